@@ -1,0 +1,1 @@
+//! Streams and draws Wold worlds in Bevy

@@ -1,0 +1,1 @@
+//! The Wold command line: import, bake and view open worlds

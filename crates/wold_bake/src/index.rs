@@ -1,0 +1,59 @@
+//! What the last bake made, and from what.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use wold_baked::format::Kind;
+use wold_core::{ContentId, FileFormat, TileKey};
+
+use crate::store::{Store, Stored};
+
+const INDEX: FileFormat =
+    FileFormat { magic: *b"WOLDINDX", version: 1, name: "bake index", mend: "bake again" };
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Index {
+    pub(crate) tiles: BTreeMap<TileKey, TileEntry>,
+    /// By the id of all that went into each.
+    pub(crate) textures: BTreeMap<ContentId, TextureEntry>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct TileEntry {
+    /// The id of all that went into it.
+    pub(crate) input: ContentId,
+    pub(crate) file: Stored,
+    pub(crate) height_bytes: u32,
+    pub(crate) low: i32,
+    pub(crate) high: i32,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct TextureEntry {
+    pub(crate) file: Stored,
+    pub(crate) color: [f32; 3],
+}
+
+impl Index {
+    /// Empty if there was no bake, or its index cannot be read.
+    pub(crate) fn of_last_bake(store: &Store) -> Self {
+        let read = || {
+            let (file, bytes) = store.read(Kind::Index, store.manifest()?.index?).ok()?;
+            INDEX.decode(&bytes, &file).ok()
+        };
+        read().unwrap_or_default()
+    }
+
+    pub(crate) fn encode(&self) -> (Vec<u8>, ContentId) {
+        INDEX.encode(self)
+    }
+
+    /// The length of each file that it names.
+    pub(crate) fn files(&self) -> BTreeMap<ContentId, u32> {
+        let tiles = self.tiles.values().map(|entry| entry.file);
+        tiles
+            .chain(self.textures.values().map(|entry| entry.file))
+            .map(|file| (file.id, file.bytes))
+            .collect()
+    }
+}

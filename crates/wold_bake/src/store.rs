@@ -1,0 +1,141 @@
+//! The folder that a bake writes to.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use wold_baked::Manifest;
+use wold_baked::format::{DATA_FOLDER, Kind, MANIFEST_FILE};
+use wold_core::{ContentId, FileFormat, IoContext, Result, replace_file};
+
+const LOCK_FILE: &str = ".lock";
+
+/// A file in the store.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Stored {
+    pub(crate) id: ContentId,
+    pub(crate) bytes: u32,
+}
+
+pub(crate) struct Store {
+    folder: PathBuf,
+    was_there: bool,
+    last_bake: Option<SystemTime>,
+    added: Mutex<Vec<PathBuf>>,
+    /// `None` in a folder that cannot be written, which is fine while it is up to date.
+    _lock: Option<File>,
+}
+
+impl Store {
+    /// Waits for any other bake into `folder`.
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
+        let was_there = folder.exists();
+        fs::create_dir_all(folder).in_file(folder)?;
+        let lock =
+            File::options().read(true).append(true).create(true).open(folder.join(LOCK_FILE));
+        let lock = lock.ok().filter(|file| file.lock().is_ok());
+        let last_bake =
+            fs::metadata(folder.join(MANIFEST_FILE)).and_then(|file| file.modified()).ok();
+        Ok(Self {
+            folder: folder.to_owned(),
+            was_there,
+            last_bake,
+            added: Mutex::default(),
+            _lock: lock,
+        })
+    }
+
+    pub(crate) fn manifest(&self) -> Option<Manifest> {
+        let file = self.folder.join(MANIFEST_FILE);
+        Manifest::decode(&fs::read(&file).ok()?, &file).ok()
+    }
+
+    pub(crate) fn read(&self, kind: Kind, id: ContentId) -> Result<(PathBuf, Vec<u8>)> {
+        let file = self.folder.join(kind.path(id));
+        let bytes = fs::read(&file).in_file(&file)?;
+        Ok((file, bytes))
+    }
+
+    /// Whether a file of the last bake is still whole. Only one touched since then is read.
+    pub(crate) fn has(&self, kind: Kind, stored: Stored) -> bool {
+        let Ok(file) = fs::metadata(self.folder.join(kind.path(stored.id))) else { return false };
+        let is_untouched = file.modified().is_ok_and(|modified| Some(modified) < self.last_bake);
+        let is_sound = || {
+            let read = self.read(kind, stored.id);
+            read.is_ok_and(|(_, bytes)| FileFormat::holds(&bytes, stored.id))
+        };
+        file.len() == u64::from(stored.bytes) && (is_untouched || is_sound())
+    }
+
+    pub(crate) fn put(&self, kind: Kind, (bytes, id): (Vec<u8>, ContentId)) -> Result<Stored> {
+        let file = self.folder.join(kind.path(id));
+        let old = fs::read(&file).ok();
+        if old.as_ref() != Some(&bytes) {
+            replace_file(&file, &bytes).or_else(|_| {
+                file.parent().map_or(Ok(()), fs::create_dir_all).in_file(&file)?;
+                replace_file(&file, &bytes)
+            })?;
+        }
+        if old.is_none() {
+            self.added.lock().unwrap_or_else(PoisonError::into_inner).push(file);
+        }
+        Ok(Stored { id, bytes: bytes.len() as u32 })
+    }
+
+    /// Swaps the manifest in, and then removes the baked files that are not in `kept`.
+    pub(crate) fn publish(
+        &self,
+        manifest: &Manifest,
+        kept: &BTreeMap<ContentId, u32>,
+    ) -> Result<()> {
+        let (file, bytes) = (self.folder.join(MANIFEST_FILE), manifest.encode());
+        if fs::read(&file).ok().as_ref() != Some(&bytes) {
+            replace_file(&file, &bytes)?;
+        }
+        let entries = |folder: &Path| {
+            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+        };
+        for file in entries(&self.folder.join(DATA_FOLDER)).flat_map(|folder| entries(&folder)) {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            // Whatever else a user keeps here stays.
+            let Some((Some(id), ending)) =
+                name.split_once('.').map(|(id, ending)| (ContentId::parse(id), ending))
+            else {
+                continue;
+            };
+            if ending.ends_with(".part") || (ending.starts_with('w') && !kept.contains_key(&id)) {
+                fs::remove_file(&file).ok();
+            }
+        }
+        for file in entries(&self.folder) {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            if name.starts_with("world.") && name.ends_with(".part") {
+                fs::remove_file(&file).ok();
+            }
+        }
+        self.remove_empty_folders();
+        Ok(())
+    }
+
+    /// Removes what a failed bake added.
+    pub(crate) fn roll_back(&self) {
+        for file in self.added.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+            fs::remove_file(file).ok();
+        }
+        self.remove_empty_folders();
+        if !self.was_there {
+            fs::remove_file(self.folder.join(LOCK_FILE)).ok();
+            fs::remove_dir(self.folder.join(DATA_FOLDER)).ok();
+            fs::remove_dir(&self.folder).ok();
+        }
+    }
+
+    fn remove_empty_folders(&self) {
+        for digit in 0..16 {
+            fs::remove_dir(self.folder.join(DATA_FOLDER).join(format!("{digit:x}"))).ok();
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! A user's PNG or JPEG.
+
+use std::fs;
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use image::imageops::FilterType;
+use image::{ImageError, ImageReader};
+use wold_core::{ContentId, Error, IoContext, Result};
+
+const MAX_SIDE: u32 = 8192;
+
+pub(crate) struct ImageFile {
+    path: PathBuf,
+    pub(crate) id: ContentId,
+    /// The longer of its width and height.
+    pub(crate) side: u32,
+}
+
+impl ImageFile {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let bytes = fs::read(path).in_file(path)?;
+        let (width, height) =
+            reader(path, &bytes)?.into_dimensions().map_err(|error| fault(path, &error))?;
+        if width.max(height) > MAX_SIDE {
+            let cause =
+                format!("{width} by {height} texels is too large: the limit is {MAX_SIDE} a side");
+            return Err(Error::new(path, cause, "shrink it"));
+        }
+        Ok(Self { path: path.to_owned(), id: ContentId::of(&bytes), side: width.max(height) })
+    }
+
+    /// Its texels, stretched to a square of `size`.
+    pub(crate) fn decode(&self, size: u32) -> Result<Vec<[u8; 3]>> {
+        let bytes = fs::read(&self.path).in_file(&self.path)?;
+        let image =
+            reader(&self.path, &bytes)?.decode().map_err(|error| fault(&self.path, &error))?;
+        let square =
+            image::imageops::resize(&image.into_rgb8(), size, size, FilterType::CatmullRom);
+        Ok(square.pixels().map(|texel| texel.0).collect())
+    }
+}
+
+fn reader<'a>(path: &Path, bytes: &'a [u8]) -> Result<ImageReader<Cursor<&'a [u8]>>> {
+    ImageReader::new(Cursor::new(bytes)).with_guessed_format().in_file(path)
+}
+
+fn fault(path: &Path, error: &ImageError) -> Error {
+    Error::new(path, format!("this texture cannot be read: {error}"), "save it as a PNG or JPEG")
+}

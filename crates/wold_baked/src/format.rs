@@ -1,0 +1,177 @@
+//! The files of a baked world.
+//!
+//! The manifest names the root tiles by their content, and each tile names its children. So
+//! opening a world of any size reads one small file, and swapping that file swaps the whole world.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use wold_core::{ContentId, FileFormat, Grid, Result, Sky, Viewpoint};
+use wold_terrain::{MAX_MATERIALS, PackedTile, Tile};
+
+use crate::GroundTexture;
+
+/// The name of the manifest, the file that a game loads.
+pub const MANIFEST_FILE: &str = "world.wold";
+/// The folder of all other files.
+pub const DATA_FOLDER: &str = "data";
+
+pub(crate) const REBAKE: &str = "run `wold bake --force` on the source world";
+const MANIFEST: FileFormat =
+    FileFormat { magic: *b"WOLDMANI", version: 1, name: "baked world", mend: REBAKE };
+const TILE: FileFormat = FileFormat { magic: *b"WOLDTILE", version: 1, name: "tile", mend: REBAKE };
+
+/// What a file in the data folder holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A [`TileFile`].
+    Tile,
+    /// A [`GroundTexture`].
+    Texture,
+    /// What the next bake needs to know. Games do not read it.
+    Index,
+}
+
+impl Kind {
+    /// The path of the file with this content, from the manifest's folder.
+    pub fn path(self, id: ContentId) -> PathBuf {
+        let extension = match self {
+            Self::Tile => "wtile",
+            Self::Texture => "wtex",
+            Self::Index => "windex",
+        };
+        let name = id.to_string();
+        format!("{DATA_FOLDER}/{}/{name}.{extension}", &name[..1]).into()
+    }
+}
+
+/// All that is known of a baked world before its tiles load.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// Where its samples lie.
+    pub grid: Grid,
+    /// The lowest and highest ground, in metres.
+    pub height_range: [f32; 2],
+    /// Its sun, haze and sea.
+    pub sky: Sky,
+    /// Its named views.
+    pub cameras: Vec<Viewpoint>,
+    /// Its materials, by index. A bake of heights alone has none.
+    pub materials: Vec<BakedMaterial>,
+    /// The width in texels of every material's texture.
+    pub texture_size: u32,
+    /// The tiles of [`Grid::roots`], in that order.
+    pub roots: Vec<ContentId>,
+    /// The bake's own index.
+    pub index: Option<ContentId>,
+    /// The bytes that the heights of the finest level take.
+    pub height_bytes: u64,
+    /// The bytes of all files in the data folder.
+    pub data_bytes: u64,
+}
+
+/// A kind of ground.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BakedMaterial {
+    /// Its name in `world.toml`.
+    pub name: String,
+    /// Its [`GroundTexture`].
+    pub texture: ContentId,
+    /// The texture's mean colour, in linear red, green and blue.
+    pub color: [f32; 3],
+    /// Metres across one copy of the texture.
+    pub repeat: f32,
+    /// Perceptual roughness, from 0 to 1.
+    pub roughness: f32,
+}
+
+impl BakedMaterial {
+    /// A fully rough material that repeats every metre.
+    pub fn new(name: &str, texture: ContentId, color: [f32; 3]) -> Self {
+        Self { name: name.to_owned(), texture, color, repeat: 1.0, roughness: 1.0 }
+    }
+}
+
+impl Manifest {
+    /// A manifest with no materials, cameras or statistics yet.
+    pub fn new(grid: Grid, roots: Vec<ContentId>) -> Self {
+        Self {
+            grid,
+            height_range: [0.0; 2],
+            sky: Sky::default(),
+            cameras: Vec::new(),
+            materials: Vec::new(),
+            texture_size: 1,
+            roots,
+            index: None,
+            height_bytes: 0,
+            data_bytes: 0,
+        }
+    }
+
+    /// The bytes of its file.
+    pub fn encode(&self) -> Vec<u8> {
+        MANIFEST.encode(self).0
+    }
+
+    /// Reads the bytes of `file`.
+    pub fn decode(bytes: &[u8], file: &Path) -> Result<Self> {
+        let manifest: Self = MANIFEST.decode(bytes, file)?;
+        manifest.grid.validate().map_err(|(_, cause)| MANIFEST.damaged(file, cause))?;
+        let size = manifest.texture_size;
+        let is_sound = manifest.roots.len() == manifest.grid.roots().count()
+            && manifest.materials.len() <= MAX_MATERIALS
+            && size.is_power_of_two()
+            && size <= GroundTexture::MAX_SIZE;
+        if is_sound { Ok(manifest) } else { Err(MANIFEST.damaged(file, "its parts do not agree")) }
+    }
+}
+
+/// A tile as it is stored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TileFile {
+    /// The tiles beneath it, by [quadrant](wold_core::TileKey::quadrant).
+    pub children: [Option<ContentId>; 4],
+    /// Its ground.
+    pub packed: PackedTile,
+}
+
+impl TileFile {
+    /// Packs a tile.
+    pub fn new(tile: &Tile, children: [Option<ContentId>; 4]) -> Self {
+        Self { children, packed: tile.pack() }
+    }
+
+    /// The bytes of its file, and their id.
+    pub fn encode(&self) -> (Vec<u8>, ContentId) {
+        TILE.encode(self)
+    }
+
+    /// Reads the bytes of `file`, which should hold the tile `id` of `level`, and its children.
+    pub fn decode(
+        bytes: &[u8],
+        file: &Path,
+        id: ContentId,
+        level: u8,
+    ) -> Result<(Tile, [Option<ContentId>; 4])> {
+        let Self { children, packed } = decode_named(&TILE, bytes, file, id)?;
+        Ok((packed.unpack(level).map_err(|error| TILE.damaged(file, error))?, children))
+    }
+}
+
+/// Decodes a file that is named for its content.
+pub(crate) fn decode_named<'a, T: Deserialize<'a>>(
+    format: &FileFormat,
+    bytes: &'a [u8],
+    file: &Path,
+    id: ContentId,
+) -> Result<T> {
+    if format.stated_id(bytes, file)? != id {
+        return Err(format.damaged(file, "it does not hold what its name says"));
+    }
+    format.decode(bytes, file)
+}

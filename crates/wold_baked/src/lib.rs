@@ -1,0 +1,26 @@
+//! The baked Wold format, and a streaming world without a renderer.
+//!
+//! A server opens a [`BakedWorld`] and asks it about the ground:
+//!
+//! ```no_run
+//! # fn main() -> wold_core::Result<()> {
+//! use wold_baked::{BakedWorld, glam::DVec2};
+//!
+//! let world = BakedWorld::open("island/baked")?;
+//! let height = world.terrain().height(DVec2::new(4000.0, 3500.0));
+//! # Ok(()) }
+//! ```
+//!
+//! A renderer drives a [`TerrainStream`], and does its loading for it.
+
+pub mod format;
+mod stream;
+mod texture;
+mod world;
+
+pub use format::{BakedMaterial, Manifest};
+pub use glam;
+pub use stream::{TerrainStream, TileLoad};
+pub use texture::GroundTexture;
+pub use wold_terrain::{RayHit, Terrain};
+pub use world::BakedWorld;

@@ -1,0 +1,193 @@
+//! Keeps the tiles that some views need, and says which patches to draw.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use wold_core::{ContentId, Grid, TileKey};
+use wold_stream::{Backend, Request, StreamSettings, Streamer};
+use wold_terrain::lod::{Detail, KeyMap, Patch, Selection, View, wanted_tiles};
+use wold_terrain::{Terrain, Tile, TileSource};
+
+use crate::Manifest;
+
+/// A tile for the owner of a [`TerrainStream`] to read and decode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TileLoad {
+    /// Which tile.
+    pub key: TileKey,
+    /// Which file.
+    pub id: ContentId,
+    /// A number below the stream's capacity that is this tile's alone until it is unloaded.
+    pub slot: u32,
+}
+
+/// The terrain around some views, under a budget. It does no I/O and keeps no clock.
+#[derive(Debug)]
+pub struct TerrainStream {
+    grid: Grid,
+    tile_bytes: u64,
+    streamer: Streamer<TileKey>,
+    selection: Selection,
+    store: Store,
+}
+
+#[derive(Debug)]
+struct Store {
+    roots: KeyMap<ContentId>,
+    /// Loading and resident tiles. Each one's ancestors are resident.
+    held: KeyMap<Held>,
+    free_slots: Vec<u32>,
+}
+
+#[derive(Debug)]
+struct Held {
+    slot: u32,
+    tile: Option<Arc<Tile>>,
+    children: [Option<ContentId>; 4],
+}
+
+impl TerrainStream {
+    /// The least capacity: the roots of any world.
+    pub const MIN_CAPACITY: u32 = 4;
+
+    /// A stream that holds up to `capacity` tiles, each of which costs `tile_bytes`.
+    pub fn new(manifest: &Manifest, capacity: u32, tile_bytes: u64) -> Self {
+        let capacity = capacity.max(Self::MIN_CAPACITY);
+        let tile_bytes = tile_bytes.max(1);
+        Self {
+            grid: manifest.grid,
+            tile_bytes,
+            streamer: Streamer::new(StreamSettings::new(u64::from(capacity) * tile_bytes)),
+            selection: Selection::default(),
+            store: Store {
+                roots: manifest.grid.roots().zip(manifest.roots.iter().copied()).collect(),
+                held: KeyMap::default(),
+                free_slots: (0..capacity).rev().collect(),
+            },
+        }
+    }
+
+    /// Unloads what is not needed, and returns the loads to start, the most urgent first.
+    ///
+    /// `views` may include places where a camera is expected soon.
+    pub fn request(&mut self, now: Duration, views: &[View], detail: Detail) -> Vec<TileLoad> {
+        let wanted: Vec<Request<TileKey>> = (wanted_tiles(&self.grid, views, detail, &self.store)
+            .into_iter())
+        .filter(|&key| self.store.id_of(key).is_some())
+        .map(|key| Request { key, bytes: self.tile_bytes })
+        .collect();
+        let mut backend =
+            Loads { store: &mut self.store, selection: &self.selection, started: Vec::new() };
+        self.streamer.update(now, &wanted, &mut backend);
+        backend.started
+    }
+
+    /// Takes a tile that has been loaded, with the ids of its children.
+    pub fn loaded(&mut self, load: TileLoad, tile: Tile, children: [Option<ContentId>; 4]) {
+        if let Some(held) = self.store.held.get_mut(&load.key) {
+            *held = Held { slot: held.slot, tile: Some(Arc::new(tile)), children };
+            self.streamer.loaded(load.key);
+        }
+    }
+
+    /// Records that a load failed. The tile's parent is drawn, and it is tried again later.
+    ///
+    /// Returns whether this was its first failure, the one worth logging.
+    pub fn failed(&mut self, load: TileLoad, now: Duration) -> bool {
+        if self.store.tile(load.key).is_none() {
+            self.store.release(load.key);
+        }
+        self.streamer.failed(load.key, now)
+    }
+
+    /// Moves the patches `seconds` towards what `views` want; infinity arrives at once.
+    pub fn select(&mut self, seconds: f32, views: &[View], detail: Detail) {
+        let usable = |key| self.streamer.is_admitted(key);
+        self.selection.update(seconds, &self.grid, views, detail, &self.store, usable);
+    }
+
+    /// The patches to draw.
+    pub fn patches(&self) -> &[Patch] {
+        self.selection.patches()
+    }
+
+    /// The slot of a resident tile.
+    pub fn slot(&self, key: TileKey) -> Option<u32> {
+        self.store.held.get(&key).filter(|held| held.tile.is_some()).map(|held| held.slot)
+    }
+
+    /// Heights, normals, materials and rays, from the tiles that are resident.
+    pub fn terrain(&self) -> Terrain<'_> {
+        Terrain::new(&self.grid, &self.store)
+    }
+
+    /// The bytes of the tiles that are resident or loading.
+    pub fn held_bytes(&self) -> u64 {
+        self.streamer.held_bytes()
+    }
+
+    /// How many tiles were wanted, within the budget and not yet in at the latest request.
+    pub fn missing(&self) -> usize {
+        self.streamer.missing()
+    }
+
+    /// Whether patches are still changing shape or shading.
+    pub fn is_morphing(&self) -> bool {
+        self.selection.is_morphing()
+    }
+
+    /// Whether the patches cover the whole world, which is checked by adding up their areas.
+    pub fn covers_world(&self) -> bool {
+        let cells = |patch: &Patch| {
+            let part =
+                patch.key.samples(wold_terrain::PATCH_CELLS).intersection(&self.grid.samples)?;
+            self.slot(patch.tile).map(|_| (part.width() - 1) * (part.height() - 1))
+        };
+        self.patches().iter().filter_map(cells).sum::<usize>() == self.grid.cells().area()
+    }
+}
+
+impl Store {
+    fn id_of(&self, key: TileKey) -> Option<ContentId> {
+        self.roots
+            .get(&key)
+            .copied()
+            .or_else(|| self.held.get(&key.parent())?.children[key.quadrant()])
+    }
+
+    fn release(&mut self, key: TileKey) {
+        self.free_slots.extend(self.held.remove(&key).map(|held| held.slot));
+    }
+}
+
+impl TileSource for Store {
+    fn tile(&self, key: TileKey) -> Option<Arc<Tile>> {
+        self.held.get(&key)?.tile.clone()
+    }
+}
+
+struct Loads<'a> {
+    store: &'a mut Store,
+    selection: &'a Selection,
+    started: Vec<TileLoad>,
+}
+
+impl Backend<TileKey> for Loads<'_> {
+    fn start(&mut self, key: TileKey) {
+        let id = self.store.id_of(key).expect("a wanted tile's parent is wanted too, so it stays");
+        let slot = self.store.free_slots.pop().expect("the budget is one slot for each tile");
+        self.store.held.insert(key, Held { slot, tile: None, children: [None; 4] });
+        self.started.push(TileLoad { key, id, slot });
+    }
+
+    fn unload(&mut self, key: TileKey) {
+        self.store.release(key);
+    }
+
+    fn in_use(&self, key: TileKey) -> bool {
+        let is_parent =
+            key.level > 0 && key.children().iter().any(|child| self.store.held.contains_key(child));
+        is_parent || self.selection.uses(key)
+    }
+}

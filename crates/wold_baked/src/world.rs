@@ -1,0 +1,132 @@
+//! A baked world on disk, for servers and tools.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use wold_core::{Cache, ContentId, Error, IoContext, Result, TileKey};
+use wold_terrain::{Terrain, Tile, TileSource};
+
+use crate::format::{Kind, MANIFEST_FILE, REBAKE, TileFile};
+use crate::{GroundTexture, Manifest};
+
+/// About 128 MiB.
+const DEFAULT_CACHED_TILES: usize = 240;
+
+type Node = (Arc<Tile>, [Option<ContentId>; 4]);
+
+/// Answers questions about the ground exactly, reading tiles as they are needed.
+///
+/// Memory is bounded, and threads may share it. Where a tile is damaged, the answer comes from
+/// its parent and the fault is kept for [`Self::take_faults`].
+#[derive(Debug)]
+pub struct BakedWorld {
+    folder: PathBuf,
+    manifest: Manifest,
+    tiles: Cache<TileKey, Option<Node>>,
+    faults: Mutex<Vec<Error>>,
+}
+
+impl BakedWorld {
+    /// Opens the folder that holds `world.wold`.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        let file = folder.as_ref().join(MANIFEST_FILE);
+        Ok(Self {
+            folder: folder.as_ref().to_owned(),
+            manifest: Manifest::decode(&read(&file)?, &file)?,
+            tiles: Cache::new(DEFAULT_CACHED_TILES),
+            faults: Mutex::default(),
+        })
+    }
+
+    /// Keeps up to this many tiles in memory, at about half a mebibyte each.
+    #[must_use]
+    pub fn with_cached_tiles(self, count: usize) -> Self {
+        Self { tiles: Cache::new(count), ..self }
+    }
+
+    /// The folder that it was opened from.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Its grid, materials and sky.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// Heights, normals, materials and rays.
+    pub fn terrain(&self) -> Terrain<'_> {
+        Terrain::new(&self.manifest.grid, self)
+    }
+
+    /// The faults that queries have met since the last call.
+    pub fn take_faults(&self) -> Vec<Error> {
+        std::mem::take(&mut self.faults.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Reads every file that a game would, and returns all faults.
+    pub fn check(&self) -> Vec<Error> {
+        let textures = self.manifest.materials.iter().filter_map(|material| {
+            let file = self.folder.join(Kind::Texture.path(material.texture));
+            let size = self.manifest.texture_size;
+            read(&file)
+                .and_then(|bytes| GroundTexture::decode(&bytes, &file, material.texture, size))
+                .err()
+        });
+        let mut faults: Vec<Error> = textures.collect();
+        let mut unread: Vec<_> =
+            self.manifest.grid.roots().zip(self.manifest.roots.iter().copied()).collect();
+        while let Some((key, id)) = unread.pop() {
+            match self.read_tile(key, id) {
+                Ok(_) if key.level == 0 => {}
+                Ok((_, ids)) => unread.extend(
+                    key.children().into_iter().zip(ids).filter_map(|(key, id)| Some((key, id?))),
+                ),
+                Err(fault) if faults.contains(&fault) => {}
+                Err(fault) => faults.push(fault),
+            }
+        }
+        faults
+    }
+
+    fn read_tile(&self, key: TileKey, id: ContentId) -> Result<Node> {
+        let file = self.folder.join(Kind::Tile.path(id));
+        let (mut tile, children) = TileFile::decode(&read(&file)?, &file, id, key.level)?;
+        tile.drop_maps();
+        Ok((Arc::new(tile), children))
+    }
+
+    fn node(&self, key: TileKey) -> Option<Node> {
+        self.tiles.get(key, || {
+            let grid = &self.manifest.grid;
+            let id = match key.level < grid.top_level() {
+                true => self.node(key.parent())?.1[key.quadrant()]?,
+                false => self.manifest.roots[grid.roots().position(|root| root == key)?],
+            };
+            let record = |fault: Error| {
+                let mut faults = self.faults.lock().unwrap_or_else(PoisonError::into_inner);
+                if !faults.contains(&fault) {
+                    faults.push(fault);
+                }
+            };
+            self.read_tile(key, id).map_err(record).ok()
+        })
+    }
+}
+
+impl TileSource for BakedWorld {
+    fn tile(&self, key: TileKey) -> Option<Arc<Tile>> {
+        Some(self.node(key)?.0)
+    }
+}
+
+fn read(file: &Path) -> Result<Vec<u8>> {
+    match fs::read(file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            Err(Error::new(file, "this baked file is missing", REBAKE))
+        }
+        bytes => bytes.in_file(file),
+    }
+}

@@ -1,0 +1,1 @@
+//! Benchmarks Wold beside its peers

@@ -1,0 +1,21 @@
+//! The words that all Wold crates share: coordinates, noise, file headers and diagnostics.
+//!
+//! Space is in metres, with x east, y up and z south.
+
+mod cache;
+mod error;
+mod file;
+mod grid;
+pub mod noise;
+mod raster;
+mod scenery;
+
+pub use cache::Cache;
+pub use error::{Error, IoContext, Result, closest_word};
+pub use file::{ContentId, FileFormat, replace_file};
+pub use grid::{Grid, Rect, SECTOR_CELLS, TileKey};
+pub use raster::Raster;
+pub use scenery::{Sky, Viewpoint};
+
+/// Hears how far long work has come: the stage's name, the steps done, and the steps in all.
+pub type Progress<'a> = &'a (dyn Fn(&str, u64, u64) + Sync);

@@ -1,0 +1,116 @@
+//! Seeded noise that gives the same bits on every processor.
+//!
+//! Generated worlds depend on these values, so they never change.
+
+use crate::{Raster, Rect};
+
+/// Well-mixed bits for a lattice point.
+#[inline]
+pub fn hash(seed: u32, x: i32, z: i32) -> u32 {
+    let mut bits = seed.wrapping_mul(0x9e37_79b9)
+        ^ (x as u32).wrapping_mul(0x85eb_ca6b).rotate_left(13)
+        ^ (z as u32).wrapping_mul(0xc2b2_ae35);
+    bits = (bits ^ (bits >> 16)).wrapping_mul(0x7feb_352d);
+    bits = (bits ^ (bits >> 15)).wrapping_mul(0x846c_a68b);
+    bits ^ (bits >> 16)
+}
+
+/// A number from 0 up to 1 for a lattice point.
+#[inline]
+pub fn unit(seed: u32, x: i32, z: i32) -> f32 {
+    (hash(seed, x, z) >> 8) as i32 as f32 / 16_777_216.0
+}
+
+/// 0 up to `from`, 1 from `to`, and an S-curve between.
+#[inline]
+pub fn smoothstep(from: f32, to: f32, at: f32) -> f32 {
+    let t = ((at - from) / (to - from)).clamp(0.0, 1.0);
+    t * t * (3.0 - 2.0 * t)
+}
+
+/// The value a fraction `t` of the way from `a` to `b`.
+#[inline]
+pub fn mix(a: f32, b: f32, t: f32) -> f32 {
+    a + (b - a) * t
+}
+
+/// Gradient noise from about −1 to 1, with features one unit apart.
+#[inline]
+pub fn gradient(seed: u32, x: f32, z: f32) -> f32 {
+    gradient_repeating(seed, x, z, -1)
+}
+
+/// [`gradient`] noise whose lattice indices are masked: `mask` 15 repeats every 16 units.
+#[inline]
+pub fn gradient_repeating(seed: u32, x: f32, z: f32, mask: i32) -> f32 {
+    let floor = |v: f32| v as i32 - i32::from(v < v as i32 as f32);
+    let (column, row) = (floor(x), floor(z));
+    let (fx, fz) = (x - column as f32, z - row as f32);
+    let corner = |dx: i32, dz: i32| {
+        let bits = hash(seed, (column + dx) & mask, (row + dz) & mask);
+        let slope = |bits: u32| (bits & 0xffff) as i32 as f32 / 32_768.0 - 1.0;
+        slope(bits) * (fx - dx as f32) + slope(bits >> 16) * (fz - dz as f32)
+    };
+    let ease = |t: f32| t * t * t * (t * (t * 6.0 - 15.0) + 10.0);
+    let north = mix(corner(0, 0), corner(1, 0), ease(fx));
+    let south = mix(corner(0, 1), corner(1, 1), ease(fx));
+    mix(north, south, ease(fz)) * 1.9
+}
+
+/// Octaves of [`gradient`] noise, each turned, twice as fine and half as strong as the last.
+#[inline]
+pub fn fractal(seed: u32, mut x: f32, mut z: f32, octaves: u32) -> f32 {
+    let (mut sum, mut strength) = (0.0, 0.65);
+    for octave in 0..octaves {
+        sum += strength * gradient(seed.wrapping_add(octave.wrapping_mul(7919)), x, z);
+        (x, z) = (1.6 * x - 1.2 * z + 3.7, 1.2 * x + 1.6 * z + 9.1);
+        strength *= 0.5;
+    }
+    sum
+}
+
+/// Three octaves of [`fractal`] noise over `rect`, with features `size` samples apart.
+///
+/// Broad noise is worked out on a sparse lattice and interpolated, which is many times faster.
+pub fn field(seed: u32, rect: Rect, size: f32) -> Raster<f32> {
+    let stride = 1_i32 << ((size / 12.0) as u32).clamp(1, 64).ilog2();
+    let scale = stride as f32 / size;
+    let mut lattice = rect.in_blocks_of(stride);
+    lattice.last = lattice.last.map(|v| v + 1);
+    let sparse = Raster::from_fn(lattice, |[x, z]| {
+        fractal(seed, x as f32 * scale + 0.37, z as f32 * scale + 0.71, 3)
+    });
+    let shift = stride.ilog2();
+    let fraction = |v: i32| (v & (stride - 1)) as f32 / stride as f32;
+    let rows =
+        Rect { first: [rect.first[0], lattice.first[1]], last: [rect.last[0], lattice.last[1]] };
+    let rows = Raster::from_fn(rows, |[x, z]| {
+        mix(sparse[[x >> shift, z]], sparse[[(x >> shift) + 1, z]], fraction(x))
+    });
+    let mut values = Vec::with_capacity(rect.area());
+    for z in rect.first[1]..=rect.last[1] {
+        let [north, south] =
+            [0, 1].map(|dz| rows.run([rect.first[0], (z >> shift) + dz], rect.width()));
+        let t = fraction(z);
+        values.extend(north.iter().zip(south).map(|(&a, &b)| mix(a, b, t)));
+    }
+    Raster::new(rect, values)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_is_the_same_however_it_is_cut() {
+        let whole = field(3, Rect { first: [-70, -50], last: [90, 40] }, 100.0);
+        let part = Rect { first: [-13, -7], last: [21, 9] };
+        assert_eq!(field(3, part, 100.0), whole.reframed(part));
+    }
+
+    #[test]
+    fn masked_noise_repeats() {
+        assert_eq!(gradient_repeating(1, 0.25, 3.5, 7), gradient_repeating(1, 8.25, -4.5, 7));
+        assert_ne!(gradient(1, 0.25, 3.5), gradient(1, 8.25, -4.5));
+    }
+}

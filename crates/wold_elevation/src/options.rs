@@ -1,0 +1,51 @@
+//! What a user can say about files that do not say it themselves.
+
+/// The type of the numbers in a RAW file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sample {
+    /// Unsigned, 8 bits.
+    U8,
+    /// Unsigned, 16 bits.
+    U16,
+    /// Signed, 16 bits.
+    I16,
+    /// Floating point, 32 bits.
+    F32,
+}
+
+/// How a colour image holds heights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// (R·65536 + G·256 + B) / 10 − 10000.
+    TerrainRgb,
+    /// R·256 + G + B / 256 − 32768.
+    Terrarium,
+}
+
+/// How to read elevation files. Whatever is `None` comes from the files.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// Metres between the files' samples.
+    pub spacing: Option<f64>,
+    /// The metres that the lowest and highest possible value mean. In floats those are 0 and 1.
+    pub range: Option<[f64; 2]>,
+    /// The width and height of a RAW file.
+    pub size: Option<[usize; 2]>,
+    /// The type of a RAW file's numbers.
+    pub sample: Option<Sample>,
+    /// A RAW file's byte order. `None` means little-endian, unless the data looks otherwise.
+    pub big_endian: Option<bool>,
+    /// How a colour image holds heights.
+    pub encoding: Option<Encoding>,
+    /// A value that means "no data", besides the usual ones.
+    pub nodata: Option<f64>,
+    /// The south row comes first, and so does the row of files named `_y0`.
+    pub flip: bool,
+    /// The spacing to resample to, in metres.
+    pub resample: Option<f64>,
+    /// Where the north-west sample lands, as `[x, z]` in metres.
+    pub origin: Option<[f64; 2]>,
+}

@@ -1,0 +1,70 @@
+//! Makes a procedural or flat world.
+
+use std::path::Path;
+
+use wold_core::{Error, Grid, Rect, Result};
+
+use crate::parse::TomlText;
+use crate::save::Save;
+use crate::template::{self, Climate};
+use crate::{MANIFEST_FILE, SourceWorld, generator};
+
+/// What a new world is like.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NewWorld {
+    /// Metres along each side, rounded to whole cells.
+    pub size: f64,
+    /// Metres between samples.
+    pub spacing: f64,
+    /// Each seed gives another island.
+    pub seed: u32,
+    /// The height of flat ground, in place of an island.
+    pub flat: Option<f32>,
+}
+
+impl Default for NewWorld {
+    fn default() -> Self {
+        Self { size: 4096.0, spacing: 1.0, seed: 1, flat: None }
+    }
+}
+
+/// Makes a world in `folder`, which must not hold one. Only `world.toml` is needed for it.
+pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
+    let cells = (new.size / new.spacing).round().clamp(0.0, 2e9) as i32;
+    let grid = Grid {
+        spacing: new.spacing,
+        origin: [0.0; 2],
+        samples: Rect { first: [0; 2], last: [cells; 2] },
+        steps_per_metre: Grid::DEFAULT_STEPS_PER_METRE,
+    };
+    grid.validate()
+        .map_err(|(_, cause)| Error::new(folder, cause, "give another --size or --spacing"))?;
+    let size = grid.size()[0];
+    let (base, climate) = match new.flat {
+        Some(height) if height.abs() <= Grid::MAX_HEIGHT => {
+            (format!("kind = \"flat\"\nheight = {height:?}"), Climate::flat(height, size))
+        }
+        Some(height) => {
+            let cause =
+                format!("a height of {height} m is not within {} m of zero", Grid::MAX_HEIGHT);
+            return Err(Error::new(folder, cause, "give another --flat"));
+        }
+        None => (
+            format!("kind = \"procedural\"\ngenerator = {}\nsize = {size:?}", generator::VERSION),
+            Climate::island(generator::peak(size), size),
+        ),
+    };
+
+    let save = Save::begin(folder)?;
+    let file = folder.join(MANIFEST_FILE);
+    if file.exists() {
+        return Err(Error::new(folder, "there is a world here already", "choose another folder"));
+    }
+    let text = template::manifest(new.seed, &grid, &base, None, &climate);
+    let world = SourceWorld::from_text(folder, TomlText { file, text })
+        .map_err(|mut faults| faults.swap_remove(0))?;
+    template::stage(&save, folder, &world.toml.text)?;
+    save.commit()?;
+    Ok(world)
+}

@@ -1,0 +1,143 @@
+//! Makes or extends a world from elevation files.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rayon::prelude::*;
+use toml_edit::{Array, DocumentMut, Value};
+use wold_core::{Error, Grid, Progress, Raster, Rect, Result};
+use wold_elevation::{Canvas, Frame, Mosaic, ReadOptions};
+
+use crate::manifest::BaseKind;
+use crate::save::Save;
+use crate::template::{self, Climate};
+use crate::{MANIFEST_FILE, SourceWorld, sector};
+
+/// Imports `files` into the world in `folder`, making it if need be. Returns notes for the user.
+///
+/// New ground replaces old where it has data. Gaps in an imported world are filled smoothly; a
+/// flat or procedural world keeps its own ground around the files.
+pub fn import(
+    folder: &Path,
+    files: &[PathBuf],
+    options: &ReadOptions,
+    progress: Progress,
+) -> Result<Vec<String>> {
+    let mosaic = Mosaic::open(files, options)?;
+    let save = Save::begin(folder)?;
+    let old = folder.join(MANIFEST_FILE).exists().then(|| SourceWorld::open(folder)).transpose()?;
+    let frame = mosaic.frame(old.as_ref().map(|old| (old.grid(), old.georeference())))?;
+    let has_base = old.as_ref().is_some_and(|old| old.manifest.base.kind != BaseKind::Imported);
+
+    let canvas =
+        Canvas::new(if has_base { frame.covered } else { frame.grid.samples }, &save.scratch())?;
+    if let Some(old) = old.as_ref().filter(|_| !has_base) {
+        paint_old_ground(old, &frame, &canvas)?;
+    }
+    let mut notes = frame.notes.clone();
+    notes.extend(mosaic.paint(&frame, &canvas, progress)?);
+    progress("filling", 0, 1);
+    canvas.fill_holes()?;
+    let range =
+        stage_sectors(&save, &frame.grid, &canvas, old.as_ref().filter(|_| has_base), progress)?;
+    drop(canvas);
+
+    match &old {
+        Some(old) if old.grid() == &frame.grid => {}
+        Some(old) => {
+            save.write(Path::new(MANIFEST_FILE), with_extent(old, frame.grid.samples)?.as_bytes())?
+        }
+        None => {
+            let metres = range.map(|steps| steps as f32 * frame.grid.step());
+            let size = frame.grid.size();
+            let climate =
+                Climate::imported(metres, size[0].max(size[1]), frame.georeference.as_ref());
+            let text = template::manifest(
+                1,
+                &frame.grid,
+                "kind = \"imported\"",
+                frame.georeference.as_ref(),
+                &climate,
+            );
+            template::stage(&save, folder, &text)?;
+        }
+    }
+    save.commit()?;
+    Ok(notes)
+}
+
+fn paint_old_ground(old: &SourceWorld, frame: &Frame, canvas: &Canvas) -> Result<()> {
+    let sectors: Vec<[i32; 2]> = old.grid().samples.sectors().points().collect();
+    sectors.into_par_iter().try_for_each(|sector| match old.sector(sector) {
+        Ok(heights) => {
+            canvas.paint(&heights.map(|steps| steps as f32 / frame.grid.steps_per_metre as f32))
+        }
+        // Importing again is how a damaged sector is mended.
+        Err(_)
+            if Rect::of_sector(sector).intersection(&frame.covered)
+                == Rect::of_sector(sector).intersection(&old.grid().samples) =>
+        {
+            Ok(())
+        }
+        Err(error) => Err(error),
+    })
+}
+
+/// Stages each sector that the canvas touches, and returns the lowest and highest of their steps.
+fn stage_sectors(
+    save: &Save,
+    grid: &Grid,
+    canvas: &Canvas,
+    beneath: Option<&SourceWorld>,
+    progress: Progress,
+) -> Result<[i32; 2]> {
+    const NONE: [i32; 2] = [i32::MAX, i32::MIN];
+    let sectors: Vec<[i32; 2]> = canvas.rect().sectors().points().collect();
+    let done = AtomicU64::new(0);
+    let ranges = sectors.par_iter().map(|&sector| {
+        let rect = Rect::of_sector(sector).intersection(&grid.samples).unwrap_or(canvas.rect());
+        let mut heights = match beneath {
+            Some(old) => ground_of(old, sector, rect)?,
+            None => Raster::filled(rect, 0),
+        };
+        let new = canvas.read(rect.intersection(&canvas.rect()).unwrap_or(rect))?;
+        heights.merge(&new, |steps, metres| *steps = grid.to_steps(metres));
+        save.write(&sector::path(sector), &sector::encode(grid, &heights))?;
+        progress("saving", done.fetch_add(1, Ordering::Relaxed) + 1, sectors.len() as u64);
+        Ok(heights
+            .values()
+            .iter()
+            .fold(NONE, |[low, high], &steps| [low.min(steps), high.max(steps)]))
+    });
+    ranges.try_reduce(|| NONE, |a, b| Ok([a[0].min(b[0]), a[1].max(b[1])]))
+}
+
+/// What a flat or procedural world has over `rect`, which may reach past it.
+fn ground_of(world: &SourceWorld, sector: [i32; 2], rect: Rect) -> Result<Raster<i32>> {
+    let mut heights = world.base_heights(rect);
+    if world.grid().samples.sectors().contains(sector) {
+        heights.paste(&world.sector(sector)?);
+    }
+    Ok(heights)
+}
+
+/// The text of `world.toml` with another extent, and all else as it was.
+fn with_extent(world: &SourceWorld, samples: Rect) -> Result<String> {
+    let text = &world.toml.text;
+    let mut document: DocumentMut =
+        text.parse().map_err(|error| Error::new(&world.toml.file, error, "correct it"))?;
+    for (key, corner) in [("first", samples.first), ("last", samples.last)] {
+        let item = &mut document["grid"][key];
+        let mut value = Value::Array(Array::from_iter(corner.map(i64::from)));
+        if let Some(old) = item.as_value() {
+            *value.decor_mut() = old.decor().clone();
+        }
+        *item = value.into();
+    }
+    let edited = document.to_string();
+    Ok(if text.contains("\r\n") {
+        edited.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        edited
+    })
+}

@@ -1,0 +1,241 @@
+//! A source world, open for reading.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use wold_core::{
+    ContentId, Error, FileFormat, Grid, IoContext, Raster, Rect, Result, Sky, Viewpoint,
+};
+use wold_elevation::Georeference;
+
+use crate::generator::Island;
+use crate::manifest::{BaseKind, Manifest};
+use crate::parse::TomlText;
+use crate::{MANIFEST_FILE, Material, ReadLock, save, sector};
+
+/// A world's folder. Opening reads only `world.toml`; ground is read or generated on demand.
+#[derive(Debug)]
+pub struct SourceWorld {
+    folder: PathBuf,
+    grid: Grid,
+    pub(crate) toml: TomlText,
+    pub(crate) manifest: Manifest,
+    island: OnceLock<Island>,
+}
+
+impl SourceWorld {
+    /// Opens the world in `folder`, first finishing a save that was interrupted.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        Self::load(folder.as_ref()).map_err(|mut faults| faults.swap_remove(0))
+    }
+
+    /// Whether `folder` holds a source world, sound or not.
+    pub fn exists(folder: &Path) -> bool {
+        save::recover(folder).is_err() || folder.join(MANIFEST_FILE).exists()
+    }
+
+    /// Every fault in the manifest and sectors of the world in `folder`.
+    pub fn check(folder: &Path) -> Vec<Error> {
+        let world = match Self::load(folder) {
+            Ok(world) => world,
+            Err(faults) => return faults,
+        };
+        let sectors: Vec<[i32; 2]> = world.grid.samples.sectors().points().collect();
+        sectors.into_par_iter().filter_map(|sector| world.stored(sector).err()).collect()
+    }
+
+    fn load(folder: &Path) -> std::result::Result<Self, Vec<Error>> {
+        save::recover(folder).map_err(|error| vec![error])?;
+        let file = folder.join(MANIFEST_FILE);
+        if !file.exists() {
+            let mend = "check the path, or make a world there with `wold new` or `wold import`";
+            return Err(vec![Error::new(
+                folder,
+                format!("this is not a world: it has no {MANIFEST_FILE}"),
+                mend,
+            )]);
+        }
+        Self::from_text(folder, TomlText::read(&file).map_err(|error| vec![error])?)
+    }
+
+    pub(crate) fn from_text(
+        folder: &Path,
+        toml: TomlText,
+    ) -> std::result::Result<Self, Vec<Error>> {
+        let manifest = toml.manifest()?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            grid: manifest.grid(),
+            toml,
+            manifest,
+            island: OnceLock::new(),
+        })
+    }
+
+    /// The world's folder.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Where its samples lie.
+    pub fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    /// The seed of its generated ground and of its rules' noise.
+    pub fn seed(&self) -> u32 {
+        self.manifest.seed
+    }
+
+    /// Its materials, from the bottom up. There is at least one.
+    pub fn materials(&self) -> &[Material] {
+        &self.manifest.materials
+    }
+
+    /// Its sun, haze and sea.
+    pub fn sky(&self) -> &Sky {
+        &self.manifest.sky
+    }
+
+    /// Its named views.
+    pub fn cameras(&self) -> &[Viewpoint] {
+        &self.manifest.cameras
+    }
+
+    /// Where it lies on a map, if it was imported from files that say.
+    pub fn georeference(&self) -> Option<&Georeference> {
+        self.manifest.georeference.as_ref()
+    }
+
+    /// Keeps other processes from saving while the result lives.
+    pub fn lock_for_reading(&self) -> ReadLock {
+        ReadLock::take(&self.folder)
+    }
+
+    /// The file that a path in `world.toml` names. It must exist, inside the world's folder.
+    pub fn asset(&self, written: &str) -> Result<PathBuf> {
+        let fault = |cause: &str, mend: &str| {
+            let error = Error::new(&self.toml.file, format!("`{written}` {cause}"), mend);
+            let line = self.toml.text.lines().position(|line| line.contains(written));
+            line.into_iter().fold(error, |error, index| error.at_line(index + 1))
+        };
+        let outside = || {
+            fault("is outside the world's folder", "copy the file into assets/, and name it there")
+        };
+        let within = PathBuf::from(written.replace('\\', "/"));
+        let file = self.folder.join(&within);
+        let is_plain = within
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        match file.canonicalize() {
+            Ok(real)
+                if real.starts_with(self.folder.canonicalize().in_file(&self.folder)?)
+                    && within.is_relative() =>
+            {
+                Ok(file)
+            }
+            Err(_) if is_plain => Err(fault(
+                "does not exist",
+                "correct the path, which counts from the world's folder",
+            )),
+            _ => Err(outside()),
+        }
+    }
+
+    /// The heights over `rect`, which lies inside the world, in steps.
+    pub fn heights(&self, rect: Rect) -> Result<Raster<i32>> {
+        let mut heights = Raster::filled(rect, 0);
+        for sector in rect.sectors().points() {
+            heights.paste(&self.sector(sector)?);
+        }
+        Ok(heights)
+    }
+
+    /// The heights that one of the world's sectors owns, in steps.
+    pub fn sector(&self, sector: [i32; 2]) -> Result<Raster<i32>> {
+        let rect = self.part_of(sector)?;
+        Ok(match self.stored(sector)? {
+            Some(stored) if stored.rect() == rect => stored,
+            Some(stored) if stored.rect().intersection(&rect) == Some(rect) => {
+                stored.reframed(rect)
+            }
+            stored => {
+                let mut heights = self.base_heights(rect);
+                stored.iter().for_each(|stored| heights.paste(stored));
+                heights
+            }
+        })
+    }
+
+    /// A value that changes whenever a sector's heights may have, without reading them.
+    pub fn fingerprint(&self, sector: [i32; 2]) -> Result<ContentId> {
+        let file = self.folder.join(sector::path(sector));
+        let mut header = Vec::new();
+        let stored = match File::open(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            opened => {
+                let opened = opened.in_file(&file)?;
+                let length = opened.metadata().in_file(&file)?.len();
+                opened
+                    .take(FileFormat::HEADER_BYTES as u64)
+                    .read_to_end(&mut header)
+                    .in_file(&file)?;
+                Some((sector::FORMAT.stated_id(&header, &file)?, length))
+            }
+        };
+        let Grid { spacing, steps_per_metre, .. } = self.grid;
+        Ok(ContentId::of_value(&(
+            stored,
+            self.manifest.base,
+            self.seed(),
+            spacing,
+            steps_per_metre,
+        )))
+    }
+
+    /// Flat or generated ground.
+    pub(crate) fn base_heights(&self, rect: Rect) -> Raster<i32> {
+        let base = self.manifest.base;
+        match base.size.filter(|_| base.kind == BaseKind::Procedural) {
+            Some(size) => {
+                let island =
+                    self.island.get_or_init(|| Island::new(self.seed(), size, self.grid.spacing));
+                island.heights(rect).map(|metres| self.grid.to_steps(metres))
+            }
+            None => Raster::filled(rect, self.grid.to_steps(base.height.unwrap_or(0.0))),
+        }
+    }
+
+    fn part_of(&self, sector: [i32; 2]) -> Result<Rect> {
+        let cause = || format!("sector {},{} is outside the world", sector[0], sector[1]);
+        (Rect::of_sector(sector).intersection(&self.grid.samples))
+            .ok_or_else(|| Error::new(&self.folder, cause(), "ask for a place inside it"))
+    }
+
+    /// What a sector's file holds. An imported world must have all of its ground in files.
+    fn stored(&self, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
+        let file = self.folder.join(sector::path(sector));
+        let stored = match fs::read(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            bytes => Some(sector::decode(&self.grid, sector, &bytes.in_file(&file)?, &file)?),
+        };
+        let rect = self.part_of(sector)?;
+        let covered = stored.as_ref().and_then(|stored| stored.rect().intersection(&rect));
+        if self.manifest.base.kind == BaseKind::Imported && covered != Some(rect) {
+            let cause = if stored.is_some() {
+                "the world reaches past this sector's ground"
+            } else {
+                "this sector is missing"
+            };
+            let mend = format!(
+                "{}, or correct `first` and `last` in {MANIFEST_FILE}",
+                sector::FORMAT.mend
+            );
+            return Err(Error::new(file, cause, mend));
+        }
+        Ok(stored)
+    }
+}

@@ -1,0 +1,121 @@
+//! Patches: the pieces that ground is drawn in.
+
+use serde::{Deserialize, Serialize};
+use wold_core::{Grid, Rect, SECTOR_CELLS, TileKey};
+
+/// Cells along the side of a patch.
+pub const PATCH_CELLS: i32 = 32;
+
+/// Patches along the side of a tile.
+pub(crate) const TILE_PATCHES: i32 = SECTOR_CELLS / PATCH_CELLS;
+
+/// A patch this many levels above a tile covers the same ground as that tile.
+pub(crate) const TILE_DEPTH: u8 = TILE_PATCHES.ilog2() as u8;
+
+/// The steps to the west, east, north and south neighbours: the order of a patch's edges.
+pub(crate) const SIDES: [[i32; 2]; 4] = [[-1, 0], [1, 0], [0, -1], [0, 1]];
+
+/// What is known of the full-resolution ground under a patch, in height steps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PatchBounds {
+    /// The lowest height.
+    pub low: i32,
+    /// The highest height.
+    pub high: i32,
+    /// The patch's triangles are nowhere farther than this from the ground.
+    pub error: u32,
+}
+
+impl PatchBounds {
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+            error: self.error.max(other.error),
+        }
+    }
+}
+
+/// The lowest and highest of some heights.
+#[inline]
+pub(crate) fn extremes(heights: &[i32]) -> (i32, i32) {
+    heights.iter().fold((i32::MAX, i32::MIN), |(low, high), &h| (low.min(h), high.max(h)))
+}
+
+/// The tile that holds a patch's heights.
+pub(crate) fn tile_of(patch: TileKey) -> TileKey {
+    TileKey { level: patch.level, x: patch.x >> TILE_DEPTH, z: patch.z >> TILE_DEPTH }
+}
+
+/// The patches at `level` that cover any of the world.
+fn patches(grid: &Grid, level: u8) -> Rect {
+    let cells = grid.cells();
+    let shift = u32::from(level) + PATCH_CELLS.ilog2();
+    Rect { first: cells.first.map(|v| v >> shift), last: cells.last.map(|v| v >> shift) }
+}
+
+pub(crate) fn exists(grid: &Grid, patch: TileKey) -> bool {
+    patches(grid, patch.level).contains([patch.x, patch.z])
+}
+
+/// The patches of the coarsest tiles.
+pub(crate) fn roots(grid: &Grid) -> impl Iterator<Item = TileKey> + use<> {
+    let level = grid.top_level();
+    patches(grid, level).points().map(move |[x, z]| TileKey { level, x, z })
+}
+
+/// The triangles of a patch, as indices into its 33 by 33 vertices, anticlockwise from above.
+///
+/// Bits 0 to 3 of `coarser` say that the west, east, north or south neighbour is one level
+/// coarser; such an edge skips its odd vertices, and so matches that neighbour's.
+pub fn stitched_indices(coarser: u8) -> Vec<u16> {
+    let stitched = |side: u8| coarser >> side & 1 == 1;
+    // Odd vertices slide away from the corners that the diagonals cut, so no triangle flips.
+    let vertex = |mut x: i32, mut z: i32| {
+        match (x, z) {
+            (0, _) if stitched(0) => z &= !1,
+            (PATCH_CELLS, _) if stitched(1) => z += z & 1,
+            (_, 0) if stitched(2) => x &= !1,
+            (_, PATCH_CELLS) if stitched(3) => x += x & 1,
+            _ => {}
+        }
+        (z * (PATCH_CELLS + 1) + x) as u16
+    };
+    // Narrow bands keep the row above in the vertex cache.
+    const BAND: i32 = 8;
+    let band = |index: i32| Rect::sized([index * BAND, 0], BAND as usize, PATCH_CELLS as usize);
+    (0..PATCH_CELLS / BAND)
+        .flat_map(|index| band(index).points())
+        .flat_map(|[x, z]| {
+            let (east, south) = (vertex(x + 1, z), vertex(x, z + 1));
+            [[vertex(x, z), south, east], [east, south, vertex(x + 1, z + 1)]]
+        })
+        .filter(|[a, b, c]| a != b && b != c && a != c)
+        .flatten()
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_stitching_covers_the_patch_once_and_skips_odd_edge_vertices() {
+        for coarser in 0..16 {
+            let points: Vec<[i32; 2]> = stitched_indices(coarser)
+                .iter()
+                .map(|&i| [i32::from(i) % 33, i32::from(i) / 33])
+                .collect();
+            let mut doubled_area = 0;
+            for [a, b, c] in points.as_chunks().0 {
+                let upward = (b[1] - a[1]) * (c[0] - a[0]) - (b[0] - a[0]) * (c[1] - a[1]);
+                assert!(upward > 0, "{coarser}: {a:?} {b:?} {c:?}");
+                doubled_area += upward;
+            }
+            assert_eq!(doubled_area, 2 * 32 * 32);
+            for (side, odd) in [[0, 5], [32, 5], [5, 0], [5, 32]].iter().enumerate() {
+                assert_eq!(points.contains(odd), coarser >> side & 1 == 0);
+            }
+        }
+    }
+}

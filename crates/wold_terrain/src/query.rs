@@ -1,0 +1,141 @@
+//! Height, normal and material at a place.
+
+use std::sync::Arc;
+
+use glam::{DVec2, Vec3};
+use wold_core::{Grid, SECTOR_CELLS, TileKey};
+
+use crate::{MAX_MATERIALS, Surface, Tile};
+
+/// Hands out the tiles that are at hand. One that has a tile also has its ancestors.
+pub trait TileSource {
+    /// The tile `key`, if it is at hand.
+    fn tile(&self, key: TileKey) -> Option<Arc<Tile>>;
+}
+
+/// Answers questions about the ground from the finest tiles that a source has.
+///
+/// Positions are `x, z` in world metres. Every answer is `None` outside the world, whose far
+/// edge is inside.
+#[derive(Clone, Copy)]
+pub struct Terrain<'a> {
+    pub(crate) grid: &'a Grid,
+    pub(crate) tiles: &'a dyn TileSource,
+}
+
+/// A place in a tile.
+struct Spot {
+    key: TileKey,
+    tile: Arc<Tile>,
+    /// In the tile's cells, from its corner.
+    at: DVec2,
+}
+
+impl<'a> Terrain<'a> {
+    /// The ground of `grid`, as far as `tiles` knows it.
+    pub fn new(grid: &'a Grid, tiles: &'a dyn TileSource) -> Self {
+        Self { grid, tiles }
+    }
+
+    /// The height in metres, on the same triangles that are drawn.
+    pub fn height(&self, position: DVec2) -> Option<f64> {
+        let spot = self.locate(position)?;
+        Some(height_in(&spot.tile, spot.at) / f64::from(self.grid.steps_per_metre))
+    }
+
+    /// The unit normal, smoothed across cells as it is for lighting.
+    pub fn normal(&self, position: DVec2) -> Option<Vec3> {
+        let Spot { key, tile, at } = self.locate(position)?;
+        let corner = key.samples(SECTOR_CELLS).first;
+        let world = self.grid.samples.shifted(corner.map(|v| -v));
+        let rise = |sample: [i32; 2], axis: usize| {
+            let [(behind, from), (ahead, to)] = [-1, 1].map(|by| {
+                let mut next = sample;
+                next[axis] += by;
+                let next = tile.heights.rect().clamp(next);
+                (tile.heights[next], world.clamp(next.map(|v| v << key.level))[axis])
+            });
+            (f64::from(ahead) - f64::from(behind)) / f64::from((to - from).max(1))
+        };
+        let steps_per_sample: DVec2 = corners(at)
+            .iter()
+            .map(|&(at, share)| DVec2::new(rise(at, 0), rise(at, 1)) * share)
+            .sum();
+        let slope = (steps_per_sample * f64::from(self.grid.step()) / self.grid.spacing).as_vec2();
+        Some(Vec3::new(-slope.x, 1.0, -slope.y).normalize())
+    }
+
+    /// The index of the material with the largest share. Only sectors know their materials.
+    pub fn material(&self, position: DVec2) -> Option<usize> {
+        let spot = self.locate(position)?;
+        let Surface::Materials(weights) = &spot.tile.surface else { return None };
+        let mut totals = [0.0; MAX_MATERIALS];
+        for (at, nearness) in corners(spot.at) {
+            for (index, share) in weights[at].shares() {
+                totals[index] += nearness * f64::from(share);
+            }
+        }
+        (0..MAX_MATERIALS).max_by(|&a, &b| totals[a].total_cmp(&totals[b]))
+    }
+
+    /// Whether answers here come from full resolution, not from a coarser tile.
+    pub fn is_exact(&self, position: DVec2) -> bool {
+        self.locate(position).is_some_and(|spot| spot.key.level == 0)
+    }
+
+    fn locate(&self, position: DVec2) -> Option<Spot> {
+        let samples = self.grid.samples;
+        let [first, last] =
+            [samples.first, samples.last].map(|corner| DVec2::from(corner.map(f64::from)));
+        let asked = DVec2::from(self.grid.to_samples(position.into()));
+        let at = asked.clamp(first, last);
+        // An edge that was printed to the millimetre and typed back is still the edge.
+        if !(asked.is_finite() && (asked - at).abs().max_element() * self.grid.spacing <= 6e-4) {
+            return None;
+        }
+        let [x, z] = self
+            .grid
+            .cells()
+            .clamp(at.floor().as_ivec2().into())
+            .map(|v| v.div_euclid(SECTOR_CELLS));
+        (0..=self.grid.top_level()).find_map(|level| {
+            let key = TileKey { level: 0, x, z }.ancestor(level);
+            let corner = DVec2::from(key.samples(SECTOR_CELLS).first.map(f64::from));
+            Some(Spot {
+                key,
+                tile: self.tiles.tile(key)?,
+                at: (at - corner) / f64::from(1 << level),
+            })
+        })
+    }
+}
+
+/// The cell that holds a place in a tile, and how far across the cell the place is.
+fn cell_of(at: DVec2) -> ([i32; 2], DVec2) {
+    let cell = Tile::CELLS.clamp(at.floor().as_ivec2().into());
+    (cell, at - DVec2::from(cell.map(f64::from)))
+}
+
+/// The four samples around a place, with their bilinear shares.
+fn corners(at: DVec2) -> [([i32; 2], f64); 4] {
+    let ([x, z], DVec2 { x: east, y: south }) = cell_of(at);
+    [
+        ([x, z], (1.0 - east) * (1.0 - south)),
+        ([x + 1, z], east * (1.0 - south)),
+        ([x, z + 1], (1.0 - east) * south),
+        ([x + 1, z + 1], east * south),
+    ]
+}
+
+/// The height in steps at a place in a tile.
+pub(crate) fn height_in(tile: &Tile, at: DVec2) -> f64 {
+    let ([x, z], DVec2 { x: east, y: south }) = cell_of(at);
+    let height = |dx: i32, dz: i32| f64::from(tile.heights[[x + dx, z + dz]]);
+    if east + south <= 1.0 {
+        height(0, 0) + east * (height(1, 0) - height(0, 0)) + south * (height(0, 1) - height(0, 0))
+    } else {
+        height(1, 1)
+            + (1.0 - east) * (height(0, 1) - height(1, 1))
+            + (1.0 - south) * (height(1, 0) - height(1, 1))
+    }
+}

@@ -1,0 +1,172 @@
+//! A tile in memory and in its packed form.
+
+use std::io::{Error, ErrorKind, Result};
+
+use serde::{Deserialize, Serialize};
+use wold_core::{Grid, Raster, Rect, SECTOR_CELLS, TileKey};
+
+use crate::codec::{decode_heights, decode_map, encode_heights, encode_map};
+use crate::patch::{PATCH_CELLS, PatchBounds, TILE_PATCHES, extremes};
+use crate::{Weights, slopes};
+
+pub(crate) const PATCHES: Rect = Rect { first: [0; 2], last: [TILE_PATCHES - 1; 2] };
+
+/// 256 by 256 cells of ground. Its rasters count from its own north-west corner, and repeat the
+/// world's edge where the tile reaches past it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tile {
+    /// [`Tile::SAMPLES`], and in a sector one more all round, for normals.
+    pub(crate) heights: Raster<i32>,
+    pub(crate) patches: Raster<PatchBounds>,
+    pub(crate) surface: Surface,
+}
+
+/// What a tile's ground looks like.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Surface {
+    /// Nothing but heights is kept.
+    Bare,
+    /// A sector's materials, at [`Tile::SAMPLES`].
+    Materials(Raster<Weights>),
+    /// A coarser tile's maps, at [`Tile::CELLS`], filtered from full resolution.
+    Filtered {
+        /// The x and z of the world-space normal, as `128 + 127 * value`.
+        normals: Raster<[u8; 2]>,
+        /// The square root of linear red, green and blue.
+        colors: Raster<[u8; 3]>,
+    },
+}
+
+/// A [`Tile`], compressed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PackedTile {
+    heights: Vec<u8>,
+    /// Empty in a sector, whose bounds follow from its heights.
+    patches: Vec<PatchBounds>,
+    maps: Vec<Vec<u8>>,
+}
+
+impl Tile {
+    /// A tile's samples, its borders included.
+    pub const SAMPLES: Rect = Rect { first: [0; 2], last: [SECTOR_CELLS; 2] };
+    /// A tile's cells.
+    pub const CELLS: Rect = Rect { first: [0; 2], last: [SECTOR_CELLS - 1; 2] };
+
+    /// The sector `key`, from rasters in the world's sample indices. `heights` covers the sector
+    /// and one sample around it, and `materials` the sector, as far as the world goes.
+    pub fn sector(
+        key: TileKey,
+        heights: &Raster<i32>,
+        materials: Option<&Raster<Weights>>,
+    ) -> Self {
+        let samples = key.samples(SECTOR_CELLS);
+        let to_local = samples.first.map(|v| -v);
+        let surface = materials.map_or(Surface::Bare, |materials| {
+            Surface::Materials(materials.reframed(samples).shifted(to_local))
+        });
+        let heights = heights.reframed(samples.grown(1)).shifted(to_local);
+        Self { patches: sector_bounds(&heights), heights, surface }
+    }
+
+    /// Heights in steps, over at least [`Self::SAMPLES`].
+    pub fn heights(&self) -> &Raster<i32> {
+        &self.heights
+    }
+
+    /// What the ground looks like.
+    pub fn surface(&self) -> &Surface {
+        &self.surface
+    }
+
+    /// The bounds of one of this tile's patches.
+    pub fn patch(&self, patch: TileKey) -> PatchBounds {
+        self.patches[[patch.x, patch.z].map(|v| v & (TILE_PATCHES - 1))]
+    }
+
+    /// The bounds of the whole tile.
+    pub fn bounds(&self) -> PatchBounds {
+        self.bounds_of(PATCHES)
+    }
+
+    pub(crate) fn bounds_of(&self, patches: Rect) -> PatchBounds {
+        patches.points().map(|at| self.patches[at]).reduce(PatchBounds::union).unwrap_or_default()
+    }
+
+    /// A sector's normals at [`Self::SAMPLES`], encoded as in [`Surface::Filtered`].
+    pub fn sector_normals(&self, grid: &Grid, key: TileKey) -> Raster<[u8; 2]> {
+        let world = grid.samples.shifted(key.samples(SECTOR_CELLS).first.map(|v| -v));
+        let inside = world.intersection(&Self::SAMPLES).unwrap_or(Self::SAMPLES);
+        let heights = slopes::extended(&self.heights, world, inside.grown(1));
+        slopes::normals(grid, &heights, inside).reframed(Self::SAMPLES)
+    }
+
+    /// Drops a coarse tile's maps, which queries do not need.
+    pub fn drop_maps(&mut self) {
+        if let Surface::Filtered { .. } = self.surface {
+            self.surface = Surface::Bare;
+        }
+    }
+
+    /// Compresses the tile, without loss.
+    pub fn pack(&self) -> PackedTile {
+        let is_sector = self.heights.rect() != Self::SAMPLES;
+        PackedTile {
+            heights: encode_heights(&self.heights),
+            patches: if is_sector { Vec::new() } else { self.patches.values().to_vec() },
+            maps: match &self.surface {
+                Surface::Bare => vec![],
+                Surface::Materials(weights) => {
+                    vec![encode_map(&weights.map(|w| w.0.to_le_bytes()))]
+                }
+                Surface::Filtered { normals, colors } => {
+                    vec![encode_map(normals), encode_map(colors)]
+                }
+            },
+        }
+    }
+}
+
+impl PackedTile {
+    /// The bytes that its heights take.
+    pub fn height_bytes(&self) -> usize {
+        self.heights.len()
+    }
+
+    /// Decompresses a tile of `level`.
+    pub fn unpack(&self, level: u8) -> Result<Tile> {
+        let misfit = || Error::new(ErrorKind::InvalidData, "it does not fit its level");
+        let surface = match (level, &self.maps[..]) {
+            (_, []) => Surface::Bare,
+            (0, [weights]) => Surface::Materials(
+                decode_map(weights, Tile::SAMPLES)?.map(|bytes| Weights(u32::from_le_bytes(bytes))),
+            ),
+            (1.., [normals, colors]) => Surface::Filtered {
+                normals: decode_map(normals, Tile::CELLS)?,
+                colors: decode_map(colors, Tile::CELLS)?,
+            },
+            _ => return Err(misfit()),
+        };
+        let heights = decode_heights(&self.heights, Tile::SAMPLES.grown(i32::from(level == 0)))?;
+        let patches = match level {
+            0 => sector_bounds(&heights),
+            _ if self.patches.len() == PATCHES.area() => Raster::new(PATCHES, self.patches.clone()),
+            _ => return Err(misfit()),
+        };
+        Ok(Tile { heights, patches, surface })
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn sector_bounds(heights: &Raster<i32>) -> Raster<PatchBounds> {
+    let mut patches =
+        Raster::filled(PATCHES, PatchBounds { low: i32::MAX, high: i32::MIN, error: 0 });
+    for patch in PATCHES.points() {
+        let [x, z] = patch.map(|v| v * PATCH_CELLS);
+        for row in z..=z + PATCH_CELLS {
+            let (low, high) = extremes(heights.run([x, row], PATCH_CELLS as usize + 1));
+            patches[patch] = patches[patch].union(PatchBounds { low, high, error: 0 });
+        }
+    }
+    patches
+}
