@@ -1,1 +1,61 @@
-//! Streams and draws Wold worlds in Bevy
+//! Streams and draws Wold worlds in Bevy.
+//!
+//! Bake a world into the game's assets with `wold bake island -o assets/island`, and then:
+//!
+//! ```no_run
+//! use bevy::prelude::*;
+//! use bevy_wold::prelude::*;
+//!
+//! App::new().add_plugins((DefaultPlugins, WoldPlugins)).add_systems(Startup, setup).run();
+//!
+//! fn setup(mut commands: Commands, assets: Res<AssetServer>) {
+//!     commands.spawn(WoldWorld(assets.load("island/world.wold")));
+//!     let pose = Transform::from_xyz(500.0, 900.0, 500.0).looking_to(Vec3::new(1.0, -0.2, 1.0), Vec3::Y);
+//!     commands.spawn((Camera3d::default(), Viewer::default(), pose));
+//! }
+//! ```
+//!
+//! # Why is nothing happening?
+//!
+//! - **No ground.** The camera may be beneath it or outside the world; `wold info` and
+//!   `wold height` say where the ground is. The log names any file that cannot be read.
+//! - **Blurred ground.** Nothing has a [`Viewer`], or the budget is small for the window.
+//! - **`Ground` gives `None`.** The world has not loaded yet, or the place is outside it.
+//! - **Shaking, far from 0,0.** Insert [`FloatingOrigin`].
+//! - **Two suns.** Add `WoldPlugins.build().disable::<SkyPlugin>()` to light the world yourself.
+
+mod origin;
+#[cfg(feature = "sky")]
+pub mod sky;
+#[cfg(feature = "terrain")]
+pub mod terrain;
+mod world;
+
+pub use origin::{FloatingOrigin, IgnoreOrigin, OriginShifted, WorldOrigin};
+pub use world::{Viewer, WoldSystems, WoldWorld, WorldAsset, WorldPlugin};
+
+use bevy::app::{PluginGroup, PluginGroupBuilder};
+
+/// What most games need.
+pub mod prelude {
+    #[cfg(feature = "sky")]
+    pub use crate::sky::{SkyPlugin, SkySettings};
+    #[cfg(feature = "terrain")]
+    pub use crate::terrain::{DebugView, Ground, TerrainSettings, TerrainStatus};
+    pub use crate::{FloatingOrigin, OriginShifted, Viewer, WoldPlugins, WoldWorld, WorldOrigin};
+}
+
+/// All of Wold's plugins. Add them after Bevy's.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WoldPlugins;
+
+impl PluginGroup for WoldPlugins {
+    fn build(self) -> PluginGroupBuilder {
+        let plugins = PluginGroupBuilder::start::<Self>().add(WorldPlugin);
+        #[cfg(feature = "terrain")]
+        let plugins = plugins.add(terrain::TerrainPlugin);
+        #[cfg(feature = "sky")]
+        let plugins = plugins.add(sky::SkyPlugin);
+        plugins
+    }
+}

@@ -17,6 +17,8 @@ pub struct Sky {
     pub clouds: f32,
     /// The height of the sea in metres, if there is one.
     pub sea_level: Option<f32>,
+    /// Metres of water through which the sea bed still shows well.
+    pub sea_clarity: f32,
 }
 
 impl Default for Sky {
@@ -27,6 +29,7 @@ impl Default for Sky {
             visibility: 60_000.0,
             clouds: 0.4,
             sea_level: None,
+            sea_clarity: 6.0,
         }
     }
 }

@@ -21,11 +21,13 @@ pub struct NewWorld {
     pub seed: u32,
     /// The height of flat ground, in place of an island.
     pub flat: Option<f32>,
+    /// Tables to add at the end of `world.toml`, such as cameras.
+    pub more_toml: String,
 }
 
 impl Default for NewWorld {
     fn default() -> Self {
-        Self { size: 4096.0, spacing: 1.0, seed: 1, flat: None }
+        Self { size: 4096.0, spacing: 1.0, seed: 1, flat: None, more_toml: String::new() }
     }
 }
 
@@ -61,7 +63,7 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
     if file.exists() {
         return Err(Error::new(folder, "there is a world here already", "choose another folder"));
     }
-    let text = template::manifest(new.seed, &grid, &base, None, &climate);
+    let text = template::manifest(new.seed, &grid, &base, None, &climate) + &new.more_toml;
     let world = SourceWorld::from_text(folder, TomlText { file, text })
         .map_err(|mut faults| faults.swap_remove(0))?;
     template::stage(&save, folder, &world.toml.text)?;

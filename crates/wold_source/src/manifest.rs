@@ -169,6 +169,7 @@ impl Manifest {
         faults.within("sky.sun_azimuth", Some(self.sky.sun_azimuth), -360.0, 360.0);
         faults.within("sky.sun_elevation", Some(self.sky.sun_elevation), -90.0, 90.0);
         faults.within("sky.visibility", Some(self.sky.visibility), 1.0, 1e9);
+        faults.within("sky.sea_clarity", Some(self.sky.sea_clarity), 0.01, 1000.0);
         faults.within("sky.clouds", Some(self.sky.clouds), 0.0, 1.0);
         faults.within("sky.sea_level", self.sky.sea_level, -Grid::MAX_HEIGHT, Grid::MAX_HEIGHT);
         for (index, camera) in self.cameras.iter().enumerate() {

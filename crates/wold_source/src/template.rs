@@ -71,7 +71,10 @@ pub(crate) fn manifest(
         format!("\n# Lets later imports land beside this one.\n[georeference]\nsystem = {system:?}\nfirst = {first:?}\nstep = {step:?}\n")
     });
     let (sea, shore) = match climate.sea_level {
-        Some(level) => (format!("sea_level = {level:?}"), include_str!("template/shore.toml.in")),
+        Some(0.0) => ("sea_level = 0.0".to_owned(), include_str!("template/shore.toml.in")),
+        Some(level) => {
+            (format!("sea_level = {level:?}\nsea_clarity = 0.1 # the data has no sea bed"), "")
+        }
         None => ("# sea_level = 0.0".to_owned(), ""),
     };
     // Blotches smaller than a few cells would only flicker.

@@ -248,7 +248,7 @@ fn lay(index: i32, cover: &[f32], bare: &mut [f32], ranks: &mut [Vec<i32>; 4]) {
 #[inline]
 fn degrees_of(rise: f32) -> f32 {
     let t = (rise - 1.0) / (rise + 1.0);
-    (45.0 + t * (57.03 + t * t * (-16.54 + 4.51 * t * t))).max(0.0)
+    (45.0 + t * (57.03 + t * t * (-16.54 + 4.546 * t * t))).max(0.0)
 }
 
 #[cfg(test)]

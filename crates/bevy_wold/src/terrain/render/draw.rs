@@ -1,0 +1,200 @@
+//! Culls the patches for each view, and draws them.
+
+use std::any::TypeId;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bevy::core_pipeline::core_3d::Opaque3d;
+use bevy::core_pipeline::prepass::Opaque3dPrepass;
+use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::system::lifetimeless::SRes;
+use bevy::ecs::system::{SystemParam, SystemParamItem};
+use bevy::math::Vec3A;
+use bevy::pbr::*;
+use bevy::prelude::*;
+use bevy::render::erased_render_asset::{ErasedRenderAssets, prepare_erased_assets};
+use bevy::render::render_phase::*;
+use bevy::render::render_resource::{BufferUsages, IndexFormat, RawBufferVec};
+use bevy::render::renderer::{RenderDevice, RenderQueue};
+use bevy::render::sync_world::MainEntityHashMap;
+use bevy::render::view::ExtractedView;
+use bevy::render::{Extract, Render, RenderSystems};
+
+use super::frame::{Drawable, FrameData, Instance, TerrainFrame};
+use super::material::TerrainMaterial;
+
+pub(super) fn build(render_app: &mut SubApp) {
+    render_app
+        .init_resource::<Batches>()
+        .add_render_command::<Opaque3d, DrawTerrain>()
+        .add_render_command::<Opaque3dPrepass, DrawTerrainPrepass>()
+        .add_render_command::<Shadow, DrawTerrainPrepass>()
+        .add_systems(ExtractSchedule, extract)
+        .add_systems(
+            Render,
+            (
+                swap_draw_functions
+                    .in_set(RenderSystems::PrepareAssets)
+                    .after(prepare_erased_assets::<MeshMaterial3d<TerrainMaterial>>),
+                cull.in_set(RenderSystems::PrepareResources),
+                finish_frame.in_set(RenderSystems::Cleanup),
+            ),
+        );
+}
+
+type DrawTerrain = (
+    SetItemPipeline,
+    SetMeshViewBindGroup<0>,
+    SetMeshViewBindingArrayBindGroup<1>,
+    SetMeshBindGroup<2>,
+    SetMaterialBindGroup<MATERIAL_BIND_GROUP_INDEX>,
+    DrawPatches,
+);
+
+type DrawTerrainPrepass = (
+    SetItemPipeline,
+    SetPrepassViewBindGroup<0>,
+    SetPrepassViewEmptyBindGroup<1>,
+    SetMeshBindGroup<2>,
+    SetMaterialBindGroup<MATERIAL_BIND_GROUP_INDEX>,
+    DrawPatches,
+);
+
+#[derive(Resource, Default)]
+struct Batches(MainEntityHashMap<WorldBatches>);
+
+struct WorldBatches {
+    frame: Arc<FrameData>,
+    instances: RawBufferVec<Instance>,
+    /// For each view, runs of instances that share a stitching.
+    runs: EntityHashMap<Vec<(u8, Range<u32>)>>,
+}
+
+fn extract(worlds: Extract<Query<(Entity, &TerrainFrame)>>, mut batches: ResMut<Batches>) {
+    let mut old = std::mem::take(&mut batches.0);
+    for (entity, frame) in &worlds {
+        let Some(frame) = frame.0.clone() else { continue };
+        let kept = old
+            .remove(&bevy::render::sync_world::MainEntity::from(entity))
+            .filter(|old| Arc::ptr_eq(&old.frame.gpu, &frame.gpu));
+        let instances =
+            kept.map_or_else(|| RawBufferVec::new(BufferUsages::VERTEX), |kept| kept.instances);
+        batches.0.insert(entity.into(), WorldBatches { frame, instances, runs: default() });
+    }
+}
+
+#[derive(SystemParam)]
+struct Phases<'w> {
+    opaque: Res<'w, DrawFunctions<Opaque3d>>,
+    prepass: Res<'w, DrawFunctions<Opaque3dPrepass>>,
+    shadow: Res<'w, DrawFunctions<Shadow>>,
+}
+
+fn swap_draw_functions(
+    mut materials: ResMut<ErasedRenderAssets<PreparedMaterial>>,
+    instances: Res<RenderMaterialInstances>,
+    batches: Res<Batches>,
+    phases: Phases,
+) {
+    let ids = batches.0.keys().filter_map(|entity| Some(instances.instances.get(entity)?.asset_id));
+    for id in ids.filter(|id| id.type_id() == TypeId::of::<TerrainMaterial>()) {
+        // Properties are shared from their first use on, and by then they have been swapped.
+        let Some(properties) =
+            materials.get_mut(id).and_then(|material| Arc::get_mut(&mut material.properties))
+        else {
+            continue;
+        };
+        let prepass = phases.prepass.read().id::<DrawTerrainPrepass>();
+        let shadow = phases.shadow.read().id::<DrawTerrainPrepass>();
+        properties.draw_functions.clear();
+        properties.add_draw_function(
+            MainPassOpaqueDrawFunction,
+            phases.opaque.read().id::<DrawTerrain>(),
+        );
+        properties.add_draw_function(PrepassOpaqueDrawFunction, prepass);
+        properties.add_draw_function(PrepassOpaqueDepthOnlyDrawFunction, prepass);
+        properties.add_draw_function(ShadowsDrawFunction, shadow);
+        properties.add_draw_function(ShadowsDepthOnlyDrawFunction, shadow);
+    }
+}
+
+type DrawsMeshes = Or<(With<Camera3d>, With<LightEntity>)>;
+
+fn cull(
+    mut batches: ResMut<Batches>,
+    views: Query<(Entity, &ExtractedView, Has<LightEntity>), DrawsMeshes>,
+    device: Res<RenderDevice>,
+    queue: Res<RenderQueue>,
+) {
+    for WorldBatches { frame, instances, runs } in batches.0.values_mut() {
+        queue.write_buffer(&frame.gpu.uniform, 0, bytemuck::bytes_of(&frame.uniform));
+        instances.clear();
+        for (entity, view, is_shadow) in &views {
+            let planes = planes(view);
+            let is_inside = |patch: &&Drawable| {
+                planes.iter().all(|(normal, offset)| {
+                    normal.dot(patch.centre) + normal.abs().dot(patch.half_size) + offset >= 0.0
+                })
+            };
+            let mut seen: Vec<&Drawable> = frame.patches.iter().filter(is_inside).collect();
+            // Fine patches are near, and drawing them first saves shading what they hide.
+            seen.sort_unstable_by_key(|patch| {
+                (if is_shadow { 0 } else { patch.level }, patch.coarser)
+            });
+            let view_runs = seen.chunk_by(|a, b| a.coarser == b.coarser).map(|run| {
+                let start = instances.len() as u32;
+                instances.extend(run.iter().map(|patch| patch.instance));
+                (run[0].coarser, start..instances.len() as u32)
+            });
+            runs.insert(entity, view_runs.collect());
+        }
+        instances.reserve(instances.len().next_power_of_two(), &device);
+        instances.write_buffer(&device, &queue);
+    }
+}
+
+/// A view's sides and far end. There is no near plane, since what lies before it casts shadows.
+fn planes(view: &ExtractedView) -> [(Vec3A, f32); 5] {
+    let clip_from_world = view
+        .clip_from_world
+        .unwrap_or_else(|| view.clip_from_view * view.world_from_view.to_matrix().inverse());
+    let [x, y, z, w] = [0, 1, 2, 3].map(|row| clip_from_world.row(row));
+    [w + x, w - x, w + y, w - y, z].map(|plane| (Vec3A::from_vec4(plane), plane.w))
+}
+
+fn finish_frame(batches: Res<Batches>) {
+    batches.0.values().for_each(|world| world.frame.gpu.finish_frame());
+}
+
+struct DrawPatches;
+
+impl<P: PhaseItem> RenderCommand<P> for DrawPatches {
+    type Param = SRes<Batches>;
+    type ViewQuery = Entity;
+    type ItemQuery = ();
+
+    fn render<'w>(
+        item: &P,
+        view: Entity,
+        _: Option<()>,
+        batches: SystemParamItem<'w, '_, Self::Param>,
+        pass: &mut TrackedRenderPass<'w>,
+    ) -> RenderCommandResult {
+        let Some(world) = batches.into_inner().0.get(&item.main_entity()) else {
+            return RenderCommandResult::Skip;
+        };
+        let (Some(instances), Some(runs)) = (world.instances.buffer(), world.runs.get(&view))
+        else {
+            return RenderCommandResult::Skip;
+        };
+        let gpu = &world.frame.gpu;
+        pass.set_vertex_buffer(0, instances.slice(..));
+        pass.set_index_buffer(gpu.indices.slice(..), IndexFormat::Uint16);
+        for (coarser, instances) in runs {
+            let indices = gpu.stitchings[usize::from(*coarser)].clone();
+            gpu.count_draw((indices.len() / 3 * instances.len()) as u32);
+            pass.draw_indexed(indices, 0, instances.clone());
+        }
+        RenderCommandResult::Success
+    }
+}

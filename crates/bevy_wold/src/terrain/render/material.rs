@@ -1,0 +1,117 @@
+//! The material through which Bevy builds the terrain's pipelines.
+
+use std::sync::Arc;
+
+use bevy::mesh::{MeshVertexBufferLayoutRef, VertexBufferLayout};
+use bevy::pbr::{MaterialPipeline, MaterialPipelineKey};
+use bevy::prelude::*;
+use bevy::render::render_resource::binding_types::{
+    sampler, texture_2d_array, uniform_buffer_sized,
+};
+use bevy::render::render_resource::*;
+use bevy::render::renderer::RenderDevice;
+use bevy::shader::ShaderRef;
+
+use super::TerrainGpu;
+use crate::terrain::DebugView;
+
+#[derive(Asset, TypePath, Clone)]
+pub(super) struct TerrainMaterial {
+    pub(super) gpu: Arc<TerrainGpu>,
+    pub(super) show: DebugView,
+}
+
+impl AsBindGroup for TerrainMaterial {
+    type Data = DebugView;
+    type Param = ();
+
+    fn label() -> &'static str {
+        "wold terrain"
+    }
+
+    fn bind_group_data(&self) -> DebugView {
+        self.show
+    }
+
+    fn unprepared_bind_group(
+        &self,
+        _: &BindGroupLayout,
+        _: &RenderDevice,
+        _: &mut (),
+        _: bool,
+    ) -> Result<UnpreparedBindGroup, AsBindGroupError> {
+        let array = |texture: &Texture| {
+            let dimension = TextureViewDimension::D2Array;
+            let view = texture
+                .create_view(&TextureViewDescriptor { dimension: Some(dimension), ..default() });
+            OwnedBindingResource::TextureView(dimension, view)
+        };
+        let bindings = [
+            OwnedBindingResource::Buffer(self.gpu.uniform.clone()),
+            array(&self.gpu.heights),
+            array(&self.gpu.normals),
+            array(&self.gpu.surfaces),
+            array(&self.gpu.materials),
+            OwnedBindingResource::Sampler(SamplerBindingType::Filtering, self.gpu.sampler.clone()),
+        ];
+        Ok(UnpreparedBindGroup { bindings: BindingResources((0..).zip(bindings).collect()) })
+    }
+
+    fn bind_group_layout_entries(_: &RenderDevice, _: bool) -> Vec<BindGroupLayoutEntry> {
+        let filtered = texture_2d_array(TextureSampleType::Float { filterable: true });
+        let entries = (
+            uniform_buffer_sized(false, None),
+            texture_2d_array(TextureSampleType::Sint),
+            filtered,
+            filtered,
+            filtered,
+            sampler(SamplerBindingType::Filtering),
+        );
+        BindGroupLayoutEntries::sequential(ShaderStages::VERTEX_FRAGMENT, entries).to_vec()
+    }
+}
+
+impl Material for TerrainMaterial {
+    fn vertex_shader() -> ShaderRef {
+        "embedded://bevy_wold/terrain/render/shaders/vertex.wgsl".into()
+    }
+
+    fn fragment_shader() -> ShaderRef {
+        "embedded://bevy_wold/terrain/render/shaders/forward.wgsl".into()
+    }
+
+    fn prepass_vertex_shader() -> ShaderRef {
+        Self::vertex_shader()
+    }
+
+    fn prepass_fragment_shader() -> ShaderRef {
+        "embedded://bevy_wold/terrain/render/shaders/prepass.wgsl".into()
+    }
+
+    fn deferred_vertex_shader() -> ShaderRef {
+        Self::prepass_vertex_shader()
+    }
+
+    fn deferred_fragment_shader() -> ShaderRef {
+        Self::prepass_fragment_shader()
+    }
+
+    fn specialize(
+        _: &MaterialPipeline,
+        descriptor: &mut RenderPipelineDescriptor,
+        _: &MeshVertexBufferLayoutRef,
+        key: MaterialPipelineKey<Self>,
+    ) -> Result<(), SpecializedMeshPipelineError> {
+        use VertexFormat::{Float32x2, Float32x4, Sint32x4};
+        let instance = [Sint32x4, Sint32x4, Sint32x4, Float32x4, Float32x2];
+        descriptor.vertex.buffers =
+            vec![VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, instance)];
+        descriptor.primitive.cull_mode = Some(Face::Back);
+        if let Some(fragment) = &mut descriptor.fragment {
+            fragment
+                .shader_defs
+                .push(format!("SHOW_{:?}", key.bind_group_data).to_uppercase().into());
+        }
+        Ok(())
+    }
+}

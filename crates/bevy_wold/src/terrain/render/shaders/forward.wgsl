@@ -1,0 +1,98 @@
+// Shades the ground with Bevy's lights, or shows a debug view.
+
+#import bevy_pbr::{
+    mesh_types::MESH_FLAGS_SHADOW_RECEIVER_BIT,
+    mesh_view_bindings::view,
+    pbr_functions::{apply_pbr_lighting, calculate_view, main_pass_post_lighting_processing},
+    pbr_types::{pbr_input_new, STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT},
+}
+#ifdef SCREEN_SPACE_AMBIENT_OCCLUSION
+#import bevy_pbr::mesh_view_bindings::screen_space_ambient_occlusion_texture
+#endif
+#import wold::terrain::{
+    bindings::{world, Varyings},
+    maps::{is_orthographic, read_maps, Maps},
+    materials::{blend_materials, mixture_at, noise, Look, Spot},
+}
+
+fn lit(in: Varyings, maps: Maps) -> vec4<f32> {
+    let dx = dpdx(in.world_position);
+    let dy = dpdy(in.world_position);
+    // Height is mixed in so that noise does not streak down cliffs.
+    let broad_at = in.world_position.xz + world.noise_offset + in.world_position.y * vec2(0.6, -0.5);
+    let broad = noise(vec2(broad_at.x + broad_at.y * 0.5, broad_at.y - broad_at.x * 0.5) / 64.0, 512);
+    var look = Look(maps.color, 0.5, vec3(0.0), 1.0, 0.92);
+    if maps.material_share > 0.0 {
+        let position = in.world_position + vec3(world.texture_offset.x, 0.0, world.texture_offset.y);
+        let fine = noise((position.xz + position.y * vec2(0.6, -0.5)) / 4.0, 256);
+        let spot = Spot(position, dx, dy, maps.normal, vec2(4.0 * fine.x + 3.0 * broad.y, 5.0 * broad.x + 0.3 * fine.y));
+        let near = blend_materials(mixture_at(in.cells.xy, in.shading.y), spot);
+        look.color += maps.material_share * near.color;
+        look.tilt = maps.material_share * near.tilt;
+        look.occlusion = mix(1.0, near.occlusion, maps.material_share);
+        look.roughness = mix(look.roughness, near.roughness, maps.material_share);
+    }
+
+    var pbr = pbr_input_new();
+    pbr.material.base_color = vec4(min(look.color, vec3(0.92)), 1.0);
+    pbr.material.perceptual_roughness = look.roughness;
+    // Rough ground shades its own sheen.
+    pbr.material.reflectance = vec3(0.5 * sqrt(1.0 - look.roughness * look.roughness) * 0.6);
+    pbr.material.flags = STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT;
+    pbr.flags = MESH_FLAGS_SHADOW_RECEIVER_BIT;
+    pbr.frag_coord = in.position;
+    pbr.world_position = vec4(in.world_position, 1.0);
+    pbr.world_normal = maps.normal;
+    pbr.is_orthographic = is_orthographic();
+    pbr.N = normalize(maps.normal + look.tilt - maps.normal * dot(look.tilt, maps.normal));
+    pbr.V = calculate_view(pbr.world_position, pbr.is_orthographic);
+    pbr.diffuse_occlusion = vec3(look.occlusion);
+#ifdef SCREEN_SPACE_AMBIENT_OCCLUSION
+    pbr.diffuse_occlusion *= textureLoad(screen_space_ambient_occlusion_texture, vec2<i32>(in.position.xy), 0).r;
+#endif
+    pbr.specular_occlusion = pbr.diffuse_occlusion.g * (1.0 - look.roughness);
+    return main_pass_post_lighting_processing(pbr, apply_pbr_lighting(pbr));
+}
+
+fn label_color(index: f32) -> vec3<f32> {
+    let wave = 0.55 + 0.42 * cos(6.2832 * (0.382 * index + vec3(0.0, 0.33, 0.67)));
+    return wave * wave;
+}
+
+fn relief(normal: vec3<f32>) -> f32 {
+    return 0.3 + 0.7 * saturate(dot(normal, vec3(-0.5, 0.7, 0.5)));
+}
+
+// 1 on the lines where any of `at` is whole, fading where they crowd together.
+fn lines(at: vec3<f32>) -> f32 {
+    let width = max(fwidth(at), vec3(1e-6));
+    let on_line = saturate(1.0 - abs(fract(at + 0.5) - 0.5) / width) * saturate(1.3 - width);
+    return max(on_line.x, max(on_line.y, on_line.z));
+}
+
+@fragment
+fn fragment(in: Varyings) -> @location(0) vec4<f32> {
+#ifdef SHOW_COVERAGE
+    return vec4(1.0);
+#else ifdef SHOW_NORMALS
+    let srgb = read_maps(in).normal * 0.5 + 0.5;
+    return vec4(select(pow((srgb + 0.055) / 1.055, vec3(2.4)), srgb / 12.92, srgb < vec3(0.04045)), 1.0);
+#else ifdef SHOW_LOD
+    let level = in.fade_and_level.y;
+    let color = mix(label_color(floor(level)), label_color(floor(level) + 1.0), fract(level));
+    return vec4(color * relief(read_maps(in).normal) * (1.0 - 0.7 * lines(in.cells.zww / 32.0)), 1.0);
+#else ifdef SHOW_WIREFRAME
+    let edges = lines(vec3(in.cells.zw, in.cells.z + in.cells.w));
+    return vec4(vec3(mix(0.6 * relief(read_maps(in).normal), 0.01, edges)), 1.0);
+#else ifdef SHOW_MASKS
+    let maps = read_maps(in);
+    let mixture = mixture_at(in.cells.xy, in.shading.y);
+    var color = vec3(0.0);
+    for (var rank = 0; rank < 4; rank++) {
+        color += mixture.shares[rank] * label_color(f32(mixture.ids[rank]));
+    }
+    return vec4(select(vec3(0.2), color, in.shading.x == 0) * relief(maps.normal), 1.0);
+#else
+    return lit(in, read_maps(in));
+#endif
+}

@@ -1,0 +1,195 @@
+//! The commands and their arguments.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::values::{self, number, numbers, positive};
+
+/// Import or generate a landscape, bake it, and fly over it.
+///
+/// Positions are metres, with x east, y up and z south. Commands that only read take a source or
+/// a baked folder, and bake a stale source first.
+#[derive(Parser)]
+#[command(
+    name = "wold",
+    version,
+    after_help = "Examples:
+  wold demo
+  wold new island --size 8192 --seed 7 && wold view island
+  wold import fuji fuji_srtm.tif && wold shot fuji -o fuji.png"
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Make a procedural island, or flat ground
+    #[command(
+        after_help = "Examples:\n  wold new island --size 8192 --seed 7\n  wold new yard --size 512 --flat 10"
+    )]
+    New(New),
+    /// Make or extend a world from elevation files
+    #[command(after_help = "Reads GeoTIFF, .hgt, .asc, .png, .exr and RAW.\n\nExamples:
+  wold import alps N46E007.hgt N46E008.hgt
+  wold import hills land_x*_y*.r16 --spacing 2 --range 0,800")]
+    Import(Import),
+    /// Write a world's heights as .tif, .png or .r16
+    #[command(after_help = "Example:\n  wold export island -o corner.tif --region 0,0,1000,1000")]
+    Export(Export),
+    /// Turn a source world into what a game streams
+    #[command(after_help = "Example:\n  wold bake island -o my_game/assets/island")]
+    Bake(Bake),
+    /// List every fault in a source or baked world
+    #[command(after_help = "Example:\n  wold check island")]
+    Check {
+        /// A source or baked folder
+        world: PathBuf,
+    },
+    /// Describe a world
+    #[command(after_help = "Example:\n  wold info island --json")]
+    Info {
+        /// A source or baked folder
+        world: PathBuf,
+        /// Print one JSON document
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the ground's height at each position, or `outside`
+    #[command(after_help = "Example:\n  wold height island 4000,3500 -20,12.5")]
+    Height {
+        /// A source or baked folder
+        world: PathBuf,
+        /// With none, each line of standard input is one
+        #[arg(value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
+        positions: Vec<[f64; 2]>,
+    },
+    #[cfg(feature = "gui")]
+    #[command(flatten)]
+    Gui(crate::gui::Command),
+}
+
+#[derive(Args)]
+pub(crate) struct New {
+    /// The folder to make
+    pub(crate) world: PathBuf,
+    /// Metres along each side
+    #[arg(long, value_name = "M", value_parser = positive, default_value = "4096")]
+    pub(crate) size: f64,
+    /// Metres between samples
+    #[arg(long, value_name = "M", value_parser = positive, default_value = "1")]
+    pub(crate) spacing: f64,
+    /// Each seed gives another island
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub(crate) seed: u32,
+    /// Flat ground at this height
+    #[arg(long, value_name = "HEIGHT", value_parser = number, allow_hyphen_values = true)]
+    pub(crate) flat: Option<f64>,
+    /// Ground alone, with no vegetation
+    #[arg(long)]
+    pub(crate) bare: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Import {
+    /// The world to make or extend
+    pub(crate) world: PathBuf,
+    /// Neighbours are joined by their georeference, or by _x0_y0 in their names
+    #[arg(value_name = "FILE", required = true)]
+    pub(crate) files: Vec<PathBuf>,
+    /// Where the north-west sample lands
+    #[arg(long, value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
+    pub(crate) origin: Option<[f64; 2]>,
+    /// Resample to this many metres between samples
+    #[arg(long, value_name = "M", value_parser = positive)]
+    pub(crate) resample: Option<f64>,
+    /// Ground alone, with no vegetation
+    #[arg(long)]
+    pub(crate) bare: bool,
+    #[command(flatten)]
+    pub(crate) unstated: Unstated,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "For files that do not say")]
+pub(crate) struct Unstated {
+    /// Metres between the file's samples
+    #[arg(long, value_name = "M", value_parser = positive)]
+    pub(crate) spacing: Option<f64>,
+    /// The metres that the lowest and highest possible value mean (0 and 1 in floats)
+    #[arg(long, value_name = "LOW,HIGH", value_parser = values::range, allow_hyphen_values = true)]
+    pub(crate) range: Option<[f64; 2]>,
+    /// A RAW file's width and height
+    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    pub(crate) size: Option<[usize; 2]>,
+    /// The type of a RAW file's numbers
+    #[arg(long)]
+    pub(crate) sample: Option<Sample>,
+    /// A RAW file has its high bytes first
+    #[arg(long)]
+    pub(crate) big_endian: bool,
+    /// A RAW file has its low bytes first, however it looks
+    #[arg(long, conflicts_with = "big_endian")]
+    pub(crate) little_endian: bool,
+    /// How a colour image holds heights
+    #[arg(long, conflicts_with = "range")]
+    pub(crate) encoding: Option<Encoding>,
+    /// A value that means "no data"
+    #[arg(long, value_name = "V", allow_hyphen_values = true)]
+    pub(crate) nodata: Option<f64>,
+    /// The south row comes first
+    #[arg(long)]
+    pub(crate) flip: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Sample {
+    U8,
+    U16,
+    I16,
+    F32,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Encoding {
+    TerrainRgb,
+    Terrarium,
+}
+
+#[derive(Args)]
+pub(crate) struct Export {
+    /// A source or baked folder
+    pub(crate) world: PathBuf,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: PathBuf,
+    /// Two opposite corners of the part to write
+    #[arg(long, value_name = "X,Z,X,Z", value_parser = numbers::<4>, allow_hyphen_values = true)]
+    pub(crate) region: Option<[f64; 4]>,
+    /// The metres that 0 and 65535 mean in 16 bits [default: the lowest and highest ground]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = values::range, allow_hyphen_values = true)]
+    pub(crate) range: Option<[f64; 2]>,
+}
+
+#[derive(Args)]
+pub(crate) struct Bake {
+    /// A source folder
+    pub(crate) world: PathBuf,
+    /// Where to bake to [default: WORLD/baked]
+    #[arg(short, long, value_name = "DIR")]
+    pub(crate) output: Option<PathBuf>,
+    /// Threads [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub(crate) jobs: Option<u16>,
+    /// Reuse nothing from the last bake
+    #[arg(long)]
+    pub(crate) force: bool,
+    /// Leave out materials, normals and colour, for a server
+    #[arg(long)]
+    pub(crate) heights_only: bool,
+    /// Print one JSON document
+    #[arg(long)]
+    pub(crate) json: bool,
+}

@@ -1,0 +1,40 @@
+//! Runs a command, and reports how it went.
+
+mod make;
+mod read;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::{Cli, Command};
+
+/// The whole program.
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::New(args) => make::new(&args),
+        Command::Import(args) => make::import(&args),
+        Command::Bake(args) => make::bake(&args),
+        Command::Export(args) => read::export(&args),
+        Command::Check { world } => read::check(&world),
+        Command::Info { world, json } => read::info(&world, json),
+        Command::Height { world, positions } => read::height(&world, &positions),
+        #[cfg(feature = "gui")]
+        Command::Gui(command) => command.run(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The commands that only read: `export`, `check`, `info` and `height`.
+
+use std::io::{BufRead, Write, stdin, stdout};
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use serde_json::json;
+use wold_baked::BakedWorld;
+use wold_baked::format::MANIFEST_FILE;
+use wold_core::{Error, Grid, Raster, Rect, SECTOR_CELLS, TileKey};
+use wold_elevation::Export;
+use wold_source::SourceWorld;
+use wold_terrain::{Tile, TileSource};
+
+use crate::{args, open, values};
+
+pub(super) fn export(args: &args::Export) -> Result<()> {
+    let folder = open::folder(&args.world);
+    let write = |mut grid: Grid,
+                 georeference,
+                 heights: &dyn Fn(Rect) -> wold_core::Result<Raster<i32>>|
+     -> Result<()> {
+        if let Some(region) = args.region {
+            let outside = || {
+                Error::new(
+                    folder,
+                    "the region holds none of the world's samples",
+                    "`wold info` says where it lies",
+                )
+            };
+            grid.samples = samples_in(&grid, region).ok_or_else(outside)?;
+        }
+        let range = wold_elevation::export(
+            &args.output,
+            &Export { grid, georeference, range: args.range, heights },
+        )?;
+        if let Some([low, high]) = range {
+            let (width, height) = (grid.samples.width(), grid.samples.height());
+            eprintln!(
+                "to import it again: --size {width}x{height} --spacing {} --range {low},{high}",
+                grid.spacing
+            );
+        }
+        Ok(writeln!(stdout(), "{}", args.output.display())?)
+    };
+    if open::is_baked(folder) {
+        let world = BakedWorld::open(folder)?;
+        write(world.manifest().grid, None, &|rect| baked_heights(&world, rect))
+    } else {
+        let world = SourceWorld::open(folder)?;
+        let _no_saves = world.lock_for_reading();
+        write(*world.grid(), world.georeference(), &|rect| world.heights(rect))
+    }
+}
+
+fn samples_in(grid: &Grid, [x, z, other_x, other_z]: [f64; 4]) -> Option<Rect> {
+    let first =
+        grid.to_samples([x.min(other_x), z.min(other_z)]).map(|index| (index - 1e-6).ceil() as i32);
+    let last = grid
+        .to_samples([x.max(other_x), z.max(other_z)])
+        .map(|index| (index + 1e-6).floor() as i32);
+    Rect { first, last }.intersection(&grid.samples)
+}
+
+fn baked_heights(world: &BakedWorld, rect: Rect) -> wold_core::Result<Raster<i32>> {
+    let tiles = world.manifest().grid.tiles(0);
+    let mut heights = Raster::filled(rect, 0);
+    for [x, z] in rect.sectors().points().map(|sector| tiles.clamp(sector)) {
+        let key = TileKey { level: 0, x, z };
+        let missing = || Error::new(world.folder(), "a tile is missing", "bake the world again");
+        let tile =
+            world.tile(key).ok_or_else(|| world.take_faults().pop().unwrap_or_else(missing))?;
+        heights.paste(
+            &tile.heights().reframed(Tile::SAMPLES).shifted(key.samples(SECTOR_CELLS).first),
+        );
+    }
+    Ok(heights)
+}
+
+pub(super) fn check(world: &Path) -> Result<()> {
+    let folder = open::folder(world);
+    let (mut faults, baked) = match open::is_baked(folder) {
+        true => (Vec::new(), folder.to_owned()),
+        false => (wold_bake::check(folder), open::bake_folder(folder)),
+    };
+    if baked.join(MANIFEST_FILE).exists() {
+        faults.extend(
+            BakedWorld::open(baked).map_or_else(|fault| vec![fault], |world| world.check()),
+        );
+    }
+    faults.iter().for_each(|fault| eprintln!("error: {fault}"));
+    match faults.len() {
+        0 => eprintln!("{} has no faults", folder.display()),
+        1 => bail!("{} has 1 fault", folder.display()),
+        count => bail!("{} has {count} faults", folder.display()),
+    }
+    Ok(())
+}
+
+pub(super) fn info(world: &Path, as_json: bool) -> Result<()> {
+    let world = open::baked(world)?;
+    let manifest = world.manifest();
+    let (grid, [low, high]) = (&manifest.grid, manifest.height_range);
+    let [x, z] = grid.position(grid.samples.first);
+    let sectors = grid.tiles(0).area();
+    let total = manifest.data_bytes + manifest.encode().len() as u64;
+    let materials: Vec<&str> =
+        manifest.materials.iter().map(|material| material.name.as_str()).collect();
+    let mut out = stdout().lock();
+    if as_json {
+        let document = json!({
+            "size_m": grid.size(),
+            "origin_m": [x, z],
+            "spacing_m": grid.spacing,
+            "height_range_m": [low, high],
+            "sectors": sectors,
+            "objects": 0,
+            "materials": materials,
+            "bytes": {"heights": manifest.height_bytes, "total": total},
+        });
+        return Ok(writeln!(out, "{document:#}")?);
+    }
+    let bytes = indicatif::HumanBytes;
+    writeln!(out, "size        {}", super::make::extent(grid))?;
+    writeln!(out, "north-west  {x},{z}")?;
+    writeln!(out, "heights     {low:.3} to {high:.3} m")?;
+    writeln!(out, "sectors     {sectors}")?;
+    writeln!(out, "materials   {}", materials.join(", "))?;
+    Ok(writeln!(
+        out,
+        "baked       {}, with {} of finest heights",
+        bytes(total),
+        bytes(manifest.height_bytes)
+    )?)
+}
+
+pub(super) fn height(world: &Path, positions: &[[f64; 2]]) -> Result<()> {
+    let world = open::baked(world)?;
+    let mut out = stdout().lock();
+    let mut answer = |position: [f64; 2]| -> Result<()> {
+        let height = world.terrain().height(position.into());
+        // A parent's answer would pass for the true height.
+        if let Some(fault) = world.take_faults().pop() {
+            return Err(fault.into());
+        }
+        let text = height.map_or("outside".to_owned(), |height| format!("{height:.3}"));
+        Ok(writeln!(out, "{}", if text == "-0.000" { "0.000" } else { &text })?)
+    };
+    if !positions.is_empty() {
+        return positions.iter().copied().try_for_each(answer);
+    }
+    for (index, line) in stdin().lock().split(b'\n').enumerate() {
+        let line = line?;
+        let line = String::from_utf8_lossy(&line);
+        let line = line.trim_start_matches('\u{feff}').trim();
+        if !line.is_empty() {
+            let fault = |cause: String| {
+                Error::new("standard input", cause, "write one X,Z on each line").at_line(index + 1)
+            };
+            answer(values::numbers(line).map_err(fault)?)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! `wold demo`: the sample island.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use bevy_wold::prelude::*;
+use wold_core::IoContext;
+use wold_source::{NewWorld, SourceWorld};
+
+use super::scene::PoseArgs;
+use super::{Pose, shot, view};
+use crate::{open, values};
+
+const SEED: u32 = 1;
+
+/// Places on that seed's island, the first being where the viewer starts.
+const CAMERAS: &str = r#""#;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Where the island is kept
+    #[arg(value_name = "DIR", default_value = "demo_island")]
+    folder: PathBuf,
+    /// The window or the pictures, in pixels
+    #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
+    size: [u32; 2],
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    if !SourceWorld::exists(&args.folder) {
+        eprintln!("generating an 8 km island in {}", args.folder.display());
+        let mut island = NewWorld::default();
+        (island.size, island.seed, island.more_toml) = (8192.0, SEED, CAMERAS.into());
+        wold_source::create(&args.folder, &island)?;
+    }
+    let world = open::baked(&args.folder)?;
+    let first = PoseArgs::default().resolve(&world)?;
+    if view::has_display() {
+        return view::open_window(&world, first, args.size, TerrainSettings::default());
+    }
+
+    eprintln!("there is no display, so here are pictures");
+    let mut stage = shot::studio(&world, args.size, TerrainSettings::default(), 0.0)?;
+    let folder = args.folder.join("pictures");
+    std::fs::create_dir_all(&folder).in_file(&folder)?;
+    let cameras = &world.manifest().cameras;
+    if cameras.is_empty() {
+        return shot::take(&mut stage, first, &folder.join("overview.png"));
+    }
+    cameras.iter().try_for_each(|camera| {
+        let name = camera.name.replace(|letter: char| !letter.is_alphanumeric(), "_");
+        let pose = Pose { from: camera.from.into(), to: camera.to.into() };
+        shot::take(&mut stage, pose, &folder.join(format!("{name}.png")))
+    })
+}

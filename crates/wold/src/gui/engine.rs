@@ -1,0 +1,69 @@
+//! Sets Bevy up, after making sure that it has something to draw with.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use bevy::app::PluginGroupBuilder;
+use bevy::log::{Level, LogPlugin};
+use bevy::platform::future::block_on;
+use bevy::prelude::*;
+use bevy::render::renderer::{
+    RenderAdapter, RenderAdapterInfo, RenderInstance, RenderQueue, WgpuWrapper,
+};
+use bevy::render::settings::{RenderCreation, WgpuSettings};
+
+/// Bevy's plugins, reading assets from `folder` and logging only what a user can act on.
+pub(super) fn plugins(folder: &Path) -> Result<PluginGroupBuilder> {
+    let file_path = std::path::absolute(folder)?.to_string_lossy().into_owned();
+    let plugins = DefaultPlugins
+        .set(AssetPlugin { file_path, meta_check: bevy::asset::AssetMetaCheck::Never, ..default() })
+        .set(LogPlugin { level: Level::ERROR, filter: "bevy_wold=warn".into(), ..default() });
+    let has_logger = bevy::log::tracing::dispatcher::has_been_set();
+    Ok(if has_logger { plugins.disable::<LogPlugin>() } else { plugins })
+}
+
+/// Bevy panics without an adapter, so this looks first.
+pub(super) fn find_adapter() -> Result<wgpu::AdapterInfo> {
+    let backends = WgpuSettings::default().backends.unwrap_or_default();
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+        backends,
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    });
+    let options = wgpu::RequestAdapterOptions {
+        power_preference: wgpu::PowerPreference::HighPerformance,
+        ..default()
+    };
+    let adapter = block_on(instance.request_adapter(&options)).map_err(|_| {
+        anyhow!(
+            "there is no graphics adapter\n  help: install your GPU's Vulkan driver, or a software \
+             one; on Debian and Ubuntu, `apt install libvulkan1 mesa-vulkan-drivers`"
+        )
+    })?;
+    Ok(adapter.get_info())
+}
+
+/// A device that accepts all work and does none.
+pub(super) fn no_op_renderer() -> Result<RenderCreation> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.backends = wgpu::Backends::NOOP;
+    descriptor.backend_options.noop = wgpu::NoopBackendOptions { enable: true };
+    let instance = wgpu::Instance::new(descriptor);
+    let adapter =
+        block_on(instance.request_adapter(&default())).context("the no-op backend is missing")?;
+    // Its own limits are so large that Bevy would allocate to match, so these are a desktop GPU's.
+    let required_limits = wgpu::Limits { max_texture_array_layers: 2048, ..default() };
+    let required_features = wgpu::Features::DEPTH_CLIP_CONTROL;
+    let (device, queue) = block_on(adapter.request_device(&wgpu::DeviceDescriptor {
+        required_limits,
+        required_features,
+        ..default()
+    }))?;
+    Ok(RenderCreation::manual(
+        device.into(),
+        RenderQueue(Arc::new(WgpuWrapper::new(queue))),
+        RenderAdapterInfo(WgpuWrapper::new(adapter.get_info())),
+        RenderAdapter(Arc::new(WgpuWrapper::new(adapter))),
+        RenderInstance(Arc::new(WgpuWrapper::new(instance))),
+    ))
+}

@@ -1,0 +1,48 @@
+//! The commands that draw: `view`, `shot`, `fly` and `demo`.
+
+mod controls;
+mod demo;
+mod engine;
+mod flight;
+mod fly;
+mod scene;
+mod shot;
+mod stage;
+mod view;
+
+pub use flight::Flight;
+pub use fly::{FlightReport, fly};
+pub use scene::{Pose, camera, show_world};
+pub use stage::{Backend, Stage};
+
+use anyhow::Result;
+use clap::Subcommand;
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Generate an 8 km island and fly over it; with no display, write pictures of it
+    #[command(after_help = "Example:\n  wold demo")]
+    Demo(demo::Args),
+    /// Fly over a world in a window
+    #[command(after_help = format!("{}\n\nExample:\n  wold view island", controls::HELP))]
+    View(view::Args),
+    /// Take a picture, with no window
+    #[command(
+        after_help = "Example:\n  wold shot island -o hills.png --from 900,400,900 --to 2000,200,2000"
+    )]
+    Shot(shot::Args),
+    /// Measure a fixed flight, in real time
+    #[command(after_help = "Example:\n  wold fly island --speed 100 --no-gpu --json")]
+    Fly(fly::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Result<()> {
+        match self {
+            Self::Demo(args) => demo::run(&args),
+            Self::View(args) => view::run(&args),
+            Self::Shot(args) => shot::run(&args),
+            Self::Fly(args) => fly::run(&args),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The world and camera that every drawing command shows.
+
+use anyhow::{Result, ensure};
+use bevy::math::DVec3;
+use bevy::prelude::*;
+use bevy::render::view::{ColorGrading, ColorGradingGlobal};
+use bevy_wold::prelude::*;
+use wold_baked::BakedWorld;
+use wold_baked::format::MANIFEST_FILE;
+use wold_core::{Error, closest_word};
+
+use crate::values::numbers;
+
+/// Where a camera is and what it looks at, in world metres.
+#[derive(Clone, Copy, Debug)]
+pub struct Pose {
+    /// The camera's place.
+    pub from: DVec3,
+    /// A place in the middle of the picture.
+    pub to: DVec3,
+}
+
+impl Pose {
+    /// The camera's transform. Looking straight down, north is up.
+    pub fn transform(&self, origin: WorldOrigin) -> Transform {
+        let forward = (self.to - self.from).normalize().as_vec3();
+        let up = if forward.xz().length() < 1e-4 { Vec3::NEG_Z } else { Vec3::Y };
+        Transform::from_translation(origin.to_local(self.from)).looking_to(forward, up)
+    }
+
+    /// All of a world, from the south.
+    fn overview(world: &BakedWorld) -> Self {
+        let manifest = world.manifest();
+        let ([x, z], [width, depth]) =
+            (manifest.grid.position(manifest.grid.samples.first), manifest.grid.size());
+        let [low, high] = manifest.height_range.map(f64::from);
+        let span = width.max(depth).max(high - low);
+        let to = DVec3::new(x + width / 2.0, low + 0.45 * (high - low), z + depth / 2.0);
+        Self {
+            from: to + DVec3::new(0.2 * width, 0.55 * (high - low) + 0.13 * span, 0.56 * span),
+            to,
+        }
+    }
+}
+
+#[derive(clap::Args, Default)]
+pub(super) struct PoseArgs {
+    /// Where the camera is
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true, requires = "to")]
+    from: Option<[f64; 3]>,
+    /// What it looks at
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true, requires = "from")]
+    to: Option<[f64; 3]>,
+    /// A [[camera]] of world.toml [default: the first, or else an overview]
+    #[arg(long, value_name = "NAME", conflicts_with = "from")]
+    camera: Option<String>,
+}
+
+impl PoseArgs {
+    pub(super) fn resolve(&self, world: &BakedWorld) -> Result<Pose> {
+        let cameras = &world.manifest().cameras;
+        let camera = match &self.camera {
+            None => cameras.first(),
+            Some(name) => {
+                Some(cameras.iter().find(|camera| camera.name == *name).ok_or_else(|| {
+                    let names: Vec<&str> =
+                        cameras.iter().map(|camera| camera.name.as_str()).collect();
+                    let mend = match closest_word(name, names.iter().copied()) {
+                        Some(word) => format!("did you mean `{word}`?"),
+                        None if names.is_empty() => "add a [[camera]] to world.toml".into(),
+                        None => format!("use one of: {}", names.join(", ")),
+                    };
+                    Error::new(world.folder(), format!("there is no camera `{name}`"), mend)
+                })?)
+            }
+        };
+        let Some((from, to)) =
+            self.from.zip(self.to).or(camera.map(|camera| (camera.from, camera.to)))
+        else {
+            return Ok(Pose::overview(world));
+        };
+        ensure!(from != to, "--from and --to are the same place\n  help: move one of them");
+        ensure!(
+            from.iter().chain(&to).all(|v| v.abs() < 1e9),
+            "the camera is too far away\n  help: keep within 1,000,000 km"
+        );
+        Ok(Pose { from: from.into(), to: to.into() })
+    }
+}
+
+/// The default settings, with a budget in mebibytes.
+pub(super) fn settings(budget: Option<f64>) -> Result<TerrainSettings> {
+    let mut settings = TerrainSettings::default();
+    if let Some(mebibytes) = budget {
+        let refuse =
+            |error| anyhow::anyhow!("--budget {mebibytes}: {error}\n  help: give a larger one");
+        settings.set_budget_bytes((mebibytes * 1_048_576.0) as u64).map_err(refuse)?;
+    }
+    Ok(settings)
+}
+
+/// Adds Wold, and the world in the app's asset folder.
+pub fn show_world(app: &mut App) {
+    app.add_plugins(WoldPlugins).init_resource::<FloatingOrigin>().add_systems(
+        Startup,
+        |mut commands: Commands, assets: Res<AssetServer>| {
+            commands.spawn(WoldWorld(assets.load(MANIFEST_FILE)));
+        },
+    );
+}
+
+/// A camera with a vertical field of view of 45°.
+pub fn camera() -> impl Bundle {
+    let lens = PerspectiveProjection { fov: 45_f32.to_radians(), far: 1e6, ..default() };
+    let grading = ColorGrading {
+        global: ColorGradingGlobal { post_saturation: 1.1, ..default() },
+        ..default()
+    };
+    (Camera3d::default(), Projection::Perspective(lens), grading, Viewer::default())
+}

@@ -1,0 +1,120 @@
+//! `wold shot`: one picture, once all is loaded.
+
+use std::io::{Cursor, Write, stdout};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
+use bevy::prelude::*;
+use bevy::time::TimeUpdateStrategy;
+use bevy_wold::prelude::*;
+use wold_baked::BakedWorld;
+use wold_core::{Error, replace_file};
+
+use super::scene::{self, PoseArgs};
+use super::{Backend, Pose, Stage, show_world};
+use crate::{open, values};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A source or baked folder
+    world: PathBuf,
+    /// The PNG file to write
+    #[arg(short, long, value_name = "F.png")]
+    output: PathBuf,
+    #[command(flatten)]
+    pose: PoseArgs,
+    /// In pixels
+    #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
+    size: [u32; 2],
+    /// What the ground shows
+    #[arg(long, value_name = "MODE", default_value = "lit")]
+    show: Show,
+    /// The moment, for waves and clouds
+    #[arg(long, value_name = "SECONDS", value_parser = values::not_negative, default_value = "0")]
+    time: f64,
+    /// Memory for the ground [default: 256, and more for large pictures]
+    #[arg(long, value_name = "MIB", value_parser = values::not_negative)]
+    budget: Option<f64>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Show {
+    Lit,
+    Lod,
+    Normals,
+    Wireframe,
+    Masks,
+    /// Ground white, and all else black
+    Coverage,
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    if !args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        return Err(
+            Error::new(&args.output, "a picture is a PNG file", "end the name in .png").into()
+        );
+    } else if args
+        .output
+        .parent()
+        .is_some_and(|folder| !folder.as_os_str().is_empty() && !folder.is_dir())
+    {
+        return Err(
+            Error::new(&args.output, "its folder does not exist", "make the folder first").into()
+        );
+    }
+    let enough = 256.0 * (f64::from(args.size[1]) / 900.0).powi(2).clamp(1.0, 8.0);
+    let mut settings = scene::settings(args.budget.or(Some(enough)))?;
+    settings.show = match args.show {
+        Show::Lit => DebugView::Lit,
+        Show::Lod => DebugView::Lod,
+        Show::Normals => DebugView::Normals,
+        Show::Wireframe => DebugView::Wireframe,
+        Show::Masks => DebugView::Masks,
+        Show::Coverage => DebugView::Coverage,
+    };
+    let world = open::baked(&args.world)?;
+    let pose = args.pose.resolve(&world)?;
+    take(&mut studio(&world, args.size, settings, args.time)?, pose, &args.output)
+}
+
+/// A stage on which time stands still at `seconds`, so that pictures repeat exactly.
+pub(super) fn studio(
+    world: &BakedWorld,
+    size: [u32; 2],
+    mut settings: TerrainSettings,
+    seconds: f64,
+) -> Result<Stage> {
+    let show = settings.show;
+    settings.morph = false;
+    let mut stage = Stage::new(world.folder(), size, Backend::Gpu, |app| {
+        app.insert_resource(settings)
+            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
+        app.world_mut()
+            .resource_mut::<Time<Virtual>>()
+            .advance_by(Duration::from_secs_f64(seconds));
+        show_world(app);
+    })?;
+    let world = stage.app.world_mut();
+    if show != DebugView::Lit {
+        let mut sky = world.resource_mut::<SkySettings>();
+        (sky.visible, sky.shadows) = (false, false);
+        world.insert_resource(ClearColor(Color::BLACK));
+        world.entity_mut(stage.camera).insert((Tonemapping::None, DebandDither::Disabled));
+    }
+    if matches!(show, DebugView::Coverage | DebugView::Normals) {
+        world.entity_mut(stage.camera).insert(Msaa::Off);
+    }
+    Ok(stage)
+}
+
+/// Writes the picture from `pose`, and prints its path.
+pub(super) fn take(stage: &mut Stage, pose: Pose, file: &Path) -> Result<()> {
+    stage.look(pose);
+    stage.settle()?;
+    let mut png = Cursor::new(Vec::new());
+    stage.picture()?.write_to(&mut png, image::ImageFormat::Png)?;
+    replace_file(file, png.get_ref())?;
+    Ok(writeln!(stdout(), "{}", file.display())?)
+}

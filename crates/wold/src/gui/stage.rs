@@ -1,0 +1,190 @@
+//! A Bevy app with no window, stepped by hand.
+
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use bevy::app::TerminalCtrlCHandlerPlugin;
+use bevy::asset::RenderAssetUsages;
+use bevy::camera::RenderTarget;
+use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
+use bevy::render::render_resource::{
+    Extent3d, PipelineCache, PollType, TextureDimension, TextureFormat, TextureUsages,
+};
+use bevy::render::renderer::{RenderAdapterInfo, RenderDevice};
+use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
+use bevy::window::ExitCondition;
+use bevy::winit::WinitPlugin;
+use bevy_wold::prelude::*;
+use image::RgbImage;
+
+use super::{Pose, engine};
+
+/// Loading that makes no progress for this long has hung.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// What a [`Stage`] draws with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    /// The machine's graphics adapter, which may be a software one.
+    Gpu,
+    /// Nothing, which leaves the processor's share of the work.
+    NoOp,
+}
+
+/// An app whose one camera draws to an image. Each frame runs to its end, the GPU's work too.
+pub struct Stage {
+    /// The app.
+    pub app: App,
+    /// The camera's entity.
+    pub camera: Entity,
+    target: Handle<Image>,
+}
+
+impl Stage {
+    /// An app that reads assets from `folder`. `build` adds its plugins.
+    pub fn new(
+        folder: &Path,
+        [width, height]: [u32; 2],
+        backend: Backend,
+        build: impl FnOnce(&mut App),
+    ) -> Result<Self> {
+        let render_creation = match backend {
+            Backend::Gpu => engine::find_adapter().map(|_| default())?,
+            Backend::NoOp => engine::no_op_renderer()?,
+        };
+        let mut app = App::new();
+        app.add_plugins(
+            engine::plugins(folder)?
+                .set(WindowPlugin {
+                    primary_window: None,
+                    exit_condition: ExitCondition::DontExit,
+                    ..default()
+                })
+                .set(RenderPlugin {
+                    render_creation,
+                    synchronous_pipeline_compilation: true,
+                    ..default()
+                })
+                .disable::<WinitPlugin>()
+                .disable::<PipelinedRenderingPlugin>()
+                .disable::<TerminalCtrlCHandlerPlugin>(),
+        );
+        build(&mut app);
+        app.finish();
+        app.cleanup();
+
+        let size = Extent3d { width, height, depth_or_array_layers: 1 };
+        let mut image = Image::new_uninit(
+            size,
+            TextureDimension::D2,
+            TextureFormat::Rgba8UnormSrgb,
+            RenderAssetUsages::default(),
+        );
+        image.texture_descriptor.usage |= TextureUsages::RENDER_ATTACHMENT;
+        let target = app.world_mut().resource_mut::<Assets<Image>>().add(image);
+        let camera =
+            app.world_mut().spawn((super::camera(), RenderTarget::from(target.clone()))).id();
+        Ok(Self { app, camera, target })
+    }
+
+    /// The name of what it draws with.
+    pub fn adapter(&self) -> String {
+        self.app.world().resource::<RenderAdapterInfo>().name.clone()
+    }
+
+    /// Moves the camera.
+    pub fn look(&mut self, pose: Pose) {
+        let world = self.app.world_mut();
+        let mut origin = *world.resource::<WorldOrigin>();
+        // An `f32` leap would round the place, so the origin goes there first.
+        if world.contains_resource::<FloatingOrigin>() && pose.from.xz().distance(origin.0) > 2048.0
+        {
+            origin = WorldOrigin((pose.from.xz() / 256.0).round() * 256.0);
+            world.insert_resource(origin);
+        }
+        world.entity_mut(self.camera).insert(pose.transform(origin));
+    }
+
+    /// Runs one frame.
+    pub fn frame(&mut self) -> Result<()> {
+        self.app.update();
+        self.app.world().resource::<RenderDevice>().poll(PollType::wait_indefinitely())?;
+        ensure!(
+            self.app.should_exit().is_none(),
+            "the renderer stopped\n  help: the log above says why; a newer graphics driver may help"
+        );
+        Ok(())
+    }
+
+    /// How the ground is doing.
+    pub fn status(&mut self) -> TerrainStatus {
+        let world = self.app.world_mut();
+        world.query::<&TerrainStatus>().iter(world).next().copied().unwrap_or_default()
+    }
+
+    /// Whether every shader that the latest frame asked for is ready.
+    pub fn is_compiled(&self) -> bool {
+        let render_world = self.app.sub_app(bevy::render::RenderApp).world();
+        render_world.resource::<PipelineCache>().waiting_pipelines().next().is_none()
+    }
+
+    /// Runs frames until `done`.
+    pub fn run_until(&mut self, mut done: impl FnMut(&mut Self) -> bool) -> Result<()> {
+        let mut deadline = (Instant::now() + PATIENCE, self.status());
+        loop {
+            self.frame()?;
+            let status = self.status();
+            if done(self) {
+                return Ok(());
+            } else if status.is_settled && !status.covers_world {
+                bail!(
+                    "the world's coarsest ground cannot be read\n  help: run `wold bake --force` on the source world"
+                );
+            } else if status != deadline.1 {
+                deadline = (Instant::now() + PATIENCE, status);
+            }
+            ensure!(
+                Instant::now() < deadline.0,
+                "loading has stalled\n  help: the log above may say why"
+            );
+        }
+    }
+
+    /// Loads all that the camera wants, without drawing meanwhile.
+    pub fn settle(&mut self) -> Result<()> {
+        let activate = |stage: &mut Self, is_active: bool| {
+            let camera = stage.app.world_mut().get_mut::<Camera>(stage.camera);
+            camera.into_iter().for_each(|mut camera| camera.is_active = is_active);
+        };
+        activate(self, false);
+        // The first frames may not know the camera's size yet.
+        let mut calm = 0;
+        let settled = self.run_until(|stage| {
+            let status = stage.status();
+            calm = if status.is_settled && status.covers_world { calm + 1 } else { 0 };
+            calm == 3
+        });
+        activate(self, true);
+        settled?;
+        self.run_until(|stage| stage.is_compiled())
+    }
+
+    /// The picture of the next frame.
+    pub fn picture(&mut self) -> Result<RgbImage> {
+        let (sender, receiver) = mpsc::channel();
+        let screenshot = Screenshot::image(self.target.clone());
+        self.app.world_mut().spawn(screenshot).observe(move |captured: On<ScreenshotCaptured>| {
+            sender.send(captured.image.clone()).ok();
+        });
+        let mut image = None;
+        self.run_until(|_| {
+            image = receiver.try_recv().ok();
+            image.is_some()
+        })?;
+        Ok(image.context("no picture came back")?.try_into_dynamic()?.into_rgb8())
+    }
+}

@@ -1,0 +1,5 @@
+//! The Wold command line.
+
+fn main() -> std::process::ExitCode {
+    wold::main()
+}

@@ -1,0 +1,49 @@
+//! Finds the baked world behind a `WORLD` argument.
+
+use std::path::{Path, PathBuf};
+
+use wold_bake::BakeOptions;
+use wold_baked::BakedWorld;
+use wold_baked::format::MANIFEST_FILE;
+use wold_core::Result;
+use wold_source::SourceWorld;
+
+use crate::progress::with_bar;
+
+/// A world's folder, given that or its manifest.
+pub(crate) fn folder(world: &Path) -> &Path {
+    let is_manifest = world.ends_with(MANIFEST_FILE) || world.ends_with(wold_source::MANIFEST_FILE);
+    match world.parent().filter(|_| is_manifest) {
+        Some(parent) if parent.as_os_str().is_empty() => Path::new("."),
+        parent => parent.unwrap_or(world),
+    }
+}
+
+/// Whether `folder` holds a baked world and no source.
+pub(crate) fn is_baked(folder: &Path) -> bool {
+    !SourceWorld::exists(folder) && folder.join(MANIFEST_FILE).exists()
+}
+
+/// Where a source world bakes to by default.
+pub(crate) fn bake_folder(source: &Path) -> PathBuf {
+    source.join("baked")
+}
+
+/// Opens a baked world, or the bake of a source world after bringing it up to date.
+pub(crate) fn baked(world: &Path) -> Result<BakedWorld> {
+    let folder = folder(world);
+    if is_baked(folder) {
+        return BakedWorld::open(folder);
+    }
+    let (source, output) = (SourceWorld::open(folder)?, bake_folder(folder));
+    let report =
+        with_bar(|progress| wold_bake::bake(&source, &output, BakeOptions::default(), progress))?;
+    if report.sectors_baked > 0 {
+        eprintln!(
+            "baked {} of {} sectors",
+            report.sectors_baked,
+            report.sectors_baked + report.sectors_reused
+        );
+    }
+    BakedWorld::open(output)
+}
