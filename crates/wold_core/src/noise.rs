@@ -73,7 +73,7 @@ pub fn fractal(seed: u32, mut x: f32, mut z: f32, octaves: u32) -> f32 {
 ///
 /// Broad noise is worked out on a sparse lattice and interpolated, which is many times faster.
 pub fn field(seed: u32, rect: Rect, size: f32) -> Raster<f32> {
-    let stride = 1_i32 << ((size / 12.0) as u32).clamp(1, 64).ilog2();
+    let stride = 1_i32 << ((size / 7.0) as u32).clamp(1, 64).ilog2();
     let scale = stride as f32 / size;
     let mut lattice = rect.in_blocks_of(stride);
     lattice.last = lattice.last.map(|v| v + 1);

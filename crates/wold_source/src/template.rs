@@ -46,8 +46,8 @@ impl Climate {
         let on_earth = map.is_some_and(|map| map.system != "projected");
         // Elevation models draw the sea at 0, so the water must lie just above.
         let sea_level = (on_earth && low <= 0.0 && high > 0.0).then_some(0.5);
-        let snow_line = (low + (0.72 * (high - low)).max(900.0)).max(2700.0);
-        Self { size, sea_level, tree_line: snow_line - 500.0, snow_line, fade: 220.0 }
+        let snow_line = (low + (0.72 * (high - low)).max(900.0)).max(2800.0);
+        Self { size, sea_level, tree_line: snow_line - 600.0, snow_line, fade: 220.0 }
     }
 }
 
@@ -89,15 +89,19 @@ pub(crate) fn manifest(
         ("steps", grid.steps_per_metre.to_string()),
         ("base", base.to_owned()),
         ("georeference", georeference),
-        ("visibility", ((climate.size * 3.0).max(50_000.0) / 1e3).round().to_string() + "000"),
+        ("visibility", ((climate.size * 4.0).max(100_000.0) / 1e3).round().to_string() + "000"),
         ("sea", sea),
         ("shore", shore.to_owned()),
         ("tree_line", climate.tree_line.round().to_string()),
         ("snow_line", climate.snow_line.round().to_string()),
         ("gully_snow_line", (climate.snow_line - 1.2 * climate.fade).round().to_string()),
+        ("scree_line", (climate.snow_line - 1.9 * climate.fade).round().to_string()),
+        ("edge", (0.4 * climate.fade).round().to_string()),
+        // Broad cells smooth slopes away.
+        ("heath_slope", if grid.spacing < 10.0 { "12" } else { "6" }.to_owned()),
         ("fade", climate.fade.round().to_string()),
         ("small", blotch(28.0, 6.0)),
-        ("large", blotch(260.0, 30.0)),
+        ("large", blotch(300.0, 110.0)),
     ];
     let text = include_str!("template/world.toml.in").to_owned();
     values.iter().fold(text, |text, (name, value)| text.replace(&format!("${{{name}}}"), value))

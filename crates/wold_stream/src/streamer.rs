@@ -40,7 +40,7 @@ pub struct StreamSettings {
 impl StreamSettings {
     /// The defaults, under a budget.
     pub fn new(budget_bytes: u64) -> Self {
-        Self { budget_bytes, max_loads: 16, keep_unwanted: Duration::from_secs(20) }
+        Self { budget_bytes, max_loads: 32, keep_unwanted: Duration::from_secs(20) }
     }
 }
 

@@ -68,7 +68,12 @@ pub(crate) fn roots(grid: &Grid) -> impl Iterator<Item = TileKey> + use<> {
 ///
 /// Bits 0 to 3 of `coarser` say that the west, east, north or south neighbour is one level
 /// coarser; such an edge skips its odd vertices, and so matches that neighbour's.
-pub fn stitched_indices(coarser: u8) -> Vec<u16> {
+///
+/// `thinning`, from 0 to 3, keeps every 2-to-that-power'th inner vertex and leaves the edges as
+/// they are. Shadow maps whose texels are larger than the cells need no more.
+pub fn stitched_indices(coarser: u8, thinning: u8) -> Vec<u16> {
+    let stride = 1 << thinning.min(3);
+    let thinned = |v: i32| (v / stride * stride).max(stride);
     let stitched = |side: u8| coarser >> side & 1 == 1;
     // Odd vertices slide away from the corners that the diagonals cut, so no triangle flips.
     let vertex = |mut x: i32, mut z: i32| {
@@ -77,6 +82,7 @@ pub fn stitched_indices(coarser: u8) -> Vec<u16> {
             (PATCH_CELLS, _) if stitched(1) => z += z & 1,
             (_, 0) if stitched(2) => x &= !1,
             (_, PATCH_CELLS) if stitched(3) => x += x & 1,
+            (1..PATCH_CELLS, 1..PATCH_CELLS) => (x, z) = (thinned(x), thinned(z)),
             _ => {}
         }
         (z * (PATCH_CELLS + 1) + x) as u16
@@ -101,15 +107,18 @@ mod tests {
 
     #[test]
     fn every_stitching_covers_the_patch_once_and_skips_odd_edge_vertices() {
-        for coarser in 0..16 {
-            let points: Vec<[i32; 2]> = stitched_indices(coarser)
+        for (coarser, thinning) in (0..64).map(|both| (both % 16, both / 16)) {
+            let points: Vec<[i32; 2]> = stitched_indices(coarser, thinning)
                 .iter()
                 .map(|&i| [i32::from(i) % 33, i32::from(i) / 33])
                 .collect();
             let mut doubled_area = 0;
             for [a, b, c] in points.as_chunks().0 {
                 let upward = (b[1] - a[1]) * (c[0] - a[0]) - (b[0] - a[0]) * (c[1] - a[1]);
-                assert!(upward > 0, "{coarser}: {a:?} {b:?} {c:?}");
+                assert!(
+                    upward > 0 || (thinning > 0 && upward == 0),
+                    "{coarser}: {a:?} {b:?} {c:?}"
+                );
                 doubled_area += upward;
             }
             assert_eq!(doubled_area, 2 * 32 * 32);

@@ -32,8 +32,8 @@ impl Daylight {
         Self {
             to_sun,
             sun: SUN_LUX * through_air * smoothstep(-0.02, 0.03, to_sun.y),
-            zenith: Vec3::new(75.0, 215.0, 680.0) * brightness,
-            horizon: Vec3::new(560.0, 760.0, 1050.0).lerp(Vec3::new(1150.0, 720.0, 560.0), dusk)
+            zenith: Vec3::new(70.0, 235.0, 660.0) * brightness,
+            horizon: Vec3::new(560.0, 800.0, 1080.0).lerp(Vec3::new(1150.0, 720.0, 560.0), dusk)
                 * brightness,
         }
     }

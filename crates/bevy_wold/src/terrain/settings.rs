@@ -24,7 +24,7 @@ impl Default for TerrainSettings {
     fn default() -> Self {
         Self {
             error_pixels: 2.0,
-            texel_pixels: 3.5,
+            texel_pixels: 2.5,
             morph: true,
             show: DebugView::Lit,
             budget_bytes: 256 << 20,

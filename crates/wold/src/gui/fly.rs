@@ -120,7 +120,9 @@ pub fn fly(
         stage.is_compiled() && (budget.is_none() || status.covers_world && status.draws > 0)
     })?;
     report.first_frame_ms = milliseconds(start.elapsed());
-    stage.run_until(|stage| report.observe(stage).is_settled || budget.is_none())?;
+    if budget.is_some() {
+        stage.settle()?;
+    }
     report.settled_ms = milliseconds(start.elapsed());
 
     let at_rest = report.record(stage, seconds / 2.0, |_| flight.pose(0.0))?;

@@ -37,7 +37,7 @@ impl Pose {
         let span = width.max(depth).max(high - low);
         let to = DVec3::new(x + width / 2.0, low + 0.45 * (high - low), z + depth / 2.0);
         Self {
-            from: to + DVec3::new(0.2 * width, 0.55 * (high - low) + 0.13 * span, 0.56 * span),
+            from: to + DVec3::new(0.2 * width, 0.55 * (high - low) + 0.05 * span, 0.54 * span),
             to,
         }
     }
@@ -112,9 +112,13 @@ pub fn show_world(app: &mut App) {
 /// A camera with a vertical field of view of 45°.
 pub fn camera() -> impl Bundle {
     let lens = PerspectiveProjection { fov: 45_f32.to_radians(), far: 1e6, ..default() };
-    let grading = ColorGrading {
-        global: ColorGradingGlobal { post_saturation: 1.1, ..default() },
-        ..default()
-    };
-    (Camera3d::default(), Projection::Perspective(lens), grading, Viewer::default())
+    let grading =
+        ColorGrading { global: ColorGradingGlobal { exposure: 0.25, ..default() }, ..default() };
+    (
+        Camera3d::default(),
+        Projection::Perspective(lens),
+        grading,
+        bevy::core_pipeline::tonemapping::Tonemapping::AcesFitted,
+        Viewer::default(),
+    )
 }

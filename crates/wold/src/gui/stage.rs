@@ -154,13 +154,9 @@ impl Stage {
         }
     }
 
-    /// Loads all that the camera wants, without drawing meanwhile.
+    /// Loads all that the camera wants, and its shaders, drawing as little as it can meanwhile.
     pub fn settle(&mut self) -> Result<()> {
-        let activate = |stage: &mut Self, is_active: bool| {
-            let camera = stage.app.world_mut().get_mut::<Camera>(stage.camera);
-            camera.into_iter().for_each(|mut camera| camera.is_active = is_active);
-        };
-        activate(self, false);
+        self.activate(false);
         // The first frames may not know the camera's size yet.
         let mut calm = 0;
         let settled = self.run_until(|stage| {
@@ -168,9 +164,15 @@ impl Stage {
             calm = if status.is_settled && status.covers_world { calm + 1 } else { 0 };
             calm == 3
         });
-        activate(self, true);
+        self.activate(true);
         settled?;
         self.run_until(|stage| stage.is_compiled())
+    }
+
+    fn activate(&mut self, is_active: bool) {
+        if let Some(mut camera) = self.app.world_mut().get_mut::<Camera>(self.camera) {
+            camera.is_active = is_active;
+        }
     }
 
     /// The picture of the next frame.
@@ -180,11 +182,15 @@ impl Stage {
         self.app.world_mut().spawn(screenshot).observe(move |captured: On<ScreenshotCaptured>| {
             sender.send(captured.image.clone()).ok();
         });
+        self.frame()?;
+        // The picture takes some frames to come back, and they need not be drawn.
+        self.activate(false);
         let mut image = None;
         self.run_until(|_| {
             image = receiver.try_recv().ok();
             image.is_some()
         })?;
+        self.activate(true);
         Ok(image.context("no picture came back")?.try_into_dynamic()?.into_rgb8())
     }
 }

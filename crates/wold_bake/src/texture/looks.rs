@@ -16,11 +16,11 @@ pub(crate) struct Defaults {
 
 pub(crate) fn defaults(look: Look) -> Defaults {
     let (color, repeat, roughness) = match look {
-        Look::Grass => ([0x5a, 0x70, 0x34], 2.5, 0.95),
-        Look::Heath => ([0x38, 0x50, 0x2a], 4.0, 0.95),
-        Look::Soil => ([0x6e, 0x5b, 0x44], 3.0, 0.95),
+        Look::Grass => ([0x5a, 0x68, 0x3b], 2.5, 0.95),
+        Look::Heath => ([0x37, 0x45, 0x2c], 4.0, 0.95),
+        Look::Soil => ([0x65, 0x58, 0x45], 3.0, 0.95),
         Look::Gravel => ([0x7a, 0x74, 0x6a], 4.0, 0.9),
-        Look::Rock => ([0x6f, 0x6b, 0x66], 10.0, 0.85),
+        Look::Rock => ([0x69, 0x65, 0x5d], 10.0, 0.85),
         Look::Sand => ([0xc4, 0xb2, 0x8a], 4.0, 0.9),
         Look::Snow => ([0xe9, 0xed, 0xf2], 8.0, 0.6),
         _ => ([0x80; 3], 4.0, 0.9),

@@ -8,7 +8,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use wold_core::noise::{hash, mix, smoothstep, unit};
+use wold_core::noise::{gradient, hash, mix, smoothstep, unit};
 use wold_core::{Raster, Rect};
 
 use super::land::{Land, Site};
@@ -16,7 +16,7 @@ use super::refine;
 
 const COARSEST_CELLS: i32 = 40;
 /// The power of drained area by which slopes ease; real rivers have about this.
-const CONCAVITY: f32 = 0.42;
+const CONCAVITY: f32 = 0.47;
 const DIAGONAL: f32 = std::f32::consts::SQRT_2;
 const AROUND: [([i32; 2], f32); 8] = [
     ([-1, 0], 1.0),
@@ -32,8 +32,11 @@ const AROUND: [([i32; 2], f32); 8] = [
 /// The island's heights in metres, on `cells` by `cells` cells of `cell` metres.
 pub(super) fn erode(land: &Land, cells: i32, cell: f32) -> Raster<f32> {
     let (mut heights, _) = settle(land, cells, cell);
-    // Twice, to take out the grid's eight directions.
-    heights = softened(&softened(&heights, 0.6), 0.3);
+    // Once to take out the grid's eight directions, and then to round whatever is not crag.
+    heights = softened(&heights, |_| 0.6);
+    for _ in 0..8 {
+        heights = softened(&heights, |fall| 0.8 * smoothstep(0.45, 0.1, fall / cell));
+    }
     let top = heights.values().iter().fold(1e-3_f32, |top, &height| top.max(height));
     heights.map(|height| if height > 0.0 { height * land.peak / top } else { height })
 }
@@ -50,7 +53,8 @@ fn settle(land: &Land, cells: i32, cell: f32) -> (Raster<f32>, f32) {
         (sites.map(|site| site.inland * site.uplift * land.peak), 1.0)
     } else {
         let (coarse, steepness) = settle(land, (cells + 1) / 2, cell * 2.0);
-        (refine::doubled(&coarse.reframed(refine::coarse_rect(rect)), rect), steepness)
+        let doubled = refine::doubled(&coarse.reframed(refine::coarse_rect(rect)), rect);
+        (meandered(&doubled, hash(land.seed, cells, 2)), steepness)
     };
     heights.merge(&sites, |height, site| {
         *height = if site.inland > 0.0 { height.max(0.0) } else { 0.0 }
@@ -126,15 +130,17 @@ impl Flow {
             drained[down] += drained[at];
         }
         // Below this area soil creeps rather than washes, which rounds the hills.
-        let hillside = (size.min(8000.0) / 130.0 / cell) * (size.min(8000.0) / 130.0 / cell);
+        let hillside = size.min(8000.0) / 170.0 / cell;
+        let hillside = hillside * hillside;
         let mut heights = sites.map(|site| if site.inland > 0.0 { f32::MAX } else { 0.0 });
         for &(at, down, length) in &self.uphill {
             let site = sites[at];
             let slope =
                 steepness * site.uplift * libm::powf(1.0 + drained[at] / hillside, -CONCAVITY);
-            let mut height = heights[down] + slope.min(site.repose) * length * cell;
+            let mut height =
+                heights[down] + slope / (1.0 + slope / (site.repose * 1.6)) * length * cell;
             for ([dx, dz], length) in AROUND {
-                let steepest = site.repose * mix(0.25, 1.15, smoothstep(0.0, 0.4, site.uplift));
+                let steepest = site.repose * mix(0.3, 1.4, smoothstep(0.0, 0.4, site.uplift));
                 height = height.min(heights[[at[0] + dx, at[1] + dz]] + steepest * length * cell);
             }
             heights[at] = height;
@@ -143,11 +149,31 @@ impl Flow {
     }
 }
 
-/// Each height, moved a part of the way to the mean of its neighbours.
-fn softened(heights: &Raster<f32>, part: f32) -> Raster<f32> {
+/// The ground pushed to and fro, or valleys would keep the straight lines of the coarser grid.
+fn meandered(heights: &Raster<f32>, seed: u32) -> Raster<f32> {
+    const SWAY: f32 = 2.6;
+    const MARGIN: i32 = 8;
+    let padded = heights.reframed(heights.rect().grown(MARGIN));
+    Raster::from_fn(heights.rect(), |[x, z]| {
+        let (u, v) = (x as f32, z as f32);
+        let sway = |axis: u32| {
+            SWAY * gradient(seed ^ axis, 0.1 * u - 0.06 * v + 0.4, 0.06 * u + 0.1 * v + 0.3)
+        };
+        let (u, v) = (u + sway(0), v + sway(1));
+        let (column, row) = (u.floor(), v.floor());
+        let [north, south] = [0, 1].map(|dz| padded.run([column as i32, row as i32 + dz], 2));
+        mix(mix(north[0], north[1], u - column), mix(south[0], south[1], u - column), v - row)
+    })
+}
+
+/// Each height, moved towards the mean of its neighbours by the `part` that their steepest fall gives.
+fn softened(heights: &Raster<f32>, part: impl Fn(f32) -> f32) -> Raster<f32> {
     let padded = heights.reframed(heights.rect().grown(1));
     Raster::from_fn(heights.rect(), |[x, z]| {
-        let sum: f32 = AROUND[..4].iter().map(|([dx, dz], _)| padded[[x + dx, z + dz]]).sum();
-        mix(padded[[x, z]], sum / 4.0, part)
+        let here = padded[[x, z]];
+        let around = AROUND[..4].iter().map(|([dx, dz], _)| padded[[x + dx, z + dz]]);
+        let (sum, fall) = around
+            .fold((0.0, 0.0_f32), |(sum, fall), next| (sum + next, fall.max((here - next).abs())));
+        mix(here, sum / 4.0, part(fall))
     })
 }

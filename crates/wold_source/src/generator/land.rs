@@ -34,7 +34,7 @@ impl Land {
         let from_centre = (bent_u * bent_u + bent_v * bent_v).sqrt();
         let coves = 0.24 * fractal(seed(3), bent_u * 2.4 + 0.2, bent_v * 2.4 + 0.7, 6);
         let near_edge = smoothstep(0.76, 1.0, u.abs().max(v.abs()));
-        let inland = mix(0.8 - from_centre + coves, -0.3, near_edge * near_edge);
+        let inland = mix(0.76 - from_centre + 1.25 * coves, -0.3, near_edge * near_edge);
 
         let scale = self.size / 2.0 / self.range_width;
         let (a, b) = (bent_u * scale, bent_v * scale);
@@ -44,13 +44,13 @@ impl Land {
         // Mountains reach the sea along part of the coast, and leave wide plains elsewhere.
         let foothills = 0.16 + 0.4 * gradient(seed(6), u * 1.1 + 0.5, v * 1.1 + 0.5);
         let mountains =
-            smoothstep(foothills - 0.15, foothills + 0.4, inland) * mix(0.22, 1.0, ranges);
+            smoothstep(foothills - 0.15, foothills + 0.55, inland) * mix(0.22, 1.0, ranges);
         let hills = smoothstep(-0.1, 0.7, fractal(seed(7), a * 4.0 + 0.3, b * 4.0 + 0.8, 2));
         let beach = smoothstep(0.0, 0.07, inland);
         let crag = self.size.min(8000.0) / 14.0;
         Site {
             inland,
-            uplift: 0.03 + 0.12 * hills * beach + mountains,
+            uplift: 0.012 + 0.09 * hills * beach + mountains,
             repose: 0.8 + 0.4 * fractal(seed(8), x / crag, z / crag, 3),
         }
     }

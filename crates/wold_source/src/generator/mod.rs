@@ -21,7 +21,7 @@ const FINEST_PLAN_CELL: f64 = 12.0;
 
 /// The height in metres that an island of this size rises to.
 pub(crate) fn peak(size: f64) -> f32 {
-    (size * 0.13).min(1000.0 * (size / 8000.0).sqrt()).min(3200.0) as f32
+    (size * 0.13).min(900.0 * (size / 8000.0).sqrt()).min(3200.0) as f32
 }
 
 #[derive(Debug)]

@@ -23,6 +23,9 @@ use bevy::render::{Extract, Render, RenderSystems};
 use super::frame::{Drawable, FrameData, Instance, TerrainFrame};
 use super::material::TerrainMaterial;
 
+/// In a shadow cascade, cells are thinned until they are up to this many texels wide.
+const SHADOW_CELL_TEXELS: f32 = 4.0;
+
 pub(super) fn build(render_app: &mut SubApp) {
     render_app
         .init_resource::<Batches>()
@@ -136,20 +139,40 @@ fn cull(
                     normal.dot(patch.centre) + normal.abs().dot(patch.half_size) + offset >= 0.0
                 })
             };
-            let mut seen: Vec<&Drawable> = frame.patches.iter().filter(is_inside).collect();
-            // Fine patches are near, and drawing them first saves shading what they hide.
-            seen.sort_unstable_by_key(|patch| {
-                (if is_shadow { 0 } else { patch.level }, patch.coarser)
-            });
-            let view_runs = seen.chunk_by(|a, b| a.coarser == b.coarser).map(|run| {
+            let texel = if is_shadow { orthographic_texel(view) } else { 0.0 };
+            let with_indices = |patch: &'_ Drawable| {
+                let thinning =
+                    ((SHADOW_CELL_TEXELS * texel / patch.cell) as u32).clamp(1, 8).ilog2();
+                // Fine patches are near, and drawing them first saves shading what they hide.
+                (
+                    if is_shadow { 0 } else { patch.level },
+                    patch.coarser + 16 * thinning as u8,
+                    patch.instance,
+                )
+            };
+            let mut seen: Vec<_> =
+                frame.patches.iter().filter(is_inside).map(with_indices).collect();
+            seen.sort_by_key(|&(order, indices, _)| (order, indices));
+            let view_runs = seen.chunk_by(|a, b| a.1 == b.1).map(|run| {
                 let start = instances.len() as u32;
-                instances.extend(run.iter().map(|patch| patch.instance));
-                (run[0].coarser, start..instances.len() as u32)
+                instances.extend(run.iter().map(|patch| patch.2));
+                (run[0].1, start..instances.len() as u32)
             });
             runs.insert(entity, view_runs.collect());
         }
         instances.reserve(instances.len().next_power_of_two(), &device);
         instances.write_buffer(&device, &queue);
+    }
+}
+
+/// Metres across a pixel of an orthographic view, and 0 for any other.
+fn orthographic_texel(view: &ExtractedView) -> f32 {
+    let clip_from_view = view.clip_from_view;
+    let is_orthographic = clip_from_view.w_axis.w == 1.0;
+    if is_orthographic {
+        2.0 / (clip_from_view.x_axis.x.abs() * view.viewport.z as f32)
+    } else {
+        0.0
     }
 }
 
@@ -190,8 +213,8 @@ impl<P: PhaseItem> RenderCommand<P> for DrawPatches {
         let gpu = &world.frame.gpu;
         pass.set_vertex_buffer(0, instances.slice(..));
         pass.set_index_buffer(gpu.indices.slice(..), IndexFormat::Uint16);
-        for (coarser, instances) in runs {
-            let indices = gpu.stitchings[usize::from(*coarser)].clone();
+        for (stitching, instances) in runs {
+            let indices = gpu.stitchings[usize::from(*stitching)].clone();
             gpu.count_draw((indices.len() / 3 * instances.len()) as u32);
             pass.draw_indexed(indices, 0, instances.clone());
         }

@@ -56,6 +56,8 @@ pub(super) struct Instance {
 pub(super) struct Drawable {
     pub(super) instance: Instance,
     pub(super) level: u8,
+    /// Metres across one of its cells.
+    pub(super) cell: f32,
     pub(super) coarser: u8,
     pub(super) centre: Vec3A,
     pub(super) half_size: Vec3A,
@@ -146,6 +148,7 @@ fn drawable(
     Some(Drawable {
         instance,
         level: patch.key.level,
+        cell: grid.spacing as f32 * (1 << patch.key.level) as f32,
         coarser: patch.coarser,
         centre: low.midpoint(high),
         half_size: (high - low) / 2.0 + 0.05,

@@ -41,8 +41,8 @@ pub(in crate::terrain) struct TerrainGpu {
     pub(super) sampler: Sampler,
     pub(super) uniform: Buffer,
     pub(super) indices: Buffer,
-    /// The indices for each set of coarser neighbours.
-    pub(super) stitchings: [Range<u32>; 16],
+    /// The indices for each set of coarser neighbours, plus 16 times each thinning.
+    pub(super) stitchings: [Range<u32>; 64],
     /// Draws in the high bits and triangles in the low, of the frame under way and the last.
     counts: [AtomicU64; 2],
 }
@@ -70,9 +70,9 @@ impl TerrainGpu {
             })
         };
         let mut indices: Vec<u16> = Vec::new();
-        let stitchings = std::array::from_fn(|coarser| {
+        let stitchings = std::array::from_fn(|both| {
             let start = indices.len() as u32;
-            indices.extend(stitched_indices(coarser as u8));
+            indices.extend(stitched_indices(both as u8 % 16, both as u8 / 16));
             start..indices.len() as u32
         });
         let layers = 2 * materials.max(1) as u32;

@@ -20,7 +20,8 @@ fn lit(in: Varyings, maps: Maps) -> vec4<f32> {
     let dy = dpdy(in.world_position);
     // Height is mixed in so that noise does not streak down cliffs.
     let broad_at = in.world_position.xz + world.noise_offset + in.world_position.y * vec2(0.6, -0.5);
-    let broad = noise(vec2(broad_at.x + broad_at.y * 0.5, broad_at.y - broad_at.x * 0.5) / 64.0, 512);
+    let turned = vec2(broad_at.x + broad_at.y * 0.5, broad_at.y - broad_at.x * 0.5);
+    let broad = noise(turned / 64.0, 512);
     var look = Look(maps.color, 0.5, vec3(0.0), 1.0, 0.92);
     if maps.material_share > 0.0 {
         let position = in.world_position + vec3(world.texture_offset.x, 0.0, world.texture_offset.y);
@@ -31,6 +32,22 @@ fn lit(in: Varyings, maps: Maps) -> vec4<f32> {
         look.tilt = maps.material_share * near.tilt;
         look.occlusion = mix(1.0, near.occlusion, maps.material_share);
         look.roughness = mix(look.roughness, near.roughness, maps.material_share);
+    }
+
+    look.color *= 1.0 + (vec3(0.34, 0.2, 0.16) * (broad.z - 0.5) + 0.14 * (broad.w - 0.5)) * saturate(1.0 - 3.0 * look.color.b);
+
+    // Far off, textures have blurred to their mean and maps are a few pixels a texel. Grain, kept
+    // to a few pixels at every distance, stands in for the detail that they lack.
+    let grain_metres = 3.5 * sqrt(length(dx) * length(dy));
+    if grain_metres > 0.25 {
+        let level = log2(grain_metres);
+        let size = exp2(floor(level));
+        let period = i32(32768.0 / size);
+        let grain = mix(noise(turned / size, period), noise(turned / size * 0.5, period / 2), fract(level)) - 0.5;
+        // Steep ground has more of it, and snow and sand less.
+        let rugged = (0.42 + 1.1 * (1.0 - maps.normal.y)) * (1.0 - 0.8 * sqrt(look.color.b)) * smoothstep(0.25, 0.8, grain_metres);
+        look.color *= 1.0 + 0.8 * rugged * grain.x;
+        look.tilt += rugged * grain.yzw;
     }
 
     var pbr = pbr_input_new();

@@ -21,7 +21,7 @@ fn own_share(in: Varyings) -> f32 {
     let away = select(distance(in.world_position, view.world_position), 1.0, is_orthographic());
     let pixels_per_metre = abs(view.clip_from_view[1].y) * view.viewport.w * 0.5 / away;
     let urgency = world.spacing * f32(2 << u32(in.shading.x)) * pixels_per_metre / world.texel_pixels;
-    return select(smoothstep(1.0, 1.45, urgency) * in.fade_and_level.x, 1.0, in.shading.z < 0);
+    return select(smoothstep(1.0, 1.3, urgency) * in.fade_and_level.x, 1.0, in.shading.z < 0);
 }
 
 fn read_maps(in: Varyings) -> Maps {

@@ -1,0 +1,52 @@
+//! The ordinary way: a full-detail mesh for each sector, which Bevy culls and draws.
+
+use anyhow::Result;
+use bevy::asset::RenderAssetUsages;
+use bevy::mesh::{Indices, PrimitiveTopology};
+use bevy::prelude::*;
+use wold::gui::Stage;
+use wold_baked::BakedWorld;
+use wold_core::{SECTOR_CELLS, TileKey};
+
+pub(crate) fn spawn(stage: &mut Stage, world: &BakedWorld) -> Result<()> {
+    let grid = world.manifest().grid;
+    let material = StandardMaterial {
+        base_color: Color::srgb(0.35, 0.44, 0.2),
+        perceptual_roughness: 0.95,
+        ..default()
+    };
+    let material = stage.app.world_mut().add_asset(material);
+    let (side, spacing) = (SECTOR_CELLS as u32 + 1, grid.spacing as f32);
+    let cells = (0..side - 1).flat_map(|z| (0..side - 1).map(move |x| z * side + x));
+    let indices: Vec<u32> =
+        cells.flat_map(|at| [at, at + side, at + 1, at + 1, at + side, at + side + 1]).collect();
+    for [x, z] in grid.tiles(0).points() {
+        let samples = TileKey { level: 0, x, z }.samples(SECTOR_CELLS);
+        let heights = crate::contest::heights(world, samples.grown(1))?;
+        let position =
+            |[x, z]: [i32; 2]| vec3(x as f32 * spacing, heights[[x, z]], z as f32 * spacing);
+        let normal = |[x, z]: [i32; 2]| {
+            vec3(
+                heights[[x - 1, z]] - heights[[x + 1, z]],
+                2.0 * spacing,
+                heights[[x, z - 1]] - heights[[x, z + 1]],
+            )
+            .normalize()
+        };
+        // Kept only on the GPU, which is the cheapest that Bevy offers.
+        let mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::RENDER_WORLD)
+            .with_inserted_attribute(
+                Mesh::ATTRIBUTE_POSITION,
+                samples.points().map(position).collect::<Vec<_>>(),
+            )
+            .with_inserted_attribute(
+                Mesh::ATTRIBUTE_NORMAL,
+                samples.points().map(normal).collect::<Vec<_>>(),
+            )
+            .with_inserted_indices(Indices::U32(indices.clone()));
+        let scene = stage.app.world_mut();
+        let mesh = scene.add_asset(mesh);
+        scene.spawn((Mesh3d(mesh), MeshMaterial3d(material.clone())));
+    }
+    Ok(())
+}

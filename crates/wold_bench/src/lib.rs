@@ -1,1 +1,0 @@
-//! Benchmarks Wold beside its peers

@@ -1,0 +1,59 @@
+//! Benchmarks Wold beside its peers. `./dev bench` runs it; `docs/performance.md` has the method.
+
+mod chunks;
+mod contest;
+#[cfg(feature = "jackdaw")]
+mod jackdaw;
+mod pipeline;
+mod run;
+mod streaming;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+#[derive(Parser)]
+struct Args {
+    /// What to measure [default: all but `huge`]
+    parts: Vec<Part>,
+    /// Fly one contestant over a baked world, in this process
+    #[arg(long, hide = true, requires = "world")]
+    contestant: Option<contest::Contestant>,
+    #[arg(long, hide = true)]
+    world: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    /// Import and bake, against GDAL
+    Import,
+    /// Baked height bytes, against GDAL; needs WOLD_SAMPLES
+    Bytes,
+    /// A 32 km world against a 4 km one, and flying against resting
+    Streaming,
+    /// Really rendered, against chunk meshes and, with its feature, jackdaw_terrain
+    Drawing,
+    /// A 65.5 km world, which takes minutes and 5 GB of disk
+    Huge,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    if let (Some(contestant), Some(world)) = (args.contestant, &args.world) {
+        return contest::fly(contestant, world);
+    }
+    let all = [Part::Import, Part::Bytes, Part::Streaming, Part::Drawing];
+    println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
+    for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
+        let scratch = tempfile::tempdir()?;
+        match part {
+            Part::Import => pipeline::import(scratch.path())?,
+            Part::Bytes => pipeline::bytes(scratch.path())?,
+            Part::Streaming => streaming::against_small(scratch.path(), 32_768)?,
+            Part::Huge => streaming::against_small(scratch.path(), 65_536)?,
+            Part::Drawing => contest::run(scratch.path())?,
+        }
+    }
+    Ok(())
+}
