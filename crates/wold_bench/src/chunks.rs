@@ -15,7 +15,7 @@ pub(crate) fn spawn(stage: &mut Stage, world: &BakedWorld) -> Result<()> {
         perceptual_roughness: 0.95,
         ..default()
     };
-    let material = stage.app.world_mut().add_asset(material);
+    let material: Handle<StandardMaterial> = stage.app.world_mut().add_asset(material);
     let (side, spacing) = (SECTOR_CELLS as u32 + 1, grid.spacing as f32);
     let cells = (0..side - 1).flat_map(|z| (0..side - 1).map(move |x| z * side + x));
     let indices: Vec<u32> =
