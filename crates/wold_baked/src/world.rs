@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use wold_core::{Cache, ContentId, Error, IoContext, Result, TileKey};
+use wold_core::{Cache, ContentId, Error, IoContext, Raster, Rect, Result, SECTOR_CELLS, TileKey};
 use wold_terrain::{Terrain, Tile, TileSource};
 
 use crate::format::{Kind, MANIFEST_FILE, REBAKE, TileFile};
@@ -59,6 +59,23 @@ impl BakedWorld {
     /// Heights, normals, materials and rays.
     pub fn terrain(&self) -> Terrain<'_> {
         Terrain::new(&self.manifest.grid, self)
+    }
+
+    /// The heights over `rect`, which lies inside the world, in steps. No parent stands in here.
+    pub fn heights(&self, rect: Rect) -> Result<Raster<i32>> {
+        let tiles = self.manifest.grid.tiles(0);
+        let mut heights = Raster::filled(rect, 0);
+        for [x, z] in rect.sectors().points().map(|sector| tiles.clamp(sector)) {
+            let key = TileKey { level: 0, x, z };
+            let missing =
+                || Error::new(&self.folder, format!("sector {x},{z} cannot be read"), REBAKE);
+            let tile =
+                self.tile(key).ok_or_else(|| self.take_faults().pop().unwrap_or_else(missing))?;
+            heights.paste(
+                &tile.heights().reframed(Tile::SAMPLES).shifted(key.samples(SECTOR_CELLS).first),
+            );
+        }
+        Ok(heights)
     }
 
     /// The faults that queries have met since the last call.

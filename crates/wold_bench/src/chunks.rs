@@ -8,11 +8,12 @@ use wold::gui::Stage;
 use wold_baked::BakedWorld;
 use wold_core::{SECTOR_CELLS, TileKey};
 
-pub(crate) fn spawn(stage: &mut Stage, world: &BakedWorld) -> Result<()> {
+pub(crate) fn spawn(stage: &mut Stage, world: &BakedWorld, unlit: bool) -> Result<()> {
     let grid = world.manifest().grid;
     let material = StandardMaterial {
         base_color: Color::srgb(0.35, 0.44, 0.2),
         perceptual_roughness: 0.95,
+        unlit,
         ..default()
     };
     let material: Handle<StandardMaterial> = stage.app.world_mut().add_asset(material);
@@ -20,6 +21,12 @@ pub(crate) fn spawn(stage: &mut Stage, world: &BakedWorld) -> Result<()> {
     let cells = (0..side - 1).flat_map(|z| (0..side - 1).map(move |x| z * side + x));
     let indices: Vec<u32> =
         cells.flat_map(|at| [at, at + side, at + 1, at + 1, at + side, at + side + 1]).collect();
+    let camera = stage.camera;
+    stage
+        .app
+        .world_mut()
+        .entity_mut(camera)
+        .insert(Transform::from_xyz(0.0, 1e4, 0.0).looking_to(Vec3::Y, Vec3::Z));
     for [x, z] in grid.tiles(0).points() {
         let samples = TileKey { level: 0, x, z }.samples(SECTOR_CELLS);
         let heights = crate::contest::heights(world, samples.grown(1))?;
@@ -47,6 +54,10 @@ pub(crate) fn spawn(stage: &mut Stage, world: &BakedWorld) -> Result<()> {
         let scene = stage.app.world_mut();
         let mesh = scene.add_asset(mesh);
         scene.spawn((Mesh3d(mesh), MeshMaterial3d(material.clone())));
+        // Uploading a row at a time keeps the copies in flight out of its peak memory.
+        if x == grid.tiles(0).last[0] {
+            stage.frame()?;
+        }
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use bevy::math::DVec2;
+
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use wold::gui::{Backend, Flight, Stage};
@@ -19,6 +19,8 @@ const SECONDS: f64 = 16.0;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Contestant {
+    /// An app with no ground, whose cost all the others include.
+    Nothing,
     Wold,
     Chunks,
     #[cfg(feature = "jackdaw")]
@@ -28,38 +30,42 @@ pub(crate) enum Contestant {
 pub(crate) fn run(scratch: &Path) -> Result<()> {
     run::run(scratch, "wold new island --size 4096")?;
     run::run(scratch, "wold bake island")?;
-    let measure = |name: &str| -> Result<[f64; 2]> {
-        let flight =
-            run::run(scratch, &format!("wold_bench --contestant {name} --world island/baked"))?;
+    let measure = |contestant: &str| -> Result<[f64; 2]> {
+        let flight = run::run(
+            scratch,
+            &format!("wold_bench --world island/baked --contestant {contestant}"),
+        )?;
         Ok([flight.figure("/frame_ms/p50")?, flight.figure("/peak_rss_bytes")? / MEBIBYTE])
     };
-    let ours = measure("wold")?;
-    let peers = [("chunks", "chunk meshes", 0.25), ("jackdaw", "jackdaw_terrain", 1.0)];
-    for (name, title, target) in peers {
-        if name == "jackdaw" && !cfg!(feature = "jackdaw") {
-            report(title, "not built: it needs `--features jackdaw`");
-            continue;
-        }
-        let theirs = measure(name)?;
-        compare(
-            &format!("Median rendered frame, against {title}"),
-            "ms",
-            [ours[0], theirs[0]],
-            target,
-        );
-        compare(&format!("Peak memory, against {title}"), "MiB", [ours[1], theirs[1]], target);
+    let (ours, chunks, nothing) = (measure("wold")?, measure("chunks")?, measure("nothing")?);
+    compare("Median rendered frame, against chunk meshes", "ms", [ours[0], chunks[0]], 0.25);
+    let unlit = [measure("wold --unlit")?[0], measure("chunks --unlit")?[0]];
+    compare("The same with both unlit, which leaves geometry", "ms", unlit, 0.25);
+    compare("Peak memory, against chunk meshes", "MiB", [ours[1], chunks[1]], 0.25);
+    compare(
+        "The same, less an empty app's",
+        "MiB",
+        [ours[1] - nothing[1], chunks[1] - nothing[1]],
+        0.25,
+    );
+    if cfg!(feature = "jackdaw") {
+        let theirs = measure("jackdaw")?;
+        compare("Median rendered frame, against jackdaw_terrain", "ms", [ours[0], theirs[0]], 1.0);
+        compare("Peak memory, against jackdaw_terrain", "MiB", [ours[1], theirs[1]], 1.0);
+    } else {
+        report("jackdaw_terrain", "not built: it needs `--features jackdaw`");
     }
     Ok(())
 }
 
 /// Flies one contestant, and prints what `wold fly --json` would.
-pub(crate) fn fly(contestant: Contestant, baked: &Path) -> Result<()> {
+pub(crate) fn fly(contestant: Contestant, baked: &Path, unlit: bool) -> Result<()> {
     let flight = Flight::new(baked, 100.0, SECONDS)?;
     let world = BakedWorld::open(baked)?.with_cached_tiles(24);
     let start = Instant::now();
     let mut stage = Stage::new(baked, [1280, 720], Backend::Gpu, |app| match contestant {
         Contestant::Wold => _ = app.add_plugins(WoldPlugins.build().disable::<SkyPlugin>()),
-        Contestant::Chunks => _ = app.init_resource::<WorldOrigin>(),
+        Contestant::Nothing | Contestant::Chunks => _ = app.init_resource::<WorldOrigin>(),
         #[cfg(feature = "jackdaw")]
         Contestant::Jackdaw => {
             _ = app.init_resource::<WorldOrigin>().add_plugins(crate::jackdaw::plugin)
@@ -71,8 +77,13 @@ pub(crate) fn fly(contestant: Contestant, baked: &Path) -> Result<()> {
         Transform::default().looking_to(vec3(0.7, -0.5, -0.5), Vec3::Y),
     ));
     match contestant {
-        Contestant::Wold => _ = scene.spawn(WoldWorld(scene.load_asset("world.wold"))),
-        Contestant::Chunks => crate::chunks::spawn(&mut stage, &world)?,
+        Contestant::Nothing => {}
+        Contestant::Wold => {
+            scene.spawn(WoldWorld(scene.load_asset("world.wold")));
+            scene.resource_mut::<TerrainSettings>().show =
+                if unlit { DebugView::Coverage } else { DebugView::Lit };
+        }
+        Contestant::Chunks => crate::chunks::spawn(&mut stage, &world, unlit)?,
         #[cfg(feature = "jackdaw")]
         Contestant::Jackdaw => crate::jackdaw::spawn(scene, &world)?,
     }
@@ -88,8 +99,6 @@ pub(crate) fn fly(contestant: Contestant, baked: &Path) -> Result<()> {
 /// The heights over `rect` in metres, repeating the world's edge.
 pub(crate) fn heights(world: &BakedWorld, rect: Rect) -> Result<Raster<f32>> {
     let grid = world.manifest().grid;
-    let height =
-        |at: [i32; 2]| world.terrain().height(DVec2::from(grid.position(grid.samples.clamp(at))));
-    let values: Option<Vec<f32>> = rect.points().map(|at| Some(height(at)? as f32)).collect();
-    Ok(Raster::new(rect, values.context("the world cannot be read")?))
+    let inside = rect.intersection(&grid.samples).context("outside the world")?;
+    Ok(world.heights(inside)?.reframed(rect).map(|steps| steps as f32 * grid.step()))
 }

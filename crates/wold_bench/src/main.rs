@@ -22,6 +22,8 @@ struct Args {
     contestant: Option<contest::Contestant>,
     #[arg(long, hide = true)]
     world: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    unlit: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -41,7 +43,7 @@ enum Part {
 fn main() -> Result<()> {
     let args = Args::parse();
     if let (Some(contestant), Some(world)) = (args.contestant, &args.world) {
-        return contest::fly(contestant, world);
+        return contest::fly(contestant, world, args.unlit);
     }
     let all = [Part::Import, Part::Bytes, Part::Streaming, Part::Drawing];
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");

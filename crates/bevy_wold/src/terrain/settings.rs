@@ -23,7 +23,7 @@ pub struct TerrainSettings {
 impl Default for TerrainSettings {
     fn default() -> Self {
         Self {
-            error_pixels: 2.0,
+            error_pixels: 3.0,
             texel_pixels: 2.5,
             morph: true,
             show: DebugView::Lit,

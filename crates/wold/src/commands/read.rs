@@ -7,10 +7,9 @@ use anyhow::{Result, bail};
 use serde_json::json;
 use wold_baked::BakedWorld;
 use wold_baked::format::MANIFEST_FILE;
-use wold_core::{Error, Grid, Raster, Rect, SECTOR_CELLS, TileKey};
+use wold_core::{Error, Grid, Raster, Rect};
 use wold_elevation::Export;
 use wold_source::SourceWorld;
-use wold_terrain::{Tile, TileSource};
 
 use crate::{args, open, values};
 
@@ -45,7 +44,7 @@ pub(super) fn export(args: &args::Export) -> Result<()> {
     };
     if open::is_baked(folder) {
         let world = BakedWorld::open(folder)?;
-        write(world.manifest().grid, None, &|rect| baked_heights(&world, rect))
+        write(world.manifest().grid, None, &|rect| world.heights(rect))
     } else {
         let world = SourceWorld::open(folder)?;
         let _no_saves = world.lock_for_reading();
@@ -60,21 +59,6 @@ fn samples_in(grid: &Grid, [x, z, other_x, other_z]: [f64; 4]) -> Option<Rect> {
         .to_samples([x.max(other_x), z.max(other_z)])
         .map(|index| (index + 1e-6).floor() as i32);
     Rect { first, last }.intersection(&grid.samples)
-}
-
-fn baked_heights(world: &BakedWorld, rect: Rect) -> wold_core::Result<Raster<i32>> {
-    let tiles = world.manifest().grid.tiles(0);
-    let mut heights = Raster::filled(rect, 0);
-    for [x, z] in rect.sectors().points().map(|sector| tiles.clamp(sector)) {
-        let key = TileKey { level: 0, x, z };
-        let missing = || Error::new(world.folder(), "a tile is missing", "bake the world again");
-        let tile =
-            world.tile(key).ok_or_else(|| world.take_faults().pop().unwrap_or_else(missing))?;
-        heights.paste(
-            &tile.heights().reframed(Tile::SAMPLES).shifted(key.samples(SECTOR_CELLS).first),
-        );
-    }
-    Ok(heights)
 }
 
 pub(super) fn check(world: &Path) -> Result<()> {

@@ -76,8 +76,14 @@ fn choose(
         return Ok((sample, size));
     }
 
+    // Of each type the smoothest reading, and of the likeliest type the squarest ones too.
     let oblongs = samples.iter().flat_map(|&sample| {
-        fits.iter().filter(move |fit| fit.1 == sample && !is_square(fit)).take(6)
+        let mut oblongs: Vec<_> =
+            fits.iter().filter(|fit| fit.1 == sample && !is_square(fit)).collect();
+        if let [_, others @ ..] = &mut oblongs[..] {
+            others.sort_by_key(|fit| fit.2[0].abs_diff(fit.2[1]));
+        }
+        oblongs.into_iter().take(if sample == samples[0] { 9 } else { 1 })
     });
     let candidates: Vec<String> = (squares.iter().copied().chain(oblongs))
         .map(|(_, sample, [w, h])| format!("--size {w}x{h} --sample {sample:?}").to_lowercase())

@@ -65,3 +65,44 @@ impl Island {
         refine::roughened(seed, &smooth, rect, self.spacing * (1 << level) as f32)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use wold_core::ContentId;
+
+    use super::*;
+
+    #[test]
+    fn any_rectangle_is_made_without_the_others() {
+        let island = Island::new(3, 2000.0, 1.0);
+        let part = Rect { first: [1001, 777], last: [1030, 801] };
+        assert_eq!(island.heights(part), island.heights(part.grown(90)).reframed(part));
+    }
+
+    #[test]
+    fn every_seed_has_mountains_plains_and_sea_all_round() {
+        for seed in 0..6 {
+            let heights = Island::new(seed, 4000.0, 40.0).heights(Rect::sized([0, 0], 101, 101));
+            let share = |low: f32, high: f32| {
+                heights.values().iter().filter(|h| (low..high).contains(h)).count() / 102
+            };
+            assert!(share(0.0, 40.0) >= 5 && share(250.0, 600.0) >= 1, "seed {seed}");
+            assert!(
+                (0..101).all(|i| [[i, 0], [0, i], [i, 100], [100, i]]
+                    .iter()
+                    .all(|&at| heights[at] < 0.0))
+            );
+        }
+    }
+
+    #[test]
+    fn version_1_never_changes() {
+        let heights = Island::new(1, 3000.0, 1.0).heights(Rect::sized([1400, 1400], 200, 200));
+        let why = "stored worlds depend on these heights: add a new generator version instead";
+        assert_eq!(
+            ContentId::of_value(&heights.values()).to_string(),
+            "b865a87edcf325768649a36061184b28",
+            "{why}"
+        );
+    }
+}

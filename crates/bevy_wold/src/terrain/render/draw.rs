@@ -133,7 +133,7 @@ fn cull(
         queue.write_buffer(&frame.gpu.uniform, 0, bytemuck::bytes_of(&frame.uniform));
         instances.clear();
         for (entity, view, is_shadow) in &views {
-            let planes = planes(view);
+            let (planes, eye) = (planes(view), view.world_from_view.translation_vec3a());
             let is_inside = |patch: &&Drawable| {
                 planes.iter().all(|(normal, offset)| {
                     normal.dot(patch.centre) + normal.abs().dot(patch.half_size) + offset >= 0.0
@@ -143,16 +143,14 @@ fn cull(
             let with_indices = |patch: &'_ Drawable| {
                 let thinning =
                     ((SHADOW_CELL_TEXELS * texel / patch.cell) as u32).clamp(1, 8).ilog2();
-                // Fine patches are near, and drawing them first saves shading what they hide.
-                (
-                    if is_shadow { 0 } else { patch.level },
-                    patch.coarser + 16 * thinning as u8,
-                    patch.instance,
-                )
+                // Near patches go first, by bands of distance, to save shading what they hide.
+                let away = ((patch.centre - eye).abs() - patch.half_size).max(Vec3A::ZERO).length();
+                let band = if is_shadow { 0 } else { (2.0 * (away / 32.0).log2()) as u8 };
+                (band, patch.coarser + 16 * thinning as u8, patch.instance)
             };
             let mut seen: Vec<_> =
                 frame.patches.iter().filter(is_inside).map(with_indices).collect();
-            seen.sort_by_key(|&(order, indices, _)| (order, indices));
+            seen.sort_by_key(|&(band, indices, _)| (band, indices));
             let view_runs = seen.chunk_by(|a, b| a.1 == b.1).map(|run| {
                 let start = instances.len() as u32;
                 instances.extend(run.iter().map(|patch| patch.2));

@@ -55,7 +55,7 @@ pub(super) struct Instance {
 
 pub(super) struct Drawable {
     pub(super) instance: Instance,
-    pub(super) level: u8,
+
     /// Metres across one of its cells.
     pub(super) cell: f32,
     pub(super) coarser: u8,
@@ -147,7 +147,6 @@ fn drawable(
         (corner(samples.first, patch.bounds.low), corner(samples.last, patch.bounds.high));
     Some(Drawable {
         instance,
-        level: patch.key.level,
         cell: grid.spacing as f32 * (1 << patch.key.level) as f32,
         coarser: patch.coarser,
         centre: low.midpoint(high),

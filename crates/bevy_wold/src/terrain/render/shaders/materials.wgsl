@@ -84,7 +84,7 @@ fn add_share(mixture: ptr<function, Mixture>, count: ptr<function, u32>, id: u32
 // regions that each show it at another offset (after Quilez, "Texture repetition").
 fn detiled(id: u32, uv: vec2<f32>, dx: vec2<f32>, dy: vec2<f32>, variant: f32) -> mat2x4<f32> {
     let region = floor(variant);
-    let next_share = smoothstep(0.65, 1.0, variant - region);
+    let next_share = smoothstep(0.78, 1.0, variant - region);
     var both = mat2x4<f32>();
     for (var copy = 0.0; copy < select(1.0, 2.0, next_share > 0.0); copy += 1.0) {
         let shifted = uv + fract((region + copy) * vec2(0.7549, 0.5698));
@@ -101,7 +101,7 @@ fn look_of(id: u32, spot: Spot, projections: vec3<f32>) -> Look {
     var look = Look(material.color, 0.5, vec3(0.0), 1.0, material.roughness);
     // Each size fades out where a whole copy is a few pixels wide, and so has become its mean.
     let footprint = sqrt(length(spot.dx) * length(spot.dy));
-    let strengths = (1.0 - smoothstep(vec2(0.012), vec2(0.04), footprint * material.scales)) * f32((world.textured >> id) & 1u);
+    let strengths = (1.0 - smoothstep(vec2(0.008, 0.012), vec2(0.022, 0.035), footprint * material.scales)) * f32((world.textured >> id) & 1u);
     for (var size = select(1, 0, strengths.x > 0.0); size < 2 && strengths.y > 0.0; size++) {
         let scale = select(material.scales.y, material.scales.x, size == 0);
         let variant = select(spot.variants.y, spot.variants.x, size == 0);
@@ -143,7 +143,7 @@ fn blend_materials(mixture: Mixture, spot: Spot) -> Look {
     var ids = mixture.ids;
     while any(shares > vec4(0.0)) {
         // A trace of a material is not worth its fetches.
-        let share = shares.x - 0.06;
+        let share = shares.x - 0.1;
         if share > 0.0 {
             let look = look_of(ids.x, spot, projections);
             // Whatever stands higher wins, so stones poke through grass instead of fading in.

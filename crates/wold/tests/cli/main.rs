@@ -1,0 +1,10 @@
+//! The command line, run as users run it. None of this needs Bevy.
+
+mod bad_input;
+mod baking;
+mod formats;
+mod manifest;
+mod mosaics;
+mod reported_faults;
+mod samples;
+mod support;
