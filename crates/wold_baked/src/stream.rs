@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use wold_core::{ContentId, Grid, TileKey};
-use wold_stream::{Backend, Request, StreamSettings, Streamer};
+use wold_stream::{Backend, Cost, Limits, Outlook, Pool, Request, Streamer};
 use wold_terrain::lod::{Detail, KeyMap, Patch, Selection, View, wanted_tiles};
 use wold_terrain::{Terrain, Tile, TileSource};
 
@@ -38,6 +38,7 @@ struct Store {
     /// Loading and resident tiles. Each one's ancestors are resident.
     held: KeyMap<Held>,
     free_slots: Vec<u32>,
+cancelled: Vec<TileKey>,
 }
 
 #[derive(Debug)]
@@ -55,32 +56,61 @@ impl TerrainStream {
     pub fn new(manifest: &Manifest, capacity: u32, tile_bytes: u64) -> Self {
         let capacity = capacity.max(Self::MIN_CAPACITY);
         let tile_bytes = tile_bytes.max(1);
-        Self {
+let (mut streamer, bytes) = (Streamer::default(), u64::from(capacity) * tile_bytes);
+streamer.set_limits(Pool::TERRAIN, Limits { soft: bytes, hard: bytes });
+Self {
             grid: manifest.grid,
             tile_bytes,
-            streamer: Streamer::new(StreamSettings::new(u64::from(capacity) * tile_bytes)),
+            streamer,
             selection: Selection::default(),
             store: Store {
                 roots: manifest.grid.roots().zip(manifest.roots.iter().copied()).collect(),
                 held: KeyMap::default(),
                 free_slots: (0..capacity).rev().collect(),
+cancelled: Vec::new(),
             },
         }
+    }
+
+    /// Unused tiles go after `keep`, or at once above `soft_bytes`.
+    pub fn keep_unused(&mut self, keep: Duration, soft_bytes: u64) {
+        let hard = self.streamer.limits(Pool::TERRAIN).hard;
+        self.streamer.set_limits(Pool::TERRAIN, Limits { soft: soft_bytes, hard });
+        self.streamer.keep_unused = keep;
     }
 
     /// Unloads what is not needed, and returns the loads to start, the most urgent first.
     ///
     /// `views` may include places where a camera is expected soon.
     pub fn request(&mut self, now: Duration, views: &[View], detail: Detail) -> Vec<TileLoad> {
-        let wanted: Vec<Request<TileKey>> = (wanted_tiles(&self.grid, views, detail, &self.store)
-            .into_iter())
-        .filter(|&key| self.store.id_of(key).is_some())
-        .map(|key| Request { key, bytes: self.tile_bytes })
-        .collect();
-        let mut backend =
-            Loads { store: &mut self.store, selection: &self.selection, started: Vec::new() };
-        self.streamer.update(now, &wanted, &mut backend);
+        let wanted = (wanted_tiles(&self.grid, views, detail, &self.store).into_iter())
+            .filter(|&key| self.store.id_of(key).is_some())
+            .map(|key| Request { key, is_optional: false });
+        let (top, bytes) = (self.grid.top_level(), self.tile_bytes);
+        self.streamer.want(wanted.collect(), |key| {
+            let needs = (key.level < top).then(|| key.parent()).into_iter().collect();
+            Cost { pool: Pool::TERRAIN, bytes, needs }
+        });
+        self.store.cancelled.clear();
+        let mut backend = Loads { store: &mut self.store, selection: &self.selection, started: Vec::new() };
+        self.streamer.update(now, &mut backend);
         backend.started
+    }
+
+    /// The loads that the latest request found to be in the way. They may end with [`Self::cancelled`].
+    pub fn to_cancel(&self) -> &[TileKey] {
+        &self.store.cancelled
+    }
+
+    /// Records that a load ended early.
+    pub fn cancelled(&mut self, load: TileLoad) {
+        self.store.release(load.key);
+        self.streamer.cancelled(load.key);
+    }
+
+    /// The tiles' states, bytes and references.
+    pub fn streamer(&self) -> &Streamer<TileKey> {
+        &self.streamer
     }
 
     /// Takes a tile that has been loaded, with the ids of its children.
@@ -103,7 +133,7 @@ impl TerrainStream {
 
     /// Moves the patches `seconds` towards what `views` want; infinity arrives at once.
     pub fn select(&mut self, seconds: f32, views: &[View], detail: Detail) {
-        let usable = |key| self.streamer.is_admitted(key);
+        let usable = |key| matches!(self.streamer.outlook(key), Outlook::Ready | Outlook::Coming);
         self.selection.update(seconds, &self.grid, views, detail, &self.store, usable);
     }
 
@@ -124,7 +154,7 @@ impl TerrainStream {
 
     /// The bytes of the tiles that are resident or loading.
     pub fn held_bytes(&self) -> u64 {
-        self.streamer.held_bytes()
+        self.streamer.held_bytes(Pool::TERRAIN)
     }
 
     /// How many tiles were wanted, within the budget and not yet in at the latest request.
@@ -181,13 +211,20 @@ impl Backend<TileKey> for Loads<'_> {
         self.started.push(TileLoad { key, id, slot });
     }
 
-    fn unload(&mut self, key: TileKey) {
-        self.store.release(key);
-    }
+    fn cancel(&mut self, key: TileKey) {
+self.store.cancelled.push(key);
+}
 
-    fn in_use(&self, key: TileKey) -> bool {
-        let is_parent =
-            key.level > 0 && key.children().iter().any(|child| self.store.held.contains_key(child));
-        is_parent || self.selection.uses(key)
-    }
+/// The worker has uploaded it already.
+fn create(&mut self, _: TileKey, _: u64) -> bool {
+true
+}
+
+fn unload(&mut self, key: TileKey) {
+self.store.release(key);
+}
+
+fn in_use(&self, key: TileKey) -> bool {
+self.selection.uses(key)
+}
 }

@@ -7,6 +7,8 @@ mod error;
 mod file;
 mod grid;
 pub mod noise;
+mod object;
+mod outline;
 mod raster;
 mod scenery;
 
@@ -14,6 +16,8 @@ pub use cache::Cache;
 pub use error::{Error, IoContext, Result, closest_word};
 pub use file::{ContentId, FileFormat, replace_file};
 pub use grid::{Grid, Rect, SECTOR_CELLS, TileKey};
+pub use object::{ObjectId, Placement, Properties};
+pub use outline::{Outline, Reach};
 pub use raster::Raster;
 pub use scenery::{Sky, Viewpoint};
 

@@ -1,15 +1,24 @@
-//! A resource manager that loads by priority under a byte budget.
+//! A resource manager that loads by priority under byte budgets.
 //!
-//! Each frame the owner tells a [`Streamer`] what it wants, most urgent first, and the streamer
-//! drives a [`Backend`] towards that. It keeps these invariants:
+//! The owner tells a [`Streamer`] what it wants, most urgent first, and the streamer drives a
+//! [`Backend`] towards that. It keeps these invariants:
 //!
-//! - Resident and loading bytes together never pass the budget.
-//! - A resource in use is never unloaded.
+//! - In each [`Pool`], resident and loading bytes together never pass the hard limit.
+//! - A resource in use is never unloaded, and neither is anything that it needs.
+//! - A resource is created only after all that it needs.
 //! - A resource is never loaded at the cost of a more urgent one.
 //! - A failed load is tried again after a pause that doubles each time.
 //!
 //! Time is an argument, so tests can drive it.
 
+mod entry;
+mod eviction;
+mod pool;
 mod streamer;
 
-pub use streamer::{Backend, Request, StreamSettings, Streamer};
+pub use entry::{Cost, Outlook, State, Usage};
+pub use pool::{Limits, Pool};
+pub use streamer::{Backend, Request, Streamer};
+
+/// A map with a quick hash, and the same order in every run.
+pub type QuickMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;

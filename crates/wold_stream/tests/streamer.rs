@@ -5,11 +5,22 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use wold_stream::{Backend, Request, StreamSettings, Streamer};
+use wold_stream::{Backend, Cost, Limits, Outlook, Pool, Request, Streamer};
+
+/// Keys below 10 are textures. Each of 10 to 19 is a mesh that needs one, and the rest need nothing.
+fn cost(key: u8) -> Cost<u8> {
+    Cost {
+        pool: if key < 10 { Pool::TEXTURES } else { Pool::MESHES },
+        bytes: 10 + u64::from(key % 3),
+        needs: (10..20).contains(&key).then_some(key % 5).into_iter().collect(),
+    }
+}
 
 #[derive(Default)]
 struct Disk {
     loading: Vec<u8>,
+    cancelled: Vec<u8>,
+    loaded: BTreeSet<u8>,
     resident: BTreeSet<u8>,
     used: BTreeSet<u8>,
     starts: usize,
@@ -17,110 +28,162 @@ struct Disk {
 
 impl Backend<u8> for Disk {
     fn start(&mut self, key: u8) {
-        assert!(!self.loading.contains(&key) && !self.resident.contains(&key));
+        assert!(!self.loading.contains(&key) && !self.loaded.contains(&key) && !self.resident.contains(&key));
         self.loading.push(key);
         self.starts += 1;
     }
 
+    fn cancel(&mut self, key: u8) {
+        self.cancelled.push(key);
+    }
+
+    fn create(&mut self, key: u8, _: u64) -> bool {
+        assert!(cost(key).needs.iter().all(|need| self.resident.contains(need)), "{key} came too soon");
+        assert!(self.loaded.remove(&key));
+        self.resident.insert(key)
+    }
+
     fn unload(&mut self, key: u8) {
         assert!(!self.used.contains(&key), "{key} was in use");
-        assert!(self.resident.remove(&key));
-    }
-
-    fn in_use(&self, key: u8) -> bool {
-        self.used.contains(&key)
+        assert!(self.resident.iter().all(|&other| !cost(other).needs.contains(&key)), "{key} was needed");
+        assert!(self.resident.remove(&key) || self.loaded.remove(&key));
     }
 }
 
-impl Disk {
-    fn finish_all(&mut self, streamer: &mut Streamer<u8>) {
-        for key in self.loading.drain(..) {
-            self.resident.insert(key);
-            streamer.loaded(key);
+struct Rig {
+    streamer: Streamer<u8>,
+    disk: Disk,
+    now: Duration,
+}
+
+impl Rig {
+    fn new(soft: u64, hard: u64) -> Self {
+        let mut streamer = Streamer::default();
+        [Pool::MESHES, Pool::TEXTURES].map(|pool| streamer.set_limits(pool, Limits { soft, hard }));
+        Self { streamer, disk: Disk::default(), now: Duration::ZERO }
+    }
+
+    /// A second passes in which `keys` are wanted, with what they need.
+    fn want(&mut self, keys: &[u8], is_optional: bool) {
+        let keys = keys.iter().flat_map(|&key| cost(key).needs.into_iter().chain([key]));
+        self.streamer.want(keys.map(|key| Request { key, is_optional }).collect(), cost);
+        self.streamer.update(self.now, &mut self.disk);
+        self.now += Duration::from_secs(1);
+    }
+
+    fn settle(&mut self, keys: &[u8], is_optional: bool) -> Vec<u8> {
+        for _ in 0..3 {
+            for key in self.disk.loading.drain(..) {
+                self.disk.loaded.insert(key);
+                self.streamer.loaded(key);
+            }
+            self.want(keys, is_optional);
         }
+        self.disk.resident.iter().copied().collect()
     }
-}
-
-fn cost(key: u8) -> u64 {
-    10 + u64::from(key % 3)
-}
-
-fn requests(keys: &[u8]) -> Vec<Request<u8>> {
-    keys.iter().map(|&key| Request { key, bytes: cost(key) }).collect()
 }
 
 #[test]
 fn the_most_urgent_that_fit_are_loaded_in_order() {
-    let (mut streamer, mut disk) = (Streamer::new(StreamSettings::new(35)), Disk::default());
-    streamer.update(Duration::ZERO, &requests(&[9, 3, 6, 0]), &mut disk);
-    assert_eq!(disk.loading, [9, 3, 6]);
+    let mut rig = Rig::new(35, 35);
+    rig.want(&[9, 3, 6, 0], false);
+    assert_eq!(rig.disk.loading, [9, 3, 6]);
+    assert_eq!(rig.streamer.outlook(0), Outlook::NoRoom);
 }
 
 #[test]
-fn pacing_to_and_fro_reloads_nothing() {
-    let (mut streamer, mut disk) = (Streamer::new(StreamSettings::new(100)), Disk::default());
-    for second in 0..60 {
-        streamer.update(Duration::from_secs(second), &requests(&[second as u8 % 2]), &mut disk);
-        disk.finish_all(&mut streamer);
-    }
-    assert_eq!(disk.starts, 2);
+fn pacing_to_and_fro_reloads_nothing_and_what_is_left_expires() {
+    let mut rig = Rig::new(100, 100);
+    (0..20).for_each(|turn| _ = rig.settle(&[turn % 2], false));
+    assert_eq!(rig.disk.starts, 2);
+    rig.streamer.keep_unused = Duration::from_secs(7);
+    assert_eq!([rig.settle(&[1], false), rig.settle(&[1], false)], [vec![0, 1], vec![1]]);
+}
+
+#[test]
+fn the_soft_limit_stops_precaching_and_evicts_the_longest_unused() {
+    let mut rig = Rig::new(20, 40);
+    assert_eq!(rig.settle(&[0, 3, 6], true), [0, 3]);
+    assert_eq!(rig.settle(&[3], false), [0, 3]);
+    assert_eq!(rig.settle(&[6], false), [3, 6]);
+    assert_eq!(rig.settle(&[0, 3, 6, 9], false), [0, 3, 6, 9]);
+}
+
+#[test]
+fn an_unused_mesh_goes_to_free_its_texture() {
+    let mut rig = Rig::new(15, 15);
+    assert_eq!(rig.settle(&[10], false), [0, 10]);
+    assert_eq!(rig.settle(&[3], false), [3]);
+}
+
+#[test]
+fn a_load_is_cancelled_only_when_it_is_in_the_way_and_counts_until_it_ends() {
+    let mut rig = Rig::new(15, 15);
+    rig.want(&[0], false);
+    rig.want(&[], false);
+    assert_eq!(rig.disk.cancelled, []);
+    rig.want(&[3], false);
+    assert_eq!((&rig.disk.cancelled, &rig.disk.loading), (&vec![0], &vec![0]));
+    rig.streamer.cancelled(rig.disk.loading.remove(0));
+    assert_eq!(rig.settle(&[3], false), [3]);
 }
 
 #[test]
 fn failures_back_off_and_only_the_first_is_worth_logging() {
-    let (mut streamer, mut disk) = (Streamer::new(StreamSettings::new(100)), Disk::default());
-    let mut attempts = Vec::new();
+    let (mut rig, mut attempts) = (Rig::new(100, 100), Vec::new());
     for second in 0..16 {
-        let now = Duration::from_secs(second);
-        streamer.update(now, &requests(&[1]), &mut disk);
-        if let Some(key) = disk.loading.pop() {
-            attempts.push((second, streamer.failed(key, now)));
+        rig.want(&[11], false);
+        if rig.disk.loading.contains(&1) {
+            rig.disk.loading.retain(|&key| key != 1);
+            attempts.push((second, rig.streamer.failed(1, Duration::from_secs(second))));
         }
     }
     assert_eq!(attempts, [(0, true), (1, false), (3, false), (7, false), (15, false)]);
-    assert_eq!(streamer.missing(), 0);
+    assert_eq!((rig.streamer.missing(), rig.streamer.outlook(11)), (0, Outlook::Failed));
+    rig.now *= 2;
+    assert_eq!(rig.settle(&[11], false), [1, 11]);
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
-    })]
+    #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn slow_failing_and_reordered_reads_break_no_invariant(
-        budget in 12_u64..120,
-        frames in prop::collection::vec(
-            (Just((0..16).collect::<Vec<u8>>()).prop_shuffle(), 0_usize..16, any::<u8>()), 1..80),
+        hard in 12_u64..120,
+        frames in prop::collection::vec((Just((0..24).collect::<Vec<u8>>()).prop_shuffle(), 0_usize..16, any::<u8>()), 1..80),
     ) {
-        let (mut streamer, mut disk) = (Streamer::new(StreamSettings::new(budget)), Disk::default());
-        let mut now = Duration::ZERO;
+        let mut rig = Rig::new(hard * 3 / 4, hard);
         for (order, count, luck) in &frames {
-            now += Duration::from_millis(500);
-            streamer.update(now, &requests(&order[..*count]), &mut disk);
-            let held: u64 = disk.loading.iter().chain(&disk.resident).map(|&key| cost(key)).sum();
-            prop_assert_eq!(held, streamer.held_bytes());
-            prop_assert!(held <= budget);
-            if !disk.loading.is_empty() {
+            rig.want(&order[..*count], luck % 7 == 0);
+            let Rig { streamer, disk, now } = &mut rig;
+            for pool in [Pool::MESHES, Pool::TEXTURES] {
+                let costs = disk.loading.iter().chain(&disk.loaded).chain(&disk.resident).map(|&key| cost(key));
+                let held: u64 = costs.filter(|cost| cost.pool == pool).map(|cost| cost.bytes).sum();
+                prop_assert!(held == streamer.held_bytes(pool) && held <= hard);
+            }
+            for _ in 0..disk.loading.len().div_ceil(2) {
                 let key = disk.loading.remove(usize::from(*luck) % disk.loading.len());
-                if luck % 5 == 0 {
-                    streamer.failed(key, now);
-                } else {
-                    disk.resident.insert(key);
-                    streamer.loaded(key);
+                match (key ^ luck) % 5 {
+                    0 => _ = streamer.failed(key, *now),
+                    1 if disk.cancelled.contains(&key) => streamer.cancelled(key),
+                    _ => {
+                        disk.loaded.insert(key);
+                        streamer.loaded(key);
+                    }
                 }
             }
+            disk.used.iter().for_each(|&key| streamer.release(key));
             disk.used = disk.resident.iter().copied().filter(|key| key % 4 == luck % 4).collect();
+            disk.used.iter().for_each(|&key| streamer.acquire(key));
         }
-
-        disk.used.clear();
-        for wanted in [&[7][..], &[]] {
-            for _ in 0..3 {
-                now += Duration::from_secs(100);
-                streamer.update(now, &requests(wanted), &mut disk);
-                disk.finish_all(&mut streamer);
+        std::mem::take(&mut rig.disk.used).into_iter().for_each(|key| rig.streamer.release(key));
+        for (wanted, resident) in [(&[17][..], &[2, 17][..]), (&[], &[])] {
+            for _ in 0..2 {
+                rig.now += Duration::from_secs(100);
+                rig.settle(wanted, false);
             }
-            prop_assert_eq!(&disk.resident.iter().copied().collect::<Vec<_>>(), wanted);
+            prop_assert_eq!(rig.settle(wanted, false), resident);
         }
-        prop_assert_eq!(streamer.held_bytes(), 0);
+        prop_assert_eq!(rig.streamer.usage().count(), 0);
     }
 }

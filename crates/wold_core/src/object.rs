@@ -1,0 +1,102 @@
+//! What names an object, and where it stands.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+
+use glam::{DVec3, Quat, Vec3};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// Components by the name of their type, each as JSON text.
+pub type Properties = BTreeMap<String, String>;
+
+/// An object's identity, which lasts through edits, bakes and saves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId(u64);
+
+impl ObjectId {
+    /// The id that a layer file writes as `text`: 16 hexadecimal digits, or any other name.
+    pub fn new(text: &str) -> Self {
+        let is_number = text.len() == 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let number = u64::from_str_radix(text, 16).ok().filter(|_| is_number);
+        Self(number.unwrap_or_else(|| {
+            let hash = blake3::hash(text.as_bytes());
+            u64::from_be_bytes(std::array::from_fn(|i| hash.as_bytes()[i]))
+        }))
+    }
+
+    /// An id that no other branch or player will make.
+    pub fn random() -> Self {
+        Self(getrandom::u64().expect("the system has a source of random numbers"))
+    }
+}
+
+impl Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+/// Text formats get the digits, since many JSON readers round large numbers.
+impl Serialize for ObjectId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match serializer.is_human_readable() {
+            true => serializer.collect_str(self),
+            false => self.0.to_le_bytes().serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for ObjectId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match deserializer.is_human_readable() {
+            true => String::deserialize(deserializer).map(|text| Self::new(&text)),
+            false => <[u8; 8]>::deserialize(deserializer).map(|bytes| Self(u64::from_le_bytes(bytes))),
+        }
+    }
+}
+
+/// A transform whose position is exact anywhere in a world.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Placement {
+    /// In metres.
+    pub position: DVec3,
+    /// Applied after the scale.
+    pub rotation: Quat,
+    /// Along the object's own axes.
+    pub scale: Vec3,
+}
+
+impl Placement {
+    /// Upright and at its own size.
+    pub fn at(position: DVec3) -> Self {
+        Self { position, rotation: Quat::IDENTITY, scale: Vec3::ONE }
+    }
+
+    /// Where `inner`, which is relative to this, lies.
+    #[must_use]
+    pub fn then(&self, inner: &Self) -> Self {
+        Self {
+            position: self.position + self.rotation.as_dquat() * (self.scale.as_dvec3() * inner.position),
+            rotation: self.rotation * inner.rotation,
+            scale: self.scale * inner.scale,
+        }
+    }
+
+    /// Whether it has no NaN or infinity.
+    pub fn is_finite(&self) -> bool {
+        self.position.is_finite() && self.rotation.is_finite() && self.scale.is_finite()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_never_change_since_saves_hold_them() {
+        assert_eq!(ObjectId::new("00FF00000000abcd").to_string(), "00ff00000000abcd");
+        // The first bytes of BLAKE3's published hash of no input.
+        assert_eq!(ObjectId::new("").to_string(), "af1349b9f5f9a1a6");
+        assert_ne!(ObjectId::new("+0ff00000000abcd"), ObjectId::new("00ff00000000abcd"));
+    }
+}

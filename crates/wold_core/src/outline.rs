@@ -1,0 +1,62 @@
+//! Where a zone lies, and from how far it matters.
+
+use glam::DVec2;
+use serde::{Deserialize, Serialize};
+
+/// A polygon on the map, with corners as x and z in metres.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outline(pub Vec<DVec2>);
+
+impl Outline {
+    /// The rectangle between two opposite corners.
+    pub fn rectangle(a: DVec2, b: DVec2) -> Self {
+        Self(vec![a, DVec2::new(b.x, a.y), b, DVec2::new(a.x, b.y)])
+    }
+
+    /// The least and greatest x and z.
+    pub fn bounds(&self) -> [DVec2; 2] {
+        let none = [DVec2::INFINITY, DVec2::NEG_INFINITY];
+        self.0.iter().fold(none, |[low, high], &corner| [low.min(corner), high.max(corner)])
+    }
+
+    /// Whether `point` is inside or on the edge.
+    pub fn contains(&self, point: DVec2) -> bool {
+        self.distance(point) < 1e-9
+    }
+
+    /// Metres from `point` to the nearest place inside.
+    pub fn distance(&self, point: DVec2) -> f64 {
+        let (mut is_inside, mut nearest) = (false, f64::INFINITY);
+        for (&from, &to) in self.0.iter().zip(self.0.iter().cycle().skip(1)) {
+            let (edge, offset) = (to - from, point - from);
+            is_inside ^= (from.y > point.y) != (to.y > point.y) && offset.x < edge.x * offset.y / edge.y;
+            let along = (offset.dot(edge) / edge.length_squared().max(1e-18)).clamp(0.0, 1.0);
+            nearest = nearest.min((offset - edge * along).length_squared());
+        }
+        if is_inside { 0.0 } else { nearest.sqrt() }
+    }
+}
+
+/// Metres from a zone at which a viewer makes things happen.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reach {
+    /// Its objects spawn.
+    pub load: f32,
+    /// Its resources load.
+    pub precache: f32,
+    /// Its stand-in shows. With `None`, the size of its largest object decides.
+    pub stand_in: Option<f32>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_notch_of_an_l_is_outside() {
+        let corners = [[0.0, 0.0], [10.0, 0.0], [10.0, 4.0], [4.0, 4.0], [4.0, 10.0], [0.0, 10.0]];
+        let outline = Outline(corners.map(DVec2::from).to_vec());
+        let points = [[2.0, 4.0], [10.0, 2.0], [7.0, 9.0], [-3.0, -4.0]];
+        assert_eq!(points.map(|point| outline.distance(point.into())), [0.0, 0.0, 3.0, 5.0]);
+    }
+}

@@ -1,0 +1,17 @@
+//! Wold's models: their types and, with the `tools` feature, glTF in and out and simplification.
+//!
+//! This crate serves the other Wold crates. Its types mirror the baked files, and change with them.
+
+#![doc(hidden)]
+
+mod geometry;
+mod material;
+mod model;
+mod sketch;
+#[cfg(feature = "tools")]
+pub mod tools;
+
+pub use geometry::{Geometry, Level, Morph, Topology};
+pub use material::{Alpha, Map, Material, Sampler, Slot, Wrap};
+pub use model::{Animation, Channel, Interpolation, Light, LightKind, Model, Node, Part, Skin, Track};
+pub use sketch::Sketch;

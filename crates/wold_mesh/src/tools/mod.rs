@@ -1,0 +1,45 @@
+//! glTF in and out, and simplification.
+
+mod accessor;
+mod file;
+mod materials;
+mod optimise;
+mod primitive;
+mod scene;
+mod shading;
+mod sketching;
+mod write;
+
+pub use file::GltfFile;
+pub use optimise::levels_of_detail;
+pub use sketching::sketches;
+pub use write::write_glb;
+
+use crate::{Geometry, Material, Model};
+
+/// A model, with all that it names.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    /// Its nodes.
+    pub model: Model,
+    /// Each has normals and texture coordinates, and tangents where a normal map needs them.
+    pub geometries: Vec<Geometry>,
+    /// Each with its name.
+    pub materials: Vec<(String, Material)>,
+    /// Only those that a material uses.
+    pub images: Vec<Picture>,
+}
+
+/// An image file, not yet decoded.
+#[derive(Clone, Debug, Default)]
+pub struct Picture {
+    /// Its path from the model's folder, unless it is embedded.
+    pub uri: Option<String>,
+    /// What the model calls it.
+    pub name: String,
+    /// A PNG or JPEG.
+    pub bytes: Vec<u8>,
+}
+
+/// A failure's cause, where the mend is always to export the model again.
+type Checked<T> = Result<T, String>;

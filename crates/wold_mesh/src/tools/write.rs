@@ -1,0 +1,112 @@
+//! Writes a static model as a `.glb`.
+
+use serde_json::{Value, json};
+
+use super::Scene;
+use crate::{Geometry, Material, Slot};
+
+#[derive(Default)]
+struct Binary {
+    bytes: Vec<u8>,
+    views: Vec<Value>,
+    accessors: Vec<Value>,
+}
+
+/// The scene's nodes, triangles, colours, and colour and normal maps. An image that has a `uri`
+/// is named and not embedded.
+pub fn write_glb(scene: &Scene) -> Vec<u8> {
+    let mut binary = Binary::default();
+    let geometries: Vec<Value> = scene.geometries.iter().map(|geometry| binary.primitive(geometry)).collect();
+    let (mut nodes, mut meshes, mut roots) = (Vec::<Value>::new(), Vec::new(), Vec::new());
+    for (index, node) in scene.model.nodes.iter().enumerate() {
+        let (scale, rotation, translation) = node.transform;
+        let mut json = json!({"name": node.name, "scale": scale, "rotation": rotation, "translation": translation});
+        let children: Vec<usize> = (0..scene.model.nodes.len()).filter(|&child| scene.model.nodes[child].parent == Some(index)).collect();
+        if !children.is_empty() {
+            json["children"] = children.into();
+        }
+        if !node.parts.is_empty() {
+            let parts = node.parts.iter().map(|part| {
+                let mut json = geometries[part.geometry].clone();
+                json["material"] = part.material.into();
+                json
+            });
+            json["mesh"] = meshes.len().into();
+            meshes.push(json!({"primitives": parts.collect::<Value>()}));
+        }
+        roots.extend(node.parent.is_none().then_some(index));
+        nodes.push(json);
+    }
+    let images: Value = (scene.images.iter())
+        .map(|image| match &image.uri {
+            Some(uri) => json!({"uri": uri}),
+            None => {
+                let kind = if image.bytes.starts_with(b"\x89PNG") { "image/png" } else { "image/jpeg" };
+                json!({"name": image.name, "bufferView": binary.view(&image.bytes), "mimeType": kind})
+            }
+        })
+        .collect();
+    let mut json = json!({
+        "asset": {"version": "2.0", "generator": "Wold"},
+        "scene": 0,
+        "scenes": [{"nodes": roots}],
+        "nodes": nodes,
+        "meshes": meshes,
+        "materials": scene.materials.iter().map(|(name, look)| material(name, look)).collect::<Value>(),
+        "textures": (0..scene.images.len()).map(|image| json!({"source": image})).collect::<Value>(),
+        "images": images,
+        "accessors": binary.accessors,
+        "bufferViews": binary.views,
+        "buffers": [{"byteLength": binary.bytes.len()}],
+    });
+    if let Some(members) = json.as_object_mut() {
+        members.retain(|_, value| value.as_array().is_none_or(|list| !list.is_empty()));
+    }
+    let mut text = json.to_string().into_bytes();
+    text.resize(text.len().next_multiple_of(4), b' ');
+    let [total, text_length, data_length] = [28 + text.len() + binary.bytes.len(), text.len(), binary.bytes.len()].map(|length| (length as u32).to_le_bytes());
+    [b"glTF\x02\0\0\0", &total[..], &text_length, b"JSON", &text, &data_length, b"BIN\0", &binary.bytes].concat()
+}
+
+fn material(name: &str, material: &Material) -> Value {
+    let mut json = json!({
+        "name": name,
+        "doubleSided": material.is_double_sided,
+        "pbrMetallicRoughness": {"baseColorFactor": material.base_color, "metallicFactor": material.metallic, "roughnessFactor": material.roughness},
+    });
+    if let Some(map) = material.map(Slot::BaseColor) {
+        json["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": map.image});
+    }
+    if let Some(map) = material.map(Slot::Normal) {
+        json["normalTexture"] = json!({"index": map.image});
+    }
+    json
+}
+
+impl Binary {
+    fn primitive(&mut self, geometry: &Geometry) -> Value {
+        let positions = self.accessor(bytemuck::cast_slice(&geometry.positions), 5126, 3);
+        let [low, high] = geometry.bounds();
+        (self.accessors[positions]["min"], self.accessors[positions]["max"]) = (json!(low), json!(high));
+        let mut attributes = json!({"POSITION": positions});
+        let others = [("NORMAL", geometry.normals.as_flattened(), 3), ("TEXCOORD_0", geometry.uvs[0].as_flattened(), 2), ("COLOR_0", geometry.colors.as_flattened(), 4)];
+        for (name, values, width) in others.into_iter().filter(|(_, values, _)| !values.is_empty()) {
+            attributes[name] = self.accessor(bytemuck::cast_slice(values), 5126, width).into();
+        }
+        json!({"attributes": attributes, "indices": self.accessor(bytemuck::cast_slice(&geometry.indices), 5125, 1)})
+    }
+
+    /// `component` is glTF's number for a type of four bytes.
+    fn accessor(&mut self, bytes: &[u8], component: u32, width: usize) -> usize {
+        let (view, kind) = (self.view(bytes), ["SCALAR", "VEC2", "VEC3", "VEC4"][width - 1]);
+        self.accessors.push(json!({"bufferView": view, "componentType": component, "type": kind, "count": bytes.len() / 4 / width}));
+        self.accessors.len() - 1
+    }
+
+    fn view(&mut self, bytes: &[u8]) -> usize {
+        self.views.push(json!({"buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len()}));
+        self.bytes.extend(bytes);
+        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
+        self.views.len() - 1
+    }
+}
