@@ -13,14 +13,20 @@
 //!
 //! A renderer drives a [`TerrainStream`], and does its loading for it.
 
+mod changes;
 pub mod format;
+#[doc(hidden)]
+pub mod objects;
 mod stream;
 mod texture;
 mod world;
 
+pub use changes::{Change, Save};
 pub use format::{BakedMaterial, Manifest};
 pub use glam;
 pub use stream::{TerrainStream, TileLoad};
 pub use texture::GroundTexture;
+pub use wold_core::{ObjectId, Placement, Properties};
+pub use wold_stream::{Limits, Pool};
 pub use wold_terrain::{RayHit, Terrain};
 pub use world::BakedWorld;

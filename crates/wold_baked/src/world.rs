@@ -9,6 +9,7 @@ use wold_core::{Cache, ContentId, Error, IoContext, Raster, Rect, Result, SECTOR
 use wold_terrain::{Terrain, Tile, TileSource};
 
 use crate::format::{Kind, MANIFEST_FILE, REBAKE, TileFile};
+use crate::objects::{Catalogue, Packed, verify};
 use crate::{GroundTexture, Manifest};
 
 /// About 128 MiB.
@@ -32,15 +33,16 @@ impl BakedWorld {
     /// Opens the folder that holds `world.wold`.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let file = folder.as_ref().join(MANIFEST_FILE);
-        Ok(Self {
-            folder: folder.as_ref().to_owned(),
-            manifest: Manifest::decode(&read(&file)?, &file)?,
-            tiles: Cache::new(DEFAULT_CACHED_TILES),
-            faults: Mutex::default(),
-        })
-    }
+        Ok(Self::new(folder.as_ref(), Manifest::decode(&read(&file)?, &file)?))
+}
 
-    /// Keeps up to this many tiles in memory, at about half a mebibyte each.
+/// The world that `manifest` describes, which need not be in `folder` yet.
+#[doc(hidden)]
+pub fn new(folder: &Path, manifest: Manifest) -> Self {
+Self { folder: folder.to_owned(), manifest, tiles: Cache::new(DEFAULT_CACHED_TILES), faults: Mutex::default() }
+}
+
+/// Keeps up to this many tiles in memory, at about half a mebibyte each.
     #[must_use]
     pub fn with_cached_tiles(self, count: usize) -> Self {
         Self { tiles: Cache::new(count), ..self }
@@ -92,7 +94,7 @@ impl BakedWorld {
                 .and_then(|bytes| GroundTexture::decode(&bytes, &file, material.texture, size))
                 .err()
         });
-        let mut faults: Vec<Error> = textures.collect();
+        let mut faults: Vec<Error> = textures.chain(self.check_objects()).collect();
         let mut unread: Vec<_> =
             self.manifest.grid.roots().zip(self.manifest.roots.iter().copied()).collect();
         while let Some((key, id)) = unread.pop() {
@@ -108,7 +110,28 @@ impl BakedWorld {
         faults
     }
 
-    fn read_tile(&self, key: TileKey, id: ContentId) -> Result<Node> {
+    /// Its zones, prefabs and resources.
+#[doc(hidden)]
+pub fn catalogue(&self) -> Result<Catalogue> {
+self.manifest.catalogue.map_or(Ok(Catalogue::default()), |id| self.read(id))
+}
+
+/// One of the files that the catalogue names.
+#[doc(hidden)]
+pub fn read<T: Packed>(&self, id: ContentId) -> Result<T> {
+let file = self.folder.join(T::KIND.path(id));
+T::decode(&read(&file)?, &file, id)
+}
+
+fn check_objects(&self) -> Vec<Error> {
+let check = |(id, path): (ContentId, PathBuf)| {
+let file = self.folder.join(path);
+read(&file).and_then(|bytes| verify(&bytes, &file, id)).err()
+};
+self.catalogue().map_or_else(|fault| vec![fault], |catalogue| catalogue.files().into_iter().filter_map(check).collect())
+}
+
+fn read_tile(&self, key: TileKey, id: ContentId) -> Result<Node> {
         let file = self.folder.join(Kind::Tile.path(id));
         let (mut tile, children) = TileFile::decode(&read(&file)?, &file, id, key.level)?;
         tile.drop_maps();

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use toml_edit::{Array, DocumentMut, Value};
-use wold_core::{Error, Grid, Progress, Raster, Rect, Result};
+use toml_edit::{Array, Value};
+use wold_core::{Grid, Progress, Raster, Rect, Result};
 use wold_elevation::{Canvas, Frame, Mosaic, ReadOptions};
 
 use crate::manifest::BaseKind;
@@ -123,10 +123,8 @@ fn ground_of(world: &SourceWorld, sector: [i32; 2], rect: Rect) -> Result<Raster
 
 /// The text of `world.toml` with another extent, and all else as it was.
 fn with_extent(world: &SourceWorld, samples: Rect) -> Result<String> {
-    let text = &world.toml.text;
-    let mut document: DocumentMut =
-        text.parse().map_err(|error| Error::new(&world.toml.file, error, "correct it"))?;
-    for (key, corner) in [("first", samples.first), ("last", samples.last)] {
+    world.toml.edited(|document| {
+for (key, corner) in [("first", samples.first), ("last", samples.last)] {
         let item = &mut document["grid"][key];
         let mut value = Value::Array(Array::from_iter(corner.map(i64::from)));
         if let Some(old) = item.as_value() {
@@ -134,10 +132,5 @@ fn with_extent(world: &SourceWorld, samples: Rect) -> Result<String> {
         }
         *item = value.into();
     }
-    let edited = document.to_string();
-    Ok(if text.contains("\r\n") {
-        edited.replace("\r\n", "\n").replace('\n', "\r\n")
-    } else {
-        edited
     })
 }

@@ -1,11 +1,15 @@
-//! The editable Wold world: a folder with `world.toml` and one small file for each sector.
+//! The editable Wold world: a folder with `world.toml`, sectors, layers and assets.
 //!
 //! Make one with [`create`] or [`import`], and read it through [`SourceWorld`]. Every change is
 //! all or nothing, whenever the process dies.
 
+mod assets;
 mod create;
+mod faults;
+mod fingerprints;
 mod generator;
 mod import;
+pub mod layers;
 mod manifest;
 mod parse;
 mod save;
@@ -14,8 +18,10 @@ mod template;
 mod world;
 
 pub use create::{NewWorld, create};
+pub use assets::{AssetFault, duplicate_assets};
+pub use fingerprints::Fingerprints;
 pub use import::import;
-pub use manifest::{Look, Material};
+pub use manifest::{Look, Material, ZoneGrid};
 pub use save::ReadLock;
 pub use world::SourceWorld;
 

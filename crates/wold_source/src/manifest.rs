@@ -1,19 +1,23 @@
 //! What `world.toml` holds, and which values make sense.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
-use wold_core::{Grid, Rect, Sky, Viewpoint};
+use wold_core::{Grid, Reach, Rect, Sky, Viewpoint, closest_word};
 use wold_elevation::Georeference;
+use wold_stream::{Limits, Pool};
 use wold_terrain::{MAX_MATERIALS, Rule};
 
+use crate::faults::Faults;
 use crate::generator;
 
-/// The version of `world.toml` that this build writes, and the newest that it reads.
+/// The version of the TOML files that this build writes, and the newest that it reads.
 pub(crate) const FORMAT: i64 = 1;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Manifest {
-    format: i64,
+pub(crate) format: i64,
     #[serde(default)]
     pub(crate) seed: u32,
     grid: GridTable,
@@ -25,6 +29,47 @@ pub(crate) struct Manifest {
     pub(crate) cameras: Vec<Viewpoint>,
     #[serde(default, rename = "material")]
     pub(crate) materials: Vec<Material>,
+#[serde(default)]
+pub(crate) zones: ZoneGrid,
+#[serde(default)]
+budgets: BTreeMap<String, Budget>,
+}
+
+/// The automatic zones, which hold every object that is in no drawn one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ZoneGrid {
+/// Metres along the side of each.
+pub cell: f32,
+load_distance: f32,
+precache_distance: Option<f32>,
+stand_in_distance: Option<f32>,
+}
+
+impl Default for ZoneGrid {
+fn default() -> Self {
+Self { cell: 256.0, load_distance: 300.0, precache_distance: None, stand_in_distance: None }
+}
+}
+
+impl ZoneGrid {
+/// From how far each matters.
+pub fn reach(&self) -> Reach {
+reach(self.load_distance, self.precache_distance, self.stand_in_distance)
+}
+}
+
+pub(crate) fn reach(load: f32, precache: Option<f32>, stand_in: Option<f32>) -> Reach {
+Reach { load, precache: precache.unwrap_or(1.5 * load), stand_in }
+}
+
+/// In mebibytes.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Budget {
+soft: Option<f32>,
+hard: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -119,12 +164,6 @@ impl Material {
     }
 }
 
-/// A value that makes no sense: the dotted keys that lead to it, and why.
-pub(crate) struct Fault {
-    pub(crate) keys: String,
-    pub(crate) cause: String,
-}
-
 impl Manifest {
     pub(crate) fn grid(&self) -> Grid {
         let GridTable { spacing, origin, first, last, steps_per_metre } = self.grid;
@@ -132,8 +171,27 @@ impl Manifest {
         Grid { spacing, origin, samples: Rect { first, last }, steps_per_metre }
     }
 
-    pub(crate) fn faults(&self) -> Vec<Fault> {
+    pub(crate) fn budgets(&self) -> BTreeMap<String, Limits> {
+let limits = |Budget { soft, hard }: Budget| Limits::mebibytes(soft.unwrap_or(0.75 * hard).into(), hard.into());
+self.budgets.iter().map(|(pool, &budget)| (pool.clone(), limits(budget))).collect()
+}
+
+fn check_streaming(&self, faults: &mut Faults) {
+faults.within("zones.cell", Some(self.zones.cell), 8.0, 100_000.0);
+faults.reach("zones", self.zones.reach());
+for (name, budget) in &self.budgets {
+let pools = Pool::BUILT_IN.iter().map(|pool| pool.name());
+let hint = closest_word(name, pools.clone()).map_or(String::new(), |word| format!("; did you mean `{word}`?"));
+faults.require(pools.clone().any(|pool| pool == name), &format!("budgets.{name}"), &format!("there is no pool `{name}`{hint}"));
+let least = if name == Pool::TERRAIN.name() { (Limits::MIN_TERRAIN_BYTES >> 20) as f32 } else { 0.0 };
+faults.within(&format!("budgets.{name}.hard"), Some(budget.hard), least, 1e6);
+faults.within(&format!("budgets.{name}.soft"), budget.soft, 0.0, budget.hard);
+}
+}
+
+pub(crate) fn faults(&self) -> Faults {
         let mut faults = Faults::default();
+self.check_streaming(&mut faults);
         faults.require(self.format >= 1, "format", "`format` is not a version");
         if let Err((key, cause)) = self.grid().validate() {
             faults.require(false, &format!("grid.{key}"), &cause);
@@ -216,23 +274,7 @@ impl Manifest {
                 }
             }
         }
-        faults.0
+        faults
     }
 }
 
-#[derive(Default)]
-struct Faults(Vec<Fault>);
-
-impl Faults {
-    fn require(&mut self, holds: bool, keys: &str, cause: &str) {
-        if !holds {
-            self.0.push(Fault { keys: keys.to_owned(), cause: cause.to_owned() });
-        }
-    }
-
-    fn within(&mut self, keys: &str, value: Option<f32>, low: f32, high: f32) {
-        let name = keys.rsplit('.').next().unwrap_or(keys);
-        let holds = value.is_none_or(|value| (low..=high).contains(&value));
-        self.require(holds, keys, &format!("`{name}` is not from {low} to {high}"));
-    }
-}

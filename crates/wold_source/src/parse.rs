@@ -1,15 +1,19 @@
-//! Reads `world.toml`, and finds the line of whatever is wrong in it.
+//! Reads and writes TOML text, and finds the line of whatever is wrong in it.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use toml_edit::{Document, Item};
+use serde::de::DeserializeOwned;
+use toml_edit::{Document, DocumentMut, Item};
 use wold_core::{Error, IoContext, Result, closest_word};
 
+use crate::faults::Faults;
 use crate::manifest::{FORMAT, Manifest};
 
-const MAX_BYTES: u64 = 16 << 20;
+const MAX_BYTES: u64 = 64 << 20;
+/// Finding a line parses the file again, and nobody reads more faults than this.
+const MAX_FAULTS: usize = 20;
 
 /// The text of a TOML file, whichever Unicode form it was saved in.
 #[derive(Clone, Debug)]
@@ -20,18 +24,20 @@ pub(crate) struct TomlText {
 
 impl TomlText {
     pub(crate) fn read(file: &Path) -> Result<Self> {
-        let mut bytes = Vec::new();
-        File::open(file)
-            .and_then(|open| open.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .in_file(file)?;
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(Error::new(
-                file,
-                "the file is larger than 16 MiB",
-                "restore it from version control",
-            ));
-        }
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+Self::decode(file, &Self::bytes(file)?)
+}
+
+pub(crate) fn bytes(file: &Path) -> Result<Vec<u8>> {
+let mut bytes = Vec::new();
+File::open(file).and_then(|open| open.take(MAX_BYTES + 1).read_to_end(&mut bytes)).in_file(file)?;
+if bytes.len() as u64 > MAX_BYTES {
+return Err(Error::new(file, "the file is larger than 64 MiB", "split it, or restore it from version control"));
+}
+Ok(bytes)
+}
+
+pub(crate) fn decode(file: &Path, bytes: &[u8]) -> Result<Self> {
+let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let read = Self { file: file.to_owned(), text: text.into_owned() };
         match read.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
             Some(at) => Err(read
@@ -42,27 +48,38 @@ impl TomlText {
 
     /// The manifest, or at least one fault.
     pub(crate) fn manifest(&self) -> std::result::Result<Manifest, Vec<Error>> {
-        let table: toml::Table =
-            toml::from_str(&self.text).map_err(|error| vec![self.explain(&error)])?;
-        if let Some(format) =
-            table.get("format").and_then(toml::Value::as_integer).filter(|&format| format > FORMAT)
-        {
-            let cause = format!(
-                "this world has format version {format}, and this Wold reads up to {FORMAT}"
-            );
-            return Err(vec![self.at_keys("format", Error::new(&self.file, cause, "update Wold"))]);
-        }
-        let manifest: Manifest =
-            toml::from_str(&self.text).map_err(|error| vec![self.explain(&error)])?;
-        let faults: Vec<Error> = (manifest.faults().into_iter())
-            .map(|fault| {
-                self.at_keys(&fault.keys, Error::new(&self.file, fault.cause, "correct the value"))
-            })
-            .collect();
-        if faults.is_empty() { Ok(manifest) } else { Err(faults) }
-    }
+        let manifest: Manifest = self.parse(|manifest: &Manifest| manifest.format).map_err(|error| vec![error])?;
+self.report(manifest.faults()).map(|()| manifest)
+}
 
-    /// Puts `error` at the deepest of some dotted keys and indices that the text has.
+/// Reads a file whose version `format` gives. A newer one is refused, whatever else is in it.
+pub(crate) fn parse<T: DeserializeOwned>(&self, format: impl Fn(&T) -> i64) -> Result<T> {
+let parsed = toml::from_str(&self.text);
+let stated = || toml::from_str::<toml::Table>(&self.text).ok()?.get("format")?.as_integer();
+match parsed.as_ref().ok().map(format).or_else(stated).filter(|&format| format > FORMAT) {
+Some(format) => {
+let cause = format!("this file has format version {format}, and this Wold reads up to {FORMAT}");
+Err(self.at_keys("format", Error::new(&self.file, cause, "update Wold")))
+}
+None => parsed.map_err(|error| self.explain(&error)),
+}
+}
+
+pub(crate) fn report(&self, faults: Faults) -> std::result::Result<(), Vec<Error>> {
+let located = faults.0.into_iter().take(MAX_FAULTS).map(|(keys, cause)| self.at_keys(&keys, Error::new(&self.file, cause, "correct the value")));
+let errors: Vec<Error> = located.collect();
+if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+/// The text after `edit`, with comments, order and line ends as they were.
+pub(crate) fn edited(&self, edit: impl FnOnce(&mut DocumentMut)) -> Result<String> {
+let mut document: DocumentMut = self.text.parse().map_err(|error| Error::new(&self.file, error, "correct it"))?;
+edit(&mut document);
+let edited = document.to_string();
+Ok(if self.text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited })
+}
+
+/// Puts `error` at the deepest of some dotted keys and indices that the text has.
     pub(crate) fn at_keys(&self, keys: &str, error: Error) -> Error {
         let Ok(document) = Document::parse(self.text.as_str()) else { return error };
         let (mut item, mut start): (&Item, _) = (document.as_item(), None);

@@ -1,8 +1,9 @@
 //! A source world, open for reading.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -10,11 +11,12 @@ use wold_core::{
     ContentId, Error, FileFormat, Grid, IoContext, Raster, Rect, Result, Sky, Viewpoint,
 };
 use wold_elevation::Georeference;
+use wold_stream::Limits;
 
 use crate::generator::Island;
 use crate::manifest::{BaseKind, Manifest};
 use crate::parse::TomlText;
-use crate::{MANIFEST_FILE, Material, ReadLock, save, sector};
+use crate::{AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, save, sector};
 
 /// A world's folder. Opening reads only `world.toml`; ground is read or generated on demand.
 #[derive(Debug)]
@@ -117,35 +119,29 @@ impl SourceWorld {
 
     /// The file that a path in `world.toml` names. It must exist, inside the world's folder.
     pub fn asset(&self, written: &str) -> Result<PathBuf> {
-        let fault = |cause: &str, mend: &str| {
-            let error = Error::new(&self.toml.file, format!("`{written}` {cause}"), mend);
-            let line = self.toml.text.lines().position(|line| line.contains(written));
-            line.into_iter().fold(error, |error, index| error.at_line(index + 1))
-        };
-        let outside = || {
-            fault("is outside the world's folder", "copy the file into assets/, and name it there")
-        };
-        let within = PathBuf::from(written.replace('\\', "/"));
-        let file = self.folder.join(&within);
-        let is_plain = within
-            .components()
-            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        match file.canonicalize() {
-            Ok(real)
-                if real.starts_with(self.folder.canonicalize().in_file(&self.folder)?)
-                    && within.is_relative() =>
-            {
-                Ok(file)
-            }
-            Err(_) if is_plain => Err(fault(
-                "does not exist",
-                "correct the path, which counts from the world's folder",
-            )),
-            _ => Err(outside()),
-        }
-    }
+self.find(written).map_err(|AssetFault { cause, mend }| {
+let error = Error::new(&self.toml.file, cause, mend);
+let line = self.toml.text.lines().position(|line| line.contains(written));
+line.into_iter().fold(error, |error, index| error.at_line(index + 1))
+})
+}
 
-    /// The heights over `rect`, which lies inside the world, in steps.
+/// The same as [`Self::asset`], for a path that is written elsewhere.
+pub fn find(&self, written: &str) -> std::result::Result<PathBuf, AssetFault> {
+crate::assets::find(&self.folder, written)
+}
+
+/// Its automatic zones.
+pub fn zone_grid(&self) -> &ZoneGrid {
+&self.manifest.zones
+}
+
+/// The limits that it sets, by pool.
+pub fn budgets(&self) -> BTreeMap<String, Limits> {
+self.manifest.budgets()
+}
+
+/// The heights over `rect`, which lies inside the world, in steps.
     pub fn heights(&self, rect: Rect) -> Result<Raster<i32>> {
         let mut heights = Raster::filled(rect, 0);
         for sector in rect.sectors().points() {

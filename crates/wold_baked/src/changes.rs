@@ -1,0 +1,258 @@
+//! What a game changes in a world, and the save that those changes add up to.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use wold_core::{Error, FileFormat, IoContext, ObjectId, Placement, Properties, Result};
+
+const SAVE: FileFormat = FileFormat { magic: *b"WOLDSAVE", version: 1, name: "save", mend: "load an earlier save" };
+
+/// One thing that a game did to an object. Applying one twice does no more than once.
+///
+/// Changes name objects by id, prefabs by name and components by type, so they outlast a patch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Change {
+    /// A new object is there.
+    Place {
+        /// Its identity.
+        id: ObjectId,
+        /// A prefab's name, or the path of a model that the world uses.
+        prefab: String,
+        /// Where it stands.
+        placement: Placement,
+    },
+    /// A baked object has moved for the first time. From now on it streams by where it is, so
+    /// this carries all that its zone said of it.
+    Adopt {
+        /// Its identity.
+        id: ObjectId,
+        /// Its prefab's name or its model's path.
+        prefab: String,
+        /// Its baked components.
+        properties: Properties,
+        /// Where it stands now.
+        placement: Placement,
+    },
+    /// An object has moved.
+    Move {
+        /// Its identity.
+        id: ObjectId,
+        /// Where it stands now.
+        placement: Placement,
+    },
+    /// An object is gone.
+    Destroy {
+        /// Its identity.
+        id: ObjectId,
+    },
+    /// An object has gained, changed or lost a component.
+    Component {
+        /// Its identity.
+        id: ObjectId,
+        /// The name of the component's type.
+        name: String,
+        /// The component as JSON, or `None` if it is gone.
+        value: Option<String>,
+    },
+}
+
+impl Change {
+    /// The object that it is about.
+    pub fn id(&self) -> ObjectId {
+        let (Self::Place { id, .. } | Self::Adopt { id, .. } | Self::Move { id, .. } | Self::Destroy { id } | Self::Component { id, .. }) = self;
+        *id
+    }
+}
+
+/// The sum of a game's changes, as small as the number of objects that they touch.
+///
+/// It serialises with its version and checksum, so a game can embed it in a save of its own.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Save {
+    pub(crate) records: BTreeMap<ObjectId, Record>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub(crate) origin: Origin,
+    pub(crate) placement: Option<Placement>,
+    pub(crate) components: BTreeMap<String, Option<String>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Origin {
+    /// Its zone still holds it.
+    #[default]
+    Baked,
+    Placed(String),
+    Adopted(String, Properties),
+    Destroyed,
+}
+
+impl Record {
+    /// The prefab and place of an object that streams by where it is.
+    pub(crate) fn loose(&self) -> Option<(&str, Placement)> {
+        match &self.origin {
+            Origin::Placed(prefab) | Origin::Adopted(prefab, _) => Some((prefab, self.placement?)),
+            Origin::Baked | Origin::Destroyed => None,
+        }
+    }
+}
+
+impl Save {
+    /// Adds a change. One whose placement is not finite does nothing.
+    pub fn apply(&mut self, change: &Change) {
+        let id = change.id();
+        let mut record = self.records.remove(&id).unwrap_or_default();
+        let is_placed = matches!(record.origin, Origin::Placed(_));
+        match change.clone() {
+            Change::Place { placement, .. } | Change::Adopt { placement, .. } | Change::Move { placement, .. } if !placement.is_finite() => {}
+            Change::Place { prefab, placement, .. } if is_placed || record.origin == Origin::Baked => {
+                (record.origin, record.placement) = (Origin::Placed(prefab), Some(placement));
+            }
+            // The id is a baked object's, which must not come back when this one goes.
+            Change::Place { prefab, placement, .. } => {
+                (record.origin, record.placement) = (Origin::Adopted(prefab, Properties::new()), Some(placement));
+            }
+            _ if record.origin == Origin::Destroyed => {}
+            Change::Adopt { prefab, properties, placement, .. } => {
+                (record.origin, record.placement) = (Origin::Adopted(prefab, properties), Some(placement));
+            }
+            Change::Move { placement, .. } => record.placement = Some(placement),
+            Change::Destroy { .. } if is_placed => return,
+            Change::Destroy { .. } => record = Record { origin: Origin::Destroyed, ..Record::default() },
+            Change::Component { name, value, .. } => _ = record.components.insert(name, value),
+        }
+        if record != Record::default() {
+            self.records.insert(id, record);
+        }
+    }
+
+    /// Changes that rebuild this save from nothing, for a player who joins late.
+    pub fn changes(&self) -> impl Iterator<Item = Change> {
+        self.records.iter().flat_map(|(&id, record)| {
+            let first = match (record.origin.clone(), record.placement) {
+                (Origin::Destroyed, _) => Some(Change::Destroy { id }),
+                (_, None) => None,
+                (Origin::Baked, Some(placement)) => Some(Change::Move { id, placement }),
+                (Origin::Placed(prefab), Some(placement)) => Some(Change::Place { id, prefab, placement }),
+                (Origin::Adopted(prefab, properties), Some(placement)) => Some(Change::Adopt { id, prefab, properties, placement }),
+            };
+            let components = record.components.clone().into_iter();
+            first.into_iter().chain(components.map(move |(name, value)| Change::Component { id, name, value }))
+        })
+    }
+
+    /// The bytes of its file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        SAVE.encode(&self.records).0
+    }
+
+    /// Reads bytes from [`Self::to_bytes`]. A failure blames `file`.
+    pub fn from_bytes(bytes: &[u8], file: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self { records: SAVE.decode(bytes, file.as_ref())? })
+    }
+
+    /// Reads a file.
+    pub fn read(file: impl AsRef<Path>) -> Result<Self> {
+        Self::from_bytes(&fs::read(&file).in_file(&file)?, file)
+    }
+
+    /// Writes a file, whole or not at all, even if the power fails.
+    ///
+    /// It will not replace a file that it cannot read as a save, since that may yet be rescued.
+    pub fn write(&self, file: impl AsRef<Path>) -> Result<()> {
+        let file = file.as_ref();
+        match fs::read(file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            old => _ = Self::from_bytes(&old.in_file(file)?, file).map_err(|error| {
+                Error::new(file, format!("it was not overwritten, since {}", error.cause), "move it away, or save under another name")
+            })?,
+        }
+        let part = file.with_extension(format!("{}.part", ObjectId::random()));
+        let write = || {
+            let mut open = File::create(&part)?;
+            open.write_all(&self.to_bytes())?;
+            open.sync_all()?;
+            fs::rename(&part, file)
+        };
+        write().inspect_err(|_| drop(fs::remove_file(&part))).in_file(file)
+    }
+}
+
+impl Serialize for Save {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        self.to_bytes().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Save {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        Self::from_bytes(&Vec::deserialize(deserializer)?, "the embedded save").map_err(de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::DVec3;
+
+    use super::*;
+
+    fn changes() -> Vec<Change> {
+        let [hut, well, gate, shed] = ["hut", "well", "gate", "shed"].map(ObjectId::new);
+        let at = |x: f64| Placement::at(DVec3::new(x, 2.0, 100_000.125));
+        vec![
+            Change::Place { id: hut, prefab: "hut".into(), placement: at(1.0) },
+            Change::Component { id: hut, name: "Health".into(), value: Some("7".into()) },
+            Change::Move { id: hut, placement: at(2.0) },
+            Change::Move { id: hut, placement: at(f64::NAN) },
+            Change::Adopt { id: well, prefab: "well".into(), properties: Properties::new(), placement: at(3.0) },
+            Change::Destroy { id: gate },
+            Change::Move { id: gate, placement: at(4.0) },
+            Change::Place { id: shed, prefab: "hut".into(), placement: at(5.0) },
+            Change::Destroy { id: shed },
+        ]
+    }
+
+    fn sum(changes: impl IntoIterator<Item = Change>) -> Save {
+        let mut save = Save::default();
+        changes.into_iter().for_each(|change| save.apply(&change));
+        save
+    }
+
+    #[test]
+    fn changes_add_up_to_a_save_that_can_be_sent_or_embedded() {
+        let save = sum(changes());
+        assert_eq!(save.changes().count(), 4);
+        assert_eq!(save.records[&ObjectId::new("hut")].placement.unwrap().position.x, 2.0);
+        let sent = save.changes().map(|change| serde_json::from_str(&serde_json::to_string(&change).unwrap()).unwrap());
+        assert_eq!(sum(sent), save);
+        let embedded = serde_json::to_string(&("level 3", &save)).unwrap();
+        assert_eq!(serde_json::from_str::<(String, Save)>(&embedded).unwrap().1, save);
+    }
+
+    #[test]
+    fn the_first_version_still_loads() {
+        assert_eq!(Save::from_bytes(include_bytes!("../tests/version_1.woldsave"), "").unwrap(), sum(changes()));
+    }
+
+    #[test]
+    fn a_save_cut_off_at_any_byte_is_refused_and_not_overwritten() {
+        let (folder, save) = (tempfile::tempdir().unwrap(), sum(changes()));
+        let (file, bytes) = (folder.path().join("slot.woldsave"), save.to_bytes());
+        Save::default().write(&file).unwrap();
+        save.write(&file).unwrap();
+        assert_eq!(Save::read(&file).unwrap(), save);
+        if let Some(pin) = std::env::var_os("PINSAVE") { fs::write(pin, &bytes).unwrap(); }
+        for length in 0..bytes.len() {
+            fs::write(&file, &bytes[..length]).unwrap();
+            assert_eq!(Save::read(&file).unwrap_err().file, file);
+            assert!(save.write(&file).is_err());
+            assert_eq!(fs::read(&file).unwrap(), bytes[..length]);
+        }
+    }
+}

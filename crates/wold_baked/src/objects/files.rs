@@ -1,0 +1,119 @@
+//! The files that the catalogue names.
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use wold_core::{ContentId, Error, FileFormat, ObjectId, Placement, Properties, Result};
+use wold_mesh::{Geometry, Level, Material, Model, Sketch};
+use wold_terrain::codec::{compress, decompress};
+
+use super::{Catalogue, StandInFile};
+use crate::format::{Kind, REBAKE, decode_named};
+
+/// Texels along the side of a texture's replacement.
+pub const TINY_SIZE: u32 = 16;
+
+/// A value that is stored compressed, in a file of its own.
+pub trait Packed: Serialize + DeserializeOwned {
+    /// Its kind of file.
+    const KIND: Kind;
+    /// Its header.
+    const FORMAT: FileFormat;
+
+    /// The bytes of its file, and their id.
+    fn encode(&self) -> (Vec<u8>, ContentId) {
+        let plain = postcard::to_stdvec(self).expect("plain data serialises");
+        Self::FORMAT.encode(&(Self::KIND.extension(), plain.len() as u32, compress(&plain)))
+    }
+
+    /// Reads the bytes of `file`, which should hold `id`.
+    fn decode(bytes: &[u8], file: &Path, id: ContentId) -> Result<Self> {
+        let (_, length, packed): (&str, u32, &[u8]) = decode_named(&Self::FORMAT, bytes, file, id)?;
+        let plain = decompress(packed, length as usize).map_err(|error| Self::FORMAT.damaged(file, error))?;
+        postcard::from_bytes(&plain).map_err(|error| Self::FORMAT.damaged(file, error))
+    }
+}
+
+macro_rules! packed {
+    ($($type:ty, $kind:ident, $magic:literal, $name:literal;)*) => {$(
+        impl Packed for $type {
+            const KIND: Kind = Kind::$kind;
+            const FORMAT: FileFormat = FileFormat { magic: *$magic, version: 1, name: $name, mend: REBAKE };
+        }
+    )*};
+}
+
+packed! {
+    Catalogue, Catalogue, b"WOLDCATA", "catalogue";
+    ZoneFile, Zone, b"WOLDZONE", "zone";
+    StandInFile, StandIn, b"WOLDFARZ", "stand-in";
+    ModelFile, Model, b"WOLDMODL", "model";
+    GeometryFile, Geometry, b"WOLDGEOM", "geometry";
+    MaterialFile, Material, b"WOLDMATL", "material";
+    Vec<Level<Sketch>>, Index, b"WOLDSKCH", "sketch";
+}
+
+/// Checks that a baked file of any kind, with a header or without, is the one named `id`.
+pub fn verify(bytes: &[u8], file: &Path, id: ContentId) -> Result<()> {
+    let is_whole = FileFormat::holds(bytes, id) || ContentId::of(bytes) == id;
+    is_whole.then_some(()).ok_or_else(|| Error::new(file, "this baked file is cut off or corrupt", REBAKE))
+}
+
+/// A zone's objects, and what they need.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ZoneFile {
+    /// In the order of loading, each with the number of objects that use it.
+    pub resources: Vec<(ContentId, u32)>,
+    /// The names of what the objects are copies of.
+    pub blueprints: Vec<String>,
+    /// Each different set of the objects' components, their blueprints' included.
+    pub properties: Vec<Properties>,
+    /// In the order of spawning.
+    pub objects: Vec<BakedObject>,
+}
+
+/// An object in a [`ZoneFile`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BakedObject {
+    /// Its identity.
+    pub id: ObjectId,
+    /// An index into the zone's blueprints.
+    pub blueprint: u32,
+    /// An index into the zone's properties.
+    pub properties: u32,
+    /// Where it stands.
+    pub placement: Placement,
+}
+
+impl ZoneFile {
+    /// About what it takes in memory.
+    pub fn bytes(&self) -> u64 {
+        let text: usize = self.properties.iter().flatten().map(|(name, json)| 64 + name.len() + json.len()).sum();
+        (size_of_val(&self.objects[..]) + size_of_val(&self.resources[..]) + 64 * self.blueprints.len() + text) as u64
+    }
+}
+
+/// A model, with the resources that its indices mean.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelFile {
+    /// Its nodes.
+    pub model: Model,
+    /// Its geometry.
+    pub geometries: Vec<ContentId>,
+    /// Its materials.
+    pub materials: Vec<ContentId>,
+}
+
+/// Geometry, from the finest level to the coarsest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GeometryFile(pub Vec<Level<Geometry>>);
+
+/// A material, with the resources that its indices mean.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MaterialFile {
+    /// How it looks.
+    pub material: Material,
+    /// Each texture, and its replacement: [`TINY_SIZE`] squared texels of RGBA.
+    pub textures: Vec<(ContentId, Vec<u8>)>,
+}

@@ -1,0 +1,62 @@
+//! What a zone looks like from beyond its load distance.
+//!
+//! The file holds each model's sketch once. They are merged on loading, which keeps the file
+//! small and lets what players have destroyed be left out.
+
+use std::collections::BTreeSet;
+
+use glam::{Affine3A, DVec3, Vec3};
+use serde::{Deserialize, Serialize};
+use wold_core::ObjectId;
+use wold_mesh::Sketch;
+
+/// Sketches, and where their copies stand.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StandInFile {
+    /// What the copies' transforms count from.
+    pub origin: DVec3,
+    /// Each different shape.
+    pub sketches: Vec<Sketch>,
+    /// Each one's object, index into the sketches, and transform.
+    pub copies: Vec<(ObjectId, u32, Affine3A)>,
+}
+
+/// Flat triangles of three vertices each, with no indices.
+#[derive(Clone, Debug, Default)]
+pub struct StandInMesh {
+    /// Relative to the file's origin.
+    pub positions: Vec<[f32; 3]>,
+    /// With 127 for one.
+    pub normals: Vec<[i8; 4]>,
+    /// Linear, with 65,535 for one.
+    pub colors: Vec<[u16; 4]>,
+}
+
+impl StandInFile {
+    /// How many triangles it merges into.
+    pub fn triangles(&self) -> usize {
+        self.copies.iter().map(|&(_, sketch, _)| self.sketches[sketch as usize].triangles.len()).sum()
+    }
+
+    /// What it takes in memory once merged, with the list of its objects.
+    pub fn bytes(&self) -> u64 {
+        (self.triangles() * 3 * 24 + self.copies.len() * size_of::<ObjectId>()) as u64
+    }
+
+    /// All copies as one mesh, but for the objects in `gone`.
+    pub fn merge(&self, gone: &BTreeSet<ObjectId>) -> StandInMesh {
+        let mut mesh = StandInMesh::default();
+        for (_, sketch, transform) in self.copies.iter().filter(|(id, ..)| !gone.contains(id)) {
+            let sketch = &self.sketches[*sketch as usize];
+            for (corners, color) in &sketch.triangles {
+                let [a, b, c] = corners.map(|index| transform.transform_point3(sketch.positions[usize::from(index)].into()));
+                let normal = (b - a).cross(c - a).normalize_or(Vec3::Y) * 127.0;
+                let [red, green, blue] = color.map(|root| u16::from(root).pow(2));
+                mesh.positions.extend([a, b, c].map(|corner| corner.to_array()));
+                mesh.normals.extend([[normal.x as i8, normal.y as i8, normal.z as i8, 0]; 3]);
+                mesh.colors.extend([[red, green, blue, u16::MAX]; 3]);
+            }
+        }
+        mesh
+    }
+}

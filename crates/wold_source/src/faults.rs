@@ -1,0 +1,30 @@
+//! Gathers the values in a TOML file that make no sense.
+
+use wold_core::Reach;
+
+/// For each fault, the dotted keys that lead to it, and its cause.
+#[derive(Default)]
+pub(crate) struct Faults(pub(crate) Vec<(String, String)>);
+
+impl Faults {
+    pub(crate) fn require(&mut self, holds: bool, keys: &str, cause: &str) {
+        if !holds {
+            self.0.push((keys.to_owned(), cause.to_owned()));
+        }
+    }
+
+    pub(crate) fn within(&mut self, keys: &str, value: Option<f32>, low: f32, high: f32) {
+        if value.is_some_and(|value| !(low..=high).contains(&value)) {
+            let name = keys.rsplit('.').next().unwrap_or(keys);
+            self.require(false, keys, &format!("`{name}` is not from {low} to {high}"));
+        }
+    }
+
+    pub(crate) fn reach(&mut self, table: &str, reach: Reach) {
+        self.within(&format!("{table}.load_distance"), Some(reach.load), 0.0, 1e6);
+        if (0.0..=1e6).contains(&reach.load) {
+            self.within(&format!("{table}.precache_distance"), Some(reach.precache), reach.load, 2e6);
+        }
+        self.within(&format!("{table}.stand_in_distance"), reach.stand_in, 0.0, 1e6);
+    }
+}

@@ -1,0 +1,133 @@
+//! Adds objects to layer files and takes them out, leaving all other text as it was.
+
+use std::path::{Path, PathBuf};
+
+use glam::DVec2;
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
+use wold_core::{Error, ObjectId, Result};
+
+use super::read::{name_fault, read};
+use super::{FOLDER, Layers, gather::gather};
+use crate::manifest::FORMAT;
+use crate::parse::TomlText;
+use crate::save::Save;
+use crate::{Fingerprints, SourceWorld};
+
+/// Metres along the side of the ground that each file of a split layer covers.
+const SPLIT_METRES: f64 = 1024.0;
+
+/// An object to [`place`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NewObject {
+    /// A glTF file anywhere, or a prefab's name.
+    pub model: PathBuf,
+    /// Its x and z.
+    pub at: [f64; 2],
+    /// Without one, it rests on the ground.
+    pub height: Option<f64>,
+    /// Degrees anticlockwise, seen from above.
+    pub yaw: f64,
+    /// How many times its own size it is.
+    pub scale: f64,
+    /// The layer, which is made if need be.
+    pub layer: String,
+    /// The zone, which is made if need be.
+    pub zone: Option<String>,
+}
+
+impl NewObject {
+    /// Resting on the ground, in the layer `objects`.
+    pub fn new(model: impl Into<PathBuf>, at: [f64; 2]) -> Self {
+        Self { model: model.into(), at, height: None, yaw: 0.0, scale: 1.0, layer: "objects".into(), zone: None }
+    }
+}
+
+/// Adds an object to the world in `folder`, copying its model in if need be.
+pub fn place(folder: &Path, new: &NewObject) -> Result<ObjectId> {
+    let (world, save, layers) = begin(folder)?;
+    if let Some(cause) = new.zone.iter().chain([&new.layer]).find_map(|name| name_fault(name)) {
+        return Err(Error::new(folder, cause, "give another name"));
+    }
+    let (grid, [x, z]) = (world.grid(), new.at);
+    let [first, last] = [grid.samples.first, grid.samples.last].map(|corner| DVec2::from(grid.position(corner)));
+    if new.height.is_none() && DVec2::new(x, z).clamp(first, last) != DVec2::new(x, z) {
+        let mend = format!("the ground reaches from {},{} to {},{}; beyond it, give X,Y,Z", first.x, first.y, last.x, last.y);
+        return Err(Error::new(folder, format!("{x},{z} is outside the world"), mend));
+    }
+
+    let (id, mut object) = (ObjectId::random(), Table::new());
+    object["id"] = value(id.to_string());
+    let in_world = folder.join(&new.model);
+    match layers.prefabs().find(|(prefab, _)| Path::new(&prefab.name) == new.model) {
+        Some((prefab, _)) => object["prefab"] = value(&prefab.name),
+        None if !new.model.exists() && in_world.exists() => object["model"] = value(gather(&save, folder, &in_world)?),
+        None => object["model"] = value(gather(&save, folder, &new.model)?),
+    }
+    object["at"] = value([x].into_iter().chain(new.height).chain([z]).collect::<Array>());
+    for (key, number, usual) in [("yaw", new.yaw, 0.0), ("scale", new.scale, 1.0)] {
+        object.extend((number != usual).then_some((key, number)));
+    }
+    object.extend(new.zone.as_ref().map(|zone| ("zone", zone)));
+
+    let layer = Path::new(FOLDER).join(&new.layer);
+    let path = match folder.join(&layer).is_dir() {
+        true => layer.join(format!("{}_{}.toml", (x / SPLIT_METRES).floor() as i64, (z / SPLIT_METRES).floor() as i64)),
+        false => layer.with_extension("toml"),
+    };
+    let file = folder.join(&path);
+    let old = if file.exists() { TomlText::read(&file)? } else { TomlText { file, text: format!("format = {FORMAT}\n") } };
+    let text = old.edited(|document| {
+        if let Some(name) = new.zone.as_ref().filter(|name| layers.zones().all(|(zone, _)| zone.name != **name)) {
+            append(document, "zone", Table::from_iter([("name", name)]));
+        }
+        append(document, "object", object);
+    })?;
+    let edited = TomlText { text, ..old };
+    read(&edited).map_err(|mut faults| faults.swap_remove(0))?;
+    save.write(&path, edited.text.as_bytes())?;
+    save.commit().map(|()| id)
+}
+
+/// Takes an object out of the world in `folder`. Its model stays in `assets/`.
+pub fn remove(folder: &Path, id: &str) -> Result<()> {
+    let (_, save, layers) = begin(folder)?;
+    let missing = || Error::new(folder, format!("there is no object `{id}`"), "its id is in its file in layers/");
+    let (file, index) = layers.find(ObjectId::new(id)).ok_or_else(missing)?;
+    let text = TomlText::read(&folder.join(file.path()))?.edited(|document| match &mut document["object"] {
+        Item::ArrayOfTables(objects) => {
+            // What stands above an object may be about the whole file or group, so it stays.
+            let above = objects.get(index).and_then(|object| object.decor().prefix()?.as_str()).unwrap_or_default().to_owned();
+            objects.remove(index);
+            if above.contains('#') {
+                match objects.get_mut(index).map(Table::decor_mut) {
+                    Some(next) => next.set_prefix(above + next.prefix().and_then(|own| own.as_str()).unwrap_or_default()),
+                    None => document.set_trailing(above + document.trailing().as_str().unwrap_or_default()),
+                }
+            }
+        }
+        inline => drop(inline.as_array_mut().map(|objects| objects.remove(index))),
+    })?;
+    save.write(Path::new(file.path()), text.as_bytes())?;
+    save.commit()
+}
+
+fn begin(folder: &Path) -> Result<(SourceWorld, Save, Layers)> {
+    let world = SourceWorld::open(folder)?;
+    let save = Save::begin(folder)?;
+    let layers = Layers::open(&world, &Fingerprints::recall(folder)).map_err(|mut faults| faults.swap_remove(0))?;
+    Ok((world, save, layers))
+}
+
+/// Adds a table at the end of the file.
+fn append(document: &mut DocumentMut, key: &str, mut table: Table) {
+    if let Some(inline) = document.get_mut(key).and_then(Item::as_array_mut) {
+        return inline.push(table.into_inline_table());
+    }
+    table.set_position(isize::MAX);
+    table.decor_mut().set_prefix(format!("{}\n", document.trailing().as_str().unwrap_or_default()));
+    document.set_trailing("");
+    if let Some(tables) = document.entry(key).or_insert(ArrayOfTables::new().into()).as_array_of_tables_mut() {
+        tables.push(table);
+    }
+}

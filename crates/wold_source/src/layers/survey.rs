@@ -1,0 +1,281 @@
+//! What all of a world's layer files hold, with only the changed ones read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use glam::{DVec2, Vec3Swizzles};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use wold_core::{ContentId, Error, ObjectId, Result, closest_word};
+
+use super::read::{Layer, read};
+use super::{FOLDER, Object, Prefab, Source, Zone, named_assets};
+use crate::fingerprints::{read_cache, write_cache};
+use crate::parse::TomlText;
+use crate::{Fingerprints, SourceWorld, assets};
+
+/// Raise this whenever the same file would have another summary.
+const CACHE_NAME: &str = "layers_1";
+
+type Faulty<T> = std::result::Result<T, Vec<Error>>;
+
+/// A world's layer files, which agree with one another.
+#[derive(Debug)]
+pub struct Layers {
+    files: Vec<LayerFile>,
+}
+
+/// One layer file. Its objects are read when they are first asked for.
+#[derive(Debug)]
+pub struct LayerFile {
+    file: PathBuf,
+    summary: Summary,
+    layer: OnceLock<Faulty<Layer>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Summary {
+    path: String,
+    content: ContentId,
+    zones: Vec<Zone>,
+    prefabs: Vec<Prefab>,
+    ids: Vec<ObjectId>,
+    sources: Vec<Source>,
+    assets: Vec<String>,
+    /// The id of the zones' outlines by which `shares` were worked out.
+    shared_by: Option<ContentId>,
+    shares: BTreeMap<String, Share>,
+}
+
+/// What one file gives to one zone.
+#[derive(Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Share {
+    /// It changes whenever those objects do.
+    pub digest: ContentId,
+    /// Indices into the file's objects.
+    pub objects: Vec<u32>,
+    /// Indices into the file's sources.
+    pub sources: Vec<u32>,
+    /// Indices into the file's assets.
+    pub assets: Vec<u32>,
+    /// The least and greatest x and z of those that rest on the ground.
+    pub resting: Option<[DVec2; 2]>,
+}
+
+impl Layers {
+    /// Surveys a world's `layers/`. A failure has at least one fault.
+    pub fn open(world: &SourceWorld, fingerprints: &Fingerprints) -> Faulty<Self> {
+        let folder = world.folder();
+        let mut paths = assets::list(folder, FOLDER).map_err(|error| vec![error])?;
+        paths.retain(|path| path.to_ascii_lowercase().ends_with(".toml"));
+        let cached: Vec<Summary> = read_cache(folder, CACHE_NAME).unwrap_or_default();
+        let was_count = cached.len();
+        let mut cached: BTreeMap<String, Summary> = cached.into_iter().map(|summary| (summary.path.clone(), summary)).collect();
+        let known: Vec<_> = paths.into_iter().map(|path| (cached.remove(&path), path)).collect();
+        let opened = known.into_par_iter().map(|(summary, path)| LayerFile::open(folder, path, summary, fingerprints));
+        let mut layers = Self { files: all_or_faults(opened.collect())? };
+        layers.check_names()?;
+
+        let mut drawn: Vec<Zone> = layers.zones().map(|(zone, _)| zone.clone()).collect();
+        drawn.sort_by(|a, b| b.priority.cmp(&a.priority).then(a.name.cmp(&b.name)));
+        let (cell, outlines) = (world.zone_grid().cell, drawn.iter().map(|zone| (&zone.name, &zone.outline)));
+        let outlines = Some(ContentId::of_value(&(cell, outlines.collect::<Vec<_>>())));
+        let stale = layers.files.par_iter_mut().filter(|file| file.summary.shared_by != outlines);
+        let shared = stale.map(|file| {
+            (file.summary.shares, file.summary.shared_by) = (file.share_out(&drawn, cell)?, outlines);
+            Ok(())
+        });
+        if !all_or_faults(shared.collect())?.is_empty() || was_count != layers.files.len() {
+            layers.check_ids()?;
+            write_cache(folder, CACHE_NAME, &layers.files.iter().map(|file| &file.summary).collect::<Vec<_>>());
+        }
+        Ok(layers)
+    }
+
+    /// In the order of their paths.
+    pub fn files(&self) -> &[LayerFile] {
+        &self.files
+    }
+
+    /// Each drawn zone, with its file.
+    pub fn zones(&self) -> impl Iterator<Item = (&Zone, &LayerFile)> {
+        self.files.iter().flat_map(|file| file.summary.zones.iter().map(move |zone| (zone, file)))
+    }
+
+    /// Each prefab, with its file.
+    pub fn prefabs(&self) -> impl Iterator<Item = (&Prefab, &LayerFile)> {
+        self.files.iter().flat_map(|file| file.summary.prefabs.iter().map(move |prefab| (prefab, file)))
+    }
+
+    /// The file that holds an object, and its index there.
+    pub fn find(&self, id: ObjectId) -> Option<(&LayerFile, usize)> {
+        self.holders(id).next()
+    }
+
+    fn holders(&self, id: ObjectId) -> impl Iterator<Item = (&LayerFile, usize)> {
+        self.files.iter().flat_map(move |file| {
+            file.summary.ids.iter().enumerate().filter(move |(_, other)| **other == id).map(move |(index, _)| (file, index))
+        })
+    }
+
+    fn check_names(&self) -> Faulty<()> {
+        let (mut seen, mut faults) = (BTreeMap::new(), Vec::new());
+        for file in &self.files {
+            let zones = file.summary.zones.iter().map(|zone| ("zone", &zone.name)).enumerate();
+            let prefabs = file.summary.prefabs.iter().map(|prefab| ("prefab", &prefab.name)).enumerate();
+            for (index, (kind, name)) in zones.chain(prefabs) {
+                if let Some(other) = seen.insert((kind, name), file.path()) {
+                    let cause = format!("there is a {kind} `{name}` already, in {other}");
+                    faults.push(file.fault(&format!("{kind}.{index}.name"), &cause, "rename one of them"));
+                }
+            }
+        }
+        if faults.is_empty() { Ok(()) } else { Err(faults) }
+    }
+
+    fn check_ids(&self) -> Faulty<()> {
+        let mut ids: Vec<ObjectId> = self.files.iter().flat_map(|file| &file.summary.ids).copied().collect();
+        ids.par_sort_unstable();
+        let repeated = ids.chunk_by(|a, b| a == b).filter(|equal| equal.len() > 1).take(20);
+        let faults = repeated.filter_map(|equal| {
+            let mut holders = self.holders(equal[0]);
+            let ((first, _), (second, index)) = (holders.next()?, holders.next()?);
+            let cause = format!("an earlier object in {} has this id", first.path());
+            Some(second.object_fault(index, &cause, &format!("give it another, like \"{}\"", ObjectId::random())))
+        });
+        let faults: Vec<Error> = faults.collect();
+        if faults.is_empty() { Ok(()) } else { Err(faults) }
+    }
+}
+
+fn all_or_faults<T>(results: Vec<Faulty<T>>) -> Faulty<Vec<T>> {
+    let faults: Vec<Error> = results.iter().filter_map(|result| result.as_ref().err()).flatten().cloned().collect();
+    if faults.is_empty() { Ok(results.into_iter().flatten().collect()) } else { Err(faults) }
+}
+
+impl LayerFile {
+    fn open(world: &Path, path: String, cached: Option<Summary>, fingerprints: &Fingerprints) -> Faulty<Self> {
+        let (file, content) = (world.join(&path), fingerprints.of(&path).map_err(|error| vec![error])?);
+        if let Some(summary) = cached.filter(|summary| summary.content == content) {
+            return Ok(Self { file, summary, layer: OnceLock::new() });
+        }
+        let mut layer = read_exactly(&file, content)?;
+        let objects = layer.objects.iter();
+        let sources: BTreeSet<&Source> = objects.clone().map(|object| &object.source).collect();
+        let assets: BTreeSet<String> = objects.clone().flat_map(|object| named_assets(&object.properties)).collect();
+        let summary = Summary {
+            path,
+            content,
+            ids: objects.map(|object| object.id).collect(),
+            sources: sources.into_iter().cloned().collect(),
+            assets: assets.into_iter().collect(),
+            zones: std::mem::take(&mut layer.zones),
+            prefabs: std::mem::take(&mut layer.prefabs),
+            shared_by: None,
+            shares: BTreeMap::new(),
+        };
+        Ok(Self { file, summary, layer: OnceLock::from(Ok(layer)) })
+    }
+
+    /// Its path within the world.
+    pub fn path(&self) -> &str {
+        &self.summary.path
+    }
+
+    /// What its objects are copies of, in order.
+    pub fn sources(&self) -> &[Source] {
+        &self.summary.sources
+    }
+
+    /// The files that its objects' properties name, in order.
+    pub fn assets(&self) -> &[String] {
+        &self.summary.assets
+    }
+
+    /// What it gives to each zone, by the zone's name.
+    pub fn shares(&self) -> &BTreeMap<String, Share> {
+        &self.summary.shares
+    }
+
+    /// Its objects, as they were when it was surveyed.
+    pub fn objects(&self) -> Result<&[Object]> {
+        match self.layer.get_or_init(|| read_exactly(&self.file, self.summary.content)) {
+            Ok(layer) => Ok(&layer.objects),
+            Err(faults) => Err(faults[0].clone()),
+        }
+    }
+
+    /// A fault at the line of one of its objects, which it names as the file does.
+    pub fn object_fault(&self, index: usize, cause: &str, mend: &str) -> Error {
+        let written = || {
+            let document = toml_edit::Document::parse(TomlText::read(&self.file).ok()?.text).ok()?;
+            Some(document.get("object")?.get(index)?.get("id")?.as_str()?.to_owned())
+        };
+        let id = written().unwrap_or_else(|| self.summary.ids[index].to_string());
+        self.fault(&format!("object.{index}"), &format!("object `{id}`: {cause}"), mend)
+    }
+
+    /// A fault at the line of one of its prefabs.
+    pub fn prefab_fault(&self, name: &str, cause: &str, mend: &str) -> Error {
+        let index = self.summary.prefabs.iter().position(|prefab| prefab.name == name).unwrap_or_default();
+        self.fault(&format!("prefab.{index}"), &format!("prefab `{name}`: {cause}"), mend)
+    }
+
+    fn fault(&self, keys: &str, cause: &str, mend: &str) -> Error {
+        let error = Error::new(&self.file, cause, mend);
+        TomlText::read(&self.file).into_iter().fold(error, |error, text| text.at_keys(keys, error))
+    }
+
+    /// `drawn` has the zones that win first.
+    fn share_out(&self, drawn: &[Zone], cell: f32) -> Faulty<BTreeMap<String, Share>> {
+        let objects = self.objects().map_err(|error| vec![error])?;
+        let outlines: Vec<_> = drawn.iter().filter_map(|zone| Some((zone, zone.outline.as_ref()?.bounds()))).collect();
+        let mut members: BTreeMap<String, Vec<u32>> = BTreeMap::new();
+        for (index, object) in objects.iter().enumerate() {
+            let at = object.placement.position.xz();
+            let holds = |(zone, [low, high]): &&(&Zone, [DVec2; 2])| {
+                at.clamp(*low, *high) == at && zone.outline.as_ref().is_some_and(|outline| outline.contains(at))
+            };
+            let name = match &object.zone {
+                Some(name) if drawn.iter().all(|zone| zone.name != *name) => {
+                    let near = closest_word(name, drawn.iter().map(|zone| zone.name.as_str()));
+                    let mend = near.map_or("add a [[zone]] of that name".into(), |word| format!("did you mean `{word}`?"));
+                    return Err(vec![self.object_fault(index, &format!("there is no zone `{name}`"), &mend)]);
+                }
+                Some(name) => name.clone(),
+                None => outlines.iter().find(holds).map(|(zone, _)| zone.name.clone()).unwrap_or_else(|| {
+                    let [x, z] = (at / f64::from(cell)).floor().as_ivec2().to_array();
+                    format!("grid_{x}_{z}")
+                }),
+            };
+            members.entry(name).or_default().push(index as u32);
+        }
+        Ok(members.into_iter().map(|(zone, members)| (zone, self.share(objects, members))).collect())
+    }
+
+    fn share(&self, objects: &[Object], members: Vec<u32>) -> Share {
+        let own: Vec<&Object> = members.iter().map(|&index| &objects[index as usize]).collect();
+        let sources: BTreeSet<usize> = own.iter().filter_map(|object| self.sources().binary_search(&object.source).ok()).collect();
+        let assets = own.iter().flat_map(|object| named_assets(&object.properties));
+        let assets: BTreeSet<usize> = assets.filter_map(|path| self.assets().binary_search(&path).ok()).collect();
+        let resting = own.iter().filter(|object| object.rests).map(|object| [object.placement.position.xz(); 2]);
+        let [sources, assets] = [sources, assets].map(|set| set.into_iter().map(|index| index as u32).collect());
+        Share {
+            digest: ContentId::of_value(&own),
+            resting: resting.reduce(|[low, high], [at, _]| [low.min(at), high.max(at)]),
+            objects: members,
+            sources,
+            assets,
+        }
+    }
+}
+
+fn read_exactly(file: &Path, content: ContentId) -> Faulty<Layer> {
+    let bytes = TomlText::bytes(file).map_err(|error| vec![error])?;
+    if ContentId::of(&bytes) != content {
+        return Err(vec![Error::new(file, "the file changed while it was being read", "run the command again")]);
+    }
+    read(&TomlText::decode(file, &bytes).map_err(|error| vec![error])?)
+}
