@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use wold_baked::format::Kind;
 use wold_core::{ContentId, FileFormat, TileKey};
 
+use crate::objects::ObjectIndex;
 use crate::store::{Store, Stored};
 
 const INDEX: FileFormat =
@@ -16,6 +17,7 @@ pub(crate) struct Index {
     pub(crate) tiles: BTreeMap<TileKey, TileEntry>,
     /// By the id of all that went into each.
     pub(crate) textures: BTreeMap<ContentId, TextureEntry>,
+pub(crate) objects: ObjectIndex,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -53,7 +55,7 @@ impl Index {
         let tiles = self.tiles.values().map(|entry| entry.file);
         tiles
             .chain(self.textures.values().map(|entry| entry.file))
-            .map(|file| (file.id, file.bytes))
+            .chain(self.objects.files()).map(|file| (file.id, file.bytes))
             .collect()
     }
 }

@@ -8,8 +8,9 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use wold_baked::Manifest;
-use wold_baked::format::{DATA_FOLDER, Kind, MANIFEST_FILE};
-use wold_core::{ContentId, FileFormat, IoContext, Result, replace_file};
+use wold_baked::format::{DATA_FOLDER, Kind, MANIFEST_FILE, data_path};
+use wold_baked::objects::{Packed, verify};
+use wold_core::{ContentId, IoContext, Result, replace_file};
 
 const LOCK_FILE: &str = ".lock";
 
@@ -61,18 +62,37 @@ impl Store {
 
     /// Whether a file of the last bake is still whole. Only one touched since then is read.
     pub(crate) fn has(&self, kind: Kind, stored: Stored) -> bool {
-        let Ok(file) = fs::metadata(self.folder.join(kind.path(stored.id))) else { return false };
-        let is_untouched = file.modified().is_ok_and(|modified| Some(modified) < self.last_bake);
-        let is_sound = || {
-            let read = self.read(kind, stored.id);
-            read.is_ok_and(|(_, bytes)| FileFormat::holds(&bytes, stored.id))
-        };
-        file.len() == u64::from(stored.bytes) && (is_untouched || is_sound())
-    }
+self.has_as(kind.extension(), stored)
+}
 
-    pub(crate) fn put(&self, kind: Kind, (bytes, id): (Vec<u8>, ContentId)) -> Result<Stored> {
-        let file = self.folder.join(kind.path(id));
-        let old = fs::read(&file).ok();
+pub(crate) fn has_as(&self, extension: &str, stored: Stored) -> bool {
+let path = self.folder.join(data_path(stored.id, extension));
+let Ok(file) = fs::metadata(&path) else { return false };
+let is_untouched = file.modified().is_ok_and(|modified| Some(modified) < self.last_bake);
+let is_sound = || fs::read(&path).is_ok_and(|bytes| verify(&bytes, &path, stored.id).is_ok());
+file.len() == u64::from(stored.bytes) && (is_untouched || is_sound())
+}
+
+pub(crate) fn folder(&self) -> &Path {
+&self.folder
+}
+
+pub(crate) fn get<T: Packed>(&self, id: ContentId) -> Result<T> {
+let (file, bytes) = self.read(T::KIND, id)?;
+T::decode(&bytes, &file, id)
+}
+
+pub(crate) fn pack<T: Packed>(&self, value: &T) -> Result<Stored> {
+self.put(T::KIND, value.encode())
+}
+
+pub(crate) fn put(&self, kind: Kind, encoded: (Vec<u8>, ContentId)) -> Result<Stored> {
+self.put_as(kind.extension(), encoded)
+}
+
+pub(crate) fn put_as(&self, extension: &str, (bytes, id): (Vec<u8>, ContentId)) -> Result<Stored> {
+let file = self.folder.join(data_path(id, extension));
+let old = fs::read(&file).ok();
         if old.as_ref() != Some(&bytes) {
             replace_file(&file, &bytes).or_else(|_| {
                 file.parent().map_or(Ok(()), fs::create_dir_all).in_file(&file)?;
@@ -106,7 +126,7 @@ impl Store {
             else {
                 continue;
             };
-            if ending.ends_with(".part") || (ending.starts_with('w') && !kept.contains_key(&id)) {
+            if ending.ends_with(".part") || !kept.contains_key(&id) {
                 fs::remove_file(&file).ok();
             }
         }

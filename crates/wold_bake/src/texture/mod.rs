@@ -52,7 +52,7 @@ pub(crate) fn make(
     Ok((GroundTexture::new(levels), [texels[0][0], texels[0][1], texels[0][2]]))
 }
 
-fn linear(srgb: u8) -> f32 {
+pub(crate) fn linear(srgb: u8) -> f32 {
     let value = f32::from(srgb) / 255.0;
     if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
 }

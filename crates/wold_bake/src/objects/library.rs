@@ -1,0 +1,133 @@
+//! Bakes all that objects are copies of, and blames each fault on the first thing that names it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+use wold_baked::objects::{Blueprint, Catalogue, Resource, ResourceKind};
+use wold_core::{ContentId, Error, IoContext, Result};
+use wold_source::layers::{Object, Source, named_assets};
+
+use super::blueprints::{Fault, Unfolder};
+use super::images::Images;
+use super::{Inputs, ObjectIndex, models};
+use crate::store::Stored;
+
+const MAX_ASSET_BYTES: u64 = 1 << 30;
+
+/// A catalogue with no zones yet.
+pub(crate) struct Library {
+    pub(super) catalogue: Catalogue,
+    pub(super) index: ObjectIndex,
+    /// For each mesh, its sketches' file.
+    pub(super) sketches: BTreeMap<ContentId, ContentId>,
+    pub(crate) faults: Vec<Error>,
+}
+
+impl Library {
+    pub(crate) fn gather(inputs: &Inputs) -> Result<Self> {
+        let grid = inputs.world.zone_grid();
+        let catalogue = Catalogue { cell: grid.cell, reach: grid.reach(), ..Catalogue::default() };
+        let mut library = Self { catalogue, index: ObjectIndex::default(), sketches: BTreeMap::new(), faults: Vec::new() };
+        let (files, prefabs) = (inputs.layers.files(), || inputs.layers.prefabs().map(|(prefab, _)| prefab));
+        let pieces = || prefabs().flat_map(|prefab| prefab.parts.iter().map(|part| (&part.source, &part.properties)).chain([(&prefab.source, &prefab.properties)]));
+        let sources: BTreeSet<&Source> = files.iter().flat_map(|file| file.sources()).chain(pieces().map(|(source, _)| source)).collect();
+        let assets = files.iter().flat_map(|file| file.assets()).cloned().chain(pieces().flat_map(|(_, properties)| named_assets(properties)));
+
+        let mut broken = library.add_models(inputs, &sources);
+        for path in assets.collect::<BTreeSet<String>>() {
+            if let Err(fault) = library.add_asset(inputs, &path) {
+                broken.entry(path).or_insert(fault);
+            }
+        }
+        let unfolder = Unfolder { layers: inputs.layers, library: &library, broken: &broken };
+        let prefab_sources: Vec<Source> = prefabs().map(|prefab| Source::Prefab(prefab.name.clone())).collect();
+        let all: BTreeSet<&Source> = sources.into_iter().chain(&prefab_sources).collect();
+        let unfolded: Vec<(&Source, std::result::Result<Blueprint, Fault>)> = all.into_iter().map(|source| (source, unfolder.unfold(source))).collect();
+
+        for (source, blueprint) in unfolded {
+            match blueprint {
+                Ok(blueprint) => library.catalogue.blueprints.push(blueprint),
+                Err(Fault { cause, mend }) => {
+                    let object = first_user(inputs, |file| file.sources().contains(source), |object| object.source == *source, &cause, &mend)?;
+                    let prefab = || inputs.layers.prefabs().find(|(prefab, _)| matches!(source, Source::Prefab(name) if *name == prefab.name));
+                    library.faults.extend(object.or_else(|| prefab().map(|(prefab, file)| file.prefab_fault(&prefab.name, &cause, &mend))));
+                }
+            }
+        }
+        for (path, Fault { cause, mend }) in &broken {
+            let names_it = |object: &Object| named_assets(&object.properties).contains(path);
+            library.faults.extend(first_user(inputs, |file| file.assets().contains(path), names_it, cause, mend)?);
+        }
+        library.catalogue.blueprints.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(library)
+    }
+
+    /// Returns the faults, by path.
+    fn add_models(&mut self, inputs: &Inputs, sources: &BTreeSet<&Source>) -> BTreeMap<String, Fault> {
+        let paths: Vec<&str> = sources.iter().filter(|source| matches!(source, Source::Model(_))).map(|source| source.name()).collect();
+        let (images, done) = (Images::new(inputs), AtomicU64::new(0));
+        let baked = paths.par_iter().map(|&path| {
+            let baked = models::bake(inputs, &images, path, &inputs.world.find(path)?);
+            (inputs.progress)("models", done.fetch_add(1, Relaxed) + 1, paths.len() as u64);
+            Ok(baked?)
+        });
+        let mut broken = BTreeMap::new();
+        for (&path, baked) in paths.iter().zip(baked.collect::<Vec<std::result::Result<_, Fault>>>()) {
+            match baked {
+                Err(fault) => drop(broken.insert(path.to_owned(), fault)),
+                Ok((model, images)) => {
+                    for (&id, resource) in &model.resources {
+                        self.catalogue.resources.entry(id).or_insert_with(|| resource.clone());
+                    }
+                    self.sketches.insert(model.mesh, model.sketches);
+                    self.index.images.extend(images);
+                    self.index.models.insert(path.to_owned(), model);
+                }
+            }
+        }
+        broken
+    }
+
+    fn add_asset(&mut self, inputs: &Inputs, path: &str) -> std::result::Result<(), Fault> {
+        let source = inputs.world.find(path)?;
+        let bytes = fs::metadata(&source).in_file(&source)?.len();
+        if bytes > MAX_ASSET_BYTES {
+            return Err(Error::new(source, "the file is larger than 1 GiB", "split it").into());
+        }
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let extension = name.split_once('.').map_or("bin", |(_, extension)| extension).to_owned();
+        let mut file = Stored { id: inputs.fingerprints.of(path)?, bytes: bytes as u32 };
+        // A copy under another extension is the same resource, and is not stored again.
+        if !self.catalogue.resources.contains_key(&file.id) {
+            if let Some(store) = inputs.store.filter(|store| !store.has_as(&extension, file)) {
+                let content = fs::read(&source).in_file(&source)?;
+                let id = ContentId::of(&content);
+                file = store.put_as(&extension, (content, id))?;
+            }
+            let resource = Resource { kind: ResourceKind::Asset { extension }, name: path.to_owned(), bytes, needs: Vec::new() };
+            self.catalogue.resources.insert(file.id, resource);
+        }
+        self.catalogue.assets.insert(path.to_owned(), file.id);
+        self.index.assets.insert(path.to_owned(), file);
+        Ok(())
+    }
+
+    /// What an object that is a copy of `source` spawns as, unless that is at fault.
+    pub(super) fn blueprint(&self, source: &Source) -> Option<&Blueprint> {
+        self.catalogue.blueprint(source.name()).map(|index| &self.catalogue.blueprints[index])
+    }
+}
+
+/// A fault at the first object that `is_user` picks, if there is one.
+fn first_user(
+    inputs: &Inputs,
+    may_hold: impl Fn(&wold_source::layers::LayerFile) -> bool,
+    is_user: impl Fn(&Object) -> bool,
+    cause: &str,
+    mend: &str,
+) -> Result<Option<Error>> {
+    let Some(file) = inputs.layers.files().iter().find(|file| may_hold(file)) else { return Ok(None) };
+    Ok(file.objects()?.iter().position(is_user).map(|index| file.object_fault(index, cause, mend)))
+}

@@ -1,0 +1,132 @@
+//! Applies the game's changes to the zones.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use glam::Vec3Swizzles;
+use wold_core::{ObjectId, Placement};
+
+use super::zone::{Contents, Member, Zone, ZoneKey};
+use super::{Key, ObjectStream};
+use crate::changes::Origin;
+use crate::{Change, Save};
+
+impl ObjectStream {
+    /// The sum of all changes so far.
+    pub fn save(&self) -> &Save {
+        &self.save
+    }
+
+    /// Replaces all changes. Objects spawn afresh, from resources that stay loaded.
+    pub fn replace_save(&mut self, save: &Save) {
+        let mut live: Vec<_> = self.live.drain().collect();
+        live.sort_by_key(|(id, _)| *id);
+        self.to_despawn.extend(live);
+        for zone in self.zones.values_mut() {
+            *zone = Zone { shown_stand_in: zone.shown_stand_in, ..Zone::default() };
+        }
+        self.gone().iter().for_each(|&id| self.renew_stand_ins_with(id));
+        self.contents.retain(|key, _| matches!(key, ZoneKey::Baked(_)));
+        (self.save, self.loose, self.gone) = Default::default();
+        save.changes().for_each(|change| self.apply(&change));
+        self.zones.values_mut().for_each(|zone| zone.is_new = false);
+        self.planned = None;
+    }
+
+    /// The change that moves an object, unless it is neither spawned nor in the save.
+    pub fn moving(&self, id: ObjectId, placement: Placement) -> Option<Change> {
+        if self.cell_of(id).is_some() {
+            return Some(Change::Move { id, placement });
+        }
+        let live = self.live.get(&id)?;
+        let (prefab, properties) = (self.blueprint(live.blueprint).name.clone(), (*live.properties).clone());
+        Some(Change::Adopt { id, prefab, properties, placement })
+    }
+
+    /// Where the save has an object, if it has moved.
+    pub fn saved_placement(&self, id: ObjectId) -> Option<Placement> {
+        self.save.records.get(&id)?.placement
+    }
+
+    /// Applies a change. The host itself moves a spawned object, or changes its components.
+    pub fn apply(&mut self, change: &Change) {
+        let id = change.id();
+        let state = |stream: &Self| (stream.cell_of(id), stream.save.records.get(&id).map(|record| record.origin.clone()).unwrap_or_default());
+        let (old_cell, old_origin) = state(self);
+        self.save.apply(change);
+        let (cell, origin) = state(self);
+        if (old_cell, &old_origin) == (cell, &origin) {
+            return;
+        }
+        self.planned = None;
+        if matches!(change, Change::Place { .. } | Change::Destroy { .. }) {
+            self.to_despawn.extend(self.live.remove_entry(&id));
+        }
+        if matches!(origin, Origin::Adopted(..) | Origin::Destroyed) && Arc::make_mut(&mut self.gone).insert(id) {
+            self.renew_stand_ins_with(id);
+        }
+        if let Some(cell) = old_cell {
+            if self.loose.get_mut(&cell).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
+                self.loose.remove(&cell);
+            }
+            self.changed_zone(cell).spawned.retain(|&other| other != id);
+        }
+        if let Some(cell) = cell {
+            self.loose.entry(cell).or_default().insert(id);
+            let is_live = self.live.get_mut(&id).map(|live| live.zone = ZoneKey::Loose(cell)).is_some();
+            let zone = self.changed_zone(cell);
+            zone.spawned.extend(is_live.then_some(id));
+            zone.owes_warning |= is_live;
+        }
+    }
+
+    fn cell_of(&self, id: ObjectId) -> Option<[i32; 2]> {
+        let (_, placement) = self.save.records.get(&id)?.loose()?;
+        Some(self.cell_at(placement.position.xz()))
+    }
+
+    fn changed_zone(&mut self, cell: [i32; 2]) -> &mut Zone {
+        self.contents.remove(&ZoneKey::Loose(cell));
+        let zone = self.zones.entry(ZoneKey::Loose(cell)).or_insert_with(|| Zone { is_new: true, ..Zone::default() });
+        zone.must_queue_again = true;
+        zone
+    }
+
+    /// Makes anew each stand-in that holds an object, or may once it has loaded.
+    fn renew_stand_ins_with(&mut self, id: ObjectId) {
+        let loaded = self.in_stand_ins.iter().filter(|(_, ids)| ids.binary_search(&id).is_ok()).map(|(&key, _)| key);
+        let loading = self.streamer.usage().filter(|usage| usage.state == wold_stream::State::Loading).map(|usage| usage.key);
+        for key in loaded.chain(loading) {
+            if let Key::StandIn(zone, revision) = key {
+                let newest = self.stand_in_revisions.entry(zone).or_default();
+                *newest = (*newest).max(revision + 1);
+            }
+        }
+    }
+
+    /// Gives contents to each loose zone that lacks them.
+    pub(super) fn list_loose_contents(&mut self) {
+        for key in self.by_urgency.clone() {
+            let ZoneKey::Loose(cell) = key else { continue };
+            let Some(ids) = self.loose.get(&cell).filter(|_| !self.contents.contains_key(&key)) else { continue };
+            let mut members: Vec<Member> = ids.clone().into_iter().filter_map(|id| self.loose_member(id)).collect();
+            let size = |member: &Member| self.blueprint(member.blueprint).radius * member.placement.scale.max_element();
+            members.sort_by(|a, b| size(b).total_cmp(&size(a)));
+            let blueprints: BTreeSet<usize> = members.iter().map(|member| member.blueprint).collect();
+            let roots = blueprints.iter().map(|&index| self.blueprint(index)).flat_map(|blueprint| blueprint.meshes().chain(blueprint.assets.iter().copied()));
+            let resources = self.catalogue.closure(roots);
+            self.contents.insert(key, Contents { resources, blueprints: blueprints.into_iter().collect(), members });
+        }
+    }
+
+    fn loose_member(&mut self, id: ObjectId) -> Option<Member> {
+        let record = self.save.records.get(&id)?.clone();
+        let (prefab, placement) = record.loose()?;
+        let blueprint = self.blueprint_named(prefab);
+        let properties = match record.origin {
+            Origin::Adopted(_, properties) => properties,
+            _ => self.blueprint(blueprint).properties.clone(),
+        };
+        Some(Member { id, blueprint, placement, properties: Arc::new(properties) })
+    }
+}
