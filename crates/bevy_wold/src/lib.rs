@@ -21,16 +21,27 @@
 //!   `wold height` say where the ground is. The log names any file that cannot be read.
 //! - **Blurred ground.** Nothing has a [`Viewer`], or the budget is small for the window.
 //! - **`Ground` gives `None`.** The world has not loaded yet, or the place is outside it.
+//! - **Magenta boxes.** A model is missing or has no room in its pool. The log says which.
+//! - **A property does nothing.** Its type needs `#[derive(Reflect)]` and `#[reflect(Component)]`.
 //! - **Shaking, far from 0,0.** Insert [`FloatingOrigin`].
 //! - **Two suns.** Add `WoldPlugins.build().disable::<SkyPlugin>()` to light the world yourself.
 
+mod budgets;
+#[cfg(any(feature = "terrain", feature = "objects"))]
+mod files;
+#[cfg(feature = "objects")]
+pub mod objects;
 mod origin;
+#[cfg(feature = "panels")]
+pub mod panels;
 #[cfg(feature = "sky")]
 pub mod sky;
 #[cfg(feature = "terrain")]
 pub mod terrain;
 mod world;
 
+pub use budgets::{BudgetTooSmall, Budgets};
+pub use wold_stream::{Limits, Pool};
 pub use origin::{FloatingOrigin, IgnoreOrigin, OriginShifted, WorldOrigin};
 pub use world::{Viewer, WoldSystems, WoldWorld, WorldAsset, WorldPlugin};
 
@@ -42,7 +53,11 @@ pub mod prelude {
     pub use crate::sky::{SkyPlugin, SkySettings};
     #[cfg(feature = "terrain")]
     pub use crate::terrain::{DebugView, Ground, TerrainSettings, TerrainStatus};
-    pub use crate::{FloatingOrigin, OriginShifted, Viewer, WoldPlugins, WoldWorld, WorldOrigin};
+    #[cfg(feature = "objects")]
+pub use crate::objects::{
+Change, ObjectChanged, ObjectId, ObjectSettings, ObjectSpawned, ObjectStatus, Objects, Order, Save, SaveComponentExt, TeleportPolicy, WorldObject, ZoneLoaded, ZoneState, ZoneUnloading,
+};
+pub use crate::{Budgets, Limits, Pool, FloatingOrigin, OriginShifted, Viewer, WoldPlugins, WoldWorld, WorldOrigin};
 }
 
 /// All of Wold's plugins. Add them after Bevy's.
@@ -56,6 +71,8 @@ impl PluginGroup for WoldPlugins {
         let plugins = plugins.add(terrain::TerrainPlugin);
         #[cfg(feature = "sky")]
         let plugins = plugins.add(sky::SkyPlugin);
+#[cfg(feature = "objects")]
+let plugins = plugins.add(objects::ObjectPlugin);
         plugins
     }
 }

@@ -15,7 +15,7 @@ impl Plugin for WorldPlugin {
     fn build(&self, app: &mut App) {
         app.init_asset::<WorldAsset>()
             .register_asset_loader(WorldLoader)
-            .init_resource::<WorldOrigin>()
+            .init_resource::<WorldOrigin>().init_resource::<crate::Budgets>()
             .add_message::<OriginShifted>()
             .configure_sets(
                 PostUpdate,
@@ -28,13 +28,15 @@ impl Plugin for WorldPlugin {
     }
 }
 
-/// Wold's work in `PostUpdate`.
+/// Wold's work in each frame.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum WoldSystems {
-    /// Moves the floating origin, before transforms propagate.
+    /// Records the game's changes to objects, and spawns and despawns them, in `SpawnScene`.
+Objects,
+/// Moves the floating origin, in `PostUpdate` before transforms propagate.
     ShiftOrigin,
-    /// Starts and finishes loads and chooses what to draw, after transforms propagate.
+    /// Loads ground and chooses what to draw of it, in `PostUpdate` after transforms propagate.
     Stream,
 }
 

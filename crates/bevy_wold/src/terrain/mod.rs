@@ -8,7 +8,9 @@ mod streaming;
 mod views;
 
 pub use ground::{Ground, GroundHit};
-pub use settings::{BudgetTooSmall, DebugView, TerrainSettings};
+pub use settings::{DebugView, TerrainSettings};
+#[cfg(feature = "panels")]
+pub(crate) use streaming::Streaming;
 pub use streaming::TerrainStatus;
 
 use bevy::prelude::*;

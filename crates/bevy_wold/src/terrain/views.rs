@@ -7,8 +7,8 @@ use wold_terrain::lod::{Lens, View};
 
 use crate::{Viewer, WorldOrigin};
 
-/// What a viewer with no camera gets: about a small window's.
-const DEFAULT_FOCAL_PIXELS: f32 = 600.0;
+/// A viewer with no camera sees nothing, and needs exact ground only for some tens of cells around.
+const DEFAULT_FOCAL_PIXELS: f32 = 64.0;
 /// A viewer faster than this many metres a second has teleported.
 const TELEPORT_SPEED: f64 = 5000.0;
 /// Velocity is averaged over about this many seconds.

@@ -48,7 +48,17 @@ impl ObjectStream {
         self.save.records.get(&id)?.placement
     }
 
-    /// Applies a change. The host itself moves a spawned object, or changes its components.
+    /// What the save says of one of an object's components, if anything.
+pub fn saved_component(&self, id: ObjectId, name: &str) -> Option<&Option<String>> {
+self.save.records.get(&id)?.components.get(name)
+}
+
+/// Whether an object has an entity that is to stay.
+pub fn is_spawned(&self, id: ObjectId) -> bool {
+self.live.contains_key(&id)
+}
+
+/// Applies a change. The host itself moves a spawned object, or changes its components.
     pub fn apply(&mut self, change: &Change) {
         let id = change.id();
         let state = |stream: &Self| (stream.cell_of(id), stream.save.records.get(&id).map(|record| record.origin.clone()).unwrap_or_default());

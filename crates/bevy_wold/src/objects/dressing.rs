@@ -1,0 +1,142 @@
+//! Puts a model on an entity, and takes it off.
+
+use std::sync::Arc;
+
+use bevy::animation::AnimatedBy;
+use bevy::camera::primitives::Aabb;
+use bevy::camera::visibility::DynamicSkinnedMeshBounds;
+use bevy::mesh::morph::{MeshMorphWeights, MorphWeights};
+use bevy::mesh::skinning::SkinnedMesh;
+use bevy::prelude::*;
+use wold_mesh::{Light, LightKind, Part};
+
+use super::lod::Lods;
+use super::store::ModelAssets;
+
+/// A lamp that does not say how far it reaches gets what Bevy's glTF loader gives.
+const DEFAULT_LIGHT_RANGE: f32 = 20.0;
+
+/// The clips of an animated model, beside its `AnimationPlayer`.
+///
+/// It is added when the model appears, and again if the model is swapped for a better version.
+#[derive(Component, Clone, Debug)]
+pub struct ModelAnimations(pub(super) Arc<[(String, AnimationNodeIndex)]>);
+
+impl ModelAnimations {
+    /// What to give `AnimationPlayer::play` for a clip.
+    pub fn get(&self, name: &str) -> Option<AnimationNodeIndex> {
+        self.iter().find_map(|(own, index)| (own == name).then_some(index))
+    }
+
+    /// Each clip, in the order of the glTF file.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, AnimationNodeIndex)> {
+        self.0.iter().map(|(name, index)| (name.as_str(), *index))
+    }
+}
+
+/// Marks the box that shows where an object's model cannot be had.
+#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
+#[reflect(Component)]
+pub struct Placeholder;
+
+/// Marks the merged, simplified mesh of a zone whose objects have not spawned.
+#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
+#[reflect(Component)]
+pub struct StandIn;
+
+/// An object's entities.
+pub(super) struct Spawned {
+    pub(super) root: Entity,
+    /// A child for each part of its prefab.
+    pub(super) parts: Vec<Entity>,
+    /// The children that only show its models.
+    pub(super) outfit: Vec<Entity>,
+    /// How many entities all that comes to.
+    pub(super) count: i64,
+    /// Pixels that a metre of its models covered when it spawned.
+    pub(super) pixels_per_metre: f32,
+}
+
+type Worn = (Mesh3d, MeshMaterial3d<StandardMaterial>, Aabb, Lods, AnimationPlayer, AnimationGraphHandle, ModelAnimations);
+
+impl Spawned {
+    pub(super) fn undress(&mut self, commands: &mut Commands) {
+        self.outfit.drain(..).for_each(|entity| commands.entity(entity).try_despawn());
+        for &wearer in self.parts.iter().chain([&self.root]) {
+            commands.entity(wearer).try_remove::<Worn>();
+        }
+        self.count = 1 + self.parts.len() as i64;
+    }
+
+    /// Spawns an entity beneath `parent`, which goes with the outfit.
+    pub(super) fn child(&mut self, commands: &mut Commands, parent: Entity, bundle: impl Bundle) -> Entity {
+        let entity = commands.spawn((ChildOf(parent), bundle)).id();
+        self.outfit.extend((parent == self.root || self.parts.contains(&parent)).then_some(entity));
+        self.count += 1;
+        entity
+    }
+
+    /// Makes as few entities as it can: a model of one still node and one part needs none.
+    pub(super) fn dress(&mut self, commands: &mut Commands, wearer: Entity, assets: &ModelAssets) {
+        let model = &assets.model;
+        let is_still = assets.animations.is_none() && model.skins.is_empty();
+        let mut entities: Vec<Entity> = Vec::with_capacity(model.nodes.len());
+        for node in &model.nodes {
+            let (scale, rotation, translation) = node.transform;
+            let transform = Transform { translation, rotation, scale };
+            let is_wearer = entities.is_empty() && is_still && transform == Transform::IDENTITY && node.morph_weights.is_empty();
+            let parent = node.parent.map_or(wearer, |parent| entities[parent]);
+            entities.push(if is_wearer { wearer } else { self.child(commands, parent, (Name::new(node.name.clone()), transform, Visibility::default())) });
+        }
+        for (node, &entity) in model.nodes.iter().zip(&entities) {
+            for (index, &Part { geometry, material }) in node.parts.iter().enumerate() {
+                let shape = &assets.shapes[geometry];
+                let target = if index == 0 && !shape.is_morphed { entity } else { self.child(commands, entity, ()) };
+                let (mesh, lods) = Lods::first(&shape.levels, self.pixels_per_metre);
+                let mut target = commands.entity(target);
+                target.try_insert((mesh, MeshMaterial3d(assets.materials[material].clone()), shape.bounds));
+                if let Some(lods) = lods {
+                    target.try_insert(lods);
+                }
+                if shape.is_morphed {
+                    target.try_insert(MeshMorphWeights::Reference(entity));
+                }
+                if let Some(skin) = node.skin.filter(|_| shape.is_skinned) {
+                    let joints = model.skins[skin].joints.iter().map(|&(node, _)| entities[node]).collect();
+                    target.try_insert((SkinnedMesh { inverse_bindposes: assets.bind_poses[skin].clone(), joints }, DynamicSkinnedMeshBounds));
+                }
+            }
+            if let Some(part) = node.parts.iter().find(|part| assets.shapes[part.geometry].is_morphed) {
+                let mesh = assets.shapes[part.geometry].levels[0].shape.clone();
+                commands.entity(entity).try_insert(MorphWeights::new(node.morph_weights.clone(), Some(mesh)).unwrap_or_default());
+            }
+            if let Some(light) = node.light {
+                self.lamp(commands, entity, light);
+            }
+        }
+        if let Some((graph, clips, targets)) = &assets.animations {
+            commands.entity(wearer).try_insert((AnimationPlayer::default(), graph.clone(), clips.clone()));
+            for (&entity, &target) in entities.iter().zip(targets) {
+                commands.entity(entity).try_insert((target, AnimatedBy(wearer)));
+            }
+        }
+    }
+
+    fn lamp(&mut self, commands: &mut Commands, parent: Entity, light: Light) {
+        let (color, range) = (LinearRgba::from_f32_array_no_alpha(light.color).into(), light.range.unwrap_or(DEFAULT_LIGHT_RANGE));
+        let intensity = 4.0 * std::f32::consts::PI * light.candela;
+        match light.kind {
+            LightKind::Point => self.child(commands, parent, PointLight { color, intensity, range, ..default() }),
+            LightKind::Spot([inner_angle, outer_angle]) => {
+                self.child(commands, parent, SpotLight { color, intensity, range, inner_angle, outer_angle, ..default() })
+            }
+        };
+    }
+}
+
+type ComingIntoView = (With<MeshMorphWeights>, Changed<ViewVisibility>);
+
+/// Bevy ignores the weights of a still mesh that spawned out of view, until the mesh is touched.
+pub(super) fn wake_morphs(mut meshes: Query<(&mut Mesh3d, &ViewVisibility), ComingIntoView>) {
+    meshes.iter_mut().filter(|(_, visibility)| visibility.get()).for_each(|(mut mesh, _)| mesh.set_changed());
+}

@@ -1,0 +1,124 @@
+//! Notices what the game does to objects' entities, and records it as changes.
+
+use bevy::ecs::system::SystemChangeTick;
+use bevy::math::DVec3;
+use bevy::prelude::*;
+use bevy::reflect::GetTypeRegistration;
+
+use super::properties::{self, AssetNames};
+use super::runtime::Runtime;
+use super::{Change, ObjectChanged, Placement, WorldObject};
+use crate::{WoldSystems, WorldOrigin};
+
+/// After the origin is settled, and before anything despawns.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Tracking;
+
+/// Where an entity is known to be.
+#[derive(Component)]
+pub(super) struct Anchor {
+    position: DVec3,
+    transform: Transform,
+}
+
+impl Anchor {
+    pub(super) fn with_transform(Placement { position, rotation, scale }: Placement, origin: WorldOrigin) -> (Self, Transform) {
+        let transform = Transform { translation: origin.to_local(position), rotation, scale };
+        (Self { position, transform }, transform)
+    }
+}
+
+pub(super) fn placement(transform: Transform, origin: WorldOrigin) -> Placement {
+    Placement { position: origin.to_world(transform.translation), rotation: transform.rotation, scale: transform.scale }
+}
+
+/// Makes a component last on objects.
+pub trait SaveComponentExt {
+    /// From now on, adding, changing or removing a `T` on an object's own entity is a [`Change`],
+    /// so it survives unloading and is saved. `T` needs `#[reflect(Component)]`.
+    fn save_component<T: Component + Reflect + TypePath + GetTypeRegistration>(&mut self) -> &mut Self;
+}
+
+impl SaveComponentExt for App {
+    fn save_component<T: Component + Reflect + TypePath + GetTypeRegistration>(&mut self) -> &mut Self {
+        self.register_type::<T>().add_systems(SpawnScene, track_component::<T>.after(track_despawns).in_set(Tracking).in_set(WoldSystems::Objects))
+    }
+}
+
+impl Runtime {
+    /// Applies a change of this game's own, and tells of it.
+    pub(super) fn record(&mut self, change: Change, changes: &mut MessageWriter<ObjectChanged>) {
+        self.stream.apply(&change);
+        changes.write(ObjectChanged(change));
+    }
+}
+
+/// Puts entities back in their exact places after the origin has moved, by a shift or by hand.
+pub(super) fn follow_origin(mut anchored: Query<(&mut Anchor, &mut Transform), Without<ChildOf>>, origin: Res<WorldOrigin>, mut runtime: ResMut<Runtime>) {
+    if runtime.origin == *origin {
+        return;
+    }
+    let offset = (std::mem::replace(&mut runtime.origin, *origin).0 - origin.0).as_vec2();
+    for (mut anchor, mut transform) in &mut anchored {
+        let old = anchor.transform.translation;
+        anchor.transform.translation = origin.to_local(anchor.position);
+        if [old, old + Vec3::new(offset.x, 0.0, offset.y)].contains(&transform.translation) {
+            transform.translation = anchor.transform.translation;
+        }
+    }
+}
+
+pub(super) fn track_despawns(mut commands: Commands, mut removed: RemovedComponents<WorldObject>, mut runtime: ResMut<Runtime>, mut changes: MessageWriter<ObjectChanged>) {
+    for entity in removed.read() {
+        if let Some(id) = runtime.scene.ids.remove(&entity) {
+            runtime.scene.objects.remove(&id);
+            // An object that is already on its way out was not destroyed by this.
+            if runtime.stream.is_spawned(id) {
+                runtime.record(Change::Destroy { id }, &mut changes);
+            }
+            if let Ok(mut entity) = commands.get_entity(entity) {
+                entity.try_remove::<Anchor>();
+            }
+        }
+    }
+}
+
+type Moved = (Changed<Transform>, Without<ChildOf>);
+
+pub(super) fn track_moves(mut objects: Query<(&WorldObject, &Transform, &mut Anchor), Moved>, mut runtime: ResMut<Runtime>, mut changes: MessageWriter<ObjectChanged>) {
+    for (&WorldObject(id), &transform, mut anchor) in &mut objects {
+        let placement = placement(transform, runtime.origin);
+        if transform != anchor.transform && placement.is_finite() && runtime.stream.is_spawned(id) {
+            *anchor = Anchor { position: placement.position, transform };
+            runtime.stream.moving(id, placement).into_iter().for_each(|change| runtime.record(change, &mut changes));
+        }
+    }
+}
+
+type ChangedOnObject<T> = (Changed<T>, With<WorldObject>);
+
+fn track_component<T: Component + Reflect + TypePath>(
+    changed: Query<(Entity, Ref<T>), ChangedOnObject<T>>,
+    (mut removed, bare): (RemovedComponents<T>, Query<(), Without<T>>),
+    (registry, ticks): (Res<AppTypeRegistry>, SystemChangeTick),
+    mut runtime: ResMut<Runtime>,
+    mut changes: MessageWriter<ObjectChanged>,
+) {
+    let (registry, names, (touched, when)) = (registry.read(), AssetNames::of(&runtime), &runtime.scene.touched);
+    let by_game = changed.iter().filter(|(entity, value)| !touched.contains(entity) || value.last_changed().is_newer_than(*when, ticks.this_run()));
+    let written = by_game.filter_map(|(entity, value)| properties::write(&*value, &registry, names.as_ref()).map(|(name, json)| (entity, name, Some(json))));
+    let lost = removed.read().filter(|&entity| bare.contains(entity)).map(|entity| (entity, properties::name_of::<T>(&registry).to_owned(), None));
+    for (entity, name, value) in written.chain(lost).collect::<Vec<_>>() {
+        if let Some(&id) = runtime.scene.ids.get(&entity)
+            && runtime.stream.is_spawned(id)
+            && runtime.stream.saved_component(id, &name) != Some(&value)
+        {
+            runtime.record(Change::Component { id, name, value }, &mut changes);
+        }
+    }
+}
+
+/// Runs once the stream's commands have, so that what they set is not taken for the game's doing.
+pub(super) fn mark_own_changes(mut runtime: ResMut<Runtime>, ticks: SystemChangeTick) {
+    runtime.scene.touched.1 = ticks.this_run();
+}

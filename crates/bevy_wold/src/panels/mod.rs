@@ -1,0 +1,75 @@
+//! The resource viewer: an egui window that shows what is loaded, and why.
+
+mod map;
+mod pools;
+mod snapshot;
+mod table;
+
+use std::time::Duration;
+
+use bevy::prelude::*;
+use bevy_egui::{EguiContexts, EguiPlugin, EguiPrimaryContextPass, egui};
+
+use self::snapshot::{Snapshot, Sources};
+
+const SAMPLE_PERIOD: Duration = Duration::from_millis(250);
+
+/// Adds the resource viewer, and `bevy_egui`'s plugin if the game has not added it first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ResourcePanelPlugin;
+
+impl Plugin for ResourcePanelPlugin {
+    fn build(&self, app: &mut App) {
+        if !app.is_plugin_added::<EguiPlugin>() {
+            app.add_plugins(EguiPlugin::default());
+        }
+        app.init_resource::<ResourcePanel>().add_systems(Update, sample).add_systems(EguiPrimaryContextPass, show);
+    }
+}
+
+/// The resource viewer's state.
+#[derive(Resource)]
+pub struct ResourcePanel {
+    /// Whether its window shows. It does at first.
+    pub is_open: bool,
+    sampled: Option<Duration>,
+    history: pools::History,
+    snapshot: Snapshot,
+    table: table::Table,
+}
+
+impl Default for ResourcePanel {
+    fn default() -> Self {
+        Self { is_open: true, sampled: None, history: default(), snapshot: default(), table: default() }
+    }
+}
+
+/// Pools are sampled even while the window is closed, so that it opens on their history.
+fn sample(mut panel: ResMut<ResourcePanel>, sources: Sources, time: Res<Time<Real>>) {
+    if panel.sampled.is_none_or(|sampled| time.elapsed() >= sampled + SAMPLE_PERIOD) {
+        panel.sampled = Some(time.elapsed());
+        panel.history.record(time.elapsed_secs_f64(), sources.pools());
+        panel.snapshot = if panel.is_open { sources.snapshot(time.elapsed()) } else { default() };
+    }
+}
+
+fn show(mut contexts: EguiContexts, mut panel: ResMut<ResourcePanel>) -> Result {
+    let ResourcePanel { is_open, history, snapshot, table, .. } = &mut *panel;
+    egui::Window::new("Resources").open(is_open).default_size([780.0, 600.0]).show(contexts.ctx_mut()?, |ui| {
+        ui.columns_const(|[left, right]| {
+            history.show(left);
+            map::show(right, snapshot);
+        });
+        ui.separator();
+        table.show(ui, &snapshot.rows);
+    });
+    Ok(())
+}
+
+fn readable(bytes: u64) -> String {
+    match bytes {
+        0..1024 => format!("{bytes} B"),
+        1024..1_048_576 => format!("{:.1} KiB", bytes as f64 / 1024.0),
+        _ => format!("{:.1} MiB", bytes as f64 / 1_048_576.0),
+    }
+}
