@@ -4,9 +4,11 @@ mod chunks;
 mod contest;
 #[cfg(feature = "jackdaw")]
 mod jackdaw;
+mod many_objects;
 mod pipeline;
 mod run;
 mod streaming;
+mod zone;
 
 use std::path::PathBuf;
 
@@ -23,7 +25,10 @@ struct Args {
     #[arg(long, hide = true)]
     world: Option<PathBuf>,
     #[arg(long, hide = true)]
-    unlit: bool,
+unlit: bool,
+/// Enter the zone of a source world, in this process
+#[arg(long, hide = true, requires = "world")]
+enter: Option<zone::Loader>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -36,7 +41,11 @@ enum Part {
     Streaming,
     /// Really rendered, against chunk meshes and, with its feature, jackdaw_terrain
     Drawing,
-    /// A 65.5 km world, which takes minutes and 5 GB of disk
+    /// Entering a zone of 10,000 objects, against Bevy's asset server
+Zone,
+/// A world of a million objects against one of 10,000, and rebaking it
+Objects,
+/// A 65.5 km world, which takes minutes and 5 GB of disk
     Huge,
 }
 
@@ -45,7 +54,10 @@ fn main() -> Result<()> {
     if let (Some(contestant), Some(world)) = (args.contestant, &args.world) {
         return contest::fly(contestant, world, args.unlit);
     }
-    let all = [Part::Import, Part::Bytes, Part::Streaming, Part::Drawing];
+    if let (Some(loader), Some(world)) = (args.enter, &args.world) {
+return zone::enter(loader, world);
+}
+let all = [Part::Import, Part::Bytes, Part::Streaming, Part::Drawing, Part::Zone, Part::Objects];
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
     for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
         let scratch = tempfile::tempdir()?;
@@ -55,6 +67,8 @@ fn main() -> Result<()> {
             Part::Streaming => streaming::against_small(scratch.path(), 32_768)?,
             Part::Huge => streaming::against_small(scratch.path(), 65_536)?,
             Part::Drawing => contest::run(scratch.path())?,
+Part::Zone => zone::run(scratch.path())?,
+Part::Objects => many_objects::run(scratch.path())?,
         }
     }
     Ok(())

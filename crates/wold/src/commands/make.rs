@@ -4,7 +4,7 @@ use std::io::{Write, stdout};
 
 use anyhow::Result;
 use serde_json::json;
-use wold_bake::BakeOptions;
+use wold_bake::{BakeOptions, BakeReport};
 use wold_core::{Error, Grid};
 use wold_elevation::{Encoding, ReadOptions, Sample};
 use wold_source::{NewWorld, SourceWorld};
@@ -49,22 +49,23 @@ pub(super) fn bake(args: &args::Bake) -> Result<()> {
     let world = SourceWorld::open(source_folder(&args.world)?)?;
     let output = args.output.clone().unwrap_or_else(|| open::bake_folder(world.folder()));
     let mut options = BakeOptions::default();
-    (options.force, options.heights_only) = (args.force, args.heights_only);
+    (options.force, options.heights_only, options.keep_going) = (args.force, args.heights_only, args.keep_going);
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(0, usize::from)).build()?;
     let report =
         pool.install(|| with_bar(|progress| wold_bake::bake(&world, &output, options, progress)))?;
-    let (baked, reused) = (report.sectors_baked, report.sectors_reused);
-    if args.json {
-        let document = json!({"sectors_baked": baked, "sectors_reused": reused, "zones_baked": 0, "zones_reused": 0});
-        writeln!(stdout(), "{document:#}")?;
-    } else {
-        eprintln!("baked {baked} of {} sectors into {}", baked + reused, output.display());
-    }
-    Ok(())
+    report.faults.iter().for_each(|fault| eprintln!("warning: {fault}"));
+if args.json {
+let BakeReport { sectors_baked, sectors_reused, zones_baked, zones_reused, .. } = report;
+let document = json!({"sectors_baked": sectors_baked, "sectors_reused": sectors_reused, "zones_baked": zones_baked, "zones_reused": zones_reused});
+writeln!(stdout(), "{document:#}")?;
+} else {
+eprintln!("{} into {}", open::summary(&report), output.display());
+}
+Ok(())
 }
 
-fn source_folder(world: &std::path::Path) -> wold_core::Result<&std::path::Path> {
+pub(super) fn source_folder(world: &std::path::Path) -> wold_core::Result<&std::path::Path> {
     match open::folder(world) {
         folder if open::is_baked(folder) => Err(Error::new(
             folder,

@@ -1,6 +1,7 @@
 //! Runs a command, and reports how it went.
 
 mod make;
+mod objects;
 mod read;
 
 use std::io::{self, ErrorKind};
@@ -15,7 +16,10 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::New(args) => make::new(&args),
         Command::Import(args) => make::import(&args),
-        Command::Bake(args) => make::bake(&args),
+        Command::Place(args) => objects::place(&args),
+Command::Remove { world, id } => objects::remove(&world, &id),
+Command::Deps { world, zone, json } => objects::deps(&world, zone.as_deref(), json),
+Command::Bake(args) => make::bake(&args),
         Command::Export(args) => read::export(&args),
         Command::Check { world } => read::check(&world),
         Command::Info { world, json } => read::info(&world, json),

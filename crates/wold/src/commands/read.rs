@@ -72,7 +72,10 @@ pub(super) fn check(world: &Path) -> Result<()> {
             BakedWorld::open(baked).map_or_else(|fault| vec![fault], |world| world.check()),
         );
     }
-    faults.iter().for_each(|fault| eprintln!("error: {fault}"));
+    for same in wold_source::duplicate_assets(folder)? {
+eprintln!("warning: these duplicate assets should be one: {}\n  help: name the first everywhere, and delete the rest", same.join(", "));
+}
+faults.iter().for_each(|fault| eprintln!("error: {fault}"));
     match faults.len() {
         0 => eprintln!("{} has no faults", folder.display()),
         1 => bail!("{} has 1 fault", folder.display()),
@@ -98,7 +101,7 @@ pub(super) fn info(world: &Path, as_json: bool) -> Result<()> {
             "spacing_m": grid.spacing,
             "height_range_m": [low, high],
             "sectors": sectors,
-            "objects": 0,
+            "objects": manifest.objects, "zones": manifest.zones,
             "materials": materials,
             "bytes": {"heights": manifest.height_bytes, "total": total},
         });
@@ -109,7 +112,8 @@ pub(super) fn info(world: &Path, as_json: bool) -> Result<()> {
     writeln!(out, "north-west  {x},{z}")?;
     writeln!(out, "heights     {low:.3} to {high:.3} m")?;
     writeln!(out, "sectors     {sectors}")?;
-    writeln!(out, "materials   {}", materials.join(", "))?;
+    writeln!(out, "objects     {} in {} zones", manifest.objects, manifest.zones)?;
+writeln!(out, "materials   {}", materials.join(", "))?;
     Ok(writeln!(
         out,
         "baked       {}, with {} of finest heights",

@@ -2,10 +2,12 @@
 
 use bevy::input::mouse::{AccumulatedMouseMotion, AccumulatedMouseScroll};
 use bevy::prelude::*;
+use bevy_egui::input::EguiWantsInput;
 use bevy_wold::WorldAsset;
+use bevy_wold::panels::ResourcePanel;
 use bevy_wold::prelude::*;
 
-pub(super) const HELP: &str = "Drag: look | WASD, Q, E: move | Shift, wheel: speed | 1-6: views | Arrows: sun | P: print camera | Esc: quit";
+pub(super) const HELP: &str = "Drag: look | WASD, Q, E: move | Shift, wheel: speed | 1-6: views | Arrows: sun | R: resources | P: print camera | Esc: quit";
 
 const EYE_HEIGHT: f32 = 1.7;
 const RADIANS_PER_PIXEL: f32 = 0.0025;
@@ -33,18 +35,19 @@ pub(super) fn fly(
     camera: Single<(&mut Transform, &mut FlyCamera)>,
     (keys, buttons): (Res<ButtonInput<KeyCode>>, Res<ButtonInput<MouseButton>>),
     (motion, scroll): (Res<AccumulatedMouseMotion>, Res<AccumulatedMouseScroll>),
-    ground: Ground,
+    (ground, panel): (Ground, Res<EguiWantsInput>),
     time: Res<Time>,
 ) {
     let (mut transform, mut camera) = camera.into_inner();
-    if buttons.any_pressed([MouseButton::Left, MouseButton::Right]) {
+    let has_mouse = !panel.wants_any_pointer_input();
+if has_mouse && buttons.any_pressed([MouseButton::Left, MouseButton::Right]) {
         let (yaw, pitch, _) = transform.rotation.to_euler(EulerRot::YXZ);
         let turn = motion.delta * RADIANS_PER_PIXEL;
         transform.rotation =
             Quat::from_euler(EulerRot::YXZ, yaw - turn.x, (pitch - turn.y).clamp(-1.55, 1.55), 0.0);
     }
     camera.speed_doublings =
-        (camera.speed_doublings + 0.25 * scroll.delta.y.clamp(-1.0, 1.0)).clamp(-4.0, 6.0);
+        (camera.speed_doublings + 0.25 * f32::from(has_mouse) * scroll.delta.y.clamp(-1.0, 1.0)).clamp(-4.0, 6.0);
 
     let direction = transform.right() * axis(&keys, KeyCode::KeyA, KeyCode::KeyD)
         + transform.forward() * axis(&keys, KeyCode::KeyS, KeyCode::KeyW)
@@ -69,7 +72,8 @@ pub(super) fn shortcuts(
     worlds: Res<Assets<WorldAsset>>,
     mut terrain: ResMut<TerrainSettings>,
     mut sky: ResMut<SkySettings>,
-    mut exits: MessageWriter<AppExit>,
+    mut panel: ResMut<ResourcePanel>,
+mut exits: MessageWriter<AppExit>,
 ) {
     if let Some(&(_, view)) = VIEWS.iter().find(|(key, _)| keys.just_pressed(*key)) {
         terrain.show = view;
@@ -85,7 +89,8 @@ pub(super) fn shortcuts(
         sky.sun_elevation =
             (sky.sun_elevation + 20.0 * turn.y * time.delta_secs()).clamp(-10.0, 90.0);
     }
-    if keys.just_pressed(KeyCode::KeyP) {
+    panel.is_open ^= keys.just_pressed(KeyCode::KeyR);
+if keys.just_pressed(KeyCode::KeyP) {
         let [from, to] = [0.0, 100.0]
             .map(|ahead| origin.to_world(camera.translation + camera.forward() * ahead).to_array());
         println!("[[camera]]\nname = \"unnamed\"\nfrom = {from:.2?}\nto = {to:.2?}\n");

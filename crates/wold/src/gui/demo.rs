@@ -11,11 +11,6 @@ use super::scene::PoseArgs;
 use super::{Pose, shot, view};
 use crate::{open, values};
 
-const SEED: u32 = 1;
-
-/// Places on that seed's island, the first being where the viewer starts.
-const CAMERAS: &str = r#""#;
-
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Where the island is kept
@@ -30,17 +25,18 @@ pub(super) fn run(args: &Args) -> Result<()> {
     if !SourceWorld::exists(&args.folder) {
         eprintln!("generating an 8 km island in {}", args.folder.display());
         let mut island = NewWorld::default();
-        (island.size, island.seed, island.more_toml) = (8192.0, SEED, CAMERAS.into());
+        (island.size, island.seed) = (wold_sample::SIZE, wold_sample::SEED);
+(island.more_toml, island.files) = (wold_sample::CAMERAS.into(), wold_sample::files());
         wold_source::create(&args.folder, &island)?;
     }
     let world = open::baked(&args.folder)?;
     let first = PoseArgs::default().resolve(&world)?;
     if view::has_display() {
-        return view::open_window(&world, first, args.size, TerrainSettings::default());
+        return view::open_window(&world, first, args.size, Budgets::default());
     }
 
     eprintln!("there is no display, so here are pictures");
-    let mut stage = shot::studio(&world, args.size, TerrainSettings::default(), 0.0)?;
+    let mut stage = shot::studio(&world, args.size, Budgets::default(), DebugView::Lit, 0.0)?;
     let folder = args.folder.join("pictures");
     std::fs::create_dir_all(&folder).in_file(&folder)?;
     let cameras = &world.manifest().cameras;

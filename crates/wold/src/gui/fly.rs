@@ -25,7 +25,7 @@ pub(crate) struct Args {
     /// How long to fly; half as long again is spent standing still
     #[arg(long, value_name = "S", value_parser = values::not_negative, default_value = "20")]
     seconds: f64,
-    /// Memory for all pools together; at least 8 [default: 256]
+    /// Memory for all pools together; at least 8 [default: the world's budgets]
     #[arg(long, value_name = "MIB", value_parser = values::not_negative)]
     budget: Option<f64>,
     /// In pixels
@@ -55,6 +55,7 @@ pub struct FlightReport {
     draws: u32,
     triangles: u64,
     instances: u64,
+peak_objects: usize,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -65,14 +66,15 @@ struct Percentiles {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let settings = scene::settings(args.budget)?;
-    let folder = open::baked(&args.world)?.folder().to_owned();
+    let world = open::baked(&args.world)?;
+let (budgets, folder) = (scene::budgets(&world, args.budget)?, world.folder().to_owned());
+let budget_bytes = Pool::BUILT_IN.iter().map(|&pool| budgets.limits(pool, world.manifest()).hard).sum();
     let flight = Flight::new(&folder, args.speed, args.seconds)?;
     let start = Instant::now();
     let backend = if args.no_gpu { Backend::NoOp } else { Backend::Gpu };
     let mut stage =
-        Stage::new(&folder, args.size, backend, |app| show_world(app.insert_resource(settings)))?;
-    let report = fly(&mut stage, start, &flight, args.seconds)?;
+        Stage::new(&folder, args.size, backend, |app| show_world(app.insert_resource(budgets)))?;
+    let report = FlightReport { budget_bytes, ..fly(&mut stage, start, &flight, args.seconds)? };
 
     let mut out = stdout().lock();
     if args.json {
@@ -107,20 +109,15 @@ pub fn fly(
     flight: &Flight,
     seconds: f64,
 ) -> Result<FlightReport> {
-    let budget =
-        stage.app.world().get_resource::<TerrainSettings>().map(TerrainSettings::budget_bytes);
-    let mut report = FlightReport {
-        adapter: stage.adapter(),
-        budget_bytes: budget.unwrap_or(0),
-        ..FlightReport::default()
-    };
-    stage.look(flight.pose(0.0));
+    let has_world = stage.app.world().contains_resource::<TerrainSettings>();
+let mut report = FlightReport { adapter: stage.adapter(), ..FlightReport::default() };
+stage.look(flight.pose(0.0));
     stage.run_until(|stage| {
         let status = report.observe(stage);
-        stage.is_compiled() && (budget.is_none() || status.covers_world && status.draws > 0)
+        stage.is_compiled() && (!has_world || status.covers_world && status.draws > 0)
     })?;
     report.first_frame_ms = milliseconds(start.elapsed());
-    if budget.is_some() {
+    if has_world {
         stage.settle()?;
     }
     report.settled_ms = milliseconds(start.elapsed());
@@ -139,7 +136,7 @@ pub fn fly(
     report.frames = flying.len();
     report.frames_with_gaps = flying
         .iter()
-        .filter(|(_, status)| budget.is_some() && !(status.covers_world && status.draws > 0))
+        .filter(|(_, status)| has_world && !(status.covers_world && status.draws > 0))
         .count();
     report.draws = percentile(flying.iter().map(|frame| frame.1.draws.into()), 0.5) as u32;
     report.triangles = percentile(flying.iter().map(|frame| frame.1.triangles as f64), 0.5) as u64;
@@ -151,7 +148,8 @@ impl FlightReport {
         let status = stage.status();
         let rss = memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem as u64);
         self.peak_rss_bytes = self.peak_rss_bytes.max(rss);
-        self.peak_resident_bytes = self.peak_resident_bytes.max(status.resident_bytes);
+        self.peak_resident_bytes = self.peak_resident_bytes.max(status.resident_bytes + stage.objects().resident_bytes);
+self.peak_objects = self.peak_objects.max(stage.objects().spawned);
         status
     }
 

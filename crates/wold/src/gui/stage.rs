@@ -46,17 +46,16 @@ pub struct Stage {
 
 impl Stage {
     /// An app that reads assets from `folder`. `build` adds its plugins.
-    pub fn new(
-        folder: &Path,
-        [width, height]: [u32; 2],
-        backend: Backend,
-        build: impl FnOnce(&mut App),
-    ) -> Result<Self> {
+    pub fn new(folder: &Path, size: [u32; 2], backend: Backend, build: impl FnOnce(&mut App)) -> Result<Self> {
+Self::on(App::new(), folder, size, backend, build)
+}
+
+/// The same, on an app that may have asset sources of its own.
+pub fn on(mut app: App, folder: &Path, [width, height]: [u32; 2], backend: Backend, build: impl FnOnce(&mut App)) -> Result<Self> {
         let render_creation = match backend {
             Backend::Gpu => engine::find_adapter().map(|_| default())?,
             Backend::NoOp => engine::no_op_renderer()?,
         };
-        let mut app = App::new();
         app.add_plugins(
             engine::plugins(folder)?
                 .set(WindowPlugin {
@@ -126,7 +125,12 @@ impl Stage {
         world.query::<&TerrainStatus>().iter(world).next().copied().unwrap_or_default()
     }
 
-    /// Whether every shader that the latest frame asked for is ready.
+    /// How the objects are doing.
+pub fn objects(&self) -> ObjectStatus {
+self.app.world().get_resource().copied().unwrap_or_default()
+}
+
+/// Whether every shader that the latest frame asked for is ready.
     pub fn is_compiled(&self) -> bool {
         let render_world = self.app.sub_app(bevy::render::RenderApp).world();
         render_world.resource::<PipelineCache>().waiting_pipelines().next().is_none()
@@ -134,7 +138,7 @@ impl Stage {
 
     /// Runs frames until `done`.
     pub fn run_until(&mut self, mut done: impl FnMut(&mut Self) -> bool) -> Result<()> {
-        let mut deadline = (Instant::now() + PATIENCE, self.status());
+        let mut deadline = (Instant::now() + PATIENCE, (self.status(), self.objects()));
         loop {
             self.frame()?;
             let status = self.status();
@@ -144,8 +148,8 @@ impl Stage {
                 bail!(
                     "the world's coarsest ground cannot be read\n  help: run `wold bake --force` on the source world"
                 );
-            } else if status != deadline.1 {
-                deadline = (Instant::now() + PATIENCE, status);
+            } else if (status, self.objects()) != deadline.1 {
+deadline = (Instant::now() + PATIENCE, (status, self.objects()));
             }
             ensure!(
                 Instant::now() < deadline.0,
@@ -161,7 +165,7 @@ impl Stage {
         let mut calm = 0;
         let settled = self.run_until(|stage| {
             let status = stage.status();
-            calm = if status.is_settled && status.covers_world { calm + 1 } else { 0 };
+            calm = if status.is_settled && status.covers_world && stage.objects().is_settled { calm + 1 } else { 0 };
             calm == 3
         });
         self.activate(true);

@@ -6,6 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow, ensure};
 use bevy::prelude::*;
+use bevy_egui::input::egui_wants_any_keyboard_input;
+use bevy_wold::panels::{ResourcePanel, ResourcePanelPlugin};
 use bevy_wold::prelude::*;
 use wold_baked::BakedWorld;
 
@@ -26,16 +28,16 @@ pub(crate) struct Args {
     /// The window, in pixels
     #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
     size: [u32; 2],
-    /// Memory for the ground; at least 8 [default: 256]
+    /// Memory for all pools together; at least 8 [default: the world's budgets]
     #[arg(long, value_name = "MIB", value_parser = values::not_negative)]
     budget: Option<f64>,
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let settings = scene::settings(args.budget)?;
     let world = open::baked(&args.world)?;
+let budgets = scene::budgets(&world, args.budget)?;
     ensure!(has_display(), "there is no display\n  {NEEDS}");
-    open_window(&world, args.pose.resolve(&world)?, args.size, settings)
+    open_window(&world, args.pose.resolve(&world)?, args.size, budgets)
 }
 
 pub(super) fn has_display() -> bool {
@@ -47,7 +49,7 @@ pub(super) fn open_window(
     world: &BakedWorld,
     pose: Pose,
     size: [u32; 2],
-    settings: TerrainSettings,
+    budgets: Budgets,
 ) -> Result<()> {
     let is_software = engine::find_adapter()?.device_type == wgpu::DeviceType::Cpu;
     if is_software {
@@ -63,10 +65,12 @@ pub(super) fn open_window(
         .map_err(|cause| anyhow!("a window cannot be opened: {cause}\n  {NEEDS}"))?;
 
     let origin = WorldOrigin((pose.from.xz() / 256.0).round() * 256.0);
-    show_world(app.insert_resource(settings).insert_resource(origin));
-    app.add_systems(Update, (controls::fly, controls::shortcuts, show_statistics));
+    show_world(app.insert_resource(budgets).insert_resource(origin));
+    let keys = (controls::fly, controls::shortcuts).run_if(not(egui_wants_any_keyboard_input));
+app.add_plugins(ResourcePanelPlugin).add_systems(Update, (keys, show_statistics));
     let world = app.world_mut();
-    world.resource_mut::<SkySettings>().shadows = !is_software;
+    world.resource_mut::<ResourcePanel>().is_open = false;
+world.resource_mut::<SkySettings>().shadows = !is_software;
     let msaa = if is_software { Msaa::Off } else { Msaa::Sample4 };
     world.spawn((scene::camera(), pose.transform(origin), FlyCamera::default(), msaa));
     let corner = Node {
@@ -106,7 +110,7 @@ fn without_panic(work: impl FnOnce()) -> std::result::Result<(), String> {
 fn show_statistics(
     mut text: Single<&mut Text>,
     camera: Single<&Transform, With<FlyCamera>>,
-    status: Single<&TerrainStatus>,
+    (status, objects): (Single<&TerrainStatus>, Res<ObjectStatus>),
     (origin, settings): (Res<WorldOrigin>, Res<TerrainSettings>),
     time: Res<Time<Real>>,
     mut since: Local<(f32, u32)>,
@@ -118,13 +122,11 @@ fn show_statistics(
     let (seconds, frames) = std::mem::take(&mut *since);
     let at = origin.to_world(camera.translation);
     text.0 = format!(
-        "{:.1} ms | {}k triangles in {} draws | {} of {} MiB, {} loading | at {:.0},{:.0},{:.0} | {:?}\n{}",
+        "{:.1} ms | ground: {}k triangles in {} draws | {} objects | {} MiB, {} loading | at {:.0},{:.0},{:.0} | {:?}\n{}",
         1e3 * seconds / frames as f32,
         status.triangles / 1000,
         status.draws,
-        status.resident_bytes >> 20,
-        settings.budget_bytes() >> 20,
-        status.loading,
+        objects.spawned, (status.resident_bytes + objects.resident_bytes) >> 20, status.loading + objects.loading,
         at.x,
         at.y,
         at.z,

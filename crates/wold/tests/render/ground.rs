@@ -41,8 +41,8 @@ fn no_background_shows_through_in_mid_load_or_mid_morph_under_any_budget() {
         black_pixels(&outside) > 20_000,
         "background must be visible, or this test proves nothing"
     );
-    for budget in [TerrainSettings::MIN_BUDGET_BYTES, 24 << 20, 256 << 20] {
-        stage.app.world_mut().resource_mut::<TerrainSettings>().set_budget_bytes(budget).unwrap();
+    for budget in [Limits::MIN_TERRAIN_BYTES, 24 << 20, 256 << 20] {
+        stage.app.world_mut().resource_mut::<Budgets>().set(Pool::TERRAIN, Limits { soft: budget, hard: budget }).unwrap();
         stage.run_until(|stage| stage.status().covers_world).unwrap();
         for _ in 0..12 {
             let from = [lot(600.0, 1300.0), lot(70.0, 380.0), lot(600.0, 1300.0)];
@@ -185,9 +185,9 @@ fn a_world_can_be_baked_again_while_it_streams_and_then_despawned() {
     let mut stage = stage(&desk, "w/baked", [64, 64], DebugView::Coverage);
     settled_picture(&mut stage, pose([50.0, 90.0, 50.0], [50.0, 0.0, 50.0]));
     import(&desk, "w", &crags(1900).map(|height| height - 500.0), "");
-    stage.look(pose([1800.0, 60.0, 1800.0], [1800.0, 0.0, 1800.0]));
+    stage.look(pose([1600.0, 60.0, 1600.0], [1600.0, 0.0, 1600.0]));
     let ask = |ground: Ground| {
-        ground.height_f64(DVec2::splat(1800.0)).is_some_and(|height| height < -400.0)
+        ground.height_f64(DVec2::splat(1600.0)).is_some_and(|height| height < -400.0)
     };
     stage.run_until(|stage| stage.app.world_mut().run_system_once(ask).unwrap()).unwrap();
     stage.settle().unwrap();
