@@ -28,8 +28,13 @@ impl Files {
     /// A file's path in its source, and its bytes.
     pub(crate) async fn read(&self, within: &Path) -> Result<(PathBuf, Vec<u8>)> {
         let file = self.asset_path(within).path().to_owned();
-        let fault = |cause: String| Error::new(&file, cause, "bake the world again, and copy all of its folder");
-        let source = self.assets.get_source(self.manifest.source()).map_err(|error| fault(error.to_string()))?;
+        let fault = |cause: String| {
+            Error::new(&file, cause, "bake the world again, and copy all of its folder")
+        };
+        let source = self
+            .assets
+            .get_source(self.manifest.source())
+            .map_err(|error| fault(error.to_string()))?;
         let mut reader = source.reader().read(&file).await.map_err(|error| match error {
             AssetReaderError::NotFound(_) => fault("this baked file is missing".into()),
             _ => fault(error.to_string()),

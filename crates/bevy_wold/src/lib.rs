@@ -41,23 +41,28 @@ pub mod terrain;
 mod world;
 
 pub use budgets::{BudgetTooSmall, Budgets};
-pub use wold_stream::{Limits, Pool};
 pub use origin::{FloatingOrigin, IgnoreOrigin, OriginShifted, WorldOrigin};
+pub use wold_stream::{Limits, Pool};
 pub use world::{Viewer, WoldSystems, WoldWorld, WorldAsset, WorldPlugin};
 
 use bevy::app::{PluginGroup, PluginGroupBuilder};
 
 /// What most games need.
 pub mod prelude {
+    #[cfg(feature = "objects")]
+    pub use crate::objects::{
+        Change, ObjectChanged, ObjectId, ObjectSettings, ObjectSpawned, ObjectStatus, Objects,
+        Order, Save, SaveComponentExt, TeleportPolicy, WorldObject, ZoneLoaded, ZoneState,
+        ZoneUnloading,
+    };
     #[cfg(feature = "sky")]
     pub use crate::sky::{SkyPlugin, SkySettings};
     #[cfg(feature = "terrain")]
     pub use crate::terrain::{DebugView, Ground, TerrainSettings, TerrainStatus};
-    #[cfg(feature = "objects")]
-pub use crate::objects::{
-Change, ObjectChanged, ObjectId, ObjectSettings, ObjectSpawned, ObjectStatus, Objects, Order, Save, SaveComponentExt, TeleportPolicy, WorldObject, ZoneLoaded, ZoneState, ZoneUnloading,
-};
-pub use crate::{Budgets, Limits, Pool, FloatingOrigin, OriginShifted, Viewer, WoldPlugins, WoldWorld, WorldOrigin};
+    pub use crate::{
+        Budgets, FloatingOrigin, Limits, OriginShifted, Pool, Viewer, WoldPlugins, WoldWorld,
+        WorldOrigin,
+    };
 }
 
 /// All of Wold's plugins. Add them after Bevy's.
@@ -71,8 +76,8 @@ impl PluginGroup for WoldPlugins {
         let plugins = plugins.add(terrain::TerrainPlugin);
         #[cfg(feature = "sky")]
         let plugins = plugins.add(sky::SkyPlugin);
-#[cfg(feature = "objects")]
-let plugins = plugins.add(objects::ObjectPlugin);
+        #[cfg(feature = "objects")]
+        let plugins = plugins.add(objects::ObjectPlugin);
         plugins
     }
 }

@@ -15,7 +15,8 @@ impl Plugin for WorldPlugin {
     fn build(&self, app: &mut App) {
         app.init_asset::<WorldAsset>()
             .register_asset_loader(WorldLoader)
-            .init_resource::<WorldOrigin>().init_resource::<crate::Budgets>()
+            .init_resource::<WorldOrigin>()
+            .init_resource::<crate::Budgets>()
             .add_message::<OriginShifted>()
             .configure_sets(
                 PostUpdate,
@@ -33,8 +34,8 @@ impl Plugin for WorldPlugin {
 #[non_exhaustive]
 pub enum WoldSystems {
     /// Records the game's changes to objects, and spawns and despawns them, in `SpawnScene`.
-Objects,
-/// Moves the floating origin, in `PostUpdate` before transforms propagate.
+    Objects,
+    /// Moves the floating origin, in `PostUpdate` before transforms propagate.
     ShiftOrigin,
     /// Loads ground and chooses what to draw of it, in `PostUpdate` after transforms propagate.
     Stream,

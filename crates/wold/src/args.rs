@@ -40,28 +40,30 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  wold export island -o corner.tif --region 0,0,1000,1000")]
     Export(Export),
     /// Add an object, copying its model into the world, and print its id
-#[command(after_help = "Examples:\n  wold place island models/house.glb --at 4500,6200 --zone village\n  wold place island cottage --at 4520,6210 --yaw 90")]
-Place(Place),
-/// Remove an object
-#[command(after_help = "Example:\n  wold remove island 3f9a0c51d27e84b6")]
-Remove {
-/// A source folder
-world: PathBuf,
-/// As `place` printed it, or as its layer file has it
-id: String,
-},
-/// List what a zone needs, in the order of loading
-#[command(after_help = "Example:\n  wold deps island castle")]
-Deps {
-/// A source or baked folder
-world: PathBuf,
-/// With none, all zones together
-zone: Option<String>,
-/// Print one JSON document
-#[arg(long)]
-json: bool,
-},
-/// Turn a source world into what a game streams
+    #[command(
+        after_help = "Examples:\n  wold place island models/house.glb --at 4500,6200 --zone village\n  wold place island cottage --at 4520,6210 --yaw 90"
+    )]
+    Place(Place),
+    /// Remove an object
+    #[command(after_help = "Example:\n  wold remove island 3f9a0c51d27e84b6")]
+    Remove {
+        /// A source folder
+        world: PathBuf,
+        /// As `place` printed it, or as its layer file has it
+        id: String,
+    },
+    /// List what a zone needs, in the order of loading
+    #[command(after_help = "Example:\n  wold deps island castle")]
+    Deps {
+        /// A source or baked folder
+        world: PathBuf,
+        /// With none, all zones together
+        zone: Option<String>,
+        /// Print one JSON document
+        #[arg(long)]
+        json: bool,
+    },
+    /// Turn a source world into what a game streams
     #[command(after_help = "Example:\n  wold bake island -o my_game/assets/island")]
     Bake(Bake),
     /// List every fault in a source or baked world
@@ -197,25 +199,25 @@ pub(crate) struct Export {
 
 #[derive(Args)]
 pub(crate) struct Place {
-/// A source folder
-pub(crate) world: PathBuf,
-/// A .glb or .gltf file, or the name of a prefab
-pub(crate) model: PathBuf,
-/// X,Z to rest on the ground, or X,Y,Z
-#[arg(long, value_name = "X,Z", value_parser = values::place, allow_hyphen_values = true)]
-pub(crate) at: ([f64; 2], Option<f64>),
-/// Degrees anticlockwise, seen from above
-#[arg(long, value_name = "DEGREES", value_parser = number, allow_hyphen_values = true, default_value = "0")]
-pub(crate) yaw: f64,
-/// How many times its own size it is
-#[arg(long, value_name = "FACTOR", value_parser = positive, default_value = "1")]
-pub(crate) scale: f64,
-/// The layer, which is made if need be
-#[arg(long, value_name = "NAME", default_value = "objects")]
-pub(crate) layer: String,
-/// The zone, which is made if need be [default: whichever holds the place]
-#[arg(long, value_name = "NAME")]
-pub(crate) zone: Option<String>,
+    /// A source folder
+    pub(crate) world: PathBuf,
+    /// A .glb or .gltf file, or the name of a prefab
+    pub(crate) model: PathBuf,
+    /// X,Z to rest on the ground, or X,Y,Z
+    #[arg(long, value_name = "X,Z", value_parser = values::place, allow_hyphen_values = true)]
+    pub(crate) at: ([f64; 2], Option<f64>),
+    /// Degrees anticlockwise, seen from above
+    #[arg(long, value_name = "DEGREES", value_parser = number, allow_hyphen_values = true, default_value = "0")]
+    pub(crate) yaw: f64,
+    /// How many times its own size it is
+    #[arg(long, value_name = "FACTOR", value_parser = positive, default_value = "1")]
+    pub(crate) scale: f64,
+    /// The layer, which is made if need be
+    #[arg(long, value_name = "NAME", default_value = "objects")]
+    pub(crate) layer: String,
+    /// The zone, which is made if need be [default: whichever holds the place]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) zone: Option<String>,
 }
 
 #[derive(Args)]
@@ -234,9 +236,9 @@ pub(crate) struct Bake {
     /// Leave out materials, normals and colour, for a server
     #[arg(long)]
     pub(crate) heights_only: bool,
-/// Give placeholders to objects whose models are at fault, instead of failing
-#[arg(long)]
-pub(crate) keep_going: bool,
+    /// Give placeholders to objects whose models are at fault, instead of failing
+    #[arg(long)]
+    pub(crate) keep_going: bool,
     /// Print one JSON document
     #[arg(long)]
     pub(crate) json: bool,

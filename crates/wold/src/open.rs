@@ -32,33 +32,38 @@ pub(crate) fn bake_folder(source: &Path) -> PathBuf {
 /// Opens a baked world, or the bake of a source world after bringing it up to date. Objects whose
 /// models are at fault get a warning and a placeholder.
 pub(crate) fn baked(world: &Path) -> Result<BakedWorld> {
-up_to_date(world, true)
+    up_to_date(world, true)
 }
 
 /// The same as [`baked`], but any fault is an error.
 pub(crate) fn faultless(world: &Path) -> Result<BakedWorld> {
-up_to_date(world, false)
+    up_to_date(world, false)
 }
 
 fn up_to_date(world: &Path, keep_going: bool) -> Result<BakedWorld> {
-let folder = folder(world);
-if is_baked(folder) {
-return BakedWorld::open(folder);
-}
-let (source, output, mut options) = (SourceWorld::open(folder)?, bake_folder(folder), BakeOptions::default());
-options.keep_going = keep_going;
-let report = with_bar(|progress| wold_bake::bake(&source, &output, options, progress))?;
-report.faults.iter().for_each(|fault| eprintln!("warning: {fault}"));
-if report.sectors_baked + report.zones_baked > 0 {
-eprintln!("{}", summary(&report));
-}
-BakedWorld::open(output)
+    let folder = folder(world);
+    if is_baked(folder) {
+        return BakedWorld::open(folder);
+    }
+    let (source, output, mut options) =
+        (SourceWorld::open(folder)?, bake_folder(folder), BakeOptions::default());
+    options.keep_going = keep_going;
+    let report = with_bar(|progress| wold_bake::bake(&source, &output, options, progress))?;
+    report.faults.iter().for_each(|fault| eprintln!("warning: {fault}"));
+    if report.sectors_baked + report.zones_baked > 0 {
+        eprintln!("{}", summary(&report));
+    }
+    BakedWorld::open(output)
 }
 
 pub(crate) fn summary(report: &BakeReport) -> String {
-let sectors = format!("baked {} of {} sectors", report.sectors_baked, report.sectors_baked + report.sectors_reused);
-match report.zones_baked + report.zones_reused {
-0 => sectors,
-zones => format!("{sectors} and {} of {zones} zones", report.zones_baked),
-}
+    let sectors = format!(
+        "baked {} of {} sectors",
+        report.sectors_baked,
+        report.sectors_baked + report.sectors_reused
+    );
+    match report.zones_baked + report.zones_reused {
+        0 => sectors,
+        zones => format!("{sectors} and {} of {zones} zones", report.zones_baked),
+    }
 }

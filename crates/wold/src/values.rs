@@ -34,8 +34,10 @@ pub(crate) fn numbers<const N: usize>(text: &str) -> Parsed<[f64; N]> {
 
 /// X and Z, and Y if it is given.
 pub(crate) fn place(text: &str) -> Parsed<([f64; 2], Option<f64>)> {
-let with_height = numbers(text).map(|[x, y, z]| ([x, z], Some(y)));
-with_height.or_else(|_| numbers(text).map(|at| (at, None))).map_err(|_| format!("`{text}` is not X,Z or X,Y,Z"))
+    let with_height = numbers(text).map(|[x, y, z]| ([x, z], Some(y)));
+    with_height
+        .or_else(|_| numbers(text).map(|at| (at, None)))
+        .map_err(|_| format!("`{text}` is not X,Z or X,Y,Z"))
 }
 
 pub(crate) fn range(text: &str) -> Parsed<[f64; 2]> {

@@ -17,7 +17,7 @@ pub(crate) struct Index {
     pub(crate) tiles: BTreeMap<TileKey, TileEntry>,
     /// By the id of all that went into each.
     pub(crate) textures: BTreeMap<ContentId, TextureEntry>,
-pub(crate) objects: ObjectIndex,
+    pub(crate) objects: ObjectIndex,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -55,7 +55,8 @@ impl Index {
         let tiles = self.tiles.values().map(|entry| entry.file);
         tiles
             .chain(self.textures.values().map(|entry| entry.file))
-            .chain(self.objects.files()).map(|file| (file.id, file.bytes))
+            .chain(self.objects.files())
+            .map(|file| (file.id, file.bytes))
             .collect()
     }
 }

@@ -12,8 +12,8 @@ mod tiles;
 
 use std::path::Path;
 
-use wold_baked::{BakedWorld, Manifest};
 use wold_baked::format::Kind;
+use wold_baked::{BakedWorld, Manifest};
 use wold_core::{Error, Progress, Result};
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld};
@@ -33,8 +33,8 @@ pub struct BakeOptions {
     pub force: bool,
     /// Leave out materials, normals and colour, for a server.
     pub heights_only: bool,
-/// Give placeholders to objects whose models or prefabs are at fault, instead of failing.
-pub keep_going: bool,
+    /// Give placeholders to objects whose models or prefabs are at fault, instead of failing.
+    pub keep_going: bool,
 }
 
 /// What a bake did.
@@ -45,12 +45,12 @@ pub struct BakeReport {
     pub sectors_baked: u64,
     /// Sectors that were up to date.
     pub sectors_reused: u64,
-/// Zones that were made anew.
-pub zones_baked: u64,
-/// Zones that were up to date.
-pub zones_reused: u64,
-/// What [`BakeOptions::keep_going`] passed over.
-pub faults: Vec<Error>,
+    /// Zones that were made anew.
+    pub zones_baked: u64,
+    /// Zones that were up to date.
+    pub zones_reused: u64,
+    /// What [`BakeOptions::keep_going`] passed over.
+    pub faults: Vec<Error>,
 }
 
 /// Brings the baked world in `folder` up to date, on the current rayon thread pool.
@@ -62,27 +62,44 @@ pub fn bake(
 ) -> Result<BakeReport> {
     let _no_saves = world.lock_for_reading();
     let sources = materials::sources(world, options.heights_only)?;
-    let fingerprints = if options.force { Fingerprints::forgotten(world.folder()) } else { Fingerprints::recall(world.folder()) };
-let layers = Layers::open(world, &fingerprints).map_err(|mut faults| faults.swap_remove(0))?;
-let store = Store::open(folder)?;
-let old = if options.force { Index::default() } else { Index::of_last_bake(&store) };
-let inputs = Inputs { world, layers: &layers, fingerprints: &fingerprints, store: Some(&store), old: &old.objects, progress };
-let baked = bake_into(&store, &inputs, &sources, &old, options);
-fingerprints.keep();
-if baked.is_err() {
+    let fingerprints = if options.force {
+        Fingerprints::forgotten(world.folder())
+    } else {
+        Fingerprints::recall(world.folder())
+    };
+    let layers = Layers::open(world, &fingerprints).map_err(|mut faults| faults.swap_remove(0))?;
+    let store = Store::open(folder)?;
+    let old = if options.force { Index::default() } else { Index::of_last_bake(&store) };
+    let inputs = Inputs {
+        world,
+        layers: &layers,
+        fingerprints: &fingerprints,
+        store: Some(&store),
+        old: &old.objects,
+        progress,
+    };
+    let baked = bake_into(&store, &inputs, &sources, &old, options);
+    fingerprints.keep();
+    if baked.is_err() {
         store.roll_back();
     }
     baked
 }
 
-fn bake_into(store: &Store, inputs: &Inputs, sources: &[materials::Source], old: &Index, options: BakeOptions) -> Result<BakeReport> {
-let Inputs { world, progress, .. } = *inputs;
-// Models come first, since their faults are the likeliest and the ground takes longest.
-let library = objects::Library::gather(inputs)?;
-if let Some(fault) = library.faults.first().filter(|_| !options.keep_going) {
-return Err(fault.clone());
-}
-let materials = materials::bake(sources, store, old)?;
+fn bake_into(
+    store: &Store,
+    inputs: &Inputs,
+    sources: &[materials::Source],
+    old: &Index,
+    options: BakeOptions,
+) -> Result<BakeReport> {
+    let Inputs { world, progress, .. } = *inputs;
+    // Models come first, since their faults are the likeliest and the ground takes longest.
+    let library = objects::Library::gather(inputs)?;
+    if let Some(fault) = library.faults.first().filter(|_| !options.keep_going) {
+        return Err(fault.clone());
+    }
+    let materials = materials::bake(sources, store, old)?;
     let palette: Vec<[f32; 3]> = materials.baked.iter().map(|material| material.color).collect();
     let terrain = tiles::bake(world, &palette, store, old, progress)?;
 
@@ -103,17 +120,17 @@ let materials = materials::bake(sources, store, old)?;
 
     manifest.budgets = world.budgets();
 
-let mut report = terrain.report;
-let ground = BakedWorld::new(store.folder(), manifest.clone());
-let objects = objects::bake(inputs, store, library, (&ground, &terrain.entries), &mut report)?;
-if let Some(fault) = report.faults.first().filter(|_| !options.keep_going) {
-return Err(fault.clone());
-}
-(manifest.objects, manifest.zones) = objects.counts();
-manifest.catalogue = objects.catalogue.map(|file| file.id);
+    let mut report = terrain.report;
+    let ground = BakedWorld::new(store.folder(), manifest.clone());
+    let objects = objects::bake(inputs, store, library, (&ground, &terrain.entries), &mut report)?;
+    if let Some(fault) = report.faults.first().filter(|_| !options.keep_going) {
+        return Err(fault.clone());
+    }
+    (manifest.objects, manifest.zones) = objects.counts();
+    manifest.catalogue = objects.catalogue.map(|file| file.id);
 
-let index = Index { tiles: terrain.entries, textures: materials.entries, objects };
-let mut files = index.files();
+    let index = Index { tiles: terrain.entries, textures: materials.entries, objects };
+    let mut files = index.files();
     let own = store.put(Kind::Index, index.encode())?;
     files.insert(own.id, own.bytes);
     manifest.index = Some(own.id);
@@ -127,7 +144,7 @@ pub fn check(folder: &Path) -> Vec<Error> {
     let mut faults = SourceWorld::check(folder);
     if let Ok(world) = SourceWorld::open(folder) {
         faults.extend(materials::check(&world));
-faults.extend(objects::check(&world));
+        faults.extend(objects::check(&world));
     }
     faults
 }

@@ -62,37 +62,42 @@ impl Store {
 
     /// Whether a file of the last bake is still whole. Only one touched since then is read.
     pub(crate) fn has(&self, kind: Kind, stored: Stored) -> bool {
-self.has_as(kind.extension(), stored)
-}
+        self.has_as(kind.extension(), stored)
+    }
 
-pub(crate) fn has_as(&self, extension: &str, stored: Stored) -> bool {
-let path = self.folder.join(data_path(stored.id, extension));
-let Ok(file) = fs::metadata(&path) else { return false };
-let is_untouched = file.modified().is_ok_and(|modified| Some(modified) < self.last_bake);
-let is_sound = || fs::read(&path).is_ok_and(|bytes| verify(&bytes, &path, stored.id).is_ok());
-file.len() == u64::from(stored.bytes) && (is_untouched || is_sound())
-}
+    pub(crate) fn has_as(&self, extension: &str, stored: Stored) -> bool {
+        let path = self.folder.join(data_path(stored.id, extension));
+        let Ok(file) = fs::metadata(&path) else { return false };
+        let is_untouched = file.modified().is_ok_and(|modified| Some(modified) < self.last_bake);
+        let is_sound =
+            || fs::read(&path).is_ok_and(|bytes| verify(&bytes, &path, stored.id).is_ok());
+        file.len() == u64::from(stored.bytes) && (is_untouched || is_sound())
+    }
 
-pub(crate) fn folder(&self) -> &Path {
-&self.folder
-}
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
+    }
 
-pub(crate) fn get<T: Packed>(&self, id: ContentId) -> Result<T> {
-let (file, bytes) = self.read(T::KIND, id)?;
-T::decode(&bytes, &file, id)
-}
+    pub(crate) fn get<T: Packed>(&self, id: ContentId) -> Result<T> {
+        let (file, bytes) = self.read(T::KIND, id)?;
+        T::decode(&bytes, &file, id)
+    }
 
-pub(crate) fn pack<T: Packed>(&self, value: &T) -> Result<Stored> {
-self.put(T::KIND, value.encode())
-}
+    pub(crate) fn pack<T: Packed>(&self, value: &T) -> Result<Stored> {
+        self.put(T::KIND, value.encode())
+    }
 
-pub(crate) fn put(&self, kind: Kind, encoded: (Vec<u8>, ContentId)) -> Result<Stored> {
-self.put_as(kind.extension(), encoded)
-}
+    pub(crate) fn put(&self, kind: Kind, encoded: (Vec<u8>, ContentId)) -> Result<Stored> {
+        self.put_as(kind.extension(), encoded)
+    }
 
-pub(crate) fn put_as(&self, extension: &str, (bytes, id): (Vec<u8>, ContentId)) -> Result<Stored> {
-let file = self.folder.join(data_path(id, extension));
-let old = fs::read(&file).ok();
+    pub(crate) fn put_as(
+        &self,
+        extension: &str,
+        (bytes, id): (Vec<u8>, ContentId),
+    ) -> Result<Stored> {
+        let file = self.folder.join(data_path(id, extension));
+        let old = fs::read(&file).ok();
         if old.as_ref() != Some(&bytes) {
             replace_file(&file, &bytes).or_else(|_| {
                 file.parent().map_or(Ok(()), fs::create_dir_all).in_file(&file)?;

@@ -89,7 +89,8 @@ pub(crate) fn bake(
         entries: baker.entries.into_inner().unwrap_or_else(PoisonError::into_inner),
         report: BakeReport {
             sectors_baked,
-            sectors_reused: baker.sectors_seen.into_inner() - sectors_baked, ..BakeReport::default()
+            sectors_reused: baker.sectors_seen.into_inner() - sectors_baked,
+            ..BakeReport::default()
         },
     })
 }

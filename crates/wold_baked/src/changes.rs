@@ -8,7 +8,8 @@ use std::path::Path;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use wold_core::{Error, FileFormat, IoContext, ObjectId, Placement, Properties, Result};
 
-const SAVE: FileFormat = FileFormat { magic: *b"WOLDSAVE", version: 1, name: "save", mend: "load an earlier save" };
+const SAVE: FileFormat =
+    FileFormat { magic: *b"WOLDSAVE", version: 1, name: "save", mend: "load an earlier save" };
 
 /// One thing that a game did to an object. Applying one twice does no more than once.
 ///
@@ -63,7 +64,11 @@ pub enum Change {
 impl Change {
     /// The object that it is about.
     pub fn id(&self) -> ObjectId {
-        let (Self::Place { id, .. } | Self::Adopt { id, .. } | Self::Move { id, .. } | Self::Destroy { id } | Self::Component { id, .. }) = self;
+        let (Self::Place { id, .. }
+        | Self::Adopt { id, .. }
+        | Self::Move { id, .. }
+        | Self::Destroy { id }
+        | Self::Component { id, .. }) = self;
         *id
     }
 }
@@ -110,21 +115,30 @@ impl Save {
         let mut record = self.records.remove(&id).unwrap_or_default();
         let is_placed = matches!(record.origin, Origin::Placed(_));
         match change.clone() {
-            Change::Place { placement, .. } | Change::Adopt { placement, .. } | Change::Move { placement, .. } if !placement.is_finite() => {}
-            Change::Place { prefab, placement, .. } if is_placed || record.origin == Origin::Baked => {
+            Change::Place { placement, .. }
+            | Change::Adopt { placement, .. }
+            | Change::Move { placement, .. }
+                if !placement.is_finite() => {}
+            Change::Place { prefab, placement, .. }
+                if is_placed || record.origin == Origin::Baked =>
+            {
                 (record.origin, record.placement) = (Origin::Placed(prefab), Some(placement));
             }
             // The id is a baked object's, which must not come back when this one goes.
             Change::Place { prefab, placement, .. } => {
-                (record.origin, record.placement) = (Origin::Adopted(prefab, Properties::new()), Some(placement));
+                (record.origin, record.placement) =
+                    (Origin::Adopted(prefab, Properties::new()), Some(placement));
             }
             _ if record.origin == Origin::Destroyed => {}
             Change::Adopt { prefab, properties, placement, .. } => {
-                (record.origin, record.placement) = (Origin::Adopted(prefab, properties), Some(placement));
+                (record.origin, record.placement) =
+                    (Origin::Adopted(prefab, properties), Some(placement));
             }
             Change::Move { placement, .. } => record.placement = Some(placement),
             Change::Destroy { .. } if is_placed => return,
-            Change::Destroy { .. } => record = Record { origin: Origin::Destroyed, ..Record::default() },
+            Change::Destroy { .. } => {
+                record = Record { origin: Origin::Destroyed, ..Record::default() }
+            }
             Change::Component { name, value, .. } => _ = record.components.insert(name, value),
         }
         if record != Record::default() {
@@ -139,11 +153,19 @@ impl Save {
                 (Origin::Destroyed, _) => Some(Change::Destroy { id }),
                 (_, None) => None,
                 (Origin::Baked, Some(placement)) => Some(Change::Move { id, placement }),
-                (Origin::Placed(prefab), Some(placement)) => Some(Change::Place { id, prefab, placement }),
-                (Origin::Adopted(prefab, properties), Some(placement)) => Some(Change::Adopt { id, prefab, properties, placement }),
+                (Origin::Placed(prefab), Some(placement)) => {
+                    Some(Change::Place { id, prefab, placement })
+                }
+                (Origin::Adopted(prefab, properties), Some(placement)) => {
+                    Some(Change::Adopt { id, prefab, properties, placement })
+                }
             };
             let components = record.components.clone().into_iter();
-            first.into_iter().chain(components.map(move |(name, value)| Change::Component { id, name, value }))
+            first.into_iter().chain(components.map(move |(name, value)| Change::Component {
+                id,
+                name,
+                value,
+            }))
         })
     }
 
@@ -169,9 +191,15 @@ impl Save {
         let file = file.as_ref();
         match fs::read(file) {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
-            old => _ = Self::from_bytes(&old.in_file(file)?, file).map_err(|error| {
-                Error::new(file, format!("it was not overwritten, since {}", error.cause), "move it away, or save under another name")
-            })?,
+            old => {
+                _ = Self::from_bytes(&old.in_file(file)?, file).map_err(|error| {
+                    Error::new(
+                        file,
+                        format!("it was not overwritten, since {}", error.cause),
+                        "move it away, or save under another name",
+                    )
+                })?
+            }
         }
         let part = file.with_extension(format!("{}.part", ObjectId::random()));
         let write = || {
@@ -192,7 +220,8 @@ impl Serialize for Save {
 
 impl<'de> Deserialize<'de> for Save {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        Self::from_bytes(&Vec::deserialize(deserializer)?, "the embedded save").map_err(de::Error::custom)
+        Self::from_bytes(&Vec::deserialize(deserializer)?, "the embedded save")
+            .map_err(de::Error::custom)
     }
 }
 
@@ -210,7 +239,12 @@ mod tests {
             Change::Component { id: hut, name: "Health".into(), value: Some("7".into()) },
             Change::Move { id: hut, placement: at(2.0) },
             Change::Move { id: hut, placement: at(f64::NAN) },
-            Change::Adopt { id: well, prefab: "well".into(), properties: Properties::new(), placement: at(3.0) },
+            Change::Adopt {
+                id: well,
+                prefab: "well".into(),
+                properties: Properties::new(),
+                placement: at(3.0),
+            },
             Change::Destroy { id: gate },
             Change::Move { id: gate, placement: at(4.0) },
             Change::Place { id: shed, prefab: "hut".into(), placement: at(5.0) },
@@ -229,7 +263,9 @@ mod tests {
         let save = sum(changes());
         assert_eq!(save.changes().count(), 4);
         assert_eq!(save.records[&ObjectId::new("hut")].placement.unwrap().position.x, 2.0);
-        let sent = save.changes().map(|change| serde_json::from_str(&serde_json::to_string(&change).unwrap()).unwrap());
+        let sent = save
+            .changes()
+            .map(|change| serde_json::from_str(&serde_json::to_string(&change).unwrap()).unwrap());
         assert_eq!(sum(sent), save);
         let embedded = serde_json::to_string(&("level 3", &save)).unwrap();
         assert_eq!(serde_json::from_str::<(String, Save)>(&embedded).unwrap().1, save);
@@ -237,7 +273,10 @@ mod tests {
 
     #[test]
     fn the_first_version_still_loads() {
-        assert_eq!(Save::from_bytes(include_bytes!("../tests/version_1.woldsave"), "").unwrap(), sum(changes()));
+        assert_eq!(
+            Save::from_bytes(include_bytes!("../tests/version_1.woldsave"), "").unwrap(),
+            sum(changes())
+        );
     }
 
     #[test]
@@ -247,7 +286,9 @@ mod tests {
         Save::default().write(&file).unwrap();
         save.write(&file).unwrap();
         assert_eq!(Save::read(&file).unwrap(), save);
-        if let Some(pin) = std::env::var_os("PINSAVE") { fs::write(pin, &bytes).unwrap(); }
+        if let Some(pin) = std::env::var_os("PINSAVE") {
+            fs::write(pin, &bytes).unwrap();
+        }
         for length in 0..bytes.len() {
             fs::write(&file, &bytes[..length]).unwrap();
             assert_eq!(Save::read(&file).unwrap_err().file, file);

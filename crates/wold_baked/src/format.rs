@@ -32,50 +32,50 @@ pub enum Kind {
     /// A [`GroundTexture`].
     Texture,
     /// What the next bake needs to know. Games do not read it.
-Index,
-/// The zones, prefabs and resources of a world.
-Catalogue,
-/// A zone's objects.
-Zone,
-/// What a zone looks like from far away.
-StandIn,
-/// A model's nodes, skins and animations.
-Model,
-/// Vertices and indices, at each level of detail.
-Geometry,
-/// A model's material.
-Material,
-/// A model's texture.
-Image,
+    Index,
+    /// The zones, prefabs and resources of a world.
+    Catalogue,
+    /// A zone's objects.
+    Zone,
+    /// What a zone looks like from far away.
+    StandIn,
+    /// A model's nodes, skins and animations.
+    Model,
+    /// Vertices and indices, at each level of detail.
+    Geometry,
+    /// A model's material.
+    Material,
+    /// A model's texture.
+    Image,
 }
 
 impl Kind {
-/// What the names of its files end in.
-pub fn extension(self) -> &'static str {
-match self {
-Self::Tile => "wtile",
-Self::Texture => "wtex",
-Self::Index => "windex",
-Self::Catalogue => "wcat",
-Self::Zone => "wzone",
-Self::StandIn => "wfar",
-Self::Model => "wmodel",
-Self::Geometry => "wgeo",
-Self::Material => "wmat",
-Self::Image => "ktx2",
-}
-}
+    /// What the names of its files end in.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Tile => "wtile",
+            Self::Texture => "wtex",
+            Self::Index => "windex",
+            Self::Catalogue => "wcat",
+            Self::Zone => "wzone",
+            Self::StandIn => "wfar",
+            Self::Model => "wmodel",
+            Self::Geometry => "wgeo",
+            Self::Material => "wmat",
+            Self::Image => "ktx2",
+        }
+    }
 
-/// The path of the file with this content, from the manifest's folder.
-pub fn path(self, id: ContentId) -> PathBuf {
-data_path(id, self.extension())
-}
+    /// The path of the file with this content, from the manifest's folder.
+    pub fn path(self, id: ContentId) -> PathBuf {
+        data_path(id, self.extension())
+    }
 }
 
 /// The path of any file in the data folder, from the manifest's folder.
 pub fn data_path(id: ContentId, extension: &str) -> PathBuf {
-let name = id.to_string();
-format!("{DATA_FOLDER}/{}/{name}.{extension}", &name[..1]).into()
+    let name = id.to_string();
+    format!("{DATA_FOLDER}/{}/{name}.{extension}", &name[..1]).into()
 }
 
 /// All that is known of a baked world before its tiles load.
@@ -97,14 +97,14 @@ pub struct Manifest {
     /// The tiles of [`Grid::roots`], in that order.
     pub roots: Vec<ContentId>,
     /// Its zones, prefabs and resources, if it has any.
-pub catalogue: Option<ContentId>,
-/// How many objects it has.
-pub objects: u64,
-/// How many zones it has.
-pub zones: u64,
-/// The limits that it sets, by the name of their pool.
-pub budgets: BTreeMap<String, Limits>,
-/// The bake's own index.
+    pub catalogue: Option<ContentId>,
+    /// How many objects it has.
+    pub objects: u64,
+    /// How many zones it has.
+    pub zones: u64,
+    /// The limits that it sets, by the name of their pool.
+    pub budgets: BTreeMap<String, Limits>,
+    /// The bake's own index.
     pub index: Option<ContentId>,
     /// The bytes that the heights of the finest level take.
     pub height_bytes: u64,
@@ -146,19 +146,23 @@ impl Manifest {
             materials: Vec::new(),
             texture_size: 1,
             roots,
-            catalogue: None, objects: 0, zones: 0, budgets: BTreeMap::new(), index: None,
+            catalogue: None,
+            objects: 0,
+            zones: 0,
+            budgets: BTreeMap::new(),
+            index: None,
             height_bytes: 0,
             data_bytes: 0,
         }
     }
 
     /// A pool's limits, unless a game sets others.
-pub fn limits(&self, pool: Pool) -> Limits {
-self.budgets.get(pool.name()).copied().unwrap_or(pool.default_limits())
-}
+    pub fn limits(&self, pool: Pool) -> Limits {
+        self.budgets.get(pool.name()).copied().unwrap_or(pool.default_limits())
+    }
 
-/// The bytes of its file.
-pub fn encode(&self) -> Vec<u8> {
+    /// The bytes of its file.
+    pub fn encode(&self) -> Vec<u8> {
         MANIFEST.encode(self).0
     }
 

@@ -38,7 +38,7 @@ struct Store {
     /// Loading and resident tiles. Each one's ancestors are resident.
     held: KeyMap<Held>,
     free_slots: Vec<u32>,
-cancelled: Vec<TileKey>,
+    cancelled: Vec<TileKey>,
 }
 
 #[derive(Debug)]
@@ -56,9 +56,9 @@ impl TerrainStream {
     pub fn new(manifest: &Manifest, capacity: u32, tile_bytes: u64) -> Self {
         let capacity = capacity.max(Self::MIN_CAPACITY);
         let tile_bytes = tile_bytes.max(1);
-let (mut streamer, bytes) = (Streamer::default(), u64::from(capacity) * tile_bytes);
-streamer.set_limits(Pool::TERRAIN, Limits { soft: bytes, hard: bytes });
-Self {
+        let (mut streamer, bytes) = (Streamer::default(), u64::from(capacity) * tile_bytes);
+        streamer.set_limits(Pool::TERRAIN, Limits { soft: bytes, hard: bytes });
+        Self {
             grid: manifest.grid,
             tile_bytes,
             streamer,
@@ -67,7 +67,7 @@ Self {
                 roots: manifest.grid.roots().zip(manifest.roots.iter().copied()).collect(),
                 held: KeyMap::default(),
                 free_slots: (0..capacity).rev().collect(),
-cancelled: Vec::new(),
+                cancelled: Vec::new(),
             },
         }
     }
@@ -92,7 +92,8 @@ cancelled: Vec::new(),
             Cost { pool: Pool::TERRAIN, bytes, needs }
         });
         self.store.cancelled.clear();
-        let mut backend = Loads { store: &mut self.store, selection: &self.selection, started: Vec::new() };
+        let mut backend =
+            Loads { store: &mut self.store, selection: &self.selection, started: Vec::new() };
         self.streamer.update(now, &mut backend);
         backend.started
     }
@@ -212,19 +213,19 @@ impl Backend<TileKey> for Loads<'_> {
     }
 
     fn cancel(&mut self, key: TileKey) {
-self.store.cancelled.push(key);
-}
+        self.store.cancelled.push(key);
+    }
 
-/// The worker has uploaded it already.
-fn create(&mut self, _: TileKey, _: u64) -> bool {
-true
-}
+    /// The worker has uploaded it already.
+    fn create(&mut self, _: TileKey, _: u64) -> bool {
+        true
+    }
 
-fn unload(&mut self, key: TileKey) {
-self.store.release(key);
-}
+    fn unload(&mut self, key: TileKey) {
+        self.store.release(key);
+    }
 
-fn in_use(&self, key: TileKey) -> bool {
-self.selection.uses(key)
-}
+    fn in_use(&self, key: TileKey) -> bool {
+        self.selection.uses(key)
+    }
 }

@@ -34,15 +34,20 @@ impl BakedWorld {
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let file = folder.as_ref().join(MANIFEST_FILE);
         Ok(Self::new(folder.as_ref(), Manifest::decode(&read(&file)?, &file)?))
-}
+    }
 
-/// The world that `manifest` describes, which need not be in `folder` yet.
-#[doc(hidden)]
-pub fn new(folder: &Path, manifest: Manifest) -> Self {
-Self { folder: folder.to_owned(), manifest, tiles: Cache::new(DEFAULT_CACHED_TILES), faults: Mutex::default() }
-}
+    /// The world that `manifest` describes, which need not be in `folder` yet.
+    #[doc(hidden)]
+    pub fn new(folder: &Path, manifest: Manifest) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            manifest,
+            tiles: Cache::new(DEFAULT_CACHED_TILES),
+            faults: Mutex::default(),
+        }
+    }
 
-/// Keeps up to this many tiles in memory, at about half a mebibyte each.
+    /// Keeps up to this many tiles in memory, at about half a mebibyte each.
     #[must_use]
     pub fn with_cached_tiles(self, count: usize) -> Self {
         Self { tiles: Cache::new(count), ..self }
@@ -111,27 +116,30 @@ Self { folder: folder.to_owned(), manifest, tiles: Cache::new(DEFAULT_CACHED_TIL
     }
 
     /// Its zones, prefabs and resources.
-#[doc(hidden)]
-pub fn catalogue(&self) -> Result<Catalogue> {
-self.manifest.catalogue.map_or(Ok(Catalogue::default()), |id| self.read(id))
-}
+    #[doc(hidden)]
+    pub fn catalogue(&self) -> Result<Catalogue> {
+        self.manifest.catalogue.map_or(Ok(Catalogue::default()), |id| self.read(id))
+    }
 
-/// One of the files that the catalogue names.
-#[doc(hidden)]
-pub fn read<T: Packed>(&self, id: ContentId) -> Result<T> {
-let file = self.folder.join(T::KIND.path(id));
-T::decode(&read(&file)?, &file, id)
-}
+    /// One of the files that the catalogue names.
+    #[doc(hidden)]
+    pub fn read<T: Packed>(&self, id: ContentId) -> Result<T> {
+        let file = self.folder.join(T::KIND.path(id));
+        T::decode(&read(&file)?, &file, id)
+    }
 
-fn check_objects(&self) -> Vec<Error> {
-let check = |(id, path): (ContentId, PathBuf)| {
-let file = self.folder.join(path);
-read(&file).and_then(|bytes| verify(&bytes, &file, id)).err()
-};
-self.catalogue().map_or_else(|fault| vec![fault], |catalogue| catalogue.files().into_iter().filter_map(check).collect())
-}
+    fn check_objects(&self) -> Vec<Error> {
+        let check = |(id, path): (ContentId, PathBuf)| {
+            let file = self.folder.join(path);
+            read(&file).and_then(|bytes| verify(&bytes, &file, id)).err()
+        };
+        self.catalogue().map_or_else(
+            |fault| vec![fault],
+            |catalogue| catalogue.files().into_iter().filter_map(check).collect(),
+        )
+    }
 
-fn read_tile(&self, key: TileKey, id: ContentId) -> Result<Node> {
+    fn read_tile(&self, key: TileKey, id: ContentId) -> Result<Node> {
         let file = self.folder.join(Kind::Tile.path(id));
         let (mut tile, children) = TileFile::decode(&read(&file)?, &file, id, key.level)?;
         tile.drop_maps();

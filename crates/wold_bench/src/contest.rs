@@ -72,9 +72,9 @@ pub(crate) fn fly(contestant: Contestant, baked: &Path, unlit: bool) -> Result<(
         }
     })?;
     let scene = stage.app.world_mut();
-// Multisampling makes a software driver take 40 s over the chunks' tiny triangles, which no GPU would.
-scene.entity_mut(stage.camera).insert(Msaa::Off);
-scene.spawn((
+    // Multisampling makes a software driver take 40 s over the chunks' tiny triangles, which no GPU would.
+    scene.entity_mut(stage.camera).insert(Msaa::Off);
+    scene.spawn((
         DirectionalLight { illuminance: 5000.0, ..default() },
         Transform::default().looking_to(vec3(0.7, -0.5, -0.5), Vec3::Y),
     ));

@@ -25,10 +25,10 @@ struct Args {
     #[arg(long, hide = true)]
     world: Option<PathBuf>,
     #[arg(long, hide = true)]
-unlit: bool,
-/// Enter the zone of a source world, in this process
-#[arg(long, hide = true, requires = "world")]
-enter: Option<zone::Loader>,
+    unlit: bool,
+    /// Enter the zone of a source world, in this process
+    #[arg(long, hide = true, requires = "world")]
+    enter: Option<zone::Loader>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -42,10 +42,10 @@ enum Part {
     /// Really rendered, against chunk meshes and, with its feature, jackdaw_terrain
     Drawing,
     /// Entering a zone of 10,000 objects, against Bevy's asset server
-Zone,
-/// A world of a million objects against one of 10,000, and rebaking it
-Objects,
-/// A 65.5 km world, which takes minutes and 5 GB of disk
+    Zone,
+    /// A world of a million objects against one of 10,000, and rebaking it
+    Objects,
+    /// A 65.5 km world, which takes minutes and 5 GB of disk
     Huge,
 }
 
@@ -55,9 +55,10 @@ fn main() -> Result<()> {
         return contest::fly(contestant, world, args.unlit);
     }
     if let (Some(loader), Some(world)) = (args.enter, &args.world) {
-return zone::enter(loader, world);
-}
-let all = [Part::Import, Part::Bytes, Part::Streaming, Part::Drawing, Part::Zone, Part::Objects];
+        return zone::enter(loader, world);
+    }
+    let all =
+        [Part::Import, Part::Bytes, Part::Streaming, Part::Drawing, Part::Zone, Part::Objects];
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
     for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
         let scratch = tempfile::tempdir()?;
@@ -67,8 +68,8 @@ let all = [Part::Import, Part::Bytes, Part::Streaming, Part::Drawing, Part::Zone
             Part::Streaming => streaming::against_small(scratch.path(), 32_768)?,
             Part::Huge => streaming::against_small(scratch.path(), 65_536)?,
             Part::Drawing => contest::run(scratch.path())?,
-Part::Zone => zone::run(scratch.path())?,
-Part::Objects => many_objects::run(scratch.path())?,
+            Part::Zone => zone::run(scratch.path())?,
+            Part::Objects => many_objects::run(scratch.path())?,
         }
     }
     Ok(())

@@ -24,8 +24,13 @@ pub(crate) type Hut = (u32, Vec2, f32);
 pub(crate) fn huts(side: i32, corner: f32, spacing: f32) -> impl Iterator<Item = Hut> {
     (0..side * side).map(move |index| {
         let [x, z] = [index % side, index / side];
-        let at = Vec2::new(x as f32 + 0.4 * noise::unit(1, x, z), z as f32 + 0.4 * noise::unit(2, x, z));
-        (noise::hash(3, x, z) % MODELS, (corner + at * spacing).round(), (360.0 * noise::unit(4, x, z)).round())
+        let at =
+            Vec2::new(x as f32 + 0.4 * noise::unit(1, x, z), z as f32 + 0.4 * noise::unit(2, x, z));
+        (
+            noise::hash(3, x, z) % MODELS,
+            (corner + at * spacing).round(),
+            (360.0 * noise::unit(4, x, z)).round(),
+        )
     })
 }
 
@@ -33,20 +38,34 @@ pub(crate) fn huts(side: i32, corner: f32, spacing: f32) -> impl Iterator<Item =
 pub(crate) fn populate(world: &Path, huts: impl Iterator<Item = Hut>) -> Result<()> {
     fs::create_dir_all(world.join("assets"))?;
     fs::create_dir_all(world.join("layers/huts"))?;
-    (0..MODELS).try_for_each(|model| fs::write(world.join(format!("assets/{model}.glb")), wold_sample::hut(model)))?;
+    (0..MODELS).try_for_each(|model| {
+        fs::write(world.join(format!("assets/{model}.glb")), wold_sample::hut(model))
+    })?;
     let mut files: BTreeMap<[i32; 2], String> = BTreeMap::new();
     for (index, (model, at, yaw)) in huts.enumerate() {
-        let (text, id) = (files.entry((at / 1024.0).as_ivec2().into()).or_default(), wold_core::ObjectId::new(&index.to_string()));
-        writeln!(text, "[[object]]\nid = \"{id}\"\nmodel = \"assets/{model}.glb\"\nat = [{}, {}]\nyaw = {yaw}\n", at.x, at.y)?;
+        let (text, id) = (
+            files.entry((at / 1024.0).as_ivec2().into()).or_default(),
+            wold_core::ObjectId::new(&index.to_string()),
+        );
+        writeln!(
+            text,
+            "[[object]]\nid = \"{id}\"\nmodel = \"assets/{model}.glb\"\nat = [{}, {}]\nyaw = {yaw}\n",
+            at.x, at.y
+        )?;
     }
-    Ok(files.into_iter().try_for_each(|([x, z], text)| fs::write(world.join(format!("layers/huts/{x}_{z}.toml")), text))?)
+    Ok(files.into_iter().try_for_each(|([x, z], text)| {
+        fs::write(world.join(format!("layers/huts/{x}_{z}.toml")), text)
+    })?)
 }
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
     for (world, side) in [("small", 100), ("large", 1000)] {
         // Both have the same number of samples, so that only their objects differ.
         let size = side as f32 * SPACING;
-        run::run(scratch, &format!("wold new {world} --flat 0 --size {size} --spacing {}", size / 250.0))?;
+        run::run(
+            scratch,
+            &format!("wold new {world} --flat 0 --size {size} --spacing {}", size / 250.0),
+        )?;
         populate(&scratch.join(world), huts(side, 0.0, SPACING))?;
     }
     run::run(scratch, "wold bake small")?;
@@ -55,14 +74,24 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
     let (mut large, mut small) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
         for (world, runs) in [("large", &mut large), ("small", &mut small)] {
-            runs.push(run::run(scratch, &format!("wold fly {world}/baked --speed 100 --seconds 12 --no-gpu --json"))?);
+            runs.push(run::run(
+                scratch,
+                &format!("wold fly {world}/baked --speed 100 --seconds 12 --no-gpu --json"),
+            )?);
         }
     }
     let both = |pointer: &str, unit: f64| -> Result<[f64; 2]> {
-        let middle = |runs: &[Run]| runs.iter().map(|run| run.figure(pointer)).collect::<Result<Vec<f64>>>().map(median);
+        let middle = |runs: &[Run]| {
+            runs.iter().map(|run| run.figure(pointer)).collect::<Result<Vec<f64>>>().map(median)
+        };
         Ok([middle(&large)? / unit, middle(&small)? / unit])
     };
-    compare("Median frame among 1,000,000 objects, against 10,000", "ms", both("/frame_ms/p50", 1.0)?, 1.2);
+    compare(
+        "Median frame among 1,000,000 objects, against 10,000",
+        "ms",
+        both("/frame_ms/p50", 1.0)?,
+        1.2,
+    );
     compare("The same, p99", "ms", both("/frame_ms/p99", 1.0)?, 1.2);
     compare("The same, peak memory", "MiB", both("/peak_rss_bytes", MEBIBYTE)?, 1.2);
     let [many, few] = both("/peak_objects", 1.0)?;
@@ -74,8 +103,15 @@ fn rebake(scratch: &Path) -> Result<()> {
     // A file that has only just been written is not trusted to be unchanged.
     std::thread::sleep(Duration::from_secs(3));
     let full = run::run(scratch, "wold bake large")?;
-    let megabytes = run::run(scratch, "wold info large/baked --json")?.figure("/bytes/total")? / 1e6;
-    report("Full bake of 1,000,000 objects", &format!("{:.1} s, {:.0} MiB, {megabytes:.0} MB on disk", full.seconds, full.peak_mebibytes));
+    let megabytes =
+        run::run(scratch, "wold info large/baked --json")?.figure("/bytes/total")? / 1e6;
+    report(
+        "Full bake of 1,000,000 objects",
+        &format!(
+            "{:.1} s, {:.0} MiB, {megabytes:.0} MB on disk",
+            full.seconds, full.peak_mebibytes
+        ),
+    );
     run::run(scratch, "sync")?;
     let (file, mut times) = (scratch.join("large/layers/huts/9_9.toml"), Vec::new());
     for metres in 0..5 {
@@ -83,9 +119,18 @@ fn rebake(scratch: &Path) -> Result<()> {
         let line = text.lines().find(|line| line.starts_with("at =")).unwrap_or_default();
         fs::write(&file, text.replacen(line, &format!("at = [{}, 9230]", 9230 + metres), 1))?;
         let again = run::run(scratch, "wold bake large --json")?;
-        ensure!(again.figure("/zones_baked")? == 1.0, "moving one object did not bake one zone: {}", again.output);
+        ensure!(
+            again.figure("/zones_baked")? == 1.0,
+            "moving one object did not bake one zone: {}",
+            again.output
+        );
         times.push(again.seconds);
     }
-    compare("Rebake after moving one object, against the full bake", "s", [median(times), full.seconds], 0.02);
+    compare(
+        "Rebake after moving one object, against the full bake",
+        "s",
+        [median(times), full.seconds],
+        0.02,
+    );
     Ok(())
 }

@@ -21,12 +21,12 @@ impl ContentId {
     }
 
     /// The id of all that `reader` gives.
-pub fn of_reader(reader: impl std::io::Read) -> std::io::Result<Self> {
-let hash = blake3::Hasher::new().update_reader(reader)?.finalize();
-Ok(Self(std::array::from_fn(|i| hash.as_bytes()[i])))
-}
+    pub fn of_reader(reader: impl std::io::Read) -> std::io::Result<Self> {
+        let hash = blake3::Hasher::new().update_reader(reader)?.finalize();
+        Ok(Self(std::array::from_fn(|i| hash.as_bytes()[i])))
+    }
 
-/// Reads the 32 hexadecimal digits that an id prints as.
+    /// Reads the 32 hexadecimal digits that an id prints as.
     pub fn parse(digits: &str) -> Option<Self> {
         let number = u128::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 32)?;
         Some(Self(number.to_be_bytes()))

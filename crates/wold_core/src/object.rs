@@ -50,7 +50,9 @@ impl<'de> Deserialize<'de> for ObjectId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match deserializer.is_human_readable() {
             true => String::deserialize(deserializer).map(|text| Self::new(&text)),
-            false => <[u8; 8]>::deserialize(deserializer).map(|bytes| Self(u64::from_le_bytes(bytes))),
+            false => {
+                <[u8; 8]>::deserialize(deserializer).map(|bytes| Self(u64::from_le_bytes(bytes)))
+            }
         }
     }
 }
@@ -76,7 +78,8 @@ impl Placement {
     #[must_use]
     pub fn then(&self, inner: &Self) -> Self {
         Self {
-            position: self.position + self.rotation.as_dquat() * (self.scale.as_dvec3() * inner.position),
+            position: self.position
+                + self.rotation.as_dquat() * (self.scale.as_dvec3() * inner.position),
             rotation: self.rotation * inner.rotation,
             scale: self.scale * inner.scale,
         }

@@ -29,7 +29,8 @@ impl Outline {
         let (mut is_inside, mut nearest) = (false, f64::INFINITY);
         for (&from, &to) in self.0.iter().zip(self.0.iter().cycle().skip(1)) {
             let (edge, offset) = (to - from, point - from);
-            is_inside ^= (from.y > point.y) != (to.y > point.y) && offset.x < edge.x * offset.y / edge.y;
+            is_inside ^=
+                (from.y > point.y) != (to.y > point.y) && offset.x < edge.x * offset.y / edge.y;
             let along = (offset.dot(edge) / edge.length_squared().max(1e-18)).clamp(0.0, 1.0);
             nearest = nearest.min((offset - edge * along).length_squared());
         }

@@ -62,7 +62,8 @@ impl Geometry {
     /// The least and greatest corner of its positions.
     pub fn bounds(&self) -> [Vec3; 2] {
         let none = [Vec3::INFINITY, Vec3::NEG_INFINITY];
-        (self.positions.iter().copied().map(Vec3::from)).fold(none, |[low, high], at| [low.min(at), high.max(at)])
+        (self.positions.iter().copied().map(Vec3::from))
+            .fold(none, |[low, high], at| [low.min(at), high.max(at)])
     }
 
     /// Whether its indices fit in 16 bits.

@@ -13,5 +13,7 @@ pub mod tools;
 
 pub use geometry::{Geometry, Level, Morph, Topology};
 pub use material::{Alpha, Map, Material, Sampler, Slot, Wrap};
-pub use model::{Animation, Channel, Interpolation, Light, LightKind, Model, Node, Part, Skin, Track};
+pub use model::{
+    Animation, Channel, Interpolation, Light, LightKind, Model, Node, Part, Skin, Track,
+};
 pub use sketch::Sketch;

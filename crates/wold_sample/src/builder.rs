@@ -50,10 +50,18 @@ impl Builder {
 
     /// Builds on each wall of a rectangle, starting with the front at +z. In each call x runs
     /// along the wall from its middle, and z out of it. `build` gets the wall's number and length.
-    pub(crate) fn on_walls(&mut self, size: Vec2, y: f32, mut build: impl FnMut(&mut Self, usize, f32)) {
+    pub(crate) fn on_walls(
+        &mut self,
+        size: Vec2,
+        y: f32,
+        mut build: impl FnMut(&mut Self, usize, f32),
+    ) {
         for wall in 0..4 {
-            let (axes, [length, depth]) = (turn(wall as f32 * FRAC_PI_2), [size[wall % 2], size[1 - wall % 2]]);
-            self.within(axes, axes * vec3(0.0, y, depth / 2.0), |builder| build(builder, wall, length));
+            let (axes, [length, depth]) =
+                (turn(wall as f32 * FRAC_PI_2), [size[wall % 2], size[1 - wall % 2]]);
+            self.within(axes, axes * vec3(0.0, y, depth / 2.0), |builder| {
+                build(builder, wall, length)
+            });
         }
     }
 
@@ -69,14 +77,20 @@ impl Builder {
             // Little light reaches what faces down.
             part.colors.push((tint * (1.0 + 0.5 * normal.y.min(0.0))).extend(1.0).into());
         }
-        part.indices.extend((2..corners.len() as u32).flat_map(|corner| [first, first + corner - 1, first + corner]));
+        part.indices.extend(
+            (2..corners.len() as u32)
+                .flat_map(|corner| [first, first + corner - 1, first + corner]),
+        );
     }
 
     /// A flat convex polygon, anticlockwise from the front. The texture runs across its first edge.
     pub(crate) fn polygon(&mut self, paint: Paint, corners: &[Vec3]) {
         let across = (corners[1] - corners[0]).normalize();
         let normal = across.cross(corners[2] - corners[0]).normalize();
-        let corners: Vec<_> = corners.iter().map(|&at| (at, normal, Vec2::new(at.dot(across), at.dot(across.cross(normal))))).collect();
+        let corners: Vec<_> = corners
+            .iter()
+            .map(|&at| (at, normal, Vec2::new(at.dot(across), at.dot(across.cross(normal)))))
+            .collect();
         self.fan(paint, &corners);
     }
 
@@ -86,7 +100,15 @@ impl Builder {
         let plan = [(0.0, 1.0), (1.0, 1.0), (1.0, 0.0), (0.0, 0.0)];
         for (side, (x, z)) in plan.into_iter().enumerate() {
             let (next_x, next_z) = plan[(side + 1) % 4];
-            self.polygon(paint, &[corner(x, 0.0, z), corner(next_x, 0.0, next_z), corner(next_x, 1.0, next_z), corner(x, 1.0, z)]);
+            self.polygon(
+                paint,
+                &[
+                    corner(x, 0.0, z),
+                    corner(next_x, 0.0, next_z),
+                    corner(next_x, 1.0, next_z),
+                    corner(x, 1.0, z),
+                ],
+            );
         }
         self.polygon(paint, &plan.map(|(x, z)| corner(x, 1.0, z)));
         self.polygon(paint, &plan.map(|(x, z)| corner(x, 0.0, 1.0 - z)));
@@ -112,10 +134,18 @@ impl Builder {
                 let corner = |side: u32, ring: usize| {
                     let (share, (radius, height)) = (side as f32 / sides as f32, pair[ring]);
                     let axes = turn(TAU * (side % sides) as f32 / sides as f32);
-                    (foot + axes * vec3(0.0, height, radius), axes * normal, Vec2::new(share * round, -climbed - ring as f32 * rise.length()))
+                    (
+                        foot + axes * vec3(0.0, height, radius),
+                        axes * normal,
+                        Vec2::new(share * round, -climbed - ring as f32 * rise.length()),
+                    )
                 };
-                let corners = [corner(side, 0), corner(side + 1, 0), corner(side + 1, 1), corner(side, 1)];
-                self.fan(paint, &corners[usize::from(pair[0].0 == 0.0)..4 - usize::from(pair[1].0 == 0.0)]);
+                let corners =
+                    [corner(side, 0), corner(side + 1, 0), corner(side + 1, 1), corner(side, 1)];
+                self.fan(
+                    paint,
+                    &corners[usize::from(pair[0].0 == 0.0)..4 - usize::from(pair[1].0 == 0.0)],
+                );
             }
             climbed += rise.length();
         }
@@ -130,13 +160,26 @@ impl Builder {
         for side in [0.0, 2.0 * FRAC_PI_2] {
             self.within(turn(side), Vec3::Y * eaves, |builder| {
                 let x = size.x / 2.0;
-                builder.polygon(gable, &[vec3(x, 0.0, half), vec3(x, 0.0, -half), vec3(x, rise, 0.0)]);
-                builder.within(Mat3::from_cols(Vec3::X, up_slope, Vec3::X.cross(up_slope)), vec3(0.0, 0.0, half), |builder| {
-                    builder.block(cover, vec3(0.0, -overhang, thickness / 2.0), vec3(size.x + 1.6 * overhang, slant, thickness));
-                    for end in [-1.0, 1.0] {
-                        builder.block(TIMBER, vec3(end * (x + 0.7 * overhang), -overhang, -0.08), vec3(0.12, slant - 0.1, 0.2));
-                    }
-                });
+                builder
+                    .polygon(gable, &[vec3(x, 0.0, half), vec3(x, 0.0, -half), vec3(x, rise, 0.0)]);
+                builder.within(
+                    Mat3::from_cols(Vec3::X, up_slope, Vec3::X.cross(up_slope)),
+                    vec3(0.0, 0.0, half),
+                    |builder| {
+                        builder.block(
+                            cover,
+                            vec3(0.0, -overhang, thickness / 2.0),
+                            vec3(size.x + 1.6 * overhang, slant, thickness),
+                        );
+                        for end in [-1.0, 1.0] {
+                            builder.block(
+                                TIMBER,
+                                vec3(end * (x + 0.7 * overhang), -overhang, -0.08),
+                                vec3(0.12, slant - 0.1, 0.2),
+                            );
+                        }
+                    },
+                );
             });
         }
         let end = vec3(size.x / 2.0 + 0.85 * overhang, eaves + rise + 1.15 * thickness, 0.0);
@@ -147,10 +190,12 @@ impl Builder {
     pub(crate) fn into_glb(self, name: &str) -> Vec<u8> {
         let mut scene = Scene::default();
         for (surface, geometry) in self.parts {
-            let maps = [Slot::BaseColor, Slot::Normal].into_iter().zip(surface.uris()).map(|(slot, uri)| {
-                scene.images.push(Picture { uri: Some(uri), ..Picture::default() });
-                map(slot, scene.images.len() - 1)
-            });
+            let maps = [Slot::BaseColor, Slot::Normal].into_iter().zip(surface.uris()).map(
+                |(slot, uri)| {
+                    scene.images.push(Picture { uri: Some(uri), ..Picture::default() });
+                    map(slot, scene.images.len() - 1)
+                },
+            );
             scene.materials.push((surface.name(), matte(maps.collect())));
             scene.geometries.push(geometry);
         }
@@ -167,7 +212,10 @@ impl Builder {
             all.uvs[0].extend(&part.uvs[0]);
             all.colors.extend(part.colors);
         }
-        let (materials, images) = (vec![("plain".into(), matte(vec![map(Slot::BaseColor, 0)]))], vec![Picture { uri: None, name: "plain".into(), bytes: png }]);
+        let (materials, images) = (
+            vec![("plain".into(), matte(vec![map(Slot::BaseColor, 0)]))],
+            vec![Picture { uri: None, name: "plain".into(), bytes: png }],
+        );
         finish(Scene { geometries: vec![all], materials, images, ..Scene::default() }, "hut")
     }
 }
@@ -181,7 +229,9 @@ fn matte(maps: Vec<Map>) -> Material {
 }
 
 fn finish(mut scene: Scene, name: &str) -> Vec<u8> {
-    let parts = (0..scene.geometries.len()).map(|index| Part { geometry: index, material: index }).collect();
+    let parts = (0..scene.geometries.len())
+        .map(|index| Part { geometry: index, material: index })
+        .collect();
     scene.model.nodes.push(Node { parts, ..Node::new(name.to_owned()) });
     write_glb(&scene)
 }

@@ -9,7 +9,13 @@ use crate::houses::door;
 use crate::props::Recipe;
 use crate::surfaces::Surface;
 
-pub(crate) const ALL: &[Recipe] = &[("tower", tower), ("wall", wall), ("gatehouse", gatehouse), ("keep", keep), ("chapel", chapel)];
+pub(crate) const ALL: &[Recipe] = &[
+    ("tower", tower),
+    ("wall", wall),
+    ("gatehouse", gatehouse),
+    ("keep", keep),
+    ("chapel", chapel),
+];
 pub(crate) const WALL_LENGTH: f32 = 26.0;
 
 const DEPTH: f32 = 9.0;
@@ -18,14 +24,19 @@ const BANNER: Paint = Paint(Surface::Plaster, vec3(0.55, 0.04, 0.04));
 
 fn founded(builder: &mut Builder, size: Vec2, height: f32) {
     builder.block(STONE, Vec3::Y * -DEPTH, vec3(size.x, DEPTH + height, size.y));
-    builder.block(DRESSED, Vec3::Y * -DEPTH, vec3(size.x + 0.5, DEPTH + 0.12 * height, size.y + 0.5));
+    builder.block(
+        DRESSED,
+        Vec3::Y * -DEPTH,
+        vec3(size.x + 0.5, DEPTH + 0.12 * height, size.y + 0.5),
+    );
 }
 
 /// A parapet that juts out on corbels, along a wall's top.
 fn battlements(builder: &mut Builder, length: f32) {
     builder.block(DRESSED, vec3(0.0, -0.3, 0.15), vec3(length + 0.88, 1.3, 0.6));
     let count = (length / 2.0).round();
-    for x in (0..count as u32).map(|merlon| ((merlon as f32 + 0.5) / count - 0.5) * (length + 0.8)) {
+    for x in (0..count as u32).map(|merlon| ((merlon as f32 + 0.5) / count - 0.5) * (length + 0.8))
+    {
         builder.block(STONE, vec3(x, 1.0, 0.15), vec3(1.2, 1.0, 0.6));
         builder.block(DRESSED, vec3(x, -0.9, 0.12), vec3(0.4, 0.6, 0.5));
     }
@@ -34,27 +45,49 @@ fn battlements(builder: &mut Builder, length: f32) {
 /// A round-headed opening in a surround, on the wall at z = 0.
 fn arch(builder: &mut Builder, fill: Paint, foot: Vec3, width: f32, height: f32) {
     for (paint, radius, out) in [(DRESSED, width * 0.56 + 0.16, 0.08), (fill, width / 2.0, 0.12)] {
-        let curve = (0..=8).map(|step| libm::sincosf(PI * step as f32 / 8.0)).map(|(sin, cos)| vec3(cos * radius, height - width / 2.0 + sin * radius, out));
-        let corners: Vec<Vec3> = [vec3(-radius, 0.0, out), vec3(radius, 0.0, out)].into_iter().chain(curve).map(|corner| foot + corner).collect();
+        let curve = (0..=8)
+            .map(|step| libm::sincosf(PI * step as f32 / 8.0))
+            .map(|(sin, cos)| vec3(cos * radius, height - width / 2.0 + sin * radius, out));
+        let corners: Vec<Vec3> = [vec3(-radius, 0.0, out), vec3(radius, 0.0, out)]
+            .into_iter()
+            .chain(curve)
+            .map(|corner| foot + corner)
+            .collect();
         builder.polygon(paint, &corners);
     }
 }
 
 fn turret(builder: &mut Builder, foot: Vec3, radius: f32, height: f32) {
     let top = radius * 1.14;
-    builder.lathe(STONE, foot, 20, &[(radius * 1.3, -DEPTH), (radius, 3.0), (radius, height - 3.2)]);
+    builder.lathe(
+        STONE,
+        foot,
+        20,
+        &[(radius * 1.3, -DEPTH), (radius, 3.0), (radius, height - 3.2)],
+    );
     builder.lathe(DRESSED, foot, 20, &[(radius, height - 3.2), (top, height - 2.4), (top, height)]);
-    let roof = [(top, 0.0), (top + 0.55, -0.15), (top * 0.72, radius * 0.75), (top * 0.36, radius * 1.65), (0.0, radius * 2.7)];
+    let roof = [
+        (top, 0.0),
+        (top + 0.55, -0.15),
+        (top * 0.72, radius * 0.75),
+        (top * 0.36, radius * 1.65),
+        (0.0, radius * 2.7),
+    ];
     builder.lathe(SLATE, foot + Vec3::Y * height, 20, &roof);
     for side in 0..10 {
         builder.within(turn(TAU * (side as f32 + 0.25) / 10.0), foot, |builder| {
             builder.block(DARK, vec3(0.0, height - 1.7, top - 0.1), vec3(0.14 * radius, 1.0, 0.3));
-            builder.block(DARK, vec3(0.0, height * [0.35, 0.6][side % 2], radius - 0.1), vec3(0.22, 1.5, 0.25));
+            builder.block(
+                DARK,
+                vec3(0.0, height * [0.35, 0.6][side % 2], radius - 0.1),
+                vec3(0.22, 1.5, 0.25),
+            );
         });
     }
     let tip = foot + Vec3::Y * (height + radius * 2.7);
     builder.beam(TIMBER, tip - Vec3::Y * 0.6, tip + Vec3::Y * 2.6, 0.1);
-    let flag = [vec3(0.0, 1.5, 0.0), vec3(2.6, 1.9, -0.5), vec3(0.0, 2.5, 0.0)].map(|corner| tip + corner);
+    let flag =
+        [vec3(0.0, 1.5, 0.0), vec3(2.6, 1.9, -0.5), vec3(0.0, 2.5, 0.0)].map(|corner| tip + corner);
     builder.polygon(BANNER, &flag);
     builder.polygon(BANNER, &[flag[0], flag[2], flag[1]]);
 }
@@ -66,8 +99,12 @@ fn tower(builder: &mut Builder) {
 fn wall(builder: &mut Builder) {
     let size = Vec2::new(WALL_LENGTH, 2.6);
     founded(builder, size, 9.0);
-    builder.within(Mat3::IDENTITY, vec3(0.0, 9.0, size.y / 2.0), |builder| battlements(builder, WALL_LENGTH));
-    [-6.0, 0.0, 6.0].into_iter().for_each(|x| builder.block(DARK, vec3(x, 5.0, size.y / 2.0), vec3(0.2, 1.4, 0.1)));
+    builder.within(Mat3::IDENTITY, vec3(0.0, 9.0, size.y / 2.0), |builder| {
+        battlements(builder, WALL_LENGTH)
+    });
+    [-6.0, 0.0, 6.0]
+        .into_iter()
+        .for_each(|x| builder.block(DARK, vec3(x, 5.0, size.y / 2.0), vec3(0.2, 1.4, 0.1)));
 }
 
 fn gatehouse(builder: &mut Builder) {
@@ -89,10 +126,14 @@ fn keep(builder: &mut Builder) {
     builder.roof(CLAY, STONE, size - 5.0, height, 7.5);
     builder.on_walls(size, height, |builder, _, length| battlements(builder, length));
     builder.on_walls(size, 0.0, |builder, wall, length| {
-        for (y, x) in [8.0, 13.0, 18.0].into_iter().flat_map(|y| [-0.24, 0.0, 0.24].map(|x| (y, x * length))) {
+        for (y, x) in
+            [8.0, 13.0, 18.0].into_iter().flat_map(|y| [-0.24, 0.0, 0.24].map(|x| (y, x * length)))
+        {
             arch(builder, DARK, vec3(x, y, 0.0), 1.0, 2.3);
         }
-        [6.8, 16.8].into_iter().for_each(|y| builder.block(DRESSED, Vec3::Y * y, vec3(length, 0.35, 0.4)));
+        [6.8, 16.8]
+            .into_iter()
+            .for_each(|y| builder.block(DRESSED, Vec3::Y * y, vec3(length, 0.35, 0.4)));
         if wall == 0 {
             arch(builder, TIMBER, vec3(0.0, -1.0, 0.25), 2.6, 5.0);
         }
@@ -119,10 +160,14 @@ fn chapel(builder: &mut Builder) {
             [-0.8, 0.8].into_iter().for_each(|x| arch(builder, DARK, vec3(x, 10.8, 0.0), 0.8, 2.2));
             builder.block(DRESSED, Vec3::Y * 10.0, vec3(length + 0.28, 0.3, 0.3));
             if wall == 0 {
-                builder.within(Mat3::IDENTITY, Vec3::Y * 0.4, |builder| door(builder, 0.0, 1.5, vec3(1.0, 0.3, 0.32)));
+                builder.within(Mat3::IDENTITY, Vec3::Y * 0.4, |builder| {
+                    door(builder, 0.0, 1.5, vec3(1.0, 0.3, 0.32))
+                });
                 arch(builder, DARK, Vec3::Y * 5.0, 0.9, 2.0);
             }
         });
-        builder.within(turn(FRAC_PI_4), Vec3::Y * 14.0, |builder| builder.lathe(SLATE, Vec3::ZERO, 4, &[(0.0, 0.0), (3.8, -0.1), (2.3, 1.6), (0.0, 9.5)]));
+        builder.within(turn(FRAC_PI_4), Vec3::Y * 14.0, |builder| {
+            builder.lathe(SLATE, Vec3::ZERO, 4, &[(0.0, 0.0), (3.8, -0.1), (2.3, 1.6), (0.0, 9.5)])
+        });
     });
 }

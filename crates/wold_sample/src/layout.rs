@@ -54,8 +54,12 @@ struct Site {
 
 /// Each layer's name and text.
 pub(crate) fn layers() -> Vec<(&'static str, String)> {
-    let villages = VILLAGES.map(|(name, middle, bearing, houses)| village(Site::new(name, middle, bearing), houses));
-    [("prefabs", PREFABS.to_owned()), castle(Site::new("castle", CASTLE, 145.0))].into_iter().chain(villages).collect()
+    let villages = VILLAGES
+        .map(|(name, middle, bearing, houses)| village(Site::new(name, middle, bearing), houses));
+    [("prefabs", PREFABS.to_owned()), castle(Site::new("castle", CASTLE, 145.0))]
+        .into_iter()
+        .chain(villages)
+        .collect()
 }
 
 impl Site {
@@ -78,19 +82,37 @@ impl Site {
 
     /// Adds an object unless its circle overlaps another's, and returns whether it did.
     fn add(&mut self, what: &str, at: Vec2, yaw: f32, radius: f32) -> bool {
-        if radius > 0.0 && self.taken.iter().any(|&(other, own)| at.distance(other) < radius + own) {
+        if radius > 0.0 && self.taken.iter().any(|&(other, own)| at.distance(other) < radius + own)
+        {
             return false;
         }
         self.taken.push((at, radius));
-        let source = if PREFABS.contains(&format!("name = \"{what}\"")) { format!("prefab = \"{what}\"") } else { format!("model = \"assets/{what}.glb\"") };
-        let (id, Vec2 { x, y: z }) = (ObjectId::new(&format!("{} {}", self.name, self.taken.len())), self.in_world(at));
-        write!(self.objects, "\n[[object]]\nid = \"{id}\"\n{source}\nat = [{x:.2}, {z:.2}]\nyaw = {:.1}\n", (self.bearing + yaw).rem_euclid(360.0)).is_ok()
+        let source = if PREFABS.contains(&format!("name = \"{what}\"")) {
+            format!("prefab = \"{what}\"")
+        } else {
+            format!("model = \"assets/{what}.glb\"")
+        };
+        let (id, Vec2 { x, y: z }) =
+            (ObjectId::new(&format!("{} {}", self.name, self.taken.len())), self.in_world(at));
+        write!(
+            self.objects,
+            "\n[[object]]\nid = \"{id}\"\n{source}\nat = [{x:.2}, {z:.2}]\nyaw = {:.1}\n",
+            (self.bearing + yaw).rem_euclid(360.0)
+        )
+        .is_ok()
     }
 
     fn finish(self, settings: &str) -> (&'static str, String) {
         let far = self.taken.iter().fold(Vec2::ZERO, |far, (at, _)| far.max(at.abs())) + 8.0;
-        let corners = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)].map(|signs| self.in_world(far * Vec2::from(signs)).round().to_array());
-        (self.name, format!("format = 1\n\n[[zone]]\nname = \"{}\"\npolygon = {corners:?}\n{settings}\n{}", self.name, self.objects))
+        let corners = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)]
+            .map(|signs| self.in_world(far * Vec2::from(signs)).round().to_array());
+        (
+            self.name,
+            format!(
+                "format = 1\n\n[[zone]]\nname = \"{}\"\npolygon = {corners:?}\n{settings}\n{}",
+                self.name, self.objects
+            ),
+        )
     }
 }
 
@@ -104,7 +126,14 @@ fn castle(mut site: Site) -> (&'static str, String) {
         site.add("wall", turned(Vec2::Y * to_wall, degrees), degrees, 0.0);
         site.add("tower", turned(Vec2::Y * to_tower, degrees + 22.5), degrees, 0.0);
     }
-    let yard = [("gatehouse", 0.0, to_wall, 0.0), ("keep", 0.0, -8.0, 0.0), ("inn", -20.0, 9.0, 100.0), ("workshop", 21.0, 8.0, -100.0), ("well", 4.0, 12.0, 30.0), ("cart", -7.0, 17.0, 70.0)];
+    let yard = [
+        ("gatehouse", 0.0, to_wall, 0.0),
+        ("keep", 0.0, -8.0, 0.0),
+        ("inn", -20.0, 9.0, 100.0),
+        ("workshop", 21.0, 8.0, -100.0),
+        ("well", 4.0, 12.0, 30.0),
+        ("cart", -7.0, 17.0, 70.0),
+    ];
     yard.into_iter().for_each(|(what, x, z, yaw)| _ = site.add(what, Vec2::new(x, z), yaw, 0.0));
     site.finish("load_distance = 700\npriority = 1")
 }
@@ -117,16 +146,26 @@ fn village(mut site: Site, houses: u32) -> (&'static str, String) {
     site.add("market_stall", Vec2::new(-7.0, -8.0), 20.0, 2.5);
     site.add("market_stall", Vec2::new(9.0, -8.5), -25.0, 2.5);
     site.add("cart", Vec2::new(7.0, 10.0), 110.0, 2.0);
-    for (side, plot) in [-1.0, 1.0].into_iter().flat_map(|side| (0..=houses).map(move |plot| (side, plot))) {
+    for (side, plot) in
+        [-1.0, 1.0].into_iter().flat_map(|side| (0..=houses).map(move |plot| (side, plot)))
+    {
         let x = (plot as f32 - houses as f32 / 2.0) * 13.5 + site.lot(-0.8, 0.8);
         let (bend, slope) = libm::sincosf(x / 38.0);
-        let at = Vec2::new(x, 8.0 * bend + side * (site.lot(7.5, 9.5) + 11.0 * noise::smoothstep(30.0, 8.0, x.abs())));
+        let at = Vec2::new(
+            x,
+            8.0 * bend + side * (site.lot(7.5, 9.5) + 11.0 * noise::smoothstep(30.0, 8.0, x.abs())),
+        );
         let yaw = 90.0 + 90.0 * side - 12.0 * slope + site.lot(-6.0, 6.0);
-        let kinds: &[&str] = if x.abs() < 42.0 { &["townhouse", "townhouse", "workshop", "cottage"] } else { &["cottage", "longhouse", "cottage", "workshop"] };
+        let kinds: &[&str] = if x.abs() < 42.0 {
+            &["townhouse", "townhouse", "workshop", "cottage"]
+        } else {
+            &["cottage", "longhouse", "cottage", "workshop"]
+        };
         let kind = site.pick(kinds);
         if site.add(kind, at, yaw, 4.6) {
             for offset in [Vec2::new(2.9, 3.9), Vec2::new(-3.0, 4.0), Vec2::new(3.9, 3.8)] {
-                let (what, turn) = (site.pick(&["barrel", "barrel", "crate", "", ""]), site.lot(0.0, 90.0));
+                let (what, turn) =
+                    (site.pick(&["barrel", "barrel", "crate", "", ""]), site.lot(0.0, 90.0));
                 _ = !what.is_empty() && site.add(what, at + turned(offset, yaw), turn, 0.0);
             }
             backyard(&mut site, at, yaw);
@@ -136,7 +175,11 @@ fn village(mut site: Site, houses: u32) -> (&'static str, String) {
 }
 
 fn backyard(site: &mut Site, house: Vec2, yaw: f32) {
-    let (behind, distance, turn) = (|x: f32, z: f32| house + turned(Vec2::new(x, -z), yaw), site.lot(16.0, 22.0), site.lot(-15.0, 15.0));
+    let (behind, distance, turn) = (
+        |x: f32, z: f32| house + turned(Vec2::new(x, -z), yaw),
+        site.lot(16.0, 22.0),
+        site.lot(-15.0, 15.0),
+    );
     match site.pick(&["barn", "pen", "pen", "cottage", "haystack"]) {
         "pen" if site.add("haystack", behind(1.5, 12.0), turn, 6.0) => {
             for along in (0..4).map(|panel| (panel as f32 + 0.5) * FENCE_LENGTH) {

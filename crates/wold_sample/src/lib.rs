@@ -21,11 +21,20 @@ use crate::surfaces::Surface;
 
 /// The models, textures and layers of the sample island, by their paths within the world.
 pub fn files() -> Vec<(String, Vec<u8>)> {
-    let houses = houses::KINDS.iter().map(|(name, house)| (*name, Builder::of(|builder| house.build(builder))));
-    let others = castle::ALL.iter().chain(props::ALL).map(|&(name, build)| (name, Builder::of(build)));
-    let models = houses.chain(others).map(|(name, model)| (format!("assets/{name}.glb"), model.into_glb(name)));
-    let textures = Surface::ALL.into_iter().flat_map(|surface| surface.uris().into_iter().zip(surface.paint(512, 0)));
-    let layers = layout::layers().into_iter().map(|(name, text)| (format!("layers/{name}.toml"), text.into_bytes()));
+    let houses = houses::KINDS
+        .iter()
+        .map(|(name, house)| (*name, Builder::of(|builder| house.build(builder))));
+    let others =
+        castle::ALL.iter().chain(props::ALL).map(|&(name, build)| (name, Builder::of(build)));
+    let models = houses
+        .chain(others)
+        .map(|(name, model)| (format!("assets/{name}.glb"), model.into_glb(name)));
+    let textures = Surface::ALL
+        .into_iter()
+        .flat_map(|surface| surface.uris().into_iter().zip(surface.paint(512, 0)));
+    let layers = layout::layers()
+        .into_iter()
+        .map(|(name, text)| (format!("layers/{name}.toml"), text.into_bytes()));
     models.chain(textures.map(|(uri, png)| (format!("assets/{uri}"), png))).chain(layers).collect()
 }
 

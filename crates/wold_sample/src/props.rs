@@ -10,53 +10,95 @@ use crate::surfaces::Surface;
 /// A model's name, and what builds it.
 pub(crate) type Recipe = (&'static str, fn(&mut Builder));
 
-pub(crate) const ALL: &[Recipe] = &[("well", well), ("barrel", barrel), ("crate", wooden_crate), ("haystack", haystack), ("fence", fence), ("cart", cart), ("stall", stall)];
+pub(crate) const ALL: &[Recipe] = &[
+    ("well", well),
+    ("barrel", barrel),
+    ("crate", wooden_crate),
+    ("haystack", haystack),
+    ("fence", fence),
+    ("cart", cart),
+    ("stall", stall),
+];
 pub(crate) const FENCE_LENGTH: f32 = 3.0;
 
 fn well(builder: &mut Builder) {
     builder.lathe(STONE, Vec3::ZERO, 14, &[(1.15, -1.0), (1.1, 0.9), (0.8, 0.9), (0.8, 0.4)]);
     builder.lathe(DARK, Vec3::ZERO, 14, &[(0.8, 0.4), (0.0, 0.4)]);
-    [-0.95, 0.95].into_iter().for_each(|x| builder.beam(TIMBER, Vec3::X * x, vec3(x, 2.5, 0.0), 0.15));
+    [-0.95, 0.95]
+        .into_iter()
+        .for_each(|x| builder.beam(TIMBER, Vec3::X * x, vec3(x, 2.5, 0.0), 0.15));
     builder.beam(PLANKS, vec3(-1.2, 1.7, 0.0), vec3(1.2, 1.7, 0.0), 0.13);
     builder.roof(CLAY, PLANKS, Vec2::new(2.0, 1.3), 2.4, 0.65);
 }
 
 fn barrel(builder: &mut Builder) {
-    builder.lathe(PLANKS, Vec3::ZERO, 12, &[(0.28, -0.1), (0.37, 0.25), (0.39, 0.45), (0.37, 0.65), (0.31, 0.92), (0.0, 0.9)]);
-    [0.2, 0.64].into_iter().for_each(|y| builder.lathe(DARK, Vec3::Y * y, 12, &[(0.378, 0.0), (0.378, 0.06)]));
+    builder.lathe(
+        PLANKS,
+        Vec3::ZERO,
+        12,
+        &[(0.28, -0.1), (0.37, 0.25), (0.39, 0.45), (0.37, 0.65), (0.31, 0.92), (0.0, 0.9)],
+    );
+    [0.2, 0.64]
+        .into_iter()
+        .for_each(|y| builder.lathe(DARK, Vec3::Y * y, 12, &[(0.378, 0.0), (0.378, 0.06)]));
 }
 
 fn wooden_crate(builder: &mut Builder) {
     builder.block(PLANKS, Vec3::Y * -0.1, Vec3::splat(0.8));
     builder.on_walls(Vec2::splat(0.8), 0.0, |builder, _, _| {
-        let [foot, head, far] = [vec3(-0.38, -0.1, 0.0), vec3(-0.38, 0.68, 0.0), vec3(0.38, 0.68, 0.0)];
-        [(foot, head, 0.09), (head, far, 0.08), (foot, far, 0.06)].into_iter().for_each(|(from, to, size)| builder.beam(TIMBER, from, to, size));
+        let [foot, head, far] =
+            [vec3(-0.38, -0.1, 0.0), vec3(-0.38, 0.68, 0.0), vec3(0.38, 0.68, 0.0)];
+        [(foot, head, 0.09), (head, far, 0.08), (foot, far, 0.06)]
+            .into_iter()
+            .for_each(|(from, to, size)| builder.beam(TIMBER, from, to, size));
     });
 }
 
 fn haystack(builder: &mut Builder) {
     let profile = [(1.4, -0.6), (1.65, 0.7), (1.55, 1.5), (1.15, 2.3), (0.55, 2.9), (0.0, 3.15)];
-    builder.lathe(Paint(Surface::Thatch, THATCH.1 * vec3(1.0, 0.95, 0.7)), Vec3::ZERO, 14, &profile);
+    builder.lathe(
+        Paint(Surface::Thatch, THATCH.1 * vec3(1.0, 0.95, 0.7)),
+        Vec3::ZERO,
+        14,
+        &profile,
+    );
     builder.beam(TIMBER, Vec3::Y * 3.0, vec3(0.06, 3.9, 0.0), 0.07);
 }
 
 fn fence(builder: &mut Builder) {
     let end = FENCE_LENGTH / 2.0;
-    [-end, 0.0].into_iter().for_each(|x| builder.beam(TIMBER, vec3(x, -0.6, 0.0), vec3(x + 0.03, 1.15, 0.0), 0.12));
-    [0.45, 0.9].into_iter().for_each(|y| builder.beam(PLANKS, vec3(-end - 0.1, y, 0.08), vec3(end + 0.1, y + 0.05, 0.08), 0.08));
+    [-end, 0.0]
+        .into_iter()
+        .for_each(|x| builder.beam(TIMBER, vec3(x, -0.6, 0.0), vec3(x + 0.03, 1.15, 0.0), 0.12));
+    [0.45, 0.9].into_iter().for_each(|y| {
+        builder.beam(PLANKS, vec3(-end - 0.1, y, 0.08), vec3(end + 0.1, y + 0.05, 0.08), 0.08)
+    });
 }
 
 fn cart(builder: &mut Builder) {
     builder.block(PLANKS, Vec3::Y * 0.7, vec3(1.3, 0.08, 2.2));
-    builder.on_walls(Vec2::new(1.3, 2.2), 0.75, |builder, _, length| builder.block(PLANKS, Vec3::ZERO, vec3(length, 0.4, 0.06)));
+    builder.on_walls(Vec2::new(1.3, 2.2), 0.75, |builder, _, length| {
+        builder.block(PLANKS, Vec3::ZERO, vec3(length, 0.4, 0.06))
+    });
     for side in [-1.0, 1.0] {
         builder.beam(TIMBER, vec3(0.5 * side, 0.72, 0.0), vec3(0.4 * side, 0.1, 3.0), 0.08);
-        builder.within(Mat3::from_cols(Vec3::NEG_Y, Vec3::X, Vec3::Z), vec3(0.8 * side, 0.55, -0.2), |builder| {
-            builder.lathe(TIMBER, Vec3::ZERO, 14, &[(0.48, -0.04), (0.58, -0.04), (0.58, 0.04), (0.48, 0.04), (0.48, -0.04)]);
-            for spoke in (0..4).map(|spoke| crate::builder::turn(spoke as f32 * FRAC_PI_2 / 2.0) * Vec3::X * 0.5) {
-                builder.beam(PLANKS, -spoke, spoke, 0.05);
-            }
-        });
+        builder.within(
+            Mat3::from_cols(Vec3::NEG_Y, Vec3::X, Vec3::Z),
+            vec3(0.8 * side, 0.55, -0.2),
+            |builder| {
+                builder.lathe(
+                    TIMBER,
+                    Vec3::ZERO,
+                    14,
+                    &[(0.48, -0.04), (0.58, -0.04), (0.58, 0.04), (0.48, 0.04), (0.48, -0.04)],
+                );
+                for spoke in (0..4).map(|spoke| {
+                    crate::builder::turn(spoke as f32 * FRAC_PI_2 / 2.0) * Vec3::X * 0.5
+                }) {
+                    builder.beam(PLANKS, -spoke, spoke, 0.05);
+                }
+            },
+        );
     }
 }
 
@@ -66,10 +108,15 @@ fn stall(builder: &mut Builder) {
         builder.beam(TIMBER, vec3(x, -0.5, z), vec3(x, 2.4 - 0.25 * z, z), 0.09);
     }
     let slope = vec3(0.0, 0.25, -1.0).normalize();
-    builder.within(Mat3::from_cols(Vec3::X, slope, Vec3::X.cross(slope)), vec3(0.0, 2.1, 1.3), |builder| {
-        for stripe in 0..7 {
-            let cloth = Paint(Surface::Plaster, [vec3(0.55, 0.07, 0.06), Vec3::splat(0.9)][stripe % 2]);
-            builder.block(cloth, Vec3::X * (stripe as f32 - 3.0) * 0.46, vec3(0.46, 2.5, 0.03));
-        }
-    });
+    builder.within(
+        Mat3::from_cols(Vec3::X, slope, Vec3::X.cross(slope)),
+        vec3(0.0, 2.1, 1.3),
+        |builder| {
+            for stripe in 0..7 {
+                let cloth =
+                    Paint(Surface::Plaster, [vec3(0.55, 0.07, 0.06), Vec3::splat(0.9)][stripe % 2]);
+                builder.block(cloth, Vec3::X * (stripe as f32 - 3.0) * 0.46, vec3(0.46, 2.5, 0.03));
+            }
+        },
+    );
 }

@@ -25,14 +25,20 @@ pub(crate) fn tidy(written: &str) -> String {
 }
 
 pub(crate) fn find(world: &Path, written: &str) -> std::result::Result<PathBuf, AssetFault> {
-    let fault = |cause: &str, mend: &'static str| Err(AssetFault { cause: format!("`{written}` {cause}"), mend });
+    let fault = |cause: &str, mend: &'static str| {
+        Err(AssetFault { cause: format!("`{written}` {cause}"), mend })
+    };
     let within = PathBuf::from(tidy(written));
     let file = world.join(&within);
     let is_plain = within.components().all(|part| matches!(part, Component::Normal(_)));
     match (file.canonicalize(), world.join(".").canonicalize()) {
         (Ok(real), Ok(root)) if real.starts_with(&root) && within.is_relative() => Ok(file),
-        (Err(_), _) if is_plain => fault("does not exist", "correct the path, which counts from the world's folder"),
-        _ => fault("is outside the world's folder", "copy the file into assets/, and name it there"),
+        (Err(_), _) if is_plain => {
+            fault("does not exist", "correct the path, which counts from the world's folder")
+        }
+        _ => {
+            fault("is outside the world's folder", "copy the file into assets/, and name it there")
+        }
     }
 }
 
@@ -60,15 +66,23 @@ pub(crate) fn list(world: &Path, folder: &str) -> Result<Vec<String>> {
 pub fn duplicate_assets(world: &Path) -> Result<Vec<Vec<String>>> {
     let mut by_length: BTreeMap<u64, Vec<String>> = BTreeMap::new();
     for path in list(world, FOLDER)? {
-        let length = fs::metadata(world.join(&path)).ok().filter(fs::Metadata::is_file).map_or(0, |file| file.len());
+        let length = fs::metadata(world.join(&path))
+            .ok()
+            .filter(fs::Metadata::is_file)
+            .map_or(0, |file| file.len());
         by_length.entry(length).or_default().push(path);
     }
     let mut by_content: BTreeMap<ContentId, Vec<String>> = BTreeMap::new();
-    for path in by_length.into_iter().filter(|(length, paths)| *length > 0 && paths.len() > 1).flat_map(|(_, paths)| paths) {
+    for path in by_length
+        .into_iter()
+        .filter(|(length, paths)| *length > 0 && paths.len() > 1)
+        .flat_map(|(_, paths)| paths)
+    {
         let file = world.join(&path);
         by_content.entry(ContentId::of(&fs::read(&file).in_file(&file)?)).or_default().push(path);
     }
-    let mut sets: Vec<Vec<String>> = by_content.into_values().filter(|paths| paths.len() > 1).collect();
+    let mut sets: Vec<Vec<String>> =
+        by_content.into_values().filter(|paths| paths.len() > 1).collect();
     sets.sort();
     Ok(sets)
 }

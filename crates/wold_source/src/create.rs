@@ -23,17 +23,24 @@ pub struct NewWorld {
     pub flat: Option<f32>,
     /// Tables to add at the end of `world.toml`, such as cameras.
     pub more_toml: String,
-/// Layers and assets to start with, by their paths within the world.
-pub files: Vec<(String, Vec<u8>)>,
+    /// Layers and assets to start with, by their paths within the world.
+    pub files: Vec<(String, Vec<u8>)>,
 }
 
 impl Default for NewWorld {
     fn default() -> Self {
-        Self { size: 4096.0, spacing: 1.0, seed: 1, flat: None, more_toml: String::new(), files: Vec::new() }
+        Self {
+            size: 4096.0,
+            spacing: 1.0,
+            seed: 1,
+            flat: None,
+            more_toml: String::new(),
+            files: Vec::new(),
+        }
     }
 }
 
-/// Makes a world in `folder`, which must not hold one. 
+/// Makes a world in `folder`, which must not hold one.
 pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
     let cells = (new.size / new.spacing).round().clamp(0.0, 2e9) as i32;
     let grid = Grid {
@@ -70,6 +77,6 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
         .map_err(|mut faults| faults.swap_remove(0))?;
     template::stage(&save, folder, &world.toml.text)?;
     new.files.iter().try_for_each(|(path, bytes)| save.write(Path::new(path), bytes))?;
-save.commit()?;
+    save.commit()?;
     Ok(world)
 }

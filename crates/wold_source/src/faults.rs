@@ -23,7 +23,12 @@ impl Faults {
     pub(crate) fn reach(&mut self, table: &str, reach: Reach) {
         self.within(&format!("{table}.load_distance"), Some(reach.load), 0.0, 1e6);
         if (0.0..=1e6).contains(&reach.load) {
-            self.within(&format!("{table}.precache_distance"), Some(reach.precache), reach.load, 2e6);
+            self.within(
+                &format!("{table}.precache_distance"),
+                Some(reach.precache),
+                reach.load,
+                2e6,
+            );
         }
         self.within(&format!("{table}.stand_in_distance"), reach.stand_in, 0.0, 1e6);
     }

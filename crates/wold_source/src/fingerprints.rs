@@ -10,7 +10,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wold_core::{ContentId, FileFormat, IoContext, Result, replace_file};
 
-const CACHE: FileFormat = FileFormat { magic: *b"WOLDCACH", version: 1, name: "cache", mend: "delete it" };
+const CACHE: FileFormat =
+    FileFormat { magic: *b"WOLDCACH", version: 1, name: "cache", mend: "delete it" };
 /// A file this fresh could change again without its time moving, on a disk with a coarse clock.
 const SETTLING: Duration = Duration::from_secs(2);
 
@@ -27,7 +28,11 @@ pub struct Fingerprints {
 impl Fingerprints {
     /// Those that were last kept for the world in a folder.
     pub fn recall(world: &Path) -> Self {
-        Self { world: world.to_owned(), old: read_cache(world, "files").unwrap_or_default(), new: Mutex::default() }
+        Self {
+            world: world.to_owned(),
+            old: read_cache(world, "files").unwrap_or_default(),
+            new: Mutex::default(),
+        }
     }
 
     /// None, so that every file is read.
@@ -45,7 +50,10 @@ impl Fingerprints {
             _ => ContentId::of_reader(fs::File::open(&file).in_file(&file)?).in_file(&file)?,
         };
         if stamp.1.elapsed().is_ok_and(|age| age > SETTLING) {
-            self.new.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), (stamp, id));
+            self.new
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(path.to_owned(), (stamp, id));
         }
         Ok(id)
     }
@@ -65,7 +73,10 @@ fn changed(file: &Metadata) -> std::io::Result<SystemTime> {
     #[cfg(unix)]
     let modified = {
         use std::os::unix::fs::MetadataExt;
-        modified.max(SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32))
+        modified.max(
+            SystemTime::UNIX_EPOCH
+                + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32),
+        )
     };
     Ok(modified)
 }

@@ -124,13 +124,13 @@ fn ground_of(world: &SourceWorld, sector: [i32; 2], rect: Rect) -> Result<Raster
 /// The text of `world.toml` with another extent, and all else as it was.
 fn with_extent(world: &SourceWorld, samples: Rect) -> Result<String> {
     world.toml.edited(|document| {
-for (key, corner) in [("first", samples.first), ("last", samples.last)] {
-        let item = &mut document["grid"][key];
-        let mut value = Value::Array(Array::from_iter(corner.map(i64::from)));
-        if let Some(old) = item.as_value() {
-            *value.decor_mut() = old.decor().clone();
+        for (key, corner) in [("first", samples.first), ("last", samples.last)] {
+            let item = &mut document["grid"][key];
+            let mut value = Value::Array(Array::from_iter(corner.map(i64::from)));
+            if let Some(old) = item.as_value() {
+                *value.decor_mut() = old.decor().clone();
+            }
+            *item = value.into();
         }
-        *item = value.into();
-    }
     })
 }

@@ -17,8 +17,8 @@ mod sector;
 mod template;
 mod world;
 
-pub use create::{NewWorld, create};
 pub use assets::{AssetFault, duplicate_assets};
+pub use create::{NewWorld, create};
 pub use fingerprints::Fingerprints;
 pub use import::import;
 pub use manifest::{Look, Material, ZoneGrid};

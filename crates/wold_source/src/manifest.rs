@@ -17,7 +17,7 @@ pub(crate) const FORMAT: i64 = 1;
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Manifest {
-pub(crate) format: i64,
+    pub(crate) format: i64,
     #[serde(default)]
     pub(crate) seed: u32,
     grid: GridTable,
@@ -29,10 +29,10 @@ pub(crate) format: i64,
     pub(crate) cameras: Vec<Viewpoint>,
     #[serde(default, rename = "material")]
     pub(crate) materials: Vec<Material>,
-#[serde(default)]
-pub(crate) zones: ZoneGrid,
-#[serde(default)]
-budgets: BTreeMap<String, Budget>,
+    #[serde(default)]
+    pub(crate) zones: ZoneGrid,
+    #[serde(default)]
+    budgets: BTreeMap<String, Budget>,
 }
 
 /// The automatic zones, which hold every object that is in no drawn one.
@@ -40,36 +40,36 @@ budgets: BTreeMap<String, Budget>,
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ZoneGrid {
-/// Metres along the side of each.
-pub cell: f32,
-load_distance: f32,
-precache_distance: Option<f32>,
-stand_in_distance: Option<f32>,
+    /// Metres along the side of each.
+    pub cell: f32,
+    load_distance: f32,
+    precache_distance: Option<f32>,
+    stand_in_distance: Option<f32>,
 }
 
 impl Default for ZoneGrid {
-fn default() -> Self {
-Self { cell: 256.0, load_distance: 300.0, precache_distance: None, stand_in_distance: None }
-}
+    fn default() -> Self {
+        Self { cell: 256.0, load_distance: 300.0, precache_distance: None, stand_in_distance: None }
+    }
 }
 
 impl ZoneGrid {
-/// From how far each matters.
-pub fn reach(&self) -> Reach {
-reach(self.load_distance, self.precache_distance, self.stand_in_distance)
-}
+    /// From how far each matters.
+    pub fn reach(&self) -> Reach {
+        reach(self.load_distance, self.precache_distance, self.stand_in_distance)
+    }
 }
 
 pub(crate) fn reach(load: f32, precache: Option<f32>, stand_in: Option<f32>) -> Reach {
-Reach { load, precache: precache.unwrap_or(1.5 * load), stand_in }
+    Reach { load, precache: precache.unwrap_or(1.5 * load), stand_in }
 }
 
 /// In mebibytes.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Budget {
-soft: Option<f32>,
-hard: f32,
+    soft: Option<f32>,
+    hard: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -172,26 +172,37 @@ impl Manifest {
     }
 
     pub(crate) fn budgets(&self) -> BTreeMap<String, Limits> {
-let limits = |Budget { soft, hard }: Budget| Limits::mebibytes(soft.unwrap_or(0.75 * hard).into(), hard.into());
-self.budgets.iter().map(|(pool, &budget)| (pool.clone(), limits(budget))).collect()
-}
+        let limits = |Budget { soft, hard }: Budget| {
+            Limits::mebibytes(soft.unwrap_or(0.75 * hard).into(), hard.into())
+        };
+        self.budgets.iter().map(|(pool, &budget)| (pool.clone(), limits(budget))).collect()
+    }
 
-fn check_streaming(&self, faults: &mut Faults) {
-faults.within("zones.cell", Some(self.zones.cell), 8.0, 100_000.0);
-faults.reach("zones", self.zones.reach());
-for (name, budget) in &self.budgets {
-let pools = Pool::BUILT_IN.iter().map(|pool| pool.name());
-let hint = closest_word(name, pools.clone()).map_or(String::new(), |word| format!("; did you mean `{word}`?"));
-faults.require(pools.clone().any(|pool| pool == name), &format!("budgets.{name}"), &format!("there is no pool `{name}`{hint}"));
-let least = if name == Pool::TERRAIN.name() { (Limits::MIN_TERRAIN_BYTES >> 20) as f32 } else { 0.0 };
-faults.within(&format!("budgets.{name}.hard"), Some(budget.hard), least, 1e6);
-faults.within(&format!("budgets.{name}.soft"), budget.soft, 0.0, budget.hard);
-}
-}
+    fn check_streaming(&self, faults: &mut Faults) {
+        faults.within("zones.cell", Some(self.zones.cell), 8.0, 100_000.0);
+        faults.reach("zones", self.zones.reach());
+        for (name, budget) in &self.budgets {
+            let pools = Pool::BUILT_IN.iter().map(|pool| pool.name());
+            let hint = closest_word(name, pools.clone())
+                .map_or(String::new(), |word| format!("; did you mean `{word}`?"));
+            faults.require(
+                pools.clone().any(|pool| pool == name),
+                &format!("budgets.{name}"),
+                &format!("there is no pool `{name}`{hint}"),
+            );
+            let least = if name == Pool::TERRAIN.name() {
+                (Limits::MIN_TERRAIN_BYTES >> 20) as f32
+            } else {
+                0.0
+            };
+            faults.within(&format!("budgets.{name}.hard"), Some(budget.hard), least, 1e6);
+            faults.within(&format!("budgets.{name}.soft"), budget.soft, 0.0, budget.hard);
+        }
+    }
 
-pub(crate) fn faults(&self) -> Faults {
+    pub(crate) fn faults(&self) -> Faults {
         let mut faults = Faults::default();
-self.check_streaming(&mut faults);
+        self.check_streaming(&mut faults);
         faults.require(self.format >= 1, "format", "`format` is not a version");
         if let Err((key, cause)) = self.grid().validate() {
             faults.require(false, &format!("grid.{key}"), &cause);
@@ -277,4 +288,3 @@ self.check_streaming(&mut faults);
         faults
     }
 }
-

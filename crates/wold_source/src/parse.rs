@@ -24,20 +24,26 @@ pub(crate) struct TomlText {
 
 impl TomlText {
     pub(crate) fn read(file: &Path) -> Result<Self> {
-Self::decode(file, &Self::bytes(file)?)
-}
+        Self::decode(file, &Self::bytes(file)?)
+    }
 
-pub(crate) fn bytes(file: &Path) -> Result<Vec<u8>> {
-let mut bytes = Vec::new();
-File::open(file).and_then(|open| open.take(MAX_BYTES + 1).read_to_end(&mut bytes)).in_file(file)?;
-if bytes.len() as u64 > MAX_BYTES {
-return Err(Error::new(file, "the file is larger than 64 MiB", "split it, or restore it from version control"));
-}
-Ok(bytes)
-}
+    pub(crate) fn bytes(file: &Path) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        File::open(file)
+            .and_then(|open| open.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+            .in_file(file)?;
+        if bytes.len() as u64 > MAX_BYTES {
+            return Err(Error::new(
+                file,
+                "the file is larger than 64 MiB",
+                "split it, or restore it from version control",
+            ));
+        }
+        Ok(bytes)
+    }
 
-pub(crate) fn decode(file: &Path, bytes: &[u8]) -> Result<Self> {
-let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    pub(crate) fn decode(file: &Path, bytes: &[u8]) -> Result<Self> {
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let read = Self { file: file.to_owned(), text: text.into_owned() };
         match read.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
             Some(at) => Err(read
@@ -48,38 +54,48 @@ let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
 
     /// The manifest, or at least one fault.
     pub(crate) fn manifest(&self) -> std::result::Result<Manifest, Vec<Error>> {
-        let manifest: Manifest = self.parse(|manifest: &Manifest| manifest.format).map_err(|error| vec![error])?;
-self.report(manifest.faults()).map(|()| manifest)
-}
+        let manifest: Manifest =
+            self.parse(|manifest: &Manifest| manifest.format).map_err(|error| vec![error])?;
+        self.report(manifest.faults()).map(|()| manifest)
+    }
 
-/// Reads a file whose version `format` gives. A newer one is refused, whatever else is in it.
-pub(crate) fn parse<T: DeserializeOwned>(&self, format: impl Fn(&T) -> i64) -> Result<T> {
-let parsed = toml::from_str(&self.text);
-let stated = || toml::from_str::<toml::Table>(&self.text).ok()?.get("format")?.as_integer();
-match parsed.as_ref().ok().map(format).or_else(stated).filter(|&format| format > FORMAT) {
-Some(format) => {
-let cause = format!("this file has format version {format}, and this Wold reads up to {FORMAT}");
-Err(self.at_keys("format", Error::new(&self.file, cause, "update Wold")))
-}
-None => parsed.map_err(|error| self.explain(&error)),
-}
-}
+    /// Reads a file whose version `format` gives. A newer one is refused, whatever else is in it.
+    pub(crate) fn parse<T: DeserializeOwned>(&self, format: impl Fn(&T) -> i64) -> Result<T> {
+        let parsed = toml::from_str(&self.text);
+        let stated = || toml::from_str::<toml::Table>(&self.text).ok()?.get("format")?.as_integer();
+        match parsed.as_ref().ok().map(format).or_else(stated).filter(|&format| format > FORMAT) {
+            Some(format) => {
+                let cause = format!(
+                    "this file has format version {format}, and this Wold reads up to {FORMAT}"
+                );
+                Err(self.at_keys("format", Error::new(&self.file, cause, "update Wold")))
+            }
+            None => parsed.map_err(|error| self.explain(&error)),
+        }
+    }
 
-pub(crate) fn report(&self, faults: Faults) -> std::result::Result<(), Vec<Error>> {
-let located = faults.0.into_iter().take(MAX_FAULTS).map(|(keys, cause)| self.at_keys(&keys, Error::new(&self.file, cause, "correct the value")));
-let errors: Vec<Error> = located.collect();
-if errors.is_empty() { Ok(()) } else { Err(errors) }
-}
+    pub(crate) fn report(&self, faults: Faults) -> std::result::Result<(), Vec<Error>> {
+        let located = faults.0.into_iter().take(MAX_FAULTS).map(|(keys, cause)| {
+            self.at_keys(&keys, Error::new(&self.file, cause, "correct the value"))
+        });
+        let errors: Vec<Error> = located.collect();
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
+    }
 
-/// The text after `edit`, with comments, order and line ends as they were.
-pub(crate) fn edited(&self, edit: impl FnOnce(&mut DocumentMut)) -> Result<String> {
-let mut document: DocumentMut = self.text.parse().map_err(|error| Error::new(&self.file, error, "correct it"))?;
-edit(&mut document);
-let edited = document.to_string();
-Ok(if self.text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited })
-}
+    /// The text after `edit`, with comments, order and line ends as they were.
+    pub(crate) fn edited(&self, edit: impl FnOnce(&mut DocumentMut)) -> Result<String> {
+        let mut document: DocumentMut =
+            self.text.parse().map_err(|error| Error::new(&self.file, error, "correct it"))?;
+        edit(&mut document);
+        let edited = document.to_string();
+        Ok(if self.text.contains("\r\n") {
+            edited.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            edited
+        })
+    }
 
-/// Puts `error` at the deepest of some dotted keys and indices that the text has.
+    /// Puts `error` at the deepest of some dotted keys and indices that the text has.
     pub(crate) fn at_keys(&self, keys: &str, error: Error) -> Error {
         let Ok(document) = Document::parse(self.text.as_str()) else { return error };
         let (mut item, mut start): (&Item, _) = (document.as_item(), None);

@@ -119,29 +119,29 @@ impl SourceWorld {
 
     /// The file that a path in `world.toml` names. It must exist, inside the world's folder.
     pub fn asset(&self, written: &str) -> Result<PathBuf> {
-self.find(written).map_err(|AssetFault { cause, mend }| {
-let error = Error::new(&self.toml.file, cause, mend);
-let line = self.toml.text.lines().position(|line| line.contains(written));
-line.into_iter().fold(error, |error, index| error.at_line(index + 1))
-})
-}
+        self.find(written).map_err(|AssetFault { cause, mend }| {
+            let error = Error::new(&self.toml.file, cause, mend);
+            let line = self.toml.text.lines().position(|line| line.contains(written));
+            line.into_iter().fold(error, |error, index| error.at_line(index + 1))
+        })
+    }
 
-/// The same as [`Self::asset`], for a path that is written elsewhere.
-pub fn find(&self, written: &str) -> std::result::Result<PathBuf, AssetFault> {
-crate::assets::find(&self.folder, written)
-}
+    /// The same as [`Self::asset`], for a path that is written elsewhere.
+    pub fn find(&self, written: &str) -> std::result::Result<PathBuf, AssetFault> {
+        crate::assets::find(&self.folder, written)
+    }
 
-/// Its automatic zones.
-pub fn zone_grid(&self) -> &ZoneGrid {
-&self.manifest.zones
-}
+    /// Its automatic zones.
+    pub fn zone_grid(&self) -> &ZoneGrid {
+        &self.manifest.zones
+    }
 
-/// The limits that it sets, by pool.
-pub fn budgets(&self) -> BTreeMap<String, Limits> {
-self.manifest.budgets()
-}
+    /// The limits that it sets, by pool.
+    pub fn budgets(&self) -> BTreeMap<String, Limits> {
+        self.manifest.budgets()
+    }
 
-/// The heights over `rect`, which lies inside the world, in steps.
+    /// The heights over `rect`, which lies inside the world, in steps.
     pub fn heights(&self, rect: Rect) -> Result<Raster<i32>> {
         let mut heights = Raster::filled(rect, 0);
         for sector in rect.sectors().points() {

@@ -20,7 +20,10 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
             }
             // A failure is remembered for a while, so that its back-off holds.
             let is_remembered = entry.failures > 0 && !has_expired(entry);
-            entry.takes_memory() || entry.refusal != Some(Outlook::Unwanted) || entry.dependents > 0 || is_remembered
+            entry.takes_memory()
+                || entry.refusal != Some(Outlook::Unwanted)
+                || entry.dependents > 0
+                || is_remembered
         });
         for key in self.unused(backend, has_expired).into_iter().take(EXPIRIES_PER_UPDATE) {
             self.unload(key, backend);
@@ -35,7 +38,9 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
         while self.held_bytes(pool) > bytes {
             let unused = self.unused(backend, |entry| self.would_free(entry, pool));
             // Those that need others go one age at a time, since what they free may be older.
-            let Some(oldest) = unused.first().map(|key| self.entries[key].last_used) else { return false };
+            let Some(oldest) = unused.first().map(|key| self.entries[key].last_used) else {
+                return false;
+            };
             for key in unused {
                 if self.held_bytes(pool) <= bytes || self.entries[&key].last_used > oldest {
                     break;
@@ -49,7 +54,8 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
     /// Whether an entry is in `pool`, or keeps something unwanted there.
     fn would_free(&self, entry: &Entry<K>, pool: Pool) -> bool {
         let mut needs = entry.cost.needs.iter().filter_map(|need| self.entries.get(need));
-        entry.cost.pool == pool || needs.any(|need| !need.is_admitted() && self.would_free(need, pool))
+        entry.cost.pool == pool
+            || needs.any(|need| !need.is_admitted() && self.would_free(need, pool))
     }
 
     /// What could be unloaded now, the longest unused first.

@@ -20,7 +20,8 @@ impl Pool {
     /// The files that properties name, and whatever the game adds.
     pub const GAME: Self = Self("game");
     /// The pools that every world has.
-    pub const BUILT_IN: &[Self] = &[Self::TERRAIN, Self::MESHES, Self::TEXTURES, Self::VEGETATION, Self::GAME];
+    pub const BUILT_IN: &[Self] =
+        &[Self::TERRAIN, Self::MESHES, Self::TEXTURES, Self::VEGETATION, Self::GAME];
 
     /// A further pool of the game's own.
     pub const fn new(name: &'static str) -> Self {

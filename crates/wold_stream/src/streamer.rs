@@ -198,7 +198,8 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
         account.held = if took_memory { account.held - bytes } else { account.held + bytes };
         for need in entry.cost.needs.clone() {
             if let Some(need) = self.entries.get_mut(&need) {
-                need.dependents = if took_memory { need.dependents - 1 } else { need.dependents + 1 };
+                need.dependents =
+                    if took_memory { need.dependents - 1 } else { need.dependents + 1 };
             }
         }
     }

@@ -28,7 +28,11 @@ struct Disk {
 
 impl Backend<u8> for Disk {
     fn start(&mut self, key: u8) {
-        assert!(!self.loading.contains(&key) && !self.loaded.contains(&key) && !self.resident.contains(&key));
+        assert!(
+            !self.loading.contains(&key)
+                && !self.loaded.contains(&key)
+                && !self.resident.contains(&key)
+        );
         self.loading.push(key);
         self.starts += 1;
     }
@@ -38,14 +42,20 @@ impl Backend<u8> for Disk {
     }
 
     fn create(&mut self, key: u8, _: u64) -> bool {
-        assert!(cost(key).needs.iter().all(|need| self.resident.contains(need)), "{key} came too soon");
+        assert!(
+            cost(key).needs.iter().all(|need| self.resident.contains(need)),
+            "{key} came too soon"
+        );
         assert!(self.loaded.remove(&key));
         self.resident.insert(key)
     }
 
     fn unload(&mut self, key: u8) {
         assert!(!self.used.contains(&key), "{key} was in use");
-        assert!(self.resident.iter().all(|&other| !cost(other).needs.contains(&key)), "{key} was needed");
+        assert!(
+            self.resident.iter().all(|&other| !cost(other).needs.contains(&key)),
+            "{key} was needed"
+        );
         assert!(self.resident.remove(&key) || self.loaded.remove(&key));
     }
 }

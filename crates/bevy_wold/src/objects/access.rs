@@ -37,7 +37,11 @@ impl Objects<'_> {
     /// Adds a copy of a prefab, or of a model that the world uses. It streams like a baked object.
     pub fn place(&mut self, prefab: &str, transform: Transform) -> ObjectId {
         let id = ObjectId::random();
-        self.change(Change::Place { id, prefab: prefab.to_owned(), placement: placement(transform, *self.origin) });
+        self.change(Change::Place {
+            id,
+            prefab: prefab.to_owned(),
+            placement: placement(transform, *self.origin),
+        });
         id
     }
 
@@ -45,7 +49,9 @@ impl Objects<'_> {
     /// and goes with its zone.
     pub fn move_to(&mut self, id: ObjectId, transform: Transform) {
         let placement = placement(transform, *self.origin);
-        self.change(self.runtime.stream.moving(id, placement).unwrap_or(Change::Move { id, placement }));
+        self.change(
+            self.runtime.stream.moving(id, placement).unwrap_or(Change::Move { id, placement }),
+        );
     }
 
     /// Removes an object for good, whether it is spawned or not.
@@ -55,7 +61,11 @@ impl Objects<'_> {
 
     /// Gives an object a component that lasts, whether it is spawned or not. `T` needs `#[reflect(Component)]`.
     pub fn insert<T: Component + Reflect + TypePath>(&mut self, id: ObjectId, component: &T) {
-        let written = properties::write(component, &self.registry.read(), AssetNames::of(&self.runtime).as_ref());
+        let written = properties::write(
+            component,
+            &self.registry.read(),
+            AssetNames::of(&self.runtime).as_ref(),
+        );
         if let Some((name, json)) = written {
             self.change(Change::Component { id, name, value: Some(json) });
         }
@@ -94,7 +104,11 @@ impl Objects<'_> {
     }
 
     fn set_order(&mut self, name: &str, order: Option<Order>) -> Result<(), NoSuchZone> {
-        let zone = self.runtime.catalogue().map(|catalogue| catalogue.zone(name).ok_or_else(|| NoSuchZone(name.to_owned()))).transpose()?;
+        let zone = self
+            .runtime
+            .catalogue()
+            .map(|catalogue| catalogue.zone(name).ok_or_else(|| NoSuchZone(name.to_owned())))
+            .transpose()?;
         zone.into_iter().for_each(|zone| self.runtime.stream.order(zone, order));
         match order.filter(|order| zone.is_none() || matches!(order, Order::Pin | Order::Destroy)) {
             Some(order) => self.runtime.orders.insert(name.to_owned(), order),

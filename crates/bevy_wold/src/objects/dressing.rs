@@ -57,7 +57,15 @@ pub(super) struct Spawned {
     pub(super) pixels_per_metre: f32,
 }
 
-type Worn = (Mesh3d, MeshMaterial3d<StandardMaterial>, Aabb, Lods, AnimationPlayer, AnimationGraphHandle, ModelAnimations);
+type Worn = (
+    Mesh3d,
+    MeshMaterial3d<StandardMaterial>,
+    Aabb,
+    Lods,
+    AnimationPlayer,
+    AnimationGraphHandle,
+    ModelAnimations,
+);
 
 impl Spawned {
     pub(super) fn undress(&mut self, commands: &mut Commands) {
@@ -69,7 +77,12 @@ impl Spawned {
     }
 
     /// Spawns an entity beneath `parent`, which goes with the outfit.
-    pub(super) fn child(&mut self, commands: &mut Commands, parent: Entity, bundle: impl Bundle) -> Entity {
+    pub(super) fn child(
+        &mut self,
+        commands: &mut Commands,
+        parent: Entity,
+        bundle: impl Bundle,
+    ) -> Entity {
         let entity = commands.spawn((ChildOf(parent), bundle)).id();
         self.outfit.extend((parent == self.root || self.parts.contains(&parent)).then_some(entity));
         self.count += 1;
@@ -84,17 +97,36 @@ impl Spawned {
         for node in &model.nodes {
             let (scale, rotation, translation) = node.transform;
             let transform = Transform { translation, rotation, scale };
-            let is_wearer = entities.is_empty() && is_still && transform == Transform::IDENTITY && node.morph_weights.is_empty();
+            let is_wearer = entities.is_empty()
+                && is_still
+                && transform == Transform::IDENTITY
+                && node.morph_weights.is_empty();
             let parent = node.parent.map_or(wearer, |parent| entities[parent]);
-            entities.push(if is_wearer { wearer } else { self.child(commands, parent, (Name::new(node.name.clone()), transform, Visibility::default())) });
+            entities.push(if is_wearer {
+                wearer
+            } else {
+                self.child(
+                    commands,
+                    parent,
+                    (Name::new(node.name.clone()), transform, Visibility::default()),
+                )
+            });
         }
         for (node, &entity) in model.nodes.iter().zip(&entities) {
             for (index, &Part { geometry, material }) in node.parts.iter().enumerate() {
                 let shape = &assets.shapes[geometry];
-                let target = if index == 0 && !shape.is_morphed { entity } else { self.child(commands, entity, ()) };
+                let target = if index == 0 && !shape.is_morphed {
+                    entity
+                } else {
+                    self.child(commands, entity, ())
+                };
                 let (mesh, lods) = Lods::first(&shape.levels, self.pixels_per_metre);
                 let mut target = commands.entity(target);
-                target.try_insert((mesh, MeshMaterial3d(assets.materials[material].clone()), shape.bounds));
+                target.try_insert((
+                    mesh,
+                    MeshMaterial3d(assets.materials[material].clone()),
+                    shape.bounds,
+                ));
                 if let Some(lods) = lods {
                     target.try_insert(lods);
                 }
@@ -102,20 +134,32 @@ impl Spawned {
                     target.try_insert(MeshMorphWeights::Reference(entity));
                 }
                 if let Some(skin) = node.skin.filter(|_| shape.is_skinned) {
-                    let joints = model.skins[skin].joints.iter().map(|&(node, _)| entities[node]).collect();
-                    target.try_insert((SkinnedMesh { inverse_bindposes: assets.bind_poses[skin].clone(), joints }, DynamicSkinnedMeshBounds));
+                    let joints =
+                        model.skins[skin].joints.iter().map(|&(node, _)| entities[node]).collect();
+                    target.try_insert((
+                        SkinnedMesh { inverse_bindposes: assets.bind_poses[skin].clone(), joints },
+                        DynamicSkinnedMeshBounds,
+                    ));
                 }
             }
-            if let Some(part) = node.parts.iter().find(|part| assets.shapes[part.geometry].is_morphed) {
+            if let Some(part) =
+                node.parts.iter().find(|part| assets.shapes[part.geometry].is_morphed)
+            {
                 let mesh = assets.shapes[part.geometry].levels[0].shape.clone();
-                commands.entity(entity).try_insert(MorphWeights::new(node.morph_weights.clone(), Some(mesh)).unwrap_or_default());
+                commands.entity(entity).try_insert(
+                    MorphWeights::new(node.morph_weights.clone(), Some(mesh)).unwrap_or_default(),
+                );
             }
             if let Some(light) = node.light {
                 self.lamp(commands, entity, light);
             }
         }
         if let Some((graph, clips, targets)) = &assets.animations {
-            commands.entity(wearer).try_insert((AnimationPlayer::default(), graph.clone(), clips.clone()));
+            commands.entity(wearer).try_insert((
+                AnimationPlayer::default(),
+                graph.clone(),
+                clips.clone(),
+            ));
             for (&entity, &target) in entities.iter().zip(targets) {
                 commands.entity(entity).try_insert((target, AnimatedBy(wearer)));
             }
@@ -123,13 +167,20 @@ impl Spawned {
     }
 
     fn lamp(&mut self, commands: &mut Commands, parent: Entity, light: Light) {
-        let (color, range) = (LinearRgba::from_f32_array_no_alpha(light.color).into(), light.range.unwrap_or(DEFAULT_LIGHT_RANGE));
+        let (color, range) = (
+            LinearRgba::from_f32_array_no_alpha(light.color).into(),
+            light.range.unwrap_or(DEFAULT_LIGHT_RANGE),
+        );
         let intensity = 4.0 * std::f32::consts::PI * light.candela;
         match light.kind {
-            LightKind::Point => self.child(commands, parent, PointLight { color, intensity, range, ..default() }),
-            LightKind::Spot([inner_angle, outer_angle]) => {
-                self.child(commands, parent, SpotLight { color, intensity, range, inner_angle, outer_angle, ..default() })
+            LightKind::Point => {
+                self.child(commands, parent, PointLight { color, intensity, range, ..default() })
             }
+            LightKind::Spot([inner_angle, outer_angle]) => self.child(
+                commands,
+                parent,
+                SpotLight { color, intensity, range, inner_angle, outer_angle, ..default() },
+            ),
         };
     }
 }
@@ -138,5 +189,8 @@ type ComingIntoView = (With<MeshMorphWeights>, Changed<ViewVisibility>);
 
 /// Bevy ignores the weights of a still mesh that spawned out of view, until the mesh is touched.
 pub(super) fn wake_morphs(mut meshes: Query<(&mut Mesh3d, &ViewVisibility), ComingIntoView>) {
-    meshes.iter_mut().filter(|(_, visibility)| visibility.get()).for_each(|(mut mesh, _)| mesh.set_changed());
+    meshes
+        .iter_mut()
+        .filter(|(_, visibility)| visibility.get())
+        .for_each(|(mut mesh, _)| mesh.set_changed());
 }

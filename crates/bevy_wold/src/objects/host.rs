@@ -18,7 +18,10 @@ use super::properties::{AssetNames, SetComponents};
 use super::runtime::Scenery;
 use super::store::{Collections, Created};
 use super::tracking::Anchor;
-use super::{Change, ObjectId, ObjectSpawned, Placeholder, Placement, Preload, StandIn, WorldObject, ZoneLoaded, ZoneUnloading, loading};
+use super::{
+    Change, ObjectId, ObjectSpawned, Placeholder, Placement, Preload, StandIn, WorldObject,
+    ZoneLoaded, ZoneUnloading, loading,
+};
 use crate::WorldOrigin;
 use crate::files::Files;
 
@@ -52,19 +55,42 @@ pub(super) struct Frame<'a, 'w, 's> {
 impl Frame<'_, '_, '_> {
     /// Makes a spawned object show a change. `saved` is where the save has it.
     pub(super) fn show(&mut self, change: &Change, saved: Option<Placement>) {
-        let Some(root) = self.scene.objects.get(&change.id()).map(|spawned| spawned.root) else { return };
+        let Some(root) = self.scene.objects.get(&change.id()).map(|spawned| spawned.root) else {
+            return;
+        };
         if let Change::Component { id, name, value } = change {
-            self.set_components(root, *id, &Properties::new(), Some(&[(name.clone(), value.clone())].into()));
+            self.set_components(
+                root,
+                *id,
+                &Properties::new(),
+                Some(&[(name.clone(), value.clone())].into()),
+            );
         } else if let Some(placement) = saved {
-            self.engine.commands.entity(root).try_insert(Anchor::with_transform(placement, self.origin));
+            self.engine
+                .commands
+                .entity(root)
+                .try_insert(Anchor::with_transform(placement, self.origin));
         }
     }
 
-    fn set_components(&mut self, entity: Entity, id: ObjectId, baked: &Properties, saved: Option<&BTreeMap<String, Option<String>>>) {
+    fn set_components(
+        &mut self,
+        entity: Entity,
+        id: ObjectId,
+        baked: &Properties,
+        saved: Option<&BTreeMap<String, Option<String>>>,
+    ) {
         self.scene.touched.0.insert(entity);
         if !baked.is_empty() || saved.is_some_and(|saved| !saved.is_empty()) {
-            let names = AssetNames { files: self.files.clone(), catalogue: Arc::clone(&self.catalogue) };
-            let command = SetComponents { entity, id, baked: baked.clone(), saved: saved.cloned().unwrap_or_default(), names };
+            let names =
+                AssetNames { files: self.files.clone(), catalogue: Arc::clone(&self.catalogue) };
+            let command = SetComponents {
+                entity,
+                id,
+                baked: baked.clone(),
+                saved: saved.cloned().unwrap_or_default(),
+                names,
+            };
             self.engine.commands.queue(|world: &mut World| command.apply(world));
         }
     }
@@ -74,11 +100,16 @@ impl Frame<'_, '_, '_> {
         if let (Look::Placeholder, Some(collections)) = (look, &mut self.engine.collections) {
             let side = blueprint.radius.max(1.0);
             let transform = Transform::from_xyz(0.0, side / 2.0, 0.0).with_scale(Vec3::splat(side));
-            spawned.child(commands, spawned.root, (Placeholder, store.placeholder(collections), transform));
+            spawned.child(
+                commands,
+                spawned.root,
+                (Placeholder, store.placeholder(collections), transform),
+            );
         }
         let parts = blueprint.parts.iter().map(|part| part.mesh).zip(spawned.parts.clone());
         for (mesh, wearer) in [(blueprint.mesh, spawned.root)].into_iter().chain(parts) {
-            if let Some(Created::Model(model)) = mesh.and_then(|mesh| store.created.get(&look.key(mesh)?))
+            if let Some(Created::Model(model)) =
+                mesh.and_then(|mesh| store.created.get(&look.key(mesh)?))
                 && commands.get_entity(wearer).is_ok()
             {
                 spawned.dress(commands, wearer, model);
@@ -90,9 +121,13 @@ impl Frame<'_, '_, '_> {
 
 impl Backend<Key> for Frame<'_, '_, '_> {
     fn start(&mut self, key: Key) {
-        let formats = self.engine.formats.as_ref().map_or(CompressedImageFormats::NONE, |support| support.0);
+        let formats =
+            self.engine.formats.as_ref().map_or(CompressedImageFormats::NONE, |support| support.0);
         let job = match key {
-            Key::Game(number) => self.preloads.get(&number).map(|preload| loading::asset(&self.files.assets, preload.path.clone(), false)),
+            Key::Game(number) => self
+                .preloads
+                .get(&number)
+                .map(|preload| loading::asset(&self.files.assets, preload.path.clone(), false)),
             _ => loading::start(&self.files, &self.catalogue, key, &self.gone, formats),
         };
         self.scene.jobs.extend(job.map(|job| (key, job)));
@@ -103,7 +138,9 @@ impl Backend<Key> for Frame<'_, '_, '_> {
     }
 
     fn create(&mut self, key: Key, bytes: u64) -> bool {
-        if self.started.is_some_and(|started| bytes > self.upload_bytes || started.elapsed() > self.create_time) {
+        if self.started.is_some_and(|started| {
+            bytes > self.upload_bytes || started.elapsed() > self.create_time
+        }) {
             return false;
         }
         self.started.get_or_insert_with(Instant::now);
@@ -124,16 +161,28 @@ impl Host for Frame<'_, '_, '_> {
 
     fn spawn(&mut self, Spawn { id, blueprint, placement, properties, saved, look }: Spawn) {
         let (anchor, transform) = Anchor::with_transform(placement, self.origin);
-        let root = self.engine.commands.spawn((WorldObject(id), anchor, transform, Visibility::default())).id();
+        let root = self
+            .engine
+            .commands
+            .spawn((WorldObject(id), anchor, transform, Visibility::default()))
+            .id();
         let parts = blueprint.parts.iter().map(|part| {
             let transform = Anchor::with_transform(part.placement, WorldOrigin::default()).1;
-            let entity = self.engine.commands.spawn((ChildOf(root), transform, Visibility::default())).id();
+            let entity =
+                self.engine.commands.spawn((ChildOf(root), transform, Visibility::default())).id();
             self.set_components(entity, id, &part.properties, None);
             entity
         });
         let parts: Vec<Entity> = parts.collect();
-        let pixels_per_metre = self.eyes.pixels_per_metre(transform.translation) * transform.scale.max_element();
-        let mut spawned = Spawned { root, count: 1 + parts.len() as i64, parts, outfit: Vec::new(), pixels_per_metre };
+        let pixels_per_metre =
+            self.eyes.pixels_per_metre(transform.translation) * transform.scale.max_element();
+        let mut spawned = Spawned {
+            root,
+            count: 1 + parts.len() as i64,
+            parts,
+            outfit: Vec::new(),
+            pixels_per_metre,
+        };
         self.put_on(&mut spawned, blueprint, look);
         self.set_components(root, id, properties, saved);
         self.scene.objects.insert(id, spawned);
@@ -160,10 +209,26 @@ impl Host for Frame<'_, '_, '_> {
     fn show_stand_in(&mut self, key: Key, is_shown: bool) {
         let Scenery { store, stand_ins, .. } = self.scene;
         if !is_shown {
-            stand_ins.remove(&key).into_iter().for_each(|entity| self.engine.commands.entity(entity).try_despawn());
-        } else if let (Some(Created::StandIn(mesh, bounds, origin)), Some(collections)) = (store.created.get(&key), &mut self.engine.collections) {
-            let mesh = (StandIn, Mesh3d(mesh.clone()), *bounds, Anchor::with_transform(Placement::at(*origin), self.origin));
-            stand_ins.insert(key, self.engine.commands.spawn((mesh, MeshMaterial3d(store.stand_in_material(collections)))).id());
+            stand_ins
+                .remove(&key)
+                .into_iter()
+                .for_each(|entity| self.engine.commands.entity(entity).try_despawn());
+        } else if let (Some(Created::StandIn(mesh, bounds, origin)), Some(collections)) =
+            (store.created.get(&key), &mut self.engine.collections)
+        {
+            let mesh = (
+                StandIn,
+                Mesh3d(mesh.clone()),
+                *bounds,
+                Anchor::with_transform(Placement::at(*origin), self.origin),
+            );
+            stand_ins.insert(
+                key,
+                self.engine
+                    .commands
+                    .spawn((mesh, MeshMaterial3d(store.stand_in_material(collections))))
+                    .id(),
+            );
         }
     }
 

@@ -9,7 +9,10 @@ use bevy::camera::primitives::Aabb;
 use bevy::image::CompressedImageFormats;
 use bevy::math::DVec3;
 use bevy::prelude::*;
-use wold_baked::objects::{Catalogue, GeometryFile, Key, MaterialFile, ModelFile, ObjectStream, Packed, ResourceKind, StandInFile, ZoneFile, verify};
+use wold_baked::objects::{
+    Catalogue, GeometryFile, Key, MaterialFile, ModelFile, ObjectStream, Packed, ResourceKind,
+    StandInFile, ZoneFile, verify,
+};
 use wold_core::{ContentId, Error, Result};
 use wold_mesh::Level;
 
@@ -19,7 +22,11 @@ use crate::files::{Files, Job};
 /// What is left for the main thread to create.
 pub(super) enum Loaded {
     Zone(ZoneFile),
-    StandIn { mesh: Option<(Mesh, Aabb)>, origin: DVec3, objects: Vec<ObjectId> },
+    StandIn {
+        mesh: Option<(Mesh, Aabb)>,
+        origin: DVec3,
+        objects: Vec<ObjectId>,
+    },
     Geometry(Vec<Level<Mesh>>, Aabb),
     Texture(Image),
     Material(Box<MaterialFile>),
@@ -42,22 +49,43 @@ fn read(files: &Files, path: PathBuf) -> impl Future<Output = Result<(PathBuf, V
     async move { files.read(&path).await }
 }
 
-fn unpack<F: Packed, T: Send + 'static>(files: &Files, id: ContentId, convert: impl FnOnce(F) -> T + Send + 'static) -> Job<T> {
-    Job::spawn(read(files, F::KIND.path(id)), move |(file, bytes)| F::decode(&bytes, &file, id).map(convert))
+fn unpack<F: Packed, T: Send + 'static>(
+    files: &Files,
+    id: ContentId,
+    convert: impl FnOnce(F) -> T + Send + 'static,
+) -> Job<T> {
+    Job::spawn(read(files, F::KIND.path(id)), move |(file, bytes)| {
+        F::decode(&bytes, &file, id).map(convert)
+    })
 }
 
 /// Loads anything but a [`Key::Game`]. `gone` is left out of stand-ins.
-pub(super) fn start(files: &Files, catalogue: &Catalogue, key: Key, gone: &Arc<BTreeSet<ObjectId>>, formats: CompressedImageFormats) -> Option<Job<Loaded>> {
+pub(super) fn start(
+    files: &Files,
+    catalogue: &Catalogue,
+    key: Key,
+    gone: &Arc<BTreeSet<ObjectId>>,
+    formats: CompressedImageFormats,
+) -> Option<Job<Loaded>> {
     let id = match key {
         Key::Game(_) => return None,
         Key::Zone(zone) => return Some(unpack(files, catalogue.zones[zone].file.0, Loaded::Zone)),
         Key::StandIn(zone, _) => {
             let gone = Arc::clone(gone);
-            return Some(unpack(files, catalogue.zones[zone].stand_in?.0, move |file: StandInFile| {
-                let mut objects: Vec<ObjectId> = file.copies.iter().map(|&(id, ..)| id).collect();
-                objects.sort_unstable();
-                Loaded::StandIn { mesh: convert::stand_in(file.merge(&gone)), origin: file.origin, objects }
-            }));
+            return Some(unpack(
+                files,
+                catalogue.zones[zone].stand_in?.0,
+                move |file: StandInFile| {
+                    let mut objects: Vec<ObjectId> =
+                        file.copies.iter().map(|&(id, ..)| id).collect();
+                    objects.sort_unstable();
+                    Loaded::StandIn {
+                        mesh: convert::stand_in(file.merge(&gone)),
+                        origin: file.origin,
+                        objects,
+                    }
+                },
+            ));
         }
         Key::Full(id) | Key::Draft(id) => id,
     };
@@ -65,7 +93,9 @@ pub(super) fn start(files: &Files, catalogue: &Catalogue, key: Key, gone: &Arc<B
     Some(match resource.kind.clone() {
         ResourceKind::Geometry => unpack(files, id, |GeometryFile(levels)| {
             let [low, high] = levels.first().map_or([Vec3::ZERO; 2], |level| level.shape.bounds());
-            let levels = levels.into_iter().map(|Level { error, shape }| Level { error, shape: convert::geometry(shape) });
+            let levels = levels
+                .into_iter()
+                .map(|Level { error, shape }| Level { error, shape: convert::geometry(shape) });
             Loaded::Geometry(levels.collect(), Aabb::from_min_max(low, high))
         }),
         ResourceKind::Material => unpack(files, id, |file| Loaded::Material(Box::new(file))),
@@ -77,17 +107,28 @@ pub(super) fn start(files: &Files, catalogue: &Catalogue, key: Key, gone: &Arc<B
             let (content, path) = resource.file(id)?;
             Job::spawn(read(files, path), move |(file, bytes)| {
                 verify(&bytes, &file, content)?;
-                let unusable = |error| Error::new(&file, error, "use a GPU that has BC texture compression");
-                convert::texture(&bytes, sampler, is_color, formats).map(Loaded::Texture).map_err(unusable)
+                let unusable =
+                    |error| Error::new(&file, error, "use a GPU that has BC texture compression");
+                convert::texture(&bytes, sampler, is_color, formats)
+                    .map(Loaded::Texture)
+                    .map_err(unusable)
             })
         }
-        ResourceKind::Shader(example) => Job::spawn(async { Ok(example) }, |example| Ok(Loaded::Shader(example))),
-        ResourceKind::Asset { .. } => asset(&files.assets, files.asset_path(&resource.file(id)?.1), true),
+        ResourceKind::Shader(example) => {
+            Job::spawn(async { Ok(example) }, |example| Ok(Loaded::Shader(example)))
+        }
+        ResourceKind::Asset { .. } => {
+            asset(&files.assets, files.asset_path(&resource.file(id)?.1), true)
+        }
     })
 }
 
 /// Loads a file with whichever of the game's loaders takes it.
-pub(super) fn asset(assets: &AssetServer, path: AssetPath<'static>, may_lack_loader: bool) -> Job<Loaded> {
+pub(super) fn asset(
+    assets: &AssetServer,
+    path: AssetPath<'static>,
+    may_lack_loader: bool,
+) -> Job<Loaded> {
     let assets = assets.clone();
     let load = async move {
         if may_lack_loader && assets.get_path_asset_loader(&path).await.is_err() {
@@ -95,7 +136,9 @@ pub(super) fn asset(assets: &AssetServer, path: AssetPath<'static>, may_lack_loa
         }
         let file: &Path = path.path();
         let loaded = assets.load_builder().load_untyped_async(&path).await;
-        loaded.map(Some).map_err(|error| Error::new(file, error, "check the file, and that the game has a loader for it"))
+        loaded.map(Some).map_err(|error| {
+            Error::new(file, error, "check the file, and that the game has a loader for it")
+        })
     };
     Job::spawn(load, |handle| Ok(Loaded::Asset(handle)))
 }

@@ -29,18 +29,38 @@ impl Eyes {
 
     /// How many times the allowed error a metre at `translation` is, for whoever sees it best.
     pub(super) fn pixels_per_metre(&self, translation: Vec3) -> f32 {
-        let seen = |eye: &Eye| eye.sharpness / if eye.is_orthographic { 1.0 } else { eye.translation.distance(translation).max(0.01) };
+        let seen = |eye: &Eye| {
+            eye.sharpness
+                / if eye.is_orthographic {
+                    1.0
+                } else {
+                    eye.translation.distance(translation).max(0.01)
+                }
+        };
         self.0.iter().filter(|eye| eye.sharpness > 0.0).map(seen).fold(0.0, f32::max)
     }
 }
 
-pub(super) fn find_eyes(viewers: Query<(Entity, Option<&Camera>), With<Viewer>>, transforms: TransformHelper, settings: Res<ObjectSettings>, mut eyes: ResMut<Eyes>) {
+pub(super) fn find_eyes(
+    viewers: Query<(Entity, Option<&Camera>), With<Viewer>>,
+    transforms: TransformHelper,
+    settings: Res<ObjectSettings>,
+    mut eyes: ResMut<Eyes>,
+) {
     let found = viewers.iter().filter_map(|(entity, camera)| {
         let translation = transforms.compute_global_transform(entity).ok()?.translation();
-        let lens = camera.and_then(|camera| Some((camera.clip_from_view(), camera.physical_viewport_size()?.y as f32)));
-        let pixels = lens.map_or(0.0, |(clip_from_view, height)| clip_from_view.y_axis.y.abs() * height / 2.0);
-        let is_orthographic = lens.is_some_and(|(clip_from_view, _)| clip_from_view.w_axis.w == 1.0);
-        translation.is_finite().then_some(Eye { translation, sharpness: pixels / settings.error_pixels.max(1e-3), is_orthographic })
+        let lens = camera.and_then(|camera| {
+            Some((camera.clip_from_view(), camera.physical_viewport_size()?.y as f32))
+        });
+        let pixels = lens
+            .map_or(0.0, |(clip_from_view, height)| clip_from_view.y_axis.y.abs() * height / 2.0);
+        let is_orthographic =
+            lens.is_some_and(|(clip_from_view, _)| clip_from_view.w_axis.w == 1.0);
+        translation.is_finite().then_some(Eye {
+            translation,
+            sharpness: pixels / settings.error_pixels.max(1e-3),
+            is_orthographic,
+        })
     });
     eyes.0 = found.collect();
 }
@@ -53,9 +73,15 @@ pub(super) struct Lods {
 }
 
 impl Lods {
-    pub(super) fn first(levels: &Arc<[Level<Handle<Mesh>>]>, pixels_per_metre: f32) -> (Mesh3d, Option<Self>) {
+    pub(super) fn first(
+        levels: &Arc<[Level<Handle<Mesh>>]>,
+        pixels_per_metre: f32,
+    ) -> (Mesh3d, Option<Self>) {
         let current = coarsest(levels, pixels_per_metre);
-        (Mesh3d(levels[current].shape.clone()), (levels.len() > 1).then(|| Self { levels: Arc::clone(levels), current }))
+        (
+            Mesh3d(levels[current].shape.clone()),
+            (levels.len() > 1).then(|| Self { levels: Arc::clone(levels), current }),
+        )
     }
 }
 
@@ -63,12 +89,22 @@ fn coarsest(levels: &[Level<Handle<Mesh>>], pixels_per_metre: f32) -> usize {
     levels.iter().rposition(|level| level.error * pixels_per_metre <= 1.0).unwrap_or(0)
 }
 
-pub(super) fn choose_levels(mut meshes: Query<(&mut Lods, &mut Mesh3d, &GlobalTransform, &bevy::camera::primitives::Aabb)>, eyes: Res<Eyes>) {
+pub(super) fn choose_levels(
+    mut meshes: Query<(&mut Lods, &mut Mesh3d, &GlobalTransform, &bevy::camera::primitives::Aabb)>,
+    eyes: Res<Eyes>,
+) {
     for (mut lods, mut mesh, transform, bounds) in &mut meshes {
         let matrix = transform.affine().matrix3;
-        let scale = matrix.x_axis.length_squared().max(matrix.y_axis.length_squared()).max(matrix.z_axis.length_squared()).sqrt();
+        let scale = matrix
+            .x_axis
+            .length_squared()
+            .max(matrix.y_axis.length_squared())
+            .max(matrix.z_axis.length_squared())
+            .sqrt();
         let pixels = scale * eyes.pixels_per_metre(transform.transform_point(bounds.center.into()));
-        let level = lods.current.clamp(coarsest(&lods.levels, pixels * MARGIN), coarsest(&lods.levels, pixels));
+        let level = lods
+            .current
+            .clamp(coarsest(&lods.levels, pixels * MARGIN), coarsest(&lods.levels, pixels));
         // A game that has put in a mesh of its own keeps it.
         if level != lods.current && mesh.0 == lods.levels[lods.current].shape {
             (mesh.0, lods.current) = (lods.levels[level].shape.clone(), level);

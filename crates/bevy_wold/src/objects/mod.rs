@@ -66,16 +66,33 @@ impl Plugin for ObjectPlugin {
             .add_systems(
                 SpawnScene,
                 (
-                    (runtime::restart, tracking::follow_origin, lod::find_eyes, lod::choose_levels, preload::request).chain(),
-                    (tracking::track_despawns, tracking::track_moves).chain().in_set(tracking::Tracking),
+                    (
+                        runtime::restart,
+                        tracking::follow_origin,
+                        lod::find_eyes,
+                        lod::choose_levels,
+                        preload::request,
+                    )
+                        .chain(),
+                    (tracking::track_despawns, tracking::track_moves)
+                        .chain()
+                        .in_set(tracking::Tracking),
                     (runtime::stream, tracking::mark_own_changes, runtime::report).chain(),
                 )
                     .chain()
                     .in_set(WoldSystems::Objects),
             )
-            .configure_sets(SpawnScene, tracking::Tracking.after(preload::request).before(runtime::stream))
+            .configure_sets(
+                SpawnScene,
+                tracking::Tracking.after(preload::request).before(runtime::stream),
+            )
             .add_systems(Update, dressing::wake_morphs)
-            .add_systems(PostUpdate, tracking::follow_origin.after(crate::origin::shift).in_set(WoldSystems::ShiftOrigin));
+            .add_systems(
+                PostUpdate,
+                tracking::follow_origin
+                    .after(crate::origin::shift)
+                    .in_set(WoldSystems::ShiftOrigin),
+            );
     }
 }
 

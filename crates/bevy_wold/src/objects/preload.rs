@@ -53,9 +53,17 @@ pub(super) fn request(
     let mut preloads = BTreeMap::new();
     for (entity, preload, old) in &wanted {
         let key = Key::Game(preload.number());
-        match runtime.scene.store.created.get(&key).filter(|_| runtime.stream.streamer.outlook(key) == Outlook::Ready) {
+        match runtime
+            .scene
+            .store
+            .created
+            .get(&key)
+            .filter(|_| runtime.stream.streamer.outlook(key) == Outlook::Ready)
+        {
             Some(Created::Asset(handle)) if old.is_some_and(|old| old.0 == *handle) => {}
-            Some(Created::Asset(handle)) => _ = commands.entity(entity).try_insert(Preloaded(handle.clone())),
+            Some(Created::Asset(handle)) => {
+                _ = commands.entity(entity).try_insert(Preloaded(handle.clone()))
+            }
             _ => _ = commands.entity(entity).try_remove::<Preloaded>(),
         }
         runtime.pools.extend((preload.pool != Pool::TERRAIN).then_some(preload.pool));
@@ -63,6 +71,11 @@ pub(super) fn request(
     }
     let mut requests: Vec<_> = preloads.iter().collect();
     requests.sort_by_key(|(_, preload)| std::cmp::Reverse(preload.priority));
-    runtime.stream.want_for_game(requests.into_iter().map(|(&number, preload)| (number, preload.pool, preload.bytes)).collect());
+    runtime.stream.want_for_game(
+        requests
+            .into_iter()
+            .map(|(&number, preload)| (number, preload.pool, preload.bytes))
+            .collect(),
+    );
     runtime.preloads = preloads;
 }

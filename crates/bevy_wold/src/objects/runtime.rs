@@ -76,7 +76,10 @@ impl Default for Runtime {
 impl Runtime {
     /// The catalogue, once it has loaded.
     pub(super) fn catalogue(&self) -> Option<&Catalogue> {
-        self.world.as_ref().filter(|world| world.catalogue.is_none()).map(|_| &**self.stream.catalogue())
+        self.world
+            .as_ref()
+            .filter(|world| world.catalogue.is_none())
+            .map(|_| &**self.stream.catalogue())
     }
 
     /// The game's changes and orders carry over.
@@ -99,7 +102,9 @@ impl Runtime {
         self.orders.retain(|name, &mut order| {
             match self.stream.catalogue().zone(name) {
                 Some(zone) => self.stream.order(zone, Some(order)),
-                None => error!("the game has an order for zone `{name}`, which this world does not have"),
+                None => error!(
+                    "the game has an order for zone `{name}`, which this world does not have"
+                ),
             }
             matches!(order, Order::Pin | Order::Destroy)
         });
@@ -111,10 +116,14 @@ impl Runtime {
             match (job.poll(), key) {
                 (None, _) => return true,
                 (Some(None), _) => self.stream.streamer.cancelled(key),
-                (Some(Some(Ok(Loaded::Zone(file)))), Key::Zone(zone)) => self.stream.zone_loaded(zone, file),
+                (Some(Some(Ok(Loaded::Zone(file)))), Key::Zone(zone)) => {
+                    self.stream.zone_loaded(zone, file)
+                }
                 (Some(Some(Ok(mut loaded))), _) => {
                     match &mut loaded {
-                        Loaded::StandIn { objects, .. } => self.stream.stand_in_loaded(key, std::mem::take(objects)),
+                        Loaded::StandIn { objects, .. } => {
+                            self.stream.stand_in_loaded(key, std::mem::take(objects))
+                        }
                         _ => self.stream.streamer.loaded(key),
                     }
                     store.loaded.insert(key, loaded);
@@ -122,7 +131,9 @@ impl Runtime {
                 (Some(Some(Err(mut fault))), _) => {
                     let (kind, name) = self.stream.describe(key);
                     fault.cause = format!("{} ({kind} {name})", fault.cause);
-                    if self.stream.streamer.failed(key, now) && faults.insert(fault.file.display().to_string()) {
+                    if self.stream.streamer.failed(key, now)
+                        && faults.insert(fault.file.display().to_string())
+                    {
                         files.report(&fault);
                     }
                 }
@@ -141,16 +152,25 @@ pub(super) fn restart(
     mut runtime: ResMut<Runtime>,
 ) {
     let asset = worlds.iter().find_map(|world| assets.get(&world.0));
-    let has_new_device = runtime.world.as_ref().is_some_and(|open| open.draws && device.as_ref().is_some_and(Res::is_changed));
-    let is_current = asset.map(WorldAsset::manifest) == runtime.world.as_ref().map(|open| &open.manifest);
+    let has_new_device = runtime
+        .world
+        .as_ref()
+        .is_some_and(|open| open.draws && device.as_ref().is_some_and(Res::is_changed));
+    let is_current =
+        asset.map(WorldAsset::manifest) == runtime.world.as_ref().map(|open| &open.manifest);
     if !is_current || has_new_device {
         let old = std::mem::take(&mut runtime.scene);
-        for entity in old.ids.into_keys().chain(old.stand_ins.into_values()).chain(old.store.entities()) {
+        for entity in
+            old.ids.into_keys().chain(old.stand_ins.into_values()).chain(old.store.entities())
+        {
             commands.entity(entity).try_despawn();
         }
         runtime.replace_stream(ObjectStream::new(Arc::default(), false));
         runtime.world = asset.map(|asset| {
-            let (files, draws) = (Files { assets: server.clone(), manifest: asset.path().clone() }, device.is_some());
+            let (files, draws) = (
+                Files { assets: server.clone(), manifest: asset.path().clone() },
+                device.is_some(),
+            );
             let catalogue = Some(loading::catalogue(&files, asset.manifest().catalogue, draws));
             OpenWorld { manifest: asset.manifest().clone(), files, catalogue, draws }
         });
@@ -167,11 +187,14 @@ pub(super) fn stream(
 ) {
     let runtime = &mut *runtime;
     runtime.scene.touched.0.clear();
-    let Some(world) = runtime.world.as_ref().filter(|world| world.catalogue.is_none()) else { return runtime.to_show.clear() };
+    let Some(world) = runtime.world.as_ref().filter(|world| world.catalogue.is_none()) else {
+        return runtime.to_show.clear();
+    };
     for &pool in &runtime.pools {
         runtime.stream.streamer.set_limits(pool, budgets.limits(pool, &world.manifest));
     }
-    (runtime.stream.policy, runtime.stream.streamer.keep_unused) = (settings.teleport, budgets.keep_unused);
+    (runtime.stream.policy, runtime.stream.streamer.keep_unused) =
+        (settings.teleport, budgets.keep_unused);
     let files = world.files.clone();
     runtime.take_finished(&files, time.elapsed());
 
@@ -212,14 +235,19 @@ pub(super) fn report(
     let lacks_ground = false;
     let is_opening = runtime.world.is_some() && !is_open;
     let awaits_ground = runtime.has_paused_time && lacks_ground;
-    let arrival = progress.arrival.or(is_opening.then_some(0.0)).or(status.arrival.filter(|_| awaits_ground));
+    let arrival =
+        progress.arrival.or(is_opening.then_some(0.0)).or(status.arrival.filter(|_| awaits_ground));
     *status = ObjectStatus {
         arrival: arrival.map(|share| share.max(status.arrival.unwrap_or(0.0))),
         is_settled: is_open && progress.is_settled,
         spawned: progress.spawned,
         loading: runtime.stream.streamer.missing(),
         faults: runtime.scene.faults.len(),
-        resident_bytes: runtime.pools.iter().map(|&pool| runtime.stream.streamer.held_bytes(pool)).sum(),
+        resident_bytes: runtime
+            .pools
+            .iter()
+            .map(|&pool| runtime.stream.streamer.held_bytes(pool))
+            .sum(),
     };
     let must_wait = arrival.is_some() && settings.teleport == TeleportPolicy::Pause;
     if must_wait && !time.is_paused() {

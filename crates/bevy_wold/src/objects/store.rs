@@ -68,17 +68,34 @@ pub(super) struct Store {
 
 impl Store {
     /// All that `key` needs has been created.
-    pub(super) fn create(&mut self, key: Key, commands: &mut Commands, collections: Option<&mut Collections>) -> Option<()> {
+    pub(super) fn create(
+        &mut self,
+        key: Key,
+        commands: &mut Commands,
+        collections: Option<&mut Collections>,
+    ) -> Option<()> {
         let created = match (self.loaded.remove(&key)?, collections) {
             (Loaded::Asset(handle), _) => Created::Asset(handle?),
             (Loaded::Zone(_), _) | (_, None) => return None,
-            (Loaded::StandIn { mesh, origin, .. }, Some(all)) => mesh.map(|(mesh, bounds)| Created::StandIn(all.meshes.add(mesh), bounds, origin))?,
+            (Loaded::StandIn { mesh, origin, .. }, Some(all)) => {
+                mesh.map(|(mesh, bounds)| Created::StandIn(all.meshes.add(mesh), bounds, origin))?
+            }
             (Loaded::Texture(image), Some(all)) => Created::Texture(all.images.add(image)),
             (Loaded::Geometry(levels, bounds), Some(all)) => {
                 let finest = &levels.first()?.shape;
-                let (is_skinned, is_morphed) = (finest.contains_attribute(Mesh::ATTRIBUTE_JOINT_INDEX), finest.has_morph_targets());
-                let levels = levels.into_iter().map(|Level { error, shape }| Level { error, shape: all.meshes.add(shape) });
-                Created::Geometry(Shape { levels: levels.collect(), bounds, is_skinned, is_morphed })
+                let (is_skinned, is_morphed) = (
+                    finest.contains_attribute(Mesh::ATTRIBUTE_JOINT_INDEX),
+                    finest.has_morph_targets(),
+                );
+                let levels = levels
+                    .into_iter()
+                    .map(|Level { error, shape }| Level { error, shape: all.meshes.add(shape) });
+                Created::Geometry(Shape {
+                    levels: levels.collect(),
+                    bounds,
+                    is_skinned,
+                    is_morphed,
+                })
             }
             (Loaded::Material(file), Some(all)) => {
                 let material = convert::material(&file.material, |map| {
@@ -91,37 +108,75 @@ impl Store {
                 Created::Material(all.materials.add(material))
             }
             (Loaded::Model(file, clips), Some(all)) => {
-                let material_key = if matches!(key, Key::Draft(_)) { Key::Draft } else { Key::Full };
+                let material_key =
+                    if matches!(key, Key::Draft(_)) { Key::Draft } else { Key::Full };
                 Created::Model(Box::new(self.model(*file, clips, material_key, all)?))
             }
             (Loaded::Shader(example), Some(all)) => {
                 let mesh = all.meshes.add(convert::speck(example.map(Slot::Normal).is_some()));
-                let material = all.materials.add(convert::material(&example, |_| Handle::default()));
-                Created::Shader(commands.spawn((Mesh3d(mesh), MeshMaterial3d(material), NoFrustumCulling, IgnoreOrigin)).id())
+                let material =
+                    all.materials.add(convert::material(&example, |_| Handle::default()));
+                Created::Shader(
+                    commands
+                        .spawn((
+                            Mesh3d(mesh),
+                            MeshMaterial3d(material),
+                            NoFrustumCulling,
+                            IgnoreOrigin,
+                        ))
+                        .id(),
+                )
             }
         };
         self.created.insert(key, created);
         Some(())
     }
 
-    fn model(&self, file: ModelFile, clips: Vec<AnimationClip>, material_key: fn(ContentId) -> Key, all: &mut Collections) -> Option<ModelAssets> {
+    fn model(
+        &self,
+        file: ModelFile,
+        clips: Vec<AnimationClip>,
+        material_key: fn(ContentId) -> Key,
+        all: &mut Collections,
+    ) -> Option<ModelAssets> {
         let ModelFile { model, geometries, materials } = file;
         let shapes = geometries.into_iter().map(|id| match self.created.get(&Key::Full(id))? {
             Created::Geometry(shape) => Some(shape.clone()),
             _ => None,
         });
-        let materials = materials.into_iter().map(|id| match self.created.get(&material_key(id))? {
-            Created::Material(handle) => Some(handle.clone()),
-            _ => None,
-        });
-        let matrices = model.skins.iter().map(|skin| skin.joints.iter().map(|&(_, matrix)| matrix).collect::<Vec<Mat4>>());
-        let bind_poses = matrices.map(|matrices| all.bind_poses.add(SkinnedMeshInverseBindposes::from(matrices))).collect();
-        let animations = all.clips.as_mut().zip(all.graphs.as_mut()).filter(|_| !clips.is_empty()).map(|(all_clips, graphs)| {
-            let (graph, nodes) = AnimationGraph::from_clips(clips.into_iter().map(|clip| all_clips.add(clip)));
-            let names = model.animations.iter().map(|animation| animation.name.clone());
-            (AnimationGraphHandle(graphs.add(graph)), ModelAnimations(names.zip(nodes).collect()), convert::target_ids(&model))
-        });
-        Some(ModelAssets { shapes: shapes.collect::<Option<_>>()?, materials: materials.collect::<Option<_>>()?, model, bind_poses, animations })
+        let materials =
+            materials.into_iter().map(|id| match self.created.get(&material_key(id))? {
+                Created::Material(handle) => Some(handle.clone()),
+                _ => None,
+            });
+        let matrices = model
+            .skins
+            .iter()
+            .map(|skin| skin.joints.iter().map(|&(_, matrix)| matrix).collect::<Vec<Mat4>>());
+        let bind_poses = matrices
+            .map(|matrices| all.bind_poses.add(SkinnedMeshInverseBindposes::from(matrices)))
+            .collect();
+        let animations =
+            all.clips.as_mut().zip(all.graphs.as_mut()).filter(|_| !clips.is_empty()).map(
+                |(all_clips, graphs)| {
+                    let (graph, nodes) = AnimationGraph::from_clips(
+                        clips.into_iter().map(|clip| all_clips.add(clip)),
+                    );
+                    let names = model.animations.iter().map(|animation| animation.name.clone());
+                    (
+                        AnimationGraphHandle(graphs.add(graph)),
+                        ModelAnimations(names.zip(nodes).collect()),
+                        convert::target_ids(&model),
+                    )
+                },
+            );
+        Some(ModelAssets {
+            shapes: shapes.collect::<Option<_>>()?,
+            materials: materials.collect::<Option<_>>()?,
+            model,
+            bind_poses,
+            animations,
+        })
     }
 
     pub(super) fn unload(&mut self, key: Key, commands: &mut Commands) {
@@ -133,18 +188,33 @@ impl Store {
 
     /// The entities that it has made for itself.
     pub(super) fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.created.values().filter_map(|created| if let Created::Shader(entity) = created { Some(*entity) } else { None })
+        self.created.values().filter_map(|created| {
+            if let Created::Shader(entity) = created { Some(*entity) } else { None }
+        })
     }
 
     pub(super) fn stand_in_material(&mut self, all: &mut Collections) -> Handle<StandardMaterial> {
         // Simplifying can fold a thin roof into one sheet, which faces either way.
-        let material = StandardMaterial { perceptual_roughness: 0.9, double_sided: true, cull_mode: None, ..default() };
+        let material = StandardMaterial {
+            perceptual_roughness: 0.9,
+            double_sided: true,
+            cull_mode: None,
+            ..default()
+        };
         self.stand_in_material.get_or_insert_with(|| all.materials.add(material)).clone()
     }
 
     /// A magenta cube of one metre.
-    pub(super) fn placeholder(&mut self, all: &mut Collections) -> (Mesh3d, MeshMaterial3d<StandardMaterial>) {
-        let make = || (Mesh3d(all.meshes.add(Cuboid::default())), MeshMaterial3d(all.materials.add(Color::srgb(1.0, 0.0, 1.0))));
+    pub(super) fn placeholder(
+        &mut self,
+        all: &mut Collections,
+    ) -> (Mesh3d, MeshMaterial3d<StandardMaterial>) {
+        let make = || {
+            (
+                Mesh3d(all.meshes.add(Cuboid::default())),
+                MeshMaterial3d(all.materials.add(Color::srgb(1.0, 0.0, 1.0))),
+            )
+        };
         self.placeholder.get_or_insert_with(make).clone()
     }
 }

@@ -22,26 +22,43 @@ pub(super) struct Anchor {
 }
 
 impl Anchor {
-    pub(super) fn with_transform(Placement { position, rotation, scale }: Placement, origin: WorldOrigin) -> (Self, Transform) {
+    pub(super) fn with_transform(
+        Placement { position, rotation, scale }: Placement,
+        origin: WorldOrigin,
+    ) -> (Self, Transform) {
         let transform = Transform { translation: origin.to_local(position), rotation, scale };
         (Self { position, transform }, transform)
     }
 }
 
 pub(super) fn placement(transform: Transform, origin: WorldOrigin) -> Placement {
-    Placement { position: origin.to_world(transform.translation), rotation: transform.rotation, scale: transform.scale }
+    Placement {
+        position: origin.to_world(transform.translation),
+        rotation: transform.rotation,
+        scale: transform.scale,
+    }
 }
 
 /// Makes a component last on objects.
 pub trait SaveComponentExt {
     /// From now on, adding, changing or removing a `T` on an object's own entity is a [`Change`],
     /// so it survives unloading and is saved. `T` needs `#[reflect(Component)]`.
-    fn save_component<T: Component + Reflect + TypePath + GetTypeRegistration>(&mut self) -> &mut Self;
+    fn save_component<T: Component + Reflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self;
 }
 
 impl SaveComponentExt for App {
-    fn save_component<T: Component + Reflect + TypePath + GetTypeRegistration>(&mut self) -> &mut Self {
-        self.register_type::<T>().add_systems(SpawnScene, track_component::<T>.after(track_despawns).in_set(Tracking).in_set(WoldSystems::Objects))
+    fn save_component<T: Component + Reflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self {
+        self.register_type::<T>().add_systems(
+            SpawnScene,
+            track_component::<T>
+                .after(track_despawns)
+                .in_set(Tracking)
+                .in_set(WoldSystems::Objects),
+        )
     }
 }
 
@@ -54,7 +71,11 @@ impl Runtime {
 }
 
 /// Puts entities back in their exact places after the origin has moved, by a shift or by hand.
-pub(super) fn follow_origin(mut anchored: Query<(&mut Anchor, &mut Transform), Without<ChildOf>>, origin: Res<WorldOrigin>, mut runtime: ResMut<Runtime>) {
+pub(super) fn follow_origin(
+    mut anchored: Query<(&mut Anchor, &mut Transform), Without<ChildOf>>,
+    origin: Res<WorldOrigin>,
+    mut runtime: ResMut<Runtime>,
+) {
     if runtime.origin == *origin {
         return;
     }
@@ -68,7 +89,12 @@ pub(super) fn follow_origin(mut anchored: Query<(&mut Anchor, &mut Transform), W
     }
 }
 
-pub(super) fn track_despawns(mut commands: Commands, mut removed: RemovedComponents<WorldObject>, mut runtime: ResMut<Runtime>, mut changes: MessageWriter<ObjectChanged>) {
+pub(super) fn track_despawns(
+    mut commands: Commands,
+    mut removed: RemovedComponents<WorldObject>,
+    mut runtime: ResMut<Runtime>,
+    mut changes: MessageWriter<ObjectChanged>,
+) {
     for entity in removed.read() {
         if let Some(id) = runtime.scene.ids.remove(&entity) {
             runtime.scene.objects.remove(&id);
@@ -85,12 +111,20 @@ pub(super) fn track_despawns(mut commands: Commands, mut removed: RemovedCompone
 
 type Moved = (Changed<Transform>, Without<ChildOf>);
 
-pub(super) fn track_moves(mut objects: Query<(&WorldObject, &Transform, &mut Anchor), Moved>, mut runtime: ResMut<Runtime>, mut changes: MessageWriter<ObjectChanged>) {
+pub(super) fn track_moves(
+    mut objects: Query<(&WorldObject, &Transform, &mut Anchor), Moved>,
+    mut runtime: ResMut<Runtime>,
+    mut changes: MessageWriter<ObjectChanged>,
+) {
     for (&WorldObject(id), &transform, mut anchor) in &mut objects {
         let placement = placement(transform, runtime.origin);
         if transform != anchor.transform && placement.is_finite() && runtime.stream.is_spawned(id) {
             *anchor = Anchor { position: placement.position, transform };
-            runtime.stream.moving(id, placement).into_iter().for_each(|change| runtime.record(change, &mut changes));
+            runtime
+                .stream
+                .moving(id, placement)
+                .into_iter()
+                .for_each(|change| runtime.record(change, &mut changes));
         }
     }
 }
@@ -104,10 +138,19 @@ fn track_component<T: Component + Reflect + TypePath>(
     mut runtime: ResMut<Runtime>,
     mut changes: MessageWriter<ObjectChanged>,
 ) {
-    let (registry, names, (touched, when)) = (registry.read(), AssetNames::of(&runtime), &runtime.scene.touched);
-    let by_game = changed.iter().filter(|(entity, value)| !touched.contains(entity) || value.last_changed().is_newer_than(*when, ticks.this_run()));
-    let written = by_game.filter_map(|(entity, value)| properties::write(&*value, &registry, names.as_ref()).map(|(name, json)| (entity, name, Some(json))));
-    let lost = removed.read().filter(|&entity| bare.contains(entity)).map(|entity| (entity, properties::name_of::<T>(&registry).to_owned(), None));
+    let (registry, names, (touched, when)) =
+        (registry.read(), AssetNames::of(&runtime), &runtime.scene.touched);
+    let by_game = changed.iter().filter(|(entity, value)| {
+        !touched.contains(entity) || value.last_changed().is_newer_than(*when, ticks.this_run())
+    });
+    let written = by_game.filter_map(|(entity, value)| {
+        properties::write(&*value, &registry, names.as_ref())
+            .map(|(name, json)| (entity, name, Some(json)))
+    });
+    let lost = removed
+        .read()
+        .filter(|&entity| bare.contains(entity))
+        .map(|entity| (entity, properties::name_of::<T>(&registry).to_owned(), None));
     for (entity, name, value) in written.chain(lost).collect::<Vec<_>>() {
         if let Some(&id) = runtime.scene.ids.get(&entity)
             && runtime.stream.is_spawned(id)

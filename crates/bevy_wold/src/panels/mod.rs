@@ -23,7 +23,9 @@ impl Plugin for ResourcePanelPlugin {
         if !app.is_plugin_added::<EguiPlugin>() {
             app.add_plugins(EguiPlugin::default());
         }
-        app.init_resource::<ResourcePanel>().add_systems(Update, sample).add_systems(EguiPrimaryContextPass, show);
+        app.init_resource::<ResourcePanel>()
+            .add_systems(Update, sample)
+            .add_systems(EguiPrimaryContextPass, show);
     }
 }
 
@@ -40,7 +42,13 @@ pub struct ResourcePanel {
 
 impl Default for ResourcePanel {
     fn default() -> Self {
-        Self { is_open: true, sampled: None, history: default(), snapshot: default(), table: default() }
+        Self {
+            is_open: true,
+            sampled: None,
+            history: default(),
+            snapshot: default(),
+            table: default(),
+        }
     }
 }
 
@@ -55,14 +63,17 @@ fn sample(mut panel: ResMut<ResourcePanel>, sources: Sources, time: Res<Time<Rea
 
 fn show(mut contexts: EguiContexts, mut panel: ResMut<ResourcePanel>) -> Result {
     let ResourcePanel { is_open, history, snapshot, table, .. } = &mut *panel;
-    egui::Window::new("Resources").open(is_open).default_size([780.0, 600.0]).show(contexts.ctx_mut()?, |ui| {
-        ui.columns_const(|[left, right]| {
-            history.show(left);
-            map::show(right, snapshot);
-        });
-        ui.separator();
-        table.show(ui, &snapshot.rows);
-    });
+    egui::Window::new("Resources").open(is_open).default_size([780.0, 600.0]).show(
+        contexts.ctx_mut()?,
+        |ui| {
+            ui.columns_const(|[left, right]| {
+                history.show(left);
+                map::show(right, snapshot);
+            });
+            ui.separator();
+            table.show(ui, &snapshot.rows);
+        },
+    );
     Ok(())
 }
 

@@ -30,14 +30,40 @@ impl History {
 
     pub(super) fn show(&self, ui: &mut Ui) {
         for &(pool, bytes, Limits { soft, hard }) in &self.latest {
-            ui.label(format!("{}: {} (soft {}, hard {})", pool.name(), readable(bytes), readable(soft), readable(hard)));
-            let plot = Plot::new(pool.name()).height(36.0).show_axes(false).show_grid(false).show_x(false).show_y(false);
-            let plot = plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
-            plot.include_x(self.now - SECONDS).include_x(self.now).include_y(0.0).show(ui, |plot| {
-                plot.line(Line::new("held", Vec::from_iter(self.samples[&pool].iter().copied())).fill(0.0).color(Color32::LIGHT_BLUE));
-                plot.hline(HLine::new("soft", soft as f64).color(Color32::GOLD).style(LineStyle::dashed_loose()));
-                plot.hline(HLine::new("hard", hard as f64).color(Color32::LIGHT_RED));
-            });
+            ui.label(format!(
+                "{}: {} (soft {}, hard {})",
+                pool.name(),
+                readable(bytes),
+                readable(soft),
+                readable(hard)
+            ));
+            let plot = Plot::new(pool.name())
+                .height(36.0)
+                .show_axes(false)
+                .show_grid(false)
+                .show_x(false)
+                .show_y(false);
+            let plot = plot
+                .allow_drag(false)
+                .allow_zoom(false)
+                .allow_scroll(false)
+                .allow_boxed_zoom(false);
+            plot.include_x(self.now - SECONDS).include_x(self.now).include_y(0.0).show(
+                ui,
+                |plot| {
+                    plot.line(
+                        Line::new("held", Vec::from_iter(self.samples[&pool].iter().copied()))
+                            .fill(0.0)
+                            .color(Color32::LIGHT_BLUE),
+                    );
+                    plot.hline(
+                        HLine::new("soft", soft as f64)
+                            .color(Color32::GOLD)
+                            .style(LineStyle::dashed_loose()),
+                    );
+                    plot.hline(HLine::new("hard", hard as f64).color(Color32::LIGHT_RED));
+                },
+            );
         }
     }
 }

@@ -43,7 +43,12 @@ pub(super) struct Row {
     pub(super) needed_by: String,
 }
 
-fn row<K>(usage: &Usage<K>, now: Duration, (kind, name): (&'static str, String), needed_by: String) -> Row {
+fn row<K>(
+    usage: &Usage<K>,
+    now: Duration,
+    (kind, name): (&'static str, String),
+    needed_by: String,
+) -> Row {
     let state = match (usage.state, usage.outlook) {
         (State::Resident, Outlook::Ready) => "resident",
         (State::Resident, _) => "cached",
@@ -53,40 +58,84 @@ fn row<K>(usage: &Usage<K>, now: Duration, (kind, name): (&'static str, String),
         _ => "loading",
     };
     let unused_seconds = now.saturating_sub(usage.last_used).as_secs();
-    Row { name, kind, state, bytes: usage.cost.bytes, references: usage.references, unused_seconds, needed_by }
+    Row {
+        name,
+        kind,
+        state,
+        bytes: usage.cost.bytes,
+        references: usage.references,
+        unused_seconds,
+        needed_by,
+    }
 }
 
 impl Sources<'_, '_> {
     /// Each pool's bytes and limits.
     pub(super) fn pools(&self) -> Vec<(Pool, u64, Limits)> {
-        let terrain = self.terrains.iter().take(1).map(|(world, status)| (Pool::TERRAIN, status.resident_bytes, self.budgets.limits(Pool::TERRAIN, &world.manifest)));
+        let terrain = self.terrains.iter().take(1).map(|(world, status)| {
+            (
+                Pool::TERRAIN,
+                status.resident_bytes,
+                self.budgets.limits(Pool::TERRAIN, &world.manifest),
+            )
+        });
         let streamer = &self.objects.stream.streamer;
-        terrain.chain(self.objects.pools.iter().map(|&pool| (pool, streamer.held_bytes(pool), streamer.limits(pool)))).collect()
+        terrain
+            .chain(
+                self.objects
+                    .pools
+                    .iter()
+                    .map(|&pool| (pool, streamer.held_bytes(pool), streamer.limits(pool))),
+            )
+            .collect()
     }
 
     pub(super) fn snapshot(&self, now: Duration) -> Snapshot {
         let stream = &self.objects.stream;
-        let viewers = self.viewers.iter().map(|viewer| self.origin.to_world(viewer.translation()).xz()).collect();
+        let viewers = self
+            .viewers
+            .iter()
+            .map(|viewer| self.origin.to_world(viewer.translation()).xz())
+            .collect();
         let mut snapshot = Snapshot { zones: stream.zones().collect(), viewers, ..default() };
         let mut users: BTreeMap<Key, Vec<String>> = BTreeMap::new();
         for zone in &snapshot.zones {
-            zone.wants.iter().for_each(|&key| users.entry(key).or_default().push(zone.name.clone()));
+            zone.wants
+                .iter()
+                .for_each(|&key| users.entry(key).or_default().push(zone.name.clone()));
         }
         for usage in stream.streamer.usage().filter(|usage| usage.state != State::Waiting) {
-            usage.cost.needs.iter().for_each(|&need| users.entry(need).or_default().push(stream.describe(usage.key).1));
+            usage.cost.needs.iter().for_each(|&need| {
+                users.entry(need).or_default().push(stream.describe(usage.key).1)
+            });
         }
         snapshot.rows.extend(stream.streamer.usage().map(|usage| match usage.key {
-            Key::Game(number) if let Some(preload) = self.objects.preloads.get(&number) => row(&usage, now, ("asset", preload.path.to_string()), "the game".into()),
-            key => row(&usage, now, stream.describe(key), users.get(&key).map(|users| users.join(", ")).unwrap_or_default()),
+            Key::Game(number) if let Some(preload) = self.objects.preloads.get(&number) => {
+                row(&usage, now, ("asset", preload.path.to_string()), "the game".into())
+            }
+            key => row(
+                &usage,
+                now,
+                stream.describe(key),
+                users.get(&key).map(|users| users.join(", ")).unwrap_or_default(),
+            ),
         }));
         for (world, _) in &self.terrains {
             for usage in world.stream.streamer().usage() {
                 let (key, grid) = (usage.key, &world.manifest.grid);
                 let needed_by = if usage.outlook == Outlook::Unwanted { "" } else { "the view" };
-                snapshot.rows.push(row(&usage, now, ("tile", format!("level {} at {},{}", key.level, key.x, key.z)), needed_by.into()));
+                snapshot.rows.push(row(
+                    &usage,
+                    now,
+                    ("tile", format!("level {} at {},{}", key.level, key.x, key.z)),
+                    needed_by.into(),
+                ));
                 let samples = key.samples(SECTOR_CELLS);
-                let corners = [samples.first, samples.last].map(|corner| grid.position(grid.samples.clamp(corner)).into());
-                snapshot.tiles.extend((usage.state == State::Resident).then_some((key.level, corners)));
+                let corners = [samples.first, samples.last]
+                    .map(|corner| grid.position(grid.samples.clamp(corner)).into());
+                snapshot
+                    .tiles
+                    .extend((usage.state == State::Resident).then_some((key.level, corners)));
             }
         }
         snapshot.tiles.sort_by_key(|&(level, _)| std::cmp::Reverse(level));

@@ -22,22 +22,32 @@ pub(super) struct Loader {
 impl Loader {
     pub(super) fn tile(&self, load: TileLoad) -> TileJob {
         let (files, grid, gpu) = (self.files.clone(), self.grid, self.gpu.clone());
-        Job::spawn(async move { files.read(&Kind::Tile.path(load.id)).await }, move |(file, bytes)| {
-            let (mut tile, children) = TileFile::decode(&bytes, &file, load.id, load.key.level)?;
-            // No frame that is yet to be submitted reads this slot, so it can be written now.
-            if let Some(gpu) = gpu {
-                gpu.write_tile(&grid, load, &tile);
-            }
-            tile.drop_maps();
-            Ok((tile, children))
-        })
+        Job::spawn(
+            async move { files.read(&Kind::Tile.path(load.id)).await },
+            move |(file, bytes)| {
+                let (mut tile, children) =
+                    TileFile::decode(&bytes, &file, load.id, load.key.level)?;
+                // No frame that is yet to be submitted reads this slot, so it can be written now.
+                if let Some(gpu) = gpu {
+                    gpu.write_tile(&grid, load, &tile);
+                }
+                tile.drop_maps();
+                Ok((tile, children))
+            },
+        )
     }
 
     pub(super) fn texture(&self, gpu: Arc<TerrainGpu>, material: usize, id: ContentId) -> Job<()> {
         let files = self.files.clone();
-        Job::spawn(async move { files.read(&Kind::Texture.path(id)).await }, move |(file, bytes)| {
-            gpu.write_material(material, &GroundTexture::decode(&bytes, &file, id, gpu.texture_size())?);
-            Ok(())
-        })
+        Job::spawn(
+            async move { files.read(&Kind::Texture.path(id)).await },
+            move |(file, bytes)| {
+                gpu.write_material(
+                    material,
+                    &GroundTexture::decode(&bytes, &file, id, gpu.texture_size())?,
+                );
+                Ok(())
+            },
+        )
     }
 }

@@ -18,17 +18,11 @@ pub struct TerrainSettings {
     pub morph: bool,
     /// What is drawn.
     pub show: DebugView,
-    }
+}
 
 impl Default for TerrainSettings {
     fn default() -> Self {
-        Self {
-            error_pixels: 3.0,
-            texel_pixels: 2.5,
-            morph: true,
-            show: DebugView::Lit,
-            
-        }
+        Self { error_pixels: 3.0, texel_pixels: 2.5, morph: true, show: DebugView::Lit }
     }
 }
 

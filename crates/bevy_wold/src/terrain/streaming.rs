@@ -45,8 +45,8 @@ pub struct TerrainStatus {
 
 #[derive(Component)]
 pub(crate) struct Streaming {
-pub(crate) manifest: Manifest,
-pub(crate) stream: TerrainStream,
+    pub(crate) manifest: Manifest,
+    pub(crate) stream: TerrainStream,
     pub(super) loader: Loader,
     /// A bit for each material whose texture is in.
     pub(super) textured: u32,
@@ -63,7 +63,8 @@ pub(super) fn restart(
     mut worlds: Query<(Entity, &WoldWorld, Option<&Streaming>, &mut TerrainStatus)>,
     orphans: Query<Entity, (With<Streaming>, Without<WoldWorld>)>,
     (assets, server): (Res<Assets<WorldAsset>>, Res<AssetServer>),
-    budgets: Res<Budgets>, renderer: (Option<Res<RenderDevice>>, Option<Res<RenderQueue>>),
+    budgets: Res<Budgets>,
+    renderer: (Option<Res<RenderDevice>>, Option<Res<RenderQueue>>),
 ) {
     for entity in &orphans {
         commands.entity(entity).remove::<Streaming>();
@@ -72,18 +73,13 @@ pub(super) fn restart(
     let has_new_device = renderer.as_ref().is_some_and(|(device, _)| device.is_changed());
     for (entity, world, streaming, mut status) in &mut worlds {
         let Some(asset) = assets.get(&world.0) else { continue };
-        let budget = budgets.limits(Pool::TERRAIN, asset.manifest()).hard.max(Limits::MIN_TERRAIN_BYTES);
-let is_current = |old: &Streaming| {
-            old.manifest == *asset.manifest() && old.budget_bytes == budget
-        };
+        let budget =
+            budgets.limits(Pool::TERRAIN, asset.manifest()).hard.max(Limits::MIN_TERRAIN_BYTES);
+        let is_current =
+            |old: &Streaming| old.manifest == *asset.manifest() && old.budget_bytes == budget;
         if streaming.is_none_or(|old| has_new_device || !is_current(old)) {
             let renderer = renderer.as_ref().map(|(device, queue)| (&**device, &**queue));
-            commands.entity(entity).insert(Streaming::new(
-                asset,
-                &server,
-                budget,
-                renderer,
-            ));
+            commands.entity(entity).insert(Streaming::new(asset, &server, budget, renderer));
             *status = TerrainStatus::default();
         }
     }
@@ -92,23 +88,26 @@ let is_current = |old: &Streaming| {
 pub(super) fn stream(
     mut worlds: Query<(&mut Streaming, &mut TerrainStatus)>,
     views: Res<Views>,
-    settings: Res<TerrainSettings>, budgets: Res<Budgets>, time: Res<Time<Real>>,
+    settings: Res<TerrainSettings>,
+    budgets: Res<Budgets>,
+    time: Res<Time<Real>>,
 ) {
     for (mut world, mut status) in &mut worlds {
         let world = &mut *world;
         world.take_finished(time.elapsed());
         let soft = budgets.limits(Pool::TERRAIN, &world.manifest).soft;
-world.stream.keep_unused(budgets.keep_unused, soft.saturating_sub(world.texture_bytes));
-for load in world.stream.request(time.elapsed(), &views.now_and_soon, settings.detail()) {
-world.tiles.push((load, world.loader.tile(load)));
-}
-let in_the_way = world.tiles.iter().filter(|(load, _)| world.stream.to_cancel().contains(&load.key));
-in_the_way.for_each(|(_, job)| job.cancel());
-let seconds = if settings.morph { time.delta_secs() } else { f32::INFINITY };
-let drawn = if world.loader.gpu.is_some() { &views.now[..] } else { &[] };
-world.stream.select(seconds, drawn, settings.detail());
+        world.stream.keep_unused(budgets.keep_unused, soft.saturating_sub(world.texture_bytes));
+        for load in world.stream.request(time.elapsed(), &views.now_and_soon, settings.detail()) {
+            world.tiles.push((load, world.loader.tile(load)));
+        }
+        let in_the_way =
+            world.tiles.iter().filter(|(load, _)| world.stream.to_cancel().contains(&load.key));
+        in_the_way.for_each(|(_, job)| job.cancel());
+        let seconds = if settings.morph { time.delta_secs() } else { f32::INFINITY };
+        let drawn = if world.loader.gpu.is_some() { &views.now[..] } else { &[] };
+        world.stream.select(seconds, drawn, settings.detail());
 
-let loading = world.stream.missing() + world.textures.len();
+        let loading = world.stream.missing() + world.textures.len();
         let (draws, triangles) = world.loader.gpu.as_ref().map_or((0, 0), |gpu| gpu.last_frame());
         *status = TerrainStatus {
             covers_world: world.stream.covers_world(),
@@ -152,8 +151,11 @@ impl Streaming {
                 texture_size,
             ))
         });
-        let loader =
-            Loader { files: Files { assets: assets.clone(), manifest: asset.path().clone() }, grid, gpu };
+        let loader = Loader {
+            files: Files { assets: assets.clone(), manifest: asset.path().clone() },
+            grid,
+            gpu,
+        };
         let textures = (manifest.materials.iter().enumerate())
             .filter_map(|(index, material)| {
                 Some((index, loader.texture(loader.gpu.clone()?, index, material.texture)))
@@ -175,23 +177,25 @@ impl Streaming {
     fn take_finished(&mut self, now: Duration) {
         let mut faults: Vec<Error> = Vec::new();
         self.tiles.retain_mut(|(load, job)| {
-match job.poll() {
-None => return true,
-Some(None) => self.stream.cancelled(*load),
-Some(Some(Ok((tile, children)))) => self.stream.loaded(*load, tile, children),
-Some(Some(Err(fault))) => faults.extend(self.stream.failed(*load, now).then_some(fault)),
-}
-false
-});
-self.textures.retain_mut(|(material, job)| {
-match job.poll() {
-None => return true,
-Some(Some(Err(fault))) => faults.push(fault),
-Some(_) => self.textured |= 1 << *material,
-}
-false
-});
-faults.retain(|fault| self.logged.insert(fault.file.clone()));
-faults.iter().for_each(|fault| self.loader.files.report(fault));
-}
+            match job.poll() {
+                None => return true,
+                Some(None) => self.stream.cancelled(*load),
+                Some(Some(Ok((tile, children)))) => self.stream.loaded(*load, tile, children),
+                Some(Some(Err(fault))) => {
+                    faults.extend(self.stream.failed(*load, now).then_some(fault))
+                }
+            }
+            false
+        });
+        self.textures.retain_mut(|(material, job)| {
+            match job.poll() {
+                None => return true,
+                Some(Some(Err(fault))) => faults.push(fault),
+                Some(_) => self.textured |= 1 << *material,
+            }
+            false
+        });
+        faults.retain(|fault| self.logged.insert(fault.file.clone()));
+        faults.iter().for_each(|fault| self.loader.files.report(fault));
+    }
 }

@@ -49,20 +49,21 @@ pub(super) fn bake(args: &args::Bake) -> Result<()> {
     let world = SourceWorld::open(source_folder(&args.world)?)?;
     let output = args.output.clone().unwrap_or_else(|| open::bake_folder(world.folder()));
     let mut options = BakeOptions::default();
-    (options.force, options.heights_only, options.keep_going) = (args.force, args.heights_only, args.keep_going);
+    (options.force, options.heights_only, options.keep_going) =
+        (args.force, args.heights_only, args.keep_going);
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(0, usize::from)).build()?;
     let report =
         pool.install(|| with_bar(|progress| wold_bake::bake(&world, &output, options, progress)))?;
     report.faults.iter().for_each(|fault| eprintln!("warning: {fault}"));
-if args.json {
-let BakeReport { sectors_baked, sectors_reused, zones_baked, zones_reused, .. } = report;
-let document = json!({"sectors_baked": sectors_baked, "sectors_reused": sectors_reused, "zones_baked": zones_baked, "zones_reused": zones_reused});
-writeln!(stdout(), "{document:#}")?;
-} else {
-eprintln!("{} into {}", open::summary(&report), output.display());
-}
-Ok(())
+    if args.json {
+        let BakeReport { sectors_baked, sectors_reused, zones_baked, zones_reused, .. } = report;
+        let document = json!({"sectors_baked": sectors_baked, "sectors_reused": sectors_reused, "zones_baked": zones_baked, "zones_reused": zones_reused});
+        writeln!(stdout(), "{document:#}")?;
+    } else {
+        eprintln!("{} into {}", open::summary(&report), output.display());
+    }
+    Ok(())
 }
 
 pub(super) fn source_folder(world: &std::path::Path) -> wold_core::Result<&std::path::Path> {

@@ -34,14 +34,19 @@ pub(super) fn deps(folder: &Path, zone: Option<&str>, as_json: bool) -> Result<(
         None => &catalogue.zones[..],
         Some(name) => {
             let index = catalogue.zone(name).ok_or_else(|| {
-                let near = closest_word(name, catalogue.zones.iter().map(|zone| zone.name.as_str()));
-                let mend = near.map_or("leave the name out to list all zones".into(), |word| format!("did you mean `{word}`?"));
+                let near =
+                    closest_word(name, catalogue.zones.iter().map(|zone| zone.name.as_str()));
+                let mend = near.map_or("leave the name out to list all zones".into(), |word| {
+                    format!("did you mean `{word}`?")
+                });
                 Error::new(folder, format!("there is no zone `{name}`"), mend)
             })?;
             &catalogue.zones[index..=index]
         }
     };
-    let resources = in_load_order(&world, &catalogue, zones)?.into_iter().map(|(id, uses)| (id, uses, &catalogue.resources[&id]));
+    let resources = in_load_order(&world, &catalogue, zones)?
+        .into_iter()
+        .map(|(id, uses)| (id, uses, &catalogue.resources[&id]));
     let mut out = stdout().lock();
     if as_json {
         let resources = resources.map(|(id, uses, resource)| {
@@ -49,25 +54,44 @@ pub(super) fn deps(folder: &Path, zone: Option<&str>, as_json: bool) -> Result<(
             json!({"id": id.to_string(), "kind": resource.label(), "name": resource.name, "bytes": resource.bytes, "uses": uses, "needs": needs})
         });
         let zones = zones.iter().map(|zone| json!({"name": zone.name, "objects": zone.objects}));
-        return Ok(writeln!(out, "{:#}", json!({"zones": zones.collect::<Value>(), "resources": resources.collect::<Value>()}))?);
+        return Ok(writeln!(
+            out,
+            "{:#}",
+            json!({"zones": zones.collect::<Value>(), "resources": resources.collect::<Value>()})
+        )?);
     }
     for zone in zones {
         writeln!(out, "zone {} has {} objects", zone.name, zone.objects)?;
     }
-    writeln!(out, "\n{:8}  {:8}  {:>10}  {:>6}  name, and what it needs", "id", "kind", "bytes", "uses")?;
+    writeln!(
+        out,
+        "\n{:8}  {:8}  {:>10}  {:>6}  name, and what it needs",
+        "id", "kind", "bytes", "uses"
+    )?;
     let mut total = 0;
     for (id, uses, resource) in resources {
         let short = |id: &ContentId| id.to_string()[..8].to_owned();
         let needs: String = resource.needs.iter().map(|need| format!(" {}", short(need))).collect();
-        let (bytes, arrow) = (HumanBytes(resource.bytes).to_string(), if needs.is_empty() { "" } else { " ->" });
-        writeln!(out, "{}  {:8}  {bytes:>10}  {uses:>6}  {}{arrow}{needs}", short(&id), resource.label(), resource.name)?;
+        let (bytes, arrow) =
+            (HumanBytes(resource.bytes).to_string(), if needs.is_empty() { "" } else { " ->" });
+        writeln!(
+            out,
+            "{}  {:8}  {bytes:>10}  {uses:>6}  {}{arrow}{needs}",
+            short(&id),
+            resource.label(),
+            resource.name
+        )?;
         total += resource.bytes;
     }
     Ok(writeln!(out, "{:18}  {:>10}", "in all", HumanBytes(total).to_string())?)
 }
 
 /// Each resource with its uses. One zone keeps the order that it was baked with.
-fn in_load_order(world: &BakedWorld, catalogue: &Catalogue, zones: &[ZoneInfo]) -> Result<Vec<(ContentId, u64)>> {
+fn in_load_order(
+    world: &BakedWorld,
+    catalogue: &Catalogue,
+    zones: &[ZoneInfo],
+) -> Result<Vec<(ContentId, u64)>> {
     let mut all: BTreeMap<ContentId, (u64, usize)> = BTreeMap::new();
     for zone in zones {
         let listed = world.read::<ZoneFile>(zone.file.0)?.resources.into_iter();

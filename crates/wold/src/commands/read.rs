@@ -73,9 +73,12 @@ pub(super) fn check(world: &Path) -> Result<()> {
         );
     }
     for same in wold_source::duplicate_assets(folder)? {
-eprintln!("warning: these duplicate assets should be one: {}\n  help: name the first everywhere, and delete the rest", same.join(", "));
-}
-faults.iter().for_each(|fault| eprintln!("error: {fault}"));
+        eprintln!(
+            "warning: these duplicate assets should be one: {}\n  help: name the first everywhere, and delete the rest",
+            same.join(", ")
+        );
+    }
+    faults.iter().for_each(|fault| eprintln!("error: {fault}"));
     match faults.len() {
         0 => eprintln!("{} has no faults", folder.display()),
         1 => bail!("{} has 1 fault", folder.display()),
@@ -113,7 +116,7 @@ pub(super) fn info(world: &Path, as_json: bool) -> Result<()> {
     writeln!(out, "heights     {low:.3} to {high:.3} m")?;
     writeln!(out, "sectors     {sectors}")?;
     writeln!(out, "objects     {} in {} zones", manifest.objects, manifest.zones)?;
-writeln!(out, "materials   {}", materials.join(", "))?;
+    writeln!(out, "materials   {}", materials.join(", "))?;
     Ok(writeln!(
         out,
         "baked       {}, with {} of finest heights",

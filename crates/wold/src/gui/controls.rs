@@ -40,14 +40,15 @@ pub(super) fn fly(
 ) {
     let (mut transform, mut camera) = camera.into_inner();
     let has_mouse = !panel.wants_any_pointer_input();
-if has_mouse && buttons.any_pressed([MouseButton::Left, MouseButton::Right]) {
+    if has_mouse && buttons.any_pressed([MouseButton::Left, MouseButton::Right]) {
         let (yaw, pitch, _) = transform.rotation.to_euler(EulerRot::YXZ);
         let turn = motion.delta * RADIANS_PER_PIXEL;
         transform.rotation =
             Quat::from_euler(EulerRot::YXZ, yaw - turn.x, (pitch - turn.y).clamp(-1.55, 1.55), 0.0);
     }
-    camera.speed_doublings =
-        (camera.speed_doublings + 0.25 * f32::from(has_mouse) * scroll.delta.y.clamp(-1.0, 1.0)).clamp(-4.0, 6.0);
+    camera.speed_doublings = (camera.speed_doublings
+        + 0.25 * f32::from(has_mouse) * scroll.delta.y.clamp(-1.0, 1.0))
+    .clamp(-4.0, 6.0);
 
     let direction = transform.right() * axis(&keys, KeyCode::KeyA, KeyCode::KeyD)
         + transform.forward() * axis(&keys, KeyCode::KeyS, KeyCode::KeyW)
@@ -73,7 +74,7 @@ pub(super) fn shortcuts(
     mut terrain: ResMut<TerrainSettings>,
     mut sky: ResMut<SkySettings>,
     mut panel: ResMut<ResourcePanel>,
-mut exits: MessageWriter<AppExit>,
+    mut exits: MessageWriter<AppExit>,
 ) {
     if let Some(&(_, view)) = VIEWS.iter().find(|(key, _)| keys.just_pressed(*key)) {
         terrain.show = view;
@@ -90,7 +91,7 @@ mut exits: MessageWriter<AppExit>,
             (sky.sun_elevation + 20.0 * turn.y * time.delta_secs()).clamp(-10.0, 90.0);
     }
     panel.is_open ^= keys.just_pressed(KeyCode::KeyR);
-if keys.just_pressed(KeyCode::KeyP) {
+    if keys.just_pressed(KeyCode::KeyP) {
         let [from, to] = [0.0, 100.0]
             .map(|ahead| origin.to_world(camera.translation + camera.forward() * ahead).to_array());
         println!("[[camera]]\nname = \"unnamed\"\nfrom = {from:.2?}\nto = {to:.2?}\n");

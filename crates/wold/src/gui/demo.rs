@@ -26,7 +26,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         eprintln!("generating an 8 km island in {}", args.folder.display());
         let mut island = NewWorld::default();
         (island.size, island.seed) = (wold_sample::SIZE, wold_sample::SEED);
-(island.more_toml, island.files) = (wold_sample::CAMERAS.into(), wold_sample::files());
+        (island.more_toml, island.files) = (wold_sample::CAMERAS.into(), wold_sample::files());
         wold_source::create(&args.folder, &island)?;
     }
     let world = open::baked(&args.folder)?;

@@ -17,8 +17,8 @@ use bevy::render::settings::{RenderCreation, WgpuSettings};
 pub(super) fn plugins(folder: &Path) -> Result<PluginGroupBuilder> {
     let file_path = std::path::absolute(folder)?.to_string_lossy().into_owned();
     // Properties are for a game's own types, which this program cannot know.
-let filter = "bevy_wold=warn,bevy_wold::properties=off".into();
-let plugins = DefaultPlugins
+    let filter = "bevy_wold=warn,bevy_wold::properties=off".into();
+    let plugins = DefaultPlugins
         .set(AssetPlugin { file_path, meta_check: bevy::asset::AssetMetaCheck::Never, ..default() })
         .set(LogPlugin { level: Level::ERROR, filter, ..default() });
     let has_logger = bevy::log::tracing::dispatcher::has_been_set();
@@ -55,7 +55,8 @@ pub(super) fn no_op_renderer() -> Result<RenderCreation> {
         block_on(instance.request_adapter(&default())).context("the no-op backend is missing")?;
     // Its own limits are so large that Bevy would allocate to match, so these are a desktop GPU's.
     let required_limits = wgpu::Limits { max_texture_array_layers: 2048, ..default() };
-    let required_features = wgpu::Features::DEPTH_CLIP_CONTROL | wgpu::Features::TEXTURE_COMPRESSION_BC;
+    let required_features =
+        wgpu::Features::DEPTH_CLIP_CONTROL | wgpu::Features::TEXTURE_COMPRESSION_BC;
     let (device, queue) = block_on(adapter.request_device(&wgpu::DeviceDescriptor {
         required_limits,
         required_features,

@@ -55,7 +55,7 @@ pub struct FlightReport {
     draws: u32,
     triangles: u64,
     instances: u64,
-peak_objects: usize,
+    peak_objects: usize,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -67,8 +67,9 @@ struct Percentiles {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let world = open::baked(&args.world)?;
-let (budgets, folder) = (scene::budgets(&world, args.budget)?, world.folder().to_owned());
-let budget_bytes = Pool::BUILT_IN.iter().map(|&pool| budgets.limits(pool, world.manifest()).hard).sum();
+    let (budgets, folder) = (scene::budgets(&world, args.budget)?, world.folder().to_owned());
+    let budget_bytes =
+        Pool::BUILT_IN.iter().map(|&pool| budgets.limits(pool, world.manifest()).hard).sum();
     let flight = Flight::new(&folder, args.speed, args.seconds)?;
     let start = Instant::now();
     let backend = if args.no_gpu { Backend::NoOp } else { Backend::Gpu };
@@ -110,8 +111,8 @@ pub fn fly(
     seconds: f64,
 ) -> Result<FlightReport> {
     let has_world = stage.app.world().contains_resource::<TerrainSettings>();
-let mut report = FlightReport { adapter: stage.adapter(), ..FlightReport::default() };
-stage.look(flight.pose(0.0));
+    let mut report = FlightReport { adapter: stage.adapter(), ..FlightReport::default() };
+    stage.look(flight.pose(0.0));
     stage.run_until(|stage| {
         let status = report.observe(stage);
         stage.is_compiled() && (!has_world || status.covers_world && status.draws > 0)
@@ -148,8 +149,9 @@ impl FlightReport {
         let status = stage.status();
         let rss = memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem as u64);
         self.peak_rss_bytes = self.peak_rss_bytes.max(rss);
-        self.peak_resident_bytes = self.peak_resident_bytes.max(status.resident_bytes + stage.objects().resident_bytes);
-self.peak_objects = self.peak_objects.max(stage.objects().spawned);
+        self.peak_resident_bytes =
+            self.peak_resident_bytes.max(status.resident_bytes + stage.objects().resident_bytes);
+        self.peak_objects = self.peak_objects.max(stage.objects().spawned);
         status
     }
 

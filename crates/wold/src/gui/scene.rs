@@ -90,18 +90,24 @@ impl PoseArgs {
 
 /// A world's own budgets, or else `mebibytes` shared out among all pools.
 pub(super) fn budgets(world: &BakedWorld, mebibytes: Option<f64>) -> Result<Budgets> {
-let mut budgets = Budgets::default();
-let Some(mebibytes) = mebibytes else { return Ok(budgets) };
-let all = (mebibytes * 1_048_576.0) as u64;
-let terrain = if world.manifest().objects == 0 { all } else { (all / 2).max(Limits::MIN_TERRAIN_BYTES).min(all) };
-let twentieths = [(Pool::MESHES, 9), (Pool::TEXTURES, 10), (Pool::VEGETATION, 0), (Pool::GAME, 1)];
-let mut shares = twentieths.map(|(pool, share)| (pool, (all - terrain) / 20 * share));
-shares[0].1 += (all - terrain) % 20;
-for (pool, hard) in shares.into_iter().chain([(Pool::TERRAIN, terrain)]) {
-let refuse = |error| anyhow::anyhow!("--budget {mebibytes}: {error}\n  help: give a larger one");
-budgets.set(pool, Limits { soft: hard, hard }).map_err(refuse)?;
-}
-Ok(budgets)
+    let mut budgets = Budgets::default();
+    let Some(mebibytes) = mebibytes else { return Ok(budgets) };
+    let all = (mebibytes * 1_048_576.0) as u64;
+    let terrain = if world.manifest().objects == 0 {
+        all
+    } else {
+        (all / 2).max(Limits::MIN_TERRAIN_BYTES).min(all)
+    };
+    let twentieths =
+        [(Pool::MESHES, 9), (Pool::TEXTURES, 10), (Pool::VEGETATION, 0), (Pool::GAME, 1)];
+    let mut shares = twentieths.map(|(pool, share)| (pool, (all - terrain) / 20 * share));
+    shares[0].1 += (all - terrain) % 20;
+    for (pool, hard) in shares.into_iter().chain([(Pool::TERRAIN, terrain)]) {
+        let refuse =
+            |error| anyhow::anyhow!("--budget {mebibytes}: {error}\n  help: give a larger one");
+        budgets.set(pool, Limits { soft: hard, hard }).map_err(refuse)?;
+    }
+    Ok(budgets)
 }
 
 /// Adds Wold, and the world in the app's asset folder.

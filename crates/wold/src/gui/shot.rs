@@ -65,7 +65,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         );
     }
     let show = match args.show {
-Show::Lit => DebugView::Lit,
+        Show::Lit => DebugView::Lit,
         Show::Lod => DebugView::Lod,
         Show::Normals => DebugView::Normals,
         Show::Wireframe => DebugView::Wireframe,
@@ -75,25 +75,28 @@ Show::Lit => DebugView::Lit,
     let world = open::baked(&args.world)?;
     let pose = args.pose.resolve(&world)?;
     let mut budgets = scene::budgets(&world, args.budget)?;
-if args.budget.is_none() {
-let usual = world.manifest().limits(Pool::TERRAIN).hard;
-let hard = (usual as f64 * (f64::from(args.size[1]) / 900.0).powi(2).clamp(1.0, 8.0)) as u64;
-budgets.set(Pool::TERRAIN, Limits { soft: hard, hard })?;
-}
-take(&mut studio(&world, args.size, budgets, show, args.time)?, pose, &args.output)
+    if args.budget.is_none() {
+        let usual = world.manifest().limits(Pool::TERRAIN).hard;
+        let hard =
+            (usual as f64 * (f64::from(args.size[1]) / 900.0).powi(2).clamp(1.0, 8.0)) as u64;
+        budgets.set(Pool::TERRAIN, Limits { soft: hard, hard })?;
+    }
+    take(&mut studio(&world, args.size, budgets, show, args.time)?, pose, &args.output)
 }
 
 /// A stage on which time stands still at `seconds`, so that pictures repeat exactly.
 pub(super) fn studio(
     world: &BakedWorld,
     size: [u32; 2],
-    budgets: Budgets, show: DebugView,
+    budgets: Budgets,
+    show: DebugView,
     seconds: f64,
 ) -> Result<Stage> {
     let mut settings = TerrainSettings::default();
-(settings.show, settings.morph) = (show, false);
+    (settings.show, settings.morph) = (show, false);
     let mut stage = Stage::new(world.folder(), size, Backend::Gpu, |app| {
-        app.insert_resource(settings).insert_resource(budgets)
+        app.insert_resource(settings)
+            .insert_resource(budgets)
             .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
         app.world_mut()
             .resource_mut::<Time<Virtual>>()
@@ -101,9 +104,9 @@ pub(super) fn studio(
         show_world(app);
     })?;
     let world = stage.app.world_mut();
-let mut objects = world.resource_mut::<ObjectSettings>();
-(objects.teleport, objects.entities_per_frame) = (TeleportPolicy::AsReady, u32::MAX);
-if show != DebugView::Lit {
+    let mut objects = world.resource_mut::<ObjectSettings>();
+    (objects.teleport, objects.entities_per_frame) = (TeleportPolicy::AsReady, u32::MAX);
+    if show != DebugView::Lit {
         let mut sky = world.resource_mut::<SkySettings>();
         (sky.visible, sky.shadows) = (false, false);
         world.insert_resource(ClearColor(Color::BLACK));
@@ -119,12 +122,13 @@ if show != DebugView::Lit {
 pub(super) fn take(stage: &mut Stage, pose: Pose, file: &Path) -> Result<()> {
     stage.look(pose);
     stage.settle()?;
-let world = stage.app.world_mut();
-// The other views are of the ground alone.
-if world.resource::<TerrainSettings>().show != DebugView::Lit {
-let mut models = world.query_filtered::<&mut Visibility, With<MeshMaterial3d<StandardMaterial>>>();
-models.iter_mut(world).for_each(|mut visibility| *visibility = Visibility::Hidden);
-}
+    let world = stage.app.world_mut();
+    // The other views are of the ground alone.
+    if world.resource::<TerrainSettings>().show != DebugView::Lit {
+        let mut models =
+            world.query_filtered::<&mut Visibility, With<MeshMaterial3d<StandardMaterial>>>();
+        models.iter_mut(world).for_each(|mut visibility| *visibility = Visibility::Hidden);
+    }
     let mut png = Cursor::new(Vec::new());
     stage.picture()?.write_to(&mut png, image::ImageFormat::Png)?;
     replace_file(file, png.get_ref())?;

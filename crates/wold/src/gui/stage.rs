@@ -46,12 +46,23 @@ pub struct Stage {
 
 impl Stage {
     /// An app that reads assets from `folder`. `build` adds its plugins.
-    pub fn new(folder: &Path, size: [u32; 2], backend: Backend, build: impl FnOnce(&mut App)) -> Result<Self> {
-Self::on(App::new(), folder, size, backend, build)
-}
+    pub fn new(
+        folder: &Path,
+        size: [u32; 2],
+        backend: Backend,
+        build: impl FnOnce(&mut App),
+    ) -> Result<Self> {
+        Self::on(App::new(), folder, size, backend, build)
+    }
 
-/// The same, on an app that may have asset sources of its own.
-pub fn on(mut app: App, folder: &Path, [width, height]: [u32; 2], backend: Backend, build: impl FnOnce(&mut App)) -> Result<Self> {
+    /// The same, on an app that may have asset sources of its own.
+    pub fn on(
+        mut app: App,
+        folder: &Path,
+        [width, height]: [u32; 2],
+        backend: Backend,
+        build: impl FnOnce(&mut App),
+    ) -> Result<Self> {
         let render_creation = match backend {
             Backend::Gpu => engine::find_adapter().map(|_| default())?,
             Backend::NoOp => engine::no_op_renderer()?,
@@ -126,11 +137,11 @@ pub fn on(mut app: App, folder: &Path, [width, height]: [u32; 2], backend: Backe
     }
 
     /// How the objects are doing.
-pub fn objects(&self) -> ObjectStatus {
-self.app.world().get_resource().copied().unwrap_or_default()
-}
+    pub fn objects(&self) -> ObjectStatus {
+        self.app.world().get_resource().copied().unwrap_or_default()
+    }
 
-/// Whether every shader that the latest frame asked for is ready.
+    /// Whether every shader that the latest frame asked for is ready.
     pub fn is_compiled(&self) -> bool {
         let render_world = self.app.sub_app(bevy::render::RenderApp).world();
         render_world.resource::<PipelineCache>().waiting_pipelines().next().is_none()
@@ -149,7 +160,7 @@ self.app.world().get_resource().copied().unwrap_or_default()
                     "the world's coarsest ground cannot be read\n  help: run `wold bake --force` on the source world"
                 );
             } else if (status, self.objects()) != deadline.1 {
-deadline = (Instant::now() + PATIENCE, (status, self.objects()));
+                deadline = (Instant::now() + PATIENCE, (status, self.objects()));
             }
             ensure!(
                 Instant::now() < deadline.0,
@@ -165,7 +176,11 @@ deadline = (Instant::now() + PATIENCE, (status, self.objects()));
         let mut calm = 0;
         let settled = self.run_until(|stage| {
             let status = stage.status();
-            calm = if status.is_settled && status.covers_world && stage.objects().is_settled { calm + 1 } else { 0 };
+            calm = if status.is_settled && status.covers_world && stage.objects().is_settled {
+                calm + 1
+            } else {
+                0
+            };
             calm == 3
         });
         self.activate(true);

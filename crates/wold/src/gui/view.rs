@@ -35,7 +35,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let world = open::baked(&args.world)?;
-let budgets = scene::budgets(&world, args.budget)?;
+    let budgets = scene::budgets(&world, args.budget)?;
     ensure!(has_display(), "there is no display\n  {NEEDS}");
     open_window(&world, args.pose.resolve(&world)?, args.size, budgets)
 }
@@ -67,10 +67,10 @@ pub(super) fn open_window(
     let origin = WorldOrigin((pose.from.xz() / 256.0).round() * 256.0);
     show_world(app.insert_resource(budgets).insert_resource(origin));
     let keys = (controls::fly, controls::shortcuts).run_if(not(egui_wants_any_keyboard_input));
-app.add_plugins(ResourcePanelPlugin).add_systems(Update, (keys, show_statistics));
+    app.add_plugins(ResourcePanelPlugin).add_systems(Update, (keys, show_statistics));
     let world = app.world_mut();
     world.resource_mut::<ResourcePanel>().is_open = false;
-world.resource_mut::<SkySettings>().shadows = !is_software;
+    world.resource_mut::<SkySettings>().shadows = !is_software;
     let msaa = if is_software { Msaa::Off } else { Msaa::Sample4 };
     world.spawn((scene::camera(), pose.transform(origin), FlyCamera::default(), msaa));
     let corner = Node {
@@ -126,7 +126,9 @@ fn show_statistics(
         1e3 * seconds / frames as f32,
         status.triangles / 1000,
         status.draws,
-        objects.spawned, (status.resident_bytes + objects.resident_bytes) >> 20, status.loading + objects.loading,
+        objects.spawned,
+        (status.resident_bytes + objects.resident_bytes) >> 20,
+        status.loading + objects.loading,
         at.x,
         at.y,
         at.z,

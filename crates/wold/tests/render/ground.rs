@@ -42,7 +42,12 @@ fn no_background_shows_through_in_mid_load_or_mid_morph_under_any_budget() {
         "background must be visible, or this test proves nothing"
     );
     for budget in [Limits::MIN_TERRAIN_BYTES, 24 << 20, 256 << 20] {
-        stage.app.world_mut().resource_mut::<Budgets>().set(Pool::TERRAIN, Limits { soft: budget, hard: budget }).unwrap();
+        stage
+            .app
+            .world_mut()
+            .resource_mut::<Budgets>()
+            .set(Pool::TERRAIN, Limits { soft: budget, hard: budget })
+            .unwrap();
         stage.run_until(|stage| stage.status().covers_world).unwrap();
         for _ in 0..12 {
             let from = [lot(600.0, 1300.0), lot(70.0, 380.0), lot(600.0, 1300.0)];

@@ -41,32 +41,54 @@ pub(super) struct Unfolder<'a> {
 impl Unfolder<'_> {
     pub(super) fn unfold(&self, source: &Source) -> Result<Blueprint, Fault> {
         let mut blueprint = self.within(source, &mut Vec::new())?;
-        let properties = blueprint.parts.iter().map(|part| &part.properties).chain([&blueprint.properties]);
+        let properties =
+            blueprint.parts.iter().map(|part| &part.properties).chain([&blueprint.properties]);
         for path in properties.flat_map(named_assets).collect::<Vec<_>>() {
-            let id = self.library.catalogue.assets.get(&path).ok_or_else(|| self.broken[&path].clone())?;
+            let id = self
+                .library
+                .catalogue
+                .assets
+                .get(&path)
+                .ok_or_else(|| self.broken[&path].clone())?;
             blueprint.assets.extend((!blueprint.assets.contains(id)).then_some(id));
         }
         Ok(Blueprint { name: source.name().to_owned(), ..blueprint })
     }
 
     /// `chain` holds the prefabs that lead here.
-    fn within<'a>(&'a self, source: &'a Source, chain: &mut Vec<&'a str>) -> Result<Blueprint, Fault> {
+    fn within<'a>(
+        &'a self,
+        source: &'a Source,
+        chain: &mut Vec<&'a str>,
+    ) -> Result<Blueprint, Fault> {
         let name = match source {
             Source::Prefab(name) => name.as_str(),
             Source::Model(path) => {
-                let model = self.library.index.models.get(path).ok_or_else(|| self.broken[path].clone())?;
-                return Ok(Blueprint { mesh: Some(model.mesh), radius: model.radius, ..Blueprint::default() });
+                let model =
+                    self.library.index.models.get(path).ok_or_else(|| self.broken[path].clone())?;
+                return Ok(Blueprint {
+                    mesh: Some(model.mesh),
+                    radius: model.radius,
+                    ..Blueprint::default()
+                });
             }
             _ => return Ok(Blueprint::default()),
         };
-        let Some((prefab, _)) = self.layers.prefabs().find(|(prefab, _)| prefab.name == name) else {
-            let near = closest_word(name, self.layers.prefabs().map(|(prefab, _)| prefab.name.as_str()));
-            let mend = near.map_or("add a [[prefab]] of that name".into(), |word| format!("did you mean `{word}`?"));
+        let Some((prefab, _)) = self.layers.prefabs().find(|(prefab, _)| prefab.name == name)
+        else {
+            let near =
+                closest_word(name, self.layers.prefabs().map(|(prefab, _)| prefab.name.as_str()));
+            let mend = near.map_or("add a [[prefab]] of that name".into(), |word| {
+                format!("did you mean `{word}`?")
+            });
             return Err(Fault { cause: format!("there is no prefab `{name}`"), mend });
         };
         if chain.contains(&name) || chain.len() == MAX_DEPTH {
             let what = if chain.contains(&name) { "form a cycle" } else { "are nested too deeply" };
-            return Err(Fault { cause: format!("prefabs {what}: {} -> {name}", chain.join(" -> ")), mend: "take one out of another".into() });
+            return Err(Fault {
+                cause: format!("prefabs {what}: {} -> {name}", chain.join(" -> ")),
+                mend: "take one out of another".into(),
+            });
         }
         chain.push(name);
         let mut whole = self.within(&prefab.source, chain)?;
@@ -74,14 +96,25 @@ impl Unfolder<'_> {
         for part in &prefab.parts {
             let inner = self.within(&part.source, chain)?;
             let properties: Properties = merged(&inner.properties, &part.properties);
-            let reach = part.placement.position.length() as f32 + inner.radius * part.placement.scale.max_element();
+            let reach = part.placement.position.length() as f32
+                + inner.radius * part.placement.scale.max_element();
             whole.radius = whole.radius.max(reach);
             if inner.mesh.is_some() || !properties.is_empty() {
-                whole.parts.push(BlueprintPart { mesh: inner.mesh, placement: part.placement, properties });
+                whole.parts.push(BlueprintPart {
+                    mesh: inner.mesh,
+                    placement: part.placement,
+                    properties,
+                });
             }
-            whole.parts.extend(inner.parts.into_iter().map(|own| BlueprintPart { placement: part.placement.then(&own.placement), ..own }));
+            whole.parts.extend(inner.parts.into_iter().map(|own| BlueprintPart {
+                placement: part.placement.then(&own.placement),
+                ..own
+            }));
             if whole.parts.len() > MAX_PARTS {
-                return Err(Fault { cause: format!("prefab `{name}` has more than {MAX_PARTS} parts"), mend: "make it several objects".into() });
+                return Err(Fault {
+                    cause: format!("prefab `{name}` has more than {MAX_PARTS} parts"),
+                    mend: "make it several objects".into(),
+                });
             }
         }
         chain.pop();

@@ -4,7 +4,10 @@ use std::io::Cursor;
 use std::sync::Arc;
 
 use ctt::encoders::Encoder;
-use ctt::{AlphaMode, ColorSpace, Container, ConvertSettings, Format, FormatDesc, ImageRef, PipelineOutput, Quality, SurfaceRef, TargetFormat, TextureKind};
+use ctt::{
+    AlphaMode, ColorSpace, Container, ConvertSettings, Format, FormatDesc, ImageRef,
+    PipelineOutput, Quality, SurfaceRef, TargetFormat, TextureKind,
+};
 use image::imageops::{self, FilterType};
 use image::{ImageReader, RgbaImage};
 use serde::{Deserialize, Serialize};
@@ -50,42 +53,74 @@ impl<'a> Images<'a> {
 
     pub(super) fn decode(&self, image: &Use) -> Result<Arc<RgbaImage>> {
         let read = || {
-            let reader = || ImageReader::new(Cursor::new(image.bytes)).with_guessed_format().map_err(|error| error.to_string());
+            let reader = || {
+                ImageReader::new(Cursor::new(image.bytes))
+                    .with_guessed_format()
+                    .map_err(|error| error.to_string())
+            };
             let (width, height) = reader()?.into_dimensions().map_err(|error| error.to_string())?;
             if width.max(height) > MAX_SIDE {
-                return Err(format!("{width} by {height} texels is past the limit of {MAX_SIDE} a side"));
+                return Err(format!(
+                    "{width} by {height} texels is past the limit of {MAX_SIDE} a side"
+                ));
             }
             Ok(Arc::new(reader()?.decode().map_err(|error| error.to_string())?.into_rgba8()))
         };
         self.decoded.get(ContentId::of(image.bytes), read).map_err(|cause| {
-            Error::new(image.file, format!("this texture cannot be read: {cause}"), "save it as a PNG or JPEG")
+            Error::new(
+                image.file,
+                format!("this texture cannot be read: {cause}"),
+                "save it as a PNG or JPEG",
+            )
         })
     }
 
     /// The id of all that goes into an image's file, and that file.
     pub(super) fn bake(&self, image: &Use) -> Result<(ContentId, ImageEntry)> {
-        let input = ContentId::of_value(&(RECIPE, ContentId::of(image.bytes), format(image.slot).value()));
-        if let Some(old) = self.inputs.old.images.get(&input).filter(|old| self.inputs.has(Kind::Image.extension(), old.file)) {
+        let input =
+            ContentId::of_value(&(RECIPE, ContentId::of(image.bytes), format(image.slot).value()));
+        if let Some(old) = self
+            .inputs
+            .old
+            .images
+            .get(&input)
+            .filter(|old| self.inputs.has(Kind::Image.extension(), old.file))
+        {
             return Ok((input, old.clone()));
         }
         let make = || {
             let decoded = self.decode(image)?;
             // GPUs take block-compressed textures only in whole blocks.
-            let [width, height] = [decoded.width(), decoded.height()].map(|side| side.next_multiple_of(4));
-            let resized = ((width, height) != decoded.dimensions()).then(|| imageops::resize(&*decoded, width, height, FilterType::Triangle));
+            let [width, height] =
+                [decoded.width(), decoded.height()].map(|side| side.next_multiple_of(4));
+            let resized = ((width, height) != decoded.dimensions())
+                .then(|| imageops::resize(&*decoded, width, height, FilterType::Triangle));
             let texels = resized.as_ref().unwrap_or(&decoded);
-            let levels = (0..=width.max(height).ilog2()).map(|level| [width, height].map(|side| u64::from((side >> level).max(1).div_ceil(4))));
+            let levels = (0..=width.max(height).ilog2()).map(|level| {
+                [width, height].map(|side| u64::from((side >> level).max(1).div_ceil(4)))
+            });
             let file = match self.inputs.store {
                 None => Stored { id: input, bytes: 0 },
                 Some(store) => {
-                    let failed = |error: ctt::Error| Error::new(image.file, format!("this texture cannot be compressed: {error}"), "save it as a PNG");
+                    let failed = |error: ctt::Error| {
+                        Error::new(
+                            image.file,
+                            format!("this texture cannot be compressed: {error}"),
+                            "save it as a PNG",
+                        )
+                    };
                     let bytes = encode(texels, image.slot).map_err(failed)?;
                     let id = ContentId::of(&bytes);
                     store.put(Kind::Image, (bytes, id))?
                 }
             };
-            let tiny = imageops::resize(texels, TINY_SIZE, TINY_SIZE, FilterType::Triangle).into_raw();
-            Ok(ImageEntry { file, bytes: levels.map(|[across, down]| 16 * across * down).sum(), tiny })
+            let tiny =
+                imageops::resize(texels, TINY_SIZE, TINY_SIZE, FilterType::Triangle).into_raw();
+            Ok(ImageEntry {
+                file,
+                bytes: levels.map(|[across, down]| 16 * across * down).sum(),
+                tiny,
+            })
         };
         Ok((input, self.encoded.get(input, make)?))
     }
@@ -102,11 +137,26 @@ fn format(slot: Slot) -> Format {
 fn encode(texels: &RgbaImage, slot: Slot) -> ctt::Result<Vec<u8>> {
     let (width, height) = texels.dimensions();
     let is_opaque = slot == Slot::Normal || texels.pixels().all(|texel| texel[3] == u8::MAX);
-    let (format_in, color_space) = if slot.is_color() { (Format::R8G8B8A8_SRGB, ColorSpace::Srgb) } else { (Format::R8G8B8A8_UNORM, ColorSpace::Linear) };
+    let (format_in, color_space) = if slot.is_color() {
+        (Format::R8G8B8A8_SRGB, ColorSpace::Srgb)
+    } else {
+        (Format::R8G8B8A8_UNORM, ColorSpace::Linear)
+    };
     let image = ImageRef {
-        surfaces: vec![vec![SurfaceRef { data: texels, width, height, depth: 1, stride: 4 * width, slice_stride: 0 }]],
+        surfaces: vec![vec![SurfaceRef {
+            data: texels,
+            width,
+            height,
+            depth: 1,
+            stride: 4 * width,
+            slice_stride: 0,
+        }]],
         kind: TextureKind::Texture2D,
-        desc: FormatDesc { format: format_in, color_space, alpha: if is_opaque { AlphaMode::Opaque } else { AlphaMode::Straight } },
+        desc: FormatDesc {
+            format: format_in,
+            color_space,
+            alpha: if is_opaque { AlphaMode::Opaque } else { AlphaMode::Straight },
+        },
     };
     let settings = ConvertSettings {
         format: Some(TargetFormat::Compressed { format: format(slot), encoder: Encoder::Auto }),

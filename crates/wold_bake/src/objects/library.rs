@@ -29,11 +29,33 @@ impl Library {
     pub(crate) fn gather(inputs: &Inputs) -> Result<Self> {
         let grid = inputs.world.zone_grid();
         let catalogue = Catalogue { cell: grid.cell, reach: grid.reach(), ..Catalogue::default() };
-        let mut library = Self { catalogue, index: ObjectIndex::default(), sketches: BTreeMap::new(), faults: Vec::new() };
-        let (files, prefabs) = (inputs.layers.files(), || inputs.layers.prefabs().map(|(prefab, _)| prefab));
-        let pieces = || prefabs().flat_map(|prefab| prefab.parts.iter().map(|part| (&part.source, &part.properties)).chain([(&prefab.source, &prefab.properties)]));
-        let sources: BTreeSet<&Source> = files.iter().flat_map(|file| file.sources()).chain(pieces().map(|(source, _)| source)).collect();
-        let assets = files.iter().flat_map(|file| file.assets()).cloned().chain(pieces().flat_map(|(_, properties)| named_assets(properties)));
+        let mut library = Self {
+            catalogue,
+            index: ObjectIndex::default(),
+            sketches: BTreeMap::new(),
+            faults: Vec::new(),
+        };
+        let (files, prefabs) =
+            (inputs.layers.files(), || inputs.layers.prefabs().map(|(prefab, _)| prefab));
+        let pieces = || {
+            prefabs().flat_map(|prefab| {
+                prefab
+                    .parts
+                    .iter()
+                    .map(|part| (&part.source, &part.properties))
+                    .chain([(&prefab.source, &prefab.properties)])
+            })
+        };
+        let sources: BTreeSet<&Source> = files
+            .iter()
+            .flat_map(|file| file.sources())
+            .chain(pieces().map(|(source, _)| source))
+            .collect();
+        let assets = files
+            .iter()
+            .flat_map(|file| file.assets())
+            .cloned()
+            .chain(pieces().flat_map(|(_, properties)| named_assets(properties)));
 
         let mut broken = library.add_models(inputs, &sources);
         for path in assets.collect::<BTreeSet<String>>() {
@@ -42,31 +64,58 @@ impl Library {
             }
         }
         let unfolder = Unfolder { layers: inputs.layers, library: &library, broken: &broken };
-        let prefab_sources: Vec<Source> = prefabs().map(|prefab| Source::Prefab(prefab.name.clone())).collect();
+        let prefab_sources: Vec<Source> =
+            prefabs().map(|prefab| Source::Prefab(prefab.name.clone())).collect();
         let all: BTreeSet<&Source> = sources.into_iter().chain(&prefab_sources).collect();
-        let unfolded: Vec<(&Source, std::result::Result<Blueprint, Fault>)> = all.into_iter().map(|source| (source, unfolder.unfold(source))).collect();
+        let unfolded: Vec<(&Source, std::result::Result<Blueprint, Fault>)> =
+            all.into_iter().map(|source| (source, unfolder.unfold(source))).collect();
 
         for (source, blueprint) in unfolded {
             match blueprint {
                 Ok(blueprint) => library.catalogue.blueprints.push(blueprint),
                 Err(Fault { cause, mend }) => {
-                    let object = first_user(inputs, |file| file.sources().contains(source), |object| object.source == *source, &cause, &mend)?;
-                    let prefab = || inputs.layers.prefabs().find(|(prefab, _)| matches!(source, Source::Prefab(name) if *name == prefab.name));
-                    library.faults.extend(object.or_else(|| prefab().map(|(prefab, file)| file.prefab_fault(&prefab.name, &cause, &mend))));
+                    let object = first_user(
+                        inputs,
+                        |file| file.sources().contains(source),
+                        |object| object.source == *source,
+                        &cause,
+                        &mend,
+                    )?;
+                    let prefab = || {
+                        inputs.layers.prefabs().find(|(prefab, _)| matches!(source, Source::Prefab(name) if *name == prefab.name))
+                    };
+                    library.faults.extend(object.or_else(|| {
+                        prefab()
+                            .map(|(prefab, file)| file.prefab_fault(&prefab.name, &cause, &mend))
+                    }));
                 }
             }
         }
         for (path, Fault { cause, mend }) in &broken {
             let names_it = |object: &Object| named_assets(&object.properties).contains(path);
-            library.faults.extend(first_user(inputs, |file| file.assets().contains(path), names_it, cause, mend)?);
+            library.faults.extend(first_user(
+                inputs,
+                |file| file.assets().contains(path),
+                names_it,
+                cause,
+                mend,
+            )?);
         }
         library.catalogue.blueprints.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(library)
     }
 
     /// Returns the faults, by path.
-    fn add_models(&mut self, inputs: &Inputs, sources: &BTreeSet<&Source>) -> BTreeMap<String, Fault> {
-        let paths: Vec<&str> = sources.iter().filter(|source| matches!(source, Source::Model(_))).map(|source| source.name()).collect();
+    fn add_models(
+        &mut self,
+        inputs: &Inputs,
+        sources: &BTreeSet<&Source>,
+    ) -> BTreeMap<String, Fault> {
+        let paths: Vec<&str> = sources
+            .iter()
+            .filter(|source| matches!(source, Source::Model(_)))
+            .map(|source| source.name())
+            .collect();
         let (images, done) = (Images::new(inputs), AtomicU64::new(0));
         let baked = paths.par_iter().map(|&path| {
             let baked = models::bake(inputs, &images, path, &inputs.world.find(path)?);
@@ -74,7 +123,9 @@ impl Library {
             Ok(baked?)
         });
         let mut broken = BTreeMap::new();
-        for (&path, baked) in paths.iter().zip(baked.collect::<Vec<std::result::Result<_, Fault>>>()) {
+        for (&path, baked) in
+            paths.iter().zip(baked.collect::<Vec<std::result::Result<_, Fault>>>())
+        {
             match baked {
                 Err(fault) => drop(broken.insert(path.to_owned(), fault)),
                 Ok((model, images)) => {
@@ -106,7 +157,12 @@ impl Library {
                 let id = ContentId::of(&content);
                 file = store.put_as(&extension, (content, id))?;
             }
-            let resource = Resource { kind: ResourceKind::Asset { extension }, name: path.to_owned(), bytes, needs: Vec::new() };
+            let resource = Resource {
+                kind: ResourceKind::Asset { extension },
+                name: path.to_owned(),
+                bytes,
+                needs: Vec::new(),
+            };
             self.catalogue.resources.insert(file.id, resource);
         }
         self.catalogue.assets.insert(path.to_owned(), file.id);
@@ -128,6 +184,8 @@ fn first_user(
     cause: &str,
     mend: &str,
 ) -> Result<Option<Error>> {
-    let Some(file) = inputs.layers.files().iter().find(|file| may_hold(file)) else { return Ok(None) };
+    let Some(file) = inputs.layers.files().iter().find(|file| may_hold(file)) else {
+        return Ok(None);
+    };
     Ok(file.objects()?.iter().position(is_user).map(|index| file.object_fault(index, cause, mend)))
 }

@@ -37,7 +37,10 @@ pub(crate) struct Inputs<'a> {
 
 impl Inputs<'_> {
     fn pack(&self, value: &impl Packed) -> Result<Stored> {
-        self.store.map_or_else(|| Ok(Stored { id: value.encode().1, bytes: 0 }), |store| store.pack(value))
+        self.store.map_or_else(
+            || Ok(Stored { id: value.encode().1, bytes: 0 }),
+            |store| store.pack(value),
+        )
     }
 
     fn has(&self, extension: &str, file: Stored) -> bool {
@@ -61,15 +64,20 @@ pub(crate) struct ObjectIndex {
 
 impl ObjectIndex {
     pub(crate) fn files(&self) -> impl Iterator<Item = Stored> {
-        let models = self.models.values().flat_map(|model| model.files.iter().map(|(_, file)| *file));
-        let zones = self.zones.values().flat_map(|zone| zone.stand_in.into_iter().chain([zone.file]));
+        let models =
+            self.models.values().flat_map(|model| model.files.iter().map(|(_, file)| *file));
+        let zones =
+            self.zones.values().flat_map(|zone| zone.stand_in.into_iter().chain([zone.file]));
         let images = self.images.values().map(|image| image.file);
         models.chain(images).chain(self.assets.values().copied()).chain(zones).chain(self.catalogue)
     }
 
     /// Objects, and zones.
     pub(crate) fn counts(&self) -> (u64, u64) {
-        (self.zones.values().map(|zone| u64::from(zone.info.objects)).sum(), self.zones.len() as u64)
+        (
+            self.zones.values().map(|zone| u64::from(zone.info.objects)).sum(),
+            self.zones.len() as u64,
+        )
     }
 }
 
@@ -77,15 +85,23 @@ impl ObjectIndex {
 type Ground<'a> = (&'a BakedWorld, &'a BTreeMap<TileKey, TileEntry>);
 
 /// Bakes the zones and the catalogue, and adds their counts and faults to `report`.
-pub(crate) fn bake(inputs: &Inputs, store: &Store, library: Library, ground: Ground, report: &mut BakeReport) -> Result<ObjectIndex> {
+pub(crate) fn bake(
+    inputs: &Inputs,
+    store: &Store,
+    library: Library,
+    ground: Ground,
+    report: &mut BakeReport,
+) -> Result<ObjectIndex> {
     let plans = zones::plan(inputs, &library);
     let zones = zones::bake(inputs, store, &library, &plans, ground, report)?;
-    report.faults = library.faults.iter().cloned().chain(limits::check(inputs, &library, &plans)).collect();
+    report.faults =
+        library.faults.iter().cloned().chain(limits::check(inputs, &library, &plans)).collect();
 
     let Library { mut catalogue, mut index, .. } = library;
     catalogue.zones = zones.values().map(|zone| zone.info.clone()).collect();
     index.zones = zones;
-    index.catalogue = (catalogue != Catalogue::default()).then(|| store.pack(&catalogue)).transpose()?;
+    index.catalogue =
+        (catalogue != Catalogue::default()).then(|| store.pack(&catalogue)).transpose()?;
     Ok(index)
 }
 
@@ -97,9 +113,23 @@ pub(crate) fn check(world: &SourceWorld) -> Vec<Error> {
         Err(faults) => return faults,
     };
     let old = ObjectIndex::default();
-    let inputs = Inputs { world, layers: &layers, fingerprints: &fingerprints, store: None, old: &old, progress: &|_, _, _| () };
+    let inputs = Inputs {
+        world,
+        layers: &layers,
+        fingerprints: &fingerprints,
+        store: None,
+        old: &old,
+        progress: &|_, _, _| (),
+    };
     Library::gather(&inputs).map_or_else(
         |fault| vec![fault],
-        |library| library.faults.iter().cloned().chain(limits::check(&inputs, &library, &zones::plan(&inputs, &library))).collect(),
+        |library| {
+            library
+                .faults
+                .iter()
+                .cloned()
+                .chain(limits::check(&inputs, &library, &zones::plan(&inputs, &library)))
+                .collect()
+        },
     )
 }

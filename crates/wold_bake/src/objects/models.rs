@@ -37,34 +37,69 @@ pub(super) struct ModelEntry {
 pub(super) type BakedModel = (ModelEntry, BTreeMap<ContentId, ImageEntry>);
 
 /// `path` is within the world, and `file` is where that leads.
-pub(super) fn bake(inputs: &Inputs, images: &Images, path: &str, file: &Path) -> Result<BakedModel> {
+pub(super) fn bake(
+    inputs: &Inputs,
+    images: &Images,
+    path: &str,
+    file: &Path,
+) -> Result<BakedModel> {
     if let Some(old) = reuse(inputs, path) {
         return Ok(old);
     }
     let own = (path.to_owned(), Some(inputs.fingerprints.of(path)?));
     let gltf = GltfFile::open(file, inputs.world.folder())?;
-    let others = gltf.dependencies()?.into_iter().map(|other| other.to_string_lossy().replace('\\', "/"));
-    let sources = others.map(|other| (other.clone(), fingerprint(inputs, &other))).chain([own]).collect();
+    let others =
+        gltf.dependencies()?.into_iter().map(|other| other.to_string_lossy().replace('\\', "/"));
+    let sources =
+        others.map(|other| (other.clone(), fingerprint(inputs, &other))).chain([own]).collect();
     let scene = gltf.read()?;
-    let mut baker = Baker { inputs, images, path, scene: &scene, files: Vec::new(), resources: BTreeMap::new(), used: BTreeMap::new() };
+    let mut baker = Baker {
+        inputs,
+        images,
+        path,
+        scene: &scene,
+        files: Vec::new(),
+        resources: BTreeMap::new(),
+        used: BTreeMap::new(),
+    };
     let mesh = baker.mesh()?;
     let (radius, sketches) = baker.sketches()?;
     let Baker { files, resources, used, .. } = baker;
-    Ok((ModelEntry { recipe: RECIPE, sources, files, images: used.keys().copied().collect(), resources, mesh, sketches, radius }, used))
+    Ok((
+        ModelEntry {
+            recipe: RECIPE,
+            sources,
+            files,
+            images: used.keys().copied().collect(),
+            resources,
+            mesh,
+            sketches,
+            radius,
+        },
+        used,
+    ))
 }
 
 fn fingerprint(inputs: &Inputs, path: &str) -> Option<ContentId> {
-    inputs.world.find(path).ok().filter(|file| file.is_file()).and_then(|_| inputs.fingerprints.of(path).ok())
+    inputs
+        .world
+        .find(path)
+        .ok()
+        .filter(|file| file.is_file())
+        .and_then(|_| inputs.fingerprints.of(path).ok())
 }
 
 fn reuse(inputs: &Inputs, path: &str) -> Option<BakedModel> {
     let old = inputs.old.models.get(path)?;
-    let images = old.images.iter().map(|input| Some((*input, inputs.old.images.get(input)?.clone())));
+    let images =
+        old.images.iter().map(|input| Some((*input, inputs.old.images.get(input)?.clone())));
     let images: BTreeMap<ContentId, ImageEntry> = images.collect::<Option<_>>()?;
     let is_current = old.recipe == RECIPE
         && old.sources.iter().all(|(source, id)| fingerprint(inputs, source) == *id)
         && old.files.iter().all(|(extension, file)| inputs.has(extension, *file))
-        && images.values().all(|image| inputs.has(wold_baked::format::Kind::Image.extension(), image.file));
+        && images
+            .values()
+            .all(|image| inputs.has(wold_baked::format::Kind::Image.extension(), image.file));
     is_current.then(|| (old.clone(), images))
 }
 
@@ -85,7 +120,14 @@ impl Baker<'_> {
         Ok(file.id)
     }
 
-    fn add(&mut self, id: ContentId, kind: ResourceKind, name: String, bytes: u64, needs: &[ContentId]) -> ContentId {
+    fn add(
+        &mut self,
+        id: ContentId,
+        kind: ResourceKind,
+        name: String,
+        bytes: u64,
+        needs: &[ContentId],
+    ) -> ContentId {
         let needs = BTreeSet::from_iter(needs.iter().copied()).into_iter().collect();
         self.resources.entry(id).or_insert(Resource { kind, name, bytes, needs });
         id
@@ -95,14 +137,23 @@ impl Baker<'_> {
         let (scene, path) = (self.scene, self.path);
         let geometries = scene.geometries.iter().enumerate().map(|(index, geometry)| {
             let file = GeometryFile(levels_of_detail(geometry));
-            let (id, bytes) = (self.store(&file)?, file.0.iter().map(|level| level.shape.bytes()).sum());
+            let (id, bytes) =
+                (self.store(&file)?, file.0.iter().map(|level| level.shape.bytes()).sum());
             Ok(self.add(id, ResourceKind::Geometry, format!("{path}#{index}"), bytes, &[]))
         });
         let geometries: Vec<ContentId> = geometries.collect::<Result<_>>()?;
-        let materials: Vec<ContentId> = scene.materials.iter().map(|(name, material)| self.material(name, material)).collect::<Result<_>>()?;
+        let materials: Vec<ContentId> = scene
+            .materials
+            .iter()
+            .map(|(name, material)| self.material(name, material))
+            .collect::<Result<_>>()?;
         let channels = scene.model.animations.iter().flat_map(|clip| &clip.channels);
-        let keyframes: usize = channels.map(|channel| 4 * (channel.times.len() + channel.values.len())).sum();
-        let (needs, bytes) = ([&geometries[..], &materials].concat(), RECORD_BYTES * scene.model.nodes.len() as u64 + keyframes as u64);
+        let keyframes: usize =
+            channels.map(|channel| 4 * (channel.times.len() + channel.values.len())).sum();
+        let (needs, bytes) = (
+            [&geometries[..], &materials].concat(),
+            RECORD_BYTES * scene.model.nodes.len() as u64 + keyframes as u64,
+        );
         let id = self.store(&ModelFile { model: scene.model.clone(), geometries, materials })?;
         Ok(self.add(id, ResourceKind::Mesh, path.to_owned(), bytes, &needs))
     }
@@ -111,9 +162,20 @@ impl Baker<'_> {
         let mut file = MaterialFile { material: material.clone(), textures: Vec::new() };
         for (index, map) in file.material.maps.iter_mut().enumerate() {
             let (name, path) = self.image_name(map.image);
-            let (input, image) = self.images.bake(&Use { file: &path, bytes: &self.scene.images[map.image].bytes, slot: map.slot })?;
-            let kind = ResourceKind::Texture { file: image.file.id, sampler: map.sampler, is_color: map.slot.is_color() };
-            file.textures.push((self.add(ContentId::of_value(&kind), kind, name, image.bytes, &[]), image.tiny.clone()));
+            let (input, image) = self.images.bake(&Use {
+                file: &path,
+                bytes: &self.scene.images[map.image].bytes,
+                slot: map.slot,
+            })?;
+            let kind = ResourceKind::Texture {
+                file: image.file.id,
+                sampler: map.sampler,
+                is_color: map.slot.is_color(),
+            };
+            file.textures.push((
+                self.add(ContentId::of_value(&kind), kind, name, image.bytes, &[]),
+                image.tiny.clone(),
+            ));
             self.used.insert(input, image);
             map.image = index;
         }
@@ -122,14 +184,22 @@ impl Baker<'_> {
         let mut needs = vec![self.add(ContentId::of_value(&kind), kind, features, 0, &[])];
         needs.extend(file.textures.iter().map(|(id, _)| id));
         let id = self.store(&file)?;
-        Ok(self.add(id, ResourceKind::Material, format!("{}#{name}", self.path), RECORD_BYTES, &needs))
+        Ok(self.add(
+            id,
+            ResourceKind::Material,
+            format!("{}#{name}", self.path),
+            RECORD_BYTES,
+            &needs,
+        ))
     }
 
     /// An image's name within the world, and its file.
     fn image_name(&self, index: usize) -> (String, PathBuf) {
         let image = &self.scene.images[index];
         let name = match &image.uri {
-            Some(uri) => format!("{}{uri}", &self.path[..self.path.rfind('/').map_or(0, |slash| slash + 1)]),
+            Some(uri) => {
+                format!("{}{uri}", &self.path[..self.path.rfind('/').map_or(0, |slash| slash + 1)])
+            }
             None => format!("{}#{}", self.path, image.name),
         };
         (name.clone(), self.inputs.world.folder().join(name))
@@ -137,8 +207,14 @@ impl Baker<'_> {
 
     fn sketches(&mut self) -> Result<(f32, ContentId)> {
         let mut colors = BTreeMap::new();
-        for map in self.scene.materials.iter().filter_map(|(_, material)| material.map(Slot::BaseColor)) {
-            let image = Use { file: &self.image_name(map.image).1, bytes: &self.scene.images[map.image].bytes, slot: map.slot };
+        for map in
+            self.scene.materials.iter().filter_map(|(_, material)| material.map(Slot::BaseColor))
+        {
+            let image = Use {
+                file: &self.image_name(map.image).1,
+                bytes: &self.scene.images[map.image].bytes,
+                slot: map.slot,
+            };
             colors.insert(map.image, (self.images.decode(&image)?, map.sampler));
         }
         let (radius, levels) = sketches(self.scene, |image, uv: Vec2| {
@@ -147,7 +223,12 @@ impl Baker<'_> {
                 let unit = if wrap == Wrap::Clamp { at } else { at.rem_euclid(1.0) };
                 ((unit * side as f32) as u32).min(side - 1)
             };
-            let [red, green, blue, alpha] = image.get_pixel(texel(uv.x, sampler.wrap[0], image.width()), texel(uv.y, sampler.wrap[1], image.height())).0;
+            let [red, green, blue, alpha] = image
+                .get_pixel(
+                    texel(uv.x, sampler.wrap[0], image.width()),
+                    texel(uv.y, sampler.wrap[1], image.height()),
+                )
+                .0;
             Vec4::new(linear(red), linear(green), linear(blue), f32::from(alpha) / 255.0)
         });
         Ok((radius, self.store(&levels)?))
@@ -156,8 +237,13 @@ impl Baker<'_> {
 
 /// The plainest material that needs the same pipelines, and what sets it apart in words.
 fn shader_example(material: &Material) -> (Material, String) {
-    let (has_normal_map, is_glass, has_coat) = (material.map(Slot::Normal).is_some(), material.transmission > 0.0, material.clearcoat[0] > 0.0);
-    let normal_map = Map { slot: Slot::Normal, image: 0, uses_second_uv: false, sampler: Sampler::default() };
+    let (has_normal_map, is_glass, has_coat) = (
+        material.map(Slot::Normal).is_some(),
+        material.transmission > 0.0,
+        material.clearcoat[0] > 0.0,
+    );
+    let normal_map =
+        Map { slot: Slot::Normal, image: 0, uses_second_uv: false, sampler: Sampler::default() };
     let (alpha, word) = match material.alpha {
         Alpha::Opaque => (Alpha::Opaque, "opaque"),
         Alpha::Mask(_) => (Alpha::Mask(0.5), "masked"),
@@ -172,6 +258,20 @@ fn shader_example(material: &Material) -> (Material, String) {
         maps: has_normal_map.then_some(normal_map).into_iter().collect(),
         ..Material::default()
     };
-    let features = [(true, word), (example.is_double_sided, "double-sided"), (example.is_mirrored, "mirrored"), (has_normal_map, "normal-mapped"), (is_glass, "transmissive"), (has_coat, "clear-coated")];
-    (example, features.into_iter().filter_map(|(has, word)| has.then_some(word)).collect::<Vec<_>>().join(", "))
+    let features = [
+        (true, word),
+        (example.is_double_sided, "double-sided"),
+        (example.is_mirrored, "mirrored"),
+        (has_normal_map, "normal-mapped"),
+        (is_glass, "transmissive"),
+        (has_coat, "clear-coated"),
+    ];
+    (
+        example,
+        features
+            .into_iter()
+            .filter_map(|(has, word)| has.then_some(word))
+            .collect::<Vec<_>>()
+            .join(", "),
+    )
 }

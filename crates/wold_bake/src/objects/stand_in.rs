@@ -34,27 +34,54 @@ impl<'a> Sketchbook<'a> {
     }
 
     /// A zone's stand-in and the metres from which it shows, if anything is large enough.
-    pub(super) fn stand_in(&self, placed: &[Placed], reach: Reach) -> Result<Option<(StandInFile, f32)>> {
+    pub(super) fn stand_in(
+        &self,
+        placed: &[Placed],
+        reach: Reach,
+    ) -> Result<Option<(StandInFile, f32)>> {
         let largest = placed.iter().map(|object| object.radius).fold(0.0, f32::max);
         let distance = reach.stand_in.unwrap_or((largest / VANISHING).min(1e6));
         if distance <= reach.load {
             return Ok(None);
         }
         let mut models: Vec<(ObjectId, f32, ContentId, Sketches, Placement)> = Vec::new();
-        for (object, blueprint) in placed.iter().filter_map(|object| Some((object, object.blueprint?))) {
-            let parts = blueprint.parts.iter().filter_map(|part| Some((part.mesh?, object.placement.then(&part.placement))));
-            for (mesh, placement) in blueprint.mesh.map(|mesh| (mesh, object.placement)).into_iter().chain(parts) {
+        for (object, blueprint) in
+            placed.iter().filter_map(|object| Some((object, object.blueprint?)))
+        {
+            let parts = blueprint
+                .parts
+                .iter()
+                .filter_map(|part| Some((part.mesh?, object.placement.then(&part.placement))));
+            for (mesh, placement) in
+                blueprint.mesh.map(|mesh| (mesh, object.placement)).into_iter().chain(parts)
+            {
                 let file = self.library.sketches[&mesh];
-                models.push((object.id, object.radius, file, self.read.get(file, || self.store.get(file).map(Arc::new))?, placement));
+                models.push((
+                    object.id,
+                    object.radius,
+                    file,
+                    self.read.get(file, || self.store.get(file).map(Arc::new))?,
+                    placement,
+                ));
             }
         }
         let mut error = (reach.load / PIXEL_DISTANCE).max(0.01);
         loop {
-            let origin = placed.first().map(|object| object.placement.position.round()).unwrap_or_default();
-            let (mut file, mut indices, mut triangles) = (StandInFile { origin, ..StandInFile::default() }, BTreeMap::new(), 0);
-            for (id, radius, source, levels, placement) in models.iter().filter(|model| model.1 >= SMALLEST * error) {
+            let origin =
+                placed.first().map(|object| object.placement.position.round()).unwrap_or_default();
+            let (mut file, mut indices, mut triangles) =
+                (StandInFile { origin, ..StandInFile::default() }, BTreeMap::new(), 0);
+            for (id, radius, source, levels, placement) in
+                models.iter().filter(|model| model.1 >= SMALLEST * error)
+            {
                 let allowed = error / placement.scale.max_element();
-                let Some(level) = levels.iter().position(|level| level.error <= allowed).or(levels.len().checked_sub(1)) else { continue };
+                let Some(level) = levels
+                    .iter()
+                    .position(|level| level.error <= allowed)
+                    .or(levels.len().checked_sub(1))
+                else {
+                    continue;
+                };
                 // The largest come first, and once all are at their coarsest the rest must go.
                 triangles += levels[level].shape.triangles.len();
                 if triangles > MAX_TRIANGLES && level == 0 && *radius < 2.0 * SMALLEST * error {
@@ -65,7 +92,11 @@ impl<'a> Sketchbook<'a> {
                     file.sketches.push(levels[level].shape.clone());
                     file.sketches.len() as u32 - 1
                 });
-                let transform = Affine3A::from_scale_rotation_translation(placement.scale, placement.rotation, (placement.position - origin).as_vec3());
+                let transform = Affine3A::from_scale_rotation_translation(
+                    placement.scale,
+                    placement.rotation,
+                    (placement.position - origin).as_vec3(),
+                );
                 file.copies.push((*id, index, transform));
             }
             if file.triangles() <= MAX_TRIANGLES {

@@ -9,7 +9,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wold_baked::format::Kind;
 use wold_baked::objects::{BakedObject, Blueprint, ZoneFile, ZoneInfo};
-use wold_core::{ContentId, ObjectId, Outline, Placement, Properties, Reach, Rect, Result, TileKey};
+use wold_core::{
+    ContentId, ObjectId, Outline, Placement, Properties, Reach, Rect, Result, TileKey,
+};
 use wold_source::layers::{LayerFile, Share, Zone, merged, named_assets};
 
 use super::stand_in::Sketchbook;
@@ -54,12 +56,20 @@ pub(super) fn plan<'a>(inputs: &Inputs<'a>, library: &Library) -> BTreeMap<&'a s
         plans.entry(&zone.name).or_default();
     }
     for file in inputs.layers.files() {
-        let blueprints: Vec<Option<usize>> = file.sources().iter().map(|source| library.catalogue.blueprint(source.name())).collect();
+        let blueprints: Vec<Option<usize>> = file
+            .sources()
+            .iter()
+            .map(|source| library.catalogue.blueprint(source.name()))
+            .collect();
         for (name, share) in file.shares() {
             let plan = plans.entry(name).or_default();
             plan.shares.push((file, share));
             plan.blueprints.extend(share.sources.iter().map(|&index| blueprints[index as usize]));
-            plan.assets.extend(share.assets.iter().filter_map(|&index| library.catalogue.assets.get(&file.assets()[index as usize])));
+            plan.assets.extend(
+                share.assets.iter().filter_map(|&index| {
+                    library.catalogue.assets.get(&file.assets()[index as usize])
+                }),
+            );
         }
     }
     for (zone, _) in inputs.layers.zones() {
@@ -82,20 +92,30 @@ pub(super) fn bake(
         library,
         ground,
         sketchbook: Sketchbook::new(store, library),
-        closures: catalogue.blueprints.iter().map(|blueprint| catalogue.closure(blueprint.meshes().chain(blueprint.assets.iter().copied()))).collect(),
+        closures: catalogue
+            .blueprints
+            .iter()
+            .map(|blueprint| {
+                catalogue.closure(blueprint.meshes().chain(blueprint.assets.iter().copied()))
+            })
+            .collect(),
         versions: catalogue.blueprints.iter().map(ContentId::of_value).collect(),
     };
     let (seen, baked) = (AtomicU64::new(0), AtomicU64::new(0));
     let entries = plans.par_iter().map(|(&name, plan)| {
         let input = baker.input(plan);
-        let is_whole = |old: &ZoneEntry| store.has(Kind::Zone, old.file) && old.stand_in.is_none_or(|file| store.has(Kind::StandIn, file));
-        let entry = match inputs.old.zones.get(name).filter(|old| old.input == input && is_whole(old)) {
-            Some(old) => old.clone(),
-            None => {
-                baked.fetch_add(1, Relaxed);
-                baker.zone(name, plan, input)?
-            }
+        let is_whole = |old: &ZoneEntry| {
+            store.has(Kind::Zone, old.file)
+                && old.stand_in.is_none_or(|file| store.has(Kind::StandIn, file))
         };
+        let entry =
+            match inputs.old.zones.get(name).filter(|old| old.input == input && is_whole(old)) {
+                Some(old) => old.clone(),
+                None => {
+                    baked.fetch_add(1, Relaxed);
+                    baker.zone(name, plan, input)?
+                }
+            };
         (inputs.progress)("zones", seen.fetch_add(1, Relaxed) + 1, plans.len() as u64);
         Ok((name.to_owned(), entry))
     });
@@ -119,21 +139,41 @@ struct Baker<'a> {
 impl Baker<'_> {
     fn input(&self, plan: &Plan) -> ContentId {
         let (grid, tiles) = (&self.ground.0.manifest().grid, self.ground.1);
-        let sector = |at: DVec2| grid.cells().clamp(grid.to_samples(at.into()).map(|index| index.floor() as i32));
+        let sector = |at: DVec2| {
+            grid.cells().clamp(grid.to_samples(at.into()).map(|index| index.floor() as i32))
+        };
         // An empty zone takes its height from the ground too.
         let resting = plan.shares.iter().filter_map(|(_, share)| share.resting);
-        let beneath = resting.chain(plan.drawn.filter(|_| plan.shares.is_empty()).and_then(|zone| Some(zone.outline.as_ref()?.bounds())));
-        let sectors = beneath.flat_map(|[low, high]| Rect { first: sector(low), last: sector(high) }.sectors().points());
-        let ground: Vec<ContentId> = sectors.map(|[x, z]| tiles[&TileKey { level: 0, x, z }].file.id).collect();
+        let beneath = resting.chain(
+            plan.drawn
+                .filter(|_| plan.shares.is_empty())
+                .and_then(|zone| Some(zone.outline.as_ref()?.bounds())),
+        );
+        let sectors = beneath.flat_map(|[low, high]| {
+            Rect { first: sector(low), last: sector(high) }.sectors().points()
+        });
+        let ground: Vec<ContentId> =
+            sectors.map(|[x, z]| tiles[&TileKey { level: 0, x, z }].file.id).collect();
         let digests: Vec<ContentId> = plan.shares.iter().map(|(_, share)| share.digest).collect();
-        let versions: Vec<Option<ContentId>> = plan.blueprints.iter().map(|index| index.map(|index| self.versions[index])).collect();
-        ContentId::of_value(&(RECIPE, plan.drawn, self.library.catalogue.reach, grid, ground, digests, versions, &plan.assets))
+        let versions: Vec<Option<ContentId>> =
+            plan.blueprints.iter().map(|index| index.map(|index| self.versions[index])).collect();
+        ContentId::of_value(&(
+            RECIPE,
+            plan.drawn,
+            self.library.catalogue.reach,
+            grid,
+            ground,
+            digests,
+            versions,
+            &plan.assets,
+        ))
     }
 
     /// Beyond the world, the height of its nearest edge.
     fn height(&self, at: DVec2) -> f64 {
         let (world, grid) = (self.ground.0, &self.ground.0.manifest().grid);
-        let [first, last] = [grid.samples.first, grid.samples.last].map(|corner| DVec2::from(grid.position(corner)));
+        let [first, last] = [grid.samples.first, grid.samples.last]
+            .map(|corner| DVec2::from(grid.position(corner)));
         world.terrain().height(at.clamp(first, last)).unwrap_or_default()
     }
 
@@ -143,9 +183,21 @@ impl Baker<'_> {
             let objects = file.objects()?;
             placed.extend(share.objects.iter().map(|&index| {
                 let object = &objects[index as usize];
-                let (blueprint, placement) = (self.library.blueprint(&object.source), object.placed(|| self.height(object.placement.position.xz())));
-                let radius = blueprint.map_or(1.0, |blueprint| blueprint.radius) * placement.scale.max_element();
-                Placed { id: object.id, name: object.source.name(), blueprint, placement, radius, importance: object.importance, own_properties: &object.properties }
+                let (blueprint, placement) = (
+                    self.library.blueprint(&object.source),
+                    object.placed(|| self.height(object.placement.position.xz())),
+                );
+                let radius = blueprint.map_or(1.0, |blueprint| blueprint.radius)
+                    * placement.scale.max_element();
+                Placed {
+                    id: object.id,
+                    name: object.source.name(),
+                    blueprint,
+                    placement,
+                    radius,
+                    importance: object.importance,
+                    own_properties: &object.properties,
+                }
             }));
         }
         if let Some(fault) = self.ground.0.take_faults().pop() {
@@ -156,18 +208,33 @@ impl Baker<'_> {
         let file = self.file(&placed);
         let reach = plan.drawn.map_or(self.library.catalogue.reach, |zone| zone.reach);
         let stand_in = self.sketchbook.stand_in(&placed, reach)?;
-        let (stored, stored_stand_in) = (self.store.pack(&file)?, stand_in.as_ref().map(|(file, _)| self.store.pack(file)).transpose()?);
+        let (stored, stored_stand_in) = (
+            self.store.pack(&file)?,
+            stand_in.as_ref().map(|(file, _)| self.store.pack(file)).transpose()?,
+        );
         let outline = outline(plan.drawn.and_then(|zone| zone.outline.as_ref()), &placed);
-        let heights = placed.iter().map(|object| [-object.radius, object.radius].map(|offset| object.placement.position.y as f32 + offset));
-        let corners = outline.0.iter().filter(|_| placed.is_empty()).map(|&corner| [self.height(corner) as f32; 2]);
+        let heights = placed.iter().map(|object| {
+            [-object.radius, object.radius]
+                .map(|offset| object.placement.position.y as f32 + offset)
+        });
+        let corners = outline
+            .0
+            .iter()
+            .filter(|_| placed.is_empty())
+            .map(|&corner| [self.height(corner) as f32; 2]);
         let info = ZoneInfo {
             name: name.to_owned(),
-            heights: heights.chain(corners).reduce(|all, one| [all[0].min(one[0]), all[1].max(one[1])]).unwrap_or_default(),
+            heights: heights
+                .chain(corners)
+                .reduce(|all, one| [all[0].min(one[0]), all[1].max(one[1])])
+                .unwrap_or_default(),
             reach: Reach { stand_in: stand_in.as_ref().map(|(_, distance)| *distance), ..reach },
             priority: plan.drawn.map_or(0, |zone| zone.priority),
             objects: placed.len() as u32,
             file: (stored.id, file.bytes()),
-            stand_in: stored_stand_in.zip(stand_in).map(|(stored, (file, _))| (stored.id, file.bytes())),
+            stand_in: stored_stand_in
+                .zip(stand_in)
+                .map(|(stored, (file, _))| (stored.id, file.bytes())),
             outline,
         };
         Ok(ZoneEntry { input, info, file: stored, stand_in: stored_stand_in })
@@ -175,16 +242,27 @@ impl Baker<'_> {
 
     fn file(&self, placed: &[Placed]) -> ZoneFile {
         let catalogue = &self.library.catalogue;
-        let (mut file, mut blueprints, mut properties) = (ZoneFile::default(), BTreeMap::new(), BTreeMap::new());
+        let (mut file, mut blueprints, mut properties) =
+            (ZoneFile::default(), BTreeMap::new(), BTreeMap::new());
         // For each resource: its users, the area that they show, and its depth in the graph.
         let mut demand: BTreeMap<ContentId, (u32, u64, usize)> = BTreeMap::new();
         for object in placed {
-            let all = object.blueprint.map_or_else(|| object.own_properties.clone(), |blueprint| merged(&blueprint.properties, object.own_properties));
-            let closure = catalogue.blueprint(object.name).map_or(&[][..], |index| &self.closures[index]);
-            let own: BTreeSet<ContentId> = named_assets(object.own_properties).iter().filter_map(|path| catalogue.assets.get(path)).copied().collect();
+            let all = object.blueprint.map_or_else(
+                || object.own_properties.clone(),
+                |blueprint| merged(&blueprint.properties, object.own_properties),
+            );
+            let closure =
+                catalogue.blueprint(object.name).map_or(&[][..], |index| &self.closures[index]);
+            let own: BTreeSet<ContentId> = named_assets(object.own_properties)
+                .iter()
+                .filter_map(|path| catalogue.assets.get(path))
+                .copied()
+                .collect();
             for &id in closure.iter().chain(own.iter().filter(|id| !closure.contains(id))) {
-                let (uses, area, _) = demand.entry(id).or_insert_with(|| (0, 0, catalogue.closure([id]).len()));
-                (*uses, *area) = (*uses + 1, area.saturating_add((100.0 * object.prominence().powi(2)) as u64));
+                let (uses, area, _) =
+                    demand.entry(id).or_insert_with(|| (0, 0, catalogue.closure([id]).len()));
+                (*uses, *area) =
+                    (*uses + 1, area.saturating_add((100.0 * object.prominence().powi(2)) as u64));
             }
             file.objects.push(BakedObject {
                 id: object.id,
@@ -218,7 +296,10 @@ fn intern<T: Ord + Clone>(indices: &mut BTreeMap<T, u32>, list: &mut Vec<T>, val
 fn outline(drawn: Option<&Outline>, placed: &[Placed]) -> Outline {
     let places = || placed.iter().map(|object| object.placement.position.xz());
     drawn.filter(|drawn| places().all(|at| drawn.contains(at))).cloned().unwrap_or_else(|| {
-        let [low, high] = Outline(places().chain(drawn.into_iter().flat_map(|drawn| drawn.0.iter().copied())).collect()).bounds();
+        let [low, high] = Outline(
+            places().chain(drawn.into_iter().flat_map(|drawn| drawn.0.iter().copied())).collect(),
+        )
+        .bounds();
         Outline::rectangle(low, high)
     })
 }

@@ -1,7 +1,9 @@
 //! Baked ground, as servers query it and renderers stream it.
 
 mod queries;
+mod simulation;
 mod streaming;
+mod zones;
 
 use wold_bake::{BakeOptions, bake};
 use wold_baked::BakedWorld;

@@ -106,7 +106,7 @@ impl Blueprint {
 }
 
 /// What a [`Resource`] is.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ResourceKind {
     /// A [`ModelFile`](super::ModelFile), which draws geometry with materials.
     Mesh,
@@ -208,7 +208,10 @@ impl Catalogue {
 
     /// Every file that it names.
     pub fn files(&self) -> BTreeMap<ContentId, PathBuf> {
-        let zones = self.zones.iter().flat_map(|zone| [(Kind::Zone, Some(zone.file)), (Kind::StandIn, zone.stand_in)]);
+        let zones = self
+            .zones
+            .iter()
+            .flat_map(|zone| [(Kind::Zone, Some(zone.file)), (Kind::StandIn, zone.stand_in)]);
         let zones = zones.filter_map(|(kind, file)| file.map(|(id, _)| (id, kind.path(id))));
         zones.chain(self.resources.iter().filter_map(|(&id, resource)| resource.file(id))).collect()
     }

@@ -30,7 +30,8 @@ pub trait Packed: Serialize + DeserializeOwned {
     /// Reads the bytes of `file`, which should hold `id`.
     fn decode(bytes: &[u8], file: &Path, id: ContentId) -> Result<Self> {
         let (_, length, packed): (&str, u32, &[u8]) = decode_named(&Self::FORMAT, bytes, file, id)?;
-        let plain = decompress(packed, length as usize).map_err(|error| Self::FORMAT.damaged(file, error))?;
+        let plain = decompress(packed, length as usize)
+            .map_err(|error| Self::FORMAT.damaged(file, error))?;
         postcard::from_bytes(&plain).map_err(|error| Self::FORMAT.damaged(file, error))
     }
 }
@@ -57,7 +58,9 @@ packed! {
 /// Checks that a baked file of any kind, with a header or without, is the one named `id`.
 pub fn verify(bytes: &[u8], file: &Path, id: ContentId) -> Result<()> {
     let is_whole = FileFormat::holds(bytes, id) || ContentId::of(bytes) == id;
-    is_whole.then_some(()).ok_or_else(|| Error::new(file, "this baked file is cut off or corrupt", REBAKE))
+    is_whole
+        .then_some(())
+        .ok_or_else(|| Error::new(file, "this baked file is cut off or corrupt", REBAKE))
 }
 
 /// A zone's objects, and what they need.
@@ -89,8 +92,12 @@ pub struct BakedObject {
 impl ZoneFile {
     /// About what it takes in memory.
     pub fn bytes(&self) -> u64 {
-        let text: usize = self.properties.iter().flatten().map(|(name, json)| 64 + name.len() + json.len()).sum();
-        (size_of_val(&self.objects[..]) + size_of_val(&self.resources[..]) + 64 * self.blueprints.len() + text) as u64
+        let text: usize =
+            self.properties.iter().flatten().map(|(name, json)| 64 + name.len() + json.len()).sum();
+        (size_of_val(&self.objects[..])
+            + size_of_val(&self.resources[..])
+            + 64 * self.blueprints.len()
+            + text) as u64
     }
 }
 

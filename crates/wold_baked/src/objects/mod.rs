@@ -8,6 +8,10 @@ mod stand_in;
 mod stream;
 
 pub use catalogue::{Blueprint, BlueprintPart, Catalogue, Resource, ResourceKind, ZoneInfo};
-pub use files::{BakedObject, GeometryFile, MaterialFile, ModelFile, Packed, TINY_SIZE, ZoneFile, verify};
+pub use files::{
+    BakedObject, GeometryFile, MaterialFile, ModelFile, Packed, TINY_SIZE, ZoneFile, verify,
+};
 pub use stand_in::{StandInFile, StandInMesh};
-pub use stream::{Host, Key, Look, ObjectStream, Order, Progress, Spawn, TeleportPolicy, ZoneState, ZoneView};
+pub use stream::{
+    Host, Key, Look, ObjectStream, Order, Progress, Spawn, TeleportPolicy, ZoneState, ZoneView,
+};

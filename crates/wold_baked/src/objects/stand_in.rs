@@ -35,7 +35,10 @@ pub struct StandInMesh {
 impl StandInFile {
     /// How many triangles it merges into.
     pub fn triangles(&self) -> usize {
-        self.copies.iter().map(|&(_, sketch, _)| self.sketches[sketch as usize].triangles.len()).sum()
+        self.copies
+            .iter()
+            .map(|&(_, sketch, _)| self.sketches[sketch as usize].triangles.len())
+            .sum()
     }
 
     /// What it takes in memory once merged, with the list of its objects.
@@ -49,7 +52,9 @@ impl StandInFile {
         for (_, sketch, transform) in self.copies.iter().filter(|(id, ..)| !gone.contains(id)) {
             let sketch = &self.sketches[*sketch as usize];
             for (corners, color) in &sketch.triangles {
-                let [a, b, c] = corners.map(|index| transform.transform_point3(sketch.positions[usize::from(index)].into()));
+                let [a, b, c] = corners.map(|index| {
+                    transform.transform_point3(sketch.positions[usize::from(index)].into())
+                });
                 let normal = (b - a).cross(c - a).normalize_or(Vec3::Y) * 127.0;
                 let [red, green, blue] = color.map(|root| u16::from(root).pow(2));
                 mesh.positions.extend([a, b, c].map(|corner| corner.to_array()));

@@ -11,11 +11,15 @@ const MAX_NUMBERS: usize = 1 << 26;
 
 pub(super) fn bytes<'a>(view: &View, buffers: &'a [Vec<u8>]) -> Checked<&'a [u8]> {
     let rest = buffers[view.buffer().index()].get(view.offset()..);
-    rest.and_then(|rest| rest.get(..view.length())).ok_or_else(|| format!("buffer {} is cut off", view.buffer().index()))
+    rest.and_then(|rest| rest.get(..view.length()))
+        .ok_or_else(|| format!("buffer {} is cut off", view.buffer().index()))
 }
 
 /// Each element as `N` numbers.
-pub(super) fn vectors<const N: usize>(accessor: &Accessor, buffers: &[Vec<u8>]) -> Checked<Vec<[f32; N]>> {
+pub(super) fn vectors<const N: usize>(
+    accessor: &Accessor,
+    buffers: &[Vec<u8>],
+) -> Checked<Vec<[f32; N]>> {
     if accessor.dimensions().multiplicity() != N {
         return Err(format!("accessor {} has the wrong type", accessor.index()));
     }
@@ -31,26 +35,46 @@ pub(super) fn floats(accessor: &Accessor, buffers: &[Vec<u8>]) -> Checked<Vec<f3
         DataType::U16 => Some(65_535.0),
         _ => None,
     };
-    numbers(accessor, buffers, |number| one.map_or(number, |one: f64| (number / one).max(-1.0)) as f32)
+    numbers(accessor, buffers, |number| {
+        one.map_or(number, |one: f64| (number / one).max(-1.0)) as f32
+    })
 }
 
-pub(super) fn numbers<T: Copy + Default>(accessor: &Accessor, buffers: &[Vec<u8>], convert: impl Fn(f64) -> T) -> Checked<Vec<T>> {
-    let (kind, width, count) = (accessor.data_type(), accessor.dimensions().multiplicity(), accessor.count());
+pub(super) fn numbers<T: Copy + Default>(
+    accessor: &Accessor,
+    buffers: &[Vec<u8>],
+    convert: impl Fn(f64) -> T,
+) -> Checked<Vec<T>> {
+    let (kind, width, count) =
+        (accessor.data_type(), accessor.dimensions().multiplicity(), accessor.count());
     let fault = |what: &str| format!("accessor {} {what}", accessor.index());
     if count > MAX_NUMBERS / width {
         return Err(fault("is too large: the limit is 67 million numbers"));
     }
-    let run = |view: &View, offset: usize, kind: DataType, width: usize, count: usize| -> Checked<Vec<f64>> {
+    let run = |view: &View,
+               offset: usize,
+               kind: DataType,
+               width: usize,
+               count: usize|
+     -> Checked<Vec<f64>> {
         let (bytes, size) = (bytes(view, buffers)?.get(offset..).unwrap_or_default(), kind.size());
         let elements = bytes.chunks(view.stride().unwrap_or(width * size)).take(count);
-        let numbers = elements.filter_map(|element| element.get(..width * size)).flat_map(|element| element.chunks(size));
+        let numbers = elements
+            .filter_map(|element| element.get(..width * size))
+            .flat_map(|element| element.chunks(size));
         let numbers: Vec<f64> = numbers.map(|number| decode(kind, number)).collect();
-        if numbers.len() / width != count { Err(fault("reaches past its data")) } else { Ok(numbers) }
+        if numbers.len() / width != count {
+            Err(fault("reaches past its data"))
+        } else {
+            Ok(numbers)
+        }
     };
     // Exporters leave NaN in the tangents and weights of degenerate triangles.
     let convert = |number: f64| convert(if number.is_finite() { number } else { 0.0 });
     let mut values: Vec<T> = match accessor.view() {
-        Some(view) => run(&view, accessor.offset(), kind, width, count)?.into_iter().map(convert).collect(),
+        Some(view) => {
+            run(&view, accessor.offset(), kind, width, count)?.into_iter().map(convert).collect()
+        }
         None => vec![T::default(); count * width],
     };
     if let Some(sparse) = accessor.sparse() {
@@ -59,10 +83,20 @@ pub(super) fn numbers<T: Copy + Default>(accessor: &Accessor, buffers: &[Vec<u8>
             IndexType::U16 => DataType::U16,
             IndexType::U32 => DataType::U32,
         };
-        let indices = run(&sparse.indices().view(), sparse.indices().offset(), index_kind, 1, sparse.count())?;
-        let changed = run(&sparse.values().view(), sparse.values().offset(), kind, width, sparse.count())?;
+        let indices = run(
+            &sparse.indices().view(),
+            sparse.indices().offset(),
+            index_kind,
+            1,
+            sparse.count(),
+        )?;
+        let changed =
+            run(&sparse.values().view(), sparse.values().offset(), kind, width, sparse.count())?;
         for (index, element) in indices.into_iter().zip(changed.chunks(width)) {
-            let target = values.chunks_mut(width).nth(index as usize).ok_or_else(|| fault("changes an element that it lacks"))?;
+            let target = values
+                .chunks_mut(width)
+                .nth(index as usize)
+                .ok_or_else(|| fault("changes an element that it lacks"))?;
             target.iter_mut().zip(element).for_each(|(value, &number)| *value = convert(number));
         }
     }

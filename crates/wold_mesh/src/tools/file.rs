@@ -41,30 +41,53 @@ impl GltfFile {
     /// Opens the file at `path`. Those that it names must lie within the folder `root`.
     pub fn open(path: &Path, root: &Path) -> Result<Self> {
         let bytes = read(path)?;
-        let damaged = |cause: String| Error::new(path, format!("this model cannot be read: {cause}"), EXPORT_AGAIN);
+        let damaged = |cause: String| {
+            Error::new(path, format!("this model cannot be read: {cause}"), EXPORT_AGAIN)
+        };
         let (json, blob) = if bytes.starts_with(b"glTF") {
-            let stated = bytes.get(8..).and_then(<[u8]>::first_chunk).map(|length| u32::from_le_bytes(*length));
-            let whole = stated.and_then(|length| bytes.get(..length as usize)).filter(|whole| whole.len() >= 20);
-            let whole = whole.ok_or_else(|| Error::new(path, "the file is cut off", "copy or export it again"))?;
+            let stated = bytes
+                .get(8..)
+                .and_then(<[u8]>::first_chunk)
+                .map(|length| u32::from_le_bytes(*length));
+            let whole = stated
+                .and_then(|length| bytes.get(..length as usize))
+                .filter(|whole| whole.len() >= 20);
+            let whole = whole.ok_or_else(|| {
+                Error::new(path, "the file is cut off", "copy or export it again")
+            })?;
             let glb = Glb::from_slice(whole).map_err(|error| damaged(error.to_string()))?;
             (glb.json, glb.bin.map(Vec::from))
         } else {
             (bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).into(), None)
         };
-        let mut json: serde_json::Value = serde_json::from_slice(json.trim_ascii_end()).map_err(|error| {
-            Error::new(path, format!("this is not a glTF model: {error}"), "export it as .glb or .gltf")
-        })?;
-        let required = json.as_object_mut().and_then(|json| json.remove("extensionsRequired")).unwrap_or_default();
-        let mut required = required.as_array().into_iter().flatten().filter_map(|name| name.as_str());
+        let mut json: serde_json::Value =
+            serde_json::from_slice(json.trim_ascii_end()).map_err(|error| {
+                Error::new(
+                    path,
+                    format!("this is not a glTF model: {error}"),
+                    "export it as .glb or .gltf",
+                )
+            })?;
+        let required = json
+            .as_object_mut()
+            .and_then(|json| json.remove("extensionsRequired"))
+            .unwrap_or_default();
+        let mut required =
+            required.as_array().into_iter().flatten().filter_map(|name| name.as_str());
         if let Some(name) = required.find(|name| !SUPPORTED.contains(name)) {
             let what = if name.contains("draco") { "Draco compression" } else { "that extension" };
             let cause = format!("it requires {name}, which is not supported");
             return Err(Error::new(path, cause, format!("export it without {what}")));
         }
         // `extras` are kept as raw text, so this has to be read from text.
-        let json: Root = serde_json::from_str(&json.to_string()).map_err(|error| damaged(error.to_string()))?;
+        let json: Root =
+            serde_json::from_str(&json.to_string()).map_err(|error| damaged(error.to_string()))?;
         // The library's validation looks these up unchecked.
-        let mut attributes = json.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|part| part.attributes.values());
+        let mut attributes = json
+            .meshes
+            .iter()
+            .flat_map(|mesh| &mesh.primitives)
+            .flat_map(|part| part.attributes.values());
         if attributes.any(|index| index.value() >= json.accessors.len()) {
             return Err(damaged("a mesh names an accessor that does not exist".into()));
         }
@@ -75,8 +98,15 @@ impl GltfFile {
     /// The other files that it names, by their paths within the root. Some may not exist.
     pub fn dependencies(&self) -> Result<Vec<PathBuf>> {
         let json = self.document.as_json();
-        let uris = json.buffers.iter().map(|buffer| &buffer.uri).chain(json.images.iter().map(|image| &image.uri));
-        uris.flatten().filter(|uri| !uri.starts_with("data:")).map(|uri| self.within_root(uri)).collect()
+        let uris = json
+            .buffers
+            .iter()
+            .map(|buffer| &buffer.uri)
+            .chain(json.images.iter().map(|image| &image.uri));
+        uris.flatten()
+            .filter(|uri| !uri.starts_with("data:"))
+            .map(|uri| self.within_root(uri))
+            .collect()
     }
 
     /// Reads its default scene.
@@ -94,7 +124,9 @@ impl GltfFile {
             let view = image.buffer_view.and_then(|view| self.document.views().nth(view.value()));
             let bytes = match (&image.uri, view) {
                 (Some(uri), _) => self.fetch(uri)?,
-                (_, Some(view)) => super::accessor::bytes(&view, &buffers).map_err(damaged)?.to_vec(),
+                (_, Some(view)) => {
+                    super::accessor::bytes(&view, &buffers).map_err(damaged)?.to_vec()
+                }
                 _ => return Err(damaged(format!("image {index} has no data"))),
             };
             let uri = image.uri.as_deref().filter(|uri| !uri.starts_with("data:")).map(unescaped);
@@ -106,9 +138,14 @@ impl GltfFile {
 
     fn fetch(&self, uri: &str) -> Result<Vec<u8>> {
         if let Some(data) = uri.strip_prefix("data:") {
-            let digits = data.split_once(";base64,").map(|(_, digits)| digits.trim_end_matches('='));
-            let bytes = digits.and_then(|digits| base64::engine::general_purpose::STANDARD_NO_PAD.decode(digits).ok());
-            return bytes.ok_or_else(|| Error::new(&self.path, "its embedded data is not base64", EXPORT_AGAIN));
+            let digits =
+                data.split_once(";base64,").map(|(_, digits)| digits.trim_end_matches('='));
+            let bytes = digits.and_then(|digits| {
+                base64::engine::general_purpose::STANDARD_NO_PAD.decode(digits).ok()
+            });
+            return bytes.ok_or_else(|| {
+                Error::new(&self.path, "its embedded data is not base64", EXPORT_AGAIN)
+            });
         }
         let file = self.root.join(self.within_root(uri)?);
         match file.canonicalize() {
@@ -116,7 +153,11 @@ impl GltfFile {
                 let cause = format!("it needs `{}`, which is missing", unescaped(uri));
                 Err(Error::new(&self.path, cause, format!("put that file at {}", file.display())))
             }
-            Ok(real) if !real.starts_with(self.root.join(".").canonicalize().in_file(&self.root)?) => Err(self.outside(uri)),
+            Ok(real)
+                if !real.starts_with(self.root.join(".").canonicalize().in_file(&self.root)?) =>
+            {
+                Err(self.outside(uri))
+            }
             _ => read(&file),
         }
     }
@@ -136,8 +177,16 @@ impl GltfFile {
     }
 
     fn outside(&self, uri: &str) -> Error {
-        let cause = format!("it needs `{}`, which is outside {}", unescaped(uri), self.root.join("").display());
-        Error::new(&self.path, cause, "export it as one .glb, or copy it with all that it needs into the world's assets/")
+        let cause = format!(
+            "it needs `{}`, which is outside {}",
+            unescaped(uri),
+            self.root.join("").display()
+        );
+        Error::new(
+            &self.path,
+            cause,
+            "export it as one .glb, or copy it with all that it needs into the world's assets/",
+        )
     }
 }
 
@@ -151,7 +200,11 @@ fn read(file: &Path) -> Result<Vec<u8>> {
     }
     let bytes = fs::read(file).in_file(file)?;
     if bytes.starts_with(b"version https://git-lfs") {
-        return Err(Error::new(file, "this is a Git LFS pointer, not the file itself", "run `git lfs pull`"));
+        return Err(Error::new(
+            file,
+            "this is a Git LFS pointer, not the file itself",
+            "run `git lfs pull`",
+        ));
     }
     Ok(bytes)
 }

@@ -32,7 +32,8 @@ pub fn levels_of_detail(geometry: &Geometry) -> Vec<Level<Geometry>> {
         .collect();
     let (vertices, mut count) = (adapter(&joined.positions), joined.indices.len());
     let [low, high] = joined.bounds();
-    let mut options = SimplifyOptions::ErrorAbsolute | SimplifyOptions::Permissive | SimplifyOptions::Prune;
+    let mut options =
+        SimplifyOptions::ErrorAbsolute | SimplifyOptions::Permissive | SimplifyOptions::Prune;
     options.set(SimplifyOptions::Regularize, !joined.joints.is_empty());
     while levels.len() < MAX_LEVELS && count >= 6 * MIN_TRIANGLES {
         let mut error = 0.0;
@@ -52,30 +53,48 @@ pub fn levels_of_detail(geometry: &Geometry) -> Vec<Level<Geometry>> {
             break;
         }
         count = indices.len();
-        levels.push(Level { error: error.max(levels[levels.len() - 1].error), shape: ordered(&joined, &indices) });
+        levels.push(Level {
+            error: error.max(levels[levels.len() - 1].error),
+            shape: ordered(&joined, &indices),
+        });
     }
     levels
 }
 
 pub(super) fn adapter(positions: &[[f32; 3]]) -> VertexDataAdapter<'_> {
-    VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<[f32; 3]>(), 0).expect("the stride is the vertex")
+    VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<[f32; 3]>(), 0)
+        .expect("the stride is the vertex")
 }
 
 fn join_equal_vertices(geometry: &Geometry) -> Geometry {
     fn bytes<T: bytemuck::Pod>(values: &[T], index: usize) -> &[u8] {
         values.get(index).map_or(&[], bytemuck::bytes_of)
     }
-    let Geometry { positions, normals, tangents, uvs, colors, joints, weights, morphs, .. } = geometry;
+    let Geometry { positions, normals, tangents, uvs, colors, joints, weights, morphs, .. } =
+        geometry;
     let mut firsts = HashMap::new();
     let first_equal: Vec<u32> = (0..positions.len())
         .map(|i| {
-            let own = [bytes(positions, i), bytes(normals, i), bytes(tangents, i), bytes(&uvs[0], i), bytes(&uvs[1], i), bytes(colors, i), bytes(joints, i), bytes(weights, i)];
-            let morphed = morphs.iter().flat_map(|morph| &morph.offsets).map(|offsets| bytes(offsets, i));
+            let own = [
+                bytes(positions, i),
+                bytes(normals, i),
+                bytes(tangents, i),
+                bytes(&uvs[0], i),
+                bytes(&uvs[1], i),
+                bytes(colors, i),
+                bytes(joints, i),
+                bytes(weights, i),
+            ];
+            let morphed =
+                morphs.iter().flat_map(|morph| &morph.offsets).map(|offsets| bytes(offsets, i));
             let vertex: Vec<u8> = own.into_iter().chain(morphed).flatten().copied().collect();
             *firsts.entry(vertex).or_insert(i as u32)
         })
         .collect();
-    let (order, indices) = by_first_use(geometry.indices.iter().map(|&index| first_equal[index as usize]), positions.len());
+    let (order, indices) = by_first_use(
+        geometry.indices.iter().map(|&index| first_equal[index as usize]),
+        positions.len(),
+    );
     geometry.gather(&order, indices)
 }
 
@@ -86,7 +105,10 @@ fn ordered(geometry: &Geometry, indices: &[u32]) -> Geometry {
 }
 
 /// The vertices that are used, in the order of their first use, and the indices into those.
-pub(super) fn by_first_use(indices: impl IntoIterator<Item = u32>, vertices: usize) -> (Vec<u32>, Vec<u32>) {
+pub(super) fn by_first_use(
+    indices: impl IntoIterator<Item = u32>,
+    vertices: usize,
+) -> (Vec<u32>, Vec<u32>) {
     let (mut order, mut places) = (Vec::new(), vec![None; vertices]);
     let indices = indices.into_iter().map(|index| {
         *places[index as usize].get_or_insert_with(|| {

@@ -17,8 +17,15 @@ pub(super) fn complete(mut geometry: Geometry, has_normal_map: bool) -> Geometry
         geometry = geometry.gather(&geometry.indices, (0..geometry.indices.len() as u32).collect());
     }
     if lacks_normals {
-        let corners = geometry.positions.as_chunks().0.iter().map(|corners: &[[f32; 3]; 3]| corners.map(Vec3::from));
-        geometry.normals = corners.flat_map(|[a, b, c]| [(b - a).cross(c - a).normalize_or(Vec3::Y).to_array(); 3]).collect();
+        let corners = geometry
+            .positions
+            .as_chunks()
+            .0
+            .iter()
+            .map(|corners: &[[f32; 3]; 3]| corners.map(Vec3::from));
+        geometry.normals = corners
+            .flat_map(|[a, b, c]| [(b - a).cross(c - a).normalize_or(Vec3::Y).to_array(); 3])
+            .collect();
     }
     if lacks_tangents {
         geometry.tangents = vec![[1.0, 0.0, 0.0, 1.0]; geometry.positions.len()];

@@ -16,12 +16,15 @@ struct Binary {
 /// is named and not embedded.
 pub fn write_glb(scene: &Scene) -> Vec<u8> {
     let mut binary = Binary::default();
-    let geometries: Vec<Value> = scene.geometries.iter().map(|geometry| binary.primitive(geometry)).collect();
+    let geometries: Vec<Value> =
+        scene.geometries.iter().map(|geometry| binary.primitive(geometry)).collect();
     let (mut nodes, mut meshes, mut roots) = (Vec::<Value>::new(), Vec::new(), Vec::new());
     for (index, node) in scene.model.nodes.iter().enumerate() {
         let (scale, rotation, translation) = node.transform;
         let mut json = json!({"name": node.name, "scale": scale, "rotation": rotation, "translation": translation});
-        let children: Vec<usize> = (0..scene.model.nodes.len()).filter(|&child| scene.model.nodes[child].parent == Some(index)).collect();
+        let children: Vec<usize> = (0..scene.model.nodes.len())
+            .filter(|&child| scene.model.nodes[child].parent == Some(index))
+            .collect();
         if !children.is_empty() {
             json["children"] = children.into();
         }
@@ -64,8 +67,20 @@ pub fn write_glb(scene: &Scene) -> Vec<u8> {
     }
     let mut text = json.to_string().into_bytes();
     text.resize(text.len().next_multiple_of(4), b' ');
-    let [total, text_length, data_length] = [28 + text.len() + binary.bytes.len(), text.len(), binary.bytes.len()].map(|length| (length as u32).to_le_bytes());
-    [b"glTF\x02\0\0\0", &total[..], &text_length, b"JSON", &text, &data_length, b"BIN\0", &binary.bytes].concat()
+    let [total, text_length, data_length] =
+        [28 + text.len() + binary.bytes.len(), text.len(), binary.bytes.len()]
+            .map(|length| (length as u32).to_le_bytes());
+    [
+        b"glTF\x02\0\0\0",
+        &total[..],
+        &text_length,
+        b"JSON",
+        &text,
+        &data_length,
+        b"BIN\0",
+        &binary.bytes,
+    ]
+    .concat()
 }
 
 fn material(name: &str, material: &Material) -> Value {
@@ -87,10 +102,16 @@ impl Binary {
     fn primitive(&mut self, geometry: &Geometry) -> Value {
         let positions = self.accessor(bytemuck::cast_slice(&geometry.positions), 5126, 3);
         let [low, high] = geometry.bounds();
-        (self.accessors[positions]["min"], self.accessors[positions]["max"]) = (json!(low), json!(high));
+        (self.accessors[positions]["min"], self.accessors[positions]["max"]) =
+            (json!(low), json!(high));
         let mut attributes = json!({"POSITION": positions});
-        let others = [("NORMAL", geometry.normals.as_flattened(), 3), ("TEXCOORD_0", geometry.uvs[0].as_flattened(), 2), ("COLOR_0", geometry.colors.as_flattened(), 4)];
-        for (name, values, width) in others.into_iter().filter(|(_, values, _)| !values.is_empty()) {
+        let others = [
+            ("NORMAL", geometry.normals.as_flattened(), 3),
+            ("TEXCOORD_0", geometry.uvs[0].as_flattened(), 2),
+            ("COLOR_0", geometry.colors.as_flattened(), 4),
+        ];
+        for (name, values, width) in others.into_iter().filter(|(_, values, _)| !values.is_empty())
+        {
             attributes[name] = self.accessor(bytemuck::cast_slice(values), 5126, width).into();
         }
         json!({"attributes": attributes, "indices": self.accessor(bytemuck::cast_slice(&geometry.indices), 5125, 1)})
@@ -104,7 +125,8 @@ impl Binary {
     }
 
     fn view(&mut self, bytes: &[u8]) -> usize {
-        self.views.push(json!({"buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len()}));
+        self.views
+            .push(json!({"buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len()}));
         self.bytes.extend(bytes);
         self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
         self.views.len() - 1

@@ -39,7 +39,15 @@ pub struct NewObject {
 impl NewObject {
     /// Resting on the ground, in the layer `objects`.
     pub fn new(model: impl Into<PathBuf>, at: [f64; 2]) -> Self {
-        Self { model: model.into(), at, height: None, yaw: 0.0, scale: 1.0, layer: "objects".into(), zone: None }
+        Self {
+            model: model.into(),
+            at,
+            height: None,
+            yaw: 0.0,
+            scale: 1.0,
+            layer: "objects".into(),
+            zone: None,
+        }
     }
 }
 
@@ -50,9 +58,13 @@ pub fn place(folder: &Path, new: &NewObject) -> Result<ObjectId> {
         return Err(Error::new(folder, cause, "give another name"));
     }
     let (grid, [x, z]) = (world.grid(), new.at);
-    let [first, last] = [grid.samples.first, grid.samples.last].map(|corner| DVec2::from(grid.position(corner)));
+    let [first, last] =
+        [grid.samples.first, grid.samples.last].map(|corner| DVec2::from(grid.position(corner)));
     if new.height.is_none() && DVec2::new(x, z).clamp(first, last) != DVec2::new(x, z) {
-        let mend = format!("the ground reaches from {},{} to {},{}; beyond it, give X,Y,Z", first.x, first.y, last.x, last.y);
+        let mend = format!(
+            "the ground reaches from {},{} to {},{}; beyond it, give X,Y,Z",
+            first.x, first.y, last.x, last.y
+        );
         return Err(Error::new(folder, format!("{x},{z} is outside the world"), mend));
     }
 
@@ -61,7 +73,9 @@ pub fn place(folder: &Path, new: &NewObject) -> Result<ObjectId> {
     let in_world = folder.join(&new.model);
     match layers.prefabs().find(|(prefab, _)| Path::new(&prefab.name) == new.model) {
         Some((prefab, _)) => object["prefab"] = value(&prefab.name),
-        None if !new.model.exists() && in_world.exists() => object["model"] = value(gather(&save, folder, &in_world)?),
+        None if !new.model.exists() && in_world.exists() => {
+            object["model"] = value(gather(&save, folder, &in_world)?)
+        }
         None => object["model"] = value(gather(&save, folder, &new.model)?),
     }
     object["at"] = value([x].into_iter().chain(new.height).chain([z]).collect::<Array>());
@@ -72,13 +86,23 @@ pub fn place(folder: &Path, new: &NewObject) -> Result<ObjectId> {
 
     let layer = Path::new(FOLDER).join(&new.layer);
     let path = match folder.join(&layer).is_dir() {
-        true => layer.join(format!("{}_{}.toml", (x / SPLIT_METRES).floor() as i64, (z / SPLIT_METRES).floor() as i64)),
+        true => layer.join(format!(
+            "{}_{}.toml",
+            (x / SPLIT_METRES).floor() as i64,
+            (z / SPLIT_METRES).floor() as i64
+        )),
         false => layer.with_extension("toml"),
     };
     let file = folder.join(&path);
-    let old = if file.exists() { TomlText::read(&file)? } else { TomlText { file, text: format!("format = {FORMAT}\n") } };
+    let old = if file.exists() {
+        TomlText::read(&file)?
+    } else {
+        TomlText { file, text: format!("format = {FORMAT}\n") }
+    };
     let text = old.edited(|document| {
-        if let Some(name) = new.zone.as_ref().filter(|name| layers.zones().all(|(zone, _)| zone.name != **name)) {
+        if let Some(name) =
+            new.zone.as_ref().filter(|name| layers.zones().all(|(zone, _)| zone.name != **name))
+        {
             append(document, "zone", Table::from_iter([("name", name)]));
         }
         append(document, "object", object);
@@ -92,22 +116,33 @@ pub fn place(folder: &Path, new: &NewObject) -> Result<ObjectId> {
 /// Takes an object out of the world in `folder`. Its model stays in `assets/`.
 pub fn remove(folder: &Path, id: &str) -> Result<()> {
     let (_, save, layers) = begin(folder)?;
-    let missing = || Error::new(folder, format!("there is no object `{id}`"), "its id is in its file in layers/");
+    let missing = || {
+        Error::new(folder, format!("there is no object `{id}`"), "its id is in its file in layers/")
+    };
     let (file, index) = layers.find(ObjectId::new(id)).ok_or_else(missing)?;
-    let text = TomlText::read(&folder.join(file.path()))?.edited(|document| match &mut document["object"] {
-        Item::ArrayOfTables(objects) => {
-            // What stands above an object may be about the whole file or group, so it stays.
-            let above = objects.get(index).and_then(|object| object.decor().prefix()?.as_str()).unwrap_or_default().to_owned();
-            objects.remove(index);
-            if above.contains('#') {
-                match objects.get_mut(index).map(Table::decor_mut) {
-                    Some(next) => next.set_prefix(above + next.prefix().and_then(|own| own.as_str()).unwrap_or_default()),
-                    None => document.set_trailing(above + document.trailing().as_str().unwrap_or_default()),
+    let text = TomlText::read(&folder.join(file.path()))?.edited(
+        |document| match &mut document["object"] {
+            Item::ArrayOfTables(objects) => {
+                // What stands above an object may be about the whole file or group, so it stays.
+                let above = objects
+                    .get(index)
+                    .and_then(|object| object.decor().prefix()?.as_str())
+                    .unwrap_or_default()
+                    .to_owned();
+                objects.remove(index);
+                if above.contains('#') {
+                    match objects.get_mut(index).map(Table::decor_mut) {
+                        Some(next) => next.set_prefix(
+                            above + next.prefix().and_then(|own| own.as_str()).unwrap_or_default(),
+                        ),
+                        None => document
+                            .set_trailing(above + document.trailing().as_str().unwrap_or_default()),
+                    }
                 }
             }
-        }
-        inline => drop(inline.as_array_mut().map(|objects| objects.remove(index))),
-    })?;
+            inline => drop(inline.as_array_mut().map(|objects| objects.remove(index))),
+        },
+    )?;
     save.write(Path::new(file.path()), text.as_bytes())?;
     save.commit()
 }
@@ -115,7 +150,8 @@ pub fn remove(folder: &Path, id: &str) -> Result<()> {
 fn begin(folder: &Path) -> Result<(SourceWorld, Save, Layers)> {
     let world = SourceWorld::open(folder)?;
     let save = Save::begin(folder)?;
-    let layers = Layers::open(&world, &Fingerprints::recall(folder)).map_err(|mut faults| faults.swap_remove(0))?;
+    let layers = Layers::open(&world, &Fingerprints::recall(folder))
+        .map_err(|mut faults| faults.swap_remove(0))?;
     Ok((world, save, layers))
 }
 
@@ -127,7 +163,9 @@ fn append(document: &mut DocumentMut, key: &str, mut table: Table) {
     table.set_position(isize::MAX);
     table.decor_mut().set_prefix(format!("{}\n", document.trailing().as_str().unwrap_or_default()));
     document.set_trailing("");
-    if let Some(tables) = document.entry(key).or_insert(ArrayOfTables::new().into()).as_array_of_tables_mut() {
+    if let Some(tables) =
+        document.entry(key).or_insert(ArrayOfTables::new().into()).as_array_of_tables_mut()
+    {
         tables.push(table);
     }
 }

@@ -107,8 +107,11 @@ pub struct PrefabPart {
 
 /// The files that properties name: every string that starts with `assets/`.
 pub fn named_assets(properties: &Properties) -> Vec<String> {
-    let mut unread: Vec<serde_json::Value> =
-        properties.values().filter(|json| json.contains("assets")).filter_map(|json| serde_json::from_str(json).ok()).collect();
+    let mut unread: Vec<serde_json::Value> = properties
+        .values()
+        .filter(|json| json.contains("assets"))
+        .filter_map(|json| serde_json::from_str(json).ok())
+        .collect();
     let mut paths = Vec::new();
     while let Some(value) = unread.pop() {
         match value {
@@ -129,7 +132,9 @@ pub fn merged(base: &Properties, over: &Properties) -> Properties {
     for (component, json) in over {
         let fields = |json: &String| serde_json::from_str::<serde_json::Map<_, _>>(json).ok();
         let both = base.get(component).and_then(fields).zip(fields(json));
-        let both = both.map(|(base, over)| base.into_iter().chain(over).collect::<serde_json::Value>().to_string());
+        let both = both.map(|(base, over)| {
+            base.into_iter().chain(over).collect::<serde_json::Value>().to_string()
+        });
         all.insert(component.clone(), both.unwrap_or_else(|| json.clone()));
     }
     all

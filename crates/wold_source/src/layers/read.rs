@@ -21,7 +21,9 @@ pub(super) struct Layer {
 }
 
 pub(super) fn read(text: &TomlText) -> Result<Layer, Vec<Error>> {
-    let written = text.parse(|layer: &written::Layer| layer.format.unwrap_or(FORMAT)).map_err(|error| vec![error])?;
+    let written = text
+        .parse(|layer: &written::Layer| layer.format.unwrap_or(FORMAT))
+        .map_err(|error| vec![error])?;
     let mut faults = Faults::default();
     let layer = Layer {
         zones: each("zone", written.zone, &mut faults, zone),
@@ -32,11 +34,18 @@ pub(super) fn read(text: &TomlText) -> Result<Layer, Vec<Error>> {
 }
 
 /// Converts an array of tables, whose faults name keys from their own table.
-fn each<W, T>(key: &str, tables: Vec<W>, faults: &mut Faults, convert: fn(W, &mut Faults) -> T) -> Vec<T> {
+fn each<W, T>(
+    key: &str,
+    tables: Vec<W>,
+    faults: &mut Faults,
+    convert: fn(W, &mut Faults) -> T,
+) -> Vec<T> {
     let converted = tables.into_iter().enumerate().map(|(index, table)| {
         let earlier = faults.0.len();
         let converted = convert(table, faults);
-        faults.0[earlier..].iter_mut().for_each(|(keys, _)| *keys = format!("{key}.{index}.{}", keys.trim_start_matches('.')));
+        faults.0[earlier..].iter_mut().for_each(|(keys, _)| {
+            *keys = format!("{key}.{index}.{}", keys.trim_start_matches('.'))
+        });
         converted
     });
     converted.collect()
@@ -48,8 +57,15 @@ pub(super) fn name_fault(name: &str) -> Option<String> {
     if !is_plain || name.is_empty() || name.len() > 100 || name.trim() != name {
         Some(format!("`{name}` is not a name: use up to 100 letters, digits, spaces, `_` and `-`"))
     } else {
-        let is_cell = |prefix: &&str| name.strip_prefix(*prefix).and_then(|rest| rest.split_once('_')).is_some_and(|(x, z)| x.parse::<i32>().and(z.parse::<i32>()).is_ok());
-        ["grid_", "placed_"].iter().any(is_cell).then(|| format!("`{name}` is kept for an automatic zone"))
+        let is_cell = |prefix: &&str| {
+            name.strip_prefix(*prefix)
+                .and_then(|rest| rest.split_once('_'))
+                .is_some_and(|(x, z)| x.parse::<i32>().and(z.parse::<i32>()).is_ok())
+        };
+        ["grid_", "placed_"]
+            .iter()
+            .any(is_cell)
+            .then(|| format!("`{name}` is kept for an automatic zone"))
     }
 }
 
@@ -59,15 +75,36 @@ fn name(name: String, faults: &mut Faults) -> String {
 }
 
 fn zone(zone: written::Zone, faults: &mut Faults) -> Zone {
-    faults.require(zone.rectangle.is_none() || zone.polygon.is_none(), "polygon", "a zone has a `box` or a `polygon`, not both");
+    faults.require(
+        zone.rectangle.is_none() || zone.polygon.is_none(),
+        "polygon",
+        "a zone has a `box` or a `polygon`, not both",
+    );
     let key = if zone.polygon.is_some() { "polygon" } else { "box" };
-    let rectangle = zone.rectangle.map(|[x, z, other_x, other_z]| Outline::rectangle(DVec2::new(x, z), DVec2::new(other_x, other_z)));
-    let outline = zone.polygon.map(|corners| Outline(corners.into_iter().map(DVec2::from).collect())).or(rectangle);
+    let rectangle = zone.rectangle.map(|[x, z, other_x, other_z]| {
+        Outline::rectangle(DVec2::new(x, z), DVec2::new(other_x, other_z))
+    });
+    let outline = zone
+        .polygon
+        .map(|corners| Outline(corners.into_iter().map(DVec2::from).collect()))
+        .or(rectangle);
     if let Some(Outline(corners)) = &outline {
-        faults.require((3..=1024).contains(&corners.len()), key, "a polygon has from 3 to 1024 corners");
-        faults.require(corners.iter().all(|corner| corner.length() < MAX_METRES), key, "a corner is not within 100,000 km of zero");
+        faults.require(
+            (3..=1024).contains(&corners.len()),
+            key,
+            "a polygon has from 3 to 1024 corners",
+        );
+        faults.require(
+            corners.iter().all(|corner| corner.length() < MAX_METRES),
+            key,
+            "a corner is not within 100,000 km of zero",
+        );
     }
-    let reach = reach(zone.load_distance.unwrap_or(DEFAULT_LOAD_DISTANCE), zone.precache_distance, zone.stand_in_distance);
+    let reach = reach(
+        zone.load_distance.unwrap_or(DEFAULT_LOAD_DISTANCE),
+        zone.precache_distance,
+        zone.stand_in_distance,
+    );
     faults.reach("", reach);
     Zone { name: name(zone.name, faults), outline, reach, priority: zone.priority }
 }
@@ -82,8 +119,15 @@ fn prefab(prefab: written::Prefab, faults: &mut Faults) -> Prefab {
 }
 
 fn part(part: written::Object, faults: &mut Faults) -> PrefabPart {
-    let is_plain = part.id.is_none() && part.zone.is_none() && part.lift.is_none() && part.importance.is_none();
-    faults.require(is_plain, "", "`id`, `zone`, `lift` and `importance` are for objects, and not for a prefab's parts");
+    let is_plain = part.id.is_none()
+        && part.zone.is_none()
+        && part.lift.is_none()
+        && part.importance.is_none();
+    faults.require(
+        is_plain,
+        "",
+        "`id`, `zone`, `lift` and `importance` are for objects, and not for a prefab's parts",
+    );
     faults.require(matches!(part.at.len(), 0 | 3), "at", "a part's `at` is [x, y, z]");
     PrefabPart {
         placement: placement(&part, faults),
@@ -95,10 +139,22 @@ fn part(part: written::Object, faults: &mut Faults) -> PrefabPart {
 fn object(object: written::Object, faults: &mut Faults) -> Object {
     let id = object.id.as_deref().filter(|id| !id.is_empty());
     if id.is_none() {
-        faults.require(false, "", &format!("this object needs a line like id = \"{}\"", ObjectId::random()));
+        faults.require(
+            false,
+            "",
+            &format!("this object needs a line like id = \"{}\"", ObjectId::random()),
+        );
     }
-    faults.require(matches!(object.at.len(), 2 | 3), "at", "`at` is [x, z] to rest on the ground, or [x, y, z]");
-    faults.require(object.lift.is_none() || object.at.len() == 2, "lift", "`lift` is for an object that rests, with `at` = [x, z]");
+    faults.require(
+        matches!(object.at.len(), 2 | 3),
+        "at",
+        "`at` is [x, z] to rest on the ground, or [x, y, z]",
+    );
+    faults.require(
+        object.lift.is_none() || object.at.len() == 2,
+        "lift",
+        "`lift` is for an object that rests, with `at` = [x, z]",
+    );
     faults.within("importance", object.importance, 0.0, 1e6);
     Object {
         id: ObjectId::new(id.unwrap_or_default()),
@@ -112,9 +168,18 @@ fn object(object: written::Object, faults: &mut Faults) -> Object {
 }
 
 fn source(model: Option<String>, prefab: Option<String>, faults: &mut Faults) -> Source {
-    faults.require(model.is_none() || prefab.is_none(), "prefab", "give a `model` or a `prefab`, not both");
-    let source = model.map(|path| Source::Model(assets::tidy(&path))).or(prefab.map(Source::Prefab));
-    faults.require(source.as_ref().is_none_or(|source| !source.name().is_empty()), "model", "the name is empty");
+    faults.require(
+        model.is_none() || prefab.is_none(),
+        "prefab",
+        "give a `model` or a `prefab`, not both",
+    );
+    let source =
+        model.map(|path| Source::Model(assets::tidy(&path))).or(prefab.map(Source::Prefab));
+    faults.require(
+        source.as_ref().is_none_or(|source| !source.name().is_empty()),
+        "model",
+        "the name is empty",
+    );
     source.unwrap_or(Source::Nothing)
 }
 
@@ -124,17 +189,27 @@ fn placement(object: &written::Object, faults: &mut Faults) -> Placement {
         [x, y, z] => DVec3::new(x, y, z),
         _ => DVec3::ZERO,
     };
-    faults.require(position.length() < MAX_METRES, "at", "the place is not within 100,000 km of zero");
+    faults.require(
+        position.length() < MAX_METRES,
+        "at",
+        "the place is not within 100,000 km of zero",
+    );
     let turn = |axis: DVec3, degrees: f64| {
         let (sin, cos) = libm::sincos(degrees.to_radians() / 2.0);
         DQuat::from_vec4((axis * sin).extend(cos))
     };
-    let rotation = (turn(DVec3::Y, object.yaw) * turn(DVec3::X, object.pitch) * turn(DVec3::Z, object.roll)).as_quat();
+    let rotation =
+        (turn(DVec3::Y, object.yaw) * turn(DVec3::X, object.pitch) * turn(DVec3::Z, object.roll))
+            .as_quat();
     faults.require(rotation.is_finite(), "yaw", "an angle is not a number of degrees");
-    let number = |value: &Value| value.as_float().or(value.as_integer().map(|whole| whole as f64)).unwrap_or(0.0) as f32;
+    let number = |value: &Value| {
+        value.as_float().or(value.as_integer().map(|whole| whole as f64)).unwrap_or(0.0) as f32
+    };
     let scale = match &object.scale {
         None => Vec3::ONE,
-        Some(Value::Array(each)) if each.len() == 3 => Vec3::new(number(&each[0]), number(&each[1]), number(&each[2])),
+        Some(Value::Array(each)) if each.len() == 3 => {
+            Vec3::new(number(&each[0]), number(&each[1]), number(&each[2]))
+        }
         Some(all) => Vec3::splat(number(all)),
     };
     let is_sound = scale.to_array().iter().all(|factor| (1e-4..=1e4).contains(factor));
@@ -143,12 +218,18 @@ fn placement(object: &written::Object, faults: &mut Faults) -> Placement {
 }
 
 fn properties(table: toml::Table, faults: &mut Faults) -> Properties {
-    table.into_iter().map(|(component, value)| (component, json(value, faults).to_string())).collect()
+    table
+        .into_iter()
+        .map(|(component, value)| (component, json(value, faults).to_string()))
+        .collect()
 }
 
 fn json(value: Value, faults: &mut Faults) -> serde_json::Value {
     match value {
-        Value::String(text) => Some(assets::tidy(&text)).filter(|path| path.starts_with("assets/")).unwrap_or(text).into(),
+        Value::String(text) => Some(assets::tidy(&text))
+            .filter(|path| path.starts_with("assets/"))
+            .unwrap_or(text)
+            .into(),
         Value::Integer(whole) => whole.into(),
         Value::Float(number) => {
             faults.require(number.is_finite(), "properties", "a property is not a finite number");
@@ -157,6 +238,8 @@ fn json(value: Value, faults: &mut Faults) -> serde_json::Value {
         Value::Boolean(truth) => truth.into(),
         Value::Datetime(moment) => moment.to_string().into(),
         Value::Array(items) => items.into_iter().map(|item| json(item, faults)).collect(),
-        Value::Table(fields) => fields.into_iter().map(|(key, field)| (key, json(field, faults))).collect(),
+        Value::Table(fields) => {
+            fields.into_iter().map(|(key, field)| (key, json(field, faults))).collect()
+        }
     }
 }

@@ -72,24 +72,33 @@ impl Layers {
         paths.retain(|path| path.to_ascii_lowercase().ends_with(".toml"));
         let cached: Vec<Summary> = read_cache(folder, CACHE_NAME).unwrap_or_default();
         let was_count = cached.len();
-        let mut cached: BTreeMap<String, Summary> = cached.into_iter().map(|summary| (summary.path.clone(), summary)).collect();
+        let mut cached: BTreeMap<String, Summary> =
+            cached.into_iter().map(|summary| (summary.path.clone(), summary)).collect();
         let known: Vec<_> = paths.into_iter().map(|path| (cached.remove(&path), path)).collect();
-        let opened = known.into_par_iter().map(|(summary, path)| LayerFile::open(folder, path, summary, fingerprints));
+        let opened = known
+            .into_par_iter()
+            .map(|(summary, path)| LayerFile::open(folder, path, summary, fingerprints));
         let mut layers = Self { files: all_or_faults(opened.collect())? };
         layers.check_names()?;
 
         let mut drawn: Vec<Zone> = layers.zones().map(|(zone, _)| zone.clone()).collect();
         drawn.sort_by(|a, b| b.priority.cmp(&a.priority).then(a.name.cmp(&b.name)));
-        let (cell, outlines) = (world.zone_grid().cell, drawn.iter().map(|zone| (&zone.name, &zone.outline)));
+        let (cell, outlines) =
+            (world.zone_grid().cell, drawn.iter().map(|zone| (&zone.name, &zone.outline)));
         let outlines = Some(ContentId::of_value(&(cell, outlines.collect::<Vec<_>>())));
         let stale = layers.files.par_iter_mut().filter(|file| file.summary.shared_by != outlines);
         let shared = stale.map(|file| {
-            (file.summary.shares, file.summary.shared_by) = (file.share_out(&drawn, cell)?, outlines);
+            (file.summary.shares, file.summary.shared_by) =
+                (file.share_out(&drawn, cell)?, outlines);
             Ok(())
         });
         if !all_or_faults(shared.collect())?.is_empty() || was_count != layers.files.len() {
             layers.check_ids()?;
-            write_cache(folder, CACHE_NAME, &layers.files.iter().map(|file| &file.summary).collect::<Vec<_>>());
+            write_cache(
+                folder,
+                CACHE_NAME,
+                &layers.files.iter().map(|file| &file.summary).collect::<Vec<_>>(),
+            );
         }
         Ok(layers)
     }
@@ -106,7 +115,9 @@ impl Layers {
 
     /// Each prefab, with its file.
     pub fn prefabs(&self) -> impl Iterator<Item = (&Prefab, &LayerFile)> {
-        self.files.iter().flat_map(|file| file.summary.prefabs.iter().map(move |prefab| (prefab, file)))
+        self.files
+            .iter()
+            .flat_map(|file| file.summary.prefabs.iter().map(move |prefab| (prefab, file)))
     }
 
     /// The file that holds an object, and its index there.
@@ -116,7 +127,12 @@ impl Layers {
 
     fn holders(&self, id: ObjectId) -> impl Iterator<Item = (&LayerFile, usize)> {
         self.files.iter().flat_map(move |file| {
-            file.summary.ids.iter().enumerate().filter(move |(_, other)| **other == id).map(move |(index, _)| (file, index))
+            file.summary
+                .ids
+                .iter()
+                .enumerate()
+                .filter(move |(_, other)| **other == id)
+                .map(move |(index, _)| (file, index))
         })
     }
 
@@ -124,11 +140,16 @@ impl Layers {
         let (mut seen, mut faults) = (BTreeMap::new(), Vec::new());
         for file in &self.files {
             let zones = file.summary.zones.iter().map(|zone| ("zone", &zone.name)).enumerate();
-            let prefabs = file.summary.prefabs.iter().map(|prefab| ("prefab", &prefab.name)).enumerate();
+            let prefabs =
+                file.summary.prefabs.iter().map(|prefab| ("prefab", &prefab.name)).enumerate();
             for (index, (kind, name)) in zones.chain(prefabs) {
                 if let Some(other) = seen.insert((kind, name), file.path()) {
                     let cause = format!("there is a {kind} `{name}` already, in {other}");
-                    faults.push(file.fault(&format!("{kind}.{index}.name"), &cause, "rename one of them"));
+                    faults.push(file.fault(
+                        &format!("{kind}.{index}.name"),
+                        &cause,
+                        "rename one of them",
+                    ));
                 }
             }
         }
@@ -136,14 +157,19 @@ impl Layers {
     }
 
     fn check_ids(&self) -> Faulty<()> {
-        let mut ids: Vec<ObjectId> = self.files.iter().flat_map(|file| &file.summary.ids).copied().collect();
+        let mut ids: Vec<ObjectId> =
+            self.files.iter().flat_map(|file| &file.summary.ids).copied().collect();
         ids.par_sort_unstable();
         let repeated = ids.chunk_by(|a, b| a == b).filter(|equal| equal.len() > 1).take(20);
         let faults = repeated.filter_map(|equal| {
             let mut holders = self.holders(equal[0]);
             let ((first, _), (second, index)) = (holders.next()?, holders.next()?);
             let cause = format!("an earlier object in {} has this id", first.path());
-            Some(second.object_fault(index, &cause, &format!("give it another, like \"{}\"", ObjectId::random())))
+            Some(second.object_fault(
+                index,
+                &cause,
+                &format!("give it another, like \"{}\"", ObjectId::random()),
+            ))
         });
         let faults: Vec<Error> = faults.collect();
         if faults.is_empty() { Ok(()) } else { Err(faults) }
@@ -151,20 +177,28 @@ impl Layers {
 }
 
 fn all_or_faults<T>(results: Vec<Faulty<T>>) -> Faulty<Vec<T>> {
-    let faults: Vec<Error> = results.iter().filter_map(|result| result.as_ref().err()).flatten().cloned().collect();
+    let faults: Vec<Error> =
+        results.iter().filter_map(|result| result.as_ref().err()).flatten().cloned().collect();
     if faults.is_empty() { Ok(results.into_iter().flatten().collect()) } else { Err(faults) }
 }
 
 impl LayerFile {
-    fn open(world: &Path, path: String, cached: Option<Summary>, fingerprints: &Fingerprints) -> Faulty<Self> {
-        let (file, content) = (world.join(&path), fingerprints.of(&path).map_err(|error| vec![error])?);
+    fn open(
+        world: &Path,
+        path: String,
+        cached: Option<Summary>,
+        fingerprints: &Fingerprints,
+    ) -> Faulty<Self> {
+        let (file, content) =
+            (world.join(&path), fingerprints.of(&path).map_err(|error| vec![error])?);
         if let Some(summary) = cached.filter(|summary| summary.content == content) {
             return Ok(Self { file, summary, layer: OnceLock::new() });
         }
         let mut layer = read_exactly(&file, content)?;
         let objects = layer.objects.iter();
         let sources: BTreeSet<&Source> = objects.clone().map(|object| &object.source).collect();
-        let assets: BTreeSet<String> = objects.clone().flat_map(|object| named_assets(&object.properties)).collect();
+        let assets: BTreeSet<String> =
+            objects.clone().flat_map(|object| named_assets(&object.properties)).collect();
         let summary = Summary {
             path,
             content,
@@ -210,7 +244,8 @@ impl LayerFile {
     /// A fault at the line of one of its objects, which it names as the file does.
     pub fn object_fault(&self, index: usize, cause: &str, mend: &str) -> Error {
         let written = || {
-            let document = toml_edit::Document::parse(TomlText::read(&self.file).ok()?.text).ok()?;
+            let document =
+                toml_edit::Document::parse(TomlText::read(&self.file).ok()?.text).ok()?;
             Some(document.get("object")?.get(index)?.get("id")?.as_str()?.to_owned())
         };
         let id = written().unwrap_or_else(|| self.summary.ids[index].to_string());
@@ -219,7 +254,8 @@ impl LayerFile {
 
     /// A fault at the line of one of its prefabs.
     pub fn prefab_fault(&self, name: &str, cause: &str, mend: &str) -> Error {
-        let index = self.summary.prefabs.iter().position(|prefab| prefab.name == name).unwrap_or_default();
+        let index =
+            self.summary.prefabs.iter().position(|prefab| prefab.name == name).unwrap_or_default();
         self.fault(&format!("prefab.{index}"), &format!("prefab `{name}`: {cause}"), mend)
     }
 
@@ -231,37 +267,60 @@ impl LayerFile {
     /// `drawn` has the zones that win first.
     fn share_out(&self, drawn: &[Zone], cell: f32) -> Faulty<BTreeMap<String, Share>> {
         let objects = self.objects().map_err(|error| vec![error])?;
-        let outlines: Vec<_> = drawn.iter().filter_map(|zone| Some((zone, zone.outline.as_ref()?.bounds()))).collect();
+        let outlines: Vec<_> =
+            drawn.iter().filter_map(|zone| Some((zone, zone.outline.as_ref()?.bounds()))).collect();
         let mut members: BTreeMap<String, Vec<u32>> = BTreeMap::new();
         for (index, object) in objects.iter().enumerate() {
             let at = object.placement.position.xz();
             let holds = |(zone, [low, high]): &&(&Zone, [DVec2; 2])| {
-                at.clamp(*low, *high) == at && zone.outline.as_ref().is_some_and(|outline| outline.contains(at))
+                at.clamp(*low, *high) == at
+                    && zone.outline.as_ref().is_some_and(|outline| outline.contains(at))
             };
             let name = match &object.zone {
                 Some(name) if drawn.iter().all(|zone| zone.name != *name) => {
                     let near = closest_word(name, drawn.iter().map(|zone| zone.name.as_str()));
-                    let mend = near.map_or("add a [[zone]] of that name".into(), |word| format!("did you mean `{word}`?"));
-                    return Err(vec![self.object_fault(index, &format!("there is no zone `{name}`"), &mend)]);
+                    let mend = near.map_or("add a [[zone]] of that name".into(), |word| {
+                        format!("did you mean `{word}`?")
+                    });
+                    return Err(vec![self.object_fault(
+                        index,
+                        &format!("there is no zone `{name}`"),
+                        &mend,
+                    )]);
                 }
                 Some(name) => name.clone(),
-                None => outlines.iter().find(holds).map(|(zone, _)| zone.name.clone()).unwrap_or_else(|| {
-                    let [x, z] = (at / f64::from(cell)).floor().as_ivec2().to_array();
-                    format!("grid_{x}_{z}")
-                }),
+                None => {
+                    outlines.iter().find(holds).map(|(zone, _)| zone.name.clone()).unwrap_or_else(
+                        || {
+                            let [x, z] = (at / f64::from(cell)).floor().as_ivec2().to_array();
+                            format!("grid_{x}_{z}")
+                        },
+                    )
+                }
             };
             members.entry(name).or_default().push(index as u32);
         }
-        Ok(members.into_iter().map(|(zone, members)| (zone, self.share(objects, members))).collect())
+        Ok(members
+            .into_iter()
+            .map(|(zone, members)| (zone, self.share(objects, members)))
+            .collect())
     }
 
     fn share(&self, objects: &[Object], members: Vec<u32>) -> Share {
         let own: Vec<&Object> = members.iter().map(|&index| &objects[index as usize]).collect();
-        let sources: BTreeSet<usize> = own.iter().filter_map(|object| self.sources().binary_search(&object.source).ok()).collect();
+        let sources: BTreeSet<usize> = own
+            .iter()
+            .filter_map(|object| self.sources().binary_search(&object.source).ok())
+            .collect();
         let assets = own.iter().flat_map(|object| named_assets(&object.properties));
-        let assets: BTreeSet<usize> = assets.filter_map(|path| self.assets().binary_search(&path).ok()).collect();
-        let resting = own.iter().filter(|object| object.rests).map(|object| [object.placement.position.xz(); 2]);
-        let [sources, assets] = [sources, assets].map(|set| set.into_iter().map(|index| index as u32).collect());
+        let assets: BTreeSet<usize> =
+            assets.filter_map(|path| self.assets().binary_search(&path).ok()).collect();
+        let resting = own
+            .iter()
+            .filter(|object| object.rests)
+            .map(|object| [object.placement.position.xz(); 2]);
+        let [sources, assets] =
+            [sources, assets].map(|set| set.into_iter().map(|index| index as u32).collect());
         Share {
             digest: ContentId::of_value(&own),
             resting: resting.reduce(|[low, high], [at, _]| [low.min(at), high.max(at)]),
@@ -275,7 +334,11 @@ impl LayerFile {
 fn read_exactly(file: &Path, content: ContentId) -> Faulty<Layer> {
     let bytes = TomlText::bytes(file).map_err(|error| vec![error])?;
     if ContentId::of(&bytes) != content {
-        return Err(vec![Error::new(file, "the file changed while it was being read", "run the command again")]);
+        return Err(vec![Error::new(
+            file,
+            "the file changed while it was being read",
+            "run the command again",
+        )]);
     }
     read(&TomlText::decode(file, &bytes).map_err(|error| vec![error])?)
 }

@@ -39,7 +39,8 @@ impl ObjectStream {
             return Some(Change::Move { id, placement });
         }
         let live = self.live.get(&id)?;
-        let (prefab, properties) = (self.blueprint(live.blueprint).name.clone(), (*live.properties).clone());
+        let (prefab, properties) =
+            (self.blueprint(live.blueprint).name.clone(), (*live.properties).clone());
         Some(Change::Adopt { id, prefab, properties, placement })
     }
 
@@ -49,19 +50,29 @@ impl ObjectStream {
     }
 
     /// What the save says of one of an object's components, if anything.
-pub fn saved_component(&self, id: ObjectId, name: &str) -> Option<&Option<String>> {
-self.save.records.get(&id)?.components.get(name)
-}
+    pub fn saved_component(&self, id: ObjectId, name: &str) -> Option<&Option<String>> {
+        self.save.records.get(&id)?.components.get(name)
+    }
 
-/// Whether an object has an entity that is to stay.
-pub fn is_spawned(&self, id: ObjectId) -> bool {
-self.live.contains_key(&id)
-}
+    /// Whether an object has an entity that is to stay.
+    pub fn is_spawned(&self, id: ObjectId) -> bool {
+        self.live.contains_key(&id)
+    }
 
-/// Applies a change. The host itself moves a spawned object, or changes its components.
+    /// Applies a change. The host itself moves a spawned object, or changes its components.
     pub fn apply(&mut self, change: &Change) {
         let id = change.id();
-        let state = |stream: &Self| (stream.cell_of(id), stream.save.records.get(&id).map(|record| record.origin.clone()).unwrap_or_default());
+        let state = |stream: &Self| {
+            (
+                stream.cell_of(id),
+                stream
+                    .save
+                    .records
+                    .get(&id)
+                    .map(|record| record.origin.clone())
+                    .unwrap_or_default(),
+            )
+        };
         let (old_cell, old_origin) = state(self);
         self.save.apply(change);
         let (cell, origin) = state(self);
@@ -72,7 +83,9 @@ self.live.contains_key(&id)
         if matches!(change, Change::Place { .. } | Change::Destroy { .. }) {
             self.to_despawn.extend(self.live.remove_entry(&id));
         }
-        if matches!(origin, Origin::Adopted(..) | Origin::Destroyed) && Arc::make_mut(&mut self.gone).insert(id) {
+        if matches!(origin, Origin::Adopted(..) | Origin::Destroyed)
+            && Arc::make_mut(&mut self.gone).insert(id)
+        {
             self.renew_stand_ins_with(id);
         }
         if let Some(cell) = old_cell {
@@ -83,7 +96,8 @@ self.live.contains_key(&id)
         }
         if let Some(cell) = cell {
             self.loose.entry(cell).or_default().insert(id);
-            let is_live = self.live.get_mut(&id).map(|live| live.zone = ZoneKey::Loose(cell)).is_some();
+            let is_live =
+                self.live.get_mut(&id).map(|live| live.zone = ZoneKey::Loose(cell)).is_some();
             let zone = self.changed_zone(cell);
             zone.spawned.extend(is_live.then_some(id));
             zone.owes_warning |= is_live;
@@ -97,15 +111,26 @@ self.live.contains_key(&id)
 
     fn changed_zone(&mut self, cell: [i32; 2]) -> &mut Zone {
         self.contents.remove(&ZoneKey::Loose(cell));
-        let zone = self.zones.entry(ZoneKey::Loose(cell)).or_insert_with(|| Zone { is_new: true, ..Zone::default() });
+        let zone = self
+            .zones
+            .entry(ZoneKey::Loose(cell))
+            .or_insert_with(|| Zone { is_new: true, ..Zone::default() });
         zone.must_queue_again = true;
         zone
     }
 
     /// Makes anew each stand-in that holds an object, or may once it has loaded.
     fn renew_stand_ins_with(&mut self, id: ObjectId) {
-        let loaded = self.in_stand_ins.iter().filter(|(_, ids)| ids.binary_search(&id).is_ok()).map(|(&key, _)| key);
-        let loading = self.streamer.usage().filter(|usage| usage.state == wold_stream::State::Loading).map(|usage| usage.key);
+        let loaded = self
+            .in_stand_ins
+            .iter()
+            .filter(|(_, ids)| ids.binary_search(&id).is_ok())
+            .map(|(&key, _)| key);
+        let loading = self
+            .streamer
+            .usage()
+            .filter(|usage| usage.state == wold_stream::State::Loading)
+            .map(|usage| usage.key);
         for key in loaded.chain(loading) {
             if let Key::StandIn(zone, revision) = key {
                 let newest = self.stand_in_revisions.entry(zone).or_default();
@@ -118,14 +143,27 @@ self.live.contains_key(&id)
     pub(super) fn list_loose_contents(&mut self) {
         for key in self.by_urgency.clone() {
             let ZoneKey::Loose(cell) = key else { continue };
-            let Some(ids) = self.loose.get(&cell).filter(|_| !self.contents.contains_key(&key)) else { continue };
-            let mut members: Vec<Member> = ids.clone().into_iter().filter_map(|id| self.loose_member(id)).collect();
-            let size = |member: &Member| self.blueprint(member.blueprint).radius * member.placement.scale.max_element();
+            let Some(ids) = self.loose.get(&cell).filter(|_| !self.contents.contains_key(&key))
+            else {
+                continue;
+            };
+            let mut members: Vec<Member> =
+                ids.clone().into_iter().filter_map(|id| self.loose_member(id)).collect();
+            let size = |member: &Member| {
+                self.blueprint(member.blueprint).radius * member.placement.scale.max_element()
+            };
             members.sort_by(|a, b| size(b).total_cmp(&size(a)));
-            let blueprints: BTreeSet<usize> = members.iter().map(|member| member.blueprint).collect();
-            let roots = blueprints.iter().map(|&index| self.blueprint(index)).flat_map(|blueprint| blueprint.meshes().chain(blueprint.assets.iter().copied()));
+            let blueprints: BTreeSet<usize> =
+                members.iter().map(|member| member.blueprint).collect();
+            let roots = blueprints
+                .iter()
+                .map(|&index| self.blueprint(index))
+                .flat_map(|blueprint| blueprint.meshes().chain(blueprint.assets.iter().copied()));
             let resources = self.catalogue.closure(roots);
-            self.contents.insert(key, Contents { resources, blueprints: blueprints.into_iter().collect(), members });
+            self.contents.insert(
+                key,
+                Contents { resources, blueprints: blueprints.into_iter().collect(), members },
+            );
         }
     }
 

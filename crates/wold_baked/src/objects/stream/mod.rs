@@ -137,7 +137,8 @@ impl ObjectStream {
         for (id, live) in std::mem::take(&mut self.to_despawn) {
             self.despawn(id, &live, host);
         }
-        let has_moved = viewers.len() != self.viewers.len() || viewers.iter().zip(&self.viewers).any(|(new, old)| new.distance(*old) > STRIDE);
+        let has_moved = viewers.len() != self.viewers.len()
+            || viewers.iter().zip(&self.viewers).any(|(new, old)| new.distance(*old) > STRIDE);
         if has_moved || self.planned.is_none() {
             self.viewers = viewers.to_vec();
             self.make_wishes();
@@ -147,7 +148,10 @@ impl ObjectStream {
             self.planned = Some(self.streamer.revision());
             self.make_requests();
         }
-        self.streamer.update(now, &mut Relay { host, contents: &mut self.contents, in_stand_ins: &mut self.in_stand_ins });
+        self.streamer.update(
+            now,
+            &mut Relay { host, contents: &mut self.contents, in_stand_ins: &mut self.in_stand_ins },
+        );
         self.is_busy = self.tend_zones(host);
     }
 
@@ -169,7 +173,8 @@ impl ObjectStream {
 
     /// Takes the file of a [`Key::Zone`], in place of [`Streamer::loaded`].
     pub fn zone_loaded(&mut self, zone: usize, file: ZoneFile) {
-        let blueprints: Vec<usize> = file.blueprints.iter().map(|name| self.blueprint_named(name)).collect();
+        let blueprints: Vec<usize> =
+            file.blueprints.iter().map(|name| self.blueprint_named(name)).collect();
         let properties: Vec<_> = file.properties.into_iter().map(Arc::new).collect();
         let members = file.objects.into_iter().filter_map(|object| {
             Some(Member {
@@ -179,8 +184,15 @@ impl ObjectStream {
                 properties: Arc::clone(properties.get(object.properties as usize)?),
             })
         });
-        let resources = file.resources.into_iter().map(|(id, _)| id).filter(|id| self.catalogue.resources.contains_key(id));
-        self.contents.insert(ZoneKey::Baked(zone), Contents { resources: resources.collect(), members: members.collect(), blueprints });
+        let resources = file
+            .resources
+            .into_iter()
+            .map(|(id, _)| id)
+            .filter(|id| self.catalogue.resources.contains_key(id));
+        self.contents.insert(
+            ZoneKey::Baked(zone),
+            Contents { resources: resources.collect(), members: members.collect(), blueprints },
+        );
         self.streamer.loaded(Key::Zone(zone));
         self.planned = None;
     }
@@ -200,7 +212,11 @@ impl ObjectStream {
         self.catalogue.blueprint(name).unwrap_or_else(|| {
             let known = self.missing.iter().position(|missing| missing.name == name);
             if known.is_none() {
-                self.missing.push(Blueprint { name: name.to_owned(), radius: 1.0, ..Blueprint::default() });
+                self.missing.push(Blueprint {
+                    name: name.to_owned(),
+                    radius: 1.0,
+                    ..Blueprint::default()
+                });
             }
             self.catalogue.blueprints.len() + known.unwrap_or(self.missing.len() - 1)
         })

@@ -28,7 +28,8 @@ impl Nearby {
 
     /// Every zone whose rectangle holds `at`, and some that are close.
     pub(super) fn around(&self, at: DVec2) -> impl Iterator<Item = usize> {
-        let lists = self.levels.iter().filter_map(move |&level| self.cells.get(&(level, cell(level, at))));
+        let lists =
+            self.levels.iter().filter_map(move |&level| self.cells.get(&(level, cell(level, at))));
         lists.flatten().map(|&zone| zone as usize)
     }
 }

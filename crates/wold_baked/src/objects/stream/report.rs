@@ -63,7 +63,9 @@ impl ObjectStream {
         let shares: Vec<f32> = hurried.map(|(&key, zone)| self.share_done(key, zone)).collect();
         Progress {
             arrival: (!shares.is_empty()).then(|| shares.iter().sum::<f32>() / shares.len() as f32),
-            is_settled: !self.is_busy && self.streamer.missing() == 0 && self.planned == Some(self.streamer.revision()),
+            is_settled: !self.is_busy
+                && self.streamer.missing() == 0
+                && self.planned == Some(self.streamer.revision()),
             spawned: self.live.len(),
         }
     }
@@ -71,10 +73,15 @@ impl ObjectStream {
     fn share_done(&self, key: ZoneKey, zone: &Zone) -> f32 {
         let Some(contents) = self.contents.get(&key) else { return 0.0 };
         if let Some(queue) = &zone.queue {
-            return 1.0 - (1.0 - LOADING_SHARE) * queue.len() as f32 / contents.members.len().max(1) as f32;
+            return 1.0
+                - (1.0 - LOADING_SHARE) * queue.len() as f32
+                    / contents.members.len().max(1) as f32;
         }
         let (done, all) = contents.resources.iter().fold((0, 1), |(done, all), id| {
-            let is_done = !matches!(self.streamer.outlook(Key::Full(*id)), Outlook::Coming | Outlook::Unwanted);
+            let is_done = !matches!(
+                self.streamer.outlook(Key::Full(*id)),
+                Outlook::Coming | Outlook::Unwanted
+            );
             let bytes = self.catalogue.resources[id].bytes;
             (done + bytes * u64::from(is_done), all + bytes)
         });
@@ -83,11 +90,18 @@ impl ObjectStream {
 
     /// How far the zone with an index has come.
     pub fn zone_state(&self, index: usize) -> ZoneState {
-        self.zones.get(&ZoneKey::Baked(index)).map_or(ZoneState::Unloaded, |zone| self.state(ZoneKey::Baked(index), zone))
+        self.zones
+            .get(&ZoneKey::Baked(index))
+            .map_or(ZoneState::Unloaded, |zone| self.state(ZoneKey::Baked(index), zone))
     }
 
     fn state(&self, key: ZoneKey, zone: &Zone) -> ZoneState {
-        let is_in = |contents: &super::Contents| contents.resources.iter().all(|&id| self.streamer.outlook(Key::Full(id)) != Outlook::Coming);
+        let is_in = |contents: &super::Contents| {
+            contents
+                .resources
+                .iter()
+                .all(|&id| self.streamer.outlook(Key::Full(id)) != Outlook::Coming)
+        };
         match zone.wish {
             _ if zone.is_loaded => ZoneState::Loaded,
             _ if zone.queue.is_some() => ZoneState::Spawning,
@@ -105,15 +119,27 @@ impl ObjectStream {
     pub fn zones(&self) -> impl Iterator<Item = ZoneView> {
         self.zones.iter().map(|(&key, zone)| {
             let (outline, own) = match key {
-                ZoneKey::Baked(index) => (self.catalogue.zones[index].outline.clone(), Some(Key::Zone(index))),
+                ZoneKey::Baked(index) => {
+                    (self.catalogue.zones[index].outline.clone(), Some(Key::Zone(index)))
+                }
                 ZoneKey::Loose(cell) => {
-                    let (corner, side) = (DVec2::from(cell.map(f64::from)), f64::from(self.catalogue.cell));
+                    let (corner, side) =
+                        (DVec2::from(cell.map(f64::from)), f64::from(self.catalogue.cell));
                     (Outline::rectangle(corner * side, (corner + 1.0) * side), None)
                 }
             };
-            let resources = self.contents.get(&key).into_iter().flat_map(|contents| &contents.resources);
-            let listed = resources.flat_map(|&id| [Key::Full(id), Key::Draft(id)]).chain(own).filter(|_| zone.wish >= Wish::Precache);
-            ZoneView { name: self.zone_name(key), outline, state: self.state(key, zone), wants: listed.chain(self.stand_in(key, zone)).collect() }
+            let resources =
+                self.contents.get(&key).into_iter().flat_map(|contents| &contents.resources);
+            let listed = resources
+                .flat_map(|&id| [Key::Full(id), Key::Draft(id)])
+                .chain(own)
+                .filter(|_| zone.wish >= Wish::Precache);
+            ZoneView {
+                name: self.zone_name(key),
+                outline,
+                state: self.state(key, zone),
+                wants: listed.chain(self.stand_in(key, zone)).collect(),
+            }
         })
     }
 
@@ -122,7 +148,9 @@ impl ObjectStream {
         match key {
             Key::Zone(index) => ("zone", self.zone_name(ZoneKey::Baked(index))),
             Key::StandIn(index, _) => ("stand-in", self.zone_name(ZoneKey::Baked(index))),
-            Key::Full(id) => (self.catalogue.resources[&id].label(), self.catalogue.resources[&id].name.clone()),
+            Key::Full(id) => {
+                (self.catalogue.resources[&id].label(), self.catalogue.resources[&id].name.clone())
+            }
             Key::Draft(id) => ("replacement", self.catalogue.resources[&id].name.clone()),
             Key::Game(number) => ("asset", number.to_string()),
         }

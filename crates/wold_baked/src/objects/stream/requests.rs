@@ -13,16 +13,23 @@ impl ObjectStream {
         let zones = || self.by_urgency.iter().filter_map(|key| Some((*key, self.zones.get(key)?)));
         let mut required: Vec<Key> = Vec::new();
         for (key, zone) in zones().filter(|(_, zone)| zone.wish == Wish::Spawn) {
-            required.extend(self.stand_in(key, zone).filter(|_| zone.uses_drafts && !zone.is_loaded));
+            required
+                .extend(self.stand_in(key, zone).filter(|_| zone.uses_drafts && !zone.is_loaded));
             self.list(key, zone, &mut required);
         }
         required.extend(self.game_requests.iter().map(|&(number, ..)| Key::Game(number)));
         // A stand-in that shows stays until its successor is in.
-        let stand_ins = zones().flat_map(|(key, zone)| self.stand_in(key, zone).map(|new| [Some(new), zone.shown_stand_in]));
+        let stand_ins = zones().flat_map(|(key, zone)| {
+            self.stand_in(key, zone).map(|new| [Some(new), zone.shown_stand_in])
+        });
         let mut optional: Vec<Key> = stand_ins.flatten().flatten().collect();
-        zones().filter(|(_, zone)| zone.wish == Wish::Precache).for_each(|(key, zone)| self.list(key, zone, &mut optional));
+        zones()
+            .filter(|(_, zone)| zone.wish == Wish::Precache)
+            .for_each(|(key, zone)| self.list(key, zone, &mut optional));
 
-        let requests = |keys: Vec<Key>, is_optional: bool| keys.into_iter().map(move |key| Request { key, is_optional });
+        let requests = |keys: Vec<Key>, is_optional: bool| {
+            keys.into_iter().map(move |key| Request { key, is_optional })
+        };
         let wanted = requests(required, false).chain(requests(optional, true)).collect();
         self.streamer.want(wanted, |key| cost(&self.catalogue, &self.game_requests, key));
     }
@@ -30,8 +37,11 @@ impl ObjectStream {
     /// The stand-in that a zone should have at hand.
     pub(super) fn stand_in(&self, key: ZoneKey, zone: &Zone) -> Option<Key> {
         let ZoneKey::Baked(index) = key else { return None };
-        let is_wanted = self.draws && zone.wish > Wish::Nothing && self.catalogue.zones[index].stand_in.is_some();
-        is_wanted.then(|| Key::StandIn(index, self.stand_in_revisions.get(&index).copied().unwrap_or(0)))
+        let is_wanted = self.draws
+            && zone.wish > Wish::Nothing
+            && self.catalogue.zones[index].stand_in.is_some();
+        is_wanted
+            .then(|| Key::StandIn(index, self.stand_in_revisions.get(&index).copied().unwrap_or(0)))
     }
 
     fn list(&self, key: ZoneKey, zone: &Zone, keys: &mut Vec<Key>) {
@@ -41,7 +51,12 @@ impl ObjectStream {
         let Some(contents) = self.contents.get(&key).filter(|_| self.draws) else { return };
         let full = contents.resources.iter().map(|&id| Key::Full(id));
         let mut drafts = Vec::new();
-        for blueprint in contents.blueprints.iter().map(|&index| self.blueprint(index)).filter(|_| zone.wish == Wish::Spawn) {
+        for blueprint in contents
+            .blueprints
+            .iter()
+            .map(|&index| self.blueprint(index))
+            .filter(|_| zone.wish == Wish::Spawn)
+        {
             let calls_for_draft = |mesh: ContentId| match self.streamer.outlook(Key::Full(mesh)) {
                 Outlook::Ready => false,
                 Outlook::Coming | Outlook::Unwanted => zone.uses_drafts,
@@ -60,7 +75,9 @@ impl ObjectStream {
 
     /// The best that can be shown of a blueprint, or `None` while that is on its way.
     pub(super) fn look_of(&self, blueprint: usize) -> Option<Look> {
-        let outlooks = |key: fn(ContentId) -> Key| self.blueprint(blueprint).meshes().map(move |mesh| self.streamer.outlook(key(mesh)));
+        let outlooks = |key: fn(ContentId) -> Key| {
+            self.blueprint(blueprint).meshes().map(move |mesh| self.streamer.outlook(key(mesh)))
+        };
         let is_lacking = |outlook: Outlook| matches!(outlook, Outlook::NoRoom | Outlook::Failed);
         if !self.draws {
             Some(Look::Bare)
@@ -71,7 +88,8 @@ impl ObjectStream {
         } else if outlooks(Key::Draft).all(|outlook| outlook == Outlook::Ready) {
             Some(Look::Draft)
         } else {
-            (outlooks(Key::Full).any(is_lacking) && outlooks(Key::Draft).any(is_lacking)).then_some(Look::Placeholder)
+            (outlooks(Key::Full).any(is_lacking) && outlooks(Key::Draft).any(is_lacking))
+                .then_some(Look::Placeholder)
         }
     }
 }
@@ -89,19 +107,27 @@ fn cost(catalogue: &Catalogue, game: &[(u64, Pool, u64)], key: Key) -> Cost<Key>
     let alone = |pool: Pool, bytes: u64| Cost { pool, bytes, needs: Vec::new() };
     match key {
         Key::Zone(index) => alone(Pool::MESHES, catalogue.zones[index].file.1),
-        Key::StandIn(index, _) => alone(Pool::MESHES, catalogue.zones[index].stand_in.map_or(0, |(_, bytes)| bytes)),
+        Key::StandIn(index, _) => {
+            alone(Pool::MESHES, catalogue.zones[index].stand_in.map_or(0, |(_, bytes)| bytes))
+        }
         Key::Game(number) => {
             let request = game.iter().find(|request| request.0 == number);
             request.map_or(alone(Pool::GAME, 0), |&(_, pool, bytes)| alone(pool, bytes))
         }
         Key::Full(id) => {
             let resource = &catalogue.resources[&id];
-            Cost { pool: resource.pool(), bytes: resource.bytes, needs: resource.needs.iter().copied().map(Key::Full).collect() }
+            Cost {
+                pool: resource.pool(),
+                bytes: resource.bytes,
+                needs: resource.needs.iter().copied().map(Key::Full).collect(),
+            }
         }
         Key::Draft(id) => {
             let resource = &catalogue.resources[&id];
-            let needs: Vec<Key> = resource.needs.iter().filter_map(|&need| draft_of(catalogue, need)).collect();
-            let replacements = (resource.needs.len() - needs.len()) as u64 * u64::from(4 * TINY_SIZE * TINY_SIZE);
+            let needs: Vec<Key> =
+                resource.needs.iter().filter_map(|&need| draft_of(catalogue, need)).collect();
+            let replacements =
+                (resource.needs.len() - needs.len()) as u64 * u64::from(4 * TINY_SIZE * TINY_SIZE);
             Cost { pool: resource.pool(), bytes: resource.bytes + replacements, needs }
         }
     }

@@ -14,7 +14,8 @@ type Looks = QuickMap<usize, Option<Look>>;
 impl ObjectStream {
     /// Returns whether work remains.
     pub(super) fn tend_zones(&mut self, host: &mut impl Host) -> bool {
-        let (mut zones, mut looks, mut is_busy) = (std::mem::take(&mut self.zones), Looks::default(), false);
+        let (mut zones, mut looks, mut is_busy) =
+            (std::mem::take(&mut self.zones), Looks::default(), false);
         for key in self.by_urgency.clone() {
             let Some(zone) = zones.get_mut(&key) else { continue };
             if zone.wish == Wish::Spawn {
@@ -26,7 +27,8 @@ impl ObjectStream {
             } else {
                 self.dress_members(key, zone, &mut looks, host);
                 self.spawn_members(key, zone, &mut looks, host);
-                is_busy |= zone.must_dress || zone.queue.as_ref().is_none_or(|queue| !queue.is_empty());
+                is_busy |=
+                    zone.must_dress || zone.queue.as_ref().is_none_or(|queue| !queue.is_empty());
             }
             self.swap_stand_in(key, zone, host);
         }
@@ -40,40 +42,82 @@ impl ObjectStream {
         *looks.entry(blueprint).or_insert_with(|| self.look_of(blueprint))
     }
 
-    fn try_to_open(&mut self, key: ZoneKey, zone: &mut Zone, looks: &mut Looks, host: &mut impl Host) {
-        let own = if let ZoneKey::Baked(index) = key { self.streamer.outlook(Key::Zone(index)) } else { Outlook::Ready };
+    fn try_to_open(
+        &mut self,
+        key: ZoneKey,
+        zone: &mut Zone,
+        looks: &mut Looks,
+        host: &mut impl Host,
+    ) {
+        let own = if let ZoneKey::Baked(index) = key {
+            self.streamer.outlook(Key::Zone(index))
+        } else {
+            Outlook::Ready
+        };
         zone.is_stuck = matches!(own, Outlook::NoRoom | Outlook::Failed);
         if own == Outlook::NoRoom && zone.is_close && self.told.insert(self.zone_name(key)) {
-            let cause = format!("zone `{}` does not fit under the hard limit of the meshes pool", self.zone_name(key));
-            host.fault(Error::new(crate::format::MANIFEST_FILE, cause, "raise the limit, or split the zone"));
+            let cause = format!(
+                "zone `{}` does not fit under the hard limit of the meshes pool",
+                self.zone_name(key)
+            );
+            host.fault(Error::new(
+                crate::format::MANIFEST_FILE,
+                cause,
+                "raise the limit, or split the zone",
+            ));
         }
-        let Some(contents) = self.contents.get(&key).filter(|_| own == Outlook::Ready) else { return };
-        let now: Vec<Option<Look>> = contents.blueprints.iter().map(|&index| self.look(index, looks)).collect();
+        let Some(contents) = self.contents.get(&key).filter(|_| own == Outlook::Ready) else {
+            return;
+        };
+        let now: Vec<Option<Look>> =
+            contents.blueprints.iter().map(|&index| self.look(index, looks)).collect();
         // From afar, a stand-in looks better than placeholders.
         let is_crowded_out = |(&index, &look): (&usize, &Option<Look>)| {
-            look == Some(Look::Placeholder) && self.blueprint(index).meshes().any(|mesh| self.streamer.outlook(Key::Draft(mesh)) == Outlook::NoRoom)
+            look == Some(Look::Placeholder)
+                && self
+                    .blueprint(index)
+                    .meshes()
+                    .any(|mesh| self.streamer.outlook(Key::Draft(mesh)) == Outlook::NoRoom)
         };
         zone.is_stuck = !zone.is_close && contents.blueprints.iter().zip(&now).any(is_crowded_out);
         let is_all_in = || {
-            let is_coming = |&id| matches!(self.streamer.outlook(Key::Full(id)), Outlook::Coming | Outlook::Unwanted);
+            let is_coming = |&id| {
+                matches!(self.streamer.outlook(Key::Full(id)), Outlook::Coming | Outlook::Unwanted)
+            };
             !self.draws || !now.contains(&None) && !contents.resources.iter().any(is_coming)
         };
-        let is_piecemeal = matches!(key, ZoneKey::Loose(_)) || zone.is_hurried && self.policy != TeleportPolicy::Pause;
-        if !zone.is_stuck && (zone.queue.is_none() || zone.must_queue_again) && (is_piecemeal || is_all_in()) {
-            (zone.queue, zone.must_queue_again, zone.must_dress) = (Some(contents.members.clone()), false, true);
+        let is_piecemeal = matches!(key, ZoneKey::Loose(_))
+            || zone.is_hurried && self.policy != TeleportPolicy::Pause;
+        if !zone.is_stuck
+            && (zone.queue.is_none() || zone.must_queue_again)
+            && (is_piecemeal || is_all_in())
+        {
+            (zone.queue, zone.must_queue_again, zone.must_dress) =
+                (Some(contents.members.clone()), false, true);
         }
         zone.must_dress |= now != zone.looks && zone.queue.is_some();
         zone.looks = now;
     }
 
-    fn spawn_members(&mut self, key: ZoneKey, zone: &mut Zone, looks: &mut Looks, host: &mut impl Host) {
+    fn spawn_members(
+        &mut self,
+        key: ZoneKey,
+        zone: &mut Zone,
+        looks: &mut Looks,
+        host: &mut impl Host,
+    ) {
         let Some(queue) = &mut zone.queue else { return };
         let mut has_time = true;
         queue.retain(|member| {
             if !has_time {
                 return true;
             }
-            let has_left = matches!(key, ZoneKey::Baked(_)) && self.save.records.get(&member.id).is_some_and(|record| record.origin != Origin::Baked);
+            let has_left = matches!(key, ZoneKey::Baked(_))
+                && self
+                    .save
+                    .records
+                    .get(&member.id)
+                    .is_some_and(|record| record.origin != Origin::Baked);
             if has_left || self.live.contains_key(&member.id) {
                 return false;
             }
@@ -87,7 +131,8 @@ impl ObjectStream {
             !has_time
         });
         if queue.is_empty() && !zone.is_loaded {
-            (zone.is_loaded, zone.owes_warning, zone.is_hurried, zone.is_new) = (true, true, false, false);
+            (zone.is_loaded, zone.owes_warning, zone.is_hurried, zone.is_new) =
+                (true, true, false, false);
             self.planned = None;
             host.zone_loaded(&self.zone_name(key));
         }
@@ -103,13 +148,26 @@ impl ObjectStream {
             saved: record.map(|record| &record.components),
             look,
         });
-        self.live.insert(member.id, Live { zone, blueprint: member.blueprint, properties: member.properties.clone(), look });
+        self.live.insert(
+            member.id,
+            Live { zone, blueprint: member.blueprint, properties: member.properties.clone(), look },
+        );
         self.put_on(member.id, member.blueprint, look, host);
     }
 
-    fn dress_members(&mut self, key: ZoneKey, zone: &mut Zone, looks: &mut Looks, host: &mut impl Host) {
+    fn dress_members(
+        &mut self,
+        key: ZoneKey,
+        zone: &mut Zone,
+        looks: &mut Looks,
+        host: &mut impl Host,
+    ) {
         for &id in zone.spawned.iter().filter(|_| zone.must_dress) {
-            let Some(&Live { blueprint, look: old, .. }) = self.live.get(&id).filter(|live| live.zone == key) else { continue };
+            let Some(&Live { blueprint, look: old, .. }) =
+                self.live.get(&id).filter(|live| live.zone == key)
+            else {
+                continue;
+            };
             let look = self.look(blueprint, looks).unwrap_or(Look::Bare);
             if look == old {
                 continue;
@@ -130,7 +188,10 @@ impl ObjectStream {
             return host.zone_unloading(&self.zone_name(key));
         }
         while !zone.spawned.is_empty() && host.has_time() {
-            let id = zone.spawned.pop().filter(|id| self.live.get(id).is_some_and(|live| live.zone == key));
+            let id = zone
+                .spawned
+                .pop()
+                .filter(|id| self.live.get(id).is_some_and(|live| live.zone == key));
             if let Some((id, live)) = id.and_then(|id| self.live.remove_entry(&id)) {
                 self.despawn(id, &live, host);
             }
@@ -166,26 +227,42 @@ impl ObjectStream {
     fn explain(&self, id: ObjectId, index: usize, look: Look) -> Option<Error> {
         let blueprint = self.blueprint(index);
         let shown = if look == Look::Draft { "blurred textures" } else { "a placeholder" };
-        let fault = |cause: String, mend: &str| Some(Error::new(&blueprint.name, format!("object `{id}` and its like get {shown}: {cause}"), mend));
+        let fault = |cause: String, mend: &str| {
+            Some(Error::new(
+                &blueprint.name,
+                format!("object `{id}` and its like get {shown}: {cause}"),
+                mend,
+            ))
+        };
         if index >= self.catalogue.blueprints.len() {
-            return fault("the baked world has no such model or prefab".into(), "add it to the world, or run `wold check`");
+            return fault(
+                "the baked world has no such model or prefab".into(),
+                "add it to the world, or run `wold check`",
+            );
         }
         self.catalogue.closure(blueprint.meshes()).into_iter().find_map(|need| {
             let resource = &self.catalogue.resources[&need];
-            let (what, pool) = (format!("the {} {}", resource.label(), resource.name), resource.pool().name());
+            let (what, pool) =
+                (format!("the {} {}", resource.label(), resource.name), resource.pool().name());
             match self.streamer.outlook(Key::Full(need)) {
                 Outlook::Failed => fault(format!("{what} cannot be read"), REBAKE),
-                Outlook::NoRoom => fault(format!("{what} does not fit under the hard limit of the {pool} pool"), "raise the limit, or split the zone"),
+                Outlook::NoRoom => fault(
+                    format!("{what} does not fit under the hard limit of the {pool} pool"),
+                    "raise the limit, or split the zone",
+                ),
                 _ => None,
             }
         })
     }
 
     fn swap_stand_in(&mut self, key: ZoneKey, zone: &mut Zone, host: &mut impl Host) {
-        let is_due = !zone.is_loaded && (!zone.is_hurried || self.policy == TeleportPolicy::Replacements);
+        let is_due =
+            !zone.is_loaded && (!zone.is_hurried || self.policy == TeleportPolicy::Replacements);
         let newest = self.stand_in(key, zone).filter(|_| is_due);
         let is_ready = |key: &Key| self.streamer.outlook(*key) == Outlook::Ready;
-        let shown = newest.and_then(|newest| [Some(newest), zone.shown_stand_in].into_iter().flatten().find(is_ready));
+        let shown = newest.and_then(|newest| {
+            [Some(newest), zone.shown_stand_in].into_iter().flatten().find(is_ready)
+        });
         if shown != zone.shown_stand_in {
             if let Some(old) = std::mem::replace(&mut zone.shown_stand_in, shown) {
                 host.show_stand_in(old, false);

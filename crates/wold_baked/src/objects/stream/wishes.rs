@@ -23,17 +23,25 @@ fn with_margin(metres: f32) -> f64 {
 pub(super) fn index(catalogue: &Catalogue, draws: bool) -> Nearby {
     let mut nearby = Nearby::default();
     for (index, zone) in catalogue.zones.iter().enumerate() {
-        let stand_in = zone.reach.stand_in.filter(|_| draws && zone.stand_in.is_some()).unwrap_or(0.0);
-        let ([low, high], reach) = (zone.outline.bounds(), with_margin(zone.reach.precache.max(stand_in)));
+        let stand_in =
+            zone.reach.stand_in.filter(|_| draws && zone.stand_in.is_some()).unwrap_or(0.0);
+        let ([low, high], reach) =
+            (zone.outline.bounds(), with_margin(zone.reach.precache.max(stand_in)));
         nearby.insert(index, low - reach, high + reach);
     }
     nearby
 }
 
 fn wish_at(distance: f64, reach: Reach, old: Wish) -> Wish {
-    let limits = [(Wish::Spawn, Some(reach.load)), (Wish::Precache, Some(reach.precache)), (Wish::StandIn, reach.stand_in)];
+    let limits = [
+        (Wish::Spawn, Some(reach.load)),
+        (Wish::Precache, Some(reach.precache)),
+        (Wish::StandIn, reach.stand_in),
+    ];
     let holds = |&(wish, metres): &(Wish, Option<f32>)| {
-        metres.is_some_and(|metres| distance <= if old >= wish { with_margin(metres) } else { metres.into() })
+        metres.is_some_and(|metres| {
+            distance <= if old >= wish { with_margin(metres) } else { metres.into() }
+        })
     };
     limits.into_iter().find(holds).map_or(Wish::Nothing, |(wish, _)| wish)
 }
@@ -41,7 +49,9 @@ fn wish_at(distance: f64, reach: Reach, old: Wish) -> Wish {
 impl ObjectStream {
     pub(super) fn make_wishes(&mut self) {
         let mut distances = self.distances();
-        for key in self.zones.keys().copied().chain(self.orders.keys().map(|&index| ZoneKey::Baked(index))) {
+        for key in
+            self.zones.keys().copied().chain(self.orders.keys().map(|&index| ZoneKey::Baked(index)))
+        {
             distances.entry(key).or_insert(f64::INFINITY);
         }
         // Baked zones sort first, and each that spawns brings what the game has put within it.
@@ -56,7 +66,10 @@ impl ObjectStream {
         let mut loose = within_spawned.clone();
         loose.extend(distances.into_iter().filter(|(key, _)| matches!(key, ZoneKey::Loose(_))));
         for (key, distance) in loose {
-            let (reach, old) = (Reach { stand_in: None, ..self.catalogue.reach }, self.zones.get(&key).map(|zone| zone.wish));
+            let (reach, old) = (
+                Reach { stand_in: None, ..self.catalogue.reach },
+                self.zones.get(&key).map(|zone| zone.wish),
+            );
             let wish = match key {
                 ZoneKey::Loose(cell) if !self.loose.contains_key(&cell) => Wish::Nothing,
                 _ if within_spawned.contains_key(&key) => Wish::Spawn,
@@ -68,7 +81,9 @@ impl ObjectStream {
         let mut ranked: Vec<_> = (self.zones.iter())
             .map(|(&key, zone)| {
                 let (order, priority) = match key {
-                    ZoneKey::Baked(index) => (self.orders.get(&index), self.catalogue.zones[index].priority),
+                    ZoneKey::Baked(index) => {
+                        (self.orders.get(&index), self.catalogue.zones[index].priority)
+                    }
                     ZoneKey::Loose(_) => (None, 0),
                 };
                 let nearness = -zone.distance * if zone.queue.is_some() { INCUMBENCY } else { 1.0 };
@@ -85,13 +100,19 @@ impl ObjectStream {
         let reach = with_margin(self.catalogue.reach.precache);
         for &viewer in &self.viewers {
             let at = viewer.xz();
-            let baked = self.nearby.around(at).map(|index| (ZoneKey::Baked(index), self.catalogue.zones[index].distance(viewer)));
+            let baked = self
+                .nearby
+                .around(at)
+                .map(|index| (ZoneKey::Baked(index), self.catalogue.zones[index].distance(viewer)));
             let loose = self.loose_cells([at - reach, at + reach]).map(|cell| {
                 let corner = DVec2::from(cell.map(f64::from)) * side;
                 (ZoneKey::Loose(cell), at.distance(at.clamp(corner, corner + side)))
             });
             for (key, distance) in baked.chain(loose) {
-                distances.entry(key).and_modify(|least: &mut f64| *least = least.min(distance)).or_insert(distance);
+                distances
+                    .entry(key)
+                    .and_modify(|least: &mut f64| *least = least.min(distance))
+                    .or_insert(distance);
             }
         }
         distances
@@ -103,13 +124,23 @@ impl ObjectStream {
 
     fn loose_cells(&self, bounds: [DVec2; 2]) -> impl Iterator<Item = [i32; 2]> {
         let [first, last] = bounds.map(|corner| self.cell_at(corner));
-        self.loose.range(first..=last).map(|(&cell, _)| cell).filter(move |[_, z]| (first[1]..=last[1]).contains(z))
+        self.loose
+            .range(first..=last)
+            .map(|(&cell, _)| cell)
+            .filter(move |[_, z]| (first[1]..=last[1]).contains(z))
     }
 
     fn wish_for_baked(&mut self, index: usize, distance: f64) -> Wish {
         let (key, info) = (ZoneKey::Baked(index), &self.catalogue.zones[index]);
-        let reach = Reach { stand_in: info.reach.stand_in.filter(|_| self.draws && info.stand_in.is_some()), ..info.reach };
-        let own = wish_at(distance, reach, self.zones.get(&key).map(|zone| zone.wish).unwrap_or_default());
+        let reach = Reach {
+            stand_in: info.reach.stand_in.filter(|_| self.draws && info.stand_in.is_some()),
+            ..info.reach
+        };
+        let own = wish_at(
+            distance,
+            reach,
+            self.zones.get(&key).map(|zone| zone.wish).unwrap_or_default(),
+        );
         let order = self.orders.get(&index).copied();
         let wish = match order {
             None => own,
@@ -117,21 +148,32 @@ impl ObjectStream {
             Some(Order::Spawn | Order::Pin) => Wish::Spawn,
             Some(Order::Destroy) => Wish::Nothing,
         };
-        if matches!(order, Some(Order::Precache | Order::Spawn)) && wish_at(distance, reach, Wish::Nothing) == wish {
+        if matches!(order, Some(Order::Precache | Order::Spawn))
+            && wish_at(distance, reach, Wish::Nothing) == wish
+        {
             self.orders.remove(&index);
         }
         self.set_wish(key, wish, distance, reach, order.is_some());
         wish
     }
 
-    fn set_wish(&mut self, key: ZoneKey, wish: Wish, distance: f64, reach: Reach, is_ordered: bool) {
+    fn set_wish(
+        &mut self,
+        key: ZoneKey,
+        wish: Wish,
+        distance: f64,
+        reach: Reach,
+        is_ordered: bool,
+    ) {
         if wish == Wish::Nothing && !self.zones.contains_key(&key) {
             return;
         }
         let zone = self.zones.entry(key).or_default();
-        let is_near = wish == Wish::Spawn && distance <= CLOSE * f64::from(reach.load) + super::STRIDE;
+        let is_near =
+            wish == Wish::Spawn && distance <= CLOSE * f64::from(reach.load) + super::STRIDE;
         (zone.wish, zone.distance, zone.is_close) = (wish, distance, is_near || is_ordered);
         zone.is_hurried = is_near && !zone.is_loaded && !zone.is_new;
-        zone.uses_drafts = wish == Wish::Spawn && (zone.uses_drafts || zone.is_hurried && self.policy == TeleportPolicy::Replacements);
+        zone.uses_drafts = wish == Wish::Spawn
+            && (zone.uses_drafts || zone.is_hurried && self.policy == TeleportPolicy::Replacements);
     }
 }

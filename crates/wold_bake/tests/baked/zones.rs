@@ -1,0 +1,174 @@
+//! Zones, as a game streams them.
+
+use std::time::Duration;
+
+use glam::DVec3;
+use wold_baked::objects::{Key, Look, Order, TeleportPolicy, ZoneState};
+use wold_baked::{Change, ObjectId, Placement, Pool, Save};
+
+use crate::lots;
+use crate::simulation::{OBJECTS_PER_FRAME, POOLS, Simulation, TOWNS, bake_towns};
+
+const PLENTY: [u64; 3] = [100_000; 3];
+const NOWHERE: [f64; 1] = [-1e5];
+
+fn at(x: f64) -> Placement {
+    Placement::at(DVec3::new(x, 0.0, 20.0))
+}
+
+/// The kibibytes of meshes, textures and assets that the first town needs.
+fn one_town() -> [u64; 3] {
+    let mut town = Simulation::new(&TOWNS, PLENTY);
+    town.stream.order(0, Some(Order::Pin));
+    town.settle(&[]);
+    POOLS.map(|pool| town.stream.streamer.held_bytes(pool).div_ceil(1024))
+}
+
+#[test]
+fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_nothing() {
+    let town = one_town();
+    for seed in 0..18 {
+        let (mut lot, mut fate, tenths) = (lots(seed), lots(100 + seed), [3, 7, 13, 16, 25, 100][seed as usize % 6]);
+        let mut game = Simulation::new(&TOWNS, town.map(|kibibytes| kibibytes * tenths / 10));
+        game.stream.policy = [TeleportPolicy::Replacements, TeleportPolicy::AsReady, TeleportPolicy::Pause][seed as usize / 6];
+        let mut viewers = vec![0.0; 1 + seed as usize % 2];
+        for _ in 0..500 {
+            for x in &mut viewers {
+                *x = if lot(0.0, 1.0) < 0.02 { lot(-200.0, 2800.0) } else { *x + lot(-15.0, 25.0) };
+            }
+            let (id, placement, zone) = (ObjectId::new(&format!("{:.0}-{:.0}", lot(0.0, 6.0), lot(0.0, 5.0))), at(lot(0.0, 2400.0)), lot(0.0, 4.0) as usize);
+            match lot(0.0, 150.0) as u32 {
+                0..3 => game.stream.apply(&Change::Place { id, prefab: "pair".into(), placement }),
+                3..12 => game.stream.moving(id, placement).iter().for_each(|change| game.stream.apply(change)),
+                12 => game.stream.apply(&Change::Destroy { id }),
+                13 => game.stream.replace_save(&game.stream.save().clone()),
+                14 => game.stream.order(zone, Some([Order::Precache, Order::Spawn, Order::Pin, Order::Destroy][lot(0.0, 4.0) as usize])),
+                15..19 => game.stream.order(zone, None),
+                _ => {}
+            }
+            game.frame(&viewers, |_| Some(fate(0.0, 1.0)).filter(|&fate| fate < 0.35).map(|fate| fate > 0.03));
+        }
+        assert!(game.engine.spawns.len() > 100, "seed {seed} hardly spawned");
+
+        (0..5).for_each(|zone| game.stream.order(zone, None));
+        game.stream.replace_save(&Save::default());
+        for _ in 0..3 {
+            game.now += Duration::from_secs(100);
+            game.settle(&[1230.0]);
+        }
+        assert_eq!((game.engine.objects.len(), game.count(Look::Full) == 30), (30, tenths > 10), "seed {seed}");
+
+        for _ in 0..10 {
+            game.settle(&NOWHERE);
+            game.now += Duration::from_secs(100);
+        }
+        assert!(game.engine.objects.is_empty() && game.engine.resident.is_empty() && game.engine.stand_ins.is_empty(), "seed {seed}");
+        assert_eq!((game.stream.streamer.usage().count(), POOLS.map(|pool| game.stream.streamer.held_bytes(pool))), (0, [0; 3]));
+    }
+}
+
+#[test]
+fn an_approach_shows_the_stand_in_then_precaches_then_spawns_the_largest_first() {
+    let mut game = Simulation::new(&TOWNS, PLENTY);
+    game.settle(&[-400.0]);
+    assert!(game.stream.zone_state(0) == ZoneState::Distant && game.engine.stand_ins.contains(&Key::StandIn(0, 0)));
+    game.settle(&[-90.0]);
+    assert_eq!((game.stream.zone_state(0), game.engine.objects.len()), (ZoneState::Precached, 0));
+
+    let starts = game.engine.starts;
+    for frame in 1..=3 {
+        assert!(game.engine.stand_ins.contains(&Key::StandIn(0, 0)));
+        game.frame(&[10.0], |_| Some(true));
+        assert_eq!(game.count(Look::Full), frame * OBJECTS_PER_FRAME);
+    }
+    assert!(!game.engine.stand_ins.contains(&Key::StandIn(0, 0)) && game.engine.starts <= starts + 1);
+    let scale = |index: usize| game.engine.objects[&game.engine.spawns[index]].placement.scale.x;
+    assert!(scale(0) > 1.7 && scale(29) < 1.3);
+
+    game.frame(&[-400.0], |_| Some(true));
+    assert!(game.engine.objects.len() == 30 && game.engine.stand_ins.contains(&Key::StandIn(0, 0)));
+    game.frame(&[-400.0], |_| Some(true));
+    assert_eq!(game.engine.objects.len(), 30 - OBJECTS_PER_FRAME);
+    assert_eq!(game.engine.messages, ["town0 loaded with 30", "town0 unloading with 30"]);
+}
+
+#[test]
+fn pacing_along_either_edge_reloads_and_respawns_nothing() {
+    for edge in [0.0, -100.0] {
+        let mut game = Simulation::new(&TOWNS, PLENTY);
+        game.stream.streamer.keep_unused = Duration::ZERO;
+        let lap = |game: &mut Simulation| {
+            [edge + 15.0, edge - 15.0].iter().for_each(|&x| game.settle(&[x]));
+            (game.engine.starts, game.engine.spawns.len())
+        };
+        let first = lap(&mut game);
+        assert!(first.0 > 10 && (0..10).all(|_| lap(&mut game) == first));
+    }
+}
+
+#[test]
+fn orders_overrule_viewers_and_only_some_lapse() {
+    let mut game = Simulation::new(&TOWNS, PLENTY);
+    let orders = [Order::Precache, Order::Spawn, Order::Pin, Order::Destroy];
+    orders.into_iter().enumerate().for_each(|(zone, order)| game.stream.order(zone, Some(order)));
+    let mut states_at = |xs: &[f64]| {
+        game.settle(xs);
+        [0, 1, 2, 3].map(|zone| game.stream.zone_state(zone))
+    };
+    use ZoneState::{Loaded, Precached, Unloaded};
+    assert_eq!(states_at(&NOWHERE), [Precached, Loaded, Loaded, Unloaded]);
+    assert_eq!(states_at(&[230.0, 730.0, 1230.0, 1730.0]), [Loaded, Loaded, Loaded, Unloaded]);
+    assert_eq!(states_at(&NOWHERE), [Unloaded, Unloaded, Loaded, Unloaded]);
+}
+
+#[test]
+fn what_cannot_be_had_gets_a_replacement_or_a_placeholder_until_it_can() {
+    let catalogue = TOWNS.catalogue().unwrap();
+    let key = |kind: &str, model: &str| {
+        let found = catalogue.resources.iter().find(|(_, resource)| resource.label() == kind && resource.name.starts_with(model));
+        Key::Full(*found.unwrap().0)
+    };
+    let (mut game, broken) = (Simulation::new(&TOWNS, PLENTY), [key("texture", "assets/1.glb"), key("geometry", "assets/2.glb")]);
+    game.settle_with(&[230.0], |key| Some(!broken.contains(&key)));
+    assert_eq!([Look::Full, Look::Draft, Look::Placeholder].map(|look| game.count(look)), [10; 3]);
+    let faults = game.engine.faults.join("\n");
+    assert!(game.engine.faults.len() == 2 && faults.contains("assets/2.glb: object `") && faults.contains("cannot be read"), "{faults}");
+    (0..60).for_each(|_| game.frame(&[230.0], |_| Some(true)));
+    assert_eq!((game.count(Look::Full), game.engine.spawns.len()), (30, 30));
+
+    let mut cramped = Simulation::new(&TOWNS, [one_town()[0] * 3 / 4, 100_000, 100_000]);
+    cramped.settle(&[230.0]);
+    assert!(cramped.count(Look::Full) >= 10 && cramped.count(Look::Full) + cramped.count(Look::Placeholder) == 30);
+    assert!(cramped.engine.faults.iter().any(|fault| fault.contains("hard limit of the meshes pool")));
+    assert!(cramped.stream.streamer.held_bytes(Pool::TEXTURES) > 0);
+}
+
+#[test]
+fn changes_stream_by_place_renew_the_stand_in_and_outlast_a_patch() {
+    let [moved, razed, built, odd] = ["0-1", "0-2", "built", "odd"].map(ObjectId::new);
+    let mut game = Simulation::new(&TOWNS, PLENTY);
+    game.settle(&[230.0]);
+    game.stream.apply(&game.stream.moving(moved, at(2230.0)).unwrap());
+    game.stream.apply(&Change::Destroy { id: razed });
+    game.stream.apply(&Change::Place { id: built, prefab: "pair".into(), placement: at(210.0) });
+    game.stream.apply(&Change::Place { id: odd, prefab: "tower".into(), placement: at(2210.0) });
+    let check = |game: &mut Simulation, more: usize| {
+        for (x, present, count) in [(230.0, [false, false, true, false], 29 + more), (2230.0, [true, false, false, true], 32)] {
+            game.settle(&[x]);
+            assert_eq!(([moved, razed, built, odd].map(|id| game.engine.objects.contains_key(&id)), game.engine.objects.len()), (present, count));
+        }
+        assert_eq!((game.engine.objects[&moved].placement.position.x, game.engine.objects[&moved].look), (2230.0, Look::Full));
+        assert_eq!(game.stream.gone().len(), 2);
+    };
+    check(&mut game, 0);
+    assert!(game.engine.stand_ins.iter().any(|key| matches!(key, Key::StandIn(0, 1..))));
+    assert_eq!(game.engine.objects[&odd].look, Look::Placeholder);
+
+    let folder = tempfile::tempdir().unwrap();
+    let patch = "[[zone]]\nname = 'a'\nbox = [0, 0, 215, 60]\n[[prefab]]\nname = 'tower'\nmodel = 'assets/3.glb'\n[[object]]\nid = 'new'\nprefab = 'pair'\nat = [205, 5]";
+    let patched = bake_towns(folder.path(), patch);
+    let mut later = Simulation::new(&patched, PLENTY);
+    later.stream.replace_save(&Save::from_bytes(&game.stream.save().to_bytes(), "").unwrap());
+    check(&mut later, 1);
+    assert_eq!(later.engine.objects[&odd].look, Look::Full);
+}
