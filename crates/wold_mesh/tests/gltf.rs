@@ -19,10 +19,19 @@ fn hill() -> Scene {
         geometry.uvs[0].push([0.0; 2]);
         geometry.colors.push(if x < 16 { [1.0, 0.0, 0.0, 1.0] } else { [0.0, 0.0, 1.0, 1.0] });
         let at = z * 33 + x;
-        geometry.indices.extend([at, at + 33, at + 1, at + 1, at + 33, at + 34].iter().filter(|_| x < 32 && z < 32));
+        geometry.indices.extend(
+            [at, at + 33, at + 1, at + 1, at + 33, at + 34].iter().filter(|_| x < 32 && z < 32),
+        );
     }
-    let mut scene = Scene { geometries: vec![geometry], materials: vec![("turf".into(), Material::default())], ..Scene::default() };
-    scene.model.nodes.push(Node { parts: vec![Part { geometry: 0, material: 0 }], ..Node::new("hill".into()) });
+    let mut scene = Scene {
+        geometries: vec![geometry],
+        materials: vec![("turf".into(), Material::default())],
+        ..Scene::default()
+    };
+    scene
+        .model
+        .nodes
+        .push(Node { parts: vec![Part { geometry: 0, material: 0 }], ..Node::new("hill".into()) });
     scene
 }
 
@@ -40,7 +49,11 @@ fn a_written_model_reads_back_and_a_cut_off_one_is_refused() {
     let (file, bytes) = (folder.path().join("a.glb"), write_glb(&scene));
     fs::write(&file, &bytes).unwrap();
     let again = read(&file).unwrap();
-    assert!(again.model == scene.model && again.geometries == scene.geometries && again.materials == scene.materials);
+    assert!(
+        again.model == scene.model
+            && again.geometries == scene.geometries
+            && again.materials == scene.materials
+    );
     for length in (0..40).chain((40..bytes.len()).step_by(997)) {
         fs::write(&file, &bytes[..length]).unwrap();
         assert_eq!(read(&file).unwrap_err().file, file);
@@ -52,7 +65,10 @@ fn each_level_is_lighter_and_keeps_near_the_summit() {
     let levels = levels_of_detail(&hill().geometries[0]);
     assert!(levels.len() >= 3 && levels[0].shape.indices.len() == 6 * 32 * 32);
     for pair in levels.windows(2) {
-        assert!(pair[1].shape.indices.len() < pair[0].shape.indices.len() && pair[1].error >= pair[0].error);
+        assert!(
+            pair[1].shape.indices.len() < pair[0].shape.indices.len()
+                && pair[1].error >= pair[0].error
+        );
         assert!(4.0 - pair[1].shape.bounds()[1].y <= 2.0 * pair[1].error, "{}", pair[1].error);
     }
 }
@@ -74,24 +90,54 @@ fn a_sketch_keeps_the_colours_where_they_were() {
 
 #[test]
 fn real_files_keep_their_points_lines_skins_and_sparse_morphs() {
-    let Some(modes) = sample("models/khronos/MeshPrimitiveModes/MeshPrimitiveModes.gltf") else { return };
-    let shapes: Vec<_> = read(&modes).unwrap().geometries.iter().map(|shape| (shape.topology, shape.indices.len())).collect();
+    let Some(modes) = sample("models/khronos/MeshPrimitiveModes/MeshPrimitiveModes.gltf") else {
+        return;
+    };
+    let shapes: Vec<_> = read(&modes)
+        .unwrap()
+        .geometries
+        .iter()
+        .map(|shape| (shape.topology, shape.indices.len()))
+        .collect();
     let [points, lines, triangles] = [Topology::Points, Topology::Lines, Topology::Triangles];
-    assert_eq!(shapes, [(points, 7), (lines, 12), (lines, 14), (lines, 12), (triangles, 18), (triangles, 12), (triangles, 18)]);
+    assert_eq!(
+        shapes,
+        [
+            (points, 7),
+            (lines, 12),
+            (lines, 14),
+            (lines, 12),
+            (triangles, 18),
+            (triangles, 12),
+            (triangles, 18)
+        ]
+    );
 
-    let skinned = read(&sample("models/khronos/SimpleSkin/SimpleSkin.gltf").unwrap()).unwrap().model;
-    assert_eq!((skinned.skins[0].joints.len(), skinned.animations[0].channels[0].times.len()), (2, 12));
+    let skinned =
+        read(&sample("models/khronos/SimpleSkin/SimpleSkin.gltf").unwrap()).unwrap().model;
+    assert_eq!(
+        (skinned.skins[0].joints.len(), skinned.animations[0].channels[0].times.len()),
+        (2, 12)
+    );
 
     let head = read(&sample("faces/makehuman_head.glb").unwrap()).unwrap();
-    let face = &levels_of_detail(head.geometries.iter().max_by_key(|shape| shape.positions.len()).unwrap())[0].shape;
+    let face = &levels_of_detail(
+        head.geometries.iter().max_by_key(|shape| shape.positions.len()).unwrap(),
+    )[0]
+    .shape;
     let jaw = face.morphs.iter().find(|morph| morph.name == "jawOpen").unwrap();
     assert!(face.morphs.len() == 67 && jaw.offsets[0].iter().any(|offset| offset[1] < -0.005));
 }
 
 fn pointers(value: &Value, path: String, all: &mut Vec<String>) {
     match value {
-        Value::Array(items) => items.iter().enumerate().for_each(|(index, item)| pointers(item, format!("{path}/{index}"), all)),
-        Value::Object(fields) => fields.iter().for_each(|(key, field)| pointers(field, format!("{path}/{key}"), all)),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .for_each(|(index, item)| pointers(item, format!("{path}/{index}"), all)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, field)| pointers(field, format!("{path}/{key}"), all))
+        }
         _ => {}
     }
     all.push(path);
@@ -100,19 +146,38 @@ fn pointers(value: &Value, path: String, all: &mut Vec<String>) {
 #[test]
 fn no_wrong_value_in_a_file_causes_a_panic() {
     let Some(source) = sample("models/khronos/SimpleSkin/SimpleSkin.gltf") else { return };
-    let (folder, sound): (_, Value) = (tempfile::tempdir().unwrap(), serde_json::from_slice(&fs::read(source).unwrap()).unwrap());
+    let (folder, sound): (_, Value) =
+        (tempfile::tempdir().unwrap(), serde_json::from_slice(&fs::read(source).unwrap()).unwrap());
     let (file, mut places, mut refused) = (folder.path().join("a.gltf"), Vec::new(), 0);
     pointers(&sound, String::new(), &mut places);
-    let wrong = [json!(0), json!(1), json!(3), json!(5121), json!(4_000_000_000_u32), json!(-1.5), json!("VEC2"), json!([]), json!([0, 0]), json!(null)];
+    let wrong = [
+        json!(0),
+        json!(1),
+        json!(3),
+        json!(5121),
+        json!(4_000_000_000_u32),
+        json!(-1.5),
+        json!("VEC2"),
+        json!([]),
+        json!([0, 0]),
+        json!(null),
+    ];
     for (index, place) in places.iter().enumerate() {
-        for (number, value) in wrong.iter().enumerate().filter(|(number, _)| noise::unit(1, index as i32, *number as i32) < 0.8) {
+        for (number, value) in wrong
+            .iter()
+            .enumerate()
+            .filter(|(number, _)| noise::unit(1, index as i32, *number as i32) < 0.8)
+        {
             let mut damaged = sound.clone();
             *damaged.pointer_mut(place).unwrap() = value.clone();
             fs::write(&file, damaged.to_string()).unwrap();
             println!("{place} = {}", wrong[number]);
             match read(&file) {
                 Ok(scene) => {
-                    scene.geometries.iter().for_each(|shape| assert!(!levels_of_detail(shape).is_empty()));
+                    scene
+                        .geometries
+                        .iter()
+                        .for_each(|shape| assert!(!levels_of_detail(shape).is_empty()));
                     assert!(sketches(&scene, |_, _| Vec4::ONE).0.is_finite());
                 }
                 Err(_) => refused += 1,

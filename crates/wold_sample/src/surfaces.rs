@@ -94,17 +94,17 @@ impl Surface {
                 let edge = (within.min(1.0 - within) * Vec2::new(0.6, 0.33)).min_element();
                 let (face, block) = (
                     smoothstep(0.004, 0.022, edge),
-                    Vec3::new(0.56, 0.54, 0.5)
-                        .lerp(Vec3::new(0.64, 0.59, 0.5), (luck * 7.0).fract()),
+                    Vec3::new(0.48, 0.465, 0.43)
+                        .lerp(Vec3::new(0.55, 0.5, 0.42), (luck * 7.0).fract()),
                 );
                 (
-                    Vec3::new(0.4, 0.38, 0.34).lerp(block * (0.84 + 0.26 * luck), face)
+                    Vec3::new(0.35, 0.33, 0.29).lerp(block * (0.84 + 0.26 * luck), face)
                         * (1.0 + 0.1 * stain + 0.09 * fine),
                     0.018 * face + 0.003 * fine + 0.008 * stain,
                 )
             }
             Self::Plaster => (
-                Vec3::new(0.86, 0.83, 0.76) * (1.0 + 0.07 * stain + 0.025 * fine),
+                Vec3::new(0.78, 0.745, 0.67) * (1.0 + 0.07 * stain + 0.025 * fine),
                 0.005 * stain + 0.001 * fine,
             ),
             Self::Wood => {
@@ -127,7 +127,7 @@ impl Surface {
                 );
                 let shade =
                     (0.55 + 0.45 * face * lap) * (0.82 + 0.28 * luck + 0.14 * stain + 0.05 * fine);
-                (Vec3::new(0.8, 0.78 + 0.06 * stain, 0.76) * shade, 0.025 * within.y + 0.006 * face)
+                (Vec3::new(0.68, 0.665 + 0.06 * stain, 0.65) * shade, 0.025 * within.y + 0.006 * face)
             }
             Self::Thatch => {
                 let (straws, within) = (
@@ -136,7 +136,7 @@ impl Surface {
                 );
                 let shade = (0.8 + 0.2 * smoothstep(0.0, 0.4, within))
                     * (1.0 + 0.3 * straws + 0.16 * stain);
-                (Vec3::new(0.6, 0.51, 0.34) * shade, 0.03 * within + 0.006 * straws)
+                (Vec3::new(0.49, 0.41, 0.28) * shade, 0.03 * within + 0.006 * straws)
             }
         }
     }

@@ -140,6 +140,9 @@ pub(super) struct SetComponents {
     pub(super) names: AssetNames,
 }
 
+/// A component's type, and its value or `None` to remove it.
+type Setting<'a> = (&'a TypeRegistration, Option<Box<dyn Reflect>>);
+
 impl SetComponents {
     pub(super) fn apply(mut self, world: &mut World) {
         let registry = world.resource::<AppTypeRegistry>().clone();
@@ -188,7 +191,7 @@ impl SetComponents {
         name: &str,
         json: Option<&str>,
         is_saved: bool,
-    ) -> Result<(&'a TypeRegistration, Option<Box<dyn Reflect>>), String> {
+    ) -> Result<Setting<'a>, String> {
         let found: Vec<_> =
             components_named(registry, name).map(TypeRegistration::type_id).collect();
         let registration = match found[..] {

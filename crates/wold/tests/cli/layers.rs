@@ -16,26 +16,42 @@ fn place_and_remove_leave_all_other_text_as_it_was() {
     desk.write("w/layers/farm.toml", &before);
     desk.write("hut0.glb", wold_sample::hut(7));
     let id = desk.place(Path::new("hut0.glb"), "--at -20,35,7.5 --yaw 90 --layer farm --zone farm");
-    let added = format!("\n[[object]]\nid = \"{id}\"\nmodel = \"assets/hut0_1/hut0.glb\"\nat = [-20.0, 35.0, 7.5]\nyaw = 90.0\nzone = \"farm\"\n");
+    let added = format!(
+        "\n[[object]]\nid = \"{id}\"\nmodel = \"assets/hut0_1/hut0.glb\"\nat = [-20.0, 35.0, 7.5]\nyaw = 90.0\nzone = \"farm\"\n"
+    );
     assert_eq!(desk.text("w/layers/farm.toml"), before.clone() + &added.replace('\n', "\r\n"));
     assert!(desk.read("w/assets/hut0.glb") == wold_sample::hut(0));
     let placement = zone(&desk, "farm").objects[0].placement;
-    assert!(placement.position == DVec3::new(-20.0, 35.0, 7.5) && (placement.rotation * Vec3::Z).abs_diff_eq(Vec3::X, 1e-6));
+    assert!(
+        placement.position == DVec3::new(-20.0, 35.0, 7.5)
+            && (placement.rotation * Vec3::Z).abs_diff_eq(Vec3::X, 1e-6)
+    );
 
     desk.ok(&format!("remove w {id}"));
     assert_eq!(desk.text("w/layers/farm.toml").trim_end(), before.trim_end());
     desk.refuses(&format!("remove w {id}"), &[&id]);
     desk.ok("remove w hut");
-    assert!(desk.text("w/layers/farm.toml").starts_with("# The farm") && desk.json("info w --json")["objects"] == 0);
+    assert!(
+        desk.text("w/layers/farm.toml").starts_with("# The farm")
+            && desk.json("info w --json")["objects"] == 0
+    );
 }
 
 #[test]
 fn a_model_is_copied_once_a_split_layer_stays_split_and_a_refusal_writes_nothing() {
     let desk = yard();
     desk.write("mill.glb", wold_sample::hut(7));
-    desk.write("w/layers/farm/prefabs.toml", "[[prefab]]\nname = 'home'\nmodel = 'assets/hut1.glb'");
-    let ids = ["mill.glb", "mill.glb", "w/assets/mill.glb", "assets/mill.glb", "home"].map(|model| desk.place(Path::new(model), "--at 1,2 --layer farm --zone new"));
-    assert!(ids.iter().all(|id| id.len() == 16 && desk.text("w/layers/farm/0_0.toml").matches(id).count() == 1));
+    desk.write(
+        "w/layers/farm/prefabs.toml",
+        "[[prefab]]\nname = 'home'\nmodel = 'assets/hut1.glb'",
+    );
+    let ids = ["mill.glb", "mill.glb", "w/assets/mill.glb", "assets/mill.glb", "home"]
+        .map(|model| desk.place(Path::new(model), "--at 1,2 --layer farm --zone new"));
+    assert!(
+        ids.iter().all(
+            |id| id.len() == 16 && desk.text("w/layers/farm/0_0.toml").matches(id).count() == 1
+        )
+    );
     assert_eq!((desk.files("w/assets").len(), zone(&desk, "new").blueprints.len()), (3, 2));
 
     desk.write("bad.glb", &wold_sample::hut(8)[..900]);
@@ -67,7 +83,10 @@ fn an_object_is_in_the_zone_that_it_names_or_the_first_that_holds_it_or_the_grid
     for (name, count) in [("wedge", 1), ("field", 2), ("grid_-1_1", 1)] {
         let objects = zone(&desk, name).objects;
         let object = objects.iter().find(|object| object.id == ObjectId::new(name)).unwrap();
-        assert_eq!((objects.len(), object.placement.position.y), (count, if name == "field" { 12.0 } else { 10.0 }));
+        assert_eq!(
+            (objects.len(), object.placement.position.y),
+            (count, if name == "field" { 12.0 } else { 10.0 })
+        );
     }
 }
 
@@ -76,8 +95,13 @@ fn a_layer_reads_the_same_however_it_was_saved() {
     let desk = yard();
     desk.write("w/layers/a.toml", HUT);
     let clean = zone(&desk, "grid_0_0");
-    let utf16: Vec<u8> = format!("\u{feff}{HUT}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let texts = [format!("\u{feff}{}", HUT.replace('\n', " \r\n")), HUT.replace(" = ", "\t=").replace("assets/", ".\\assets\\"), HUT.replace("5, 5", "5.0,5e0,")];
+    let utf16: Vec<u8> =
+        format!("\u{feff}{HUT}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        format!("\u{feff}{}", HUT.replace('\n', " \r\n")),
+        HUT.replace(" = ", "\t=").replace("assets/", ".\\assets\\"),
+        HUT.replace("5, 5", "5.0,5e0,"),
+    ];
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         desk.write("w/layers/a.toml", bytes);
         assert_eq!(zone(&desk, "grid_0_0"), clean);

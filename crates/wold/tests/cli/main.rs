@@ -3,8 +3,8 @@
 mod bad_input;
 mod baking;
 mod formats;
-mod manifest;
 mod layers;
+mod manifest;
 mod mosaics;
 mod objects;
 mod reported_faults;

@@ -81,14 +81,14 @@ impl Desk {
     }
 
     /// Places a model, whose path may hold spaces, in the world `w`, and returns its id.
-#[track_caller]
-pub fn place(&self, model: &Path, flags: &str) -> String {
-let output = self.command(&format!("place w {flags}")).arg(model).output().unwrap();
-assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-String::from_utf8(output.stdout).unwrap().trim().to_owned()
-}
+    #[track_caller]
+    pub fn place(&self, model: &Path, flags: &str) -> String {
+        let output = self.command(&format!("place w {flags}")).arg(model).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
 
-pub fn grid(&self, world: &str) -> Grid {
+    pub fn grid(&self, world: &str) -> Grid {
         *SourceWorld::open(self.path(world)).unwrap().grid()
     }
 
@@ -121,11 +121,12 @@ pub fn grid(&self, world: &str) -> Grid {
 
 /// The files with an extension in a folder of sample models, if `WOLD_SAMPLES` names the samples.
 pub fn sample_models(folder: &str, extension: &str) -> Option<Vec<PathBuf>> {
-let folder = Path::new(&std::env::var_os("WOLD_SAMPLES")?).join("models").join(folder);
-let mut files: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-files.retain(|file| file.extension().is_some_and(|own| own == extension));
-files.sort();
-Some(files)
+    let folder = Path::new(&std::env::var_os("WOLD_SAMPLES")?).join("models").join(folder);
+    let mut files: Vec<PathBuf> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|own| own == extension));
+    files.sort();
+    Some(files)
 }
 
 /// Smooth, lopsided ground in whole metres, from 100 to about 900.

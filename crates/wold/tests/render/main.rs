@@ -5,10 +5,10 @@ mod ground;
 mod lighting;
 mod models;
 mod objects;
-mod teleports;
 #[expect(dead_code, reason = "it is shared with the tests that need no Bevy")]
 #[path = "../cli/support.rs"]
 mod support;
+mod teleports;
 
 use std::time::Duration;
 
@@ -24,12 +24,17 @@ use crate::support::Desk;
 
 /// The baked world in `folder`, with no sky, against black. Each frame is a thirtieth of a second.
 fn stage(desk: &Desk, folder: &str, size: [u32; 2], show: DebugView) -> Stage {
-stage_on(App::new(), (desk, folder, "world.wold"), size, show)
+    stage_on(App::new(), (desk, folder, "world.wold"), size, show)
 }
 
 /// The same, with an asset folder and a manifest of the caller's choice.
-fn stage_on(app: App, (desk, folder, manifest): (&Desk, &str, &'static str), size: [u32; 2], show: DebugView) -> Stage {
-let mut stage = Stage::on(app, &desk.path(folder), size, Backend::Gpu, |app| {
+fn stage_on(
+    app: App,
+    (desk, folder, manifest): (&Desk, &str, &'static str),
+    size: [u32; 2],
+    show: DebugView,
+) -> Stage {
+    let mut stage = Stage::on(app, &desk.path(folder), size, Backend::Gpu, |app| {
         app.add_plugins(WoldPlugins.build().disable::<SkyPlugin>())
             .init_resource::<FloatingOrigin>()
             .insert_resource(ClearColor(Color::BLACK))
@@ -45,25 +50,28 @@ let mut stage = Stage::on(app, &desk.path(folder), size, Backend::Gpu, |app| {
 
 /// A flat world `w` of 4 km, with three huts in its assets and `layer` as its one layer.
 fn flat_world(layer: &str) -> Desk {
-let desk = Desk::new();
-desk.ok("new w --size 4000 --spacing 20 --flat 0");
-(0..3).for_each(|seed| desk.write(&format!("w/assets/{seed}.glb"), wold_sample::hut(seed)));
-desk.write("w/layers/a.toml", layer);
-desk
+    let desk = Desk::new();
+    desk.ok("new w --size 4000 --spacing 20 --flat 0");
+    (0..3).for_each(|seed| desk.write(&format!("w/assets/{seed}.glb"), wold_sample::hut(seed)));
+    desk.write("w/layers/a.toml", layer);
+    desk
 }
 
 fn add_sun(stage: &mut Stage) {
-let sun = DirectionalLight { illuminance: 3000.0, ..default() };
-stage.app.world_mut().spawn((sun, Transform::default().looking_to(vec3(-0.4, -0.6, -1.0), Vec3::Y)));
+    let sun = DirectionalLight { illuminance: 3000.0, ..default() };
+    stage
+        .app
+        .world_mut()
+        .spawn((sun, Transform::default().looking_to(vec3(-0.4, -0.6, -1.0), Vec3::Y)));
 }
 
 fn count<F: bevy::ecs::query::QueryFilter>(stage: &mut Stage) -> usize {
-stage.app.world_mut().query_filtered::<(), F>().iter(stage.app.world()).len()
+    stage.app.world_mut().query_filtered::<(), F>().iter(stage.app.world()).count()
 }
 
 /// Runs `work` as a game's system would.
 fn with_objects<T: 'static>(world: &mut World, work: impl FnOnce(&mut Objects) -> T) -> T {
-work(&mut bevy::ecs::system::SystemState::<Objects>::new(world).get_mut(world).unwrap())
+    work(&mut bevy::ecs::system::SystemState::<Objects>::new(world).get_mut(world).unwrap())
 }
 
 fn pose(from: [f64; 3], to: [f64; 3]) -> Pose {
@@ -89,6 +97,8 @@ fn black_pixels(picture: &RgbImage) -> usize {
 fn keep(name: &str, pictures: &[&RgbImage]) {
     let Some(folder) = std::env::var_os("WOLD_PICTURES") else { return };
     let (width, height) = pictures[0].dimensions();
-    let sheet = RgbImage::from_fn(width * pictures.len() as u32, height, |x, y| pictures[(x / width) as usize][(x % width, y)]);
+    let sheet = RgbImage::from_fn(width * pictures.len() as u32, height, |x, y| {
+        pictures[(x / width) as usize][(x % width, y)]
+    });
     sheet.save(std::path::Path::new(&folder).join(name).with_extension("png")).unwrap();
 }

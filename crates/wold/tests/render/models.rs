@@ -9,7 +9,9 @@ use image::RgbImage;
 use wold::gui::{Pose, Stage};
 
 use crate::support::{Desk, sample_models};
-use crate::{add_sun, count, difference, flat_world, pose, settled_picture, stage, stage_on, with_objects};
+use crate::{
+    add_sun, count, difference, flat_world, pose, settled_picture, stage, stage_on, with_objects,
+};
 
 const SIZE: [u32; 2] = [480, 320];
 
@@ -17,8 +19,13 @@ const SIZE: [u32; 2] = [480, 320];
 fn arrange(desk: &Desk, models: &[(PathBuf, f32)]) -> Vec<(String, Transform)> {
     let placed = models.iter().zip(0_u8..).map(|((model, scale), index)| {
         let at = vec3(96.0 + 2.7 * f32::from(index % 4), 0.5, 100.0 - 3.0 * f32::from(index / 4));
-        desk.place(model, &format!("--at {},{},{} --yaw 25 --scale {scale} --zone village", at.x, at.y, at.z));
-        let transform = Transform::from_translation(at).with_rotation(Quat::from_rotation_y(25_f32.to_radians())).with_scale(Vec3::splat(*scale));
+        desk.place(
+            model,
+            &format!("--at {},{},{} --yaw 25 --scale {scale} --zone village", at.x, at.y, at.z),
+        );
+        let transform = Transform::from_translation(at)
+            .with_rotation(Quat::from_rotation_y(25_f32.to_radians()))
+            .with_scale(Vec3::splat(*scale));
         (format!("assets/{}", model.file_name().unwrap().display()), transform)
     });
     let placed = placed.collect();
@@ -34,15 +41,19 @@ fn studio(desk: &Desk) -> Stage {
 
 /// Takes Wold's objects away, and returns the empty picture. Then has Bevy load the same files.
 fn load_directly(stage: &mut Stage, models: &[(String, Transform)], view: Pose) -> RgbImage {
-    with_objects(stage.app.world_mut(), |objects| objects.order("village", Order::Destroy)).unwrap();
+    with_objects(stage.app.world_mut(), |objects| objects.order("village", Order::Destroy))
+        .unwrap();
     let empty = settled_picture(stage, view);
     for (path, transform) in models {
         let scene = stage.app.world().load_asset(format!("{path}#Scene0"));
         stage.app.world_mut().spawn((WorldAssetRoot(scene), *transform));
     }
     let is_in = |stage: &mut Stage| {
-        let (mut roots, world) = (stage.app.world_mut().query::<(&WorldAssetRoot, Has<Children>)>(), stage.app.world());
-        roots.iter(world).all(|(root, has_spawned)| has_spawned && world.resource::<AssetServer>().is_loaded_with_dependencies(&root.0))
+        let (mut roots, world) =
+            (stage.app.world_mut().query::<(&WorldAssetRoot, Has<Children>)>(), stage.app.world());
+        roots.iter(world).all(|(root, has_spawned)| {
+            has_spawned && world.resource::<AssetServer>().is_loaded_with_dependencies(&root.0)
+        })
     };
     stage.run_until(is_in).unwrap();
     empty
@@ -51,45 +62,81 @@ fn load_directly(stage: &mut Stage, models: &[(String, Transform)], view: Pose) 
 #[test]
 fn a_village_looks_as_it_does_when_bevy_loads_it_and_each_texture_loads_once() {
     let Some(mut files) = sample_models("kaykit_medieval", "gltf") else { return };
-    files.extend([("kaykit_dungeon", "glb"), ("kenney", "glb")].into_iter().flat_map(|(folder, extension)| sample_models(folder, extension).unwrap()));
+    files.extend(
+        [("kaykit_dungeon", "glb"), ("kenney", "glb")]
+            .into_iter()
+            .flat_map(|(folder, extension)| sample_models(folder, extension).unwrap()),
+    );
     let (desk, view) = (flat_world(""), pose([100.0, 8.0, 108.0], [100.0, 0.5, 96.5]));
     let models = arrange(&desk, &files.into_iter().map(|file| (file, 1.0)).collect::<Vec<_>>());
     let mut stage = studio(&desk);
     let baked = settled_picture(&mut stage, view);
-    let (mut materials, world) = (stage.app.world_mut().query::<&MeshMaterial3d<StandardMaterial>>(), stage.app.world());
-    let textures = materials.iter(world).filter_map(|material| world.resource::<Assets<StandardMaterial>>().get(material)?.base_color_texture.as_ref());
+    let (mut materials, world) =
+        (stage.app.world_mut().query::<&MeshMaterial3d<StandardMaterial>>(), stage.app.world());
+    let textures = materials.iter(world).filter_map(|material| {
+        world.resource::<Assets<StandardMaterial>>().get(material)?.base_color_texture.as_ref()
+    });
     assert_eq!(textures.map(Handle::id).collect::<std::collections::HashSet<_>>().len(), 3);
 
     let empty = load_directly(&mut stage, &models, view);
     let direct = settled_picture(&mut stage, view);
     crate::keep("village", &[&baked, &direct]);
-    assert!(difference(&baked, &direct) < 0.04 * difference(&empty, &direct), "{} {}", difference(&baked, &direct), difference(&empty, &direct));
+    assert!(
+        difference(&baked, &direct) < 0.04 * difference(&empty, &direct),
+        "{} {}",
+        difference(&baked, &direct),
+        difference(&empty, &direct)
+    );
 }
 
 #[test]
 fn skins_morphs_animations_and_normal_maps_survive_the_bake() {
     let Some(skin) = sample_models("khronos/SimpleSkin", "gltf") else { return };
-    let [cube, logo] = [("AnimatedMorphCube", "glb"), ("Box With Spaces", "gltf")].map(|(folder, extension)| sample_models(&format!("khronos/{folder}"), extension).unwrap().remove(0));
+    let [cube, logo] =
+        [("AnimatedMorphCube", "glb"), ("Box With Spaces", "gltf")].map(|(folder, extension)| {
+            sample_models(&format!("khronos/{folder}"), extension).unwrap().remove(0)
+        });
     let (desk, view) = (flat_world(""), pose([99.0, 3.0, 107.5], [99.0, 1.0, 100.0]));
     let models = arrange(&desk, &[(skin[0].clone(), 1.0), (cube, 0.9), (logo, 0.9)]);
     let mut stage = studio(&desk);
     let resting = settled_picture(&mut stage, view);
     let world = stage.app.world_mut();
-    for (mut player, clips) in world.query::<(&mut AnimationPlayer, &ModelAnimations)>().iter_mut(world) {
+    for (mut player, clips) in
+        world.query::<(&mut AnimationPlayer, &ModelAnimations)>().iter_mut(world)
+    {
         player.play(clips.iter().next().unwrap().1).set_seek_time(1.2).set_speed(0.0);
     }
     let baked = settled_picture(&mut stage, view);
 
     load_directly(&mut stage, &models, view);
     let world = stage.app.world_mut();
-    for player in world.query_filtered::<Entity, With<AnimationPlayer>>().iter(world).collect::<Vec<_>>() {
-        let mut ancestors = std::iter::successors(Some(player), |&entity| Some(world.get::<ChildOf>(entity)?.parent()));
-        let file = ancestors.find_map(|entity| world.get::<WorldAssetRoot>(entity)).unwrap().0.path().unwrap().without_label().into_owned();
-        let (graph, clip) = AnimationGraph::from_clip(world.load_asset(file.with_label("Animation0")));
+    for player in
+        world.query_filtered::<Entity, With<AnimationPlayer>>().iter(world).collect::<Vec<_>>()
+    {
+        let mut ancestors = std::iter::successors(Some(player), |&entity| {
+            Some(world.get::<ChildOf>(entity)?.parent())
+        });
+        let file = ancestors
+            .find_map(|entity| world.get::<WorldAssetRoot>(entity))
+            .unwrap()
+            .0
+            .path()
+            .unwrap()
+            .without_label()
+            .into_owned();
+        let (graph, clip) =
+            AnimationGraph::from_clip(world.load_asset(file.with_label("Animation0")));
         let graph = AnimationGraphHandle(world.add_asset(graph));
-        world.entity_mut(player).insert(graph).get_mut::<AnimationPlayer>().unwrap().play(clip).set_seek_time(1.2).set_speed(0.0);
+        world
+            .entity_mut(player)
+            .insert(graph)
+            .get_mut::<AnimationPlayer>()
+            .unwrap()
+            .play(clip)
+            .set_seek_time(1.2)
+            .set_speed(0.0);
     }
-    let mut is_alike = |stage: &mut Stage| {
+    let is_alike = |stage: &mut Stage| {
         let direct = settled_picture(stage, view);
         crate::keep("animated", &[&resting, &baked, &direct]);
         difference(&baked, &direct) < 0.15 * difference(&baked, &resting)
@@ -100,14 +147,25 @@ fn skins_morphs_animations_and_normal_maps_survive_the_bake() {
 
 #[test]
 fn far_objects_get_lighter_meshes_and_then_a_stand_in_that_looks_like_them() {
-    let desk = flat_world("zone = [{ name = 'keep', load_distance = 300 }]\nobject = [{ id = 'a', model = 'assets/keep.glb', at = [100, 100], zone = 'keep' }]");
-    wold_sample::files().iter().filter(|(path, _)| path.contains("keep") || path.contains("textures")).for_each(|(path, bytes)| desk.write(&format!("w/{path}"), bytes));
+    let desk = flat_world(
+        "zone = [{ name = 'keep', load_distance = 300 }]\nobject = [{ id = 'a', model = 'assets/keep.glb', at = [100, 100], zone = 'keep' }]",
+    );
+    wold_sample::files()
+        .iter()
+        .filter(|(path, _)| path.contains("keep") || path.contains("textures"))
+        .for_each(|(path, bytes)| desk.write(&format!("w/{path}"), bytes));
     desk.ok("bake w");
     let mut stage = stage(&desk, "w/baked", [200, 200], DebugView::Lit);
     add_sun(&mut stage);
     let mut meshes_from = |z: f64| {
         settled_picture(&mut stage, pose([100.0, 30.0, z], [100.0, 20.0, 100.0]));
-        stage.app.world_mut().query_filtered::<&Mesh3d, With<WorldObject>>().single(stage.app.world()).unwrap().id()
+        stage
+            .app
+            .world_mut()
+            .query_filtered::<&Mesh3d, With<WorldObject>>()
+            .single(stage.app.world())
+            .unwrap()
+            .id()
     };
     let [near, far, near_again] = [101.0, 390.0, 101.0].map(&mut meshes_from);
     assert!(near != far && near == near_again);
@@ -115,33 +173,54 @@ fn far_objects_get_lighter_meshes_and_then_a_stand_in_that_looks_like_them() {
     let lens = PerspectiveProjection { fov: 0.1, far: 1e4, ..default() };
     stage.app.world_mut().entity_mut(stage.camera).insert(Projection::Perspective(lens));
     let [stand_in, real, none] = [None, Some(Order::Pin), Some(Order::Destroy)].map(|order| {
-        order.into_iter().for_each(|order| with_objects(stage.app.world_mut(), |objects| objects.order("keep", order)).unwrap());
+        order.into_iter().for_each(|order| {
+            with_objects(stage.app.world_mut(), |objects| objects.order("keep", order)).unwrap()
+        });
         let picture = settled_picture(&mut stage, pose([300.0, 60.0, 700.0], [100.0, 24.0, 100.0]));
-        assert_eq!([count::<With<StandIn>>(&mut stage), count::<With<WorldObject>>(&mut stage)], [order.is_none(), order == Some(Order::Pin)].map(usize::from));
+        assert_eq!(
+            [count::<With<StandIn>>(&mut stage), count::<With<WorldObject>>(&mut stage)],
+            [order.is_none(), order == Some(Order::Pin)].map(usize::from)
+        );
         picture
     });
     crate::keep("stand_in", &[&stand_in, &real]);
-    assert!(difference(&stand_in, &real) < 0.25 * difference(&none, &real), "{} {}", difference(&stand_in, &real), difference(&none, &real));
+    assert!(
+        difference(&stand_in, &real) < 0.25 * difference(&none, &real),
+        "{} {}",
+        difference(&stand_in, &real),
+        difference(&none, &real)
+    );
 }
 
 #[test]
 fn a_missing_model_gets_a_placeholder_and_the_rest_of_the_zone_loads() {
-    let desk = flat_world("object = [{ id = 'a', model = 'assets/0.glb', at = [94, 100] }, { id = 'b', model = 'assets/1.glb', at = [106, 100] }]");
+    let desk = flat_world(
+        "object = [{ id = 'a', model = 'assets/0.glb', at = [94, 100] }, { id = 'b', model = 'assets/1.glb', at = [106, 100] }]",
+    );
     let shot = || {
         let log = desk.ok("shot w -o a.png --size 160x90 --from 100,5,120 --to 100,2,100").1;
         (image::open(desk.path("a.png")).unwrap().into_rgb8(), log)
     };
     let whole = shot().0;
-    let catalogue = wold_baked::BakedWorld::open(desk.path("w/baked")).unwrap().catalogue().unwrap();
-    let (&id, geometry) = catalogue.resources.iter().find(|(_, resource)| resource.name == "assets/1.glb#0").unwrap();
+    let catalogue =
+        wold_baked::BakedWorld::open(desk.path("w/baked")).unwrap().catalogue().unwrap();
+    let (&id, geometry) =
+        catalogue.resources.iter().find(|(_, resource)| resource.name == "assets/1.glb#0").unwrap();
     std::fs::remove_file(desk.path("w/baked").join(geometry.file(id).unwrap().1)).unwrap();
     let mut stage = stage(&desk, "w/baked", [64, 64], DebugView::Lit);
     settled_picture(&mut stage, pose([100.0, 5.0, 120.0], [100.0, 2.0, 100.0]));
-    assert_eq!((count::<With<Placeholder>>(&mut stage), count::<(With<WorldObject>, With<Mesh3d>)>(&mut stage)), (1, 1));
+    assert_eq!(
+        (
+            count::<With<Placeholder>>(&mut stage),
+            count::<(With<WorldObject>, With<Mesh3d>)>(&mut stage)
+        ),
+        (1, 1)
+    );
 
     std::fs::remove_file(desk.path("w/assets/1.glb")).unwrap();
     let (broken, log) = shot();
-    let half = |picture: &RgbImage, x: u32| image::imageops::crop_imm(picture, x, 0, 80, 90).to_image();
+    let half =
+        |picture: &RgbImage, x: u32| image::imageops::crop_imm(picture, x, 0, 80, 90).to_image();
     assert!(log.contains("a.toml:1: object `b`: `assets/1.glb` does not exist"), "{log}");
     assert!(difference(&half(&broken, 0), &half(&whole, 0)) < 0.1);
     assert!(half(&broken, 80).pixels().any(|pixel| pixel[0].min(pixel[2]) / 2 > pixel[1]));

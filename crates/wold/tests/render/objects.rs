@@ -63,7 +63,10 @@ fn drain<M: Message>(world: &mut World) -> Vec<M> {
 #[test]
 fn changes_survive_flying_away_a_save_and_a_patch() {
     let (desk, [home, shed, ruin]) = (farm(), ["home", "shed", "ruin"].map(ObjectId::new));
-    let (here, away) = (pose([100.0, 8.0, 130.0], [100.0, 2.0, 100.0]), pose([3000.0, 8.0, 3030.0], [3000.0, 2.0, 3000.0]));
+    let (here, away) = (
+        pose([100.0, 8.0, 130.0], [100.0, 2.0, 100.0]),
+        pose([3000.0, 8.0, 3030.0], [3000.0, 2.0, 3000.0]),
+    );
     let mut stage = game(&desk);
     let untouched = settled_picture(&mut stage, here);
     settled_picture(&mut stage, away);
@@ -71,14 +74,29 @@ fn changes_survive_flying_away_a_save_and_a_patch() {
     let world = stage.app.world_mut();
     assert_eq!(with_objects(world, |objects| objects.save().clone()), Save::default());
 
-    let [home_entity, shed_entity, ruin_entity] = [home, shed, ruin].map(|id| entity(world, id).unwrap());
+    let [home_entity, shed_entity, ruin_entity] =
+        [home, shed, ruin].map(|id| entity(world, id).unwrap());
     let door = world.get::<Door>(home_entity).unwrap().clone();
-    assert_eq!((door.locked, door.key, world.resource::<Assets<Image>>().get(&door.sign).unwrap().width()), (false, 7, 3));
-    assert_eq!(world.get::<Health>(world.get::<Children>(home_entity).unwrap()[0]), Some(&Health(2.0)));
+    assert_eq!(
+        (door.locked, door.key, world.resource::<Assets<Image>>().get(&door.sign).unwrap().width()),
+        (false, 7, 3)
+    );
+    assert_eq!(
+        world.get::<Health>(world.get::<Children>(home_entity).unwrap()[0]),
+        Some(&Health(2.0))
+    );
     world.get_mut::<Door>(home_entity).unwrap().key = 8;
-    world.entity_mut(shed_entity).remove::<Health>().get_mut::<Transform>().unwrap().translation.z -= 9.0;
+    world
+        .entity_mut(shed_entity)
+        .remove::<Health>()
+        .get_mut::<Transform>()
+        .unwrap()
+        .translation
+        .z -= 9.0;
     world.despawn(ruin_entity);
-    let place = Transform::from_translation(world.resource::<WorldOrigin>().to_local([104.0, 0.0, 112.0].into()));
+    let place = Transform::from_translation(
+        world.resource::<WorldOrigin>().to_local([104.0, 0.0, 112.0].into()),
+    );
     let house = with_objects(world, |objects| objects.place("house", place));
     stage.settle().unwrap();
     let house_entity = entity(stage.app.world_mut(), house).unwrap();
@@ -91,8 +109,14 @@ fn changes_survive_flying_away_a_save_and_a_patch() {
         let world = stage.app.world_mut();
         let [home, shed, house] = [home, shed, house].map(|id| entity(world, id).unwrap());
         let door = world.get::<Door>(home).unwrap();
-        assert_eq!((door.key, world.resource::<Assets<Image>>().get(&door.sign).unwrap().width()), (8, sign_width));
-        assert_eq!([shed, house].map(|entity| world.get::<Health>(entity).cloned()), [None, Some(Health(40.0))]);
+        assert_eq!(
+            (door.key, world.resource::<Assets<Image>>().get(&door.sign).unwrap().width()),
+            (8, sign_width)
+        );
+        assert_eq!(
+            [shed, house].map(|entity| world.get::<Health>(entity).cloned()),
+            [None, Some(Health(40.0))]
+        );
         assert!(world.get::<Door>(house).unwrap().locked && entity(world, ruin).is_none());
     };
     settled_picture(&mut stage, away);
@@ -106,7 +130,9 @@ fn changes_survive_flying_away_a_save_and_a_patch() {
     desk.write("w/layers/a.toml", FARM.replace("farm", "croft"));
     desk.ok("bake w");
     let mut later = game(&desk);
-    with_objects(later.app.world_mut(), |objects| objects.load(&Save::read(desk.path("slot.woldsave")).unwrap()));
+    with_objects(later.app.world_mut(), |objects| {
+        objects.load(&Save::read(desk.path("slot.woldsave")).unwrap())
+    });
     check(&mut later, 5);
     assert_eq!(with_objects(later.app.world_mut(), |objects| objects.save().clone()), save);
 }
@@ -114,7 +140,13 @@ fn changes_survive_flying_away_a_save_and_a_patch() {
 /// An app with no renderer, as the example `server` has.
 fn server(desk: &Desk, players: impl Iterator<Item = Vec3>) -> App {
     let (mut app, file_path) = (App::new(), desk.path("w/baked").display().to_string());
-    app.add_plugins((MinimalPlugins, TransformPlugin, AssetPlugin { file_path, ..default() }, WoldPlugins)).save_component::<Health>();
+    app.add_plugins((
+        MinimalPlugins,
+        TransformPlugin,
+        AssetPlugin { file_path, ..default() },
+        WoldPlugins,
+    ))
+    .save_component::<Health>();
     let world = app.world_mut();
     world.spawn(WoldWorld(world.load_asset("world.wold")));
     players.for_each(|at| _ = world.spawn((Viewer::default(), Transform::from_translation(at))));
@@ -136,11 +168,18 @@ fn settle(app: &mut App, mut each_frame: impl FnMut(&mut World)) {
 #[test]
 fn a_server_with_hundreds_of_players_tells_of_zones_and_its_changes_reach_a_client() {
     let (desk, shed) = (farm(), ObjectId::new("shed"));
-    let mut host = server(&desk, (0..400_u16).map(|player| vec3(f32::from(player % 20), 0.0, f32::from(player / 20)) * 200.0));
+    let mut host = server(
+        &desk,
+        (0..400_u16)
+            .map(|player| vec3(f32::from(player % 20), 0.0, f32::from(player / 20)) * 200.0),
+    );
     let (mut zones, mut spawned) = (Vec::new(), 0);
     settle(&mut host, |world| {
         zones.extend(drain::<ZoneLoaded>(world).into_iter().map(|zone| zone.name));
-        spawned += drain::<ObjectSpawned>(world).iter().filter(|message| world.get::<WorldObject>(message.entity).unwrap().id() == message.id).count();
+        spawned += drain::<ObjectSpawned>(world)
+            .iter()
+            .filter(|message| world.get::<WorldObject>(message.entity).unwrap().id() == message.id)
+            .count();
     });
     zones.sort();
     assert_eq!((zones, spawned), (vec!["farm".to_owned(), "grid_11_11".into()], 4));
@@ -151,40 +190,87 @@ fn a_server_with_hundreds_of_players_tells_of_zones_and_its_changes_reach_a_clie
     let own = entity(host.world_mut(), shed).unwrap();
     host.world_mut().entity_mut(own).insert((Health(1.0), Transform::from_xyz(120.0, 0.0, 90.0)));
     let mut sent = Vec::new();
-    settle(&mut host, |world| sent.extend(drain::<ObjectChanged>(world).iter().map(|change| serde_json::to_string(&change.0).unwrap())));
+    settle(&mut host, |world| {
+        sent.extend(
+            drain::<ObjectChanged>(world)
+                .iter()
+                .map(|change| serde_json::to_string(&change.0).unwrap()),
+        )
+    });
     assert!(sent.len() == 2 && sent.iter().all(|message| message.len() < 250), "{sent:?}");
-    with_objects(client.world_mut(), |objects| sent.iter().for_each(|message| objects.apply(serde_json::from_str(message).unwrap())));
+    with_objects(client.world_mut(), |objects| {
+        sent.iter().for_each(|message| objects.apply(serde_json::from_str(message).unwrap()))
+    });
     settle(&mut client, |world| assert_eq!(drain::<ObjectChanged>(world), []));
     let (copy, world) = (entity(client.world_mut(), shed).unwrap(), client.world_mut());
-    assert_eq!((world.get::<Health>(copy), world.get::<Transform>(copy).unwrap().translation), (Some(&Health(1.0)), vec3(120.0, 0.0, 90.0)));
+    assert_eq!(
+        (world.get::<Health>(copy), world.get::<Transform>(copy).unwrap().translation),
+        (Some(&Health(1.0)), vec3(120.0, 0.0, 90.0))
+    );
 
-    assert!(with_objects(world, |objects| objects.order("fram", Order::Pin).is_err() && objects.order("farm", Order::Destroy).is_ok()));
+    assert!(with_objects(world, |objects| objects.order("fram", Order::Pin).is_err()
+        && objects.order("farm", Order::Destroy).is_ok()));
     client.update();
-    assert_eq!((drain::<ZoneUnloading>(client.world_mut()).len(), client.world().resource::<ObjectStatus>().spawned), (1, 3));
+    assert_eq!(
+        (
+            drain::<ZoneUnloading>(client.world_mut()).len(),
+            client.world().resource::<ObjectStatus>().spawned
+        ),
+        (1, 3)
+    );
 }
 
 #[test]
 fn each_half_of_a_split_screen_gets_its_own_surroundings() {
-    let (desk, views) = (farm(), [pose([100.0, 8.0, 130.0], [100.0, 2.0, 100.0]), pose([3000.0, 8.0, 3030.0], [3000.0, 2.0, 3000.0])]);
+    let (desk, views) = (
+        farm(),
+        [
+            pose([100.0, 8.0, 130.0], [100.0, 2.0, 100.0]),
+            pose([3000.0, 8.0, 3030.0], [3000.0, 2.0, 3000.0]),
+        ],
+    );
     let mut stage = game(&desk);
     stage.app.world_mut().remove_resource::<FloatingOrigin>();
-    let viewport = |x: u32| Some(bevy::camera::Viewport { physical_position: uvec2(x, 0), physical_size: uvec2(80, 90), ..default() });
+    let viewport = |x: u32| {
+        Some(bevy::camera::Viewport {
+            physical_position: uvec2(x, 0),
+            physical_size: uvec2(80, 90),
+            ..default()
+        })
+    };
     stage.app.world_mut().get_mut::<Camera>(stage.camera).unwrap().viewport = viewport(0);
-    let half = |picture: &image::RgbImage, x: u32| image::imageops::crop_imm(picture, x, 0, 80, 90).to_image();
+    let half = |picture: &image::RgbImage, x: u32| {
+        image::imageops::crop_imm(picture, x, 0, 80, 90).to_image()
+    };
     let alone = [1, 0].map(|view| half(&settled_picture(&mut stage, views[view]), 0));
 
     let world = stage.app.world_mut();
     let target = world.get::<RenderTarget>(stage.camera).unwrap().clone();
-    let look = (Msaa::Off, bevy::core_pipeline::tonemapping::Tonemapping::None, bevy::core_pipeline::tonemapping::DebandDither::Disabled);
-    world.spawn(wold::gui::camera()).insert((target, look, views[1].transform(default()), Camera { order: 1, viewport: viewport(80), ..default() }));
+    let look = (
+        Msaa::Off,
+        bevy::core_pipeline::tonemapping::Tonemapping::None,
+        bevy::core_pipeline::tonemapping::DebandDither::Disabled,
+    );
+    world.spawn(wold::gui::camera()).insert((
+        target,
+        look,
+        views[1].transform(default()),
+        Camera { order: 1, viewport: viewport(80), ..default() },
+    ));
     let both = settled_picture(&mut stage, views[0]);
-    assert!(difference(&alone[0], &alone[1]) > 2.0 && difference(&half(&both, 0), &alone[1]) < 0.5 && difference(&half(&both, 80), &alone[0]) < 0.5);
+    assert!(
+        difference(&alone[0], &alone[1]) > 2.0
+            && difference(&half(&both, 0), &alone[1]) < 0.5
+            && difference(&half(&both, 80), &alone[0]) < 0.5
+    );
 }
 
 #[test]
 fn a_games_own_pool_keeps_the_most_important_that_fit() {
     let desk = farm();
-    ["a", "b"].iter().for_each(|name| image::RgbImage::new(2, 2).save(desk.path(&format!("w/baked/{name}.png"))).unwrap());
+    ["a", "b"].iter().for_each(|name| {
+        image::RgbImage::new(2, 2).save(desk.path(&format!("w/baked/{name}.png"))).unwrap()
+    });
     let (mut stage, posters) = (game(&desk), Pool::new("posters"));
     let world = stage.app.world_mut();
     world.resource_mut::<Budgets>().set(posters, Limits { soft: 150, hard: 150 }).unwrap();
@@ -193,7 +279,9 @@ fn a_games_own_pool_keeps_the_most_important_that_fit() {
         stage.app.world_mut().get_mut::<Preload>(urgent).unwrap().priority = priority;
         stage.settle().unwrap();
         let world = stage.app.world_mut();
-        assert!(world.get::<Preloaded>(urgent).is_some() && world.get::<Preloaded>(other).is_none());
+        assert!(
+            world.get::<Preloaded>(urgent).is_some() && world.get::<Preloaded>(other).is_none()
+        );
         assert_eq!(with_objects(world, |objects| objects.held_bytes(posters)), 100);
     }
 }
@@ -219,19 +307,26 @@ fn census(stage: &mut Stage) -> [usize; 10] {
 #[test]
 fn ten_loops_leave_what_one_loop_left() {
     let desk = farm();
-let mut stage = game(&desk);
-stage.app.world_mut().resource_mut::<Budgets>().keep_unused = Duration::from_millis(100);
-let mut lap = || {
-let counts = [[100.0, 130.0], [900.0, 130.0], [3000.0, 3030.0], [3900.0, 100.0]].map(|[x, z]| {
-stage.look(pose([x, 8.0, z], [x, 2.0, z - 30.0]));
-stage.settle().unwrap();
-// Each link of a chain of needs expires in turn, and Bevy frees an asset some frames later.
-(0..20).for_each(|_| stage.frame().unwrap());
-census(&mut stage)
-});
-assert!(counts[0][2..7].iter().zip(&counts[3][2..7]).all(|(at_farm, far_off)| at_farm > far_off), "{counts:?}");
-counts[3]
-};
-let first = lap();
-assert_eq!((1..10).map(|_| lap()).last(), Some(first));
+    let mut stage = game(&desk);
+    stage.app.world_mut().resource_mut::<Budgets>().keep_unused = Duration::from_millis(100);
+    let mut lap = || {
+        let counts =
+            [[100.0, 130.0], [900.0, 130.0], [3000.0, 3030.0], [3900.0, 100.0]].map(|[x, z]| {
+                stage.look(pose([x, 8.0, z], [x, 2.0, z - 30.0]));
+                stage.settle().unwrap();
+                // Each link of a chain of needs expires in turn, and Bevy frees an asset some frames later.
+                (0..20).for_each(|_| stage.frame().unwrap());
+                census(&mut stage)
+            });
+        assert!(
+            counts[0][2..7]
+                .iter()
+                .zip(&counts[3][2..7])
+                .all(|(at_farm, far_off)| at_farm > far_off),
+            "{counts:?}"
+        );
+        counts[3]
+    };
+    let first = lap();
+    assert_eq!((1..10).map(|_| lap()).last(), Some(first));
 }

@@ -12,7 +12,9 @@ use image::RgbImage;
 use wold::gui::Stage;
 use wold_baked::BakedWorld;
 
-use crate::{add_sun, count, difference, flat_world, keep, pose, settled_picture, stage_on, with_objects};
+use crate::{
+    add_sun, count, difference, flat_world, keep, pose, settled_picture, stage_on, with_objects,
+};
 
 /// A disk on which the files whose names end in something take as long as the test likes.
 struct SlowDisk {
@@ -32,7 +34,10 @@ impl AssetReader for SlowDisk {
         self.files.read_meta(path).await
     }
 
-    async fn read_directory<'a>(&'a self, path: &'a Path) -> Result<Box<PathStream>, AssetReaderError> {
+    async fn read_directory<'a>(
+        &'a self,
+        path: &'a Path,
+    ) -> Result<Box<PathStream>, AssetReaderError> {
         self.files.read_directory(path).await
     }
 
@@ -43,7 +48,8 @@ impl AssetReader for SlowDisk {
 
 /// The mean difference in the left half of two pictures, and in the right.
 fn differences(a: &RgbImage, b: &RgbImage) -> [f64; 2] {
-    let half = |picture: &RgbImage, x: u32| image::imageops::crop_imm(picture, x, 0, 200, 200).to_image();
+    let half =
+        |picture: &RgbImage, x: u32| image::imageops::crop_imm(picture, x, 0, 200, 200).to_image();
     [0, 200].map(|x| difference(&half(a, x), &half(b, x)))
 }
 
@@ -55,17 +61,28 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
     );
     desk.ok("bake w");
     let catalogue = BakedWorld::open(desk.path("w/baked")).unwrap().catalogue().unwrap();
-    let (&id, texture) = catalogue.resources.iter().find(|(_, resource)| resource.label() == "texture" && resource.name.contains("1.glb")).unwrap();
+    let (&id, texture) = catalogue
+        .resources
+        .iter()
+        .find(|(_, resource)| resource.label() == "texture" && resource.name.contains("1.glb"))
+        .unwrap();
     let slow_texture = texture.file(id).unwrap().1.display().to_string();
 
-    let (mut app, held, folder) = (App::new(), Arc::new(Mutex::new("nothing".to_owned())), desk.path("w/baked"));
+    let (mut app, held, folder) =
+        (App::new(), Arc::new(Mutex::new("nothing".to_owned())), desk.path("w/baked"));
     let hold = |ending: &str| *held.lock().unwrap() = ending.to_owned();
     let shared = Arc::clone(&held);
-    app.register_asset_source("slow", AssetSourceBuilder::new(move || Box::new(SlowDisk { files: FileAssetReader::new(&folder), held: Arc::clone(&shared) })));
+    app.register_asset_source(
+        "slow",
+        AssetSourceBuilder::new(move || {
+            Box::new(SlowDisk { files: FileAssetReader::new(&folder), held: Arc::clone(&shared) })
+        }),
+    );
     let mut stage = stage_on(app, (&desk, "w", "slow://world.wold"), [400, 200], DebugView::Lit);
     add_sun(&mut stage);
     stage.app.world_mut().resource_mut::<Budgets>().keep_unused = std::time::Duration::ZERO;
-    let (there, away) = (pose([100.0, 4.0, 112.0], [100.0, 2.5, 100.0]), pose([3900.0, 4.0, 3900.0], [0.0; 3]));
+    let (there, away) =
+        (pose([100.0, 4.0, 112.0], [100.0, 2.5, 100.0]), pose([3900.0, 4.0, 3900.0], [0.0; 3]));
     let loaded = settled_picture(&mut stage, there);
     with_objects(stage.app.world_mut(), |objects| objects.order("farm", Order::Destroy)).unwrap();
     let empty = settled_picture(&mut stage, there);
@@ -85,7 +102,9 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
     let picture_with = |stage: &mut Stage, spawned: usize, loading: usize| {
         let mut calm = 0;
         let is_stalled = |stage: &mut Stage| {
-            let is_still = (stage.objects().spawned, stage.objects().loading) == (spawned, loading) && stage.status().is_settled && stage.is_compiled();
+            let is_still = (stage.objects().spawned, stage.objects().loading) == (spawned, loading)
+                && stage.status().is_settled
+                && stage.is_compiled();
             calm = if is_still { calm + 1 } else { 0 };
             calm == 5
         };
@@ -95,13 +114,19 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
     let finish = |stage: &mut Stage| {
         hold("nothing");
         assert!(difference(&settled_picture(stage, there), &loaded) < 0.01);
-        assert!(stage.objects().arrival.is_none() && !stage.app.world().resource::<Time<Virtual>>().is_paused());
+        assert!(
+            stage.objects().arrival.is_none()
+                && !stage.app.world().resource::<Time<Virtual>>().is_paused()
+        );
     };
 
     teleport(&mut stage, TeleportPolicy::Replacements, ".wgeo");
     let sketched = picture_with(&mut stage, 0, 6);
     let off = differences(&sketched, &loaded);
-    assert!(count::<With<StandIn>>(&mut stage) == 1 && off[0] > 0.5 && off[0] < 0.8 * whole[0], "{off:?} {whole:?}");
+    assert!(
+        count::<With<StandIn>>(&mut stage) == 1 && off[0] > 0.5 && off[0] < 0.8 * whole[0],
+        "{off:?} {whole:?}"
+    );
     hold(&slow_texture);
     let blurred = picture_with(&mut stage, 2, 3);
     let off = differences(&blurred, &loaded);
@@ -115,7 +140,10 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
 
     teleport(&mut stage, TeleportPolicy::Pause, &slow_texture);
     let paused = picture_with(&mut stage, 0, 3);
-    assert!(difference(&paused, &empty) < 0.01 && stage.app.world().resource::<Time<Virtual>>().is_paused());
+    assert!(
+        difference(&paused, &empty) < 0.01
+            && stage.app.world().resource::<Time<Virtual>>().is_paused()
+    );
     assert!((0.4..0.8).contains(&stage.objects().arrival.unwrap()), "{:?}", stage.objects());
     finish(&mut stage);
     keep("teleports", &[&sketched, &blurred, &partial, &paused]);

@@ -1,5 +1,6 @@
 //! Bakes all that objects are copies of, and blames each fault on the first thing that names it.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -151,7 +152,7 @@ impl Library {
         let extension = name.split_once('.').map_or("bin", |(_, extension)| extension).to_owned();
         let mut file = Stored { id: inputs.fingerprints.of(path)?, bytes: bytes as u32 };
         // A copy under another extension is the same resource, and is not stored again.
-        if !self.catalogue.resources.contains_key(&file.id) {
+        if let Entry::Vacant(vacant) = self.catalogue.resources.entry(file.id) {
             if let Some(store) = inputs.store.filter(|store| !store.has_as(&extension, file)) {
                 let content = fs::read(&source).in_file(&source)?;
                 let id = ContentId::of(&content);
@@ -163,7 +164,7 @@ impl Library {
                 bytes,
                 needs: Vec::new(),
             };
-            self.catalogue.resources.insert(file.id, resource);
+            vacant.insert(resource);
         }
         self.catalogue.assets.insert(path.to_owned(), file.id);
         self.index.assets.insert(path.to_owned(), file);

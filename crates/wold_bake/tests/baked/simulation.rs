@@ -7,7 +7,9 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use glam::DVec3;
-use wold_baked::objects::{Blueprint, Catalogue, Host, Key, Look, ObjectStream, ResourceKind, Spawn, StandInFile};
+use wold_baked::objects::{
+    Blueprint, Catalogue, Host, Key, Look, ObjectStream, ResourceKind, Spawn, StandInFile,
+};
 use wold_baked::{BakedWorld, Limits, ObjectId, Placement, Pool};
 use wold_core::{Error, noise};
 use wold_source::NewWorld;
@@ -18,12 +20,22 @@ pub const OBJECTS_PER_FRAME: usize = 10;
 
 /// Five towns of 30 huts in a row, 500 m apart, each with two models of its own and one that all share.
 pub fn bake_towns(folder: &Path, more_layer: &str) -> BakedWorld {
-    let mut layer = String::from("[[prefab]]\nname = 'pair'\nmodel = 'assets/0.glb'\npart = [{ model = 'assets/1.glb', at = [6, 0, 0] }]\n");
+    let mut layer = String::from(
+        "[[prefab]]\nname = 'pair'\nmodel = 'assets/0.glb'\npart = [{ model = 'assets/1.glb', at = [6, 0, 0] }]\n",
+    );
     for town in 0..5 {
         let x = 500 * town + 200;
-        writeln!(layer, "[[zone]]\nname = 'town{town}'\nbox = [{x}, 0, {}, 60]\nload_distance = 200", x + 60).unwrap();
+        writeln!(
+            layer,
+            "[[zone]]\nname = 'town{town}'\nbox = [{x}, 0, {}, 60]\nload_distance = 200",
+            x + 60
+        )
+        .unwrap();
         for hut in 0..30 {
-            let (model, scale) = ([0, 2 * town + 1, 2 * town + 2][hut % 3], 1.0 + noise::unit(1, town as i32, hut as i32));
+            let (model, scale) = (
+                [0, 2 * town + 1, 2 * town + 2][hut % 3],
+                1.0 + noise::unit(1, town as i32, hut as i32),
+            );
             let at = [x + hut % 6 * 10, hut / 6 * 10];
             writeln!(layer, "[[object]]\nid = '{town}-{hut}'\nmodel = 'assets/{model}.glb'\nat = {at:?}\nscale = {scale}").unwrap();
         }
@@ -31,11 +43,21 @@ pub fn bake_towns(folder: &Path, more_layer: &str) -> BakedWorld {
     }
     let mut new = NewWorld::default();
     (new.size, new.spacing, new.flat) = (2600.0, 50.0, Some(0.0));
-    new.files = (0..11).map(|model| (format!("assets/{model}.glb"), wold_sample::hut(model))).collect();
-    new.files.extend([("layers/towns.toml".into(), (layer + more_layer).into_bytes()), ("assets/bell.ogg".into(), vec![7; 5000])]);
+    new.files =
+        (0..11).map(|model| (format!("assets/{model}.glb"), wold_sample::hut(model))).collect();
+    new.files.extend([
+        ("layers/towns.toml".into(), (layer + more_layer).into_bytes()),
+        ("assets/bell.ogg".into(), vec![7; 5000]),
+    ]);
     let mut options = wold_bake::BakeOptions::default();
     options.heights_only = true;
-    wold_bake::bake(&wold_source::create(folder, &new).unwrap(), &folder.join("baked"), options, &|_, _, _| ()).unwrap();
+    wold_bake::bake(
+        &wold_source::create(folder, &new).unwrap(),
+        &folder.join("baked"),
+        options,
+        &|_, _, _| (),
+    )
+    .unwrap();
     BakedWorld::open(folder.join("baked")).unwrap()
 }
 
@@ -72,35 +94,50 @@ impl Engine {
     /// Worked out here from the catalogue, and not taken from the stream.
     fn needs(&self, key: Key) -> Vec<Key> {
         let (Key::Full(id) | Key::Draft(id)) = key else { return Vec::new() };
-        let needs = self.catalogue.resources[&id].needs.iter().filter_map(|&need| match (key, &self.catalogue.resources[&need].kind) {
-            (Key::Draft(_), ResourceKind::Texture { .. }) => None,
-            (Key::Draft(_), ResourceKind::Material) => Some(Key::Draft(need)),
-            _ => Some(Key::Full(need)),
+        let needs = self.catalogue.resources[&id].needs.iter().filter_map(|&need| {
+            match (key, &self.catalogue.resources[&need].kind) {
+                (Key::Draft(_), ResourceKind::Texture { .. }) => None,
+                (Key::Draft(_), ResourceKind::Material) => Some(Key::Draft(need)),
+                _ => Some(Key::Full(need)),
+            }
         });
         needs.collect()
     }
 
     fn least_bytes(&self, pool: Pool) -> u64 {
-        let costs = self.loading.iter().chain(&self.loaded).chain(&self.resident).map(|&key| match key {
-            Key::Full(id) | Key::Draft(id) => (self.catalogue.resources[&id].pool(), self.catalogue.resources[&id].bytes),
-            Key::Zone(zone) => (Pool::MESHES, self.catalogue.zones[zone].file.1),
-            Key::StandIn(zone, _) => (Pool::MESHES, self.catalogue.zones[zone].stand_in.unwrap().1),
-            Key::Game(_) => unreachable!(),
-        });
+        let costs =
+            self.loading.iter().chain(&self.loaded).chain(&self.resident).map(|&key| match key {
+                Key::Full(id) | Key::Draft(id) => {
+                    (self.catalogue.resources[&id].pool(), self.catalogue.resources[&id].bytes)
+                }
+                Key::Zone(zone) => (Pool::MESHES, self.catalogue.zones[zone].file.1),
+                Key::StandIn(zone, _) => {
+                    (Pool::MESHES, self.catalogue.zones[zone].stand_in.unwrap().1)
+                }
+                Key::Game(_) => unreachable!(),
+            });
         costs.filter(|cost| cost.0 == pool).map(|cost| cost.1).sum()
     }
 
     fn wear(&mut self, blueprint: &Blueprint, look: Look) -> Vec<Key> {
         self.actions_left -= 1;
         let worn: Vec<Key> = blueprint.meshes().filter_map(|mesh| look.key(mesh)).collect();
-        assert!(worn.iter().all(|key| self.resident.contains(key)), "{} came before its resources", blueprint.name);
+        assert!(
+            worn.iter().all(|key| self.resident.contains(key)),
+            "{} came before its resources",
+            blueprint.name
+        );
         worn
     }
 }
 
 impl Backend<Key> for Engine {
     fn start(&mut self, key: Key) {
-        assert!(!self.loading.contains(&key) && !self.loaded.contains(&key) && !self.resident.contains(&key));
+        assert!(
+            !self.loading.contains(&key)
+                && !self.loaded.contains(&key)
+                && !self.resident.contains(&key)
+        );
         self.loading.push(key);
         self.starts += 1;
     }
@@ -111,7 +148,10 @@ impl Backend<Key> for Engine {
     }
 
     fn create(&mut self, key: Key, _: u64) -> bool {
-        assert!(self.needs(key).iter().all(|need| self.resident.contains(need)), "{key:?} came before what it needs");
+        assert!(
+            self.needs(key).iter().all(|need| self.resident.contains(need)),
+            "{key:?} came before what it needs"
+        );
         let Some(left) = self.creations_left.checked_sub(1) else { return false };
         self.creations_left = left;
         assert!(self.loaded.remove(&key));
@@ -119,8 +159,15 @@ impl Backend<Key> for Engine {
     }
 
     fn unload(&mut self, key: Key) {
-        assert!(self.objects.values().all(|object| !object.worn.contains(&key)) && !self.stand_ins.contains(&key), "{key:?} was in use");
-        assert!(self.resident.iter().all(|&other| !self.needs(other).contains(&key)), "{key:?} was needed");
+        assert!(
+            self.objects.values().all(|object| !object.worn.contains(&key))
+                && !self.stand_ins.contains(&key),
+            "{key:?} was in use"
+        );
+        assert!(
+            self.resident.iter().all(|&other| !self.needs(other).contains(&key)),
+            "{key:?} was needed"
+        );
         assert!(self.resident.remove(&key) || self.loaded.remove(&key));
     }
 }
@@ -147,7 +194,10 @@ impl Host for Engine {
     }
 
     fn show_stand_in(&mut self, key: Key, is_shown: bool) {
-        assert!(self.resident.contains(&key) && if is_shown { self.stand_ins.insert(key) } else { self.stand_ins.remove(&key) });
+        assert!(
+            self.resident.contains(&key)
+                && if is_shown { self.stand_ins.insert(key) } else { self.stand_ins.remove(&key) }
+        );
     }
 
     fn zone_loaded(&mut self, name: &str) {
@@ -178,7 +228,12 @@ impl<'a> Simulation<'a> {
         for (pool, limit) in POOLS.into_iter().zip(kibibytes) {
             stream.streamer.set_limits(pool, Limits { soft: 768 * limit, hard: 1024 * limit });
         }
-        Self { world, stream, engine: Engine { catalogue, ..Engine::default() }, now: Duration::ZERO }
+        Self {
+            world,
+            stream,
+            engine: Engine { catalogue, ..Engine::default() },
+            now: Duration::ZERO,
+        }
     }
 
     /// Viewers stand at `xs`. `outcome` says of each load whether it succeeds, fails, or takes longer.
@@ -192,10 +247,17 @@ impl<'a> Simulation<'a> {
                 (None, _) => return true,
                 _ if is_cancelled => stream.streamer.cancelled(key),
                 (Some(false), _) => _ = stream.streamer.failed(key, *now),
-                (_, Key::Zone(zone)) => stream.zone_loaded(zone, world.read(zones[zone].file.0).unwrap()),
+                (_, Key::Zone(zone)) => {
+                    stream.zone_loaded(zone, world.read(zones[zone].file.0).unwrap())
+                }
                 (_, Key::StandIn(zone, _)) => {
                     let file: StandInFile = world.read(zones[zone].stand_in.unwrap().0).unwrap();
-                    stream.stand_in_loaded(key, BTreeSet::from_iter(file.copies.iter().map(|copy| copy.0)).into_iter().collect());
+                    stream.stand_in_loaded(
+                        key,
+                        BTreeSet::from_iter(file.copies.iter().map(|copy| copy.0))
+                            .into_iter()
+                            .collect(),
+                    );
                 }
                 _ => stream.streamer.loaded(key),
             }
@@ -203,10 +265,17 @@ impl<'a> Simulation<'a> {
             false
         });
         (engine.actions_left, engine.creations_left) = (OBJECTS_PER_FRAME, 6);
-        stream.update(*now, &xs.iter().map(|&x| DVec3::new(x, 2.0, 20.0)).collect::<Vec<_>>(), engine);
+        stream.update(
+            *now,
+            &xs.iter().map(|&x| DVec3::new(x, 2.0, 20.0)).collect::<Vec<_>>(),
+            engine,
+        );
         for pool in POOLS {
             let held = stream.streamer.held_bytes(pool);
-            assert!(engine.least_bytes(pool) <= held && held <= stream.streamer.limits(pool).hard, "{pool:?} holds {held}");
+            assert!(
+                engine.least_bytes(pool) <= held && held <= stream.streamer.limits(pool).hard,
+                "{pool:?} holds {held}"
+            );
         }
     }
 

@@ -28,25 +28,44 @@ fn one_town() -> [u64; 3] {
 fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_nothing() {
     let town = one_town();
     for seed in 0..18 {
-        let (mut lot, mut fate, tenths) = (lots(seed), lots(100 + seed), [3, 7, 13, 16, 25, 100][seed as usize % 6]);
+        let (mut lot, mut fate, tenths) =
+            (lots(seed), lots(100 + seed), [3, 7, 13, 16, 25, 100][seed as usize % 6]);
         let mut game = Simulation::new(&TOWNS, town.map(|kibibytes| kibibytes * tenths / 10));
-        game.stream.policy = [TeleportPolicy::Replacements, TeleportPolicy::AsReady, TeleportPolicy::Pause][seed as usize / 6];
+        game.stream.policy =
+            [TeleportPolicy::Replacements, TeleportPolicy::AsReady, TeleportPolicy::Pause]
+                [seed as usize / 6];
         let mut viewers = vec![0.0; 1 + seed as usize % 2];
         for _ in 0..500 {
             for x in &mut viewers {
                 *x = if lot(0.0, 1.0) < 0.02 { lot(-200.0, 2800.0) } else { *x + lot(-15.0, 25.0) };
             }
-            let (id, placement, zone) = (ObjectId::new(&format!("{:.0}-{:.0}", lot(0.0, 6.0), lot(0.0, 5.0))), at(lot(0.0, 2400.0)), lot(0.0, 4.0) as usize);
+            let (id, placement, zone) = (
+                ObjectId::new(&format!("{:.0}-{:.0}", lot(0.0, 6.0), lot(0.0, 5.0))),
+                at(lot(0.0, 2400.0)),
+                lot(0.0, 4.0) as usize,
+            );
             match lot(0.0, 150.0) as u32 {
                 0..3 => game.stream.apply(&Change::Place { id, prefab: "pair".into(), placement }),
-                3..12 => game.stream.moving(id, placement).iter().for_each(|change| game.stream.apply(change)),
+                3..12 => game
+                    .stream
+                    .moving(id, placement)
+                    .iter()
+                    .for_each(|change| game.stream.apply(change)),
                 12 => game.stream.apply(&Change::Destroy { id }),
                 13 => game.stream.replace_save(&game.stream.save().clone()),
-                14 => game.stream.order(zone, Some([Order::Precache, Order::Spawn, Order::Pin, Order::Destroy][lot(0.0, 4.0) as usize])),
+                14 => game.stream.order(
+                    zone,
+                    Some(
+                        [Order::Precache, Order::Spawn, Order::Pin, Order::Destroy]
+                            [lot(0.0, 4.0) as usize],
+                    ),
+                ),
                 15..19 => game.stream.order(zone, None),
                 _ => {}
             }
-            game.frame(&viewers, |_| Some(fate(0.0, 1.0)).filter(|&fate| fate < 0.35).map(|fate| fate > 0.03));
+            game.frame(&viewers, |_| {
+                Some(fate(0.0, 1.0)).filter(|&fate| fate < 0.35).map(|fate| fate > 0.03)
+            });
         }
         assert!(game.engine.spawns.len() > 100, "seed {seed} hardly spawned");
 
@@ -56,14 +75,29 @@ fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_noth
             game.now += Duration::from_secs(100);
             game.settle(&[1230.0]);
         }
-        assert_eq!((game.engine.objects.len(), game.count(Look::Full) == 30), (30, tenths > 10), "seed {seed}");
+        assert_eq!(
+            (game.engine.objects.len(), game.count(Look::Full) == 30),
+            (30, tenths > 10),
+            "seed {seed}"
+        );
 
         for _ in 0..10 {
             game.settle(&NOWHERE);
             game.now += Duration::from_secs(100);
         }
-        assert!(game.engine.objects.is_empty() && game.engine.resident.is_empty() && game.engine.stand_ins.is_empty(), "seed {seed}");
-        assert_eq!((game.stream.streamer.usage().count(), POOLS.map(|pool| game.stream.streamer.held_bytes(pool))), (0, [0; 3]));
+        assert!(
+            game.engine.objects.is_empty()
+                && game.engine.resident.is_empty()
+                && game.engine.stand_ins.is_empty(),
+            "seed {seed}"
+        );
+        assert_eq!(
+            (
+                game.stream.streamer.usage().count(),
+                POOLS.map(|pool| game.stream.streamer.held_bytes(pool))
+            ),
+            (0, [0; 3])
+        );
     }
 }
 
@@ -71,7 +105,10 @@ fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_noth
 fn an_approach_shows_the_stand_in_then_precaches_then_spawns_the_largest_first() {
     let mut game = Simulation::new(&TOWNS, PLENTY);
     game.settle(&[-400.0]);
-    assert!(game.stream.zone_state(0) == ZoneState::Distant && game.engine.stand_ins.contains(&Key::StandIn(0, 0)));
+    assert!(
+        game.stream.zone_state(0) == ZoneState::Distant
+            && game.engine.stand_ins.contains(&Key::StandIn(0, 0))
+    );
     game.settle(&[-90.0]);
     assert_eq!((game.stream.zone_state(0), game.engine.objects.len()), (ZoneState::Precached, 0));
 
@@ -81,7 +118,9 @@ fn an_approach_shows_the_stand_in_then_precaches_then_spawns_the_largest_first()
         game.frame(&[10.0], |_| Some(true));
         assert_eq!(game.count(Look::Full), frame * OBJECTS_PER_FRAME);
     }
-    assert!(!game.engine.stand_ins.contains(&Key::StandIn(0, 0)) && game.engine.starts <= starts + 1);
+    assert!(
+        !game.engine.stand_ins.contains(&Key::StandIn(0, 0)) && game.engine.starts <= starts + 1
+    );
     let scale = |index: usize| game.engine.objects[&game.engine.spawns[index]].placement.scale.x;
     assert!(scale(0) > 1.7 && scale(29) < 1.3);
 
@@ -125,21 +164,37 @@ fn orders_overrule_viewers_and_only_some_lapse() {
 fn what_cannot_be_had_gets_a_replacement_or_a_placeholder_until_it_can() {
     let catalogue = TOWNS.catalogue().unwrap();
     let key = |kind: &str, model: &str| {
-        let found = catalogue.resources.iter().find(|(_, resource)| resource.label() == kind && resource.name.starts_with(model));
+        let found = catalogue
+            .resources
+            .iter()
+            .find(|(_, resource)| resource.label() == kind && resource.name.starts_with(model));
         Key::Full(*found.unwrap().0)
     };
-    let (mut game, broken) = (Simulation::new(&TOWNS, PLENTY), [key("texture", "assets/1.glb"), key("geometry", "assets/2.glb")]);
+    let (mut game, broken) = (
+        Simulation::new(&TOWNS, PLENTY),
+        [key("texture", "assets/1.glb"), key("geometry", "assets/2.glb")],
+    );
     game.settle_with(&[230.0], |key| Some(!broken.contains(&key)));
     assert_eq!([Look::Full, Look::Draft, Look::Placeholder].map(|look| game.count(look)), [10; 3]);
     let faults = game.engine.faults.join("\n");
-    assert!(game.engine.faults.len() == 2 && faults.contains("assets/2.glb: object `") && faults.contains("cannot be read"), "{faults}");
+    assert!(
+        game.engine.faults.len() == 2
+            && faults.contains("assets/2.glb: object `")
+            && faults.contains("cannot be read"),
+        "{faults}"
+    );
     (0..60).for_each(|_| game.frame(&[230.0], |_| Some(true)));
     assert_eq!((game.count(Look::Full), game.engine.spawns.len()), (30, 30));
 
     let mut cramped = Simulation::new(&TOWNS, [one_town()[0] * 3 / 4, 100_000, 100_000]);
     cramped.settle(&[230.0]);
-    assert!(cramped.count(Look::Full) >= 10 && cramped.count(Look::Full) + cramped.count(Look::Placeholder) == 30);
-    assert!(cramped.engine.faults.iter().any(|fault| fault.contains("hard limit of the meshes pool")));
+    assert!(
+        cramped.count(Look::Full) >= 10
+            && cramped.count(Look::Full) + cramped.count(Look::Placeholder) == 30
+    );
+    assert!(
+        cramped.engine.faults.iter().any(|fault| fault.contains("hard limit of the meshes pool"))
+    );
     assert!(cramped.stream.streamer.held_bytes(Pool::TEXTURES) > 0);
 }
 
@@ -153,11 +208,23 @@ fn changes_stream_by_place_renew_the_stand_in_and_outlast_a_patch() {
     game.stream.apply(&Change::Place { id: built, prefab: "pair".into(), placement: at(210.0) });
     game.stream.apply(&Change::Place { id: odd, prefab: "tower".into(), placement: at(2210.0) });
     let check = |game: &mut Simulation, more: usize| {
-        for (x, present, count) in [(230.0, [false, false, true, false], 29 + more), (2230.0, [true, false, false, true], 32)] {
+        for (x, present, count) in [
+            (230.0, [false, false, true, false], 29 + more),
+            (2230.0, [true, false, false, true], 32),
+        ] {
             game.settle(&[x]);
-            assert_eq!(([moved, razed, built, odd].map(|id| game.engine.objects.contains_key(&id)), game.engine.objects.len()), (present, count));
+            assert_eq!(
+                (
+                    [moved, razed, built, odd].map(|id| game.engine.objects.contains_key(&id)),
+                    game.engine.objects.len()
+                ),
+                (present, count)
+            );
         }
-        assert_eq!((game.engine.objects[&moved].placement.position.x, game.engine.objects[&moved].look), (2230.0, Look::Full));
+        assert_eq!(
+            (game.engine.objects[&moved].placement.position.x, game.engine.objects[&moved].look),
+            (2230.0, Look::Full)
+        );
         assert_eq!(game.stream.gone().len(), 2);
     };
     check(&mut game, 0);
