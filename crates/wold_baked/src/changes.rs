@@ -286,9 +286,6 @@ mod tests {
         Save::default().write(&file).unwrap();
         save.write(&file).unwrap();
         assert_eq!(Save::read(&file).unwrap(), save);
-        if let Some(pin) = std::env::var_os("PINSAVE") {
-            fs::write(pin, &bytes).unwrap();
-        }
         for length in 0..bytes.len() {
             fs::write(&file, &bytes[..length]).unwrap();
             assert_eq!(Save::read(&file).unwrap_err().file, file);

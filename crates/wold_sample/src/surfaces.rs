@@ -127,7 +127,10 @@ impl Surface {
                 );
                 let shade =
                     (0.55 + 0.45 * face * lap) * (0.82 + 0.28 * luck + 0.14 * stain + 0.05 * fine);
-                (Vec3::new(0.68, 0.665 + 0.06 * stain, 0.65) * shade, 0.025 * within.y + 0.006 * face)
+                (
+                    Vec3::new(0.68, 0.665 + 0.06 * stain, 0.65) * shade,
+                    0.025 * within.y + 0.006 * face,
+                )
             }
             Self::Thatch => {
                 let (straws, within) = (

@@ -80,8 +80,9 @@ pub(crate) fn manifest(
     // Blotches smaller than a few cells would only flicker.
     let blotch = |metres: f64, cells: f64| metres.max(grid.spacing * cells).round().to_string();
     // Broad cells come from radar, whose noise would show as spots under sharp thresholds.
-let by_cell = |fine: &str, broad: &str| if grid.spacing < 10.0 { fine } else { broad }.to_owned();
-let values = [
+    let by_cell =
+        |fine: &str, broad: &str| if grid.spacing < 10.0 { fine } else { broad }.to_owned();
+    let values = [
         ("format", FORMAT.to_string()),
         ("seed", seed.to_string()),
         ("spacing", format!("{:?}", grid.spacing)),
@@ -99,11 +100,14 @@ let values = [
         ("gully_snow_line", (climate.snow_line - 1.2 * climate.fade).round().to_string()),
         ("scree_line", (climate.snow_line - 1.9 * climate.fade).round().to_string()),
         ("edge", (0.4 * climate.fade).round().to_string()),
-        ("heath_slope", by_cell("from = 12, fade = 5, jitter = -12", "from = 7, fade = 18, jitter = -9")),
-("heath_bulge", by_cell("to = 4, fade = 6", "to = 16, fade = 20")),
-("meadow_bulge", by_cell("from = 4, fade = 8", "from = 12, fade = 20")),
-("snow_bulge", by_cell("to = -0.6, fade = 0.6", "to = -3, fade = 7")),
-("fade", climate.fade.round().to_string()),
+        (
+            "heath_slope",
+            by_cell("from = 12, fade = 5, jitter = -12", "from = 7, fade = 18, jitter = -9"),
+        ),
+        ("heath_bulge", by_cell("to = 4, fade = 6", "to = 16, fade = 20")),
+        ("meadow_bulge", by_cell("from = 4, fade = 8", "from = 12, fade = 20")),
+        ("snow_bulge", by_cell("to = -0.6, fade = 0.6", "to = -3, fade = 7")),
+        ("fade", climate.fade.round().to_string()),
         ("small", blotch(28.0, 6.0)),
         ("large", blotch(300.0, 110.0)),
     ];

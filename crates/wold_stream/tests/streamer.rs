@@ -69,7 +69,9 @@ struct Rig {
 impl Rig {
     fn new(soft: u64, hard: u64) -> Self {
         let mut streamer = Streamer::default();
-        for pool in [Pool::MESHES, Pool::TEXTURES] { streamer.set_limits(pool, Limits { soft, hard }); }
+        for pool in [Pool::MESHES, Pool::TEXTURES] {
+            streamer.set_limits(pool, Limits { soft, hard });
+        }
         Self { streamer, disk: Disk::default(), now: Duration::ZERO }
     }
 

@@ -57,7 +57,8 @@ fn row<K>(
         (State::Waiting, _) => "queued",
         _ => "loading",
     };
-    let unused_seconds = now.saturating_sub(usage.last_used).as_secs();
+    let is_used = usage.outlook == Outlook::Ready;
+    let unused_seconds = if is_used { 0 } else { now.saturating_sub(usage.last_used).as_secs() };
     Row {
         name,
         kind,

@@ -113,13 +113,14 @@ fn with_no_adapter_or_display_each_command_works_or_says_what_to_install() {
 #[cfg(target_os = "linux")]
 fn the_viewer_flies_in_a_real_window() {
     let desk = island();
-    // Holds each key until the viewer shows that it has heard: frames can take seconds here.
+    // Presses keys until the viewer shows that it has heard: frames can take seconds here. R opens the panel.
     let script = r#"
         timeout 240 "$0" view w --size 160x120 --from 500,400,900 --to 500,400,0 > cameras.txt & viewer=$!
         xdotool search --sync --name Wold windowfocus --sync
-        xdotool keydown w
-        while kill -0 $viewer && ! grep '^from' cameras.txt | grep -qv '900.00'; do xdotool key p; sleep 0.3; done
-        xdotool keyup w key Escape
+        while kill -0 $viewer && ! grep '^from' cameras.txt | grep -qv '900.00'; do
+            xdotool keydown w sleep 0.3 keyup w key r key p
+        done
+        xdotool key Escape
         wait $viewer"#;
     let mut xvfb = Command::new("xvfb-run");
     xvfb.args(["-a", "timeout", "250", "sh", "-c", script, env!("CARGO_BIN_EXE_wold")])

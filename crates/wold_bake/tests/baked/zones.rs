@@ -21,7 +21,10 @@ fn one_town() -> [u64; 3] {
     let mut town = Simulation::new(&TOWNS, PLENTY);
     town.stream.order(0, Some(Order::Pin));
     town.settle(&[]);
-    POOLS.map(|pool| town.stream.streamer.held_bytes(pool).div_ceil(1024))
+    let stand_in = |pool| {
+        u64::from(pool == Pool::MESHES) * town.stream.catalogue().zones[0].stand_in.unwrap().1
+    };
+    POOLS.map(|pool| (town.stream.streamer.held_bytes(pool) - stand_in(pool)).div_ceil(1024))
 }
 
 #[test]

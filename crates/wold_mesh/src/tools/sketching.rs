@@ -41,8 +41,11 @@ pub fn sketches(scene: &Scene, texel: impl Fn(usize, Vec2) -> Vec4) -> (f32, Vec
     if samples.is_empty() || !radius.is_normal() {
         return (if radius.is_finite() { radius } else { 0.0 }, levels);
     }
+    // Even an unused twin of a vertex would count as a seam.
+    let (order, joined) =
+        by_first_use(meshopt::generate_position_remap(&adapter(&positions)), positions.len());
+    let positions: Vec<[f32; 3]> = order.iter().map(|&index| positions[index as usize]).collect();
     let vertices = adapter(&positions);
-    let joined = meshopt::generate_position_remap(&vertices);
     for halvings in 2..9 {
         let (error, options) = (
             radius / (1 << halvings) as f32,

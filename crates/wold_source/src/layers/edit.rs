@@ -120,29 +120,8 @@ pub fn remove(folder: &Path, id: &str) -> Result<()> {
         Error::new(folder, format!("there is no object `{id}`"), "its id is in its file in layers/")
     };
     let (file, index) = layers.find(ObjectId::new(id)).ok_or_else(missing)?;
-    let text = TomlText::read(&folder.join(file.path()))?.edited(
-        |document| match &mut document["object"] {
-            Item::ArrayOfTables(objects) => {
-                // What stands above an object may be about the whole file or group, so it stays.
-                let above = objects
-                    .get(index)
-                    .and_then(|object| object.decor().prefix()?.as_str())
-                    .unwrap_or_default()
-                    .to_owned();
-                objects.remove(index);
-                if above.contains('#') {
-                    match objects.get_mut(index).map(Table::decor_mut) {
-                        Some(next) => next.set_prefix(
-                            above + next.prefix().and_then(|own| own.as_str()).unwrap_or_default(),
-                        ),
-                        None => document
-                            .set_trailing(above + document.trailing().as_str().unwrap_or_default()),
-                    }
-                }
-            }
-            inline => drop(inline.as_array_mut().map(|objects| objects.remove(index))),
-        },
-    )?;
+    let text =
+        TomlText::read(&folder.join(file.path()))?.edited(|document| take_out(document, index))?;
     save.write(Path::new(file.path()), text.as_bytes())?;
     save.commit()
 }
@@ -167,5 +146,30 @@ fn append(document: &mut DocumentMut, key: &str, mut table: Table) {
         document.entry(key).or_insert(ArrayOfTables::new().into()).as_array_of_tables_mut()
     {
         tables.push(table);
+    }
+}
+
+/// Removes an object. Comments above it may be about the whole file or group, so they stay.
+fn take_out(document: &mut DocumentMut, index: usize) {
+    let Some(objects) = document["object"].as_array_of_tables_mut() else {
+        return drop(document["object"].as_array_mut().map(|inline| inline.remove(index)));
+    };
+    let text = |table: &Table| {
+        table.decor().prefix().and_then(|above| above.as_str()).unwrap_or_default().to_owned()
+    };
+    let Some((above, position)) =
+        objects.get(index).map(|object| (text(object), object.position()))
+    else {
+        return;
+    };
+    objects.remove(index);
+    if above.contains('#') {
+        let lists = document.iter_mut().filter_map(|(_, item)| item.as_array_of_tables_mut());
+        let later =
+            lists.flat_map(ArrayOfTables::iter_mut).filter(|table| table.position() > position);
+        match later.min_by_key(|table| table.position()).map(|next| (text(next), next)) {
+            Some((own, next)) => next.decor_mut().set_prefix(above + &own),
+            None => document.set_trailing(above + document.trailing().as_str().unwrap_or_default()),
+        }
     }
 }
