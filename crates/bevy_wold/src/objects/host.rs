@@ -82,8 +82,11 @@ impl Frame<'_, '_, '_> {
     ) {
         self.scene.touched.0.insert(entity);
         if !baked.is_empty() || saved.is_some_and(|saved| !saved.is_empty()) {
-            let names =
-                AssetNames { files: self.files.clone(), catalogue: Arc::clone(&self.catalogue) };
+            let names = AssetNames {
+                files: self.files.clone(),
+                catalogue: Arc::clone(&self.catalogue),
+                loads: self.engine.collections.is_some(),
+            };
             let command = SetComponents {
                 entity,
                 id,

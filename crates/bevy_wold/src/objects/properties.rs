@@ -1,9 +1,12 @@
 //! Components from JSON and back, by reflection. A handle is written as its asset's name.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use bevy::asset::uuid::Uuid;
 use bevy::asset::{AssetPath, ReflectHandle};
+use bevy::platform::hash::FixedHasher;
 use bevy::prelude::*;
 use bevy::reflect::serde::{
     ReflectDeserializerProcessor, ReflectSerializerProcessor, TypedReflectDeserializer,
@@ -24,13 +27,17 @@ use crate::files::Files;
 pub(super) struct AssetNames {
     pub(super) files: Files,
     pub(super) catalogue: Arc<Catalogue>,
+    /// A server loads no assets, and may not even know their types.
+    pub(super) loads: bool,
 }
 
 impl AssetNames {
     pub(super) fn of(runtime: &Runtime) -> Option<Self> {
+        let world = runtime.world.as_ref()?;
         Some(Self {
-            files: runtime.world.as_ref()?.files.clone(),
+            files: world.files.clone(),
             catalogue: Arc::clone(runtime.stream.catalogue()),
+            loads: world.draws,
         })
     }
 
@@ -50,12 +57,12 @@ impl ReflectDeserializerProcessor for AssetNames {
         let Some(handles) = registration.data::<ReflectHandle>() else {
             return Ok(Err(deserializer));
         };
-        let Some(name) = Option::<String>::deserialize(deserializer)? else {
-            let none = UntypedHandle::Uuid {
-                type_id: handles.asset_type_id(),
-                uuid: AssetId::<()>::DEFAULT_UUID,
-            };
-            return Ok(Ok(handles.typed(none)));
+        let name = Option::<String>::deserialize(deserializer)?;
+        let Some(name) = name.as_ref().filter(|_| self.loads).cloned() else {
+            let uuid = name.as_deref().map_or(AssetId::<()>::DEFAULT_UUID, token);
+            return Ok(Ok(
+                handles.typed(UntypedHandle::Uuid { type_id: handles.asset_type_id(), uuid })
+            ));
         };
         let path = self
             .baked(&name)
@@ -64,6 +71,11 @@ impl ReflectDeserializerProcessor for AssetNames {
         Ok(Ok(handles
             .typed(self.files.assets.load_builder().load_erased(handles.asset_type_id(), path))))
     }
+}
+
+/// What a handle holds where nothing loads, from which its asset's name can be found again.
+fn token(name: &str) -> Uuid {
+    Uuid::from_u64_pair(0, FixedHasher.hash_one(name))
 }
 
 struct HandleWriter<'a>(Option<&'a AssetNames>);
@@ -80,12 +92,13 @@ impl ReflectSerializerProcessor for HandleWriter<'_> {
             registry.get_type_data::<ReflectHandle>(value.type_id())?.downcast_handle_untyped(value)
         });
         let Some(handle) = handle else { return Ok(Err(serializer)) };
-        let name = handle.path().map(|path| {
-            let source = self.0.and_then(|names| {
-                names.catalogue.assets.keys().find(|name| names.baked(name).as_ref() == Some(path))
-            });
-            source.cloned().unwrap_or_else(|| path.to_string())
+        let source = self.0.and_then(|names| {
+            names.catalogue.assets.keys().find(|name| match &handle {
+                UntypedHandle::Uuid { uuid, .. } => *uuid == token(name),
+                UntypedHandle::Strong(_) => names.baked(name).as_ref() == handle.path(),
+            })
         });
+        let name = source.cloned().or_else(|| handle.path().map(AssetPath::to_string));
         name.serialize(serializer).map(Ok)
     }
 }

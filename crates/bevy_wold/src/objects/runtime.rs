@@ -41,7 +41,7 @@ pub(crate) struct OpenWorld {
     pub(super) files: Files,
     /// While this is there, the stream knows nothing of the world.
     pub(super) catalogue: Option<Job<ObjectStream>>,
-    draws: bool,
+    pub(super) draws: bool,
 }
 
 /// What the stream has had made.

@@ -30,7 +30,7 @@ impl Default for ObjectSettings {
             create_time: Duration::from_millis(2),
             upload_bytes: 4 << 20,
             entities_per_frame: 400,
-            error_pixels: 1.0,
+            error_pixels: 0.5,
         }
     }
 }

@@ -145,8 +145,8 @@ fn server(desk: &Desk, players: impl Iterator<Item = Vec3>) -> App {
         TransformPlugin,
         AssetPlugin { file_path, ..default() },
         WoldPlugins,
-    ))
-    .save_component::<Health>();
+    ));
+    app.save_component::<Health>().save_component::<Door>();
     let world = app.world_mut();
     world.spawn(WoldWorld(world.load_asset("world.wold")));
     players.for_each(|at| _ = world.spawn((Viewer::default(), Transform::from_translation(at))));
@@ -189,6 +189,8 @@ fn a_server_with_hundreds_of_players_tells_of_zones_and_its_changes_reach_a_clie
     settle(&mut client, |_| ());
     let own = entity(host.world_mut(), shed).unwrap();
     host.world_mut().entity_mut(own).insert((Health(1.0), Transform::from_xyz(120.0, 0.0, 90.0)));
+    let home = entity(host.world_mut(), ObjectId::new("home")).unwrap();
+    host.world_mut().get_mut::<Door>(home).unwrap().key = 1;
     let mut sent = Vec::new();
     settle(&mut host, |world| {
         sent.extend(
@@ -197,7 +199,12 @@ fn a_server_with_hundreds_of_players_tells_of_zones_and_its_changes_reach_a_clie
                 .map(|change| serde_json::to_string(&change.0).unwrap()),
         )
     });
-    assert!(sent.len() == 2 && sent.iter().all(|message| message.len() < 250), "{sent:?}");
+    assert!(
+        sent.len() == 3
+            && sent.concat().contains("assets/sign.png")
+            && sent.iter().all(|message| message.len() < 250),
+        "{sent:?}"
+    );
     with_objects(client.world_mut(), |objects| {
         sent.iter().for_each(|message| objects.apply(serde_json::from_str(message).unwrap()))
     });

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use bevy::asset::io::file::FileAssetReader;
 use bevy::asset::io::{AssetReader, AssetReaderError, AssetSourceBuilder, PathStream, Reader};
@@ -19,12 +20,18 @@ use crate::{
 /// A disk on which the files whose names end in something take as long as the test likes.
 struct SlowDisk {
     files: FileAssetReader,
-    held: Arc<Mutex<String>>,
+    held: Arc<Mutex<Vec<String>>>,
 }
 
 impl AssetReader for SlowDisk {
     async fn read<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
-        while path.to_string_lossy().ends_with(&*self.held.lock().unwrap()) {
+        while self
+            .held
+            .lock()
+            .unwrap()
+            .iter()
+            .any(|ending| path.to_string_lossy().ends_with(ending))
+        {
             bevy::tasks::futures_lite::future::yield_now().await;
         }
         self.files.read(path).await
@@ -69,8 +76,10 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
     let slow_texture = texture.file(id).unwrap().1.display().to_string();
 
     let (mut app, held, folder) =
-        (App::new(), Arc::new(Mutex::new("nothing".to_owned())), desk.path("w/baked"));
-    let hold = |ending: &str| *held.lock().unwrap() = ending.to_owned();
+        (App::new(), Arc::new(Mutex::new(Vec::new())), desk.path("w/baked"));
+    let hold = |endings: &[&str]| {
+        *held.lock().unwrap() = endings.iter().map(|&ending| ending.into()).collect()
+    };
     let shared = Arc::clone(&held);
     app.register_asset_source(
         "slow",
@@ -90,7 +99,7 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
     assert!(whole[0] > 3.0 && whole[1] > 3.0, "{whole:?}");
     with_objects(stage.app.world_mut(), |objects| objects.release("farm")).unwrap();
 
-    let teleport = |stage: &mut Stage, policy: TeleportPolicy, slow: &str| {
+    let teleport = |stage: &mut Stage, policy: TeleportPolicy, slow: &[&str]| {
         stage.look(away);
         stage.settle().unwrap();
         stage.run_until(|stage| stage.objects().resident_bytes == 0).unwrap();
@@ -100,19 +109,25 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
     };
     // Once all that can arrive has, `loading` is left with what is held and what needs it.
     let picture_with = |stage: &mut Stage, spawned: usize, loading: usize| {
-        let mut calm = 0;
+        let (mut calm, start) = (0, Instant::now());
         let is_stalled = |stage: &mut Stage| {
             let is_still = (stage.objects().spawned, stage.objects().loading) == (spawned, loading)
                 && stage.status().is_settled
                 && stage.is_compiled();
             calm = if is_still { calm + 1 } else { 0 };
+            assert!(
+                start.elapsed().as_secs() < 12,
+                "{spawned} {loading}: {:?} {:?}",
+                stage.objects(),
+                stage.status()
+            );
             calm == 5
         };
         stage.run_until(is_stalled).unwrap();
         stage.picture().unwrap()
     };
     let finish = |stage: &mut Stage| {
-        hold("nothing");
+        hold(&[]);
         assert!(difference(&settled_picture(stage, there), &loaded) < 0.01);
         assert!(
             stage.objects().arrival.is_none()
@@ -120,25 +135,25 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
         );
     };
 
-    teleport(&mut stage, TeleportPolicy::Replacements, ".wgeo");
-    let sketched = picture_with(&mut stage, 0, 6);
+    teleport(&mut stage, TeleportPolicy::Replacements, &[".wgeo", &slow_texture]);
+    let sketched = picture_with(&mut stage, 0, 8);
     let off = differences(&sketched, &loaded);
     assert!(
         count::<With<StandIn>>(&mut stage) == 1 && off[0] > 0.5 && off[0] < 0.8 * whole[0],
         "{off:?} {whole:?}"
     );
-    hold(&slow_texture);
+    hold(&[&slow_texture]);
     let blurred = picture_with(&mut stage, 2, 3);
     let off = differences(&blurred, &loaded);
     assert!(off[0] < 0.01 && off[1] > 0.01 && off[1] < 0.1 * whole[1], "{off:?}");
     finish(&mut stage);
 
-    teleport(&mut stage, TeleportPolicy::AsReady, &slow_texture);
+    teleport(&mut stage, TeleportPolicy::AsReady, &[&slow_texture]);
     let partial = picture_with(&mut stage, 1, 3);
     assert!(differences(&partial, &loaded)[0] < 0.01 && differences(&partial, &empty)[1] < 0.01);
     finish(&mut stage);
 
-    teleport(&mut stage, TeleportPolicy::Pause, &slow_texture);
+    teleport(&mut stage, TeleportPolicy::Pause, &[&slow_texture]);
     let paused = picture_with(&mut stage, 0, 3);
     assert!(
         difference(&paused, &empty) < 0.01
