@@ -29,7 +29,7 @@ impl Default for ObjectSettings {
             teleport: TeleportPolicy::default(),
             create_time: Duration::from_millis(2),
             upload_bytes: 4 << 20,
-            entities_per_frame: 400,
+            entities_per_frame: 800,
             error_pixels: 0.5,
         }
     }

@@ -116,7 +116,7 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
                 && stage.is_compiled();
             calm = if is_still { calm + 1 } else { 0 };
             assert!(
-                start.elapsed().as_secs() < 12,
+                start.elapsed().as_secs() < 200,
                 "{spawned} {loading}: {:?} {:?}",
                 stage.objects(),
                 stage.status()

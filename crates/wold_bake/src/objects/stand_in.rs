@@ -12,12 +12,12 @@ use super::Library;
 use super::zones::Placed;
 use crate::store::Store;
 
-/// At this many times its size away, a thing is about a pixel and a half across at 1080p.
-const PIXEL_DISTANCE: f32 = 900.0;
+/// At this many times its size away, a thing is about two pixels across at 1080p.
+const PIXEL_DISTANCE: f32 = 600.0;
 /// An object is left out if its radius is less than this many times the error.
-const SMALLEST: f32 = 3.0;
+const SMALLEST: f32 = 2.5;
 /// By default a stand-in shows until its largest object's radius is this share of the distance.
-const VANISHING: f32 = 1.0 / 450.0;
+const VANISHING: f32 = 1.0 / 300.0;
 const MAX_TRIANGLES: usize = 40_000;
 
 type Sketches = Arc<Vec<Level<Sketch>>>;

@@ -4,6 +4,7 @@ mod accessor;
 mod file;
 mod materials;
 mod optimise;
+mod pieces;
 mod primitive;
 mod scene;
 mod shading;

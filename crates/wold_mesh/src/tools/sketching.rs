@@ -9,9 +9,12 @@ use wold_core::noise;
 
 use super::Scene;
 use super::optimise::{adapter, by_first_use};
+use super::pieces::Pieces;
 use crate::{Level, Part, Sketch, Slot, Topology};
 
 const SAMPLES: usize = 4096;
+/// A separate piece that is thinner than this many times the error lends only its colour.
+const THINNEST: f32 = 1.0;
 const MAX_TRIANGLES: usize = 4000;
 /// Where on a new triangle its colour is looked up.
 const PROBES: [[f32; 3]; 4] =
@@ -46,12 +49,20 @@ pub fn sketches(scene: &Scene, texel: impl Fn(usize, Vec2) -> Vec4) -> (f32, Vec
         by_first_use(meshopt::generate_position_remap(&adapter(&positions)), positions.len());
     let positions: Vec<[f32; 3]> = order.iter().map(|&index| positions[index as usize]).collect();
     let vertices = adapter(&positions);
+    let pieces = Pieces::of(&positions, &joined);
     for halvings in 2..9 {
         let (error, options) = (
             radius / (1 << halvings) as f32,
             SimplifyOptions::ErrorAbsolute | SimplifyOptions::Prune,
         );
-        let mut indices = meshopt::simplify(&joined, &vertices, 0, error, options, None);
+        let mut indices = meshopt::simplify(
+            &pieces.at_least(THINNEST * error),
+            &vertices,
+            0,
+            error,
+            options,
+            None,
+        );
         if indices.len() > 3 * MAX_TRIANGLES && levels.is_empty() {
             indices =
                 meshopt::simplify_sloppy(&joined, &vertices, 3 * MAX_TRIANGLES / 8, 1.0, None);
@@ -90,7 +101,7 @@ fn triangles(scene: &Scene) -> Vec<Triangle> {
     triangles
 }
 
-/// Points spread evenly over the surface, less those where it is see-through.
+/// Points spread evenly over the surface, less those where it is see-through, from west to east.
 fn samples(
     scene: &Scene,
     triangles: &[Triangle],
@@ -133,7 +144,26 @@ fn samples(
             }
         }
     }
+    samples.sort_by(|a: &Sample, b| a.position.x.total_cmp(&b.position.x));
     samples
+}
+
+/// Looks outwards from `at` along x, until x alone is a worse fit than the best so far.
+fn nearest_color(samples: &[Sample], at: Vec3, misfit: impl Fn(&Sample) -> f32) -> Vec3 {
+    let (west, east) = samples.split_at(samples.partition_point(|sample| sample.position.x < at.x));
+    let (mut west, mut east, mut best) =
+        (west.iter().rev(), east.iter(), (f32::INFINITY, Vec3::ZERO));
+    let mut consider = |sample: Option<&Sample>| {
+        let sample = sample.filter(|sample| (sample.position.x - at.x).powi(2) < best.0);
+        if let Some(better) =
+            sample.map(|sample| (misfit(sample), sample.color)).filter(|other| other.0 < best.0)
+        {
+            best = better;
+        }
+        sample.is_some()
+    };
+    while consider(west.next()) | consider(east.next()) {}
+    best.1
 }
 
 fn painted(positions: &[[f32; 3]], indices: Vec<u32>, samples: &[Sample], radius: f32) -> Sketch {
@@ -142,18 +172,15 @@ fn painted(positions: &[[f32; 3]], indices: Vec<u32>, samples: &[Sample], radius
     let triangles = indices.as_chunks::<3>().0.iter().map(|indices| {
         let [a, b, c] = indices.map(|index| Vec3::from(positions[index as usize]));
         let normal = (b - a).cross(c - a).normalize_or_zero();
-        let nearest = PROBES.iter().filter_map(|&[x, y, z]| {
+        let nearest = PROBES.iter().map(|&[x, y, z]| {
             let at = a * x + b * y + c * z;
             let misfit = |sample: &Sample| {
                 sample.position.distance_squared(at)
                     + 0.05 * radius * radius * (1.0 - sample.normal.dot(normal))
             };
-            samples
-                .iter()
-                .map(|sample| (misfit(sample), sample.color))
-                .reduce(|best, other| if other.0 < best.0 { other } else { best })
+            nearest_color(samples, at, misfit)
         });
-        let color = nearest.map(|(_, color)| color).sum::<Vec3>() / PROBES.len() as f32;
+        let color = nearest.sum::<Vec3>() / PROBES.len() as f32;
         (
             indices.map(|index| index as u16),
             color.to_array().map(|channel| (channel.sqrt() * 255.0 + 0.5) as u8),

@@ -100,7 +100,7 @@ impl ObjectStream {
     pub fn new(catalogue: Arc<Catalogue>, draws: bool) -> Self {
         let mut streamer = Streamer::default();
         // Most of these files are small, and a frame passes before a finished one is noticed.
-        streamer.max_loads = 256;
+        streamer.max_loads = 128;
         Self {
             policy: TeleportPolicy::default(),
             streamer,
@@ -143,6 +143,7 @@ impl ObjectStream {
             self.viewers = viewers.to_vec();
             self.make_wishes();
         }
+        self.lose_patience(now);
         if has_moved || self.planned != Some(self.streamer.revision()) {
             // Asking can change the revision, and what it shows may call for drafts next time.
             self.planned = Some(self.streamer.revision());

@@ -4,7 +4,7 @@ use wold_core::ContentId;
 use wold_stream::{Cost, Outlook, Pool, Request};
 
 use super::zone::{Wish, Zone, ZoneKey};
-use super::{Key, Look, ObjectStream};
+use super::{Key, Look, ObjectStream, TeleportPolicy};
 use crate::objects::{Catalogue, ResourceKind, TINY_SIZE};
 
 impl ObjectStream {
@@ -13,8 +13,10 @@ impl ObjectStream {
         let zones = || self.by_urgency.iter().filter_map(|key| Some((*key, self.zones.get(key)?)));
         let mut required: Vec<Key> = Vec::new();
         for (key, zone) in zones().filter(|(_, zone)| zone.wish == Wish::Spawn) {
-            required
-                .extend(self.stand_in(key, zone).filter(|_| zone.uses_drafts && !zone.is_loaded));
+            required.extend(
+                self.stand_in(key, zone)
+                    .filter(|_| zone.is_hurried && self.policy == TeleportPolicy::Replacements),
+            );
             self.list(key, zone, &mut required);
         }
         required.extend(self.game_requests.iter().map(|&(number, ..)| Key::Game(number)));

@@ -1,6 +1,7 @@
 //! Says what each zone should be doing, from the viewers' distances and the game's orders.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use glam::{DVec2, Vec3Swizzles};
 use wold_core::Reach;
@@ -14,6 +15,8 @@ use crate::objects::Catalogue;
 const CLOSE: f64 = 0.5;
 /// A spawned zone counts as this much nearer, so that two do not keep taking each other's memory.
 const INCUMBENCY: f64 = 0.8;
+/// From a quick disk the real textures come within this, and drafts would only double the work.
+const PATIENCE: Duration = Duration::from_millis(500);
 
 /// Metres at which what began at `metres` ends, so that pacing along an edge changes nothing.
 fn with_margin(metres: f32) -> f64 {
@@ -173,7 +176,17 @@ impl ObjectStream {
             wish == Wish::Spawn && distance <= CLOSE * f64::from(reach.load) + super::STRIDE;
         (zone.wish, zone.distance, zone.is_close) = (wish, distance, is_near || is_ordered);
         zone.is_hurried = is_near && !zone.is_loaded && !zone.is_new;
-        zone.uses_drafts = wish == Wish::Spawn
-            && (zone.uses_drafts || zone.is_hurried && self.policy == TeleportPolicy::Replacements);
+        zone.uses_drafts &= wish == Wish::Spawn;
+    }
+
+    /// Turns to drafts in each hurried zone that is slow to load.
+    pub(super) fn lose_patience(&mut self, now: Duration) {
+        for zone in self.zones.values_mut() {
+            zone.hurried_since = zone.is_hurried.then(|| zone.hurried_since.unwrap_or(now));
+            let is_late = zone.hurried_since.is_some_and(|since| now >= since + PATIENCE);
+            if is_late && self.policy == TeleportPolicy::Replacements && !zone.uses_drafts {
+                (zone.uses_drafts, self.planned) = (true, None);
+            }
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The state of a zone that is near a viewer, or still has objects out.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use wold_core::{ContentId, ObjectId, Placement, Properties};
 
@@ -35,6 +36,8 @@ pub(super) struct Zone {
     pub(super) is_hurried: bool,
     /// Whether the game has just made it by placing something, which is no teleport.
     pub(super) is_new: bool,
+    /// When it came to be hurried.
+    pub(super) hurried_since: Option<Duration>,
     pub(super) uses_drafts: bool,
     /// Whether its objects should be there. It is `None` while they should not.
     pub(super) queue: Option<Vec<Member>>,
