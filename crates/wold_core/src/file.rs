@@ -20,6 +20,11 @@ impl ContentId {
         Self(std::array::from_fn(|i| hash.as_bytes()[i]))
     }
 
+    /// The id of a list of ids.
+    pub fn of_all(ids: impl IntoIterator<Item = Self>) -> Self {
+        Self::of(ids.into_iter().map(|id| id.0).collect::<Vec<_>>().as_flattened())
+    }
+
     /// The id of all that `reader` gives.
     pub fn of_reader(reader: impl std::io::Read) -> std::io::Result<Self> {
         let hash = blake3::Hasher::new().update_reader(reader)?.finalize();

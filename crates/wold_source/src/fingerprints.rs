@@ -1,6 +1,6 @@
 //! Knows a file's content without reading it again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -92,5 +92,17 @@ pub(crate) fn read_cache<T: DeserializeOwned>(world: &Path, name: &str) -> Optio
 
 /// A cache that cannot be written only makes the next command slower.
 pub(crate) fn write_cache(world: &Path, name: &str, value: &impl Serialize) {
-    replace_file(&cache_file(world, name), &CACHE.encode(value).0).ok();
+    let file = cache_file(world, name);
+    file.parent().map(fs::create_dir_all);
+    replace_file(&file, &CACHE.encode(value).0).ok();
+}
+
+/// Removes the caches in a folder of them, but for those with these names.
+pub(crate) fn keep_only_caches(world: &Path, folder: &str, names: &BTreeSet<String>) {
+    for entry in fs::read_dir(world.join(".wold").join(folder)).into_iter().flatten().flatten() {
+        let name = format!("{folder}/{}", entry.file_name().to_string_lossy());
+        if !name.strip_suffix(".cache").is_some_and(|name| names.contains(name)) {
+            fs::remove_file(entry.path()).ok();
+        }
+    }
 }

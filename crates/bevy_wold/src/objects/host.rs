@@ -25,6 +25,9 @@ use super::{
 use crate::WorldOrigin;
 use crate::files::Files;
 
+/// Preparing a resource costs the renderer about as much as this many new entities do.
+const ENTITIES_PER_RESOURCE: i64 = 8;
+
 #[derive(SystemParam)]
 pub(super) struct Engine<'w, 's> {
     commands: Commands<'w, 's>,
@@ -148,6 +151,7 @@ impl Backend<Key> for Frame<'_, '_, '_> {
         }
         self.started.get_or_insert_with(Instant::now);
         self.upload_bytes = self.upload_bytes.saturating_sub(bytes);
+        self.entities = (self.entities - ENTITIES_PER_RESOURCE).max(self.entities.min(1));
         self.scene.store.create(key, &mut self.engine.commands, self.engine.collections.as_mut());
         true
     }

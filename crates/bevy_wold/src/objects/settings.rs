@@ -28,7 +28,7 @@ impl Default for ObjectSettings {
         Self {
             teleport: TeleportPolicy::default(),
             create_time: Duration::from_millis(2),
-            upload_bytes: 4 << 20,
+            upload_bytes: 3 << 20,
             entities_per_frame: 800,
             error_pixels: 0.5,
         }

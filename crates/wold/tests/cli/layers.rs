@@ -55,13 +55,14 @@ fn a_model_is_copied_once_a_split_layer_stays_split_and_a_refusal_writes_nothing
     assert_eq!((desk.files("w/assets").len(), zone(&desk, "new").blueprints.len()), (3, 2));
 
     desk.write("bad.glb", &wold_sample::hut(8)[..900]);
-    let before = desk.files("w");
+    let sources = || ["w/assets", "w/layers"].map(|folder| desk.files(folder));
+    let before = sources();
     desk.refuses("place w bad.glb --at 1,1", &["bad.glb", "cut off"]);
     desk.refuses("place w lost.glb --at 1,1", &["lost.glb"]);
     desk.refuses("place w mill.glb --at 1001,1", &["outside the world"]);
     desk.refuses("place w mill.glb --at 1,1 --layer ../up", &["`../up` is not a name"]);
     desk.refuses("place w mill.glb --at 1,1 --scale 1e9", &["`scale`"]);
-    assert!(desk.files("w") == before);
+    assert!(sources() == before);
 }
 
 #[test]
@@ -127,6 +128,11 @@ fn a_slip_in_a_layer_gets_its_line() {
         desk.write("w/layers/a.toml", format!("{HUT}{slip}"));
         desk.refuses("bake w", words);
     }
+    for file in ["a", "b"] {
+        desk.write(&format!("w/layers/{file}.toml"), HUT);
+        assert_eq!(desk.run("bake w").status.success(), file == "a");
+    }
+    desk.refuses("bake w", &["b.toml:1", "layers/a.toml has this id"]);
     desk.write("w/layers/a.toml", "format = 2\nnovelty = true");
     desk.refuses("bake w", &["a.toml:1", "update Wold"]);
 }

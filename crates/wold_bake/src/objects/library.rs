@@ -1,7 +1,7 @@
 //! Bakes all that objects are copies of, and blames each fault on the first thing that names it.
 
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -47,11 +47,8 @@ impl Library {
                     .chain([(&prefab.source, &prefab.properties)])
             })
         };
-        let sources: BTreeSet<&Source> = files
-            .iter()
-            .flat_map(|file| file.sources())
-            .chain(pieces().map(|(source, _)| source))
-            .collect();
+        let mut sources: BTreeSet<&Source> = pieces().map(|(source, _)| source).collect();
+        sources.extend(files.iter().flat_map(|file| file.sources()).collect::<HashSet<_>>());
         let assets = files
             .iter()
             .flat_map(|file| file.assets())

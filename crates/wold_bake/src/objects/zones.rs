@@ -13,6 +13,7 @@ use wold_core::{
     ContentId, ObjectId, Outline, Placement, Properties, Reach, Rect, Result, TileKey,
 };
 use wold_source::layers::{LayerFile, Share, Zone, merged, named_assets};
+use wold_stream::QuickMap;
 
 use super::stand_in::Sketchbook;
 use super::{Ground, Inputs, Library};
@@ -55,12 +56,16 @@ pub(super) fn plan<'a>(inputs: &Inputs<'a>, library: &Library) -> BTreeMap<&'a s
     for (zone, _) in inputs.layers.zones().filter(|(zone, _)| zone.outline.is_some()) {
         plans.entry(&zone.name).or_default();
     }
+    let indices: QuickMap<&str, usize> = library
+        .catalogue
+        .blueprints
+        .iter()
+        .map(|blueprint| blueprint.name.as_str())
+        .zip(0..)
+        .collect();
     for file in inputs.layers.files() {
-        let blueprints: Vec<Option<usize>> = file
-            .sources()
-            .iter()
-            .map(|source| library.catalogue.blueprint(source.name()))
-            .collect();
+        let blueprints: Vec<Option<usize>> =
+            file.sources().iter().map(|source| indices.get(source.name()).copied()).collect();
         for (name, share) in file.shares() {
             let plan = plans.entry(name).or_default();
             plan.shares.push((file, share));
@@ -155,8 +160,12 @@ impl Baker<'_> {
         let ground: Vec<ContentId> =
             sectors.map(|[x, z]| tiles[&TileKey { level: 0, x, z }].file.id).collect();
         let digests: Vec<ContentId> = plan.shares.iter().map(|(_, share)| share.digest).collect();
-        let versions: Vec<Option<ContentId>> =
-            plan.blueprints.iter().map(|index| index.map(|index| self.versions[index])).collect();
+        let at_fault = ContentId::of(&[]);
+        let versions = ContentId::of_all(
+            plan.blueprints
+                .iter()
+                .map(|index| index.map_or(at_fault, |index| self.versions[index])),
+        );
         ContentId::of_value(&(
             RECIPE,
             plan.drawn,

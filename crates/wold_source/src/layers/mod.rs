@@ -16,7 +16,7 @@ use wold_core::{ObjectId, Outline, Placement, Properties, Reach};
 const FOLDER: &str = "layers";
 
 /// What an object or a prefab's part is a copy of.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Source {
     /// Nothing: it is a place with properties.

@@ -8,15 +8,16 @@ use glam::{DVec2, Vec3Swizzles};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, ObjectId, Result, closest_word};
+use wold_stream::QuickMap;
 
 use super::read::{Layer, read};
 use super::{FOLDER, Object, Prefab, Source, Zone, named_assets};
-use crate::fingerprints::{read_cache, write_cache};
+use crate::fingerprints::{keep_only_caches, read_cache, write_cache};
 use crate::parse::TomlText;
 use crate::{Fingerprints, SourceWorld, assets};
 
 /// Raise this whenever the same file would have another summary.
-const CACHE_NAME: &str = "layers_1";
+const CACHES: &str = "layers_1";
 
 type Faulty<T> = std::result::Result<T, Vec<Error>>;
 
@@ -70,14 +71,7 @@ impl Layers {
         let folder = world.folder();
         let mut paths = assets::list(folder, FOLDER).map_err(|error| vec![error])?;
         paths.retain(|path| path.to_ascii_lowercase().ends_with(".toml"));
-        let cached: Vec<Summary> = read_cache(folder, CACHE_NAME).unwrap_or_default();
-        let was_count = cached.len();
-        let mut cached: BTreeMap<String, Summary> =
-            cached.into_iter().map(|summary| (summary.path.clone(), summary)).collect();
-        let known: Vec<_> = paths.into_iter().map(|path| (cached.remove(&path), path)).collect();
-        let opened = known
-            .into_par_iter()
-            .map(|(summary, path)| LayerFile::open(folder, path, summary, fingerprints));
+        let opened = paths.into_par_iter().map(|path| LayerFile::open(folder, path, fingerprints));
         let mut layers = Self { files: all_or_faults(opened.collect())? };
         layers.check_names()?;
 
@@ -90,16 +84,21 @@ impl Layers {
         let shared = stale.map(|file| {
             (file.summary.shares, file.summary.shared_by) =
                 (file.share_out(&drawn, cell)?, outlines);
-            Ok(())
+            Ok(file.summary.path.clone())
         });
-        if !all_or_faults(shared.collect())?.is_empty() || was_count != layers.files.len() {
-            layers.check_ids()?;
-            write_cache(
-                folder,
-                CACHE_NAME,
-                &layers.files.iter().map(|file| &file.summary).collect::<Vec<_>>(),
-            );
-        }
+        let changed: BTreeSet<String> = all_or_faults(shared.collect())?.into_iter().collect();
+        let changed: Vec<&LayerFile> =
+            layers.files.iter().filter(|file| changed.contains(file.path())).collect();
+        // A summary that is kept vouches that its ids clash with none in the others.
+        layers.check_ids(&changed)?;
+        keep_only_caches(
+            folder,
+            CACHES,
+            &layers.files.iter().map(|file| cache_name(file.path())).collect(),
+        );
+        changed
+            .par_iter()
+            .for_each(|file| write_cache(folder, &cache_name(file.path()), &file.summary));
         Ok(layers)
     }
 
@@ -156,13 +155,17 @@ impl Layers {
         if faults.is_empty() { Ok(()) } else { Err(faults) }
     }
 
-    fn check_ids(&self) -> Faulty<()> {
-        let mut ids: Vec<ObjectId> =
-            self.files.iter().flat_map(|file| &file.summary.ids).copied().collect();
-        ids.par_sort_unstable();
-        let repeated = ids.chunk_by(|a, b| a == b).filter(|equal| equal.len() > 1).take(20);
-        let faults = repeated.filter_map(|equal| {
-            let mut holders = self.holders(equal[0]);
+    fn check_ids(&self, changed: &[&LayerFile]) -> Faulty<()> {
+        let mut counts: QuickMap<ObjectId, u32> =
+            changed.iter().flat_map(|file| &file.summary.ids).map(|&id| (id, 0)).collect();
+        let seen_twice = self.files.iter().flat_map(|file| &file.summary.ids).filter(|id| {
+            counts.get_mut(id).is_some_and(|count| {
+                *count += 1;
+                *count == 2
+            })
+        });
+        let faults = seen_twice.take(20).filter_map(|&id| {
+            let mut holders = self.holders(id);
             let ((first, _), (second, index)) = (holders.next()?, holders.next()?);
             let cause = format!("an earlier object in {} has this id", first.path());
             Some(second.object_fault(
@@ -176,6 +179,10 @@ impl Layers {
     }
 }
 
+fn cache_name(path: &str) -> String {
+    format!("{CACHES}/{}", ContentId::of(path.as_bytes()))
+}
+
 fn all_or_faults<T>(results: Vec<Faulty<T>>) -> Faulty<Vec<T>> {
     let faults: Vec<Error> =
         results.iter().filter_map(|result| result.as_ref().err()).flatten().cloned().collect();
@@ -183,14 +190,10 @@ fn all_or_faults<T>(results: Vec<Faulty<T>>) -> Faulty<Vec<T>> {
 }
 
 impl LayerFile {
-    fn open(
-        world: &Path,
-        path: String,
-        cached: Option<Summary>,
-        fingerprints: &Fingerprints,
-    ) -> Faulty<Self> {
+    fn open(world: &Path, path: String, fingerprints: &Fingerprints) -> Faulty<Self> {
         let (file, content) =
             (world.join(&path), fingerprints.of(&path).map_err(|error| vec![error])?);
+        let cached: Option<Summary> = read_cache(world, &cache_name(&path));
         if let Some(summary) = cached.filter(|summary| summary.content == content) {
             return Ok(Self { file, summary, layer: OnceLock::new() });
         }
