@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bevy::ecs::system::SystemParam;
 use bevy::image::{CompressedImageFormatSupport, CompressedImageFormats};
+use bevy::light::NotShadowCaster;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use wold_baked::objects::{Blueprint, Catalogue, Host, Key, Look, Spawn};
@@ -229,13 +230,13 @@ impl Host for Frame<'_, '_, '_> {
                 *bounds,
                 Anchor::with_transform(Placement::at(*origin), self.origin),
             );
-            stand_ins.insert(
-                key,
-                self.engine
-                    .commands
-                    .spawn((mesh, MeshMaterial3d(store.stand_in_material(collections))))
-                    .id(),
-            );
+            let mut entity = self
+                .engine
+                .commands
+                .spawn((mesh, MeshMaterial3d(store.stand_in_material(collections))));
+            // That far off, a shadow map's texels are larger than a house.
+            entity.insert_if(NotShadowCaster, || matches!(key, Key::StandIn(_, 1, _)));
+            stand_ins.insert(key, entity.id());
         }
     }
 

@@ -70,11 +70,11 @@ pub(super) fn start(
     let id = match key {
         Key::Game(_) => return None,
         Key::Zone(zone) => return Some(unpack(files, catalogue.zones[zone].file.0, Loaded::Zone)),
-        Key::StandIn(zone, _) => {
+        Key::StandIn(zone, tier, _) => {
             let gone = Arc::clone(gone);
             return Some(unpack(
                 files,
-                catalogue.zones[zone].stand_in?.0,
+                catalogue.zones[zone].stand_ins[tier].0,
                 move |file: StandInFile| {
                     let mut objects: Vec<ObjectId> =
                         file.copies.iter().map(|&(id, ..)| id).collect();

@@ -42,15 +42,15 @@ fn a_model_is_copied_once_a_split_layer_stays_split_and_a_refusal_writes_nothing
     let desk = yard();
     desk.write("mill.glb", wold_sample::hut(7));
     desk.write(
-        "w/layers/farm/prefabs.toml",
+        "w/layers/croft/prefabs.toml",
         "[[prefab]]\nname = 'home'\nmodel = 'assets/hut1.glb'",
     );
     let ids = ["mill.glb", "mill.glb", "w/assets/mill.glb", "assets/mill.glb", "home"]
-        .map(|model| desk.place(Path::new(model), "--at 1,2 --layer farm --zone new"));
+        .map(|model| desk.place(Path::new(model), "--at 1,2 --layer croft --zone new"));
     assert!(
-        ids.iter().all(
-            |id| id.len() == 16 && desk.text("w/layers/farm/0_0.toml").matches(id).count() == 1
-        )
+        ids.iter()
+            .all(|id| id.len() == 16
+                && desk.text("w/layers/croft/0_0.toml").matches(id).count() == 1)
     );
     assert_eq!((desk.files("w/assets").len(), zone(&desk, "new").blueprints.len()), (3, 2));
 
@@ -72,16 +72,16 @@ fn an_object_is_in_the_zone_that_it_names_or_the_first_that_holds_it_or_the_grid
         "w/layers/a.toml",
         r#"zone = [
             { name = "field", box = [100, 100, 0, 0] },
-            { name = "wedge", polygon = [[0, 0], [50, 0], [0, 50]], priority = 1 },
+            { name = "cote\u0301", polygon = [[0, 0], [50, 0], [0, 50]], priority = 1 },
         ]
         object = [
-            { id = "wedge", at = [10, 10] },
+            { id = "cote\u0301", at = [10, 10] },
             { id = "field", at = [40, 40], lift = 2 },
             { id = "field too", at = [10, 10], zone = "field" },
             { id = "grid_-1_1", at = [-1, 256] },
         ]"#,
     );
-    for (name, count) in [("wedge", 1), ("field", 2), ("grid_-1_1", 1)] {
+    for (name, count) in [("cote\u{301}", 1), ("field", 2), ("grid_-1_1", 1)] {
         let objects = zone(&desk, name).objects;
         let object = objects.iter().find(|object| object.id == ObjectId::new(name)).unwrap();
         assert_eq!(

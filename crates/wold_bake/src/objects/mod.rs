@@ -67,7 +67,7 @@ impl ObjectIndex {
         let models =
             self.models.values().flat_map(|model| model.files.iter().map(|(_, file)| *file));
         let zones =
-            self.zones.values().flat_map(|zone| zone.stand_in.into_iter().chain([zone.file]));
+            self.zones.values().flat_map(|zone| zone.stand_ins.iter().copied().chain([zone.file]));
         let images = self.images.values().map(|image| image.file);
         models.chain(images).chain(self.assets.values().copied()).chain(zones).chain(self.catalogue)
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::Affine3A;
-use wold_baked::objects::StandInFile;
+use wold_baked::objects::{StandInFile, ZoneInfo};
 use wold_core::{Cache, ContentId, ObjectId, Placement, Reach, Result};
 use wold_mesh::{Level, Sketch};
 
@@ -33,17 +33,23 @@ impl<'a> Sketchbook<'a> {
         Self { store, library, read: Cache::new(usize::MAX) }
     }
 
-    /// A zone's stand-in and the metres from which it shows, if anything is large enough.
-    pub(super) fn stand_in(
+    /// The tiers of a zone's stand-in, if anything is large enough, and the metres to which they show.
+    pub(super) fn stand_ins(
         &self,
         placed: &[Placed],
         reach: Reach,
-    ) -> Result<Option<(StandInFile, f32)>> {
+    ) -> Result<(Vec<StandInFile>, f32)> {
         let largest = placed.iter().map(|object| object.radius).fold(0.0, f32::max);
         let distance = reach.stand_in.unwrap_or((largest / VANISHING).min(1e6));
-        if distance <= reach.load {
-            return Ok(None);
-        }
+        let starts =
+            [reach.load, ZoneInfo::FAR * reach.load].into_iter().filter(|&start| start < distance);
+        let tiers: Vec<Option<StandInFile>> =
+            starts.map(|start| self.stand_in(placed, start)).collect::<Result<_>>()?;
+        Ok((tiers.into_iter().flatten().collect(), distance))
+    }
+
+    /// What looks right from `metres` on.
+    fn stand_in(&self, placed: &[Placed], metres: f32) -> Result<Option<StandInFile>> {
         let mut models: Vec<(ObjectId, f32, ContentId, Sketches, Placement)> = Vec::new();
         for (object, blueprint) in
             placed.iter().filter_map(|object| Some((object, object.blueprint?)))
@@ -65,7 +71,7 @@ impl<'a> Sketchbook<'a> {
                 ));
             }
         }
-        let mut error = (reach.load / PIXEL_DISTANCE).max(0.01);
+        let mut error = (metres / PIXEL_DISTANCE).max(0.01);
         loop {
             let origin =
                 placed.first().map(|object| object.placement.position.round()).unwrap_or_default();
@@ -100,7 +106,7 @@ impl<'a> Sketchbook<'a> {
                 file.copies.push((*id, index, transform));
             }
             if file.triangles() <= MAX_TRIANGLES {
-                return Ok((triangles > 0).then_some((file, distance)));
+                return Ok((triangles > 0).then_some(file));
             }
             error *= 1.5;
         }

@@ -26,7 +26,7 @@ pub(super) struct ZoneEntry {
     input: ContentId,
     pub(super) info: ZoneInfo,
     pub(super) file: Stored,
-    pub(super) stand_in: Option<Stored>,
+    pub(super) stand_ins: Vec<Stored>,
 }
 
 /// What is known of a zone without reading its objects.
@@ -111,7 +111,7 @@ pub(super) fn bake(
         let input = baker.input(plan);
         let is_whole = |old: &ZoneEntry| {
             store.has(Kind::Zone, old.file)
-                && old.stand_in.is_none_or(|file| store.has(Kind::StandIn, file))
+                && old.stand_ins.iter().all(|&file| store.has(Kind::StandIn, file))
         };
         let entry =
             match inputs.old.zones.get(name).filter(|old| old.input == input && is_whole(old)) {
@@ -216,11 +216,10 @@ impl Baker<'_> {
 
         let file = self.file(&placed);
         let reach = plan.drawn.map_or(self.library.catalogue.reach, |zone| zone.reach);
-        let stand_in = self.sketchbook.stand_in(&placed, reach)?;
-        let (stored, stored_stand_in) = (
-            self.store.pack(&file)?,
-            stand_in.as_ref().map(|(file, _)| self.store.pack(file)).transpose()?,
-        );
+        let (tiers, distance) = self.sketchbook.stand_ins(&placed, reach)?;
+        let stored = self.store.pack(&file)?;
+        let stand_ins: Vec<Stored> =
+            tiers.iter().map(|tier| self.store.pack(tier)).collect::<Result<_>>()?;
         let outline = outline(plan.drawn.and_then(|zone| zone.outline.as_ref()), &placed);
         let heights = placed.iter().map(|object| {
             [-object.radius, object.radius]
@@ -237,16 +236,18 @@ impl Baker<'_> {
                 .chain(corners)
                 .reduce(|all, one| [all[0].min(one[0]), all[1].max(one[1])])
                 .unwrap_or_default(),
-            reach: Reach { stand_in: stand_in.as_ref().map(|(_, distance)| *distance), ..reach },
+            reach: Reach { stand_in: (!tiers.is_empty()).then_some(distance), ..reach },
             priority: plan.drawn.map_or(0, |zone| zone.priority),
             objects: placed.len() as u32,
             file: (stored.id, file.bytes()),
-            stand_in: stored_stand_in
-                .zip(stand_in)
-                .map(|(stored, (file, _))| (stored.id, file.bytes())),
+            stand_ins: stand_ins
+                .iter()
+                .zip(&tiers)
+                .map(|(stored, tier)| (stored.id, tier.bytes()))
+                .collect(),
             outline,
         };
-        Ok(ZoneEntry { input, info, file: stored, stand_in: stored_stand_in })
+        Ok(ZoneEntry { input, info, file: stored, stand_ins })
     }
 
     fn file(&self, placed: &[Placed]) -> ZoneFile {

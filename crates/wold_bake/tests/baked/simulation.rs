@@ -111,8 +111,8 @@ impl Engine {
                     (self.catalogue.resources[&id].pool(), self.catalogue.resources[&id].bytes)
                 }
                 Key::Zone(zone) => (Pool::MESHES, self.catalogue.zones[zone].file.1),
-                Key::StandIn(zone, _) => {
-                    (Pool::MESHES, self.catalogue.zones[zone].stand_in.unwrap().1)
+                Key::StandIn(zone, tier, _) => {
+                    (Pool::MESHES, self.catalogue.zones[zone].stand_ins[tier].1)
                 }
                 Key::Game(_) => unreachable!(),
             });
@@ -250,8 +250,8 @@ impl<'a> Simulation<'a> {
                 (_, Key::Zone(zone)) => {
                     stream.zone_loaded(zone, world.read(zones[zone].file.0).unwrap())
                 }
-                (_, Key::StandIn(zone, _)) => {
-                    let file: StandInFile = world.read(zones[zone].stand_in.unwrap().0).unwrap();
+                (_, Key::StandIn(zone, tier, _)) => {
+                    let file: StandInFile = world.read(zones[zone].stand_ins[tier].0).unwrap();
                     stream.stand_in_loaded(
                         key,
                         BTreeSet::from_iter(file.copies.iter().map(|copy| copy.0))

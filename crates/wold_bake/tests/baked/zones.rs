@@ -21,9 +21,8 @@ fn one_town() -> [u64; 3] {
     let mut town = Simulation::new(&TOWNS, PLENTY);
     town.stream.order(0, Some(Order::Pin));
     town.settle(&[]);
-    let stand_in = |pool| {
-        u64::from(pool == Pool::MESHES) * town.stream.catalogue().zones[0].stand_in.unwrap().1
-    };
+    let stand_in =
+        |pool| u64::from(pool == Pool::MESHES) * town.stream.catalogue().zones[0].stand_ins[1].1;
     POOLS.map(|pool| (town.stream.streamer.held_bytes(pool) - stand_in(pool)).div_ceil(1024))
 }
 
@@ -107,28 +106,37 @@ fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_noth
 #[test]
 fn an_approach_shows_the_stand_in_then_precaches_then_spawns_the_largest_first() {
     let mut game = Simulation::new(&TOWNS, PLENTY);
+    game.settle(&[-900.0]);
+    assert!(game.engine.stand_ins.contains(&Key::StandIn(0, 1, 0)));
     game.settle(&[-400.0]);
     assert!(
         game.stream.zone_state(0) == ZoneState::Distant
-            && game.engine.stand_ins.contains(&Key::StandIn(0, 0))
+            && game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0))
     );
     game.settle(&[-90.0]);
     assert_eq!((game.stream.zone_state(0), game.engine.objects.len()), (ZoneState::Precached, 0));
 
-    let starts = game.engine.starts;
+    let precached = game.engine.resident.clone();
     for frame in 1..=3 {
-        assert!(game.engine.stand_ins.contains(&Key::StandIn(0, 0)));
+        assert!(game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0)));
         game.frame(&[10.0], |_| Some(true));
         assert_eq!(game.count(Look::Full), frame * OBJECTS_PER_FRAME);
     }
     assert!(
-        !game.engine.stand_ins.contains(&Key::StandIn(0, 0)) && game.engine.starts <= starts + 1
+        !game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0))
+            && game
+                .engine
+                .resident
+                .iter()
+                .all(|key| precached.contains(key) || matches!(key, Key::StandIn(..)))
     );
     let scale = |index: usize| game.engine.objects[&game.engine.spawns[index]].placement.scale.x;
     assert!(scale(0) > 1.7 && scale(29) < 1.3);
 
     game.frame(&[-400.0], |_| Some(true));
-    assert!(game.engine.objects.len() == 30 && game.engine.stand_ins.contains(&Key::StandIn(0, 0)));
+    assert!(
+        game.engine.objects.len() == 30 && game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0))
+    );
     game.frame(&[-400.0], |_| Some(true));
     assert_eq!(game.engine.objects.len(), 30 - OBJECTS_PER_FRAME);
     assert_eq!(game.engine.messages, ["town0 loaded with 30", "town0 unloading with 30"]);
@@ -231,7 +239,7 @@ fn changes_stream_by_place_renew_the_stand_in_and_outlast_a_patch() {
         assert_eq!(game.stream.gone().len(), 2);
     };
     check(&mut game, 0);
-    assert!(game.engine.stand_ins.iter().any(|key| matches!(key, Key::StandIn(0, 1..))));
+    assert!(game.engine.stand_ins.iter().any(|key| matches!(key, Key::StandIn(0, _, 1..))));
     assert_eq!(game.engine.objects[&odd].look, Look::Placeholder);
 
     let folder = tempfile::tempdir().unwrap();

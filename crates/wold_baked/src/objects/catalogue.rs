@@ -57,11 +57,14 @@ pub struct ZoneInfo {
     pub objects: u32,
     /// Its [`ZoneFile`](super::ZoneFile), and the bytes that it takes in memory.
     pub file: (ContentId, u64),
-    /// The same for its [`StandInFile`](super::StandInFile).
-    pub stand_in: Option<(ContentId, u64)>,
+    /// The same for each tier of its [`StandInFile`](super::StandInFile): none, a near one, or a far one too.
+    pub stand_ins: Vec<(ContentId, u64)>,
 }
 
 impl ZoneInfo {
+    /// The far stand-in shows from this many times the load distance, and is as many times coarser.
+    pub const FAR: f32 = 4.0;
+
     /// Metres from `position` to the nearest place inside.
     pub fn distance(&self, position: DVec3) -> f64 {
         let [low, high] = self.heights.map(f64::from);
@@ -208,11 +211,10 @@ impl Catalogue {
 
     /// Every file that it names.
     pub fn files(&self) -> BTreeMap<ContentId, PathBuf> {
-        let zones = self
-            .zones
-            .iter()
-            .flat_map(|zone| [(Kind::Zone, Some(zone.file)), (Kind::StandIn, zone.stand_in)]);
-        let zones = zones.filter_map(|(kind, file)| file.map(|(id, _)| (id, kind.path(id))));
+        let zones = self.zones.iter().flat_map(|zone| {
+            let stand_ins = zone.stand_ins.iter().map(|&(id, _)| (id, Kind::StandIn.path(id)));
+            stand_ins.chain([(zone.file.0, Kind::Zone.path(zone.file.0))])
+        });
         zones.chain(self.resources.iter().filter_map(|(&id, resource)| resource.file(id))).collect()
     }
 }

@@ -53,9 +53,14 @@ fn each<W, T>(
 
 /// Why `name` cannot name a layer, zone or prefab, if it cannot.
 pub(super) fn name_fault(name: &str) -> Option<String> {
-    let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || "_- ".contains(letter));
-    if !is_plain || name.is_empty() || name.len() > 100 || name.trim() != name {
-        Some(format!("`{name}` is not a name: use up to 100 letters, digits, spaces, `_` and `-`"))
+    // Many scripts, and accents as macOS saves them, have marks that are not letters.
+    let is_mark =
+        |letter: char| !letter.is_ascii() && !letter.is_whitespace() && !letter.is_control();
+    let is_plain = name
+        .chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || "_- ".contains(letter) || is_mark(letter));
+    if !is_plain || name.is_empty() || name.chars().count() > 60 || name.trim() != name {
+        Some(format!("`{name}` is not a name: use up to 60 letters, digits, spaces, `_` and `-`"))
     } else {
         let is_cell = |prefix: &&str| {
             name.strip_prefix(*prefix)

@@ -132,7 +132,7 @@ impl ObjectStream {
             .filter(|usage| usage.state == wold_stream::State::Loading)
             .map(|usage| usage.key);
         for key in loaded.chain(loading) {
-            if let Key::StandIn(zone, revision) = key {
+            if let Key::StandIn(zone, _, revision) = key {
                 let newest = self.stand_in_revisions.entry(zone).or_default();
                 *newest = (*newest).max(revision + 1);
             }

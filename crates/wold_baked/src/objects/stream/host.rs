@@ -12,8 +12,8 @@ use crate::objects::Blueprint;
 pub enum Key {
     /// A zone's file, by its index in the catalogue.
     Zone(usize),
-    /// A zone's stand-in, and a number that rises when objects leave it.
-    StandIn(usize, u32),
+    /// A zone's stand-in, its tier, and a number that rises when objects leave it.
+    StandIn(usize, usize, u32),
     /// A resource of the catalogue.
     Full(ContentId),
     /// A mesh or material with replacements for its textures.

@@ -147,7 +147,7 @@ impl ObjectStream {
     pub fn describe(&self, key: Key) -> (&'static str, String) {
         match key {
             Key::Zone(index) => ("zone", self.zone_name(ZoneKey::Baked(index))),
-            Key::StandIn(index, _) => ("stand-in", self.zone_name(ZoneKey::Baked(index))),
+            Key::StandIn(index, ..) => ("stand-in", self.zone_name(ZoneKey::Baked(index))),
             Key::Full(id) => {
                 (self.catalogue.resources[&id].label(), self.catalogue.resources[&id].name.clone())
             }

@@ -39,11 +39,10 @@ impl ObjectStream {
     /// The stand-in that a zone should have at hand.
     pub(super) fn stand_in(&self, key: ZoneKey, zone: &Zone) -> Option<Key> {
         let ZoneKey::Baked(index) = key else { return None };
-        let is_wanted = self.draws
-            && zone.wish > Wish::Nothing
-            && self.catalogue.zones[index].stand_in.is_some();
-        is_wanted
-            .then(|| Key::StandIn(index, self.stand_in_revisions.get(&index).copied().unwrap_or(0)))
+        let tier =
+            self.catalogue.zones[index].stand_ins.len().checked_sub(1)?.min(zone.is_far.into());
+        let revision = self.stand_in_revisions.get(&index).copied().unwrap_or(0);
+        (self.draws && zone.wish > Wish::Nothing).then_some(Key::StandIn(index, tier, revision))
     }
 
     fn list(&self, key: ZoneKey, zone: &Zone, keys: &mut Vec<Key>) {
@@ -109,8 +108,8 @@ fn cost(catalogue: &Catalogue, game: &[(u64, Pool, u64)], key: Key) -> Cost<Key>
     let alone = |pool: Pool, bytes: u64| Cost { pool, bytes, needs: Vec::new() };
     match key {
         Key::Zone(index) => alone(Pool::MESHES, catalogue.zones[index].file.1),
-        Key::StandIn(index, _) => {
-            alone(Pool::MESHES, catalogue.zones[index].stand_in.map_or(0, |(_, bytes)| bytes))
+        Key::StandIn(index, tier, _) => {
+            alone(Pool::MESHES, catalogue.zones[index].stand_ins[tier].1)
         }
         Key::Game(number) => {
             let request = game.iter().find(|request| request.0 == number);

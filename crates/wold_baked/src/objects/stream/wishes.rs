@@ -9,7 +9,7 @@ use wold_core::Reach;
 use super::nearby::Nearby;
 use super::zone::{Wish, ZoneKey};
 use super::{ObjectStream, Order, TeleportPolicy};
-use crate::objects::Catalogue;
+use crate::objects::{Catalogue, ZoneInfo};
 
 /// A viewer within this share of the load distance has outrun the loading.
 const CLOSE: f64 = 0.5;
@@ -27,7 +27,7 @@ pub(super) fn index(catalogue: &Catalogue, draws: bool) -> Nearby {
     let mut nearby = Nearby::default();
     for (index, zone) in catalogue.zones.iter().enumerate() {
         let stand_in =
-            zone.reach.stand_in.filter(|_| draws && zone.stand_in.is_some()).unwrap_or(0.0);
+            zone.reach.stand_in.filter(|_| draws && !zone.stand_ins.is_empty()).unwrap_or(0.0);
         let ([low, high], reach) =
             (zone.outline.bounds(), with_margin(zone.reach.precache.max(stand_in)));
         nearby.insert(index, low - reach, high + reach);
@@ -136,7 +136,7 @@ impl ObjectStream {
     fn wish_for_baked(&mut self, index: usize, distance: f64) -> Wish {
         let (key, info) = (ZoneKey::Baked(index), &self.catalogue.zones[index]);
         let reach = Reach {
-            stand_in: info.reach.stand_in.filter(|_| self.draws && info.stand_in.is_some()),
+            stand_in: info.reach.stand_in.filter(|_| self.draws && !info.stand_ins.is_empty()),
             ..info.reach
         };
         let own = wish_at(
@@ -171,10 +171,14 @@ impl ObjectStream {
         if wish == Wish::Nothing && !self.zones.contains_key(&key) {
             return;
         }
+        let is_first = !self.zones.contains_key(&key);
         let zone = self.zones.entry(key).or_default();
         let is_near =
             wish == Wish::Spawn && distance <= CLOSE * f64::from(reach.load) + super::STRIDE;
         (zone.wish, zone.distance, zone.is_close) = (wish, distance, is_near || is_ordered);
+        let far = ZoneInfo::FAR * reach.load;
+        zone.is_far =
+            distance > if zone.is_far || is_first { far.into() } else { with_margin(far) };
         zone.is_hurried = is_near && !zone.is_loaded && !zone.is_new;
         zone.uses_drafts &= wish == Wish::Spawn;
     }

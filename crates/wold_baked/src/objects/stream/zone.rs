@@ -32,6 +32,8 @@ pub(super) struct Zone {
     pub(super) distance: f64,
     /// Whether a viewer is well inside its load distance, or the game asked for it.
     pub(super) is_close: bool,
+    /// Whether its coarser stand-in will do.
+    pub(super) is_far: bool,
     /// Whether a viewer came close before it was loaded.
     pub(super) is_hurried: bool,
     /// Whether the game has just made it by placing something, which is no teleport.
