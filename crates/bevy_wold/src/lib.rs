@@ -29,6 +29,8 @@
 mod budgets;
 #[cfg(any(feature = "terrain", feature = "objects"))]
 mod files;
+#[cfg(any(feature = "terrain", feature = "objects"))]
+mod filtering;
 #[cfg(feature = "objects")]
 pub mod objects;
 mod origin;

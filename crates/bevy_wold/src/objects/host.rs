@@ -9,6 +9,7 @@ use bevy::image::{CompressedImageFormatSupport, CompressedImageFormats};
 use bevy::light::NotShadowCaster;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
+use bevy::render::renderer::RenderAdapterInfo;
 use wold_baked::objects::{Blueprint, Catalogue, Host, Key, Look, Spawn};
 use wold_core::{Error, Properties};
 use wold_stream::Backend;
@@ -34,6 +35,7 @@ pub(super) struct Engine<'w, 's> {
     commands: Commands<'w, 's>,
     collections: Option<Collections<'w>>,
     formats: Option<Res<'w, CompressedImageFormatSupport>>,
+    adapter: Option<Res<'w, RenderAdapterInfo>>,
     spawned: MessageWriter<'w, ObjectSpawned>,
     loaded: MessageWriter<'w, ZoneLoaded>,
     unloading: MessageWriter<'w, ZoneUnloading>,
@@ -130,12 +132,15 @@ impl Backend<Key> for Frame<'_, '_, '_> {
     fn start(&mut self, key: Key) {
         let formats =
             self.engine.formats.as_ref().map_or(CompressedImageFormats::NONE, |support| support.0);
+        let anisotropy = self.engine.adapter.as_deref().map_or(1, crate::filtering::anisotropy);
         let job = match key {
             Key::Game(number) => self
                 .preloads
                 .get(&number)
                 .map(|preload| loading::asset(&self.files.assets, preload.path.clone(), false)),
-            _ => loading::start(&self.files, &self.catalogue, key, &self.gone, formats),
+            _ => {
+                loading::start(&self.files, &self.catalogue, key, &self.gone, (formats, anisotropy))
+            }
         };
         self.scene.jobs.extend(job.map(|job| (key, job)));
     }

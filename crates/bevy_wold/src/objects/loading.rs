@@ -59,13 +59,14 @@ fn unpack<F: Packed, T: Send + 'static>(
     })
 }
 
-/// Loads anything but a [`Key::Game`]. `gone` is left out of stand-ins.
+/// Loads anything but a [`Key::Game`]. `gone` is left out of stand-ins, and `gpu` has the formats
+/// and anisotropy for textures.
 pub(super) fn start(
     files: &Files,
     catalogue: &Catalogue,
     key: Key,
     gone: &Arc<BTreeSet<ObjectId>>,
-    formats: CompressedImageFormats,
+    gpu: (CompressedImageFormats, u16),
 ) -> Option<Job<Loaded>> {
     let id = match key {
         Key::Game(_) => return None,
@@ -109,7 +110,7 @@ pub(super) fn start(
                 verify(&bytes, &file, content)?;
                 let unusable =
                     |error| Error::new(&file, error, "use a GPU that has BC texture compression");
-                convert::texture(&bytes, sampler, is_color, formats)
+                convert::texture(&bytes, sampler, is_color, gpu)
                     .map(Loaded::Texture)
                     .map_err(unusable)
             })

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
-use bevy::render::renderer::{RenderDevice, RenderQueue};
+use bevy::render::renderer::{RenderAdapterInfo, RenderDevice, RenderQueue};
 use wold_baked::{Manifest, TerrainStream, TileLoad};
 use wold_core::Error;
 use wold_stream::{Limits, Pool};
@@ -15,6 +16,7 @@ use super::loading::{Loader, TileJob};
 use super::render::{self, TerrainGpu};
 use super::views::Views;
 use crate::files::{Files, Job};
+use crate::filtering::anisotropy;
 use crate::{Budgets, WoldWorld, WorldAsset};
 
 /// A sector's heights and materials, which stay in main memory for queries.
@@ -57,6 +59,13 @@ pub(crate) struct Streaming {
     logged: HashSet<std::path::PathBuf>,
 }
 
+#[derive(SystemParam)]
+pub(super) struct Renderer<'w> {
+    device: Res<'w, RenderDevice>,
+    queue: Res<'w, RenderQueue>,
+    adapter: Res<'w, RenderAdapterInfo>,
+}
+
 /// Starts a stream for each world that has none, or whose manifest, budget or device has changed.
 pub(super) fn restart(
     mut commands: Commands,
@@ -64,13 +73,13 @@ pub(super) fn restart(
     orphans: Query<Entity, (With<Streaming>, Without<WoldWorld>)>,
     (assets, server): (Res<Assets<WorldAsset>>, Res<AssetServer>),
     budgets: Res<Budgets>,
-    renderer: (Option<Res<RenderDevice>>, Option<Res<RenderQueue>>),
+    renderer: Option<Renderer>,
 ) {
     for entity in &orphans {
         commands.entity(entity).remove::<Streaming>();
     }
-    let renderer = renderer.0.zip(renderer.1);
-    let has_new_device = renderer.as_ref().is_some_and(|(device, _)| device.is_changed());
+
+    let has_new_device = renderer.as_ref().is_some_and(|renderer| renderer.device.is_changed());
     for (entity, world, streaming, mut status) in &mut worlds {
         let Some(asset) = assets.get(&world.0) else { continue };
         let budget =
@@ -78,7 +87,7 @@ pub(super) fn restart(
         let is_current =
             |old: &Streaming| old.manifest == *asset.manifest() && old.budget_bytes == budget;
         if streaming.is_none_or(|old| has_new_device || !is_current(old)) {
-            let renderer = renderer.as_ref().map(|(device, queue)| (&**device, &**queue));
+            let renderer = renderer.as_ref();
             commands.entity(entity).insert(Streaming::new(asset, &server, budget, renderer));
             *status = TerrainStatus::default();
         }
@@ -127,7 +136,7 @@ impl Streaming {
         asset: &WorldAsset,
         assets: &AssetServer,
         budget_bytes: u64,
-        renderer: Option<(&RenderDevice, &RenderQueue)>,
+        renderer: Option<&Renderer>,
     ) -> Self {
         let manifest = asset.manifest().clone();
         let (texture_size, texture_bytes) =
@@ -136,19 +145,20 @@ impl Streaming {
         let grid = manifest.grid;
         let in_world: usize = (0..=grid.top_level()).map(|level| grid.tiles(level).area()).sum();
         let layers =
-            renderer.map_or(u32::MAX, |(device, _)| device.limits().max_texture_array_layers);
+            renderer.map_or(u32::MAX, |renderer| renderer.device.limits().max_texture_array_layers);
         let capacity = ((budget_bytes - texture_bytes) / tile_bytes)
             .min(in_world as u64)
             .min(layers.into()) as u32;
         let capacity = capacity.max(TerrainStream::MIN_CAPACITY);
 
-        let gpu = renderer.map(|(device, queue)| {
+        let gpu = renderer.map(|Renderer { device, queue, adapter }| {
             Arc::new(TerrainGpu::new(
                 device,
                 queue,
                 capacity,
                 manifest.materials.len(),
                 texture_size,
+                anisotropy(adapter),
             ))
         });
         let loader = Loader {

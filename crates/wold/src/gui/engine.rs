@@ -70,3 +70,14 @@ pub(super) fn no_op_renderer() -> Result<RenderCreation> {
         RenderInstance(Arc::new(WgpuWrapper::new(instance))),
     ))
 }
+
+/// Outside a desktop, Mesa's layer for choosing a GPU prints errors that mean nothing.
+///
+/// It must be called before any thread starts.
+#[expect(unsafe_code, reason = "the layer is set up only through the environment")]
+pub(super) fn hush_driver() {
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: the arguments have only just been parsed, so this is the one thread.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}

@@ -38,6 +38,7 @@ pub(crate) enum Command {
 
 impl Command {
     pub(crate) fn run(self) -> Result<()> {
+        engine::hush_driver();
         match self {
             Self::Demo(args) => demo::run(&args),
             Self::View(args) => view::run(&args),

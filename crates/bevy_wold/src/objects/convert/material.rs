@@ -66,14 +66,14 @@ pub(in crate::objects) fn texture(
     ktx2: &[u8],
     baked: Sampler,
     is_color: bool,
-    formats: CompressedImageFormats,
+    (formats, anisotropy): (CompressedImageFormats, u16),
 ) -> Result<Image, TextureError> {
     Image::from_buffer(
         ktx2,
         ImageType::Extension("ktx2"),
         formats,
         is_color,
-        sampler(baked),
+        sampler(baked, anisotropy),
         RenderAssetUsages::RENDER_WORLD,
     )
 }
@@ -84,20 +84,23 @@ pub(in crate::objects) fn replacement(map: &Map, mut texels: Vec<u8>) -> Image {
     let format =
         if map.slot.is_color() { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
     Image {
-        sampler: sampler(map.sampler),
+        sampler: sampler(map.sampler, 1),
         ..Image::new(size, TextureDimension::D2, texels, format, RenderAssetUsages::RENDER_WORLD)
     }
 }
 
-fn sampler(baked: Sampler) -> ImageSampler {
+fn sampler(baked: Sampler, anisotropy: u16) -> ImageSampler {
     let [address_mode_u, address_mode_v] = baked.wrap.map(|wrap| match wrap {
         Wrap::Repeat => ImageAddressMode::Repeat,
         Wrap::Mirror => ImageAddressMode::MirrorRepeat,
         Wrap::Clamp => ImageAddressMode::ClampToEdge,
     });
     // Anisotropy needs every filter to be linear.
-    let (mag_filter, anisotropy_clamp) =
-        if baked.is_blocky { (ImageFilterMode::Nearest, 1) } else { (ImageFilterMode::Linear, 8) };
+    let (mag_filter, anisotropy_clamp) = if baked.is_blocky {
+        (ImageFilterMode::Nearest, 1)
+    } else {
+        (ImageFilterMode::Linear, anisotropy)
+    };
     ImageSampler::Descriptor(ImageSamplerDescriptor {
         address_mode_u,
         address_mode_v,

@@ -56,6 +56,7 @@ impl TerrainGpu {
         tiles: u32,
         materials: usize,
         texture_size: u32,
+        anisotropy_clamp: u16,
     ) -> Self {
         let array = |label: &str, size: u32, layers: u32, levels: u32, format: TextureFormat| {
             device.create_texture(&TextureDescriptor {
@@ -101,7 +102,7 @@ impl TerrainGpu {
                 mag_filter: FilterMode::Linear,
                 min_filter: FilterMode::Linear,
                 mipmap_filter: MipmapFilterMode::Linear,
-                anisotropy_clamp: 8,
+                anisotropy_clamp,
                 ..default()
             }),
             uniform: device.create_buffer(&BufferDescriptor {
