@@ -9,7 +9,8 @@ use bevy::asset::io::AssetReaderError;
 use bevy::prelude::*;
 use bevy::tasks::futures::check_ready;
 use bevy::tasks::{AsyncComputeTaskPool, Task};
-use wold_core::{Error, Result};
+use wold_baked::objects::Packed;
+use wold_core::{ContentId, Error, Result};
 
 /// Where a world's files are.
 #[derive(Clone)]
@@ -43,6 +44,26 @@ impl Files {
         reader.read_to_end(&mut bytes).await.map_err(|error| fault(error.to_string()))?;
         drop(reader);
         Ok((file, bytes))
+    }
+
+    /// The same as [`Self::read`], for a task of its own.
+    pub(crate) fn reading(
+        &self,
+        within: PathBuf,
+    ) -> impl Future<Output = Result<(PathBuf, Vec<u8>)>> + use<> {
+        let files = self.clone();
+        async move { files.read(&within).await }
+    }
+
+    /// Reads, decodes and converts a file in the background.
+    pub(crate) fn unpack<F: Packed, T: Send + 'static>(
+        &self,
+        id: ContentId,
+        convert: impl FnOnce(F) -> T + Send + 'static,
+    ) -> Job<T> {
+        Job::spawn(self.reading(F::KIND.path(id)), move |(file, bytes)| {
+            F::decode(&bytes, &file, id).map(convert)
+        })
     }
 
     /// Logs a fault. A file also goes missing when the world is baked again, so this looks for a new manifest.

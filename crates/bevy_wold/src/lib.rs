@@ -20,7 +20,10 @@
 //! - **No ground.** The camera may be beneath it or outside the world; `wold info` and
 //!   `wold height` say where the ground is. The log names any file that cannot be read.
 //! - **Blurred ground.** Nothing has a [`Viewer`], or the budget is small for the window.
-//! - **`Ground` gives `None`.** The world has not loaded yet, or the place is outside it.
+//! - **`Ground` gives `None`.** The world has not loaded yet, or the place is outside it or in a hole.
+//! - **A stamp does nothing.** It has no effect yet, or the log says why it was refused.
+//! - **A body hangs in the air.** It waits, with `AwaitsGround`, for the ground beneath it to load.
+//! - **A body falls through.** The `physics` feature is off. Ground has colliders only near bodies.
 //! - **Magenta boxes.** A model is missing or has no room in its pool. The log says which.
 //! - **A property does nothing.** Its type needs `#[derive(Reflect)]` and `#[reflect(Component)]`.
 //! - **Shaking, far from 0,0.** Insert [`FloatingOrigin`].
@@ -36,8 +39,12 @@ pub mod objects;
 mod origin;
 #[cfg(feature = "panels")]
 pub mod panels;
+#[cfg(feature = "physics")]
+pub mod physics;
 #[cfg(feature = "sky")]
 pub mod sky;
+#[cfg(feature = "terrain")]
+pub mod stamps;
 #[cfg(feature = "terrain")]
 pub mod terrain;
 mod world;
@@ -60,6 +67,8 @@ pub mod prelude {
     #[cfg(feature = "sky")]
     pub use crate::sky::{SkyPlugin, SkySettings};
     #[cfg(feature = "terrain")]
+    pub use crate::stamps::{GroundChanged, RestOnGround, Stamp, StampOwner};
+    #[cfg(feature = "terrain")]
     pub use crate::terrain::{DebugView, Ground, TerrainSettings, TerrainStatus};
     pub use crate::{
         Budgets, FloatingOrigin, Limits, OriginShifted, Pool, Viewer, WoldPlugins, WoldWorld,
@@ -80,6 +89,8 @@ impl PluginGroup for WoldPlugins {
         let plugins = plugins.add(sky::SkyPlugin);
         #[cfg(feature = "objects")]
         let plugins = plugins.add(objects::ObjectPlugin);
+        #[cfg(feature = "physics")]
+        let plugins = plugins.add(physics::ColliderPlugin);
         plugins
     }
 }

@@ -37,7 +37,8 @@ pub enum WoldSystems {
     Objects,
     /// Moves the floating origin, in `PostUpdate` before transforms propagate.
     ShiftOrigin,
-    /// Loads ground and chooses what to draw of it, in `PostUpdate` after transforms propagate.
+    /// Loads ground, applies this frame's stamps and chooses what to draw, in `PostUpdate` after
+    /// transforms propagate.
     Stream,
 }
 

@@ -44,12 +44,17 @@ pub(crate) enum Command {
         after_help = "Examples:\n  wold place island models/house.glb --at 4500,6200 --zone village\n  wold place island cottage --at 4520,6210 --yaw 90"
     )]
     Place(Place),
-    /// Remove an object
+    /// Add a round stamp that digs, levels, holes or paints the ground, and print its id
+    #[command(after_help = "Other shapes, and roads, are written in layer files.\n\nExamples:
+  wold stamp island --at 4500,6200 --radius 6 --depth 2 --material gravel
+  wold stamp island --at 4540,6200 --radius 12 --level 21.5")]
+    Stamp(Stamp),
+    /// Remove an object, stamp or road
     #[command(after_help = "Example:\n  wold remove island 3f9a0c51d27e84b6")]
     Remove {
         /// A source folder
         world: PathBuf,
-        /// As `place` printed it, or as its layer file has it
+        /// As `place` or `stamp` printed it, or as its layer file has it
         id: String,
     },
     /// List what a zone needs, in the order of loading
@@ -81,7 +86,7 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print the ground's height at each position, or `outside`
+    /// Print the ground's height at each position, `hole` or `outside`
     #[command(after_help = "Example:\n  wold height island 4000,3500 -20,12.5")]
     Height {
         /// A source or baked folder
@@ -218,6 +223,40 @@ pub(crate) struct Place {
     /// The zone, which is made if need be [default: whichever holds the place]
     #[arg(long, value_name = "NAME")]
     pub(crate) zone: Option<String>,
+}
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("effect").required(true).multiple(true))]
+pub(crate) struct Stamp {
+    /// A source folder
+    pub(crate) world: PathBuf,
+    /// Its middle
+    #[arg(long, value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
+    pub(crate) at: [f64; 2],
+    /// It does nothing beyond this
+    #[arg(long, value_name = "M", value_parser = positive, allow_hyphen_values = true)]
+    pub(crate) radius: f64,
+    /// The metres inside its outline over which it fades in [default: a quarter of the radius]
+    #[arg(long, value_name = "M", value_parser = number, allow_hyphen_values = true)]
+    pub(crate) soft: Option<f64>,
+    /// Lower the ground by this much
+    #[arg(long, value_name = "M", value_parser = number, allow_hyphen_values = true, group = "effect")]
+    pub(crate) depth: Option<f64>,
+    /// Pull the ground up or down to this height
+    #[arg(long, value_name = "Y", value_parser = number, allow_hyphen_values = true, group = "effect")]
+    pub(crate) level: Option<f64>,
+    /// Take the ground away
+    #[arg(long, group = "effect")]
+    pub(crate) hole: bool,
+    /// Lay one of the world's materials
+    #[arg(long, value_name = "NAME", group = "effect")]
+    pub(crate) material: Option<String>,
+    /// Shift the colour of what grows and lies there, from 0 to 1
+    #[arg(long, value_name = "SHARE", value_parser = number, allow_hyphen_values = true, group = "effect")]
+    pub(crate) tint: Option<f64>,
+    /// The layer, which is made if need be
+    #[arg(long, value_name = "NAME", default_value = "stamps")]
+    pub(crate) layer: String,
 }
 
 #[derive(Args)]

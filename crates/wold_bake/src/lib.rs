@@ -23,7 +23,7 @@ use crate::objects::Inputs;
 use crate::store::Store;
 
 /// Raise this whenever the same source would bake to other bytes, so that old bakes are redone.
-const RECIPE: u32 = 1;
+const RECIPE: u32 = 2;
 
 /// How to bake.
 #[derive(Clone, Copy, Debug, Default)]
@@ -119,6 +119,7 @@ fn bake_into(
     manifest.height_bytes = sectors.map(|(_, entry)| u64::from(entry.height_bytes)).sum();
 
     manifest.budgets = world.budgets();
+    manifest.max_depth = world.max_depth();
 
     let mut report = terrain.report;
     let ground = BakedWorld::new(store.folder(), manifest.clone());
@@ -127,6 +128,7 @@ fn bake_into(
         return Err(fault.clone());
     }
     (manifest.objects, manifest.zones) = objects.counts();
+    manifest.stamps = objects.stamps.index.map(|file| file.id);
     manifest.catalogue = objects.catalogue.map(|file| file.id);
 
     let index = Index { tiles: terrain.entries, textures: materials.entries, objects };

@@ -8,6 +8,11 @@ use std::path::Path;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use wold_core::{Error, FileFormat, IoContext, ObjectId, Placement, Properties, Result};
 
+use crate::Stamp;
+
+/// What a stamp's component is called, and what it is called if the game has a `Stamp` too.
+pub(crate) const STAMP_NAMES: [&str; 2] = ["Stamp", "bevy_wold::Stamp"];
+
 const SAVE: FileFormat =
     FileFormat { magic: *b"WOLDSAVE", version: 1, name: "save", mend: "load an earlier save" };
 
@@ -59,15 +64,31 @@ pub enum Change {
         /// The component as JSON, or `None` if it is gone.
         value: Option<String>,
     },
+    /// All that the game did to an object is forgotten: a baked one is as it was baked, and a
+    /// placed one is gone.
+    Reset {
+        /// Its identity.
+        id: ObjectId,
+    },
 }
 
 impl Change {
+    /// The changes that add a stamp or road that is no part of any prefab.
+    pub fn stamp(id: ObjectId, stamp: &Stamp, placement: Placement) -> [Self; 2] {
+        let value = serde_json::to_string(stamp).ok();
+        [
+            Self::Place { id, prefab: String::new(), placement },
+            Self::Component { id, name: STAMP_NAMES[0].into(), value },
+        ]
+    }
+
     /// The object that it is about.
     pub fn id(&self) -> ObjectId {
         let (Self::Place { id, .. }
         | Self::Adopt { id, .. }
         | Self::Move { id, .. }
         | Self::Destroy { id }
+        | Self::Reset { id }
         | Self::Component { id, .. }) = self;
         *id
     }
@@ -115,6 +136,7 @@ impl Save {
         let mut record = self.records.remove(&id).unwrap_or_default();
         let is_placed = matches!(record.origin, Origin::Placed(_));
         match change.clone() {
+            Change::Reset { .. } => return,
             Change::Place { placement, .. }
             | Change::Adopt { placement, .. }
             | Change::Move { placement, .. }
@@ -148,7 +170,16 @@ impl Save {
 
     /// Changes that rebuild this save from nothing, for a player who joins late.
     pub fn changes(&self) -> impl Iterator<Item = Change> {
-        self.records.iter().flat_map(|(&id, record)| {
+        self.records.keys().flat_map(|&id| self.changes_to(id))
+    }
+
+    /// Changes that bring an object back to how it is now, whatever is done to it meanwhile.
+    pub fn restoring(&self, id: ObjectId) -> Vec<Change> {
+        [Change::Reset { id }].into_iter().chain(self.changes_to(id)).collect()
+    }
+
+    fn changes_to(&self, id: ObjectId) -> impl Iterator<Item = Change> {
+        self.records.get(&id).into_iter().flat_map(move |record| {
             let first = match (record.origin.clone(), record.placement) {
                 (Origin::Destroyed, _) => Some(Change::Destroy { id }),
                 (_, None) => None,

@@ -47,6 +47,12 @@ pub enum Kind {
     Material,
     /// A model's texture.
     Image,
+    /// What a model collides with.
+    Collider,
+    /// Where the stamps' files lie, and the stamps of prefabs.
+    Stamps,
+    /// The stamps of one size in one part of the world.
+    Sheet,
 }
 
 impl Kind {
@@ -63,6 +69,9 @@ impl Kind {
             Self::Geometry => "wgeo",
             Self::Material => "wmat",
             Self::Image => "ktx2",
+            Self::Collider => "wcol",
+            Self::Stamps => "wstamps",
+            Self::Sheet => "wsheet",
         }
     }
 
@@ -102,6 +111,10 @@ pub struct Manifest {
     pub objects: u64,
     /// How many zones it has.
     pub zones: u64,
+    /// The index of its stamps, if it has any.
+    pub stamps: Option<ContentId>,
+    /// The metres that the depths of all stamps together stop at.
+    pub max_depth: f32,
     /// The limits that it sets, by the name of their pool.
     pub budgets: BTreeMap<String, Limits>,
     /// The bake's own index.
@@ -149,6 +162,8 @@ impl Manifest {
             catalogue: None,
             objects: 0,
             zones: 0,
+            stamps: None,
+            max_depth: wold_terrain::stamps::Stamp::DEFAULT_MAX_DEPTH,
             budgets: BTreeMap::new(),
             index: None,
             height_bytes: 0,
@@ -173,6 +188,7 @@ impl Manifest {
         let size = manifest.texture_size;
         let is_sound = manifest.roots.len() == manifest.grid.roots().count()
             && manifest.materials.len() <= MAX_MATERIALS
+            && manifest.max_depth > 0.0
             && size.is_power_of_two()
             && size <= GroundTexture::MAX_SIZE;
         if is_sound { Ok(manifest) } else { Err(MANIFEST.damaged(file, "its parts do not agree")) }

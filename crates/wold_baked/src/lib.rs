@@ -17,6 +17,8 @@ mod changes;
 pub mod format;
 #[doc(hidden)]
 pub mod objects;
+#[doc(hidden)]
+pub mod stamps;
 mod stream;
 mod texture;
 mod world;
@@ -27,6 +29,8 @@ pub use glam;
 pub use stream::{TerrainStream, TileLoad};
 pub use texture::GroundTexture;
 pub use wold_core::{ObjectId, Placement, Properties};
+pub use wold_mesh::Solid;
 pub use wold_stream::{Limits, Pool};
-pub use wold_terrain::{RayHit, Terrain};
+pub use wold_terrain::stamps::{Effect, Owner, Painting, Shape, Stamp, StampFault};
+pub use wold_terrain::{Area, Footprint, Heightfield, RayHit, Terrain, Triangles};
 pub use world::BakedWorld;

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use wold_core::{ContentId, Grid, TileKey};
 use wold_stream::{Backend, Cost, Limits, Outlook, Pool, Request, Streamer};
-use wold_terrain::lod::{Detail, KeyMap, Patch, Selection, View, wanted_tiles};
+use wold_terrain::lod::{Detail, KeyMap, Patch, Selection, Stamping, View, wanted_tiles};
+use wold_terrain::marks::MarkSource;
 use wold_terrain::{Terrain, Tile, TileSource};
 
 use crate::Manifest;
+use crate::stamps::StampStream;
 
 /// A tile for the owner of a [`TerrainStream`] to read and decode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +27,9 @@ pub struct TileLoad {
 /// The terrain around some views, under a budget. It does no I/O and keeps no clock.
 #[derive(Debug)]
 pub struct TerrainStream {
+    /// Its stamps, whose files the owner loads too.
+    #[doc(hidden)]
+    pub stamps: StampStream,
     grid: Grid,
     tile_bytes: u64,
     streamer: Streamer<TileKey>,
@@ -59,6 +64,7 @@ impl TerrainStream {
         let (mut streamer, bytes) = (Streamer::default(), u64::from(capacity) * tile_bytes);
         streamer.set_limits(Pool::TERRAIN, Limits { soft: bytes, hard: bytes });
         Self {
+            stamps: StampStream::new(manifest),
             grid: manifest.grid,
             tile_bytes,
             streamer,
@@ -135,7 +141,18 @@ impl TerrainStream {
     /// Moves the patches `seconds` towards what `views` want; infinity arrives at once.
     pub fn select(&mut self, seconds: f32, views: &[View], detail: Detail) {
         let usable = |key| matches!(self.streamer.outlook(key), Outlook::Ready | Outlook::Coming);
-        self.selection.update(seconds, &self.grid, views, detail, &self.store, usable);
+        self.stamps.begin_frame();
+        let stamping =
+            Stamping { marks: &self.stamps, dirt: self.stamps.dirt(), exact: &self.stamps.exact };
+        let stamping = (!self.stamps.is_empty() && !views.is_empty()).then_some(stamping);
+        self.selection.update_stamped(
+            seconds,
+            &self.grid,
+            (views, detail),
+            &self.store,
+            usable,
+            stamping,
+        );
     }
 
     /// The patches to draw.
@@ -148,9 +165,14 @@ impl TerrainStream {
         self.store.held.get(&key).filter(|held| held.tile.is_some()).map(|held| held.slot)
     }
 
-    /// Heights, normals, materials and rays, from the tiles that are resident.
+    /// Heights, normals, materials and rays, from the tiles and stamps that are resident.
     pub fn terrain(&self) -> Terrain<'_> {
-        Terrain::new(&self.grid, &self.store)
+        let untouched = Terrain::new(&self.grid, &self.store);
+        if self.stamps.is_empty() && self.stamps.missing() == 0 {
+            untouched
+        } else {
+            untouched.with_marks(&self.stamps)
+        }
     }
 
     /// The bytes of the tiles that are resident or loading.
@@ -170,12 +192,12 @@ impl TerrainStream {
 
     /// Whether the patches cover the whole world, which is checked by adding up their areas.
     pub fn covers_world(&self) -> bool {
+        let fine = self.stamps.lattice().fine;
         let cells = |patch: &Patch| {
-            let part =
-                patch.key.samples(wold_terrain::PATCH_CELLS).intersection(&self.grid.samples)?;
+            let part = patch.node.samples(wold_terrain::PATCH_CELLS).intersection(&fine.samples)?;
             self.slot(patch.tile).map(|_| (part.width() - 1) * (part.height() - 1))
         };
-        self.patches().iter().filter_map(cells).sum::<usize>() == self.grid.cells().area()
+        self.patches().iter().filter_map(cells).sum::<usize>() == fine.cells().area()
     }
 }
 

@@ -5,19 +5,28 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use wold_core::{Cache, ContentId, Error, IoContext, Raster, Rect, Result, SECTOR_CELLS, TileKey};
-use wold_terrain::{Terrain, Tile, TileSource};
+use glam::Vec3Swizzles;
+use wold_core::{
+    Cache, ContentId, Error, IoContext, ObjectId, Placement, Raster, Rect, Result, SECTOR_CELLS,
+    TileKey,
+};
+use wold_terrain::marks::{Lattice, Mark, MarkSource};
+use wold_terrain::{Area, Terrain, Tile, TileSource};
 
+use crate::changes::Origin;
 use crate::format::{Kind, MANIFEST_FILE, REBAKE, TileFile};
-use crate::objects::{Catalogue, Packed, verify};
-use crate::{GroundTexture, Manifest};
+use crate::objects::{Catalogue, ColliderFile, Packed, ZoneFile, verify};
+use crate::stamps::{Overlay, Sheet, SheetFile, StampIndex};
+use crate::{Change, GroundTexture, Manifest, Owner, Save, Solid};
 
 /// About 128 MiB.
 const DEFAULT_CACHED_TILES: usize = 240;
 
+const CACHED_SHEETS: usize = 512;
+
 type Node = (Arc<Tile>, [Option<ContentId>; 4]);
 
-/// Answers questions about the ground exactly, reading tiles as they are needed.
+/// Answers questions about the ground exactly, reading tiles and stamps as they are needed.
 ///
 /// Memory is bounded, and threads may share it. Where a tile is damaged, the answer comes from
 /// its parent and the fault is kept for [`Self::take_faults`].
@@ -26,6 +35,9 @@ pub struct BakedWorld {
     folder: PathBuf,
     manifest: Manifest,
     tiles: Cache<TileKey, Option<Node>>,
+    sheets: Cache<usize, Option<Arc<Sheet>>>,
+    overlay: Overlay,
+    save: Save,
     faults: Mutex<Vec<Error>>,
 }
 
@@ -33,14 +45,23 @@ impl BakedWorld {
     /// Opens the folder that holds `world.wold`.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let file = folder.as_ref().join(MANIFEST_FILE);
-        Ok(Self::new(folder.as_ref(), Manifest::decode(&read(&file)?, &file)?))
+        let mut world = Self::new(folder.as_ref(), Manifest::decode(&read(&file)?, &file)?);
+        match world.manifest.stamps.map(|id| world.read(id)) {
+            Some(Ok(index)) => world.overlay.set_index(index),
+            Some(Err(fault)) => world.record(fault),
+            None => {}
+        }
+        Ok(world)
     }
 
-    /// The world that `manifest` describes, which need not be in `folder` yet.
+    /// The world that `manifest` describes, which need not be in `folder` yet, without its stamps.
     #[doc(hidden)]
     pub fn new(folder: &Path, manifest: Manifest) -> Self {
         Self {
             folder: folder.to_owned(),
+            sheets: Cache::new(CACHED_SHEETS),
+            overlay: Overlay::new(&manifest),
+            save: Save::default(),
             manifest,
             tiles: Cache::new(DEFAULT_CACHED_TILES),
             faults: Mutex::default(),
@@ -63,12 +84,86 @@ impl BakedWorld {
         &self.manifest
     }
 
-    /// Heights, normals, materials and rays.
+    /// Heights, normals, materials and rays, with the world's stamps and the game's.
     pub fn terrain(&self) -> Terrain<'_> {
-        Terrain::new(&self.manifest.grid, self)
+        Terrain::new(&self.manifest.grid, self).with_marks(self)
     }
 
-    /// The heights over `rect`, which lies inside the world, in steps. No parent stands in here.
+    /// Applies one of the game's changes. A stamp that is refused is among [`Self::take_faults`].
+    pub fn apply(&mut self, change: &Change) {
+        let id = change.id();
+        self.save.apply(change);
+        // Only the sheets know the prefab of a baked object that was moved unseen.
+        let is_stray = self
+            .save
+            .records
+            .get(&id)
+            .is_some_and(|record| record.placement.is_some() && record.loose().is_none());
+        let must_search = is_stray && !self.overlay.strays.contains_key(&id);
+        let searched = (0..self.overlay.index.sheets.len()).take_while(|_| must_search);
+        let holder = searched
+            .filter_map(|number| self.sheet(number))
+            .find(|sheet| sheet.prefabs.contains_key(&id));
+        self.overlay.follow(id, &self.save, holder.into_iter());
+        self.overlay.dirt.clear();
+        for (_, cause) in std::mem::take(&mut self.overlay.faults) {
+            self.record(Error::new(
+                &self.folder,
+                format!("object `{id}`: {cause}"),
+                "correct the stamp",
+            ));
+        }
+    }
+
+    /// The sum of the changes that were applied.
+    pub fn save(&self) -> &Save {
+        &self.save
+    }
+
+    /// What the objects whose origins lie in `area` collide with, as the game has left them.
+    pub fn colliders(&self, area: Area) -> Result<Vec<(ObjectId, Placement, Vec<Solid>)>> {
+        let (catalogue, mut objects) = (self.catalogue()?, Vec::new());
+        for zone in catalogue.zones.iter().filter(|zone| {
+            let [low, high] = zone.outline.bounds();
+            area.overlaps(&Area { low, high })
+        }) {
+            let file: ZoneFile = self.read(zone.file.0)?;
+            objects.extend(file.objects.iter().filter_map(|object| {
+                let record = self.save.records.get(&object.id).cloned().unwrap_or_default();
+                let mut placement = record.placement.unwrap_or(object.placement);
+                if let Some(lift) = object.lift.filter(|_| record.placement.is_none()) {
+                    let ground = self
+                        .terrain()
+                        .resting_height(placement.position.xz(), Owner::Object(object.id));
+                    placement.position.y =
+                        ground.map_or(placement.position.y, |ground| ground + f64::from(lift));
+                }
+                (record.origin == Origin::Baked).then_some((
+                    object.id,
+                    file.blueprints.get(object.blueprint as usize)?.clone(),
+                    placement,
+                ))
+            }));
+        }
+        objects.extend(self.save.records.iter().filter_map(|(&id, record)| {
+            record.loose().map(|(prefab, placement)| (id, prefab.to_owned(), placement))
+        }));
+        let mut all = Vec::new();
+        for (id, name, placement) in
+            objects.into_iter().filter(|object| area.distance(object.2.position.xz()) == 0.0)
+        {
+            for (inner, file) in catalogue
+                .blueprint(&name)
+                .into_iter()
+                .flat_map(|index| catalogue.blueprints[index].colliders())
+            {
+                all.push((id, placement.then(&inner), self.read::<ColliderFile>(file)?.0));
+            }
+        }
+        Ok(all)
+    }
+
+    /// The untouched heights over `rect`, which lies inside the world, in steps. No parent stands in here.
     pub fn heights(&self, rect: Rect) -> Result<Raster<i32>> {
         let tiles = self.manifest.grid.tiles(0);
         let mut heights = Raster::filled(rect, 0);
@@ -99,7 +194,8 @@ impl BakedWorld {
                 .and_then(|bytes| GroundTexture::decode(&bytes, &file, material.texture, size))
                 .err()
         });
-        let mut faults: Vec<Error> = textures.chain(self.check_objects()).collect();
+        let mut faults: Vec<Error> =
+            textures.chain(self.check_objects()).chain(self.check_stamps()).collect();
         let mut unread: Vec<_> =
             self.manifest.grid.roots().zip(self.manifest.roots.iter().copied()).collect();
         while let Some((key, id)) = unread.pop() {
@@ -139,6 +235,34 @@ impl BakedWorld {
         )
     }
 
+    fn check_stamps(&self) -> Vec<Error> {
+        let index = self.manifest.stamps.and_then(|id| self.read::<StampIndex>(id).err());
+        index
+            .into_iter()
+            .chain(
+                self.overlay
+                    .index
+                    .sheets
+                    .iter()
+                    .filter_map(|sheet| self.read::<SheetFile>(sheet.id).err()),
+            )
+            .collect()
+    }
+
+    fn record(&self, fault: Error) {
+        let mut faults = self.faults.lock().unwrap_or_else(PoisonError::into_inner);
+        if !faults.contains(&fault) {
+            faults.push(fault);
+        }
+    }
+
+    fn sheet(&self, number: usize) -> Option<Arc<Sheet>> {
+        self.sheets.get(number, || {
+            let file = self.read::<SheetFile>(self.overlay.index.sheets[number].id);
+            file.map(|file| Arc::new(file.into())).map_err(|fault| self.record(fault)).ok()
+        })
+    }
+
     fn read_tile(&self, key: TileKey, id: ContentId) -> Result<Node> {
         let file = self.folder.join(Kind::Tile.path(id));
         let (mut tile, children) = TileFile::decode(&read(&file)?, &file, id, key.level)?;
@@ -153,14 +277,22 @@ impl BakedWorld {
                 true => self.node(key.parent())?.1[key.quadrant()]?,
                 false => self.manifest.roots[grid.roots().position(|root| root == key)?],
             };
-            let record = |fault: Error| {
-                let mut faults = self.faults.lock().unwrap_or_else(PoisonError::into_inner);
-                if !faults.contains(&fault) {
-                    faults.push(fault);
-                }
-            };
-            self.read_tile(key, id).map_err(record).ok()
+            self.read_tile(key, id).map_err(|fault| self.record(fault)).ok()
         })
+    }
+}
+
+impl MarkSource for BakedWorld {
+    fn lattice(&self) -> &Lattice {
+        &self.overlay.lattice
+    }
+
+    fn max_depth(&self) -> f32 {
+        self.overlay.max_depth
+    }
+
+    fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&Mark)) {
+        self.overlay.visit(area, smallest, |number| self.sheet(number), each);
     }
 }
 

@@ -8,6 +8,7 @@ mod geometry;
 mod material;
 mod model;
 mod sketch;
+mod solid;
 #[cfg(feature = "tools")]
 pub mod tools;
 
@@ -17,3 +18,4 @@ pub use model::{
     Animation, Channel, Interpolation, Light, LightKind, Model, Node, Part, Skin, Track,
 };
 pub use sketch::Sketch;
+pub use solid::{Collision, Solid};

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use wold_core::{Grid, Reach, Rect, Sky, Viewpoint, closest_word};
 use wold_elevation::Georeference;
+use wold_mesh::Collision;
 use wold_stream::{Limits, Pool};
 use wold_terrain::{MAX_MATERIALS, Rule};
 
@@ -33,6 +34,17 @@ pub(crate) struct Manifest {
     pub(crate) zones: ZoneGrid,
     #[serde(default)]
     budgets: BTreeMap<String, Budget>,
+    #[serde(default)]
+    pub(crate) stamps: StampTable,
+    /// By a model's path, or `default`.
+    #[serde(default)]
+    pub(crate) colliders: BTreeMap<String, Collision>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StampTable {
+    pub(crate) max_depth: Option<f32>,
 }
 
 /// The automatic zones, which hold every object that is in no drawn one.
@@ -203,6 +215,7 @@ impl Manifest {
     pub(crate) fn faults(&self) -> Faults {
         let mut faults = Faults::default();
         self.check_streaming(&mut faults);
+        faults.within("stamps.max_depth", self.stamps.max_depth, 0.01, 1000.0);
         faults.require(self.format >= 1, "format", "`format` is not a version");
         if let Err((key, cause)) = self.grid().validate() {
             faults.require(false, &format!("grid.{key}"), &cause);

@@ -11,7 +11,9 @@ use wold_core::{
     ContentId, Error, FileFormat, Grid, IoContext, Raster, Rect, Result, Sky, Viewpoint,
 };
 use wold_elevation::Georeference;
+use wold_mesh::Collision;
 use wold_stream::Limits;
+use wold_terrain::stamps::Stamp;
 
 use crate::generator::Island;
 use crate::manifest::{BaseKind, Manifest};
@@ -134,6 +136,50 @@ impl SourceWorld {
     /// Its automatic zones.
     pub fn zone_grid(&self) -> &ZoneGrid {
         &self.manifest.zones
+    }
+
+    /// The metres that the depths of all stamps together stop at.
+    pub fn max_depth(&self) -> f32 {
+        self.manifest.stamps.max_depth.unwrap_or(Stamp::DEFAULT_MAX_DEPTH)
+    }
+
+    /// Checks that a stamp makes sense in this world. A failure gives the key at fault and the cause.
+    pub fn check_stamp(&self, stamp: &Stamp) -> std::result::Result<(), (&'static str, String)> {
+        let names: Vec<String> =
+            self.materials().iter().map(|material| material.name.clone()).collect();
+        stamp
+            .check()
+            .and_then(|()| stamp.check_materials(&names))
+            .map_err(|fault| (fault.key, fault.cause))?;
+        if stamp.depth > self.max_depth() {
+            return Err((
+                "depth",
+                format!(
+                    "`depth` is {}, and `max_depth` under [stamps] in {MANIFEST_FILE} is {}",
+                    stamp.depth,
+                    self.max_depth()
+                ),
+            ));
+        }
+        Ok(())
+    }
+
+    /// The collider that `[colliders]` names for a model, and else its default.
+    #[doc(hidden)]
+    pub fn collision(&self, model: &str) -> [Option<Collision>; 2] {
+        let named =
+            self.manifest.colliders.iter().find(|(path, _)| crate::assets::tidy(path) == model);
+        [named.map(|(_, collision)| *collision), self.manifest.colliders.get("default").copied()]
+    }
+
+    /// A fault for each model in `[colliders]` that is not there.
+    #[doc(hidden)]
+    pub fn collider_faults(&self) -> impl Iterator<Item = Error> {
+        self.manifest
+            .colliders
+            .keys()
+            .filter(|path| *path != "default")
+            .filter_map(|path| self.asset(path).err())
     }
 
     /// The limits that it sets, by pool.

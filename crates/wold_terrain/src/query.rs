@@ -5,7 +5,8 @@ use std::sync::Arc;
 use glam::{DVec2, Vec3};
 use wold_core::{Grid, SECTOR_CELLS, TileKey};
 
-use crate::{MAX_MATERIALS, Surface, Tile};
+use crate::marks::MarkSource;
+use crate::{Area, MAX_MATERIALS, Surface, Tile};
 
 /// Hands out the tiles that are at hand. One that has a tile also has its ancestors.
 pub trait TileSource {
@@ -13,7 +14,7 @@ pub trait TileSource {
     fn tile(&self, key: TileKey) -> Option<Arc<Tile>>;
 }
 
-/// Answers questions about the ground from the finest tiles that a source has.
+/// Answers questions about the ground from the finest tiles that a source has, and its stamps.
 ///
 /// Positions are `x, z` in world metres. Every answer is `None` outside the world, whose far
 /// edge is inside.
@@ -21,6 +22,7 @@ pub trait TileSource {
 pub struct Terrain<'a> {
     pub(crate) grid: &'a Grid,
     pub(crate) tiles: &'a dyn TileSource,
+    pub(crate) marks: Option<&'a dyn MarkSource>,
 }
 
 /// A place in a tile.
@@ -34,11 +36,12 @@ struct Spot {
 impl<'a> Terrain<'a> {
     /// The ground of `grid`, as far as `tiles` knows it.
     pub fn new(grid: &'a Grid, tiles: &'a dyn TileSource) -> Self {
-        Self { grid, tiles }
+        Self { grid, tiles, marks: None }
     }
 
-    /// The height in metres, on the same triangles that are drawn.
-    pub fn height(&self, position: DVec2) -> Option<f64> {
+    /// The height in metres that the ground has without stamps.
+    #[inline]
+    pub fn untouched_height(&self, position: DVec2) -> Option<f64> {
         let spot = self.locate(position)?;
         Some(height_in(&spot.tile, spot.at) / f64::from(self.grid.steps_per_metre))
     }
@@ -61,28 +64,51 @@ impl<'a> Terrain<'a> {
             .iter()
             .map(|&(at, share)| DVec2::new(rise(at, 0), rise(at, 1)) * share)
             .sum();
-        let slope = (steps_per_sample * f64::from(self.grid.step()) / self.grid.spacing).as_vec2();
+        let slope = self
+            .stamped_slope(
+                position,
+                steps_per_sample * f64::from(self.grid.step()) / self.grid.spacing,
+            )
+            .as_vec2();
         Some(Vec3::new(-slope.x, 1.0, -slope.y).normalize())
     }
 
-    /// The index of the material with the largest share. Only sectors know their materials.
+    /// The index of the material with the largest share. Only sectors and stamps know theirs.
     pub fn material(&self, position: DVec2) -> Option<usize> {
-        let spot = self.locate(position)?;
-        let Surface::Materials(weights) = &spot.tile.surface else { return None };
-        let mut totals = [0.0; MAX_MATERIALS];
-        for (at, nearness) in corners(spot.at) {
-            for (index, share) in weights[at].shares() {
-                totals[index] += nearness * f64::from(share);
+        let (spot, mut totals) = (self.locate(position)?, self.covers(position));
+        let uncovered = (1.0 - totals.iter().sum::<f64>()).max(0.0);
+        if let Surface::Materials(weights) = &spot.tile.surface {
+            for (at, nearness) in corners(spot.at) {
+                for (index, share) in weights[at].shares() {
+                    totals[index] += uncovered * nearness * f64::from(share);
+                }
             }
+        } else if uncovered > 0.5 {
+            return None;
         }
         (0..MAX_MATERIALS).max_by(|&a, &b| totals[a].total_cmp(&totals[b]))
     }
 
-    /// Whether answers here come from full resolution, not from a coarser tile.
+    /// Whether answers here come from full resolution with every stamp, not from a coarser tile.
     pub fn is_exact(&self, position: DVec2) -> bool {
         self.locate(position).is_some_and(|spot| spot.key.level == 0)
+            && self.marks.is_none_or(|marks| marks.is_complete(Area::around(position, 0.0)))
     }
 
+    /// The world's ground, from its first sample to its last.
+    pub fn area(&self) -> Area {
+        Area {
+            low: self.grid.position(self.grid.samples.first).into(),
+            high: self.grid.position(self.grid.samples.last).into(),
+        }
+    }
+
+    /// The nearest place that is in the world.
+    pub fn nearest_inside(&self, position: DVec2) -> DVec2 {
+        position.max(self.area().low).min(self.area().high)
+    }
+
+    #[inline]
     fn locate(&self, position: DVec2) -> Option<Spot> {
         let samples = self.grid.samples;
         let [first, last] =
@@ -98,15 +124,18 @@ impl<'a> Terrain<'a> {
             .cells()
             .clamp(at.floor().as_ivec2().into())
             .map(|v| v.div_euclid(SECTOR_CELLS));
-        (0..=self.grid.top_level()).find_map(|level| {
-            let key = TileKey { level: 0, x, z }.ancestor(level);
-            let corner = DVec2::from(key.samples(SECTOR_CELLS).first.map(f64::from));
-            Some(Spot {
-                key,
-                tile: self.tiles.tile(key)?,
-                at: (at - corner) / f64::from(1 << level),
-            })
-        })
+        // Finding the top level costs more than all the rest, and a sector is usually at hand.
+        (0..=0).chain(std::iter::once(()).flat_map(|()| 1..=self.grid.top_level())).find_map(
+            |level| {
+                let key = TileKey { level: 0, x, z }.ancestor(level);
+                let corner = DVec2::from(key.samples(SECTOR_CELLS).first.map(f64::from));
+                Some(Spot {
+                    key,
+                    tile: self.tiles.tile(key)?,
+                    at: (at - corner) / f64::from(1 << level),
+                })
+            },
+        )
     }
 }
 

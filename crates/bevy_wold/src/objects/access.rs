@@ -45,6 +45,14 @@ impl Objects<'_> {
         id
     }
 
+    /// Adds a stamp or road as an object with no model, so that it is saved and sent.
+    #[cfg(feature = "terrain")]
+    pub fn place_stamp(&mut self, stamp: &crate::stamps::Stamp, transform: Transform) -> ObjectId {
+        let id = self.place("", transform);
+        self.insert(id, stamp);
+        id
+    }
+
     /// Moves an object, whether it is spawned or not. A baked one that is not spawned still comes
     /// and goes with its zone.
     pub fn move_to(&mut self, id: ObjectId, transform: Transform) {
@@ -71,7 +79,9 @@ impl Objects<'_> {
         }
     }
 
-    fn change(&mut self, change: Change) {
+    /// Applies a change of this game's own, and sends an [`ObjectChanged`]. To undo something, keep
+    /// what [`Save::restoring`] gives beforehand, and pass each of those here.
+    pub fn change(&mut self, change: Change) {
         self.apply(change.clone());
         self.changes.write(ObjectChanged(change));
     }

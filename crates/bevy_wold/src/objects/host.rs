@@ -19,13 +19,17 @@ use super::lod::Eyes;
 use super::properties::{AssetNames, SetComponents};
 use super::runtime::Scenery;
 use super::store::{Collections, Created};
-use super::tracking::Anchor;
+use super::tracking::{Anchor, stop_resting};
 use super::{
     Change, ObjectId, ObjectSpawned, Placeholder, Placement, Preload, StandIn, WorldObject,
     ZoneLoaded, ZoneUnloading, loading,
 };
 use crate::WorldOrigin;
 use crate::files::Files;
+#[cfg(feature = "physics")]
+use crate::physics::BakedCollider;
+#[cfg(feature = "terrain")]
+use crate::stamps::resting::Resting;
 
 /// Preparing a resource costs the renderer about as much as this many new entities do.
 const ENTITIES_PER_RESOURCE: i64 = 8;
@@ -76,6 +80,7 @@ impl Frame<'_, '_, '_> {
                 .commands
                 .entity(root)
                 .try_insert(Anchor::with_transform(placement, self.origin));
+            stop_resting(self.engine.commands.entity(root));
         }
     }
 
@@ -172,17 +177,22 @@ impl Host for Frame<'_, '_, '_> {
         self.entities > 0
     }
 
-    fn spawn(&mut self, Spawn { id, blueprint, placement, properties, saved, look }: Spawn) {
+    fn spawn(&mut self, object: Spawn) {
+        let Spawn { id, blueprint, placement, properties, saved, look, .. } = object;
         let (anchor, transform) = Anchor::with_transform(placement, self.origin);
-        let root = self
-            .engine
-            .commands
-            .spawn((WorldObject(id), anchor, transform, Visibility::default()))
-            .id();
+        let bundle = (WorldObject(id), anchor, transform, Visibility::default());
+        #[cfg(feature = "terrain")]
+        let bundle =
+            (bundle, Resting::new(object.lift.map(|lift| (lift, transform.translation.y))));
+        #[cfg(feature = "physics")]
+        let bundle = (bundle, BakedCollider(blueprint.collider));
+        let root = self.engine.commands.spawn(bundle).id();
         let parts = blueprint.parts.iter().map(|part| {
             let transform = Anchor::with_transform(part.placement, WorldOrigin::default()).1;
-            let entity =
-                self.engine.commands.spawn((ChildOf(root), transform, Visibility::default())).id();
+            let bundle = (ChildOf(root), transform, Visibility::default());
+            #[cfg(feature = "physics")]
+            let bundle = (bundle, BakedCollider(part.collider));
+            let entity = self.engine.commands.spawn(bundle).id();
             self.set_components(entity, id, &part.properties, None);
             entity
         });

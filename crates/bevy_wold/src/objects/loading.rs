@@ -1,7 +1,7 @@
 //! Reads resources and converts them to Bevy's types, all off the main thread.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use bevy::asset::{AssetPath, UntypedHandle};
@@ -10,10 +10,10 @@ use bevy::image::CompressedImageFormats;
 use bevy::math::DVec3;
 use bevy::prelude::*;
 use wold_baked::objects::{
-    Catalogue, GeometryFile, Key, MaterialFile, ModelFile, ObjectStream, Packed, ResourceKind,
-    StandInFile, ZoneFile, verify,
+    Catalogue, GeometryFile, Key, MaterialFile, ModelFile, ObjectStream, ResourceKind, StandInFile,
+    ZoneFile, verify,
 };
-use wold_core::{ContentId, Error, Result};
+use wold_core::{ContentId, Error};
 use wold_mesh::Level;
 
 use super::{ObjectId, convert};
@@ -39,24 +39,9 @@ pub(super) enum Loaded {
 pub(super) fn catalogue(files: &Files, id: Option<ContentId>, draws: bool) -> Job<ObjectStream> {
     let stream = move |catalogue: Catalogue| ObjectStream::new(Arc::new(catalogue), draws);
     match id {
-        Some(id) => unpack(files, id, stream),
+        Some(id) => files.unpack(id, stream),
         None => Job::spawn(async { Ok(Catalogue::default()) }, move |none| Ok(stream(none))),
     }
-}
-
-fn read(files: &Files, path: PathBuf) -> impl Future<Output = Result<(PathBuf, Vec<u8>)>> + use<> {
-    let files = files.clone();
-    async move { files.read(&path).await }
-}
-
-fn unpack<F: Packed, T: Send + 'static>(
-    files: &Files,
-    id: ContentId,
-    convert: impl FnOnce(F) -> T + Send + 'static,
-) -> Job<T> {
-    Job::spawn(read(files, F::KIND.path(id)), move |(file, bytes)| {
-        F::decode(&bytes, &file, id).map(convert)
-    })
 }
 
 /// Loads anything but a [`Key::Game`]. `gone` is left out of stand-ins, and `gpu` has the formats
@@ -70,11 +55,10 @@ pub(super) fn start(
 ) -> Option<Job<Loaded>> {
     let id = match key {
         Key::Game(_) => return None,
-        Key::Zone(zone) => return Some(unpack(files, catalogue.zones[zone].file.0, Loaded::Zone)),
+        Key::Zone(zone) => return Some(files.unpack(catalogue.zones[zone].file.0, Loaded::Zone)),
         Key::StandIn(zone, tier, _) => {
             let gone = Arc::clone(gone);
-            return Some(unpack(
-                files,
+            return Some(files.unpack(
                 catalogue.zones[zone].stand_ins[tier].0,
                 move |file: StandInFile| {
                     let mut objects: Vec<ObjectId> =
@@ -92,21 +76,21 @@ pub(super) fn start(
     };
     let resource = &catalogue.resources[&id];
     Some(match resource.kind.clone() {
-        ResourceKind::Geometry => unpack(files, id, |GeometryFile(levels)| {
+        ResourceKind::Geometry => files.unpack(id, |GeometryFile(levels)| {
             let [low, high] = levels.first().map_or([Vec3::ZERO; 2], |level| level.shape.bounds());
             let levels = levels
                 .into_iter()
                 .map(|Level { error, shape }| Level { error, shape: convert::geometry(shape) });
             Loaded::Geometry(levels.collect(), Aabb::from_min_max(low, high))
         }),
-        ResourceKind::Material => unpack(files, id, |file| Loaded::Material(Box::new(file))),
-        ResourceKind::Mesh => unpack(files, id, |mut file: ModelFile| {
+        ResourceKind::Material => files.unpack(id, |file| Loaded::Material(Box::new(file))),
+        ResourceKind::Mesh => files.unpack(id, |mut file: ModelFile| {
             let clips = convert::clips(&mut file.model);
             Loaded::Model(Box::new(file), clips)
         }),
         ResourceKind::Texture { sampler, is_color, .. } => {
             let (content, path) = resource.file(id)?;
-            Job::spawn(read(files, path), move |(file, bytes)| {
+            Job::spawn(files.reading(path), move |(file, bytes)| {
                 verify(&bytes, &file, content)?;
                 let unusable =
                     |error| Error::new(&file, error, "use a GPU that has BC texture compression");

@@ -35,7 +35,7 @@ mod properties;
 pub(crate) mod runtime;
 mod settings;
 mod store;
-mod tracking;
+pub(crate) mod tracking;
 
 pub use access::{NoSuchZone, Objects};
 pub use dressing::{ModelAnimations, Placeholder, StandIn};
@@ -93,6 +93,9 @@ impl Plugin for ObjectPlugin {
                     .after(crate::origin::shift)
                     .in_set(WoldSystems::ShiftOrigin),
             );
+        #[cfg(feature = "terrain")]
+        app.save_component::<crate::stamps::Stamp>()
+            .save_component::<crate::stamps::RestOnGround>();
     }
 }
 

@@ -38,7 +38,7 @@ pub(crate) struct Runtime {
 
 pub(crate) struct OpenWorld {
     pub(crate) manifest: Manifest,
-    pub(super) files: Files,
+    pub(crate) files: Files,
     /// While this is there, the stream knows nothing of the world.
     pub(super) catalogue: Option<Job<ObjectStream>>,
     pub(super) draws: bool,

@@ -16,12 +16,18 @@ pub(super) struct Tracking;
 
 /// Where an entity is known to be.
 #[derive(Component)]
-pub(super) struct Anchor {
-    position: DVec3,
+pub(crate) struct Anchor {
+    pub(crate) position: DVec3,
     transform: Transform,
 }
 
 impl Anchor {
+    /// Moves it up or down without that being a change.
+    #[cfg(feature = "terrain")]
+    pub(crate) fn set_height(&mut self, height: f32) {
+        (self.position.y, self.transform.translation.y) = (height.into(), height);
+    }
+
     pub(super) fn with_transform(
         Placement { position, rotation, scale }: Placement,
         origin: WorldOrigin,
@@ -109,17 +115,30 @@ pub(super) fn track_despawns(
     }
 }
 
+/// A baked object that the game has moved stays where it was put.
+pub(super) fn stop_resting(mut _entity: EntityCommands) {
+    #[cfg(feature = "terrain")]
+    _entity.queue_silenced(|mut entity: EntityWorldMut| {
+        entity
+            .get_mut::<crate::stamps::resting::Resting>()
+            .into_iter()
+            .for_each(|mut resting| resting.baked = None);
+    });
+}
+
 type Moved = (Changed<Transform>, Without<ChildOf>);
 
 pub(super) fn track_moves(
-    mut objects: Query<(&WorldObject, &Transform, &mut Anchor), Moved>,
+    mut objects: Query<(Entity, &WorldObject, &Transform, &mut Anchor), Moved>,
+    mut commands: Commands,
     mut runtime: ResMut<Runtime>,
     mut changes: MessageWriter<ObjectChanged>,
 ) {
-    for (&WorldObject(id), &transform, mut anchor) in &mut objects {
+    for (entity, &WorldObject(id), &transform, mut anchor) in &mut objects {
         let placement = placement(transform, runtime.origin);
         if transform != anchor.transform && placement.is_finite() && runtime.stream.is_spawned(id) {
             *anchor = Anchor { position: placement.position, transform };
+            stop_resting(commands.entity(entity));
             runtime
                 .stream
                 .moving(id, placement)

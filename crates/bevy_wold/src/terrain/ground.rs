@@ -3,12 +3,14 @@
 use bevy::ecs::system::SystemParam;
 use bevy::math::{DVec2, DVec3};
 use bevy::prelude::*;
-use wold_terrain::{RayHit, Terrain};
+use wold_core::Placement;
+use wold_terrain::{Area, Footprint, RayHit, Terrain, Triangles};
 
 use super::streaming::Streaming;
 use crate::WorldOrigin;
+use crate::stamps::{Stamp, StampOwner};
 
-/// The ground of the loaded world: the same triangles that are drawn up close.
+/// The ground of the loaded world: the same triangles that are drawn up close, stamps and all.
 ///
 /// `f32` positions are relative to the [`WorldOrigin`], as a `Transform` is; the `_f64` twins
 /// take and give world metres. Far from every viewer the answers come from coarser tiles, and
@@ -32,7 +34,7 @@ pub struct GroundHit {
 }
 
 impl Ground<'_, '_> {
-    /// The height at `x, z`.
+    /// The height at `x, z`, unless there is a hole.
     pub fn height(&self, position: Vec2) -> Option<f32> {
         Some(self.height_f64(self.in_world(position))? as f32)
     }
@@ -40,6 +42,24 @@ impl Ground<'_, '_> {
     /// The height at `x, z` in world metres.
     pub fn height_f64(&self, position: DVec2) -> Option<f64> {
         self.terrains().find_map(|terrain| terrain.height(position))
+    }
+
+    /// The height that `x, z` has without any stamp.
+    pub fn untouched_height(&self, position: Vec2) -> Option<f32> {
+        Some(
+            self.terrains().find_map(|terrain| terrain.untouched_height(self.in_world(position)))?
+                as f32,
+        )
+    }
+
+    /// Whether a stamp has taken the ground away at `x, z`.
+    pub fn is_hole(&self, position: Vec2) -> bool {
+        self.terrains().any(|terrain| terrain.is_hole(self.in_world(position)))
+    }
+
+    /// The sum of the stamps' tints at `x, z`, from 0 to 1.
+    pub fn tint(&self, position: Vec2) -> f32 {
+        self.terrains().map(|terrain| terrain.tint(self.in_world(position))).fold(0.0, f32::max)
     }
 
     /// The unit normal at `x, z`, smoothed across cells as it is for lighting.
@@ -71,12 +91,13 @@ impl Ground<'_, '_> {
         })
     }
 
-    /// Whether the finest tile at `x, z` is loaded.
+    /// Whether the finest tile at `x, z` is loaded, and all its stamps.
     pub fn is_exact(&self, position: Vec2) -> bool {
         self.terrains().any(|terrain| terrain.is_exact(self.in_world(position)))
     }
 
-    /// The first place within `max_distance` at which a ray is on or under the ground.
+    /// The first place within `max_distance` at which a ray is on or under the ground. One that
+    /// goes down a hole hits nothing.
     pub fn cast_ray(&self, ray: Ray3d, max_distance: f32) -> Option<GroundHit> {
         let hit = self.cast_ray_f64(
             self.origin.to_world(ray.origin),
@@ -100,6 +121,51 @@ impl Ground<'_, '_> {
         let hits =
             self.terrains().filter_map(|terrain| terrain.cast_ray(start, direction, max_distance));
         hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
+    /// The heights and slope within the outline that `shape` would have at `transform`. It is
+    /// `None` if any of that is outside the world.
+    pub fn footprint(&self, shape: &Stamp, transform: Transform) -> Option<Footprint> {
+        self.terrains().find_map(|terrain| terrain.footprint(shape, &self.placement(transform)))
+    }
+
+    /// Whose stamps overlap the outline that `shape` would have at `transform`. A road's outline
+    /// takes in its shoulders.
+    pub fn stamps_under(&self, shape: &Stamp, transform: Transform) -> Vec<StampOwner> {
+        self.terrains()
+            .flat_map(|terrain| terrain.stamps_under(shape, &self.placement(transform)))
+            .map(StampOwner::from)
+            .collect()
+    }
+
+    /// The ground that overlaps a rectangle of `x, z`, less its holes, for a navmesh builder.
+    pub fn triangles(&self, area: Rect) -> Triangles {
+        let (area, origin) = (
+            Area::new(self.in_world(area.min), self.in_world(area.max)),
+            self.origin.to_world(Vec3::ZERO),
+        );
+        self.terrains()
+            .map(|terrain| terrain.triangles(area, origin))
+            .find(|mesh| !mesh.indices.is_empty())
+            .unwrap_or_default()
+    }
+
+    /// Points for [`Stamp::road`] that curve through `route` and follow the untouched ground, less
+    /// its bumps.
+    pub fn drape(&self, route: &[Vec2]) -> Vec<Vec3> {
+        let route: Vec<DVec2> = route.iter().map(|&point| self.in_world(point)).collect();
+        let terrain = self
+            .terrains()
+            .find(|terrain| route.iter().any(|&point| terrain.untouched_height(point).is_some()));
+        terrain
+            .into_iter()
+            .flat_map(|terrain| terrain.drape(&route))
+            .map(|point| self.origin.to_local(point))
+            .collect()
+    }
+
+    fn placement(&self, Transform { translation, rotation, scale }: Transform) -> Placement {
+        Placement { position: self.origin.to_world(translation), rotation, scale }
     }
 
     fn terrains(&self) -> impl Iterator<Item = Terrain<'_>> {

@@ -4,20 +4,33 @@ mod ground;
 mod loading;
 mod render;
 mod settings;
+mod stamping;
 mod streaming;
-mod views;
+pub(crate) mod views;
 
 pub use ground::{Ground, GroundHit};
+pub use render::{TerrainExtension, TerrainExtensionPlugin};
 pub use settings::{DebugView, TerrainSettings};
-#[cfg(feature = "panels")]
 pub(crate) use streaming::Streaming;
 pub use streaming::TerrainStatus;
+pub use wold_terrain::{Footprint, Triangles};
 
 use bevy::prelude::*;
 
+use crate::stamps::{GroundChanged, resting, tracking};
 use crate::{WoldSystems, WoldWorld};
 
-/// Streams the ground of each [`WoldWorld`] and, where the app has a renderer, draws it.
+/// The steps of [`WoldSystems::Stream`], in order.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Step {
+    /// Finds the viewers, and the stamps that have changed.
+    Gather,
+    Stream,
+    /// Brings all else into line with the ground.
+    Follow,
+}
+
+/// Streams and stamps the ground of each [`WoldWorld`] and, where the app has a renderer, draws it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TerrainPlugin;
 
@@ -27,10 +40,21 @@ impl Plugin for TerrainPlugin {
             .init_resource::<views::Views>()
             .register_required_components::<WoldWorld, TerrainStatus>()
             .add_systems(PreUpdate, streaming::restart)
+            .add_message::<GroundChanged>()
+            .configure_sets(
+                PostUpdate,
+                (Step::Gather, Step::Stream, Step::Follow).chain().in_set(WoldSystems::Stream),
+            )
             .add_systems(
                 PostUpdate,
-                (views::gather, streaming::stream).chain().in_set(WoldSystems::Stream),
+                (
+                    (views::gather, tracking::track_entities).in_set(Step::Gather),
+                    streaming::stream.in_set(Step::Stream),
+                    (tracking::announce, resting::follow_ground).in_set(Step::Follow),
+                ),
             );
+        #[cfg(feature = "objects")]
+        app.add_systems(PostUpdate, tracking::track_save.in_set(Step::Gather));
         render::build(app);
     }
 }

@@ -48,7 +48,7 @@ pub enum DebugView {
     Normals,
     /// The triangles' edges.
     Wireframe,
-    /// A colour for each material, where the finest tiles are loaded.
+    /// A colour for each material, where the finest tiles are loaded; stamps tint it too.
     Masks,
     /// Plain white.
     Coverage,

@@ -1,6 +1,7 @@
 //! Drives each world's stream, frame by frame.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use bevy::ecs::system::SystemParam;
@@ -10,10 +11,12 @@ use bevy::render::renderer::{RenderAdapterInfo, RenderDevice, RenderQueue};
 use wold_baked::{Manifest, TerrainStream, TileLoad};
 use wold_core::Error;
 use wold_stream::{Limits, Pool};
+use wold_terrain::marks::MarkSource;
 
 use super::TerrainSettings;
 use super::loading::{Loader, TileJob};
 use super::render::{self, TerrainGpu};
+use super::stamping::Stamping;
 use super::views::Views;
 use crate::files::{Files, Job};
 use crate::filtering::anisotropy;
@@ -37,6 +40,12 @@ pub struct TerrainStatus {
     pub faults: usize,
     /// The bytes of tiles and textures, resident and loading.
     pub resident_bytes: u64,
+    /// Entities and objects whose stamps were refused, wholly or in part. The log names the first 100.
+    pub refused_stamps: usize,
+    /// The bytes of the stamps' masks, which count in no pool. They are 0 until there is a stamp.
+    pub mask_bytes: u64,
+    /// Texels of those masks that were drawn in this frame.
+    pub mask_texels_drawn: usize,
     /// Patches chosen, in every direction.
     pub patches: usize,
     /// Draw calls in the latest rendered frame, in all passes together.
@@ -47,8 +56,11 @@ pub struct TerrainStatus {
 
 #[derive(Component)]
 pub(crate) struct Streaming {
+    /// It differs for each stream that is started.
+    pub(crate) number: u64,
     pub(crate) manifest: Manifest,
     pub(crate) stream: TerrainStream,
+    pub(crate) stamps: Stamping,
     pub(super) loader: Loader,
     /// A bit for each material whose texture is in.
     pub(super) textured: u32,
@@ -103,7 +115,20 @@ pub(super) fn stream(
 ) {
     for (mut world, mut status) in &mut worlds {
         let world = &mut *world;
-        world.take_finished(time.elapsed());
+        let foci = views.foci(&world.stream.terrain());
+        let places: Vec<_> = views
+            .now_and_soon
+            .iter()
+            .map(|view| view.position.xz())
+            .chain(foci.iter().map(|focus| focus.nearest))
+            .collect();
+        let faults = world.stamps.load(
+            &mut world.stream.stamps,
+            &world.loader.files,
+            time.elapsed(),
+            &places,
+        );
+        world.take_finished(time.elapsed(), faults);
         let soft = budgets.limits(Pool::TERRAIN, &world.manifest).soft;
         world.stream.keep_unused(budgets.keep_unused, soft.saturating_sub(world.texture_bytes));
         for load in world.stream.request(time.elapsed(), &views.now_and_soon, settings.detail()) {
@@ -116,7 +141,11 @@ pub(super) fn stream(
         let drawn = if world.loader.gpu.is_some() { &views.now[..] } else { &[] };
         world.stream.select(seconds, drawn, settings.detail());
 
-        let loading = world.stream.missing() + world.textures.len();
+        if let Some(gpu) = &world.loader.gpu {
+            world.stamps.draw(&mut world.stream.stamps, gpu, &foci);
+        }
+
+        let loading = world.stream.missing() + world.textures.len() + world.stream.stamps.missing();
         let (draws, triangles) = world.loader.gpu.as_ref().map_or((0, 0), |gpu| gpu.last_frame());
         *status = TerrainStatus {
             covers_world: world.stream.covers_world(),
@@ -124,6 +153,9 @@ pub(super) fn stream(
             loading,
             faults: world.logged.len(),
             resident_bytes: world.stream.held_bytes() + world.texture_bytes,
+            refused_stamps: world.stamps.refused.len(),
+            mask_bytes: world.stamps.masks.as_ref().map_or(0, |masks| masks.bytes()),
+            mask_texels_drawn: world.stamps.work.as_ref().map_or(0, |work| work.texels()),
             patches: world.stream.patches().len(),
             draws,
             triangles,
@@ -171,8 +203,11 @@ impl Streaming {
                 Some((index, loader.texture(loader.gpu.clone()?, index, material.texture)))
             })
             .collect();
+        static STARTED: AtomicU64 = AtomicU64::new(0);
         Self {
+            number: STARTED.fetch_add(1, Relaxed) + 1,
             stream: TerrainStream::new(&manifest, capacity, tile_bytes),
+            stamps: Stamping::new(&manifest, &loader.files),
             manifest,
             loader,
             textured: 0,
@@ -184,8 +219,13 @@ impl Streaming {
         }
     }
 
-    fn take_finished(&mut self, now: Duration) {
-        let mut faults: Vec<Error> = Vec::new();
+    /// Metres across a cell of the stamps' lattice.
+    pub(crate) fn lattice_cell(&self) -> f64 {
+        self.stream.stamps.lattice().fine.spacing
+    }
+
+    /// Logs `faults` along with its own.
+    fn take_finished(&mut self, now: Duration, mut faults: Vec<Error>) {
         self.tiles.retain_mut(|(load, job)| {
             match job.poll() {
                 None => return true,

@@ -17,6 +17,7 @@ pub fn main() -> ExitCode {
         Command::New(args) => make::new(&args),
         Command::Import(args) => make::import(&args),
         Command::Place(args) => objects::place(&args),
+        Command::Stamp(args) => objects::stamp(&args),
         Command::Remove { world, id } => objects::remove(&world, &id),
         Command::Deps { world, zone, json } => objects::deps(&world, zone.as_deref(), json),
         Command::Bake(args) => make::bake(&args),

@@ -1,4 +1,4 @@
-//! The commands about objects: `place`, `remove` and `deps`.
+//! The commands about objects: `place`, `stamp`, `remove` and `deps`.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use wold_baked::BakedWorld;
 use wold_baked::objects::{Catalogue, ZoneFile, ZoneInfo};
 use wold_core::{ContentId, Error, closest_word};
-use wold_source::layers::{self, NewObject};
+use wold_source::layers::{self, NewObject, NewStamp};
 
 use super::make::source_folder;
 use crate::{args, open};
@@ -21,6 +21,13 @@ pub(super) fn place(args: &args::Place) -> Result<()> {
     (new.height, new.yaw, new.scale) = (args.at.1, args.yaw, args.scale);
     (new.layer, new.zone) = (args.layer.clone(), args.zone.clone());
     Ok(writeln!(stdout(), "{}", layers::place(source_folder(&args.world)?, &new)?)?)
+}
+
+pub(super) fn stamp(args: &args::Stamp) -> Result<()> {
+    let mut new = NewStamp::new(args.at, args.radius);
+    (new.soft, new.depth, new.level, new.tint) = (args.soft, args.depth, args.level, args.tint);
+    (new.hole, new.material, new.layer) = (args.hole, args.material.clone(), args.layer.clone());
+    Ok(writeln!(stdout(), "{}", layers::stamp(source_folder(&args.world)?, &new)?)?)
 }
 
 pub(super) fn remove(world: &Path, id: &str) -> Result<()> {

@@ -134,7 +134,12 @@ pub(super) fn height(world: &Path, positions: &[[f64; 2]]) -> Result<()> {
         if let Some(fault) = world.take_faults().pop() {
             return Err(fault.into());
         }
-        let text = height.map_or("outside".to_owned(), |height| format!("{height:.3}"));
+        let lack = if height.is_none() && world.terrain().is_hole(position.into()) {
+            "hole"
+        } else {
+            "outside"
+        };
+        let text = height.map_or(lack.to_owned(), |height| format!("{height:.3}"));
         Ok(writeln!(out, "{}", if text == "-0.000" { "0.000" } else { &text })?)
     };
     if !positions.is_empty() {

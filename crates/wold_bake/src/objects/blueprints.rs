@@ -68,6 +68,7 @@ impl Unfolder<'_> {
                     self.library.index.models.get(path).ok_or_else(|| self.broken[path].clone())?;
                 return Ok(Blueprint {
                     mesh: Some(model.mesh),
+                    collider: model.collider,
                     radius: model.radius,
                     ..Blueprint::default()
                 });
@@ -102,6 +103,7 @@ impl Unfolder<'_> {
             if inner.mesh.is_some() || !properties.is_empty() {
                 whole.parts.push(BlueprintPart {
                     mesh: inner.mesh,
+                    collider: inner.collider,
                     placement: part.placement,
                     properties,
                 });

@@ -11,6 +11,7 @@ use wold_core::{ContentId, Error, IoContext, Result};
 use wold_source::layers::{Object, Source, named_assets};
 
 use super::blueprints::{Fault, Unfolder};
+use super::designs::Designs;
 use super::images::Images;
 use super::{Inputs, ObjectIndex, models};
 use crate::store::Stored;
@@ -23,6 +24,7 @@ pub(crate) struct Library {
     pub(super) index: ObjectIndex,
     /// For each mesh, its sketches' file.
     pub(super) sketches: BTreeMap<ContentId, ContentId>,
+    pub(super) stamps: Designs,
     pub(crate) faults: Vec<Error>,
 }
 
@@ -34,7 +36,8 @@ impl Library {
             catalogue,
             index: ObjectIndex::default(),
             sketches: BTreeMap::new(),
-            faults: Vec::new(),
+            stamps: Designs::default(),
+            faults: inputs.world.collider_faults().collect(),
         };
         let (files, prefabs) =
             (inputs.layers.files(), || inputs.layers.prefabs().map(|(prefab, _)| prefab));
@@ -100,6 +103,7 @@ impl Library {
             )?);
         }
         library.catalogue.blueprints.sort_by(|a, b| a.name.cmp(&b.name));
+        library.stamps = Designs::gather(inputs, &library.catalogue, &mut library.faults);
         Ok(library)
     }
 

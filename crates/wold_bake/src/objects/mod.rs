@@ -1,10 +1,12 @@
-//! Bakes models, prefabs and zones.
+//! Bakes models, prefabs, stamps and zones.
 
 mod blueprints;
+mod designs;
 mod images;
 mod library;
 mod limits;
 mod models;
+mod stamps;
 mod stand_in;
 mod zones;
 
@@ -60,6 +62,7 @@ pub(crate) struct ObjectIndex {
     /// By name.
     zones: BTreeMap<String, zones::ZoneEntry>,
     pub(crate) catalogue: Option<Stored>,
+    pub(crate) stamps: stamps::StampFiles,
 }
 
 impl ObjectIndex {
@@ -69,7 +72,13 @@ impl ObjectIndex {
         let zones =
             self.zones.values().flat_map(|zone| zone.stand_ins.iter().copied().chain([zone.file]));
         let images = self.images.values().map(|image| image.file);
-        models.chain(images).chain(self.assets.values().copied()).chain(zones).chain(self.catalogue)
+        models
+            .chain(images)
+            .chain(self.assets.values().copied())
+            .chain(zones)
+            .chain(self.catalogue)
+            .chain(self.stamps.index)
+            .chain(self.stamps.sheets.iter().copied())
     }
 
     /// Objects, and zones.
@@ -88,14 +97,16 @@ type Ground<'a> = (&'a BakedWorld, &'a BTreeMap<TileKey, TileEntry>);
 pub(crate) fn bake(
     inputs: &Inputs,
     store: &Store,
-    library: Library,
+    mut library: Library,
     ground: Ground,
     report: &mut BakeReport,
 ) -> Result<ObjectIndex> {
     let plans = zones::plan(inputs, &library);
-    let zones = zones::bake(inputs, store, &library, &plans, ground, report)?;
-    report.faults =
-        library.faults.iter().cloned().chain(limits::check(inputs, &library, &plans)).collect();
+    let mut faults = std::mem::take(&mut library.faults);
+    let stamped = stamps::Stamped::new(inputs, &library, ground.0, &mut faults)?;
+    library.index.stamps = stamped.store(store, &library)?;
+    let zones = zones::bake(inputs, store, &library, &plans, (ground, &stamped), report)?;
+    report.faults = faults.into_iter().chain(limits::check(inputs, &library, &plans)).collect();
 
     let Library { mut catalogue, mut index, .. } = library;
     catalogue.zones = zones.values().map(|zone| zone.info.clone()).collect();

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec4};
 use serde::{Deserialize, Serialize};
-use wold_baked::objects::{GeometryFile, MaterialFile, ModelFile, Packed, Resource, ResourceKind};
-use wold_core::{ContentId, Result};
-use wold_mesh::tools::{GltfFile, Scene, levels_of_detail, sketches};
-use wold_mesh::{Alpha, Map, Material, Sampler, Slot, Wrap};
+use wold_baked::objects::{
+    ColliderFile, GeometryFile, MaterialFile, ModelFile, Packed, Resource, ResourceKind,
+};
+use wold_core::{ContentId, Error, Result};
+use wold_mesh::tools::{GltfFile, Scene, levels_of_detail, sketches, solids};
+use wold_mesh::{Alpha, Collision, Map, Material, Sampler, Slot, Wrap};
 
 use super::Inputs;
 use super::images::{ImageEntry, Images, Use};
@@ -22,6 +24,9 @@ const RECORD_BYTES: u64 = 512;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct ModelEntry {
     recipe: u32,
+    /// What `world.toml` said of its collider.
+    collision: [Option<Collision>; 2],
+    pub(super) collider: Option<ContentId>,
     /// Each source file that it names, with its content if it exists.
     sources: Vec<(String, Option<ContentId>)>,
     /// Each baked file with its extension, but for images.
@@ -64,10 +69,14 @@ pub(super) fn bake(
     };
     let mesh = baker.mesh()?;
     let (radius, sketches) = baker.sketches()?;
+    let collision = inputs.world.collision(path);
+    let collider = baker.collider(collision, file)?;
     let Baker { files, resources, used, .. } = baker;
     Ok((
         ModelEntry {
             recipe: RECIPE,
+            collision,
+            collider,
             sources,
             files,
             images: used.keys().copied().collect(),
@@ -95,6 +104,7 @@ fn reuse(inputs: &Inputs, path: &str) -> Option<BakedModel> {
         old.images.iter().map(|input| Some((*input, inputs.old.images.get(input)?.clone())));
     let images: BTreeMap<ContentId, ImageEntry> = images.collect::<Option<_>>()?;
     let is_current = old.recipe == RECIPE
+        && old.collision == inputs.world.collision(path)
         && old.sources.iter().all(|(source, id)| fingerprint(inputs, source) == *id)
         && old.files.iter().all(|(extension, file)| inputs.has(extension, *file))
         && images
@@ -156,6 +166,32 @@ impl Baker<'_> {
         );
         let id = self.store(&ModelFile { model: scene.model.clone(), geometries, materials })?;
         Ok(self.add(id, ResourceKind::Mesh, path.to_owned(), bytes, &needs))
+    }
+
+    /// A skinned model would leave a baked collider behind, so by default it has none.
+    fn collider(
+        &mut self,
+        [named, default]: [Option<Collision>; 2],
+        file: &Path,
+    ) -> Result<Option<ContentId>> {
+        let is_authored = !self.scene.colliders.is_empty();
+        if named == Some(Collision::Authored) && !is_authored {
+            return Err(Error::new(
+                file,
+                "its collider is to be `authored`, but no node's name ends in `-col`",
+                "add such a node, or choose another collider in world.toml",
+            ));
+        }
+        let usual = if self.scene.model.skins.is_empty() {
+            default.unwrap_or(Collision::Mesh)
+        } else {
+            Collision::None
+        };
+        let solids = solids(
+            self.scene,
+            named.or(is_authored.then_some(Collision::Authored)).unwrap_or(usual),
+        );
+        (!solids.is_empty()).then(|| self.store(&ColliderFile(solids))).transpose()
     }
 
     fn material(&mut self, name: &str, material: &Material) -> Result<ContentId> {

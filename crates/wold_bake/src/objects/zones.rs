@@ -14,7 +14,9 @@ use wold_core::{
 };
 use wold_source::layers::{LayerFile, Share, Zone, merged, named_assets};
 use wold_stream::QuickMap;
+use wold_terrain::Area;
 
+use super::stamps::Stamped;
 use super::stand_in::Sketchbook;
 use super::{Ground, Inputs, Library};
 use crate::store::{Store, Stored};
@@ -46,6 +48,7 @@ pub(super) struct Placed<'a> {
     pub(super) blueprint: Option<&'a Blueprint>,
     pub(super) placement: Placement,
     pub(super) radius: f32,
+    lift: Option<f32>,
     importance: f32,
     own_properties: &'a Properties,
 }
@@ -88,7 +91,7 @@ pub(super) fn bake(
     store: &Store,
     library: &Library,
     plans: &BTreeMap<&str, Plan>,
-    ground: Ground,
+    (ground, stamped): (Ground, &Stamped),
     report: &mut BakeReport,
 ) -> Result<BTreeMap<String, ZoneEntry>> {
     let catalogue = &library.catalogue;
@@ -96,6 +99,7 @@ pub(super) fn bake(
         store,
         library,
         ground,
+        stamped,
         sketchbook: Sketchbook::new(store, library),
         closures: catalogue
             .blueprints
@@ -134,6 +138,7 @@ struct Baker<'a> {
     store: &'a Store,
     library: &'a Library,
     ground: Ground<'a>,
+    stamped: &'a Stamped<'a>,
     sketchbook: Sketchbook<'a>,
     /// For each blueprint, all that it needs.
     closures: Vec<Vec<ContentId>>,
@@ -154,6 +159,11 @@ impl Baker<'_> {
                 .filter(|_| plan.shares.is_empty())
                 .and_then(|zone| Some(zone.outline.as_ref()?.bounds())),
         );
+        let inside = |at: DVec2| self.ground.0.terrain().nearest_inside(at);
+        let reliefs: Vec<ContentId> = beneath
+            .clone()
+            .map(|[low, high]| self.stamped.relief(Area::new(inside(low), inside(high))))
+            .collect();
         let sectors = beneath.flat_map(|[low, high]| {
             Rect { first: sector(low), last: sector(high) }.sectors().points()
         });
@@ -172,18 +182,11 @@ impl Baker<'_> {
             self.library.catalogue.reach,
             grid,
             ground,
+            reliefs,
             digests,
             versions,
             &plan.assets,
         ))
-    }
-
-    /// Beyond the world, the height of its nearest edge.
-    fn height(&self, at: DVec2) -> f64 {
-        let (world, grid) = (self.ground.0, &self.ground.0.manifest().grid);
-        let [first, last] = [grid.samples.first, grid.samples.last]
-            .map(|corner| DVec2::from(grid.position(corner)));
-        world.terrain().height(at.clamp(first, last)).unwrap_or_default()
     }
 
     fn zone(&self, name: &str, plan: &Plan, input: ContentId) -> Result<ZoneEntry> {
@@ -194,7 +197,9 @@ impl Baker<'_> {
                 let object = &objects[index as usize];
                 let (blueprint, placement) = (
                     self.library.blueprint(&object.source),
-                    object.placed(|| self.height(object.placement.position.xz())),
+                    object.placed(|| {
+                        self.stamped.resting_height(object.id, object.placement.position.xz())
+                    }),
                 );
                 let radius = blueprint.map_or(1.0, |blueprint| blueprint.radius)
                     * placement.scale.max_element();
@@ -204,6 +209,7 @@ impl Baker<'_> {
                     blueprint,
                     placement,
                     radius,
+                    lift: object.rests.then_some(object.placement.position.y as f32),
                     importance: object.importance,
                     own_properties: &object.properties,
                 }
@@ -225,11 +231,10 @@ impl Baker<'_> {
             [-object.radius, object.radius]
                 .map(|offset| object.placement.position.y as f32 + offset)
         });
-        let corners = outline
-            .0
-            .iter()
-            .filter(|_| placed.is_empty())
-            .map(|&corner| [self.height(corner) as f32; 2]);
+        let corners =
+            outline.0.iter().filter(|_| placed.is_empty()).map(|&corner| {
+                [self.stamped.resting_height(ObjectId::new(name), corner) as f32; 2]
+            });
         let info = ZoneInfo {
             name: name.to_owned(),
             heights: heights
@@ -279,6 +284,7 @@ impl Baker<'_> {
                 blueprint: intern(&mut blueprints, &mut file.blueprints, object.name.to_owned()),
                 properties: intern(&mut properties, &mut file.properties, all),
                 placement: object.placement,
+                lift: object.lift,
             });
         }
         // Whatever uses a resource uses all that it needs, so this puts prerequisites first.

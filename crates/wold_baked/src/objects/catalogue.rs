@@ -80,6 +80,8 @@ pub struct Blueprint {
     pub name: String,
     /// The model on the object's own entity.
     pub mesh: Option<ContentId>,
+    /// That model's [`ColliderFile`](super::ColliderFile).
+    pub collider: Option<ContentId>,
     /// The components on that entity.
     pub properties: Properties,
     /// Its children.
@@ -95,6 +97,8 @@ pub struct Blueprint {
 pub struct BlueprintPart {
     /// Its model.
     pub mesh: Option<ContentId>,
+    /// That model's collider.
+    pub collider: Option<ContentId>,
     /// Relative to the whole.
     pub placement: Placement,
     /// Its components.
@@ -102,6 +106,12 @@ pub struct BlueprintPart {
 }
 
 impl Blueprint {
+    /// Each collider's file, with its place in the whole.
+    pub fn colliders(&self) -> impl Iterator<Item = (Placement, ContentId)> {
+        let parts = self.parts.iter().filter_map(|part| Some((part.placement, part.collider?)));
+        self.collider.map(|own| (Placement::at(DVec3::ZERO), own)).into_iter().chain(parts)
+    }
+
     /// The model of the object's own entity, and then of each part that has one.
     pub fn meshes(&self) -> impl Iterator<Item = ContentId> {
         self.mesh.into_iter().chain(self.parts.iter().filter_map(|part| part.mesh))
@@ -215,6 +225,14 @@ impl Catalogue {
             let stand_ins = zone.stand_ins.iter().map(|&(id, _)| (id, Kind::StandIn.path(id)));
             stand_ins.chain([(zone.file.0, Kind::Zone.path(zone.file.0))])
         });
-        zones.chain(self.resources.iter().filter_map(|(&id, resource)| resource.file(id))).collect()
+        let colliders = self
+            .blueprints
+            .iter()
+            .flat_map(Blueprint::colliders)
+            .map(|(_, id)| (id, Kind::Collider.path(id)));
+        zones
+            .chain(colliders)
+            .chain(self.resources.iter().filter_map(|(&id, resource)| resource.file(id)))
+            .collect()
     }
 }

@@ -5,11 +5,12 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, FileFormat, ObjectId, Placement, Properties, Result};
-use wold_mesh::{Geometry, Level, Material, Model, Sketch};
+use wold_mesh::{Geometry, Level, Material, Model, Sketch, Solid};
 use wold_terrain::codec::{compress, decompress};
 
 use super::{Catalogue, StandInFile};
 use crate::format::{Kind, REBAKE, decode_named};
+use crate::stamps::{SheetFile, StampIndex};
 
 /// Texels along the side of a texture's replacement.
 pub const TINY_SIZE: u32 = 16;
@@ -52,6 +53,9 @@ packed! {
     ModelFile, Model, b"WOLDMODL", "model";
     GeometryFile, Geometry, b"WOLDGEOM", "geometry";
     MaterialFile, Material, b"WOLDMATL", "material";
+    ColliderFile, Collider, b"WOLDCOLL", "collider";
+    StampIndex, Stamps, b"WOLDSTMP", "index of stamps";
+    SheetFile, Sheet, b"WOLDSHET", "sheet of stamps";
     Vec<Level<Sketch>>, Index, b"WOLDSKCH", "sketch";
 }
 
@@ -87,6 +91,8 @@ pub struct BakedObject {
     pub properties: u32,
     /// Where it stands.
     pub placement: Placement,
+    /// If it rests on the ground, its metres above that.
+    pub lift: Option<f32>,
 }
 
 impl ZoneFile {
@@ -115,6 +121,10 @@ pub struct ModelFile {
 /// Geometry, from the finest level to the coarsest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GeometryFile(pub Vec<Level<Geometry>>);
+
+/// The parts of a model's collider.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ColliderFile(pub Vec<Solid>);
 
 /// A material, with the resources that its indices mean.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,7 +9,8 @@ mod stream;
 
 pub use catalogue::{Blueprint, BlueprintPart, Catalogue, Resource, ResourceKind, ZoneInfo};
 pub use files::{
-    BakedObject, GeometryFile, MaterialFile, ModelFile, Packed, TINY_SIZE, ZoneFile, verify,
+    BakedObject, ColliderFile, GeometryFile, MaterialFile, ModelFile, Packed, TINY_SIZE, ZoneFile,
+    verify,
 };
 pub use stand_in::{StandInFile, StandInMesh};
 pub use stream::{

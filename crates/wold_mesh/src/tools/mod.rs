@@ -9,11 +9,13 @@ mod primitive;
 mod scene;
 mod shading;
 mod sketching;
+mod solids;
 mod write;
 
 pub use file::GltfFile;
 pub use optimise::levels_of_detail;
 pub use sketching::sketches;
+pub use solids::solids;
 pub use write::write_glb;
 
 use crate::{Geometry, Material, Model};
@@ -29,6 +31,8 @@ pub struct Scene {
     pub materials: Vec<(String, Material)>,
     /// Only those that a material uses.
     pub images: Vec<Picture>,
+    /// Each node whose name ends in `-col`, by its index, with the geometry that it does not draw.
+    pub colliders: Vec<(usize, Vec<Geometry>)>,
 }
 
 /// An image file, not yet decoded.

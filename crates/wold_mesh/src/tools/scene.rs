@@ -92,6 +92,13 @@ impl<'a> Reader<'a> {
             })
         });
         let Some(mesh) = node.mesh() else { return Ok(read) };
+        if super::solids::is_collider(&read.name) {
+            let parts = mesh.primitives().map(|part| primitive::read(&part, &[], 0, self.buffers));
+            self.scene
+                .colliders
+                .push((self.scene.model.nodes.len(), parts.collect::<Checked<_>>()?));
+            return Ok(read);
+        }
         let joints = node.skin().map_or(0, |skin| skin.joints().count());
         if joints > MAX_JOINTS {
             return Err(format!("a skin has {joints} joints, and the limit is {MAX_JOINTS}"));

@@ -1,12 +1,14 @@
-//! Layer files: the objects, zones and prefabs of a world.
+//! Layer files: the objects, stamps, roads, zones and prefabs of a world.
 
 mod edit;
 mod gather;
 mod read;
+mod stamps;
 mod survey;
 mod written;
 
-pub use edit::{NewObject, place, remove};
+pub use edit::{NewObject, NewStamp, place, remove, stamp};
+pub use stamps::LayerStamp;
 pub use survey::{LayerFile, Layers, Share};
 
 use glam::DVec3;
@@ -91,6 +93,8 @@ pub struct Prefab {
     pub properties: Properties,
     /// The children of each copy.
     pub parts: Vec<PrefabPart>,
+    /// What each copy does to the ground.
+    pub stamps: Vec<LayerStamp>,
 }
 
 /// A `[[prefab.part]]`.

@@ -4,20 +4,22 @@ use glam::{DQuat, DVec2, DVec3, Vec3};
 use toml::Value;
 use wold_core::{Error, ObjectId, Outline, Placement, Properties};
 
-use super::{Object, Prefab, PrefabPart, Source, Zone, written};
+use super::{LayerStamp, Object, Prefab, PrefabPart, Source, Zone, stamps, written};
 use crate::assets;
 use crate::faults::Faults;
 use crate::manifest::{FORMAT, reach};
 use crate::parse::TomlText;
 
 const DEFAULT_LOAD_DISTANCE: f32 = 400.0;
-const MAX_METRES: f64 = 1e8;
+pub(super) const MAX_METRES: f64 = 1e8;
 
 #[derive(Debug, Default)]
 pub(super) struct Layer {
     pub(super) zones: Vec<Zone>,
     pub(super) prefabs: Vec<Prefab>,
     pub(super) objects: Vec<Object>,
+    /// Its stamps, and then its roads.
+    pub(super) stamps: Vec<LayerStamp>,
 }
 
 pub(super) fn read(text: &TomlText) -> Result<Layer, Vec<Error>> {
@@ -29,6 +31,11 @@ pub(super) fn read(text: &TomlText) -> Result<Layer, Vec<Error>> {
         zones: each("zone", written.zone, &mut faults, zone),
         prefabs: each("prefab", written.prefab, &mut faults, prefab),
         objects: each("object", written.object, &mut faults, object),
+        stamps: [
+            each("stamp", written.stamp, &mut faults, stamps::stamp),
+            each("road", written.road, &mut faults, stamps::road),
+        ]
+        .concat(),
     };
     text.report(faults).map(|()| layer)
 }
@@ -120,6 +127,7 @@ fn prefab(prefab: written::Prefab, faults: &mut Faults) -> Prefab {
         source: source(prefab.model, prefab.prefab, faults),
         properties: properties(prefab.properties, faults),
         parts: each("part", prefab.part, faults, part),
+        stamps: each("stamp", prefab.stamp, faults, stamps::prefab_stamp),
     }
 }
 
@@ -141,15 +149,20 @@ fn part(part: written::Object, faults: &mut Faults) -> PrefabPart {
     }
 }
 
-fn object(object: written::Object, faults: &mut Faults) -> Object {
-    let id = object.id.as_deref().filter(|id| !id.is_empty());
+pub(super) fn identity(kind: &str, id: Option<&str>, faults: &mut Faults) -> ObjectId {
+    let id = id.filter(|id| !id.is_empty());
     if id.is_none() {
         faults.require(
             false,
             "",
-            &format!("this object needs a line like id = \"{}\"", ObjectId::random()),
+            &format!("this {kind} needs a line like id = \"{}\"", ObjectId::random()),
         );
     }
+    ObjectId::new(id.unwrap_or_default())
+}
+
+fn object(object: written::Object, faults: &mut Faults) -> Object {
+    let id = identity("object", object.id.as_deref(), faults);
     faults.require(
         matches!(object.at.len(), 2 | 3),
         "at",
@@ -162,7 +175,7 @@ fn object(object: written::Object, faults: &mut Faults) -> Object {
     );
     faults.within("importance", object.importance, 0.0, 1e6);
     Object {
-        id: ObjectId::new(id.unwrap_or_default()),
+        id,
         placement: placement(&object, faults),
         rests: object.at.len() == 2,
         source: source(object.model, object.prefab, faults),
@@ -188,6 +201,11 @@ fn source(model: Option<String>, prefab: Option<String>, faults: &mut Faults) ->
     source.unwrap_or(Source::Nothing)
 }
 
+pub(super) fn turn(axis: DVec3, degrees: f64) -> DQuat {
+    let (sin, cos) = libm::sincos(degrees.to_radians() / 2.0);
+    DQuat::from_vec4((axis * sin).extend(cos))
+}
+
 fn placement(object: &written::Object, faults: &mut Faults) -> Placement {
     let position = match object.at[..] {
         [x, z] => DVec3::new(x, object.lift.unwrap_or(0.0), z),
@@ -199,10 +217,6 @@ fn placement(object: &written::Object, faults: &mut Faults) -> Placement {
         "at",
         "the place is not within 100,000 km of zero",
     );
-    let turn = |axis: DVec3, degrees: f64| {
-        let (sin, cos) = libm::sincos(degrees.to_radians() / 2.0);
-        DQuat::from_vec4((axis * sin).extend(cos))
-    };
     let rotation =
         (turn(DVec3::Y, object.yaw) * turn(DVec3::X, object.pitch) * turn(DVec3::Z, object.roll))
             .as_quat();
@@ -223,6 +237,11 @@ fn placement(object: &written::Object, faults: &mut Faults) -> Placement {
 }
 
 fn properties(table: toml::Table, faults: &mut Faults) -> Properties {
+    faults.require(
+        !table.contains_key("Stamp"),
+        "properties.Stamp",
+        "a stamp is no property: write a [[stamp]], or a prefab's `stamp`",
+    );
     table
         .into_iter()
         .map(|(component, value)| (component, json(value, faults).to_string()))

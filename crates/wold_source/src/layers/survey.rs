@@ -11,13 +11,13 @@ use wold_core::{ContentId, Error, ObjectId, Result, closest_word};
 use wold_stream::QuickMap;
 
 use super::read::{Layer, read};
-use super::{FOLDER, Object, Prefab, Source, Zone, named_assets};
+use super::{FOLDER, LayerStamp, Object, Prefab, Source, Zone, named_assets};
 use crate::fingerprints::{keep_only_caches, read_cache, write_cache};
 use crate::parse::TomlText;
 use crate::{Fingerprints, SourceWorld, assets};
 
 /// Raise this whenever the same file would have another summary.
-const CACHES: &str = "layers_1";
+const CACHES: &str = "layers_2";
 
 type Faulty<T> = std::result::Result<T, Vec<Error>>;
 
@@ -41,6 +41,8 @@ struct Summary {
     content: ContentId,
     zones: Vec<Zone>,
     prefabs: Vec<Prefab>,
+    stamps: Vec<LayerStamp>,
+    /// Those of its objects, and then of its stamps.
     ids: Vec<ObjectId>,
     sources: Vec<Source>,
     assets: Vec<String>,
@@ -119,7 +121,7 @@ impl Layers {
             .flat_map(|file| file.summary.prefabs.iter().map(move |prefab| (prefab, file)))
     }
 
-    /// The file that holds an object, and its index there.
+    /// The file that holds an object, stamp or road, and its index there.
     pub fn find(&self, id: ObjectId) -> Option<(&LayerFile, usize)> {
         self.holders(id).next()
     }
@@ -166,8 +168,9 @@ impl Layers {
         });
         let faults = seen_twice.take(20).filter_map(|&id| {
             let mut holders = self.holders(id);
-            let ((first, _), (second, index)) = (holders.next()?, holders.next()?);
-            let cause = format!("an earlier object in {} has this id", first.path());
+            let ((first, earlier), (second, index)) = (holders.next()?, holders.next()?);
+            let cause =
+                format!("an earlier {} in {} has this id", first.table(earlier).0, first.path());
             Some(second.object_fault(
                 index,
                 &cause,
@@ -205,7 +208,11 @@ impl LayerFile {
         let summary = Summary {
             path,
             content,
-            ids: objects.map(|object| object.id).collect(),
+            ids: objects
+                .map(|object| object.id)
+                .chain(layer.stamps.iter().map(|stamp| stamp.id))
+                .collect(),
+            stamps: std::mem::take(&mut layer.stamps),
             sources: sources.into_iter().cloned().collect(),
             assets: assets.into_iter().collect(),
             zones: std::mem::take(&mut layer.zones),
@@ -231,6 +238,28 @@ impl LayerFile {
         &self.summary.assets
     }
 
+    /// Its stamps, and then its roads.
+    pub fn stamps(&self) -> &[LayerStamp] {
+        &self.summary.stamps
+    }
+
+    /// The kind of table that an index means, and which of those it is. Stamps count on from objects.
+    pub(super) fn table(&self, index: usize) -> (&'static str, usize) {
+        let Some(index) = index.checked_sub(self.summary.ids.len() - self.stamps().len()) else {
+            return ("object", index);
+        };
+        let kind = self.stamps()[index].kind();
+        (
+            kind,
+            index - self.stamps().iter().position(|stamp| stamp.kind() == kind).unwrap_or_default(),
+        )
+    }
+
+    /// A fault at the line of a key in one of its stamps.
+    pub fn stamp_fault(&self, index: usize, key: &str, cause: &str, mend: &str) -> Error {
+        self.table_fault(self.summary.ids.len() - self.stamps().len() + index, key, cause, mend)
+    }
+
     /// What it gives to each zone, by the zone's name.
     pub fn shares(&self) -> &BTreeMap<String, Share> {
         &self.summary.shares
@@ -246,13 +275,18 @@ impl LayerFile {
 
     /// A fault at the line of one of its objects, which it names as the file does.
     pub fn object_fault(&self, index: usize, cause: &str, mend: &str) -> Error {
+        self.table_fault(index, "", cause, mend)
+    }
+
+    fn table_fault(&self, index: usize, key: &str, cause: &str, mend: &str) -> Error {
+        let (kind, number) = self.table(index);
         let written = || {
             let document =
                 toml_edit::Document::parse(TomlText::read(&self.file).ok()?.text).ok()?;
-            Some(document.get("object")?.get(index)?.get("id")?.as_str()?.to_owned())
+            Some(document.get(kind)?.get(number)?.get("id")?.as_str()?.to_owned())
         };
         let id = written().unwrap_or_else(|| self.summary.ids[index].to_string());
-        self.fault(&format!("object.{index}"), &format!("object `{id}`: {cause}"), mend)
+        self.fault(&format!("{kind}.{number}.{key}"), &format!("{kind} `{id}`: {cause}"), mend)
     }
 
     /// A fault at the line of one of its prefabs.

@@ -13,6 +13,10 @@ pub(super) struct Layer {
     pub(super) prefab: Vec<Prefab>,
     #[serde(default)]
     pub(super) object: Vec<Object>,
+    #[serde(default)]
+    pub(super) stamp: Vec<Stamp>,
+    #[serde(default)]
+    pub(super) road: Vec<Road>,
 }
 
 #[derive(Deserialize)]
@@ -39,6 +43,8 @@ pub(super) struct Prefab {
     pub(super) properties: Table,
     #[serde(default)]
     pub(super) part: Vec<Object>,
+    #[serde(default)]
+    pub(super) stamp: Vec<Stamp>,
 }
 
 /// An object, or a prefab's part.
@@ -62,4 +68,55 @@ pub(super) struct Object {
     pub(super) importance: Option<f32>,
     #[serde(default)]
     pub(super) properties: Table,
+}
+
+/// A layer's stamp, or a prefab's.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Stamp {
+    pub(super) id: Option<String>,
+    #[serde(default)]
+    pub(super) at: Vec<f64>,
+    #[serde(default)]
+    pub(super) yaw: f64,
+    pub(super) radius: Option<f32>,
+    pub(super) size: Option<[f32; 2]>,
+    pub(super) polygon: Option<Vec<[f32; 2]>>,
+    pub(super) image: Option<String>,
+    pub(super) channels: Option<Channels>,
+    pub(super) soft: Option<f32>,
+    #[serde(default)]
+    pub(super) depth: f32,
+    pub(super) level: Option<Value>,
+    #[serde(default)]
+    pub(super) hole: bool,
+    #[serde(default)]
+    pub(super) tint: f32,
+    pub(super) material: Option<String>,
+    pub(super) opacity: Option<f32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Channels {
+    pub(super) red: Option<String>,
+    pub(super) green: Option<String>,
+    pub(super) blue: Option<String>,
+    pub(super) alpha: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Road {
+    pub(super) id: Option<String>,
+    pub(super) points: Vec<Vec<f64>>,
+    pub(super) width: f32,
+    pub(super) shoulders: Option<f32>,
+    pub(super) level: Option<bool>,
+    #[serde(default)]
+    pub(super) depth: f32,
+    #[serde(default)]
+    pub(super) tint: f32,
+    pub(super) material: Option<String>,
+    pub(super) opacity: Option<f32>,
 }

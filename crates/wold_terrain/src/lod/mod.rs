@@ -4,10 +4,12 @@
 //! change gradually over time, so neither motion nor a late tile makes a pop.
 
 mod morph;
+mod relief;
 mod select;
 mod view;
 mod wanted;
 
+pub use relief::Stamping;
 pub use select::{Patch, Selection};
 pub use view::{Detail, Lens, View};
 pub use wanted::wanted_tiles;

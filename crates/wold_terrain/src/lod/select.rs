@@ -3,22 +3,38 @@
 //! A patch's children emerge from its surface as it opens. It may open only once its parent and
 //! its neighbours' parents are fully open. That keeps neighbours within one level of each other,
 //! and lets both sides of every edge work out the same morph for it.
+//!
+//! The quadtree goes on below the grid, down to the [`Lattice`] of stamps. So its nodes count
+//! their levels from the lattice, and several may lie in one of the grid's patches.
+
+use std::cell::RefCell;
 
 use wold_core::{Grid, TileKey};
 
 use super::morph::Openness;
+use super::relief::{Relief, Reliefs, Untouched};
 use super::view::pixels_per_metre;
 use super::wanted::EARLY;
-use super::{Detail, KeyMap, View};
+use super::{Detail, KeyMap, Stamping, View};
+use crate::marks::Lattice;
 use crate::patch::{self, PATCH_CELLS, SIDES, TILE_DEPTH, tile_of};
 use crate::{PatchBounds, TileSource};
+
+/// Stamps get no cells that are narrower than this many pixels, since the masks have none.
+const NARROWEST_PIXELS: f32 = 3.0;
+/// An urgency that opens a node within one frame.
+const AT_ONCE: f32 = 1e3;
 
 /// A patch to draw.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Patch {
-    /// Its place in the quadtree of patches.
+    /// The patch of the grid that it is, or that it is a part of where stamps need finer ground.
     pub key: TileKey,
+    /// Its own place, in a quadtree whose level 0 has the cells of the stamps' lattice.
+    pub node: TileKey,
+    /// Whether stamps may make holes in it.
+    pub has_holes: bool,
     /// The tile that holds its heights.
     pub tile: TileKey,
     /// Its lowest and highest ground.
@@ -42,6 +58,7 @@ pub struct Selection {
     fades: Openness,
     patches: Vec<Patch>,
     used_tiles: KeyMap<()>,
+    reliefs: Reliefs,
 }
 
 /// The inputs of one update.
@@ -52,6 +69,11 @@ struct Frame<'a> {
     detail: Detail,
     tiles: &'a dyn TileSource,
     usable: &'a dyn Fn(TileKey) -> bool,
+    lattice: Lattice,
+    /// The level of the coarsest nodes.
+    root_level: u8,
+    stamping: Option<Stamping<'a>>,
+    reliefs: RefCell<Reliefs>,
 }
 
 impl Selection {
@@ -68,24 +90,56 @@ impl Selection {
         tiles: &impl TileSource,
         usable: impl Fn(TileKey) -> bool,
     ) {
-        let frame =
-            Frame { grid, top_level: grid.top_level(), views, detail, tiles, usable: &usable };
+        self.update_stamped(seconds, grid, (views, detail), tiles, usable, None);
+    }
+
+    /// The same as [`Self::update`], with finer patches where stamps need them.
+    #[doc(hidden)]
+    pub fn update_stamped(
+        &mut self,
+        seconds: f32,
+        grid: &Grid,
+        (views, detail): (&[View], Detail),
+        tiles: &impl TileSource,
+        usable: impl Fn(TileKey) -> bool,
+        stamping: Option<Stamping>,
+    ) {
+        let (lattice, top_level) = (Lattice::of(grid), grid.top_level());
+        let root_level = top_level + lattice.refinement;
+        let mut reliefs = std::mem::take(&mut self.reliefs);
+        match stamping {
+            Some(stamping) => reliefs.begin_frame(&lattice, root_level, stamping.dirt),
+            None => reliefs = Reliefs::default(),
+        }
+        let frame = Frame {
+            grid,
+            top_level,
+            views,
+            detail,
+            tiles,
+            usable: &usable,
+            lattice,
+            root_level,
+            stamping,
+            reliefs: reliefs.into(),
+        };
+        let roots = || patch::roots(grid).map(|root| TileKey { level: root_level, ..root });
         let mut goal = KeyMap::default();
-        patch::roots(grid).for_each(|root| frame.plan_splits(root, &mut goal));
+        roots().for_each(|root| frame.plan_splits(root, &mut goal));
         self.splits.step(
             seconds,
             &goal,
             |node| frame.supports(node),
             |node| frame.split_urgency(node),
         );
-
         self.patches.clear();
-        patch::roots(grid).for_each(|root| self.collect(&frame, root));
+        roots().for_each(|root| self.collect(&frame, root));
         self.shade(seconds, &frame);
-
         self.used_tiles.clear();
-        let split_tiles = self.splits.open_nodes().map(|node| tile_of(node.children()[0]));
+        let split_tiles =
+            self.splits.open_nodes().map(|node| tile_of(frame.patch_of(node.children()[0])));
         self.used_tiles.extend(split_tiles.chain(self.fades.open_nodes()).map(|tile| (tile, ())));
+        self.reliefs = frame.reliefs.into_inner();
     }
 
     /// The patches to draw. They cover every root tile that is at hand, with no gap or overlap.
@@ -103,23 +157,24 @@ impl Selection {
         self.splits.is_moving() || self.fades.is_moving()
     }
 
-    fn collect(&mut self, frame: &Frame, key: TileKey) {
-        if self.splits.of(key) > 0.0 {
-            return frame.children(key).for_each(|child| self.collect(frame, child));
+    fn collect(&mut self, frame: &Frame, node: TileKey) {
+        if self.splits.of(node) > 0.0 {
+            return frame.children(node).for_each(|child| self.collect(frame, child));
         }
-        let Some(bounds) = frame.bounds(key) else { return };
-        let emerged = |patch: TileKey| match patch.level < frame.top_level
-            && patch::exists(frame.grid, patch)
-        {
-            true => self.splits.of(patch.parent()),
+        let Some(bounds) = frame.bounds(node) else { return };
+        let (key, relief) = (frame.patch_of(node), frame.relief(node, bounds));
+        let emerged = |node: TileKey| match node.level < frame.root_level && frame.exists(node) {
+            true => self.splits.of(node.parent()),
             false => 1.0,
         };
-        let own = emerged(key);
-        let edges = SIDES.map(|side| emerged(beside(key, side)).min(own));
+        let own = emerged(node);
+        let edges = SIDES.map(|side| emerged(beside(node, side)).min(own));
         self.patches.push(Patch {
             key,
+            node,
+            has_holes: relief.is_some_and(|relief| relief.has_holes),
             tile: tile_of(key),
-            bounds,
+            bounds: relief.map_or(bounds, |relief| relief.bounds),
             morph: 1.0 - own,
             edge_morphs: edges.map(|edge| 1.0 - edge),
             coarser: (0..4).map(|side| u8::from(edges[side] == 0.0) << side).sum(),
@@ -133,7 +188,7 @@ impl Selection {
         let mut goal: KeyMap<f32> = KeyMap::default();
         let mut finest_needed = Vec::with_capacity(self.patches.len());
         for patch in &self.patches {
-            let pixels = frame.pixels_per_metre(patch.key, patch.bounds);
+            let pixels = frame.pixels_per_metre(patch.node, patch.bounds);
             let mut finest = frame.top_level;
             for tile in covering_tiles(patch.key, frame.top_level).rev() {
                 let urgency = frame.detail.texel_urgency(frame.grid, tile.level, pixels);
@@ -154,9 +209,7 @@ impl Selection {
         let parent = |tile: TileKey| {
             Some(tile.parent()).filter(|parent| parent.level < frame.top_level).into_iter()
         };
-        let urgency = |tile: TileKey| {
-            frame.shading_urgency(TileKey { level: tile.level + TILE_DEPTH, ..tile })
-        };
+        let urgency = |tile: TileKey| frame.shading_urgency(tile);
         self.fades.step(seconds, &goal, parent, urgency);
 
         for (patch, finest) in self.patches.iter_mut().zip(finest_needed) {
@@ -169,76 +222,139 @@ impl Selection {
 }
 
 impl Frame<'_> {
-    fn bounds(&self, patch: TileKey) -> Option<PatchBounds> {
+    /// The grid's patch that holds a node.
+    fn patch_of(&self, node: TileKey) -> TileKey {
+        let whole = node.ancestor(node.level.max(self.lattice.refinement));
+        TileKey { level: whole.level - self.lattice.refinement, ..whole }
+    }
+
+    fn exists(&self, node: TileKey) -> bool {
+        patch::exists(&self.lattice.fine, node)
+    }
+
+    /// Those of the untouched ground.
+    fn bounds(&self, node: TileKey) -> Option<PatchBounds> {
+        let patch = self.patch_of(node);
         Some(self.tiles.tile(tile_of(patch))?.patch(patch))
     }
 
-    fn pixels_per_metre(&self, patch: TileKey, bounds: PatchBounds) -> f32 {
-        pixels_per_metre(self.grid, self.views, patch.samples(PATCH_CELLS), bounds)
+    fn pixels_per_metre(&self, node: TileKey, bounds: PatchBounds) -> f32 {
+        pixels_per_metre(&self.lattice.fine, self.views, node.samples(PATCH_CELLS), bounds)
+    }
+
+    fn must_be_exact(&self, node: TileKey) -> bool {
+        self.stamping.is_some_and(|stamping| {
+            stamping
+                .exact
+                .iter()
+                .any(|area| area.overlaps(&self.lattice.area(node.samples(PATCH_CELLS))))
+        })
+    }
+
+    fn relief(&self, node: TileKey, bounds: PatchBounds) -> Option<Relief> {
+        let (marks, key) = (self.stamping?.marks, tile_of(self.patch_of(node)));
+        // Depth can bring the ground up to a view that is in a pit, or level a mound up to one.
+        let reach = (marks.max_depth() / self.grid.step()) as i32;
+        let widened = PatchBounds { low: bounds.low - reach, high: bounds.high + reach, ..bounds };
+        let pixels = if self.must_be_exact(node) {
+            f32::INFINITY
+        } else {
+            self.pixels_per_metre(node, widened)
+        };
+        Some(self.reliefs.borrow_mut().of(
+            node,
+            pixels,
+            marks,
+            &Untouched { tile: &*self.tiles.tile(key)?, key, bounds },
+        ))
     }
 
     fn can_use(&self, tile: TileKey) -> bool {
         (self.usable)(tile) && self.tiles.tile(tile).is_some()
     }
 
-    fn children(&self, patch: TileKey) -> impl Iterator<Item = TileKey> {
-        patch.children().into_iter().filter(|&child| patch::exists(self.grid, child))
+    fn children(&self, node: TileKey) -> impl Iterator<Item = TileKey> {
+        node.children().into_iter().filter(|&child| self.exists(child))
     }
 
-    /// The patches that must be fully open before `patch` opens: its parent, and the two beside
+    /// The nodes that must be fully open before `node` opens: its parent, and the two beside
     /// its parent that it touches.
-    fn supports(&self, patch: TileKey) -> impl Iterator<Item = TileKey> {
+    fn supports(&self, node: TileKey) -> impl Iterator<Item = TileKey> {
         let outwards = |index: i32| (index & 1) * 2 - 1;
-        [[0, 0], [outwards(patch.x), 0], [0, outwards(patch.z)]]
-            .map(|side| beside(patch.parent(), side))
+        [[0, 0], [outwards(node.x), 0], [0, outwards(node.z)]]
+            .map(|side| beside(node.parent(), side))
             .into_iter()
-            .filter(|&support| support.level <= self.top_level && patch::exists(self.grid, support))
+            .filter(|&support| support.level <= self.root_level && self.exists(support))
     }
 
-    /// The urgency of the maps of the tile that covers the same ground as `patch`.
-    fn shading_urgency(&self, patch: TileKey) -> f32 {
-        let tile = TileKey { level: patch.level - TILE_DEPTH, ..patch };
+    /// The urgency of a tile's maps.
+    fn shading_urgency(&self, tile: TileKey) -> f32 {
+        let node = TileKey { level: tile.level + TILE_DEPTH + self.lattice.refinement, ..tile };
         self.tiles.tile(tile).map_or(0.0, |data| {
             self.detail.texel_urgency(
                 self.grid,
                 tile.level,
-                self.pixels_per_metre(patch, data.bounds()),
+                self.pixels_per_metre(node, data.bounds()),
             )
         })
     }
 
-    fn split_urgency(&self, patch: TileKey) -> f32 {
-        let Some(bounds) = self.bounds(patch) else { return 0.0 };
-        let pixels = self.pixels_per_metre(patch, bounds);
+    fn split_urgency(&self, node: TileKey) -> f32 {
+        let Some(bounds) = self.bounds(node) else { return 0.0 };
+        let pixels = self.pixels_per_metre(node, bounds);
         let for_shape = self.detail.error_urgency(self.grid, bounds.error, pixels);
         // A patch takes its maps from one tile, so it also splits to reach smaller tiles.
-        let for_maps = patch
+        let for_maps = self
+            .patch_of(node)
             .level
             .checked_sub(TILE_DEPTH + 1)
             .map_or(0.0, |level| self.detail.texel_urgency(self.grid, level, pixels) / EARLY);
-        for_shape.max(for_maps)
+        // A node that splits for its maps is large, and would have many stamps to look through.
+        let Some(relief) = (for_maps <= 1.0).then(|| self.relief(node, bounds)).flatten() else {
+            return for_shape.max(for_maps);
+        };
+        let (pixels, cell) = (
+            self.pixels_per_metre(node, relief.bounds),
+            self.lattice.fine.spacing as f32 * (1 << node.level) as f32,
+        );
+        let for_stamps =
+            pixels * (relief.error / self.detail.error_pixels).min(cell / 2.0 / NARROWEST_PIXELS);
+        let for_exactness = if (relief.error > 0.0 || bounds.error > 0) && self.must_be_exact(node)
+        {
+            2.0
+        } else {
+            0.0
+        };
+        let urgency = for_stamps.max(for_exactness);
+        if relief.is_fresh && urgency > 1.0 {
+            AT_ONCE
+        } else {
+            urgency.max(for_shape).max(for_maps)
+        }
     }
 
-    fn plan_splits(&self, patch: TileKey, goal: &mut KeyMap<f32>) {
-        if patch.level == 0 {
+    fn plan_splits(&self, node: TileKey, goal: &mut KeyMap<f32>) {
+        if node.level <= if self.stamping.is_some() { 0 } else { self.lattice.refinement } {
             return;
         }
-        let urgency = self.split_urgency(patch);
-        if urgency > 1.0 && self.plan_split(patch, urgency, goal) {
-            self.children(patch).for_each(|child| self.plan_splits(child, goal));
+        let urgency = self.split_urgency(node);
+        if urgency > 1.0 && self.plan_split(node, urgency, goal) {
+            self.children(node).for_each(|child| self.plan_splits(child, goal));
         }
     }
 
     /// Adds a split and all that it rests on to the goal, if their tiles allow.
-    fn plan_split(&self, patch: TileKey, urgency: f32, goal: &mut KeyMap<f32>) -> bool {
-        if let Some(known) = goal.get_mut(&patch) {
+    fn plan_split(&self, node: TileKey, urgency: f32, goal: &mut KeyMap<f32>) -> bool {
+        if let Some(known) =
+            goal.get_mut(&node).filter(|known| urgency < AT_ONCE || **known >= AT_ONCE)
+        {
             *known = known.max(urgency);
             return true;
         }
-        let possible = self.can_use(tile_of(patch.children()[0]))
-            && self.supports(patch).all(|support| self.plan_split(support, urgency, goal));
+        let possible = self.can_use(tile_of(self.patch_of(node.children()[0])))
+            && self.supports(node).all(|support| self.plan_split(support, urgency, goal));
         if possible {
-            goal.insert(patch, urgency);
+            goal.insert(node, urgency);
         }
         possible
     }

@@ -1,11 +1,10 @@
 //! Culls the patches for each view, and draws them.
 
-use std::any::TypeId;
 use std::ops::Range;
 use std::sync::Arc;
 
-use bevy::core_pipeline::core_3d::Opaque3d;
-use bevy::core_pipeline::prepass::Opaque3dPrepass;
+use bevy::core_pipeline::core_3d::{AlphaMask3d, Opaque3d};
+use bevy::core_pipeline::prepass::{AlphaMask3dPrepass, Opaque3dPrepass};
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::system::lifetimeless::SRes;
 use bevy::ecs::system::{SystemParam, SystemParamItem};
@@ -21,7 +20,6 @@ use bevy::render::view::ExtractedView;
 use bevy::render::{Extract, Render, RenderSystems};
 
 use super::frame::{Drawable, FrameData, Instance, TerrainFrame};
-use super::material::TerrainMaterial;
 
 /// In a shadow cascade, cells are thinned until they are up to this many texels wide.
 const SHADOW_CELL_TEXELS: f32 = 4.0;
@@ -31,18 +29,27 @@ pub(super) fn build(render_app: &mut SubApp) {
         .init_resource::<Batches>()
         .add_render_command::<Opaque3d, DrawTerrain>()
         .add_render_command::<Opaque3dPrepass, DrawTerrainPrepass>()
+        .add_render_command::<AlphaMask3d, DrawTerrain>()
+        .add_render_command::<AlphaMask3dPrepass, DrawTerrainPrepass>()
         .add_render_command::<Shadow, DrawTerrainPrepass>()
         .add_systems(ExtractSchedule, extract)
         .add_systems(
             Render,
             (
-                swap_draw_functions
-                    .in_set(RenderSystems::PrepareAssets)
-                    .after(prepare_erased_assets::<MeshMaterial3d<TerrainMaterial>>),
                 cull.in_set(RenderSystems::PrepareResources),
                 finish_frame.in_set(RenderSystems::Cleanup),
             ),
         );
+}
+
+pub(super) fn swap_for<M: Material>(render_app: &mut SubApp)
+where
+    M::Data: Clone + Eq + std::hash::Hash,
+{
+    let swap = swap_draw_functions::<M>
+        .in_set(RenderSystems::PrepareAssets)
+        .after(prepare_erased_assets::<MeshMaterial3d<M>>);
+    render_app.add_systems(Render, swap);
 }
 
 type DrawTerrain = (
@@ -90,17 +97,19 @@ fn extract(worlds: Extract<Query<(Entity, &TerrainFrame)>>, mut batches: ResMut<
 struct Phases<'w> {
     opaque: Res<'w, DrawFunctions<Opaque3d>>,
     prepass: Res<'w, DrawFunctions<Opaque3dPrepass>>,
+    masked: Res<'w, DrawFunctions<AlphaMask3d>>,
+    masked_prepass: Res<'w, DrawFunctions<AlphaMask3dPrepass>>,
     shadow: Res<'w, DrawFunctions<Shadow>>,
 }
 
-fn swap_draw_functions(
+fn swap_draw_functions<M: Material>(
     mut materials: ResMut<ErasedRenderAssets<PreparedMaterial>>,
     instances: Res<RenderMaterialInstances>,
     batches: Res<Batches>,
     phases: Phases,
 ) {
     let ids = batches.0.keys().filter_map(|entity| Some(instances.instances.get(entity)?.asset_id));
-    for id in ids.filter(|id| id.type_id() == TypeId::of::<TerrainMaterial>()) {
+    for id in ids.filter(|id| id.type_id() == std::any::TypeId::of::<M>()) {
         // Properties are shared from their first use on, and by then they have been swapped.
         let Some(properties) =
             materials.get_mut(id).and_then(|material| Arc::get_mut(&mut material.properties))
@@ -116,6 +125,14 @@ fn swap_draw_functions(
         );
         properties.add_draw_function(PrepassOpaqueDrawFunction, prepass);
         properties.add_draw_function(PrepassOpaqueDepthOnlyDrawFunction, prepass);
+        properties.add_draw_function(
+            MainPassAlphaMaskDrawFunction,
+            phases.masked.read().id::<DrawTerrain>(),
+        );
+        properties.add_draw_function(
+            PrepassAlphaMaskDrawFunction,
+            phases.masked_prepass.read().id::<DrawTerrainPrepass>(),
+        );
         properties.add_draw_function(ShadowsDrawFunction, shadow);
         properties.add_draw_function(ShadowsDepthOnlyDrawFunction, shadow);
     }
@@ -130,7 +147,11 @@ fn cull(
     queue: Res<RenderQueue>,
 ) {
     for WorldBatches { frame, instances, runs } in batches.0.values_mut() {
-        queue.write_buffer(&frame.gpu.uniform, 0, bytemuck::bytes_of(&frame.uniform));
+        if let Some(shared) = &frame.shared {
+            queue.write_buffer(&frame.gpu.uniform, 0, bytemuck::bytes_of(&shared.uniform));
+            shared.masks.iter().for_each(|(masks, work)| masks.draw(work, &device, &queue));
+        }
+        runs.clear();
         instances.clear();
         for (entity, view, is_shadow) in &views {
             let (planes, eye) = (planes(view), view.world_from_view.translation_vec3a());
@@ -184,7 +205,11 @@ fn planes(view: &ExtractedView) -> [(Vec3A, f32); 5] {
 }
 
 fn finish_frame(batches: Res<Batches>) {
-    batches.0.values().for_each(|world| world.frame.gpu.finish_frame());
+    batches
+        .0
+        .values()
+        .filter(|world| world.frame.shared.is_some())
+        .for_each(|world| world.frame.gpu.finish_frame());
 }
 
 struct DrawPatches;

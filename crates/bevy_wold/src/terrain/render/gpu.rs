@@ -31,6 +31,7 @@ pub(in crate::terrain) fn fit_textures(manifest: &Manifest, bytes: u64) -> (u32,
 }
 
 pub(in crate::terrain) struct TerrainGpu {
+    pub(in crate::terrain) device: RenderDevice,
     queue: RenderQueue,
     pub(super) heights: Texture,
     pub(super) normals: Texture,
@@ -38,6 +39,8 @@ pub(in crate::terrain) struct TerrainGpu {
     pub(super) surfaces: Texture,
     /// Two layers for each material.
     pub(super) materials: Texture,
+    /// What is bound in place of the masks until there is a stamp.
+    pub(super) no_masks: Texture,
     pub(super) sampler: Sampler,
     pub(super) uniform: Buffer,
     pub(super) indices: Buffer,
@@ -78,7 +81,9 @@ impl TerrainGpu {
         });
         let layers = 2 * materials.max(1) as u32;
         Self {
+            device: device.clone(),
             queue: queue.clone(),
+            no_masks: super::masks::mask_texture(device, 1, 1),
             heights: array("wold heights", HEIGHT_SIZE, tiles, 1, TextureFormat::R32Sint),
             normals: array("wold normals", MAP_SIZE, tiles, MAP_LEVELS, TextureFormat::Rg8Unorm),
             surfaces: array(

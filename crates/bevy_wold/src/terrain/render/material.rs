@@ -12,13 +12,30 @@ use bevy::render::render_resource::*;
 use bevy::render::renderer::RenderDevice;
 use bevy::shader::ShaderRef;
 
-use super::TerrainGpu;
+use super::{MaskGpu, TerrainGpu};
 use crate::terrain::DebugView;
 
 #[derive(Asset, TypePath, Clone)]
 pub(super) struct TerrainMaterial {
     pub(super) gpu: Arc<TerrainGpu>,
+    pub(super) masks: Option<Arc<MaskGpu>>,
     pub(super) show: DebugView,
+    /// A shader that can discard is slower, so only the patches with holes get one.
+    pub(super) has_holes: bool,
+}
+
+impl PartialEq for TerrainMaterial {
+    fn eq(&self, other: &Self) -> bool {
+        let key = |material: &Self| {
+            (
+                Arc::as_ptr(&material.gpu),
+                material.masks.as_ref().map(Arc::as_ptr),
+                material.show,
+                material.has_holes,
+            )
+        };
+        key(self) == key(other)
+    }
 }
 
 impl AsBindGroup for TerrainMaterial {
@@ -53,6 +70,7 @@ impl AsBindGroup for TerrainMaterial {
             array(&self.gpu.surfaces),
             array(&self.gpu.materials),
             OwnedBindingResource::Sampler(SamplerBindingType::Filtering, self.gpu.sampler.clone()),
+            array(self.masks.as_ref().map_or(&self.gpu.no_masks, |masks| &masks.texture)),
         ];
         Ok(UnpreparedBindGroup { bindings: BindingResources((0..).zip(bindings).collect()) })
     }
@@ -66,6 +84,7 @@ impl AsBindGroup for TerrainMaterial {
             filtered,
             filtered,
             sampler(SamplerBindingType::Filtering),
+            texture_2d_array(TextureSampleType::Uint),
         );
         BindGroupLayoutEntries::sequential(ShaderStages::VERTEX_FRAGMENT, entries).to_vec()
     }
@@ -78,6 +97,10 @@ impl Material for TerrainMaterial {
 
     fn fragment_shader() -> ShaderRef {
         "embedded://bevy_wold/terrain/render/shaders/forward.wgsl".into()
+    }
+
+    fn alpha_mode(&self) -> AlphaMode {
+        if self.has_holes { AlphaMode::Mask(0.5) } else { AlphaMode::Opaque }
     }
 
     fn prepass_vertex_shader() -> ShaderRef {

@@ -17,6 +17,11 @@ impl ObjectStream {
         &self.save
     }
 
+    /// The objects whose part of the save has changed since the last call.
+    pub fn take_changed(&mut self) -> BTreeSet<ObjectId> {
+        std::mem::take(&mut self.changed)
+    }
+
     /// Replaces all changes. Objects spawn afresh, from resources that stay loaded.
     pub fn replace_save(&mut self, save: &Save) {
         let mut live: Vec<_> = self.live.drain().collect();
@@ -27,6 +32,7 @@ impl ObjectStream {
         }
         self.gone().iter().for_each(|&id| self.renew_stand_ins_with(id));
         self.contents.retain(|key, _| matches!(key, ZoneKey::Baked(_)));
+        self.changed.extend(self.save.records.keys());
         (self.save, self.loose, self.gone) = Default::default();
         save.changes().for_each(|change| self.apply(&change));
         self.zones.values_mut().for_each(|zone| zone.is_new = false);
@@ -75,12 +81,17 @@ impl ObjectStream {
         };
         let (old_cell, old_origin) = state(self);
         self.save.apply(change);
+        self.changed.insert(id);
         let (cell, origin) = state(self);
-        if (old_cell, &old_origin) == (cell, &origin) {
+        let is_reset = matches!(change, Change::Reset { .. });
+        if (old_cell, &old_origin) == (cell, &origin) && !is_reset {
             return;
         }
         self.planned = None;
-        if matches!(change, Change::Place { .. } | Change::Destroy { .. }) {
+        if is_reset {
+            self.welcome_back(id);
+        }
+        if is_reset || matches!(change, Change::Place { .. } | Change::Destroy { .. }) {
             self.to_despawn.extend(self.live.remove_entry(&id));
         }
         if matches!(origin, Origin::Adopted(..) | Origin::Destroyed)
@@ -101,6 +112,24 @@ impl ObjectStream {
             let zone = self.changed_zone(cell);
             zone.spawned.extend(is_live.then_some(id));
             zone.owes_warning |= is_live;
+        }
+    }
+
+    /// Has the zone and stand-ins of a baked object take it again.
+    fn welcome_back(&mut self, id: ObjectId) {
+        for (key, zone) in &mut self.zones {
+            let is_home = self
+                .contents
+                .get(key)
+                .is_some_and(|contents| contents.members.iter().any(|member| member.id == id));
+            if is_home && matches!(key, ZoneKey::Baked(_)) {
+                zone.spawned.retain(|&other| other != id);
+                zone.must_queue_again = true;
+            }
+        }
+        if self.gone.contains(&id) {
+            Arc::make_mut(&mut self.gone).remove(&id);
+            self.renew_stand_ins_with(id);
         }
     }
 
@@ -175,6 +204,6 @@ impl ObjectStream {
             Origin::Adopted(_, properties) => properties,
             _ => self.blueprint(blueprint).properties.clone(),
         };
-        Some(Member { id, blueprint, placement, properties: Arc::new(properties) })
+        Some(Member { id, blueprint, placement, lift: None, properties: Arc::new(properties) })
     }
 }

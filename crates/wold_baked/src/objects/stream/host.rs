@@ -55,6 +55,8 @@ pub struct Spawn<'a> {
     pub blueprint: &'a Blueprint,
     /// Where it stands.
     pub placement: Placement,
+    /// If it rests on the ground, its metres above that.
+    pub lift: Option<f32>,
     /// Its baked components.
     pub properties: &'a Properties,
     /// Those that the game has changed or removed since.

@@ -78,6 +78,9 @@ pub struct ObjectStream {
     contents: BTreeMap<ZoneKey, Contents>,
     live: QuickMap<ObjectId, Live>,
     save: Save,
+    /// The objects whose records have changed since [`Self::take_changed`].
+    changed: BTreeSet<ObjectId>,
+
     /// The save's placed and moved objects, by cell.
     loose: BTreeMap<[i32; 2], BTreeSet<ObjectId>>,
     /// Baked objects that are no longer where their stand-in has them.
@@ -114,6 +117,7 @@ impl ObjectStream {
             contents: BTreeMap::new(),
             live: QuickMap::default(),
             save: Save::default(),
+            changed: BTreeSet::new(),
             loose: BTreeMap::new(),
             gone: Arc::default(),
             in_stand_ins: BTreeMap::new(),
@@ -182,6 +186,7 @@ impl ObjectStream {
                 id: object.id,
                 blueprint: *blueprints.get(object.blueprint as usize)?,
                 placement: object.placement,
+                lift: object.lift,
                 properties: Arc::clone(properties.get(object.properties as usize)?),
             })
         });

@@ -80,7 +80,7 @@ impl ObjectStream {
             self.blueprint(blueprint).meshes().map(move |mesh| self.streamer.outlook(key(mesh)))
         };
         let is_lacking = |outlook: Outlook| matches!(outlook, Outlook::NoRoom | Outlook::Failed);
-        if !self.draws {
+        if !self.draws || self.blueprint(blueprint).name.is_empty() {
             Some(Look::Bare)
         } else if blueprint >= self.catalogue.blueprints.len() {
             Some(Look::Placeholder)

@@ -144,6 +144,7 @@ impl ObjectStream {
             id: member.id,
             blueprint: self.blueprint(member.blueprint),
             placement: record.and_then(|record| record.placement).unwrap_or(member.placement),
+            lift: member.lift.filter(|_| record.is_none_or(|record| record.placement.is_none())),
             properties: &member.properties,
             saved: record.map(|record| &record.components),
             look,

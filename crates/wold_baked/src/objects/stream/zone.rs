@@ -70,6 +70,7 @@ pub(super) struct Member {
     pub(super) id: ObjectId,
     pub(super) blueprint: usize,
     pub(super) placement: Placement,
+    pub(super) lift: Option<f32>,
     pub(super) properties: Arc<Properties>,
 }
 

@@ -10,6 +10,17 @@ struct GroundMaterial {
     scales: vec2<f32>,
 }
 
+struct Window {
+    // Where its texel `first` lies.
+    corner: vec2<f32>,
+    first: vec2<i32>,
+    centre: vec2<f32>,
+    texel: f32,
+    strength: f32,
+    layer: u32,
+    @size(12) level: u32,
+}
+
 struct World {
     extent: vec4<i32>,
     anchor_position: vec2<f32>,
@@ -20,7 +31,13 @@ struct World {
     shift: vec2<f32>,
     texel_pixels: f32,
     textured: u32,
+    // Metres across a cell of the stamps' lattice, and how often the grid is halved to give it.
+    cell: f32,
+    refinement: i32,
+    max_depth: f32,
+    window_count: u32,
     materials: array<GroundMaterial, 32>,
+    windows: array<Window, 40>,
 }
 
 struct Varyings {
@@ -33,8 +50,10 @@ struct Varyings {
     @location(2) @interpolate(flat) shading: vec4<i32>,
     // How far that tile has faded in, and the patch's level with its morph added.
     @location(3) @interpolate(flat) fade_and_level: vec2<f32>,
+// The height without stamps.
+    @location(4) untouched: f32,
 #ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
-    @location(4) unclipped_depth: f32,
+    @location(5) unclipped_depth: f32,
 #endif
 }
 
@@ -44,3 +63,4 @@ struct Varyings {
 @group(#{MATERIAL_BIND_GROUP}) @binding(3) var surfaces: texture_2d_array<f32>;
 @group(#{MATERIAL_BIND_GROUP}) @binding(4) var material_textures: texture_2d_array<f32>;
 @group(#{MATERIAL_BIND_GROUP}) @binding(5) var ground_sampler: sampler;
+@group(#{MATERIAL_BIND_GROUP}) @binding(6) var masks: texture_2d_array<u32>;

@@ -1,12 +1,9 @@
 // Blends a sector's materials: by texture height, projected sideways on cliffs, with no tiling.
 #define_import_path wold::terrain::materials
 
-#import wold::terrain::bindings::{world, surfaces, material_textures, ground_sampler}
-
-// Up to four materials, and their shares.
-struct Mixture {
-    ids: vec4<u32>,
-    shares: vec4<f32>,
+#import wold::terrain::{
+    bindings::{world, surfaces, material_textures, ground_sampler},
+    mixture::{with_shares, Mixture},
 }
 
 // A pixel's place on the ground, and what is known there.
@@ -44,8 +41,9 @@ fn noise(at: vec2<f32>, period: i32) -> vec4<f32> {
     return mix(north, south, t.y);
 }
 
-// The materials of the four samples around a place, in a sector's cells. See `Weights`.
-fn mixture_at(cells: vec2<f32>, slot: i32) -> Mixture {
+// Fills what `over` leaves bare with the materials of the four samples around a place, in a
+// sector's cells. See `Weights`.
+fn mixture_at(cells: vec2<f32>, slot: i32, over: Mixture) -> Mixture {
     let corner = clamp(vec2<i32>(cells), vec2(0), vec2(255));
     let t = saturate(cells - vec2<f32>(corner));
     let nearness = vec4((1.0 - t.x) * (1.0 - t.y), t.x * (1.0 - t.y), (1.0 - t.x) * t.y, t.x * t.y);
@@ -56,28 +54,17 @@ fn mixture_at(cells: vec2<f32>, slot: i32) -> Mixture {
         pack4x8unorm(textureLoad(surfaces, corner + vec2(1, 1), slot, 0)),
     );
     let lesser = ((bits >> vec4(20u)) & vec4(15u)) + ((bits >> vec4(24u)) & vec4(15u)) + (bits >> vec4(28u));
-    var mixture = Mixture(vec4(32u), vec4(0.0));
-    var count = 0u;
+    let bare = saturate(1.0 - dot(over.shares, vec4(1.0)));
+    var mixture = over;
     for (var rank = 0u; rank < 4u; rank++) {
         let parts = select((bits >> vec4(16u + 4u * rank)) & vec4(15u), 31u - lesser, rank == 0u);
         if all(parts == vec4(0u)) {
             break;
         }
         let ids = (bits >> vec4(5u * rank)) & vec4(31u);
-        let shares = nearness * vec4<f32>(parts) / 31.0;
-        add_share(&mixture, &count, ids.x, shares.x);
-        add_share(&mixture, &count, ids.y, shares.y);
-        add_share(&mixture, &count, ids.z, shares.z);
-        add_share(&mixture, &count, ids.w, shares.w);
+        mixture = with_shares(mixture, ids, bare * nearness * vec4<f32>(parts) / 31.0);
     }
     return mixture;
-}
-
-fn add_share(mixture: ptr<function, Mixture>, count: ptr<function, u32>, id: u32, share: f32) {
-    let is_new = share > 0.0 && all((*mixture).ids != vec4(id));
-    (*mixture).ids = select((*mixture).ids, vec4(id), vec4(0u, 1u, 2u, 3u) == vec4(select(4u, *count, is_new)));
-    *count += u32(is_new);
-    (*mixture).shares += select(vec4(0.0), vec4(share), (*mixture).ids == vec4(id));
 }
 
 // A texture's colour and height, and its normal and occlusion. Noise divides the ground into

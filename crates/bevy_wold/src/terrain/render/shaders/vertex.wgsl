@@ -1,10 +1,10 @@
 // Places a patch's vertices, for every pass.
 //
 // A vertex that two patches share is worked out from the same integers by the same steps in
-// both, so it lands on the same bits and no crack can open.
+// both, so it lands on the same bits and no crack can open. Those integers count the stamps' lattice.
 
 #import bevy_pbr::mesh_view_bindings::view
-#import wold::terrain::bindings::{world, heights, Varyings}
+#import wold::terrain::{bindings::{world, heights, Varyings}, masks::rise_at}
 
 struct Instance {
     @location(0) place: vec4<i32>,
@@ -19,22 +19,50 @@ fn sample_of(instance: Instance, corner: vec2<i32>) -> vec2<i32> {
     return clamp(instance.place.xy + (corner << vec2(u32(instance.place.z))), world.extent.xy, world.extent.zw);
 }
 
-fn steps_at(instance: Instance, corner: vec2<i32>) -> i32 {
-    return textureLoad(heights, instance.cell_and_parent.xy + corner, instance.place.w, 0).x;
+fn on_map(point: vec2<i32>) -> vec2<f32> {
+    return vec2<f32>(point) * world.cell + world.anchor_position;
 }
 
-// How far the parent's surface lies above a vertex, in steps.
-fn rise_to_parent(instance: Instance, corner: vec2<i32>, own: i32) -> f32 {
+// Below the grid, a vertex lies on one of its triangles.
+fn untouched_at(instance: Instance, corner: vec2<i32>) -> f32 {
+    let halvings = vec2(u32(max(world.refinement - instance.place.z, 0)));
+    let at = instance.cell_and_parent.xy + corner;
+    let cell = at >> halvings;
+    let t = vec2<f32>(at - (cell << halvings)) / vec2<f32>(vec2(1) << halvings);
+    let is_first = t.x + t.y <= 1.0;
+    let apex = textureLoad(heights, cell + i32(!is_first), instance.place.w, 0).x;
+    var steps = f32(apex);
+    if any(t > vec2(0.0)) {
+        let east = textureLoad(heights, min(cell + vec2(1, 0), vec2(256)), instance.place.w, 0).x;
+        let south = textureLoad(heights, min(cell + vec2(0, 1), vec2(256)), instance.place.w, 0).x;
+        steps += dot(select(1.0 - t.yx, t, is_first), vec2<f32>(vec2(east, south) - apex));
+    }
+    return steps * world.height_step;
+}
+
+// With stamps, and without.
+fn heights_at(instance: Instance, corner: vec2<i32>) -> vec2<f32> {
+    let untouched = untouched_at(instance, corner);
+    return vec2(untouched + rise_at(on_map(sample_of(instance, corner)), untouched), untouched);
+}
+
+// How far the parent's surface lies above a vertex.
+fn rise_to_parent(instance: Instance, corner: vec2<i32>, own: vec2<f32>) -> vec2<f32> {
     let low = corner - (corner & vec2(1));
     let high = corner + (corner & vec2(1));
     let start = sample_of(instance, low);
     let t = vec2<f32>(sample_of(instance, corner) - start) / vec2<f32>(max(sample_of(instance, high) - start, vec2(1)));
-    let east = f32(steps_at(instance, vec2(high.x, low.y)) - own);
-    let south = f32(steps_at(instance, vec2(low.x, high.y)) - own);
     let is_first = t.x + t.y <= 1.0;
-    let apex = f32(steps_at(instance, select(high, low, is_first)) - own);
-    let shares = select(1.0 - t.yx, t, is_first);
-    return apex + shares.x * (east - apex) + shares.y * (south - apex);
+    let sides = select(1.0 - t.yx, t, is_first);
+    let shares = vec3(sides, 1.0 - sides.x - sides.y);
+    var rise = vec2(0.0);
+    for (var index = 0; index < 3; index++) {
+        if shares[index] > 0.0 {
+            let is_high = select(vec2(index == 0, index == 1), vec2(!is_first), index == 2);
+            rise += shares[index] * (heights_at(instance, select(low, high, is_high)) - own);
+        }
+    }
+    return rise;
 }
 
 @vertex
@@ -42,23 +70,23 @@ fn vertex(@builtin(vertex_index) index: u32, instance: Instance) -> Varyings {
     let corner = vec2(i32(index % 33u), i32(index / 33u));
     let on_edge = vec4(corner.x == 0, corner.x == 32, corner.y == 0, corner.y == 32);
     let morph = select(instance.morph_and_fade.x, dot(vec4<f32>(on_edge), instance.edge_morphs), any(on_edge));
-    let own = steps_at(instance, corner);
-    var steps = f32(own);
+    var both = heights_at(instance, corner);
     if morph > 0.0 && ((corner.x | corner.y) & 1) == 1 {
-        steps += morph * rise_to_parent(instance, corner, own);
+        both += morph * rise_to_parent(instance, corner, both);
     }
     let at = sample_of(instance, corner);
-    let level = vec2<f32>(at) * world.spacing + world.anchor_position;
+    let level = on_map(at);
 
     var out: Varyings;
-    out.world_position = vec3(level.x, steps * world.height_step, level.y);
+    out.world_position = vec3(level.x, both.x, level.y);
+    out.untouched = both.y;
     out.position = view.clip_from_world * vec4(out.world_position, 1.0);
     out.cells = vec4(
-        vec2<f32>(at - instance.shading.xy) / f32(1 << u32(instance.shading.z)),
+        vec2<f32>(at - instance.shading.xy) / f32(1 << u32(instance.shading.z + world.refinement)),
         vec2<f32>(at - instance.place.xy) / f32(1 << u32(instance.place.z)),
     );
     out.shading = vec4(instance.shading.zw, instance.cell_and_parent.zw);
-    out.fade_and_level = vec2(instance.morph_and_fade.y, f32(instance.place.z) + instance.morph_and_fade.x);
+    out.fade_and_level = vec2(instance.morph_and_fade.y, f32(instance.place.z - world.refinement) + instance.morph_and_fade.x);
 #ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
     out.unclipped_depth = out.position.z;
     out.position.z = min(out.position.z, 1.0);

@@ -1,0 +1,59 @@
+//! Stamps: what players and designers do to the ground, and can take back.
+//!
+//! ```no_run
+//! use bevy::prelude::*;
+//! use bevy_wold::prelude::*;
+//!
+//! fn dig(mut commands: Commands, mut objects: Objects) {
+//!     let pit = Stamp::circle(6.0).depth(2.0).material("gravel");
+//!     // This one lasts as long as its entity.
+//!     commands.spawn((pit.clone(), Transform::from_xyz(40.0, 0.0, 12.0)));
+//!     // This one is a change: it is saved, sent, and there whether its entity is or not.
+//!     objects.place_stamp(&pit, Transform::from_xyz(60.0, 0.0, 12.0));
+//! }
+//! ```
+//!
+//! The picture, [`Ground`](crate::terrain::Ground) and the colliders follow in the same frame, in
+//! [`WoldSystems::Stream`](crate::WoldSystems).
+
+mod component;
+pub(crate) mod resting;
+pub(crate) mod tracking;
+
+pub use component::Stamp;
+pub use resting::RestOnGround;
+pub use wold_terrain::stamps::{Effect, Painting, Shape, Stamp as StampData, StampFault};
+
+use bevy::prelude::*;
+use wold_core::ObjectId;
+use wold_terrain::stamps::Owner;
+
+/// Stamps have been added, changed or removed. There is one for each piece of each.
+#[derive(Message, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GroundChanged {
+    /// It covers the change, as x and z relative to the origin.
+    pub area: Rect,
+    /// Whether heights or holes changed, and not only materials or tint.
+    pub is_reshaped: bool,
+}
+
+/// Whose a stamp is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StampOwner {
+    /// A stamp, road or object of the world or of the save, spawned or not.
+    Object(ObjectId),
+    /// An entity with a [`Stamp`].
+    Entity(Entity),
+}
+
+impl From<Owner> for StampOwner {
+    fn from(owner: Owner) -> Self {
+        match owner {
+            Owner::Object(id) => Self::Object(id),
+            Owner::Other(bits) => {
+                Self::Entity(Entity::try_from_bits(bits).unwrap_or(Entity::PLACEHOLDER))
+            }
+        }
+    }
+}

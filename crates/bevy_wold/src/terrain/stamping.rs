@@ -1,0 +1,106 @@
+//! Loads a world's baked stamps, and keeps its masks up to date.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bevy::math::DVec2;
+use bevy::prelude::*;
+use wold_baked::Manifest;
+use wold_baked::stamps::{Sheet, SheetFile, StampIndex, StampStream};
+use wold_core::{Error, ObjectId};
+use wold_terrain::marks::{Focus, WINDOW_LEVELS, Windows};
+
+use super::render::{MaskGpu, MaskWork, TerrainGpu};
+use crate::files::{Files, Job};
+use crate::stamps::StampOwner;
+
+/// More faults than this in one world are not logged.
+const MOST_FAULTS: usize = 100;
+
+#[derive(Default)]
+pub(crate) struct Stamping {
+    /// Whether it has yet to be told of the entities' stamps.
+    pub(crate) lacks_entities: bool,
+    /// The same for the save's.
+    pub(crate) lacks_save: bool,
+    /// Objects whose stamps must be looked up in the save again.
+    pub(crate) to_follow: Vec<ObjectId>,
+    pub(super) windows: Windows,
+    /// Allocated when there first is a stamp.
+    pub(super) masks: Option<Arc<MaskGpu>>,
+    /// What the GPU is to draw in this frame.
+    pub(super) work: Option<MaskWork>,
+    index: Option<Job<StampIndex>>,
+    sheets: Vec<(usize, Job<Sheet>)>,
+    /// Those whose stamps were refused.
+    pub(super) refused: Vec<StampOwner>,
+}
+
+impl Stamping {
+    pub(super) fn new(manifest: &Manifest, files: &Files) -> Self {
+        let index = manifest.stamps.map(|id| files.unpack(id, |index: StampIndex| index));
+        Self { lacks_entities: true, lacks_save: true, index, ..default() }
+    }
+
+    /// Takes what has loaded and starts what is wanted. Returns the files at fault.
+    pub(super) fn load(
+        &mut self,
+        stamps: &mut StampStream,
+        files: &Files,
+        now: Duration,
+        places: &[DVec2],
+    ) -> Vec<Error> {
+        let mut faults = Vec::new();
+        if let Some(outcome) = self.index.as_mut().and_then(Job::poll).flatten() {
+            stamps.set_index(outcome.map_err(|fault| faults.push(fault)).unwrap_or_default());
+            (self.index, self.lacks_save) = (None, true);
+        }
+        self.sheets.retain_mut(|(number, job)| {
+            match job.poll().flatten() {
+                None => return true,
+                Some(Ok(sheet)) => self.to_follow.extend(stamps.loaded(*number, sheet)),
+                Some(Err(fault)) => {
+                    faults.extend(stamps.streamer.failed(*number, now).then_some(fault))
+                }
+            }
+            false
+        });
+        let started = stamps.request(now, places).into_iter();
+        self.sheets.extend(
+            started
+                .map(|(number, id)| (number, files.unpack(id, <Sheet as From<SheetFile>>::from))),
+        );
+        for (owner, cause) in
+            stamps.take_faults().into_iter().map(|(owner, cause)| (StampOwner::from(owner), cause))
+        {
+            if self.refused.len() < MOST_FAULTS && !self.refused.contains(&owner) {
+                self.refused.push(owner);
+                match owner {
+                    StampOwner::Object(id) => warn!("object `{id}`: {cause}"),
+                    StampOwner::Entity(entity) => warn!("entity {entity}: {cause}"),
+                }
+            }
+        }
+        faults
+    }
+
+    /// Moves the windows, and lists what the GPU must draw of them.
+    pub(super) fn draw(&mut self, stamps: &mut StampStream, gpu: &TerrainGpu, foci: &[Focus]) {
+        let foci = if stamps.is_empty() { &[] } else { foci };
+        let layers = foci.len() as u32 * u32::from(WINDOW_LEVELS);
+        if layers > self.masks.as_ref().map_or(0, |masks| masks.layers()) {
+            (self.masks, self.windows) =
+                (Some(Arc::new(MaskGpu::new(&gpu.device, layers))), Windows::default());
+        }
+        let mut work = MaskWork::new(stamps);
+        self.windows.update(foci, stamps.dirt(), stamps, |block, mark| work.add(block, mark));
+        self.work = Some(work).filter(|work| work.blocks() > 0);
+        stamps.exact = self
+            .windows
+            .in_use()
+            .iter()
+            .filter(|window| window.level == 0)
+            .map(|window| window.area())
+            .collect();
+    }
+}

@@ -1,0 +1,58 @@
+//! A rectangle on the map.
+
+use glam::DVec2;
+use serde::{Deserialize, Serialize};
+
+/// A rectangle of `x, z` in world metres. Its edges are inside it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Area {
+    /// The north-west corner.
+    pub low: DVec2,
+    /// The south-east corner.
+    pub high: DVec2,
+}
+
+impl Area {
+    /// The rectangle between two opposite corners.
+    pub fn new(a: DVec2, b: DVec2) -> Self {
+        Self { low: a.min(b), high: a.max(b) }
+    }
+
+    /// The square that reaches `metres` each way from `centre`.
+    pub fn around(centre: DVec2, metres: f64) -> Self {
+        Self { low: centre - metres, high: centre + metres }
+    }
+
+    /// Its middle.
+    pub fn centre(&self) -> DVec2 {
+        self.low.midpoint(self.high)
+    }
+
+    /// Metres along x and z.
+    pub fn size(&self) -> DVec2 {
+        self.high - self.low
+    }
+
+    /// The same with `metres` more on every side.
+    #[must_use]
+    pub fn grown(&self, metres: f64) -> Self {
+        Self { low: self.low - metres, high: self.high + metres }
+    }
+
+    /// The smallest that covers both.
+    #[must_use]
+    pub fn union(&self, other: &Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// Whether they have any place in common.
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        (self.low.cmple(other.high) & other.low.cmple(self.high)).all()
+    }
+
+    /// Metres from `point` to the nearest place inside.
+    pub fn distance(&self, point: DVec2) -> f64 {
+        point.distance(point.max(self.low).min(self.high))
+    }
+}
