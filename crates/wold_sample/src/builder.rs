@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::{Affine3A, Mat3, Vec2, Vec3, vec3};
 use wold_mesh::tools::{Picture, Scene, write_glb};
-use wold_mesh::{Geometry, Map, Material, Node, Part, Sampler, Slot};
+use wold_mesh::{Alpha, Geometry, Map, Material, Node, Part, Sampler, Slot};
 
 use crate::surfaces::{REPEAT, Surface};
 
@@ -24,6 +24,9 @@ pub(crate) const DARK: Paint = Paint(Surface::Wood, vec3(0.05, 0.1, 0.24));
 
 pub(crate) struct Builder {
     parts: BTreeMap<Surface, Geometry>,
+    water: Geometry,
+    /// Each is a `-col` node.
+    colliders: Vec<Geometry>,
     frame: Affine3A,
 }
 
@@ -35,7 +38,12 @@ pub(crate) fn turn(radians: f32) -> Mat3 {
 
 impl Builder {
     pub(crate) fn of(build: impl FnOnce(&mut Self)) -> Self {
-        let mut builder = Self { parts: BTreeMap::new(), frame: Affine3A::IDENTITY };
+        let mut builder = Self {
+            parts: BTreeMap::new(),
+            water: Geometry::default(),
+            colliders: Vec::new(),
+            frame: Affine3A::IDENTITY,
+        };
         build(&mut builder);
         builder
     }
@@ -46,6 +54,31 @@ impl Builder {
         self.frame = outer * Affine3A::from_mat3_translation(axes, origin);
         build(self);
         self.frame = outer;
+    }
+
+    /// What `build` makes in stone, here, apart from the model.
+    fn apart(&self, build: impl FnOnce(&mut Self)) -> Geometry {
+        let mut built = Self::of(|builder| {
+            builder.frame = self.frame;
+            build(builder);
+        });
+        built.parts.remove(&Surface::Stone).unwrap_or_default()
+    }
+
+    /// Makes what `build` makes in stone a collider, which is not drawn.
+    pub(crate) fn collider(&mut self, build: impl FnOnce(&mut Self)) {
+        self.colliders.push(self.apart(build));
+    }
+
+    /// A box that is drawn, and is a collider too.
+    pub(crate) fn solid_block(&mut self, paint: Paint, foot: Vec3, size: Vec3) {
+        self.block(paint, foot, size);
+        self.collider(|builder| builder.block(STONE, foot, size));
+    }
+
+    /// Still water, as a polygon.
+    pub(crate) fn water(&mut self, corners: &[Vec3]) {
+        self.water = self.apart(|builder| builder.polygon(STONE, corners));
     }
 
     /// Builds on each wall of a rectangle, starting with the front at +z. In each call x runs
@@ -199,7 +232,18 @@ impl Builder {
             scene.materials.push((surface.name(), matte(maps.collect())));
             scene.geometries.push(geometry);
         }
-        finish(scene, name)
+        if !self.water.indices.is_empty() {
+            let water = Material {
+                base_color: [0.02, 0.16, 0.17, 0.62].into(),
+                metallic: 0.0,
+                roughness: 0.08,
+                alpha: Alpha::Blend,
+                ..Material::default()
+            };
+            scene.materials.push(("water".into(), water));
+            scene.geometries.push(self.water);
+        }
+        finish(scene, name, self.colliders)
     }
 
     /// As one primitive, with one embedded texture.
@@ -216,7 +260,11 @@ impl Builder {
             vec![("plain".into(), matte(vec![map(Slot::BaseColor, 0)]))],
             vec![Picture { uri: None, name: "plain".into(), bytes: png }],
         );
-        finish(Scene { geometries: vec![all], materials, images, ..Scene::default() }, "hut")
+        finish(
+            Scene { geometries: vec![all], materials, images, ..Scene::default() },
+            "hut",
+            Vec::new(),
+        )
     }
 }
 
@@ -228,10 +276,15 @@ fn matte(maps: Vec<Map>) -> Material {
     Material { metallic: 0.0, roughness: 0.92, maps, ..Material::default() }
 }
 
-fn finish(mut scene: Scene, name: &str) -> Vec<u8> {
+fn finish(mut scene: Scene, name: &str, colliders: Vec<Geometry>) -> Vec<u8> {
     let parts = (0..scene.geometries.len())
         .map(|index| Part { geometry: index, material: index })
         .collect();
     scene.model.nodes.push(Node { parts, ..Node::new(name.to_owned()) });
+    for (number, geometry) in colliders.into_iter().enumerate() {
+        let parts = vec![Part { geometry: scene.geometries.len(), material: 0 }];
+        scene.model.nodes.push(Node { parts, ..Node::new(format!("{name}{number}-col")) });
+        scene.geometries.push(geometry);
+    }
     write_glb(&scene)
 }

@@ -18,6 +18,7 @@ pub(crate) const ALL: &[Recipe] = &[
 ];
 pub(crate) const WALL_LENGTH: f32 = 26.0;
 
+const GATE_WIDTH: f32 = 4.0;
 const DEPTH: f32 = 9.0;
 const DRESSED: Paint = Paint(Surface::Stone, vec3(0.72, 0.72, 0.74));
 const BANNER: Paint = Paint(Surface::Plaster, vec3(0.55, 0.04, 0.04));
@@ -96,28 +97,91 @@ fn tower(builder: &mut Builder) {
     turret(builder, Vec3::ZERO, 4.0, 17.0);
 }
 
-fn wall(builder: &mut Builder) {
-    let size = Vec2::new(WALL_LENGTH, 2.6);
+fn curtain(builder: &mut Builder, length: f32) {
+    let size = Vec2::new(length, 2.6);
     founded(builder, size, 9.0);
     builder.within(Mat3::IDENTITY, vec3(0.0, 9.0, size.y / 2.0), |builder| {
-        battlements(builder, WALL_LENGTH)
+        battlements(builder, length)
     });
-    [-6.0, 0.0, 6.0]
-        .into_iter()
-        .for_each(|x| builder.block(DARK, vec3(x, 5.0, size.y / 2.0), vec3(0.2, 1.4, 0.1)));
 }
 
+fn wall(builder: &mut Builder) {
+    curtain(builder, WALL_LENGTH);
+    [-6.0, 0.0, 6.0]
+        .into_iter()
+        .for_each(|x| builder.block(DARK, vec3(x, 5.0, 1.3), vec3(0.2, 1.4, 0.1)));
+}
+
+/// It takes the place of a wall, and has a vaulted passage.
 fn gatehouse(builder: &mut Builder) {
-    let size = Vec2::new(9.0, 8.0);
-    founded(builder, size, 13.0);
-    builder.on_walls(size, 13.0, |builder, _, length| battlements(builder, length));
-    builder.on_walls(size + 0.5, 0.0, |builder, wall, _| {
+    let (size, height) = (Vec2::new(9.0, 8.0), 13.0);
+    let (half, spring) = (GATE_WIDTH / 2.0, 3.4);
+    let (pier, wing) = (size.x / 2.0 - half, (WALL_LENGTH - size.x) / 2.0);
+    for side in [-1.0, 1.0] {
+        builder.solid_block(
+            STONE,
+            vec3(side * (half + pier / 2.0), -DEPTH, 0.0),
+            vec3(pier, DEPTH + spring + half, size.y),
+        );
+        builder.within(Mat3::IDENTITY, Vec3::X * side * (size.x + wing) / 2.0, |builder| {
+            curtain(builder, wing);
+            builder.collider(|builder| {
+                builder.block(STONE, Vec3::Y * -DEPTH, vec3(wing, DEPTH + 10.0, 3.1))
+            });
+        });
+        let foot = vec3(side * 5.4, 0.0, 3.0);
+        turret(builder, foot, 2.4, 15.0);
+        builder.collider(|builder| {
+            builder.lathe(
+                STONE,
+                foot,
+                10,
+                &[(0.0, -DEPTH), (2.7, -DEPTH), (2.5, 15.0), (0.0, 21.0)],
+            )
+        });
+        // A leaf of the gate, open against the passage's side.
+        builder.block(TIMBER, vec3(side * (half - 0.1), 0.0, 1.2), vec3(0.16, spring, half));
+    }
+    builder.solid_block(
+        STONE,
+        Vec3::Y * (spring + half),
+        vec3(size.x, height - spring - half, size.y),
+    );
+    let vault = |step: u32, radius: f32, z: f32| {
+        let (sin, cos) = libm::sincosf(PI * step as f32 / 12.0);
+        vec3(cos * radius, spring + sin * radius, z)
+    };
+    for step in 0..12 {
+        let z = size.y / 2.0;
+        builder.polygon(
+            DRESSED,
+            &[
+                vault(step, half, z),
+                vault(step + 1, half, z),
+                vault(step + 1, half, -z),
+                vault(step, half, -z),
+            ],
+        );
+    }
+    builder.on_walls(size, height, |builder, _, length| battlements(builder, length));
+    builder.on_walls(size, 0.0, |builder, wall, _| {
+        for step in (0..12).filter(|_| wall % 2 == 0) {
+            let corner = vec3(if step < 6 { half } else { -half }, spring + half, 0.0);
+            builder.polygon(STONE, &[vault(step + 1, half, 0.0), vault(step, half, 0.0), corner]);
+            builder.polygon(
+                DRESSED,
+                &[
+                    vault(step, half, 0.06),
+                    vault(step, half + 0.5, 0.06),
+                    vault(step + 1, half + 0.5, 0.06),
+                    vault(step + 1, half, 0.06),
+                ],
+            );
+        }
         if wall % 2 == 0 {
-            arch(builder, TIMBER, Vec3::Y * -2.0, 4.0, 7.6);
-            builder.block(BANNER, vec3(0.0, 7.4, -0.2), vec3(1.8, 4.0, 0.1));
+            builder.block(BANNER, Vec3::Y * 7.4, vec3(1.8, 4.0, 0.1));
         }
     });
-    [-5.2, 5.2].into_iter().for_each(|x| turret(builder, vec3(x, 0.0, 3.0), 2.4, 15.0));
 }
 
 fn keep(builder: &mut Builder) {

@@ -58,6 +58,29 @@ impl House {
             self.storeys[self.storeys.len() - 1],
         );
         builder.roof(self.roof, gable, size, y, rise);
+        builder.collider(|builder| {
+            builder.block(STONE, Vec3::Y * -2.5, vec3(self.length + 0.3, y + 2.5, self.width + 0.3))
+        });
+        builder.collider(|builder| {
+            for side in [-1.0, 1.0] {
+                let corner = |x: f32, up: f32, z: f32| {
+                    vec3(side * x * size.x / 2.0, y + up * rise, side * z * size.y / 2.0)
+                };
+                builder.polygon(
+                    STONE,
+                    &[corner(1.0, 0.0, 1.0), corner(1.0, 0.0, -1.0), corner(1.0, 1.0, 0.0)],
+                );
+                builder.polygon(
+                    STONE,
+                    &[
+                        corner(-1.0, 0.0, 1.0),
+                        corner(1.0, 0.0, 1.0),
+                        corner(1.0, 1.0, 0.0),
+                        corner(-1.0, 1.0, 0.0),
+                    ],
+                );
+            }
+        });
         builder.on_walls(size, y, |builder, wall, length| {
             if wall % 2 == 1 {
                 builder.beam(TIMBER, Vec3::ZERO, Vec3::Y * (rise - 0.1), 0.18);

@@ -7,39 +7,72 @@ use wold_core::{ObjectId, noise};
 
 use crate::builder::turn;
 use crate::castle::WALL_LENGTH;
+use crate::prefabs;
 use crate::props::FENCE_LENGTH;
 
 /// The island that these places suit.
 pub const SEED: u32 = 1;
 /// Metres along its side.
 pub const SIZE: f64 = 8192.0;
-/// Views for its `world.toml`, the first being where the viewer starts.
-pub const CAMERAS: &str = include_str!("cameras.toml.in");
+/// What its `world.toml` has besides the usual: views, materials for roads, and colliders.
+pub const MORE_TOML: &str = include_str!("world.toml.in");
 
 const CASTLE: Vec2 = Vec2::new(2784.0, 6528.0);
+/// The degrees by which its gate is turned from the south.
+const CASTLE_BEARING: f32 = 145.0;
+const TERRACE_HEIGHT: f32 = 28.5;
 /// Each village's name, middle, the bearing of its street in degrees, and its houses a side.
 const VILLAGES: [(&str, Vec2, f32, u32); 4] = [
     ("castleton", Vec2::new(2912.0, 6346.0), 55.0, 9),
-    ("eastmere", Vec2::new(4512.0, 6240.0), -50.0, 11),
     ("highfold", Vec2::new(3648.0, 5824.0), 10.0, 6),
+    ("eastmere", Vec2::new(4512.0, 6240.0), -50.0, 11),
     ("farleigh", Vec2::new(5792.0, 6208.0), 80.0, 7),
 ];
 
-const PREFABS: &str = r#"format = 1
-
-[[prefab]]
-name = "cottage"
-model = "assets/cottage.glb"
-properties.Home = { beds = 3 }
-
-[[prefab]]
-name = "market_stall"
-model = "assets/stall.glb"
-part = [
-    { model = "assets/barrel.glb", at = [2.1, 0, 0.4] },
-    { model = "assets/crate.glb", at = [-2.1, 0, 0.7], yaw = 20 },
-]
-"#;
+/// Where the highway runs on its way to each of those.
+const WAYS: [&[[u16; 2]]; 4] = [
+    &[],
+    &[
+        [2995, 6262],
+        [3050, 6256],
+        [3112, 6232],
+        [3200, 6096],
+        [3264, 6032],
+        [3336, 5968],
+        [3408, 5920],
+        [3480, 5812],
+        [3528, 5800],
+    ],
+    &[
+        [3790, 5820],
+        [3880, 5826],
+        [3992, 5870],
+        [4074, 5888],
+        [4136, 5976],
+        [4246, 6050],
+        [4368, 6118],
+        [4420, 6138],
+    ],
+    &[
+        [4598, 6330],
+        [4620, 6300],
+        [4622, 6208],
+        [4656, 6088],
+        [4728, 5984],
+        [4790, 5946],
+        [4912, 5904],
+        [5008, 5922],
+        [5104, 5944],
+        [5220, 5920],
+        [5328, 5960],
+        [5416, 5992],
+        [5512, 6056],
+        [5616, 6112],
+        [5680, 6190],
+        [5722, 6280],
+        [5750, 6300],
+    ],
+];
 
 /// One layer file, with a zone around its objects.
 struct Site {
@@ -56,13 +89,71 @@ struct Site {
 pub(crate) fn layers() -> Vec<(&'static str, String)> {
     let villages = VILLAGES
         .map(|(name, middle, bearing, houses)| village(Site::new(name, middle, bearing), houses));
-    [("prefabs", PREFABS.to_owned()), castle(Site::new("castle", CASTLE, 145.0))]
-        .into_iter()
-        .chain(villages)
-        .collect()
+    [
+        ("prefabs", prefabs::layer()),
+        ("roads", roads()),
+        castle(Site::new("castle", CASTLE, CASTLE_BEARING)),
+    ]
+    .into_iter()
+    .chain(villages)
+    .collect()
+}
+
+/// How far a village's street has wound from straight.
+fn bend(x: f32) -> f32 {
+    8.0 * libm::sinf(x / 38.0)
+}
+
+fn road(id: &str, points: &str, width: f32, material: &str) -> String {
+    format!(
+        "\n[[road]]\nid = \"{id}\"\npoints = {points}\nwidth = {width}\nshoulders = {}\nmaterial = \"{material}\"\n",
+        0.75 * width
+    )
+}
+
+fn rounded(at: Vec2) -> [f32; 2] {
+    ((at * 10.0).round() / 10.0).to_array()
+}
+
+/// A highway that is the street of each village, and a ramp from it into the castle's yard.
+fn roads() -> String {
+    let from_gate = |metres: f32| CASTLE + turned(Vec2::Y * metres, CASTLE_BEARING);
+    let mut route = vec![rounded(from_gate(90.0))];
+    for ((_, middle, bearing, houses), way) in VILLAGES.into_iter().zip(WAYS) {
+        route.extend(way.iter().map(|point| point.map(f32::from)));
+        let along = (-4..=4).map(|eighth| eighth as f32 / 4.0 * (6.75 * houses as f32 + 18.0));
+        route.extend(along.map(|x| rounded(middle + turned(Vec2::new(x, bend(x)), bearing))));
+    }
+    let ramp = [(22.0, TERRACE_HEIGHT), (40.0, TERRACE_HEIGHT), (65.0, 25.0), (90.0, 21.0)].map(
+        |(metres, y)| {
+            let [x, z] = rounded(from_gate(metres));
+            [x, y, z]
+        },
+    );
+    format!(
+        "format = 1\n{}{}",
+        road("highway", &format!("{route:?}"), 4.2, "track"),
+        road("castle_ramp", &format!("{ramp:?}"), 4.2, "track")
+    )
 }
 
 impl Site {
+    /// `keys` are its shape and effects.
+    fn stamp(&mut self, id: &str, at: Vec2, keys: &str) {
+        self.objects += &format!(
+            "\n[[stamp]]\nid = \"{}_{id}\"\nat = {:?}\n{keys}\n",
+            self.name,
+            rounded(self.in_world(at))
+        );
+    }
+
+    /// A footpath.
+    fn path(&mut self, id: &str, points: &[[f32; 2]]) {
+        let points: Vec<[f32; 2]> =
+            points.iter().map(|&point| rounded(self.in_world(point.into()))).collect();
+        self.objects += &road(&format!("{}_{id}", self.name), &format!("{points:?}"), 1.6, "track");
+    }
+
     fn new(name: &'static str, middle: Vec2, bearing: f32) -> Self {
         Self { name, middle, bearing, objects: String::new(), taken: Vec::new(), drawn: 0 }
     }
@@ -87,7 +178,7 @@ impl Site {
             return false;
         }
         self.taken.push((at, radius));
-        let source = if PREFABS.contains(&format!("name = \"{what}\"")) {
+        let source = if prefabs::has(what) {
             format!("prefab = \"{what}\"")
         } else {
             format!("model = \"assets/{what}.glb\"")
@@ -123,11 +214,15 @@ fn turned(at: Vec2, degrees: f32) -> Vec2 {
 fn castle(mut site: Site) -> (&'static str, String) {
     let (to_wall, to_tower) = (WALL_LENGTH * 1.207, WALL_LENGTH * 1.307);
     for degrees in (0..8).map(|side| 45.0 * side as f32) {
-        site.add("wall", turned(Vec2::Y * to_wall, degrees), degrees, 0.0);
+        site.add(
+            if degrees == 0.0 { "gatehouse" } else { "wall" },
+            turned(Vec2::Y * to_wall, degrees),
+            degrees,
+            0.0,
+        );
         site.add("tower", turned(Vec2::Y * to_tower, degrees + 22.5), degrees, 0.0);
     }
     let yard = [
-        ("gatehouse", 0.0, to_wall, 0.0),
         ("keep", 0.0, -8.0, 0.0),
         ("inn", -20.0, 9.0, 100.0),
         ("workshop", 21.0, 8.0, -100.0),
@@ -135,6 +230,8 @@ fn castle(mut site: Site) -> (&'static str, String) {
         ("cart", -7.0, 17.0, 70.0),
     ];
     yard.into_iter().for_each(|(what, x, z, yaw)| _ = site.add(what, Vec2::new(x, z), yaw, 0.0));
+    site.stamp("terrace", Vec2::ZERO, &format!("radius = 58\nsoft = 18\nlevel = {TERRACE_HEIGHT}"));
+    site.stamp("yard", Vec2::Y * 6.0, "radius = 24\nsoft = 6\nmaterial = \"cobbles\"");
     site.finish("load_distance = 700\npriority = 1")
 }
 
@@ -142,7 +239,12 @@ fn castle(mut site: Site) -> (&'static str, String) {
 fn village(mut site: Site, houses: u32) -> (&'static str, String) {
     site.add("chapel", Vec2::new(3.0, -27.0), 0.0, 10.0);
     site.add("inn", Vec2::new(-2.0, 20.0), 176.0, 7.0);
-    site.add("well", Vec2::new(1.0, 1.0), 25.0, 1.5);
+    site.stamp("green", Vec2::ZERO, "radius = 14\nsoft = 5\nmaterial = \"cobbles\"");
+    site.path("church_path", &[[1.0, -9.0], [2.4, -13.0], [3.0, -17.0]]);
+    if site.name == "eastmere" {
+        site.add("pool", Vec2::new(-17.0, 8.0), 8.0, 5.0);
+    }
+    site.add("well", Vec2::new(-1.0, 6.0), 25.0, 1.5);
     site.add("market_stall", Vec2::new(-7.0, -8.0), 20.0, 2.5);
     site.add("market_stall", Vec2::new(9.0, -8.5), -25.0, 2.5);
     site.add("cart", Vec2::new(7.0, 10.0), 110.0, 2.0);
@@ -150,10 +252,10 @@ fn village(mut site: Site, houses: u32) -> (&'static str, String) {
         [-1.0, 1.0].into_iter().flat_map(|side| (0..=houses).map(move |plot| (side, plot)))
     {
         let x = (plot as f32 - houses as f32 / 2.0) * 13.5 + site.lot(-0.8, 0.8);
-        let (bend, slope) = libm::sincosf(x / 38.0);
+        let slope = libm::cosf(x / 38.0);
         let at = Vec2::new(
             x,
-            8.0 * bend + side * (site.lot(7.5, 9.5) + 11.0 * noise::smoothstep(30.0, 8.0, x.abs())),
+            bend(x) + side * (site.lot(7.5, 9.5) + 11.0 * noise::smoothstep(30.0, 8.0, x.abs())),
         );
         let yaw = 90.0 + 90.0 * side - 12.0 * slope + site.lot(-6.0, 6.0);
         let kinds: &[&str] = if x.abs() < 42.0 {

@@ -8,10 +8,11 @@ mod builder;
 mod castle;
 mod houses;
 mod layout;
+mod prefabs;
 mod props;
 mod surfaces;
 
-pub use layout::{CAMERAS, SEED, SIZE};
+pub use layout::{MORE_TOML, SEED, SIZE};
 
 use wold_core::noise;
 

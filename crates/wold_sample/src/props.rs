@@ -18,6 +18,7 @@ pub(crate) const ALL: &[Recipe] = &[
     ("fence", fence),
     ("cart", cart),
     ("stall", stall),
+    ("pool", pool),
 ];
 pub(crate) const FENCE_LENGTH: f32 = 3.0;
 
@@ -29,6 +30,33 @@ fn well(builder: &mut Builder) {
         .for_each(|x| builder.beam(TIMBER, Vec3::X * x, vec3(x, 2.5, 0.0), 0.15));
     builder.beam(PLANKS, vec3(-1.2, 1.7, 0.0), vec3(1.2, 1.7, 0.0), 0.13);
     builder.roof(CLAY, PLANKS, Vec2::new(2.0, 1.3), 2.4, 0.65);
+}
+
+/// A stone basin of 6 by 4 m, with steps. Its coping hides the edge of the hole that it sits in.
+fn pool(builder: &mut Builder) {
+    let (inner, depth, tiles) =
+        (Vec2::new(5.0, 3.0), 1.3, Paint(Surface::Stone, vec3(0.75, 0.9, 0.9)));
+    builder.solid_block(tiles, Vec3::Y * (-depth - 0.3), vec3(inner.x, 0.3, inner.y));
+    builder.on_walls(inner, -depth, |builder, wall, length| {
+        let length = length + if wall % 2 == 0 { 1.0 } else { 0.0 };
+        builder.solid_block(tiles, Vec3::Z * 0.25, vec3(length, depth - 0.04, 0.5));
+        builder.solid_block(
+            STONE,
+            vec3(0.0, depth - 0.04, 0.25),
+            vec3(length + 0.2 - 0.4 * (wall % 2) as f32, 0.14, 0.7),
+        );
+    });
+    for step in (1..6).map(|step| step as f32) {
+        builder.solid_block(
+            tiles,
+            vec3(inner.x / 2.0 - 0.32 * (step - 0.5), -depth, 0.0),
+            vec3(0.32, depth + 0.1 - 0.233 * step, inner.y),
+        );
+    }
+    builder.water(
+        &[(-1.0, 1.0), (1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)]
+            .map(|(x, z)| vec3(x * inner.x / 2.0, -0.3, z * inner.y / 2.0)),
+    );
 }
 
 fn barrel(builder: &mut Builder) {

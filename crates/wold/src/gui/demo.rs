@@ -1,5 +1,6 @@
 //! `wold demo`: the sample island.
 
+use std::io::{Write, stdout};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -19,6 +20,9 @@ pub(crate) struct Args {
     /// The window or the pictures, in pixels
     #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
     size: [u32; 2],
+    /// Generate and bake it, print where the bake is, and show nothing
+    #[arg(long)]
+    bake_only: bool,
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
@@ -26,10 +30,13 @@ pub(super) fn run(args: &Args) -> Result<()> {
         eprintln!("generating an 8 km island in {}", args.folder.display());
         let mut island = NewWorld::default();
         (island.size, island.seed) = (wold_sample::SIZE, wold_sample::SEED);
-        (island.more_toml, island.files) = (wold_sample::CAMERAS.into(), wold_sample::files());
+        (island.more_toml, island.files) = (wold_sample::MORE_TOML.into(), wold_sample::files());
         wold_source::create(&args.folder, &island)?;
     }
     let world = open::baked(&args.folder)?;
+    if args.bake_only {
+        return Ok(writeln!(stdout(), "{}", world.folder().display())?);
+    }
     let first = PoseArgs::default().resolve(&world)?;
     if view::has_display() {
         return view::open_window(&world, first, args.size, Budgets::default());

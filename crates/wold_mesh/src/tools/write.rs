@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Scene;
-use crate::{Geometry, Material, Slot};
+use crate::{Alpha, Geometry, Material, Slot};
 
 #[derive(Default)]
 struct Binary {
@@ -89,6 +89,9 @@ fn material(name: &str, material: &Material) -> Value {
         "doubleSided": material.is_double_sided,
         "pbrMetallicRoughness": {"baseColorFactor": material.base_color, "metallicFactor": material.metallic, "roughnessFactor": material.roughness},
     });
+    if material.alpha == Alpha::Blend {
+        json["alphaMode"] = "BLEND".into();
+    }
     if let Some(map) = material.map(Slot::BaseColor) {
         json["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": map.image});
     }

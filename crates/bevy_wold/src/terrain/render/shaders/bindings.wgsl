@@ -18,7 +18,8 @@ struct Window {
     texel: f32,
     strength: f32,
     layer: u32,
-    @size(12) level: u32,
+    level: u32,
+    padding: vec2<u32>,
 }
 
 struct World {
