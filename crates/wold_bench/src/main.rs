@@ -6,7 +6,10 @@ mod contest;
 mod jackdaw;
 mod many_objects;
 mod pipeline;
+mod queries;
+mod rebuilding;
 mod run;
+mod stamps;
 mod streaming;
 mod zone;
 
@@ -45,6 +48,10 @@ enum Part {
     Zone,
     /// A world of a million objects against one of 10,000, and rebaking it
     Objects,
+    /// Moving stamps, against rebuilding meshes; and the masks' memory
+    Stamps,
+    /// Height queries, against Avian's rays
+    Queries,
     /// A 65.5 km world, which takes minutes and 5 GB of disk
     Huge,
 }
@@ -57,8 +64,16 @@ fn main() -> Result<()> {
     if let (Some(loader), Some(world)) = (args.enter, &args.world) {
         return zone::enter(loader, world);
     }
-    let all =
-        [Part::Import, Part::Bytes, Part::Streaming, Part::Drawing, Part::Zone, Part::Objects];
+    let all = [
+        Part::Import,
+        Part::Bytes,
+        Part::Streaming,
+        Part::Drawing,
+        Part::Zone,
+        Part::Objects,
+        Part::Stamps,
+        Part::Queries,
+    ];
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
     for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
         let scratch = tempfile::tempdir()?;
@@ -69,6 +84,8 @@ fn main() -> Result<()> {
             Part::Huge => streaming::against_small(scratch.path(), 65_536)?,
             Part::Drawing => contest::run(scratch.path())?,
             Part::Zone => zone::run(scratch.path())?,
+            Part::Stamps => stamps::run(scratch.path())?,
+            Part::Queries => queries::run(scratch.path())?,
             Part::Objects => many_objects::run(scratch.path())?,
         }
     }

@@ -234,7 +234,7 @@ impl Builder {
         }
         if !self.water.indices.is_empty() {
             let water = Material {
-                base_color: [0.02, 0.16, 0.17, 0.62].into(),
+                base_color: [0.02, 0.16, 0.17, 0.62],
                 metallic: 0.0,
                 roughness: 0.08,
                 alpha: Alpha::Blend,

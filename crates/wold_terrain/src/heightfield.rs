@@ -8,8 +8,6 @@ use crate::{Area, Terrain};
 
 /// Lattice cells along the side of a piece of level 0.
 const PIECE_CELLS: i32 = 64;
-/// The most metres by which a piece strays from the lattice's triangles.
-const TOLERANCE: f64 = 0.004;
 
 /// A rectangle of ground. Each cell is split from x+1,z to x,z+1.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,8 +56,8 @@ impl Heightfield {
         lattice.area(piece.samples(PIECE_CELLS))
     }
 
-    /// Every `stride`th point, if that loses nothing that matters.
-    fn thinned(&self, stride: i32) -> Option<Self> {
+    /// Every `stride`th point, if that keeps every hole and strays no more than `tolerance` metres.
+    fn thinned(&self, stride: i32, tolerance: f64) -> Option<Self> {
         let fits = |[x, z]: [i32; 2]| {
             let [west, north] = self.holes.rect().clamp([x, z]).map(|v| v / stride * stride);
             let (east, south) =
@@ -75,7 +73,7 @@ impl Heightfield {
                         + corner(0, 1) * (1.0 - east)
                 }
             };
-            (coarse - self.heights[[x, z]]).abs() <= TOLERANCE
+            (coarse - self.heights[[x, z]]).abs() <= tolerance
                 && self.holes[self.holes.rect().clamp([x, z])] == self.holes[[west, north]]
         };
         self.heights.rect().points().all(fits).then(|| Self {
@@ -114,7 +112,7 @@ impl Terrain<'_> {
 
     /// One of [`Self::pieces`], unless it lies outside the world.
     #[doc(hidden)]
-    pub fn heightfield(&self, piece: TileKey) -> Option<Heightfield> {
+    pub fn heightfield(&self, piece: TileKey, tolerance: f64) -> Option<Heightfield> {
         let lattice = self.lattice();
         let points = piece
             .samples(PIECE_CELLS)
@@ -164,24 +162,25 @@ impl Terrain<'_> {
         field.holes = holes.map(|hole| hole > FULL / 2);
         (1..=coarsest.ilog2())
             .rev()
-            .find_map(|halvings| field.thinned(1 << halvings))
+            .find_map(|halvings| field.thinned(1 << halvings, tolerance))
             .or(Some(field))
     }
 
-    /// Heightfields that cover `area`, within 4 mm of [`Self::height`]. They may reach past it.
-    pub fn heightfields(&self, area: Area) -> impl Iterator<Item = Heightfield> {
+    /// Heightfields that cover `area`, and may reach past it. Under stamps they are as coarse as they
+    /// can be within `tolerance` metres of [`Self::height`].
+    pub fn heightfields(&self, area: Area, tolerance: f64) -> impl Iterator<Item = Heightfield> {
         let lattice = self.lattice();
         let pieces = Heightfield::blocks(&lattice, area).flat_map(|block| self.pieces(block));
         pieces
             .filter(move |&piece| Heightfield::area_of(&lattice, piece).overlaps(&area))
-            .filter_map(|piece| self.heightfield(piece))
+            .filter_map(move |piece| self.heightfield(piece, tolerance))
     }
 
     /// The cells of [`Self::heightfields`] that overlap `area` and are no hole, as one mesh for a
     /// navmesh builder. Pieces of unlike fineness share no vertices.
-    pub fn triangles(&self, area: Area, origin: DVec3) -> Triangles {
+    pub fn triangles(&self, area: Area, tolerance: f64, origin: DVec3) -> Triangles {
         let mut mesh = Triangles::default();
-        for field in self.heightfields(area) {
+        for field in self.heightfields(area, tolerance) {
             let cell = field.area.size().x / field.holes.rect().width() as f64;
             let place = |at: [i32; 2]| field.area.low + DVec2::from(at.map(f64::from)) * cell;
             let mut numbers = Raster::filled(field.heights.rect(), None);

@@ -34,6 +34,12 @@ impl Objects<'_> {
         self.runtime.scene.objects.get(&id).map(|spawned| spawned.root)
     }
 
+    /// The name of the prefab, or the path of the model, that an object is a copy of. It is known
+    /// while the object is spawned, and always for one that the game has placed or moved.
+    pub fn prefab(&self, id: ObjectId) -> Option<&str> {
+        self.runtime.stream.prefab(id)
+    }
+
     /// Adds a copy of a prefab, or of a model that the world uses. It streams like a baked object.
     pub fn place(&mut self, prefab: &str, transform: Transform) -> ObjectId {
         let id = ObjectId::random();

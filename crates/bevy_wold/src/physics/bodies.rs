@@ -17,10 +17,36 @@ const MOST_EXTRA_REACH: f64 = 256.0;
 /// Bodies within a square of this many metres ask for tiles as one.
 const CROWD: f64 = 16.0;
 
-/// A body that is held still, with `RigidBodyDisabled`, until the ground beneath it has loaded.
-#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
-#[reflect(Component)]
-pub struct AwaitsGround;
+/// A body that is held still, keeping its velocity, until the ground beneath it has loaded.
+///
+/// A character controller that moves its body itself should leave it alone meanwhile.
+// `RigidBodyDisabled` will not do: in Avian 0.7, a body that has had it can panic the solver.
+#[derive(Component, Clone, Copy, Debug)]
+pub struct AwaitsGround {
+    /// Whether the game itself had taken over its velocity, and its position.
+    was_custom: [bool; 2],
+}
+
+impl AwaitsGround {
+    fn begin(mut body: EntityWorldMut) {
+        let was_custom = [
+            body.contains::<CustomVelocityIntegration>(),
+            body.contains::<CustomPositionIntegration>(),
+        ];
+        body.insert((Self { was_custom }, CustomVelocityIntegration, CustomPositionIntegration));
+    }
+
+    fn end(mut body: EntityWorldMut) {
+        let Some(Self { was_custom }) = body.take() else { return };
+        if !was_custom[0] {
+            body.remove::<CustomVelocityIntegration>();
+        }
+        if !was_custom[1] {
+            body.remove::<CustomPositionIntegration>();
+        }
+        body.remove::<Sleeping>();
+    }
+}
 
 pub(super) struct Body {
     entity: Entity,
@@ -50,10 +76,9 @@ type Found = (
     &'static LinearVelocity,
     Option<&'static RigidBodyColliders>,
 );
-type MayMove = Or<(Without<RigidBodyDisabled>, With<AwaitsGround>)>;
 
 pub(super) fn find(
-    found: Query<Found, MayMove>,
+    found: Query<Found, Without<RigidBodyDisabled>>,
     bounds: Query<(&ColliderAabb, &Position)>,
     worlds: Query<&Streaming>,
     (origin, settings): (Res<WorldOrigin>, Res<ColliderSettings>),
@@ -114,7 +139,7 @@ pub(super) fn find(
 
 pub(super) fn hold(
     mut commands: Commands,
-    bodies: Res<Bodies>,
+    mut bodies: ResMut<Bodies>,
     held: Query<(), With<AwaitsGround>>,
     worlds: Query<(Option<&Streaming>, &TerrainStatus), With<WoldWorld>>,
     #[cfg(feature = "objects")] objects: Option<Res<crate::objects::ObjectStatus>>,
@@ -122,25 +147,28 @@ pub(super) fn hold(
     let awaits_floors = bodies.awaits_models;
     #[cfg(feature = "objects")]
     let awaits_floors = awaits_floors || objects.is_some_and(|objects| objects.arrival.is_some());
-    for body in &bodies.all {
+    let has_asked = bodies.has_asked;
+    // One that is held gets no colliders, since coarse ones would push it about.
+    bodies.all.retain(|body| {
         let lacks_ground = worlds.iter().any(|(world, status)| {
             world.is_none_or(|world| {
                 let (terrain, place) = (world.stream.terrain(), body.position.xz());
                 terrain.area().distance(place) == 0.0
-                    && (status.loading > 0 || !bodies.has_asked)
+                    && (status.loading > 0 || !has_asked)
                     && !terrain.is_exact(place)
             })
         });
-        match held.contains(body.entity) {
-            false if lacks_ground => {
-                _ = commands.entity(body.entity).try_insert((AwaitsGround, RigidBodyDisabled))
-            }
-            true if !lacks_ground && !awaits_floors => {
-                _ = commands.entity(body.entity).try_remove::<(AwaitsGround, RigidBodyDisabled)>()
-            }
-            _ => {}
+        let was_held = held.contains(body.entity);
+        let is_held = lacks_ground || was_held && awaits_floors;
+        if is_held != was_held {
+            commands.entity(body.entity).queue_silenced(if is_held {
+                AwaitsGround::begin
+            } else {
+                AwaitsGround::end
+            });
         }
-    }
+        !is_held
+    });
 }
 
 /// Wakes the bodies whose ground has changed, and carries up those that it has risen through. One

@@ -19,6 +19,8 @@ use crate::terrain::Streaming;
 const PIECES_PER_FRAME: usize = 12;
 /// Frames for which a block outlives the last body's need of it.
 const LINGER: u32 = 120;
+/// The most metres by which a collider strays from the ground.
+const TOLERANCE: f64 = 0.004;
 
 /// Marks a static collider that is a piece of the ground.
 ///
@@ -123,7 +125,7 @@ pub(super) fn stream(
                         .pieces
                         .iter()
                         .all(|kept| kept.0 != piece)
-                        .then(|| terrain.heightfield(piece))
+                        .then(|| terrain.heightfield(piece, TOLERANCE))
                         .flatten()
                     {
                         block.pieces.push((piece, commands.spawn(collider(&field, *origin)).id()));

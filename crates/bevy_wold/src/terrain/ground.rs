@@ -138,14 +138,32 @@ impl Ground<'_, '_> {
             .collect()
     }
 
-    /// The ground that overlaps a rectangle of `x, z`, less its holes, for a navmesh builder.
-    pub fn triangles(&self, area: Rect) -> Triangles {
+    /// The stamps that each copy of a prefab brings, with their places in it: what a preview shows.
+    pub fn prefab_stamps(&self, prefab: &str) -> Vec<(Stamp, Transform)> {
+        let stamps = self.worlds.iter().flat_map(|world| world.stream.stamps.of_prefab(prefab));
+        stamps
+            .map(|(Placement { position, rotation, scale }, stamp)| {
+                (
+                    Stamp(stamp.clone()),
+                    Transform {
+                        translation: position.as_vec3(),
+                        rotation: *rotation,
+                        scale: *scale,
+                    },
+                )
+            })
+            .collect()
+    }
+
+    /// The ground that overlaps a rectangle of `x, z`, less its holes, for a navmesh builder. Under
+    /// stamps it strays by up to `tolerance` metres, and has fewer triangles the more that is.
+    pub fn triangles(&self, area: Rect, tolerance: f32) -> Triangles {
         let (area, origin) = (
             Area::new(self.in_world(area.min), self.in_world(area.max)),
             self.origin.to_world(Vec3::ZERO),
         );
         self.terrains()
-            .map(|terrain| terrain.triangles(area, origin))
+            .map(|terrain| terrain.triangles(area, tolerance.into(), origin))
             .find(|mesh| !mesh.indices.is_empty())
             .unwrap_or_default()
     }

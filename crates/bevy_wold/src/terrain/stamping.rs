@@ -95,12 +95,5 @@ impl Stamping {
         let mut work = MaskWork::new(stamps);
         self.windows.update(foci, stamps.dirt(), stamps, |block, mark| work.add(block, mark));
         self.work = Some(work).filter(|work| work.blocks() > 0);
-        stamps.exact = self
-            .windows
-            .in_use()
-            .iter()
-            .filter(|window| window.level == 0)
-            .map(|window| window.area())
-            .collect();
     }
 }

@@ -11,7 +11,7 @@ use bevy::render::renderer::{RenderAdapterInfo, RenderDevice, RenderQueue};
 use wold_baked::{Manifest, TerrainStream, TileLoad};
 use wold_core::Error;
 use wold_stream::{Limits, Pool};
-use wold_terrain::marks::MarkSource;
+use wold_terrain::marks::{MarkSource, Windows};
 
 use super::TerrainSettings;
 use super::loading::{Loader, TileJob};
@@ -139,6 +139,7 @@ pub(super) fn stream(
         in_the_way.for_each(|(_, job)| job.cancel());
         let seconds = if settings.morph { time.delta_secs() } else { f32::INFINITY };
         let drawn = if world.loader.gpu.is_some() { &views.now[..] } else { &[] };
+        world.stream.stamps.exact = Windows::finest(world.stream.stamps.lattice(), &foci);
         world.stream.select(seconds, drawn, settings.detail());
 
         if let Some(gpu) = &world.loader.gpu {

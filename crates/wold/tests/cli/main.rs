@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod baking;
+mod colliders;
 mod formats;
 mod layers;
 mod manifest;
@@ -9,4 +10,5 @@ mod mosaics;
 mod objects;
 mod reported_faults;
 mod samples;
+mod stamps;
 mod support;

@@ -150,6 +150,11 @@ impl StampStream {
         std::mem::take(&mut self.overlay.faults)
     }
 
+    /// The stamps that each copy of a prefab brings, with their places in it.
+    pub fn of_prefab(&self, name: &str) -> &[(Placement, Stamp)] {
+        self.overlay.index.prefabs.get(name).map_or(&[], Vec::as_slice)
+    }
+
     /// Whether no stamp is at hand.
     pub fn is_empty(&self) -> bool {
         self.overlay.own.is_empty() && self.sheets.is_empty()

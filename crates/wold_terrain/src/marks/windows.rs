@@ -77,7 +77,7 @@ pub struct Windows {
 
 impl Window {
     /// The ground that it shows.
-    pub fn area(&self) -> Area {
+    fn area(&self) -> Area {
         Area::around(self.centre, 0.47 * self.texel * f64::from(WINDOW_TEXELS))
     }
 
@@ -119,6 +119,15 @@ impl Window {
 }
 
 impl Windows {
+    /// The ground that the finest window of each view would show.
+    pub fn finest(lattice: &Lattice, foci: &[Focus]) -> Vec<Area> {
+        foci.iter()
+            .map(|focus| Window::new(lattice, 0, focus, 0))
+            .filter(|window| window.strength > 0.0)
+            .map(|window| window.area())
+            .collect()
+    }
+
     /// The windows of the latest update, the finest first.
     pub fn in_use(&self) -> &[Window] {
         &self.in_use

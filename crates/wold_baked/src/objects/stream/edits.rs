@@ -60,6 +60,13 @@ impl ObjectStream {
         self.save.records.get(&id)?.components.get(name)
     }
 
+    /// The name of what an object is a copy of, if it is spawned or was placed or moved.
+    pub fn prefab(&self, id: ObjectId) -> Option<&str> {
+        let saved =
+            self.save.records.get(&id).and_then(|record| record.loose()).map(|(prefab, _)| prefab);
+        saved.or_else(|| Some(&self.blueprint(self.live.get(&id)?.blueprint).name))
+    }
+
     /// Whether an object has an entity that is to stay.
     pub fn is_spawned(&self, id: ObjectId) -> bool {
         self.live.contains_key(&id)

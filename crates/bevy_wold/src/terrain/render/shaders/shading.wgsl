@@ -44,7 +44,13 @@ fn ground_pbr(in: Varyings) -> PbrInput {
         let position = in.world_position + vec3(world.texture_offset.x, 0.0, world.texture_offset.y);
         let fine = noise((position.xz + position.y * vec2(0.6, -0.5)) / 4.0, 256);
         let spot = Spot(position, dx, dy, maps.normal, vec2(4.0 * fine.x + 3.0 * broad.y, 5.0 * broad.x + 0.3 * fine.y));
-        let near = blend_materials(mixture_at(in.cells.xy, in.shading.y, stamps.mixture), spot);
+        var laid = stamps.mixture;
+        if stamps.cover > 0.0 && stamps.cover < 1.0 {
+            // Noise frays the soft edges of stamps, where pixels are small enough to show it.
+            let fray = (noise(position.xz * 2.0, 2048).x + fine.z - 1.0) * saturate(1.5 - 5.0 * length(dx));
+            laid.shares *= saturate(stamps.cover * (1.0 + 2.2 * fray * (1.0 - stamps.cover))) / stamps.cover;
+        }
+        let near = blend_materials(mixture_at(in.cells.xy, in.shading.y, laid), spot);
         look.color += maps.material_share * near.color;
         look.tilt = maps.material_share * near.tilt;
         look.occlusion = mix(1.0, near.occlusion, maps.material_share);

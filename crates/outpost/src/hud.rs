@@ -1,0 +1,53 @@
+//! The words on the screen.
+
+use bevy::prelude::*;
+
+use crate::tools::Preview;
+use crate::{Notice, Tool};
+
+const HELP: &str = "\
+W A S D walk   Shift run   Space jump   right drag look   wheel zoom
+1 house   2 road   3 pool   4 move   5 demolish   R turn   Esc stop
+Z undo   Y redo   F5 save   F9 load";
+
+#[derive(Component)]
+struct Status;
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(Startup, spawn).add_systems(Update, show);
+}
+
+fn spawn(mut commands: Commands) {
+    let panel = |top: Val, bottom: Val| {
+        let node = Node {
+            position_type: PositionType::Absolute,
+            left: px(10),
+            top,
+            bottom,
+            padding: UiRect::all(px(6)),
+            ..default()
+        };
+        (node, BackgroundColor(Color::BLACK.with_alpha(0.55)), TextFont::from_font_size(14.0))
+    };
+    commands.spawn((Text::new(HELP), panel(Val::Auto, px(10))));
+    commands.spawn((Status, Text::default(), panel(px(10), Val::Auto)));
+}
+
+fn show(
+    tool: Res<Tool>,
+    preview: Res<Preview>,
+    notice: Res<Notice>,
+    mut status: Single<&mut Text, With<Status>>,
+) {
+    let doing = match &*tool {
+        Tool::Hands => "Walking".into(),
+        Tool::Prefab(name) => format!("Click to build a {name}"),
+        Tool::Road(None) => "Click where the road starts".into(),
+        Tool::Road(Some(_)) => "Click where the road goes next".into(),
+        Tool::Move(None) => "Click what to move".into(),
+        Tool::Move(Some(_)) => "Click where to put it".into(),
+        Tool::Demolish => "Click what to demolish".into(),
+    };
+    let lines = [doing, preview.refusal.map_or(notice.0.clone(), String::from)];
+    status.set_if_neq(Text(lines.join("\n").trim_end().to_owned()));
+}

@@ -1,0 +1,228 @@
+//! Turns keys, the pointer and clicks into actions.
+
+use std::f32::consts::FRAC_PI_4;
+
+use avian3d::prelude::*;
+use bevy::ecs::system::SystemParam;
+use bevy::math::DVec2;
+use bevy::prelude::*;
+use bevy_wold::prelude::*;
+
+use crate::{Action, Design, Orbit, Site};
+
+/// Metres between the lines of the build grid.
+pub(crate) const GRID: f32 = 1.0;
+const REACH: f32 = 250.0;
+
+/// What a click does.
+#[derive(Resource, Clone, Debug, Default, PartialEq)]
+pub enum Tool {
+    /// Nothing.
+    #[default]
+    Hands,
+    /// Builds a prefab.
+    Prefab(&'static str),
+    /// Starts a road, or carries one on from a place in world metres.
+    Road(Option<DVec2>),
+    /// Picks something up, or puts it down.
+    Move(Option<(ObjectId, Design)>),
+    /// Takes something away.
+    Demolish,
+}
+
+/// What the pointer is over.
+#[derive(Resource, Clone, Copy, Debug, Default)]
+pub struct Cursor {
+    /// The ground, on the build grid.
+    pub at: Option<Vec2>,
+    /// The turn that the next building gets.
+    pub yaw: f32,
+    /// The ray under the pointer.
+    pub ray: Option<Ray3d>,
+}
+
+/// What a click would do.
+#[derive(Resource, Default)]
+pub(crate) struct Preview {
+    /// The outline to show, and its sides.
+    pub(crate) outline: Option<(Site, Vec2)>,
+    pub(crate) refusal: Option<&'static str>,
+    action: Option<Action>,
+    next_tool: Option<Tool>,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Tool>()
+        .init_resource::<Cursor>()
+        .init_resource::<Preview>()
+        .add_systems(Update, (press, point, preview, click).chain());
+}
+
+fn press(
+    keys: Res<ButtonInput<KeyCode>>,
+    mut tool: ResMut<Tool>,
+    mut cursor: ResMut<Cursor>,
+    mut actions: MessageWriter<Action>,
+) {
+    for key in keys.get_just_pressed() {
+        match key {
+            KeyCode::Escape => *tool = Tool::Hands,
+            KeyCode::Digit1 => {
+                let houses = ["cottage", "townhouse", "longhouse", "barn"];
+                let current = houses.iter().position(|&house| *tool == Tool::Prefab(house));
+                *tool = Tool::Prefab(houses[current.map_or(0, |index| (index + 1) % houses.len())]);
+            }
+            KeyCode::Digit2 => *tool = Tool::Road(None),
+            KeyCode::Digit3 => *tool = Tool::Prefab("pool"),
+            KeyCode::Digit4 => *tool = Tool::Move(None),
+            KeyCode::Digit5 => *tool = Tool::Demolish,
+            KeyCode::KeyR => cursor.yaw += FRAC_PI_4,
+            KeyCode::KeyZ => _ = actions.write(Action::Undo),
+            KeyCode::KeyY => _ = actions.write(Action::Redo),
+            KeyCode::F5 => _ = actions.write(Action::Save),
+            KeyCode::F9 => _ = actions.write(Action::Load),
+            _ => {}
+        }
+    }
+}
+
+fn point(
+    window: Single<&Window>,
+    camera: Single<(&Camera, &GlobalTransform), With<Orbit>>,
+    ground: Ground,
+    mut cursor: ResMut<Cursor>,
+) {
+    let (camera, transform) = *camera;
+    cursor.ray =
+        window.cursor_position().and_then(|pixel| camera.viewport_to_world(transform, pixel).ok());
+    cursor.at = cursor
+        .ray
+        .and_then(|ray| ground.cast_ray(ray, REACH))
+        .map(|hit| (hit.position.xz() / GRID).round() * GRID);
+}
+
+#[derive(SystemParam)]
+struct Scene<'w, 's> {
+    objects: Objects<'w>,
+    ground: Ground<'w, 's>,
+    solids: SpatialQuery<'w, 's>,
+    parents: Query<'w, 's, &'static ChildOf>,
+    spawned: Query<'w, 's, (&'static WorldObject, &'static Transform, Option<&'static Stamp>)>,
+}
+
+impl Scene<'_, '_> {
+    /// The building or road under the pointer: by its walls, or else by its stamps.
+    fn pick(&self, cursor: &Cursor) -> Option<(ObjectId, Design, Site)> {
+        let hit = cursor.ray.and_then(|ray| {
+            self.solids.cast_ray(ray.origin, ray.direction, REACH, true, &default())
+        });
+        let stamped = cursor.at.into_iter().flat_map(|at| {
+            self.ground.stamps_under(&Stamp::circle(0.1), Transform::from_xyz(at.x, 0.0, at.y))
+        });
+        let stamped = stamped.filter_map(|owner| {
+            if let StampOwner::Object(id) = owner { self.objects.entity(id) } else { None }
+        });
+        hit.map(|hit| self.parents.root_ancestor(hit.entity)).into_iter().chain(stamped).find_map(
+            |entity| {
+                let (object, transform, stamp) = self.spawned.get(entity).ok()?;
+                let along = match stamp.map(|stamp| &stamp.shape) {
+                    Some(bevy_wold::stamps::Shape::Road { points, .. }) => points.last()?.xz(),
+                    _ => transform.right().xz(),
+                };
+                let site = Site { at: transform.translation.xz(), yaw: -along.to_angle() };
+                Some((
+                    object.id(),
+                    Design::of(object.id(), stamp, &self.objects, &self.ground)?,
+                    site,
+                ))
+            },
+        )
+    }
+
+    fn fitted(
+        &self,
+        design: &Design,
+        site: Site,
+        moved: Option<ObjectId>,
+        action: Action,
+        next_tool: Option<Tool>,
+    ) -> Preview {
+        let refusal = design.plan(site, moved, &self.objects, &self.ground).err();
+        Preview {
+            outline: design.size(&self.ground).map(|size| (site, size)),
+            refusal,
+            action: Some(action),
+            next_tool: next_tool.filter(|_| refusal.is_none()),
+        }
+    }
+}
+
+fn preview(
+    tool: Res<Tool>,
+    cursor: Res<Cursor>,
+    scene: Scene,
+    origin: Res<WorldOrigin>,
+    mut preview: ResMut<Preview>,
+) {
+    let site = cursor.at.map(|at| Site { at, yaw: cursor.yaw });
+    let road_from = |site: Site| Some(Tool::Road(Some(site.at.as_dvec2() + origin.0)));
+    let shown = match (&*tool, site) {
+        (Tool::Prefab(name), Some(site)) => {
+            let design = Design::Prefab((*name).to_owned());
+            Some(scene.fitted(&design, site, None, Action::Build(design.clone(), site), None))
+        }
+        (Tool::Road(None), Some(site)) => Some(Preview {
+            outline: Some((site, Vec2::ONE)),
+            next_tool: road_from(site),
+            ..default()
+        }),
+        (Tool::Road(Some(start)), Some(end)) => {
+            let along = end.at - (start - origin.0).as_vec2();
+            let (design, site) = (
+                Design::Road(along.length()),
+                Site { at: end.at - along / 2.0, yaw: -along.to_angle() },
+            );
+            Some(scene.fitted(
+                &design,
+                site,
+                None,
+                Action::Build(design.clone(), site),
+                road_from(end),
+            ))
+        }
+        (Tool::Move(Some((id, design))), Some(site)) => Some(scene.fitted(
+            design,
+            site,
+            Some(*id),
+            Action::Move(*id, site),
+            Some(Tool::Move(None)),
+        )),
+        (Tool::Move(None) | Tool::Demolish, _) => {
+            scene.pick(&cursor).map(|(id, design, site)| Preview {
+                outline: design.size(&scene.ground).map(|size| (site, size)),
+                action: (*tool == Tool::Demolish).then_some(Action::Demolish(id)),
+                next_tool: (*tool != Tool::Demolish).then_some(Tool::Move(Some((id, design)))),
+                refusal: None,
+            })
+        }
+        _ => None,
+    };
+    *preview = shown.unwrap_or_default();
+}
+
+pub(crate) fn click(
+    buttons: Res<ButtonInput<MouseButton>>,
+    preview: Res<Preview>,
+    mut tool: ResMut<Tool>,
+    mut cursor: ResMut<Cursor>,
+    mut actions: MessageWriter<Action>,
+) {
+    if buttons.just_pressed(MouseButton::Left) {
+        actions.write_batch(preview.action.clone());
+        // What is picked up keeps its turn.
+        if let (Tool::Move(None), Some((site, _))) = (&*tool, preview.outline) {
+            cursor.yaw = site.yaw;
+        }
+        preview.next_tool.iter().for_each(|next| *tool = next.clone());
+    }
+}

@@ -1,0 +1,193 @@
+//! Stamps, physics and Outpost, used as a game uses them. Those that draw need a graphics adapter.
+
+mod agreement;
+mod game;
+mod physics;
+mod pictures;
+mod stamps;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use avian3d::prelude::*;
+use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
+use bevy::ecs::system::SystemState;
+use bevy::prelude::*;
+use bevy::time::TimeUpdateStrategy;
+use bevy_wold::prelude::*;
+use image::RgbImage;
+use wold::gui::{Backend, Pose, Stage};
+use wold_core::noise;
+use wold_source::SourceWorld;
+
+/// One step of physics.
+const FRAME: Duration = Duration::from_micros(15_625);
+
+/// A baked world on a 1 m grid.
+struct Land(tempfile::TempDir);
+
+impl Land {
+    /// It reaches `reach` metres each way from 0,0.
+    fn new(reach: i32, layer: &str, height: impl Fn(f32, f32) -> f32) -> Self {
+        let (land, side) = (Self(tempfile::tempdir().unwrap()), 2 * reach as usize + 1);
+        let heights = wold_core::Rect::sized([-reach; 2], side, side)
+            .points()
+            .flat_map(|[x, z]| height(x as f32, z as f32).to_le_bytes());
+        fs::write(land.path("a.r32"), heights.collect::<Vec<u8>>()).unwrap();
+        let mut options = wold_elevation::ReadOptions::default();
+        (options.size, options.origin) = (Some([side; 2]), Some([-f64::from(reach); 2]));
+        wold_source::import(&land.path("w"), &[land.path("a.r32")], &options, &|_, _, _| ())
+            .unwrap();
+        land.write("assets/hut.glb", wold_sample::hut(0));
+        land.write("layers/a.toml", layer);
+        bake(&land.path("w"));
+        land
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let file = self.path("w").join(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, bytes).unwrap();
+    }
+
+    /// With physics and no sky, against black.
+    fn stage(&self, backend: Backend, size: [u32; 2], show: DebugView) -> Stage {
+        self.stage_with(backend, size, show, |_| ())
+    }
+
+    fn stage_with(
+        &self,
+        backend: Backend,
+        size: [u32; 2],
+        show: DebugView,
+        build: impl FnOnce(&mut App),
+    ) -> Stage {
+        let mut stage = Stage::new(&self.path("w/baked"), size, backend, |app| {
+            app.add_plugins((
+                WoldPlugins.build().disable::<SkyPlugin>(),
+                PhysicsPlugins::default(),
+            ))
+            .insert_resource(ClearColor(Color::BLACK))
+            .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME));
+            build(app);
+        })
+        .unwrap();
+        let world = stage.app.world_mut();
+        world.resource_mut::<TerrainSettings>().show = show;
+        world.spawn(WoldWorld(world.load_asset("world.wold")));
+        world.entity_mut(stage.camera).insert((
+            Msaa::Off,
+            Tonemapping::None,
+            DebandDither::Disabled,
+        ));
+        stage
+    }
+}
+
+fn bake(world: &Path) {
+    wold_bake::bake(
+        &SourceWorld::open(world).unwrap(),
+        &world.join("baked"),
+        default(),
+        &|_, _, _| (),
+    )
+    .unwrap();
+}
+
+fn hills(x: f32, z: f32) -> f32 {
+    12.0 * noise::fractal(5, x / 90.0, z / 90.0, 5)
+}
+
+fn pose(from: Vec3, to: Vec3) -> Pose {
+    Pose { from: from.as_dvec3(), to: to.as_dvec3() }
+}
+
+fn settle_at(stage: &mut Stage, from: Vec3, to: Vec3) {
+    stage.look(pose(from, to));
+    stage.settle().unwrap();
+}
+
+fn frames(stage: &mut Stage, count: usize) {
+    (0..count).for_each(|_| stage.frame().unwrap());
+}
+
+fn put(stage: &mut Stage, stamp: Stamp, at: Vec3) -> Entity {
+    stage.app.world_mut().spawn((stamp, Transform::from_translation(at))).id()
+}
+
+fn with_ground<T>(stage: &mut Stage, work: impl FnOnce(&Ground) -> T) -> T {
+    let world = stage.app.world_mut();
+    work(&SystemState::<Ground>::new(world).get(world).unwrap())
+}
+
+fn with_objects<T>(stage: &mut Stage, work: impl FnOnce(&mut Objects) -> T) -> T {
+    let world = stage.app.world_mut();
+    work(&mut SystemState::<Objects>::new(world).get_mut(world).unwrap())
+}
+
+fn height(stage: &mut Stage, x: f32, z: f32) -> Option<f32> {
+    with_ground(stage, |ground| ground.height(vec2(x, z)))
+}
+
+fn place_of(stage: &Stage, entity: Entity) -> Vec3 {
+    stage.app.world().get::<GlobalTransform>(entity).unwrap().translation()
+}
+
+fn drain<M: Message>(stage: &mut Stage) -> Vec<M> {
+    stage.app.world_mut().resource_mut::<Messages<M>>().drain().collect()
+}
+
+fn add_sun(stage: &mut Stage, towards: Vec3) {
+    let sun = DirectionalLight { illuminance: 3000.0, shadow_maps_enabled: true, ..default() };
+    stage.app.world_mut().spawn((sun, Transform::default().looking_to(towards, Vec3::Z)));
+}
+
+/// Looks straight down on `metres` of ground from top to bottom.
+fn look_down(stage: &mut Stage, at: Vec3, metres: f32) {
+    let scaling_mode = bevy::camera::ScalingMode::FixedVertical { viewport_height: metres };
+    stage.app.world_mut().entity_mut(stage.camera).insert(Projection::Orthographic(
+        OrthographicProjection { scaling_mode, ..OrthographicProjection::default_3d() },
+    ));
+    settle_at(stage, at + Vec3::Y * 60.0, at);
+}
+
+/// A stamp of any shape with any effects but holes, and its place within `reach` of 0,0.
+fn random_stamp(seed: u32, number: i32, reach: f32) -> (Stamp, Transform) {
+    let lot = |which: i32| noise::unit(seed, number, which);
+    let size = 0.3 + 9.0 * lot(0) * lot(0);
+    let mut stamp = match number % 4 {
+        0 => Stamp::circle(size),
+        1 => Stamp::rectangle(size, 1.0 + 5.0 * lot(1)),
+        2 => Stamp::polygon([vec2(-size, -1.0), vec2(size, -2.0), vec2(0.2, 0.0), vec2(1.0, size)]),
+        _ => Stamp::road(
+            [Vec3::ZERO, vec3(size + 2.0, 0.4, 2.0), vec3(2.0 * size + 5.0, 1.0, -3.0)],
+            1.0 + lot(1),
+        ),
+    };
+    stamp = if lot(2) < 0.4 { stamp.level() } else { stamp.depth(2.0 * lot(3)) };
+    stamp = if lot(4) < 0.7 {
+        stamp
+            .material(["gravel", "soil", "rock", "snow", "heath"][number as usize % 5])
+            .tint(lot(5))
+    } else {
+        stamp
+    };
+    let at = (vec2(lot(6), lot(7)) * 2.0 - 1.0) * reach;
+    (
+        stamp,
+        Transform::from_xyz(at.x, hills(at.x, at.y) + 2.0 * lot(8) - 1.0, at.y)
+            .with_rotation(Quat::from_rotation_y(7.0 * lot(9))),
+    )
+}
+
+/// Writes a picture for people to look at, if `WOLD_PICTURES` names a folder.
+fn keep(name: &str, picture: &RgbImage) {
+    if let Some(folder) = std::env::var_os("WOLD_PICTURES") {
+        picture.save(Path::new(&folder).join(name).with_extension("png")).unwrap();
+    }
+}
