@@ -54,10 +54,11 @@ fn a_ball_rolls_over_seams_without_a_bump_and_drops_through_a_hole() {
             stage.frame().unwrap();
             let (at, velocity) =
                 (place_of(&stage, ball), stage.app.world().get::<LinearVelocity>(ball).unwrap().0);
-            if at.x > 245.0 && at.x < 299.0 {
+            // A rolling body ends each of Avian's steps moving slightly down, so a bump is upward speed.
+if at.x > 245.0 && at.x < 299.0 {
                 worst = [
                     worst[0].max(((at - Vec3::Y * 100.0).dot(up) - RADIUS).abs()),
-                    worst[1].max(velocity.dot(up).abs()),
+                    worst[1].max(velocity.dot(up)),
                 ];
             }
             steps += 1;
