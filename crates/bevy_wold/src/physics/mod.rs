@@ -67,7 +67,7 @@ impl Plugin for ColliderPlugin {
             )
             .add_systems(
                 PhysicsSchedule,
-                seams::smooth
+                seams::drop_ghosts
                     .after(PhysicsStepSystems::NarrowPhase)
                     .before(PhysicsStepSystems::Solver)
                     .ambiguous_with_all(),

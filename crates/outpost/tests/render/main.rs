@@ -36,10 +36,10 @@ impl Land {
             .flat_map(|[x, z]| height(x as f32, z as f32).to_le_bytes());
         fs::write(land.path("a.r32"), heights.collect::<Vec<u8>>()).unwrap();
         // Importing into this keeps sample 0,0 at 0,0, so there are negative sectors.
-let mut seed = wold_source::NewWorld::default();
-(seed.size, seed.flat) = (1.0, Some(0.0));
-wold_source::create(&land.path("w"), &seed).unwrap();
-let mut options = wold_elevation::ReadOptions::default();
+        let mut seed = wold_source::NewWorld::default();
+        (seed.size, seed.flat) = (1.0, Some(0.0));
+        wold_source::create(&land.path("w"), &seed).unwrap();
+        let mut options = wold_elevation::ReadOptions::default();
         (options.size, options.origin) = (Some([side; 2]), Some([-f64::from(reach); 2]));
         wold_source::import(&land.path("w"), &[land.path("a.r32")], &options, &|_, _, _| ())
             .unwrap();

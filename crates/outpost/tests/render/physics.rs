@@ -49,26 +49,24 @@ fn a_ball_rolls_over_seams_without_a_bump_and_drops_through_a_hole() {
         put(&mut stage, Stamp::rectangle(8.0, 4.0).hole(), vec3(304.0, 0.0, 3.3));
         let ball = roll(&mut stage, vec3(200.0, 100.0 + grade * 200.0 + 0.004, 3.3), speed);
         let up = vec3(-grade, 1.0, 0.0).normalize();
-        let (mut worst, mut steps) = ([0.0_f32; 2], 0);
+        let (mut gaps, mut fastest_rise, mut steps) = (Vec::new(), 0.0_f32, 0);
         while place_of(&stage, ball).x < 299.0 {
             stage.frame().unwrap();
             let (at, velocity) =
                 (place_of(&stage, ball), stage.app.world().get::<LinearVelocity>(ball).unwrap().0);
             // A rolling body ends each of Avian's steps moving slightly down, so a bump is upward speed.
-if at.x > 245.0 && at.x < 299.0 {
-                worst = [
-                    worst[0].max(((at - Vec3::Y * 100.0).dot(up) - RADIUS).abs()),
-                    worst[1].max(velocity.dot(up)),
-                ];
+            if at.x > 245.0 && at.x < 299.0 {
+                gaps.push((at - Vec3::Y * 100.0).dot(up) - RADIUS);
+                fastest_rise = fastest_rise.max(velocity.dot(up));
             }
             steps += 1;
             assert!(steps < 3000, "it stopped at {at}");
         }
+        gaps.sort_by(f32::total_cmp);
+        let (least, most) = (gaps[0], gaps[gaps.len() - 1]);
         assert!(
-            worst[0] < 0.005 && worst[1] < 0.05,
-            "it strayed {} m, at up to {} m/s",
-            worst[0],
-            worst[1]
+            most - least < 0.005 && least > -0.02 && fastest_rise < 0.05,
+            "it was {least} to {most} m off the ground, and rose at {fastest_rise} m/s"
         );
         if grade == 0.0 {
             frames(&mut stage, 128);

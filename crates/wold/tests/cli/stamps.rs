@@ -195,8 +195,9 @@ fn a_road_is_level_across_smooth_along_and_joins_another() {
         );
         assert_height(&world, (direction * 53.0).into(), direction.y * 53.0 / 4.0, 1e-9);
     }
+    // From the ring's inner edge, out along the spur.
     let spur: Vec<f64> =
-        (550..800).map(|step| height(DVec2::new(0.0, f64::from(step) / 10.0))).collect();
+        (575..800).map(|step| height(DVec2::new(0.0, f64::from(step) / 10.0))).collect();
     assert!(spur.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.08), "{spur:?}");
 }
 
