@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use glam::DVec2;
 use wold_core::{ContentId, Grid, TileKey};
 use wold_stream::{Backend, Cost, Limits, Outlook, Pool, Request, Streamer};
 use wold_terrain::lod::{Detail, KeyMap, Patch, Selection, Stamping, View, wanted_tiles};
 use wold_terrain::marks::MarkSource;
-use wold_terrain::{Terrain, Tile, TileSource};
+use wold_terrain::{Terrain, Tile, TileSource, sector_height};
 
 use crate::Manifest;
 use crate::stamps::StampStream;
@@ -166,12 +167,22 @@ impl TerrainStream {
     }
 
     /// Heights, normals, materials and rays, from the tiles and stamps that are resident.
+    #[inline]
     pub fn terrain(&self) -> Terrain<'_> {
         let untouched = Terrain::new(&self.grid, &self.store);
-        if self.stamps.is_empty() && self.stamps.missing() == 0 {
-            untouched
-        } else {
-            untouched.with_marks(&self.stamps)
+        if self.stamps.never_has_any() { untouched } else { untouched.with_marks(&self.stamps) }
+    }
+
+    /// What [`Self::terrain`] gives for a height, but quicker.
+    #[inline]
+    pub fn height(&self, position: DVec2) -> Option<f64> {
+        let untouched = sector_height(&self.grid, position, |key| self.store.lend(key));
+        match untouched {
+            Some(height) if !self.stamps.never_has_any() => {
+                self.terrain().height_from(position, height)
+            }
+            None => self.terrain().height(position),
+            Some(_) => untouched,
         }
     }
 
@@ -217,6 +228,11 @@ impl Store {
 impl TileSource for Store {
     fn tile(&self, key: TileKey) -> Option<Arc<Tile>> {
         self.held.get(&key)?.tile.clone()
+    }
+
+    #[inline]
+    fn lend(&self, key: TileKey) -> Option<&Tile> {
+        self.held.get(&key)?.tile.as_deref()
     }
 }
 

@@ -1,6 +1,7 @@
 //! What moving stamps cost, and whether that or the masks' memory grows with the world.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -31,6 +32,27 @@ pub(crate) fn mover(number: i32, frame: usize) -> Vec2 {
         + Vec2::from_angle(number as f32 + frame as f32 / 100.0) * 10.0
 }
 
+fn scattered(number: i32) -> Vec2 {
+    vec2(noise::unit(2, number, 0), noise::unit(2, number, 1)) * SIZE
+}
+
+/// Bakes the island with as many stamps in a layer as make `total` with those that move.
+fn bake_with(scratch: &Path, total: i32) -> Result<PathBuf> {
+    let table = |number: i32| {
+        format!(
+            "[[stamp]]\nid = \"{number}\"\nat = {:?}\nradius = {RADIUS}\ndepth = {DEPTH}\nmaterial = \"gravel\"\n",
+            scattered(number).to_array()
+        )
+    };
+    fs::create_dir_all(scratch.join("island/layers"))?;
+    fs::write(
+        scratch.join("island/layers/pits.toml"),
+        (MOVERS..total).map(table).collect::<String>(),
+    )?;
+    run::run(scratch, &format!("wold bake island -o baked{total}"))?;
+    Ok(scratch.join(format!("baked{total}")))
+}
+
 fn pit() -> Stamp {
     Stamp::circle(RADIUS).depth(DEPTH).material("gravel")
 }
@@ -48,7 +70,7 @@ fn stage(folder: &Path, backend: Backend, build: impl FnOnce(&mut App)) -> Resul
         .app
         .world_mut()
         .entity_mut(stage.camera)
-        .insert(Pose { from: from.into(), to: to.into() }.transform(default()));
+        .insert((Pose { from: from.into(), to: to.into() }.transform(default()), Msaa::Off));
     Ok(stage)
 }
 
@@ -68,9 +90,7 @@ fn with_stamps(folder: &Path, backend: Backend, total: i32, moves: bool) -> Resu
     let movers: Vec<Entity> = world
         .spawn_batch((0..MOVERS.min(total)).map(|number| (pit(), at(mover(number, 0)))))
         .collect();
-    world.spawn_batch((MOVERS..total).map(|number| {
-        (pit(), at(vec2(noise::unit(2, number, 0), noise::unit(2, number, 1)) * SIZE))
-    }));
+    world.spawn_batch((MOVERS..total).map(|number| (pit(), at(scattered(number)))));
     stage.settle()?;
     Ok(Contestant(
         stage,
@@ -106,28 +126,38 @@ fn race<const N: usize>(mut all: [Contestant; N], frames: usize) -> Result<[f64;
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
     run::run(scratch, &format!("wold new island --size {SIZE}"))?;
-    run::run(scratch, "wold bake island")?;
-    let folder = &scratch.join("island/baked");
-    let ours = |total: i32, moves: bool| with_stamps(folder, Backend::NoOp, total, moves);
+    let (bare, few, many) =
+        (&bake_with(scratch, 0)?, &bake_with(scratch, 1000)?, &bake_with(scratch, 100_000)?);
+    let ours = |folder: &Path, entities: i32| with_stamps(folder, Backend::NoOp, entities, true);
     let all = [
-        ours(100_000, true)?,
-        ours(1000, true)?,
-        ours(100_000, false)?,
-        ours(0, false)?,
-        with_meshes(folder, 256)?,
-        with_meshes(folder, 32)?,
+        ours(many, MOVERS)?,
+        ours(few, MOVERS)?,
+        ours(bare, 100_000)?,
+        ours(bare, 0)?,
+        with_meshes(bare, 256)?,
+        with_meshes(bare, 32)?,
     ];
-    let [many, few, still, none, sectors, patches] = race(all, FRAMES)?;
-    compare("Frame while 100 stamps move, among 100,000 against 1,000", "ms", [many, few], 1.2);
-    compare("The same among 100,000, against rebuilding sector meshes", "ms", [many, sectors], 0.1);
-    report("Rebuilding meshes of 32 cells a side instead", &format!("{patches:.2} ms"));
-    report(
-        "Frame with those 100,000 still, and with no stamp",
-        &format!("{still:.2} ms and {none:.2} ms"),
+    let [among_many, among_few, entities, idle, sectors, patches] = race(all, FRAMES)?;
+    compare(
+        "Frame while 100 stamps move, among 100,000 against 1,000",
+        "ms",
+        [among_many, among_few],
+        1.2,
     );
-    let drawn = |total: i32, moves: bool| with_stamps(folder, Backend::Gpu, total, moves);
+    compare(
+        "The same among 100,000, against rebuilding sector meshes",
+        "ms",
+        [among_many, sectors],
+        0.1,
+    );
+    report("Frame with no stamp at all", &format!("{idle:.2} ms"));
+    report("Frame with all 100,000 on entities, and none baked", &format!("{entities:.2} ms"));
+    report("Rebuilding meshes of 32 cells a side instead", &format!("{patches:.2} ms"));
+    let drawn = |folder: &Path, entities: i32, moves: bool| {
+        with_stamps(folder, Backend::Gpu, entities, moves)
+    };
     let [moving, still, none] =
-        race([drawn(1000, true)?, drawn(1000, false)?, drawn(0, false)?], 2)?;
+        race([drawn(few, MOVERS, true)?, drawn(few, MOVERS, false)?, drawn(bare, 0, false)?], 1)?;
     report(
         "Really rendered: 100 of 1,000 moving, all still, and no stamp",
         &format!("{moving:.0} ms, {still:.0} ms and {none:.0} ms"),

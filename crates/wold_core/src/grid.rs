@@ -27,6 +27,7 @@ impl Rect {
     }
 
     /// Samples from west to east.
+    #[inline]
     pub fn width(&self) -> usize {
         (self.last[0] - self.first[0] + 1) as usize
     }
@@ -42,11 +43,13 @@ impl Rect {
     }
 
     /// Whether `point` is inside.
+    #[inline]
     pub fn contains(&self, point: [i32; 2]) -> bool {
         self.clamp(point) == point
     }
 
     /// The nearest point inside.
+    #[inline]
     pub fn clamp(&self, point: [i32; 2]) -> [i32; 2] {
         [0, 1].map(|axis| point[axis].clamp(self.first[axis], self.last[axis]))
     }
@@ -116,6 +119,7 @@ pub struct TileKey {
 impl TileKey {
     /// The square at `level`, which is no finer than this one's, that covers this one.
     #[must_use]
+    #[inline]
     pub fn ancestor(self, level: u8) -> Self {
         let up = level - self.level;
         Self { level, x: self.x >> up, z: self.z >> up }
@@ -123,6 +127,7 @@ impl TileKey {
 
     /// The square one level up.
     #[must_use]
+    #[inline]
     pub fn parent(self) -> Self {
         self.ancestor(self.level + 1)
     }
@@ -142,6 +147,7 @@ impl TileKey {
     }
 
     /// The grid samples that a square of `cells` of its own cells covers, borders included.
+    #[inline]
     pub fn samples(self, cells: i32) -> Rect {
         let side = cells << self.level;
         let first = [self.x * side, self.z * side];
@@ -194,6 +200,7 @@ impl Grid {
     }
 
     /// Metres in one height step.
+    #[inline]
     pub fn step(&self) -> f32 {
         1.0 / self.steps_per_metre as f32
     }
@@ -206,11 +213,13 @@ impl Grid {
     }
 
     /// Where a sample lies, in metres.
+    #[inline]
     pub fn position(&self, sample: [i32; 2]) -> [f64; 2] {
         [0, 1].map(|axis| self.origin[axis] + f64::from(sample[axis]) * self.spacing)
     }
 
     /// A position as fractional sample indices, inside the world or not.
+    #[inline]
     pub fn to_samples(&self, position: [f64; 2]) -> [f64; 2] {
         [0, 1].map(|axis| (position[axis] - self.origin[axis]) / self.spacing)
     }
@@ -221,6 +230,7 @@ impl Grid {
     }
 
     /// The cells that exist, each named by its north-west sample.
+    #[inline]
     pub fn cells(&self) -> Rect {
         Rect { first: self.samples.first, last: self.samples.last.map(|v| v - 1) }
     }

@@ -19,6 +19,7 @@ impl Area {
     }
 
     /// The square that reaches `metres` each way from `centre`.
+    #[inline]
     pub fn around(centre: DVec2, metres: f64) -> Self {
         Self { low: centre - metres, high: centre + metres }
     }

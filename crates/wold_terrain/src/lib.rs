@@ -30,7 +30,7 @@ pub use footprint::Footprint;
 pub use heightfield::{Heightfield, Triangles};
 pub use patch::{PATCH_CELLS, PatchBounds, stitched_indices};
 pub use pyramid::Quadrant;
-pub use query::{Terrain, TileSource};
+pub use query::{Terrain, TileSource, sector_height};
 pub use ray::RayHit;
 pub use rules::{Band, RULE_APRON, Rule, apply_rules};
 pub use tile::{PackedTile, Surface, Tile};

@@ -12,6 +12,11 @@ use crate::{Area, MAX_MATERIALS, Surface, Tile};
 pub trait TileSource {
     /// The tile `key`, if it is at hand.
     fn tile(&self, key: TileKey) -> Option<Arc<Tile>>;
+
+    /// The same, from a source that can lend it, which makes height queries quicker.
+    fn lend(&self, _key: TileKey) -> Option<&Tile> {
+        None
+    }
 }
 
 /// Answers questions about the ground from the finest tiles that a source has, and its stamps.
@@ -35,6 +40,7 @@ struct Spot {
 
 impl<'a> Terrain<'a> {
     /// The ground of `grid`, as far as `tiles` knows it.
+    #[inline]
     pub fn new(grid: &'a Grid, tiles: &'a dyn TileSource) -> Self {
         Self { grid, tiles, marks: None }
     }
@@ -42,6 +48,12 @@ impl<'a> Terrain<'a> {
     /// The height in metres that the ground has without stamps.
     #[inline]
     pub fn untouched_height(&self, position: DVec2) -> Option<f64> {
+        sector_height(self.grid, position, |key| self.tiles.lend(key))
+            .or_else(|| self.height_on_any_tile(position))
+    }
+
+    #[cold]
+    fn height_on_any_tile(&self, position: DVec2) -> Option<f64> {
         let spot = self.locate(position)?;
         Some(height_in(&spot.tile, spot.at) / f64::from(self.grid.steps_per_metre))
     }
@@ -108,7 +120,6 @@ impl<'a> Terrain<'a> {
         position.max(self.area().low).min(self.area().high)
     }
 
-    #[inline]
     fn locate(&self, position: DVec2) -> Option<Spot> {
         let samples = self.grid.samples;
         let [first, last] =
@@ -139,6 +150,32 @@ impl<'a> Terrain<'a> {
     }
 }
 
+/// The untouched height, if `position` is well inside the world and `sector` has its tile.
+#[doc(hidden)]
+#[inline(always)]
+pub fn sector_height<'a>(
+    grid: &Grid,
+    position: DVec2,
+    sector: impl FnOnce(TileKey) -> Option<&'a Tile>,
+) -> Option<f64> {
+    let split = |metres: f64, axis: usize| {
+        let (at, first) = ((metres - grid.origin[axis]) / grid.spacing, grid.samples.first[axis]);
+        // Counting from the first sample makes a cast as good as `floor`, which may be a call.
+        let past = at - f64::from(first);
+        let cell = (past as i32).saturating_add(first);
+        (past >= 0.0 && cell < grid.samples.last[axis]).then(|| (cell, at - f64::from(cell)))
+    };
+    let ((x, east), (z, south)) = (split(position.x, 0)?, split(position.y, 1)?);
+    let tile =
+        sector(TileKey { level: 0, x: x >> SECTOR_CELLS.ilog2(), z: z >> SECTOR_CELLS.ilog2() })?;
+    let steps = height_in_cell(
+        tile,
+        [x & (SECTOR_CELLS - 1), z & (SECTOR_CELLS - 1)],
+        DVec2::new(east, south),
+    );
+    Some(steps / f64::from(grid.steps_per_metre))
+}
+
 /// The cell that holds a place in a tile, and how far across the cell the place is.
 fn cell_of(at: DVec2) -> ([i32; 2], DVec2) {
     let cell = Tile::CELLS.clamp(at.floor().as_ivec2().into());
@@ -158,13 +195,23 @@ fn corners(at: DVec2) -> [([i32; 2], f64); 4] {
 
 /// The height in steps at a place in a tile.
 pub(crate) fn height_in(tile: &Tile, at: DVec2) -> f64 {
-    let ([x, z], DVec2 { x: east, y: south }) = cell_of(at);
-    let height = |dx: i32, dz: i32| f64::from(tile.heights[[x + dx, z + dz]]);
-    if east + south <= 1.0 {
-        height(0, 0) + east * (height(1, 0) - height(0, 0)) + south * (height(0, 1) - height(0, 0))
-    } else {
-        height(1, 1)
-            + (1.0 - east) * (height(0, 1) - height(1, 1))
-            + (1.0 - south) * (height(1, 0) - height(1, 1))
-    }
+    let (cell, across) = cell_of(at);
+    height_in_cell(tile, cell, across)
+}
+
+/// Which triangle a place is in cannot be predicted, so this does not branch on it.
+#[inline(always)]
+fn height_in_cell(tile: &Tile, [x, z]: [i32; 2], across: DVec2) -> f64 {
+    let width = tile.heights.rect().width();
+    let corners = tile.heights.run([x, z], width + 2);
+    let (own, east, south, far) = (
+        f64::from(corners[0]),
+        f64::from(corners[1]),
+        f64::from(corners[width]),
+        f64::from(corners[width + 1]),
+    );
+    let past_diagonal = (across.x + across.y - 1.0).max(0.0);
+    own + across.x * (east - own)
+        + across.y * (south - own)
+        + past_diagonal * (own + far - east - south)
 }

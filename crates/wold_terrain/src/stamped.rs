@@ -18,6 +18,7 @@ impl<'a> Terrain<'a> {
     /// The same ground, with stamps.
     #[doc(hidden)]
     #[must_use]
+    #[inline]
     pub fn with_marks(self, marks: &'a dyn MarkSource) -> Self {
         Self { marks: Some(marks), ..self }
     }
@@ -29,8 +30,18 @@ impl<'a> Terrain<'a> {
     }
 
     /// The height in metres, on the same triangles that are drawn. It is `None` in a hole too.
+    #[inline]
     pub fn height(&self, position: DVec2) -> Option<f64> {
         self.stamped(position, None).filter(|ground| !ground.is_hole).map(|ground| ground.height)
+    }
+
+    /// The same, for a caller that has the untouched height.
+    #[doc(hidden)]
+    pub fn height_from(&self, position: DVec2, height: f64) -> Option<f64> {
+        let untouched = Stamped { height, is_hole: false };
+        let ground =
+            self.marks.map_or(untouched, |marks| self.stamp(untouched, marks, position, None));
+        (!ground.is_hole).then_some(ground.height)
     }
 
     /// Whether a stamp has taken the ground away.
@@ -62,7 +73,17 @@ impl<'a> Terrain<'a> {
     #[inline]
     pub(crate) fn stamped(&self, position: DVec2, resting: Option<Owner>) -> Option<Stamped> {
         let untouched = Stamped { height: self.untouched_height(position)?, is_hole: false };
-        let Some(marks) = self.marks else { return Some(untouched) };
+        Some(self.marks.map_or(untouched, |marks| self.stamp(untouched, marks, position, resting)))
+    }
+
+    #[inline]
+    fn stamp(
+        &self,
+        untouched: Stamped,
+        marks: &dyn MarkSource,
+        position: DVec2,
+        resting: Option<Owner>,
+    ) -> Stamped {
         let (lattice, max_depth) = (marks.lattice(), marks.max_depth());
         let (mut triangle, mut sums, mut hole) = (None, [Sum::default(); 3], 0_u32);
         marks.visit(Area::around(position, lattice.fine.spacing), 0.0, &mut |mark| {
@@ -79,13 +100,13 @@ impl<'a> Terrain<'a> {
                     .for_each(|(sum, corner)| sum.add(mark, corner, max_depth));
             }
         });
-        let Some(Triangle { corners, shares, .. }) = triangle else { return Some(untouched) };
+        let Some(Triangle { corners, shares, .. }) = triangle else { return untouched };
         let rises = (0..3).map(|index| {
             let height =
                 if sums[index].pull() > 0.0 { self.untouched_height(corners[index]) } else { None };
             shares[index] * sums[index].rise(height.unwrap_or_default(), max_depth)
         });
-        Some(Stamped { height: untouched.height + rises.sum::<f64>(), is_hole: hole > FULL / 2 })
+        Stamped { height: untouched.height + rises.sum::<f64>(), is_hole: hole > FULL / 2 }
     }
 
     /// The rise over run of the stamped ground, given that of the untouched.

@@ -1,5 +1,6 @@
 //! Hands each world the stamps that have changed: those of entities, and those of the save.
 
+use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::math::DVec2;
 use bevy::prelude::*;
@@ -19,11 +20,28 @@ pub(crate) struct Known {
     origin: WorldOrigin,
 }
 
-type Touched = (With<Stamp>, Or<(Changed<Stamp>, Changed<GlobalTransform>)>);
+type Stamped = (Entity, Ref<'static, Stamp>, Ref<'static, GlobalTransform>);
+
+/// Reading the ticks as slices is several times quicker than a `Changed` filter.
+fn touched(all: &Query<Stamped>) -> Vec<Entity> {
+    let mut touched = Vec::new();
+    for (entities, stamps, transforms) in all.contiguous_iter().into_iter().flatten() {
+        let (now, last_run) = (stamps.this_run_tick().get(), stamps.last_run_tick().get());
+        let is_new = |tick: &Tick| now.wrapping_sub(tick.get()) < now.wrapping_sub(last_run);
+        let ticks = stamps.changed_ticks_slice().iter().zip(transforms.changed_ticks_slice());
+        touched.extend(
+            entities
+                .iter()
+                .zip(ticks)
+                .filter(|(_, (stamp, transform))| is_new(stamp) | is_new(transform))
+                .map(|(&entity, _)| entity),
+        );
+    }
+    touched
+}
 
 pub(crate) fn track_entities(
-    all: Query<(Entity, Ref<Stamp>, &GlobalTransform)>,
-    touched: Query<Entity, Touched>,
+    all: Query<Stamped>,
     mut removed: RemovedComponents<Stamp>,
     mut worlds: Query<&mut Streaming>,
     origin: Res<WorldOrigin>,
@@ -44,7 +62,7 @@ pub(crate) fn track_entities(
         known.placements.remove(&entity);
         set(entity, None);
     }
-    let update = |(entity, stamp, transform): (Entity, Ref<Stamp>, &GlobalTransform)| {
+    let update = |(entity, stamp, transform): (Entity, Ref<Stamp>, Ref<GlobalTransform>)| {
         // The save has the stamp of an object that the game has placed or moved.
         #[cfg(feature = "objects")]
         if objects
@@ -75,7 +93,7 @@ pub(crate) fn track_entities(
     if has_new_world || old_origin != *origin {
         all.iter().for_each(update);
     } else {
-        all.iter_many(&touched).for_each(update);
+        all.iter_many(touched(&all)).for_each(update);
     }
     worlds.iter_mut().for_each(|mut world| world.stamps.lacks_entities = false);
 }

@@ -18,6 +18,8 @@ use crate::stamps::{Stamp, StampOwner};
 #[derive(SystemParam)]
 pub struct Ground<'w, 's> {
     worlds: Query<'w, 's, &'static Streaming>,
+    /// Starting to go through `worlds` costs about as much as a height does.
+    only_world: Option<Single<'w, 's, &'static Streaming>>,
     origin: Res<'w, WorldOrigin>,
 }
 
@@ -35,13 +37,18 @@ pub struct GroundHit {
 
 impl Ground<'_, '_> {
     /// The height at `x, z`, unless there is a hole.
+    #[inline]
     pub fn height(&self, position: Vec2) -> Option<f32> {
         Some(self.height_f64(self.in_world(position))? as f32)
     }
 
     /// The height at `x, z` in world metres.
+    #[inline]
     pub fn height_f64(&self, position: DVec2) -> Option<f64> {
-        self.terrains().find_map(|terrain| terrain.height(position))
+        match &self.only_world {
+            Some(world) => world.stream.height(position),
+            None => self.terrains().find_map(|terrain| terrain.height(position)),
+        }
     }
 
     /// The height that `x, z` has without any stamp.
@@ -190,6 +197,7 @@ impl Ground<'_, '_> {
         self.worlds.iter().map(|world| world.stream.terrain())
     }
 
+    #[inline]
     fn in_world(&self, position: Vec2) -> DVec2 {
         position.as_dvec2() + self.origin.0
     }

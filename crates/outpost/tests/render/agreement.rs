@@ -99,10 +99,10 @@ fn assert_agree(readings: &[(Vec2, [Option<f32>; 4])]) -> usize {
 }
 
 #[test]
-fn heights_agree_within_2_cm_also_3000_m_up() {
-    for altitude in [0.0, 3000.0] {
+fn heights_agree_within_2_cm_also_3000_m_up_and_on_any_grid() {
+    for (altitude, spacing) in [(0.0, 1.0), (3000.0, 1.0), (3000.0, 30.0), (-50.0, 0.125)] {
         let road = "[[road]]\nid = 'r'\npoints = [[-30, -20], [0, 3], [25, -10]]\nwidth = 3";
-        let land = Land::new(100, road, |x, z| altitude + hills(x, z));
+        let land = Land::spaced(spacing, 100, road, |x, z| altitude + hills(x, z));
         let centre = vec3(-0.013, altitude, 0.021);
         let mut stage = survey(&land, centre);
         for number in 0..24 {

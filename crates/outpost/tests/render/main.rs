@@ -24,23 +24,30 @@ use wold_source::SourceWorld;
 /// One step of physics.
 const FRAME: Duration = Duration::from_micros(15_625);
 
-/// A baked world on a 1 m grid.
+/// A baked world.
 struct Land(tempfile::TempDir);
 
 impl Land {
-    /// It reaches `reach` metres each way from 0,0.
+    /// It reaches `reach` metres each way from 0,0, on a grid of 1 m.
     fn new(reach: i32, layer: &str, height: impl Fn(f32, f32) -> f32) -> Self {
+        Self::spaced(1.0, reach, layer, height)
+    }
+
+    /// `reach` counts cells.
+    fn spaced(spacing: f64, reach: i32, layer: &str, height: impl Fn(f32, f32) -> f32) -> Self {
         let (land, side) = (Self(tempfile::tempdir().unwrap()), 2 * reach as usize + 1);
-        let heights = wold_core::Rect::sized([-reach; 2], side, side)
-            .points()
-            .flat_map(|[x, z]| height(x as f32, z as f32).to_le_bytes());
+        let heights =
+            wold_core::Rect::sized([-reach; 2], side, side).points().flat_map(|[x, z]| {
+                height(x as f32 * spacing as f32, z as f32 * spacing as f32).to_le_bytes()
+            });
         fs::write(land.path("a.r32"), heights.collect::<Vec<u8>>()).unwrap();
         // Importing into this keeps sample 0,0 at 0,0, so there are negative sectors.
         let mut seed = wold_source::NewWorld::default();
-        (seed.size, seed.flat) = (1.0, Some(0.0));
+        (seed.size, seed.spacing, seed.flat) = (spacing, spacing, Some(0.0));
         wold_source::create(&land.path("w"), &seed).unwrap();
         let mut options = wold_elevation::ReadOptions::default();
-        (options.size, options.origin) = (Some([side; 2]), Some([-f64::from(reach); 2]));
+        (options.size, options.origin) = (Some([side; 2]), Some([-f64::from(reach) * spacing; 2]));
+        options.spacing = Some(spacing);
         wold_source::import(&land.path("w"), &[land.path("a.r32")], &options, &|_, _, _| ())
             .unwrap();
         land.write("assets/hut.glb", wold_sample::hut(0));

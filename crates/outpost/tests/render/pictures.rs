@@ -218,3 +218,47 @@ fn a_distant_road_shows_and_so_does_a_small_stamp_through_a_telescope() {
     ));
     assert!(contrast(&mut stage, vec3(0.0, 0.0, 500.0)) > 60);
 }
+
+#[test]
+fn each_half_of_a_split_screen_has_sharp_stamps() {
+    let land = Land::new(600, "", |_, _| 0.0);
+    let mut stage = land.stage(Backend::Gpu, [256, 128], DebugView::Coverage);
+    let world = stage.app.world_mut();
+    let second =
+        world.entity_mut(stage.camera).get::<bevy::camera::RenderTarget>().cloned().unwrap();
+    let second = world
+        .spawn((
+            Camera3d::default(),
+            second,
+            Viewer::default(),
+            Msaa::Off,
+            Tonemapping::None,
+            DebandDither::Disabled,
+        ))
+        .id();
+    for (half, camera) in [(0, stage.camera), (1, second)] {
+        let at = Vec3::X * 512.0 * half as f32;
+        let viewport = bevy::camera::Viewport {
+            physical_position: uvec2(128 * half, 0),
+            physical_size: UVec2::splat(128),
+            ..default()
+        };
+        let view = Camera { viewport: Some(viewport), order: half as isize, ..default() };
+        stage
+            .app
+            .world_mut()
+            .entity_mut(camera)
+            .insert((view, pose(at + Vec3::Y * 2.0, at).transform(default())));
+        put(&mut stage, Stamp::rectangle(0.5, 0.5).hole(), at);
+    }
+    stage.settle().unwrap();
+    let picture = stage.picture().unwrap();
+    let holes = [0, 1].map(|half| {
+        picture
+            .enumerate_pixels()
+            .filter(|(x, _, pixel)| x / 128 == half && pixel.0 == [0; 3])
+            .count()
+    });
+    // Half a metre is 38.6 pixels.
+    assert_eq!(holes, [38 * 38; 2]);
+}

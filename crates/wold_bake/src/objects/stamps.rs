@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use wold_baked::BakedWorld;
 use wold_baked::objects::Packed;
 use wold_baked::stamps::{SheetFile, StampIndex};
-use wold_core::{ContentId, Error, ObjectId, Placement, Result};
+use wold_core::{ContentId, Error, ObjectId, Placement, Result, SECTOR_CELLS};
 use wold_source::layers::{LayerFile, LayerStamp};
 use wold_terrain::marks::{Index, Lattice, Mark, MarkSource};
 use wold_terrain::stamps::{Owner, Shape};
@@ -62,7 +62,15 @@ impl<'a> Stamped<'a> {
         let materials: Vec<String> =
             inputs.world.materials().iter().map(|material| material.name.clone()).collect();
         let mut all = Self { ground, marks: Index::default(), sheets: BTreeMap::new() };
-        let of_layers = library.stamps.of_layers.par_iter().map(|written| {
+        // Going sector by sector reads each tile once, however the files are ordered.
+        let grid = ground.manifest().grid;
+        let sector = |placement: &Placement| {
+            grid.to_samples(placement.position.xz().into())
+                .map(|index| (index as i32).div_euclid(SECTOR_CELLS))
+        };
+        let mut of_layers: Vec<&LayerStamp> = library.stamps.of_layers.iter().collect();
+        of_layers.sort_by_cached_key(|written| sector(&written.placement));
+        let of_layers = of_layers.into_par_iter().map(|written| {
             let LayerStamp { id, stamp, placement, .. } =
                 on_ground(written.clone(), &ground.terrain());
             stamp.marks(Owner::Object(id), &placement, &materials).map_err(|fault| {
@@ -86,7 +94,9 @@ impl<'a> Stamped<'a> {
                 file.sources().iter().any(|source| prefabs.contains_key(source.name()))
             });
         let of_objects = files.map(|file: &LayerFile| {
-            let objects = file.objects()?.iter().enumerate().filter_map(|(index, object)| {
+            let mut objects: Vec<_> = file.objects()?.iter().enumerate().collect();
+            objects.sort_by_cached_key(|(_, object)| sector(&object.placement));
+            let objects = objects.into_iter().filter_map(|(index, object)| {
                 let (name, stamps) = prefabs.get_key_value(object.source.name())?;
                 let placement =
                     object.placed(|| all.resting_height(object.id, object.placement.position.xz()));
@@ -180,6 +190,8 @@ fn on_ground(mut written: LayerStamp, terrain: &Terrain) -> LayerStamp {
                 .map(|point| (point - *position).as_vec3())
                 .collect();
         }
+        Shape::Circle { .. } | Shape::Rectangle { .. } | Shape::Polygon { .. }
+            if written.stamp.level.is_none() => {}
         _ => {
             position.y =
                 terrain.untouched_height(terrain.nearest_inside(position.xz())).unwrap_or_default()

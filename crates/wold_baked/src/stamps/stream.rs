@@ -160,6 +160,12 @@ impl StampStream {
         self.overlay.own.is_empty() && self.sheets.is_empty()
     }
 
+    /// Whether there is no stamp, at hand or still to load.
+    #[inline]
+    pub(crate) fn never_has_any(&self) -> bool {
+        self.overlay.own.is_empty() && self.overlay.sheets.is_empty() && !self.awaits_index
+    }
+
     /// How many files are wanted and not yet in.
     pub fn missing(&self) -> usize {
         self.streamer.missing() + usize::from(self.awaits_index)

@@ -26,6 +26,7 @@ pub type KeyMap<T> = std::collections::HashMap<TileKey, T, BuildHasherDefault<Ke
 pub struct KeyHasher(u64);
 
 impl Hasher for KeyHasher {
+    #[inline]
     fn finish(&self) -> u64 {
         self.0.rotate_left(26)
     }
@@ -34,6 +35,12 @@ impl Hasher for KeyHasher {
         bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
     }
 
+    #[inline]
+    fn write_u8(&mut self, byte: u8) {
+        self.write_u32(byte.into());
+    }
+
+    #[inline]
     fn write_u32(&mut self, word: u32) {
         self.0 = self.0.wrapping_add(word.into()).wrapping_mul(0xf135_7aea_2e62_a9c5);
     }

@@ -1,5 +1,7 @@
 //! What stamps do to the ground under each patch, remembered until they change.
 
+use std::sync::Arc;
+
 use glam::DVec2;
 use wold_core::{SECTOR_CELLS, TileKey};
 
@@ -39,13 +41,15 @@ pub(super) struct Relief {
 #[derive(Debug, Default)]
 pub(super) struct Reliefs {
     known: KeyMap<Relief>,
+    /// A bit for each level that has ever been known.
+    levels: u32,
     edits: Vec<Area>,
     frame: u32,
 }
 
 /// The untouched ground under a patch.
-pub(super) struct Untouched<'a> {
-    pub(super) tile: &'a Tile,
+pub(super) struct Untouched {
+    pub(super) tile: Arc<Tile>,
     pub(super) key: TileKey,
     pub(super) bounds: PatchBounds,
 }
@@ -56,9 +60,13 @@ impl Reliefs {
         if self.frame.is_multiple_of(64) {
             self.known.retain(|_, relief| self.frame.wrapping_sub(relief.last_used) < 64);
         }
-        let dirt = dirt.iter().filter(|dirt| dirt.reshapes);
+        let (dirt, levels) = (dirt.iter().filter(|dirt| dirt.reshapes), self.levels);
         self.edits = dirt.clone().filter(|dirt| dirt.is_edit).map(|dirt| dirt.area).collect();
-        for (dirt, level) in dirt.flat_map(|dirt| (0..=top_level).map(move |level| (dirt, level))) {
+        for (dirt, level) in dirt.flat_map(|dirt| {
+            (0..=top_level)
+                .filter(move |level| levels >> level & 1 == 1)
+                .map(move |level| (dirt, level))
+        }) {
             let margin = 1.01 * lattice.fine.spacing * f64::from(1 << level);
             let nodes = lattice.squares(dirt.area.grown(margin), f64::from(PATCH_CELLS << level));
             if nodes.area() > self.known.len() {
@@ -80,16 +88,16 @@ impl Reliefs {
         node: TileKey,
         pixels: f32,
         marks: &dyn MarkSource,
-        ground: &Untouched,
-    ) -> Relief {
+        ground: impl FnOnce() -> Option<Untouched>,
+    ) -> Option<Relief> {
         let smallest = f32::from_bits((SMALLEST_PIXELS / pixels).to_bits() & 0x7f80_0000);
         if let Some(relief) = self.known.get_mut(&node).filter(|relief| relief.smallest == smallest)
         {
             relief.is_fresh &= relief.last_used == self.frame;
             relief.last_used = self.frame;
-            return *relief;
+            return Some(*relief);
         }
-        let lattice = marks.lattice();
+        let (lattice, ground) = (marks.lattice(), &ground()?);
         let (cell, step) = (lattice.fine.spacing * f64::from(1 << node.level), lattice.fine.step());
         let area = lattice.area(node.samples(PATCH_CELLS)).grown(cell);
         let reach = (area.size().length() / 2.0) as f32;
@@ -129,8 +137,9 @@ impl Reliefs {
         });
         relief.bounds.low -= depth.min((marks.max_depth() / step).ceil() as i64) as i32;
         relief.is_fresh = relief.error > 0.0 && self.edits.iter().any(|edit| edit.overlaps(&area));
+        self.levels |= 1 << node.level;
         self.known.insert(node, relief);
-        relief
+        Some(relief)
     }
 }
 
@@ -141,7 +150,7 @@ fn error(mark: &Mark, cell: f32, patch: Area, lattice: &Lattice, ground: &Untouc
         let within = DVec2::from(lattice.fine.to_samples(at.into()))
             - DVec2::from(key.samples(SECTOR_CELLS).first.map(f64::from));
         height_in(
-            ground.tile,
+            &ground.tile,
             (within / f64::from(1 << key.level))
                 .clamp(DVec2::ZERO, DVec2::splat(SECTOR_CELLS.into())),
         ) * f64::from(lattice.fine.step())

@@ -21,7 +21,7 @@ use crate::patch::{self, PATCH_CELLS, SIDES, TILE_DEPTH, tile_of};
 use crate::{PatchBounds, TileSource};
 
 /// Stamps get no cells that are narrower than this many pixels, since the masks have none.
-const NARROWEST_PIXELS: f32 = 3.0;
+const NARROWEST_PIXELS: f32 = 4.0;
 /// An urgency that opens a node within one frame.
 const AT_ONCE: f32 = 1e3;
 
@@ -57,6 +57,8 @@ pub struct Selection {
     splits: Openness,
     fades: Openness,
     patches: Vec<Patch>,
+    /// For each patch, the most pixels that a metre of it covers.
+    pixels: Vec<f32>,
     used_tiles: KeyMap<()>,
     reliefs: Reliefs,
 }
@@ -133,6 +135,7 @@ impl Selection {
             |node| frame.split_urgency(node),
         );
         self.patches.clear();
+        self.pixels.clear();
         roots().for_each(|root| self.collect(&frame, root));
         self.shade(seconds, &frame);
         self.used_tiles.clear();
@@ -162,7 +165,9 @@ impl Selection {
             return frame.children(node).for_each(|child| self.collect(frame, child));
         }
         let Some(bounds) = frame.bounds(node) else { return };
-        let (key, relief) = (frame.patch_of(node), frame.relief(node, bounds));
+        let pixels = frame.pixels_per_metre(node, bounds);
+        self.pixels.push(pixels);
+        let (key, relief) = (frame.patch_of(node), frame.relief(node, bounds, pixels));
         let emerged = |node: TileKey| match node.level < frame.root_level && frame.exists(node) {
             true => self.splits.of(node.parent()),
             false => 1.0,
@@ -187,8 +192,7 @@ impl Selection {
     fn shade(&mut self, seconds: f32, frame: &Frame) {
         let mut goal: KeyMap<f32> = KeyMap::default();
         let mut finest_needed = Vec::with_capacity(self.patches.len());
-        for patch in &self.patches {
-            let pixels = frame.pixels_per_metre(patch.node, patch.bounds);
+        for (patch, &pixels) in self.patches.iter().zip(&self.pixels) {
             let mut finest = frame.top_level;
             for tile in covering_tiles(patch.key, frame.top_level).rev() {
                 let urgency = frame.detail.texel_urgency(frame.grid, tile.level, pixels);
@@ -235,7 +239,8 @@ impl Frame<'_> {
     /// Those of the untouched ground.
     fn bounds(&self, node: TileKey) -> Option<PatchBounds> {
         let patch = self.patch_of(node);
-        Some(self.tiles.tile(tile_of(patch))?.patch(patch))
+        let lent = self.tiles.lend(tile_of(patch)).map(|tile| tile.patch(patch));
+        lent.or_else(|| Some(self.tiles.tile(tile_of(patch))?.patch(patch)))
     }
 
     fn pixels_per_metre(&self, node: TileKey, bounds: PatchBounds) -> f32 {
@@ -251,26 +256,17 @@ impl Frame<'_> {
         })
     }
 
-    fn relief(&self, node: TileKey, bounds: PatchBounds) -> Option<Relief> {
+    /// `pixels` is what a metre of its untouched ground covers.
+    fn relief(&self, node: TileKey, bounds: PatchBounds, pixels: f32) -> Option<Relief> {
         let (marks, key) = (self.stamping?.marks, tile_of(self.patch_of(node)));
-        // Depth can bring the ground up to a view that is in a pit, or level a mound up to one.
-        let reach = (marks.max_depth() / self.grid.step()) as i32;
-        let widened = PatchBounds { low: bounds.low - reach, high: bounds.high + reach, ..bounds };
-        let pixels = if self.must_be_exact(node) {
-            f32::INFINITY
-        } else {
-            self.pixels_per_metre(node, widened)
-        };
-        Some(self.reliefs.borrow_mut().of(
-            node,
-            pixels,
-            marks,
-            &Untouched { tile: &*self.tiles.tile(key)?, key, bounds },
-        ))
+        let pixels = if self.must_be_exact(node) { f32::INFINITY } else { pixels };
+        self.reliefs.borrow_mut().of(node, pixels, marks, || {
+            Some(Untouched { tile: self.tiles.tile(key)?, key, bounds })
+        })
     }
 
     fn can_use(&self, tile: TileKey) -> bool {
-        (self.usable)(tile) && self.tiles.tile(tile).is_some()
+        (self.usable)(tile) && (self.tiles.lend(tile).is_some() || self.tiles.tile(tile).is_some())
     }
 
     fn children(&self, node: TileKey) -> impl Iterator<Item = TileKey> {
@@ -310,11 +306,12 @@ impl Frame<'_> {
             .checked_sub(TILE_DEPTH + 1)
             .map_or(0.0, |level| self.detail.texel_urgency(self.grid, level, pixels) / EARLY);
         // A node that splits for its maps is large, and would have many stamps to look through.
-        let Some(relief) = (for_maps <= 1.0).then(|| self.relief(node, bounds)).flatten() else {
+        let Some(relief) = (for_maps <= 1.0).then(|| self.relief(node, bounds, pixels)).flatten()
+        else {
             return for_shape.max(for_maps);
         };
         let (pixels, cell) = (
-            self.pixels_per_metre(node, relief.bounds),
+            if relief.error > 0.0 { self.pixels_per_metre(node, relief.bounds) } else { 0.0 },
             self.lattice.fine.spacing as f32 * (1 << node.level) as f32,
         );
         let for_stamps =

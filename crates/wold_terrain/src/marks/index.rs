@@ -43,10 +43,12 @@ fn class_of(size: f32) -> usize {
 #[inline]
 fn cell_of(class: usize, at: DVec2) -> [i32; 2] {
     // Unlike `floor`, which is a call on older processors, this stays inline.
-    at.to_array()
-        .map(|metres| (metres as i32).saturating_sub((metres < 0.0).into()) >> (2 * class + 2))
+    let cell =
+        |metres: f64| (metres as i32).saturating_sub((metres < 0.0).into()) >> (2 * class + 2);
+    [cell(at.x), cell(at.y)]
 }
 
+#[inline]
 fn cells_of(class: usize, area: &Area) -> Rect {
     Rect { first: cell_of(class, area.low), last: cell_of(class, area.high) }
 }

@@ -103,11 +103,13 @@ fn to_box(at: Vec2, axis: Vec2, half: Vec2, round: f32) -> f32 {
 
 impl Mark {
     /// Whether it moves the ground.
+    #[inline]
     pub fn has_relief(&self) -> bool {
         self.depth > 0.0 || self.level.is_some()
     }
 
     /// Whether it moves the ground or makes a hole.
+    #[inline]
     pub fn reshapes(&self) -> bool {
         self.has_relief() || self.hole
     }
