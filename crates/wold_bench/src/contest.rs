@@ -23,7 +23,7 @@ pub(crate) enum Contestant {
     Nothing,
     Wold,
     Chunks,
-    #[cfg(feature = "jackdaw")]
+    #[cfg(feature = "peers")]
     Jackdaw,
 }
 
@@ -48,7 +48,7 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
         [ours[1] - nothing[1], chunks[1] - nothing[1]],
         0.25,
     );
-    if cfg!(feature = "jackdaw") {
+    if cfg!(feature = "peers") {
         let theirs = measure("jackdaw")?;
         compare("Median rendered frame, against jackdaw_terrain", "ms", [ours[0], theirs[0]], 1.0);
         compare("Peak memory, against jackdaw_terrain", "MiB", [ours[1], theirs[1]], 1.0);
@@ -66,7 +66,7 @@ pub(crate) fn fly(contestant: Contestant, baked: &Path, unlit: bool) -> Result<(
     let mut stage = Stage::new(baked, [1280, 720], Backend::Gpu, |app| match contestant {
         Contestant::Wold => _ = app.add_plugins(WoldPlugins.build().disable::<SkyPlugin>()),
         Contestant::Nothing | Contestant::Chunks => _ = app.init_resource::<WorldOrigin>(),
-        #[cfg(feature = "jackdaw")]
+        #[cfg(feature = "peers")]
         Contestant::Jackdaw => {
             _ = app.init_resource::<WorldOrigin>().add_plugins(crate::jackdaw::plugin)
         }
@@ -86,7 +86,7 @@ pub(crate) fn fly(contestant: Contestant, baked: &Path, unlit: bool) -> Result<(
                 if unlit { DebugView::Coverage } else { DebugView::Lit };
         }
         Contestant::Chunks => crate::chunks::spawn(&mut stage, &world, unlit)?,
-        #[cfg(feature = "jackdaw")]
+        #[cfg(feature = "peers")]
         Contestant::Jackdaw => crate::jackdaw::spawn(scene, &world)?,
     }
     drop(world);

@@ -2,7 +2,7 @@
 
 mod chunks;
 mod contest;
-#[cfg(feature = "jackdaw")]
+#[cfg(feature = "peers")]
 mod jackdaw;
 mod many_objects;
 mod pipeline;
