@@ -95,6 +95,20 @@ pub(crate) enum Command {
         #[arg(value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
         positions: Vec<[f64; 2]>,
     },
+    /// Make, vary, breed and export plants
+    #[command(
+        subcommand,
+        after_help = "DNA is a file, or the name of a species.\n\nExamples:
+  wold plant new oak -o oak.toml
+  wold plant breed oak.toml cherry -o child.toml --seed 3
+  wold plant export child.toml -o child.glb"
+    )]
+    Plant(crate::commands::plants::Command),
+    /// Derive an L-system, and print or draw it
+    #[command(
+        after_help = "Examples:\n  wold lsystem weed.lsys --steps 2 --print\n  wold lsystem weed.lsys -o weed.png"
+    )]
+    Lsystem(crate::commands::lsystem::Args),
     #[cfg(feature = "gui")]
     #[command(flatten)]
     Gui(crate::gui::Command),

@@ -21,6 +21,12 @@ pub(crate) fn not_negative(text: &str) -> Parsed<f64> {
         .ok_or_else(|| "it must be from 0 to 1000000".into())
 }
 
+pub(crate) fn share(text: &str) -> Parsed<f32> {
+    Some(number(text)? as f32)
+        .filter(|value| (0.0..=1.0).contains(value))
+        .ok_or_else(|| "it must be from 0 to 1".into())
+}
+
 /// `N` numbers, with commas or spaces between them.
 pub(crate) fn numbers<const N: usize>(text: &str) -> Parsed<[f64; N]> {
     let words: Vec<&str> = if text.contains(',') {

@@ -11,6 +11,8 @@ mod object;
 mod outline;
 mod raster;
 mod scenery;
+#[cfg(feature = "text")]
+mod text;
 
 pub use cache::Cache;
 pub use error::{Error, IoContext, Result, closest_word};
@@ -20,6 +22,8 @@ pub use object::{ObjectId, Placement, Properties};
 pub use outline::{Outline, Reach};
 pub use raster::Raster;
 pub use scenery::{Sky, Viewpoint};
+#[cfg(feature = "text")]
+pub use text::TextFile;
 
 /// Hears how far long work has come: the stage's name, the steps done, and the steps in all.
 pub type Progress<'a> = &'a (dyn Fn(&str, u64, u64) + Sync);

@@ -4,6 +4,8 @@
 
 #![doc(hidden)]
 
+mod bitmap;
+mod canvas;
 mod geometry;
 mod material;
 mod model;
@@ -12,6 +14,8 @@ mod solid;
 #[cfg(feature = "tools")]
 pub mod tools;
 
+pub use bitmap::{Bitmap, from_srgb};
+pub use canvas::{Canvas, rasterise};
 pub use geometry::{Geometry, Level, Morph, Topology};
 pub use material::{Alpha, Map, Material, Sampler, Slot, Wrap};
 pub use model::{

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use wold_core::{Error, Grid, Rect, Result};
 
-use crate::parse::TomlText;
 use crate::save::Save;
 use crate::template::{self, Climate};
 use crate::{MANIFEST_FILE, SourceWorld, generator};
+use wold_core::TextFile;
 
 /// What a new world is like.
 #[derive(Clone, Debug)]
@@ -73,7 +73,7 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
         return Err(Error::new(folder, "there is a world here already", "choose another folder"));
     }
     let text = template::manifest(new.seed, &grid, &base, None, &climate) + &new.more_toml;
-    let world = SourceWorld::from_text(folder, TomlText { file, text })
+    let world = SourceWorld::from_text(folder, TextFile { file, text })
         .map_err(|mut faults| faults.swap_remove(0))?;
     template::stage(&save, folder, &world.toml.text)?;
     new.files.iter().try_for_each(|(path, bytes)| save.write(Path::new(path), bytes))?;

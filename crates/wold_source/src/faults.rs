@@ -1,5 +1,7 @@
 //! Gathers the values in a TOML file that make no sense.
 
+use wold_core::{Error, TextFile};
+
 use wold_core::Reach;
 
 /// For each fault, the dotted keys that lead to it, and its cause.
@@ -7,6 +9,16 @@ use wold_core::Reach;
 pub(crate) struct Faults(pub(crate) Vec<(String, String)>);
 
 impl Faults {
+    /// Each as an error at its line in `source`, if there are any.
+    pub(crate) fn report(self, source: &TextFile) -> Result<(), Vec<Error>> {
+        // Finding a line parses the file again, and nobody reads more faults than this.
+        let located = self.0.into_iter().take(20).map(|(keys, cause)| {
+            source.at_keys(&keys, Error::new(&source.file, cause, "correct the value"))
+        });
+        let errors: Vec<Error> = located.collect();
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
+    }
+
     pub(crate) fn require(&mut self, holds: bool, keys: &str, cause: &str) {
         if !holds {
             self.0.push((keys.to_owned(), cause.to_owned()));

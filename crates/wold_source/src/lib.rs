@@ -11,7 +11,6 @@ mod generator;
 mod import;
 pub mod layers;
 mod manifest;
-mod parse;
 mod save;
 mod sector;
 mod template;

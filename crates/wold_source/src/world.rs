@@ -17,15 +17,15 @@ use wold_terrain::stamps::Stamp;
 
 use crate::generator::Island;
 use crate::manifest::{BaseKind, Manifest};
-use crate::parse::TomlText;
 use crate::{AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, save, sector};
+use wold_core::TextFile;
 
 /// A world's folder. Opening reads only `world.toml`; ground is read or generated on demand.
 #[derive(Debug)]
 pub struct SourceWorld {
     folder: PathBuf,
     grid: Grid,
-    pub(crate) toml: TomlText,
+    pub(crate) toml: TextFile,
     pub(crate) manifest: Manifest,
     island: OnceLock<Island>,
 }
@@ -62,14 +62,17 @@ impl SourceWorld {
                 mend,
             )]);
         }
-        Self::from_text(folder, TomlText::read(&file).map_err(|error| vec![error])?)
+        Self::from_text(folder, TextFile::read(&file).map_err(|error| vec![error])?)
     }
 
     pub(crate) fn from_text(
         folder: &Path,
-        toml: TomlText,
+        toml: TextFile,
     ) -> std::result::Result<Self, Vec<Error>> {
-        let manifest = toml.manifest()?;
+        let manifest: Manifest = toml
+            .parse(crate::manifest::FORMAT, |manifest: &Manifest| manifest.format)
+            .map_err(|error| vec![error])?;
+        manifest.faults().report(&toml)?;
         Ok(Self {
             folder: folder.to_owned(),
             grid: manifest.grid(),

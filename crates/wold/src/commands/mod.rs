@@ -1,7 +1,9 @@
 //! Runs a command, and reports how it went.
 
+pub(crate) mod lsystem;
 mod make;
 mod objects;
+pub(crate) mod plants;
 mod read;
 
 use std::io::{self, ErrorKind};
@@ -25,6 +27,8 @@ pub fn main() -> ExitCode {
         Command::Check { world } => read::check(&world),
         Command::Info { world, json } => read::info(&world, json),
         Command::Height { world, positions } => read::height(&world, &positions),
+        Command::Plant(command) => command.run(),
+        Command::Lsystem(args) => lsystem::run(&args),
         #[cfg(feature = "gui")]
         Command::Gui(command) => command.run(),
     };

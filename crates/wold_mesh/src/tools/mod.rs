@@ -16,7 +16,7 @@ pub use file::GltfFile;
 pub use optimise::levels_of_detail;
 pub use sketching::sketches;
 pub use solids::solids;
-pub use write::write_glb;
+pub use write::{write_glb, write_glb_of_alternatives};
 
 use crate::{Geometry, Material, Model};
 

@@ -15,6 +15,20 @@ struct Binary {
 /// The scene's nodes, triangles, colours, and colour and normal maps. An image that has a `uri`
 /// is named and not embedded.
 pub fn write_glb(scene: &Scene) -> Vec<u8> {
+    write(scene, |roots| json!([{"nodes": roots}]))
+}
+
+/// The same, with each root in a glTF scene of its own. The first is the one that programs show.
+pub fn write_glb_of_alternatives(scene: &Scene) -> Vec<u8> {
+    write(scene, |roots| {
+        roots
+            .iter()
+            .map(|&root| json!({"name": scene.model.nodes[root].name, "nodes": [root]}))
+            .collect()
+    })
+}
+
+fn write(scene: &Scene, scenes: impl FnOnce(&[usize]) -> Value) -> Vec<u8> {
     let mut binary = Binary::default();
     let geometries: Vec<Value> =
         scene.geometries.iter().map(|geometry| binary.primitive(geometry)).collect();
@@ -52,7 +66,8 @@ pub fn write_glb(scene: &Scene) -> Vec<u8> {
     let mut json = json!({
         "asset": {"version": "2.0", "generator": "Wold"},
         "scene": 0,
-        "scenes": [{"nodes": roots}],
+        "scenes": scenes(&roots),
+        "extensionsUsed": Vec::from_iter(scene.materials.iter().any(|(_, look)| look.is_unlit).then_some("KHR_materials_unlit")),
         "nodes": nodes,
         "meshes": meshes,
         "materials": scene.materials.iter().map(|(name, look)| material(name, look)).collect::<Value>(),
@@ -89,8 +104,15 @@ fn material(name: &str, material: &Material) -> Value {
         "doubleSided": material.is_double_sided,
         "pbrMetallicRoughness": {"baseColorFactor": material.base_color, "metallicFactor": material.metallic, "roughnessFactor": material.roughness},
     });
-    if material.alpha == Alpha::Blend {
-        json["alphaMode"] = "BLEND".into();
+    match material.alpha {
+        Alpha::Opaque => {}
+        Alpha::Mask(cutoff) => {
+            (json["alphaMode"], json["alphaCutoff"]) = ("MASK".into(), cutoff.into())
+        }
+        Alpha::Blend => json["alphaMode"] = "BLEND".into(),
+    }
+    if material.is_unlit {
+        json["extensions"] = json!({"KHR_materials_unlit": {}});
     }
     if let Some(map) = material.map(Slot::BaseColor) {
         json["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": map.image});
@@ -111,6 +133,8 @@ impl Binary {
         let others = [
             ("NORMAL", geometry.normals.as_flattened(), 3),
             ("TEXCOORD_0", geometry.uvs[0].as_flattened(), 2),
+            ("TEXCOORD_1", geometry.uvs[1].as_flattened(), 2),
+            ("TANGENT", geometry.tangents.as_flattened(), 4),
             ("COLOR_0", geometry.colors.as_flattened(), 4),
         ];
         for (name, values, width) in others.into_iter().filter(|(_, values, _)| !values.is_empty())

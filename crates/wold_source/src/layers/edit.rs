@@ -10,9 +10,9 @@ use wold_terrain::stamps::{Shape, Stamp};
 use super::read::{name_fault, read};
 use super::{FOLDER, Layers, gather::gather};
 use crate::manifest::FORMAT;
-use crate::parse::TomlText;
 use crate::save::Save;
 use crate::{Fingerprints, SourceWorld};
+use wold_core::TextFile;
 
 /// Metres along the side of the ground that each file of a split layer covers.
 const SPLIT_METRES: f64 = 1024.0;
@@ -196,12 +196,12 @@ fn edit_layer(
     };
     let file = folder.join(&path);
     let old = if file.exists() {
-        TomlText::read(&file)?
+        TextFile::read(&file)?
     } else {
-        TomlText { file, text: format!("format = {FORMAT}\n") }
+        TextFile { file, text: format!("format = {FORMAT}\n") }
     };
     let text = old.edited(edit)?;
-    let edited = TomlText { text, ..old };
+    let edited = TextFile { text, ..old };
     read(&edited).map_err(|mut faults| faults.swap_remove(0))?;
     save.write(&path, edited.text.as_bytes())?;
     save.commit()
@@ -218,7 +218,7 @@ pub fn remove(folder: &Path, id: &str) -> Result<()> {
         )
     };
     let (file, index) = layers.find(ObjectId::new(id)).ok_or_else(missing)?;
-    let text = TomlText::read(&folder.join(file.path()))?
+    let text = TextFile::read(&folder.join(file.path()))?
         .edited(|document| take_out(document, file.table(index)))?;
     save.write(Path::new(file.path()), text.as_bytes())?;
     save.commit()

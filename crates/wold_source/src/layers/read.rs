@@ -8,7 +8,7 @@ use super::{LayerStamp, Object, Prefab, PrefabPart, Source, Zone, stamps, writte
 use crate::assets;
 use crate::faults::Faults;
 use crate::manifest::{FORMAT, reach};
-use crate::parse::TomlText;
+use wold_core::TextFile;
 
 const DEFAULT_LOAD_DISTANCE: f32 = 400.0;
 pub(super) const MAX_METRES: f64 = 1e8;
@@ -22,9 +22,9 @@ pub(super) struct Layer {
     pub(super) stamps: Vec<LayerStamp>,
 }
 
-pub(super) fn read(text: &TomlText) -> Result<Layer, Vec<Error>> {
+pub(super) fn read(text: &TextFile) -> Result<Layer, Vec<Error>> {
     let written = text
-        .parse(|layer: &written::Layer| layer.format.unwrap_or(FORMAT))
+        .parse(FORMAT, |layer: &written::Layer| layer.format.unwrap_or(FORMAT))
         .map_err(|error| vec![error])?;
     let mut faults = Faults::default();
     let layer = Layer {
@@ -37,7 +37,7 @@ pub(super) fn read(text: &TomlText) -> Result<Layer, Vec<Error>> {
         ]
         .concat(),
     };
-    text.report(faults).map(|()| layer)
+    faults.report(text).map(|()| layer)
 }
 
 /// Converts an array of tables, whose faults name keys from their own table.

@@ -13,8 +13,8 @@ use wold_stream::QuickMap;
 use super::read::{Layer, read};
 use super::{FOLDER, LayerStamp, Object, Prefab, Source, Zone, named_assets};
 use crate::fingerprints::{keep_only_caches, read_cache, write_cache};
-use crate::parse::TomlText;
 use crate::{Fingerprints, SourceWorld, assets};
+use wold_core::TextFile;
 
 /// Raise this whenever the same file would have another summary.
 const CACHES: &str = "layers_2";
@@ -282,7 +282,7 @@ impl LayerFile {
         let (kind, number) = self.table(index);
         let written = || {
             let document =
-                toml_edit::Document::parse(TomlText::read(&self.file).ok()?.text).ok()?;
+                toml_edit::Document::parse(TextFile::read(&self.file).ok()?.text).ok()?;
             Some(document.get(kind)?.get(number)?.get("id")?.as_str()?.to_owned())
         };
         let id = written().unwrap_or_else(|| self.summary.ids[index].to_string());
@@ -298,7 +298,7 @@ impl LayerFile {
 
     fn fault(&self, keys: &str, cause: &str, mend: &str) -> Error {
         let error = Error::new(&self.file, cause, mend);
-        TomlText::read(&self.file).into_iter().fold(error, |error, text| text.at_keys(keys, error))
+        TextFile::read(&self.file).into_iter().fold(error, |error, text| text.at_keys(keys, error))
     }
 
     /// `drawn` has the zones that win first.
@@ -369,7 +369,7 @@ impl LayerFile {
 }
 
 fn read_exactly(file: &Path, content: ContentId) -> Faulty<Layer> {
-    let bytes = TomlText::bytes(file).map_err(|error| vec![error])?;
+    let bytes = TextFile::bytes(file).map_err(|error| vec![error])?;
     if ContentId::of(&bytes) != content {
         return Err(vec![Error::new(
             file,
@@ -377,5 +377,5 @@ fn read_exactly(file: &Path, content: ContentId) -> Faulty<Layer> {
             "run the command again",
         )]);
     }
-    read(&TomlText::decode(file, &bytes).map_err(|error| vec![error])?)
+    read(&TextFile::decode(file, &bytes).map_err(|error| vec![error])?)
 }

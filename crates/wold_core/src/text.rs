@@ -1,4 +1,4 @@
-//! Reads and writes TOML text, and finds the line of whatever is wrong in it.
+//! Reads the text files that users write, and finds the line of whatever is wrong in TOML.
 
 use std::fs::File;
 use std::io::Read;
@@ -6,28 +6,28 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use toml_edit::{Document, DocumentMut, Item};
-use wold_core::{Error, IoContext, Result, closest_word};
 
-use crate::faults::Faults;
-use crate::manifest::{FORMAT, Manifest};
+use crate::{Error, IoContext, Result, closest_word};
 
 const MAX_BYTES: u64 = 64 << 20;
-/// Finding a line parses the file again, and nobody reads more faults than this.
-const MAX_FAULTS: usize = 20;
 
-/// The text of a TOML file, whichever Unicode form it was saved in.
+/// The text of a file, whichever Unicode form it was saved in.
 #[derive(Clone, Debug)]
-pub(crate) struct TomlText {
-    pub(crate) file: PathBuf,
-    pub(crate) text: String,
+pub struct TextFile {
+    /// What errors call it.
+    pub file: PathBuf,
+    /// Without any byte order mark.
+    pub text: String,
 }
 
-impl TomlText {
-    pub(crate) fn read(file: &Path) -> Result<Self> {
+impl TextFile {
+    /// Reads and decodes a file.
+    pub fn read(file: &Path) -> Result<Self> {
         Self::decode(file, &Self::bytes(file)?)
     }
 
-    pub(crate) fn bytes(file: &Path) -> Result<Vec<u8>> {
+    /// A file's bytes, unless it is too large to be text.
+    pub fn bytes(file: &Path) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         File::open(file)
             .and_then(|open| open.take(MAX_BYTES + 1).read_to_end(&mut bytes))
@@ -42,7 +42,8 @@ impl TomlText {
         Ok(bytes)
     }
 
-    pub(crate) fn decode(file: &Path, bytes: &[u8]) -> Result<Self> {
+    /// UTF-8, or UTF-16 with a byte order mark.
+    pub fn decode(file: &Path, bytes: &[u8]) -> Result<Self> {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let read = Self { file: file.to_owned(), text: text.into_owned() };
         match read.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
@@ -52,21 +53,21 @@ impl TomlText {
         }
     }
 
-    /// The manifest, or at least one fault.
-    pub(crate) fn manifest(&self) -> std::result::Result<Manifest, Vec<Error>> {
-        let manifest: Manifest =
-            self.parse(|manifest: &Manifest| manifest.format).map_err(|error| vec![error])?;
-        self.report(manifest.faults()).map(|()| manifest)
+    /// Reads any TOML whose `format` is no later than `newest`.
+    pub fn table(&self, newest: i64) -> Result<toml::Table> {
+        self.parse(newest, |table: &toml::Table| {
+            table.get("format").and_then(toml::Value::as_integer).unwrap_or(newest)
+        })
     }
 
     /// Reads a file whose version `format` gives. A newer one is refused, whatever else is in it.
-    pub(crate) fn parse<T: DeserializeOwned>(&self, format: impl Fn(&T) -> i64) -> Result<T> {
+    pub fn parse<T: DeserializeOwned>(&self, newest: i64, format: impl Fn(&T) -> i64) -> Result<T> {
         let parsed = toml::from_str(&self.text);
         let stated = || toml::from_str::<toml::Table>(&self.text).ok()?.get("format")?.as_integer();
-        match parsed.as_ref().ok().map(format).or_else(stated).filter(|&format| format > FORMAT) {
+        match parsed.as_ref().ok().map(format).or_else(stated).filter(|&format| format > newest) {
             Some(format) => {
                 let cause = format!(
-                    "this file has format version {format}, and this Wold reads up to {FORMAT}"
+                    "this file has format version {format}, and this Wold reads up to {newest}"
                 );
                 Err(self.at_keys("format", Error::new(&self.file, cause, "update Wold")))
             }
@@ -74,16 +75,8 @@ impl TomlText {
         }
     }
 
-    pub(crate) fn report(&self, faults: Faults) -> std::result::Result<(), Vec<Error>> {
-        let located = faults.0.into_iter().take(MAX_FAULTS).map(|(keys, cause)| {
-            self.at_keys(&keys, Error::new(&self.file, cause, "correct the value"))
-        });
-        let errors: Vec<Error> = located.collect();
-        if errors.is_empty() { Ok(()) } else { Err(errors) }
-    }
-
     /// The text after `edit`, with comments, order and line ends as they were.
-    pub(crate) fn edited(&self, edit: impl FnOnce(&mut DocumentMut)) -> Result<String> {
+    pub fn edited(&self, edit: impl FnOnce(&mut DocumentMut)) -> Result<String> {
         let mut document: DocumentMut =
             self.text.parse().map_err(|error| Error::new(&self.file, error, "correct it"))?;
         edit(&mut document);
@@ -96,7 +89,7 @@ impl TomlText {
     }
 
     /// Puts `error` at the deepest of some dotted keys and indices that the text has.
-    pub(crate) fn at_keys(&self, keys: &str, error: Error) -> Error {
+    pub fn at_keys(&self, keys: &str, error: Error) -> Error {
         let Ok(document) = Document::parse(self.text.as_str()) else { return error };
         let (mut item, mut start): (&Item, _) = (document.as_item(), None);
         for key in keys.split('.') {
