@@ -26,14 +26,20 @@
 //! - **A body falls through.** The `physics` feature is off. Ground has colliders only near bodies.
 //! - **Magenta boxes.** A model is missing or has no room in its pool. The log says which.
 //! - **A property does nothing.** Its type needs `#[derive(Reflect)]` and `#[reflect(Component)]`.
+//! - **A plant does not show.** Its `PlantStatus` says why. A `Plant2d` is as many units high as
+//!   it is metres, so scale it or the camera.
 //! - **Shaking, far from 0,0.** Insert [`FloatingOrigin`].
 //! - **Two suns.** Add `WoldPlugins.build().disable::<SkyPlugin>()` to light the world yourself.
 
 mod budgets;
 #[cfg(any(feature = "terrain", feature = "objects"))]
 mod files;
-#[cfg(any(feature = "terrain", feature = "objects"))]
+#[cfg(any(feature = "terrain", feature = "objects", feature = "flora"))]
 mod filtering;
+#[cfg(feature = "flora")]
+pub mod flora;
+#[cfg(feature = "lab")]
+pub mod lab;
 #[cfg(feature = "objects")]
 pub mod objects;
 mod origin;
@@ -58,6 +64,10 @@ use bevy::app::{PluginGroup, PluginGroupBuilder};
 
 /// What most games need.
 pub mod prelude {
+#[cfg(feature = "flora")]
+pub use crate::flora::{Dna, FloraPlugin, Plant, PlantDna, PlantStatus, Wind};
+#[cfg(feature = "flora_2d")]
+pub use crate::flora::{AsSprite, Forest, Forest2d, Plant2d, Planting, Plants2d};
     #[cfg(feature = "objects")]
     pub use crate::objects::{
         Change, ObjectChanged, ObjectId, ObjectSettings, ObjectSpawned, ObjectStatus, Objects,
@@ -89,6 +99,8 @@ impl PluginGroup for WoldPlugins {
         let plugins = plugins.add(sky::SkyPlugin);
         #[cfg(feature = "objects")]
         let plugins = plugins.add(objects::ObjectPlugin);
+#[cfg(feature = "flora")]
+let plugins = plugins.add(flora::FloraPlugin);
         #[cfg(feature = "physics")]
         let plugins = plugins.add(physics::ColliderPlugin);
         plugins

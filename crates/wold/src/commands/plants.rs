@@ -73,6 +73,14 @@ pub(crate) enum Command {
         after_help = "Examples:\n  wold plant export oak -o oak.glb --triangles 8000\n  wold plant export fern.toml -o ferns.png --2d --count 9"
     )]
     Export(ExportArgs),
+/// Shape and breed plants with sliders, in a window
+#[cfg(feature = "gui")]
+#[command(after_help = "Example:\n  wold plant lab oak.toml")]
+Lab {
+ /// A file, or the name of a species
+ #[arg(default_value = "oak")]
+ dna: PathBuf,
+},
 }
 
 #[derive(clap::Args)]
@@ -104,7 +112,7 @@ pub(crate) struct ExportArgs {
 
 impl Command {
     pub(super) fn run(self) -> Result<()> {
-        let mut out = io::stdout().lock();
+        let mut out = io::stdout();
         let write = |dna: Dna, file: &Path| -> Result<()> {
             dna.write(file)?;
             Ok(writeln!(io::stdout(), "{}", file.display())?)
@@ -140,7 +148,9 @@ impl Command {
             Self::Breed { a, b, output, seed } => {
                 write(find(&a)?.bred_with(&find(&b)?, seed), &output)?
             }
-            Self::Export(args) => {
+#[cfg(feature = "gui")]
+Self::Lab { dna } => crate::gui::lab::run(find(&dna)?, &dna)?,
+ Self::Export(args) => {
                 let mut export = Export::default();
                 export.space = if args.is_flat { Space::Flat } else { Space::Solid };
                 (export.seed, export.age, export.count, export.pixels) =
@@ -155,7 +165,7 @@ impl Command {
 }
 
 /// The DNA in a file or, if there is no such file, that of a species.
-pub(crate) fn find(named: &Path) -> wold_core::Result<Dna> {
+fn find(named: &Path) -> wold_core::Result<Dna> {
     let name = named.to_string_lossy();
     match Dna::species(&name) {
         Some(dna) if !named.is_file() => Ok(dna),

@@ -38,7 +38,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         return Ok(writeln!(stdout(), "{}", world.folder().display())?);
     }
     let first = PoseArgs::default().resolve(&world)?;
-    if view::has_display() {
+    if super::window::has_display() {
         return view::open_window(&world, first, args.size, Budgets::default());
     }
 

@@ -1,14 +1,16 @@
-//! The commands that draw: `view`, `shot`, `fly` and `demo`.
+//! The commands that draw: `view`, `shot`, `fly`, `demo` and `plant lab`.
 
 mod controls;
 mod demo;
 mod engine;
 mod flight;
 mod fly;
+pub(crate) mod lab;
 mod scene;
 mod shot;
 mod stage;
 mod view;
+mod window;
 
 pub use flight::Flight;
 pub use fly::{FlightReport, fly};

@@ -1,10 +1,8 @@
 //! `wold view`: a window, a fly camera and a line of statistics.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::Result;
 use bevy::prelude::*;
 use bevy_egui::input::egui_wants_any_keyboard_input;
 use bevy_wold::panels::{ResourcePanel, ResourcePanelPlugin};
@@ -13,11 +11,8 @@ use wold_baked::BakedWorld;
 
 use super::controls::{self, FlyCamera};
 use super::scene::{self, PoseArgs};
-use super::{Pose, engine, show_world};
+use super::{Pose, show_world, window};
 use crate::{open, values};
-
-const NEEDS: &str = "help: `wold shot` needs no window; one needs an X11 or XWayland display, and on \
-    Debian and Ubuntu `apt install libxkbcommon-x11-0 libxcursor1 libxi6`";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -36,13 +31,7 @@ pub(crate) struct Args {
 pub(super) fn run(args: &Args) -> Result<()> {
     let world = open::baked(&args.world)?;
     let budgets = scene::budgets(&world, args.budget)?;
-    ensure!(has_display(), "there is no display\n  {NEEDS}");
     open_window(&world, args.pose.resolve(&world)?, args.size, budgets)
-}
-
-pub(super) fn has_display() -> bool {
-    cfg!(any(windows, target_os = "macos"))
-        || std::env::var_os("DISPLAY").is_some_and(|name| !name.is_empty())
 }
 
 pub(super) fn open_window(
@@ -51,20 +40,14 @@ pub(super) fn open_window(
     size: [u32; 2],
     budgets: Budgets,
 ) -> Result<()> {
-    let is_software = engine::find_adapter()?.device_type == wgpu::DeviceType::Cpu;
+    let (mut app, is_software) = window::open(world.folder(), size)?;
     if is_software {
         eprintln!(
             "warning: there is no GPU, so frames will be slow; shadows and antialiasing are off"
         );
     }
-    let window = Window { title: "Wold".into(), resolution: UVec2::from(size).into(), ..default() };
-    let plugins = engine::plugins(world.folder())?
-        .set(WindowPlugin { primary_window: Some(window), ..default() });
-    let mut app = App::new();
-    without_panic(|| _ = app.add_plugins(plugins))
-        .map_err(|cause| anyhow!("a window cannot be opened: {cause}\n  {NEEDS}"))?;
-
-    let origin = WorldOrigin((pose.from.xz() / 256.0).round() * 256.0);
+    
+let origin = WorldOrigin((pose.from.xz() / 256.0).round() * 256.0);
     show_world(app.insert_resource(budgets).insert_resource(origin));
     let keys = (controls::fly, controls::shortcuts).run_if(not(egui_wants_any_keyboard_input));
     app.add_plugins(ResourcePanelPlugin).add_systems(Update, (keys, show_statistics));
@@ -85,27 +68,9 @@ pub(super) fn open_window(
         corner,
         BackgroundColor(Color::BLACK.with_alpha(0.55)),
     ));
-    ensure!(
-        app.run().is_success(),
-        "the renderer stopped\n  help: the log above says why; a newer graphics driver may help"
-    );
-    Ok(())
+    window::run(app)
 }
 
-/// The windowing library panics when the display or one of its libraries is missing.
-fn without_panic(work: impl FnOnce()) -> std::result::Result<(), String> {
-    let message = Arc::new(OnceLock::new());
-    let (usual, heard) = (panic::take_hook(), Arc::clone(&message));
-    panic::set_hook(Box::new(move |panic| {
-        drop(heard.set(panic.payload_as_str().unwrap_or_default().to_owned()))
-    }));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-    panic::set_hook(usual);
-    outcome.map_err(|_| match message.get() {
-        Some(text) if !text.contains("XOpenDisplayFailed") => text.clone(),
-        _ => "the display does not answer".into(),
-    })
-}
 
 fn show_statistics(
     mut text: Single<&mut Text>,

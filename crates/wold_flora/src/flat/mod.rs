@@ -25,6 +25,8 @@ pub struct FlatMesh {
     pub distances: Vec<f32>,
     /// The metres that a gale moves each vertex with its trunk, its branch and its leaf.
     pub sways: Vec<[f32; 3]>,
+/// Where in its swing each vertex's branch is, and its leaf, in turns.
+pub phases: Vec<[f32; 2]>,
     /// Three for each triangle.
     pub indices: Vec<u32>,
 }
@@ -36,14 +38,7 @@ impl Dna {
         Ok(shapes::mesh(&Skeleton::grow(self, seed, age, Space::Flat)?))
     }
 
-    /// The metres that a gale moves the top of the grown trunk, the tip of a branch and that of a spray.
-    pub fn sway(&self) -> [f32; 3] {
-        let dna = self.clamped();
-        let give = 1.0 - 0.85 * dna.stiffness;
-        [0.13 * give * give + 0.012, 0.04 * give, 0.11 * dna.spray_share()]
-            .map(|share| share * dna.height)
     }
-}
 
 impl FlatMesh {
     /// The least and greatest corner of a box round it and the origin.

@@ -83,26 +83,19 @@ pub(super) fn mesh(skeleton: &Skeleton) -> FlatMesh {
 fn bold_plan(dna: &Dna) -> SprayPlan {
     let (share, forked) = (dna.spray_share(), dna.spray_forks > 0.0);
     let is_needle = smoothstep(3.0, 8.0, dna.leaf_aspect_ratio);
-    let leaves = if forked {
-        mix(6.0, 10.0, is_needle) + 12.0 * share + dna.spray_forks * 0.15
-    } else {
-        8.0 + 70.0 * share
-    };
-    let leaves = leaves.min(dna.spray_leaves);
-    let bold = Dna {
-        spray_forks: 0.0,
-        spray_leaves: leaves,
-        max_leaf_size: if forked {
-            0.3 + 0.45 * dna.max_leaf_size
-        } else {
-            dna.max_leaf_size.max(2.6 / (leaves + 3.0))
-        },
-        leaf_aspect_ratio: dna.leaf_aspect_ratio
-            / (1.0 + dna.leaf_aspect_ratio * if forked { 0.14 } else { 0.015 })
-            + if forked { 0.85 } else { 0.3 },
-        ..dna.clone()
-    };
-    SprayPlan::of(&bold)
+    // A flat spray of needles is drawn as a close comb, and a tuft of them as a brush.
+let comb = is_needle * smoothstep(4.0, 9.0, dna.spray_forks);
+let leaves = if forked { mix(6.0, 12.0, is_needle) + 12.0 * share + dna.spray_forks * 0.15 } else { 8.0 + 70.0 * share };
+let leaves = leaves.min(dna.spray_leaves);
+let bold = Dna {
+ spray_forks: 0.0,
+ spray_leaves: leaves,
+ max_leaf_size: if forked { 0.3 + 0.45 * dna.max_leaf_size + 0.12 * is_needle } else { dna.max_leaf_size.max(2.6 / (leaves + 3.0)) },
+ leaf_aspect_ratio: dna.leaf_aspect_ratio / (1.0 + dna.leaf_aspect_ratio * if forked { 0.14 } else { 0.015 }) + if forked { 0.85 } else { 0.3 },
+ leaf_angle: dna.leaf_angle * mix(1.0, 0.62, comb),
+ ..dna.clone()
+};
+SprayPlan::of(&bold)
 }
 
 impl Painter<'_> {
@@ -134,6 +127,8 @@ impl Painter<'_> {
         let rise = (at.y / size).max(0.0);
         self.mesh.positions.push(at.into());
         self.mesh.colors.push(colors);
+let phase = at.dot(Vec2::new(0.9, 0.6)) / size;
+self.mesh.phases.push([phase + lot(self.skeleton.seed, 3), phase * 0.5 / self.dna.spray_share()]);
         self.mesh.distances.push(((foot.distance + beyond / size) * self.per_distance).min(1.0));
         self.mesh.sways.push([
             trunk * rise * rise,
@@ -265,13 +260,9 @@ impl Painter<'_> {
             }
             return;
         } else if is_backdrop && self.dna.spray_forks > 0.0 {
-            (plan.leaves, plan.leaf_length, plan.leaf_width) = (
-                plan.leaves.div_ceil(2) + 1,
-                (plan.leaf_length * 1.3).min(1.0),
-                plan.leaf_width * 1.4,
-            );
+            (plan.leaves, plan.leaf_length, plan.leaf_width) = (4, (plan.leaf_length * 1.45).min(0.8), (plan.leaf_length * 0.72).min(0.4));
         }
-        if plan.leaves > 12 {
+        if plan.leaves > 12 && self.dna.spray_forks == 0.0 {
             let colors = self.leaf_colors(light - 0.5, 0.0);
             for [from, to] in (0..6).map(|piece| {
                 [piece, piece + 1].map(|end| end as f32 / 6.0 * (1.0 - 0.9 * plan.leaf_length))
