@@ -64,10 +64,10 @@ use bevy::app::{PluginGroup, PluginGroupBuilder};
 
 /// What most games need.
 pub mod prelude {
-#[cfg(feature = "flora")]
-pub use crate::flora::{Dna, FloraPlugin, Plant, PlantDna, PlantStatus, Wind};
-#[cfg(feature = "flora_2d")]
-pub use crate::flora::{AsSprite, Forest, Forest2d, Plant2d, Planting, Plants2d};
+    #[cfg(feature = "flora_2d")]
+    pub use crate::flora::{AsSprite, Forest, Forest2d, Plant2d, Planting, Plants2d};
+    #[cfg(feature = "flora")]
+    pub use crate::flora::{Dna, FloraPlugin, Plant, PlantDna, PlantStatus, Wind};
     #[cfg(feature = "objects")]
     pub use crate::objects::{
         Change, ObjectChanged, ObjectId, ObjectSettings, ObjectSpawned, ObjectStatus, Objects,
@@ -99,8 +99,8 @@ impl PluginGroup for WoldPlugins {
         let plugins = plugins.add(sky::SkyPlugin);
         #[cfg(feature = "objects")]
         let plugins = plugins.add(objects::ObjectPlugin);
-#[cfg(feature = "flora")]
-let plugins = plugins.add(flora::FloraPlugin);
+        #[cfg(feature = "flora")]
+        let plugins = plugins.add(flora::FloraPlugin);
         #[cfg(feature = "physics")]
         let plugins = plugins.add(physics::ColliderPlugin);
         plugins

@@ -2,10 +2,12 @@
 
 mod chunks;
 mod contest;
+mod forest_2d;
 #[cfg(feature = "peers")]
 mod jackdaw;
 mod many_objects;
 mod pipeline;
+mod plants;
 mod queries;
 mod rebuilding;
 mod run;
@@ -52,6 +54,11 @@ enum Part {
     Stamps,
     /// Height queries, against Avian's rays
     Queries,
+    /// Growing plants and deriving words, against ez-tree and two crates
+    Plants,
+    /// 300 2D trees as one mesh, as sprites, and as a mesh for each leaf and branch
+    #[value(name = "forest-2d")]
+    Forest2d,
     /// A 65.5 km world, which takes minutes and 5 GB of disk
     Huge,
 }
@@ -73,6 +80,8 @@ fn main() -> Result<()> {
         Part::Objects,
         Part::Stamps,
         Part::Queries,
+        Part::Plants,
+        Part::Forest2d,
     ];
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
     for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
@@ -85,6 +94,8 @@ fn main() -> Result<()> {
             Part::Drawing => contest::run(scratch.path())?,
             Part::Zone => zone::run(scratch.path())?,
             Part::Stamps => stamps::run(scratch.path())?,
+            Part::Plants => plants::run(scratch.path())?,
+            Part::Forest2d => forest_2d::run(scratch.path())?,
             Part::Queries => queries::run(scratch.path())?,
             Part::Objects => many_objects::run(scratch.path())?,
         }

@@ -68,3 +68,12 @@ pub(crate) fn compare(what: &str, unit: &str, [ours, theirs]: [f64; 2], target: 
 pub(crate) fn report(what: &str, figure: &str) {
     println!("| {what} | {figure} | | | |");
 }
+
+/// Prints a row whose ratio should be at least `target`.
+pub(crate) fn outdo(what: &str, unit: &str, [ours, theirs]: [f64; 2], target: f64) {
+    let ratio = ours / theirs;
+    let verdict = if ratio >= target { "met" } else { "MISSED" };
+    println!(
+        "| {what} | {ours:.2} {unit} | {theirs:.2} {unit} | {ratio:.1} | at least {target}: {verdict} |"
+    );
+}

@@ -47,10 +47,13 @@ impl Dna {
         child
     }
 
-    /// A species with every gene drawn by lot.
+    /// A species drawn by lot. Any gene may take any value, but most have one stem, and few extras.
     pub fn random(seed: u32) -> Self {
         let mut dna = Self::default();
-        GENES.iter().for_each(|gene| gene.put(&mut dna, lot(gene.key(seed), 4)));
+        for gene in GENES {
+            let (key, is_extra) = (gene.key(seed), gene.default == gene.range[0]);
+            gene.put(&mut dna, if is_extra && lot(key, 5) < 0.6 { 0.0 } else { lot(key, 4) });
+        }
         dna
     }
 }

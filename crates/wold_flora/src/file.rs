@@ -51,7 +51,11 @@ impl Dna {
             Some(source) => source.edited(|document| {
                 let genes = GENES.iter().map(|gene| (gene.name, gene.value(&dna)));
                 document.retain(|key, _| key != "grammar" || grammar.is_some());
-                for (key, mut value) in genes.chain(grammar.map(|name| ("grammar", name.into()))) {
+                for (key, mut value) in [("format", FORMAT.into())]
+                    .into_iter()
+                    .chain(genes)
+                    .chain(grammar.map(|name| ("grammar", name.into())))
+                {
                     if let Some(old) = document.get(key).and_then(Item::as_value) {
                         *value.decor_mut() = old.decor().clone();
                     }

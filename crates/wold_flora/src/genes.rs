@@ -155,12 +155,13 @@ genes! {
 }
 
 impl Dna {
-/// The metres that a gale moves the top of the grown trunk, the tip of a branch and that of a spray.
-pub fn sway(&self) -> [f32; 3] {
- let dna = self.clamped();
- let give = 1.0 - 0.85 * dna.stiffness;
- [0.2 * give * give + 0.015, 0.05 * give, 0.11 * dna.spray_share()].map(|share| share * dna.height)
-}
+    /// The metres that a gale moves the top of the grown trunk, the tip of a branch and that of a spray.
+    pub fn sway(&self) -> [f32; 3] {
+        let dna = self.clamped();
+        let give = 1.0 - 0.85 * dna.stiffness;
+        [0.2 * give * give + 0.015, 0.05 * give, 0.11 * dna.spray_share()]
+            .map(|share| share * dna.height)
+    }
 
     /// The same, with every gene in its range.
     pub(crate) fn clamped(&self) -> Self {

@@ -16,7 +16,9 @@ use wold_flora::{Dna, Grammar};
 pub struct PlantDna(pub Dna);
 
 impl From<Dna> for PlantDna {
-    fn from(dna: Dna) -> Self { Self(dna) }
+    fn from(dna: Dna) -> Self {
+        Self(dna)
+    }
 }
 
 #[derive(TypePath)]
@@ -27,7 +29,12 @@ impl AssetLoader for DnaLoader {
     type Settings = ();
     type Error = BevyError;
 
-    async fn load(&self, reader: &mut dyn Reader, (): &(), context: &mut LoadContext<'_>) -> Result<PlantDna> {
+    async fn load(
+        &self,
+        reader: &mut dyn Reader,
+        (): &(),
+        context: &mut LoadContext<'_>,
+    ) -> Result<PlantDna> {
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes).await?;
         let (mut dna, grammar) = Dna::parse(context.path().path(), bytes)?;
@@ -40,7 +47,9 @@ impl AssetLoader for DnaLoader {
     }
 
     /// Other `.toml` files load too, by the type of their handle.
-    fn extensions(&self) -> &[&str] { &["plant.toml"] }
+    fn extensions(&self) -> &[&str] {
+        &["plant.toml"]
+    }
 }
 
 /// A number for each DNA that changes whenever it does.
@@ -50,7 +59,10 @@ pub(super) struct Revisions {
     latest: u64,
 }
 
-pub(super) fn count_revisions(mut events: MessageReader<AssetEvent<PlantDna>>, mut revisions: ResMut<Revisions>) {
+pub(super) fn count_revisions(
+    mut events: MessageReader<AssetEvent<PlantDna>>,
+    mut revisions: ResMut<Revisions>,
+) {
     for event in events.read() {
         match *event {
             AssetEvent::Added { id } | AssetEvent::Modified { id } => {

@@ -29,19 +29,27 @@ pub struct Plant2d {
 
 impl Plant2d {
     /// A grown one.
-    pub fn new(dna: Handle<PlantDna>) -> Self { Self { dna, seed: 1, age: 1.0 } }
+    pub fn new(dna: Handle<PlantDna>) -> Self {
+        Self { dna, seed: 1, age: 1.0 }
+    }
 
     /// Another individual.
     #[must_use]
-    pub fn seed(self, seed: u32) -> Self { Self { seed, ..self } }
+    pub fn seed(self, seed: u32) -> Self {
+        Self { seed, ..self }
+    }
 
     /// The same one, at an age from 0 to 1.
     #[must_use]
-    pub fn age(self, age: f32) -> Self { Self { age, ..self } }
+    pub fn age(self, age: f32) -> Self {
+        Self { age, ..self }
+    }
 }
 
 impl Default for Plant2d {
-    fn default() -> Self { Self::new(default()) }
+    fn default() -> Self {
+        Self::new(default())
+    }
 }
 
 /// A row of one species, with young plants beside the large ones.
@@ -63,7 +71,9 @@ pub struct AsSprite {
 }
 
 impl Default for AsSprite {
-    fn default() -> Self { Self { pixels: 512 } }
+    fn default() -> Self {
+        Self { pixels: 512 }
+    }
 }
 
 enum Shape {
@@ -82,18 +92,30 @@ pub(super) struct Progress {
 
 type Kinds<'a> = AnyOf<(Ref<'a, Plant2d>, Ref<'a, Forest2d>, Ref<'a, Plants2d>)>;
 
-pub(super) fn sow(mut plants: Query<(Kinds, Option<&AsSprite>, &mut Progress, &mut PlantStatus)>, genomes: Genomes) {
+pub(super) fn sow(
+    mut plants: Query<(Kinds, Option<&AsSprite>, &mut Progress, &mut PlantStatus)>,
+    genomes: Genomes,
+) {
     for ((plant, forest, plants), sprite, mut progress, mut status) in &mut plants {
-        if plant.as_ref().is_some_and(Ref::is_changed) || forest.as_ref().is_some_and(Ref::is_changed) || plants.as_ref().is_some_and(Ref::is_changed) {
+        if plant.as_ref().is_some_and(Ref::is_changed)
+            || forest.as_ref().is_some_and(Ref::is_changed)
+            || plants.as_ref().is_some_and(Ref::is_changed)
+        {
             progress.started = None;
         }
-        let handles = [plant.as_ref().map(|plant| plant.dna.id()), forest.as_ref().map(|forest| forest.0.id())];
+        let handles = [
+            plant.as_ref().map(|plant| plant.dna.id()),
+            forest.as_ref().map(|forest| forest.0.id()),
+        ];
         if let Some(&missing) = handles.iter().flatten().find(|&&id| genomes.get(id).is_none()) {
             status.set_if_neq(genomes.waiting(missing));
             continue;
         }
         let [own, species] = handles.map(|id| genomes.get(id?));
-        let wanted = Some((own.into_iter().chain(species).map(|(_, revision)| revision).sum(), sprite.copied()));
+        let wanted = Some((
+            own.into_iter().chain(species).map(|(_, revision)| revision).sum(),
+            sprite.copied(),
+        ));
         if progress.started == wanted {
             continue;
         }
@@ -101,14 +123,19 @@ pub(super) fn sow(mut plants: Query<(Kinds, Option<&AsSprite>, &mut Progress, &m
         // What is growing is seen through, so a plant that changes in every frame still shows.
         if progress.growing.is_none() {
             let mut all = plants.map(|plants| plants.0.clone()).unwrap_or_default();
-            all.extend(forest.zip(species).into_iter().flat_map(|(forest, (dna, _))| forest.1.plant(dna)));
+            all.extend(
+                forest.zip(species).into_iter().flat_map(|(forest, (dna, _))| forest.1.plant(dna)),
+            );
             all.extend(plant.zip(own).map(|(plant, (dna, _))| {
                 let mut planting = Planting::new(dna.clone(), plant.seed, Vec2::ZERO);
                 planting.age = plant.age;
                 planting
             }));
             let sprite = sprite.copied();
-            *progress = Progress { growing: Some(AsyncComputeTaskPool::get().spawn(async move { grow(&all, sprite) })), started: wanted };
+            *progress = Progress {
+                growing: Some(AsyncComputeTaskPool::get().spawn(async move { grow(&all, sprite) })),
+                started: wanted,
+            };
         }
     }
 }
@@ -120,10 +147,14 @@ fn grow(plants: &[Planting], sprite: Option<AsSprite>) -> wold_flora::Result<(Sh
         _ if flat.indices.is_empty() => (Shape::Nothing, bounds),
         Some(AsSprite { pixels }) => {
             let sprite = flat.sprite(pixels);
-            (Shape::Sprite(looks::image(&sprite.bitmap, true, ImageSamplerDescriptor::linear())), sprite.bounds)
+            (
+                Shape::Sprite(looks::image(&sprite.bitmap, true, ImageSamplerDescriptor::linear())),
+                sprite.bounds,
+            )
         }
         None => {
-            let sway = flat.sways.iter().map(|sway| sway.iter().sum()).fold(0.0, f32::max) * MOST_SWAY;
+            let sway =
+                flat.sways.iter().map(|sway| sway.iter().sum()).fold(0.0, f32::max) * MOST_SWAY;
             (Shape::Mesh(flat_material::mesh(flat), sway), bounds)
         }
     })
@@ -155,11 +186,23 @@ pub(super) fn harvest(
             Shape::Nothing => {}
             Shape::Mesh(mesh, sway) => {
                 let aabb = Aabb::from_min_max(bounds[0] - sway, bounds[1] + sway);
-                parts.add(entity, (Mesh2d(meshes.add(mesh)), MeshMaterial2d(material.0.clone()), aabb, NoAutoAabb));
+                parts.add(
+                    entity,
+                    (
+                        Mesh2d(meshes.add(mesh)),
+                        MeshMaterial2d(material.0.clone()),
+                        aabb,
+                        NoAutoAabb,
+                    ),
+                );
             }
             Shape::Sprite(image) => {
-                let sprite = Sprite { image: images.add(image), custom_size: Some(high - low), ..default() };
-                parts.add(entity, (sprite, Transform::from_translation(bounds[0].midpoint(bounds[1]))));
+                let sprite =
+                    Sprite { image: images.add(image), custom_size: Some(high - low), ..default() };
+                parts.add(
+                    entity,
+                    (sprite, Transform::from_translation(bounds[0].midpoint(bounds[1]))),
+                );
             }
         }
         if progress.started.is_some_and(|(_, started)| started == sprite.copied()) {

@@ -29,11 +29,17 @@ pub(super) struct Swaying {
 }
 
 impl MaterialExtension for Swaying {
-    fn vertex_shader() -> ShaderRef { "embedded://bevy_wold/flora/solid.wgsl".into() }
+    fn vertex_shader() -> ShaderRef {
+        "embedded://bevy_wold/flora/solid.wgsl".into()
+    }
 
-    fn prepass_vertex_shader() -> ShaderRef { Self::vertex_shader() }
+    fn prepass_vertex_shader() -> ShaderRef {
+        Self::vertex_shader()
+    }
 
-    fn deferred_vertex_shader() -> ShaderRef { Self::vertex_shader() }
+    fn deferred_vertex_shader() -> ShaderRef {
+        Self::vertex_shader()
+    }
 }
 
 #[derive(Resource, Default)]
@@ -51,10 +57,15 @@ struct Look {
 }
 
 impl Looks {
-    pub(super) fn want(&mut self, dna: AssetId<PlantDna>) { self.0.entry(dna).or_default(); }
+    pub(super) fn want(&mut self, dna: AssetId<PlantDna>) {
+        self.0.entry(dna).or_default();
+    }
 
     /// Its materials, once it has any, and whether they are being painted again.
-    pub(super) fn get(&self, dna: AssetId<PlantDna>) -> Option<(&[Handle<PlantMaterial>; 2], bool)> {
+    pub(super) fn get(
+        &self,
+        dna: AssetId<PlantDna>,
+    ) -> Option<(&[Handle<PlantMaterial>; 2], bool)> {
         let look = self.0.get(&dna)?;
         Some((look.materials.as_ref()?, look.painting.is_some()))
     }
@@ -70,17 +81,23 @@ pub(super) fn paint(
 ) {
     looks.0.retain(|&id, look| {
         let Some((dna, revision)) = genomes.get(id) else { return false };
-        let swaying = || Swaying { wind: *wind, sway: Vec3::from(dna.sway()).extend(dna.height.max(0.1)) };
+        let swaying =
+            || Swaying { wind: *wind, sway: Vec3::from(dna.sway()).extend(dna.height.max(0.1)) };
         if let Some(painted) = look.painting.as_mut().and_then(check_ready) {
-            let handles = look.materials.get_or_insert_with(|| [(); 2].map(|()| materials.reserve_handle()));
-            for (handle, base) in handles.iter().zip(surfaces(painted.map(|image| images.add(image)))) {
+            let handles =
+                look.materials.get_or_insert_with(|| [(); 2].map(|()| materials.reserve_handle()));
+            for (handle, base) in
+                handles.iter().zip(surfaces(painted.map(|image| images.add(image))))
+            {
                 materials.insert(handle, PlantMaterial { base, extension: swaying() }).ok();
             }
             look.painting = None;
         }
         if wind.is_changed() || look.revision != revision {
             for handle in look.materials.iter().flatten() {
-                if let Some(mut material) = materials.get_mut(handle).filter(|material| material.extension != swaying()) {
+                if let Some(mut material) =
+                    materials.get_mut(handle).filter(|material| material.extension != swaying())
+                {
                     material.extension = swaying();
                 }
             }
@@ -88,14 +105,26 @@ pub(super) fn paint(
         if look.revision != revision && look.painting.is_none() {
             look.revision = revision;
             if !look.painted.as_ref().is_some_and(|painted| painted.has_textures_of(dna)) {
-                let (dna, anisotropy) = (look.painted.insert(dna.clone()).clone(), crate::filtering::anisotropy(&adapter));
+                let (dna, anisotropy) = (
+                    look.painted.insert(dna.clone()).clone(),
+                    crate::filtering::anisotropy(&adapter),
+                );
                 look.painting = Some(AsyncComputeTaskPool::get().spawn(async move {
                     let textures = dna.textures();
-                    let sampler = ImageSamplerDescriptor { address_mode_u: ImageAddressMode::Repeat, address_mode_v: ImageAddressMode::Repeat, ..ImageSamplerDescriptor::linear() };
-                    let bark = ImageSamplerDescriptor { anisotropy_clamp: anisotropy, ..sampler.clone() };
+                    let sampler = ImageSamplerDescriptor {
+                        address_mode_u: ImageAddressMode::Repeat,
+                        address_mode_v: ImageAddressMode::Repeat,
+                        ..ImageSamplerDescriptor::linear()
+                    };
+                    let bark =
+                        ImageSamplerDescriptor { anisotropy_clamp: anisotropy, ..sampler.clone() };
                     // Below 32 pixels the atlas's cells run together, and cards would show as squares.
                     let foliage = ImageSamplerDescriptor { lod_max_clamp: 5.0, ..sampler };
-                    [image(&textures.bark, true, bark.clone()), image(&textures.bark_normals, false, bark), image(&textures.foliage, true, foliage)]
+                    [
+                        image(&textures.bark, true, bark.clone()),
+                        image(&textures.bark_normals, false, bark),
+                        image(&textures.foliage, true, foliage),
+                    ]
                 }));
             }
         }
@@ -104,9 +133,18 @@ pub(super) fn paint(
 }
 
 fn surfaces([bark, normals, foliage]: [Handle<Image>; 3]) -> [StandardMaterial; 2] {
-    let matte = StandardMaterial { perceptual_roughness: 0.9, reflectance: 0.15, opaque_render_method: OpaqueRendererMethod::Forward, ..default() };
+    let matte = StandardMaterial {
+        perceptual_roughness: 0.9,
+        reflectance: 0.15,
+        opaque_render_method: OpaqueRendererMethod::Forward,
+        ..default()
+    };
     [
-        StandardMaterial { base_color_texture: Some(bark), normal_map_texture: Some(normals), ..matte.clone() },
+        StandardMaterial {
+            base_color_texture: Some(bark),
+            normal_map_texture: Some(normals),
+            ..matte.clone()
+        },
         StandardMaterial {
             // Bevy takes what passes through a leaf from what it reflects, so this gives some back.
             base_color: LinearRgba::gray(1.3).into(),
@@ -121,11 +159,20 @@ fn surfaces([bark, normals, foliage]: [Handle<Image>; 3]) -> [StandardMaterial; 
 }
 
 pub(super) fn image(bitmap: &Bitmap, is_srgb: bool, sampler: ImageSamplerDescriptor) -> Image {
-    let size = Extent3d { width: bitmap.size[0] as u32, height: bitmap.size[1] as u32, depth_or_array_layers: 1 };
+    let size = Extent3d {
+        width: bitmap.size[0] as u32,
+        height: bitmap.size[1] as u32,
+        depth_or_array_layers: 1,
+    };
     let format = if is_srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
-    let (mut image, levels) = (Image::new_uninit(size, TextureDimension::D2, format, RenderAssetUsages::RENDER_WORLD), bitmap.mipmaps(is_srgb));
+    let (mut image, levels) = (
+        Image::new_uninit(size, TextureDimension::D2, format, RenderAssetUsages::RENDER_WORLD),
+        bitmap.mipmaps(is_srgb),
+    );
     image.texture_descriptor.mip_level_count = levels.len() as u32;
-    image.data = Some(levels.into_iter().map(|level| level.pixels.into_flattened()).collect::<Vec<_>>().concat());
+    image.data = Some(
+        levels.into_iter().map(|level| level.pixels.into_flattened()).collect::<Vec<_>>().concat(),
+    );
     image.sampler = ImageSampler::Descriptor(sampler);
     image
 }

@@ -40,7 +40,9 @@ pub struct FloraPlugin;
 
 impl Plugin for FloraPlugin {
     fn build(&self, app: &mut App) {
-        app.init_asset::<PlantDna>().register_asset_loader(asset::DnaLoader).init_resource::<Wind>();
+        app.init_asset::<PlantDna>()
+            .register_asset_loader(asset::DnaLoader)
+            .init_resource::<Wind>();
         // A server has DNA to load and breed, and nothing to draw.
         if app.get_sub_app(RenderApp).is_none() {
             return;
@@ -49,16 +51,32 @@ impl Plugin for FloraPlugin {
         embedded_asset!(app, "solid.wgsl");
         app.add_plugins(MaterialPlugin::<looks::PlantMaterial>::default())
             .init_resource::<looks::Looks>()
-            .init_resource::<solid::Nursery>().add_observer(uproot::<Plant>)
+            .init_resource::<solid::Nursery>()
+            .add_observer(uproot::<Plant>)
             .init_resource::<asset::Revisions>()
             .init_resource::<wind::Blowing>()
-            .add_systems(SpawnScene, ((asset::count_revisions, wind::follow), (solid::sow, looks::paint, solid::harvest).chain().in_set(Growing)).chain());
+            .add_systems(
+                SpawnScene,
+                (
+                    (asset::count_revisions, wind::follow),
+                    (solid::sow, looks::paint, solid::harvest).chain().in_set(Growing),
+                )
+                    .chain(),
+            );
         #[cfg(feature = "flora_2d")]
         {
             embedded_asset!(app, "flat.wgsl");
-            app.add_plugins(bevy::sprite_render::Material2dPlugin::<flat_material::FlatMaterial>::default())
-                .init_resource::<flat_material::Shared>().add_observer(uproot::<Plant2d>).add_observer(uproot::<Forest2d>).add_observer(uproot::<Plants2d>)
-                .add_systems(SpawnScene, (flat_material::blow, flat::sow, flat::harvest).chain().after(Growing));
+            app.add_plugins(
+                bevy::sprite_render::Material2dPlugin::<flat_material::FlatMaterial>::default(),
+            )
+            .init_resource::<flat_material::Shared>()
+            .add_observer(uproot::<Plant2d>)
+            .add_observer(uproot::<Forest2d>)
+            .add_observer(uproot::<Plants2d>)
+            .add_systems(
+                SpawnScene,
+                (flat_material::blow, flat::sow, flat::harvest).chain().after(Growing),
+            );
         }
     }
 }

@@ -38,23 +38,33 @@ pub struct Plant {
 
 impl Plant {
     /// A grown one, in all its detail.
-    pub fn new(dna: Handle<PlantDna>) -> Self { Self { dna, seed: 1, age: 1.0, triangles: usize::MAX } }
+    pub fn new(dna: Handle<PlantDna>) -> Self {
+        Self { dna, seed: 1, age: 1.0, triangles: usize::MAX }
+    }
 
     /// Another individual.
     #[must_use]
-    pub fn seed(self, seed: u32) -> Self { Self { seed, ..self } }
+    pub fn seed(self, seed: u32) -> Self {
+        Self { seed, ..self }
+    }
 
     /// The same one, at an age from 0 to 1.
     #[must_use]
-    pub fn age(self, age: f32) -> Self { Self { age, ..self } }
+    pub fn age(self, age: f32) -> Self {
+        Self { age, ..self }
+    }
 
     /// The same one, within a budget.
     #[must_use]
-    pub fn triangles(self, triangles: usize) -> Self { Self { triangles, ..self } }
+    pub fn triangles(self, triangles: usize) -> Self {
+        Self { triangles, ..self }
+    }
 }
 
 impl Default for Plant {
-    fn default() -> Self { Self::new(default()) }
+    fn default() -> Self {
+        Self::new(default())
+    }
 }
 
 /// All that a plant's meshes depend on.
@@ -95,13 +105,29 @@ pub(super) struct Progress {
 
 fn recipe<'a>(plant: &Plant, genomes: &'a Genomes) -> Option<(Recipe, &'a Dna)> {
     let (dna, revision) = genomes.get(plant.dna.id())?;
-    Some((Recipe { dna: plant.dna.id(), revision, seed: plant.seed, age: plant.age.to_bits(), triangles: plant.triangles }, dna))
+    Some((
+        Recipe {
+            dna: plant.dna.id(),
+            revision,
+            seed: plant.seed,
+            age: plant.age.to_bits(),
+            triangles: plant.triangles,
+        },
+        dna,
+    ))
 }
 
-pub(super) fn sow(mut plants: Query<(&Plant, &mut Progress)>, genomes: Genomes, mut nursery: ResMut<Nursery>, mut looks: ResMut<Looks>) {
+pub(super) fn sow(
+    mut plants: Query<(&Plant, &mut Progress)>,
+    genomes: Genomes,
+    mut nursery: ResMut<Nursery>,
+    mut looks: ResMut<Looks>,
+) {
     for (plant, mut progress) in &mut plants {
         let Some((recipe, dna)) = recipe(plant, &genomes) else { continue };
-        if progress.awaited.is_some() || progress.outcome.as_ref().is_some_and(|(had, _)| *had == recipe) {
+        if progress.awaited.is_some()
+            || progress.outcome.as_ref().is_some_and(|(had, _)| *had == recipe)
+        {
             continue;
         }
         progress.awaited = Some(recipe);
@@ -125,36 +151,71 @@ pub(super) fn harvest(
     let Nursery { growing, grown } = &mut *nursery;
     growing.retain(|recipe, task| {
         let Some(outcome) = check_ready(task) else { return true };
-        let stored = outcome.inspect_err(|error| error!("{error}")).map(|Grown { levels, bounds, height, sway }| {
-            let levels = levels.into_iter().map(|level| level.map(|mesh| mesh.map(|mesh| meshes.add(mesh)))).collect();
-            Grown { levels, bounds, height, sway }
-        });
+        let stored = outcome.inspect_err(|error| error!("{error}")).map(
+            |Grown { levels, bounds, height, sway }| {
+                let levels = levels
+                    .into_iter()
+                    .map(|level| level.map(|mesh| mesh.map(|mesh| meshes.add(mesh))))
+                    .collect();
+                Grown { levels, bounds, height, sway }
+            },
+        );
         grown.insert(*recipe, Arc::new(stored));
         false
     });
     for (entity, plant, mut progress, mut status) in &mut plants {
-        if let Some((recipe, outcome)) = progress.awaited.and_then(|recipe| Some((recipe, grown.get(&recipe)?))) {
-            *progress = Progress { awaited: None, outcome: Some((recipe, Arc::clone(outcome))), is_shown: false };
+        if let Some((recipe, outcome)) =
+            progress.awaited.and_then(|recipe| Some((recipe, grown.get(&recipe)?)))
+        {
+            *progress = Progress {
+                awaited: None,
+                outcome: Some((recipe, Arc::clone(outcome))),
+                is_shown: false,
+            };
         }
         let Progress { outcome, is_shown, .. } = &mut *progress;
         let look = outcome.as_ref().and_then(|(recipe, _)| looks.get(recipe.dna));
-        if let (false, Some(Ok(grown)), Some((materials, _))) = (*is_shown, outcome.as_ref().map(|(_, outcome)| &**outcome), look) {
+        if let (false, Some(Ok(grown)), Some((materials, _))) =
+            (*is_shown, outcome.as_ref().map(|(_, outcome)| &**outcome), look)
+        {
             *is_shown = true;
             parts.clear(entity);
-            let aabb = Aabb::from_min_max(grown.bounds[0] - grown.sway, grown.bounds[1] + grown.sway);
+            let aabb =
+                Aabb::from_min_max(grown.bounds[0] - grown.sway, grown.bounds[1] + grown.sway);
             for (level, meshes) in grown.levels.iter().enumerate() {
-                for (mesh, material) in meshes.iter().zip(materials).filter_map(|(mesh, material)| Some((mesh.clone()?, material.clone()))) {
-                    parts.add(entity, (Mesh3d(mesh), MeshMaterial3d(material), range(level, grown.height), aabb, NoAutoAabb));
+                for (mesh, material) in meshes
+                    .iter()
+                    .zip(materials)
+                    .filter_map(|(mesh, material)| Some((mesh.clone()?, material.clone())))
+                {
+                    parts.add(
+                        entity,
+                        (
+                            Mesh3d(mesh),
+                            MeshMaterial3d(material),
+                            range(level, grown.height),
+                            aabb,
+                            NoAutoAabb,
+                        ),
+                    );
                 }
             }
         }
         let wanted = recipe(plant, &genomes).map(|(recipe, _)| recipe);
-        status.set_if_neq(match outcome.as_ref().filter(|(had, _)| Some(*had) == wanted).map(|(_, outcome)| &**outcome) {
-            _ if wanted.is_none() => genomes.waiting(plant.dna.id()),
-            Some(Err(error)) => PlantStatus::Failed(error.to_string()),
-            Some(Ok(grown)) if look.is_some_and(|(_, is_painting)| !is_painting) => PlantStatus::Grown { bounds: grown.bounds },
-            _ => PlantStatus::Growing,
-        });
+        status.set_if_neq(
+            match outcome
+                .as_ref()
+                .filter(|(had, _)| Some(*had) == wanted)
+                .map(|(_, outcome)| &**outcome)
+            {
+                _ if wanted.is_none() => genomes.waiting(plant.dna.id()),
+                Some(Err(error)) => PlantStatus::Failed(error.to_string()),
+                Some(Ok(grown)) if look.is_some_and(|(_, is_painting)| !is_painting) => {
+                    PlantStatus::Grown { bounds: grown.bounds }
+                }
+                _ => PlantStatus::Growing,
+            },
+        );
     }
     grown.retain(|_, outcome| Arc::strong_count(outcome) > 1);
 }
@@ -162,22 +223,30 @@ pub(super) fn harvest(
 fn range(level: usize, height: f32) -> VisibilityRange {
     // Bevy keeps every range that it has ever seen, so there must be few.
     let height = ((height.max(0.5).log2() * 2.0).round() / 2.0).exp2();
-    let handover = |level: usize| HANDOVERS.get(level).map_or(1e30..1e30, |heights| heights * height..heights * height * 1.1);
-    VisibilityRange { start_margin: level.checked_sub(1).map_or(0.0..0.0, handover), end_margin: handover(level), use_aabb: false }
+    let handover = |level: usize| {
+        HANDOVERS.get(level).map_or(1e30..1e30, |heights| heights * height..heights * height * 1.1)
+    };
+    VisibilityRange {
+        start_margin: level.checked_sub(1).map_or(0.0..0.0, handover),
+        end_margin: handover(level),
+        use_aabb: false,
+    }
 }
 
 fn grow(dna: &Dna, recipe: Recipe) -> wold_flora::Result<Grown<Mesh>> {
     let levels = dna.grow(recipe.seed, f32::from_bits(recipe.age))?.levels(recipe.triangles);
     let bounds = levels[0].bounds();
     // Coarser levels reach a little farther than the first.
-    let sway = dna.sway().iter().sum::<f32>() * MOST_SWAY + (bounds[1] - bounds[0]).max_element() * 0.1;
+    let sway =
+        dna.sway().iter().sum::<f32>() * MOST_SWAY + (bounds[1] - bounds[0]).max_element() * 0.1;
     let levels = levels.into_iter().map(|level| [level.wood, level.foliage].map(mesh)).collect();
     Ok(Grown { levels, bounds, height: dna.height, sway })
 }
 
 fn mesh(geometry: Geometry) -> Option<Mesh> {
     let is_small = geometry.is_small();
-    let Geometry { indices, positions, normals, tangents, uvs: [uvs, weights], colors, .. } = geometry;
+    let Geometry { indices, positions, normals, tangents, uvs: [uvs, weights], colors, .. } =
+        geometry;
     if indices.is_empty() {
         return None;
     }
@@ -187,7 +256,11 @@ fn mesh(geometry: Geometry) -> Option<Mesh> {
         .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, uvs)
         .with_inserted_attribute(Mesh::ATTRIBUTE_UV_1, weights)
         .with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, colors)
-        .with_inserted_indices(if is_small { Indices::U16(indices.into_iter().map(|index| index as u16).collect()) } else { Indices::U32(indices) });
+        .with_inserted_indices(if is_small {
+            Indices::U16(indices.into_iter().map(|index| index as u16).collect())
+        } else {
+            Indices::U32(indices)
+        });
     if !tangents.is_empty() {
         mesh.insert_attribute(Mesh::ATTRIBUTE_TANGENT, tangents);
     }

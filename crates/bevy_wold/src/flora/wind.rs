@@ -24,7 +24,9 @@ pub struct Wind {
 }
 
 impl Default for Wind {
-    fn default() -> Self { Self { direction: Dir2::X, strength: 0.35, gusts: 0.6 } }
+    fn default() -> Self {
+        Self { direction: Dir2::X, strength: 0.35, gusts: 0.6 }
+    }
 }
 
 /// `wind.wgsl` mirrors this.
@@ -36,8 +38,17 @@ pub(super) struct Blowing {
     origin: Vec4,
 }
 
-pub(super) fn follow(wind: Res<Wind>, origin: Option<Res<WorldOrigin>>, mut blowing: ResMut<Blowing>) {
-    let downwind = origin.map_or(0.0, |origin| origin.0.dot(wind.direction.as_dvec2()) % GUST_PERIOD);
-    let [strength, gusts] = [wind.strength, wind.gusts].map(|value| if value > 0.0 { value.min(1.0) } else { 0.0 });
-    blowing.set_if_neq(Blowing { flow: wind.direction.extend(strength).extend(gusts), origin: Vec4::X * downwind as f32 });
+pub(super) fn follow(
+    wind: Res<Wind>,
+    origin: Option<Res<WorldOrigin>>,
+    mut blowing: ResMut<Blowing>,
+) {
+    let downwind =
+        origin.map_or(0.0, |origin| origin.0.dot(wind.direction.as_dvec2()) % GUST_PERIOD);
+    let [strength, gusts] =
+        [wind.strength, wind.gusts].map(|value| if value > 0.0 { value.min(1.0) } else { 0.0 });
+    blowing.set_if_neq(Blowing {
+        flow: wind.direction.extend(strength).extend(gusts),
+        origin: Vec4::X * downwind as f32,
+    });
 }

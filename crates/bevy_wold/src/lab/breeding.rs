@@ -29,17 +29,44 @@ struct Specimen {
 
 impl Brood {
     /// Clicking a picture puts that plant on the bench.
-    pub(super) fn ui(&mut self, ui: &mut egui::Ui, (dna, seed): (&mut Dna, &mut u32), space: Space) {
+    pub(super) fn ui(
+        &mut self,
+        ui: &mut egui::Ui,
+        (dna, seed): (&mut Dna, &mut u32),
+        space: Space,
+    ) {
         let (mut picked, mut chosen) = (None, None);
         ui.horizontal(|ui| {
-            if ui.button("Vary").on_hover_text("Fill the grid with others of this species").clicked() || self.grid.is_empty() {
-                self.grid = self.seeds().map(|seed| Specimen::new(dna.varied(seed), seed)).collect();
+            if ui
+                .button("Vary")
+                .on_hover_text("Fill the grid with others of this species")
+                .clicked()
+                || self.grid.is_empty()
+            {
+                self.grid =
+                    self.seeds().map(|seed| Specimen::new(dna.varied(seed), seed)).collect();
             }
-            if ui.button("Pick this").on_hover_text("Make the plant on the bench a parent").clicked() {
+            if ui
+                .button("Pick this")
+                .on_hover_text("Make the plant on the bench a parent")
+                .clicked()
+            {
                 picked = Some(Specimen::new(dna.clone(), *seed));
             }
-            if ui.add_enabled(self.parents.len() == 2, egui::Button::new("Breed")).on_disabled_hover_text("Pick two parents").clicked() {
-                self.grid = self.seeds().map(|seed| Specimen::new(self.parents[0].dna.bred_with(&self.parents[1].dna, seed), seed)).collect();
+            if ui
+                .add_enabled(self.parents.len() == 2, egui::Button::new("Breed"))
+                .on_disabled_hover_text("Pick two parents")
+                .clicked()
+            {
+                self.grid = self
+                    .seeds()
+                    .map(|seed| {
+                        Specimen::new(
+                            self.parents[0].dna.bred_with(&self.parents[1].dna, seed),
+                            seed,
+                        )
+                    })
+                    .collect();
             }
         });
         for row in self.grid.chunks_mut(2) {
@@ -56,7 +83,11 @@ impl Brood {
         }
         ui.separator();
         ui.label(["Pick two parents.", "Pick one more parent.", "Parents"][self.parents.len()]);
-        ui.horizontal(|ui| self.parents.iter_mut().for_each(|parent| chosen = parent.ui(ui, space).or(chosen.take())));
+        ui.horizontal(|ui| {
+            self.parents
+                .iter_mut()
+                .for_each(|parent| chosen = parent.ui(ui, space).or(chosen.take()))
+        });
         self.parents.extend(picked);
         self.parents.drain(..self.parents.len().saturating_sub(2));
         if let Some(chosen) = chosen {
@@ -71,7 +102,9 @@ impl Brood {
 }
 
 impl Specimen {
-    fn new(dna: Dna, seed: u32) -> Self { Self { dna, seed, drawing: None, picture: None, space: None } }
+    fn new(dna: Dna, seed: u32) -> Self {
+        Self { dna, seed, drawing: None, picture: None, space: None }
+    }
 
     /// Gives its DNA and seed when it is clicked.
     fn ui(&mut self, ui: &mut egui::Ui, space: Space) -> Option<(Dna, u32)> {
@@ -85,17 +118,29 @@ impl Specimen {
             }));
         }
         if let Some(drawn) = self.drawing.as_mut().and_then(check_ready) {
-            let image = drawn.map(|Sprite { bitmap, .. }| egui::ColorImage::from_rgba_unmultiplied(bitmap.size, bitmap.pixels.as_flattened()));
-            self.picture = image.ok().map(|image| ui.ctx().load_texture("plant", image, egui::TextureOptions::LINEAR));
+            let image = drawn.map(|Sprite { bitmap, .. }| {
+                egui::ColorImage::from_rgba_unmultiplied(bitmap.size, bitmap.pixels.as_flattened())
+            });
+            self.picture = image
+                .ok()
+                .map(|image| ui.ctx().load_texture("plant", image, egui::TextureOptions::LINEAR));
             self.drawing = None;
         }
-        let (cell, response) = ui.allocate_exact_size(egui::Vec2::splat(POINTS), egui::Sense::click());
-        let [red, green, blue] = super::preview::BACKDROP.map(|value| value + if response.hovered() { 16 } else { 0 });
+        let (cell, response) =
+            ui.allocate_exact_size(egui::Vec2::splat(POINTS), egui::Sense::click());
+        let [red, green, blue] =
+            super::preview::BACKDROP.map(|value| value + if response.hovered() { 16 } else { 0 });
         ui.painter().rect_filled(cell, 3.0, egui::Color32::from_rgb(red, green, blue));
         if let Some(picture) = &self.picture {
             let size = picture.size_vec2() * (POINTS - 4.0) / PIXELS as f32;
-            egui::Image::new(picture).paint_at(ui, egui::Align2::CENTER_BOTTOM.align_size_within_rect(size, cell.shrink(2.0)));
+            egui::Image::new(picture).paint_at(
+                ui,
+                egui::Align2::CENTER_BOTTOM.align_size_within_rect(size, cell.shrink(2.0)),
+            );
         }
-        response.on_hover_text("Put it on the bench").clicked().then(|| (self.dna.clone(), self.seed))
+        response
+            .on_hover_text("Put it on the bench")
+            .clicked()
+            .then(|| (self.dna.clone(), self.seed))
     }
 }

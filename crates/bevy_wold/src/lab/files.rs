@@ -18,12 +18,20 @@ pub(super) struct Files {
 }
 
 impl Files {
-    pub(super) fn own(&mut self, file: impl Into<PathBuf>) { self.owned.push(file.into()); }
+    pub(super) fn own(&mut self, file: impl Into<PathBuf>) {
+        self.owned.push(file.into());
+    }
 
     /// Another's file is replaced only at the second asking.
     fn may_write(&mut self, file: &Path) -> bool {
         let may = self.owned.iter().any(|owned| owned == file) || !file.exists();
-        self.outcome = (!may).then(|| Err(wold_flora::Error::new(file, "this file is there already", "click again to replace it, or choose another name")));
+        self.outcome = (!may).then(|| {
+            Err(wold_flora::Error::new(
+                file,
+                "this file is there already",
+                "click again to replace it, or choose another name",
+            ))
+        });
         self.own(file);
         may
     }
@@ -34,7 +42,9 @@ impl Files {
         }
         match &self.outcome {
             Some(Ok(done)) => _ = ui.label(done),
-            Some(Err(error)) => _ = ui.colored_label(ui.visuals().error_fg_color, error.to_string()),
+            Some(Err(error)) => {
+                _ = ui.colored_label(ui.visuals().error_fg_color, error.to_string())
+            }
             None => {}
         }
     }
@@ -47,14 +57,20 @@ pub(super) fn buttons(lab: &mut PlantLab, ui: &mut egui::Ui) {
         lab.files.outcome = Some(lab.load(&file).map(|()| format!("Loaded {}", file.display())));
     }
     if ui.button("Save").clicked() && lab.files.may_write(&file) {
-        lab.files.outcome = Some(lab.dna.write(&file).map(|()| format!("Saved {}", file.display())));
+        lab.files.outcome =
+            Some(lab.dna.write(&file).map(|()| format!("Saved {}", file.display())));
     }
     for kind in ["glb", "png"] {
-        let (button, file) = (egui::Button::new(format!("Export .{kind}")), file.with_extension(kind));
-        if ui.add_enabled(lab.files.exporting.is_none(), button).clicked() && lab.files.may_write(&file) {
+        let (button, file) =
+            (egui::Button::new(format!("Export .{kind}")), file.with_extension(kind));
+        if ui.add_enabled(lab.files.exporting.is_none(), button).clicked()
+            && lab.files.may_write(&file)
+        {
             let (mut export, dna) = (Export::default(), lab.dna.clone());
             (export.space, export.seed, export.age) = (lab.space, lab.seed, lab.age);
-            let work = async move { export.write(&dna, &file).map(|()| format!("Exported {}", file.display())) };
+            let work = async move {
+                export.write(&dna, &file).map(|()| format!("Exported {}", file.display()))
+            };
             lab.files.exporting = Some(AsyncComputeTaskPool::get().spawn(work));
         }
     }

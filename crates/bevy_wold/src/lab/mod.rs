@@ -62,8 +62,17 @@ pub struct PlantLab {
 impl Default for PlantLab {
     fn default() -> Self {
         Self {
-            is_open: true, dna: Dna::species("oak").unwrap_or_default(), seed: 1, age: 1.0, file: "plant.toml".into(),
-            space: Space::Solid, wind: default(), history: Vec::new(), brood: default(), files: default(), preview: default(),
+            is_open: true,
+            dna: Dna::species("oak").unwrap_or_default(),
+            seed: 1,
+            age: 1.0,
+            file: "plant.toml".into(),
+            space: Space::Solid,
+            wind: default(),
+            history: Vec::new(),
+            brood: default(),
+            files: default(),
+            preview: default(),
         }
     }
 }
@@ -90,7 +99,8 @@ impl PlantLab {
             egui::ScrollArea::vertical().show(ui, |ui| self.sliders(ui));
         });
         egui::Panel::right("brood").resizable(false).exact_size(244.0).show(ui, |ui| {
-            egui::ScrollArea::vertical().show(ui, |ui| self.brood.ui(ui, (&mut self.dna, &mut self.seed), self.space));
+            egui::ScrollArea::vertical()
+                .show(ui, |ui| self.brood.ui(ui, (&mut self.dna, &mut self.seed), self.space));
         });
         egui::CentralPanel::default().show(ui, |ui| self.bench(ui));
     }
@@ -127,7 +137,8 @@ impl PlantLab {
         });
         ui.add(egui::Slider::new(&mut self.age, 0.0..=1.0).text("age"));
         let (wind, is_moved) = &mut self.wind;
-        *is_moved |= ui.add(egui::Slider::new(&mut wind.strength, 0.0..=1.0).text("wind")).changed();
+        *is_moved |=
+            ui.add(egui::Slider::new(&mut wind.strength, 0.0..=1.0).text("wind")).changed();
         *is_moved |= ui.add(egui::Slider::new(&mut wind.gusts, 0.0..=1.0).text("gusts")).changed();
         self.preview.ui(ui);
     }
@@ -135,8 +146,14 @@ impl PlantLab {
 
 fn slider(ui: &mut egui::Ui, gene: &Gene, dna: &mut Dna) {
     let mut value = gene.get(dna);
-    let slider = egui::Slider::new(&mut value, gene.range[0]..=gene.range[1]).text(gene.name.replace('_', " ")).clamping(egui::SliderClamping::Edits);
-    let slider = if gene.scale == Scale::Whole { slider.integer() } else { slider.logarithmic(gene.scale == Scale::Ratio).max_decimals(3) };
+    let slider = egui::Slider::new(&mut value, gene.range[0]..=gene.range[1])
+        .text(gene.name.replace('_', " "))
+        .clamping(egui::SliderClamping::Edits);
+    let slider = if gene.scale == Scale::Whole {
+        slider.integer()
+    } else {
+        slider.logarithmic(gene.scale == Scale::Ratio).max_decimals(3)
+    };
     if ui.add(slider).on_hover_text(gene.description).changed() {
         gene.set(dna, value);
     }
@@ -144,7 +161,10 @@ fn slider(ui: &mut egui::Ui, gene: &Gene, dna: &mut Dna) {
 
 fn show_window(mut contexts: EguiContexts, mut lab: ResMut<PlantLab>) -> Result {
     let mut is_open = lab.is_open;
-    egui::Window::new("Plant lab").open(&mut is_open).default_size([960.0, 580.0]).show(contexts.ctx_mut()?, |ui| lab.ui(ui));
+    egui::Window::new("Plant lab")
+        .open(&mut is_open)
+        .default_size([960.0, 580.0])
+        .show(contexts.ctx_mut()?, |ui| lab.ui(ui));
     lab.is_open = is_open;
     Ok(())
 }

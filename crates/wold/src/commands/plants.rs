@@ -73,14 +73,14 @@ pub(crate) enum Command {
         after_help = "Examples:\n  wold plant export oak -o oak.glb --triangles 8000\n  wold plant export fern.toml -o ferns.png --2d --count 9"
     )]
     Export(ExportArgs),
-/// Shape and breed plants with sliders, in a window
-#[cfg(feature = "gui")]
-#[command(after_help = "Example:\n  wold plant lab oak.toml")]
-Lab {
- /// A file, or the name of a species
- #[arg(default_value = "oak")]
- dna: PathBuf,
-},
+    /// Shape and breed plants with sliders, in a window
+    #[cfg(feature = "gui")]
+    #[command(after_help = "Example:\n  wold plant lab oak.toml")]
+    Lab {
+        /// A file, or the name of a species
+        #[arg(default_value = "oak")]
+        dna: PathBuf,
+    },
 }
 
 #[derive(clap::Args)]
@@ -148,9 +148,9 @@ impl Command {
             Self::Breed { a, b, output, seed } => {
                 write(find(&a)?.bred_with(&find(&b)?, seed), &output)?
             }
-#[cfg(feature = "gui")]
-Self::Lab { dna } => crate::gui::lab::run(find(&dna)?, &dna)?,
- Self::Export(args) => {
+            #[cfg(feature = "gui")]
+            Self::Lab { dna } => crate::gui::lab::run(find(&dna)?, &dna)?,
+            Self::Export(args) => {
                 let mut export = Export::default();
                 export.space = if args.is_flat { Space::Flat } else { Space::Solid };
                 (export.seed, export.age, export.count, export.pixels) =

@@ -19,7 +19,12 @@ pub(super) fn plugins(folder: &Path) -> Result<PluginGroupBuilder> {
     // Properties are for a game's own types, which this program cannot know.
     let filter = "bevy_wold=warn,bevy_wold::properties=off".into();
     let plugins = DefaultPlugins
-        .set(AssetPlugin { file_path, meta_check: bevy::asset::AssetMetaCheck::Never, ..default() })
+        .set(AssetPlugin {
+            file_path,
+            meta_check: bevy::asset::AssetMetaCheck::Never,
+            watch_for_changes_override: Some(false),
+            ..default()
+        })
         .set(LogPlugin { level: Level::ERROR, filter, ..default() });
     let has_logger = bevy::log::tracing::dispatcher::has_been_set();
     Ok(if has_logger { plugins.disable::<LogPlugin>() } else { plugins })

@@ -26,7 +26,10 @@ pub(crate) fn run(dna: Dna, named: &Path) -> Result<()> {
 
 fn show(mut contexts: EguiContexts, mut lab: ResMut<PlantLab>) -> bevy::prelude::Result {
     let context = contexts.ctx_mut()?;
-    let whole = egui::UiBuilder::new().layer_id(egui::LayerId::background()).max_rect(context.viewport_rect());
-    egui::CentralPanel::default().show(&mut egui::Ui::new(context.clone(), "lab".into(), whole), |ui| lab.ui(ui));
+    let whole = egui::UiBuilder::new()
+        .layer_id(egui::LayerId::background())
+        .max_rect(context.viewport_rect());
+    egui::CentralPanel::default()
+        .show(&mut egui::Ui::new(context.clone(), "lab".into(), whole), |ui| lab.ui(ui));
     Ok(())
 }

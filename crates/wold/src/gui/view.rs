@@ -46,8 +46,8 @@ pub(super) fn open_window(
             "warning: there is no GPU, so frames will be slow; shadows and antialiasing are off"
         );
     }
-    
-let origin = WorldOrigin((pose.from.xz() / 256.0).round() * 256.0);
+
+    let origin = WorldOrigin((pose.from.xz() / 256.0).round() * 256.0);
     show_world(app.insert_resource(budgets).insert_resource(origin));
     let keys = (controls::fly, controls::shortcuts).run_if(not(egui_wants_any_keyboard_input));
     app.add_plugins(ResourcePanelPlugin).add_systems(Update, (keys, show_statistics));
@@ -70,7 +70,6 @@ let origin = WorldOrigin((pose.from.xz() / 256.0).round() * 256.0);
     ));
     window::run(app)
 }
-
 
 fn show_statistics(
     mut text: Single<&mut Text>,

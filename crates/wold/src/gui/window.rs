@@ -19,19 +19,24 @@ pub(super) fn has_display() -> bool {
 
 /// An app with a window that reads assets from `folder`, and whether it draws with no GPU.
 pub(super) fn open(folder: &Path, size: [u32; 2]) -> Result<(App, bool)> {
- ensure!(has_display(), "there is no display\n  {NEEDS}");
- let is_software = engine::find_adapter()?.device_type == wgpu::DeviceType::Cpu;
- let window = Window { title: "Wold".into(), resolution: UVec2::from(size).into(), ..default() };
- let plugins = engine::plugins(folder)?.set(WindowPlugin { primary_window: Some(window), ..default() });
- let mut app = App::new();
- without_panic(|| _ = app.add_plugins(plugins)).map_err(|cause| anyhow!("a window cannot be opened: {cause}\n  {NEEDS}"))?;
- Ok((app, is_software))
+    ensure!(has_display(), "there is no display\n  {NEEDS}");
+    let is_software = engine::find_adapter()?.device_type == wgpu::DeviceType::Cpu;
+    let window = Window { title: "Wold".into(), resolution: UVec2::from(size).into(), ..default() };
+    let plugins =
+        engine::plugins(folder)?.set(WindowPlugin { primary_window: Some(window), ..default() });
+    let mut app = App::new();
+    without_panic(|| _ = app.add_plugins(plugins))
+        .map_err(|cause| anyhow!("a window cannot be opened: {cause}\n  {NEEDS}"))?;
+    Ok((app, is_software))
 }
 
 /// Runs until the window closes.
 pub(super) fn run(mut app: App) -> Result<()> {
- ensure!(app.run().is_success(), "the renderer stopped\n  help: the log above says why; a newer graphics driver may help");
- Ok(())
+    ensure!(
+        app.run().is_success(),
+        "the renderer stopped\n  help: the log above says why; a newer graphics driver may help"
+    );
+    Ok(())
 }
 
 /// The windowing library panics when the display or one of its libraries is missing.

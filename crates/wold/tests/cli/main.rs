@@ -8,6 +8,7 @@ mod layers;
 mod manifest;
 mod mosaics;
 mod objects;
+mod plants;
 mod reported_faults;
 mod samples;
 mod stamps;

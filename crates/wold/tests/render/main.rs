@@ -5,6 +5,8 @@ mod ground;
 mod lighting;
 mod models;
 mod objects;
+mod plant_lab;
+mod plants;
 #[expect(dead_code, reason = "it is shared with the tests that need no Bevy")]
 #[path = "../cli/support.rs"]
 mod support;

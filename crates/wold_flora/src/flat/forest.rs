@@ -101,7 +101,7 @@ impl FlatMesh {
             all.colors.extend(one.colors.iter().map(|colors| colors.map(fade)));
             all.distances.extend(one.distances);
             all.sways.extend(one.sways);
-all.phases.extend(one.phases);
+            all.phases.extend(one.phases);
             all.indices.extend(one.indices.iter().map(|index| first + index));
         }
         Ok(all)

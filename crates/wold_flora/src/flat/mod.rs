@@ -25,8 +25,8 @@ pub struct FlatMesh {
     pub distances: Vec<f32>,
     /// The metres that a gale moves each vertex with its trunk, its branch and its leaf.
     pub sways: Vec<[f32; 3]>,
-/// Where in its swing each vertex's branch is, and its leaf, in turns.
-pub phases: Vec<[f32; 2]>,
+    /// Where in its swing each vertex's branch is, and its leaf, in turns.
+    pub phases: Vec<[f32; 2]>,
     /// Three for each triangle.
     pub indices: Vec<u32>,
 }
@@ -37,8 +37,7 @@ impl Dna {
     pub fn grow_flat(&self, seed: u32, age: f32) -> Result<FlatMesh> {
         Ok(shapes::mesh(&Skeleton::grow(self, seed, age, Space::Flat)?))
     }
-
-    }
+}
 
 impl FlatMesh {
     /// The least and greatest corner of a box round it and the origin.

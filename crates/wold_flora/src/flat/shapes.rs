@@ -32,7 +32,7 @@ pub(super) fn mesh(skeleton: &Skeleton) -> FlatMesh {
     let farthest =
         skeleton.joints.iter().map(|joint| joint.distance).chain(tips).fold(1e-6, f32::max);
     let sway = dna.sway().map(|metres| metres * skeleton.size / dna.height);
-    let boldness = mix(1.35, 1.0, smoothstep(0.05, 0.3, share));
+    let boldness = mix(1.45, 1.0, smoothstep(0.05, 0.3, share));
     let mut painter = Painter {
         skeleton,
         dna,
@@ -44,9 +44,14 @@ pub(super) fn mesh(skeleton: &Skeleton) -> FlatMesh {
     };
     // A shaded layer behind the wood gives the crown its mass, and a lit one in front its detail.
     let is_dense = dna.iterations > 0.0;
-    let is_in_front = |spray: &&Spray| lot(spray.key, 7) < if is_dense { 0.7 } else { 0.5 };
-    for spray in skeleton.sprays.iter().filter(|spray| is_dense || !is_in_front(spray)) {
-        painter.spray(spray, -1.0, is_dense);
+    let is_in_front = |spray: &&Spray| lot(spray.key, 7) < if is_dense { 0.72 } else { 0.5 };
+    for spray in &skeleton.sprays {
+        if is_dense && lot(spray.key, 9) < 0.7 && (dna.spray_forks > 0.0 || spray.is_blossom) {
+            painter.backdrop(spray);
+        }
+    }
+    for spray in skeleton.sprays.iter().filter(|spray| !is_in_front(spray)) {
+        painter.spray(spray, painter.light(spray) * 0.5 - 0.6);
     }
     for limb in skeleton.limbs.iter().rev() {
         painter.ribbon(&skeleton.joints[limb.joints.clone()]);
@@ -59,7 +64,7 @@ pub(super) fn mesh(skeleton: &Skeleton) -> FlatMesh {
         .map(|spray| (painter.light(spray), spray))
         .collect();
     front.sort_by(|a, b| a.0.total_cmp(&b.0));
-    front.into_iter().for_each(|(light, spray)| painter.spray(spray, light, false));
+    front.into_iter().for_each(|(light, spray)| painter.spray(spray, light));
     for (index, (foot, corners)) in skeleton.patches.iter().enumerate() {
         painter.fan(
             foot,
@@ -79,23 +84,38 @@ pub(super) fn mesh(skeleton: &Skeleton) -> FlatMesh {
     painter.mesh
 }
 
+/// From 0 for broad leaves to 1 for needles.
+fn needle(dna: &Dna) -> f32 {
+    smoothstep(3.0, 6.0, dna.leaf_aspect_ratio)
+}
+
 /// Fewer and larger leaves than in 3D, on one stalk.
 fn bold_plan(dna: &Dna) -> SprayPlan {
     let (share, forked) = (dna.spray_share(), dna.spray_forks > 0.0);
-    let is_needle = smoothstep(3.0, 8.0, dna.leaf_aspect_ratio);
+    let is_needle = needle(dna);
     // A flat spray of needles is drawn as a close comb, and a tuft of them as a brush.
-let comb = is_needle * smoothstep(4.0, 9.0, dna.spray_forks);
-let leaves = if forked { mix(6.0, 12.0, is_needle) + 12.0 * share + dna.spray_forks * 0.15 } else { 8.0 + 70.0 * share };
-let leaves = leaves.min(dna.spray_leaves);
-let bold = Dna {
- spray_forks: 0.0,
- spray_leaves: leaves,
- max_leaf_size: if forked { 0.3 + 0.45 * dna.max_leaf_size + 0.12 * is_needle } else { dna.max_leaf_size.max(2.6 / (leaves + 3.0)) },
- leaf_aspect_ratio: dna.leaf_aspect_ratio / (1.0 + dna.leaf_aspect_ratio * if forked { 0.14 } else { 0.015 }) + if forked { 0.85 } else { 0.3 },
- leaf_angle: dna.leaf_angle * mix(1.0, 0.62, comb),
- ..dna.clone()
-};
-SprayPlan::of(&bold)
+    let comb = is_needle * smoothstep(4.0, 9.0, dna.spray_forks);
+    let leaves = if forked {
+        mix(5.5, 9.0, is_needle) + 12.0 * share + dna.spray_forks * 0.15
+    } else {
+        8.0 + 70.0 * share
+    };
+    let leaves = (leaves * libm::powf(dna.spray_leaves / 60.0, 0.08)).min(dna.spray_leaves);
+    let bold = Dna {
+        spray_forks: 0.0,
+        spray_leaves: leaves,
+        max_leaf_size: if forked {
+            0.3 + 0.45 * dna.max_leaf_size + 0.12 * is_needle
+        } else {
+            dna.max_leaf_size.max(2.6 / (leaves + 3.0))
+        },
+        leaf_aspect_ratio: dna.leaf_aspect_ratio
+            / (1.0 + dna.leaf_aspect_ratio * if forked { 0.14 } else { 0.015 })
+            + if forked { 0.85 } else { 0.3 },
+        leaf_angle: dna.leaf_angle * mix(1.0, 0.62, comb),
+        ..dna.clone()
+    };
+    SprayPlan::of(&bold)
 }
 
 impl Painter<'_> {
@@ -127,8 +147,10 @@ impl Painter<'_> {
         let rise = (at.y / size).max(0.0);
         self.mesh.positions.push(at.into());
         self.mesh.colors.push(colors);
-let phase = at.dot(Vec2::new(0.9, 0.6)) / size;
-self.mesh.phases.push([phase + lot(self.skeleton.seed, 3), phase * 0.5 / self.dna.spray_share()]);
+        let phase = at.dot(Vec2::new(0.9, 0.6)) / size;
+        self.mesh
+            .phases
+            .push([phase + lot(self.skeleton.seed, 3), phase * 0.5 / self.dna.spray_share()]);
         self.mesh.distances.push(((foot.distance + beyond / size) * self.per_distance).min(1.0));
         self.mesh.sways.push([
             trunk * rise * rise,
@@ -236,31 +258,54 @@ self.mesh.phases.push([phase + lot(self.skeleton.seed, 3), phase * 0.5 / self.dn
         );
     }
 
-    fn spray(&mut self, spray: &Spray, light: f32, is_backdrop: bool) {
-        let (foot, key) = (&spray.foot, descend(spray.key, u32::from(is_backdrop)));
+    /// A few broad, dark shapes that stand for all the leaves in a spray's shade.
+    fn backdrop(&mut self, spray: &Spray) {
+        let (foot, light) =
+            (spray.foot.position.truncate(), -1.0 + 0.12 * signed_lot(spray.key, 10));
+        let span = (spray.curve[1].truncate() - foot) * self.boldness * 0.62;
+        let colors = if spray.is_blossom {
+            self.petal_colors(0, light)
+        } else {
+            self.leaf_colors(light, 0.0)
+        };
+        for degrees in [-62.0, 0.0, 62.0] {
+            let (sin, cos) = sin_cos(degrees * (1.0 - 0.4 * needle(self.dna)));
+            let span = span.rotate(Vec2::new(cos, sin));
+            self.leaf(
+                &spray.foot,
+                (foot - span * 0.3, span * 1.2),
+                span.length() * mix(0.66, 0.4, needle(self.dna)),
+                0.5,
+                Some(0.0),
+                colors,
+            );
+        }
+    }
+
+    fn spray(&mut self, spray: &Spray, light: f32) {
+        let (foot, key) = (&spray.foot, spray.key);
         let (scale, origin) = (self.boldness, foot.position.truncate());
         let length = spray.length * scale;
         let place = |t: f32| {
             let (at, along): (Vec3, Vec3) = spray.at(t);
             (origin + (at.truncate() - origin) * scale, along.truncate().normalize_or(Vec2::Y))
         };
-        let mut plan = self.plan;
-        if spray.is_blossom && !is_backdrop {
-            for (index, t) in [0.15, 0.5, 0.85].into_iter().enumerate() {
+        let plan = self.plan;
+        if spray.is_blossom {
+            for (index, t) in [0.05, 0.3, 0.55].into_iter().enumerate() {
                 let ((at, along), key) = (place(t), descend(key, index as u32));
-                let radius =
-                    length * (0.1 + 0.55 * self.dna.petal_size) * mix(0.7, 1.1, lot(key, 0));
+                let radius = (length * (0.1 + 0.55 * self.dna.petal_size))
+                    .min(self.skeleton.size * 0.08)
+                    * mix(0.7, 1.1, lot(key, 0));
                 self.flower(
                     foot,
-                    at + along.perp() * length * 0.25 * signed_lot(key, 1),
+                    at + along.perp() * length * 0.2 * signed_lot(key, 1),
                     radius,
                     light,
                     key,
                 );
             }
             return;
-        } else if is_backdrop && self.dna.spray_forks > 0.0 {
-            (plan.leaves, plan.leaf_length, plan.leaf_width) = (4, (plan.leaf_length * 1.45).min(0.8), (plan.leaf_length * 0.72).min(0.4));
         }
         if plan.leaves > 12 && self.dna.spray_forks == 0.0 {
             let colors = self.leaf_colors(light - 0.5, 0.0);
@@ -285,11 +330,7 @@ self.mesh.phases.push([phase + lot(self.skeleton.seed, 3), phase * 0.5 / self.dn
             let span = (along * leaf.span.y - along.perp() * leaf.span.x) * length;
             let light =
                 light + 0.24 * signed_lot(leaf.key, 2) + 0.2 * span.y / (length * plan.leaf_length);
-            let colors = if spray.is_blossom {
-                self.petal_colors(0, light)
-            } else {
-                self.leaf_colors(light, signed_lot(leaf.key, 3))
-            };
+            let colors = self.leaf_colors(light, signed_lot(leaf.key, 3));
             let width = leaf.width * length * (1.0 - 0.25 * self.dna.leaf_lobes * lot(leaf.key, 4));
             self.leaf(
                 foot,

@@ -139,14 +139,18 @@ impl Growth<'_> {
         // A sapling's leaves are large for it, and few.
         let leaf_scale = libm::powf(self.scale, mix(0.62, 1.0, share));
         let leaves = (self.drawing.sprays.len() + self.drawing.polygons.len()) as f32;
-        let haste = 1.0 / (libm::log10f(leaves / 10.0)).max(1.0);
+        let haste = 1.0 / libm::log10f(leaves / 60.0).max(1.0);
         let age = self.age;
         let opened = |birth: f32| smoothstep(birth, birth + OPENING, age);
         let leaf_opened = |key: u32| {
             if age == 1.0 {
                 1.0
             } else {
-                opened(rough_power(lot(key, 0), haste) * (0.95 - OPENING) * mix(1.0, 0.4, share))
+                opened(
+                    rough_power(lot(key, 0), haste)
+                        * (0.95 - OPENING)
+                        * mix(1.0, 0.3, (share * 2.5).min(1.0)),
+                )
             }
         };
         let flower_opened = |key: u32| opened(mix(0.6, 0.98 - OPENING, lot(key, 1)));

@@ -93,7 +93,7 @@ impl Skeleton {
                     .map(|joint| joint.map(|v| v * radius)),
             ),
             (
-                dna.thorns * 55.0,
+                dna.thorns * [55.0, 40.0, 20.0][order as usize],
                 1.0,
                 &[[radius * 0.7, (thorn * 0.26).min(radius)], [radius + thorn, 0.0]],
             ),

@@ -89,12 +89,12 @@ fn leaves(dna: &Dna, key: u32) -> Vec<Blade> {
 
 /// Flowers crowd along the shoots of a spray, with a few young leaves behind them.
 fn blossom(dna: &Dna) -> Vec<Blade> {
-    let radius = dna.petal_size * 0.42;
+    let radius = (dna.petal_size * 0.42).min(0.02 + 0.05 / dna.spray_size);
     let plan = SprayPlan::of(&Dna {
         spray_forks: 4.0,
         max_leaf_size: radius * 1.2,
         leaf_aspect_ratio: 1.0,
-        spray_leaves: 0.38 / (radius * radius),
+        spray_leaves: 0.3 / (radius * radius),
         ..Dna::default()
     });
     let mut blades: Vec<Blade> = stalks(&plan, 3, dna.bark_hsv().linear(), 0.016).collect();
@@ -102,7 +102,7 @@ fn blossom(dna: &Dna) -> Vec<Blade> {
     places.sort_by_key(|leaf| leaf.key);
     for (index, place) in places.iter().enumerate() {
         let (middle, depth) =
-            (place.foot + place.span * lot(place.key, 4) * 1.2, index as f32 / places.len() as f32);
+            (place.foot + place.span * lot(place.key, 4) * 1.5, index as f32 / places.len() as f32);
         if depth < 0.08 {
             let colors = [dna.leaf_hsv().linear(); 2];
             blades.push(Blade {
@@ -139,8 +139,8 @@ fn flower(dna: &Dna, middle: Vec2, radius: f32, depth: f32, key: u32) -> Vec<Bla
         let length = radius * (1.0 - 0.2 * layer as f32) * (0.96 + 0.04 * stray.y);
         let Hsv(hue, saturation, value) = dna.petal_hsv(layer);
         let [saturation, value] = [
-            saturation * mix(1.45, 0.85, depth),
-            value * mix(0.88, 1.0, depth) * (0.98 + 0.02 * stray.z),
+            saturation * mix(1.9, 0.75, depth),
+            value * mix(0.8, 1.0, depth) * (0.98 + 0.02 * stray.z),
         ];
         let colors = [
             Hsv(hue - 6.0, saturation * 1.3 + 0.08, value * 0.8),

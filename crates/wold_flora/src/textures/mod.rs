@@ -47,10 +47,13 @@ impl Cell {
 }
 
 impl Dna {
-/// Whether the two are sure to paint the same textures.
-pub fn has_textures_of(&self, other: &Self) -> bool {
- crate::GENES.iter().filter(|gene| gene.group != "Form").all(|gene| gene.get(self) == gene.get(other))
-}
+    /// Whether the two are sure to paint the same textures.
+    pub fn has_textures_of(&self, other: &Self) -> bool {
+        crate::GENES
+            .iter()
+            .filter(|gene| gene.group != "Form")
+            .all(|gene| gene.get(self) == gene.get(other))
+    }
 
     /// Paints its textures.
     pub fn textures(&self) -> Textures {
