@@ -1,8 +1,9 @@
 //! Quick arithmetic and random numbers that give the same bits on every processor.
 //!
-//! The platform's `sin` and `powf`, and glam's SIMD types, round differently between machines.
+//! The platform's `sin` and `powf`, and glam's `Quat` and `Vec3A::normalize`, round differently
+//! between machines. Its sums, products, dots and crosses do not.
 
-use glam::Vec3;
+use glam::Vec3A;
 
 /// The sine and cosine of an angle in degrees.
 #[inline]
@@ -54,8 +55,9 @@ pub(crate) fn signed_lot(key: u32, index: u32) -> f32 {
 
 /// A point in the cube from −1 to 1, from a key's own bits.
 #[inline]
-pub(crate) fn scatter(key: u32) -> Vec3 {
-    Vec3::from([0, 10, 20].map(|shift| ((key >> shift) & 1023) as i32 as f32)) * (1.0 / 511.5) - 1.0
+pub(crate) fn scatter(key: u32) -> Vec3A {
+    let part = |shift: u32| ((key >> shift) & 1023) as i32 as f32;
+    Vec3A::new(part(0), part(10), part(20)) * (1.0 / 511.5) - 1.0
 }
 
 /// Numbers from 0 up to 1, of which those below any bound are evenly spread along the indices.
@@ -66,14 +68,14 @@ pub(crate) fn evenly(index: usize) -> f32 {
 
 /// `vector` at unit length, or `fallback` if it has next to none.
 #[inline]
-pub(crate) fn unit_or(vector: Vec3, fallback: Vec3) -> Vec3 {
+pub(crate) fn unit_or(vector: Vec3A, fallback: Vec3A) -> Vec3A {
     let squared = vector.length_squared();
     if squared > 1e-20 { vector * (1.0 / squared.sqrt()) } else { fallback }
 }
 
 /// The unit vector nearest `vector` that is square to the unit vector `axis`.
 #[inline]
-pub(crate) fn square_to(vector: Vec3, axis: Vec3) -> Vec3 {
+pub(crate) fn square_to(vector: Vec3A, axis: Vec3A) -> Vec3A {
     let across = vector - axis * vector.dot(axis);
     let squared = across.length_squared();
     if squared > 1e-6 { across * (1.0 / squared.sqrt()) } else { axis.any_orthonormal_vector() }

@@ -52,13 +52,18 @@ impl Bitmap {
         }
     }
 
-    /// Itself, and each half of that down to one pixel. In each, as large a share of the pixels is
-    /// at least half opaque as in the first, so leaves do not thin out with distance.
+    /// Itself, and each half of that down to one pixel.
     pub fn mipmaps(&self, is_srgb: bool) -> Vec<Self> {
-        let mut levels = vec![self.clone()];
-        while let Some(last) = levels.last().filter(|last| last.size != [1, 1]) {
-            levels.push(last.halved(is_srgb));
-        }
+        std::iter::successors(Some(self.clone()), |last| {
+            (last.size != [1, 1]).then(|| last.halved(is_srgb))
+        })
+        .collect()
+    }
+
+    /// The same, of an sRGB picture that is drawn only where it is half opaque. In each level as large
+    /// a share is drawn as in the first, so leaves do not thin out with distance.
+    pub fn masked_mipmaps(&self) -> Vec<Self> {
+        let mut levels = self.mipmaps(true);
         let covered = self.pixels.iter().filter(|pixel| pixel[3] >= 128).count();
         for level in &mut levels[1..] {
             let mut alphas: Vec<u8> = level.pixels.iter().map(|pixel| pixel[3]).collect();
@@ -124,7 +129,7 @@ mod tests {
             let bits = (index as u32).wrapping_pow(3).wrapping_mul(0x9e37_79b9) >> 24;
             pixel[3] = bits.saturating_sub(64) as u8;
         }
-        for level in &bitmap.mipmaps(true)[..4] {
+        for level in &bitmap.masked_mipmaps()[..4] {
             let share = level.pixels.iter().filter(|pixel| pixel[3] >= 128).count() as f32
                 / level.pixels.len() as f32;
             assert!((0.23..0.33).contains(&share), "{:?}: {share}", level.size);

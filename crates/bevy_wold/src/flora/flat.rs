@@ -148,7 +148,11 @@ fn grow(plants: &[Planting], sprite: Option<AsSprite>) -> wold_flora::Result<(Sh
         Some(AsSprite { pixels }) => {
             let sprite = flat.sprite(pixels);
             (
-                Shape::Sprite(looks::image(&sprite.bitmap, true, ImageSamplerDescriptor::linear())),
+                Shape::Sprite(looks::image(
+                    sprite.bitmap.mipmaps(true),
+                    true,
+                    ImageSamplerDescriptor::linear(),
+                )),
                 sprite.bounds,
             )
         }

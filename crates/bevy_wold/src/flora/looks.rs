@@ -121,9 +121,9 @@ pub(super) fn paint(
                     // Below 32 pixels the atlas's cells run together, and cards would show as squares.
                     let foliage = ImageSamplerDescriptor { lod_max_clamp: 5.0, ..sampler };
                     [
-                        image(&textures.bark, true, bark.clone()),
-                        image(&textures.bark_normals, false, bark),
-                        image(&textures.foliage, true, foliage),
+                        image(textures.bark.mipmaps(true), true, bark.clone()),
+                        image(textures.bark_normals.mipmaps(false), false, bark),
+                        image(textures.foliage.masked_mipmaps(), true, foliage),
                     ]
                 }));
             }
@@ -158,17 +158,15 @@ fn surfaces([bark, normals, foliage]: [Handle<Image>; 3]) -> [StandardMaterial; 
     ]
 }
 
-pub(super) fn image(bitmap: &Bitmap, is_srgb: bool, sampler: ImageSamplerDescriptor) -> Image {
+pub(super) fn image(levels: Vec<Bitmap>, is_srgb: bool, sampler: ImageSamplerDescriptor) -> Image {
     let size = Extent3d {
-        width: bitmap.size[0] as u32,
-        height: bitmap.size[1] as u32,
+        width: levels[0].size[0] as u32,
+        height: levels[0].size[1] as u32,
         depth_or_array_layers: 1,
     };
     let format = if is_srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
-    let (mut image, levels) = (
-        Image::new_uninit(size, TextureDimension::D2, format, RenderAssetUsages::RENDER_WORLD),
-        bitmap.mipmaps(is_srgb),
-    );
+    let mut image =
+        Image::new_uninit(size, TextureDimension::D2, format, RenderAssetUsages::RENDER_WORLD);
     image.texture_descriptor.mip_level_count = levels.len() as u32;
     image.data = Some(
         levels.into_iter().map(|level| level.pixels.into_flattened()).collect::<Vec<_>>().concat(),

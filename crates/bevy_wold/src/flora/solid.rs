@@ -118,13 +118,15 @@ fn recipe<'a>(plant: &Plant, genomes: &'a Genomes) -> Option<(Recipe, &'a Dna)> 
 }
 
 pub(super) fn sow(
-    mut plants: Query<(&Plant, &mut Progress)>,
+    mut plants: Query<(Ref<Plant>, &mut Progress)>,
     genomes: Genomes,
     mut nursery: ResMut<Nursery>,
     mut looks: ResMut<Looks>,
 ) {
     for (plant, mut progress) in &mut plants {
-        let Some((recipe, dna)) = recipe(plant, &genomes) else { continue };
+        // It may have been here before, and had its meshes taken away.
+        progress.is_shown &= !plant.is_added();
+        let Some((recipe, dna)) = recipe(&plant, &genomes) else { continue };
         if progress.awaited.is_some()
             || progress.outcome.as_ref().is_some_and(|(had, _)| *had == recipe)
         {

@@ -19,7 +19,7 @@ fn glb_json(bytes: &[u8]) -> Value {
 fn every_export_passes_the_khronos_validator() {
     let desk = Desk::new();
     desk.write("leafy.lsys", LEAFY);
-    desk.write("large.lsys", "axiom: A\nsteps: 9\nA -> F[+A]/(120)[+A]/(120)[+A]~");
+    desk.write("large.lsys", "axiom: A\nsteps: 9\nA -> F[+A]/(120)[+A]/(120)[+A]~|~");
     let species = desk.ok("plant list").0;
     assert!(species.lines().count() >= 12);
     let others = [

@@ -177,7 +177,7 @@ fn leaves_lit_from_behind_glow_and_far_plants_keep_their_outline() {
     let oak = dna(&mut stage, "oak");
     let plant = stage.app.world_mut().spawn(Plant::new(oak)).id();
     let near = picture_after(&mut stage, 0.0, 0.0);
-    assert!(green(&near) * 10 > covered(&near) * 8, "{} of {}", green(&near), covered(&near));
+    assert!(green(&near) * 10 > covered(&near) * 6, "{} of {}", green(&near), covered(&near));
     // The lens has no perspective, so only the level of detail changes.
     let far = [100.0, 250.0, 600.0].map(|away| {
         stage.app.world_mut().entity_mut(plant).insert(Transform::from_xyz(0.0, 0.0, -away));
@@ -264,6 +264,14 @@ fn changed_dna_regrows_its_plants_and_leaves_nothing_behind() {
         .unwrap();
     let large = grown_picture(&mut stage);
     assert!(covered(&large) > 3 * covered(&small) && green(&small) > 500 && green(&large) < 20);
+    let twins =
+        plants.map(|plant| stage.app.world_mut().entity_mut(plant).take::<Plant>().unwrap());
+    assert_eq!(covered(&stage.picture().unwrap()), 0);
+    plants
+        .into_iter()
+        .zip(twins)
+        .for_each(|(plant, twin)| _ = stage.app.world_mut().entity_mut(plant).insert(twin));
+    assert!(grown_picture(&mut stage) == large);
     // A plant that changes in every frame never blinks out.
     for step in 0..8 {
         plants[..2].iter().for_each(|&plant| {

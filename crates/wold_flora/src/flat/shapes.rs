@@ -1,6 +1,6 @@
 //! Tapering ribbons, four-cornered leaves and layered petals.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3A};
 use wold_core::noise::{mix, smoothstep};
 
 use super::FlatMesh;
@@ -36,7 +36,7 @@ pub(super) fn mesh(skeleton: &Skeleton) -> FlatMesh {
     let mut painter = Painter {
         skeleton,
         dna,
-        plan: bold_plan(dna),
+        plan: bold_plan(dna, skeleton.grown_sprays),
         boldness,
         sway,
         per_distance: 1.0 / farthest,
@@ -90,7 +90,7 @@ fn needle(dna: &Dna) -> f32 {
 }
 
 /// Fewer and larger leaves than in 3D, on one stalk.
-fn bold_plan(dna: &Dna) -> SprayPlan {
+fn bold_plan(dna: &Dna, sprays: usize) -> SprayPlan {
     let (share, forked) = (dna.spray_share(), dna.spray_forks > 0.0);
     let is_needle = needle(dna);
     // A flat spray of needles is drawn as a close comb, and a tuft of them as a brush.
@@ -98,7 +98,7 @@ fn bold_plan(dna: &Dna) -> SprayPlan {
     let leaves = if forked {
         mix(5.5, 9.0, is_needle) + 12.0 * share + dna.spray_forks * 0.15
     } else {
-        8.0 + 70.0 * share
+        (8.0 + 70.0 * share).min(2600.0 / sprays as f32 + 6.0)
     };
     let leaves = (leaves * libm::powf(dna.spray_leaves / 60.0, 0.08)).min(dna.spray_leaves);
     let bold = Dna {
@@ -112,7 +112,7 @@ fn bold_plan(dna: &Dna) -> SprayPlan {
         leaf_aspect_ratio: dna.leaf_aspect_ratio
             / (1.0 + dna.leaf_aspect_ratio * if forked { 0.14 } else { 0.015 })
             + if forked { 0.85 } else { 0.3 },
-        leaf_angle: dna.leaf_angle * mix(1.0, 0.62, comb),
+        leaf_angle: dna.leaf_angle * mix(1.0 + 0.015 * dna.spray_forks, 0.62, comb),
         ..dna.clone()
     };
     SprayPlan::of(&bold)
@@ -287,7 +287,7 @@ impl Painter<'_> {
         let (scale, origin) = (self.boldness, foot.position.truncate());
         let length = spray.length * scale;
         let place = |t: f32| {
-            let (at, along): (Vec3, Vec3) = spray.at(t);
+            let (at, along): (Vec3A, Vec3A) = spray.at(t);
             (origin + (at.truncate() - origin) * scale, along.truncate().normalize_or(Vec2::Y))
         };
         let plan = self.plan;
@@ -307,7 +307,7 @@ impl Painter<'_> {
             }
             return;
         }
-        if plan.leaves > 12 && self.dna.spray_forks == 0.0 {
+        if plan.leaves > 12 && self.dna.spray_forks == 0.0 && self.skeleton.grown_sprays < 100 {
             let colors = self.leaf_colors(light - 0.5, 0.0);
             for [from, to] in (0..6).map(|piece| {
                 [piece, piece + 1].map(|end| end as f32 / 6.0 * (1.0 - 0.9 * plan.leaf_length))

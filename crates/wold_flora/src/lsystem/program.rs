@@ -82,7 +82,8 @@ pub(super) struct Op {
 #[inline]
 pub(super) fn run(ops: &[Op], registers: &mut [f64], key: u32) {
     for &Op { code, inputs, output } in ops {
-        let [a, b, c] = inputs.map(|input| registers[usize::from(input)]);
+        let input = |index: usize| registers[usize::from(inputs[index])];
+        let (a, b, c) = (input(0), input(1), input(2));
         registers[usize::from(output)] = match code {
             Code::Add => a + b,
             Code::Subtract => a - b,

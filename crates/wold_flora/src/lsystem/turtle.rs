@@ -1,11 +1,11 @@
 //! Reads a word as a turtle's moves, and records the tree that it draws.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use wold_core::{Error, Result};
 
 use super::Word;
 use crate::Space;
-use crate::math::{descend, scatter, sin_cos, square_to, unit_or};
+use crate::math::{descend, scatter, sin_cos, unit_or};
 
 /// An index that names nothing.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -27,7 +27,7 @@ pub struct Drawing {
 /// Where a step ends.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Node {
-    pub(crate) position: Vec3,
+    pub(crate) position: Vec3A,
     pub(crate) parent: u32,
     /// The child that carries on its axis.
     pub(crate) next: u32,
@@ -51,7 +51,7 @@ pub(crate) struct Axis {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Organ {
     pub(crate) node: u32,
-    pub(crate) heading: Vec3,
+    pub(crate) heading: Vec3A,
     /// 0 leaves it to the genes.
     pub(crate) size: f32,
     pub(crate) key: u32,
@@ -59,8 +59,8 @@ pub(crate) struct Organ {
 
 #[derive(Clone, Copy)]
 struct Turtle {
-    heading: Vec3,
-    left: Vec3,
+    heading: Vec3A,
+    left: Vec3A,
     node: u32,
     /// The axis that the next step may carry on.
     axis: u32,
@@ -77,7 +77,7 @@ impl Word<'_> {
     /// Follows the word with a turtle that starts at the origin and heads up, along y.
     pub fn draw(&self) -> Result<Drawing> {
         let origin = Node {
-            position: Vec3::ZERO,
+            position: Vec3A::ZERO,
             parent: NONE,
             next: NONE,
             axis: NONE,
@@ -86,13 +86,15 @@ impl Word<'_> {
         };
         let mut drawing = Drawing::default();
         drawing.nodes.reserve((self.len() / 4).min(Drawing::MAX_PARTS));
+        drawing.axes.reserve((self.len() / 10).min(Drawing::MAX_PARTS));
+        drawing.sprays.reserve((self.len() / 10).min(Drawing::MAX_PARTS));
         drawing.nodes.push(origin);
         let [x, y, z, pull] = self.tropism;
-        let plane = Vec3::new(1.0, 1.0, f32::from(self.space == Space::Solid));
-        let tropism = unit_or(Vec3::new(x, y, z), Vec3::ZERO) * plane;
+        let plane = Vec3A::new(1.0, 1.0, f32::from(self.space == Space::Solid));
+        let tropism = unit_or(Vec3A::new(x, y, z), Vec3A::ZERO) * plane;
         let mut turtle = Turtle {
-            heading: Vec3::Y,
-            left: Vec3::NEG_X,
+            heading: Vec3A::Y,
+            left: Vec3A::NEG_X,
             node: 0,
             axis: NONE,
             order: 0,
@@ -137,9 +139,9 @@ impl Word<'_> {
                     );
                     if let Some((_, corners)) = polygons.last_mut().filter(|_| symbol != 'G') {
                         if corners.is_empty() {
-                            corners.push(drawing.nodes[end.parent as usize].position);
+                            corners.push(drawing.nodes[end.parent as usize].position.into());
                         }
-                        corners.push(end.position);
+                        corners.push(end.position.into());
                     } else if symbol != 'f' && (turtle.pull != 0.0 || turtle.wander != 0.0) {
                         turtle.bend(tropism * turtle.pull + scatter(key) * plane * turtle.wander);
                     }
@@ -157,7 +159,7 @@ impl Word<'_> {
                     }
                 }
                 '$' if self.space == Space::Solid => {
-                    turtle.left = unit_or(Vec3::Y.cross(turtle.heading), turtle.left)
+                    turtle.left = unit_or(Vec3A::Y.cross(turtle.heading), turtle.left)
                 }
                 '[' => {
                     saved.push(turtle);
@@ -167,7 +169,7 @@ impl Word<'_> {
                 ']' => turtle = saved.pop().unwrap_or(turtle),
                 '{' => polygons.push((turtle.node, Vec::new())),
                 '.' => polygons.last_mut().into_iter().for_each(|(_, corners)| {
-                    corners.push(drawing.nodes[turtle.node as usize].position)
+                    corners.push(drawing.nodes[turtle.node as usize].position.into())
                 }),
                 '}' => drawing.close(polygons.pop()),
                 '!' => turtle.width = value.map_or(turtle.width * 0.7, f32::abs),
@@ -206,7 +208,7 @@ impl Turtle {
 
     fn pitch(&mut self, degrees: f32) {
         let (sin, cos) = sin_cos(degrees);
-        self.heading = (self.heading * cos - self.heading.cross(self.left) * sin).normalize();
+        self.heading = unit_or(self.heading * cos - self.heading.cross(self.left) * sin, Vec3A::Y);
     }
 
     fn spin(&mut self, degrees: f32) {
@@ -215,10 +217,13 @@ impl Turtle {
     }
 
     /// Leans towards `force`, by as much of it as is square to the heading.
-    fn bend(&mut self, force: Vec3) {
-        self.heading =
-            unit_or(self.heading + force - self.heading * force.dot(self.heading), Vec3::Y);
-        self.left = square_to(self.left, self.heading);
+    fn bend(&mut self, force: Vec3A) {
+        // Both are worked out from the old frame, so neither waits for the other.
+        let (up, force) =
+            (self.heading.cross(self.left), force - self.heading * force.dot(self.heading));
+        let heading = self.heading + force;
+        self.left = unit_or(up.cross(heading), self.left);
+        self.heading = unit_or(heading, Vec3A::Y);
     }
 }
 
@@ -231,7 +236,7 @@ impl Drawing {
         self.nodes
             .iter()
             .filter(|node| node.axis != NONE)
-            .map(|node| [self.nodes[node.parent as usize].position, node.position])
+            .map(|node| [self.nodes[node.parent as usize].position.into(), node.position.into()])
     }
 
     /// The corners of each polygon.

@@ -1,6 +1,6 @@
 //! Turns the drawing of a grown plant into its skeleton at some age.
 
-use glam::Vec3;
+use glam::Vec3A;
 use wold_core::noise::{mix, smoothstep};
 
 use super::{Flower, Joint, Limb, Skeleton, Spray};
@@ -58,6 +58,7 @@ pub(super) fn at_age(
         joints: Vec::with_capacity(drawing.nodes.len() + 2 * drawing.axes.len() + 256),
         limbs: Vec::with_capacity(drawing.axes.len() + 64),
         sprays: Vec::with_capacity(drawing.sprays.len()),
+        grown_sprays: drawing.sprays.len(),
         flowers: Vec::new(),
         patches: Vec::new(),
     };
@@ -79,7 +80,7 @@ fn extent(drawing: &Drawing, dna: &Dna) -> Option<f32> {
         .iter()
         .map(|node| node.position)
         .chain(tips)
-        .fold(Vec3::ZERO, |reach, at| reach.max(at.abs()));
+        .fold(Vec3A::ZERO, |reach, at| reach.max(at.abs()));
     let is_drawn = !(drawing.axes.is_empty()
         && drawing.sprays.is_empty()
         && drawing.flowers.is_empty()
@@ -91,6 +92,7 @@ impl Growth<'_> {
     /// Places the joints, and gives the share of its length that each axis has reached.
     fn lengthen(&mut self, size: f32) -> Vec<f32> {
         let Drawing { nodes, axes, .. } = self.drawing;
+        let per_size = 1.0 / size;
         let orders = axes.iter().map(|axis| axis.order).max().unwrap_or(0) as f32;
         let reached: Vec<f32> = (axes.iter())
             .map(|axis| {
@@ -104,7 +106,7 @@ impl Growth<'_> {
             })
             .collect();
         // The built-in grammar's hanging twigs come to rest on the ground.
-        let floor = if self.dna.grammar.is_some() { f32::NEG_INFINITY } else { 0.0 };
+        let floor = if self.dna.grammar.is_some() { Vec3A::MIN } else { Vec3A::MIN.with_y(0.0) };
         (self.joints, self.boughs, self.loads) =
             (vec![Joint::default(); nodes.len()], vec![0; nodes.len()], vec![0.0; nodes.len()]);
         for (index, node) in nodes.iter().enumerate().skip(1) {
@@ -114,14 +116,13 @@ impl Growth<'_> {
                 .map_or((0, 1.0), |axis| (axis.order, reached[node.axis as usize]));
             let step = (node.position - nodes[parent].position) * (self.unit * self.scale * share);
             let (from, length) = (self.joints[parent], step.length());
-            let mut position = from.position + step;
-            position.y = position.y.max(floor);
-            let loosened = if order == 0 { 0.0 } else { (2.2 * length / size).min(1.0) };
+            let position = (from.position + step).max(floor);
+            let loosened = if order == 0 { 0.0 } else { (2.2 * length * per_size).min(1.0) };
             self.joints[index] = Joint {
                 position,
                 radius: 0.0,
                 sway: mix(from.sway, 1.0, loosened),
-                distance: from.distance + length / size,
+                distance: from.distance + length * per_size,
             };
             self.boughs[index] = match order {
                 0 => 0,
@@ -196,7 +197,7 @@ impl Growth<'_> {
             if radius > skeleton.size * 1e-4 {
                 skeleton.flowers.push(Flower {
                     foot: self.joints[organ.node as usize],
-                    heading: unit_or(organ.heading, Vec3::Y),
+                    heading: unit_or(organ.heading, Vec3A::Y),
                     radius,
                     key: organ.key,
                 });
@@ -211,7 +212,7 @@ impl Growth<'_> {
                     foot,
                     corners
                         .iter()
-                        .map(|&corner| foot.position + (corner - origin) * scale)
+                        .map(|&corner| foot.position + (Vec3A::from(corner) - origin) * scale)
                         .collect(),
                 ));
             }
@@ -278,7 +279,7 @@ impl Growth<'_> {
             } else {
                 let cap = Joint {
                     position: tip.position
-                        + unit_or(tip.position - before.position, Vec3::Y) * tip.radius,
+                        + unit_or(tip.position - before.position, Vec3A::Y) * tip.radius,
                     radius: 0.0,
                     ..*tip
                 };
@@ -310,15 +311,16 @@ impl Growth<'_> {
 }
 
 /// The curve of a spray that sets out along `heading`, and droops.
-fn arch(foot: Vec3, heading: Vec3, length: f32, dna: &Dna) -> [Vec3; 2] {
+fn arch(foot: Vec3A, heading: Vec3A, length: f32, dna: &Dna) -> [Vec3A; 2] {
     let droop = dna.droop;
     let stiff = 0.5 - 0.38 * droop * droop;
     // Even an upright frond arches, to the side that it leans to.
-    let outward = unit_or(heading.with_y(0.0), Vec3::ZERO)
+    let outward = unit_or(heading.with_y(0.0), Vec3A::ZERO)
         * (1.3 * droop * (1.0 - droop) * heading.y.max(0.0));
     let fall = droop * (0.7 + 0.55 * (heading.x * heading.x + heading.z * heading.z).sqrt());
-    let end = unit_or(heading * (1.02 - droop) + outward - Vec3::Y * fall, heading);
+    let end = unit_or(heading * (1.02 - droop) + outward - Vec3A::Y * fall, heading);
     let knee = foot + heading * (length * stiff);
     let floor = foot.y.min(length * 0.04);
-    [knee, knee + end * (length * (1.0 - stiff))].map(|at| at.with_y(at.y.max(floor)))
+    let floor = Vec3A::new(f32::MIN, floor, f32::MIN);
+    [knee.max(floor), (knee + end * (length * (1.0 - stiff))).max(floor)]
 }

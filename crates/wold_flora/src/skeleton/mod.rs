@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use glam::Vec3;
+use glam::Vec3A;
 use wold_core::{Error, Result};
 
 use crate::{Dna, Grammar, Space};
@@ -25,15 +25,17 @@ pub(crate) struct Skeleton {
     pub(crate) joints: Vec<Joint>,
     pub(crate) limbs: Vec<Limb>,
     pub(crate) sprays: Vec<Spray>,
+    /// How many it will have, so that what depends on that does not change with age.
+    pub(crate) grown_sprays: usize,
     pub(crate) flowers: Vec<Flower>,
     /// The polygons that a grammar drew, and the joint that bears each.
-    pub(crate) patches: Vec<(Joint, Vec<Vec3>)>,
+    pub(crate) patches: Vec<(Joint, Vec<Vec3A>)>,
 }
 
 /// A place on a limb.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Joint {
-    pub(crate) position: Vec3,
+    pub(crate) position: Vec3A,
     pub(crate) radius: f32,
     /// How far it moves with its branch: 0 on a trunk, and nearly 1 at the farthest tips.
     pub(crate) sway: f32,
@@ -53,7 +55,7 @@ pub(crate) struct Limb {
 pub(crate) struct Spray {
     pub(crate) foot: Joint,
     /// The second and third points of a quadratic Bézier curve from the foot.
-    pub(crate) curve: [Vec3; 2],
+    pub(crate) curve: [Vec3A; 2],
     pub(crate) length: f32,
     pub(crate) is_blossom: bool,
     /// Those on one main branch have the same, and follow one another.
@@ -64,7 +66,7 @@ pub(crate) struct Spray {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Flower {
     pub(crate) foot: Joint,
-    pub(crate) heading: Vec3,
+    pub(crate) heading: Vec3A,
     pub(crate) radius: f32,
     pub(crate) key: u32,
 }
@@ -90,7 +92,7 @@ impl Skeleton {
 impl Spray {
     /// Where it is a share `t` of the way along, and a vector that way.
     #[inline]
-    pub(crate) fn at(&self, t: f32) -> (Vec3, Vec3) {
+    pub(crate) fn at(&self, t: f32) -> (Vec3A, Vec3A) {
         let (near, far) =
             (self.foot.position.lerp(self.curve[0], t), self.curve[0].lerp(self.curve[1], t));
         (near.lerp(far, t), far - near)

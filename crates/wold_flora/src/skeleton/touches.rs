@@ -1,6 +1,6 @@
 //! What makes wood look alive: a flared foot and roots, and knots, stubs and thorns.
 
-use glam::Vec3;
+use glam::Vec3A;
 use wold_core::noise::{mix, smoothstep};
 
 use super::{Joint, Skeleton};
@@ -11,10 +11,10 @@ impl Skeleton {
     /// Starts a trunk below the ground, so that it stands in a slope, and widens it there.
     pub(super) fn flare(&mut self, foot: Joint, next: Joint) {
         let (step, flare) = (next.position - foot.position, 0.08 + 0.45 * self.dna.roots);
-        let heading = unit_or(step, Vec3::Y);
+        let heading = unit_or(step, Vec3A::Y);
         let rise = (foot.radius * 1.2).min(step.length() * 0.55);
         for (offset, widening) in
-            [(-Vec3::Y * foot.radius, 1.5), (Vec3::ZERO, 1.0), (heading * rise, 0.3)]
+            [(-Vec3A::Y * foot.radius, 1.5), (Vec3A::ZERO, 1.0), (heading * rise, 0.3)]
         {
             self.joints.push(Joint {
                 position: foot.position + offset,
@@ -55,7 +55,7 @@ impl Skeleton {
                     degrees + signed_lot(key, 3) * out * 6.0
                 });
                 let offset =
-                    Vec3::new(cos * out, up * mix(0.6, 1.0, roots), sin * out) * foot.radius;
+                    Vec3A::new(cos * out, up * mix(0.6, 1.0, roots), sin * out) * foot.radius;
                 Joint {
                     position: foot.position + offset,
                     radius: foot.radius * girth * radius,
@@ -74,7 +74,7 @@ impl Skeleton {
         age: f32,
         space: Space,
     ) {
-        let (heading, dna) = (unit_or(to.position - from.position, Vec3::Y), &self.dna);
+        let (heading, dna) = (unit_or(to.position - from.position, Vec3A::Y), &self.dna);
         let (radius, mature) = (to.radius, smoothstep(0.4, 0.9, age));
         let thorn =
             (self.size * 0.012 + radius * 0.7) * smoothstep(0.0, 0.0008, radius / self.size);
@@ -103,7 +103,7 @@ impl Skeleton {
         {
             let key = descend(key, 200 + kind as u32);
             for index in 0..((density * grown + lot(key, 0)) as u32).min(12) {
-                let (key, side) = (descend(key, index + 1), Vec3::Z.cross(heading));
+                let (key, side) = (descend(key, index + 1), Vec3A::Z.cross(heading));
                 let out = square_to(
                     if space == Space::Flat { side * signed_lot(key, 0) } else { scatter(key) },
                     heading,

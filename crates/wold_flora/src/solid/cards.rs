@@ -1,6 +1,6 @@
 //! Sprays as bent cards, flowers as shallow cups, and a grammar's polygons.
 
-use glam::Vec3;
+use glam::Vec3A;
 use wold_core::noise::mix;
 use wold_mesh::Geometry;
 
@@ -33,6 +33,9 @@ struct Cutter<'a> {
     /// By how much kept sprays are longer, and wider.
     stretch: [f32; 2],
     mesh: Geometry,
+    /// How many of the mesh's are filled in.
+    vertices: usize,
+    triangles: usize,
 }
 
 impl Cards {
@@ -65,81 +68,102 @@ impl Cards {
         let growth = mix(1.0, growth, 0.75);
         let longer = mix(growth, 1.0, (dna.spray_share() * 3.0).min(1.0) * 0.9)
             .min(1.0 + 0.3 / dna.spray_share());
-        let stretch = [longer, (growth * growth / longer).min(longer * 3.0)];
-        let mesh = super::with_room(self.triangles * 3 / 2 + skeleton.sprays.len(), self.triangles);
+        let half_width = SprayPlan::of(dna).half_width();
+        let widest = (0.45 / (half_width * dna.spray_share())).clamp(1.0, longer * 3.0);
+        let stretch = [longer, (growth * growth / longer).min(widest)];
+        let columns = if self.is_folded { 3 } else { 2 };
+        let (mut vertices, mut triangles) = (0, 0);
+        let mut keep = |count: usize, size: &dyn Fn(usize) -> [usize; 2]| {
+            let mut kept = Vec::with_capacity(count);
+            for index in (0..count).filter(|&index| evenly(index) < self.kept) {
+                let [more_vertices, more_triangles] = size(index);
+                if triangles + more_triangles <= self.triangles {
+                    (vertices, triangles) = (vertices + more_vertices, triangles + more_triangles);
+                    kept.push(index);
+                }
+            }
+            kept
+        };
+        let sprays = keep(skeleton.sprays.len(), &|_| {
+            [(self.segments + 1) * columns, self.segments * (columns - 1) * 2]
+        });
+        let flowers = keep(skeleton.flowers.len(), &|_| [FLOWER_TRIANGLES + 1, FLOWER_TRIANGLES]);
+        let patches = keep(skeleton.patches.len(), &|index| {
+            [1, 0].map(|middle| skeleton.patches[index].1.len() + middle)
+        });
+
+        let mesh = super::blank(vertices, triangles);
         let mut cutter = Cutter {
             cards: self,
             skeleton,
             crown,
-            half_width: SprayPlan::of(dna).half_width(),
+            half_width,
             stretch,
             mesh,
+            vertices: 0,
+            triangles: 0,
         };
-        let keeps = |cutter: &Cutter, index: usize, triangles: usize| {
-            evenly(index) < self.kept && cutter.mesh.indices.len() / 3 + triangles <= self.triangles
-        };
-        let mut index = 0;
+        let (mut sprays, mut end) = (sprays.into_iter().peekable(), 0);
         for bough in skeleton.sprays.chunk_by(|a, b| a.bough == b.bough) {
             let middle =
-                bough.iter().map(|spray| spray.foot.position).sum::<Vec3>() / bough.len() as f32;
-            for spray in bough {
-                if keeps(&cutter, index, self.segments * if self.is_folded { 4 } else { 2 }) {
-                    cutter.spray(spray, middle);
+                bough.iter().map(|spray| spray.foot.position).sum::<Vec3A>() / bough.len() as f32;
+            let tone = scatter(descend(skeleton.seed, bough[0].bough));
+            end += bough.len();
+            while let Some(index) = sprays.next_if(|&index| index < end) {
+                match self.is_folded {
+                    true => cutter.spray(&skeleton.sprays[index], [-1.0, 0.0, 1.0], middle, tone),
+                    false => cutter.spray(&skeleton.sprays[index], [-1.0, 1.0], middle, tone),
                 }
-                index += 1;
             }
         }
-        for (index, flower) in skeleton.flowers.iter().enumerate() {
-            if keeps(&cutter, index, FLOWER_TRIANGLES) {
-                cutter.flower(flower, growth.min(1.8));
-            }
-        }
-        for (index, (foot, corners)) in skeleton.patches.iter().enumerate() {
-            if keeps(&cutter, index, corners.len()) {
-                cutter.patch(foot, corners, growth.min(3.0), descend(skeleton.seed, index as u32));
-            }
+        flowers
+            .into_iter()
+            .for_each(|index| cutter.flower(&skeleton.flowers[index], growth.min(1.8)));
+        for index in patches {
+            let (foot, corners) = &skeleton.patches[index];
+            cutter.patch(foot, corners, growth.min(3.0), descend(skeleton.seed, index as u32));
         }
         cutter.mesh
     }
 }
 
 impl Cutter<'_> {
-    fn spray(&mut self, spray: &Spray, bough_middle: Vec3) {
+    fn spray<const N: usize>(
+        &mut self,
+        spray: &Spray,
+        columns: [f32; N],
+        bough_middle: Vec3A,
+        bough_tone: Vec3A,
+    ) {
         let (dna, stray) = (&self.skeleton.dna, scatter(spray.key));
         let (middle, heading) = spray.at(0.5);
-        let heading = unit_or(heading, Vec3::Y);
+        let heading = unit_or(heading, Vec3A::Y);
         let ((out, tip_light), (_, foot_light)) =
             (self.crown.at(spray.curve[1]), self.crown.at(spray.foot.position));
         // Cards face out of the crown and up to the sky, like tiles on a roof.
         let facing = square_to(
             out * (1.0 - 0.8 * dna.flatness)
-                + Vec3::Y * (0.3 + dna.flatness)
+                + Vec3A::Y * (0.3 + dna.flatness)
                 + stray * mix(0.9, 0.3, dna.flatness),
             heading,
         );
         let side = heading.cross(facing);
         // Lit as part of its bough and of the crown, foliage has form instead of glitter.
-        let rounded = out * 0.6 + unit_or(middle - bough_middle, out) * 0.5 + Vec3::Y * 0.25;
+        let rounded = out * 0.6 + unit_or(middle - bough_middle, out) * 0.5 + Vec3A::Y * 0.25;
         let (cell, half_width) = match (spray.is_blossom, spray.key >> 31) {
             (true, _) => (Cell::Blossom, BLOSSOM_HALF_WIDTH),
             (false, 0) => (Cell::Leaves, self.half_width),
             (false, _) => (Cell::OtherLeaves, self.half_width),
         };
         let half_width = half_width * spray.length * self.stretch[1];
-        let tint = self.tint(
-            scatter(descend(self.skeleton.seed, spray.bough)) * 0.6 + stray * 0.4,
-            spray.is_blossom,
-        );
+        let tint = self.tint(bough_tone * 0.6 + stray * 0.4, spray.is_blossom);
         // What grows to stand for others sinks into the crown, to keep its outline.
         let shift = middle - out * ((self.stretch[0] - 1.0) * spray.length * 0.3);
         let mirror = if spray.key >> 30 & 1 == 0 { 1.0 } else { -1.0 };
-        let (columns, first): (&[f32], _) = (
-            if self.cards.is_folded { &[-1.0, 0.0, 1.0] } else { &[-1.0, 1.0] },
-            self.mesh.positions.len() as u32,
-        );
-        let segments = self.cards.segments;
+        let (first, segments) = (self.vertices as u32, self.cards.segments);
+        let per_segment = 1.0 / segments as i32 as f32;
         for row in 0..=segments {
-            let t = row as f32 / segments as f32;
+            let t = (row as i32 as f32 * per_segment).min(1.0);
             let (at, along) = spray.at(t);
             let (at, face) = (
                 shift + (at - middle) * self.stretch[0],
@@ -149,37 +173,33 @@ impl Cutter<'_> {
             let light = mix(foot_light * 0.9, tip_light, t);
             let color = (tint
                 * if spray.is_blossom {
-                    Vec3::new(0.55, 0.35, 0.42).lerp(Vec3::ONE, light)
+                    Vec3A::new(0.55, 0.35, 0.42).lerp(Vec3A::ONE, light)
                 } else {
-                    Vec3::splat(light)
+                    Vec3A::splat(light)
                 })
             .extend(1.0)
             .to_array();
-            let fold = if self.cards.is_folded { face * (half_width * -0.38) } else { Vec3::ZERO };
-            let normal = rounded + face * 0.45;
-            for &across in columns {
-                let edge = side * across;
-                self.vertex(
-                    at + edge * half_width + fold * across.abs(),
-                    normal + edge * 0.3,
-                    cell.uv(across * mirror, t),
-                    [spray.foot.sway, t],
-                    color,
-                );
+            let fold = if N == 3 { face * (half_width * -0.38) } else { Vec3A::ZERO };
+            let (normal, span) = (rounded + face * 0.45, self.vertices..self.vertices + N);
+            let Geometry { positions, normals, uvs: [uvs, weights], colors, .. } = &mut self.mesh;
+            let (positions, normals, uvs) =
+                (&mut positions[span.clone()], &mut normals[span.clone()], &mut uvs[span.clone()]);
+            for (column, across) in columns.into_iter().enumerate() {
+                positions[column] =
+                    (at + side * (across * half_width) + fold * across.abs()).into();
+                normals[column] = unit_or(normal + side * (across * 0.3), Vec3A::Y).into();
+                uvs[column] = cell.uv(across * mirror, t);
             }
+            weights[span.clone()].fill([spray.foot.sway, t]);
+            colors[span].fill(color);
+            self.vertices += N;
         }
-        let stride = columns.len() as u32;
-        for low in (0..segments as u32)
-            .flat_map(|row| (0..stride - 1).map(move |column| first + row * stride + column))
-        {
-            self.mesh.indices.extend([
-                low,
-                low + 1,
-                low + stride,
-                low + 1,
-                low + stride + 1,
-                low + stride,
-            ]);
+        let stride = N as u32;
+        for row in 0..segments as u32 {
+            for low in (0..stride - 1).map(|column| first + row * stride + column) {
+                self.triangle([low, low + 1, low + stride]);
+                self.triangle([low + 1, low + stride + 1, low + stride]);
+            }
         }
     }
 
@@ -187,31 +207,29 @@ impl Cutter<'_> {
         let (stray, (out, light)) = (scatter(flower.key), self.crown.at(flower.foot.position));
         // It nods outwards, so that its face shows from the side.
         let facing = unit_or(
-            flower.heading * 0.8 + unit_or(out.with_y(0.0), Vec3::Z) * 0.7 + stray * 0.45,
-            Vec3::Y,
+            flower.heading * 0.8 + unit_or(out.with_y(0.0), Vec3A::Z) * 0.7 + stray * 0.45,
+            Vec3A::Y,
         );
         let (side, radius, first) =
-            (square_to(stray, facing), flower.radius * growth, self.mesh.positions.len() as u32);
-        let color = Vec3::splat(mix(0.7, 1.0, light)).extend(1.0).to_array();
+            (square_to(stray, facing), flower.radius * growth, self.vertices as u32);
+        let color = Vec3A::splat(mix(0.7, 1.0, light)).extend(1.0).to_array();
         for [x, y] in [[0.0, 0.0], [-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]] {
             let offset = side * x + facing.cross(side) * y + facing * (0.05 + 0.4 * x * x);
             self.vertex(
                 flower.foot.position + offset * radius,
-                facing + Vec3::Y * 0.7,
+                facing + Vec3A::Y * 0.7,
                 Cell::Flower.uv(x, y * 0.5 + 0.5),
                 [flower.foot.sway, 0.0],
                 color,
             );
         }
-        self.mesh.indices.extend(
-            (0..4).flat_map(|corner| [first, first + 1 + corner, first + 1 + (corner + 1) % 4]),
-        );
+        self.fan(first, FLOWER_TRIANGLES as u32);
     }
 
     /// A fan from the middle, which also fills the star-shaped outlines that leaves have.
-    fn patch(&mut self, foot: &Joint, corners: &[Vec3], growth: f32, key: u32) {
-        let (count, first) = (corners.len() as u32, self.mesh.positions.len() as u32);
-        let middle = corners.iter().sum::<Vec3>() / count as f32;
+    fn patch(&mut self, foot: &Joint, corners: &[Vec3A], growth: f32, key: u32) {
+        let (count, first) = (corners.len() as u32, self.vertices as u32);
+        let middle = corners.iter().sum::<Vec3A>() / count as f32;
         let (out, light) = self.crown.at(middle);
         let face = unit_or(
             corners.windows(2).map(|pair| (pair[0] - middle).cross(pair[1] - middle)).sum(),
@@ -233,34 +251,44 @@ impl Cutter<'_> {
                 color,
             );
         }
-        self.mesh.indices.extend(
-            (0..count)
-                .flat_map(|corner| [first, first + 1 + corner, first + 1 + (corner + 1) % count]),
-        );
+        self.fan(first, count);
     }
 
     /// A colour that multiplies the texture, from numbers between −1 and 1.
     #[inline]
-    fn tint(&self, stray: Vec3, is_blossom: bool) -> Vec3 {
+    fn tint(&self, stray: Vec3A, is_blossom: bool) -> Vec3A {
         let amount =
             (0.25 + self.skeleton.dna.color_variation) * if is_blossom { 0.1 } else { 0.4 };
-        (Vec3::ONE + (Vec3::new(1.0, 0.25, -0.3) * stray.x + stray.y * 0.5 - 0.25) * amount)
-            .clamp(Vec3::splat(0.1), Vec3::ONE)
+        (Vec3A::ONE + (Vec3A::new(1.0, 0.25, -0.3) * stray.x + stray.y * 0.5 - 0.25) * amount)
+            .clamp(Vec3A::splat(0.1), Vec3A::ONE)
     }
 
     #[inline]
     fn vertex(
         &mut self,
-        position: Vec3,
-        normal: Vec3,
+        position: Vec3A,
+        normal: Vec3A,
         uv: [f32; 2],
         wind: [f32; 2],
         color: [f32; 4],
     ) {
-        self.mesh.positions.push(position.into());
-        self.mesh.normals.push(unit_or(normal, Vec3::Y).into());
-        self.mesh.uvs[0].push(uv);
-        self.mesh.uvs[1].push(wind);
-        self.mesh.colors.push(color);
+        let (mesh, index) = (&mut self.mesh, self.vertices);
+        (mesh.positions[index], mesh.normals[index]) =
+            (position.into(), unit_or(normal, Vec3A::Y).into());
+        (mesh.uvs[0][index], mesh.uvs[1][index], mesh.colors[index]) = (uv, wind, color);
+        self.vertices += 1;
+    }
+
+    #[inline]
+    fn triangle(&mut self, corners: [u32; 3]) {
+        self.mesh.indices.as_chunks_mut().0[self.triangles] = corners;
+        self.triangles += 1;
+    }
+
+    /// Joins the vertex `middle` to the ring of those after it.
+    fn fan(&mut self, middle: u32, ring: u32) {
+        (0..ring).for_each(|corner| {
+            self.triangle([middle, middle + 1 + corner, middle + 1 + (corner + 1) % ring])
+        });
     }
 }

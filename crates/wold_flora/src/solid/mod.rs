@@ -103,13 +103,14 @@ impl PlantMesh {
     }
 }
 
-fn with_room(vertices: usize, triangles: usize) -> Geometry {
+/// Filling one in is quicker than growing it.
+fn blank(vertices: usize, triangles: usize) -> Geometry {
     Geometry {
-        indices: Vec::with_capacity(triangles * 3),
-        positions: Vec::with_capacity(vertices),
-        normals: Vec::with_capacity(vertices),
-        uvs: [Vec::with_capacity(vertices), Vec::with_capacity(vertices)],
-        colors: Vec::with_capacity(vertices),
+        indices: vec![0; triangles * 3],
+        positions: vec![[0.0; 3]; vertices],
+        normals: vec![[0.0; 3]; vertices],
+        uvs: [vec![[0.0; 2]; vertices], vec![[0.0; 2]; vertices]],
+        colors: vec![[0.0; 4]; vertices],
         ..Geometry::default()
     }
 }

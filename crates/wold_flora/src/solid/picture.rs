@@ -8,7 +8,6 @@ use wold_mesh::{Bitmap, Geometry, rasterise};
 
 use super::PlantMesh;
 use crate::color::linear;
-use crate::math::unit_or;
 use crate::sprite::{Frame, bounds_of};
 use crate::{Sprite, Textures};
 
@@ -55,7 +54,7 @@ impl PlantMesh {
     pub(crate) fn sprite_in(&self, textures: &Textures, frame: Frame) -> Sprite {
         let parts = [
             (&self.wood, textures.bark.mipmaps(true)),
-            (&self.foliage, textures.foliage.mipmaps(true)),
+            (&self.foliage, textures.foliage.masked_mipmaps()),
         ];
         let mut canvas = frame.canvas();
         let lit = self.outline_from(TO_SUN);
@@ -73,10 +72,8 @@ impl PlantMesh {
                 (&parts[usize::from(part)], weights.extend(1.0 - weights.x - weights.y));
             let corners = corners(geometry, triangle as usize);
             let at = blend(corners.map(|corner| Vec3::from(geometry.positions[corner])), weights);
-            let normal = unit_or(
-                blend(corners.map(|corner| Vec3::from(geometry.normals[corner])), weights),
-                Vec3::Y,
-            );
+            let normal = blend(corners.map(|corner| Vec3::from(geometry.normals[corner])), weights)
+                .normalize_or(Vec3::Y);
             let tint =
                 blend(corners.map(|corner| Vec3::from_slice(&geometry.colors[corner])), weights);
             let uvs = corners.map(|corner| Vec2::from(geometry.uvs[0][corner]));

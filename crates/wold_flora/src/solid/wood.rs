@@ -3,8 +3,8 @@
 use std::f32::consts::{PI, TAU};
 use std::sync::LazyLock;
 
-use glam::Vec3;
-use wold_core::noise::{mix, smoothstep};
+use glam::Vec3A;
+use wold_core::noise::mix;
 use wold_mesh::Geometry;
 
 use super::crown::Crown;
@@ -76,8 +76,11 @@ impl Tubes {
             .enumerate()
             .filter_map(|(index, limb)| (index == 0 || limb.radius > thinnest).then_some(limb))
         {
-            let sides = ((PI * (limb.radius / (2.0 * tolerance)).sqrt() + 0.9) as usize)
-                .clamp(3, MAX_SIDES);
+            let sides = if limb.radius < 1.9 * tolerance {
+                3
+            } else {
+                ((PI * (limb.radius / (2.0 * tolerance)).sqrt() + 0.9) as usize).min(MAX_SIDES)
+            };
             let (first, mut kept) = (plan.rings.len(), &skeleton.joints[limb.joints.start]);
             plan.rings.push(limb.joints.start as u32);
             for index in limb.joints.start + 1..limb.joints.end - 1 {
@@ -89,63 +92,78 @@ impl Tubes {
             plan.rings.push(limb.joints.end as u32 - 1);
             let rings = plan.rings.len() - first;
             plan.tubes.push((sides, rings));
-            plan.vertices += rings * (sides + 1);
+            plan.vertices += (rings - 1) * (sides + 1) + 1;
             plan.triangles += sides * (2 * rings - 3);
         }
         plan
     }
 
     pub(super) fn mesh(&self, skeleton: &Skeleton, crown: &Crown) -> Geometry {
-        let mut mesh = super::with_room(self.vertices, self.triangles);
-        mesh.tangents.reserve(self.vertices);
-        let (mut rest, circles) = (&self.rings[..], &*CIRCLES);
+        let mut mesh = super::blank(self.vertices, self.triangles);
+        mesh.tangents = vec![[0.0; 4]; self.vertices];
+        let (mut vertices, mut triangles) = (0, mesh.indices.as_chunks_mut::<3>().0.iter_mut());
+        let (mut rest, circles, per_size) = (&self.rings[..], &*CIRCLES, 1.0 / skeleton.size);
         for &(sides, count) in &self.tubes {
             let rings;
             (rings, rest) = rest.split_at(count);
             let joint = |ring: usize| &skeleton.joints[rings[ring] as usize];
-            let repeats = ((joint(0).radius * TAU / BARK_WIDTH + 0.5) as u32).max(1) as f32;
-            let (first, circle) = (mesh.positions.len() as u32, &circles[sides]);
-            let (mut before, mut across, mut v) = (Vec3::ZERO, Vec3::X, joint(0).distance * 7.0);
-            for ring in 0..count {
-                let (here, next) = (joint(ring), joint((ring + 1).min(count - 1)));
+            let repeats = ((joint(0).radius * (TAU / BARK_WIDTH) + 0.5) as i32).max(1) as f32;
+            let (stride, across_side) = (sides as u32 + 1, repeats / sides as f32);
+            let (mut before, mut across, mut v) = (Vec3A::ZERO, Vec3A::X, joint(0).distance * 7.0);
+            let mut light = 1.0;
+            for ring in 0..count - 1 {
+                let (here, next) = (joint(ring), joint(ring + 1));
                 let step = next.position - here.position;
                 let length = step.length();
-                let after = if length > 1e-10 { step * (1.0 / length) } else { Vec3::ZERO };
-                let heading = unit_or(before + after, Vec3::Y);
+                let after = if length > 1e-10 { step * (1.0 / length) } else { Vec3A::Y };
+                let heading = if ring == 0 { after } else { unit_or(before + after, after) };
                 // Carrying the frame along keeps the tube from twisting.
                 across = square_to(across, heading);
                 let beside = heading.cross(across);
-                let light = mix(1.0, 0.55, smoothstep(0.0, 0.3, crown.rise(here.position)))
-                    * mix(0.72, 1.0, smoothstep(0.0, 0.05, here.position.y / skeleton.size));
-                mesh.positions.extend(circle.iter().map(|&(sin, cos)| {
-                    (here.position + (across * cos + beside * sin) * here.radius).to_array()
-                }));
-                mesh.normals.extend(
-                    circle.iter().map(|&(sin, cos)| (across * cos + beside * sin).to_array()),
-                );
-                mesh.tangents.extend(circle.iter().map(|&(sin, cos)| {
-                    let round = beside * cos - across * sin;
-                    [round.x, round.y, round.z, 1.0]
-                }));
-                let across_side = repeats / sides as f32;
-                mesh.uvs[0]
-                    .extend((0..sides as i32 + 1).map(|corner| [corner as f32 * across_side, -v]));
-                mesh.uvs[1].extend(std::iter::repeat_n([here.sway, 0.0], sides + 1));
-                mesh.colors.extend(std::iter::repeat_n([light, light, light, 1.0], sides + 1));
+                light = mix(1.0, 0.55, (crown.rise(here.position) * 3.3).min(1.0))
+                    * mix(0.72, 1.0, (here.position.y * per_size * 20.0).clamp(0.0, 1.0));
+                let span = vertices..vertices + sides + 1;
+                let shape = mesh.positions[span.clone()]
+                    .iter_mut()
+                    .zip(&mut mesh.normals[span.clone()])
+                    .zip(&mut mesh.tangents[span.clone()])
+                    .zip(&mut mesh.uvs[0][span.clone()]);
+                for (corner, ((((position, normal), tangent), uv), &(sin, cos))) in
+                    shape.zip(&circles[sides]).enumerate()
+                {
+                    let out = across * cos + beside * sin;
+                    (*position, *normal) = ((here.position + out * here.radius).into(), out.into());
+                    (*tangent, *uv) = (
+                        (beside * cos - across * sin).extend(1.0).into(),
+                        [corner as i32 as f32 * across_side, -v],
+                    );
+                }
+                mesh.uvs[1][span.clone()].fill([here.sway, 0.0]);
+                mesh.colors[span.clone()].fill([light, light, light, 1.0]);
+                let lows = vertices as u32..(vertices + sides) as u32;
+                if ring + 2 < count {
+                    lows.clone()
+                        .zip(&mut triangles)
+                        .for_each(|(low, triangle)| *triangle = [low, low + 1, low + stride]);
+                    lows.zip(&mut triangles).for_each(|(low, triangle)| {
+                        *triangle = [low + 1, low + stride + 1, low + stride]
+                    });
+                } else {
+                    lows.zip(&mut triangles)
+                        .for_each(|(low, triangle)| *triangle = [low, low + 1, span.end as u32]);
+                }
                 // The texture is twice as tall as wide, and keeps that shape as the girth shrinks.
                 v += length * repeats
                     / (TAU * (here.radius + next.radius).max(skeleton.size * 1e-3));
-                before = after;
+                (before, vertices) = (after, span.end);
             }
-            let stride = sides as u32 + 1;
-            for ring in 0..count as u32 - 1 {
-                for low in (first + ring * stride..).take(sides) {
-                    mesh.indices.extend([low, low + 1, low + stride]);
-                    if ring + 2 < count as u32 {
-                        mesh.indices.extend([low + 1, low + stride + 1, low + stride]);
-                    }
-                }
-            }
+            let tip = joint(count - 1);
+            (mesh.positions[vertices], mesh.normals[vertices]) =
+                (tip.position.into(), before.into());
+            (mesh.tangents[vertices], mesh.colors[vertices]) =
+                (square_to(across, before).extend(1.0).into(), [light, light, light, 1.0]);
+            (mesh.uvs[0][vertices], mesh.uvs[1][vertices]) = ([repeats * 0.5, -v], [tip.sway, 0.0]);
+            vertices += 1;
         }
         mesh
     }

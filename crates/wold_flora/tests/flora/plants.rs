@@ -292,7 +292,7 @@ fn growth_is_smooth_and_leaves_come_before_flowers() {
 fn a_tree_of_more_than_65535_vertices_keeps_right_indices() {
     let mut dna = Dna::default();
     dna.grammar = Some(
-        crate::grammar("axiom: A\nsteps: 9\nA -> F[+A]/(120)[+A]/(120)[+A]~|~").unwrap().into(),
+        crate::grammar("axiom: A\nsteps: 10\nA -> F[+A]/(120)[+A]/(120)[+A]~").unwrap().into(),
     );
     let mesh = whole(&dna, 1.0);
     for part in [&mesh.wood, &mesh.foliage] {
