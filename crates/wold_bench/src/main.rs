@@ -56,7 +56,7 @@ enum Part {
     Queries,
     /// Growing plants and deriving words, against ez-tree and two crates
     Plants,
-    /// 300 2D trees as one mesh, as sprites, and as a mesh for each leaf and branch
+    /// 300 2D trees as one mesh, as sprites, and as a mesh for each leaf and branch; takes 10 GB
     #[value(name = "forest-2d")]
     Forest2d,
     /// A 65.5 km world, which takes minutes and 5 GB of disk

@@ -60,7 +60,7 @@ pub(crate) fn compare(what: &str, unit: &str, [ours, theirs]: [f64; 2], target: 
     let ratio = ours / theirs;
     let verdict = if ratio <= target { "met" } else { "MISSED" };
     println!(
-        "| {what} | {ours:.2} {unit} | {theirs:.2} {unit} | {ratio:.2} | {target}: {verdict} |"
+        "| {what} | {ours:.2} {unit} | {theirs:.2} {unit} | {ratio:.3} | {target}: {verdict} |"
     );
 }
 

@@ -83,7 +83,10 @@ pub fn closest_word<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -
     known
         .into_iter()
         .map(|word| (strsim::jaro_winkler(&typed, word), word))
-        .filter(|(likeness, _)| *likeness > 0.78)
+        // Likeness misses two swapped letters in a short word.
+        .filter(|(likeness, word)| {
+            *likeness > 0.78 || (word.len() > 2 && strsim::osa_distance(&typed, word) == 1)
+        })
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, word)| word)
 }

@@ -45,7 +45,9 @@ impl TextFile {
     /// UTF-8, or UTF-16 with a byte order mark.
     pub fn decode(file: &Path, bytes: &[u8]) -> Result<Self> {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-        let read = Self { file: file.to_owned(), text: text.into_owned() };
+        // Old Macs end lines with a carriage return alone.
+        let text = if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") };
+        let read = Self { file: file.to_owned(), text };
         match read.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
             Some(at) => Err(read
                 .at_byte(Some(at), Error::new(file, "the text is not UTF-8", "save it as UTF-8"))),
@@ -124,6 +126,10 @@ impl TextFile {
             (_, line) if line.starts_with("<<<<<<<") => (
                 "a merge left conflict markers here".into(),
                 "keep one side, and delete the markers".into(),
+            ),
+            (_, line) if line.contains('\u{a0}') && !message.starts_with("unknown") => (
+                "this line has a no-break space, as pasted text may".into(),
+                "type its spaces again".into(),
             ),
             ([typed, known @ ..], _) if message.starts_with("unknown") => (
                 message.split(", expected").next().unwrap_or_default().to_owned(),

@@ -89,7 +89,7 @@ macro_rules! genes {
 // Stored files rely on these defaults, and on these ranges never narrowing.
 genes! {
     "Form" {
-        height: Ratio 0.1..=50.0, 10.0, "Metres from the ground to the top, when grown.";
+        height: Ratio 0.1..=50.0, 10.0, "Metres from its foot to its top when grown, or to its side if that is farther.";
         iterations: Whole 0.0..=4.0, 3.0, "How many times it branches. At 0, leaves grow straight from the stems.";
         stems: Whole 1.0..=16.0, 1.0, "How many stems rise from the ground.";
         stem_lean: Linear 0.0..=60.0, 4.0, "Degrees by which the outer stems lean.";

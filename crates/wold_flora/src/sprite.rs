@@ -62,7 +62,11 @@ impl Frame {
     }
 }
 
-/// The least and greatest corner of some places and the origin.
+/// The least and greatest corner of some places. With none, both are the origin.
 pub(crate) fn bounds_of(places: impl IntoIterator<Item = Vec2>) -> [Vec2; 2] {
-    places.into_iter().fold([Vec2::ZERO; 2], |[low, high], at| [low.min(at), high.max(at)])
+    places
+        .into_iter()
+        .map(|at| [at; 2])
+        .reduce(|[low, high], [at, _]| [low.min(at), high.max(at)])
+        .unwrap_or_default()
 }

@@ -40,7 +40,7 @@ impl Dna {
 }
 
 impl FlatMesh {
-    /// The least and greatest corner of a box round it and the origin.
+    /// The least and greatest corner of a box round it.
     pub fn bounds(&self) -> [Vec2; 2] {
         bounds_of(self.positions.iter().copied().map(Vec2::from))
     }

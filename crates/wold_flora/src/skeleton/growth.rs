@@ -75,17 +75,17 @@ fn extent(drawing: &Drawing, dna: &Dna) -> Option<f32> {
         drawing.nodes[organ.node as usize].position
             + organ.heading * organ.size * (1.0 - 0.9 * dna.droop * dna.droop)
     });
-    let reach = drawing
-        .nodes
-        .iter()
-        .map(|node| node.position)
-        .chain(tips)
-        .fold(Vec3A::ZERO, |reach, at| reach.max(at.abs()));
+    let places = drawing.nodes.iter().map(|node| node.position).chain(tips);
+    let squared =
+        places.fold(0.0_f32, |most, at| most.max(at.y * at.y).max(at.x * at.x + at.z * at.z));
+    // A frond that hangs adds little height, but must not dwarf its plant.
+    let reach =
+        drawing.sprays.iter().fold(squared.sqrt(), |most, organ| most.max(organ.size * 0.85));
     let is_drawn = !(drawing.axes.is_empty()
         && drawing.sprays.is_empty()
         && drawing.flowers.is_empty()
         && drawing.polygons.is_empty());
-    is_drawn.then(|| Some(reach.max_element()).filter(|&reach| reach > 1e-9).unwrap_or(1.0))
+    is_drawn.then_some(if reach > 1e-9 { reach } else { 1.0 })
 }
 
 impl Growth<'_> {

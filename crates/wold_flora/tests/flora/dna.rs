@@ -54,6 +54,17 @@ fn saving_over_a_file_keeps_its_comments_and_line_ends() {
 }
 
 #[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let (clean, read) =
+        ("height = 3\nsag = 0.5\n", |bytes: &[u8]| Dna::parse(Path::new("a"), bytes).unwrap().0);
+    let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_be_bytes).collect();
+    for saved in [clean.replace('\n', "\r").into_bytes(), format!("\u{feff}{clean}").into(), utf16]
+    {
+        assert_eq!(read(&saved), read(clean.as_bytes()));
+    }
+}
+
+#[test]
 fn each_fault_names_its_line_and_what_is_allowed() {
     let faults = [
         ("brnach_angle = 30", "did you mean `branch_angle`"),
@@ -65,6 +76,7 @@ fn each_fault_names_its_line_and_what_is_allowed() {
         ("iterations = 2.5", "whole number from 0 to 4"),
         ("sag = 0,5", "correct `sag = 0,5`"),
         ("height = 2", "duplicate"),
+        ("sag\u{a0}= 1", "no-break space"),
         ("format = 2", "update Wold"),
         ("format = 0", "format = 1"),
         ("grammar = 3", "in quotes"),

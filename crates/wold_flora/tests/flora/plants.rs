@@ -392,5 +392,10 @@ fn a_forest_is_one_mesh_of_different_plants_with_young_ones_beside_the_large() {
     let corners = |mesh: &FlatMesh| {
         Vec::from_iter(mesh.indices.iter().map(|&index| mesh.positions[index as usize]))
     };
+    let [low, high] = last.sprite(64).bounds;
+    assert!(
+        high.x - low.x < 8.0 && low.x > 8.0,
+        "a sprite is cropped to its plants, wherever they stand"
+    );
     assert!(all.positions.len() > 65_535 && corners(&all).ends_with(&corners(&last)));
 }
