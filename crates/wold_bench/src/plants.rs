@@ -48,15 +48,17 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
     outdo("Triangles a second, DNA to mesh, against ez-tree", "million", [ours, ez_tree], 20.0);
     outdo("The same, against bevy_procedural_tree", "million", [ours, procedural], 20.0);
     report("Triangles in a species, on average", &(grow_all(1)? / species.len()).to_string());
-    let each = |work: &dyn Fn(&Dna) -> Result<()>| -> Result<String> {
-        let millions = rate(|_| species.iter().try_for_each(work).map(|()| species.len()))?;
+    let each = |work: &dyn Fn(&Dna) -> Result<usize>| -> Result<String> {
+        let millions = rate(|_| {
+            species.iter().try_for_each(|dna| work(dna).map(drop)).map(|()| species.len())
+        })?;
         Ok(format!("{:.1} ms", 1e-3 / millions))
     };
     report(
         "A plant with all four levels of detail",
-        &each(&|dna| Ok(drop(black_box(dna.grow(1, 1.0)?.levels(usize::MAX)))))?,
+        &each(&|dna| Ok(black_box(dna.grow(1, 1.0)?.levels(usize::MAX)).len()))?,
     );
-    report("A species' textures", &each(&|dna| Ok(drop(black_box(dna.textures()))))?);
+    report("A species' textures", &each(&|dna| Ok(black_box(dna.textures()).bark.pixels.len()))?);
 
     let derive = |_: u32| {
         let grammar = Grammar::parse(&scratch.join("a"), "axiom: F\nsteps: 7\nF -> F[+F]F[-F]F")?;

@@ -83,9 +83,12 @@ enum Shape {
     Sprite(Image),
 }
 
+/// A shape, and its bounds.
+type Outcome = wold_flora::Result<(Shape, [Vec2; 2])>;
+
 #[derive(Component, Default)]
 pub(super) struct Progress {
-    growing: Option<Task<wold_flora::Result<(Shape, [Vec2; 2])>>>,
+    growing: Option<Task<Outcome>>,
     /// The DNA's revision and the sprite that it was last started with, unless it has changed since.
     started: Option<(u64, Option<AsSprite>)>,
 }
@@ -140,7 +143,7 @@ pub(super) fn sow(
     }
 }
 
-fn grow(plants: &[Planting], sprite: Option<AsSprite>) -> wold_flora::Result<(Shape, [Vec2; 2])> {
+fn grow(plants: &[Planting], sprite: Option<AsSprite>) -> Outcome {
     let flat = FlatMesh::of(plants)?;
     let bounds = flat.bounds();
     Ok(match sprite {

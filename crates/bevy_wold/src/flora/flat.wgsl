@@ -20,7 +20,8 @@ struct Vertex {
 
 struct Fragment {
     @builtin(position) position: vec4<f32>,
-    @location(0) srgb: vec3<f32>,
+    // Multisampling would otherwise run colours on past the edges of tiny leaves.
+    @location(0) @interpolate(perspective, centroid) srgb: vec3<f32>,
 }
 
 @vertex

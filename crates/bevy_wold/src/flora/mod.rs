@@ -26,7 +26,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::shader::load_shader_library;
-pub use wold_flora::{Dna, Forest, Planting};
+pub use wold_flora::{Dna, Forest, GENES, Gene, Grammar, Planting};
 
 pub use self::asset::PlantDna;
 #[cfg(feature = "flora_2d")]

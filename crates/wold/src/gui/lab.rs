@@ -21,7 +21,25 @@ pub(crate) fn run(dna: Dna, named: &Path) -> Result<()> {
     if named.is_file() {
         lab.load(named)?;
     }
+    let opened = lab.dna.clone();
+    app.add_systems(
+        Last,
+        (move |lab: Res<PlantLab>| keep_unsaved(&lab, &opened))
+            .run_if(on_message::<AppExit>)
+            .after(bevy::window::ExitSystems),
+    );
     window::run(app)
+}
+
+/// Closing the window loses nothing.
+fn keep_unsaved(lab: &PlantLab, opened: &Dna) {
+    if lab.dna != *opened && Dna::read(Path::new(lab.file.trim())).ok().as_ref() != Some(&lab.dna) {
+        let file = std::env::temp_dir().join(format!("wold-plant-{}.toml", std::process::id()));
+        match lab.dna.write(&file) {
+            Ok(()) => eprintln!("the plant was not saved, so it is kept in {}", file.display()),
+            Err(error) => eprintln!("warning: the unsaved plant is lost: {error}"),
+        }
+    }
 }
 
 fn show(mut contexts: EguiContexts, mut lab: ResMut<PlantLab>) -> bevy::prelude::Result {

@@ -213,11 +213,10 @@ fn a_forest_is_one_mesh_that_swaps_for_a_sprite_and_back() {
     let sprite = picture_after(&mut stage, 1.0, 1.0);
     keep("plant_sprite", &[&mesh, &sprite]);
     assert_eq!((count::<With<Mesh2d>>(&mut stage), count::<With<Sprite>>(&mut stage)), (0, 1));
-    assert!(
-        green(&mesh) > 4000 && difference(&mesh, &sprite) < 2.0,
-        "{}",
-        difference(&mesh, &sprite)
-    );
+    // Filtering makes a sprite softer, so it is their shapes and colours that are compared.
+    let apart =
+        difference(&image::imageops::blur(&mesh, 1.5), &image::imageops::blur(&sprite, 1.5));
+    assert!(green(&mesh) > 4000 && apart < 2.0, "{apart}");
     stage.app.world_mut().entity_mut(forest).remove::<AsSprite>();
     assert!(picture_after(&mut stage, 0.0, 0.0) == mesh);
     stage.app.world_mut().entity_mut(forest).remove::<Forest2d>();

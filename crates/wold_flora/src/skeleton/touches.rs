@@ -42,11 +42,12 @@ impl Skeleton {
                 mix(0.35, 0.62, roots) * mix(0.8, 1.1, lot(key, 2)),
             );
             let path = [
-                [0.25, 2.6, 0.9],
-                [0.62, 1.1, 1.0],
-                [0.3 * length + 0.8, 0.22, 0.8],
-                [0.68 * length + 0.5, -0.05, 0.48],
-                [length + 0.5, -0.45, 0.0],
+                [0.4, 3.4, 0.8],
+                [0.66, 1.6, 0.95],
+                [0.95, 0.65, 1.0],
+                [0.3 * length + 0.85, 0.1, 0.78],
+                [0.68 * length + 0.5, -0.08, 0.46],
+                [length + 0.5, -0.4, 0.0],
             ];
             self.add_limb(path.map(|[out, up, radius]| {
                 let (sin, cos) = sin_cos(if space == Space::Flat {

@@ -24,9 +24,12 @@ pub(super) fn paint(dna: &Dna) -> [Bitmap; 2] {
             waves(1, at, [6, 10]) + 0.4 * waves(2, at, [24, 40]) - 0.7,
             waves(3, at, [16, 8]) - 0.5,
         );
-        let (plate, edge) = plates(at + warp * Vec2::new(0.055, 0.04), [9, 4]);
-        let ridge = mix(1.0, smoothstep(0.0, 0.42, edge), dna.bark_furrows);
-        let grain = 0.5 * waves(4, at, [64, 24]) + 0.5 * waves(5, at, [110, 150]);
+        let (plate, edge) = plates(at + warp * Vec2::new(0.04, 0.03), [11, 3]);
+        // Furrows open and close along their length, and finer cracks split the ridges between them.
+        let furrow = smoothstep(0.0, mix(0.1, 0.5, waves(11, at, [7, 7])), edge);
+        let crack = smoothstep(0.0, 0.22, plates(at + warp * 0.02, [29, 13]).1);
+        let ridge = mix(1.0, furrow * mix(0.66, 1.0, crack), dna.bark_furrows);
+        let grain = 0.55 * waves(4, at + warp * 0.02, [90, 14]) + 0.45 * waves(5, at, [120, 130]);
         let dashes = smoothstep(0.68, 0.82, waves(6, at + warp * 0.006, [7, 84]));
         let scars = smoothstep(
             0.66,
@@ -40,10 +43,10 @@ pub(super) fn paint(dna: &Dna) -> [Bitmap; 2] {
         );
         canvas.paint(
             index,
-            (color * mix(0.16, 1.0, ridge) * mix(0.7, 1.12, grain)).lerp(mark, marked),
+            (color * mix(0.24, 1.0, ridge) * mix(0.62, 1.16, grain)).lerp(mark, marked),
             1.0,
         );
-        heights.push(ridge * 4.0 + grain * 1.2 - marked * 1.2);
+        heights.push(ridge * 4.0 + grain * 1.8 - marked * 1.2);
     }
     let mut normals = Bitmap::new(SIZE);
     for (index, pixel) in normals.pixels.iter_mut().enumerate() {
