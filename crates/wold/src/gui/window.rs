@@ -32,8 +32,9 @@ pub(super) fn open(folder: &Path, size: [u32; 2]) -> Result<(App, bool)> {
 
 /// Runs until the window closes.
 pub(super) fn run(mut app: App) -> Result<()> {
+    // Bevy exits with 130 on Ctrl-C.
     ensure!(
-        app.run().is_success(),
+        [AppExit::Success, AppExit::from_code(130)].contains(&app.run()),
         "the renderer stopped\n  help: the log above says why; a newer graphics driver may help"
     );
     Ok(())

@@ -262,7 +262,10 @@ impl Painter<'_> {
     fn backdrop(&mut self, spray: &Spray) {
         let (foot, light) =
             (spray.foot.position.truncate(), -1.0 + 0.12 * signed_lot(spray.key, 10));
-        let span = (spray.curve[1].truncate() - foot) * self.boldness * 0.62;
+        // At the crown's rim it shrinks, or it would show as a shape of its own.
+        let rim = smoothstep(0.5, 0.85, spray.foot.distance * self.per_distance)
+            * (1.0 - needle(self.dna));
+        let span = (spray.curve[1].truncate() - foot) * self.boldness * mix(0.62, 0.3, rim);
         let colors = if spray.is_blossom {
             self.petal_colors(0, light)
         } else {
