@@ -49,12 +49,23 @@ pub(crate) enum Command {
   wold stamp island --at 4500,6200 --radius 6 --depth 2 --material gravel
   wold stamp island --at 4540,6200 --radius 12 --level 21.5")]
     Stamp(Stamp),
-    /// Remove an object, stamp or road
+    /// Paint a material, or a vegetation layer's probability
+    #[command(
+        after_help = "Examples:\n  wold paint island oaks --at 4300,5900 --radius 60\n  wold paint island spruces --at 3000,4100 --radius 40 --strength 0\n  wold paint island gravel --at 4500,6200 --radius 8"
+    )]
+    Paint(crate::commands::vegetation::Paint),
+    /// Take out the trees, bushes and rocks at a place, and print the clearing's id
+    #[command(after_help = "Example:\n  wold erase island --at 4310,5905 --radius 2 --only oaks")]
+    Erase(crate::commands::vegetation::Erase),
+    /// List the trees, bushes and rocks near a place
+    #[command(after_help = "Example:\n  wold near island --at 4310,5905 --radius 20")]
+    Near(crate::commands::vegetation::Near),
+    /// Remove an object, stamp, road, plant or clearing
     #[command(after_help = "Example:\n  wold remove island 3f9a0c51d27e84b6")]
     Remove {
         /// A source folder
         world: PathBuf,
-        /// As `place` or `stamp` printed it, or as its layer file has it
+        /// As `place`, `stamp` or `erase` printed it, or as its layer file has it
         id: String,
     },
     /// List what a zone needs, in the order of loading
@@ -220,7 +231,7 @@ pub(crate) struct Export {
 pub(crate) struct Place {
     /// A source folder
     pub(crate) world: PathBuf,
-    /// A .glb or .gltf file, or the name of a prefab
+    /// A .glb or .gltf file, or the name of a prefab or of a vegetation layer
     pub(crate) model: PathBuf,
     /// X,Z to rest on the ground, or X,Y,Z
     #[arg(long, value_name = "X,Z", value_parser = values::place, allow_hyphen_values = true)]

@@ -8,6 +8,7 @@ use wold_core::{ContentId, FileFormat, TileKey};
 
 use crate::objects::ObjectIndex;
 use crate::store::{Store, Stored};
+use crate::vegetation::VegetationFiles;
 
 const INDEX: FileFormat =
     FileFormat { magic: *b"WOLDINDX", version: 1, name: "bake index", mend: "bake again" };
@@ -18,6 +19,7 @@ pub(crate) struct Index {
     /// By the id of all that went into each.
     pub(crate) textures: BTreeMap<ContentId, TextureEntry>,
     pub(crate) objects: ObjectIndex,
+    pub(crate) vegetation: VegetationFiles,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -28,6 +30,8 @@ pub(crate) struct TileEntry {
     pub(crate) height_bytes: u32,
     pub(crate) low: i32,
     pub(crate) high: i32,
+    /// A sector's probability maps and their bytes in memory, if anything grows in it.
+    pub(crate) maps: Option<(Stored, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -52,10 +56,14 @@ impl Index {
 
     /// The length of each file that it names.
     pub(crate) fn files(&self) -> BTreeMap<ContentId, u32> {
-        let tiles = self.tiles.values().map(|entry| entry.file);
+        let tiles = self
+            .tiles
+            .values()
+            .flat_map(|entry| entry.maps.map(|maps| maps.0).into_iter().chain([entry.file]));
         tiles
             .chain(self.textures.values().map(|entry| entry.file))
             .chain(self.objects.files())
+            .chain(self.vegetation.files())
             .map(|file| (file.id, file.bytes))
             .collect()
     }

@@ -9,6 +9,7 @@ mod objects;
 mod store;
 mod texture;
 mod tiles;
+mod vegetation;
 
 use std::path::Path;
 
@@ -23,7 +24,7 @@ use crate::objects::Inputs;
 use crate::store::Store;
 
 /// Raise this whenever the same source would bake to other bytes, so that old bakes are redone.
-const RECIPE: u32 = 2;
+const RECIPE: u32 = 3;
 
 /// How to bake.
 #[derive(Clone, Copy, Debug, Default)]
@@ -99,9 +100,11 @@ fn bake_into(
     if let Some(fault) = library.faults.first().filter(|_| !options.keep_going) {
         return Err(fault.clone());
     }
+    let flora =
+        vegetation::Flora::bake(world, inputs.layers, inputs.fingerprints, store, &old.vegetation)?;
     let materials = materials::bake(sources, store, old)?;
     let palette: Vec<[f32; 3]> = materials.baked.iter().map(|material| material.color).collect();
-    let terrain = tiles::bake(world, &palette, store, old, progress)?;
+    let terrain = tiles::bake(world, (&palette, &flora.crowns()), store, old, progress)?;
 
     let mut manifest =
         Manifest::new(*world.grid(), terrain.roots.iter().map(|root| root.file.id).collect());
@@ -131,7 +134,10 @@ fn bake_into(
     manifest.stamps = objects.stamps.index.map(|file| file.id);
     manifest.catalogue = objects.catalogue.map(|file| file.id);
 
-    let index = Index { tiles: terrain.entries, textures: materials.entries, objects };
+    let vegetation = flora.finish(&ground, &terrain.entries, store, &old.vegetation, progress)?;
+    (manifest.vegetation, manifest.instances) =
+        (vegetation.index.map(|file| file.id), vegetation.instances);
+    let index = Index { tiles: terrain.entries, textures: materials.entries, objects, vegetation };
     let mut files = index.files();
     let own = store.put(Kind::Index, index.encode())?;
     files.insert(own.id, own.bytes);
@@ -147,6 +153,7 @@ pub fn check(folder: &Path) -> Vec<Error> {
     if let Ok(world) = SourceWorld::open(folder) {
         faults.extend(materials::check(&world));
         faults.extend(objects::check(&world));
+        faults.extend(vegetation::check(&world));
     }
     faults
 }

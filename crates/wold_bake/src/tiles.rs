@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 use wold_baked::format::{Kind, TileFile};
-use wold_core::{Cache, ContentId, Grid, Progress, Raster, Rect, Result, SECTOR_CELLS, TileKey};
+use wold_core::{
+    Cache, ContentId, Error, Grid, IoContext, Progress, Raster, Rect, Result, SECTOR_CELLS, TileKey,
+};
 use wold_source::SourceWorld;
 use wold_terrain::{Quadrant, RULE_APRON, Rule, Tile, apply_rules};
+use wold_vegetation::{Habitat, PackedMaps, SectorMaps};
 
 use crate::index::{Index, TileEntry};
 use crate::store::Store;
@@ -29,6 +33,9 @@ struct Baker<'a> {
     /// Each material's mean colour; empty for heights alone.
     palette: &'a [[f32; 3]],
     rules: Vec<Vec<Rule>>,
+    habitats: Vec<Habitat>,
+    /// What makes the canopy, as [`SectorMaps::canopy`] takes it.
+    crowns: &'a [(usize, Vec3, f32)],
     /// The id of what every sector depends on.
     settings: ContentId,
     fingerprints: Raster<ContentId>,
@@ -46,16 +53,25 @@ type Node = (TileEntry, Option<Quadrant>);
 
 pub(crate) fn bake(
     world: &SourceWorld,
-    palette: &[[f32; 3]],
+    (palette, crowns): (&[[f32; 3]], &[(usize, Vec3, f32)]),
     store: &Store,
     old: &Index,
     progress: Progress,
 ) -> Result<BakedTerrain> {
     let grid = world.grid();
+    let habitats: Vec<Habitat> =
+        world.vegetation().iter().map(|layer| world.habitat(layer)).collect();
+    let names: Vec<&String> = world
+        .materials()
+        .iter()
+        .map(|material| &material.name)
+        .chain(world.vegetation().iter().map(|layer| &layer.name))
+        .collect();
+    // Vegetation goes by the materials, even where the tiles will not keep them.
     let rules: Vec<Vec<Rule>> = world
         .materials()
         .iter()
-        .take(palette.len())
+        .filter(|_| !palette.is_empty() || !habitats.is_empty())
         .map(|material| material.rules.clone())
         .collect();
     let sectors: Vec<[i32; 2]> = grid.samples.sectors().points().collect();
@@ -70,9 +86,11 @@ pub(crate) fn bake(
             world.seed(),
             grid.spacing,
             grid.steps_per_metre,
-            &rules,
+            (&rules, &habitats, names, palette.is_empty()),
         )),
         rules,
+        habitats,
+        crowns,
         fingerprints: Raster::new(grid.samples.sectors(), fingerprints),
         sectors: Cache::new(CACHED_SECTORS),
         store,
@@ -114,11 +132,32 @@ impl Baker<'_> {
             for at in needed.sectors().points() {
                 heights.paste(&*self.sectors.get(at, || self.world.sector(at).map(Arc::new))?);
             }
-            let materials = (!self.rules.is_empty()).then(|| {
-                apply_rules(self.grid, self.world.seed(), &self.rules, &heights, inside(samples))
-            });
+            let (mut materials, mut maps) = (None, None);
+            if !self.rules.is_empty() {
+                let (seed, paint) = (self.world.seed(), self.world.paint(inside(samples))?);
+                let weights = materials.insert(apply_rules(
+                    self.grid,
+                    seed,
+                    &self.rules,
+                    &heights,
+                    inside(samples),
+                ));
+                paint.lay_materials(self.world, weights);
+                let painted =
+                    |layer: usize| paint.of_vegetation(&self.world.vegetation()[layer].name);
+                maps = (!self.habitats.is_empty()).then(|| {
+                    SectorMaps::new(self.grid, seed, &self.habitats, &heights, weights, painted)
+                });
+            }
             self.sectors_baked.fetch_add(1, Relaxed);
-            Ok(Tile::sector(key, &heights, materials.as_ref()))
+            Ok((
+                Tile::sector(
+                    key,
+                    &heights,
+                    materials.as_ref().filter(|_| !self.palette.is_empty()),
+                ),
+                maps.filter(|maps| !maps.is_bare()),
+            ))
         })?;
         (self.progress)(
             "baking",
@@ -138,18 +177,35 @@ impl Baker<'_> {
             ids[child.quadrant()] = Some(entry.file.id);
         }
         let within = key.samples(SECTOR_CELLS).grown(1).intersection(&self.grid.samples);
-        let input = ContentId::of_value(&(self.settings, self.palette, within, ids));
+        let maps: Vec<_> =
+            children.iter().map(|(_, (entry, _))| entry.maps.map(|(file, _)| file.id)).collect();
+        let input =
+            ContentId::of_value(&(self.settings, self.palette, within, ids, maps, self.crowns));
         self.reuse_or_make(key, input, ids, || {
             let quadrants = children.into_iter().map(|(child, (entry, quadrant))| match quadrant {
                 Some(quadrant) => Ok(quadrant),
                 None => {
                     let (file, bytes) = self.store.read(Kind::Tile, entry.file.id)?;
                     let (tile, _) = TileFile::decode(&bytes, &file, entry.file.id, child.level)?;
-                    Ok(Quadrant::of(self.grid, child, &tile, self.palette))
+                    let maps = entry.maps.map(|(file, _)| {
+                        self.store.get::<PackedMaps>(file.id)?.unpack().in_file(self.store.folder())
+                    });
+                    Ok(self.quadrant(child, &tile, maps.transpose()?.as_ref()))
                 }
             });
-            Ok(Quadrant::join(&quadrants.collect::<Result<Vec<_>>>()?))
+            Ok((Quadrant::join(&quadrants.collect::<Result<Vec<_>>>()?), None))
         })
+    }
+
+    /// What a tile gives its parent. From there up, the ground has the colour of its canopy.
+    fn quadrant(&self, key: TileKey, tile: &Tile, maps: Option<&SectorMaps>) -> Quadrant {
+        let mut quadrant = Quadrant::of(self.grid, key, tile, self.palette);
+        if let Some(maps) = maps.filter(|maps| self.crowns.iter().any(|crown| maps.has(crown.0))) {
+            quadrant.overlay(|[x, z]| {
+                maps.canopy(self.crowns, Vec2::new(x as f32, z as f32) / SECTOR_CELLS as f32)
+            });
+        }
+        quadrant
     }
 
     fn reuse_or_make(
@@ -157,15 +213,17 @@ impl Baker<'_> {
         key: TileKey,
         input: ContentId,
         children: [Option<ContentId>; 4],
-        make: impl FnOnce() -> Result<Tile>,
+        make: impl FnOnce() -> Result<(Tile, Option<SectorMaps>)>,
     ) -> Result<Node> {
         let old = self.old.tiles.get(&key);
-        if let Some(old) =
-            old.filter(|old| old.input == input && self.store.has(Kind::Tile, old.file))
-        {
+        if let Some(old) = old.filter(|old| {
+            old.input == input
+                && self.store.has(Kind::Tile, old.file)
+                && old.maps.is_none_or(|(file, _)| self.store.has(Kind::Maps, file))
+        }) {
             return Ok((*old, None));
         }
-        let tile = make()?;
+        let (tile, maps) = make()?;
         let (file, bounds) = (TileFile::new(&tile, children), tile.bounds());
         let entry = TileEntry {
             input,
@@ -173,7 +231,11 @@ impl Baker<'_> {
             height_bytes: file.packed.height_bytes() as u32,
             low: bounds.low,
             high: bounds.high,
+            maps: maps
+                .as_ref()
+                .map(|maps| Ok::<_, Error>((self.store.pack(&maps.pack())?, maps.bytes() as u32)))
+                .transpose()?,
         };
-        Ok((entry, Some(Quadrant::of(self.grid, key, &tile, self.palette))))
+        Ok((entry, Some(self.quadrant(key, &tile, maps.as_ref()))))
     }
 }

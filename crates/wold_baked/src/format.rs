@@ -53,6 +53,16 @@ pub enum Kind {
     Stamps,
     /// The stamps of one size in one part of the world.
     Sheet,
+    /// The vegetation layers, and where their files lie.
+    Vegetation,
+    /// Where some maps or plots lie.
+    Directory,
+    /// A sector's probability maps.
+    Maps,
+    /// One layer's instances in one part of the world.
+    Plot,
+    /// A layer's meshes, textures and impostors.
+    Species,
 }
 
 impl Kind {
@@ -72,6 +82,11 @@ impl Kind {
             Self::Collider => "wcol",
             Self::Stamps => "wstamps",
             Self::Sheet => "wsheet",
+            Self::Vegetation => "wveg",
+            Self::Directory => "wdir",
+            Self::Maps => "wmaps",
+            Self::Plot => "wplot",
+            Self::Species => "wspecies",
         }
     }
 
@@ -113,6 +128,10 @@ pub struct Manifest {
     pub zones: u64,
     /// The index of its stamps, if it has any.
     pub stamps: Option<ContentId>,
+    /// The index of its vegetation, if it has any.
+    pub vegetation: Option<ContentId>,
+    /// How many instances of vegetation it stores.
+    pub instances: u64,
     /// The metres that the depths of all stamps together stop at.
     pub max_depth: f32,
     /// The limits that it sets, by the name of their pool.
@@ -163,6 +182,8 @@ impl Manifest {
             objects: 0,
             zones: 0,
             stamps: None,
+            vegetation: None,
+            instances: 0,
             max_depth: wold_terrain::stamps::Stamp::DEFAULT_MAX_DEPTH,
             budgets: BTreeMap::new(),
             index: None,

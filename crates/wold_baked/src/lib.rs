@@ -21,6 +21,8 @@ pub mod objects;
 pub mod stamps;
 mod stream;
 mod texture;
+#[doc(hidden)]
+pub mod vegetation;
 mod world;
 
 pub use changes::{Change, Save};
@@ -28,6 +30,7 @@ pub use format::{BakedMaterial, Manifest};
 pub use glam;
 pub use stream::{TerrainStream, TileLoad};
 pub use texture::GroundTexture;
+pub use vegetation::{Planted, Standing};
 pub use wold_core::{ObjectId, Placement, Properties};
 pub use wold_mesh::Solid;
 pub use wold_stream::{Limits, Pool};

@@ -38,6 +38,7 @@ pub struct BakedWorld {
     sheets: Cache<usize, Option<Arc<Sheet>>>,
     overlay: Overlay,
     save: Save,
+    pub(crate) vegetation: crate::vegetation::Reader,
     faults: Mutex<Vec<Error>>,
 }
 
@@ -62,6 +63,7 @@ impl BakedWorld {
             sheets: Cache::new(CACHED_SHEETS),
             overlay: Overlay::new(&manifest),
             save: Save::default(),
+            vegetation: Default::default(),
             manifest,
             tiles: Cache::new(DEFAULT_CACHED_TILES),
             faults: Mutex::default(),
@@ -194,8 +196,11 @@ impl BakedWorld {
                 .and_then(|bytes| GroundTexture::decode(&bytes, &file, material.texture, size))
                 .err()
         });
-        let mut faults: Vec<Error> =
-            textures.chain(self.check_objects()).chain(self.check_stamps()).collect();
+        let mut faults: Vec<Error> = textures
+            .chain(self.check_objects())
+            .chain(self.check_stamps())
+            .chain(self.check_vegetation())
+            .collect();
         let mut unread: Vec<_> =
             self.manifest.grid.roots().zip(self.manifest.roots.iter().copied()).collect();
         while let Some((key, id)) = unread.pop() {

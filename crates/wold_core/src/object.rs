@@ -24,6 +24,18 @@ impl ObjectId {
         }))
     }
 
+    /// The id with these bits.
+    #[doc(hidden)]
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    /// Its bits.
+    #[doc(hidden)]
+    pub fn to_bits(self) -> u64 {
+        self.0
+    }
+
     /// An id that no other branch or player will make.
     pub fn random() -> Self {
         Self(getrandom::u64().expect("the system has a source of random numbers"))

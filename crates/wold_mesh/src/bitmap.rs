@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 /// A picture, in rows from the top.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Bitmap {
     /// Pixels across and down.
     pub size: [usize; 2],
@@ -23,8 +23,9 @@ pub fn from_srgb(value: u8) -> f32 {
     TABLE[usize::from(value)]
 }
 
+/// The sRGB value of linear light.
 #[inline]
-pub(crate) fn to_srgb(light: f32) -> u8 {
+pub fn to_srgb(light: f32) -> u8 {
     static TABLE: LazyLock<[u8; 8192]> = LazyLock::new(|| {
         std::array::from_fn(|index| {
             let value = match index as f32 / 8191.0 {

@@ -14,7 +14,7 @@ mod solid;
 #[cfg(feature = "tools")]
 pub mod tools;
 
-pub use bitmap::{Bitmap, from_srgb};
+pub use bitmap::{Bitmap, from_srgb, to_srgb};
 pub use canvas::{Canvas, rasterise};
 pub use geometry::{Geometry, Level, Morph, Topology};
 pub use material::{Alpha, Map, Material, Sampler, Slot, Wrap};

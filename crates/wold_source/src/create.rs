@@ -21,6 +21,8 @@ pub struct NewWorld {
     pub seed: u32,
     /// The height of flat ground, in place of an island.
     pub flat: Option<f32>,
+    /// Whether it starts with no vegetation.
+    pub bare: bool,
     /// Tables to add at the end of `world.toml`, such as cameras.
     pub more_toml: String,
     /// Layers and assets to start with, by their paths within the world.
@@ -34,6 +36,7 @@ impl Default for NewWorld {
             spacing: 1.0,
             seed: 1,
             flat: None,
+            bare: false,
             more_toml: String::new(),
             files: Vec::new(),
         }
@@ -72,7 +75,8 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
     if file.exists() {
         return Err(Error::new(folder, "there is a world here already", "choose another folder"));
     }
-    let text = template::manifest(new.seed, &grid, &base, None, &climate) + &new.more_toml;
+    let text =
+        template::manifest(new.seed, &grid, &base, None, &climate, new.bare) + &new.more_toml;
     let world = SourceWorld::from_text(folder, TextFile { file, text })
         .map_err(|mut faults| faults.swap_remove(0))?;
     template::stage(&save, folder, &world.toml.text)?;

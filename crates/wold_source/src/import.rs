@@ -23,6 +23,26 @@ pub fn import(
     options: &ReadOptions,
     progress: Progress,
 ) -> Result<Vec<String>> {
+    import_as(false, folder, files, options, progress)
+}
+
+/// The same as [`import`], but a new world starts with no vegetation.
+pub fn import_bare(
+    folder: &Path,
+    files: &[PathBuf],
+    options: &ReadOptions,
+    progress: Progress,
+) -> Result<Vec<String>> {
+    import_as(true, folder, files, options, progress)
+}
+
+fn import_as(
+    is_bare: bool,
+    folder: &Path,
+    files: &[PathBuf],
+    options: &ReadOptions,
+    progress: Progress,
+) -> Result<Vec<String>> {
     let mosaic = Mosaic::open(files, options)?;
     let save = Save::begin(folder)?;
     let old = folder.join(MANIFEST_FILE).exists().then(|| SourceWorld::open(folder)).transpose()?;
@@ -58,6 +78,7 @@ pub fn import(
                 "kind = \"imported\"",
                 frame.georeference.as_ref(),
                 &climate,
+                is_bare,
             );
             template::stage(&save, folder, &text)?;
         }

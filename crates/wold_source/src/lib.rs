@@ -11,17 +11,22 @@ mod generator;
 mod import;
 pub mod layers;
 mod manifest;
+mod paint;
 mod save;
 mod sector;
 mod template;
+mod vegetation;
 mod world;
 
 pub use assets::{AssetFault, duplicate_assets};
 pub use create::{NewWorld, create};
 pub use fingerprints::Fingerprints;
-pub use import::import;
+pub use import::{import, import_bare};
 pub use manifest::{Look, Material, ZoneGrid};
+pub use paint::{Paint, Stroke, paint};
 pub use save::ReadLock;
+#[doc(hidden)]
+pub use vegetation::{Origin, Vegetation};
 pub use world::SourceWorld;
 
 /// The name of the file that makes a folder a source world.

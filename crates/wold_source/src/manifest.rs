@@ -31,6 +31,8 @@ pub(crate) struct Manifest {
     #[serde(default, rename = "material")]
     pub(crate) materials: Vec<Material>,
     #[serde(default)]
+    pub(crate) vegetation: Vec<crate::Vegetation>,
+    #[serde(default)]
     pub(crate) zones: ZoneGrid,
     #[serde(default)]
     budgets: BTreeMap<String, Budget>,
@@ -169,11 +171,15 @@ pub struct Material {
 impl Material {
     /// The sRGB colour that the texture's mean is brought to, if one is set.
     pub fn color(&self) -> Option<[u8; 3]> {
-        let digits = self.color.as_ref()?.trim().trim_start_matches('#');
-        let [_, rgb @ ..] =
-            u32::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 6)?.to_be_bytes();
-        Some(rgb)
+        parse_color(self.color.as_ref()?)
     }
+}
+
+pub(crate) fn parse_color(written: &str) -> Option<[u8; 3]> {
+    let digits = written.trim().trim_start_matches('#');
+    let [_, rgb @ ..] =
+        u32::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 6)?.to_be_bytes();
+    Some(rgb)
 }
 
 impl Manifest {
@@ -298,6 +304,7 @@ impl Manifest {
                 }
             }
         }
+        crate::vegetation::check(self, &mut faults);
         faults
     }
 }

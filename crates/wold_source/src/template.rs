@@ -66,6 +66,7 @@ pub(crate) fn manifest(
     base: &str,
     map: Option<&Georeference>,
     climate: &Climate,
+    is_bare: bool,
 ) -> String {
     let georeference = map.map_or(String::new(), |Georeference { system, first, step, .. }| {
         format!("\n# Lets later imports land beside this one.\n[georeference]\nsystem = {system:?}\nfirst = {first:?}\nstep = {step:?}\n")
@@ -82,7 +83,26 @@ pub(crate) fn manifest(
     // Broad cells come from radar, whose noise would show as spots under sharp thresholds.
     let by_cell =
         |fine: &str, broad: &str| if grid.spacing < 10.0 { fine } else { broad }.to_owned();
+    let lowest = |above_sea: f32| {
+        climate.sea_level.map_or(String::new(), |level| format!("from = {}, ", level + above_sea))
+    };
     let values = [
+        (
+            "vegetation",
+            if is_bare { "" } else { include_str!("template/vegetation.toml.in") }.to_owned(),
+        ),
+        ("above_shore", lowest(4.0)),
+        (
+            "shore_band",
+            climate.sea_level.map_or(String::new(), |level| {
+                format!("height = {{ from = {}, fade = 1 }}\n", level + 1.0)
+            }),
+        ),
+        ("sand", if shore.is_empty() { "" } else { ", \"sand\"" }.to_owned()),
+        ("conifer_line", (climate.tree_line - 3.0 * climate.fade).round().to_string()),
+        ("spruce_line", (climate.tree_line - 0.8 * climate.fade).round().to_string()),
+        ("wood", blotch(620.0, 60.0)),
+        ("grove", blotch(130.0, 10.0)),
         ("format", FORMAT.to_string()),
         ("seed", seed.to_string()),
         ("spacing", format!("{:?}", grid.spacing)),

@@ -17,7 +17,7 @@ use wold_terrain::stamps::Stamp;
 
 use crate::generator::Island;
 use crate::manifest::{BaseKind, Manifest};
-use crate::{AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, save, sector};
+use crate::{AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, paint, save, sector};
 use wold_core::TextFile;
 
 /// A world's folder. Opening reads only `world.toml`; ground is read or generated on demand.
@@ -48,7 +48,12 @@ impl SourceWorld {
             Err(faults) => return faults,
         };
         let sectors: Vec<[i32; 2]> = world.grid.samples.sectors().points().collect();
-        sectors.into_par_iter().filter_map(|sector| world.stored(sector).err()).collect()
+        sectors
+            .into_par_iter()
+            .flat_map_iter(|sector| {
+                world.stored(sector).err().into_iter().chain(world.sector_paint(sector).err())
+            })
+            .collect()
     }
 
     fn load(folder: &Path) -> std::result::Result<Self, Vec<Error>> {
@@ -215,30 +220,24 @@ impl SourceWorld {
         })
     }
 
-    /// A value that changes whenever a sector's heights may have, without reading them.
+    /// A value that changes whenever a sector's heights or paint may have, without reading them.
     pub fn fingerprint(&self, sector: [i32; 2]) -> Result<ContentId> {
-        let file = self.folder.join(sector::path(sector));
-        let mut header = Vec::new();
-        let stored = match File::open(&file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            opened => {
-                let opened = opened.in_file(&file)?;
-                let length = opened.metadata().in_file(&file)?.len();
-                opened
-                    .take(FileFormat::HEADER_BYTES as u64)
-                    .read_to_end(&mut header)
-                    .in_file(&file)?;
-                Some((sector::FORMAT.stated_id(&header, &file)?, length))
-            }
+        let stated = |path: PathBuf, format: FileFormat| {
+            let (file, mut header) = (self.folder.join(path), Vec::new());
+            let opened = match File::open(&file) {
+                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+                opened => opened.in_file(&file)?,
+            };
+            let length = opened.metadata().in_file(&file)?.len();
+            opened.take(FileFormat::HEADER_BYTES as u64).read_to_end(&mut header).in_file(&file)?;
+            Ok::<_, Error>(Some((format.stated_id(&header, &file)?, length)))
         };
+        let files = [
+            stated(sector::path(sector), sector::FORMAT)?,
+            stated(paint::path(sector), paint::FORMAT)?,
+        ];
         let Grid { spacing, steps_per_metre, .. } = self.grid;
-        Ok(ContentId::of_value(&(
-            stored,
-            self.manifest.base,
-            self.seed(),
-            spacing,
-            steps_per_metre,
-        )))
+        Ok(ContentId::of_value(&(files, self.manifest.base, self.seed(), spacing, steps_per_metre)))
     }
 
     /// Flat or generated ground.

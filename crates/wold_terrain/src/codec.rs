@@ -67,7 +67,8 @@ pub fn decode_heights(bytes: &[u8], rect: Rect) -> Result<Raster<i32>> {
 }
 
 /// Compresses a map of `N` channels, each as differences from the row to the north.
-pub(crate) fn encode_map<const N: usize>(map: &Raster<[u8; N]>) -> Vec<u8> {
+#[doc(hidden)]
+pub fn encode_map<const N: usize>(map: &Raster<[u8; N]>) -> Vec<u8> {
     let (texels, width) = (map.values(), map.rect().width());
     let mut planes = Vec::with_capacity(texels.len() * N);
     for channel in 0..N {
@@ -79,7 +80,8 @@ pub(crate) fn encode_map<const N: usize>(map: &Raster<[u8; N]>) -> Vec<u8> {
 }
 
 /// Undoes [`encode_map`].
-pub(crate) fn decode_map<const N: usize>(bytes: &[u8], rect: Rect) -> Result<Raster<[u8; N]>> {
+#[doc(hidden)]
+pub fn decode_map<const N: usize>(bytes: &[u8], rect: Rect) -> Result<Raster<[u8; N]>> {
     let mut planes = decompress(bytes, rect.area() * N)?;
     let mut texels = vec![[0; N]; rect.area()];
     for (channel, plane) in planes.chunks_exact_mut(rect.area()).enumerate() {

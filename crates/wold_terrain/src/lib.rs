@@ -32,6 +32,6 @@ pub use patch::{PATCH_CELLS, PatchBounds, stitched_indices};
 pub use pyramid::Quadrant;
 pub use query::{Terrain, TileSource, sector_height};
 pub use ray::RayHit;
-pub use rules::{Band, RULE_APRON, Rule, apply_rules};
+pub use rules::{Band, RULE_APRON, Rule, apply_rules, rule_covers};
 pub use tile::{PackedTile, Surface, Tile};
 pub use weights::{MAX_MATERIALS, Weights};

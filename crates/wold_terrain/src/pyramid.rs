@@ -51,6 +51,24 @@ impl Quadrant {
         }
     }
 
+    /// Lays a colour over the ground's. For a place in the halved tile's cells, `over` gives a linear
+    /// colour that is multiplied by its cover, and then that cover.
+    #[doc(hidden)]
+    pub fn overlay(&mut self, over: impl Fn([i32; 2]) -> [f32; 4]) {
+        let Some((_, colors)) = &mut self.maps else { return };
+        for at in colors.rect().points() {
+            let over = over(at.map(|v| 2 * (v % HALF) + 1));
+            if over[3] > 0.0 {
+                colors[at] = std::array::from_fn(|channel| {
+                    let root = f32::from(colors[at][channel]) / 255.0;
+                    round_small(
+                        (root * root * (1.0 - over[3]) + over[channel]).min(1.0).sqrt() * 255.0,
+                    ) as u8
+                });
+            }
+        }
+    }
+
     /// The parent of one to four quadrants.
     pub fn join(quadrants: &[Self]) -> Tile {
         let maps = || quadrants.iter().filter_map(|quadrant| quadrant.maps.as_ref());

@@ -133,9 +133,45 @@ pub fn apply_rules(
     heights: &Raster<i32>,
     rect: Rect,
 ) -> Raster<Weights> {
+    let sets = materials.iter().map(Vec::as_slice).enumerate().skip(1).rev();
+    let (heights, layers, noises) = prepare(grid, seed, sets, heights, rect);
+    weigh(grid, &layers, &noises, &heights, rect)
+}
+
+/// How far the strongest rule of each set holds at each sample, unless none can anywhere.
+///
+/// The arguments are those of [`apply_rules`].
+#[doc(hidden)]
+pub fn rule_covers(
+    grid: &Grid,
+    seed: u32,
+    sets: &[&[Rule]],
+    heights: &Raster<i32>,
+    rect: Rect,
+) -> Vec<Option<Raster<f32>>> {
+    let (heights, layers, noises) =
+        prepare(grid, seed, sets.iter().copied().enumerate(), heights, rect);
+    let mut covers = vec![None; sets.len()];
+    for (layer, cover) in layers.iter().zip(cover_each(grid, &layers, &noises, &heights, rect)) {
+        covers[layer.index as usize] = Some(cover);
+    }
+    covers
+}
+
+/// Each noise, by the bits of its size.
+type Noises = Vec<(u32, Raster<f32>)>;
+
+/// The heights with their apron, the sets of rules that can hold, and those rules' noises.
+fn prepare<'a>(
+    grid: &Grid,
+    seed: u32,
+    sets: impl Iterator<Item = (usize, &'a [Rule])>,
+    heights: &Raster<i32>,
+    rect: Rect,
+) -> (Raster<i32>, Vec<Layer>, Noises) {
     let heights = extended(heights, grid.samples, rect.grown(RULE_APRON));
     let (low, high) = crate::patch::extremes(heights.values());
-    let mut noises: Vec<(u32, Raster<f32>)> = Vec::new();
+    let mut noises = Noises::new();
     let mut noise_index = |rule: &Rule| {
         let size = rule.noise_size.to_bits();
         noises.iter().position(|(known, _)| *known == size).unwrap_or_else(|| {
@@ -144,7 +180,7 @@ pub fn apply_rules(
             noises.len() - 1
         })
     };
-    let layers: Vec<Layer> = (materials.iter().enumerate().skip(1).rev())
+    let layers: Vec<Layer> = sets
         .map(|(index, rules)| Layer {
             index: index as i32,
             rules: (rules.iter())
@@ -154,13 +190,66 @@ pub fn apply_rules(
         })
         .filter(|layer| !layer.rules.is_empty())
         .collect();
-    weigh(grid, &layers, &noises, &heights, rect)
+    (heights, layers, noises)
 }
 
 /// A material's rules that can hold here, each with the index of its noise.
 struct Layer {
     index: i32,
     rules: Vec<(Rule, Option<usize>)>,
+}
+
+impl Layer {
+    /// Fills in how far its strongest rule holds along the row that starts at `from`.
+    #[inline(always)]
+    fn cover(
+        &self,
+        cover: &mut [f32],
+        scratch: &mut [f32],
+        [slope, height, bulge, silence]: [&[f32]; 4],
+        noises: &[(u32, Raster<f32>)],
+        from: [i32; 2],
+    ) {
+        cover.fill(0.0);
+        for (rule, noise) in &self.rules {
+            let noise = noise.map_or(silence, |index| noises[index].1.run(from, cover.len()));
+            scratch.fill(rule.strength);
+            let bands = [rule.slope, rule.height, rule.bulge, rule.noise];
+            for (band, values) in bands.iter().zip([slope, height, bulge, noise]) {
+                if let Some(band) = band {
+                    band.narrow(scratch, values, noise);
+                }
+            }
+            cover.iter_mut().zip(&*scratch).for_each(|(most, new)| *most = most.max(*new));
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn cover_each(
+    grid: &Grid,
+    layers: &[Layer],
+    noises: &[(u32, Raster<f32>)],
+    heights: &Raster<i32>,
+    rect: Rect,
+) -> Vec<Raster<f32>> {
+    let mut covers: Vec<_> = layers.iter().map(|_| Raster::filled(rect, 0.0)).collect();
+    let [mut slope, mut height, mut bulge, mut scratch, silence] =
+        [(); 5].map(|()| vec![0.0_f32; rect.width()]);
+    for z in rect.first[1]..=rect.last[1] {
+        let from = [rect.first[0], z];
+        measure(grid, heights, from, [&mut slope, &mut height, &mut bulge]);
+        for (layer, cover) in layers.iter().zip(&mut covers) {
+            layer.cover(
+                cover.run_mut(from, rect.width()),
+                &mut scratch,
+                [&slope, &height, &bulge, &silence],
+                noises,
+                from,
+            );
+        }
+    }
+    covers
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -182,18 +271,13 @@ fn weigh(
         bare.fill(1.0);
         ranks.iter_mut().for_each(|rank| rank.fill(0));
         for layer in top_down {
-            cover.fill(0.0);
-            for (rule, noise) in &layer.rules {
-                let noise = noise.map_or(&silence[..], |index| noises[index].1.run(from, width));
-                rule_cover.fill(rule.strength);
-                let bands = [rule.slope, rule.height, rule.bulge, rule.noise];
-                for (band, values) in bands.iter().zip([&slope[..], &height, &bulge, noise]) {
-                    if let Some(band) = band {
-                        band.narrow(&mut rule_cover, values, noise);
-                    }
-                }
-                cover.iter_mut().zip(&rule_cover).for_each(|(most, new)| *most = most.max(*new));
-            }
+            layer.cover(
+                &mut cover,
+                &mut rule_cover,
+                [&slope, &height, &bulge, &silence],
+                noises,
+                from,
+            );
             lay(layer.index, &cover, &mut bare, &mut ranks);
         }
         cover.fill(1.0);

@@ -27,6 +27,24 @@ impl Weights {
         Self(bits as u32)
     }
 
+    /// The same, with `cover` of it given to a material.
+    #[doc(hidden)]
+    #[must_use]
+    #[inline]
+    pub fn covered(self, material: usize, cover: f32) -> Self {
+        let entry = |index: usize, share: f32| round_small(share * 4096.0) << 5 | index as i32;
+        let (mut entries, mut own) = ([0; 5], cover);
+        for (slot, (index, share)) in entries.iter_mut().zip(self.shares()) {
+            match index == material {
+                true => own += share * (1.0 - cover),
+                false => *slot = entry(index, share * (1.0 - cover)),
+            }
+        }
+        entries[4] = entry(material, own);
+        entries.sort_unstable();
+        Self::from_ranked([entries[4], entries[3], entries[2], entries[1]])
+    }
+
     /// Each material's index and share. The shares add up to 1; unused places have share 0.
     #[inline]
     pub fn shares(self) -> [(usize, f32); 4] {

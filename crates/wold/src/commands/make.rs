@@ -15,7 +15,7 @@ use crate::{args, open};
 pub(super) fn new(args: &args::New) -> Result<()> {
     let mut new = NewWorld::default();
     (new.size, new.spacing, new.seed) = (args.size, args.spacing, args.seed);
-    new.flat = args.flat.map(|height| height as f32);
+    (new.flat, new.bare) = (args.flat.map(|height| height as f32), args.bare);
     let world = wold_source::create(&args.world, &new)?;
     eprintln!("made {}: {}", args.world.display(), extent(world.grid()));
     Ok(())
@@ -38,7 +38,8 @@ pub(super) fn import(args: &args::Import) -> Result<()> {
         args::Encoding::Terrarium => Encoding::Terrarium,
     });
     let folder = source_folder(&args.world)?;
-    for note in with_bar(|progress| wold_source::import(folder, &args.files, &options, progress))? {
+    let import = if args.bare { wold_source::import_bare } else { wold_source::import };
+    for note in with_bar(|progress| import(folder, &args.files, &options, progress))? {
         eprintln!("warning: {note}");
     }
     eprintln!("imported into {}: {}", folder.display(), extent(SourceWorld::open(folder)?.grid()));

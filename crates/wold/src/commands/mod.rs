@@ -5,6 +5,7 @@ mod make;
 mod objects;
 pub(crate) mod plants;
 mod read;
+pub(crate) mod vegetation;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -20,6 +21,9 @@ pub fn main() -> ExitCode {
         Command::Import(args) => make::import(&args),
         Command::Place(args) => objects::place(&args),
         Command::Stamp(args) => objects::stamp(&args),
+        Command::Paint(args) => args.run(),
+        Command::Erase(args) => args.run(),
+        Command::Near(args) => args.run(),
         Command::Remove { world, id } => objects::remove(&world, &id),
         Command::Deps { world, zone, json } => objects::deps(&world, zone.as_deref(), json),
         Command::Bake(args) => make::bake(&args),

@@ -96,6 +96,7 @@ pub(super) fn info(world: &Path, as_json: bool) -> Result<()> {
     let total = manifest.data_bytes + manifest.encode().len() as u64;
     let materials: Vec<&str> =
         manifest.materials.iter().map(|material| material.name.as_str()).collect();
+    let layers: Vec<&str> = world.layers()?.iter().map(|layer| layer.name.as_str()).collect();
     let mut out = stdout().lock();
     if as_json {
         let document = json!({
@@ -106,6 +107,7 @@ pub(super) fn info(world: &Path, as_json: bool) -> Result<()> {
             "sectors": sectors,
             "objects": manifest.objects, "zones": manifest.zones,
             "materials": materials,
+            "vegetation": layers, "instances": manifest.instances,
             "bytes": {"heights": manifest.height_bytes, "total": total},
         });
         return Ok(writeln!(out, "{document:#}")?);
@@ -117,6 +119,14 @@ pub(super) fn info(world: &Path, as_json: bool) -> Result<()> {
     writeln!(out, "sectors     {sectors}")?;
     writeln!(out, "objects     {} in {} zones", manifest.objects, manifest.zones)?;
     writeln!(out, "materials   {}", materials.join(", "))?;
+    if !layers.is_empty() {
+        writeln!(
+            out,
+            "vegetation  {}, with {} instances stored",
+            layers.join(", "),
+            manifest.instances
+        )?;
+    }
     Ok(writeln!(
         out,
         "baked       {}, with {} of finest heights",

@@ -52,20 +52,7 @@ impl<'a> Images<'a> {
     }
 
     pub(super) fn decode(&self, image: &Use) -> Result<Arc<RgbaImage>> {
-        let read = || {
-            let reader = || {
-                ImageReader::new(Cursor::new(image.bytes))
-                    .with_guessed_format()
-                    .map_err(|error| error.to_string())
-            };
-            let (width, height) = reader()?.into_dimensions().map_err(|error| error.to_string())?;
-            if width.max(height) > MAX_SIDE {
-                return Err(format!(
-                    "{width} by {height} texels is past the limit of {MAX_SIDE} a side"
-                ));
-            }
-            Ok(Arc::new(reader()?.decode().map_err(|error| error.to_string())?.into_rgba8()))
-        };
+        let read = || decode_image(image.bytes).map(Arc::new);
         self.decoded.get(ContentId::of(image.bytes), read).map_err(|cause| {
             Error::new(
                 image.file,
@@ -124,6 +111,20 @@ impl<'a> Images<'a> {
         };
         Ok((input, self.encoded.get(input, make)?))
     }
+}
+
+/// A failure gives its cause.
+pub(crate) fn decode_image(bytes: &[u8]) -> std::result::Result<RgbaImage, String> {
+    let reader = || {
+        ImageReader::new(Cursor::new(bytes))
+            .with_guessed_format()
+            .map_err(|error| error.to_string())
+    };
+    let (width, height) = reader()?.into_dimensions().map_err(|error| error.to_string())?;
+    if width.max(height) > MAX_SIDE {
+        return Err(format!("{width} by {height} texels is past the limit of {MAX_SIDE} a side"));
+    }
+    Ok(reader()?.decode().map_err(|error| error.to_string())?.into_rgba8())
 }
 
 fn format(slot: Slot) -> Format {

@@ -10,6 +10,7 @@ mod stamps;
 mod stand_in;
 mod zones;
 
+pub(crate) use images::decode_image;
 pub(crate) use library::Library;
 
 use std::collections::BTreeMap;

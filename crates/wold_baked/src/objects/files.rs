@@ -7,10 +7,13 @@ use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, FileFormat, ObjectId, Placement, Properties, Result};
 use wold_mesh::{Geometry, Level, Material, Model, Sketch, Solid};
 use wold_terrain::codec::{compress, decompress};
+use wold_vegetation::PackedMaps;
+use wold_vegetation::species::Species;
 
 use super::{Catalogue, StandInFile};
 use crate::format::{Kind, REBAKE, decode_named};
 use crate::stamps::{SheetFile, StampIndex};
+use crate::vegetation::{Directory, PlotFile, VegetationIndex};
 
 /// Texels along the side of a texture's replacement.
 pub const TINY_SIZE: u32 = 16;
@@ -56,6 +59,11 @@ packed! {
     ColliderFile, Collider, b"WOLDCOLL", "collider";
     StampIndex, Stamps, b"WOLDSTMP", "index of stamps";
     SheetFile, Sheet, b"WOLDSHET", "sheet of stamps";
+    VegetationIndex, Vegetation, b"WOLDVEGE", "index of vegetation";
+    Directory, Directory, b"WOLDVDIR", "directory of vegetation";
+    PackedMaps, Maps, b"WOLDMAPS", "set of probability maps";
+    PlotFile, Plot, b"WOLDPLOT", "plot of vegetation";
+    Species, Species, b"WOLDSPEC", "species";
     Vec<Level<Sketch>>, Index, b"WOLDSKCH", "sketch";
 }
 

@@ -126,11 +126,13 @@ impl Grammar {
         self.derive_for(&Dna::default(), seed, space)
     }
 
-    pub(crate) fn file(&self) -> &Path {
+    #[doc(hidden)]
+    pub fn file(&self) -> &Path {
         &self.file
     }
 
-    pub(crate) fn text(&self) -> &str {
+    #[doc(hidden)]
+    pub fn text(&self) -> &str {
         &self.text
     }
 

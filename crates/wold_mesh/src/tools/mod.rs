@@ -14,6 +14,7 @@ mod write;
 
 pub use file::GltfFile;
 pub use optimise::levels_of_detail;
+pub use pieces::thinned_leaves;
 pub use sketching::sketches;
 pub use solids::solids;
 pub use write::{write_glb, write_glb_of_alternatives};

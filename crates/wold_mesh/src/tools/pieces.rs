@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
+use crate::Geometry;
+
 /// A crown of leaves is all thin pieces, and must not vanish.
 const MOST_AREA_DROPPED: f32 = 0.6;
 
@@ -59,6 +61,48 @@ impl Pieces {
         });
         kept.flat_map(|piece| &piece.indices).copied().collect()
     }
+}
+
+/// About `share` of some foliage's separate cards, evenly spread, and enlarged to cover as much. It
+/// gives nothing for a surface of only a few pieces.
+pub fn thinned_leaves(geometry: &Geometry, share: f32) -> Option<Geometry> {
+    const LEAST_CARDS: usize = 24;
+    // Exporters split a card wherever its normals differ, so corners count as one by their place.
+    let mut firsts = BTreeMap::new();
+    let welded: Vec<u32> = (0..)
+        .zip(&geometry.positions)
+        .map(|(index, at)| *firsts.entry(at.map(f32::to_bits)).or_insert(index))
+        .collect();
+    let mut leaders: Vec<u32> = (0..welded.len() as u32).collect();
+    for corners in geometry.indices.as_chunks::<3>().0 {
+        let [a, b, c] = corners.map(|vertex| leader(&mut leaders, welded[vertex as usize]));
+        (leaders[b as usize], leaders[c as usize]) = (a, a);
+    }
+    let mut cards: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
+    for corners in geometry.indices.as_chunks::<3>().0 {
+        cards.entry(leader(&mut leaders, welded[corners[0] as usize])).or_default().extend(corners);
+    }
+    let share = share.max(LEAST_CARDS as f32 / 2.0 / cards.len() as f32).min(1.0);
+    let (mut moved, mut kept, [low, high]) = (geometry.clone(), Vec::new(), geometry.bounds());
+    let growth = libm::powf(share, -0.45);
+    for (_, card) in cards
+        .values()
+        .enumerate()
+        .filter(|(number, _)| (*number as f32 * 0.618_034).fract() < share)
+    {
+        let corners = card.iter().map(|&vertex| Vec3::from(geometry.positions[vertex as usize]));
+        let middle = corners.clone().sum::<Vec3>() / card.len() as f32;
+        let spread = corners.clone().map(|at| at.distance(middle)).fold(0.0, f32::max);
+        // A larger card sinks into the crown, which keeps the outline.
+        let sunk =
+            middle + (low.midpoint(high) - middle).clamp_length_max(0.45 * spread * (growth - 1.0));
+        for (&vertex, at) in card.iter().zip(corners) {
+            moved.positions[vertex as usize] = (sunk + (at - middle) * growth).into();
+        }
+        kept.extend(card);
+    }
+    let (order, indices) = super::optimise::by_first_use(kept, welded.len());
+    (cards.len() >= LEAST_CARDS).then(|| moved.gather(&order, indices))
 }
 
 fn leader(leaders: &mut [u32], mut vertex: u32) -> u32 {

@@ -21,7 +21,7 @@ const SPLIT_METRES: f64 = 1024.0;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct NewObject {
-    /// A glTF file anywhere, or a prefab's name.
+    /// A glTF file anywhere, or the name of a prefab or of a vegetation layer.
     pub model: PathBuf,
     /// Its x and z.
     pub at: [f64; 2],
@@ -123,7 +123,10 @@ pub fn stamp(folder: &Path, new: &NewStamp) -> Result<ObjectId> {
         .map(|()| id)
 }
 
-fn check_names<'a>(folder: &Path, names: impl IntoIterator<Item = &'a String>) -> Result<()> {
+pub(super) fn check_names<'a>(
+    folder: &Path,
+    names: impl IntoIterator<Item = &'a String>,
+) -> Result<()> {
     names
         .into_iter()
         .find_map(|name| name_fault(name))
@@ -131,7 +134,12 @@ fn check_names<'a>(folder: &Path, names: impl IntoIterator<Item = &'a String>) -
 }
 
 /// Refuses a place that is more than `reach` metres from the ground.
-fn check_inside(world: &SourceWorld, [x, z]: [f64; 2], reach: f64, hint: &str) -> Result<()> {
+pub(crate) fn check_inside(
+    world: &SourceWorld,
+    [x, z]: [f64; 2],
+    reach: f64,
+    hint: &str,
+) -> Result<()> {
     let (grid, at) = (world.grid(), DVec2::new(x, z));
     let [first, last] =
         [grid.samples.first, grid.samples.last].map(|corner| DVec2::from(grid.position(corner)));
@@ -149,6 +157,12 @@ pub fn place(folder: &Path, new: &NewObject) -> Result<ObjectId> {
     check_names(folder, new.zone.iter().chain([&new.layer]))?;
     if new.height.is_none() {
         check_inside(&world, new.at, 0.0, "; beyond it, give X,Y,Z")?;
+    }
+    let is_prefab = |name: &str| layers.prefabs().any(|(prefab, _)| prefab.name == name);
+    if let Some(name) =
+        new.model.to_str().filter(|name| world.vegetation_named(name).is_ok() && !is_prefab(name))
+    {
+        return super::plantings::place_plant(&world, save, name, new);
     }
     let [x, z] = new.at;
     let (id, mut object) = (ObjectId::random(), Table::new());
@@ -179,7 +193,7 @@ pub fn place(folder: &Path, new: &NewObject) -> Result<ObjectId> {
 }
 
 /// Edits the file in which a layer keeps a place, and commits the save if it is still sound.
-fn edit_layer(
+pub(super) fn edit_layer(
     folder: &Path,
     save: Save,
     (layer, [x, z]): (&str, [f64; 2]),
@@ -207,13 +221,13 @@ fn edit_layer(
     save.commit()
 }
 
-/// Takes an object, stamp or road out of the world in `folder`. Its model stays in `assets/`.
+/// Takes an object, stamp, road, plant or clearing out of the world in `folder`. Its model stays in `assets/`.
 pub fn remove(folder: &Path, id: &str) -> Result<()> {
     let (_, save, layers) = begin(folder)?;
     let missing = || {
         Error::new(
             folder,
-            format!("there is no object `{id}`, and no such stamp or road"),
+            format!("there is no object `{id}`, and no such stamp, road, plant or clearing"),
             "its id is in its file in layers/",
         )
     };
@@ -224,7 +238,7 @@ pub fn remove(folder: &Path, id: &str) -> Result<()> {
     save.commit()
 }
 
-fn begin(folder: &Path) -> Result<(SourceWorld, Save, Layers)> {
+pub(super) fn begin(folder: &Path) -> Result<(SourceWorld, Save, Layers)> {
     let world = SourceWorld::open(folder)?;
     let save = Save::begin(folder)?;
     let layers = Layers::open(&world, &Fingerprints::recall(folder))
@@ -233,7 +247,7 @@ fn begin(folder: &Path) -> Result<(SourceWorld, Save, Layers)> {
 }
 
 /// Adds a table at the end of the file.
-fn append(document: &mut DocumentMut, key: &str, mut table: Table) {
+pub(super) fn append(document: &mut DocumentMut, key: &str, mut table: Table) {
     if let Some(inline) = document.get_mut(key).and_then(Item::as_array_mut) {
         return inline.push(table.into_inline_table());
     }

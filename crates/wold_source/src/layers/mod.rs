@@ -1,13 +1,19 @@
-//! Layer files: the objects, stamps, roads, zones and prefabs of a world.
+//! Layer files: the objects, stamps, roads, single plants, zones and prefabs of a world.
 
 mod edit;
 mod gather;
+mod plantings;
 mod read;
 mod stamps;
 mod survey;
 mod written;
 
+pub(crate) use edit::check_inside;
 pub use edit::{NewObject, NewStamp, place, remove, stamp};
+pub use plantings::{NewClearing, erase};
+#[doc(hidden)]
+pub use plantings::{Planting, PlantingKind};
+pub(crate) use read::name_fault;
 pub use stamps::LayerStamp;
 pub use survey::{LayerFile, Layers, Share};
 

@@ -4,7 +4,9 @@ use glam::{DQuat, DVec2, DVec3, Vec3};
 use toml::Value;
 use wold_core::{Error, ObjectId, Outline, Placement, Properties};
 
-use super::{LayerStamp, Object, Prefab, PrefabPart, Source, Zone, stamps, written};
+use super::{
+    LayerStamp, Object, Planting, Prefab, PrefabPart, Source, Zone, plantings, stamps, written,
+};
 use crate::assets;
 use crate::faults::Faults;
 use crate::manifest::{FORMAT, reach};
@@ -18,6 +20,8 @@ pub(super) struct Layer {
     pub(super) zones: Vec<Zone>,
     pub(super) prefabs: Vec<Prefab>,
     pub(super) objects: Vec<Object>,
+    /// Its plants, and then its clearings.
+    pub(super) plantings: Vec<Planting>,
     /// Its stamps, and then its roads.
     pub(super) stamps: Vec<LayerStamp>,
 }
@@ -31,6 +35,11 @@ pub(super) fn read(text: &TextFile) -> Result<Layer, Vec<Error>> {
         zones: each("zone", written.zone, &mut faults, zone),
         prefabs: each("prefab", written.prefab, &mut faults, prefab),
         objects: each("object", written.object, &mut faults, object),
+        plantings: [
+            each("plant", written.plant, &mut faults, plantings::plant),
+            each("clearing", written.clearing, &mut faults, plantings::clearing),
+        ]
+        .concat(),
         stamps: [
             each("stamp", written.stamp, &mut faults, stamps::stamp),
             each("road", written.road, &mut faults, stamps::road),
@@ -59,7 +68,7 @@ fn each<W, T>(
 }
 
 /// Why `name` cannot name a layer, zone or prefab, if it cannot.
-pub(super) fn name_fault(name: &str) -> Option<String> {
+pub(crate) fn name_fault(name: &str) -> Option<String> {
     // Many scripts, and accents as macOS saves them, have marks that are not letters.
     let is_mark =
         |letter: char| !letter.is_ascii() && !letter.is_whitespace() && !letter.is_control();

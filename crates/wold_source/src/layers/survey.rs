@@ -11,13 +11,13 @@ use wold_core::{ContentId, Error, ObjectId, Result, closest_word};
 use wold_stream::QuickMap;
 
 use super::read::{Layer, read};
-use super::{FOLDER, LayerStamp, Object, Prefab, Source, Zone, named_assets};
+use super::{FOLDER, LayerStamp, Object, Planting, Prefab, Source, Zone, named_assets};
 use crate::fingerprints::{keep_only_caches, read_cache, write_cache};
 use crate::{Fingerprints, SourceWorld, assets};
 use wold_core::TextFile;
 
 /// Raise this whenever the same file would have another summary.
-const CACHES: &str = "layers_2";
+const CACHES: &str = "layers_3";
 
 type Faulty<T> = std::result::Result<T, Vec<Error>>;
 
@@ -42,7 +42,8 @@ struct Summary {
     zones: Vec<Zone>,
     prefabs: Vec<Prefab>,
     stamps: Vec<LayerStamp>,
-    /// Those of its objects, and then of its stamps.
+    plantings: Vec<Planting>,
+    /// Those of its objects, its plantings, and then its stamps.
     ids: Vec<ObjectId>,
     sources: Vec<Source>,
     assets: Vec<String>,
@@ -210,9 +211,11 @@ impl LayerFile {
             content,
             ids: objects
                 .map(|object| object.id)
+                .chain(layer.plantings.iter().map(|planting| planting.id))
                 .chain(layer.stamps.iter().map(|stamp| stamp.id))
                 .collect(),
             stamps: std::mem::take(&mut layer.stamps),
+            plantings: std::mem::take(&mut layer.plantings),
             sources: sources.into_iter().cloned().collect(),
             assets: assets.into_iter().collect(),
             zones: std::mem::take(&mut layer.zones),
@@ -243,16 +246,38 @@ impl LayerFile {
         &self.summary.stamps
     }
 
-    /// The kind of table that an index means, and which of those it is. Stamps count on from objects.
+    /// Its plants, and then its clearings.
+    #[doc(hidden)]
+    pub fn plantings(&self) -> &[Planting] {
+        &self.summary.plantings
+    }
+
+    fn object_count(&self) -> usize {
+        self.summary.ids.len() - self.stamps().len() - self.plantings().len()
+    }
+
+    /// The kind of table that an index into its ids means, and which of those it is.
     pub(super) fn table(&self, index: usize) -> (&'static str, usize) {
-        let Some(index) = index.checked_sub(self.summary.ids.len() - self.stamps().len()) else {
-            return ("object", index);
-        };
-        let kind = self.stamps()[index].kind();
-        (
-            kind,
-            index - self.stamps().iter().position(|stamp| stamp.kind() == kind).unwrap_or_default(),
-        )
+        let mut kinds = self
+            .plantings()
+            .iter()
+            .map(Planting::table)
+            .chain(self.stamps().iter().map(LayerStamp::kind));
+        match index
+            .checked_sub(self.object_count())
+            .and_then(|index| Some((index, kinds.clone().nth(index)?)))
+        {
+            Some((index, kind)) => {
+                (kind, index - kinds.position(|other| other == kind).unwrap_or_default())
+            }
+            None => ("object", index),
+        }
+    }
+
+    /// A fault at the line of a key in one of its plantings.
+    #[doc(hidden)]
+    pub fn planting_fault(&self, index: usize, key: &str, cause: &str, mend: &str) -> Error {
+        self.table_fault(self.object_count() + index, key, cause, mend)
     }
 
     /// A fault at the line of a key in one of its stamps.

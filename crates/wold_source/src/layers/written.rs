@@ -17,6 +17,10 @@ pub(super) struct Layer {
     pub(super) stamp: Vec<Stamp>,
     #[serde(default)]
     pub(super) road: Vec<Road>,
+    #[serde(default)]
+    pub(super) plant: Vec<Plant>,
+    #[serde(default)]
+    pub(super) clearing: Vec<Clearing>,
 }
 
 #[derive(Deserialize)]
@@ -119,4 +123,25 @@ pub(super) struct Road {
     pub(super) tint: f32,
     pub(super) material: Option<String>,
     pub(super) opacity: Option<f32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Plant {
+    pub(super) id: Option<String>,
+    pub(super) vegetation: String,
+    pub(super) at: [f64; 2],
+    #[serde(default)]
+    pub(super) yaw: f32,
+    pub(super) scale: Option<f32>,
+    pub(super) variant: Option<u8>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Clearing {
+    pub(super) id: Option<String>,
+    pub(super) vegetation: Option<String>,
+    pub(super) at: [f64; 2],
+    pub(super) radius: f32,
 }

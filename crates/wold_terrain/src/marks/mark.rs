@@ -124,6 +124,13 @@ impl Mark {
         self.outside(self.local(position), 0.0)
     }
 
+    /// Whether its outline comes within `metres` of a place, and any image of its is strong there.
+    pub fn is_near(&self, position: DVec2, metres: f32) -> bool {
+        let is_painted = matches!(self.form, Form::Painted { .. });
+        self.distance(position) <= metres
+            && (!is_painted || self.share(self.local(position)).0 > 0.4)
+    }
+
     fn local(&self, position: DVec2) -> Vec2 {
         (position - self.centre).as_vec2()
     }

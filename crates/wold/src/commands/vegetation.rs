@@ -1,0 +1,107 @@
+//! The commands about vegetation: `paint`, `erase` and `near`.
+
+use std::io::{Write, stdout};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use wold_baked::glam::{DVec2, Vec3Swizzles};
+use wold_baked::{Area, Standing};
+use wold_source::Stroke;
+use wold_source::layers::{self, NewClearing};
+
+use super::make::source_folder;
+use crate::open;
+use crate::values::{number, numbers, positive};
+
+#[derive(clap::Args)]
+pub(crate) struct Paint {
+    /// A source folder
+    world: PathBuf,
+    /// A material or a vegetation layer
+    name: String,
+    /// Its middle
+    #[arg(long, value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
+    at: [f64; 2],
+    /// It fades out over the last fifth of this
+    #[arg(long, value_name = "M", value_parser = positive, allow_hyphen_values = true)]
+    radius: f64,
+    /// From 0 to 1: a layer's probability, or how much of the ground a material covers
+    #[arg(long, value_name = "SHARE", value_parser = number, allow_hyphen_values = true, default_value = "1")]
+    strength: f64,
+    /// Take this name's paint off, and leave the place to the rules
+    #[arg(long, conflicts_with = "strength")]
+    unpaint: bool,
+}
+
+impl Paint {
+    pub(super) fn run(&self) -> Result<()> {
+        let mut stroke = Stroke::new(&self.name, self.at, self.radius);
+        (stroke.strength, stroke.unpaints) = (self.strength as f32, self.unpaint);
+        Ok(wold_source::paint(source_folder(&self.world)?, &stroke)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Erase {
+    /// A source folder
+    world: PathBuf,
+    /// Its middle
+    #[arg(long, value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
+    at: [f64; 2],
+    /// Whatever has its foot within this goes
+    #[arg(long, value_name = "M", value_parser = positive, allow_hyphen_values = true, default_value = "0.5")]
+    radius: f64,
+    /// One vegetation layer [default: all but details]
+    #[arg(long, value_name = "NAME")]
+    only: Option<String>,
+    /// The layer file, which is made if need be
+    #[arg(long, value_name = "NAME", default_value = "clearings")]
+    layer: String,
+}
+
+impl Erase {
+    pub(super) fn run(&self) -> Result<()> {
+        let mut new = NewClearing::new(self.at, self.radius);
+        (new.vegetation, new.layer) = (self.only.clone(), self.layer.clone());
+        Ok(writeln!(stdout(), "{}", layers::erase(source_folder(&self.world)?, &new)?)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Near {
+    /// A source or baked folder
+    world: PathBuf,
+    /// The place
+    #[arg(long, value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
+    at: [f64; 2],
+    /// How far to look
+    #[arg(long, value_name = "M", value_parser = positive, allow_hyphen_values = true, default_value = "20")]
+    radius: f64,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+impl Near {
+    pub(super) fn run(&self) -> Result<()> {
+        let away = |one: &Standing| one.placement.position.xz().distance(DVec2::from(self.at));
+        let mut found =
+            open::baked(&self.world)?.vegetation(Area::around(self.at.into(), self.radius))?;
+        found.retain(|one| away(one) <= self.radius);
+        found.sort_by(|a, b| away(a).total_cmp(&away(b)));
+        let mut out = stdout().lock();
+        if self.json {
+            let each = found.iter().map(|one| json!({"id": one.id, "layer": one.layer, "at": one.placement.position.to_array(), "height_m": one.height}));
+            return Ok(writeln!(out, "{:#}", json!({"instances": each.collect::<Value>()}))?);
+        }
+        for Standing { id, layer, placement, height, .. } in &found {
+            writeln!(
+                out,
+                "{id}  {:.2},{:.2}  {height:4.1} m  {layer}",
+                placement.position.x, placement.position.z
+            )?;
+        }
+        Ok(())
+    }
+}

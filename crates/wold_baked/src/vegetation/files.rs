@@ -1,0 +1,105 @@
+//! Baked vegetation, in files.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use wold_core::{ContentId, Rect, Result};
+use wold_vegetation::{Edits, Field, Layer, Plot, Scatter};
+
+use crate::objects::Packed;
+
+/// What a [`Directory`] lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Shelf {
+    /// Sectors' maps.
+    Maps,
+    /// The plots of a layer, by its index.
+    Plots(usize),
+}
+
+/// All that is known of a world's vegetation before any has loaded.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct VegetationIndex {
+    /// In the order of `world.toml`.
+    pub layers: Vec<Layer>,
+    /// By what they list, and by [`Directory::of`] that.
+    pub directories: BTreeMap<(Shelf, [i32; 2]), ContentId>,
+}
+
+/// The files of a square of sectors or plots. Where it has none, nothing is stored.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Directory(pub BTreeMap<[i32; 2], Entry>);
+
+/// A file in a [`Directory`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    /// Which.
+    pub id: ContentId,
+    /// A plot's instances, or the bytes that maps take in memory.
+    pub size: u32,
+}
+
+impl Directory {
+    const SIDE: i32 = 16;
+    /// The most that one takes in memory.
+    pub(super) const BYTES: u64 = 40 * (Self::SIDE * Self::SIDE) as u64;
+
+    /// Which lists a sector or plot.
+    pub fn of(at: [i32; 2]) -> [i32; 2] {
+        at.map(|index| index.div_euclid(Self::SIDE))
+    }
+
+    pub(super) fn over(rect: Rect) -> Rect {
+        rect.in_blocks_of(Self::SIDE)
+    }
+}
+
+/// What the bake has of a plot.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum PlotFile {
+    /// Its instances.
+    Stored(Plot),
+    /// What to apply when it is scattered.
+    Edits(Edits),
+}
+
+/// All but its file that it takes to have a plot at hand.
+#[derive(Clone, Debug)]
+pub struct Sowing {
+    /// The world's.
+    pub layers: Arc<[Layer]>,
+    /// An index into those.
+    pub layer: usize,
+    /// Which plot.
+    pub at: [i32; 2],
+    /// Its maps, unless it is stored.
+    pub field: Option<Field>,
+    /// The most instances to keep.
+    pub most: usize,
+}
+
+impl Sowing {
+    /// The plot, given what its file holds if it has one. A failure blames `path`.
+    pub fn plot(&self, file: Option<PlotFile>, path: &Path) -> Result<Plot> {
+        let layer = &self.layers[self.layer];
+        let scatter = |edits: &Edits| {
+            self.field.as_ref().map(|field| {
+                Scatter::new(&self.layers, field, self.at).plot(self.layer, edits, self.most)
+            })
+        };
+        let plot = match file {
+            Some(PlotFile::Stored(plot))
+                if plot.instances.len() > self.most && plot.fits(layer) =>
+            {
+                Some(Plot::new(layer, plot.sprouts(), self.most))
+            }
+            Some(PlotFile::Stored(plot)) => Some(plot),
+            Some(PlotFile::Edits(edits)) => scatter(&edits),
+            None => scatter(&Edits::default()),
+        };
+        plot.filter(|plot| plot.fits(layer))
+            .ok_or_else(|| PlotFile::FORMAT.damaged(path, "it does not fit its layer"))
+    }
+}
