@@ -28,6 +28,8 @@
 //! - **A property does nothing.** Its type needs `#[derive(Reflect)]` and `#[reflect(Component)]`.
 //! - **A plant does not show.** Its `PlantStatus` says why. A `Plant2d` is as many units high as
 //!   it is metres, so scale it or the camera.
+//! - **No trees, or they end early.** The world was made `--bare`, or `VegetationStatus` says that
+//!   its budget is small.
 //! - **Shaking, far from 0,0.** Insert [`FloatingOrigin`].
 //! - **Two suns.** Add `WoldPlugins.build().disable::<SkyPlugin>()` to light the world yourself.
 
@@ -38,6 +40,8 @@ mod files;
 mod filtering;
 #[cfg(feature = "flora")]
 pub mod flora;
+#[cfg(feature = "terrain")]
+mod instancing;
 #[cfg(feature = "lab")]
 pub mod lab;
 #[cfg(feature = "objects")]
@@ -53,6 +57,8 @@ pub mod sky;
 pub mod stamps;
 #[cfg(feature = "terrain")]
 pub mod terrain;
+#[cfg(feature = "vegetation")]
+pub mod vegetation;
 mod world;
 
 pub use budgets::{BudgetTooSmall, Budgets};
@@ -80,6 +86,8 @@ pub mod prelude {
     pub use crate::stamps::{GroundChanged, RestOnGround, Stamp, StampOwner};
     #[cfg(feature = "terrain")]
     pub use crate::terrain::{DebugView, Ground, TerrainSettings, TerrainStatus};
+    #[cfg(feature = "vegetation")]
+    pub use crate::vegetation::{Vegetation, VegetationSettings, VegetationStatus};
     pub use crate::{
         Budgets, FloatingOrigin, Limits, OriginShifted, Pool, Viewer, WoldPlugins, WoldWorld,
         WorldOrigin,
@@ -101,6 +109,8 @@ impl PluginGroup for WoldPlugins {
         let plugins = plugins.add(objects::ObjectPlugin);
         #[cfg(feature = "flora")]
         let plugins = plugins.add(flora::FloraPlugin);
+        #[cfg(feature = "vegetation")]
+        let plugins = plugins.add(vegetation::VegetationPlugin);
         #[cfg(feature = "physics")]
         let plugins = plugins.add(physics::ColliderPlugin);
         plugins

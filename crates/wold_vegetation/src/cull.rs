@@ -45,6 +45,12 @@ impl Standing {
             each.fold([f32::MAX, f32::MIN], |all, own| [all[0].min(own[0]), all[1].max(own[1])]);
         Self { at, plot, cuts, heights, first: 0 }
     }
+
+    /// The same, once the GPU holds it.
+    #[must_use]
+    pub fn starting_at(self, first: u32) -> Self {
+        Self { first, ..self }
+    }
 }
 
 #[inline]

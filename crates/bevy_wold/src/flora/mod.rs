@@ -18,7 +18,7 @@ mod flat;
 mod flat_material;
 mod looks;
 mod solid;
-mod wind;
+pub(crate) mod wind;
 
 use bevy::asset::embedded_asset;
 use bevy::camera::visibility::RenderLayers;

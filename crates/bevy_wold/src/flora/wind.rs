@@ -31,11 +31,11 @@ impl Default for Wind {
 
 /// `wind.wgsl` mirrors this.
 #[derive(Resource, ShaderType, Reflect, Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Blowing {
+pub(crate) struct Blowing {
     /// The direction, and then the strength and the gusts.
-    flow: Vec4,
+    pub(crate) flow: Vec4,
     /// How far downwind the origin is, in x.
-    origin: Vec4,
+    pub(crate) origin: Vec4,
 }
 
 pub(super) fn follow(

@@ -59,6 +59,15 @@ impl Objects<'_> {
         id
     }
 
+    /// Plants an individual of a DNA on the ground beneath `transform`. It is drawn, found and felled
+    /// as the world's own trees are, and is saved and sent like any object.
+    #[cfg(feature = "vegetation")]
+    pub fn plant(&mut self, plant: &crate::vegetation::Planted, transform: Transform) -> ObjectId {
+        let id = self.place("", transform);
+        self.insert(id, plant);
+        id
+    }
+
     /// Moves an object, whether it is spawned or not. A baked one that is not spawned still comes
     /// and goes with its zone.
     pub fn move_to(&mut self, id: ObjectId, transform: Transform) {
@@ -68,7 +77,7 @@ impl Objects<'_> {
         );
     }
 
-    /// Removes an object for good, whether it is spawned or not.
+    /// Removes an object for good, whether it is spawned or not. Given a tree's id, it fells that.
     pub fn destroy(&mut self, id: ObjectId) {
         self.change(Change::Destroy { id });
     }

@@ -18,6 +18,8 @@ use crate::{Budgets, Viewer, WorldOrigin};
 pub(super) struct Sources<'w, 's> {
     terrains: Query<'w, 's, (&'static Streaming, &'static TerrainStatus)>,
     viewers: Query<'w, 's, &'static GlobalTransform, With<Viewer>>,
+    #[cfg(feature = "vegetation")]
+    growths: Query<'w, 's, &'static crate::vegetation::Growth>,
     objects: Res<'w, Runtime>,
     budgets: Res<'w, Budgets>,
     origin: Res<'w, WorldOrigin>,
@@ -81,13 +83,15 @@ impl Sources<'_, '_> {
             )
         });
         let streamer = &self.objects.stream.streamer;
+        let held = |pool: Pool| {
+            #[cfg(feature = "vegetation")]
+            let plants = self.growths.iter().map(|growth| growth.stream.streamer.held_bytes(pool));
+            #[cfg(not(feature = "vegetation"))]
+            let plants = std::iter::empty::<u64>();
+            streamer.held_bytes(pool) + plants.sum::<u64>()
+        };
         terrain
-            .chain(
-                self.objects
-                    .pools
-                    .iter()
-                    .map(|&pool| (pool, streamer.held_bytes(pool), streamer.limits(pool))),
-            )
+            .chain(self.objects.pools.iter().map(|&pool| (pool, held(pool), streamer.limits(pool))))
             .collect()
     }
 
@@ -138,6 +142,18 @@ impl Sources<'_, '_> {
                     .tiles
                     .extend((usage.state == State::Resident).then_some((key.level, corners)));
             }
+        }
+        #[cfg(feature = "vegetation")]
+        for stream in self.growths.iter().map(|growth| &growth.stream) {
+            let rows = stream.streamer.usage().map(|usage| {
+                row(
+                    &usage,
+                    now,
+                    stream.describe(usage.key),
+                    if usage.outlook == Outlook::Unwanted { "" } else { "the view" }.into(),
+                )
+            });
+            snapshot.rows.extend(rows);
         }
         snapshot.tiles.sort_by_key(|&(level, _)| std::cmp::Reverse(level));
         snapshot

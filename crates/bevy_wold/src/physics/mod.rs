@@ -1,4 +1,4 @@
-//! Avian colliders for the ground and for objects.
+//! Avian colliders for the ground, objects and vegetation.
 //!
 //! Add Avian's `PhysicsPlugins`, and nothing else is needed. The ground has colliders around every
 //! dynamic and kinematic body, whether a [`Viewer`](crate::Viewer) is near or not. Each spawned
@@ -10,6 +10,8 @@ mod ground;
 mod models;
 mod origin;
 mod seams;
+#[cfg(feature = "vegetation")]
+mod trunks;
 
 pub use bodies::AwaitsGround;
 pub use ground::GroundCollider;
@@ -17,6 +19,8 @@ pub use ground::GroundCollider;
 pub(crate) use models::BakedCollider;
 #[cfg(feature = "objects")]
 pub use models::ModelCollider;
+#[cfg(feature = "vegetation")]
+pub use trunks::VegetationCollider;
 
 use avian3d::collider_tree::{ColliderTrees, update_moved_collider_aabbs};
 use avian3d::prelude::*;
@@ -72,6 +76,15 @@ impl Plugin for ColliderPlugin {
                     .before(PhysicsStepSystems::Solver)
                     .ambiguous_with_all(),
             );
+        #[cfg(feature = "vegetation")]
+        app.add_systems(
+            PostUpdate,
+            trunks::stream
+                .after(bodies::hold)
+                .after(crate::vegetation::Growing)
+                .in_set(Step::Follow)
+                .in_set(WithAvian),
+        );
         #[cfg(feature = "objects")]
         app.add_systems(
             PostUpdate,

@@ -111,6 +111,7 @@ pub(crate) fn track_save(mut worlds: Query<&mut Streaming>, runtime: Option<ResM
             stream.stamps.follow(runtime.stream.save(), None);
         }
         stamps.to_follow.extend(&changed);
+        stamps.saved = changed.iter().copied().collect();
         stream.stamps.follow(runtime.stream.save(), Some(&std::mem::take(&mut stamps.to_follow)));
     }
 }

@@ -13,8 +13,8 @@ use crate::files::{Files, Job};
 pub(super) type TileJob = Job<(Tile, [Option<ContentId>; 4])>;
 
 /// What a background load needs to know of its world.
-pub(super) struct Loader {
-    pub(super) files: Files,
+pub(crate) struct Loader {
+    pub(crate) files: Files,
     pub(super) grid: Grid,
     pub(super) gpu: Option<Arc<TerrainGpu>>,
 }

@@ -2,10 +2,10 @@
 
 mod ground;
 mod loading;
-mod render;
+pub(crate) mod render;
 mod settings;
 mod stamping;
-mod streaming;
+pub(crate) mod streaming;
 pub(crate) mod views;
 
 pub use ground::{Ground, GroundHit};

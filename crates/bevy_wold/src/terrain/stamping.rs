@@ -25,6 +25,8 @@ pub(crate) struct Stamping {
     pub(crate) lacks_save: bool,
     /// Objects whose stamps must be looked up in the save again.
     pub(crate) to_follow: Vec<ObjectId>,
+    /// Those whose part of the save changed in this frame.
+    pub(crate) saved: Vec<ObjectId>,
     pub(super) windows: Windows,
     /// Allocated when there first is a stamp.
     pub(super) masks: Option<Arc<MaskGpu>>,

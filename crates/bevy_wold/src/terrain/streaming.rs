@@ -61,7 +61,7 @@ pub(crate) struct Streaming {
     pub(crate) manifest: Manifest,
     pub(crate) stream: TerrainStream,
     pub(crate) stamps: Stamping,
-    pub(super) loader: Loader,
+    pub(crate) loader: Loader,
     /// A bit for each material whose texture is in.
     pub(super) textured: u32,
     budget_bytes: u64,
@@ -72,14 +72,14 @@ pub(crate) struct Streaming {
 }
 
 #[derive(SystemParam)]
-pub(super) struct Renderer<'w> {
-    device: Res<'w, RenderDevice>,
-    queue: Res<'w, RenderQueue>,
-    adapter: Res<'w, RenderAdapterInfo>,
+pub(crate) struct Renderer<'w> {
+    pub(crate) device: Res<'w, RenderDevice>,
+    pub(crate) queue: Res<'w, RenderQueue>,
+    pub(crate) adapter: Res<'w, RenderAdapterInfo>,
 }
 
 /// Starts a stream for each world that has none, or whose manifest, budget or device has changed.
-pub(super) fn restart(
+pub(crate) fn restart(
     mut commands: Commands,
     mut worlds: Query<(Entity, &WoldWorld, Option<&Streaming>, &mut TerrainStatus)>,
     orphans: Query<Entity, (With<Streaming>, Without<WoldWorld>)>,

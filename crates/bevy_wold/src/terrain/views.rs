@@ -23,6 +23,8 @@ const TELESCOPE: f32 = 0.17;
 
 /// A viewer with a camera.
 struct Sight {
+    #[cfg_attr(not(feature = "vegetation"), expect(dead_code, reason = "only vegetation asks"))]
+    entity: Entity,
     view: View,
     forward: DVec3,
     is_telescope: bool,
@@ -43,34 +45,65 @@ pub(crate) struct Views {
 impl Views {
     /// What each camera needs masks for.
     pub(super) fn foci(&self, terrain: &Terrain) -> Vec<Focus> {
-        let focus = |&Sight { view: View { position, lens }, forward, is_telescope }: &Sight| {
-            let pixels_at = |metres: f64| match lens {
-                Lens::Perspective { focal_pixels } => focal_pixels / metres.max(0.01) as f32,
-                Lens::Orthographic { pixels_per_metre, .. } => pixels_per_metre,
-            };
-            if let Some(hit) =
-                is_telescope.then(|| terrain.untouched().cast_ray(position, forward, 1e6)).flatten()
-            {
-                return Focus {
-                    nearest: hit.position.xz(),
-                    ahead: DVec2::ZERO,
-                    pixels_per_metre: pixels_at(hit.distance),
+        let focus =
+            |&Sight { view: View { position, lens }, forward, is_telescope, .. }: &Sight| {
+                let pixels_at = |metres: f64| match lens {
+                    Lens::Perspective { focal_pixels } => focal_pixels / metres.max(0.01) as f32,
+                    Lens::Orthographic { pixels_per_metre, .. } => pixels_per_metre,
                 };
-            }
-            let beneath = terrain.nearest_inside(position.xz());
-            let altitude = (position.y
-                - terrain
-                    .height(beneath)
-                    .or(terrain.untouched_height(beneath))
-                    .unwrap_or(position.y))
-            .max(0.0);
-            Focus {
-                nearest: position.xz() + forward.xz() * altitude / 2.0,
-                ahead: forward.xz(),
-                pixels_per_metre: pixels_at(altitude),
+                if let Some(hit) = is_telescope
+                    .then(|| terrain.untouched().cast_ray(position, forward, 1e6))
+                    .flatten()
+                {
+                    return Focus {
+                        nearest: hit.position.xz(),
+                        ahead: DVec2::ZERO,
+                        pixels_per_metre: pixels_at(hit.distance),
+                    };
+                }
+                let beneath = terrain.nearest_inside(position.xz());
+                let altitude = (position.y
+                    - terrain
+                        .height(beneath)
+                        .or(terrain.untouched_height(beneath))
+                        .unwrap_or(position.y))
+                .max(0.0);
+                Focus {
+                    nearest: position.xz() + forward.xz() * altitude / 2.0,
+                    ahead: forward.xz(),
+                    pixels_per_metre: pixels_at(altitude),
+                }
+            };
+        self.cameras.iter().take(MAX_CAMERAS).map(focus).collect()
+    }
+}
+
+#[cfg(feature = "vegetation")]
+impl Views {
+    /// Where vegetation is wanted from, and then each camera's own eye.
+    pub(crate) fn eyes(
+        &self,
+        terrain: &Terrain,
+    ) -> (Vec<wold_vegetation::Eye>, Vec<(Entity, wold_vegetation::Eye)>) {
+        /// An orthographic camera counts as one with this focal length, above the ground that it looks at.
+        const FOCAL_PIXELS: f32 = 1000.0;
+        let eye = |&View { position, lens }: &View| match lens {
+            Lens::Perspective { focal_pixels } => wold_vegetation::Eye { position, focal_pixels },
+            Lens::Orthographic { pixels_per_metre, forward, .. } => {
+                let ground = terrain
+                    .untouched()
+                    .cast_ray(position, forward, 1e6)
+                    .map_or(position, |hit| hit.position);
+                wold_vegetation::Eye {
+                    position: ground + DVec3::Y * f64::from(FOCAL_PIXELS / pixels_per_metre),
+                    focal_pixels: FOCAL_PIXELS,
+                }
             }
         };
-        self.cameras.iter().take(MAX_CAMERAS).map(focus).collect()
+        (
+            self.now_and_soon.iter().map(eye).collect(),
+            self.cameras.iter().map(|sight| (sight.entity, eye(&sight.view))).collect(),
+        )
     }
 }
 
@@ -108,7 +141,12 @@ pub(crate) fn gather(
         {
             let is_telescope = matches!(view.lens, Lens::Orthographic { .. })
                 || clip_from_view.y_axis.y.abs() * TELESCOPE > 1.0;
-            cameras.push(Sight { view, forward: transform.forward().as_dvec3(), is_telescope });
+            cameras.push(Sight {
+                entity,
+                view,
+                forward: transform.forward().as_dvec3(),
+                is_telescope,
+            });
         }
         now_and_soon.push(view);
         let ahead = *velocity * f64::from(viewer.look_ahead);

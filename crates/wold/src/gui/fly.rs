@@ -94,7 +94,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
         report.rest_frame_ms
     )?;
     writeln!(out, "gaps         in {} of {} frames", report.frames_with_gaps, report.frames)?;
-    writeln!(out, "drawn        {} triangles in {} draws", report.triangles, report.draws)?;
+    writeln!(
+        out,
+        "drawn        {} triangles in {} draws, with {} instances of vegetation",
+        report.triangles, report.draws, report.instances
+    )?;
     let [resident, budget, process] =
         [report.peak_resident_bytes, report.budget_bytes, report.peak_rss_bytes].map(HumanBytes);
     Ok(writeln!(
@@ -125,7 +129,7 @@ pub fn fly(
 
     let at_rest = report.record(stage, seconds / 2.0, |_| flight.pose(0.0))?;
     let flying = report.record(stage, seconds, |seconds| flight.pose(seconds))?;
-    let times = |frames: &[(f64, TerrainStatus)], share: f64| {
+    let times = |frames: &[(f64, TerrainStatus, VegetationStatus)], share: f64| {
         percentile(frames.iter().map(|frame| frame.0), share)
     };
     report.rest_frame_ms = times(&at_rest, 0.99);
@@ -137,10 +141,14 @@ pub fn fly(
     report.frames = flying.len();
     report.frames_with_gaps = flying
         .iter()
-        .filter(|(_, status)| has_world && !(status.covers_world && status.draws > 0))
+        .filter(|(_, status, _)| has_world && !(status.covers_world && status.draws > 0))
         .count();
-    report.draws = percentile(flying.iter().map(|frame| frame.1.draws.into()), 0.5) as u32;
-    report.triangles = percentile(flying.iter().map(|frame| frame.1.triangles as f64), 0.5) as u64;
+    let median = |of: fn(&TerrainStatus, &VegetationStatus) -> u64| {
+        percentile(flying.iter().map(|frame| of(&frame.1, &frame.2) as f64), 0.5) as u64
+    };
+    report.draws = median(|ground, plants| (ground.draws + plants.draws).into()) as u32;
+    report.triangles = median(|ground, plants| ground.triangles + plants.triangles);
+    report.instances = median(|_, plants| plants.instances.iter().sum());
     Ok(report)
 }
 
@@ -149,8 +157,11 @@ impl FlightReport {
         let status = stage.status();
         let rss = memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem as u64);
         self.peak_rss_bytes = self.peak_rss_bytes.max(rss);
-        self.peak_resident_bytes =
-            self.peak_resident_bytes.max(status.resident_bytes + stage.objects().resident_bytes);
+        self.peak_resident_bytes = self.peak_resident_bytes.max(
+            status.resident_bytes
+                + stage.objects().resident_bytes
+                + stage.vegetation().resident_bytes,
+        );
         self.peak_objects = self.peak_objects.max(stage.objects().spawned);
         status
     }
@@ -161,13 +172,13 @@ impl FlightReport {
         stage: &mut Stage,
         seconds: f64,
         pose: impl Fn(f64) -> Pose,
-    ) -> Result<Vec<(f64, TerrainStatus)>> {
+    ) -> Result<Vec<(f64, TerrainStatus, VegetationStatus)>> {
         let (start, mut frames) = (Instant::now(), Vec::new());
         while start.elapsed().as_secs_f64() < seconds || frames.len() < 3 {
             let began = Instant::now();
             stage.look(pose(start.elapsed().as_secs_f64().min(seconds)));
             stage.frame()?;
-            frames.push((milliseconds(began.elapsed()), self.observe(stage)));
+            frames.push((milliseconds(began.elapsed()), self.observe(stage), stage.vegetation()));
             std::thread::sleep(FRAME_PERIOD.saturating_sub(began.elapsed()));
         }
         Ok(frames)

@@ -93,14 +93,26 @@ pub(super) fn budgets(world: &BakedWorld, mebibytes: Option<f64>) -> Result<Budg
     let mut budgets = Budgets::default();
     let Some(mebibytes) = mebibytes else { return Ok(budgets) };
     let all = (mebibytes * 1_048_576.0) as u64;
-    let terrain = if world.manifest().objects == 0 {
-        all
-    } else {
-        (all / 2).max(Limits::MIN_TERRAIN_BYTES).min(all)
+    let (has_objects, has_plants) =
+        (world.manifest().objects > 0, world.manifest().vegetation.is_some());
+    let terrain = (all / 4
+        * if has_objects {
+            2
+        } else if has_plants {
+            3
+        } else {
+            4
+        })
+    .max(Limits::MIN_TERRAIN_BYTES)
+    .min(all);
+    let twentieths = match (has_objects, has_plants) {
+        (false, true) => [0, 0, 20, 0],
+        (true, true) => [6, 6, 7, 1],
+        (_, false) => [9, 10, 0, 1],
     };
-    let twentieths =
-        [(Pool::MESHES, 9), (Pool::TEXTURES, 10), (Pool::VEGETATION, 0), (Pool::GAME, 1)];
-    let mut shares = twentieths.map(|(pool, share)| (pool, (all - terrain) / 20 * share));
+    let pools = [Pool::MESHES, Pool::TEXTURES, Pool::VEGETATION, Pool::GAME];
+    let mut shares =
+        [0, 1, 2, 3].map(|index| (pools[index], (all - terrain) / 20 * twentieths[index]));
     shares[0].1 += (all - terrain) % 20;
     for (pool, hard) in shares.into_iter().chain([(Pool::TERRAIN, terrain)]) {
         let refuse =

@@ -141,6 +141,12 @@ impl Stage {
         self.app.world().get_resource().copied().unwrap_or_default()
     }
 
+    /// How the vegetation is doing.
+    pub fn vegetation(&mut self) -> VegetationStatus {
+        let world = self.app.world_mut();
+        world.query::<&VegetationStatus>().iter(world).next().copied().unwrap_or_default()
+    }
+
     /// Whether every shader that the latest frame asked for is ready.
     pub fn is_compiled(&self) -> bool {
         let render_world = self.app.sub_app(bevy::render::RenderApp).world();
@@ -149,7 +155,8 @@ impl Stage {
 
     /// Runs frames until `done`.
     pub fn run_until(&mut self, mut done: impl FnMut(&mut Self) -> bool) -> Result<()> {
-        let mut deadline = (Instant::now() + PATIENCE, (self.status(), self.objects()));
+        let mut deadline =
+            (Instant::now() + PATIENCE, (self.status(), self.objects(), self.vegetation().loading));
         loop {
             self.frame()?;
             let status = self.status();
@@ -159,8 +166,11 @@ impl Stage {
                 bail!(
                     "the world's coarsest ground cannot be read\n  help: run `wold bake --force` on the source world"
                 );
-            } else if (status, self.objects()) != deadline.1 {
-                deadline = (Instant::now() + PATIENCE, (status, self.objects()));
+            } else if (status, self.objects(), self.vegetation().loading) != deadline.1 {
+                deadline = (
+                    Instant::now() + PATIENCE,
+                    (status, self.objects(), self.vegetation().loading),
+                );
             }
             ensure!(
                 Instant::now() < deadline.0,
@@ -176,11 +186,8 @@ impl Stage {
         let mut calm = 0;
         let settled = self.run_until(|stage| {
             let status = stage.status();
-            calm = if status.is_settled && status.covers_world && stage.objects().is_settled {
-                calm + 1
-            } else {
-                0
-            };
+            let is_loaded = stage.objects().is_settled && stage.vegetation().is_settled;
+            calm = if status.is_settled && status.covers_world && is_loaded { calm + 1 } else { 0 };
             calm == 3
         });
         self.activate(true);

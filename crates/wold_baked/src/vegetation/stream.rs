@@ -94,7 +94,7 @@ pub struct VegetationStream {
     /// The most instances that each plot which is scattered here may have.
     pub(super) estimates: QuickMap<PlotKey, u32>,
     /// The share of each plot's instances that the budget has room for.
-    pub(super) kept_share: f32,
+    pub kept_share: f32,
     /// The eyes that the wanted were worked out for.
     pub(super) planned: Option<Vec<Eye>>,
     pub(super) planted: BTreeMap<PlotKey, BTreeMap<ObjectId, Placement>>,
@@ -199,6 +199,29 @@ impl VegetationStream {
             + self.to_follow.len()
             + self.arrived.len()
             + usize::from(self.planned.is_none())
+    }
+
+    /// The kind and name of something that streams.
+    pub fn describe(&self, key: Key) -> (&'static str, String) {
+        let name = |layer: usize| {
+            Some(self.layers[layer].name.as_str())
+                .filter(|name| !name.is_empty())
+                .unwrap_or("a planted DNA")
+        };
+        match key {
+            Key::Directory(Shelf::Maps, [x, z]) => ("directory", format!("maps at {x},{z}")),
+            Key::Directory(Shelf::Plots(layer), [x, z]) => {
+                ("directory", format!("{} at {x},{z}", name(layer)))
+            }
+            Key::Species(layer, _) => ("species", name(layer).into()),
+            Key::Maps([x, z]) => ("maps", format!("sector {x},{z}")),
+            Key::Plot(layer, [x, z]) => ("plot", format!("{} at {x},{z}", name(layer))),
+        }
+    }
+
+    /// How many instances are at hand.
+    pub fn instances(&self) -> u64 {
+        self.plots.values().map(|held| held.plot.instances.len() as u64).sum()
     }
 
     /// A plot, if it is at hand.

@@ -127,8 +127,6 @@ pub(super) fn describe(
         let masks = world.stamps.masks.clone().zip(world.stamps.work.take());
         let Some(gpu) = world.loader.gpu.clone() else { continue };
         let grid = &world.manifest.grid;
-        let anchor =
-            grid.samples.clamp(grid.to_samples(origin.0.into()).map(|index| index.round() as i32));
         let from_grid = origin.0 - DVec2::from(grid.origin);
         let mut materials = [[0.25, 0.25, 0.25, 1.0, 1.0, 1.0, 0.0, 0.0]; MAX_MATERIALS];
         for (slot, material) in materials.iter_mut().zip(&world.manifest.materials) {
@@ -139,7 +137,7 @@ pub(super) fn describe(
             *slot = [red, green, blue, material.roughness, near, far, 0.0, 0.0];
         }
         let lattice = world.stream.stamps.lattice();
-        let anchor = anchor.map(|v| v << lattice.refinement);
+        let anchor = anchor(&world, origin.0);
         let extent = lattice.fine.samples.shifted(anchor.map(|v| -v));
         let (in_use, mut windows) =
             (world.stamps.windows.in_use(), [WindowUniform::zeroed(); MAX_WINDOWS]);
@@ -182,7 +180,15 @@ pub(super) fn describe(
     }
 }
 
-fn drawable(
+/// The point of the lattice that is the world's sample nearest the origin.
+pub(super) fn anchor(world: &Streaming, origin: DVec2) -> [i32; 2] {
+    let grid = &world.manifest.grid;
+    let sample =
+        grid.samples.clamp(grid.to_samples(origin.into()).map(|index| index.round() as i32));
+    sample.map(|v| v << world.stream.stamps.lattice().refinement)
+}
+
+pub(super) fn drawable(
     patch: &Patch,
     stream: &TerrainStream,
     lattice: &Lattice,

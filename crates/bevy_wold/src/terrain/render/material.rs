@@ -38,6 +38,15 @@ impl PartialEq for TerrainMaterial {
     }
 }
 
+/// All of a texture's layers, even if it has only one.
+pub(crate) fn array(texture: &Texture) -> OwnedBindingResource {
+    let dimension = TextureViewDimension::D2Array;
+    OwnedBindingResource::TextureView(
+        dimension,
+        texture.create_view(&TextureViewDescriptor { dimension: Some(dimension), ..default() }),
+    )
+}
+
 impl AsBindGroup for TerrainMaterial {
     type Data = DebugView;
     type Param = ();
@@ -57,12 +66,6 @@ impl AsBindGroup for TerrainMaterial {
         _: &mut (),
         _: bool,
     ) -> Result<UnpreparedBindGroup, AsBindGroupError> {
-        let array = |texture: &Texture| {
-            let dimension = TextureViewDimension::D2Array;
-            let view = texture
-                .create_view(&TextureViewDescriptor { dimension: Some(dimension), ..default() });
-            OwnedBindingResource::TextureView(dimension, view)
-        };
         let bindings = [
             OwnedBindingResource::Buffer(self.gpu.uniform.clone()),
             array(&self.gpu.heights),

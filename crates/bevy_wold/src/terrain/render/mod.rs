@@ -1,12 +1,10 @@
 //! Draws the patches, instanced, in all of Bevy's passes.
-//!
-//! The world's entity gets children with a dummy mesh and a material, so that Bevy makes their
-//! pipelines and queues them for every camera, prepass and shadow. The materials' draw functions
-//! are then swapped for ones that draw the patches in that view's frustum.
 
 mod draw;
 mod frame;
 mod gpu;
+#[cfg(feature = "vegetation")]
+pub(crate) mod lookup;
 mod masks;
 mod material;
 mod proxies;
@@ -14,6 +12,8 @@ mod texels;
 
 pub(super) use gpu::{TILE_BYTES, TerrainGpu, fit_textures};
 pub(super) use masks::{MaskGpu, MaskWork};
+#[cfg(feature = "vegetation")]
+pub(crate) use material::array;
 pub use proxies::{TerrainExtension, TerrainExtensionPlugin};
 
 use bevy::asset::embedded_asset;
@@ -33,6 +33,7 @@ pub(super) fn build(app: &mut App) {
     load_shader_library!(app, "shaders/materials.wgsl");
     load_shader_library!(app, "shaders/mixture.wgsl");
     load_shader_library!(app, "shaders/shading.wgsl");
+    load_shader_library!(app, "shaders/surface.wgsl");
     embedded_asset!(app, "shaders/vertex.wgsl");
     embedded_asset!(app, "shaders/prepass.wgsl");
     embedded_asset!(app, "shaders/forward.wgsl");

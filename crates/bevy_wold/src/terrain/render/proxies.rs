@@ -4,11 +4,11 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use bevy::asset::AssetEventSystems;
-use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
+use bevy::camera::visibility::RenderLayers;
 use bevy::pbr::{ExtendedMaterial, MaterialExtension};
 use bevy::prelude::*;
 use bevy::render::RenderApp;
-use bevy::render::batching::NoAutomaticBatching;
+
 use bevy::render::render_resource::AsBindGroup;
 
 use super::material::TerrainMaterial;
@@ -81,7 +81,9 @@ where
             .before(AssetEventSystems)
             .before(super::frame::describe);
         app.add_plugins(MaterialPlugin::<Extended<E>>::default()).add_systems(PostUpdate, attach);
-        super::draw::swap_for::<Extended<E>>(app.sub_app_mut(RenderApp));
+        crate::instancing::swap_for::<Extended<E>, super::draw::Batches>(
+            app.sub_app_mut(RenderApp),
+        );
     }
 }
 
@@ -123,13 +125,8 @@ fn attach<E: MaterialExtension>(
                 .for_each(|proxy| commands.entity(proxy).try_despawn());
             let mesh = Mesh3d(meshes.add(Triangle3d::default()));
             let spawned = wanted.map(|material| {
-                let proxy = (
-                    mesh.clone(),
-                    MeshMaterial3d(materials.add(material)),
-                    layers.clone(),
-                    NoFrustumCulling,
-                    NoAutomaticBatching,
-                );
+                let proxy =
+                    crate::instancing::proxy(mesh.clone(), materials.add(material), layers.clone());
                 commands.spawn((proxy, super::frame::TerrainFrame::default(), ChildOf(entity))).id()
             });
             commands.entity(entity).insert(Proxies(spawned)).insert_if_new(Visibility::default());

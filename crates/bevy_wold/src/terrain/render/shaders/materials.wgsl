@@ -41,6 +41,17 @@ fn noise(at: vec2<f32>, period: i32) -> vec4<f32> {
     return mix(north, south, t.y);
 }
 
+// Where broad noise is read. Height is mixed in so that it does not streak down cliffs.
+fn broad_place(position: vec3<f32>) -> vec2<f32> {
+    let at = position.xz + world.noise_offset + position.y * vec2(0.6, -0.5);
+    return vec2(at.x + at.y * 0.5, at.y - at.x * 0.5);
+}
+
+// The ground's colour, varied by that noise.
+fn mottled(color: vec3<f32>, broad: vec4<f32>) -> vec3<f32> {
+    return color * (1.0 + (vec3(0.34, 0.2, 0.16) * (broad.z - 0.5) + 0.14 * (broad.w - 0.5)) * saturate(1.0 - 3.0 * color.b));
+}
+
 // Fills what `over` leaves bare with the materials of the four samples around a place, in a
 // sector's cells. See `Weights`.
 fn mixture_at(cells: vec2<f32>, slot: i32, over: Mixture) -> Mixture {

@@ -16,7 +16,7 @@
     bindings::{world, Varyings},
     maps::{is_orthographic, read_maps, Maps},
     masks::{discard_holes, stamped_normal, stamps_at},
-    materials::{blend_materials, mixture_at, noise, Look, Spot},
+    materials::{blend_materials, broad_place, mixture_at, mottled, noise, Look, Spot},
 }
 
 // The ground's colour, normal and roughness, stamps and all.
@@ -35,9 +35,7 @@ fn ground_pbr(in: Varyings) -> PbrInput {
     }
     let dx = dpdx(in.world_position);
     let dy = dpdy(in.world_position);
-    // Height is mixed in so that noise does not streak down cliffs.
-    let broad_at = in.world_position.xz + world.noise_offset + in.world_position.y * vec2(0.6, -0.5);
-    let turned = vec2(broad_at.x + broad_at.y * 0.5, broad_at.y - broad_at.x * 0.5);
+    let turned = broad_place(in.world_position);
     let broad = noise(turned / 64.0, 512);
     var look = Look(maps.color, 0.5, vec3(0.0), 1.0, 0.92);
     if maps.material_share > 0.0 {
@@ -57,7 +55,7 @@ fn ground_pbr(in: Varyings) -> PbrInput {
         look.roughness = mix(look.roughness, near.roughness, maps.material_share);
     }
 
-    look.color *= 1.0 + (vec3(0.34, 0.2, 0.16) * (broad.z - 0.5) + 0.14 * (broad.w - 0.5)) * saturate(1.0 - 3.0 * look.color.b);
+    look.color = mottled(look.color, broad);
 
     // Far off, textures have blurred to their mean and maps are a few pixels a texel. Grain, kept
     // to a few pixels at every distance, stands in for the detail that they lack.

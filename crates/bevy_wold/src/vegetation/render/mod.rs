@@ -1,0 +1,51 @@
+//! Draws vegetation through two proxies: one for meshes, and one for impostors.
+//!
+//! Instances stay on the GPU, at six bytes each. In each frame the processor culls them for every view,
+//! into runs. An impostor's vertices stand its quad on the ground themselves. For meshes a compute pass
+//! does that once an instance, and leaves a seat for all of its vertices to read.
+
+mod batches;
+mod bindings;
+mod draw;
+mod material;
+mod scenery;
+mod species;
+
+use bevy::asset::{AssetEventSystems, embedded_asset};
+use bevy::prelude::*;
+use bevy::render::RenderApp;
+use bevy::shader::load_shader_library;
+
+pub(super) use self::scenery::Scenery;
+pub(super) use self::species::{SpeciesGpu, Uploader};
+use super::Growing;
+use crate::terrain::Step;
+
+pub(super) fn build(app: &mut App) {
+    if app.get_sub_app(RenderApp).is_none() {
+        return;
+    }
+    // HACK
+    for name in ["placing", "shading", "seat", "mesh", "impostor"] {
+        let path = format!("bevy_wold/vegetation/render/shaders/{name}.wgsl");
+        let bytes = std::fs::read(format!(
+            "/work/main/crates/bevy_wold/src/vegetation/render/shaders/{name}.wgsl"
+        ))
+        .unwrap();
+        app.world().resource::<bevy::asset::io::embedded::EmbeddedAssetRegistry>().insert_asset(
+            default(),
+            path.as_ref(),
+            bytes,
+        );
+        std::mem::forget(
+            app.world().resource::<AssetServer>().load::<Shader>(format!("embedded://{path}")),
+        );
+    }
+    let describe = (material::attach.before(AssetEventSystems), scenery::describe).chain();
+    app.add_plugins((
+        MaterialPlugin::<material::PlantMaterial<false>>::default(),
+        MaterialPlugin::<material::PlantMaterial<true>>::default(),
+    ))
+    .add_systems(PostUpdate, describe.after(Growing).in_set(Step::Follow));
+    draw::build(app.sub_app_mut(RenderApp));
+}
