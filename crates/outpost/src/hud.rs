@@ -46,7 +46,7 @@ fn show(
         Tool::Road(Some(_)) => "Click where the road goes next".into(),
         Tool::Move(None) => "Click what to move".into(),
         Tool::Move(Some(_)) => "Click where to put it".into(),
-        Tool::Demolish => "Click what to demolish".into(),
+        Tool::Demolish => "Click what to demolish or fell".into(),
     };
     let lines = [doing, preview.refusal.map_or(notice.0.clone(), String::from)];
     status.set_if_neq(Text(lines.join("\n").trim_end().to_owned()));

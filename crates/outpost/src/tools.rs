@@ -6,6 +6,7 @@ use avian3d::prelude::*;
 use bevy::ecs::system::SystemParam;
 use bevy::math::DVec2;
 use bevy::prelude::*;
+use bevy_wold::physics::VegetationCollider;
 use bevy_wold::prelude::*;
 
 use crate::{Action, Design, Orbit, Site};
@@ -106,6 +107,7 @@ struct Scene<'w, 's> {
     objects: Objects<'w>,
     ground: Ground<'w, 's>,
     solids: SpatialQuery<'w, 's>,
+    trunks: Query<'w, 's, &'static VegetationCollider>,
     parents: Query<'w, 's, &'static ChildOf>,
     spawned: Query<'w, 's, (&'static WorldObject, &'static Transform, Option<&'static Stamp>)>,
 }
@@ -137,6 +139,13 @@ impl Scene<'_, '_> {
                 ))
             },
         )
+    }
+
+    /// The tree or rock under the pointer, which has a collider only near the character.
+    fn pick_trunk(&self, cursor: &Cursor) -> Option<ObjectId> {
+        let ray = cursor.ray?;
+        let hit = self.solids.cast_ray(ray.origin, ray.direction, REACH, true, &default())?;
+        self.trunks.get(hit.entity).ok().map(VegetationCollider::id)
     }
 
     fn fitted(
@@ -197,6 +206,9 @@ fn preview(
             Action::Move(*id, site),
             Some(Tool::Move(None)),
         )),
+        (Tool::Demolish, _) if let Some(id) = scene.pick_trunk(&cursor) => {
+            Some(Preview { action: Some(Action::Demolish(id)), ..default() })
+        }
         (Tool::Move(None) | Tool::Demolish, _) => {
             scene.pick(&cursor).map(|(id, design, site)| Preview {
                 outline: design.size(&scene.ground).map(|size| (site, size)),

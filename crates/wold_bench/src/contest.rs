@@ -28,7 +28,7 @@ pub(crate) enum Contestant {
 }
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
-    run::run(scratch, "wold new island --size 4096")?;
+    run::run(scratch, "wold new island --bare --size 4096")?;
     run::run(scratch, "wold bake island")?;
     let measure = |contestant: &str| -> Result<[f64; 2]> {
         let flight = run::run(

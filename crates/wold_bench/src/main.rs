@@ -13,6 +13,8 @@ mod rebuilding;
 mod run;
 mod stamps;
 mod streaming;
+mod vegetation;
+mod woods;
 mod zone;
 
 use std::path::PathBuf;
@@ -34,6 +36,9 @@ struct Args {
     /// Enter the zone of a source world, in this process
     #[arg(long, hide = true, requires = "world")]
     enter: Option<zone::Loader>,
+    /// Load the instances of a baked world, in this process
+    #[arg(long, hide = true, requires = "world")]
+    hold: Option<vegetation::Holder>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -59,6 +64,12 @@ enum Part {
     /// 300 2D trees as one mesh, as sprites, and as a mesh for each leaf and branch; takes 10 GB
     #[value(name = "forest-2d")]
     Forest2d,
+    /// A million instances, against Bevy entities
+    Vegetation,
+    /// A wooded world against a bare one, and ten million instances against one
+    Woods,
+    /// 2,000 trees really rendered, against full meshes
+    Trees,
     /// A 65.5 km world, which takes minutes and 5 GB of disk
     Huge,
 }
@@ -71,6 +82,9 @@ fn main() -> Result<()> {
     if let (Some(loader), Some(world)) = (args.enter, &args.world) {
         return zone::enter(loader, world);
     }
+    if let (Some(holder), Some(world)) = (args.hold, &args.world) {
+        return vegetation::hold(holder, world);
+    }
     let all = [
         Part::Import,
         Part::Bytes,
@@ -82,6 +96,9 @@ fn main() -> Result<()> {
         Part::Queries,
         Part::Plants,
         Part::Forest2d,
+        Part::Vegetation,
+        Part::Woods,
+        Part::Trees,
     ];
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
     for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
@@ -96,6 +113,9 @@ fn main() -> Result<()> {
             Part::Stamps => stamps::run(scratch.path())?,
             Part::Plants => plants::run(scratch.path())?,
             Part::Forest2d => forest_2d::run(scratch.path())?,
+            Part::Vegetation => vegetation::run(scratch.path())?,
+            Part::Woods => woods::run(scratch.path())?,
+            Part::Trees => woods::trees(scratch.path())?,
             Part::Queries => queries::run(scratch.path())?,
             Part::Objects => many_objects::run(scratch.path())?,
         }

@@ -64,7 +64,7 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
         let size = side as f32 * SPACING;
         run::run(
             scratch,
-            &format!("wold new {world} --flat 0 --size {size} --spacing {}", size / 250.0),
+            &format!("wold new {world} --bare --flat 0 --size {size} --spacing {}", size / 250.0),
         )?;
         populate(&scratch.join(world), huts(side, 0.0, SPACING))?;
     }

@@ -13,7 +13,7 @@ const ROUNDS: usize = 3;
 
 pub(crate) fn import(scratch: &Path) -> Result<()> {
     // The middle of a larger island, so that it is all land, with no easy sea bed.
-    run(scratch, "wold new source --size 16384")?;
+    run(scratch, "wold new source --bare --size 16384")?;
     run(scratch, "wold export source -o land.tif --region 4096,4096,12287,12287")?;
     let (mut gdal, mut heights, mut everything, mut peak) =
         (Vec::new(), Vec::new(), Vec::new(), 0.0_f64);
@@ -21,7 +21,7 @@ pub(crate) fn import(scratch: &Path) -> Result<()> {
         run(scratch, "sync")?;
         gdal.push(run(scratch, &format!("{GDAL} land.tif cog{round}.tif"))?.seconds);
         run(scratch, "sync")?;
-        let import = run(scratch, &format!("wold import w{round} land.tif --bare"))?;
+        let import = run(scratch, &format!("wold import w{round} --bare land.tif --bare"))?;
         let bare =
             run(scratch, &format!("wold bake w{round} --jobs 2 --heights-only -o heights{round}"))?;
         let full = run(scratch, &format!("wold bake w{round} --jobs 2"))?;
@@ -49,7 +49,7 @@ pub(crate) fn bytes(scratch: &Path) -> Result<()> {
         scratch.join("lidar.tif"),
     )?;
     run(scratch, &format!("{GDAL} -co OVERVIEWS=NONE lidar.tif cog.tif"))?;
-    run(scratch, "wold import lidar lidar.tif --bare")?;
+    run(scratch, "wold import lidar --bare lidar.tif --bare")?;
     let ours = run(scratch, "wold info lidar --json")?.figure("/bytes/heights")?;
     let theirs = fs::metadata(scratch.join("cog.tif"))?.len() as f64;
     compare(

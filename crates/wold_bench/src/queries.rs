@@ -28,7 +28,7 @@ fn timed(places: &[Vec2], height: impl Fn(Vec2) -> Option<f32>) -> (f64, f64) {
 }
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
-    run::run(scratch, "wold new island --size 4096")?;
+    run::run(scratch, "wold new island --bare --size 4096")?;
     run::run(scratch, "wold bake island")?;
     let folder = scratch.join("island/baked");
     let heights =

@@ -125,7 +125,7 @@ fn race<const N: usize>(mut all: [Contestant; N], frames: usize) -> Result<[f64;
 }
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
-    run::run(scratch, &format!("wold new island --size {SIZE}"))?;
+    run::run(scratch, &format!("wold new island --bare --size {SIZE}"))?;
     let (bare, few, many) =
         (&bake_with(scratch, 0)?, &bake_with(scratch, 1000)?, &bake_with(scratch, 100_000)?);
     let ours = |folder: &Path, entities: i32| with_stamps(folder, Backend::NoOp, entities, true);
@@ -167,7 +167,7 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
 
 fn mask_memory(scratch: &Path) -> Result<()> {
     let measure = |size: u32| {
-        run::run(scratch, &format!("wold new flat{size} --flat 0 --size {size}"))?;
+        run::run(scratch, &format!("wold new flat{size} --bare --flat 0 --size {size}"))?;
         run::run(scratch, &format!("wold bake flat{size} --heights-only"))?;
         let bytes =
             with_stamps(&scratch.join(format!("flat{size}/baked")), Backend::NoOp, 1000, false)?

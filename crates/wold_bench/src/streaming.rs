@@ -11,9 +11,9 @@ const ROUNDS: usize = 3;
 /// Flies over a world `size` metres wide and over one of 4 km, in turn.
 pub(crate) fn against_small(scratch: &Path, size: u32) -> Result<()> {
     let name = format!("{:.1} km", f64::from(size) / 1e3);
-    run(scratch, "wold new small --size 4096")?;
+    run(scratch, "wold new small --bare --size 4096")?;
     run(scratch, "wold bake small")?;
-    run(scratch, &format!("wold new large --size {size}"))?;
+    run(scratch, &format!("wold new large --bare --size {size}"))?;
     let bake = run(scratch, "wold bake large")?;
     let gigabytes = run(scratch, "wold info large/baked --json")?.figure("/bytes/total")? / 1e9;
     report(

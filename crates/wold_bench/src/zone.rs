@@ -28,7 +28,7 @@ pub(crate) enum Loader {
 }
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
-    run::run(scratch, "wold new town --flat 0 --size 1000 --spacing 4")?;
+    run::run(scratch, "wold new town --bare --flat 0 --size 1000 --spacing 4")?;
     populate(&scratch.join("town"), huts(SIDE, CORNER, SPACING))?;
     fs::write(
         scratch.join("town/layers/zones.toml"),

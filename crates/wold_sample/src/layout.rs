@@ -294,3 +294,24 @@ fn backyard(site: &mut Site, house: Vec2, yaw: f32) {
         what => _ = site.add(what, behind(0.0, distance), yaw + 90.0 + turn, 6.0),
     }
 }
+
+/// What is painted on the island: each stroke's vegetation layer, middle, radius and strength.
+///
+/// People have cleared the woods around their homes.
+pub fn strokes() -> Vec<(&'static str, [f64; 2], f64, f32)> {
+    let homes = VILLAGES
+        .map(|(_, middle, ..)| middle)
+        .into_iter()
+        .chain([CASTLE])
+        .map(|middle| middle.as_dvec2().to_array());
+    let cleared = [
+        ("oaks", 150.0, 0.015),
+        ("spruces", 170.0, 0.0),
+        ("birches", 140.0, 0.0),
+        ("bushes", 110.0, 0.0),
+        ("boulders", 120.0, 0.0),
+    ];
+    let strokes =
+        homes.flat_map(|at| cleared.map(|(layer, radius, strength)| (layer, at, radius, strength)));
+    strokes.chain([("flowers", [2985.0, 6640.0], 45.0, 0.8)]).collect()
+}

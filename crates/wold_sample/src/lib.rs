@@ -12,7 +12,7 @@ mod prefabs;
 mod props;
 mod surfaces;
 
-pub use layout::{MORE_TOML, SEED, SIZE};
+pub use layout::{MORE_TOML, SEED, SIZE, strokes};
 
 use wold_core::noise;
 

@@ -14,7 +14,7 @@ const MAP_METRES: f64 = 4.0;
 /// A detail's map has every so manieth of the 256 values, since it is large and need not be exact.
 const DETAIL_STEP: f32 = 17.0;
 /// The share of the ground that a layer's floor covers in the thick of it.
-const FLOOR_COVER: f32 = 0.85;
+const FLOOR_COVER: f32 = 0.7;
 
 /// Where a layer grows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

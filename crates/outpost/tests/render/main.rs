@@ -1,7 +1,9 @@
-//! Stamps, physics and Outpost, used as a game uses them. Those that draw need a graphics adapter.
+//! Stamps, vegetation, physics and Outpost, used as a game uses them. Those that draw need a graphics adapter.
 
 mod agreement;
+mod forest;
 mod game;
+mod greenery;
 mod physics;
 mod pictures;
 mod stamps;
@@ -43,7 +45,7 @@ impl Land {
         fs::write(land.path("a.r32"), heights.collect::<Vec<u8>>()).unwrap();
         // Importing into this keeps sample 0,0 at 0,0, so there are negative sectors.
         let mut seed = wold_source::NewWorld::default();
-        (seed.size, seed.spacing, seed.flat) = (spacing, spacing, Some(0.0));
+        (seed.size, seed.spacing, seed.flat, seed.bare) = (spacing, spacing, Some(0.0), true);
         wold_source::create(&land.path("w"), &seed).unwrap();
         let mut options = wold_elevation::ReadOptions::default();
         (options.size, options.origin) = (Some([side; 2]), Some([-f64::from(reach) * spacing; 2]));
@@ -54,6 +56,13 @@ impl Land {
         land.write("layers/a.toml", layer);
         bake(&land.path("w"));
         land
+    }
+
+    /// Adds tables to `world.toml`, and bakes again.
+    fn with(self, tables: &str) -> Self {
+        self.write("world.toml", fs::read_to_string(self.path("w/world.toml")).unwrap() + tables);
+        bake(&self.path("w"));
+        self
     }
 
     fn path(&self, name: &str) -> PathBuf {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use bevy_wold::prelude::*;
 use wold_core::IoContext;
-use wold_source::{NewWorld, SourceWorld};
+use wold_source::{NewWorld, SourceWorld, Stroke};
 
 use super::scene::PoseArgs;
 use super::{Pose, shot, view};
@@ -32,6 +32,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
         (island.size, island.seed) = (wold_sample::SIZE, wold_sample::SEED);
         (island.more_toml, island.files) = (wold_sample::MORE_TOML.into(), wold_sample::files());
         wold_source::create(&args.folder, &island)?;
+        for (layer, at, radius, strength) in wold_sample::strokes() {
+            let mut stroke = Stroke::new(layer, at, radius);
+            stroke.strength = strength;
+            wold_source::paint(&args.folder, &stroke)?;
+        }
     }
     let world = open::baked(&args.folder)?;
     if args.bake_only {

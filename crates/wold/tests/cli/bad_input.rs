@@ -93,7 +93,7 @@ fn a_world_is_never_overwritten_or_invented() {
     let desk = Desk::new();
     desk.refuses("info nowhere", &["nowhere", "wold new"]);
     assert!(!desk.path("nowhere").exists());
-    desk.ok("new w --size 10 --flat 1");
+    desk.ok("new w --bare --size 10 --flat 1");
     let before = desk.files("w");
     desk.refuses("new w", &["already"]);
     assert_eq!(desk.files("w"), before);

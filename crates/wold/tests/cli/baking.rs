@@ -15,7 +15,7 @@ fn counts(desk: &Desk, line: &str) -> [u64; 2] {
 #[test]
 fn one_thread_and_two_give_the_same_bytes_and_a_second_bake_does_nothing() {
     let desk = Desk::new();
-    desk.ok("new w --size 1100");
+    desk.ok("new w --bare --size 1100");
     assert_eq!(counts(&desk, "bake w --jobs 1 -o one"), [25, 0]);
     assert_eq!(counts(&desk, "bake w --jobs 2 -o two"), [25, 0]);
     let files = desk.files("one");
@@ -39,11 +39,11 @@ fn one_thread_and_two_give_the_same_bytes_and_a_second_bake_does_nothing() {
 #[test]
 fn an_edit_rebakes_its_neighbourhood_to_the_bytes_of_a_fresh_bake() {
     let desk = Desk::new();
-    desk.ok("new w --size 1280 --flat 300");
+    desk.ok("new w --bare --size 1280 --flat 300");
     desk.ok("bake w");
     desk.write("w/baked/data/notes/mine.txt", "kept");
     desk.write("a.r32", bytes(&hills(30, 30), f32::to_le_bytes));
-    desk.ok("import w a.r32 --origin 514,600");
+    desk.ok("import w --bare a.r32 --origin 514,600");
     assert_eq!(counts(&desk, "bake w"), [9, 16]);
     desk.ok("bake w -o fresh");
     desk.write("fresh/data/notes/mine.txt", "kept");
@@ -53,7 +53,7 @@ fn an_edit_rebakes_its_neighbourhood_to_the_bytes_of_a_fresh_bake() {
 #[test]
 fn a_bake_killed_at_any_moment_leaves_the_last_one_usable() {
     let desk = Desk::new();
-    desk.ok("new w --size 1024 --spacing 0.5");
+    desk.ok("new w --bare --size 1024 --spacing 0.5");
     desk.ok("bake w --heights-only");
     let (text, mut killed) = (desk.text("w/world.toml"), 0);
     let file_count = || {
@@ -83,7 +83,7 @@ fn a_bake_killed_at_any_moment_leaves_the_last_one_usable() {
 fn damage_is_found_and_a_bake_or_import_mends_it() {
     let desk = Desk::new();
     desk.write("a.r32", bytes(&hills(300, 300), f32::to_le_bytes));
-    desk.ok("import w a.r32");
+    desk.ok("import w --bare a.r32");
     desk.ok("bake w");
     desk.ok("check w");
     let sound = desk.files("w");
@@ -105,14 +105,14 @@ fn damage_is_found_and_a_bake_or_import_mends_it() {
     desk.refuses("check w", &["1_0.wsec", "0_1.wsec", "2 faults"]);
     desk.refuses("bake w", &[".wsec"]);
     desk.ok("check w/baked");
-    desk.ok("import w a.r32");
+    desk.ok("import w --bare a.r32");
     assert!(desk.files("w") == sound);
 }
 
 #[test]
 fn heights_are_read_from_standard_input() {
     let desk = Desk::new();
-    desk.ok("new w --size 10 --flat 2.5");
+    desk.ok("new w --bare --size 10 --flat 2.5");
     let mut height =
         desk.command("height w").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     height

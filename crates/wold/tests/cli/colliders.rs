@@ -30,7 +30,7 @@ fn solids(desk: &Desk, model: &str, setting: &str) -> Vec<Solid> {
 #[test]
 fn each_model_chooses_its_collider() {
     let desk = Desk::new();
-    desk.ok("new w --size 40 --flat 0");
+    desk.ok("new w --bare --size 40 --flat 0");
     wold_sample::files()
         .into_iter()
         .filter(|(path, _)| path.starts_with("assets/"))

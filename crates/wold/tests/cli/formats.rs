@@ -29,7 +29,7 @@ fn every_kind_of_geotiff_reads_the_same() {
     ];
     for (index, kind) in kinds.iter().enumerate() {
         desk.gdal(&format!("-a_srs EPSG:32611 {kind} a.asc {index}.tif"));
-        desk.ok(&format!("import w{index} {index}.tif"));
+        desk.ok(&format!("import w{index} --bare {index}.tif"));
         assert!(desk.heights(&format!("w{index}")) == ground, "{kind}");
         assert!(
             desk.text(&format!("w{index}/world.toml")).contains("first = [500001.0, 4000553.0]"),
@@ -53,7 +53,7 @@ fn feet_become_metres() {
     ];
     for (index, (system, spacing, unit)) in cases.into_iter().enumerate() {
         desk.gdal(&format!("-a_srs {system} a.asc {index}.tif"));
-        desk.ok(&format!("import w{index} {index}.tif"));
+        desk.ok(&format!("import w{index} --bare {index}.tif"));
         assert!((desk.grid(&format!("w{index}")).spacing - spacing).abs() < 1e-4, "{system}");
         assert_within(
             &desk.heights(&format!("w{index}")),
@@ -73,8 +73,8 @@ fn colour_encodings_are_told_apart() {
             rgb
         });
         image::RgbImage::from_raw(33, 21, texels).unwrap().save(desk.path("a.png")).unwrap();
-        desk.ok(&format!("import told-{name} a.png --encoding {name}"));
-        desk.ok(&format!("import guessed-{name} a.png"));
+        desk.ok(&format!("import told-{name} --bare a.png --encoding {name}"));
+        desk.ok(&format!("import guessed-{name} --bare a.png"));
         assert_eq!(
             [desk.heights(&format!("told-{name}")), desk.heights(&format!("guessed-{name}"))],
             [ground.clone(), ground.clone()]
@@ -92,8 +92,8 @@ fn an_exr_gives_its_red_channel() {
     let texel =
         |x: usize, y: usize| (ground[[x as i32, y as i32]] / 1024.0, 0.0_f32, 0.0_f32, 1.0_f32);
     exr::prelude::write_rgba_file(desk.path("a.exr"), 70, 90, texel).unwrap();
-    assert!(desk.ok("import unscaled a.exr").1.contains("--range"));
-    desk.ok("import w a.exr --range 0,1024");
+    assert!(desk.ok("import unscaled --bare a.exr").1.contains("--range"));
+    desk.ok("import w --bare a.exr --range 0,1024");
     assert_eq!(desk.heights("w"), ground);
 }
 
@@ -114,7 +114,7 @@ fn an_asc_reads_the_same_however_it_was_saved() {
     ];
     for (index, variant) in variants.iter().enumerate() {
         desk.write("a.ASC", variant);
-        desk.ok(&format!("import w{index} a.ASC"));
+        desk.ok(&format!("import w{index} --bare a.ASC"));
         assert_eq!(
             (desk.heights(&format!("w{index}")), desk.grid(&format!("w{index}")).spacing),
             (ground.clone(), 2.5),
@@ -128,10 +128,10 @@ fn an_asc_reads_the_same_however_it_was_saved() {
 #[test]
 fn what_is_exported_imports_again() {
     let desk = Desk::new();
-    desk.ok("new w --size 900 --spacing 3");
+    desk.ok("new w --bare --size 900 --spacing 3");
     let ground = desk.heights("w");
     assert_eq!(desk.ok("export w -o a.tif").0, "a.tif\n");
-    desk.ok("import tif a.tif");
+    desk.ok("import tif --bare a.tif");
     assert_eq!((desk.heights("tif"), desk.grid("tif")), (ground.clone(), desk.grid("w")));
     desk.gdal("-of ENVI a.tif by_gdal.bin");
     assert!(desk.read("by_gdal.bin") == bytes(&ground, f32::to_ne_bytes));
@@ -142,14 +142,14 @@ fn what_is_exported_imports_again() {
     for file in ["a.png", "a.r16"] {
         let (_, log) = desk.ok(&format!("export w -o {file}"));
         let flags = if file == "a.r16" { log.split_once(": ").unwrap().1 } else { "" };
-        desk.ok(&format!("import {file}.world {file} {flags}"));
+        desk.ok(&format!("import {file}.world --bare {file} {flags}"));
         assert_within(&desk.heights(&format!("{file}.world")), &ground, half_a_unit);
         assert_eq!(desk.grid(&format!("{file}.world")).spacing, 3.0);
     }
 
     desk.ok("bake w --heights-only -o baked");
     desk.ok("export baked -o part.tif --region 900,800,299,700");
-    desk.ok("import part part.tif");
+    desk.ok("import part --bare part.tif");
     let part: Raster<f32> = ground.reframed(Rect { first: [100, 234], last: [300, 266] });
     assert_eq!(desk.heights("part"), part.shifted([-100, -234]));
     desk.refuses("export w -o a.jpg", &["a.jpg", ".tif"]);

@@ -13,3 +13,4 @@ mod reported_faults;
 mod samples;
 mod stamps;
 mod support;
+mod vegetation;

@@ -4,7 +4,7 @@ use crate::support::Desk;
 
 fn desk_and_text() -> (Desk, String) {
     let desk = Desk::new();
-    desk.ok("new w --size 64");
+    desk.ok("new w --bare --size 64");
     let text = desk.text("w/world.toml");
     (desk, text)
 }

@@ -12,7 +12,7 @@ fn named_tiles_join_with_or_without_a_shared_edge() {
             let tile = ground.reframed(Rect::sized([x, y].map(|v| v * stride as i32), side, side));
             desk.write(&format!("t_x{x}_y{y}.r32"), bytes(&tile, f32::to_le_bytes));
         }
-        desk.ok("import w t_x1_y1.r32 t_x0_y0.r32 t_x0_y1.r32 t_x1_y0.r32");
+        desk.ok("import w --bare t_x1_y1.r32 t_x0_y0.r32 t_x0_y1.r32 t_x1_y0.r32");
         assert!(desk.heights("w") == ground, "tiles of {side}, {stride} apart");
     }
 }
@@ -28,14 +28,14 @@ fn georeferenced_neighbours_join_at_once_or_later() {
         "east.asc",
         asc(&ground.reframed(Rect::sized([300, 0], 200, 100)), [1600.0, 7000.0], 2.0),
     );
-    desk.ok("import both east.asc west.asc");
+    desk.ok("import both --bare east.asc west.asc");
     assert!(desk.heights("both") == ground);
 
-    desk.ok("import later east.asc");
+    desk.ok("import later --bare east.asc");
     let edited =
         desk.text("later/world.toml").replace("[sky]", "# Mine.\n[sky]").replace('\n', "\r\n");
     desk.write("later/world.toml", &edited);
-    desk.ok("import later west.asc");
+    desk.ok("import later --bare west.asc");
     assert!(desk.heights("later") == ground.clone().shifted([-300, 0]));
     assert_eq!(
         desk.text("later/world.toml"),
@@ -43,7 +43,7 @@ fn georeferenced_neighbours_join_at_once_or_later() {
     );
 
     let before = desk.files("later");
-    desk.ok("import later west.asc");
+    desk.ok("import later --bare west.asc");
     desk.write("far.asc", asc(&hills(4, 4), [90_000.0, 80_000.0], 2.0));
     desk.refuses("import later far.asc", &["far.asc", "not neighbours"]);
     assert!(desk.files("later") == before);
@@ -56,7 +56,7 @@ fn srtm_tiles_join_and_keep_their_true_size() {
         let ramp = Raster::from_fn(Rect::sized([west, 0], 121, 121), |[x, _]| x as f32);
         desk.write(name, bytes(&ramp, |height| (height as i16).to_be_bytes()));
     }
-    desk.ok("import w N59E010.hgt n59e011.hgt");
+    desk.ok("import w --bare N59E010.hgt n59e011.hgt");
     let ([x, z], heights) = (desk.grid("w").size(), desk.heights("w"));
     assert!(
         (x / 113_280.0 - 1.0).abs() < 0.005 && (z / 111_400.0 - 1.0).abs() < 0.005,
@@ -69,8 +69,8 @@ fn srtm_tiles_join_and_keep_their_true_size() {
 fn an_import_lands_on_a_flat_world_and_leaves_the_rest() {
     let (desk, ground) = (Desk::new(), hills(20, 20));
     desk.write("a.r32", bytes(&ground, f32::to_le_bytes));
-    desk.ok("new w --size 600 --spacing 2 --flat -7");
-    desk.ok("import w a.r32 --origin -10,500");
+    desk.ok("new w --bare --size 600 --spacing 2 --flat -7");
+    desk.ok("import w --bare a.r32 --origin -10,500");
     let mut expected = Raster::filled(Rect { first: [-5, 0], last: [300, 300] }, -7.0);
     expected.paste(&ground.shifted([-5, 250]));
     assert!(desk.heights("w") == expected);
@@ -82,8 +82,8 @@ fn no_data_in_a_later_file_keeps_the_ground_beneath() {
     let raised = Raster::from_fn(ground.rect(), |at| if at[0] < 10 { f32::NAN } else { 5.0 });
     desk.write("a.r32", bytes(&ground, f32::to_le_bytes));
     desk.write("b.r32", bytes(&raised, f32::to_le_bytes));
-    desk.ok("import w a.r32");
-    desk.ok("import w b.r32");
+    desk.ok("import w --bare a.r32");
+    desk.ok("import w --bare b.r32");
     assert_eq!(
         desk.heights("w"),
         Raster::from_fn(ground.rect(), |at| if at[0] < 10 { ground[at] } else { 5.0 })

@@ -11,7 +11,7 @@ use crate::support::{Desk, bytes, hills, sample_models};
 
 pub fn yard() -> Desk {
     let desk = Desk::new();
-    desk.ok("new w --size 1000 --spacing 2 --flat 10");
+    desk.ok("new w --bare --size 1000 --spacing 2 --flat 10");
     (0..2).for_each(|seed| desk.write(&format!("w/assets/hut{seed}.glb"), wold_sample::hut(seed)));
     desk
 }
@@ -161,7 +161,7 @@ fn only_the_zones_that_an_edit_touches_are_baked_again_and_to_the_bytes_of_a_fre
     assert_eq!(baked_and_reused(), [2, 1]);
 
     desk.write("a.r32", bytes(&hills(200, 200), f32::to_le_bytes));
-    desk.ok("import w a.r32 --spacing 2 --origin 580,580");
+    desk.ok("import w --bare a.r32 --spacing 2 --origin 580,580");
     assert_eq!(baked_and_reused(), [1, 2]);
     let heights =
         ["grid_3_3", "grid_3_2"].map(|name| zone(&desk, name).objects[0].placement.position.y);

@@ -94,7 +94,7 @@ fn a_model_has_a_scene_of_two_primitives_for_each_level_and_repeats_exactly() {
         most = triangles / 3;
     }
     // It is a model like any other.
-    desk.ok("new w --size 256 --flat 0");
+    desk.ok("new w --bare --size 256 --flat 0");
     desk.ok("place w a.glb --at 100,100");
     desk.ok("check w");
 }

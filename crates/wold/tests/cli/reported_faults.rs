@@ -16,7 +16,7 @@ fn a_no_data_cell_makes_no_pit_or_spike() {
         desk.write("a.raw", bytes(&holed, |height| (height as i16).to_le_bytes()));
         let signed = (mark.abs() < 4e4).then_some("a.raw --sample i16");
         for (index, file) in ["a.r32", "a.asc"].into_iter().chain(signed).enumerate() {
-            let (_, log) = desk.ok(&format!("import w{index} {file}"));
+            let (_, log) = desk.ok(&format!("import w{index} --bare {file}"));
             assert!(log.contains("filled 1 no-data cell"), "{mark} in {file}: {log}");
             assert_eq!(desk.heights(&format!("w{index}")), plane, "{mark} in {file}");
         }
@@ -27,7 +27,7 @@ fn a_no_data_cell_makes_no_pit_or_spike() {
 fn a_tiny_seabed_gets_no_cliff_from_padding() {
     let desk = Desk::new();
     desk.write("bed.asc", asc(&Raster::filled(Rect::sized([0, 0], 5, 3), -100.0), [0.0; 2], 1.0));
-    desk.ok("import w bed.asc");
+    desk.ok("import w --bare bed.asc");
     assert_eq!(
         desk.ok("height w 0,0 4,2 3.9,1.9 4.1,2 -1,0").0,
         "-100.000\n-100.000\n-100.000\noutside\noutside\n"
@@ -48,7 +48,7 @@ fn the_ends_of_16_bits_are_the_ends_of_the_range() {
         .unwrap();
     desk.write("a.r16", values.map(u16::to_le_bytes).as_flattened());
     for file in ["a.png", "a.r16"] {
-        desk.ok(&format!("import {file}.world {file} --range 0,28"));
+        desk.ok(&format!("import {file}.world --bare {file} --range 0,28"));
         assert_eq!(desk.heights(&format!("{file}.world")).values(), [0.0, 28.0, 14.0, 14.0]);
     }
 }
@@ -61,7 +61,7 @@ fn an_8_bit_ramp_warns_of_terracing() {
         .save(desk.path("rgb.png"))
         .unwrap();
     for name in ["grey", "rgb"] {
-        let (_, log) = desk.ok(&format!("import {name} {name}.png --range 0,510"));
+        let (_, log) = desk.ok(&format!("import {name} --bare {name}.png --range 0,510"));
         assert!(log.contains("terracing"), "{log}");
         assert_eq!(
             desk.heights(name),
@@ -79,10 +79,10 @@ fn the_wrong_byte_order_is_noticed() {
     desk.refuses("import w little.r16 --big-endian", &["little.r16", "leave out --big-endian"]);
     for file in ["big.r16", "big.r32"] {
         desk.refuses(&format!("import w {file}"), &[file, "--big-endian"]);
-        desk.ok(&format!("import {file}.world {file} --big-endian"));
+        desk.ok(&format!("import {file}.world --bare {file} --big-endian"));
         assert_eq!(desk.heights(&format!("{file}.world")), ground);
     }
-    desk.ok("import insisted big.r16 --little-endian");
+    desk.ok("import insisted --bare big.r16 --little-endian");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn raw_of_any_size_imports_or_lists_what_it_could_be() {
     let desk = Desk::new();
     let sixteen = |ground: &Raster<f32>| bytes(ground, |height| (height as u16).to_le_bytes());
     desk.write("square.raw", sixteen(&hills(100, 100)));
-    desk.ok("import square square.raw");
+    desk.ok("import square --bare square.raw");
     assert_eq!(desk.heights("square"), hills(100, 100));
 
     desk.write("oblong.raw", sixteen(&hills(300, 200)));
@@ -99,7 +99,7 @@ fn raw_of_any_size_imports_or_lists_what_it_could_be() {
         &["oblong.raw", "fit:\n    --size 300x200 --sample u16", "200x300"],
     );
     desk.refuses("import oblong oblong.raw --size 300x201", &["300x201", "--size 300x200"]);
-    desk.ok("import oblong oblong.raw --size 300x200");
+    desk.ok("import oblong --bare oblong.raw --size 300x200");
     assert_eq!(desk.heights("oblong"), hills(300, 200));
 
     desk.write("float.raw", bytes(&hills(100, 100), f32::to_le_bytes));
@@ -115,7 +115,7 @@ fn raw_of_any_size_imports_or_lists_what_it_could_be() {
 fn flip_turns_the_rows_over() {
     let (desk, ground) = (Desk::new(), hills(40, 600));
     desk.write("a.r32", bytes(&ground, f32::to_le_bytes));
-    desk.ok("import w a.r32 --size 40x600 --flip");
+    desk.ok("import w --bare a.r32 --size 40x600 --flip");
     assert_within(
         &desk.heights("w"),
         &Raster::from_fn(ground.rect(), |[x, z]| ground[[x, 599 - z]]),

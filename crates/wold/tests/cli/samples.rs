@@ -47,7 +47,7 @@ fn every_sample_imports_bakes_and_is_right() {
     for (file, flags, expect) in SAMPLES {
         let desk = Desk::new();
         std::fs::copy(folder.join(file), desk.path(file)).unwrap();
-        desk.ok(&format!("import w {file} {flags}"));
+        desk.ok(&format!("import w --bare {file} {flags}"));
         let (info, heights) = (desk.json("info w --json"), desk.heights("w"));
         desk.ok("check w");
         match expect {
@@ -89,7 +89,7 @@ fn every_sample_imports_bakes_and_is_right() {
             }
         }
         desk.ok("export w -o again.tif");
-        desk.ok("import again again.tif");
+        desk.ok("import again --bare again.tif");
         assert!(desk.heights("again") == heights, "{file}");
     }
 }

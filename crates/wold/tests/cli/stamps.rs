@@ -9,7 +9,7 @@ use crate::support::{Desk, bytes};
 
 fn flat() -> Desk {
     let desk = Desk::new();
-    desk.ok("new w --size 600 --flat 10");
+    desk.ok("new w --bare --size 600 --flat 10");
     desk
 }
 
@@ -23,7 +23,7 @@ fn hillside(layer: &str) -> (Desk, BakedWorld) {
             f32::to_le_bytes,
         ),
     );
-    desk.ok("import w a.r32 --size 401x401 --origin -200,-200");
+    desk.ok("import w --bare a.r32 --size 401x401 --origin -200,-200");
     desk.write("w/assets/hut.glb", wold_sample::hut(0));
     desk.write("w/layers/a.toml", layer);
     let world = baked(&desk);

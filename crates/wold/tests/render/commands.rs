@@ -11,7 +11,7 @@ use crate::{black_pixels, difference};
 
 fn island() -> Desk {
     let desk = Desk::new();
-    desk.ok("new w --size 1000 --spacing 2");
+    desk.ok("new w --bare --size 1000 --spacing 2");
     desk.ok("bake w");
     desk
 }
@@ -65,7 +65,7 @@ fn a_corrupt_tile_is_logged_and_its_parent_is_drawn() {
 #[test]
 fn a_flight_keeps_to_its_budget_and_a_tiny_one_is_refused() {
     let desk = Desk::new();
-    desk.ok("new w --size 2048");
+    desk.ok("new w --bare --size 2048");
     let report = desk.json("fly w --no-gpu --seconds 2 --speed 400 --budget 12 --json");
     let figure = |key: &str| report[key].as_u64().unwrap();
     assert_eq!((figure("budget_bytes"), figure("frames_with_gaps")), (12 << 20, 0));

@@ -13,7 +13,7 @@ use crate::{black_pixels, difference, pose, settled_picture, stage};
 fn import(desk: &Desk, world: &str, heights: &Raster<f32>, flags: &str) {
     desk.write("a.r32", bytes(heights, f32::to_le_bytes));
     desk.ok(&format!(
-        "import {world} a.r32 --size {}x{} {flags}",
+        "import {world} --bare a.r32 --size {}x{} {flags}",
         heights.rect().width(),
         heights.rect().height()
     ));
@@ -97,7 +97,7 @@ fn the_centre_of_a_saddle_is_drawn_where_it_is_queried() {
 #[test]
 fn a_tilted_plane_is_drawn_with_one_normal() {
     let desk = Desk::new();
-    desk.ok("new w --size 1 --flat 0");
+    desk.ok("new w --bare --size 1 --flat 0");
     let plane = Raster::from_fn(Rect::sized([-700, -600], 1300, 1300), |[x, z]| {
         0.25 * x as f32 - 0.125 * z as f32
     });

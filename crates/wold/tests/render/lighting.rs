@@ -25,7 +25,7 @@ fn ground_takes_lights_shadows_fog_and_prepasses() {
         if (78..82).contains(&x) { 25.0 } else { 0.0 }
     });
     desk.write("a.r32", bytes(&wall, f32::to_le_bytes));
-    desk.ok("import w a.r32");
+    desk.ok("import w --bare a.r32");
     desk.ok("bake w");
     let mut stage = stage(&desk, "w/baked", [100, 100], DebugView::Lit);
     // About a metre a pixel, with the wall near column 30 and its shadow to the east.

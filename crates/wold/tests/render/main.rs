@@ -53,7 +53,7 @@ fn stage_on(
 /// A flat world `w` of 4 km, with three huts in its assets and `layer` as its one layer.
 fn flat_world(layer: &str) -> Desk {
     let desk = Desk::new();
-    desk.ok("new w --size 4000 --spacing 20 --flat 0");
+    desk.ok("new w --bare --size 4000 --spacing 20 --flat 0");
     (0..3).for_each(|seed| desk.write(&format!("w/assets/{seed}.glb"), wold_sample::hut(seed)));
     desk.write("w/layers/a.toml", layer);
     desk

@@ -1,6 +1,8 @@
 //! Baked ground, as servers query it and renderers stream it.
 
+mod culling;
 mod queries;
+mod scattering;
 mod simulation;
 mod streaming;
 mod zones;
@@ -17,7 +19,7 @@ fn baked(heights: &Raster<f32>, heights_only: bool) -> (tempfile::TempDir, Baked
     let (source, file) = (folder.path().join("source"), folder.path().join("a.r32"));
     // Importing onto a tiny world keeps sample 0,0 at the origin, so that indices can be negative.
     let mut seed = wold_source::NewWorld::default();
-    (seed.size, seed.flat) = (1.0, Some(0.0));
+    (seed.size, seed.flat, seed.bare) = (1.0, Some(0.0), true);
     wold_source::create(&source, &seed).unwrap();
     std::fs::write(
         &file,

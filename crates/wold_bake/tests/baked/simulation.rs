@@ -42,6 +42,7 @@ pub fn bake_towns(folder: &Path, more_layer: &str) -> BakedWorld {
         layer += "properties.Bell = { sound = 'assets/bell.ogg' }\n";
     }
     let mut new = NewWorld::default();
+    new.bare = true;
     (new.size, new.spacing, new.flat) = (2600.0, 50.0, Some(0.0));
     new.files =
         (0..11).map(|model| (format!("assets/{model}.glb"), wold_sample::hut(model))).collect();

@@ -23,7 +23,7 @@ pub const MAX_LEVELS: usize = 4;
 /// The most times that a species' textures are halved, and its finest meshes dropped, to fit a budget.
 pub const MAX_COARSENESS: u32 = 3;
 /// Each level's share of the first one's triangles, unless a species makes its own.
-pub const LEVEL_SHARES: [f32; MAX_LEVELS] = [1.0, 0.33, 0.12, 0.05];
+pub const LEVEL_SHARES: [f32; MAX_LEVELS] = [1.0, 0.38, 0.14, 0.055];
 
 /// A species' meshes, before anything is worked out from them.
 #[derive(Clone, Debug, Default)]
@@ -104,7 +104,7 @@ impl Texture {
 impl Form {
     /// The triangles that the finest mesh of something of this size may have.
     pub fn triangles(metres: f32, is_detail: bool) -> usize {
-        if is_detail { 700 } else { (metres * 500.0).clamp(1600.0, 9000.0) as usize }
+        if is_detail { 700 } else { (metres * 1100.0).clamp(3600.0, 18_000.0) as usize }
     }
 
     /// A form with the usual distances for meshes of [`LEVEL_SHARES`].
@@ -112,7 +112,7 @@ impl Form {
         let (least_pixels, impostor_texels) = if is_detail {
             (vec![170.0, 70.0, 28.0, 1.0], 0)
         } else {
-            (vec![560.0, 280.0, 140.0, 76.0], 64)
+            (vec![460.0, 230.0, 125.0, 76.0], 64)
         };
         Self { variants, least_pixels, sway, impostor_texels, ..Self::default() }
     }

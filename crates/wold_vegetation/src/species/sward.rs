@@ -10,7 +10,7 @@ use wold_mesh::{Bitmap, from_srgb};
 use super::{Form, Mesh, Texture, Vertex, Wear};
 
 /// For each level: the share of the blades that it keeps, their segments, and its least pixels.
-const LEVELS: [(f32, usize, f32); 3] = [(1.0, 4, 64.0), (0.6, 2, 22.0), (0.34, 1, 1.0)];
+const LEVELS: [(f32, usize, f32); 3] = [(1.0, 4, 70.0), (0.7, 2, 26.0), (0.4, 1, 1.0)];
 /// What multiplies the colour of a blade that has dried.
 const STRAW: Vec3 = Vec3::new(2.1, 1.35, 1.7);
 
@@ -61,10 +61,11 @@ fn add_blade(mesh: &mut Mesh, dna: &Dna, seed: u32, segments: usize, widening: f
     let (outward, length) =
         (way(lot(0) + 0.7 * (lot(2) - 0.5)), dna.height * mix(0.35, 1.0, lot(3) * lot(3).sqrt()));
     let across = outward.cross(Vec3::Y)
-        * (0.5 * widening * dna.height / dna.leaf_aspect_ratio * mix(0.7, 1.25, lot(4)));
+        * (0.72 * widening * dna.height / dna.leaf_aspect_ratio * mix(0.7, 1.25, lot(4)));
     let (lean, bend) = (dna.stem_lean / 57.0 * lot(5), dna.droop * mix(0.2, 2.0, lot(6)));
     let dryness = noise::smoothstep(1.0 - 0.35 * dna.color_variation, 1.0, lot(7));
-    let own = Vec3::ONE.lerp(STRAW, 0.75 * dryness) * (1.0 + dna.color_variation * (lot(8) - 0.5));
+    let own =
+        Vec3::ONE.lerp(STRAW, 0.75 * dryness) * (1.0 + 1.4 * dna.color_variation * (lot(8) - 0.5));
     let start = mesh.vertices.len() as u32;
     for ring in 0..=segments {
         let t = ring as f32 / segments as f32;
@@ -76,13 +77,12 @@ fn add_blade(mesh: &mut Mesh, dna: &Dna, seed: u32, segments: usize, widening: f
         // Little light gets down to the roots, and the tips are bleached.
         let color =
             own * mix(
-                if segments == 1 { 0.62 } else { 0.5 },
-                1.3,
+                [0.5, 0.34, 0.26, 0.26][segments - 1],
+                1.35,
                 (middle.y / dna.height * 1.5).clamp(0.0, 1.0),
             ) * Vec3::ONE.lerp(STRAW, 0.13 * t * t);
         for side in [-1.0, 1.0].into_iter().take(if ring == segments { 1 } else { 2 }) {
-            let normal = Vec3::Y
-                + 0.55 * (outward * (2.0 * lot(9) - 1.0) + across.normalize_or_zero() * side * 0.4);
+            let normal = Vec3::Y + 0.5 * (way(lot(9)) + across.normalize_or_zero() * side * 0.4);
             let wear = Wear { is_leaf: true, color, ..Wear::PLAIN };
             mesh.vertices.push(Vertex::new(
                 middle + across * side * (1.0 - t * t),

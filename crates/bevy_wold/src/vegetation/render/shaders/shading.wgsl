@@ -107,7 +107,6 @@ fn shaded(surface: Surface) -> Output {
 #endif
 #else
     var pbr = pbr_input_new();
-    pbr.material.base_color = vec4(min(surface.color, vec3(0.92)), 1.0);
     pbr.material.perceptual_roughness = 0.92;
     pbr.material.reflectance = vec3(0.12);
     pbr.material.flags = STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT;
@@ -119,7 +118,10 @@ fn shaded(surface: Surface) -> Output {
     // Leaves pass light on, which turning them towards the sun gives for no second shadow.
     let to_sun = select(vec3(0.0), lights.directional_lights[0].direction_to_light, lights.n_directional_lights > 0u);
     let passing = surface.leafiness * (1.0 - kind.is_sward);
-    pbr.N = normalize(surface.normal + passing * (0.75 * to_sun + vec3(0.0, 0.3, 0.0)));
+    pbr.N = normalize(surface.normal + passing * (0.6 * to_sun + vec3(0.0, 0.25, 0.0)));
+    // A crown scatters light within itself, so less of the sun comes straight back, and its shade is brighter.
+    pbr.material.base_color = vec4(min(surface.color * mix(1.0, 0.62, passing), vec3(0.92)), 1.0);
+    pbr.diffuse_occlusion = mix(vec3(mix(1.45, 1.1, kind.lies_flat)), vec3(2.7, 2.5, 1.7), passing);
     pbr.world_normal = pbr.N;
     pbr.specular_occlusion = 0.08;
     out.color = main_pass_post_lighting_processing(pbr, apply_pbr_lighting(pbr));

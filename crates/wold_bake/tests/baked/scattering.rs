@@ -1,0 +1,321 @@
+//! Where vegetation stands, and what games do to it.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use glam::{DVec2, DVec3, Vec3Swizzles};
+use wold_bake::{BakeOptions, BakeReport, bake};
+use wold_baked::{
+    Area, BakedWorld, Change, ObjectId, Placement, Planted, Save, Shape, Stamp, Standing,
+};
+use wold_core::ContentId;
+use wold_source::{NewWorld, SourceWorld, Stroke};
+
+pub struct Wood(tempfile::TempDir);
+
+impl Wood {
+    /// Flat ground, or else an island, that reaches 600 m each way from an odd place near 0,0.
+    pub fn new(spacing: f64, flat: Option<f32>, tables: &str) -> Self {
+        let (wood, mut new) = (Self(tempfile::tempdir().unwrap()), NewWorld::default());
+        (new.size, new.spacing, new.flat, new.bare, new.more_toml) =
+            (1200.0, spacing, flat, true, tables.into());
+        wold_source::create(&wood.source(), &new).unwrap();
+        let file = wood.source().join("world.toml");
+        std::fs::write(
+            &file,
+            std::fs::read_to_string(&file)
+                .unwrap()
+                .replace("origin = [0.0, 0.0]", "origin = [-603.0, -597.0]"),
+        )
+        .unwrap();
+        wood
+    }
+
+    fn source(&self) -> PathBuf {
+        self.0.path().join("w")
+    }
+
+    fn paint(&self, name: &str, at: [f64; 2], radius: f64, strength: f32) {
+        let mut stroke = Stroke::new(name, at, radius);
+        stroke.strength = strength;
+        wold_source::paint(&self.source(), &stroke).unwrap();
+    }
+
+    fn bake(&self) -> BakeReport {
+        bake(
+            &SourceWorld::open(self.source()).unwrap(),
+            &self.0.path().join("baked"),
+            BakeOptions::default(),
+            &|_, _, _| (),
+        )
+        .unwrap()
+    }
+
+    pub fn baked(&self) -> BakedWorld {
+        self.bake();
+        BakedWorld::open(self.0.path().join("baked")).unwrap()
+    }
+}
+
+fn layer(name: &str, keys: &str) -> String {
+    format!("\n[[vegetation]]\nname = \"{name}\"\nspecies = \"rock\"\nvariants = 2\n{keys}\n")
+}
+
+/// Large rocks, each ringed by small ones that also stand on their own.
+fn ringed() -> String {
+    layer(
+        "large",
+        "density = 0.002\nspacing = 12\ncompanions = { layer = \"small\", count = 3, radius = 6 }",
+    ) + &layer("small", "density = 0.01\nspacing = 2")
+}
+
+fn all(world: &BakedWorld) -> Vec<Standing> {
+    world.vegetation(world.terrain().area()).unwrap()
+}
+
+fn at(one: &Standing) -> DVec2 {
+    one.placement.position.xz()
+}
+
+fn ids(found: &[Standing]) -> BTreeSet<ObjectId> {
+    found.iter().map(|one| one.id).collect()
+}
+
+fn places(found: &[Standing], layer: &str) -> Vec<DVec2> {
+    let mut places: Vec<DVec2> = found.iter().filter(|one| one.layer == layer).map(at).collect();
+    places.sort_by(|a, b| a.x.total_cmp(&b.x));
+    places
+}
+
+/// From each of `from` to the nearest other of `to`, up to 20 m.
+fn gaps(from: &[DVec2], to: &[DVec2]) -> Vec<f64> {
+    let gap = |own: &DVec2| {
+        let near = to[to.partition_point(|other| other.x < own.x - 20.0)..]
+            .iter()
+            .take_while(|other| other.x < own.x + 20.0);
+        near.filter(|other| *other != own).map(|other| other.distance(*own)).fold(20.0, f64::min)
+    };
+    from.iter().map(gap).collect()
+}
+
+fn least(values: Vec<f64>) -> f64 {
+    values.into_iter().fold(f64::MAX, f64::min)
+}
+
+#[test]
+fn counts_follow_the_probability_map_whether_plots_are_stored_or_not() {
+    for spacing in [2.0, 12.0] {
+        let wood =
+            Wood::new(spacing, Some(5.0), &layer("stones", "density = 0.05\nprobability = 0.1"));
+        let discs = [([-300.0, -300.0], 1.0), ([300.0, -300.0], 0.5), ([-300.0, 300.0], 0.0)];
+        discs
+            .into_iter()
+            .for_each(|(centre, strength)| wood.paint("stones", centre, 280.0, strength));
+        let world = wood.baked();
+        assert_eq!(world.manifest().instances > 0, spacing < 10.0);
+        let found = all(&world);
+        for (centre, probability) in discs.into_iter().chain([([300.0, 300.0], 0.1)]) {
+            let count =
+                found.iter().filter(|one| at(one).distance(centre.into()) < 200.0).count() as f64;
+            let expected = 0.05 * f64::from(probability) * std::f64::consts::PI * 200.0 * 200.0;
+            assert!(
+                (count - expected).abs() <= 3.0 * expected.sqrt(),
+                "{count} stand where {expected} should, at a spacing of {spacing}"
+            );
+        }
+    }
+}
+
+#[test]
+fn spacing_holds_across_borders_and_at_negative_coordinates_and_no_seam_shows() {
+    for spacing in [1.0, 12.0] {
+        let found = all(&Wood::new(spacing, Some(0.0), &ringed()).baked());
+        let (large, small) = (places(&found, "large"), places(&found, "small"));
+        assert_eq!(ids(&found).len(), found.len());
+        assert!(
+            (12.0..12.2).contains(&least(gaps(&large, &large))),
+            "{}",
+            least(gaps(&large, &large))
+        );
+        assert!(
+            (2.0..2.1).contains(&least(gaps(&small, &small))),
+            "{}",
+            least(gaps(&small, &small))
+        );
+        assert!(least(gaps(&small, &large)) > 1.39);
+        // The borders of plots and of sectors have as many as anywhere else.
+        let borders = [-512.0, 0.0, 512.0, -603.0 + 256.0, -603.0 + 512.0];
+        let on_borders = small
+            .iter()
+            .filter(|at| borders.iter().any(|border| (at.x - border).abs() < 2.0))
+            .count() as f64;
+        let share = on_borders / (small.len() as f64 * 20.0 / 1200.0);
+        assert!((0.82..1.18).contains(&share), "{share}");
+    }
+}
+
+#[test]
+fn large_things_are_ringed_by_smaller_ones_and_each_has_its_own_size_and_turn() {
+    let found =
+        all(&Wood::new(4.0, Some(0.0), &ringed().replace("density = 0.01", "density = 0")).baked());
+    let (large, small) = (places(&found, "large"), places(&found, "small"));
+    assert!(
+        (1.5..3.0).contains(&(small.len() as f64 / large.len() as f64)),
+        "{} ring {}",
+        small.len(),
+        large.len()
+    );
+    assert!(gaps(&small, &large).into_iter().all(|gap| gap < 6.02));
+    let mean = |layer: &str| {
+        let scales: Vec<f32> = found
+            .iter()
+            .filter(|one| one.layer == layer)
+            .map(|one| one.placement.scale.x)
+            .collect();
+        scales.iter().sum::<f32>() / scales.len() as f32
+    };
+    assert!(mean("small") < 0.75 * mean("large"));
+    let kinds = |of: fn(&Standing) -> f32| {
+        found.iter().map(|one| of(one).to_bits()).collect::<BTreeSet<_>>().len()
+    };
+    assert!(kinds(|one| one.placement.rotation.w) > 100 && kinds(|one| one.placement.scale.x) > 15);
+}
+
+#[test]
+fn repainting_a_patch_moves_nothing_beyond_its_spacing_and_ring_and_bakes_little() {
+    let wood = Wood::new(1.0, Some(0.0), &ringed());
+    let before = all(&wood.baked());
+    wood.paint("large", [3.0, -508.0], 40.0, 0.0);
+    assert!(wood.bake().sectors_baked <= 6);
+    let after = all(&wood.baked());
+    let same: BTreeSet<_> = ids(&before).intersection(&ids(&after)).copied().collect();
+    let changed: Vec<&Standing> =
+        before.iter().chain(&after).filter(|one| !same.contains(&one.id)).collect();
+    // A map's samples are 4 m apart.
+    assert!(
+        changed.len() > 15
+            && changed
+                .iter()
+                .all(|one| at(one).distance(DVec2::new(3.0, -508.0)) < 40.0 + 4.0 + 6.0 + 2.0)
+    );
+    let kept = |found: Vec<Standing>| {
+        found
+            .into_iter()
+            .filter(|one| same.contains(&one.id))
+            .map(|one| (one.id, one))
+            .collect::<std::collections::BTreeMap<_, _>>()
+    };
+    assert!(kept(before) == kept(after));
+}
+
+#[test]
+fn limits_of_slope_height_and_material_hold() {
+    let tables =
+        layer("low", "density = 0.02\nheight = { from = 5, to = 30 }\nslope = { to = 15 }")
+            + &layer("sandy", "density = 0.02\nmaterials = [\"sand\"]");
+    let world = Wood::new(2.0, None, &tables).baked();
+    let (found, terrain) = (all(&world), world.terrain());
+    let share = |layer: &str, holds: &dyn Fn(DVec2) -> bool| {
+        let places = places(&found, layer);
+        assert!(places.len() > 300, "{} of {layer}", places.len());
+        places.iter().filter(|at| holds(**at)).count() as f64 / places.len() as f64
+    };
+    assert_eq!(share("low", &|at| (3.5..32.0).contains(&terrain.height(at).unwrap())), 1.0);
+    assert!(share("low", &|at| terrain.normal(at).unwrap().y > 17_f32.to_radians().cos()) > 0.97);
+    assert!(
+        share("sandy", &|at| world.manifest().materials[terrain.material(at).unwrap()].name
+            == "sand")
+            > 0.98
+    );
+}
+
+#[test]
+fn places_never_change_since_saves_name_trees_by_them() {
+    let found = all(&Wood::new(4.0, Some(0.0), &ringed()).baked());
+    assert_eq!(ContentId::of_value(&ids(&found)).to_string(), "PINNED");
+}
+
+#[test]
+fn a_road_a_pad_or_a_hole_takes_out_what_stands_there_until_it_goes() {
+    let mut world = Wood::new(
+        2.0,
+        Some(0.0),
+        &layer("stones", "density = 0.1\nmaterials = [\"grass\", \"meadow\", \"heath\"]"),
+    )
+    .baked();
+    let area = Area::around(DVec2::ZERO, 30.0);
+    let before = world.vegetation(area).unwrap();
+    type Effect = fn(&mut Stamp);
+    let effects: [(Effect, bool); 5] = [
+        (|stamp| stamp.material = Some("gravel".into()), true),
+        (|stamp| stamp.level = Some(1.0), true),
+        (|stamp| stamp.hole = true, true),
+        (|stamp| stamp.material = Some("meadow".into()), false),
+        (|stamp| stamp.depth = 3.0, false),
+    ];
+    for (effect, clears) in effects {
+        let (id, mut stamp) = (ObjectId::random(), Stamp::new(Shape::Circle { radius: 16.0 }));
+        effect(&mut stamp);
+        Change::stamp(id, &stamp, Placement::at(DVec3::ZERO))
+            .iter()
+            .for_each(|change| world.apply(change));
+        let found = world.vegetation(area).unwrap();
+        let within = |found: &[Standing], metres: std::ops::Range<f64>| {
+            found.iter().filter(|one| metres.contains(&at(one).length())).count()
+        };
+        assert_eq!(
+            within(&found, 0.0..12.0),
+            if clears { 0 } else { within(&before, 0.0..12.0) },
+            "{stamp:?}"
+        );
+        assert_eq!(within(&found, 18.0..50.0), within(&before, 18.0..50.0));
+        assert!(
+            found.iter().filter(|one| at(one).length() < 11.0).all(|one| (one
+                .placement
+                .position
+                .y
+                + f64::from(stamp.depth))
+            .abs()
+                < 0.01)
+        );
+        world.apply(&Change::Destroy { id });
+        assert_eq!(world.vegetation(area).unwrap(), before);
+    }
+}
+
+#[test]
+fn felling_and_planting_outlast_a_save_and_a_patch() {
+    let wood = Wood::new(2.0, Some(7.0), &ringed());
+    let (mut world, area) = (wood.baked(), Area::around(DVec2::splat(-100.0), 40.0));
+    let before = world.vegetation(area).unwrap();
+    let (felled, own, plant) = (
+        before[3].id,
+        ObjectId::random(),
+        Planted::new(&wold_flora::Dna::species("pine").unwrap().varied(3), 2, 1.0),
+    );
+    assert_eq!(plant.dna().unwrap(), wold_flora::Dna::species("pine").unwrap().varied(3));
+    world.apply(&Change::Destroy { id: felled });
+    plant
+        .changes(own, Placement::at(DVec3::new(-90.0, 0.0, -95.5)))
+        .iter()
+        .for_each(|change| world.apply(change));
+    let save = Save::from_bytes(&world.save().to_bytes(), "a save").unwrap();
+
+    wood.paint("small", [300.0, 300.0], 50.0, 0.0);
+    let mut later = wood.baked();
+    save.changes().for_each(|change| later.apply(&change));
+    let after = later.vegetation(area).unwrap();
+    assert_eq!(
+        ids(&before).symmetric_difference(&ids(&after)).copied().collect::<BTreeSet<_>>(),
+        [felled, own].into()
+    );
+    let pine = after.iter().find(|one| one.id == own).unwrap();
+    assert!(
+        pine.placement.position == DVec3::new(-90.0, 7.0, -95.5)
+            && pine.height > 10.0
+            && pine.solid.is_some()
+    );
+    later.apply(&Change::Reset { id: felled });
+    later.apply(&Change::Destroy { id: own });
+    assert_eq!(later.vegetation(area).unwrap(), before);
+}

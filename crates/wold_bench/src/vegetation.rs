@@ -1,0 +1,161 @@
+//! A million trees as Wold's instances, and as Bevy entities. Each holder has its own process.
+
+use std::fs;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use bevy::camera::visibility::NoCpuCulling;
+use bevy::math::DVec3;
+use bevy::prelude::*;
+use bevy_wold::prelude::*;
+use serde_json::json;
+use wold::gui::{Backend, Pose, Stage, show_world};
+use wold_baked::BakedWorld;
+
+use crate::run::{self, compare, median, report};
+
+const ROUNDS: usize = 3;
+/// From above the trees at the world's edge, so that all are loaded and most are in view.
+const VIEW: Pose =
+    Pose { from: DVec3::new(1024.0, 40.0, 2040.0), to: DVec3::new(1024.0, 0.0, 1500.0) };
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum Holder {
+    Wold,
+    Entities,
+}
+
+/// Makes and bakes a flat world with one layer of spruces.
+pub(crate) fn plant(scratch: &Path, world: &str, size: u32, keys: &str) -> Result<()> {
+    run::run(scratch, &format!("wold new {world} --bare --flat 0 --size {size} --spacing 8"))?;
+    let file = scratch.join(world).join("world.toml");
+    fs::write(
+        &file,
+        fs::read_to_string(&file)?
+            + "\n[[vegetation]]\nname = \"trees\"\nspecies = \"spruce\"\n"
+            + keys,
+    )?;
+    run::run(scratch, &format!("wold bake {world}")).map(drop)
+}
+
+/// The median milliseconds of some frames, each from the pose that `pose` gives for its number.
+pub(crate) fn frame_time(
+    stage: &mut Stage,
+    frames: usize,
+    pose: impl Fn(usize) -> Pose,
+) -> Result<f64> {
+    let times = (0..frames).map(|frame| {
+        stage.look(pose(frame));
+        let start = Instant::now();
+        stage.frame().map(|()| start.elapsed().as_secs_f64() * 1e3)
+    });
+    times.collect::<Result<Vec<f64>>>().map(median)
+}
+
+pub(crate) fn run(scratch: &Path) -> Result<()> {
+    plant(scratch, "many", 2048, "density = 0.239\n")?;
+    plant(scratch, "few", 2048, "density = 0.0002\n")?;
+    let measure = |holder: &str, rounds: usize| -> Result<[f64; 4]> {
+        let each = |world: &str| {
+            (0..rounds)
+                .map(|_| {
+                    run::run(scratch, &format!("wold_bench --world {world}/baked --hold {holder}"))
+                })
+                .collect::<Result<Vec<_>>>()
+        };
+        let middle = |runs: &[run::Run], figure: &str| {
+            runs.iter().map(|run| run.figure(figure)).collect::<Result<Vec<f64>>>().map(median)
+        };
+        let (many, few) = (each("many")?, each("few")?);
+        let count = middle(&many, "/count")? - middle(&few, "/count")?;
+        ensure!(count >= 1e6, "only {count} were loaded");
+        Ok([
+            middle(&many, "/added_ms")?,
+            middle(&many, "/load_ms")?,
+            (middle(&many, "/bytes")? - middle(&few, "/bytes")?) / count,
+            middle(&many, "/drawn")?,
+        ])
+    };
+    let (ours, theirs) = (measure("wold", ROUNDS)?, measure("entities", 1)?);
+    compare(
+        "Time that 1,000,000 instances add to a frame, against entities",
+        "ms",
+        [ours[0], theirs[0]],
+        0.05,
+    );
+    compare("Time to load them", "ms", [ours[1], theirs[1]], 0.02);
+    compare("Memory for each, against the limit", "B", [ours[2], 16.0], 1.0);
+    report("Memory for each entity", &format!("{:.0} B", theirs[2]));
+    report("Instances drawn in that frame, in all passes", &ours[3].to_string());
+    Ok(())
+}
+
+/// Prints what a world's trees cost, beyond its ground.
+pub(crate) fn hold(holder: Holder, baked: &Path) -> Result<()> {
+    let mut stage = Stage::new(baked, [1280, 720], Backend::NoOp, show_world)?;
+    let allow = |stage: &mut Stage, mebibytes: f64| {
+        stage
+            .app
+            .world_mut()
+            .resource_mut::<Budgets>()
+            .set(Pool::VEGETATION, Limits::mebibytes(mebibytes, mebibytes))
+    };
+    allow(&mut stage, 0.0)?;
+    stage.look(VIEW);
+    stage.settle()?;
+    let mut bare = frame_time(&mut stage, 200, |_| VIEW)?;
+    let (start, count) = match holder {
+        Holder::Wold => {
+            let start = Instant::now();
+            allow(&mut stage, 128.0)?;
+            stage
+                .run_until(|stage| stage.vegetation().is_settled && stage.vegetation().draws > 0)?;
+            (start, stage.vegetation().resident_instances)
+        }
+        Holder::Entities => spawn(&mut stage, baked)?,
+    };
+    let load_ms = start.elapsed().as_secs_f64() * 1e3;
+    let (mut added, mut drawn) = (Vec::new(), 0);
+    for _ in 0..5 {
+        let with = frame_time(&mut stage, 60, |_| VIEW)?;
+        drawn = stage.vegetation().instances.iter().sum::<u64>();
+        // What ours add is small beside the machine's drift, so they are timed turn about with none.
+        if holder == Holder::Wold {
+            stage.app.world_mut().resource_mut::<VegetationSettings>().visible = false;
+            bare = frame_time(&mut stage, 60, |_| VIEW)?;
+            stage.app.world_mut().resource_mut::<VegetationSettings>().visible = true;
+        }
+        added.push(with - bare);
+    }
+    let bytes = memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem);
+    println!(
+        "{}",
+        json!({"added_ms": median(added), "load_ms": load_ms, "bytes": bytes, "count": count, "drawn": drawn})
+    );
+    Ok(())
+}
+
+/// An entity in the place of each tree, all with one mesh and material. It returns when it began, and their count.
+fn spawn(stage: &mut Stage, baked: &Path) -> Result<(Instant, u64)> {
+    let source = BakedWorld::open(baked)?;
+    let trees = source.vegetation(source.terrain().area())?.into_iter().map(|tree| tree.placement);
+    let places: Vec<Transform> = trees
+        .map(|tree| Transform {
+            translation: stage.app.world().resource::<WorldOrigin>().to_local(tree.position),
+            rotation: tree.rotation,
+            scale: tree.scale,
+        })
+        .collect();
+    let (start, count, world) = (Instant::now(), places.len() as u64, stage.app.world_mut());
+    let (mesh, material) = (
+        world.add_asset::<Mesh>(Cone::new(4.0, 20.0)),
+        world.add_asset::<StandardMaterial>(StandardMaterial::default()),
+    );
+    world.spawn_batch(places.into_iter().map(move |place| {
+        (Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), NoCpuCulling, place)
+    }));
+    stage.frame()?;
+    stage.run_until(|stage| stage.is_compiled())?;
+    Ok((start, count))
+}
