@@ -43,6 +43,8 @@ pub(crate) struct Growth {
     /// Each camera's.
     pub(super) eyes: Vec<(Entity, Eye)>,
     lacks_save: bool,
+    /// The revision of the terrain's tiles in the frame before.
+    tiles: u64,
 }
 
 /// Starts afresh whenever the terrain does, or the budget changes.
@@ -81,6 +83,7 @@ pub(super) fn restart(
                 species: BTreeMap::new(),
                 eyes: Vec::new(),
                 lacks_save: true,
+                tiles: 0,
             });
             *status = VegetationStatus::default();
         }
@@ -117,7 +120,14 @@ pub(super) fn stream(
         let is_new = own.is_some() && std::mem::take(&mut growth.lacks_save);
         growth.stream.note(save, (!is_new).then_some(&world.stamps.saved));
         growth.take_finished(files, time.elapsed());
-        growth.stream.follow(save, &terrain, &world.stream.stamps, world.stream.stamps.dirt());
+        let tiles = world.stream.streamer().revision();
+        let has_new_ground = std::mem::replace(&mut growth.tiles, tiles) != tiles;
+        growth.stream.follow(
+            save,
+            (&terrain, has_new_ground),
+            &world.stream.stamps,
+            world.stream.stamps.dirt(),
+        );
 
         let (mut eyes, mut cameras) =
             if growth.stream.layers.is_empty() { default() } else { views.eyes(&terrain) };
@@ -186,8 +196,11 @@ impl Growth {
     }
 
     fn pass_changes_on(&mut self, world: &Streaming) {
-        for fault in
-            self.stream.faults.drain(..).filter(|fault| self.logged.insert(fault.to_string()))
+        for fault in self
+            .stream
+            .take_faults()
+            .into_iter()
+            .filter(|fault| self.logged.insert(fault.to_string()))
         {
             warn!("a plant is left out: {fault}");
         }

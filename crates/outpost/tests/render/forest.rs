@@ -148,7 +148,7 @@ fn past_its_budget_vegetation_thins_and_stays_within_it() {
         let land = Land::spaced(spacing, (1200.0 / spacing) as i32, "", |_, _| 0.0)
             .with(&(PINES.replace("0.01\nspacing = 7", "0.1") + grass));
         let (mut stage, mut last) = (stage(&land), None::<VegetationStatus>);
-        for mebibytes in [128.0, 9.0, 4.0, 1.5, 0.0] {
+        for mebibytes in [128.0, 9.0, 5.0, 2.5, 0.0] {
             let limits = Limits::mebibytes(mebibytes, mebibytes);
             stage.app.world_mut().resource_mut::<Budgets>().set(Pool::VEGETATION, limits).unwrap();
             for step in 0..40 {
@@ -166,7 +166,7 @@ fn past_its_budget_vegetation_thins_and_stays_within_it() {
                 "{status:?}"
             );
             let drawn = |status: VegetationStatus| status.instances.iter().sum::<u64>();
-            assert_eq!(drawn(status) > 1000, mebibytes > 0.0, "{status:?}");
+            assert_eq!(drawn(status) > 100, mebibytes > 0.0, "{status:?}");
             assert_eq!(near(&mut stage, vec2(380.0, 0.0), 40.0).is_empty(), mebibytes == 0.0);
             assert_eq!((status.density, status.reach) == (1.0, 1.0), last.is_none(), "{status:?}");
             assert!(
@@ -192,4 +192,34 @@ fn a_damaged_plot_is_logged_and_the_rest_still_shows() {
     let mut stage = stage(&land);
     assert_eq!(stage.vegetation().faults, 1);
     assert!((1000..1400).contains(&stage.vegetation().resident_instances));
+}
+
+#[test]
+fn a_hundred_different_plants_stay_within_the_budget_and_cost_the_forest_nothing() {
+    let land = Land::new(300, "", |_, _| 0.0).with(PINES);
+    let mut stage = stage(&land);
+    // With no soft limit, nothing unused stays.
+    stage
+        .app
+        .world_mut()
+        .resource_mut::<Budgets>()
+        .set(Pool::VEGETATION, Limits::mebibytes(0.0, 128.0))
+        .unwrap();
+    stage.settle().unwrap();
+    let before = near(&mut stage, Vec2::ZERO, 200.0).len();
+    for seed in 0..100 {
+        let (plant, at) = (
+            Planted::new(&Dna::species("fern").unwrap().varied(seed), seed, 1.0),
+            vec3((seed % 10) as f32 - 5.0, 0.0, (seed / 10) as f32),
+        );
+        with_objects(&mut stage, |objects| objects.plant(&plant, Transform::from_translation(at)));
+    }
+    stage.settle().unwrap();
+    frames(&mut stage, 2);
+    let status = stage.vegetation();
+    assert_eq!(
+        (near(&mut stage, Vec2::ZERO, 200.0).len(), status.density, status.reach),
+        (before + 100, 1.0, 1.0)
+    );
+    assert!(status.draws >= 100 && status.resident_bytes < 34 << 20, "{status:?}");
 }

@@ -162,6 +162,7 @@ impl Flora {
         let ids = self.files.directories.iter().map(|file| file.id);
         self.files.index = Some(store.pack(&VegetationIndex {
             layers: self.layers,
+            largest_maps: tiles.values().filter_map(|entry| Some(entry.maps?.1)).max().unwrap_or(0),
             directories: directories.into_keys().zip(ids).collect(),
         })?);
         Ok(self.files)

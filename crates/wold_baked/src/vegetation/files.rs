@@ -24,6 +24,8 @@ pub enum Shelf {
 pub struct VegetationIndex {
     /// In the order of `world.toml`.
     pub layers: Vec<Layer>,
+    /// The most bytes that any sector's maps take in memory.
+    pub largest_maps: u32,
     /// By what they list, and by [`Directory::of`] that.
     pub directories: BTreeMap<(Shelf, [i32; 2]), ContentId>,
 }

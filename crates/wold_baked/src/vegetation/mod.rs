@@ -3,6 +3,7 @@
 //! This module serves the bake and `bevy_wold`. Its types mirror the baked files, and change with them.
 
 mod files;
+mod garden;
 mod plan;
 mod play;
 mod reading;

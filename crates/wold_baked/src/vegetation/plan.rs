@@ -3,6 +3,7 @@
 //! Species get coarser until they fit their share of it. Plots that are too full for the rest are
 //! thinned, all alike, and then the reach of every layer shrinks until what is wanted fits.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::Vec3Swizzles;
@@ -14,8 +15,12 @@ use wold_vegetation::{Eye, Field, Layer, Plot, Ranges, Scatter};
 
 use super::{Directory, Entry, Key, Load, Shelf, Sowing, VegetationStream};
 
-/// The most of the budget that species take, unless even the coarsest need more.
-const SPECIES_SHARE: f64 = 0.7;
+/// The most of the budget that the world's species take, unless even the coarsest need more.
+const SPECIES_SHARE: f64 = 0.6;
+/// The same for those that a game has planted, of which the least seen go without.
+const PLANTED_SHARE: f64 = 0.2;
+/// Below this many pixels a planted species gets coarser, and again at each half of that.
+const FINEST_PIXELS: f64 = 64.0;
 /// Eyes move this many metres before the wanted are worked out again. Plots load twice that early.
 const STRIDE: f64 = 8.0;
 /// What a plot takes besides its instances.
@@ -37,13 +42,13 @@ impl VegetationStream {
         self.streamer.limits(Pool::VEGETATION).hard as f64
     }
 
-    /// The least at which the species of some layers fit their share.
-    fn coarseness(&self, layers: impl Iterator<Item = usize> + Clone) -> (u32, u64) {
+    /// The least at which the world's species fit their share, and what they then take.
+    fn coarseness(&self) -> (u32, u64) {
         let bytes = |coarseness: u32| {
-            layers
-                .clone()
+            self.baked
+                .iter()
                 .filter(|_| self.draws)
-                .map(|layer| self.layers[layer].summary.bytes[coarseness as usize])
+                .map(|layer| layer.summary.bytes[coarseness as usize])
                 .sum::<u64>()
         };
         let coarseness = (0..MAX_COARSENESS)
@@ -52,7 +57,7 @@ impl VegetationStream {
         (coarseness, bytes(coarseness))
     }
 
-    /// The share of their instances at which the four plots of each layer around an eye take half of what species leave.
+    /// The share of their instances at which the four plots of each layer around an eye take half of what species and maps leave.
     pub(super) fn share_that_fits(&self) -> f32 {
         let fullest = self.baked.iter().filter(|layer| self.draws || !layer.is_detail).map(
             |layer| match layer.is_stored {
@@ -60,7 +65,11 @@ impl VegetationStream {
                 false => f64::from(layer.density) * layer.plot_metres().powi(2),
             },
         );
-        let room = (self.budget() - self.coarseness(0..self.baked.len()).1 as f64) / 2.0;
+        let needs_maps =
+            self.baked.iter().any(|layer| !layer.is_stored && (self.draws || !layer.is_detail));
+        let fixed = self.coarseness().1
+            + if needs_maps { 4 * u64::from(self.index.largest_maps) } else { 0 };
+        let room = ((self.budget() - fixed as f64) / 2.0).max(self.budget() / 16.0);
         (room / (4.0 * fullest.sum::<f64>() * Plot::INSTANCE_BYTES as f64).max(1.0)).clamp(0.0, 1.0)
             as f32
     }
@@ -113,21 +122,13 @@ impl VegetationStream {
         let urgency = |at: [i32; 2]| {
             ((layer.area(at).distance(beneath) - 2.0 * STRIDE).max(0.0) / reach) as f32
         };
-        if index >= self.baked.len() {
-            let is_near = self
-                .planted
-                .range((index, [i32::MIN; 2])..=(index, [i32::MAX; 2]))
-                .any(|((_, at), _)| urgency(*at) < 1.0);
-            return is_near
-                .then(|| wishes.add(Key::Species(index, 0), -1.0, 0))
-                .unwrap_or_default();
-        }
         let Some(plots) = layer
             .plots(Area::around(beneath, reach + 2.0 * STRIDE))
             .intersection(&layer.plots(terrain.area()))
         else {
             return;
         };
+        let coarseness = self.coarseness().0;
         let mut has_directories = self.wish_directories(Shelf::Plots(index), plots, wishes);
         let sectors = |stream: &Self, at: [i32; 2]| {
             Field::sectors(&stream.grid, Scatter::area(&stream.baked, index, at))
@@ -149,7 +150,8 @@ impl VegetationStream {
                     .points()
                     .filter_map(|sector| Some((sector, self.entry(Shelf::Maps, sector)?)))
                 {
-                    wishes.add(Key::Maps(sector), urgency, entry.size.into());
+                    // Where little fits, trees that are stored come before maps for grass.
+                    wishes.add(Key::Maps(sector), urgency + 1e-6, entry.size.into());
                 }
                 if !self.estimates.contains_key(&(index, at))
                     && let Some(field) = self.field(index, at)
@@ -161,11 +163,54 @@ impl VegetationStream {
             if let Some(most @ 1..) = self.most(index, at) {
                 wishes.add(
                     Key::Plot(index, at),
-                    urgency,
+                    urgency + if layer.is_stored { 0.0 } else { 2e-6 },
                     u64::from(most) * Plot::INSTANCE_BYTES + PLOT_BYTES,
                 );
-                wishes.add(Key::Species(index, 0), -1.0, 0);
+                if self.draws {
+                    wishes.add(
+                        Key::Species(index, coarseness),
+                        -1.0,
+                        layer.summary.bytes[coarseness as usize],
+                    );
+                }
             }
+        }
+    }
+
+    /// Wishes for the species of the game's own plants. Those that look largest get the most.
+    fn wish_planted(&self, eyes: &[Eye], wishes: &mut Wishes) {
+        let mut largest: BTreeMap<usize, f64> = BTreeMap::new();
+        for (&(layer, _), plants) in self.garden.plots.iter().filter(|_| self.draws) {
+            let size = f64::from(self.layers[layer].summary.size());
+            for (plant, eye) in
+                plants.values().flat_map(|plant| eyes.iter().map(move |eye| (plant, eye)))
+            {
+                let away =
+                    (plant.position.xz().distance(eye.position.xz()) - 2.0 * STRIDE).max(1.0);
+                let pixels = largest.entry(layer).or_default();
+                *pixels =
+                    pixels.max(size * f64::from(plant.scale.y.abs() * eye.focal_pixels) / away);
+            }
+        }
+        let mut seen: Vec<(usize, f64)> =
+            largest.into_iter().filter(|&(_, pixels)| pixels >= 3.0).collect();
+        seen.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let bytes =
+            |layer: usize, coarseness: u32| self.layers[layer].summary.bytes[coarseness as usize];
+        let mut room = (PLANTED_SHARE * self.budget()) as u64;
+        seen.retain(|&(layer, _)| {
+            room.checked_sub(bytes(layer, MAX_COARSENESS)).map(|left| room = left).is_some()
+        });
+        for (layer, pixels) in seen {
+            room += bytes(layer, MAX_COARSENESS);
+            // Each leaves half for those after it.
+            let fits = |&coarseness: &u32| {
+                pixels * f64::from(1 << coarseness) >= FINEST_PIXELS
+                    && 2 * bytes(layer, coarseness) <= room
+            };
+            let coarseness = (0..MAX_COARSENESS).find(fits).unwrap_or(MAX_COARSENESS);
+            room -= bytes(layer, coarseness);
+            wishes.add(Key::Species(layer, coarseness), -1.0, bytes(layer, coarseness));
         }
     }
 
@@ -183,27 +228,16 @@ impl VegetationStream {
         }
         let mut wishes = Wishes::default();
         for (index, eye) in
-            (0..self.layers.len()).flat_map(|index| eyes.iter().map(move |eye| (index, eye)))
+            (0..self.baked.len()).flat_map(|index| eyes.iter().map(move |eye| (index, eye)))
         {
             self.wish_plots(index, eye, terrain, &mut wishes);
         }
         if self.estimates.len() > 4 * wishes.0.len() + 4096 {
             self.estimates.retain(|&(layer, at), _| wishes.0.contains_key(&Key::Plot(layer, at)));
         }
-        let planted = (self.baked.len()..self.layers.len())
-            .filter(|&layer| wishes.0.contains_key(&Key::Species(layer, 0)));
-        let coarseness = self.coarseness((0..self.baked.len()).chain(planted)).0;
-        let wanted = wishes.0.into_iter().filter_map(|(key, (urgency, bytes))| match key {
-            Key::Species(layer, _) => self.draws.then(|| {
-                (
-                    urgency,
-                    Key::Species(layer, coarseness),
-                    self.layers[layer].summary.bytes[coarseness as usize],
-                )
-            }),
-            _ => Some((urgency, key, bytes)),
-        });
-        let mut wanted: Vec<(f32, Key, u64)> = wanted.collect();
+        self.wish_planted(eyes, &mut wishes);
+        let mut wanted: Vec<(f32, Key, u64)> =
+            wishes.0.into_iter().map(|(key, (urgency, bytes))| (urgency, key, bytes)).collect();
         wanted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         let mut total = 0;
         let first_refused = wanted.iter().find(|wish| {
@@ -229,6 +263,7 @@ impl VegetationStream {
         Some(match key {
             Key::Directory(shelf, at) => Load::File(*self.index.directories.get(&(shelf, at))?),
             Key::Species(layer, _) => self
+                .garden
                 .growings
                 .get(&layer)
                 .cloned()

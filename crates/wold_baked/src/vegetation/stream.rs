@@ -4,20 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use glam::Vec3Swizzles;
-use wold_core::{ContentId, Error, Grid, ObjectId, Placement};
+use wold_core::{ContentId, Error, Grid, ObjectId};
 use wold_stream::{Backend, Limits, Pool, QuickMap, Streamer};
 use wold_terrain::marks::{Dirt, MarkSource};
 use wold_terrain::{Area, Terrain};
 use wold_vegetation::species::Growing;
 use wold_vegetation::{Address, Cuts, Eye, Layer, Plot, SectorMaps};
 
-use super::play::{Fate, planted_plot, standing};
-use super::{Directory, Planted, Shelf, Sowing, Standing, VegetationIndex};
+use super::garden::Garden;
+use super::play::standing;
+use super::{Directory, Shelf, Sowing, Standing, VegetationIndex};
 use crate::{Manifest, Save};
 
-/// A DNA takes about a millisecond to measure, and a save may bring hundreds.
-const NEW_DNAS_PER_UPDATE: usize = 2;
 /// With nothing to load, what has expired is looked for only this often.
 const TIDYING: Duration = Duration::from_millis(500);
 
@@ -67,7 +65,7 @@ pub struct Held {
     pub cuts: Arc<Cuts>,
 }
 
-type PlotKey = (usize, [i32; 2]);
+pub(super) type PlotKey = (usize, [i32; 2]);
 
 /// The vegetation around some eyes.
 #[derive(Debug)]
@@ -80,8 +78,6 @@ pub struct VegetationStream {
     pub changed: BTreeSet<PlotKey>,
     /// The species that have gone. The owner takes them.
     pub unloaded: Vec<Key>,
-    /// What could not be planted. The owner takes them.
-    pub faults: Vec<Error>,
     /// How much of the layers' reach the budget has room for.
     pub reach_share: f32,
     pub(super) grid: Grid,
@@ -90,22 +86,14 @@ pub struct VegetationStream {
     pub(super) draws: bool,
     pub(super) directories: QuickMap<(Shelf, [i32; 2]), Directory>,
     pub(super) maps: QuickMap<[i32; 2], Arc<SectorMaps>>,
-    pub(super) growings: BTreeMap<usize, Arc<Growing>>,
+    pub(super) garden: Garden,
     /// The most instances that each plot which is scattered here may have.
     pub(super) estimates: QuickMap<PlotKey, u32>,
     /// The share of each plot's instances that the budget has room for.
     pub kept_share: f32,
     /// The eyes that the wanted were worked out for.
     pub(super) planned: Option<Vec<Eye>>,
-    pub(super) planted: BTreeMap<PlotKey, BTreeMap<ObjectId, Placement>>,
-    height_range: [f32; 2],
     plots: BTreeMap<PlotKey, Held>,
-    planted_in: BTreeMap<ObjectId, PlotKey>,
-    /// By the id of each [`Planted`], its layer unless it cannot grow.
-    planted_layers: BTreeMap<ContentId, Option<usize>>,
-    /// Plots of planted instances whose ground had not loaded when they were made.
-    unsure: BTreeSet<PlotKey>,
-    to_follow: BTreeSet<ObjectId>,
     arrived: Vec<(PlotKey, Plot)>,
     tidied: Duration,
 }
@@ -121,7 +109,7 @@ impl VegetationStream {
             layers: index.layers.iter().cloned().map(Arc::new).collect(),
             changed: BTreeSet::new(),
             unloaded: Vec::new(),
-            faults: Vec::new(),
+
             reach_share: 1.0,
             grid: manifest.grid,
             baked: index.layers.clone().into(),
@@ -129,17 +117,11 @@ impl VegetationStream {
             draws,
             directories: QuickMap::default(),
             maps: QuickMap::default(),
-            growings: BTreeMap::new(),
+            garden: Garden::new(manifest.height_range),
             estimates: QuickMap::default(),
             kept_share: 1.0,
             planned: None,
-            planted: BTreeMap::new(),
-            height_range: manifest.height_range,
             plots: BTreeMap::new(),
-            planted_in: BTreeMap::new(),
-            planted_layers: BTreeMap::new(),
-            unsure: BTreeSet::new(),
-            to_follow: BTreeSet::new(),
             arrived: Vec::new(),
             tidied: Duration::ZERO,
         };
@@ -196,7 +178,7 @@ impl VegetationStream {
     /// How many files and plants are wanted, within the budget and not yet in.
     pub fn missing(&self) -> usize {
         self.streamer.missing()
-            + self.to_follow.len()
+            + self.garden.to_follow.len()
             + self.arrived.len()
             + usize::from(self.planned.is_none())
     }
@@ -231,37 +213,29 @@ impl VegetationStream {
 
     /// Notes that a save has changed for some objects, or else for all that it names.
     pub fn note(&mut self, save: &Save, ids: Option<&[ObjectId]>) {
-        match ids {
-            Some(ids) => self.to_follow.extend(ids),
-            None => self.to_follow.extend(save.records.keys().chain(self.planted_in.keys())),
-        }
+        self.garden.note(save, ids);
+    }
+
+    /// What could not be planted since the last call.
+    pub fn take_faults(&mut self) -> Vec<Error> {
+        std::mem::take(&mut self.garden.faults)
     }
 
     /// Brings the plots into line with a save and the stamps, of which `dirt` says what has changed.
     pub fn follow(
         &mut self,
         save: &Save,
-        terrain: &Terrain,
+        (terrain, has_new_ground): (&Terrain, bool),
         marks: &dyn MarkSource,
         dirt: &[Dirt],
     ) {
-        let (felled_in, mut replanted) = self.follow_save(save);
-        let is_known = |plants: &BTreeMap<ObjectId, Placement>| {
-            plants.values().all(|plant| terrain.untouched().is_exact(plant.position.xz()))
-        };
-        replanted
-            .extend(self.unsure.iter().filter(|key| self.planted.get(key).is_some_and(is_known)));
-        for key in replanted {
-            self.planted.retain(|other, plants| *other != key || !plants.is_empty());
-            (self.planned, _, _) = (None, self.plots.remove(&key), self.unsure.remove(&key));
+        let felled_in: BTreeSet<u32> =
+            self.garden.to_follow.iter().map(|&id| Address::of(id).plot).collect();
+        for (key, plot) in self.garden.follow(save, &mut self.layers, terrain, has_new_ground) {
+            self.plots.remove(&key);
             self.changed.insert(key);
-            if let Some(plants) = self.planted.get(&key) {
-                self.unsure.extend((!is_known(plants)).then_some(key));
-                self.arrived.push((
-                    key,
-                    planted_plot(&self.layers[key.0], plants, terrain, self.height_range),
-                ));
-            }
+            self.arrived.extend(plot.map(|plot| (key, plot)));
+            self.planned = None;
         }
         let mut stale: BTreeMap<PlotKey, Area> = BTreeMap::new();
         for (key, plot) in self.arrived.drain(..) {
@@ -304,43 +278,6 @@ impl VegetationStream {
         }
     }
 
-    /// The addresses of the plots in which an id may have been felled or restored, and the plots whose plants have changed.
-    fn follow_save(&mut self, save: &Save) -> (BTreeSet<u32>, BTreeSet<PlotKey>) {
-        let (mut felled_in, mut replanted, mut new_dnas) = (BTreeSet::new(), BTreeSet::new(), 0);
-        for id in std::mem::take(&mut self.to_follow) {
-            felled_in.insert(Address::of(id).plot);
-            let mut now = None;
-            if let Fate::Planted(json, placement) = save.fate(id) {
-                let content = ContentId::of(json.as_bytes());
-                new_dnas += usize::from(!self.planted_layers.contains_key(&content));
-                if new_dnas > NEW_DNAS_PER_UPDATE && !self.planted_layers.contains_key(&content) {
-                    self.to_follow.insert(id);
-                    continue;
-                }
-                let layer = *self.planted_layers.entry(content).or_insert_with(|| {
-                    let (growing, layer) =
-                        Planted::layer(json).map_err(|fault| self.faults.push(fault)).ok()?;
-                    self.growings.insert(self.layers.len(), Arc::new(growing));
-                    self.layers.push(Arc::new(layer));
-                    Some(self.layers.len() - 1)
-                });
-                now = layer.map(|layer| {
-                    ((layer, self.layers[layer].plot_at(placement.position.xz())), placement)
-                });
-            }
-            if let Some(key) = self.planted_in.remove(&id) {
-                self.planted.get_mut(&key).map(|plants| plants.remove(&id));
-                replanted.insert(key);
-            }
-            if let Some((key, placement)) = now {
-                self.planted.entry(key).or_default().insert(id, placement);
-                self.planted_in.insert(id, key);
-                replanted.insert(key);
-            }
-        }
-        (felled_in, replanted)
-    }
-
     /// The instances at hand whose feet are in `area`, but for details.
     pub fn standing(&self, area: Area, terrain: &Terrain) -> Vec<Standing> {
         let layers =
@@ -357,7 +294,7 @@ impl VegetationStream {
                 standing(
                     layer,
                     (key.1, &held.plot, &held.cuts),
-                    self.planted.get(key),
+                    self.garden.plots.get(key),
                     area,
                     terrain,
                 )

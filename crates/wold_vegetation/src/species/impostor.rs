@@ -18,6 +18,8 @@ pub const IMPOSTOR_MIPS: usize = 5;
 const ELEVATION_STEP: f32 = 0.42;
 /// Samples along a side of a texel.
 const SAMPLES: usize = 2;
+/// The alpha of a texel that is all plant. Filtering closes small gaps, so a half-covered one is left out.
+const FULL_COVER: f32 = 222.0;
 /// Texels along the side of the squares whose mean colours their empty texels.
 const FILL: usize = 4;
 
@@ -80,7 +82,7 @@ pub(super) fn draw(
                 + column * texels
                 + index % texels;
             colors.pixels[at] =
-                [red, green, blue, (own[0].w / SAMPLES.pow(2) as f32 * 255.0 + 0.5) as u8];
+                [red, green, blue, (own[0].w / SAMPLES.pow(2) as f32 * FULL_COVER + 0.5) as u8];
             // Coarse steps show nowhere, and make the file much smaller.
             normals.pixels[at] = (normal / color.w * 15.5 + 16.0)
                 .to_array()
@@ -166,4 +168,42 @@ fn draw_view(
         *sum = add(*sum, [color, blend(Vertex::unit_normal).normalize_or_zero().extend(depth)]);
     }
     sums
+}
+
+/// Seen from all round: the area of its outline, that area's spread from side to side, and the height of its middle.
+fn outline(mesh: &Mesh, shape: &Shape, mipmaps: &[Vec<Bitmap>]) -> Vec3 {
+    const TEXELS: usize = 48;
+    let views = (0..4).map(|view| {
+        draw_view(
+            mesh,
+            shape,
+            mipmaps,
+            TEXELS,
+            [view as f32 * TAU / 8.0, 0.0],
+            &mut Tally::default(),
+        )
+    });
+    let each = views.flat_map(|sums| sums.into_iter().enumerate()).map(|(index, [color, _])| {
+        let at =
+            (Vec2::new((index % TEXELS) as f32, (index / TEXELS) as f32) + 0.5) / TEXELS as f32;
+        Vec3::new(1.0, (at.x - 0.5).powi(2), 1.0 - at.y) * color.w
+    });
+    let sum = each.sum::<Vec3>().max(Vec3::splat(1e-6));
+    Vec3::new(sum.x, (sum.y / sum.x).sqrt(), sum.z / sum.x)
+}
+
+/// Stretches each coarser level, within the variant's bounds, to the outline of the finest.
+pub(super) fn match_outlines(levels: &mut [Mesh], shape: &Shape, mipmaps: &[Vec<Bitmap>]) {
+    let wanted = outline(&levels[0], shape, mipmaps);
+    for mesh in &mut levels[1..] {
+        let lack =
+            (wanted / outline(mesh, shape, mipmaps)).clamp(Vec3::splat(0.7), Vec3::splat(1.4));
+        let widening = lack.y.midpoint(lack.x / lack.z);
+        for vertex in &mut mesh.vertices {
+            let [x, y, z] = vertex.position;
+            let level = (Vec2::new(x, z) * widening).clamp_length_max(shape.radius);
+            vertex.position =
+                [level.x, (y * lack.z).clamp(shape.heights[0], shape.heights[1]), level.y];
+        }
+    }
 }

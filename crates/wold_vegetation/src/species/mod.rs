@@ -152,13 +152,20 @@ impl Form {
         }
     }
 
-    /// Draws its impostors, and finds its colour.
-    pub fn finish(self, textures: Vec<Texture>, collider: Option<Collider>) -> (Summary, Species) {
+    /// Gives all levels one outline, draws its impostors, and finds its colour.
+    pub fn finish(
+        mut self,
+        textures: Vec<Texture>,
+        collider: Option<Collider>,
+    ) -> (Summary, Species) {
         let mut summary = self
             .summary(collider, textures.iter().map(|texture| texture.bitmap().pixels.len()).sum());
         let mipmaps: Vec<Vec<Bitmap>> = textures.iter().map(Texture::mipmaps).collect();
         let (mut impostors, mut seen) = (Vec::new(), impostor::Tally::default());
-        for (levels, shape) in self.variants.iter().zip(&summary.shapes) {
+        for (levels, shape) in self.variants.iter_mut().zip(&summary.shapes) {
+            if !self.lies_flat {
+                impostor::match_outlines(levels, shape, &mipmaps);
+            }
             let pair = impostor::draw(
                 &levels[1.min(levels.len() - 1)],
                 shape,

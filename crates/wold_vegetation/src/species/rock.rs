@@ -12,8 +12,8 @@ use super::{Form, Mesh, Texture, Vertex, Wear};
 const LEVELS: [(i32, f32); 3] = [(14, 130.0), (6, 45.0), (3, 22.0)];
 const CUTS: i32 = 22;
 const TEXELS: usize = 512;
-const STONE: Vec3 = Vec3::new(0.2, 0.19, 0.17);
-const LICHEN: Vec3 = Vec3::new(0.33, 0.34, 0.25);
+const STONE: Vec3 = Vec3::new(0.115, 0.108, 0.095);
+const LICHEN: Vec3 = Vec3::new(0.2, 0.21, 0.14);
 const MOSS: Vec3 = Vec3::new(0.5, 0.72, 0.3);
 
 /// Rocks of about two metres across, half sunk into the ground.
@@ -81,8 +81,8 @@ fn vertex(seed: u32, direction: Vec3, axis: usize, step: f32) -> Vertex {
     let normal = along(right).cross(along(up)).normalize_or(direction);
     let normal = normal * normal.dot(direction).signum();
     let moss = smoothstep(
-        0.75,
-        1.35,
+        0.65,
+        1.15,
         normal.y + 0.6 * noise::fractal(seed, 1.9 * position.x + 9.0, 1.9 * position.z, 2),
     );
     let color =

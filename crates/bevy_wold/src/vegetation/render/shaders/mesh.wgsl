@@ -46,7 +46,9 @@ fn swayed(in: Vertex, time: f32) -> vec3<f32> {
 
 @vertex
 fn vertex(in: Vertex) -> Varyings {
-    var offset = turned(in.position * vec3(in.pose.y, 1.0, in.pose.y), in.pose.x) * in.foot.w;
+    // A flower that grew as wide as a tuft does would stand out.
+    let widening = mix(min(in.pose.y, 1.15), in.pose.y, kind.is_sward);
+    var offset = turned(in.position * vec3(widening, 1.0, widening), in.pose.x) * in.foot.w;
     // A trunk stays upright, and its roots follow the slope.
     let following = max(kind.lies_flat, 1.0 - smoothstep(0.0, 0.12, in.position.y / kind.sway.w));
     offset.y += following * dot(in.pose.zw, offset.xz);
@@ -64,7 +66,9 @@ fn vertex(in: Vertex) -> Varyings {
     out.normal = vec4(normal, is_leaf);
     let of_ground = in.ground.rgb / kind.color * gain_of(in.look.z) / kind.gains[0].rgb;
     let gain = mix(gain_of(in.look.z), of_ground, mix(0.5 * kind.is_sward, 1.0, blend) * f32(any(in.ground.rgb > vec3(0.0))));
-    let own = mix(2.0 * in.color.rgb * in.color.rgb, vec3(1.0), 0.8 * blend * kind.is_sward);
+    // Blades cast no shadows, so this stands for the shade that they give one another.
+    let shade = mix(vec3(1.0), vec3(0.64, 0.73, 0.66), kind.is_sward);
+    let own = mix(2.0 * in.color.rgb * in.color.rgb * shade, vec3(0.86), 0.8 * blend * kind.is_sward);
     out.color = own * mix(vec3(1.0), gain, max(is_leaf, f32(kind.leafiness == 0.0))) * in.look.w;
     out.uv = in.uv;
     out.fade = in.look.xy;

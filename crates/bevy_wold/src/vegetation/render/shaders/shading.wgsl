@@ -120,8 +120,8 @@ fn shaded(surface: Surface) -> Output {
     let passing = surface.leafiness * (1.0 - kind.is_sward);
     pbr.N = normalize(surface.normal + passing * (0.6 * to_sun + vec3(0.0, 0.25, 0.0)));
     // A crown scatters light within itself, so less of the sun comes straight back, and its shade is brighter.
-    pbr.material.base_color = vec4(min(surface.color * mix(1.0, 0.62, passing), vec3(0.92)), 1.0);
-    pbr.diffuse_occlusion = mix(vec3(mix(1.45, 1.1, kind.lies_flat)), vec3(2.7, 2.5, 1.7), passing);
+    pbr.material.base_color = vec4(min(surface.color * mix(1.0, 0.6, passing), vec3(0.92)), 1.0);
+    pbr.diffuse_occlusion = mix(vec3(mix(1.45, 1.1, kind.lies_flat)), vec3(2.1, 1.95, 1.45) * (1.0 + 0.2 * surface.normal.y), passing);
     pbr.world_normal = pbr.N;
     pbr.specular_occlusion = 0.08;
     out.color = main_pass_post_lighting_processing(pbr, apply_pbr_lighting(pbr));
