@@ -25,22 +25,11 @@ pub(super) fn build(app: &mut App) {
     if app.get_sub_app(RenderApp).is_none() {
         return;
     }
-    // HACK
-    for name in ["placing", "shading", "seat", "mesh", "impostor"] {
-        let path = format!("bevy_wold/vegetation/render/shaders/{name}.wgsl");
-        let bytes = std::fs::read(format!(
-            "/work/main/crates/bevy_wold/src/vegetation/render/shaders/{name}.wgsl"
-        ))
-        .unwrap();
-        app.world().resource::<bevy::asset::io::embedded::EmbeddedAssetRegistry>().insert_asset(
-            default(),
-            path.as_ref(),
-            bytes,
-        );
-        std::mem::forget(
-            app.world().resource::<AssetServer>().load::<Shader>(format!("embedded://{path}")),
-        );
-    }
+    load_shader_library!(app, "shaders/placing.wgsl");
+    load_shader_library!(app, "shaders/shading.wgsl");
+    embedded_asset!(app, "shaders/seat.wgsl");
+    embedded_asset!(app, "shaders/mesh.wgsl");
+    embedded_asset!(app, "shaders/impostor.wgsl");
     let describe = (material::attach.before(AssetEventSystems), scenery::describe).chain();
     app.add_plugins((
         MaterialPlugin::<material::PlantMaterial<false>>::default(),
