@@ -49,6 +49,11 @@ pub(crate) enum Command {
   wold stamp island --at 4500,6200 --radius 6 --depth 2 --material gravel
   wold stamp island --at 4540,6200 --radius 12 --level 21.5")]
     Stamp(Stamp),
+    /// Shape the ground with one dab of a brush
+    #[command(
+        after_help = "Examples:\n  wold sculpt island raise --at 4300,5900 --radius 80 --amount 25\n  wold sculpt island ramp --from 4300,5900 --at 4420,5900 --radius 6"
+    )]
+    Sculpt(crate::commands::sculpt::Sculpt),
     /// Paint a material, or a vegetation layer's probability
     #[command(
         after_help = "Examples:\n  wold paint island oaks --at 4300,5900 --radius 60\n  wold paint island spruces --at 3000,4100 --radius 40 --strength 0\n  wold paint island gravel --at 4500,6200 --radius 8"

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use wold_baked::Manifest;
 use wold_baked::format::{DATA_FOLDER, Kind, MANIFEST_FILE, data_path};
 use wold_baked::objects::{Packed, verify};
-use wold_core::{ContentId, IoContext, Result, replace_file};
+use wold_core::{ContentId, Error, IoContext, Result, replace_file};
 
 const LOCK_FILE: &str = ".lock";
 
@@ -22,12 +23,17 @@ pub(crate) struct Stored {
 }
 
 pub(crate) struct Store {
+    /// Whether the files of the last bake are taken to be whole, without looking.
+    pub(crate) is_trusted: bool,
+    /// Once this is set, nothing more can be stored.
+    pub(crate) is_cancelled: Arc<AtomicBool>,
+
     folder: PathBuf,
     was_there: bool,
     last_bake: Option<SystemTime>,
-    added: Mutex<Vec<PathBuf>>,
+    added: Mutex<Vec<(ContentId, PathBuf)>>,
     /// `None` in a folder that cannot be written, which is fine while it is up to date.
-    _lock: Option<File>,
+    lock: Option<File>,
 }
 
 impl Store {
@@ -41,17 +47,24 @@ impl Store {
         let last_bake =
             fs::metadata(folder.join(MANIFEST_FILE)).and_then(|file| file.modified()).ok();
         Ok(Self {
+            is_trusted: false,
+            is_cancelled: Arc::default(),
             folder: folder.to_owned(),
             was_there,
             last_bake,
             added: Mutex::default(),
-            _lock: lock,
+            lock,
         })
     }
 
     pub(crate) fn manifest(&self) -> Option<Manifest> {
         let file = self.folder.join(MANIFEST_FILE);
         Manifest::decode(&fs::read(&file).ok()?, &file).ok()
+    }
+
+    /// What changes whenever a bake has removed files, even one that left the manifest as it was.
+    pub(crate) fn latest_sweep(&self) -> (Option<Manifest>, Option<SystemTime>) {
+        (self.manifest(), self.lock.as_ref().and_then(|lock| lock.metadata().ok()?.modified().ok()))
     }
 
     pub(crate) fn read(&self, kind: Kind, id: ContentId) -> Result<(PathBuf, Vec<u8>)> {
@@ -66,6 +79,9 @@ impl Store {
     }
 
     pub(crate) fn has_as(&self, extension: &str, stored: Stored) -> bool {
+        if self.is_trusted {
+            return true;
+        }
         let path = self.folder.join(data_path(stored.id, extension));
         let Ok(file) = fs::metadata(&path) else { return false };
         let is_untouched = file.modified().is_ok_and(|modified| Some(modified) < self.last_bake);
@@ -96,6 +112,9 @@ impl Store {
         extension: &str,
         (bytes, id): (Vec<u8>, ContentId),
     ) -> Result<Stored> {
+        if self.is_cancelled.load(Relaxed) {
+            return Err(Error::new(&self.folder, "the bake was cancelled", "bake again"));
+        }
         let file = self.folder.join(data_path(id, extension));
         let old = fs::read(&file).ok();
         if old.as_ref() != Some(&bytes) {
@@ -105,7 +124,7 @@ impl Store {
             })?;
         }
         if old.is_none() {
-            self.added.lock().unwrap_or_else(PoisonError::into_inner).push(file);
+            self.added.lock().unwrap_or_else(PoisonError::into_inner).push((id, file));
         }
         Ok(Stored { id, bytes: bytes.len() as u32 })
     }
@@ -120,6 +139,7 @@ impl Store {
         if fs::read(&file).ok().as_ref() != Some(&bytes) {
             replace_file(&file, &bytes)?;
         }
+        let mut has_removed = false;
         let entries = |folder: &Path| {
             fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
         };
@@ -132,8 +152,11 @@ impl Store {
                 continue;
             };
             if ending.ends_with(".part") || !kept.contains_key(&id) {
-                fs::remove_file(&file).ok();
+                has_removed |= fs::remove_file(&file).is_ok();
             }
+        }
+        if let Some(lock) = self.lock.as_ref().filter(|_| has_removed) {
+            lock.set_modified(SystemTime::now()).ok();
         }
         for file in entries(&self.folder) {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
@@ -145,9 +168,14 @@ impl Store {
         Ok(())
     }
 
+    /// The files that were not there when it was opened.
+    pub(crate) fn take_added(&self) -> Vec<(ContentId, PathBuf)> {
+        std::mem::take(&mut self.added.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// Removes what a failed bake added.
     pub(crate) fn roll_back(&self) {
-        for file in self.added.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+        for (_, file) in self.take_added() {
             fs::remove_file(file).ok();
         }
         self.remove_empty_folders();

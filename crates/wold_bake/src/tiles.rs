@@ -1,6 +1,6 @@
 //! Bakes the sectors and the pyramid above them, depth first, so that memory stays small.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,35 +14,86 @@ use wold_source::SourceWorld;
 use wold_terrain::{Quadrant, RULE_APRON, Rule, Tile, apply_rules};
 use wold_vegetation::{Habitat, PackedMaps, SectorMaps};
 
-use crate::index::{Index, TileEntry};
+use crate::index::TileEntry;
 use crate::store::Store;
 use crate::{BakeReport, RECIPE};
 
 /// A quarter of a mebibyte each. Most of a sector's neighbours are baked within this many.
 const CACHED_SECTORS: usize = 384;
 
-pub(crate) struct BakedTerrain {
-    pub(crate) roots: Vec<TileEntry>,
-    pub(crate) entries: BTreeMap<TileKey, TileEntry>,
-    pub(crate) report: BakeReport,
+/// For each layer that makes a canopy, what [`SectorMaps::canopy`] takes.
+pub(crate) type Crowns = Vec<(usize, Vec3, f32)>;
+pub(crate) type Entries = BTreeMap<TileKey, TileEntry>;
+/// What tiles give their parents, by the id of all that went into that.
+pub(crate) type Quadrants = Cache<ContentId, Result<Arc<Quadrant>>>;
+
+/// What every tile depends on.
+pub(crate) struct Settings {
+    /// Each material's mean colour; empty for heights alone.
+    palette: Vec<[f32; 3]>,
+    crowns: Crowns,
+    rules: Vec<Vec<Rule>>,
+    habitats: Vec<Habitat>,
+    /// The id of what every sector depends on.
+    of_sectors: ContentId,
+    /// The id of it all.
+    pub(crate) id: ContentId,
+}
+
+impl Settings {
+    pub(crate) fn new(world: &SourceWorld, palette: Vec<[f32; 3]>, crowns: Crowns) -> Self {
+        let grid = world.grid();
+        let habitats: Vec<Habitat> =
+            world.vegetation().iter().map(|layer| world.habitat(layer)).collect();
+        let names: Vec<&String> = world
+            .materials()
+            .iter()
+            .map(|material| &material.name)
+            .chain(world.vegetation().iter().map(|layer| &layer.name))
+            .collect();
+        // Vegetation goes by the materials, even where the tiles will not keep them.
+        let rules: Vec<Vec<Rule>> = world
+            .materials()
+            .iter()
+            .filter(|_| !palette.is_empty() || !habitats.is_empty())
+            .map(|material| material.rules.clone())
+            .collect();
+        let of_sectors = ContentId::of_value(&(
+            RECIPE,
+            world.seed(),
+            grid.spacing,
+            grid.steps_per_metre,
+            (&rules, &habitats, names, palette.is_empty()),
+        ));
+        Self {
+            id: ContentId::of_value(&(of_sectors, &palette, &crowns)),
+            palette,
+            crowns,
+            rules,
+            habitats,
+            of_sectors,
+        }
+    }
+}
+
+/// Some sectors to bake, in a world whose other tiles stay as they are.
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'a> {
+    pub(crate) sectors: &'a [[i32; 2]],
+    pub(crate) quadrants: &'a Quadrants,
 }
 
 struct Baker<'a> {
     world: &'a SourceWorld,
     grid: &'a Grid,
-    /// Each material's mean colour; empty for heights alone.
-    palette: &'a [[f32; 3]],
-    rules: Vec<Vec<Rule>>,
-    habitats: Vec<Habitat>,
-    /// What makes the canopy, as [`SectorMaps::canopy`] takes it.
-    crowns: &'a [(usize, Vec3, f32)],
-    /// The id of what every sector depends on.
-    settings: ContentId,
-    fingerprints: Raster<ContentId>,
+    settings: &'a Settings,
+    /// The tiles to look at, unless that is all of them.
+    part: Option<(BTreeSet<TileKey>, &'a Quadrants)>,
+    fingerprints: BTreeMap<[i32; 2], ContentId>,
     sectors: Cache<[i32; 2], Result<Arc<Raster<i32>>>>,
     store: &'a Store,
-    old: &'a Index,
-    entries: Mutex<BTreeMap<TileKey, TileEntry>>,
+    old: &'a Entries,
+    entries: Mutex<Entries>,
     sectors_seen: AtomicU64,
     sectors_baked: AtomicU64,
     progress: Progress<'a>,
@@ -51,47 +102,36 @@ struct Baker<'a> {
 /// A tile's entry and, if it was just made, what it gives its parent.
 type Node = (TileEntry, Option<Quadrant>);
 
+/// Gives the entry of each tile that it looked at.
 pub(crate) fn bake(
     world: &SourceWorld,
-    (palette, crowns): (&[[f32; 3]], &[(usize, Vec3, f32)]),
-    store: &Store,
-    old: &Index,
+    settings: &Settings,
+    part: Option<Part>,
+    (store, old): (&Store, &Entries),
     progress: Progress,
-) -> Result<BakedTerrain> {
-    let grid = world.grid();
-    let habitats: Vec<Habitat> =
-        world.vegetation().iter().map(|layer| world.habitat(layer)).collect();
-    let names: Vec<&String> = world
-        .materials()
-        .iter()
-        .map(|material| &material.name)
-        .chain(world.vegetation().iter().map(|layer| &layer.name))
-        .collect();
-    // Vegetation goes by the materials, even where the tiles will not keep them.
-    let rules: Vec<Vec<Rule>> = world
-        .materials()
-        .iter()
-        .filter(|_| !palette.is_empty() || !habitats.is_empty())
-        .map(|material| material.rules.clone())
-        .collect();
-    let sectors: Vec<[i32; 2]> = grid.samples.sectors().points().collect();
-    let fingerprints =
-        sectors.into_par_iter().map(|sector| world.fingerprint(sector)).collect::<Result<_>>()?;
+) -> Result<(Entries, BakeReport)> {
+    let (grid, all) = (world.grid(), world.grid().samples.sectors());
+    let sectors: BTreeSet<[i32; 2]> = match part {
+        Some(part) => part
+            .sectors
+            .iter()
+            .filter_map(|&at| Rect { first: at, last: at }.grown(1).intersection(&all))
+            .flat_map(Rect::points)
+            .collect(),
+        None => all.points().collect(),
+    };
+    let ancestors = |&[x, z]: &[i32; 2]| {
+        (0..=grid.top_level()).map(move |level| TileKey { level: 0, x, z }.ancestor(level))
+    };
     let baker = Baker {
         world,
         grid,
-        palette,
-        settings: ContentId::of_value(&(
-            RECIPE,
-            world.seed(),
-            grid.spacing,
-            grid.steps_per_metre,
-            (&rules, &habitats, names, palette.is_empty()),
-        )),
-        rules,
-        habitats,
-        crowns,
-        fingerprints: Raster::new(grid.samples.sectors(), fingerprints),
+        settings,
+        part: part.map(|part| (part.sectors.iter().flat_map(ancestors).collect(), part.quadrants)),
+        fingerprints: sectors
+            .into_par_iter()
+            .map(|sector| Ok((sector, world.fingerprint(sector)?)))
+            .collect::<Result<_>>()?,
         sectors: Cache::new(CACHED_SECTORS),
         store,
         old,
@@ -100,21 +140,25 @@ pub(crate) fn bake(
         sectors_baked: AtomicU64::new(0),
         progress,
     };
-    let roots = grid.roots().map(|root| Ok(baker.node(root)?.0)).collect::<Result<_>>()?;
+    grid.roots().try_for_each(|root| baker.node(root).map(drop))?;
     let sectors_baked = baker.sectors_baked.into_inner();
-    Ok(BakedTerrain {
-        roots,
-        entries: baker.entries.into_inner().unwrap_or_else(PoisonError::into_inner),
-        report: BakeReport {
-            sectors_baked,
-            sectors_reused: baker.sectors_seen.into_inner() - sectors_baked,
-            ..BakeReport::default()
-        },
-    })
+    let report = BakeReport {
+        sectors_baked,
+        sectors_reused: baker.sectors_seen.into_inner() - sectors_baked,
+        ..BakeReport::default()
+    };
+    Ok((baker.entries.into_inner().unwrap_or_else(PoisonError::into_inner), report))
 }
 
 impl Baker<'_> {
     fn node(&self, key: TileKey) -> Result<Node> {
+        if let Some(old) = self
+            .old
+            .get(&key)
+            .filter(|_| self.part.as_ref().is_some_and(|(keys, _)| !keys.contains(&key)))
+        {
+            return Ok((*old, None));
+        }
         let node = if key.level == 0 { self.sector(key)? } else { self.parent(key)? };
         self.entries.lock().unwrap_or_else(PoisonError::into_inner).insert(key, node.0);
         Ok(node)
@@ -123,30 +167,38 @@ impl Baker<'_> {
     fn sector(&self, key: TileKey) -> Result<Node> {
         let inside = |rect: Rect| rect.intersection(&self.grid.samples).expect("the tile exists");
         let samples = key.samples(SECTOR_CELLS);
-        let needed = inside(samples.grown(if self.rules.is_empty() { 1 } else { RULE_APRON }));
+        let needed =
+            inside(samples.grown(if self.settings.rules.is_empty() { 1 } else { RULE_APRON }));
         let fingerprints: Vec<ContentId> =
-            needed.sectors().points().map(|at| self.fingerprints[at]).collect();
-        let input = ContentId::of_value(&(self.settings, needed, fingerprints));
+            needed.sectors().points().map(|at| self.fingerprints[&at]).collect();
+        let input = ContentId::of_value(&(self.settings.of_sectors, needed, fingerprints));
         let node = self.reuse_or_make(key, input, [None; 4], || {
             let mut heights = Raster::filled(needed, 0);
             for at in needed.sectors().points() {
                 heights.paste(&*self.sectors.get(at, || self.world.sector(at).map(Arc::new))?);
             }
             let (mut materials, mut maps) = (None, None);
-            if !self.rules.is_empty() {
+            if !self.settings.rules.is_empty() {
                 let (seed, paint) = (self.world.seed(), self.world.paint(inside(samples))?);
                 let weights = materials.insert(apply_rules(
                     self.grid,
                     seed,
-                    &self.rules,
+                    &self.settings.rules,
                     &heights,
                     inside(samples),
                 ));
                 paint.lay_materials(self.world, weights);
                 let painted =
                     |layer: usize| paint.of_vegetation(&self.world.vegetation()[layer].name);
-                maps = (!self.habitats.is_empty()).then(|| {
-                    SectorMaps::new(self.grid, seed, &self.habitats, &heights, weights, painted)
+                maps = (!self.settings.habitats.is_empty()).then(|| {
+                    SectorMaps::new(
+                        self.grid,
+                        seed,
+                        &self.settings.habitats,
+                        &heights,
+                        weights,
+                        painted,
+                    )
                 });
             }
             self.sectors_baked.fetch_add(1, Relaxed);
@@ -154,7 +206,7 @@ impl Baker<'_> {
                 Tile::sector(
                     key,
                     &heights,
-                    materials.as_ref().filter(|_| !self.palette.is_empty()),
+                    materials.as_ref().filter(|_| !self.settings.palette.is_empty()),
                 ),
                 maps.filter(|maps| !maps.is_bare()),
             ))
@@ -179,30 +231,42 @@ impl Baker<'_> {
         let within = key.samples(SECTOR_CELLS).grown(1).intersection(&self.grid.samples);
         let maps: Vec<_> =
             children.iter().map(|(_, (entry, _))| entry.maps.map(|(file, _)| file.id)).collect();
-        let input =
-            ContentId::of_value(&(self.settings, self.palette, within, ids, maps, self.crowns));
+        let input = ContentId::of_value(&(self.settings.id, within, ids, maps));
         self.reuse_or_make(key, input, ids, || {
             let quadrants = children.into_iter().map(|(child, (entry, quadrant))| match quadrant {
-                Some(quadrant) => Ok(quadrant),
-                None => {
-                    let (file, bytes) = self.store.read(Kind::Tile, entry.file.id)?;
-                    let (tile, _) = TileFile::decode(&bytes, &file, entry.file.id, child.level)?;
-                    let maps = entry.maps.map(|(file, _)| {
-                        self.store.get::<PackedMaps>(file.id)?.unpack().in_file(self.store.folder())
-                    });
-                    Ok(self.quadrant(child, &tile, maps.transpose()?.as_ref()))
-                }
+                Some(quadrant) => Ok(Arc::new(quadrant)),
+                None => match &self.part {
+                    Some((_, kept)) => kept
+                        .get(ContentId::of_value(&(self.settings.id, child, entry.input)), || {
+                            self.read_quadrant(child, entry)
+                        }),
+                    None => self.read_quadrant(child, entry),
+                },
             });
             Ok((Quadrant::join(&quadrants.collect::<Result<Vec<_>>>()?), None))
         })
     }
 
+    fn read_quadrant(&self, key: TileKey, entry: TileEntry) -> Result<Arc<Quadrant>> {
+        let (file, bytes) = self.store.read(Kind::Tile, entry.file.id)?;
+        let (tile, _) = TileFile::decode(&bytes, &file, entry.file.id, key.level)?;
+        let maps = entry.maps.map(|(file, _)| {
+            self.store.get::<PackedMaps>(file.id)?.unpack().in_file(self.store.folder())
+        });
+        Ok(Arc::new(self.quadrant(key, &tile, maps.transpose()?.as_ref())))
+    }
+
     /// What a tile gives its parent. From there up, the ground has the colour of its canopy.
     fn quadrant(&self, key: TileKey, tile: &Tile, maps: Option<&SectorMaps>) -> Quadrant {
-        let mut quadrant = Quadrant::of(self.grid, key, tile, self.palette);
-        if let Some(maps) = maps.filter(|maps| self.crowns.iter().any(|crown| maps.has(crown.0))) {
+        let mut quadrant = Quadrant::of(self.grid, key, tile, &self.settings.palette);
+        if let Some(maps) =
+            maps.filter(|maps| self.settings.crowns.iter().any(|crown| maps.has(crown.0)))
+        {
             quadrant.overlay(|[x, z]| {
-                maps.canopy(self.crowns, Vec2::new(x as f32, z as f32) / SECTOR_CELLS as f32)
+                maps.canopy(
+                    &self.settings.crowns,
+                    Vec2::new(x as f32, z as f32) / SECTOR_CELLS as f32,
+                )
             });
         }
         quadrant
@@ -215,7 +279,7 @@ impl Baker<'_> {
         children: [Option<ContentId>; 4],
         make: impl FnOnce() -> Result<(Tile, Option<SectorMaps>)>,
     ) -> Result<Node> {
-        let old = self.old.tiles.get(&key);
+        let old = self.old.get(&key);
         if let Some(old) = old.filter(|old| {
             old.input == input
                 && self.store.has(Kind::Tile, old.file)

@@ -15,8 +15,14 @@ const FORMAT: i64 = 1;
 impl Dna {
     /// Reads a DNA file, and the grammar that it names.
     pub fn read(file: &Path) -> Result<Self> {
-        let source = TextFile::read(file)?;
-        let (mut dna, grammar) = Self::from_text(&source)?;
+        Self::from_source(&TextFile::read(file)?)
+    }
+
+    /// The same as [`Self::read`], for text that is at hand.
+    #[doc(hidden)]
+    pub fn from_source(source: &TextFile) -> Result<Self> {
+        let file = &source.file;
+        let (mut dna, grammar) = Self::from_text(source)?;
         if let Some(name) = grammar {
             let path = file.with_file_name("").join(&name);
             if !path.is_file() {
@@ -42,11 +48,16 @@ impl Dna {
     pub fn write(&self, file: &Path) -> Result<()> {
         let folder = file.with_file_name("");
         fs::create_dir_all(&folder).in_file(&folder)?;
+        replace_file(file, self.text_for(file, TextFile::read(file).ok())?.as_bytes())
+    }
+
+    /// What [`Self::write`] puts in a file that holds `earlier`.
+    #[doc(hidden)]
+    pub fn text_for(&self, file: &Path, earlier: Option<TextFile>) -> Result<String> {
         let dna = self.clamped();
         let grammar =
             self.grammar.as_ref().map(|grammar| name_grammar(grammar, file)).transpose()?;
-        let earlier = TextFile::read(file).ok().filter(|source| Self::from_text(source).is_ok());
-        let text = match earlier {
+        Ok(match earlier.filter(|source| Self::from_text(source).is_ok()) {
             None => dna.to_toml(grammar.as_deref()),
             Some(source) => source.edited(|document| {
                 let genes = GENES.iter().map(|gene| (gene.name, gene.value(&dna)));
@@ -62,8 +73,7 @@ impl Dna {
                     document[key] = value.into();
                 }
             })?,
-        };
-        replace_file(file, text.as_bytes())
+        })
     }
 
     fn to_toml(&self, grammar: Option<&str>) -> String {

@@ -21,6 +21,7 @@ type Known = BTreeMap<String, ((u64, SystemTime), ContentId)>;
 #[derive(Debug)]
 pub struct Fingerprints {
     world: PathBuf,
+    unsaved: BTreeMap<String, ContentId>,
     old: Known,
     new: Mutex<Known>,
 }
@@ -30,6 +31,7 @@ impl Fingerprints {
     pub fn recall(world: &Path) -> Self {
         Self {
             world: world.to_owned(),
+            unsaved: BTreeMap::new(),
             old: read_cache(world, "files").unwrap_or_default(),
             new: Mutex::default(),
         }
@@ -37,11 +39,31 @@ impl Fingerprints {
 
     /// None, so that every file is read.
     pub fn forgotten(world: &Path) -> Self {
-        Self { world: world.to_owned(), old: Known::new(), new: Mutex::default() }
+        Self {
+            world: world.to_owned(),
+            unsaved: BTreeMap::new(),
+            old: Known::new(),
+            new: Mutex::default(),
+        }
+    }
+
+    /// The same, and those of the files that are unsaved in `world`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_unsaved(self, world: &crate::SourceWorld) -> Self {
+        let unsaved = world
+            .files
+            .unsaved
+            .iter()
+            .filter_map(|(path, content)| Some((path.clone(), content.as_ref()?.id)));
+        Self { unsaved: unsaved.collect(), ..self }
     }
 
     /// The id of the file at a path within the world.
     pub fn of(&self, path: &str) -> Result<ContentId> {
+        if let Some(&id) = self.unsaved.get(path) {
+            return Ok(id);
+        }
         let file = self.world.join(path);
         let metadata = fs::metadata(&file).in_file(&file)?;
         let stamp = (metadata.len(), changed(&metadata).in_file(&file)?);

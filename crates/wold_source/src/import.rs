@@ -89,7 +89,7 @@ fn import_as(
 
 fn paint_old_ground(old: &SourceWorld, frame: &Frame, canvas: &Canvas) -> Result<()> {
     let sectors: Vec<[i32; 2]> = old.grid().samples.sectors().points().collect();
-    sectors.into_par_iter().try_for_each(|sector| match old.sector(sector) {
+    sectors.into_par_iter().try_for_each(|sector| match old.base_sector(sector) {
         Ok(heights) => {
             canvas.paint(&heights.map(|steps| steps as f32 / frame.grid.steps_per_metre as f32))
         }
@@ -123,7 +123,10 @@ fn stage_sectors(
         };
         let new = canvas.read(rect.intersection(&canvas.rect()).unwrap_or(rect))?;
         heights.merge(&new, |steps, metres| *steps = grid.to_steps(metres));
-        save.write(&sector::path(sector), &sector::encode(grid, &heights))?;
+        save.write(
+            Path::new(&sector::BASE.path(sector)),
+            &sector::encode(&sector::BASE.format, grid, &heights),
+        )?;
         progress("saving", done.fetch_add(1, Ordering::Relaxed) + 1, sectors.len() as u64);
         Ok(heights
             .values()
@@ -137,7 +140,7 @@ fn stage_sectors(
 fn ground_of(world: &SourceWorld, sector: [i32; 2], rect: Rect) -> Result<Raster<i32>> {
     let mut heights = world.base_heights(rect);
     if world.grid().samples.sectors().contains(sector) {
-        heights.paste(&world.sector(sector)?);
+        heights.paste(&world.base_sector(sector)?);
     }
     Ok(heights)
 }

@@ -5,7 +5,10 @@
 
 mod assets;
 mod create;
+#[doc(hidden)]
+pub mod editing;
 mod faults;
+mod files;
 mod fingerprints;
 mod generator;
 mod import;

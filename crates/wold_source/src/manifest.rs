@@ -38,6 +38,8 @@ pub(crate) struct Manifest {
     budgets: BTreeMap<String, Budget>,
     #[serde(default)]
     pub(crate) stamps: StampTable,
+    #[serde(default)]
+    pub(crate) editor: EditorTable,
     /// By a model's path, or `default`.
     #[serde(default)]
     pub(crate) colliders: BTreeMap<String, Collision>,
@@ -47,6 +49,12 @@ pub(crate) struct Manifest {
 #[serde(deny_unknown_fields)]
 pub(crate) struct StampTable {
     pub(crate) max_depth: Option<f32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EditorTable {
+    pub(crate) play: Option<String>,
 }
 
 /// The automatic zones, which hold every object that is in no drawn one.

@@ -1,36 +1,25 @@
-//! What designers paint over the rules: materials, and the probability of vegetation.
+//! What designers paint over the rules: materials, the probability of vegetation, and holes.
 //!
 //! Each painted sector has a file of its own, apart from its ground, with a channel for each name.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 use rayon::prelude::*;
-use wold_core::noise::{mix, smoothstep};
-use wold_core::{Error, FileFormat, IoContext, Raster, Rect, Result, closest_word};
+use wold_core::noise::mix;
+use wold_core::{Error, Placement, Raster, Rect, Result, SECTOR_CELLS, closest_word};
 use wold_terrain::Weights;
 use wold_terrain::codec::{decode_map, encode_map};
+use wold_terrain::stamps::{Effect, Painting, Shape, Stamp};
 
 use crate::SourceWorld;
-use crate::save::Save;
+use crate::editing::{Brush, Draft, change};
+use crate::sector::{HOLES, PAINT, Shelf};
 
-pub(crate) const FORMAT: FileFormat = FileFormat {
-    magic: *b"WOLDPANT",
-    version: 1,
-    name: "paint",
-    mend: "restore it from version control, or delete it and paint there again",
-};
-/// A stroke has its full effect within this share of its radius.
-const HARDNESS: f32 = 0.8;
 const MATERIAL: &str = "material/";
 const VEGETATION: &str = "vegetation/";
-
-pub(crate) fn path([x, z]: [i32; 2]) -> PathBuf {
-    Path::new("terrain").join("paint").join(format!("{x}_{z}.wpaint"))
-}
+const HOLE: &str = "hole";
 
 /// A value and its opacity at each sample, by channel. The materials' opacities add up to at most 1.
 #[doc(hidden)]
@@ -62,33 +51,103 @@ impl Paint {
         }
     }
 
-    fn encode(&self, sector: [i32; 2]) -> Vec<u8> {
+    /// A sector with no paint has no file.
+    fn encode(&self, sector: [i32; 2]) -> Option<Vec<u8>> {
         let used =
             self.0.iter().filter(|(_, map)| map.values().iter().any(|[_, opacity]| *opacity > 0));
-        FORMAT
-            .encode(&(
-                sector,
-                used.map(|(name, map)| (name, encode_map(map))).collect::<BTreeMap<_, _>>(),
-            ))
+        let channels: BTreeMap<_, _> = used.map(|(name, map)| (name, encode_map(map))).collect();
+        (!channels.is_empty()).then(|| PAINT.format.encode(&(sector, channels)).0)
+    }
+
+    /// Lays `value` over some samples of a sector, or with `None` takes paint off.
+    fn coat(&mut self, channel: &str, value: Option<f32>, weights: &Raster<f32>) {
+        let whole = Rect::of_sector(weights.rect().sectors().first);
+        self.0.entry(channel.to_owned()).or_insert_with(|| Raster::filled(whole, [0; 2]));
+        let covers_others = channel.starts_with(MATERIAL) && value.is_some();
+        for (name, map) in self
             .0
+            .iter_mut()
+            .filter(|(name, _)| *name == channel || covers_others && name.starts_with(MATERIAL))
+        {
+            let value = value.filter(|_| name == channel);
+            map.merge(weights, |texel, weight| {
+                let ([old, opacity], laid) =
+                    (texel.map(f32::from), value.map_or(0.0, |_| 255.0 * weight));
+                let total = opacity * (1.0 - weight) + laid;
+                *texel = if total < 0.5 {
+                    [0; 2]
+                } else {
+                    [mix(old, 255.0 * value.unwrap_or(0.0), laid / total), total]
+                        .map(|byte| (byte + 0.5) as u8)
+                };
+            });
+        }
     }
 }
 
 impl SourceWorld {
     pub(crate) fn sector_paint(&self, sector: [i32; 2]) -> Result<Paint> {
-        let file = self.folder().join(path(sector));
-        let (stated, channels): ([i32; 2], BTreeMap<String, Vec<u8>>) = match fs::read(&file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Paint::default()),
-            bytes => FORMAT.decode(&bytes.in_file(&file)?, &file)?,
-        };
+        self.read_paint(&PAINT, sector)
+    }
+
+    pub(crate) fn sector_holes(&self, sector: [i32; 2]) -> Result<Paint> {
+        self.read_paint(&HOLES, sector)
+    }
+
+    /// The painted holes, as stamps. Each fades out over one sample past its edge, so neighbours add up with no seam.
+    #[doc(hidden)]
+    pub fn holes(&self) -> Result<Vec<(Placement, Stamp)>> {
+        let (grid, mut stamps) = (self.grid(), Vec::new());
+        let side = ((f64::from(Stamp::MAX_SIZE) / grid.spacing) as i32 - 2).clamp(1, SECTOR_CELLS);
+        for sector in self.files.list(HOLES.folder)?.iter().filter_map(|path| HOLES.sector(path)) {
+            let Some(map) = self.sector_holes(sector)?.0.remove(HOLE) else { continue };
+            let mut blocks: BTreeMap<[i32; 2], Rect> = BTreeMap::new();
+            for at in map.rect().points().filter(|&at| map[at][1] > 0) {
+                let one = Rect { first: at, last: at };
+                blocks
+                    .entry(at.map(|index| index.div_euclid(side)))
+                    .and_modify(|rect| *rect = rect.union(&one))
+                    .or_insert(one);
+            }
+            for rect in blocks.into_values() {
+                let texels = Raster::from_fn(rect.grown(1), |at| {
+                    [if rect.contains(at) { map[at][1] } else { 0 }, 0, 0, 0]
+                });
+                let [width, height] =
+                    [texels.rect().width(), texels.rect().height()].map(|side| side as u32);
+                let painting = Painting::new(width, height, texels.values().as_flattened())
+                    .expect("a sector is smaller than a painting may be");
+                let size = (DVec2::new(width.into(), height.into()) * grid.spacing).as_vec2();
+                let middle = DVec2::from(grid.position(rect.first))
+                    .midpoint(grid.position(rect.last).into());
+                stamps.push((
+                    Placement::at(DVec3::new(middle.x, 0.0, middle.y)),
+                    Stamp::new(Shape::Painted {
+                        size,
+                        painting,
+                        channels: [Some(Effect::Hole), None, None, None],
+                    }),
+                ));
+            }
+        }
+        Ok(stamps)
+    }
+
+    fn read_paint(&self, shelf: &Shelf, sector: [i32; 2]) -> Result<Paint> {
+        let (file, format) = (self.folder().join(shelf.path(sector)), &shelf.format);
+        let (stated, channels): ([i32; 2], BTreeMap<String, Vec<u8>>) =
+            match self.files.read(&shelf.path(sector))? {
+                None => return Ok(Paint::default()),
+                Some(bytes) => format.decode(&bytes, &file)?,
+            };
         if stated != sector {
-            return Err(FORMAT.damaged(&file, "it holds another sector than its name says"));
+            return Err(format.damaged(&file, "it holds another sector than its name says"));
         }
         let maps = channels.into_iter().map(|(name, bytes)| {
             Ok((
                 name,
                 decode_map(&bytes, Rect::of_sector(sector))
-                    .map_err(|error| FORMAT.damaged(&file, error))?,
+                    .map_err(|error| format.damaged(&file, error))?,
             ))
         });
         maps.collect::<Result<_>>().map(Paint)
@@ -128,52 +187,10 @@ impl Stroke {
     pub fn new(name: &str, at: [f64; 2], radius: f64) -> Self {
         Self { name: name.to_owned(), at, radius, strength: 1.0, unpaints: false }
     }
-
-    fn apply(&self, world: &SourceWorld, channel: &str, samples: Rect, paint: &mut Paint) {
-        let whole = Rect::of_sector(samples.sectors().first);
-        paint.0.entry(channel.to_owned()).or_insert_with(|| Raster::filled(whole, [0; 2]));
-        let is_material = channel.starts_with(MATERIAL);
-        for (name, map) in &mut paint.0 {
-            let is_own = name == channel;
-            let is_covered = is_material && name.starts_with(MATERIAL) && !self.unpaints;
-            for at in samples.points().take_while(|_| is_own || is_covered) {
-                let away =
-                    DVec2::from(world.grid().position(at)).distance(self.at.into()) / self.radius;
-                let brush = smoothstep(1.0, HARDNESS, away as f32)
-                    * if is_material && !self.unpaints { self.strength } else { 1.0 };
-                let [value, opacity] = map[at].map(f32::from);
-                let laid = if is_own && !self.unpaints { brush } else { 0.0 };
-                let total = opacity * (1.0 - brush) + 255.0 * laid;
-                let painted = if is_material { 255.0 } else { 255.0 * self.strength };
-                map[at] = if total < 0.5 {
-                    [0; 2]
-                } else {
-                    [mix(value, painted, 255.0 * laid / total), total]
-                        .map(|byte| (byte + 0.5) as u8)
-                };
-            }
-        }
-    }
 }
 
 /// Paints a material or a vegetation layer onto the world in `folder`.
 pub fn paint(folder: &Path, stroke: &Stroke) -> Result<()> {
-    let world = SourceWorld::open(folder)?;
-    let materials = world.materials().iter().map(|material| (MATERIAL, material.name.as_str()));
-    let names =
-        materials.chain(world.vegetation().iter().map(|layer| (VEGETATION, layer.name.as_str())));
-    let (kind, name) = names.clone().find(|(_, name)| *name == stroke.name).ok_or_else(|| {
-        let names: Vec<&str> = names.map(|(_, name)| name).collect();
-        let mend = closest_word(&stroke.name, names.iter().copied()).map_or_else(
-            || format!("use one of: {}", names.join(", ")),
-            |word| format!("did you mean `{word}`?"),
-        );
-        Error::new(
-            folder,
-            format!("there is no material or vegetation layer `{}`", stroke.name),
-            mend,
-        )
-    })?;
     if !(0.0..=1.0).contains(&stroke.strength) {
         return Err(Error::new(
             folder,
@@ -181,34 +198,80 @@ pub fn paint(folder: &Path, stroke: &Stroke) -> Result<()> {
             "give another --strength",
         ));
     }
-    crate::layers::check_inside(&world, stroke.at, stroke.radius, "")?;
-    let (grid, centre) = (world.grid(), DVec2::from(stroke.at));
-    let [first, last] =
-        [-1.0, 1.0].map(|side| grid.to_samples((centre + side * stroke.radius).into()));
-    let samples = Rect {
-        first: first.map(|index| index.ceil() as i32),
-        last: last.map(|index| index.floor() as i32),
-    }
-    .intersection(&grid.samples);
-    let samples = samples.ok_or_else(|| {
-        Error::new(
-            folder,
-            format!("the stroke falls between the samples, which are {} m apart", grid.spacing),
-            "give a larger --radius",
-        )
-    })?;
-    let save = Save::begin(folder)?;
-    samples.sectors().points().collect::<Vec<_>>().into_par_iter().try_for_each(|sector| {
-        let mut paint = world.sector_paint(sector)?;
-        let before = paint.encode(sector);
-        stroke.apply(
-            &world,
+    change(folder, |draft| {
+        let is_material =
+            draft.world().materials().iter().any(|material| material.name == stroke.name);
+        let mut brush = Brush { falloff: 0.2, ..Brush::new(stroke.at, stroke.radius) };
+        if is_material && !stroke.unpaints {
+            brush.strength = stroke.strength;
+        }
+        brush.check(draft.world())?;
+        draft.paint(&stroke.name, &brush, (!stroke.unpaints).then_some(stroke.strength))
+    })
+}
+
+impl Draft {
+    /// Paints a material, or a vegetation layer's `probability`. With `None` it takes that name's paint off.
+    pub fn paint(&mut self, name: &str, brush: &Brush, probability: Option<f32>) -> Result<()> {
+        let world = self.world();
+        let materials = world.materials().iter().map(|material| (MATERIAL, material.name.as_str()));
+        let names = materials
+            .chain(world.vegetation().iter().map(|layer| (VEGETATION, layer.name.as_str())));
+        let (kind, _) = names.clone().find(|(_, known)| *known == name).ok_or_else(|| {
+            let names: Vec<&str> = names.map(|(_, name)| name).collect();
+            let mend = closest_word(name, names.iter().copied()).map_or_else(
+                || format!("use one of: {}", names.join(", ")),
+                |word| format!("did you mean `{word}`?"),
+            );
+            Error::new(
+                world.folder(),
+                format!("there is no material or vegetation layer `{name}`"),
+                mend,
+            )
+        })?;
+        self.coat(
+            &PAINT,
             &format!("{kind}{name}"),
-            Rect::of_sector(sector).intersection(&samples).unwrap_or(samples),
-            &mut paint,
-        );
-        let after = paint.encode(sector);
-        if after == before { Ok(()) } else { save.write(&path(sector), &after) }
-    })?;
-    save.commit()
+            brush,
+            probability.map(|value| if kind == MATERIAL { 1.0 } else { value }),
+        )
+    }
+
+    /// Takes the ground away within a brush's outline, or puts it back.
+    pub(crate) fn paint_holes(&mut self, brush: &Brush, is_hole: bool) -> Result<()> {
+        // An edge that is two samples wide and half done at the outline keeps that outline smooth.
+        let radius = brush.radius + self.world().grid().spacing;
+        let falloff = (2.0 * self.world().grid().spacing / radius).min(1.0) as f32;
+        self.coat(
+            &HOLES,
+            HOLE,
+            &Brush { radius, falloff, strength: 1.0, ..brush.clone() },
+            is_hole.then_some(1.0),
+        )
+    }
+
+    fn coat(
+        &mut self,
+        shelf: &Shelf,
+        channel: &str,
+        brush: &Brush,
+        value: Option<f32>,
+    ) -> Result<()> {
+        let world = self.world();
+        let Some(samples) = brush.samples(world.grid()) else { return Ok(()) };
+        let files = samples.sectors().points().collect::<Vec<_>>().into_par_iter().map(|sector| {
+            let (mut paint, part) = (
+                world.read_paint(shelf, sector)?,
+                Rect::of_sector(sector).intersection(&samples).unwrap_or(samples),
+            );
+            paint.coat(channel, value, &brush.weights(world.grid(), part));
+            Ok((shelf.path(sector), paint.encode(sector)))
+        });
+        files
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .for_each(|(path, bytes)| self.write(&path, bytes));
+        self.dabbed.push(samples);
+        Ok(())
+    }
 }

@@ -8,11 +8,13 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::{io, thread};
 
-use wold_core::{IoContext, Result};
+use wold_core::{Error, IoContext, Result};
 
 const SCRATCH: &str = ".wold";
 const STAGED: &str = ".wold/staged";
 const COMMITTED: &str = ".wold/committed";
+/// Among the staged files, an empty one in this folder stands for the removal of its namesake.
+const REMOVED: &str = ".removed";
 /// Flushes wait on the disk, which serves many at once about as fast as one.
 const FLUSH_THREADS: usize = 16;
 
@@ -48,8 +50,20 @@ impl Save {
             Self { world: world.to_owned(), made: missing.last().map(Path::to_owned), lock: None };
         fs::create_dir_all(world).in_file(world)?;
         save.lock = Some(lock_and_recover(world)?);
-        fs::create_dir(world.join(STAGED)).in_file(world)?;
+        operation(|| fs::create_dir(world.join(STAGED))).in_file(world)?;
         Ok(save)
+    }
+
+    /// The same as [`Self::begin`], but it fails instead of waiting.
+    pub(crate) fn begin_at_once(world: &Path) -> Result<Self> {
+        if let Err(fs::TryLockError::WouldBlock) = lock_file(world).in_file(world)?.try_lock() {
+            return Err(Error::new(
+                world,
+                "the world is being baked or saved",
+                "try again when that is done",
+            ));
+        }
+        Self::begin(world)
     }
 
     /// A folder for temporary files, on the world's own disk.
@@ -62,11 +76,29 @@ impl Save {
         if fs::read(self.world.join(within)).is_ok_and(|old| old == bytes) {
             return Ok(());
         }
+        self.stage(within, bytes).in_file(self.world.join(within))
+    }
+
+    /// Stages the removal of a file, if it is there.
+    pub(crate) fn remove(&self, within: &Path) -> Result<()> {
+        let file = self.world.join(within);
+        if file.exists() {
+            self.stage(&Path::new(REMOVED).join(within), &[]).in_file(file)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn stage(&self, within: &Path, bytes: &[u8]) -> io::Result<()> {
         let file = self.world.join(STAGED).join(within);
-        let write = || fs::write(&file, bytes);
-        write()
-            .or_else(|_| make_parent(&file).and_then(|()| write()))
-            .in_file(self.world.join(within))
+        let write = || operation(|| fs::write(&file, bytes));
+        write().or_else(|error| {
+            if error.kind() == io::ErrorKind::NotFound {
+                make_parent(&file).and_then(|()| write())
+            } else {
+                Err(error)
+            }
+        })
     }
 
     pub(crate) fn commit(mut self) -> Result<()> {
@@ -77,21 +109,24 @@ impl Save {
     fn seal(&mut self) -> Result<()> {
         let staged = self.world.join(STAGED);
         let (files, folders) = contents(&staged).in_file(&staged)?;
-        thread::scope(|scope| {
-            let flush = |files: &[PathBuf]| {
-                files
-                    .iter()
-                    .try_for_each(|file| File::options().write(true).open(file)?.sync_data())
-            };
-            let shares = files.chunks(files.len() / FLUSH_THREADS + 1);
-            let threads: Vec<_> = shares.map(|share| scope.spawn(move || flush(share))).collect();
-            threads
-                .into_iter()
-                .try_for_each(|thread| thread.join().expect("flushing does not panic"))
+        operation(|| {
+            thread::scope(|scope| {
+                let flush = |files: &[PathBuf]| {
+                    files
+                        .iter()
+                        .try_for_each(|file| File::options().write(true).open(file)?.sync_data())
+                };
+                let shares = files.chunks(files.len() / FLUSH_THREADS + 1);
+                let threads: Vec<_> =
+                    shares.map(|share| scope.spawn(move || flush(share))).collect();
+                threads
+                    .into_iter()
+                    .try_for_each(|thread| thread.join().expect("flushing does not panic"))
+            })
         })
         .in_file(&staged)?;
         folders.iter().for_each(|folder| flush_folder(folder));
-        fs::rename(&staged, self.world.join(COMMITTED)).in_file(&staged)?;
+        operation(|| fs::rename(&staged, self.world.join(COMMITTED))).in_file(&staged)?;
         flush_folder(&self.scratch());
         self.made = None;
         Ok(())
@@ -101,7 +136,7 @@ impl Save {
 impl Drop for Save {
     fn drop(&mut self) {
         if self.lock.is_some() {
-            fs::remove_dir_all(self.world.join(STAGED)).ok();
+            operation(|| fs::remove_dir_all(self.world.join(STAGED))).ok();
         }
         // Only empty folders go, in case another process has begun to use them.
         if let Some(made) = &self.made {
@@ -136,16 +171,40 @@ fn lock_file(world: &Path) -> io::Result<File> {
 
 fn move_into_place(world: &Path) -> Result<()> {
     let committed = world.join(COMMITTED);
-    let (files, folders) = contents(&committed).in_file(&committed)?;
-    let target = |path: &Path| world.join(path.strip_prefix(&committed).unwrap_or(path));
+    let (files, mut folders) = contents(&committed).in_file(&committed)?;
+    let removed = committed.join(REMOVED);
+    let target = |path: &Path| {
+        world.join(path.strip_prefix(&removed).or(path.strip_prefix(&committed)).unwrap_or(path))
+    };
+    let (removals, files): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|file| file.starts_with(&removed));
+    // Removals go first and then their notes, since some disks take `A` and `a` for one name.
+    for note in &removals {
+        let outcome = operation(|| fs::remove_file(target(note)));
+        outcome
+            .or_else(
+                |error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) },
+            )
+            .in_file(target(note))?;
+        target(note).parent().map(fs::remove_dir);
+        operation(|| fs::remove_file(note)).in_file(note)?;
+    }
+    folders.retain(|folder| !folder.starts_with(&removed));
     for folder in folders.iter().map(|folder| target(folder)) {
-        fs::create_dir_all(&folder).in_file(&folder)?;
+        operation(|| fs::create_dir_all(&folder)).in_file(&folder)?;
     }
     for file in &files {
-        fs::rename(file, target(file)).in_file(target(file))?;
+        operation(|| fs::rename(file, target(file))).in_file(target(file))?;
     }
     folders.iter().for_each(|folder| flush_folder(&target(folder)));
-    fs::remove_dir_all(&committed).in_file(&committed)
+    operation(|| fs::remove_dir_all(&committed)).in_file(&committed)
+}
+
+/// Each change to the disk goes through here, so that tests can fail any one of them.
+fn operation(change: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    #[cfg(test)]
+    sabotage::strike()?;
+    change()
 }
 
 /// Every file beneath `root`, and every folder, `root` first.
@@ -163,12 +222,35 @@ fn contents(root: &Path) -> io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
 }
 
 fn make_parent(file: &Path) -> io::Result<()> {
-    file.parent().map_or(Ok(()), fs::create_dir_all)
+    file.parent().map_or(Ok(()), |folder| operation(|| fs::create_dir_all(folder)))
 }
 
 /// Windows cannot open a folder, and does not need to.
 fn flush_folder(folder: &Path) {
     File::open(folder).and_then(|folder| folder.sync_all()).ok();
+}
+
+#[cfg(test)]
+pub(crate) mod sabotage {
+    use std::cell::Cell;
+    use std::io;
+
+    thread_local! {
+        /// How many more operations succeed, and whether none does after that, as in a process that has died.
+        pub(crate) static PLAN: Cell<Option<(usize, bool)>> = const { Cell::new(None) };
+    }
+
+    pub(super) fn strike() -> io::Result<()> {
+        match PLAN.get() {
+            None => return Ok(()),
+            Some((0, dies)) => PLAN.set(dies.then_some((0, true))),
+            Some((left, dies)) => {
+                PLAN.set(Some((left - 1, dies)));
+                return Ok(());
+            }
+        }
+        Err(io::ErrorKind::StorageFull.into())
+    }
 }
 
 #[cfg(test)]

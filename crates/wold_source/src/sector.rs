@@ -1,18 +1,69 @@
-//! The file that holds one sector of imported ground.
+//! The files that each hold one thing of one sector.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use wold_core::{FileFormat, Grid, Raster, Rect, Result};
 use wold_terrain::codec::{decode_heights, encode_heights};
 
-pub(crate) const FORMAT: FileFormat = FileFormat {
-    magic: *b"WOLDSECT",
-    version: 1,
-    name: "sector",
-    mend: "restore it from version control, or import its ground again",
+/// A folder with a file for each sector that has anything to keep there.
+pub(crate) struct Shelf {
+    pub(crate) folder: &'static str,
+    extension: &'static str,
+    pub(crate) format: FileFormat,
+}
+
+/// Imported ground.
+pub(crate) const BASE: Shelf = Shelf {
+    folder: "terrain/base",
+    extension: "wsec",
+    format: FileFormat {
+        magic: *b"WOLDSECT",
+        version: 1,
+        name: "sector",
+        mend: "restore it from version control, or import its ground again",
+    },
 };
+
+/// What sculpting adds to the base.
+pub(crate) const SCULPTED: Shelf = Shelf {
+    folder: "terrain/sculpt",
+    extension: "wsculpt",
+    format: FileFormat {
+        magic: *b"WOLDSCUL",
+        version: 1,
+        name: "sculpting",
+        mend: "restore it from version control, or delete it and sculpt there again",
+    },
+};
+
+pub(crate) const PAINT: Shelf = Shelf {
+    folder: "terrain/paint",
+    extension: "wpaint",
+    format: FileFormat {
+        magic: *b"WOLDPANT",
+        version: 1,
+        name: "paint",
+        mend: "restore it from version control, or delete it and paint there again",
+    },
+};
+
+/// Apart from other paint, so that a bake finds them all without opening every sector.
+pub(crate) const HOLES: Shelf = Shelf { folder: "terrain/holes", ..PAINT };
+
+impl Shelf {
+    /// A sector's path within its world.
+    pub(crate) fn path(&self, [x, z]: [i32; 2]) -> String {
+        format!("{}/{x}_{z}.{}", self.folder, self.extension)
+    }
+
+    /// The sector whose path that is.
+    pub(crate) fn sector(&self, path: &str) -> Option<[i32; 2]> {
+        let (x, z) = path.rsplit('/').next()?.split_once('.')?.0.split_once('_')?;
+        Some([x.parse().ok()?, z.parse().ok()?]).filter(|&sector| self.path(sector) == path)
+    }
+}
 
 const HEIGHTS: &str = "height";
 
@@ -24,14 +75,9 @@ struct SectorFile {
     channels: BTreeMap<String, Vec<u8>>,
 }
 
-/// A sector's path within its world.
-pub(crate) fn path([x, z]: [i32; 2]) -> PathBuf {
-    Path::new("terrain").join("base").join(format!("{x}_{z}.wsec"))
-}
-
-pub(crate) fn encode(grid: &Grid, heights: &Raster<i32>) -> Vec<u8> {
+pub(crate) fn encode(format: &FileFormat, grid: &Grid, heights: &Raster<i32>) -> Vec<u8> {
     let channels = BTreeMap::from([(HEIGHTS.to_owned(), encode_heights(heights))]);
-    FORMAT
+    format
         .encode(&SectorFile {
             rect: heights.rect(),
             steps_per_metre: grid.steps_per_metre,
@@ -42,17 +88,18 @@ pub(crate) fn encode(grid: &Grid, heights: &Raster<i32>) -> Vec<u8> {
 
 /// The heights in a sector's file, in the steps of `grid`.
 pub(crate) fn decode(
+    format: &FileFormat,
     grid: &Grid,
     sector: [i32; 2],
     bytes: &[u8],
     file: &Path,
 ) -> Result<Raster<i32>> {
-    let SectorFile { rect, steps_per_metre, channels } = FORMAT.decode(bytes, file)?;
+    let SectorFile { rect, steps_per_metre, channels } = format.decode(bytes, file)?;
     if Rect::of_sector(sector).intersection(&rect) != Some(rect) || steps_per_metre == 0 {
-        return Err(FORMAT.damaged(file, "it holds another sector than its name says"));
+        return Err(format.damaged(file, "it holds another sector than its name says"));
     }
-    let packed = channels.get(HEIGHTS).ok_or_else(|| FORMAT.damaged(file, "it has no heights"))?;
-    let heights = decode_heights(packed, rect).map_err(|error| FORMAT.damaged(file, error))?;
+    let packed = channels.get(HEIGHTS).ok_or_else(|| format.damaged(file, "it has no heights"))?;
+    let heights = decode_heights(packed, rect).map_err(|error| format.damaged(file, error))?;
     let scale = f64::from(grid.steps_per_metre) / f64::from(steps_per_metre);
     Ok(if scale == 1.0 {
         heights

@@ -1,34 +1,40 @@
 //! A source world, open for reading.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use wold_core::{
-    ContentId, Error, FileFormat, Grid, IoContext, Raster, Rect, Result, Sky, Viewpoint,
-};
+use wold_core::{Cache, ContentId, Error, Grid, Raster, Rect, Result, Sky, Viewpoint};
 use wold_elevation::Georeference;
 use wold_mesh::Collision;
 use wold_stream::Limits;
 use wold_terrain::stamps::Stamp;
 
+use crate::files::Files;
 use crate::generator::Island;
 use crate::manifest::{BaseKind, Manifest};
-use crate::{AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, paint, save, sector};
+use crate::{AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, save, sector};
 use wold_core::TextFile;
 
+/// A quarter of a mebibyte each.
+pub(crate) const CACHED_BASES: usize = 64;
+
 /// A world's folder. Opening reads only `world.toml`; ground is read or generated on demand.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SourceWorld {
-    folder: PathBuf,
+    pub(crate) files: Files,
     grid: Grid,
-    pub(crate) toml: TextFile,
-    pub(crate) manifest: Manifest,
-    island: OnceLock<Island>,
+    pub(crate) toml: Arc<TextFile>,
+    pub(crate) manifest: Arc<Manifest>,
+    /// The layers whose contents are left out.
+    pub(crate) hidden: BTreeSet<String>,
+    island: Arc<OnceLock<Island>>,
+    /// The base of the sectors that were used last, while the world is being edited.
+    pub(crate) bases: Option<Arc<BaseCache>>,
 }
+
+pub(crate) type BaseCache = Cache<[i32; 2], Result<Arc<Raster<i32>>>>;
 
 impl SourceWorld {
     /// Opens the world in `folder`, first finishing a save that was interrupted.
@@ -51,7 +57,14 @@ impl SourceWorld {
         sectors
             .into_par_iter()
             .flat_map_iter(|sector| {
-                world.stored(sector).err().into_iter().chain(world.sector_paint(sector).err())
+                [
+                    world.stored(sector).err(),
+                    world.sculpted(sector).err(),
+                    world.sector_paint(sector).err(),
+                    world.sector_holes(sector).err(),
+                ]
+                .into_iter()
+                .flatten()
             })
             .collect()
     }
@@ -79,17 +92,48 @@ impl SourceWorld {
             .map_err(|error| vec![error])?;
         manifest.faults().report(&toml)?;
         Ok(Self {
-            folder: folder.to_owned(),
+            files: Files::on_disk(folder),
             grid: manifest.grid(),
-            toml,
-            manifest,
-            island: OnceLock::new(),
+            toml: Arc::new(toml),
+            manifest: Arc::new(manifest),
+            hidden: BTreeSet::new(),
+            island: Arc::default(),
+            bases: None,
         })
+    }
+
+    /// Reads `world.toml` again. If that fails, all stays as it was.
+    pub(crate) fn reload(&mut self) -> Result<()> {
+        let new = Self::from_text(self.folder(), self.files.text(MANIFEST_FILE)?)
+            .map_err(|mut faults| faults.swap_remove(0))?;
+        if (new.grid, new.seed(), new.manifest.base) != (self.grid, self.seed(), self.manifest.base)
+        {
+            self.island = new.island;
+            self.forget_bases();
+        }
+        (self.grid, self.toml, self.manifest) = (new.grid, new.toml, new.manifest);
+        Ok(())
+    }
+
+    pub(crate) fn forget_bases(&mut self) {
+        self.bases = self.bases.take().map(|_| Arc::new(Cache::new(CACHED_BASES)));
+    }
+
+    /// The text of one of its files, which [`Self::find`] has found.
+    #[doc(hidden)]
+    pub fn text(&self, written: &str) -> Result<TextFile> {
+        self.files.text(&crate::assets::tidy(written))
+    }
+
+    /// The command line with which an editor starts the game, if it names one.
+    #[doc(hidden)]
+    pub fn play_command(&self) -> Option<&str> {
+        self.manifest.editor.play.as_deref()
     }
 
     /// The world's folder.
     pub fn folder(&self) -> &Path {
-        &self.folder
+        &self.files.folder
     }
 
     /// Where its samples lie.
@@ -124,7 +168,7 @@ impl SourceWorld {
 
     /// Keeps other processes from saving while the result lives.
     pub fn lock_for_reading(&self) -> ReadLock {
-        ReadLock::take(&self.folder)
+        ReadLock::take(self.folder())
     }
 
     /// The file that a path in `world.toml` names. It must exist, inside the world's folder.
@@ -138,7 +182,11 @@ impl SourceWorld {
 
     /// The same as [`Self::asset`], for a path that is written elsewhere.
     pub fn find(&self, written: &str) -> std::result::Result<PathBuf, AssetFault> {
-        crate::assets::find(&self.folder, written)
+        let path = crate::assets::tidy(written);
+        match self.files.unsaved.get(&path) {
+            Some(Some(_)) => Ok(self.folder().join(path)),
+            _ => crate::assets::find(self.folder(), written),
+        }
     }
 
     /// Its automatic zones.
@@ -206,6 +254,23 @@ impl SourceWorld {
 
     /// The heights that one of the world's sectors owns, in steps.
     pub fn sector(&self, sector: [i32; 2]) -> Result<Raster<i32>> {
+        let mut heights = match &self.bases {
+            Some(bases) => {
+                Raster::clone(&*bases.get(sector, || self.base_sector(sector).map(Arc::new))?)
+            }
+            None => self.base_sector(sector)?,
+        };
+        if let Some(rises) = self.sculpted(sector)? {
+            let most = self.grid.to_steps(Grid::MAX_HEIGHT);
+            heights.merge(&rises, |steps, rise| {
+                *steps = steps.saturating_add(rise).clamp(-most, most)
+            });
+        }
+        Ok(heights)
+    }
+
+    /// The same, beneath what has been sculpted.
+    pub(crate) fn base_sector(&self, sector: [i32; 2]) -> Result<Raster<i32>> {
         let rect = self.part_of(sector)?;
         Ok(match self.stored(sector)? {
             Some(stored) if stored.rect() == rect => stored,
@@ -220,22 +285,31 @@ impl SourceWorld {
         })
     }
 
+    /// The steps that sculpting has added to a sector's base, if any.
+    pub(crate) fn sculpted(&self, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
+        self.read_sector(&sector::SCULPTED, sector)
+    }
+
+    fn read_sector(&self, shelf: &sector::Shelf, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
+        let path = shelf.path(sector);
+        self.files
+            .read(&path)?
+            .map(|bytes| {
+                sector::decode(&shelf.format, &self.grid, sector, &bytes, &self.folder().join(path))
+            })
+            .transpose()
+    }
+
+    /// A value that changes whenever flat or generated ground does.
+    #[doc(hidden)]
+    pub fn base_id(&self) -> ContentId {
+        ContentId::of_value(&(self.manifest.base, self.seed()))
+    }
+
     /// A value that changes whenever a sector's heights or paint may have, without reading them.
     pub fn fingerprint(&self, sector: [i32; 2]) -> Result<ContentId> {
-        let stated = |path: PathBuf, format: FileFormat| {
-            let (file, mut header) = (self.folder.join(path), Vec::new());
-            let opened = match File::open(&file) {
-                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-                opened => opened.in_file(&file)?,
-            };
-            let length = opened.metadata().in_file(&file)?.len();
-            opened.take(FileFormat::HEADER_BYTES as u64).read_to_end(&mut header).in_file(&file)?;
-            Ok::<_, Error>(Some((format.stated_id(&header, &file)?, length)))
-        };
-        let files = [
-            stated(sector::path(sector), sector::FORMAT)?,
-            stated(paint::path(sector), paint::FORMAT)?,
-        ];
+        let stated = |shelf: sector::Shelf| self.files.stated(&shelf.path(sector), &shelf.format);
+        let files = [stated(sector::BASE)?, stated(sector::SCULPTED)?, stated(sector::PAINT)?];
         let Grid { spacing, steps_per_metre, .. } = self.grid;
         Ok(ContentId::of_value(&(files, self.manifest.base, self.seed(), spacing, steps_per_metre)))
     }
@@ -256,16 +330,15 @@ impl SourceWorld {
     fn part_of(&self, sector: [i32; 2]) -> Result<Rect> {
         let cause = || format!("sector {},{} is outside the world", sector[0], sector[1]);
         (Rect::of_sector(sector).intersection(&self.grid.samples))
-            .ok_or_else(|| Error::new(&self.folder, cause(), "ask for a place inside it"))
+            .ok_or_else(|| Error::new(self.folder(), cause(), "ask for a place inside it"))
     }
 
     /// What a sector's file holds. An imported world must have all of its ground in files.
     fn stored(&self, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
-        let file = self.folder.join(sector::path(sector));
-        let stored = match fs::read(&file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            bytes => Some(sector::decode(&self.grid, sector, &bytes.in_file(&file)?, &file)?),
-        };
+        let (file, stored) = (
+            self.folder().join(sector::BASE.path(sector)),
+            self.read_sector(&sector::BASE, sector)?,
+        );
         let rect = self.part_of(sector)?;
         let covered = stored.as_ref().and_then(|stored| stored.rect().intersection(&rect));
         if self.manifest.base.kind == BaseKind::Imported && covered != Some(rect) {
@@ -276,7 +349,7 @@ impl SourceWorld {
             };
             let mend = format!(
                 "{}, or correct `first` and `last` in {MANIFEST_FILE}",
-                sector::FORMAT.mend
+                sector::BASE.format.mend
             );
             return Err(Error::new(file, cause, mend));
         }

@@ -70,7 +70,8 @@ impl Quadrant {
     }
 
     /// The parent of one to four quadrants.
-    pub fn join(quadrants: &[Self]) -> Tile {
+    pub fn join(quadrants: &[impl std::borrow::Borrow<Self>]) -> Tile {
+        let quadrants: Vec<&Self> = quadrants.iter().map(std::borrow::Borrow::borrow).collect();
         let maps = || quadrants.iter().filter_map(|quadrant| quadrant.maps.as_ref());
         let normals = assemble(maps().map(|maps| &maps.0), Tile::CELLS);
         let colors = assemble(maps().map(|maps| &maps.1), Tile::CELLS);

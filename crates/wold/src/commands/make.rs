@@ -67,7 +67,7 @@ pub(super) fn bake(args: &args::Bake) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn source_folder(world: &std::path::Path) -> wold_core::Result<&std::path::Path> {
+pub(crate) fn source_folder(world: &std::path::Path) -> wold_core::Result<&std::path::Path> {
     match open::folder(world) {
         folder if open::is_baked(folder) => Err(Error::new(
             folder,

@@ -1,10 +1,11 @@
 //! Runs a command, and reports how it went.
 
 pub(crate) mod lsystem;
-mod make;
+pub(crate) mod make;
 mod objects;
 pub(crate) mod plants;
 mod read;
+pub(crate) mod sculpt;
 pub(crate) mod vegetation;
 
 use std::io::{self, ErrorKind};
@@ -21,6 +22,7 @@ pub fn main() -> ExitCode {
         Command::Import(args) => make::import(&args),
         Command::Place(args) => objects::place(&args),
         Command::Stamp(args) => objects::stamp(&args),
+        Command::Sculpt(args) => args.run(),
         Command::Paint(args) => args.run(),
         Command::Erase(args) => args.run(),
         Command::Near(args) => args.run(),

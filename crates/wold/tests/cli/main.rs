@@ -11,6 +11,7 @@ mod objects;
 mod plants;
 mod reported_faults;
 mod samples;
+mod sculpting;
 mod stamps;
 mod support;
 mod vegetation;

@@ -238,7 +238,7 @@ fn a_gltf_plant_gets_levels_wind_lasting_cover_an_impostor_and_a_trunk() {
 #[test]
 fn a_change_to_a_dna_file_regrows_its_layer() {
     let desk = world(
-        "\n[[vegetation]]\nname = \"own\"\nspecies = \"plants/own.toml\"\ndensity = 0.001\nvariants = 2\n",
+        "\n[[vegetation]]\nname = \"own\"\nspecies = \"plants/own.toml\"\ndensity = 0.001\nvariants = 2\nage = [0.3, 1]\n",
     );
     desk.ok("plant new bush -o w/plants/own.toml");
     let low = species(&desk).0.summary;

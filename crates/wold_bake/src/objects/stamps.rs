@@ -88,6 +88,18 @@ impl<'a> Stamped<'a> {
                 .flatten()
                 .for_each(|mark| all.add(vec![mark], None));
         }
+        for (placement, stamp) in inputs.world.holes()? {
+            let marks =
+                stamp.marks(Owner::Object(ObjectId::new("terrain/holes")), &placement, &materials);
+            let refusal = |fault| {
+                Error::new(
+                    inputs.world.folder().join("terrain/holes"),
+                    format!("the samples are too far apart for holes: {fault}"),
+                    "delete this folder",
+                )
+            };
+            all.add(marks.map_err(refusal)?, None);
+        }
         let prefabs = &library.stamps.of_prefabs;
         let files =
             inputs.layers.files().par_iter().filter(|file| {

@@ -4,7 +4,7 @@ mod model;
 mod plots;
 mod species;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -107,7 +107,7 @@ impl Flora {
     }
 
     /// For each layer that makes a canopy: its index, its colour, and how many times over its crowns cover the ground.
-    pub(crate) fn crowns(&self) -> Vec<(usize, Vec3, f32)> {
+    pub(crate) fn crowns(&self) -> crate::tiles::Crowns {
         let trees = self.layers.iter().enumerate().filter(|(_, layer)| {
             !layer.is_detail
                 && layer.summary.height() >= LEAST_CANOPY
@@ -121,11 +121,16 @@ impl Flora {
         trees.map(crown).collect()
     }
 
-    /// Scatters the plots, and lists all files.
+    /// The id of what every plot depends on.
+    pub(crate) fn placing(&self) -> ContentId {
+        plots::placing(&self.layers)
+    }
+
+    /// Scatters the plots, but for those on sectors that are `waiting` to be baked, and lists all files.
     pub(crate) fn finish(
         mut self,
-        ground: &BakedWorld,
-        tiles: &BTreeMap<TileKey, TileEntry>,
+        (ground, tiles): (&BakedWorld, &BTreeMap<TileKey, TileEntry>),
+        waiting: &BTreeSet<[i32; 2]>,
         store: &Store,
         old: &VegetationFiles,
         progress: Progress,
@@ -145,8 +150,14 @@ impl Flora {
         {
             list(Shelf::Maps, [key.x, key.z], file, bytes);
         }
-        self.files.plots =
-            plots::bake(&self.layers, &self.edits, (ground, tiles), store, &old.plots, progress)?;
+        self.files.plots = plots::bake(
+            &self.layers,
+            &self.edits,
+            (ground, tiles, waiting),
+            store,
+            &old.plots,
+            progress,
+        )?;
         for (&(_, at), &(layer, file, count)) in self
             .files
             .plots

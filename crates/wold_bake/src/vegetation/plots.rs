@@ -23,6 +23,8 @@ use crate::store::{Store, Stored};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct PlotsEntry {
     input: ContentId,
+    /// The part of that which all plots share.
+    settings: ContentId,
     /// Each layer's index, its file and its instances.
     pub(super) files: Vec<(usize, Stored, u32)>,
 }
@@ -113,10 +115,26 @@ fn by_plot(
     edits
 }
 
+pub(super) fn placing(layers: &[Layer]) -> ContentId {
+    let each = layers.iter().map(|layer| {
+        (
+            layer.seed,
+            layer.density,
+            layer.spacing,
+            layer.scale,
+            layer.is_detail,
+            layer.is_stored,
+            layer.companions,
+            layer.summary.shapes.len(),
+        )
+    });
+    ContentId::of_value(&each.collect::<Vec<_>>())
+}
+
 pub(super) fn bake(
     layers: &[Layer],
     edits: &AllEdits,
-    (ground, tiles): (&BakedWorld, &BTreeMap<TileKey, TileEntry>),
+    (ground, tiles, waiting): (&BakedWorld, &BTreeMap<TileKey, TileEntry>, &BTreeSet<[i32; 2]>),
     store: &Store,
     old: &Entries,
     progress: Progress,
@@ -128,22 +146,8 @@ pub(super) fn bake(
     let places: BTreeSet<(u32, [i32; 2])> = stored
         .chain(edits.keys().map(|&(layer, at)| (layers[layer].plot_metres() as u32, at)))
         .collect();
-    let placing: Vec<_> = layers
-        .iter()
-        .map(|layer| {
-            (
-                layer.seed,
-                layer.density,
-                layer.spacing,
-                layer.scale,
-                layer.is_detail,
-                layer.is_stored,
-                layer.companions,
-                layer.summary.shapes.len(),
-            )
-        })
-        .collect();
-    let (settings, done) = (ContentId::of_value(&(RECIPE, grid, placing)), AtomicU64::new(0));
+    let (settings, done) =
+        (ContentId::of_value(&(RECIPE, grid, placing(layers))), AtomicU64::new(0));
     let maps_of =
         |[x, z]: [i32; 2]| tiles.get(&TileKey { level: 0, x, z })?.maps.map(|(file, _)| file.id);
     let bake_place = |&(metres, at): &(u32, [i32; 2])| {
@@ -162,6 +166,13 @@ pub(super) fn bake(
             old.input == input && old.files.iter().all(|file| store.has(Kind::Plot, file.1))
         }) {
             return Ok(((metres, at), old.clone()));
+        }
+        if Field::sectors(grid, area).points().any(|sector| waiting.contains(&sector)) {
+            let kept = old.get(&(metres, at)).filter(|old| old.settings == settings).cloned();
+            return Ok((
+                (metres, at),
+                kept.unwrap_or(PlotsEntry { input: settings, settings, files: Vec::new() }),
+            ));
         }
         let maps = maps.into_iter().map(|id| {
             id.filter(|_| layers[own[0]].is_stored).map(|id| ground.maps(id)).transpose()
@@ -184,7 +195,7 @@ pub(super) fn bake(
                 ));
             }
         }
-        Ok(((metres, at), PlotsEntry { input, files }))
+        Ok(((metres, at), PlotsEntry { input, settings, files }))
     };
     places.par_iter().map(bake_place).collect()
 }

@@ -60,7 +60,8 @@ impl<'a> Recipe<'a> {
                 grown(Dna::species(&name).expect("opening the world checked the name"))
             }
             Origin::Dna(path) => {
-                let dna = Dna::read(&world.find(&path).map_err(fault)?)?;
+                world.find(&path).map_err(fault)?;
+                let dna = Dna::from_source(&world.text(&path)?)?;
                 let root = world.folder().join(".").canonicalize().unwrap_or_default();
                 if dna.grammar.as_ref().is_some_and(|grammar| {
                     !grammar.file().canonicalize().is_ok_and(|real| real.starts_with(&root))

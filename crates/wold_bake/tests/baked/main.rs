@@ -1,6 +1,7 @@
 //! Baked ground, as servers query it and renderers stream it.
 
 mod culling;
+mod previews;
 mod queries;
 mod scattering;
 mod simulation;

@@ -205,7 +205,14 @@ fn repainting_a_patch_moves_nothing_beyond_its_spacing_and_ring_and_bakes_little
             .map(|one| (one.id, one))
             .collect::<std::collections::BTreeMap<_, _>>()
     };
-    assert!(kept(before) == kept(after));
+    for (old, new) in kept(before).values().zip(kept(after).values()) {
+        // Those on the new edge of a stand are smaller.
+        assert!(
+            old == new
+                || at(old) == at(new) && at(old).distance(DVec2::new(3.0, -508.0)) < 40.0 + 4.0,
+            "{old:?} {new:?}"
+        );
+    }
 }
 
 #[test]
@@ -213,7 +220,8 @@ fn limits_of_slope_height_and_material_hold() {
     let tables =
         layer("low", "density = 0.02\nheight = { from = 5, to = 30 }\nslope = { to = 15 }")
             + &layer("sandy", "density = 0.02\nmaterials = [\"sand\"]");
-    let world = Wood::new(2.0, None, &tables).baked();
+    let wood = Wood::new(2.0, None, &tables);
+    let world = wood.baked();
     let (found, terrain) = (all(&world), world.terrain());
     let share = |layer: &str, holds: &dyn Fn(DVec2) -> bool| {
         let places = places(&found, layer);
@@ -232,17 +240,17 @@ fn limits_of_slope_height_and_material_hold() {
 #[test]
 fn places_never_change_since_saves_name_trees_by_them() {
     let found = all(&Wood::new(4.0, Some(0.0), &ringed()).baked());
-    assert_eq!(ContentId::of_value(&ids(&found)).to_string(), "PINNED");
+    assert_eq!(ContentId::of_value(&ids(&found)).to_string(), "43c74da7a91faee96c95cb2c3179ad5e");
 }
 
 #[test]
 fn a_road_a_pad_or_a_hole_takes_out_what_stands_there_until_it_goes() {
-    let mut world = Wood::new(
+    let wood = Wood::new(
         2.0,
         Some(0.0),
         &layer("stones", "density = 0.1\nmaterials = [\"grass\", \"meadow\", \"heath\"]"),
-    )
-    .baked();
+    );
+    let mut world = wood.baked();
     let area = Area::around(DVec2::ZERO, 30.0);
     let before = world.vegetation(area).unwrap();
     type Effect = fn(&mut Stamp);

@@ -1,21 +1,16 @@
-//! Adds objects and stamps to layer files and takes them out, leaving all other text as it was.
+//! The commands that add objects and stamps to layer files, and take them out.
 
 use std::path::{Path, PathBuf};
 
 use glam::DVec2;
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
+use toml::Table;
 use wold_core::{Error, ObjectId, Result};
 use wold_terrain::stamps::{Shape, Stamp};
 
-use super::read::{name_fault, read};
-use super::{FOLDER, Layers, gather::gather};
-use crate::manifest::FORMAT;
-use crate::save::Save;
+use super::read::name_fault;
+use super::{Layers, gather};
+use crate::editing::{Draft, Kind, change};
 use crate::{Fingerprints, SourceWorld};
-use wold_core::TextFile;
-
-/// Metres along the side of the ground that each file of a split layer covers.
-const SPLIT_METRES: f64 = 1024.0;
 
 /// An object to [`place`].
 #[derive(Clone, Debug)]
@@ -95,7 +90,14 @@ impl NewStamp {
 
 /// Adds a stamp to the world in `folder`.
 pub fn stamp(folder: &Path, new: &NewStamp) -> Result<ObjectId> {
-    let (world, save, _) = begin(folder)?;
+    change(folder, |draft| {
+        draft.layers()?;
+        add_stamp(draft, new)
+    })
+}
+
+fn add_stamp(draft: &mut Draft, new: &NewStamp) -> Result<ObjectId> {
+    let (world, folder) = (draft.world(), draft.world().folder());
     let mut stamp = Stamp::new(Shape::Circle { radius: new.radius as f32 });
     [stamp.soft, stamp.level] =
         [new.soft, new.level].map(|number| number.map(|number| number as f32));
@@ -104,11 +106,8 @@ pub fn stamp(folder: &Path, new: &NewStamp) -> Result<ObjectId> {
     world
         .check_stamp(&stamp)
         .map_err(|(key, cause)| Error::new(folder, cause, format!("give another --{key}")))?;
-    check_names(folder, [&new.layer])?;
-    check_inside(&world, new.at, new.radius, "")?;
-    let (id, mut table) = (ObjectId::random(), Table::new());
-    table["id"] = value(id.to_string());
-    table["at"] = value(Array::from_iter(new.at));
+    check_inside(world, new.at, new.radius, "")?;
+    let mut table = Table::from_iter([("at".into(), new.at.to_vec().into())]);
     let numbers = [
         ("radius", Some(new.radius)),
         ("soft", new.soft),
@@ -116,20 +115,20 @@ pub fn stamp(folder: &Path, new: &NewStamp) -> Result<ObjectId> {
         ("level", new.level),
         ("tint", new.tint),
     ];
-    table.extend(numbers.into_iter().filter_map(|(key, number)| Some((key, number?))));
-    table.extend(new.hole.then_some(("hole", true)));
-    table.extend(new.material.as_ref().map(|name| ("material", name)));
-    edit_layer(folder, save, (&new.layer, new.at), |document| append(document, "stamp", table))
-        .map(|()| id)
+    table
+        .extend(numbers.into_iter().filter_map(|(key, number)| Some((key.into(), number?.into()))));
+    table.extend(new.hole.then(|| ("hole".into(), true.into())));
+    table.extend(new.material.clone().map(|name| ("material".into(), name.into())));
+    Ok(draft.add(&new.layer, Kind::Stamp, table)?.id())
 }
 
-pub(super) fn check_names<'a>(
+pub(crate) fn check_names<'a>(
     folder: &Path,
-    names: impl IntoIterator<Item = &'a String>,
+    names: impl IntoIterator<Item = &'a str>,
 ) -> Result<()> {
     names
         .into_iter()
-        .find_map(|name| name_fault(name))
+        .find_map(name_fault)
         .map_or(Ok(()), |cause| Err(Error::new(folder, cause, "give another name")))
 }
 
@@ -153,77 +152,51 @@ pub(crate) fn check_inside(
 
 /// Adds an object to the world in `folder`, copying its model in if need be.
 pub fn place(folder: &Path, new: &NewObject) -> Result<ObjectId> {
-    let (world, save, layers) = begin(folder)?;
-    check_names(folder, new.zone.iter().chain([&new.layer]))?;
-    if new.height.is_none() {
-        check_inside(&world, new.at, 0.0, "; beyond it, give X,Y,Z")?;
-    }
-    let is_prefab = |name: &str| layers.prefabs().any(|(prefab, _)| prefab.name == name);
-    if let Some(name) =
-        new.model.to_str().filter(|name| world.vegetation_named(name).is_ok() && !is_prefab(name))
-    {
-        return super::plantings::place_plant(&world, save, name, new);
-    }
-    let [x, z] = new.at;
-    let (id, mut object) = (ObjectId::random(), Table::new());
-    object["id"] = value(id.to_string());
-    let in_world = folder.join(&new.model);
-    match layers.prefabs().find(|(prefab, _)| Path::new(&prefab.name) == new.model) {
-        Some((prefab, _)) => object["prefab"] = value(&prefab.name),
-        None if !new.model.exists() && in_world.exists() => {
-            object["model"] = value(gather(&save, folder, &in_world)?)
+    change(folder, |draft| {
+        let (world, layers, [x, z]) = (draft.world(), draft.layers()?, new.at);
+        check_names(folder, new.zone.as_deref())?;
+        if new.height.is_none() {
+            check_inside(world, new.at, 0.0, "; beyond it, give X,Y,Z")?;
         }
-        None => object["model"] = value(gather(&save, folder, &new.model)?),
-    }
-    object["at"] = value([x].into_iter().chain(new.height).chain([z]).collect::<Array>());
-    for (key, number, usual) in [("yaw", new.yaw, 0.0), ("scale", new.scale, 1.0)] {
-        object.extend((number != usual).then_some((key, number)));
-    }
-    object.extend(new.zone.as_ref().map(|zone| ("zone", zone)));
-
-    let edited = edit_layer(folder, save, (&new.layer, new.at), |document| {
-        if let Some(name) =
-            new.zone.as_ref().filter(|name| layers.zones().all(|(zone, _)| zone.name != **name))
-        {
-            append(document, "zone", Table::from_iter([("name", name)]));
+        let name = new.model.to_str().unwrap_or_default();
+        let mut object = Table::new();
+        if layers.prefabs().any(|(prefab, _)| prefab.name == name) {
+            object.insert("prefab".into(), name.into());
+        } else if world.vegetation_named(name).is_ok() {
+            return super::plantings::place_plant(draft, name, new);
+        } else {
+            let in_world = folder.join(&new.model);
+            let (path, files) = gather(
+                folder,
+                if !new.model.exists() && in_world.exists() { &in_world } else { &new.model },
+                true,
+            )?;
+            files.into_iter().for_each(|(path, bytes)| draft.write(&path, Some(bytes)));
+            object.insert("model".into(), path.into());
         }
-        append(document, "object", object);
-    });
-    edited.map(|()| id)
-}
-
-/// Edits the file in which a layer keeps a place, and commits the save if it is still sound.
-pub(super) fn edit_layer(
-    folder: &Path,
-    save: Save,
-    (layer, [x, z]): (&str, [f64; 2]),
-    edit: impl FnOnce(&mut DocumentMut),
-) -> Result<()> {
-    let layer = Path::new(FOLDER).join(layer);
-    let path = match folder.join(&layer).is_dir() {
-        true => layer.join(format!(
-            "{}_{}.toml",
-            (x / SPLIT_METRES).floor() as i64,
-            (z / SPLIT_METRES).floor() as i64
-        )),
-        false => layer.with_extension("toml"),
-    };
-    let file = folder.join(&path);
-    let old = if file.exists() {
-        TextFile::read(&file)?
-    } else {
-        TextFile { file, text: format!("format = {FORMAT}\n") }
-    };
-    let text = old.edited(edit)?;
-    let edited = TextFile { text, ..old };
-    read(&edited).map_err(|mut faults| faults.swap_remove(0))?;
-    save.write(&path, edited.text.as_bytes())?;
-    save.commit()
+        object.insert(
+            "at".into(),
+            Vec::from_iter([x].into_iter().chain(new.height).chain([z])).into(),
+        );
+        for (key, number, usual) in [("yaw", new.yaw, 0.0), ("scale", new.scale, 1.0)] {
+            object.extend((number != usual).then(|| (key.into(), number.into())));
+        }
+        if let Some(name) = &new.zone {
+            if layers.zones().all(|(zone, _)| zone.name != *name) {
+                draft.add(
+                    &new.layer,
+                    Kind::Zone,
+                    Table::from_iter([("name".into(), name.clone().into())]),
+                )?;
+            }
+            object.insert("zone".into(), name.clone().into());
+        }
+        Ok(draft.add(&new.layer, Kind::Object, object)?.id())
+    })
 }
 
 /// Takes an object, stamp, road, plant or clearing out of the world in `folder`. Its model stays in `assets/`.
 pub fn remove(folder: &Path, id: &str) -> Result<()> {
-    let (_, save, layers) = begin(folder)?;
     let missing = || {
         Error::new(
             folder,
@@ -231,57 +204,17 @@ pub fn remove(folder: &Path, id: &str) -> Result<()> {
             "its id is in its file in layers/",
         )
     };
-    let (file, index) = layers.find(ObjectId::new(id)).ok_or_else(missing)?;
-    let text = TextFile::read(&folder.join(file.path()))?
-        .edited(|document| take_out(document, file.table(index)))?;
-    save.write(Path::new(file.path()), text.as_bytes())?;
-    save.commit()
+    change(folder, |draft| {
+        let item = draft.find(&draft.layers()?, ObjectId::new(id)).ok_or_else(missing)?;
+        draft.remove(&[item])
+    })
 }
 
-pub(super) fn begin(folder: &Path) -> Result<(SourceWorld, Save, Layers)> {
-    let world = SourceWorld::open(folder)?;
-    let save = Save::begin(folder)?;
-    let layers = Layers::open(&world, &Fingerprints::recall(folder))
-        .map_err(|mut faults| faults.swap_remove(0))?;
-    Ok((world, save, layers))
-}
-
-/// Adds a table at the end of the file.
-pub(super) fn append(document: &mut DocumentMut, key: &str, mut table: Table) {
-    if let Some(inline) = document.get_mut(key).and_then(Item::as_array_mut) {
-        return inline.push(table.into_inline_table());
-    }
-    table.set_position(isize::MAX);
-    table.decor_mut().set_prefix(format!("{}\n", document.trailing().as_str().unwrap_or_default()));
-    document.set_trailing("");
-    if let Some(tables) =
-        document.entry(key).or_insert(ArrayOfTables::new().into()).as_array_of_tables_mut()
-    {
-        tables.push(table);
-    }
-}
-
-/// Removes a table. Comments above it may be about the whole file or group, so they stay.
-fn take_out(document: &mut DocumentMut, (kind, index): (&str, usize)) {
-    let Some(objects) = document[kind].as_array_of_tables_mut() else {
-        return drop(document[kind].as_array_mut().map(|inline| inline.remove(index)));
-    };
-    let text = |table: &Table| {
-        table.decor().prefix().and_then(|above| above.as_str()).unwrap_or_default().to_owned()
-    };
-    let Some((above, position)) =
-        objects.get(index).map(|object| (text(object), object.position()))
-    else {
-        return;
-    };
-    objects.remove(index);
-    if above.contains('#') {
-        let lists = document.iter_mut().filter_map(|(_, item)| item.as_array_of_tables_mut());
-        let later =
-            lists.flat_map(ArrayOfTables::iter_mut).filter(|table| table.position() > position);
-        match later.min_by_key(|table| table.position()).map(|next| (text(next), next)) {
-            Some((own, next)) => next.decor_mut().set_prefix(above + &own),
-            None => document.set_trailing(above + document.trailing().as_str().unwrap_or_default()),
-        }
+impl Draft {
+    /// Surveys its layers, which fails if they do not agree.
+    pub fn layers(&self) -> Result<Layers> {
+        let world: &SourceWorld = self.world();
+        Layers::open(world, &Fingerprints::recall(world.folder()).with_unsaved(world))
+            .map_err(|mut faults| faults.swap_remove(0))
     }
 }

@@ -1,4 +1,4 @@
-//! Brings a model, and the files that it needs, into a world.
+//! Brings a model or another asset, and the files that it needs, into a world.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,23 +7,27 @@ use wold_core::{Error, IoContext, Result};
 use wold_mesh::tools::GltfFile;
 
 use crate::assets;
-use crate::save::Save;
 
-/// Stages whatever the world lacks, and returns the model's path within the world.
-pub(super) fn gather(save: &Save, world: &Path, model: &Path) -> Result<String> {
+/// The path within the world of a file, and the files that must be written there.
+pub(crate) type Gathered = (String, Vec<(String, Vec<u8>)>);
+
+/// Finds a place in `assets/` for a file, and for all that it needs if it `is_model`.
+pub(crate) fn gather(world: &Path, model: &Path, is_model: bool) -> Result<Gathered> {
     let (real, root) =
         (model.canonicalize().in_file(model)?, world.join(".").canonicalize().in_file(world)?);
     if let Ok(within) = real.strip_prefix(&root) {
-        GltfFile::open(&world.join(within), world)?.read()?;
-        return Ok(assets::tidy(&within.to_string_lossy()));
+        if is_model {
+            GltfFile::open(&world.join(within), world)?.read()?;
+        }
+        return Ok((assets::tidy(&within.to_string_lossy()), Vec::new()));
     }
     let (folder, name) =
         (model.with_file_name(""), PathBuf::from(model.file_name().unwrap_or_default()));
-    let gltf = GltfFile::open(model, &folder)?;
-    gltf.read()?;
+    let gltf = is_model.then(|| GltfFile::open(model, &folder)).transpose()?;
+    let named = gltf.map(|gltf| gltf.read().and_then(|_| gltf.dependencies())).transpose()?;
     // What reading did not miss is unused, and need not be there. Links that lead away are left too.
     let inside = folder.join(".").canonicalize().in_file(&folder)?;
-    let needed = gltf.dependencies()?.into_iter().filter(|path| {
+    let needed = named.into_iter().flatten().filter(|path| {
         folder.join(path).canonicalize().is_ok_and(|real| real.starts_with(&inside))
     });
     let files = needed
@@ -47,10 +51,10 @@ pub(super) fn gather(save: &Save, world: &Path, model: &Path) -> Result<String> 
     let target = target.ok_or_else(|| {
         Error::new(
             world.join(assets::FOLDER),
-            "the model cannot be copied here",
+            "the file cannot be copied here",
             "make this a folder",
         )
     })?;
-    files.iter().try_for_each(|(bytes, path)| save.write(&target.join(path), bytes))?;
-    Ok(assets::tidy(&target.join(name).to_string_lossy()))
+    let within = |path: PathBuf| assets::tidy(&target.join(path).to_string_lossy());
+    Ok((within(name), files.into_iter().map(|(bytes, path)| (within(path), bytes)).collect()))
 }

@@ -1,27 +1,46 @@
 //! Layer files: the objects, stamps, roads, single plants, zones and prefabs of a world.
 
 mod edit;
+mod file;
 mod gather;
 mod plantings;
-mod read;
+pub(crate) mod read;
 mod stamps;
 mod survey;
 mod written;
 
-pub(crate) use edit::check_inside;
 pub use edit::{NewObject, NewStamp, place, remove, stamp};
+pub(crate) use edit::{check_inside, check_names};
+pub use file::{LayerFile, Share};
+pub(crate) use gather::gather;
 pub use plantings::{NewClearing, erase};
 #[doc(hidden)]
 pub use plantings::{Planting, PlantingKind};
 pub(crate) use read::name_fault;
 pub use stamps::LayerStamp;
-pub use survey::{LayerFile, Layers, Share};
+pub use survey::Layers;
 
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use wold_core::{ObjectId, Outline, Placement, Properties, Reach};
 
-const FOLDER: &str = "layers";
+pub(crate) const FOLDER: &str = "layers";
+
+type Faulty<T> = Result<T, Vec<wold_core::Error>>;
+
+/// Every layer file, in order.
+pub(crate) fn paths(files: &crate::files::Files) -> wold_core::Result<Vec<String>> {
+    let mut paths = files.list(FOLDER)?;
+    paths.retain(|path| path.to_ascii_lowercase().ends_with(".toml"));
+    Ok(paths)
+}
+
+/// The name of the layer that a file in `layers/` is, or is a part of.
+#[doc(hidden)]
+pub fn layer_of(path: &str) -> &str {
+    let within = path.split_once('/').map_or(path, |(_, within)| within);
+    within.split_once('/').or_else(|| within.rsplit_once('.')).map_or(within, |(name, _)| name)
+}
 
 /// What an object or a prefab's part is a copy of.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -4,16 +4,15 @@ use std::path::Path;
 
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
-use toml_edit::{Array, Table, value};
+use toml::Table;
 use wold_core::{Error, ObjectId, Result};
 use wold_vegetation::Instance;
 
-use super::edit::{append, begin, check_inside, check_names, edit_layer};
+use super::edit::check_inside;
 use super::read::{MAX_METRES, identity};
 use super::{NewObject, written};
-use crate::SourceWorld;
+use crate::editing::{Draft, Kind, change};
 use crate::faults::Faults;
-use crate::save::Save;
 
 const MOST_RADIUS: f32 = 200.0;
 
@@ -90,28 +89,21 @@ pub(super) fn clearing(
 }
 
 fn add(
-    folder: &Path,
-    save: Save,
-    (kind, layer): (&str, &str),
+    draft: &mut Draft,
+    (kind, layer): (Kind, &str),
     vegetation: Option<&str>,
     at: [f64; 2],
     numbers: &[(&str, f64)],
 ) -> Result<ObjectId> {
-    let (id, mut table) = (ObjectId::random(), Table::new());
-    table["id"] = value(id.to_string());
-    table.extend(vegetation.map(|name| ("vegetation", name)));
-    table["at"] = value(Array::from_iter(at));
-    table.extend(numbers.iter().copied());
-    edit_layer(folder, save, (layer, at), |document| append(document, kind, table)).map(|()| id)
+    let mut table = Table::from_iter([("at".into(), at.to_vec().into())]);
+    table.extend(vegetation.map(|name| ("vegetation".into(), name.into())));
+    table.extend(numbers.iter().map(|&(key, number)| (key.into(), number.into())));
+    Ok(draft.add(layer, kind, table)?.id())
 }
 
 /// Adds one instance of the vegetation layer `name`.
-pub(super) fn place_plant(
-    world: &SourceWorld,
-    save: Save,
-    name: &str,
-    new: &NewObject,
-) -> Result<ObjectId> {
+pub(super) fn place_plant(draft: &mut Draft, name: &str, new: &NewObject) -> Result<ObjectId> {
+    let world = draft.world();
     let [least, most] = Instance::SCALES.map(f64::from);
     if new.height.is_some() || new.zone.is_some() {
         return Err(Error::new(
@@ -127,9 +119,8 @@ pub(super) fn place_plant(
         ));
     }
     add(
-        world.folder(),
-        save,
-        ("plant", &new.layer),
+        draft,
+        (Kind::Plant, &new.layer),
         Some(name),
         new.at,
         &[("yaw", new.yaw), ("scale", new.scale)],
@@ -159,9 +150,15 @@ impl NewClearing {
 
 /// Takes the scattered instances in a disc out of the world in `folder`. Those placed by hand stay.
 pub fn erase(folder: &Path, new: &NewClearing) -> Result<ObjectId> {
-    let (world, save, _) = begin(folder)?;
-    check_names(folder, [&new.layer])?;
-    check_inside(&world, new.at, new.radius, "")?;
+    change(folder, |draft| {
+        draft.layers()?;
+        add_clearing(draft, new)
+    })
+}
+
+fn add_clearing(draft: &mut Draft, new: &NewClearing) -> Result<ObjectId> {
+    let (world, folder) = (draft.world(), draft.world().folder());
+    check_inside(world, new.at, new.radius, "")?;
     if let Some(Err((cause, mend))) =
         new.vegetation.as_ref().map(|name| world.vegetation_named(name))
     {
@@ -174,9 +171,8 @@ pub fn erase(folder: &Path, new: &NewClearing) -> Result<ObjectId> {
         ));
     }
     add(
-        folder,
-        save,
-        ("clearing", &new.layer),
+        draft,
+        (Kind::Clearing, &new.layer),
         new.vegetation.as_deref(),
         new.at,
         &[("radius", new.radius)],

@@ -16,17 +16,17 @@ const DEFAULT_LOAD_DISTANCE: f32 = 400.0;
 pub(super) const MAX_METRES: f64 = 1e8;
 
 #[derive(Debug, Default)]
-pub(super) struct Layer {
+pub(crate) struct Layer {
     pub(super) zones: Vec<Zone>,
     pub(super) prefabs: Vec<Prefab>,
-    pub(super) objects: Vec<Object>,
+    pub(crate) objects: Vec<Object>,
     /// Its plants, and then its clearings.
-    pub(super) plantings: Vec<Planting>,
+    pub(crate) plantings: Vec<Planting>,
     /// Its stamps, and then its roads.
-    pub(super) stamps: Vec<LayerStamp>,
+    pub(crate) stamps: Vec<LayerStamp>,
 }
 
-pub(super) fn read(text: &TextFile) -> Result<Layer, Vec<Error>> {
+pub(crate) fn read(text: &TextFile) -> Result<Layer, Vec<Error>> {
     let written = text
         .parse(FORMAT, |layer: &written::Layer| layer.format.unwrap_or(FORMAT))
         .map_err(|error| vec![error])?;

@@ -1,0 +1,93 @@
+//! Changes to a world. The editor and the command line share them.
+//!
+//! Each command is a method of a [`Draft`], and turns some files into others in memory. [`change`]
+//! saves those at once. A [`Session`] keeps them unsaved, and undoes a step by putting the earlier files back.
+
+mod brush;
+mod history;
+mod items;
+mod journal;
+mod organise;
+mod relief;
+mod sculpt;
+mod session;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use wold_core::{Raster, Rect, Result};
+
+pub use self::brush::{Brush, Tip};
+pub use self::items::{Entry, Item, Kind};
+pub use self::sculpt::Tool;
+pub use self::session::Session;
+use crate::SourceWorld;
+use crate::files::{Blob, Files};
+use crate::save::Save;
+
+/// A world with changes that are not on disk.
+#[derive(Debug)]
+pub struct Draft {
+    world: SourceWorld,
+    /// The paths that commands have written, until a session takes them.
+    written: BTreeSet<String>,
+    /// Likewise, the samples that brushes have reached.
+    pub(crate) dabbed: Vec<Rect>,
+    /// By sector, the fractions of a step that a stroke has yet to add. Without them a light brush would do nothing.
+    remainders: BTreeMap<[i32; 2], Raster<f32>>,
+    /// The tables of the files that were looked at last.
+    parsed: Mutex<BTreeMap<String, Arc<[Entry]>>>,
+}
+
+impl Draft {
+    fn new(world: SourceWorld) -> Self {
+        Self {
+            world,
+            written: BTreeSet::new(),
+            dabbed: Vec::new(),
+            remainders: BTreeMap::new(),
+            parsed: Mutex::default(),
+        }
+    }
+
+    /// The world, as its changes have left it.
+    pub fn world(&self) -> &SourceWorld {
+        &self.world
+    }
+
+    /// Replaces a file, or with `None` removes it.
+    pub(crate) fn write(&mut self, path: &str, bytes: Option<Vec<u8>>) {
+        self.world.files.set(path, bytes.map(Blob::new));
+        self.written.insert(path.to_owned());
+        self.forget_tables(path);
+    }
+
+    fn forget_tables(&mut self, path: &str) {
+        self.parsed.get_mut().unwrap_or_else(PoisonError::into_inner).remove(path);
+    }
+}
+
+/// Runs commands on the world in `folder`, and saves all that they did or nothing.
+pub fn change<T>(folder: &Path, commands: impl FnOnce(&mut Draft) -> Result<T>) -> Result<T> {
+    // This refuses a folder that is no world before anything is made in it.
+    let mut world = SourceWorld::open(folder)?;
+    let save = Save::begin(folder)?;
+    world.reload()?;
+    let mut draft = Draft::new(world);
+    let outcome = commands(&mut draft)?;
+    commit(save, &draft.world.files).map(|()| outcome)
+}
+
+fn commit(save: Save, files: &Files) -> Result<()> {
+    for (path, content) in files.unsaved.iter() {
+        match content {
+            Some(blob) => save.write(Path::new(path), &blob.bytes()?)?,
+            None => save.remove(Path::new(path))?,
+        }
+    }
+    save.commit()
+}

@@ -1,0 +1,315 @@
+//! A world that is open in an editor: unsaved work, undo, and what others do to its files meanwhile.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::Arc;
+
+use wold_core::{Cache, ContentId, Error, Rect, Result};
+
+use super::history::History;
+use super::journal::Journal;
+use super::{Draft, commit};
+use crate::files::{Blob, Content, id_of};
+use crate::save::Save;
+use crate::sector::{BASE, PAINT, SCULPTED};
+use crate::world::CACHED_BASES;
+use crate::{MANIFEST_FILE, SourceWorld};
+
+/// A [`Draft`] that lasts. Dropping it keeps what is unsaved for the next one.
+#[derive(Debug)]
+pub struct Session {
+    /// A stroke's files swap out to scratch space beyond this many bytes. They all do when it ends.
+    pub budget: usize,
+    /// How many files came back from an editor that ended without saving, or why none could.
+    pub recovered: Result<usize>,
+    draft: Draft,
+    history: History,
+    journal: Journal,
+    /// What the disk held when last seen, for each file that has been edited.
+    saved: BTreeMap<String, Option<ContentId>>,
+    conflicts: BTreeSet<String>,
+    hidden: BTreeSet<String>,
+    /// `Some` once anything has changed, with the samples that have.
+    changes: Option<Vec<Rect>>,
+}
+
+impl Deref for Session {
+    type Target = Draft;
+
+    fn deref(&self) -> &Draft {
+        &self.draft
+    }
+}
+
+impl Session {
+    /// Opens the world in `folder`, unless another editor has it.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let mut world = SourceWorld::open(folder)?;
+        world.bases = Some(Arc::new(Cache::new(CACHED_BASES)));
+        let (journal, left) = Journal::open(folder)?;
+        let recovered = left.as_ref().map(|_| 0).map_err(Clone::clone);
+        let mut session = Self {
+            budget: 32 << 20,
+            recovered,
+            draft: Draft::new(world),
+            history: History::default(),
+            journal,
+            saved: BTreeMap::new(),
+            conflicts: BTreeSet::new(),
+            hidden: BTreeSet::new(),
+            changes: None,
+        };
+        for (path, (content, saved)) in left.unwrap_or_default().iter() {
+            let on_disk = session.draft.world.files.content(path)?;
+            session.saved.insert(path.clone(), *saved);
+            session.history.record("recovery", path, [on_disk, content.clone()]);
+            session.put(path, content.clone())?;
+            session.look_at_disk(path)?;
+        }
+        session.recovered = session.recovered.clone().map(|_| session.unsaved().len());
+        session.end_step().map(|()| session)
+    }
+
+    /// Runs commands as part of the step under way, which `label` names if it is new. If they fail, nothing changes.
+    pub fn edit<T>(
+        &mut self,
+        label: &str,
+        commands: impl FnOnce(&mut Draft) -> Result<T>,
+    ) -> Result<T> {
+        let before = self.draft.world.clone();
+        let outcome = commands(&mut self.draft);
+        let (written, dabbed) =
+            (std::mem::take(&mut self.draft.written), std::mem::take(&mut self.draft.dabbed));
+        let earlier = |path: &String| before.files.content(path);
+        let (outcome, earlier) = match outcome.and_then(|outcome| {
+            Ok((outcome, written.iter().map(earlier).collect::<Result<Vec<_>>>()?))
+        }) {
+            Ok(both) => both,
+            Err(fault) => {
+                self.draft.world = before;
+                written.iter().for_each(|path| self.draft.forget_tables(path));
+                return Err(fault);
+            }
+        };
+        for (path, earlier) in written.iter().zip(earlier) {
+            let now = self.draft.world.files.unsaved[path].clone();
+            if !before.files.unsaved.contains_key(path)
+                && self
+                    .saved
+                    .insert(path.clone(), id_of(&earlier))
+                    .is_some_and(|seen| seen != id_of(&earlier))
+            {
+                self.history.forget(path);
+            }
+            if id_of(&now) == self.saved[path] && !self.conflicts.contains(path) {
+                self.draft.world.files.unset(path);
+            }
+            if id_of(&now) != id_of(&earlier) {
+                self.changes.get_or_insert_default().extend(&dabbed);
+            }
+            self.history.record(label, path, [earlier, now]);
+        }
+        if self.bytes_in_memory() > self.budget {
+            self.swap_out()?;
+        }
+        Ok(outcome)
+    }
+
+    fn latest_blobs(&self) -> impl Iterator<Item = &Arc<Blob>> {
+        self.history
+            .open
+            .iter()
+            .chain(self.history.done.last())
+            .flat_map(|step| step.files.values().flatten().flatten())
+    }
+
+    /// What unsaved files and their earlier versions take.
+    pub fn bytes_in_memory(&self) -> usize {
+        self.latest_blobs().map(|blob| blob.bytes_in_memory()).sum()
+    }
+
+    fn swap_out(&self) -> Result<()> {
+        self.latest_blobs().try_for_each(|blob| blob.swap_out(&self.journal.folder).map(drop))
+    }
+
+    /// Whether a step is under way.
+    pub fn is_in_step(&self) -> bool {
+        self.history.open.is_some()
+    }
+
+    /// Ends the step under way, and makes it safe from a crash. If that fails, the work is still in memory.
+    pub fn end_step(&mut self) -> Result<()> {
+        self.history.close();
+        self.draft.remainders.clear();
+        self.swap_out()?;
+        let unsaved = self
+            .draft
+            .world
+            .files
+            .unsaved
+            .iter()
+            .map(|(path, content)| (path.clone(), (content.clone(), self.saved[path])));
+        self.journal.write(unsaved.collect())
+    }
+
+    /// The labels of the steps that would be undone and redone next.
+    pub fn next_steps(&self) -> [Option<&str>; 2] {
+        [self.history.open.as_ref().or(self.history.done.last()), self.history.undone.last()]
+            .map(|step| step.map(|step| step.label.as_str()))
+    }
+
+    /// Takes the latest step back, if there is one.
+    pub fn undo(&mut self) -> Result<()> {
+        self.turn(0)
+    }
+
+    /// Does again the step that was undone last, if there is one.
+    pub fn redo(&mut self) -> Result<()> {
+        self.turn(1)
+    }
+
+    fn turn(&mut self, side: usize) -> Result<()> {
+        self.history.close();
+        let History { done, undone, .. } = &mut self.history;
+        let (from, to) = if side == 0 { (done, undone) } else { (undone, done) };
+        let Some(step) = from.pop() else { return Ok(()) };
+        to.push(step.clone());
+        let outcomes: Vec<_> = step
+            .files
+            .into_iter()
+            .map(|(path, contents)| self.put(&path, contents[side].clone()))
+            .collect();
+        outcomes.into_iter().chain([self.end_step()]).collect()
+    }
+
+    fn put(&mut self, path: &str, content: Content) -> Result<()> {
+        match self.saved.get(path) == Some(&id_of(&content)) && !self.conflicts.contains(path) {
+            true => self.draft.world.files.unset(path),
+            false => self.draft.world.files.set(path, content),
+        }
+        self.note(path)
+    }
+
+    /// Takes in that a file reads otherwise than before.
+    fn note(&mut self, path: &str) -> Result<()> {
+        self.draft.forget_tables(path);
+        let sector = [BASE, SCULPTED, PAINT].iter().find_map(|shelf| shelf.sector(path));
+        self.changes.get_or_insert_default().extend(sector.map(Rect::of_sector));
+        if BASE.sector(path).is_some() {
+            self.draft.world.forget_bases();
+        }
+        if path == MANIFEST_FILE { self.draft.world.reload() } else { Ok(()) }
+    }
+
+    /// The paths of the files that differ from the disk's.
+    pub fn unsaved(&self) -> Vec<&str> {
+        self.draft.world.files.unsaved.keys().map(String::as_str).collect()
+    }
+
+    /// Writes all that is unsaved, or nothing. It refuses while there are [conflicts](Self::conflicts).
+    pub fn save(&mut self) -> Result<()> {
+        self.history.close();
+        let files = self.draft.world.files.clone();
+        if files.unsaved.is_empty() {
+            return self.end_step();
+        }
+        let save = Save::begin_at_once(&files.folder)?;
+        files.unsaved.keys().try_for_each(|path| self.look_at_disk(path))?;
+        if let Some(path) = self.conflicts.first() {
+            return Err(Error::new(
+                files.folder.join(path),
+                "this file has changed on disk since you edited it",
+                "choose which version to keep, and save again",
+            ));
+        }
+        commit(save, &files)?;
+        self.saved
+            .extend(files.unsaved.iter().map(|(path, content)| (path.clone(), id_of(content))));
+        self.draft.world.files.unsaved = Arc::default();
+        self.end_step()
+    }
+
+    /// Closes the world, and gives up what is unsaved.
+    pub fn discard(mut self) -> Result<()> {
+        self.journal.write(BTreeMap::new())
+    }
+
+    /// Takes in what the disk now has at a path. If that file has unsaved edits, they stay, and it is a conflict.
+    pub fn look_at_disk(&mut self, path: &str) -> Result<()> {
+        let Some(&seen) = self.saved.get(path) else { return self.note(path) };
+        let now = self.draft.world.files.saved(path)?.map(|bytes| ContentId::of(&bytes));
+        match self.draft.world.files.unsaved.get(path).map(id_of) {
+            Some(own) if own == now => {
+                self.conflicts.remove(path);
+                self.draft.world.files.unset(path);
+            }
+            _ if now == seen => _ = self.conflicts.remove(path),
+            Some(_) => {
+                self.conflicts.insert(path.into());
+                return Ok(());
+            }
+            None => {
+                self.history.forget(path);
+                self.saved.remove(path);
+                return self.note(path);
+            }
+        }
+        self.saved.insert(path.into(), now);
+        Ok(())
+    }
+
+    /// The unsaved files that have also changed on disk.
+    pub fn conflicts(&self) -> &BTreeSet<String> {
+        &self.conflicts
+    }
+
+    /// Settles a conflict with the editor's version or the disk's. Undoing that gives the other.
+    pub fn resolve(&mut self, path: &str, keeps_own: bool) -> Result<()> {
+        let files = &self.draft.world.files;
+        let (own, theirs) = (files.content(path)?, files.saved(path)?.map(Blob::new));
+        self.history.close();
+        self.history.forget(path);
+        self.conflicts.remove(path);
+        self.saved.insert(path.into(), id_of(&theirs));
+        let [other, chosen] = if keeps_own { [theirs, own] } else { [own, theirs] };
+        self.history.record("choice of version", path, [other, chosen.clone()]);
+        self.put(path, chosen).and(self.end_step())
+    }
+
+    /// Copies a file into `assets/` at once, with all that a model needs, and returns its path there.
+    pub fn import(&mut self, file: &Path) -> Result<String> {
+        let folder = self.draft.world.folder();
+        let is_model = file.extension().is_some_and(|ending| {
+            ending.eq_ignore_ascii_case("glb") || ending.eq_ignore_ascii_case("gltf")
+        });
+        let save = Save::begin_at_once(folder)?;
+        let (path, files) = crate::layers::gather(folder, file, is_model)?;
+        files.iter().try_for_each(|(path, bytes)| save.write(Path::new(path), bytes))?;
+        save.commit().map(|()| path)
+    }
+
+    /// The layers whose contents a [snapshot](Self::take_changes) leaves out.
+    pub fn hidden(&self) -> &BTreeSet<String> {
+        &self.hidden
+    }
+
+    /// Hides or shows a layer. No file changes.
+    pub fn set_hidden(&mut self, layer: &str, is_hidden: bool) {
+        if is_hidden {
+            self.hidden.insert(layer.into());
+        } else {
+            self.hidden.remove(layer);
+        }
+        self.changes.get_or_insert_default();
+    }
+
+    /// If anything has changed since the last call: the world as it shows now, and the samples that differ.
+    pub fn take_changes(&mut self) -> Option<(SourceWorld, Vec<Rect>)> {
+        let mut samples = self.changes.take()?;
+        samples.dedup();
+        let mut world = self.draft.world.clone();
+        world.hidden.clone_from(&self.hidden);
+        Some((world, samples))
+    }
+}

@@ -1,0 +1,370 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use toml::{Table, toml};
+use wold_core::{Raster, Rect, noise};
+
+use super::*;
+use crate::save::sabotage::PLAN;
+use crate::{NewWorld, assets, create};
+
+const HUTS: &str = "format = 1\r\n\r\n# The first hut.\r\n[[object]]\r\nid = \"hut\"\r\nat   = [ 5, 6 ] # by the well\r\nyaw = 10\r\n\r\n[object.properties]\r\nDoor = { locked = true }\r\n";
+
+fn world(flat: Option<f32>) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let files = vec![("layers/huts.toml".into(), HUTS.into())];
+    create(folder.path(), &NewWorld { size: 1024.0, flat, files, ..NewWorld::default() }).unwrap();
+    folder
+}
+
+/// Every source file, as a world reads it.
+fn files(world: &SourceWorld) -> BTreeMap<String, Vec<u8>> {
+    let paths = ["terrain", "layers", "plants"]
+        .into_iter()
+        .flat_map(|folder| world.files.list(folder).unwrap());
+    paths
+        .chain(["world.toml".into()])
+        .map(|path| (path.clone(), world.files.read(&path).unwrap().unwrap()))
+        .collect()
+}
+
+fn on_disk(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    files(&SourceWorld::open(folder).unwrap())
+}
+
+fn step<T>(session: &mut Session, commands: impl FnOnce(&mut Draft) -> Result<T>) -> T {
+    let outcome = session.edit("test", commands).unwrap();
+    session.end_step().unwrap();
+    outcome
+}
+
+fn raise(session: &mut Session, at: [f64; 2]) {
+    step(session, |draft| draft.sculpt(Tool::Raise(3.0), &Brush::new(at, 20.0)));
+}
+
+fn hut() -> Item {
+    Item { file: "layers/huts.toml".into(), kind: Kind::Object, name: "hut".into() }
+}
+
+fn tools(origin: [f64; 2]) -> [Tool; 6] {
+    [
+        Tool::Raise(9.0),
+        Tool::Noise { metres: 3.0, origin },
+        Tool::Erode { metres: 1.0, origin },
+        Tool::Smooth,
+        Tool::Flatten(104.0),
+        Tool::Ramp([100.0, 107.0]),
+    ]
+}
+
+fn any_edit(draft: &mut Draft, seed: u32) -> Result<()> {
+    let lot = |number: i32, below: usize| noise::hash(seed, number, 0) as usize % below;
+    let (at, name) = ([1, 2].map(|axis| 200.0 + lot(axis, 120) as f64), format!("n{seed}"));
+    let (brush, layers) =
+        (Brush::new(at, 5.0 + lot(3, 30) as f64), Vec::from_iter(draft.layer_names()?));
+    let layer = &layers[lot(4, layers.len())];
+    let entries = draft.entries(&draft.files_of(layer)?[0])?;
+    let some: Vec<Entry> = entries
+        .iter()
+        .filter(|entry| entry.item.kind >= Kind::Object)
+        .skip(lot(5, 2))
+        .take(2)
+        .cloned()
+        .collect();
+    let (items, place) = (
+        Vec::from_iter(some.iter().map(|entry| entry.item.clone())),
+        Table::from_iter([("at".into(), at.to_vec().into())]),
+    );
+    match lot(0, 16) {
+        0..3 => draft.sculpt(tools(at)[lot(6, 6)], &brush),
+        3 => draft.sculpt(Tool::Hole(lot(6, 3) > 0), &brush),
+        4 | 5 => draft.paint(
+            ["oaks", "gravel", "rock"][lot(6, 3)],
+            &brush,
+            (lot(7, 4) > 0).then_some(0.7),
+        ),
+        6 | 7 => draft.add(layer, Kind::Object, place).map(drop),
+        8 => draft.replace(&Vec::from_iter(some.into_iter().map(|mut entry| {
+            entry.table.extend(place.clone());
+            entry
+        }))),
+        9 => draft.remove(&items),
+        10 => draft.add_layer(&name),
+        11 => draft.rename_layer(layer, &name),
+        12 => draft.move_to_layer(&items, &layers[0]).map(drop),
+        13 if !items.is_empty() => draft.make_prefab(&name, &items, |_| 100.0).map(drop),
+        14 => {
+            draft.set_species(["oaks", &name][lot(6, 2)], &wold_flora::Dna::random(seed)).map(drop)
+        }
+        _ => draft
+            .add("", Kind::Camera, toml! { name = name from = [1, 2, 3] to = [4, 5, 6] })
+            .map(drop),
+    }
+}
+
+#[test]
+fn any_edits_undo_to_the_original_bytes_and_redo_to_the_same() {
+    for seed in 0..6 {
+        let folder = world((seed > 0).then_some(100.0));
+        let mut session = Session::open(folder.path()).unwrap();
+        let mut states = vec![on_disk(folder.path())];
+        for number in 0..40 {
+            step(&mut session, |draft| any_edit(draft, seed * 100 + number));
+            let now = files(session.world());
+            states.extend((states.last() != Some(&now)).then_some(now));
+            if number % 13 == 12 {
+                session.save().unwrap();
+            }
+        }
+        assert!(states.len() > 25);
+        for state in states.iter().rev().skip(1) {
+            session.undo().unwrap();
+            assert!(files(session.world()) == *state, "seed {seed}");
+        }
+        session.save().unwrap();
+        assert!(on_disk(folder.path()) == states[0] && session.next_steps()[0].is_none());
+        for state in &states[1..] {
+            session.redo().unwrap();
+            assert!(files(session.world()) == *state, "seed {seed}");
+        }
+        session.save().unwrap();
+        assert!(Some(&on_disk(folder.path())) == states.last());
+        assert_eq!(SourceWorld::check(folder.path()), []);
+        session.layers().unwrap();
+    }
+}
+
+#[test]
+fn smoothing_a_flat_corner_of_four_sectors_changes_nothing() {
+    let folder = world(Some(100.0));
+    let mut session = Session::open(folder.path()).unwrap();
+    for (at, radius) in
+        [([256.0; 2], 40.0), ([512.0; 2], 300.0), ([0.0; 2], 40.0), ([1024.0; 2], 9.0)]
+    {
+        step(&mut session, |draft| draft.sculpt(Tool::Smooth, &Brush::new(at, radius)));
+    }
+    assert!(
+        session.unsaved().is_empty()
+            && session.next_steps() == [None; 2]
+            && session.take_changes().is_none()
+    );
+}
+
+#[test]
+fn a_stroke_across_borders_equals_the_same_inside_a_sector() {
+    let folder = world(Some(100.0));
+    let mut session = Session::open(folder.path()).unwrap();
+    let mut last = Raster::filled(Rect::sized([0; 2], 1, 1), 0);
+    for tool in 0..6 {
+        let [inside, across] = [128, 512].map(|middle| {
+            let origin = [f64::from(middle); 2];
+            for dab in [-6.25, 0.5, 7.0] {
+                let from = (tool == 5).then_some([origin[0] - 20.0, origin[1] + 9.0]);
+                let brush = Brush {
+                    strength: 0.6,
+                    from,
+                    ..Brush::new([origin[0] + dab, origin[1] - dab], 30.0)
+                };
+                session.edit("test", |draft| draft.sculpt(tools(origin)[tool], &brush)).unwrap();
+            }
+            session.end_step().unwrap();
+            session
+                .world()
+                .heights(Rect { first: [middle - 70; 2], last: [middle + 70; 2] })
+                .unwrap()
+                .shifted([-middle; 2])
+        });
+        assert!(inside == across && inside != last, "tool {tool}");
+        last = inside;
+    }
+}
+
+#[test]
+fn dabs_too_light_for_one_step_add_up() {
+    let folder = world(Some(0.0));
+    let mut session = Session::open(folder.path()).unwrap();
+    (0..250).for_each(|_| {
+        session
+            .edit("test", |draft| draft.sculpt(Tool::Raise(0.004), &Brush::new([9.0; 2], 4.0)))
+            .unwrap()
+    });
+    assert_eq!([9.0, 11.0].map(|x| session.world().height_near([x, 9.0]).unwrap()), [1.0, 0.5]);
+}
+
+#[test]
+fn a_stroke_over_more_sectors_than_fit_loses_nothing() {
+    let [roomy, cramped] = [usize::MAX, 20_000].map(|budget| {
+        let (folder, mut most) = (world(Some(0.0)), 0);
+        let mut session = Session::open(folder.path()).unwrap();
+        session.budget = budget;
+        for [x, z] in Rect::sized([0; 2], 4, 4).points().chain(Rect::sized([0; 2], 4, 4).points()) {
+            let at = [x, z].map(|index| 256.0 * f64::from(index) + 100.0);
+            session
+                .edit("test", |draft| {
+                    draft.sculpt(
+                        Tool::Noise { metres: 9.0, origin: [0.0; 2] },
+                        &Brush::new(at, 60.0),
+                    )
+                })
+                .unwrap();
+            most = most.max(session.bytes_in_memory());
+        }
+        session.save().unwrap();
+        (on_disk(folder.path()), most)
+    });
+    assert!(roomy.0 == cramped.0 && roomy.0.len() == 18);
+    assert!(cramped.1 <= 20_000 && roomy.1 > 40_000, "{} and {}", cramped.1, roomy.1);
+}
+
+#[test]
+fn a_save_that_fails_or_dies_at_any_operation_leaves_one_whole_world() {
+    for dies in [false, true] {
+        let mut outcomes = Vec::new();
+        for operations in 0.. {
+            let folder = world(Some(0.0));
+            let (old, mut session) =
+                (on_disk(folder.path()), Session::open(folder.path()).unwrap());
+            raise(&mut session, [256.0; 2]);
+            step(&mut session, |draft| {
+                draft.rename_layer("huts", "homes")?;
+                draft.set_species("mine", &wold_flora::Dna::default())
+            });
+            let new = files(session.world());
+            PLAN.set(Some((operations, dies)));
+            let saved = session.save();
+            PLAN.set(None);
+            let Err(fault) = saved else { break };
+            assert_eq!(fault.mend, "free some disk space");
+            let left = on_disk(folder.path());
+            assert!(left == old || left == new, "after {operations} operations");
+            outcomes.push(left == new);
+            if dies {
+                drop(session);
+                session = Session::open(folder.path()).unwrap();
+            }
+            session.save().unwrap();
+            assert!(
+                on_disk(folder.path()) == new,
+                "the work is still there after {operations} operations"
+            );
+        }
+        assert!(
+            outcomes.is_sorted()
+                && outcomes.len() > 25
+                && !outcomes[0]
+                && outcomes[outcomes.len() - 1],
+            "{outcomes:?}"
+        );
+    }
+}
+
+#[test]
+fn a_second_editor_is_told_and_the_next_one_recovers_the_work() {
+    let folder = world(Some(0.0));
+    let (old, mut session) = (on_disk(folder.path()), Session::open(folder.path()).unwrap());
+    assert!(Session::open(folder.path()).unwrap_err().cause.contains("another editor"));
+    raise(&mut session, [50.0; 2]);
+    step(&mut session, |draft| draft.remove_layer("huts"));
+    let new = files(session.world());
+    for _ in 0..2 {
+        drop(session);
+        session = Session::open(folder.path()).unwrap();
+        assert!(
+            session.recovered == Ok(2)
+                && files(session.world()) == new
+                && on_disk(folder.path()) == old
+        );
+    }
+    session.discard().unwrap();
+    assert_eq!(Session::open(folder.path()).unwrap().recovered, Ok(0));
+    assert_eq!(assets::list(folder.path(), ".wold/editor").unwrap(), [""; 0]);
+}
+
+#[test]
+fn a_damaged_journal_is_set_aside_and_the_world_opens() {
+    let folder = world(Some(0.0));
+    raise(&mut Session::open(folder.path()).unwrap(), [50.0; 2]);
+    fs::write(folder.path().join(&assets::list(folder.path(), ".wold/editor").unwrap()[0]), "x")
+        .unwrap();
+    let session = Session::open(folder.path()).unwrap();
+    assert!(
+        session.recovered.as_ref().unwrap_err().mend.contains("what is left of it is in")
+            && session.unsaved().is_empty()
+    );
+}
+
+#[test]
+fn a_change_on_disk_reloads_but_never_replaces_unsaved_work() {
+    let folder = world(Some(0.0));
+    let (mut session, file) =
+        (Session::open(folder.path()).unwrap(), folder.path().join(hut().file));
+    let yaw = |session: &Session| session.entry(&hut()).unwrap().table["yaw"].as_integer().unwrap();
+    let turn = |session: &mut Session, degrees: i64| {
+        let mut entry = session.entry(&hut()).unwrap();
+        entry.table["yaw"] = degrees.into();
+        step(session, |draft| draft.replace(&[entry]));
+    };
+    turn(&mut session, 20);
+    session.save().unwrap();
+    assert_eq!(fs::read_to_string(&file).unwrap(), HUTS.replace("10", "20"), "one line changes");
+    fs::write(&file, HUTS.replace("10", "30")).unwrap();
+    session.look_at_disk(&hut().file).unwrap();
+    session.undo().unwrap();
+    assert_eq!(yaw(&session), 30, "undo does not reach past another's change");
+
+    turn(&mut session, 40);
+    fs::write(&file, HUTS.replace("10", "50")).unwrap();
+    assert!(session.save().unwrap_err().cause.contains("changed on disk"), "even unannounced");
+    assert!(yaw(&session) == 40 && fs::read_to_string(&file).unwrap().contains("50"));
+    session.resolve(&hut().file, false).unwrap();
+    assert!(yaw(&session) == 50 && session.unsaved().is_empty());
+    session.undo().unwrap();
+    session.save().unwrap();
+    assert_eq!(fs::read_to_string(&file).unwrap(), HUTS.replace("10", "40"));
+}
+
+#[test]
+fn a_command_that_fails_changes_nothing() {
+    let folder = world(Some(0.0));
+    let mut session = Session::open(folder.path()).unwrap();
+    let fault = session.edit("test", |draft| {
+        draft.remove(&[hut()])?;
+        draft.add("", Kind::Vegetation, toml! { name = "x" species = "oak" density = 50 })
+    });
+    assert!(fault.unwrap_err().cause.contains("density"));
+    assert!(
+        session.entry(&hut()).is_some() && session.unsaved().is_empty() && !session.is_in_step()
+    );
+    assert!(session.edit("test", |draft| draft.add_layer("HUTS")).is_err());
+}
+
+#[test]
+fn tables_keep_their_parts_through_moves_prefabs_and_renaming() {
+    let folder = world(Some(0.0));
+    let mut session = Session::open(folder.path()).unwrap();
+    let (before, pit) = (
+        session.entry(&hut()).unwrap(),
+        step(&mut session, |draft| {
+            draft.add("more", Kind::Stamp, toml! { at = [9, 6] radius = 2 level = 7.5 })
+        }),
+    );
+    let moved = step(&mut session, |draft| draft.move_to_layer(&[hut()], "more")).remove(0);
+    assert_eq!(session.entry(&moved).unwrap().table, before.table);
+    let copy = step(&mut session, |draft| draft.make_prefab("yard", &[moved, pit], |[x, _]| x));
+    step(&mut session, |draft| {
+        draft.rename(&Item { kind: Kind::Prefab, name: "yard".into(), ..copy.clone() }, "court")
+    });
+    let layers = session.layers().unwrap();
+    let (prefab, file) = layers.prefabs().next().unwrap();
+    assert_eq!(
+        [prefab.parts[0].placement.position, prefab.stamps[0].placement.position]
+            .map(|at| at.to_array()),
+        [[-2.0, -2.0, 0.0], [2.0, 0.5, 0.0]]
+    );
+    assert!(
+        prefab.parts[0].properties.contains_key("Door")
+            && file.objects().unwrap()[0].source.name() == "court"
+    );
+    assert_eq!(session.blamed(&file.object_fault(0, "", "")), Some(copy));
+}
