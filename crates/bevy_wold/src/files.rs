@@ -66,6 +66,16 @@ impl Files {
         })
     }
 
+    /// Reads and decodes a file, where a manifest names one.
+    pub(crate) async fn unpack_or_default<F: Packed + Default>(
+        &self,
+        id: Option<ContentId>,
+    ) -> Result<F> {
+        let Some(id) = id else { return Ok(F::default()) };
+        let (file, bytes) = self.read(&F::KIND.path(id)).await?;
+        F::decode(&bytes, &file, id)
+    }
+
     /// Logs a fault. A file also goes missing when the world is baked again, so this looks for a new manifest.
     pub(crate) fn report(&self, fault: &Error) {
         error!("{fault}");

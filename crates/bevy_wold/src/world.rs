@@ -45,7 +45,7 @@ pub enum WoldSystems {
 /// Streams a baked world around the [`Viewer`]s.
 ///
 /// The world lies at its own coordinates, whatever this entity's `Transform` is. When the asset
-/// changes, streaming starts afresh.
+/// changes, only what differs is loaded again.
 #[derive(Component, Clone, Debug, Default, Reflect)]
 #[reflect(Component, Default)]
 #[require(Transform, crate::IgnoreOrigin)]
@@ -59,6 +59,12 @@ pub struct WorldAsset {
 }
 
 impl WorldAsset {
+    /// One that is in no file. Its other files lie beside `path`.
+    #[doc(hidden)]
+    pub fn new(manifest: Manifest, path: AssetPath<'static>) -> Self {
+        Self { manifest, path }
+    }
+
     /// The world's grid, materials, sky and cameras.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest

@@ -28,6 +28,8 @@ mod world;
 pub use changes::{Change, Save};
 pub use format::{BakedMaterial, Manifest};
 pub use glam;
+#[doc(hidden)]
+pub use stream::Renewal;
 pub use stream::{TerrainStream, TileLoad};
 pub use texture::GroundTexture;
 pub use vegetation::{Planted, Standing};

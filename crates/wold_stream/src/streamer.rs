@@ -234,6 +234,16 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
         }
     }
 
+    /// Takes a resource that nothing needs for one that was never loaded, without telling the backend.
+    /// The owner drops any load of it that is under way.
+    pub fn forget(&mut self, key: K) {
+        self.set_state(key, State::Waiting);
+        self.entries.remove(&key);
+        self.wanted.retain(|request| request.key != key);
+        self.pending.retain(|&pending| pending != key);
+        self.must_admit_again = true;
+    }
+
     /// Keeps a resident resource, and all that it needs, until a matching [`Self::release`].
     pub fn acquire(&mut self, key: K) {
         self.entries.entry(key).and_modify(|entry| entry.holds += 1);
@@ -242,6 +252,11 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
     /// Ends one [`Self::acquire`].
     pub fn release(&mut self, key: K) {
         self.entries.entry(key).and_modify(|entry| entry.holds -= 1);
+    }
+
+    /// Whether `key` is wanted or takes memory.
+    pub fn knows(&self, key: K) -> bool {
+        self.entries.contains_key(&key)
     }
 
     /// Whether `key` can be counted on.

@@ -9,6 +9,7 @@ use bevy::prelude::*;
 use bevy::render::renderer::RenderDevice;
 use wold_baked::Manifest;
 use wold_baked::objects::{Catalogue, Key, ObjectStream};
+use wold_core::ContentId;
 use wold_stream::{Pool, QuickMap};
 
 use super::dressing::Spawned;
@@ -42,6 +43,9 @@ pub(crate) struct OpenWorld {
     /// While this is there, the stream knows nothing of the world.
     pub(super) catalogue: Option<Job<ObjectStream>>,
     pub(super) draws: bool,
+    /// The catalogue that was asked for last, and its load if that is a later bake's.
+    asked: Option<ContentId>,
+    patch: Option<Job<Catalogue>>,
 }
 
 /// What the stream has had made.
@@ -86,6 +90,33 @@ impl Runtime {
     fn replace_stream(&mut self, mut stream: ObjectStream) {
         stream.replace_save(self.stream.save());
         self.stream = stream;
+    }
+
+    /// Turns to a new bake of the open world, and returns whether it could.
+    fn follow(&mut self, manifest: &Manifest) -> bool {
+        let Some(world) = &mut self.world else { return false };
+        if world.manifest != *manifest {
+            world.manifest = manifest.clone();
+        }
+        if world.catalogue.is_some() || self.stream.is_patching() {
+            return true;
+        }
+        match world.patch.as_mut().and_then(Job::poll).flatten().inspect(|_| world.patch = None) {
+            Some(Ok(new)) if new.cell != self.stream.catalogue().cell => return false,
+            Some(Ok(new)) => self.stream.patch(new),
+            Some(Err(fault)) => {
+                self.scene.faults.insert(fault.to_string());
+                world.files.report(&fault);
+            }
+            None => {}
+        }
+        if world.patch.is_none()
+            && std::mem::replace(&mut world.asked, manifest.catalogue) != manifest.catalogue
+        {
+            let (files, id) = (world.files.clone(), manifest.catalogue);
+            world.patch = Some(Job::spawn(async move { files.unpack_or_default(id).await }, Ok));
+        }
+        true
     }
 
     fn take_catalogue(&mut self) {
@@ -143,7 +174,7 @@ impl Runtime {
     }
 }
 
-/// Starts afresh when the world, its manifest or the graphics device changes.
+/// Follows new bakes of a world, and starts afresh for another world or graphics device.
 pub(super) fn restart(
     mut commands: Commands,
     worlds: Query<&WoldWorld>,
@@ -156,8 +187,15 @@ pub(super) fn restart(
         .world
         .as_ref()
         .is_some_and(|open| open.draws && device.as_ref().is_some_and(Res::is_changed));
-    let is_current =
-        asset.map(WorldAsset::manifest) == runtime.world.as_ref().map(|open| &open.manifest);
+    let is_current = match (asset, &runtime.world) {
+        (Some(asset), Some(open))
+            if open.files.manifest == *asset.path()
+                && open.manifest.grid == asset.manifest().grid =>
+        {
+            runtime.follow(asset.manifest())
+        }
+        (asset, open) => asset.is_none() && open.is_none(),
+    };
     if !is_current || has_new_device {
         let old = std::mem::take(&mut runtime.scene);
         for entity in
@@ -172,7 +210,14 @@ pub(super) fn restart(
                 device.is_some(),
             );
             let catalogue = Some(loading::catalogue(&files, asset.manifest().catalogue, draws));
-            OpenWorld { manifest: asset.manifest().clone(), files, catalogue, draws }
+            OpenWorld {
+                manifest: asset.manifest().clone(),
+                files,
+                catalogue,
+                draws,
+                asked: asset.manifest().catalogue,
+                patch: None,
+            }
         });
     }
     runtime.take_catalogue();
@@ -239,7 +284,12 @@ pub(super) fn report(
         progress.arrival.or(is_opening.then_some(0.0)).or(status.arrival.filter(|_| awaits_ground));
     *status = ObjectStatus {
         arrival: arrival.map(|share| share.max(status.arrival.unwrap_or(0.0))),
-        is_settled: is_open && progress.is_settled,
+        is_settled: is_open
+            && progress.is_settled
+            && runtime
+                .world
+                .as_ref()
+                .is_some_and(|open| open.patch.is_none() && open.asked == open.manifest.catalogue),
         spawned: progress.spawned,
         loading: runtime.stream.streamer.missing(),
         faults: runtime.scene.faults.len(),

@@ -34,6 +34,8 @@ impl Plugin for ResourcePanelPlugin {
 pub struct ResourcePanel {
     /// Whether its window shows. It does at first.
     pub is_open: bool,
+    /// Whether it has been drawn since the last sample.
+    is_seen: bool,
     sampled: Option<Duration>,
     history: pools::History,
     snapshot: Snapshot,
@@ -44,6 +46,7 @@ impl Default for ResourcePanel {
     fn default() -> Self {
         Self {
             is_open: true,
+            is_seen: false,
             sampled: None,
             history: default(),
             snapshot: default(),
@@ -57,23 +60,34 @@ fn sample(mut panel: ResMut<ResourcePanel>, sources: Sources, time: Res<Time<Rea
     if panel.sampled.is_none_or(|sampled| time.elapsed() >= sampled + SAMPLE_PERIOD) {
         panel.sampled = Some(time.elapsed());
         panel.history.record(time.elapsed_secs_f64(), sources.pools());
-        panel.snapshot = if panel.is_open { sources.snapshot(time.elapsed()) } else { default() };
+        panel.snapshot = if std::mem::take(&mut panel.is_seen) || panel.is_open {
+            sources.snapshot(time.elapsed())
+        } else {
+            default()
+        };
+    }
+}
+
+impl ResourcePanel {
+    /// Draws the viewer. To put it in a panel of your own, turn [`Self::is_open`] off and call this.
+    pub fn ui(&mut self, ui: &mut egui::Ui) {
+        self.is_seen = true;
+        ui.columns_const(|[left, right]| {
+            self.history.show(left);
+            map::show(right, &self.snapshot);
+        });
+        ui.separator();
+        self.table.show(ui, &self.snapshot.rows);
     }
 }
 
 fn show(mut contexts: EguiContexts, mut panel: ResMut<ResourcePanel>) -> Result {
-    let ResourcePanel { is_open, history, snapshot, table, .. } = &mut *panel;
-    egui::Window::new("Resources").open(is_open).default_size([780.0, 600.0]).show(
-        contexts.ctx_mut()?,
-        |ui| {
-            ui.columns_const(|[left, right]| {
-                history.show(left);
-                map::show(right, snapshot);
-            });
-            ui.separator();
-            table.show(ui, &snapshot.rows);
-        },
-    );
+    let mut is_open = panel.is_open;
+    egui::Window::new("Resources")
+        .open(&mut is_open)
+        .default_size([780.0, 600.0])
+        .show(contexts.ctx_mut()?, |ui| panel.ui(ui));
+    panel.is_open = is_open;
     Ok(())
 }
 

@@ -103,8 +103,8 @@ pub(crate) fn track_save(mut worlds: Query<&mut Streaming>, runtime: Option<ResM
     let Some(mut runtime) = runtime else { return };
     let changed = runtime.stream.take_changed();
     for world in &mut worlds {
-        let Streaming { manifest, stream, stamps, .. } = world.into_inner();
-        if runtime.world.as_ref().is_none_or(|open| open.manifest.roots != manifest.roots) {
+        let Streaming { loader, stream, stamps, .. } = world.into_inner();
+        if runtime.world.as_ref().is_none_or(|open| open.files.manifest != loader.files.manifest) {
             continue;
         }
         if std::mem::take(&mut stamps.lacks_save) {

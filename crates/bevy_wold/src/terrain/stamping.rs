@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use bevy::math::DVec2;
 use bevy::prelude::*;
-use wold_baked::Manifest;
 use wold_baked::stamps::{Sheet, SheetFile, StampIndex, StampStream};
-use wold_core::{Error, ObjectId};
+use wold_core::{ContentId, Error, ObjectId};
 use wold_terrain::marks::{Focus, WINDOW_LEVELS, Windows};
 
 use super::render::{MaskGpu, MaskWork, TerrainGpu};
@@ -32,16 +31,39 @@ pub(crate) struct Stamping {
     pub(super) masks: Option<Arc<MaskGpu>>,
     /// What the GPU is to draw in this frame.
     pub(super) work: Option<MaskWork>,
-    index: Option<Job<StampIndex>>,
+    /// The index that was asked for last.
+    asked: Option<ContentId>,
+    /// With the sheets that replace some at hand.
+    index: Option<Job<(StampIndex, Vec<(usize, Sheet)>)>>,
     sheets: Vec<(usize, Job<Sheet>)>,
     /// Those whose stamps were refused.
     pub(super) refused: Vec<StampOwner>,
 }
 
 impl Stamping {
-    pub(super) fn new(manifest: &Manifest, files: &Files) -> Self {
-        let index = manifest.stamps.map(|id| files.unpack(id, |index: StampIndex| index));
-        Self { lacks_entities: true, lacks_save: true, index, ..default() }
+    pub(super) fn new() -> Self {
+        Self { lacks_entities: true, lacks_save: true, ..default() }
+    }
+
+    pub(super) fn is_renewing(&self) -> bool {
+        self.index.is_some()
+    }
+
+    /// Starts to load an index, unless it is the one in use.
+    pub(super) fn follow(&mut self, id: Option<ContentId>, stamps: &StampStream, files: &Files) {
+        if self.index.is_some() || std::mem::replace(&mut self.asked, id) == id {
+            return;
+        }
+        let (files, at_hand) = (files.clone(), stamps.sheets_at_hand());
+        let read = async move {
+            let (index, mut sheets) =
+                (files.unpack_or_default::<StampIndex>(id).await?, Vec::new());
+            for (number, id) in index.successors(&at_hand) {
+                sheets.push((number, files.unpack_or_default::<SheetFile>(Some(id)).await?.into()));
+            }
+            Ok((index, sheets))
+        };
+        self.index = Some(Job::spawn(read, Ok));
     }
 
     /// Takes what has loaded and starts what is wanted. Returns the files at fault.
@@ -54,7 +76,9 @@ impl Stamping {
     ) -> Vec<Error> {
         let mut faults = Vec::new();
         if let Some(outcome) = self.index.as_mut().and_then(Job::poll).flatten() {
-            stamps.set_index(outcome.map_err(|fault| faults.push(fault)).unwrap_or_default());
+            let (index, sheets) = outcome.map_err(|fault| faults.push(fault)).unwrap_or_default();
+            stamps.set_index(index, sheets);
+            self.sheets.clear();
             (self.index, self.lacks_save) = (None, true);
         }
         self.sheets.retain_mut(|(number, job)| {

@@ -14,7 +14,7 @@ use wold_stream::{Limits, Pool};
 use wold_terrain::marks::{MarkSource, Windows};
 
 use super::TerrainSettings;
-use super::loading::{Loader, TileJob};
+use super::loading::{Loader, RenewalJob, TileJob};
 use super::render::{self, TerrainGpu};
 use super::stamping::Stamping;
 use super::views::Views;
@@ -67,6 +67,7 @@ pub(crate) struct Streaming {
     budget_bytes: u64,
     texture_bytes: u64,
     tiles: Vec<(TileLoad, TileJob)>,
+    renewal: Option<RenewalJob>,
     textures: Vec<(usize, Job<()>)>,
     logged: HashSet<std::path::PathBuf>,
 }
@@ -78,10 +79,10 @@ pub(crate) struct Renderer<'w> {
     pub(crate) adapter: Res<'w, RenderAdapterInfo>,
 }
 
-/// Starts a stream for each world that has none, or whose manifest, budget or device has changed.
+/// Starts a stream for each world that has none, or whose stream cannot follow a change of manifest, budget or device.
 pub(crate) fn restart(
     mut commands: Commands,
-    mut worlds: Query<(Entity, &WoldWorld, Option<&Streaming>, &mut TerrainStatus)>,
+    mut worlds: Query<(Entity, &WoldWorld, Option<&mut Streaming>, &mut TerrainStatus)>,
     orphans: Query<Entity, (With<Streaming>, Without<WoldWorld>)>,
     (assets, server): (Res<Assets<WorldAsset>>, Res<AssetServer>),
     budgets: Res<Budgets>,
@@ -96,9 +97,8 @@ pub(crate) fn restart(
         let Some(asset) = assets.get(&world.0) else { continue };
         let budget =
             budgets.limits(Pool::TERRAIN, asset.manifest()).hard.max(Limits::MIN_TERRAIN_BYTES);
-        let is_current =
-            |old: &Streaming| old.manifest == *asset.manifest() && old.budget_bytes == budget;
-        if streaming.is_none_or(|old| has_new_device || !is_current(old)) {
+        let follows = |mut old: Mut<Streaming>| old.budget_bytes == budget && old.follow(asset);
+        if has_new_device || !streaming.is_some_and(follows) {
             let renderer = renderer.as_ref();
             commands.entity(entity).insert(Streaming::new(asset, &server, budget, renderer));
             *status = TerrainStatus::default();
@@ -122,6 +122,7 @@ pub(super) fn stream(
             .map(|view| view.position.xz())
             .chain(foci.iter().map(|focus| focus.nearest))
             .collect();
+        world.stamps.follow(world.manifest.stamps, &world.stream.stamps, &world.loader.files);
         let faults = world.stamps.load(
             &mut world.stream.stamps,
             &world.loader.files,
@@ -146,7 +147,10 @@ pub(super) fn stream(
             world.stamps.draw(&mut world.stream.stamps, gpu, &foci);
         }
 
-        let loading = world.stream.missing() + world.textures.len() + world.stream.stamps.missing();
+        let loading = world.stream.missing()
+            + world.textures.len()
+            + world.stream.stamps.missing()
+            + usize::from(world.renewal.is_some() || world.stamps.is_renewing());
         let (draws, triangles) = world.loader.gpu.as_ref().map_or((0, 0), |gpu| gpu.last_frame());
         *status = TerrainStatus {
             covers_world: world.stream.covers_world(),
@@ -208,16 +212,52 @@ impl Streaming {
         Self {
             number: STARTED.fetch_add(1, Relaxed) + 1,
             stream: TerrainStream::new(&manifest, capacity, tile_bytes),
-            stamps: Stamping::new(&manifest, &loader.files),
+            stamps: Stamping::new(),
             manifest,
             loader,
             textured: 0,
             budget_bytes,
             texture_bytes,
             tiles: Vec::new(),
+            renewal: None,
             textures,
             logged: HashSet::new(),
         }
+    }
+
+    /// Turns to a new bake of the same world, and returns whether it could.
+    fn follow(&mut self, asset: &WorldAsset) -> bool {
+        let (old, new) = (&self.manifest, asset.manifest());
+        let fits = (old.grid, &old.materials, old.texture_size, old.max_depth)
+            == (new.grid, &new.materials, new.texture_size, new.max_depth)
+            && self.loader.files.manifest == *asset.path();
+        if fits && old != new {
+            self.stream.follow(new);
+            self.manifest = new.clone();
+        }
+        fits
+    }
+
+    fn renew_tiles(&mut self) -> Option<Error> {
+        let outcome =
+            self.renewal.as_mut().and_then(Job::poll).flatten().inspect(|_| self.renewal = None);
+        let fault = outcome.and_then(|outcome| {
+            outcome
+                .map(|(renewal, texels)| {
+                    for (slot, texels) in self.stream.renew(renewal).into_iter().zip(&texels) {
+                        self.loader
+                            .gpu
+                            .iter()
+                            .zip(slot)
+                            .for_each(|(gpu, slot)| gpu.write_tile(slot, texels));
+                    }
+                })
+                .err()
+        });
+        if self.renewal.is_none() {
+            self.renewal = self.stream.renewal().map(|renewal| self.loader.renewal(renewal));
+        }
+        fault
     }
 
     /// Metres across a cell of the stamps' lattice.
@@ -246,6 +286,7 @@ impl Streaming {
             }
             false
         });
+        faults.extend(self.renew_tiles());
         faults.retain(|fault| self.logged.insert(fault.file.clone()));
         faults.iter().for_each(|fault| self.loader.files.report(fault));
     }

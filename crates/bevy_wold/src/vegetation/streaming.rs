@@ -7,8 +7,8 @@ use std::time::Duration;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use wold_baked::Save;
-use wold_baked::vegetation::{Key, VegetationIndex, VegetationStream};
-use wold_core::Error;
+use wold_baked::vegetation::{Directory, Key, Shelf, VegetationIndex, VegetationStream};
+use wold_core::{ContentId, Error};
 use wold_stream::{Limits, Pool};
 use wold_terrain::Area;
 use wold_vegetation::Eye;
@@ -23,14 +23,19 @@ use crate::terrain::Streaming;
 use crate::terrain::streaming::Renderer;
 use crate::terrain::views::Views;
 
+type Renewal = (VegetationIndex, BTreeMap<(Shelf, [i32; 2]), Directory>);
+
 /// A world's vegetation.
 #[derive(Component)]
 pub(crate) struct Growth {
-    /// That of the terrain's stream, with which it starts afresh.
+    /// That of the terrain's stream, with which it starts afresh. Setting it to 0 starts afresh too.
     number: u64,
     limits: Limits,
     /// While this is there, the stream has no layers.
     index: Option<Job<VegetationIndex>>,
+    /// The index that was asked for last, and its load if that is a later bake's.
+    asked: Option<ContentId>,
+    renewal: Option<Job<Renewal>>,
     pub(crate) stream: VegetationStream,
     /// It goes up whenever any instance but a detail has come, gone or moved.
     pub(crate) revision: u64,
@@ -65,6 +70,8 @@ pub(super) fn restart(
             commands.entity(entity).insert(Growth {
                 number: world.number,
                 limits,
+                asked: world.manifest.vegetation,
+                renewal: None,
                 index: world
                     .manifest
                     .vegetation
@@ -113,8 +120,9 @@ pub(super) fn stream(
                 ),
             );
         }
+        growth.follow(world.manifest.vegetation, files);
         let own = runtime.as_ref().filter(|runtime| {
-            runtime.world.as_ref().is_some_and(|open| open.manifest.roots == world.manifest.roots)
+            runtime.world.as_ref().is_some_and(|open| open.files.manifest == files.manifest)
         });
         let save = own.map_or(&no_save, |runtime| runtime.stream.save());
         let is_new = own.is_some() && std::mem::take(&mut growth.lacks_save);
@@ -145,7 +153,8 @@ pub(super) fn stream(
         growth.pass_changes_on(world);
 
         let (loading, drawn) = (
-            growth.stream.missing(),
+            growth.stream.missing()
+                + usize::from(growth.renewal.is_some() || growth.number != world.number),
             growth.scenery.as_ref().map(Scenery::last_frame).unwrap_or_default(),
         );
         *status = VegetationStatus {
@@ -166,6 +175,30 @@ pub(super) fn stream(
 impl Growth {
     pub(crate) fn standing(&self, area: Area, world: &Streaming) -> Vec<wold_baked::Standing> {
         self.stream.standing(area, &world.stream.terrain())
+    }
+
+    /// Turns to the index of a new bake.
+    fn follow(&mut self, id: Option<ContentId>, files: &Files) {
+        match self.renewal.as_mut().and_then(Job::poll).flatten().inspect(|_| self.renewal = None) {
+            Some(Ok((index, directories))) => match self.stream.renew(index, directories) {
+                Some(stale) => self.jobs.retain(|(key, _)| !stale.contains(key)),
+                None => self.number = 0,
+            },
+            Some(Err(fault)) => self.report(files, &fault),
+            None => {}
+        }
+        if self.renewal.is_none() && std::mem::replace(&mut self.asked, id) != id {
+            let (files, to_renew) = (files.clone(), self.stream.directories_to_renew());
+            let read = async move {
+                let (index, mut directories) =
+                    (files.unpack_or_default(id).await?, BTreeMap::new());
+                for (place, id) in to_renew(&index) {
+                    directories.insert(place, files.unpack_or_default(Some(id)).await?);
+                }
+                Ok((index, directories))
+            };
+            self.renewal = Some(Job::spawn(read, Ok));
+        }
     }
 
     fn report(&mut self, files: &Files, fault: &Error) {

@@ -25,6 +25,9 @@ pub struct Catalogue {
     pub cell: f32,
     /// From how far an automatic zone matters.
     pub reach: Reach,
+    /// Once it is [patched](Self::patched): the index of each current zone, and of each current blueprint.
+    #[serde(skip)]
+    pub current: Option<[BTreeMap<String, usize>; 2]>,
 }
 
 impl Default for Catalogue {
@@ -35,6 +38,7 @@ impl Default for Catalogue {
             resources: BTreeMap::new(),
             assets: BTreeMap::new(),
             cell: 256.0,
+            current: None,
             reach: Reach { load: 300.0, precache: 450.0, stand_in: None },
         }
     }
@@ -197,12 +201,48 @@ impl Resource {
 impl Catalogue {
     /// The index of a zone.
     pub fn zone(&self, name: &str) -> Option<usize> {
+        if let Some([zones, _]) = &self.current {
+            return zones.get(name).copied();
+        }
         self.zones.binary_search_by(|zone| zone.name.as_str().cmp(name)).ok()
     }
 
     /// The index of a blueprint.
     pub fn blueprint(&self, name: &str) -> Option<usize> {
+        if let Some([_, blueprints]) = &self.current {
+            return blueprints.get(name).copied();
+        }
         self.blueprints.binary_search_by(|blueprint| blueprint.name.as_str().cmp(name)).ok()
+    }
+
+    /// This, with what a new bake has changed added at the end, so that every index stays valid.
+    ///
+    /// A zone that is the same in both counts as changed if `is_stale` says so, given its index and the result so far.
+    pub(crate) fn patched(&self, new: Self, is_stale: impl Fn(usize, &Self) -> bool) -> Self {
+        let (mut all, mut zones, mut blueprints) = (self.clone(), BTreeMap::new(), BTreeMap::new());
+        for blueprint in new.blueprints {
+            let old = self
+                .blueprint(&blueprint.name)
+                .filter(|&index| self.blueprints[index] == blueprint);
+            blueprints.insert(blueprint.name.clone(), old.unwrap_or(all.blueprints.len()));
+            all.blueprints.extend(old.is_none().then_some(blueprint));
+        }
+        all.current = Some([BTreeMap::new(), blueprints]);
+        for zone in new.zones {
+            let old = self
+                .zone(&zone.name)
+                .filter(|&index| self.zones[index] == zone && !is_stale(index, &all));
+            zones.insert(zone.name.clone(), old.unwrap_or(all.zones.len()));
+            all.zones.extend(old.is_none().then_some(zone));
+        }
+        all.current = all.current.map(|[_, blueprints]| [zones, blueprints]);
+        all.resources.extend(new.resources);
+        Self { assets: new.assets, reach: new.reach, ..all }
+    }
+
+    /// Whether a patch has replaced or removed the zone with an index.
+    pub(crate) fn is_retired(&self, zone: usize) -> bool {
+        self.current.is_some() && self.zone(&self.zones[zone].name) != Some(zone)
     }
 
     /// `roots` and all that they need, once each, prerequisites first.

@@ -17,6 +17,22 @@ pub struct StampIndex {
     pub prefabs: BTreeMap<String, Vec<(Placement, Stamp)>>,
 }
 
+impl StampIndex {
+    /// The numbers and files of the sheets that take the place of some in an earlier index.
+    pub fn successors(&self, earlier: &[SheetInfo]) -> Vec<(usize, ContentId)> {
+        let gone: Vec<_> = earlier.iter().filter(|old| !self.sheets.contains(old)).collect();
+        let is_successor = |new: &SheetInfo| {
+            gone.iter().any(|old| old.area.overlaps(&new.area)) && !earlier.contains(new)
+        };
+        self.sheets
+            .iter()
+            .enumerate()
+            .filter(|(_, new)| is_successor(new))
+            .map(|(number, new)| (number, new.id))
+            .collect()
+    }
+}
+
 /// A [`SheetFile`], seen from outside.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SheetInfo {

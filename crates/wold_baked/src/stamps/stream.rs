@@ -36,16 +36,20 @@ pub struct StampStream {
     dirt: Vec<Dirt>,
 }
 
+fn streamer() -> Streamer<usize> {
+    let mut streamer = Streamer::default();
+    streamer.set_limits(POOL, Limits { soft: BYTES / 2, hard: BYTES });
+    streamer
+}
+
 fn loading(sheet: &SheetInfo) -> Dirt {
     Dirt { area: sheet.area, size: sheet.largest, reshapes: true, is_edit: false }
 }
 
 impl StampStream {
     pub(crate) fn new(manifest: &Manifest) -> Self {
-        let mut streamer = Streamer::default();
-        streamer.set_limits(POOL, Limits { soft: BYTES / 2, hard: BYTES });
         Self {
-            streamer,
+            streamer: streamer(),
             exact: Vec::new(),
             overlay: Overlay::new(manifest),
             awaits_index: manifest.stamps.is_some(),
@@ -56,8 +60,31 @@ impl StampStream {
         }
     }
 
-    /// Takes the file that the manifest names. Each object of a save must then be followed again.
-    pub fn set_index(&mut self, index: StampIndex) {
+    /// The sheets that are loaded.
+    pub fn sheets_at_hand(&self) -> Vec<SheetInfo> {
+        self.sheets.keys().map(|&number| self.overlay.index.sheets[number]).collect()
+    }
+
+    /// Makes all that depends on the ground in `area` look at it again.
+    pub(crate) fn ground_moved(&mut self, area: Area) {
+        self.overlay.dirt.push(Dirt { area, size: f32::MAX, reshapes: true, is_edit: true });
+    }
+
+    /// Takes the file that a manifest names, and some of its sheets. Those at hand that it still has stay.
+    ///
+    /// The owner drops the loads that are under way, and must follow each object of a save again.
+    pub fn set_index(&mut self, index: StampIndex, sheets: Vec<(usize, Sheet)>) {
+        let edited = |sheet: &SheetInfo| Dirt { is_edit: true, ..loading(sheet) };
+        for (number, sheet) in std::mem::take(&mut self.sheets) {
+            let old = self.overlay.index.sheets[number];
+            match index.sheets.iter().position(|new| *new == old) {
+                Some(number) => _ = self.sheets.insert(number, sheet),
+                None => self.overlay.dirt.push(edited(&old)),
+            }
+        }
+        self.overlay.dirt.extend(sheets.iter().map(|(number, _)| edited(&index.sheets[*number])));
+        self.sheets.extend(sheets);
+        (self.streamer, self.reaches) = (streamer(), Index::default());
         for (number, sheet) in index.sheets.iter().enumerate() {
             let area = sheet
                 .area
@@ -70,7 +97,7 @@ impl StampStream {
 
     /// Unloads what is not needed, and returns the sheets to load, the most urgent first.
     pub fn request(&mut self, now: Duration, places: &[DVec2]) -> Vec<(usize, ContentId)> {
-        let infos = &self.overlay.index.sheets;
+        let (infos, mut loads) = (&self.overlay.index.sheets, Loads::default());
         let is_as_before = |old: &Vec<DVec2>| {
             old.len() == places.len()
                 && old.iter().zip(places).all(|(old, new)| old.distance(*new) < STRIDE)
@@ -97,13 +124,18 @@ impl StampStream {
                 needs: Vec::new(),
             });
             self.places = Some(places.to_vec());
+            loads
+                .unloaded
+                .extend(self.sheets.keys().filter(|&&number| !self.streamer.knows(number)));
         }
-        let mut loads = Loads::default();
         self.streamer.update(now, &mut loads);
         for number in loads.unloaded {
             self.overlay.dirt.extend(self.sheets.remove(&number).map(|_| loading(&infos[number])));
         }
-        loads.started.into_iter().map(|number| (number, infos[number].id)).collect()
+        let (kept, started): (Vec<_>, Vec<_>) =
+            loads.started.into_iter().partition(|number| self.sheets.contains_key(number));
+        kept.into_iter().for_each(|number| self.streamer.loaded(number));
+        started.into_iter().map(|number| (number, infos[number].id)).collect()
     }
 
     /// Takes a sheet that has loaded, and returns the objects that must be followed again.

@@ -7,6 +7,7 @@ mod garden;
 mod plan;
 mod play;
 mod reading;
+mod renewal;
 mod stream;
 
 pub use files::{Directory, Entry, PlotFile, Shelf, Sowing, VegetationIndex};

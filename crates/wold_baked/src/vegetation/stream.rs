@@ -93,8 +93,10 @@ pub struct VegetationStream {
     pub kept_share: f32,
     /// The eyes that the wanted were worked out for.
     pub(super) planned: Option<Vec<Eye>>,
-    plots: BTreeMap<PlotKey, Held>,
-    arrived: Vec<(PlotKey, Plot)>,
+    pub(super) plots: BTreeMap<PlotKey, Held>,
+    pub(super) arrived: Vec<(PlotKey, Plot)>,
+    /// Plots of an earlier bake, which show until their successors are in.
+    pub(super) outgoing: BTreeSet<PlotKey>,
     tidied: Duration,
 }
 
@@ -123,6 +125,7 @@ impl VegetationStream {
             planned: None,
             plots: BTreeMap::new(),
             arrived: Vec::new(),
+            outgoing: BTreeSet::new(),
             tidied: Duration::ZERO,
         };
         stream.kept_share = stream.share_that_fits();
@@ -132,6 +135,7 @@ impl VegetationStream {
     /// Unloads what is not needed, and returns the loads to start, the most urgent first.
     pub fn request(&mut self, now: Duration, eyes: &[Eye], terrain: &Terrain) -> Vec<(Key, Load)> {
         let has_new_plan = self.plan(eyes, terrain);
+        self.see_off();
         if !has_new_plan && self.streamer.missing() == 0 && now < self.tidied + TIDYING {
             return Vec::new();
         }
@@ -162,6 +166,7 @@ impl VegetationStream {
         self.streamer.loaded(key);
         match (key, loaded) {
             (Key::Plot(layer, at), Loaded::Plot(plot)) => {
+                self.outgoing.remove(&(layer, at));
                 return self.arrived.push(((layer, at), plot));
             }
             (Key::Directory(shelf, at), Loaded::Directory(directory)) => {
@@ -180,6 +185,7 @@ impl VegetationStream {
         self.streamer.missing()
             + self.garden.to_follow.len()
             + self.arrived.len()
+            + self.outgoing.len()
             + usize::from(self.planned.is_none())
     }
 

@@ -6,12 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bevy::prelude::*;
 use bevy::render::render_resource::*;
 use bevy::render::renderer::{RenderDevice, RenderQueue};
-use wold_baked::{GroundTexture, Manifest, TileLoad};
-use wold_core::Grid;
-use wold_terrain::{Tile, stitched_indices};
+use wold_baked::{GroundTexture, Manifest};
+use wold_terrain::stitched_indices;
 
 use super::frame::WorldUniform;
-use super::texels::{self, MAP_LEVELS, MAP_SIZE};
+use super::texels::{MAP_LEVELS, MAP_SIZE, Texels};
 
 const HEIGHT_SIZE: u32 = 257;
 const MAP_TEXELS: u64 = (MAP_SIZE * MAP_SIZE) as u64 * 85 / 64;
@@ -130,14 +129,13 @@ impl TerrainGpu {
         self.materials.width()
     }
 
-    pub(in crate::terrain) fn write_tile(&self, grid: &Grid, load: TileLoad, tile: &Tile) {
-        let heights = tile.heights().reframed(Tile::SAMPLES);
-        self.write(&self.heights, load.slot, 0, bytemuck::cast_slice(heights.values()));
-        for (level, texels) in (0..).zip(texels::normals(grid, load.key, tile)) {
-            self.write(&self.normals, load.slot, level, texels.values().as_flattened());
+    pub(in crate::terrain) fn write_tile(&self, slot: u32, texels: &Texels) {
+        self.write(&self.heights, slot, 0, bytemuck::cast_slice(texels.heights.values()));
+        for (level, map) in (0..).zip(&texels.normals) {
+            self.write(&self.normals, slot, level, map.values().as_flattened());
         }
-        for (level, texels) in (0..).zip(texels::surface(load.key, tile)) {
-            self.write(&self.surfaces, load.slot, level, texels.values().as_flattened());
+        for (level, map) in (0..).zip(&texels.surface) {
+            self.write(&self.surfaces, slot, level, map.values().as_flattened());
         }
     }
 

@@ -15,6 +15,7 @@ pub(super) use masks::{MaskGpu, MaskWork};
 #[cfg(feature = "vegetation")]
 pub(crate) use material::array;
 pub use proxies::{TerrainExtension, TerrainExtensionPlugin};
+pub(super) use texels::Texels;
 
 use bevy::asset::embedded_asset;
 use bevy::prelude::*;

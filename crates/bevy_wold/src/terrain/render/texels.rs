@@ -11,7 +11,23 @@ const MAP: Rect = Rect { first: [0; 2], last: [MAP_SIZE as i32 - 1; 2] };
 /// The square root of the colour of ground that was baked with no materials.
 const BARE: [u8; 4] = [128, 128, 128, 255];
 
-pub(super) fn normals(grid: &Grid, key: TileKey, tile: &Tile) -> Vec<Raster<[u8; 2]>> {
+pub(in crate::terrain) struct Texels {
+    pub(super) heights: Raster<i32>,
+    pub(super) normals: Vec<Raster<[u8; 2]>>,
+    pub(super) surface: Vec<Raster<[u8; 4]>>,
+}
+
+impl Texels {
+    pub(in crate::terrain) fn of(grid: &Grid, key: TileKey, tile: &Tile) -> Self {
+        Self {
+            heights: tile.heights().reframed(Tile::SAMPLES),
+            normals: normals(grid, key, tile),
+            surface: surface(key, tile),
+        }
+    }
+}
+
+fn normals(grid: &Grid, key: TileKey, tile: &Tile) -> Vec<Raster<[u8; 2]>> {
     with_mips(match tile.surface() {
         Surface::Filtered { normals, .. } => padded(normals),
         _ if key.level == 0 => padded(&tile.sector_normals(grid, key)),
@@ -28,7 +44,7 @@ pub(super) fn normals(grid: &Grid, key: TileKey, tile: &Tile) -> Vec<Raster<[u8;
     })
 }
 
-pub(super) fn surface(key: TileKey, tile: &Tile) -> Vec<Raster<[u8; 4]>> {
+fn surface(key: TileKey, tile: &Tile) -> Vec<Raster<[u8; 4]>> {
     match tile.surface() {
         Surface::Materials(weights) => {
             vec![padded(&weights.map(|weights| weights.0.to_le_bytes()))]

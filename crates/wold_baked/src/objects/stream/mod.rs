@@ -7,6 +7,7 @@
 mod edits;
 mod host;
 mod nearby;
+mod patching;
 mod report;
 mod requests;
 mod spawning;
@@ -96,6 +97,8 @@ pub struct ObjectStream {
     /// The streamer's revision at the latest plan, or `None` if that plan is stale.
     planned: Option<u64>,
     is_busy: bool,
+    /// The zones that the latest patch brought, until they have taken over.
+    successors: Option<std::ops::Range<usize>>,
 }
 
 impl ObjectStream {
@@ -128,6 +131,7 @@ impl ObjectStream {
             viewers: Vec::new(),
             planned: None,
             is_busy: true,
+            successors: None,
         }
     }
 
@@ -157,7 +161,8 @@ impl ObjectStream {
             now,
             &mut Relay { host, contents: &mut self.contents, in_stand_ins: &mut self.in_stand_ins },
         );
-        self.is_busy = self.tend_zones(host);
+        self.is_busy = self.tend_zones(host) || self.is_patching();
+        self.finish_patch();
     }
 
     /// Gives an order to the zone with an index, or takes it back.

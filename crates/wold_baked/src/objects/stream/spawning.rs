@@ -17,7 +17,11 @@ impl ObjectStream {
         let (mut zones, mut looks, mut is_busy) =
             (std::mem::take(&mut self.zones), Looks::default(), false);
         for key in self.by_urgency.clone() {
-            let Some(zone) = zones.get_mut(&key) else { continue };
+            let Some(zone) =
+                zones.get_mut(&key).filter(|zone| !zone.is_retired || !self.is_patching())
+            else {
+                continue;
+            };
             if zone.wish == Wish::Spawn {
                 self.try_to_open(key, zone, &mut looks, host);
             }
@@ -118,13 +122,13 @@ impl ObjectStream {
                     .records
                     .get(&member.id)
                     .is_some_and(|record| record.origin != Origin::Baked);
-            if has_left || self.live.contains_key(&member.id) {
-                return false;
-            }
+            let is_inherited = |live: &Live| matches!((key, live.zone), (ZoneKey::Baked(_), ZoneKey::Baked(old)) if self.catalogue.is_retired(old));
+if has_left || self.live.get(&member.id).is_some_and(|live| !is_inherited(live)) { return false; }
+if let Some(live) = self.live.get_mut(&member.id).filter(|live| (live.place, live.blueprint, &live.properties) == ((member.placement, member.lift), member.blueprint, &member.properties)) {
+ live.zone = key; zone.spawned.push(member.id); return false; }
             let Some(look) = self.look(member.blueprint, looks) else { return true };
             has_time = host.has_time();
-            if has_time {
-                self.spawn(key, member, look, host);
+            if has_time { self.live.remove(&member.id).into_iter().for_each(|old| self.despawn(member.id, &old, host)); self.spawn(key, member, look, host);
                 zone.spawned.push(member.id);
                 zone.owes_warning = true;
             }
@@ -151,7 +155,13 @@ impl ObjectStream {
         });
         self.live.insert(
             member.id,
-            Live { zone, blueprint: member.blueprint, properties: member.properties.clone(), look },
+            Live {
+                zone,
+                place: (member.placement, member.lift),
+                blueprint: member.blueprint,
+                properties: member.properties.clone(),
+                look,
+            },
         );
         self.put_on(member.id, member.blueprint, look, host);
     }
@@ -257,8 +267,9 @@ impl ObjectStream {
     }
 
     fn swap_stand_in(&mut self, key: ZoneKey, zone: &mut Zone, host: &mut impl Host) {
-        let is_due =
-            !zone.is_loaded && (!zone.is_hurried || self.policy == TeleportPolicy::Replacements);
+        let is_due = !zone.is_loaded
+            && !(zone.is_new && zone.wish == Wish::Spawn)
+            && (!zone.is_hurried || self.policy == TeleportPolicy::Replacements);
         let newest = self.stand_in(key, zone).filter(|_| is_due);
         let is_ready = |key: &Key| self.streamer.outlook(*key) == Outlook::Ready;
         let shown = newest.and_then(|newest| {

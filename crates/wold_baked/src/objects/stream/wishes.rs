@@ -25,7 +25,9 @@ fn with_margin(metres: f32) -> f64 {
 
 pub(super) fn index(catalogue: &Catalogue, draws: bool) -> Nearby {
     let mut nearby = Nearby::default();
-    for (index, zone) in catalogue.zones.iter().enumerate() {
+    for (index, zone) in
+        catalogue.zones.iter().enumerate().filter(|(index, _)| !catalogue.is_retired(*index))
+    {
         let stand_in =
             zone.reach.stand_in.filter(|_| draws && !zone.stand_ins.is_empty()).unwrap_or(0.0);
         let ([low, high], reach) =
@@ -135,6 +137,9 @@ impl ObjectStream {
 
     fn wish_for_baked(&mut self, index: usize, distance: f64) -> Wish {
         let (key, info) = (ZoneKey::Baked(index), &self.catalogue.zones[index]);
+        if let Some(zone) = self.zones.get(&key).filter(|zone| zone.is_retired) {
+            return zone.wish;
+        }
         let reach = Reach {
             stand_in: info.reach.stand_in.filter(|_| self.draws && !info.stand_ins.is_empty()),
             ..info.reach

@@ -36,8 +36,10 @@ pub(super) struct Zone {
     pub(super) is_far: bool,
     /// Whether a viewer came close before it was loaded.
     pub(super) is_hurried: bool,
-    /// Whether the game has just made it by placing something, which is no teleport.
+    /// Whether the game or a patch has just made it, which is no teleport.
     pub(super) is_new: bool,
+    /// Whether a patch has replaced it. It then stays as it is, until the successors are ready.
+    pub(super) is_retired: bool,
     /// When it came to be hurried.
     pub(super) hurried_since: Option<Duration>,
     pub(super) uses_drafts: bool,
@@ -78,6 +80,8 @@ pub(super) struct Member {
 #[derive(Debug)]
 pub(super) struct Live {
     pub(super) zone: ZoneKey,
+    /// Its placement and lift, as it was spawned from.
+    pub(super) place: (Placement, Option<f32>),
     pub(super) blueprint: usize,
     pub(super) properties: Arc<Properties>,
     pub(super) look: Look,

@@ -1,5 +1,9 @@
 //! Keeps the tiles that some views need, and says which patches to draw.
 
+mod renewal;
+
+pub use renewal::Renewal;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,6 +40,8 @@ pub struct TerrainStream {
     streamer: Streamer<TileKey>,
     selection: Selection,
     store: Store,
+    /// Whether a resident tile may be another bake's.
+    may_be_stale: bool,
 }
 
 #[derive(Debug)]
@@ -49,6 +55,7 @@ struct Store {
 
 #[derive(Debug)]
 struct Held {
+    id: ContentId,
     slot: u32,
     tile: Option<Arc<Tile>>,
     children: [Option<ContentId>; 4],
@@ -70,6 +77,7 @@ impl TerrainStream {
             tile_bytes,
             streamer,
             selection: Selection::default(),
+            may_be_stale: false,
             store: Store {
                 roots: manifest.grid.roots().zip(manifest.roots.iter().copied()).collect(),
                 held: KeyMap::default(),
@@ -124,8 +132,9 @@ impl TerrainStream {
     /// Takes a tile that has been loaded, with the ids of its children.
     pub fn loaded(&mut self, load: TileLoad, tile: Tile, children: [Option<ContentId>; 4]) {
         if let Some(held) = self.store.held.get_mut(&load.key) {
-            *held = Held { slot: held.slot, tile: Some(Arc::new(tile)), children };
+            *held = Held { id: load.id, slot: held.slot, tile: Some(Arc::new(tile)), children };
             self.streamer.loaded(load.key);
+            self.may_be_stale |= self.store.id_of(load.key) != Some(load.id);
         }
     }
 
@@ -193,7 +202,7 @@ impl TerrainStream {
 
     /// How many tiles were wanted, within the budget and not yet in at the latest request.
     pub fn missing(&self) -> usize {
-        self.streamer.missing()
+        self.streamer.missing() + usize::from(self.may_be_stale)
     }
 
     /// Whether patches are still changing shape or shading.
@@ -246,7 +255,7 @@ impl Backend<TileKey> for Loads<'_> {
     fn start(&mut self, key: TileKey) {
         let id = self.store.id_of(key).expect("a wanted tile's parent is wanted too, so it stays");
         let slot = self.store.free_slots.pop().expect("the budget is one slot for each tile");
-        self.store.held.insert(key, Held { slot, tile: None, children: [None; 4] });
+        self.store.held.insert(key, Held { id, slot, tile: None, children: [None; 4] });
         self.started.push(TileLoad { key, id, slot });
     }
 
