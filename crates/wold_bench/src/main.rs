@@ -2,6 +2,7 @@
 
 mod chunks;
 mod contest;
+mod editor;
 mod forest_2d;
 #[cfg(feature = "peers")]
 mod jackdaw;
@@ -39,6 +40,9 @@ struct Args {
     /// Load the instances of a baked world, in this process
     #[arg(long, hide = true, requires = "world")]
     hold: Option<vegetation::Holder>,
+    /// Open a source world and sculpt it, in this process
+    #[arg(long, hide = true)]
+    edit: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -70,6 +74,8 @@ enum Part {
     Woods,
     /// 2,000 trees really rendered, against full meshes
     Trees,
+    /// Opening and sculpting a 32 km world against a 4 km one, and rebaking a stroke
+    Editor,
     /// A 65.5 km world, which takes minutes and 5 GB of disk
     Huge,
 }
@@ -85,6 +91,9 @@ fn main() -> Result<()> {
     if let (Some(holder), Some(world)) = (args.hold, &args.world) {
         return vegetation::hold(holder, world);
     }
+    if let Some(world) = &args.edit {
+        return editor::edit(world);
+    }
     let all = [
         Part::Import,
         Part::Bytes,
@@ -99,6 +108,7 @@ fn main() -> Result<()> {
         Part::Vegetation,
         Part::Woods,
         Part::Trees,
+        Part::Editor,
     ];
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
     for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
@@ -116,6 +126,7 @@ fn main() -> Result<()> {
             Part::Vegetation => vegetation::run(scratch.path())?,
             Part::Woods => woods::run(scratch.path())?,
             Part::Trees => woods::trees(scratch.path())?,
+            Part::Editor => editor::run(scratch.path())?,
             Part::Queries => queries::run(scratch.path())?,
             Part::Objects => many_objects::run(scratch.path())?,
         }

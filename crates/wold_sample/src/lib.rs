@@ -39,6 +39,15 @@ pub fn files() -> Vec<(String, Vec<u8>)> {
     models.chain(textures.map(|(uri, png)| (format!("assets/{uri}"), png))).chain(layers).collect()
 }
 
+/// For a world of one's own: the models, textures and prefabs alone, and the tables of the materials that those lay.
+pub fn props() -> (Vec<(String, Vec<u8>)>, String) {
+    let kept = files()
+        .into_iter()
+        .filter(|(path, _)| path.starts_with("assets/") || path == "layers/prefabs.toml");
+    let materials = MORE_TOML.split("\n\n").filter(|tables| tables.contains("[[material]]"));
+    (kept.collect(), materials.map(|table| format!("\n{}\n", table.trim())).collect())
+}
+
 /// A hut as a `.glb` of one primitive and one embedded texture, both of which differ with `seed`.
 pub fn hut(seed: u32) -> Vec<u8> {
     let lot = |which: i32| noise::unit(seed, which, 0);

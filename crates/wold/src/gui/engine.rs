@@ -23,6 +23,8 @@ pub(super) fn plugins(folder: &Path) -> Result<PluginGroupBuilder> {
             file_path,
             meta_check: bevy::asset::AssetMetaCheck::Never,
             watch_for_changes_override: Some(false),
+            // The editor opens worlds anywhere.
+            unapproved_path_mode: bevy::asset::UnapprovedPathMode::Allow,
             ..default()
         })
         .set(LogPlugin { level: Level::ERROR, filter, ..default() });

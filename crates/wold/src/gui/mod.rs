@@ -1,7 +1,8 @@
-//! The commands that draw: `view`, `shot`, `fly`, `demo` and `plant lab`.
+//! The commands that draw: `edit`, `view`, `shot`, `fly`, `demo` and `plant lab`.
 
 mod controls;
 mod demo;
+mod edit;
 mod engine;
 mod flight;
 mod fly;
@@ -25,6 +26,9 @@ pub(crate) enum Command {
     /// Generate an 8 km island and fly over it; with no display, write pictures of it
     #[command(after_help = "Example:\n  wold demo")]
     Demo(demo::Args),
+    /// Open the editor
+    #[command(after_help = "Examples:\n  wold edit\n  wold edit island")]
+    Edit(edit::Args),
     /// Fly over a world in a window
     #[command(after_help = format!("{}\n\nExample:\n  wold view island", controls::HELP))]
     View(view::Args),
@@ -43,6 +47,7 @@ impl Command {
         engine::hush_driver();
         match self {
             Self::Demo(args) => demo::run(&args),
+            Self::Edit(args) => edit::run(&args),
             Self::View(args) => view::run(&args),
             Self::Shot(args) => shot::run(&args),
             Self::Fly(args) => fly::run(&args),

@@ -19,11 +19,20 @@ pub(super) fn has_display() -> bool {
 
 /// An app with a window that reads assets from `folder`, and whether it draws with no GPU.
 pub(super) fn open(folder: &Path, size: [u32; 2]) -> Result<(App, bool)> {
+    open_with(folder, size, default())
+}
+
+/// The same, with other settings for closing it.
+pub(super) fn open_with(
+    folder: &Path,
+    size: [u32; 2],
+    settings: WindowPlugin,
+) -> Result<(App, bool)> {
     ensure!(has_display(), "there is no display\n  {NEEDS}");
     let is_software = engine::find_adapter()?.device_type == wgpu::DeviceType::Cpu;
     let window = Window { title: "Wold".into(), resolution: UVec2::from(size).into(), ..default() };
     let plugins =
-        engine::plugins(folder)?.set(WindowPlugin { primary_window: Some(window), ..default() });
+        engine::plugins(folder)?.set(WindowPlugin { primary_window: Some(window), ..settings });
     let mut app = App::new();
     without_panic(|| _ = app.add_plugins(plugins))
         .map_err(|cause| anyhow!("a window cannot be opened: {cause}\n  {NEEDS}"))?;

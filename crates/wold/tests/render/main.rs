@@ -1,6 +1,8 @@
 //! Tests that really render. They fail, rather than skip, where there is no graphics adapter.
 
 mod commands;
+mod editing;
+mod editor_window;
 mod ground;
 mod lighting;
 mod models;

@@ -1,0 +1,387 @@
+//! What menus, buttons and shortcuts do.
+
+use std::path::Path;
+use std::process::Command;
+
+use bevy::math::{DVec2, DVec3};
+use bevy_egui::egui::{Key, KeyboardShortcut, Modifiers};
+use toml::Table;
+use wold_core::{Error, IoContext, Result};
+use wold_source::editing::{Entry, Item, Kind};
+
+use crate::camera::Rig;
+use crate::panels::Pane;
+use crate::shapes::{self, Motion};
+use crate::shell::{Prompt, Purpose};
+use crate::state::Work;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Save,
+    Redo,
+    Undo,
+    Duplicate,
+    Delete,
+    MakePrefab,
+    Frame,
+    Bake,
+    Play,
+}
+
+impl Action {
+    /// One whose shortcut includes another's comes before it.
+    pub(crate) const ALL: [Self; 9] = [
+        Self::Save,
+        Self::Redo,
+        Self::Undo,
+        Self::Duplicate,
+        Self::Delete,
+        Self::MakePrefab,
+        Self::Frame,
+        Self::Bake,
+        Self::Play,
+    ];
+
+    /// Its label, shortcut and tooltip.
+    pub(crate) fn describe(self) -> (&'static str, KeyboardShortcut, &'static str) {
+        let (label, modifiers, key, hint) = match self {
+            Self::Save => (
+                "Save",
+                Modifiers::COMMAND,
+                Key::S,
+                "Write every change to the world's files, or none",
+            ),
+            Self::Undo => {
+                ("Undo", Modifiers::COMMAND, Key::Z, "Take back the latest stroke or change")
+            }
+            Self::Redo => {
+                ("Redo", Modifiers::COMMAND | Modifiers::SHIFT, Key::Z, "Do again what was undone")
+            }
+            Self::Duplicate => (
+                "Duplicate",
+                Modifiers::COMMAND,
+                Key::D,
+                "Add another instance of each selected thing",
+            ),
+            Self::Delete => ("Delete", Modifiers::NONE, Key::Delete, "Remove what is selected"),
+            Self::MakePrefab => (
+                "Make prefab…",
+                Modifiers::COMMAND,
+                Key::G,
+                "Turn the selected objects and stamps into one thing to place",
+            ),
+            Self::Frame => {
+                ("Go to selection", Modifiers::NONE, Key::F, "Move the camera to what is selected")
+            }
+            Self::Bake => {
+                ("Bake", Modifiers::COMMAND, Key::B, "Save, and bake the world for a game")
+            }
+            Self::Play => {
+                ("Play", Modifiers::NONE, Key::F5, "Save, bake, and start the game at the camera")
+            }
+        };
+        (label, KeyboardShortcut::new(modifiers, key), hint)
+    }
+}
+
+impl Work<'_, '_, '_> {
+    /// The selected things that lie somewhere in the world.
+    pub(crate) fn placed(&self) -> Vec<Entry> {
+        self.selected()
+            .into_iter()
+            .filter(|entry| {
+                entry.item.kind.is_in_layers() && shapes::anchor(&entry.table).is_some()
+            })
+            .collect()
+    }
+
+    pub(crate) fn can(&self, action: Action) -> bool {
+        let has_selection = self.state.selection.iter().any(|item| item.kind.is_in_layers());
+        match action {
+            Action::Save | Action::Bake | Action::Play => !self.document.is_baking,
+            Action::Undo => self.document.session.next_steps()[0].is_some(),
+            Action::Redo => self.document.session.next_steps()[1].is_some(),
+            Action::Delete => has_selection || self.state.plant.is_some(),
+            Action::Duplicate | Action::MakePrefab | Action::Frame => has_selection,
+        }
+    }
+
+    /// Returns whether all is saved.
+    pub(crate) fn save(&mut self) -> bool {
+        let outcome = self.document.session.save();
+        self.state.notice = Some(outcome.map(|()| "Saved".into()));
+        self.document.session.unsaved().is_empty()
+    }
+
+    pub(crate) fn run(&mut self, action: Action) {
+        match action {
+            _ if !self.can(action) => {}
+            Action::Save => _ = self.save(),
+            Action::Undo | Action::Redo => {
+                let session = &mut self.document.session;
+                let label = session.next_steps()[usize::from(action == Action::Redo)]
+                    .unwrap_or_default()
+                    .to_owned();
+                let outcome = if action == Action::Undo { session.undo() } else { session.redo() };
+                self.state.notice =
+                    Some(outcome.map(|()| format!("{}: {label}", action.describe().0)));
+                self.state.viewport.drag = None;
+            }
+            Action::Duplicate => self.duplicate(),
+            Action::Delete => match self.state.plant.take() {
+                Some(plant) => self.erase(&plant.layer, plant.transform.translation),
+                None => {
+                    let items = self.state.selection.clone();
+                    self.edit("delete", |draft| draft.remove(&items));
+                }
+            },
+            Action::MakePrefab => self.state.prompt = Some(Prompt::name(Purpose::Prefab, "")),
+            Action::Frame => self.frame_selection(),
+            Action::Bake | Action::Play => {
+                let outcome = self.document.bake();
+                self.state.plays_after_bake =
+                    self.check(outcome).is_some() && action == Action::Play;
+            }
+        }
+    }
+
+    fn duplicate(&mut self) {
+        let aside = (self.state.rig.rotation() * bevy::math::Vec3::X).as_dvec3().with_y(0.0)
+            * 0.08
+            * self.state.rig.eye.distance(self.looked_at());
+        let copies: Vec<Entry> = self
+            .placed()
+            .iter()
+            .filter(|entry| entry.item.kind != Kind::Zone)
+            .map(|entry| Motion::shift(aside).apply(entry))
+            .collect();
+        let added = self.edit("duplicate", |draft| {
+            copies
+                .into_iter()
+                .map(|Entry { item, table }| {
+                    draft.add(wold_source::layers::layer_of(&item.file), item.kind, table)
+                })
+                .collect::<Result<Vec<_>>>()
+        });
+        added.into_iter().for_each(|items| self.select(items));
+    }
+
+    /// Takes out the one instance whose foot is at a translation.
+    pub(crate) fn erase(&mut self, vegetation: &str, foot: bevy::math::Vec3) {
+        let at = self.scene.origin.to_world(foot);
+        self.clear(vegetation, DVec2::new(at.x, at.z), 0.1);
+    }
+
+    /// Removes the placed plant of a layer that stands in a disc, or else clears the disc of that layer.
+    pub(crate) fn clear(&mut self, vegetation: &str, at: DVec2, radius: f64) {
+        let is_it = |entry: &&Entry| {
+            entry.item.kind == Kind::Plant
+                && entry.table.get("vegetation").and_then(toml::Value::as_str) == Some(vegetation)
+                && shapes::anchor(&entry.table).is_some_and(|own| own.distance(at) <= radius)
+        };
+        let (placed, layer) = (
+            self.state.viewport.nearby.iter().find(is_it).map(|entry| entry.item.clone()),
+            self.layer(),
+        );
+        let clearing = Table::from_iter([
+            ("vegetation".into(), vegetation.into()),
+            ("at".into(), shapes::list(at.to_array())),
+            ("radius".into(), radius.into()),
+        ]);
+        self.edit("erase a plant", |draft| match placed {
+            Some(item) => draft.remove(&[item]),
+            None => draft.add(&layer, Kind::Clearing, clearing).map(drop),
+        });
+    }
+
+    pub(crate) fn frame_selection(&mut self) {
+        let entries = self.placed();
+        let places: Vec<DVec2> = entries
+            .iter()
+            .flat_map(|entry| {
+                shapes::outline(&entry.table).into_iter().chain(shapes::anchor(&entry.table))
+            })
+            .collect();
+        if let Some((low, high)) = places
+            .iter()
+            .map(|&at| (at, at))
+            .reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)))
+        {
+            self.go_to(low.midpoint(high), (low.distance(high) / 2.0).max(14.0));
+        }
+    }
+
+    /// Looks at a place whose ground may not have loaded.
+    pub(crate) fn go_to(&mut self, at: DVec2, radius: f64) {
+        let height = self.draft().world().height_near(at.into()).unwrap_or_default();
+        self.state.rig.frame(DVec3::new(at.x, height.into(), at.y), radius);
+    }
+
+    /// Selects what a fault is about, and goes there.
+    pub(crate) fn jump_to(&mut self, fault: &Error) {
+        let sector = fault
+            .file
+            .file_stem()
+            .and_then(|name| name.to_str()?.split_once('_'))
+            .and_then(|(x, z)| Some([x.parse::<i32>().ok()?, z.parse().ok()?]));
+        if let Some(item) = self.draft().blamed(fault) {
+            self.select([item]);
+            self.frame_selection();
+            self.state.reveal = Some(Pane::Inspector);
+        } else if let Some(sector) =
+            sector.filter(|_| fault.file.starts_with(self.draft().world().folder().join("terrain")))
+        {
+            let grid = *self.draft().world().grid();
+            self.go_to(
+                grid.position(sector.map(|index| index.saturating_mul(256).saturating_add(128)))
+                    .into(),
+                128.0 * grid.spacing,
+            );
+        } else {
+            self.state.notice = Some(Err(fault.clone()));
+        }
+    }
+
+    /// Starts from the first saved camera, or else from above the middle.
+    pub(crate) fn arrive(&mut self) {
+        let (world, Some(manifest)) = (self.draft().world(), &self.document.manifest) else {
+            return;
+        };
+        let (grid, [low, high]) = (world.grid(), manifest.height_range.map(f64::from));
+        let middle =
+            DVec2::from(grid.position(grid.samples.first)) + DVec2::from(grid.size()) / 2.0;
+        let (to, span) = (
+            DVec3::new(middle.x, low + 0.45 * (high - low), middle.y),
+            grid.size()[0].max(grid.size()[1]),
+        );
+        let overview =
+            Rig::looking(to + DVec3::new(0.0, 0.55 * (high - low) + 0.3 * span, 0.5 * span), to);
+        self.state.rig = world
+            .cameras()
+            .first()
+            .map_or(overview, |camera| Rig::looking(camera.from.into(), camera.to.into()));
+        self.state.has_arrived = true;
+    }
+
+    /// Says how a bake went, and plays if that was asked for.
+    pub(crate) fn finish_bake(&mut self) {
+        let Some(outcome) = self.document.baked.take() else { return };
+        let plays = std::mem::take(&mut self.state.plays_after_bake);
+        self.state.notice = Some(outcome.and_then(|report| match report.faults.len() {
+            _ if plays => self.play().map(|program| format!("Started {program}")),
+            0 => Ok(format!("Baked into {}", self.document.baked_folder().display())),
+            count => Ok(format!("Baked, with placeholders for {count} problems")),
+        }));
+    }
+
+    fn play(&self) -> Result<String> {
+        let (world, rig) = (self.draft().world(), self.state.rig);
+        let refusal = |cause: &str| {
+            Error::new(
+                world.folder().join(wold_source::MANIFEST_FILE),
+                cause,
+                "set the play command in the World panel",
+            )
+        };
+        let words = match world.play_command().filter(|line| !line.trim().is_empty()) {
+            Some(line) => shlex::split(line)
+                .ok_or_else(|| refusal("a quote in the play command is not closed"))?,
+            None => self.scene.plugin.play.clone(),
+        };
+        let [from, to] = [rig.eye, rig.eye + 100.0 * rig.forward()]
+            .map(|at| format!("{:.2},{:.2},{:.2}", at.x, at.y, at.z));
+        let baked = self.document.baked_folder().to_string_lossy().into_owned();
+        let mut words = words.iter().map(|word| {
+            word.replace("{from}", &from).replace("{to}", &to).replace("{baked}", &baked)
+        });
+        let program =
+            words.next().ok_or_else(|| refusal("there is no command that starts the game"))?;
+        let file = if program.contains('/') {
+            world.folder().join(&program)
+        } else {
+            program.clone().into()
+        };
+        let mut game = Command::new(file)
+            .args(words)
+            .current_dir(world.folder())
+            .spawn()
+            .map_err(|cause| refusal(&format!("`{program}` does not start: {cause}")))?;
+        std::thread::spawn(move || game.wait());
+        Ok(program)
+    }
+
+    /// Copies a file into the world. A model is then ready to place.
+    pub(crate) fn import(&mut self, file: &Path) -> Option<String> {
+        let outcome = self.document.session.import(file);
+        let path = self.check(outcome)?;
+        self.say(format!("Added {path}"));
+        self.state.listing.revision = None;
+        Some(path)
+    }
+
+    /// Adds a material whose albedo, normal and height maps are told apart by their names.
+    pub(crate) fn add_material(&mut self, files: &[std::path::PathBuf]) -> Option<()> {
+        let mut table = Table::new();
+        for file in files {
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+            let has = |words: &[&str]| {
+                stem.split(|letter: char| !letter.is_alphanumeric())
+                    .any(|part| words.contains(&part))
+            };
+            let key = match () {
+                () if has(&["normal", "normalgl", "nor", "nrm", "n"]) => "normal",
+                () if has(&["height", "disp", "displacement", "bump", "h"]) => "height",
+                () if has(&[
+                    "rough",
+                    "roughness",
+                    "ao",
+                    "arm",
+                    "orm",
+                    "metallic",
+                    "metalness",
+                    "ambientocclusion",
+                    "normaldx",
+                ]) =>
+                {
+                    continue;
+                }
+                () => "albedo",
+            };
+            self.check(image::image_dimensions(file).map_err(std::io::Error::other).in_file(file))?;
+            table.insert(key.into(), self.import(file)?.into());
+            if key == "albedo" || !table.contains_key("name") {
+                let name = stem
+                    .split(|letter: char| !letter.is_alphanumeric())
+                    .find(|part| !part.is_empty())
+                    .unwrap_or("material");
+                table.insert("name".into(), self.free_name(name).into());
+            }
+        }
+        self.add_to_world(Kind::Material, table)
+    }
+
+    /// A name like `stem` that no material, vegetation layer or camera has.
+    pub(crate) fn free_name(&self, stem: &str) -> String {
+        let is_free = |name: &String| {
+            [Kind::Material, Kind::Vegetation, Kind::Camera]
+                .iter()
+                .all(|&kind| self.draft().entry(&Item::of_world(kind, name)).is_none())
+        };
+        [stem.to_owned()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{stem} {number}")))
+            .find(is_free)
+            .unwrap_or_default()
+    }
+
+    /// Adds a table to `world.toml`, and takes up the brush for it if it can be painted.
+    pub(crate) fn add_to_world(&mut self, kind: Kind, table: Table) -> Option<()> {
+        let item =
+            self.edit(&format!("add a {}", kind.key()), |draft| draft.add("", kind, table))?;
+        if kind != Kind::Camera {
+            self.state.tools.paint_with(&item.name);
+            self.select([item]);
+        }
+        Some(())
+    }
+}

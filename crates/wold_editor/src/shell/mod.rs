@@ -1,0 +1,159 @@
+//! The window as a whole: the start page, or else menus, dock and status line.
+
+mod bars;
+mod importing;
+mod prompts;
+mod recent;
+mod shortcuts;
+mod start;
+
+use std::path::{Path, PathBuf};
+
+use bevy::prelude::*;
+use bevy::window::{FileDragAndDrop, WindowCloseRequested};
+use bevy_egui::{EguiContexts, egui};
+
+pub(crate) use self::bars::button;
+pub(crate) use self::prompts::{Prompt, Purpose, Want};
+use self::start::Start;
+use crate::document::Document;
+use crate::panels::{self, Pane};
+use crate::state::{Listing, Scene, State, Work};
+use crate::viewport::{Asset, Mode};
+
+#[derive(Resource)]
+pub(crate) struct Shell {
+    pub(crate) state: State,
+    dock: egui_tiles::Tree<Pane>,
+    start: Start,
+}
+
+/// Where closing a world leads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Quit,
+    Start,
+    Open(PathBuf),
+}
+
+impl Shell {
+    pub(crate) fn new(world: Option<PathBuf>) -> Self {
+        Self { state: State::default(), dock: panels::usual_layout(), start: Start::new(world) }
+    }
+}
+
+type Input<'w, 's> =
+    (MessageReader<'w, 's, FileDragAndDrop>, MessageReader<'w, 's, WindowCloseRequested>);
+
+pub(crate) fn show(
+    mut contexts: EguiContexts,
+    (shell, document): (ResMut<Shell>, Option<ResMut<Document>>),
+    mut scene: Scene,
+    (mut drops, mut closes): Input,
+    mut window: Single<&mut Window>,
+) -> Result {
+    let (context, Shell { state, dock, start }) = (contexts.ctx_mut()?.clone(), shell.into_inner());
+    let whole = egui::UiBuilder::new()
+        .layer_id(egui::LayerId::background())
+        .max_rect(context.viewport_rect());
+    let (mut ui, closes) =
+        (egui::Ui::new(context.clone(), "editor".into(), whole), closes.read().count() > 0);
+    let dropped: Vec<PathBuf> = drops
+        .read()
+        .filter_map(|event| match event {
+            FileDragAndDrop::DroppedFile { path_buf, .. } => Some(path_buf.clone()),
+            _ => None,
+        })
+        .collect();
+    let Some(mut document) = document else {
+        if closes {
+            scene.commands.write_message(AppExit::Success);
+        }
+        if let Some(document) = start.show(&mut ui, &scene.plugin, dropped) {
+            *state = State { layer: "main".into(), ..default() };
+            state.prompt = (document.session.recovered != Ok(0)).then_some(Prompt::Recovered);
+            scene.sky.sky = None;
+            scene.commands.insert_resource(document);
+        }
+        return Ok(());
+    };
+    let work = &mut Work { document: &mut document, state, scene: &mut scene };
+    begin_frame(work);
+    dropped.iter().for_each(|file| take_drop(work, file));
+    let mut exit = egui::Panel::top("menus").show(&mut ui, |ui| bars::menus(ui, work, dock)).inner;
+    exit = exit.or(shortcuts::take(&context, work)).or(closes.then_some(Exit::Quit));
+    egui::Panel::bottom("status").show(&mut ui, |ui| bars::status(ui, work));
+    egui::CentralPanel::default()
+        .frame(egui::Frame::NONE)
+        .show(&mut ui, |ui| panels::show(ui, dock, work));
+    if let Some(exit) = exit {
+        work.state.prompt = Some(Prompt::Close(exit));
+    }
+    if let Some(exit) = prompts::show(&context, work) {
+        // The next world opens a frame later, when this one's lock is free.
+        *start =
+            Start::new(if let Exit::Open(folder) = &exit { Some(folder.clone()) } else { None });
+        work.scene.commands.queue(close);
+        if exit == Exit::Quit {
+            work.scene.commands.write_message(AppExit::Success);
+        }
+    }
+    if work.document.session.is_in_step()
+        && !context.input(|input| input.pointer.any_down())
+        && !work.scene.gizmo.1.active
+    {
+        let outcome = work.document.session.end_step();
+        work.check(outcome);
+    }
+    let (name, is_saved) = (
+        document.session.world().folder().file_name().unwrap_or_default().to_string_lossy(),
+        document.session.unsaved().is_empty(),
+    );
+    let title = format!("{}{name} - Wold", if is_saved { "" } else { "*" });
+    if window.title != title {
+        window.title = title;
+    }
+    Ok(())
+}
+
+/// Whatever is still unsaved here has been given up.
+fn close(world: &mut World) {
+    if let Some(Err(fault)) =
+        world.remove_resource::<Document>().map(|document| document.session.discard())
+    {
+        warn!("{fault}");
+    }
+}
+
+fn begin_frame(work: &mut Work) {
+    if !work.state.has_arrived {
+        work.take_up(Mode::Select);
+        (work.state.tools.radius, work.state.shown) =
+            (32.0 * work.draft().world().grid().spacing, work.state.rig);
+        work.arrive();
+    }
+    let revision = Some(work.document.revision);
+    if work.state.listing.revision != revision && !work.document.session.is_in_step() {
+        work.state.listing = Listing {
+            revision,
+            layers: work.draft().layer_names().unwrap_or_default(),
+            assets: work.draft().files_in("assets").unwrap_or_default(),
+        };
+        let kept = work.selected().into_iter().map(|entry| entry.item).collect();
+        work.state.selection = kept;
+    }
+    work.finish_bake();
+}
+
+fn take_drop(work: &mut Work, file: &Path) {
+    if wold_source::SourceWorld::exists(file) {
+        return work.state.prompt = Some(Prompt::Close(Exit::Open(file.into())));
+    }
+    let is_model = |path: &String| {
+        [".glb", ".gltf"].iter().any(|ending| path.to_lowercase().ends_with(ending))
+    };
+    if let Some(path) = work.import(file).filter(is_model) {
+        work.state.tools.place(Asset::Model(path));
+    }
+    work.state.reveal = Some(Pane::Assets);
+}
