@@ -26,14 +26,14 @@ use crate::{BakeOptions, BakeReport};
 /// Waiting sectors are baked this many at a time, until an update has taken its time.
 const BATCH: usize = 16;
 const UPDATE_TIME: Duration = Duration::from_millis(150);
-/// A renderer may ask for a file for this long after a manifest has stopped naming it.
-const GRACE: Duration = Duration::from_secs(4);
 const OPTIONS: BakeOptions = BakeOptions { force: false, heights_only: false, keep_going: true };
 
 /// A bake of unsaved work.
 pub struct Preview {
     /// Setting this makes the work under way fail soon.
     pub is_cancelled: Arc<AtomicBool>,
+    /// For how long a renderer may still ask for a file that the manifest has stopped naming.
+    pub grace: Duration,
     folder: PathBuf,
     index: Index,
     manifest: Option<Manifest>,
@@ -46,8 +46,8 @@ pub struct Preview {
     /// The sectors that have changed for sure, and those that may have.
     urgent: BTreeSet<[i32; 2]>,
     waiting: BTreeSet<[i32; 2]>,
-    /// The files that it has added, each with when it was last known to be of use.
-    own: BTreeMap<ContentId, (PathBuf, Instant)>,
+    /// The files that it has added, each with when it was found to be of no more use.
+    own: BTreeMap<ContentId, (PathBuf, Option<Instant>)>,
     swept: Instant,
 }
 
@@ -70,6 +70,7 @@ impl Preview {
             .filter(|manifest| !index.tiles.is_empty() && !manifest.materials.is_empty());
         Ok(Self {
             is_cancelled: Arc::default(),
+            grace: Duration::ZERO,
             folder: folder.to_owned(),
             index,
             manifest,
@@ -221,15 +222,14 @@ impl Preview {
 
     fn sweep(&mut self, store: &Store) {
         let now = Instant::now();
-        self.own.extend(store.take_added().into_iter().map(|(id, file)| (id, (file, now))));
-        if now > self.swept + GRACE / 2 && !self.own.is_empty() {
+        self.own.extend(store.take_added().into_iter().map(|(id, file)| (id, (file, None))));
+        if now > self.swept + self.grace / 2 && !self.own.is_empty() {
             let used = self.index.files();
             self.swept = now;
-            self.own.retain(|id, (file, last_used)| {
-                if used.contains_key(id) {
-                    *last_used = now + GRACE / 2;
-                }
-                now < *last_used + GRACE || fs::remove_file(file).is_err()
+            self.own.retain(|id, (file, unused_since)| {
+                *unused_since = (!used.contains_key(id)).then(|| unused_since.unwrap_or(now));
+                unused_since.is_none_or(|since| now < since + self.grace)
+                    || fs::remove_file(file).is_err()
             });
         }
     }

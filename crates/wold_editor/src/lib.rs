@@ -28,7 +28,7 @@ use std::path::PathBuf;
 
 use bevy::gizmos::transform_gizmo::TransformGizmoPlugin;
 use bevy::prelude::*;
-use bevy_egui::{EguiGlobalSettings, EguiPrimaryContextPass};
+use bevy_egui::{EguiGlobalSettings, EguiPreUpdateSet, EguiPrimaryContextPass};
 use bevy_wold::FloatingOrigin;
 use bevy_wold::lab::{PlantLab, PlantLabPlugin};
 use bevy_wold::panels::{ResourcePanel, ResourcePanelPlugin};
@@ -68,6 +68,12 @@ impl Plugin for EditorPlugin {
         .insert_resource(shell::Shell::new(self.world.clone()))
         .init_resource::<FloatingOrigin>()
         .add_systems(Startup, camera::spawn)
+        .add_systems(
+            PreUpdate,
+            shell::pacing::pace
+                .after(EguiPreUpdateSet::ProcessInput)
+                .before(EguiPreUpdateSet::BeginPass),
+        )
         .add_systems(Update, camera::place)
         .add_systems(EguiPrimaryContextPass, shell::show);
         let world = app.world_mut();

@@ -69,6 +69,7 @@ pub(crate) struct Scene<'w, 's> {
     pub(crate) pivot: Single<'w, 's, (Entity, &'static mut Transform), With<Pivot>>,
     pub(crate) gizmo: (ResMut<'w, TransformGizmoSettings>, Res<'w, TransformGizmoState>),
     pub(crate) sky: ResMut<'w, SkySettings>,
+    pub(crate) greenery: ResMut<'w, VegetationSettings>,
     pub(crate) lab: ResMut<'w, PlantLab>,
     pub(crate) resources: ResMut<'w, ResourcePanel>,
     pub(crate) registry: Res<'w, AppTypeRegistry>,

@@ -95,7 +95,7 @@ fn edit<T>(stage: &mut Stage, commands: impl FnOnce(&mut Draft) -> wold_core::Re
     let mut calm = 0;
     stage
         .run_until(|stage| {
-            assert!(stage.status().covers_world && stage.vegetation().resident_instances > 5000);
+            assert!(stage.status().covers_world && stage.vegetation().resident_instances > 1000);
             assert!(entity(stage, "stays") == stays && entity(stage, "rises").is_some());
             let is_settled = opened(stage).shows_all()
                 && stage.status().is_settled

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use bevy::math::DVec2;
 use wold_bake::{BakeReport, Preview, Shown};
@@ -14,11 +15,20 @@ use wold_source::SourceWorld;
 
 use super::chart::Chart;
 
+/// The least time that the renderer gets to read a file that is out of date. Slow frames get it more.
+const GRACE: Duration = Duration::from_secs(4);
+
 /// What is being done, how much is, and out of how much.
 pub(crate) type Stage = (String, u64, u64);
 
 pub(super) enum Request {
-    Show { world: Box<SourceWorld>, samples: Vec<Rect>, revision: u64, focus: DVec2 },
+    Show {
+        world: Box<SourceWorld>,
+        samples: Vec<Rect>,
+        revision: u64,
+        focus: DVec2,
+        frame_time: Duration,
+    },
     GroundOnly(bool),
     Publish(Box<SourceWorld>),
     Quit,
@@ -59,7 +69,7 @@ impl Baker {
         let theirs = Arc::clone(&shared);
         let thread = thread::spawn(move || match Preview::open(&folder) {
             Ok(mut preview) => {
-                preview.is_cancelled = Arc::clone(&theirs.is_cancelled);
+                (preview.is_cancelled, preview.grace) = (Arc::clone(&theirs.is_cancelled), GRACE);
                 Worker {
                     preview,
                     world,
@@ -139,7 +149,8 @@ impl Worker {
                 Ok(Request::Quit) | Err(TryRecvError::Disconnected) => return,
                 Ok(Request::GroundOnly(is_so)) => is_ground_only = is_so,
                 Ok(Request::Publish(world)) => to_publish = Some(world),
-                Ok(Request::Show { world, samples, revision, focus }) => {
+                Ok(Request::Show { world, samples, revision, focus, frame_time }) => {
+                    self.preview.grace = GRACE.max(20 * frame_time);
                     samples.into_iter().for_each(|rect| self.preview.notice(&world, rect));
                     (self.world, self.revision, self.focus, owes_update, owes_ground) =
                         (*world, revision, focus, true, is_ground_only);

@@ -6,6 +6,7 @@ mod watcher;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use bevy::math::DVec2;
 use bevy::prelude::*;
@@ -24,11 +25,7 @@ use self::watcher::Watcher;
 
 /// Shows the [`Document`], while there is one.
 pub fn plugin(app: &mut App) {
-    app.add_systems(First, show).add_systems(
-        Last,
-        (|mut document: ResMut<Document>| document.send_changes())
-            .run_if(resource_exists::<Document>),
-    );
+    app.add_systems(First, show).add_systems(Last, send.run_if(resource_exists::<Document>));
 }
 
 /// A world that is open.
@@ -57,6 +54,8 @@ pub struct Document {
     /// The latest revision whose ground has been baked, and the same for all of it.
     shown: [Option<u64>; 2],
     was_sculpting: bool,
+    /// About the longest of the latest frames.
+    frame_time: Duration,
     baker: Baker,
     watcher: Watcher,
 }
@@ -95,6 +94,7 @@ impl Document {
             is_baking: false,
             shown: [None; 2],
             was_sculpting: false,
+            frame_time: Duration::ZERO,
             baker,
             watcher,
         })
@@ -128,6 +128,7 @@ impl Document {
                 samples,
                 revision: self.revision,
                 focus: self.focus,
+                frame_time: self.frame_time,
             });
         }
     }
@@ -180,6 +181,11 @@ impl Document {
         }
         is_new
     }
+}
+
+fn send(mut document: ResMut<Document>, time: Res<Time<Real>>) {
+    document.frame_time = time.delta().max(document.frame_time.mul_f32(0.95));
+    document.send_changes();
 }
 
 fn show(

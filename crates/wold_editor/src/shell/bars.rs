@@ -78,6 +78,11 @@ pub(super) fn menus(
             if ui.checkbox(&mut shadows, "Shadows").changed() {
                 work.scene.sky.shadows = shadows;
             }
+            ui.checkbox(&mut work.scene.greenery.visible, "Vegetation")
+                .on_hover_text("Hide it to see the ground beneath (V)");
+            ui.add(
+                egui::Slider::new(&mut work.scene.greenery.detail, 0.1..=2.0).text("its detail"),
+            );
             if ui
                 .button("Put the panels back")
                 .on_hover_text("Drag a tab to dock it elsewhere")

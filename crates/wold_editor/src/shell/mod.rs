@@ -2,6 +2,7 @@
 
 mod bars;
 mod importing;
+pub(crate) mod pacing;
 mod prompts;
 mod recent;
 mod shortcuts;
@@ -53,6 +54,14 @@ pub(crate) fn show(
     mut window: Single<&mut Window>,
 ) -> Result {
     let (context, Shell { state, dock, start }) = (contexts.ctx_mut()?.clone(), shell.into_inner());
+    context.set_theme(egui::Theme::Dark);
+    context.global_style_mut(|style| {
+        (
+            style.visuals.widgets.noninteractive.fg_stroke.color,
+            style.visuals.widgets.inactive.fg_stroke.color,
+        ) = (egui::Color32::from_gray(175), egui::Color32::from_gray(205))
+    });
+    context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
     let whole = egui::UiBuilder::new()
         .layer_id(egui::LayerId::background())
         .max_rect(context.viewport_rect());

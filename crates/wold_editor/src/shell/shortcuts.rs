@@ -10,7 +10,7 @@ use crate::viewport::Mode;
 
 pub(super) const QUIT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Q);
 
-pub(super) const HELP: [(&str, &str); 10] = [
+pub(super) const HELP: [(&str, &str); 11] = [
     ("Right drag", "look; with W, A, S, D, Q and E, fly"),
     ("Middle drag, or Alt and drag", "orbit; with Shift, pan"),
     ("Wheel", "zoom; while flying, change speed"),
@@ -19,6 +19,7 @@ pub(super) const HELP: [(&str, &str); 10] = [
     ("[ and ]", "shrink and grow the brush"),
     ("W, E, R", "move, turn or scale the selection"),
     ("X", "snap"),
+    ("V", "hide or show vegetation"),
     ("Enter", "finish a road or a polygon"),
     ("Esc", "put the tool down, or select nothing"),
 ];
@@ -61,6 +62,7 @@ fn press(work: &mut Work, key: Key) {
     match key {
         Key::OpenBracket => tools.radius = (tools.radius / 1.25).max(*radii.start()),
         Key::CloseBracket => tools.radius = (tools.radius * 1.25).min(*radii.end()),
+        Key::V => work.scene.greenery.visible ^= true,
         Key::X => tools.snaps ^= true,
         Key::W | Key::E | Key::R => {
             work.scene.gizmo.0.mode = match key {

@@ -12,8 +12,8 @@ use crate::state::Work;
 const PERIOD: f64 = 0.03;
 /// A click counts as this many seconds, and a slow frame as at most that many.
 const CLICK: f64 = 0.08;
-const LONGEST: f64 = 0.4;
-const MOST_DABS: f64 = 12.0;
+const LONGEST: f64 = 1.5;
+const MOST_DABS: f64 = 24.0;
 
 fn brush(tools: &Tools, at: DVec2) -> Brush {
     let tip = tools.tip.and_then(|index| Some(tools.tips.get(index)?.1.clone()));
@@ -56,17 +56,38 @@ pub(super) fn run(work: &mut Work, pointer: &Pointer, overlay: &Overlay) {
             });
         }
         Some(Drag::Stroke { start, last: (from, then) }) if now - then >= PERIOD => {
-            let count =
-                (from.distance(hit.xz()) / (0.3 * tools.radius)).ceil().clamp(1.0, MOST_DABS);
+            let passed =
+                pointer.path.iter().filter(|_| pointer.pressed.is_none()).filter_map(|&at| {
+                    work.scene.hit(overlay.view.rig.eye, overlay.view.direction(at))
+                });
+            let places = spread(
+                &Vec::from_iter([from].into_iter().chain(passed.chain([hit]).map(|at| at.xz()))),
+                0.3 * tools.radius,
+            );
             // A quick sweep still leaves a mark all along its way.
-            let seconds = ((now - then).min(LONGEST) / count).max(PERIOD) as f32;
-            (1..=count as u32).for_each(|step| {
-                dab(work, pointer, (start, from.lerp(hit.xz(), f64::from(step) / count)), seconds)
-            });
+            let seconds = ((now - then).min(LONGEST) / places.len() as f64).max(PERIOD) as f32;
+            places.into_iter().for_each(|at| dab(work, pointer, (start, at), seconds));
             work.state.viewport.drag = Some(Drag::Stroke { start, last: (hit.xz(), now) });
         }
         _ => {}
     }
+}
+
+/// Places along a path that are about `gap` apart, of which the last is its end.
+fn spread(path: &[DVec2], gap: f64) -> Vec<DVec2> {
+    let length: f64 = path.windows(2).map(|ends| ends[0].distance(ends[1])).sum();
+    let count = (length / gap).ceil().clamp(1.0, MOST_DABS);
+    let place = |mut metres: f64| {
+        let mut stretches = path.windows(2).map(|ends| (ends, ends[0].distance(ends[1])));
+        let found = stretches.find(|(_, length)| {
+            metres < *length || {
+                metres -= length;
+                false
+            }
+        });
+        found.map_or(path[path.len() - 1], |(ends, length)| ends[0].lerp(ends[1], metres / length))
+    };
+    (1..=count as u32).map(|step| place(length * f64::from(step) / count)).collect()
 }
 
 fn dab(work: &mut Work, pointer: &Pointer, (start, at): (DVec3, DVec2), seconds: f32) {

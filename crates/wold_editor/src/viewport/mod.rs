@@ -67,6 +67,8 @@ struct Pointer {
     hit: Option<DVec3>,
     /// Where it went down in this frame. A slow frame may have moved it on already.
     pressed: Option<(egui::Pos2, Option<DVec3>)>,
+    /// The places that it has passed through in this frame.
+    path: Vec<egui::Pos2>,
     is_down: bool,
     modifiers: egui::Modifiers,
 }
@@ -110,7 +112,17 @@ pub(crate) fn show(ui: &mut egui::Ui, work: &mut Work) {
     work.state.viewport.is_held |= pressed.is_some();
     let at = latest.filter(|_| response.contains_pointer() || work.state.viewport.is_held);
     work.state.viewport.is_held &= is_down;
+    let path = ui.input(|input| {
+        input
+            .events
+            .iter()
+            .filter_map(
+                |event| if let egui::Event::PointerMoved(at) = *event { Some(at) } else { None },
+            )
+            .collect()
+    });
     let pointer = Pointer {
+        path,
         at,
         hit: at.and_then(|at| hit(work, at)),
         pressed,
