@@ -29,9 +29,9 @@ use std::path::PathBuf;
 use bevy::gizmos::transform_gizmo::TransformGizmoPlugin;
 use bevy::prelude::*;
 use bevy_egui::{EguiGlobalSettings, EguiPreUpdateSet, EguiPrimaryContextPass};
-use bevy_wold::FloatingOrigin;
 use bevy_wold::lab::{PlantLab, PlantLabPlugin};
 use bevy_wold::panels::{ResourcePanel, ResourcePanelPlugin};
+use bevy_wold::{FloatingOrigin, WoldSystems};
 use wold_source::NewWorld;
 
 pub use crate::camera::EditorCamera;
@@ -75,6 +75,7 @@ impl Plugin for EditorPlugin {
                 .before(EguiPreUpdateSet::BeginPass),
         )
         .add_systems(Update, camera::place)
+        .add_systems(PostUpdate, viewport::leading::lead.after(WoldSystems::Stream))
         .add_systems(EguiPrimaryContextPass, shell::show);
         let world = app.world_mut();
         world.resource_mut::<EguiGlobalSettings>().auto_create_primary_context = false;

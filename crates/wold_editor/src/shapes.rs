@@ -250,17 +250,20 @@ impl Motion {
                 set(table, key, (radians.to_degrees() * 100.0).round() / 100.0, Some(0.0));
             }
         }
-        let scale = self.scale
-            * match numbers(table.get("scale"))[..] {
-                [x, y, z] => DVec3::new(x, y, z),
-                _ => DVec3::splat(get(table, "scale", 1.0)),
-            };
+        let scale = self.scale * scale(table);
         if self.scale != DVec3::ONE {
             table.insert(
                 "scale".into(),
                 if scale == DVec3::splat(scale.x) { tidy(scale.x) } else { list(scale.to_array()) },
             );
         }
+    }
+}
+
+pub(crate) fn scale(table: &Table) -> DVec3 {
+    match numbers(table.get("scale"))[..] {
+        [x, y, z] => DVec3::new(x, y, z),
+        _ => DVec3::splat(get(table, "scale", 1.0)),
     }
 }
 

@@ -64,6 +64,7 @@ pub(crate) struct Scene<'w, 's> {
     pub(crate) vegetation: Vegetation<'w, 's>,
     pub(crate) origin: Res<'w, WorldOrigin>,
     pub(crate) objects: Query<'w, 's, (Entity, &'static WorldObject, &'static GlobalTransform)>,
+    pub(crate) object_status: Res<'w, ObjectStatus>,
     pub(crate) children: Query<'w, 's, &'static Children>,
     pub(crate) boxes: Query<'w, 's, (&'static Aabb, &'static GlobalTransform)>,
     pub(crate) pivot: Single<'w, 's, (Entity, &'static mut Transform), With<Pivot>>,

@@ -11,7 +11,9 @@ use self::schema::{Field, Names, Type};
 use crate::shapes::{list, number, numbers, tidy};
 use crate::state::Work;
 
-/// A row for each field. A key that is left out shows dim, with its usual value.
+const GREEN: &str = "#5c7236";
+
+/// A row for each field. A key that is left out shows dim, with its usual value if it has one.
 pub(crate) fn form(ui: &mut Ui, work: &Work, table: &mut Table, fields: &[Field]) {
     egui::Grid::new(fields.first().map(|field| field.key)).num_columns(3).min_col_width(12.0).show(
         ui,
@@ -27,7 +29,14 @@ pub(crate) fn form(ui: &mut Ui, work: &Work, table: &mut Table, fields: &[Field]
                 let can_reset = old.is_some() && !field.is_only_if_set;
                 let new = ui
                     .push_id(field.key, |ui| {
-                        ui.horizontal(|ui| widget(ui, work, field.kind, old)).inner
+                        ui.horizontal(|ui| {
+                            if field.is_derived && old.is_none() {
+                                start(ui, field.kind)
+                            } else {
+                                widget(ui, work, field.kind, old)
+                            }
+                        })
+                        .inner
                     })
                     .inner;
                 table.extend(new.map(|value| (field.key.into(), value)));
@@ -44,6 +53,17 @@ pub(crate) fn form(ui: &mut Ui, work: &Work, table: &mut Table, fields: &[Field]
         .iter()
         .filter(|field| matches!(field.kind, Type::Rules))
         .for_each(|field| rules(ui, work, table, field));
+}
+
+/// Offers to set a key whose value otherwise follows from others.
+fn start(ui: &mut Ui, kind: Type) -> Option<Value> {
+    ui.small_button("not set").on_hover_text("Set it").clicked().then(|| match kind {
+        Type::Number(usual, ..) => tidy(usual),
+        Type::Numbers(usual, _) => list(usual.iter().copied()),
+        Type::Whole(usual, _) => usual.into(),
+        Type::Colors => vec![GREEN; 2].into(),
+        _ => GREEN.into(),
+    })
 }
 
 fn rules(ui: &mut Ui, work: &Work, table: &mut Table, field: &Field) {
@@ -87,7 +107,7 @@ pub(crate) fn drag(
         .range(low..=high)
         .clamp_existing_to_range(false)
         .speed(speed)
-        .max_decimals(5)
+        .custom_formatter(|value, _| number(&tidy(value)).unwrap_or(value).to_string())
         .suffix(suffix)
         .update_while_editing(false);
     ui.add(widget).changed().then_some(value)
@@ -98,8 +118,9 @@ pub(crate) fn text(ui: &mut Ui, old: &str) -> Option<String> {
     let id = ui.next_auto_id().with("text");
     let mut typed: String = ui.data(|data| data.get_temp(id)).unwrap_or_else(|| old.into());
     let response = ui.add(egui::TextEdit::singleline(&mut typed).desired_width(150.0));
+    let has_focus = response.has_focus();
     ui.data_mut(|data| {
-        if response.has_focus() {
+        if has_focus {
             data.insert_temp(id, typed.clone());
         } else {
             data.remove::<String>(id);
@@ -130,7 +151,7 @@ fn color(ui: &mut Ui, old: Option<&Value>) -> Option<Value> {
     let digits = old
         .and_then(Value::as_str)
         .and_then(|text| u32::from_str_radix(text.trim().trim_start_matches('#'), 16).ok());
-    let [_, mut rgb @ ..] = digits.unwrap_or(0x5c_72_36).to_be_bytes();
+    let [_, mut rgb @ ..] = digits.unwrap_or_default().to_be_bytes();
     ui.color_edit_button_srgb(&mut rgb)
         .changed()
         .then(|| format!("#{:02x}{:02x}{:02x}", rgb[0], rgb[1], rgb[2]).into())
@@ -267,9 +288,8 @@ fn widget(ui: &mut Ui, work: &Work, kind: Type, old: Option<&Value>) -> Option<V
         },
         Type::Color => color(ui, old),
         Type::Colors => {
-            let olds = [0, 1].map(|index| {
-                old.and_then(|both| both.get(index)).cloned().unwrap_or("#5c7236".into())
-            });
+            let olds = [0, 1]
+                .map(|index| old.and_then(|both| both.get(index)).cloned().unwrap_or(GREEN.into()));
             let news = olds.clone().map(|old| color(ui, Some(&old)).unwrap_or(old));
             (news != olds).then(|| news.to_vec().into())
         }

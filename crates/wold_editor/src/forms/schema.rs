@@ -10,6 +10,8 @@ pub(crate) struct Field {
     pub(super) kind: Type,
     pub(super) hint: &'static str,
     pub(super) is_only_if_set: bool,
+    /// Whether it has no one usual value.
+    pub(super) is_derived: bool,
 }
 
 /// With the usual value, the range and the unit, where it has them.
@@ -41,12 +43,16 @@ pub(super) enum Names {
 }
 
 const fn field(key: &'static str, kind: Type, hint: &'static str) -> Field {
-    Field { key, kind, hint, is_only_if_set: false }
+    Field { key, kind, hint, is_only_if_set: false, is_derived: false }
+}
+
+const fn derived(key: &'static str, kind: Type, hint: &'static str) -> Field {
+    Field { is_derived: true, ..field(key, kind, hint) }
 }
 
 /// A field that cannot be added or left out.
 const fn shown(key: &'static str, kind: Type, hint: &'static str) -> Field {
-    Field { key, kind, hint, is_only_if_set: true }
+    Field { is_only_if_set: true, ..field(key, kind, hint) }
 }
 
 pub(crate) fn fields(kind: Kind) -> &'static [Field] {
@@ -78,12 +84,12 @@ pub(crate) const RULE: &[Field] = &[
 #[rustfmt::skip]
 const MATERIAL: &[Field] = &[
     field("look", Choice(Fixed(&["grass", "heath", "soil", "gravel", "rock", "sand", "snow", "plain"])), "A generated texture, where there is no albedo"),
-    field("color", Color, "The mean that the texture is brought to"),
+    derived("color", Color, "The mean that the texture is brought to"),
     field("albedo", Choice(Images), "A colour image"),
     field("normal", Choice(Images), "A normal map, with green up"),
     field("height", Choice(Images), "Its bright parts show first in a blend"),
-    field("repeat", Number(4.0, [0.05, 1024.0], " m"), "Across one copy of the texture"),
-    field("roughness", Number(1.0, [0.0, 1.0], ""), "From shiny to matt"),
+    derived("repeat", Number(4.0, [0.05, 1024.0], " m"), "Across one copy of the texture"),
+    derived("roughness", Number(1.0, [0.0, 1.0], ""), "From shiny to matt"),
     field("rule", Rules, "It lies wherever any rule holds, and where it is painted"),
 ];
 
@@ -92,14 +98,14 @@ const VEGETATION: &[Field] = &[
     shown("species", Choice(Species), "What grows"),
     shown("model", Choice(Models), "What grows"),
     shown("density", Number(0.0, [1e-05, 100.0], " / m²"), "Instances at full probability"),
-    field("spacing", Number(1.0, [0.02, 100.0], " m"), "The least between two. It usually follows from the density"),
+    derived("spacing", Number(1.0, [0.02, 100.0], " m"), "The least between two. It usually follows from the density"),
     field("probability", Number(1.0, [0.0, 1.0], ""), "Multiplies what the stands give. With 0 it grows only where it is painted"),
     field("detail", Flag(false), "For grass and flowers, which are placed near the camera as the game runs"),
     field("scale", Numbers(&[0.8, 1.25], [0.01, 100.0]), "The least and the greatest"),
-    field("age", Numbers(&[0.8, 1.0], [0.0, 1.0]), "The least and the greatest"),
-    field("variants", Whole(3, [1, 8]), "How many individuals are grown"),
-    field("colors", Colors, "Its mean colour, and that at full tint"),
-    field("distance", Number(500.0, [1.0, 100000.0], " m"), "The most from which it shows. It usually follows from its size"),
+    derived("age", Numbers(&[0.8, 1.0], [0.0, 1.0]), "The least and the greatest"),
+    derived("variants", Whole(3, [1, 8]), "How many individuals are grown"),
+    derived("colors", Colors, "Its mean colour, and that at full tint"),
+    derived("distance", Number(500.0, [1.0, 100000.0], " m"), "The most from which it shows. It usually follows from its size"),
     field("sway", Number(1.0, [0.0, 4.0], ""), "How much the wind moves it"),
     field("collider", Choice(Fixed(&["none", "trunk", "hull"])), "What bodies meet"),
     field("materials", Many(Materials), "What it grows on; usually all"),
@@ -137,7 +143,7 @@ const STAMP: &[Field] = &[
     field("opacity", Number(1.0, [0.0, 1.0], ""), "How much its material covers"),
     field("depth", Number(0.0, [0.0, 1000.0], " m"), "How far it digs"),
     field("tint", Number(0.0, [0.0, 1.0], ""), "Shifts the colour of what grows there"),
-    field("soft", Number(1.0, [0.0, 4096.0], " m"), "Inside its outline, over which it fades in. Usually a quarter of the way"),
+    derived("soft", Number(1.0, [0.0, 4096.0], " m"), "Inside its outline, over which it fades in. Usually a quarter of the way"),
     field("hole", Flag(false), "Takes the ground away"),
     shown("at", Numbers(&[], [-1e8, 1e8]), "x and z on the ground, or x, y and z"),
     shown("radius", Number(1.0, [0.1, 2048.0], " m"), "To its outline"),
@@ -149,7 +155,7 @@ const STAMP: &[Field] = &[
 #[rustfmt::skip]
 const ROAD: &[Field] = &[
     shown("width", Number(5.0, [0.2, 4096.0], " m"), "Between its shoulders"),
-    field("shoulders", Number(2.5, [0.0, 2048.0], " m"), "On each side. Usually half its width"),
+    derived("shoulders", Number(2.5, [0.0, 2048.0], " m"), "On each side. Usually half its width"),
     field("level", Flag(true), "Levels the ground from side to side"),
     field("material", Choice(Materials), "What it lays over the ground"),
     field("opacity", Number(1.0, [0.0, 1.0], ""), "How much its material covers"),
@@ -160,8 +166,8 @@ const ROAD: &[Field] = &[
 #[rustfmt::skip]
 const ZONE: &[Field] = &[
     field("load_distance", Number(400.0, [0.0, 1000000.0], " m"), "Its objects are there within this"),
-    field("precache_distance", Number(600.0, [0.0, 2000000.0], " m"), "Its resources load within this"),
-    field("stand_in_distance", Number(2000.0, [0.0, 1000000.0], " m"), "Its stand-in shows within this"),
+    derived("precache_distance", Number(600.0, [0.0, 2000000.0], " m"), "Its resources load within this"),
+    derived("stand_in_distance", Number(2000.0, [0.0, 1000000.0], " m"), "Its stand-in shows within this"),
     field("priority", Whole(0, [-1000, 1000]), "Higher ones load first, and win where outlines overlap"),
 ];
 
@@ -171,7 +177,7 @@ const PLANT: &[Field] = &[
     shown("at", Numbers(&[], [-1e8, 1e8]), "x and z on the ground, or x, y and z"),
     field("yaw", Number(0.0, [-360.0, 360.0], "°"), "Anticlockwise, seen from above"),
     field("scale", Number(1.0, [0.25, 4.0], ""), "Beside its layer's usual size"),
-    field("variant", Whole(0, [0, 7]), "Which individual"),
+    derived("variant", Whole(0, [0, 7]), "Which individual"),
 ];
 
 #[rustfmt::skip]
@@ -193,7 +199,7 @@ pub(crate) const SKY: &[Field] = &[
     field("sun_elevation", Number(30.0, [-90.0, 90.0], "°"), "Above the horizon"),
     field("visibility", Number(40000.0, [1.0, 1000000000.0], " m"), "At which haze hides nearly all"),
     field("clouds", Number(0.4, [0.0, 1.0], ""), "How much of the sky they cover"),
-    field("sea_level", Number(0.0, [-100000.0, 100000.0], " m"), "Without one there is no sea"),
+    derived("sea_level", Number(0.0, [-100000.0, 100000.0], " m"), "Without one there is no sea"),
 ];
 
 #[rustfmt::skip]

@@ -14,7 +14,8 @@ pub(super) fn title(Entry { item, table }: &Entry) -> String {
     let named = ["name", "prefab", "model", "vegetation", "material"]
         .iter()
         .find_map(|key| table.get(*key)?.as_str());
-    format!("{} {}", item.kind.key(), named.unwrap_or_default().trim_start_matches("assets/"))
+    let (kind, name) = (item.kind.key(), named.unwrap_or_default().trim_start_matches("assets/"));
+    if name.starts_with(kind) { name.into() } else { format!("{kind} {name}") }
 }
 
 pub(super) fn show(ui: &mut Ui, work: &mut Work) {

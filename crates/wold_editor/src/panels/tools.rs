@@ -183,17 +183,24 @@ impl Work<'_, '_, '_> {
 
     /// Changes tools, and finishes whatever was being drawn.
     pub(crate) fn take_up(&mut self, mode: Mode) {
-        let materials = forms::names_of(self, Kind::Material);
-        let (tools, memory) = (&mut self.state.tools, &mut self.state.viewport);
-        (tools.mode, memory.drag, memory.growing, memory.points) = (mode, None, None, Vec::new());
+        let memory = &mut self.state.viewport;
+        (self.state.tools.mode, memory.drag, memory.growing, memory.points) =
+            (mode, None, None, Vec::new());
+    }
+
+    /// Fits the tools to a world that has just opened.
+    pub(crate) fn suit_tools(&mut self) {
+        let (materials, spacing, tools) = (
+            forms::names_of(self, Kind::Material),
+            self.draft().world().grid().spacing,
+            &mut self.state.tools,
+        );
         let bare = ["track", "gravel", "soil"]
             .into_iter()
             .find(|name| materials.iter().any(|known| known == name))
             .or(materials.last().map(String::as_str))
             .unwrap_or_default();
-        if tools.paint.is_empty() {
-            tools.paint = bare.into();
-            tools.road.insert("material".into(), bare.into());
-        }
+        (tools.paint, tools.radius) = (bare.into(), 32.0 * spacing);
+        tools.road.insert("material".into(), bare.into());
     }
 }

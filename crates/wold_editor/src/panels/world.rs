@@ -116,7 +116,12 @@ fn time_of_day(ui: &mut Ui, work: &mut Work, written: &mut Table) {
     let (mut sky, hour) = (*work.document.session.world().sky(), &mut work.state.panels.hour);
     let mut shown = hour.unwrap_or(sky.sun_azimuth.rem_euclid(360.0) / 15.0);
     if ui
-        .add(egui::Slider::new(&mut shown, 0.0..=24.0).max_decimals(1).text("time of day"))
+        .add(
+            egui::Slider::new(&mut shown, 0.0..=24.0)
+                .clamping(egui::SliderClamping::Edits)
+                .max_decimals(1)
+                .text("time of day"),
+        )
         .on_hover_text("Only for this view, until you keep it")
         .changed()
     {

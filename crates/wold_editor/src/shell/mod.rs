@@ -20,7 +20,7 @@ use self::start::Start;
 use crate::document::Document;
 use crate::panels::{self, Pane};
 use crate::state::{Listing, Scene, State, Work};
-use crate::viewport::{Asset, Mode};
+use crate::viewport::Asset;
 
 #[derive(Resource)]
 pub(crate) struct Shell {
@@ -135,10 +135,10 @@ fn close(world: &mut World) {
 }
 
 fn begin_frame(work: &mut Work) {
+    if work.state.tools.paint.is_empty() {
+        work.suit_tools();
+    }
     if !work.state.has_arrived {
-        work.take_up(Mode::Select);
-        (work.state.tools.radius, work.state.shown) =
-            (32.0 * work.draft().world().grid().spacing, work.state.rig);
         work.arrive();
     }
     let revision = Some(work.document.revision);

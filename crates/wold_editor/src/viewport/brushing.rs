@@ -104,7 +104,7 @@ fn dab(work: &mut Work, pointer: &Pointer, (start, at): (DVec3, DVec2), seconds:
         return;
     }
     let (metres, origin) =
-        (flow * tools.radius as f32 * if inverts { -0.6 } else { 0.6 }, start.xz().into());
+        (flow * tools.radius as f32 * if inverts { -0.5 } else { 0.5 }, start.xz().into());
     let sculpting = if shifts { Sculpting::Smooth } else { tools.sculpting };
     let (tool, brush) = match sculpting {
         Sculpting::Raise => (Tool::Raise(metres), whole),
@@ -112,10 +112,7 @@ fn dab(work: &mut Work, pointer: &Pointer, (start, at): (DVec3, DVec2), seconds:
         Sculpting::Smooth => (Tool::Smooth, eased(30.0)),
         Sculpting::Flatten | Sculpting::Ramp => (Tool::Flatten(start.y as f32), eased(16.0)),
         Sculpting::Noise => (Tool::Noise { metres: 0.4 * metres, origin }, whole),
-        Sculpting::Erode => (
-            Tool::Erode { metres: 6.0 * flow * work.draft().world().grid().spacing as f32, origin },
-            whole,
-        ),
+        Sculpting::Erode => (Tool::Erode { metres: 0.25 * metres.abs(), origin }, whole),
         Sculpting::Hole => (Tool::Hole(!inverts), whole),
     };
     work.document.is_sculpting = sculpting != Sculpting::Hole;

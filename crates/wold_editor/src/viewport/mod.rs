@@ -3,6 +3,7 @@
 mod brushing;
 mod drawing;
 mod gizmo;
+pub(crate) mod leading;
 mod navigation;
 mod overlay;
 mod picking;
@@ -33,6 +34,7 @@ pub(crate) struct Memory {
     pub(crate) points: Vec<DVec2>,
     /// The road or polygon that further clicks add to.
     pub(crate) growing: Option<Item>,
+    leads: leading::Leads,
     /// What the camera turns about.
     orbit: Option<DVec3>,
     /// Each doubles the speed of flight.
@@ -144,6 +146,7 @@ pub(crate) fn show(ui: &mut egui::Ui, work: &mut Work) {
         Mode::Place => drawing::place(work, &pointer, &overlay),
         Mode::Stamp | Mode::Road | Mode::Zone => drawing::draw(work, &pointer, &overlay),
     }
+    leading::update(work);
     if !pointer.is_down && !work.scene.gizmo.1.active {
         work.state.viewport.drag = None;
     }

@@ -19,6 +19,7 @@ pub(super) fn steer(
     let (input, is_typing) = (ui.input(Clone::clone), ui.ctx().egui_wants_keyboard_input());
     let holds = |button: PointerButton| {
         response.is_pointer_button_down_on() && input.pointer.button_down(button)
+            || response.drag_stopped_by(button)
     };
     let (is_flying, is_orbiting) = (
         holds(PointerButton::Secondary),

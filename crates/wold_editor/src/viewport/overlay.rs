@@ -36,7 +36,7 @@ impl Overlay {
             let run: Vec<egui::Pos2> = run.iter().flatten().copied().collect();
             // The dark edge keeps it readable on snow.
             self.painter
-                .line(run.clone(), Stroke::new(stroke.width + 1.5, Color32::from_black_alpha(70)));
+                .line(run.clone(), Stroke::new(stroke.width + 1.5, Color32::from_black_alpha(45)));
             self.painter.line(run, stroke);
         }
     }
@@ -79,8 +79,7 @@ impl Overlay {
             .nearby
             .iter()
             .filter(|entry| self.shows(entry) && !work.state.selection.contains(&entry.item));
-        let others = others
-            .map(|entry| (entry, Stroke::new(1.0, color(entry.item.kind).gamma_multiply(0.7))));
+        let others = others.map(|entry| (entry, Stroke::new(1.3, color(entry.item.kind))));
         for (entry, stroke) in others.chain(selected.iter().map(|entry| (entry, BRIGHT))) {
             let (line, place) = (
                 shapes::outline(&entry.table),
@@ -148,7 +147,7 @@ impl Overlay {
             self.view.rect.width() - 24.0,
         );
         let rect = align.anchor_size(at, galley.size());
-        self.painter.rect_filled(rect.expand(3.0), 3.0, Color32::from_black_alpha(150));
+        self.painter.rect_filled(rect.expand(3.0), 3.0, Color32::from_black_alpha(200));
         self.painter.galley(rect.min, galley, Color32::WHITE);
     }
 

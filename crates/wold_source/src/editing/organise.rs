@@ -203,7 +203,7 @@ impl Draft {
             return self.replace(&[entry]).map(|()| item);
         }
         let (spacing, is_detail) =
-            (f64::from(0.4 * dna.height).clamp(0.25, 12.0), dna.height < 1.2);
+            (f64::from(0.7 * dna.height).clamp(0.25, 14.0), dna.height < 1.2);
         let density = (0.4 / (spacing * spacing)).min(if is_detail { 8.0 } else { 0.2 });
         let mut table = Table::from_iter([
             ("name".into(), layer.into()),

@@ -88,11 +88,12 @@ impl Tool {
             }),
             Self::Erode { metres, origin } => {
                 let origin = grid.to_samples(origin).map(|index| index.floor() as i32);
+                let stride = ((brush.radius / grid.spacing / 20.0) as i32).clamp(1, 16);
                 relief::eroded(
-                    &around(EROSION_APRON)?,
+                    &around(EROSION_APRON * stride)?,
                     rect,
                     (grid.spacing as f32 * per_metre, metres * per_metre),
-                    origin,
+                    (origin, stride),
                 )
             }
         };

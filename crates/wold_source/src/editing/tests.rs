@@ -164,7 +164,7 @@ fn a_stroke_across_borders_equals_the_same_inside_a_sector() {
                 let brush = Brush {
                     strength: 0.6,
                     from,
-                    ..Brush::new([origin[0] + dab, origin[1] - dab], 30.0)
+                    ..Brush::new([origin[0] + dab, origin[1] - dab], 45.0)
                 };
                 session.edit("test", |draft| draft.sculpt(tools(origin)[tool], &brush)).unwrap();
             }
