@@ -1,13 +1,10 @@
 //! What menus, buttons and shortcuts do.
 
-use std::path::Path;
-use std::process::Command;
-
 use bevy::math::{DVec2, DVec3};
 use bevy_egui::egui::{Key, KeyboardShortcut, Modifiers};
 use toml::Table;
-use wold_core::{Error, IoContext, Result};
-use wold_source::editing::{Entry, Item, Kind};
+use wold_core::{Error, Result};
+use wold_source::editing::{Entry, Kind};
 
 use crate::camera::Rig;
 use crate::panels::Pane;
@@ -261,127 +258,5 @@ impl Work<'_, '_, '_> {
             .first()
             .map_or(overview, |camera| Rig::looking(camera.from.into(), camera.to.into()));
         self.state.has_arrived = true;
-    }
-
-    /// Says how a bake went, and plays if that was asked for.
-    pub(crate) fn finish_bake(&mut self) {
-        let Some(outcome) = self.document.baked.take() else { return };
-        let plays = std::mem::take(&mut self.state.plays_after_bake);
-        self.state.notice = Some(outcome.and_then(|report| match report.faults.len() {
-            _ if plays => self.play().map(|program| format!("Started {program}")),
-            0 => Ok(format!("Baked into {}", self.document.baked_folder().display())),
-            count => Ok(format!("Baked, with placeholders for {count} problems")),
-        }));
-    }
-
-    fn play(&self) -> Result<String> {
-        let (world, rig) = (self.draft().world(), self.state.rig);
-        let refusal = |cause: &str| {
-            Error::new(
-                world.folder().join(wold_source::MANIFEST_FILE),
-                cause,
-                "set the play command in the World panel",
-            )
-        };
-        let words = match world.play_command().filter(|line| !line.trim().is_empty()) {
-            Some(line) => shlex::split(line)
-                .ok_or_else(|| refusal("a quote in the play command is not closed"))?,
-            None => self.scene.plugin.play.clone(),
-        };
-        let [from, to] = [rig.eye, rig.eye + 100.0 * rig.forward()]
-            .map(|at| format!("{:.2},{:.2},{:.2}", at.x, at.y, at.z));
-        let baked = self.document.baked_folder().to_string_lossy().into_owned();
-        let mut words = words.iter().map(|word| {
-            word.replace("{from}", &from).replace("{to}", &to).replace("{baked}", &baked)
-        });
-        let program =
-            words.next().ok_or_else(|| refusal("there is no command that starts the game"))?;
-        let file = if program.contains('/') {
-            world.folder().join(&program)
-        } else {
-            program.clone().into()
-        };
-        let mut game = Command::new(file)
-            .args(words)
-            .current_dir(world.folder())
-            .spawn()
-            .map_err(|cause| refusal(&format!("`{program}` does not start: {cause}")))?;
-        std::thread::spawn(move || game.wait());
-        Ok(program)
-    }
-
-    /// Copies a file into the world. A model is then ready to place.
-    pub(crate) fn import(&mut self, file: &Path) -> Option<String> {
-        let outcome = self.document.session.import(file);
-        let path = self.check(outcome)?;
-        self.say(format!("Added {path}"));
-        self.state.listing.revision = None;
-        Some(path)
-    }
-
-    /// Adds a material whose albedo, normal and height maps are told apart by their names.
-    pub(crate) fn add_material(&mut self, files: &[std::path::PathBuf]) -> Option<()> {
-        let mut table = Table::new();
-        for file in files {
-            let stem = file.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-            let has = |words: &[&str]| {
-                stem.split(|letter: char| !letter.is_alphanumeric())
-                    .any(|part| words.contains(&part))
-            };
-            let key = match () {
-                () if has(&["normal", "normalgl", "nor", "nrm", "n"]) => "normal",
-                () if has(&["height", "disp", "displacement", "bump", "h"]) => "height",
-                () if has(&[
-                    "rough",
-                    "roughness",
-                    "ao",
-                    "arm",
-                    "orm",
-                    "metallic",
-                    "metalness",
-                    "ambientocclusion",
-                    "normaldx",
-                ]) =>
-                {
-                    continue;
-                }
-                () => "albedo",
-            };
-            self.check(image::image_dimensions(file).map_err(std::io::Error::other).in_file(file))?;
-            table.insert(key.into(), self.import(file)?.into());
-            if key == "albedo" || !table.contains_key("name") {
-                let name = stem
-                    .split(|letter: char| !letter.is_alphanumeric())
-                    .find(|part| !part.is_empty())
-                    .unwrap_or("material");
-                table.insert("name".into(), self.free_name(name).into());
-            }
-        }
-        self.add_to_world(Kind::Material, table)
-    }
-
-    /// A name like `stem` that no material, vegetation layer or camera has.
-    pub(crate) fn free_name(&self, stem: &str) -> String {
-        let is_free = |name: &String| {
-            [Kind::Material, Kind::Vegetation, Kind::Camera]
-                .iter()
-                .all(|&kind| self.draft().entry(&Item::of_world(kind, name)).is_none())
-        };
-        [stem.to_owned()]
-            .into_iter()
-            .chain((2..).map(|number| format!("{stem} {number}")))
-            .find(is_free)
-            .unwrap_or_default()
-    }
-
-    /// Adds a table to `world.toml`, and takes up the brush for it if it can be painted.
-    pub(crate) fn add_to_world(&mut self, kind: Kind, table: Table) -> Option<()> {
-        let item =
-            self.edit(&format!("add a {}", kind.key()), |draft| draft.add("", kind, table))?;
-        if kind != Kind::Camera {
-            self.state.tools.paint_with(&item.name);
-            self.select([item]);
-        }
-        Some(())
     }
 }

@@ -14,11 +14,13 @@
 //! ```
 
 mod actions;
+mod adding;
 mod camera;
 #[doc(hidden)]
 pub mod document;
 mod forms;
 mod panels;
+mod playing;
 mod shapes;
 mod shell;
 mod state;

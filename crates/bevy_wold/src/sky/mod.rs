@@ -187,8 +187,12 @@ fn paint(
 }
 
 type ViewerCamera = (With<Viewer>, With<Camera3d>);
-type CameraParts<'a> =
-    (Entity, &'a GlobalTransform, Option<&'a Exposure>, Option<&'a mut DistanceFog>);
+type CameraParts<'a> = (
+    Entity,
+    &'a GlobalTransform,
+    Option<&'a Exposure>,
+    Option<(&'a mut DistanceFog, &'a EnvironmentMapLight)>,
+);
 
 fn light_cameras(
     mut commands: Commands,
@@ -202,9 +206,19 @@ fn light_cameras(
             let [top, side, bottom] = day.ambient().map(LinearRgba::from_vec3);
             let sky_light =
                 EnvironmentMapLight::hemispherical_gradient(&mut images, top, side, bottom);
-            commands
-                .entity(entity)
-                .insert((sky_light, AmbientLight { brightness: 0.0, ..default() }));
+            match &fog {
+                // A new image would leave the camera with no sky light for a frame, and so for as long as the sun moves.
+                Some((_, old)) => {
+                    _ = images
+                        .remove(&sky_light.diffuse_map)
+                        .map(|image| images.insert(&old.diffuse_map, image))
+                }
+                None => {
+                    _ = commands
+                        .entity(entity)
+                        .insert((sky_light, AmbientLight { brightness: 0.0, ..default() }))
+                }
+            }
             if weather.sky.sea_level.is_some() {
                 // The sea reads how deep it is from this.
                 commands.entity(entity).insert_if_new(DepthPrepass);
@@ -223,7 +237,7 @@ fn light_cameras(
             ..default()
         };
         match fog {
-            Some(mut fog) => *fog = haze,
+            Some((mut fog, _)) => *fog = haze,
             None => drop(commands.entity(entity).insert(haze)),
         }
     }

@@ -16,6 +16,9 @@ use crate::stamps::StampOwner;
 /// More faults than this in one world are not logged.
 const MOST_FAULTS: usize = 100;
 
+/// With the sheets that replace some at hand.
+type NewIndex = (StampIndex, Vec<(usize, Sheet)>);
+
 #[derive(Default)]
 pub(crate) struct Stamping {
     /// Whether it has yet to be told of the entities' stamps.
@@ -33,8 +36,7 @@ pub(crate) struct Stamping {
     pub(super) work: Option<MaskWork>,
     /// The index that was asked for last.
     asked: Option<ContentId>,
-    /// With the sheets that replace some at hand.
-    index: Option<Job<(StampIndex, Vec<(usize, Sheet)>)>>,
+    index: Option<Job<NewIndex>>,
     sheets: Vec<(usize, Job<Sheet>)>,
     /// Those whose stamps were refused.
     pub(super) refused: Vec<StampOwner>,

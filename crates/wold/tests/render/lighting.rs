@@ -68,3 +68,25 @@ fn ground_takes_lights_shadows_fog_and_prepasses() {
     stage.app.world_mut().entity_mut(stage.camera).insert(fog);
     assert!(settled_picture(&mut stage, above).pixels().all(|pixel| pixel.0 == [255, 0, 0]));
 }
+
+#[test]
+fn the_sky_keeps_its_light_while_the_sun_moves() {
+    let desk = crate::flat_world("");
+    desk.ok("bake w");
+    let mut stage = wold::gui::Stage::new(
+        &desk.path("w/baked"),
+        [96, 64],
+        wold::gui::Backend::Gpu,
+        wold::gui::show_world,
+    )
+    .unwrap();
+    stage.app.world_mut().resource_mut::<SkySettings>().shadows = false;
+    let view = crate::pose([500.0, 30.0, 500.0], [500.0, 0.0, 490.0]);
+    let before = crate::settled_picture(&mut stage, view);
+    let mut low = wold_core::Sky::default();
+    low.sun_elevation = 4.0;
+    stage.app.world_mut().resource_mut::<SkySettings>().sky = Some(low);
+    let at_once = stage.picture().unwrap();
+    assert!(crate::difference(&before, &at_once) > 10.0);
+    assert!(crate::difference(&at_once, &crate::settled_picture(&mut stage, view)) < 0.5);
+}

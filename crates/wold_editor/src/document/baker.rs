@@ -137,10 +137,9 @@ impl Worker {
             // If it fails, the update that follows says why.
             self.publish(&self.world.clone()).ok();
         }
-        let (mut is_ground_only, mut owes_ground, mut owes_update, mut to_publish) =
-            (false, false, true, None);
+        let (mut is_ground_only, mut owes_ground, mut owes_update) = (false, false, true);
         loop {
-            let is_idle = !owes_ground && to_publish.is_none() && (is_ground_only || !owes_update);
+            let is_idle = !owes_ground && (is_ground_only || !owes_update);
             match if is_idle {
                 inbox.recv().map_err(|_| TryRecvError::Disconnected)
             } else {
@@ -148,7 +147,12 @@ impl Worker {
             } {
                 Ok(Request::Quit) | Err(TryRecvError::Disconnected) => return,
                 Ok(Request::GroundOnly(is_so)) => is_ground_only = is_so,
-                Ok(Request::Publish(world)) => to_publish = Some(world),
+                // At once, since the preview then takes all that it has noticed for baked.
+                Ok(Request::Publish(world)) => {
+                    let outcome = self.publish(&world);
+                    self.reply(Reply::Published(outcome));
+                    owes_update = true;
+                }
                 Ok(Request::Show { world, samples, revision, focus, frame_time }) => {
                     self.preview.grace = GRACE.max(20 * frame_time);
                     samples.into_iter().for_each(|rect| self.preview.notice(&world, rect));
@@ -156,11 +160,7 @@ impl Worker {
                         (*world, revision, focus, true, is_ground_only);
                 }
                 Err(TryRecvError::Empty) => {
-                    if let Some(world) = to_publish.take() {
-                        let outcome = self.publish(&world);
-                        self.reply(Reply::Published(outcome));
-                        owes_update = true;
-                    } else if !(std::mem::take(&mut owes_ground) && self.update_ground()) {
+                    if !(std::mem::take(&mut owes_ground) && self.update_ground()) {
                         owes_update = self.update();
                     }
                 }

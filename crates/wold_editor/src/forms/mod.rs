@@ -234,12 +234,7 @@ fn names(work: &Work, names: Names) -> Vec<String> {
                 .unwrap_or_default()
                 .into_iter()
                 .filter(|path| path.ends_with(".toml"));
-            wold_flora::Dna::species_names()
-                .into_iter()
-                .chain(["rock"])
-                .map(String::from)
-                .chain(own)
-                .collect()
+            wold_flora::Dna::species_names().chain(["rock"]).map(String::from).chain(own).collect()
         }
     }
 }

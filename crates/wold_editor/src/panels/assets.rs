@@ -14,8 +14,8 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
         ui.add(egui::TextEdit::singleline(&mut work.state.panels.filter).hint_text("Search"));
     });
     let filter = work.state.panels.filter.to_lowercase();
-    let groups: [(&str, Kind, fn(String) -> Asset); 3] = [
-        ("prefab", Kind::Prefab, Asset::Prefab),
+    let groups = [
+        ("prefab", Kind::Prefab, Asset::Prefab as fn(String) -> Asset),
         ("model", Kind::Object, Asset::Model),
         ("plant", Kind::Vegetation, Asset::Plant),
     ];

@@ -60,7 +60,9 @@ fn optional<T>(
         if ui.checkbox(&mut value.is_some(), label).on_hover_text(hint).changed() {
             *value = value.is_none().then_some(first);
         }
-        value.as_mut().map(|value| body(ui, value));
+        if let Some(value) = value {
+            body(ui, value);
+        }
     });
 }
 

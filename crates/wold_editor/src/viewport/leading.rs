@@ -24,8 +24,8 @@ pub(super) fn update(work: &mut Work) {
         work.state.viewport.drag,
         Some(Drag::Slide { has_moved: true, .. } | Drag::Gizmo(..) | Drag::Turn(..))
     );
-    let is_behind = !work.state.viewport.leads.is_empty()
-        && !(work.document.shows_all() && work.scene.object_status.is_settled);
+    let has_caught_up = work.document.shows_all() && work.scene.object_status.is_settled;
+    let is_behind = !work.state.viewport.leads.is_empty() && !has_caught_up;
     let entries = if is_dragged || is_behind { work.placed() } else { Vec::new() };
     let leads =
         entries.iter().filter(|entry| entry.item.kind == Kind::Object).filter_map(|entry| {

@@ -267,8 +267,9 @@ if let Some(live) = self.live.get_mut(&member.id).filter(|live| (live.place, liv
     }
 
     fn swap_stand_in(&mut self, key: ZoneKey, zone: &mut Zone, host: &mut impl Host) {
+        let is_taking_over = zone.is_new && zone.wish == Wish::Spawn;
         let is_due = !zone.is_loaded
-            && !(zone.is_new && zone.wish == Wish::Spawn)
+            && !is_taking_over
             && (!zone.is_hurried || self.policy == TeleportPolicy::Replacements);
         let newest = self.stand_in(key, zone).filter(|_| is_due);
         let is_ready = |key: &Key| self.streamer.outlook(*key) == Outlook::Ready;
