@@ -61,7 +61,12 @@ pub(super) fn no_op_renderer() -> Result<RenderCreation> {
     let adapter =
         block_on(instance.request_adapter(&default())).context("the no-op backend is missing")?;
     // Its own limits are so large that Bevy would allocate to match, so these are a desktop GPU's.
-    let required_limits = wgpu::Limits { max_texture_array_layers: 2048, ..default() };
+    let required_limits = wgpu::Limits {
+        max_texture_array_layers: 2048,
+        max_buffer_size: 1 << 30,
+        max_storage_buffer_binding_size: 1 << 30,
+        ..default()
+    };
     let required_features =
         wgpu::Features::DEPTH_CLIP_CONTROL | wgpu::Features::TEXTURE_COMPRESSION_BC;
     let (device, queue) = block_on(adapter.request_device(&wgpu::DeviceDescriptor {
