@@ -56,7 +56,7 @@ pub(crate) fn frame_time(
 pub(crate) fn run(scratch: &Path) -> Result<()> {
     plant(scratch, "many", 2048, "density = 0.239\n")?;
     plant(scratch, "few", 2048, "density = 0.0002\n")?;
-    let measure = |holder: &str, rounds: usize| -> Result<[f64; 4]> {
+    let measure = |holder: &str, rounds: usize| -> Result<[f64; 6]> {
         let each = |world: &str| {
             (0..rounds)
                 .map(|_| {
@@ -69,12 +69,17 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
         };
         let (many, few) = (each("many")?, each("few")?);
         let count = middle(&many, "/count")? - middle(&few, "/count")?;
+        let each_of = |figure: &str| {
+            Ok::<_, anyhow::Error>((middle(&many, figure)? - middle(&few, figure)?) / count)
+        };
         ensure!(count >= 1e6, "only {count} were loaded");
         Ok([
             middle(&many, "/added_ms")?,
             middle(&many, "/load_ms")?,
-            (middle(&many, "/bytes")? - middle(&few, "/bytes")?) / count,
+            each_of("/held_bytes")?,
+            each_of("/bytes")?,
             middle(&many, "/drawn")?,
+            middle(&many, "/shadowed_ms")?,
         ])
     };
     let (ours, theirs) = (measure("wold", ROUNDS)?, measure("entities", 1)?);
@@ -86,8 +91,14 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
     );
     compare("Time to load them", "ms", [ours[1], theirs[1]], 0.02);
     compare("Memory for each, against the limit", "B", [ours[2], 16.0], 1.0);
-    report("Memory for each entity", &format!("{:.0} B", theirs[2]));
-    report("Instances drawn in that frame, in all passes", &ours[3].to_string());
+    compare(
+        "Memory for each once they are in view, against an entity",
+        "B",
+        [ours[3], theirs[3]],
+        1.0,
+    );
+    report("Instances drawn in that frame, in all passes", &ours[4].to_string());
+    report("Time that they add with shadows too", &format!("{:.2} ms", ours[5]));
     Ok(())
 }
 
@@ -101,39 +112,53 @@ pub(crate) fn hold(holder: Holder, baked: &Path) -> Result<()> {
             .resource_mut::<Budgets>()
             .set(Pool::VEGETATION, Limits::mebibytes(mebibytes, mebibytes))
     };
+    // Shadows would take entities minutes to load.
+    stage.app.world_mut().resource_mut::<SkySettings>().shadows = false;
     allow(&mut stage, 0.0)?;
     stage.look(VIEW);
     stage.settle()?;
-    let mut bare = frame_time(&mut stage, 200, |_| VIEW)?;
-    let (start, count) = match holder {
+    let bare = frame_time(&mut stage, 60, |_| VIEW)?;
+    let memory = || memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem);
+    let (start, count, held_bytes) = match holder {
         Holder::Wold => {
+            // They load behind the camera, so that their own memory is told from the lists of what is drawn.
+            stage.look(Pose { to: VIEW.from + DVec3::new(0.0, 9.0, 1.0), ..VIEW });
             let start = Instant::now();
             allow(&mut stage, 128.0)?;
-            stage
-                .run_until(|stage| stage.vegetation().is_settled && stage.vegetation().draws > 0)?;
-            (start, stage.vegetation().resident_instances)
+            stage.run_until(|stage| {
+                stage.vegetation().is_settled && stage.vegetation().resident_instances > 0
+            })?;
+            let held_bytes = memory();
+            stage.look(VIEW);
+            stage.run_until(|stage| stage.vegetation().draws > 0 && stage.is_compiled())?;
+            (start, stage.vegetation().resident_instances, held_bytes)
         }
-        Holder::Entities => spawn(&mut stage, baked)?,
+        Holder::Entities => {
+            spawn(&mut stage, baked).map(|(start, count)| (start, count, memory()))?
+        }
     };
     let load_ms = start.elapsed().as_secs_f64() * 1e3;
-    let (mut added, mut drawn) = (Vec::new(), 0);
-    for _ in 0..5 {
-        let with = frame_time(&mut stage, 60, |_| VIEW)?;
-        drawn = stage.vegetation().instances.iter().sum::<u64>();
-        // What ours add is small beside the machine's drift, so they are timed turn about with none.
-        if holder == Holder::Wold {
-            stage.app.world_mut().resource_mut::<VegetationSettings>().visible = false;
-            bare = frame_time(&mut stage, 60, |_| VIEW)?;
-            stage.app.world_mut().resource_mut::<VegetationSettings>().visible = true;
-        }
-        added.push(with - bare);
-    }
-    let bytes = memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem);
+    let added_ms = match holder {
+        Holder::Wold => added(&mut stage)?,
+        Holder::Entities => frame_time(&mut stage, 40, |_| VIEW)? - bare,
+    };
+    let (bytes, drawn) = (memory(), stage.vegetation().instances.iter().sum::<u64>());
+    stage.app.world_mut().resource_mut::<SkySettings>().shadows = true;
+    let shadowed_ms = if holder == Holder::Wold { added(&mut stage)? } else { 0.0 };
     println!(
         "{}",
-        json!({"added_ms": median(added), "load_ms": load_ms, "bytes": bytes, "count": count, "drawn": drawn})
+        json!({"added_ms": added_ms, "shadowed_ms": shadowed_ms, "load_ms": load_ms, "held_bytes": held_bytes, "bytes": bytes, "count": count, "drawn": drawn})
     );
     Ok(())
+}
+
+/// What ours add is small beside the machine's drift, so they are timed turn about with none.
+fn added(stage: &mut Stage) -> Result<f64> {
+    let mut with = |visible: bool| {
+        stage.app.world_mut().resource_mut::<VegetationSettings>().visible = visible;
+        frame_time(stage, 20, |_| VIEW)
+    };
+    (0..7).map(|_| Ok(-with(false)? + with(true)?)).collect::<Result<Vec<f64>>>().map(median)
 }
 
 /// An entity in the place of each tree, all with one mesh and material. It returns when it began, and their count.

@@ -26,11 +26,14 @@ fn walk(stages: &mut [Stage; 2], ground: &BakedWorld, start: DVec2) -> Result<[[
         Pose { from, to: from + DVec3::new(0.3, 0.0, -1.0) }
     };
     let mut times = [Vec::new(), Vec::new()];
-    for round in 0..6 {
+    for stage in stages.iter_mut() {
+        stage.look(pose(0));
+        stage.settle()?;
+    }
+    // Short turns, so that the machine's drift falls on both alike.
+    for round in 0..30 {
         for (stage, times) in stages.iter_mut().zip(&mut times) {
-            stage.look(pose(50 * round));
-            stage.settle()?;
-            times.push(frame_time(stage, 50, |frame| pose(50 * round + frame))?);
+            times.push(frame_time(stage, 10, |frame| pose(10 * round + frame))?);
         }
     }
     Ok([0, 1].map(|index| {

@@ -135,6 +135,15 @@ pub struct Run {
 #[derive(Debug, Default)]
 pub struct Seen(pub [[Vec<Run>; Instance::MAX_VARIANTS]; Ranges::IMPOSTOR + 1]);
 
+/// Adds all of a chunk to the runs of a level.
+fn take_whole(instances: &[Instance], mut run: Run, variants: &mut [Vec<Run>]) {
+    for alike in instances.chunk_by(|a, b| a.variant() == b.variant()) {
+        run.count = alike.len() as u32;
+        variants[alike[0].variant()].push(run);
+        run.first += run.count;
+    }
+}
+
 impl Stand {
     /// Sorts plots into blocks.
     pub fn new(layer: Arc<Layer>, origin: DVec2, mut plots: Vec<Standing>) -> Self {
@@ -194,6 +203,21 @@ impl Stand {
         sight.planes.iter().all(is_inside).then_some([near, far])
     }
 
+    /// The one level of mesh at which all of some instances show, if all their feet are in sight.
+    #[inline]
+    fn only_level(sight: &Sight, feet: Feet, [near, far]: [f32; 2], largest: f32) -> Option<usize> {
+        let mut levels = (0..=Ranges::IMPOSTOR)
+            .filter(|&level| sight.ranges.shows(level, near / largest, far / Instance::SCALES[0]));
+        let level =
+            levels.next().filter(|&level| level < Ranges::IMPOSTOR && levels.next().is_none())?;
+        let holds = |plane: &Vec4| {
+            let normal = Vec3A::from_vec4(*plane);
+            normal.dot(Vec3A::select(normal.cmpge(Vec3A::ZERO), feet.low, feet.high)) + plane.w
+                >= 0.0
+        };
+        sight.planes.iter().all(holds).then_some(level)
+    }
+
     /// Adds to `seen` every instance that may show.
     pub fn cull(&self, sight: &Sight, seen: &mut Seen) {
         let metres = self.layer.plot_metres() as f32;
@@ -233,8 +257,16 @@ impl Stand {
                     if sight.ranges.shows(Ranges::IMPOSTOR, 0.0, far / Instance::SCALES[0]) {
                         seen.0[Ranges::IMPOSTOR][0].push(run);
                     }
-                    if near < sight.ranges.start(Ranges::IMPOSTOR) * plot.largest {
-                        self.cull_each(sight, standing, number, run, seen);
+                    if near >= sight.ranges.start(Ranges::IMPOSTOR) * plot.largest {
+                        continue;
+                    }
+                    match Self::only_level(sight, feet, [near, far], plot.largest)
+                        .filter(|_| standing.cuts.gone(number) == 0)
+                    {
+                        Some(level) => {
+                            take_whole(&plot.instances[chunk.indices()], run, &mut seen.0[level])
+                        }
+                        None => self.cull_each(sight, standing, number, run, seen),
                     }
                 }
             }

@@ -120,6 +120,10 @@ impl Plot {
             sprouts.sort_by_cached_key(|sprout| {
                 (along_curve(sprout.instance.place), sprout.instance.place)
             });
+            // A chunk that is seen whole is then one run for each variant.
+            sprouts
+                .chunks_mut(Chunk::SIZE)
+                .for_each(|chunk| chunk.sort_by_key(|sprout| sprout.instance.variant()));
             sprouts.chunks(Chunk::SIZE).collect()
         };
         let count = groups.iter().map(|group| group.len()).sum();
