@@ -72,7 +72,7 @@ enum Part {
     Vegetation,
     /// A wooded world against a bare one, and ten million instances against one
     Woods,
-    /// 2,000 trees really rendered, against full meshes
+    /// 2,000 trees really rendered, against full meshes; with no GPU it takes minutes
     Trees,
     /// Opening and sculpting a 32 km world against a 4 km one, and rebaking a stroke
     Editor,

@@ -108,20 +108,20 @@ pub(crate) fn trees(scratch: &Path) -> Result<()> {
     let pose = Pose { from: DVec3::new(224.0, 30.0, 460.0), to: DVec3::new(224.0, 0.0, 300.0) };
     let mut times = Vec::new();
     for (name, levels) in [
-        ("no trees", None),
         ("all levels and impostors", Some([0, 4])),
-        ("meshes 0 to 3", Some([0, 3])),
-        ("meshes 0 to 2", Some([0, 2])),
-        ("meshes 0 and 1", Some([0, 1])),
         ("full meshes", Some([0, 0])),
+        ("meshes 0 and 1", Some([0, 1])),
+        ("meshes 0 to 2", Some([0, 2])),
+        ("meshes 0 to 3", Some([0, 3])),
+        ("no trees", None),
     ] {
         let mut settings = stage.app.world_mut().resource_mut::<VegetationSettings>();
         (settings.visible, settings.levels) = (levels.is_some(), levels.unwrap_or([0, 4]));
         stage.look(pose);
-        if times.len() < 2 {
+        if times.is_empty() {
             stage.settle()?;
         }
-        times.push(frame_time(&mut stage, if times.len() < 3 { 3 } else { 2 }, |_| pose)?);
+        times.push(frame_time(&mut stage, 1, |_| pose)?);
         let status = stage.vegetation();
         report(
             &format!("{count} trees rendered with {name}"),
@@ -132,7 +132,10 @@ pub(crate) fn trees(scratch: &Path) -> Result<()> {
                 status.instances
             ),
         );
+        if let [ours, full] = times[..] {
+            compare("With levels and impostors, against full meshes", "ms", [ours, full], 0.2);
+        }
     }
-    compare("With levels and impostors, against full meshes", "ms", [times[1], times[5]], 0.2);
+
     Ok(())
 }
