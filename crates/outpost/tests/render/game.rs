@@ -18,15 +18,18 @@ const CASTLE: Vec2 = vec2(2784.0, 6528.0);
 fn island() -> &'static Path {
     static BAKED: OnceLock<PathBuf> = OnceLock::new();
     BAKED.get_or_init(|| {
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("outpost_island");
-        fs::remove_dir_all(&folder).ok();
-        let mut island = wold_source::NewWorld::default();
-        (island.size, island.seed) = (wold_sample::SIZE, wold_sample::SEED);
-        (island.more_toml, island.files) = (wold_sample::MORE_TOML.into(), wold_sample::files());
-        wold_source::create(&folder, &island).unwrap();
-        bake(&folder);
-        folder.join("baked")
+        bake_island(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("outpost_island"), false)
     })
+}
+
+fn bake_island(folder: &Path, is_bare: bool) -> PathBuf {
+    fs::remove_dir_all(folder).ok();
+    let mut island = wold_source::NewWorld::default();
+    (island.size, island.seed, island.bare) = (wold_sample::SIZE, wold_sample::SEED, is_bare);
+    (island.more_toml, island.files) = (wold_sample::MORE_TOML.into(), wold_sample::files());
+    wold_source::create(folder, &island).unwrap();
+    bake(folder);
+    folder.join("baked")
 }
 
 struct Game {
@@ -254,7 +257,8 @@ fn keys_and_clicks_in_a_real_window_build_a_house_and_save_it() {
     let display = [("DISPLAY", format!(":{number}"))];
     let mut game = Running(
         Command::new(env!("CARGO_BIN_EXE_outpost"))
-            .arg(island())
+            // With woods, a software driver takes longer over a frame than a click lasts.
+            .arg(bake_island(&folder.path().join("island"), true))
             .arg(&file)
             .envs(display.clone())
             .env_remove("WAYLAND_DISPLAY")

@@ -76,7 +76,9 @@ impl Sculpt {
                 Name::Hole => Tool::Hole(true),
                 Name::Fill => Tool::Hole(false),
             };
-            draft.sculpt(tool, &brush)
+            // Water must find the beds that it has cut before they grow into gullies.
+            let dabs = if matches!(self.tool, Name::Erode) { 4 } else { 1 };
+            (0..dabs).try_for_each(|_| draft.sculpt(tool, &brush))
         })?)
     }
 }

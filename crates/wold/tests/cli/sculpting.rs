@@ -32,12 +32,8 @@ fn each_tool_does_what_it_says() {
     let cuts: Vec<f32> = (-20..20)
         .map(|across| before[[1540, 1500 + across]] - after[[1540, 1500 + across]])
         .collect();
-    assert!(
-        cuts.iter().all(|cut| *cut <= 2.1)
-            && cuts.iter().any(|cut| *cut > 0.6)
-            && cuts.iter().any(|cut| *cut < 0.4),
-        "gullies: {cuts:?}"
-    );
+    let [least, most] = [f32::min, f32::max].map(|pick| cuts.iter().copied().reduce(pick).unwrap());
+    assert!((0.6..=2.0).contains(&most) && most > 1.5 * least, "gullies: {cuts:?}");
 }
 
 #[test]
