@@ -121,7 +121,8 @@ pub(crate) fn trees(scratch: &Path) -> Result<()> {
         if times.is_empty() {
             stage.settle()?;
         }
-        times.push(frame_time(&mut stage, 1, |_| pose)?);
+        // The status tells of the frame before, so there must be two.
+        times.push(frame_time(&mut stage, 2, |_| pose)?);
         let status = stage.vegetation();
         report(
             &format!("{count} trees rendered with {name}"),
