@@ -1,0 +1,1 @@
+//! Turns a character's state into blendshape weights, with no engine.

@@ -1,0 +1,1 @@
+//! Converts films with ffmpeg, and decodes them in-process.

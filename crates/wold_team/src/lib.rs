@@ -1,0 +1,1 @@
+//! Locks, merges and syncs a Wold world through git.
