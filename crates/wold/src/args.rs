@@ -111,6 +111,10 @@ pub(crate) enum Command {
         #[arg(value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
         positions: Vec<[f64; 2]>,
     },
+    #[command(flatten)]
+    Team(crate::commands::team::Command),
+    #[command(flatten)]
+    Driver(crate::commands::drivers::Command),
     /// Make, vary, breed and export plants
     #[command(
         subcommand,

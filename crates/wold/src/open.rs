@@ -45,6 +45,7 @@ fn up_to_date(world: &Path, keep_going: bool) -> Result<BakedWorld> {
     if is_baked(folder) {
         return BakedWorld::open(folder);
     }
+    crate::commands::team::remind(folder);
     let (source, output, mut options) =
         (SourceWorld::open(folder)?, bake_folder(folder), BakeOptions::default());
     options.keep_going = keep_going;

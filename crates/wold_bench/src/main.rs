@@ -14,6 +14,7 @@ mod rebuilding;
 mod run;
 mod stamps;
 mod streaming;
+mod team;
 mod vegetation;
 mod woods;
 mod zone;
@@ -76,6 +77,8 @@ enum Part {
     Trees,
     /// Opening and sculpting a 32 km world against a 4 km one, and rebaking a stroke
     Editor,
+    /// A repository's growth for 100 strokes, against one PNG of the heights; takes 2 GB of disk
+    Team,
     /// A 65.5 km world, which takes minutes and 5 GB of disk
     Huge,
 }
@@ -109,6 +112,7 @@ fn main() -> Result<()> {
         Part::Woods,
         Part::Trees,
         Part::Editor,
+        Part::Team,
     ];
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
     for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
@@ -127,6 +131,7 @@ fn main() -> Result<()> {
             Part::Woods => woods::run(scratch.path())?,
             Part::Trees => woods::trees(scratch.path())?,
             Part::Editor => editor::run(scratch.path())?,
+            Part::Team => team::run(scratch.path())?,
             Part::Queries => queries::run(scratch.path())?,
             Part::Objects => many_objects::run(scratch.path())?,
         }

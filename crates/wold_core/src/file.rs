@@ -90,6 +90,15 @@ impl FileFormat {
         let Some(header) = bytes.first_chunk::<{ Self::HEADER_BYTES }>() else {
             return Err(self.damaged(file, "it is cut off"));
         };
+        if !header.starts_with(b"WOLD")
+            && bytes.windows(8).take(200).any(|word| word == b"<<<<<<< ")
+        {
+            return Err(Error::new(
+                file,
+                "a merge left conflict markers here",
+                "run `wold git-setup`, and then `wold resolve`",
+            ));
+        }
         if header.starts_with(b"version https://git-lfs") {
             let cause = "this is a Git LFS pointer, not the file itself";
             return Err(Error::new(file, cause, "run `git lfs pull`"));

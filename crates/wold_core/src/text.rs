@@ -125,7 +125,7 @@ impl TextFile {
         let (cause, mend) = match (&quoted[..], line.unwrap_or_default()) {
             (_, line) if line.starts_with("<<<<<<<") => (
                 "a merge left conflict markers here".into(),
-                "keep one side, and delete the markers".into(),
+                "run `wold resolve` in a world; or keep one side, and delete the markers".into(),
             ),
             (_, line) if line.contains('\u{a0}') && !message.starts_with("unknown") => (
                 "this line has a no-break space, as pasted text may".into(),

@@ -23,11 +23,13 @@ pub(crate) enum Action {
     Frame,
     Bake,
     Play,
+    Sync,
 }
 
 impl Action {
     /// One whose shortcut includes another's comes before it.
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 10] = [
+        Self::Sync,
         Self::Save,
         Self::Redo,
         Self::Undo,
@@ -73,6 +75,12 @@ impl Action {
             Self::Bake => {
                 ("Bake", Modifiers::COMMAND, Key::B, "Save, and bake the world for a game")
             }
+            Self::Sync => (
+                "Sync",
+                Modifiers::COMMAND | Modifiers::SHIFT,
+                Key::S,
+                "Save, share your work, bring in the team's, and release your locks",
+            ),
             Self::Play => {
                 ("Play", Modifiers::NONE, Key::F5, "Save, bake, and start the game at the camera")
             }
@@ -95,6 +103,8 @@ impl Work<'_, '_, '_> {
     pub(crate) fn can(&self, action: Action) -> bool {
         let has_selection = self.state.selection.iter().any(|item| item.kind.is_in_layers());
         match action {
+            _ if self.document.is_syncing() => false,
+            Action::Sync => self.document.team.is_some() && !self.document.is_baking,
             Action::Save | Action::Bake | Action::Play => !self.document.is_baking,
             Action::Undo => self.document.session.next_steps()[0].is_some(),
             Action::Redo => self.document.session.next_steps()[1].is_some(),
@@ -123,6 +133,13 @@ impl Work<'_, '_, '_> {
                 self.state.notice =
                     Some(outcome.map(|()| format!("{}: {label}", action.describe().0)));
                 self.state.viewport.drag = None;
+            }
+            Action::Sync => {
+                if self.save() {
+                    let message = std::mem::take(&mut self.state.panels.message);
+                    self.ask_team(wold_team::Job::Sync(message));
+                    self.say("Syncing…");
+                }
             }
             Action::Duplicate => self.duplicate(),
             Action::Delete => match self.state.plant.take() {

@@ -47,6 +47,8 @@ pub struct EditorPlugin {
     /// What Play runs for a world that names no command: a program and its arguments, in which
     /// `{baked}`, `{from}` and `{to}` are filled in.
     pub play: Vec<String>,
+    /// The `wold` program, with which the editor can set a world up for a team.
+    pub wold: Option<PathBuf>,
     /// Adds some props to a new world, if its maker wants them.
     pub props: Option<fn(&mut NewWorld)>,
 }

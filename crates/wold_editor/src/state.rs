@@ -146,6 +146,10 @@ impl Work<'_, '_, '_> {
         label: &str,
         commands: impl FnOnce(&mut Draft) -> Result<T>,
     ) -> Option<T> {
+        if self.document.is_syncing() {
+            self.refuse("the world is being synced", "try again when that is done");
+            return None;
+        }
         let outcome = self.document.session.edit(label, commands);
         self.state.notice = None;
         self.check(outcome)

@@ -149,7 +149,8 @@ impl Files {
             opened => opened.in_file(&file)?,
         };
         let length = opened.metadata().in_file(&file)?.len();
-        opened.take(FileFormat::HEADER_BYTES as u64).read_to_end(&mut header).in_file(&file)?;
+        // More than the header, to tell what a merge has left from an LFS pointer.
+        opened.take(256).read_to_end(&mut header).in_file(&file)?;
         Ok(Some((format.stated_id(&header, &file)?, length)))
     }
 

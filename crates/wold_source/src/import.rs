@@ -23,7 +23,7 @@ pub fn import(
     options: &ReadOptions,
     progress: Progress,
 ) -> Result<Vec<String>> {
-    import_as(false, folder, files, options, progress)
+    import_through(&|_| Ok(()), false, folder, files, options, progress)
 }
 
 /// The same as [`import`], but a new world starts with no vegetation.
@@ -33,10 +33,13 @@ pub fn import_bare(
     options: &ReadOptions,
     progress: Progress,
 ) -> Result<Vec<String>> {
-    import_as(true, folder, files, options, progress)
+    import_through(&|_| Ok(()), true, folder, files, options, progress)
 }
 
-fn import_as(
+/// [`import`] or [`import_bare`], if a gate lets it.
+#[doc(hidden)]
+pub fn import_through(
+    gate: crate::editing::Gate,
     is_bare: bool,
     folder: &Path,
     files: &[PathBuf],
@@ -83,6 +86,7 @@ fn import_as(
             template::stage(&save, folder, &text)?;
         }
     }
+    gate(&save.paths()?)?;
     save.commit()?;
     Ok(notes)
 }

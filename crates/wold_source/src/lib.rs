@@ -19,12 +19,14 @@ mod save;
 mod sector;
 mod template;
 mod vegetation;
+#[doc(hidden)]
+pub mod versions;
 mod world;
 
 pub use assets::{AssetFault, duplicate_assets};
 pub use create::{NewWorld, create};
 pub use fingerprints::Fingerprints;
-pub use import::{import, import_bare};
+pub use import::{import, import_bare, import_through};
 pub use manifest::{Look, Material, ZoneGrid};
 pub use paint::{Paint, Stroke, paint};
 pub use save::ReadLock;

@@ -17,14 +17,14 @@ use crate::SourceWorld;
 use crate::editing::{Brush, Draft, change};
 use crate::sector::{HOLES, PAINT, Shelf};
 
-const MATERIAL: &str = "material/";
+pub(crate) const MATERIAL: &str = "material/";
 const VEGETATION: &str = "vegetation/";
 const HOLE: &str = "hole";
 
 /// A value and its opacity at each sample, by channel. The materials' opacities add up to at most 1.
 #[doc(hidden)]
 #[derive(Clone, Debug, Default)]
-pub struct Paint(BTreeMap<String, Raster<[u8; 2]>>);
+pub struct Paint(pub(crate) BTreeMap<String, Raster<[u8; 2]>>);
 
 impl Paint {
     /// A vegetation layer's probability and its opacity, if any is painted.
@@ -51,8 +51,25 @@ impl Paint {
         }
     }
 
+    pub(crate) fn decode(sector: [i32; 2], bytes: &[u8], file: &Path) -> Result<Self> {
+        let format = &PAINT.format;
+        let (stated, channels): ([i32; 2], BTreeMap<String, Vec<u8>>) =
+            format.decode(bytes, file)?;
+        if stated != sector {
+            return Err(format.damaged(file, "it holds another sector than its name says"));
+        }
+        let maps = channels.into_iter().map(|(name, bytes)| {
+            Ok((
+                name,
+                decode_map(&bytes, Rect::of_sector(sector))
+                    .map_err(|error| format.damaged(file, error))?,
+            ))
+        });
+        maps.collect::<Result<_>>().map(Self)
+    }
+
     /// A sector with no paint has no file.
-    fn encode(&self, sector: [i32; 2]) -> Option<Vec<u8>> {
+    pub(crate) fn encode(&self, sector: [i32; 2]) -> Option<Vec<u8>> {
         let used =
             self.0.iter().filter(|(_, map)| map.values().iter().any(|[_, opacity]| *opacity > 0));
         let channels: BTreeMap<_, _> = used.map(|(name, map)| (name, encode_map(map))).collect();
@@ -134,23 +151,10 @@ impl SourceWorld {
     }
 
     fn read_paint(&self, shelf: &Shelf, sector: [i32; 2]) -> Result<Paint> {
-        let (file, format) = (self.folder().join(shelf.path(sector)), &shelf.format);
-        let (stated, channels): ([i32; 2], BTreeMap<String, Vec<u8>>) =
-            match self.files.read(&shelf.path(sector))? {
-                None => return Ok(Paint::default()),
-                Some(bytes) => format.decode(&bytes, &file)?,
-            };
-        if stated != sector {
-            return Err(format.damaged(&file, "it holds another sector than its name says"));
-        }
-        let maps = channels.into_iter().map(|(name, bytes)| {
-            Ok((
-                name,
-                decode_map(&bytes, Rect::of_sector(sector))
-                    .map_err(|error| format.damaged(&file, error))?,
-            ))
-        });
-        maps.collect::<Result<_>>().map(Paint)
+        let path = shelf.path(sector);
+        self.files.read(&path)?.map_or(Ok(Paint::default()), |bytes| {
+            Paint::decode(sector, &bytes, &self.folder().join(path))
+        })
     }
 
     /// What is painted over `rect`.
@@ -191,26 +195,29 @@ impl Stroke {
 
 /// Paints a material or a vegetation layer onto the world in `folder`.
 pub fn paint(folder: &Path, stroke: &Stroke) -> Result<()> {
-    if !(0.0..=1.0).contains(&stroke.strength) {
-        return Err(Error::new(
-            folder,
-            format!("a strength of {} is not from 0 to 1", stroke.strength),
-            "give another --strength",
-        ));
-    }
-    change(folder, |draft| {
+    change(folder, |draft| draft.stroke(stroke))
+}
+
+impl Draft {
+    /// What [`paint`] does.
+    pub fn stroke(&mut self, stroke: &Stroke) -> Result<()> {
+        if !(0.0..=1.0).contains(&stroke.strength) {
+            return Err(Error::new(
+                self.world().folder(),
+                format!("a strength of {} is not from 0 to 1", stroke.strength),
+                "give another --strength",
+            ));
+        }
         let is_material =
-            draft.world().materials().iter().any(|material| material.name == stroke.name);
+            self.world().materials().iter().any(|material| material.name == stroke.name);
         let mut brush = Brush { falloff: 0.2, ..Brush::new(stroke.at, stroke.radius) };
         if is_material && !stroke.unpaints {
             brush.strength = stroke.strength;
         }
-        brush.check(draft.world())?;
-        draft.paint(&stroke.name, &brush, (!stroke.unpaints).then_some(stroke.strength))
-    })
-}
+        brush.check(self.world())?;
+        self.paint(&stroke.name, &brush, (!stroke.unpaints).then_some(stroke.strength))
+    }
 
-impl Draft {
     /// Paints a material, or a vegetation layer's `probability`. With `None` it takes that name's paint off.
     pub fn paint(&mut self, name: &str, brush: &Brush, probability: Option<f32>) -> Result<()> {
         let world = self.world();

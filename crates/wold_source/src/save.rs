@@ -26,7 +26,8 @@ pub struct ReadLock {
 
 impl ReadLock {
     /// Waits for a save that is under way. A folder that cannot be written needs no lock.
-    pub(crate) fn take(world: &Path) -> Self {
+    #[doc(hidden)]
+    pub fn take(world: &Path) -> Self {
         Self { _file: lock_file(world).ok().filter(|file| file.lock_shared().is_ok()) }
     }
 }
@@ -99,6 +100,19 @@ impl Save {
                 Err(error)
             }
         })
+    }
+
+    /// The paths within the world of the files that it would replace or remove.
+    pub(crate) fn paths(&self) -> Result<Vec<String>> {
+        let staged = self.world.join(STAGED);
+        let within = |file: &PathBuf| {
+            let path = file
+                .strip_prefix(staged.join(REMOVED))
+                .or(file.strip_prefix(&staged))
+                .unwrap_or(file);
+            crate::assets::tidy(&path.to_string_lossy())
+        };
+        Ok(contents(&staged).in_file(&staged)?.0.iter().map(within).collect())
     }
 
     pub(crate) fn commit(mut self) -> Result<()> {

@@ -10,7 +10,7 @@ use wold_terrain::codec::{decode_heights, encode_heights};
 /// A folder with a file for each sector that has anything to keep there.
 pub(crate) struct Shelf {
     pub(crate) folder: &'static str,
-    extension: &'static str,
+    pub(crate) extension: &'static str,
     pub(crate) format: FileFormat,
 }
 
@@ -51,6 +51,8 @@ pub(crate) const PAINT: Shelf = Shelf {
 
 /// Apart from other paint, so that a bake finds them all without opening every sector.
 pub(crate) const HOLES: Shelf = Shelf { folder: "terrain/holes", ..PAINT };
+
+pub(crate) const SHELVES: [Shelf; 4] = [BASE, SCULPTED, PAINT, HOLES];
 
 impl Shelf {
     /// A sector's path within its world.

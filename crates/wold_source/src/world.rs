@@ -83,10 +83,9 @@ impl SourceWorld {
         Self::from_text(folder, TextFile::read(&file).map_err(|error| vec![error])?)
     }
 
-    pub(crate) fn from_text(
-        folder: &Path,
-        toml: TextFile,
-    ) -> std::result::Result<Self, Vec<Error>> {
+    /// The world in `folder` as it would be with this `world.toml`.
+    #[doc(hidden)]
+    pub fn from_text(folder: &Path, toml: TextFile) -> std::result::Result<Self, Vec<Error>> {
         let manifest: Manifest = toml
             .parse(crate::manifest::FORMAT, |manifest: &Manifest| manifest.format)
             .map_err(|error| vec![error])?;

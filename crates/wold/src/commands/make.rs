@@ -38,8 +38,10 @@ pub(super) fn import(args: &args::Import) -> Result<()> {
         args::Encoding::Terrarium => Encoding::Terrarium,
     });
     let folder = source_folder(&args.world)?;
-    let import = if args.bare { wold_source::import_bare } else { wold_source::import };
-    for note in with_bar(|progress| import(folder, &args.files, &options, progress))? {
+    let gate = |paths: &[String]| super::team::admit(folder, paths);
+    for note in with_bar(|progress| {
+        wold_source::import_through(&gate, args.bare, folder, &args.files, &options, progress)
+    })? {
         eprintln!("warning: {note}");
     }
     eprintln!("imported into {}: {}", folder.display(), extent(SourceWorld::open(folder)?.grid()));
@@ -47,6 +49,7 @@ pub(super) fn import(args: &args::Import) -> Result<()> {
 }
 
 pub(super) fn bake(args: &args::Bake) -> Result<()> {
+    super::team::remind(open::folder(&args.world));
     let world = SourceWorld::open(source_folder(&args.world)?)?;
     let output = args.output.clone().unwrap_or_else(|| open::bake_folder(world.folder()));
     let mut options = BakeOptions::default();

@@ -1,11 +1,13 @@
 //! Runs a command, and reports how it went.
 
+pub(crate) mod drivers;
 pub(crate) mod lsystem;
 pub(crate) mod make;
 mod objects;
 pub(crate) mod plants;
 mod read;
 pub(crate) mod sculpt;
+pub(crate) mod team;
 pub(crate) mod vegetation;
 
 use std::io::{self, ErrorKind};
@@ -33,6 +35,8 @@ pub fn main() -> ExitCode {
         Command::Check { world } => read::check(&world),
         Command::Info { world, json } => read::info(&world, json),
         Command::Height { world, positions } => read::height(&world, &positions),
+        Command::Team(command) => command.run(),
+        Command::Driver(command) => command.run(),
         Command::Plant(command) => command.run(),
         Command::Lsystem(args) => lsystem::run(&args),
         #[cfg(feature = "gui")]

@@ -11,27 +11,27 @@ use serde_json::{Value, json};
 use wold_baked::BakedWorld;
 use wold_baked::objects::{Catalogue, ZoneFile, ZoneInfo};
 use wold_core::{ContentId, Error, closest_word};
-use wold_source::layers::{self, NewObject, NewStamp};
+use wold_source::layers::{NewObject, NewStamp};
 
-use super::make::source_folder;
+use super::team;
 use crate::{args, open};
 
 pub(super) fn place(args: &args::Place) -> Result<()> {
     let mut new = NewObject::new(&args.model, args.at.0);
     (new.height, new.yaw, new.scale) = (args.at.1, args.yaw, args.scale);
     (new.layer, new.zone) = (args.layer.clone(), args.zone.clone());
-    Ok(writeln!(stdout(), "{}", layers::place(source_folder(&args.world)?, &new)?)?)
+    Ok(writeln!(stdout(), "{}", team::change(&args.world, |draft| draft.place(&new))?)?)
 }
 
 pub(super) fn stamp(args: &args::Stamp) -> Result<()> {
     let mut new = NewStamp::new(args.at, args.radius);
     (new.soft, new.depth, new.level, new.tint) = (args.soft, args.depth, args.level, args.tint);
     (new.hole, new.material, new.layer) = (args.hole, args.material.clone(), args.layer.clone());
-    Ok(writeln!(stdout(), "{}", layers::stamp(source_folder(&args.world)?, &new)?)?)
+    Ok(writeln!(stdout(), "{}", team::change(&args.world, |draft| draft.stamp(&new))?)?)
 }
 
 pub(super) fn remove(world: &Path, id: &str) -> Result<()> {
-    Ok(layers::remove(source_folder(world)?, id)?)
+    Ok(team::change(world, |draft| draft.remove_id(id))?)
 }
 
 pub(super) fn deps(folder: &Path, zone: Option<&str>, as_json: bool) -> Result<()> {

@@ -67,6 +67,8 @@ pub(super) fn check(world: &Path) -> Result<()> {
         true => (Vec::new(), folder.to_owned()),
         false => (wold_bake::check(folder), open::bake_folder(folder)),
     };
+    super::team::remind(folder);
+    faults.extend(super::team::unsettled(folder));
     if baked.join(MANIFEST_FILE).exists() {
         faults.extend(
             BakedWorld::open(baked).map_or_else(|fault| vec![fault], |world| world.check()),

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use wold_source::editing::{self, Brush, Tool};
+use wold_source::editing::{Brush, Tool};
 
-use super::make::source_folder;
+use super::team;
 use crate::values::{number, numbers, positive};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -51,7 +51,7 @@ pub(crate) struct Sculpt {
 impl Sculpt {
     pub(super) fn run(&self) -> Result<()> {
         let (metres, origin) = (self.amount as f32, self.at);
-        Ok(editing::change(source_folder(&self.world)?, |draft| {
+        Ok(team::change(&self.world, |draft| {
             let (world, mut brush) = (draft.world(), Brush::new(self.at, self.radius));
             let usual = if matches!(self.tool, Name::Raise | Name::Lower | Name::Noise) {
                 1.0

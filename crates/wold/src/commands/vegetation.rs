@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use wold_baked::glam::{DVec2, Vec3Swizzles};
 use wold_baked::{Area, Standing};
 use wold_source::Stroke;
-use wold_source::layers::{self, NewClearing};
+use wold_source::layers::NewClearing;
 
-use super::make::source_folder;
+use super::team;
 use crate::open;
 use crate::values::{number, numbers, positive};
 
@@ -38,7 +38,7 @@ impl Paint {
     pub(super) fn run(&self) -> Result<()> {
         let mut stroke = Stroke::new(&self.name, self.at, self.radius);
         (stroke.strength, stroke.unpaints) = (self.strength as f32, self.unpaint);
-        Ok(wold_source::paint(source_folder(&self.world)?, &stroke)?)
+        Ok(team::change(&self.world, |draft| draft.stroke(&stroke))?)
     }
 }
 
@@ -64,7 +64,7 @@ impl Erase {
     pub(super) fn run(&self) -> Result<()> {
         let mut new = NewClearing::new(self.at, self.radius);
         (new.vegetation, new.layer) = (self.only.clone(), self.layer.clone());
-        Ok(writeln!(stdout(), "{}", layers::erase(source_folder(&self.world)?, &new)?)?)
+        Ok(writeln!(stdout(), "{}", team::change(&self.world, |draft| draft.erase(&new))?)?)
     }
 }
 

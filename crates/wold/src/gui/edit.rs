@@ -30,6 +30,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let viewer = std::env::current_exe()?.to_string_lossy().into_owned();
     editor.play =
         [&viewer, "view", "{baked}", "--from", "{from}", "--to", "{to}"].map(String::from).into();
+    editor.wold = Some(viewer.into());
     editor.props = Some(|new: &mut NewWorld| (new.files, new.more_toml) = wold_sample::props());
 
     let (mut app, is_software) = window::open_with(

@@ -77,6 +77,10 @@ impl Baker {
                     revision: 0,
                     focus: DVec2::ZERO,
                     charted: Vec::new(),
+                    spare_cores: rayon::ThreadPoolBuilder::new()
+                        .num_threads(rayon::current_num_threads().max(2) - 1)
+                        .build()
+                        .ok(),
                     outbox,
                     shared: theirs,
                 }
@@ -126,6 +130,8 @@ struct Worker {
     revision: u64,
     focus: DVec2,
     charted: Vec<ContentId>,
+    /// For strokes. It leaves a core to the frame, whose dabs then wait for no bake.
+    spare_cores: Option<rayon::ThreadPool>,
     outbox: Sender<Reply>,
     shared: Arc<Shared>,
 }
@@ -191,7 +197,11 @@ impl Worker {
 
     /// Returns whether it could.
     fn update_ground(&mut self) -> bool {
-        let is_done = self.preview.update_ground(&self.world) == Ok(true);
+        let mut bake = || self.preview.update_ground(&self.world) == Ok(true);
+        let is_done = match &self.spare_cores {
+            Some(pool) => pool.install(bake),
+            None => bake(),
+        };
         if is_done {
             self.show();
             self.reply(Reply::Ground(self.revision));

@@ -17,6 +17,7 @@ use wold_baked::format::MANIFEST_FILE;
 use wold_core::{Error, IoContext, Result};
 use wold_source::editing::Session;
 use wold_source::layers::Layers;
+use wold_team::Agent;
 
 pub(crate) use self::baker::Stage;
 use self::baker::{Baker, Reply, Request};
@@ -39,6 +40,10 @@ pub struct Document {
     pub focus: DVec2,
     /// How the latest real bake went, until that is taken.
     pub baked: Option<Result<BakeReport>>,
+    /// Its locks and syncing, if it is a team's.
+    pub team: Option<Agent>,
+    /// What that has had to say, until it is taken.
+    pub team_news: Vec<Result<String>>,
     /// It goes up with each change to the world.
     pub(crate) revision: u64,
     /// What shows.
@@ -84,6 +89,8 @@ impl Document {
             is_sculpting: false,
             focus: DVec2::ZERO,
             baked: None,
+            team: Agent::start(&folder),
+            team_news: Vec::new(),
             revision: 0,
             manifest: None,
             layers: None,
@@ -133,6 +140,11 @@ impl Document {
         }
     }
 
+    /// Whether git may be rewriting files, so that edits must wait.
+    pub(crate) fn is_syncing(&self) -> bool {
+        self.team.as_ref().is_some_and(Agent::is_syncing)
+    }
+
     /// Saves, and starts a real bake.
     pub fn bake(&mut self) -> Result<()> {
         if !self.is_baking {
@@ -155,7 +167,11 @@ impl Document {
 
     /// Returns whether there is a new manifest.
     fn take_news(&mut self) -> bool {
-        for path in self.watcher.take_changed() {
+        let was_syncing = self.is_syncing();
+        self.team_news.extend(self.team.iter_mut().flat_map(|team| team.update(&mut self.session)));
+        // The next edit must find what was pulled.
+        let hurries = was_syncing && !self.is_syncing();
+        for path in self.watcher.take_changed(hurries) {
             self.unreadable.retain(|(other, _)| *other != path);
             let fault = self.session.look_at_disk(&path).err();
             self.unreadable.extend(fault.map(|fault| (path, fault)));

@@ -64,8 +64,11 @@ impl Watcher {
         Self { fault, changed, _watching: watching.ok() }
     }
 
-    pub(super) fn take_changed(&self) -> Vec<String> {
+    pub(super) fn take_changed(&self, hurries: bool) -> Vec<String> {
         let mut changed = self.changed.lock().unwrap_or_else(PoisonError::into_inner);
-        changed.extract_if(.., |_, at| at.elapsed() > QUIET).map(|(path, _)| path).collect()
+        changed
+            .extract_if(.., |_, at| hurries || at.elapsed() > QUIET)
+            .map(|(path, _)| path)
+            .collect()
     }
 }

@@ -2,8 +2,9 @@
 
 use bevy_egui::egui::Ui;
 use bevy_egui::egui::collapsing_header::CollapsingState;
-use wold_source::editing::{Entry, Item};
+use wold_source::editing::{Entry, Item, Part};
 
+use super::team;
 use crate::shell::{Prompt, Purpose};
 use crate::state::Work;
 
@@ -39,6 +40,12 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
                     ui.selectable_value(&mut work.state.layer, name.clone(), &name)
                         .on_hover_text("New things go into the active layer");
                     ui.menu_button("…", |ui| menu(ui, work, &name));
+                    if let Some(lock) = work.team().and_then(|team| {
+                        team.locks.iter().find(|lock| lock.part == Part::layer(&name))
+                    }) {
+                        ui.colored_label(team::color(lock), format!("🔒 {}", team::holder(lock)))
+                            .on_hover_text(format!("Since {}", lock.since));
+                    }
                 });
         header.body(|ui| contents(ui, work, &name));
     }
@@ -51,6 +58,11 @@ fn menu(ui: &mut Ui, work: &mut Work, name: &str) {
         work.edit("move to a layer", |draft| draft.move_to_layer(&items, name))
             .into_iter()
             .for_each(|moved| work.select(moved));
+    }
+    if work.team().is_some()
+        && ui.button("Reserve").on_hover_text("Lock it now. Editing locks by itself").clicked()
+    {
+        work.ask_team(wold_team::Job::Lock(Part::layer(name)));
     }
     if ui.button("Rename…").clicked() {
         work.state.prompt = Some(Prompt::name(Purpose::RenameLayer(name.into()), name));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bevy::math::{DVec2, Vec3Swizzles};
 use bevy_egui::egui::{self, Color32, Ui};
 
+use super::team;
 use crate::document::chart::Chart;
 use crate::shapes;
 use crate::state::Work;
@@ -43,6 +44,15 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
             shapes::outline(&entry.table).into_iter().map(shown).collect(),
             (1.0, Color32::from_white_alpha(130)),
         );
+    }
+    for lock in work.team().iter().flat_map(|team| &team.locks) {
+        if let Some([low, high]) = team::area(&grid, lock) {
+            painter.rect_filled(
+                egui::Rect::from_min_max(shown(low), shown(high)),
+                0.0,
+                team::color(lock).gamma_multiply(0.5),
+            );
+        }
     }
     let (eye, way) = (
         rect.clamp(shown(work.state.rig.eye.xz())),

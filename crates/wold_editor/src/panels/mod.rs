@@ -6,6 +6,7 @@ mod layers;
 mod map;
 mod plants;
 mod problems;
+pub(crate) mod team;
 mod tools;
 mod world;
 mod zone;
@@ -28,6 +29,7 @@ pub(crate) enum Pane {
     World,
     Map,
     Problems,
+    Team,
 }
 
 /// What panes keep between frames.
@@ -38,6 +40,8 @@ pub(crate) struct Memory {
     zone: zone::Costs,
     bench: plants::Bench,
     hour: Option<f32>,
+    /// For the next sync's commit.
+    pub(crate) message: String,
 }
 
 pub(crate) fn usual_layout() -> Tree<Pane> {
@@ -50,7 +54,7 @@ pub(crate) fn usual_layout() -> Tree<Pane> {
         &[Pane::Tools][..],
         &[Pane::Assets, Pane::Layers],
         &[Pane::View, Pane::Plants, Pane::Resources],
-        &[Pane::Inspector, Pane::World],
+        &[Pane::Inspector, Pane::World, Pane::Team],
         &[Pane::Map, Pane::Problems],
     ]
     .map(&mut tabs);
@@ -107,6 +111,7 @@ impl egui_tiles::Behavior<Pane> for Dock<'_, '_, '_, '_> {
             Pane::Layers => (layers::show, true),
             Pane::Inspector => (inspector::show, true),
             Pane::World => (world::show, true),
+            Pane::Team => (team::show, true),
             Pane::Problems => (problems::show, true),
         };
         egui::Frame::NONE.inner_margin(6).show(ui, |ui| match scrolls {
@@ -125,6 +130,14 @@ impl egui_tiles::Behavior<Pane> for Dock<'_, '_, '_, '_> {
             (Pane::Problems, count @ 1..) => egui::RichText::new(format!("Problems ({count})"))
                 .color(egui::Color32::from_rgb(255, 130, 110))
                 .into(),
+            (Pane::Team, _)
+                if self
+                    .0
+                    .team()
+                    .is_some_and(|team| team.unready.is_some() || !team.conflicts.is_empty()) =>
+            {
+                egui::RichText::new("Team (!)").color(team::CONFLICT).into()
+            }
             (Pane::Plants, _) => "Plant lab".into(),
             _ => format!("{pane:?}").into(),
         }

@@ -104,6 +104,9 @@ pub(super) fn menus(
         [Action::Save, Action::Undo, Action::Redo, Action::Bake, Action::Play]
             .into_iter()
             .for_each(|action| button(ui, work, action, false));
+        if work.document.team.is_some() {
+            button(ui, work, Action::Sync, false);
+        }
     });
     exit
 }
@@ -112,6 +115,9 @@ pub(super) fn status(ui: &mut Ui, work: &mut Work) {
     ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
         let document = &work.document;
         ui.weak(format!("layer: {}", work.state.layer));
+        if let Some(fault) = document.team.as_ref().and_then(|team| team.report.offline.as_ref()) {
+            ui.colored_label(ui.visuals().warn_fg_color, "no locks").on_hover_text(&fault.cause);
+        }
         if document.is_baking
             && ui.button("Cancel").on_hover_text("The last bake stays as it was").clicked()
         {

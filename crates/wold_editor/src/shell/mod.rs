@@ -152,6 +152,7 @@ fn begin_frame(work: &mut Work) {
         work.state.selection = kept;
     }
     work.finish_bake();
+    work.hear_team();
 }
 
 fn take_drop(work: &mut Work, file: &Path) {

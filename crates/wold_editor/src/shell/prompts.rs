@@ -20,6 +20,7 @@ pub(crate) enum Prompt {
     Files(Want, Box<FileDialog>),
     Close(Exit),
     Recovered,
+    Unlock(wold_team::Lock),
 }
 
 /// What a name is for.
@@ -80,6 +81,7 @@ pub(super) fn show(context: &egui::Context, work: &mut Work) -> Option<Exit> {
         Prompt::Name(purpose, typed) => {
             modal(context, |ui| name(ui, work, purpose, typed)) != Some(false)
         }
+        Prompt::Unlock(lock) => modal(context, |ui| unlock(ui, work, lock)) != Some(false),
         Prompt::Recovered => modal(context, |ui| recovered(ui, work)) != Some(false),
         Prompt::Files(want, dialog) => {
             dialog.update(context);
@@ -144,6 +146,24 @@ fn recovered(ui: &mut Ui, work: &mut Work) -> bool {
         }
     }
     default_button(ui, "OK")
+}
+
+/// Returns whether it is done with.
+fn unlock(ui: &mut Ui, work: &mut Work, lock: &wold_team::Lock) -> bool {
+    ui.heading(if lock.is_mine {
+        format!("Unlock {}?", lock.part)
+    } else {
+        format!("Break {}'s lock on {}?", lock.owner, lock.part)
+    });
+    ui.label(format!("It has been held since {}. Any work there that is not synced may then conflict with another's.", lock.since));
+    let row = ui.horizontal(|ui| {
+        let agrees = ui.button(if lock.is_mine { "Unlock" } else { "Break it" }).clicked();
+        if agrees {
+            work.ask_team(wold_team::Job::Unlock(lock.part.clone()));
+        }
+        agrees | default_button(ui, "Cancel")
+    });
+    row.inner
 }
 
 fn conflict(ui: &mut Ui, work: &mut Work, path: &str) {

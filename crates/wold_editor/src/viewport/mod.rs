@@ -3,6 +3,7 @@
 mod brushing;
 mod drawing;
 mod gizmo;
+mod holdings;
 pub(crate) mod leading;
 mod navigation;
 mod overlay;
@@ -135,6 +136,7 @@ pub(crate) fn show(ui: &mut egui::Ui, work: &mut Work) {
     navigation::steer(ui, &response, &view, pointer.hit, work);
     picking::gather(work);
     let overlay = Overlay { painter: ui.painter_at(rect), view };
+    holdings::show(work, &overlay);
     let is_on_gizmo = gizmo::follow(work, response.contains_pointer() && !modifiers.alt);
     if !matches!(work.state.tools.mode, Mode::Sculpt | Mode::Paint) {
         overlay.things(work);

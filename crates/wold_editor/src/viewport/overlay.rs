@@ -139,7 +139,7 @@ impl Overlay {
         }
     }
 
-    fn label(&self, at: egui::Pos2, align: egui::Align2, text: &str) {
+    pub(super) fn label(&self, at: egui::Pos2, align: egui::Align2, text: &str) {
         let galley = self.painter.layout(
             text.into(),
             egui::FontId::proportional(13.0),

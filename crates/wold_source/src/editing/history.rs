@@ -9,6 +9,8 @@ const MOST_STEPS: usize = 1000;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Step {
     pub(super) label: String,
+    /// Later steps have higher ones.
+    pub(super) serial: u64,
     pub(super) files: BTreeMap<String, [Content; 2]>,
 }
 
@@ -18,17 +20,24 @@ pub(super) struct History {
     pub(super) undone: Vec<Step>,
     /// The step under way.
     pub(super) open: Option<Step>,
+    /// That of the step under way, or else of the next.
+    pub(super) serial: u64,
 }
 
 impl History {
     pub(super) fn record(&mut self, label: &str, path: &str, [before, after]: [Content; 2]) {
-        let step = self.open.get_or_insert_with(|| Step { label: label.into(), ..Step::default() });
+        let step = self.open.get_or_insert_with(|| Step {
+            label: label.into(),
+            serial: self.serial,
+            ..Step::default()
+        });
         step.files.entry(path.into()).or_insert([before, None])[1] = after;
     }
 
     /// Ends the step under way. One that changed nothing leaves no trace.
     pub(super) fn close(&mut self) {
         let Some(mut step) = self.open.take() else { return };
+        self.serial += 1;
         step.files.retain(|_, [before, after]| id_of(before) != id_of(after));
         if !step.files.is_empty() {
             self.undone.clear();

@@ -124,3 +124,11 @@ fn read(folder: &Path) -> Result<Unsaved> {
     let content = |(name, id): (String, ContentId)| Blob::in_scratch(id, folder.join(name));
     Ok(lines.into_iter().map(|line| (line.path, (line.unsaved.map(content), line.saved))).collect())
 }
+
+/// The files to which an editor of the world in a folder has unsaved edits.
+pub fn unsaved_paths(world: &Path) -> Vec<String> {
+    let file = world.join(".wold").join("editor").join(LIST);
+    let lines: Option<Vec<Line>> =
+        fs::read(&file).ok().and_then(|bytes| FORMAT.decode(&bytes, &file).ok());
+    lines.into_iter().flatten().map(|line| line.path).collect()
+}

@@ -8,10 +8,11 @@ mod history;
 mod items;
 mod journal;
 mod organise;
+mod part;
 mod relief;
 mod sculpt;
 mod session;
-mod tables;
+pub(crate) mod tables;
 #[cfg(test)]
 mod tests;
 
@@ -23,6 +24,8 @@ use wold_core::{Raster, Rect, Result};
 
 pub use self::brush::{Brush, Tip};
 pub use self::items::{Entry, Item, Kind};
+pub use self::journal::unsaved_paths;
+pub use self::part::Part;
 pub use self::sculpt::Tool;
 pub use self::session::Session;
 use crate::SourceWorld;
@@ -71,23 +74,37 @@ impl Draft {
     }
 }
 
+/// Hears the paths of the files that a save is about to change, and may refuse it.
+pub type Gate<'a> = &'a dyn Fn(&[String]) -> Result<()>;
+
 /// Runs commands on the world in `folder`, and saves all that they did or nothing.
 pub fn change<T>(folder: &Path, commands: impl FnOnce(&mut Draft) -> Result<T>) -> Result<T> {
+    change_through(&|_| Ok(()), folder, commands)
+}
+
+/// The same as [`change`], if a gate lets it.
+pub fn change_through<T>(
+    gate: Gate,
+    folder: &Path,
+    commands: impl FnOnce(&mut Draft) -> Result<T>,
+) -> Result<T> {
     // This refuses a folder that is no world before anything is made in it.
     let mut world = SourceWorld::open(folder)?;
     let save = Save::begin(folder)?;
     world.reload()?;
     let mut draft = Draft::new(world);
     let outcome = commands(&mut draft)?;
-    commit(save, &draft.world.files).map(|()| outcome)
+    stage(&save, &draft.world.files)?;
+    gate(&save.paths()?)?;
+    save.commit().map(|()| outcome)
 }
 
-fn commit(save: Save, files: &Files) -> Result<()> {
+fn stage(save: &Save, files: &Files) -> Result<()> {
     for (path, content) in files.unsaved.iter() {
         match content {
             Some(blob) => save.write(Path::new(path), &blob.bytes()?)?,
             None => save.remove(Path::new(path))?,
         }
     }
-    save.commit()
+    Ok(())
 }

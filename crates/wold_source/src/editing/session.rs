@@ -9,7 +9,7 @@ use wold_core::{Cache, ContentId, Error, Rect, Result};
 
 use super::history::History;
 use super::journal::Journal;
-use super::{Draft, commit};
+use super::{Draft, Part, stage};
 use crate::files::{Blob, Content, id_of};
 use crate::save::Save;
 use crate::sector::{BASE, PAINT, SCULPTED};
@@ -23,6 +23,10 @@ pub struct Session {
     pub budget: usize,
     /// How many files came back from an editor that ended without saving, or why none could.
     pub recovered: Result<usize>,
+    /// The parts that may not change, each with its refusal.
+    pub read_only: BTreeMap<Part, Error>,
+    /// The parts that have changed since these were last taken, each with the first step that did it.
+    pub touched: BTreeMap<Part, u64>,
     draft: Draft,
     history: History,
     journal: Journal,
@@ -52,6 +56,8 @@ impl Session {
         let mut session = Self {
             budget: 32 << 20,
             recovered,
+            read_only: BTreeMap::new(),
+            touched: BTreeMap::new(),
             draft: Draft::new(world),
             history: History::default(),
             journal,
@@ -83,7 +89,14 @@ impl Session {
             (std::mem::take(&mut self.draft.written), std::mem::take(&mut self.draft.dabbed));
         let earlier = |path: &String| before.files.content(path);
         let (outcome, earlier) = match outcome.and_then(|outcome| {
-            Ok((outcome, written.iter().map(earlier).collect::<Result<Vec<_>>>()?))
+            let earlier = written.iter().map(earlier).collect::<Result<Vec<_>>>()?;
+            for (path, earlier) in written.iter().zip(&earlier) {
+                let now = &self.draft.world.files.unsaved[path];
+                if id_of(now) != id_of(earlier) {
+                    self.check_writable(path, now)?;
+                }
+            }
+            Ok((outcome, earlier))
         }) {
             Ok(both) => both,
             Err(fault) => {
@@ -107,6 +120,7 @@ impl Session {
             }
             if id_of(&now) != id_of(&earlier) {
                 self.changes.get_or_insert_default().extend(&dabbed);
+                self.touch(path, self.history.serial);
             }
             self.history.record(label, path, [earlier, now]);
         }
@@ -114,6 +128,21 @@ impl Session {
             self.swap_out()?;
         }
         Ok(outcome)
+    }
+
+    /// Going back to what is saved is always allowed.
+    fn check_writable(&self, path: &str, content: &Content) -> Result<()> {
+        let refusal = Part::of(path).and_then(|part| self.read_only.get(&part));
+        refusal
+            .filter(|_| self.saved.get(path) != Some(&id_of(content)))
+            .cloned()
+            .map_or(Ok(()), Err)
+    }
+
+    fn touch(&mut self, path: &str, serial: u64) {
+        if let Some(part) = Part::of(path) {
+            self.touched.entry(part).or_insert(serial);
+        }
     }
 
     fn latest_blobs(&self) -> impl Iterator<Item = &Arc<Blob>> {
@@ -169,8 +198,31 @@ impl Session {
         self.turn(1)
     }
 
+    /// Undoes a step that [`Self::touched`] gave, and all after it. They can be redone.
+    pub fn take_back(&mut self, serial: u64) -> Result<()> {
+        self.history.close();
+        while self.history.done.last().is_some_and(|step| step.serial >= serial) {
+            self.restore(0)?;
+        }
+        Ok(())
+    }
+
     fn turn(&mut self, side: usize) -> Result<()> {
         self.history.close();
+        let Some(step) = [&self.history.done, &self.history.undone][side].last().cloned() else {
+            return Ok(());
+        };
+        step.files
+            .iter()
+            .try_for_each(|(path, contents)| self.check_writable(path, &contents[side]))?;
+        // An undo is not taken back, since that would undo more.
+        step.files
+            .keys()
+            .for_each(|path| self.touch(path, if side == 0 { u64::MAX } else { step.serial }));
+        self.restore(side)
+    }
+
+    fn restore(&mut self, side: usize) -> Result<()> {
         let History { done, undone, .. } = &mut self.history;
         let (from, to) = if side == 0 { (done, undone) } else { (undone, done) };
         let Some(step) = from.pop() else { return Ok(()) };
@@ -223,7 +275,8 @@ impl Session {
                 "choose which version to keep, and save again",
             ));
         }
-        commit(save, &files)?;
+        stage(&save, &files)?;
+        save.commit()?;
         self.saved
             .extend(files.unsaved.iter().map(|(path, content)| (path.clone(), id_of(content))));
         self.draft.world.files.unsaved = Arc::default();

@@ -56,7 +56,7 @@ pub(super) fn written(new: &toml::Table) -> Table {
 }
 
 /// Makes a table that holds `old` hold `new`, rewriting only the values that differ.
-pub(super) fn update(
+pub(crate) fn update(
     table: &mut dyn TableLike,
     (old, new): (&toml::Table, &toml::Table),
     is_inline: bool,
@@ -77,6 +77,15 @@ pub(super) fn update(
             }
             (Some(Item::ArrayOfTables(tables)), _, Some(list)) => {
                 update_list(tables, before.and_then(tables_in).unwrap_or_default(), &list)
+            }
+            (Some(Item::Value(toml_edit::Value::Array(there))), ..)
+                if !there.is_empty() && tables_in(value).is_some() =>
+            {
+                update_inline_list(
+                    there,
+                    before.and_then(tables_in).unwrap_or_default(),
+                    &tables_in(value).unwrap_or_default(),
+                )
             }
             (Some(Item::Value(there)), ..) => {
                 let decor = there.decor().clone();
@@ -103,6 +112,31 @@ fn update_list(tables: &mut ArrayOfTables, mut old: Vec<&toml::Table>, new: &[&t
         .zip(old.iter().zip(new))
         .for_each(|(table, (old, new))| update(table, (old, new), false));
     new[old.len()..].iter().for_each(|new| tables.push(written(new)));
+}
+
+/// Tables that stay keep their text, and new ones are laid out as the last was.
+fn update_inline_list(list: &mut Array, old: Vec<&toml::Table>, new: &[&toml::Table]) {
+    let mut texts: Vec<_> = old.into_iter().zip(list.iter().cloned()).collect();
+    let before =
+        list.iter().last().and_then(|last| last.decor().prefix()?.as_str()).unwrap_or_default();
+    let (indent, after) = (
+        before.rfind('\n').map_or(" ", |at| &before[at..]).to_owned(),
+        list.iter().last().map(|last| last.decor().clone()),
+    );
+    list.clear();
+    for &table in new {
+        let kept =
+            texts.iter().position(|(old, _)| *old == table).map(|index| texts.remove(index).1);
+        let indent = if list.is_empty() { indent.trim_start_matches(' ') } else { &indent };
+        list.push_formatted(
+            kept.unwrap_or_else(|| inline(&table.clone().into()).decorated(indent, "")),
+        );
+    }
+    if let Some((last, suffix)) =
+        list.iter_mut().last().zip(after.as_ref().and_then(|decor| decor.suffix()))
+    {
+        last.decor_mut().set_suffix(suffix.clone());
+    }
 }
 
 /// Adds a table after the others of its kind, or else `at_the_end` of the file.

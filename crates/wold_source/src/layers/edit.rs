@@ -90,10 +90,7 @@ impl NewStamp {
 
 /// Adds a stamp to the world in `folder`.
 pub fn stamp(folder: &Path, new: &NewStamp) -> Result<ObjectId> {
-    change(folder, |draft| {
-        draft.layers()?;
-        add_stamp(draft, new)
-    })
+    change(folder, |draft| draft.stamp(new))
 }
 
 fn add_stamp(draft: &mut Draft, new: &NewStamp) -> Result<ObjectId> {
@@ -152,65 +149,79 @@ pub(crate) fn check_inside(
 
 /// Adds an object to the world in `folder`, copying its model in if need be.
 pub fn place(folder: &Path, new: &NewObject) -> Result<ObjectId> {
-    change(folder, |draft| {
-        let (world, layers, [x, z]) = (draft.world(), draft.layers()?, new.at);
-        check_names(folder, new.zone.as_deref())?;
-        if new.height.is_none() {
-            check_inside(world, new.at, 0.0, "; beyond it, give X,Y,Z")?;
-        }
-        let name = new.model.to_str().unwrap_or_default();
-        let mut object = Table::new();
-        if layers.prefabs().any(|(prefab, _)| prefab.name == name) {
-            object.insert("prefab".into(), name.into());
-        } else if world.vegetation_named(name).is_ok() {
-            return super::plantings::place_plant(draft, name, new);
-        } else {
-            let in_world = folder.join(&new.model);
-            let (path, files) = gather(
-                folder,
-                if !new.model.exists() && in_world.exists() { &in_world } else { &new.model },
-                true,
+    change(folder, |draft| draft.place(new))
+}
+
+fn add_object(draft: &mut Draft, new: &NewObject) -> Result<ObjectId> {
+    let (world, layers, [x, z]) = (draft.world(), draft.layers()?, new.at);
+    let folder = &world.folder().to_owned();
+    check_names(folder, new.zone.as_deref())?;
+    if new.height.is_none() {
+        check_inside(world, new.at, 0.0, "; beyond it, give X,Y,Z")?;
+    }
+    let name = new.model.to_str().unwrap_or_default();
+    let mut object = Table::new();
+    if layers.prefabs().any(|(prefab, _)| prefab.name == name) {
+        object.insert("prefab".into(), name.into());
+    } else if world.vegetation_named(name).is_ok() {
+        return super::plantings::place_plant(draft, name, new);
+    } else {
+        let in_world = folder.join(&new.model);
+        let (path, files) = gather(
+            folder,
+            if !new.model.exists() && in_world.exists() { &in_world } else { &new.model },
+            true,
+        )?;
+        files.into_iter().for_each(|(path, bytes)| draft.write(&path, Some(bytes)));
+        object.insert("model".into(), path.into());
+    }
+    object.insert("at".into(), Vec::from_iter([x].into_iter().chain(new.height).chain([z])).into());
+    for (key, number, usual) in [("yaw", new.yaw, 0.0), ("scale", new.scale, 1.0)] {
+        object.extend((number != usual).then(|| (key.into(), number.into())));
+    }
+    if let Some(name) = &new.zone {
+        if layers.zones().all(|(zone, _)| zone.name != *name) {
+            draft.add(
+                &new.layer,
+                Kind::Zone,
+                Table::from_iter([("name".into(), name.clone().into())]),
             )?;
-            files.into_iter().for_each(|(path, bytes)| draft.write(&path, Some(bytes)));
-            object.insert("model".into(), path.into());
         }
-        object.insert(
-            "at".into(),
-            Vec::from_iter([x].into_iter().chain(new.height).chain([z])).into(),
-        );
-        for (key, number, usual) in [("yaw", new.yaw, 0.0), ("scale", new.scale, 1.0)] {
-            object.extend((number != usual).then(|| (key.into(), number.into())));
-        }
-        if let Some(name) = &new.zone {
-            if layers.zones().all(|(zone, _)| zone.name != *name) {
-                draft.add(
-                    &new.layer,
-                    Kind::Zone,
-                    Table::from_iter([("name".into(), name.clone().into())]),
-                )?;
-            }
-            object.insert("zone".into(), name.clone().into());
-        }
-        Ok(draft.add(&new.layer, Kind::Object, object)?.id())
-    })
+        object.insert("zone".into(), name.clone().into());
+    }
+    Ok(draft.add(&new.layer, Kind::Object, object)?.id())
 }
 
 /// Takes an object, stamp, road, plant or clearing out of the world in `folder`. Its model stays in `assets/`.
 pub fn remove(folder: &Path, id: &str) -> Result<()> {
-    let missing = || {
-        Error::new(
-            folder,
-            format!("there is no object `{id}`, and no such stamp, road, plant or clearing"),
-            "its id is in its file in layers/",
-        )
-    };
-    change(folder, |draft| {
-        let item = draft.find(&draft.layers()?, ObjectId::new(id)).ok_or_else(missing)?;
-        draft.remove(&[item])
-    })
+    change(folder, |draft| draft.remove_id(id))
 }
 
 impl Draft {
+    /// What [`place`] does.
+    pub fn place(&mut self, new: &NewObject) -> Result<ObjectId> {
+        add_object(self, new)
+    }
+
+    /// What [`stamp`] does.
+    pub fn stamp(&mut self, new: &NewStamp) -> Result<ObjectId> {
+        self.layers()?;
+        add_stamp(self, new)
+    }
+
+    /// What [`remove`] does.
+    pub fn remove_id(&mut self, id: &str) -> Result<()> {
+        let missing = || {
+            Error::new(
+                self.world().folder(),
+                format!("there is no object `{id}`, and no such stamp, road, plant or clearing"),
+                "its id is in its file in layers/",
+            )
+        };
+        let item = self.find(&self.layers()?, ObjectId::new(id)).ok_or_else(missing)?;
+        self.remove(&[item])
+    }
+
     /// Surveys its layers, which fails if they do not agree.
     pub fn layers(&self) -> Result<Layers> {
         let world: &SourceWorld = self.world();

@@ -150,10 +150,15 @@ impl NewClearing {
 
 /// Takes the scattered instances in a disc out of the world in `folder`. Those placed by hand stay.
 pub fn erase(folder: &Path, new: &NewClearing) -> Result<ObjectId> {
-    change(folder, |draft| {
-        draft.layers()?;
-        add_clearing(draft, new)
-    })
+    change(folder, |draft| draft.erase(new))
+}
+
+impl Draft {
+    /// What [`erase`] does.
+    pub fn erase(&mut self, new: &NewClearing) -> Result<ObjectId> {
+        self.layers()?;
+        add_clearing(self, new)
+    }
 }
 
 fn add_clearing(draft: &mut Draft, new: &NewClearing) -> Result<ObjectId> {

@@ -81,10 +81,17 @@ fn with_mips<const N: usize>(map: Raster<[u8; N]>) -> Vec<Raster<[u8; N]>> {
             let (north, south) = rows.split_at(2 * size);
             texels.extend(north.as_chunks::<2>().0.iter().zip(south.as_chunks::<2>().0).map(
                 |([a, b], [c, d])| {
-                    std::array::from_fn(|i| {
-                        (([a[i], b[i], c[i], d[i]].map(u16::from).iter().sum::<u16>() + 2) / 4)
-                            as u8
-                    })
+                    // A plain loop, since array helpers are not inlined here and take several times as long.
+                    let mut mean = [0; N];
+                    for i in 0..N {
+                        mean[i] = ((u16::from(a[i])
+                            + u16::from(b[i])
+                            + u16::from(c[i])
+                            + u16::from(d[i])
+                            + 2)
+                            / 4) as u8;
+                    }
+                    mean
                 },
             ));
         }

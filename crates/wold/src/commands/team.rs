@@ -1,0 +1,359 @@
+//! The commands of teamwork, and the locks that other commands take.
+
+use std::collections::BTreeSet;
+use std::io::{Write, stdout};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use wold_core::{Error, Rect};
+use wold_source::SourceWorld;
+use wold_source::editing::{self, Draft, Part};
+use wold_team::{Claimed, Conflict, Keep, Repository, Synced};
+
+use super::make::source_folder;
+use crate::values::numbers;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Make git merge and compare this world; run it once in each clone
+    #[command(after_help = "Example:\n  wold git-setup my_game/island --lfs")]
+    GitSetup {
+        /// A source folder, inside a git repository
+        world: PathBuf,
+        /// Keep sectors in Git LFS
+        #[arg(long)]
+        lfs: bool,
+    },
+    /// Reserve layers and sectors, all or none; editing does this by itself
+    #[command(after_help = "Example:\n  wold lock island village 4500,6200")]
+    Lock {
+        /// A source folder
+        world: PathBuf,
+        /// A layer's name; a sector as X_Z; the sectors at X,Z or over X,Z,X,Z; or a file's path
+        #[arg(required = true, allow_hyphen_values = true)]
+        what: Vec<String>,
+    },
+    /// Release locks, or break a stale one
+    #[command(after_help = "Examples:\n  wold unlock island\n  wold unlock island 17_24 --force")]
+    Unlock {
+        /// A source folder
+        world: PathBuf,
+        /// As for `lock` [default: all of yours whose work is pushed]
+        #[arg(allow_hyphen_values = true)]
+        what: Vec<String>,
+        /// Also if it is another's, or its work is not pushed
+        #[arg(long)]
+        force: bool,
+    },
+    /// List who holds what
+    #[command(after_help = "Example:\n  wold locks island")]
+    Locks {
+        /// A source folder
+        world: PathBuf,
+        /// Print one JSON document
+        #[arg(long)]
+        json: bool,
+    },
+    /// Say in words what has changed since a revision
+    #[command(after_help = "Example:\n  wold diff island HEAD~3")]
+    Diff {
+        /// A source folder
+        world: PathBuf,
+        /// [default: the last commit]
+        #[arg(value_name = "REV")]
+        revision: Option<String>,
+        /// Print one JSON document
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the places that a merge could not settle, or choose what stays there
+    #[command(
+        after_help = "Examples:\n  wold resolve island\n  wold resolve island 2 --theirs\n  wold resolve island --mine"
+    )]
+    Resolve(Resolve),
+    /// Commit the world, pull, push and unlock
+    #[command(after_help = "Example:\n  wold sync island -m \"Dig the mill pond\"")]
+    Sync {
+        /// A source folder
+        world: PathBuf,
+        /// [default: what changed]
+        #[arg(short, long, allow_hyphen_values = true)]
+        message: Option<String>,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Resolve {
+    /// A source folder
+    world: PathBuf,
+    /// Their numbers in the list [default: all]
+    #[arg(requires = "keep")]
+    places: Vec<usize>,
+    /// Only the place that is nearest to this
+    #[arg(long, value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true, requires = "keep", conflicts_with = "places")]
+    at: Option<[f64; 2]>,
+    /// Keep your version, in a rebase too
+    #[arg(long, group = "keep")]
+    mine: bool,
+    /// Keep the other
+    #[arg(long, group = "keep")]
+    theirs: bool,
+    /// Add up both sides' sculpting
+    #[arg(long, group = "keep")]
+    both: bool,
+}
+
+fn warn(fault: &Error) {
+    eprintln!("warning: {fault}");
+}
+
+/// Tells a team's clone that lacks the drivers what to run.
+pub(crate) fn remind(folder: &Path) {
+    Repository::of_team(folder).and_then(|team| team.check_drivers().err()).iter().for_each(warn);
+}
+
+/// A fault for each place that waits for a choice.
+pub(super) fn unsettled(folder: &Path) -> Vec<Error> {
+    let fault = |conflict: &Conflict| {
+        Error::new(
+            folder.join(&conflict.overlaps[0].0),
+            format!("conflict: both sides of a merge changed {conflict}"),
+            "run `wold resolve`",
+        )
+    };
+    Repository::of_team(folder)
+        .map_or(Ok(Vec::new()), |team| team.conflicts())
+        .map_or_else(|fault| vec![fault], |all| all.iter().map(fault).collect())
+}
+
+/// Locks what a command is about to save, in a team's world.
+pub(super) fn admit(folder: &Path, paths: &[String]) -> wold_core::Result<()> {
+    Repository::of_team(folder)
+        .map_or(Ok(()), |team| team.admit(paths).map(|warnings| warnings.iter().for_each(warn)))
+}
+
+/// Runs commands, locks what they touched, and saves.
+pub(super) fn change<T>(
+    world: &Path,
+    commands: impl FnOnce(&mut Draft) -> wold_core::Result<T>,
+) -> wold_core::Result<T> {
+    let folder = source_folder(world)?;
+    editing::change_through(&|paths| admit(folder, paths), folder, commands)
+}
+
+fn open(world: &Path) -> wold_core::Result<Repository> {
+    let folder = source_folder(world)?;
+    remind(folder);
+    Repository::open(folder)
+}
+
+/// A layer that is not there can be named as `layers/NAME.toml`.
+fn parts(team: &Repository, words: &[&String]) -> wold_core::Result<BTreeSet<Part>> {
+    let (folder, mut parts) = (team.folder(), BTreeSet::new());
+    let grid = *SourceWorld::open(folder)?.grid();
+    for word in words {
+        let path = Path::new(word)
+            .strip_prefix(folder)
+            .map_or(word.to_string(), |path| path.to_string_lossy().into())
+            .replace('\\', "/");
+        let sectors = match (
+            numbers::<2>(word).map(|[x, z]| [x, z, x, z]).or(numbers::<4>(word)),
+            Part::of(&format!("terrain/base/{word}.wsec")).or(Part::of(&path)),
+        ) {
+            (Ok([x, z, other_x, other_z]), _) => {
+                let [first, last] =
+                    [[x.min(other_x), z.min(other_z)], [x.max(other_x), z.max(other_z)]]
+                        .map(|at| grid.to_samples(at).map(|index| index.round() as i32));
+                Rect { first, last }.sectors()
+            }
+            (_, Some(Part::Sector(sector))) => Rect { first: sector, last: sector },
+            (_, named) => {
+                let layers = folder.join("layers");
+                let exists = !word.contains(['/', '\\', '.'])
+                    && (layers.join(format!("{word}.toml")).exists() || layers.join(word).is_dir());
+                let mend = "give a layer's name, X,Z or a file's path; a layer that is yet to come is `layers/NAME.toml`";
+                parts.insert(named.or(exists.then(|| Part::layer(word))).ok_or_else(|| {
+                    Error::new(folder, format!("`{word}` is no layer or sector"), mend)
+                })?);
+                continue;
+            }
+        };
+        let inside = sectors.intersection(&grid.samples.sectors()).ok_or_else(|| {
+            Error::new(
+                folder,
+                format!("{word} is outside the world"),
+                "`wold info` says where it lies",
+            )
+        })?;
+        parts.extend(inside.points().map(Part::Sector));
+    }
+    Ok(parts)
+}
+
+impl Command {
+    pub(super) fn run(&self) -> Result<()> {
+        match self {
+            Self::GitSetup { world, lfs } => {
+                let notes =
+                    wold_team::set_up(source_folder(world)?, &std::env::current_exe()?, *lfs)?;
+                notes.iter().for_each(|note| eprintln!("warning: {note}"));
+                eprintln!(
+                    "git now merges {}; commit its .gitattributes, and run this in each clone",
+                    world.display()
+                );
+            }
+            Self::Lock { world, what } => {
+                let team = open(world)?;
+                let parts = parts(&team, &Vec::from_iter(what))?;
+                if let Claimed::Refused(fault) | Claimed::Unlocked(fault) = team.claim(&parts) {
+                    return Err(fault.into());
+                }
+                parts.iter().for_each(|part| eprintln!("locked {part}"));
+            }
+            Self::Unlock { world, what, force } => {
+                // Places may start with a minus, so a flag after them arrives as one of them.
+                let (flags, words): (Vec<_>, Vec<_>) =
+                    what.iter().partition(|word| *word == "--force");
+                let team = open(world)?;
+                let unlocked = team.unlock(&parts(&team, &words)?, *force || !flags.is_empty())?;
+                for lock in &unlocked.released {
+                    match lock.is_mine {
+                        true => eprintln!("unlocked {}", lock.part),
+                        false => eprintln!(
+                            "warning: broke {}'s lock on {}; tell them, since their work there may now conflict",
+                            lock.owner, lock.part
+                        ),
+                    }
+                }
+                unlocked
+                    .kept
+                    .iter()
+                    .for_each(|lock| eprintln!("kept {}, whose work is not pushed", lock.part));
+                if unlocked.released.len() + unlocked.kept.len() == 0 {
+                    eprintln!("there was nothing to unlock");
+                }
+            }
+            Self::Locks { world, json } => list_locks(&open(world)?, *json)?,
+            Self::Diff { world, revision, json } => {
+                diff(&open(world)?, revision.as_deref(), *json)?
+            }
+            Self::Resolve(args) => args.run()?,
+            Self::Sync { world, message } => {
+                let team = Repository::open(source_folder(world)?)?;
+                match team.sync(message.as_deref(), true)? {
+                    Synced::Done { news, warning } => {
+                        eprintln!("{news}");
+                        warning.iter().for_each(warn);
+                    }
+                    Synced::Stopped(conflicts) => {
+                        list_conflicts(&conflicts)?;
+                        return Err(Error::new(
+                            world,
+                            "your work and the team's are in conflict",
+                            "choose with `wold resolve`, and sync again",
+                        )
+                        .into());
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn list_locks(team: &Repository, as_json: bool) -> Result<()> {
+    let (locks, mut out) = (team.locks()?, stdout().lock());
+    if as_json {
+        let each = locks.iter().map(|lock| json!({"what": lock.part.to_string(), "path": lock.part.path(), "owner": lock.owner, "since": lock.since, "mine": lock.is_mine}));
+        return Ok(writeln!(out, "{:#}", json!({"locks": each.collect::<Value>()}))?);
+    }
+    if locks.is_empty() {
+        eprintln!("nothing is locked");
+    }
+    for lock in locks {
+        writeln!(
+            out,
+            "{:24}  {}{}  since {}",
+            lock.part.to_string(),
+            lock.owner,
+            if lock.is_mine { " (you)" } else { "" },
+            lock.since
+        )?;
+    }
+    Ok(())
+}
+
+fn diff(team: &Repository, revision: Option<&str>, as_json: bool) -> Result<()> {
+    let (changes, mut out) = (team.diff(revision)?, stdout().lock());
+    if as_json {
+        let files = changes.0.iter().map(|file| json!({"path": file.path, "changes": file.changes.iter().map(|change| change.words.as_str()).collect::<Value>()}));
+        let (objects, area, rise) = changes.totals();
+        return Ok(writeln!(
+            out,
+            "{:#}",
+            json!({"objects": objects, "area_m2": area, "greatest_change_m": rise, "files": files.collect::<Value>()})
+        )?);
+    }
+    changes.0.iter().try_for_each(|file| write!(out, "{file}"))?;
+    Ok(writeln!(out, "changed: {}", changes.summary())?)
+}
+
+fn list_conflicts(conflicts: &[Conflict]) -> Result<()> {
+    for (number, conflict) in (1..).zip(conflicts) {
+        let (files, [mine, theirs]) = (
+            BTreeSet::from_iter(conflict.overlaps.iter().map(|(path, _)| path.as_str())),
+            &conflict.sides,
+        );
+        writeln!(
+            stdout(),
+            "{number}  {conflict}, in {}\n     mine: {mine}\n   theirs: {theirs}",
+            Vec::from_iter(files).join(", ").replace(char::is_control, "?")
+        )?;
+    }
+    Ok(())
+}
+
+impl Resolve {
+    fn run(&self) -> Result<()> {
+        let team = open(&self.world)?;
+        let all = team.conflicts()?;
+        let keep = [(self.mine, Keep::Mine), (self.theirs, Keep::Theirs), (self.both, Keep::Both)]
+            .into_iter()
+            .find_map(|(is_given, keep)| is_given.then_some(keep));
+        let numbered = |number: &usize| {
+            number.checked_sub(1).and_then(|index| all.get(index)).cloned().ok_or_else(|| {
+                Error::new(
+                    &self.world,
+                    format!("there is no conflict {number}"),
+                    "`wold resolve` alone lists them",
+                )
+            })
+        };
+        let chosen = match self.at {
+            Some(at) => {
+                let away = all.iter().filter_map(|conflict| {
+                    conflict.area.map(|[low, high]| {
+                        (low.max(at.into()).min(high).distance(at.into()), conflict)
+                    })
+                });
+                away.min_by(|one, other| one.0.total_cmp(&other.0))
+                    .map(|(_, conflict)| conflict.clone())
+                    .into_iter()
+                    .collect()
+            }
+            None if keep.is_some() && self.places.is_empty() => all.clone(),
+            None => self.places.iter().map(numbered).collect::<wold_core::Result<_>>()?,
+        };
+        let left = team.resolve(&chosen, keep.unwrap_or(Keep::Mine), true)?;
+        list_conflicts(&left)?;
+        match team.next_command() {
+            _ if !left.is_empty() => {
+                eprintln!("choose with --mine or --theirs, for all of these or by number")
+            }
+            Some(command) => eprintln!("all is settled: go on with {command}"),
+            None => eprintln!("there are no conflicts"),
+        }
+        Ok(())
+    }
+}

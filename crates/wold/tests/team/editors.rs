@@ -1,0 +1,104 @@
+//! What the editor does for a team, without its window.
+
+use std::time::{Duration, Instant};
+
+use wold_core::Result;
+use wold_source::editing::{Brush, Session, Tool};
+use wold_team::{Agent, Job};
+
+use crate::studio::{Studio, assert_says};
+
+struct Editor {
+    session: Session,
+    agent: Agent,
+}
+
+impl Editor {
+    fn open(studio: &Studio, user: &str) -> Self {
+        let mut editor = Self {
+            session: Session::open(&studio.world(user)).unwrap(),
+            agent: Agent::start(&studio.world(user)).unwrap(),
+        };
+        editor.news();
+        editor
+    }
+
+    /// All that it says until nothing is under way.
+    fn news(&mut self) -> String {
+        let (deadline, mut news) = (Instant::now() + Duration::from_secs(120), Vec::new());
+        loop {
+            news.extend(self.agent.update(&mut self.session));
+            if self.agent.is_idle() && self.session.touched.is_empty() {
+                return format!("{news:?}");
+            }
+            assert!(Instant::now() < deadline);
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+
+    fn run(&mut self, job: Job) -> String {
+        self.agent.ask(job);
+        self.news()
+    }
+
+    fn raise(&mut self, at: [f64; 2]) -> Result<()> {
+        self.session
+            .edit("raise", |draft| draft.sculpt(Tool::Raise(2.0), &Brush::new(at, 10.0)))?;
+        self.session.end_step()
+    }
+}
+
+#[test]
+#[ignore = "needs Gitea"]
+fn a_stroke_that_loses_its_race_is_undone_whole_and_can_be_redone_later() {
+    let studio = Studio::served("");
+    let mut bob = Editor::open(&studio, "bob");
+    bob.raise([100.0, 100.0]).unwrap();
+    assert_eq!(bob.news(), "[]");
+    studio.ann("wold lock w 1_0");
+    bob.raise([256.0, 100.0]).unwrap();
+    assert_says(&bob.news(), &["ann holds sector 1_0"]);
+    assert_eq!(
+        (bob.session.unsaved(), bob.session.next_steps()),
+        (vec!["terrain/sculpt/0_0.wsculpt"], [Some("raise"); 2])
+    );
+    for refused in [bob.session.redo(), bob.raise([300.0, 100.0])] {
+        assert_says(&refused.unwrap_err().cause, &["ann holds"]);
+    }
+
+    studio.ann("wold unlock w");
+    bob.run(Job::Refresh);
+    bob.session.redo().unwrap();
+    bob.news();
+    assert_eq!(studio.locks(), ["bob sector 0_0", "bob sector 1_0"]);
+    bob.session.save().unwrap();
+    assert_says(&bob.run(Job::Sync(String::new())), &["Synced", "unlocked sector 1_0"]);
+    assert_says(&studio.bob("git log -1"), &["m² of ground by up to +2.00 m, in 2 files"]);
+
+    // Work that is given up leaves no lock behind, and work that is saved keeps its own.
+    bob.raise([100.0, 100.0])
+        .and_then(|()| bob.session.save())
+        .and_then(|()| bob.raise([600.0, 600.0]))
+        .unwrap();
+    bob.news();
+    bob.session.discard().unwrap();
+    drop(bob.agent);
+    assert_eq!(studio.locks(), ["bob sector 0_0"]);
+}
+
+#[test]
+#[ignore = "needs Gitea"]
+fn work_done_offline_stays_and_is_locked_when_the_server_is_back() {
+    let studio = Studio::served("");
+    let remote = studio.bob("git remote get-url origin");
+    studio.bob("git remote set-url origin /nowhere");
+    let mut bob = Editor::open(&studio, "bob");
+    bob.raise([100.0, 100.0]).unwrap();
+    assert_says(&bob.news(), &["goes on without locks"]);
+    studio.bob(&format!("git remote set-url origin {remote}"));
+    bob.run(Job::Refresh);
+    assert_eq!(
+        (studio.locks(), bob.session.unsaved().len()),
+        (vec!["bob sector 0_0".to_owned()], 1)
+    );
+}

@@ -1,0 +1,138 @@
+//! Locks on a real server.
+
+use std::process::Stdio;
+
+use crate::studio::{Studio, assert_says, gitea, said};
+
+#[test]
+#[ignore = "needs Gitea"]
+fn of_two_who_race_exactly_one_wins_and_nothing_is_half_applied() {
+    let studio = Studio::served("");
+    for round in 0..3 {
+        // Each also reaches a sector of their own, and they meet in the middle one.
+        let before = ["ann", "bob"].map(|user| studio.ground(user));
+        let start = |(user, x)| {
+            studio
+                .command_in(
+                    user,
+                    &format!("wold sculpt w raise --at {x},{} --radius 20", 100 + 256 * round),
+                )
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap()
+        };
+        let ends =
+            [("ann", 256), ("bob", 512)].map(start).map(|racer| racer.wait_with_output().unwrap());
+        assert_ne!(ends[0].status.success(), ends[1].status.success(), "{ends:?}");
+        let (won, lost) = if ends[0].status.success() { (0, 1) } else { (1, 0) };
+        let [winner, loser] = [won, lost].map(|index| ["ann", "bob"][index]);
+        assert_says(&said(&ends[lost]), &[&format!("{winner} holds sector 1_{round}")]);
+        assert!(studio.ground(loser) == before[lost] && studio.ground(winner) != before[won]);
+        let row: Vec<String> = studio
+            .locks()
+            .into_iter()
+            .filter(|lock| lock.ends_with(&format!("_{round}")))
+            .collect();
+        assert_eq!(row, [won, won + 1].map(|x| format!("{winner} sector {x}_{round}")));
+    }
+}
+
+#[test]
+#[ignore = "needs Gitea"]
+fn a_lock_lasts_until_its_work_is_pushed_and_then_one_must_sync_first() {
+    for flags in ["", "--lfs"] {
+        let studio = Studio::served(flags);
+        studio.ann("wold paint w gravel --at 50,50 --radius 5");
+        studio.ann("wold remove w well");
+        studio.ann("wold lock w 600,600");
+        studio.fails(
+            "bob",
+            "wold sculpt w raise --at 200,200 --radius 5",
+            &["ann holds sector 0_0"],
+        );
+        studio.fails(
+            "bob",
+            "wold stamp w --at 9,9 --radius 2 --hole --layer Village",
+            &["ann holds layer `village`"],
+        );
+        studio.fails("bob", "wold lock w 1_1 village", &["ann holds"]);
+        studio.fails("ann", "wold unlock w village", &["not pushed"]);
+        studio.commit("ann");
+        studio.ann("git fetch -q");
+        assert_eq!(studio.locks(), ["ann sector 0_0", "ann sector 2_2", "ann layer `village`"]);
+        assert_says(&studio.ann("git push -q"), &["unlocked sector 0_0"]);
+        assert_eq!(studio.locks(), ["ann sector 2_2"]);
+
+        studio.fails(
+            "bob",
+            "wold sculpt w raise --at 200,200 --radius 5",
+            &["newer work on sector 0_0", "sync first"],
+        );
+        assert_eq!(studio.locks(), ["ann sector 2_2"]);
+        studio.bob("wold sync w");
+        studio.bob("wold sculpt w raise --at 200,200 --radius 5");
+        assert_says(&studio.bob("wold sync w"), &["unlocked sector 0_0"]);
+
+        studio.fails("bob", "wold unlock w 2_2", &["ann holds sector 2_2", "--force"]);
+        assert_says(
+            &studio.bob("wold unlock w w/terrain/paint/2_2.wpaint --force"),
+            &["warning: broke ann's lock"],
+        );
+        assert!(studio.locks().is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs Gitea"]
+fn more_locks_than_a_page_are_all_seen_once() {
+    let studio = Studio::served("");
+    studio.bob("wold lock w 0,0,768,600");
+    studio.bob("git lfs lock main.rs");
+    assert_eq!(
+        studio.locks(),
+        Vec::from_iter((0..12).map(|index| format!("bob sector {}_{}", index / 3, index % 3)))
+    );
+    studio.bob("wold unlock w");
+    assert_eq!(studio.bob("git lfs locks").matches("ID:").count(), 1);
+}
+
+#[test]
+#[ignore = "needs Gitea"]
+fn wrong_credentials_are_named_and_never_shown() {
+    let studio = Studio::served("");
+    studio.ann("wold lock w 0_0");
+    studio.bob("wold locks w");
+    let remote = studio.bob("git remote get-url origin");
+    for user in ["bob:hunter2", "bob"] {
+        let name = remote.trim().rsplit('/').next().unwrap().trim_end_matches(".git");
+        studio.bob(&format!("git remote set-url origin {}", gitea(user, name)));
+        for line in ["wold locks w", "wold lock w 1_1", "wold sync w"] {
+            assert!(!studio.fails("bob", line, &["refused your credentials"]).contains("hunter2"));
+        }
+        assert_says(
+            &studio.bob("wold sculpt w raise --at 9,9 --radius 5"),
+            &["goes on without locks", "credentials", "when last seen, ann held sector 0_0"],
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Gitea"]
+fn names_reach_no_shell_and_become_no_option() {
+    let studio = Studio::served("");
+    let name = "--force $(touch ran) 'a;b'";
+    for (user, id) in [("ann", "one"), ("bob", "two")] {
+        studio.put(
+            user,
+            &format!("layers/{name}.toml"),
+            &format!("[[object]]\nid = \"{id}\"\nat = [1, 1]\n"),
+        );
+    }
+    studio.ann(&format!("wold lock w -- \"{name}\""));
+    assert_eq!(studio.locks(), [format!("ann layer `{name}`")]);
+    ["ann", "bob"].into_iter().for_each(|user| _ = studio.ok_in(user, "wold sync w"));
+    assert_says(&studio.get("bob", &format!("layers/{name}.toml")), &["one", "two"]);
+    assert!(
+        studio.locks().is_empty() && studio.files("").keys().all(|path| !path.ends_with("ran"))
+    );
+}

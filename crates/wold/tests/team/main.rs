@@ -1,0 +1,11 @@
+//! Teamwork, with real git and Git LFS. The tests that are ignored need Gitea, which `./dev test` starts.
+
+mod comparing;
+mod editors;
+mod faulty_servers;
+mod locking;
+mod merging;
+mod studio;
+#[path = "../cli/support.rs"]
+#[expect(dead_code, reason = "it is shared with the other tests")]
+mod support;

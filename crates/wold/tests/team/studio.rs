@@ -1,0 +1,178 @@
+//! Two people, ann and bob, with a clone each of a game whose world is in `my game/w`.
+
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use wold_core::{ObjectId, Raster};
+
+use crate::support::Desk;
+
+pub const LAYER: &str = r#"# The village.
+format = 1
+
+[[object]]
+id = "mill" # by the stream
+at = [10, 10]
+yaw = 5
+
+[[object]]
+id = "inn"
+at = [30, 10]
+
+[[object]]
+id = "well"
+at = [50, 10]
+"#;
+
+pub struct Studio(pub Desk);
+
+impl Deref for Studio {
+    type Target = Desk;
+    fn deref(&self) -> &Desk {
+        &self.0
+    }
+}
+
+pub fn gitea(user: &str, repository: &str) -> String {
+    format!(
+        "http://{user}@{}/ann/{repository}.git",
+        std::env::var("WOLD_GITEA").expect("run these through `./dev test`")
+    )
+}
+
+pub fn said(output: &Output) -> String {
+    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into()
+}
+
+impl Studio {
+    /// With a folder for a remote, and so no locks.
+    pub fn local(flags: &str) -> Self {
+        let studio = Self(Desk::new());
+        studio.ok_in(".", "git init -q --bare -b main remote");
+        let remote = studio.path("remote").display().to_string();
+        studio.fill([&remote, &remote], flags)
+    }
+
+    pub fn served(setup: &str) -> Self {
+        let name = ObjectId::random().to_string();
+        Self(Desk::new())
+            .fill([&gitea("ann:password", &name), &gitea("bob:password", &name)], setup)
+    }
+
+    fn fill(self, remotes: [&str; 2], setup: &str) -> Self {
+        self.ok_in(".", "git init -q -b main ann");
+        self.write("ann/my game/main.rs", "fn main() {}\n");
+        self.introduce("ann");
+        self.ann("wold new w --size 768 --bare");
+        self.put("ann", "layers/village.toml", LAYER);
+        self.ann(&format!("wold git-setup w {setup}"));
+        self.commit("ann");
+        self.ann(&format!("git remote add origin {}", remotes[0]));
+        self.ann("git push -qu origin main");
+        self.ok_in(".", &format!("git clone -q {} bob", remotes[1]));
+        self.introduce("bob");
+        self.bob("wold git-setup w");
+        self
+    }
+
+    pub fn introduce(&self, user: &str) {
+        self.ok_in(user, &format!("git config user.name {user}"));
+        self.ok_in(user, &format!("git config user.email {user}@example.invalid"));
+    }
+
+    /// A line of `wold` or `git`, in a user's game folder. No settings of this machine's count.
+    pub fn command_in(&self, user: &str, line: &str) -> Command {
+        let words = shlex::split(line).unwrap();
+        let mut command =
+            Command::new(if words[0] == "wold" { env!("CARGO_BIN_EXE_wold") } else { &words[0] });
+        command.args(&words[1..]).current_dir(if user == "." {
+            self.path("")
+        } else {
+            self.path(user).join("my game")
+        });
+        command
+            .envs([
+                ("GIT_CONFIG_NOSYSTEM", "1"),
+                ("GIT_EDITOR", "true"),
+                ("GIT_TERMINAL_PROMPT", "0"),
+            ])
+            .env("GIT_CONFIG_GLOBAL", self.path("no settings"));
+        command
+    }
+
+    #[track_caller]
+    fn expect(&self, user: &str, line: &str, succeeds: bool) -> String {
+        let output = self.command_in(user, line).output().unwrap();
+        assert_eq!(output.status.success(), succeeds, "{user}: `{line}`:\n{}", said(&output));
+        said(&output)
+    }
+
+    #[track_caller]
+    pub fn ok_in(&self, user: &str, line: &str) -> String {
+        self.expect(user, line, true)
+    }
+    #[track_caller]
+    pub fn ann(&self, line: &str) -> String {
+        self.ok_in("ann", line)
+    }
+    #[track_caller]
+    pub fn bob(&self, line: &str) -> String {
+        self.ok_in("bob", line)
+    }
+
+    #[track_caller]
+    pub fn fails(&self, user: &str, line: &str, words: &[&str]) -> String {
+        let log = self.expect(user, line, false);
+        assert_says(&log, words);
+        log
+    }
+
+    pub fn commit(&self, user: &str) {
+        self.ok_in(user, "git add --all");
+        self.ok_in(user, "git commit -qm Work");
+    }
+
+    /// Ann's work reaches the remote, and bob's is committed beside it.
+    pub fn diverge(&self) {
+        ["ann", "bob"].into_iter().for_each(|user| self.commit(user));
+        self.ann("git push -q");
+        self.bob("git fetch -q");
+    }
+
+    pub fn world(&self, user: &str) -> PathBuf {
+        self.path(&format!("{user}/my game/w"))
+    }
+    pub fn ground(&self, user: &str) -> Raster<f32> {
+        self.heights(&format!("{user}/my game/w"))
+    }
+    pub fn get(&self, user: &str, path: &str) -> String {
+        self.text(&format!("{user}/my game/w/{path}"))
+    }
+    pub fn put(&self, user: &str, path: &str, text: &str) {
+        self.write(&format!("{user}/my game/w/{path}"), text)
+    }
+
+    pub fn edit_layer(&self, user: &str, old: &str, new: &str) {
+        let text = self.get(user, "layers/village.toml");
+        assert!(text.contains(old));
+        self.put(user, "layers/village.toml", &text.replace(old, new));
+    }
+
+    /// Each lock as "owner what".
+    pub fn locks(&self) -> Vec<String> {
+        let document: serde_json::Value =
+            serde_json::from_str(&self.ann("wold locks w --json")).unwrap();
+        let words = |lock: &serde_json::Value| {
+            format!("{} {}", lock["owner"].as_str().unwrap(), lock["what"].as_str().unwrap())
+        };
+        document["locks"].as_array().unwrap().iter().map(words).collect()
+    }
+}
+
+#[track_caller]
+pub fn assert_says(log: &str, words: &[&str]) {
+    for word in words {
+        assert!(log.contains(word), "this does not say `{word}`:\n{log}");
+    }
+}

@@ -1,0 +1,154 @@
+//! Merges a TOML file thing by thing, and keeps both sides' comments.
+
+use std::collections::BTreeSet;
+
+use toml::{Table, Value};
+use toml_edit::{DocumentMut, Item};
+use wold_core::TextFile;
+
+use super::fields::Merger;
+use super::{Choice, Choices, Merged, Overlap, Version, agreed, chunks, order};
+use crate::editing::{Part, tables};
+use crate::{MANIFEST_FILE, SourceWorld, layers};
+
+/// `None` if a version cannot be read, or no merge would make a sound file.
+pub(super) fn merge(
+    world: &SourceWorld,
+    path: &str,
+    base: Version,
+    sides: [Version; 2],
+    choices: &Choices,
+) -> Option<Merged> {
+    let file = world.folder().join(path);
+    let read = |version: Version| {
+        TextFile::decode(&file, version.unwrap_or_default()).ok().map(|read| read.text)
+    };
+    let [base, first, second] = [read(base)?, read(sides[0])?, read(sides[1])?];
+    let has_crlf = agreed(
+        &base.contains('\r'),
+        [&first.contains('\r'), &second.contains('\r')],
+        PartialEq::eq,
+    ) == Some(&true);
+    let mut texts = [base, first, second].map(|text| {
+        let text = text.replace("\r\n", "\n");
+        if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }
+    });
+    // Putting the sides in an order of their own makes the result the same in either direction.
+    let is_swapped = texts[1] > texts[2];
+    if is_swapped {
+        texts.swap(1, 2);
+    }
+    let is_sound = |text: &str| {
+        let text = TextFile { file: file.clone(), text: text.into() };
+        match path {
+            MANIFEST_FILE => SourceWorld::from_text(world.folder(), text).is_ok(),
+            _ if Part::of(path).is_some() => layers::read::read(&text).is_ok(),
+            _ => text.text.parse::<Table>().is_ok(),
+        }
+    };
+    let will_do = |text: &str| {
+        is_sound(text)
+            || text.parse::<Table>().is_ok() && !texts[1..].iter().all(|side| is_sound(side))
+    };
+    [false, true].into_iter().find_map(|is_coarse| {
+        let (draft, mut overlaps) = render(&texts, &Choices::new(), is_coarse)?;
+        let with = |choose: &dyn Fn(&Overlap) -> bool| {
+            let choices = overlaps
+                .iter()
+                .filter(|overlap| choose(overlap))
+                .map(|overlap| (overlap.key.clone(), Choice::Second));
+            render(&texts, &choices.collect(), is_coarse).map(|(text, _)| text)
+        };
+        if !will_do(&draft) || !overlaps.is_empty() && !will_do(&with(&|_| true)?) {
+            return None;
+        }
+        let text = if overlaps.is_empty() {
+            draft
+        } else {
+            with(&|overlap| (choices.get(&overlap.key) == Some(&Choice::Second)) != is_swapped)?
+        };
+        overlaps.iter_mut().filter(|_| is_swapped).for_each(|overlap| overlap.sides.reverse());
+        let is_gone =
+            sides.contains(&None) && text.parse::<Table>().ok()?.keys().all(|key| key == "format");
+        let text = if has_crlf { text.replace('\n', "\r\n") } else { text };
+        Some(Merged { bytes: (!is_gone).then(|| text.into_bytes()), overlaps })
+    })
+}
+
+fn render(
+    texts: &[String; 3],
+    choices: &Choices,
+    is_coarse: bool,
+) -> Option<(String, Vec<Overlap>)> {
+    let cuts = [chunks::cut(&texts[0])?, chunks::cut(&texts[1])?, chunks::cut(&texts[2])?];
+    let (mut merger, mut text) =
+        (Merger { choices, is_coarse, overlaps: Vec::new() }, String::new());
+    for key in order::merge(&cuts[0].keys, [&cuts[1].keys, &cuts[2].keys])? {
+        let [base, first, second] =
+            cuts.each_ref().map(|cut| cut.texts.get(key).copied().unwrap_or_default());
+        match agreed(base, [first, second], PartialEq::eq) {
+            Some(piece) => text += piece,
+            None => text += &merge_piece(&mut merger, [base, first, second])?,
+        }
+    }
+    Some((text, merger.overlaps))
+}
+
+fn merge_piece(merger: &mut Merger, texts: [&str; 3]) -> Option<String> {
+    let values = texts
+        .iter()
+        .map(|text| text.parse::<Table>().ok().map(Value::Table))
+        .collect::<Option<Vec<_>>>()?;
+    let merged = merger.document([0, 1, 2].map(|index| values.get(index)));
+    // With the same values in all three, only their comments and layout can differ.
+    let conformed = texts.iter().zip(&values).map(|(text, old)| {
+        let mut document: DocumentMut = text.parse().ok()?;
+        tables::update(document.as_table_mut(), (old.as_table()?, &merged), false);
+        Some(document.to_string())
+    });
+    let conformed = conformed.collect::<Option<Vec<_>>>()?;
+    let written = if texts[1].is_empty() || conformed[0] == conformed[1] && !texts[2].is_empty() {
+        2
+    } else {
+        1
+    };
+    let (old, kept) = (comments(texts[0]), comments(&conformed[written]));
+    let mut lost: Vec<String> = texts[1..]
+        .iter()
+        .flat_map(|text| comments(text))
+        .filter(|comment| !old.contains(comment) && !kept.contains(comment))
+        .collect();
+    let mut seen = BTreeSet::new();
+    lost.retain(|comment| seen.insert(comment.clone()));
+    let (text, body) = (&conformed[written], conformed[written].trim_start_matches('\n'));
+    Some(format!(
+        "{}{}{body}",
+        &text[..text.len() - body.len()],
+        lost.iter().map(|comment| comment.clone() + "\n").collect::<String>()
+    ))
+}
+
+/// What lies between keys and values, where it is not blank.
+fn comments(text: &str) -> Vec<String> {
+    fn blank_out(item: &Item, text: &mut [u8]) {
+        match item {
+            Item::Value(toml_edit::Value::String(string)) => {
+                string.span().into_iter().for_each(|span| text[span].fill(b' '))
+            }
+            _ => match item.as_table_like() {
+                Some(table) => table.iter().for_each(|(_, inner)| blank_out(inner, text)),
+                None => (0..)
+                    .map_while(|index| item.get(index))
+                    .for_each(|inner| blank_out(inner, text)),
+            },
+        }
+    }
+    let mut bytes = text.as_bytes().to_vec();
+    toml_edit::Document::parse(text)
+        .iter()
+        .for_each(|document| blank_out(document.as_item(), &mut bytes));
+    String::from_utf8_lossy(&bytes)
+        .lines()
+        .filter_map(|line| Some(line[line.find('#')?..].to_owned()))
+        .collect()
+}
