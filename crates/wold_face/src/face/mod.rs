@@ -85,7 +85,7 @@ impl Face {
         Some(face)
     }
 
-    /// Goes over to new rules with no jump. Inputs, timers and whatever still has its name carry on.
+    /// Goes over to new rules with no jump. Inputs, timers and all that keeps its name carry on.
     pub fn set_rules(&mut self, rules: Arc<Rules>) {
         if Arc::ptr_eq(&self.rules, &rules) {
             return;

@@ -120,8 +120,9 @@ fn text_rows(file: &TextFile) -> Result<Vec<Row>> {
     let is_gap = |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"');
     let mut rows = Vec::new();
     for (text, line) in file.text.lines().zip(1..) {
-        let text = text.split('#').next().unwrap_or_default().trim_matches(is_gap);
-        if text.is_empty() {
+        // A comment needs its space, or a spreadsheet's `#REF!` would silently drop a cue.
+        let text = text.split("# ").next().unwrap_or_default().trim_matches(is_gap);
+        if text.is_empty() || text == "#" {
             continue;
         }
         let (time, value) = text.rsplit_once(is_gap).unwrap_or_default();
@@ -130,7 +131,7 @@ fn text_rows(file: &TextFile) -> Result<Vec<Row>> {
             let mend = if time.replace(',', ".").parse::<f64>().is_ok() {
                 "write the time with a decimal point"
             } else {
-                "write seconds and then a shape, as in `0.25 A`, or start the line with `#`"
+                "write seconds and then a shape, as in `0.25 A`, or start the line with `# `"
             };
             let shown: String = text.chars().take(60).collect();
             fault(file, line, format!("`{shown}` is not a time and a shape"), mend)
