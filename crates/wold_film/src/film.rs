@@ -1,0 +1,243 @@
+//! The film file, and a film in memory.
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use wold_core::FileFormat;
+
+use crate::soundtrack::Soundtrack;
+use crate::{Error, Frame, Frames, MAX_SIDE, Result, SAMPLE_RATE};
+
+/// The value in a film file.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Stored<'a> {
+    /// What is shown, from the top left of the coded picture.
+    pub size: [u32; 2],
+    pub aspect: f32,
+    /// So many frames in so many seconds.
+    pub rate: [u32; 2],
+    /// The rising indices of the pictures where decoding can start.
+    pub keyframes: Vec<u32>,
+    /// An AV1 temporal unit for each frame.
+    #[serde(borrow)]
+    pub pictures: Vec<&'a [u8]>,
+    /// Vorbis's three headers and then its packets, or nothing.
+    #[serde(borrow)]
+    pub sound: Vec<&'a [u8]>,
+}
+
+impl Stored<'_> {
+    /// The length of the picture, in samples of sound.
+    pub fn samples(&self) -> u64 {
+        let seconds = self.pictures.len() as f64 * f64::from(self.rate[1]) / f64::from(self.rate[0]);
+        (seconds * f64::from(SAMPLE_RATE)).round() as u64
+    }
+
+    fn flaw(&self) -> Option<&'static str> {
+        let frame_rate = f64::from(self.rate[0]) / f64::from(self.rate[1]);
+        if self.size.iter().any(|side| !(1..=MAX_SIDE).contains(side)) {
+            Some("its size is out of range")
+        } else if !(self.aspect.is_finite() && self.aspect > 0.0) {
+            Some("its aspect is out of range")
+        } else if !(1.0..=60.0).contains(&frame_rate) {
+            Some("its frame rate is out of range")
+        } else if self.pictures.iter().any(|packet| packet.is_empty()) {
+            Some("a frame is empty")
+        } else if self.keyframes.first() != Some(&0)
+            || !self.keyframes.is_sorted()
+            || self.keyframes.iter().any(|&index| index as usize >= self.pictures.len())
+        {
+            Some("its keyframes do not match its frames")
+        } else {
+            None
+        }
+    }
+}
+
+/// The size that a picture is padded to, since some encoders take nothing odd or small.
+pub(crate) fn coded_size(size: [u32; 2]) -> [u32; 2] {
+    size.map(|side| side.next_multiple_of(2).max(64))
+}
+
+/// A film in memory, still compressed. Clones share it.
+#[derive(Clone)]
+pub struct Film(Arc<Contents>);
+
+struct Contents {
+    file: PathBuf,
+    size: [u32; 2],
+    aspect: f32,
+    rate: [u32; 2],
+    samples: u64,
+    keyframes: Vec<u32>,
+    pictures: Vec<Arc<[u8]>>,
+    soundtrack: Option<Arc<Soundtrack>>,
+    /// Each worker thread holds a clone.
+    worker_token: Arc<()>,
+}
+
+impl Film {
+    /// The header of a film file.
+    pub const FORMAT: FileFormat =
+        FileFormat { magic: *b"WOLDFILM", version: 1, name: "film", mend: "bake the world again" };
+
+    /// Checks and reads the bytes of a film file. `file` is for messages.
+    pub fn decode(bytes: &[u8], file: &Path) -> Result<Self> {
+        let stored: Stored = Self::FORMAT.decode(bytes, file)?;
+        if let Some(flaw) = stored.flaw() {
+            return Err(Self::FORMAT.damaged(file, flaw));
+        }
+        let unreadable = || Self::FORMAT.damaged(file, "its sound cannot be read");
+        let soundtrack = (!stored.sound.is_empty())
+            .then(|| Soundtrack::new(&stored.sound).map(Arc::new).ok_or_else(unreadable))
+            .transpose()?;
+        Ok(Self(Arc::new(Contents {
+            file: file.to_owned(),
+            size: stored.size,
+            aspect: stored.aspect,
+            rate: stored.rate,
+            samples: stored.samples(),
+            keyframes: stored.keyframes,
+            pictures: stored.pictures.into_iter().map(Arc::from).collect(),
+            soundtrack,
+            worker_token: Arc::default(),
+        })))
+    }
+
+    /// Width and height in pixels.
+    pub fn size(&self) -> [u32; 2] {
+        self.0.size
+    }
+
+    /// Width over height as it should be shown, which allows for pixels that are not square.
+    pub fn aspect(&self) -> f32 {
+        self.0.aspect
+    }
+
+    /// Frames in a second.
+    pub fn frame_rate(&self) -> f64 {
+        f64::from(self.0.rate[0]) / f64::from(self.0.rate[1])
+    }
+
+    /// How many frames there are: at least one.
+    pub fn frames(&self) -> u32 {
+        self.0.pictures.len() as u32
+    }
+
+    /// The length in seconds, of both picture and sound.
+    pub fn duration(&self) -> f64 {
+        self.samples() as f64 / f64::from(SAMPLE_RATE)
+    }
+
+    /// Whether there is a soundtrack.
+    pub fn has_sound(&self) -> bool {
+        self.0.soundtrack.is_some()
+    }
+
+    /// The first frame, decoded on this thread.
+    pub fn poster(&self) -> Result<Frame> {
+        self.decode_frames().next().expect("a film has a frame")
+    }
+
+    /// Every frame in order, decoded on the thread that asks for it.
+    pub fn decode_frames(&self) -> Frames {
+        Frames::new(self.clone())
+    }
+
+    /// How many players' threads are still running for this film and its clones.
+    pub fn live_workers(&self) -> usize {
+        Arc::strong_count(&self.0.worker_token) - 1
+    }
+
+    /// The bare AV1 stream as an IVF file, for comparing decoders.
+    #[doc(hidden)]
+    pub fn to_ivf(&self) -> Vec<u8> {
+        let [width, height] = coded_size(self.size());
+        let mut ivf = b"DKIF\0\0\x20\0AV01".to_vec();
+        for word in [width | height << 16, self.0.rate[0], self.0.rate[1], self.frames(), 0] {
+            ivf.extend(word.to_le_bytes());
+        }
+        for (index, packet) in (0u64..).zip(&self.0.pictures) {
+            ivf.extend((packet.len() as u32).to_le_bytes());
+            ivf.extend(index.to_le_bytes());
+            ivf.extend_from_slice(packet);
+        }
+        ivf
+    }
+
+    pub(crate) fn samples(&self) -> u64 {
+        self.0.samples
+    }
+
+    pub(crate) fn soundtrack(&self) -> Option<Arc<Soundtrack>> {
+        self.0.soundtrack.clone()
+    }
+
+    pub(crate) fn packet(&self, index: u32) -> Arc<[u8]> {
+        self.0.pictures[index as usize].clone()
+    }
+
+    /// The last keyframe at or before a frame.
+    pub(crate) fn keyframe_for(&self, index: u32) -> u32 {
+        self.0.keyframes[self.0.keyframes.partition_point(|&keyframe| keyframe <= index) - 1]
+    }
+
+    pub(crate) fn worker_token(&self) -> Arc<()> {
+        self.0.worker_token.clone()
+    }
+
+    pub(crate) fn damaged(&self, why: impl Display) -> Error {
+        Self::FORMAT.damaged(&self.0.file, why)
+    }
+}
+
+impl fmt::Debug for Film {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [width, height] = self.size();
+        write!(f, "Film({:?}, {width}x{height}, {} frames)", self.0.file, self.frames())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Player;
+
+    /// A whole file, whose one packet is a temporal delimiter with no picture after it.
+    fn hollow() -> Stored<'static> {
+        let (keyframes, pictures) = (vec![0], vec![&[0x12, 0][..]]);
+        Stored { size: [8, 8], aspect: 1.0, rate: [25, 1], keyframes, pictures, sound: vec![] }
+    }
+
+    fn decode(stored: &Stored) -> Result<Film> {
+        Film::decode(&Film::FORMAT.encode(stored).0, Path::new("a.film"))
+    }
+
+    #[test]
+    fn impossible_values_are_refused_even_with_a_right_checksum() {
+        for (stored, flaw) in [
+            (Stored { size: [0, 8], ..hollow() }, "size"),
+            (Stored { size: [8, MAX_SIDE + 1], ..hollow() }, "size"),
+            (Stored { aspect: f32::NAN, ..hollow() }, "aspect"),
+            (Stored { rate: [0, 0], ..hollow() }, "frame rate"),
+            (Stored { pictures: vec![&[]], ..hollow() }, "empty"),
+            (Stored { pictures: vec![], ..hollow() }, "keyframes"),
+            (Stored { keyframes: vec![], ..hollow() }, "keyframes"),
+            (Stored { sound: vec![b"not", b"Vorbis", b"at all"], ..hollow() }, "sound"),
+        ] {
+            assert!(decode(&stored).unwrap_err().cause.contains(flaw), "{flaw}");
+        }
+    }
+
+    #[test]
+    fn a_frame_that_cannot_be_decoded_is_a_fault_and_not_a_hang() {
+        let film = decode(&hollow()).unwrap();
+        let fault = film.poster().unwrap_err();
+        assert!(fault.to_string().starts_with("a.film: this film is damaged: frame 0"), "{fault}");
+        let mut player = Player::new(film, true);
+        assert_eq!(player.wait_for_frame(), None);
+        assert_eq!(player.fault(), Some(fault));
+    }
+}
