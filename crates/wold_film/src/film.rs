@@ -31,7 +31,8 @@ pub(crate) struct Stored<'a> {
 impl Stored<'_> {
     /// The length of the picture, in samples of sound.
     pub fn samples(&self) -> u64 {
-        let seconds = self.pictures.len() as f64 * f64::from(self.rate[1]) / f64::from(self.rate[0]);
+        let seconds =
+            self.pictures.len() as f64 * f64::from(self.rate[1]) / f64::from(self.rate[0]);
         (seconds * f64::from(SAMPLE_RATE)).round() as u64
     }
 

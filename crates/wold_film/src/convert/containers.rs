@@ -70,7 +70,9 @@ pub(super) fn is_keyframe(mut unit: &[u8]) -> bool {
         match (kind, payload) {
             (SEQUENCE_HEADER, _) => has_sequence_header = true,
             // The bits of show_existing_frame, frame_type and show_frame.
-            (FRAME_HEADER | FRAME, [bits, ..]) => return has_sequence_header && bits >> 4 == 0b0001,
+            (FRAME_HEADER | FRAME, [bits, ..]) => {
+                return has_sequence_header && bits >> 4 == 0b0001;
+            }
             _ => {}
         }
     }
@@ -98,7 +100,11 @@ impl<'a> OggPage<'a> {
         let header = bytes.split_off(..27)?;
         let segment_lengths = bytes.split_off(..usize::from(header[26]))?;
         let length: usize = segment_lengths.iter().copied().map(usize::from).sum();
-        Some(Self { is_last: header[5] & 4 != 0, segment_lengths, body: bytes.split_off(..length)? })
+        Some(Self {
+            is_last: header[5] & 4 != 0,
+            segment_lengths,
+            body: bytes.split_off(..length)?,
+        })
     }
 }
 
@@ -107,7 +113,8 @@ pub(super) fn ogg_packets(mut ogg: &[u8]) -> Vec<Vec<u8>> {
     let (mut packets, mut packet) = (Vec::new(), Vec::new());
     while let Some(mut page) = OggPage::split_off(&mut ogg) {
         for &length in page.segment_lengths {
-            packet.extend_from_slice(page.body.split_off(..usize::from(length)).unwrap_or_default());
+            packet
+                .extend_from_slice(page.body.split_off(..usize::from(length)).unwrap_or_default());
             if length < u8::MAX {
                 packets.push(mem::take(&mut packet));
             }

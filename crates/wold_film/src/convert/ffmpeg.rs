@@ -67,7 +67,8 @@ impl Ffmpeg<'_> {
     fn run(&self, command: &mut Command) -> Result<Output> {
         command.output().map_err(|error| {
             let program = command.get_program().display();
-            let cause = format!("converting a clip needs `{program}`, which did not start: {error}");
+            let cause =
+                format!("converting a clip needs `{program}`, which did not start: {error}");
             Error::new(self.source, cause, INSTALL_FULL_BUILD)
         })
     }

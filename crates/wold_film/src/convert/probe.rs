@@ -26,7 +26,11 @@ pub(super) struct Clip {
 impl Clip {
     pub fn from_report(json: &[u8], source: &Path) -> Result<Self> {
         let report: Value = serde_json::from_slice(json).map_err(|error| {
-            Error::new(source, format!("ffprobe's report is unreadable: {error}"), INSTALL_FULL_BUILD)
+            Error::new(
+                source,
+                format!("ffprobe's report is unreadable: {error}"),
+                INSTALL_FULL_BUILD,
+            )
         })?;
         // The bake would not notice a change to the files that one lists.
         if let Some("concat" | "dash" | "hls") = report["format"]["format_name"].as_str() {

@@ -7,16 +7,19 @@ use super::probe::Clip;
 use crate::film::coded_size;
 use crate::{Error, MAX_BYTES, Result, SAMPLE_RATE};
 
-/// In order of preference. The decoder has no SIMD, so the filters that cost it most are off.
+/// Fastest to decode first. Without SIMD the decoder's time goes on motion compensation, which
+/// libaom's real-time mode nearly halves by seldom blending two frames, and then on loop filters.
 const AV1_ENCODERS: [(&str, &str); 3] = [
     (
-        "libsvtav1",
-        "-preset 9 -crf 32 -svtav1-params fast-decode=1:enable-restoration=0:enable-cdef=0",
+        "libaom-av1",
+        "-usage realtime -cpu-used 8 -lag-in-frames 0 -crf 40 -b:v 0 -enable-cdef 0 \
+         -enable-restoration 0 -enable-obmc 0 -enable-global-motion 0 -enable-onesided-comp 0 \
+         -aom-params enable-warped-motion=0:loopfilter-control=0:max-reference-frames=3",
     ),
     (
-        "libaom-av1",
-        "-cpu-used 6 -row-mt 1 -crf 32 -b:v 0 -enable-cdef 0 -enable-restoration 0 -enable-obmc 0 \
-         -enable-global-motion 0",
+        "libsvtav1",
+        "-preset 12 -crf 34 \
+         -svtav1-params fast-decode=1:enable-restoration=0:enable-cdef=0:enable-dlf=0",
     ),
     ("librav1e", "-speed 10 -qp 100"),
 ];
@@ -28,7 +31,7 @@ const EXACT: &str = "flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp"
 pub(super) fn picture(clip: &Clip, encoders: &[String], source: &Path) -> Result<Vec<String>> {
     let found = AV1_ENCODERS.iter().find(|(name, _)| encoders.iter().any(|known| known == name));
     let Some((encoder, settings)) = found else {
-        let cause = "this ffmpeg has no AV1 encoder (libsvtav1, libaom-av1 or librav1e)";
+        let cause = "this ffmpeg has no AV1 encoder (libaom-av1, libsvtav1 or librav1e)";
         return Err(Error::new(source, cause, INSTALL_FULL_BUILD));
     };
     let (stream, lead_in, [frames, seconds]) = (clip.picture_stream, clip.lead_in, clip.rate);
@@ -49,11 +52,15 @@ fn pixel_filters(clip: &Clip) -> String {
     if !clip.has_film_pixels || coded != clip.size {
         // Through RGB, where any matrix, range, depth and odd size can be met alike.
         filters += ",format=gbrp";
-        if coded != clip.size {
-            // The edge is repeated, since black would bleed into the last row's colour.
-            let ([wide, high], right, bottom) = (coded, coded[0] - width, coded[1] - height);
+        // The edge is repeated, since black would bleed into the last row's colour. The filter
+        // for that can at most double a picture.
+        let mut size = clip.size;
+        while size != coded {
+            let [wide, high] = [0, 1].map(|axis| coded[axis].min(2 * size[axis]));
+            let (right, bottom) = (wide - size[0], high - size[1]);
             filters += &format!(",pad={wide}:{high}");
             filters += &format!(",fillborders=right={right}:bottom={bottom}:mode=smear");
+            size = [wide, high];
         }
         filters += &format!(",scale={EXACT}");
     }
