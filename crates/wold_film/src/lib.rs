@@ -22,6 +22,10 @@
 //! | Frame rate | 1 to 60 a second; others are resampled |
 //! | Film file | 1 GiB, held in memory while it plays |
 //!
+//! For 720p and above, turn on the `asm` feature: decoding is about four times as fast, but
+//! building for x86 then needs nasm. Without it, give `re_rav1d` `codegen-units = 1` in the game's
+//! release profile, so that its inner loops are inlined.
+//!
 //! Conversion drops alpha, and neither tone-maps HDR nor deinterlaces. A checksum keeps damaged
 //! files from the decoders, but is no defence against a file forged to crash them.
 
