@@ -1,9 +1,9 @@
-//! Writes a static model as a `.glb`.
+//! Writes a model as a `.glb`, without skins or animations.
 
 use serde_json::{Value, json};
 
 use super::Scene;
-use crate::{Alpha, Geometry, Material, Slot};
+use crate::{Alpha, Geometry, Material, Morph, Slot};
 
 #[derive(Default)]
 struct Binary {
@@ -12,8 +12,8 @@ struct Binary {
     accessors: Vec<Value>,
 }
 
-/// The scene's nodes, triangles, colours, and colour and normal maps. An image that has a `uri`
-/// is named and not embedded.
+/// The scene's nodes, triangles, morphs, colours, and colour and normal maps. An image that has a
+/// `uri` is named and not embedded.
 pub fn write_glb(scene: &Scene) -> Vec<u8> {
     write(scene, |roots| json!([{"nodes": roots}]))
 }
@@ -49,7 +49,13 @@ fn write(scene: &Scene, scenes: impl FnOnce(&[usize]) -> Value) -> Vec<u8> {
                 json
             });
             json["mesh"] = meshes.len().into();
-            meshes.push(json!({"primitives": parts.collect::<Value>()}));
+            let mut mesh = json!({"primitives": parts.collect::<Value>()});
+            let morphs = &scene.geometries[node.parts[0].geometry].morphs;
+            if !morphs.is_empty() {
+                let names: Vec<&str> = morphs.iter().map(|morph| morph.name.as_str()).collect();
+                mesh["extras"] = json!({"targetNames": names});
+            }
+            meshes.push(mesh);
         }
         roots.extend(node.parent.is_none().then_some(index));
         nodes.push(json);
@@ -141,7 +147,36 @@ impl Binary {
         {
             attributes[name] = self.accessor(bytemuck::cast_slice(values), 5126, width).into();
         }
-        json!({"attributes": attributes, "indices": self.accessor(bytemuck::cast_slice(&geometry.indices), 5125, 1)})
+        let mut json = json!({"attributes": attributes, "indices": self.accessor(bytemuck::cast_slice(&geometry.indices), 5125, 1)});
+        if !geometry.morphs.is_empty() {
+            json["targets"] = geometry.morphs.iter().map(|morph| self.target(morph)).collect();
+        }
+        json
+    }
+
+    fn target(&mut self, morph: &Morph) -> Value {
+        (["POSITION", "NORMAL", "TANGENT"].into_iter().zip(&morph.offsets))
+            .filter(|(_, offsets)| !offsets.is_empty())
+            .map(|(name, offsets)| (name, self.sparse_accessor(offsets)))
+            .collect()
+    }
+
+    /// Stores only the offsets that are not zero, since a morph leaves most vertices alone.
+    fn sparse_accessor(&mut self, offsets: &[[f32; 3]]) -> usize {
+        // glTF has no empty sparse accessor, so the first is always kept.
+        let (indices, values): (Vec<u32>, Vec<[f32; 3]>) = ((0..).zip(offsets.iter().copied()))
+            .filter(|&(index, offset)| index == 0 || offset != [0.0; 3])
+            .unzip();
+        let [low, high] = [f32::min, f32::max].map(|pick| {
+            [0, 1, 2].map(|axis| offsets.iter().map(|offset| offset[axis]).reduce(pick))
+        });
+        let sparse = json!({
+            "count": indices.len(),
+            "indices": {"bufferView": self.view(bytemuck::cast_slice(&indices)), "componentType": 5125},
+            "values": {"bufferView": self.view(bytemuck::cast_slice(&values))},
+        });
+        self.accessors.push(json!({"componentType": 5126, "type": "VEC3", "count": offsets.len(), "min": low, "max": high, "sparse": sparse}));
+        self.accessors.len() - 1
     }
 
     /// `component` is glTF's number for a type of four bytes.
