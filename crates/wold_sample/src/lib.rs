@@ -4,15 +4,35 @@
 
 #![doc(hidden)]
 
+mod armour;
+mod armour_textures;
+mod assembly;
+mod avi;
+mod bottles;
 mod builder;
 mod castle;
+mod character;
+mod film;
 mod houses;
+mod ice_statue;
 mod layout;
 mod prefabs;
 mod props;
+mod screen;
+mod shape;
+mod surface_nets;
 mod surfaces;
+#[cfg(test)]
+mod tests;
 
+pub use armour::armour;
+pub use armour_textures::armour_rtnl;
+pub use bottles::bottles;
+pub use character::character;
+pub use film::film;
+pub use ice_statue::ice_statue;
 pub use layout::{MORE_TOML, SEED, SIZE, strokes};
+pub use screen::screen;
 
 use wold_core::noise;
 
