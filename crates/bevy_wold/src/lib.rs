@@ -34,6 +34,8 @@
 //! - **Two suns.** Add `WoldPlugins.build().disable::<SkyPlugin>()` to light the world yourself.
 
 mod budgets;
+#[cfg(feature = "face")]
+pub mod face;
 #[cfg(any(feature = "terrain", feature = "objects"))]
 mod files;
 #[cfg(any(feature = "terrain", feature = "objects", feature = "flora"))]
@@ -44,6 +46,8 @@ pub mod flora;
 mod instancing;
 #[cfg(feature = "lab")]
 pub mod lab;
+#[cfg(any(feature = "objects", feature = "face"))]
+mod morphs;
 #[cfg(feature = "objects")]
 pub mod objects;
 mod origin;
@@ -51,6 +55,8 @@ mod origin;
 pub mod panels;
 #[cfg(feature = "physics")]
 pub mod physics;
+#[cfg(feature = "shading")]
+pub mod shading;
 #[cfg(feature = "sky")]
 pub mod sky;
 #[cfg(feature = "terrain")]
@@ -59,6 +65,8 @@ pub mod stamps;
 pub mod terrain;
 #[cfg(feature = "vegetation")]
 pub mod vegetation;
+#[cfg(feature = "video")]
+pub mod video;
 mod world;
 
 pub use budgets::{BudgetTooSmall, Budgets};
@@ -70,6 +78,8 @@ use bevy::app::{PluginGroup, PluginGroupBuilder};
 
 /// What most games need.
 pub mod prelude {
+    #[cfg(feature = "face")]
+    pub use crate::face::{Face, FacePlugin, Speak};
     #[cfg(feature = "flora_2d")]
     pub use crate::flora::{AsSprite, Forest, Forest2d, Plant2d, Planting, Plants2d};
     #[cfg(feature = "flora")]
@@ -80,6 +90,10 @@ pub mod prelude {
         Order, Save, SaveComponentExt, TeleportPolicy, WorldObject, ZoneLoaded, ZoneState,
         ZoneUnloading,
     };
+    #[cfg(feature = "shading")]
+    pub use crate::shading::{
+        CookTorrance, CookTorranceMaterial, GlassMaterial, ShadingPlugin, SlotMaterials,
+    };
     #[cfg(feature = "sky")]
     pub use crate::sky::{SkyPlugin, SkySettings};
     #[cfg(feature = "terrain")]
@@ -88,6 +102,8 @@ pub mod prelude {
     pub use crate::terrain::{DebugView, Ground, TerrainSettings, TerrainStatus};
     #[cfg(feature = "vegetation")]
     pub use crate::vegetation::{Vegetation, VegetationSettings, VegetationStatus};
+    #[cfg(feature = "video")]
+    pub use crate::video::{Films, Video, VideoMaterial, VideoPlugin};
     pub use crate::{
         Budgets, FloatingOrigin, Limits, OriginShifted, Pool, Viewer, WoldPlugins, WoldWorld,
         WorldOrigin,
@@ -111,6 +127,12 @@ impl PluginGroup for WoldPlugins {
         let plugins = plugins.add(flora::FloraPlugin);
         #[cfg(feature = "vegetation")]
         let plugins = plugins.add(vegetation::VegetationPlugin);
+        #[cfg(feature = "shading")]
+        let plugins = plugins.add(shading::ShadingPlugin);
+        #[cfg(feature = "video")]
+        let plugins = plugins.add(video::VideoPlugin);
+        #[cfg(feature = "face")]
+        let plugins = plugins.add(face::FacePlugin);
         #[cfg(feature = "physics")]
         let plugins = plugins.add(physics::ColliderPlugin);
         plugins

@@ -124,6 +124,9 @@ pub(crate) enum Command {
   wold plant export child.toml -o child.glb"
     )]
     Plant(crate::commands::plants::Command),
+    /// Make the textures and films that materials take
+    #[command(subcommand)]
+    Material(crate::commands::material::Command),
     /// Derive an L-system, and print or draw it
     #[command(
         after_help = "Examples:\n  wold lsystem weed.lsys --steps 2 --print\n  wold lsystem weed.lsys -o weed.png"

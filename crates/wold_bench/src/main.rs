@@ -3,10 +3,12 @@
 mod chunks;
 mod contest;
 mod editor;
+mod faces;
 mod forest_2d;
 #[cfg(feature = "peers")]
 mod jackdaw;
 mod many_objects;
+mod materials;
 mod pipeline;
 mod plants;
 mod queries;
@@ -77,6 +79,10 @@ enum Part {
     Trees,
     /// Opening and sculpting a 32 km world against a 4 km one, and rebaking a stroke
     Editor,
+    /// Cook-Torrance and glass against `StandardMaterial`; decoding, against ffmpeg; 16 screens against one
+    Materials,
+    /// 1,000 talking faces, against `AnimationPlayer`
+    Faces,
     /// A repository's growth for 100 strokes, against one PNG of the heights; takes 2 GB of disk
     Team,
     /// A 65.5 km world, which takes minutes and 5 GB of disk
@@ -113,6 +119,8 @@ fn main() -> Result<()> {
         Part::Trees,
         Part::Editor,
         Part::Team,
+        Part::Materials,
+        Part::Faces,
     ];
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
     for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
@@ -132,6 +140,8 @@ fn main() -> Result<()> {
             Part::Trees => woods::trees(scratch.path())?,
             Part::Editor => editor::run(scratch.path())?,
             Part::Team => team::run(scratch.path())?,
+            Part::Materials => materials::run(scratch.path())?,
+            Part::Faces => faces::run()?,
             Part::Queries => queries::run(scratch.path())?,
             Part::Objects => many_objects::run(scratch.path())?,
         }

@@ -207,6 +207,12 @@ impl Site {
     }
 }
 
+/// The place and yaw in the world of those on Eastmere's green.
+pub(crate) fn in_eastmere(at: Vec2, yaw: f32) -> (Vec2, f32) {
+    let (_, middle, bearing, _) = VILLAGES[2];
+    (middle + turned(at, bearing), (bearing + yaw).rem_euclid(360.0))
+}
+
 fn turned(at: Vec2, degrees: f32) -> Vec2 {
     (turn(degrees.to_radians()) * at.extend(0.0).xzy()).xz()
 }

@@ -12,6 +12,7 @@ mod bottles;
 mod builder;
 mod castle;
 mod character;
+pub mod fair;
 mod film;
 mod houses;
 mod ice_statue;

@@ -55,7 +55,19 @@ pub fn merge(files: [&Path; 3], path: &str) -> Result<Vec<Error>> {
         .last()
         .is_some_and(|filter| filter == "lfs")
     {
-        bytes = git.run_with(&["lfs", "clean", "--", path], &bytes, Duration::MAX)?;
+        // Given a path, it cuts its input to 1,024 bytes if the file there is no longer than that.
+        let (pointer, size) = (
+            git.run_with(&["lfs", "clean"], &bytes, Duration::MAX)?,
+            format!("\nsize {}\n", bytes.len()),
+        );
+        if !bytes.is_empty() && !pointer.ends_with(size.as_bytes()) {
+            return Err(Error::new(
+                path,
+                "Git LFS did not store all of the merged file",
+                "run `wold resolve`",
+            ));
+        }
+        bytes = pointer;
     }
     fs::write(files[1], bytes).in_file(files[1])?;
     let folder = repository.prefix.strip_suffix('/').unwrap_or(".");
@@ -95,7 +107,7 @@ pub fn text(file: &Path) -> Result<String> {
         });
         paths
             .filter_map(|path| versions::describe(world, &path, [None, bytes.as_deref()]).ok())
-            .last()
+            .next_back()
     };
     // With several worlds, there is no telling whose metres these are.
     let changes = match &worlds(&git)?[..] {

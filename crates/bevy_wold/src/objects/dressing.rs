@@ -34,6 +34,10 @@ impl ModelAnimations {
     }
 }
 
+/// The name that a mesh's material has in its glTF file.
+#[derive(Component, Clone, Debug, Deref)]
+pub struct MaterialSlot(pub(super) Arc<str>);
+
 /// Marks the box that shows where an object's model cannot be had.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component)]
@@ -60,6 +64,7 @@ pub(super) struct Spawned {
 type Worn = (
     Mesh3d,
     MeshMaterial3d<StandardMaterial>,
+    MaterialSlot,
     Aabb,
     Lods,
     AnimationPlayer,
@@ -125,6 +130,7 @@ impl Spawned {
                 target.try_insert((
                     mesh,
                     MeshMaterial3d(assets.materials[material].clone()),
+                    assets.slots[material].clone(),
                     shape.bounds,
                 ));
                 if let Some(lods) = lods {
@@ -183,14 +189,4 @@ impl Spawned {
             ),
         };
     }
-}
-
-type ComingIntoView = (With<MeshMorphWeights>, Changed<ViewVisibility>);
-
-/// Bevy ignores the weights of a still mesh that spawned out of view, until the mesh is touched.
-pub(super) fn wake_morphs(mut meshes: Query<(&mut Mesh3d, &ViewVisibility), ComingIntoView>) {
-    meshes
-        .iter_mut()
-        .filter(|(_, visibility)| visibility.get())
-        .for_each(|(mut mesh, _)| mesh.set_changed());
 }

@@ -38,7 +38,7 @@ mod store;
 pub(crate) mod tracking;
 
 pub use access::{NoSuchZone, Objects};
-pub use dressing::{ModelAnimations, Placeholder, StandIn};
+pub use dressing::{MaterialSlot, ModelAnimations, Placeholder, StandIn};
 pub use preload::{Preload, Preloaded};
 pub use settings::{ObjectSettings, ObjectStatus};
 pub use tracking::SaveComponentExt;
@@ -86,7 +86,7 @@ impl Plugin for ObjectPlugin {
                 SpawnScene,
                 tracking::Tracking.after(preload::request).before(runtime::stream),
             )
-            .add_systems(Update, dressing::wake_morphs)
+            .add_plugins(crate::morphs::WakeMorphs)
             .add_systems(
                 PostUpdate,
                 tracking::follow_origin

@@ -43,6 +43,7 @@ pub(super) struct ModelAssets {
     pub(super) model: Model,
     pub(super) shapes: Vec<Shape>,
     pub(super) materials: Vec<Handle<StandardMaterial>>,
+    pub(super) slots: Vec<super::MaterialSlot>,
     pub(super) bind_poses: Vec<Handle<SkinnedMeshInverseBindposes>>,
     pub(super) animations: Option<(AnimationGraphHandle, ModelAnimations, Vec<AnimationTargetId>)>,
 }
@@ -139,7 +140,7 @@ impl Store {
         material_key: fn(ContentId) -> Key,
         all: &mut Collections,
     ) -> Option<ModelAssets> {
-        let ModelFile { model, geometries, materials } = file;
+        let ModelFile { model, geometries, materials, slots } = file;
         let shapes = geometries.into_iter().map(|id| match self.created.get(&Key::Full(id))? {
             Created::Geometry(shape) => Some(shape.clone()),
             _ => None,
@@ -173,6 +174,7 @@ impl Store {
         Some(ModelAssets {
             shapes: shapes.collect::<Option<_>>()?,
             materials: materials.collect::<Option<_>>()?,
+            slots: slots.into_iter().map(|name| super::MaterialSlot(name.into())).collect(),
             model,
             bind_poses,
             animations,

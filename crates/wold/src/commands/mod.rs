@@ -3,6 +3,7 @@
 pub(crate) mod drivers;
 pub(crate) mod lsystem;
 pub(crate) mod make;
+pub(crate) mod material;
 mod objects;
 pub(crate) mod plants;
 mod read;
@@ -37,6 +38,7 @@ pub fn main() -> ExitCode {
         Command::Height { world, positions } => read::height(&world, &positions),
         Command::Team(command) => command.run(),
         Command::Driver(command) => command.run(),
+        Command::Material(command) => command.run(),
         Command::Plant(command) => command.run(),
         Command::Lsystem(args) => lsystem::run(&args),
         #[cfg(feature = "gui")]

@@ -25,12 +25,24 @@ pub(crate) struct Args {
     bake_only: bool,
 }
 
+fn film() -> Result<Vec<u8>> {
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("sunset.avi");
+    std::fs::write(&file, wold_sample::film()).in_file(&file)?;
+    Ok(wold_film::convert(&file)?)
+}
+
 pub(super) fn run(args: &Args) -> Result<()> {
     if !SourceWorld::exists(&args.folder) {
         eprintln!("generating an 8 km island in {}", args.folder.display());
         let mut island = NewWorld::default();
         (island.size, island.seed) = (wold_sample::SIZE, wold_sample::SEED);
         (island.more_toml, island.files) = (wold_sample::MORE_TOML.into(), wold_sample::files());
+        island.files.extend(wold_sample::fair::files(
+            film()
+                .map_err(|fault| eprintln!("warning: the island's screen stays dark: {fault}"))
+                .ok(),
+        ));
         wold_source::create(&args.folder, &island)?;
         for (layer, at, radius, strength) in wold_sample::strokes() {
             let mut stroke = Stroke::new(layer, at, radius);

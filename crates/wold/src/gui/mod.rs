@@ -7,6 +7,7 @@ mod engine;
 mod flight;
 mod fly;
 pub(crate) mod lab;
+mod preview;
 mod scene;
 mod shot;
 mod stage;
@@ -37,6 +38,11 @@ pub(crate) enum Command {
         after_help = "Example:\n  wold shot island -o hills.png --from 900,400,900 --to 2000,200,2000"
     )]
     Shot(shot::Args),
+    /// Show one model with material files or a living face, in a window or a picture
+    #[command(
+        after_help = "Examples:\n  wold preview knight.glb --material armour=armour.toml\n  wold preview guard.glb --mood angry --speak halt.tsv --time 0.4 -o guard.png"
+    )]
+    Preview(preview::Args),
     /// Measure a fixed flight, in real time
     #[command(after_help = "Example:\n  wold fly island --speed 100 --no-gpu --json")]
     Fly(fly::Args),
@@ -50,6 +56,7 @@ impl Command {
             Self::Edit(args) => edit::run(&args),
             Self::View(args) => view::run(&args),
             Self::Shot(args) => shot::run(&args),
+            Self::Preview(args) => preview::run(&args),
             Self::Fly(args) => fly::run(&args),
         }
     }

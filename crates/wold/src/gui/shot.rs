@@ -51,19 +51,7 @@ enum Show {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    if !args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
-        return Err(
-            Error::new(&args.output, "a picture is a PNG file", "end the name in .png").into()
-        );
-    } else if args
-        .output
-        .parent()
-        .is_some_and(|folder| !folder.as_os_str().is_empty() && !folder.is_dir())
-    {
-        return Err(
-            Error::new(&args.output, "its folder does not exist", "make the folder first").into()
-        );
-    }
+    check_output(&args.output)?;
     let show = match args.show {
         Show::Lit => DebugView::Lit,
         Show::Lod => DebugView::Lod,
@@ -104,6 +92,7 @@ pub(super) fn studio(
         show_world(app);
     })?;
     let world = stage.app.world_mut();
+    world.resource_mut::<Films>().is_exact = true;
     let mut objects = world.resource_mut::<ObjectSettings>();
     (objects.teleport, objects.entities_per_frame) = (TeleportPolicy::AsReady, u32::MAX);
     if show != DebugView::Lit {
@@ -126,11 +115,29 @@ pub(super) fn take(stage: &mut Stage, pose: Pose, file: &Path) -> Result<()> {
     // The other views are of the ground alone.
     if world.resource::<TerrainSettings>().show != DebugView::Lit {
         let mut models =
-            world.query_filtered::<&mut Visibility, With<MeshMaterial3d<StandardMaterial>>>();
+            world.query_filtered::<&mut Visibility, Or<(
+                With<MeshMaterial3d<StandardMaterial>>,
+                With<bevy_wold::objects::MaterialSlot>,
+            )>>();
         models.iter_mut(world).for_each(|mut visibility| *visibility = Visibility::Hidden);
     }
+    write(stage, file)
+}
+
+/// Writes the next frame, and prints its path.
+pub(super) fn write(stage: &mut Stage, file: &Path) -> Result<()> {
     let mut png = Cursor::new(Vec::new());
     stage.picture()?.write_to(&mut png, image::ImageFormat::Png)?;
     replace_file(file, png.get_ref())?;
     Ok(writeln!(stdout(), "{}", file.display())?)
+}
+
+pub(super) fn check_output(file: &Path) -> Result<()> {
+    if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        return Err(Error::new(file, "a picture is a PNG file", "end the name in .png").into());
+    } else if file.parent().is_some_and(|folder| !folder.as_os_str().is_empty() && !folder.is_dir())
+    {
+        return Err(Error::new(file, "its folder does not exist", "make the folder first").into());
+    }
+    Ok(())
 }

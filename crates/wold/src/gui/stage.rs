@@ -80,6 +80,7 @@ impl Stage {
                     ..default()
                 })
                 .disable::<WinitPlugin>()
+                .disable::<bevy::audio::AudioPlugin>()
                 .disable::<PipelinedRenderingPlugin>()
                 .disable::<TerminalCtrlCHandlerPlugin>(),
         );
@@ -195,7 +196,7 @@ impl Stage {
         self.run_until(|stage| stage.is_compiled())
     }
 
-    fn activate(&mut self, is_active: bool) {
+    pub(super) fn activate(&mut self, is_active: bool) {
         if let Some(mut camera) = self.app.world_mut().get_mut::<Camera>(self.camera) {
             camera.is_active = is_active;
         }

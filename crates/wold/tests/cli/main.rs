@@ -6,6 +6,7 @@ mod colliders;
 mod formats;
 mod layers;
 mod manifest;
+mod materials;
 mod mosaics;
 mod objects;
 mod plants;

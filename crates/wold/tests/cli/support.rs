@@ -80,6 +80,17 @@ impl Desk {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }
 
+    #[track_caller]
+    pub fn ffmpeg(&self, arguments: &[&str]) {
+        let output = Command::new("ffmpeg")
+            .args(["-v", "error", "-y"])
+            .args(arguments)
+            .current_dir(self.0.path())
+            .output()
+            .expect("these tests need ffmpeg");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+
     /// Places a model, whose path may hold spaces, in the world `w`, and returns its id.
     #[track_caller]
     pub fn place(&self, model: &Path, flags: &str) -> String {

@@ -3,12 +3,18 @@
 mod commands;
 mod editing;
 mod editor_window;
+mod faces;
+mod glass;
 mod ground;
+mod highlights;
 mod lighting;
 mod models;
 mod objects;
 mod plant_lab;
 mod plants;
+mod screens;
+mod set;
+mod slots;
 #[expect(dead_code, reason = "it is shared with the tests that need no Bevy")]
 #[path = "../cli/support.rs"]
 mod support;

@@ -21,7 +21,8 @@ pub(super) struct Fault {
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        Self { cause: format!("{}: {}", error.file.display(), error.cause), mend: error.mend }
+        let line = error.line.map_or(String::new(), |line| format!(":{line}"));
+        Self { cause: format!("{}{line}: {}", error.file.display(), error.cause), mend: error.mend }
     }
 }
 

@@ -77,40 +77,50 @@ impl<'a> Images<'a> {
         }
         let make = || {
             let decoded = self.decode(image)?;
-            // GPUs take block-compressed textures only in whole blocks.
-            let [width, height] =
-                [decoded.width(), decoded.height()].map(|side| side.next_multiple_of(4));
-            let resized = ((width, height) != decoded.dimensions())
-                .then(|| imageops::resize(&*decoded, width, height, FilterType::Triangle));
-            let texels = resized.as_ref().unwrap_or(&decoded);
-            let levels = (0..=width.max(height).ilog2()).map(|level| {
-                [width, height].map(|side| u64::from((side >> level).max(1).div_ceil(4)))
-            });
+            let texels = &*in_whole_blocks(&decoded);
             let file = match self.inputs.store {
                 None => Stored { id: input, bytes: 0 },
                 Some(store) => {
-                    let failed = |error: ctt::Error| {
-                        Error::new(
-                            image.file,
-                            format!("this texture cannot be compressed: {error}"),
-                            "save it as a PNG",
-                        )
-                    };
-                    let bytes = encode(texels, image.slot).map_err(failed)?;
+                    let bytes = compress(texels, image.slot, image.file)?;
                     let id = ContentId::of(&bytes);
                     store.put(Kind::Image, (bytes, id))?
                 }
             };
             let tiny =
                 imageops::resize(texels, TINY_SIZE, TINY_SIZE, FilterType::Triangle).into_raw();
-            Ok(ImageEntry {
-                file,
-                bytes: levels.map(|[across, down]| 16 * across * down).sum(),
-                tiny,
-            })
+            Ok(ImageEntry { file, bytes: compressed_bytes(texels), tiny })
         };
         Ok((input, self.encoded.get(input, make)?))
     }
+}
+
+/// GPUs take block-compressed textures only in whole blocks.
+pub(super) fn in_whole_blocks(image: &RgbaImage) -> std::borrow::Cow<'_, RgbaImage> {
+    let [width, height] = [image.width(), image.height()].map(|side| side.next_multiple_of(4));
+    if (width, height) == image.dimensions() {
+        std::borrow::Cow::Borrowed(image)
+    } else {
+        std::borrow::Cow::Owned(imageops::resize(image, width, height, FilterType::Triangle))
+    }
+}
+
+/// Of all levels, on the GPU.
+pub(super) fn compressed_bytes(image: &RgbaImage) -> u64 {
+    let (width, height) = image.dimensions();
+    (0..=width.max(height).ilog2())
+        .map(|level| {
+            16 * [width, height]
+                .iter()
+                .map(|side| u64::from((side >> level).max(1).div_ceil(4)))
+                .product::<u64>()
+        })
+        .sum()
+}
+
+pub(super) fn compress(texels: &RgbaImage, slot: Slot, file: &std::path::Path) -> Result<Vec<u8>> {
+    encode(texels, slot).map_err(|error| {
+        Error::new(file, format!("this texture cannot be compressed: {error}"), "save it as a PNG")
+    })
 }
 
 /// A failure gives its cause.

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 use wold_baked::objects::{Blueprint, Catalogue, Resource, ResourceKind};
 use wold_core::{ContentId, Error, IoContext, Result};
-use wold_source::layers::{Object, Source, named_assets};
+use wold_source::layers::{Object, Source, named_assets, slot_materials};
 
 use super::blueprints::{Fault, Unfolder};
 use super::designs::Designs;
@@ -59,8 +59,17 @@ impl Library {
             .chain(pieces().flat_map(|(_, properties)| named_assets(properties)));
 
         let mut broken = library.add_models(inputs, &sources);
+        let materials: BTreeSet<String> = pieces()
+            .flat_map(|(_, properties)| slot_materials(properties).into_values())
+            .chain(files.iter().flat_map(|file| file.slots()).map(|(.., path)| path.clone()))
+            .collect();
         for path in assets.collect::<BTreeSet<String>>() {
-            if let Err(fault) = library.add_asset(inputs, &path) {
+            let added = if materials.contains(&path) {
+                library.add_material(inputs, &path)
+            } else {
+                library.add_asset(inputs, &path)
+            };
+            if let Err(fault) = added {
                 broken.entry(path).or_insert(fault);
             }
         }
@@ -103,6 +112,7 @@ impl Library {
             )?);
         }
         library.catalogue.blueprints.sort_by(|a, b| a.name.cmp(&b.name));
+        library.check_slots(inputs)?;
         library.stamps = Designs::gather(inputs, &library.catalogue, &mut library.faults);
         Ok(library)
     }
@@ -179,7 +189,7 @@ impl Library {
 }
 
 /// A fault at the first object that `is_user` picks, if there is one.
-fn first_user(
+pub(super) fn first_user(
     inputs: &Inputs,
     may_hold: impl Fn(&wold_source::layers::LayerFile) -> bool,
     is_user: impl Fn(&Object) -> bool,

@@ -39,7 +39,9 @@ pub(super) fn check(
                 + bytes(
                     catalogue,
                     pool,
-                    needs.chain(plan.assets.iter().copied()).collect::<BTreeSet<_>>(),
+                    needs
+                        .chain(catalogue.closure(plan.assets.iter().copied()))
+                        .collect::<BTreeSet<_>>(),
                 );
             (total > limit).then(|| blame(library, name, plan, pool, [total, limit]))?
         };

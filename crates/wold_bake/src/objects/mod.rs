@@ -6,6 +6,7 @@ mod images;
 mod library;
 mod limits;
 mod models;
+mod slots;
 mod stamps;
 mod stand_in;
 mod zones;
@@ -60,6 +61,8 @@ pub(crate) struct ObjectIndex {
     images: BTreeMap<ContentId, images::ImageEntry>,
     /// By path.
     assets: BTreeMap<String, Stored>,
+    /// The textures and films of slots' materials, by the id of all that went into each, with their bytes in memory.
+    converted: BTreeMap<ContentId, (Stored, u64)>,
     /// By name.
     zones: BTreeMap<String, zones::ZoneEntry>,
     pub(crate) catalogue: Option<Stored>,
@@ -76,6 +79,7 @@ impl ObjectIndex {
         models
             .chain(images)
             .chain(self.assets.values().copied())
+            .chain(self.converted.values().map(|(file, _)| *file))
             .chain(zones)
             .chain(self.catalogue)
             .chain(self.stamps.index)

@@ -37,6 +37,7 @@ pub(super) struct ModelEntry {
     pub(super) mesh: ContentId,
     pub(super) sketches: ContentId,
     pub(super) radius: f32,
+    pub(super) slots: Vec<String>,
 }
 
 pub(super) type BakedModel = (ModelEntry, BTreeMap<ContentId, ImageEntry>);
@@ -84,9 +85,14 @@ pub(super) fn bake(
             mesh,
             sketches,
             radius,
+            slots: slots(&scene),
         },
         used,
     ))
+}
+
+fn slots(scene: &Scene) -> Vec<String> {
+    scene.materials.iter().map(|(name, _)| name.clone()).collect()
 }
 
 fn fingerprint(inputs: &Inputs, path: &str) -> Option<ContentId> {
@@ -164,7 +170,12 @@ impl Baker<'_> {
             [&geometries[..], &materials].concat(),
             RECORD_BYTES * scene.model.nodes.len() as u64 + keyframes as u64,
         );
-        let id = self.store(&ModelFile { model: scene.model.clone(), geometries, materials })?;
+        let id = self.store(&ModelFile {
+            model: scene.model.clone(),
+            geometries,
+            materials,
+            slots: slots(scene),
+        })?;
         Ok(self.add(id, ResourceKind::Mesh, path.to_owned(), bytes, &needs))
     }
 

@@ -271,7 +271,7 @@ impl Baker<'_> {
             let own: BTreeSet<ContentId> = named_assets(object.own_properties)
                 .iter()
                 .filter_map(|path| catalogue.assets.get(path))
-                .copied()
+                .flat_map(|&id| catalogue.closure([id]))
                 .collect();
             for &id in closure.iter().chain(own.iter().filter(|id| !closure.contains(id))) {
                 let (uses, area, _) =

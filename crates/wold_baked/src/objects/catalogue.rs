@@ -166,7 +166,7 @@ impl Resource {
     /// Where its bytes count.
     pub fn pool(&self) -> Pool {
         match self.kind {
-            ResourceKind::Texture { .. } => Pool::TEXTURES,
+            _ if self.label() == "texture" => Pool::TEXTURES,
             ResourceKind::Asset { .. } => Pool::GAME,
             _ => Pool::MESHES,
         }
@@ -174,7 +174,11 @@ impl Resource {
 
     /// Its kind, as a word.
     pub fn label(&self) -> &'static str {
-        match self.kind {
+        match &self.kind {
+            // A slot's material and what it needs load as any asset does.
+            ResourceKind::Asset { extension } if extension == "wslot" => "material",
+            ResourceKind::Asset { extension } if extension == "wtexels" => "texture",
+            ResourceKind::Asset { extension } if extension == "wfilm" => "film",
             ResourceKind::Mesh => "mesh",
             ResourceKind::Geometry => "geometry",
             ResourceKind::Material => "material",

@@ -124,6 +124,8 @@ pub struct ModelFile {
     pub geometries: Vec<ContentId>,
     /// Its materials.
     pub materials: Vec<ContentId>,
+    /// The name of each of those.
+    pub slots: Vec<String>,
 }
 
 /// Geometry, from the finest level to the coarsest.

@@ -6,7 +6,7 @@ use toml::{Table, Value};
 use wold_source::editing::{Entry, Kind};
 use wold_source::layers::layer_of;
 
-use super::{Pane, layers, zone};
+use super::{Pane, layers, slots, zone};
 use crate::actions::Action;
 use crate::forms::{self, properties, schema};
 use crate::shapes;
@@ -39,6 +39,7 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
         }
         if is_alone && matches!(kind, Kind::Object | Kind::Prefab) {
             ui.separator();
+            slots::show(ui, work, first, &mut table);
             properties::show(ui, &work.scene.registry.read(), &mut table);
         }
     });

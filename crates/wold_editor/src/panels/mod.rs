@@ -6,6 +6,7 @@ mod layers;
 mod map;
 mod plants;
 mod problems;
+mod slots;
 pub(crate) mod team;
 mod tools;
 mod world;
@@ -38,6 +39,7 @@ pub(crate) struct Memory {
     filter: String,
     map: map::Picture,
     zone: zone::Costs,
+    slots: slots::Names,
     bench: plants::Bench,
     hour: Option<f32>,
     /// For the next sync's commit.

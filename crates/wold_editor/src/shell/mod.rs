@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use bevy::prelude::*;
 use bevy::window::{FileDragAndDrop, WindowCloseRequested};
 use bevy_egui::{EguiContexts, egui};
+use wold_flora::Dna;
 
 pub(crate) use self::bars::button;
 pub(crate) use self::prompts::{Prompt, Purpose, Want};
@@ -81,6 +82,7 @@ pub(crate) fn show(
         if let Some(document) = start.show(&mut ui, &scene.plugin, dropped) {
             *state = State { layer: "main".into(), ..default() };
             state.prompt = (document.session.recovered != Ok(0)).then_some(Prompt::Recovered);
+            scene.lab.dna = Dna::read(&bench_file(&document)).unwrap_or_default();
             scene.sky.sky = None;
             scene.commands.insert_resource(document);
         }
@@ -99,6 +101,11 @@ pub(crate) fn show(
         work.state.prompt = Some(Prompt::Close(exit));
     }
     if let Some(exit) = prompts::show(&context, work) {
+        work.scene
+            .lab
+            .dna
+            .write(&bench_file(work.document))
+            .unwrap_or_else(|fault| warn!("{fault}"));
         // The next world opens a frame later, when this one's lock is free.
         *start =
             Start::new(if let Exit::Open(folder) = &exit { Some(folder.clone()) } else { None });
@@ -123,6 +130,11 @@ pub(crate) fn show(
         window.title = title;
     }
     Ok(())
+}
+
+/// Where the plant in the lab is kept while the world is closed.
+fn bench_file(document: &Document) -> PathBuf {
+    document.session.world().folder().join(".wold").join("lab.toml")
 }
 
 /// Whatever is still unsaved here has been given up.

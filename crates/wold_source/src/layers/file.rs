@@ -34,6 +34,7 @@ pub(super) struct Summary {
     pub(super) ids: Vec<ObjectId>,
     sources: Vec<Source>,
     assets: Vec<String>,
+    slots: BTreeSet<(Source, String, String)>,
     /// The id of the zones' outlines by which `shares` were worked out.
     pub(super) shared_by: Option<ContentId>,
     pub(super) shares: BTreeMap<String, Share>,
@@ -58,6 +59,7 @@ pub struct Share {
 impl Summary {
     /// Leaves only the zones and prefabs, which other layers may need.
     pub(super) fn hide(&mut self) {
+        self.slots.clear();
         (self.ids, self.stamps, self.plantings, self.sources, self.assets, self.shares) =
             Default::default();
     }
@@ -76,6 +78,14 @@ impl LayerFile {
         let sources: BTreeSet<&Source> = objects.clone().map(|object| &object.source).collect();
         let assets: BTreeSet<String> =
             objects.clone().flat_map(|object| named_assets(&object.properties)).collect();
+        let slots = objects
+            .clone()
+            .flat_map(|object| {
+                super::slot_materials(&object.properties)
+                    .into_iter()
+                    .map(|(slot, path)| (object.source.clone(), slot, path))
+            })
+            .collect();
         let summary = Summary {
             path,
             content,
@@ -86,6 +96,7 @@ impl LayerFile {
                 .collect(),
             stamps: std::mem::take(&mut layer.stamps),
             plantings: std::mem::take(&mut layer.plantings),
+            slots,
             sources: sources.into_iter().cloned().collect(),
             assets: assets.into_iter().collect(),
             zones: std::mem::take(&mut layer.zones),
@@ -109,6 +120,12 @@ impl LayerFile {
     /// The files that its objects' properties name, in order.
     pub fn assets(&self) -> &[String] {
         &self.summary.assets
+    }
+
+    /// Each source, slot and material file that its objects put together.
+    #[doc(hidden)]
+    pub fn slots(&self) -> &BTreeSet<(Source, String, String)> {
+        &self.summary.slots
     }
 
     /// Its stamps, and then its roads.

@@ -24,7 +24,10 @@ pub(crate) fn gather(world: &Path, model: &Path, is_model: bool) -> Result<Gathe
     let (folder, name) =
         (model.with_file_name(""), PathBuf::from(model.file_name().unwrap_or_default()));
     let gltf = is_model.then(|| GltfFile::open(model, &folder)).transpose()?;
-    let named = gltf.map(|gltf| gltf.read().and_then(|_| gltf.dependencies())).transpose()?;
+    let named = gltf
+        .map(|gltf| gltf.read().and_then(|_| gltf.dependencies()))
+        .transpose()?
+        .or_else(|| material_files(model));
     // What reading did not miss is unused, and need not be there. Links that lead away are left too.
     let inside = folder.join(".").canonicalize().in_file(&folder)?;
     let needed = named.into_iter().flatten().filter(|path| {
@@ -57,4 +60,13 @@ pub(crate) fn gather(world: &Path, model: &Path, is_model: bool) -> Result<Gathe
     })?;
     let within = |path: PathBuf| assets::tidy(&target.join(path).to_string_lossy());
     Ok((within(name), files.into_iter().map(|(bytes, path)| (within(path), bytes)).collect()))
+}
+
+/// What a file names beside itself, if it is a material.
+fn material_files(file: &Path) -> Option<Vec<PathBuf>> {
+    let text = wold_core::TextFile::read(
+        file.extension().filter(|ending| ending.eq_ignore_ascii_case("toml")).and(Some(file))?,
+    )
+    .ok()?;
+    Some(wold_material::Definition::parse(&text).ok()?.1.into_values().map(PathBuf::from).collect())
 }

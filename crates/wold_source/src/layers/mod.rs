@@ -155,6 +155,18 @@ pub fn named_assets(properties: &Properties) -> Vec<String> {
     paths
 }
 
+/// The component that a table's `materials` become.
+const SLOT_MATERIALS: &str = "SlotMaterials";
+
+/// The path of the material file for each slot that has one.
+#[doc(hidden)]
+pub fn slot_materials(properties: &Properties) -> std::collections::BTreeMap<String, String> {
+    properties
+        .get(SLOT_MATERIALS)
+        .and_then(|json| serde_json::from_str(json).ok())
+        .unwrap_or_default()
+}
+
 /// `over` laid on `base`, field by field.
 pub fn merged(base: &Properties, over: &Properties) -> Properties {
     let mut all = base.clone();

@@ -134,7 +134,7 @@ fn prefab(prefab: written::Prefab, faults: &mut Faults) -> Prefab {
     Prefab {
         name: name(prefab.name, faults),
         source: source(prefab.model, prefab.prefab, faults),
-        properties: properties(prefab.properties, faults),
+        properties: properties(prefab.properties, prefab.materials, faults),
         parts: each("part", prefab.part, faults, part),
         stamps: each("stamp", prefab.stamp, faults, stamps::prefab_stamp),
     }
@@ -154,7 +154,7 @@ fn part(part: written::Object, faults: &mut Faults) -> PrefabPart {
     PrefabPart {
         placement: placement(&part, faults),
         source: source(part.model, part.prefab, faults),
-        properties: properties(part.properties, faults),
+        properties: properties(part.properties, part.materials, faults),
     }
 }
 
@@ -190,7 +190,7 @@ fn object(object: written::Object, faults: &mut Faults) -> Object {
         source: source(object.model, object.prefab, faults),
         zone: object.zone,
         importance: object.importance.unwrap_or(1.0),
-        properties: properties(object.properties, faults),
+        properties: properties(object.properties, object.materials, faults),
     }
 }
 
@@ -245,7 +245,21 @@ fn placement(object: &written::Object, faults: &mut Faults) -> Placement {
     Placement { position, rotation, scale }
 }
 
-fn properties(table: toml::Table, faults: &mut Faults) -> Properties {
+fn properties(
+    mut table: toml::Table,
+    materials: std::collections::BTreeMap<String, String>,
+    faults: &mut Faults,
+) -> Properties {
+    for (slot, path) in &materials {
+        faults.require(
+            assets::tidy(path).starts_with("assets/"),
+            &format!("materials.{slot}"),
+            "a material's path starts with assets/",
+        );
+    }
+    let slots: toml::Table =
+        materials.into_iter().map(|(slot, path)| (slot, path.into())).collect();
+    table.extend((!slots.is_empty()).then(|| (super::SLOT_MATERIALS.to_owned(), slots.into())));
     faults.require(
         !table.contains_key("Stamp"),
         "properties.Stamp",

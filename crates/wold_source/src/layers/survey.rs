@@ -11,7 +11,7 @@ use crate::fingerprints::{keep_only_caches, write_cache};
 use crate::{Fingerprints, SourceWorld};
 
 /// Raise this whenever the same file would have another summary.
-const CACHES: &str = "layers_3";
+const CACHES: &str = "layers_4";
 
 /// A world's layer files, which agree with one another.
 #[derive(Debug)]

@@ -1,5 +1,7 @@
 //! A layer file's tables, as people write them.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use toml::{Table, Value};
 
@@ -46,6 +48,8 @@ pub(super) struct Prefab {
     #[serde(default)]
     pub(super) properties: Table,
     #[serde(default)]
+    pub(super) materials: BTreeMap<String, String>,
+    #[serde(default)]
     pub(super) part: Vec<Object>,
     #[serde(default)]
     pub(super) stamp: Vec<Stamp>,
@@ -72,6 +76,8 @@ pub(super) struct Object {
     pub(super) importance: Option<f32>,
     #[serde(default)]
     pub(super) properties: Table,
+    #[serde(default)]
+    pub(super) materials: BTreeMap<String, String>,
 }
 
 /// A layer's stamp, or a prefab's.

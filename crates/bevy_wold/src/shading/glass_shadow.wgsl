@@ -1,0 +1,7 @@
+// Glass fills every other texel of a shadow map, which filters to half a shadow.
+@fragment
+fn fragment(@builtin(position) position: vec4<f32>) {
+    if ((u32(position.x) + u32(position.y)) & 1u) == 0u {
+        discard;
+    }
+}

@@ -1,0 +1,126 @@
+//! Material files in a bake, and `wold material`.
+
+use image::{GrayImage, RgbaImage};
+use wold_material::BakedTexture;
+
+use crate::support::Desk;
+
+fn world(material: &str) -> Desk {
+    let desk = Desk::new();
+    desk.ok("new w --size 64 --flat 0 --bare");
+    desk.write("w/assets/screen.glb", wold_sample::screen());
+    desk.write("w/assets/m.toml", material);
+    desk.write("w/layers/a.toml", "[[object]]\nid = 'a'\nmodel = 'assets/screen.glb'\nat = [9, 9]\nmaterials.screen = 'assets/m.toml'\n");
+    desk
+}
+
+#[test]
+fn the_bake_keeps_a_reflectance_of_one_255th_at_every_level() {
+    let desk = world("kind = 'cook-torrance'\nrtnl = 'rtnl.png'");
+    let image = RgbaImage::from_fn(30, 22, |x, y| {
+        [(x * 37 + y * 91) as u8, (x * y) as u8, 1, 255 * (x % 2) as u8].into()
+    });
+    image.save(desk.path("w/assets/rtnl.png")).unwrap();
+    desk.ok("bake w");
+    let (file, bytes) = desk
+        .files("w/baked")
+        .into_iter()
+        .find(|(path, _)| path.extension().is_some_and(|ending| ending == BakedTexture::EXTENSION))
+        .unwrap();
+    let BakedTexture::Exact { packed, levels: 5, .. } =
+        BakedTexture::FORMAT.decode(&bytes, &file).unwrap()
+    else {
+        panic!("it is compressed")
+    };
+    let texels =
+        wold_terrain::codec::decompress(packed, 4 * (30 * 22 + 15 * 11 + 7 * 5 + 3 * 2 + 1))
+            .unwrap();
+    assert!(texels.starts_with(&image) && texels.chunks(4).all(|texel| texel[2] == 1));
+    let listed = desk.ok("deps w").0;
+    assert!(
+        listed.find("assets/rtnl.png").unwrap() < listed.find("assets/m.toml").unwrap(),
+        "{listed}"
+    );
+    desk.ok("check w");
+}
+
+#[test]
+fn a_wrong_slot_texture_or_key_names_its_file_and_its_mend() {
+    let desk = world("kind = 'cook-torrance'\nrtnl = 'a.png'");
+    desk.refuses("bake w", &["a.toml:1", "m.toml:2", "`assets/a.png` does not exist"]);
+    GrayImage::from_pixel(4, 4, [200].into()).save(desk.path("w/assets/a.png")).unwrap();
+    desk.refuses("bake w", &["a.png", "one grey map", "wold material pack"]);
+    desk.write("w/assets/m.toml", "kind = 'cook-torrance'\nnormal = 'a.png'");
+    desk.refuses("check w", &["a.png", "no tangent-space normal map"]);
+    desk.write("w/assets/m.toml", "kind = 'cook-torrance'\nalbedo = '../../a.png'");
+    desk.refuses("bake w", &["outside the world"]);
+    desk.write("w/assets/m.toml", "kind = 'glass'\niro = 1.3");
+    desk.refuses("bake w", &["m.toml:2", "did you mean `ior`"]);
+    desk.write("w/assets/m.toml", "kind = 'glass'");
+    desk.write(
+        "w/layers/a.toml",
+        desk.text("w/layers/a.toml").replace("materials.screen", "materials.scren"),
+    );
+    desk.refuses("bake w", &["a.toml:1", "no material slot `scren`", "did you mean `screen`"]);
+}
+
+#[test]
+fn a_film_is_converted_once_and_its_faults_are_named() {
+    let desk = world("kind = 'video'\nfilm = 'a.mp4'");
+    desk.ffmpeg(&[
+        "-f",
+        "lavfi",
+        "-i",
+        "testsrc=s=64x48:r=10:d=2",
+        "-movflags",
+        "faststart",
+        "w/assets/a.mp4",
+    ]);
+    let without_ffmpeg =
+        || desk.command("bake w").env("WOLD_FFMPEG", desk.path("nowhere/ffmpeg")).output().unwrap();
+    let log = String::from_utf8(without_ffmpeg().stderr).unwrap();
+    assert!(
+        ["error: ", "a.mp4", "ffmpeg", "help: "].iter().all(|word| log.contains(word)),
+        "{log}"
+    );
+    desk.ok("bake w");
+    desk.write("w/assets/m.toml", "kind = 'video'\nfilm = 'a.mp4'\nglow = 0");
+    assert!(without_ffmpeg().status.success());
+    let clip = desk.read("w/assets/a.mp4");
+    desk.write("w/assets/a.mp4", &clip[..clip.len() * 3 / 4]);
+    desk.refuses("bake w", &["a.mp4", "cut off"]);
+    desk.ok("check w/baked");
+}
+
+#[test]
+fn pack_takes_images_numbers_and_a_models_own_material() {
+    let desk = Desk::new();
+    GrayImage::from_fn(4, 2, |x, _| [60 * x as u8].into()).save(desk.path("r.png")).unwrap();
+    GrayImage::from_pixel(2, 1, [77].into()).save(desk.path("a.png")).unwrap();
+    let packed = |flags: &str| {
+        desk.ok(&format!("material pack {flags} -o out.png"));
+        image::open(desk.path("out.png")).unwrap().into_rgba8()
+    };
+    assert_eq!(
+        packed("--roughness r.png --tint 1 --reflectance 0.02 --lightwarp a.png"),
+        RgbaImage::from_fn(4, 2, |x, _| [60 * x as u8, 255, 1, 77].into())
+    );
+
+    desk.write("m.glb", wold_sample::screen());
+    let mut scene = wold_mesh::tools::GltfFile::open(&desk.path("m.glb"), &desk.path(""))
+        .unwrap()
+        .read()
+        .unwrap();
+    scene.materials.iter_mut().for_each(|(name, material)| {
+        (material.metallic, material.roughness) = (f32::from(name == "screen"), 0.1_f32.sqrt())
+    });
+    desk.write("m.glb", wold_mesh::tools::write_glb(&scene));
+    // Beckmann's 0.1 is a Phong exponent of 49.5.
+    assert_eq!(
+        ["screen", "wood"].map(|slot| packed(&format!("m.glb --slot {slot}"))[(0, 0)].0),
+        [[83, 255, 26, 0], [83, 0, 1, 0]]
+    );
+    desk.refuses("material pack m.glb -o out.png", &["--slot", "screen, wood"]);
+    desk.refuses("material pack --tint gone.png -o out.png", &["gone.png"]);
+    desk.refuses("material pack -o out.jpg", &[".png"]);
+}
