@@ -109,7 +109,7 @@ fn with_no_audio_device_it_plays_pauses_seeks_and_loops_on_one_decoder() {
         films(&mut set).position(&film).unwrap() > 1.5
             && films(&mut set).decoded_frames() == decoded
     );
-    [first, second].map(|entity| set.world().despawn(entity));
+    [first, second].into_iter().for_each(|entity| _ = set.world().despawn(entity));
     set.frames(1);
     assert_eq!(films(&mut set).position(&film), None);
 }

@@ -82,7 +82,7 @@ pub(crate) fn show(
         if let Some(document) = start.show(&mut ui, &scene.plugin, dropped) {
             *state = State { layer: "main".into(), ..default() };
             state.prompt = (document.session.recovered != Ok(0)).then_some(Prompt::Recovered);
-            scene.lab.dna = Dna::read(&bench_file(&document)).unwrap_or_default();
+            Dna::read(&bench_file(&document)).into_iter().for_each(|dna| scene.lab.dna = dna);
             scene.sky.sky = None;
             scene.commands.insert_resource(document);
         }
