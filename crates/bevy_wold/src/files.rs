@@ -3,47 +3,109 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use bevy::asset::AssetPath;
-use bevy::asset::io::AssetReaderError;
+
 use bevy::prelude::*;
 use bevy::tasks::futures::check_ready;
 use bevy::tasks::{AsyncComputeTaskPool, Task};
+use wold_baked::bundles::{Bundle, CACHED_BUNDLES, Whereabouts};
+use wold_baked::format::Kind;
 use wold_baked::objects::Packed;
-use wold_core::{ContentId, Error, Result};
+use wold_core::{Cache, ContentId, Error, Result};
+
+use crate::WorldAsset;
+use crate::reloading::{is_on_the_web, read_whole};
+
+/// Tries at a file on a web server, before its stream hears of the failure and tries again later.
+const WEB_TRIES: u32 = 5;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
 
 /// Where a world's files are.
 #[derive(Clone)]
 pub(crate) struct Files {
     pub(crate) assets: AssetServer,
     pub(crate) manifest: AssetPath<'static>,
+    bundles: Arc<Bundles>,
+    is_insistent: bool,
+}
+
+struct Bundles {
+    whereabouts: Whereabouts,
+    /// Whoever holds a lock reads that bundle, and the others wait for it.
+    kept: Cache<ContentId, Arc<async_lock::Mutex<Option<Bundle>>>>,
 }
 
 impl Files {
+    pub(crate) fn new(assets: &AssetServer, world: &WorldAsset) -> Self {
+        let bundles = Arc::new(Bundles {
+            whereabouts: Whereabouts::new(world.manifest()),
+            kept: Cache::new(CACHED_BUNDLES),
+        });
+        Self {
+            assets: assets.clone(),
+            manifest: world.path().clone(),
+            bundles,
+            is_insistent: false,
+        }
+    }
+
+    /// The same, for a file that is asked for only once: a web server is tried until it gives it.
+    pub(crate) fn insistent(&self) -> Self {
+        Self { is_insistent: true, ..self.clone() }
+    }
+
     /// `within` counts from the manifest's folder.
     pub(crate) fn asset_path(&self, within: &Path) -> AssetPath<'static> {
         let file = self.manifest.path().with_file_name("").join(within);
         AssetPath::from(file).with_source(self.manifest.source().clone_owned())
     }
 
-    /// A file's path in its source, and its bytes.
+    /// The path in its source of the file to blame for any fault, and the bytes.
     pub(crate) async fn read(&self, within: &Path) -> Result<(PathBuf, Vec<u8>)> {
-        let file = self.asset_path(within).path().to_owned();
-        let fault = |cause: String| {
-            Error::new(&file, cause, "bake the world again, and copy all of its folder")
+        let (is_on_the_web, mut tries) = (is_on_the_web(&self.manifest), 0);
+        loop {
+            tries += 1;
+            match self.read_once(within).await {
+                Err(fault) if is_on_the_web && (tries < WEB_TRIES || self.is_insistent) => {
+                    if tries == WEB_TRIES {
+                        self.report(&fault);
+                    }
+                    futures_timer::Delay::new(FIRST_PAUSE * (1 << (tries - 1).min(6))).await;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn read_once(&self, within: &Path) -> Result<(PathBuf, Vec<u8>)> {
+        let Some((id, bundle)) = self.bundles.whereabouts.find(within) else {
+            return self.fetch(within).await;
         };
-        let source = self
-            .assets
-            .get_source(self.manifest.source())
-            .map_err(|error| fault(error.to_string()))?;
-        let mut reader = source.reader().read(&file).await.map_err(|error| match error {
-            AssetReaderError::NotFound(_) => fault("this baked file is missing".into()),
-            _ => fault(error.to_string()),
-        })?;
-        let mut bytes = Vec::new();
-        reader.read_to_end(&mut bytes).await.map_err(|error| fault(error.to_string()))?;
-        drop(reader);
+        let (within, kept) =
+            (Kind::Bundle.path(bundle), self.bundles.kept.get(bundle, Arc::default));
+        let (file, mut kept) = (self.asset_path(&within).path().to_owned(), kept.lock().await);
+        let bundle = match kept.take() {
+            Some(bundle) => bundle,
+            None => self.bundles.whereabouts.open(self.fetch(&within).await?.1, &file, bundle)?,
+        };
+        let bytes = bundle.file(id, &file)?;
+        *kept = Some(bundle).filter(Bundle::is_shared);
         Ok((file, bytes))
+    }
+
+    async fn fetch(&self, within: &Path) -> Result<(PathBuf, Vec<u8>)> {
+        let path = self.asset_path(within);
+        let file = path.path().to_owned();
+        match read_whole(&self.assets, &path).await {
+            Ok(bytes) => Ok((file, bytes)),
+            Err(cause) => Err(Error::new(
+                &file,
+                cause,
+                "bake or pack the world again, and copy all of its folder",
+            )),
+        }
     }
 
     /// The same as [`Self::read`], for a task of its own.

@@ -55,6 +55,7 @@ mod origin;
 pub mod panels;
 #[cfg(feature = "physics")]
 pub mod physics;
+mod reloading;
 #[cfg(feature = "shading")]
 pub mod shading;
 #[cfg(feature = "sky")]
@@ -71,6 +72,7 @@ mod world;
 
 pub use budgets::{BudgetTooSmall, Budgets};
 pub use origin::{FloatingOrigin, IgnoreOrigin, OriginShifted, WorldOrigin};
+pub use reloading::LiveReload;
 pub use wold_stream::{Limits, Pool};
 pub use world::{Viewer, WoldSystems, WoldWorld, WorldAsset, WorldPlugin};
 
@@ -105,8 +107,8 @@ pub mod prelude {
     #[cfg(feature = "video")]
     pub use crate::video::{Films, Video, VideoMaterial, VideoPlugin};
     pub use crate::{
-        Budgets, FloatingOrigin, Limits, OriginShifted, Pool, Viewer, WoldPlugins, WoldWorld,
-        WorldOrigin,
+        Budgets, FloatingOrigin, Limits, LiveReload, OriginShifted, Pool, Viewer, WoldPlugins,
+        WoldWorld, WorldOrigin,
     };
 }
 

@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use wold_baked::Manifest;
 
 use crate::origin::{self, OriginShifted, WorldOrigin};
+use crate::reloading::{self, LiveReload};
 
 /// Loads `.wold` files and keeps the origin. Every other Wold plugin needs it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,6 +24,13 @@ impl Plugin for WorldPlugin {
                 (
                     WoldSystems::ShiftOrigin.before(TransformSystems::Propagate),
                     WoldSystems::Stream.after(TransformSystems::Propagate),
+                ),
+            )
+            .add_systems(
+                First,
+                (
+                    reloading::follow_bakes.run_if(resource_exists::<LiveReload>),
+                    reloading::ask_servers_again,
                 ),
             )
             .add_systems(PostUpdate, origin::shift.in_set(WoldSystems::ShiftOrigin));

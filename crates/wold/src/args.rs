@@ -8,8 +8,8 @@ use crate::values::{self, number, numbers, positive};
 
 /// Import or generate a landscape, bake it, and fly over it.
 ///
-/// Positions are metres, with x east, y up and z south. Commands that only read take a source or
-/// a baked folder, and bake a stale source first.
+/// Positions are metres, with x east, y up and z south. Commands that only read take a source,
+/// baked or packed folder, and bake a stale source first.
 #[derive(Parser)]
 #[command(
     name = "wold",
@@ -36,8 +36,22 @@ pub(crate) enum Command {
   wold import alps N46E007.hgt N46E008.hgt
   wold import hills land_x*_y*.r16 --spacing 2 --range 0,800")]
     Import(Import),
-    /// Write a world's heights as .tif, .png or .r16
-    #[command(after_help = "Example:\n  wold export island -o corner.tif --region 0,0,1000,1000")]
+    /// Lay splat, colour, hole or density maps over a world
+    #[command(
+        after_help = "Reads PNG, TIFF, EXR, JPEG and RAW, whole or in tiles named _x0_y0, at any resolution.\n\nExamples:
+  wold import-map island splat.png --as grass,rock,sand,snow
+  wold import-map island rock_x*_y*.png snow_x*_y*.png --as rock,snow --partial
+  wold import-map island albedo.jpg trees.png --as color,oaks"
+    )]
+    ImportMap(crate::commands::importing::ImportMap),
+    /// Read a world's imported files again, and keep every edit on top
+    #[command(after_help = "Examples:\n  wold reimport island --dry-run\n  wold reimport island")]
+    Reimport(crate::commands::importing::Reimport),
+    /// Write heights as .tif, .png or .r16, maps as .png, or a region with its objects as .glb
+    #[command(after_help = "Examples:
+  wold export island -o corner.tif --region 0,0,1000,1000
+  wold export island -o splat.png --as grass,rock,sand,snow
+  wold export island -o village.glb --region 4300,6000,4700,6400")]
     Export(Export),
     /// Add an object, copying its model into the world, and print its id
     #[command(
@@ -85,8 +99,22 @@ pub(crate) enum Command {
         json: bool,
     },
     /// Turn a source world into what a game streams
-    #[command(after_help = "Example:\n  wold bake island -o my_game/assets/island")]
+    #[command(
+        after_help = "Examples:\n  wold bake island -o my_game/assets/island\n  wold bake island --watch"
+    )]
     Bake(Bake),
+    /// Write what a shipped game needs, in few files
+    #[command(after_help = "Example:\n  wold pack island -o release/assets/island")]
+    Pack {
+        /// A source or baked folder
+        world: PathBuf,
+        /// The folder to write. An earlier pack there is replaced
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+        /// Print one JSON document
+        #[arg(long)]
+        json: bool,
+    },
     /// List every fault in a source or baked world
     #[command(after_help = "Example:\n  wold check island")]
     Check {
@@ -132,6 +160,14 @@ pub(crate) enum Command {
         after_help = "Examples:\n  wold lsystem weed.lsys --steps 2 --print\n  wold lsystem weed.lsys -o weed.png"
     )]
     Lsystem(crate::commands::lsystem::Args),
+    /// Print the script with which a shell completes commands
+    #[command(
+        after_help = "Example:\n  wold completions bash > ~/.local/share/bash-completion/completions/wold"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     #[cfg(feature = "gui")]
     #[command(flatten)]
     Gui(crate::gui::Command),
@@ -218,6 +254,17 @@ pub(crate) enum Sample {
     F32,
 }
 
+impl From<Sample> for wold_elevation::Sample {
+    fn from(sample: Sample) -> Self {
+        match sample {
+            Sample::U8 => Self::U8,
+            Sample::U16 => Self::U16,
+            Sample::I16 => Self::I16,
+            Sample::F32 => Self::F32,
+        }
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Encoding {
     TerrainRgb,
@@ -237,6 +284,16 @@ pub(crate) struct Export {
     /// The metres that 0 and 65535 mean in 16 bits [default: the lowest and highest ground]
     #[arg(long, value_name = "LOW,HIGH", value_parser = values::range, allow_hyphen_values = true)]
     pub(crate) range: Option<[f64; 2]>,
+    /// Write a map with these channels: materials, vegetation layers, `holes` or `color`
+    #[arg(
+        long = "as",
+        value_name = "NAMES",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        num_args = 1,
+        conflicts_with = "range"
+    )]
+    pub(crate) names: Vec<String>,
 }
 
 #[derive(Args)]
@@ -315,6 +372,9 @@ pub(crate) struct Bake {
     /// Give placeholders to objects whose models are at fault, instead of failing
     #[arg(long)]
     pub(crate) keep_going: bool,
+    /// Bake again whenever a file changes, until stopped
+    #[arg(long)]
+    pub(crate) watch: bool,
     /// Print one JSON document
     #[arg(long)]
     pub(crate) json: bool,

@@ -3,9 +3,12 @@
 //! New files are written beside the old under names made from their content. The manifest is
 //! swapped last, and only then are unused files removed, so the last good bake always works.
 
+mod colors;
+mod export;
 mod index;
 mod materials;
 mod objects;
+mod pack;
 mod preview;
 mod stages;
 mod store;
@@ -18,13 +21,16 @@ use std::path::Path;
 use wold_core::{Error, Progress, Result};
 use wold_source::SourceWorld;
 
+#[doc(hidden)]
+pub use crate::export::{export_glb, export_map};
 use crate::index::Index;
+pub use crate::pack::{PackReport, pack};
 #[doc(hidden)]
 pub use crate::preview::{Preview, Shown};
 use crate::store::Store;
 
 /// Raise this whenever the same source would bake to other bytes, so that old bakes are redone.
-const RECIPE: u32 = 5;
+const RECIPE: u32 = 6;
 
 /// How to bake.
 #[derive(Clone, Copy, Debug, Default)]

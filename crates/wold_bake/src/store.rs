@@ -186,6 +186,12 @@ impl Store {
         }
     }
 
+    /// Leaves nothing in the folder but what was stored.
+    pub(crate) fn close(self) {
+        drop(self.lock);
+        fs::remove_file(self.folder.join(LOCK_FILE)).ok();
+    }
+
     fn remove_empty_folders(&self) {
         for digit in 0..16 {
             fs::remove_dir(self.folder.join(DATA_FOLDER).join(format!("{digit:x}"))).ok();

@@ -14,6 +14,7 @@ use wold_source::SourceWorld;
 use wold_terrain::{Quadrant, RULE_APRON, Rule, Tile, apply_rules};
 use wold_vegetation::{Habitat, PackedMaps, SectorMaps};
 
+use crate::colors::color_map;
 use crate::index::TileEntry;
 use crate::store::Store;
 use crate::{BakeReport, RECIPE};
@@ -177,7 +178,7 @@ impl Baker<'_> {
             for at in needed.sectors().points() {
                 heights.paste(&*self.sectors.get(at, || self.world.sector(at).map(Arc::new))?);
             }
-            let (mut materials, mut maps) = (None, None);
+            let (mut materials, mut maps, mut colors) = (None, None, None);
             if !self.settings.rules.is_empty() {
                 let (seed, paint) = (self.world.seed(), self.world.paint(inside(samples))?);
                 let weights = materials.insert(apply_rules(
@@ -188,6 +189,13 @@ impl Baker<'_> {
                     inside(samples),
                 ));
                 paint.lay_materials(self.world, weights);
+                if paint.has_colors() {
+                    colors = Some(color_map(
+                        &self.world.paint(inside(samples.grown(1)))?,
+                        samples,
+                        &self.grid.samples,
+                    ));
+                }
                 let painted =
                     |layer: usize| paint.of_vegetation(&self.world.vegetation()[layer].name);
                 maps = (!self.settings.habitats.is_empty()).then(|| {
@@ -202,14 +210,13 @@ impl Baker<'_> {
                 });
             }
             self.sectors_baked.fetch_add(1, Relaxed);
-            Ok((
-                Tile::sector(
-                    key,
-                    &heights,
-                    materials.as_ref().filter(|_| !self.settings.palette.is_empty()),
-                ),
-                maps.filter(|maps| !maps.is_bare()),
-            ))
+            let mut tile = Tile::sector(
+                key,
+                &heights,
+                materials.as_ref().filter(|_| !self.settings.palette.is_empty()),
+            );
+            tile.set_colors(colors);
+            Ok((tile, maps.filter(|maps| !maps.is_bare())))
         })?;
         (self.progress)(
             "baking",

@@ -237,7 +237,8 @@ impl Save {
             let mut open = File::create(&part)?;
             open.write_all(&self.to_bytes())?;
             open.sync_all()?;
-            fs::rename(&part, file)
+            drop(open);
+            wold_core::patiently(|| fs::rename(&part, file))
         };
         write().inspect_err(|_| drop(fs::remove_file(&part))).in_file(file)
     }

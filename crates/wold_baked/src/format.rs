@@ -21,6 +21,12 @@ pub const DATA_FOLDER: &str = "data";
 pub(crate) const REBAKE: &str = "run `wold bake --force` on the source world";
 const MANIFEST: FileFormat =
     FileFormat { magic: *b"WOLDMANI", version: 1, name: "baked world", mend: REBAKE };
+const PACKED: FileFormat = FileFormat {
+    magic: *b"WOLDPACK",
+    version: 1,
+    name: "packed world",
+    mend: crate::bundles::REPACK,
+};
 const TILE: FileFormat = FileFormat { magic: *b"WOLDTILE", version: 1, name: "tile", mend: REBAKE };
 
 /// What a file in the data folder holds.
@@ -63,6 +69,8 @@ pub enum Kind {
     Plot,
     /// A layer's meshes, textures and impostors.
     Species,
+    /// Several other files, in a packed world.
+    Bundle,
 }
 
 impl Kind {
@@ -87,6 +95,7 @@ impl Kind {
             Self::Maps => "wmaps",
             Self::Plot => "wplot",
             Self::Species => "wspecies",
+            Self::Bundle => "wpak",
         }
     }
 
@@ -142,6 +151,10 @@ pub struct Manifest {
     pub height_bytes: u64,
     /// The bytes of all files in the data folder.
     pub data_bytes: u64,
+    /// In a packed world, where the files that it names lie.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub links: Option<crate::bundles::Links>,
 }
 
 /// A kind of ground.
@@ -189,6 +202,7 @@ impl Manifest {
             index: None,
             height_bytes: 0,
             data_bytes: 0,
+            links: None,
         }
     }
 
@@ -199,12 +213,20 @@ impl Manifest {
 
     /// The bytes of its file.
     pub fn encode(&self) -> Vec<u8> {
-        MANIFEST.encode(self).0
+        self.links
+            .as_ref()
+            .map_or_else(|| MANIFEST.encode(self), |links| PACKED.encode(&(self, links)))
+            .0
     }
 
     /// Reads the bytes of `file`.
     pub fn decode(bytes: &[u8], file: &Path) -> Result<Self> {
-        let manifest: Self = MANIFEST.decode(bytes, file)?;
+        let manifest: Self = match bytes.starts_with(&PACKED.magic) {
+            true => PACKED
+                .decode(bytes, file)
+                .map(|(manifest, links)| Self { links: Some(links), ..manifest })?,
+            false => MANIFEST.decode(bytes, file)?,
+        };
         manifest.grid.validate().map_err(|(_, cause)| MANIFEST.damaged(file, cause))?;
         let size = manifest.texture_size;
         let is_sound = manifest.roots.len() == manifest.grid.roots().count()
@@ -235,6 +257,12 @@ impl TileFile {
     /// The bytes of its file, and their id.
     pub fn encode(&self) -> (Vec<u8>, ContentId) {
         TILE.encode(self)
+    }
+
+    /// The same as [`Self::decode`], but for the children alone.
+    #[doc(hidden)]
+    pub fn children(bytes: &[u8], file: &Path, id: ContentId) -> Result<[Option<ContentId>; 4]> {
+        decode_named(&TILE, bytes, file, id)
     }
 
     /// Reads the bytes of `file`, which should hold the tile `id` of `level`, and its children.

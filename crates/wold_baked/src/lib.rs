@@ -13,7 +13,10 @@
 //!
 //! A renderer drives a [`TerrainStream`], and does its loading for it.
 
+#[doc(hidden)]
+pub mod bundles;
 mod changes;
+mod folder;
 pub mod format;
 #[doc(hidden)]
 pub mod objects;

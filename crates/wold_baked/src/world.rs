@@ -1,19 +1,17 @@
 //! A baked world on disk, for servers and tools.
 
-use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::Vec3Swizzles;
 use wold_core::{
-    Cache, ContentId, Error, IoContext, ObjectId, Placement, Raster, Rect, Result, SECTOR_CELLS,
-    TileKey,
+    Cache, ContentId, Error, ObjectId, Placement, Raster, Rect, Result, SECTOR_CELLS, TileKey,
 };
 use wold_terrain::marks::{Lattice, Mark, MarkSource};
 use wold_terrain::{Area, Terrain, Tile, TileSource};
 
 use crate::changes::Origin;
+use crate::folder::{self, Folder};
 use crate::format::{Kind, MANIFEST_FILE, REBAKE, TileFile};
 use crate::objects::{Catalogue, ColliderFile, Packed, ZoneFile, verify};
 use crate::stamps::{Overlay, Sheet, SheetFile, StampIndex};
@@ -32,7 +30,7 @@ type Node = (Arc<Tile>, [Option<ContentId>; 4]);
 /// its parent and the fault is kept for [`Self::take_faults`].
 #[derive(Debug)]
 pub struct BakedWorld {
-    folder: PathBuf,
+    folder: Folder,
     manifest: Manifest,
     tiles: Cache<TileKey, Option<Node>>,
     sheets: Cache<usize, Option<Arc<Sheet>>>,
@@ -46,7 +44,8 @@ impl BakedWorld {
     /// Opens the folder that holds `world.wold`.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let file = folder.as_ref().join(MANIFEST_FILE);
-        let mut world = Self::new(folder.as_ref(), Manifest::decode(&read(&file)?, &file)?);
+        let mut world =
+            Self::new(folder.as_ref(), Manifest::decode(&folder::read(&file, REBAKE)?, &file)?);
         match world.manifest.stamps.map(|id| world.read(id)) {
             Some(Ok(index)) => world.overlay.set_index(index),
             Some(Err(fault)) => world.record(fault),
@@ -59,7 +58,7 @@ impl BakedWorld {
     #[doc(hidden)]
     pub fn new(folder: &Path, manifest: Manifest) -> Self {
         Self {
-            folder: folder.to_owned(),
+            folder: Folder::new(folder, &manifest),
             sheets: Cache::new(CACHED_SHEETS),
             overlay: Overlay::new(&manifest),
             save: Save::default(),
@@ -78,7 +77,13 @@ impl BakedWorld {
 
     /// The folder that it was opened from.
     pub fn folder(&self) -> &Path {
-        &self.folder
+        &self.folder.path
+    }
+
+    /// The file to blame, and the bytes, of a path in the data folder. The file that names it must have been read.
+    #[doc(hidden)]
+    pub fn bytes(&self, within: &Path) -> Result<(PathBuf, Vec<u8>)> {
+        self.folder.read(within)
     }
 
     /// Its grid, materials and sky.
@@ -110,7 +115,7 @@ impl BakedWorld {
         self.overlay.dirt.clear();
         for (_, cause) in std::mem::take(&mut self.overlay.faults) {
             self.record(Error::new(
-                &self.folder,
+                self.folder(),
                 format!("object `{id}`: {cause}"),
                 "correct the stamp",
             ));
@@ -122,9 +127,14 @@ impl BakedWorld {
         &self.save
     }
 
-    /// What the objects whose origins lie in `area` collide with, as the game has left them.
-    pub fn colliders(&self, area: Area) -> Result<Vec<(ObjectId, Placement, Vec<Solid>)>> {
-        let (catalogue, mut objects) = (self.catalogue()?, Vec::new());
+    /// The blueprint and place of each object whose origin lies in `area`, as the game has left them.
+    #[doc(hidden)]
+    pub fn objects(
+        &self,
+        catalogue: &Catalogue,
+        area: Area,
+    ) -> Result<Vec<(ObjectId, String, Placement)>> {
+        let mut objects = Vec::new();
         for zone in catalogue.zones.iter().filter(|zone| {
             let [low, high] = zone.outline.bounds();
             area.overlaps(&Area { low, high })
@@ -150,10 +160,14 @@ impl BakedWorld {
         objects.extend(self.save.records.iter().filter_map(|(&id, record)| {
             record.loose().map(|(prefab, placement)| (id, prefab.to_owned(), placement))
         }));
-        let mut all = Vec::new();
-        for (id, name, placement) in
-            objects.into_iter().filter(|object| area.distance(object.2.position.xz()) == 0.0)
-        {
+        objects.retain(|object| area.distance(object.2.position.xz()) == 0.0);
+        Ok(objects)
+    }
+
+    /// What the objects whose origins lie in `area` collide with, as the game has left them.
+    pub fn colliders(&self, area: Area) -> Result<Vec<(ObjectId, Placement, Vec<Solid>)>> {
+        let (catalogue, mut all) = (self.catalogue()?, Vec::new());
+        for (id, name, placement) in self.objects(&catalogue, area)? {
             for (inner, file) in catalogue
                 .blueprint(&name)
                 .into_iter()
@@ -172,7 +186,7 @@ impl BakedWorld {
         for [x, z] in rect.sectors().points().map(|sector| tiles.clamp(sector)) {
             let key = TileKey { level: 0, x, z };
             let missing =
-                || Error::new(&self.folder, format!("sector {x},{z} cannot be read"), REBAKE);
+                || Error::new(self.folder(), format!("sector {x},{z} cannot be read"), REBAKE);
             let tile =
                 self.tile(key).ok_or_else(|| self.take_faults().pop().unwrap_or_else(missing))?;
             heights.paste(
@@ -190,10 +204,11 @@ impl BakedWorld {
     /// Reads every file that a game would, and returns all faults.
     pub fn check(&self) -> Vec<Error> {
         let textures = self.manifest.materials.iter().filter_map(|material| {
-            let file = self.folder.join(Kind::Texture.path(material.texture));
             let size = self.manifest.texture_size;
-            read(&file)
-                .and_then(|bytes| GroundTexture::decode(&bytes, &file, material.texture, size))
+            self.bytes(&Kind::Texture.path(material.texture))
+                .and_then(|(file, bytes)| {
+                    GroundTexture::decode(&bytes, &file, material.texture, size)
+                })
                 .err()
         });
         let mut faults: Vec<Error> = textures
@@ -213,6 +228,9 @@ impl BakedWorld {
                 Err(fault) => faults.push(fault),
             }
         }
+        // All the files of a bundle share its fault.
+        let mut told = std::collections::BTreeSet::new();
+        faults.retain(|fault| told.insert(fault.to_string()));
         faults
     }
 
@@ -225,14 +243,13 @@ impl BakedWorld {
     /// One of the files that the catalogue names.
     #[doc(hidden)]
     pub fn read<T: Packed>(&self, id: ContentId) -> Result<T> {
-        let file = self.folder.join(T::KIND.path(id));
-        T::decode(&read(&file)?, &file, id)
+        let (file, bytes) = self.bytes(&T::KIND.path(id))?;
+        T::decode(&bytes, &file, id)
     }
 
     fn check_objects(&self) -> Vec<Error> {
         let check = |(id, path): (ContentId, PathBuf)| {
-            let file = self.folder.join(path);
-            read(&file).and_then(|bytes| verify(&bytes, &file, id)).err()
+            self.bytes(&path).and_then(|(file, bytes)| verify(&bytes, &file, id)).err()
         };
         self.catalogue().map_or_else(
             |fault| vec![fault],
@@ -269,8 +286,8 @@ impl BakedWorld {
     }
 
     fn read_tile(&self, key: TileKey, id: ContentId) -> Result<Node> {
-        let file = self.folder.join(Kind::Tile.path(id));
-        let (mut tile, children) = TileFile::decode(&read(&file)?, &file, id, key.level)?;
+        let (file, bytes) = self.bytes(&Kind::Tile.path(id))?;
+        let (mut tile, children) = TileFile::decode(&bytes, &file, id, key.level)?;
         tile.drop_maps();
         Ok((Arc::new(tile), children))
     }
@@ -304,14 +321,5 @@ impl MarkSource for BakedWorld {
 impl TileSource for BakedWorld {
     fn tile(&self, key: TileKey) -> Option<Arc<Tile>> {
         Some(self.node(key)?.0)
-    }
-}
-
-fn read(file: &Path) -> Result<Vec<u8>> {
-    match fs::read(file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            Err(Error::new(file, "this baked file is missing", REBAKE))
-        }
-        bytes => bytes.in_file(file),
     }
 }

@@ -63,6 +63,9 @@ impl<T> IoContext<T> for io::Result<T> {
                 ErrorKind::UnexpectedEof => {
                     return Error::new(file, "the file is cut off", "copy or download it again");
                 }
+                _ if crate::held::is_held(&error) => {
+                    "close the program that has it open, or check its permissions"
+                }
                 ErrorKind::NotFound => "check the path",
                 ErrorKind::IsADirectory => "name a file, not a folder",
                 ErrorKind::NotADirectory | ErrorKind::AlreadyExists => "choose another path",

@@ -142,7 +142,8 @@ pub fn replace_file(file: &Path, bytes: &[u8]) -> Result<()> {
     static WRITES: AtomicU64 = AtomicU64::new(0);
     let unique = WRITES.fetch_add(1, Ordering::Relaxed);
     let part = file.with_extension(format!("{}-{unique}.part", std::process::id()));
-    let written = fs::write(&part, bytes).and_then(|()| fs::rename(&part, file));
+    let written =
+        fs::write(&part, bytes).and_then(|()| crate::patiently(|| fs::rename(&part, file)));
     if written.is_err() {
         fs::remove_file(&part).ok();
     }

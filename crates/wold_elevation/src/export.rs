@@ -35,43 +35,86 @@ pub fn export(file: &Path, export: &Export) -> Result<Option<[f64; 2]>> {
             return Err(Error::new(
                 file,
                 "Wold cannot export this format",
-                "end the name in .tif, .png or .r16",
+                "end the name in .tif, .png or .r16, or in .glb for a scene",
             ));
         }
     };
-    let part = file.with_extension(format!("{}.part", std::process::id()));
-    let written = File::create(&part).and_then(|out| {
-        let mut out = BufWriter::new(out);
+    write_whole(file, |out| {
         let is_big = export.grid.samples.area() > 1 << 29;
         match range {
             None if is_big => {
-                export.write_tiff(TiffEncoder::new_big(&mut out).map_err(io::Error::other)?)?
+                export.write_tiff(TiffEncoder::new_big(out).map_err(io::Error::other)?)
             }
-            None => export.write_tiff(TiffEncoder::new(&mut out).map_err(io::Error::other)?)?,
-            Some(range) if extension == "png" => export.write_png(&mut out, range)?,
-            Some(range) => export.write_units(&mut out, range, u16::to_le_bytes)?,
+            None => export.write_tiff(TiffEncoder::new(out).map_err(io::Error::other)?),
+            Some(range) if extension == "png" => export.write_png(out, range),
+            Some(range) => export.write_units(out, range, u16::to_le_bytes),
         }
+    })?;
+    Ok(range)
+}
+
+/// Writes an 8-bit PNG of one, three or four `channels`, whole or not at all.
+pub fn export_png(
+    file: &Path,
+    samples: Rect,
+    channels: usize,
+    texels: &dyn Fn(Rect) -> Result<Raster<[u8; 4]>>,
+) -> Result<()> {
+    write_whole(file, |out| {
+        let mut encoder = png::Encoder::new(out, samples.width() as u32, samples.height() as u32);
+        encoder.set_color(match channels {
+            1 => png::ColorType::Grayscale,
+            3 => png::ColorType::Rgb,
+            _ => png::ColorType::Rgba,
+        });
+        let mut writer = encoder.write_header()?;
+        let mut stream = writer.stream_writer()?;
+        for band in bands(samples) {
+            let band = texels(band).map_err(io::Error::other)?;
+            stream.write_all(
+                &band
+                    .values()
+                    .iter()
+                    .flat_map(|texel| &texel[..channels])
+                    .copied()
+                    .collect::<Vec<_>>(),
+            )?;
+        }
+        stream.finish()?;
+        Ok(writer.finish()?)
+    })
+}
+
+fn write_whole(
+    file: &Path,
+    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<()> {
+    let part = file.with_extension(format!("{}.part", std::process::id()));
+    let written = File::create(&part).and_then(|out| {
+        let mut out = BufWriter::new(out);
+        write(&mut out)?;
         out.into_inner()?.sync_all()?;
-        std::fs::rename(&part, file)
+        wold_core::patiently(|| std::fs::rename(&part, file))
     });
-    match written.map_err(io::Error::downcast::<Error>) {
-        Ok(()) => Ok(range),
-        Err(error) => {
-            std::fs::remove_file(&part).ok();
-            error.map_or_else(|error| Err(error).in_file(file), Err)
-        }
-    }
+    written.or_else(|error| {
+        std::fs::remove_file(&part).ok();
+        error.downcast::<Error>().map_or_else(|error| Err(error).in_file(file), Err)
+    })
+}
+
+/// The part of `samples` in each row of sectors.
+fn bands(samples: Rect) -> impl Iterator<Item = Rect> {
+    (samples.sectors().first[1]..=samples.sectors().last[1]).map(move |sector| Rect {
+        first: [samples.first[0], samples.first[1].max(sector * SECTOR_CELLS)],
+        last: [samples.last[0], samples.last[1].min((sector + 1) * SECTOR_CELLS - 1)],
+    })
 }
 
 impl Export<'_> {
     /// Calls `visit` with each row in turn, in metres.
     fn rows(&self, mut visit: impl FnMut(&[f64]) -> io::Result<()>) -> io::Result<()> {
-        let samples = self.grid.samples;
         let steps = f64::from(self.grid.steps_per_metre);
-        for sector in samples.sectors().first[1]..=samples.sectors().last[1] {
-            let mut band = samples;
-            band.first[1] = samples.first[1].max(sector * SECTOR_CELLS);
-            band.last[1] = samples.last[1].min((sector + 1) * SECTOR_CELLS - 1);
+        for band in bands(self.grid.samples) {
             for row in
                 (self.heights)(band).map_err(io::Error::other)?.values().chunks_exact(band.width())
             {

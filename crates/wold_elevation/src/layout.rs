@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use wold_core::{Error, Rect, Result};
+use wold_core::{Error, Raster, Rect, Result};
 
 use crate::ReadOptions;
 use crate::formats::{ElevationFile, Number};
@@ -15,10 +15,23 @@ pub(crate) struct Placement {
     pub(crate) flipped: bool,
 }
 
+impl Placement {
+    /// A block of a file whose samples are `whole`, with north at the top.
+    pub(crate) fn upright(&self, block: Raster<f32>, whole: Rect) -> Raster<f32> {
+        if !self.flipped {
+            return block;
+        }
+        let rect = block.rect();
+        let rows = block.values().rchunks_exact(rect.width()).flatten().copied().collect();
+        Raster::new(rect.shifted([0, whole.last[1] - rect.last[1] - rect.first[1]]), rows)
+    }
+}
+
 /// Each file's place, and the system that they are in. With no system, the unit is one sample.
 pub(crate) fn place(
     files: &[ElevationFile],
     options: &ReadOptions,
+    is_map: bool,
 ) -> Result<(Option<System>, Vec<Placement>)> {
     let located: Option<Vec<_>> =
         files.iter().map(|file| file.location.or_else(|| web_tile(file))).collect();
@@ -29,7 +42,7 @@ pub(crate) fn place(
             && files.iter().all(|file| index_in_name(&file.path).is_some())
     };
     let Some(located) = located.filter(|all| !is_piled(all)) else {
-        let lattices = by_name(files, options.flip)?;
+        let lattices = by_name(files, options.flip, is_map)?;
         return Ok((
             None,
             lattices
@@ -80,7 +93,7 @@ fn web_tile(file: &ElevationFile) -> Option<(System, Lattice)> {
 }
 
 /// The column and row in a name such as `island_x0_y1`.
-fn index_in_name(path: &Path) -> Option<[i32; 2]> {
+pub(crate) fn index_in_name(path: &Path) -> Option<[i32; 2]> {
     let stem = path.file_stem()?.to_string_lossy().to_lowercase();
     let index = |axis: char| {
         stem.rsplit(['_', ' ', '.'])
@@ -89,7 +102,7 @@ fn index_in_name(path: &Path) -> Option<[i32; 2]> {
     Some([index('x')?, index('y')?])
 }
 
-fn by_name(files: &[ElevationFile], flip: bool) -> Result<Vec<Lattice>> {
+fn by_name(files: &[ElevationFile], flip: bool, is_map: bool) -> Result<Vec<Lattice>> {
     if files.len() == 1 {
         return Ok(vec![Lattice::UNIT]);
     }
@@ -121,7 +134,15 @@ fn by_name(files: &[ElevationFile], flip: bool) -> Result<Vec<Lattice>> {
                 "export all tiles at one size",
             ));
         }
-        let stride = full - i32::from(shares_edges(files, &indices, axis, full)?);
+        // A mask's edges often match by chance, so its size tells more.
+        let by_size = [full, full - 1]
+            .iter()
+            .position(|side| is_map && side.cast_unsigned().is_power_of_two());
+        let stride = full
+            - i32::from(by_size.map_or_else(
+                || shares_edges(files, &indices, axis, full),
+                |extra| Ok(extra == 1),
+            )?);
         for ((lattice, file), index) in lattices.iter_mut().zip(files).zip(&indices) {
             let start = f64::from(index[axis]) * f64::from(stride);
             lattice.first[axis] =
@@ -157,7 +178,7 @@ fn lines(file: &ElevationFile, axis: usize, at: [i32; 2]) -> Result<[Vec<u32>; 2
     let blank = |at: i32| {
         let mut line: Rect = file.rect;
         (line.first[axis], line.last[axis]) = (at, at);
-        wold_core::Raster::filled(line, f32::NAN)
+        Raster::filled(line, f32::NAN)
     };
     let lines = at.map(|at| std::sync::Mutex::new(blank(at)));
     file.read(&|block| {

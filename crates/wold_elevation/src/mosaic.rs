@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use wold_core::{Error, Grid, Progress, Raster, Rect, Result};
+use wold_core::{Error, Grid, Progress, Rect, Result};
 
 use crate::formats::ElevationFile;
 use crate::georeference::{Lattice, System};
 use crate::layout::{Placement, place};
-use crate::resample::resample;
+use crate::resample::{Kernel, resample};
 use crate::units::{Conversion, conversions};
 use crate::{Canvas, Georeference, ReadOptions};
 
@@ -51,8 +51,18 @@ impl Mosaic {
             .iter()
             .map(|path| ElevationFile::open(path, options))
             .collect::<Result<Vec<_>>>()?;
-        let (system, placements) = place(&files, options)?;
+        let (system, placements) = place(&files, options, false)?;
         Ok(Self { files, placements, system, options: options.clone() })
+    }
+
+    /// Its samples each way, unless the files say how far apart those are.
+    #[doc(hidden)]
+    pub fn unscaled_size(&self) -> Option<[usize; 2]> {
+        let extent = self.covered(Lattice::UNIT);
+        (self.system.is_none()
+            && self.files[0].location.is_none()
+            && self.files[0].spacing.is_none())
+        .then(|| [extent.width(), extent.height()])
     }
 
     /// Settles where the mosaic lands: in a new world, or in one with this grid and georeference.
@@ -163,7 +173,7 @@ impl Mosaic {
                 let joined = canvas
                     .sibling(rects.fold(self.files[next].rect, |all, one| all.union(&one)))?;
                 paint_run(&run, &joined)?;
-                resample(&joined, lattice, canvas, frame.lattice)?;
+                resample(&joined, lattice, canvas, frame.lattice, Kernel::Cubic)?;
             } else {
                 paint_run(&run, canvas)?;
             }
@@ -217,15 +227,7 @@ impl Mosaic {
                 .has_relief
                 .fetch_or(values.iter().any(|value| (value - 0.5).abs() > 0.5), Relaxed);
             let count = values.len() as u64;
-            if self.placements[index].flipped {
-                let rect = block.rect();
-                let rows = values.rchunks_exact(rect.width()).flatten().copied().collect();
-                block = Raster::new(
-                    rect.shifted([0, file.rect.last[1] - rect.last[1] - rect.first[1]]),
-                    rows,
-                );
-            }
-            canvas.paint(&block.shifted(offset))?;
+            canvas.paint(&self.placements[index].upright(block, file.rect).shifted(offset))?;
             progress("reading", tally.read.fetch_add(count, Relaxed) + count, tally.total);
             Ok(())
         })

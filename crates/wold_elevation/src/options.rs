@@ -1,7 +1,10 @@
 //! What a user can say about files that do not say it themselves.
 
+use serde::{Deserialize, Serialize};
+
 /// The type of the numbers in a RAW file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Sample {
     /// Unsigned, 8 bits.
@@ -15,7 +18,8 @@ pub enum Sample {
 }
 
 /// How a colour image holds heights.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Encoding {
     /// (R·65536 + G·256 + B) / 10 − 10000.
@@ -25,7 +29,8 @@ pub enum Encoding {
 }
 
 /// How to read elevation files. Whatever is `None` comes from the files.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ReadOptions {
     /// Metres between the files' samples.
@@ -43,6 +48,7 @@ pub struct ReadOptions {
     /// A value that means "no data", besides the usual ones.
     pub nodata: Option<f64>,
     /// The south row comes first, and so does the row of files named `_y0`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub flip: bool,
     /// The spacing to resample to, in metres.
     pub resample: Option<f64>,

@@ -6,6 +6,14 @@ use wold_core::{Raster, Rect, Result};
 use crate::Canvas;
 use crate::georeference::Lattice;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kernel {
+    /// For heights, whose slopes must be smooth.
+    Cubic,
+    /// For masks, which must not ring.
+    Linear,
+}
+
 /// The source samples that one target sample draws on, along one axis.
 struct Taps {
     first: i32,
@@ -14,9 +22,22 @@ struct Taps {
 
 /// Paints `source`, which lies on the lattice `from`, onto `target`, which lies on `to`.
 ///
-/// Enlarging is bicubic. Shrinking widens the same kernel, so that nothing aliases.
-pub(crate) fn resample(source: &Canvas, from: Lattice, target: &Canvas, to: Lattice) -> Result<()> {
-    let Some(covered) = to.covering(from, source.rect()).intersection(&target.rect()) else {
+/// Shrinking widens the kernel, so that nothing aliases.
+pub(crate) fn resample(
+    source: &Canvas,
+    from: Lattice,
+    target: &Canvas,
+    to: Lattice,
+    kernel: Kernel,
+) -> Result<()> {
+    // A map's outermost pixels reach past their middles.
+    let reach = if kernel == Kernel::Linear {
+        (from.step[0].max(from.step[1]) / to.step[0].min(to.step[1]) / 2.0).ceil() as i32
+    } else {
+        0
+    };
+    let Some(covered) = to.covering(from, source.rect()).grown(reach).intersection(&target.rect())
+    else {
         return Ok(());
     };
     let shrink = (to.step[0] / from.step[0]).max(to.step[1] / from.step[1]);
@@ -31,24 +52,31 @@ pub(crate) fn resample(source: &Canvas, from: Lattice, target: &Canvas, to: Latt
             let inside = [source.rect().first[axis], source.rect().last[axis]];
             let width = (to.step[axis] / from.step[axis]).max(1.0);
             (block.first[axis]..=block.last[axis])
-                .map(|index| taps(from.index_of(to.place_of([index; 2]))[axis], width, inside))
+                .map(|index| {
+                    taps(from.index_of(to.place_of([index; 2]))[axis], width, inside, kernel)
+                })
                 .collect()
         });
         target.paint(&filter(source, block, &taps)?)
     })
 }
 
-fn taps(centre: f64, width: f64, [low, high]: [i32; 2]) -> Taps {
+fn taps(centre: f64, width: f64, [low, high]: [i32; 2], kernel: Kernel) -> Taps {
     let centre = centre.clamp(f64::from(low), f64::from(high));
     // A kernel cut off by the edge would be lopsided and bend slopes, so it narrows instead.
     let room = (centre - f64::from(low)).min(f64::from(high) - centre);
-    let (reach, width) =
-        if room < 1.0 { (1.0, 0.0) } else { (2.0 * width.min(room / 2.0).max(1.0), width) };
+    let (reach, width) = if kernel == Kernel::Linear {
+        (width, 0.0)
+    } else if room < 1.0 {
+        (1.0, 0.0)
+    } else {
+        (2.0 * width.min(room / 2.0).max(1.0), width)
+    };
     let first = ((centre - reach).ceil() as i32).max(low);
     let last = ((centre + reach).floor() as i32).min(high);
     let weight = |index: i32| {
         let distance = (f64::from(index) - centre).abs();
-        if width == 0.0 { 1.0 - distance } else { catmull_rom(2.0 * distance / reach) }
+        if width == 0.0 { 1.0 - distance / reach } else { catmull_rom(2.0 * distance / reach) }
     };
     let total: f64 = (first..=last).map(weight).sum();
     Taps { first, weights: (first..=last).map(|index| (weight(index) / total) as f32).collect() }

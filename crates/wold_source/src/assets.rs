@@ -32,7 +32,14 @@ pub(crate) fn find(world: &Path, written: &str) -> std::result::Result<PathBuf, 
     let file = world.join(&within);
     let is_plain = within.components().all(|part| matches!(part, Component::Normal(_)));
     match (file.canonicalize(), world.join(".").canonicalize()) {
-        (Ok(real), Ok(root)) if real.starts_with(&root) && within.is_relative() => Ok(file),
+        (Ok(real), Ok(root)) if real.starts_with(&root) && within.is_relative() => {
+            // Such a path works on Windows and macOS, and then fails on a colleague's Linux.
+            let on_disk = tidy(&real.strip_prefix(&root).unwrap_or(&real).to_string_lossy());
+            match on_disk != tidy(written) && on_disk.eq_ignore_ascii_case(&tidy(written)) {
+                true => fault(&format!("is `{on_disk}` on disk"), "write it in the same case"),
+                false => Ok(file),
+            }
+        }
         (Err(_), _) if is_plain => {
             fault("does not exist", "correct the path, which counts from the world's folder")
         }

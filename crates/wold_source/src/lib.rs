@@ -11,9 +11,12 @@ mod faults;
 mod files;
 mod fingerprints;
 mod generator;
-mod import;
+#[doc(hidden)]
+pub mod imports;
 pub mod layers;
 mod manifest;
+mod mapped;
+mod names;
 mod paint;
 mod save;
 mod sector;
@@ -21,17 +24,20 @@ mod template;
 mod vegetation;
 #[doc(hidden)]
 pub mod versions;
+mod watcher;
 mod world;
 
 pub use assets::{AssetFault, duplicate_assets};
 pub use create::{NewWorld, create};
 pub use fingerprints::Fingerprints;
-pub use import::{import, import_bare, import_through};
+pub use imports::heights::{import, import_bare, import_through};
 pub use manifest::{Look, Material, ZoneGrid};
 pub use paint::{Paint, Stroke, paint};
 pub use save::ReadLock;
 #[doc(hidden)]
 pub use vegetation::{Origin, Vegetation};
+#[doc(hidden)]
+pub use watcher::Watcher;
 pub use world::SourceWorld;
 
 /// The name of the file that makes a folder a source world.

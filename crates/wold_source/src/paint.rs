@@ -15,10 +15,11 @@ use wold_terrain::stamps::{Effect, Painting, Shape, Stamp};
 
 use crate::SourceWorld;
 use crate::editing::{Brush, Draft, change};
-use crate::sector::{HOLES, PAINT, Shelf};
+use crate::mapped::IMPORTED_HOLE;
+use crate::sector::{HOLES, MAPS, PAINT, Shelf};
 
 pub(crate) const MATERIAL: &str = "material/";
-const VEGETATION: &str = "vegetation/";
+pub(crate) const VEGETATION: &str = "vegetation/";
 const HOLE: &str = "hole";
 
 /// A value and its opacity at each sample, by channel. The materials' opacities add up to at most 1.
@@ -117,9 +118,9 @@ impl SourceWorld {
         let (grid, mut stamps) = (self.grid(), Vec::new());
         let side = ((f64::from(Stamp::MAX_SIZE) / grid.spacing) as i32 - 2).clamp(1, SECTOR_CELLS);
         for sector in self.files.list(HOLES.folder)?.iter().filter_map(|path| HOLES.sector(path)) {
-            let Some(map) = self.sector_holes(sector)?.0.remove(HOLE) else { continue };
+            let Some(map) = self.sector_holes(sector)?.into_holes(HOLE) else { continue };
             let mut blocks: BTreeMap<[i32; 2], Rect> = BTreeMap::new();
-            for at in map.rect().points().filter(|&at| map[at][1] > 0) {
+            for at in map.rect().points().filter(|&at| map[at] > 0) {
                 let one = Rect { first: at, last: at };
                 blocks
                     .entry(at.map(|index| index.div_euclid(side)))
@@ -128,7 +129,7 @@ impl SourceWorld {
             }
             for rect in blocks.into_values() {
                 let texels = Raster::from_fn(rect.grown(1), |at| {
-                    [if rect.contains(at) { map[at][1] } else { 0 }, 0, 0, 0]
+                    [if rect.contains(at) { map[at] } else { 0 }, 0, 0, 0]
                 });
                 let [width, height] =
                     [texels.rect().width(), texels.rect().height()].map(|side| side as u32);
@@ -150,19 +151,21 @@ impl SourceWorld {
         Ok(stamps)
     }
 
-    fn read_paint(&self, shelf: &Shelf, sector: [i32; 2]) -> Result<Paint> {
+    pub(crate) fn read_paint(&self, shelf: &Shelf, sector: [i32; 2]) -> Result<Paint> {
         let path = shelf.path(sector);
         self.files.read(&path)?.map_or(Ok(Paint::default()), |bytes| {
             Paint::decode(sector, &bytes, &self.folder().join(path))
         })
     }
 
-    /// What is painted over `rect`.
+    /// What is painted or imported over `rect`.
     #[doc(hidden)]
     pub fn paint(&self, rect: Rect) -> Result<Paint> {
         let mut all = Paint::default();
         for sector in rect.sectors().points() {
-            for (name, map) in self.sector_paint(sector)?.0 {
+            for (name, map) in
+                self.sector_paint(sector)?.over(self.read_paint(&MAPS, sector)?, self).0
+            {
                 all.0.entry(name).or_insert_with(|| Raster::filled(rect, [0; 2])).paste(&map);
             }
         }
@@ -271,6 +274,8 @@ impl Draft {
                 world.read_paint(shelf, sector)?,
                 Rect::of_sector(sector).intersection(&samples).unwrap_or(samples),
             );
+            // Taking paint off would leave an imported hole open.
+            let value = value.or(paint.0.contains_key(IMPORTED_HOLE).then_some(0.0));
             paint.coat(channel, value, &brush.weights(world.grid(), part));
             Ok((shelf.path(sector), paint.encode(sector)))
         });

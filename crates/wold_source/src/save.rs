@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::{io, thread};
 
-use wold_core::{Error, IoContext, Result};
+use wold_core::{Error, IoContext, Result, patiently};
 
 const SCRATCH: &str = ".wold";
 const STAGED: &str = ".wold/staged";
@@ -90,6 +90,14 @@ impl Save {
         }
     }
 
+    /// Stages a file, or with `None` its removal.
+    pub(crate) fn put(&self, within: &str, bytes: Option<Vec<u8>>) -> Result<()> {
+        bytes.map_or_else(
+            || self.remove(within.as_ref()),
+            |bytes| self.write(within.as_ref(), &bytes),
+        )
+    }
+
     fn stage(&self, within: &Path, bytes: &[u8]) -> io::Result<()> {
         let file = self.world.join(STAGED).join(within);
         let write = || operation(|| fs::write(&file, bytes));
@@ -116,6 +124,11 @@ impl Save {
     }
 
     pub(crate) fn commit(mut self) -> Result<()> {
+        // Once it is sealed there is no going back, so a file that is held must be found first.
+        for file in self.paths()?.iter().map(|path| self.world.join(path)) {
+            check_replaceable(&file).in_file(&file)?;
+        }
+
         self.seal()?;
         move_into_place(&self.world)
     }
@@ -215,10 +228,23 @@ fn move_into_place(world: &Path) -> Result<()> {
 }
 
 /// Each change to the disk goes through here, so that tests can fail any one of them.
-fn operation(change: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    #[cfg(test)]
-    sabotage::strike()?;
-    change()
+fn operation(mut change: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    patiently(|| {
+        #[cfg(test)]
+        sabotage::strike()?;
+        change()
+    })
+}
+
+/// Fails if another program keeps a file from being replaced. Only Windows lets it.
+fn check_replaceable(file: &Path) -> io::Result<()> {
+    #[cfg(windows)]
+    if file.is_file() {
+        use std::os::windows::fs::OpenOptionsExt;
+        const DELETE: u32 = 0x1_0000;
+        patiently(|| File::options().access_mode(DELETE).open(file))?;
+    }
+    if file.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(()) }
 }
 
 /// Every file beneath `root`, and every folder, `root` first.

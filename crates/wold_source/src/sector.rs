@@ -52,7 +52,18 @@ pub(crate) const PAINT: Shelf = Shelf {
 /// Apart from other paint, so that a bake finds them all without opening every sector.
 pub(crate) const HOLES: Shelf = Shelf { folder: "terrain/holes", ..PAINT };
 
-pub(crate) const SHELVES: [Shelf; 4] = [BASE, SCULPTED, PAINT, HOLES];
+/// Imported weights, colour and densities, which lie beneath the paint.
+pub(crate) const MAPS: Shelf = Shelf {
+    folder: "terrain/maps",
+    format: FileFormat {
+        name: "map",
+        mend: "restore it from version control, or delete it and run `wold reimport`",
+        ..PAINT.format
+    },
+    ..PAINT
+};
+
+pub(crate) const SHELVES: [Shelf; 5] = [BASE, SCULPTED, PAINT, HOLES, MAPS];
 
 impl Shelf {
     /// A sector's path within its world.

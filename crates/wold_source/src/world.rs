@@ -62,10 +62,13 @@ impl SourceWorld {
                     world.sculpted(sector).err(),
                     world.sector_paint(sector).err(),
                     world.sector_holes(sector).err(),
+                    world.read_paint(&sector::MAPS, sector).err(),
                 ]
                 .into_iter()
                 .flatten()
             })
+            .chain(crate::names::faults(folder))
+            .chain(crate::imports::Record::read(&world.files).err())
             .collect()
     }
 
@@ -308,7 +311,12 @@ impl SourceWorld {
     /// A value that changes whenever a sector's heights or paint may have, without reading them.
     pub fn fingerprint(&self, sector: [i32; 2]) -> Result<ContentId> {
         let stated = |shelf: sector::Shelf| self.files.stated(&shelf.path(sector), &shelf.format);
-        let files = [stated(sector::BASE)?, stated(sector::SCULPTED)?, stated(sector::PAINT)?];
+        let files = [
+            stated(sector::BASE)?,
+            stated(sector::SCULPTED)?,
+            stated(sector::PAINT)?,
+            stated(sector::MAPS)?,
+        ];
         let Grid { spacing, steps_per_metre, .. } = self.grid;
         Ok(ContentId::of_value(&(files, self.manifest.base, self.seed(), spacing, steps_per_metre)))
     }

@@ -42,13 +42,24 @@ impl Quadrant {
                 halve(colors, |root| f32::from(root) * f32::from(root), f32::sqrt),
             )),
         };
-        Self {
+        let mut quadrant = Self {
             heights: heights.shifted(corner(HALF)),
             patches: patches.shifted(corner(TILE_PATCHES / 2)),
             maps: maps.map(|(normals, colors)| {
                 (normals.shifted(corner(HALF)), colors.shifted(corner(HALF)))
             }),
+        };
+        if let Some(colors) = &tile.colors {
+            quadrant.overlay(|at| {
+                Rect::sized(at.map(|v| v / 2), 2, 2).points().fold([0.0; 4], |sum, at| {
+                    let [red, green, blue, opacity] =
+                        colors[at].map(|byte| f32::from(byte) / 255.0);
+                    let linear = [red * red, green * green, blue * blue, 1.0];
+                    std::array::from_fn(|channel| sum[channel] + 0.25 * opacity * linear[channel])
+                })
+            });
         }
+        quadrant
     }
 
     /// Lays a colour over the ground's. For a place in the halved tile's cells, `over` gives a linear
@@ -79,6 +90,7 @@ impl Quadrant {
         Tile {
             heights: assemble(quadrants.iter().map(|q| &q.heights), Tile::SAMPLES).expect(expect),
             patches: assemble(quadrants.iter().map(|q| &q.patches), PATCHES).expect(expect),
+            colors: None,
             surface: (normals.zip(colors))
                 .map_or(Surface::Bare, |(normals, colors)| Surface::Filtered { normals, colors }),
         }

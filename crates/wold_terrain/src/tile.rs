@@ -19,6 +19,8 @@ pub struct Tile {
     pub(crate) heights: Raster<i32>,
     pub(crate) patches: Raster<PatchBounds>,
     pub(crate) surface: Surface,
+    /// What an imported map lays over a sector's materials.
+    pub(crate) colors: Option<Raster<[u8; 4]>>,
 }
 
 /// What a tile's ground looks like.
@@ -53,6 +55,10 @@ impl Tile {
     /// A tile's cells.
     pub const CELLS: Rect = Rect { first: [0; 2], last: [SECTOR_CELLS - 1; 2] };
 
+    /// Every second sample, at which a sector keeps a colour map.
+    #[doc(hidden)]
+    pub const COLOR_SAMPLES: Rect = Rect { first: [0; 2], last: [SECTOR_CELLS / 2; 2] };
+
     /// The sector `key`, from rasters in the world's sample indices. `heights` covers the sector
     /// and one sample around it, and `materials` the sector, as far as the world goes.
     pub fn sector(
@@ -66,7 +72,19 @@ impl Tile {
             Surface::Materials(materials.reframed(samples).shifted(to_local))
         });
         let heights = heights.reframed(samples.grown(1)).shifted(to_local);
-        Self { patches: sector_bounds(&heights), heights, surface }
+        Self { patches: sector_bounds(&heights), heights, surface, colors: None }
+    }
+
+    /// A sector's colour map, at [`Self::COLOR_SAMPLES`]: the square root of linear red, green and blue, and an opacity.
+    #[doc(hidden)]
+    pub fn colors(&self) -> Option<&Raster<[u8; 4]>> {
+        self.colors.as_ref()
+    }
+
+    /// Gives a sector that has materials a colour map, or takes it away.
+    #[doc(hidden)]
+    pub fn set_colors(&mut self, colors: Option<Raster<[u8; 4]>>) {
+        self.colors = colors.filter(|_| matches!(self.surface, Surface::Materials(_)));
     }
 
     /// Heights in steps, over at least [`Self::SAMPLES`].
@@ -116,9 +134,10 @@ impl Tile {
             patches: if is_sector { Vec::new() } else { self.patches.values().to_vec() },
             maps: match &self.surface {
                 Surface::Bare => vec![],
-                Surface::Materials(weights) => {
-                    vec![encode_map(&weights.map(|w| w.0.to_le_bytes()))]
-                }
+                Surface::Materials(weights) => [encode_map(&weights.map(|w| w.0.to_le_bytes()))]
+                    .into_iter()
+                    .chain(self.colors.as_ref().map(encode_map))
+                    .collect(),
                 Surface::Filtered { normals, colors } => {
                     vec![encode_map(normals), encode_map(colors)]
                 }
@@ -138,7 +157,7 @@ impl PackedTile {
         let misfit = || Error::new(ErrorKind::InvalidData, "it does not fit its level");
         let surface = match (level, &self.maps[..]) {
             (_, []) => Surface::Bare,
-            (0, [weights]) => Surface::Materials(
+            (0, [weights] | [weights, _]) => Surface::Materials(
                 decode_map(weights, Tile::SAMPLES)?.map(|bytes| Weights(u32::from_le_bytes(bytes))),
             ),
             (1.., [normals, colors]) => Surface::Filtered {
@@ -153,7 +172,13 @@ impl PackedTile {
             _ if self.patches.len() == PATCHES.area() => Raster::new(PATCHES, self.patches.clone()),
             _ => return Err(misfit()),
         };
-        Ok(Tile { heights, patches, surface })
+        let colors = self
+            .maps
+            .get(1)
+            .filter(|_| level == 0)
+            .map(|colors| decode_map(colors, Tile::COLOR_SAMPLES))
+            .transpose()?;
+        Ok(Tile { heights, patches, surface, colors })
     }
 }
 

@@ -190,7 +190,8 @@ pub(super) fn restart(
     let is_current = match (asset, &runtime.world) {
         (Some(asset), Some(open))
             if open.files.manifest == *asset.path()
-                && open.manifest.grid == asset.manifest().grid =>
+                && open.manifest.grid == asset.manifest().grid
+                && open.manifest.links == asset.manifest().links =>
         {
             runtime.follow(asset.manifest())
         }
@@ -205,11 +206,9 @@ pub(super) fn restart(
         }
         runtime.replace_stream(ObjectStream::new(Arc::default(), false));
         runtime.world = asset.map(|asset| {
-            let (files, draws) = (
-                Files { assets: server.clone(), manifest: asset.path().clone() },
-                device.is_some(),
-            );
-            let catalogue = Some(loading::catalogue(&files, asset.manifest().catalogue, draws));
+            let (files, draws) = (Files::new(&server, asset), device.is_some());
+            let catalogue =
+                Some(loading::catalogue(&files.insistent(), asset.manifest().catalogue, draws));
             OpenWorld {
                 manifest: asset.manifest().clone(),
                 files,

@@ -89,7 +89,7 @@ pub(super) fn attach(
     waiting.retain(|&wearer| {
         let Ok(&BakedCollider(Some(id))) = wearers.get(wearer) else { return false };
         let Some(shapes) = loaded.get(&id) else {
-            loading.entry(id).or_insert_with(|| world.files.unpack(id, shapes));
+            loading.entry(id).or_insert_with(|| world.files.insistent().unpack(id, shapes));
             return true;
         };
         if left == 0 {

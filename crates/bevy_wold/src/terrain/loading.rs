@@ -35,6 +35,7 @@ impl Loader {
                     gpu.write_tile(load.slot, &Texels::of(&grid, load.key, &tile));
                 }
                 tile.drop_maps();
+                tile.set_colors(None);
                 Ok((tile, children))
             },
         )
@@ -50,6 +51,7 @@ impl Loader {
                 let (mut tile, children) = TileFile::decode(&bytes, &file, id, key.level)?;
                 texels.extend(draws.then(|| Texels::of(&grid, key, &tile)));
                 tile.drop_maps();
+                tile.set_colors(None);
                 renewal.add((key, id), tile, children);
             }
             Ok((renewal, texels))
@@ -58,7 +60,7 @@ impl Loader {
     }
 
     pub(super) fn texture(&self, gpu: Arc<TerrainGpu>, material: usize, id: ContentId) -> Job<()> {
-        let files = self.files.clone();
+        let files = self.files.insistent();
         Job::spawn(
             async move { files.read(&Kind::Texture.path(id)).await },
             move |(file, bytes)| {

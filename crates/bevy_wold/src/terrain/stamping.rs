@@ -56,7 +56,7 @@ impl Stamping {
         if self.index.is_some() || std::mem::replace(&mut self.asked, id) == id {
             return;
         }
-        let (files, at_hand) = (files.clone(), stamps.sheets_at_hand());
+        let (files, at_hand) = (files.insistent(), stamps.sheets_at_hand());
         let read = async move {
             let (index, mut sheets) =
                 (files.unpack_or_default::<StampIndex>(id).await?, Vec::new());

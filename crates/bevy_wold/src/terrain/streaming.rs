@@ -198,11 +198,7 @@ impl Streaming {
                 anisotropy(adapter),
             ))
         });
-        let loader = Loader {
-            files: Files { assets: assets.clone(), manifest: asset.path().clone() },
-            grid,
-            gpu,
-        };
+        let loader = Loader { files: Files::new(assets, asset), grid, gpu };
         let textures = (manifest.materials.iter().enumerate())
             .filter_map(|(index, material)| {
                 Some((index, loader.texture(loader.gpu.clone()?, index, material.texture)))
@@ -228,10 +224,17 @@ impl Streaming {
     /// Turns to a new bake of the same world, and returns whether it could.
     fn follow(&mut self, asset: &WorldAsset) -> bool {
         let (old, new) = (&self.manifest, asset.manifest());
-        let fits = (old.grid, &old.materials, old.texture_size, old.max_depth)
-            == (new.grid, &new.materials, new.texture_size, new.max_depth)
+        let fits = (old.grid, old.materials.len(), old.texture_size, old.max_depth, &old.links)
+            == (new.grid, new.materials.len(), new.texture_size, new.max_depth, &new.links)
+            && old.materials.iter().zip(&new.materials).all(|(old, new)| old.name == new.name)
             && self.loader.files.manifest == *asset.path();
         if fits && old != new {
+            for (index, (old, new)) in old.materials.iter().zip(&new.materials).enumerate() {
+                if let Some(gpu) = self.loader.gpu.clone().filter(|_| old.texture != new.texture) {
+                    self.textures.retain(|(material, _)| *material != index);
+                    self.textures.push((index, self.loader.texture(gpu, index, new.texture)));
+                }
+            }
             self.stream.follow(new);
             self.manifest = new.clone();
         }

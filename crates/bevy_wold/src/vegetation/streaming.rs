@@ -72,10 +72,9 @@ pub(super) fn restart(
                 limits,
                 asked: world.manifest.vegetation,
                 renewal: None,
-                index: world
-                    .manifest
-                    .vegetation
-                    .map(|id| world.loader.files.unpack(id, |index: VegetationIndex| index)),
+                index: world.manifest.vegetation.map(|id| {
+                    world.loader.files.insistent().unpack(id, |index: VegetationIndex| index)
+                }),
                 stream: VegetationStream::new(
                     &world.manifest,
                     default(),

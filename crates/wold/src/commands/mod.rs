@@ -1,6 +1,8 @@
 //! Runs a command, and reports how it went.
 
+mod baking;
 pub(crate) mod drivers;
+pub(crate) mod importing;
 pub(crate) mod lsystem;
 pub(crate) mod make;
 pub(crate) mod material;
@@ -11,10 +13,10 @@ pub(crate) mod sculpt;
 pub(crate) mod team;
 pub(crate) mod vegetation;
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::args::{Cli, Command};
 
@@ -22,7 +24,9 @@ use crate::args::{Cli, Command};
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::New(args) => make::new(&args),
-        Command::Import(args) => make::import(&args),
+        Command::Import(args) => importing::import(&args),
+        Command::ImportMap(args) => args.run(),
+        Command::Reimport(args) => args.run(),
         Command::Place(args) => objects::place(&args),
         Command::Stamp(args) => objects::stamp(&args),
         Command::Sculpt(args) => args.run(),
@@ -31,7 +35,9 @@ pub fn main() -> ExitCode {
         Command::Near(args) => args.run(),
         Command::Remove { world, id } => objects::remove(&world, &id),
         Command::Deps { world, zone, json } => objects::deps(&world, zone.as_deref(), json),
-        Command::Bake(args) => make::bake(&args),
+        Command::Bake(args) => baking::bake(&args),
+        Command::Pack { world, output, json } => baking::pack(&world, &output, json),
+        Command::Completions { shell } => complete(shell),
         Command::Export(args) => read::export(&args),
         Command::Check { world } => read::check(&world),
         Command::Info { world, json } => read::info(&world, json),
@@ -58,4 +64,11 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn complete(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // It would panic on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "wold", &mut script);
+    Ok(io::stdout().write_all(&script)?)
 }

@@ -15,20 +15,31 @@ use crate::{args, open, values};
 
 pub(super) fn export(args: &args::Export) -> Result<()> {
     let folder = open::folder(&args.world);
+    let region = |grid: &Grid| {
+        args.region.map_or(Some(grid.samples), |region| samples_in(grid, region)).ok_or_else(|| {
+            Error::new(
+                folder,
+                "the region holds none of the world's samples",
+                "`wold info` says where it lies",
+            )
+        })
+    };
+    if !args.names.is_empty()
+        || args.output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("glb"))
+    {
+        let world = open::faultless(folder)?;
+        let samples = region(&world.manifest().grid)?;
+        match args.names.is_empty() {
+            true => wold_bake::export_glb(&world, samples, &args.output)?,
+            false => wold_bake::export_map(&world, samples, &args.names, &args.output)?,
+        }
+        return Ok(writeln!(stdout(), "{}", args.output.display())?);
+    }
     let write = |mut grid: Grid,
                  georeference,
                  heights: &dyn Fn(Rect) -> wold_core::Result<Raster<i32>>|
      -> Result<()> {
-        if let Some(region) = args.region {
-            let outside = || {
-                Error::new(
-                    folder,
-                    "the region holds none of the world's samples",
-                    "`wold info` says where it lies",
-                )
-            };
-            grid.samples = samples_in(&grid, region).ok_or_else(outside)?;
-        }
+        grid.samples = region(&grid)?;
         let range = wold_elevation::export(
             &args.output,
             &Export { grid, georeference, range: args.range, heights },

@@ -48,7 +48,7 @@ pub(super) fn open_window(
     }
 
     let origin = WorldOrigin((pose.from.xz() / 256.0).round() * 256.0);
-    show_world(app.insert_resource(budgets).insert_resource(origin));
+    show_world(app.init_resource::<LiveReload>().insert_resource(budgets).insert_resource(origin));
     let keys = (controls::fly, controls::shortcuts).run_if(not(egui_wants_any_keyboard_input));
     app.add_plugins(ResourcePanelPlugin).add_systems(Update, (keys, show_statistics));
     let world = app.world_mut();

@@ -35,6 +35,9 @@ pub struct Standing {
     pub radius: f32,
     /// What it collides with, before its placement is applied.
     pub solid: Option<Solid>,
+    /// Which of its layer's shapes it has.
+    #[doc(hidden)]
+    pub variant: usize,
 }
 
 /// A plant of a player's own, as a save holds it.
@@ -209,6 +212,7 @@ pub(super) fn standing(
                 height: shape.heights[1] * scale,
                 radius: shape.radius * scale,
                 solid: shape.solid.clone(),
+                variant: instance.variant(),
             });
         }
     }

@@ -2,7 +2,6 @@
 
 mod baker;
 pub(crate) mod chart;
-mod watcher;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,6 +14,7 @@ use wold_bake::BakeReport;
 use wold_baked::Manifest;
 use wold_baked::format::MANIFEST_FILE;
 use wold_core::{Error, IoContext, Result};
+use wold_source::Watcher;
 use wold_source::editing::Session;
 use wold_source::layers::Layers;
 use wold_team::Agent;
@@ -22,7 +22,6 @@ use wold_team::Agent;
 pub(crate) use self::baker::Stage;
 use self::baker::{Baker, Reply, Request};
 use self::chart::Chart;
-use self::watcher::Watcher;
 
 /// Shows the [`Document`], while there is one.
 pub fn plugin(app: &mut App) {

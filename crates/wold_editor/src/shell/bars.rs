@@ -52,6 +52,13 @@ pub(super) fn menus(
                 work.state.prompt = Some(Prompt::files(Want::Assets));
             }
             if ui
+                .button("Import a map…")
+                .on_hover_text("Material weights, colour, holes or vegetation")
+                .clicked()
+            {
+                work.state.prompt = Some(Prompt::files(Want::Map));
+            }
+            if ui
                 .add(
                     egui::Button::new("Quit")
                         .shortcut_text(ui.ctx().format_shortcut(&shortcuts::QUIT)),

@@ -165,7 +165,7 @@ impl Import {
             return Some(Err(Error::new(folder, "this folder is not empty", "choose another")));
         }
         folder.parent().map(std::fs::create_dir_all);
-        Some(std::fs::rename(trial.scratch.path().join("world"), folder).in_file(folder))
+        Some(wold_source::imports::move_world(&trial.scratch.path().join("world"), folder))
     }
 
     /// Returns whether there was anything to show.

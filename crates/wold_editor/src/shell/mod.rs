@@ -2,6 +2,7 @@
 
 mod bars;
 mod importing;
+mod mapping;
 pub(crate) mod pacing;
 mod prompts;
 mod recent;

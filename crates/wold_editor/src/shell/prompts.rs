@@ -19,6 +19,7 @@ pub(crate) enum Prompt {
     Name(Purpose, String),
     Files(Want, Box<FileDialog>),
     Close(Exit),
+    Map(Box<super::mapping::Mapping>),
     Recovered,
     Unlock(wold_team::Lock),
 }
@@ -40,6 +41,7 @@ pub(crate) enum Want {
     Assets,
     Material,
     Tip,
+    Map,
 }
 
 pub(super) fn file_dialog(title: &str) -> FileDialog {
@@ -56,7 +58,12 @@ impl Prompt {
 
     pub(crate) fn files(want: Want) -> Self {
         let mut dialog = file_dialog(
-            ["Add assets", "Choose a material's images", "Choose a brush's image"][want as usize],
+            [
+                "Add assets",
+                "Choose a material's images",
+                "Choose a brush's image",
+                "Choose a map's images",
+            ][want as usize],
         );
         dialog.pick_multiple();
         Self::Files(want, Box::new(dialog))
@@ -81,6 +88,7 @@ pub(super) fn show(context: &egui::Context, work: &mut Work) -> Option<Exit> {
         Prompt::Name(purpose, typed) => {
             modal(context, |ui| name(ui, work, purpose, typed)) != Some(false)
         }
+        Prompt::Map(mapping) => modal(context, |ui| mapping.show(ui, work)) != Some(false),
         Prompt::Unlock(lock) => modal(context, |ui| unlock(ui, work, lock)) != Some(false),
         Prompt::Recovered => modal(context, |ui| recovered(ui, work)) != Some(false),
         Prompt::Files(want, dialog) => {
@@ -108,14 +116,14 @@ fn modal<T>(context: &egui::Context, body: impl FnOnce(&mut Ui) -> T) -> Option<
     (!context.input(|input| input.key_pressed(egui::Key::Escape))).then_some(shown.inner)
 }
 
-fn fault(ui: &mut Ui, work: &Work) {
+pub(super) fn fault(ui: &mut Ui, work: &Work) {
     if let Some(Err(fault)) = &work.state.notice {
         ui.colored_label(ui.visuals().error_fg_color, format!("{}: {}", fault.cause, fault.mend));
     }
 }
 
 /// Enter presses it too.
-fn default_button(ui: &mut Ui, label: &str) -> bool {
+pub(super) fn default_button(ui: &mut Ui, label: &str) -> bool {
     ui.add(egui::Button::new(label).selected(true)).clicked()
         || ui.input(|input| input.key_pressed(egui::Key::Enter))
 }
@@ -268,6 +276,7 @@ fn use_name(work: &mut Work, purpose: &Purpose, name: &str) -> Option<()> {
 fn take_files(work: &mut Work, want: Want, files: &[PathBuf]) {
     match want {
         Want::Assets => files.iter().for_each(|file| super::take_drop(work, file)),
+        Want::Map => super::mapping::ask(work, files),
         Want::Material => _ = work.add_material(files),
         Want::Tip => {
             for file in files {

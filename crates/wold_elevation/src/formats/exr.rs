@@ -16,7 +16,7 @@ use super::{ElevationFile, Number, checked_size, damaged, file_bytes};
 const CHANNELS: [&str; 6] = ["Y", "R", "Z", "HEIGHT", "V", "G"];
 const MAX_BLOCK_BYTES: usize = 256 << 20;
 
-pub(super) fn open(path: &Path) -> Result<ElevationFile> {
+pub(super) fn open(path: &Path, of_map: Option<usize>) -> Result<ElevationFile> {
     let meta = start(path)?.into_meta_data();
     let header = meta.headers.first().ok_or_else(|| damaged(path, "it has no layer"))?;
     let rect = checked_size(path, [header.layer_size.0 as u64, header.layer_size.1 as u64])?;
@@ -34,6 +34,12 @@ pub(super) fn open(path: &Path) -> Result<ElevationFile> {
     let channel = (CHANNELS.iter().find_map(|wanted| names.iter().position(|name| name == wanted)))
         .or_else(|| names.iter().position(|name| name != "A"))
         .unwrap_or(0);
+    // The file keeps them in the order of the alphabet.
+    let colors: Vec<usize> = ["Y", "R", "G", "B", "A"]
+        .iter()
+        .filter_map(|wanted| names.iter().position(|name| name == wanted))
+        .collect();
+    let channel = of_map.and_then(|index| colors.get(index).copied()).unwrap_or(channel);
     let number = match header.channels.list.get(channel).map(|channel| channel.sample_type) {
         Some(SampleType::F16) => Number::F16,
         Some(SampleType::F32) => Number::F32,
@@ -43,7 +49,7 @@ pub(super) fn open(path: &Path) -> Result<ElevationFile> {
     let pixels = Pixels::plain(number, cfg!(target_endian = "big"));
 
     let owned = path.to_owned();
-    Ok(ElevationFile::new(path, rect, number, move |sink| {
+    let mut file = ElevationFile::new(path, rect, number, move |sink| {
         let chunks = start(&owned)?
             .filter_chunks(false, |_, _, block| block.layer == 0 && block.level == (0, 0).into())
             .map_err(|error| fault(&owned, error))?;
@@ -62,7 +68,9 @@ pub(super) fn open(path: &Path) -> Result<ElevationFile> {
             sink(values)?;
         }
         Ok(())
-    }))
+    });
+    (file.channels, file.is_linear) = (colors.len().max(1), true);
+    Ok(file)
 }
 
 fn start(path: &Path) -> Result<Reader<BufReader<File>>> {

@@ -3,6 +3,7 @@
 mod asc;
 mod exr;
 mod geokeys;
+mod jpeg;
 mod pixels;
 mod png;
 mod raw;
@@ -35,6 +36,10 @@ pub(crate) struct ElevationFile {
     pub(crate) path: PathBuf,
     pub(crate) rect: Rect,
     pub(crate) number: Number,
+    /// How many it has, of which one is read.
+    pub(crate) channels: usize,
+    /// Whether it holds linear light, if it holds colours.
+    pub(crate) is_linear: bool,
     /// A step that is negative southwards means that the south row comes first.
     pub(crate) location: Option<(System, Lattice)>,
     /// Metres between samples, in a file that says so but has no location.
@@ -49,6 +54,15 @@ pub(crate) struct ElevationFile {
 impl ElevationFile {
     /// Opens a file by its first bytes or, failing that, its extension.
     pub(crate) fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        Self::open_channel(path, options, None)
+    }
+
+    /// The same for one channel of a map, as it is stored, or with `None` for heights.
+    pub(crate) fn open_channel(
+        path: &Path,
+        options: &ReadOptions,
+        channel: Option<usize>,
+    ) -> Result<Self> {
         let mut start = Vec::new();
         File::open(path).and_then(|file| file.take(24).read_to_end(&mut start)).in_file(path)?;
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -58,9 +72,14 @@ impl ElevationFile {
             _ if start.starts_with(b"version https://git-lfs") => {
                 refuse("this is a Git LFS pointer, not the file itself", "run `git lfs pull`")
             }
-            ([0x89, b'P', b'N', b'G', ..], _) => png::open(path),
-            ([b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..], _) => tiff::open(path),
-            ([0x76, 0x2f, 0x31, 0x01, ..], _) => exr::open(path),
+            ([0x89, b'P', b'N', b'G', ..], _) => png::open(path, channel),
+            ([0xff, 0xd8, 0xff, ..], _) if channel.is_some() => {
+                jpeg::open(path, channel.unwrap_or(0))
+            }
+            ([b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..], _) => {
+                tiff::open(path, channel)
+            }
+            ([0x76, 0x2f, 0x31, 0x01, ..], _) => exr::open(path, channel),
             ([b'P', b'K', 3, 4, ..], _) | (_, "gz" | "zip" | "7z") => {
                 refuse("this is an archive", "unpack it, and import the files inside")
             }
@@ -75,6 +94,10 @@ impl ElevationFile {
             _ if options.size.is_some() || options.sample.is_some() => {
                 raw::open(path, &extension, options)
             }
+            _ if channel.is_some() => refuse(
+                "this is not a format that Wold reads maps in",
+                "give a .png, .tif, .exr, .jpg or RAW file",
+            ),
             _ => refuse("this is not an elevation format that Wold reads", FORMATS),
         }
     }
@@ -90,6 +113,8 @@ impl ElevationFile {
             rect,
             number,
             location: None,
+            channels: 1,
+            is_linear: false,
             spacing: None,
             nodata: None,
             to_metres: None,

@@ -69,11 +69,24 @@ pub(super) struct Pixels {
     pub(super) big_endian: bool,
     /// The last channel is opacity, and where it is zero there is no data.
     pub(super) alpha: bool,
+    /// The channel that is read.
+    pub(super) first: usize,
 }
 
 impl Pixels {
     pub(super) fn plain(number: Number, big_endian: bool) -> Self {
-        Self { number, channels: 1, big_endian, alpha: false }
+        Self { number, channels: 1, big_endian, alpha: false, first: 0 }
+    }
+
+    /// One channel of a map, or its last if it has no such. In a map, opacity is a channel like any other.
+    pub(super) fn of_channel(self, channel: Option<usize>) -> Self {
+        let number = if self.number == Number::Rgb { Number::U8 } else { self.number };
+        channel.map_or(self, |channel| Self {
+            number,
+            alpha: false,
+            first: channel.min(self.channels - 1),
+            ..self
+        })
     }
 
     /// The bytes in one pixel.
@@ -119,7 +132,7 @@ impl Pixels {
         }
         for (value, pixel) in values.iter_mut().zip(bytes.chunks_exact(self.stride())) {
             *value = convert(std::array::from_fn(|i| {
-                pixel[if self.big_endian { N - 1 - i } else { i }]
+                pixel[self.first * N + if self.big_endian { N - 1 - i } else { i }]
             }));
         }
     }

@@ -20,7 +20,7 @@ const BEST_RATIO: u64 = 1032;
 /// An interlaced image cannot be read a row at a time.
 const MAX_INTERLACED_BYTES: usize = 256 << 20;
 
-pub(super) fn open(path: &Path) -> Result<ElevationFile> {
+pub(super) fn open(path: &Path, channel: Option<usize>) -> Result<ElevationFile> {
     let reader = start(path)?;
     let info = reader.info();
     let rect = checked_size(path, [info.width.into(), info.height.into()])?;
@@ -37,7 +37,8 @@ pub(super) fn open(path: &Path) -> Result<ElevationFile> {
         _ if channels >= 3 => Number::Rgb,
         _ => Number::U8,
     };
-    let pixels = Pixels { number, channels, big_endian: true, alpha: channels % 2 == 0 };
+    let pixels = Pixels { number, channels, big_endian: true, alpha: channels % 2 == 0, first: 0 }
+        .of_channel(channel);
     let row_bytes = rect.width() * pixels.stride();
     if info.interlaced && row_bytes * rect.height() > MAX_INTERLACED_BYTES {
         return Err(Error::new(
@@ -48,7 +49,7 @@ pub(super) fn open(path: &Path) -> Result<ElevationFile> {
     }
 
     let owned = path.to_owned();
-    let mut file = ElevationFile::new(path, rect, number, move |sink| {
+    let mut file = ElevationFile::new(path, rect, pixels.number, move |sink| {
         let fault = |error| damaged(&owned, error);
         let mut reader = start(&owned)?;
         let mut whole = Vec::new();
@@ -79,6 +80,7 @@ pub(super) fn open(path: &Path) -> Result<ElevationFile> {
         let (low, high): (f64, f64) = (low.parse().ok()?, high.parse().ok()?);
         Some([(high - low) / 65_535.0, low])
     });
+    file.channels = channels;
     file.location = sidecar::world_file(path, "pgw");
     Ok(file)
 }

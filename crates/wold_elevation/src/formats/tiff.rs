@@ -34,12 +34,22 @@ struct Layout {
     plain_strips: Option<ByteOrder>,
 }
 
-pub(super) fn open(path: &Path) -> Result<ElevationFile> {
+pub(super) fn open(path: &Path, channel: Option<usize>) -> Result<ElevationFile> {
     let mut decoder = start(path)?;
-    let layout = Layout::read(path, &mut decoder)?;
+    let mut layout = Layout::read(path, &mut decoder)?;
+    let channels = layout.pixels.channels;
+    if channel.is_some() && usize::from(setting(&mut decoder, Tag::SamplesPerPixel)) > channels {
+        return Err(Error::new(
+            path,
+            "its channels lie in separate planes",
+            "convert it with `gdal_translate -co INTERLEAVE=PIXEL`",
+        ));
+    }
+    layout.pixels = layout.pixels.of_channel(channel);
     let mut file = ElevationFile::new(path, layout.rect, layout.pixels.number, move |sink| {
         layout.decode(sink)
     });
+    file.channels = channels;
     geokeys::describe(&mut decoder, &mut file)?;
     Ok(file)
 }
@@ -237,5 +247,5 @@ fn pixels(decoder: &mut TiffDecoder) -> TiffResult<Option<Pixels>> {
         .find_tag_unsigned_vec::<u16>(Tag::ExtraSamples)?
         .and_then(|extra| extra.last().copied());
     let alpha = channels > 1 && matches!(last_extra, Some(1 | 2));
-    Ok(Some(Pixels { number, channels, big_endian: cfg!(target_endian = "big"), alpha }))
+    Ok(Some(Pixels { number, channels, big_endian: cfg!(target_endian = "big"), alpha, first: 0 }))
 }

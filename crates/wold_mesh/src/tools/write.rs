@@ -12,7 +12,7 @@ struct Binary {
     accessors: Vec<Value>,
 }
 
-/// The scene's nodes, triangles, morphs, colours, and colour and normal maps. An image that has a
+/// The scene's nodes, triangles, morphs, colours and texture maps. An image that has a
 /// `uri` is named and not embedded.
 pub fn write_glb(scene: &Scene) -> Vec<u8> {
     write(scene, |roots| json!([{"nodes": roots}]))
@@ -33,16 +33,27 @@ fn write(scene: &Scene, scenes: impl FnOnce(&[usize]) -> Value) -> Vec<u8> {
     let geometries: Vec<Value> =
         scene.geometries.iter().map(|geometry| binary.primitive(geometry)).collect();
     let (mut nodes, mut meshes, mut roots) = (Vec::<Value>::new(), Vec::new(), Vec::new());
-    for (index, node) in scene.model.nodes.iter().enumerate() {
+    let (mut children, mut known) =
+        (vec![Vec::new(); scene.model.nodes.len()], std::collections::BTreeMap::new());
+    for (index, parent) in
+        scene.model.nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.parent?)))
+    {
+        children[parent].push(index);
+    }
+    for ((index, node), children) in scene.model.nodes.iter().enumerate().zip(children) {
         let (scale, rotation, translation) = node.transform;
         let mut json = json!({"name": node.name, "scale": scale, "rotation": rotation, "translation": translation});
-        let children: Vec<usize> = (0..scene.model.nodes.len())
-            .filter(|&child| scene.model.nodes[child].parent == Some(index))
-            .collect();
         if !children.is_empty() {
             json["children"] = children.into();
         }
-        if !node.parts.is_empty() {
+        // Copies share a mesh, unless each has blend shapes of its own to set.
+        let parts: Vec<_> = node.parts.iter().map(|part| (part.geometry, part.material)).collect();
+        if let Some(&mesh) = known.get(&parts) {
+            json["mesh"] = Value::from(mesh);
+        } else if !parts.is_empty() {
+            if scene.geometries[parts[0].0].morphs.is_empty() {
+                known.insert(parts, meshes.len());
+            }
             let parts = node.parts.iter().map(|part| {
                 let mut json = geometries[part.geometry].clone();
                 json["material"] = part.material.into();
@@ -122,6 +133,18 @@ fn material(name: &str, material: &Material) -> Value {
     }
     if let Some(map) = material.map(Slot::BaseColor) {
         json["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": map.image});
+    }
+    if let Some(map) = material.map(Slot::MetallicRoughness) {
+        json["pbrMetallicRoughness"]["metallicRoughnessTexture"] = json!({"index": map.image});
+    }
+    for (slot, key) in [(Slot::Emissive, "emissiveTexture"), (Slot::Occlusion, "occlusionTexture")]
+    {
+        if let Some(map) = material.map(slot) {
+            json[key] = json!({"index": map.image, "texCoord": u8::from(map.uses_second_uv)});
+        }
+    }
+    if material.emissive != [0.0; 3] {
+        json["emissiveFactor"] = json!(material.emissive.map(|light| light.min(1.0)));
     }
     if let Some(map) = material.map(Slot::Normal) {
         json["normalTexture"] = json!({"index": map.image});

@@ -44,7 +44,8 @@ impl Journal {
         let folder = world.join(".wold").join("editor");
         fs::create_dir_all(&folder).in_file(&folder)?;
         let file = folder.with_extension("lock");
-        let lock = File::options().append(true).create(true).open(&file).in_file(&file)?;
+        let lock =
+            File::options().read(true).append(true).create(true).open(&file).in_file(&file)?;
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Error::new(
                 world,

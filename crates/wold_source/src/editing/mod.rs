@@ -101,10 +101,7 @@ pub fn change_through<T>(
 
 fn stage(save: &Save, files: &Files) -> Result<()> {
     for (path, content) in files.unsaved.iter() {
-        match content {
-            Some(blob) => save.write(Path::new(path), &blob.bytes()?)?,
-            None => save.remove(Path::new(path))?,
-        }
+        save.put(path, content.as_ref().map(|blob| blob.bytes()).transpose()?)?;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use super::journal::Journal;
 use super::{Draft, Part, stage};
 use crate::files::{Blob, Content, id_of};
 use crate::save::Save;
-use crate::sector::{BASE, PAINT, SCULPTED};
+use crate::sector::{BASE, MAPS, PAINT, SCULPTED};
 use crate::world::CACHED_BASES;
 use crate::{MANIFEST_FILE, SourceWorld};
 
@@ -246,7 +246,7 @@ impl Session {
     /// Takes in that a file reads otherwise than before.
     fn note(&mut self, path: &str) -> Result<()> {
         self.draft.forget_tables(path);
-        let sector = [BASE, SCULPTED, PAINT].iter().find_map(|shelf| shelf.sector(path));
+        let sector = [BASE, SCULPTED, PAINT, MAPS].iter().find_map(|shelf| shelf.sector(path));
         self.changes.get_or_insert_default().extend(sector.map(Rect::of_sector));
         if BASE.sector(path).is_some() {
             self.draft.world.forget_bases();

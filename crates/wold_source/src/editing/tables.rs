@@ -49,7 +49,7 @@ fn tables_in(value: &Value) -> Option<Vec<&toml::Table>> {
 }
 
 /// A table with a header of its own.
-pub(super) fn written(new: &toml::Table) -> Table {
+pub(crate) fn written(new: &toml::Table) -> Table {
     let mut table = Table::new();
     update(&mut table, (&toml::Table::new(), new), false);
     table
@@ -140,7 +140,7 @@ fn update_inline_list(list: &mut Array, old: Vec<&toml::Table>, new: &[&toml::Ta
 }
 
 /// Adds a table after the others of its kind, or else `at_the_end` of the file.
-pub(super) fn append(document: &mut DocumentMut, key: &str, mut table: Table, at_the_end: bool) {
+pub(crate) fn append(document: &mut DocumentMut, key: &str, mut table: Table, at_the_end: bool) {
     if let Some(inline) = document.get_mut(key).and_then(Item::as_array_mut) {
         return inline.push(table.into_inline_table());
     }
@@ -170,7 +170,7 @@ fn move_to_the_end(table: &mut Table) {
 }
 
 /// Removes a table. Comments above it may be about the whole file or group, so they stay.
-pub(super) fn take_out(document: &mut DocumentMut, kind: &str, index: usize) -> Option<Table> {
+pub(crate) fn take_out(document: &mut DocumentMut, kind: &str, index: usize) -> Option<Table> {
     let Some(tables) = document[kind].as_array_of_tables_mut() else {
         return Item::from(document[kind].as_array_mut()?.remove(index)).into_table().ok();
     };

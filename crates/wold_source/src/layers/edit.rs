@@ -125,7 +125,7 @@ pub(crate) fn check_names<'a>(
 ) -> Result<()> {
     names
         .into_iter()
-        .find_map(name_fault)
+        .find_map(|name| name_fault(name).or_else(|| crate::names::forbidden_on_windows(name)))
         .map_or(Ok(()), |cause| Err(Error::new(folder, cause, "give another name")))
 }
 

@@ -70,7 +70,7 @@ fn of_sector(world: &SourceWorld, kind: Kind, [old, new]: [Version; 2]) -> Resul
         let (square_metres, area) = (extent.square_metres(world), extent.area(world));
         if !kind.0.is_height() {
             let (name, middle) = (name.rsplit('/').next().unwrap_or(name), area[0].midpoint(area[1]));
-            let what = if kind.0 == Holds::Holes { "holes changed".into() } else { format!("{name} repainted") };
+            let what = if kind.0 == Holds::Holes { "holes changed".into() } else if kind.0 == Holds::Maps { format!("{name} imported") } else { format!("{name} repainted") };
             return Some(Change { area: Some(area), ..change(format!("{what} over {square_metres:.0} m² around {:.0},{:.0}", middle.x, middle.y)) });
         }
         // A round brush has a flat top, so this takes the middle of the samples that tie.

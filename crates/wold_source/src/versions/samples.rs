@@ -121,6 +121,7 @@ fn describe(
         Holds::Base => "imported ground".into(),
         Holds::Sculpting => "sculpting".into(),
         Holds::Holes => "holes".into(),
+        Holds::Maps => format!("imported {}", group.replace('/', " of ")),
         Holds::Paint => format!(
             "paint of {}",
             if group == MATERIAL { "materials" } else { group.rsplit('/').next().unwrap_or(group) }

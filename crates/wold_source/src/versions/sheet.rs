@@ -6,7 +6,7 @@ use glam::DVec2;
 use wold_core::{Raster, Rect, Result};
 
 use super::{Area, Version};
-use crate::sector::{self, BASE, HOLES, PAINT, SCULPTED, Shelf};
+use crate::sector::{self, BASE, HOLES, MAPS, PAINT, SCULPTED, Shelf};
 use crate::{Paint, SourceWorld};
 
 const HEIGHT: &str = "height";
@@ -17,6 +17,7 @@ pub(super) enum Holds {
     Sculpting,
     Paint,
     Holes,
+    Maps,
 }
 
 impl Holds {
@@ -26,6 +27,7 @@ impl Holds {
             Self::Sculpting => SCULPTED,
             Self::Paint => PAINT,
             Self::Holes => HOLES,
+            Self::Maps => MAPS,
         }
     }
 
@@ -45,7 +47,7 @@ pub(super) struct Sheet {
 
 impl Sheet {
     pub(super) fn kind(path: &str) -> Option<Kind> {
-        [Holds::Base, Holds::Sculpting, Holds::Paint, Holds::Holes]
+        [Holds::Base, Holds::Sculpting, Holds::Paint, Holds::Holes, Holds::Maps]
             .into_iter()
             .find_map(|holds| Some((holds, holds.shelf().sector(path)?)))
     }
@@ -65,7 +67,7 @@ impl Sheet {
             (Holds::Base | Holds::Sculpting, Some(bytes)) => {
                 sector::decode(&shelf.format, world.grid(), sector, bytes, &file)?
             }
-            (Holds::Paint | Holds::Holes, Some(bytes)) => {
+            (Holds::Paint | Holds::Holes | Holds::Maps, Some(bytes)) => {
                 let maps = Paint::decode(sector, bytes, &file)?.0.into_iter();
                 let channels = maps
                     .map(|(name, map)| (name, map.map(|texel| u16::from_le_bytes(texel).into())));

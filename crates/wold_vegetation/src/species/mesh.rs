@@ -68,11 +68,13 @@ impl Vertex {
         self.normal[3] > 0
     }
 
-    pub(super) fn unit_normal(&self) -> Vec3 {
+    /// About of unit length.
+    pub fn unit_normal(&self) -> Vec3 {
         Vec4::from(self.normal.map(f32::from)).truncate() / 127.0
     }
 
-    pub(super) fn tint(&self) -> Vec3 {
+    /// What multiplies its texture.
+    pub fn tint(&self) -> Vec3 {
         let root = Vec4::from(self.color.map(f32::from)).truncate() / 255.0;
         2.0 * root * root
     }

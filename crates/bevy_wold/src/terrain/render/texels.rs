@@ -47,14 +47,20 @@ fn normals(grid: &Grid, key: TileKey, tile: &Tile) -> Vec<Raster<[u8; 2]>> {
 fn surface(key: TileKey, tile: &Tile) -> Vec<Raster<[u8; 4]>> {
     match tile.surface() {
         Surface::Materials(weights) => {
-            vec![padded(&weights.map(|weights| weights.0.to_le_bytes()))]
+            vec![padded(&weights.map(|weights| weights.0.to_le_bytes())), color_map(tile)]
         }
         Surface::Filtered { colors, .. } => {
             with_mips(padded(&colors.map(|[r, g, b]| [r, g, b, 255])))
         }
-        _ if key.level == 0 => vec![Raster::filled(MAP, [0; 4])],
+        _ if key.level == 0 => vec![Raster::filled(MAP, [0; 4]), color_map(tile)],
         _ => with_mips(Raster::filled(MAP, BARE)),
     }
+}
+
+/// A sector's materials need no mip levels, so its colour map lies in the first of those.
+fn color_map(tile: &Tile) -> Raster<[u8; 4]> {
+    let half = MAP.in_blocks_of(2);
+    tile.colors().map_or_else(|| Raster::filled(half, [0; 4]), |colors| colors.reframed(half))
 }
 
 /// The sampler wraps, so the padding repeats the near edge for half its width and the opposite

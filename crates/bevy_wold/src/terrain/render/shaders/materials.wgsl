@@ -2,7 +2,7 @@
 #define_import_path wold::terrain::materials
 
 #import wold::terrain::{
-    bindings::{world, surfaces, material_textures, ground_sampler},
+    bindings::{world, surfaces, material_textures, ground_sampler, MAP_SIZE},
     mixture::{with_shares, Mixture},
 }
 
@@ -14,6 +14,8 @@ struct Spot {
     normal: vec3<f32>,
     // Noise that picks which copy of a texture shows, near and far.
     variants: vec2<f32>,
+    // See `mapped_color`.
+    mapped: vec4<f32>,
 }
 
 struct Look {
@@ -78,6 +80,12 @@ fn mixture_at(cells: vec2<f32>, slot: i32, over: Mixture) -> Mixture {
     return mixture;
 }
 
+// The colour that an imported map gives a sector's materials in place of their own, and how far it does.
+fn mapped_color(cells: vec2<f32>, slot: i32, stamp_cover: f32) -> vec4<f32> {
+    let root = textureSampleLevel(surfaces, ground_sampler, (cells + 1.0) / MAP_SIZE, slot, 1.0);
+    return vec4(root.rgb * root.rgb, root.a * saturate(1.0 - stamp_cover));
+}
+
 // A texture's colour and height, and its normal and occlusion. Noise divides the ground into
 // regions that each show it at another offset (after Quilez, "Texture repetition").
 fn detiled(id: u32, uv: vec2<f32>, dx: vec2<f32>, dy: vec2<f32>, variant: f32) -> mat2x4<f32> {
@@ -96,7 +104,7 @@ fn detiled(id: u32, uv: vec2<f32>, dx: vec2<f32>, dy: vec2<f32>, variant: f32) -
 // One material: its texture at its own size, over the same again much larger.
 fn look_of(id: u32, spot: Spot, projections: vec3<f32>) -> Look {
     let material = world.materials[id];
-    var look = Look(material.color, 0.5, vec3(0.0), 1.0, material.roughness);
+    var look = Look(mix(material.color, spot.mapped.rgb, spot.mapped.a), 0.5, vec3(0.0), 1.0, material.roughness);
     // Each size fades out where a whole copy is a few pixels wide, and so has become its mean.
     let footprint = sqrt(length(spot.dx) * length(spot.dy));
     let strengths = (1.0 - smoothstep(vec2(0.008, 0.012), vec2(0.022, 0.035), footprint * material.scales)) * f32((world.textured >> id) & 1u);

@@ -16,7 +16,7 @@
     bindings::{world, Varyings},
     maps::{is_orthographic, read_maps, Maps},
     masks::{discard_holes, stamped_normal, stamps_at},
-    materials::{blend_materials, broad_place, mixture_at, mottled, noise, Look, Spot},
+    materials::{blend_materials, broad_place, mapped_color, mixture_at, mottled, noise, Look, Spot},
 }
 
 // The ground's colour, normal and roughness, stamps and all.
@@ -41,7 +41,8 @@ fn ground_pbr(in: Varyings) -> PbrInput {
     if maps.material_share > 0.0 {
         let position = in.world_position + vec3(world.texture_offset.x, 0.0, world.texture_offset.y);
         let fine = noise((position.xz + position.y * vec2(0.6, -0.5)) / 4.0, 256);
-        let spot = Spot(position, dx, dy, maps.normal, vec2(4.0 * fine.x + 3.0 * broad.y, 5.0 * broad.x + 0.3 * fine.y));
+        let variants = vec2(4.0 * fine.x + 3.0 * broad.y, 5.0 * broad.x + 0.3 * fine.y);
+        let spot = Spot(position, dx, dy, maps.normal, variants, mapped_color(in.cells.xy, in.shading.y, stamps.cover));
         var laid = stamps.mixture;
         if stamps.cover > 0.0 && stamps.cover < 1.0 {
             // Noise frays the soft edges of stamps, where pixels are small enough to show it.

@@ -3,7 +3,7 @@
 #import wold::terrain::{
     bindings::{world, normals, surfaces, ground_sampler, MAP_SIZE},
     masks::{is_hole, stamps_at},
-    materials::{broad_place, mixture_at, mottled, noise},
+    materials::{broad_place, mapped_color, mixture_at, mottled, noise},
 }
 #import wold::vegetation::placing::{batches, fade_of, footing_at, frame, hue_of, patches, unpack_plant}
 
@@ -93,6 +93,8 @@ fn seat_of(number: u32) -> Seat {
         for (var rank = 0; rank < 4; rank++) {
             color += mixture.shares[rank] * world.materials[mixture.ids[rank] & 31u].color;
         }
+        let mapped = mapped_color(cells, shading.w, stamps.cover);
+        color = mix(color, mapped.rgb, mapped.a);
     }
     let blend = smoothstep(0.1, 0.65, far);
     let broad = noise(broad_place(foot) / 64.0, 512);

@@ -6,8 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 use toml_edit::{Array, Value};
 use wold_core::{Grid, Progress, Raster, Rect, Result};
-use wold_elevation::{Canvas, Frame, Mosaic, ReadOptions};
+use wold_elevation::{Canvas, Mosaic, ReadOptions};
 
+use super::record::{self, HeightImport, Record, Seen};
+use crate::files::Files;
 use crate::manifest::BaseKind;
 use crate::save::Save;
 use crate::template::{self, Climate};
@@ -49,13 +51,14 @@ pub fn import_through(
     let mosaic = Mosaic::open(files, options)?;
     let save = Save::begin(folder)?;
     let old = folder.join(MANIFEST_FILE).exists().then(|| SourceWorld::open(folder)).transpose()?;
+    let record = Record::read(&Files::on_disk(folder))?;
     let frame = mosaic.frame(old.as_ref().map(|old| (old.grid(), old.georeference())))?;
     let has_base = old.as_ref().is_some_and(|old| old.manifest.base.kind != BaseKind::Imported);
 
     let canvas =
         Canvas::new(if has_base { frame.covered } else { frame.grid.samples }, &save.scratch())?;
     if let Some(old) = old.as_ref().filter(|_| !has_base) {
-        paint_old_ground(old, &frame, &canvas)?;
+        paint_old_ground(old, frame.covered, &canvas)?;
     }
     let mut notes = frame.notes.clone();
     notes.extend(mosaic.paint(&frame, &canvas, progress)?);
@@ -86,20 +89,32 @@ pub fn import_through(
             template::stage(&save, folder, &text)?;
         }
     }
+    let seen = mosaic.unscaled_size().map(|samples| Seen {
+        samples,
+        spacing: options.spacing.or(old.as_ref().map(|old| old.grid().spacing)).unwrap_or(1.0),
+    });
+    save.write(
+        Path::new(record::FILE),
+        &record.with_heights(&HeightImport {
+            files: files.to_vec(),
+            options: options.clone(),
+            seen,
+        })?,
+    )?;
     gate(&save.paths()?)?;
     save.commit()?;
     Ok(notes)
 }
 
-fn paint_old_ground(old: &SourceWorld, frame: &Frame, canvas: &Canvas) -> Result<()> {
+pub(super) fn paint_old_ground(old: &SourceWorld, covered: Rect, canvas: &Canvas) -> Result<()> {
     let sectors: Vec<[i32; 2]> = old.grid().samples.sectors().points().collect();
     sectors.into_par_iter().try_for_each(|sector| match old.base_sector(sector) {
         Ok(heights) => {
-            canvas.paint(&heights.map(|steps| steps as f32 / frame.grid.steps_per_metre as f32))
+            canvas.paint(&heights.map(|steps| steps as f32 / old.grid().steps_per_metre as f32))
         }
         // Importing again is how a damaged sector is mended.
         Err(_)
-            if Rect::of_sector(sector).intersection(&frame.covered)
+            if Rect::of_sector(sector).intersection(&covered)
                 == Rect::of_sector(sector).intersection(&old.grid().samples) =>
         {
             Ok(())
@@ -141,7 +156,7 @@ fn stage_sectors(
 }
 
 /// What a flat or procedural world has over `rect`, which may reach past it.
-fn ground_of(world: &SourceWorld, sector: [i32; 2], rect: Rect) -> Result<Raster<i32>> {
+pub(super) fn ground_of(world: &SourceWorld, sector: [i32; 2], rect: Rect) -> Result<Raster<i32>> {
     let mut heights = world.base_heights(rect);
     if world.grid().samples.sectors().contains(sector) {
         heights.paste(&world.base_sector(sector)?);
@@ -150,7 +165,7 @@ fn ground_of(world: &SourceWorld, sector: [i32; 2], rect: Rect) -> Result<Raster
 }
 
 /// The text of `world.toml` with another extent, and all else as it was.
-fn with_extent(world: &SourceWorld, samples: Rect) -> Result<String> {
+pub(super) fn with_extent(world: &SourceWorld, samples: Rect) -> Result<String> {
     world.toml.edited(|document| {
         for (key, corner) in [("first", samples.first), ("last", samples.last)] {
             let item = &mut document["grid"][key];

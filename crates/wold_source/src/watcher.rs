@@ -13,9 +13,10 @@ const QUIET: Duration = Duration::from_millis(200);
 
 type Changed = Arc<Mutex<BTreeMap<String, Instant>>>;
 
-pub(super) struct Watcher {
+/// Follows a world's folder, but for its bake and its hidden files.
+pub struct Watcher {
     /// Why it cannot watch.
-    pub(super) fault: Option<Error>,
+    pub fault: Option<Error>,
     changed: Changed,
     _watching: Option<RecommendedWatcher>,
 }
@@ -40,7 +41,8 @@ fn note(root: &Path, file: &Path, changed: &Changed) {
 }
 
 impl Watcher {
-    pub(super) fn new(folder: &Path) -> Self {
+    /// Starts to watch.
+    pub fn new(folder: &Path) -> Self {
         let (changed, real) =
             (Changed::default(), folder.canonicalize().unwrap_or(folder.to_owned()));
         let (theirs, root) = (Arc::clone(&changed), real.clone());
@@ -64,11 +66,21 @@ impl Watcher {
         Self { fault, changed, _watching: watching.ok() }
     }
 
-    pub(super) fn take_changed(&self, hurries: bool) -> Vec<String> {
+    /// The paths of the files that have changed and been quiet since, or in a hurry all that have changed.
+    pub fn take_changed(&self, hurries: bool) -> Vec<String> {
         let mut changed = self.changed.lock().unwrap_or_else(PoisonError::into_inner);
         changed
             .extract_if(.., |_, at| hurries || at.elapsed() > QUIET)
             .map(|(path, _)| path)
             .collect()
+    }
+
+    /// Whether a file has changed so lately that more of it may be coming.
+    pub fn is_restless(&self) -> bool {
+        self.changed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .values()
+            .any(|at| at.elapsed() <= QUIET)
     }
 }
