@@ -1,4 +1,4 @@
-//! Does what the player asks: builds, moves, demolishes, undoes, saves and loads.
+//! Does what the player asks: builds, moves, demolishes, plants, travels, undoes, saves and loads.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use bevy_wold::objects::Placement;
 use bevy_wold::prelude::*;
 
 use crate::history::History;
-use crate::{Design, Player, Site};
+use crate::{Design, PLACES, Player, Site, garden};
 
 /// Something that the player does to the world.
 #[derive(Message, Clone, Debug, PartialEq)]
@@ -19,10 +19,22 @@ pub enum Action {
     Move(ObjectId, Site),
     /// Takes one away.
     Demolish(ObjectId),
+    /// Cuts a tree down.
+    Fell(ObjectId),
+    /// Plants a child of two species, relative to the origin.
+    Sow([&'static str; 2], Vec2),
     /// Takes the last of those back.
     Undo,
     /// Does it again.
     Redo,
+    /// Takes off, or lands.
+    Fly,
+    /// Goes at once to one of the [`PLACES`], by its index.
+    Travel(usize),
+    /// Hits whoever is near.
+    Strike,
+    /// Hands them a gift.
+    Give,
     /// Writes the save file.
     Save,
     /// Reads it.
@@ -49,13 +61,14 @@ struct Builder<'w, 's> {
     ground: Ground<'w, 's>,
     history: ResMut<'w, History>,
     stamps: Query<'w, 's, &'static Stamp>,
-    player: Single<'w, 's, &'static mut Transform, With<Player>>,
+    player: Single<'w, 's, (&'static mut Player, &'static mut Transform)>,
     origin: Res<'w, WorldOrigin>,
     file: Res<'w, SaveFile>,
 }
 
 fn act(mut actions: MessageReader<Action>, mut builder: Builder, mut notice: ResMut<Notice>) {
-    for action in actions.read() {
+    // Villagers answer those themselves.
+    for action in actions.read().filter(|action| !matches!(action, Action::Strike | Action::Give)) {
         notice.0 = builder.act(action).map_or_else(|why| why, String::from);
     }
 }
@@ -87,6 +100,31 @@ impl Builder<'_, '_> {
                 self.objects.destroy(id);
                 Ok("Demolished")
             }
+            Action::Fell(id) => {
+                self.history.remember(id, &self.objects);
+                self.objects.destroy(id);
+                Ok("Felled")
+            }
+            Action::Sow(parents, at) => {
+                let seedling =
+                    garden::seedling(parents, at.x.to_bits() ^ at.y.to_bits().rotate_left(16))
+                        .ok_or("There is no such species")?;
+                let height = self.ground.height(at).ok_or("There is no ground there")?;
+                let id = self.objects.plant(&seedling, Transform::from_xyz(at.x, height, at.y));
+                self.history.remember_new(id);
+                Ok("Sown")
+            }
+            Action::Fly => {
+                self.player.0.is_flying ^= true;
+                Ok(if self.player.0.is_flying { "Flying" } else { "On foot" })
+            }
+            Action::Travel(index) => {
+                let (name, at) = PLACES[index % PLACES.len()];
+                self.player.1.translation = self.origin.to_local(at.extend(0.0).xzy());
+                *self.player.0 = Player::default();
+                Ok(name)
+            }
+            Action::Strike | Action::Give => Ok(""),
             Action::Undo => Ok(self
                 .history
                 .undo(&mut self.objects)
@@ -111,7 +149,7 @@ impl Builder<'_, '_> {
         save.apply(&Change::Place {
             id: bookmark(),
             prefab: String::new(),
-            placement: Placement::at(self.origin.to_world(self.player.translation)),
+            placement: Placement::at(self.origin.to_world(self.player.1.translation)),
         });
         Ok(save.write(&self.file.0)?)
     }
@@ -120,7 +158,7 @@ impl Builder<'_, '_> {
         let mut save = Save::read(&self.file.0)?;
         for change in save.restoring(bookmark()) {
             if let Change::Place { placement, .. } = change {
-                self.player.translation = self.origin.to_local(placement.position);
+                self.player.1.translation = self.origin.to_local(placement.position);
             }
         }
         save.apply(&Change::Reset { id: bookmark() });

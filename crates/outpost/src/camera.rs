@@ -33,6 +33,7 @@ pub fn camera() -> impl Bundle {
         Projection::Perspective(lens),
         Tonemapping::AcesFitted,
         Viewer::default(),
+        SpatialListener::default(),
         Orbit::default(),
     )
 }

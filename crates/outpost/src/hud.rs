@@ -1,14 +1,15 @@
 //! The words on the screen.
 
 use bevy::prelude::*;
+use bevy_wold::prelude::*;
 
 use crate::tools::Preview;
 use crate::{Notice, Tool};
 
 const HELP: &str = "\
-W A S D walk   Shift run   Space jump   right drag look   wheel zoom
-1 house   2 road   3 pool   4 move   5 demolish   R turn   Esc stop
-Z undo   Y redo   F5 save   F9 load";
+W A S D walk   Shift run   Space jump   F fly (Space up, C down)   right drag look   wheel zoom
+1 house   2 road   3 pool   4 move   5 demolish or fell   6 breed a tree   R turn   Esc stop
+T travel   E give   Q strike   Z undo   Y redo   F5 save   F9 load";
 
 #[derive(Component)]
 struct Status;
@@ -37,10 +38,13 @@ fn show(
     tool: Res<Tool>,
     preview: Res<Preview>,
     notice: Res<Notice>,
+    objects: Res<ObjectStatus>,
     mut status: Single<&mut Text, With<Status>>,
 ) {
     let doing = match &*tool {
-        Tool::Hands => "Walking".into(),
+        _ if let Some(share) = objects.arrival => format!("Arriving: {:.0}%", 100.0 * share),
+        Tool::Hands => "Exploring".into(),
+        Tool::Sow([mother, father]) => format!("Click to sow a cross of {mother} and {father}"),
         Tool::Prefab(name) => format!("Click to build a {name}"),
         Tool::Road(None) => "Click where the road starts".into(),
         Tool::Road(Some(_)) => "Click where the road goes next".into(),

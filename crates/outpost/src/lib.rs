@@ -1,21 +1,23 @@
-//! Outpost, Wold's sample game: walk the sample island, and build on it.
+//! Outpost, Wold's sample game: walk and fly over the sample island, build and plant on it, and meet who lives there.
 //!
 //! It uses `bevy_wold`'s public API alone. Keys and clicks become [`Action`]s and a [`Walk`], so
 //! that tests can play it too.
 
 mod building;
 mod camera;
+mod garden;
 mod history;
 mod hud;
 mod overlay;
 mod plans;
 mod player;
 mod tools;
+mod villager;
 
 pub use building::{Action, Notice};
 pub use camera::{Orbit, camera};
 pub use plans::{Design, Site};
-pub use player::{Player, Walk};
+pub use player::{PLACES, Player, Walk};
 pub use tools::{Cursor, Tool};
 
 use std::path::PathBuf;
@@ -24,12 +26,11 @@ use avian3d::PhysicsPlugins;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 
-/// The baked world's manifest, in the asset folder.
-pub const WORLD_FILE: &str = "world.wold";
-
 /// The whole game, but for its [`camera`].
 #[derive(Clone, Debug)]
 pub struct OutpostPlugin {
+    /// The baked or packed island's manifest: an asset's path, or a web address.
+    pub world: String,
     /// Where it is saved.
     pub save_file: PathBuf,
 }
@@ -44,11 +45,14 @@ impl Plugin for OutpostPlugin {
                 camera::plugin,
                 tools::plugin,
                 building::plugin,
+                garden::plugin,
+                villager::plugin,
                 overlay::plugin,
                 hud::plugin,
-            ))
-            .add_systems(Startup, |mut commands: Commands, assets: Res<AssetServer>| {
-                commands.spawn(WoldWorld(assets.load(WORLD_FILE)));
-            });
+            ));
+        let world = self.world.clone();
+        app.add_systems(Startup, move |mut commands: Commands, assets: Res<AssetServer>| {
+            commands.spawn(WoldWorld(assets.load(&world)));
+        });
     }
 }

@@ -1,31 +1,39 @@
-//! Plays Outpost on a baked sample island. `./dev outpost` makes the island and runs this.
+//! Plays Outpost on the sample island. `./dev outpost` makes the island and runs this.
 
-use std::path::PathBuf;
+use std::path::Path;
 
+use bevy::asset::io::web::WebAssetPlugin;
 use bevy::prelude::*;
+use bevy_wold::LiveReload;
 use outpost::OutpostPlugin;
 
 fn main() -> AppExit {
-    let mut arguments = std::env::args_os().skip(1).map(PathBuf::from);
+    let mut arguments = std::env::args().skip(1);
     let folder = arguments.next().unwrap_or("demo_island/baked".into());
-    let save_file = arguments.next().unwrap_or("outpost.woldsave".into());
-    let Some(folder) =
-        folder.canonicalize().ok().filter(|folder| folder.join(outpost::WORLD_FILE).exists())
-    else {
+    let save_file = arguments.next().unwrap_or("outpost.woldsave".into()).into();
+    let (mut app, mut assets, mut world) =
+        (App::new(), AssetPlugin::default(), "world.wold".to_owned());
+    if folder.starts_with("http://") || folder.starts_with("https://") {
+        world = format!("{}/{world}", folder.trim_end_matches('/'));
+    } else if let Ok(manifest) = std::path::absolute(Path::new(&folder).join(&world))
+        && manifest.exists()
+    {
+        assets.file_path = manifest.with_file_name("").to_string_lossy().into_owned();
+        app.init_resource::<LiveReload>();
+    } else {
         eprintln!(
-            "error: {}: this is not a baked world\n  help: run `wold demo --bake-only`, and then `outpost [BAKED_FOLDER [SAVE_FILE]]`",
-            folder.display()
+            "error: {folder}: this is not a baked or packed world\n  help: run `wold demo --bake-only`, and then `outpost [FOLDER_OR_ADDRESS [SAVE_FILE]]`"
         );
         return AppExit::error();
-    };
+    }
     let window = Window { title: "Outpost".into(), ..default() };
-    App::new()
-        .add_plugins(
-            DefaultPlugins
-                .set(AssetPlugin { file_path: folder.to_string_lossy().into_owned(), ..default() })
-                .set(WindowPlugin { primary_window: Some(window), ..default() }),
-        )
-        .add_plugins(OutpostPlugin { save_file })
-        .add_systems(Startup, |mut commands: Commands| _ = commands.spawn(outpost::camera()))
-        .run()
+    app.add_plugins(
+        DefaultPlugins
+            .set(assets)
+            .set(WebAssetPlugin { silence_startup_warning: true })
+            .set(WindowPlugin { primary_window: Some(window), ..default() }),
+    )
+    .add_plugins(OutpostPlugin { world, save_file })
+    .add_systems(Startup, |mut commands: Commands| _ = commands.spawn(outpost::camera()))
+    .run()
 }

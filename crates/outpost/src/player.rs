@@ -1,19 +1,29 @@
-//! A character that walks on Avian's colliders.
+//! A character that walks and flies among Avian's colliders.
 
 use std::time::Duration;
 
 use avian3d::prelude::*;
+use bevy::math::{DVec2, dvec2};
 use bevy::prelude::*;
 use bevy_wold::physics::AwaitsGround;
 use bevy_wold::prelude::*;
 
 use crate::Orbit;
+use crate::villager::Head;
 
-/// On the road up to the castle.
-const START: Vec2 = vec2(2842.0, 6442.0);
+/// Where the player can travel to, in world metres. The game starts at the first.
+pub const PLACES: [(&str, DVec2); 4] = [
+    ("The castle", dvec2(2842.0, 6442.0)),
+    ("Eastmere, and its fair", dvec2(4509.0, 6242.0)),
+    ("Farleigh", dvec2(5786.0, 6208.0)),
+    ("Highfold", dvec2(3648.0, 5830.0)),
+];
+
 const RADIUS: f32 = 0.35;
 const WALK_SPEED: f32 = 4.0;
 const RUN_SPEED: f32 = 10.0;
+/// How many times as fast flying is.
+const FLIGHT: f32 = 8.0;
 const JUMP_SPEED: f32 = 5.5;
 const GRAVITY: f32 = 16.0;
 const STEP_HEIGHT: f32 = 0.35;
@@ -30,6 +40,8 @@ const LOST_DEPTH: f32 = 80.0;
 pub struct Player {
     /// Whether it stands on something.
     pub is_grounded: bool,
+    /// Whether gravity leaves it alone.
+    pub is_flying: bool,
     rising: f32,
     /// Whether it has been put on the ground.
     has_landed: bool,
@@ -47,6 +59,8 @@ pub struct Walk {
     pub velocity: Vec2,
     /// Whether to jump.
     pub jumps: bool,
+    /// Metres a second upwards, in flight.
+    pub climb: f32,
 }
 
 pub(crate) fn plugin(app: &mut App) {
@@ -85,26 +99,33 @@ fn spawn(
             CustomPositionIntegration,
             TransformInterpolation,
         ),
-        Transform::from_xyz(START.x, 0.0, START.y),
+        Transform::from_translation(PLACES[0].1.as_vec2().extend(0.0).xzy()),
         Visibility::default(),
-        children![cloak, head, hat],
+        children![cloak, (head, Head), hat],
     ));
 }
 
-fn steer(keys: Res<ButtonInput<KeyCode>>, orbit: Single<&Orbit>, mut walk: Single<&mut Walk>) {
+fn steer(
+    keys: Res<ButtonInput<KeyCode>>,
+    orbit: Single<&Orbit>,
+    player: Single<(&Player, &mut Walk)>,
+) {
+    let (player, mut walk) = player.into_inner();
     let axis = |less: KeyCode, more: KeyCode| {
         f32::from(keys.pressed(more)) - f32::from(keys.pressed(less))
     };
     let wish = vec2(axis(KeyCode::KeyA, KeyCode::KeyD), axis(KeyCode::KeyW, KeyCode::KeyS))
         .normalize_or_zero();
-    let speed = if keys.pressed(KeyCode::ShiftLeft) { RUN_SPEED } else { WALK_SPEED };
-    **walk = Walk {
+    let speed = if keys.pressed(KeyCode::ShiftLeft) { RUN_SPEED } else { WALK_SPEED }
+        * if player.is_flying { FLIGHT } else { 1.0 };
+    *walk = Walk {
+        climb: axis(KeyCode::KeyC, KeyCode::Space) * speed / 2.0,
         velocity: Vec2::from_angle(-orbit.yaw).rotate(wish) * speed,
         jumps: keys.pressed(KeyCode::Space),
     };
 }
 
-/// Puts the character on the ground at the start, and after it has fallen through a hole.
+/// Puts the character on the ground at the start, after a journey, and after it has fallen through a hole.
 fn land(player: Single<(&mut Player, &mut Transform)>, ground: Ground) {
     let (mut player, mut transform) = player.into_inner();
     let at = transform.translation.xz();
@@ -175,12 +196,13 @@ fn walk(
         let is_inside = ground.untouched_height(start.xz() + walk.velocity * 0.2).is_some();
         let stride = vec3(walk.velocity.x, 0.0, walk.velocity.y) * seconds * f32::from(is_inside);
         player.rising = match (player.is_grounded, walk.jumps) {
+            _ if player.is_flying => walk.climb,
             (true, true) => JUMP_SPEED,
             (true, false) => 0.0,
             (false, _) => player.rising - GRAVITY * seconds,
         };
         // Up, along and down again climbs steps, and keeps to the ground on the way downhill.
-        let stepped = (player.is_grounded && !walk.jumps)
+        let stepped = (player.is_grounded && !walk.jumps && !player.is_flying)
             .then(|| footing(slide(slide(start, Vec3::Y * STEP_HEIGHT), stride), 2.0 * STEP_HEIGHT))
             .flatten();
         let moved =

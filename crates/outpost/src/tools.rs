@@ -9,6 +9,7 @@ use bevy::prelude::*;
 use bevy_wold::physics::VegetationCollider;
 use bevy_wold::prelude::*;
 
+use crate::garden::PAIRS;
 use crate::{Action, Design, Orbit, Site};
 
 /// Metres between the lines of the build grid.
@@ -29,6 +30,8 @@ pub enum Tool {
     Move(Option<(ObjectId, Design)>),
     /// Takes something away.
     Demolish,
+    /// Plants a child of two species.
+    Sow([&'static str; 2]),
 }
 
 /// What the pointer is over.
@@ -64,6 +67,7 @@ fn press(
     mut tool: ResMut<Tool>,
     mut cursor: ResMut<Cursor>,
     mut actions: MessageWriter<Action>,
+    mut journeys: Local<usize>,
 ) {
     for key in keys.get_just_pressed() {
         match key {
@@ -77,6 +81,17 @@ fn press(
             KeyCode::Digit3 => *tool = Tool::Prefab("pool"),
             KeyCode::Digit4 => *tool = Tool::Move(None),
             KeyCode::Digit5 => *tool = Tool::Demolish,
+            KeyCode::Digit6 => {
+                let current = PAIRS.iter().position(|&pair| *tool == Tool::Sow(pair));
+                *tool = Tool::Sow(PAIRS[current.map_or(0, |index| (index + 1) % PAIRS.len())]);
+            }
+            KeyCode::KeyF => _ = actions.write(Action::Fly),
+            KeyCode::KeyT => {
+                *journeys += 1;
+                actions.write(Action::Travel(*journeys));
+            }
+            KeyCode::KeyQ => _ = actions.write(Action::Strike),
+            KeyCode::KeyE => _ = actions.write(Action::Give),
             KeyCode::KeyR => cursor.yaw += FRAC_PI_4,
             KeyCode::KeyZ => _ = actions.write(Action::Undo),
             KeyCode::KeyY => _ = actions.write(Action::Redo),
@@ -207,8 +222,13 @@ fn preview(
             Some(Tool::Move(None)),
         )),
         (Tool::Demolish, _) if let Some(id) = scene.pick_trunk(&cursor) => {
-            Some(Preview { action: Some(Action::Demolish(id)), ..default() })
+            Some(Preview { action: Some(Action::Fell(id)), ..default() })
         }
+        (Tool::Sow(parents), Some(site)) => Some(Preview {
+            outline: Some((site, Vec2::ONE)),
+            action: Some(Action::Sow(*parents, site.at)),
+            ..default()
+        }),
         (Tool::Move(None) | Tool::Demolish, _) => {
             scene.pick(&cursor).map(|(id, design, site)| Preview {
                 outline: design.size(&scene.ground).map(|size| (site, size)),

@@ -14,6 +14,7 @@ mod plants;
 mod queries;
 mod rebuilding;
 mod run;
+mod shipping;
 mod stamps;
 mod streaming;
 mod team;
@@ -85,6 +86,10 @@ enum Part {
     Faces,
     /// A repository's growth for 100 strokes, against one PNG of the heights; takes 2 GB of disk
     Team,
+    /// Seeing a changed model in a running game, against a full bake; and the size of patches
+    Shipping,
+    /// What a game fetches of a packed 32 km world, against a 4 km one; takes minutes
+    Web,
     /// A 65.5 km world, which takes minutes and 5 GB of disk
     Huge,
 }
@@ -121,6 +126,8 @@ fn main() -> Result<()> {
         Part::Team,
         Part::Materials,
         Part::Faces,
+        Part::Shipping,
+        Part::Web,
     ];
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
     for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
@@ -141,6 +148,8 @@ fn main() -> Result<()> {
             Part::Editor => editor::run(scratch.path())?,
             Part::Team => team::run(scratch.path())?,
             Part::Materials => materials::run(scratch.path())?,
+            Part::Shipping => shipping::run(scratch.path())?,
+            Part::Web => shipping::first_bytes(scratch.path())?,
             Part::Faces => faces::run()?,
             Part::Queries => queries::run(scratch.path())?,
             Part::Objects => many_objects::run(scratch.path())?,

@@ -1,120 +1,19 @@
 //! Outpost on the sample island.
 
 use std::process::{Child, Command, Stdio};
-use std::sync::OnceLock;
+
 use std::time::Instant;
 
 use bevy::prelude::*;
-use bevy_wold::physics::AwaitsGround;
-use bevy_wold::prelude::*;
-use outpost::{Action, Cursor, Design, Notice, Orbit, OutpostPlugin, Player, Site, Tool, Walk};
-use wold::gui::{Backend, Stage};
 
+use bevy_wold::prelude::*;
+use outpost::{Action, Cursor, Design, Notice, Orbit, Site, Tool, Walk};
+use wold::gui::Backend;
+
+use crate::playing::{Game, bake_island};
 use crate::*;
 
 const CASTLE: Vec2 = vec2(2784.0, 6528.0);
-
-/// The baked island, made once.
-fn island() -> &'static Path {
-    static BAKED: OnceLock<PathBuf> = OnceLock::new();
-    BAKED.get_or_init(|| {
-        bake_island(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("outpost_island"), false)
-    })
-}
-
-fn bake_island(folder: &Path, is_bare: bool) -> PathBuf {
-    fs::remove_dir_all(folder).ok();
-    let mut island = wold_source::NewWorld::default();
-    (island.size, island.seed, island.bare) = (wold_sample::SIZE, wold_sample::SEED, is_bare);
-    (island.more_toml, island.files) = (wold_sample::MORE_TOML.into(), wold_sample::files());
-    wold_source::create(folder, &island).unwrap();
-    bake(folder);
-    folder.join("baked")
-}
-
-struct Game {
-    stage: Stage,
-    player: Entity,
-}
-
-impl Game {
-    fn start(backend: Backend, size: [u32; 2], save_file: PathBuf) -> Self {
-        let mut stage = Stage::new(island(), size, backend, |app| {
-            app.add_plugins(OutpostPlugin { save_file })
-                .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME));
-        })
-        .unwrap();
-        stage
-            .app
-            .world_mut()
-            .entity_mut(stage.camera)
-            .insert((Orbit::default(), IsDefaultUiCamera));
-        stage.settle().unwrap();
-        let world = stage.app.world_mut();
-        let player = world.query_filtered::<Entity, With<Player>>().single(world).unwrap();
-        let mut game = Self { stage, player };
-        game.wait();
-        game
-    }
-
-    fn wait(&mut self) {
-        self.stage.settle().unwrap();
-        let is_ready = |world: &World| {
-            world.get::<AwaitsGround>(self.player).is_none()
-                && world.get::<Player>(self.player).unwrap().is_grounded
-        };
-        self.stage.run_until(|stage| is_ready(stage.app.world())).unwrap();
-    }
-
-    fn local(&self, at: Vec2) -> Vec2 {
-        at - self.stage.app.world().resource::<WorldOrigin>().0.as_vec2()
-    }
-
-    fn feet(&self) -> Vec3 {
-        self.stage
-            .app
-            .world()
-            .resource::<WorldOrigin>()
-            .to_world(place_of(&self.stage, self.player))
-            .as_vec3()
-            - Vec3::Y * Player::HEIGHT / 2.0
-    }
-
-    /// Returns whether it got there.
-    fn walk_to(&mut self, goal: Vec2) -> bool {
-        for _ in 0..(self.feet().xz().distance(goal) * 12.0) as usize + 60 {
-            let velocity = ((goal - self.feet().xz()) * 16.0).clamp_length_max(8.0);
-            self.stage
-                .app
-                .world_mut()
-                .entity_mut(self.player)
-                .insert(Walk { velocity, jumps: false });
-            self.stage.frame().unwrap();
-        }
-        self.stage.app.world_mut().entity_mut(self.player).insert(Walk::default());
-        self.feet().xz().distance(goal) < 0.2
-    }
-
-    #[track_caller]
-    fn act(&mut self, action: Action, notice: &str) {
-        self.stage.app.world_mut().write_message(action);
-        self.stage.frame().unwrap();
-        assert_eq!(self.stage.app.world().resource::<Notice>().0, notice);
-    }
-
-    fn build(&mut self, design: Design, at: Vec2, yaw: f32) -> ObjectId {
-        drain::<ObjectChanged>(&mut self.stage);
-        self.act(Action::Build(design, Site { at: self.local(at), yaw }), "Built");
-        drain::<ObjectChanged>(&mut self.stage)[0].0.id()
-    }
-
-    fn heights(&mut self) -> Vec<Option<f64>> {
-        let places = wold_core::Rect::sized([2820, 6400], 90, 90)
-            .points()
-            .map(|[x, z]| bevy::math::DVec2::new(x.into(), z.into()) + 0.3);
-        with_ground(&mut self.stage, |ground| places.map(|at| ground.height_f64(at)).collect())
-    }
-}
 
 fn from_castle(metres: f32, degrees: f32) -> Vec2 {
     CASTLE + Vec2::from_angle(-degrees.to_radians()).rotate(Vec2::Y * metres)
@@ -189,6 +88,129 @@ fn what_is_built_can_be_moved_demolished_undone_saved_and_loaded() {
         "{} against {place}",
         later.feet()
     );
+}
+
+fn villager(game: &mut Game) -> (Face, Vec2) {
+    let world = game.stage.app.world_mut();
+    let (face, place) = world.query::<(&Face, &GlobalTransform)>().single(world).unwrap();
+    (face.clone(), world.resource::<WorldOrigin>().to_world(place.translation()).xz().as_vec2())
+}
+
+/// Runs a second of frames. Gives the most that a reaction showed, and how far the jaw moved.
+fn watch_villager(game: &mut Game, reaction: &str) -> (f32, f32) {
+    game.stage
+        .run_until(|stage| {
+            let world = stage.app.world_mut();
+            world.query::<&Face>().single(world).unwrap().is_speaking()
+        })
+        .unwrap();
+    let (mut most, mut jaw) = (0.0_f32, [1.0_f32, 0.0]);
+    for _ in 0..64 {
+        game.stage.frame().unwrap();
+        let face = villager(game).0;
+        most = face
+            .reactions()
+            .filter(|(name, _)| *name == reaction)
+            .fold(most, |most, (_, weight)| most.max(weight));
+        let open =
+            face.shapes().find(|(name, _)| *name == "jawOpen").map_or(0.0, |(_, weight)| weight);
+        jaw = [jaw[0].min(open), jaw[1].max(open)];
+    }
+    (most, jaw[1] - jaw[0])
+}
+
+#[test]
+fn a_day_of_flying_felling_breeding_and_meeting_is_all_there_after_quitting() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a.woldsave");
+    let mut game = Game::start(Backend::NoOp, [320, 240], file.clone());
+    let (home, garden) = (game.feet(), vec2(2850.0, 6436.0));
+
+    game.act(Action::Fly, "Flying");
+    for (walk, count) in [
+        (Walk { climb: 60.0, ..default() }, 64),
+        (Walk { velocity: vec2(60.0, 0.0), ..default() }, 64),
+        (Walk::default(), 8),
+    ] {
+        game.stage.app.world_mut().entity_mut(game.player).insert(walk);
+        frames(&mut game.stage, count);
+    }
+    assert!(game.feet().y > home.y + 50.0 && game.feet().x > home.x + 20.0, "{}", game.feet());
+    game.act(Action::Fly, "On foot");
+    game.wait();
+    assert!(game.feet().y < home.y + 20.0);
+    game.act(Action::Travel(0), "The castle");
+    game.wait();
+
+    let tree = game.standing(home.xz(), 90.0).into_iter().find(|one| one.height > 4.0).unwrap().id;
+    let stands = |game: &mut Game| {
+        game.wait();
+        game.standing(home.xz(), 90.0).iter().any(|one| one.id == tree)
+    };
+    game.act(Action::Fell(tree), "Felled");
+    assert!(!stands(&mut game));
+    game.act(Action::Undo, "Undone");
+    assert!(stands(&mut game));
+    game.act(Action::Redo, "Redone");
+
+    game.act(Action::Sow(["willow", "cherry"], game.local(garden)), "Sown");
+    let height_after = |game: &mut Game, seconds: usize| {
+        frames(&mut game.stage, 64 * seconds);
+        game.wait();
+        game.standing(garden, 0.3).into_iter().find(|one| one.layer.is_empty()).unwrap().height
+    };
+    let (seedling, sapling) = (height_after(&mut game, 0), height_after(&mut game, 8));
+    assert!(sapling > 1.5 * seedling, "from {seedling} to {sapling} m");
+    let house = game.build(Design::Prefab("cottage".into()), vec2(2866.0, 6452.0), 0.0);
+
+    game.act(Action::Give, "Nobody is near enough");
+    game.act(Action::Travel(1), "Eastmere, and its fair");
+    game.wait();
+    assert!(
+        game.feet().distance(home) > 1500.0
+            && with_objects(&mut game.stage, |objects| objects.entity(house).is_none())
+    );
+    let (face, at) = villager(&mut game);
+    assert_eq!(face.mood(), "calm");
+    assert!(
+        game.walk_to(vec2(4513.0, 6233.0)) && game.walk_to(at + vec2(-1.2, 0.2)),
+        "{} for {at}",
+        game.feet()
+    );
+    assert_eq!(game.stage.app.world().resource::<Notice>().0, "\"Welcome to the fair!\"");
+    frames(&mut game.stage, 128);
+    for (action, words, reaction) in [
+        (Action::Give, "\"For me? Thank you!\"", "pleased"),
+        (Action::Strike, "\"Ow! Stop that!\"", "hit"),
+    ] {
+        game.act(action, words);
+        let (shown, jaw) = watch_villager(&mut game, reaction);
+        assert!(shown > 0.9 && jaw > 0.1, "{reaction}: {shown}, {jaw}");
+    }
+    assert_ne!(villager(&mut game).0.mood(), "calm");
+    let world = game.stage.app.world_mut();
+    assert_eq!(world.query::<&MeshMaterial3d<VideoMaterial>>().iter(world).count(), 1);
+    let statue =
+        with_objects(&mut game.stage, |objects| objects.entity(ObjectId::new("fair_ice_statue")))
+            .unwrap();
+    let world = game.stage.app.world_mut();
+    assert!(world.query_filtered::<Entity, With<MeshMaterial3d<GlassMaterial>>>().iter(world).any(
+        |part| {
+            std::iter::successors(Some(part), |&part| Some(world.get::<ChildOf>(part)?.parent()))
+                .any(|owner| owner == statue)
+        }
+    ));
+    game.act(Action::Save, "Saved");
+    let left_at = game.feet();
+    drop(game);
+
+    let mut later = Game::start(Backend::NoOp, [320, 240], file);
+    later.act(Action::Load, "Loaded");
+    later.wait();
+    assert!(later.feet().distance(left_at) < 0.1, "{} against {left_at}", later.feet());
+    later.act(Action::Travel(0), "The castle");
+    assert!(!stands(&mut later) && height_after(&mut later, 0) >= sapling);
+    assert!(with_objects(&mut later.stage, |objects| objects.entity(house).is_some()));
 }
 
 #[test]

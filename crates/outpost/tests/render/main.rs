@@ -6,6 +6,11 @@ mod game;
 mod greenery;
 mod physics;
 mod pictures;
+mod playing;
+mod server;
+mod shaders;
+mod shipping;
+mod soak;
 mod stamps;
 
 use std::fs;

@@ -32,23 +32,27 @@ fn film() -> Result<Vec<u8>> {
     Ok(wold_film::convert(&file)?)
 }
 
+/// Makes the sample island's source world.
+pub fn make_island(folder: &std::path::Path, is_bare: bool) -> Result<()> {
+    let mut island = NewWorld::default();
+    (island.size, island.seed, island.bare) = (wold_sample::SIZE, wold_sample::SEED, is_bare);
+    (island.more_toml, island.files) = (wold_sample::MORE_TOML.into(), wold_sample::files());
+    island.files.extend(wold_sample::fair::files(
+        film().map_err(|fault| eprintln!("warning: the island's screen stays dark: {fault}")).ok(),
+    ));
+    wold_source::create(folder, &island)?;
+    for (layer, at, radius, strength) in wold_sample::strokes().into_iter().filter(|_| !is_bare) {
+        let mut stroke = Stroke::new(layer, at, radius);
+        stroke.strength = strength;
+        wold_source::paint(folder, &stroke)?;
+    }
+    Ok(())
+}
+
 pub(super) fn run(args: &Args) -> Result<()> {
     if !SourceWorld::exists(&args.folder) {
         eprintln!("generating an 8 km island in {}", args.folder.display());
-        let mut island = NewWorld::default();
-        (island.size, island.seed) = (wold_sample::SIZE, wold_sample::SEED);
-        (island.more_toml, island.files) = (wold_sample::MORE_TOML.into(), wold_sample::files());
-        island.files.extend(wold_sample::fair::files(
-            film()
-                .map_err(|fault| eprintln!("warning: the island's screen stays dark: {fault}"))
-                .ok(),
-        ));
-        wold_source::create(&args.folder, &island)?;
-        for (layer, at, radius, strength) in wold_sample::strokes() {
-            let mut stroke = Stroke::new(layer, at, radius);
-            stroke.strength = strength;
-            wold_source::paint(&args.folder, &stroke)?;
-        }
+        make_island(&args.folder, false)?;
     }
     let world = open::baked(&args.folder)?;
     if args.bake_only {

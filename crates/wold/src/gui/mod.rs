@@ -14,6 +14,7 @@ mod stage;
 mod view;
 mod window;
 
+pub use demo::make_island;
 pub use flight::Flight;
 pub use fly::{FlightReport, fly};
 pub use scene::{Pose, camera, show_world};

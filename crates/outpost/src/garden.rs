@@ -1,0 +1,34 @@
+//! Breeds plants, and makes their seedlings grow.
+
+use std::time::Duration;
+
+use bevy::prelude::*;
+use bevy::time::common_conditions::on_timer;
+use bevy_wold::prelude::*;
+use bevy_wold::vegetation::Planted;
+
+/// The parents that the player can cross.
+pub(crate) const PAIRS: [[&str; 2]; 3] =
+    [["willow", "cherry"], ["oak", "birch"], ["cherry", "spruce"]];
+
+/// From seedling to full age.
+const SECONDS_TO_GROW: f32 = 30.0;
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(Update, grow.run_if(on_timer(Duration::from_secs(1))));
+}
+
+/// A child of two species. Each seed gives another.
+pub(crate) fn seedling([mother, father]: [&str; 2], seed: u32) -> Option<Planted> {
+    let child = Dna::species(mother)?.bred_with(&Dna::species(father)?, seed);
+    Some(Planted::new(&child, seed, 1.0 / SECONDS_TO_GROW))
+}
+
+/// Going through `Objects` puts each new age into the save.
+fn grow(plants: Query<(&WorldObject, &Planted)>, mut objects: Objects) {
+    for (object, plant) in plants.iter().filter(|(_, plant)| plant.age < 1.0) {
+        let mut older = plant.clone();
+        older.age = (plant.age + 1.0 / SECONDS_TO_GROW).min(1.0);
+        objects.insert(object.id(), &older);
+    }
+}

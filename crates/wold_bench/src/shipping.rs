@@ -1,0 +1,171 @@
+//! Live iteration, the size of a patch, and what a game must fetch before it can show anything.
+
+#[expect(dead_code, reason = "it is shared with tests that make it misbehave")]
+#[path = "../../outpost/tests/render/server.rs"]
+mod server;
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use bevy::prelude::*;
+use bevy_wold::prelude::*;
+use wold::gui::{Backend, Flight, Pose, Stage};
+use wold_baked::BakedWorld;
+
+use self::server::{Reply, Server};
+use crate::run::{compare, median, report, run as execute};
+
+fn game(folder: &Path, manifest: String, pose: Pose) -> Result<Stage> {
+    let mut stage = Stage::new(folder, [1280, 720], Backend::NoOp, |app| {
+        _ = app.add_plugins(WoldPlugins).init_resource::<FloatingOrigin>()
+    })?;
+    let world = stage.app.world_mut();
+    world.spawn(WoldWorld(world.resource::<AssetServer>().load(manifest)));
+    stage.look(pose);
+    Ok(stage)
+}
+
+pub(crate) fn run(scratch: &Path) -> Result<()> {
+    wold::gui::make_island(&scratch.join("island"), false)?;
+    let full_bake = execute(scratch, "wold bake island")?.seconds;
+    patches(scratch)?;
+    let mut watch = Command::new(std::env::current_exe()?.with_file_name("wold"))
+        .args(["bake", "island", "--watch"])
+        .current_dir(scratch)
+        .stderr(Stdio::null())
+        .spawn()?;
+    let seconds = iterate(scratch);
+    watch.kill()?;
+    watch.wait()?;
+    compare(
+        "From saving a model to seeing it in a running game, against the full bake",
+        "s",
+        [seconds?, full_bake],
+        0.05,
+    );
+    Ok(())
+}
+
+fn patches(scratch: &Path) -> Result<()> {
+    let whole = execute(scratch, "wold pack island -o pack --json")?;
+    let (megabytes, baked) = (
+        whole.figure("/bytes")? / 1e6,
+        execute(scratch, "find island/baked -type f")?.output.lines().count(),
+    );
+    report(
+        "The sample island's pack",
+        &format!(
+            "{megabytes:.0} MB in {} files, from {baked}, in {:.1} s",
+            whole.figure("/files")?,
+            whole.seconds
+        ),
+    );
+    let patch = |at: &str| {
+        execute(scratch, &format!("wold sculpt island raise --at {at} --radius 16 --amount 2"))?;
+        Ok(execute(scratch, "wold pack island -o pack --json")?.figure("/new_bytes")? / 1e6)
+    };
+    // In a wood, a meadow, the mountains, a village and by the shore.
+    let sizes = ["4250,5800", "3150,6560", "3950,3700", "4540,6290", "3500,6500"]
+        .map(patch)
+        .into_iter()
+        .collect::<Result<Vec<f64>>>()?;
+    compare(
+        "New files after a stroke of 16 m, the median of five, against the pack",
+        "MB",
+        [median(sizes.iter().copied()), megabytes],
+        0.01,
+    );
+    compare("The largest of those", "MB", [sizes.into_iter().fold(0.0, f64::max), megabytes], 0.01);
+    compare(
+        "The same at the world's middle, where four tiles meet at every level",
+        "MB",
+        [patch("4096,4096")?, megabytes],
+        0.01,
+    );
+    Ok(())
+}
+
+/// The cottage, of which each village has several, becomes another house in each round.
+fn iterate(scratch: &Path) -> Result<f64> {
+    let (folder, assets) = (scratch.join("island/baked"), scratch.join("island/assets"));
+    let cameras = BakedWorld::open(&folder)?.manifest().cameras.clone();
+    let camera = cameras.iter().find(|camera| camera.name == "village").context("no village")?;
+    let mut stage = game(
+        &folder,
+        "world.wold".into(),
+        Pose { from: camera.from.into(), to: camera.to.into() },
+    )?;
+    stage.app.init_resource::<LiveReload>();
+    stage.settle()?;
+    let catalogue = |stage: &Stage| {
+        stage
+            .app
+            .world()
+            .resource::<Assets<bevy_wold::WorldAsset>>()
+            .iter()
+            .next()
+            .and_then(|(_, world)| world.manifest().catalogue)
+    };
+    let mut times = Vec::new();
+    for seed in 0..5 {
+        std::thread::sleep(Duration::from_secs(3));
+        let (before, model) = (catalogue(&stage), wold_sample::hut(seed));
+        let start = Instant::now();
+        std::fs::write(assets.join("cottage.glb"), model)?;
+        let mut calm = 0;
+        stage.run_until(|stage| {
+            calm = if catalogue(stage) != before
+                && stage.objects().is_settled
+                && stage.is_compiled()
+            {
+                calm + 1
+            } else {
+                0
+            };
+            std::thread::sleep(Duration::from_millis(8));
+            calm == 2
+        })?;
+        times.push(start.elapsed().as_secs_f64());
+    }
+    Ok(median(times))
+}
+
+pub(crate) fn first_bytes(scratch: &Path) -> Result<()> {
+    let fetched = |size: u32| -> Result<[f64; 2]> {
+        execute(scratch, &format!("wold new {size} --size {size}"))?;
+        let packed = execute(scratch, &format!("wold pack {size} -o pack{size} --json"))?;
+        report(
+            &format!("The pack of a wooded island of {size} m"),
+            &format!(
+                "{:.0} MB in {} files",
+                packed.figure("/bytes")? / 1e6,
+                packed.figure("/files")?
+            ),
+        );
+        let (folder, mut rounds) = (scratch.join(format!("pack{size}")), Vec::new());
+        for _ in 0..3 {
+            let server = Server::start(&folder, |_| Reply::Whole)?;
+            let mut stage = game(
+                &folder,
+                format!("{}/world.wold", server.address),
+                Flight::new(&folder, 100.0, 1.0)?.pose(0.0),
+            )?;
+            stage.run_until(|stage| stage.status().covers_world && stage.status().draws > 0)?;
+            let first = server.bytes_sent();
+            stage.settle()?;
+            rounds.push([first, server.bytes_sent()].map(|bytes| bytes as f64 / 1e6));
+        }
+        Ok([0, 1].map(|which| median(rounds.iter().map(|round| round[which]))))
+    };
+    let (small, large) = (fetched(4096)?, fetched(32_768)?);
+    compare(
+        "Fetched before the first frame with ground everywhere, 32 km against 4 km",
+        "MB",
+        [large[0], small[0]],
+        1.5,
+    );
+    compare("Fetched until all is at full detail", "MB", [large[1], small[1]], 1.5);
+    Ok(())
+}
