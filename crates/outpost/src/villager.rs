@@ -38,7 +38,8 @@ pub(crate) fn plugin(app: &mut App) {
 fn meet(
     mut commands: Commands,
     mut villagers: Query<(Entity, &GlobalTransform, &mut Villager, &mut Face)>,
-    (player, head): (Single<&GlobalTransform, With<Player>>, Single<Entity, With<Head>>),
+    player: Single<&GlobalTransform, With<Player>>,
+    head: Single<Entity, With<Head>>,
     (mut actions, mut notice): (MessageReader<Action>, ResMut<Notice>),
     (assets, time): (Res<AssetServer>, Res<Time>),
 ) {

@@ -132,7 +132,7 @@ mod tests {
         for step in [0.4, 3.0] {
             let (from, to) = (Lattice::UNIT, Lattice { first: [0.0; 2], step: [step; 2] });
             let target = Canvas::new(to.covering(from, source.rect()), &folder).unwrap();
-            resample(&source, from, &target, to).unwrap();
+            resample(&source, from, &target, to, Kernel::Cubic).unwrap();
             let heights = target.read(target.rect()).unwrap();
             for [x, z] in target.rect().points() {
                 assert!(

@@ -4,6 +4,7 @@ mod agreement;
 mod forest;
 mod game;
 mod greenery;
+mod manual;
 mod physics;
 mod pictures;
 mod playing;

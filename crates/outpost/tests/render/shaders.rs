@@ -28,7 +28,7 @@ fn add_the_rest(game: &mut Game) {
     for highlight in [Highlight::Phong, Highlight::None] {
         let mut own = CookTorrance::default();
         own.highlight = highlight;
-        let material = world.add_asset(own.over(StandardMaterial {
+        let material = world.add_asset::<CookTorranceMaterial>(own.over(StandardMaterial {
             normal_map_texture: Some(default()),
             alpha_mode: AlphaMode::Mask(0.5),
             ..default()

@@ -15,7 +15,7 @@ fn land() -> Land {
     land.write("assets/other.glb", wold_sample::hut(1));
     land.write("assets/red.toml", "kind = 'cook-torrance'\ncolor = '#ff2010'");
     land.write("layers/a.toml", LAYER);
-    land.with("\n[[vegetation]]\nname = 'oaks'\nspecies = 'oak'\ndensity = 6\nvariants = 1\n")
+    land.with("\n[[vegetation]]\nname = 'oaks'\nspecies = 'oak'\ndensity = 0.004\nvariants = 1\n")
 }
 
 fn pack(land: &Land) -> PathBuf {

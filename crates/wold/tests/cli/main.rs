@@ -17,6 +17,7 @@ mod samples;
 mod sculpting;
 mod shipping;
 mod stamps;
+mod stored;
 mod support;
 mod vegetation;
 mod watching;

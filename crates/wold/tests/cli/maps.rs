@@ -146,7 +146,7 @@ fn colour_holes_and_density_show_in_the_bake_and_come_back_out() {
     desk.write(
         "w/world.toml",
         desk.text("w/world.toml")
-            + "\n[[vegetation]]\nname = 'stones'\nspecies = 'rock'\ndensity = 200\n",
+            + "\n[[vegetation]]\nname = 'stones'\nspecies = 'rock'\ndensity = 0.02\n",
     );
     RgbImage::from_fn(64, 64, |_, z| if z < 32 { [180, 90, 30] } else { [20, 110, 200] }.into())
         .save(desk.path("c.jpg"))

@@ -13,7 +13,7 @@ fn village(size: u32) -> Desk {
     desk.write(
         "w/world.toml",
         desk.text("w/world.toml")
-            + "\n[[vegetation]]\nname = 'stones'\nspecies = 'rock'\ndensity = 20\nvariants = 2\n",
+            + "\n[[vegetation]]\nname = 'stones'\nspecies = 'rock'\ndensity = 0.003\nvariants = 2\n",
     );
     desk.write("w/assets/hut.glb", wold_sample::hut(0));
     desk.write("w/assets/bell.ogg", "ding");
@@ -123,7 +123,7 @@ fn a_region_is_a_valid_glb_with_its_ground_objects_and_rocks_in_place() {
         .output()
         .unwrap();
     assert!(validated.status.success(), "{}", String::from_utf8_lossy(&validated.stdout));
-    let scene = GltfFile::open(&desk.path("a.glb"), &desk.path("")).unwrap().scene().unwrap();
+    let scene = GltfFile::open(&desk.path("a.glb"), &desk.path("")).unwrap().read().unwrap();
     let (world, places) =
         (BakedWorld::open(desk.path("w/baked")).unwrap(), scene.model.model_from_nodes());
     let named = |name: &str| scene.model.nodes.iter().position(|node| node.name == name);
@@ -158,7 +158,7 @@ fn a_region_is_a_valid_glb_with_its_ground_objects_and_rocks_in_place() {
     }
     let original = GltfFile::open(&desk.path("w/assets/hut.glb"), &desk.path(""))
         .unwrap()
-        .scene()
+        .read()
         .unwrap()
         .images
         .remove(0);

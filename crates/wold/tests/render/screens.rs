@@ -65,7 +65,8 @@ fn films(set: &mut Set) -> Mut<'_, Films> {
 fn the_picture_is_stretched_fitted_cropped_or_kept_to_a_rectangle() {
     let mut set = Set::new(64, |_| ());
     set.world().resource_mut::<Time<Virtual>>().pause();
-    let cases: [(fn(&mut Video), &str); 6] = [
+    type Setting = fn(&mut Video);
+    let cases: [(Setting, &str); 6] = [
         (|_| (), "wooo"),
         (|video| video.fit = Fit::Fit, "wo-o"),
         (|video| video.fit = Fit::Crop, "oooo"),

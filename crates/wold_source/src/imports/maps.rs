@@ -214,7 +214,7 @@ impl Laying {
     pub(super) fn write_all(
         world: &SourceWorld,
         layings: &[Self],
-        write: &(dyn Fn(&str, Option<Vec<u8>>) -> Result<()> + Sync),
+        write: &(impl Fn(&str, Option<Vec<u8>>) -> Result<()> + Sync),
         progress: Progress,
     ) -> Result<()> {
         let sectors: std::collections::BTreeSet<[i32; 2]> =

@@ -1,0 +1,136 @@
+//! The manual's code, where the compiler sees it, and the manual's links.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+#[rustfmt::skip]
+#[expect(dead_code, unused_variables, reason = "they only have to compile")]
+mod snippets {
+    use bevy::math::DVec2;
+    use bevy::prelude::*;
+    use bevy_wold::prelude::*;
+
+    #[derive(Component)]
+    struct Walker;
+
+    #[derive(Component)]
+    struct Axe;
+
+    mod readme {
+        use bevy::prelude::*;
+        use bevy_wold::prelude::*;
+
+        fn main() {
+            App::new().add_plugins((DefaultPlugins, WoldPlugins)).add_systems(Startup, setup).run();
+        }
+
+        fn setup(mut commands: Commands, assets: Res<AssetServer>) {
+            commands.spawn(WoldWorld(assets.load("fuji/world.wold")));
+            commands.spawn((Camera3d::default(), Viewer::default(), Transform::from_xyz(9e3, 3e3, 9e3)));
+        }
+    }
+
+    fn stand_on_ground(ground: Ground, mut walkers: Query<&mut Transform, With<Walker>>) {
+        for mut walker in &mut walkers {
+            if let Some(height) = ground.height(walker.translation.xz()) {
+                walker.translation.y = height;
+            }
+        }
+    }
+
+    fn chop(vegetation: Vegetation, mut objects: Objects, axe: Single<&Transform, With<Axe>>) {
+        if let Some(tree) = vegetation.near(axe.translation.xz(), 2.0).first() {
+            objects.destroy(tree.id);
+        }
+    }
+
+    fn saves(mut objects: Objects) -> Result {
+        objects.save().write("slot1.woldsave")?;
+        objects.load(&Save::read("slot1.woldsave")?);
+        Ok(())
+    }
+
+    fn server() -> Result {
+        let world = wold_baked::BakedWorld::open("island/baked")?;
+        let height = world.terrain().height(DVec2::new(4000.0, 3500.0));
+        Ok(())
+    }
+
+    fn colliders(world: wold_baked::BakedWorld, area: wold_baked::Area) -> Result {
+        let ground: Vec<_> = world.terrain().heightfields(area, 0.004).collect();
+        let objects = world.colliders(area)?;
+        Ok(())
+    }
+
+    fn stamps(mut commands: Commands, mut objects: Objects) {
+        let pit = Stamp::circle(6.0).depth(2.0).material("gravel");
+        commands.spawn((pit.clone(), Transform::from_xyz(40.0, 0.0, 12.0)));  // lasts as long as its entity
+        objects.place_stamp(&pit, Transform::from_xyz(60.0, 0.0, 12.0));      // saved, and sent to peers
+    }
+
+    fn faces(mut commands: Commands, assets: Res<AssetServer>, face: &mut Face, [player, guard, audio_player]: [Entity; 3]) {
+        commands.spawn((WorldAssetRoot(assets.load("guard.glb#Scene0")), Face::new(7)));
+
+        face.hit();                                  // a wince, and then anger or fear by its health
+        face.set_health(0.2);
+        face.react("pleased");
+        face.target = Some(player);                  // its eyes follow
+        commands.entity(guard).insert(Speak::cues(assets.load("halt.tsv")).with_sound(audio_player));
+    }
+
+    fn plants(mut commands: Commands, assets: Res<AssetServer>) {
+        commands.spawn((Plant::new(assets.load("oak.toml")).seed(7).age(0.6), Transform::from_xyz(4.0, 0.0, -20.0)));
+
+        let birch = assets.add(PlantDna(Dna::species("birch").unwrap()));
+        commands.spawn((Forest2d(birch, Forest::new(30, 200.0, 1)), Transform::from_scale(Vec3::splat(16.0))));
+    }
+}
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let files = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    files
+        .filter(|file| file.is_file())
+        .chain([root.join("README.md")])
+        .map(|file| (file.clone(), fs::read_to_string(file).unwrap()))
+        .collect()
+}
+
+#[test]
+fn all_its_code_compiles() {
+    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+    let (compiled, mut count) = (squeezed(include_str!("manual.rs")), 0);
+    for (page, text) in pages() {
+        for code in text.split("```").filter_map(|block| block.strip_prefix("rust")) {
+            assert!(
+                compiled.contains(&squeezed(code)),
+                "copy this from {page:?} into this file:{code}"
+            );
+            count += 1;
+        }
+    }
+    assert!(count > 5);
+}
+
+#[test]
+fn all_its_links_lead_somewhere() {
+    for (page, text) in pages() {
+        let prose: String = text.split('`').step_by(2).collect();
+        for link in prose
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split(')').next().unwrap())
+            .filter(|link| !link.starts_with("http"))
+        {
+            let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
+            let has_heading = || {
+                fs::read_to_string(&target).unwrap().to_lowercase().lines().any(|line| {
+                    line.starts_with('#')
+                        && line.trim_start_matches(['#', ' ']).replace(' ', "-") == anchor
+                })
+            };
+            assert!(target.exists() && (anchor.is_empty() || has_heading()), "{link} in {page:?}");
+        }
+    }
+}

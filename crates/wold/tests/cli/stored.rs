@@ -1,0 +1,95 @@
+//! What users stored with each format version. A new version adds a folder to `tests/stored`, and changes none.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use wold_baked::{Area, BakedWorld, Save};
+
+use crate::support::Desk;
+
+/// A copy of each version's folder.
+fn versions() -> Vec<Desk> {
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored");
+    let copy = |folder: PathBuf| {
+        let desk = Desk::new();
+        for (path, bytes) in desk.files(folder.to_str().unwrap()) {
+            desk.write(path.to_str().unwrap(), bytes);
+        }
+        desk
+    };
+    let versions: Vec<Desk> =
+        fs::read_dir(stored).unwrap().map(|entry| copy(entry.unwrap().path())).collect();
+    assert!(!versions.is_empty());
+    versions
+}
+
+#[test]
+fn source_bake_and_pack_give_the_answers_that_they_gave() {
+    for desk in versions() {
+        for world in ["source", "baked", "packed"] {
+            desk.ok(&format!("check {world}"));
+            for exchange in desk.text("answers.txt").split("$ wold ").skip(1) {
+                let (question, answer) = exchange.split_once('\n').unwrap();
+                assert_eq!(
+                    desk.ok(&question.replace("WORLD", world)).0,
+                    answer,
+                    "{question} of {world}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_source_keeps_its_paint_and_maps_and_can_be_edited_and_imported_again() {
+    for desk in versions() {
+        assert!(desk.ok("reimport source").1.contains("no ground will change"));
+        desk.ok("sculpt source raise --at 60,60 --radius 2 --amount 0.02");
+        desk.ok("export source -o now.png --as rock,color");
+        let [now, then] = ["now.png", "rock_and_color.png"]
+            .map(|file| image::open(desk.path(file)).unwrap().into_rgba8());
+        assert!(now == then);
+    }
+}
+
+#[test]
+fn a_save_still_holds_what_the_player_did() {
+    for desk in versions() {
+        for folder in ["baked", "packed"] {
+            let (mut world, all) = (
+                BakedWorld::open(desk.path(folder)).unwrap(),
+                Area::around([32.0; 2].into(), 32.0),
+            );
+            let (rocks, pit) = (
+                world.vegetation(all).unwrap().len(),
+                world.terrain().height([50.0, 10.0].into()).unwrap(),
+            );
+            Save::read(desk.path("saves/player.woldsave"))
+                .unwrap()
+                .changes()
+                .for_each(|change| world.apply(&change));
+            let mut huts: Vec<f64> =
+                world.colliders(all).unwrap().iter().map(|hut| hut.1.position.x).collect();
+            huts.sort_by(f64::total_cmp);
+            assert_eq!(huts, [5.0, 58.0], "one is moved, one destroyed and one placed");
+            assert!(
+                (world.terrain().height([50.0, 10.0].into()).unwrap() - (pit - 2.0)).abs() < 0.01
+            );
+            assert_eq!(world.vegetation(all).unwrap().len(), rocks - 1);
+            assert_eq!(world.take_faults(), []);
+        }
+    }
+}
+
+#[test]
+fn dna_keeps_every_gene() {
+    for desk in versions() {
+        desk.ok("plant new child.toml -o again.toml");
+        let [then, now] = ["child.toml", "again.toml"]
+            .map(|file| desk.text(file).parse::<toml::Table>().unwrap());
+        assert!(
+            then.len() > 40
+                && then.iter().all(|(gene, value)| gene == "format" || now[gene] == *value)
+        );
+    }
+}
