@@ -4,6 +4,7 @@
 #[path = "../../outpost/tests/render/server.rs"]
 mod server;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -62,28 +63,52 @@ fn patches(scratch: &Path) -> Result<()> {
             whole.seconds
         ),
     );
-    let patch = |at: &str| {
+    let files = || -> Result<BTreeMap<String, Vec<u8>>> {
+        let paths = execute(scratch, "find pack -type f")?.output;
+        paths
+            .lines()
+            .map(|path| Ok((path.to_owned(), std::fs::read(scratch.join(path))?)))
+            .collect()
+    };
+    let patch = |at: &str| -> Result<[f64; 2]> {
+        let old = files()?;
         execute(scratch, &format!("wold sculpt island raise --at {at} --radius 16 --amount 2"))?;
-        Ok(execute(scratch, "wold pack island -o pack --json")?.figure("/new_bytes")? / 1e6)
+        let whole = execute(scratch, "wold pack island -o pack --json")?.figure("/new_bytes")?;
+        let new = files()?;
+        for (name, own, other) in [("old", &old, &new), ("new", &new, &old)] {
+            let changed = own.iter().filter(|(path, bytes)| other.get(*path) != Some(bytes));
+            std::fs::write(
+                scratch.join(name),
+                changed.flat_map(|file| file.1).copied().collect::<Vec<u8>>(),
+            )?;
+        }
+        execute(scratch, "zstd -q -f -19 --patch-from=old new -o patch")?;
+        Ok([scratch.join("patch").metadata()?.len() as f64, whole].map(|bytes| bytes / 1e6))
     };
     // In a wood, a meadow, the mountains, a village and by the shore.
     let sizes = ["4250,5800", "3150,6560", "3950,3700", "4540,6290", "3500,6500"]
         .map(patch)
         .into_iter()
-        .collect::<Result<Vec<f64>>>()?;
-    compare(
-        "New files after a stroke of 16 m, the median of five, against the pack",
-        "MB",
-        [median(sizes.iter().copied()), megabytes],
-        0.01,
-    );
-    compare("The largest of those", "MB", [sizes.into_iter().fold(0.0, f64::max), megabytes], 0.01);
-    compare(
-        "The same at the world's middle, where four tiles meet at every level",
-        "MB",
-        [patch("4096,4096")?, megabytes],
-        0.01,
-    );
+        .collect::<Result<Vec<_>>>()?;
+    let middle = patch("4096,4096")?;
+    for (which, what) in
+        ["Bytes that differ", "Bytes of the files that hold those"].into_iter().enumerate()
+    {
+        let sizes = sizes.iter().map(|size| size[which]);
+        compare(
+            &format!("{what} after a stroke of 16 m, the median of five, against the pack"),
+            "MB",
+            [median(sizes.clone()), megabytes],
+            0.01,
+        );
+        compare("The largest of those", "MB", [sizes.fold(0.0, f64::max), megabytes], 0.01);
+        compare(
+            "At the world's middle, where four tiles meet at every level",
+            "MB",
+            [middle[which], megabytes],
+            0.01,
+        );
+    }
     Ok(())
 }
 

@@ -114,7 +114,7 @@ fn a_region_is_a_valid_glb_with_its_ground_objects_and_rocks_in_place() {
     desk.write(
         "w/world.toml",
         desk.text("w/world.toml")
-            + "\n[[vegetation]]\nname = 'oaks'\nspecies = 'birch'\nprobability = 0\nvariants = 1\n",
+            + "\n[[vegetation]]\nname = 'oaks'\nspecies = 'birch'\nprobability = 0\ndensity = 0.01\nvariants = 1\n",
     );
     desk.ok("export w -o a.glb --region 460,460,560,560");
     let validated = Command::new("node")
@@ -127,9 +127,10 @@ fn a_region_is_a_valid_glb_with_its_ground_objects_and_rocks_in_place() {
     let (world, places) =
         (BakedWorld::open(desk.path("w/baked")).unwrap(), scene.model.model_from_nodes());
     let named = |name: &str| scene.model.nodes.iter().position(|node| node.name == name);
+    let hut = |id: &str| format!("hut.{}", wold_core::ObjectId::new(id));
     let standing = world.vegetation(Area::new([460.0; 2].into(), [560.0; 2].into())).unwrap();
     assert!(
-        named("c").is_none()
+        named(&hut("c")).is_none()
             && standing.len() > 5
             && standing.iter().any(|one| one.layer == "oaks")
     );
@@ -137,7 +138,7 @@ fn a_region_is_a_valid_glb_with_its_ground_objects_and_rocks_in_place() {
     for (name, at) in standing
         .iter()
         .map(|one| (one.id.to_string(), one.placement.position))
-        .chain([("a".into(), ground(500.0, 500.0)), ("b".into(), ground(520.0, 500.0))])
+        .chain([(hut("a"), ground(500.0, 500.0)), (hut("b"), ground(520.0, 500.0))])
     {
         assert!(
             places[named(&name).unwrap()].w_axis.truncate().as_dvec3().distance(at) < 0.01,

@@ -55,7 +55,8 @@ fn a_source_keeps_its_paint_and_maps_and_can_be_edited_and_imported_again() {
 #[test]
 fn a_save_still_holds_what_the_player_did() {
     for desk in versions() {
-        for folder in ["baked", "packed"] {
+        desk.ok("bake source");
+        for folder in ["source/baked", "baked", "packed"] {
             let (mut world, all) = (
                 BakedWorld::open(desk.path(folder)).unwrap(),
                 Area::around([32.0; 2].into(), 32.0),

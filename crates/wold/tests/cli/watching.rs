@@ -43,7 +43,7 @@ fn it_follows_each_kind_of_file_and_a_broken_one_leaves_the_last_good_bake() {
     desk.write("w/layers/a.toml", "object = [{ id = 'a', model = 'assets/hut.glb', at = [9, 9] }]");
     desk.write("w/plants/weed.toml", "height = 0.4");
     texture(0);
-    desk.write("w/world.toml", desk.text("w/world.toml") + "\n[[material]]\nname = 'moss'\nalbedo = 'assets/moss.png'\n[[vegetation]]\nname = 'weeds'\nspecies = 'plants/weed.toml'\ndetail = true\nvariants = 1\n");
+    desk.write("w/world.toml", desk.text("w/world.toml") + "\n[[material]]\nname = 'moss'\nalbedo = 'assets/moss.png'\n[[vegetation]]\nname = 'weeds'\nspecies = 'plants/weed.toml'\ndetail = true\ndensity = 1\nvariants = 1\n");
     // A bake into the world's own folder must not set off the next.
     let mut child = desk.command("bake w --watch -o w/out").stderr(Stdio::piped()).spawn().unwrap();
     let ((sender, lines), log) = (mpsc::channel(), BufReader::new(child.stderr.take().unwrap()));

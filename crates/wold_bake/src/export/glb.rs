@@ -140,7 +140,9 @@ impl Builder<'_> {
     fn objects(&mut self, area: Area) -> Result<()> {
         let catalogue = self.catalogue;
         for (id, name, placement) in self.world.objects(catalogue, area)? {
-            let root = self.node(&id.to_string(), 0, self.local(placement), Vec::new());
+            let kind =
+                Path::new(&name).file_stem().map_or("place".into(), |stem| stem.to_string_lossy());
+            let root = self.node(&format!("{kind}.{id}"), 0, self.local(placement), Vec::new());
             let Some(blueprint) =
                 catalogue.blueprint(&name).map(|index| &catalogue.blueprints[index])
             else {

@@ -13,6 +13,8 @@ use wold_core::{ContentId, Result, TileKey};
 /// Files that may share a bundle. Each names only files on earlier shelves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Shelf {
+    /// Sectors that lie in several places, as level sea does. All those places name their bundles, which must not change with a neighbour.
+    Repeated,
     Tiles(u8),
     GroundTextures,
     Images,
@@ -32,6 +34,7 @@ impl Shelf {
     /// A bundle of several files is no larger than this.
     pub(super) fn bundle_bytes(self) -> usize {
         match self {
+            Self::Repeated => 0,
             // Every stroke changes one of each, and a game needs some before it can show anything.
             Self::Tiles(2..) | Self::Directories(_) => 64 << 10,
             Self::Vegetation(_) | Self::Zones | Self::StandIns | Self::Sheets => 256 << 10,
@@ -54,6 +57,7 @@ pub(super) struct Listed {
 pub(super) struct Listing<'a> {
     world: &'a BakedWorld,
     seen: BTreeSet<ContentId>,
+    repeated: BTreeSet<ContentId>,
     pub(super) files: Vec<Listed>,
     /// What an engine's own loaders read by path, with its extension.
     pub(super) loose: Vec<(ContentId, String)>,
@@ -85,10 +89,21 @@ impl<'a> Listing<'a> {
             .chain(textures)
             .chain([manifest.catalogue, manifest.stamps, manifest.vegetation].into_iter().flatten())
             .collect();
-        let mut listing =
-            Self { world, seen: BTreeSet::new(), files: Vec::new(), loose: Vec::new(), named };
+        let mut listing = Self {
+            world,
+            seen: BTreeSet::new(),
+            repeated: BTreeSet::new(),
+            files: Vec::new(),
+            loose: Vec::new(),
+            named,
+        };
         for (key, &id) in manifest.grid.roots().zip(&manifest.roots) {
             listing.tiles(key, id)?;
+        }
+        for file in &mut listing.files {
+            if file.shelf == Shelf::Tiles(0) && listing.repeated.contains(&file.id) {
+                file.shelf = Shelf::Repeated;
+            }
         }
         for material in &manifest.materials {
             listing.add(
@@ -125,6 +140,7 @@ impl<'a> Listing<'a> {
 
     fn tiles(&mut self, key: TileKey, id: ContentId) -> Result<()> {
         if self.seen.contains(&id) {
+            self.repeated.insert(id);
             return Ok(());
         }
         let children = match key.level {

@@ -172,7 +172,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let view = studio::View::of(&scene, framed.as_deref(), args.wants_face(), args.yaw as f32);
     let (path, has_glass) = (
         AssetPath::from(PathBuf::from(args.model.file_name().unwrap_or_default())),
-        files.has_glass(),
+        files.has_glass() || scene.materials.iter().any(|material| material.1.transmission > 0.0),
     );
     let build = |app: &mut App| {
         app.add_plugins((ShadingPlugin, VideoPlugin, FacePlugin))
