@@ -34,7 +34,11 @@ pub(crate) fn sectors() -> Vec<Vec<u8>> {
 }
 
 pub(crate) fn baked() -> Vec<Vec<u8>> {
-    inputs("baked").chain(inputs("packed")).collect()
+    // No game reads the bake's own index.
+    inputs("baked")
+        .chain(inputs("packed"))
+        .filter(|input| !input.starts_with(b"WOLDINDX"))
+        .collect()
 }
 
 pub(crate) fn saves() -> Vec<Vec<u8>> {
