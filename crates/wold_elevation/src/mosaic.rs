@@ -76,6 +76,12 @@ impl Mosaic {
         let finest = finest.unwrap_or(Lattice::UNIT);
         let extent = self.covered(finest);
         let cell = self.cell_metres(finest, extent, world.map(|world| world.0.spacing), &mut notes);
+        if self.options.spacing.is_none() && cell.iter().any(|&metres| metres <= 0.0) {
+            return Err(self.fault(
+                "its cells have no width on the ground, as at a pole or beyond one".into(),
+                "check its name and its header, or give --spacing",
+            ));
+        }
         let is_square = (cell[0] / cell[1] - 1.0).abs() < 1e-6;
         let own_spacing =
             if is_square { cell[0] } else { (cell[0].min(cell[1]) * 1e3).round() / 1e3 };

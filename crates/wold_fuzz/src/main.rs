@@ -19,4 +19,4 @@ fn seed() {
     }
 }
 
-libfuzzer_sys::fuzz_target!(init: seed(), |input: &[u8]| _ = (PARSER.read)(input));
+libfuzzer_sys::fuzz_target!(init: seed(), |input: &[u8]| drop((PARSER.read)(input)));

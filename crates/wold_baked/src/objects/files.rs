@@ -10,7 +10,7 @@ use wold_terrain::codec::{compress, decompress};
 use wold_vegetation::PackedMaps;
 use wold_vegetation::species::Species;
 
-use super::{Catalogue, StandInFile};
+use super::{Catalogue, StandInFile, soundness};
 use crate::format::{Kind, REBAKE, decode_named};
 use crate::stamps::{SheetFile, StampIndex};
 use crate::vegetation::{Directory, PlotFile, VegetationIndex};
@@ -25,6 +25,11 @@ pub trait Packed: Serialize + DeserializeOwned {
     /// Its header.
     const FORMAT: FileFormat;
 
+    /// Whether each index in it points at something.
+    fn is_sound(&self) -> bool {
+        true
+    }
+
     /// The bytes of its file, and their id.
     fn encode(&self) -> (Vec<u8>, ContentId) {
         let plain = postcard::to_stdvec(self).expect("plain data serialises");
@@ -36,29 +41,38 @@ pub trait Packed: Serialize + DeserializeOwned {
         let (_, length, packed): (&str, u32, &[u8]) = decode_named(&Self::FORMAT, bytes, file, id)?;
         let plain = decompress(packed, length as usize)
             .map_err(|error| Self::FORMAT.damaged(file, error))?;
-        postcard::from_bytes(&plain).map_err(|error| Self::FORMAT.damaged(file, error))
+        let value: Self =
+            postcard::from_bytes(&plain).map_err(|error| Self::FORMAT.damaged(file, error))?;
+        match value.is_sound() {
+            true => Ok(value),
+            false => Err(Self::FORMAT.damaged(file, "its parts do not fit together")),
+        }
     }
 }
 
 macro_rules! packed {
-    ($($type:ty, $kind:ident, $magic:literal, $name:literal;)*) => {$(
+    ($($type:ty, $kind:ident, $magic:literal, $name:literal $(, $is_sound:path)?;)*) => {$(
         impl Packed for $type {
             const KIND: Kind = Kind::$kind;
             const FORMAT: FileFormat = FileFormat { magic: *$magic, version: 1, name: $name, mend: REBAKE };
+
+            $(fn is_sound(&self) -> bool {
+                $is_sound(self)
+            })?
         }
     )*};
 }
 
 packed! {
-    Catalogue, Catalogue, b"WOLDCATA", "catalogue";
-    ZoneFile, Zone, b"WOLDZONE", "zone";
-    StandInFile, StandIn, b"WOLDFARZ", "stand-in";
-    ModelFile, Model, b"WOLDMODL", "model";
-    GeometryFile, Geometry, b"WOLDGEOM", "geometry";
-    MaterialFile, Material, b"WOLDMATL", "material";
-    ColliderFile, Collider, b"WOLDCOLL", "collider";
+    Catalogue, Catalogue, b"WOLDCATA", "catalogue", soundness::catalogue;
+    ZoneFile, Zone, b"WOLDZONE", "zone", soundness::zone;
+    StandInFile, StandIn, b"WOLDFARZ", "stand-in", soundness::stand_in;
+    ModelFile, Model, b"WOLDMODL", "model", soundness::model;
+    GeometryFile, Geometry, b"WOLDGEOM", "geometry", soundness::geometry;
+    MaterialFile, Material, b"WOLDMATL", "material", soundness::material;
+    ColliderFile, Collider, b"WOLDCOLL", "collider", soundness::collider;
     StampIndex, Stamps, b"WOLDSTMP", "index of stamps";
-    SheetFile, Sheet, b"WOLDSHET", "sheet of stamps";
+    SheetFile, Sheet, b"WOLDSHET", "sheet of stamps", soundness::sheet;
     VegetationIndex, Vegetation, b"WOLDVEGE", "index of vegetation";
     Directory, Directory, b"WOLDVDIR", "directory of vegetation";
     PackedMaps, Maps, b"WOLDMAPS", "set of probability maps";

@@ -4,6 +4,7 @@
 
 mod catalogue;
 mod files;
+mod soundness;
 mod stand_in;
 mod stream;
 

@@ -1,0 +1,87 @@
+//! What must hold of a baked file for its indices to be followed. A checksum vouches only for its bytes.
+
+use std::collections::BTreeSet;
+
+use wold_mesh::{Level, Solid};
+
+use super::{
+    Catalogue, ColliderFile, GeometryFile, MaterialFile, ModelFile, StandInFile, TINY_SIZE,
+    ZoneFile,
+};
+use crate::stamps::SheetFile;
+
+/// No resource needs itself, or one that is not there.
+pub(super) fn catalogue(catalogue: &Catalogue) -> bool {
+    let mut reached = BTreeSet::new();
+    while reached.len() < catalogue.resources.len() {
+        let before = reached.len();
+        for (id, resource) in &catalogue.resources {
+            if resource.needs.iter().all(|need| reached.contains(need)) {
+                reached.insert(*id);
+            }
+        }
+        if reached.len() == before {
+            return false;
+        }
+    }
+    true
+}
+
+pub(super) fn zone(zone: &ZoneFile) -> bool {
+    zone.objects.iter().all(|object| {
+        (object.blueprint as usize) < zone.blueprints.len()
+            && (object.properties as usize) < zone.properties.len()
+    })
+}
+
+pub(super) fn stand_in(file: &StandInFile) -> bool {
+    file.copies.iter().all(|&(_, sketch, _)| (sketch as usize) < file.sketches.len())
+        && file.sketches.iter().all(|sketch| {
+            let mut corners = sketch.triangles.iter().flat_map(|&(corners, _)| corners);
+            corners.all(|corner| usize::from(corner) < sketch.positions.len())
+        })
+}
+
+pub(super) fn model(ModelFile { model, geometries, materials, slots }: &ModelFile) -> bool {
+    let joints = model.skins.iter().flat_map(|skin| &skin.joints).map(|&(node, _)| node);
+    let moved = model.animations.iter().flat_map(|clip| &clip.channels).map(|channel| channel.node);
+    slots.len() == materials.len()
+        && joints.chain(moved).all(|node| node < model.nodes.len())
+        && model.nodes.iter().enumerate().all(|(index, node)| {
+            node.parent.is_none_or(|parent| parent < index)
+                && node.skin.is_none_or(|skin| skin < model.skins.len())
+                && node
+                    .parts
+                    .iter()
+                    .all(|part| part.geometry < geometries.len() && part.material < materials.len())
+        })
+}
+
+pub(super) fn geometry(GeometryFile(levels): &GeometryFile) -> bool {
+    !levels.is_empty()
+        && levels.iter().all(|Level { shape, .. }| {
+            shape.indices.iter().all(|&index| (index as usize) < shape.positions.len())
+        })
+}
+
+pub(super) fn material(MaterialFile { material, textures }: &MaterialFile) -> bool {
+    material.maps.iter().all(|map| map.image < textures.len())
+        && textures.iter().all(|(_, tiny)| tiny.len() == 4 * (TINY_SIZE * TINY_SIZE) as usize)
+}
+
+pub(super) fn collider(ColliderFile(solids): &ColliderFile) -> bool {
+    solids.iter().all(|solid| match solid {
+        Solid::Mesh { positions, triangles } => {
+            triangles.iter().flatten().all(|&corner| (corner as usize) < positions.len())
+        }
+        _ => true,
+    })
+}
+
+/// A mark is filed in cells of about its size, and would fill any number if it understated that.
+pub(super) fn sheet(sheet: &SheetFile) -> bool {
+    sheet.marks.iter().all(|mark| {
+        let sides = 0.0..=16.0 * f64::from(mark.size) + 1.0;
+        mark.area.size().to_array().iter().all(|side| sides.contains(side))
+    })
+}
