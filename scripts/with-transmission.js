@@ -16,7 +16,7 @@ const extensions = {
 };
 Object.assign(
   document.materials.find((material) => material.name === name),
-  { pbrMetallicRoughness: { metallicFactor: 0, roughnessFactor: 0.05 }, extensions },
+  { alphaMode: "OPAQUE", pbrMetallicRoughness: { metallicFactor: 0, roughnessFactor: 0.05 }, extensions },
 );
 document.extensionsUsed = [...(document.extensionsUsed ?? []), ...Object.keys(extensions)];
 

@@ -161,7 +161,7 @@ pub(super) fn bind(
     mut faces: Query<(Entity, &mut Face, &mut Bound)>,
     (mut models, all_rules, server): (Models, Res<Assets<FaceRules>>, Res<AssetServer>),
     (arrived, (mut rule_events, mut mapping_events)): (Query<Entity, Added<MorphWeights>>, Events),
-    mut redressed: Local<EntityHashSet>,
+    (mut redressed, mut commands): (Local<EntityHashSet>, Commands),
 ) {
     let has_news =
         rule_events.read().filter(|event| matches!(event, AssetEvent::Modified { .. })).count()
@@ -207,6 +207,15 @@ pub(super) fn bind(
         new.eyes.iter_mut().for_each(|eye| {
             *eye = bound.eyes.iter().find(|old| old.0 == eye.0).copied().unwrap_or(*eye)
         });
-        (*bound, face.state.is_fresh) = (new, true);
+        face.state.is_fresh = true;
+        if let Bound { rig: Some(rig), meshes, .. } = std::mem::replace(&mut *bound, new) {
+            commands.queue(move |world: &mut World| {
+                for (index, entity) in meshes {
+                    if let Some(mut weights) = world.get_mut::<MorphWeights>(entity) {
+                        rig.let_go(index, weights.weights_mut());
+                    }
+                }
+            });
+        }
     }
 }

@@ -112,8 +112,11 @@ fn watch_villager(game: &mut Game, reaction: &str) -> (f32, f32) {
             .reactions()
             .filter(|(name, _)| *name == reaction)
             .fold(most, |most, (_, weight)| most.max(weight));
-        let open =
-            face.shapes().find(|(name, _)| *name == "jawOpen").map_or(0.0, |(_, weight)| weight);
+        let world = game.stage.app.world_mut();
+        let morphs = world.query::<&bevy::mesh::morph::MorphWeights>().iter(world).next().unwrap();
+        let mesh = world.resource::<Assets<Mesh>>().get(morphs.first_mesh().unwrap()).unwrap();
+        let open = morphs.weights()
+            [mesh.morph_target_names().unwrap().iter().position(|name| name == "jawOpen").unwrap()];
         jaw = [jaw[0].min(open), jaw[1].max(open)];
     }
     (most, jaw[1] - jaw[0])

@@ -63,6 +63,7 @@ pub(super) fn no_op_renderer() -> Result<RenderCreation> {
     // Its own limits are so large that Bevy would allocate to match, so these are a desktop GPU's.
     let required_limits = wgpu::Limits {
         max_texture_array_layers: 2048,
+        max_sampled_textures_per_shader_stage: 31,
         max_buffer_size: 1 << 30,
         max_storage_buffer_binding_size: 1 << 30,
         ..default()

@@ -5,8 +5,9 @@ use std::time::Duration;
 use bevy::mesh::morph::MorphWeights;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
+use serde_json::{Value, json};
+use wold_mesh::Node;
 use wold_mesh::tools::{GltfFile, write_glb};
-use wold_mesh::{Animation, Channel, Interpolation, Node, Track};
 
 use crate::set::Set;
 use crate::support::Desk;
@@ -86,7 +87,15 @@ fn a_far_face_moves_less_often_and_ends_up_the_same() {
                 face(&mut set, entity).hit();
             }
             set.frames(1);
-            weight(&mut set, "browDownLeft")
+            [
+                "browDownLeft",
+                "eyeSquintLeft",
+                "eyeBlinkLeft",
+                "mouthSmileLeft",
+                "mouthStretchLeft",
+                "noseSneerLeft",
+            ]
+            .map(|name| weight(&mut set, name))
         }));
         seen.dedup();
         face(&mut set, entity).advance(0.0);
@@ -150,20 +159,35 @@ fn refitted(desk: &Desk) -> Vec<u8> {
     }
     let node = scene.model.nodes.iter().position(|node| !node.morph_weights.is_empty()).unwrap();
     let names = &scene.geometries[scene.model.nodes[node].parts[0].geometry].morphs;
-    let values =
+    let keys =
         names.iter().map(|morph| f32::from(morph.name == "Rude")).collect::<Vec<_>>().repeat(2);
-    scene.model.animations.push(Animation {
-        name: "Jeer".into(),
-        channels: vec![Channel {
-            node,
-            track: Track::Weights,
-            interpolation: Interpolation::Linear,
-            times: vec![0.0, 1.0],
-            values,
-        }],
-    });
     scene.model.nodes.push(Node { parent: Some(node), ..Node::new("LeftEye".into()) });
-    write_glb(&scene)
+    let glb = write_glb(&scene);
+
+    // Wold writes no animations.
+    let floats = Vec::from_iter([0.0, 1.0].iter().chain(&keys).flat_map(|key| key.to_le_bytes()));
+    desk.write("clip.bin", &floats);
+    let end = 20 + u32::from_le_bytes(glb[12..16].try_into().unwrap()) as usize;
+    let mut document: Value = serde_json::from_slice(&glb[20..end]).unwrap();
+    let mut add = |list: &str, item: Value| {
+        let list = document[list].as_array_mut().unwrap();
+        list.push(item);
+        list.len() - 1
+    };
+    let buffer = add("buffers", json!({"uri": "clip.bin", "byteLength": floats.len()}));
+    let view = add("bufferViews", json!({"buffer": buffer, "byteLength": floats.len()}));
+    let [input, output] = [(0, 2), (8, keys.len())].map(|(offset, count)| {
+        let accessor = json!({"bufferView": view, "byteOffset": offset, "count": count,
+            "componentType": 5126, "type": "SCALAR", "min": [0], "max": [1]});
+        add("accessors", accessor)
+    });
+    document["animations"] = json!([{"name": "Jeer", "samplers": [{"input": input, "output": output}],
+        "channels": [{"sampler": 0, "target": {"node": node, "path": "weights"}}]}]);
+    let mut text = document.to_string().into_bytes();
+    text.resize(text.len().next_multiple_of(4), b' ');
+    let [whole, own] =
+        [20 + text.len() + glb.len() - end, text.len()].map(|bytes| (bytes as u32).to_le_bytes());
+    [&glb[..8], &whole, &own, b"JSON", &text, &glb[end..]].concat()
 }
 
 #[test]

@@ -141,6 +141,15 @@ impl Rig {
         self.meshes.get(mesh).is_some_and(|mesh| !mesh.copies.is_empty() || !mesh.sums.is_empty())
     }
 
+    /// Zeroes the weights that [`Self::write`] sets, for when another rig takes over.
+    pub fn let_go(&self, mesh: usize, weights: &mut [f32]) {
+        let Some(mesh) = self.meshes.get(mesh) else { return };
+        for (_, weight) in weights.iter_mut().enumerate().filter(|(target, _)| mesh.drives(*target))
+        {
+            *weight = 0.0;
+        }
+    }
+
     /// Sets the weights of the targets that the rig knows, from 0 to 1, and leaves the rest alone.
     /// Meshes count as in [`Self::new`]; targets beyond the end of `weights` are skipped.
     pub fn write(&self, face: &Face, mesh: usize, weights: &mut [f32]) {
