@@ -246,6 +246,8 @@ impl VegetationStream {
         });
         self.reach_share = first_refused.map_or(1.0, |wish| wish.0.clamp(0.05, 1.0));
         wanted.retain(|wish| wish.0 <= self.reach_share);
+        let plots = wanted.iter().filter(|wish| matches!(wish.1, Key::Plot(..)));
+        self.wanted_instances = plots.map(|wish| wish.2 / Plot::INSTANCE_BYTES).sum();
         let costs: QuickMap<Key, u64> =
             wanted.iter().map(|&(_, key, bytes)| (key, bytes)).collect();
         let requests = wanted.into_iter().map(|(_, key, _)| Request { key, is_optional: false });

@@ -80,6 +80,8 @@ pub struct VegetationStream {
     pub unloaded: Vec<Key>,
     /// How much of the layers' reach the budget has room for.
     pub reach_share: f32,
+    /// At most how many instances the plots that are wanted hold, loaded or not.
+    pub wanted_instances: u64,
     pub(super) grid: Grid,
     pub(super) index: VegetationIndex,
     pub(super) baked: Arc<[Layer]>,
@@ -111,8 +113,8 @@ impl VegetationStream {
             layers: index.layers.iter().cloned().map(Arc::new).collect(),
             changed: BTreeSet::new(),
             unloaded: Vec::new(),
-
             reach_share: 1.0,
+            wanted_instances: 0,
             grid: manifest.grid,
             baked: index.layers.clone().into(),
             index,

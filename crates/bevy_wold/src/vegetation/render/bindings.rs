@@ -133,8 +133,8 @@ impl Bindings {
         pipelines: &PipelineCache,
         (device, queue): (&RenderDevice, &RenderQueue),
     ) -> bool {
-        for (offset, instances) in &frame.writes {
-            queue.write_buffer(&frame.instances, *offset, bytemuck::cast_slice(instances));
+        for (offset, instances) in frame.writes() {
+            queue.write_buffer(&frame.instances, offset, bytemuck::cast_slice(&instances));
         }
         let Some(pipeline) =
             pipelines.get_compute_pipeline(self.pipeline).filter(|_| !batches.batches.is_empty())

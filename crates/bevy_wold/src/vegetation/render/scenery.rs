@@ -57,8 +57,8 @@ pub(super) struct Frame {
     pub(super) ground: GroundBindings,
     pub(super) lookup: Lookup,
     pub(super) instances: Buffer,
-    /// Each with its offset. They wait for their frame, since an earlier one may still draw what they replace.
-    pub(super) writes: Vec<(u64, Vec<Instance>)>,
+    /// They wait for their frame, since an earlier one may still draw what they replace.
+    unwritten: Vec<Standing>,
     pub(super) stands: Vec<(Arc<Stand>, Arc<SpeciesGpu>)>,
     /// Each camera, its eye relative to the origin, and its focal length.
     pub(super) eyes: Vec<(Entity, Vec3, f32)>,
@@ -68,6 +68,17 @@ pub(super) struct Frame {
     /// Now, and a frame ago.
     pub(super) times: [f32; 2],
     pub(super) drawn: Arc<Mutex<Drawn>>,
+}
+
+impl Frame {
+    /// What to write into the buffer of instances, each with its offset.
+    pub(super) fn writes(&self) -> impl Iterator<Item = (u64, Vec<Instance>)> {
+        self.unwritten.iter().map(|plot| {
+            let mut instances = plot.cuts.applied(&plot.plot);
+            instances.resize(2 * pairs_of(plot).len(), instances[0]);
+            (u64::from(pairs_of(plot).start) * PAIR_BYTES, instances)
+        })
+    }
 }
 
 /// On a world's entity: what draws its meshes and its impostors, and their latest frame.
@@ -121,7 +132,7 @@ impl Scenery {
                 (old, _) => {
                     old.iter().for_each(|old| self.pairs.free_range(pairs_of(old)));
                     new = new.and_then(|new| {
-                        self.allot(pairs_of(&new).len() as u32)
+                        self.allot(pairs_of(&new).len() as u32, stream.wanted_instances)
                             .map(|pair| new.starting_at(2 * pair))
                     });
                     self.unwritten.insert((layer, at));
@@ -131,10 +142,12 @@ impl Scenery {
         }
     }
 
-    fn allot(&mut self, pairs: u32) -> Option<u32> {
+    /// Growing means writing every plot again, so it makes room at once for all that are coming.
+    fn allot(&mut self, pairs: u32, wanted_instances: u64) -> Option<u32> {
         let range = self.pairs.allocate_range(pairs).or_else(|_| {
             let end = self.pairs.initial_range().end;
-            self.pairs.grow_to((end + pairs.max(end / 4)).min(MOST_PAIRS));
+            let wanted = u32::try_from(wanted_instances / 2).unwrap_or(MOST_PAIRS);
+            self.pairs.grow_to((end + pairs.max(end / 4)).max(wanted).min(MOST_PAIRS));
             self.pairs.allocate_range(pairs)
         });
         range
@@ -146,7 +159,7 @@ impl Scenery {
     }
 
     /// The buffer of instances, and what to write into it.
-    fn take_writes(&mut self) -> (Buffer, Vec<(u64, Vec<Instance>)>) {
+    fn take_writes(&mut self) -> (Buffer, Vec<Standing>) {
         let size = u64::from(self.pairs.initial_range().end) * PAIR_BYTES;
         self.instances.take_if(|buffer| buffer.size() != size);
         let buffer = self.instances.get_or_insert_with(|| {
@@ -166,12 +179,7 @@ impl Scenery {
         let plots = std::mem::take(&mut self.unwritten)
             .into_iter()
             .filter_map(|(layer, at)| self.layers.get(&layer)?.plots.get(&at));
-        let writes = plots.map(|plot| {
-            let mut instances = plot.cuts.applied(&plot.plot);
-            instances.resize(2 * pairs_of(plot).len(), instances[0]);
-            (u64::from(pairs_of(plot).start) * PAIR_BYTES, instances)
-        });
-        (buffer.clone(), writes.collect())
+        (buffer.clone(), plots.cloned().collect())
     }
 }
 
@@ -207,14 +215,14 @@ pub(super) fn describe(
                 Arc::clone(species.range((layer, 0)..(layer + 1, 0)).next()?.1),
             ))
         });
-        let (stands, (instances, writes)) = (stands.collect(), scenery.take_writes());
+        let (stands, (instances, unwritten)) = (stands.collect(), scenery.take_writes());
         let now = time.elapsed_secs_wrapped();
         proxies.frame = Some(Arc::new(Frame {
             uploader: scenery.uploader.clone(),
             ground,
             lookup: world.lookup(origin.0),
             instances,
-            writes,
+            unwritten,
             stands,
             eyes: eyes
                 .iter()
