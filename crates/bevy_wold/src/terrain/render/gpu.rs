@@ -61,7 +61,7 @@ impl TerrainGpu {
         anisotropy_clamp: u16,
     ) -> Self {
         let array = |label: &str, size: u32, layers: u32, levels: u32, format: TextureFormat| {
-            device.create_texture(&TextureDescriptor {
+            let texture = device.create_texture(&TextureDescriptor {
                 label: Some(label),
                 size: Extent3d { width: size, height: size, depth_or_array_layers: layers },
                 mip_level_count: levels,
@@ -70,7 +70,9 @@ impl TerrainGpu {
                 format,
                 usage: TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST,
                 view_formats: &[],
-            })
+            });
+            clear(queue, &texture);
+            texture
         };
         let mut indices: Vec<u16> = Vec::new();
         let stitchings = std::array::from_fn(|both| {
@@ -178,5 +180,26 @@ impl TerrainGpu {
     pub(in crate::terrain) fn last_frame(&self) -> (u32, u64) {
         let both = self.counts[1].load(Relaxed);
         ((both >> Self::TRIANGLE_BITS) as u32, both & ((1 << Self::TRIANGLE_BITS) - 1))
+    }
+}
+
+/// Has wgpu zero a texture now, as it does with each layer that a write covers only in part.
+///
+/// Otherwise the first frame to read it does so. That takes two of wgpu 29's locks in the opposite
+/// order to a write, so a tile arriving from another thread just then would freeze both for good.
+fn clear(queue: &RenderQueue, texture: &Texture) {
+    const WIDEST_TEXEL: u32 = 4;
+    let layers = texture.depth_or_array_layers();
+    for mip_level in 0..texture.mip_level_count() {
+        queue.write_texture(
+            TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() },
+            &vec![0; (WIDEST_TEXEL * layers) as usize],
+            TexelCopyBufferLayout {
+                offset: 0,
+                bytes_per_row: Some(WIDEST_TEXEL),
+                rows_per_image: Some(1),
+            },
+            Extent3d { width: 1, height: 1, depth_or_array_layers: layers },
+        );
     }
 }
