@@ -300,15 +300,17 @@ fn keys_and_clicks_in_a_real_window_build_a_house_and_save_it() {
     };
     let is_house =
         |change: Change| matches!(change, Change::Place { prefab, .. } if prefab == "cottage");
-    let deadline = Instant::now() + Duration::from_secs(240);
+    let (deadline, mut pause) = (Instant::now() + Duration::from_secs(240), 0.6f32);
     while !Save::read(&file).is_ok_and(|save| save.changes().any(is_house)) {
         assert!(
             Instant::now() < deadline && game.0.try_wait().unwrap().is_none(),
             "no house was saved"
         );
         xdotool("search --name ^Outpost$ windowsize 320 240 windowmove 0 0 windowfocus");
-        xdotool(
-            "key Escape sleep 0.6 key 1 mousemove 60 150 sleep 0.6 mousedown 1 sleep 0.6 mouseup 1 key F5 sleep 0.6",
-        );
+        xdotool(&format!(
+            "key Escape sleep {pause} key 1 mousemove 60 150 sleep {pause} mousedown 1 sleep {pause} mouseup 1 key F5 sleep {pause}",
+        ));
+        // Each step needs a frame of its own, and those are slow on a busy machine.
+        pause = (pause * 1.3).min(5.0);
     }
 }
