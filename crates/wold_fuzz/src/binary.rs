@@ -15,6 +15,7 @@ use wold_baked::vegetation::{Directory, PlotFile, VegetationIndex};
 use wold_baked::{Area, BakedWorld, GroundTexture, Manifest, Save};
 use wold_core::{Error, IoContext, Result};
 use wold_material::{BakedMaterial, BakedTexture};
+use wold_mesh::{Level, Sketch};
 use wold_source::SourceWorld;
 use wold_vegetation::PackedMaps;
 use wold_vegetation::species::Species;
@@ -102,6 +103,7 @@ pub(crate) fn read_baked(input: &[u8]) -> Result<()> {
         b"MAPS" => _ = PackedMaps::decode(&bytes, file, id)?.unpack().in_file(file)?,
         b"PLOT" => _ = PlotFile::decode(&bytes, file, id)?,
         b"SPEC" => _ = Species::decode(&bytes, file, id)?,
+        b"SKCH" => _ = Vec::<Level<Sketch>>::decode(&bytes, file, id)?,
         b"SLOT" => _ = BakedMaterial::FORMAT.decode::<BakedMaterial>(&bytes, file)?,
         b"TEXL" => _ = BakedTexture::FORMAT.decode::<BakedTexture>(&bytes, file)?,
         _ => return Err(Error::new(file, "no baked file starts so", "")),
