@@ -179,6 +179,14 @@ impl Preview {
             (self.index.tiles, report) =
                 tiles::bake(world, &settings, None, (store, &self.index.tiles), progress)?;
             (self.urgent, self.waiting) = Default::default();
+        } else if self.settings.is_none() && prepared.flora.places_as(&self.index.vegetation, grid)
+        {
+            // Most of a bake that was found on disk is good, and one look at it all says which.
+            self.waiting.append(&mut tiles::stale_sectors(
+                world,
+                &settings,
+                (store, &self.index.tiles),
+            )?);
         } else if self.settings.as_ref().is_none_or(|(_, old)| *old != id) {
             self.waiting.extend(grid.tiles(0).points());
         }

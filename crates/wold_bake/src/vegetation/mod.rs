@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wold_baked::BakedWorld;
 use wold_baked::vegetation::{Directory, Shelf, VegetationIndex};
-use wold_core::{ContentId, Error, Progress, Result, TileKey, noise};
+use wold_core::{ContentId, Error, Grid, Progress, Result, TileKey, noise};
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld};
 use wold_vegetation::Layer;
@@ -124,6 +124,13 @@ impl Flora {
     /// The id of what every plot depends on.
     pub(crate) fn placing(&self) -> ContentId {
         plots::placing(&self.layers)
+    }
+
+    /// Whether the plots in `old` were scattered as these layers would be.
+    pub(crate) fn places_as(&self, old: &VegetationFiles, grid: &Grid) -> bool {
+        let settings = plots::settings(&self.layers, grid);
+        let has_plots = !old.plots.is_empty() || self.layers.iter().all(|layer| !layer.is_stored);
+        has_plots && old.plots.values().all(|entry| entry.settings == settings)
     }
 
     /// Scatters the plots, but for those on sectors that are `waiting` to be baked, and lists all files.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use wold_baked::BakedWorld;
 use wold_baked::format::Kind;
 use wold_baked::vegetation::PlotFile;
-use wold_core::{ContentId, Error, Progress, Result, TileKey};
+use wold_core::{ContentId, Error, Grid, Progress, Result, TileKey};
 use wold_source::SourceWorld;
 use wold_source::layers::{Layers, Planting, PlantingKind};
 use wold_terrain::Area;
@@ -24,7 +24,7 @@ use crate::store::{Store, Stored};
 pub(super) struct PlotsEntry {
     input: ContentId,
     /// The part of that which all plots share.
-    settings: ContentId,
+    pub(super) settings: ContentId,
     /// Each layer's index, its file and its instances.
     pub(super) files: Vec<(usize, Stored, u32)>,
 }
@@ -131,6 +131,10 @@ pub(super) fn placing(layers: &[Layer]) -> ContentId {
     ContentId::of_value(&each.collect::<Vec<_>>())
 }
 
+pub(super) fn settings(layers: &[Layer], grid: &Grid) -> ContentId {
+    ContentId::of_value(&(RECIPE, grid, placing(layers)))
+}
+
 pub(super) fn bake(
     layers: &[Layer],
     edits: &AllEdits,
@@ -146,8 +150,7 @@ pub(super) fn bake(
     let places: BTreeSet<(u32, [i32; 2])> = stored
         .chain(edits.keys().map(|&(layer, at)| (layers[layer].plot_metres() as u32, at)))
         .collect();
-    let (settings, done) =
-        (ContentId::of_value(&(RECIPE, grid, placing(layers))), AtomicU64::new(0));
+    let (settings, done) = (settings(layers, grid), AtomicU64::new(0));
     let maps_of =
         |[x, z]: [i32; 2]| tiles.get(&TileKey { level: 0, x, z })?.maps.map(|(file, _)| file.id);
     let bake_place = |&(metres, at): &(u32, [i32; 2])| {

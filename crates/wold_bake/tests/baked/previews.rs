@@ -169,3 +169,26 @@ fn a_preview_outlives_other_bakes_and_leaves_nothing_behind() {
     editor.preview = Preview::open(&baked).unwrap();
     assert_eq!((editor.data_files(), BakedWorld::open(&baked).unwrap().check()), (files, vec![]));
 }
+
+#[test]
+fn opening_finds_what_changed_or_was_lost_since_the_bake() {
+    let mut editor = Editor::new();
+    let (baked, fresh) = (editor.folder.path().join("baked"), tempfile::tempdir().unwrap());
+    let (raise, brush) = (Tool::Raise(4.0), Brush::new([1150.0; 2], 30.0));
+    editor.session.edit("test", |draft| draft.sculpt(raise, &brush)).unwrap();
+    editor.session.save().unwrap();
+    editor.session.take_changes();
+    editor.preview = Preview::open(&baked).unwrap();
+    assert!((1..=9).contains(&editor.catch_up()));
+    let real = real_bake(editor.folder.path(), fresh.path());
+    assert_eq!(
+        (&editor.shown().manifest().roots, editor.shown().manifest().vegetation),
+        (&real.roots, real.vegetation)
+    );
+
+    real_bake(editor.folder.path(), &baked);
+    let root = baked.join(wold_baked::format::Kind::Tile.path(real.roots[0]));
+    std::fs::remove_file(&root).unwrap();
+    editor.preview = Preview::open(&baked).unwrap();
+    assert_eq!((editor.catch_up(), root.exists()), (0, true));
+}

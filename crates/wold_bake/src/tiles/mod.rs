@@ -1,5 +1,9 @@
 //! Bakes the sectors and the pyramid above them, depth first, so that memory stays small.
 
+mod inputs;
+
+pub(crate) use inputs::{Settings, stale_sectors};
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,13 +15,13 @@ use wold_core::{
     Cache, ContentId, Error, Grid, IoContext, Progress, Raster, Rect, Result, SECTOR_CELLS, TileKey,
 };
 use wold_source::SourceWorld;
-use wold_terrain::{Quadrant, RULE_APRON, Rule, Tile, apply_rules};
-use wold_vegetation::{Habitat, PackedMaps, SectorMaps};
+use wold_terrain::{Quadrant, Tile, apply_rules};
+use wold_vegetation::{PackedMaps, SectorMaps};
 
+use crate::BakeReport;
 use crate::colors::color_map;
 use crate::index::TileEntry;
 use crate::store::Store;
-use crate::{BakeReport, RECIPE};
 
 /// A quarter of a mebibyte each. Most of a sector's neighbours are baked within this many.
 const CACHED_SECTORS: usize = 384;
@@ -27,55 +31,6 @@ pub(crate) type Crowns = Vec<(usize, Vec3, f32)>;
 pub(crate) type Entries = BTreeMap<TileKey, TileEntry>;
 /// What tiles give their parents, by the id of all that went into that.
 pub(crate) type Quadrants = Cache<ContentId, Result<Arc<Quadrant>>>;
-
-/// What every tile depends on.
-pub(crate) struct Settings {
-    /// Each material's mean colour; empty for heights alone.
-    palette: Vec<[f32; 3]>,
-    crowns: Crowns,
-    rules: Vec<Vec<Rule>>,
-    habitats: Vec<Habitat>,
-    /// The id of what every sector depends on.
-    of_sectors: ContentId,
-    /// The id of it all.
-    pub(crate) id: ContentId,
-}
-
-impl Settings {
-    pub(crate) fn new(world: &SourceWorld, palette: Vec<[f32; 3]>, crowns: Crowns) -> Self {
-        let grid = world.grid();
-        let habitats: Vec<Habitat> =
-            world.vegetation().iter().map(|layer| world.habitat(layer)).collect();
-        let names: Vec<&String> = world
-            .materials()
-            .iter()
-            .map(|material| &material.name)
-            .chain(world.vegetation().iter().map(|layer| &layer.name))
-            .collect();
-        // Vegetation goes by the materials, even where the tiles will not keep them.
-        let rules: Vec<Vec<Rule>> = world
-            .materials()
-            .iter()
-            .filter(|_| !palette.is_empty() || !habitats.is_empty())
-            .map(|material| material.rules.clone())
-            .collect();
-        let of_sectors = ContentId::of_value(&(
-            RECIPE,
-            world.seed(),
-            grid.spacing,
-            grid.steps_per_metre,
-            (&rules, &habitats, names, palette.is_empty()),
-        ));
-        Self {
-            id: ContentId::of_value(&(of_sectors, &palette, &crowns)),
-            palette,
-            crowns,
-            rules,
-            habitats,
-            of_sectors,
-        }
-    }
-}
 
 /// Some sectors to bake, in a world whose other tiles stay as they are.
 #[derive(Clone, Copy)]
@@ -90,7 +45,7 @@ struct Baker<'a> {
     settings: &'a Settings,
     /// The tiles to look at, unless that is all of them.
     part: Option<(BTreeSet<TileKey>, &'a Quadrants)>,
-    fingerprints: BTreeMap<[i32; 2], ContentId>,
+    fingerprints: inputs::Fingerprints,
     sectors: Cache<[i32; 2], Result<Arc<Raster<i32>>>>,
     store: &'a Store,
     old: &'a Entries,
@@ -102,6 +57,11 @@ struct Baker<'a> {
 
 /// A tile's entry and, if it was just made, what it gives its parent.
 type Node = (TileEntry, Option<Quadrant>);
+
+/// A sector's tile, and each one above it.
+fn lineage(grid: &Grid, [x, z]: [i32; 2]) -> impl Iterator<Item = TileKey> + use<> {
+    (0..=grid.top_level()).map(move |level| TileKey { level: 0, x, z }.ancestor(level))
+}
 
 /// Gives the entry of each tile that it looked at.
 pub(crate) fn bake(
@@ -121,18 +81,13 @@ pub(crate) fn bake(
             .collect(),
         None => all.points().collect(),
     };
-    let ancestors = |&[x, z]: &[i32; 2]| {
-        (0..=grid.top_level()).map(move |level| TileKey { level: 0, x, z }.ancestor(level))
-    };
+    let ancestors = |&at: &[i32; 2]| lineage(grid, at);
     let baker = Baker {
         world,
         grid,
         settings,
         part: part.map(|part| (part.sectors.iter().flat_map(ancestors).collect(), part.quadrants)),
-        fingerprints: sectors
-            .into_par_iter()
-            .map(|sector| Ok((sector, world.fingerprint(sector)?)))
-            .collect::<Result<_>>()?,
+        fingerprints: inputs::fingerprints(world, sectors)?,
         sectors: Cache::new(CACHED_SECTORS),
         store,
         old,
@@ -168,11 +123,7 @@ impl Baker<'_> {
     fn sector(&self, key: TileKey) -> Result<Node> {
         let inside = |rect: Rect| rect.intersection(&self.grid.samples).expect("the tile exists");
         let samples = key.samples(SECTOR_CELLS);
-        let needed =
-            inside(samples.grown(if self.settings.rules.is_empty() { 1 } else { RULE_APRON }));
-        let fingerprints: Vec<ContentId> =
-            needed.sectors().points().map(|at| self.fingerprints[&at]).collect();
-        let input = ContentId::of_value(&(self.settings.of_sectors, needed, fingerprints));
+        let (needed, input) = self.settings.sector_input(self.grid, key, &self.fingerprints);
         let node = self.reuse_or_make(key, input, [None; 4], || {
             let mut heights = Raster::filled(needed, 0);
             for at in needed.sectors().points() {
@@ -231,14 +182,8 @@ impl Baker<'_> {
             .filter(|&child| self.grid.has_tile(child))
             .map(|child| Ok((child, self.node(child)?)))
             .collect::<Result<_>>()?;
-        let mut ids = [None; 4];
-        for (child, (entry, _)) in &children {
-            ids[child.quadrant()] = Some(entry.file.id);
-        }
-        let within = key.samples(SECTOR_CELLS).grown(1).intersection(&self.grid.samples);
-        let maps: Vec<_> =
-            children.iter().map(|(_, (entry, _))| entry.maps.map(|(file, _)| file.id)).collect();
-        let input = ContentId::of_value(&(self.settings.id, within, ids, maps));
+        let entries = children.iter().map(|(child, (entry, _))| (*child, *entry));
+        let (ids, input) = self.settings.parent_input(self.grid, key, entries);
         self.reuse_or_make(key, input, ids, || {
             let quadrants = children.into_iter().map(|(child, (entry, quadrant))| match quadrant {
                 Some(quadrant) => Ok(Arc::new(quadrant)),
@@ -286,12 +231,8 @@ impl Baker<'_> {
         children: [Option<ContentId>; 4],
         make: impl FnOnce() -> Result<(Tile, Option<SectorMaps>)>,
     ) -> Result<Node> {
-        let old = self.old.get(&key);
-        if let Some(old) = old.filter(|old| {
-            old.input == input
-                && self.store.has(Kind::Tile, old.file)
-                && old.maps.is_none_or(|(file, _)| self.store.has(Kind::Maps, file))
-        }) {
+        if let Some(old) = self.old.get(&key).filter(|old| inputs::is_good(old, input, self.store))
+        {
             return Ok((*old, None));
         }
         let (tile, maps) = make()?;
