@@ -109,7 +109,8 @@ impl Work<'_, '_, '_> {
             Action::Undo => self.document.session.next_steps()[0].is_some(),
             Action::Redo => self.document.session.next_steps()[1].is_some(),
             Action::Delete => has_selection || self.state.plant.is_some(),
-            Action::Duplicate | Action::MakePrefab | Action::Frame => has_selection,
+            Action::Duplicate => self.state.selection.iter().any(|item| item.kind >= Kind::Object),
+            Action::MakePrefab | Action::Frame => has_selection,
         }
     }
 
@@ -122,6 +123,9 @@ impl Work<'_, '_, '_> {
 
     pub(crate) fn run(&mut self, action: Action) {
         match action {
+            Action::Save if self.document.is_baking => {
+                self.refuse("nothing can be saved during a bake", "save again when that is done")
+            }
             _ if !self.can(action) => {}
             Action::Save => _ = self.save(),
             Action::Undo | Action::Redo => {

@@ -105,6 +105,11 @@ impl Baker {
         self.replies.get_mut().unwrap_or_else(PoisonError::into_inner).try_iter().collect()
     }
 
+    /// Whether no request will be answered any more.
+    pub(super) fn has_stopped(&self) -> bool {
+        self.thread.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
     pub(super) fn cancel(&self) {
         self.shared.is_cancelled.store(true, Relaxed);
     }

@@ -194,6 +194,15 @@ impl Document {
                 Reply::Published(outcome) => (self.baked, self.is_baking) = (Some(outcome), false),
             }
         }
+        // Saving waits for a bake, so one that will never end must be given up.
+        if self.is_baking && self.baker.has_stopped() {
+            let fault = Error::new(
+                self.baked_folder(),
+                "the editor can no longer bake",
+                "look under Problems, save, and open the world again",
+            );
+            (self.baked, self.is_baking) = (Some(Err(fault)), false);
+        }
         is_new
     }
 }

@@ -86,6 +86,7 @@ fn contents(ui: &mut Ui, work: &mut Work, name: &str) {
             if row.clicked() {
                 let kept = work.state.selection.iter().filter(|item| {
                     **item != entry.item
+                        && item.kind.is_in_layers()
                         && ui.input(|input| input.modifiers.shift || input.modifiers.command)
                 });
                 work.select(kept.chain([&entry.item]).cloned().collect::<Vec<_>>());

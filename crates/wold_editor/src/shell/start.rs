@@ -227,7 +227,7 @@ impl Start {
         let Some((choice, dialog)) = &mut self.dialog else { return };
         dialog.update(context);
         match choice {
-            Choice::World => self.to_open = dialog.take_picked(),
+            Choice::World => self.to_open = dialog.take_picked().or(self.to_open.take()),
             Choice::Parent => dialog
                 .take_picked()
                 .into_iter()
