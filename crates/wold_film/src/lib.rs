@@ -4,7 +4,7 @@
 //! use wold_film::{Film, Player};
 //!
 //! # let (bytes, loops, is_seen) = (Vec::new(), true, true);
-//! let mut player = Player::new(Film::decode(&bytes, "news.film".as_ref())?, loops);
+//! let mut player = Player::new(Film::decode(&bytes, "news.wfilm".as_ref())?, loops);
 //! let samples = player.sound(); // For the audio thread.
 //! if let Some(frame) = player.update(1.0 / 60.0, is_seen) {
 //!     let [y, u, v] = frame.planes;

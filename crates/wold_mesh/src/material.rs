@@ -58,6 +58,13 @@ pub struct Map {
     pub sampler: Sampler,
 }
 
+impl Map {
+    /// One that repeats, over the first set of coordinates.
+    pub fn new(slot: Slot, image: usize) -> Self {
+        Self { slot, image, uses_second_uv: false, sampler: Sampler::default() }
+    }
+}
+
 /// What alpha means.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Alpha {

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use wold_mesh::tools::{Picture, Scene, write_glb};
-use wold_mesh::{Geometry, Map, Material, Node, Part, Sampler, Slot};
+use wold_mesh::{Geometry, Map, Material, Node, Part, Slot};
 
 use crate::shape::Shape;
 use crate::surfaces::Surface;
@@ -34,9 +34,8 @@ impl Assembly {
 
     /// Gives `material` an embedded PNG as its colour.
     pub(crate) fn textured(&mut self, material: Material, name: &str, png: Vec<u8>) -> Material {
-        let (slot, image) = (Slot::BaseColor, self.0.images.len());
+        let map = Map::new(Slot::BaseColor, self.0.images.len());
         self.0.images.push(Picture { uri: None, name: name.to_owned(), bytes: png });
-        let map = Map { slot, image, uses_second_uv: false, sampler: Sampler::default() };
         Material { maps: vec![map], ..material }
     }
 

@@ -5,8 +5,9 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::{Affine3A, Mat3, Vec2, Vec3, vec3};
 use wold_mesh::tools::{Picture, Scene, write_glb};
-use wold_mesh::{Alpha, Geometry, Map, Material, Node, Part, Sampler, Slot};
+use wold_mesh::{Alpha, Geometry, Map, Material, Node, Part, Slot};
 
+use crate::shape::pointing;
 use crate::surfaces::{REPEAT, Surface};
 
 /// A surface, and a linear colour that multiplies it.
@@ -149,9 +150,7 @@ impl Builder {
 
     /// A square beam.
     pub(crate) fn beam(&mut self, paint: Paint, from: Vec3, to: Vec3, thickness: f32) {
-        let along = (to - from).normalize();
-        let side = along.cross(Vec3::Z).try_normalize().unwrap_or(Vec3::X);
-        self.within(Mat3::from_cols(side, along, side.cross(along)), from, |builder| {
+        self.within(pointing(to - from), from, |builder| {
             builder.block(paint, Vec3::ZERO, vec3(thickness, from.distance(to), thickness));
         });
     }
@@ -226,7 +225,7 @@ impl Builder {
             let maps = [Slot::BaseColor, Slot::Normal].into_iter().zip(surface.uris()).map(
                 |(slot, uri)| {
                     scene.images.push(Picture { uri: Some(uri), ..Picture::default() });
-                    map(slot, scene.images.len() - 1)
+                    Map::new(slot, scene.images.len() - 1)
                 },
             );
             scene.materials.push((surface.name(), matte(maps.collect())));
@@ -257,7 +256,7 @@ impl Builder {
             all.colors.extend(part.colors);
         }
         let (materials, images) = (
-            vec![("plain".into(), matte(vec![map(Slot::BaseColor, 0)]))],
+            vec![("plain".into(), matte(vec![Map::new(Slot::BaseColor, 0)]))],
             vec![Picture { uri: None, name: "plain".into(), bytes: png }],
         );
         finish(
@@ -266,10 +265,6 @@ impl Builder {
             Vec::new(),
         )
     }
-}
-
-fn map(slot: Slot, image: usize) -> Map {
-    Map { slot, image, uses_second_uv: false, sampler: Sampler::default() }
 }
 
 fn matte(maps: Vec<Map>) -> Material {

@@ -5,7 +5,7 @@ use glam::Vec2;
 use crate::layout::in_eastmere;
 
 /// Each material file's name and text.
-pub const MATERIALS: [(&str, &str); 10] = [
+const MATERIALS: [(&str, &str); 10] = [
     ("armour", "kind = \"cook-torrance\"\nrtnl = \"armour_rtnl.png\"\ndiffuse = 0.3\nrim = 0.15\n"),
     (
         "feathers",

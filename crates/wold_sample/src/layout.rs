@@ -138,6 +138,10 @@ fn roads() -> String {
 }
 
 impl Site {
+    fn new(name: &'static str, middle: Vec2, bearing: f32) -> Self {
+        Self { name, middle, bearing, objects: String::new(), taken: Vec::new(), drawn: 0 }
+    }
+
     /// `keys` are its shape and effects.
     fn stamp(&mut self, id: &str, at: Vec2, keys: &str) {
         self.objects += &format!(
@@ -152,10 +156,6 @@ impl Site {
         let points: Vec<[f32; 2]> =
             points.iter().map(|&point| rounded(self.in_world(point.into()))).collect();
         self.objects += &road(&format!("{}_{id}", self.name), &format!("{points:?}"), 1.6, "track");
-    }
-
-    fn new(name: &'static str, middle: Vec2, bearing: f32) -> Self {
-        Self { name, middle, bearing, objects: String::new(), taken: Vec::new(), drawn: 0 }
     }
 
     fn lot(&mut self, low: f32, high: f32) -> f32 {

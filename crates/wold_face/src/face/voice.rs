@@ -18,8 +18,8 @@ const LIPS_TAKEN: f32 = 0.6;
 #[derive(Clone, Debug)]
 pub(super) struct Voice {
     speech: Option<Arc<Speech>>,
-    pub scene: Option<usize>,
-    pub time: f64,
+    scene: Option<usize>,
+    time: f64,
     duration: f64,
     /// What the sound's clock reads at the end of the coming step.
     pub sound_time: Option<f64>,

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use wold_core::Result;
 use wold_mesh::tools::{Picture, Scene, write_glb_of_alternatives};
-use wold_mesh::{Alpha, Geometry, Map, Material, Node, Part, Sampler, Slot};
+use wold_mesh::{Alpha, Geometry, Map, Material, Node, Part, Slot};
 
 use super::Export;
 use crate::color::linear;
@@ -59,17 +59,13 @@ fn textured(species: &Dna) -> Scene {
         ("bark_normals", textures.bark_normals),
         ("foliage", textures.foliage),
     ];
-    let map = |slot: Slot, image: usize| Map {
-        slot,
-        image,
-        uses_second_uv: false,
-        sampler: Sampler::default(),
-    };
     let matte = Material { metallic: 0.0, roughness: 0.9, ..Material::default() };
-    let bark =
-        Material { maps: vec![map(Slot::BaseColor, 0), map(Slot::Normal, 1)], ..matte.clone() };
+    let bark = Material {
+        maps: vec![Map::new(Slot::BaseColor, 0), Map::new(Slot::Normal, 1)],
+        ..matte.clone()
+    };
     let foliage = Material {
-        maps: vec![map(Slot::BaseColor, 2)],
+        maps: vec![Map::new(Slot::BaseColor, 2)],
         alpha: Alpha::Mask(0.5),
         is_double_sided: true,
         ..matte

@@ -2,6 +2,7 @@
 
 mod accessor;
 mod file;
+mod foliage;
 mod materials;
 mod optimise;
 mod pieces;
@@ -13,8 +14,8 @@ mod solids;
 mod write;
 
 pub use file::GltfFile;
+pub use foliage::thinned_leaves;
 pub use optimise::levels_of_detail;
-pub use pieces::thinned_leaves;
 pub use sketching::sketches;
 pub use solids::solids;
 pub use write::{write_glb, write_glb_of_alternatives};

@@ -6,8 +6,6 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-use crate::Geometry;
-
 /// A crown of leaves is all thin pieces, and must not vanish.
 const MOST_AREA_DROPPED: f32 = 0.6;
 
@@ -18,6 +16,17 @@ struct Piece {
 }
 
 impl Piece {
+    fn of(positions: &[[f32; 3]], indices: Vec<u32>) -> Self {
+        let position = |vertex: u32| Vec3::from(positions[vertex as usize]);
+        let (mut area, mut bounds) = (0.0_f32, [position(indices[0]); 2]);
+        for triangle in indices.as_chunks::<3>().0 {
+            let [a, b, c] = triangle.map(position);
+            area += (b - a).cross(c - a).length() / 2.0;
+            bounds = [bounds[0].min(a).min(b).min(c), bounds[1].max(a).max(b).max(c)];
+        }
+        Self { indices, area, bounds }
+    }
+
     /// That of a square beam with the same length and area.
     fn thickness(&self) -> f32 {
         self.area / (4.0 * self.bounds[0].distance(self.bounds[1])).max(1e-9)
@@ -29,25 +38,10 @@ pub(super) struct Pieces(Vec<Piece>);
 
 impl Pieces {
     pub(super) fn of(positions: &[[f32; 3]], indices: &[u32]) -> Self {
-        let mut leaders: Vec<u32> = (0..positions.len() as u32).collect();
-        for &[a, b, c] in indices.as_chunks().0 {
-            let [a, b, c] = [a, b, c].map(|vertex| leader(&mut leaders, vertex));
-            (leaders[b as usize], leaders[c as usize]) = (a, a);
-        }
-        let mut pieces: BTreeMap<u32, Piece> = BTreeMap::new();
-        for triangle in indices.as_chunks::<3>().0 {
-            let [a, b, c] = triangle.map(|vertex| Vec3::from(positions[vertex as usize]));
-            let piece = pieces.entry(leader(&mut leaders, triangle[0])).or_insert(Piece {
-                indices: Vec::new(),
-                area: 0.0,
-                bounds: [a; 2],
-            });
-            piece.indices.extend(triangle);
-            piece.area += (b - a).cross(c - a).length() / 2.0;
-            piece.bounds =
-                [piece.bounds[0].min(a).min(b).min(c), piece.bounds[1].max(a).max(b).max(c)];
-        }
-        let mut pieces: Vec<Piece> = pieces.into_values().collect();
+        let mut pieces: Vec<Piece> = separate(indices, positions.len(), |vertex| vertex)
+            .into_iter()
+            .map(|indices| Piece::of(positions, indices))
+            .collect();
         pieces.sort_by(|a, b| a.thickness().total_cmp(&b.thickness()));
         Self(pieces)
     }
@@ -63,46 +57,23 @@ impl Pieces {
     }
 }
 
-/// About `share` of some foliage's separate cards, evenly spread, and enlarged to cover as much. It
-/// gives nothing for a surface of only a few pieces.
-pub fn thinned_leaves(geometry: &Geometry, share: f32) -> Option<Geometry> {
-    const LEAST_CARDS: usize = 24;
-    // Exporters split a card wherever its normals differ, so corners count as one by their place.
-    let mut firsts = BTreeMap::new();
-    let welded: Vec<u32> = (0..)
-        .zip(&geometry.positions)
-        .map(|(index, at)| *firsts.entry(at.map(f32::to_bits)).or_insert(index))
-        .collect();
-    let mut leaders: Vec<u32> = (0..welded.len() as u32).collect();
-    for corners in geometry.indices.as_chunks::<3>().0 {
-        let [a, b, c] = corners.map(|vertex| leader(&mut leaders, welded[vertex as usize]));
+/// The indices of each connected run of triangles. Vertices count as one if `weld` gives them the
+/// same number, which is below `vertices`.
+pub(super) fn separate(
+    indices: &[u32],
+    vertices: usize,
+    weld: impl Fn(u32) -> u32,
+) -> Vec<Vec<u32>> {
+    let mut leaders: Vec<u32> = (0..vertices as u32).collect();
+    for corners in indices.as_chunks::<3>().0 {
+        let [a, b, c] = corners.map(|vertex| leader(&mut leaders, weld(vertex)));
         (leaders[b as usize], leaders[c as usize]) = (a, a);
     }
-    let mut cards: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
-    for corners in geometry.indices.as_chunks::<3>().0 {
-        cards.entry(leader(&mut leaders, welded[corners[0] as usize])).or_default().extend(corners);
+    let mut pieces: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
+    for corners in indices.as_chunks::<3>().0 {
+        pieces.entry(leader(&mut leaders, weld(corners[0]))).or_default().extend(corners);
     }
-    let share = share.max(LEAST_CARDS as f32 / 2.0 / cards.len() as f32).min(1.0);
-    let (mut moved, mut kept, [low, high]) = (geometry.clone(), Vec::new(), geometry.bounds());
-    let growth = libm::powf(share, -0.45);
-    for (_, card) in cards
-        .values()
-        .enumerate()
-        .filter(|(number, _)| (*number as f32 * 0.618_034).fract() < share)
-    {
-        let corners = card.iter().map(|&vertex| Vec3::from(geometry.positions[vertex as usize]));
-        let middle = corners.clone().sum::<Vec3>() / card.len() as f32;
-        let spread = corners.clone().map(|at| at.distance(middle)).fold(0.0, f32::max);
-        // A larger card sinks into the crown, which keeps the outline.
-        let sunk =
-            middle + (low.midpoint(high) - middle).clamp_length_max(0.45 * spread * (growth - 1.0));
-        for (&vertex, at) in card.iter().zip(corners) {
-            moved.positions[vertex as usize] = (sunk + (at - middle) * growth).into();
-        }
-        kept.extend(card);
-    }
-    let (order, indices) = super::optimise::by_first_use(kept, welded.len());
-    (cards.len() >= LEAST_CARDS).then(|| moved.gather(&order, indices))
+    pieces.into_values().collect()
 }
 
 fn leader(leaders: &mut [u32], mut vertex: u32) -> u32 {

@@ -8,7 +8,7 @@ use wold_core::noise::smoothstep;
 
 use crate::shape::circle;
 
-pub(super) const HALF_HEIGHT: f32 = 0.155;
+const HALF_HEIGHT: f32 = 0.155;
 /// The middle of the left eye.
 pub(super) const EYE: Vec2 = vec2(0.051, 0.008);
 /// Half the width and height between its lids.
