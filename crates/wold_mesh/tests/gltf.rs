@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use glam::{Vec3, Vec4};
 use serde_json::{Value, json};
 use wold_core::noise;
-use wold_mesh::tools::{GltfFile, Scene, levels_of_detail, sketches, write_glb};
-use wold_mesh::{Geometry, Material, Node, Part, Topology};
+use wold_mesh::tools::{GltfFile, Picture, Scene, levels_of_detail, sketches, write_glb};
+use wold_mesh::{Geometry, Map, Material, Node, Part, Slot, Topology};
 
 /// A hill 32 m wide and 4 m high, red to the west and blue to the east.
 fn hill() -> Scene {
@@ -57,6 +57,24 @@ fn a_written_model_reads_back_and_a_cut_off_one_is_refused() {
     for length in (0..40).chain((40..bytes.len()).step_by(997)) {
         fs::write(&file, &bytes[..length]).unwrap();
         assert_eq!(read(&file).unwrap_err().file, file);
+    }
+}
+
+#[test]
+fn a_written_map_keeps_its_set_of_coordinates() {
+    let (folder, mut scene) = (tempfile::tempdir().unwrap(), hill());
+    let uvs: Vec<[f32; 2]> =
+        scene.geometries[0].positions.iter().map(|at| [at[0], at[2]]).collect();
+    scene.geometries[0].uvs = [uvs.clone(), uvs];
+    scene.images.push(Picture { bytes: b"\x89PNG".to_vec(), ..Picture::default() });
+    let slots =
+        [Slot::BaseColor, Slot::Emissive, Slot::MetallicRoughness, Slot::Occlusion, Slot::Normal];
+    let file = folder.path().join("a.glb");
+    for uses_second_uv in [false, true] {
+        scene.materials[0].1.maps =
+            slots.map(|slot| Map { uses_second_uv, ..Map::new(slot, 0) }).to_vec();
+        fs::write(&file, write_glb(&scene)).unwrap();
+        assert_eq!(read(&file).unwrap().materials, scene.materials);
     }
 }
 

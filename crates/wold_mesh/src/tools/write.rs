@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Scene;
-use crate::{Alpha, Geometry, Material, Morph, Slot};
+use crate::{Alpha, Geometry, Map, Material, Morph, Slot};
 
 #[derive(Default)]
 struct Binary {
@@ -132,22 +132,30 @@ fn material(name: &str, material: &Material) -> Value {
         json["extensions"] = json!({"KHR_materials_unlit": {}});
     }
     if let Some(map) = material.map(Slot::BaseColor) {
-        json["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": map.image});
+        json["pbrMetallicRoughness"]["baseColorTexture"] = texture(map);
     }
     if let Some(map) = material.map(Slot::MetallicRoughness) {
-        json["pbrMetallicRoughness"]["metallicRoughnessTexture"] = json!({"index": map.image});
+        json["pbrMetallicRoughness"]["metallicRoughnessTexture"] = texture(map);
     }
     for (slot, key) in [(Slot::Emissive, "emissiveTexture"), (Slot::Occlusion, "occlusionTexture")]
     {
         if let Some(map) = material.map(slot) {
-            json[key] = json!({"index": map.image, "texCoord": u8::from(map.uses_second_uv)});
+            json[key] = texture(map);
         }
     }
     if material.emissive != [0.0; 3] {
         json["emissiveFactor"] = json!(material.emissive.map(|light| light.min(1.0)));
     }
     if let Some(map) = material.map(Slot::Normal) {
-        json["normalTexture"] = json!({"index": map.image});
+        json["normalTexture"] = texture(map);
+    }
+    json
+}
+
+fn texture(map: &Map) -> Value {
+    let mut json = json!({"index": map.image});
+    if map.uses_second_uv {
+        json["texCoord"] = Value::from(1_u8);
     }
     json
 }
