@@ -92,8 +92,10 @@ impl Checker<'_> {
     fn color(&self, written: Option<String>) -> Result<Option<[f32; 3]>> {
         let parse = |written: String| {
             let digits = written.trim().trim_start_matches('#');
+            // Parsing alone would let a `+` through.
+            let is_six = digits.len() == 6 && !digits.starts_with('+');
             let [_, rgb @ ..] =
-                u32::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 6)?.to_be_bytes();
+                u32::from_str_radix(digits, 16).ok().filter(|_| is_six)?.to_be_bytes();
             Some(rgb.map(linear))
         };
         written
@@ -286,6 +288,7 @@ mod tests {
                 "m.toml:3: `tint` would do nothing",
             ),
             ("kind = 'cook-torrance'\nramp = 'skn'", "`skin`"),
+            ("kind = 'glass'\ncolor = '+ff000'", "m.toml:2: `color` is not six"),
             ("kind = 'video'", "needs a `film`"),
             ("kind = 'video'\nfilm = 'a'\nrect = [0, 0, 512, 256]", "from 0 to 1"),
             ("format = 2\nkind = 'hologram'", "update Wold"),
