@@ -18,7 +18,9 @@ pub const MANIFEST_FILE: &str = "world.wold";
 /// The folder of all other files.
 pub const DATA_FOLDER: &str = "data";
 
-pub(crate) const REBAKE: &str = "run `wold bake --force` on the source world";
+/// What to do about any fault in a baked world.
+#[doc(hidden)]
+pub const REBAKE: &str = "run `wold bake --force` on the source world";
 const MANIFEST: FileFormat =
     FileFormat { magic: *b"WOLDMANI", version: 1, name: "baked world", mend: REBAKE };
 const PACKED: FileFormat = FileFormat {

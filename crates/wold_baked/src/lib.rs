@@ -18,6 +18,7 @@ pub mod bundles;
 mod changes;
 mod folder;
 pub mod format;
+mod loads;
 #[doc(hidden)]
 pub mod objects;
 #[doc(hidden)]

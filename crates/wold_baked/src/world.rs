@@ -179,16 +179,22 @@ impl BakedWorld {
         Ok(all)
     }
 
+    /// A sector's own tile, or why it cannot be read.
+    #[doc(hidden)]
+    pub fn sector(&self, [x, z]: [i32; 2]) -> Result<Arc<Tile>> {
+        let missing =
+            || Error::new(self.folder(), format!("sector {x},{z} cannot be read"), REBAKE);
+        self.tile(TileKey { level: 0, x, z })
+            .ok_or_else(|| self.take_faults().pop().unwrap_or_else(missing))
+    }
+
     /// The untouched heights over `rect`, which lies inside the world, in steps. No parent stands in here.
     pub fn heights(&self, rect: Rect) -> Result<Raster<i32>> {
         let tiles = self.manifest.grid.tiles(0);
         let mut heights = Raster::filled(rect, 0);
         for [x, z] in rect.sectors().points().map(|sector| tiles.clamp(sector)) {
             let key = TileKey { level: 0, x, z };
-            let missing =
-                || Error::new(self.folder(), format!("sector {x},{z} cannot be read"), REBAKE);
-            let tile =
-                self.tile(key).ok_or_else(|| self.take_faults().pop().unwrap_or_else(missing))?;
+            let tile = self.sector([x, z])?;
             heights.paste(
                 &tile.heights().reframed(Tile::SAMPLES).shifted(key.samples(SECTOR_CELLS).first),
             );

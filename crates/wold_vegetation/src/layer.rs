@@ -107,4 +107,11 @@ impl Layer {
             .as_ivec2()
             .into()
     }
+
+    /// Where a position lies in a plot, as [`Instance::place`](crate::Instance::place) has it.
+    #[inline]
+    pub fn place_in(&self, plot: [i32; 2], position: DVec2) -> [u16; 2] {
+        let across = (position - self.area(plot).low) / self.plot_metres();
+        (across * 65_536.0).to_array().map(|at| at as u16)
+    }
 }

@@ -264,9 +264,7 @@ impl<'a> Scatter<'a> {
         }
         let sprouts = seeds.iter().filter_map(|seed| {
             let (height, slack) = self.field.height(seed.position)?;
-            let place = ((seed.position - area.low) / layer.plot_metres() * 65_536.0)
-                .to_array()
-                .map(|at| at as u16);
+            let place = layer.place_in(self.plot, seed.position);
             let scale = mix(layer.scale[0], layer.scale[1], seed.lot(1)) * seed.vigour;
             let variant = (seed.lot(2) * layer.summary.shapes.len() as f32) as usize;
             Some(Sprout {

@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use wold_baked::BakedWorld;
-use wold_core::{Error, Rect, Result, SECTOR_CELLS, TileKey};
-use wold_terrain::{Surface, Tile, TileSource, Weights};
+use wold_core::{Rect, Result, SECTOR_CELLS};
+use wold_terrain::{Surface, Tile, Weights};
 
 /// The look of one sector's ground, before stamps.
 struct Sector<'a> {
@@ -29,16 +29,7 @@ impl<'a> Sector<'a> {
             .grid
             .tiles(0)
             .clamp(Rect { first: sample, last: sample }.sectors().first);
-        let missing = || {
-            Error::new(
-                world.folder(),
-                format!("sector {x},{z} cannot be read"),
-                "run `wold bake --force` on the source world",
-            )
-        };
-        let tile = world
-            .tile(TileKey { level: 0, x, z })
-            .ok_or_else(|| world.take_faults().pop().unwrap_or_else(missing))?;
+        let tile = world.sector([x, z])?;
         Ok(Self { world, tile, corner: [x, z].map(|index| index * SECTOR_CELLS) })
     }
 

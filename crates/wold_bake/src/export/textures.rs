@@ -2,18 +2,14 @@
 
 use std::path::Path;
 
+use wold_baked::format::REBAKE;
 use wold_core::{Error, Result};
 use wold_mesh::Bitmap;
 
 /// The largest level of a BC5 or BC7 file.
 pub(super) fn decompress(bytes: &[u8], file: &Path) -> Result<Bitmap> {
-    let fault = |cause: String| {
-        Error::new(
-            file,
-            format!("this texture cannot be read: {cause}"),
-            "run `wold bake --force` on the source world",
-        )
-    };
+    let fault =
+        |cause: String| Error::new(file, format!("this texture cannot be read: {cause}"), REBAKE);
     let reader = ktx2::Reader::new(bytes).map_err(|error| fault(error.to_string()))?;
     let (header, level) =
         (reader.header(), reader.levels().next().ok_or_else(|| fault("it has no level".into()))?);

@@ -51,7 +51,7 @@ pub(super) fn check(
 }
 
 fn needs(catalogue: &Catalogue, blueprint: &Blueprint) -> Vec<ContentId> {
-    catalogue.closure(blueprint.meshes().chain(blueprint.assets.iter().copied()))
+    catalogue.closure(blueprint.resources())
 }
 
 fn bytes(catalogue: &Catalogue, pool: Pool, ids: impl IntoIterator<Item = ContentId>) -> u64 {

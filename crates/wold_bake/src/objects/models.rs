@@ -10,13 +10,12 @@ use wold_baked::objects::{
 };
 use wold_core::{ContentId, Error, Result};
 use wold_mesh::tools::{GltfFile, Scene, levels_of_detail, sketches, solids};
-use wold_mesh::{Alpha, Collision, Map, Material, Sampler, Slot, Wrap};
+use wold_mesh::{Alpha, Collision, Map, Material, Sampler, Slot, Wrap, from_srgb};
 
 use super::Inputs;
 use super::images::{ImageEntry, Images, Use};
 use crate::RECIPE;
 use crate::store::Stored;
-use crate::texture::linear;
 
 /// About what an engine keeps for a material or a node.
 const RECORD_BYTES: u64 = 512;
@@ -276,7 +275,7 @@ impl Baker<'_> {
                     texel(uv.y, sampler.wrap[1], image.height()),
                 )
                 .0;
-            Vec4::new(linear(red), linear(green), linear(blue), f32::from(alpha) / 255.0)
+            Vec4::new(from_srgb(red), from_srgb(green), from_srgb(blue), f32::from(alpha) / 255.0)
         });
         Ok((radius, self.store(&levels)?))
     }

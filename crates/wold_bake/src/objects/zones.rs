@@ -104,9 +104,7 @@ pub(super) fn bake(
         closures: catalogue
             .blueprints
             .iter()
-            .map(|blueprint| {
-                catalogue.closure(blueprint.meshes().chain(blueprint.assets.iter().copied()))
-            })
+            .map(|blueprint| catalogue.closure(blueprint.resources()))
             .collect(),
         versions: catalogue.blueprints.iter().map(ContentId::of_value).collect(),
     };

@@ -9,6 +9,7 @@ pub(crate) use looks::defaults;
 
 use wold_baked::GroundTexture;
 use wold_core::Result;
+use wold_mesh::from_srgb;
 use wold_source::Look;
 
 /// Linear red, green and blue; height; the normal's x and y; occlusion; and one spare.
@@ -24,9 +25,8 @@ pub(crate) fn make(
     let mut texels =
         looks::paint(if albedo.is_some() { Look::Plain } else { look }, size as usize).texels();
     if let Some(image) = albedo {
-        let linear: [f32; 256] = std::array::from_fn(|byte| linear(byte as u8));
         for (texel, rgb) in texels.iter_mut().zip(image.decode(size)?) {
-            texel[..3].copy_from_slice(&rgb.map(|byte| linear[usize::from(byte)]));
+            texel[..3].copy_from_slice(&rgb.map(from_srgb));
             texel[3] = f32::from(rgb[1]);
         }
     }
@@ -42,7 +42,7 @@ pub(crate) fn make(
         }
     }
     let color = color.or(albedo.is_none().then(|| defaults(look).color));
-    normalise(&mut texels, color.map(|srgb| srgb.map(linear)));
+    normalise(&mut texels, color.map(|srgb| srgb.map(from_srgb)));
 
     let mut levels = vec![encode(&texels)];
     while texels.len() > 1 {
@@ -50,11 +50,6 @@ pub(crate) fn make(
         levels.push(encode(&texels));
     }
     Ok((GroundTexture::new(levels), [texels[0][0], texels[0][1], texels[0][2]]))
-}
-
-pub(crate) fn linear(srgb: u8) -> f32 {
-    let value = f32::from(srgb) / 255.0;
-    if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
 }
 
 /// Brings the mean to `color`, and centres and spreads the heights, so that no material wins a

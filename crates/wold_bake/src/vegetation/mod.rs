@@ -97,9 +97,8 @@ impl Flora {
                 if layer.summary.leafiness > 0.0 { DRY } else { Vec3::new(1.3, 1.1, 0.85) },
             ];
             layer.gains = written.colors().map_or(usual, |colors| {
-                colors.map(|color| {
-                    Vec3::from(color.map(crate::texture::linear)) / layer.summary.color
-                })
+                colors
+                    .map(|color| Vec3::from(color.map(wold_mesh::from_srgb)) / layer.summary.color)
             });
             layer
         });

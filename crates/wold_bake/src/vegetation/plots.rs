@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use glam::DVec2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wold_baked::BakedWorld;
@@ -93,15 +92,10 @@ fn by_plot(
             }
             PlantingKind::Plant { yaw, scale, variant } => {
                 let plot = layer.plot_at(*at);
-                let across: DVec2 = (*at - layer.area(plot).low) / layer.plot_metres();
                 let variant =
                     usize::from(variant.unwrap_or(id.to_bits() as u8)) % layer.summary.shapes.len();
-                let instance = Instance::new(
-                    (across * 65_536.0).to_array().map(|at| at as u16),
-                    yaw / 360.0,
-                    scale,
-                    variant,
-                );
+                let instance =
+                    Instance::new(layer.place_in(plot, *at), yaw / 360.0, scale, variant);
                 let height = ground.terrain().untouched_height(*at).unwrap_or_default() as f32;
                 edits.entry((*index, plot)).or_default().placed.push(Sprout {
                     instance,

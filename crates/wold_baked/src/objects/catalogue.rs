@@ -120,6 +120,11 @@ impl Blueprint {
     pub fn meshes(&self) -> impl Iterator<Item = ContentId> {
         self.mesh.into_iter().chain(self.parts.iter().filter_map(|part| part.mesh))
     }
+
+    /// The resources that it names itself: its models, and then its assets.
+    pub fn resources(&self) -> impl Iterator<Item = ContentId> {
+        self.meshes().chain(self.assets.iter().copied())
+    }
 }
 
 /// What a [`Resource`] is.

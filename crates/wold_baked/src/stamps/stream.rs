@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use glam::DVec2;
 use wold_core::{ContentId, ObjectId, Placement};
-use wold_stream::{Backend, Cost, Limits, Outlook, Pool, QuickMap, Request, Streamer};
+use wold_stream::{Cost, Limits, Outlook, Pool, QuickMap, Request, Streamer};
 use wold_terrain::Area;
 use wold_terrain::marks::{Dirt, Index, Lattice, Mark, MarkSource, WINDOW_TEXELS};
 use wold_terrain::stamps::{Owner, Stamp};
 
 use super::{Overlay, Sheet, SheetInfo, StampIndex};
+use crate::loads::Loads;
 use crate::{Manifest, Save};
 
 const POOL: Pool = Pool::new("stamps");
@@ -97,7 +98,7 @@ impl StampStream {
 
     /// Unloads what is not needed, and returns the sheets to load, the most urgent first.
     pub fn request(&mut self, now: Duration, places: &[DVec2]) -> Vec<(usize, ContentId)> {
-        let (infos, mut loads) = (&self.overlay.index.sheets, Loads::default());
+        let (infos, mut loads) = (&self.overlay.index.sheets, Loads::<usize>::default());
         let is_as_before = |old: &Vec<DVec2>| {
             old.len() == places.len()
                 && old.iter().zip(places).all(|(old, new)| old.distance(*new) < STRIDE)
@@ -237,28 +238,5 @@ impl MarkSource for StampStream {
                 || self.streamer.outlook(number) == Outlook::Failed
         });
         all
-    }
-}
-
-#[derive(Default)]
-struct Loads {
-    started: Vec<usize>,
-    unloaded: Vec<usize>,
-}
-
-impl Backend<usize> for Loads {
-    fn start(&mut self, number: usize) {
-        self.started.push(number);
-    }
-
-    /// Sheets are too small to be worth it.
-    fn cancel(&mut self, _: usize) {}
-
-    fn create(&mut self, _: usize, _: u64) -> bool {
-        true
-    }
-
-    fn unload(&mut self, number: usize) {
-        self.unloaded.push(number);
     }
 }

@@ -137,11 +137,9 @@ impl Save {
 
 /// The instance that a placement gives in its plot.
 pub(super) fn planted_instance(layer: &Layer, placement: &Placement) -> Instance {
-    let across = (placement.position.xz() - layer.area(layer.plot_at(placement.position.xz())).low)
-        / layer.plot_metres();
-    let right = placement.rotation * Vec3::X;
+    let (at, right) = (placement.position.xz(), placement.rotation * Vec3::X);
     Instance::new(
-        (across * 65_536.0).to_array().map(|at| at as u16),
+        layer.place_in(layer.plot_at(at), at),
         (-right.z).atan2(right.x) / std::f32::consts::TAU,
         placement.scale.y.abs(),
         0,

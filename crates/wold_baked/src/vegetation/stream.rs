@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use wold_core::{ContentId, Error, Grid, ObjectId};
-use wold_stream::{Backend, Limits, Pool, QuickMap, Streamer};
+use wold_stream::{Limits, Pool, QuickMap, Streamer};
 use wold_terrain::marks::{Dirt, MarkSource};
 use wold_terrain::{Area, Terrain};
 use wold_vegetation::species::Growing;
@@ -14,6 +14,7 @@ use wold_vegetation::{Address, Cuts, Eye, Layer, Plot, SectorMaps};
 use super::garden::Garden;
 use super::play::standing;
 use super::{Directory, Shelf, Sowing, Standing, VegetationIndex};
+use crate::loads::Loads;
 use crate::{Manifest, Save};
 
 /// With nothing to load, what has expired is looked for only this often.
@@ -141,7 +142,7 @@ impl VegetationStream {
         if !has_new_plan && self.streamer.missing() == 0 && now < self.tidied + TIDYING {
             return Vec::new();
         }
-        let mut loads = Loads::default();
+        let mut loads = Loads::<Key>::default();
         self.streamer.update(now, &mut loads);
         self.tidied = now;
         for key in loads.unloaded {
@@ -309,28 +310,5 @@ impl VegetationStream {
             })
         });
         each.collect()
-    }
-}
-
-#[derive(Default)]
-struct Loads {
-    started: Vec<Key>,
-    unloaded: Vec<Key>,
-}
-
-impl Backend<Key> for Loads {
-    fn start(&mut self, key: Key) {
-        self.started.push(key);
-    }
-
-    /// All are too quick to be worth it.
-    fn cancel(&mut self, _: Key) {}
-
-    fn create(&mut self, _: Key, _: u64) -> bool {
-        true
-    }
-
-    fn unload(&mut self, key: Key) {
-        self.unloaded.push(key);
     }
 }

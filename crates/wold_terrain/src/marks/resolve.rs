@@ -7,7 +7,7 @@ use super::{Form, LEVEL_STEPS, Mark, road};
 use crate::Area;
 use crate::stamps::{Effect, Owner, Shape, Stamp, StampFault, check::measure};
 
-/// The corners of the polygon that stands for a circle that is scaled unevenly.
+/// How many times a square's corners double, in the polygon that stands for an unevenly scaled circle.
 const ELLIPSE_HALVINGS: u32 = 4;
 
 pub(super) fn level_steps(metres: f64) -> i32 {

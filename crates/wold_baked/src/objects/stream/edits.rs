@@ -191,10 +191,7 @@ impl ObjectStream {
             members.sort_by(|a, b| size(b).total_cmp(&size(a)));
             let blueprints: BTreeSet<usize> =
                 members.iter().map(|member| member.blueprint).collect();
-            let roots = blueprints
-                .iter()
-                .map(|&index| self.blueprint(index))
-                .flat_map(|blueprint| blueprint.meshes().chain(blueprint.assets.iter().copied()));
+            let roots = blueprints.iter().flat_map(|&index| self.blueprint(index).resources());
             let resources = self.catalogue.closure(roots);
             self.contents.insert(
                 key,

@@ -43,7 +43,7 @@ pub(super) struct Zone {
     /// When it came to be hurried.
     pub(super) hurried_since: Option<Duration>,
     pub(super) uses_drafts: bool,
-    /// Whether its objects should be there. It is `None` while they should not.
+    /// The objects that have yet to spawn. It is `None` while none should be there.
     pub(super) queue: Option<Vec<Member>>,
     pub(super) must_queue_again: bool,
     pub(super) is_loaded: bool,
