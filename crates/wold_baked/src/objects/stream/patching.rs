@@ -101,3 +101,91 @@ impl ObjectStream {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::time::Duration;
+
+    use glam::{DVec2, DVec3};
+    use wold_core::{ContentId, Error, ObjectId, Outline, Reach};
+    use wold_stream::{Backend, Limits, Pool};
+
+    use super::*;
+    use crate::objects::{Blueprint, Host, Look, Spawn, ZoneInfo};
+
+    /// An engine that sees nothing but stand-ins.
+    #[derive(Default)]
+    struct Horizon {
+        started: Vec<Key>,
+        shown: BTreeSet<Key>,
+    }
+
+    impl Backend<Key> for Horizon {
+        fn start(&mut self, key: Key) {
+            self.started.push(key);
+        }
+        fn cancel(&mut self, _: Key) {}
+        fn create(&mut self, _: Key, _: u64) -> bool {
+            true
+        }
+        fn unload(&mut self, _: Key) {}
+    }
+
+    impl Host for Horizon {
+        fn has_time(&mut self) -> bool {
+            true
+        }
+        fn spawn(&mut self, _: Spawn) {}
+        fn dress(&mut self, _: ObjectId, _: &Blueprint, _: Look) {}
+        fn despawn(&mut self, _: ObjectId) {}
+        fn show_stand_in(&mut self, key: Key, is_shown: bool) {
+            assert!(if is_shown { self.shown.insert(key) } else { self.shown.remove(&key) });
+        }
+        fn zone_loaded(&mut self, _: &str) {}
+        fn zone_unloading(&mut self, _: &str) {}
+        fn fault(&mut self, fault: Error) {
+            panic!("{fault}");
+        }
+    }
+
+    fn bake(version: u8) -> Catalogue {
+        let file = (ContentId::of(&[version]), 64);
+        let zone = ZoneInfo {
+            name: "village".into(),
+            outline: Outline::rectangle(DVec2::ZERO, DVec2::splat(10.0)),
+            heights: [0.0, 1.0],
+            reach: Reach { load: 10.0, precache: 20.0, stand_in: Some(1000.0) },
+            priority: 0,
+            objects: 1,
+            file,
+            stand_ins: vec![file],
+        };
+        Catalogue { zones: vec![zone], ..Catalogue::default() }
+    }
+
+    fn frame(stream: &mut ObjectStream, host: &mut Horizon) {
+        stream.update(Duration::ZERO, &[DVec3::X * 500.0], host);
+        host.started.drain(..).for_each(|key| stream.stand_in_loaded(key, Vec::new()));
+    }
+
+    #[test]
+    fn a_patch_straight_after_another_leaves_no_old_stand_in_showing() {
+        let (mut stream, mut host) =
+            (ObjectStream::new(Arc::new(bake(0)), true), Horizon::default());
+        stream.streamer.set_limits(Pool::MESHES, Limits { soft: 1 << 20, hard: 1 << 20 });
+        (0..4).for_each(|_| frame(&mut stream, &mut host));
+        assert_eq!(host.shown, BTreeSet::from([Key::StandIn(0, 0, 0)]));
+        for version in [1, 2] {
+            stream.patch(bake(version));
+            let has_ended = (0..8).any(|_| {
+                frame(&mut stream, &mut host);
+                !stream.is_patching()
+            });
+            assert!(has_ended);
+        }
+        frame(&mut stream, &mut host);
+        assert_eq!(host.shown, BTreeSet::from([Key::StandIn(2, 0, 0)]));
+        assert_eq!(stream.zones().count(), 1);
+    }
+}

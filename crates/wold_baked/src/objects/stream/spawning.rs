@@ -36,7 +36,10 @@ impl ObjectStream {
             }
             self.swap_stand_in(key, zone, host);
         }
-        zones.retain(|_, zone| zone.wish > Wish::Nothing || !zone.spawned.is_empty());
+        // A retired zone is not tended during a patch, and may have yet to hide its stand-in.
+        zones.retain(|_, zone| {
+            zone.wish > Wish::Nothing || !zone.spawned.is_empty() || zone.shown_stand_in.is_some()
+        });
         self.contents.retain(|key, _| matches!(key, ZoneKey::Baked(_)) || zones.contains_key(key));
         self.zones = zones;
         is_busy
