@@ -111,7 +111,10 @@ pub(crate) fn track_save(mut worlds: Query<&mut Streaming>, runtime: Option<ResM
             stream.stamps.follow(runtime.stream.save(), None);
         }
         stamps.to_follow.extend(&changed);
-        stamps.saved = changed.iter().copied().collect();
+        #[cfg(feature = "vegetation")]
+        {
+            stamps.saved = changed.iter().copied().collect();
+        }
         stream.stamps.follow(runtime.stream.save(), Some(&std::mem::take(&mut stamps.to_follow)));
     }
 }

@@ -28,6 +28,7 @@ pub(crate) struct Stamping {
     /// Objects whose stamps must be looked up in the save again.
     pub(crate) to_follow: Vec<ObjectId>,
     /// Those whose part of the save changed in this frame.
+    #[cfg(feature = "vegetation")]
     pub(crate) saved: Vec<ObjectId>,
     pub(super) windows: Windows,
     /// Allocated when there first is a stamp.
