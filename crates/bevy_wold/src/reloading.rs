@@ -90,13 +90,14 @@ pub(crate) fn ask_servers_again(
     time: Res<Time<Real>>,
     mut next: Local<Duration>,
 ) {
+    if time.elapsed() < *next {
+        return;
+    }
     for path in worlds.iter().filter_map(|world| {
         world.0.path().filter(|path| is_on_the_web(path) && server.load_state(&world.0).is_failed())
     }) {
-        if time.elapsed() >= *next {
-            *next = time.elapsed() + WEB_PAUSE;
-            // This loads into the handle that the world holds.
-            drop(server.load::<WorldAsset>(path));
-        }
+        *next = time.elapsed() + WEB_PAUSE;
+        // This loads into the handle that the world holds.
+        drop(server.load::<WorldAsset>(path));
     }
 }
