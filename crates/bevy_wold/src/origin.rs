@@ -2,6 +2,8 @@
 
 use bevy::math::{DVec2, DVec3};
 use bevy::prelude::*;
+#[cfg(any(feature = "terrain", feature = "objects"))]
+use wold_core::Placement;
 
 use crate::Viewer;
 
@@ -24,6 +26,20 @@ impl WorldOrigin {
     /// A place in world metres, as a translation.
     pub fn to_local(&self, position: DVec3) -> Vec3 {
         (position - DVec3::new(self.0.x, 0.0, self.0.y)).as_vec3()
+    }
+
+    /// A transform, in world metres.
+    #[cfg(any(feature = "terrain", feature = "objects"))]
+    pub(crate) fn placement(&self, transform: Transform) -> Placement {
+        let Transform { translation, rotation, scale } = transform;
+        Placement { position: self.to_world(translation), rotation, scale }
+    }
+
+    /// A placement in world metres, as a transform.
+    #[cfg(feature = "objects")]
+    pub(crate) fn transform(&self, placement: Placement) -> Transform {
+        let Placement { position, rotation, scale } = placement;
+        Transform { translation: self.to_local(position), rotation, scale }
     }
 }
 

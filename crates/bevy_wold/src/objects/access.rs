@@ -7,7 +7,6 @@ use wold_stream::Pool;
 
 use super::properties::{self, AssetNames};
 use super::runtime::Runtime;
-use super::tracking::placement;
 use super::{Change, ObjectChanged, ObjectId, Order, Save, ZoneState};
 use crate::WorldOrigin;
 
@@ -46,7 +45,7 @@ impl Objects<'_> {
         self.change(Change::Place {
             id,
             prefab: prefab.to_owned(),
-            placement: placement(transform, *self.origin),
+            placement: self.origin.placement(transform),
         });
         id
     }
@@ -71,7 +70,7 @@ impl Objects<'_> {
     /// Moves an object, whether it is spawned or not. A baked one that is not spawned still comes
     /// and goes with its zone.
     pub fn move_to(&mut self, id: ObjectId, transform: Transform) {
-        let placement = placement(transform, *self.origin);
+        let placement = self.origin.placement(transform);
         self.change(
             self.runtime.stream.moving(id, placement).unwrap_or(Change::Move { id, placement }),
         );

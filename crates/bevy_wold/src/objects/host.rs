@@ -188,7 +188,7 @@ impl Host for Frame<'_, '_, '_> {
         let bundle = (bundle, BakedCollider(blueprint.collider));
         let root = self.engine.commands.spawn(bundle).id();
         let parts = blueprint.parts.iter().map(|part| {
-            let transform = Anchor::with_transform(part.placement, WorldOrigin::default()).1;
+            let transform = WorldOrigin::default().transform(part.placement);
             let bundle = (ChildOf(root), transform, Visibility::default());
             #[cfg(feature = "physics")]
             let bundle = (bundle, BakedCollider(part.collider));

@@ -28,20 +28,9 @@ impl Anchor {
         (self.position.y, self.transform.translation.y) = (height.into(), height);
     }
 
-    pub(super) fn with_transform(
-        Placement { position, rotation, scale }: Placement,
-        origin: WorldOrigin,
-    ) -> (Self, Transform) {
-        let transform = Transform { translation: origin.to_local(position), rotation, scale };
-        (Self { position, transform }, transform)
-    }
-}
-
-pub(super) fn placement(transform: Transform, origin: WorldOrigin) -> Placement {
-    Placement {
-        position: origin.to_world(transform.translation),
-        rotation: transform.rotation,
-        scale: transform.scale,
+    pub(super) fn with_transform(placement: Placement, origin: WorldOrigin) -> (Self, Transform) {
+        let transform = origin.transform(placement);
+        (Self { position: placement.position, transform }, transform)
     }
 }
 
@@ -135,7 +124,7 @@ pub(super) fn track_moves(
     mut changes: MessageWriter<ObjectChanged>,
 ) {
     for (entity, &WorldObject(id), &transform, mut anchor) in &mut objects {
-        let placement = placement(transform, runtime.origin);
+        let placement = runtime.origin.placement(transform);
         if transform != anchor.transform && placement.is_finite() && runtime.stream.is_spawned(id) {
             *anchor = Anchor { position: placement.position, transform };
             stop_resting(commands.entity(entity));

@@ -133,14 +133,15 @@ impl Ground<'_, '_> {
     /// The heights and slope within the outline that `shape` would have at `transform`. It is
     /// `None` if any of that is outside the world.
     pub fn footprint(&self, shape: &Stamp, transform: Transform) -> Option<Footprint> {
-        self.terrains().find_map(|terrain| terrain.footprint(shape, &self.placement(transform)))
+        let placement = self.origin.placement(transform);
+        self.terrains().find_map(|terrain| terrain.footprint(shape, &placement))
     }
 
     /// Whose stamps overlap the outline that `shape` would have at `transform`. A road's outline
     /// takes in its shoulders.
     pub fn stamps_under(&self, shape: &Stamp, transform: Transform) -> Vec<StampOwner> {
         self.terrains()
-            .flat_map(|terrain| terrain.stamps_under(shape, &self.placement(transform)))
+            .flat_map(|terrain| terrain.stamps_under(shape, &self.origin.placement(transform)))
             .map(StampOwner::from)
             .collect()
     }
@@ -187,10 +188,6 @@ impl Ground<'_, '_> {
             .flat_map(|terrain| terrain.drape(&route))
             .map(|point| self.origin.to_local(point))
             .collect()
-    }
-
-    fn placement(&self, Transform { translation, rotation, scale }: Transform) -> Placement {
-        Placement { position: self.origin.to_world(translation), rotation, scale }
     }
 
     fn terrains(&self) -> impl Iterator<Item = Terrain<'_>> {

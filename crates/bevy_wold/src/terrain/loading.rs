@@ -24,21 +24,17 @@ pub(crate) struct Loader {
 
 impl Loader {
     pub(super) fn tile(&self, load: TileLoad) -> TileJob {
-        let (files, grid, gpu) = (self.files.clone(), self.grid, self.gpu.clone());
-        Job::spawn(
-            async move { files.read(&Kind::Tile.path(load.id)).await },
-            move |(file, bytes)| {
-                let (mut tile, children) =
-                    TileFile::decode(&bytes, &file, load.id, load.key.level)?;
-                // No frame that is yet to be submitted reads this slot, so it can be written now.
-                if let Some(gpu) = gpu {
-                    gpu.write_tile(load.slot, &Texels::of(&grid, load.key, &tile));
-                }
-                tile.drop_maps();
-                tile.set_colors(None);
-                Ok((tile, children))
-            },
-        )
+        let (grid, gpu) = (self.grid, self.gpu.clone());
+        Job::spawn(self.files.reading(Kind::Tile.path(load.id)), move |(file, bytes)| {
+            let (mut tile, children) = TileFile::decode(&bytes, &file, load.id, load.key.level)?;
+            // No frame that is yet to be submitted reads this slot, so it can be written now.
+            if let Some(gpu) = gpu {
+                gpu.write_tile(load.slot, &Texels::of(&grid, load.key, &tile));
+            }
+            tile.drop_maps();
+            tile.set_colors(None);
+            Ok((tile, children))
+        })
     }
 
     /// These tiles' slots are being drawn from, so the main thread writes them.
@@ -60,16 +56,13 @@ impl Loader {
     }
 
     pub(super) fn texture(&self, gpu: Arc<TerrainGpu>, material: usize, id: ContentId) -> Job<()> {
-        let files = self.files.insistent();
-        Job::spawn(
-            async move { files.read(&Kind::Texture.path(id)).await },
-            move |(file, bytes)| {
-                gpu.write_material(
-                    material,
-                    &GroundTexture::decode(&bytes, &file, id, gpu.texture_size())?,
-                );
-                Ok(())
-            },
-        )
+        let read = self.files.insistent().reading(Kind::Texture.path(id));
+        Job::spawn(read, move |(file, bytes)| {
+            gpu.write_material(
+                material,
+                &GroundTexture::decode(&bytes, &file, id, gpu.texture_size())?,
+            );
+            Ok(())
+        })
     }
 }

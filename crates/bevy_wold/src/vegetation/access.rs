@@ -44,11 +44,7 @@ impl Vegetation<'_, '_> {
         let all = self.worlds.iter().flat_map(|(world, growth)| growth.standing(area, world));
         let all =
             all.map(|wold_baked::Standing { id, layer, placement, height, radius, .. }| {
-                let transform = Transform {
-                    translation: self.origin.to_local(placement.position),
-                    rotation: placement.rotation,
-                    scale: placement.scale,
-                };
+                let transform = self.origin.transform(placement);
                 Standing { id, layer, transform, height, radius }
             });
         let away = |one: &Standing| one.transform.translation.xz().distance(position);

@@ -15,6 +15,13 @@ use crate::files::{Files, Job};
 /// What the stream takes, and what the renderer does.
 pub(super) type Outcome = (Loaded, Option<SpeciesGpu>);
 
+/// Puts a species on the GPU, if there is one, for a layer and at a coarseness.
+fn uploaded(species: &Species, upload: Option<(Uploader, Arc<Layer>, u32)>) -> Outcome {
+    let gpu =
+        upload.map(|(uploader, layer, coarseness)| uploader.species(&layer, species, coarseness));
+    (Loaded::Species, gpu)
+}
+
 pub(super) fn start(
     files: &Files,
     uploader: Option<&Uploader>,
@@ -46,22 +53,12 @@ pub(super) fn start(
                 if upload.as_ref().is_some_and(|(_, layer, _)| !species.fits(&layer.summary)) {
                     return Err(Species::FORMAT.damaged(&file, "it does not fit its layer"));
                 }
-                Ok((
-                    Loaded::Species,
-                    upload.map(|(uploader, layer, coarseness)| {
-                        uploader.species(&layer, &species, coarseness)
-                    }),
-                ))
+                Ok(uploaded(&species, upload))
             })
         }
         (_, Load::Grow(growing)) => Job::spawn(async { Ok(()) }, move |()| {
             let (_, species) = growing.form()?.finish(growing.textures(), None);
-            Ok((
-                Loaded::Species,
-                upload.map(|(uploader, layer, coarseness)| {
-                    uploader.species(&layer, &species, coarseness)
-                }),
-            ))
+            Ok(uploaded(&species, upload))
         }),
         (_, Load::Sow(id, sowing)) => {
             let reading = id.map(|id| files.reading(Kind::Plot.path(id)));

@@ -72,9 +72,8 @@ fn ranges(
             frame.reach,
         )
     };
-    let (seen, Some(view)) = (ranges(frame.levels), shadow) else {
-        return Some(ranges(frame.levels));
-    };
+    let seen = ranges(frame.levels);
+    let Some(view) = shadow else { return Some(seen) };
     let (texels, least) =
         (layer.summary.size() / orthographic_texel(view), &layer.summary.least_pixels);
     let (level, reach) = match texels.is_finite() {
