@@ -1,11 +1,11 @@
-//! Finds the baked world behind a `WORLD` argument.
+//! Finds the source or the baked world behind a `WORLD` argument.
 
 use std::path::{Path, PathBuf};
 
 use wold_bake::{BakeOptions, BakeReport};
 use wold_baked::BakedWorld;
 use wold_baked::format::MANIFEST_FILE;
-use wold_core::Result;
+use wold_core::{Error, Result};
 use wold_source::SourceWorld;
 
 use crate::progress::with_bar;
@@ -16,6 +16,23 @@ pub(crate) fn folder(world: &Path) -> &Path {
     match world.parent().filter(|_| is_manifest) {
         Some(parent) if parent.as_os_str().is_empty() => Path::new("."),
         parent => parent.unwrap_or(world),
+    }
+}
+
+/// The same, for a command that needs a source world or a place for one.
+pub(crate) fn source_folder(world: &Path) -> Result<&Path> {
+    match folder(world) {
+        folder if is_baked(folder) => Err(Error::new(
+            folder,
+            "this is a baked world",
+            "name its source, the folder with world.toml",
+        )),
+        folder if folder.is_file() => Err(Error::new(
+            folder,
+            "this is a file, not a world's folder",
+            "name the world first, and then any files",
+        )),
+        folder => Ok(folder),
     }
 }
 

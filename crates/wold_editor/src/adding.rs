@@ -9,7 +9,7 @@ use wold_source::editing::{Item, Kind};
 use crate::state::Work;
 
 impl Work<'_, '_, '_> {
-    /// Copies a file into the world. A model is then ready to place.
+    /// Copies a file into the world, and gives its path there.
     pub(crate) fn import(&mut self, file: &Path) -> Option<String> {
         let outcome = self.document.session.import(file);
         let path = self.check(outcome)?;

@@ -19,6 +19,7 @@ mod camera;
 #[doc(hidden)]
 pub mod document;
 mod forms;
+mod framing;
 mod panels;
 mod playing;
 mod shapes;

@@ -15,7 +15,7 @@ pub(crate) fn numbers(value: Option<&Value>) -> Vec<f64> {
     value.and_then(Value::as_array).into_iter().flatten().filter_map(number).collect()
 }
 
-/// To a thousandth, or to four digits if it is small.
+/// To a thousandth, or to five decimals below 0.1.
 pub(crate) fn tidy(number: f64) -> Value {
     let scale = if number.abs() < 0.1 { 1e5 } else { 1e3 };
     ((number * scale).round() / scale + 0.0).into()

@@ -10,7 +10,6 @@ use serde_json::json;
 use wold_bake::{BakeOptions, BakeReport, PackReport};
 use wold_source::{SourceWorld, Watcher};
 
-use super::make::source_folder;
 use crate::progress::with_bar;
 use crate::{args, open};
 
@@ -18,7 +17,7 @@ const GLANCE: Duration = Duration::from_millis(20);
 
 pub(super) fn bake(args: &args::Bake) -> Result<()> {
     super::team::remind(open::folder(&args.world));
-    let folder = source_folder(&args.world)?;
+    let folder = open::source_folder(&args.world)?;
     let output = args.output.clone().unwrap_or_else(|| open::bake_folder(folder));
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(0, usize::from)).build()?;

@@ -9,7 +9,8 @@ use wold_source::SourceWorld;
 use wold_source::editing::change_through;
 use wold_source::imports::{self, Forecast, MapImport};
 
-use super::make::{extent, source_folder};
+use super::make::extent;
+use crate::open::source_folder;
 use crate::progress::with_bar;
 use crate::{args, values};
 

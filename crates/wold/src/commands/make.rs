@@ -1,10 +1,10 @@
-//! `wold new`, and what the other commands that change a world share.
+//! `wold new`.
 
 use anyhow::Result;
-use wold_core::{Error, Grid};
+use wold_core::Grid;
 use wold_source::NewWorld;
 
-use crate::{args, open};
+use crate::args;
 
 pub(super) fn new(args: &args::New) -> Result<()> {
     let mut new = NewWorld::default();
@@ -15,22 +15,7 @@ pub(super) fn new(args: &args::New) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn source_folder(world: &std::path::Path) -> wold_core::Result<&std::path::Path> {
-    match open::folder(world) {
-        folder if open::is_baked(folder) => Err(Error::new(
-            folder,
-            "this is a baked world",
-            "name its source, the folder with world.toml",
-        )),
-        folder if folder.is_file() => Err(Error::new(
-            folder,
-            "this is a file, not a world's folder",
-            "name the world first, and then any files",
-        )),
-        folder => Ok(folder),
-    }
-}
-
+/// A world's size and spacing, in words.
 pub(super) fn extent(grid: &Grid) -> String {
     let [x, z] = grid.size().map(|metres| (metres * 1e3).round() / 1e3);
     format!("{x} by {z} m, with {} m between samples", grid.spacing)

@@ -4,7 +4,7 @@ mod baking;
 pub(crate) mod drivers;
 pub(crate) mod importing;
 pub(crate) mod lsystem;
-pub(crate) mod make;
+mod make;
 pub(crate) mod material;
 mod objects;
 pub(crate) mod plants;

@@ -11,7 +11,7 @@ use wold_source::SourceWorld;
 use wold_source::editing::{self, Draft, Part};
 use wold_team::{Claimed, Conflict, Keep, Repository, Synced};
 
-use super::make::source_folder;
+use crate::open::source_folder;
 use crate::values::numbers;
 
 #[derive(clap::Subcommand)]

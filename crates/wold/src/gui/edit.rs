@@ -10,7 +10,7 @@ use wold_source::NewWorld;
 use wold_source::editing::Session;
 
 use super::{scene, window};
-use crate::commands::make::source_folder;
+use crate::open::source_folder;
 use crate::values;
 
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! The commands that draw: `edit`, `view`, `shot`, `fly`, `demo` and `plant lab`.
+//! The commands that draw: `edit`, `view`, `shot`, `preview`, `fly`, `demo` and `plant lab`.
 
 mod controls;
 mod demo;

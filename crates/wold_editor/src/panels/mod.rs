@@ -132,12 +132,7 @@ impl egui_tiles::Behavior<Pane> for Dock<'_, '_, '_, '_> {
             (Pane::Problems, count @ 1..) => egui::RichText::new(format!("Problems ({count})"))
                 .color(egui::Color32::from_rgb(255, 130, 110))
                 .into(),
-            (Pane::Team, _)
-                if self
-                    .0
-                    .team()
-                    .is_some_and(|team| team.unready.is_some() || !team.conflicts.is_empty()) =>
-            {
+            (Pane::Team, _) if self.0.team_needs_user() => {
                 egui::RichText::new("Team (!)").color(team::CONFLICT).into()
             }
             (Pane::Plants, _) => "Plant lab".into(),

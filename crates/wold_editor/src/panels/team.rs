@@ -44,6 +44,11 @@ impl Work<'_, '_, '_> {
         self.document.team.as_ref().map(|team| &team.report)
     }
 
+    /// Whether this clone has yet to be set up, or a conflict waits for a choice.
+    pub(super) fn team_needs_user(&self) -> bool {
+        self.team().is_some_and(|team| team.unready.is_some() || !team.conflicts.is_empty())
+    }
+
     pub(crate) fn ask_team(&mut self, job: Job) {
         self.document.team.iter_mut().for_each(|team| team.ask(job.clone()));
     }
@@ -53,10 +58,7 @@ impl Work<'_, '_, '_> {
             if news.is_err() {
                 // The stroke that this may be about has been undone.
                 self.state.viewport.drag = None;
-                self.state.reveal = self
-                    .team()
-                    .is_some_and(|team| team.unready.is_some() || !team.conflicts.is_empty())
-                    .then_some(Pane::Team);
+                self.state.reveal = self.team_needs_user().then_some(Pane::Team);
             }
             self.state.notice = Some(news);
         }

@@ -29,7 +29,7 @@ pub(crate) struct Memory {
     pub(crate) drag: Option<Drag>,
     /// The stamps, roads, zones and plants near the camera.
     pub(crate) nearby: Arc<[Entry]>,
-    /// The revision and the place that those were gathered for.
+    /// The revision, the address of the layers, and the place that those were gathered for.
     gathered: Option<(u64, usize, DVec2)>,
     /// The points of a road or a polygon that has too few to exist yet.
     pub(crate) points: Vec<DVec2>,
