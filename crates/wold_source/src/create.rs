@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use wold_core::{Error, Grid, Rect, Result};
+use wold_core::{Error, Grid, Rect, Result, TextFile};
 
 use crate::save::Save;
 use crate::template::{self, Climate};
 use crate::{MANIFEST_FILE, SourceWorld, generator};
-use wold_core::TextFile;
 
 /// What a new world is like.
 #[derive(Clone, Debug)]

@@ -1,8 +1,6 @@
 //! Gathers the values in a TOML file that make no sense.
 
-use wold_core::{Error, TextFile};
-
-use wold_core::Reach;
+use wold_core::{Error, Reach, TextFile, closest_word};
 
 /// For each fault, the dotted keys that lead to it, and its cause.
 #[derive(Default)]
@@ -43,5 +41,13 @@ impl Faults {
             );
         }
         self.within(&format!("{table}.stand_in_distance"), reach.stand_in, 0.0, 1e6);
+    }
+}
+
+/// The mend for a name that is not among the known ones.
+pub(crate) fn suggestion<'a>(typed: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    match closest_word(typed, known.clone()) {
+        Some(word) => format!("did you mean `{word}`?"),
+        None => format!("use one of: {}", known.collect::<Vec<_>>().join(", ")),
     }
 }

@@ -4,6 +4,7 @@
 //! all or nothing, whenever the process dies.
 
 mod assets;
+mod caches;
 mod create;
 #[doc(hidden)]
 pub mod editing;

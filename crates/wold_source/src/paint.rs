@@ -8,13 +8,14 @@ use std::path::Path;
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 use wold_core::noise::mix;
-use wold_core::{Error, Placement, Raster, Rect, Result, SECTOR_CELLS, closest_word};
+use wold_core::{Error, Placement, Raster, Rect, Result, SECTOR_CELLS};
 use wold_terrain::Weights;
 use wold_terrain::codec::{decode_map, encode_map};
 use wold_terrain::stamps::{Effect, Painting, Shape, Stamp};
 
 use crate::SourceWorld;
 use crate::editing::{Brush, Draft, change};
+use crate::faults::suggestion;
 use crate::mapped::IMPORTED_HOLE;
 use crate::sector::{HOLES, MAPS, PAINT, Shelf};
 
@@ -228,11 +229,7 @@ impl Draft {
         let names = materials
             .chain(world.vegetation().iter().map(|layer| (VEGETATION, layer.name.as_str())));
         let (kind, _) = names.clone().find(|(_, known)| *known == name).ok_or_else(|| {
-            let names: Vec<&str> = names.map(|(_, name)| name).collect();
-            let mend = closest_word(name, names.iter().copied()).map_or_else(
-                || format!("use one of: {}", names.join(", ")),
-                |word| format!("did you mean `{word}`?"),
-            );
+            let mend = suggestion(name, names.map(|(_, name)| name));
             Error::new(
                 world.folder(),
                 format!("there is no material or vegetation layer `{name}`"),

@@ -1,13 +1,13 @@
 //! The `[[vegetation]]` layers of `world.toml`.
 
 use serde::{Deserialize, Serialize};
-use wold_core::{Error, closest_word};
+use wold_core::Error;
 use wold_flora::Dna;
 use wold_terrain::{Band, Rule};
 use wold_vegetation::species::Collider;
 use wold_vegetation::{Companions, Habitat, Instance, MAX_LAYERS, most_density};
 
-use crate::faults::Faults;
+use crate::faults::{Faults, suggestion};
 use crate::manifest::{Manifest, parse_color};
 use crate::{SourceWorld, assets};
 
@@ -68,13 +68,6 @@ pub enum Origin {
     Dna(String),
     /// A glTF file, likewise.
     Model(String),
-}
-
-fn suggestion<'a>(typed: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
-    match closest_word(typed, known.clone()) {
-        Some(word) => format!("did you mean `{word}`?"),
-        None => format!("use one of: {}", known.collect::<Vec<_>>().join(", ")),
-    }
 }
 
 impl Vegetation {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use wold_core::{Cache, ContentId, Error, Grid, Raster, Rect, Result, Sky, Viewpoint};
+use wold_core::{Cache, ContentId, Error, Grid, Raster, Rect, Result, Sky, TextFile, Viewpoint};
 use wold_elevation::Georeference;
 use wold_mesh::Collision;
 use wold_stream::Limits;
@@ -15,7 +15,6 @@ use crate::files::Files;
 use crate::generator::Island;
 use crate::manifest::{BaseKind, Manifest};
 use crate::{AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, save, sector};
-use wold_core::TextFile;
 
 /// A quarter of a mebibyte each.
 pub(crate) const CACHED_BASES: usize = 64;
@@ -40,6 +39,15 @@ impl SourceWorld {
     /// Opens the world in `folder`, first finishing a save that was interrupted.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         Self::load(folder.as_ref()).map_err(|mut faults| faults.swap_remove(0))
+    }
+
+    /// Begins a save, and gives the world as it is once no other save can change it.
+    pub(crate) fn open_to_save(folder: &Path) -> Result<(Self, save::Save)> {
+        // This refuses a folder that is no world before anything is made in it.
+        let mut world = Self::open(folder)?;
+        let save = save::Save::begin(folder)?;
+        world.reload()?;
+        Ok((world, save))
     }
 
     /// Whether `folder` holds a source world, sound or not.

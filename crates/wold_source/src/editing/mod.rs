@@ -88,10 +88,7 @@ pub fn change_through<T>(
     folder: &Path,
     commands: impl FnOnce(&mut Draft) -> Result<T>,
 ) -> Result<T> {
-    // This refuses a folder that is no world before anything is made in it.
-    let mut world = SourceWorld::open(folder)?;
-    let save = Save::begin(folder)?;
-    world.reload()?;
+    let (world, save) = SourceWorld::open_to_save(folder)?;
     let mut draft = Draft::new(world);
     let outcome = commands(&mut draft)?;
     stage(&save, &draft.world.files)?;

@@ -51,9 +51,7 @@ pub fn reimport(
     decide: &dyn Fn(&Forecast) -> bool,
     progress: Progress,
 ) -> Result<()> {
-    let mut world = SourceWorld::open(folder)?;
-    let save = Save::begin(folder)?;
-    world.reload()?;
+    let (world, save) = SourceWorld::open_to_save(folder)?;
     let record = Record::read(&world.files)?;
     if record.heights.is_empty() && record.maps.is_empty() {
         return Err(Error::new(

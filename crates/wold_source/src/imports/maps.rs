@@ -12,7 +12,6 @@ use super::record::{self, MapImport, Record};
 use crate::editing::{Draft, Gate};
 use crate::mapped::{COLORS, IMPORTED_HOLE, MASK, WEIGHT};
 use crate::paint::VEGETATION;
-use crate::save::Save;
 use crate::sector::{HOLES, MAPS};
 use crate::{Paint, SourceWorld};
 
@@ -349,9 +348,7 @@ pub fn describe_map(import: &MapImport) -> Result<Vec<String>> {
 
 /// Imports maps into the world in `folder`, if a gate lets it.
 pub fn import_map(gate: Gate, folder: &Path, import: &MapImport, progress: Progress) -> Result<()> {
-    let mut world = SourceWorld::open(folder)?;
-    let save = Save::begin(folder)?;
-    world.reload()?;
+    let (world, save) = SourceWorld::open_to_save(folder)?;
     let laying = Laying::read(&world, import, &save.scratch(), progress)?;
     save.write(Path::new(record::FILE), &laying.remembered(&world, import)?)?;
     Laying::write_all(&world, &[laying], &|path, bytes| save.put(path, bytes), progress)?;

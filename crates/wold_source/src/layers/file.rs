@@ -11,8 +11,8 @@ use super::read::{Layer, read};
 use super::survey::cache_name;
 use super::{Faulty, LayerStamp, Object, Planting, Prefab, Source, Zone, named_assets};
 use crate::Fingerprints;
+use crate::caches::read_cache;
 use crate::files::Files;
-use crate::fingerprints::read_cache;
 
 /// One layer file. Its objects are read when they are first asked for.
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec2, DVec3, Vec3};
 use toml::Value;
-use wold_core::{Error, ObjectId, Outline, Placement, Properties};
+use wold_core::{Error, ObjectId, Outline, Placement, Properties, TextFile};
 
 use super::{
     LayerStamp, Object, Planting, Prefab, PrefabPart, Source, Zone, plantings, stamps, written,
@@ -10,7 +10,6 @@ use super::{
 use crate::assets;
 use crate::faults::Faults;
 use crate::manifest::{FORMAT, reach};
-use wold_core::TextFile;
 
 const DEFAULT_LOAD_DISTANCE: f32 = 400.0;
 pub(super) const MAX_METRES: f64 = 1e8;
@@ -210,6 +209,11 @@ fn source(model: Option<String>, prefab: Option<String>, faults: &mut Faults) ->
     source.unwrap_or(Source::Nothing)
 }
 
+/// A number, written with or without a point.
+pub(crate) fn number(value: &Value) -> Option<f64> {
+    value.as_float().or(value.as_integer().map(|whole| whole as f64))
+}
+
 pub(super) fn turn(axis: DVec3, degrees: f64) -> DQuat {
     let (sin, cos) = libm::sincos(degrees.to_radians() / 2.0);
     DQuat::from_vec4((axis * sin).extend(cos))
@@ -230,15 +234,13 @@ fn placement(object: &written::Object, faults: &mut Faults) -> Placement {
         (turn(DVec3::Y, object.yaw) * turn(DVec3::X, object.pitch) * turn(DVec3::Z, object.roll))
             .as_quat();
     faults.require(rotation.is_finite(), "yaw", "an angle is not a number of degrees");
-    let number = |value: &Value| {
-        value.as_float().or(value.as_integer().map(|whole| whole as f64)).unwrap_or(0.0) as f32
-    };
+    let factor = |value: &Value| number(value).unwrap_or(0.0) as f32;
     let scale = match &object.scale {
         None => Vec3::ONE,
         Some(Value::Array(each)) if each.len() == 3 => {
-            Vec3::new(number(&each[0]), number(&each[1]), number(&each[2]))
+            Vec3::new(factor(&each[0]), factor(&each[1]), factor(&each[2]))
         }
-        Some(all) => Vec3::splat(number(all)),
+        Some(all) => Vec3::splat(factor(all)),
     };
     let is_sound = scale.to_array().iter().all(|factor| (1e-4..=1e4).contains(factor));
     faults.require(is_sound, "scale", "`scale` is a number from 0.0001 to 10000, or three of them");

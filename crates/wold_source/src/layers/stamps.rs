@@ -6,7 +6,7 @@ use toml::Value;
 use wold_core::{ObjectId, Placement};
 use wold_terrain::stamps::{Effect, Painting, Shape, Stamp};
 
-use super::read::{MAX_METRES, identity, turn};
+use super::read::{MAX_METRES, identity, number, turn};
 use super::written;
 use crate::assets;
 use crate::faults::Faults;
@@ -95,10 +95,7 @@ fn any_stamp(mut written: written::Stamp, id: ObjectId, faults: &mut Faults) -> 
         [x, y, z] => DVec3::new(x, y, z),
         _ => DVec3::ZERO,
     };
-    let height = written
-        .level
-        .as_ref()
-        .and_then(|level| level.as_float().or(level.as_integer().map(|whole| whole as f64)));
+    let height = written.level.as_ref().and_then(number);
     faults.require(
         height.is_some() || written.level.as_ref().is_none_or(Value::is_bool),
         "level",

@@ -7,7 +7,7 @@ use wold_core::{ContentId, Error, ObjectId};
 use wold_stream::QuickMap;
 
 use super::{Faulty, LayerFile, Prefab, Zone};
-use crate::fingerprints::{keep_only_caches, write_cache};
+use crate::caches::{keep_only_caches, write_cache};
 use crate::{Fingerprints, SourceWorld};
 
 /// Raise this whenever the same file would have another summary.
