@@ -7,6 +7,7 @@ use toml::{Table, Value};
 use toml_edit::DocumentMut;
 use wold_core::{Error, ObjectId, Result, TextFile};
 
+use super::organise::namesake;
 use super::{Draft, tables};
 use crate::MANIFEST_FILE;
 use crate::layers::{self, FOLDER, Layers, check_names};
@@ -279,11 +280,14 @@ impl Draft {
         }
     }
 
-    /// The file in which a layer keeps a table.
+    /// The file in which a layer keeps a table. The case of the layer's name does not matter.
     pub(super) fn file_for(&self, layer: &str, table: &Table) -> Result<String> {
         let files = self.files_of(layer)?;
         if files.is_empty() {
-            check_names(self.world.folder(), [layer])?;
+            if let Some(same) = namesake(&self.world.files, layer, layer)? {
+                return self.file_for(&same, table);
+            }
+            self.check_new_layer(layer, "")?;
         }
         let folder = format!("{FOLDER}/{layer}");
         let is_split = files.iter().any(|file| file.starts_with(&format!("{folder}/")))

@@ -8,14 +8,19 @@ use wold_core::{Error, Result};
 use wold_flora::Dna;
 
 use super::{Draft, Entry, Item, Kind, tables};
+use crate::files::Files;
+use crate::layers::read::number;
 use crate::layers::{self, FOLDER, check_names, layer_of};
 
 fn rounded(metres: f64) -> f64 {
     (metres * 1e3).round() / 1e3
 }
 
-fn number(value: &Value) -> Option<f64> {
-    value.as_float().or(value.as_integer().map(|whole| whole as f64))
+/// A layer other than `but` that has this name, in any case.
+pub(super) fn namesake(files: &Files, name: &str, but: &str) -> Result<Option<String>> {
+    let (paths, lower) = (layers::paths(files)?, name.to_lowercase());
+    let mut names = paths.iter().map(|path| layer_of(path));
+    Ok(names.find(|other| *other != but && other.to_lowercase() == lower).map(String::from))
 }
 
 impl Draft {
@@ -38,18 +43,19 @@ impl Draft {
     }
 
     /// Refuses a name that a layer has, on disks that ignore case too.
-    fn check_new_layer(&self, name: &str, but: &str) -> Result<()> {
-        check_names(self.world.folder(), [name])?;
-        match self
-            .layer_names()?
-            .iter()
-            .find(|other| *other != but && other.to_lowercase() == name.to_lowercase())
-        {
-            Some(other) => Err(Error::new(
-                self.world.folder().join(FOLDER),
-                format!("there is a layer `{other}` already"),
-                "give another name",
-            )),
+    pub(super) fn check_new_layer(&self, name: &str, but: &str) -> Result<()> {
+        let folder = self.world.folder();
+        check_names(folder, [name])?;
+        let refuse = |cause: String, mend: &str| Err(Error::new(folder.join(FOLDER), cause, mend));
+        if let Some(other) = namesake(&self.world.files, name, but)? {
+            return refuse(format!("there is a layer `{other}` already"), "give another name");
+        }
+        // On such a disk the new files would seem to be saved already, and would go with the old ones.
+        match namesake(&Files::on_disk(folder), name, name)? {
+            Some(saved) => refuse(
+                format!("`{name}` differs only by case from `{saved}`, which is still on disk"),
+                "use another name until you have saved",
+            ),
             None => Ok(()),
         }
     }

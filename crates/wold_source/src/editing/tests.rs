@@ -340,6 +340,23 @@ fn a_command_that_fails_changes_nothing() {
 }
 
 #[test]
+fn no_command_makes_layer_files_that_differ_only_by_case() {
+    let folder = world(Some(0.0));
+    let mut session = Session::open(folder.path()).unwrap();
+    let added = step(&mut session, |draft| draft.add("Huts", Kind::Object, toml! { at = [9, 6] }));
+    assert_eq!(added.file, hut().file);
+
+    let fault = session.edit("test", |draft| draft.rename_layer("huts", "Huts")).unwrap_err();
+    assert!(fault.cause.contains("only by case") && session.entry(&hut()).is_some());
+    step(&mut session, |draft| draft.rename_layer("huts", "homes"));
+    assert!(session.edit("test", |draft| draft.add_layer("Huts")).is_err());
+    session.save().unwrap();
+    step(&mut session, |draft| draft.rename_layer("homes", "Huts"));
+    session.save().unwrap();
+    assert_eq!(assets::list(folder.path(), "layers").unwrap(), ["layers/Huts.toml"]);
+}
+
+#[test]
 fn tables_keep_their_parts_through_moves_prefabs_and_renaming() {
     let folder = world(Some(0.0));
     let mut session = Session::open(folder.path()).unwrap();
