@@ -41,6 +41,15 @@ impl<K: Copy + Eq + Hash, V: Clone> Cache<K, V> {
     }
 }
 
+impl<K: Copy + Eq + Hash, T: Clone, E: Clone> Cache<K, Result<T, E>> {
+    /// As [`Self::get`], but a failure is not kept, since its cause may pass.
+    pub fn try_get(&self, key: K, make: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        self.get(key, make).inspect_err(|_| {
+            self.state.lock().unwrap_or_else(PoisonError::into_inner).entries.remove(&key);
+        })
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

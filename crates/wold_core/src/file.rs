@@ -9,6 +9,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, IoContext, Result};
 
+/// Fails if `start`, a file's first 24 bytes or more, is what Git LFS leaves until the file is fetched.
+#[doc(hidden)]
+pub fn refuse_lfs_pointer(start: &[u8], file: &Path) -> Result<()> {
+    if start.starts_with(b"version https://git-lfs") {
+        let cause = "this is a Git LFS pointer, not the file itself";
+        return Err(Error::new(file, cause, "run `git lfs pull`"));
+    }
+    Ok(())
+}
+
 /// The first 16 bytes of a BLAKE3 hash. It is both a file's checksum and a baked file's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ContentId([u8; 16]);
@@ -99,10 +109,7 @@ impl FileFormat {
                 "run `wold git-setup`, and then `wold resolve`",
             ));
         }
-        if header.starts_with(b"version https://git-lfs") {
-            let cause = "this is a Git LFS pointer, not the file itself";
-            return Err(Error::new(file, cause, "run `git lfs pull`"));
-        }
+        refuse_lfs_pointer(header, file)?;
         if header[..8] != self.magic {
             return Err(self.damaged(file, "it starts with the wrong bytes"));
         }

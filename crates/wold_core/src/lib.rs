@@ -17,7 +17,7 @@ mod text;
 
 pub use cache::Cache;
 pub use error::{Error, IoContext, Result, closest_word};
-pub use file::{ContentId, FileFormat, replace_file};
+pub use file::{ContentId, FileFormat, refuse_lfs_pointer, replace_file};
 pub use grid::{Grid, Rect, SECTOR_CELLS, TileKey};
 pub use held::patiently;
 pub use object::{ObjectId, Placement, Properties};

@@ -47,6 +47,8 @@ pub(crate) struct State {
     /// A pane to bring to the front.
     pub(crate) reveal: Option<Pane>,
     pub(crate) plays_after_bake: bool,
+    /// The lab's plant, as it was last put by.
+    pub(crate) kept_plant: Option<wold_flora::Dna>,
 }
 
 /// What the world's folders held at a revision.

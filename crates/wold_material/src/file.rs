@@ -6,7 +6,6 @@ use serde::Deserialize;
 use wold_core::{Error, Result, TextFile};
 
 use crate::definition::Named;
-use crate::texture::linear;
 use crate::{Definition, Fit, Glass, Highlight, Ramp, Shiny, Usage, Video};
 
 const FORMAT: i64 = 1;
@@ -96,7 +95,7 @@ impl Checker<'_> {
             let is_six = digits.len() == 6 && !digits.starts_with('+');
             let [_, rgb @ ..] =
                 u32::from_str_radix(digits, 16).ok().filter(|_| is_six)?.to_be_bytes();
-            Some(rgb.map(linear))
+            Some(rgb.map(wold_mesh::from_srgb))
         };
         written
             .map(|written| {

@@ -6,6 +6,7 @@ use std::path::Path;
 use image::{ImageFormat, ImageReader, RgbaImage};
 use serde::{Deserialize, Serialize};
 use wold_core::{Error, Result};
+use wold_mesh::Bitmap;
 
 use crate::Usage;
 
@@ -24,19 +25,8 @@ pub struct Texture {
     pub texels: Vec<u8>,
 }
 
-pub(crate) fn linear(byte: u8) -> f32 {
-    let value = f32::from(byte) / 255.0;
-    if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
-}
-
 pub(crate) fn read(bytes: &[u8], file: &Path) -> Result<RgbaImage> {
-    if bytes.starts_with(b"version https://git-lfs") {
-        return Err(Error::new(
-            file,
-            "this is a Git LFS pointer, not the file itself",
-            "run `git lfs pull`",
-        ));
-    }
+    wold_core::refuse_lfs_pointer(bytes, file)?;
     let fault = |cause: &dyn std::fmt::Display| {
         Error::new(file, format!("this texture cannot be read: {cause}"), "save it as a PNG")
     };
@@ -98,26 +88,10 @@ impl Texture {
             let row = (0..width).flat_map(|x| image[(x, height / 2)].0);
             return Self { size: [width, 1], levels: 1, is_color: false, texels: row.collect() };
         }
-        let (levels, mut texels, mut finer) =
-            (width.max(height).ilog2() + 1, image.to_vec(), image.clone());
-        for level in 1..levels {
-            finer =
-                RgbaImage::from_fn((width >> level).max(1), (height >> level).max(1), |x, y| {
-                    let four = [[0, 0], [1, 0], [0, 1], [1, 1]].map(|[across, down]| {
-                        finer[(
-                            (2 * x + across).min(finer.width() - 1),
-                            (2 * y + down).min(finer.height() - 1),
-                        )]
-                    });
-                    [0, 1, 2, 3]
-                        .map(|channel| {
-                            ((four.iter().map(|texel| u16::from(texel[channel])).sum::<u16>() + 2)
-                                / 4) as u8
-                        })
-                        .into()
-                });
-            texels.extend_from_slice(&finer);
-        }
-        Self { size: [width, height], levels, is_color: usage == Usage::Albedo, texels }
+        let (pixels, is_color) =
+            (image.pixels().map(|pixel| pixel.0).collect(), usage == Usage::Albedo);
+        let levels = Bitmap { size: [width as usize, height as usize], pixels }.mipmaps(is_color);
+        let texels = levels.iter().flat_map(|level| level.pixels.as_flattened()).copied().collect();
+        Self { size: [width, height], levels: levels.len() as u32, is_color, texels }
     }
 }

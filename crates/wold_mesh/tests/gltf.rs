@@ -7,7 +7,7 @@ use glam::{Vec3, Vec4};
 use serde_json::{Value, json};
 use wold_core::noise;
 use wold_mesh::tools::{GltfFile, Picture, Scene, levels_of_detail, sketches, write_glb};
-use wold_mesh::{Geometry, Map, Material, Node, Part, Slot, Topology};
+use wold_mesh::{Geometry, Map, Material, Node, Part, Sampler, Slot, Topology, Wrap};
 
 /// A hill 32 m wide and 4 m high, red to the west and blue to the east.
 fn hill() -> Scene {
@@ -61,7 +61,7 @@ fn a_written_model_reads_back_and_a_cut_off_one_is_refused() {
 }
 
 #[test]
-fn a_written_map_keeps_its_set_of_coordinates() {
+fn a_written_material_keeps_its_maps_samplers_and_extensions() {
     let (folder, mut scene) = (tempfile::tempdir().unwrap(), hill());
     let uvs: Vec<[f32; 2]> =
         scene.geometries[0].positions.iter().map(|at| [at[0], at[2]]).collect();
@@ -76,6 +76,25 @@ fn a_written_map_keeps_its_set_of_coordinates() {
         fs::write(&file, write_glb(&scene)).unwrap();
         assert_eq!(read(&file).unwrap().materials, scene.materials);
     }
+    let turned =
+        glam::Affine2::from_scale_angle_translation([2.0, -3.0].into(), 0.4, [0.5, 0.25].into());
+    let mut rich = Material {
+        emissive: [8.0, 2.0, 0.5],
+        uv_transform: turned.to_cols_array(),
+        ior: 1.31,
+        transmission: 0.9,
+        thickness: 0.2,
+        attenuation: ([0.5, 0.75, 1.0], 3.0),
+        specular: (0.5, [1.0, 0.5, 0.25]),
+        clearcoat: [0.7, 0.1],
+        ..scene.materials[0].1.clone()
+    };
+    rich.maps[1].sampler = Sampler { wrap: [Wrap::Clamp, Wrap::Mirror], is_blocky: true };
+    scene.materials[0].1 = rich.clone();
+    fs::write(&file, write_glb(&scene)).unwrap();
+    let again = read(&file).unwrap().materials.remove(0).1;
+    assert!(glam::Affine2::from_cols_array(&again.uv_transform).abs_diff_eq(turned, 1e-5));
+    assert_eq!(Material { uv_transform: rich.uv_transform, ..again }, rich);
 }
 
 #[test]

@@ -74,6 +74,13 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
     if file.exists() {
         return Err(Error::new(folder, "there is a world here already", "choose another folder"));
     }
+    let is_in_the_way = |(path, bytes): &&(String, Vec<u8>)| {
+        std::fs::read(folder.join(path)).is_ok_and(|there| there != *bytes)
+    };
+    if let Some((path, _)) = new.files.iter().find(is_in_the_way) {
+        let cause = "a new world would write its own file over this one";
+        return Err(Error::new(folder.join(path), cause, "move it, or choose another folder"));
+    }
     let text =
         template::manifest(new.seed, &grid, &base, None, &climate, new.bare) + &new.more_toml;
     let world = SourceWorld::from_text(folder, TextFile { file, text })
@@ -82,4 +89,22 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
     new.files.iter().try_for_each(|(path, bytes)| save.write(Path::new(path), bytes))?;
     save.commit()?;
     Ok(world)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_there_already_is_never_written_over() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, files) =
+            (folder.path().join("hut.glb"), vec![("hut.glb".into(), b"ours".to_vec())]);
+        let new = NewWorld { size: 8.0, flat: Some(0.0), files, ..NewWorld::default() };
+        std::fs::write(&file, "theirs").unwrap();
+        assert_eq!(create(folder.path(), &new).err().unwrap().file, file);
+        assert_eq!(std::fs::read(&file).unwrap(), b"theirs");
+        std::fs::write(&file, "ours").unwrap();
+        create(folder.path(), &new).unwrap();
+    }
 }

@@ -198,6 +198,8 @@ impl Plot {
                 .then_some(chunk.instances.end)
         });
         ends == Some(self.instances.len() as u32)
+            && (layer.is_detail
+                || self.chunks.iter().all(|chunk| chunk.instances.len() <= Chunk::SIZE))
             && self.heights.len() == self.instances.len()
             && self.instances.iter().all(|instance| instance.variant() < layer.summary.shapes.len())
     }

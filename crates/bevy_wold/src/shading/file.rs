@@ -27,26 +27,29 @@ impl MaterialFile {
 }
 
 #[derive(TypePath)]
-pub(super) struct MaterialLoader;
+pub(super) struct MaterialLoader {
+    pub(super) plays_films: bool,
+}
 
-fn load_film(context: &mut LoadContext, path: AssetPath<'static>) -> Result<UntypedHandle> {
-    if path.path().extension().is_none_or(|ending| ending != wold_material::FILM_EXTENSION) {
-        return Err(Error::new(
-            path.path(),
-            "a game plays only converted films",
-            "bake it with a world, or run `wold material film`",
-        )
-        .into());
+impl MaterialLoader {
+    pub(super) const EXTENSIONS: &[&str] = &[BakedMaterial::EXTENSION, "material.toml"];
+
+    fn load_film(
+        &self,
+        context: &mut LoadContext,
+        path: AssetPath<'static>,
+    ) -> Result<UntypedHandle> {
+        if path.path().extension().is_none_or(|ending| ending != wold_material::FILM_EXTENSION) {
+            let mend = "bake it with a world, or run `wold material film`";
+            return Err(Error::new(path.path(), "a game plays only converted films", mend).into());
+        }
+        if self.plays_films {
+            #[cfg(feature = "video")]
+            return Ok(context.load::<crate::video::Film>(path).untyped());
+        }
+        let mend = "turn on bevy_wold's `video` feature, and add `VideoPlugin`";
+        Err(Error::new(context.path().path(), "this game plays no films", mend).into())
     }
-    #[cfg(feature = "video")]
-    return Ok(context.load::<crate::video::Film>(path).untyped());
-    #[cfg(not(feature = "video"))]
-    Err(Error::new(
-        context.path().path(),
-        "this game plays no films",
-        "turn on bevy_wold's `video` feature",
-    )
-    .into())
 }
 
 impl AssetLoader for MaterialLoader {
@@ -77,7 +80,7 @@ impl AssetLoader for MaterialLoader {
                 .map_or_else(|| wold_material::resolve(own.path(), &written), Into::into);
             let path = AssetPath::from(file).with_source(own.source().clone_owned());
             let handle = match usage {
-                Usage::Film => load_film(context, path)?,
+                Usage::Film => self.load_film(context, path)?,
                 _ if is_baked => context.load::<Image>(path).untyped(),
                 _ => {
                     let image = wold_material::decode(
@@ -100,6 +103,6 @@ impl AssetLoader for MaterialLoader {
 
     /// Other `.toml` files load too, by the type of their handle.
     fn extensions(&self) -> &[&str] {
-        &[BakedMaterial::EXTENSION, "material.toml"]
+        Self::EXTENSIONS
     }
 }

@@ -63,7 +63,7 @@ impl Plugin for ShadingPlugin {
             glass::plugin,
         ))
         .init_asset::<MaterialFile>()
-        .register_asset_loader(file::MaterialLoader)
+        .preregister_asset_loader::<file::MaterialLoader>(file::MaterialLoader::EXTENSIONS)
         .register_asset_loader(textures::TextureLoader)
         .add_observer(slots::forget)
         .add_systems(
@@ -75,6 +75,16 @@ impl Plugin for ShadingPlugin {
             [(CookTorrance::SKIN_RAMP, Ramp::Skin), (CookTorrance::FEATHER_RAMP, Ramp::Feathers)]
         {
             images.insert(&handle, image(ramp.texture())).ok();
+        }
+    }
+
+    fn finish(&self, app: &mut App) {
+        #[cfg(feature = "video")]
+        let plays_films = app.is_plugin_added::<crate::video::VideoPlugin>();
+        #[cfg(not(feature = "video"))]
+        let plays_films = false;
+        if app.get_sub_app(RenderApp).is_some() {
+            app.register_asset_loader(file::MaterialLoader { plays_films });
         }
     }
 }

@@ -122,7 +122,9 @@ pub(super) fn play(
         playing.extract_if(|id, _| !audiences.contains_key(id) || reloaded.contains(id))
     {
         playback.speaker.into_iter().for_each(|speaker| commands.entity(speaker).try_despawn());
-        wishes.remove(&id);
+        if !audiences.contains_key(&id) {
+            wishes.remove(&id);
+        }
     }
     for (id, audience) in audiences {
         let Some(film) = assets.get(id) else { continue };

@@ -133,6 +133,7 @@ fn a_designer_sculpts_paints_places_breeds_undoes_saves_and_reopens() {
         desk.files("w").into_keys().any(|path| path.to_string_lossy().starts_with("played_125.00,"))
     };
     wait_until("the game to start at the camera", played);
+    assert!(Dna::read(&desk.path("w/.wold/lab.toml")).unwrap() != Dna::species("oak").unwrap());
     screen.keys("ctrl+q");
     wait_until("the editor to close", || {
         editor.0.try_wait().unwrap().is_some_and(|status| status.success())

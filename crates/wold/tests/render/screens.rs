@@ -6,6 +6,7 @@ use bevy::audio::AudioPlugin;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use bevy_wold::video::{Film, FilmSound, Fit};
+use wold::gui::{Backend, Stage};
 
 use crate::set::Set;
 use crate::support::Desk;
@@ -146,4 +147,20 @@ fn a_screen_to_the_left_is_louder_on_the_left_and_a_far_one_is_silent() {
         farther[0] > 0.0 && farther[0] < 0.5 * left[0] && gone == [0.0; 2],
         "{farther:?} and {gone:?}"
     );
+}
+
+#[test]
+fn a_film_s_material_fails_to_load_with_advice_when_the_plugin_is_missing() {
+    let desk = Desk::new();
+    desk.write("a.material.toml", "kind = 'video'\nfilm = 'a.wfilm'");
+    let mut stage =
+        Stage::new(&desk.path(""), [8; 2], Backend::NoOp, |app| _ = app.add_plugins(ShadingPlugin))
+            .unwrap();
+    let assets = stage.app.world().resource::<AssetServer>().clone();
+    let file: Handle<bevy_wold::shading::MaterialFile> = assets.load("a.material.toml");
+    stage.run_until(|_| !assets.load_state(&file).is_loading()).unwrap();
+    let bevy::asset::LoadState::Failed(fault) = assets.load_state(&file) else {
+        panic!("it loaded")
+    };
+    assert!(fault.to_string().contains("add `VideoPlugin`"), "{fault}");
 }

@@ -327,3 +327,56 @@ fn felling_and_planting_outlast_a_save_and_a_patch() {
     later.apply(&Change::Destroy { id: own });
     assert_eq!(later.vegetation(area).unwrap(), before);
 }
+
+#[test]
+fn a_growing_plant_reuses_the_layers_of_its_earlier_ages_once_they_have_unloaded() {
+    use wold_baked::vegetation::{Key, Loaded, VegetationIndex, VegetationStream};
+    let wood = Wood::new(2.0, Some(7.0), "");
+    let world = wood.baked();
+    let limits = wold_stream::Limits { soft: 1 << 30, hard: 1 << 30 };
+    let mut stream =
+        VegetationStream::new(world.manifest(), VegetationIndex::default(), limits, true);
+    stream.streamer.keep_unused = std::time::Duration::from_secs(3);
+    let (mut save, id, dna) =
+        (Save::default(), ObjectId::random(), wold_flora::Dna::species("pine").unwrap());
+    let eye = wold_vegetation::Eye { position: DVec3::new(5.0, 9.0, 0.0), focal_pixels: 1000.0 };
+    let (mut loaded, mut heights) = (std::collections::BTreeMap::new(), Vec::new());
+    for step in 1..=30 {
+        let changes =
+            Planted::new(&dna, 1, 0.4 + step as f32 / 50.0).changes(id, Placement::at(DVec3::ZERO));
+        changes.iter().for_each(|change| save.apply(change));
+        stream.note(&save, Some(&[id]));
+        stream.follow(&save, (&world.terrain(), false), &world, &[]);
+        for (key, _) in
+            stream.request(std::time::Duration::from_secs(step), &[eye], &world.terrain())
+        {
+            let Key::Species(layer, _) = key else { panic!("{key:?}") };
+            loaded.insert(key, (layer, stream.layers[layer].species));
+            stream.loaded(key, Loaded::Species);
+        }
+        stream.unloaded.drain(..).for_each(|key| _ = loaded.remove(&key));
+        assert!(loaded.values().all(|&(layer, species)| stream.layers[layer].species == species));
+        let [plant] = &stream.standing(Area::around(DVec2::ZERO, 5.0), &world.terrain())[..] else {
+            panic!("one plant stands at step {step}")
+        };
+        heights.push(plant.height);
+    }
+    assert!(heights.is_sorted() && heights[29] > heights[15], "{heights:?}");
+    assert!(!loaded.is_empty() && stream.layers.len() < 10, "{}", stream.layers.len());
+}
+
+#[test]
+fn vegetation_that_could_not_be_read_is_read_once_it_can_be() {
+    let wood = Wood::new(2.0, Some(7.0), &ringed());
+    let (expected, world) = (all(&wood.baked()), wood.baked());
+    let (there, away) = (world.folder().to_owned(), wood.0.path().join("away"));
+    let small = Area::around(DVec2::ZERO, 1.0);
+    // First the index is missing, and then the plots.
+    for area in [small, world.terrain().area()] {
+        std::fs::rename(&there, &away).unwrap();
+        assert!(world.vegetation(area).is_err());
+        std::fs::rename(&away, &there).unwrap();
+        world.vegetation(area).unwrap();
+    }
+    assert_eq!(all(&world).len(), expected.len());
+}

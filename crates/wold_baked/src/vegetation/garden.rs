@@ -45,13 +45,42 @@ impl Garden {
         }
     }
 
-    /// Brings itself into line with a save, adding to `layers`. Returns each plot that has changed or gone.
+    /// Gives up a layer that has no plant left, so that a seedling does not leave one behind at every age.
+    fn vacate(&mut self, is_loaded: impl Fn(usize) -> bool) -> Option<usize> {
+        let is_bare = |layer: usize| {
+            self.plots.range((layer, [i32::MIN; 2])..=(layer, [i32::MAX; 2])).next().is_none()
+        };
+        let (&content, _) = (self.layers.iter())
+            .find(|(_, layer)| layer.is_some_and(|layer| is_bare(layer) && !is_loaded(layer)))?;
+        self.layers.remove(&content)?
+    }
+
+    /// Finds a new plant a layer, unless it cannot grow.
+    fn add_layer(
+        &mut self,
+        json: &str,
+        layers: &mut Vec<Arc<Layer>>,
+        is_loaded: impl Fn(usize) -> bool,
+    ) -> Option<usize> {
+        let (growing, layer) =
+            Planted::layer(json).map_err(|fault| self.faults.push(fault)).ok()?;
+        let index = self.vacate(is_loaded).unwrap_or(layers.len());
+        self.growings.insert(index, Arc::new(growing));
+        match layers.get_mut(index) {
+            Some(old) => *old = Arc::new(layer),
+            None => layers.push(Arc::new(layer)),
+        }
+        Some(index)
+    }
+
+    /// Brings itself and `layers` into line with a save. Returns each plot that has changed or gone.
+    /// A layer whose species `is_loaded` keeps its index.
     pub(super) fn follow(
         &mut self,
         save: &Save,
         layers: &mut Vec<Arc<Layer>>,
-        terrain: &Terrain,
-        has_new_ground: bool,
+        (terrain, has_new_ground): (&Terrain, bool),
+        is_loaded: impl Fn(usize) -> bool,
     ) -> Vec<(PlotKey, Option<Plot>)> {
         let is_known = |plant: &Placement| terrain.untouched().is_exact(plant.position.xz());
         let surer = self
@@ -59,26 +88,22 @@ impl Garden {
             .iter()
             .take_while(|_| has_new_ground)
             .filter(|(_, plants)| plants.iter().any(is_known));
-        let (mut changed, known): (BTreeSet<PlotKey>, _) =
-            (surer.map(|(&key, _)| key).collect(), self.layers.len());
+        let (mut changed, mut measured): (BTreeSet<PlotKey>, _) =
+            (surer.map(|(&key, _)| key).collect(), 0);
         for id in std::mem::take(&mut self.to_follow) {
             let mut now = None;
             if let Fate::Planted(json, placement) = save.fate(id) {
                 let content = ContentId::of(json.as_bytes());
-                if self.layers.len() >= known + NEW_DNAS_PER_UPDATE
-                    && !self.layers.contains_key(&content)
-                {
-                    self.to_follow.insert(id);
-                    continue;
+                if !self.layers.contains_key(&content) {
+                    if measured == NEW_DNAS_PER_UPDATE {
+                        self.to_follow.insert(id);
+                        continue;
+                    }
+                    measured += 1;
+                    let layer = self.add_layer(json, layers, &is_loaded);
+                    self.layers.insert(content, layer);
                 }
-                let layer = *self.layers.entry(content).or_insert_with(|| {
-                    let (growing, layer) =
-                        Planted::layer(json).map_err(|fault| self.faults.push(fault)).ok()?;
-                    self.growings.insert(layers.len(), Arc::new(growing));
-                    layers.push(Arc::new(layer));
-                    Some(layers.len() - 1)
-                });
-                now = layer.map(|layer| {
+                now = self.layers[&content].map(|layer| {
                     ((layer, layers[layer].plot_at(placement.position.xz())), placement)
                 });
             }

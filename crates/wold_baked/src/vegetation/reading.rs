@@ -21,7 +21,7 @@ type Shared<T> = Result<Arc<T>>;
 
 #[derive(Debug)]
 pub(crate) struct Reader {
-    index: OnceLock<Result<(VegetationIndex, Arc<[Layer]>)>>,
+    index: OnceLock<(VegetationIndex, Arc<[Layer]>)>,
     directories: Cache<ContentId, Shared<Directory>>,
     maps: Cache<ContentId, Shared<SectorMaps>>,
     plots: Cache<(usize, [i32; 2]), Shared<Plot>>,
@@ -42,15 +42,15 @@ impl Default for Reader {
 
 impl BakedWorld {
     fn vegetation_index(&self) -> Result<&(VegetationIndex, Arc<[Layer]>)> {
-        let read = || {
-            let index: VegetationIndex = self
-                .manifest()
-                .vegetation
-                .map_or(Ok(VegetationIndex::default()), |id| self.read(id))?;
-            let layers = index.layers.clone().into();
-            Ok((index, layers))
-        };
-        self.vegetation.index.get_or_init(read).as_ref().map_err(Error::clone)
+        if let Some(read) = self.vegetation.index.get() {
+            return Ok(read);
+        }
+        let index: VegetationIndex = self
+            .manifest()
+            .vegetation
+            .map_or(Ok(VegetationIndex::default()), |id| self.read(id))?;
+        let layers = index.layers.clone().into();
+        Ok(self.vegetation.index.get_or_init(|| (index, layers)))
     }
 
     /// Its vegetation layers.
@@ -64,13 +64,19 @@ impl BakedWorld {
         else {
             return Ok(None);
         };
-        Ok(self.vegetation.directories.get(id, || self.read(id).map(Arc::new))?.0.get(&at).copied())
+        Ok(self
+            .vegetation
+            .directories
+            .try_get(id, || self.read(id).map(Arc::new))?
+            .0
+            .get(&at)
+            .copied())
     }
 
     /// A file of maps.
     #[doc(hidden)]
     pub fn maps(&self, id: ContentId) -> Result<Arc<SectorMaps>> {
-        self.vegetation.maps.get(id, || {
+        self.vegetation.maps.try_get(id, || {
             let maps = self.read::<PackedMaps>(id)?.unpack();
             maps.map(Arc::new).map_err(|error| {
                 PackedMaps::FORMAT.damaged(&self.folder().join(Kind::Maps.path(id)), error)
@@ -92,7 +98,7 @@ impl BakedWorld {
     /// A layer's plot, before stamps and players.
     #[doc(hidden)]
     pub fn plot(&self, layer: usize, at: [i32; 2]) -> Result<Arc<Plot>> {
-        self.vegetation.plots.get((layer, at), || {
+        self.vegetation.plots.try_get((layer, at), || {
             let (layers, entry) =
                 (Arc::clone(&self.vegetation_index()?.1), self.entry(Shelf::Plots(layer), at)?);
             let field = match layers[layer].is_stored {

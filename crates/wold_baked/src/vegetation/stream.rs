@@ -8,7 +8,7 @@ use wold_core::{ContentId, Error, Grid, ObjectId};
 use wold_stream::{Limits, Pool, QuickMap, Streamer};
 use wold_terrain::marks::{Dirt, MarkSource};
 use wold_terrain::{Area, Terrain};
-use wold_vegetation::species::Growing;
+use wold_vegetation::species::{Growing, MAX_COARSENESS};
 use wold_vegetation::{Address, Cuts, Eye, Layer, Plot, SectorMaps};
 
 use super::garden::Garden;
@@ -240,7 +240,13 @@ impl VegetationStream {
     ) {
         let felled_in: BTreeSet<u32> =
             self.garden.to_follow.iter().map(|&id| Address::of(id).plot).collect();
-        for (key, plot) in self.garden.follow(save, &mut self.layers, terrain, has_new_ground) {
+        let is_loaded = |layer: usize| {
+            (0..=MAX_COARSENESS)
+                .any(|coarseness| self.streamer.knows(Key::Species(layer, coarseness)))
+        };
+        for (key, plot) in
+            self.garden.follow(save, &mut self.layers, (terrain, has_new_ground), is_loaded)
+        {
             self.plots.remove(&key);
             self.changed.insert(key);
             self.arrived.extend(plot.map(|plot| (key, plot)));

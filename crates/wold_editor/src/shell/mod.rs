@@ -84,6 +84,7 @@ pub(crate) fn show(
             *state = State { layer: "main".into(), ..default() };
             state.prompt = (document.session.recovered != Ok(0)).then_some(Prompt::Recovered);
             Dna::read(&bench_file(&document)).into_iter().for_each(|dna| scene.lab.dna = dna);
+            state.kept_plant = Some(scene.lab.dna.clone());
             scene.sky.sky = None;
             scene.commands.insert_resource(document);
         }
@@ -102,11 +103,7 @@ pub(crate) fn show(
         work.state.prompt = Some(Prompt::Close(exit));
     }
     if let Some(exit) = prompts::show(&context, work) {
-        work.scene
-            .lab
-            .dna
-            .write(&bench_file(work.document))
-            .unwrap_or_else(|fault| warn!("{fault}"));
+        keep_plant(work);
         // The next world opens a frame later, when this one's lock is free.
         *start =
             Start::new(if let Exit::Open(folder) = &exit { Some(folder.clone()) } else { None });
@@ -115,12 +112,12 @@ pub(crate) fn show(
             work.scene.commands.write_message(AppExit::Success);
         }
     }
-    if work.document.session.is_in_step()
-        && !context.input(|input| input.pointer.any_down())
-        && !work.scene.gizmo.1.active
-    {
-        let outcome = work.document.session.end_step();
-        work.check(outcome);
+    if !context.input(|input| input.pointer.any_down()) && !work.scene.gizmo.1.active {
+        keep_plant(work);
+        if work.document.session.is_in_step() {
+            let outcome = work.document.session.end_step();
+            work.check(outcome);
+        }
     }
     let (name, is_saved) = (
         document.session.world().folder().file_name().unwrap_or_default().to_string_lossy(),
@@ -136,6 +133,14 @@ pub(crate) fn show(
 /// Where the plant in the lab is kept while the world is closed.
 fn bench_file(document: &Document) -> PathBuf {
     document.session.world().folder().join(".wold").join("lab.toml")
+}
+
+fn keep_plant(work: &mut Work) {
+    let dna = &work.scene.lab.dna;
+    if work.state.kept_plant.as_ref() != Some(dna) {
+        dna.write(&bench_file(work.document)).unwrap_or_else(|fault| warn!("{fault}"));
+        work.state.kept_plant = Some(dna.clone());
+    }
 }
 
 /// Whatever is still unsaved here has been given up.

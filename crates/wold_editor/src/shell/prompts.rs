@@ -232,6 +232,9 @@ fn use_name(work: &mut Work, purpose: &Purpose, name: &str) -> Option<()> {
         }
         Purpose::RenameLayer(old) => {
             work.edit("rename a layer", |draft| draft.rename_layer(old, name))?;
+            // The old name stays hidden too, for undo.
+            let is_hidden = work.document.session.hidden().contains(old);
+            work.document.session.set_hidden(name, is_hidden);
             if work.state.layer == *old {
                 work.state.layer = name.into();
             }

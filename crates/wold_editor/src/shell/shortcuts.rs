@@ -24,24 +24,41 @@ pub(super) const HELP: [(&str, &str); 11] = [
     ("Esc", "put the tool down, or select nothing"),
 ];
 
-pub(super) fn take(context: &egui::Context, work: &mut Work) -> Option<Exit> {
-    if work.state.prompt.is_some()
-        || context.egui_wants_keyboard_input()
-        || context.input(|input| input.pointer.secondary_down())
-    {
-        return None;
-    }
-    // A slow frame may bring several presses, and they count in their order.
-    let presses = context.input(|input| {
+type Press = (Key, Modifiers);
+
+fn matches((key, modifiers): Press, shortcut: KeyboardShortcut) -> bool {
+    shortcut.logical_key == key && modifiers.matches_logically(shortcut.modifiers)
+}
+
+/// The presses to act on, in their order. Saving or quitting ends any typing, and waits a frame for what was typed.
+fn presses(context: &egui::Context) -> Vec<Press> {
+    let id = egui::Id::new("waiting presses");
+    let mut due: Vec<Press> = context.data_mut(|data| data.remove_temp(id)).unwrap_or_default();
+    let mut new = context.input(|input| {
         Vec::from_iter(input.events.iter().filter_map(|event| match *event {
             egui::Event::Key { key, pressed: true, modifiers, .. } => Some((key, modifiers)),
             _ => None,
         }))
     });
-    for (key, modifiers) in presses {
-        let is = |shortcut: KeyboardShortcut| {
-            shortcut.logical_key == key && modifiers.matches_logically(shortcut.modifiers)
-        };
+    if context.egui_wants_keyboard_input() {
+        new.retain(|&press| matches(press, QUIT) || matches(press, Action::Save.describe().1));
+        if !new.is_empty() {
+            context.memory_mut(egui::Memory::stop_text_input);
+            context.data_mut(|data| data.insert_temp(id, new));
+            context.request_repaint();
+        }
+    } else {
+        due.extend(new);
+    }
+    due
+}
+
+pub(super) fn take(context: &egui::Context, work: &mut Work) -> Option<Exit> {
+    if work.state.prompt.is_some() || context.input(|input| input.pointer.secondary_down()) {
+        return None;
+    }
+    for (key, modifiers) in presses(context) {
+        let is = |shortcut: KeyboardShortcut| matches((key, modifiers), shortcut);
         match Action::ALL.into_iter().find(|action| is(action.describe().1)) {
             _ if is(QUIT) => return Some(Exit::Quit),
             Some(action) => work.run(action),
@@ -83,5 +100,40 @@ fn press(work: &mut Work, key: Key) {
             .zip(Mode::ALL)
             .filter(|(digit, _)| **digit == key)
             .for_each(|(_, (mode, _))| work.take_up(mode)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn saving_while_typing_comes_after_what_was_typed() {
+        let (context, mut happened) = (egui::Context::default(), Vec::new());
+        let key = |key, modifiers| egui::Event::Key {
+            key,
+            physical_key: None,
+            pressed: true,
+            repeat: false,
+            modifiers,
+        };
+        let frames = [
+            vec![],
+            vec![key(Key::Tab, Modifiers::NONE)],
+            vec![],
+            vec![key(Key::V, Modifiers::NONE), egui::Event::Text("v".into())],
+            vec![key(Key::S, Modifiers::COMMAND)],
+            vec![],
+            vec![],
+        ];
+        for events in frames {
+            let mut output =
+                context.run_ui(egui::RawInput { events, ..Default::default() }, |ui| {
+                    happened.extend(presses(ui.ctx()).iter().map(|(key, _)| key.name().to_owned()));
+                    happened.extend(crate::forms::text(ui, ""));
+                });
+            output.textures_delta.clear();
+        }
+        assert_eq!(happened, ["Tab", "v", "S"]);
     }
 }

@@ -65,13 +65,11 @@ impl ElevationFile {
     ) -> Result<Self> {
         let mut start = Vec::new();
         File::open(path).and_then(|file| file.take(24).read_to_end(&mut start)).in_file(path)?;
+        wold_core::refuse_lfs_pointer(&start, path)?;
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let refuse = |cause: &str, mend: &str| Err(Error::new(path, cause, mend));
         match (&start[..], extension.as_str()) {
             ([], _) => refuse("the file is empty", "copy or download it again"),
-            _ if start.starts_with(b"version https://git-lfs") => {
-                refuse("this is a Git LFS pointer, not the file itself", "run `git lfs pull`")
-            }
             ([0x89, b'P', b'N', b'G', ..], _) => png::open(path, channel),
             ([0xff, 0xd8, 0xff, ..], _) if channel.is_some() => {
                 jpeg::open(path, channel.unwrap_or(0))

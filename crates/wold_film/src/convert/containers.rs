@@ -8,7 +8,7 @@ use std::path::Path;
 use wold_core::IoContext;
 
 use super::cut_off;
-use crate::{Error, Result};
+use crate::Result;
 
 /// More than the largest Ogg page.
 const TAIL_BYTES: u64 = 1 << 16;
@@ -17,10 +17,7 @@ const TAIL_BYTES: u64 = 1 << 16;
 /// as it goes, and may say nothing.
 pub(super) fn check_whole(source: &Path) -> Result<()> {
     let (head, tail, length) = read_ends(source).in_file(source)?;
-    if head.starts_with(b"version https://git-lfs") {
-        let cause = "this is a Git LFS pointer, not the clip itself";
-        return Err(Error::new(source, cause, "run `git lfs pull`"));
-    }
+    wold_core::refuse_lfs_pointer(&head, source)?;
     let is_whole = match head[..] {
         [] => return Err(cut_off(source, "it is empty")),
         [b'R', b'I', b'F', b'F', a, b, c, d, ..] => {

@@ -199,12 +199,6 @@ fn read(file: &Path) -> Result<Vec<u8>> {
         return Err(Error::new(file, "the file is larger than 1 GiB", "split the model"));
     }
     let bytes = fs::read(file).in_file(file)?;
-    if bytes.starts_with(b"version https://git-lfs") {
-        return Err(Error::new(
-            file,
-            "this is a Git LFS pointer, not the file itself",
-            "run `git lfs pull`",
-        ));
-    }
+    wold_core::refuse_lfs_pointer(&bytes, file)?;
     Ok(bytes)
 }

@@ -12,6 +12,7 @@ mod shading;
 mod sketching;
 mod solids;
 mod write;
+mod write_materials;
 
 pub use file::GltfFile;
 pub use foliage::thinned_leaves;

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::Scene;
-use crate::{Alpha, Geometry, Map, Material, Morph, Slot};
+use super::write_materials::Looks;
+use crate::{Geometry, Morph};
 
 #[derive(Default)]
 struct Binary {
@@ -12,7 +13,7 @@ struct Binary {
     accessors: Vec<Value>,
 }
 
-/// The scene's nodes, triangles, morphs, colours and texture maps. An image that has a
+/// The scene's nodes, triangles, morphs and materials. An image that has a
 /// `uri` is named and not embedded.
 pub fn write_glb(scene: &Scene) -> Vec<u8> {
     write(scene, |roots| json!([{"nodes": roots}]))
@@ -80,15 +81,19 @@ fn write(scene: &Scene, scenes: impl FnOnce(&[usize]) -> Value) -> Vec<u8> {
             }
         })
         .collect();
+    let mut looks = Looks::default();
+    let materials: Value =
+        scene.materials.iter().map(|(name, look)| looks.material(name, look)).collect();
     let mut json = json!({
         "asset": {"version": "2.0", "generator": "Wold"},
         "scene": 0,
         "scenes": scenes(&roots),
-        "extensionsUsed": Vec::from_iter(scene.materials.iter().any(|(_, look)| look.is_unlit).then_some("KHR_materials_unlit")),
+        "extensionsUsed": looks.extensions,
         "nodes": nodes,
         "meshes": meshes,
-        "materials": scene.materials.iter().map(|(name, look)| material(name, look)).collect::<Value>(),
-        "textures": (0..scene.images.len()).map(|image| json!({"source": image})).collect::<Value>(),
+        "materials": materials,
+        "textures": looks.textures,
+        "samplers": looks.samplers,
         "images": images,
         "accessors": binary.accessors,
         "bufferViews": binary.views,
@@ -113,51 +118,6 @@ fn write(scene: &Scene, scenes: impl FnOnce(&[usize]) -> Value) -> Vec<u8> {
         &binary.bytes,
     ]
     .concat()
-}
-
-fn material(name: &str, material: &Material) -> Value {
-    let mut json = json!({
-        "name": name,
-        "doubleSided": material.is_double_sided,
-        "pbrMetallicRoughness": {"baseColorFactor": material.base_color, "metallicFactor": material.metallic, "roughnessFactor": material.roughness},
-    });
-    match material.alpha {
-        Alpha::Opaque => {}
-        Alpha::Mask(cutoff) => {
-            (json["alphaMode"], json["alphaCutoff"]) = ("MASK".into(), cutoff.into())
-        }
-        Alpha::Blend => json["alphaMode"] = "BLEND".into(),
-    }
-    if material.is_unlit {
-        json["extensions"] = json!({"KHR_materials_unlit": {}});
-    }
-    if let Some(map) = material.map(Slot::BaseColor) {
-        json["pbrMetallicRoughness"]["baseColorTexture"] = texture(map);
-    }
-    if let Some(map) = material.map(Slot::MetallicRoughness) {
-        json["pbrMetallicRoughness"]["metallicRoughnessTexture"] = texture(map);
-    }
-    for (slot, key) in [(Slot::Emissive, "emissiveTexture"), (Slot::Occlusion, "occlusionTexture")]
-    {
-        if let Some(map) = material.map(slot) {
-            json[key] = texture(map);
-        }
-    }
-    if material.emissive != [0.0; 3] {
-        json["emissiveFactor"] = json!(material.emissive.map(|light| light.min(1.0)));
-    }
-    if let Some(map) = material.map(Slot::Normal) {
-        json["normalTexture"] = texture(map);
-    }
-    json
-}
-
-fn texture(map: &Map) -> Value {
-    let mut json = json!({"index": map.image});
-    if map.uses_second_uv {
-        json["texCoord"] = Value::from(1_u8);
-    }
-    json
 }
 
 impl Binary {

@@ -91,12 +91,14 @@ fn mapped_color(cells: vec2<f32>, slot: i32, stamp_cover: f32) -> vec4<f32> {
 fn detiled(id: u32, uv: vec2<f32>, dx: vec2<f32>, dy: vec2<f32>, variant: f32) -> mat2x4<f32> {
     let region = floor(variant);
     let next_share = smoothstep(0.78, 1.0, variant - region);
+    // Anisotropic filtering is costly, so bumps take the mean of its two levels instead.
+    let bump_level = 0.25 * log2(dot(dx, dx) * dot(dy, dy) + 1e-30) + log2(f32(textureDimensions(material_textures).x));
     var both = mat2x4<f32>();
     for (var copy = 0.0; copy < select(1.0, 2.0, next_share > 0.0); copy += 1.0) {
         let shifted = uv + fract((region + copy) * vec2(0.7549, 0.5698));
         let share = mix(1.0 - next_share, next_share, copy);
         both[0] += share * textureSampleGrad(material_textures, ground_sampler, shifted, 2u * id, dx, dy);
-        both[1] += share * textureSampleGrad(material_textures, ground_sampler, shifted, 2u * id + 1u, dx, dy);
+        both[1] += share * textureSampleLevel(material_textures, ground_sampler, shifted, 2u * id + 1u, bump_level);
     }
     return both;
 }
@@ -106,13 +108,14 @@ fn look_of(id: u32, spot: Spot, projections: vec3<f32>) -> Look {
     let material = world.materials[id];
     var look = Look(mix(material.color, spot.mapped.rgb, spot.mapped.a), 0.5, vec3(0.0), 1.0, material.roughness);
     // Each size fades out where a whole copy is a few pixels wide, and so has become its mean.
-    let footprint = sqrt(length(spot.dx) * length(spot.dy));
+    let spans = vec2(length(spot.dx), length(spot.dy));
+    let footprint = sqrt(spans.x * spans.y);
     let strengths = (1.0 - smoothstep(vec2(0.008, 0.012), vec2(0.022, 0.035), footprint * material.scales)) * f32((world.textured >> id) & 1u);
     for (var size = select(1, 0, strengths.x > 0.0); size < 2 && strengths.y > 0.0; size++) {
         let scale = select(material.scales.y, material.scales.x, size == 0);
         let variant = select(spot.variants.y, spot.variants.x, size == 0);
         // Up close the large copy only mottles the ground, so it is blurred and weakened.
-        let blur = select(max(1.0, 0.008 / (footprint * scale)), 1.0, size == 0);
+        let blur = max(vec2(1.0), f32(size) * 0.0045 / (spans * scale));
         let strength = select(strengths.y * mix(0.9, 0.55, strengths.x), strengths.x, size == 0);
         var gain = vec3(0.0);
         var left = projections;
@@ -126,7 +129,7 @@ fn look_of(id: u32, spot: Spot, projections: vec3<f32>) -> Look {
             let right = select(vec3(1.0, 0.0, 0.0), vec3(0.0, 0.0, 1.0), is_east);
             let down = select(vec3(0.0, -1.0, 0.0), vec3(0.0, 0.0, 1.0), is_top);
             let plane = mat2x3(right * scale, down * scale);
-            let both = detiled(id, spot.position * plane, spot.dx * plane * blur, spot.dy * plane * blur, variant);
+            let both = detiled(id, spot.position * plane, spot.dx * plane * blur.x, spot.dy * plane * blur.y, variant);
             let slant = (both[1].xy * 255.0 - 128.0) / 127.0;
             gain += share * both[0].rgb * both[0].rgb;
             look.height += share * strength * (both[0].a - 0.5);
