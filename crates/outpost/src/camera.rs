@@ -21,7 +21,7 @@ pub struct Orbit {
 
 impl Default for Orbit {
     fn default() -> Self {
-        Self { yaw: 2.5, pitch: 0.3, distance: 12.0 }
+        Self { yaw: 2.5, pitch: 0.08, distance: 16.0 }
     }
 }
 

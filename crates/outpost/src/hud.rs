@@ -14,8 +14,15 @@ T travel   E give   Q strike   Z undo   Y redo   F5 save   F9 load";
 #[derive(Component)]
 struct Status;
 
+/// The island's cottages get this from `properties.Home` in their prefab.
+#[derive(Component, Reflect, Default)]
+#[reflect(Component, Default)]
+struct Home {
+    beds: u32,
+}
+
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(Startup, spawn).add_systems(Update, show);
+    app.register_type::<Home>().add_systems(Startup, spawn).add_systems(Update, show);
 }
 
 fn spawn(mut commands: Commands) {
@@ -39,11 +46,14 @@ fn show(
     preview: Res<Preview>,
     notice: Res<Notice>,
     objects: Res<ObjectStatus>,
+    homes: Query<&Home>,
     mut status: Single<&mut Text, With<Status>>,
 ) {
     let doing = match &*tool {
         _ if let Some(share) = objects.arrival => format!("Arriving: {:.0}%", 100.0 * share),
-        Tool::Hands => "Exploring".into(),
+        Tool::Hands => {
+            format!("Exploring. Beds nearby: {}", homes.iter().map(|home| home.beds).sum::<u32>())
+        }
         Tool::Sow([mother, father]) => format!("Click to sow a cross of {mother} and {father}"),
         Tool::Prefab(name) => format!("Click to build a {name}"),
         Tool::Road(None) => "Click where the road starts".into(),
