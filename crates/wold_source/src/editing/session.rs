@@ -70,6 +70,8 @@ impl Session {
             let on_disk = session.draft.world.files.content(path)?;
             session.saved.insert(path.clone(), *saved);
             session.history.record("recovery", path, [on_disk, content.clone()]);
+            // Until the disk says otherwise, so that a version that equals the old save is kept too.
+            session.conflicts.insert(path.clone());
             session.put(path, content.clone())?;
             session.look_at_disk(path)?;
         }

@@ -325,6 +325,25 @@ fn a_change_on_disk_reloads_but_never_replaces_unsaved_work() {
 }
 
 #[test]
+fn a_conflict_is_still_there_after_a_crash() {
+    for is_undone in [false, true] {
+        let folder = world(Some(0.0));
+        let mut session = Session::open(folder.path()).unwrap();
+        step(&mut session, |draft| draft.remove(&[hut()]));
+        fs::write(folder.path().join(hut().file), HUTS.replace("10", "50")).unwrap();
+        session.look_at_disk(&hut().file).unwrap();
+        if is_undone {
+            session.undo().unwrap();
+        }
+        let own = files(session.world());
+        drop(session);
+        let session = Session::open(folder.path()).unwrap();
+        assert_eq!(Vec::from_iter(session.conflicts()), [&hut().file]);
+        assert!(files(session.world()) == own);
+    }
+}
+
+#[test]
 fn a_command_that_fails_changes_nothing() {
     let folder = world(Some(0.0));
     let mut session = Session::open(folder.path()).unwrap();
