@@ -23,7 +23,7 @@ pub(crate) const CACHED_BASES: usize = 64;
 #[derive(Clone, Debug)]
 pub struct SourceWorld {
     pub(crate) files: Files,
-    grid: Grid,
+    pub(crate) grid: Grid,
     pub(crate) toml: Arc<TextFile>,
     pub(crate) manifest: Arc<Manifest>,
     /// The layers whose contents are left out.

@@ -144,6 +144,20 @@ fn a_finer_export_covers_the_same_ground_and_changed_maps_follow() {
 }
 
 #[test]
+fn a_map_reaches_the_ground_that_a_reimport_adds() {
+    let desk = Desk::new();
+    desk.write("a.asc", asc(&hills(65, 65), [0.0; 2], 1.0));
+    image::GrayImage::from_pixel(4, 4, [255].into()).save(desk.path("m.png")).unwrap();
+    desk.ok("import w --bare a.asc");
+    desk.ok("import-map w m.png --as snow --region 0,0,600,64");
+    desk.write("a.asc", asc(&hills(400, 65), [0.0; 2], 1.0));
+    desk.ok("reimport w");
+    desk.ok("export w -o out.png --as snow");
+    let snow = image::open(desk.path("out.png")).unwrap().into_luma8();
+    assert_eq!([30, 150, 350].map(|x| snow.get_pixel(x, 30).0), [[255]; 3]);
+}
+
+#[test]
 fn a_file_that_is_gone_or_broken_leaves_the_world_as_it_was() {
     let desk = Desk::new();
     desk.ok("new flat --bare --flat 0 --size 64");

@@ -51,7 +51,7 @@ pub fn reimport(
     decide: &dyn Fn(&Forecast) -> bool,
     progress: Progress,
 ) -> Result<()> {
-    let (world, save) = SourceWorld::open_to_save(folder)?;
+    let (mut world, save) = SourceWorld::open_to_save(folder)?;
     let record = Record::read(&world.files)?;
     if record.heights.is_empty() && record.maps.is_empty() {
         return Err(Error::new(
@@ -84,6 +84,8 @@ pub fn reimport(
     if grid != *world.grid() {
         forecast.grows_to_m = Some(grid.size());
         save.write(Path::new(MANIFEST_FILE), with_extent(&world, grid.samples)?.as_bytes())?;
+        // The maps reach the new ground too.
+        world.grid = grid;
     }
     let layings = record
         .maps
