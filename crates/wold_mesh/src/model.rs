@@ -144,4 +144,16 @@ impl Model {
         }
         all
     }
+
+    /// Each node's parts, with where they are at rest. A skin's joints place its mesh, whatever its node does.
+    #[cfg(feature = "tools")]
+    pub(crate) fn resting_parts(&self) -> impl Iterator<Item = (Mat4, Part)> {
+        let transforms = self.model_from_nodes();
+        self.nodes.iter().enumerate().flat_map(move |(index, node)| {
+            let first_joint = node.skin.and_then(|skin| self.skins[skin].joints.first());
+            let transform = first_joint
+                .map_or(transforms[index], |&(joint, unbind)| transforms[joint] * unbind);
+            node.parts.iter().map(move |&part| (transform, part))
+        })
+    }
 }

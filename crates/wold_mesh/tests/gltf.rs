@@ -3,11 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use glam::{Vec3, Vec4};
+use glam::{Mat4, Quat, Vec3, Vec4};
 use serde_json::{Value, json};
 use wold_core::noise;
-use wold_mesh::tools::{GltfFile, Picture, Scene, levels_of_detail, sketches, write_glb};
-use wold_mesh::{Geometry, Map, Material, Node, Part, Sampler, Slot, Topology, Wrap};
+use wold_mesh::tools::{GltfFile, Picture, Scene, levels_of_detail, sketches, solids, write_glb};
+use wold_mesh::{
+    Collision, Geometry, Map, Material, Node, Part, Sampler, Skin, Slot, Solid, Topology, Wrap,
+};
 
 /// A hill 32 m wide and 4 m high, red to the west and blue to the east.
 fn hill() -> Scene {
@@ -123,6 +125,20 @@ fn a_sketch_keeps_the_colours_where_they_were() {
         }
     }
     assert!(checked > 10);
+}
+
+#[test]
+fn a_skinned_models_collider_and_sketch_stand_where_its_joints_put_it() {
+    let mut scene = hill();
+    scene.model.nodes[0].transform.2 = Vec3::Z * 500.0;
+    scene.model.nodes[0].skin = Some(0);
+    let transform = (Vec3::splat(0.5), Quat::IDENTITY, Vec3::X * 100.0);
+    scene.model.nodes.push(Node { transform, ..Node::new("bone".into()) });
+    scene.model.skins.push(Skin { joints: vec![(1, Mat4::from_translation(Vec3::X * -20.0))] });
+    let [Solid::Box { centre, size }] = solids(&scene, Collision::Box)[..] else { panic!() };
+    assert!(centre.abs_diff_eq(Vec3::new(90.0, 1.0, 0.0), 0.01), "{centre}");
+    assert!(size.abs_diff_eq(Vec3::new(16.0, 2.0, 16.0), 0.01), "{size}");
+    assert!((sketches(&scene, |_, _| Vec4::ONE).0 - 98_f32.hypot(8.0)).abs() < 0.01);
 }
 
 #[test]

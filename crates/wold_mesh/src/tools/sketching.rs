@@ -80,23 +80,18 @@ pub fn sketches(scene: &Scene, texel: impl Fn(usize, Vec2) -> Vec4) -> (f32, Vec
 }
 
 fn triangles(scene: &Scene) -> Vec<Triangle> {
-    let (transforms, mut triangles) = (scene.model.model_from_nodes(), Vec::new());
-    for (node, &own) in scene.model.nodes.iter().zip(&transforms) {
-        // A skin's joints place its mesh, whatever its node does.
-        let first_joint = node.skin.and_then(|skin| scene.model.skins[skin].joints.first());
-        let transform = first_joint.map_or(own, |&(joint, unbind)| transforms[joint] * unbind);
-        for &part in &node.parts {
-            let geometry = &scene.geometries[part.geometry];
-            let indices =
-                if geometry.topology == Topology::Triangles { &geometry.indices[..] } else { &[] };
-            triangles.extend(indices.as_chunks().0.iter().map(|&[a, b, c]| {
-                let vertices = if transform.determinant() < 0.0 { [a, c, b] } else { [a, b, c] }
-                    .map(|index| index as usize);
-                let corners = vertices
-                    .map(|index| transform.transform_point3(geometry.positions[index].into()));
-                Triangle { corners, part, vertices }
-            }));
-        }
+    let mut triangles = Vec::new();
+    for (transform, part) in scene.model.resting_parts() {
+        let geometry = &scene.geometries[part.geometry];
+        let indices =
+            if geometry.topology == Topology::Triangles { &geometry.indices[..] } else { &[] };
+        triangles.extend(indices.as_chunks().0.iter().map(|&[a, b, c]| {
+            let vertices = if transform.determinant() < 0.0 { [a, c, b] } else { [a, b, c] }
+                .map(|index| index as usize);
+            let corners =
+                vertices.map(|index| transform.transform_point3(geometry.positions[index].into()));
+            Triangle { corners, part, vertices }
+        }));
     }
     triangles
 }

@@ -146,11 +146,8 @@ impl Surface {
 pub fn solids(scene: &Scene, collision: Collision) -> Vec<Solid> {
     let matrices = scene.model.model_from_nodes();
     let drawn = || {
-        Surface::of(scene.model.nodes.iter().zip(&matrices).flat_map(|(node, &matrix)| {
-            // glTF leaves a skinned mesh where it was bound, whatever its node's transform.
-            let matrix = if node.skin.is_some() { Mat4::IDENTITY } else { matrix };
-            node.parts.iter().map(move |part| (matrix, &scene.geometries[part.geometry]))
-        }))
+        let parts = scene.model.resting_parts();
+        Surface::of(parts.map(|(matrix, part)| (matrix, &scene.geometries[part.geometry])))
     };
     match collision {
         Collision::None => Vec::new(),
