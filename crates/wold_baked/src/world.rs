@@ -202,9 +202,15 @@ impl BakedWorld {
         Ok(heights)
     }
 
-    /// The faults that queries have met since the last call.
+    /// The faults that queries have met since the last call. Later queries try those files again.
     pub fn take_faults(&self) -> Vec<Error> {
-        std::mem::take(&mut self.faults.lock().unwrap_or_else(PoisonError::into_inner))
+        let faults =
+            std::mem::take(&mut *self.faults.lock().unwrap_or_else(PoisonError::into_inner));
+        if !faults.is_empty() {
+            self.tiles.retain(Option::is_some);
+            self.sheets.retain(Option::is_some);
+        }
+        faults
     }
 
     /// Reads every file that a game would, and returns all faults.

@@ -39,6 +39,12 @@ impl<K: Copy + Eq + Hash, V: Clone> Cache<K, V> {
         drop(state);
         cell.get_or_init(make).clone()
     }
+
+    /// Forgets the values that `keeps` refuses, and those that are still being made.
+    pub fn retain(&self, keeps: impl Fn(&V) -> bool) {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.entries.retain(|_, (_, cell)| cell.get().is_some_and(&keeps));
+    }
 }
 
 impl<K: Copy + Eq + Hash, T: Clone, E: Clone> Cache<K, Result<T, E>> {

@@ -116,3 +116,19 @@ fn no_coarse_patch_strays_farther_than_its_stated_error() {
         assert!(level == 0 || tightest > 0.5, "the errors of level {level} are far too cautious");
     }
 }
+
+#[test]
+fn a_tile_that_could_not_be_read_is_tried_again_once_its_fault_is_taken() {
+    let (folder, world) = baked(&crags(), true);
+    let ([x, z], terrain) = ([900, -600], world.terrain());
+    let height = || terrain.height(DVec2::new(x.into(), z.into())).unwrap();
+    assert!(terrain.height(DVec2::new(700.0, -300.0)).is_some(), "this reads a common ancestor");
+    let away = folder.path().join("away");
+    std::fs::rename(world.folder(), &away).unwrap();
+    let coarse = height();
+    assert!(!world.take_faults().is_empty());
+    assert!(height() == coarse && !world.take_faults().is_empty(), "it is told again");
+    std::fs::rename(&away, world.folder()).unwrap();
+    assert!(height() != coarse && world.take_faults().is_empty());
+    assert_eq!(height(), f64::from(crags()[[x, z]]));
+}
