@@ -129,6 +129,17 @@ pub(crate) fn text(ui: &mut Ui, old: &str) -> Option<String> {
     (response.lost_focus() && typed != old).then_some(typed)
 }
 
+/// What a form is to show: `wanted`, but for one last frame the subject that something was being typed for.
+pub(crate) fn lingering<T: Clone + PartialEq>(ui: &Ui, shown: &mut T, wanted: &T) -> T {
+    let before = std::mem::replace(shown, wanted.clone());
+    if before == *wanted || !ui.ctx().text_edit_focused() {
+        return wanted.clone();
+    }
+    ui.memory_mut(egui::Memory::stop_text_input);
+    ui.ctx().request_repaint();
+    before
+}
+
 pub(crate) fn choice(
     ui: &mut Ui,
     old: Option<&str>,
@@ -315,5 +326,40 @@ fn widget(ui: &mut Ui, work: &Work, kind: Type, old: Option<&Value>) -> Option<V
         Type::Band(range) => band(ui, old, range),
         Type::Text => text(ui, old.and_then(Value::as_str).unwrap_or_default()).map(Value::from),
         Type::Rules => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_being_typed_goes_to_its_subject_when_another_is_chosen() {
+        let (context, mut shown, mut kept) = (egui::Context::default(), "hut", Vec::new());
+        let tab = egui::Event::Key {
+            key: egui::Key::Tab,
+            physical_key: None,
+            pressed: true,
+            repeat: false,
+            modifiers: egui::Modifiers::NONE,
+        };
+        let frames = [
+            ("hut", vec![]),
+            ("hut", vec![tab]),
+            ("hut", vec![]),
+            ("hut", vec![egui::Event::Text("Ann's".into())]),
+            ("well", vec![]),
+            ("well", vec![]),
+        ];
+        for (wanted, events) in frames {
+            let mut output =
+                context.run_ui(egui::RawInput { events, ..Default::default() }, |ui| {
+                    let subject = lingering(ui, &mut shown, &wanted);
+                    let typed = ui.push_id(subject, |ui| text(ui, "")).inner;
+                    kept.extend(typed.map(|typed| format!("{typed} {subject}")));
+                });
+            output.textures_delta.clear();
+        }
+        assert_eq!(kept, ["Ann's hut"]);
     }
 }

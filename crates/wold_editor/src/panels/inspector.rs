@@ -14,7 +14,8 @@ use crate::shell::{self, Prompt, Purpose};
 use crate::state::Work;
 
 pub(super) fn show(ui: &mut Ui, work: &mut Work) {
-    let entries = work.selected();
+    let items = forms::lingering(ui, &mut work.state.panels.inspected, &work.state.selection);
+    let entries: Vec<Entry> = items.iter().filter_map(|item| work.draft().entry(item)).collect();
     let Some(first) = entries.first() else {
         return drop(ui.add(egui::Label::new("Nothing is selected. Click something in the view, or choose a material or a vegetation layer under World.").wrap()));
     };

@@ -14,6 +14,7 @@ mod zone;
 
 use bevy_egui::egui::{self, Ui};
 use egui_tiles::{Container, Linear, LinearDir, Tile, TileId, Tiles, Tree};
+use wold_source::editing::Item;
 
 use crate::state::Work;
 use crate::viewport;
@@ -37,6 +38,7 @@ pub(crate) enum Pane {
 #[derive(Default)]
 pub(crate) struct Memory {
     filter: String,
+    inspected: Vec<Item>,
     map: map::Picture,
     zone: zone::Costs,
     slots: slots::Names,
