@@ -26,7 +26,8 @@ mod snippets {
 
         fn setup(mut commands: Commands, assets: Res<AssetServer>) {
             commands.spawn(WoldWorld(assets.load("fuji/world.wold")));
-            commands.spawn((Camera3d::default(), Viewer::default(), Transform::from_xyz(9e3, 3e3, 9e3)));
+            let view = Transform::from_xyz(15e3, 3400.0, 11e3).looking_at(vec3(22e3, 2e3, 17e3), Vec3::Y);
+            commands.spawn((Camera3d::default(), Viewer::default(), view));
         }
     }
 
