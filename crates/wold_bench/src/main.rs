@@ -5,6 +5,7 @@ mod contest;
 mod editor;
 mod faces;
 mod forest_2d;
+mod island;
 #[cfg(feature = "peers")]
 mod jackdaw;
 mod many_objects;
@@ -51,6 +52,8 @@ struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
+    /// Baking the whole sample island, and a lap of it
+    Island,
     /// Import and bake, against GDAL
     Import,
     /// Baked height bytes, against GDAL; needs WOLD_SAMPLES
@@ -109,6 +112,7 @@ fn main() -> Result<()> {
         return editor::edit(world);
     }
     let all = [
+        Part::Island,
         Part::Import,
         Part::Bytes,
         Part::Streaming,
@@ -133,6 +137,7 @@ fn main() -> Result<()> {
     for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
         let scratch = tempfile::tempdir()?;
         match part {
+            Part::Island => island::run(scratch.path())?,
             Part::Import => pipeline::import(scratch.path())?,
             Part::Bytes => pipeline::bytes(scratch.path())?,
             Part::Streaming => streaming::against_small(scratch.path(), 32_768)?,

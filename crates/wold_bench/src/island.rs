@@ -1,0 +1,57 @@
+//! The whole sample island: its ground, villages, roads, woods and fair together, on the no-op GPU.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::run::{MEBIBYTE, compare, report, run as execute};
+
+const SPEED: f64 = 100.0;
+
+pub(crate) fn run(scratch: &Path) -> Result<()> {
+    wold::gui::make_island(&scratch.join("island"), false)?;
+    let bake = execute(scratch, "wold bake island")?;
+    report(
+        "Bake the sample island",
+        &format!("{:.0} s, {:.0} MiB", bake.seconds, bake.peak_mebibytes),
+    );
+    execute(scratch, "sync")?;
+
+    // The flight's circle is half as wide as the world.
+    let seconds = std::f64::consts::PI * wold_sample::SIZE / 2.0 / SPEED;
+    let lap = execute(
+        scratch,
+        &format!("wold fly island/baked --speed {SPEED} --seconds {seconds:.0} --no-gpu --json"),
+    )?;
+    let figure = |key: &str| lap.figure(&format!("/{key}"));
+    report(
+        "Time to ground everywhere, and to full detail",
+        &format!("{:.0} ms and {:.0} ms", figure("first_frame_ms")?, figure("settled_ms")?),
+    );
+    report(
+        "The median and the worst frame of a lap",
+        &format!("{:.1} ms and {:.1} ms", figure("frame_ms/p50")?, figure("frame_ms/max")?),
+    );
+    compare(
+        "p99 frame in flight, against at rest",
+        "ms",
+        [figure("frame_ms/p99")?, figure("rest_frame_ms")?],
+        1.5,
+    );
+    compare(
+        "Peak of all pools, against their budgets",
+        "MiB",
+        [figure("peak_resident_bytes")?, figure("budget_bytes")?].map(|bytes| bytes / MEBIBYTE),
+        1.0,
+    );
+    report("Peak memory of the process", &format!("{:.0} MiB", lap.peak_mebibytes));
+    report(
+        "Draws and instances in the median frame, and the most objects",
+        &format!("{}, {} and {}", figure("draws")?, figure("instances")?, figure("peak_objects")?),
+    );
+    report(
+        "Frames with a gap",
+        &format!("{} of {}", figure("frames_with_gaps")?, figure("frames")?),
+    );
+    Ok(())
+}
