@@ -120,7 +120,8 @@ fn no_coarse_patch_strays_farther_than_its_stated_error() {
 #[test]
 fn a_tile_that_could_not_be_read_is_tried_again_once_its_fault_is_taken() {
     let (folder, world) = baked(&crags(), true);
-    let ([x, z], terrain) = ([900, -600], world.terrain());
+    // No coarser level has a sample here.
+    let ([x, z], terrain) = ([901, -603], world.terrain());
     let height = || terrain.height(DVec2::new(x.into(), z.into())).unwrap();
     assert!(terrain.height(DVec2::new(700.0, -300.0)).is_some(), "this reads a common ancestor");
     let away = folder.path().join("away");
