@@ -21,7 +21,7 @@ pub(crate) fn import(scratch: &Path) -> Result<()> {
         run(scratch, "sync")?;
         gdal.push(run(scratch, &format!("{GDAL} land.tif cog{round}.tif"))?.seconds);
         run(scratch, "sync")?;
-        let import = run(scratch, &format!("wold import w{round} --bare land.tif --bare"))?;
+        let import = run(scratch, &format!("wold import w{round} land.tif --bare"))?;
         let bare =
             run(scratch, &format!("wold bake w{round} --jobs 2 --heights-only -o heights{round}"))?;
         let full = run(scratch, &format!("wold bake w{round} --jobs 2"))?;
@@ -49,7 +49,7 @@ pub(crate) fn bytes(scratch: &Path) -> Result<()> {
         scratch.join("lidar.tif"),
     )?;
     run(scratch, &format!("{GDAL} -co OVERVIEWS=NONE lidar.tif cog.tif"))?;
-    run(scratch, "wold import lidar --bare lidar.tif --bare")?;
+    run(scratch, "wold import lidar lidar.tif --bare")?;
     let ours = run(scratch, "wold info lidar --json")?.figure("/bytes/heights")?;
     let theirs = fs::metadata(scratch.join("cog.tif"))?.len() as f64;
     compare(
