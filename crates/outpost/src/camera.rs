@@ -6,7 +6,10 @@ use bevy::input::mouse::{AccumulatedMouseMotion, AccumulatedMouseScroll};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 
-use crate::Player;
+use crate::{Action, PLACES, Player};
+
+/// The yaw that shows each of the places.
+const HEADINGS: [f32; PLACES.len()] = [2.5, -0.3, 2.5, 2.5];
 
 /// Where the camera is, from the character.
 #[derive(Component, Clone, Copy, Debug)]
@@ -21,7 +24,7 @@ pub struct Orbit {
 
 impl Default for Orbit {
     fn default() -> Self {
-        Self { yaw: 2.5, pitch: 0.08, distance: 16.0 }
+        Self { yaw: HEADINGS[0], pitch: 0.08, distance: 16.0 }
     }
 }
 
@@ -39,7 +42,15 @@ pub fn camera() -> impl Bundle {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(Update, (turn, follow).chain());
+    app.add_systems(Update, (arrive, turn, follow).chain().after(crate::tools::click));
+}
+
+fn arrive(mut actions: MessageReader<Action>, mut orbit: Single<&mut Orbit>) {
+    for action in actions.read() {
+        if let Action::Travel(index) = action {
+            orbit.yaw = HEADINGS[index % HEADINGS.len()];
+        }
+    }
 }
 
 fn turn(

@@ -9,6 +9,7 @@ mod garden;
 mod history;
 mod hud;
 mod overlay;
+mod picking;
 mod plans;
 mod player;
 mod tools;

@@ -2,19 +2,16 @@
 
 use std::f32::consts::FRAC_PI_4;
 
-use avian3d::prelude::*;
-use bevy::ecs::system::SystemParam;
 use bevy::math::DVec2;
 use bevy::prelude::*;
-use bevy_wold::physics::VegetationCollider;
 use bevy_wold::prelude::*;
 
 use crate::garden::PAIRS;
+use crate::picking::{REACH, Scene};
 use crate::{Action, Design, Orbit, Site};
 
 /// Metres between the lines of the build grid.
 pub(crate) const GRID: f32 = 1.0;
-const REACH: f32 = 250.0;
 
 /// What a click does.
 #[derive(Resource, Clone, Debug, Default, PartialEq)]
@@ -117,67 +114,20 @@ fn point(
         .map(|hit| (hit.position.xz() / GRID).round() * GRID);
 }
 
-#[derive(SystemParam)]
-struct Scene<'w, 's> {
-    objects: Objects<'w>,
-    ground: Ground<'w, 's>,
-    solids: SpatialQuery<'w, 's>,
-    trunks: Query<'w, 's, &'static VegetationCollider>,
-    parents: Query<'w, 's, &'static ChildOf>,
-    spawned: Query<'w, 's, (&'static WorldObject, &'static Transform, Option<&'static Stamp>)>,
-}
-
-impl Scene<'_, '_> {
-    /// The building or road under the pointer: by its walls, or else by its stamps.
-    fn pick(&self, cursor: &Cursor) -> Option<(ObjectId, Design, Site)> {
-        let hit = cursor.ray.and_then(|ray| {
-            self.solids.cast_ray(ray.origin, ray.direction, REACH, true, &default())
-        });
-        let stamped = cursor.at.into_iter().flat_map(|at| {
-            self.ground.stamps_under(&Stamp::circle(0.1), Transform::from_xyz(at.x, 0.0, at.y))
-        });
-        let stamped = stamped.filter_map(|owner| {
-            if let StampOwner::Object(id) = owner { self.objects.entity(id) } else { None }
-        });
-        hit.map(|hit| self.parents.root_ancestor(hit.entity)).into_iter().chain(stamped).find_map(
-            |entity| {
-                let (object, transform, stamp) = self.spawned.get(entity).ok()?;
-                let along = match stamp.map(|stamp| &stamp.shape) {
-                    Some(bevy_wold::stamps::Shape::Road { points, .. }) => points.last()?.xz(),
-                    _ => transform.right().xz(),
-                };
-                let site = Site { at: transform.translation.xz(), yaw: -along.to_angle() };
-                Some((
-                    object.id(),
-                    Design::of(object.id(), stamp, &self.objects, &self.ground)?,
-                    site,
-                ))
-            },
-        )
-    }
-
-    /// The tree or rock under the pointer, which has a collider only near the character.
-    fn pick_trunk(&self, cursor: &Cursor) -> Option<ObjectId> {
-        let ray = cursor.ray?;
-        let hit = self.solids.cast_ray(ray.origin, ray.direction, REACH, true, &default())?;
-        self.trunks.get(hit.entity).ok().map(VegetationCollider::id)
-    }
-
-    fn fitted(
-        &self,
-        design: &Design,
-        site: Site,
-        moved: Option<ObjectId>,
-        action: Action,
-        next_tool: Option<Tool>,
-    ) -> Preview {
-        let refusal = design.plan(site, moved, &self.objects, &self.ground).err();
-        Preview {
-            outline: design.size(&self.ground).map(|size| (site, size)),
-            refusal,
-            action: Some(action),
-            next_tool: next_tool.filter(|_| refusal.is_none()),
-        }
+fn fitted(
+    scene: &Scene,
+    design: &Design,
+    site: Site,
+    moved: Option<ObjectId>,
+    action: Action,
+    next_tool: Option<Tool>,
+) -> Preview {
+    let refusal = design.plan(site, moved, &scene.objects, &scene.ground).err();
+    Preview {
+        outline: design.size(&scene.ground).map(|size| (site, size)),
+        refusal,
+        action: Some(action),
+        next_tool: next_tool.filter(|_| refusal.is_none()),
     }
 }
 
@@ -193,7 +143,7 @@ fn preview(
     let shown = match (&*tool, site) {
         (Tool::Prefab(name), Some(site)) => {
             let design = Design::Prefab((*name).to_owned());
-            Some(scene.fitted(&design, site, None, Action::Build(design.clone(), site), None))
+            Some(fitted(&scene, &design, site, None, Action::Build(design.clone(), site), None))
         }
         (Tool::Road(None), Some(site)) => Some(Preview {
             outline: Some((site, Vec2::ONE)),
@@ -206,7 +156,8 @@ fn preview(
                 Design::Road(along.length()),
                 Site { at: end.at - along / 2.0, yaw: -along.to_angle() },
             );
-            Some(scene.fitted(
+            Some(fitted(
+                &scene,
                 &design,
                 site,
                 None,
@@ -214,16 +165,22 @@ fn preview(
                 road_from(end),
             ))
         }
-        (Tool::Move(Some((id, design))), Some(site)) => Some(scene.fitted(
+        (Tool::Move(Some((id, design))), Some(site)) => Some(fitted(
+            &scene,
             design,
             site,
             Some(*id),
             Action::Move(*id, site),
             Some(Tool::Move(None)),
         )),
-        (Tool::Demolish, _) if let Some(id) = scene.pick_trunk(&cursor) => {
-            Some(Preview { action: Some(Action::Fell(id)), ..default() })
-        }
+        (Tool::Demolish, _) if let Some(tree) = scene.pick_tree(&cursor) => Some(Preview {
+            outline: Some((
+                Site { at: tree.transform.translation.xz(), yaw: 0.0 },
+                Vec2::splat(2.0),
+            )),
+            action: Some(Action::Fell(tree.id)),
+            ..default()
+        }),
         (Tool::Sow(parents), Some(site)) => Some(Preview {
             outline: Some((site, Vec2::ONE)),
             action: Some(Action::Sow(*parents, site.at)),

@@ -1,11 +1,11 @@
 //! Outpost on the sample island.
 
 use std::process::{Child, Command, Stdio};
-
 use std::time::Instant;
 
+use bevy::input::ButtonState;
+use bevy::input::mouse::MouseButtonInput;
 use bevy::prelude::*;
-
 use bevy_wold::prelude::*;
 use outpost::{Action, Cursor, Design, Notice, Orbit, Site, Tool, Walk};
 use wold::gui::Backend;
@@ -88,6 +88,31 @@ fn what_is_built_can_be_moved_demolished_undone_saved_and_loaded() {
         "{} against {place}",
         later.feet()
     );
+}
+
+#[test]
+fn a_click_on_a_far_trunk_or_crown_fells_the_tree_and_one_on_the_sky_does_not() {
+    let mut game = Game::start(Backend::NoOp, [320, 240], "unused".into());
+    let home = game.feet().xz();
+    let is_far = |game: &Game, foot: Vec3| foot.xz().distance(game.local(home)) > 55.0;
+    let mut trees = game.standing(home, 90.0).into_iter().filter(|one| one.height > 4.0);
+    let tree = trees.find(|one| is_far(&game, one.transform.translation)).unwrap();
+    let eye = tree.transform.translation + vec3(14.0, tree.height, 0.0);
+    for (share, is_felled) in [(1.5, false), (0.15, true), (0.7, true)] {
+        let aim = tree.transform.translation + Vec3::Y * tree.height * share;
+        let ray = Some(Ray3d::new(eye, Dir3::new(aim - eye).unwrap()));
+        let app = &mut game.stage.app;
+        app.insert_resource(Tool::Demolish).insert_resource(Cursor { ray, ..default() });
+        for state in [ButtonState::Pressed, ButtonState::Released] {
+            let (button, window) = (MouseButton::Left, Entity::PLACEHOLDER);
+            app.world_mut().write_message(MouseButtonInput { button, state, window });
+        }
+        frames(&mut game.stage, 3);
+        let stands = game.standing(home, 90.0).iter().any(|one| one.id == tree.id);
+        assert_eq!(stands, !is_felled, "at {share} of its height");
+        game.act(Action::Undo, if is_felled { "Undone" } else { "There is nothing to undo" });
+        game.wait();
+    }
 }
 
 fn villager(game: &mut Game) -> (Face, Vec2) {
@@ -175,6 +200,8 @@ fn a_day_of_flying_felling_breeding_and_meeting_is_all_there_after_quitting() {
     );
     let (face, at) = villager(&mut game);
     assert_eq!(face.mood(), "calm");
+    let ahead = game.stage.app.world().get::<Transform>(game.stage.camera).unwrap().forward().xz();
+    assert!(ahead.angle_to(at - game.feet().xz()).abs() < 0.6, "the fair is out of view");
     assert!(
         game.walk_to(vec2(4513.0, 6233.0)) && game.walk_to(at + vec2(-1.2, 0.2)),
         "{} for {at}",
