@@ -11,8 +11,8 @@ use crate::{Cursor, Design, Site};
 
 /// How many metres from the camera the pointer reaches.
 pub(crate) const REACH: f32 = 250.0;
-/// The same for trees, which are many.
-const FELLING_REACH: f32 = 96.0;
+/// Trees are looked for in circles of this radius, and this far apart along the ray.
+const SEARCH: f32 = 16.0;
 
 #[derive(SystemParam)]
 pub(crate) struct Scene<'w, 's> {
@@ -57,15 +57,18 @@ impl Scene<'_, '_> {
     /// so each is taken for a ball on a post.
     pub(crate) fn pick_tree(&self, cursor: &Cursor) -> Option<Standing> {
         let ray = cursor.ray?;
-        let to_ground = self.ground.cast_ray(ray, FELLING_REACH).map(|hit| hit.distance);
+        let to_ground = self.ground.cast_ray(ray, REACH).map(|hit| hit.distance);
         let to_wall = self
             .solids
-            .cast_ray(ray.origin, ray.direction, FELLING_REACH, true, &default())
+            .cast_ray(ray.origin, ray.direction, REACH, true, &default())
             .map(|hit| hit.distance);
         // A tree's own collider may stand out of its post.
         let clear = to_ground.into_iter().chain(to_wall.map(|metres| metres + 1.0));
-        let cast = RayCast3d::from_ray(ray, clear.fold(FELLING_REACH, f32::min));
-        let hits = self.vegetation.near(ray.origin.xz(), cast.max).into_iter().filter_map(|one| {
+        let cast = RayCast3d::from_ray(ray, clear.fold(REACH, f32::min));
+        let middles =
+            (0..=(cast.max / SEARCH).ceil() as u32).map(|step| ray.get_point(step as f32 * SEARCH));
+        let beside = middles.flat_map(|middle| self.vegetation.near(middle.xz(), SEARCH));
+        let hits = beside.filter_map(|one| {
             let up = |share: f32| one.transform.translation + Vec3::Y * one.height * share;
             let post = Aabb3d::new(up(0.5), vec3(0.5, one.height / 2.0, 0.5));
             let ball = BoundingSphere::new(up(0.6), one.radius.min(0.4 * one.height));

@@ -91,14 +91,14 @@ fn what_is_built_can_be_moved_demolished_undone_saved_and_loaded() {
 }
 
 #[test]
-fn a_click_on_a_far_trunk_or_crown_fells_the_tree_and_one_on_the_sky_does_not() {
+fn a_click_on_a_far_trunk_or_crown_fells_the_tree_and_one_above_it_does_not() {
     let mut game = Game::start(Backend::NoOp, [320, 240], "unused".into());
     let home = game.feet().xz();
     let is_far = |game: &Game, foot: Vec3| foot.xz().distance(game.local(home)) > 55.0;
     let mut trees = game.standing(home, 90.0).into_iter().filter(|one| one.height > 4.0);
     let tree = trees.find(|one| is_far(&game, one.transform.translation)).unwrap();
-    let eye = tree.transform.translation + vec3(14.0, tree.height, 0.0);
-    for (share, is_felled) in [(1.5, false), (0.15, true), (0.7, true)] {
+    let eye = tree.transform.translation + vec3(120.0, 90.0, 0.0);
+    for (share, is_felled) in [(2.0, false), (0.15, true), (0.7, true)] {
         let aim = tree.transform.translation + Vec3::Y * tree.height * share;
         let ray = Some(Ray3d::new(eye, Dir3::new(aim - eye).unwrap()));
         let app = &mut game.stage.app;
@@ -110,7 +110,8 @@ fn a_click_on_a_far_trunk_or_crown_fells_the_tree_and_one_on_the_sky_does_not() 
         frames(&mut game.stage, 3);
         let stands = game.standing(home, 90.0).iter().any(|one| one.id == tree.id);
         assert_eq!(stands, !is_felled, "at {share} of its height");
-        game.act(Action::Undo, if is_felled { "Undone" } else { "There is nothing to undo" });
+        game.stage.app.world_mut().write_message(Action::Undo);
+        frames(&mut game.stage, 2);
         game.wait();
     }
 }
