@@ -8,8 +8,8 @@ use bevy::render::render_resource::{
     AsBindGroup, RenderPipelineDescriptor, ShaderType, SpecializedMeshPipelineError,
 };
 use bevy::shader::ShaderRef;
-use wold_core::Sky;
 
+use super::Weather;
 use super::daylight::Daylight;
 use crate::WorldOrigin;
 
@@ -27,20 +27,25 @@ pub(super) struct SkyUniform {
     sea_clarity: f32,
     horizon: Vec3,
     wave_offset: Vec2,
+    world_middle: Vec2,
+    world_half_size: Vec2,
 }
 
 impl SkyUniform {
-    pub(super) fn new(sky: &Sky, lowest_ground: f32, origin: WorldOrigin) -> Self {
+    pub(super) fn new(weather: &Weather, origin: WorldOrigin) -> Self {
+        let sky = &weather.sky;
         let Daylight { to_sun, sun, zenith, horizon } = Daylight::of(sky);
         Self {
             to_sun,
             clouds: sky.clouds,
             sun,
-            sea_level: sky.sea_level.unwrap_or(lowest_ground),
+            sea_level: sky.sea_level.unwrap_or(weather.lowest_ground),
             zenith,
             sea_clarity: sky.sea_clarity,
             horizon,
             wave_offset: (origin.0 % WAVE_PERIOD).as_vec2(),
+            world_middle: (weather.world_corner + weather.world_size / 2.0 - origin.0).as_vec2(),
+            world_half_size: weather.world_size.as_vec2() / 2.0,
         }
     }
 }

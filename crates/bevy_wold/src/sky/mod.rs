@@ -12,6 +12,7 @@ use bevy::camera::Exposure;
 use bevy::camera::visibility::NoFrustumCulling;
 use bevy::core_pipeline::prepass::DepthPrepass;
 use bevy::light::{CascadeShadowConfigBuilder, NotShadowCaster};
+use bevy::math::DVec2;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::shader::load_shader_library;
@@ -68,11 +69,12 @@ impl Default for SkySettings {
 pub struct Sun;
 
 /// The sky in force, and the world beneath it.
-#[derive(Resource, Clone, Copy, PartialEq)]
+#[derive(Resource, Clone, Copy, Default, PartialEq)]
 struct Weather {
     sky: Sky,
     lowest_ground: f32,
-    world_diagonal: f32,
+    world_corner: DVec2,
+    world_size: DVec2,
 }
 
 #[derive(Resource)]
@@ -111,11 +113,7 @@ fn spawn(
     );
     commands.spawn((Sun, DirectionalLight::default(), IgnoreOrigin));
     commands.insert_resource(Parts { dome, sea });
-    commands.insert_resource(Weather {
-        sky: Sky::default(),
-        lowest_ground: 0.0,
-        world_diagonal: 0.0,
-    });
+    commands.init_resource::<Weather>();
 }
 
 fn choose_weather(
@@ -125,11 +123,12 @@ fn choose_weather(
     mut weather: ResMut<Weather>,
 ) {
     let manifest = worlds.iter().find_map(|world| assets.get(&world.0)).map(WorldAsset::manifest);
+    let grid = manifest.map(|manifest| manifest.grid);
     weather.set_if_neq(Weather {
         sky: settings.sky.or(manifest.map(|manifest| manifest.sky)).unwrap_or_default(),
         lowest_ground: manifest.map_or(0.0, |manifest| manifest.height_range[0]),
-        world_diagonal: manifest
-            .map_or(0.0, |manifest| manifest.grid.size()[0].hypot(manifest.grid.size()[1]) as f32),
+        world_corner: grid.map_or(DVec2::ZERO, |grid| grid.position(grid.samples.first).into()),
+        world_size: grid.map_or(DVec2::ZERO, |grid| grid.size().into()),
     });
 }
 
@@ -143,7 +142,7 @@ fn light_sun(
         return;
     }
     let day = Daylight::of(&weather.sky);
-    let reach = weather.world_diagonal.clamp(1000.0, 30_000.0);
+    let reach = (weather.world_size.length() as f32).clamp(1000.0, 30_000.0);
     for (entity, mut light, mut transform) in &mut suns {
         light.color = LinearRgba::from_vec3(day.sun / daylight::SUN_LUX).into();
         light.illuminance = daylight::SUN_LUX;
@@ -169,7 +168,7 @@ fn paint(
     if !weather.is_changed() && !settings.is_changed() && !origin.is_changed() {
         return;
     }
-    let uniform = SkyUniform::new(&weather.sky, weather.lowest_ground, *origin);
+    let uniform = SkyUniform::new(&weather, *origin);
     if let (Some(mut dome), Some(mut sea)) =
         (domes.get_mut(&parts.dome.1), seas.get_mut(&parts.sea.1))
     {

@@ -57,6 +57,13 @@ fn water_behind(in: Varyings, view_z: f32) -> f32 {
 #endif
 }
 
+// How many times murkier the water is over a point of its bed. The bed fades out towards the world's edge, which would show as a line.
+fn edge_murk(bed: vec2<f32>) -> f32 {
+    let past = abs(bed - sky.world_middle) - sky.world_half_size;
+    let margin = clamp(0.3 * min(sky.world_half_size.x, sky.world_half_size.y), 1.0, 200.0);
+    return 1.0 / max(smoothstep(0.0, margin, abs(max(past.x, past.y))), 1e-3);
+}
+
 @fragment
 fn fragment(in: Varyings) -> @location(0) vec4<f32> {
     let at = in.world_position.xz + sky.wave_offset;
@@ -67,7 +74,8 @@ fn fragment(in: Varyings) -> @location(0) vec4<f32> {
     to_eye.y = abs(to_eye.y);
 
     let view_z = position_world_to_view(in.world_position).z;
-    let depth = water_behind(in, view_z) * to_eye.y / sky.sea_clarity;
+    let water = water_behind(in, view_z);
+    let depth = water * to_eye.y / sky.sea_clarity * edge_murk(in.world_position.xz - water * to_eye.xz);
     var sun = sky.sun;
     if (lights.directional_lights[0].flags & DIRECTIONAL_LIGHT_FLAGS_SHADOWS_ENABLED_BIT) != 0u {
         sun *= fetch_directional_shadow(0u, vec4(in.world_position, 1.0), vec3(0.0, 1.0, 0.0), view_z, in.position.xy);

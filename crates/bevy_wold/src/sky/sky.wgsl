@@ -15,6 +15,8 @@ struct Sky {
     sea_clarity: f32,
     horizon: vec3<f32>,
     wave_offset: vec2<f32>,
+    world_middle: vec2<f32>,
+    world_half_size: vec2<f32>,
 }
 
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> sky: Sky;

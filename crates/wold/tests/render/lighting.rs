@@ -6,6 +6,7 @@ use bevy::core_pipeline::prepass::{
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use image::RgbImage;
+use wold::gui::{Backend, Stage, show_world};
 use wold_core::{Raster, Rect};
 
 use crate::support::{Desk, bytes};
@@ -69,18 +70,34 @@ fn ground_takes_lights_shadows_fog_and_prepasses() {
     assert!(settled_picture(&mut stage, above).pixels().all(|pixel| pixel.0 == [255, 0, 0]));
 }
 
-#[test]
-fn the_sky_keeps_its_light_while_the_sun_moves() {
+/// A flat world of 4 km under its sky, without shadows.
+fn outdoors() -> (Desk, Stage) {
     let desk = crate::flat_world("");
     desk.ok("bake w");
-    let mut stage = wold::gui::Stage::new(
-        &desk.path("w/baked"),
-        [96, 64],
-        wold::gui::Backend::Gpu,
-        wold::gui::show_world,
-    )
-    .unwrap();
+    let mut stage = Stage::new(&desk.path("w/baked"), [96, 64], Backend::Gpu, show_world).unwrap();
     stage.app.world_mut().resource_mut::<SkySettings>().shadows = false;
+    (desk, stage)
+}
+
+#[test]
+fn a_shallow_bed_shows_through_the_sea_and_the_worlds_edge_does_not() {
+    let (_desk, mut stage) = outdoors();
+    let mut flooded = wold_core::Sky::default();
+    flooded.sea_level = Some(1.0);
+    stage.app.world_mut().resource_mut::<SkySettings>().sky = Some(flooded);
+    for edge in [0.0, 4000.0] {
+        let above = pose([edge, 700.0, 2001.0], [edge, 0.0, 2000.0]);
+        let picture = settled_picture(&mut stage, above);
+        let columns: Vec<f64> = (0..96).map(|x| brightness(&picture, [x, x + 1])).collect();
+        let contrast = (columns[0] - columns[95]).abs();
+        let step = columns.windows(2).map(|pair| (pair[0] - pair[1]).abs()).fold(0.0, f64::max);
+        assert!(contrast > 20.0 && step < 0.3 * contrast, "{columns:.0?}");
+    }
+}
+
+#[test]
+fn the_sky_keeps_its_light_while_the_sun_moves() {
+    let (_desk, mut stage) = outdoors();
     let view = crate::pose([500.0, 30.0, 500.0], [500.0, 0.0, 490.0]);
     let before = crate::settled_picture(&mut stage, view);
     let mut low = wold_core::Sky::default();
