@@ -89,7 +89,8 @@ fn a_shallow_bed_shows_through_the_sea_and_the_worlds_edge_does_not() {
         let above = pose([edge, 700.0, 2001.0], [edge, 0.0, 2000.0]);
         let picture = settled_picture(&mut stage, above);
         let columns: Vec<f64> = (0..96).map(|x| brightness(&picture, [x, x + 1])).collect();
-        let contrast = (columns[0] - columns[95]).abs();
+        // Either side of the edge, and clear of the sun's glitter in the west.
+        let contrast = (columns[28] - columns[68]).abs();
         let step = columns.windows(2).map(|pair| (pair[0] - pair[1]).abs()).fold(0.0, f64::max);
         assert!(contrast > 20.0 && step < 0.3 * contrast, "{columns:.0?}");
     }
