@@ -53,5 +53,28 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
         "Frames with a gap",
         &format!("{} of {}", figure("frames_with_gaps")?, figure("frames")?),
     );
+    let [first, all] = crate::shipping::fetched(scratch, "island")?;
+    report(
+        "Fetched until there is ground everywhere, and until full detail",
+        &format!("{first:.0} MB and {all:.0} MB"),
+    );
+    edit(scratch)
+}
+
+fn edit(scratch: &Path) -> Result<()> {
+    let edited = execute(scratch, "wold_bench --edit island")?;
+    let figure = |key: &str| edited.figure(&format!("/{key}"));
+    report(
+        "Opening the editor, until ground everywhere and until all is checked",
+        &format!("{:.0} ms and {:.0} ms", figure("open_ms")?, figure("settled_ms")?),
+    );
+    report("From a dab to the renderer's tiles", &format!("{:.0} ms", figure("dab_ms")?));
+    compare(
+        "A frame while sculpting, against at rest",
+        "ms",
+        [figure("sculpting/0")?, figure("resting/0")?],
+        2.0,
+    );
+    report("Save and rebake after a stroke", &format!("{:.2} s", figure("rebake_s")?));
     Ok(())
 }

@@ -52,7 +52,7 @@ struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
-    /// Baking the whole sample island, and a lap of it
+    /// Baking, flying, fetching and editing the whole sample island
     Island,
     /// Import and bake, against GDAL
     Import,

@@ -1,4 +1,4 @@
-//! `Ground::height` against Avian's downward ray, at random places on one sector.
+//! `Ground::height` against Avian's downward ray, at random places on one sector of the sample island.
 
 use std::hint::black_box;
 use std::path::Path;
@@ -15,7 +15,7 @@ use wold_core::{Rect, noise};
 
 use crate::run::{self, compare, median, report};
 
-const CORNER: i32 = 1024;
+const CORNER: i32 = 4096;
 const PLACES: i32 = 200_000;
 const ROUNDS: usize = 9;
 const ABOVE: f32 = 2000.0;
@@ -28,7 +28,7 @@ fn timed(places: &[Vec2], height: impl Fn(Vec2) -> Option<f32>) -> (f64, f64) {
 }
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
-    run::run(scratch, "wold new island --bare --size 4096")?;
+    wold::gui::make_island(&scratch.join("island"), false)?;
     run::run(scratch, "wold bake island")?;
     let folder = scratch.join("island/baked");
     let heights =

@@ -157,34 +157,33 @@ fn iterate(scratch: &Path) -> Result<f64> {
     Ok(median(times))
 }
 
+/// Packs a world. Gives the megabytes that a game fetches until there is ground everywhere, and until full detail.
+pub(crate) fn fetched(scratch: &Path, world: &str) -> Result<[f64; 2]> {
+    let packed = execute(scratch, &format!("wold pack {world} -o {world}_pack --json"))?;
+    report(
+        &format!("The pack of `{world}`"),
+        &format!("{:.0} MB in {} files", packed.figure("/bytes")? / 1e6, packed.figure("/files")?),
+    );
+    let (folder, mut rounds) = (scratch.join(format!("{world}_pack")), Vec::new());
+    for _ in 0..3 {
+        let server = Server::start(&folder, |_| Reply::Whole)?;
+        let mut stage = game(
+            &folder,
+            format!("{}/world.wold", server.address),
+            Flight::new(&folder, 100.0, 1.0)?.pose(0.0),
+        )?;
+        stage.run_until(|stage| stage.status().covers_world && stage.status().draws > 0)?;
+        let first = server.bytes_sent();
+        stage.settle()?;
+        rounds.push([first, server.bytes_sent()].map(|bytes| bytes as f64 / 1e6));
+    }
+    Ok([0, 1].map(|which| median(rounds.iter().map(|round| round[which]))))
+}
+
 pub(crate) fn first_bytes(scratch: &Path) -> Result<()> {
-    let fetched = |size: u32| -> Result<[f64; 2]> {
-        execute(scratch, &format!("wold new {size} --size {size}"))?;
-        let packed = execute(scratch, &format!("wold pack {size} -o pack{size} --json"))?;
-        report(
-            &format!("The pack of a wooded island of {size} m"),
-            &format!(
-                "{:.0} MB in {} files",
-                packed.figure("/bytes")? / 1e6,
-                packed.figure("/files")?
-            ),
-        );
-        let (folder, mut rounds) = (scratch.join(format!("pack{size}")), Vec::new());
-        for _ in 0..3 {
-            let server = Server::start(&folder, |_| Reply::Whole)?;
-            let mut stage = game(
-                &folder,
-                format!("{}/world.wold", server.address),
-                Flight::new(&folder, 100.0, 1.0)?.pose(0.0),
-            )?;
-            stage.run_until(|stage| stage.status().covers_world && stage.status().draws > 0)?;
-            let first = server.bytes_sent();
-            stage.settle()?;
-            rounds.push([first, server.bytes_sent()].map(|bytes| bytes as f64 / 1e6));
-        }
-        Ok([0, 1].map(|which| median(rounds.iter().map(|round| round[which]))))
-    };
-    let (small, large) = (fetched(4096)?, fetched(32_768)?);
+    execute(scratch, "wold new small --size 4096")?;
+    execute(scratch, "wold new large --size 32768")?;
+    let (small, large) = (fetched(scratch, "small")?, fetched(scratch, "large")?);
     compare(
         "Fetched before the first frame with ground everywhere, 32 km against 4 km",
         "MB",
