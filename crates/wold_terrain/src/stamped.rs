@@ -73,7 +73,8 @@ impl<'a> Terrain<'a> {
     #[inline]
     pub(crate) fn stamped(&self, position: DVec2, resting: Option<Owner>) -> Option<Stamped> {
         let untouched = Stamped { height: self.untouched_height(position)?, is_hole: false };
-        Some(self.marks.map_or(untouched, |marks| self.stamp(untouched, marks, position, resting)))
+        let marks = self.marks.filter(|marks| marks.may_reshape(position));
+        Some(marks.map_or(untouched, |marks| self.stamp(untouched, marks, position, resting)))
     }
 
     #[inline]
@@ -101,10 +102,12 @@ impl<'a> Terrain<'a> {
             }
         });
         let Some(Triangle { corners, shares, .. }) = triangle else { return untouched };
+        // The untouched ground is a plane across the triangle, so with equal pulls its corners' mean serves.
+        let is_even = sums.iter().all(|sum| sum.pull() == sums[0].pull());
         let rises = (0..3).map(|index| {
-            let height =
-                if sums[index].pull() > 0.0 { self.untouched_height(corners[index]) } else { None };
-            shares[index] * sums[index].rise(height.unwrap_or_default(), max_depth)
+            let is_needed = !is_even && sums[index].pull() > 0.0;
+            let height = is_needed.then(|| self.untouched_height(corners[index])).flatten();
+            shares[index] * sums[index].rise(height.unwrap_or(untouched.height), max_depth)
         });
         Stamped { height: untouched.height + rises.sum::<f64>(), is_hole: hole > FULL / 2 }
     }

@@ -5,6 +5,7 @@
 
 mod files;
 mod overlay;
+mod reshaped;
 mod stream;
 
 pub use files::{Sheet, SheetFile, SheetInfo, StampIndex};

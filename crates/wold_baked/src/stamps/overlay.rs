@@ -9,6 +9,7 @@ use wold_terrain::Area;
 use wold_terrain::marks::{Dirt, Index, Lattice, Mark, Slot};
 use wold_terrain::stamps::{Owner, Stamp};
 
+use super::reshaped::Reshaped;
 use super::{Sheet, StampIndex};
 use crate::changes::{Origin, STAMP_NAMES};
 use crate::{Manifest, Save};
@@ -21,6 +22,8 @@ pub(crate) struct Overlay {
     /// The number of each sheet.
     pub(crate) sheets: Index<usize>,
     pub(crate) own: Index<Mark>,
+    /// It counts `own`, and the sheets that a stream has at hand.
+    pub(crate) reshaped: Reshaped,
     pub(crate) dirt: Vec<Dirt>,
     /// Whose stamp was refused, wholly or in part, and why.
     pub(crate) faults: Vec<(Owner, String)>,
@@ -34,12 +37,14 @@ pub(crate) struct Overlay {
 
 impl Overlay {
     pub(crate) fn new(manifest: &Manifest) -> Self {
+        let lattice = Lattice::of(&manifest.grid);
         Self {
-            lattice: Lattice::of(&manifest.grid),
+            lattice,
             max_depth: manifest.max_depth,
             index: StampIndex::default(),
             sheets: Index::default(),
             own: Index::default(),
+            reshaped: Reshaped::new(lattice.fine.spacing),
             dirt: Vec::new(),
             faults: Vec::new(),
             materials: manifest.materials.iter().map(|material| material.name.clone()).collect(),
@@ -80,11 +85,14 @@ impl Overlay {
         if old.iter().filter_map(|&slot| self.own.get(slot)).eq(&marks) {
             return;
         }
-        for slot in self.slots.remove(&owner).unwrap_or_default() {
-            self.dirt.extend(self.own.remove(slot).map(|mark| mark.dirt()));
+        let slots = self.slots.remove(&owner).unwrap_or_default();
+        for mark in slots.into_iter().filter_map(|slot| self.own.remove(slot)) {
+            self.dirt.push(mark.dirt());
+            self.reshaped.remove(&mark);
         }
         if !marks.is_empty() {
             self.dirt.extend(marks.iter().map(Mark::dirt));
+            marks.iter().for_each(|mark| self.reshaped.add(mark));
             self.slots.insert(
                 owner,
                 marks.into_iter().map(|mark| self.own.insert(mark.area, mark.size, mark)).collect(),

@@ -80,11 +80,14 @@ impl StampStream {
             let old = self.overlay.index.sheets[number];
             match index.sheets.iter().position(|new| *new == old) {
                 Some(number) => _ = self.sheets.insert(number, sheet),
-                None => self.overlay.dirt.push(edited(&old)),
+                None => {
+                    self.overlay.dirt.push(edited(&old));
+                    self.uncount(&sheet);
+                }
             }
         }
         self.overlay.dirt.extend(sheets.iter().map(|(number, _)| edited(&index.sheets[*number])));
-        self.sheets.extend(sheets);
+        sheets.into_iter().for_each(|(number, sheet)| self.hold(number, sheet));
         (self.streamer, self.reaches) = (streamer(), Index::default());
         for (number, sheet) in index.sheets.iter().enumerate() {
             let area = sheet
@@ -131,12 +134,15 @@ impl StampStream {
         }
         self.streamer.update(now, &mut loads);
         for number in loads.unloaded {
-            self.overlay.dirt.extend(self.sheets.remove(&number).map(|_| loading(&infos[number])));
+            if let Some(sheet) = self.sheets.remove(&number) {
+                self.overlay.dirt.push(loading(&self.overlay.index.sheets[number]));
+                self.uncount(&sheet);
+            }
         }
         let (kept, started): (Vec<_>, Vec<_>) =
             loads.started.into_iter().partition(|number| self.sheets.contains_key(number));
         kept.into_iter().for_each(|number| self.streamer.loaded(number));
-        started.into_iter().map(|number| (number, infos[number].id)).collect()
+        started.into_iter().map(|number| (number, self.overlay.index.sheets[number].id)).collect()
     }
 
     /// Takes a sheet that has loaded, and returns the objects that must be followed again.
@@ -149,9 +155,20 @@ impl StampStream {
             .filter(|id| sheet.prefabs.contains_key(id))
             .collect();
         self.overlay.dirt.push(loading(&self.overlay.index.sheets[number]));
-        self.sheets.insert(number, sheet);
+        self.hold(number, sheet);
         self.streamer.loaded(number);
         found
+    }
+
+    fn hold(&mut self, number: usize, sheet: Sheet) {
+        sheet.marks.items().for_each(|mark| self.overlay.reshaped.add(mark));
+        if let Some(replaced) = self.sheets.insert(number, sheet) {
+            self.uncount(&replaced);
+        }
+    }
+
+    fn uncount(&mut self, sheet: &Sheet) {
+        sheet.marks.items().for_each(|mark| self.overlay.reshaped.remove(mark));
     }
 
     /// Adds, replaces or removes a stamp that is in no save.
@@ -228,6 +245,11 @@ impl MarkSource for StampStream {
 
     fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&Mark)) {
         self.overlay.visit(area, smallest, |number| self.sheets.get(&number), each);
+    }
+
+    #[inline]
+    fn may_reshape(&self, position: DVec2) -> bool {
+        self.overlay.reshaped.may_cover(position)
     }
 
     fn is_complete(&self, area: Area) -> bool {

@@ -187,7 +187,7 @@ impl TerrainStream {
     pub fn height(&self, position: DVec2) -> Option<f64> {
         let untouched = sector_height(&self.grid, position, |key| self.store.lend(key));
         match untouched {
-            Some(height) if !self.stamps.never_has_any() => {
+            Some(height) if self.stamps.may_reshape(position) => {
                 self.terrain().height_from(position, height)
             }
             None => self.terrain().height(position),

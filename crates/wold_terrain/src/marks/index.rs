@@ -26,7 +26,7 @@ type Cells = HashMap<[i32; 2], Vec<Entry>, FixedState>;
 pub struct Index<T> {
     items: Vec<Option<(Entry, T)>>,
     free: Vec<Slot>,
-    /// Class `n` has items up to 4ⁿ metres, in cells of four times that.
+    /// Class `n` has items up to 4ⁿ metres, in cells of twice that.
     classes: Vec<Cells>,
 }
 
@@ -44,7 +44,7 @@ fn class_of(size: f32) -> usize {
 fn cell_of(class: usize, at: DVec2) -> [i32; 2] {
     // Unlike `floor`, which is a call on older processors, this stays inline.
     let cell =
-        |metres: f64| (metres as i32).saturating_sub((metres < 0.0).into()) >> (2 * class + 2);
+        |metres: f64| (metres as i32).saturating_sub((metres < 0.0).into()) >> (2 * class + 1);
     [cell(at.x), cell(at.y)]
 }
 
@@ -82,6 +82,11 @@ impl<T> Index<T> {
     /// The item in a slot.
     pub fn get(&self, slot: Slot) -> Option<&T> {
         self.items.get(slot.0 as usize)?.as_ref().map(|(_, item)| item)
+    }
+
+    /// All that it holds.
+    pub fn items(&self) -> impl Iterator<Item = &T> {
+        self.items.iter().flatten().map(|(_, item)| item)
     }
 
     /// Takes an item out.

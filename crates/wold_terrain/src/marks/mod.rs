@@ -83,6 +83,11 @@ pub trait MarkSource {
     /// Calls `each` once for each mark whose area overlaps `area`, and whose size is at least `smallest`.
     fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&Mark));
 
+    /// A quick test, which is false only where no mark moves the ground or makes a hole.
+    fn may_reshape(&self, _position: DVec2) -> bool {
+        true
+    }
+
     /// Whether all the marks of a place are at hand.
     fn is_complete(&self, _area: Area) -> bool {
         true
