@@ -11,31 +11,51 @@ pub struct Bitmap {
     pub pixels: Vec<[u8; 4]>,
 }
 
+static LIGHTS: LazyLock<[f32; 256]> = LazyLock::new(|| {
+    std::array::from_fn(|index| match index as f32 / 255.0 {
+        value @ ..=0.04045 => value / 12.92,
+        value => libm::powf((value + 0.055) / 1.055, 2.4),
+    })
+});
+
+static SRGB_VALUES: LazyLock<[u8; 8192]> = LazyLock::new(|| {
+    std::array::from_fn(|index| {
+        let value = match index as f32 / 8191.0 {
+            light @ ..=0.003_130_8 => light * 12.92,
+            light => 1.055 * libm::powf(light, 1.0 / 2.4) - 0.055,
+        };
+        (value * 255.0 + 0.5) as u8
+    })
+});
+
+#[inline]
+fn step_of(light: f32) -> usize {
+    ((light * 8191.0 + 0.5) as u32).min(8191) as usize
+}
+
 /// The linear light of an sRGB value.
 #[inline]
 pub fn from_srgb(value: u8) -> f32 {
-    static TABLE: LazyLock<[f32; 256]> = LazyLock::new(|| {
-        std::array::from_fn(|index| match index as f32 / 255.0 {
-            value @ ..=0.04045 => value / 12.92,
-            value => libm::powf((value + 0.055) / 1.055, 2.4),
-        })
-    });
-    TABLE[usize::from(value)]
+    LIGHTS[usize::from(value)]
 }
 
 /// The sRGB value of linear light.
 #[inline]
 pub fn to_srgb(light: f32) -> u8 {
-    static TABLE: LazyLock<[u8; 8192]> = LazyLock::new(|| {
-        std::array::from_fn(|index| {
-            let value = match index as f32 / 8191.0 {
-                light @ ..=0.003_130_8 => light * 12.92,
-                light => 1.055 * libm::powf(light, 1.0 / 2.4) - 0.055,
-            };
-            (value * 255.0 + 0.5) as u8
-        })
-    });
-    TABLE[((light * 8191.0 + 0.5) as usize).min(8191)]
+    SRGB_VALUES[step_of(light)]
+}
+
+/// Each channel's rounded mean. Spread over 16 bits each, all four are summed at once.
+#[inline(always)]
+fn mean([a, b, c, d]: [[u8; 4]; 4]) -> [u8; 4] {
+    const LOW_BYTES: u64 = 0x00ff_00ff_00ff_00ff;
+    let spread = |pixel: [u8; 4]| {
+        let bits = u64::from(u32::from_le_bytes(pixel));
+        (bits | bits << 24) & LOW_BYTES
+    };
+    let sums = spread(a) + spread(b) + spread(c) + spread(d) + 0x0002_0002_0002_0002;
+    let means = sums >> 2 & LOW_BYTES;
+    ((means | means >> 24) as u32).to_le_bytes()
 }
 
 impl Bitmap {
@@ -66,37 +86,46 @@ impl Bitmap {
     pub fn masked_mipmaps(&self) -> Vec<Self> {
         let mut levels = self.mipmaps(true);
         let covered = self.pixels.iter().filter(|pixel| pixel[3] >= 128).count();
-        for level in &mut levels[1..] {
-            let mut alphas: Vec<u8> = level.pixels.iter().map(|pixel| pixel[3]).collect();
-            let wanted = (covered * alphas.len()).div_ceil(self.pixels.len());
-            if (1..self.pixels.len()).contains(&covered) {
-                let faintest =
-                    u32::from(*alphas.select_nth_unstable_by(wanted - 1, |a, b| b.cmp(a)).1).max(1);
-                level.pixels.iter_mut().for_each(|pixel| {
-                    pixel[3] = (u32::from(pixel[3]) * 128 / faintest).min(255) as u8
-                });
+        if (1..self.pixels.len()).contains(&covered) {
+            for level in &mut levels[1..] {
+                level.cover((covered * level.pixels.len()).div_ceil(self.pixels.len()));
             }
         }
         levels
     }
 
+    /// Scales its alphas, so that the `wanted` most opaque pixels are at least half opaque.
+    fn cover(&mut self, wanted: usize) {
+        let (mut counts, mut found) = ([0_usize; 256], 0);
+        self.pixels.iter().for_each(|pixel| counts[usize::from(pixel[3])] += 1);
+        let faintest = (1..256).rev().find(|&alpha| {
+            found += counts[alpha];
+            found >= wanted
+        });
+        let scaled: [u8; 256] =
+            std::array::from_fn(|alpha| (alpha * 128 / faintest.unwrap_or(1)).min(255) as u8);
+        self.pixels.iter_mut().for_each(|pixel| pixel[3] = scaled[usize::from(pixel[3])]);
+    }
+
     fn halved(&self, is_srgb: bool) -> Self {
-        let [width, height] = self.size;
+        let ([width, height], lights, values) = (self.size, &*LIGHTS, &*SRGB_VALUES);
         let mut half = Self::new(self.size.map(|side| (side / 2).max(1)));
-        let across = half.size[0];
-        for (index, pixel) in half.pixels.iter_mut().enumerate() {
-            let (x, y) = (index % across * 2, index / across * 2);
-            let four = [[0, 0], [1, 0], [0, 1], [1, 1]].map(|[dx, dy]| {
-                self.pixels[(y + dy).min(height - 1) * width + (x + dx).min(width - 1)]
-            });
-            *pixel = std::array::from_fn(|channel| {
-                if is_srgb && channel < 3 {
-                    to_srgb(four.iter().map(|pixel| from_srgb(pixel[channel])).sum::<f32>() / 4.0)
-                } else {
-                    ((four.iter().map(|pixel| u32::from(pixel[channel])).sum::<u32>() + 2) / 4)
-                        as u8
+        let row = |y: usize| &self.pixels[y.min(height - 1) * width..][..width];
+        for (y, pixels) in half.pixels.chunks_mut(half.size[0]).enumerate() {
+            let (upper, lower) = (row(2 * y), row(2 * y + 1));
+            for (x, pixel) in pixels.iter_mut().enumerate() {
+                let (left, right) = (2 * x, (2 * x + 1).min(width - 1));
+                let four @ [a, b, c, d] = [upper[left], upper[right], lower[left], lower[right]];
+                *pixel = mean(four);
+                // Most of a foliage texture is one clear colour.
+                if is_srgb && four != [a; 4] {
+                    for channel in 0..3 {
+                        let light = |pixel: [u8; 4]| lights[usize::from(pixel[channel])];
+                        let sum = light(a) + light(b) + light(c) + light(d);
+                        pixel[channel] = values[step_of(sum / 4.0)];
+                    }
                 }
-            });
+            }
         }
         half
     }
@@ -121,6 +150,18 @@ mod tests {
     #[test]
     fn srgb_goes_there_and_back() {
         assert!((0..=255).all(|value| to_srgb(from_srgb(value)) == value));
+    }
+
+    #[test]
+    fn a_mipmap_is_the_mean_of_values_or_of_light() {
+        let pixels = vec![[255, 0, 10, 255], [255, 0, 11, 0], [255, 255, 12, 0], [255, 255, 13, 0]];
+        let square = Bitmap { size: [2, 2], pixels };
+        assert_eq!(square.mipmaps(false)[1].pixels, [[255, 128, 12, 64]]);
+        assert_eq!(square.mipmaps(true)[1].pixels, [[255, 188, 12, 64]]);
+        for size in [[1, 4], [4, 1]] {
+            let strip = Bitmap { size, ..square.clone() };
+            assert_eq!(strip.mipmaps(false)[1].pixels, [[255, 0, 11, 128], [255, 255, 13, 0]]);
+        }
     }
 
     #[test]

@@ -25,6 +25,9 @@ pub trait Packed: Serialize + DeserializeOwned {
     /// Its header.
     const FORMAT: FileFormat;
 
+    /// Reads what a file holds once unpacked. Each kind has its own copy, which is compiled in this crate alone.
+    fn from_plain(plain: &[u8]) -> postcard::Result<Self>;
+
     /// Whether each index in it points at something.
     fn is_sound(&self) -> bool {
         true
@@ -41,8 +44,7 @@ pub trait Packed: Serialize + DeserializeOwned {
         let (_, length, packed): (&str, u32, &[u8]) = decode_named(&Self::FORMAT, bytes, file, id)?;
         let plain = decompress(packed, length as usize)
             .map_err(|error| Self::FORMAT.damaged(file, error))?;
-        let value: Self =
-            postcard::from_bytes(&plain).map_err(|error| Self::FORMAT.damaged(file, error))?;
+        let value = Self::from_plain(&plain).map_err(|error| Self::FORMAT.damaged(file, error))?;
         match value.is_sound() {
             true => Ok(value),
             false => Err(Self::FORMAT.damaged(file, "its parts do not fit together")),
@@ -55,6 +57,10 @@ macro_rules! packed {
         impl Packed for $type {
             const KIND: Kind = Kind::$kind;
             const FORMAT: FileFormat = FileFormat { magic: *$magic, version: 1, name: $name, mend: REBAKE };
+
+            fn from_plain(plain: &[u8]) -> postcard::Result<Self> {
+                postcard::from_bytes(plain)
+            }
 
             $(fn is_sound(&self) -> bool {
                 $is_sound(self)

@@ -111,21 +111,22 @@ impl Uploader {
 
     fn array(&self, layers: &[species::Texture], levels: Range<usize>) -> Texture {
         let [width, height] = layers[0].bitmap().size.map(|side| side as u32 >> levels.start);
-        let mut bytes = Vec::new();
+        // The array is sRGB, so normals go in as whatever comes out of that as they were.
+        let encoded: [u8; 256] =
+            std::array::from_fn(|value| wold_mesh::to_srgb(value as f32 / 255.0));
+        let encode = |value: u8| encoded[usize::from(value)];
+        let mut texels = Vec::with_capacity(layers.len() * (width * height) as usize * 4 / 3);
         for layer in layers {
             for mipmap in &layer.mipmaps()[levels.clone()] {
-                // The array is sRGB, so normals go in as whatever comes out of that as they were.
-                let encode = |texel: &[u8; 4]| match layer {
-                    species::Texture::Color(_) => *texel,
-                    species::Texture::Normals(_) => std::array::from_fn(|channel| {
-                        if channel < 3 {
-                            wold_mesh::to_srgb(f32::from(texel[channel]) / 255.0)
-                        } else {
-                            texel[3]
-                        }
-                    }),
-                };
-                bytes.extend(mipmap.pixels.iter().flat_map(encode));
+                match layer {
+                    species::Texture::Color(_) => texels.extend_from_slice(&mipmap.pixels),
+                    species::Texture::Normals(_) => texels.extend(
+                        mipmap
+                            .pixels
+                            .iter()
+                            .map(|&[x, y, z, w]| [encode(x), encode(y), encode(z), w]),
+                    ),
+                }
             }
         }
         let descriptor = TextureDescriptor {
@@ -142,7 +143,7 @@ impl Uploader {
             &self.queue,
             &descriptor,
             TextureDataOrder::LayerMajor,
-            &bytes,
+            texels.as_flattened(),
         )
     }
 }
