@@ -21,6 +21,11 @@ pub struct Cuts {
     moves: Vec<[f32; 2]>,
 }
 
+fn paves(mark: &Mark, layer: &Layer) -> bool {
+    mark.material
+        .is_some_and(|(material, opacity)| layer.hidden_by >> material & 1 == 1 && opacity >= 0.4)
+}
+
 fn clears(
     mark: &Mark,
     layer: &Layer,
@@ -32,48 +37,42 @@ fn clears(
     let (foot, crown) = (shape.foot * instance.scale(), shape.radius * instance.scale());
     // A designer may well plant on a terrace, but nothing wild is left on one.
     let is_pad = mark.level.is_some() && (!is_placed || mark.thickness <= WIDEST_PAD);
-    let is_paved = mark
-        .material
-        .is_some_and(|(material, opacity)| layer.hidden_by >> material & 1 == 1 && opacity >= 0.4);
     let clearance = if is_placed { 0.0 } else { (CLEARANCE * crown).max(foot) };
     is_pad && mark.is_near(position, clearance - mark.soft)
-        || is_paved && mark.is_near(position, clearance.min(2.0 * foot) - mark.paint_edge().0)
+        || paves(mark, layer)
+            && mark.is_near(position, clearance.min(2.0 * foot) - mark.paint_edge().0)
         || mark.hole && mark.is_near(position, foot)
 }
 
+/// A bit for each of a chunk's instances that passes a test.
+#[inline]
+fn bits(instances: &[Instance], passes: impl Fn(Instance) -> bool) -> u64 {
+    instances.iter().rev().fold(0, |bits, &instance| bits << 1 | u64::from(passes(instance)))
+}
+
 impl Cuts {
-    /// Brings the chunks that `area` may touch into line with the marks, and with the places of those that are felled.
+    /// Brings the chunks that `areas` may touch into line with the marks, and with the places of those that are felled.
     pub fn update(
         &mut self,
         layer: &Layer,
         (at, plot): ([i32; 2], &Plot),
-        area: Area,
+        areas: &[Area],
         marks: &dyn MarkSource,
         felled: &[[u16; 2]],
     ) {
-        let corner = layer.area(at).low;
+        let (corner, metres) = (layer.area(at).low, layer.plot_metres() as f32);
         let margin = f64::from(layer.summary.radius() * plot.largest);
         for (number, chunk) in plot.chunks.iter().enumerate() {
-            let [low, high] =
-                chunk.offsets(layer.plot_metres() as f32).map(|offset| corner + offset.as_dvec2());
+            let [low, high] = chunk.offsets(metres).map(|offset| corner + offset.as_dvec2());
             let around = Area { low, high }.grown(margin);
-            if !around.overlaps(&area) {
+            if !areas.iter().any(|area| around.overlaps(area)) {
                 continue;
             }
             let instances =
                 if layer.is_detail { &[][..] } else { &plot.instances[chunk.indices()] };
-            let bits = |is_gone: &dyn Fn(usize, Instance) -> bool| {
-                instances
-                    .iter()
-                    .enumerate()
-                    .map(|(bit, &instance)| u64::from(is_gone(bit, instance)) << bit)
-                    .sum::<u64>()
-            };
-            let mut gone = if felled.is_empty() {
-                0
-            } else {
-                bits(&|_, instance| felled.binary_search(&instance.place).is_ok())
-            };
+            let mut gone = bits(instances, |instance| {
+                !felled.is_empty() && felled.binary_search(&instance.place).is_ok()
+            });
             let (mut depth, mut moves) = (0.0, [0.0_f32; 2]);
             marks.visit(around, 0.0, &mut |mark| {
                 depth += mark.depth;
@@ -88,18 +87,26 @@ impl Cuts {
                         moves[1].max(level - chunk.heights[0] + 1.0),
                     ];
                 }
+                if instances.is_empty()
+                    || !(mark.level.is_some() || mark.hole || paves(mark, layer))
+                {
+                    return;
+                }
                 let reach = mark.area.grown(margin);
-                gone |= bits(&|bit, instance| {
-                    let position = corner + instance.offset(layer.plot_metres() as f32).as_dvec2();
-                    reach.overlaps(&Area::around(position, 0.0))
-                        && clears(
-                            mark,
-                            layer,
-                            position,
-                            instance,
-                            plot.is_placed(chunk.indices().start + bit),
-                        )
-                });
+                let [first, last] =
+                    [reach.low, reach.high].map(|corner| layer.place_in(at, corner));
+                let is_within = |[x, z]: [u16; 2]| {
+                    (x >= first[0]) & (x <= last[0]) & (z >= first[1]) & (z <= last[1])
+                };
+                let mut near = bits(instances, |instance| is_within(instance.place)) & !gone;
+                while near != 0 {
+                    let bit = near.trailing_zeros() as usize;
+                    near &= near - 1;
+                    let position = corner + instances[bit].offset(metres).as_dvec2();
+                    let is_placed = plot.is_placed(chunk.indices().start + bit);
+                    gone |=
+                        u64::from(clears(mark, layer, position, instances[bit], is_placed)) << bit;
+                }
             });
             moves[0] += f32::min(depth, marks.max_depth());
             set(&mut self.gone, plot.chunks.len(), number, gone);

@@ -77,7 +77,7 @@ fn culling_drops_no_instance_that_any_swaying_vertex_of_shows() {
         let (mut plots, mut instances, mut first) = (Vec::new(), Vec::new(), 0);
         for at in layer.plots(area).points() {
             let (plot, mut cuts) = (world.plot(index, at).unwrap(), Cuts::default());
-            cuts.update(layer, (at, &plot), layer.area(at), &world, &[]);
+            cuts.update(layer, (at, &plot), &[layer.area(at)], &world, &[]);
             for (number, chunk) in plot.chunks.iter().enumerate() {
                 let standing = chunk
                     .indices()

@@ -1,5 +1,6 @@
 //! Baked ground, as servers query it and renderers stream it.
 
+mod clearing;
 mod culling;
 mod previews;
 mod queries;

@@ -57,7 +57,7 @@ impl Wood {
     }
 }
 
-fn layer(name: &str, keys: &str) -> String {
+pub fn layer(name: &str, keys: &str) -> String {
     format!("\n[[vegetation]]\nname = \"{name}\"\nspecies = \"rock\"\nvariants = 2\n{keys}\n")
 }
 
@@ -77,7 +77,7 @@ fn at(one: &Standing) -> DVec2 {
     one.placement.position.xz()
 }
 
-fn ids(found: &[Standing]) -> BTreeSet<ObjectId> {
+pub fn ids(found: &[Standing]) -> BTreeSet<ObjectId> {
     found.iter().map(|one| one.id).collect()
 }
 

@@ -125,7 +125,7 @@ impl BakedWorld {
         let mut add =
             |layer: &Layer, at: [i32; 2], plot: &Plot, plants: Option<&BTreeMap<_, _>>| {
                 let mut cuts = Cuts::default();
-                cuts.update(layer, (at, plot), area, self, &self.save().felled(layer, at));
+                cuts.update(layer, (at, plot), &[area], self, &self.save().felled(layer, at));
                 found.extend(standing(layer, (at, plot, &cuts), plants, area, &terrain));
             };
         for (index, layer) in

@@ -252,18 +252,18 @@ impl VegetationStream {
             self.arrived.extend(plot.map(|plot| (key, plot)));
             self.planned = None;
         }
-        let mut stale: BTreeMap<PlotKey, Area> = BTreeMap::new();
+        let mut stale: BTreeMap<PlotKey, Vec<Area>> = BTreeMap::new();
         for (key, plot) in self.arrived.drain(..) {
             self.plots.insert(key, Held { plot: Arc::new(plot), cuts: Arc::default() });
             self.changed.insert(key);
-            stale.insert(key, self.layers[key.0].area(key.1));
+            stale.insert(key, vec![self.layers[key.0].area(key.1)]);
         }
         for &(layer, at) in self.plots.keys().take_while(|_| !felled_in.is_empty()) {
             let layer_at = &self.layers[layer];
             stale.extend(
                 felled_in
                     .contains(&Address::new(layer_at, at, [0; 2]).plot)
-                    .then(|| ((layer, at), layer_at.area(at))),
+                    .then(|| ((layer, at), vec![layer_at.area(at)])),
             );
         }
         for (index, layer) in self.layers.iter().enumerate().take_while(|_| !dirt.is_empty()) {
@@ -272,20 +272,22 @@ impl VegetationStream {
                 let plots = layer.plots(dirt.area.grown(margin));
                 let columns = self.plots.range((index, plots.first)..=(index, plots.last));
                 for (&key, _) in columns.filter(|((_, at), _)| plots.contains(*at)) {
-                    stale
-                        .entry(key)
-                        .and_modify(|area| *area = area.union(&dirt.area))
-                        .or_insert(dirt.area);
+                    let areas = stale.entry(key).or_default();
+                    // A stamp that moves leaves two that overlap, one after the other.
+                    match areas.last_mut().filter(|last| last.overlaps(&dirt.area)) {
+                        Some(last) => *last = last.union(&dirt.area),
+                        None => areas.push(dirt.area),
+                    }
                 }
             }
         }
-        for ((index, at), area) in stale {
+        for ((index, at), areas) in stale {
             let (Some(held), layer) = (self.plots.get_mut(&(index, at)), &self.layers[index])
             else {
                 continue;
             };
             let mut cuts = Cuts::clone(&held.cuts);
-            cuts.update(layer, (at, &held.plot), area, marks, &save.felled(layer, at));
+            cuts.update(layer, (at, &held.plot), &areas, marks, &save.felled(layer, at));
             if cuts != *held.cuts {
                 held.cuts = Arc::new(cuts);
                 self.changed.insert((index, at));

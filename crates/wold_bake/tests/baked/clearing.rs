@@ -1,0 +1,68 @@
+//! A stream keeps up with stamps that move through its vegetation.
+
+use std::time::Duration;
+
+use glam::{DVec2, DVec3};
+use wold_baked::vegetation::{Key, Load, Loaded, VegetationStream};
+use wold_baked::{Area, BakedWorld, Change, Limits, ObjectId, Placement, Shape, Stamp};
+use wold_core::noise;
+use wold_terrain::marks::{Dirt, MarkSource};
+use wold_vegetation::Eye;
+
+use crate::scattering::{Wood, ids, layer};
+
+/// A stream that has all that is near the origin.
+fn settled(world: &BakedWorld) -> VegetationStream {
+    let index = world.read(world.manifest().vegetation.unwrap()).unwrap();
+    let limits = Limits { soft: 1 << 30, hard: 1 << 30 };
+    let mut stream = VegetationStream::new(world.manifest(), index, limits, false);
+    let eye = Eye { position: DVec3::Y, focal_pixels: 1000.0 };
+    while stream.missing() > 0 {
+        for (key, load) in stream.request(Duration::ZERO, &[eye], &world.terrain()) {
+            let loaded = match (key, load) {
+                (Key::Directory(..), Load::File(id)) => Loaded::Directory(world.read(id).unwrap()),
+                (Key::Maps(_), Load::File(id)) => Loaded::Maps((*world.maps(id).unwrap()).clone()),
+                (Key::Plot(layer, at), _) => {
+                    Loaded::Plot((*world.plot(layer, at).unwrap()).clone())
+                }
+                other => panic!("{other:?}"),
+            };
+            stream.loaded(key, loaded);
+        }
+        stream.follow(world.save(), (&world.terrain(), false), world, &[]);
+    }
+    stream
+}
+
+fn dirt(world: &BakedWorld) -> Vec<Dirt> {
+    let mut all = Vec::new();
+    world.visit(world.terrain().area(), 0.0, &mut |mark| all.push(mark.dirt()));
+    all
+}
+
+#[test]
+fn what_stands_after_each_move_is_what_a_fresh_look_finds() {
+    let wood = Wood::new(2.0, Some(0.0), &layer("stones", "density = 0.05"));
+    let mut world = wood.baked();
+    let (mut stream, area) = (settled(&world), Area::around(DVec2::ZERO, 100.0));
+    let (pads, mut last) =
+        ([(); 8].map(|()| ObjectId::random()), ids(&world.vegetation(area).unwrap()));
+    for step in 0..12 {
+        let mut changed = dirt(&world);
+        for (number, id) in (0..).zip(pads) {
+            let mut pad = Stamp::new(Shape::Circle { radius: 3.0 + number as f32 });
+            pad.level = Some(0.0);
+            // Half of them creep, and the rest leap.
+            let seed = if number % 2 == 0 { 0 } else { step };
+            let [x, z] = [0, 1].map(|which| noise::unit(seed, number, which) * 160.0 - 80.0);
+            let place = Placement::at(DVec3::new(f64::from(x) + f64::from(step), 0.0, z.into()));
+            Change::stamp(id, &pad, place).iter().for_each(|change| world.apply(change));
+        }
+        changed.extend(dirt(&world));
+        stream.follow(world.save(), (&world.terrain(), false), &world, &changed);
+        let fresh = ids(&world.vegetation(area).unwrap());
+        assert!(fresh.len() > 1000 && fresh != last, "step {step}");
+        assert_eq!(ids(&stream.standing(area, &world.terrain())), fresh, "step {step}");
+        last = fresh;
+    }
+}
