@@ -1,4 +1,4 @@
-//! The same flight over the same 4 km of ground, really rendered in several ways.
+//! The same flight over the same ground, really rendered in several ways.
 //!
 //! Each contestant has its own process, and the same camera, picture size and unshadowed sun.
 
@@ -13,6 +13,7 @@ use wold::gui::{Backend, Flight, Stage};
 use wold_baked::BakedWorld;
 use wold_core::{Raster, Rect};
 
+use crate::island::{self, Setting};
 use crate::run::{self, MEBIBYTE, compare, report};
 
 const SECONDS: f64 = 16.0;
@@ -27,16 +28,18 @@ pub(crate) enum Contestant {
     Jackdaw,
 }
 
-pub(crate) fn run(scratch: &Path) -> Result<()> {
-    run::run(scratch, "wold new island --bare --size 4096")?;
-    run::run(scratch, "wold bake island")?;
-    let measure = |contestant: &str| -> Result<[f64; 2]> {
+pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
+    // No peer draws objects or vegetation.
+    setting.make_bare(scratch, "bare", "--size 4096")?;
+    run::run(scratch, "wold bake bare")?;
+    let measure_in = |world: &str, contestant: &str| -> Result<[f64; 2]> {
         let flight = run::run(
             scratch,
-            &format!("wold_bench --world island/baked --contestant {contestant}"),
+            &format!("wold_bench --world {world}/baked --contestant {contestant}"),
         )?;
         Ok([flight.figure("/frame_ms/p50")?, flight.figure("/peak_rss_bytes")? / MEBIBYTE])
     };
+    let measure = |contestant: &str| measure_in("bare", contestant);
     let (ours, chunks, nothing) = (measure("wold")?, measure("chunks")?, measure("nothing")?);
     compare("Median rendered frame, against chunk meshes", "ms", [ours[0], chunks[0]], 0.25);
     let unlit = [measure("wold --unlit")?[0], measure("chunks --unlit")?[0]];
@@ -53,7 +56,13 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
         compare("Median rendered frame, against jackdaw_terrain", "ms", [ours[0], theirs[0]], 1.0);
         compare("Peak memory, against jackdaw_terrain", "MiB", [ours[1], theirs[1]], 1.0);
     } else {
-        report("jackdaw_terrain", "not built: it needs `--features jackdaw`");
+        report("jackdaw_terrain", "not built: it needs `--features peers`");
+    }
+    if setting == Setting::Island {
+        island::make(&scratch.join("whole"))?;
+        run::run(scratch, "wold bake whole")?;
+        let [frame, memory] = measure_in("whole", "wold")?;
+        report("With villages and woods too", &format!("{frame:.0} ms and {memory:.0} MiB"));
     }
     Ok(())
 }

@@ -2,14 +2,60 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use wold::gui::Pose;
+use wold_baked::BakedWorld;
 
 use crate::run::{MEBIBYTE, compare, report, run as execute};
 
 const SPEED: f64 = 100.0;
 
+/// The world in which a part is measured.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Setting {
+    /// The one for which its targets are set.
+    Own,
+    /// The whole sample island.
+    Island,
+}
+
+impl Setting {
+    /// Makes the source world `name`: the island, or else what `wold new` makes of `own_flags`.
+    pub(crate) fn make(self, scratch: &Path, name: &str, own_flags: &str) -> Result<()> {
+        match self {
+            Self::Own => execute(scratch, &format!("wold new {name} {own_flags}")).map(drop),
+            Self::Island => make(&scratch.join(name)),
+        }
+    }
+
+    /// The same with no objects or vegetation.
+    pub(crate) fn make_bare(self, scratch: &Path, name: &str, own_flags: &str) -> Result<()> {
+        match self {
+            Self::Own => self.make(scratch, name, &format!("--bare {own_flags}")),
+            Self::Island => wold::gui::make_island(&scratch.join(name), true),
+        }
+    }
+
+    /// What passes it on to another process.
+    pub(crate) fn flag(self) -> &'static str {
+        if self == Self::Island { "--island" } else { "" }
+    }
+}
+
+pub(crate) fn make(folder: &Path) -> Result<()> {
+    wold::gui::make_island(folder, false)
+}
+
+/// The pose of one of a world's named cameras.
+pub(crate) fn camera(baked: &Path, name: &str) -> Result<Pose> {
+    let world = BakedWorld::open(baked)?;
+    let camera = world.manifest().cameras.iter().find(|camera| camera.name == name);
+    let camera = camera.with_context(|| format!("there is no camera `{name}`"))?;
+    Ok(Pose { from: camera.from.into(), to: camera.to.into() })
+}
+
 pub(crate) fn run(scratch: &Path) -> Result<()> {
-    wold::gui::make_island(&scratch.join("island"), false)?;
+    make(&scratch.join("island"))?;
     let bake = execute(scratch, "wold bake island")?;
     report(
         "Bake the sample island",

@@ -25,13 +25,18 @@ mod zone;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Parser, ValueEnum};
+
+use crate::island::Setting;
 
 #[derive(Parser)]
 struct Args {
     /// What to measure [default: all but `huge`]
     parts: Vec<Part>,
+    /// Measure with the whole sample island, in the place of each part's own world
+    #[arg(long)]
+    island: bool,
     /// Fly one contestant over a baked world, in this process
     #[arg(long, hide = true, requires = "world")]
     contestant: Option<contest::Contestant>,
@@ -50,7 +55,7 @@ struct Args {
     edit: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     /// Baking, flying, fetching and editing the whole sample island
     Island,
@@ -97,67 +102,70 @@ enum Part {
     Huge,
 }
 
+impl Part {
+    /// Why it cannot be run with the sample island.
+    fn lacks_island(self) -> Option<&'static str> {
+        match self {
+            Self::Streaming | Self::Huge | Self::Editor | Self::Web => {
+                Some("compares two sizes of world, and `island` has its figures for the island")
+            }
+            Self::Plants | Self::Forest2d | Self::Materials | Self::Faces => Some("uses no world"),
+            _ => None,
+        }
+    }
+}
+
 fn main() -> Result<()> {
     let args = Args::parse();
+    let setting = if args.island { Setting::Island } else { Setting::Own };
     if let (Some(contestant), Some(world)) = (args.contestant, &args.world) {
         return contest::fly(contestant, world, args.unlit);
     }
     if let (Some(loader), Some(world)) = (args.enter, &args.world) {
-        return zone::enter(loader, world);
+        return zone::enter(loader, world, setting);
     }
     if let (Some(holder), Some(world)) = (args.hold, &args.world) {
-        return vegetation::hold(holder, world);
+        return vegetation::hold(holder, world, setting);
     }
     if let Some(world) = &args.edit {
         return editor::edit(world);
     }
-    let all = [
-        Part::Island,
-        Part::Import,
-        Part::Bytes,
-        Part::Streaming,
-        Part::Drawing,
-        Part::Zone,
-        Part::Objects,
-        Part::Stamps,
-        Part::Queries,
-        Part::Plants,
-        Part::Forest2d,
-        Part::Vegetation,
-        Part::Woods,
-        Part::Trees,
-        Part::Editor,
-        Part::Team,
-        Part::Materials,
-        Part::Faces,
-        Part::Shipping,
-        Part::Web,
-    ];
+    let can_run = |part: &Part| !args.island || part.lacks_island().is_none();
+    if let Some(why) =
+        args.parts.iter().find_map(|part| part.lacks_island().filter(|_| args.island))
+    {
+        bail!("one of those parts {why}; run it without --island");
+    }
+    let usual = Part::value_variants().iter().copied().filter(|&part| part != Part::Huge);
+    let parts = if args.parts.is_empty() { usual.filter(can_run).collect() } else { args.parts };
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
-    for part in if args.parts.is_empty() { &all[..] } else { &args.parts } {
+    for part in parts {
         let scratch = tempfile::tempdir()?;
+        let scratch = scratch.path();
         match part {
-            Part::Island => island::run(scratch.path())?,
-            Part::Import => pipeline::import(scratch.path())?,
-            Part::Bytes => pipeline::bytes(scratch.path())?,
-            Part::Streaming => streaming::against_small(scratch.path(), 32_768)?,
-            Part::Huge => streaming::against_small(scratch.path(), 65_536)?,
-            Part::Drawing => contest::run(scratch.path())?,
-            Part::Zone => zone::run(scratch.path())?,
-            Part::Stamps => stamps::run(scratch.path())?,
-            Part::Plants => plants::run(scratch.path())?,
-            Part::Forest2d => forest_2d::run(scratch.path())?,
-            Part::Vegetation => vegetation::run(scratch.path())?,
-            Part::Woods => woods::run(scratch.path())?,
-            Part::Trees => woods::trees(scratch.path())?,
-            Part::Editor => editor::run(scratch.path())?,
-            Part::Team => team::run(scratch.path())?,
-            Part::Materials => materials::run(scratch.path())?,
-            Part::Shipping => shipping::run(scratch.path())?,
-            Part::Web => shipping::first_bytes(scratch.path())?,
+            Part::Island => island::run(scratch)?,
+            Part::Import => pipeline::import(scratch, setting)?,
+            Part::Bytes => pipeline::bytes(scratch, setting)?,
+            Part::Streaming => streaming::against_small(scratch, 32_768)?,
+            Part::Huge => streaming::against_small(scratch, 65_536)?,
+            Part::Drawing => contest::run(scratch, setting)?,
+            Part::Zone => zone::run(scratch, setting)?,
+            Part::Stamps => stamps::run(scratch, setting)?,
+            Part::Plants => plants::run(scratch)?,
+            Part::Forest2d => forest_2d::run(scratch)?,
+            Part::Vegetation if args.island => vegetation::on_island(scratch)?,
+            Part::Vegetation => vegetation::run(scratch)?,
+            Part::Woods => woods::run(scratch, setting)?,
+            Part::Trees => woods::trees(scratch, setting)?,
+            Part::Editor => editor::run(scratch)?,
+            Part::Team => team::run(scratch, setting)?,
+            Part::Materials => materials::run(scratch)?,
+            Part::Shipping => shipping::run(scratch)?,
+            Part::Web => shipping::first_bytes(scratch)?,
             Part::Faces => faces::run()?,
-            Part::Queries => queries::run(scratch.path())?,
-            Part::Objects => many_objects::run(scratch.path())?,
+            Part::Queries => queries::run(scratch)?,
+            Part::Objects if args.island => many_objects::on_island(scratch)?,
+            Part::Objects => many_objects::run(scratch)?,
         }
     }
     Ok(())

@@ -10,7 +10,8 @@ use anyhow::{Result, ensure};
 use bevy::math::Vec2;
 use wold_core::noise;
 
-use crate::run::{self, MEBIBYTE, Run, compare, median, report};
+use crate::island;
+use crate::run::{self, MEBIBYTE, compare, median, middle, report};
 
 pub(crate) const MODELS: u32 = 200;
 /// Metres between objects. Ten thousand then cover more than is ever loaded at once.
@@ -21,7 +22,7 @@ const ROUNDS: usize = 3;
 pub(crate) type Hut = (u32, Vec2, f32);
 
 /// A jittered square of `side` by `side` huts, from `corner`.
-pub(crate) fn huts(side: i32, corner: f32, spacing: f32) -> impl Iterator<Item = Hut> {
+pub(crate) fn huts(side: i32, corner: Vec2, spacing: f32) -> impl Iterator<Item = Hut> {
     (0..side * side).map(move |index| {
         let [x, z] = [index % side, index / side];
         let at =
@@ -66,10 +67,10 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
             scratch,
             &format!("wold new {world} --bare --flat 0 --size {size} --spacing {}", size / 250.0),
         )?;
-        populate(&scratch.join(world), huts(side, 0.0, SPACING))?;
+        populate(&scratch.join(world), huts(side, Vec2::ZERO, SPACING))?;
     }
     run::run(scratch, "wold bake small")?;
-    rebake(scratch)?;
+    rebake(scratch, "large", "huts/9_9.toml", [9230, 9230])?;
 
     let (mut large, mut small) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
@@ -81,10 +82,7 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
         }
     }
     let both = |pointer: &str, unit: f64| -> Result<[f64; 2]> {
-        let middle = |runs: &[Run]| {
-            runs.iter().map(|run| run.figure(pointer)).collect::<Result<Vec<f64>>>().map(median)
-        };
-        Ok([middle(&large)? / unit, middle(&small)? / unit])
+        Ok([middle(&large, pointer)? / unit, middle(&small, pointer)? / unit])
     };
     compare(
         "Median frame among 1,000,000 objects, against 10,000",
@@ -99,26 +97,33 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
     Ok(())
 }
 
-fn rebake(scratch: &Path) -> Result<()> {
+/// The island has too little room for a million at this spacing, so one of its own objects moves.
+pub(crate) fn on_island(scratch: &Path) -> Result<()> {
+    island::make(&scratch.join("island"))?;
+    rebake(scratch, "island", "eastmere.toml", [4520, 6260])
+}
+
+/// Moves the first object of a layer's file to `x, z`, and on from there.
+fn rebake(scratch: &Path, world: &str, layer: &str, [x, z]: [i32; 2]) -> Result<()> {
     // A file that has only just been written is not trusted to be unchanged.
     std::thread::sleep(Duration::from_secs(3));
-    let full = run::run(scratch, "wold bake large")?;
-    let megabytes =
-        run::run(scratch, "wold info large/baked --json")?.figure("/bytes/total")? / 1e6;
+    let full = run::run(scratch, &format!("wold bake {world}"))?;
+    let info = run::run(scratch, &format!("wold info {world}/baked --json"))?;
+    let megabytes = info.figure("/bytes/total")? / 1e6;
     report(
-        "Full bake of 1,000,000 objects",
+        &format!("Full bake, with {} objects", info.figure("/objects")?),
         &format!(
             "{:.1} s, {:.0} MiB, {megabytes:.0} MB on disk",
             full.seconds, full.peak_mebibytes
         ),
     );
     run::run(scratch, "sync")?;
-    let (file, mut times) = (scratch.join("large/layers/huts/9_9.toml"), Vec::new());
+    let (file, mut times) = (scratch.join(world).join("layers").join(layer), Vec::new());
     for metres in 0..5 {
         let text = fs::read_to_string(&file)?;
         let line = text.lines().find(|line| line.starts_with("at =")).unwrap_or_default();
-        fs::write(&file, text.replacen(line, &format!("at = [{}, 9230]", 9230 + metres), 1))?;
-        let again = run::run(scratch, "wold bake large --json")?;
+        fs::write(&file, text.replacen(line, &format!("at = [{}, {z}]", x + metres), 1))?;
+        let again = run::run(scratch, &format!("wold bake {world} --json"))?;
         ensure!(
             again.figure("/zones_baked")? == 1.0,
             "moving one object did not bake one zone: {}",

@@ -1,4 +1,4 @@
-//! `Ground::height` against Avian's downward ray, at random places on one sector of the sample island.
+//! `Ground::height` against Avian's downward ray, at random places on two sectors of the sample island.
 
 use std::hint::black_box;
 use std::path::Path;
@@ -15,10 +15,11 @@ use wold_core::{Rect, noise};
 
 use crate::run::{self, compare, median, report};
 
-const CORNER: i32 = 4096;
 const PLACES: i32 = 200_000;
 const ROUNDS: usize = 9;
 const ABOVE: f32 = 2000.0;
+/// The heightfield's own layer, so that rays pass through roofs.
+const FIELD: LayerMask = LayerMask(1 << 31);
 
 /// Nanoseconds for each place, and the sum of the answers.
 fn timed(places: &[Vec2], height: impl Fn(Vec2) -> Option<f32>) -> (f64, f64) {
@@ -28,38 +29,49 @@ fn timed(places: &[Vec2], height: impl Fn(Vec2) -> Option<f32>) -> (f64, f64) {
 }
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
-    wold::gui::make_island(&scratch.join("island"), false)?;
+    crate::island::make(&scratch.join("island"))?;
     run::run(scratch, "wold bake island")?;
     let folder = scratch.join("island/baked");
-    let heights =
-        crate::contest::heights(&BakedWorld::open(&folder)?, Rect::sized([CORNER; 2], 257, 257))?;
+    let (mut stage, places) = race(&folder, "open country", [4096, 4096])?;
+    with_pads(&mut stage, &places)?;
+    drop(stage);
+    race(&folder, "a village", [4352, 6144]).map(drop)
+}
+
+/// Compares the queries on the sector that begins at `corner`, and returns the stage and the places.
+fn race(folder: &Path, country: &str, corner: [i32; 2]) -> Result<(Stage, Vec<Vec2>)> {
+    let (sector, [west, north]) = (Rect::sized(corner, 257, 257), corner);
+    let heights = crate::contest::heights(&BakedWorld::open(folder)?, sector)?;
     let columns =
-        (0..257).map(|x| (0..257).map(|z| heights[[CORNER + x, CORNER + z]]).collect()).collect();
+        (0..257).map(|x| (0..257).map(|z| heights[[west + x, north + z]]).collect()).collect();
     let (field, middle) = (
         Collider::heightfield(columns, vec3(256.0, 1.0, 256.0)),
-        vec3(CORNER as f32 + 128.0, 0.0, CORNER as f32 + 128.0),
+        vec3(west as f32 + 128.0, 0.0, north as f32 + 128.0),
     );
 
-    let mut stage = Stage::new(&folder, [1280, 720], Backend::NoOp, |app| {
+    let mut stage = Stage::new(folder, [1280, 720], Backend::NoOp, |app| {
         _ = app.add_plugins((WoldPlugins, PhysicsPlugins::default()))
     })?;
     let world = stage.app.world_mut();
     world.spawn(WoldWorld(world.load_asset("world.wold")));
-    world.spawn((RigidBody::Static, field.clone(), Transform::from_translation(middle)));
-    let eye = middle.with_y(heights[[CORNER + 128; 2]] + 10.0).as_dvec3();
+    let layers = CollisionLayers::new(FIELD, LayerMask::ALL);
+    world.spawn((RigidBody::Static, field.clone(), layers, Transform::from_translation(middle)));
+    let eye = middle.with_y(heights[[west + 128, north + 128]] + 10.0).as_dvec3();
     stage.look(Pose { from: eye, to: eye + 1.0 });
     stage.settle()?;
 
-    let place = |seed: u32, number: i32| {
-        CORNER as f32 + 256.0 * vec2(noise::unit(seed, number, 0), noise::unit(seed, number, 1))
+    let place = |number: i32| {
+        ivec2(west, north).as_vec2()
+            + 256.0 * vec2(noise::unit(1, number, 0), noise::unit(1, number, 1))
     };
-    let places: Vec<Vec2> = (0..PLACES).map(|number| place(1, number)).collect();
+    let places: Vec<Vec2> = (0..PLACES).map(place).collect();
     let mut state = SystemState::<(Ground, SpatialQuery)>::new(stage.app.world_mut());
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         let (ground, solids) =
             state.get(stage.app.world()).ok().context("the app lacks a plugin")?;
-        let (from, filter) = (|at: Vec2| vec3(at.x, ABOVE, at.y), SpatialQueryFilter::default());
+        let (from, filter) =
+            (|at: Vec2| vec3(at.x, ABOVE, at.y), SpatialQueryFilter::from_mask(FIELD));
         let results = [
             timed(&places, |at| ground.height(at)),
             timed(&places, |at| {
@@ -74,32 +86,36 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
                 )
             }),
         ];
+        // The heightfield has no stamps, which spares the rays work.
+        let untouched = timed(&places, |at| ground.untouched_height(at)).1;
         ensure!(
-            results.iter().all(|result| (result.1 - results[0].1).abs() < 0.01 * f64::from(PLACES)),
-            "the answers differ: {results:?}"
+            results[1..].iter().all(|ray| (ray.1 - untouched).abs() < 0.01 * f64::from(PLACES))
+                && (results[0].1 - untouched).abs() < f64::from(PLACES),
+            "the answers differ: {results:?} against {untouched}"
         );
         rounds.push(results.map(|result| result.0));
     }
     let [ours, spatial, bare] =
         [0, 1, 2].map(|which| median(rounds.iter().map(|round| round[which])));
-    compare("A height query, against Avian's `SpatialQuery::cast_ray`", "ns", [ours, spatial], 0.2);
+    let what = format!("A height query in {country}, against Avian's `SpatialQuery::cast_ray`");
+    compare(&what, "ns", [ours, spatial], 0.2);
     compare(
         "The same, against `Collider::cast_ray` on the heightfield alone",
         "ns",
         [ours, bare],
         0.2,
     );
+    Ok((stage, places))
+}
 
-    let pad = |number: i32| {
-        (
-            Stamp::rectangle(12.0, 10.0).level(),
-            Transform::from_translation(place(2, number).extend(0.0).xzy()),
-        )
-    };
-    stage.app.world_mut().spawn_batch((0..100).map(pad));
+fn with_pads(stage: &mut Stage, places: &[Vec2]) -> Result<()> {
+    let pad =
+        |at: &Vec2| (Stamp::rectangle(12.0, 10.0).level(), Transform::from_xyz(at.x, 0.0, at.y));
+    stage.app.world_mut().spawn_batch(places[..100].iter().map(pad));
     stage.frame()?;
-    let (ground, _) = state.get(stage.app.world()).ok().context("the app lacks a plugin")?;
-    let stamped = median((0..ROUNDS).map(|_| timed(&places, |at| ground.height(at)).0));
+    let mut state = SystemState::<Ground>::new(stage.app.world_mut());
+    let ground = state.get(stage.app.world()).ok().context("the app lacks a plugin")?;
+    let stamped = median((0..ROUNDS).map(|_| timed(places, |at| ground.height(at)).0));
     report(
         "A height query with 100 pads of 12 by 10 m on that sector",
         &format!("{stamped:.0} ns"),

@@ -55,6 +55,11 @@ pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     values[values.len() / 2]
 }
 
+/// The median of a figure over some runs.
+pub(crate) fn middle(runs: &[Run], pointer: &str) -> Result<f64> {
+    runs.iter().map(|run| run.figure(pointer)).collect::<Result<Vec<f64>>>().map(median)
+}
+
 /// Prints a row whose ratio should be at most `target`.
 pub(crate) fn compare(what: &str, unit: &str, [ours, theirs]: [f64; 2], target: f64) {
     let ratio = ours / theirs;

@@ -11,6 +11,7 @@ use wold::gui::{Backend, Pose, Stage};
 use wold_baked::BakedWorld;
 use wold_core::noise;
 
+use crate::island::Setting;
 use crate::rebuilding::Rebuilder;
 use crate::run::{self, MEBIBYTE, compare, median, report};
 
@@ -124,8 +125,8 @@ fn race<const N: usize>(mut all: [Contestant; N], frames: usize) -> Result<[f64;
     Ok(times.map(median))
 }
 
-pub(crate) fn run(scratch: &Path) -> Result<()> {
-    run::run(scratch, &format!("wold new island --bare --size {SIZE}"))?;
+pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
+    setting.make(scratch, "island", &format!("--bare --size {SIZE}"))?;
     let (bare, few, many) =
         (&bake_with(scratch, 0)?, &bake_with(scratch, 1000)?, &bake_with(scratch, 100_000)?);
     let ours = |folder: &Path, entities: i32| with_stamps(folder, Backend::NoOp, entities, true);
@@ -150,7 +151,7 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
         [among_many, sectors],
         0.1,
     );
-    report("Frame with no stamp at all", &format!("{idle:.2} ms"));
+    report("Frame with no pit at all", &format!("{idle:.2} ms"));
     report("Frame with all 100,000 on entities, and none baked", &format!("{entities:.2} ms"));
     report("Rebuilding meshes of 32 cells a side instead", &format!("{patches:.2} ms"));
     let drawn = |folder: &Path, entities: i32, moves: bool| {
@@ -159,10 +160,10 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
     let [moving, still, none] =
         race([drawn(few, MOVERS, true)?, drawn(few, MOVERS, false)?, drawn(bare, 0, false)?], 1)?;
     report(
-        "Really rendered: 100 of 1,000 moving, all still, and no stamp",
+        "Really rendered: 100 of 1,000 moving, all still, and no pit",
         &format!("{moving:.0} ms, {still:.0} ms and {none:.0} ms"),
     );
-    mask_memory(scratch)
+    if setting == Setting::Own { mask_memory(scratch) } else { Ok(()) }
 }
 
 fn mask_memory(scratch: &Path) -> Result<()> {

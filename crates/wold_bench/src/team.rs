@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::island::Setting;
 use crate::run::{compare, run as execute};
 
 const STROKES: usize = 100;
@@ -25,13 +26,14 @@ fn megabytes(repository: &Path) -> Result<f64> {
     Ok(sizes.lines().map(|line| line.parse::<f64>().context("no size")).sum::<Result<f64>>()? / 1e6)
 }
 
-pub(crate) fn run(scratch: &Path) -> Result<()> {
-    for line in [
-        "wold new world --bare --size 4096",
-        "git init -q world",
-        "git init -q picture",
-        "wold git-setup world",
-    ] {
+pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
+    setting.make(scratch, "world", "--bare --size 4096")?;
+    // A square kilometre of land, and 1,024 m that hold all of the world's heights.
+    let (square, range) = match setting {
+        Setting::Own => (1500..2500, "-200,824"),
+        Setting::Island => (4000..5000, "-80,944"),
+    };
+    for line in ["git init -q world", "git init -q picture", "wold git-setup world"] {
         execute(scratch, line)?;
     }
     let repositories = ["world", "picture"].map(|name| scratch.join(name));
@@ -41,14 +43,14 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
         if stroke > 0 {
             let (tool, [x, z]) = (
                 ["raise", "noise", "lower", "smooth", "erode"][stroke % 5],
-                [(); 2].map(|()| dice.u32(1500..2500)),
+                [(); 2].map(|()| dice.u32(square.clone())),
             );
             execute(
                 scratch,
                 &format!("wold sculpt world {tool} --at {x},{z} --radius 64 --amount 4"),
             )?;
         }
-        execute(scratch, "wold export world -o picture/heights.png --range -200,824")?;
+        execute(scratch, &format!("wold export world -o picture/heights.png --range {range}"))?;
         repositories.iter().try_for_each(|repository| commit(repository))?;
         if stroke == 0 {
             before = [megabytes(&repositories[0])?, megabytes(&repositories[1])?];

@@ -13,7 +13,8 @@ use serde_json::json;
 use wold::gui::{Backend, Pose, Stage, show_world};
 use wold_baked::BakedWorld;
 
-use crate::run::{self, compare, median, report};
+use crate::island::{self, Setting};
+use crate::run::{self, compare, median, middle, report};
 
 const ROUNDS: usize = 3;
 /// From above the trees at the world's edge, so that all are loaded and most are in view.
@@ -64,9 +65,6 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
                 })
                 .collect::<Result<Vec<_>>>()
         };
-        let middle = |runs: &[run::Run], figure: &str| {
-            runs.iter().map(|run| run.figure(figure)).collect::<Result<Vec<f64>>>().map(median)
-        };
         let (many, few) = (each("many")?, each("few")?);
         let count = middle(&many, "/count")? - middle(&few, "/count")?;
         let each_of = |figure: &str| {
@@ -102,8 +100,32 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The island's own plants. Wold loads those that can show, and the peer spawns all that are stored.
+pub(crate) fn on_island(scratch: &Path) -> Result<()> {
+    island::make(&scratch.join("island"))?;
+    run::run(scratch, "wold bake island")?;
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        ours.push(run::run(scratch, "wold_bench --island --world island/baked --hold wold")?);
+        theirs.push(run::run(scratch, "wold_bench --island --world island/baked --hold entities")?);
+    }
+    let both = |pointer: &str| anyhow::Ok([middle(&ours, pointer)?, middle(&theirs, pointer)?]);
+    compare(
+        "Time that its plants add to a frame, against entities",
+        "ms",
+        both("/added_ms")?,
+        0.05,
+    );
+    compare("Time to load them", "ms", both("/load_ms")?, 0.02);
+    let [loaded, spawned] = both("/count")?;
+    let drawn = middle(&ours, "/drawn")?;
+    report("Instances loaded and drawn; entities", &format!("{loaded} and {drawn}; {spawned}"));
+    Ok(())
+}
+
 /// Prints what a world's trees cost, beyond its ground.
-pub(crate) fn hold(holder: Holder, baked: &Path) -> Result<()> {
+pub(crate) fn hold(holder: Holder, baked: &Path, setting: Setting) -> Result<()> {
+    let view = if setting == Setting::Island { island::camera(baked, "valley")? } else { VIEW };
     let mut stage = Stage::new(baked, [1280, 720], Backend::NoOp, show_world)?;
     let allow = |stage: &mut Stage, mebibytes: f64| {
         stage
@@ -115,21 +137,21 @@ pub(crate) fn hold(holder: Holder, baked: &Path) -> Result<()> {
     // Shadows would take entities minutes to load.
     stage.app.world_mut().resource_mut::<SkySettings>().shadows = false;
     allow(&mut stage, 0.0)?;
-    stage.look(VIEW);
+    stage.look(view);
     stage.settle()?;
-    let bare = frame_time(&mut stage, 60, |_| VIEW)?;
+    let bare = frame_time(&mut stage, 60, |_| view)?;
     let memory = || memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem);
     let (start, count, held_bytes) = match holder {
         Holder::Wold => {
             // They load behind the camera, so that their own memory is told from the lists of what is drawn.
-            stage.look(Pose { to: VIEW.from + DVec3::new(0.0, 9.0, 1.0), ..VIEW });
+            stage.look(Pose { to: view.from + DVec3::new(0.0, 9.0, 1.0), ..view });
             let start = Instant::now();
             allow(&mut stage, 128.0)?;
             stage.run_until(|stage| {
                 stage.vegetation().is_settled && stage.vegetation().resident_instances > 0
             })?;
             let held_bytes = memory();
-            stage.look(VIEW);
+            stage.look(view);
             stage.run_until(|stage| stage.vegetation().draws > 0 && stage.is_compiled())?;
             (start, stage.vegetation().resident_instances, held_bytes)
         }
@@ -139,12 +161,12 @@ pub(crate) fn hold(holder: Holder, baked: &Path) -> Result<()> {
     };
     let load_ms = start.elapsed().as_secs_f64() * 1e3;
     let added_ms = match holder {
-        Holder::Wold => added(&mut stage)?,
-        Holder::Entities => frame_time(&mut stage, 40, |_| VIEW)? - bare,
+        Holder::Wold => added(&mut stage, view)?,
+        Holder::Entities => frame_time(&mut stage, 40, |_| view)? - bare,
     };
     let (bytes, drawn) = (memory(), stage.vegetation().instances.iter().sum::<u64>());
     stage.app.world_mut().resource_mut::<SkySettings>().shadows = true;
-    let shadowed_ms = if holder == Holder::Wold { added(&mut stage)? } else { 0.0 };
+    let shadowed_ms = if holder == Holder::Wold { added(&mut stage, view)? } else { 0.0 };
     println!(
         "{}",
         json!({"added_ms": added_ms, "shadowed_ms": shadowed_ms, "load_ms": load_ms, "held_bytes": held_bytes, "bytes": bytes, "count": count, "drawn": drawn})
@@ -153,10 +175,10 @@ pub(crate) fn hold(holder: Holder, baked: &Path) -> Result<()> {
 }
 
 /// What ours add is small beside the machine's drift, so they are timed turn about with none.
-fn added(stage: &mut Stage) -> Result<f64> {
+fn added(stage: &mut Stage, view: Pose) -> Result<f64> {
     let mut with = |visible: bool| {
         stage.app.world_mut().resource_mut::<VegetationSettings>().visible = visible;
-        frame_time(stage, 20, |_| VIEW)
+        frame_time(stage, 20, |_| view)
     };
     (0..7).map(|_| Ok(-with(false)? + with(true)?)).collect::<Result<Vec<f64>>>().map(median)
 }

@@ -8,6 +8,7 @@ use bevy_wold::prelude::*;
 use wold::gui::{Backend, Pose, Stage, show_world};
 use wold_baked::BakedWorld;
 
+use crate::island::{self, Setting};
 use crate::run::{self, compare, median, report};
 use crate::vegetation::{frame_time, plant};
 
@@ -45,8 +46,15 @@ fn walk(stages: &mut [Stage; 2], ground: &BakedWorld, start: DVec2) -> Result<[[
     }))
 }
 
-pub(crate) fn run(scratch: &Path) -> Result<()> {
-    for line in ["wold new wooded", "wold new bare --bare", "wold bake wooded", "wold bake bare"] {
+pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
+    setting.make(scratch, "wooded", "")?;
+    setting.make_bare(scratch, "bare", "")?;
+    against_bare(scratch)?;
+    if setting == Setting::Own { ten_million(scratch) } else { Ok(()) }
+}
+
+fn against_bare(scratch: &Path) -> Result<()> {
+    for line in ["wold bake wooded", "wold bake bare"] {
         run::run(scratch, line)?;
     }
     let ground = BakedWorld::open(scratch.join("wooded/baked"))?;
@@ -67,7 +75,7 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
         .max_by(|a, b| (a[0][0] / a[1][0]).total_cmp(&(b[0][0] / b[1][0])))
         .context("there are no trees")?;
     compare(
-        "A default world's frame at walking height, against a bare one's: the worst of 8 walks",
+        "A wooded world's frame at walking height, against a bare one's: the worst of 8 walks",
         "ms",
         [wooded[0], bare[0]],
         2.0,
@@ -78,8 +86,10 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
         [walks.iter().map(|[wooded, _]| wooded[1] + wooded[2]).fold(0.0, f64::max), 500.0],
         1.0,
     );
-    drop(stages);
+    Ok(())
+}
 
+fn ten_million(scratch: &Path) -> Result<()> {
     // The worlds are the same size, and alike as far as the camera sees.
     plant(scratch, "ten", 14_336, "density = 0.05\ndistance = 2000\n")?;
     plant(scratch, "one", 14_336, "density = 0.05\ndistance = 2000\nprobability = 0\n")?;
@@ -101,20 +111,31 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn trees(scratch: &Path) -> Result<()> {
-    plant(scratch, "forest", 448, "density = 0.01\n")?;
+pub(crate) fn trees(scratch: &Path, setting: Setting) -> Result<()> {
+    let pose = if setting == Setting::Island {
+        island::make(&scratch.join("forest"))?;
+        run::run(scratch, "wold bake forest")?;
+        island::camera(&scratch.join("forest/baked"), "forest")?
+    } else {
+        plant(scratch, "forest", 448, "density = 0.01\n")?;
+        Pose { from: DVec3::new(224.0, 30.0, 460.0), to: DVec3::new(224.0, 0.0, 300.0) }
+    };
     let count = BakedWorld::open(scratch.join("forest/baked"))?.manifest().instances;
     let mut stage = stage(scratch, "forest", Backend::Gpu)?;
-    let pose = Pose { from: DVec3::new(224.0, 30.0, 460.0), to: DVec3::new(224.0, 0.0, 300.0) };
-    let mut times = Vec::new();
-    for (name, levels) in [
+    let mut choices = vec![
         ("all levels and impostors", Some([0, 4])),
         ("full meshes", Some([0, 0])),
         ("meshes 0 and 1", Some([0, 1])),
         ("meshes 0 to 2", Some([0, 2])),
         ("meshes 0 to 3", Some([0, 3])),
         ("no trees", None),
-    ] {
+    ];
+    if setting == Setting::Island {
+        // Those would be billions of triangles. Beating the cheapest meshes is the harder test.
+        choices.drain(1..4);
+    }
+    let (mut times, rival) = (Vec::new(), choices[1].0);
+    for (name, levels) in choices {
         let mut settings = stage.app.world_mut().resource_mut::<VegetationSettings>();
         (settings.visible, settings.levels) = (levels.is_some(), levels.unwrap_or([0, 4]));
         stage.look(pose);
@@ -133,10 +154,14 @@ pub(crate) fn trees(scratch: &Path) -> Result<()> {
                 status.instances
             ),
         );
-        if let [ours, full] = times[..] {
-            compare("With levels and impostors, against full meshes", "ms", [ours, full], 0.2);
+        if let [ours, theirs] = times[..] {
+            compare(
+                &format!("With levels and impostors, against {rival}"),
+                "ms",
+                [ours, theirs],
+                0.2,
+            );
         }
     }
-
     Ok(())
 }

@@ -6,16 +6,20 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use wold::gui::{Backend, Pose, Stage};
+use wold_baked::BakedWorld;
 
+use crate::island::Setting;
 use crate::many_objects::{MODELS, huts, populate};
-use crate::run::{self, compare, median, report};
+use crate::run::{self, compare, median, middle, report};
 
 const SIDE: i32 = 100;
-const CORNER: f32 = 100.0;
+/// Metres along the side of the zone, and from there in to the first hut.
+const WIDTH: f32 = 1000.0;
+const VERGE: f32 = 100.0;
 const SPACING: f32 = 8.0;
 const ROUNDS: usize = 5;
 /// Frames after the last object appears, in which the renderer may still be catching up.
@@ -27,25 +31,29 @@ pub(crate) enum Loader {
     Bevy,
 }
 
-pub(crate) fn run(scratch: &Path) -> Result<()> {
-    run::run(scratch, "wold new town --bare --flat 0 --size 1000 --spacing 4")?;
-    populate(&scratch.join("town"), huts(SIDE, CORNER, SPACING))?;
+/// The zone's north-west corner. On the island it lies in woods between two villages.
+fn corner(setting: Setting) -> Vec2 {
+    if setting == Setting::Island { vec2(4650.0, 5300.0) } else { Vec2::ZERO }
+}
+
+pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
+    setting.make(scratch, "town", "--bare --flat 0 --size 1000 --spacing 4")?;
+    let (low, high) = (corner(setting), corner(setting) + WIDTH);
+    populate(&scratch.join("town"), huts(SIDE, low + VERGE, SPACING))?;
     fs::write(
         scratch.join("town/layers/zones.toml"),
-        "[[zone]]\nname = \"town\"\nbox = [0, 0, 1000, 1000]\n",
+        format!("[[zone]]\nname = \"town\"\nbox = {:?}\n", [low.x, low.y, high.x, high.y]),
     )?;
     run::run(scratch, "wold bake town")?;
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    for _ in 0..ROUNDS {
-        ours.push(run::run(scratch, "wold_bench --world town --enter wold")?);
-        theirs.push(run::run(scratch, "wold_bench --world town --enter bevy")?);
-    }
-    let both = |pointer: &str| -> Result<[f64; 2]> {
-        let middle = |runs: &[run::Run]| {
-            runs.iter().map(|run| run.figure(pointer)).collect::<Result<Vec<f64>>>().map(median)
-        };
-        Ok([middle(&ours)?, middle(&theirs)?])
+    let enter = |loader: &str| {
+        run::run(scratch, &format!("wold_bench --world town --enter {loader} {}", setting.flag()))
     };
+    for _ in 0..ROUNDS {
+        ours.push(enter("wold")?);
+        theirs.push(enter("bevy")?);
+    }
+    let both = |pointer: &str| anyhow::Ok([middle(&ours, pointer)?, middle(&theirs, pointer)?]);
     compare(
         "Worst frame on entering 10,000 objects, against Bevy's asset server",
         "ms",
@@ -61,7 +69,19 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
 }
 
 /// Stands in the town while it is kept away, asks for it, and prints the frames' times as JSON.
-pub(crate) fn enter(loader: Loader, town: &Path) -> Result<()> {
+pub(crate) fn enter(loader: Loader, town: &Path, setting: Setting) -> Result<()> {
+    let (baked, corner) = (BakedWorld::open(town.join("baked"))?, corner(setting));
+    let above = |at: Vec2, metres: f32| {
+        let height = baked.terrain().height(at.into()).context("there is no ground")?;
+        anyhow::Ok(vec3(at.x, height as f32 + metres, at.y))
+    };
+    let from = above(corner + vec2(WIDTH / 2.0, 95.0), 12.0)?.as_dvec3();
+    let to = above(corner + vec2(WIDTH / 2.0, 200.0), 0.0)?.as_dvec3();
+    let huts = huts(SIDE, corner + VERGE, SPACING)
+        .map(|(model, at, yaw)| Ok((model, above(at, 0.0)?, yaw)))
+        .collect::<Result<Vec<_>>>()?;
+    drop(baked);
+
     let mut stage = Stage::new(town, [1280, 720], Backend::NoOp, |app| {
         app.add_plugins(WoldPlugins).add_systems(
             Startup,
@@ -74,11 +94,15 @@ pub(crate) fn enter(loader: Loader, town: &Path) -> Result<()> {
             },
         );
     })?;
-    stage.look(Pose { from: [500.0, 12.0, 95.0].into(), to: [500.0, 0.0, 200.0].into() });
+    stage.look(Pose { from, to });
     stage.settle()?;
     (0..20).try_for_each(|_| stage.frame())?;
 
-    let (start, world) = (Instant::now(), stage.app.world_mut());
+    let world = stage.app.world_mut();
+    let mut models = world.query_filtered::<(), With<MeshMaterial3d<StandardMaterial>>>();
+    let (wanted, origin) =
+        (models.iter(world).len() + huts.len(), *world.resource::<WorldOrigin>());
+    let start = Instant::now();
     match loader {
         Loader::Wold => {
             _ = world.run_system_cached(|mut objects: Objects| objects.release("town").is_ok())
@@ -87,14 +111,13 @@ pub(crate) fn enter(loader: Loader, town: &Path) -> Result<()> {
             let scenes: Vec<_> = (0..MODELS)
                 .map(|model| world.load_asset(format!("assets/{model}.glb#Scene0")))
                 .collect();
-            world.spawn_batch(huts(SIDE, CORNER, SPACING).map(|(model, at, yaw)| {
-                let transform = Transform::from_xyz(at.x, 0.0, at.y)
+            world.spawn_batch(huts.into_iter().map(|(model, at, yaw)| {
+                let transform = Transform::from_translation(origin.to_local(at.into()))
                     .with_rotation(Quat::from_rotation_y(yaw.to_radians()));
                 (WorldAssetRoot(scenes[model as usize].clone()), transform)
             }));
         }
     }
-    let mut models = world.query_filtered::<(), With<MeshMaterial3d<StandardMaterial>>>();
     // The first frame includes the asking.
     let (mut frames, mut began) = (Vec::new(), start);
     let mut frame = |stage: &mut Stage| {
@@ -102,9 +125,7 @@ pub(crate) fn enter(loader: Loader, town: &Path) -> Result<()> {
         frames.push(std::mem::replace(&mut began, Instant::now()).elapsed().as_secs_f64() * 1e3);
         anyhow::Ok(())
     };
-    while models.iter(stage.app.world()).len() < (SIDE * SIDE) as usize
-        || !stage.objects().is_settled
-    {
+    while models.iter(stage.app.world()).len() < wanted || !stage.objects().is_settled {
         frame(&mut stage)?;
     }
     let complete_ms = start.elapsed().as_secs_f64() * 1e3;
