@@ -38,6 +38,11 @@ fn picture(at: vec2<f32>, across: vec2<f32>, down: vec2<f32>) -> vec3<f32> {
     return select(pow((encoded + 0.055) / 1.055, vec3(2.4)), encoded / 12.92, encoded <= vec3(0.04045));
 }
 
+// With multisampling, a pixel at a mesh's edge is shaded at its centre, which may lie outside the mesh.
+fn touches_square(at: vec2<f32>) -> bool {
+    return all(abs(at - 0.5) <= 0.5001 + 0.45 * fwidth(at));
+}
+
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> FragmentOutput {
     var pbr = pbr_input_from_standard_material(in, is_front);
@@ -51,9 +56,9 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
         scale = select(vec2(1.0, 1.0 / wider), vec2(wider, 1.0), (wider > 1.0) == (video.fit == 1u));
     }
     let at = (within - 0.5) * scale + 0.5;
-    let is_shown = all(abs(at - 0.5) <= vec2(0.5001)) && video.film_aspect > 0.0;
+    let is_shown = touches_square(at) && video.film_aspect > 0.0;
     let color = select(vec3(0.0), picture(at, dpdx(at), dpdy(at)), is_shown);
-    if all(abs(within - 0.5) <= vec2(0.5001)) {
+    if touches_square(within) {
         pbr.material.base_color = vec4(color * saturate(1.0 - video.glow), pbr.material.base_color.a);
         pbr.material.emissive = vec4(color * video.glow, 0.0);
         pbr.material.metallic = 0.0;

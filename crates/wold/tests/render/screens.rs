@@ -83,6 +83,18 @@ fn the_picture_is_stretched_fitted_cropped_or_kept_to_a_rectangle() {
 }
 
 #[test]
+fn the_base_does_not_fringe_a_multisampled_screen() {
+    let mut set = Set::new(64, |_| ());
+    set.world().resource_mut::<Time<Virtual>>().pause();
+    set.camera().insert(Msaa::Sample4);
+    let (entity, _film) = screen(&mut set, |_| ());
+    let askew = Transform::from_rotation(Quat::from_rotation_z(0.2)).with_scale(Vec3::splat(0.7));
+    set.world().entity_mut(entity).insert(askew);
+    assert_eq!(colors(&mut set, &[(32, 32), (1, 1)]), "o-");
+    assert_eq!(set.picture().pixels().filter(|pixel| pixel[1] > pixel[0] + 0.1).count(), 0);
+}
+
+#[test]
 fn with_no_audio_device_it_plays_pauses_seeks_and_loops_on_one_decoder() {
     let mut set = Set::new(64, |_| ());
     let ((first, film), (second, _)) = (screen(&mut set, |_| ()), screen(&mut set, |_| ()));
