@@ -294,6 +294,9 @@ pub(crate) struct Export {
         conflicts_with = "range"
     )]
     pub(crate) names: Vec<String>,
+    /// Replace the file even if it is of another kind, or the source of an import
+    #[arg(long)]
+    pub(crate) force: bool,
 }
 
 #[derive(Args)]

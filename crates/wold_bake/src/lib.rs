@@ -30,7 +30,7 @@ pub use crate::preview::{Preview, Shown};
 use crate::store::Store;
 
 /// Raise this whenever the same source would bake to other bytes, so that old bakes are redone.
-const RECIPE: u32 = 6;
+const RECIPE: u32 = 7;
 
 /// How to bake.
 #[derive(Clone, Copy, Debug, Default)]

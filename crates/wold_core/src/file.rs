@@ -126,11 +126,40 @@ impl FileFormat {
         }
     }
 
-    /// The value in a file, after checking its header and checksum.
+    /// The format version that a file's header states, from 1 to [`Self::version`].
+    pub fn stated_version(&self, bytes: &[u8], file: &Path) -> Result<u32> {
+        self.stated_id(bytes, file)?;
+        Ok(u32::from_le_bytes(std::array::from_fn(|i| bytes[8 + i])))
+    }
+
+    /// The value in a file of the newest version, after checking its header and checksum.
+    ///
+    /// A format with several versions matches on [`Self::stated_version`], and reads each older
+    /// one into a type of its own with [`Self::decode_version`].
     pub fn decode<'a, T: Deserialize<'a>>(&self, bytes: &'a [u8], file: &Path) -> Result<T> {
-        let stated = self.stated_id(bytes, file)?;
+        self.decode_version(self.version, bytes, file)
+    }
+
+    /// The value in a file, where `T` is the layout of `version`.
+    ///
+    /// The payload is positional, so one version's bytes may parse as another version's type and
+    /// mean something else. A file of any other version is therefore refused.
+    pub fn decode_version<'a, T: Deserialize<'a>>(
+        &self,
+        version: u32,
+        bytes: &'a [u8],
+        file: &Path,
+    ) -> Result<T> {
+        let stated_version = self.stated_version(bytes, file)?;
+        if stated_version != version {
+            let cause = format!(
+                "this {} has format version {stated_version}, where version {version} is expected",
+                self.name
+            );
+            return Err(Error::new(file, cause, self.mend));
+        }
         let payload = &bytes[Self::HEADER_BYTES..];
-        if stated != ContentId::of(payload) {
+        if self.stated_id(bytes, file)? != ContentId::of(payload) {
             return Err(self.damaged(file, "its checksum is wrong, so it is cut off or corrupt"));
         }
         postcard::from_bytes(payload).map_err(|error| self.damaged(file, error))
@@ -184,6 +213,16 @@ mod tests {
     fn a_newer_version_asks_for_an_update() {
         let (bytes, _) = FileFormat { version: 3, ..NOTE }.encode(&"hills");
         assert_eq!(decode(&bytes).unwrap_err().mend, "update Wold");
+    }
+
+    #[test]
+    fn an_older_version_is_read_only_by_its_own_layout() {
+        let file = Path::new("a.note");
+        let (bytes, _) = FileFormat { version: 1, ..NOTE }.encode(&(2_u8, b'h', b'i'));
+        assert_eq!(NOTE.stated_version(&bytes, file), Ok(1));
+        assert_eq!(NOTE.decode_version(1, &bytes, file), Ok((2_u8, b'h', b'i')));
+        // These bytes would also parse as version 2's string "hi".
+        assert!(decode(&bytes).unwrap_err().cause.contains("format version 1"));
     }
 
     #[test]

@@ -1,0 +1,1 @@
+//! Large and hostile inputs cost linear time, or are refused quickly.

@@ -1,0 +1,1 @@
+//! Commands that write files never replace or delete the wrong ones.

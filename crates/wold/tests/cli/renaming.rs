@@ -1,0 +1,1 @@
+//! Renaming and tuning keep the edits that refer to a thing.
