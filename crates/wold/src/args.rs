@@ -87,6 +87,23 @@ pub(crate) enum Command {
         /// As `place`, `stamp` or `erase` printed it, or as its layer file has it
         id: String,
     },
+    /// Rename a material, vegetation layer, prefab, zone or asset, and all that refers to it
+    #[command(
+        after_help = "If the thing has its new name already, this brings its paint and references along.
+
+Examples:
+  wold rename island gravel shingle
+  wold rename island assets/hut.glb assets/houses/cabin.glb"
+    )]
+    Rename(crate::commands::rename::Rename),
+    /// Take all paint and imported maps of a material or vegetation layer off
+    #[command(after_help = "Example:\n  wold unpaint island gravel")]
+    Unpaint {
+        /// A source folder
+        world: PathBuf,
+        /// What it is painted as. Nothing need have this name any more
+        name: String,
+    },
     /// List what a zone needs, in the order of loading
     #[command(after_help = "Example:\n  wold deps island castle")]
     Deps {

@@ -16,6 +16,8 @@
 #[doc(hidden)]
 pub mod bundles;
 mod changes;
+#[doc(hidden)]
+pub mod fields;
 mod folder;
 pub mod format;
 mod loads;

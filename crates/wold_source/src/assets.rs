@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use wold_core::{ContentId, IoContext, Result};
+use walkdir::WalkDir;
+use wold_core::{ContentId, Error, IoContext, Result};
 
 pub(crate) const FOLDER: &str = "assets";
 
@@ -49,24 +50,60 @@ pub(crate) fn find(world: &Path, written: &str) -> std::result::Result<PathBuf, 
     }
 }
 
+/// The path of `file` from `folder`, which it lies beneath, with forward slashes.
+pub(crate) fn path_within(folder: &Path, file: &Path) -> String {
+    let within = file.strip_prefix(folder).unwrap_or(file);
+    within.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The folders that lead to a path within a world, the outermost first.
+pub(crate) fn folders_of(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
+}
+
+/// Whether a path within a world is a link, or passes through one.
+pub(crate) fn has_link(world: &Path, path: &str) -> bool {
+    folders_of(path).chain([path]).any(|part| world.join(part).is_symlink())
+}
+
+fn is_hidden(file: &Path) -> bool {
+    file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
 /// The files beneath one of a world's folders, by their paths within the world, in order.
 ///
-/// Hidden files, such as editors' backups, are left out, and links to folders are not followed.
+/// Hidden files, such as editors' backups, are left out. Links to folders are followed, except
+/// under `assets/`, whose files must lie inside the world.
 pub(crate) fn list(world: &Path, folder: &str) -> Result<Vec<String>> {
-    let (mut files, mut unread) = (Vec::new(), vec![folder.to_owned()]);
-    while let Some(folder) = unread.pop().filter(|folder| world.join(folder).is_dir()) {
-        let path = world.join(&folder);
-        for entry in fs::read_dir(&path).in_file(&path)? {
-            let entry = entry.in_file(&path)?;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if !name.starts_with('.') {
-                let is_folder = entry.file_type().in_file(&path)?.is_dir();
-                if is_folder { &mut unread } else { &mut files }.push(format!("{folder}/{name}"));
-            }
+    let root = world.join(folder);
+    if !root.is_dir() && !root.is_symlink() {
+        return Ok(Vec::new());
+    }
+    let entries = WalkDir::new(&root).min_depth(1).follow_links(folder != FOLDER).into_iter();
+    let mut files = Vec::new();
+    for entry in entries.filter_entry(|entry| !is_hidden(entry.path())) {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => files.push(path_within(world, entry.path())),
+            // Emacs marks an open file by a hidden link that leads nowhere.
+            Err(error) if error.path().is_some_and(is_hidden) => {}
+            Err(error) => return Err(listing_error(&root, error)),
         }
     }
     files.sort();
     Ok(files)
+}
+
+fn listing_error(root: &Path, error: walkdir::Error) -> Error {
+    let path = error.path().unwrap_or(root).to_owned();
+    let link_help = "correct the link, or delete it";
+    match error.into_io_error() {
+        None => Error::new(path, "this links to a folder that it lies in", link_help),
+        Some(error) if path.is_symlink() => {
+            Error::new(path, format!("this link leads nowhere: {error}"), link_help)
+        }
+        Some(error) => Error::new(path, error, "check the permissions of this folder"),
+    }
 }
 
 /// Each set of files under a world's `assets/` that hold the same bytes.

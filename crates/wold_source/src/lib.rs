@@ -19,6 +19,7 @@ mod manifest;
 mod mapped;
 mod names;
 mod paint;
+mod paint_owners;
 mod save;
 mod sector;
 mod template;
@@ -34,7 +35,7 @@ pub use fingerprints::Fingerprints;
 pub use imports::heights::{import, import_bare, import_through};
 pub use manifest::{Look, Material, ZoneGrid};
 pub use paint::{Paint, Stroke, paint};
-pub use save::ReadLock;
+pub use save::{ReadLock, recover};
 #[doc(hidden)]
 pub use vegetation::{Origin, Vegetation};
 #[doc(hidden)]

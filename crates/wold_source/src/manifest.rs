@@ -21,6 +21,8 @@ pub(crate) struct Manifest {
     pub(crate) format: i64,
     #[serde(default)]
     pub(crate) seed: u32,
+    /// The version of the pattern that vegetation is scattered in. Without one it is 1.
+    pub(crate) scatter: Option<u32>,
     grid: GridTable,
     pub(crate) base: Base,
     pub(crate) georeference: Option<Georeference>,

@@ -70,6 +70,13 @@ impl Paint {
         maps.collect::<Result<_>>().map(Self)
     }
 
+    /// The names of the channels in a file, without unpacking them.
+    pub(crate) fn channel_names(bytes: &[u8], file: &Path) -> Result<Vec<String>> {
+        let (_, channels): ([i32; 2], BTreeMap<String, &[u8]>) =
+            PAINT.format.decode(bytes, file)?;
+        Ok(channels.into_keys().collect())
+    }
+
     /// A sector with no paint has no file.
     pub(crate) fn encode(&self, sector: [i32; 2]) -> Option<Vec<u8>> {
         let used =

@@ -5,7 +5,7 @@ use wold_core::Error;
 use wold_flora::Dna;
 use wold_terrain::{Band, Rule};
 use wold_vegetation::species::Collider;
-use wold_vegetation::{Companions, Habitat, Instance, MAX_LAYERS, most_density};
+use wold_vegetation::{Companions, Habitat, Instance, MAX_LAYERS, Pattern, most_density};
 
 use crate::faults::{Faults, suggestion};
 use crate::manifest::{Manifest, parse_color};
@@ -14,6 +14,10 @@ use crate::{SourceWorld, assets};
 /// The most instances on a square metre, of a layer that is stored and of a detail.
 const MOST_DENSITY: [f32; 2] = [1.0, 100.0];
 const ROCK: &str = "rock";
+/// The version of `scatter` that has a progressive pattern. Version 1 has a scaled one.
+const PROGRESSIVE_SCATTER: u32 = 2;
+/// A scaled pattern has room for this many times the density that it was laid out for.
+const PATTERN_ROOM: f32 = 1.9;
 
 /// A kind of plant or rock, and where it stands. `docs/vegetation.md` explains each key.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -21,9 +25,11 @@ const ROCK: &str = "rock";
 #[expect(missing_docs, reason = "the manual has them")]
 pub struct Vegetation {
     pub name: String,
+    id: Option<String>,
     species: Option<String>,
     model: Option<String>,
     pub density: f32,
+    pattern_density: Option<f32>,
     spacing: Option<f32>,
     #[serde(default)]
     pub detail: bool,
@@ -91,13 +97,21 @@ impl Vegetation {
         if self.model.is_some() { "model" } else { "species" }
     }
 
+    /// What its instances' places and ids follow from: its `id`, or else its name.
+    pub fn id(&self) -> &str {
+        self.id.as_ref().unwrap_or(&self.name)
+    }
+
+    /// The density that its default spacing, and the scale of a scaled pattern, follow from.
+    fn pattern_density(&self) -> f32 {
+        self.pattern_density.map_or(self.density, |kept| kept.max(self.density / PATTERN_ROOM))
+    }
+
     /// The least metres between two instances.
     pub fn spacing(&self) -> f32 {
-        self.spacing.unwrap_or(if self.density > 0.0 {
-            (0.55 / self.density.sqrt()).min(30.0)
-        } else {
-            1.0
-        })
+        let density = self.pattern_density();
+        let default = if density > 0.0 { (0.55 / density.sqrt()).min(30.0) } else { 1.0 };
+        self.spacing.unwrap_or(default)
     }
 
     /// What multiplies its meshes' size, and the least and greatest size of an instance beside that.
@@ -157,6 +171,7 @@ impl Vegetation {
                 "`density` counts instances on a square metre, and is not from 0 to {most}{hint}"
             ),
         );
+        faults.within(&key("pattern_density"), self.pattern_density, 0.0, most);
         faults.within(&key("spacing"), self.spacing, 0.02, 100.0);
         let fitting = most_density(self.spacing());
         faults.require(
@@ -248,6 +263,11 @@ impl Vegetation {
 
 pub(crate) fn check(world: &Manifest, faults: &mut Faults) {
     faults.require(
+        world.scatter.is_none_or(|version| (1..=PROGRESSIVE_SCATTER).contains(&version)),
+        "scatter",
+        &format!("`scatter` is not a version that this Wold has: 1 to {PROGRESSIVE_SCATTER}"),
+    );
+    faults.require(
         world.vegetation.len() <= MAX_LAYERS,
         &format!("vegetation.{MAX_LAYERS}"),
         &format!("a world has at most {MAX_LAYERS} vegetation layers"),
@@ -266,6 +286,17 @@ pub(crate) fn check(world: &Manifest, faults: &mut Faults) {
         faults.0.extend(
             crate::layers::name_fault(&layer.name).map(|cause| (format!("{table}.name"), cause)),
         );
+        let mut earlier = world.vegetation[..index].iter().filter(|other| other.name != layer.name);
+        if let Some(other) = earlier.find(|other| other.id() == layer.id()) {
+            let cause = format!(
+                "`{}` and `{}` both have the id `{}`, which is the name of a layer with no `id`; \
+                 give the newer one another `id`",
+                other.name,
+                layer.name,
+                layer.id()
+            );
+            faults.require(false, &format!("{table}.id"), &cause);
+        }
         layer.check(world, &table, faults);
     }
 }
@@ -302,6 +333,16 @@ impl SourceWorld {
             .enumerate()
             .map(|(index, material)| u32::from(names.contains(&material.name)) << index)
             .sum()
+    }
+
+    /// The points that a layer's instances are picked from.
+    pub fn pattern(&self, layer: &Vegetation) -> Pattern {
+        // Details have no ids to keep, and need a finer pattern than the progressive one.
+        if self.manifest.scatter == Some(PROGRESSIVE_SCATTER) && !layer.detail {
+            Pattern::Progressive
+        } else {
+            Pattern::Scaled { density: layer.pattern_density() }
+        }
     }
 
     /// Where a layer grows.

@@ -36,7 +36,7 @@ pub struct SourceWorld {
 pub(crate) type BaseCache = Cache<[i32; 2], Result<Arc<Raster<i32>>>>;
 
 impl SourceWorld {
-    /// Opens the world in `folder`, first finishing a save that was interrupted.
+    /// Opens the world in `folder`, first rolling back a save that was interrupted.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         Self::load(folder.as_ref()).map_err(|mut faults| faults.swap_remove(0))
     }
@@ -52,7 +52,7 @@ impl SourceWorld {
 
     /// Whether `folder` holds a source world, sound or not.
     pub fn exists(folder: &Path) -> bool {
-        save::recover(folder).is_err() || folder.join(MANIFEST_FILE).exists()
+        folder.join(MANIFEST_FILE).exists() || save::is_unfinished(folder)
     }
 
     /// Every fault in the manifest and sectors of the world in `folder`.
@@ -75,13 +75,16 @@ impl SourceWorld {
                 .into_iter()
                 .flatten()
             })
+            .chain(save::roll_back_interrupted(folder).err())
+            .chain(world.orphaned_paint())
             .chain(crate::names::faults(folder))
             .chain(crate::imports::Record::read(&world.files).err())
             .collect()
     }
 
     fn load(folder: &Path) -> std::result::Result<Self, Vec<Error>> {
-        save::recover(folder).map_err(|error| vec![error])?;
+        // What cannot be rolled back stops the next save and fails `check`, but can still be read.
+        save::roll_back_interrupted(folder).ok();
         let file = folder.join(MANIFEST_FILE);
         if !file.exists() {
             let mend = "check the path, or make a world there with `wold new` or `wold import`";

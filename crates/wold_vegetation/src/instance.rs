@@ -1,5 +1,7 @@
 //! One plant in six bytes, and the id that names it.
 
+use std::ops::RangeInclusive;
+
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, Vec2};
 use serde::{Deserialize, Serialize};
@@ -11,6 +13,8 @@ use crate::Layer;
 const SCALE_STEPS: f32 = 15.5;
 /// An id holds this many bits of a plot's x, and of its z.
 const PLOT_BITS: u32 = 10;
+/// An id holds this many bits of its layer's key.
+const KEY_BITS: u32 = 12;
 
 /// A plant or rock in its plot. It has no height, since it stands on whatever ground is drawn.
 /// `placing.wgsl` unpacks it too.
@@ -44,7 +48,7 @@ impl Instance {
 
     /// Its x and z in the world.
     pub fn position(self, layer: &Layer, plot: [i32; 2]) -> DVec2 {
-        layer.area(plot).low + self.offset(layer.plot_metres() as f32).as_dvec2()
+        layer.position(plot, self.place)
     }
 
     /// How many times the size of its mesh it is.
@@ -80,34 +84,64 @@ impl Instance {
     }
 }
 
-/// Where an instance is. Its id holds this, so a save finds a felled tree with no search, and for
-/// as long as bakes leave the tree in its place.
+/// Where an instance is. Its id holds this, so a save finds a felled tree with no search.
+///
+/// Addresses are ordered by their plots first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Address {
-    /// Twelve bits of the layer's key, and the low bits of the plot's x and z.
+    /// The low bits of the plot's x and z, as [`Address::plot_bits`] gives them.
     pub plot: u32,
+    /// The low bits of the layer's key.
+    layer: u32,
     /// As in [`Instance::place`].
     pub place: [u16; 2],
 }
 
+fn low_bits(value: u32, count: u32) -> u32 {
+    value & ((1 << count) - 1)
+}
+
 impl Address {
-    /// That of a place in a plot.
+    /// The address of a place in a plot of `layer`.
     pub fn new(layer: &Layer, plot: [i32; 2], place: [u16; 2]) -> Self {
-        let [x, z] = plot.map(|index| index as u32 & ((1 << PLOT_BITS) - 1));
-        Self { plot: (layer.key() << PLOT_BITS | x) << PLOT_BITS | z, place }
+        Self { plot: Self::plot_bits(plot), layer: low_bits(layer.key, KEY_BITS), place }
     }
 
-    /// Its id.
+    /// What an address holds of a plot's x and z.
+    pub fn plot_bits(plot: [i32; 2]) -> u32 {
+        let [x, z] = plot.map(|index| low_bits(index as u32, PLOT_BITS));
+        x << PLOT_BITS | z
+    }
+
+    /// Every address in a plot, of any layer.
+    pub fn all_in(plot: [i32; 2]) -> RangeInclusive<Self> {
+        let plot = Self::plot_bits(plot);
+        let first = Self { plot, layer: 0, place: [0; 2] };
+        let last = Self { plot, layer: u32::MAX, place: [u16::MAX; 2] };
+        first..=last
+    }
+
+    /// Whether it has the bits of `layer`.
+    pub fn is_of(self, layer: &Layer) -> bool {
+        self.layer == low_bits(layer.key, KEY_BITS)
+    }
+
+    /// The id of the instance at this address.
     pub fn id(self) -> ObjectId {
-        ObjectId::from_bits(
-            u64::from(self.plot) << 32 | u64::from(self.place[0]) << 16 | u64::from(self.place[1]),
-        )
+        let high = u64::from(self.layer << (2 * PLOT_BITS) | self.plot);
+        let [x, z] = self.place.map(u64::from);
+        ObjectId::from_bits(high << 32 | x << 16 | z)
     }
 
     /// What an id would mean if it were an instance's.
     pub fn of(id: ObjectId) -> Self {
         let bits = id.to_bits();
-        Self { plot: (bits >> 32) as u32, place: [(bits >> 16) as u16, bits as u16] }
+        let high = (bits >> 32) as u32;
+        Self {
+            plot: low_bits(high, 2 * PLOT_BITS),
+            layer: high >> (2 * PLOT_BITS),
+            place: [(bits >> 16) as u16, bits as u16],
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Rect};
 use wold_terrain::Area;
 
+use crate::Pattern;
 use crate::species::Summary;
 
 /// The most layers in a world.
@@ -15,7 +16,11 @@ pub const MAX_LAYERS: usize = 64;
 pub struct Layer {
     /// What games and commands call it.
     pub name: String,
-    /// Of its pattern.
+    /// What its seed and its instances' ids follow from. It outlasts a rename.
+    pub key: u32,
+    /// The points that its instances are picked from.
+    pub pattern: Pattern,
+    /// The seed of its pattern.
     pub seed: u32,
     /// Instances on a square metre, where its probability is 1.
     pub density: f32,
@@ -62,6 +67,8 @@ impl Layer {
     pub fn new(name: &str, summary: Summary, species: ContentId) -> Self {
         Self {
             name: name.to_owned(),
+            key: Self::key_of(name),
+            pattern: Pattern::Progressive,
             seed: 0,
             density: 0.0,
             spacing: 1.0,
@@ -78,9 +85,9 @@ impl Layer {
         }
     }
 
-    /// Bits that follow from its name alone, so that they outlast a change to the other layers.
-    pub fn key(&self) -> u32 {
-        self.name.bytes().fold(0, |key, byte| wold_core::noise::hash(key, byte.into(), 1))
+    /// The [key](Self::key) of the layer with this `id` in `world.toml`, or else with this name.
+    pub fn key_of(id: &str) -> u32 {
+        id.bytes().fold(0, |key, byte| wold_core::noise::hash(key, byte.into(), 1))
     }
 
     /// Metres along the side of its plots. Plot 0,0 starts at the world's 0,0.
@@ -106,6 +113,11 @@ impl Layer {
             .clamp(DVec2::splat(-1e9), DVec2::splat(1e9))
             .as_ivec2()
             .into()
+    }
+
+    /// The x and z in the world of a [place](crate::Instance::place) in a plot.
+    pub fn position(&self, plot: [i32; 2], place: [u16; 2]) -> DVec2 {
+        self.area(plot).low + DVec2::from(place.map(f64::from)) * (self.plot_metres() / 65_536.0)
     }
 
     /// Where a position lies in a plot, as [`Instance::place`](crate::Instance::place) has it.

@@ -7,6 +7,7 @@
 
 pub mod cull;
 mod cuts;
+mod felling;
 mod field;
 mod instance;
 mod layer;
@@ -18,11 +19,12 @@ mod scatter;
 pub mod species;
 
 pub use cuts::Cuts;
+pub use felling::Stumps;
 pub use field::Field;
 pub use instance::{Address, Instance};
 pub use layer::{Companions, Layer, MAX_LAYERS};
 pub use maps::{Habitat, PackedMaps, SectorMaps};
-pub use pattern::most_density;
+pub use pattern::{Pattern, most_density};
 pub use plot::{Chunk, Edits, Plot, Sprout};
 pub use ranges::{Eye, FADE, Ranges};
 pub use scatter::Scatter;

@@ -9,10 +9,9 @@ use glam::{DVec2, IVec2};
 use wold_core::noise::{self, mix};
 use wold_terrain::Area;
 
-use crate::{Edits, Field, Instance, Layer, Plot, Sprout, pattern};
+use crate::pattern::{self, Candidate};
+use crate::{Edits, Field, Instance, Layer, Plot, Sprout};
 
-/// With a smaller spacing than this share of the mean, the pattern would be mostly unused points.
-const LEAST_SPACING: f32 = 0.4;
 /// An instance keeps this share of the smaller spacing from those of earlier layers.
 const SHYNESS: f64 = 0.7;
 /// The least and greatest size of a companion, as shares of what its layer would give it.
@@ -103,12 +102,6 @@ pub struct Scatter<'a> {
     picked: Vec<OnceCell<Bed>>,
 }
 
-/// Metres between the points of a layer's pattern. Rounding a place to its plot's steps cannot use up the spare.
-fn gap(layer: &Layer) -> f64 {
-    let least = if layer.density > 0.0 { LEAST_SPACING / layer.density.sqrt() } else { 0.0 };
-    f64::from(layer.spacing.max(least.min(100.0))) + 1.5 * layer.plot_metres() / 65_536.0
-}
-
 impl<'a> Scatter<'a> {
     /// The ground whose maps a layer's plot depends on.
     pub fn area(layers: &[Layer], layer: usize, plot: [i32; 2]) -> Area {
@@ -157,9 +150,9 @@ impl<'a> Scatter<'a> {
     fn pick(&self, index: usize, area: Area) -> Vec<Seed> {
         let (layer, mut seeds) = (&self.layers[index], Vec::new());
         if layer.density > 0.0 && self.field.has(index) {
-            pattern::visit(layer.seed, gap(layer), layer.density, area, |position, bits, lot| {
+            pattern::visit(layer, area, |Candidate { position, bits, threshold }| {
                 let probability = self.field.probability(index, position);
-                if lot < probability {
+                if threshold < probability {
                     // A stand's edge is lower than its middle.
                     seeds.push(Seed {
                         position,

@@ -9,20 +9,25 @@ pub(crate) mod material;
 mod objects;
 pub(crate) mod plants;
 mod read;
+pub(crate) mod rename;
 pub(crate) mod sculpt;
 pub(crate) mod team;
 pub(crate) mod vegetation;
 
 use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use crate::args::{Cli, Command};
 
 /// The whole program.
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let arguments = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
+    recover_world(&arguments);
+    let outcome = match cli.command {
         Command::New(args) => make::new(&args),
         Command::Import(args) => importing::import(&args),
         Command::ImportMap(args) => args.run(),
@@ -34,6 +39,8 @@ pub fn main() -> ExitCode {
         Command::Erase(args) => args.run(),
         Command::Near(args) => args.run(),
         Command::Remove { world, id } => objects::remove(&world, &id),
+        Command::Rename(args) => args.run(),
+        Command::Unpaint { world, name } => rename::unpaint(&world, &name),
         Command::Deps { world, zone, json } => objects::deps(&world, zone.as_deref(), json),
         Command::Bake(args) => baking::bake(&args),
         Command::Pack { world, output, json } => baking::pack(&world, &output, json),
@@ -63,6 +70,15 @@ pub fn main() -> ExitCode {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE
         }
+    }
+}
+
+/// Rolls back an interrupted save of the command's `WORLD`, if it takes one, and says so.
+fn recover_world(arguments: &ArgMatches) {
+    let Some((_, arguments)) = arguments.subcommand() else { return };
+    let Ok(Some(world)) = arguments.try_get_one::<PathBuf>("world") else { return };
+    if let Some(warning) = wold_source::recover(crate::open::folder(world)) {
+        eprintln!("warning: {warning}");
     }
 }
 

@@ -85,7 +85,9 @@ impl Flora {
         let layers = world.vegetation().iter().zip(&recipes).map(|(written, recipe)| {
             let entry = &files.species[&recipe.input];
             let mut layer = Layer::new(&written.name, entry.summary.clone(), entry.file.id);
-            layer.seed = noise::hash(world.seed(), layer.key() as i32, 0);
+            layer.key = Layer::key_of(written.id());
+            layer.pattern = world.pattern(written);
+            layer.seed = noise::hash(world.seed(), layer.key as i32, 0);
             (layer.density, layer.spacing, layer.scale) =
                 (written.density, written.spacing(), written.sizes().1);
             (layer.is_detail, layer.is_stored) =

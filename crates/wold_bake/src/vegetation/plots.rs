@@ -113,6 +113,7 @@ pub(super) fn placing(layers: &[Layer]) -> ContentId {
     let each = layers.iter().map(|layer| {
         (
             layer.seed,
+            layer.pattern,
             layer.density,
             layer.spacing,
             layer.scale,

@@ -7,6 +7,7 @@ mod queries;
 mod scattering;
 mod simulation;
 mod streaming;
+mod tuning;
 mod zones;
 
 use wold_bake::{BakeOptions, bake};

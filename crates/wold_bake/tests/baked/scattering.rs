@@ -31,8 +31,15 @@ impl Wood {
         wood
     }
 
-    fn source(&self) -> PathBuf {
+    pub fn source(&self) -> PathBuf {
         self.0.path().join("w")
+    }
+
+    pub fn edit_by_hand(&self, old: &str, new: &str) {
+        let file = self.source().join("world.toml");
+        let text = std::fs::read_to_string(&file).unwrap();
+        assert!(text.contains(old), "{old}");
+        std::fs::write(&file, text.replace(old, new)).unwrap();
     }
 
     fn paint(&self, name: &str, at: [f64; 2], radius: f64, strength: f32) {
@@ -69,7 +76,7 @@ fn ringed() -> String {
     ) + &layer("small", "density = 0.01\nspacing = 2")
 }
 
-fn all(world: &BakedWorld) -> Vec<Standing> {
+pub fn all(world: &BakedWorld) -> Vec<Standing> {
     world.vegetation(world.terrain().area()).unwrap()
 }
 
@@ -239,8 +246,11 @@ fn limits_of_slope_height_and_material_hold() {
 
 #[test]
 fn places_never_change_since_saves_name_trees_by_them() {
-    let found = all(&Wood::new(4.0, Some(0.0), &ringed()).baked());
-    assert_eq!(ContentId::of_value(&ids(&found)).to_string(), "43c74da7a91faee96c95cb2c3179ad5e");
+    for (scatter, hash) in [("", "43c74da7a91faee96c95cb2c3179ad5e"), ("scatter = 2", "")] {
+        let wood = Wood::new(4.0, Some(0.0), &ringed());
+        wood.edit_by_hand("scatter = 2", scatter);
+        assert_eq!(ContentId::of_value(&ids(&all(&wood.baked()))).to_string(), hash);
+    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ use wold_baked::objects::{
     Blueprint, Catalogue, Host, Key, Look, ObjectStream, ResourceKind, Spawn, StandInFile,
 };
 use wold_baked::{BakedWorld, Limits, ObjectId, Placement, Pool};
-use wold_core::{Error, noise};
+use wold_core::{Error, Properties, noise};
 use wold_source::NewWorld;
 use wold_stream::Backend;
 
@@ -71,6 +71,7 @@ pub static TOWNS: LazyLock<BakedWorld> = LazyLock::new(|| {
 pub struct Object {
     pub placement: Placement,
     pub look: Look,
+    pub properties: Properties,
     worn: Vec<Key>,
 }
 
@@ -178,8 +179,9 @@ impl Host for Engine {
         self.actions_left > 0
     }
 
-    fn spawn(&mut self, Spawn { id, blueprint, placement, look, .. }: Spawn) {
-        let object = Object { placement, look, worn: self.wear(blueprint, look) };
+    fn spawn(&mut self, Spawn { id, blueprint, placement, look, properties, .. }: Spawn) {
+        let properties = properties.clone();
+        let object = Object { placement, look, properties, worn: self.wear(blueprint, look) };
         assert!(self.objects.insert(id, object).is_none(), "{id} spawned twice");
         self.spawns.push(id);
     }

@@ -250,3 +250,35 @@ fn changes_stream_by_place_renew_the_stand_in_and_outlast_a_patch() {
     check(&mut later, 1);
     assert_eq!(later.engine.objects[&odd].look, Look::Full);
 }
+
+#[test]
+fn a_patch_reaches_the_properties_of_an_object_that_a_player_has_moved() {
+    let id = ObjectId::new("gate");
+    let bake = |folder: &std::path::Path, x: u32, key: u32, weight: u32| {
+        let layer = format!(
+            "[[prefab]]\nname = 'gate'\nmodel = 'assets/0.glb'\nproperties.Door = {{ key = 0, weight = {weight} }}\n\
+             [[object]]\nid = 'gate'\nprefab = 'gate'\nat = [{x}, 5]\nproperties.Door = {{ key = {key} }}"
+        );
+        bake_towns(folder, &layer)
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let first = bake(folder.path(), 205, 1, 10);
+    let mut game = Simulation::new(&first, PLENTY);
+    game.settle(&[230.0]);
+    let change = game.stream.moving(id, at(2230.0)).unwrap();
+    let Change::Adopt { properties, .. } = &change else { panic!("{change:?}") };
+    assert_eq!(properties["Door"], r#"{"key":1}"#, "the prefab's fields are not in the save");
+    game.stream.apply(&change);
+    let save = Save::from_bytes(&game.stream.save().to_bytes(), "").unwrap();
+
+    // In another zone it is not found, and keeps its own fields over the prefab's new ones.
+    for (x, door) in [(205, r#"{"key":2,"weight":20}"#), (705, r#"{"key":1,"weight":20}"#)] {
+        let folder = tempfile::tempdir().unwrap();
+        let patched = bake(folder.path(), x, 2, 20);
+        let mut later = Simulation::new(&patched, PLENTY);
+        later.stream.replace_save(&save);
+        later.settle(&[2230.0]);
+        assert_eq!(later.engine.objects[&id].properties["Door"], door);
+        assert_eq!(later.engine.objects.len(), 31, "its old neighbours do not spawn");
+    }
+}

@@ -13,7 +13,7 @@ use wold_vegetation::species::Species;
 use super::{Catalogue, StandInFile, soundness};
 use crate::format::{Kind, REBAKE, decode_named};
 use crate::stamps::{SheetFile, StampIndex};
-use crate::vegetation::{Directory, PlotFile, VegetationIndex};
+use crate::vegetation::{Directory, PlotFile};
 
 /// Texels along the side of a texture's replacement.
 pub const TINY_SIZE: u32 = 16;
@@ -25,8 +25,10 @@ pub trait Packed: Serialize + DeserializeOwned {
     /// Its header.
     const FORMAT: FileFormat;
 
-    /// Reads what a file holds once unpacked. Each kind has its own copy, which is compiled in this crate alone.
-    fn from_plain(plain: &[u8]) -> postcard::Result<Self>;
+    /// Reads what a file of a format version holds, once it is unpacked.
+    ///
+    /// Each kind has its own copy of this, which is compiled in this crate alone.
+    fn from_plain(version: u32, plain: &[u8]) -> postcard::Result<Self>;
 
     /// Whether each index in it points at something.
     fn is_sound(&self) -> bool {
@@ -41,10 +43,13 @@ pub trait Packed: Serialize + DeserializeOwned {
 
     /// Reads the bytes of `file`, which should hold `id`.
     fn decode(bytes: &[u8], file: &Path, id: ContentId) -> Result<Self> {
-        let (_, length, packed): (&str, u32, &[u8]) = decode_named(&Self::FORMAT, bytes, file, id)?;
+        let version = Self::FORMAT.stated_version(bytes, file)?;
+        let format = FileFormat { version, ..Self::FORMAT };
+        let (_, length, packed): (&str, u32, &[u8]) = decode_named(&format, bytes, file, id)?;
         let plain = decompress(packed, length as usize)
             .map_err(|error| Self::FORMAT.damaged(file, error))?;
-        let value = Self::from_plain(&plain).map_err(|error| Self::FORMAT.damaged(file, error))?;
+        let value =
+            Self::from_plain(version, &plain).map_err(|error| Self::FORMAT.damaged(file, error))?;
         match value.is_sound() {
             true => Ok(value),
             false => Err(Self::FORMAT.damaged(file, "its parts do not fit together")),
@@ -52,13 +57,14 @@ pub trait Packed: Serialize + DeserializeOwned {
     }
 }
 
+/// Implements [`Packed`] for the kinds of file that have only one version.
 macro_rules! packed {
     ($($type:ty, $kind:ident, $magic:literal, $name:literal $(, $is_sound:path)?;)*) => {$(
         impl Packed for $type {
             const KIND: Kind = Kind::$kind;
             const FORMAT: FileFormat = FileFormat { magic: *$magic, version: 1, name: $name, mend: REBAKE };
 
-            fn from_plain(plain: &[u8]) -> postcard::Result<Self> {
+            fn from_plain(_version: u32, plain: &[u8]) -> postcard::Result<Self> {
                 postcard::from_bytes(plain)
             }
 
@@ -79,7 +85,6 @@ packed! {
     ColliderFile, Collider, b"WOLDCOLL", "collider", soundness::collider;
     StampIndex, Stamps, b"WOLDSTMP", "index of stamps";
     SheetFile, Sheet, b"WOLDSHET", "sheet of stamps", soundness::sheet;
-    VegetationIndex, Vegetation, b"WOLDVEGE", "index of vegetation";
     Directory, Directory, b"WOLDVDIR", "directory of vegetation";
     PackedMaps, Maps, b"WOLDMAPS", "set of probability maps";
     PlotFile, Plot, b"WOLDPLOT", "plot of vegetation";

@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use wold_core::{ContentId, Rect, Result};
+use wold_core::{ContentId, FileFormat, Rect, Result};
 use wold_vegetation::{Edits, Field, Layer, Plot, Scatter};
 
+use crate::format::{Kind, REBAKE};
 use crate::objects::Packed;
 
 /// What a [`Directory`] lists.
@@ -28,6 +29,19 @@ pub struct VegetationIndex {
     pub largest_maps: u32,
     /// By what they list, and by [`Directory::of`] that.
     pub directories: BTreeMap<(Shelf, [i32; 2]), ContentId>,
+}
+
+impl Packed for VegetationIndex {
+    const KIND: Kind = Kind::Vegetation;
+    const FORMAT: FileFormat =
+        FileFormat { magic: *b"WOLDVEGE", version: 2, name: "index of vegetation", mend: REBAKE };
+
+    fn from_plain(version: u32, plain: &[u8]) -> postcard::Result<Self> {
+        match version {
+            1 => super::version_1::read_index(plain),
+            _ => postcard::from_bytes(plain),
+        }
+    }
 }
 
 /// The files of a square of sectors or plots. Where it has none, nothing is stored.

@@ -9,6 +9,8 @@ mod play;
 mod reading;
 mod renewal;
 mod stream;
+mod stumps;
+mod version_1;
 
 pub use files::{Directory, Entry, PlotFile, Shelf, Sowing, VegetationIndex};
 pub use play::{Planted, Standing};

@@ -123,16 +123,6 @@ impl Save {
             None => Fate::Untouched,
         }
     }
-
-    /// The places of a plot's felled instances, in order. Their ids lie together in the save.
-    pub(super) fn felled(&self, layer: &Layer, at: [i32; 2]) -> Vec<[u16; 2]> {
-        let [first, last] = [0, u16::MAX].map(|place| Address::new(layer, at, [place; 2]).id());
-        let records = self
-            .records
-            .range(first..=last)
-            .filter(|(_, record)| record.origin == Origin::Destroyed);
-        records.map(|(&id, _)| Address::of(id).place).collect()
-    }
 }
 
 /// The instance that a placement gives in its plot.

@@ -122,15 +122,15 @@ impl BakedWorld {
             low: area.low.max(terrain.area().low),
             high: area.high.min(terrain.area().high),
         };
+        let layers = self.layers()?;
         let mut add =
             |layer: &Layer, at: [i32; 2], plot: &Plot, plants: Option<&BTreeMap<_, _>>| {
                 let mut cuts = Cuts::default();
-                cuts.update(layer, (at, plot), &[area], self, &self.save().felled(layer, at));
+                let felled = self.save().felled(layers, layer, at, plot);
+                cuts.update(layer, (at, plot), &[area], self, &felled);
                 found.extend(standing(layer, (at, plot, &cuts), plants, area, &terrain));
             };
-        for (index, layer) in
-            self.layers()?.iter().enumerate().filter(|(_, layer)| !layer.is_detail)
-        {
+        for (index, layer) in layers.iter().enumerate().filter(|(_, layer)| !layer.is_detail) {
             for at in layer.plots(area).points() {
                 add(layer, at, &*self.plot(index, at)?, None);
             }

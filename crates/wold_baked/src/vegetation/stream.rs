@@ -13,6 +13,7 @@ use wold_vegetation::{Address, Cuts, Eye, Layer, Plot, SectorMaps};
 
 use super::garden::Garden;
 use super::play::standing;
+use super::stumps::neighbourhood;
 use super::{Directory, Shelf, Sowing, Standing, VegetationIndex};
 use crate::loads::Loads;
 use crate::{Manifest, Save};
@@ -64,6 +65,8 @@ pub struct Held {
     pub plot: Arc<Plot>,
     /// What has happened to them.
     pub cuts: Arc<Cuts>,
+    /// The places of those that are felled, in order.
+    felled: Arc<[[u16; 2]]>,
 }
 
 pub(super) type PlotKey = (usize, [i32; 2]);
@@ -253,18 +256,22 @@ impl VegetationStream {
             self.planned = None;
         }
         let mut stale: BTreeMap<PlotKey, Vec<Area>> = BTreeMap::new();
-        for (key, plot) in self.arrived.drain(..) {
-            self.plots.insert(key, Held { plot: Arc::new(plot), cuts: Arc::default() });
+        for (key @ (index, at), plot) in self.arrived.drain(..) {
+            let layer = &self.layers[index];
+            let felled = save.felled(&self.baked, layer, at, &plot).into();
+            self.plots.insert(key, Held { plot: Arc::new(plot), cuts: Arc::default(), felled });
             self.changed.insert(key);
-            stale.insert(key, vec![self.layers[key.0].area(key.1)]);
+            stale.insert(key, vec![layer.area(at)]);
         }
-        for &(layer, at) in self.plots.keys().take_while(|_| !felled_in.is_empty()) {
-            let layer_at = &self.layers[layer];
-            stale.extend(
-                felled_in
-                    .contains(&Address::new(layer_at, at, [0; 2]).plot)
-                    .then(|| ((layer, at), vec![layer_at.area(at)])),
-            );
+        for (&(index, at), held) in self.plots.iter_mut().take_while(|_| !felled_in.is_empty()) {
+            if neighbourhood(at).any(|plot| felled_in.contains(&Address::plot_bits(plot))) {
+                let layer = &self.layers[index];
+                let felled = save.felled(&self.baked, layer, at, &held.plot);
+                if *felled != *held.felled {
+                    held.felled = felled.into();
+                    stale.insert((index, at), vec![layer.area(at)]);
+                }
+            }
         }
         for (index, layer) in self.layers.iter().enumerate().take_while(|_| !dirt.is_empty()) {
             let margin = f64::from(4.0 * layer.summary.radius());
@@ -287,7 +294,7 @@ impl VegetationStream {
                 continue;
             };
             let mut cuts = Cuts::clone(&held.cuts);
-            cuts.update(layer, (at, &held.plot), &areas, marks, &save.felled(layer, at));
+            cuts.update(layer, (at, &held.plot), &areas, marks, &held.felled);
             if cuts != *held.cuts {
                 held.cuts = Arc::new(cuts);
                 self.changed.insert((index, at));

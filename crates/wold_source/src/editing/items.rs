@@ -1,11 +1,12 @@
 //! Reads, adds, changes and removes the tables of `world.toml` and of layer files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, PoisonError};
 
 use toml::{Table, Value};
 use toml_edit::DocumentMut;
 use wold_core::{Error, ObjectId, Result, TextFile};
+use wold_vegetation::Pattern;
 
 use super::organise::namesake;
 use super::{Draft, tables};
@@ -64,6 +65,16 @@ impl Kind {
             "plant",
             "clearing",
         ][self as usize]
+    }
+
+    /// What messages call one.
+    pub fn noun(self) -> &'static str {
+        if self == Self::Vegetation { "vegetation layer" } else { self.key() }
+    }
+
+    /// Whether other tables, or paint, may refer to one by its name.
+    pub fn can_be_referred_to(self) -> bool {
+        matches!(self, Self::Material | Self::Vegetation | Self::Zone | Self::Prefab)
     }
 
     /// Whether it lives in layer files.
@@ -149,7 +160,7 @@ impl Draft {
 
     /// A table, if it is there.
     pub fn entry(&self, item: &Item) -> Option<Entry> {
-        self.locate(item).ok().map(|(_, entry)| entry)
+        self.existing(item).ok()
     }
 
     /// The table with an id, in the file where a survey has it.
@@ -180,29 +191,52 @@ impl Draft {
         Some(Item { file, kind, name: name.into() })
     }
 
-    /// A table, and which of its kind in its file it is.
-    fn locate(&self, item: &Item) -> Result<(usize, Entry)> {
+    /// A table, or an error if it is not there.
+    pub(super) fn existing(&self, item: &Item) -> Result<Entry> {
         let entries = self.entries(&item.file)?;
-        let found = entries
-            .iter()
-            .filter(|entry| entry.item.kind == item.kind)
-            .enumerate()
-            .find(|(_, entry)| entry.item == *item);
-        let missing = || {
-            Error::new(
-                self.world.folder().join(&item.file),
-                format!("there is no {} `{}` here any more", item.kind.key(), item.name),
-                "select it again",
-            )
-        };
-        found.map(|(index, entry)| (index, entry.clone())).ok_or_else(missing)
+        let found = entries.iter().find(|entry| entry.item == *item);
+        found.cloned().ok_or_else(|| self.missing(item))
+    }
+
+    fn missing(&self, item: &Item) -> Error {
+        let cause = format!("there is no {} `{}` here any more", item.kind.key(), item.name);
+        Error::new(self.world.folder().join(&item.file), cause, "select it again")
+    }
+
+    /// The tables of some items in one file, each with its index among those of its kind there.
+    fn locate<'a>(
+        &self,
+        file: &str,
+        items: impl Iterator<Item = &'a Item>,
+    ) -> Result<Vec<(usize, Entry)>> {
+        let entries = self.entries(file)?;
+        let mut indices: HashMap<&Item, (usize, &Entry)> = HashMap::new();
+        for of_one_kind in entries.chunk_by(|a, b| a.item.kind == b.item.kind) {
+            for (index, entry) in of_one_kind.iter().enumerate() {
+                indices.entry(&entry.item).or_insert((index, entry));
+            }
+        }
+        let located = items.map(|item| {
+            let &(index, entry) = indices.get(item).ok_or_else(|| self.missing(item))?;
+            Ok((index, entry.clone()))
+        });
+        located.collect()
     }
 
     /// Adds a table, with a new id if its kind has one. `layer` is made if need be, and does not matter for `world.toml`.
     pub fn add(&mut self, layer: &str, kind: Kind, mut table: Table) -> Result<Item> {
-        if kind.identity() == "id" {
+        // A vegetation layer's id is its name, unless a layer that was renamed has kept that one.
+        let name = name_in(kind, &table);
+        let is_id_taken = kind == Kind::Vegetation
+            && self.world.vegetation().iter().any(|other| other.id() == name);
+        if kind.identity() == "id" || is_id_taken {
             table.insert("id".into(), ObjectId::random().to_string().into());
         }
+        self.insert(layer, kind, table)
+    }
+
+    /// Adds a table as it is, with the id that it has.
+    pub(super) fn insert(&mut self, layer: &str, kind: Kind, table: Table) -> Result<Item> {
         let file =
             if kind.is_in_layers() { self.file_for(layer, &table)? } else { MANIFEST_FILE.into() };
         let item = Item { file, kind, name: name_in(kind, &table) };
@@ -216,22 +250,40 @@ impl Draft {
     /// Gives tables new contents. Only the lines whose values differ change.
     pub fn replace(&mut self, entries: &[Entry]) -> Result<()> {
         for (file, entries) in by_file(entries, |entry| &entry.item) {
-            let olds =
-                entries.iter().map(|entry| self.locate(&entry.item)).collect::<Result<Vec<_>>>()?;
+            let olds = self.locate(file, entries.iter().map(|entry| &entry.item))?;
+            let news: Vec<Table> = entries
+                .iter()
+                .zip(&olds)
+                .map(|(new, (_, old))| self.with_pattern_kept(old, new.table.clone()))
+                .collect();
             self.rewrite(file, |document| {
-                for (new, (index, old)) in entries.iter().zip(&olds) {
-                    let item = match new.item.kind {
+                for (new, (index, old)) in news.iter().zip(&olds) {
+                    let item = match old.item.kind {
                         Kind::World => document.as_item_mut(),
                         kind => &mut document[kind.key()][*index],
                     };
                     let is_inline = item.is_value();
-                    item.as_table_like_mut().into_iter().for_each(|table| {
-                        tables::update(table, (&old.table, &new.table), is_inline)
-                    });
+                    if let Some(table) = item.as_table_like_mut() {
+                        tables::update(table, (&old.table, new), is_inline);
+                    }
                 }
             })?;
         }
         Ok(())
+    }
+
+    /// A table's `new` contents, with a `pattern_density` if a new density would else move all its trees.
+    fn with_pattern_kept(&self, old: &Entry, mut new: Table) -> Table {
+        let layer = self.world.vegetation().iter().find(|layer| layer.name == old.item.name);
+        if let Some(layer) = layer.filter(|_| old.item.kind == Kind::Vegetation)
+            && !layer.detail
+            && matches!(self.world.pattern(layer), Pattern::Scaled { .. })
+            && let Some(old_density) = old.table.get("density")
+            && new.get("density") != Some(old_density)
+        {
+            new.entry("pattern_density").or_insert(old_density.clone());
+        }
+        new
     }
 
     /// Removes tables.
@@ -243,8 +295,7 @@ impl Draft {
     pub(super) fn cut(&mut self, items: &[Item]) -> Result<Vec<(Entry, toml_edit::Table)>> {
         let mut taken = Vec::new();
         for (file, items) in by_file(items, |item| item) {
-            let mut found =
-                items.into_iter().map(|item| self.locate(item)).collect::<Result<Vec<_>>>()?;
+            let mut found = self.locate(file, items.into_iter())?;
             found.sort_by_key(|(index, entry)| (*index, entry.item.kind));
             found.dedup();
             self.rewrite(file, |document| {
@@ -263,7 +314,7 @@ impl Draft {
         let is_taken = match kind {
             Kind::Zone => self.layers()?.zones().any(|(zone, _)| zone.name == *name),
             Kind::Prefab => self.layers()?.prefabs().any(|(prefab, _)| prefab.name == *name),
-            Kind::Material => self.world.vegetation_named(name).is_ok(),
+            Kind::Material | Kind::Vegetation => self.world.has_paint_owner_named(name),
             _ => false,
         };
         if kind.identity() == "name" {

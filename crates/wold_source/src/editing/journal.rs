@@ -12,23 +12,37 @@ use crate::files::{Blob, Content};
 
 const FORMAT: FileFormat = FileFormat {
     magic: *b"WOLDJRNL",
-    version: 1,
+    version: 2,
     name: "journal",
     mend: "redo the work that was not saved",
 };
 const LIST: &str = "journal";
 
+/// The name of a scratch file, and the id of what it holds.
+type ScratchFile = (String, ContentId);
+
+/// An [`UnsavedFile`] in the journal.
 #[derive(Serialize, Deserialize)]
 struct Line {
     path: String,
-    /// The scratch file and its content, unless the file is removed.
-    unsaved: Option<(String, ContentId)>,
-    /// What the disk held when it was edited.
+    unsaved: Option<ScratchFile>,
     saved: Option<ContentId>,
+    base: Option<ScratchFile>,
 }
 
-/// Each unsaved file, with what the disk held when it was edited.
-pub(super) type Unsaved = BTreeMap<String, (Content, Option<ContentId>)>;
+/// A file that differs from the disk's.
+#[derive(Debug)]
+pub(super) struct UnsavedFile {
+    /// The editor's version, or `None` if it is removed.
+    pub(super) content: Content,
+    /// The id of what the disk held when it was edited.
+    pub(super) saved: Option<ContentId>,
+    /// That version itself, if there was one and it is known.
+    pub(super) base: Content,
+}
+
+/// By their paths.
+pub(super) type Unsaved = BTreeMap<String, UnsavedFile>;
 
 #[derive(Debug)]
 pub(super) struct Journal {
@@ -66,12 +80,16 @@ impl Journal {
     }
 
     pub(super) fn write(&mut self, unsaved: Unsaved) -> Result<()> {
-        let lines = unsaved.iter().map(|(path, (content, saved))| {
-            let unsaved = content
-                .as_ref()
-                .map(|blob| Ok::<_, Error>((blob.swap_out(&self.folder)?, blob.id)))
-                .transpose()?;
-            Ok(Line { path: path.clone(), unsaved, saved: *saved })
+        let swap_out = |content: &Content| -> Result<Option<ScratchFile>> {
+            content.as_ref().map(|blob| Ok((blob.swap_out(&self.folder)?, blob.id))).transpose()
+        };
+        let lines = unsaved.iter().map(|(path, file)| {
+            Ok(Line {
+                path: path.clone(),
+                unsaved: swap_out(&file.content)?,
+                saved: file.saved,
+                base: swap_out(&file.base)?,
+            })
         });
         let (lines, file) = (lines.collect::<Result<Vec<_>>>()?, self.folder.join(LIST));
         if !lines.is_empty() {
@@ -91,45 +109,58 @@ impl Drop for Journal {
     }
 }
 
-/// Also removes the scratch files that the list does not name.
+fn decode(bytes: &[u8], file: &Path) -> Result<Vec<Line>> {
+    if FORMAT.stated_version(bytes, file)? > 1 {
+        return FORMAT.decode(bytes, file);
+    }
+    // Version 1 kept no bases.
+    let lines: Vec<(String, Option<ScratchFile>, Option<ContentId>)> =
+        FORMAT.decode_version(1, bytes, file)?;
+    let line = |(path, unsaved, saved)| Line { path, unsaved, saved, base: None };
+    Ok(lines.into_iter().map(line).collect())
+}
+
+/// Reads the journal in `folder`, and removes the scratch files that it does not name.
 fn read(folder: &Path) -> Result<Unsaved> {
     let file = folder.join(LIST);
-    let lines: Vec<Line> = if file.exists() {
-        FORMAT.decode(&fs::read(&file).in_file(&file)?, &file)?
-    } else {
-        Vec::new()
-    };
+    let mut lines =
+        if file.exists() { decode(&fs::read(&file).in_file(&file)?, &file)? } else { Vec::new() };
     let is_plain =
         |path: &str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-    for Line { path, unsaved, .. } in &lines {
-        let is_whole = |(name, id): &(String, ContentId)| {
-            is_plain(name)
-                && fs::read(folder.join(name)).is_ok_and(|bytes| ContentId::of(&bytes) == *id)
-        };
+    let is_whole = |(name, id): &ScratchFile| {
+        is_plain(name)
+            && fs::read(folder.join(name)).is_ok_and(|bytes| ContentId::of(&bytes) == *id)
+    };
+    for Line { path, unsaved, base, .. } in &mut lines {
         if !is_plain(path) || !unsaved.as_ref().is_none_or(is_whole) {
             return Err(FORMAT.damaged(&file, format!("its copy of {path} is not whole")));
         }
+        // Without its base the work is still whole, and only cannot be merged.
+        base.take_if(|base| !is_whole(base));
     }
-    let kept: Vec<&str> = lines
-        .iter()
-        .filter_map(|line| Some(line.unsaved.as_ref()?.0.as_str()))
-        .chain([LIST])
-        .collect();
-    for entry in fs::read_dir(folder)
-        .in_file(folder)?
-        .flatten()
-        .filter(|entry| !kept.contains(&&*entry.file_name().to_string_lossy()))
-    {
-        fs::remove_file(entry.path()).ok();
+
+    // One scratch file may serve twice, and must be removed only when neither needs it.
+    let named = lines.iter().flat_map(|line| line.unsaved.iter().chain(&line.base));
+    let mut blobs: BTreeMap<String, Arc<Blob>> = BTreeMap::new();
+    for (name, id) in named {
+        blobs.entry(name.clone()).or_insert_with(|| Blob::in_scratch(*id, folder.join(name)));
     }
-    let content = |(name, id): (String, ContentId)| Blob::in_scratch(id, folder.join(name));
-    Ok(lines.into_iter().map(|line| (line.path, (line.unsaved.map(content), line.saved))).collect())
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name != LIST && !blobs.contains_key(&name) {
+            fs::remove_file(entry.path()).ok();
+        }
+    }
+    let content = |scratch: Option<ScratchFile>| scratch.map(|(name, _)| Arc::clone(&blobs[&name]));
+    let files = lines.into_iter().map(|Line { path, unsaved, saved, base }| {
+        (path, UnsavedFile { content: content(unsaved), saved, base: content(base) })
+    });
+    Ok(files.collect())
 }
 
 /// The files to which an editor of the world in a folder has unsaved edits.
 pub fn unsaved_paths(world: &Path) -> Vec<String> {
     let file = world.join(".wold").join("editor").join(LIST);
-    let lines: Option<Vec<Line>> =
-        fs::read(&file).ok().and_then(|bytes| FORMAT.decode(&bytes, &file).ok());
+    let lines = fs::read(&file).ok().and_then(|bytes| decode(&bytes, &file).ok());
     lines.into_iter().flatten().map(|line| line.path).collect()
 }

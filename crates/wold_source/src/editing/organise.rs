@@ -1,20 +1,16 @@
-//! Commands that span several tables: layers, names, prefabs and species.
+//! Commands that span several tables: layers, the order of materials, and species.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use glam::DVec3;
-use toml::{Table, Value};
+use toml::Table;
 use wold_core::{Error, Result};
 use wold_flora::Dna;
 
+use super::prefabs::rounded;
 use super::{Draft, Entry, Item, Kind, tables};
 use crate::files::Files;
-use crate::layers::read::number;
 use crate::layers::{self, FOLDER, check_names, layer_of};
-
-fn rounded(metres: f64) -> f64 {
-    (metres * 1e3).round() / 1e3
-}
+use crate::{MANIFEST_FILE, assets};
 
 /// A layer other than `but` that has this name, in any case.
 pub(super) fn namesake(files: &Files, name: &str, but: &str) -> Result<Option<String>> {
@@ -70,6 +66,7 @@ impl Draft {
     pub fn rename_layer(&mut self, old: &str, new: &str) -> Result<()> {
         self.check_new_layer(new, old)?;
         for path in self.files_of(old)? {
+            self.refuse_link(&path)?;
             let bytes = self.world.files.read(&path)?;
             self.write(&path, None);
             self.write(&format!("{FOLDER}/{new}{}", &path[FOLDER.len() + 1 + old.len()..]), bytes);
@@ -79,104 +76,55 @@ impl Draft {
 
     /// Removes a layer, and all that is in it.
     pub fn remove_layer(&mut self, name: &str) -> Result<()> {
-        self.files_of(name)?.iter().for_each(|path| self.write(path, None));
+        for path in self.files_of(name)? {
+            self.refuse_link(&path)?;
+            self.write(&path, None);
+        }
         Ok(())
     }
 
     /// Moves tables, with their ids and comments, and returns what names them now.
     pub fn move_to_layer(&mut self, items: &[Item], layer: &str) -> Result<Vec<Item>> {
-        let moved = self.cut(items)?.into_iter().map(|(Entry { item, table }, text)| {
+        let mut moved = Vec::new();
+        let mut by_file: BTreeMap<String, Vec<(Kind, toml_edit::Table)>> = BTreeMap::new();
+        for (Entry { item, table }, text) in self.cut(items)? {
             let file = self.file_for(layer, &table)?;
-            self.rewrite(&file, |document| tables::append(document, item.kind.key(), text, true))?;
-            Ok(Item { file, ..item })
-        });
-        moved.collect()
+            by_file.entry(file.clone()).or_default().push((item.kind, text));
+            moved.push(Item { file, ..item });
+        }
+        for (file, texts) in by_file {
+            self.rewrite(&file, |document| {
+                for (kind, text) in texts {
+                    tables::append(document, kind.key(), text, true);
+                }
+            })?;
+        }
+        Ok(moved)
     }
 
-    /// Renames a camera, a zone or a prefab, wherever objects name it too.
-    pub fn rename(&mut self, item: &Item, name: &str) -> Result<Item> {
-        let renamed = Item { name: name.into(), ..item.clone() };
-        self.check_is_free(&renamed)?;
-        let (key, mut changed) = (item.kind.key(), Vec::new());
-        let follow = |table: &mut Table| {
-            if table.get(key).and_then(Value::as_str) == Some(&item.name) {
-                table.insert(key.into(), name.into());
-            }
+    /// Swaps a material with the one after it in `world.toml`, which then lies beneath it.
+    pub fn move_material_later(&mut self, name: &str) -> Result<()> {
+        let materials = self.world.materials();
+        let index = materials.iter().position(|material| material.name == name);
+        let Some(index) = index.filter(|index| index + 1 < materials.len()) else {
+            let cause = format!("no material comes after `{name}`");
+            return Err(Error::new(self.world.folder(), cause, "choose another"));
         };
-        for file in layers::paths(&self.world.files)?.iter().filter(|_| item.kind.is_in_layers()) {
-            for old in self.entries(file)?.iter() {
-                let mut new = old.clone();
-                follow(&mut new.table);
-                new.table
-                    .get_mut("part")
-                    .and_then(Value::as_array_mut)
-                    .into_iter()
-                    .flatten()
-                    .filter_map(Value::as_table_mut)
-                    .for_each(follow);
-                changed.extend((new != *old).then_some(new));
-            }
-        }
-        self.replace(&changed)?;
-        let mut own = Vec::from_iter(self.entry(item));
-        own.iter_mut().for_each(|entry| _ = entry.table.insert("name".into(), name.into()));
-        self.replace(&own).map(|()| renamed)
+        self.rewrite(MANIFEST_FILE, |document| {
+            tables::swap_with_next(&mut document[Kind::Material.key()], index);
+        })
     }
 
-    /// Turns objects and stamps into a new prefab, and leaves one copy of that in their place.
-    ///
-    /// `ground` gives the height on which things rest.
-    pub fn make_prefab(
-        &mut self,
-        name: &str,
-        items: &[Item],
-        ground: impl Fn([f64; 2]) -> f64,
-    ) -> Result<Item> {
-        let refusal =
-            |cause: &str| Error::new(self.world.folder(), cause, "select objects and stamps alone");
-        let first = items.first().ok_or_else(|| refusal("a prefab needs something in it"))?;
-        if items.iter().any(|item| !matches!(item.kind, Kind::Object | Kind::Stamp)) {
-            return Err(refusal("a prefab holds no roads, zones or plants"));
+    /// Refuses to move a link, or a file behind one. That would leave a copy, or empty a shared folder.
+    pub(super) fn refuse_link(&self, path: &str) -> Result<()> {
+        // The top folder may be a link, since what moves stays inside it.
+        let (top_folder, rest) = path.split_once('/').unwrap_or(("", path));
+        if assets::has_link(&self.world.folder().join(top_folder), rest) {
+            let cause = "this is a link, or lies in a linked folder";
+            let help = "rename or delete the link itself, outside Wold";
+            return Err(Error::new(self.world.folder().join(path), cause, help));
         }
-        let place = |table: &Table| match table
-            .get("at")
-            .and_then(|at| at.clone().try_into::<Vec<f64>>().ok())
-            .unwrap_or_default()[..]
-        {
-            [x, y, z] => DVec3::new(x, y, z),
-            [x, z] => {
-                DVec3::new(x, ground([x, z]) + table.get("lift").and_then(number).unwrap_or(0.0), z)
-            }
-            _ => DVec3::ZERO,
-        };
-        let entries = self.cut(items)?;
-        let middle = entries.iter().map(|(entry, _)| place(&entry.table)).sum::<DVec3>()
-            / entries.len() as f64;
-        let at = [middle.x, middle.z].map(rounded);
-        let (origin, mut prefab) = (
-            DVec3::new(at[0], ground(at), at[1]),
-            Table::from_iter([("name".into(), name.into())]),
-        );
-        for (Entry { item, mut table }, _) in entries {
-            table.insert(
-                "at".into(),
-                (place(&table) - origin).to_array().map(rounded).to_vec().into(),
-            );
-            table.retain(|key, _| !["id", "zone", "lift", "importance"].contains(&key));
-            if let Some(height) = table.get("level").and_then(number) {
-                table.insert("level".into(), rounded(height - origin.y).into());
-            }
-            let list = prefab
-                .entry(if item.kind == Kind::Stamp { "stamp" } else { "part" })
-                .or_insert(Value::Array(Vec::new()));
-            list.as_array_mut().into_iter().for_each(|list| list.push(table.clone().into()));
-        }
-        self.add(layer_of(&first.file), Kind::Prefab, prefab)?;
-        self.add(
-            layer_of(&first.file),
-            Kind::Object,
-            Table::from_iter([("prefab".into(), name.into()), ("at".into(), at.to_vec().into())]),
-        )
+        Ok(())
     }
 
     /// Gives a vegetation layer a DNA, in a file of the world. A layer that is new grows only where it is painted.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use wold_core::{Cache, ContentId, Error, Rect, Result};
 
 use super::history::History;
-use super::journal::Journal;
+use super::journal::{Journal, UnsavedFile};
 use super::{Draft, Part, stage};
 use crate::files::{Blob, Content, id_of};
 use crate::save::Save;
@@ -27,12 +27,16 @@ pub struct Session {
     pub read_only: BTreeMap<Part, Error>,
     /// The parts that have changed since these were last taken, each with the first step that did it.
     pub touched: BTreeMap<Part, u64>,
-    draft: Draft,
-    history: History,
+    /// The files whose unsaved edits were merged with changes on disk, until these are taken.
+    pub merged: Vec<String>,
+    pub(super) draft: Draft,
+    pub(super) history: History,
     journal: Journal,
     /// What the disk held when last seen, for each file that has been edited.
-    saved: BTreeMap<String, Option<ContentId>>,
-    conflicts: BTreeSet<String>,
+    pub(super) saved: BTreeMap<String, Option<ContentId>>,
+    /// Those saved versions themselves, which are the bases of merges.
+    pub(super) bases: BTreeMap<String, Arc<Blob>>,
+    pub(super) conflicts: BTreeSet<String>,
     hidden: BTreeSet<String>,
     /// `Some` once anything has changed, with the samples that have.
     changes: Option<Vec<Rect>>,
@@ -58,21 +62,29 @@ impl Session {
             recovered,
             read_only: BTreeMap::new(),
             touched: BTreeMap::new(),
+            merged: Vec::new(),
             draft: Draft::new(world),
             history: History::default(),
             journal,
             saved: BTreeMap::new(),
+            bases: BTreeMap::new(),
             conflicts: BTreeSet::new(),
             hidden: BTreeSet::new(),
             changes: None,
         };
-        for (path, (content, saved)) in left.unwrap_or_default().iter() {
+        let left = left.unwrap_or_default();
+        for (path, UnsavedFile { content, saved, base }) in left.iter() {
             let on_disk = session.draft.world.files.content(path)?;
             session.saved.insert(path.clone(), *saved);
+            let base = base.clone().or(on_disk.clone().filter(|blob| Some(blob.id) == *saved));
+            session.bases.extend(base.map(|base| (path.clone(), base)));
             session.history.record("recovery", path, [on_disk, content.clone()]);
             // Until the disk says otherwise, so that a version that equals the old save is kept too.
             session.conflicts.insert(path.clone());
             session.put(path, content.clone())?;
+        }
+        // A merge writes the journal again, so all that is in it must be back by then.
+        for path in left.keys() {
             session.look_at_disk(path)?;
         }
         session.recovered = session.recovered.clone().map(|_| session.unsaved().len());
@@ -109,13 +121,11 @@ impl Session {
         };
         for (path, earlier) in written.iter().zip(earlier) {
             let now = self.draft.world.files.unsaved[path].clone();
-            if !before.files.unsaved.contains_key(path)
-                && self
-                    .saved
-                    .insert(path.clone(), id_of(&earlier))
-                    .is_some_and(|seen| seen != id_of(&earlier))
-            {
-                self.history.forget(path);
+            if !before.files.unsaved.contains_key(path) {
+                if self.saved.get(path).is_some_and(|seen| *seen != id_of(&earlier)) {
+                    self.history.forget(path);
+                }
+                self.set_saved(path, &earlier);
             }
             if id_of(&now) == self.saved[path] && !self.conflicts.contains(path) {
                 self.draft.world.files.unset(path);
@@ -130,6 +140,15 @@ impl Session {
             self.swap_out()?;
         }
         Ok(outcome)
+    }
+
+    /// Records what the disk holds at a path.
+    pub(super) fn set_saved(&mut self, path: &str, content: &Content) {
+        self.saved.insert(path.into(), id_of(content));
+        match content {
+            Some(blob) => self.bases.insert(path.into(), Arc::clone(blob)),
+            None => self.bases.remove(path),
+        };
     }
 
     /// Going back to what is saved is always allowed.
@@ -174,13 +193,13 @@ impl Session {
         self.history.close();
         self.draft.remainders.clear();
         self.swap_out()?;
-        let unsaved = self
-            .draft
-            .world
-            .files
-            .unsaved
-            .iter()
-            .map(|(path, content)| (path.clone(), (content.clone(), self.saved[path])));
+        for base in self.bases.values().filter(|base| base.bytes_in_memory() > 0) {
+            base.swap_out(&self.journal.folder)?;
+        }
+        let unsaved = self.draft.world.files.unsaved.iter().map(|(path, content)| {
+            let base = self.bases.get(path).cloned();
+            (path.clone(), UnsavedFile { content: content.clone(), saved: self.saved[path], base })
+        });
         self.journal.write(unsaved.collect())
     }
 
@@ -237,7 +256,7 @@ impl Session {
         outcomes.into_iter().chain([self.end_step()]).collect()
     }
 
-    fn put(&mut self, path: &str, content: Content) -> Result<()> {
+    pub(super) fn put(&mut self, path: &str, content: Content) -> Result<()> {
         match self.saved.get(path) == Some(&id_of(&content)) && !self.conflicts.contains(path) {
             true => self.draft.world.files.unset(path),
             false => self.draft.world.files.set(path, content),
@@ -246,7 +265,7 @@ impl Session {
     }
 
     /// Takes in that a file reads otherwise than before.
-    fn note(&mut self, path: &str) -> Result<()> {
+    pub(super) fn note(&mut self, path: &str) -> Result<()> {
         self.draft.forget_tables(path);
         let sector = [BASE, SCULPTED, PAINT, MAPS].iter().find_map(|shelf| shelf.sector(path));
         self.changes.get_or_insert_default().extend(sector.map(Rect::of_sector));
@@ -264,12 +283,13 @@ impl Session {
     /// Writes all that is unsaved, or nothing. It refuses while there are [conflicts](Self::conflicts).
     pub fn save(&mut self) -> Result<()> {
         self.history.close();
-        let files = self.draft.world.files.clone();
-        if files.unsaved.is_empty() {
+        let paths: Vec<String> = self.draft.world.files.unsaved.keys().cloned().collect();
+        if paths.is_empty() {
             return self.end_step();
         }
-        let save = Save::begin_at_once(&files.folder)?;
-        files.unsaved.keys().try_for_each(|path| self.look_at_disk(path))?;
+        let save = Save::begin_at_once(self.draft.world.folder())?;
+        paths.iter().try_for_each(|path| self.look_at_disk(path))?;
+        let files = self.draft.world.files.clone();
         if let Some(path) = self.conflicts.first() {
             return Err(Error::new(
                 files.folder.join(path),
@@ -279,8 +299,9 @@ impl Session {
         }
         stage(&save, &files)?;
         save.commit()?;
-        self.saved
-            .extend(files.unsaved.iter().map(|(path, content)| (path.clone(), id_of(content))));
+        for (path, content) in files.unsaved.iter() {
+            self.set_saved(path, content);
+        }
         self.draft.world.files.unsaved = Arc::default();
         self.end_step()
     }
@@ -288,48 +309,6 @@ impl Session {
     /// Closes the world, and gives up what is unsaved.
     pub fn discard(mut self) -> Result<()> {
         self.journal.write(BTreeMap::new())
-    }
-
-    /// Takes in what the disk now has at a path. If that file has unsaved edits, they stay, and it is a conflict.
-    pub fn look_at_disk(&mut self, path: &str) -> Result<()> {
-        let Some(&seen) = self.saved.get(path) else { return self.note(path) };
-        let now = self.draft.world.files.saved(path)?.map(|bytes| ContentId::of(&bytes));
-        match self.draft.world.files.unsaved.get(path).map(id_of) {
-            Some(own) if own == now => {
-                self.conflicts.remove(path);
-                self.draft.world.files.unset(path);
-            }
-            _ if now == seen => _ = self.conflicts.remove(path),
-            Some(_) => {
-                self.conflicts.insert(path.into());
-                return Ok(());
-            }
-            None => {
-                self.history.forget(path);
-                self.saved.remove(path);
-                return self.note(path);
-            }
-        }
-        self.saved.insert(path.into(), now);
-        Ok(())
-    }
-
-    /// The unsaved files that have also changed on disk.
-    pub fn conflicts(&self) -> &BTreeSet<String> {
-        &self.conflicts
-    }
-
-    /// Settles a conflict with the editor's version or the disk's. Undoing that gives the other.
-    pub fn resolve(&mut self, path: &str, keeps_own: bool) -> Result<()> {
-        let files = &self.draft.world.files;
-        let (own, theirs) = (files.content(path)?, files.saved(path)?.map(Blob::new));
-        self.history.close();
-        self.history.forget(path);
-        self.conflicts.remove(path);
-        self.saved.insert(path.into(), id_of(&theirs));
-        let [other, chosen] = if keeps_own { [theirs, own] } else { [own, theirs] };
-        self.history.record("choice of version", path, [other, chosen.clone()]);
-        self.put(path, chosen).and(self.end_step())
     }
 
     /// Copies a file into `assets/` at once, with all that a model needs, and returns its path there.

@@ -145,7 +145,7 @@ pub(crate) fn append(document: &mut DocumentMut, key: &str, mut table: Table, at
         return inline.push(table.into_inline_table());
     }
     if at_the_end || !document.contains_key(key) {
-        move_to_the_end(&mut table);
+        set_position(&mut table, isize::MAX);
         table
             .decor_mut()
             .set_prefix(format!("{}\n", document.trailing().as_str().unwrap_or_default()));
@@ -158,15 +158,44 @@ pub(crate) fn append(document: &mut DocumentMut, key: &str, mut table: Table, at
     }
 }
 
-fn move_to_the_end(table: &mut Table) {
-    table.set_position(isize::MAX);
+/// Puts a table, and those inside it, at one position among a document's headers.
+fn set_position(table: &mut Table, position: isize) {
+    table.set_position(position);
     for (_, item) in table.iter_mut() {
         match item {
-            Item::Table(inner) => move_to_the_end(inner),
-            Item::ArrayOfTables(list) => list.iter_mut().for_each(move_to_the_end),
+            Item::Table(inner) => set_position(inner, position),
+            Item::ArrayOfTables(list) => {
+                list.iter_mut().for_each(|inner| set_position(inner, position));
+            }
             _ => {}
         }
     }
+}
+
+/// Swaps the table at `index` in a list with the next one. Each takes the comment on its header along.
+pub(crate) fn swap_with_next(list: &mut Item, index: usize) {
+    if let Some(inline) = list.as_array_mut() {
+        let next = inline.remove(index + 1);
+        return inline.insert_formatted(index, next);
+    }
+    let Some(tables) = list.as_array_of_tables_mut() else { return };
+    let mut pair = tables.iter_mut().skip(index);
+    let (Some(first), Some(second)) = (pair.next(), pair.next()) else { return };
+    let slots = [&*first, &*second].map(|table| (table.position(), split_prefix(table).0));
+    std::mem::swap(first, second);
+    for (table, (position, detached)) in [first, second].into_iter().zip(slots) {
+        let (_, attached) = split_prefix(table);
+        table.decor_mut().set_prefix(detached + &attached);
+        set_position(table, position.unwrap_or_default());
+    }
+}
+
+/// The text above a table's header: up to its last blank line, and the comment that follows that.
+fn split_prefix(table: &Table) -> (String, String) {
+    let prefix = table.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default();
+    let lines: Vec<&str> = prefix.split_inclusive('\n').collect();
+    let start = lines.iter().rposition(|line| line.trim().is_empty()).map_or(0, |blank| blank + 1);
+    (lines[..start].concat(), lines[start..].concat())
 }
 
 /// Removes a table. Comments above it may be about the whole file or group, so they stay.

@@ -3,7 +3,7 @@ use std::fs;
 use std::path::Path;
 
 use toml::{Table, toml};
-use wold_core::{Raster, Rect, noise};
+use wold_core::{ContentId, FileFormat, Raster, Rect, noise};
 
 use super::*;
 use crate::save::sabotage::PLAN;
@@ -218,9 +218,9 @@ fn a_stroke_over_more_sectors_than_fit_loses_nothing() {
 }
 
 #[test]
-fn a_save_that_fails_or_dies_at_any_operation_leaves_one_whole_world() {
+fn a_save_that_fails_or_dies_at_any_operation_leaves_the_old_world() {
     for dies in [false, true] {
-        let mut outcomes = Vec::new();
+        let mut failures = 0;
         for operations in 0.. {
             let folder = world(Some(0.0));
             let (old, mut session) =
@@ -236,9 +236,8 @@ fn a_save_that_fails_or_dies_at_any_operation_leaves_one_whole_world() {
             PLAN.set(None);
             let Err(fault) = saved else { break };
             assert_eq!(fault.mend, "free some disk space");
-            let left = on_disk(folder.path());
-            assert!(left == old || left == new, "after {operations} operations");
-            outcomes.push(left == new);
+            assert!(on_disk(folder.path()) == old, "after {operations} operations");
+            failures += 1;
             if dies {
                 drop(session);
                 session = Session::open(folder.path()).unwrap();
@@ -249,13 +248,7 @@ fn a_save_that_fails_or_dies_at_any_operation_leaves_one_whole_world() {
                 "the work is still there after {operations} operations"
             );
         }
-        assert!(
-            outcomes.is_sorted()
-                && outcomes.len() > 25
-                && !outcomes[0]
-                && outcomes[outcomes.len() - 1],
-            "{outcomes:?}"
-        );
+        assert!(failures > 25);
     }
 }
 
@@ -326,21 +319,117 @@ fn a_change_on_disk_reloads_but_never_replaces_unsaved_work() {
 
 #[test]
 fn a_conflict_is_still_there_after_a_crash() {
-    for is_undone in [false, true] {
+    let folder = world(Some(0.0));
+    let mut session = Session::open(folder.path()).unwrap();
+    step(&mut session, |draft| draft.remove(&[hut()]));
+    fs::write(folder.path().join(hut().file), HUTS.replace("10", "50")).unwrap();
+    session.look_at_disk(&hut().file).unwrap();
+    let own = files(session.world());
+    drop(session);
+    let mut session = Session::open(folder.path()).unwrap();
+    assert_eq!(Vec::from_iter(session.conflicts()), [&hut().file]);
+    assert!(files(session.world()) == own);
+    assert!(session.overlaps(&hut().file)[0].what.contains("hut"));
+    session.resolve(&hut().file, false).unwrap();
+    assert!(session.entry(&hut()).is_some());
+}
+
+#[test]
+fn a_change_on_disk_is_merged_with_unsaved_edits_even_after_a_crash() {
+    for crashes in [false, true] {
         let folder = world(Some(0.0));
         let mut session = Session::open(folder.path()).unwrap();
-        step(&mut session, |draft| draft.remove(&[hut()]));
-        fs::write(folder.path().join(hut().file), HUTS.replace("10", "50")).unwrap();
-        session.look_at_disk(&hut().file).unwrap();
-        if is_undone {
-            session.undo().unwrap();
+        let mut turned = session.entry(&hut()).unwrap();
+        turned.table["yaw"] = 20.into();
+        step(&mut session, |draft| draft.replace(&[turned]));
+        raise(&mut session, [50.0; 2]);
+
+        let theirs = HUTS.replace("[ 5, 6 ]", "[ 7, 6 ]")
+            + "\r\n[[object]]\r\nid = \"well\"\r\nat = [1, 2]\r\n";
+        fs::write(folder.path().join(hut().file), &theirs).unwrap();
+        change(folder.path(), |draft| {
+            draft.sculpt(Tool::Raise(5.0), &Brush::new([150.0; 2], 20.0))
+        })
+        .unwrap();
+        if crashes {
+            drop(session);
+            session = Session::open(folder.path()).unwrap();
         }
-        let own = files(session.world());
-        drop(session);
-        let session = Session::open(folder.path()).unwrap();
-        assert_eq!(Vec::from_iter(session.conflicts()), [&hut().file]);
-        assert!(files(session.world()) == own);
+        session.save().unwrap();
+        assert_eq!(session.merged, [&hut().file, "terrain/sculpt/0_0.wsculpt"]);
+        let saved = fs::read_to_string(folder.path().join(hut().file)).unwrap();
+        assert_eq!(saved, theirs.replace("10", "20"));
+        let world = SourceWorld::open(folder.path()).unwrap();
+        assert_eq!([50.0, 150.0].map(|at| world.height_near([at; 2]).unwrap()), [3.0, 5.0]);
     }
+}
+
+#[test]
+fn a_choice_settles_only_what_both_sides_changed() {
+    let folder = world(Some(0.0));
+    let mut session = Session::open(folder.path()).unwrap();
+    let mut mine = session.entry(&hut()).unwrap();
+    mine.table.extend(toml! { yaw = 20 lift = 1 });
+    step(&mut session, |draft| draft.replace(&[mine]));
+    let theirs = HUTS.replace("10", "50").replace("[ 5, 6 ]", "[ 7, 6 ]");
+    fs::write(folder.path().join(hut().file), theirs).unwrap();
+    session.look_at_disk(&hut().file).unwrap();
+    let values = |session: &Session| {
+        let table = session.entry(&hut()).unwrap().table;
+        [&table["yaw"], &table["lift"], &table["at"][0]].map(|value| value.as_integer().unwrap())
+    };
+    session.resolve(&hut().file, true).unwrap();
+    assert_eq!(values(&session), [20, 1, 7]);
+    session.undo().unwrap();
+    assert_eq!(values(&session), [50, 1, 7]);
+}
+
+#[test]
+fn the_first_version_of_the_journal_still_brings_work_back() {
+    let folder = world(Some(0.0));
+    let scratch = folder.path().join(".wold/editor");
+    fs::create_dir_all(&scratch).unwrap();
+    let edited = HUTS.replace("10", "20");
+    fs::write(scratch.join("0123"), &edited).unwrap();
+    let [edited_id, saved_id] = [&edited, HUTS].map(|text| ContentId::of(text.as_bytes()));
+    let format = FileFormat { magic: *b"WOLDJRNL", version: 1, name: "", mend: "" };
+    let lines = vec![(hut().file, Some(("0123", edited_id)), Some(saved_id))];
+    fs::write(scratch.join("journal"), format.encode(&lines).0).unwrap();
+    let session = Session::open(folder.path()).unwrap();
+    assert_eq!(session.recovered, Ok(1));
+    assert_eq!(session.entry(&hut()).unwrap().table["yaw"].as_integer(), Some(20));
+}
+
+#[test]
+fn a_prefab_s_copy_keeps_the_id_zone_and_importance() {
+    let folder = world(Some(0.0));
+    let mut session = Session::open(folder.path()).unwrap();
+    let mut entry = session.entry(&hut()).unwrap();
+    entry.table.extend(toml! { zone = "yard" importance = 4.0 });
+    step(&mut session, |draft| draft.replace(&[entry]));
+    step(&mut session, |draft| draft.add("huts", Kind::Zone, toml! { name = "yard" }));
+    let well = step(&mut session, |draft| draft.add("huts", Kind::Object, toml! { at = [9, 6] }));
+
+    assert_eq!(step(&mut session, |draft| draft.make_prefab("home", &[hut()], |_| 0.0)), hut());
+    assert_eq!(
+        session.entry(&hut()).unwrap().table,
+        toml! { id = "hut" prefab = "home" at = [5, 6] yaw = 10 zone = "yard" importance = 4.0 }
+    );
+    assert!(session.layers().unwrap().prefabs().next().unwrap().0.properties.contains_key("Door"));
+
+    assert_eq!(
+        step(&mut session, |draft| draft.make_prefab("farm", &[hut(), well], |_| 0.0)),
+        hut()
+    );
+    assert_eq!(
+        session.entry(&hut()).unwrap().table,
+        toml! { id = "hut" prefab = "farm" at = [7.0, 6.0] zone = "yard" importance = 4.0 }
+    );
+
+    let far = toml! { at = [9, 9] zone = "field" };
+    let far = step(&mut session, |draft| draft.add("huts", Kind::Object, far));
+    let refused = session.edit("test", |draft| draft.make_prefab("all", &[hut(), far], |_| 0.0));
+    assert!(refused.unwrap_err().cause.contains("zones"));
 }
 
 #[test]

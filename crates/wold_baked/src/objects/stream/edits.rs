@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::Vec3Swizzles;
-use wold_core::{ObjectId, Placement};
+use wold_core::{ObjectId, Placement, Properties};
 
 use super::zone::{Contents, Member, Zone, ZoneKey};
 use super::{Key, ObjectStream};
 use crate::changes::Origin;
+use crate::fields::changed_properties;
 use crate::{Change, Save};
 
 impl ObjectStream {
@@ -45,9 +46,19 @@ impl ObjectStream {
             return Some(Change::Move { id, placement });
         }
         let live = self.live.get(&id)?;
-        let (prefab, properties) =
-            (self.blueprint(live.blueprint).name.clone(), (*live.properties).clone());
-        Some(Change::Adopt { id, prefab, properties, placement })
+        let blueprint = self.blueprint(live.blueprint);
+        Some(Change::Adopt {
+            id,
+            prefab: blueprint.name.clone(),
+            zone: Some(self.zone_name(live.zone)),
+            properties: changed_properties(&blueprint.properties, &live.properties),
+            placement,
+        })
+    }
+
+    /// The components that a spawned object has from the bake, before the game's changes.
+    pub fn baked_properties(&self, id: ObjectId) -> Option<&Properties> {
+        Some(&self.live.get(&id)?.properties)
     }
 
     /// Where the save has an object, if it has moved.
@@ -175,7 +186,7 @@ impl ObjectStream {
         }
     }
 
-    /// Gives contents to each loose zone that lacks them.
+    /// Gives contents to each loose zone that lacks them, once its objects' home zones have loaded.
     pub(super) fn list_loose_contents(&mut self) {
         for key in self.by_urgency.clone() {
             let ZoneKey::Loose(cell) = key else { continue };
@@ -183,6 +194,9 @@ impl ObjectStream {
             else {
                 continue;
             };
+            if self.awaits_homes(cell) {
+                continue;
+            }
             let mut members: Vec<Member> =
                 ids.clone().into_iter().filter_map(|id| self.loose_member(id)).collect();
             let size = |member: &Member| {
@@ -193,10 +207,9 @@ impl ObjectStream {
                 members.iter().map(|member| member.blueprint).collect();
             let roots = blueprints.iter().flat_map(|&index| self.blueprint(index).resources());
             let resources = self.catalogue.closure(roots);
-            self.contents.insert(
-                key,
-                Contents { resources, blueprints: blueprints.into_iter().collect(), members },
-            );
+            let mut contents = Contents::new(resources, blueprints.into_iter().collect(), members);
+            contents.homes = self.homes_of(cell);
+            self.contents.insert(key, contents);
         }
     }
 
@@ -204,10 +217,10 @@ impl ObjectStream {
         let record = self.save.records.get(&id)?.clone();
         let (prefab, placement) = record.loose()?;
         let blueprint = self.blueprint_named(prefab);
-        let properties = match record.origin {
-            Origin::Adopted(_, properties) => properties,
-            _ => self.blueprint(blueprint).properties.clone(),
+        let properties = match &record.origin {
+            Origin::Adopted(adoption) => self.adopted_properties(id, blueprint, adoption),
+            _ => Arc::new(self.blueprint(blueprint).properties.clone()),
         };
-        Some(Member { id, blueprint, placement, lift: None, properties: Arc::new(properties) })
+        Some(Member { id, blueprint, placement, lift: None, properties })
     }
 }

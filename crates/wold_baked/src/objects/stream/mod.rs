@@ -4,6 +4,7 @@
 //! doing, [`requests`] turns that into resources in order of urgency, and [`spawning`] brings
 //! entities into line with whatever has arrived.
 
+mod adoption;
 mod edits;
 mod host;
 mod nearby;
@@ -195,15 +196,14 @@ impl ObjectStream {
                 properties: Arc::clone(properties.get(object.properties as usize)?),
             })
         });
+        let members: Vec<Member> = members.collect();
         let resources = file
             .resources
             .into_iter()
             .map(|(id, _)| id)
             .filter(|id| self.catalogue.resources.contains_key(id));
-        self.contents.insert(
-            ZoneKey::Baked(zone),
-            Contents { resources: resources.collect(), members: members.collect(), blueprints },
-        );
+        self.contents
+            .insert(ZoneKey::Baked(zone), Contents::new(resources.collect(), blueprints, members));
         self.streamer.loaded(Key::Zone(zone));
         self.planned = None;
     }

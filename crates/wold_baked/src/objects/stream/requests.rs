@@ -46,8 +46,9 @@ impl ObjectStream {
     }
 
     fn list(&self, key: ZoneKey, zone: &Zone, keys: &mut Vec<Key>) {
-        if let ZoneKey::Baked(index) = key {
-            keys.push(Key::Zone(index));
+        match key {
+            ZoneKey::Baked(index) => keys.push(Key::Zone(index)),
+            ZoneKey::Loose(cell) => keys.extend(self.homes_of(cell).into_iter().map(Key::Zone)),
         }
         let Some(contents) = self.contents.get(&key).filter(|_| self.draws) else { return };
         let full = contents.resources.iter().map(|&id| Key::Full(id));

@@ -113,6 +113,10 @@ impl ObjectStream {
         looks: &mut Looks,
         host: &mut impl Host,
     ) {
+        // While a loose zone waits for its contents, its old queue may hold objects that have gone.
+        if zone.must_queue_again && matches!(key, ZoneKey::Loose(_)) {
+            return;
+        }
         let Some(queue) = &mut zone.queue else { return };
         let mut has_time = true;
         queue.retain(|member| {

@@ -1,9 +1,11 @@
 //! The state of a zone that is near a viewer, or still has objects out.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use wold_core::{ContentId, ObjectId, Placement, Properties};
+use wold_stream::QuickMap;
 
 use super::{Key, Look};
 
@@ -65,6 +67,27 @@ pub(super) struct Contents {
     pub(super) resources: Vec<ContentId>,
     pub(super) blueprints: Vec<usize>,
     pub(super) members: Vec<Member>,
+    /// In a loose zone, the indices of the baked zones that its moved objects came from.
+    pub(super) homes: BTreeSet<usize>,
+    /// The index of each member by its id. It is made on first use, which few zones see.
+    indices: OnceLock<QuickMap<ObjectId, usize>>,
+}
+
+impl Contents {
+    pub(super) fn new(
+        resources: Vec<ContentId>,
+        blueprints: Vec<usize>,
+        members: Vec<Member>,
+    ) -> Self {
+        Self { resources, blueprints, members, homes: BTreeSet::new(), indices: OnceLock::new() }
+    }
+
+    pub(super) fn member(&self, id: ObjectId) -> Option<&Member> {
+        let indices = self.indices.get_or_init(|| {
+            self.members.iter().enumerate().map(|(index, member)| (member.id, index)).collect()
+        });
+        Some(&self.members[*indices.get(&id)?])
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,12 +1,15 @@
 //! What a game changes in a world, and the save that those changes add up to.
 
-use std::collections::BTreeMap;
+mod version_1;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use wold_core::{Error, FileFormat, IoContext, ObjectId, Placement, Properties, Result};
+use wold_vegetation::Address;
 
 use crate::Stamp;
 
@@ -14,7 +17,7 @@ use crate::Stamp;
 pub(crate) const STAMP_NAMES: [&str; 2] = ["Stamp", "bevy_wold::Stamp"];
 
 const SAVE: FileFormat =
-    FileFormat { magic: *b"WOLDSAVE", version: 1, name: "save", mend: "load an earlier save" };
+    FileFormat { magic: *b"WOLDSAVE", version: 2, name: "save", mend: "load an earlier save" };
 
 /// One thing that a game did to an object. Applying one twice does no more than once.
 ///
@@ -31,14 +34,15 @@ pub enum Change {
         /// Where it stands.
         placement: Placement,
     },
-    /// A baked object has moved for the first time. From now on it streams by where it is, so
-    /// this carries all that its zone said of it.
+    /// A baked object has moved for the first time. From now on it streams by where it is.
     Adopt {
         /// Its identity.
         id: ObjectId,
         /// Its prefab's name or its model's path.
         prefab: String,
-        /// Its baked components.
+        /// The name of the zone that it is baked into, from which its properties still come.
+        zone: Option<String>,
+        /// The fields in which it differs from its prefab. They count only if that zone lacks it.
         properties: Properties,
         /// Where it stands now.
         placement: Placement,
@@ -61,7 +65,7 @@ pub enum Change {
         id: ObjectId,
         /// The name of the component's type.
         name: String,
-        /// The component as JSON, or `None` if it is gone.
+        /// The component as JSON, or `None` if it is gone. Fields that are left out are as baked.
         value: Option<String>,
     },
     /// All that the game did to an object is forgotten: a baked one is as it was baked, and a
@@ -100,6 +104,8 @@ impl Change {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Save {
     pub(crate) records: BTreeMap<ObjectId, Record>,
+    /// The destroyed ids among the records, as the addresses that they have if they are trees'.
+    pub(crate) destroyed: BTreeSet<Address>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -115,15 +121,25 @@ pub(crate) enum Origin {
     #[default]
     Baked,
     Placed(String),
-    Adopted(String, Properties),
+    Adopted(Adoption),
     Destroyed,
+}
+
+/// What a save keeps of a baked object that has moved. [`Change::Adopt`] explains each field.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Adoption {
+    pub(crate) prefab: String,
+    pub(crate) zone: Option<String>,
+    pub(crate) properties: Properties,
 }
 
 impl Record {
     /// The prefab and place of an object that streams by where it is.
     pub(crate) fn loose(&self) -> Option<(&str, Placement)> {
         match &self.origin {
-            Origin::Placed(prefab) | Origin::Adopted(prefab, _) => Some((prefab, self.placement?)),
+            Origin::Placed(prefab) | Origin::Adopted(Adoption { prefab, .. }) => {
+                Some((prefab, self.placement?))
+            }
             Origin::Baked | Origin::Destroyed => None,
         }
     }
@@ -134,6 +150,7 @@ impl Save {
     pub fn apply(&mut self, change: &Change) {
         let id = change.id();
         let mut record = self.records.remove(&id).unwrap_or_default();
+        self.destroyed.remove(&Address::of(id));
         let is_placed = matches!(record.origin, Origin::Placed(_));
         match change.clone() {
             Change::Reset { .. } => return,
@@ -148,13 +165,13 @@ impl Save {
             }
             // The id is a baked object's, which must not come back when this one goes.
             Change::Place { prefab, placement, .. } => {
-                (record.origin, record.placement) =
-                    (Origin::Adopted(prefab, Properties::new()), Some(placement));
+                record.origin = Origin::Adopted(Adoption { prefab, ..Adoption::default() });
+                record.placement = Some(placement);
             }
             _ if record.origin == Origin::Destroyed => {}
-            Change::Adopt { prefab, properties, placement, .. } => {
-                (record.origin, record.placement) =
-                    (Origin::Adopted(prefab, properties), Some(placement));
+            Change::Adopt { prefab, zone, properties, placement, .. } => {
+                record.origin = Origin::Adopted(Adoption { prefab, zone, properties });
+                record.placement = Some(placement);
             }
             Change::Move { placement, .. } => record.placement = Some(placement),
             Change::Destroy { .. } if is_placed => return,
@@ -164,8 +181,15 @@ impl Save {
             Change::Component { name, value, .. } => _ = record.components.insert(name, value),
         }
         if record != Record::default() {
-            self.records.insert(id, record);
+            self.insert(id, record);
         }
+    }
+
+    fn insert(&mut self, id: ObjectId, record: Record) {
+        if record.origin == Origin::Destroyed {
+            self.destroyed.insert(Address::of(id));
+        }
+        self.records.insert(id, record);
     }
 
     /// Changes that rebuild this save from nothing, for a player who joins late.
@@ -187,8 +211,8 @@ impl Save {
                 (Origin::Placed(prefab), Some(placement)) => {
                     Some(Change::Place { id, prefab, placement })
                 }
-                (Origin::Adopted(prefab, properties), Some(placement)) => {
-                    Some(Change::Adopt { id, prefab, properties, placement })
+                (Origin::Adopted(Adoption { prefab, zone, properties }), Some(placement)) => {
+                    Some(Change::Adopt { id, prefab, zone, properties, placement })
                 }
             };
             let components = record.components.clone().into_iter();
@@ -207,7 +231,19 @@ impl Save {
 
     /// Reads bytes from [`Self::to_bytes`]. A failure blames `file`.
     pub fn from_bytes(bytes: &[u8], file: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self { records: SAVE.decode(bytes, file.as_ref())? })
+        let file = file.as_ref();
+        let records: BTreeMap<ObjectId, Record> = match SAVE.stated_version(bytes, file)? {
+            1 => {
+                let stored: version_1::StoredRecords = SAVE.decode_version(1, bytes, file)?;
+                stored.into_iter().map(|(id, record)| (id, record.into())).collect()
+            }
+            _ => SAVE.decode(bytes, file)?,
+        };
+        let mut save = Self::default();
+        for (id, record) in records {
+            save.insert(id, record);
+        }
+        Ok(save)
     }
 
     /// Reads a file.
@@ -274,6 +310,7 @@ mod tests {
             Change::Adopt {
                 id: well,
                 prefab: "well".into(),
+                zone: None,
                 properties: Properties::new(),
                 placement: at(3.0),
             },
@@ -306,7 +343,7 @@ mod tests {
     #[test]
     fn the_first_version_still_loads() {
         assert_eq!(
-            Save::from_bytes(include_bytes!("../tests/version_1.woldsave"), "").unwrap(),
+            Save::from_bytes(include_bytes!("../../tests/version_1.woldsave"), "").unwrap(),
             sum(changes())
         );
     }

@@ -1,13 +1,12 @@
-//! Blue noise that covers the plane: one square of points, repeated, which wraps with no seam.
-//!
-//! Each copy of the square is thinned by other lots, so no repetition shows. Saves name trees by
-//! their places, so these points never change.
+//! Blue noise from random darts, with one gap, which is scaled to suit each layer.
 
 use std::sync::LazyLock;
 
-use glam::{DVec2, IVec2};
+use glam::IVec2;
 use wold_core::{Rect, noise};
 use wold_terrain::Area;
+
+use super::Candidate;
 
 /// No two points are nearer than this many units.
 const GAP: i32 = 256;
@@ -15,8 +14,6 @@ const BUCKET: i32 = 4 * GAP;
 const BUCKETS: i32 = 16;
 const SIDE: i32 = BUCKET * BUCKETS;
 const DARTS: i32 = 120_000;
-/// Points on a square of one gap. The square holds a few more than this says.
-const FILL: f32 = 0.6;
 
 struct Square {
     buckets: Vec<Vec<IVec2>>,
@@ -45,19 +42,13 @@ fn bucket([x, z]: [i32; 2]) -> usize {
     ((z & (BUCKETS - 1)) * BUCKETS + (x & (BUCKETS - 1))) as usize
 }
 
-/// The most instances that fit on a square metre at a spacing.
-pub fn most_density(spacing: f32) -> f32 {
-    FILL / (spacing * spacing)
-}
-
-/// Visits the points in `area` that a lot keeps, of `density` a square metre and `gap` metres apart.
-/// Each comes with bits of its own, and with its lot from 0 to 1.
-pub(crate) fn visit(
+/// Visits the candidates in `area`, of `density` a square metre and at least `gap` metres apart.
+pub(super) fn visit(
     seed: u32,
     gap: f64,
     density: f32,
     area: Area,
-    mut each: impl FnMut(DVec2, u32, f32),
+    mut each: impl FnMut(Candidate),
 ) {
     let unit = gap / f64::from(GAP);
     let lots_per_bit = SQUARE.fill / (density * (gap * gap) as f32) / 16_777_216.0;
@@ -74,7 +65,7 @@ pub(crate) fn visit(
             let (lot, position) =
                 ((bits >> 8) as f32 * lots_per_bit, (corner + point.as_dvec2()) * unit);
             if lot < 1.0 && position.cmpge(area.low).all() && position.cmplt(area.high).all() {
-                each(position, bits, lot);
+                each(Candidate { position, bits, threshold: lot });
             }
         }
     }
@@ -83,6 +74,7 @@ pub(crate) fn visit(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pattern::FILL;
 
     #[test]
     fn the_square_is_as_full_as_is_promised() {

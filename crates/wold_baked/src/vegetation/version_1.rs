@@ -1,0 +1,60 @@
+//! The index of vegetation as version 1 of its format has it. This layout never changes.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use serde::Deserialize;
+use wold_core::ContentId;
+use wold_vegetation::species::Summary;
+use wold_vegetation::{Companions, Layer, Pattern};
+
+use super::{Shelf, VegetationIndex};
+
+#[derive(Deserialize)]
+struct StoredIndex {
+    layers: Vec<StoredLayer>,
+    largest_maps: u32,
+    directories: BTreeMap<(Shelf, [i32; 2]), ContentId>,
+}
+
+#[derive(Deserialize)]
+struct StoredLayer {
+    name: String,
+    seed: u32,
+    density: f32,
+    spacing: f32,
+    scale: [f32; 2],
+    is_detail: bool,
+    is_stored: bool,
+    distance: Option<f32>,
+    hidden_by: u32,
+    gains: [Vec3; 2],
+    companions: Option<Companions>,
+    summary: Summary,
+    species: ContentId,
+    fullest_plot: u32,
+}
+
+/// Reads an unpacked index. Its layers' keys followed from their names, and their patterns were scaled.
+pub(super) fn read_index(plain: &[u8]) -> postcard::Result<VegetationIndex> {
+    let StoredIndex { layers, largest_maps, directories } = postcard::from_bytes(plain)?;
+    let layers = layers.into_iter().map(|layer| Layer {
+        key: Layer::key_of(&layer.name),
+        pattern: Pattern::Scaled { density: layer.density },
+        name: layer.name,
+        seed: layer.seed,
+        density: layer.density,
+        spacing: layer.spacing,
+        scale: layer.scale,
+        is_detail: layer.is_detail,
+        is_stored: layer.is_stored,
+        distance: layer.distance,
+        hidden_by: layer.hidden_by,
+        gains: layer.gains,
+        companions: layer.companions,
+        summary: layer.summary,
+        species: layer.species,
+        fullest_plot: layer.fullest_plot,
+    });
+    Ok(VegetationIndex { layers: layers.collect(), largest_maps, directories })
+}

@@ -1,0 +1,178 @@
+//! The keys by which the tables of `world.toml` and of layer files refer to other things.
+
+use toml::{Table, Value};
+
+use crate::assets::tidy;
+use crate::editing::Kind;
+
+/// What a stamp's channel may drive, other than a material.
+const EFFECTS: [&str; 4] = ["depth", "level", "hole", "tint"];
+
+/// A change to what references lead to.
+pub(super) enum Retarget<'a> {
+    /// A material, vegetation layer, zone or prefab gets a `new` name, or with `None` is removed.
+    Name { kind: Kind, old: &'a str, new: Option<&'a str> },
+    /// A file or folder moves.
+    File(&'a FileMove),
+}
+
+/// Whether a table can stay.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Keep,
+    Remove,
+}
+
+/// A file or folder's old and new path within a world.
+pub(super) struct FileMove {
+    pub(super) old: String,
+    pub(super) new: String,
+}
+
+impl FileMove {
+    /// Where the file at `path` lies afterwards, if it moves.
+    pub(super) fn destination(&self, path: &str) -> Option<String> {
+        let path = relative_path::RelativePath::new(&tidy(path)).normalize();
+        let rest = path.as_str().strip_prefix(&self.old)?;
+        (rest.is_empty() || rest.starts_with('/')).then(|| format!("{}{rest}", self.new))
+    }
+
+    fn follow(&self, value: &mut Value) {
+        if let Some(path) = value.as_str().and_then(|path| self.destination(path)) {
+            *value = path.into();
+        }
+    }
+
+    /// In properties, any string that starts with `assets/` names a file.
+    fn follow_in_properties(&self, value: &mut Value) {
+        match value {
+            Value::String(text) if text.starts_with("assets/") => self.follow(value),
+            Value::Array(items) => {
+                items.iter_mut().for_each(|item| self.follow_in_properties(item))
+            }
+            Value::Table(fields) => {
+                fields.iter_mut().for_each(|(_, field)| self.follow_in_properties(field));
+            }
+            _ => {}
+        }
+    }
+
+    fn apply(&self, kind: Kind, table: &mut Table) {
+        let path_keys: &[&str] = match kind {
+            Kind::Material => &["albedo", "normal", "height"],
+            Kind::Vegetation => &["species", "model"],
+            Kind::Prefab | Kind::Object => &["model"],
+            Kind::Stamp => &["image"],
+            _ => &[],
+        };
+        for (key, value) in table.iter_mut() {
+            match (kind, key.as_str(), value) {
+                (Kind::Prefab | Kind::Object, "properties", value) => {
+                    self.follow_in_properties(value);
+                }
+                (Kind::Prefab | Kind::Object, "materials", Value::Table(slots)) => {
+                    slots.iter_mut().for_each(|(_, file)| self.follow(file));
+                }
+                (Kind::World, "colliders", Value::Table(colliders)) => {
+                    let by_path = std::mem::take(colliders).into_iter();
+                    colliders.extend(by_path.map(|(path, collider)| {
+                        (self.destination(&path).unwrap_or(path), collider)
+                    }));
+                }
+                (_, key, value) if path_keys.contains(&key) => self.follow(value),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Retarget<'_> {
+    /// Changes the references in a table of a kind.
+    pub(super) fn apply(&self, kind: Kind, table: &mut Table) -> Outcome {
+        if kind == Kind::Prefab {
+            for (key, inner_kind) in [("part", Kind::Object), ("stamp", Kind::Stamp)] {
+                if let Some(Value::Array(list)) = table.get_mut(key) {
+                    list.retain_mut(|inner| {
+                        let outcome =
+                            inner.as_table_mut().map(|inner| self.apply(inner_kind, inner));
+                        outcome != Some(Outcome::Remove)
+                    });
+                }
+            }
+        }
+        match *self {
+            Self::Name { kind: target, old, new } => {
+                NameChange { old, new }.apply(target, kind, table)
+            }
+            Self::File(file_move) => {
+                file_move.apply(kind, table);
+                Outcome::Keep
+            }
+        }
+    }
+}
+
+/// An old name, and the new one or `None` if the thing is removed.
+struct NameChange<'a> {
+    old: &'a str,
+    new: Option<&'a str>,
+}
+
+impl NameChange<'_> {
+    /// Changes the references to a `target` in a table of a `kind`.
+    fn apply(&self, target: Kind, kind: Kind, table: &mut Table) -> Outcome {
+        match (target, kind) {
+            (Kind::Material, Kind::Vegetation) => {
+                self.in_optional_key(table, "floor");
+                self.in_list(table, "materials");
+                self.in_list(table, "hidden_by");
+            }
+            (Kind::Material, Kind::Stamp | Kind::Road) => {
+                self.in_optional_key(table, "material");
+                if let Some(Value::Table(channels)) = table.get_mut("channels")
+                    && !EFFECTS.contains(&self.old)
+                {
+                    channels.retain(|_, effect| self.in_value(effect) == Outcome::Keep);
+                }
+            }
+            (Kind::Vegetation, Kind::Vegetation) => {
+                let layer = table.get_mut("companions").and_then(|ring| ring.get_mut("layer"));
+                if layer.is_some_and(|layer| self.in_value(layer) == Outcome::Remove) {
+                    table.remove("companions");
+                }
+            }
+            (Kind::Vegetation, Kind::Plant | Kind::Clearing) => {
+                return self.in_required_key(table, "vegetation");
+            }
+            (Kind::Zone, Kind::Object) => self.in_optional_key(table, "zone"),
+            (Kind::Prefab, Kind::Object) => return self.in_required_key(table, "prefab"),
+            (Kind::Prefab, Kind::Prefab) => self.in_optional_key(table, "prefab"),
+            _ => {}
+        }
+        Outcome::Keep
+    }
+
+    fn in_value(&self, value: &mut Value) -> Outcome {
+        if value.as_str() == Some(self.old) {
+            let Some(new) = self.new else { return Outcome::Remove };
+            *value = new.into();
+        }
+        Outcome::Keep
+    }
+
+    fn in_required_key(&self, table: &mut Table, key: &str) -> Outcome {
+        table.get_mut(key).map_or(Outcome::Keep, |value| self.in_value(value))
+    }
+
+    fn in_optional_key(&self, table: &mut Table, key: &str) {
+        if self.in_required_key(table, key) == Outcome::Remove {
+            table.remove(key);
+        }
+    }
+
+    fn in_list(&self, table: &mut Table, key: &str) {
+        if let Some(Value::Array(names)) = table.get_mut(key) {
+            names.retain_mut(|name| self.in_value(name) == Outcome::Keep);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Which material or vegetation layer each channel of paint belongs to, and the paint that has none.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use wold_core::noise::mix;
+use wold_core::{ContentId, Error, Result};
+
+use crate::caches::{read_cache, write_cache};
+use crate::editing::Kind;
+use crate::mapped::{MASK, WEIGHT};
+use crate::paint::{MATERIAL, VEGETATION};
+use crate::sector::{MAPS, PAINT, Shelf};
+use crate::{MANIFEST_FILE, Paint, SourceWorld};
+
+/// Holds the names of each paint file's channels, by the id in its header.
+const CACHE: &str = "paint_channels";
+
+/// The material or vegetation layer that a channel is named for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Owner<'a> {
+    pub(crate) kind: Kind,
+    pub(crate) name: &'a str,
+}
+
+impl<'a> Owner<'a> {
+    /// Colour and holes have no owner.
+    fn of(channel: &'a str) -> Option<Self> {
+        let prefixes = [
+            (MATERIAL, Kind::Material),
+            (WEIGHT, Kind::Material),
+            (MASK, Kind::Material),
+            (VEGETATION, Kind::Vegetation),
+        ];
+        prefixes
+            .into_iter()
+            .find_map(|(prefix, kind)| Some(Self { kind, name: channel.strip_prefix(prefix)? }))
+    }
+}
+
+/// A sector's file of paint or of imported maps.
+pub(crate) struct PaintFile {
+    pub(crate) shelf: &'static Shelf,
+    pub(crate) sector: [i32; 2],
+    channels: Vec<String>,
+}
+
+impl PaintFile {
+    pub(crate) fn owners(&self) -> impl Iterator<Item = Owner<'_>> {
+        self.channels.iter().filter_map(|channel| Owner::of(channel))
+    }
+}
+
+impl Paint {
+    /// Gives the channels of `owner` to the name `new`, or with `None` removes them.
+    ///
+    /// Where `new` has paint of its own too, the two add up.
+    pub(crate) fn retarget(&mut self, owner: Owner, new: Option<&str>) {
+        let taken: Vec<_> =
+            self.0.extract_if(.., |channel, _| Owner::of(channel) == Some(owner)).collect();
+        let Some(new) = new else { return };
+        for (channel, mut map) in taken {
+            let prefix = channel.strip_suffix(owner.name).unwrap_or_default();
+            let channel = format!("{prefix}{new}");
+            if let Some(own) = self.0.get(&channel) {
+                map.merge(own, |texel, [own_value, own_opacity]| {
+                    let [value, opacity] = *texel;
+                    let total = (f32::from(opacity) + f32::from(own_opacity)).max(1.0);
+                    let mean = mix(value.into(), own_value.into(), f32::from(own_opacity) / total);
+                    *texel = [mean.round() as u8, opacity.saturating_add(own_opacity)];
+                });
+            }
+            self.0.insert(channel, map);
+        }
+    }
+}
+
+impl SourceWorld {
+    /// An error for each name that has paint or an imported map, and no material or vegetation layer.
+    pub fn orphaned_paint(&self) -> Vec<Error> {
+        // A file that cannot be read gets its own error when its sector is checked or baked.
+        let files = self.paint_files().unwrap_or_default();
+        let mut orphans: BTreeMap<Owner, &PaintFile> = BTreeMap::new();
+        for file in &files {
+            for owner in file.owners().filter(|&owner| !self.has_owner(owner)) {
+                orphans.entry(owner).or_insert(file);
+            }
+        }
+        let error = |(Owner { kind, name }, file): (Owner, &PaintFile)| {
+            let cause = format!(
+                "there is paint of `{name}` here, and {MANIFEST_FILE} has no such {}",
+                kind.noun()
+            );
+            let help = format!(
+                "if it has a new name, run `wold rename WORLD \"{name}\" NEW`; \
+                 if it is gone for good, run `wold unpaint WORLD \"{name}\"`"
+            );
+            Error::new(self.folder().join(file.shelf.path(file.sector)), cause, help)
+        };
+        orphans.into_iter().map(error).collect()
+    }
+
+    fn has_owner(&self, Owner { kind, name }: Owner) -> bool {
+        match kind {
+            Kind::Material => self.materials().iter().any(|material| material.name == name),
+            _ => self.vegetation().iter().any(|layer| layer.name == name),
+        }
+    }
+
+    /// Whether a material or a vegetation layer has `name`.
+    pub(crate) fn has_paint_owner_named(&self, name: &str) -> bool {
+        [Kind::Material, Kind::Vegetation]
+            .into_iter()
+            .any(|kind| self.has_owner(Owner { kind, name }))
+    }
+
+    /// How many sectors have paint or an imported map of a material or vegetation layer.
+    pub(crate) fn sectors_painted_with(&self, kind: Kind, name: &str) -> Result<usize> {
+        let files = self.paint_files()?;
+        let painted =
+            files.iter().filter(|file| file.owners().any(|owner| owner == Owner { kind, name }));
+        Ok(painted.map(|file| file.sector).collect::<BTreeSet<_>>().len())
+    }
+
+    /// Every file of paint and of imported maps. Of those that were seen before, only the header is read.
+    pub(crate) fn paint_files(&self) -> Result<Vec<PaintFile>> {
+        let known: BTreeMap<ContentId, Vec<String>> =
+            read_cache(self.folder(), CACHE).unwrap_or_default();
+        let mut seen = BTreeMap::new();
+        let mut files = Vec::new();
+        for shelf in [&PAINT, &MAPS] {
+            for path in self.files.list(shelf.folder)? {
+                let Some(sector) = shelf.sector(&path) else { continue };
+                let Some((id, _)) = self.files.stated(&path, &shelf.format)? else { continue };
+                let channels = match known.get(&id) {
+                    Some(channels) => channels.clone(),
+                    None => {
+                        let bytes = self.files.read(&path)?.unwrap_or_default();
+                        Paint::channel_names(&bytes, &self.folder().join(&path))?
+                    }
+                };
+                seen.insert(id, channels.clone());
+                files.push(PaintFile { shelf, sector, channels });
+            }
+        }
+        if seen != known {
+            write_cache(self.folder(), CACHE, &seen);
+        }
+        Ok(files)
+    }
+}
