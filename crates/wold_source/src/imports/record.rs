@@ -52,6 +52,28 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+/// What tells one table of `imports.toml` from the others, in words. `None` for any other table.
+///
+/// Two imports have the same identity if the later would replace the earlier.
+pub(crate) fn identity(table: &toml::Value) -> Option<String> {
+    let words = |key: &str| {
+        let list: Vec<String> = table.get(key)?.clone().try_into().ok()?;
+        Some(list.join(", "))
+    };
+    let numbers = |value: Option<&toml::Value>| {
+        let list: Vec<f64> = value?.clone().try_into().ok()?;
+        Some(list.iter().map(f64::to_string).collect::<Vec<_>>().join(","))
+    };
+    let files = words("files")?;
+    let origin = numbers(table.get("options").and_then(|options| options.get("origin")));
+    Some(match (words("as"), numbers(table.get("region")), origin) {
+        (Some(names), Some(region), _) => format!("{names} over {region}"),
+        (Some(names), None, _) => format!("{names} from {files}"),
+        (None, _, Some(origin)) => format!("{files} at {origin}"),
+        (None, _, None) => files,
+    })
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Written {

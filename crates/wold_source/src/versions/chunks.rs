@@ -36,11 +36,20 @@ pub(super) fn cut(text: &str) -> Option<Chunks<'_>> {
     let ends = starts.iter().skip(1).map(|start| start.0).chain([text.len()]);
     let mut chunks = Chunks::default();
     for (&(start, kind, name), end) in starts.iter().zip(ends) {
+        let piece = text.get(start..end)?;
+        let name = if name.is_empty() { import_name(kind, piece) } else { name.to_owned() };
         let key = (0..)
-            .map(|count| (kind.to_owned(), name.to_owned(), count))
+            .map(|count| (kind.to_owned(), name.clone(), count))
             .find(|key| !chunks.texts.contains_key(key))?;
-        chunks.texts.insert(key.clone(), text.get(start..end)?);
+        chunks.texts.insert(key.clone(), piece);
         chunks.keys.push(key);
     }
     Some(chunks)
+}
+
+/// What tells the import in a piece from the others. It is empty for a piece that is no import.
+fn import_name(kind: &str, piece: &str) -> String {
+    let table = piece.parse::<toml::Table>().ok();
+    let import = table.as_ref().and_then(|table| table.get(kind)?.get(0));
+    import.and_then(crate::imports::identity).unwrap_or_default()
 }

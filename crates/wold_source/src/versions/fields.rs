@@ -27,15 +27,35 @@ pub(super) fn is_same(one: Option<&Value>, other: Option<&Value>) -> bool {
     }
 }
 
-/// A list's tables by id or name, if each has its own.
-pub(super) fn named(list: Option<&Value>) -> Option<(Vec<&str>, BTreeMap<&str, &Value>)> {
+/// What tells a table from the others in its list: its id, its name, or what an import covers.
+fn identity(table: &Value) -> Option<String> {
+    match table.get("id").or(table.get("name")) {
+        Some(name) => name.as_str().map(String::from),
+        None => crate::imports::identity(table),
+    }
+}
+
+/// A list's tables by their identities, if each has its own.
+pub(super) fn named(list: Option<&Value>) -> Option<(Vec<String>, BTreeMap<String, &Value>)> {
     let tables = list.map_or(Some(&[][..]), |list| list.as_array().map(Vec::as_slice))?;
-    let names = tables
-        .iter()
-        .map(|table| table.get("id").or(table.get("name"))?.as_str())
-        .collect::<Option<Vec<_>>>()?;
-    let by_name: BTreeMap<_, _> = names.iter().copied().zip(tables).collect();
+    let names = tables.iter().map(identity).collect::<Option<Vec<_>>>()?;
+    let by_name: BTreeMap<_, _> = names.iter().cloned().zip(tables).collect();
     (by_name.len() == names.len()).then_some((names, by_name))
+}
+
+/// The corner of a grid that holds both sides' ground, if both sides have only made the world larger.
+fn grown_corner(path: &str, three: Three) -> Option<Value> {
+    let farther: fn(i64, i64) -> i64 = match path {
+        "grid.first" => i64::min,
+        "grid.last" => i64::max,
+        _ => return None,
+    };
+    let corner = |value: Option<&Value>| value?.clone().try_into::<[i64; 2]>().ok();
+    let [base, first, second] = [corner(three[0])?, corner(three[1])?, corner(three[2])?];
+    let has_grown =
+        |side: [i64; 2]| (0..2).all(|axis| farther(base[axis], side[axis]) == side[axis]);
+    let both = [0, 1].map(|axis| farther(first[axis], second[axis]));
+    (has_grown(first) && has_grown(second)).then(|| both.to_vec().into())
 }
 
 /// Where a thing of a layer lies.
@@ -127,6 +147,11 @@ impl Merger<'_> {
         let [base, first, second] = three;
         if let Some(side) = agreed(&base, [&first, &second], |one, other| is_same(*one, *other)) {
             return side.cloned();
+        }
+        if within.is_none()
+            && let Some(corner) = grown_corner(path, three)
+        {
+            return Some(corner);
         }
         if !self.is_coarse && [first, second].iter().all(|side| side.is_some_and(Value::is_table)) {
             let inner =

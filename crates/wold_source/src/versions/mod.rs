@@ -3,6 +3,8 @@
 mod chunks;
 mod describe;
 mod fields;
+mod lines;
+mod moves;
 mod order;
 mod samples;
 mod sheet;
@@ -17,6 +19,8 @@ use serde::{Deserialize, Serialize};
 use wold_core::Result;
 
 pub use self::describe::{Change, describe};
+pub use self::lines::{MarkedText, is_plain_text};
+pub use self::moves::{Aligned, LayerVersions, align_moves};
 use self::sheet::Sheet;
 use crate::SourceWorld;
 use crate::sector::SHELVES;
@@ -94,7 +98,7 @@ pub fn merge(
     let merged = match Sheet::kind(path) {
         Some(kind) => samples::merge(world, kind, base, sides, choices)?,
         None if is_text(path) => text::merge(world, path, base, sides, choices),
-        None => None,
+        None => lines::merge(base, sides, choices),
     };
     Ok(merged.unwrap_or_else(|| whole(path, sides, choices)))
 }

@@ -4,18 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wold_core::{Raster, Rect, Result};
 
-use super::sheet::{Extent, Holds, Kind, Sheet};
+use super::sheet::{Extent, HEIGHT, Holds, Kind, Sheet};
 use super::{Choice, Choices, Merged, Overlap, Version, agreed};
 use crate::SourceWorld;
+use crate::manifest::BaseKind;
 use crate::paint::MATERIAL;
 
 /// Samples that clash are one place if they lie in blocks of this side that touch.
 const BLOCK: i32 = 8;
 
+/// Stands for a sample of an imported world that a version does not reach.
+const NO_GROUND: i32 = i32::MIN;
+
 /// One channel's base, and its two sides.
 type Channel = [Raster<i32>; 3];
 
-/// `None` if the versions do not cover the same samples.
+/// `None` if a side has cut away imported ground, which no sample can stand for.
 pub(super) fn merge(
     world: &SourceWorld,
     kind: Kind,
@@ -24,11 +28,36 @@ pub(super) fn merge(
     choices: &Choices,
 ) -> Result<Option<Merged>> {
     let decode = |version| Sheet::decode(world, kind, version);
-    let sheets = [decode(base)?, decode(first)?, decode(second)?];
-    let rect = sheets[0].rect;
-    if sheets.iter().any(|sheet| sheet.rect != rect) {
-        return Ok(None);
+    let mut sheets = [decode(base)?, decode(first)?, decode(second)?];
+    let is_imported = kind.0 == Holds::Base && world.manifest.base.kind == BaseKind::Imported;
+    let covers_base = |side: &Sheet| side.rect.union(&sheets[0].rect) == side.rect;
+    if is_imported && base.is_some() {
+        let is_whole = first.is_some() && second.is_some() && sheets.iter().all(covers_base);
+        if !is_whole {
+            return Ok(None);
+        }
     }
+
+    // A sector at the world's edge grows with the world, so its versions may differ in size.
+    let versions = [base, first, second];
+    let stored = sheets.iter().zip(versions).filter(|(_, version)| version.is_some());
+    let rects = stored.map(|(sheet, _)| sheet.rect);
+    let rect = rects.reduce(|all, one| all.union(&one)).unwrap_or(sheets[0].rect);
+    if kind.0.is_height() {
+        let beneath = match kind.0 {
+            Holds::Base if is_imported => Raster::filled(rect, NO_GROUND),
+            Holds::Base => world.base_heights(rect),
+            _ => Raster::filled(rect, 0),
+        };
+        for (sheet, version) in sheets.iter_mut().zip(versions) {
+            let mut heights = beneath.clone();
+            if version.is_some() {
+                heights.paste(&sheet.channel(HEIGHT));
+            }
+            *sheet = Sheet { rect, channels: BTreeMap::from([(HEIGHT.into(), heights)]) };
+        }
+    }
+
     // Materials share a sample between them, so they count as one value there.
     let mut groups: BTreeMap<&str, BTreeSet<&String>> = BTreeMap::new();
     for name in sheets.iter().flat_map(|sheet| sheet.channels.keys()) {
@@ -65,7 +94,26 @@ pub(super) fn merge(
             merged.channels.insert(name.clone(), Raster::from_fn(rect, value));
         }
     }
+    if is_imported && let Some(heights) = merged.channels.get_mut(HEIGHT) {
+        extend_into_gaps(heights);
+    }
     Ok(Some(Merged { bytes: merged.encode(world, kind), overlaps }))
+}
+
+/// Continues the ground level into the corner that is left where two sides grew a sector in
+/// different directions: along each row, and then along each column.
+fn extend_into_gaps(heights: &mut Raster<i32>) {
+    let rect = heights.rect();
+    let points: Vec<[i32; 2]> = rect.points().collect();
+    for [dx, dz] in [[1, 0], [0, 1]] {
+        let forwards = points.iter().map(|&[x, z]| ([x, z], [x - dx, z - dz]));
+        let backwards = points.iter().rev().map(|&[x, z]| ([x, z], [x + dx, z + dz]));
+        for (at, previous) in forwards.chain(backwards) {
+            if heights[at] == NO_GROUND && rect.contains(previous) {
+                heights[at] = heights[previous];
+            }
+        }
+    }
 }
 
 fn places(samples: impl Iterator<Item = [i32; 2]>) -> Vec<Vec<[i32; 2]>> {
@@ -98,7 +146,10 @@ fn describe(
 ) -> Overlap {
     let side = |side: usize| {
         // Paint has its opacity in the high byte.
-        let change = |channel: &Channel, at| channel[side][at].saturating_sub(channel[0][at]);
+        let change = |channel: &Channel, at| match channel[0][at] {
+            NO_GROUND => channel[side][at],
+            base => channel[side][at].saturating_sub(base),
+        };
         if holds.is_height() {
             let most = place
                 .iter()

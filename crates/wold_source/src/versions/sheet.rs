@@ -9,7 +9,7 @@ use super::{Area, Version};
 use crate::sector::{self, BASE, HOLES, MAPS, PAINT, SCULPTED, Shelf};
 use crate::{Paint, SourceWorld};
 
-const HEIGHT: &str = "height";
+pub(super) const HEIGHT: &str = "height";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Holds {

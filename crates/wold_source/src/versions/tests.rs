@@ -203,5 +203,35 @@ fn the_manifest_merges_key_by_key_and_keeps_the_order_of_materials() {
         merged("world.toml", [&base, &first, &base.replace("seed = 1", "seed = 3")]).1,
         ["`seed`"]
     );
-    assert_eq!(merged("world.toml", [&base, &first, "not [toml"]).1, ["all of world.toml"]);
+    let (text, overlaps) = merged("world.toml", [&base, &first, "not [toml"]);
+    assert!(overlaps.iter().all(|what| what.starts_with("the text at line")), "{overlaps:?}");
+    assert!(!overlaps.is_empty() && text.contains("seed = 2") && text.contains("tar"), "{text}");
+}
+
+#[test]
+fn other_text_merges_by_lines_whatever_it_holds_and_however_it_ends() {
+    let text =
+        |title: &str, last: &str| format!("{title}\n=======\n<<<<<<< a\nb\n>>>>>>> c\n{last}");
+    assert_eq!(
+        merged("notes.md", [&text("Old", "end"), &text("New", "end"), &text("Old", "END")]),
+        (text("New", "END"), vec![])
+    );
+    assert_eq!(
+        merged("notes.md", [&text("Old", "end"), &text("Mine", "end"), &text("Theirs", "end\n")]),
+        (text("Mine", "end\n"), vec!["the text at line 1".into()])
+    );
+    assert_eq!(merged("a.bin", ["\0\na\nb\nc", "\0\nA\nb\nc", "\0\na\nb\nC"]).1, ["all of a.bin"]);
+}
+
+#[test]
+fn markers_are_read_in_each_of_gits_styles_and_incomplete_ones_are_not() {
+    let parse = |text: &str| MarkedText::parse(text.as_bytes(), [None, None]);
+    for base in ["", "||||||| base\nold\n"] {
+        let text =
+            parse(&format!("a\n<<<<<<< ours\nb\n{base}=======\nc\n>>>>>>> theirs\nd\n")).unwrap();
+        assert_eq!([text.side(0), text.side(1)], [b"a\nb\nd\n", b"a\nc\nd\n"]);
+    }
+    assert!(parse("<<<<<<< ours\nb\n=======\nc\n").is_none());
+    assert!(parse("b\n=======\nc\n>>>>>>> theirs\n").is_none());
+    assert!(!parse("Title\n=======\n").unwrap().has_conflicts());
 }

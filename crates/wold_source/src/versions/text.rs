@@ -7,12 +7,46 @@ use toml_edit::{DocumentMut, Item};
 use wold_core::TextFile;
 
 use super::fields::Merger;
-use super::{Choice, Choices, Merged, Overlap, Version, agreed, chunks, order};
+use super::{Choice, Choices, Merged, Overlap, Version, agreed, chunks, lines, order};
 use crate::editing::{Part, tables};
 use crate::{MANIFEST_FILE, SourceWorld, layers};
 
-/// `None` if a version cannot be read, or no merge would make a sound file.
+/// Merges by tables, or else by lines. `None` if neither would make a valid file of two valid sides.
 pub(super) fn merge(
+    world: &SourceWorld,
+    path: &str,
+    base: Version,
+    sides: [Version; 2],
+    choices: &Choices,
+) -> Option<Merged> {
+    if let Some(merged) = merge_tables(world, path, base, sides, choices) {
+        return Some(merged);
+    }
+    let is_valid = |version: Version| {
+        TextFile::decode(path.as_ref(), version.unwrap_or_default())
+            .is_ok_and(|file| is_valid(world, path, &file.text))
+    };
+    // Lines know nothing of TOML, so they must give a valid file whichever side is chosen.
+    let with_first = lines::merge(base, sides, &Choices::new())?;
+    let keys = with_first.overlaps.iter().map(|overlap| (overlap.key.clone(), Choice::Second));
+    let with_second = lines::merge(base, sides, &keys.collect())?;
+    let breaks_the_file = sides.into_iter().all(is_valid)
+        && !(is_valid(with_first.bytes.as_deref()) && is_valid(with_second.bytes.as_deref()));
+    if breaks_the_file { None } else { lines::merge(base, sides, choices) }
+}
+
+/// Whether a text passes all checks that need no other file.
+fn is_valid(world: &SourceWorld, path: &str, text: &str) -> bool {
+    let text = TextFile { file: world.folder().join(path), text: text.into() };
+    match path {
+        MANIFEST_FILE => SourceWorld::from_text(world.folder(), text).is_ok(),
+        _ if Part::of(path).is_some() => layers::read::read(&text).is_ok(),
+        _ => text.text.parse::<Table>().is_ok(),
+    }
+}
+
+/// `None` if a version cannot be read, or no merge by tables would make a valid file.
+fn merge_tables(
     world: &SourceWorld,
     path: &str,
     base: Version,
@@ -38,14 +72,7 @@ pub(super) fn merge(
     if is_swapped {
         texts.swap(1, 2);
     }
-    let is_sound = |text: &str| {
-        let text = TextFile { file: file.clone(), text: text.into() };
-        match path {
-            MANIFEST_FILE => SourceWorld::from_text(world.folder(), text).is_ok(),
-            _ if Part::of(path).is_some() => layers::read::read(&text).is_ok(),
-            _ => text.text.parse::<Table>().is_ok(),
-        }
-    };
+    let is_sound = |text: &str| is_valid(world, path, text);
     let will_do = |text: &str| {
         is_sound(text)
             || text.parse::<Table>().is_ok() && !texts[1..].iter().all(|side| is_sound(side))

@@ -1,0 +1,62 @@
+//! Fills the ground that a merge leaves missing, when two people have extended an imported world.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use wold_core::{Raster, Rect, Result};
+use wold_elevation::Canvas;
+
+use crate::manifest::BaseKind;
+use crate::{SourceWorld, sector};
+
+/// Gives an imported world ground wherever its grid reaches past its sectors, as an import would.
+///
+/// A world that one side grew eastwards and the other southwards has such a corner. Ground that is
+/// stored stays as it is. Returns how many sectors it wrote.
+pub fn fill_missing_ground(folder: &Path) -> Result<usize> {
+    let (world, save) = SourceWorld::open_to_save(folder)?;
+    if world.manifest.base.kind != BaseKind::Imported {
+        return Ok(0);
+    }
+    let grid = world.grid();
+    let wanted =
+        |sector| Rect::of_sector(sector).intersection(&grid.samples).unwrap_or(grid.samples);
+
+    // Lay out all that is stored, and note the sectors that fall short.
+    let canvas = Canvas::new(grid.samples, &save.scratch())?;
+    let lay_out = |sector: [i32; 2]| -> Result<Option<[i32; 2]>> {
+        let Some(heights) = stored_heights(&world, sector)? else { return Ok(Some(sector)) };
+        canvas.paint(&heights.map(|steps| steps as f32 / grid.steps_per_metre as f32))?;
+        let is_complete = heights.rect().intersection(&wanted(sector)) == Some(wanted(sector));
+        Ok((!is_complete).then_some(sector))
+    };
+    let sectors: Vec<[i32; 2]> = grid.samples.sectors().points().collect();
+    let incomplete: Vec<[i32; 2]> = sectors
+        .into_par_iter()
+        .filter_map(|sector| lay_out(sector).transpose())
+        .collect::<Result<_>>()?;
+    if incomplete.is_empty() {
+        return Ok(0);
+    }
+
+    canvas.fill_holes()?;
+    for &sector in &incomplete {
+        let mut heights = canvas.read(wanted(sector))?.map(|metres| grid.to_steps(metres));
+        if let Some(stored) = stored_heights(&world, sector)? {
+            heights.paste(&stored);
+        }
+        let bytes = sector::encode(&sector::BASE.format, grid, &heights);
+        save.write(Path::new(&sector::BASE.path(sector)), &bytes)?;
+    }
+    drop(canvas);
+    save.commit()?;
+    Ok(incomplete.len())
+}
+
+/// What a sector's base file holds, which may be less than the world needs of it.
+fn stored_heights(world: &SourceWorld, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
+    let path = sector::BASE.path(sector);
+    let Some(bytes) = world.files.read(&path)? else { return Ok(None) };
+    let file = world.folder().join(path);
+    sector::decode(&sector::BASE.format, world.grid(), sector, &bytes, &file).map(Some)
+}
