@@ -12,8 +12,11 @@ use std::time::Duration;
 use wold_core::{Error, Result};
 use wold_source::editing::{Part, Session};
 
+use crate::locks::refusal;
 use crate::repository::parts_of;
-use crate::{Changes, Claimed, Conflict, Keep, Lock, Repository, Synced};
+use crate::{
+    Changes, Claimed, Conflict, Keep, Lock, Markers, Notify, Operation, Repository, Synced,
+};
 
 /// Between looks at the server.
 const PERIOD: Duration = Duration::from_secs(15);
@@ -40,7 +43,7 @@ pub enum Job {
 pub struct Report {
     /// With a server that is down, those that were seen last.
     pub locks: Vec<Lock>,
-    /// Why the server gave none.
+    /// Why the server gave none, or why git cannot be used here.
     pub offline: Option<Error>,
     /// Why this clone cannot merge.
     pub unready: Option<Error>,
@@ -66,7 +69,7 @@ enum Reply {
 pub struct Agent {
     /// The latest.
     pub report: Report,
-    repository: Repository,
+    folder: PathBuf,
     asked: BTreeSet<Part>,
     /// The jobs under way that rewrite files, and all others.
     waiting: [usize; 2],
@@ -85,18 +88,21 @@ impl Job {
 impl Agent {
     /// `None` for a world that is not a team's.
     pub fn start(folder: &Path) -> Option<Self> {
-        let (repository, (requests, inbox), (outbox, replies)) =
-            (Repository::of_team(folder)?, channel(), channel());
-        let theirs = repository.clone();
+        if !Repository::is_team(folder) {
+            return None;
+        }
+        let (requests, inbox) = channel();
+        let (outbox, replies) = channel();
+        let served = folder.to_owned();
         let mut agent = Self {
             report: Report::default(),
-            repository,
+            folder: folder.to_owned(),
             asked: BTreeSet::new(),
             waiting: [0; 2],
             was_saved: true,
             requests: Some(requests),
             replies: Mutex::new(replies),
-            thread: Some(thread::spawn(move || serve(&theirs, &inbox, &outbox))),
+            thread: Some(thread::spawn(move || serve(&served, &inbox, &outbox))),
         };
         agent.ask(Job::Refresh);
         Some(agent)
@@ -148,7 +154,7 @@ impl Agent {
                 let others =
                     report.locks.iter().filter(|lock| !lock.is_mine && report.offline.is_none());
                 session.read_only =
-                    others.map(|lock| (lock.part.clone(), self.repository.refusal(lock))).collect();
+                    others.map(|lock| (lock.part.clone(), refusal(&self.folder, lock))).collect();
                 if self.report.offline.is_some() && report.offline.is_none() {
                     // What was edited meanwhile is locked now if it can be, and stays either way.
                     let paths = report
@@ -202,71 +208,126 @@ impl Drop for Agent {
     }
 }
 
-fn serve(repository: &Repository, inbox: &Receiver<Request>, outbox: &Sender<Reply>) {
-    let (mut taken, mut report) = (BTreeSet::new(), Report::default());
+fn serve(folder: &Path, inbox: &Receiver<Request>, outbox: &Sender<Reply>) {
+    let mut repository = Repository::open(folder);
+    let mut taken = BTreeSet::new();
+    let mut report = Report::default();
     loop {
-        let reply = match inbox.recv_timeout(PERIOD) {
-            Err(RecvTimeoutError::Disconnected) => break,
+        let request = match inbox.recv_timeout(PERIOD) {
+            Ok(request) => Some(request),
             Err(RecvTimeoutError::Timeout) => None,
-            Ok(Request::Do(job)) => Some(Reply::Done(job.clone(), perform(repository, job))),
-            Ok(Request::Claim(parts, first)) => {
-                taken.extend(&parts - &repository.taken_here());
-                let claimed = repository.claim(&parts);
-                Some(Reply::Claimed(parts, first, claimed))
-            }
+            Err(RecvTimeoutError::Disconnected) => break,
         };
-        let locks = repository.locks();
-        (report.offline, report.locks) = (locks.clone().err(), locks.unwrap_or(report.locks));
-        if !matches!(reply, Some(Reply::Claimed(..))) {
-            (report.unready, report.conflicts) =
-                (repository.check_drivers().err(), repository.conflicts().unwrap_or_default());
-            report.changes = repository.diff(None).unwrap_or_default();
+        // Git may have been installed, or told to trust the clone, since the last try.
+        repository = repository.or_else(|_| Repository::open(folder));
+        let reply = request.map(|request| answer(&repository, request, &mut taken));
+        match &repository {
+            Ok(repository) => {
+                refresh_locks(repository, &mut report);
+                if !matches!(reply, Some(Reply::Claimed(..))) {
+                    refresh_files(repository, &mut report);
+                }
+            }
+            Err(error) => report.offline = Some(error.clone()),
         }
-        [Reply::Report(Box::new(report.clone()))]
-            .into_iter()
-            .chain(reply)
-            .for_each(|reply| _ = outbox.send(reply));
+        outbox.send(Reply::Report(Box::new(report.clone()))).ok();
+        if let Some(reply) = reply {
+            outbox.send(reply).ok();
+        }
     }
-    repository.release_idle(&taken).ok();
+    if let Ok(repository) = repository {
+        repository.release_idle(&taken).ok();
+    }
 }
 
-fn perform(repository: &Repository, job: Job) -> Option<Result<String>> {
+/// Does what was asked, and adds to `taken` the parts that it asks the server for.
+fn answer(repository: &Result<Repository>, request: Request, taken: &mut BTreeSet<Part>) -> Reply {
+    match (request, repository) {
+        (Request::Do(Job::Refresh), _) => Reply::Done(Job::Refresh, None),
+        (Request::Do(job), Err(error)) => Reply::Done(job, Some(Err(error.clone()))),
+        (Request::Do(job), Ok(repository)) => {
+            let mut notes = Vec::new();
+            let news = perform(repository, &job, &mut |note| notes.push(note));
+            Reply::Done(job, Some(with_notes(news, &notes)))
+        }
+        (Request::Claim(parts, first), Err(error)) => {
+            Reply::Claimed(parts, first, Claimed::Unlocked(error.clone()))
+        }
+        (Request::Claim(parts, first), Ok(repository)) => {
+            taken.extend(&parts - &repository.taken_here());
+            let claimed = repository.claim(&parts);
+            Reply::Claimed(parts, first, claimed)
+        }
+    }
+}
+
+fn refresh_locks(repository: &Repository, report: &mut Report) {
+    match repository.locks() {
+        Ok(locks) => {
+            report.locks = locks;
+            report.offline = None;
+        }
+        Err(error) => report.offline = Some(error),
+    }
+}
+
+fn refresh_files(repository: &Repository, report: &mut Report) {
+    report.unready = repository.check_drivers().err();
+    report.conflicts = repository.conflicts().unwrap_or_default();
+    report.changes = repository.diff(None).unwrap_or_default();
+}
+
+/// The editor shows one notice at a time, so a job's notes go in the same one as its outcome.
+fn with_notes(news: Result<String>, notes: &[String]) -> Result<String> {
+    let suffix: String = notes.iter().map(|note| format!("; {note}")).collect();
+    match news {
+        Ok(news) => Ok(news + &suffix),
+        Err(mut error) => {
+            error.cause += &suffix;
+            Err(error)
+        }
+    }
+}
+
+fn perform(repository: &Repository, job: &Job, notify: Notify) -> Result<String> {
     let waiting = |count: usize| {
-        format!(
-            "{count} {} a choice between your work and theirs",
-            if count == 1 { "place needs" } else { "places need" }
-        )
+        let places = if count == 1 { "place needs" } else { "places need" };
+        format!("{count} {places} a choice between your work and theirs")
     };
-    Some(match job {
-        Job::Refresh => return None,
-        Job::Sync(message) => {
-            repository.sync(Some(&message), false).and_then(|synced| match synced {
-                Synced::Done { news, warning } => {
-                    warning.map_or(Ok(format!("Synced: {news}")), Err)
+    match job {
+        Job::Refresh => Ok(String::new()),
+        Job::Sync(message) => match repository.sync(Some(message), Markers::Omit, notify)? {
+            Synced::Done { news, warning: None } => Ok(format!("Synced: {news}")),
+            Synced::Done { warning: Some(warning), .. } => Err(warning),
+            Synced::Stopped(conflicts) => Err(Error::new(
+                repository.folder(),
+                waiting(conflicts.len()),
+                "choose under Team, and sync again",
+            )),
+        },
+        Job::Resolve(chosen, keep) => {
+            let left = repository.resolve(chosen, *keep, Markers::Omit, notify)?;
+            Ok(match repository.operation()? {
+                _ if !left.is_empty() => waiting(left.len()),
+                None | Some(Operation::Sync) => "All is settled: sync to share it".into(),
+                Some(operation) => {
+                    format!("All is settled: go on with {}", operation.next_command())
                 }
-                Synced::Stopped(conflicts) => Err(Error::new(
-                    repository.folder(),
-                    waiting(conflicts.len()),
-                    "choose under Team, and sync again",
-                )),
             })
         }
-        Job::Resolve(chosen, keep) => repository.resolve(&chosen, keep, false).map(|left| {
-            if left.is_empty() {
-                "All is settled: sync to share it".into()
-            } else {
-                waiting(left.len())
-            }
-        }),
         Job::Lock(part) => match repository.claim(&BTreeSet::from([part.clone()])) {
             Claimed::Held => Ok(format!("You hold {part}")),
-            Claimed::Refused(fault) | Claimed::Unlocked(fault) => Err(fault),
+            Claimed::Refused(error) | Claimed::Unlocked(error) => Err(error),
         },
-        Job::Unlock(part) => repository
-            .unlock(&BTreeSet::from([part.clone()]), true)
-            .map(|_| format!("Unlocked {part}")),
-        Job::SetUp(program) => crate::set_up(repository.folder(), &program, false).map(|notes| {
-            ["This clone is set up".into()].into_iter().chain(notes).collect::<Vec<_>>().join("; ")
-        }),
-    })
+        Job::Unlock(part) => {
+            repository.unlock(&BTreeSet::from([part.clone()]), true)?;
+            Ok(format!("Unlocked {part}"))
+        }
+        Job::SetUp(program) => {
+            for note in crate::set_up(repository.folder(), program, false)? {
+                notify(note);
+            }
+            Ok("This clone is set up".into())
+        }
+    }
 }

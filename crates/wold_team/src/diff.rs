@@ -1,5 +1,6 @@
 //! What has changed in a world since a revision.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use wold_core::{Error, Result};
@@ -68,7 +69,7 @@ impl Changes {
 impl Repository {
     /// From a revision, or else the last commit, to what is saved.
     pub fn diff(&self, revision: Option<&str>) -> Result<Changes> {
-        let (commit, world) = (self.git.commit(revision.unwrap_or("HEAD")), self.world()?);
+        let commit = self.git.commit(revision.unwrap_or("HEAD"));
         if let Some(revision) = revision.filter(|_| commit.is_none()) {
             return Err(Error::new(
                 self.folder(),
@@ -76,10 +77,19 @@ impl Repository {
                 "`git log` lists them",
             ));
         }
+        self.describe_paths(commit.as_deref(), self.changed_since(commit.as_deref())?)
+    }
+
+    /// How some of the saved files differ from a commit, or with none from nothing.
+    pub(crate) fn describe_paths(
+        &self,
+        commit: Option<&str>,
+        paths: BTreeSet<String>,
+    ) -> Result<Changes> {
+        let world = self.world()?;
         let mut files = Vec::new();
-        for path in self.changed_since(commit.as_deref())? {
-            let old =
-                commit.as_ref().map(|commit| self.committed(commit, &path)).transpose()?.flatten();
+        for path in paths {
+            let old = commit.map(|commit| self.committed(commit, &path)).transpose()?.flatten();
             let changes =
                 describe(&world, &path, [old.as_deref(), self.on_disk(&path)?.as_deref()])?;
             files.extend((!changes.is_empty()).then_some(FileChanges { path, changes }));

@@ -8,8 +8,9 @@ use wold_core::{ContentId, Error, IoContext, Result};
 use wold_source::versions::{self, Choices};
 use wold_source::{MANIFEST_FILE, SourceWorld};
 
-use crate::conflicts::{marked, where_in_words};
+use crate::conflicts::where_in_words;
 use crate::git::{Git, printable};
+use crate::markers::merge_with_markers;
 use crate::{FileChanges, Repository};
 
 /// The world that a path is in, and the path within it.
@@ -42,7 +43,7 @@ pub fn merge(files: [&Path; 3], path: &str) -> Result<Vec<Error>> {
     let (git, world) = (&repository.root, repository.world()?);
     let [base, first, second] =
         [read(git, files[0], path)?, read(git, files[1], path)?, read(git, files[2], path)?];
-    let (bytes, overlaps) = marked(
+    let (bytes, overlaps) = merge_with_markers(
         &world,
         within,
         [base.as_deref(), first.as_deref(), second.as_deref()],

@@ -1,5 +1,7 @@
 //! Runs git, and says why it failed.
 
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -11,6 +13,8 @@ use wold_core::{Error, Result};
 
 /// Set for all that Wold runs, so that its hook does nothing in the middle of its own work.
 pub(crate) const NESTED: &str = "WOLD_RUNS_GIT";
+/// Lists the tracked files whose attributes put them in Git LFS.
+pub(crate) const LIST_LFS_FILES: [&str; 4] = ["ls-files", "-z", "--", ":(attr:filter=lfs)"];
 const POINTER: &[u8] = b"version https://git-lfs";
 /// A server that falls silent is given up.
 const PATIENCE: [&str; 5] = [
@@ -24,7 +28,17 @@ const PATIENCE: [&str; 5] = [
 const SIGN_IN: &str = "sign in again: run `git fetch` in a terminal, with a credential helper that keeps the password or token";
 const CONNECT: &str = "check the network and the remote's address, and try again";
 /// What git says, what that means, and what to do. The first that matches counts.
-const CAUSES: [(&[&str], &str, &str); 9] = [
+const CAUSES: [(&[&str], &str, &str); 11] = [
+    (
+        &["No space left", "File too large", "Disk quota exceeded"],
+        "git cannot write its files",
+        "free some disk space, and try again",
+    ),
+    (
+        &["dubious ownership", "unsafe repository"],
+        "git does not trust this clone, since another user owns its folder",
+        "run `git status` there, and then the `safe.directory` command that it prints",
+    ),
     (
         &["'lfs' is not a git command", "git-lfs: not found", "'git-lfs' was not found"],
         "Git LFS is not installed",
@@ -94,7 +108,7 @@ const CAUSES: [(&[&str], &str, &str); 9] = [
     ),
     (
         &["would be overwritten by merge"],
-        "uncommitted files outside the world are in the way",
+        "files that are not committed are in the way",
         "commit or stash them",
     ),
     (&["index.lock"], "another git program is at work here", "try again when it is done"),
@@ -134,6 +148,13 @@ fn explain(folder: &Path, action: &str, log: &str) -> Error {
     }
 }
 
+/// One version of a path in git's index.
+pub(crate) struct IndexEntry {
+    pub(crate) id: String,
+    /// A link or a submodule is not a file.
+    pub(crate) is_file: bool,
+}
+
 /// Git, in a folder.
 #[derive(Clone, Debug)]
 pub(crate) struct Git(pub(crate) PathBuf);
@@ -142,6 +163,38 @@ impl Git {
     /// Its standard output.
     pub(crate) fn run_with(
         &self,
+        arguments: &[&str],
+        input: &[u8],
+        limit: Duration,
+    ) -> Result<Vec<u8>> {
+        self.run_in_environment(&[], arguments, input, limit)
+    }
+
+    /// Runs a command on some paths, however many. It must take `--pathspec-from-file`.
+    pub(crate) fn run_on(&self, arguments: &[&str], paths: &[String]) -> Result<()> {
+        self.run_on_in_environment(&[], arguments, paths)
+    }
+
+    /// The same as [`Self::run_on`], with some environment variables set.
+    pub(crate) fn run_on_in_environment(
+        &self,
+        environment: &[(&str, &OsStr)],
+        arguments: &[&str],
+        paths: &[String],
+    ) -> Result<()> {
+        // An empty list would stand for every file.
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let arguments = [arguments, &["--pathspec-from-file=-", "--pathspec-file-nul"]].concat();
+        let input: String = paths.iter().map(|path| format!(":(literal){path}\0")).collect();
+        self.run_in_environment(environment, &arguments, input.as_bytes(), Duration::MAX).map(drop)
+    }
+
+    /// The same as [`Self::run_with`], with some environment variables set.
+    pub(crate) fn run_in_environment(
+        &self,
+        environment: &[(&str, &OsStr)],
         arguments: &[&str],
         input: &[u8],
         limit: Duration,
@@ -161,6 +214,7 @@ impl Git {
             ("GIT_OPTIONAL_LOCKS", "0"),
             ("LC_ALL", "C"),
         ]);
+        command.envs(environment.iter().copied());
         let child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child = child.map_err(|error| {
@@ -219,6 +273,27 @@ impl Git {
             &format!("{revision}^{{commit}}"),
         ])
         .ok()
+    }
+
+    /// The latest commits that two commits both come from. Unrelated histories have none.
+    pub(crate) fn merge_bases(&self, one: &str, other: &str) -> Vec<String> {
+        let bases = self.line(&["merge-base", "--all", one, other]).unwrap_or_default();
+        bases.lines().map(String::from).collect()
+    }
+
+    /// The unmerged files beneath its folder, with the index's entries for their base, ours and theirs.
+    pub(crate) fn unmerged(&self) -> Result<BTreeMap<String, [Option<IndexEntry>; 3]>> {
+        let mut files: BTreeMap<String, [Option<IndexEntry>; 3]> = BTreeMap::new();
+        for line in self.list(&["ls-files", "-z", "--unmerged"])? {
+            let Some((facts, path)) = line.split_once('\t') else { continue };
+            if let [mode, id, stage] = facts.split(' ').collect::<Vec<_>>()[..]
+                && let Some(stage) = ["1", "2", "3"].iter().position(|known| *known == stage)
+            {
+                let entry = IndexEntry { id: id.into(), is_file: mode.starts_with("100") };
+                files.entry(path.into()).or_default()[stage] = Some(entry);
+            }
+        }
+        Ok(files)
     }
 
     /// Where one of the repository's own files lies.

@@ -27,4 +27,8 @@ impl Repository {
         fs::create_dir_all(&folder).in_file(&folder)?;
         replace_file(&folder.join(name), &serde_json::to_vec(&value).unwrap_or_default())
     }
+
+    pub(crate) fn forget(&self, name: &str) {
+        fs::remove_file(self.folder().join(".wold").join(name)).ok();
+    }
 }

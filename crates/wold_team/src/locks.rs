@@ -1,10 +1,12 @@
 //! Takes locks, all or none, and releases them when their work is shared.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use wold_core::{Error, Result};
-use wold_source::editing::Part;
+use wold_source::editing::{Part, unsaved_paths};
 
+use crate::remote::Tip;
 use crate::repository::parts_of;
 use crate::{Lock, Repository};
 
@@ -31,25 +33,49 @@ pub enum Claimed {
 pub struct Unlocked {
     /// The locks that are gone.
     pub released: Vec<Lock>,
-    /// Those that stay for their work, which is not pushed.
+    /// Those that stay for their work, which has not reached the team's branch.
     pub kept: Vec<Lock>,
 }
 
-impl Repository {
-    /// What to tell one who wants what another holds.
-    pub fn refusal(&self, lock: &Lock) -> Error {
-        let other = if matches!(lock.part, Part::Layer(_)) {
-            "use another layer"
-        } else {
-            "work elsewhere"
-        };
-        Error::new(
-            self.folder().join(lock.part.path()),
-            format!("{} holds {}, since {}", lock.owner, lock.part, lock.since),
-            format!("{other}, or ask them to sync; a stale lock can be broken"),
-        )
-    }
+/// What to tell one who wants what another holds in the world in `folder`.
+pub(crate) fn refusal(folder: &Path, lock: &Lock) -> Error {
+    let other =
+        if matches!(lock.part, Part::Layer(_)) { "use another layer" } else { "work elsewhere" };
+    Error::new(
+        folder.join(lock.part.path()),
+        format!("{} holds {}, since {}", lock.owner, lock.part, lock.since),
+        format!("{other}, or ask them to sync; a stale lock can be broken"),
+    )
+}
 
+/// The warning that goes with an edit whose locks could not be asked for.
+pub(crate) fn without_locks(mut error: Error) -> Error {
+    error.cause = format!("editing goes on without locks: {}", error.cause);
+    error
+}
+
+/// Locks what a command is about to save, if the world in `folder` is a team's.
+///
+/// It fails if somebody else holds a part. Otherwise it gives the warnings with which to go on.
+pub fn admit(folder: &Path, paths: &[String]) -> Result<Vec<Error>> {
+    let repository = match Repository::of_team(folder) {
+        Ok(Some(repository)) => repository,
+        Ok(None) => return Ok(Vec::new()),
+        Err(error) => return Ok(vec![without_locks(error)]),
+    };
+    let mut warnings = Vec::from_iter(repository.check_drivers().err());
+    let parts = parts_of(paths);
+    if !parts.is_empty() {
+        match repository.claim(&parts) {
+            Claimed::Held => {}
+            Claimed::Refused(refusal) => return Err(refusal),
+            Claimed::Unlocked(error) => warnings.push(without_locks(error)),
+        }
+    }
+    Ok(warnings)
+}
+
+impl Repository {
     /// Locks all of some parts, or none.
     pub fn claim(&self, parts: &BTreeSet<Part>) -> Claimed {
         self.try_claim(parts).unwrap_or_else(|mut fault| {
@@ -70,11 +96,11 @@ impl Repository {
             locks
                 .iter()
                 .find(|lock| !lock.is_mine && parts.contains(&lock.part))
-                .map(|lock| self.refusal(lock))
+                .map(|lock| refusal(self.folder(), lock))
         };
         let (locks, known) = (self.locks()?, self.recall::<Ledger>(LEDGER));
-        if let Some(refusal) = rival(&locks) {
-            return Ok(Claimed::Refused(refusal));
+        if let Some(error) = rival(&locks) {
+            return Ok(Claimed::Refused(error));
         }
         let wanted: BTreeSet<&Part> =
             parts.iter().filter(|part| locks.iter().all(|lock| lock.part != **part)).collect();
@@ -122,19 +148,27 @@ impl Repository {
         Ok(outcome?.map_or(Claimed::Held, Claimed::Refused))
     }
 
+    /// The refusal for a part that has work on the remote which this branch lacks, if any has.
     fn behind(&self, parts: &BTreeSet<Part>) -> Result<Option<Error>> {
-        let Some(theirs) = self.fetch()?.commit.filter(|_| self.git.commit("HEAD").is_some())
-        else {
-            return Ok(None);
-        };
-        let changed = parts_of(&self.differing(&[&format!("HEAD...{theirs}")])?);
-        Ok(parts.intersection(&changed).next().map(|part| {
-            Error::new(
-                self.folder().join(part.path()),
-                format!("the remote has newer work on {part}"),
-                "sync first, with `wold sync` or `git pull`",
-            )
-        }))
+        let tips = self.fetch()?;
+        let Some(head) = self.git.commit("HEAD") else { return Ok(None) };
+        let sync = || "sync first, with `wold sync` or `git pull`".to_owned();
+        let merge_shared = format!("merge it first, with `git merge {}`", tips.shared.branch);
+        let sources =
+            [(&tips.upstream, sync()), (&tips.destination, sync()), (&tips.shared, merge_shared)];
+        let mut compared = BTreeSet::from([&head]);
+        for (tip, help) in sources {
+            let Some(theirs) = &tip.commit else { continue };
+            if !compared.insert(theirs) || !self.fetch_merge_base(tip)? {
+                continue;
+            }
+            let changed = parts_of(&self.differing(&[&format!("HEAD...{theirs}")])?);
+            if let Some(part) = parts.intersection(&changed).next() {
+                let cause = format!("{} has newer work on {part}", tip.branch);
+                return Ok(Some(Error::new(self.folder().join(part.path()), cause, help)));
+            }
+        }
+        Ok(None)
     }
 
     fn release(&self, is_due: impl Fn(&Lock) -> bool) -> Result<Vec<Lock>> {
@@ -152,17 +186,84 @@ impl Repository {
         parts_of(self.recall::<Ledger>(LEDGER).keys())
     }
 
-    /// Releases the user's locks on those of some parts that have no work left to push.
-    pub(crate) fn release_idle(&self, parts: &BTreeSet<Part>) -> Result<Vec<Lock>> {
-        let idle = if parts.is_empty() { BTreeSet::new() } else { parts - &self.unshared()? };
-        if idle.is_empty() {
-            Ok(Vec::new())
-        } else {
-            self.release(|lock| idle.contains(&lock.part))
+    /// The parts with work that the team's branch lacks, whichever branch that work is on.
+    fn unshared(&self, shared: &Tip) -> Result<BTreeSet<Part>> {
+        let head = self.git.commit("HEAD");
+        let mut paths = self.changed_since(head.as_deref())?;
+        paths.extend(unsaved_paths(self.folder()));
+        let mut parts = parts_of(&paths);
+        if let Some(head) = &head {
+            parts.extend(self.unmerged_parts(head, shared, &[])?);
         }
+
+        // Work under a lock may lie on a branch that the user has since left. Such a branch comes
+        // from the commit at which the lock was taken, and the commits on it are the user's own.
+        let ledger: Ledger = self.recall(LEDGER);
+        let author = format!("--author=<{}>", self.author_email());
+        for since in ledger.values().flatten().collect::<BTreeSet<_>>() {
+            if self.git.commit(since).is_none() {
+                continue;
+            }
+            let contains = format!("--contains={since}");
+            let tips = self.git.line(&[
+                "for-each-ref",
+                "--format=%(objectname)",
+                &contains,
+                "refs/heads",
+                "refs/remotes",
+            ])?;
+            for tip in tips.lines().collect::<BTreeSet<_>>() {
+                let worked = self.unmerged_parts(tip, shared, &["--fixed-strings", &author])?;
+                let is_locked_then = |part: &Part| {
+                    ledger.get(&part.path()).is_some_and(|at| at.as_ref() == Some(since))
+                };
+                parts.extend(worked.into_iter().filter(is_locked_then));
+            }
+        }
+        Ok(parts)
     }
 
-    /// Releases the locks under which work has been committed, if all of that is pushed.
+    /// The address that git writes in the user's commits. It is empty if git knows none.
+    fn author_email(&self) -> String {
+        let identity = self.git.line(&["var", "GIT_AUTHOR_IDENT"]).unwrap_or_default();
+        identity.split(['<', '>']).nth(1).unwrap_or_default().to_owned()
+    }
+
+    /// The parts that commits up to `tip` change, where the team's branch lacks that change.
+    ///
+    /// `filter` holds options of `git log` that narrow the commits.
+    fn unmerged_parts(&self, tip: &str, shared: &Tip, filter: &[&str]) -> Result<BTreeSet<Part>> {
+        let Some(shared) = &shared.commit else {
+            return Ok(parts_of(&self.logged(&[filter, &[tip]].concat())?));
+        };
+        if tip == shared {
+            return Ok(BTreeSet::new());
+        }
+        let changed = parts_of(&self.logged(&[filter, &[tip, "--not", shared]].concat())?);
+        // A squash or a rebase brings the work over without its commits.
+        let differing = parts_of(&self.differing(&[shared, tip])?);
+        Ok(&changed & &differing)
+    }
+
+    /// Releases the user's locks on those of some parts whose work is all on the team's branch.
+    pub(crate) fn release_shared(&self, parts: &BTreeSet<Part>, shared: &Tip) -> Result<Vec<Lock>> {
+        let idle =
+            if parts.is_empty() { BTreeSet::new() } else { parts - &self.unshared(shared)? };
+        if idle.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.release(|lock| idle.contains(&lock.part))
+    }
+
+    /// The same as [`Self::release_shared`], after asking the remote where the team's branch is.
+    pub(crate) fn release_idle(&self, parts: &BTreeSet<Part>) -> Result<Vec<Lock>> {
+        if parts.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.release_shared(parts, &self.shared_without_fetching()?)
+    }
+
+    /// Releases the locks under which work has been committed, if all of that is on the team's branch.
     pub fn release_pushed(&self) -> Result<Vec<Lock>> {
         let (ledger, mut worked) = (self.recall::<Ledger>(LEDGER), BTreeSet::new());
         for since in ledger.values().collect::<BTreeSet<_>>() {
@@ -181,9 +282,11 @@ impl Repository {
 
     /// Releases locks on some parts, or with none all of the user's.
     ///
-    /// Without `force`, it fails on a named part that is another's or whose work is not pushed, and releases nothing.
+    /// Without `force`, it fails on a named part that is another's or whose work is not shared, and releases nothing.
     pub fn unlock(&self, parts: &BTreeSet<Part>, force: bool) -> Result<Unlocked> {
-        let (mut locks, unshared) = (self.locks()?, self.unshared()?);
+        let mut locks = self.locks()?;
+        let shared = self.fetch()?.shared;
+        let unshared = self.unshared(&shared)?;
         locks.retain(
             |lock| if parts.is_empty() { lock.is_mine } else { parts.contains(&lock.part) },
         );
@@ -191,36 +294,22 @@ impl Repository {
             .into_iter()
             .partition(|lock| force || lock.is_mine && !unshared.contains(&lock.part));
         if let Some(lock) = kept.first().filter(|_| !parts.is_empty()) {
-            let (cause, mend) = match lock.is_mine {
-                true => (
-                    format!("your work on {} is not pushed", lock.part),
-                    "sync, which releases it; or add --force",
-                ),
-                false => (
-                    self.refusal(lock).cause + ", and may have work there that is not pushed",
-                    "ask them to sync; or, if the lock is stale, break it with --force",
-                ),
-            };
-            return Err(Error::new(self.folder().join(lock.part.path()), cause, mend));
+            let file = self.folder().join(lock.part.path());
+            if lock.is_mine {
+                let cause =
+                    format!("your work on {} is not pushed to {}", lock.part, shared.branch);
+                let help = "sync, and merge your branch if you are on one; or add --force";
+                return Err(Error::new(file, cause, help));
+            }
+            let cause =
+                refusal(self.folder(), lock).cause + ", and may have work there that is not pushed";
+            let help = "ask them to sync; or, if the lock is stale, break it with --force";
+            return Err(Error::new(file, cause, help));
         }
         released.iter().try_for_each(|lock| self.give_up(lock))?;
         self.remember(LEDGER, |ledger: &mut Ledger| {
             released.iter().for_each(|lock| _ = ledger.remove(&lock.part.path()))
         })?;
         Ok(Unlocked { released, kept })
-    }
-
-    /// Locks what a command is about to save. Gives the warnings with which it may go on.
-    pub fn admit(&self, paths: &[String]) -> Result<Vec<Error>> {
-        let (mut warnings, parts) = (Vec::from_iter(self.check_drivers().err()), parts_of(paths));
-        match if parts.is_empty() { Claimed::Held } else { self.claim(&parts) } {
-            Claimed::Held => {}
-            Claimed::Refused(refusal) => return Err(refusal),
-            Claimed::Unlocked(mut fault) => {
-                fault.cause = format!("editing goes on without locks: {}", fault.cause);
-                warnings.push(fault);
-            }
-        }
-        Ok(warnings)
     }
 }

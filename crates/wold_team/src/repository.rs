@@ -1,10 +1,10 @@
 //! A world inside a git repository.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use wold_core::{Error, IoContext, Result, TextFile};
-use wold_source::editing::{Part, unsaved_paths};
+use wold_core::{IoContext, Result, TextFile};
+use wold_source::editing::Part;
 use wold_source::{MANIFEST_FILE, SourceWorld};
 
 use crate::git::Git;
@@ -18,15 +18,8 @@ pub struct Repository {
     pub(crate) root: Git,
     /// From the root to the world: empty, or ending in a slash.
     pub(crate) prefix: String,
-}
-
-/// The branch that the present one is shared through.
-pub(crate) struct Upstream {
-    pub(crate) remote: String,
-    /// As the remote names it: `refs/heads/…`.
-    pub(crate) branch: String,
-    /// Its commit when last fetched, if it is there.
-    pub(crate) commit: Option<String>,
+    /// Where git keeps this work tree's own files, such as `MERGE_HEAD`.
+    pub(crate) git_folder: PathBuf,
 }
 
 pub(crate) fn parts_of<'a>(paths: impl IntoIterator<Item = &'a String>) -> BTreeSet<Part> {
@@ -40,16 +33,24 @@ impl Repository {
             SourceWorld::open(folder)?;
         }
         let git = Git(folder.to_owned());
-        let (root, prefix) = (
-            git.line(&["rev-parse", "--show-toplevel"])?,
-            git.line(&["rev-parse", "--show-prefix"])?,
-        );
-        Ok(Self { git, root: Git(root.into()), prefix })
+        let root = Git(git.line(&["rev-parse", "--show-toplevel"])?.into());
+        let prefix = git.line(&["rev-parse", "--show-prefix"])?;
+        let git_folder = git.line(&["rev-parse", "--absolute-git-dir"])?.into();
+        Ok(Self { git, root, prefix, git_folder })
     }
 
-    /// That of a world which somebody has set up for a team. For any other it runs nothing.
-    pub fn of_team(folder: &Path) -> Option<Self> {
-        setup::storage(folder).and_then(|_| Self::open(folder).ok())
+    /// Whether somebody has set a world up for a team, and it lies in a clone. It runs nothing.
+    pub fn is_team(folder: &Path) -> bool {
+        let is_clone = |folder: &Path| folder.join(".git").exists();
+        setup::storage(folder).is_some()
+            && folder.join(".").canonicalize().is_ok_and(|real| real.ancestors().any(is_clone))
+    }
+
+    /// The repository of a team's world, or `None` for any other world.
+    ///
+    /// It fails if git is missing or refuses the clone, so that nobody takes that for having no team.
+    pub fn of_team(folder: &Path) -> Result<Option<Self>> {
+        Self::is_team(folder).then(|| Self::open(folder)).transpose()
     }
 
     /// The world's.
@@ -113,17 +114,6 @@ impl Repository {
             .collect())
     }
 
-    /// The parts with work that the remote lacks: unsaved, uncommitted or unpushed.
-    pub(crate) fn unshared(&self) -> Result<BTreeSet<Part>> {
-        let head = self.git.commit("HEAD");
-        let mut paths = self.changed_since(head.as_deref())?;
-        paths.extend(unsaved_paths(self.folder()));
-        if head.is_some() {
-            paths.extend(self.logged(&["HEAD", "--not", "--remotes"])?);
-        }
-        Ok(parts_of(&paths))
-    }
-
     /// The files that some commits change.
     pub(crate) fn logged(&self, commits: &[&str]) -> Result<Vec<String>> {
         let log = [
@@ -142,51 +132,5 @@ impl Repository {
             .iter()
             .map(|path| path.trim_start_matches('\n').into())
             .collect())
-    }
-
-    pub(crate) fn upstream(&self) -> Result<Upstream> {
-        let own = self.git.line(&["symbolic-ref", "--quiet", "--short", "HEAD"]).ok();
-        let set = |key: &str| self.git.setting(&format!("branch.{}.{key}", own.as_ref()?));
-        let remotes = self.git.line(&["remote"])?;
-        let remote = set("remote").filter(|remote| remote != ".").or_else(|| {
-            remotes
-                .lines()
-                .find(|name| *name == "origin")
-                .or(remotes.lines().next())
-                .map(String::from)
-        });
-        let remote = remote.ok_or_else(|| {
-            Error::new(
-                self.folder(),
-                "the repository has no remote",
-                "add one with `git remote add origin ADDRESS`",
-            )
-        })?;
-        let branch =
-            set("merge").or(own.map(|own| format!("refs/heads/{own}"))).unwrap_or_default();
-        let commit = self
-            .git
-            .commit(&format!("refs/remotes/{remote}/{}", branch.trim_start_matches("refs/heads/")));
-        Ok(Upstream { remote, branch, commit })
-    }
-
-    pub(crate) fn fetch(&self) -> Result<Upstream> {
-        self.git.run(&[
-            "fetch",
-            "--quiet",
-            "--no-recurse-submodules",
-            "--",
-            &self.upstream()?.remote,
-        ])?;
-        self.upstream()
-    }
-
-    /// Whether one of the repository's own files, such as `MERGE_HEAD`, is there.
-    pub(crate) fn has(&self, name: &str) -> bool {
-        self.git.own_file(name).is_ok_and(|file| file.exists())
-    }
-
-    pub(crate) fn is_rebasing(&self) -> bool {
-        self.has("rebase-merge") || self.has("rebase-apply")
     }
 }

@@ -50,7 +50,7 @@ struct Owner {
 
 impl Repository {
     fn lfs(&self, arguments: &[&str]) -> Result<Vec<u8>> {
-        let remote = format!("--remote={}", self.upstream()?.remote);
+        let remote = format!("--remote={}", self.team_remote()?);
         self.root
             .run_with(&[&["lfs", arguments[0], &remote], &arguments[1..]].concat(), &[], LIMIT)
             .map_err(|mut fault| {

@@ -1,12 +1,11 @@
-//! Commits, pulls, pushes and unlocks, in one go.
+//! Commits, pulls, checks, pushes and unlocks, in one go.
 
-use std::time::Duration;
+use std::fs::File;
 
-use wold_core::{Error, Result};
-use wold_source::ReadLock;
+use wold_core::{Error, IoContext, Result};
 
-use crate::repository::Upstream;
-use crate::{Conflict, Keep, Repository};
+use crate::remote::Tips;
+use crate::{Conflict, Markers, Notify, Repository};
 
 /// Somebody else may push between the pull and the push.
 const ATTEMPTS: usize = 4;
@@ -25,122 +24,118 @@ pub enum Synced {
     Stopped(Vec<Conflict>),
 }
 
+/// How pulling and pushing ended.
+enum Exchange {
+    Done { tips: Box<Tips>, has_pushed: bool },
+    Stopped(Vec<Conflict>),
+}
+
 impl Repository {
-    /// Shares the world's saved work, and brings in the others'. It commits nothing outside the world.
+    /// Shares the world's saved work, and brings in the others'.
     ///
-    /// With no `message`, the commit says what changed. `marks` is as for [`Self::resolve`].
-    pub fn sync(&self, message: Option<&str>, marks: bool) -> Result<Synced> {
+    /// It commits nothing outside the world, and leaves alone a merge that it did not start. With
+    /// no `message`, the commit says what changed.
+    pub fn sync(&self, message: Option<&str>, markers: Markers, notify: Notify) -> Result<Synced> {
         self.check_drivers()?;
-        if self.is_rebasing() || self.git.line(&["symbolic-ref", "--quiet", "HEAD"]).is_err() {
-            return Err(Error::new(
-                self.folder(),
-                "git is on no branch, or in the middle of a rebase",
-                "finish that, or switch to a branch",
-            ));
+        let _only_sync = self.wait_for_other_syncs()?;
+        self.refuse_other_operations()?;
+        let branch = self.branch().ok_or_else(|| {
+            Error::new(self.folder(), "git is on no branch", "switch to one with `git switch`")
+        })?;
+
+        // Go on from where the last sync stopped or died.
+        self.undo_interrupted_pull(notify)?;
+        let conflicts = self.finish_merge(markers, notify)?;
+        if !conflicts.is_empty() {
+            return Ok(Synced::Stopped(conflicts));
         }
-        if let Some(stopped) = self.finish_merge(marks)? {
-            return Ok(stopped);
+
+        let mut news = Vec::new();
+        if let Some(summary) = self.commit(message, notify)? {
+            news.push(format!("committed {summary}"));
         }
-        let mut done =
-            Vec::from_iter(self.commit(message)?.map(|summary| format!("committed {summary}")));
-        let start = self.git.commit("HEAD").unwrap_or_default();
-        let kept = |mut fault: Error| {
-            fault.cause = format!("your work is committed, but not shared: {}", fault.cause);
-            fault
+        let start = self.head()?;
+        let exchange = self.exchange(&branch, markers, notify).map_err(|mut error| {
+            error.cause = format!("your work is committed, but not shared: {}", error.cause);
+            error
+        })?;
+        let (tips, has_pushed) = match exchange {
+            Exchange::Done { tips, has_pushed } => (tips, has_pushed),
+            Exchange::Stopped(conflicts) => return Ok(Synced::Stopped(conflicts)),
         };
-        for attempt in 1.. {
-            let upstream = self.fetch().map_err(kept)?;
-            if let Some(stopped) = self.pull(&upstream, marks).map_err(kept)? {
-                return Ok(stopped);
-            }
-            if self.git.commit("HEAD") == upstream.commit {
-                break;
-            }
-            match self.git.run(&[
-                "push",
-                "--quiet",
-                "--set-upstream",
-                "--",
-                &upstream.remote,
-                &format!("HEAD:{}", upstream.branch),
-            ]) {
-                Ok(_) => {
-                    done.push("pushed".into());
-                    break;
-                }
-                Err(_)
-                    if attempt < ATTEMPTS
-                        && self.fetch().is_ok_and(|now| now.commit != upstream.commit) => {}
-                Err(fault) => return Err(kept(fault)),
-            }
+        if has_pushed {
+            news.push(format!("pushed to {}", tips.destination.branch));
         }
         let pulled = self.differing(&[&start, "HEAD"])?.len();
-        done.extend(
-            (pulled > 0).then(|| format!("pulled changes to {pulled} of the world's files")),
-        );
-        let released = self.release_idle(&self.taken_here());
-        done.extend(released.iter().flatten().map(|lock| format!("unlocked {}", lock.part)));
-        Ok(Synced::Done {
-            news: if done.is_empty() { "all was in step".into() } else { done.join("; ") },
-            warning: released.err(),
-        })
+        if pulled > 0 {
+            news.push(format!("pulled changes to {pulled} of the world's files"));
+        }
+
+        let warning = self.unlock_after_sync(&tips, &mut news).err();
+        let news = if news.is_empty() { "all was in step".into() } else { news.join("; ") };
+        Ok(Synced::Done { news, warning })
     }
 
-    /// Gives what was committed, if anything.
-    fn commit(&self, message: Option<&str>) -> Result<Option<String>> {
-        let _no_saves = ReadLock::take(self.folder());
-        let changes = self.diff(None)?;
-        self.git.run(&["add", "--all", "--", "."])?;
-        if self.differing(&["--cached"])?.is_empty() {
-            return Ok(None);
-        }
-        let subject = message
-            .map(str::trim)
-            .filter(|message| !message.is_empty())
-            .map_or(format!("Change {}", changes.summary()), String::from);
-        let body: String = changes
-            .0
-            .iter()
-            .map(ToString::to_string)
-            .collect::<String>()
-            .lines()
-            .take(200)
-            .flat_map(|line| [line, "\n"])
-            .collect();
-        self.git.run_with(
-            &["commit", "--quiet", "--file=-", "--", "."],
-            format!("{subject}\n\n{body}").as_bytes(),
-            Duration::MAX,
-        )?;
-        Ok(Some(changes.summary()))
+    /// Keeps other syncs of this work tree waiting while the result lives.
+    fn wait_for_other_syncs(&self) -> Result<File> {
+        let path = self.git_folder.join("wold-sync");
+        let file =
+            File::options().append(true).create(true).read(true).open(&path).in_file(&path)?;
+        file.lock().in_file(&path)?;
+        Ok(file)
     }
 
-    fn pull(&self, upstream: &Upstream, marks: bool) -> Result<Option<Synced>> {
-        let Some(theirs) = &upstream.commit else { return Ok(None) };
-        let _no_saves = ReadLock::take(self.folder());
-        let message = format!("--message=Merge the team's work from {}", upstream.remote);
-        match self.git.run(&["merge", "--quiet", "--ff", "--no-edit", &message, theirs]) {
-            Err(_) if self.has("MERGE_HEAD") => self.finish_merge(marks),
-            outcome => outcome.map(|_| None),
+    pub(crate) fn head(&self) -> Result<String> {
+        self.git.line(&["rev-parse", "--verify", "HEAD"])
+    }
+
+    /// Pulls and pushes, again if somebody else gets in between.
+    fn exchange(&self, branch: &str, markers: Markers, notify: Notify) -> Result<Exchange> {
+        let mut tips = self.fetch()?;
+        let mut attempts = 0;
+        loop {
+            let is_triangular = tips.destination.branch != tips.upstream.branch;
+            let sources =
+                is_triangular.then_some(&tips.destination).into_iter().chain([&tips.upstream]);
+            for source in sources {
+                let conflicts = self.pull(source, markers, notify)?;
+                if !conflicts.is_empty() {
+                    return Ok(Exchange::Stopped(conflicts));
+                }
+            }
+            let head = self.head()?;
+            if tips.destination.commit.as_ref() == Some(&head) {
+                return Ok(Exchange::Done { tips: Box::new(tips), has_pushed: false });
+            }
+
+            self.refuse_new_errors(&head, &tips)?;
+            attempts += 1;
+            let Err(error) = self.push(&head, &tips.destination.branch) else {
+                self.follow_if_unset(branch, &tips)?;
+                if tips.shared.branch == tips.destination.branch {
+                    tips.shared.commit = Some(head);
+                }
+                return Ok(Exchange::Done { tips: Box::new(tips), has_pushed: true });
+            };
+            match self.fetch() {
+                Ok(now)
+                    if attempts < ATTEMPTS && now.destination.commit != tips.destination.commit =>
+                {
+                    tips = now;
+                }
+                _ => return Err(error),
+            }
         }
     }
 
-    fn finish_merge(&self, marks: bool) -> Result<Option<Synced>> {
-        let left = self.resolve(&[], Keep::Mine, marks)?;
-        if !left.is_empty() {
-            return Ok(Some(Synced::Stopped(left)));
+    /// Releases the locks whose work is on the team's branch, and adds to the `news`.
+    fn unlock_after_sync(&self, tips: &Tips, news: &mut Vec<String>) -> Result<()> {
+        for lock in self.release_shared(&self.taken_here(), &tips.shared)? {
+            news.push(format!("unlocked {}", lock.part));
         }
-        if let Some(line) = self.root.list(&["ls-files", "-z", "--unmerged"])?.first() {
-            let path = line.split_once('\t').map_or("", |(_, path)| path);
-            return Err(Error::new(
-                self.root.0.join(path),
-                "both sides changed this file, which is outside the world",
-                "settle it with git, and sync again",
-            ));
+        if tips.shared.branch != tips.destination.branch && !self.taken_here().is_empty() {
+            news.push(format!("locks stay until their work is merged into {}", tips.shared.branch));
         }
-        if self.has("MERGE_HEAD") {
-            self.git.run(&["commit", "--quiet", "--no-edit", "--cleanup=strip"])?;
-        }
-        Ok(None)
+        Ok(())
     }
 }

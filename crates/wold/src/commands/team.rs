@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use wold_core::{Error, Rect};
 use wold_source::SourceWorld;
 use wold_source::editing::{self, Draft, Part};
-use wold_team::{Claimed, Conflict, Keep, Repository, Synced};
+use wold_team::{Claimed, Conflict, Keep, Markers, Repository, Synced};
 
 use crate::open::source_folder;
 use crate::values::numbers;
@@ -21,7 +21,7 @@ pub(crate) enum Command {
     GitSetup {
         /// A source folder, inside a git repository
         world: PathBuf,
-        /// Keep sectors in Git LFS
+        /// Keep sectors, models, textures and films in Git LFS
         #[arg(long)]
         lfs: bool,
     },
@@ -39,10 +39,10 @@ pub(crate) enum Command {
     Unlock {
         /// A source folder
         world: PathBuf,
-        /// As for `lock` [default: all of yours whose work is pushed]
+        /// As for `lock` [default: all of yours whose work is on the team's branch]
         #[arg(allow_hyphen_values = true)]
         what: Vec<String>,
-        /// Also if it is another's, or its work is not pushed
+        /// Also if it is another's, or its work is not on the team's branch
         #[arg(long)]
         force: bool,
     },
@@ -72,7 +72,7 @@ pub(crate) enum Command {
         after_help = "Examples:\n  wold resolve island\n  wold resolve island 2 --theirs\n  wold resolve island --mine"
     )]
     Resolve(Resolve),
-    /// Commit the world, pull, push and unlock
+    /// Commit the world, pull, check, push and unlock
     #[command(after_help = "Example:\n  wold sync island -m \"Dig the mill pond\"")]
     Sync {
         /// A source folder
@@ -102,35 +102,54 @@ pub(crate) struct Resolve {
     /// Add up both sides' sculpting
     #[arg(long, group = "keep")]
     both: bool,
+    /// Choose nothing, and merge only the files that need no choice
+    #[arg(long, conflicts_with = "keep")]
+    auto: bool,
 }
 
 fn warn(fault: &Error) {
     eprintln!("warning: {fault}");
 }
 
-/// Tells a team's clone that lacks the drivers what to run.
-pub(crate) fn remind(folder: &Path) {
-    Repository::of_team(folder).and_then(|team| team.check_drivers().err()).iter().for_each(warn);
+fn note(note: String) {
+    eprintln!("note: {note}");
 }
 
-/// A fault for each place that waits for a choice.
+/// Tells a team's clone what to run if it lacks the drivers, or if git cannot be used in it.
+pub(crate) fn remind(folder: &Path) {
+    let readiness = match Repository::of_team(folder) {
+        Ok(Some(team)) => team.check_drivers(),
+        Ok(None) => Ok(()),
+        Err(error) => Err(error),
+    };
+    if let Err(error) = readiness {
+        warn(&error);
+    }
+}
+
+/// An error for each place that waits for a choice.
 pub(super) fn unsettled(folder: &Path) -> Vec<Error> {
-    let fault = |conflict: &Conflict| {
+    // Where git cannot be used, `remind` says so.
+    let Ok(Some(team)) = Repository::of_team(folder) else { return Vec::new() };
+    let as_error = |conflict: &Conflict| {
         Error::new(
             folder.join(&conflict.overlaps[0].0),
             format!("conflict: both sides of a merge changed {conflict}"),
             "run `wold resolve`",
         )
     };
-    Repository::of_team(folder)
-        .map_or(Ok(Vec::new()), |team| team.conflicts())
-        .map_or_else(|fault| vec![fault], |all| all.iter().map(fault).collect())
+    match team.conflicts() {
+        Ok(conflicts) => conflicts.iter().map(as_error).collect(),
+        Err(error) => vec![error],
+    }
 }
 
 /// Locks what a command is about to save, in a team's world.
 pub(super) fn admit(folder: &Path, paths: &[String]) -> wold_core::Result<()> {
-    Repository::of_team(folder)
-        .map_or(Ok(()), |team| team.admit(paths).map(|warnings| warnings.iter().for_each(warn)))
+    for warning in wold_team::admit(folder, paths)? {
+        warn(&warning);
+    }
+    Ok(())
 }
 
 /// Runs commands, locks what they touched, and saves.
@@ -144,8 +163,9 @@ pub(super) fn change<T>(
 
 fn open(world: &Path) -> wold_core::Result<Repository> {
     let folder = source_folder(world)?;
+    let repository = Repository::open(folder)?;
     remind(folder);
-    Repository::open(folder)
+    Ok(repository)
 }
 
 /// A layer that is not there can be named as `layers/NAME.toml`.
@@ -226,10 +246,9 @@ impl Command {
                         ),
                     }
                 }
-                unlocked
-                    .kept
-                    .iter()
-                    .for_each(|lock| eprintln!("kept {}, whose work is not pushed", lock.part));
+                unlocked.kept.iter().for_each(|lock| {
+                    eprintln!("kept {}, whose work is not on the team's branch", lock.part)
+                });
                 if unlocked.released.len() + unlocked.kept.len() == 0 {
                     eprintln!("there was nothing to unlock");
                 }
@@ -241,7 +260,7 @@ impl Command {
             Self::Resolve(args) => args.run()?,
             Self::Sync { world, message } => {
                 let team = Repository::open(source_folder(world)?)?;
-                match team.sync(message.as_deref(), true)? {
+                match team.sync(message.as_deref(), Markers::Write, &mut note)? {
                     Synced::Done { news, warning } => {
                         eprintln!("{news}");
                         warning.iter().for_each(warn);
@@ -345,15 +364,32 @@ impl Resolve {
             None if keep.is_some() && self.places.is_empty() => all.clone(),
             None => self.places.iter().map(numbered).collect::<wold_core::Result<_>>()?,
         };
-        let left = team.resolve(&chosen, keep.unwrap_or(Keep::Mine), true)?;
+        let left = match keep {
+            Some(keep) => team.resolve(&chosen, keep, Markers::Write, &mut note)?,
+            None if self.auto => team.resolve(&[], Keep::Mine, Markers::Write, &mut note)?,
+            None => all,
+        };
         list_conflicts(&left)?;
-        match team.next_command() {
-            _ if !left.is_empty() => {
-                eprintln!("choose with --mine or --theirs, for all of these or by number")
-            }
-            Some(command) => eprintln!("all is settled: go on with {command}"),
-            None => eprintln!("there are no conflicts"),
-        }
+        eprintln!("{}", self.next_step(&team, &left)?);
         Ok(())
+    }
+
+    /// What the user should do next, with these conflicts `left`.
+    fn next_step(&self, team: &Repository, left: &[Conflict]) -> Result<String> {
+        if !left.is_empty() {
+            return Ok("choose with --mine or --theirs, for all of these or by number".into());
+        }
+        let unmerged = team.unmerged_paths()?;
+        if !unmerged.is_empty() {
+            return Ok(format!(
+                "these files are still unmerged, and need no choice: {}\n  help: run `wold resolve {} --auto`; settle a link or a submodule with git",
+                unmerged.join(", ").replace(char::is_control, "?"),
+                self.world.display()
+            ));
+        }
+        Ok(match team.operation()? {
+            Some(operation) => format!("all is settled: go on with {}", operation.next_command()),
+            None => "there are no conflicts".into(),
+        })
     }
 }

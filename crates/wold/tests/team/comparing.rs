@@ -23,7 +23,8 @@ fn setting_up_keeps_what_is_there_and_repeats_exactly() {
     assert!(
         once.starts_with("*.psd binary\n#")
             && once.ends_with("\n*.psd -diff\n")
-            && once.matches("filter=lfs").count() == 5,
+            && once.matches("diff=wold merge=wold filter=lfs").count() == 5
+            && once.matches("*.[gG][lL][bB] ").count() == 1,
         "{once}"
     );
 }

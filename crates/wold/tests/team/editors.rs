@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use wold_core::Result;
 use wold_source::editing::{Brush, Session, Tool};
-use wold_team::{Agent, Job};
+use wold_team::{Agent, Job, Keep};
 
 use crate::studio::{Studio, assert_says};
 
@@ -101,4 +101,46 @@ fn work_done_offline_stays_and_is_locked_when_the_server_is_back() {
         (studio.locks(), bob.session.unsaved().len()),
         (vec!["bob sector 0_0".to_owned()], 1)
     );
+}
+
+#[test]
+fn a_clone_that_git_cannot_open_shows_as_offline_until_it_can() {
+    let studio = Studio::local("");
+    let head = studio.read("bob/.git/HEAD");
+    studio.write("bob/.git/HEAD", "damaged");
+    let mut bob = Editor::open(&studio, "bob");
+    assert_says(&bob.agent.report.offline.clone().unwrap().cause, &["not in a git repository"]);
+    bob.raise([100.0, 100.0]).unwrap();
+    assert_says(&bob.news(), &["goes on without locks"]);
+
+    studio.write("bob/.git/HEAD", head);
+    bob.session.save().unwrap();
+    assert_says(&bob.run(Job::Sync(String::new())), &["pushed"]);
+}
+
+#[test]
+fn a_conflict_stays_readable_and_open_and_a_backup_is_announced() {
+    let studio = Studio::local("");
+    studio.edit_layer("ann", "[10, 10]", "[11, 10]");
+    studio.edit_layer("bob", "[10, 10]", "[12, 10]");
+    studio.sync(&["ann"]);
+    let mut bob = Editor::open(&studio, "bob");
+    assert_says(&bob.run(Job::Sync(String::new())), &["1 place needs a choice"]);
+
+    // The file has no markers, but nobody has settled it.
+    studio.edit_layer("bob", "[12, 10]", "[13, 10]");
+    studio.add_object("bob", "village", "barn");
+    assert_says(&bob.run(Job::Sync(String::new())), &["1 place needs a choice"]);
+    let conflicts = bob.agent.report.conflicts.clone();
+    let news = bob.run(Job::Resolve(conflicts, Keep::Theirs));
+    assert_says(&news, &["All is settled", ".wold/replaced/1/layers/village.toml"]);
+    assert_says(&studio.get("bob", ".wold/replaced/1/layers/village.toml"), &["[13, 10]"]);
+    assert_says(&studio.get("bob", "layers/village.toml"), &["[11, 10]", "barn"]);
+
+    studio.put(
+        "bob",
+        "layers/huts.toml",
+        "[[object]]\nid = \"a\"\nmodel = \"no.glb\"\nat = [1, 1]\n",
+    );
+    assert_says(&bob.run(Job::Sync(String::new())), &["not shared", "no.glb"]);
 }

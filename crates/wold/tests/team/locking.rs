@@ -136,3 +136,86 @@ fn names_reach_no_shell_and_become_no_option() {
         studio.locks().is_empty() && studio.files("").keys().all(|path| !path.ends_with("ran"))
     );
 }
+
+#[test]
+#[ignore = "needs Gitea"]
+fn a_lock_lasts_until_its_branch_is_merged() {
+    for merge in ["git merge -q trial", "git merge -q --squash trial"] {
+        let studio = Studio::served("");
+        studio.ann("git switch -qc trial origin/main");
+        studio.ann("wold sculpt w raise --at 50,50 --radius 5");
+        assert_says(&studio.ann("wold sync w"), &["origin/trial", "merged into origin/main"]);
+        studio.ann("wold sculpt w raise --at 60,60 --radius 5");
+        studio.commit("ann");
+        studio.ann("git push -q origin trial");
+        studio.fails("ann", "wold unlock w 0_0", &["not pushed to origin/main"]);
+        // Nor does leaving the branch free it.
+        studio.ann("git switch -q main");
+        studio.sync(&["ann"]);
+        studio.fails("bob", "wold sculpt w raise --at 55,55 --radius 5", &["ann holds sector 0_0"]);
+
+        studio.ann(merge);
+        studio.ann("git commit -q --allow-empty -m Merged");
+        assert_says(&studio.ann("wold sync w"), &["unlocked sector 0_0"]);
+        // A branch that lacks that work must merge it first.
+        studio.bob("git switch -qc other");
+        studio.fails(
+            "bob",
+            "wold sculpt w raise --at 55,55 --radius 5",
+            &["git merge origin/main"],
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Gitea"]
+fn a_team_can_name_the_branch_that_frees_locks() {
+    let studio = Studio::served("");
+    studio.ann("git switch -qc develop");
+    studio.ann("git config wold.sharedBranch develop");
+    studio.ann("wold sculpt w raise --at 50,50 --radius 5");
+    assert_says(&studio.ann("wold sync w"), &["unlocked sector 0_0"]);
+}
+
+#[test]
+#[ignore = "needs Gitea"]
+fn a_shallow_clone_unlocks() {
+    let studio = Studio::served("--lfs");
+    studio.ann("git push -q origin main:develop");
+    let remote = studio.bob("git remote get-url origin");
+    studio.ok_in(".", &format!("git clone -q --depth 1 --branch develop {} cat", remote.trim()));
+    studio.introduce("cat");
+    studio.ok_in("cat", "wold git-setup w");
+    studio.ok_in("cat", "git switch -qc main");
+    studio.ok_in("cat", "wold sculpt w raise --at 50,50 --radius 5");
+    assert_eq!(studio.locks(), ["bob sector 0_0"]);
+    assert_says(&studio.ok_in("cat", "wold sync w"), &["pushed", "unlocked sector 0_0"]);
+    studio.sync(&["ann"]);
+    assert!(studio.ground("ann") == studio.ground("cat"));
+}
+
+#[test]
+fn an_edit_says_so_when_git_is_missing_or_distrusts_the_clone() {
+    let studio = Studio::local("");
+    let troubles = [
+        ("PATH", "/nowhere", "git cannot be run"),
+        ("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1", "does not trust this clone"),
+    ];
+    for (variable, value, cause) in troubles {
+        let run =
+            |line: &str| studio.command_in("ann", line).env(variable, value).output().unwrap();
+        let edit = run("wold sculpt w raise --at 9,9 --radius 5");
+        assert!(edit.status.success());
+        assert_says(&said(&edit), &["goes on without locks", cause]);
+        assert_says(&said(&run("wold check w")), &[cause]);
+        for line in ["wold lock w 0_0", "wold sync w"] {
+            let refused = run(line);
+            assert!(!refused.status.success());
+            assert_says(&said(&refused), &[cause]);
+        }
+    }
+
+    // A copy that is in no clone has no team to warn of.
+    std::fs::remove_dir_all(studio.path("bob/.git")).unwrap();
+    assert!(!studio.bob("wold sculpt w raise --at 9,9 --radius 5").contains("warning"));
+}

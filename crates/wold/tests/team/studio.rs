@@ -140,6 +140,42 @@ impl Studio {
         self.bob("git fetch -q");
     }
 
+    /// Each of these users syncs, in turn.
+    #[track_caller]
+    pub fn sync(&self, users: &[&str]) {
+        for user in users {
+            self.ok_in(user, "wold sync w");
+        }
+    }
+
+    /// The commit of a branch on a [`Self::local`] remote.
+    pub fn remote_tip(&self, branch: &str) -> String {
+        self.ok_in(".", &format!("git -C remote rev-parse {branch}"))
+    }
+
+    /// The paths of the files on a branch of a [`Self::local`] remote, one to a line.
+    pub fn remote_files(&self, branch: &str) -> String {
+        self.ok_in(".", &format!("git -C remote ls-tree -r --name-only {branch}"))
+    }
+
+    /// Adds an object with no model to the end of a layer, as by hand.
+    pub fn add_object(&self, user: &str, layer: &str, id: &str) {
+        let path = format!("layers/{layer}.toml");
+        let old = std::fs::read_to_string(self.world(user).join(&path)).unwrap_or_default();
+        self.put(user, &path, &format!("{old}\n[[object]]\nid = \"{id}\"\nat = [5, 5]\n"));
+    }
+
+    /// Writes a program that its owner may run.
+    pub fn write_script(&self, name: &str, script: &str) {
+        self.write(name, format!("#!/bin/sh\n{script}\n"));
+        #[cfg(unix)]
+        std::fs::set_permissions(
+            self.path(name),
+            std::os::unix::fs::PermissionsExt::from_mode(0o755),
+        )
+        .unwrap();
+    }
+
     pub fn world(&self, user: &str) -> PathBuf {
         self.path(&format!("{user}/my game/w"))
     }
