@@ -9,6 +9,8 @@ mod imports;
 mod large_files;
 mod locking;
 mod merging;
+#[cfg(unix)]
+mod model;
 mod moves;
 mod resolving;
 mod studio;
