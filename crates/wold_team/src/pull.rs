@@ -105,7 +105,7 @@ impl Repository {
             }
         }
         // A file that the pull added may be in the index, on the disk, or both.
-        self.git.run_on(&["rm", "--quiet", "--cached", "--force", "--ignore-unmatch"], &removed)?;
+        self.git.run_on(&["reset", "--quiet", &ours], &removed)?;
         for file in removed.iter().map(|path| self.folder().join(path)).filter(|file| file.exists())
         {
             write_or_remove(&file, None)?;

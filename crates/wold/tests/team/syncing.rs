@@ -118,6 +118,7 @@ fn a_pull_that_fails_halfway_is_not_shared_as_a_removal() {
     for layer in ["village", "woods"] {
         studio.add_object("ann", layer, &format!("{layer}_2"));
     }
+    studio.add_object("ann", "added", "added");
     studio.sync(&["ann"]);
 
     // Git removes a file before it writes the new one, as when LFS cannot download that.
@@ -133,4 +134,5 @@ fn a_pull_that_fails_halfway_is_not_shared_as_a_removal() {
     studio.sync(&["bob", "ann"]);
     assert_says(&studio.get("ann", "layers/woods.toml"), &["\"woods\"", "\"woods_2\""]);
     assert_says(&studio.get("ann", "layers/huts.toml"), &["hut"]);
+    assert_says(&studio.get("bob", "layers/added.toml"), &["added"]);
 }
