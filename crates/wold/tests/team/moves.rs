@@ -104,3 +104,33 @@ fn different_objects_that_were_given_one_id_are_refused_and_not_fused() {
     studio.fails("bob", "wold sync w", &["not shared", "has this id"]);
     assert_says(&studio.get("bob", "layers/bobs.toml"), &["[70, 70]"]);
 }
+
+#[test]
+fn a_layer_that_both_reorder_still_merges_by_its_objects() {
+    let studio = Studio::local("");
+    studio.edit_layer("bob", "yaw = 5", "yaw = 90");
+    move_object(&studio, "ann", "inn", "village");
+    move_object(&studio, "bob", "mill", "village");
+    studio.edit_layer("ann", "[50, 10]", "[55, 10]");
+    studio.sync(&["ann", "bob", "ann"]);
+    assert_says(&studio.get("ann", "layers/village.toml"), &["[10, 10]\nyaw = 90", "[55, 10]"]);
+}
+
+#[test]
+fn materials_that_both_reorder_are_a_conflict_of_their_order_alone() {
+    let studio = Studio::local("");
+    let manifest = studio.get("ann", "world.toml");
+    let with_materials = |names: [&str; 3]| {
+        manifest.clone()
+            + &names.map(|name| format!("\n[[material]]\nname = \"{name}\"\n")).concat()
+    };
+    studio.put("ann", "world.toml", &with_materials(["tar", "mud", "ash"]));
+    studio.sync(&["ann", "bob"]);
+    let reseeded = |text: String| text.replace("seed = 1", "seed = 2");
+    studio.put("ann", "world.toml", &reseeded(with_materials(["mud", "tar", "ash"])));
+    studio.put("bob", "world.toml", &with_materials(["tar", "ash", "mud"]));
+    studio.sync(&["ann"]);
+    studio.fails("bob", "wold sync w", &["the order of the tables", "tar, ash, mud"]);
+    studio.bob("wold resolve w --mine");
+    assert_eq!(studio.get("bob", "world.toml"), reseeded(with_materials(["tar", "ash", "mud"])));
+}

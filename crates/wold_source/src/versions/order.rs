@@ -11,18 +11,26 @@ pub(super) fn merge<'a, K: Ord>(base: &'a [K], sides: [&'a [K]; 2]) -> Option<Ve
     let orders = sides.map(common);
     let leader =
         usize::from(*super::agreed(&common(base), orders.each_ref(), PartialEq::eq)? != orders[0]);
+    Some(follow(sides, leader))
+}
+
+/// Every key of either side, in the order of the side with the index `leader`.
+pub(super) fn follow<K: Ord>(sides: [&[K]; 2], leader: usize) -> Vec<&K> {
     // What only the other side has goes after whatever it followed there.
-    let (mut followers, mut latest) = (BTreeMap::<Option<&K>, Vec<&K>>::new(), None);
+    let leaders_keys: BTreeSet<&K> = sides[leader].iter().collect();
+    let mut followers: BTreeMap<Option<&K>, Vec<&K>> = BTreeMap::new();
+    let mut latest = None;
     for key in sides[1 - leader] {
-        if sets[1 + leader].contains(key) {
+        if leaders_keys.contains(key) {
             latest = Some(key);
         } else {
             followers.entry(latest).or_default().push(key);
         }
     }
-    let keys = [None].into_iter().chain(sides[leader].iter().map(Some));
-    Some(
-        keys.flat_map(|key| key.into_iter().chain(followers.remove(&key).into_iter().flatten()))
-            .collect(),
-    )
+    let mut keys = followers.remove(&None).unwrap_or_default();
+    for key in sides[leader] {
+        keys.push(key);
+        keys.extend(followers.remove(&Some(key)).unwrap_or_default());
+    }
+    keys
 }

@@ -11,7 +11,10 @@ use super::{Choice, Choices, Merged, Overlap, Version, agreed, chunks, lines, or
 use crate::editing::{Part, tables};
 use crate::{MANIFEST_FILE, SourceWorld, layers};
 
-/// Merges by tables, or else by lines. `None` if neither would make a valid file of two valid sides.
+/// The key of the overlap that is left where both sides have reordered a file's tables.
+const ORDER: &str = "the order of the tables";
+
+/// Merges by tables, or by lines if a version is not TOML. `None` if no merge makes a valid file.
 pub(super) fn merge(
     world: &SourceWorld,
     path: &str,
@@ -19,20 +22,15 @@ pub(super) fn merge(
     sides: [Version; 2],
     choices: &Choices,
 ) -> Option<Merged> {
-    if let Some(merged) = merge_tables(world, path, base, sides, choices) {
-        return Some(merged);
-    }
-    let is_valid = |version: Version| {
-        TextFile::decode(path.as_ref(), version.unwrap_or_default())
-            .is_ok_and(|file| is_valid(world, path, &file.text))
-    };
-    // Lines know nothing of TOML, so they must give a valid file whichever side is chosen.
-    let with_first = lines::merge(base, sides, &Choices::new())?;
-    let keys = with_first.overlaps.iter().map(|overlap| (overlap.key.clone(), Choice::Second));
-    let with_second = lines::merge(base, sides, &keys.collect())?;
-    let breaks_the_file = sides.into_iter().all(is_valid)
-        && !(is_valid(with_first.bytes.as_deref()) && is_valid(with_second.bytes.as_deref()));
-    if breaks_the_file { None } else { lines::merge(base, sides, choices) }
+    merge_tables(world, path, base, sides, choices).or_else(|| {
+        // Lines can give one table's field to another, so they are no way out for readable TOML.
+        let is_toml = |version: Version| {
+            TextFile::decode(path.as_ref(), version.unwrap_or_default())
+                .is_ok_and(|file| file.text.parse::<Table>().is_ok())
+        };
+        let is_readable = is_toml(base) && sides.into_iter().all(is_toml);
+        if is_readable { None } else { lines::merge(base, sides, choices) }
+    })
 }
 
 /// Whether a text passes all checks that need no other file.
@@ -78,13 +76,13 @@ fn merge_tables(
             || text.parse::<Table>().is_ok() && !texts[1..].iter().all(|side| is_sound(side))
     };
     [false, true].into_iter().find_map(|is_coarse| {
-        let (draft, mut overlaps) = render(&texts, &Choices::new(), is_coarse)?;
+        let (draft, mut overlaps) = render(path, &texts, &Choices::new(), is_coarse)?;
         let with = |choose: &dyn Fn(&Overlap) -> bool| {
             let choices = overlaps
                 .iter()
                 .filter(|overlap| choose(overlap))
                 .map(|overlap| (overlap.key.clone(), Choice::Second));
-            render(&texts, &choices.collect(), is_coarse).map(|(text, _)| text)
+            render(path, &texts, &choices.collect(), is_coarse).map(|(text, _)| text)
         };
         if !will_do(&draft) || !overlaps.is_empty() && !will_do(&with(&|_| true)?) {
             return None;
@@ -103,6 +101,7 @@ fn merge_tables(
 }
 
 fn render(
+    path: &str,
     texts: &[String; 3],
     choices: &Choices,
     is_coarse: bool,
@@ -110,7 +109,15 @@ fn render(
     let cuts = [chunks::cut(&texts[0])?, chunks::cut(&texts[1])?, chunks::cut(&texts[2])?];
     let (mut merger, mut text) =
         (Merger { choices, is_coarse, overlaps: Vec::new() }, String::new());
-    for key in order::merge(&cuts[0].keys, [&cuts[1].keys, &cuts[2].keys])? {
+    let orders = [&cuts[1].keys[..], &cuts[2].keys[..]];
+    let keys = order::merge(&cuts[0].keys, orders).unwrap_or_else(|| {
+        // The order of a layer's tables means nothing. That of materials and of imports does.
+        if Part::of(path).is_none() {
+            merger.overlaps.push(order_overlap(orders));
+        }
+        order::follow(orders, usize::from(choices.get(ORDER) == Some(&Choice::Second)))
+    });
+    for key in keys {
         let [base, first, second] =
             cuts.each_ref().map(|cut| cut.texts.get(key).copied().unwrap_or_default());
         match agreed(base, [first, second], PartialEq::eq) {
@@ -119,6 +126,20 @@ fn render(
         }
     }
     Some((text, merger.overlaps))
+}
+
+fn order_overlap(orders: [&[chunks::Key]; 2]) -> Overlap {
+    let in_words = |keys: &[chunks::Key]| {
+        let names = keys.iter().map(|(_, name, _)| name.as_str()).filter(|name| !name.is_empty());
+        names.collect::<Vec<_>>().join(", ")
+    };
+    Overlap {
+        key: ORDER.into(),
+        what: ORDER.into(),
+        area: None,
+        sides: orders.map(in_words),
+        can_sum: false,
+    }
 }
 
 fn merge_piece(merger: &mut Merger, texts: [&str; 3]) -> Option<String> {
