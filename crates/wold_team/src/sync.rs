@@ -44,6 +44,7 @@ impl Repository {
         })?;
 
         // Go on from where the last sync stopped or died.
+        self.undo_interrupted_save(notify)?;
         self.undo_interrupted_pull(notify)?;
         let conflicts = self.finish_merge(markers, notify)?;
         if !conflicts.is_empty() {
@@ -83,6 +84,17 @@ impl Repository {
             File::options().append(true).create(true).read(true).open(&path).in_file(&path)?;
         file.lock().in_file(&path)?;
         Ok(file)
+    }
+
+    /// Rolls back a save whose process died, or fails, so that half a save is never committed.
+    fn undo_interrupted_save(&self, notify: Notify) -> Result<()> {
+        let Some(warning) = wold_source::recover(self.folder()) else { return Ok(()) };
+        // A recovery is reported once. One that fails is reported every time.
+        if let Some(error) = wold_source::recover(self.folder()) {
+            return Err(error);
+        }
+        notify(warning.cause);
+        Ok(())
     }
 
     pub(crate) fn head(&self) -> Result<String> {

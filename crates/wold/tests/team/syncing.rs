@@ -136,3 +136,13 @@ fn a_pull_that_fails_halfway_is_not_shared_as_a_removal() {
     assert_says(&studio.get("ann", "layers/huts.toml"), &["hut"]);
     assert_says(&studio.get("bob", "layers/added.toml"), &["added"]);
 }
+
+#[test]
+fn half_a_save_that_cannot_be_undone_is_not_committed() {
+    let studio = Studio::local("");
+    let head = studio.bob("git rev-parse HEAD");
+    studio.add_object("bob", "village", "half");
+    studio.put("bob", ".wold/staged/undo.log", "damaged");
+    studio.fails("bob", "wold sync w", &["undo.log"]);
+    assert_eq!(studio.bob("git rev-parse HEAD"), head);
+}
