@@ -9,7 +9,9 @@ mod commands;
 #[cfg(feature = "gui")]
 pub mod gui;
 mod open;
+mod output;
 mod progress;
+mod target;
 mod values;
 
 pub use commands::main;

@@ -46,32 +46,52 @@ pub(crate) fn bake_folder(source: &Path) -> PathBuf {
     source.join("baked")
 }
 
-/// Opens a baked world, or the bake of a source world after bringing it up to date. Objects whose
-/// models are at fault get a warning and a placeholder.
+/// Opens a baked world, or the bake of a source world after bringing it up to date.
+///
+/// A broken model, prefab or stamp gets a warning and a placeholder, and the last good bake stays as it is.
 pub(crate) fn baked(world: &Path) -> Result<BakedWorld> {
-    up_to_date(world, true)
-}
-
-/// The same as [`baked`], but any fault is an error.
-pub(crate) fn faultless(world: &Path) -> Result<BakedWorld> {
-    up_to_date(world, false)
-}
-
-fn up_to_date(world: &Path, keep_going: bool) -> Result<BakedWorld> {
     let folder = folder(world);
     if is_baked(folder) {
-        return BakedWorld::open(folder);
+        let baked = BakedWorld::open(folder)?;
+        warn(&baked.recorded_errors());
+        return Ok(baked);
     }
     crate::commands::team::remind(folder);
-    let (source, output, mut options) =
-        (SourceWorld::open(folder)?, bake_folder(folder), BakeOptions::default());
-    options.keep_going = keep_going;
-    let report = with_bar(|progress| wold_bake::bake(&source, &output, options, progress))?;
-    report.faults.iter().for_each(|fault| eprintln!("warning: {fault}"));
-    if report.sectors_baked + report.zones_baked > 0 {
-        eprintln!("{}", summary(&report));
-    }
+    let source = SourceWorld::open(folder)?;
+    let (output, report) =
+        with_bar(|progress| wold_bake::bake_for_reading(&source, &bake_folder(folder), progress))?;
+    warn(&report.faults);
+    announce(&report);
     BakedWorld::open(output)
+}
+
+/// Opens a baked world, or the bake of a source world after bringing it up to date. Any error in it is a failure.
+pub(crate) fn faultless(world: &Path) -> Result<BakedWorld> {
+    let folder = folder(world);
+    if is_baked(folder) {
+        let baked = BakedWorld::open(folder)?;
+        return baked.recorded_errors().into_iter().next().map_or(Ok(baked), Err);
+    }
+    crate::commands::team::remind(folder);
+    let source = SourceWorld::open(folder)?;
+    let output = bake_folder(folder);
+    let report =
+        with_bar(|progress| wold_bake::bake(&source, &output, BakeOptions::default(), progress))?;
+    announce(&report);
+    BakedWorld::open(output)
+}
+
+/// Prints errors that a command passes over.
+pub(crate) fn warn(errors: &[Error]) {
+    for error in errors {
+        eprintln!("warning: {error}");
+    }
+}
+
+fn announce(report: &BakeReport) {
+    if report.sectors_baked + report.zones_baked > 0 {
+        eprintln!("{}", summary(report));
+    }
 }
 
 pub(crate) fn summary(report: &BakeReport) -> String {

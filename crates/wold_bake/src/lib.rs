@@ -6,10 +6,12 @@
 mod colors;
 mod export;
 mod index;
+mod leftovers;
 mod materials;
 mod objects;
 mod pack;
 mod preview;
+mod reading;
 mod stages;
 mod store;
 mod texture;
@@ -27,6 +29,8 @@ use crate::index::Index;
 pub use crate::pack::{PackReport, pack};
 #[doc(hidden)]
 pub use crate::preview::{Preview, Shown};
+#[doc(hidden)]
+pub use crate::reading::bake_for_reading;
 use crate::store::Store;
 
 /// Raise this whenever the same source would bake to other bytes, so that old bakes are redone.
@@ -41,6 +45,8 @@ pub struct BakeOptions {
     /// Leave out materials, normals and colour, for a server.
     pub heights_only: bool,
     /// Give placeholders to objects whose models or prefabs are at fault, instead of failing.
+    ///
+    /// The bake records those errors, and cannot be packed.
     pub keep_going: bool,
 }
 
@@ -61,6 +67,8 @@ pub struct BakeReport {
 }
 
 /// Brings the baked world in `folder` up to date, on the current rayon thread pool.
+///
+/// Files in `folder` that Wold did not write are left alone.
 pub fn bake(
     world: &SourceWorld,
     folder: &Path,

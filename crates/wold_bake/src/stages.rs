@@ -1,10 +1,11 @@
 //! The stages of a bake, in their order.
 
 use std::collections::BTreeSet;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use wold_baked::format::Kind;
 use wold_baked::{BakedWorld, Manifest};
-use wold_core::{Progress, Result};
+use wold_core::{Error, Progress, Result};
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld};
 
@@ -15,6 +16,9 @@ use crate::store::Store;
 use crate::tiles::{self, Entries, Settings};
 use crate::vegetation::Flora;
 use crate::{BakeOptions, BakeReport};
+
+/// A game reads the manifest first, so it keeps the messages of only this many errors.
+const MAX_RECORDED_ERRORS: usize = 20;
 
 /// What is read before anything is written.
 pub(crate) struct Survey<'a> {
@@ -143,6 +147,17 @@ pub(crate) fn name_roots(manifest: &mut Manifest, tiles: &Entries) {
     manifest.roots = roots.iter().map(|root| root.file.id).collect();
 }
 
+/// An error's place and cause, in words that are the same wherever the source world lies.
+fn portable_message(error: &Error, world: &Path) -> String {
+    let file = error.file.strip_prefix(world).unwrap_or(&error.file);
+    let line = error.line.map_or(String::new(), |line| format!(":{line}"));
+    let place = format!("{}{line}", file.display());
+    // A cause may quote an error in another file, whose path then follows a colon.
+    let cause = error.cause.replace(&format!(": {}", world.join("").display()), ": ");
+    let message = if place.is_empty() { cause } else { format!("{place}: {cause}") };
+    message.replace(MAIN_SEPARATOR, "/")
+}
+
 /// Bakes all that `old` lacks, and swaps the manifest in. A failure leaves the folder as it was.
 pub(crate) fn bake_all(
     survey: Survey,
@@ -161,6 +176,13 @@ pub(crate) fn bake_all(
             &mut report,
             progress,
         )?;
+        manifest.error_count = report.faults.len() as u64;
+        manifest.errors = report
+            .faults
+            .iter()
+            .take(MAX_RECORDED_ERRORS)
+            .map(|error| portable_message(error, survey.world.folder()))
+            .collect();
         let (mut files, own) = (index.files(), store.put(Kind::Index, index.encode())?);
         files.insert(own.id, own.bytes);
         (manifest.index, manifest.data_bytes) =

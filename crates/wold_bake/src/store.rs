@@ -8,10 +8,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 use wold_baked::Manifest;
 use wold_baked::format::{DATA_FOLDER, Kind, MANIFEST_FILE, data_path};
 use wold_baked::objects::{Packed, verify};
 use wold_core::{ContentId, Error, IoContext, Result, replace_file};
+
+use crate::leftovers::{is_baked_file, is_partial_write, parse_data_path};
 
 const LOCK_FILE: &str = ".lock";
 
@@ -139,33 +142,33 @@ impl Store {
         if fs::read(&file).ok().as_ref() != Some(&bytes) {
             replace_file(&file, &bytes)?;
         }
-        let mut has_removed = false;
-        let entries = |folder: &Path| {
-            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-        };
-        for file in entries(&self.folder.join(DATA_FOLDER)).flat_map(|folder| entries(&folder)) {
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            // Whatever else a user keeps here stays.
-            let Some((Some(id), ending)) =
-                name.split_once('.').map(|(id, ending)| (ContentId::parse(id), ending))
-            else {
-                continue;
-            };
-            if ending.ends_with(".part") || !kept.contains_key(&id) {
-                has_removed |= fs::remove_file(&file).is_ok();
-            }
-        }
+        let has_removed = self.remove_unused(kept);
         if let Some(lock) = self.lock.as_ref().filter(|_| has_removed) {
             lock.set_modified(SystemTime::now()).ok();
         }
-        for file in entries(&self.folder) {
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            if name.starts_with("world.") && name.ends_with(".part") {
-                fs::remove_file(&file).ok();
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            if name.to_string_lossy().strip_prefix("world.").is_some_and(is_partial_write) {
+                fs::remove_file(entry.path()).ok();
             }
         }
-        self.remove_empty_folders();
         Ok(())
+    }
+
+    /// Removes the data files that Wold wrote and that are not in `kept`, and returns whether there were any.
+    fn remove_unused(&self, kept: &BTreeMap<ContentId, u32>) -> bool {
+        let mut has_removed = false;
+        let entries = WalkDir::new(self.folder.join(DATA_FOLDER)).min_depth(2).max_depth(2);
+        for entry in entries.into_iter().flatten() {
+            let file = entry.path();
+            let Some((id, extension)) = parse_data_path(file) else { continue };
+            let is_unused = is_partial_write(extension)
+                || !kept.contains_key(&id) && is_baked_file(file, id, extension).unwrap_or(false);
+            if is_unused {
+                has_removed |= remove_data_file(file);
+            }
+        }
+        has_removed
     }
 
     /// The files that were not there when it was opened.
@@ -176,9 +179,8 @@ impl Store {
     /// Removes what a failed bake added.
     pub(crate) fn roll_back(&self) {
         for (_, file) in self.take_added() {
-            fs::remove_file(file).ok();
+            remove_data_file(&file);
         }
-        self.remove_empty_folders();
         if !self.was_there {
             fs::remove_file(self.folder.join(LOCK_FILE)).ok();
             fs::remove_dir(self.folder.join(DATA_FOLDER)).ok();
@@ -189,12 +191,19 @@ impl Store {
     /// Leaves nothing in the folder but what was stored.
     pub(crate) fn close(self) {
         drop(self.lock);
-        fs::remove_file(self.folder.join(LOCK_FILE)).ok();
-    }
-
-    fn remove_empty_folders(&self) {
-        for digit in 0..16 {
-            fs::remove_dir(self.folder.join(DATA_FOLDER).join(format!("{digit:x}"))).ok();
+        // Wold never writes into its lock file, so one with content is someone else's.
+        let lock_file = self.folder.join(LOCK_FILE);
+        if fs::metadata(&lock_file).is_ok_and(|file| file.len() == 0) {
+            fs::remove_file(lock_file).ok();
         }
     }
+}
+
+/// Removes a file, and its folder if that leaves it empty. Returns whether the file was removed.
+fn remove_data_file(file: &Path) -> bool {
+    let is_removed = fs::remove_file(file).is_ok();
+    if let Some(folder) = file.parent() {
+        fs::remove_dir(folder).ok();
+    }
+    is_removed
 }

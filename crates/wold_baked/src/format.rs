@@ -3,6 +3,8 @@
 //! The manifest names the root tiles by their content, and each tile names its children. So
 //! opening a world of any size reads one small file, and swapping that file swaps the whole world.
 
+mod version_1;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +13,7 @@ use wold_core::{ContentId, FileFormat, Grid, Result, Sky, Viewpoint};
 use wold_stream::{Limits, Pool};
 use wold_terrain::{MAX_MATERIALS, PackedTile, Tile};
 
+use self::version_1::ManifestV1;
 use crate::GroundTexture;
 
 /// The name of the manifest, the file that a game loads.
@@ -22,10 +25,10 @@ pub const DATA_FOLDER: &str = "data";
 #[doc(hidden)]
 pub const REBAKE: &str = "run `wold bake --force` on the source world";
 const MANIFEST: FileFormat =
-    FileFormat { magic: *b"WOLDMANI", version: 1, name: "baked world", mend: REBAKE };
+    FileFormat { magic: *b"WOLDMANI", version: 2, name: "baked world", mend: REBAKE };
 const PACKED: FileFormat = FileFormat {
     magic: *b"WOLDPACK",
-    version: 1,
+    version: 2,
     name: "packed world",
     mend: crate::bundles::REPACK,
 };
@@ -76,6 +79,29 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[
+        Self::Tile,
+        Self::Texture,
+        Self::Index,
+        Self::Catalogue,
+        Self::Zone,
+        Self::StandIn,
+        Self::Model,
+        Self::Geometry,
+        Self::Material,
+        Self::Image,
+        Self::Collider,
+        Self::Stamps,
+        Self::Sheet,
+        Self::Vegetation,
+        Self::Directory,
+        Self::Maps,
+        Self::Plot,
+        Self::Species,
+        Self::Bundle,
+    ];
+
     /// What the names of its files end in.
     pub fn extension(self) -> &'static str {
         match self {
@@ -153,6 +179,10 @@ pub struct Manifest {
     pub height_bytes: u64,
     /// The bytes of all files in the data folder.
     pub data_bytes: u64,
+    /// How many errors in its source the bake passed over, by giving placeholders or leaving things out.
+    pub error_count: u64,
+    /// The messages of the first few of those errors, with paths that count from the source's folder.
+    pub errors: Vec<String>,
     /// In a packed world, where the files that it names lie.
     #[doc(hidden)]
     #[serde(skip)]
@@ -204,6 +234,8 @@ impl Manifest {
             index: None,
             height_bytes: 0,
             data_bytes: 0,
+            error_count: 0,
+            errors: Vec::new(),
             links: None,
         }
     }
@@ -223,11 +255,10 @@ impl Manifest {
 
     /// Reads the bytes of `file`.
     pub fn decode(bytes: &[u8], file: &Path) -> Result<Self> {
-        let manifest: Self = match bytes.starts_with(&PACKED.magic) {
-            true => PACKED
-                .decode(bytes, file)
-                .map(|(manifest, links)| Self { links: Some(links), ..manifest })?,
-            false => MANIFEST.decode(bytes, file)?,
+        let manifest = if bytes.starts_with(&PACKED.magic) {
+            Self::decode_packed(bytes, file)?
+        } else {
+            Self::decode_baked(bytes, file)?
         };
         manifest.grid.validate().map_err(|(_, cause)| MANIFEST.damaged(file, cause))?;
         let size = manifest.texture_size;
@@ -237,6 +268,24 @@ impl Manifest {
             && size.is_power_of_two()
             && size <= GroundTexture::MAX_SIZE;
         if is_sound { Ok(manifest) } else { Err(MANIFEST.damaged(file, "its parts do not agree")) }
+    }
+
+    fn decode_baked(bytes: &[u8], file: &Path) -> Result<Self> {
+        match MANIFEST.stated_version(bytes, file)? {
+            1 => MANIFEST.decode_version::<ManifestV1>(1, bytes, file).map(Self::from),
+            _ => MANIFEST.decode(bytes, file),
+        }
+    }
+
+    fn decode_packed(bytes: &[u8], file: &Path) -> Result<Self> {
+        let (manifest, links) = match PACKED.stated_version(bytes, file)? {
+            1 => {
+                let (manifest, links): (ManifestV1, _) = PACKED.decode_version(1, bytes, file)?;
+                (manifest.into(), links)
+            }
+            _ => PACKED.decode(bytes, file)?,
+        };
+        Ok(Self { links: Some(links), ..manifest })
     }
 }
 

@@ -1,5 +1,6 @@
 //! A baked world on disk, for servers and tools.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -21,6 +22,8 @@ use crate::{Change, GroundTexture, Manifest, Owner, Save, Solid};
 const DEFAULT_CACHED_TILES: usize = 240;
 
 const CACHED_SHEETS: usize = 512;
+
+const CORRECT_THE_SOURCE: &str = "correct the source world, and bake it again";
 
 type Node = (Arc<Tile>, [Option<ContentId>; 4]);
 
@@ -213,7 +216,45 @@ impl BakedWorld {
         faults
     }
 
-    /// Reads every file that a game would, and returns all faults.
+    /// The errors in its source that the bake passed over, as its manifest records them.
+    pub fn recorded_errors(&self) -> Vec<Error> {
+        let file = self.folder().join(MANIFEST_FILE);
+        let messages = &self.manifest.errors;
+        let mut causes: Vec<String> =
+            messages.iter().map(|message| format!("baked with an error: {message}")).collect();
+        let unlisted = self.manifest.error_count.saturating_sub(messages.len() as u64);
+        if unlisted > 0 {
+            causes.push(format!("baked with {unlisted} more errors"));
+        }
+        causes.iter().map(|cause| Error::new(&file, cause, CORRECT_THE_SOURCE)).collect()
+    }
+
+    /// The errors that the bake passed over. A world with any is not fit to ship.
+    ///
+    /// These are the [recorded ones](Self::recorded_errors). A manifest of format version 1 has no
+    /// record, so where there are none this reads every zone, and reports its placeholders.
+    pub fn bake_errors(&self) -> Vec<Error> {
+        if self.manifest.error_count > 0 {
+            return self.recorded_errors();
+        }
+        // Files that cannot be read are errors of another kind, which `check` reports.
+        let catalogue = self.catalogue().unwrap_or_default();
+        let missing: BTreeSet<String> = catalogue
+            .zones
+            .iter()
+            .filter_map(|zone| self.read::<ZoneFile>(zone.file.0).ok())
+            .flat_map(|zone| zone.blueprints)
+            .filter(|name| catalogue.blueprint(name).is_none())
+            .collect();
+        let file = self.folder().join(MANIFEST_FILE);
+        let error = |name: &String| {
+            let cause = format!("baked with an error: a placeholder stands in for `{name}`");
+            Error::new(&file, cause, CORRECT_THE_SOURCE)
+        };
+        missing.iter().map(error).collect()
+    }
+
+    /// Reads every file that a game would, and returns all errors, with those that the bake passed over.
     pub fn check(&self) -> Vec<Error> {
         let textures = self.manifest.materials.iter().filter_map(|material| {
             let size = self.manifest.texture_size;
@@ -224,6 +265,7 @@ impl BakedWorld {
                 .err()
         });
         let mut faults: Vec<Error> = textures
+            .chain(self.bake_errors())
             .chain(self.check_objects())
             .chain(self.check_stamps())
             .chain(self.check_vegetation())
@@ -236,12 +278,11 @@ impl BakedWorld {
                 Ok((_, ids)) => unread.extend(
                     key.children().into_iter().zip(ids).filter_map(|(key, id)| Some((key, id?))),
                 ),
-                Err(fault) if faults.contains(&fault) => {}
                 Err(fault) => faults.push(fault),
             }
         }
         // All the files of a bundle share its fault.
-        let mut told = std::collections::BTreeSet::new();
+        let mut told = BTreeSet::new();
         faults.retain(|fault| told.insert(fault.to_string()));
         faults
     }

@@ -51,6 +51,11 @@ impl Dna {
         replace_file(file, self.text_for(file, TextFile::read(file).ok())?.as_bytes())
     }
 
+    /// Whether a file holds the genes and the grammar that [`Self::write`] would put there.
+    pub fn is_in_file(&self, file: &Path) -> bool {
+        Self::read(file).is_ok_and(|stored| stored == self.clamped())
+    }
+
     /// What [`Self::write`] puts in a file that holds `earlier`.
     #[doc(hidden)]
     pub fn text_for(&self, file: &Path, earlier: Option<TextFile>) -> Result<String> {

@@ -11,7 +11,7 @@ use wold_bake::{BakeOptions, BakeReport, PackReport};
 use wold_source::{SourceWorld, Watcher};
 
 use crate::progress::with_bar;
-use crate::{args, open};
+use crate::{args, open, target};
 
 const GLANCE: Duration = Duration::from_millis(20);
 
@@ -25,6 +25,7 @@ pub(super) fn bake(args: &args::Bake) -> Result<()> {
     if !args.watch || !SourceWorld::exists(folder) {
         return bake(args.force);
     }
+    target::check(folder, &output)?;
     let watcher = Watcher::new(folder);
     watcher.fault.clone().map_or(Ok(()), |fault| {
         Err(wold_core::Error::new(&fault.file, fault.cause, "bake without --watch"))
@@ -65,8 +66,10 @@ fn bake_once(args: &args::Bake, folder: &Path, output: &Path, force: bool) -> Re
     let (world, mut options) = (SourceWorld::open(folder)?, BakeOptions::default());
     (options.force, options.heights_only, options.keep_going) =
         (force, args.heights_only, args.keep_going);
+    target::check(folder, output)?;
     let report = with_bar(|progress| wold_bake::bake(&world, output, options, progress))?;
-    report.faults.iter().for_each(|fault| eprintln!("warning: {fault}"));
+    target::note(folder, output);
+    open::warn(&report.faults);
     let BakeReport { sectors_baked, sectors_reused, zones_baked, zones_reused, .. } = report;
     let document = json!({"sectors_baked": sectors_baked, "sectors_reused": sectors_reused, "zones_baked": zones_baked, "zones_reused": zones_reused});
     match (args.json, args.watch) {
@@ -78,9 +81,12 @@ fn bake_once(args: &args::Bake, folder: &Path, output: &Path, force: bool) -> Re
 }
 
 pub(super) fn pack(world: &Path, output: &Path, as_json: bool) -> Result<()> {
-    let world = open::faultless(world)?;
+    let folder = open::folder(world);
+    let world = open::faultless(folder)?;
+    target::check(folder, output)?;
     let PackReport { files, bytes, new_bytes, .. } =
         with_bar(|progress| wold_bake::pack(&world, output, progress))?;
+    target::note(folder, output);
     if as_json {
         return Ok(writeln!(
             stdout(),

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use wold_flora::{Dna, Export, Grammar, Space};
 
+use crate::output::Output;
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A grammar
@@ -26,16 +28,24 @@ pub(crate) struct Args {
     /// Keep the turtle in the plane
     #[arg(long = "2d")]
     is_flat: bool,
+    /// Replace the file even if it is of another kind, an input, or the source of an import
+    #[arg(long, requires = "output")]
+    force: bool,
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    let output = args
+        .output
+        .as_deref()
+        .map(|file| Output::new(file, args.force).reading([&args.file]).check())
+        .transpose()?;
     let mut grammar = Grammar::read(&args.file)?;
     if let Some(steps) = args.steps {
         grammar = grammar.with_steps(steps);
     }
     let space = if args.is_flat { Space::Flat } else { Space::Solid };
     let word = grammar.derive(args.seed, space)?;
-    match &args.output {
+    match &output {
         Some(file) if file.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("glb")) => {
             let (mut dna, mut export) = (Dna::default(), Export::default());
             (dna.branch_width, dna.roots, dna.knots, dna.stubs) = (0.025, 0.0, 0.0, 0.0);

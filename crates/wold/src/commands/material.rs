@@ -11,6 +11,8 @@ use wold_material::pack::{self, Pbr};
 use wold_mesh::Slot;
 use wold_mesh::tools::GltfFile;
 
+use crate::output::{Output, model_files};
+
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Build an RTNL texture from four images, or from a glTF's PBR maps
@@ -26,6 +28,9 @@ pub(crate) enum Command {
         /// The file to write
         #[arg(short, long, value_name = "F.wfilm")]
         output: PathBuf,
+        /// Replace the file even if it is of another kind, an input, or the source of an import
+        #[arg(long)]
+        force: bool,
     },
 }
 
@@ -43,6 +48,9 @@ pub(crate) struct Pack {
     /// The PNG file to write
     #[arg(short, long, value_name = "F.png", help_heading = None::<&str>)]
     output: PathBuf,
+    /// Replace the file even if it is of another kind, an input, or the source of an import
+    #[arg(long, help_heading = None::<&str>)]
+    force: bool,
     /// Black is rough, as in a Phong exponent texture [default: 0.3]
     #[arg(long, value_name = "R")]
     roughness: Option<String>,
@@ -57,7 +65,8 @@ pub(crate) struct Pack {
     lightwarp: Option<String>,
 }
 
-fn write(file: &Path, ending: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
+fn write(output: &Output, ending: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
+    let file = output.file();
     if !file.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending)) {
         return Err(Error::new(
             file,
@@ -66,22 +75,36 @@ fn write(file: &Path, ending: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> R
         )
         .into());
     }
-    replace_file(file, &make()?)?;
+    replace_file(&output.check()?, &make()?)?;
     Ok(writeln!(stdout(), "{}", file.display())?)
 }
 
 impl Command {
     pub(super) fn run(&self) -> Result<()> {
         match self {
-            Self::Film { clip, output } => {
-                write(output, FILM_EXTENSION, || Ok(wold_film::convert(clip)?))
+            Self::Film { clip, output, force } => {
+                let output = Output::new(output, *force).reading([clip]);
+                write(&output, FILM_EXTENSION, || Ok(wold_film::convert(clip)?))
             }
-            Self::Pack(args) => write(&args.output, "png", || args.png()),
+            Self::Pack(args) => {
+                let output = Output::new(&args.output, args.force).reading(args.inputs()?);
+                write(&output, "png", || args.png())
+            }
         }
     }
 }
 
 impl Pack {
+    /// The images that it is given, and the files that its model names.
+    fn inputs(&self) -> wold_core::Result<Vec<PathBuf>> {
+        let channels = [&self.roughness, &self.tint, &self.reflectance, &self.lightwarp];
+        let mut inputs: Vec<PathBuf> = channels.into_iter().flatten().map(PathBuf::from).collect();
+        if let Some(model) = &self.model {
+            inputs.extend(model_files(model)?);
+        }
+        Ok(inputs)
+    }
+
     fn of_model(&self, model: &Path) -> wold_core::Result<[GrayImage; 4]> {
         let scene = GltfFile::open(model, &model.with_file_name(""))?.read()?;
         let names = std::collections::BTreeSet::from_iter(

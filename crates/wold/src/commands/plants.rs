@@ -9,6 +9,7 @@ use serde_json::json;
 use wold_core::{Error, closest_word};
 use wold_flora::{Dna, Export, GENES, Plant, Scale, Space};
 
+use crate::output::Output;
 use crate::values::share;
 
 #[derive(clap::Subcommand)]
@@ -38,6 +39,9 @@ pub(crate) enum Command {
         /// Write one individual instead of the type
         #[arg(long, value_name = "N")]
         seed: Option<u32>,
+        /// Replace a file that holds other DNA, or anything else
+        #[arg(long)]
+        force: bool,
     },
     /// Write individuals of one species, and print their paths
     #[command(after_help = "Example:\n  wold plant vary oak.toml --count 20 -o oaks")]
@@ -53,6 +57,9 @@ pub(crate) enum Command {
         /// Each seed gives others
         #[arg(long, value_name = "N", default_value = "1")]
         seed: u32,
+        /// Replace files that hold other DNA, or anything else
+        #[arg(long)]
+        force: bool,
     },
     /// Write a child of two parents
     #[command(after_help = "Example:\n  wold plant breed willow cherry -o child.toml --seed 3")]
@@ -67,6 +74,9 @@ pub(crate) enum Command {
         /// Each seed gives another child
         #[arg(long, value_name = "N", default_value = "1")]
         seed: u32,
+        /// Replace a file that holds other DNA, or anything else
+        #[arg(long)]
+        force: bool,
     },
     /// Write a model, a sprite or a sheet of sprites
     #[command(
@@ -108,15 +118,14 @@ pub(crate) struct ExportArgs {
     /// Along the longer side of each sprite
     #[arg(long, value_name = "N", default_value = "512", value_parser = value_parser!(u32).range(8..=4096))]
     pixels: u32,
+    /// Replace the file even if it is of another kind, an input, or the source of an import
+    #[arg(long)]
+    force: bool,
 }
 
 impl Command {
     pub(super) fn run(self) -> Result<()> {
         let mut out = io::stdout();
-        let write = |dna: Dna, file: &Path| -> Result<()> {
-            dna.write(file)?;
-            Ok(writeln!(io::stdout(), "{}", file.display())?)
-        };
         match self {
             Self::List { json: true } => {
                 writeln!(out, "{}", json!(Vec::from_iter(Dna::species_names())))?
@@ -127,26 +136,26 @@ impl Command {
             Self::Genes { json } => {
                 writeln!(out, "{}", if json { genes_as_json() } else { genes_as_table() })?
             }
-            Self::New { species, output, seed } if species == "random" => {
-                write(Dna::random(seed.unwrap_or(1)), &output)?
+            Self::New { species, output, seed, force } if species == "random" => {
+                write_dna(&[(output, Dna::random(seed.unwrap_or(1)))], force)?
             }
-            Self::New { species, output, seed } => {
+            Self::New { species, output, seed, force } => {
                 let dna = find(Path::new(&species))?;
-                write(seed.map_or_else(|| dna.clone(), |seed| dna.varied(seed)), &output)?;
+                let dna = seed.map_or_else(|| dna.clone(), |seed| dna.varied(seed));
+                write_dna(&[(output, dna)], force)?;
             }
-            Self::Vary { dna: named, count, output, seed } => {
-                let (dna, stem) =
-                    (find(&named)?, named.file_stem().unwrap_or_default().to_string_lossy());
-                for number in 1..=count {
-                    let file = output.join(format!(
-                        "{stem}_{number:0digits$}.toml",
-                        digits = count.ilog10() as usize + 1
-                    ));
-                    write(dna.varied(wold_core::noise::hash(seed, number as i32, 0)), &file)?;
-                }
+            Self::Vary { dna: named, count, output, seed, force } => {
+                let dna = find(&named)?;
+                let stem = named.file_stem().unwrap_or_default().to_string_lossy();
+                let digits = count.ilog10() as usize + 1;
+                let individual = |number: u32| {
+                    let file = output.join(format!("{stem}_{number:0digits$}.toml"));
+                    (file, dna.varied(wold_core::noise::hash(seed, number as i32, 0)))
+                };
+                write_dna(&Vec::from_iter((1..=count).map(individual)), force)?;
             }
-            Self::Breed { a, b, output, seed } => {
-                write(find(&a)?.bred_with(&find(&b)?, seed), &output)?
+            Self::Breed { a, b, output, seed, force } => {
+                write_dna(&[(output, find(&a)?.bred_with(&find(&b)?, seed))], force)?
             }
             #[cfg(feature = "gui")]
             Self::Lab { dna } => crate::gui::lab::run(find(&dna)?, &dna)?,
@@ -156,12 +165,29 @@ impl Command {
                 (export.seed, export.age, export.count, export.pixels) =
                     (args.seed, args.age, args.count, args.pixels as usize);
                 export.triangles = args.triangles.map_or(usize::MAX, |most| most as usize);
-                export.write(&find(&args.dna)?, &args.output)?;
+                let output = Output::new(&args.output, args.force).check()?;
+                export.write(&find(&args.dna)?, &output)?;
                 writeln!(out, "{}", args.output.display())?;
             }
         }
         Ok(())
     }
+}
+
+/// Writes DNA files and prints their paths. If one may not be replaced, none is written.
+fn write_dna(files: &[(PathBuf, Dna)], force: bool) -> Result<()> {
+    let outputs = files
+        .iter()
+        .map(|(file, dna)| Output::new(file, force).check_dna(dna))
+        .collect::<wold_core::Result<Vec<PathBuf>>>()?;
+    for ((file, dna), output) in files.iter().zip(outputs) {
+        // A file that holds this DNA already keeps its text too.
+        if !dna.is_in_file(&output) {
+            dna.write(&output)?;
+        }
+        writeln!(io::stdout(), "{}", file.display())?;
+    }
+    Ok(())
 }
 
 /// The DNA in a file or, if there is no such file, that of a species.

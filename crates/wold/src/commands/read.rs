@@ -11,10 +11,12 @@ use wold_core::{Error, Grid, Raster, Rect};
 use wold_elevation::Export;
 use wold_source::SourceWorld;
 
+use crate::output::Output;
 use crate::{args, open, values};
 
 pub(super) fn export(args: &args::Export) -> Result<()> {
     let folder = open::folder(&args.world);
+    let output = Output::new(&args.output, args.force).reading_world(folder).check()?;
     let region = |grid: &Grid| {
         args.region.map_or(Some(grid.samples), |region| samples_in(grid, region)).ok_or_else(|| {
             Error::new(
@@ -29,9 +31,10 @@ pub(super) fn export(args: &args::Export) -> Result<()> {
     {
         let world = open::faultless(folder)?;
         let samples = region(&world.manifest().grid)?;
-        match args.names.is_empty() {
-            true => wold_bake::export_glb(&world, samples, &args.output)?,
-            false => wold_bake::export_map(&world, samples, &args.names, &args.output)?,
+        if args.names.is_empty() {
+            wold_bake::export_glb(&world, samples, &output)?;
+        } else {
+            wold_bake::export_map(&world, samples, &args.names, &output)?;
         }
         return Ok(writeln!(stdout(), "{}", args.output.display())?);
     }
@@ -41,7 +44,7 @@ pub(super) fn export(args: &args::Export) -> Result<()> {
      -> Result<()> {
         grid.samples = region(&grid)?;
         let range = wold_elevation::export(
-            &args.output,
+            &output,
             &Export { grid, georeference, range: args.range, heights },
         )?;
         if let Some([low, high]) = range {
@@ -74,16 +77,23 @@ fn samples_in(grid: &Grid, [x, z, other_x, other_z]: [f64; 4]) -> Option<Rect> {
 
 pub(super) fn check(world: &Path) -> Result<()> {
     let folder = open::folder(world);
-    let (mut faults, baked) = match open::is_baked(folder) {
-        true => (Vec::new(), folder.to_owned()),
-        false => (wold_bake::check(folder), open::bake_folder(folder)),
+    let (mut faults, baked) = if open::is_baked(folder) {
+        (Vec::new(), folder.to_owned())
+    } else {
+        (wold_bake::check(folder), open::bake_folder(folder))
     };
+    let source_has_errors = !faults.is_empty();
     super::team::remind(folder);
     faults.extend(super::team::unsettled(folder));
     if baked.join(MANIFEST_FILE).exists() {
-        faults.extend(
-            BakedWorld::open(baked).map_or_else(|fault| vec![fault], |world| world.check()),
-        );
+        match BakedWorld::open(baked) {
+            Ok(world) => {
+                // The bake's record would only repeat the source's errors.
+                let repeated = if source_has_errors { world.recorded_errors() } else { Vec::new() };
+                faults.extend(world.check().into_iter().filter(|error| !repeated.contains(error)));
+            }
+            Err(error) => faults.push(error),
+        }
     }
     for same in wold_source::duplicate_assets(folder)? {
         eprintln!(

@@ -14,6 +14,7 @@ use wold_core::{Error, replace_file};
 
 use super::scene::{self, PoseArgs};
 use super::{Backend, Pose, Stage, show_world};
+use crate::output::Output;
 use crate::{open, values};
 
 #[derive(clap::Args)]
@@ -23,6 +24,9 @@ pub(crate) struct Args {
     /// The PNG file to write
     #[arg(short, long, value_name = "F.png")]
     output: PathBuf,
+    /// Replace the file even if it is of another kind, an input, or the source of an import
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     pose: PoseArgs,
     /// In pixels
@@ -52,6 +56,7 @@ enum Show {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     check_output(&args.output)?;
+    Output::new(&args.output, args.force).reading_world(&args.world).check()?;
     let show = match args.show {
         Show::Lit => DebugView::Lit,
         Show::Lod => DebugView::Lod,
@@ -128,7 +133,7 @@ pub(super) fn take(stage: &mut Stage, pose: Pose, file: &Path) -> Result<()> {
 pub(super) fn write(stage: &mut Stage, file: &Path) -> Result<()> {
     let mut png = Cursor::new(Vec::new());
     stage.picture()?.write_to(&mut png, image::ImageFormat::Png)?;
-    replace_file(file, png.get_ref())?;
+    replace_file(&crate::target::real_path(file), png.get_ref())?;
     Ok(writeln!(stdout(), "{}", file.display())?)
 }
 

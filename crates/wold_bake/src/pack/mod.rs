@@ -31,6 +31,8 @@ pub struct PackReport {
 }
 
 /// Packs a world into `folder`. An earlier pack there is replaced, whole or not at all.
+///
+/// A world that was [baked with errors](BakedWorld::bake_errors) is refused.
 pub fn pack(world: &BakedWorld, folder: &Path, progress: Progress) -> Result<PackReport> {
     let refuse = |cause: &str| Err(Error::new(folder, cause, "pack into a folder of its own"));
     if SourceWorld::exists(folder) {
@@ -38,6 +40,9 @@ pub fn pack(world: &BakedWorld, folder: &Path, progress: Progress) -> Result<Pac
     }
     if BakedWorld::open(folder).is_ok_and(|old| old.manifest().links.is_none()) {
         return refuse("this folder holds a baked world");
+    }
+    if let Some(error) = world.bake_errors().into_iter().next() {
+        return Err(error);
     }
     let listing = Listing::of(world)?;
     let store = Store::open(folder)?;

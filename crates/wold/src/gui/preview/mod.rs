@@ -20,6 +20,7 @@ use wold_mesh::tools::{GltfFile, Scene};
 
 use self::files::{Files, Role};
 use super::{Backend, Stage, shot, window};
+use crate::output::{Output, model_files};
 use crate::values;
 
 #[derive(clap::Args)]
@@ -59,6 +60,9 @@ pub(crate) struct Args {
     /// Write a picture, with no window
     #[arg(short, long, value_name = "F.png")]
     output: Option<PathBuf>,
+    /// Replace the file even if it is of another kind, an input, or the source of an import
+    #[arg(long, requires = "output")]
+    force: bool,
     /// In pixels
     #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
     size: [u32; 2],
@@ -155,7 +159,10 @@ impl Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    args.output.as_deref().map(shot::check_output).transpose()?;
+    if let Some(file) = &args.output {
+        shot::check_output(file)?;
+        Output::new(file, args.force).reading(model_files(&args.model)?).check()?;
+    }
     let folder = std::path::absolute(&args.model)?.with_file_name("");
     let scene = GltfFile::open(&args.model, &args.model.with_file_name(""))?.read()?;
     let (files, framed) =
