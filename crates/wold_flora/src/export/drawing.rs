@@ -5,13 +5,18 @@ use std::path::Path;
 
 use glam::{Vec2, Vec3};
 use wold_core::{Error, Result};
-use wold_mesh::{Bitmap, rasterise};
+use wold_mesh::Bitmap;
 
+use super::fill::{IndexedImage, fill_cost};
 use crate::Drawing;
 use crate::color::linear;
 use crate::sprite::Frame;
 
 const PIXELS: usize = 1024;
+/// The most rows of samples that drawing a picture may fill. A line across it is up to 2,048 rows.
+const MAX_FILLED_ROWS: f64 = 20_000.0 * 2048.0;
+/// Half a line's width, in samples.
+const HALF_LINE_WIDTH: f32 = 1.5;
 const INK: [u8; 4] = [74, 118, 48, 255];
 const FILL: [u8; 4] = [132, 184, 78, 255];
 
@@ -30,7 +35,7 @@ impl Drawing {
         let room = (bounds[1] - bounds[0]).max_element().max(1e-6) * 0.01;
         let bounds = [bounds[0] - room, bounds[1] + room];
         let bytes = match super::extension(file).as_str() {
-            "png" => self.bitmap(bounds).to_png(),
+            "png" => self.bitmap(bounds, file)?.to_png(),
             "svg" => self.svg(bounds).into_bytes(),
             _ => {
                 return Err(Error::new(
@@ -43,28 +48,55 @@ impl Drawing {
         super::write_file(file, &bytes)
     }
 
-    fn bitmap(&self, bounds: [Vec2; 2]) -> Bitmap {
+    /// `file` is what an error names.
+    fn bitmap(&self, bounds: [Vec2; 2], file: &Path) -> Result<Bitmap> {
         let frame = Frame::round(bounds, PIXELS);
-        let (mut canvas, place) = (frame.canvas(), |at: Vec3| frame.on_canvas(at.truncate()));
-        let mut fill = |corners: [Vec2; 3], color: [u8; 4]| {
-            rasterise(frame.canvas_size(), corners, |index, _| {
-                canvas.paint(index, linear(color), 1.0)
-            })
-        };
-        for [from, to] in self.lines().map(|ends| ends.map(place)) {
-            let along = (to - from).normalize_or(Vec2::X) * 1.5;
-            let (from, to, side) = (from - along, to + along, along.perp());
-            fill([from + side, from - side, to + side], INK);
-            fill([from - side, to - side, to + side], INK);
+        let cost = self.line_quads(frame).map(|quad| fill_cost(&quad)).sum::<f64>()
+            + self.polygon_triangles(frame).map(|triangle| fill_cost(&triangle)).sum::<f64>();
+        if cost > MAX_FILLED_ROWS {
+            return Err(Error::new(
+                file,
+                "the drawing passes the limit for a PNG: it would cross the picture over 20,000 times",
+                "take fewer steps, or end the name in .svg",
+            ));
         }
-        for corners in self.polygons() {
+
+        let mut image = IndexedImage::new(frame.canvas_size());
+        for quad in self.line_quads(frame) {
+            image.fill(quad, 1);
+        }
+        for triangle in self.polygon_triangles(frame) {
+            image.fill(triangle, 2);
+        }
+        let palette = [None, Some(linear(INK)), Some(linear(FILL))];
+        let mut canvas = frame.canvas();
+        for (sample, &index) in image.pixels.iter().enumerate() {
+            if let Some(color) = palette[usize::from(index)] {
+                canvas.paint(sample, color, 1.0);
+            }
+        }
+        Ok(frame.finish(&canvas).bitmap)
+    }
+
+    /// The rectangle that each line covers on the canvas.
+    fn line_quads(&self, frame: Frame) -> impl Iterator<Item = [Vec2; 4]> {
+        self.lines().map(move |ends| {
+            let [from, to] = ends.map(|at| frame.on_canvas(at.truncate()));
+            let along = (to - from).normalize_or(Vec2::X) * HALF_LINE_WIDTH;
+            let side = along.perp();
+            [from - along + side, from - along - side, to + along - side, to + along + side]
+        })
+    }
+
+    /// Each polygon on the canvas, as a fan of triangles around its middle.
+    fn polygon_triangles(&self, frame: Frame) -> impl Iterator<Item = [Vec2; 3]> {
+        self.polygons().flat_map(move |corners| {
             let middle = corners.iter().sum::<Vec3>() / corners.len() as f32;
-            corners
-                .iter()
-                .zip(corners.iter().cycle().skip(1))
-                .for_each(|(&from, &to)| fill([middle, from, to].map(place), FILL));
-        }
-        frame.finish(&canvas).bitmap
+            let edges = corners.iter().zip(corners.iter().cycle().skip(1));
+            edges.map(move |(&from, &to)| {
+                [middle, from, to].map(|at| frame.on_canvas(at.truncate()))
+            })
+        })
     }
 
     fn svg(&self, [low, high]: [Vec2; 2]) -> String {

@@ -1,6 +1,7 @@
 //! Writes plants and drawings for any engine.
 
 mod drawing;
+mod fill;
 mod model;
 
 use std::fs;
@@ -10,6 +11,7 @@ use glam::Vec2;
 use wold_core::{Error, IoContext, Result, replace_file};
 use wold_mesh::Bitmap;
 
+use crate::skeleton::Skeleton;
 use crate::sprite::{Frame, bounds_of};
 use crate::{Dna, Space};
 
@@ -47,6 +49,10 @@ impl Default for Export {
 /// The longest side of a sheet. Graphics cards take no more.
 const MAX_SHEET: usize = 16_384;
 
+/// Drawing a triangle visits its whole bounding box. So a plant's picture is refused if squares on
+/// its straight pieces of wood would cover it more than this many times.
+const MAX_OVERDRAW: f32 = 1000.0;
+
 impl Export {
     /// Writes a `.glb`, or a `.png` that is a sheet if there are several plants.
     pub fn write(&self, dna: &Dna, file: &Path) -> Result<()> {
@@ -82,8 +88,31 @@ impl Export {
         (self.count.max(1) as f32).sqrt().ceil() as usize
     }
 
+    /// Refuses a grammar whose wood crosses the picture so often that drawing it would take minutes.
+    fn check_overdraw(&self, species: &Dna) -> Result<()> {
+        let Some(grammar) = &species.grammar else { return Ok(()) };
+        let skeleton = Skeleton::grow(species, self.seed, 1.0, self.space)?;
+        let covered: f32 = skeleton
+            .limbs
+            .iter()
+            .flat_map(|limb| skeleton.joints[limb.joints.clone()].windows(2))
+            .map(|ends| ends[0].position.distance_squared(ends[1].position))
+            .sum();
+        if covered <= MAX_OVERDRAW * skeleton.size * skeleton.size {
+            return Ok(());
+        }
+        Err(Error::new(
+            grammar.file(),
+            format!(
+                "the wood passes the limit for a sprite: it would cross the picture over {MAX_OVERDRAW} times"
+            ),
+            "take fewer steps, or draw it with `wold lsystem`",
+        ))
+    }
+
     /// Cells of one size and scale, with every foot in the middle, at the same height.
     fn sheet(&self, species: &Dna) -> Result<Bitmap> {
+        self.check_overdraw(species)?;
         let mut corners: Vec<Vec2> = Vec::new();
         for ((dna, seed), age) in self
             .individuals(species)
