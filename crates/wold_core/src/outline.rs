@@ -21,21 +21,44 @@ impl Outline {
 
     /// Whether `point` is inside or on the edge.
     pub fn contains(&self, point: DVec2) -> bool {
-        self.distance(point) < 1e-9
+        const ON_EDGE: f64 = 1e-9;
+        let mut is_inside = false;
+        for (&from, &to) in self.0.iter().zip(self.0.iter().cycle().skip(1)) {
+            // Most edges lie wholly north or south of the point, and can neither cross nor touch.
+            if point.y < from.y.min(to.y) - ON_EDGE || point.y > from.y.max(to.y) + ON_EDGE {
+                continue;
+            }
+            if squared_distance_to_edge(point, from, to) < ON_EDGE * ON_EDGE {
+                return true;
+            }
+            is_inside ^= crosses_eastward_ray(point, from, to);
+        }
+        is_inside
     }
 
     /// Metres from `point` to the nearest place inside.
     pub fn distance(&self, point: DVec2) -> f64 {
         let (mut is_inside, mut nearest) = (false, f64::INFINITY);
         for (&from, &to) in self.0.iter().zip(self.0.iter().cycle().skip(1)) {
-            let (edge, offset) = (to - from, point - from);
-            is_inside ^=
-                (from.y > point.y) != (to.y > point.y) && offset.x < edge.x * offset.y / edge.y;
-            let along = (offset.dot(edge) / edge.length_squared().max(1e-18)).clamp(0.0, 1.0);
-            nearest = nearest.min((offset - edge * along).length_squared());
+            is_inside ^= crosses_eastward_ray(point, from, to);
+            nearest = nearest.min(squared_distance_to_edge(point, from, to));
         }
         if is_inside { 0.0 } else { nearest.sqrt() }
     }
+}
+
+/// Whether an edge crosses the ray that runs east from `point`. An odd number do if the point is inside.
+fn crosses_eastward_ray(point: DVec2, from: DVec2, to: DVec2) -> bool {
+    let edge = to - from;
+    let offset = point - from;
+    (from.y > point.y) != (to.y > point.y) && offset.x < edge.x * offset.y / edge.y
+}
+
+fn squared_distance_to_edge(point: DVec2, from: DVec2, to: DVec2) -> f64 {
+    let edge = to - from;
+    let offset = point - from;
+    let along = (offset.dot(edge) / edge.length_squared().max(1e-18)).clamp(0.0, 1.0);
+    (offset - edge * along).length_squared()
 }
 
 /// Metres from a zone at which a viewer makes things happen.
@@ -59,5 +82,6 @@ mod tests {
         let outline = Outline(corners.map(DVec2::from).to_vec());
         let points = [[2.0, 4.0], [10.0, 2.0], [7.0, 9.0], [-3.0, -4.0]];
         assert_eq!(points.map(|point| outline.distance(point.into())), [0.0, 0.0, 3.0, 5.0]);
+        assert_eq!(points.map(|point| outline.contains(point.into())), [true, true, false, false]);
     }
 }

@@ -9,8 +9,6 @@ use toml_edit::{Document, DocumentMut, Item};
 
 use crate::{Error, IoContext, Result, closest_word};
 
-const MAX_BYTES: u64 = 64 << 20;
-
 /// The text of a file, whichever Unicode form it was saved in.
 #[derive(Clone, Debug)]
 pub struct TextFile {
@@ -21,6 +19,9 @@ pub struct TextFile {
 }
 
 impl TextFile {
+    /// A larger file is refused.
+    pub const MAX_BYTES: u64 = 64 << 20;
+
     /// Reads and decodes a file.
     pub fn read(file: &Path) -> Result<Self> {
         Self::decode(file, &Self::bytes(file)?)
@@ -30,9 +31,9 @@ impl TextFile {
     pub fn bytes(file: &Path) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         File::open(file)
-            .and_then(|open| open.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+            .and_then(|open| open.take(Self::MAX_BYTES + 1).read_to_end(&mut bytes))
             .in_file(file)?;
-        if bytes.len() as u64 > MAX_BYTES {
+        if bytes.len() as u64 > Self::MAX_BYTES {
             return Err(Error::new(
                 file,
                 "the file is larger than 64 MiB",
@@ -91,18 +92,25 @@ impl TextFile {
     }
 
     /// Puts `error` at the deepest of some dotted keys and indices that the text has.
+    ///
+    /// This parses the whole text. For several errors, use [`Self::all_at_keys`].
     pub fn at_keys(&self, keys: &str, error: Error) -> Error {
         let Ok(document) = Document::parse(self.text.as_str()) else { return error };
-        let (mut item, mut start): (&Item, _) = (document.as_item(), None);
-        for key in keys.split('.') {
-            let Some(inner) =
-                key.parse::<usize>().map_or_else(|_| item.get(key), |index| item.get(index))
-            else {
-                break;
-            };
-            (item, start) = (inner, inner.span().map(|span| span.start).or(start));
-        }
-        self.at_byte(start, error)
+        self.at_byte(offset_of_keys(document.as_item(), keys), error)
+    }
+
+    /// Puts each error at the deepest of its dotted keys and indices that the text has, with one parse for all.
+    pub fn all_at_keys(&self, errors: Vec<(String, Error)>) -> Vec<Error> {
+        let document = Document::parse(self.text.as_str()).ok();
+        let line_ends: Vec<usize> = self.text.match_indices('\n').map(|(at, _)| at).collect();
+        let locate = |(keys, error): (String, Error)| match document
+            .as_ref()
+            .and_then(|document| offset_of_keys(document.as_item(), &keys))
+        {
+            Some(offset) => error.at_line(line_ends.partition_point(|&end| end < offset) + 1),
+            None => error,
+        };
+        errors.into_iter().map(locate).collect()
     }
 
     fn at_byte(&self, at: Option<usize>, error: Error) -> Error {
@@ -151,4 +159,17 @@ impl TextFile {
         };
         self.at_byte(start, Error::new(&self.file, cause, mend))
     }
+}
+
+/// Where the deepest of some dotted keys and indices that a document has starts, in bytes.
+fn offset_of_keys(root: &Item, keys: &str) -> Option<usize> {
+    let mut item = root;
+    let mut offset = None;
+    for key in keys.split('.') {
+        let inner = key.parse::<usize>().map_or_else(|_| item.get(key), |index| item.get(index));
+        let Some(inner) = inner else { break };
+        item = inner;
+        offset = inner.span().map(|span| span.start).or(offset);
+    }
+    offset
 }

@@ -9,12 +9,14 @@ pub(crate) struct Faults(pub(crate) Vec<(String, String)>);
 impl Faults {
     /// Each as an error at its line in `source`, if there are any.
     pub(crate) fn report(self, source: &TextFile) -> Result<(), Vec<Error>> {
-        // Finding a line parses the file again, and nobody reads more faults than this.
-        let located = self.0.into_iter().take(20).map(|(keys, cause)| {
-            source.at_keys(&keys, Error::new(&source.file, cause, "correct the value"))
-        });
-        let errors: Vec<Error> = located.collect();
-        if errors.is_empty() { Ok(()) } else { Err(errors) }
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        let errors = self
+            .0
+            .into_iter()
+            .map(|(keys, cause)| (keys, Error::new(&source.file, cause, "correct the value")));
+        Err(source.all_at_keys(errors.collect()))
     }
 
     pub(crate) fn require(&mut self, holds: bool, keys: &str, cause: &str) {

@@ -10,8 +10,9 @@ use indicatif::HumanBytes;
 use serde_json::{Value, json};
 use wold_baked::BakedWorld;
 use wold_baked::objects::{Catalogue, ZoneFile, ZoneInfo};
-use wold_core::{ContentId, Error, closest_word};
-use wold_source::layers::{NewObject, NewStamp};
+use wold_core::{ContentId, Error, ObjectId, closest_word};
+use wold_source::editing::Draft;
+use wold_source::layers::{NewObject, NewStamp, layer_of};
 
 use super::team;
 use crate::{args, open};
@@ -20,14 +21,31 @@ pub(super) fn place(args: &args::Place) -> Result<()> {
     let mut new = NewObject::new(&args.model, args.at.0);
     (new.height, new.yaw, new.scale) = (args.at.1, args.yaw, args.scale);
     (new.layer, new.zone) = (args.layer.clone(), args.zone.clone());
-    Ok(writeln!(stdout(), "{}", team::change(&args.world, |draft| draft.place(&new))?)?)
+    add_to_layer(&args.world, &args.layer, |draft| draft.place(&new))
 }
 
 pub(super) fn stamp(args: &args::Stamp) -> Result<()> {
     let mut new = NewStamp::new(args.at, args.radius);
     (new.soft, new.depth, new.level, new.tint) = (args.soft, args.depth, args.level, args.tint);
     (new.hole, new.material, new.layer) = (args.hole, args.material.clone(), args.layer.clone());
-    Ok(writeln!(stdout(), "{}", team::change(&args.world, |draft| draft.stamp(&new))?)?)
+    add_to_layer(&args.world, &args.layer, |draft| draft.stamp(&new))
+}
+
+/// Runs a command that adds to a layer, prints the new id, and says which files were split for it.
+pub(super) fn add_to_layer(
+    world: &Path,
+    layer: &str,
+    add: impl FnOnce(&mut Draft) -> wold_core::Result<ObjectId>,
+) -> Result<()> {
+    let (split_files, id) = team::change(world, |draft| {
+        let oversized = draft.oversized_files(layer)?;
+        Ok((oversized, add(draft)?))
+    })?;
+    for path in split_files {
+        let layer = layer_of(&path);
+        eprintln!("{path} had grown too large, and is now several files in layers/{layer}/");
+    }
+    Ok(writeln!(stdout(), "{id}")?)
 }
 
 pub(super) fn remove(world: &Path, id: &str) -> Result<()> {

@@ -1,16 +1,28 @@
 //! Unfolds prefabs within prefabs into flat blueprints.
+//!
+//! Nesting multiplies: 23 prefabs that each hold two of the last have four million parts. So each
+//! prefab is unfolded once and remembered, and everything that it holds counts against a limit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use wold_baked::objects::{Blueprint, BlueprintPart};
-use wold_core::{Error, Properties, closest_word};
+use wold_core::{Error, closest_word};
 use wold_source::AssetFault;
-use wold_source::layers::{Layers, Source, merged, named_assets};
+use wold_source::layers::{Layers, Prefab, Source, merged, named_assets};
 
 use super::Library;
 
+/// The most prefabs in a chain of one within another.
 const MAX_DEPTH: usize = 32;
+/// The most parts in one prefab, with those of the prefabs within it.
 const MAX_PARTS: usize = 4096;
+/// The most stamps in one prefab, with those of the prefabs within it.
+const MAX_STAMPS: usize = 4096;
+/// The most parts and stamps in all of a world's prefabs together, once they are unfolded.
+const MAX_TOTAL: usize = 1_000_000;
+/// A suggestion compares a name with every prefab's, so only this many unknown names get one.
+const MAX_SUGGESTIONS: usize = 20;
 
 /// A fault that has yet to be laid at the door of an object or prefab.
 #[derive(Clone, Debug)]
@@ -32,95 +44,210 @@ impl From<AssetFault> for Fault {
     }
 }
 
-pub(super) struct Unfolder<'a> {
-    pub(super) layers: &'a Layers,
-    pub(super) library: &'a Library,
-    /// Models and assets at fault, by path.
-    pub(super) broken: &'a BTreeMap<String, Fault>,
+/// A model or a prefab, with all that is within it.
+#[derive(Clone, Default)]
+struct Unfolded {
+    blueprint: Blueprint,
+    /// Its parts, including those that the blueprint leaves out because they would spawn nothing.
+    parts: usize,
+    stamps: usize,
+    /// The prefabs in the longest chain that starts with it.
+    depth: usize,
 }
 
-impl Unfolder<'_> {
-    pub(super) fn unfold(&self, source: &Source) -> Result<Blueprint, Fault> {
-        let mut blueprint = self.within(source, &mut Vec::new())?;
-        let properties =
-            blueprint.parts.iter().map(|part| &part.properties).chain([&blueprint.properties]);
-        for path in properties.flat_map(named_assets).collect::<Vec<_>>() {
-            let id = self
-                .library
-                .catalogue
-                .assets
-                .get(&path)
-                .ok_or_else(|| self.broken[&path].clone())?;
-            blueprint.assets.extend((!blueprint.assets.contains(id)).then_some(id));
+/// Why a source cannot be unfolded.
+enum UnfoldError {
+    /// It is wrong wherever it is used.
+    Invalid(Fault),
+    /// The chain that leads to it is too long, though it may be sound by itself.
+    TooDeep(Fault),
+}
+
+/// Turns sources into blueprints.
+pub(super) struct Unfolder<'a> {
+    library: &'a Library,
+    /// Models and assets at fault, by path.
+    broken: &'a BTreeMap<String, Fault>,
+    prefabs: BTreeMap<&'a str, &'a Prefab>,
+    /// The outcome for each prefab so far.
+    known: BTreeMap<&'a str, Result<Rc<Unfolded>, Fault>>,
+    /// The prefabs that lead to the one being unfolded, outermost first.
+    chain: Vec<&'a str>,
+    /// The parts and stamps of all the prefabs so far.
+    total: usize,
+    suggestions: usize,
+}
+
+impl<'a> Unfolder<'a> {
+    /// `broken` has the error of each model and asset that `library` lacks, by path.
+    pub(super) fn new(
+        layers: &'a Layers,
+        library: &'a Library,
+        broken: &'a BTreeMap<String, Fault>,
+    ) -> Self {
+        Self {
+            library,
+            broken,
+            prefabs: layers.prefabs().map(|(prefab, _)| (prefab.name.as_str(), prefab)).collect(),
+            known: BTreeMap::new(),
+            chain: Vec::new(),
+            total: 0,
+            suggestions: 0,
         }
-        Ok(Blueprint { name: source.name().to_owned(), ..blueprint })
     }
 
-    /// `chain` holds the prefabs that lead here.
-    fn within<'a>(
-        &'a self,
-        source: &'a Source,
-        chain: &mut Vec<&'a str>,
-    ) -> Result<Blueprint, Fault> {
-        let name = match source {
-            Source::Prefab(name) => name.as_str(),
+    /// What a copy of `source` spawns as.
+    pub(super) fn unfold(&mut self, source: &'a Source) -> Result<Blueprint, Fault> {
+        let unfolded = self
+            .source(source)
+            .map_err(|(UnfoldError::Invalid(error) | UnfoldError::TooDeep(error))| error)?;
+        let mut blueprint =
+            Blueprint { name: source.name().to_owned(), ..unfolded.blueprint.clone() };
+        let of_parts = blueprint.parts.iter().map(|part| &part.properties);
+        let mut seen = BTreeSet::new();
+        for path in of_parts.chain([&blueprint.properties]).flat_map(named_assets) {
+            let assets = &self.library.catalogue.assets;
+            let id = *assets.get(&path).ok_or_else(|| self.broken[&path].clone())?;
+            if seen.insert(id) {
+                blueprint.assets.push(id);
+            }
+        }
+        Ok(blueprint)
+    }
+
+    fn source(&mut self, source: &'a Source) -> Result<Rc<Unfolded>, UnfoldError> {
+        match source {
+            Source::Prefab(name) => self.prefab(name),
             Source::Model(path) => {
-                let model =
-                    self.library.index.models.get(path).ok_or_else(|| self.broken[path].clone())?;
-                return Ok(Blueprint {
+                let Some(model) = self.library.index.models.get(path) else {
+                    return Err(UnfoldError::Invalid(self.broken[path].clone()));
+                };
+                let blueprint = Blueprint {
                     mesh: Some(model.mesh),
                     collider: model.collider,
                     radius: model.radius,
                     ..Blueprint::default()
-                });
+                };
+                Ok(Rc::new(Unfolded { blueprint, ..Unfolded::default() }))
             }
-            _ => return Ok(Blueprint::default()),
-        };
-        let Some((prefab, _)) = self.layers.prefabs().find(|(prefab, _)| prefab.name == name)
-        else {
-            let near =
-                closest_word(name, self.layers.prefabs().map(|(prefab, _)| prefab.name.as_str()));
-            let mend = near.map_or("add a [[prefab]] of that name".into(), |word| {
-                format!("did you mean `{word}`?")
-            });
-            return Err(Fault { cause: format!("there is no prefab `{name}`"), mend });
-        };
-        if chain.contains(&name) || chain.len() == MAX_DEPTH {
-            let what = if chain.contains(&name) { "form a cycle" } else { "are nested too deeply" };
-            return Err(Fault {
-                cause: format!("prefabs {what}: {} -> {name}", chain.join(" -> ")),
-                mend: "take one out of another".into(),
-            });
+            _ => Ok(Rc::default()),
         }
-        chain.push(name);
-        let mut whole = self.within(&prefab.source, chain)?;
-        whole.properties = merged(&whole.properties, &prefab.properties);
+    }
+
+    /// Unfolds a prefab, unless that has been done already.
+    fn prefab(&mut self, name: &'a str) -> Result<Rc<Unfolded>, UnfoldError> {
+        if let Some(start) = self.chain.iter().position(|outer| *outer == name) {
+            let cycle = self.chain[start..].join(" -> ");
+            return Err(UnfoldError::Invalid(Fault {
+                cause: format!("prefabs form a cycle: {cycle} -> {name}"),
+                mend: "take one out of another".into(),
+            }));
+        }
+        if !self.known.contains_key(name) {
+            self.check_depth(name, 1)?;
+            self.chain.push(name);
+            let outcome = self.flatten(name);
+            self.chain.pop();
+            let outcome = match outcome {
+                Ok(unfolded) => Ok(Rc::new(unfolded)),
+                Err(UnfoldError::Invalid(error)) => Err(error),
+                Err(too_deep) => return Err(too_deep),
+            };
+            self.known.insert(name, outcome);
+        }
+        let unfolded = self.known[name].clone().map_err(UnfoldError::Invalid)?;
+        self.check_depth(name, unfolded.depth)?;
+        Ok(unfolded)
+    }
+
+    fn flatten(&mut self, name: &str) -> Result<Unfolded, UnfoldError> {
+        let Some(&prefab) = self.prefabs.get(name) else {
+            return Err(UnfoldError::Invalid(self.unknown_prefab(name)));
+        };
+
+        // Count first, so that a prefab past a limit is refused before anything is copied.
+        let base = self.source(&prefab.source)?;
+        let mut parts = base.parts;
+        let mut stamps = base.stamps + prefab.stamps.len();
+        let mut depth = base.depth;
+        let mut children = Vec::new();
         for part in &prefab.parts {
-            let inner = self.within(&part.source, chain)?;
-            let properties: Properties = merged(&inner.properties, &part.properties);
-            let reach = part.placement.position.length() as f32
-                + inner.radius * part.placement.scale.max_element();
-            whole.radius = whole.radius.max(reach);
-            if inner.mesh.is_some() || !properties.is_empty() {
-                whole.parts.push(BlueprintPart {
+            let inner = self.source(&part.source)?;
+            let properties = merged(&inner.blueprint.properties, &part.properties);
+            let spawns = inner.blueprint.mesh.is_some() || !properties.is_empty();
+            // A part that only groups others is free, but one that holds nothing still counts.
+            parts += (inner.parts + usize::from(spawns)).max(1);
+            stamps += inner.stamps;
+            depth = depth.max(inner.depth);
+            children.push((part.placement, inner, spawns.then_some(properties)));
+        }
+        self.count(name, parts, stamps).map_err(UnfoldError::Invalid)?;
+
+        let mut blueprint = base.blueprint.clone();
+        blueprint.properties = merged(&blueprint.properties, &prefab.properties);
+        for (placement, inner, spawned_properties) in children {
+            let inner = &inner.blueprint;
+            let reach =
+                placement.position.length() as f32 + inner.radius * placement.scale.max_element();
+            blueprint.radius = blueprint.radius.max(reach);
+            if let Some(properties) = spawned_properties {
+                blueprint.parts.push(BlueprintPart {
                     mesh: inner.mesh,
                     collider: inner.collider,
-                    placement: part.placement,
+                    placement,
                     properties,
                 });
             }
-            whole.parts.extend(inner.parts.into_iter().map(|own| BlueprintPart {
-                placement: part.placement.then(&own.placement),
-                ..own
+            blueprint.parts.extend(inner.parts.iter().map(|own| BlueprintPart {
+                placement: placement.then(&own.placement),
+                ..own.clone()
             }));
-            if whole.parts.len() > MAX_PARTS {
+        }
+        Ok(Unfolded { blueprint, parts, stamps, depth: depth + 1 })
+    }
+
+    /// Adds a prefab's parts and stamps to the total, unless they pass a limit.
+    fn count(&mut self, name: &str, parts: usize, stamps: usize) -> Result<(), Fault> {
+        for (count, limit, what) in [(parts, MAX_PARTS, "parts"), (stamps, MAX_STAMPS, "stamps")] {
+            if count > limit {
                 return Err(Fault {
-                    cause: format!("prefab `{name}` has more than {MAX_PARTS} parts"),
+                    cause: format!("prefab `{name}` has more than {limit} {what}"),
                     mend: "make it several objects".into(),
                 });
             }
         }
-        chain.pop();
-        Ok(whole)
+        if self.total + parts + stamps > MAX_TOTAL {
+            return Err(Fault {
+                cause: format!(
+                    "with `{name}`, all prefabs together have more than {MAX_TOTAL} parts and stamps"
+                ),
+                mend: "make fewer variants of the largest prefabs".into(),
+            });
+        }
+        self.total += parts + stamps;
+        Ok(())
+    }
+
+    /// Refuses a prefab that is `depth` prefabs deep itself, if the chain to it leaves no room for that.
+    fn check_depth(&self, name: &str, depth: usize) -> Result<(), UnfoldError> {
+        if self.chain.len() + depth <= MAX_DEPTH {
+            return Ok(());
+        }
+        let chain = self.chain.join(" -> ");
+        Err(UnfoldError::TooDeep(Fault {
+            cause: format!("prefabs are nested too deeply: {chain} -> {name}"),
+            mend: format!("take one out of another, so that at most {MAX_DEPTH} are nested"),
+        }))
+    }
+
+    fn unknown_prefab(&mut self, name: &str) -> Fault {
+        let mut mend = "add a [[prefab]] of that name".to_owned();
+        self.suggestions += 1;
+        if self.suggestions <= MAX_SUGGESTIONS
+            && let Some(word) = closest_word(name, self.prefabs.keys().copied())
+        {
+            mend = format!("did you mean `{word}`?");
+        }
+        Fault { cause: format!("there is no prefab `{name}`"), mend }
     }
 }

@@ -26,19 +26,15 @@ struct Painter<'a> {
 }
 
 impl Designs {
-    /// `catalogue` has the prefabs that unfold without a cycle.
+    /// `catalogue` has the prefabs that unfold with no cycle and within the limits, which bounds the work here.
     pub(super) fn gather(inputs: &Inputs, catalogue: &Catalogue, faults: &mut Vec<Error>) -> Self {
         let (mut designs, mut painter) =
             (Self::default(), Painter { inputs, paintings: BTreeMap::new() });
         for file in inputs.layers.files() {
-            let mut at_fault = 0;
             for (index, written) in file.stamps().iter().enumerate() {
                 match painter.finish(written) {
                     Ok(stamp) => designs.of_layers.push(stamp),
-                    // Finding a line parses the file again.
-                    Err(_) if at_fault == 20 => {}
                     Err((key, Fault { cause, mend })) => {
-                        at_fault += 1;
                         faults.push(file.stamp_fault(index, key, &cause, &mend));
                     }
                 }

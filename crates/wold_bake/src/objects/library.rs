@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 use wold_baked::objects::{Blueprint, Catalogue, Resource, ResourceKind};
 use wold_core::{ContentId, Error, IoContext, Result};
-use wold_source::layers::{Object, Source, named_assets, slot_materials};
+use wold_source::layers::{LayerFile, Object, Source, named_assets, slot_materials};
 
 use super::blueprints::{Fault, Unfolder};
 use super::designs::Designs;
@@ -73,48 +73,52 @@ impl Library {
                 broken.entry(path).or_insert(fault);
             }
         }
-        let unfolder = Unfolder { layers: inputs.layers, library: &library, broken: &broken };
         let prefab_sources: Vec<Source> =
             prefabs().map(|prefab| Source::Prefab(prefab.name.clone())).collect();
         let all: BTreeSet<&Source> = sources.into_iter().chain(&prefab_sources).collect();
+        let mut unfolder = Unfolder::new(inputs.layers, &library, &broken);
         let unfolded: Vec<(&Source, std::result::Result<Blueprint, Fault>)> =
             all.into_iter().map(|source| (source, unfolder.unfold(source))).collect();
 
+        let mut broken_sources = BTreeMap::new();
         for (source, blueprint) in unfolded {
             match blueprint {
                 Ok(blueprint) => library.catalogue.blueprints.push(blueprint),
-                Err(Fault { cause, mend }) => {
-                    let object = first_user(
-                        inputs,
-                        |file| file.sources().contains(source),
-                        |object| object.source == *source,
-                        &cause,
-                        &mend,
-                    )?;
-                    let prefab = || {
-                        inputs.layers.prefabs().find(|(prefab, _)| matches!(source, Source::Prefab(name) if *name == prefab.name))
-                    };
-                    library.faults.extend(object.or_else(|| {
-                        prefab()
-                            .map(|(prefab, file)| file.prefab_fault(&prefab.name, &cause, &mend))
-                    }));
-                }
+                Err(error) => _ = broken_sources.insert(source.clone(), error),
             }
         }
-        for (path, Fault { cause, mend }) in &broken {
-            let names_it = |object: &Object| named_assets(&object.properties).contains(path);
-            library.faults.extend(first_user(
-                inputs,
-                |file| file.assets().contains(path),
-                names_it,
-                cause,
-                mend,
-            )?);
-        }
+        library.report_sources(inputs, &broken_sources)?;
+        let asset_errors = errors_at_first_users(
+            inputs,
+            &broken,
+            |file| file.assets().to_vec(),
+            |object| named_assets(&object.properties),
+        )?;
+        library.faults.extend(asset_errors.into_values());
         library.catalogue.blueprints.sort_by(|a, b| a.name.cmp(&b.name));
         library.check_slots(inputs)?;
         library.stamps = Designs::gather(inputs, &library.catalogue, &mut library.faults);
         Ok(library)
+    }
+
+    /// Reports each broken source at the first object that is a copy of it, or else at its `[[prefab]]`.
+    fn report_sources(&mut self, inputs: &Inputs, broken: &BTreeMap<Source, Fault>) -> Result<()> {
+        let mut errors = errors_at_first_users(
+            inputs,
+            broken,
+            |file| file.sources().to_vec(),
+            |object| vec![object.source.clone()],
+        )?;
+        for (prefab, file) in inputs.layers.prefabs() {
+            let source = Source::Prefab(prefab.name.clone());
+            if let Some(Fault { cause, mend }) = broken.get(&source) {
+                errors
+                    .entry(source)
+                    .or_insert_with(|| file.prefab_fault(&prefab.name, cause, mend));
+            }
+        }
+        self.faults.extend(errors.into_values());
+        Ok(())
     }
 
     /// Returns the faults, by path.
@@ -188,16 +192,31 @@ impl Library {
     }
 }
 
-/// A fault at the first object that `is_user` picks, if there is one.
-pub(super) fn first_user(
+/// For each broken thing that an object uses, its error at the first such object.
+///
+/// This takes one pass over the objects, and reads only the files that use something broken.
+pub(super) fn errors_at_first_users<Key: Ord>(
     inputs: &Inputs,
-    may_hold: impl Fn(&wold_source::layers::LayerFile) -> bool,
-    is_user: impl Fn(&Object) -> bool,
-    cause: &str,
-    mend: &str,
-) -> Result<Option<Error>> {
-    let Some(file) = inputs.layers.files().iter().find(|file| may_hold(file)) else {
-        return Ok(None);
-    };
-    Ok(file.objects()?.iter().position(is_user).map(|index| file.object_fault(index, cause, mend)))
+    broken: &BTreeMap<Key, Fault>,
+    used_in_file: impl Fn(&LayerFile) -> Vec<Key>,
+    used_by_object: impl Fn(&Object) -> Vec<Key>,
+) -> Result<BTreeMap<Key, Error>> {
+    let mut errors = BTreeMap::new();
+    if broken.is_empty() {
+        return Ok(errors);
+    }
+    for file in inputs.layers.files() {
+        let is_unreported = |key: &Key| broken.contains_key(key) && !errors.contains_key(key);
+        if !used_in_file(file).iter().any(is_unreported) {
+            continue;
+        }
+        for (index, object) in file.objects()?.iter().enumerate() {
+            for key in used_by_object(object) {
+                if let Some(Fault { cause, mend }) = broken.get(&key) {
+                    errors.entry(key).or_insert_with(|| file.object_fault(index, cause, mend));
+                }
+            }
+        }
+    }
+    Ok(errors)
 }

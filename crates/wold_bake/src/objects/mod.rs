@@ -137,15 +137,12 @@ pub(crate) fn check(world: &SourceWorld) -> Vec<Error> {
         old: &old,
         progress: &|_, _, _| (),
     };
-    Library::gather(&inputs).map_or_else(
-        |fault| vec![fault],
-        |library| {
-            library
-                .faults
-                .iter()
-                .cloned()
-                .chain(limits::check(&inputs, &library, &zones::plan(&inputs, &library)))
-                .collect()
-        },
-    )
+    let mut library = match Library::gather(&inputs) {
+        Ok(library) => library,
+        Err(error) => return vec![error],
+    };
+    let mut errors = std::mem::take(&mut library.faults);
+    errors.extend(stamps::check(&inputs, &library).unwrap_or_else(|error| vec![error]));
+    errors.extend(limits::check(&inputs, &library, &zones::plan(&inputs, &library)));
+    errors
 }

@@ -1,6 +1,6 @@
 //! Bakes the material files that objects put in their models' slots, with their textures and films.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -9,16 +9,19 @@ use wold_baked::objects::{Resource, ResourceKind};
 use wold_core::{ContentId, Error, IoContext, Result, closest_word};
 use wold_material::{BakedMaterial, BakedTexture, Definition, FILM_EXTENSION, Texture, Usage};
 use wold_mesh::Slot;
-use wold_source::layers::{Source, slot_materials};
+use wold_source::layers::{LayerFile, Object, Source, slot_materials};
 
 use super::blueprints::Fault;
-use super::library::first_user;
+use super::library::errors_at_first_users;
 use super::{Inputs, Library, images};
 use crate::RECIPE;
 use crate::store::Stored;
 
 /// Stands for every slot that has no material of its own.
 const ANY: &str = "*";
+
+/// The names of the material slots of each mesh.
+type SlotsByMesh<'a> = BTreeMap<ContentId, BTreeSet<&'a str>>;
 
 fn extension(usage: Usage) -> &'static str {
     if usage == Usage::Film { FILM_EXTENSION } else { BakedTexture::EXTENSION }
@@ -127,16 +130,10 @@ impl Library {
     }
 
     /// Why a source's models have no such slot. One that is at fault has been reported already.
-    fn missing_slot(&self, source: &Source, slot: &str) -> Option<Fault> {
+    fn missing_slot(&self, by_mesh: &SlotsByMesh, source: &Source, slot: &str) -> Option<Fault> {
         let meshes: BTreeSet<ContentId> = self.blueprint(source)?.meshes().collect();
-        let slots: BTreeSet<&str> = self
-            .index
-            .models
-            .values()
-            .filter(|model| meshes.contains(&model.mesh))
-            .flat_map(|model| &model.slots)
-            .map(String::as_str)
-            .collect();
+        let slots: BTreeSet<&str> =
+            meshes.iter().filter_map(|mesh| by_mesh.get(mesh)).flatten().copied().collect();
         (slot != ANY && !slots.contains(slot)).then(|| Fault {
             cause: format!("`{}` has no material slot `{slot}`", source.name()),
             mend: closest_word(slot, slots.iter().copied()).map_or_else(
@@ -151,43 +148,41 @@ impl Library {
         })
     }
 
+    /// Reports each material that is given to a slot which its model does not have.
     pub(super) fn check_slots(&mut self, inputs: &Inputs) -> Result<()> {
+        let mut by_mesh = SlotsByMesh::new();
+        for model in self.index.models.values() {
+            by_mesh.entry(model.mesh).or_default().extend(model.slots.iter().map(String::as_str));
+        }
+
         for (prefab, file) in inputs.layers.prefabs() {
             let whole = Source::Prefab(prefab.name.clone());
-            let pieces = prefab
-                .parts
-                .iter()
-                .map(|part| (&part.source, &part.properties))
-                .chain([(&whole, &prefab.properties)]);
-            let faults: Vec<Fault> = pieces
-                .flat_map(|(source, properties)| {
-                    slot_materials(properties)
-                        .into_keys()
-                        .filter_map(|slot| self.missing_slot(source, &slot))
-                })
-                .collect();
-            self.faults.extend(
-                faults
-                    .iter()
-                    .map(|fault| file.prefab_fault(&prefab.name, &fault.cause, &fault.mend)),
-            );
-        }
-        for entry @ (source, slot, _) in
-            inputs.layers.files().iter().flat_map(|file| file.slots()).collect::<BTreeSet<_>>()
-        {
-            if let Some(Fault { cause, mend }) = self.missing_slot(source, slot) {
-                self.faults.extend(first_user(
-                    inputs,
-                    |file| file.slots().contains(entry),
-                    |object| {
-                        object.source == *source
-                            && slot_materials(&object.properties).contains_key(slot)
-                    },
-                    &cause,
-                    &mend,
-                )?);
+            let parts = prefab.parts.iter().map(|part| (&part.source, &part.properties));
+            for (source, properties) in parts.chain([(&whole, &prefab.properties)]) {
+                for slot in slot_materials(properties).keys() {
+                    if let Some(Fault { cause, mend }) = self.missing_slot(&by_mesh, source, slot) {
+                        self.faults.push(file.prefab_fault(&prefab.name, &cause, &mend));
+                    }
+                }
             }
         }
+
+        let used_in_file = |file: &LayerFile| -> Vec<(Source, String)> {
+            file.slots().iter().map(|(source, slot, _)| (source.clone(), slot.clone())).collect()
+        };
+        let used_by_object = |object: &Object| {
+            let slots = slot_materials(&object.properties).into_keys();
+            slots.map(|slot| (object.source.clone(), slot)).collect()
+        };
+        let used: BTreeSet<_> = inputs.layers.files().iter().flat_map(used_in_file).collect();
+        let mut missing = BTreeMap::new();
+        for (source, slot) in used {
+            if let Some(error) = self.missing_slot(&by_mesh, &source, &slot) {
+                missing.insert((source, slot), error);
+            }
+        }
+        let errors = errors_at_first_users(inputs, &missing, used_in_file, used_by_object)?;
+        self.faults.extend(errors.into_values());
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ use wold_baked::stamps::{SheetFile, StampIndex};
 use wold_core::{ContentId, Error, ObjectId, Placement, Result, SECTOR_CELLS};
 use wold_source::layers::{LayerFile, LayerStamp};
 use wold_terrain::marks::{Index, Lattice, Mark, MarkSource};
-use wold_terrain::stamps::{Owner, Shape};
+use wold_terrain::stamps::{Owner, Shape, Stamp, StampFault};
 use wold_terrain::{Area, Terrain};
 
 use super::{Inputs, Library};
@@ -59,8 +59,7 @@ impl<'a> Stamped<'a> {
         ground: &'a BakedWorld,
         faults: &mut Vec<Error>,
     ) -> Result<Self> {
-        let materials: Vec<String> =
-            inputs.world.materials().iter().map(|material| material.name.clone()).collect();
+        let materials = material_names(inputs);
         let mut all = Self { ground, marks: Index::default(), sheets: BTreeMap::new() };
         // Going sector by sector reads each tile once, however the files are ordered.
         let grid = ground.manifest().grid;
@@ -112,23 +111,15 @@ impl<'a> Stamped<'a> {
                 let (name, stamps) = prefabs.get_key_value(object.source.name())?;
                 let placement =
                     object.placed(|| all.resting_height(object.id, object.placement.position.xz()));
-                let marks = stamps.iter().map(|(inner, stamp)| {
-                    stamp.marks(Owner::Object(object.id), &placement.then(inner), &materials)
-                });
-                let marks = marks.collect::<std::result::Result<Vec<_>, _>>().map_err(|fault| {
-                    file.object_fault(
-                        index,
-                        &format!("a stamp of its prefab: {fault}"),
-                        "change its `scale`",
-                    )
-                });
+                let marks = marks_of_copy(stamps, object.id, &placement, &materials)
+                    .map_err(|error| stretched_stamp(file, index, &error));
                 Some((object.id, name, marks))
             });
             Ok(objects.collect::<Vec<_>>())
         });
         for (id, prefab, marks) in of_objects.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             match marks {
-                Ok(marks) => all.add(marks.concat(), Some((id, prefab))),
+                Ok(marks) => all.add(marks, Some((id, prefab))),
                 Err(fault) => faults.push(fault),
             }
         }
@@ -187,6 +178,48 @@ impl<'a> Stamped<'a> {
             sheets,
         })
     }
+}
+
+/// An error for each object that stretches its prefab's stamps past their limits. It needs no baked ground.
+pub(super) fn check(inputs: &Inputs, library: &Library) -> Result<Vec<Error>> {
+    let materials = material_names(inputs);
+    let prefabs = &library.stamps.of_prefabs;
+    let mut errors = Vec::new();
+    for file in inputs.layers.files() {
+        if !file.sources().iter().any(|source| prefabs.contains_key(source.name())) {
+            continue;
+        }
+        for (index, object) in file.objects()?.iter().enumerate() {
+            if let Some(stamps) = prefabs.get(object.source.name())
+                && let Err(error) = marks_of_copy(stamps, object.id, &object.placement, &materials)
+            {
+                errors.push(stretched_stamp(file, index, &error));
+            }
+        }
+    }
+    Ok(errors)
+}
+
+fn material_names(inputs: &Inputs) -> Vec<String> {
+    inputs.world.materials().iter().map(|material| material.name.clone()).collect()
+}
+
+/// The marks that a prefab's `stamps` make for the copy with an id and a placement.
+fn marks_of_copy(
+    stamps: &[(Placement, Stamp)],
+    id: ObjectId,
+    placement: &Placement,
+    materials: &[String],
+) -> std::result::Result<Vec<Mark>, StampFault> {
+    let mut marks = Vec::new();
+    for (inner, stamp) in stamps {
+        marks.extend(stamp.marks(Owner::Object(id), &placement.then(inner), materials)?);
+    }
+    Ok(marks)
+}
+
+fn stretched_stamp(file: &LayerFile, index: usize, error: &StampFault) -> Error {
+    file.object_fault(index, &format!("a stamp of its prefab: {error}"), "change its `scale`")
 }
 
 fn on_ground(mut written: LayerStamp, terrain: &Terrain) -> LayerStamp {

@@ -116,6 +116,7 @@ fn add_stamp(draft: &mut Draft, new: &NewStamp) -> Result<ObjectId> {
         .extend(numbers.into_iter().filter_map(|(key, number)| Some((key.into(), number?.into()))));
     table.extend(new.hole.then(|| ("hole".into(), true.into())));
     table.extend(new.material.clone().map(|name| ("material".into(), name.into())));
+    draft.split_oversized_files(&new.layer)?;
     Ok(draft.add(&new.layer, Kind::Stamp, table)?.id())
 }
 
@@ -153,15 +154,22 @@ pub fn place(folder: &Path, new: &NewObject) -> Result<ObjectId> {
 }
 
 fn add_object(draft: &mut Draft, new: &NewObject) -> Result<ObjectId> {
-    let (world, layers, [x, z]) = (draft.world(), draft.layers()?, new.at);
+    let world = draft.world();
+    let [x, z] = new.at;
+    let name = new.model.to_str().unwrap_or_default();
+    let layers = draft.layers()?;
+    let is_prefab = layers.prefabs().any(|(prefab, _)| prefab.name == name);
+    let is_new_zone = layers.zones().all(|(zone, _)| Some(&zone.name) != new.zone.as_ref());
+    // It may hold all the objects of a large file, and editing needs that memory.
+    drop(layers);
+
     let folder = &world.folder().to_owned();
     check_names(folder, new.zone.as_deref())?;
     if new.height.is_none() {
         check_inside(world, new.at, 0.0, "; beyond it, give X,Y,Z")?;
     }
-    let name = new.model.to_str().unwrap_or_default();
     let mut object = Table::new();
-    if layers.prefabs().any(|(prefab, _)| prefab.name == name) {
+    if is_prefab {
         object.insert("prefab".into(), name.into());
     } else if world.vegetation_named(name).is_ok() {
         return super::plantings::place_plant(draft, name, new);
@@ -179,8 +187,9 @@ fn add_object(draft: &mut Draft, new: &NewObject) -> Result<ObjectId> {
     for (key, number, usual) in [("yaw", new.yaw, 0.0), ("scale", new.scale, 1.0)] {
         object.extend((number != usual).then(|| (key.into(), number.into())));
     }
+    draft.split_oversized_files(&new.layer)?;
     if let Some(name) = &new.zone {
-        if layers.zones().all(|(zone, _)| zone.name != *name) {
+        if is_new_zone {
             draft.add(
                 &new.layer,
                 Kind::Zone,

@@ -7,8 +7,10 @@ use glam::{DVec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, ObjectId, Result, TextFile, closest_word};
 
+use super::locations::Locations;
 use super::read::{Layer, read};
 use super::survey::cache_name;
+use super::zone_finder::ZoneFinder;
 use super::{Faulty, LayerStamp, Object, Planting, Prefab, Source, Zone, named_assets};
 use crate::Fingerprints;
 use crate::caches::read_cache;
@@ -20,6 +22,10 @@ pub struct LayerFile {
     files: Files,
     pub(super) summary: Summary,
     layer: OnceLock<Faulty<Layer>>,
+    /// Found when the first error needs a line.
+    locations: OnceLock<Locations>,
+    /// The index of each of its prefabs, by name. Made when the first error needs one.
+    prefab_indices: OnceLock<BTreeMap<String, usize>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -71,7 +77,7 @@ impl LayerFile {
             (files.clone(), fingerprints.of(&path).map_err(|error| vec![error])?);
         let cached: Option<Summary> = read_cache(&files.folder, &cache_name(&path));
         if let Some(summary) = cached.filter(|summary| summary.content == content) {
-            return Ok(Self { files, summary, layer: OnceLock::new() });
+            return Ok(Self::new(files, summary, OnceLock::new()));
         }
         let mut layer = read_exactly(&files, &path, content)?;
         let objects = layer.objects.iter();
@@ -104,7 +110,11 @@ impl LayerFile {
             shared_by: None,
             shares: BTreeMap::new(),
         };
-        Ok(Self { files, summary, layer: OnceLock::from(Ok(layer)) })
+        Ok(Self::new(files, summary, OnceLock::from(Ok(layer))))
+    }
+
+    fn new(files: Files, summary: Summary, layer: OnceLock<Faulty<Layer>>) -> Self {
+        Self { files, summary, layer, locations: OnceLock::new(), prefab_indices: OnceLock::new() }
     }
 
     /// Its path within the world.
@@ -145,20 +155,22 @@ impl LayerFile {
 
     /// The kind of table that an index into its ids means, and which of those it is.
     pub(super) fn table(&self, index: usize) -> (&'static str, usize) {
-        let mut kinds = self
-            .plantings()
-            .iter()
-            .map(Planting::table)
-            .chain(self.stamps().iter().map(LayerStamp::kind));
-        match index
-            .checked_sub(self.object_count())
-            .and_then(|index| Some((index, kinds.clone().nth(index)?)))
-        {
-            Some((index, kind)) => {
-                (kind, index - kinds.position(|other| other == kind).unwrap_or_default())
+        let plants = self.plantings().partition_point(|planting| planting.table() == "plant");
+        let stamps = self.stamps().partition_point(|stamp| stamp.kind() == "stamp");
+        let counts = [
+            ("object", self.object_count()),
+            ("plant", plants),
+            ("clearing", self.plantings().len() - plants),
+            ("stamp", stamps),
+        ];
+        let mut index = index;
+        for (kind, count) in counts {
+            if index < count {
+                return (kind, index);
             }
-            None => ("object", index),
+            index -= count;
         }
+        ("road", index)
     }
 
     /// A fault at the line of a key in one of its plantings.
@@ -195,63 +207,67 @@ impl LayerFile {
 
     fn table_fault(&self, index: usize, key: &str, cause: &str, mend: &str) -> Error {
         let (kind, number) = self.table(index);
-        let written = || {
-            let document =
-                toml_edit::Document::parse(self.files.text(self.path()).ok()?.text).ok()?;
-            Some(document.get(kind)?.get(number)?.get("id")?.as_str()?.to_owned())
-        };
-        let id = written().unwrap_or_else(|| self.summary.ids[index].to_string());
-        self.fault(&format!("{kind}.{number}.{key}"), &format!("{kind} `{id}`: {cause}"), mend)
+        let written_id = self.locations().table(kind, number).and_then(|table| table.id.as_deref());
+        let id = written_id.map_or_else(|| self.summary.ids[index].to_string(), String::from);
+        self.error_at(kind, number, key, &format!("{kind} `{id}`: {cause}"), mend)
     }
 
     /// A fault at the line of one of its prefabs.
     pub fn prefab_fault(&self, name: &str, cause: &str, mend: &str) -> Error {
-        let index =
-            self.summary.prefabs.iter().position(|prefab| prefab.name == name).unwrap_or_default();
-        self.fault(&format!("prefab.{index}"), &format!("prefab `{name}`: {cause}"), mend)
+        let indices = self.prefab_indices.get_or_init(|| {
+            self.summary.prefabs.iter().map(|prefab| prefab.name.clone()).zip(0..).collect()
+        });
+        let index = indices.get(name).copied().unwrap_or_default();
+        self.error_at("prefab", index, "", &format!("prefab `{name}`: {cause}"), mend)
     }
 
-    pub(super) fn fault(&self, keys: &str, cause: &str, mend: &str) -> Error {
-        let error = Error::new(self.files.folder.join(self.path()), cause, mend);
-        self.files
-            .text(self.path())
-            .into_iter()
-            .fold(error, |error, text| text.at_keys(keys, error))
+    /// An error at a key of the table of a kind with an index, or at that table if it has no such key.
+    pub(super) fn error_at(
+        &self,
+        kind: &str,
+        index: usize,
+        key: &str,
+        cause: &str,
+        help: &str,
+    ) -> Error {
+        let mut error = Error::new(self.files.folder.join(self.path()), cause, help);
+        error.line = self.locations().table(kind, index).map(|table| table.line_of(key));
+        error
     }
 
-    /// `drawn` has the zones that win first.
-    pub(super) fn share_out(&self, drawn: &[Zone], cell: f32) -> Faulty<BTreeMap<String, Share>> {
+    fn locations(&self) -> &Locations {
+        self.locations.get_or_init(|| {
+            self.files.text(self.path()).map(|file| Locations::of(&file.text)).unwrap_or_default()
+        })
+    }
+
+    /// Puts each of its objects in a drawn zone, or else in an automatic one that is `cell` metres wide.
+    pub(super) fn share_out(
+        &self,
+        drawn: &ZoneFinder,
+        cell: f32,
+    ) -> Faulty<BTreeMap<String, Share>> {
         let objects = self.objects().map_err(|error| vec![error])?;
-        let outlines: Vec<_> =
-            drawn.iter().filter_map(|zone| Some((zone, zone.outline.as_ref()?.bounds()))).collect();
         let mut members: BTreeMap<String, Vec<u32>> = BTreeMap::new();
         for (index, object) in objects.iter().enumerate() {
             let at = object.placement.position.xz();
-            let holds = |(zone, [low, high]): &&(&Zone, [DVec2; 2])| {
-                at.clamp(*low, *high) == at
-                    && zone.outline.as_ref().is_some_and(|outline| outline.contains(at))
-            };
             let name = match &object.zone {
-                Some(name) if drawn.iter().all(|zone| zone.name != *name) => {
-                    let near = closest_word(name, drawn.iter().map(|zone| zone.name.as_str()));
-                    let mend = near.map_or("add a [[zone]] of that name".into(), |word| {
-                        format!("did you mean `{word}`?")
-                    });
-                    return Err(vec![self.object_fault(
-                        index,
-                        &format!("there is no zone `{name}`"),
-                        &mend,
-                    )]);
+                Some(name) if drawn.has(name) => name.clone(),
+                Some(name) => {
+                    let help = closest_word(name, drawn.names())
+                        .map_or("add a [[zone]] of that name".into(), |word| {
+                            format!("did you mean `{word}`?")
+                        });
+                    let cause = format!("there is no zone `{name}`");
+                    return Err(vec![self.object_fault(index, &cause, &help)]);
                 }
-                Some(name) => name.clone(),
-                None => {
-                    outlines.iter().find(holds).map(|(zone, _)| zone.name.clone()).unwrap_or_else(
-                        || {
-                            let [x, z] = (at / f64::from(cell)).floor().as_ivec2().to_array();
-                            format!("grid_{x}_{z}")
-                        },
-                    )
-                }
+                None => match drawn.zone_at(at) {
+                    Some(zone) => zone.name.clone(),
+                    None => {
+                        let [x, z] = (at / f64::from(cell)).floor().as_ivec2().to_array();
+                        format!("grid_{x}_{z}")
+                    }
+                },
             };
             members.entry(name).or_default().push(index as u32);
         }

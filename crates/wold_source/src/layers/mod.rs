@@ -1,13 +1,17 @@
 //! Layer files: the objects, stamps, roads, single plants, zones and prefabs of a world.
 
+mod chunks;
 mod edit;
 mod file;
 mod gather;
+mod locations;
 mod plantings;
 pub(crate) mod read;
+mod split;
 mod stamps;
 mod survey;
 mod written;
+mod zone_finder;
 
 pub use edit::{NewObject, NewStamp, place, remove, stamp};
 pub(crate) use edit::{check_inside, check_names};

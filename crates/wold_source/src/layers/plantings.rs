@@ -98,6 +98,7 @@ fn add(
     let mut table = Table::from_iter([("at".into(), at.to_vec().into())]);
     table.extend(vegetation.map(|name| ("vegetation".into(), name.into())));
     table.extend(numbers.iter().map(|&(key, number)| (key.into(), number.into())));
+    draft.split_oversized_files(layer)?;
     Ok(draft.add(layer, kind, table)?.id())
 }
 

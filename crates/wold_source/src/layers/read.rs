@@ -4,6 +4,7 @@ use glam::{DQuat, DVec2, DVec3, Vec3};
 use toml::Value;
 use wold_core::{Error, ObjectId, Outline, Placement, Properties, TextFile};
 
+use super::chunks::chunks;
 use super::{
     LayerStamp, Object, Planting, Prefab, PrefabPart, Source, Zone, plantings, stamps, written,
 };
@@ -25,10 +26,37 @@ pub(crate) struct Layer {
     pub(crate) stamps: Vec<LayerStamp>,
 }
 
+/// Reads a layer file a chunk at a time, so that the parser's memory does not grow with the file.
 pub(crate) fn read(text: &TextFile) -> Result<Layer, Vec<Error>> {
-    let written = text
-        .parse(FORMAT, |layer: &written::Layer| layer.format.unwrap_or(FORMAT))
-        .map_err(|error| vec![error])?;
+    let mut layer = Layer::default();
+    let mut errors = Vec::new();
+    for chunk in chunks(&text.text) {
+        let in_whole_file = |mut error: Error| {
+            error.line = error.line.map(|line| chunk.lines_before + line);
+            error
+        };
+        let chunk_text = TextFile { file: text.file.clone(), text: chunk.text };
+        let written = chunk_text
+            .parse(FORMAT, |layer: &written::Layer| layer.format.unwrap_or(FORMAT))
+            .map_err(|error| vec![in_whole_file(error)])?;
+        match convert(written, &chunk_text) {
+            Ok(more) => {
+                layer.zones.extend(more.zones);
+                layer.prefabs.extend(more.prefabs);
+                layer.objects.extend(more.objects);
+                layer.plantings.extend(more.plantings);
+                layer.stamps.extend(more.stamps);
+            }
+            Err(more) => errors.extend(more.into_iter().map(in_whole_file)),
+        }
+    }
+    layer.plantings.sort_by_key(|planting| planting.table() == "clearing");
+    layer.stamps.sort_by_key(|stamp| stamp.kind() == "road");
+    if errors.is_empty() { Ok(layer) } else { Err(errors) }
+}
+
+/// Checks the values of the tables that were parsed from `text`.
+fn convert(written: written::Layer, text: &TextFile) -> Result<Layer, Vec<Error>> {
     let mut faults = Faults::default();
     let layer = Layer {
         zones: each("zone", written.zone, &mut faults, zone),

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use wold_core::{ContentId, Error, ObjectId};
 use wold_stream::QuickMap;
 
+use super::zone_finder::ZoneFinder;
 use super::{Faulty, LayerFile, Prefab, Zone};
 use crate::caches::{keep_only_caches, write_cache};
 use crate::{Fingerprints, SourceWorld};
@@ -34,10 +35,11 @@ impl Layers {
         let (cell, outlines) =
             (world.zone_grid().cell, drawn.iter().map(|zone| (&zone.name, &zone.outline)));
         let outlines = Some(ContentId::of_value(&(cell, outlines.collect::<Vec<_>>())));
+        let finder = ZoneFinder::new(&drawn);
         let stale = layers.files.par_iter_mut().filter(|file| file.summary.shared_by != outlines);
         let shared = stale.map(|file| {
             (file.summary.shares, file.summary.shared_by) =
-                (file.share_out(&drawn, cell)?, outlines);
+                (file.share_out(&finder, cell)?, outlines);
             Ok(file.summary.path.clone())
         });
         let changed: BTreeSet<String> = all_or_faults(shared.collect())?.into_iter().collect();
@@ -82,18 +84,14 @@ impl Layers {
 
     /// The file that holds an object, stamp or road, and its index there.
     pub fn find(&self, id: ObjectId) -> Option<(&LayerFile, usize)> {
-        self.holders(id).next()
+        self.files
+            .iter()
+            .find_map(|file| Some((file, file.summary.ids.iter().position(|other| *other == id)?)))
     }
 
-    fn holders(&self, id: ObjectId) -> impl Iterator<Item = (&LayerFile, usize)> {
-        self.files.iter().flat_map(move |file| {
-            file.summary
-                .ids
-                .iter()
-                .enumerate()
-                .filter(move |(_, other)| **other == id)
-                .map(move |(index, _)| (file, index))
-        })
+    /// The id of every object, plant, clearing, stamp and road.
+    pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
+        self.files.iter().flat_map(|file| file.summary.ids.iter().copied())
     }
 
     fn check_names(&self) -> Faulty<()> {
@@ -105,11 +103,7 @@ impl Layers {
             for (index, (kind, name)) in zones.chain(prefabs) {
                 if let Some(other) = seen.insert((kind, name), file.path()) {
                     let cause = format!("there is a {kind} `{name}` already, in {other}");
-                    faults.push(file.fault(
-                        &format!("{kind}.{index}.name"),
-                        &cause,
-                        "rename one of them",
-                    ));
+                    faults.push(file.error_at(kind, index, "name", &cause, "rename one of them"));
                 }
             }
         }
@@ -117,27 +111,24 @@ impl Layers {
     }
 
     fn check_ids(&self, changed: &[&LayerFile]) -> Faulty<()> {
-        let mut counts: QuickMap<ObjectId, u32> =
-            changed.iter().flat_map(|file| &file.summary.ids).map(|&id| (id, 0)).collect();
-        let seen_twice = self.files.iter().flat_map(|file| &file.summary.ids).filter(|id| {
-            counts.get_mut(id).is_some_and(|count| {
-                *count += 1;
-                *count == 2
-            })
-        });
-        let faults = seen_twice.take(20).filter_map(|&id| {
-            let mut holders = self.holders(id);
-            let ((first, earlier), (second, index)) = (holders.next()?, holders.next()?);
-            let cause =
-                format!("an earlier {} in {} has this id", first.table(earlier).0, first.path());
-            Some(second.object_fault(
-                index,
-                &cause,
-                &format!("give it another, like \"{}\"", ObjectId::random()),
-            ))
-        });
-        let faults: Vec<Error> = faults.collect();
-        if faults.is_empty() { Ok(()) } else { Err(faults) }
+        // For each id in a changed file, the first table that has it.
+        let mut first_holders: QuickMap<ObjectId, Option<(&LayerFile, usize)>> =
+            changed.iter().flat_map(|file| &file.summary.ids).map(|&id| (id, None)).collect();
+        let mut errors = Vec::new();
+        for file in &self.files {
+            for (index, id) in file.summary.ids.iter().enumerate() {
+                let Some(first_holder) = first_holders.get_mut(id) else { continue };
+                let Some((first_file, first_index)) = *first_holder else {
+                    *first_holder = Some((file, index));
+                    continue;
+                };
+                let (kind, _) = first_file.table(first_index);
+                let cause = format!("an earlier {kind} in {} has this id", first_file.path());
+                let help = format!("give it another, like \"{}\"", ObjectId::random());
+                errors.push(file.object_fault(index, &cause, &help));
+            }
+        }
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 }
 

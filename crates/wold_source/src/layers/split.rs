@@ -1,0 +1,81 @@
+//! Splits a layer's file before commands that add to it make it too large to edit or to read.
+
+use wold_core::{Error, Result, TextFile};
+
+use super::chunks::chunks;
+use super::{FOLDER, layer_of, paths};
+use crate::editing::Draft;
+use crate::manifest::FORMAT;
+
+/// Editing a file takes about 55 times its size in memory, so one of this size is split first.
+const SPLIT_BYTES: u64 = 8 << 20;
+
+impl Draft {
+    /// The files of a layer that adding to it will split, since they have grown too large.
+    pub fn oversized_files(&self, layer: &str) -> Result<Vec<String>> {
+        let files = &self.world().files;
+        let layer = layer.to_lowercase();
+        let mut oversized = Vec::new();
+        for path in paths(files)? {
+            if layer_of(&path).to_lowercase() != layer || !receives_new_tables(&path) {
+                continue;
+            }
+            let bytes = match files.unsaved.get(&path) {
+                Some(_) => files.text_bytes(&path)?.len() as u64,
+                None => files.folder.join(&path).metadata().map_or(0, |file| file.len()),
+            };
+            if bytes >= SPLIT_BYTES {
+                oversized.push(path);
+            }
+        }
+        Ok(oversized)
+    }
+
+    /// Replaces each of a layer's [oversized files](Self::oversized_files) by numbered parts in the
+    /// layer's folder. All of its text is kept, in order.
+    pub(crate) fn split_oversized_files(&mut self, layer: &str) -> Result<()> {
+        for path in self.oversized_files(layer)? {
+            let whole = self.world().files.text(&path)?;
+            let line_end = if whole.text.contains("\r\n") { "\r\n" } else { "\n" };
+            let prefix = format!("{FOLDER}/{}/{}_part", layer_of(&path), file_stem(&path));
+            let mut number = 0;
+            for chunk in chunks(&whole.text) {
+                let part_path = loop {
+                    number += 1;
+                    let part_path = format!("{prefix}_{number:03}.toml");
+                    if !self.world().files.has(&part_path) {
+                        break part_path;
+                    }
+                };
+                let mut text = chunk.text;
+                if !chunk.has_format {
+                    text.insert_str(0, &format!("format = {FORMAT}{line_end}"));
+                }
+                if text.len() as u64 > TextFile::MAX_BYTES {
+                    return Err(Error::new(
+                        &whole.file,
+                        "this file is too near the limit of 64 MiB to add to, and cannot be split",
+                        "shorten its longest table, or add to another layer",
+                    ));
+                }
+                self.write(&part_path, Some(text.into_bytes()));
+            }
+            self.write(&path, None);
+        }
+        Ok(())
+    }
+}
+
+/// Whether commands add to this file: a layer's only one, or that of a square kilometre, `X_Z.toml`.
+fn receives_new_tables(path: &str) -> bool {
+    let is_whole_layer = path.matches('/').count() == 1;
+    let is_square = file_stem(path)
+        .split_once('_')
+        .is_some_and(|(x, z)| x.parse::<i64>().is_ok() && z.parse::<i64>().is_ok());
+    is_whole_layer || is_square
+}
+
+fn file_stem(path: &str) -> &str {
+    let name = path.rsplit_once('/').map_or(path, |(_, name)| name);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
