@@ -208,7 +208,9 @@ fn a_drawing_that_crosses_itself_endlessly_is_refused_and_a_shorter_one_is_drawn
     refuses_capped(&desk, "lsystem fans.lsys -o a.png", "20,000 times");
     desk.write("star.toml", "grammar = 'star.lsys'");
     for space in ["", "--2d"] {
-        refuses_capped(&desk, &format!("plant export star.toml -o a.png {space}"), "1000 times");
+        let line = format!("plant export star.toml -o a.png {space}");
+        let (code, log) = run_capped(&desk, 1024, &line);
+        assert!(code == Some(1) && log.contains("1000 times"), "{log}");
     }
     assert!(!desk.path("a.png").exists());
 
