@@ -166,6 +166,11 @@ pub(crate) fn bake_all(
     progress: Progress,
 ) -> Result<(Manifest, Index, BakeReport)> {
     let stages = || {
+        // This opens every paint file, so a preview of unsaved edits goes without it.
+        let orphaned_paint = survey.world.orphaned_paint();
+        if let Some(error) = orphaned_paint.first().filter(|_| !survey.keeps_going) {
+            return Err(error.clone());
+        }
         let (prepared, settings) = survey.prepare(store, old, progress)?;
         let (tiles, mut report) =
             tiles::bake(survey.world, &settings, None, (store, &old.tiles), progress)?;
@@ -176,6 +181,7 @@ pub(crate) fn bake_all(
             &mut report,
             progress,
         )?;
+        report.faults.extend(orphaned_paint);
         manifest.error_count = report.faults.len() as u64;
         manifest.errors = report
             .faults
