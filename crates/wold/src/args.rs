@@ -104,6 +104,17 @@ Examples:
         /// What it is painted as. Nothing need have this name any more
         name: String,
     },
+    /// Bring sculpting, paint and holes onto the grid that world.toml now has
+    #[command(
+        after_help = "Run it after changing `spacing` or `origin` under [grid].\n\nExample:\n  wold regrid island"
+    )]
+    Regrid {
+        /// A source folder
+        world: PathBuf,
+        /// Keep the edits on their samples, instead of at their places in metres
+        #[arg(long)]
+        stretch: bool,
+    },
     /// List what a zone needs, in the order of loading
     #[command(after_help = "Example:\n  wold deps island castle")]
     Deps {

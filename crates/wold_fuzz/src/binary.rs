@@ -22,12 +22,20 @@ use wold_vegetation::species::Species;
 
 use crate::sealing::{files, seal, unseal};
 
-fn stored(part: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../wold/tests/stored/1").join(part)
+fn stored_versions() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../wold/tests/stored")
 }
 
-fn inputs(part: &str) -> impl Iterator<Item = Vec<u8>> + use<> {
-    files(&stored(part)).into_iter().filter_map(|(_, bytes)| unseal(&bytes))
+/// A part of the first version's stored world.
+fn stored(part: &str) -> PathBuf {
+    stored_versions().join("1").join(part)
+}
+
+/// An input for each file in a part of every version's stored world.
+fn inputs(part: &str) -> impl Iterator<Item = Vec<u8>> {
+    let is_in_part = move |path: &Path| path.iter().skip(1).collect::<PathBuf>().starts_with(part);
+    let files = files(&stored_versions()).into_iter().filter(move |(path, _)| is_in_part(path));
+    files.filter_map(|(_, bytes)| unseal(&bytes))
 }
 
 pub(crate) fn sectors() -> Vec<Vec<u8>> {
@@ -36,10 +44,7 @@ pub(crate) fn sectors() -> Vec<Vec<u8>> {
 
 pub(crate) fn baked() -> Vec<Vec<u8>> {
     // No game reads the bake's own index.
-    inputs("baked")
-        .chain(inputs("packed"))
-        .filter(|input| !input.starts_with(b"WOLDINDX"))
-        .collect()
+    inputs("baked").chain(inputs("packed")).filter(|input| &input[4..8] != b"INDX").collect()
 }
 
 pub(crate) fn saves() -> Vec<Vec<u8>> {

@@ -1,5 +1,7 @@
 //! Turns binary files into inputs and back. An input is a file's magic and its plain payload, so
 //! that a fuzzer's changes get past the checksum and the compression.
+//!
+//! For a format version after the first, that version's digit stands in place of the magic's `D`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,11 +31,15 @@ pub(crate) fn files(root: &Path) -> Vec<(PathBuf, Vec<u8>)> {
 pub(crate) fn unseal(file: &[u8]) -> Option<Vec<u8>> {
     let (kind, payload) =
         (file.strip_prefix(b"WOLD")?.get(..4)?, file.get(FileFormat::HEADER_BYTES..)?);
+    let mut magic = file[..8].to_vec();
+    if let version @ 2.. = file[8] {
+        magic[3] = b'0' + version;
+    }
     if PLAIN.contains(&kind) {
-        return Some([&file[..8], payload].concat());
+        return Some([&magic, payload].concat());
     }
     let (_, length, packed): (&str, u32, &[u8]) = postcard::from_bytes(payload).ok()?;
-    Some([&file[..8], &decompress(packed, length as usize).ok()?].concat())
+    Some([magic, decompress(packed, length as usize).ok()?].concat())
 }
 
 /// The four letters of its kind, the file, and its id.
@@ -47,5 +53,6 @@ pub(crate) fn seal(input: &[u8]) -> (&[u8], Vec<u8>, ContentId) {
     };
     let id = ContentId::of(&payload);
     let checksum = postcard::to_stdvec(&id).expect("an id serialises");
-    (kind, [magic, &1_u32.to_le_bytes(), &checksum, &payload].concat(), id)
+    let version = magic.get(3).and_then(|&digit| char::from(digit).to_digit(10)).unwrap_or(1);
+    (kind, [b"WOLD", kind, &version.to_le_bytes(), &checksum, &payload].concat(), id)
 }

@@ -6,6 +6,7 @@
 mod assets;
 mod caches;
 mod create;
+mod edit_grid;
 #[doc(hidden)]
 pub mod editing;
 mod faults;

@@ -8,12 +8,13 @@ use std::path::Path;
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 use wold_core::noise::mix;
-use wold_core::{Error, Placement, Raster, Rect, Result, SECTOR_CELLS};
+use wold_core::{Error, Grid, Placement, Raster, Rect, Result, SECTOR_CELLS};
 use wold_terrain::Weights;
 use wold_terrain::codec::{decode_map, encode_map};
 use wold_terrain::stamps::{Effect, Painting, Shape, Stamp};
 
 use crate::SourceWorld;
+use crate::edit_grid::EditGrid;
 use crate::editing::{Brush, Draft, change};
 use crate::faults::suggestion;
 use crate::mapped::IMPORTED_HOLE;
@@ -53,10 +54,10 @@ impl Paint {
         }
     }
 
-    pub(crate) fn decode(sector: [i32; 2], bytes: &[u8], file: &Path) -> Result<Self> {
+    pub(crate) fn decode(grid: &Grid, sector: [i32; 2], bytes: &[u8], file: &Path) -> Result<Self> {
         let format = &PAINT.format;
         let (stated, channels): ([i32; 2], BTreeMap<String, Vec<u8>>) =
-            format.decode(bytes, file)?;
+            EditGrid::decode_for(grid, format, bytes, file)?;
         if stated != sector {
             return Err(format.damaged(file, "it holds another sector than its name says"));
         }
@@ -72,17 +73,26 @@ impl Paint {
 
     /// The names of the channels in a file, without unpacking them.
     pub(crate) fn channel_names(bytes: &[u8], file: &Path) -> Result<Vec<String>> {
-        let (_, channels): ([i32; 2], BTreeMap<String, &[u8]>) =
-            PAINT.format.decode(bytes, file)?;
+        let (_grid, contents) = EditGrid::decode(&PAINT.format, bytes, file)?;
+        let (_sector, channels): ([i32; 2], BTreeMap<String, &[u8]>) = contents;
         Ok(channels.into_keys().collect())
     }
 
     /// A sector with no paint has no file.
-    pub(crate) fn encode(&self, sector: [i32; 2]) -> Option<Vec<u8>> {
+    pub(crate) fn encode(&self, grid: &Grid, sector: [i32; 2]) -> Option<Vec<u8>> {
         let used =
             self.0.iter().filter(|(_, map)| map.values().iter().any(|[_, opacity]| *opacity > 0));
         let channels: BTreeMap<_, _> = used.map(|(name, map)| (name, encode_map(map))).collect();
-        (!channels.is_empty()).then(|| PAINT.format.encode(&(sector, channels)).0)
+        (!channels.is_empty()).then(|| Self::encode_channels(grid, sector, &channels))
+    }
+
+    /// The bytes of a sector's file that has these packed channels.
+    pub(crate) fn encode_channels(
+        grid: &Grid,
+        sector: [i32; 2],
+        channels: &BTreeMap<&String, Vec<u8>>,
+    ) -> Vec<u8> {
+        PAINT.format.encode(&(EditGrid::of(grid), (sector, channels))).0
     }
 
     /// Lays `value` over some samples of a sector, or with `None` takes paint off.
@@ -162,7 +172,7 @@ impl SourceWorld {
     pub(crate) fn read_paint(&self, shelf: &Shelf, sector: [i32; 2]) -> Result<Paint> {
         let path = shelf.path(sector);
         self.files.read(&path)?.map_or(Ok(Paint::default()), |bytes| {
-            Paint::decode(sector, &bytes, &self.folder().join(path))
+            Paint::decode(self.grid(), sector, &bytes, &self.folder().join(path))
         })
     }
 
@@ -281,7 +291,7 @@ impl Draft {
             // Taking paint off would leave an imported hole open.
             let value = value.or(paint.0.contains_key(IMPORTED_HOLE).then_some(0.0));
             paint.coat(channel, value, &brush.weights(world.grid(), part));
-            Ok((shelf.path(sector), paint.encode(sector)))
+            Ok((shelf.path(sector), paint.encode(world.grid(), sector)))
         });
         files
             .collect::<Result<Vec<_>>>()?

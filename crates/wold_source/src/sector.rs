@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use wold_core::{FileFormat, Grid, Raster, Rect, Result};
 use wold_terrain::codec::{decode_heights, encode_heights};
 
+use crate::edit_grid::EditGrid;
+
 /// A folder with a file for each sector that has anything to keep there.
 pub(crate) struct Shelf {
     pub(crate) folder: &'static str,
@@ -32,7 +34,7 @@ pub(crate) const SCULPTED: Shelf = Shelf {
     extension: "wsculpt",
     format: FileFormat {
         magic: *b"WOLDSCUL",
-        version: 1,
+        version: 2,
         name: "sculpting",
         mend: "restore it from version control, or delete it and sculpt there again",
     },
@@ -43,7 +45,7 @@ pub(crate) const PAINT: Shelf = Shelf {
     extension: "wpaint",
     format: FileFormat {
         magic: *b"WOLDPANT",
-        version: 1,
+        version: 2,
         name: "paint",
         mend: "restore it from version control, or delete it and paint there again",
     },
@@ -90,13 +92,12 @@ struct SectorFile {
 
 pub(crate) fn encode(format: &FileFormat, grid: &Grid, heights: &Raster<i32>) -> Vec<u8> {
     let channels = BTreeMap::from([(HEIGHTS.to_owned(), encode_heights(heights))]);
-    format
-        .encode(&SectorFile {
-            rect: heights.rect(),
-            steps_per_metre: grid.steps_per_metre,
-            channels,
-        })
-        .0
+    let file = SectorFile { rect: heights.rect(), steps_per_metre: grid.steps_per_metre, channels };
+    // Imported ground is no edit: a new spacing is how its scale is corrected.
+    let is_base = format.magic == BASE.format.magic;
+    let (bytes, _) =
+        if is_base { format.encode(&file) } else { format.encode(&(EditGrid::of(grid), file)) };
+    bytes
 }
 
 /// The heights in a sector's file, in the steps of `grid`.
@@ -107,7 +108,8 @@ pub(crate) fn decode(
     bytes: &[u8],
     file: &Path,
 ) -> Result<Raster<i32>> {
-    let SectorFile { rect, steps_per_metre, channels } = format.decode(bytes, file)?;
+    let SectorFile { rect, steps_per_metre, channels } =
+        EditGrid::decode_for(grid, format, bytes, file)?;
     if Rect::of_sector(sector).intersection(&rect) != Some(rect) || steps_per_metre == 0 {
         return Err(format.damaged(file, "it holds another sector than its name says"));
     }

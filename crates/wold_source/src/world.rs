@@ -11,6 +11,7 @@ use wold_mesh::Collision;
 use wold_stream::Limits;
 use wold_terrain::stamps::Stamp;
 
+use crate::edit_grid::EditGrid;
 use crate::files::Files;
 use crate::generator::Island;
 use crate::manifest::{BaseKind, Manifest};
@@ -328,8 +329,8 @@ impl SourceWorld {
             stated(sector::PAINT)?,
             stated(sector::MAPS)?,
         ];
-        let Grid { spacing, steps_per_metre, .. } = self.grid;
-        Ok(ContentId::of_value(&(files, self.manifest.base, self.seed(), spacing, steps_per_metre)))
+        let grid = (EditGrid::of(&self.grid), self.grid.steps_per_metre);
+        Ok(ContentId::of_value(&(files, self.manifest.base, self.seed(), grid)))
     }
 
     /// Flat or generated ground.

@@ -41,6 +41,7 @@ pub fn main() -> ExitCode {
         Command::Remove { world, id } => objects::remove(&world, &id),
         Command::Rename(args) => args.run(),
         Command::Unpaint { world, name } => rename::unpaint(&world, &name),
+        Command::Regrid { world, stretch } => sculpt::regrid(&world, stretch),
         Command::Deps { world, zone, json } => objects::deps(&world, zone.as_deref(), json),
         Command::Bake(args) => baking::bake(&args),
         Command::Pack { world, output, json } => baking::pack(&world, &output, json),

@@ -1,10 +1,10 @@
-//! `wold sculpt`.
+//! `wold sculpt` and `wold regrid`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use wold_source::editing::{Brush, Tool};
+use wold_source::editing::{Brush, Regrid, Tool};
 
 use super::team;
 use crate::values::{number, numbers, positive};
@@ -81,4 +81,13 @@ impl Sculpt {
             (0..dabs).try_for_each(|_| draft.sculpt(tool, &brush))
         })?)
     }
+}
+
+pub(super) fn regrid(world: &Path, stretches: bool) -> Result<()> {
+    let how = if stretches { Regrid::Stretch } else { Regrid::Resample };
+    match team::change(world, |draft| draft.regrid(how))? {
+        0 => eprintln!("all edits are for this grid, and their files now say so"),
+        count => eprintln!("brought the edits in {count} files onto this grid"),
+    }
+    Ok(())
 }

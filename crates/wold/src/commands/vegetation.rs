@@ -64,7 +64,7 @@ impl Erase {
     pub(super) fn run(&self) -> Result<()> {
         let mut new = NewClearing::new(self.at, self.radius);
         (new.vegetation, new.layer) = (self.only.clone(), self.layer.clone());
-        Ok(writeln!(stdout(), "{}", team::change(&self.world, |draft| draft.erase(&new))?)?)
+        super::objects::add_to_layer(&self.world, &self.layer, |draft| draft.erase(&new))
     }
 }
 

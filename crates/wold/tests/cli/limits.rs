@@ -212,6 +212,8 @@ fn a_drawing_that_crosses_itself_endlessly_is_refused_and_a_shorter_one_is_drawn
         let (code, log) = run_capped(&desk, 1024, &line);
         assert!(code == Some(1) && log.contains("1000 times"), "{log}");
     }
+    let (code, log) = run_capped(&desk, 1024, "plant export star.toml -o a.glb");
+    assert!(code == Some(1) && log.contains("--triangles"), "{log}");
     assert!(!desk.path("a.png").exists());
 
     desk.write("star.lsys", "axiom: A\nsteps: 5\nA -> A+(179.9)FA");

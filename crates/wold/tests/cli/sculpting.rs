@@ -86,3 +86,52 @@ fn a_bad_stroke_or_a_damaged_file_is_refused() {
         desk.refuses(line, &["0_0.wsculpt", "damaged"]);
     }
 }
+
+/// A hill across four sectors, a hole and some snow, with `old` in `world.toml` changed to `new` afterwards.
+fn edited_and_regridded(old: &str, new: &str) -> Desk {
+    let desk = Desk::new();
+    desk.ok("new w --bare --size 600 --flat 0");
+    desk.ok("sculpt w raise --at 256,256 --radius 60 --amount 10");
+    desk.ok("sculpt w hole --at 100,100 --radius 8");
+    desk.ok("paint w snow --at 100,200 --radius 20");
+    desk.ok("bake w");
+    desk.write("w/world.toml", desk.text("w/world.toml").replace(old, new));
+    desk
+}
+
+fn material_at(desk: &Desk, at: [f64; 2]) -> String {
+    let world = wold_baked::BakedWorld::open(desk.path("w/baked")).unwrap();
+    world.manifest().materials[world.terrain().material(at.into()).unwrap()].name.clone()
+}
+
+#[test]
+fn edits_for_another_grid_are_an_error_until_they_are_resampled_in_place() {
+    for (old, new) in [
+        ("spacing = 1.0", "spacing = 2.0"),
+        ("spacing = 1.0", "spacing = 0.6"),
+        ("origin = [0.0, 0.0]", "origin = [-40.5, 30.0]"),
+    ] {
+        let desk = edited_and_regridded(old, new);
+        for command in ["check w", "bake w", "height w 5,50"] {
+            desk.refuses(command, &["another grid", "spacing = 1.0", "wold regrid"]);
+        }
+        let before = desk.ok("height w/baked 256,256 230,270 280,255.5 100,112").0;
+        desk.ok("regrid w");
+        desk.ok("check w");
+        let after = desk.ok("height w 256,256 230,270 280,255.5 100,112").0;
+        for (before, after) in before.lines().zip(after.lines()) {
+            let [before, after] = [before, after].map(|height| height.parse::<f64>().unwrap());
+            assert!((before - after).abs() < 0.05, "{before} became {after} with {new}");
+        }
+        assert_eq!(desk.ok("height w 100,100").0, "hole\n");
+        assert_eq!(material_at(&desk, [100.0, 200.0]), "snow");
+    }
+}
+
+#[test]
+fn stretched_edits_stay_on_their_samples() {
+    let desk = edited_and_regridded("spacing = 1.0", "spacing = 2.0");
+    desk.ok("regrid w --stretch");
+    assert_eq!(desk.ok("height w 512,512 200,200 100,100").0, "10.000\nhole\n0.000\n");
+    assert_eq!(material_at(&desk, [200.0, 400.0]), "snow");
+}

@@ -44,9 +44,7 @@ pub(super) fn gather(
     for file in layers.files() {
         for (number, planting) in file.plantings().iter().enumerate() {
             let mut fault = |key: &str, cause: &str, mend: &str| {
-                faults.extend(
-                    (faults.len() < 20).then(|| file.planting_fault(number, key, cause, mend)),
-                )
+                faults.push(file.planting_fault(number, key, cause, mend));
             };
             match planting.vegetation.as_ref().map(|name| world.vegetation_named(name)) {
                 None => all.extend(

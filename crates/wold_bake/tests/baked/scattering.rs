@@ -246,7 +246,10 @@ fn limits_of_slope_height_and_material_hold() {
 
 #[test]
 fn places_never_change_since_saves_name_trees_by_them() {
-    for (scatter, hash) in [("", "43c74da7a91faee96c95cb2c3179ad5e"), ("scatter = 2", "")] {
+    for (scatter, hash) in [
+        ("", "43c74da7a91faee96c95cb2c3179ad5e"),
+        ("scatter = 2", "659d616410defdacb4fa83d0e2a46b34"),
+    ] {
         let wood = Wood::new(4.0, Some(0.0), &ringed());
         wood.edit_by_hand("scatter = 2", scatter);
         assert_eq!(ContentId::of_value(&ids(&all(&wood.baked()))).to_string(), hash);

@@ -57,7 +57,7 @@ impl Export {
     /// Writes a `.glb`, or a `.png` that is a sheet if there are several plants.
     pub fn write(&self, dna: &Dna, file: &Path) -> Result<()> {
         let bytes = match extension(file).as_str() {
-            "glb" => model::glb(self, dna)?,
+            "glb" => model::glb(self, dna, file)?,
             "png" if self.columns() * self.pixels > MAX_SHEET => {
                 return Err(Error::new(
                     file,

@@ -1,7 +1,9 @@
 //! Plants as `.glb` files.
 
+use std::path::Path;
+
 use glam::Vec3;
-use wold_core::Result;
+use wold_core::{Error, Result};
 use wold_mesh::tools::{Picture, Scene, write_glb_of_alternatives};
 use wold_mesh::{Alpha, Geometry, Map, Material, Node, Part, Slot};
 
@@ -9,19 +11,17 @@ use super::Export;
 use crate::color::linear;
 use crate::{Dna, FlatMesh, PlantMesh, Space};
 
+/// The most triangles in the finest level of one plant.
+const MAX_TRIANGLES: usize = 2_000_000;
+
 /// Each level of detail is a scene, in which the plants stand in a row.
-pub(super) fn glb(export: &Export, species: &Dna) -> Result<Vec<u8>> {
+pub(super) fn glb(export: &Export, species: &Dna, file: &Path) -> Result<Vec<u8>> {
     let mut scene = if export.space == Space::Flat { unlit() } else { textured(species) };
     let mut roots = Vec::new();
     for (index, (dna, seed)) in export.individuals(species).enumerate() {
         let levels: Vec<Vec<Geometry>> = match export.space {
             Space::Flat => vec![vec![flat(&dna.grow_flat(seed, export.age)?, &dna)]],
-            Space::Solid => dna
-                .grow(seed, export.age)?
-                .levels(export.triangles)
-                .into_iter()
-                .map(|PlantMesh { wood, foliage }| vec![wood, foliage])
-                .collect(),
+            Space::Solid => solid_levels(export, &dna, seed, file)?,
         };
         for (level, geometries) in levels.into_iter().enumerate() {
             let name = if export.count > 1 {
@@ -50,6 +50,19 @@ pub(super) fn glb(export: &Export, species: &Dna) -> Result<Vec<u8>> {
         }
     }
     Ok(write_glb_of_alternatives(&scene))
+}
+
+/// The wood and the foliage of each level of detail of a 3D plant. A refusal names `file`.
+fn solid_levels(export: &Export, dna: &Dna, seed: u32, file: &Path) -> Result<Vec<Vec<Geometry>>> {
+    let plant = dna.grow(seed, export.age)?;
+    let triangles = plant.triangle_count(export.triangles);
+    if triangles > MAX_TRIANGLES {
+        let cause =
+            format!("this plant has {triangles} triangles, and the limit is {MAX_TRIANGLES}");
+        return Err(Error::new(file, cause, "ask for fewer with --triangles"));
+    }
+    let levels = plant.levels(export.triangles).into_iter();
+    Ok(levels.map(|PlantMesh { wood, foliage }| vec![wood, foliage]).collect())
 }
 
 fn textured(species: &Dna) -> Scene {

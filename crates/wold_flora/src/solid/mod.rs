@@ -72,6 +72,13 @@ impl Plant {
         std::iter::once(finest).chain(coarser).collect()
     }
 
+    /// How many triangles [`Self::mesh`] would give, without making them.
+    #[cfg(feature = "export")]
+    pub(crate) fn triangle_count(&self, triangles: usize) -> usize {
+        let (tubes, cards) = self.plan(triangles);
+        tubes.triangles + cards.triangles
+    }
+
     fn plan(&self, triangles: usize) -> (Tubes, Cards) {
         let (skeleton, budget) = (&self.skeleton, triangles.max(Self::MIN_TRIANGLES));
         let (tubes, cards) = (Tubes::finest(skeleton), Cards::within(skeleton, usize::MAX));

@@ -370,6 +370,10 @@ impl Draft {
             },
         };
         let new = TextFile { text: old.edited(edit)?, file: old.file };
+        if new.text.len() as u64 > TextFile::MAX_BYTES {
+            let cause = "this would make the file larger than 64 MiB";
+            return Err(Error::new(&new.file, cause, "use another layer"));
+        }
         if path != MANIFEST_FILE {
             layers::read::read(&new).map_err(|mut faults| faults.swap_remove(0))?;
         }

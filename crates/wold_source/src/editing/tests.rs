@@ -404,10 +404,10 @@ fn the_first_version_of_the_journal_still_brings_work_back() {
 fn a_prefab_s_copy_keeps_the_id_zone_and_importance() {
     let folder = world(Some(0.0));
     let mut session = Session::open(folder.path()).unwrap();
+    step(&mut session, |draft| draft.add("huts", Kind::Zone, toml! { name = "yard" }));
     let mut entry = session.entry(&hut()).unwrap();
     entry.table.extend(toml! { zone = "yard" importance = 4.0 });
     step(&mut session, |draft| draft.replace(&[entry]));
-    step(&mut session, |draft| draft.add("huts", Kind::Zone, toml! { name = "yard" }));
     let well = step(&mut session, |draft| draft.add("huts", Kind::Object, toml! { at = [9, 6] }));
 
     assert_eq!(step(&mut session, |draft| draft.make_prefab("home", &[hut()], |_| 0.0)), hut());
@@ -426,6 +426,7 @@ fn a_prefab_s_copy_keeps_the_id_zone_and_importance() {
         toml! { id = "hut" prefab = "farm" at = [7.0, 6.0] zone = "yard" importance = 4.0 }
     );
 
+    step(&mut session, |draft| draft.add("huts", Kind::Zone, toml! { name = "field" }));
     let far = toml! { at = [9, 9] zone = "field" };
     let far = step(&mut session, |draft| draft.add("huts", Kind::Object, far));
     let refused = session.edit("test", |draft| draft.make_prefab("all", &[hut(), far], |_| 0.0));

@@ -220,13 +220,18 @@ impl Laying {
             layings.iter().flat_map(|laying| laying.samples.sectors().points()).collect();
         let done = AtomicU64::new(0);
         sectors.par_iter().try_for_each(|&sector| {
-            let mut sheets = [world.read_paint(&MAPS, sector)?, world.read_paint(&HOLES, sector)?];
+            let olds = [world.read_paint(&MAPS, sector)?, world.read_paint(&HOLES, sector)?];
+            let mut sheets = olds.clone();
             layings.iter().try_for_each(|laying| laying.lay(world, sector, &mut sheets))?;
             progress("saving", done.fetch_add(1, Relaxed) + 1, sectors.len() as u64);
-            [MAPS, HOLES]
-                .iter()
-                .zip(sheets)
-                .try_for_each(|(shelf, sheet)| write(&shelf.path(sector), sheet.encode(sector)))
+            for ((shelf, old), new) in [MAPS, HOLES].iter().zip(olds).zip(sheets) {
+                // Comparing contents leaves a file of an earlier format version as it is.
+                let bytes = new.encode(world.grid(), sector);
+                if bytes != old.encode(world.grid(), sector) {
+                    write(&shelf.path(sector), bytes)?;
+                }
+            }
+            Ok(())
         })
     }
 
@@ -394,7 +399,7 @@ pub fn remove_maps(draft: &mut Draft, names: &[String]) -> Result<()> {
         for sector in world.files.list(shelf.folder)?.iter().filter_map(|path| shelf.sector(path)) {
             let mut sheet = world.read_paint(&shelf, sector)?;
             if sheet.0.extract_if(.., |name, _| keys.contains(name)).count() > 0 {
-                draft.write(&shelf.path(sector), sheet.encode(sector));
+                draft.write(&shelf.path(sector), sheet.encode(world.grid(), sector));
             }
         }
     }

@@ -68,7 +68,7 @@ impl Sheet {
                 sector::decode(&shelf.format, world.grid(), sector, bytes, &file)?
             }
             (Holds::Paint | Holds::Holes | Holds::Maps, Some(bytes)) => {
-                let maps = Paint::decode(sector, bytes, &file)?.0.into_iter();
+                let maps = Paint::decode(world.grid(), sector, bytes, &file)?.0.into_iter();
                 let channels = maps
                     .map(|(name, map)| (name, map.map(|texel| u16::from_le_bytes(texel).into())));
                 return Ok(Self { rect: whole, channels: channels.collect() });
@@ -93,17 +93,15 @@ impl Sheet {
             .channels
             .into_iter()
             .map(|(name, map)| (name, map.map(|texel| (texel as u16).to_le_bytes())));
-        Paint(maps.collect()).encode(sector)
+        Paint(maps.collect()).encode(world.grid(), sector)
     }
 
     pub(super) fn blank(world: &SourceWorld, (holds, sector): Kind) -> Vec<u8> {
-        match holds.is_height() {
-            true => sector::encode(
-                &holds.shelf().format,
-                world.grid(),
-                &Raster::filled(Rect::of_sector(sector), 0),
-            ),
-            false => PAINT.format.encode(&(sector, BTreeMap::<String, Vec<u8>>::new())).0,
+        if holds.is_height() {
+            let level = Raster::filled(Rect::of_sector(sector), 0);
+            sector::encode(&holds.shelf().format, world.grid(), &level)
+        } else {
+            Paint::encode_channels(world.grid(), sector, &BTreeMap::new())
         }
     }
 

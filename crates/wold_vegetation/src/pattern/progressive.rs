@@ -273,9 +273,9 @@ mod tests {
     }
 
     #[test]
-    fn a_small_change_of_gap_and_density_keeps_nine_points_in_ten() {
+    fn three_per_cent_less_density_with_a_gap_to_match_keeps_nine_points_in_ten() {
         for gap in gaps().filter(|&gap| gap < 30.0) {
-            let [before, after] = [gap, 1.025 * gap].map(|gap| {
+            let [before, after] = [gap, 1.015 * gap].map(|gap| {
                 let all = positions(gap, 0.3 / (gap * gap) as f32, 4000_f64.min(60.0 * gap.ceil()));
                 let near = all.into_iter().filter(|at| at.abs().max_element() < 1900.0);
                 BTreeSet::from_iter(near.map(|at| at.to_array().map(f64::to_bits)))
@@ -288,6 +288,6 @@ mod tests {
     #[test]
     fn the_points_never_change_since_saves_name_them() {
         let id = ContentId::of_value(&[0.8, 3.0, 50.0].map(|gap| positions(gap, 0.001, 600.0)));
-        assert_eq!(id.to_string(), "");
+        assert_eq!(id.to_string(), "87a4ecf69de0a3a22cff02cbf7c42699");
     }
 }

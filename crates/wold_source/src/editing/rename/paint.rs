@@ -50,7 +50,8 @@ impl Draft {
         for PaintFile { shelf, sector, .. } in &files {
             let mut paint = self.world.read_paint(shelf, *sector)?;
             paint.retarget(owner, new);
-            self.write(&shelf.path(*sector), paint.encode(*sector));
+            let bytes = paint.encode(self.world.grid(), *sector);
+            self.write(&shelf.path(*sector), bytes);
             self.dabbed.push(Rect::of_sector(*sector));
         }
         // A name that is left over may since have gone to a thing of the other kind.
