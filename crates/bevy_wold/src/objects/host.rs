@@ -10,13 +10,13 @@ use bevy::light::NotShadowCaster;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use bevy::render::renderer::RenderAdapterInfo;
-use wold_baked::objects::{Blueprint, Catalogue, Host, Key, Look, Spawn};
+use wold_baked::objects::{Blueprint, Catalogue, Host, Key, Look, ObjectStream, Spawn};
 use wold_core::{Error, Properties};
 use wold_stream::Backend;
 
 use super::dressing::Spawned;
 use super::lod::Eyes;
-use super::properties::{AssetNames, SetComponents};
+use super::properties::{AssetNames, SetComponents, is_same_component};
 use super::runtime::Scenery;
 use super::store::{Collections, Created};
 use super::tracking::{Anchor, stop_resting};
@@ -64,18 +64,16 @@ pub(super) struct Frame<'a, 'w, 's> {
 
 impl Frame<'_, '_, '_> {
     /// Makes a spawned object show a change. `saved` is where the save has it.
-    pub(super) fn show(&mut self, change: &Change, saved: Option<Placement>) {
+    pub(super) fn show(&mut self, change: &Change, stream: &ObjectStream) {
         let Some(root) = self.scene.objects.get(&change.id()).map(|spawned| spawned.root) else {
             return;
         };
         if let Change::Component { id, name, value } = change {
-            self.set_components(
-                root,
-                *id,
-                &Properties::new(),
-                Some(&[(name.clone(), value.clone())].into()),
-            );
-        } else if let Some(placement) = saved {
+            // The change may hold only some fields. The others are as they were baked.
+            let mut baked = stream.baked_properties(*id).cloned().unwrap_or_default();
+            baked.retain(|baked_name, _| is_same_component(baked_name, name));
+            self.set_components(root, *id, &baked, Some(&[(name.clone(), value.clone())].into()));
+        } else if let Some(placement) = stream.saved_placement(change.id()) {
             self.engine
                 .commands
                 .entity(root)

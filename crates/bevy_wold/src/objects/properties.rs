@@ -12,10 +12,12 @@ use bevy::reflect::serde::{
     ReflectDeserializerProcessor, ReflectSerializerProcessor, TypedReflectDeserializer,
     TypedReflectSerializer,
 };
+use bevy::reflect::structs::StructInfo;
 use bevy::reflect::{ReflectFromReflect, TypeInfo, TypeRegistration, TypeRegistry};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
+use wold_baked::fields::{changed_fields, merge_fields};
 use wold_baked::objects::Catalogue;
 use wold_core::{Properties, closest_word};
 
@@ -109,14 +111,19 @@ pub(super) fn write<T: Reflect + TypePath>(
     registry: &TypeRegistry,
     names: Option<&AssetNames>,
 ) -> Option<(String, String)> {
-    let writer = HandleWriter(names);
-    let json = serde_json::to_string(&TypedReflectSerializer::with_processor(
-        component, registry, &writer,
-    ));
-    let json = json
+    let json = to_json(component, registry, names)
         .inspect_err(|error| error_once!("a `{}` cannot be saved: {error}", T::type_path()))
         .ok()?;
     Some((name_of::<T>(registry).to_owned(), json))
+}
+
+fn to_json(
+    component: &dyn PartialReflect,
+    registry: &TypeRegistry,
+    names: Option<&AssetNames>,
+) -> serde_json::Result<String> {
+    let writer = HandleWriter(names);
+    serde_json::to_string(&TypedReflectSerializer::with_processor(component, registry, &writer))
 }
 
 /// The short name where that is enough, since it outlasts moving the type to another module.
@@ -153,44 +160,28 @@ pub(super) struct SetComponents {
     pub(super) names: AssetNames,
 }
 
-/// A component's type, and its value or `None` to remove it.
-type Setting<'a> = (&'a TypeRegistration, Option<Box<dyn Reflect>>);
+/// A component's type, and its JSON or `None` to remove it.
+struct Setting<'a> {
+    name: String,
+    registration: &'a TypeRegistration,
+    json: Option<String>,
+}
 
 impl SetComponents {
     pub(super) fn apply(mut self, world: &mut World) {
         let registry = world.resource::<AppTypeRegistry>().clone();
-        let baked = std::mem::take(&mut self.baked)
-            .into_iter()
-            .map(|(name, json)| (name, Some(json), false));
-        let saved =
-            std::mem::take(&mut self.saved).into_iter().map(|(name, json)| (name, json, true));
-        let (mut components, registry) = (Vec::new(), registry.read());
-        for (name, json, is_saved) in baked.chain(saved) {
-            match self.read(&registry, &name, json.as_deref(), is_saved) {
-                Ok((registration, value)) => {
-                    components.retain(|&(other, _): &(&TypeRegistration, _)| {
-                        other.type_id() != registration.type_id()
-                    });
-                    components.push((registration, value));
+        let registry = registry.read();
+        for Setting { name, registration, json } in self.settings(&registry, world) {
+            let value = json.map(|json| read(&json, registration, &registry, &mut self.names));
+            let value = match value.transpose() {
+                Ok(value) => value,
+                Err(cause) => {
+                    self.warn_once(world, &name, &cause);
+                    continue;
                 }
-                Err(cause)
-                    if world
-                        .resource_mut::<Runtime>()
-                        .scene
-                        .faults
-                        .insert(format!("{name}: {cause}")) =>
-                {
-                    warn!(target: "bevy_wold::properties", "object `{}` and its like go without `{name}`: {cause}", self.id);
-                }
-                Err(_) => {}
-            }
-        }
-        for (registration, value) in components {
-            let (Ok(mut entity), Some(component)) =
-                (world.get_entity_mut(self.entity), registration.data::<ReflectComponent>())
-            else {
-                return;
             };
+            let Ok(mut entity) = world.get_entity_mut(self.entity) else { return };
+            let Some(component) = registration.data::<ReflectComponent>() else { continue };
             match value {
                 Some(value) => component.insert(&mut entity, value.as_partial_reflect(), &registry),
                 None => component.remove(&mut entity),
@@ -198,47 +189,113 @@ impl SetComponents {
         }
     }
 
-    fn read<'a>(
-        &mut self,
-        registry: &'a TypeRegistry,
-        name: &str,
-        json: Option<&str>,
-        is_saved: bool,
-    ) -> Result<Setting<'a>, String> {
-        let found: Vec<_> =
-            components_named(registry, name).map(TypeRegistration::type_id).collect();
-        let registration = match found[..] {
-            [only] => registry.get(only).ok_or("it is not registered")?,
-            [] => return Err("the game has no such type with `#[reflect(Component)]`".into()),
-            _ => {
-                return Err(
-                    "several components have that name, so write its whole path in quotes".into()
-                );
-            }
-        };
-        let Some(json) = json else { return Ok((registration, None)) };
-        let mut value: Value = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        if let (TypeInfo::Struct(info), Some(fields)) =
-            (registration.type_info(), value.as_object_mut())
-            && !registration.contains::<ReflectDeserialize>()
-        {
-            // A field that the game has since dropped must not spoil a player's save.
-            fields.retain(|field, _| !is_saved || info.field(field).is_some());
-            if let Some(field) = fields.keys().find(|field| info.field(field).is_none()) {
-                let hint = closest_word(field, info.field_names().iter().copied())
-                    .map_or(String::new(), |word| format!("; did you mean `{word}`?"));
-                return Err(format!("it has no field `{field}`{hint}"));
-            }
+    /// The baked components, with the saved ones laid over them field by field.
+    fn settings<'a>(&self, registry: &'a TypeRegistry, world: &mut World) -> Vec<Setting<'a>> {
+        let baked = self.baked.iter().map(|(name, json)| (name, Some(json), false));
+        let saved = self.saved.iter().map(|(name, json)| (name, json.as_ref(), true));
+        let mut settings: Vec<Setting> = Vec::new();
+        for (name, json, is_saved) in baked.chain(saved) {
+            let registration = match component_named(registry, name) {
+                Ok(registration) => registration,
+                Err(cause) => {
+                    self.warn_once(world, name, cause);
+                    continue;
+                }
+            };
+            let is_same_type =
+                |other: &Setting| other.registration.type_id() == registration.type_id();
+            let earlier =
+                settings.iter().position(is_same_type).map(|index| settings.remove(index));
+            let beneath = earlier.and_then(|earlier| earlier.json);
+            let json = json.map(|json| match fields_of(registration) {
+                Some(info) if is_saved => lay_saved_fields(info, beneath.as_deref(), json),
+                _ => json.clone(),
+            });
+            settings.push(Setting { name: name.clone(), registration, json });
         }
-        let partial =
-            TypedReflectDeserializer::with_processor(registration, registry, &mut self.names)
-                .deserialize(value)
-                .map_err(|error| error.to_string())?;
-        let whole =
-            registration.data::<ReflectFromReflect>().and_then(|from| from.from_reflect(&*partial));
-        Ok((
-            registration,
-            Some(whole.ok_or("it needs every field, or else `#[reflect(Default)]`")?),
-        ))
+        settings
     }
+
+    fn warn_once(&self, world: &mut World, name: &str, cause: &str) {
+        if world.resource_mut::<Runtime>().scene.faults.insert(format!("{name}: {cause}")) {
+            warn!(target: "bevy_wold::properties", "object `{}` and its like go without `{name}`: {cause}", self.id);
+        }
+    }
+}
+
+/// The fields of a struct that is written field by field, and so is saved that way too.
+fn fields_of(registration: &TypeRegistration) -> Option<&StructInfo> {
+    match registration.type_info() {
+        TypeInfo::Struct(info) if !registration.contains::<ReflectDeserialize>() => Some(info),
+        _ => None,
+    }
+}
+
+/// A struct's saved fields over its baked ones.
+fn lay_saved_fields(info: &StructInfo, baked: Option<&str>, saved: &str) -> String {
+    let merged = baked.map_or_else(|| saved.to_owned(), |baked| merge_fields(baked, saved));
+    let Ok(Value::Object(mut fields)) = serde_json::from_str(&merged) else { return merged };
+    // A field that the game has since dropped must not spoil a player's save.
+    fields.retain(|field, _| info.field(field).is_some());
+    Value::Object(fields).to_string()
+}
+
+/// What a save must hold of a `T` whose JSON is `json`: the fields that differ from the baked ones.
+///
+/// It gives `None` unless `T` is a struct that is among the object's `baked` components.
+pub(super) fn changed_since_bake<T: TypePath>(
+    json: &str,
+    baked: &Properties,
+    registry: &TypeRegistry,
+    names: &mut AssetNames,
+) -> Option<String> {
+    let registration = registry.get_with_type_path(T::type_path())?;
+    fields_of(registration)?;
+    let baked = baked.get(T::type_path()).or_else(|| baked.get(name_of::<T>(registry)))?;
+    // Reading it and writing it again fills in the defaults, and spells each number as `json` does.
+    let baked = read(baked, registration, registry, names).ok()?;
+    let baked = to_json(baked.as_partial_reflect(), registry, Some(names)).ok()?;
+    Some(changed_fields(&baked, json))
+}
+
+/// Whether two names are the same, or are the whole path and the short name of one type.
+pub(super) fn is_same_component(name: &str, other: &str) -> bool {
+    let is_path_of = |path: &str, short: &str| ShortName(path).to_string() == short;
+    name == other || is_path_of(name, other) || is_path_of(other, name)
+}
+
+fn component_named<'a>(
+    registry: &'a TypeRegistry,
+    name: &str,
+) -> Result<&'a TypeRegistration, &'static str> {
+    let found: Vec<_> = components_named(registry, name).map(TypeRegistration::type_id).collect();
+    match found[..] {
+        [only] => registry.get(only).ok_or("it is not registered"),
+        [] => Err("the game has no such type with `#[reflect(Component)]`"),
+        _ => Err("several components have that name, so write its whole path in quotes"),
+    }
+}
+
+/// A component from its JSON, or why that does not fit its type.
+fn read(
+    json: &str,
+    registration: &TypeRegistration,
+    registry: &TypeRegistry,
+    names: &mut AssetNames,
+) -> Result<Box<dyn Reflect>, String> {
+    let value: Value = serde_json::from_str(json).map_err(|error| error.to_string())?;
+    if let Some(info) = fields_of(registration)
+        && let Some(fields) = value.as_object()
+        && let Some(field) = fields.keys().find(|field| info.field(field).is_none())
+    {
+        let hint = closest_word(field, info.field_names().iter().copied())
+            .map_or(String::new(), |word| format!("; did you mean `{word}`?"));
+        return Err(format!("it has no field `{field}`{hint}"));
+    }
+    let partial = TypedReflectDeserializer::with_processor(registration, registry, names)
+        .deserialize(value)
+        .map_err(|error| error.to_string())?;
+    let whole =
+        registration.data::<ReflectFromReflect>().and_then(|from| from.from_reflect(&*partial));
+    whole.ok_or_else(|| "it needs every field, or else `#[reflect(Default)]`".into())
 }

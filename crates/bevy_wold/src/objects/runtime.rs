@@ -259,7 +259,7 @@ pub(super) fn stream(
         entities: i64::from(settings.entities_per_frame.max(1)) * i64::from(haste),
     };
     for change in runtime.to_show.drain(..) {
-        frame.show(&change, runtime.stream.saved_placement(change.id()));
+        frame.show(&change, &runtime.stream);
     }
     runtime.stream.update(time.elapsed(), &eyes.positions(runtime.origin), &mut frame);
 }

@@ -146,8 +146,9 @@ fn track_component<T: Component + Reflect + TypePath>(
     mut runtime: ResMut<Runtime>,
     mut changes: MessageWriter<ObjectChanged>,
 ) {
-    let (registry, names, (touched, when)) =
-        (registry.read(), AssetNames::of(&runtime), &runtime.scene.touched);
+    let registry = registry.read();
+    let mut names = AssetNames::of(&runtime);
+    let (touched, when) = &runtime.scene.touched;
     let by_game = changed.iter().filter(|(entity, value)| {
         !touched.contains(entity) || value.last_changed().is_newer_than(*when, ticks.this_run())
     });
@@ -160,10 +161,16 @@ fn track_component<T: Component + Reflect + TypePath>(
         .filter(|&entity| bare.contains(entity))
         .map(|entity| (entity, properties::name_of::<T>(&registry).to_owned(), None));
     for (entity, name, value) in written.chain(lost).collect::<Vec<_>>() {
-        if let Some(&id) = runtime.scene.ids.get(&entity)
-            && runtime.stream.is_spawned(id)
-            && runtime.stream.saved_component(id, &name) != Some(&value)
-        {
+        let Some(&id) = runtime.scene.ids.get(&entity) else { continue };
+        // An object that is on its way out has none, and what happens to it is no change.
+        let Some(baked) = runtime.stream.baked_properties(id) else { continue };
+        let changed_fields = value.as_ref().zip(names.as_mut()).and_then(|(json, names)| {
+            properties::changed_since_bake::<T>(json, baked, &registry, names)
+        });
+        let saved = runtime.stream.saved_component(id, &name);
+        let is_as_baked = saved.is_none() && changed_fields.as_deref() == Some("{}");
+        let value = changed_fields.or(value);
+        if !is_as_baked && saved != Some(&value) {
             runtime.record(Change::Component { id, name, value }, &mut changes);
         }
     }

@@ -166,6 +166,31 @@ fn settle(app: &mut App, mut each_frame: impl FnMut(&mut World)) {
 }
 
 #[test]
+fn a_patch_reaches_every_field_that_a_player_has_not_changed() {
+    let desk = farm();
+    let home = ObjectId::new("home");
+    let player = || [vec3(100.0, 0.0, 100.0)].into_iter();
+    let mut game = server(&desk, player());
+    settle(&mut game, |_| ());
+    let house = entity(game.world_mut(), home).unwrap();
+    game.world_mut().get_mut::<Door>(house).unwrap().key = 8;
+    game.world_mut().get_mut::<Transform>(house).unwrap().translation.x += 30.0;
+    settle(&mut game, |_| ());
+    let save = with_objects(game.world_mut(), |objects| objects.save().clone());
+
+    let patched = FARM.replace("key = 7", "key = 9").replace("locked = false", "locked = true");
+    desk.write("w/layers/a.toml", patched);
+    desk.ok("bake w");
+    let mut later = server(&desk, player());
+    with_objects(later.world_mut(), |objects| objects.load(&save));
+    settle(&mut later, |_| ());
+    let house = entity(later.world_mut(), home).unwrap();
+    let door = later.world().get::<Door>(house).unwrap();
+    assert_eq!((door.key, door.locked), (8, true));
+    assert_eq!(later.world().get::<Transform>(house).unwrap().translation.x, 120.0);
+}
+
+#[test]
 fn a_server_with_hundreds_of_players_tells_of_zones_and_its_changes_reach_a_client() {
     let (desk, shed) = (farm(), ObjectId::new("shed"));
     let mut host = server(
@@ -191,6 +216,8 @@ fn a_server_with_hundreds_of_players_tells_of_zones_and_its_changes_reach_a_clie
     host.world_mut().entity_mut(own).insert((Health(1.0), Transform::from_xyz(120.0, 0.0, 90.0)));
     let home = entity(host.world_mut(), ObjectId::new("home")).unwrap();
     host.world_mut().get_mut::<Door>(home).unwrap().key = 1;
+    let door = host.world().get::<Door>(home).unwrap().clone();
+    host.world_mut().entity_mut(own).insert(door);
     let mut sent = Vec::new();
     settle(&mut host, |world| {
         sent.extend(
@@ -200,8 +227,9 @@ fn a_server_with_hundreds_of_players_tells_of_zones_and_its_changes_reach_a_clie
         )
     });
     assert!(
-        sent.len() == 3
-            && sent.concat().contains("assets/sign.png")
+        sent.len() == 4
+            && sent.concat().matches("assets/sign.png").count() == 1
+            && sent.concat().contains(r#""{\"key\":1}""#)
             && sent.iter().all(|message| message.len() < 250),
         "{sent:?}"
     );
@@ -214,6 +242,10 @@ fn a_server_with_hundreds_of_players_tells_of_zones_and_its_changes_reach_a_clie
         (world.get::<Health>(copy), world.get::<Transform>(copy).unwrap().translation),
         (Some(&Health(1.0)), vec3(120.0, 0.0, 90.0))
     );
+    let home = entity(world, ObjectId::new("home")).unwrap();
+    let door = world.get::<Door>(home).unwrap();
+    assert_eq!(door.key, 1);
+    assert!(door.sign != Handle::default(), "the fields that were not sent are as baked");
 
     assert!(with_objects(world, |objects| objects.order("fram", Order::Pin).is_err()
         && objects.order("farm", Order::Destroy).is_ok()));
