@@ -116,6 +116,7 @@ impl Work<'_, '_, '_> {
     pub(crate) fn save(&mut self) -> bool {
         let outcome = self.document.session.save();
         self.state.notice = Some(outcome.map(|()| "Saved".into()));
+        self.document.recovery_warning = wold_source::recover(self.draft().world().folder());
         self.document.session.unsaved().is_empty()
     }
 
@@ -145,11 +146,12 @@ impl Work<'_, '_, '_> {
             }
             Action::Duplicate => self.duplicate(),
             Action::Delete => match self.state.plant.take() {
-                Some(plant) => self.erase(&plant.layer, plant.transform.translation),
-                None => {
-                    let items = self.state.selection.clone();
-                    self.edit("delete", |draft| draft.remove(&items));
+                Some(plant) => {
+                    self.erase(&plant.layer, plant.transform.translation);
+                    // Its whole vegetation layer would else be what is selected next.
+                    self.select([]);
                 }
+                None => self.remove(self.state.selection.clone()),
             },
             Action::MakePrefab => self.state.prompt = Some(Prompt::name(Purpose::Prefab, "")),
             Action::Frame => self.frame_selection(),

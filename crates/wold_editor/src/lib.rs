@@ -22,9 +22,13 @@ mod forms;
 mod framing;
 mod panels;
 mod playing;
+mod removing;
+mod renaming;
 mod shapes;
 mod shell;
 mod state;
+#[cfg(test)]
+mod tests;
 mod viewport;
 
 use std::path::PathBuf;

@@ -19,6 +19,7 @@ use crate::EditorPlugin;
 use crate::camera::{Pivot, Rig};
 use crate::document::Document;
 use crate::panels::{self, Pane};
+use crate::playing::Approvals;
 use crate::shell::Prompt;
 use crate::viewport::{self, Tools};
 
@@ -47,6 +48,7 @@ pub(crate) struct State {
     /// A pane to bring to the front.
     pub(crate) reveal: Option<Pane>,
     pub(crate) plays_after_bake: bool,
+    pub(crate) play_approvals: Approvals,
     /// The lab's plant, as it was last put by.
     pub(crate) kept_plant: Option<wold_flora::Dna>,
 }

@@ -132,7 +132,14 @@ fn a_designer_sculpts_paints_places_breeds_undoes_saves_and_reopens() {
     let played = || {
         desk.files("w").into_keys().any(|path| path.to_string_lossy().starts_with("played_125.00,"))
     };
-    wait_until("the game to start at the camera", played);
+    // The question about the command comes once the bake is done.
+    let run_it = [548, 480];
+    wait_until("the game to start at the camera", || {
+        screen.keys("1");
+        screen.click(&[run_it]);
+        std::thread::sleep(Duration::from_secs(2));
+        played()
+    });
     assert!(Dna::read(&desk.path("w/.wold/lab.toml")).unwrap() != Dna::species("oak").unwrap());
     screen.keys("ctrl+q");
     wait_until("the editor to close", || {

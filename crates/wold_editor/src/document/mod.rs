@@ -17,6 +17,7 @@ use wold_core::{Error, IoContext, Result};
 use wold_source::Watcher;
 use wold_source::editing::Session;
 use wold_source::layers::Layers;
+use wold_source::versions::Overlap;
 use wold_team::Agent;
 
 pub(crate) use self::baker::Stage;
@@ -43,6 +44,10 @@ pub struct Document {
     pub team: Option<Agent>,
     /// What that has had to say, until it is taken.
     pub team_news: Vec<Result<String>>,
+    /// What was done about an interrupted save, until that is taken.
+    pub(crate) recovery_warning: Option<Error>,
+    /// The conflicts in one file, with its path and the revision that they were worked out at.
+    overlaps: Option<(String, u64, Vec<Overlap>)>,
     /// It goes up with each change to the world.
     pub(crate) revision: u64,
     /// What shows.
@@ -90,6 +95,8 @@ impl Document {
             baked: None,
             team: Agent::start(&folder),
             team_news: Vec::new(),
+            recovery_warning: wold_source::recover(&folder),
+            overlaps: None,
             revision: 0,
             manifest: None,
             layers: None,
@@ -155,6 +162,13 @@ impl Document {
         Ok(())
     }
 
+    /// What both the editor and the disk have changed in a file that conflicts.
+    pub(crate) fn overlaps(&mut self, path: &str) -> &[Overlap] {
+        self.overlaps.take_if(|(known, revision, _)| known != path || *revision != self.revision);
+        let merge = || (path.to_owned(), self.revision, self.session.overlaps(path));
+        &self.overlaps.get_or_insert_with(merge).2
+    }
+
     pub(crate) fn cancel_bake(&self) {
         self.baker.cancel();
     }
@@ -171,6 +185,7 @@ impl Document {
         // The next edit must find what was pulled.
         let hurries = was_syncing && !self.is_syncing();
         for path in self.watcher.take_changed(hurries) {
+            self.overlaps = None;
             self.unreadable.retain(|(other, _)| *other != path);
             let fault = self.session.look_at_disk(&path).err();
             self.unreadable.extend(fault.map(|fault| (path, fault)));

@@ -7,8 +7,9 @@ use bevy::reflect::{TypeInfo, TypeRegistration, TypeRegistry};
 use bevy_egui::egui::{self, Ui};
 use toml::{Table, Value};
 
-use super::{choice, drag, each_number, text};
-use crate::shapes::{number, numbers, tidy};
+use super::number::NumberField;
+use super::{choice, clicked_once, refuse, text};
+use crate::shapes::number;
 
 /// Of the engine's own components, these are worth offering.
 const LIGHTS: [&str; 2] = ["PointLight", "SpotLight"];
@@ -43,7 +44,7 @@ pub(crate) fn show(ui: &mut Ui, registry: &TypeRegistry, table: &mut Table) {
                 }
                 None => untyped(ui, value),
             }
-            ui.small_button("Remove").clicked()
+            clicked_once(&ui.small_button("Remove"))
         });
         body.body_returned != Some(true)
     });
@@ -128,7 +129,7 @@ fn untyped(ui: &mut Ui, value: &mut Value) {
         table.retain(|name, value| {
             ui.label(name);
             ui.push_id(name, |ui| ui.horizontal(|ui| widget(ui, None, value)));
-            let stays = !ui.small_button("×").clicked();
+            let stays = !clicked_once(&ui.small_button("×"));
             ui.end_row();
             stays
         });
@@ -136,14 +137,51 @@ fn untyped(ui: &mut Ui, value: &mut Value) {
     ui.horizontal(|ui| {
         ui.weak("add").on_hover_text("Type a field, such as: locked = true");
         if let Some(line) = text(ui, "") {
-            let (key, rest) = line.split_once('=').unwrap_or((&line, ""));
-            table.extend(
-                line.parse::<Table>().unwrap_or_else(|_| {
-                    Table::from_iter([(key.trim().into(), rest.trim().into())])
-                }),
-            );
+            add_field(ui, table, &line);
         }
     });
+}
+
+/// Adds the field that a line like `speed = 2.5` gives. With a name alone, its value is typed later.
+fn add_field(ui: &Ui, table: &mut Table, line: &str) {
+    let (name, value) = line.split_once('=').unwrap_or((line, ""));
+    let name = name.trim().trim_matches('"');
+    if name.is_empty() {
+        return refuse(ui, "a field needs a name".into(), "type one like: locked = true");
+    }
+    if value.trim().is_empty() && table.contains_key(name) {
+        return refuse(ui, format!("there is a field `{name}` already"), "change it in its row");
+    }
+    // A dotted name is a field inside another, which keeps its other fields.
+    let (outer_names, name) = name.rsplit_once('.').unwrap_or(("", name));
+    let mut table = table;
+    for outer in outer_names.split('.').filter(|outer| !outer.is_empty()) {
+        let Value::Table(inner) = table.entry(outer).or_insert(Table::new().into()) else {
+            return refuse(ui, format!("`{outer}` has no fields"), "remove it first");
+        };
+        table = inner;
+    }
+    table.insert(name.into(), value_typed_as(value.trim()));
+}
+
+/// A number, flag, list, table or quoted string if the text is one in TOML, and else the text itself.
+fn value_typed_as(text: &str) -> Value {
+    match text.parse::<Value>() {
+        Ok(Value::Float(number)) if !number.is_finite() => text.into(),
+        Ok(Value::Datetime(_)) | Err(_) => text.into(),
+        Ok(value) => value,
+    }
+}
+
+/// The least and greatest value of an integer type, by its name.
+fn integer_range(type_path: &str) -> [f64; 2] {
+    let bits = type_path.get(1..).and_then(|bits| bits.parse::<i32>().ok()).unwrap_or(64).min(64);
+    let [low, high] = if type_path.starts_with('u') {
+        [0.0, 2_f64.powi(bits) - 1.0]
+    } else {
+        [-(2_f64.powi(bits - 1)), 2_f64.powi(bits - 1) - 1.0]
+    };
+    [low, high.min(i64::MAX as f64)]
 }
 
 fn widget(ui: &mut Ui, info: Option<&TypeInfo>, value: &mut Value) {
@@ -160,33 +198,28 @@ fn widget(ui: &mut Ui, info: Option<&TypeInfo>, value: &mut Value) {
                     .collect()
             })
         }
+        // An empty field of no known type takes the type of what is first typed into it.
+        (None, Value::String(old)) if old.is_empty() => {
+            text(ui, old).map(|typed| value_typed_as(&typed))
+        }
         (_, Value::String(old)) => text(ui, old).map(Value::from),
         (_, Value::Boolean(flag)) => ui.checkbox(flag, "").changed().then_some((*flag).into()),
+        (Some(_), Value::Integer(whole)) if path.starts_with(['i', 'u']) && !path.contains(':') => {
+            NumberField::new(&[*whole as f64], integer_range(path)).integer(ui)
+        }
         (_, Value::Integer(whole)) if !matches!(path, "f32" | "f64") => {
-            let bits =
-                path.get(1..).and_then(|bits| bits.parse::<u32>().ok()).unwrap_or(63).min(63);
-            let range = if path.starts_with('u') {
-                0..=i64::MAX >> (63 - bits)
-            } else {
-                i64::MIN >> (64 - bits)..=i64::MAX >> (64 - bits)
-            };
-            ui.add(
-                egui::DragValue::new(whole)
-                    .range(range)
-                    .clamp_existing_to_range(false)
-                    .speed(0.1)
-                    .update_while_editing(false),
-            )
-            .changed()
-            .then_some((*whole).into())
+            NumberField::new(&[*whole as f64], ANY).integer_or_float(ui)
         }
         (_, old @ (Value::Integer(_) | Value::Float(_))) => {
-            drag(ui, number(old).unwrap_or_default(), ANY, "").map(tidy)
+            NumberField::new(number(old).as_slice(), ANY).float(ui)
         }
         (_, Value::Array(items))
             if (1..=4).contains(&items.len()) && items.iter().all(Value::is_float) =>
         {
-            each_number(ui, numbers(Some(value)), ANY)
+            for item in items {
+                widget(ui, None, item);
+            }
+            None
         }
         (_, Value::Table(fields)) => {
             ui.vertical(|ui| {
@@ -201,9 +234,17 @@ fn widget(ui: &mut Ui, info: Option<&TypeInfo>, value: &mut Value) {
             });
             None
         }
-        (_, old) => text(ui, &old.to_string()).and_then(|typed| typed.parse().ok()),
+        (_, old) => text(ui, &old.to_string()).and_then(|typed| {
+            let parsed = typed.trim().parse().ok();
+            if parsed.is_none() {
+                refuse(ui, format!("`{typed}` is not a TOML value"), "type one like [1, \"two\"]");
+            }
+            parsed
+        }),
     };
-    new.into_iter().for_each(|new| *value = new);
+    if let Some(new) = new {
+        *value = new;
+    }
 }
 
 #[cfg(test)]

@@ -4,13 +4,17 @@ use bevy_egui::egui::{self, Ui};
 use wold_source::editing::{Item, Kind};
 
 use crate::forms::names_of;
-use crate::shell::{Prompt, Want};
+use crate::shell::{Prompt, Purpose, Want};
 use crate::state::Work;
 use crate::viewport::{Asset, Mode};
 
 pub(super) fn show(ui: &mut Ui, work: &mut Work) {
     ui.horizontal(|ui| {
-        if ui.button("Add…").on_hover_text("Copy models, images or sounds into the world. Dropping them on the window does the same").clicked() { work.state.prompt = Some(Prompt::files(Want::Assets)); }
+        let hint = "Copy models, images or sounds into the world. Dropping them on the window does the same";
+        if ui.button("Add…").on_hover_text(hint).clicked() {
+            work.state.prompt = Some(Prompt::files(Want::Assets));
+        }
+        ui.menu_button("Rename…", |ui| rename_menu(ui, work));
         ui.add(egui::TextEdit::singleline(&mut work.state.panels.filter).hint_text("Search"));
     });
     let filter = work.state.panels.filter.to_lowercase();
@@ -56,6 +60,31 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
                         kind: Kind::Prefab,
                         name: prefab.name.clone(),
                     }));
+                }
+            }
+        },
+    );
+}
+
+/// Lists the files under `assets/` that the search finds, and asks for a new name for the one clicked.
+fn rename_menu(ui: &mut Ui, work: &mut Work) {
+    let filter = work.state.panels.filter.to_lowercase();
+    let mut paths = work.state.listing.assets.clone();
+    paths.retain(|path| path.to_lowercase().contains(&filter));
+    if paths.is_empty() {
+        ui.weak("There is no such file under assets/");
+    }
+    let row_height = ui.spacing().interact_size.y;
+    egui::ScrollArea::vertical().max_height(320.0).show_rows(
+        ui,
+        row_height,
+        paths.len(),
+        |ui, rows| {
+            for path in &paths[rows] {
+                let name = path.strip_prefix("assets/").unwrap_or(path);
+                if ui.button(name).clicked() {
+                    work.state.prompt =
+                        Some(Prompt::name(Purpose::RenameAsset(path.clone()), name));
                 }
             }
         },

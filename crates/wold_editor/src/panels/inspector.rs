@@ -8,7 +8,7 @@ use wold_source::layers::layer_of;
 
 use super::{Pane, layers, slots, zone};
 use crate::actions::Action;
-use crate::forms::{self, properties, schema};
+use crate::forms::{self, clicked_once, properties, schema};
 use crate::shapes;
 use crate::shell::{self, Prompt, Purpose};
 use crate::state::Work;
@@ -24,46 +24,41 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
     if is_alone && kind.is_in_layers() {
         ui.weak(format!("in {}", layer_of(&first.item.file))).on_hover_text(&first.item.name);
     }
-    ui.horizontal(|ui| buttons(ui, work, &entries));
+    ui.horizontal_wrapped(|ui| buttons(ui, work, &entries));
     ui.separator();
     if entries.iter().any(|entry| entry.item.kind != kind) {
         return;
     }
-    let mut table = first.table.clone();
-    // Places differ by nature, so several things are moved in the view.
-    table.retain(|key, _| is_alone || key != "at");
-    let shown = table.clone();
-    ui.push_id(&first.item, |ui| {
-        forms::form(ui, work, &mut table, schema::fields(kind));
-        if is_alone && kind == Kind::Object {
-            resting(ui, work, &mut table);
-        }
-        if is_alone && matches!(kind, Kind::Object | Kind::Prefab) {
-            ui.separator();
-            slots::show(ui, work, first, &mut table);
-            properties::show(ui, &work.scene.registry.read(), &mut table);
-        }
+    let mut tables: Vec<Table> = entries.iter().map(|entry| entry.table.clone()).collect();
+    ui.push_id(&first.item, |ui| match &mut tables[..] {
+        [table] => form_of_one(ui, work, first, table),
+        tables => forms::shared_form(ui, work, tables, schema::fields(kind)),
     });
-    if table != shown {
-        let changed = entries.iter().cloned().map(|mut entry| {
-            entry.table.retain(|key, _| table.contains_key(key) || !shown.contains_key(key));
-            entry.table.extend(
-                table
-                    .iter()
-                    .filter(|(key, value)| shown.get(*key) != Some(value))
-                    .map(|(key, value)| (key.clone(), value.clone())),
-            );
-            if kind == Kind::Vegetation {
-                make_room(&mut entry.table, &shown);
-            }
-            entry
-        });
-        work.edit(&format!("change {}", kind.key()), |draft| {
-            draft.replace(&changed.collect::<Vec<_>>())
-        });
+    let mut changed = Vec::new();
+    for (old, mut table) in entries.iter().zip(tables).filter(|(old, table)| old.table != *table) {
+        if kind == Kind::Vegetation {
+            make_room(&mut table, &old.table);
+        }
+        changed.push(Entry { item: old.item.clone(), table });
+    }
+    if !changed.is_empty() {
+        work.edit(&format!("change {}", kind.key()), |draft| draft.replace(&changed));
     }
     if is_alone && kind == Kind::Zone {
         zone::show(ui, work, &first.item.name);
+    }
+}
+
+fn form_of_one(ui: &mut Ui, work: &mut Work, entry: &Entry, table: &mut Table) {
+    let kind = entry.item.kind;
+    forms::form(ui, work, table, schema::fields(kind));
+    if kind == Kind::Object {
+        resting(ui, work, table);
+    }
+    if matches!(kind, Kind::Object | Kind::Prefab) {
+        ui.separator();
+        slots::show(ui, work, entry, table);
+        properties::show(ui, &work.scene.registry.read(), table);
     }
 }
 
@@ -71,7 +66,7 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
 fn make_room(layer: &mut Table, before: &Table) {
     let [density, spacing] = ["density", "spacing"]
         .map(|key| layer.get(key).and_then(shapes::number).unwrap_or_default());
-    if layer.get("density") != before.get("density") && density * spacing * spacing > 0.55 {
+    if layer.get("density") != before.get("density") && density * spacing * spacing > 0.6 {
         layer.remove("spacing");
     }
 }
@@ -96,14 +91,14 @@ fn resting(ui: &mut Ui, work: &Work, table: &mut Table) {
 fn buttons(ui: &mut Ui, work: &mut Work, entries: &[Entry]) {
     let Entry { item, table } = &entries[0];
     if item.kind >= Kind::Object {
-        [Action::Duplicate, Action::Delete, Action::MakePrefab]
-            .into_iter()
-            .for_each(|action| shell::button(ui, work, action, false));
+        for action in [Action::Duplicate, Action::Delete, Action::MakePrefab] {
+            shell::button(ui, work, action, false);
+        }
     }
     if entries.len() > 1 {
         return;
     }
-    if matches!(item.kind, Kind::Zone | Kind::Prefab | Kind::Camera)
+    if (item.kind.can_be_referred_to() || item.kind == Kind::Camera)
         && ui.button("Rename…").clicked()
     {
         work.state.prompt = Some(Prompt::name(Purpose::Rename(item.clone()), &item.name));
@@ -123,12 +118,10 @@ fn buttons(ui: &mut Ui, work: &mut Work, entries: &[Entry]) {
         work.state.reveal = Some(Pane::Plants);
     }
     if work.state.plant.is_some() {
-        if ui.button("Erase this one").on_hover_text("Delete").clicked() {
+        if clicked_once(&ui.button("Erase this one").on_hover_text("Delete")) {
             work.run(Action::Delete);
         }
-    } else if item.kind < Kind::Object && ui.button("Remove").clicked() {
-        work.edit(&format!("remove {}", item.kind.key()), |draft| {
-            draft.remove(std::slice::from_ref(item))
-        });
+    } else if item.kind < Kind::Object && clicked_once(&ui.button("Remove")) {
+        work.remove(vec![item.clone()]);
     }
 }

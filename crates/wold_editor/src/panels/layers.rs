@@ -68,7 +68,7 @@ fn menu(ui: &mut Ui, work: &mut Work, name: &str) {
         work.state.prompt = Some(Prompt::name(Purpose::RenameLayer(name.into()), name));
     }
     if ui.button("Delete, with all in it").clicked() {
-        work.edit("delete a layer", |draft| draft.remove_layer(name));
+        work.remove_layer(name);
     }
 }
 

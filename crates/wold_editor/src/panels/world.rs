@@ -26,12 +26,18 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
     });
     for (kind, heading) in [(Kind::Material, "Materials"), (Kind::Vegetation, "Vegetation")] {
         section(ui, heading, |ui| {
-            for name in forms::names_of(work, kind) {
-                let item = Item::of_world(kind, &name);
-                if ui.selectable_label(work.state.selection.contains(&item), name).clicked() {
-                    work.select([item]);
-                    work.state.reveal = Some(Pane::Inspector);
-                }
+            let names = forms::names_of(work, kind);
+            for (index, name) in names.iter().enumerate() {
+                ui.horizontal(|ui| {
+                    if kind == Kind::Material {
+                        reorder_buttons(ui, work, &names, index);
+                    }
+                    let item = Item::of_world(kind, name);
+                    if ui.selectable_label(work.state.selection.contains(&item), name).clicked() {
+                        work.select([item]);
+                        work.state.reveal = Some(Pane::Inspector);
+                    }
+                });
             }
             add_menu(ui, work, kind);
         });
@@ -39,7 +45,14 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
     section(ui, "Game", |ui| {
         let mut editor =
             world.table.get("editor").and_then(Value::as_table).cloned().unwrap_or_default();
+        let old_command = editor.get("play").cloned();
         forms::form(ui, work, &mut editor, schema::EDITOR);
+        // Play need not ask about a command that the user has just typed.
+        if let Some(Value::String(command)) = editor.get("play")
+            && editor.get("play") != old_command.as_ref()
+        {
+            work.state.play_approvals.approve(work.draft().world().folder(), command);
+        }
         world.table.extend(
             (!editor.is_empty() || world.table.contains_key("editor"))
                 .then(|| ("editor".into(), editor.into())),
@@ -48,6 +61,26 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
     if world != before {
         work.edit("change the world's settings", |draft| draft.replace(&[world]));
     }
+}
+
+/// Buttons that move the material at `index` up or down the list of `names`.
+fn reorder_buttons(ui: &mut Ui, work: &mut Work, names: &[String], index: usize) {
+    let has_next = index + 1 < names.len();
+    let buttons = [
+        ("⏶", index.checked_sub(1), "Move it up the list, so that it lies beneath that one"),
+        ("⏷", has_next.then_some(index), "Move it down the list, so that it lies over that one"),
+    ];
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        for (label, first_of_pair, hint) in buttons {
+            let button = egui::Button::new(label).small();
+            if ui.add_enabled(first_of_pair.is_some(), button).on_hover_text(hint).clicked()
+                && let Some(first) = first_of_pair
+            {
+                work.edit("reorder materials", |draft| draft.move_material_later(&names[first]));
+            }
+        }
+    });
 }
 
 fn section(ui: &mut Ui, heading: &str, body: impl FnOnce(&mut Ui)) {
@@ -95,7 +128,7 @@ fn cameras(ui: &mut Ui, work: &mut Work) {
             if ui.button(&camera.name).on_hover_text("Go there").clicked() {
                 work.state.rig = Rig::looking(camera.from.into(), camera.to.into());
             }
-            if ui.small_button("×").on_hover_text("Remove it").clicked() {
+            if forms::clicked_once(&ui.small_button("×").on_hover_text("Remove it")) {
                 work.edit("remove a camera", |draft| {
                     draft.remove(&[Item::of_world(Kind::Camera, &camera.name)])
                 });

@@ -15,11 +15,14 @@ use bevy::prelude::*;
 use bevy::window::{FileDragAndDrop, WindowCloseRequested};
 use bevy_egui::{EguiContexts, egui};
 use wold_flora::Dna;
+use wold_source::editing::{Item, Kind};
+use wold_source::layers::layer_of;
 
 pub(crate) use self::bars::button;
-pub(crate) use self::prompts::{Prompt, Purpose, Want};
+pub(crate) use self::prompts::{Prompt, Purpose, Want, default_button};
 use self::start::Start;
 use crate::document::Document;
+use crate::forms;
 use crate::panels::{self, Pane};
 use crate::state::{Listing, Scene, State, Work};
 use crate::viewport::Asset;
@@ -56,14 +59,7 @@ pub(crate) fn show(
     mut window: Single<&mut Window>,
 ) -> Result {
     let (context, Shell { state, dock, start }) = (contexts.ctx_mut()?.clone(), shell.into_inner());
-    context.set_theme(egui::Theme::Dark);
-    context.global_style_mut(|style| {
-        (
-            style.visuals.widgets.noninteractive.fg_stroke.color,
-            style.visuals.widgets.inactive.fg_stroke.color,
-        ) = (egui::Color32::from_gray(175), egui::Color32::from_gray(205))
-    });
-    context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
+    set_options(&context);
     let whole = egui::UiBuilder::new()
         .layer_id(egui::LayerId::background())
         .max_rect(context.viewport_rect());
@@ -91,18 +87,7 @@ pub(crate) fn show(
         return Ok(());
     };
     let work = &mut Work { document: &mut document, state, scene: &mut scene };
-    begin_frame(work);
-    dropped.iter().for_each(|file| take_drop(work, file));
-    let mut exit = egui::Panel::top("menus").show(&mut ui, |ui| bars::menus(ui, work, dock)).inner;
-    exit = exit.or(shortcuts::take(&context, work)).or(closes.then_some(Exit::Quit));
-    egui::Panel::bottom("status").show(&mut ui, |ui| bars::status(ui, work));
-    egui::CentralPanel::default()
-        .frame(egui::Frame::NONE)
-        .show(&mut ui, |ui| panels::show(ui, dock, work));
-    if let Some(exit) = exit {
-        work.state.prompt = Some(Prompt::Close(exit));
-    }
-    if let Some(exit) = prompts::show(&context, work) {
+    if let Some(exit) = frame(&mut ui, work, dock, &dropped, closes) {
         keep_plant(work);
         // The next world opens a frame later, when this one's lock is free.
         *start =
@@ -110,13 +95,6 @@ pub(crate) fn show(
         work.scene.commands.queue(close);
         if exit == Exit::Quit {
             work.scene.commands.write_message(AppExit::Success);
-        }
-    }
-    if !context.input(|input| input.pointer.any_down()) && !work.scene.gizmo.1.active {
-        keep_plant(work);
-        if work.document.session.is_in_step() {
-            let outcome = work.document.session.end_step();
-            work.check(outcome);
         }
     }
     let (name, is_saved) = (
@@ -128,6 +106,44 @@ pub(crate) fn show(
         window.title = title;
     }
     Ok(())
+}
+
+pub(crate) fn set_options(context: &egui::Context) {
+    context.set_theme(egui::Theme::Dark);
+    context.global_style_mut(|style| {
+        style.visuals.widgets.noninteractive.fg_stroke.color = egui::Color32::from_gray(175);
+        style.visuals.widgets.inactive.fg_stroke.color = egui::Color32::from_gray(205);
+    });
+    context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
+}
+
+/// Shows an open world for one frame, and gives where to go once the user has closed it.
+///
+/// `dropped` are the files that were dropped on the window, and `closes` is its close button.
+pub(crate) fn frame(
+    ui: &mut egui::Ui,
+    work: &mut Work,
+    dock: &mut egui_tiles::Tree<Pane>,
+    dropped: &[PathBuf],
+    closes: bool,
+) -> Option<Exit> {
+    let context = ui.ctx().clone();
+    begin_frame(work);
+    for file in dropped {
+        take_drop(work, file);
+    }
+    let from_menu = egui::Panel::top("menus").show(ui, |ui| bars::menus(ui, work, dock)).inner;
+    let from_keys = shortcuts::take(&context, work);
+    egui::Panel::bottom("status").show(ui, |ui| bars::status(ui, work));
+    egui::CentralPanel::default()
+        .frame(egui::Frame::NONE)
+        .show(ui, |ui| panels::show(ui, dock, work));
+    if let Some(exit) = from_menu.or(from_keys).or(closes.then_some(Exit::Quit)) {
+        work.state.prompt = Some(Prompt::Close(exit));
+    }
+    let exit = prompts::show(&context, work);
+    end_frame(&context, work);
+    exit
 }
 
 /// Where the plant in the lab is kept while the world is closed.
@@ -169,8 +185,43 @@ fn begin_frame(work: &mut Work) {
         let kept = work.selected().into_iter().map(|entry| entry.item).collect();
         work.state.selection = kept;
     }
+    deselect_hidden(work);
     work.finish_bake();
     work.hear_team();
+    if let Some(path) = std::mem::take(&mut work.document.session.merged).pop() {
+        work.say(format!("{path} has changed on disk, and is merged with your edits"));
+    }
+    if let Some(warning) = work.document.recovery_warning.take() {
+        work.state.notice = Some(Err(warning));
+    }
+}
+
+/// What cannot be seen cannot be selected, so that Delete never takes it unseen.
+fn deselect_hidden(work: &mut Work) {
+    if !work.scene.greenery.visible {
+        if work.state.plant.is_some() {
+            work.select([]);
+        }
+        work.state.selection.retain(|item| item.kind != Kind::Plant);
+    }
+    let hidden = work.document.session.hidden();
+    let is_hidden =
+        |item: &Item| item.kind >= Kind::Object && hidden.contains(layer_of(&item.file));
+    work.state.selection.retain(|item| !is_hidden(item));
+}
+
+/// Ends the step under way once the pointer is let go, so that a drag is one step to undo.
+fn end_frame(context: &egui::Context, work: &mut Work) {
+    if let Some(refusal) = forms::take_refusal(context) {
+        work.state.notice = Some(Err(refusal));
+    }
+    if !context.input(|input| input.pointer.any_down()) && !work.scene.gizmo.1.active {
+        keep_plant(work);
+        if work.document.session.is_in_step() {
+            let outcome = work.document.session.end_step();
+            work.check(outcome);
+        }
+    }
 }
 
 fn take_drop(work: &mut Work, file: &Path) {

@@ -11,8 +11,12 @@ use wold_core::{Error, Raster, Rect, Result};
 use wold_source::editing::{Item, Kind, Tip};
 
 use super::Exit;
-use crate::shapes;
+use crate::removing::Removal;
 use crate::state::Work;
+use crate::{playing, shapes};
+
+/// The most conflicts that the question about a file lists.
+const MOST_OVERLAPS: usize = 6;
 
 pub(crate) enum Prompt {
     /// With what has been typed.
@@ -22,6 +26,9 @@ pub(crate) enum Prompt {
     Map(Box<super::mapping::Mapping>),
     Recovered,
     Unlock(wold_team::Lock),
+    Remove(Removal),
+    /// With the play command that the user has yet to agree to.
+    Play(String),
 }
 
 /// What a name is for.
@@ -29,6 +36,8 @@ pub(crate) enum Purpose {
     NewLayer,
     RenameLayer(String),
     Rename(Item),
+    /// With its path within the world.
+    RenameAsset(String),
     Prefab,
     Camera,
     Material,
@@ -90,6 +99,10 @@ pub(super) fn show(context: &egui::Context, work: &mut Work) -> Option<Exit> {
         }
         Prompt::Map(mapping) => modal(context, |ui| mapping.show(ui, work)) != Some(false),
         Prompt::Unlock(lock) => modal(context, |ui| unlock(ui, work, lock)) != Some(false),
+        Prompt::Remove(removal) => modal(context, |ui| removal.show(ui, work)) != Some(false),
+        Prompt::Play(command) => {
+            modal(context, |ui| playing::ask(ui, work, command)) != Some(false)
+        }
         Prompt::Recovered => modal(context, |ui| recovered(ui, work)) != Some(false),
         Prompt::Files(want, dialog) => {
             dialog.update(context);
@@ -123,7 +136,7 @@ pub(super) fn fault(ui: &mut Ui, work: &Work) {
 }
 
 /// Enter presses it too.
-pub(super) fn default_button(ui: &mut Ui, label: &str) -> bool {
+pub(crate) fn default_button(ui: &mut Ui, label: &str) -> bool {
     ui.add(egui::Button::new(label).selected(true)).clicked()
         || ui.input(|input| input.key_pressed(egui::Key::Enter))
 }
@@ -176,9 +189,12 @@ fn unlock(ui: &mut Ui, work: &mut Work, lock: &wold_team::Lock) -> bool {
 
 fn conflict(ui: &mut Ui, work: &mut Work, path: &str) {
     ui.heading("A file has changed on disk");
-    ui.label(format!(
-        "You have unsaved edits to {path}. Which version stays? Undo gives the other."
-    ));
+    ui.label(format!("It has changed where you have unsaved edits to {path}."));
+    for overlap in work.document.overlaps(path).iter().take(MOST_OVERLAPS) {
+        let [mine, on_disk] = &overlap.sides;
+        ui.label(format!("{}\n    mine: {mine}\n    on disk: {on_disk}", overlap.what));
+    }
+    ui.label("Which stays there? All else is merged, and Undo gives the other choice.");
     let all = Vec::from_iter(work.document.session.conflicts().iter().cloned());
     for (count, suffix) in [(1, String::new()), (all.len(), format!(" for all {}", all.len()))]
         .into_iter()
@@ -201,12 +217,21 @@ fn conflict(ui: &mut Ui, work: &mut Work, path: &str) {
 fn name(ui: &mut Ui, work: &mut Work, purpose: &Purpose, typed: &mut String) -> bool {
     ui.heading(match purpose {
         Purpose::NewLayer | Purpose::RenameLayer(_) => "Name the layer",
-        Purpose::Rename(_) => "Give a new name",
+        Purpose::Rename(_) | Purpose::RenameAsset(_) => "Give a new name",
         Purpose::Prefab => "Name the prefab",
         Purpose::Camera => "Name the view",
         Purpose::Material => "Name the material",
         Purpose::Species => "Name the species",
     });
+    match purpose {
+        Purpose::RenameAsset(_) => {
+            ui.label("The file moves at once, so this saves the world.");
+        }
+        Purpose::Prefab if work.state.selection.len() > 1 => {
+            ui.label("These become one object, with the id of the first.");
+        }
+        _ => {}
+    }
     let mut field = egui::TextEdit::singleline(typed).desired_width(f32::INFINITY).show(ui);
     if !field.response.has_focus() && !field.response.lost_focus() {
         field.response.request_focus();
@@ -239,11 +264,8 @@ fn use_name(work: &mut Work, purpose: &Purpose, name: &str) -> Option<()> {
                 work.state.layer = name.into();
             }
         }
-        Purpose::Rename(item) if item.name == name => {}
-        Purpose::Rename(item) => {
-            let renamed = work.edit("rename", |draft| draft.rename(item, name))?;
-            work.select([renamed]);
-        }
+        Purpose::Rename(item) => work.rename(item, name)?,
+        Purpose::RenameAsset(path) => work.rename_asset(path, name)?,
         Purpose::Prefab => {
             let (items, scene) = (work.state.selection.clone(), &*work.scene);
             let outcome = work.document.session.edit("make a prefab", |draft| {

@@ -40,7 +40,14 @@ fn presses(context: &egui::Context) -> Vec<Press> {
             _ => None,
         }))
     });
-    if context.egui_wants_keyboard_input() {
+    // Escape has taken the focus from a field by now. It cancels that typing, and does no more.
+    let typing_key = egui::Id::new("was typing");
+    if context.data(|data| data.get_temp(typing_key)).unwrap_or(false) {
+        new.retain(|&(key, _)| key != Key::Escape);
+    }
+    let is_typing = context.egui_wants_keyboard_input();
+    context.data_mut(|data| data.insert_temp(typing_key, is_typing));
+    if is_typing {
         new.retain(|&press| matches(press, QUIT) || matches(press, Action::Save.describe().1));
         if !new.is_empty() {
             context.memory_mut(egui::Memory::stop_text_input);

@@ -27,12 +27,17 @@ pub(super) fn place(work: &mut Work, pointer: &Pointer, overlay: &Overlay) {
                 .iter()
                 .any(|layer| layer.name == name && layer.detail);
             match picking::plant(work, &overlay.view, at, hit) {
+                _ if !overlay.shows_plants => work.refuse("vegetation is hidden", "show it with V"),
                 _ if is_detail => work.clear(&name, hit.xz(), ERASER),
                 Some((_, plant)) => work.erase(&plant.layer, plant.transform.translation),
                 None => {}
             }
         }
         (Some((pressed, Some(hit))), asset) => {
+            // A new plant must show, as a hidden layer does when something goes into it.
+            if matches!(asset, Asset::Plant(_)) {
+                work.scene.greenery.visible = true;
+            }
             let turns = work.state.tools.turns_at_random || matches!(asset, Asset::Plant(_));
             let mut table =
                 Table::from_iter([("at".into(), list(work.state.tools.snapped(hit).to_array()))]);

@@ -135,7 +135,8 @@ pub(crate) fn show(ui: &mut egui::Ui, work: &mut Work) {
 
     navigation::steer(ui, &response, &view, pointer.hit, work);
     picking::gather(work);
-    let overlay = Overlay { painter: ui.painter_at(rect), view };
+    let shows_plants = work.scene.greenery.visible;
+    let overlay = Overlay { painter: ui.painter_at(rect), view, shows_plants };
     holdings::show(work, &overlay);
     let is_on_gizmo = gizmo::follow(work, response.contains_pointer() && !modifiers.alt);
     if !matches!(work.state.tools.mode, Mode::Sculpt | Mode::Paint) {

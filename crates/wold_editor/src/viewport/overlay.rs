@@ -19,6 +19,8 @@ const MOST_BOXES: usize = 200;
 pub(super) struct Overlay {
     pub(super) painter: egui::Painter,
     pub(super) view: View,
+    /// Whether vegetation is drawn. While it is not, single plants have no handles either.
+    pub(super) shows_plants: bool,
 }
 
 fn color(kind: Kind) -> Color32 {
@@ -62,8 +64,11 @@ impl Overlay {
         });
     }
 
-    /// Whether a shape is large enough from here to be worth its lines.
+    /// Whether a shape is not hidden, and is large enough from here to be worth its lines.
     pub(super) fn shows(&self, entry: &Entry) -> bool {
+        if entry.item.kind == Kind::Plant && !self.shows_plants {
+            return false;
+        }
         let Some(middle) = shapes::anchor(&entry.table) else { return false };
         let radius =
             shapes::handles(&entry.table).iter().map(|at| at.distance(middle)).fold(2.0, f64::max);

@@ -101,13 +101,16 @@ fn object(work: &Work, view: &View, at: egui::Pos2) -> Option<(f64, ObjectId)> {
     hits.min_by(|a, b| a.0.total_cmp(&b.0))
 }
 
-/// The nearest tree, bush or rock under a point, behind which the ground is at `hit`.
+/// The nearest tree, bush or rock that shows under a point, behind which the ground is at `hit`.
 pub(super) fn plant(
     work: &Work,
     view: &View,
     at: egui::Pos2,
     hit: DVec3,
 ) -> Option<(f64, Standing)> {
+    if !work.scene.greenery.visible {
+        return None;
+    }
     let origin = &work.scene.origin;
     let found =
         work.scene.vegetation.near(origin.to_local(hit).xz(), 120.0).into_iter().filter_map(

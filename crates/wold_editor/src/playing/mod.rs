@@ -1,0 +1,112 @@
+//! Starts the game at the camera, once a bake is done and the user has agreed to the command.
+
+mod approvals;
+
+use std::process::Command;
+
+use bevy_egui::egui::{self, Ui};
+use wold_core::{Error, Result};
+
+pub(crate) use self::approvals::Approvals;
+use crate::forms::clicked_once;
+use crate::shell::{Prompt, default_button};
+use crate::state::Work;
+
+impl Work<'_, '_, '_> {
+    /// Says how a bake went, and plays if that was asked for.
+    pub(crate) fn finish_bake(&mut self) {
+        let Some(outcome) = self.document.baked.take() else { return };
+        let plays = std::mem::take(&mut self.state.plays_after_bake);
+        let Some(report) = self.check(outcome) else { return };
+        match report.faults.len() {
+            0 => self.say(format!("Baked into {}", self.document.baked_folder().display())),
+            count => self.say(format!("Baked, with placeholders for {count} problems")),
+        }
+        if plays {
+            self.play_or_ask();
+        }
+    }
+
+    /// The command is looked at only now, since a pull may have changed it during the bake.
+    fn play_or_ask(&mut self) {
+        let world = self.draft().world();
+        let command = world.play_command().filter(|line| !line.trim().is_empty()).map(String::from);
+        match command {
+            Some(command) if !self.state.play_approvals.allow(world.folder(), &command) => {
+                self.state.prompt = Some(Prompt::Play(command));
+            }
+            command => self.play(command.as_deref()),
+        }
+    }
+
+    /// Starts `command`, or with `None` the editor's own.
+    fn play(&mut self, command: Option<&str>) {
+        self.state.notice = Some(self.start(command).map(|program| format!("Started {program}")));
+    }
+
+    /// Returns the name of the program that it has started.
+    fn start(&self, command: Option<&str>) -> Result<String> {
+        let folder = self.draft().world().folder();
+        let refusal = |cause: &str| {
+            let help = "set the play command in the World panel";
+            Error::new(folder.join(wold_source::MANIFEST_FILE), cause, help)
+        };
+        let words = match command {
+            Some(line) => shlex::split(line)
+                .ok_or_else(|| refusal("a quote in the play command is not closed"))?,
+            None => self.scene.plugin.play.clone(),
+        };
+        let rig = self.state.rig;
+        let [from, to] = [rig.eye, rig.eye + 100.0 * rig.forward()]
+            .map(|at| format!("{:.2},{:.2},{:.2}", at.x, at.y, at.z));
+        let baked = self.document.baked_folder().to_string_lossy().into_owned();
+        let mut words = words.iter().map(|word| {
+            word.replace("{from}", &from).replace("{to}", &to).replace("{baked}", &baked)
+        });
+        let program =
+            words.next().ok_or_else(|| refusal("there is no command that starts the game"))?;
+        let file =
+            if program.contains('/') { folder.join(&program) } else { program.clone().into() };
+        let mut game = Command::new(file)
+            .args(words)
+            .current_dir(folder)
+            .spawn()
+            .map_err(|cause| refusal(&format!("`{program}` does not start: {cause}")))?;
+        std::thread::spawn(move || game.wait());
+        Ok(program)
+    }
+}
+
+/// Shows a play command that the user has not agreed to, and returns whether they have answered.
+pub(crate) fn ask(ui: &mut Ui, work: &mut Work, command: &str) -> bool {
+    ui.heading("Run this command?");
+    ui.label(
+        "The world's world.toml names it for Play. You have not run it here, or it has changed.",
+    );
+    egui::Frame::canvas(ui.style()).inner_margin(6).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        egui::ScrollArea::vertical().max_height(240.0).show(ui, |ui| {
+            ui.add(egui::Label::new(egui::RichText::new(readable(command)).monospace()).wrap());
+        });
+    });
+    ui.label("It can do all that you can on this computer, so run it only if you trust the world.");
+    let buttons = ui.horizontal(|ui| {
+        let agrees = clicked_once(&ui.button("Run it"));
+        if agrees {
+            work.state.play_approvals.approve(work.draft().world().folder(), command);
+            work.play(Some(command));
+        }
+        default_button(ui, "Cancel") || agrees
+    });
+    buttons.inner
+}
+
+/// A command with nothing hidden: no run of spaces or lines to scroll past, and no invisible character.
+fn readable(command: &str) -> String {
+    let words: Vec<&str> = command.split_ascii_whitespace().collect();
+    let escaped = |letter: char| match letter {
+        '"' | '\'' | '\\' => letter.to_string(),
+        _ => letter.escape_debug().to_string(),
+    };
+    words.join(" ").chars().map(escaped).collect()
+}

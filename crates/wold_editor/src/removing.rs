@@ -1,0 +1,111 @@
+//! Removes things, and asks first where that takes more with it.
+
+use bevy_egui::egui::{self, Ui};
+use wold_core::Result;
+use wold_source::editing::{Draft, Item, Kind};
+
+use crate::forms::clicked_once;
+use crate::shell::{Prompt, default_button};
+use crate::state::Work;
+
+/// A removal that waits for the user's yes.
+pub(crate) struct Removal {
+    items: Vec<Item>,
+    /// A layer that goes too. All that it holds is among the items.
+    layer: Option<String>,
+    question: String,
+    /// What else would change, a sentence each.
+    consequences: Vec<String>,
+}
+
+impl Work<'_, '_, '_> {
+    /// Removes tables at once if nothing uses them, and else asks.
+    pub(crate) fn remove(&mut self, items: Vec<Item>) {
+        let Some(consequences) = self.check(consequences(self.draft(), &items)) else { return };
+        let question = match &items[..] {
+            [item] => format!("Remove the {} `{}`?", item.kind.noun(), item.name),
+            _ => format!("Remove {} things?", items.len()),
+        };
+        self.ask_if_need_be(Removal { items, layer: None, question, consequences });
+    }
+
+    /// Deletes a layer at once if it is empty, and else asks.
+    pub(crate) fn remove_layer(&mut self, name: &str) {
+        let Some(items) = self.check(items_in(self.draft(), name)) else { return };
+        let Some(mut consequences) = self.check(consequences(self.draft(), &items)) else { return };
+        if !items.is_empty() {
+            consequences.insert(0, format!("All that it holds goes too: {} in all.", items.len()));
+        }
+        let question = format!("Delete the layer `{name}`?");
+        self.ask_if_need_be(Removal { items, layer: Some(name.into()), question, consequences });
+    }
+
+    fn ask_if_need_be(&mut self, removal: Removal) {
+        if removal.consequences.is_empty() {
+            removal.carry_out(self);
+        } else {
+            self.state.notice = None;
+            self.state.prompt = Some(Prompt::Remove(removal));
+        }
+    }
+}
+
+impl Removal {
+    /// Asks the question, and returns whether it is answered.
+    pub(crate) fn show(&self, ui: &mut Ui, work: &mut Work) -> bool {
+        ui.heading(&self.question);
+        egui::ScrollArea::vertical().max_height(240.0).show(ui, |ui| {
+            for consequence in &self.consequences {
+                ui.label(consequence);
+            }
+        });
+        ui.weak("Undo brings all of it back.");
+        let buttons = ui.horizontal(|ui| {
+            let agrees = clicked_once(&ui.button("Remove it all"));
+            if agrees {
+                self.carry_out(work);
+            }
+            default_button(ui, "Cancel") || agrees
+        });
+        buttons.inner
+    }
+
+    fn carry_out(&self, work: &mut Work) {
+        let label = if self.layer.is_some() { "delete a layer" } else { "delete" };
+        work.edit(label, |draft| {
+            draft.remove_with_uses(&self.items)?;
+            self.layer.as_ref().map_or(Ok(()), |layer| draft.remove_layer(layer))
+        });
+    }
+}
+
+fn items_in(draft: &Draft, layer: &str) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    for file in draft.files_of(layer)? {
+        items.extend(draft.entries(&file)?.iter().map(|entry| entry.item.clone()));
+    }
+    Ok(items)
+}
+
+/// What removing `items` would do beyond them.
+fn consequences(draft: &Draft, items: &[Item]) -> Result<Vec<String>> {
+    let mut consequences = Vec::new();
+    for item in items.iter().filter(|item| item.kind.can_be_referred_to()) {
+        let Item { name, kind, .. } = item;
+        match kind {
+            Kind::Material => consequences.push(format!("No ground will be `{name}` any more.")),
+            Kind::Vegetation => consequences.push(format!("All `{name}` in the world will go.")),
+            _ => {}
+        }
+        let uses = draft.uses(item)?;
+        if !uses.is_empty() {
+            let outcome = match kind {
+                Kind::Prefab => "Its copies go with it.",
+                Kind::Zone => "Those join the zones that they lie in.",
+                _ => "Those uses go too.",
+            };
+            consequences.push(format!("`{name}` is used by {}. {outcome}", uses.join(", ")));
+        }
+    }
+    Ok(consequences)
+}

@@ -1,0 +1,219 @@
+//! The whole editor, driven by input events, with no window and no renderer.
+
+mod forms;
+mod prompts;
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use bevy::ecs::system::SystemState;
+use bevy::gizmos::transform_gizmo::{TransformGizmoSettings, TransformGizmoState};
+use bevy::prelude::*;
+use bevy_egui::egui::accesskit::Role;
+use bevy_egui::egui::{self, Key, Modifiers};
+use bevy_wold::lab::PlantLab;
+use bevy_wold::panels::ResourcePanel;
+use bevy_wold::prelude::*;
+use egui_kittest::kittest::Queryable;
+use egui_kittest::{Harness, Node};
+use toml::Table;
+use wold_source::NewWorld;
+use wold_source::editing::{Item, Kind, Session};
+
+use crate::EditorPlugin;
+use crate::camera::Pivot;
+use crate::document::{self, Document};
+use crate::panels::{self, Pane};
+use crate::shell;
+use crate::state::{Scene, State, Work};
+
+const LAYER: &str = "layers/main.toml";
+
+/// A component of a game that has built the editor itself.
+#[derive(Component, Reflect, Default)]
+#[reflect(Component, Default)]
+struct Chest {
+    coins: u8,
+}
+
+struct Editor {
+    app: App,
+    state: State,
+    dock: egui_tiles::Tree<Pane>,
+}
+
+impl Editor {
+    fn frame(&mut self, ui: &mut egui::Ui) {
+        shell::set_options(ui.ctx());
+        self.state.shown = self.state.rig;
+        self.app.update();
+        let world = self.app.world_mut();
+        let mut parameters = SystemState::<(ResMut<Document>, Scene)>::new(world);
+        let (mut document, mut scene) = parameters.get_mut(world).unwrap();
+        let mut work = Work { document: &mut document, state: &mut self.state, scene: &mut scene };
+        shell::frame(ui, &mut work, &mut self.dock, &[], false);
+        parameters.apply(world);
+    }
+}
+
+/// An editor on a small flat world, and the hands of its user.
+struct User {
+    harness: Harness<'static, Editor>,
+    folder: tempfile::TempDir,
+}
+
+impl User {
+    /// `world_tables` go at the end of `world.toml`, and `layer` is the text of the layer `main`.
+    fn new(world_tables: &str, layer: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut new = NewWorld::default();
+        new.size = 64.0;
+        new.flat = Some(0.0);
+        new.bare = true;
+        new.more_toml = world_tables.into();
+        new.files = vec![(LAYER.into(), layer.into()), ("assets/bell.ogg".into(), vec![7])];
+        wold_source::create(&folder.path().join("w"), &new).unwrap();
+
+        let mut app = App::new();
+        let assets = AssetPlugin {
+            unapproved_path_mode: bevy::asset::UnapprovedPathMode::Allow,
+            watch_for_changes_override: Some(false),
+            ..default()
+        };
+        app.add_plugins((MinimalPlugins, TransformPlugin, assets, WoldPlugins, document::plugin))
+            .init_resource::<TransformGizmoSettings>()
+            .init_resource::<TransformGizmoState>()
+            .init_resource::<SkySettings>()
+            .init_resource::<PlantLab>()
+            .init_resource::<ResourcePanel>()
+            .init_resource::<EditorPlugin>()
+            .insert_resource(Document::open(&folder.path().join("w")).unwrap())
+            .register_type::<Chest>();
+        app.world_mut().spawn((Pivot, Transform::default()));
+        app.world_mut().spawn((Viewer::default(), Transform::from_xyz(32.0, 10.0, 32.0)));
+
+        let mut state = State { layer: "main".into(), ..default() };
+        state.play_approvals.folder = Some(folder.path().join("settings"));
+        let editor = Editor { app, state, dock: panels::usual_layout() };
+        let builder = Harness::builder().with_size([1600.0, 1400.0]).with_step_dt(1.0 / 60.0);
+        let harness = builder.build_ui_state(|ui, editor: &mut Editor| editor.frame(ui), editor);
+        Self { harness, folder }
+    }
+
+    fn path(&self, within_world: &str) -> PathBuf {
+        self.folder.path().join("w").join(within_world)
+    }
+
+    fn state(&mut self) -> &mut State {
+        &mut self.harness.state_mut().state
+    }
+
+    fn document(&self) -> &Document {
+        self.harness.state().app.world().resource()
+    }
+
+    fn session(&self) -> &Session {
+        &self.document().session
+    }
+
+    fn object(&self, id: &str) -> Table {
+        self.session().entry(&in_layer(Kind::Object, id)).unwrap().table
+    }
+
+    /// The cause of the error that the status line shows.
+    fn refusal(&mut self) -> String {
+        self.state().notice.clone().unwrap().unwrap_err().cause
+    }
+
+    /// Runs frames for longer than a double click takes.
+    fn pause(&mut self) {
+        self.harness.run_steps(45);
+    }
+
+    #[track_caller]
+    fn wait_until(&mut self, what: &str, holds: impl Fn(&Self) -> bool) {
+        let start = Instant::now();
+        while !holds(self) {
+            assert!(start.elapsed() < Duration::from_secs(120), "still waiting for {what}");
+            std::thread::sleep(Duration::from_millis(5));
+            self.harness.step();
+        }
+    }
+
+    fn select(&mut self, items: impl IntoIterator<Item = Item>) {
+        self.state().selection = items.into_iter().collect();
+        self.state().reveal = Some(Pane::Inspector);
+        self.pause();
+    }
+
+    fn show(&mut self, pane: Pane) {
+        self.state().reveal = Some(pane);
+        self.pause();
+    }
+
+    fn sees(&self, text: &str) -> bool {
+        self.harness.query_all_by_label_contains(text).next().is_some()
+    }
+
+    /// Clicks the last widget that has this label.
+    fn click(&mut self, label: &str) {
+        self.harness.get_all_by_label(label).last().unwrap().click();
+        self.pause();
+    }
+
+    fn click_at(&mut self, pos: egui::Pos2) {
+        self.harness.hover_at(pos);
+        for pressed in [true, false] {
+            let button = egui::PointerButton::Primary;
+            let modifiers = Modifiers::NONE;
+            self.harness.event(egui::Event::PointerButton { pos, button, pressed, modifiers });
+        }
+        self.harness.run_steps(2);
+    }
+
+    fn press(&mut self, modifiers: Modifiers, key: Key) {
+        self.harness.key_press_modifiers(modifiers, key);
+        self.pause();
+    }
+
+    /// The number and text fields to the right of a label, in its row.
+    fn fields(&self, label: &'static str) -> Vec<Node<'_>> {
+        let label = self.harness.get_all_by_label(label).last().unwrap().rect();
+        let all = self
+            .harness
+            .query_all_by(|node| matches!(node.role(), Role::SpinButton | Role::TextInput));
+        all.filter(|field| {
+            field.rect().y_range().contains(label.center().y) && field.rect().left() > label.left()
+        })
+        .collect()
+    }
+
+    fn shown(&self, label: &'static str) -> Vec<String> {
+        self.fields(label).iter().map(|field| field.value().unwrap_or_default()).collect()
+    }
+
+    /// Clicks a field in the row of `label`, types over its text, and leaves it with the key `last`.
+    fn type_in(&mut self, label: &'static str, index: usize, text: &str, last: Key) {
+        self.fields(label)[index].click();
+        self.harness.run_steps(3);
+        self.type_over(text, last);
+    }
+
+    fn type_over(&mut self, text: &str, last: Key) {
+        self.harness.key_press_modifiers(Modifiers::COMMAND, Key::A);
+        self.harness.event(egui::Event::Text(text.into()));
+        self.press(Modifiers::NONE, last);
+    }
+
+    /// Replaces some text of a file on disk, as another program would.
+    fn edit_on_disk(&self, path: &str, old: &str, new: &str) {
+        let text = fs::read_to_string(self.path(path)).unwrap();
+        assert!(text.contains(old), "{text}");
+        fs::write(self.path(path), text.replace(old, new)).unwrap();
+    }
+}
+
+fn in_layer(kind: Kind, name: &str) -> Item {
+    Item { file: LAYER.into(), kind, name: name.into() }
+}
