@@ -44,7 +44,7 @@ impl<'a> NumberField<'a> {
 
     /// Shows the field, and gives any number that the user has set. What is typed is not rounded.
     pub(super) fn float(&self, ui: &mut Ui) -> Option<Value> {
-        let (low, high) = (*self.range.start(), *self.range.end());
+        let (low, high) = self.range.clone().into_inner();
         let speed = if high - low <= 4.0 && low != 1e-5 {
             0.005
         } else if low > 0.0 {
