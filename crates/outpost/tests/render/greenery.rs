@@ -259,7 +259,7 @@ fn a_tree_behind_the_camera_casts_its_shadow_before_it_and_the_wind_moves_that()
 #[test]
 fn every_prepass_and_a_shifted_origin_give_the_same_picture() {
     use bevy::core_pipeline::prepass::{DepthPrepass, MotionVectorPrepass, NormalPrepass};
-    let land = Land::new(900, "", hills).with(
+    let land = Land::new(900, "", hills).with_first_scatter().with(
         &(tufts(MAGENTA)
             + &layer(
                 "birches",

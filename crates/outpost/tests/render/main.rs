@@ -64,6 +64,13 @@ impl Land {
         land
     }
 
+    /// Takes version 1 of `scatter`, for a view that is composed around where its trees stand.
+    fn with_first_scatter(self) -> Self {
+        let text = fs::read_to_string(self.path("w/world.toml")).unwrap();
+        self.write("world.toml", text.replace("scatter = 2", "scatter = 1"));
+        self
+    }
+
     /// Adds tables to `world.toml`, and bakes again.
     fn with(self, tables: &str) -> Self {
         self.write("world.toml", fs::read_to_string(self.path("w/world.toml")).unwrap() + tables);

@@ -11,7 +11,7 @@ zone = [{ name = 'apart' }]
 stamp = [{ id = 'pit', at = [0, -4], radius = 3, depth = 1, material = 'gravel' }]";
 
 fn land() -> Land {
-    let land = Land::new(300, "", hills);
+    let land = Land::new(300, "", hills).with_first_scatter();
     land.write("assets/other.glb", wold_sample::hut(1));
     land.write("assets/red.toml", "kind = 'cook-torrance'\ncolor = '#ff2010'");
     land.write("layers/a.toml", LAYER);
