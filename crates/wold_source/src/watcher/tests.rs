@@ -7,7 +7,8 @@ fn write(root: &Path, path: &str) {
 
 /// All that is heard up to a change of the file, and until the world is quiet again.
 fn hear(watcher: &Watcher, path: &str) -> BTreeSet<String> {
-    let (mut heard, start) = (BTreeSet::new(), Instant::now());
+    let mut heard = BTreeSet::new();
+    let start = Instant::now();
     while !heard.contains(path) || watcher.is_restless() {
         assert!(start.elapsed().as_secs() < 60, "heard {heard:?}, but never {path}");
         std::thread::sleep(Duration::from_millis(5));
