@@ -11,7 +11,7 @@ use crate::store::{Store, Stored};
 use crate::vegetation::VegetationFiles;
 
 const INDEX: FileFormat =
-    FileFormat { magic: *b"WOLDINDX", version: 1, name: "bake index", mend: "bake again" };
+    FileFormat { magic: *b"WOLDINDX", version: 1, name: "bake index", help: "bake again" };
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Index {

@@ -54,6 +54,6 @@ fn is_wold_extension(extension: &str) -> bool {
 /// The id in the header of a Wold file of any kind and version.
 fn stated_id(header: &[u8]) -> Option<ContentId> {
     let magic = *header.first_chunk::<8>().filter(|magic| magic.starts_with(b"WOLD"))?;
-    let any_version = FileFormat { magic, version: u32::MAX, name: "file", mend: "" };
+    let any_version = FileFormat { magic, version: u32::MAX, name: "file", help: "" };
     any_version.stated_id(header, Path::new("")).ok()
 }

@@ -19,7 +19,7 @@ pub const REPACK: &str = "run `wold pack` again, and copy all of its folder";
 pub const CACHED_BUNDLES: usize = 24;
 
 const BUNDLE: FileFormat =
-    FileFormat { magic: *b"WOLDBNDL", version: 1, name: "bundle", mend: REPACK };
+    FileFormat { magic: *b"WOLDBNDL", version: 1, name: "bundle", help: REPACK };
 
 /// Some files, by the bundle that holds them.
 pub type Links = BTreeMap<ContentId, Vec<ContentId>>;

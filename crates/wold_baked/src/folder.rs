@@ -14,7 +14,7 @@ use crate::format::{Kind, REBAKE};
 #[derive(Debug)]
 pub(crate) struct Folder {
     pub(crate) path: PathBuf,
-    mend: &'static str,
+    help: &'static str,
     whereabouts: Whereabouts,
     bundles: Cache<ContentId, Arc<std::sync::OnceLock<Bundle>>>,
 }
@@ -23,7 +23,7 @@ impl Folder {
     pub(crate) fn new(path: &Path, manifest: &Manifest) -> Self {
         Self {
             path: path.to_owned(),
-            mend: if manifest.links.is_some() { REPACK } else { REBAKE },
+            help: if manifest.links.is_some() { REPACK } else { REBAKE },
             whereabouts: Whereabouts::new(manifest),
             bundles: Cache::new(CACHED_BUNDLES),
         }
@@ -33,14 +33,14 @@ impl Folder {
     pub(crate) fn read(&self, within: &Path) -> Result<(PathBuf, Vec<u8>)> {
         let Some((id, bundle)) = self.whereabouts.find(within) else {
             let file = self.path.join(within);
-            return read(&file, self.mend).map(|bytes| (file, bytes));
+            return read(&file, self.help).map(|bytes| (file, bytes));
         };
         let (file, kept) =
             (self.path.join(Kind::Bundle.path(bundle)), self.bundles.get(bundle, Arc::default));
         if let Some(bundle) = kept.get() {
             return bundle.file(id, &file).map(|bytes| (file, bytes));
         }
-        let bundle = self.whereabouts.open(read(&file, self.mend)?, &file, bundle)?;
+        let bundle = self.whereabouts.open(read(&file, self.help)?, &file, bundle)?;
         let bytes = bundle.file(id, &file)?;
         if bundle.is_shared() {
             kept.set(bundle).ok();
@@ -49,10 +49,10 @@ impl Folder {
     }
 }
 
-pub(crate) fn read(file: &Path, mend: &str) -> Result<Vec<u8>> {
+pub(crate) fn read(file: &Path, help: &str) -> Result<Vec<u8>> {
     match fs::read(file) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            Err(Error::new(file, "this baked file is missing", mend))
+            Err(Error::new(file, "this baked file is missing", help))
         }
         bytes => bytes.in_file(file),
     }

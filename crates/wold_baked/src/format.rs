@@ -25,14 +25,14 @@ pub const DATA_FOLDER: &str = "data";
 #[doc(hidden)]
 pub const REBAKE: &str = "run `wold bake --force` on the source world";
 const MANIFEST: FileFormat =
-    FileFormat { magic: *b"WOLDMANI", version: 2, name: "baked world", mend: REBAKE };
+    FileFormat { magic: *b"WOLDMANI", version: 2, name: "baked world", help: REBAKE };
 const PACKED: FileFormat = FileFormat {
     magic: *b"WOLDPACK",
     version: 2,
     name: "packed world",
-    mend: crate::bundles::REPACK,
+    help: crate::bundles::REPACK,
 };
-const TILE: FileFormat = FileFormat { magic: *b"WOLDTILE", version: 1, name: "tile", mend: REBAKE };
+const TILE: FileFormat = FileFormat { magic: *b"WOLDTILE", version: 1, name: "tile", help: REBAKE };
 
 /// What a file in the data folder holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use wold_terrain::codec::{compress, decompress};
 use crate::format::{REBAKE, decode_named};
 
 const TEXTURE: FileFormat =
-    FileFormat { magic: *b"WOLDTEXT", version: 1, name: "texture", mend: REBAKE };
+    FileFormat { magic: *b"WOLDTEXT", version: 1, name: "texture", help: REBAKE };
 
 /// Two square images of four bytes a texel, with all their mip levels.
 ///

@@ -7,14 +7,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, IoContext, Result};
+use crate::{Error, ErrorKind, IoContext, Result};
 
 /// Fails if `start`, a file's first 24 bytes or more, is what Git LFS leaves until the file is fetched.
-#[doc(hidden)]
 pub fn refuse_lfs_pointer(start: &[u8], file: &Path) -> Result<()> {
     if start.starts_with(b"version https://git-lfs") {
         let cause = "this is a Git LFS pointer, not the file itself";
-        return Err(Error::new(file, cause, "run `git lfs pull`"));
+        return Err(Error::new(file, cause, "run `git lfs pull`").with_kind(ErrorKind::Corrupt));
     }
     Ok(())
 }
@@ -62,14 +61,14 @@ impl Display for ContentId {
 /// One kind of binary file.
 #[derive(Clone, Copy, Debug)]
 pub struct FileFormat {
-    /// The bytes that it starts with.
+    /// The bytes that every file of this format starts with.
     pub magic: [u8; 8],
     /// The newest version that this build reads, and the one that it writes.
     pub version: u32,
-    /// What messages call it.
+    /// What error messages call a file of this format.
     pub name: &'static str,
-    /// What to do about a damaged one.
-    pub mend: &'static str,
+    /// What error messages advise when such a file is damaged.
+    pub help: &'static str,
 }
 
 impl FileFormat {
@@ -107,7 +106,8 @@ impl FileFormat {
                 file,
                 "a merge left conflict markers here",
                 "run `wold git-setup`, and then `wold resolve`",
-            ));
+            )
+            .with_kind(ErrorKind::Corrupt));
         }
         refuse_lfs_pointer(header, file)?;
         if header[..8] != self.magic {
@@ -120,7 +120,7 @@ impl FileFormat {
                     "this {} has format version {version}, and this Wold reads up to {}",
                     self.name, self.version
                 );
-                Err(Error::new(file, cause, "update Wold"))
+                Err(Error::new(file, cause, "update Wold").with_kind(ErrorKind::NewerVersion))
             }
             _ => Ok(ContentId(std::array::from_fn(|i| header[12 + i]))),
         }
@@ -156,7 +156,7 @@ impl FileFormat {
                 "this {} has format version {stated_version}, where version {version} is expected",
                 self.name
             );
-            return Err(Error::new(file, cause, self.mend));
+            return Err(Error::new(file, cause, self.help));
         }
         let payload = &bytes[Self::HEADER_BYTES..];
         if self.stated_id(bytes, file)? != ContentId::of(payload) {
@@ -167,19 +167,20 @@ impl FileFormat {
 
     /// The error for a damaged file of this kind.
     pub fn damaged(&self, file: &Path, why: impl Display) -> Error {
-        Error::new(file, format!("this {} is damaged: {why}", self.name), self.mend)
+        Error::new(file, format!("this {} is damaged: {why}", self.name), self.help)
+            .with_kind(ErrorKind::Corrupt)
     }
 }
 
 /// Writes a file whole or not at all, whenever the process dies. The folder must exist.
 ///
-/// A death may leave a neighbour whose name ends in `.part`.
+/// If the process is killed, it may leave a file beside it whose name ends in `.part`.
 pub fn replace_file(file: &Path, bytes: &[u8]) -> Result<()> {
     static WRITES: AtomicU64 = AtomicU64::new(0);
     let unique = WRITES.fetch_add(1, Ordering::Relaxed);
     let part = file.with_extension(format!("{}-{unique}.part", std::process::id()));
-    let written =
-        fs::write(&part, bytes).and_then(|()| crate::patiently(|| fs::rename(&part, file)));
+    let written = fs::write(&part, bytes)
+        .and_then(|()| crate::retry_while_in_use(|| fs::rename(&part, file)));
     if written.is_err() {
         fs::remove_file(&part).ok();
     }
@@ -191,7 +192,7 @@ mod tests {
     use super::*;
 
     const NOTE: FileFormat =
-        FileFormat { magic: *b"WOLDNOTE", version: 2, name: "note", mend: "write it again" };
+        FileFormat { magic: *b"WOLDNOTE", version: 2, name: "note", help: "write it again" };
 
     fn decode(bytes: &[u8]) -> Result<String> {
         NOTE.decode(bytes, Path::new("a.note"))
@@ -212,7 +213,8 @@ mod tests {
     #[test]
     fn a_newer_version_asks_for_an_update() {
         let (bytes, _) = FileFormat { version: 3, ..NOTE }.encode(&"hills");
-        assert_eq!(decode(&bytes).unwrap_err().mend, "update Wold");
+        assert_eq!(decode(&bytes).unwrap_err().help, "update Wold");
+        assert_eq!(decode(&bytes).unwrap_err().kind, ErrorKind::NewerVersion);
     }
 
     #[test]

@@ -176,7 +176,7 @@ impl Grid {
     /// No height is farther from zero than this many metres.
     pub const MAX_HEIGHT: f32 = 100_000.0;
 
-    /// Checks the stated limits. A failure gives the field at fault and the cause.
+    /// Checks the stated limits. A failure gives the name of the wrong field and the cause.
     pub fn validate(&self) -> Result<(), (&'static str, String)> {
         let Rect { first, last } = self.samples;
         let cells = [0, 1].map(|axis| i64::from(last[axis]) - i64::from(first[axis]));
@@ -249,7 +249,8 @@ impl Grid {
     pub fn top_level(&self) -> u8 {
         let settled = |tiles: Rect| {
             (0..2).all(|axis| {
-                let (first, last) = (tiles.first[axis], tiles.last[axis]);
+                let first = tiles.first[axis];
+                let last = tiles.last[axis];
                 first == last || (first, last) == (-1, 0)
             })
         };

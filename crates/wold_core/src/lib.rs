@@ -1,4 +1,4 @@
-//! The words that all Wold crates share: coordinates, noise, file headers and diagnostics.
+//! What all Wold crates share: ids, coordinates, paths, noise, file headers and errors.
 //!
 //! Space is in metres, with x east, y up and z south.
 
@@ -6,26 +6,28 @@ mod cache;
 mod error;
 mod file;
 mod grid;
-mod held;
 pub mod noise;
 mod object;
 mod outline;
 mod raster;
+mod retry;
 mod scenery;
 #[cfg(feature = "text")]
 mod text;
+mod world_path;
 
 pub use cache::Cache;
-pub use error::{Error, IoContext, Result, closest_word};
+pub use error::{Error, ErrorKind, IoContext, Result, closest_word};
 pub use file::{ContentId, FileFormat, refuse_lfs_pointer, replace_file};
 pub use grid::{Grid, Rect, SECTOR_CELLS, TileKey};
-pub use held::patiently;
 pub use object::{ObjectId, Placement, Properties};
 pub use outline::{Outline, Reach};
 pub use raster::Raster;
+pub use retry::retry_while_in_use;
 pub use scenery::{Sky, Viewpoint};
 #[cfg(feature = "text")]
 pub use text::TextFile;
+pub use world_path::WorldPath;
 
-/// Hears how far long work has come: the stage's name, the steps done, and the steps in all.
+/// A callback for the progress of long work. It gets the stage's name, the steps done, and the steps in all.
 pub type Progress<'a> = &'a (dyn Fn(&str, u64, u64) + Sync);

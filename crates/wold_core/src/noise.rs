@@ -1,4 +1,4 @@
-//! Seeded noise that gives the same bits on every processor.
+//! Seeded noise that gives the same bits on every CPU.
 //!
 //! Generated worlds depend on these values, so they never change.
 
@@ -44,8 +44,10 @@ pub fn gradient(seed: u32, x: f32, z: f32) -> f32 {
 #[inline]
 pub fn gradient_repeating(seed: u32, x: f32, z: f32, mask: i32) -> f32 {
     let floor = |v: f32| v as i32 - i32::from(v < v as i32 as f32);
-    let (column, row) = (floor(x), floor(z));
-    let (fx, fz) = (x - column as f32, z - row as f32);
+    let column = floor(x);
+    let row = floor(z);
+    let fx = x - column as f32;
+    let fz = z - row as f32;
     let corner = |dx: i32, dz: i32| {
         let bits = hash(seed, (column + dx) & mask, (row + dz) & mask);
         let slope = |bits: u32| (bits & 0xffff) as i32 as f32 / 32_768.0 - 1.0;
@@ -60,10 +62,14 @@ pub fn gradient_repeating(seed: u32, x: f32, z: f32, mask: i32) -> f32 {
 /// Octaves of [`gradient`] noise, each turned, twice as fine and half as strong as the last.
 #[inline]
 pub fn fractal(seed: u32, mut x: f32, mut z: f32, octaves: u32) -> f32 {
-    let (mut sum, mut strength) = (0.0, 0.65);
+    let mut sum = 0.0;
+    let mut strength = 0.65;
     for octave in 0..octaves {
         sum += strength * gradient(seed.wrapping_add(octave.wrapping_mul(7919)), x, z);
-        (x, z) = (1.6 * x - 1.2 * z + 3.7, 1.2 * x + 1.6 * z + 9.1);
+        // Rotating and shifting each octave keeps their lattices from lining up.
+        let next_x = 1.6 * x - 1.2 * z + 3.7;
+        z = 1.2 * x + 1.6 * z + 9.1;
+        x = next_x;
         strength *= 0.5;
     }
     sum
@@ -80,6 +86,7 @@ pub fn field(seed: u32, rect: Rect, size: f32) -> Raster<f32> {
     let sparse = Raster::from_fn(lattice, |[x, z]| {
         fractal(seed, x as f32 * scale + 0.37, z as f32 * scale + 0.71, 3)
     });
+    // Interpolate bilinearly: along x on each lattice row, and then between those rows.
     let shift = stride.ilog2();
     let fraction = |v: i32| (v & (stride - 1)) as f32 / stride as f32;
     let rows =

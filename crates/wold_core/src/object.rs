@@ -25,13 +25,11 @@ impl ObjectId {
     }
 
     /// The id with these bits.
-    #[doc(hidden)]
     pub fn from_bits(bits: u64) -> Self {
         Self(bits)
     }
 
-    /// Its bits.
-    #[doc(hidden)]
+    /// The id as a number.
     pub fn to_bits(self) -> u64 {
         self.0
     }
@@ -51,20 +49,20 @@ impl Display for ObjectId {
 /// Text formats get the digits, since many JSON readers round large numbers.
 impl Serialize for ObjectId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match serializer.is_human_readable() {
-            true => serializer.collect_str(self),
-            false => self.0.to_le_bytes().serialize(serializer),
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            self.0.to_le_bytes().serialize(serializer)
         }
     }
 }
 
 impl<'de> Deserialize<'de> for ObjectId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match deserializer.is_human_readable() {
-            true => String::deserialize(deserializer).map(|text| Self::new(&text)),
-            false => {
-                <[u8; 8]>::deserialize(deserializer).map(|bytes| Self(u64::from_le_bytes(bytes)))
-            }
+        if deserializer.is_human_readable() {
+            String::deserialize(deserializer).map(|text| Self::new(&text))
+        } else {
+            <[u8; 8]>::deserialize(deserializer).map(|bytes| Self(u64::from_le_bytes(bytes)))
         }
     }
 }

@@ -38,7 +38,8 @@ impl Outline {
 
     /// Metres from `point` to the nearest place inside.
     pub fn distance(&self, point: DVec2) -> f64 {
-        let (mut is_inside, mut nearest) = (false, f64::INFINITY);
+        let mut is_inside = false;
+        let mut nearest = f64::INFINITY;
         for (&from, &to) in self.0.iter().zip(self.0.iter().cycle().skip(1)) {
             is_inside ^= crosses_eastward_ray(point, from, to);
             nearest = nearest.min(squared_distance_to_edge(point, from, to));
@@ -61,14 +62,14 @@ fn squared_distance_to_edge(point: DVec2, from: DVec2, to: DVec2) -> f64 {
     (offset - edge * along).length_squared()
 }
 
-/// Metres from a zone at which a viewer makes things happen.
+/// The distances from a zone, in metres, at which a viewer starts each stage of its streaming.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reach {
-    /// Its objects spawn.
+    /// Within this distance the zone's objects spawn.
     pub load: f32,
-    /// Its resources load.
+    /// Within this distance the zone's resources load.
     pub precache: f32,
-    /// Its stand-in shows. With `None`, the size of its largest object decides.
+    /// Within this distance the zone's stand-in (HLOD) shows. With `None`, the size of its largest object decides.
     pub stand_in: Option<f32>,
 }
 

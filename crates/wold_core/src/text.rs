@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use toml_edit::{Document, DocumentMut, Item};
 
-use crate::{Error, IoContext, Result, closest_word};
+use crate::{Error, ErrorKind, IoContext, Result, closest_word};
 
 /// The text of a file, whichever Unicode form it was saved in.
 #[derive(Clone, Debug)]
 pub struct TextFile {
-    /// What errors call it.
+    /// The path that errors name.
     pub file: PathBuf,
-    /// Without any byte order mark.
+    /// The decoded text, without any byte order mark.
     pub text: String,
 }
 
@@ -43,7 +43,7 @@ impl TextFile {
         Ok(bytes)
     }
 
-    /// UTF-8, or UTF-16 with a byte order mark.
+    /// Decodes the bytes of `file`, which are UTF-8, or UTF-16 with a byte order mark.
     pub fn decode(file: &Path, bytes: &[u8]) -> Result<Self> {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         // Old Macs end lines with a carriage return alone.
@@ -72,7 +72,8 @@ impl TextFile {
                 let cause = format!(
                     "this file has format version {format}, and this Wold reads up to {newest}"
                 );
-                Err(self.at_keys("format", Error::new(&self.file, cause, "update Wold")))
+                let error = Error::new(&self.file, cause, "update Wold");
+                Err(self.at_keys("format", error.with_kind(ErrorKind::NewerVersion)))
             }
             None => parsed.map_err(|error| self.explain(&error)),
         }
@@ -118,46 +119,56 @@ impl TextFile {
         error.at_line(self.text.bytes().take(at).filter(|&byte| byte == b'\n').count() + 1)
     }
 
+    /// Adds the file, the line and a suggestion to an error from the TOML parser.
     fn explain(&self, error: &toml::de::Error) -> Error {
-        let message =
-            error.message().replace("field", "key").replace("variant", "value").replace('\n', "; ");
         let start = error.span().map(|span| span.start);
-        let line = start.and_then(|at| {
-            self.text
-                .get(self.text.get(..at)?.rfind('\n').map_or(0, |end| end + 1)..)?
-                .lines()
-                .next()
-        });
-        // Serde quotes the unknown word first, and then each one that it knows.
-        let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-        let (cause, mend) = match (&quoted[..], line.unwrap_or_default()) {
-            (_, line) if line.starts_with("<<<<<<<") => (
-                "a merge left conflict markers here".into(),
-                "run `wold resolve` in a world; or keep one side, and delete the markers".into(),
-            ),
-            (_, line) if line.contains('\u{a0}') && !message.starts_with("unknown") => (
-                "this line has a no-break space, as pasted text may".into(),
-                "type its spaces again".into(),
-            ),
-            ([typed, known @ ..], _) if message.starts_with("unknown") => (
-                message.split(", expected").next().unwrap_or_default().to_owned(),
-                match closest_word(typed, known.iter().copied()) {
-                    Some(word) => format!("did you mean `{word}`?"),
-                    None => format!("use one of: {}", known.join(", ")),
-                },
-            ),
-            ([key], _) if message.starts_with("missing key") => {
-                (message.clone(), format!("add `{key}`"))
-            }
-            (_, line) if line.contains('\\') => {
-                (message.clone(), "write paths with forward slashes".into())
-            }
-            (_, line) => (
-                message.clone(),
-                format!("correct `{}`", line.trim().chars().take(80).collect::<String>()),
-            ),
+        let line = start.and_then(|at| self.line_at(at)).unwrap_or_default();
+        // The manual says "key" and "value" for what serde calls a field and a variant.
+        let cause =
+            error.message().replace("field", "key").replace("variant", "value").replace('\n', "; ");
+
+        let error = if line.starts_with("<<<<<<<") {
+            Error::new(
+                &self.file,
+                "a merge left conflict markers here",
+                "run `wold resolve` in a world; or keep one side, and delete the markers",
+            )
+        } else if let Some(error) = self.explain_wrong_name(error.message(), &cause) {
+            error
+        } else if line.contains('\u{a0}') {
+            let cause = "this line has a no-break space, as pasted text may";
+            Error::new(&self.file, cause, "type its spaces again")
+        } else if line.contains('\\') {
+            Error::new(&self.file, cause, "write paths with forward slashes")
+        } else {
+            let excerpt: String = line.trim().chars().take(80).collect();
+            Error::new(&self.file, cause, format!("correct `{excerpt}`"))
         };
-        self.at_byte(start, Error::new(&self.file, cause, mend))
+        self.at_byte(start, error)
+    }
+
+    /// Suggests a name if serde's `message` is about an unknown or a missing one.
+    ///
+    /// Serde gives the names that it expects only in its message, each between backticks.
+    fn explain_wrong_name(&self, message: &str, cause: &str) -> Option<Error> {
+        let mut names = message.split('`').skip(1).step_by(2);
+        let name = names.next()?;
+        if message.starts_with("missing field") {
+            return Some(Error::new(&self.file, cause, format!("add `{name}`")));
+        }
+        let unknown = cause.strip_prefix("unknown ")?.split(' ').next()?;
+        let expected: Vec<&str> = names.collect();
+        let help = match closest_word(name, expected.iter().copied()) {
+            Some(word) => format!("did you mean `{word}`?"),
+            None => format!("use one of: {}", expected.join(", ")),
+        };
+        Some(Error::new(&self.file, format!("unknown {unknown} `{name}`"), help))
+    }
+
+    /// The line that holds the byte at `offset`.
+    fn line_at(&self, offset: usize) -> Option<&str> {
+        let line_start = self.text.get(..offset)?.rfind('\n').map_or(0, |end| end + 1);
+        self.text[line_start..].lines().next()
     }
 }
 

@@ -140,8 +140,8 @@ impl Work<'_, '_, '_> {
         self.state.notice = Some(Ok(news.into()));
     }
 
-    pub(crate) fn refuse(&mut self, cause: &str, mend: &str) {
-        self.state.notice = Some(Err(Error::new("", cause, mend)));
+    pub(crate) fn refuse(&mut self, cause: &str, help: &str) {
+        self.state.notice = Some(Err(Error::new("", cause, help)));
     }
 
     /// Runs commands. All that happens until the pointer is let go is one step to undo.

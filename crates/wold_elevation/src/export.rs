@@ -94,7 +94,7 @@ fn write_whole(
         let mut out = BufWriter::new(out);
         write(&mut out)?;
         out.into_inner()?.sync_all()?;
-        wold_core::patiently(|| std::fs::rename(&part, file))
+        wold_core::retry_while_in_use(|| std::fs::rename(&part, file))
     });
     written.or_else(|error| {
         std::fs::remove_file(&part).ok();

@@ -109,8 +109,8 @@ fn by_name(files: &[ElevationFile], flip: bool, is_map: bool) -> Result<Vec<Latt
     let mut indices: Vec<[i32; 2]> = Vec::new();
     for file in files {
         let index = index_in_name(&file.path).ok_or_else(|| {
-            let mend = "name the files like land_x0_y0, or import them one at a time with --origin";
-            Error::new(&file.path, "nothing says where this file lies among the others", mend)
+            let help = "name the files like land_x0_y0, or import them one at a time with --origin";
+            Error::new(&file.path, "nothing says where this file lies among the others", help)
         })?;
         if let Some(twin) = indices.iter().position(|&other| other == index) {
             let cause = format!("it has the same place as {}", files[twin].path.display());

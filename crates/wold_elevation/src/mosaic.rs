@@ -316,8 +316,8 @@ impl Mosaic {
         }
     }
 
-    fn fault(&self, cause: String, mend: &str) -> Error {
-        Error::new(&self.files[self.files.len() - 1].path, cause, mend)
+    fn fault(&self, cause: String, help: &str) -> Error {
+        Error::new(&self.files[self.files.len() - 1].path, cause, help)
     }
 }
 

@@ -166,11 +166,11 @@ fn infer(
         };
         let encodings = [(Encoding::Terrarium, "Terrarium"), (Encoding::TerrainRgb, "Terrain-RGB")];
         let (encoding, name) = encodings.into_iter().find(is_earthly).ok_or_else(|| {
-            let mend = "give a grey heightmap, or --encoding terrain-rgb or terrarium";
+            let help = "give a grey heightmap, or --encoding terrain-rgb or terrarium";
             Error::new(
                 &file.path,
                 "this is a colour picture, and its colours do not look like heights",
-                mend,
+                help,
             )
         })?;
         note(&format!("its colours were read as {name}"));

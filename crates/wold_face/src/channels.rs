@@ -94,6 +94,6 @@ pub(crate) fn named(name: &str) -> Option<std::ops::Range<usize>> {
 pub(crate) fn unknown(name: &str) -> (String, String) {
     let known = NAMES.iter().flat_map(|name| [*name, name.trim_end_matches("Left")]);
     let or_else = "use an ARKit name such as `jawOpen`, or a viseme such as `viseme_aa`";
-    let mend = crate::suggestion(name, known.filter(|name| named(name).is_some()), or_else);
-    (format!("unknown shape `{name}`"), mend)
+    let help = crate::suggestion(name, known.filter(|name| named(name).is_some()), or_else);
+    (format!("unknown shape `{name}`"), help)
 }

@@ -82,7 +82,7 @@ struct Contents {
 impl Film {
     /// The header of a film file.
     pub const FORMAT: FileFormat =
-        FileFormat { magic: *b"WOLDFILM", version: 1, name: "film", mend: "bake the world again" };
+        FileFormat { magic: *b"WOLDFILM", version: 1, name: "film", help: "bake the world again" };
 
     /// Checks and reads the bytes of a film file. `file` is for messages.
     pub fn decode(bytes: &[u8], file: &Path) -> Result<Self> {

@@ -100,8 +100,8 @@ impl Dna {
     fn from_text(source: &TextFile) -> Result<(Self, Option<String>)> {
         let table = source.table(FORMAT)?;
         let (mut dna, mut grammar) = (Self::default(), None);
-        let fault = |key: &str, cause: String, mend: &str| {
-            source.at_keys(key, Error::new(&source.file, cause, mend))
+        let fault = |key: &str, cause: String, help: &str| {
+            source.at_keys(key, Error::new(&source.file, cause, help))
         };
         if table.is_empty() {
             return Err(Error::new(
@@ -129,13 +129,13 @@ impl Dna {
                 _ => {
                     let Some(gene) = GENES.iter().find(|gene| gene.name == key) else {
                         let names: Vec<&str> = GENES.iter().map(|gene| gene.name).collect();
-                        let mend = closest_word(key, names.iter().copied()).map_or_else(
+                        let help = closest_word(key, names.iter().copied()).map_or_else(
                             || format!("use one of: {}", names.join(", ")),
                             |word| {
                                 format!("did you mean `{word}`? `wold plant genes` lists them all")
                             },
                         );
-                        return Err(fault(key, format!("unknown gene `{key}`"), &mend));
+                        return Err(fault(key, format!("unknown gene `{key}`"), &help));
                     };
                     let number = value
                         .as_float()

@@ -7,7 +7,7 @@ use wold_core::FileFormat;
 
 use crate::{Definition, Usage};
 
-const MEND: &str = "bake the world again";
+const HELP: &str = "bake the world again";
 
 /// What the name of a converted film ends in.
 pub const FILM_EXTENSION: &str = "wfilm";
@@ -26,7 +26,7 @@ impl BakedMaterial {
     pub const EXTENSION: &str = "wslot";
     /// Its header.
     pub const FORMAT: FileFormat =
-        FileFormat { magic: *b"WOLDSLOT", version: 1, name: "material", mend: MEND };
+        FileFormat { magic: *b"WOLDSLOT", version: 1, name: "material", help: HELP };
 }
 
 /// One of its textures.
@@ -44,5 +44,5 @@ impl BakedTexture<'_> {
     pub const EXTENSION: &'static str = "wtexels";
     /// Its header.
     pub const FORMAT: FileFormat =
-        FileFormat { magic: *b"WOLDTEXL", version: 1, name: "texture", mend: MEND };
+        FileFormat { magic: *b"WOLDTEXL", version: 1, name: "texture", help: HELP };
 }

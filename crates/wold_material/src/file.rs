@@ -72,8 +72,8 @@ type Keys = Vec<(Usage, Option<String>)>;
 struct Checker<'a>(&'a TextFile);
 
 impl Checker<'_> {
-    fn fault(&self, key: &str, cause: &str, mend: &str) -> Error {
-        self.0.at_keys(key, Error::new(&self.0.file, cause, mend))
+    fn fault(&self, key: &str, cause: &str, help: &str) -> Error {
+        self.0.at_keys(key, Error::new(&self.0.file, cause, help))
     }
 
     fn number(
@@ -211,7 +211,7 @@ impl Definition {
             .parse(FORMAT, |head: &Head| head.format.unwrap_or(FORMAT))
             .map_err(|mut fault| {
                 if fault.cause.starts_with("missing key") {
-                    fault.mend = "add kind = \"cook-torrance\", \"glass\" or \"video\"".into();
+                    fault.help = "add kind = \"cook-torrance\", \"glass\" or \"video\"".into();
                 }
                 fault
             })?

@@ -55,7 +55,7 @@ pub fn decode(usage: Usage, bytes: &[u8], file: &Path) -> Result<RgbaImage> {
         || mean(2) > 170 && [0, 1].iter().all(|&channel| (88..168).contains(&mean(channel)));
     let is_grey =
         || image.pixels().all(|texel| texel[0] == texel[1] && texel[1] == texel[2]) && mean(2) > 64;
-    let (cause, mend) = match usage {
+    let (cause, help) = match usage {
         Usage::Normal if !looks_normal() => (
             "this is no tangent-space normal map, which would be mostly light blue",
             "name the normal map here",
@@ -77,7 +77,7 @@ pub fn decode(usage: Usage, bytes: &[u8], file: &Path) -> Result<RgbaImage> {
         ),
         _ => return Ok(image),
     };
-    Err(Error::new(file, cause, mend))
+    Err(Error::new(file, cause, help))
 }
 
 impl Texture {

@@ -16,7 +16,7 @@ pub struct AssetFault {
     /// What is wrong.
     pub cause: String,
     /// What to do.
-    pub mend: &'static str,
+    pub help: &'static str,
 }
 
 /// One spelling for each path: forward slashes, and no `./`.
@@ -26,8 +26,8 @@ pub(crate) fn tidy(written: &str) -> String {
 }
 
 pub(crate) fn find(world: &Path, written: &str) -> std::result::Result<PathBuf, AssetFault> {
-    let fault = |cause: &str, mend: &'static str| {
-        Err(AssetFault { cause: format!("`{written}` {cause}"), mend })
+    let fault = |cause: &str, help: &'static str| {
+        Err(AssetFault { cause: format!("`{written}` {cause}"), help })
     };
     let within = PathBuf::from(tidy(written));
     let file = world.join(&within);

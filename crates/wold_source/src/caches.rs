@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use wold_core::{FileFormat, replace_file};
 
 const CACHE: FileFormat =
-    FileFormat { magic: *b"WOLDCACH", version: 1, name: "cache", mend: "delete it" };
+    FileFormat { magic: *b"WOLDCACH", version: 1, name: "cache", help: "delete it" };
 
 fn cache_file(world: &Path, name: &str) -> PathBuf {
     world.join(".wold").join(name).with_extension("cache")

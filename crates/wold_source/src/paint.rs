@@ -246,11 +246,11 @@ impl Draft {
         let names = materials
             .chain(world.vegetation().iter().map(|layer| (VEGETATION, layer.name.as_str())));
         let (kind, _) = names.clone().find(|(_, known)| *known == name).ok_or_else(|| {
-            let mend = suggestion(name, names.map(|(_, name)| name));
+            let help = suggestion(name, names.map(|(_, name)| name));
             Error::new(
                 world.folder(),
                 format!("there is no material or vegetation layer `{name}`"),
-                mend,
+                help,
             )
         })?;
         self.coat(

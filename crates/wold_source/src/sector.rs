@@ -24,7 +24,7 @@ pub(crate) const BASE: Shelf = Shelf {
         magic: *b"WOLDSECT",
         version: 1,
         name: "sector",
-        mend: "restore it from version control, or import its ground again",
+        help: "restore it from version control, or import its ground again",
     },
 };
 
@@ -36,7 +36,7 @@ pub(crate) const SCULPTED: Shelf = Shelf {
         magic: *b"WOLDSCUL",
         version: 2,
         name: "sculpting",
-        mend: "restore it from version control, or delete it and sculpt there again",
+        help: "restore it from version control, or delete it and sculpt there again",
     },
 };
 
@@ -47,7 +47,7 @@ pub(crate) const PAINT: Shelf = Shelf {
         magic: *b"WOLDPANT",
         version: 2,
         name: "paint",
-        mend: "restore it from version control, or delete it and paint there again",
+        help: "restore it from version control, or delete it and paint there again",
     },
 };
 
@@ -59,7 +59,7 @@ pub(crate) const MAPS: Shelf = Shelf {
     folder: "terrain/maps",
     format: FileFormat {
         name: "map",
-        mend: "restore it from version control, or delete it and run `wold reimport`",
+        help: "restore it from version control, or delete it and run `wold reimport`",
         ..PAINT.format
     },
     ..PAINT

@@ -312,19 +312,19 @@ impl SourceWorld {
     pub fn vegetation_named(&self, name: &str) -> Result<usize, (String, String)> {
         let names = self.vegetation().iter().map(|layer| layer.name.as_str());
         names.clone().position(|known| known == name).ok_or_else(|| {
-            let mend = if self.vegetation().is_empty() {
+            let help = if self.vegetation().is_empty() {
                 "add a [[vegetation]] to world.toml".into()
             } else {
                 suggestion(name, names)
             };
-            (format!("there is no vegetation layer `{name}`"), mend)
+            (format!("there is no vegetation layer `{name}`"), help)
         })
     }
 
     /// A fault at the line of a key of a vegetation layer.
-    pub fn vegetation_fault(&self, index: usize, key: &str, cause: &str, mend: &str) -> Error {
+    pub fn vegetation_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
         self.toml
-            .at_keys(&format!("vegetation.{index}.{key}"), Error::new(&self.toml.file, cause, mend))
+            .at_keys(&format!("vegetation.{index}.{key}"), Error::new(&self.toml.file, cause, help))
     }
 
     fn material_bits(&self, names: &[String]) -> u32 {

@@ -88,11 +88,11 @@ impl SourceWorld {
         save::roll_back_interrupted(folder).ok();
         let file = folder.join(MANIFEST_FILE);
         if !file.exists() {
-            let mend = "check the path, or make a world there with `wold new` or `wold import`";
+            let help = "check the path, or make a world there with `wold new` or `wold import`";
             return Err(vec![Error::new(
                 folder,
                 format!("this is not a world: it has no {MANIFEST_FILE}"),
-                mend,
+                help,
             )]);
         }
         Self::from_text(folder, TextFile::read(&file).map_err(|error| vec![error])?)
@@ -187,8 +187,8 @@ impl SourceWorld {
 
     /// The file that a path in `world.toml` names. It must exist, inside the world's folder.
     pub fn asset(&self, written: &str) -> Result<PathBuf> {
-        self.find(written).map_err(|AssetFault { cause, mend }| {
-            let error = Error::new(&self.toml.file, cause, mend);
+        self.find(written).map_err(|AssetFault { cause, help }| {
+            let error = Error::new(&self.toml.file, cause, help);
             let line = self.toml.text.lines().position(|line| line.contains(written));
             line.into_iter().fold(error, |error, index| error.at_line(index + 1))
         })
@@ -366,11 +366,11 @@ impl SourceWorld {
             } else {
                 "this sector is missing"
             };
-            let mend = format!(
+            let help = format!(
                 "{}, or correct `first` and `last` in {MANIFEST_FILE}",
-                sector::BASE.format.mend
+                sector::BASE.format.help
             );
-            return Err(Error::new(file, cause, mend));
+            return Err(Error::new(file, cause, help));
         }
         Ok(stored)
     }

@@ -17,11 +17,22 @@ impl Pool {
     pub const TEXTURES: Self = Self("textures");
     /// Plants.
     pub const VEGETATION: Self = Self("vegetation");
+    /// Baked stamps, and the masks that each camera draws them into.
+    pub const STAMPS: Self = Self("stamps");
+    /// The colliders of the ground, of models and of vegetation.
+    pub const COLLIDERS: Self = Self("colliders");
     /// The files that properties name, and whatever the game adds.
     pub const GAME: Self = Self("game");
     /// The pools that every world has.
-    pub const BUILT_IN: &[Self] =
-        &[Self::TERRAIN, Self::MESHES, Self::TEXTURES, Self::VEGETATION, Self::GAME];
+    pub const BUILT_IN: &[Self] = &[
+        Self::TERRAIN,
+        Self::MESHES,
+        Self::TEXTURES,
+        Self::VEGETATION,
+        Self::STAMPS,
+        Self::COLLIDERS,
+        Self::GAME,
+    ];
 
     /// A further pool of the game's own.
     pub const fn new(name: &'static str) -> Self {
@@ -39,6 +50,8 @@ impl Pool {
             Self::TERRAIN => Limits::mebibytes(256.0, 256.0),
             Self::MESHES => Limits::mebibytes(192.0, 256.0),
             Self::TEXTURES => Limits::mebibytes(384.0, 512.0),
+            // 128 MiB of baked stamps, beside the masks of four cameras at 40 MiB each.
+            Self::STAMPS => Limits::mebibytes(128.0, 288.0),
             _ => Limits::mebibytes(96.0, 128.0),
         }
     }

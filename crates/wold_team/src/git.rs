@@ -139,11 +139,11 @@ fn explain(folder: &Path, action: &str, log: &str) -> Error {
     });
     let said = lines.take(4).map(without_secrets).collect::<Vec<_>>().join(" ");
     match CAUSES.iter().find(|(signs, ..)| signs.iter().any(|sign| log.contains(sign))) {
-        Some((_, cause, mend)) => Error::new(folder, format!("{cause} (git says: {said})"), mend),
+        Some((_, cause, help)) => Error::new(folder, format!("{cause} (git says: {said})"), help),
         None => Error::new(
             folder,
             format!("`git {action}` failed: {said}"),
-            "mend what git names, and try again",
+            "help what git names, and try again",
         ),
     }
 }

@@ -97,7 +97,7 @@ impl Repository {
                     || error.cause.split(['`', '/', ' ', ':']).any(|word| word == name)
             };
             if let Some(path) = ignored.iter().find(is_named) {
-                error.mend = format!(
+                error.help = format!(
                     "git ignores {path}, so nobody else would get it: change that rule, or run `git add --force` on it"
                 );
             }

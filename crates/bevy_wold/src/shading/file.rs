@@ -40,15 +40,15 @@ impl MaterialLoader {
         path: AssetPath<'static>,
     ) -> Result<UntypedHandle> {
         if path.path().extension().is_none_or(|ending| ending != wold_material::FILM_EXTENSION) {
-            let mend = "bake it with a world, or run `wold material film`";
-            return Err(Error::new(path.path(), "a game plays only converted films", mend).into());
+            let help = "bake it with a world, or run `wold material film`";
+            return Err(Error::new(path.path(), "a game plays only converted films", help).into());
         }
         if self.plays_films {
             #[cfg(feature = "video")]
             return Ok(context.load::<crate::video::Film>(path).untyped());
         }
-        let mend = "turn on bevy_wold's `video` feature, and add `VideoPlugin`";
-        Err(Error::new(context.path().path(), "this game plays no films", mend).into())
+        let help = "turn on bevy_wold's `video` feature, and add `VideoPlugin`";
+        Err(Error::new(context.path().path(), "this game plays no films", help).into())
     }
 }
 

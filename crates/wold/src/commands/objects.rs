@@ -61,10 +61,10 @@ pub(super) fn deps(folder: &Path, zone: Option<&str>, as_json: bool) -> Result<(
             let index = catalogue.zone(name).ok_or_else(|| {
                 let near =
                     closest_word(name, catalogue.zones.iter().map(|zone| zone.name.as_str()));
-                let mend = near.map_or("leave the name out to list all zones".into(), |word| {
+                let help = near.map_or("leave the name out to list all zones".into(), |word| {
                     format!("did you mean `{word}`?")
                 });
-                Error::new(folder, format!("there is no zone `{name}`"), mend)
+                Error::new(folder, format!("there is no zone `{name}`"), help)
             })?;
             &catalogue.zones[index..=index]
         }

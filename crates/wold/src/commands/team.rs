@@ -192,9 +192,9 @@ fn parts(team: &Repository, words: &[&String]) -> wold_core::Result<BTreeSet<Par
                 let layers = folder.join("layers");
                 let exists = !word.contains(['/', '\\', '.'])
                     && (layers.join(format!("{word}.toml")).exists() || layers.join(word).is_dir());
-                let mend = "give a layer's name, X,Z or a file's path; a layer that is yet to come is `layers/NAME.toml`";
+                let help = "give a layer's name, X,Z or a file's path; a layer that is yet to come is `layers/NAME.toml`";
                 parts.insert(named.or(exists.then(|| Part::layer(word))).ok_or_else(|| {
-                    Error::new(folder, format!("`{word}` is no layer or sector"), mend)
+                    Error::new(folder, format!("`{word}` is no layer or sector"), help)
                 })?);
                 continue;
             }

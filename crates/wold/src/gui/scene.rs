@@ -65,12 +65,12 @@ impl PoseArgs {
                 Some(cameras.iter().find(|camera| camera.name == *name).ok_or_else(|| {
                     let names: Vec<&str> =
                         cameras.iter().map(|camera| camera.name.as_str()).collect();
-                    let mend = match closest_word(name, names.iter().copied()) {
+                    let help = match closest_word(name, names.iter().copied()) {
                         Some(word) => format!("did you mean `{word}`?"),
                         None if names.is_empty() => "add a [[camera]] to world.toml".into(),
                         None => format!("use one of: {}", names.join(", ")),
                     };
-                    Error::new(world.folder(), format!("there is no camera `{name}`"), mend)
+                    Error::new(world.folder(), format!("there is no camera `{name}`"), help)
                 })?)
             }
         };

@@ -28,19 +28,19 @@ const MAX_SUGGESTIONS: usize = 20;
 #[derive(Clone, Debug)]
 pub(super) struct Fault {
     pub(super) cause: String,
-    pub(super) mend: String,
+    pub(super) help: String,
 }
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
         let line = error.line.map_or(String::new(), |line| format!(":{line}"));
-        Self { cause: format!("{}{line}: {}", error.file.display(), error.cause), mend: error.mend }
+        Self { cause: format!("{}{line}: {}", error.file.display(), error.cause), help: error.help }
     }
 }
 
 impl From<AssetFault> for Fault {
     fn from(fault: AssetFault) -> Self {
-        Self { cause: fault.cause, mend: fault.mend.to_owned() }
+        Self { cause: fault.cause, help: fault.help.to_owned() }
     }
 }
 
@@ -140,7 +140,7 @@ impl<'a> Unfolder<'a> {
             let cycle = self.chain[start..].join(" -> ");
             return Err(UnfoldError::Invalid(Fault {
                 cause: format!("prefabs form a cycle: {cycle} -> {name}"),
-                mend: "take one out of another".into(),
+                help: "take one out of another".into(),
             }));
         }
         if !self.known.contains_key(name) {
@@ -212,7 +212,7 @@ impl<'a> Unfolder<'a> {
             if count > limit {
                 return Err(Fault {
                     cause: format!("prefab `{name}` has more than {limit} {what}"),
-                    mend: "make it several objects".into(),
+                    help: "make it several objects".into(),
                 });
             }
         }
@@ -221,7 +221,7 @@ impl<'a> Unfolder<'a> {
                 cause: format!(
                     "with `{name}`, all prefabs together have more than {MAX_TOTAL} parts and stamps"
                 ),
-                mend: "make fewer variants of the largest prefabs".into(),
+                help: "make fewer variants of the largest prefabs".into(),
             });
         }
         self.total += parts + stamps;
@@ -236,18 +236,18 @@ impl<'a> Unfolder<'a> {
         let chain = self.chain.join(" -> ");
         Err(UnfoldError::TooDeep(Fault {
             cause: format!("prefabs are nested too deeply: {chain} -> {name}"),
-            mend: format!("take one out of another, so that at most {MAX_DEPTH} are nested"),
+            help: format!("take one out of another, so that at most {MAX_DEPTH} are nested"),
         }))
     }
 
     fn unknown_prefab(&mut self, name: &str) -> Fault {
-        let mut mend = "add a [[prefab]] of that name".to_owned();
+        let mut help = "add a [[prefab]] of that name".to_owned();
         self.suggestions += 1;
         if self.suggestions <= MAX_SUGGESTIONS
             && let Some(word) = closest_word(name, self.prefabs.keys().copied())
         {
-            mend = format!("did you mean `{word}`?");
+            help = format!("did you mean `{word}`?");
         }
-        Fault { cause: format!("there is no prefab `{name}`"), mend }
+        Fault { cause: format!("there is no prefab `{name}`"), help }
     }
 }

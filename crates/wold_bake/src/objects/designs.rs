@@ -34,8 +34,8 @@ impl Designs {
             for (index, written) in file.stamps().iter().enumerate() {
                 match painter.finish(written) {
                     Ok(stamp) => designs.of_layers.push(stamp),
-                    Err((key, Fault { cause, mend })) => {
-                        faults.push(file.stamp_fault(index, key, &cause, &mend));
+                    Err((key, Fault { cause, help })) => {
+                        faults.push(file.stamp_fault(index, key, &cause, &help));
                     }
                 }
             }
@@ -46,7 +46,7 @@ impl Designs {
                 painter
                     .finish(written)
                     .map_err(|(_, fault)| {
-                        faults.push(file.prefab_fault(&prefab.name, &fault.cause, &fault.mend))
+                        faults.push(file.prefab_fault(&prefab.name, &fault.cause, &fault.help))
                     })
                     .ok()
             });
@@ -84,7 +84,7 @@ impl Painter<'_> {
         self.inputs
             .world
             .check_stamp(&written.stamp)
-            .map_err(|(key, cause)| (key, Fault { cause, mend: "correct the value".into() }))?;
+            .map_err(|(key, cause)| (key, Fault { cause, help: "correct the value".into() }))?;
         if let (Some(path), Shape::Painted { painting, .. }) =
             (&written.image, &mut finished.stamp.shape)
         {

@@ -111,10 +111,10 @@ impl Library {
         )?;
         for (prefab, file) in inputs.layers.prefabs() {
             let source = Source::Prefab(prefab.name.clone());
-            if let Some(Fault { cause, mend }) = broken.get(&source) {
+            if let Some(Fault { cause, help }) = broken.get(&source) {
                 errors
                     .entry(source)
-                    .or_insert_with(|| file.prefab_fault(&prefab.name, cause, mend));
+                    .or_insert_with(|| file.prefab_fault(&prefab.name, cause, help));
             }
         }
         self.faults.extend(errors.into_values());
@@ -212,8 +212,8 @@ pub(super) fn errors_at_first_users<Key: Ord>(
         }
         for (index, object) in file.objects()?.iter().enumerate() {
             for key in used_by_object(object) {
-                if let Some(Fault { cause, mend }) = broken.get(&key) {
-                    errors.entry(key).or_insert_with(|| file.object_fault(index, cause, mend));
+                if let Some(Fault { cause, help }) = broken.get(&key) {
+                    errors.entry(key).or_insert_with(|| file.object_fault(index, cause, help));
                 }
             }
         }

@@ -136,7 +136,7 @@ impl Library {
             meshes.iter().filter_map(|mesh| by_mesh.get(mesh)).flatten().copied().collect();
         (slot != ANY && !slots.contains(slot)).then(|| Fault {
             cause: format!("`{}` has no material slot `{slot}`", source.name()),
-            mend: closest_word(slot, slots.iter().copied()).map_or_else(
+            help: closest_word(slot, slots.iter().copied()).map_or_else(
                 || {
                     format!(
                         "use `{ANY}` or one of: {}",
@@ -160,8 +160,8 @@ impl Library {
             let parts = prefab.parts.iter().map(|part| (&part.source, &part.properties));
             for (source, properties) in parts.chain([(&whole, &prefab.properties)]) {
                 for slot in slot_materials(properties).keys() {
-                    if let Some(Fault { cause, mend }) = self.missing_slot(&by_mesh, source, slot) {
-                        self.faults.push(file.prefab_fault(&prefab.name, &cause, &mend));
+                    if let Some(Fault { cause, help }) = self.missing_slot(&by_mesh, source, slot) {
+                        self.faults.push(file.prefab_fault(&prefab.name, &cause, &help));
                     }
                 }
             }

@@ -43,8 +43,8 @@ pub(super) fn gather(
     );
     for file in layers.files() {
         for (number, planting) in file.plantings().iter().enumerate() {
-            let mut fault = |key: &str, cause: &str, mend: &str| {
-                faults.push(file.planting_fault(number, key, cause, mend));
+            let mut fault = |key: &str, cause: &str, help: &str| {
+                faults.push(file.planting_fault(number, key, cause, help));
             };
             match planting.vegetation.as_ref().map(|name| world.vegetation_named(name)) {
                 None => all.extend(
@@ -55,7 +55,7 @@ pub(super) fn gather(
                         .filter(|(_, layer)| !layer.detail)
                         .map(|(index, _)| (index, planting.clone())),
                 ),
-                Some(Err((cause, mend))) => fault("vegetation", &cause, &mend),
+                Some(Err((cause, help))) => fault("vegetation", &cause, &help),
                 Some(Ok(_))
                     if matches!(planting.kind, PlantingKind::Plant { .. })
                         && ground.distance(planting.at) > 0.0 =>

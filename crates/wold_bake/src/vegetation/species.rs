@@ -44,8 +44,8 @@ impl<'a> Recipe<'a> {
         fingerprints: &Fingerprints,
     ) -> Result<Self> {
         let layer = &world.vegetation()[index];
-        let fault = |AssetFault { cause, mend, .. }| {
-            world.vegetation_fault(index, layer.origin_key(), &cause, mend)
+        let fault = |AssetFault { cause, help, .. }| {
+            world.vegetation_fault(index, layer.origin_key(), &cause, help)
         };
         let grown = |dna: Dna| {
             let genes: Vec<f32> = GENES.iter().map(|gene| gene.get(&dna)).collect();

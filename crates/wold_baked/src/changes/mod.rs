@@ -17,7 +17,7 @@ use crate::Stamp;
 pub(crate) const STAMP_NAMES: [&str; 2] = ["Stamp", "bevy_wold::Stamp"];
 
 const SAVE: FileFormat =
-    FileFormat { magic: *b"WOLDSAVE", version: 2, name: "save", mend: "load an earlier save" };
+    FileFormat { magic: *b"WOLDSAVE", version: 2, name: "save", help: "load an earlier save" };
 
 /// One thing that a game did to an object. Applying one twice does no more than once.
 ///
@@ -274,7 +274,7 @@ impl Save {
             open.write_all(&self.to_bytes())?;
             open.sync_all()?;
             drop(open);
-            wold_core::patiently(|| fs::rename(&part, file))
+            wold_core::retry_while_in_use(|| fs::rename(&part, file))
         };
         write().inspect_err(|_| drop(fs::remove_file(&part))).in_file(file)
     }

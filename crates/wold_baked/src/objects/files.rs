@@ -62,7 +62,7 @@ macro_rules! packed {
     ($($type:ty, $kind:ident, $magic:literal, $name:literal $(, $is_sound:path)?;)*) => {$(
         impl Packed for $type {
             const KIND: Kind = Kind::$kind;
-            const FORMAT: FileFormat = FileFormat { magic: *$magic, version: 1, name: $name, mend: REBAKE };
+            const FORMAT: FileFormat = FileFormat { magic: *$magic, version: 1, name: $name, help: REBAKE };
 
             fn from_plain(_version: u32, plain: &[u8]) -> postcard::Result<Self> {
                 postcard::from_bytes(plain)

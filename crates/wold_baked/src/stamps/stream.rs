@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use glam::DVec2;
 use wold_core::{ContentId, ObjectId, Placement};
-use wold_stream::{Cost, Limits, Outlook, Pool, QuickMap, Request, Streamer};
+use wold_stream::{Cost, Outlook, Pool, QuickMap, Request, Streamer};
 use wold_terrain::Area;
 use wold_terrain::marks::{Dirt, Index, Lattice, Mark, MarkSource, WINDOW_TEXELS};
 use wold_terrain::stamps::{Owner, Stamp};
@@ -14,8 +14,6 @@ use super::{Overlay, Sheet, SheetInfo, StampIndex};
 use crate::loads::Loads;
 use crate::{Manifest, Save};
 
-const POOL: Pool = Pool::new("stamps");
-const BYTES: u64 = 128 << 20;
 /// Even the smallest stamps are loaded within this many metres.
 const LEAST_REACH: f64 = 800.0;
 /// Places move this many metres before the wanted sheets are worked out again.
@@ -39,7 +37,7 @@ pub struct StampStream {
 
 fn streamer() -> Streamer<usize> {
     let mut streamer = Streamer::default();
-    streamer.set_limits(POOL, Limits { soft: BYTES / 2, hard: BYTES });
+    streamer.set_limits(Pool::STAMPS, Pool::STAMPS.default_limits());
     streamer
 }
 
@@ -123,7 +121,7 @@ impl StampStream {
                 .filter(|&(_, key)| seen.insert(key))
                 .map(|(_, key)| Request { key, is_optional: false });
             self.streamer.want(wanted.collect(), |number| Cost {
-                pool: POOL,
+                pool: Pool::STAMPS,
                 bytes: infos[number].bytes,
                 needs: Vec::new(),
             });

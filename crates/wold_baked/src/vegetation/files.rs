@@ -34,7 +34,7 @@ pub struct VegetationIndex {
 impl Packed for VegetationIndex {
     const KIND: Kind = Kind::Vegetation;
     const FORMAT: FileFormat =
-        FileFormat { magic: *b"WOLDVEGE", version: 2, name: "index of vegetation", mend: REBAKE };
+        FileFormat { magic: *b"WOLDVEGE", version: 2, name: "index of vegetation", help: REBAKE };
 
     fn from_plain(version: u32, plain: &[u8]) -> postcard::Result<Self> {
         match version {

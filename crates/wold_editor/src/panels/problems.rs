@@ -25,6 +25,6 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
         {
             work.jump_to(&fault);
         }
-        ui.weak(&fault.mend);
+        ui.weak(&fault.help);
     }
 }

@@ -74,7 +74,7 @@ impl Work<'_, '_, '_> {
 pub(super) fn show(ui: &mut Ui, work: &mut Work) {
     let Some(report) = work.team().cloned() else { return offer(ui, work) };
     if let Some(fault) = &report.unready {
-        ui.colored_label(CONFLICT, format!("{}: {}", fault.cause, fault.mend));
+        ui.colored_label(CONFLICT, format!("{}: {}", fault.cause, fault.help));
         if let Some(program) = work.scene.plugin.wold.clone()
             && ui.button("Do that now").clicked()
         {
@@ -86,7 +86,7 @@ pub(super) fn show(ui: &mut Ui, work: &mut Work) {
             ui.visuals().warn_fg_color,
             format!("Editing goes on without locks: {}", fault.cause),
         )
-        .on_hover_text(&fault.mend);
+        .on_hover_text(&fault.help);
     }
     ui.horizontal(|ui| {
         button(ui, work, Action::Sync, false);

@@ -143,7 +143,7 @@ pub(super) fn status(ui: &mut Ui, work: &mut Work) {
             match &work.state.notice {
                 Some(Ok(news)) => _ = ui.add(egui::Label::new(news).truncate()),
                 Some(Err(fault)) => {
-                    let text = egui::RichText::new(format!("{}: {}", fault.cause, fault.mend))
+                    let text = egui::RichText::new(format!("{}: {}", fault.cause, fault.help))
                         .color(ui.visuals().error_fg_color);
                     ui.add(egui::Label::new(text).truncate()).on_hover_text(fault.to_string());
                 }

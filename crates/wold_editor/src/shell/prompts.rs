@@ -131,7 +131,7 @@ fn modal<T>(context: &egui::Context, body: impl FnOnce(&mut Ui) -> T) -> Option<
 
 pub(super) fn fault(ui: &mut Ui, work: &Work) {
     if let Some(Err(fault)) = &work.state.notice {
-        ui.colored_label(ui.visuals().error_fg_color, format!("{}: {}", fault.cause, fault.mend));
+        ui.colored_label(ui.visuals().error_fg_color, format!("{}: {}", fault.cause, fault.help));
     }
 }
 

@@ -29,8 +29,8 @@ pub(super) fn open(path: &Path) -> Result<ElevationFile> {
     let (header, _) = read_header(path)?;
     let get = |key: &str| header.get(key).copied();
     let need = |key: &str| {
-        let mend = format!("an ESRI ASCII grid starts with lines such as `{key} 100`");
-        get(key).ok_or_else(|| Error::new(path, format!("the header has no `{key}`"), mend))
+        let help = format!("an ESRI ASCII grid starts with lines such as `{key} 100`");
+        get(key).ok_or_else(|| Error::new(path, format!("the header has no `{key}`"), help))
     };
     let size = [need("ncols")?, need("nrows")?];
     if size.iter().any(|count| count.fract() != 0.0 || *count < 0.0) {
@@ -105,13 +105,13 @@ fn read_header(path: &Path) -> Result<(BTreeMap<&'static str, f64>, Words)> {
         let typed = words.text().to_lowercase();
         let typed = if typed == "nodata" { "nodata_value" } else { &typed };
         let Some(key) = KEYS.into_iter().find(|key| *key == typed) else {
-            let mend = match closest_word(typed, KEYS) {
+            let help = match closest_word(typed, KEYS) {
                 Some(key) => format!("did you mean `{key}`?"),
                 None => {
                     format!("an ESRI ASCII grid has the keys {}, and then numbers", KEYS.join(", "))
                 }
             };
-            return Err(words.fault(format!("unknown header key `{}`", words.text()), &mend));
+            return Err(words.fault(format!("unknown header key `{}`", words.text()), &help));
         };
         words.advance()?;
         header.insert(key, words.number()?);
@@ -167,7 +167,7 @@ impl Words {
         })
     }
 
-    fn fault(&self, cause: String, mend: &str) -> Error {
-        Error::new(&self.path, cause, mend).at_line(self.line)
+    fn fault(&self, cause: String, help: &str) -> Error {
+        Error::new(&self.path, cause, help).at_line(self.line)
     }
 }

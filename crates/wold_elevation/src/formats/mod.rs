@@ -67,7 +67,7 @@ impl ElevationFile {
         File::open(path).and_then(|file| file.take(24).read_to_end(&mut start)).in_file(path)?;
         wold_core::refuse_lfs_pointer(&start, path)?;
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let refuse = |cause: &str, mend: &str| Err(Error::new(path, cause, mend));
+        let refuse = |cause: &str, help: &str| Err(Error::new(path, cause, help));
         match (&start[..], extension.as_str()) {
             ([], _) => refuse("the file is empty", "copy or download it again"),
             ([0x89, b'P', b'N', b'G', ..], _) => png::open(path, channel),

@@ -93,11 +93,11 @@ fn choose(
         (None, true) => format!("its {bytes} bytes fit no likely size, so it may be cut off"),
         (None, false) => format!("its {bytes} bytes do not settle its size and sample type"),
     };
-    let mend = match candidates.is_empty() {
+    let help = match candidates.is_empty() {
         true => "export it again, or give --size WxH and --sample".to_owned(),
         false => format!("say which it is; these fit:\n    {}", candidates.join("\n    ")),
     };
-    Err(Error::new(path, cause, mend))
+    Err(Error::new(path, cause, help))
 }
 
 fn check_byte_order(

@@ -33,7 +33,7 @@ impl Mapping {
         let mut targets = BTreeMap::new();
         for (target, value) in file.targets {
             let terms = read_terms(&target, &value)
-                .map_err(|(cause, mend)| fault(text, &target, cause, mend))?;
+                .map_err(|(cause, help)| fault(text, &target, cause, help))?;
             targets.insert(target, terms);
         }
         Ok(Self { text: text.clone(), targets })
@@ -49,16 +49,16 @@ impl Mapping {
         else {
             return Ok(());
         };
-        let mend = match names.iter().find(|name| name.eq_ignore_ascii_case(target)) {
+        let help = match names.iter().find(|name| name.eq_ignore_ascii_case(target)) {
             Some(name) => format!("did you mean `{name}`?"),
             None => crate::suggestion(target, names.iter().copied(), "remove the line"),
         };
-        Err(fault(&self.text, target, format!("the model has no morph target `{target}`"), mend))
+        Err(fault(&self.text, target, format!("the model has no morph target `{target}`"), help))
     }
 }
 
-fn fault(text: &TextFile, target: &str, cause: String, mend: String) -> Error {
-    let error = Error::new(&text.file, cause, mend);
+fn fault(text: &TextFile, target: &str, cause: String, help: String) -> Error {
+    let error = Error::new(&text.file, cause, help);
     // A dot in a name, as in `Lid.L`, would read as a path of keys.
     let quoted = format!("\"{target}\"");
     match text.text.lines().position(|line| line.trim_start().starts_with(&quoted)) {
@@ -82,9 +82,9 @@ fn read_terms(target: &str, value: &Value) -> std::result::Result<Terms, (String
     };
     let mut shapes = shapes.ok_or_else(|| {
         let cause = format!("`{target}` needs a shape's name, or amounts from -10 to 10");
-        let mend =
+        let help =
             "write `\"jawOpen\"` or `{ jawOpen = 0.8 }`, and quote a target with a dot in it";
-        (cause, mend.to_owned())
+        (cause, help.to_owned())
     })?;
     if let Some((shape, _)) = shapes.iter().find(|(shape, _)| channels::named(shape).is_none()) {
         return Err(channels::unknown(shape));

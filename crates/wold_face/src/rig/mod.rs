@@ -53,8 +53,8 @@ impl Rig {
             meshes.iter().map(|mesh| mesh.as_ref().iter().map(Name::as_ref).collect()).collect();
         let all_names = names.concat();
         if all_names.is_empty() {
-            let mend = "export it with its shape keys, and their names in `extras.targetNames`";
-            return Err(Error::new(model, "the model has no named morph targets", mend));
+            let help = "export it with its shape keys, and their names in `extras.targetNames`";
+            return Err(Error::new(model, "the model has no named morph targets", help));
         }
         mapping.map_or(Ok(()), |mapping| mapping.check(&all_names))?;
 
@@ -74,8 +74,8 @@ impl Rig {
         if mapping.is_none() && !(0..names.len()).any(|mesh| rig.drives_mesh(mesh)) {
             let some = all_names[..all_names.len().min(4)].join("`, `");
             let cause = format!("no morph target has a known name; they start with `{some}`");
-            let mend = "use ARKit, Oculus viseme or VRM names, or write a mapping file";
-            return Err(Error::new(model, cause, mend));
+            let help = "use ARKit, Oculus viseme or VRM names, or write a mapping file";
+            return Err(Error::new(model, cause, help));
         }
         Ok(rig)
     }

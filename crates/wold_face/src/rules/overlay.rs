@@ -35,8 +35,8 @@ impl Rules {
         for (name, value) in file.inputs {
             let place = top.at("inputs");
             if let Some(event) = name.strip_prefix(TIMER_PREFIX) {
-                let mend = format!("write `events = [\"{event}\"]` at the top instead");
-                return Err(place.at(&name).fault(format!("`{name}` names a timer"), mend));
+                let help = format!("write `events = [\"{event}\"]` at the top instead");
+                return Err(place.at(&name).fault(format!("`{name}` names a timer"), help));
             }
             let default = Some(place.number(&name, Some(value), 0.0, -1e9..=1e9)?);
             put(&mut self.inputs, Input { name, default }, |input| &input.name);

@@ -22,8 +22,8 @@ impl Place<'_> {
         Self { text: self.text, keys: format!("{}{dot}{key}", self.keys) }
     }
 
-    pub(super) fn fault(&self, cause: impl Display, mend: impl Display) -> Error {
-        self.text.at_keys(&self.keys, Error::new(&self.text.file, cause, mend))
+    pub(super) fn fault(&self, cause: impl Display, help: impl Display) -> Error {
+        self.text.at_keys(&self.keys, Error::new(&self.text.file, cause, help))
     }
 
     pub(super) fn number(
@@ -47,8 +47,8 @@ impl Place<'_> {
         // A name without a side sorts first, so a side's own weight overrides it.
         for (name, &weight) in pose {
             let channels = channels::named(name).ok_or_else(|| {
-                let (cause, mend) = channels::unknown(name);
-                self.at(name).fault(cause, mend)
+                let (cause, help) = channels::unknown(name);
+                self.at(name).fault(cause, help)
             })?;
             weights[channels].fill(self.number(name, Some(weight), 0.0, 0.0..=1.0)?);
         }
@@ -67,9 +67,9 @@ impl Place<'_> {
             }
             (None, None, None, None) => {
                 let name = self.keys.split_once('.').map_or("", |(_, name)| name);
-                let mend = crate::suggestion(name, siblings, "add one of them");
+                let help = crate::suggestion(name, siblings, "add one of them");
                 return Err(
-                    self.fault(format!("`{name}` has no `pose`, `keys` or `animation`"), mend)
+                    self.fault(format!("`{name}` has no `pose`, `keys` or `animation`"), help)
                 );
             }
             (Some(pose), None, None, _) => {
@@ -88,8 +88,8 @@ impl Place<'_> {
                     rows.extend(place.at("pose").pose(&key.pose)?);
                 }
                 if times.is_empty() {
-                    let mend = "add a key such as `{ at = 0, pose = { jawOpen = 1 } }`";
-                    return Err(self.at("keys").fault("`keys` is empty", mend));
+                    let help = "add a key such as `{ at = 0, pose = { jawOpen = 1 } }`";
+                    return Err(self.at("keys").fault("`keys` is empty", help));
                 }
                 Source::Keys(Keys::new(times, &rows, Part::of, true))
             }
@@ -112,18 +112,18 @@ impl Place<'_> {
                     Some(event) => format!("add \"{event}\" to `events`"),
                     None => format!("add `{name} = 0` under `[inputs]`"),
                 };
-                let mend = match wold_core::closest_word(name, names()) {
+                let help = match wold_core::closest_word(name, names()) {
                     Some(word) => format!("did you mean `{word}`? If not, {declare}"),
                     None => declare,
                 };
-                place.fault(format!("unknown input `{name}`"), mend)
+                place.fault(format!("unknown input `{name}`"), help)
             })?;
             match ends[..] {
                 [zero, one] if (one - zero).is_normal() => ramps.push(Ramp { input, zero, one }),
                 _ => {
-                    let mend =
+                    let help =
                         "write the value that scores nothing, then the one that scores fully";
-                    return Err(place.fault(format!("`{name}` needs two different numbers"), mend));
+                    return Err(place.fault(format!("`{name}` needs two different numbers"), help));
                 }
             }
         }

@@ -42,8 +42,8 @@ impl Speech {
         let is_json = file.text.trim_start().starts_with(['{', '[']);
         let rows = if is_json { json_rows(file)? } else { text_rows(file)? };
         let Some(last) = rows.last() else {
-            let mend = "write a line such as `0.25 A` for each mouth shape";
-            return Err(Error::new(&file.file, "there are no cues", mend));
+            let help = "write a line such as `0.25 A` for each mouth shape";
+            return Err(Error::new(&file.file, "there are no cues", help));
         };
         // `E` is in both alphabets, so the file as a whole decides.
         let count = |read: fn(&str) -> Option<usize>| {
@@ -78,8 +78,8 @@ impl Speech {
     }
 }
 
-fn fault(file: &TextFile, line: usize, cause: impl Display, mend: impl Display) -> Error {
-    Error::new(&file.file, cause, mend).at_line(line)
+fn fault(file: &TextFile, line: usize, cause: impl Display, help: impl Display) -> Error {
+    Error::new(&file.file, cause, help).at_line(line)
 }
 
 fn rhubarb(shape: &str) -> Option<usize> {
@@ -92,18 +92,18 @@ fn oculus(shape: &str) -> Option<usize> {
 }
 
 fn unknown_shape(file: &TextFile, row: &Row, is_rhubarb: bool) -> Error {
-    let mend = if is_rhubarb {
+    let help = if is_rhubarb {
         "use Rhubarb's shapes, A to H and X, or Oculus visemes throughout".to_owned()
     } else {
         let names = channels::NAMES[SILENCE..].join(", ").replace("viseme_", "");
         format!("use one of: {names}")
     };
-    fault(file, row.line, format!("unknown mouth shape `{}`", row.value), mend)
+    fault(file, row.line, format!("unknown mouth shape `{}`", row.value), help)
 }
 
 fn check_times(file: &TextFile, row: &Row, before: Option<&Row>) -> Result<()> {
     let start = row.start;
-    let (cause, mend) = if !(start.is_finite() && start >= 0.0) {
+    let (cause, help) = if !(start.is_finite() && start >= 0.0) {
         (format!("the time is {start}"), "count seconds from the start of the sound")
     } else if let Some(before) = before.filter(|before| before.start > start) {
         let cause = format!("the cues are out of order: {start} s follows {} s", before.start);
@@ -113,7 +113,7 @@ fn check_times(file: &TextFile, row: &Row, before: Option<&Row>) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(fault(file, row.line, cause, mend))
+    Err(fault(file, row.line, cause, help))
 }
 
 fn text_rows(file: &TextFile) -> Result<Vec<Row>> {
@@ -128,13 +128,13 @@ fn text_rows(file: &TextFile) -> Result<Vec<Row>> {
         let (time, value) = text.rsplit_once(is_gap).unwrap_or_default();
         let time = time.trim_matches(is_gap);
         let start = time.parse().map_err(|_| {
-            let mend = if time.replace(',', ".").parse::<f64>().is_ok() {
+            let help = if time.replace(',', ".").parse::<f64>().is_ok() {
                 "write the time with a decimal point"
             } else {
                 "write seconds and then a shape, as in `0.25 A`, or start the line with `# `"
             };
             let shown: String = text.chars().take(60).collect();
-            fault(file, line, format!("`{shown}` is not a time and a shape"), mend)
+            fault(file, line, format!("`{shown}` is not a time and a shape"), help)
         })?;
         rows.push(Row { start, end: None, value: value.to_owned(), line });
     }
@@ -151,8 +151,8 @@ fn json_rows(file: &TextFile) -> Result<Vec<Row>> {
     let Document { mut rows } = serde_json::from_str(&file.text).map_err(|error| {
         let message = error.to_string().replace("field", "key");
         let cause = message.split(" at line ").next().unwrap_or_default();
-        let mend = r#"write {"mouthCues": [{"start": 0.0, "end": 0.25, "value": "A"}]}"#;
-        fault(file, error.line().max(1), cause, mend)
+        let help = r#"write {"mouthCues": [{"start": 0.0, "end": 0.25, "value": "A"}]}"#;
+        fault(file, error.line().max(1), cause, help)
     })?;
     // Serde keeps no positions, but every cue has one `start`.
     let lines = file

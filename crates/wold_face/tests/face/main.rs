@@ -56,7 +56,7 @@ fn assert_near(found: f32, expected: f32) {
 }
 
 #[track_caller]
-fn assert_fault(error: &Error, line: Option<usize>, cause: &str, mend: &str) {
-    let is_right = error.line == line && error.cause.contains(cause) && error.mend.contains(mend);
-    assert!(is_right, "expected {line:?}, {cause:?} and {mend:?} in: {error}");
+fn assert_fault(error: &Error, line: Option<usize>, cause: &str, help: &str) {
+    let is_right = error.line == line && error.cause.contains(cause) && error.help.contains(help);
+    assert!(is_right, "expected {line:?}, {cause:?} and {help:?} in: {error}");
 }

@@ -112,7 +112,7 @@ fn a_mapping_covers_other_names() {
 #[test]
 fn bad_rigs_and_mappings_get_a_message_that_names_the_cause() {
     let names = ["Key 1", "Grin", "Lid.L"];
-    for (mapping, line, cause, mend) in [
+    for (mapping, line, cause, help) in [
         (None, None, "known name; they start with `Key 1`, `Grin`", "mapping file"),
         (Some("[targets]\nGrin = 'mouthSmlie'"), Some(2), "unknown shape", "`mouthSmile`"),
         (Some("[targets]\ngrin = 'jawOpen'"), Some(2), "no morph target `grin`", "`Grin`"),
@@ -120,7 +120,7 @@ fn bad_rigs_and_mappings_get_a_message_that_names_the_cause() {
         (Some("[targets]\nLid.L = 'eyeBlink'"), Some(2), "`Lid` needs", "quote"),
         (Some("[target]"), Some(1), "unknown key", "`targets`"),
     ] {
-        assert_fault(&rig(&names, mapping).unwrap_err(), line, cause, mend);
+        assert_fault(&rig(&names, mapping).unwrap_err(), line, cause, help);
     }
     assert_fault(&rig(&[], None).unwrap_err(), None, "no named morph targets", "targetNames");
 }

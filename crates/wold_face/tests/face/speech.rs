@@ -56,7 +56,7 @@ fn shapes_blend_and_a_gap_between_json_cues_is_silent() {
 
 #[test]
 fn bad_cues_get_a_message_that_names_the_cause() {
-    for (cues, line, cause, mend) in [
+    for (cues, line, cause, help) in [
         ("0\tX\n50\tD\n270\tC\n430\tX", Some(2), "milliseconds", "divide every time by 1000"),
         (
             r#"{"mouthCues": [{"start": 0, "end": 80.5, "value": "D"}]}"#,
@@ -77,7 +77,7 @@ fn bad_cues_get_a_message_that_names_the_cause() {
         ("{\"cues\": []}", Some(1), "missing key `mouthCues`", "mouthCues"),
         ("\n", None, "no cues", "`0.25 A`"),
     ] {
-        assert_fault(&Speech::parse(&text(cues)).unwrap_err(), line, cause, mend);
+        assert_fault(&Speech::parse(&text(cues)).unwrap_err(), line, cause, help);
     }
     assert_eq!(speech("0 X\n40 D\n40.2 X\n90 X").duration(), 90.0, "long pauses are no fault");
 }

@@ -88,8 +88,8 @@ impl Ffmpeg<'_> {
             return Ok(());
         }
         let why = lines.next().map_or_else(|| output.status.to_string(), Into::into);
-        let mend = "check that it is whole and plays, or export it again as MP4 or WebM";
-        Err(Error::new(self.source, format!("{failure}: {why}"), mend))
+        let help = "check that it is whole and plays, or export it again as MP4 or WebM";
+        Err(Error::new(self.source, format!("{failure}: {why}"), help))
     }
 }
 

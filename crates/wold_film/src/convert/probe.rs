@@ -52,8 +52,8 @@ impl Clip {
         }
         if width.max(height) > u64::from(MAX_SIDE) {
             let cause = format!("this clip is {width}x{height}");
-            let mend = format!("scale it down to at most {MAX_SIDE} pixels a side");
-            return Err(Error::new(source, cause, mend));
+            let help = format!("scale it down to at most {MAX_SIDE} pixels a side");
+            return Err(Error::new(source, cause, help));
         }
         let mut size = [width as u32, height as u32];
         let pixel_aspect = ratio(&picture["sample_aspect_ratio"]).map_or(1.0, quotient);

@@ -8,10 +8,10 @@ use wold_film::{Film, Result, convert, convert_with};
 use crate::clips::*;
 
 #[track_caller]
-fn assert_fault(result: Result<Vec<u8>>, file: &Path, cause: &str, mend: &str) {
+fn assert_fault(result: Result<Vec<u8>>, file: &Path, cause: &str, help: &str) {
     let Err(error) = result else { panic!("{} was accepted", file.display()) };
     assert!(
-        error.file == file && error.cause.contains(cause) && error.mend.contains(mend),
+        error.file == file && error.cause.contains(cause) && error.help.contains(help),
         "{error}"
     );
 }
@@ -68,13 +68,13 @@ fn what_is_not_a_clip_is_told_apart() {
     let clip = Clip::new("part.mp4", &numbers("10", 0.2));
     let file = clip.folder.path().join("a.mp4");
     assert_fault(convert(&file), &file, "", "check the path");
-    for (text, cause, mend) in [
+    for (text, cause, help) in [
         ("", "empty", "again"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "LFS", "git lfs pull"),
         ("ffconcat version 1.0\nfile part.mp4\n", "playlist", "join"),
     ] {
         fs::write(&file, text).unwrap();
-        assert_fault(convert(&file), &file, cause, mend);
+        assert_fault(convert(&file), &file, cause, help);
     }
     let file = file.with_extension("xyz");
     fs::write(&file, "a shopping list").unwrap();

@@ -30,8 +30,8 @@ const OPERATORS: [(&str, u8, Code, bool); 17] = [
     ("^", 7, Code::Power, false),
 ];
 
-pub(super) fn fail<T>(cause: impl Into<String>, mend: impl Into<String>) -> Parsed<T> {
-    Err((cause.into(), mend.into()))
+pub(super) fn fail<T>(cause: impl Into<String>, help: impl Into<String>) -> Parsed<T> {
+    Err((cause.into(), help.into()))
 }
 
 /// What is left of a line, and what its names mean. Of two alike, the later counts.
@@ -131,11 +131,11 @@ impl Reader<'_> {
         if let Some(&(_, register)) = self.names.iter().rev().find(|(known, _)| known == name) {
             return Ok(register);
         }
-        let mend = match closest_word(name, self.names.iter().map(|(known, _)| known.as_str())) {
+        let help = match closest_word(name, self.names.iter().map(|(known, _)| known.as_str())) {
             Some(word) => format!("did you mean `{word}`?"),
             None => "use a parameter of the rule, a name from an earlier `define:`, or a gene; `wold plant genes` lists them".into(),
         };
-        fail(format!("`{name}` is not a parameter, a defined name or a gene"), mend)
+        fail(format!("`{name}` is not a parameter, a defined name or a gene"), help)
     }
 
     fn number(&mut self) -> Parsed<Register> {

@@ -148,8 +148,8 @@ impl Grammar {
         self.alphabet[usize::from(symbol)].1
     }
 
-    fn fault(&self, line: usize, cause: impl Display, mend: impl Display) -> Error {
-        Error::new(&self.file, cause, mend).at_line(line)
+    fn fault(&self, line: usize, cause: impl Display, help: impl Display) -> Error {
+        Error::new(&self.file, cause, help).at_line(line)
     }
 }
 

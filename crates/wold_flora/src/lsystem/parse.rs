@@ -50,7 +50,7 @@ pub(super) fn grammar(source: TextFile) -> Result<Grammar> {
         parser.line += 1;
         parser
             .line(line.split('#').next().unwrap_or_default().trim())
-            .map_err(|(cause, mend)| parser.grammar.fault(parser.line, cause, mend))?;
+            .map_err(|(cause, help)| parser.grammar.fault(parser.line, cause, help))?;
     }
     let Parser { grammar, compiler: Compiler { registers, setup, ops, .. }, rules: listed, .. } =
         parser;
@@ -142,7 +142,7 @@ impl Parser {
     fn values(&mut self, text: &str, count: usize) -> Parsed<Vec<Register>> {
         let values =
             Reader { rest: text, names: &self.names, compiler: &mut self.compiler }.whole_list()?;
-        let mend = if count == 1 {
+        let help = if count == 1 {
             "write one, with a point before any decimals"
         } else {
             "write x, y, z and the strength"
@@ -150,7 +150,7 @@ impl Parser {
         if values.len() == count {
             Ok(values)
         } else {
-            fail(format!("`{}` is {} values", text.trim(), values.len()), mend)
+            fail(format!("`{}` is {} values", text.trim(), values.len()), help)
         }
     }
 
@@ -291,11 +291,11 @@ fn balanced(text: &str) -> Parsed<()> {
         let depth = text.chars().try_fold(0_usize, |depth, c| {
             (depth + usize::from(c == open)).checked_sub(usize::from(c == close))
         });
-        let mend = format!("give every `{open}` a `{close}` on the same line");
+        let help = format!("give every `{open}` a `{close}` on the same line");
         match depth {
-            None => return fail(format!("unbalanced bracket: a `{close}` closes nothing"), mend),
+            None => return fail(format!("unbalanced bracket: a `{close}` closes nothing"), help),
             Some(1..) => {
-                return fail(format!("unbalanced bracket: a `{open}` is never closed"), mend);
+                return fail(format!("unbalanced bracket: a `{open}` is never closed"), help);
             }
             Some(0) => {}
         }

@@ -83,8 +83,8 @@ impl Brush {
 
     /// Refuses one that would do nothing, or is past the limits.
     pub fn check(&self, world: &SourceWorld) -> Result<()> {
-        let (spacing, fault) = (world.grid().spacing, |cause: String, mend: &str| {
-            Err(Error::new(world.folder(), cause, mend))
+        let (spacing, fault) = (world.grid().spacing, |cause: String, help: &str| {
+            Err(Error::new(world.folder(), cause, help))
         });
         crate::layers::check_inside(world, self.at, self.radius, "")?;
         match self.samples(world.grid()) {

@@ -14,7 +14,7 @@ const FORMAT: FileFormat = FileFormat {
     magic: *b"WOLDJRNL",
     version: 2,
     name: "journal",
-    mend: "redo the work that was not saved",
+    help: "redo the work that was not saved",
 };
 const LIST: &str = "journal";
 
@@ -70,8 +70,8 @@ impl Journal {
         let left = read(&folder).map(Arc::new).map_err(|mut fault| {
             let aside = folder.with_extension(ObjectId::random().to_string());
             if fs::rename(&folder, &aside).is_ok() {
-                fault.mend =
-                    format!("{}; what is left of it is in {}", fault.mend, aside.display());
+                fault.help =
+                    format!("{}; what is left of it is in {}", fault.help, aside.display());
             }
             fault
         });

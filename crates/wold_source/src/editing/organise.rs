@@ -42,7 +42,7 @@ impl Draft {
     pub(super) fn check_new_layer(&self, name: &str, but: &str) -> Result<()> {
         let folder = self.world.folder();
         check_names(folder, [name])?;
-        let refuse = |cause: String, mend: &str| Err(Error::new(folder.join(FOLDER), cause, mend));
+        let refuse = |cause: String, help: &str| Err(Error::new(folder.join(FOLDER), cause, help));
         if let Some(other) = namesake(&self.world.files, name, but)? {
             return refuse(format!("there is a layer `{other}` already"), "give another name");
         }

@@ -235,7 +235,7 @@ fn a_save_that_fails_or_dies_at_any_operation_leaves_the_old_world() {
             let saved = session.save();
             PLAN.set(None);
             let Err(fault) = saved else { break };
-            assert_eq!(fault.mend, "free some disk space");
+            assert_eq!(fault.help, "free some disk space");
             assert!(on_disk(folder.path()) == old, "after {operations} operations");
             failures += 1;
             if dies {
@@ -282,7 +282,7 @@ fn a_damaged_journal_is_set_aside_and_the_world_opens() {
         .unwrap();
     let session = Session::open(folder.path()).unwrap();
     assert!(
-        session.recovered.as_ref().unwrap_err().mend.contains("what is left of it is in")
+        session.recovered.as_ref().unwrap_err().help.contains("what is left of it is in")
             && session.unsaved().is_empty()
     );
 }
@@ -392,7 +392,7 @@ fn the_first_version_of_the_journal_still_brings_work_back() {
     let edited = HUTS.replace("10", "20");
     fs::write(scratch.join("0123"), &edited).unwrap();
     let [edited_id, saved_id] = [&edited, HUTS].map(|text| ContentId::of(text.as_bytes()));
-    let format = FileFormat { magic: *b"WOLDJRNL", version: 1, name: "", mend: "" };
+    let format = FileFormat { magic: *b"WOLDJRNL", version: 1, name: "", help: "" };
     let lines = vec![(hut().file, Some(("0123", edited_id)), Some(saved_id))];
     fs::write(scratch.join("journal"), format.encode(&lines).0).unwrap();
     let session = Session::open(folder.path()).unwrap();

@@ -54,14 +54,14 @@ impl Channel {
                 (_, "-" | "_" | "") => Self::Unused,
                 _ => {
                     let known = [&materials[..], &layers, &["color", "holes", "-"]].concat();
-                    let mend = closest_word(name, known.iter().copied()).map_or_else(
+                    let help = closest_word(name, known.iter().copied()).map_or_else(
                         || format!("add it to world.toml, or use one of: {}", known.join(", ")),
                         |word| format!("did you mean `{word}`?"),
                     );
                     return Err(Error::new(
                         world,
                         format!("there is no material or vegetation layer `{name}`"),
-                        mend,
+                        help,
                     ));
                 }
             };

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use wold_core::{Error, IoContext, Result, TextFile, patiently, replace_file};
+use wold_core::{Error, IoContext, Result, TextFile, replace_file, retry_while_in_use};
 use wold_elevation::ReadOptions;
 
 use crate::editing::tables;
@@ -213,5 +213,5 @@ pub fn move_world(from: &Path, to: &Path) -> Result<()> {
     if let Some(import) = record.heights.last() {
         replace_file(&from.join(FILE), &record.with_heights(import)?)?;
     }
-    patiently(|| std::fs::rename(from, to)).in_file(to)
+    retry_while_in_use(|| std::fs::rename(from, to)).in_file(to)
 }

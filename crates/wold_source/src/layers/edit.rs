@@ -143,9 +143,9 @@ pub(crate) fn check_inside(
     if at.clamp(first, last).distance(at) <= reach {
         return Ok(());
     }
-    let mend =
+    let help =
         format!("the ground reaches from {},{} to {},{}{hint}", first.x, first.y, last.x, last.y);
-    Err(Error::new(world.folder(), format!("{x},{z} is outside the world"), mend))
+    Err(Error::new(world.folder(), format!("{x},{z} is outside the world"), help))
 }
 
 /// Adds an object to the world in `folder`, copying its model in if need be.

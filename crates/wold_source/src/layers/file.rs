@@ -175,13 +175,13 @@ impl LayerFile {
 
     /// A fault at the line of a key in one of its plantings.
     #[doc(hidden)]
-    pub fn planting_fault(&self, index: usize, key: &str, cause: &str, mend: &str) -> Error {
-        self.table_fault(self.object_count() + index, key, cause, mend)
+    pub fn planting_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
+        self.table_fault(self.object_count() + index, key, cause, help)
     }
 
     /// A fault at the line of a key in one of its stamps.
-    pub fn stamp_fault(&self, index: usize, key: &str, cause: &str, mend: &str) -> Error {
-        self.table_fault(self.summary.ids.len() - self.stamps().len() + index, key, cause, mend)
+    pub fn stamp_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
+        self.table_fault(self.summary.ids.len() - self.stamps().len() + index, key, cause, help)
     }
 
     /// What it gives to each zone, by the zone's name.
@@ -201,24 +201,24 @@ impl LayerFile {
     }
 
     /// A fault at the line of one of its objects, which it names as the file does.
-    pub fn object_fault(&self, index: usize, cause: &str, mend: &str) -> Error {
-        self.table_fault(index, "", cause, mend)
+    pub fn object_fault(&self, index: usize, cause: &str, help: &str) -> Error {
+        self.table_fault(index, "", cause, help)
     }
 
-    fn table_fault(&self, index: usize, key: &str, cause: &str, mend: &str) -> Error {
+    fn table_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
         let (kind, number) = self.table(index);
         let written_id = self.locations().table(kind, number).and_then(|table| table.id.as_deref());
         let id = written_id.map_or_else(|| self.summary.ids[index].to_string(), String::from);
-        self.error_at(kind, number, key, &format!("{kind} `{id}`: {cause}"), mend)
+        self.error_at(kind, number, key, &format!("{kind} `{id}`: {cause}"), help)
     }
 
     /// A fault at the line of one of its prefabs.
-    pub fn prefab_fault(&self, name: &str, cause: &str, mend: &str) -> Error {
+    pub fn prefab_fault(&self, name: &str, cause: &str, help: &str) -> Error {
         let indices = self.prefab_indices.get_or_init(|| {
             self.summary.prefabs.iter().map(|prefab| prefab.name.clone()).zip(0..).collect()
         });
         let index = indices.get(name).copied().unwrap_or_default();
-        self.error_at("prefab", index, "", &format!("prefab `{name}`: {cause}"), mend)
+        self.error_at("prefab", index, "", &format!("prefab `{name}`: {cause}"), help)
     }
 
     /// An error at a key of the table of a kind with an index, or at that table if it has no such key.

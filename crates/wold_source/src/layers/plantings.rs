@@ -165,10 +165,10 @@ impl Draft {
 fn add_clearing(draft: &mut Draft, new: &NewClearing) -> Result<ObjectId> {
     let (world, folder) = (draft.world(), draft.world().folder());
     check_inside(world, new.at, new.radius, "")?;
-    if let Some(Err((cause, mend))) =
+    if let Some(Err((cause, help))) =
         new.vegetation.as_ref().map(|name| world.vegetation_named(name))
     {
-        return Err(Error::new(folder, cause, mend));
+        return Err(Error::new(folder, cause, help));
     } else if !(0.01..=f64::from(MOST_RADIUS)).contains(&new.radius) {
         return Err(Error::new(
             folder,

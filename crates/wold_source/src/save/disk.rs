@@ -7,14 +7,14 @@ use std::thread;
 use std::time::SystemTime;
 
 use walkdir::WalkDir;
-use wold_core::{IoContext, Result, patiently};
+use wold_core::{IoContext, Result, retry_while_in_use};
 
 /// Flushes wait on the disk, which serves many at once about as fast as one.
 const FLUSH_THREADS: usize = 16;
 
 /// Makes one change to the disk. Every change goes through here, so that tests can fail any of them.
 pub(super) fn operation(mut change: impl FnMut() -> io::Result<()>) -> io::Result<()> {
-    patiently(|| {
+    retry_while_in_use(|| {
         #[cfg(test)]
         sabotage::strike()?;
         change()
@@ -115,7 +115,7 @@ pub(super) fn flush_folder(folder: &Path) {
 pub(super) fn check_not_held(file: &Path) -> io::Result<()> {
     use std::os::windows::fs::OpenOptionsExt;
     const DELETE: u32 = 0x1_0000;
-    patiently(|| File::options().access_mode(DELETE).open(file)).map(drop)
+    retry_while_in_use(|| File::options().access_mode(DELETE).open(file)).map(drop)
 }
 
 #[cfg(test)]

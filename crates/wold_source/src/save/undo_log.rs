@@ -19,7 +19,7 @@ const FORMAT: FileFormat = FileFormat {
     magic: *b"WOLDUNDO",
     version: 1,
     name: "log of an interrupted save",
-    mend: "copy what you need from .wold/staged/old, and then delete .wold/staged",
+    help: "copy what you need from .wold/staged/old, and then delete .wold/staged",
 };
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -75,11 +75,11 @@ fn unknown<'a>(
     known: impl IntoIterator<Item = &'a str>,
 ) -> Error {
     let known = Vec::from_iter(std::collections::BTreeSet::from_iter(known));
-    let mend = closest_word(typed, known.iter().copied())
+    let help = closest_word(typed, known.iter().copied())
         .map_or(format!("use one of: {}", known.join(", ")), |word| {
             format!("did you mean `{word}`?")
         });
-    Error::new(file, format!("there is no {what} `{typed}`"), mend)
+    Error::new(file, format!("there is no {what} `{typed}`"), help)
 }
 
 impl Args {

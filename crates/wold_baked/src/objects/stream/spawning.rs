@@ -245,11 +245,11 @@ if let Some(live) = self.live.get_mut(&member.id).filter(|live| (live.place, liv
     fn explain(&self, id: ObjectId, index: usize, look: Look) -> Option<Error> {
         let blueprint = self.blueprint(index);
         let shown = if look == Look::Draft { "blurred textures" } else { "a placeholder" };
-        let fault = |cause: String, mend: &str| {
+        let fault = |cause: String, help: &str| {
             Some(Error::new(
                 &blueprint.name,
                 format!("object `{id}` and its like get {shown}: {cause}"),
-                mend,
+                help,
             ))
         };
         if index >= self.catalogue.blueprints.len() {

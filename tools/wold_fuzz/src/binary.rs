@@ -23,7 +23,7 @@ use wold_vegetation::species::Species;
 use crate::sealing::{files, seal, unseal};
 
 fn stored_versions() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../wold/tests/stored")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../crates/wold/tests/stored")
 }
 
 /// A part of the first version's stored world.

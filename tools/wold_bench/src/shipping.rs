@@ -1,7 +1,7 @@
 //! Live iteration, the size of a patch, and what a game must fetch before it can show anything.
 
 #[expect(dead_code, reason = "it is shared with tests that make it misbehave")]
-#[path = "../../outpost/tests/render/server.rs"]
+#[path = "../../../examples/outpost/tests/render/server.rs"]
 mod server;
 
 use std::collections::BTreeMap;
