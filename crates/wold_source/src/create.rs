@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use wold_core::{Error, Grid, Rect, Result, TextFile};
+use wold_elevation::Georeference;
 
 use crate::save::Save;
 use crate::template::{self, Climate};
-use crate::{MANIFEST_FILE, SourceWorld, generator};
+use crate::{MANIFEST_FILE, SourceWorld};
 
 /// What a new world is like.
 #[derive(Clone, Debug)]
@@ -64,8 +65,11 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
             return Err(Error::new(folder, cause, "give another --flat"));
         }
         None => (
-            format!("kind = \"procedural\"\ngenerator = {}\nsize = {size:?}", generator::VERSION),
-            Climate::island(generator::peak(size), size),
+            format!(
+                "kind = \"procedural\"\ngenerator = {}\nsize = {size:?}",
+                wold_generate::VERSION
+            ),
+            Climate::island(wold_generate::peak(size), size),
         ),
     };
 
@@ -89,6 +93,25 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
     new.files.iter().try_for_each(|(path, bytes)| save.write(Path::new(path), bytes))?;
     save.commit()?;
     Ok(world)
+}
+
+/// Stages the `world.toml` of a new world of imported ground, with a sky and materials that suit it.
+///
+/// `height_range` has the lowest and highest ground, in metres. A bare world has no vegetation.
+pub fn stage_imported_world(
+    save: &Save,
+    folder: &Path,
+    grid: &Grid,
+    georeference: Option<&Georeference>,
+    height_range: [f32; 2],
+    is_bare: bool,
+) -> Result<()> {
+    const SEED: u32 = 1;
+    let [width, depth] = grid.size();
+    let climate = Climate::imported(height_range, width.max(depth), georeference);
+    let base = "kind = \"imported\"";
+    let text = template::manifest(SEED, grid, base, georeference, &climate, is_bare);
+    template::stage(save, folder, &text)
 }
 
 #[cfg(test)]

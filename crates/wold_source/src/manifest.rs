@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use wold_core::{Grid, Reach, Rect, Sky, Viewpoint, closest_word};
 use wold_elevation::Georeference;
+use wold_generate as generator;
 use wold_mesh::Collision;
 use wold_stream::{Limits, Pool};
 use wold_terrain::{MAX_MATERIALS, Rule};
 
 use crate::faults::Faults;
-use crate::generator;
 
 /// The version of the TOML files that this build writes, and the newest that it reads.
 pub(crate) const FORMAT: i64 = 1;

@@ -3,17 +3,18 @@
 use wold_core::noise::mix;
 use wold_core::{Raster, Rect};
 
-use crate::paint::{MATERIAL, VEGETATION};
+use crate::paint::MATERIAL;
+pub use crate::paint::VEGETATION;
 use crate::{Paint, SourceWorld};
 
 /// Before the name of a material whose weight was imported along with others.
-pub(crate) const WEIGHT: &str = "weight/";
+pub const WEIGHT: &str = "weight/";
 /// Before that of one that was imported alone, and lies over those.
-pub(crate) const MASK: &str = "mask/";
+pub const MASK: &str = "mask/";
 /// In sRGB.
-pub(crate) const COLORS: [&str; 3] = ["color/red", "color/green", "color/blue"];
+pub const COLORS: [&str; 3] = ["color/red", "color/green", "color/blue"];
 /// It shares a file with the holes that are painted.
-pub(crate) const IMPORTED_HOLE: &str = "imported hole";
+pub const IMPORTED_HOLE: &str = "imported hole";
 
 fn thin(map: &mut Raster<[u8; 2]>, cover: &Raster<u8>) {
     map.merge(cover, |texel, cover| {
@@ -23,7 +24,7 @@ fn thin(map: &mut Raster<[u8; 2]>, cover: &Raster<u8>) {
 
 impl Paint {
     /// Replaces a part of one sector's channel.
-    pub(crate) fn set(&mut self, name: &str, part: &Raster<[u8; 2]>) {
+    pub fn set(&mut self, name: &str, part: &Raster<[u8; 2]>) {
         let whole = Rect::of_sector(part.rect().sectors().first);
         self.0.entry(name.to_owned()).or_insert_with(|| Raster::filled(whole, [0; 2])).paste(part);
     }

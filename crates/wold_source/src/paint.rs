@@ -21,13 +21,14 @@ use crate::mapped::IMPORTED_HOLE;
 use crate::sector::{HOLES, MAPS, PAINT, Shelf};
 
 pub(crate) const MATERIAL: &str = "material/";
-pub(crate) const VEGETATION: &str = "vegetation/";
+/// Starts the name of a channel that holds a vegetation layer's probability.
+pub const VEGETATION: &str = "vegetation/";
 const HOLE: &str = "hole";
 
 /// A value and its opacity at each sample, by channel. The materials' opacities add up to at most 1.
 #[doc(hidden)]
 #[derive(Clone, Debug, Default)]
-pub struct Paint(pub(crate) BTreeMap<String, Raster<[u8; 2]>>);
+pub struct Paint(pub BTreeMap<String, Raster<[u8; 2]>>);
 
 impl Paint {
     /// A vegetation layer's probability and its opacity, if any is painted.
@@ -79,7 +80,7 @@ impl Paint {
     }
 
     /// A sector with no paint has no file.
-    pub(crate) fn encode(&self, grid: &Grid, sector: [i32; 2]) -> Option<Vec<u8>> {
+    pub fn encode(&self, grid: &Grid, sector: [i32; 2]) -> Option<Vec<u8>> {
         let used =
             self.0.iter().filter(|(_, map)| map.values().iter().any(|[_, opacity]| *opacity > 0));
         let channels: BTreeMap<_, _> = used.map(|(name, map)| (name, encode_map(map))).collect();
@@ -169,7 +170,8 @@ impl SourceWorld {
         Ok(stamps)
     }
 
-    pub(crate) fn read_paint(&self, shelf: &Shelf, sector: [i32; 2]) -> Result<Paint> {
+    /// The channels in a sector's file of paint, holes or maps. There are none if it has no file.
+    pub fn read_paint(&self, shelf: &Shelf, sector: [i32; 2]) -> Result<Paint> {
         let path = shelf.path(sector);
         self.files.read(&path)?.map_or(Ok(Paint::default()), |bytes| {
             Paint::decode(self.grid(), sector, &bytes, &self.folder().join(path))
@@ -259,6 +261,11 @@ impl Draft {
             brush,
             probability.map(|value| if kind == MATERIAL { 1.0 } else { value }),
         )
+    }
+
+    /// Notes that a command has changed the ground over `samples`, so that a preview bakes it again.
+    pub fn mark_dirty(&mut self, samples: Rect) {
+        self.dabbed.push(samples);
     }
 
     /// Takes the ground away within a brush's outline, or puts it back.

@@ -7,17 +7,18 @@ use serde::{Deserialize, Serialize};
 use wold_core::{FileFormat, Grid, Raster, Rect, Result};
 use wold_terrain::codec::{decode_heights, encode_heights};
 
+use crate::SourceWorld;
 use crate::edit_grid::EditGrid;
 
 /// A folder with a file for each sector that has anything to keep there.
-pub(crate) struct Shelf {
+pub struct Shelf {
     pub(crate) folder: &'static str,
     pub(crate) extension: &'static str,
     pub(crate) format: FileFormat,
 }
 
 /// Imported ground.
-pub(crate) const BASE: Shelf = Shelf {
+pub const BASE: Shelf = Shelf {
     folder: "terrain/base",
     extension: "wsec",
     format: FileFormat {
@@ -29,7 +30,7 @@ pub(crate) const BASE: Shelf = Shelf {
 };
 
 /// What sculpting adds to the base.
-pub(crate) const SCULPTED: Shelf = Shelf {
+pub const SCULPTED: Shelf = Shelf {
     folder: "terrain/sculpt",
     extension: "wsculpt",
     format: FileFormat {
@@ -52,10 +53,10 @@ pub(crate) const PAINT: Shelf = Shelf {
 };
 
 /// Apart from other paint, so that a bake finds them all without opening every sector.
-pub(crate) const HOLES: Shelf = Shelf { folder: "terrain/holes", ..PAINT };
+pub const HOLES: Shelf = Shelf { folder: "terrain/holes", ..PAINT };
 
 /// Imported weights, colour and densities, which lie beneath the paint.
-pub(crate) const MAPS: Shelf = Shelf {
+pub const MAPS: Shelf = Shelf {
     folder: "terrain/maps",
     format: FileFormat {
         name: "map",
@@ -69,14 +70,27 @@ pub(crate) const SHELVES: [Shelf; 5] = [BASE, SCULPTED, PAINT, HOLES, MAPS];
 
 impl Shelf {
     /// A sector's path within its world.
-    pub(crate) fn path(&self, [x, z]: [i32; 2]) -> String {
+    pub fn path(&self, [x, z]: [i32; 2]) -> String {
         format!("{}/{x}_{z}.{}", self.folder, self.extension)
     }
 
     /// The sector whose path that is.
-    pub(crate) fn sector(&self, path: &str) -> Option<[i32; 2]> {
+    pub fn sector(&self, path: &str) -> Option<[i32; 2]> {
         let (x, z) = path.rsplit('/').next()?.split_once('.')?.0.split_once('_')?;
         Some([x.parse().ok()?, z.parse().ok()?]).filter(|&sector| self.path(sector) == path)
+    }
+}
+
+impl SourceWorld {
+    /// Whether a sector has a file in `folder`, saved or not.
+    pub fn has_sector_file(&self, folder: &Shelf, sector: [i32; 2]) -> bool {
+        self.files.has(&folder.path(sector))
+    }
+
+    /// The sectors that have a file in `folder`, saved or not.
+    pub fn sectors_in(&self, folder: &Shelf) -> Result<Vec<[i32; 2]>> {
+        let paths = self.files.list(folder.folder)?;
+        Ok(paths.iter().filter_map(|path| folder.sector(path)).collect())
     }
 }
 

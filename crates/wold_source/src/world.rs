@@ -7,13 +7,13 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use wold_core::{Cache, ContentId, Error, Grid, Raster, Rect, Result, Sky, TextFile, Viewpoint};
 use wold_elevation::Georeference;
+use wold_generate::Island;
 use wold_mesh::Collision;
 use wold_stream::Limits;
 use wold_terrain::stamps::Stamp;
 
 use crate::edit_grid::EditGrid;
 use crate::files::Files;
-use crate::generator::Island;
 use crate::manifest::{BaseKind, Manifest};
 use crate::{AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, save, sector};
 
@@ -43,7 +43,7 @@ impl SourceWorld {
     }
 
     /// Begins a save, and gives the world as it is once no other save can change it.
-    pub(crate) fn open_to_save(folder: &Path) -> Result<(Self, save::Save)> {
+    pub fn open_to_save(folder: &Path) -> Result<(Self, save::Save)> {
         // This refuses a folder that is no world before anything is made in it.
         let mut world = Self::open(folder)?;
         let save = save::Save::begin(folder)?;
@@ -284,7 +284,7 @@ impl SourceWorld {
     }
 
     /// The same, beneath what has been sculpted.
-    pub(crate) fn base_sector(&self, sector: [i32; 2]) -> Result<Raster<i32>> {
+    pub fn base_sector(&self, sector: [i32; 2]) -> Result<Raster<i32>> {
         let rect = self.part_of(sector)?;
         Ok(match self.stored(sector)? {
             Some(stored) if stored.rect() == rect => stored,
@@ -334,7 +334,7 @@ impl SourceWorld {
     }
 
     /// Flat or generated ground.
-    pub(crate) fn base_heights(&self, rect: Rect) -> Raster<i32> {
+    pub fn base_heights(&self, rect: Rect) -> Raster<i32> {
         let base = self.manifest.base;
         match base.size.filter(|_| base.kind == BaseKind::Procedural) {
             Some(size) => {

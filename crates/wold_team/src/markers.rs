@@ -25,7 +25,7 @@ pub(crate) fn merge_with_markers(
 ) -> Result<(Option<Vec<u8>>, Vec<Overlap>)> {
     let mut merged = versions::merge(world, path, base, [first, second], choices)?;
     merged.overlaps.retain(|overlap| !choices.contains_key(&overlap.key));
-    let is_text = |side: Version| side.is_some_and(versions::is_plain_text);
+    let is_text = |side: Version| side.is_some_and(wold_merge::is_plain_text);
     let can_mark = versions::is_text(path) || is_text(first) && is_text(second);
     if merged.overlaps.is_empty() || !can_mark {
         return Ok((merged.bytes, merged.overlaps));

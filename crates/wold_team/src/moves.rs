@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use wold_core::Result;
+use wold_merge::LayerVersions;
 use wold_source::editing::Part;
-use wold_source::versions::{self, LayerVersions};
 
 use crate::git::printable;
 use crate::{Notify, Repository};
@@ -27,7 +27,7 @@ impl Repository {
         }
         // What cannot be followed is merged file by file, and the check finds an id made twice.
         if let [base] = &self.git.merge_bases("HEAD", "MERGE_HEAD")[..]
-            && let Some(aligned) = versions::align_moves(&self.changed_layers(base)?)
+            && let Some(aligned) = wold_merge::align_moves(&self.changed_layers(base)?)
         {
             self.stage_versions(&aligned.files)?;
             for note in aligned.notes {

@@ -1,8 +1,8 @@
 //! Merges a remote's branch, and recovers from a merge that was cut short.
 
 use wold_core::{Error, Result};
-use wold_source::versions::{self, Choices};
-use wold_source::{MANIFEST_FILE, ReadLock, imports};
+use wold_source::versions::Choices;
+use wold_source::{MANIFEST_FILE, ReadLock};
 
 use crate::backup::write_or_remove;
 use crate::markers::merge_with_markers;
@@ -130,7 +130,7 @@ impl Repository {
         let (merged, _) = merge_with_markers(&self.world()?, path, versions, &Choices::new())?;
         // A checkout may have given a text other line ends.
         let comparable = |bytes: &[u8]| {
-            let is_text = versions::is_plain_text(bytes);
+            let is_text = wold_merge::is_plain_text(bytes);
             Vec::from_iter(bytes.iter().copied().filter(|&byte| byte != b'\r' || !is_text))
         };
         let start = comparable(&on_disk);
@@ -172,7 +172,7 @@ impl Repository {
         if !has_imported("HEAD...MERGE_HEAD")? || !has_imported("MERGE_HEAD...HEAD")? {
             return Ok(());
         }
-        let filled = imports::fill_missing_ground(self.folder())?;
+        let filled = wold_import::fill_missing_ground(self.folder())?;
         if filled > 0 {
             notify(format!(
                 "both sides extended the world, so {filled} sectors between were filled in"

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use wold_core::{ContentId, Result};
+use wold_merge::MarkedText;
 use wold_source::SourceWorld;
-use wold_source::versions::{self, Choice, Choices, MarkedText, Merged, Overlap, Version};
+use wold_source::versions::{self, Choice, Choices, Merged, Overlap, Version};
 
 use crate::Repository;
 use crate::markers::merge_with_markers;
@@ -73,7 +74,7 @@ impl Unmerged {
 
     /// Whether some bytes have conflict markers, readable or not.
     pub(crate) fn has_markers(&self, bytes: Version) -> bool {
-        let is_text = self.stages.iter().flatten().all(|stage| versions::is_plain_text(stage));
+        let is_text = self.stages.iter().flatten().all(|stage| wold_merge::is_plain_text(stage));
         let Some(bytes) = bytes.filter(|_| is_text) else { return false };
         self.parse_markers(bytes).is_none_or(|text| text.has_conflicts())
     }
@@ -201,7 +202,7 @@ impl Repository {
             let mut on_disk = self.on_disk(&path)?;
             let is_converted_to_crlf = on_disk.as_deref().is_some_and(|bytes| {
                 let has_only_lf =
-                    |stage: &Vec<u8>| versions::is_plain_text(stage) && !has_crlf(stage);
+                    |stage: &Vec<u8>| wold_merge::is_plain_text(stage) && !has_crlf(stage);
                 has_crlf(bytes) && stages.iter().flatten().all(has_only_lf)
             });
             if is_converted_to_crlf {

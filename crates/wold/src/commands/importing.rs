@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use wold_elevation::{Encoding, ReadOptions};
+use wold_import::Forecast;
 use wold_source::SourceWorld;
 use wold_source::editing::change_through;
-use wold_source::imports::{self, Forecast, MapImport};
+use wold_source::imports::MapImport;
 
 use super::make::extent;
 use crate::open::source_folder;
@@ -28,7 +29,7 @@ pub(super) fn import(args: &args::Import) -> Result<()> {
     let folder = source_folder(&args.world)?;
     let gate = |paths: &[String]| super::team::admit(folder, paths);
     for note in with_bar(|progress| {
-        wold_source::import_through(&gate, args.bare, folder, &args.files, &options, progress)
+        wold_import::import_through(&gate, args.bare, folder, &args.files, &options, progress)
     })? {
         eprintln!("warning: {note}");
     }
@@ -79,7 +80,7 @@ impl ImportMap {
         let (gate, names) =
             (|paths: &[String]| super::team::admit(folder, paths), self.names.join(", "));
         if self.remove {
-            change_through(&gate, folder, |draft| imports::remove_maps(draft, &self.names))?;
+            change_through(&gate, folder, |draft| wold_import::remove_maps(draft, &self.names))?;
             eprintln!("removed from {}: {names}", folder.display());
             return Ok(());
         }
@@ -99,7 +100,7 @@ impl ImportMap {
         import.options.big_endian = is_raw.then_some(false);
         (import.options.flip, import.options.size, import.options.sample) =
             (self.flip, self.size, self.sample.map(Into::into));
-        with_bar(|progress| imports::import_map(&gate, folder, &import, progress))?;
+        with_bar(|progress| wold_import::import_map(&gate, folder, &import, progress))?;
         eprintln!("imported into {}: {names}", folder.display());
         Ok(())
     }
@@ -126,7 +127,12 @@ impl Reimport {
             !self.dry_run
         };
         with_bar(|progress| {
-            imports::reimport(&|paths| super::team::admit(folder, paths), folder, &decide, progress)
+            wold_import::reimport(
+                &|paths| super::team::admit(folder, paths),
+                folder,
+                &decide,
+                progress,
+            )
         })?;
         match document.get() {
             Some(forecast) if self.json => {

@@ -32,7 +32,7 @@ fn baked(heights: &Raster<f32>, heights_only: bool) -> (tempfile::TempDir, Baked
     let mut options = ReadOptions::default();
     options.size = Some([heights.rect().width(), heights.rect().height()]);
     options.origin = Some(heights.rect().first.map(f64::from));
-    wold_source::import(&source, &[file], &options, &|_, _, _| ()).unwrap();
+    wold_import::import(&source, &[file], &options, &|_, _, _| ()).unwrap();
     let mut options = BakeOptions::default();
     options.heights_only = heights_only;
     bake(&SourceWorld::open(source).unwrap(), &folder.path().join("baked"), options, &|_, _, _| ())

@@ -38,7 +38,7 @@ fn attempt(
         tempfile::Builder::new().prefix(".wold-import").tempdir_in(parent).in_file(parent)?;
     let (folder, import) = (
         scratch.path().join("world"),
-        if is_bare { wold_source::import_bare } else { wold_source::import },
+        if is_bare { wold_import::import_bare } else { wold_import::import },
     );
     let mut notes = import(&folder, files, options, &|_, _, _| ())?;
     let world = SourceWorld::open(folder)?;

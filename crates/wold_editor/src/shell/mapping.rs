@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use bevy_egui::egui::{self, Ui};
-use wold_source::imports::{MapImport, describe_map};
+use wold_import::{describe_map, import_map_into};
+use wold_source::imports::MapImport;
 
 use super::Prompt;
 use super::prompts::{default_button, fault};
@@ -76,7 +77,9 @@ impl Mapping {
         self.import.names = self.typed.split(',').map(|name| name.trim().to_owned()).collect();
         ui.horizontal(|ui| {
             (default_button(ui, "Import")
-                && work.edit("import a map", |draft| draft.import_map(&self.import)).is_some())
+                && work
+                    .edit("import a map", |draft| import_map_into(draft, &self.import))
+                    .is_some())
                 | ui.button("Cancel").clicked()
         })
         .inner

@@ -68,7 +68,7 @@ impl Draft {
     }
 
     /// Replaces a file, or with `None` removes it.
-    pub(crate) fn write(&mut self, path: &str, bytes: Option<Vec<u8>>) {
+    pub fn write(&mut self, path: &str, bytes: Option<Vec<u8>>) {
         self.world.files.set(path, bytes.map(Blob::new));
         self.written.insert(path.to_owned());
         self.forget_tables(path);

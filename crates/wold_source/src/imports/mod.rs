@@ -1,13 +1,9 @@
-//! What comes from terrain tools: heights and maps, and doing it all again when they have changed.
+//! `imports.toml`: the files and settings of each import, in their order.
+//!
+//! The crate `wold_import` does the importing, and keeps this record so that it can do it again.
 
-mod again;
-mod gaps;
-pub(crate) mod heights;
-mod maps;
+mod channel;
 mod record;
 
-pub use self::again::{Forecast, reimport};
-pub use self::gaps::fill_missing_ground;
-pub use self::maps::{Channel, describe_map, import_map, remove_maps};
-pub use self::record::{MapImport, move_world};
-pub(crate) use self::record::{Record, identity};
+pub use self::channel::Channel;
+pub use self::record::{FILE, HeightImport, MapImport, Record, Seen, move_world};

@@ -6,27 +6,35 @@ use serde::{Deserialize, Serialize};
 use wold_core::{Error, IoContext, Result, TextFile, replace_file, retry_while_in_use};
 use wold_elevation::ReadOptions;
 
+use crate::SourceWorld;
 use crate::editing::tables;
 use crate::files::Files;
 use crate::manifest::FORMAT;
 
-pub(super) const FILE: &str = "imports.toml";
+/// The path of the record within a world.
+pub const FILE: &str = "imports.toml";
 
+/// One import of elevation files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct HeightImport {
-    pub(super) files: Vec<PathBuf>,
+pub struct HeightImport {
+    /// One file, or the tiles of a mosaic.
+    pub files: Vec<PathBuf>,
+    /// How the files are read.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) options: ReadOptions,
+    pub options: ReadOptions,
     /// For files with no scale of their own: what they covered, so that a finer export can cover the same.
-    pub(super) seen: Option<Seen>,
+    pub seen: Option<Seen>,
 }
 
+/// The ground that files with no scale of their own covered when they were imported.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Seen {
-    pub(super) samples: [usize; 2],
-    pub(super) spacing: f64,
+pub struct Seen {
+    /// Their width and height.
+    pub samples: [usize; 2],
+    /// Metres between their samples.
+    pub spacing: f64,
 }
 
 /// Some images, and what their channels mean.
@@ -52,28 +60,6 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// What tells one table of `imports.toml` from the others, in words. `None` for any other table.
-///
-/// Two imports have the same identity if the later would replace the earlier.
-pub(crate) fn identity(table: &toml::Value) -> Option<String> {
-    let words = |key: &str| {
-        let list: Vec<String> = table.get(key)?.clone().try_into().ok()?;
-        Some(list.join(", "))
-    };
-    let numbers = |value: Option<&toml::Value>| {
-        let list: Vec<f64> = value?.clone().try_into().ok()?;
-        Some(list.iter().map(f64::to_string).collect::<Vec<_>>().join(","))
-    };
-    let files = words("files")?;
-    let origin = numbers(table.get("options").and_then(|options| options.get("origin")));
-    Some(match (words("as"), numbers(table.get("region")), origin) {
-        (Some(names), Some(region), _) => format!("{names} over {region}"),
-        (Some(names), None, _) => format!("{names} from {files}"),
-        (None, _, Some(origin)) => format!("{files} at {origin}"),
-        (None, _, None) => files,
-    })
-}
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Written {
@@ -85,15 +71,17 @@ struct Written {
 }
 
 /// The file's text, and its imports with paths that can be opened.
-pub(crate) struct Record {
+pub struct Record {
     folder: PathBuf,
-    pub(super) text: TextFile,
-    pub(super) heights: Vec<HeightImport>,
-    pub(super) maps: Vec<MapImport>,
+    text: TextFile,
+    /// The imports of elevation files, the earliest first.
+    pub heights: Vec<HeightImport>,
+    /// The imports of maps, the earliest first.
+    pub maps: Vec<MapImport>,
 }
 
 /// A path with no links or dots in its folders, as far as those exist.
-pub(super) fn real(path: &Path) -> PathBuf {
+fn real(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or(path.to_owned());
     path.parent().zip(path.file_name()).map_or_else(
         || path.canonicalize().unwrap_or(path.clone()),
@@ -121,7 +109,38 @@ fn relative(world: &Path, file: &Path) -> PathBuf {
     }
 }
 
+impl SourceWorld {
+    /// Reads the world's `imports.toml`, saved or not.
+    pub fn imports(&self) -> Result<Record> {
+        Record::read(&self.files)
+    }
+}
+
 impl Record {
+    /// Reads the `imports.toml` in `folder`, which need not hold a world yet.
+    pub fn open(folder: &Path) -> Result<Self> {
+        Self::read(&Files::on_disk(folder))
+    }
+
+    /// The file's bytes with `new` as the latest map. It replaces one of the same names over the same place.
+    pub fn with_map(&self, new: &MapImport) -> Result<Vec<u8>> {
+        let files: Vec<PathBuf> = new.files.iter().map(|file| real(file)).collect();
+        let is_replaced = |old: &MapImport| {
+            // With no region, the place is the one that the files state.
+            let is_same_place =
+                old.region == new.region && (old.region.is_some() || old.files == files);
+            old.names == new.names && is_same_place
+        };
+        let stale: Vec<usize> =
+            (0..self.maps.len()).filter(|&index| is_replaced(&self.maps[index])).collect();
+        self.edited("map", &stale, Some((new, &new.files)))
+    }
+
+    /// The file's bytes without the maps at these indices, which are in rising order.
+    pub fn without_maps(&self, indices: &[usize]) -> Result<Vec<u8>> {
+        self.edited("map", indices, None::<(&MapImport, _)>)
+    }
+
     /// It is empty for a world that has no such file.
     pub(crate) fn read(files: &Files) -> Result<Self> {
         let text = match files.has(FILE) {
@@ -167,7 +186,7 @@ impl Record {
     }
 
     /// The text without the tables of a kind at the indices in `stale`, and with `new` as its last.
-    pub(super) fn edited(
+    fn edited(
         &self,
         kind: &str,
         stale: &[usize],
@@ -195,7 +214,7 @@ impl Record {
     }
 
     /// The text with an import of heights as the latest. It replaces one of the same files at the same place.
-    pub(super) fn with_heights(&self, new: &HeightImport) -> Result<Vec<u8>> {
+    pub fn with_heights(&self, new: &HeightImport) -> Result<Vec<u8>> {
         let files: Vec<PathBuf> = new.files.iter().map(|file| real(file)).collect();
         let stale: Vec<usize> = (0..self.heights.len())
             .filter(|&index| {

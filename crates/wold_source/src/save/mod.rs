@@ -38,7 +38,8 @@ const REMOVALS: &str = ".wold/staged/removed";
 const OLD_FILES: &str = ".wold/staged/old";
 
 /// A save under way. Dropping it leaves the world as it was.
-pub(crate) struct Save {
+#[derive(Debug)]
+pub struct Save {
     world: PathBuf,
     /// The outermost folder that was made for the save, which goes again unless it commits.
     made_folder: Option<PathBuf>,
@@ -49,7 +50,7 @@ pub(crate) struct Save {
 
 impl Save {
     /// Waits for other saves and bakes, and makes the world's folder if need be.
-    pub(crate) fn begin(world: &Path) -> Result<Self> {
+    pub fn begin(world: &Path) -> Result<Self> {
         let scratch = world.join(SCRATCH);
         let missing_folders = scratch
             .ancestors()
@@ -88,12 +89,12 @@ impl Save {
     }
 
     /// A folder for temporary files, on the world's own disk.
-    pub(crate) fn scratch(&self) -> PathBuf {
+    pub fn scratch(&self) -> PathBuf {
         self.world.join(SCRATCH)
     }
 
     /// Stages a file, by its path within the world, unless it already holds these bytes.
-    pub(crate) fn write(&self, within: &Path, bytes: &[u8]) -> Result<()> {
+    pub fn write(&self, within: &Path, bytes: &[u8]) -> Result<()> {
         let file = self.world.join(within);
         let old_bytes = fs::read(&file).ok();
         if old_bytes.as_deref() == Some(bytes) {
@@ -113,7 +114,7 @@ impl Save {
     }
 
     /// Stages the removal of a file, if it is there. Of a link, only the link goes.
-    pub(crate) fn remove(&self, within: &Path) -> Result<()> {
+    pub fn remove(&self, within: &Path) -> Result<()> {
         let file = self.world.join(within);
         if !file.exists() {
             return Ok(());
@@ -122,7 +123,7 @@ impl Save {
     }
 
     /// Stages a file, or with `None` its removal.
-    pub(crate) fn put(&self, within: &str, bytes: Option<Vec<u8>>) -> Result<()> {
+    pub fn put(&self, within: &str, bytes: Option<Vec<u8>>) -> Result<()> {
         match bytes {
             Some(bytes) => self.write(within.as_ref(), &bytes),
             None => self.remove(within.as_ref()),
@@ -130,14 +131,14 @@ impl Save {
     }
 
     /// The paths within the world of the files that the save would write or remove.
-    pub(crate) fn paths(&self) -> Result<Vec<String>> {
+    pub fn paths(&self) -> Result<Vec<String>> {
         let mut paths = disk::files_beneath(&self.world.join(NEW_FILES))?;
         paths.extend(disk::files_beneath(&self.world.join(REMOVALS))?);
         Ok(paths)
     }
 
     /// Makes all the staged changes, or else none of them.
-    pub(crate) fn commit(mut self) -> Result<()> {
+    pub fn commit(mut self) -> Result<()> {
         let log = UndoLog::prepare(&self.world, self.began)?;
         if let Err(mut error) = log.apply(&self.world) {
             if log.roll_back(&self.world).is_err() {

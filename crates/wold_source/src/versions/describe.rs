@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use toml::{Table, Value};
 use wold_core::{Result, TextFile};
+use wold_merge::fields::{area, in_words, is_same, named};
 
-use super::fields::{area, in_words, is_same, named};
 use super::sheet::{Extent, Holds, Kind, Sheet};
 use super::{Area, Version, is_text};
 use crate::SourceWorld;

@@ -1,73 +1,21 @@
 //! Compares and merges versions of a world's files. It knows nothing of git.
 
-mod chunks;
 mod describe;
-mod fields;
-mod lines;
-mod moves;
-mod order;
 mod samples;
 mod sheet;
 #[cfg(test)]
 mod tests;
-mod text;
 
-use std::collections::BTreeMap;
-
-use glam::DVec2;
-use serde::{Deserialize, Serialize};
-use wold_core::Result;
+use wold_core::{Result, TextFile};
+use wold_merge::text::TomlFormat;
+pub use wold_merge::{Area, Choice, Choices, Merged, Overlap, Version};
+use wold_merge::{agreed, lines, text, whole};
 
 pub use self::describe::{Change, describe};
-pub use self::lines::{MarkedText, is_plain_text};
-pub use self::moves::{Aligned, LayerVersions, align_moves};
 use self::sheet::Sheet;
-use crate::SourceWorld;
+use crate::editing::{Part, tables};
 use crate::sector::SHELVES;
-
-/// What a file holds, or `None` where there is no such file.
-pub type Version<'a> = Option<&'a [u8]>;
-
-/// The least and greatest x and z of a place, in metres.
-pub type Area = [DVec2; 2];
-
-/// What stays where two versions overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Choice {
-    /// The first side.
-    First,
-    /// The second side.
-    Second,
-    /// Both sides' sculpting, added up.
-    Sum,
-}
-
-/// By each overlap's key. The first side stays in those that are left out.
-pub type Choices = BTreeMap<String, Choice>;
-
-/// A place that both sides changed, in different ways.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Overlap {
-    /// Tells it from the file's others.
-    pub key: String,
-    /// What it is, in words.
-    pub what: String,
-    /// Where it lies, if anywhere.
-    pub area: Option<Area>,
-    /// What each side has there, in words.
-    pub sides: [String; 2],
-    /// Whether [`Choice::Sum`] means anything here.
-    pub can_sum: bool,
-}
-
-/// A file with the work of both sides.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Merged {
-    /// `None` if there is to be no file.
-    pub bytes: Option<Vec<u8>>,
-    /// Chosen for or not.
-    pub overlaps: Vec<Overlap>,
-}
+use crate::{MANIFEST_FILE, SourceWorld, layers};
 
 /// A pattern for each kind of sector file, from the world's folder.
 pub fn sector_patterns() -> Vec<String> {
@@ -97,38 +45,36 @@ pub fn merge(
     }
     let merged = match Sheet::kind(path) {
         Some(kind) => samples::merge(world, kind, base, sides, choices)?,
-        None if is_text(path) => text::merge(world, path, base, sides, choices),
+        None if is_text(path) => text::merge(&WorldToml { world, path }, base, sides, choices),
         None => lines::merge(base, sides, choices),
     };
     Ok(merged.unwrap_or_else(|| whole(path, sides, choices)))
 }
 
-/// For a file that cannot be taken apart.
-fn whole(path: &str, sides: [Version; 2], choices: &Choices) -> Merged {
-    let words =
-        sides.map(|side| side.map_or("removed".into(), |bytes| format!("{} bytes", bytes.len())));
-    let overlap = Overlap {
-        key: String::new(),
-        what: format!("all of {path}"),
-        area: None,
-        sides: words,
-        can_sum: false,
-    };
-    Merged {
-        bytes: sides[usize::from(choices.get("") == Some(&Choice::Second))].map(Vec::from),
-        overlaps: vec![overlap],
-    }
+/// One of a world's TOML files.
+struct WorldToml<'a> {
+    world: &'a SourceWorld,
+    path: &'a str,
 }
 
-/// The side that changed something, unless both did and they differ.
-fn agreed<'a, T: ?Sized>(
-    base: &T,
-    [first, second]: [&'a T; 2],
-    is_same: impl Fn(&T, &T) -> bool,
-) -> Option<&'a T> {
-    if is_same(first, second) || is_same(base, second) {
-        Some(first)
-    } else {
-        is_same(base, first).then_some(second)
+impl TomlFormat for WorldToml<'_> {
+    fn is_valid(&self, text: &str) -> bool {
+        let text = TextFile { file: self.world.folder().join(self.path), text: text.into() };
+        if self.path == MANIFEST_FILE {
+            SourceWorld::from_text(self.world.folder(), text).is_ok()
+        } else if Part::of(self.path).is_some() {
+            layers::read::read(&text).is_ok()
+        } else {
+            text.text.parse::<toml::Table>().is_ok()
+        }
+    }
+
+    /// The order of a layer's tables means nothing. That of materials and of imports does.
+    fn has_ordered_tables(&self) -> bool {
+        Part::of(self.path).is_none()
+    }
+
+    fn rewrite(&self, document: &mut toml_edit::DocumentMut, old: &toml::Table, new: &toml::Table) {
+        tables::update(document.as_table_mut(), (old, new), false);
     }
 }

@@ -1,4 +1,7 @@
+use std::collections::BTreeMap;
+
 use wold_core::noise;
+use wold_merge::MarkedText;
 
 use super::*;
 use crate::editing::{Brush, Kind, Session, Tool};

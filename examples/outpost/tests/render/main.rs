@@ -56,7 +56,7 @@ impl Land {
         let mut options = wold_elevation::ReadOptions::default();
         (options.size, options.origin) = (Some([side; 2]), Some([-f64::from(reach) * spacing; 2]));
         options.spacing = Some(spacing);
-        wold_source::import(&land.path("w"), &[land.path("a.r32")], &options, &|_, _, _| ())
+        wold_import::import(&land.path("w"), &[land.path("a.r32")], &options, &|_, _, _| ())
             .unwrap();
         land.write("assets/hut.glb", wold_sample::hut(0));
         land.write("layers/a.toml", layer);

@@ -181,7 +181,7 @@ fn a_colour_map_shows_near_and_far_alike_and_beneath_stamps() {
         names: vec!["color".into()],
         ..default()
     };
-    wold_source::imports::import_map(&|_| Ok(()), &land.path("w"), &import, &|_, _, _| ()).unwrap();
+    wold_import::import_map(&|_| Ok(()), &land.path("w"), &import, &|_, _, _| ()).unwrap();
     bake(&land.path("w"));
     let mut stage = land.stage(Backend::Gpu, [120, 120], DebugView::Lit);
     add_sun(&mut stage, Vec3::NEG_Y);

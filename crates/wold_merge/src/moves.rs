@@ -11,7 +11,9 @@ use wold_core::TextFile;
 
 use super::chunks::{self, Key};
 use super::fields::is_same;
-use crate::manifest::FORMAT;
+
+/// The `format` that a layer file gets if a merge has to make it.
+const FORMAT: i64 = 1;
 
 /// By path, a layer file's base and its two sides. `None` is where there is no such file.
 pub type LayerVersions = BTreeMap<String, [Option<Vec<u8>>; 3]>;

@@ -4,16 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use toml_edit::{Array, Value};
 use wold_core::{Grid, Progress, Raster, Rect, Result};
 use wold_elevation::{Canvas, Mosaic, ReadOptions};
-
-use super::record::{self, HeightImport, Record, Seen};
-use crate::files::Files;
-use crate::manifest::BaseKind;
-use crate::save::Save;
-use crate::template::{self, Climate};
-use crate::{MANIFEST_FILE, SourceWorld, sector};
+use wold_source::editing::Gate;
+use wold_source::imports::{self as record, HeightImport, Record, Seen};
+use wold_source::{MANIFEST_FILE, Save, SourceWorld, stage_imported_world};
 
 /// Imports `files` into the world in `folder`, making it if need be. Returns notes for the user.
 ///
@@ -39,9 +34,8 @@ pub fn import_bare(
 }
 
 /// [`import`] or [`import_bare`], if a gate lets it.
-#[doc(hidden)]
 pub fn import_through(
-    gate: crate::editing::Gate,
+    gate: Gate,
     is_bare: bool,
     folder: &Path,
     files: &[PathBuf],
@@ -51,9 +45,9 @@ pub fn import_through(
     let mosaic = Mosaic::open(files, options)?;
     let save = Save::begin(folder)?;
     let old = folder.join(MANIFEST_FILE).exists().then(|| SourceWorld::open(folder)).transpose()?;
-    let record = Record::read(&Files::on_disk(folder))?;
+    let record = Record::open(folder)?;
     let frame = mosaic.frame(old.as_ref().map(|old| (old.grid(), old.georeference())))?;
-    let has_base = old.as_ref().is_some_and(|old| old.manifest.base.kind != BaseKind::Imported);
+    let has_base = old.as_ref().is_some_and(|old| !old.has_imported_base());
 
     let canvas =
         Canvas::new(if has_base { frame.covered } else { frame.grid.samples }, &save.scratch())?;
@@ -70,23 +64,11 @@ pub fn import_through(
 
     match &old {
         Some(old) if old.grid() == &frame.grid => {}
-        Some(old) => {
-            save.write(Path::new(MANIFEST_FILE), with_extent(old, frame.grid.samples)?.as_bytes())?
-        }
+        Some(old) => old.clone().set_extent(&save, frame.grid.samples)?,
         None => {
             let metres = range.map(|steps| steps as f32 * frame.grid.step());
-            let size = frame.grid.size();
-            let climate =
-                Climate::imported(metres, size[0].max(size[1]), frame.georeference.as_ref());
-            let text = template::manifest(
-                1,
-                &frame.grid,
-                "kind = \"imported\"",
-                frame.georeference.as_ref(),
-                &climate,
-                is_bare,
-            );
-            template::stage(&save, folder, &text)?;
+            let georeference = frame.georeference.as_ref();
+            stage_imported_world(&save, folder, &frame.grid, georeference, metres, is_bare)?;
         }
     }
     let seen = mosaic.unscaled_size().map(|samples| Seen {
@@ -142,10 +124,7 @@ fn stage_sectors(
         };
         let new = canvas.read(rect.intersection(&canvas.rect()).unwrap_or(rect))?;
         heights.merge(&new, |steps, metres| *steps = grid.to_steps(metres));
-        save.write(
-            Path::new(&sector::BASE.path(sector)),
-            &sector::encode(&sector::BASE.format, grid, &heights),
-        )?;
+        save.write_base(grid, sector, &heights)?;
         progress("saving", done.fetch_add(1, Ordering::Relaxed) + 1, sectors.len() as u64);
         Ok(heights
             .values()
@@ -162,18 +141,4 @@ pub(super) fn ground_of(world: &SourceWorld, sector: [i32; 2], rect: Rect) -> Re
         heights.paste(&world.base_sector(sector)?);
     }
     Ok(heights)
-}
-
-/// The text of `world.toml` with another extent, and all else as it was.
-pub(super) fn with_extent(world: &SourceWorld, samples: Rect) -> Result<String> {
-    world.toml.edited(|document| {
-        for (key, corner) in [("first", samples.first), ("last", samples.last)] {
-            let item = &mut document["grid"][key];
-            let mut value = Value::Array(Array::from_iter(corner.map(i64::from)));
-            if let Some(old) = item.as_value() {
-                *value.decor_mut() = old.decor().clone();
-            }
-            *item = value.into();
-        }
-    })
 }

@@ -12,7 +12,7 @@ mod refine;
 use wold_core::{Raster, Rect};
 
 /// The version that new worlds pin.
-pub(crate) const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 /// The plan has at most this many cells a side.
 const PLAN_CELLS: i32 = 768;
@@ -20,12 +20,13 @@ const PLAN_CELLS: i32 = 768;
 const FINEST_PLAN_CELL: f64 = 12.0;
 
 /// The height in metres that an island of this size rises to.
-pub(crate) fn peak(size: f64) -> f32 {
+pub fn peak(size: f64) -> f32 {
     (size * 0.13).min(900.0 * (size / 8000.0).sqrt()).min(3200.0) as f32
 }
 
+/// A generated island, whose heights can be read a rectangle at a time.
 #[derive(Debug)]
-pub(crate) struct Island {
+pub struct Island {
     seed: u32,
     spacing: f32,
     /// The plan keeps every 2-to-this-power'th sample.
@@ -35,7 +36,7 @@ pub(crate) struct Island {
 
 impl Island {
     /// The island that fills a square from sample 0,0, `size` metres wide.
-    pub(crate) fn new(seed: u32, size: f64, spacing: f64) -> Self {
+    pub fn new(seed: u32, size: f64, spacing: f64) -> Self {
         let cells = (size / spacing).round() as i32;
         let is_coarse_enough = |level: &u32| {
             let is_broad =
@@ -50,7 +51,7 @@ impl Island {
     }
 
     /// The heights over any rectangle of samples, in metres.
-    pub(crate) fn heights(&self, rect: Rect) -> Raster<f32> {
+    pub fn heights(&self, rect: Rect) -> Raster<f32> {
         self.at_level(rect, 0)
     }
 

@@ -11,7 +11,7 @@ use super::{Area, Choice, Choices, Overlap, agreed, order};
 pub(super) type Three<'a> = [Option<&'a Value>; 3];
 
 /// `2` and `2.0` are the same, and so are no list and an empty one.
-pub(super) fn is_same(one: Option<&Value>, other: Option<&Value>) -> bool {
+pub fn is_same(one: Option<&Value>, other: Option<&Value>) -> bool {
     match (one, other) {
         (Some(Value::Table(one)), Some(Value::Table(other))) => {
             one.keys().chain(other.keys()).all(|key| is_same(one.get(key), other.get(key)))
@@ -31,12 +31,34 @@ pub(super) fn is_same(one: Option<&Value>, other: Option<&Value>) -> bool {
 fn identity(table: &Value) -> Option<String> {
     match table.get("id").or(table.get("name")) {
         Some(name) => name.as_str().map(String::from),
-        None => crate::imports::identity(table),
+        None => import_identity(table),
     }
 }
 
+/// What tells one table of `imports.toml` from the others, in words. `None` for any other table.
+///
+/// Two imports have the same identity if the later would replace the earlier.
+pub(crate) fn import_identity(table: &toml::Value) -> Option<String> {
+    let words = |key: &str| {
+        let list: Vec<String> = table.get(key)?.clone().try_into().ok()?;
+        Some(list.join(", "))
+    };
+    let numbers = |value: Option<&toml::Value>| {
+        let list: Vec<f64> = value?.clone().try_into().ok()?;
+        Some(list.iter().map(f64::to_string).collect::<Vec<_>>().join(","))
+    };
+    let files = words("files")?;
+    let origin = numbers(table.get("options").and_then(|options| options.get("origin")));
+    Some(match (words("as"), numbers(table.get("region")), origin) {
+        (Some(names), Some(region), _) => format!("{names} over {region}"),
+        (Some(names), None, _) => format!("{names} from {files}"),
+        (None, _, Some(origin)) => format!("{files} at {origin}"),
+        (None, _, None) => files,
+    })
+}
+
 /// A list's tables by their identities, if each has its own.
-pub(super) fn named(list: Option<&Value>) -> Option<(Vec<String>, BTreeMap<String, &Value>)> {
+pub fn named(list: Option<&Value>) -> Option<(Vec<String>, BTreeMap<String, &Value>)> {
     let tables = list.map_or(Some(&[][..]), |list| list.as_array().map(Vec::as_slice))?;
     let names = tables.iter().map(identity).collect::<Option<Vec<_>>>()?;
     let by_name: BTreeMap<_, _> = names.iter().cloned().zip(tables).collect();
@@ -59,7 +81,7 @@ fn grown_corner(path: &str, three: Three) -> Option<Value> {
 }
 
 /// Where a thing of a layer lies.
-pub(super) fn area(thing: &Value) -> Option<Area> {
+pub fn area(thing: &Value) -> Option<Area> {
     let numbers = |value: &Value| value.clone().try_into::<Vec<f64>>().ok();
     let lists =
         match (thing.get("at"), thing.get("box"), thing.get("points").or(thing.get("polygon"))) {
@@ -72,7 +94,8 @@ pub(super) fn area(thing: &Value) -> Option<Area> {
     places.reduce(|[low, high], [at, _]| [low.min(at), high.max(at)])
 }
 
-pub(super) fn in_words(key: &str, value: Option<&Value>) -> String {
+/// A key and its value, or the lack of one, as a message quotes them.
+pub fn in_words(key: &str, value: Option<&Value>) -> String {
     let words = match (key, value) {
         ("", None) => "removed".into(),
         ("", Some(Value::Table(_))) => "changed".into(),

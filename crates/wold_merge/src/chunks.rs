@@ -51,5 +51,5 @@ pub(super) fn cut(text: &str) -> Option<Chunks<'_>> {
 fn import_name(kind: &str, piece: &str) -> String {
     let table = piece.parse::<toml::Table>().ok();
     let import = table.as_ref().and_then(|table| table.get(kind)?.get(0));
-    import.and_then(crate::imports::identity).unwrap_or_default()
+    import.and_then(crate::fields::import_identity).unwrap_or_default()
 }

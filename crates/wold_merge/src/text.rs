@@ -8,24 +8,21 @@ use wold_core::TextFile;
 
 use super::fields::Merger;
 use super::{Choice, Choices, Merged, Overlap, Version, agreed, chunks, lines, order};
-use crate::editing::{Part, tables};
-use crate::{MANIFEST_FILE, SourceWorld, layers};
 
 /// The key of the overlap that is left where both sides have reordered a file's tables.
 const ORDER: &str = "the order of the tables";
 
 /// Merges by tables, or by lines if a version is not TOML. `None` if no merge makes a valid file.
-pub(super) fn merge(
-    world: &SourceWorld,
-    path: &str,
+pub fn merge(
+    format: &dyn TomlFormat,
     base: Version,
     sides: [Version; 2],
     choices: &Choices,
 ) -> Option<Merged> {
-    merge_tables(world, path, base, sides, choices).or_else(|| {
+    merge_tables(format, base, sides, choices).or_else(|| {
         // Lines can give one table's field to another, so they are no way out for readable TOML.
         let is_toml = |version: Version| {
-            TextFile::decode(path.as_ref(), version.unwrap_or_default())
+            TextFile::decode("".as_ref(), version.unwrap_or_default())
                 .is_ok_and(|file| file.text.parse::<Table>().is_ok())
         };
         let is_readable = is_toml(base) && sides.into_iter().all(is_toml);
@@ -33,27 +30,27 @@ pub(super) fn merge(
     })
 }
 
-/// Whether a text passes all checks that need no other file.
-fn is_valid(world: &SourceWorld, path: &str, text: &str) -> bool {
-    let text = TextFile { file: world.folder().join(path), text: text.into() };
-    match path {
-        MANIFEST_FILE => SourceWorld::from_text(world.folder(), text).is_ok(),
-        _ if Part::of(path).is_some() => layers::read::read(&text).is_ok(),
-        _ => text.text.parse::<Table>().is_ok(),
-    }
+/// What a merge must know of one kind of TOML file.
+pub trait TomlFormat {
+    /// Whether a text passes all checks that need no other file.
+    fn is_valid(&self, text: &str) -> bool;
+
+    /// Whether the order of the file's tables has a meaning, so that two orders can conflict.
+    fn has_ordered_tables(&self) -> bool;
+
+    /// Makes a document that holds `old` hold `new`, and keeps the text of what is the same.
+    fn rewrite(&self, document: &mut DocumentMut, old: &Table, new: &Table);
 }
 
 /// `None` if a version cannot be read, or no merge by tables would make a valid file.
 fn merge_tables(
-    world: &SourceWorld,
-    path: &str,
+    format: &dyn TomlFormat,
     base: Version,
     sides: [Version; 2],
     choices: &Choices,
 ) -> Option<Merged> {
-    let file = world.folder().join(path);
     let read = |version: Version| {
-        TextFile::decode(&file, version.unwrap_or_default()).ok().map(|read| read.text)
+        TextFile::decode("".as_ref(), version.unwrap_or_default()).ok().map(|read| read.text)
     };
     let [base, first, second] = [read(base)?, read(sides[0])?, read(sides[1])?];
     let has_crlf = agreed(
@@ -70,19 +67,19 @@ fn merge_tables(
     if is_swapped {
         texts.swap(1, 2);
     }
-    let is_sound = |text: &str| is_valid(world, path, text);
+    let is_sound = |text: &str| format.is_valid(text);
     let will_do = |text: &str| {
         is_sound(text)
             || text.parse::<Table>().is_ok() && !texts[1..].iter().all(|side| is_sound(side))
     };
     [false, true].into_iter().find_map(|is_coarse| {
-        let (draft, mut overlaps) = render(path, &texts, &Choices::new(), is_coarse)?;
+        let (draft, mut overlaps) = render(format, &texts, &Choices::new(), is_coarse)?;
         let with = |choose: &dyn Fn(&Overlap) -> bool| {
             let choices = overlaps
                 .iter()
                 .filter(|overlap| choose(overlap))
                 .map(|overlap| (overlap.key.clone(), Choice::Second));
-            render(path, &texts, &choices.collect(), is_coarse).map(|(text, _)| text)
+            render(format, &texts, &choices.collect(), is_coarse).map(|(text, _)| text)
         };
         if !will_do(&draft) || !overlaps.is_empty() && !will_do(&with(&|_| true)?) {
             return None;
@@ -101,7 +98,7 @@ fn merge_tables(
 }
 
 fn render(
-    path: &str,
+    format: &dyn TomlFormat,
     texts: &[String; 3],
     choices: &Choices,
     is_coarse: bool,
@@ -111,8 +108,7 @@ fn render(
         (Merger { choices, is_coarse, overlaps: Vec::new() }, String::new());
     let orders = [&cuts[1].keys[..], &cuts[2].keys[..]];
     let keys = order::merge(&cuts[0].keys, orders).unwrap_or_else(|| {
-        // The order of a layer's tables means nothing. That of materials and of imports does.
-        if Part::of(path).is_none() {
+        if format.has_ordered_tables() {
             merger.overlaps.push(order_overlap(orders));
         }
         order::follow(orders, usize::from(choices.get(ORDER) == Some(&Choice::Second)))
@@ -122,7 +118,7 @@ fn render(
             cuts.each_ref().map(|cut| cut.texts.get(key).copied().unwrap_or_default());
         match agreed(base, [first, second], PartialEq::eq) {
             Some(piece) => text += piece,
-            None => text += &merge_piece(&mut merger, [base, first, second])?,
+            None => text += &merge_piece(format, &mut merger, [base, first, second])?,
         }
     }
     Some((text, merger.overlaps))
@@ -142,7 +138,7 @@ fn order_overlap(orders: [&[chunks::Key]; 2]) -> Overlap {
     }
 }
 
-fn merge_piece(merger: &mut Merger, texts: [&str; 3]) -> Option<String> {
+fn merge_piece(format: &dyn TomlFormat, merger: &mut Merger, texts: [&str; 3]) -> Option<String> {
     let values = texts
         .iter()
         .map(|text| text.parse::<Table>().ok().map(Value::Table))
@@ -151,7 +147,7 @@ fn merge_piece(merger: &mut Merger, texts: [&str; 3]) -> Option<String> {
     // With the same values in all three, only their comments and layout can differ.
     let conformed = texts.iter().zip(&values).map(|(text, old)| {
         let mut document: DocumentMut = text.parse().ok()?;
-        tables::update(document.as_table_mut(), (old.as_table()?, &merged), false);
+        format.rewrite(&mut document, old.as_table()?, &merged);
         Some(document.to_string())
     });
     let conformed = conformed.collect::<Option<Vec<_>>>()?;

@@ -6,15 +6,13 @@ use rayon::prelude::*;
 use serde::Serialize;
 use wold_core::{Error, Grid, Progress, Raster, Rect, Result};
 use wold_elevation::{Canvas, Mosaic};
+use wold_source::editing::Gate;
+use wold_source::imports::{self as record, HeightImport};
+use wold_source::layers::Layers;
+use wold_source::{Fingerprints, Save, SourceWorld, sector};
 
-use super::heights::{ground_of, paint_old_ground, with_extent};
-use super::maps::Laying;
-use super::record::{self, HeightImport, Record};
-use crate::editing::Gate;
-use crate::layers::Layers;
-use crate::manifest::BaseKind;
-use crate::save::Save;
-use crate::{Fingerprints, MANIFEST_FILE, SourceWorld, sector};
+use crate::heights::{ground_of, paint_old_ground};
+use crate::maps::Laying;
 
 /// Ground that moves less than this many metres leaves what stands on it looking the same.
 const NOTICEABLE: f32 = 0.1;
@@ -52,7 +50,7 @@ pub fn reimport(
     progress: Progress,
 ) -> Result<()> {
     let (mut world, save) = SourceWorld::open_to_save(folder)?;
-    let record = Record::read(&world.files)?;
+    let record = world.imports()?;
     if record.heights.is_empty() && record.maps.is_empty() {
         return Err(Error::new(
             folder,
@@ -83,9 +81,8 @@ pub fn reimport(
     count_objects(&world, &ground, &mut forecast)?;
     if grid != *world.grid() {
         forecast.grows_to_m = Some(grid.size());
-        save.write(Path::new(MANIFEST_FILE), with_extent(&world, grid.samples)?.as_bytes())?;
         // The maps reach the new ground too.
-        world.grid = grid;
+        world.set_extent(&save, grid.samples)?;
     }
     let layings = record
         .maps
@@ -141,7 +138,7 @@ fn replay(
         steps.push((mosaic, frame));
     }
     let (ground, mut reached) = (Canvas::new(grid.samples, scratch)?, None::<Rect>);
-    let is_imported = world.manifest.base.kind == BaseKind::Imported;
+    let is_imported = world.has_imported_base();
     for (mosaic, frame) in &steps {
         let rect = reached
             .filter(|_| is_imported)
@@ -214,10 +211,7 @@ fn stage_ground(
         if is_sound && heights == old && known == Some(rect) {
             return Ok(None);
         }
-        save.write(
-            Path::new(&sector::BASE.path(sector)),
-            &sector::encode(&sector::BASE.format, grid, &heights),
-        )?;
+        save.write_base(grid, sector, &heights)?;
         let rises = known
             .filter(|_| is_sound)
             .into_iter()
@@ -227,7 +221,7 @@ fn stage_ground(
         let (count, extremes) = rises.fold((0, [0, 0]), |(count, [low, high]), rise| {
             (count + 1, [rise.min(low), rise.max(high)])
         });
-        Ok(Some((count, extremes, world.files.has(&sector::SCULPTED.path(sector)))))
+        Ok(Some((count, extremes, world.has_sector_file(&sector::SCULPTED, sector))))
     };
     let changes = grid
         .samples

@@ -3,11 +3,9 @@
 use std::path::Path;
 
 use rayon::prelude::*;
-use wold_core::{Raster, Rect, Result};
+use wold_core::{Rect, Result};
 use wold_elevation::Canvas;
-
-use crate::manifest::BaseKind;
-use crate::{SourceWorld, sector};
+use wold_source::SourceWorld;
 
 /// Gives an imported world ground wherever its grid reaches past its sectors, as an import would.
 ///
@@ -15,7 +13,7 @@ use crate::{SourceWorld, sector};
 /// stored stays as it is. Returns how many sectors it wrote.
 pub fn fill_missing_ground(folder: &Path) -> Result<usize> {
     let (world, save) = SourceWorld::open_to_save(folder)?;
-    if world.manifest.base.kind != BaseKind::Imported {
+    if !world.has_imported_base() {
         return Ok(0);
     }
     let grid = world.grid();
@@ -25,7 +23,7 @@ pub fn fill_missing_ground(folder: &Path) -> Result<usize> {
     // Lay out all that is stored, and note the sectors that fall short.
     let canvas = Canvas::new(grid.samples, &save.scratch())?;
     let lay_out = |sector: [i32; 2]| -> Result<Option<[i32; 2]>> {
-        let Some(heights) = stored_heights(&world, sector)? else { return Ok(Some(sector)) };
+        let Some(heights) = world.read_base_file(sector)? else { return Ok(Some(sector)) };
         canvas.paint(&heights.map(|steps| steps as f32 / grid.steps_per_metre as f32))?;
         let is_complete = heights.rect().intersection(&wanted(sector)) == Some(wanted(sector));
         Ok((!is_complete).then_some(sector))
@@ -42,21 +40,12 @@ pub fn fill_missing_ground(folder: &Path) -> Result<usize> {
     canvas.fill_holes()?;
     for &sector in &incomplete {
         let mut heights = canvas.read(wanted(sector))?.map(|metres| grid.to_steps(metres));
-        if let Some(stored) = stored_heights(&world, sector)? {
+        if let Some(stored) = world.read_base_file(sector)? {
             heights.paste(&stored);
         }
-        let bytes = sector::encode(&sector::BASE.format, grid, &heights);
-        save.write(Path::new(&sector::BASE.path(sector)), &bytes)?;
+        save.write_base(grid, sector, &heights)?;
     }
     drop(canvas);
     save.commit()?;
     Ok(incomplete.len())
-}
-
-/// What a sector's base file holds, which may be less than the world needs of it.
-fn stored_heights(world: &SourceWorld, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
-    let path = sector::BASE.path(sector);
-    let Some(bytes) = world.files.read(&path)? else { return Ok(None) };
-    let file = world.folder().join(path);
-    sector::decode(&sector::BASE.format, world.grid(), sector, &bytes, &file).map(Some)
 }

@@ -18,7 +18,7 @@ pub fn is_plain_text(bytes: &[u8]) -> bool {
 }
 
 /// Merges three versions of a text. Gives `None` if one is binary, or a side has removed the file.
-pub(super) fn merge(base: Version, sides: [Version; 2], choices: &Choices) -> Option<Merged> {
+pub fn merge(base: Version, sides: [Version; 2], choices: &Choices) -> Option<Merged> {
     let texts = [base.unwrap_or_default(), sides[0]?, sides[1]?];
     if !texts.iter().all(|text| is_plain_text(text)) {
         return None;

@@ -2,93 +2,19 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
-use wold_core::{Error, Progress, Raster, Rect, Result, closest_word};
+use wold_core::{Error, Progress, Raster, Rect, Result};
 use wold_elevation::{Canvas, Map};
-
-use super::record::{self, MapImport, Record};
-use crate::editing::{Draft, Gate};
-use crate::mapped::{COLORS, IMPORTED_HOLE, MASK, WEIGHT};
-use crate::paint::VEGETATION;
-use crate::sector::{HOLES, MAPS};
-use crate::{Paint, SourceWorld};
+use wold_source::editing::{Draft, Gate};
+use wold_source::imports::{self as record, Channel, MapImport};
+use wold_source::mapped::{COLORS, IMPORTED_HOLE, MASK, VEGETATION, WEIGHT};
+use wold_source::sector::{HOLES, MAPS};
+use wold_source::{Paint, SourceWorld};
 
 /// Weights that add up to less than this are taken for none at all.
 const FAINTEST: f32 = 0.5 / 255.0;
-
-/// What a name in `--as` means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Channel {
-    /// A material's weight, by its index.
-    Material(usize),
-    /// A vegetation layer's probability, by its index.
-    Vegetation(usize),
-    /// Red, green and blue.
-    Color,
-    /// White where there is no ground.
-    Holes,
-    /// Nothing.
-    Unused,
-}
-
-impl Channel {
-    /// Reads names, given those of a world's materials and vegetation layers.
-    pub fn parse_all(
-        names: &[String],
-        [materials, layers]: [Vec<&str>; 2],
-        world: &Path,
-    ) -> Result<Vec<Self>> {
-        let mut channels = Vec::new();
-        for name in names.iter().map(|name| name.trim()) {
-            let own = materials
-                .iter()
-                .position(|known| *known == name)
-                .map(Self::Material)
-                .or(layers.iter().position(|known| *known == name).map(Self::Vegetation));
-            let channel = match (own, name) {
-                (Some(own), _) => own,
-                (_, "color" | "colour") => Self::Color,
-                (_, "holes" | "hole") => Self::Holes,
-                (_, "-" | "_" | "") => Self::Unused,
-                _ => {
-                    let known = [&materials[..], &layers, &["color", "holes", "-"]].concat();
-                    let help = closest_word(name, known.iter().copied()).map_or_else(
-                        || format!("add it to world.toml, or use one of: {}", known.join(", ")),
-                        |word| format!("did you mean `{word}`?"),
-                    );
-                    return Err(Error::new(
-                        world,
-                        format!("there is no material or vegetation layer `{name}`"),
-                        help,
-                    ));
-                }
-            };
-            if channel != Self::Unused && channels.contains(&channel) {
-                return Err(Error::new(
-                    world,
-                    format!("`{name}` is named twice"),
-                    "name each once",
-                ));
-            }
-            channels.push(channel);
-        }
-        match channels.iter().all(|&channel| channel == Self::Unused) {
-            true => Err(Error::new(
-                world,
-                "nothing is named",
-                "name a material, a vegetation layer, `color` or `holes`",
-            )),
-            false => Ok(channels),
-        }
-    }
-
-    /// How many of an image's channels it takes.
-    pub fn width(self) -> usize {
-        if self == Self::Color { 3 } else { 1 }
-    }
-}
 
 fn channels(world: &SourceWorld, names: &[String]) -> Result<Vec<Channel>> {
     let known = [
@@ -320,20 +246,7 @@ impl Laying {
             region: import.region.or((!self.is_located).then_some([x, z, far_x, far_z])),
             ..import.clone()
         };
-        let record = Record::read(&world.files)?;
-        let is_same = |old: &MapImport| {
-            old.names == import.names
-                && old.region == import.region
-                && (old.region.is_some()
-                    || old
-                        .files
-                        .iter()
-                        .cloned()
-                        .eq(import.files.iter().map(|file| record::real(file))))
-        };
-        let stale: Vec<usize> =
-            (0..record.maps.len()).filter(|&index| is_same(&record.maps[index])).collect();
-        record.edited("map", &stale, Some((&import, &import.files)))
+        world.imports()?.with_map(&import)
     }
 }
 
@@ -379,7 +292,7 @@ pub fn remove_maps(draft: &mut Draft, names: &[String]) -> Result<()> {
             Channel::Unused => Vec::new(),
         })
         .collect();
-    let record = Record::read(&world.files)?;
+    let record = world.imports()?;
     let mut stale = Vec::new();
     for (index, import) in record.maps.iter().enumerate() {
         let own = channels(&world, &import.names).unwrap_or_default();
@@ -387,7 +300,7 @@ pub fn remove_maps(draft: &mut Draft, names: &[String]) -> Result<()> {
         if own.iter().any(is_gone) {
             if own.iter().any(|channel| *channel != Channel::Unused && !is_gone(channel)) {
                 return Err(Error::new(
-                    &record.text.file,
+                    world.folder().join(record::FILE),
                     "these names were imported along with others",
                     format!("remove them together: --as {}", import.names.join(",")),
                 ));
@@ -396,7 +309,7 @@ pub fn remove_maps(draft: &mut Draft, names: &[String]) -> Result<()> {
         }
     }
     for shelf in [MAPS, HOLES] {
-        for sector in world.files.list(shelf.folder)?.iter().filter_map(|path| shelf.sector(path)) {
+        for sector in world.sectors_in(&shelf)? {
             let mut sheet = world.read_paint(&shelf, sector)?;
             if sheet.0.extract_if(.., |name, _| keys.contains(name)).count() > 0 {
                 draft.write(&shelf.path(sector), sheet.encode(world.grid(), sector));
@@ -404,28 +317,25 @@ pub fn remove_maps(draft: &mut Draft, names: &[String]) -> Result<()> {
         }
     }
     if !stale.is_empty() {
-        draft.write(record::FILE, Some(record.edited("map", &stale, None::<(&MapImport, _)>)?));
+        draft.write(record::FILE, Some(record.without_maps(&stale)?));
     }
     Ok(())
 }
 
-impl Draft {
-    /// What [`import_map`] does.
-    pub fn import_map(&mut self, import: &MapImport) -> Result<()> {
-        let (world, files) = (self.world().clone(), Mutex::new(Vec::new()));
-        let laying = Laying::read(&world, import, &world.folder().join(".wold"), &|_, _, _| ())?;
-        self.write(record::FILE, Some(laying.remembered(&world, import)?));
-        self.dabbed.push(laying.samples);
-        let keep = |path: &str, bytes| {
-            files.lock().unwrap_or_else(PoisonError::into_inner).push((path.to_owned(), bytes));
-            Ok(())
-        };
-        Laying::write_all(&world, &[laying], &keep, &|_, _, _| ())?;
-        files
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
-            .into_iter()
-            .for_each(|(path, bytes)| self.write(&path, bytes));
+/// Imports maps into a draft, as [`import_map`] does into a world on disk.
+pub fn import_map_into(draft: &mut Draft, import: &MapImport) -> Result<()> {
+    let world = draft.world().clone();
+    let laying = Laying::read(&world, import, &world.folder().join(".wold"), &|_, _, _| ())?;
+    draft.write(record::FILE, Some(laying.remembered(&world, import)?));
+    draft.mark_dirty(laying.samples);
+    let files = Mutex::new(Vec::new());
+    let keep = |path: &str, bytes| {
+        files.lock().push((path.to_owned(), bytes));
         Ok(())
+    };
+    Laying::write_all(&world, &[laying], &keep, &|_, _, _| ())?;
+    for (path, bytes) in files.into_inner() {
+        draft.write(&path, bytes);
     }
+    Ok(())
 }
