@@ -1,79 +1,54 @@
-//! Eight-bit pictures, and their mipmaps.
+//! Eight-bit RGBA images, and their mipmaps.
 
-use std::sync::LazyLock;
+use crate::srgb::{LINEAR_OF_SRGB, SRGB_OF_LINEAR, linear_step};
 
-/// A picture, in rows from the top.
+/// The least alpha that passes the alpha test of a masked material.
+const ALPHA_CUTOFF: u8 = 128;
+
+/// An eight-bit RGBA image, in rows from the top.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Bitmap {
-    /// Pixels across and down.
+    /// The width and height, in pixels.
     pub size: [usize; 2],
-    /// Red, green, blue and alpha, which is not multiplied in.
+    /// Each pixel's red, green, blue and alpha. Alpha is not premultiplied.
     pub pixels: Vec<[u8; 4]>,
 }
 
-static LIGHTS: LazyLock<[f32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|index| match index as f32 / 255.0 {
-        value @ ..=0.04045 => value / 12.92,
-        value => libm::powf((value + 0.055) / 1.055, 2.4),
-    })
-});
-
-static SRGB_VALUES: LazyLock<[u8; 8192]> = LazyLock::new(|| {
-    std::array::from_fn(|index| {
-        let value = match index as f32 / 8191.0 {
-            light @ ..=0.003_130_8 => light * 12.92,
-            light => 1.055 * libm::powf(light, 1.0 / 2.4) - 0.055,
-        };
-        (value * 255.0 + 0.5) as u8
-    })
-});
-
-#[inline]
-fn step_of(light: f32) -> usize {
-    ((light * 8191.0 + 0.5) as u32).min(8191) as usize
-}
-
-/// The linear light of an sRGB value.
-#[inline]
-pub fn from_srgb(value: u8) -> f32 {
-    LIGHTS[usize::from(value)]
-}
-
-/// The sRGB value of linear light.
-#[inline]
-pub fn to_srgb(light: f32) -> u8 {
-    SRGB_VALUES[step_of(light)]
-}
-
-/// Each channel's rounded mean. Spread over 16 bits each, all four are summed at once.
+/// The rounded mean of four pixels, channel by channel.
+///
+/// Each channel is spread over 16 bits of one integer, so that all four are summed at once.
 #[inline(always)]
 fn mean([a, b, c, d]: [[u8; 4]; 4]) -> [u8; 4] {
     const LOW_BYTES: u64 = 0x00ff_00ff_00ff_00ff;
+    const ROUNDING: u64 = 0x0002_0002_0002_0002;
     let spread = |pixel: [u8; 4]| {
         let bits = u64::from(u32::from_le_bytes(pixel));
         (bits | bits << 24) & LOW_BYTES
     };
-    let sums = spread(a) + spread(b) + spread(c) + spread(d) + 0x0002_0002_0002_0002;
+    let sums = spread(a) + spread(b) + spread(c) + spread(d) + ROUNDING;
     let means = sums >> 2 & LOW_BYTES;
     ((means | means >> 24) as u32).to_le_bytes()
 }
 
 impl Bitmap {
-    /// A clear one.
+    /// A transparent image of the given width and height.
     pub fn new(size: [usize; 2]) -> Self {
-        Self { size, pixels: vec![[0; 4]; size[0] * size[1]] }
+        let [width, height] = size;
+        Self { size, pixels: vec![[0; 4]; width * height] }
     }
 
-    /// Copies in `other`, which must fit, with its top left corner at `x`, `y`.
+    /// Copies `other` into this image, with its top left corner at `x`, `y`. It must fit.
     pub fn paste(&mut self, other: &Self, [x, y]: [usize; 2]) {
-        for (row, from) in
-            self.pixels.chunks_mut(self.size[0]).skip(y).zip(other.pixels.chunks(other.size[0]))
-        {
-            row[x..][..from.len()].copy_from_slice(from);
+        let target_rows = self.pixels.chunks_mut(self.size[0]).skip(y);
+        let source_rows = other.pixels.chunks(other.size[0]);
+        for (target, source) in target_rows.zip(source_rows) {
+            target[x..][..source.len()].copy_from_slice(source);
         }
     }
 
-    /// Itself, and each half of that down to one pixel.
+    /// The mip chain: this image, and each half of the last, down to one pixel.
+    ///
+    /// The colours of an sRGB image are averaged in linear light.
     pub fn mipmaps(&self, is_srgb: bool) -> Vec<Self> {
         std::iter::successors(Some(self.clone()), |last| {
             (last.size != [1, 1]).then(|| last.halved(is_srgb))
@@ -81,48 +56,70 @@ impl Bitmap {
         .collect()
     }
 
-    /// The same, of an sRGB picture that is drawn only where it is half opaque. In each level as large
-    /// a share is drawn as in the first, so leaves do not thin out with distance.
+    /// The mip chain of an sRGB image that is alpha-tested at one half.
+    ///
+    /// Every level keeps the alpha coverage of the first, so leaves do not thin out with distance.
     pub fn masked_mipmaps(&self) -> Vec<Self> {
         let mut levels = self.mipmaps(true);
-        let covered = self.pixels.iter().filter(|pixel| pixel[3] >= 128).count();
-        if (1..self.pixels.len()).contains(&covered) {
+        let covered = self.pixels.iter().filter(|&&[.., alpha]| alpha >= ALPHA_CUTOFF).count();
+        let is_partly_covered = covered > 0 && covered < self.pixels.len();
+        if is_partly_covered {
             for level in &mut levels[1..] {
-                level.cover((covered * level.pixels.len()).div_ceil(self.pixels.len()));
+                let wanted = (covered * level.pixels.len()).div_ceil(self.pixels.len());
+                level.scale_alpha_to_coverage(wanted);
             }
         }
         levels
     }
 
-    /// Scales its alphas, so that the `wanted` most opaque pixels are at least half opaque.
-    fn cover(&mut self, wanted: usize) {
-        let (mut counts, mut found) = ([0_usize; 256], 0);
-        self.pixels.iter().for_each(|pixel| counts[usize::from(pixel[3])] += 1);
-        let faintest = (1..256).rev().find(|&alpha| {
-            found += counts[alpha];
-            found >= wanted
+    /// Scales alpha, so that the `wanted` most opaque pixels pass the alpha test.
+    fn scale_alpha_to_coverage(&mut self, wanted: usize) {
+        let mut histogram = [0_usize; 256];
+        for &[.., alpha] in &self.pixels {
+            histogram[usize::from(alpha)] += 1;
+        }
+
+        // Go down from opaque to the faintest alpha that has to pass.
+        let mut faintest = 255;
+        let mut passing = histogram[faintest];
+        while passing < wanted && faintest > 1 {
+            faintest -= 1;
+            passing += histogram[faintest];
+        }
+
+        let scaled: [u8; 256] = std::array::from_fn(|alpha| {
+            (alpha * usize::from(ALPHA_CUTOFF) / faintest).min(255) as u8
         });
-        let scaled: [u8; 256] =
-            std::array::from_fn(|alpha| (alpha * 128 / faintest.unwrap_or(1)).min(255) as u8);
-        self.pixels.iter_mut().for_each(|pixel| pixel[3] = scaled[usize::from(pixel[3])]);
+        for [.., alpha] in &mut self.pixels {
+            *alpha = scaled[usize::from(*alpha)];
+        }
     }
 
+    /// The next mip level, by a 2×2 box filter.
     fn halved(&self, is_srgb: bool) -> Self {
-        let ([width, height], lights, values) = (self.size, &*LIGHTS, &*SRGB_VALUES);
-        let mut half = Self::new(self.size.map(|side| (side / 2).max(1)));
+        let [width, height] = self.size;
+        // The tables are taken out of their locks once, not for each pixel.
+        let linear_of_srgb = &*LINEAR_OF_SRGB;
+        let srgb_of_linear = &*SRGB_OF_LINEAR;
         let row = |y: usize| &self.pixels[y.min(height - 1) * width..][..width];
+
+        let mut half = Self::new(self.size.map(|side| (side / 2).max(1)));
         for (y, pixels) in half.pixels.chunks_mut(half.size[0]).enumerate() {
-            let (upper, lower) = (row(2 * y), row(2 * y + 1));
+            let upper = row(2 * y);
+            let lower = row(2 * y + 1);
             for (x, pixel) in pixels.iter_mut().enumerate() {
-                let (left, right) = (2 * x, (2 * x + 1).min(width - 1));
-                let four @ [a, b, c, d] = [upper[left], upper[right], lower[left], lower[right]];
-                *pixel = mean(four);
-                // Most of a foliage texture is one clear colour.
-                if is_srgb && four != [a; 4] {
+                let left = 2 * x;
+                let right = (2 * x + 1).min(width - 1);
+                let block = [upper[left], upper[right], lower[left], lower[right]];
+                *pixel = mean(block);
+
+                // A uniform block needs no decoding, and most of a foliage texture is uniform.
+                let [a, b, c, d] = block;
+                if is_srgb && block != [a; 4] {
                     for channel in 0..3 {
-                        let light = |pixel: [u8; 4]| lights[usize::from(pixel[channel])];
-                        let sum = light(a) + light(b) + light(c) + light(d);
-                        pixel[channel] = values[step_of(sum / 4.0)];
+                        let linear = |pixel: [u8; 4]| linear_of_srgb[usize::from(pixel[channel])];
+                        let sum = linear(a) + linear(b) + linear(c) + linear(d);
+                        pixel[channel] = srgb_of_linear[linear_step(sum / 4.0)];
                     }
                 }
             }
@@ -130,11 +127,12 @@ impl Bitmap {
         half
     }
 
-    /// The bytes of a PNG file. It is empty for a picture with no pixels.
+    /// Encodes the image as a PNG file. An image with no pixels gives no bytes.
     #[cfg(feature = "tools")]
     pub fn to_png(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        let mut encoder = png::Encoder::new(&mut bytes, self.size[0] as u32, self.size[1] as u32);
+        let [width, height] = self.size;
+        let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);
         encoder.set_color(png::ColorType::Rgba);
         let written = encoder
             .write_header()
@@ -146,11 +144,6 @@ impl Bitmap {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn srgb_goes_there_and_back() {
-        assert!((0..=255).all(|value| to_srgb(from_srgb(value)) == value));
-    }
 
     #[test]
     fn a_mipmap_is_the_mean_of_values_or_of_light() {

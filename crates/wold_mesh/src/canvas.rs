@@ -1,13 +1,26 @@
-//! A small rasteriser, for sprites and generated textures.
+//! A small CPU rasteriser, for sprites and generated textures.
 
 use glam::{I64Vec2, Vec2, Vec3, Vec4};
 
-use crate::Bitmap;
-use crate::bitmap::to_srgb;
+use crate::{Bitmap, to_srgb};
 
+/// The fixed-point steps in one pixel.
 const SUBPIXELS: i64 = 256;
+/// Corners are clamped to this many pixels from the origin, so that no product overflows.
+const MAX_COORDINATE: f32 = 1e6;
 
-/// Visits each pixel whose middle the triangle covers, with its index and the corners' weights.
+/// A triangle's edge, in subpixels.
+#[derive(Clone, Copy)]
+struct Edge {
+    start: I64Vec2,
+    /// Signed so that the edge function is positive inside the triangle.
+    direction: I64Vec2,
+    /// The least value of the edge function that is inside. Of two triangles that share an edge,
+    /// one has 0 here and the other 1, which is the fill rule.
+    bias: i64,
+}
+
+/// Calls `visit` with the index and barycentric weights of each pixel whose centre a triangle covers.
 ///
 /// Corners are in pixels from the top left, and wind either way. Triangles that share an edge
 /// cover each pixel on it once.
@@ -17,95 +30,107 @@ pub fn rasterise(
     corners: [Vec2; 3],
     mut visit: impl FnMut(usize, Vec3),
 ) {
-    let [a, b, c] = corners
-        .map(|at| (at.clamp(Vec2::splat(-1e6), Vec2::splat(1e6)) * SUBPIXELS as f32).as_i64vec2());
-    let area = (b - a).perp_dot(c - a);
+    let limit = Vec2::splat(MAX_COORDINATE);
+    let [a, b, c] =
+        corners.map(|corner| (corner.clamp(-limit, limit) * SUBPIXELS as f32).as_i64vec2());
+    let double_area = (b - a).perp_dot(c - a);
+    if double_area == 0 {
+        return;
+    }
+
+    // The pixels whose centres lie in the triangle's bounding box.
     let low = ((a.min(b).min(c) + SUBPIXELS / 2 - 1) / SUBPIXELS).max(I64Vec2::ZERO);
     let high = ((a.max(b).max(c) + SUBPIXELS / 2) / SUBPIXELS)
         .min(I64Vec2::new(width as i64, height as i64));
-    if area == 0 {
-        return;
-    }
-    let edges = [(b, c), (c, a), (a, b)].map(|(from, to)| (from, (to - from) * area.signum()));
-    let least = edges.map(|(_, edge)| i64::from((edge.y, edge.x) < (0, 0)));
-    let scale = 1.0 / area.abs() as f32;
+
+    // Pineda's edge functions: each is proportional to the weight of the opposite corner.
+    let edges = [(b, c), (c, a), (a, b)].map(|(start, end)| {
+        let direction = (end - start) * double_area.signum();
+        Edge { start, direction, bias: i64::from((direction.y, direction.x) < (0, 0)) }
+    });
+    let scale = 1.0 / double_area.abs() as f32;
     for y in low.y..high.y {
-        let start = I64Vec2::new(low.x, y) * SUBPIXELS + SUBPIXELS / 2;
-        let mut sides = edges.map(|(from, edge)| edge.perp_dot(start - from));
+        let first_centre = I64Vec2::new(low.x, y) * SUBPIXELS + SUBPIXELS / 2;
+        let mut values = edges.map(|edge| edge.direction.perp_dot(first_centre - edge.start));
         for x in low.x..high.x {
-            if (0..3).all(|side| sides[side] >= least[side]) {
-                visit(
-                    y as usize * width + x as usize,
-                    Vec3::from(sides.map(|side| side as f32)) * scale,
-                );
+            if (0..3).all(|side| values[side] >= edges[side].bias) {
+                let weights = Vec3::from(values.map(|value| value as f32)) * scale;
+                visit(y as usize * width + x as usize, weights);
             }
-            (0..3).for_each(|side| sides[side] -= edges[side].1.y * SUBPIXELS);
+            for side in 0..3 {
+                values[side] -= edges[side].direction.y * SUBPIXELS;
+            }
         }
     }
 }
 
-/// A picture being painted, in linear light. It starts clear.
+/// An image being painted, in linear light.
 #[derive(Clone, Debug)]
 pub struct Canvas {
     size: [usize; 2],
-    /// With alpha multiplied in.
+    /// RGBA, with alpha premultiplied.
     pixels: Vec<Vec4>,
 }
 
 impl Canvas {
-    /// So many pixels across and down.
+    /// A transparent canvas of the given width and height.
     pub fn new(size: [usize; 2]) -> Self {
-        Self { size, pixels: vec![Vec4::ZERO; size[0] * size[1]] }
+        let [width, height] = size;
+        Self { size, pixels: vec![Vec4::ZERO; width * height] }
     }
 
-    /// Its pixels across and down.
+    /// The width and height, in pixels.
     pub fn size(&self) -> [usize; 2] {
         self.size
     }
 
-    /// Lays a colour over one pixel.
+    /// Blends a linear colour over the pixel at `index`, which counts in rows from the top.
     #[inline]
     pub fn paint(&mut self, index: usize, color: Vec3, alpha: f32) {
         self.pixels[index] = self.pixels[index] * (1.0 - alpha) + color.extend(1.0) * alpha;
     }
 
-    /// The picture, `factor` times smaller each way. Clear pixels take the colour of what is
-    /// near, so that filtering leaves no dark fringe.
+    /// Resolves the canvas to an sRGB image, `factor` times smaller each way.
+    ///
+    /// Transparent pixels take the colour of what is near, so that filtering leaves no dark fringe.
     pub fn finish(&self, factor: usize) -> Bitmap {
-        const NEAR: usize = 8;
-        let shrunk;
+        /// The side, in pixels, of the blocks whose mean colour a transparent pixel takes.
+        const BLOCK: usize = 8;
+
+        let downsampled;
         let fine = if factor == 1 {
             self
         } else {
-            shrunk = self.shrunk(factor);
-            &shrunk
+            downsampled = self.downsampled(factor);
+            &downsampled
         };
-        let coarse = fine.shrunk(NEAR);
-        let mean = coarse.pixels.iter().sum::<Vec4>();
+        let blocks = fine.downsampled(BLOCK);
+        let whole_image = blocks.pixels.iter().sum::<Vec4>();
+
         let mut bitmap = Bitmap::new(fine.size);
-        for (y, (row, own)) in
-            bitmap.pixels.chunks_mut(fine.size[0]).zip(fine.pixels.chunks(fine.size[0])).enumerate()
-        {
-            let near = &coarse.pixels[y / NEAR * coarse.size[0]..];
-            for (x, (pixel, own)) in row.iter_mut().zip(own).enumerate() {
-                let color = [*own, near[x / NEAR], mean]
+        let [width, _] = fine.size;
+        let rows = bitmap.pixels.chunks_mut(width).zip(fine.pixels.chunks(width));
+        for (y, (row, painted_row)) in rows.enumerate() {
+            let block_row = &blocks.pixels[y / BLOCK * blocks.size[0]..];
+            for (x, (pixel, painted)) in row.iter_mut().zip(painted_row).enumerate() {
+                let color = [*painted, block_row[x / BLOCK], whole_image]
                     .into_iter()
                     .find(|color| color.w > 0.0)
                     .unwrap_or(Vec4::W);
                 let [red, green, blue] = (color.truncate() / color.w).to_array().map(to_srgb);
-                *pixel = [red, green, blue, (own.w * 255.0 + 0.5) as u8];
+                *pixel = [red, green, blue, (painted.w * 255.0 + 0.5) as u8];
             }
         }
         bitmap
     }
 
-    fn shrunk(&self, factor: usize) -> Self {
+    /// The canvas `factor` times smaller each way, by a box filter.
+    fn downsampled(&self, factor: usize) -> Self {
         let mut small = Self::new(self.size.map(|side| side.div_ceil(factor)));
         let share = 1.0 / (factor * factor) as f32;
         for (y, row) in self.pixels.chunks(self.size[0]).enumerate() {
-            for (sum, run) in
-                small.pixels[y / factor * small.size[0]..].iter_mut().zip(row.chunks(factor))
-            {
+            let small_row = &mut small.pixels[y / factor * small.size[0]..];
+            for (sum, run) in small_row.iter_mut().zip(row.chunks(factor)) {
                 *sum += run.iter().sum::<Vec4>() * share;
             }
         }
@@ -119,11 +144,10 @@ mod tests {
 
     #[test]
     fn triangles_that_share_edges_cover_each_pixel_once() {
-        let (middle, ring) = (
-            Vec2::splat(4.5),
+        let middle = Vec2::splat(4.5);
+        let ring =
             [[-1.5, -1.5], [4.5, -3.0], [10.5, -1.5], [10.5, 10.5], [-1.5, 10.5], [-2.0, 4.5]]
-                .map(Vec2::from),
-        );
+                .map(Vec2::from);
         let mut visits = [0; 81];
         for index in 0..6 {
             let mut corners = [middle, ring[index], ring[(index + 1) % 6]];

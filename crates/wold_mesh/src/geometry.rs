@@ -3,92 +3,103 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-/// What the indices make.
+/// The kind of primitive that a mesh's indices list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Topology {
-    /// Three indices each, anticlockwise from the front.
+    /// Three indices for each triangle, anticlockwise from the front.
     #[default]
     Triangles,
-    /// Two indices each.
+    /// Two indices for each line.
     Lines,
-    /// One index each.
+    /// One index for each point.
     Points,
 }
 
-/// What one draw takes. Each attribute is empty, or as long as `positions`.
+/// The vertices and indices of one draw call. Each attribute is empty, or as long as `positions`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Geometry {
-    /// What the indices make.
+    /// The kind of primitive that `indices` lists.
     pub topology: Topology,
-    /// Into the attributes.
+    /// The index buffer.
     pub indices: Vec<u32>,
-    /// In metres.
+    /// Vertex positions, in metres.
     pub positions: Vec<[f32; 3]>,
-    /// Of unit length.
+    /// Vertex normals, of unit length.
     pub normals: Vec<[f32; 3]>,
-    /// With the handedness last, as in glTF.
+    /// Vertex tangents, with the handedness last, as in glTF.
     pub tangents: Vec<[f32; 4]>,
     /// Two sets of texture coordinates.
     pub uvs: [Vec<[f32; 2]>; 2],
-    /// Linear, with alpha.
+    /// Vertex colours, as linear RGBA.
     pub colors: Vec<[f32; 4]>,
-    /// Indices into a skin's joints.
+    /// The four joints that move each vertex, as indices into a skin's joints.
     pub joints: Vec<[u16; 4]>,
-    /// The pull of each of those joints.
+    /// The weight of each of a vertex's four joints.
     pub weights: Vec<[f32; 4]>,
-    /// Blend shapes.
+    /// The morph targets.
     pub morphs: Vec<Morph>,
 }
 
-/// A blend shape.
+/// A morph target, or blend shape.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Morph {
-    /// It may be empty.
+    /// The target's name, which may be empty.
     pub name: String,
-    /// What it adds to each vertex's position, normal and tangent. Each may be empty.
+    /// What the target adds to each vertex's position, normal and tangent, in that order. Each list
+    /// may be empty.
     pub offsets: [Vec<[f32; 3]>; 3],
 }
 
-/// One level of detail.
+/// One level of detail of a mesh.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+// RENAME: LodLevel
 pub struct Level<T> {
-    /// The most metres by which it strays from the original.
+    /// The geometric error: the most metres by which this level strays from the original.
     pub error: f32,
-    /// What is drawn.
+    /// The mesh that is drawn at this level.
     pub shape: T,
 }
 
 impl Geometry {
-    /// The least and greatest corner of its positions.
+    /// The minimum and maximum corner of the bounding box.
     pub fn bounds(&self) -> [Vec3; 2] {
-        let none = [Vec3::INFINITY, Vec3::NEG_INFINITY];
-        (self.positions.iter().copied().map(Vec3::from))
-            .fold(none, |[low, high], at| [low.min(at), high.max(at)])
+        let mut low = Vec3::INFINITY;
+        let mut high = Vec3::NEG_INFINITY;
+        for &position in &self.positions {
+            low = low.min(position.into());
+            high = high.max(position.into());
+        }
+        [low, high]
     }
 
-    /// Whether its indices fit in 16 bits.
+    /// Whether there are few enough vertices for a 16-bit index buffer.
+    // RENAME: fits_u16_indices
     pub fn is_small(&self) -> bool {
         self.positions.len() < usize::from(u16::MAX)
     }
 
-    /// The bytes that a renderer holds for it.
+    /// The bytes of memory that a renderer holds for this geometry.
     pub fn bytes(&self) -> u64 {
-        let floats = 3 * (self.positions.len() + self.normals.len())
+        /// The 32-bit words that Bevy holds for one vertex of one morph target.
+        const MORPH_WORDS: usize = 12;
+
+        let vertex_words = 3 * (self.positions.len() + self.normals.len())
             + 2 * (self.uvs[0].len() + self.uvs[1].len() + self.joints.len())
             + 4 * (self.tangents.len() + self.colors.len() + self.weights.len())
-            + 12 * self.morphs.len() * self.positions.len();
-        let once = 4 * floats + self.indices.len() * if self.is_small() { 2 } else { 4 };
-        // A morphed mesh stays in main memory too, where games look up its shapes' names.
-        once as u64 * if self.morphs.is_empty() { 1 } else { 2 }
+            + MORPH_WORDS * self.morphs.len() * self.positions.len();
+        let index_size = if self.is_small() { 2 } else { 4 };
+        let gpu_bytes = (4 * vertex_words + self.indices.len() * index_size) as u64;
+        // A morphed mesh stays in main memory too, where games look up its targets' names.
+        if self.morphs.is_empty() { gpu_bytes } else { 2 * gpu_bytes }
     }
 
-    /// The vertices that `order` lists, under new indices.
+    /// A copy that has the vertices which `order` lists, in that order, and the given `indices`.
     #[must_use]
     pub fn gather(&self, order: &[u32], indices: Vec<u32>) -> Self {
         fn pick<T: Copy>(values: &[T], order: &[u32]) -> Vec<T> {
             order.iter().filter_map(|&index| values.get(index as usize).copied()).collect()
         }
-        let morph = |morph: &Morph| Morph {
+        let gather_morph = |morph: &Morph| Morph {
             name: morph.name.clone(),
             offsets: morph.offsets.each_ref().map(|offsets| pick(offsets, order)),
         };
@@ -102,7 +113,7 @@ impl Geometry {
             colors: pick(&self.colors, order),
             joints: pick(&self.joints, order),
             weights: pick(&self.weights, order),
-            morphs: self.morphs.iter().map(morph).collect(),
+            morphs: self.morphs.iter().map(gather_morph).collect(),
         }
     }
 }

@@ -2,108 +2,122 @@
 
 use serde::{Deserialize, Serialize};
 
-/// What a texture is for.
+/// The role of a texture in a material.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+// RENAME: TextureSlot
 pub enum Slot {
-    /// sRGB, with alpha.
+    /// The base colour in sRGB, with alpha.
     BaseColor,
-    /// sRGB.
+    /// The emitted colour, in sRGB.
     Emissive,
     /// Roughness in green and metalness in blue.
     MetallicRoughness,
-    /// In red.
+    /// Ambient occlusion, in red.
     Occlusion,
-    /// In tangent space.
+    /// A normal map, in tangent space.
     Normal,
 }
 
 impl Slot {
-    /// Whether its texels are sRGB.
+    /// Whether a texture in this slot holds sRGB colours, and not linear data.
     pub fn is_color(self) -> bool {
         matches!(self, Self::BaseColor | Self::Emissive)
     }
 }
 
-/// What lies past a texture's edge.
+/// A sampler's address mode: what lies past a texture's edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Wrap {
-    /// Itself again.
+    /// The texture tiles.
     #[default]
     Repeat,
-    /// Its mirror image.
+    /// The texture tiles, with every other copy mirrored.
     Mirror,
-    /// The edge.
+    /// The texels at the edge extend outwards.
     Clamp,
 }
 
-/// How a texture is read.
+/// How a texture is addressed and filtered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sampler {
-    /// Across, and down.
+    /// The address modes along u and v.
     pub wrap: [Wrap; 2],
-    /// Whether texels show as squares up close.
+    /// Whether magnification takes the nearest texel, so that texels show as squares up close.
+    // RENAME: is_nearest
     pub is_blocky: bool,
 }
 
 /// A material's use of a texture.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+// RENAME: TextureMap
 pub struct Map {
-    /// What for.
+    /// The role that the texture has.
     pub slot: Slot,
     /// An index into the images of whatever holds the material.
     pub image: usize,
-    /// Whether it takes the second set of coordinates.
+    /// Whether the texture is sampled with the second set of texture coordinates.
     pub uses_second_uv: bool,
-    /// How it is read.
+    /// How the texture is addressed and filtered.
     pub sampler: Sampler,
 }
 
 impl Map {
-    /// One that repeats, over the first set of coordinates.
+    /// A use of `image` that repeats, over the first set of texture coordinates.
     pub fn new(slot: Slot, image: usize) -> Self {
         Self { slot, image, uses_second_uv: false, sampler: Sampler::default() }
     }
 }
 
-/// What alpha means.
+/// A material's alpha mode.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Alpha {
-    /// Nothing.
+    /// Alpha is ignored.
     Opaque,
-    /// Below this, nothing is drawn.
+    /// Nothing is drawn where alpha is below this cutoff.
     Mask(f32),
-    /// Opacity.
+    /// Alpha is the opacity.
     Blend,
 }
 
-/// How a surface looks. Colours are linear, and each field means what it does in glTF.
+/// A metallic-roughness material. Colours are linear, and each field means what it does in glTF.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "glTF defines them")]
 pub struct Material {
+    /// The RGBA factor of the base colour.
     pub base_color: [f32; 4],
+    /// The metalness factor, from 0 to 1.
     pub metallic: f32,
+    /// The perceptual roughness factor, from 0 to 1.
     pub roughness: f32,
+    /// The emitted colour, with the emissive strength multiplied in.
     pub emissive: [f32; 3],
+    /// The alpha mode.
     pub alpha: Alpha,
+    /// Whether back faces are drawn.
     pub is_double_sided: bool,
-    /// Whether a negative scale has turned its triangles inside out.
+    /// Whether a negative scale has reversed the winding of the triangles that use this material.
     pub is_mirrored: bool,
+    /// Whether the base colour is shown as it is, with no lighting.
     pub is_unlit: bool,
-    /// The columns of a 2×3 matrix.
+    /// The transform of texture coordinates, as the columns of a 2×3 matrix.
     pub uv_transform: [f32; 6],
+    /// The index of refraction.
     pub ior: f32,
+    /// The share of light that passes through the surface, from 0 to 1.
     pub transmission: f32,
+    /// The thickness of the volume beneath the surface. At 0, the surface is a thin wall.
     pub thickness: f32,
+    /// The colour that white light turns into inside the volume, and the metres that this takes.
     pub attenuation: ([f32; 3], f32),
-    /// Its factor and colour.
+    /// The strength and the colour of specular reflection.
     pub specular: (f32, [f32; 3]),
-    /// Its factor and roughness.
+    /// The strength and the roughness of the clear coat.
     pub clearcoat: [f32; 2],
+    /// The textures, at most one in each slot.
     pub maps: Vec<Map>,
 }
 
 impl Material {
-    /// Its texture in `slot`.
+    /// The material's texture in `slot`, if it has one.
     pub fn map(&self, slot: Slot) -> Option<&Map> {
         self.maps.iter().find(|map| map.slot == slot)
     }

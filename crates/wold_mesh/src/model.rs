@@ -6,121 +6,122 @@ use serde::{Deserialize, Serialize};
 /// A glTF scene, less its geometry and materials, which it names by index.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Model {
-    /// Each comes after its parent.
+    /// The node tree, flattened so that each node comes after its parent.
     pub nodes: Vec<Node>,
-    /// Its skeletons.
+    /// The skeletons that nodes name by index.
     pub skins: Vec<Skin>,
-    /// Its clips.
+    /// The animation clips.
     pub animations: Vec<Animation>,
 }
 
-/// A place in a model.
+/// A node in a model's tree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Node {
-    /// Never empty.
+    /// The node's name, which is never empty.
     pub name: String,
-    /// An index into the nodes.
+    /// The index of the parent node, or `None` for a root.
     pub parent: Option<usize>,
     /// Scale, rotation and translation, relative to the parent.
     pub transform: (Vec3, Quat, Vec3),
-    /// What is drawn there.
+    /// The mesh primitives that are drawn at this node.
     pub parts: Vec<Part>,
-    /// The index of the skin that bends those parts.
+    /// The index of the skin that deforms this node's mesh.
     pub skin: Option<usize>,
-    /// One for each of those parts' morphs.
+    /// The default weight of each morph target of this node's mesh.
     pub morph_weights: Vec<f32>,
-    /// What shines there.
+    /// The light at this node.
     pub light: Option<Light>,
 }
 
-/// Geometry with a material, both by index.
+/// One geometry that is drawn with one material, as a glTF primitive is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+// RENAME: MeshPrimitive
 pub struct Part {
-    /// What is drawn.
+    /// The index of the geometry.
     pub geometry: usize,
-    /// How it looks.
+    /// The index of the material.
     pub material: usize,
 }
 
-/// A skeleton.
+/// A skeleton that deforms a mesh.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Skin {
     /// Each joint's node and inverse bind matrix.
     pub joints: Vec<(usize, Mat4)>,
 }
 
-/// A lamp.
+/// A point light or a spot light.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Light {
-    /// Which way it shines.
+    /// Whether it is a point light or a spot light.
     pub kind: LightKind,
-    /// Red, green and blue.
+    /// The colour, as linear RGB.
     pub color: [f32; 3],
-    /// How bright.
+    /// The luminous intensity.
     pub candela: f32,
-    /// In metres.
+    /// The metres beyond which the light has no effect, if the file says.
     pub range: Option<f32>,
 }
 
-/// Which way a [`Light`] shines.
+/// The directions in which a [`Light`] shines.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum LightKind {
-    /// Every way.
+    /// In every direction.
     Point,
-    /// Along −z, fading between two angles in radians.
+    /// Along −z, fading from the inner to the outer cone angle, both in radians.
     Spot([f32; 2]),
 }
 
-/// A clip.
+/// An animation clip.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Animation {
-    /// Never empty.
+    /// The clip's name, which is never empty.
     pub name: String,
-    /// What it moves.
+    /// The keyframes of each property that the clip moves.
     pub channels: Vec<Channel>,
 }
 
 /// The keyframes of one property of one node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Channel {
-    /// An index into the nodes.
+    /// The index of the animated node.
     pub node: usize,
-    /// Which property.
+    /// The animated property.
     pub track: Track,
-    /// What lies between keyframes.
+    /// How values between keyframes are found.
     pub interpolation: Interpolation,
-    /// In seconds.
+    /// The time of each keyframe, in seconds.
     pub times: Vec<f32>,
-    /// Laid out as in glTF.
+    /// The keyframes' values, laid out as in glTF.
     pub values: Vec<f32>,
 }
 
-/// A property that can be animated.
+/// A property of a node that can be animated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Track {
-    /// Three numbers.
+    /// The translation: three numbers for each keyframe.
     Translation,
-    /// A quaternion.
+    /// The rotation: a quaternion for each keyframe.
     Rotation,
-    /// Three numbers.
+    /// The scale: three numbers for each keyframe.
     Scale,
-    /// A number for each morph.
+    /// The morph weights: a number for each morph target, for each keyframe.
     Weights,
 }
 
-/// What lies between keyframes.
+/// How an animation's values between keyframes are found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Interpolation {
-    /// The earlier one.
+    /// The earlier keyframe's value holds until the next.
     Step,
-    /// A straight line.
+    /// Values are interpolated linearly.
     Linear,
-    /// A spline, with a tangent before and after each value.
+    /// Values follow a cubic spline, with a tangent stored before and after each value.
     Cubic,
 }
 
 impl Node {
-    /// A root at the model's origin, with nothing on it.
+    /// A root node at the model's origin, with no mesh or light.
     pub fn new(name: String) -> Self {
         Self {
             name,
@@ -137,23 +138,31 @@ impl Node {
 impl Model {
     /// Each node's transform, relative to the model.
     pub fn model_from_nodes(&self) -> Vec<Mat4> {
-        let mut all: Vec<Mat4> = Vec::with_capacity(self.nodes.len());
-        for Node { parent, transform: (scale, rotation, translation), .. } in &self.nodes {
-            let own = Mat4::from_scale_rotation_translation(*scale, *rotation, *translation);
-            all.push(parent.map_or(own, |parent| all[parent] * own));
+        let mut transforms: Vec<Mat4> = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            let (scale, rotation, translation) = node.transform;
+            let parent_from_node =
+                Mat4::from_scale_rotation_translation(scale, rotation, translation);
+            transforms.push(match node.parent {
+                Some(parent) => transforms[parent] * parent_from_node,
+                None => parent_from_node,
+            });
         }
-        all
+        transforms
     }
 
-    /// Each node's parts, with where they are at rest. A skin's joints place its mesh, whatever its node does.
+    /// Every mesh primitive, with its transform relative to the model in the rest pose.
     #[cfg(feature = "tools")]
-    pub(crate) fn resting_parts(&self) -> impl Iterator<Item = (Mat4, Part)> {
+    pub(crate) fn primitives_at_rest(&self) -> impl Iterator<Item = (Mat4, Part)> {
         let transforms = self.model_from_nodes();
         self.nodes.iter().enumerate().flat_map(move |(index, node)| {
+            // A skin's joints place its mesh, whatever the transform of the mesh's own node.
             let first_joint = node.skin.and_then(|skin| self.skins[skin].joints.first());
-            let transform = first_joint
-                .map_or(transforms[index], |&(joint, unbind)| transforms[joint] * unbind);
-            node.parts.iter().map(move |&part| (transform, part))
+            let transform = match first_joint {
+                Some(&(joint, inverse_bind)) => transforms[joint] * inverse_bind,
+                None => transforms[index],
+            };
+            node.parts.iter().map(move |&primitive| (transform, primitive))
         })
     }
 }

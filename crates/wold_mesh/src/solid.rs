@@ -1,26 +1,26 @@
-//! What things collide with.
+//! The collision shapes of models.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-/// A part of a model's collider, in metres from the model's origin.
+/// One shape of a model's collider, in metres from the model's origin.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Solid {
     /// A box along the model's axes.
     Box {
-        /// Its middle.
+        /// The centre of the box.
         centre: Vec3,
-        /// Its sides.
+        /// The full length of the box along each axis.
         size: Vec3,
     },
-    /// All that lies between some points.
+    /// The convex hull of some points.
     Hull(Vec<Vec3>),
-    /// A surface, with nothing inside.
+    /// A triangle mesh, which is hollow.
     Mesh {
-        /// Its vertices.
+        /// The positions of the vertices.
         positions: Vec<Vec3>,
-        /// Anticlockwise from outside.
+        /// Each triangle's vertex indices, anticlockwise from outside.
         triangles: Vec<[u32; 3]>,
     },
 }
@@ -29,14 +29,14 @@ pub enum Solid {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Collision {
-    /// None at all.
+    /// No collider.
     None,
-    /// A box around it.
+    /// The model's bounding box.
     Box,
-    /// Its convex hull.
+    /// The model's convex hull.
     Hull,
-    /// Its triangles, simplified.
+    /// The model's triangles, simplified.
     Mesh,
-    /// Its nodes whose names end in `-col`.
+    /// The meshes of the model's nodes whose names end in `-col`.
     Authored,
 }

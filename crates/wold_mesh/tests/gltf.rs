@@ -21,19 +21,17 @@ fn hill() -> Scene {
         geometry.uvs[0].push([0.0; 2]);
         geometry.colors.push(if x < 16 { [1.0, 0.0, 0.0, 1.0] } else { [0.0, 0.0, 1.0, 1.0] });
         let at = z * 33 + x;
-        geometry.indices.extend(
-            [at, at + 33, at + 1, at + 1, at + 33, at + 34].iter().filter(|_| x < 32 && z < 32),
-        );
+        if x < 32 && z < 32 {
+            geometry.indices.extend([at, at + 33, at + 1, at + 1, at + 33, at + 34]);
+        }
     }
     let mut scene = Scene {
         geometries: vec![geometry],
         materials: vec![("turf".into(), Material::default())],
         ..Scene::default()
     };
-    scene
-        .model
-        .nodes
-        .push(Node { parts: vec![Part { geometry: 0, material: 0 }], ..Node::new("hill".into()) });
+    let primitive = Part { geometry: 0, material: 0 };
+    scene.model.nodes.push(Node { parts: vec![primitive], ..Node::new("hill".into()) });
     scene
 }
 
@@ -41,21 +39,23 @@ fn read(file: &Path) -> wold_core::Result<Scene> {
     GltfFile::open(file, file.parent().unwrap())?.read()
 }
 
-fn sample(name: &str) -> Option<PathBuf> {
-    Some(Path::new(&std::env::var_os("WOLD_SAMPLES")?).join(name))
+/// The path of one of the sample files.
+fn sample(name: &str) -> PathBuf {
+    let folder = std::env::var_os("WOLD_SAMPLES").expect("WOLD_SAMPLES names the sample files");
+    Path::new(&folder).join(name)
 }
 
 #[test]
 fn a_written_model_reads_back_and_a_cut_off_one_is_refused() {
-    let (folder, scene) = (tempfile::tempdir().unwrap(), hill());
-    let (file, bytes) = (folder.path().join("a.glb"), write_glb(&scene));
+    let folder = tempfile::tempdir().unwrap();
+    let scene = hill();
+    let file = folder.path().join("a.glb");
+    let bytes = write_glb(&scene);
     fs::write(&file, &bytes).unwrap();
     let again = read(&file).unwrap();
-    assert!(
-        again.model == scene.model
-            && again.geometries == scene.geometries
-            && again.materials == scene.materials
-    );
+    assert_eq!(again.model, scene.model);
+    assert!(again.geometries == scene.geometries);
+    assert_eq!(again.materials, scene.materials);
     for length in (0..40).chain((40..bytes.len()).step_by(997)) {
         fs::write(&file, &bytes[..length]).unwrap();
         assert_eq!(read(&file).unwrap_err().file, file);
@@ -64,7 +64,8 @@ fn a_written_model_reads_back_and_a_cut_off_one_is_refused() {
 
 #[test]
 fn a_written_material_keeps_its_maps_samplers_and_extensions() {
-    let (folder, mut scene) = (tempfile::tempdir().unwrap(), hill());
+    let folder = tempfile::tempdir().unwrap();
+    let mut scene = hill();
     let uvs: Vec<[f32; 2]> =
         scene.geometries[0].positions.iter().map(|at| [at[0], at[2]]).collect();
     scene.geometries[0].uvs = [uvs.clone(), uvs];
@@ -102,21 +103,23 @@ fn a_written_material_keeps_its_maps_samplers_and_extensions() {
 #[test]
 fn each_level_is_lighter_and_keeps_near_the_summit() {
     let levels = levels_of_detail(&hill().geometries[0]);
-    assert!(levels.len() >= 3 && levels[0].shape.indices.len() == 6 * 32 * 32);
-    for pair in levels.windows(2) {
-        assert!(
-            pair[1].shape.indices.len() < pair[0].shape.indices.len()
-                && pair[1].error >= pair[0].error
-        );
-        assert!(4.0 - pair[1].shape.bounds()[1].y <= 2.0 * pair[1].error, "{}", pair[1].error);
+    assert!(levels.len() >= 3);
+    assert_eq!(levels[0].shape.indices.len(), 6 * 32 * 32);
+    for [finer, coarser] in levels.array_windows() {
+        assert!(coarser.shape.indices.len() < finer.shape.indices.len());
+        assert!(coarser.error >= finer.error);
+        let [_, summit] = coarser.shape.bounds();
+        assert!(4.0 - summit.y <= 2.0 * coarser.error, "{}", coarser.error);
     }
 }
 
 #[test]
-fn a_sketch_keeps_the_colours_where_they_were() {
+fn a_proxy_mesh_keeps_the_colours_where_they_were() {
     let (radius, levels) = sketches(&hill(), |_, _| Vec4::ONE);
-    assert!((radius - 16.0 * 2_f32.sqrt()).abs() < 0.01 && levels[0].shape.triangles.len() < 20);
-    let (finest, mut checked) = (&levels.last().unwrap().shape, 0);
+    assert!((radius - 16.0 * 2_f32.sqrt()).abs() < 0.01);
+    assert!(levels[0].shape.triangles.len() < 20);
+    let finest = &levels.last().unwrap().shape;
+    let mut checked = 0;
     for (corners, color) in &finest.triangles {
         let xs = Vec3::from(corners.map(|index| finest.positions[usize::from(index)][0]));
         if xs.max_element() < -2.0 || xs.min_element() > 2.0 {
@@ -128,7 +131,7 @@ fn a_sketch_keeps_the_colours_where_they_were() {
 }
 
 #[test]
-fn a_skinned_models_collider_and_sketch_stand_where_its_joints_put_it() {
+fn a_skinned_models_collider_and_proxy_mesh_stand_where_its_joints_put_it() {
     let mut scene = hill();
     scene.model.nodes[0].transform.2 = Vec3::Z * 500.0;
     scene.model.nodes[0].skin = Some(0);
@@ -142,68 +145,61 @@ fn a_skinned_models_collider_and_sketch_stand_where_its_joints_put_it() {
 }
 
 #[test]
-fn real_files_keep_their_points_lines_skins_and_sparse_morphs() {
-    let Some(modes) = sample("models/khronos/MeshPrimitiveModes/MeshPrimitiveModes.gltf") else {
-        return;
-    };
-    let shapes: Vec<_> = read(&modes)
-        .unwrap()
-        .geometries
-        .iter()
-        .map(|shape| (shape.topology, shape.indices.len()))
-        .collect();
-    let [points, lines, triangles] = [Topology::Points, Topology::Lines, Topology::Triangles];
-    assert_eq!(
-        shapes,
-        [
-            (points, 7),
-            (lines, 12),
-            (lines, 14),
-            (lines, 12),
-            (triangles, 18),
-            (triangles, 12),
-            (triangles, 18)
-        ]
-    );
+#[ignore = "needs the sample files in WOLD_SAMPLES"]
+fn sample_files_keep_their_points_lines_skins_and_sparse_morphs() {
+    let modes = read(&sample("models/khronos/MeshPrimitiveModes/MeshPrimitiveModes.gltf")).unwrap();
+    let index_counts: Vec<_> =
+        modes.geometries.iter().map(|shape| (shape.topology, shape.indices.len())).collect();
+    let expected = [
+        (Topology::Points, 7),
+        (Topology::Lines, 12),
+        (Topology::Lines, 14),
+        (Topology::Lines, 12),
+        (Topology::Triangles, 18),
+        (Topology::Triangles, 12),
+        (Topology::Triangles, 18),
+    ];
+    assert_eq!(index_counts, expected);
 
-    let skinned =
-        read(&sample("models/khronos/SimpleSkin/SimpleSkin.gltf").unwrap()).unwrap().model;
-    assert_eq!(
-        (skinned.skins[0].joints.len(), skinned.animations[0].channels[0].times.len()),
-        (2, 12)
-    );
+    let skinned = read(&sample("models/khronos/SimpleSkin/SimpleSkin.gltf")).unwrap().model;
+    assert_eq!(skinned.skins[0].joints.len(), 2);
+    assert_eq!(skinned.animations[0].channels[0].times.len(), 12);
 
-    let head = read(&sample("faces/makehuman_head.glb").unwrap()).unwrap();
-    let face = &levels_of_detail(
-        head.geometries.iter().max_by_key(|shape| shape.positions.len()).unwrap(),
-    )[0]
-    .shape;
+    let head = read(&sample("faces/makehuman_head.glb")).unwrap();
+    let largest = head.geometries.iter().max_by_key(|shape| shape.positions.len()).unwrap();
+    let face = &levels_of_detail(largest)[0].shape;
+    assert_eq!(face.morphs.len(), 67);
     let jaw = face.morphs.iter().find(|morph| morph.name == "jawOpen").unwrap();
-    assert!(face.morphs.len() == 67 && jaw.offsets[0].iter().any(|offset| offset[1] < -0.005));
+    let [position_offsets, ..] = &jaw.offsets;
+    assert!(position_offsets.iter().any(|&[_, y, _]| y < -0.005));
 }
 
-fn pointers(value: &Value, path: String, all: &mut Vec<String>) {
+/// Adds the JSON pointer of everything within `value` to `all`, and then its own, which is `pointer`.
+fn collect_pointers(value: &Value, pointer: String, all: &mut Vec<String>) {
     match value {
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .for_each(|(index, item)| pointers(item, format!("{path}/{index}"), all)),
-        Value::Object(fields) => {
-            fields.iter().for_each(|(key, field)| pointers(field, format!("{path}/{key}"), all))
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                collect_pointers(item, format!("{pointer}/{index}"), all);
+            }
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                collect_pointers(member, format!("{pointer}/{key}"), all);
+            }
         }
         _ => {}
     }
-    all.push(path);
+    all.push(pointer);
 }
 
 #[test]
-fn no_wrong_value_in_a_file_causes_a_panic() {
-    let Some(source) = sample("models/khronos/SimpleSkin/SimpleSkin.gltf") else { return };
-    let (folder, sound): (_, Value) =
-        (tempfile::tempdir().unwrap(), serde_json::from_slice(&fs::read(source).unwrap()).unwrap());
-    let (file, mut places, mut refused) = (folder.path().join("a.gltf"), Vec::new(), 0);
-    pointers(&sound, String::new(), &mut places);
-    let wrong = [
+#[ignore = "needs the sample files in WOLD_SAMPLES"]
+fn no_wrong_value_in_sample_files_causes_a_panic() {
+    let source = fs::read(sample("models/khronos/SimpleSkin/SimpleSkin.gltf")).unwrap();
+    let valid: Value = serde_json::from_slice(&source).unwrap();
+    let mut pointers = Vec::new();
+    collect_pointers(&valid, String::new(), &mut pointers);
+    let wrong_values = [
         json!(0),
         json!(1),
         json!(3),
@@ -215,26 +211,28 @@ fn no_wrong_value_in_a_file_causes_a_panic() {
         json!([0, 0]),
         json!(null),
     ];
-    for (index, place) in places.iter().enumerate() {
-        for (number, value) in wrong
-            .iter()
-            .enumerate()
-            .filter(|(number, _)| noise::unit(1, index as i32, *number as i32) < 0.8)
-        {
-            let mut damaged = sound.clone();
-            *damaged.pointer_mut(place).unwrap() = value.clone();
-            fs::write(&file, damaged.to_string()).unwrap();
-            println!("{place} = {}", wrong[number]);
-            match read(&file) {
-                Ok(scene) => {
-                    scene
-                        .geometries
-                        .iter()
-                        .for_each(|shape| assert!(!levels_of_detail(shape).is_empty()));
-                    assert!(sketches(&scene, |_, _| Vec4::ONE).0.is_finite());
-                }
-                Err(_) => refused += 1,
+
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a.gltf");
+    let mut refused = 0;
+    for (pointer_number, pointer) in (0..).zip(&pointers) {
+        for (value_number, value) in (0..).zip(&wrong_values) {
+            if noise::unit(1, pointer_number, value_number) >= 0.8 {
+                continue;
             }
+            let mut damaged = valid.clone();
+            *damaged.pointer_mut(pointer).unwrap() = value.clone();
+            fs::write(&file, damaged.to_string()).unwrap();
+            println!("{pointer} = {value}");
+            let Ok(scene) = read(&file) else {
+                refused += 1;
+                continue;
+            };
+            for geometry in &scene.geometries {
+                assert!(!levels_of_detail(geometry).is_empty());
+            }
+            let (radius, _) = sketches(&scene, |_, _| Vec4::ONE);
+            assert!(radius.is_finite());
         }
     }
     assert!(refused > 500, "{refused}");

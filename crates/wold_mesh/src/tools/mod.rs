@@ -1,53 +1,47 @@
-//! glTF in and out, and simplification.
+//! What the bake and the exporters do with models: glTF in and out, and simplification.
 
-mod accessor;
-mod file;
+mod collider;
 mod foliage;
-mod materials;
-mod optimise;
+mod indexing;
+mod lod;
 mod pieces;
-mod primitive;
-mod scene;
-mod shading;
-mod sketching;
-mod solids;
+mod proxy;
+mod read;
 mod write;
-mod write_materials;
 
-pub use file::GltfFile;
+pub use collider::solids;
 pub use foliage::thinned_leaves;
-pub use optimise::levels_of_detail;
-pub use sketching::sketches;
-pub use solids::solids;
+pub use lod::levels_of_detail;
+pub use proxy::sketches;
+pub use read::GltfFile;
 pub use write::{write_glb, write_glb_of_alternatives};
 
 use crate::{Geometry, Material, Model};
 
-/// A model, with all that it names.
+/// A model, with the geometry, materials and images that it names by index.
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
-    /// Its nodes.
+    /// The node tree, with its skins and animations.
     pub model: Model,
-    /// Each has normals and texture coordinates, and tangents where a normal map needs them.
+    /// The geometries. Each has normals and texture coordinates, and tangents where a normal map
+    /// needs them.
     pub geometries: Vec<Geometry>,
-    /// Each with its name.
+    /// Each material, after its name.
     pub materials: Vec<(String, Material)>,
-    /// Only those that a material uses.
+    /// The images that the materials use.
     pub images: Vec<Picture>,
-    /// Each node whose name ends in `-col`, by its index, with the geometry that it does not draw.
+    /// The index of each node whose name ends in `-col`, with its geometry, which is not drawn.
     pub colliders: Vec<(usize, Vec<Geometry>)>,
 }
 
-/// An image file, not yet decoded.
+/// An image file that a model uses, not yet decoded.
 #[derive(Clone, Debug, Default)]
+// RENAME: ImageFile
 pub struct Picture {
-    /// Its path from the model's folder, unless it is embedded.
+    /// The file's path from the model's folder, or `None` if it is embedded.
     pub uri: Option<String>,
-    /// What the model calls it.
+    /// The image's name in the model.
     pub name: String,
-    /// A PNG or JPEG.
+    /// The contents of the PNG or JPEG file.
     pub bytes: Vec<u8>,
 }
-
-/// A failure's cause, where the mend is always to export the model again.
-type Checked<T> = Result<T, String>;

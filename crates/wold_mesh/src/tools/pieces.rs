@@ -1,4 +1,4 @@
-//! The separate pieces of a surface, by their thickness.
+//! Splits a mesh into its connected pieces, and drops the thin ones.
 //!
 //! A beam or a shutter is too long for a simplifier to remove, and too thin to be seen from afar.
 
@@ -6,80 +6,94 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-/// A crown of leaves is all thin pieces, and must not vanish.
-const MOST_AREA_DROPPED: f32 = 0.6;
+/// The largest share of a mesh's area that may be dropped. A crown of leaves is all thin pieces,
+/// and must not vanish.
+const MAX_AREA_DROPPED: f32 = 0.6;
 
+/// One connected component of a mesh.
 struct Piece {
     indices: Vec<u32>,
     area: f32,
-    bounds: [Vec3; 2],
+    /// The side of a square beam with the same length and surface area.
+    thickness: f32,
 }
 
 impl Piece {
-    fn of(positions: &[[f32; 3]], indices: Vec<u32>) -> Self {
+    fn new(positions: &[[f32; 3]], indices: Vec<u32>) -> Self {
         let position = |vertex: u32| Vec3::from(positions[vertex as usize]);
-        let (mut area, mut bounds) = (0.0_f32, [position(indices[0]); 2]);
+        let mut area = 0.0_f32;
+        let mut low = position(indices[0]);
+        let mut high = low;
         for triangle in indices.as_chunks::<3>().0 {
             let [a, b, c] = triangle.map(position);
             area += (b - a).cross(c - a).length() / 2.0;
-            bounds = [bounds[0].min(a).min(b).min(c), bounds[1].max(a).max(b).max(c)];
+            low = low.min(a).min(b).min(c);
+            high = high.max(a).max(b).max(c);
         }
-        Self { indices, area, bounds }
-    }
-
-    /// That of a square beam with the same length and area.
-    fn thickness(&self) -> f32 {
-        self.area / (4.0 * self.bounds[0].distance(self.bounds[1])).max(1e-9)
+        let thickness = area / (4.0 * low.distance(high)).max(1e-9);
+        Self { indices, area, thickness }
     }
 }
 
-/// The thinnest come first.
+/// The connected pieces of a mesh, with the thinnest first.
 pub(super) struct Pieces(Vec<Piece>);
 
 impl Pieces {
-    pub(super) fn of(positions: &[[f32; 3]], indices: &[u32]) -> Self {
-        let mut pieces: Vec<Piece> = separate(indices, positions.len(), |vertex| vertex)
-            .into_iter()
-            .map(|indices| Piece::of(positions, indices))
-            .collect();
-        pieces.sort_by(|a, b| a.thickness().total_cmp(&b.thickness()));
+    /// Splits a triangle list wherever triangles share no vertex.
+    pub(super) fn new(positions: &[[f32; 3]], indices: &[u32]) -> Self {
+        let components = connected_components(indices, positions.len(), |vertex| vertex);
+        let mut pieces: Vec<Piece> =
+            components.into_iter().map(|indices| Piece::new(positions, indices)).collect();
+        pieces.sort_by(|a, b| a.thickness.total_cmp(&b.thickness));
         Self(pieces)
     }
 
-    /// The triangles of all but the pieces that are thinner than `metres`.
-    pub(super) fn at_least(&self, metres: f32) -> Vec<u32> {
-        let mut spare = MOST_AREA_DROPPED * self.0.iter().map(|piece| piece.area).sum::<f32>();
-        let kept = self.0.iter().skip_while(|piece| {
-            spare -= piece.area;
-            piece.thickness() < metres && spare > 0.0
-        });
-        kept.flat_map(|piece| &piece.indices).copied().collect()
+    /// The indices that remain after dropping pieces thinner than `metres`, up to [`MAX_AREA_DROPPED`].
+    pub(super) fn without_thinner_than(&self, metres: f32) -> Vec<u32> {
+        let total_area: f32 = self.0.iter().map(|piece| piece.area).sum();
+        let mut droppable_area = MAX_AREA_DROPPED * total_area;
+        let mut dropped = 0;
+        for piece in &self.0 {
+            droppable_area -= piece.area;
+            let can_drop = piece.thickness < metres && droppable_area > 0.0;
+            if !can_drop {
+                break;
+            }
+            dropped += 1;
+        }
+        self.0[dropped..].iter().flat_map(|piece| &piece.indices).copied().collect()
     }
 }
 
-/// The indices of each connected run of triangles. Vertices count as one if `weld` gives them the
-/// same number, which is below `vertices`.
-pub(super) fn separate(
+/// The indices of each connected component of a triangle list, found by union-find.
+///
+/// Vertices count as one if `weld` gives them the same number, which is below `vertex_count`.
+pub(super) fn connected_components(
     indices: &[u32],
-    vertices: usize,
+    vertex_count: usize,
     weld: impl Fn(u32) -> u32,
 ) -> Vec<Vec<u32>> {
-    let mut leaders: Vec<u32> = (0..vertices as u32).collect();
-    for corners in indices.as_chunks::<3>().0 {
-        let [a, b, c] = corners.map(|vertex| leader(&mut leaders, weld(vertex)));
-        (leaders[b as usize], leaders[c as usize]) = (a, a);
+    let (triangles, _) = indices.as_chunks::<3>();
+    let mut parents: Vec<u32> = (0..vertex_count as u32).collect();
+    for triangle in triangles {
+        let [a, b, c] = triangle.map(|vertex| find_root(&mut parents, weld(vertex)));
+        parents[b as usize] = a;
+        parents[c as usize] = a;
     }
-    let mut pieces: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
-    for corners in indices.as_chunks::<3>().0 {
-        pieces.entry(leader(&mut leaders, weld(corners[0]))).or_default().extend(corners);
+    let mut by_root: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
+    for triangle in triangles {
+        let root = find_root(&mut parents, weld(triangle[0]));
+        by_root.entry(root).or_default().extend(triangle);
     }
-    pieces.into_values().collect()
+    by_root.into_values().collect()
 }
 
-fn leader(leaders: &mut [u32], mut vertex: u32) -> u32 {
-    while leaders[vertex as usize] != vertex {
-        leaders[vertex as usize] = leaders[leaders[vertex as usize] as usize];
-        vertex = leaders[vertex as usize];
+/// The root of a vertex's set in a union-find forest. It halves the path on the way.
+fn find_root(parents: &mut [u32], mut vertex: u32) -> u32 {
+    while parents[vertex as usize] != vertex {
+        let grandparent = parents[parents[vertex as usize] as usize];
+        parents[vertex as usize] = grandparent;
+        vertex = grandparent;
     }
     vertex
 }

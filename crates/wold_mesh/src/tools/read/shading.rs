@@ -5,38 +5,38 @@ use glam::Vec3;
 
 use crate::{Geometry, Topology};
 
-pub(super) fn complete(mut geometry: Geometry, has_normal_map: bool) -> Geometry {
-    let lacks_normals = geometry.normals.is_empty();
-    let lacks_tangents = has_normal_map && geometry.tangents.is_empty();
+/// Adds flat normals if the geometry has none, and MikkTSpace tangents if a normal map needs them.
+pub(super) fn with_normals_and_tangents(mut geometry: Geometry, has_normal_map: bool) -> Geometry {
     if geometry.topology != Topology::Triangles {
-        geometry.normals.resize(geometry.positions.len(), [0.0, 1.0, 0.0]);
+        geometry.normals.resize(geometry.positions.len(), Vec3::Y.into());
         return geometry;
     }
+    let lacks_normals = geometry.normals.is_empty();
+    let lacks_tangents = has_normal_map && geometry.tangents.is_empty();
     if lacks_normals || lacks_tangents {
-        // Each corner gets its own values. Those that come out equal are joined again later.
-        geometry = geometry.gather(&geometry.indices, (0..geometry.indices.len() as u32).collect());
+        // Each corner gets a vertex of its own. Those that come out equal are welded again later.
+        let unshared_indices = (0..geometry.indices.len() as u32).collect();
+        geometry = geometry.gather(&geometry.indices, unshared_indices);
     }
     if lacks_normals {
-        let corners = geometry
-            .positions
-            .as_chunks()
-            .0
-            .iter()
-            .map(|corners: &[[f32; 3]; 3]| corners.map(Vec3::from));
-        geometry.normals = corners
-            .flat_map(|[a, b, c]| [(b - a).cross(c - a).normalize_or(Vec3::Y).to_array(); 3])
-            .collect();
+        for corners in geometry.positions.as_chunks::<3>().0 {
+            let [a, b, c] = corners.map(Vec3::from);
+            let normal = (b - a).cross(c - a).normalize_or(Vec3::Y);
+            geometry.normals.extend([normal.to_array(); 3]);
+        }
     }
     if lacks_tangents {
+        // These tangents remain if MikkTSpace fails.
         geometry.tangents = vec![[1.0, 0.0, 0.0, 1.0]; geometry.positions.len()];
-        bevy_mikktspace::generate_tangents(&mut Corners(&mut geometry)).ok();
+        bevy_mikktspace::generate_tangents(&mut UnindexedMesh(&mut geometry)).ok();
     }
     geometry
 }
 
-struct Corners<'a>(&'a mut Geometry);
+/// Presents MikkTSpace with a geometry that has three vertices of its own for each triangle.
+struct UnindexedMesh<'a>(&'a mut Geometry);
 
-impl bevy_mikktspace::Geometry for Corners<'_> {
+impl bevy_mikktspace::Geometry for UnindexedMesh<'_> {
     fn num_faces(&self) -> usize {
         self.0.positions.len() / 3
     }
