@@ -5,14 +5,15 @@ use re_rav1d::dav1d::{Decoder, Picture, PixelLayout, PlanarImageComponent, Setti
 use crate::film::coded_size;
 use crate::{Film, Frame, Result};
 
-/// A film's frames in order, from [`Film::decode_frames`]. It ends after a fault.
-pub struct Frames {
+/// An iterator that decodes a film's frames in order, from [`Film::decode_frames`]. It ends after an error.
+pub struct FrameDecoder {
     film: Film,
     decoder: Decoder,
+    /// The index of the packet that the decoder expects next.
     next: u32,
 }
 
-impl Frames {
+impl FrameDecoder {
     pub(crate) fn new(film: Film) -> Self {
         let [width, height] = coded_size(film.size());
         let mut settings = Settings::new();
@@ -24,9 +25,10 @@ impl Frames {
         Self { film, decoder, next: 0 }
     }
 
-    /// Decodes one packet on the shortest way to frame `goal`, and gives that frame on arrival.
+    /// Decodes one packet on the shortest way to frame `goal`, and returns that frame on arrival.
     pub(crate) fn step_towards(&mut self, goal: u32) -> Result<Option<Frame>> {
         let keyframe = self.film.keyframe_for(goal);
+        // Start again at the keyframe, unless the decoder is already between it and the goal.
         if !(keyframe..=goal).contains(&self.next) {
             self.decoder.flush();
             self.next = keyframe;
@@ -40,19 +42,20 @@ impl Frames {
         Ok((index == goal).then(|| crop(&picture, index, self.film.size())))
     }
 
+    /// Decodes packet `index`, which must hold exactly one picture of the size and format that the film states.
     fn decode(&mut self, index: u32) -> Option<Picture> {
         self.decoder.send_data(self.film.packet(index), None, None, None).ok()?;
         let picture = self.decoder.get_picture().ok()?;
         // Asking again makes the decoder read whatever follows the picture in its packet.
         let is_alone = self.decoder.get_picture().is_err_and(|error| error.is_again());
-        let is_as_stated = [picture.width(), picture.height()] == coded_size(self.film.size())
+        let matches_film = [picture.width(), picture.height()] == coded_size(self.film.size())
             && picture.pixel_layout() == PixelLayout::I420
             && picture.bit_depth() == 8;
-        (is_alone && is_as_stated).then_some(picture)
+        (is_alone && matches_film).then_some(picture)
     }
 }
 
-impl Iterator for Frames {
+impl Iterator for FrameDecoder {
     type Item = Result<Frame>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -63,13 +66,15 @@ impl Iterator for Frames {
     }
 }
 
+/// Copies the top left `size` pixels out of a decoded picture, leaving its padding behind.
 fn crop(picture: &Picture, index: u32, size: [u32; 2]) -> Frame {
     let mut frame = Frame { index, size, planes: Default::default() };
     for (plane, [width, height]) in frame.plane_sizes().into_iter().enumerate() {
-        let (component, packed) = (PlanarImageComponent::from(plane), &mut frame.planes[plane]);
+        let component = PlanarImageComponent::from(plane);
+        let padded = picture.plane(component);
+        let packed = &mut frame.planes[plane];
         packed.reserve_exact((width * height) as usize);
-        let rows = picture.plane(component);
-        for row in rows.chunks(picture.stride(component) as usize).take(height as usize) {
+        for row in padded.chunks(picture.stride(component) as usize).take(height as usize) {
             packed.extend_from_slice(&row[..width as usize]);
         }
     }

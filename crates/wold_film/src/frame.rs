@@ -2,14 +2,15 @@
 
 use std::fmt;
 
-/// One picture, in BT.709's limited range.
+/// One decoded picture of a film, as 4:2:0 YUV in BT.709's limited range.
 #[derive(Clone, PartialEq, Eq)]
+// RENAME: VideoFrame
 pub struct Frame {
-    /// Its place in the film, from 0.
+    /// The frame's place in the film, from 0.
     pub index: u32,
     /// Width and height in pixels.
     pub size: [u32; 2],
-    /// Y, U and V: a byte a sample, in rows from the top, with no padding.
+    /// The Y, U and V planes: a byte a sample, in rows from the top, with no padding.
     pub planes: [Vec<u8>; 3],
 }
 
@@ -24,9 +25,16 @@ impl Frame {
     pub fn rgb(&self, x: u32, y: u32) -> [u8; 3] {
         let [width, height] = self.size;
         assert!(x < width && y < height, "({x}, {y}) is outside a frame of {width}x{height}");
-        let luma = (f32::from(self.planes[0][(y * width + x) as usize]) - 16.0) / 219.0;
-        let chroma_at = (y / 2 * width.div_ceil(2) + x / 2) as usize;
-        let [u, v] = [1, 2].map(|plane| (f32::from(self.planes[plane][chroma_at]) - 128.0) / 224.0);
+        let [y_plane, u_plane, v_plane] = &self.planes;
+        let luma_index = (y * width + x) as usize;
+        let chroma_index = (y / 2 * width.div_ceil(2) + x / 2) as usize;
+
+        // In the limited range, Y runs from 16 to 235, and U and V from 16 to 240.
+        let luma = (f32::from(y_plane[luma_index]) - 16.0) / 219.0;
+        let u = (f32::from(u_plane[chroma_index]) - 128.0) / 224.0;
+        let v = (f32::from(v_plane[chroma_index]) - 128.0) / 224.0;
+
+        // BT.709's matrix from YUV to RGB.
         [luma + 1.5748 * v, luma - 0.187_324 * u - 0.468_124 * v, luma + 1.8556 * u]
             .map(|channel| (channel * 255.0).round() as u8)
     }
@@ -34,6 +42,7 @@ impl Frame {
 
 impl fmt::Debug for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Frame({}, {}x{})", self.index, self.size[0], self.size[1])
+        let [width, height] = self.size;
+        write!(f, "Frame({}, {width}x{height})", self.index)
     }
 }

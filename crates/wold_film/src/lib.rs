@@ -3,7 +3,9 @@
 //! ```no_run
 //! use wold_film::{Film, Player};
 //!
-//! # let (bytes, loops, is_seen) = (Vec::new(), true, true);
+//! # let bytes = Vec::new();
+//! # let is_seen = true;
+//! let loops = true;
 //! let mut player = Player::new(Film::decode(&bytes, "news.wfilm".as_ref())?, loops);
 //! let samples = player.sound(); // For the audio thread.
 //! if let Some(frame) = player.update(1.0 / 60.0, is_seen) {
@@ -14,7 +16,7 @@
 //!
 //! A film file, which `convert` makes, holds 8-bit 4:2:0 AV1 in BT.709's limited range, at a
 //! constant frame rate and with a keyframe each second, and mono Vorbis at 48 kHz. Picture and
-//! sound are timed by one count of samples, so no number of loops can part them.
+//! sound are timed by one count of samples, so no number of loops can put them out of sync.
 //!
 //! | Limit | |
 //! |---|---|
@@ -35,11 +37,12 @@ mod decoder;
 mod film;
 mod frame;
 mod player;
+mod ratio;
 mod soundtrack;
 
 #[cfg(feature = "convert")]
 pub use convert::{convert, convert_with};
-pub use decoder::Frames;
+pub use decoder::FrameDecoder;
 pub use film::Film;
 pub use frame::Frame;
 pub use player::{Player, Sound};

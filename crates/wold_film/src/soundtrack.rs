@@ -7,7 +7,7 @@ use lewton::header::{IdentHeader, SetupHeader, read_header_ident, read_header_se
 
 use crate::SAMPLE_RATE;
 
-/// Compressed mono sound.
+/// A film's mono Vorbis sound, still compressed.
 pub(crate) struct Soundtrack {
     ident: IdentHeader,
     setup: SetupHeader,
@@ -17,12 +17,13 @@ pub(crate) struct Soundtrack {
 }
 
 impl Soundtrack {
-    /// Reads three headers and the packets after them.
+    /// Reads Vorbis's three headers and the packets after them. They must be mono, at [`SAMPLE_RATE`].
     pub fn new(stream: &[&[u8]]) -> Option<Self> {
         let [ident, _comments, setup, packets @ ..] = stream else { return None };
-        let ident = read_header_ident(ident)
-            .ok()
-            .filter(|ident| ident.audio_channels == 1 && ident.audio_sample_rate == SAMPLE_RATE)?;
+        let ident = read_header_ident(ident).ok()?;
+        if ident.audio_channels != 1 || ident.audio_sample_rate != SAMPLE_RATE {
+            return None;
+        }
         let setup = read_header_setup(setup, 1, (ident.blocksize_0, ident.blocksize_1)).ok()?;
         // The first packet gives no samples: it only overlaps the second.
         let mut ends = vec![0];
@@ -36,14 +37,17 @@ impl Soundtrack {
 
     /// The index of the packet that gives a sample, if the sound lasts that long.
     pub fn packet_for(&self, sample: u64) -> Option<usize> {
-        Some(self.ends.partition_point(|&end| end <= sample)).filter(|&at| at < self.ends.len())
+        let packet = self.ends.partition_point(|&end| end <= sample);
+        (packet < self.ends.len()).then_some(packet)
     }
 }
 
 /// Reads a soundtrack, holding one packet's samples.
 pub(crate) struct SoundDecoder {
     track: Arc<Soundtrack>,
+    /// The end of the last decoded packet, which the next one overlaps.
     overlap: PreviousWindowRight,
+    /// The index of the packet that `samples` came from.
     packet: Option<usize>,
     samples: Vec<f32>,
 }
@@ -55,9 +59,12 @@ impl SoundDecoder {
 
     /// Fills `out` from sample `from` on, with silence where the sound has ended.
     pub fn read(&mut self, mut from: u64, mut out: &mut [f32]) {
-        while let Some(packet) = self.track.packet_for(from).filter(|_| !out.is_empty()) {
-            self.go_to(packet);
-            let rest = &self.samples[(from - self.track.ends[packet - 1]) as usize..];
+        while !out.is_empty()
+            && let Some(packet) = self.track.packet_for(from)
+        {
+            self.load(packet);
+            let packet_start = self.track.ends[packet - 1];
+            let rest = &self.samples[(from - packet_start) as usize..];
             let count = rest.len().min(out.len());
             out[..count].copy_from_slice(&rest[..count]);
             out = &mut out[count..];
@@ -66,10 +73,12 @@ impl SoundDecoder {
         out.fill(0.0);
     }
 
-    fn go_to(&mut self, packet: usize) {
+    /// Puts the samples of `packet` in `self.samples`.
+    fn load(&mut self, packet: usize) {
         if self.packet == Some(packet) {
             return;
         }
+        // After a jump, the packet before is decoded too, for its overlap.
         if self.packet != Some(packet - 1) {
             self.overlap = PreviousWindowRight::new();
             self.decode(packet - 1);
@@ -80,6 +89,7 @@ impl SoundDecoder {
         self.packet = Some(packet);
     }
 
+    /// Decodes one packet against the current overlap. One that fails gives no samples.
     fn decode(&mut self, packet: usize) -> Vec<f32> {
         let Soundtrack { ident, setup, packets, .. } = &*self.track;
         let mut channels: Vec<Vec<f32>> =

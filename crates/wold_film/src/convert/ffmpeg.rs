@@ -1,4 +1,4 @@
-//! Runs ffmpeg and ffprobe, and turns their complaints into faults.
+//! Runs ffmpeg and ffprobe, and turns what they log into errors.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use std::process::{Command, Output, Stdio};
 use super::cut_off;
 use crate::{Error, Result};
 
+/// The help for an ffmpeg that is missing, or lacks something.
 pub(super) const INSTALL_FULL_BUILD: &str = "install a full build of ffmpeg (`apt install ffmpeg`, \
     `brew install ffmpeg` or `winget install ffmpeg`), or set WOLD_FFMPEG to the path of one";
 
@@ -27,8 +28,14 @@ pub(super) struct Ffmpeg<'a> {
     pub source: &'a Path,
 }
 
+/// A file for ffmpeg to write.
+pub(super) struct OutputFile<'a> {
+    pub options: Vec<String>,
+    pub path: &'a Path,
+}
+
 impl Ffmpeg<'_> {
-    /// The names of the encoders that it was built with.
+    /// The names of the encoders that this ffmpeg was built with.
     pub fn encoders(&self) -> Result<Vec<String>> {
         let output = self.run(command(self.program).arg("-encoders"))?;
         let table = String::from_utf8_lossy(&output.stdout);
@@ -38,32 +45,39 @@ impl Ffmpeg<'_> {
     /// ffprobe's JSON report of the clip.
     pub fn probe(&self) -> Result<Vec<u8>> {
         let mut command = command(&self.ffprobe());
-        command.args(["-of", "json", "-show_format", "-show_streams"]).args(self.input());
+        command.args(["-of", "json", "-show_format", "-show_streams"]).args(self.input_arguments());
         let output = self.run(&mut command)?;
-        self.judge(&output, "ffmpeg cannot read this as a clip")?;
+        self.check_output(&output, "ffmpeg cannot read this as a clip")?;
         Ok(output.stdout)
     }
 
-    /// Writes each file with its options. One run for all keeps them on one timeline.
-    pub fn transcode(&self, outputs: &[(Vec<String>, &Path)]) -> Result<()> {
+    /// Writes all the outputs in one run, which keeps them on one timeline.
+    pub fn transcode(&self, outputs: &[OutputFile]) -> Result<()> {
         let mut command = command(self.program);
-        command.args(["-nostdin", "-xerror"]).args(self.input());
-        for (options, file) in outputs {
-            command.args(options).arg(file_url(file));
+        command.args(["-nostdin", "-xerror"]).args(self.input_arguments());
+        for output in outputs {
+            command.args(&output.options).arg(file_url(output.path));
         }
-        self.judge(&self.run(&mut command)?, "ffmpeg could not convert this clip")
+        let output = self.run(&mut command)?;
+        self.check_output(&output, "ffmpeg could not convert this clip")
     }
 
+    /// The ffprobe program beside this ffmpeg, with the same prefix and suffix to its name.
     fn ffprobe(&self) -> PathBuf {
         let name = self.program.file_name().unwrap_or_default().to_string_lossy();
-        let name = name.contains("ffmpeg").then(|| name.replace("ffmpeg", "ffprobe"));
-        self.program.with_file_name(name.as_deref().unwrap_or("ffprobe"))
+        if name.contains("ffmpeg") {
+            self.program.with_file_name(name.replace("ffmpeg", "ffprobe"))
+        } else {
+            self.program.with_file_name("ffprobe")
+        }
     }
 
-    fn input(&self) -> [OsString; 4] {
+    /// The arguments that name the clip. The whitelist keeps a playlist from opening any URL.
+    fn input_arguments(&self) -> [OsString; 4] {
         ["-protocol_whitelist".into(), "file".into(), "-i".into(), file_url(self.source)]
     }
 
+    /// Runs a command to its end. It fails only if the program does not start.
     fn run(&self, command: &mut Command) -> Result<Output> {
         command.output().map_err(|error| {
             let program = command.get_program().display();
@@ -73,26 +87,31 @@ impl Ffmpeg<'_> {
         })
     }
 
-    fn judge(&self, output: &Output, failure: &str) -> Result<()> {
-        // Without the clip's name, which might itself look like a complaint.
+    /// Fails if a run logged any sign of damage, or else with `failure` if it did not succeed.
+    fn check_output(&self, output: &Output, failure: &str) -> Result<()> {
+        // The clip's name is taken out, since it might itself look like a sign of damage.
         let log = String::from_utf8_lossy(&output.stderr)
             .replace(&*file_url(self.source).to_string_lossy(), "input");
         // Most lines start with a name and an address in brackets.
-        let mut lines = log.lines().map(|line| line.rsplit("] ").next().unwrap_or(line).trim());
-        let tells_of_damage =
-            |line: &&str| SIGNS_OF_DAMAGE.iter().any(|sign| line.to_lowercase().contains(sign));
-        if let Some(line) = lines.clone().find(tells_of_damage) {
-            return Err(cut_off(self.source, &format!("ffmpeg says \"{line}\"")));
+        let lines: Vec<&str> =
+            log.lines().map(|line| line.rsplit("] ").next().unwrap_or(line).trim()).collect();
+
+        for line in &lines {
+            let lower_case = line.to_lowercase();
+            if SIGNS_OF_DAMAGE.iter().any(|sign| lower_case.contains(sign)) {
+                return Err(cut_off(self.source, &format!("ffmpeg says \"{line}\"")));
+            }
         }
         if output.status.success() {
             return Ok(());
         }
-        let why = lines.next().map_or_else(|| output.status.to_string(), Into::into);
+        let reason = lines.first().map_or_else(|| output.status.to_string(), ToString::to_string);
         let help = "check that it is whole and plays, or export it again as MP4 or WebM";
-        Err(Error::new(self.source, format!("{failure}: {why}"), help))
+        Err(Error::new(self.source, format!("{failure}: {reason}"), help))
     }
 }
 
+/// A command for ffmpeg or ffprobe that logs only errors.
 fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
     // SVT-AV1 keeps a log of its own, where level 1 is errors only.
@@ -100,7 +119,7 @@ fn command(program: &Path) -> Command {
     command
 }
 
-/// With this prefix, no name is taken for an option or for another protocol.
+/// A path with `file:` before it, so that no name is taken for an option or for another protocol.
 fn file_url(file: &Path) -> OsString {
     let mut url = OsString::from("file:");
     url.push(file);

@@ -4,35 +4,48 @@ use crate::SAMPLE_RATE;
 
 /// Sound that is not pulled for this many samples has lost its listener. Audio devices pull in
 /// bursts, so a shorter wait means nothing.
-const PATIENCE: f64 = SAMPLE_RATE as f64 / 4.0;
+const LISTENER_TIMEOUT: f64 = SAMPLE_RATE as f64 / 4.0;
 
-/// Counts samples from the film's start, on through its loops.
+/// A player's position, in samples from the film's start, counted on through its loops.
+///
+/// While a listener pulls sound, that drives the clock. Otherwise the game's time does.
 pub(super) struct Clock {
-    /// Where it stops: the film's length, unless that loops.
+    /// The position at which the clock stops: the film's length, unless that loops.
     end: u64,
     is_paused: bool,
     /// The next sample for a listener.
-    sound_at: u64,
+    sound_position: u64,
     /// Runs on between the bursts in which sound is pulled, so that the picture moves evenly.
-    picture_at: f64,
+    picture_position: f64,
     listener: Listener,
 }
 
+/// When sound was last pulled.
 #[derive(Clone, Copy)]
 enum Listener {
+    /// Never, or longer ago than [`LISTENER_TIMEOUT`].
     Absent,
+    /// Since the last [`Clock::advance`].
     JustPulled,
-    /// For so many samples.
+    /// So many samples of the game's time ago.
     Idle(f64),
 }
 
 impl Clock {
+    /// A running clock at 0, which stops at sample `end`.
     pub fn new(end: u64) -> Self {
-        Self { end, is_paused: false, sound_at: 0, picture_at: 0.0, listener: Listener::Absent }
+        Self {
+            end,
+            is_paused: false,
+            sound_position: 0,
+            picture_position: 0.0,
+            listener: Listener::Absent,
+        }
     }
 
+    /// The position that the picture should show.
     pub fn now(&self) -> u64 {
-        (self.picture_at.round() as u64).max(self.sound_at).min(self.end)
+        (self.picture_position.round() as u64).max(self.sound_position).min(self.end)
     }
 
     pub fn has_ended(&self) -> bool {
@@ -48,46 +61,44 @@ impl Clock {
     }
 
     pub fn seek(&mut self, sample: u64) {
-        self.sound_at = sample.min(self.end);
-        self.picture_at = self.sound_at as f64;
+        self.sound_position = sample.min(self.end);
+        self.picture_position = self.sound_position as f64;
     }
 
-    /// Gives a listener up to `count` samples: the first, and how many.
+    /// Takes up to `count` samples for a listener. Returns the position of the first, and how many.
     pub fn pull(&mut self, count: usize) -> (u64, usize) {
-        let from = self.sound_at;
+        let from = self.sound_position;
         let count = if self.is_paused { 0 } else { (count as u64).min(self.end - from) };
-        self.sound_at += count;
+        self.sound_position += count;
         self.listener = Listener::JustPulled;
         (from, count as usize)
     }
 
     /// Lets the game's time pass, which counts only as far as the sound has not.
-    pub fn pass(&mut self, seconds: f64) {
+    pub fn advance(&mut self, seconds: f64) {
         if self.is_paused {
             return;
         }
-        let samples = if seconds.is_finite() { seconds.max(0.0) } else { 0.0 };
-        let samples = samples * f64::from(SAMPLE_RATE);
+        let seconds = if seconds.is_finite() { seconds.max(0.0) } else { 0.0 };
+        let samples = seconds * f64::from(SAMPLE_RATE);
         let idle = match self.listener {
             Listener::Absent => {
-                self.picture_at += samples;
-                f64::INFINITY
+                self.picture_position += samples;
+                self.sound_position = self.now();
+                return;
             }
-            Listener::JustPulled => self.run_ahead(0.0),
-            Listener::Idle(idle) => self.run_ahead(idle + samples),
+            Listener::JustPulled => 0.0,
+            Listener::Idle(idle) => idle + samples,
         };
-        if idle > PATIENCE {
+
+        // The picture runs ahead of the last pull by the time since, and never goes back.
+        self.picture_position = self.picture_position.max(self.sound_position as f64 + idle);
+        if idle > LISTENER_TIMEOUT {
             self.listener = Listener::Absent;
-            self.sound_at = self.now();
+            self.sound_position = self.now();
         } else {
             self.listener = Listener::Idle(idle);
         }
-    }
-
-    /// Puts the picture `idle` samples past the sound, but never back.
-    fn run_ahead(&mut self, idle: f64) -> f64 {
-        self.picture_at = self.picture_at.max(self.sound_at as f64 + idle);
-        idle
     }
 }
 
@@ -101,7 +112,7 @@ mod tests {
         for burst in 0..50 {
             assert_eq!(clock.pull(4000), (burst * 4000, 4000));
             for update in 0..5 {
-                clock.pass(1.0 / 60.0);
+                clock.advance(1.0 / 60.0);
                 assert_eq!(clock.now(), (burst + 1) * 4000 + update * 800);
             }
         }
@@ -111,15 +122,19 @@ mod tests {
     fn the_game_keeps_time_while_the_listener_is_away() {
         let mut clock = Clock::new(u64::MAX);
         clock.pull(480);
-        clock.pass(0.01);
-        (0..100).for_each(|_| clock.pass(0.01));
+        clock.advance(0.01);
+        for _ in 0..100 {
+            clock.advance(0.01);
+        }
         assert_eq!(clock.pull(10), (48_480, 10));
     }
 
     #[test]
     fn impossible_times_do_not_move_it() {
         let mut clock = Clock::new(u64::MAX);
-        [1.0, f64::NAN, f64::INFINITY, -3.0].into_iter().for_each(|seconds| clock.pass(seconds));
+        for seconds in [1.0, f64::NAN, f64::INFINITY, -3.0] {
+            clock.advance(seconds);
+        }
         assert_eq!(clock.now(), 48_000);
     }
 }

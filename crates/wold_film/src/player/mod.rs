@@ -1,14 +1,16 @@
 //! Plays a film: one clock, one thread for the pictures, and any number of listeners.
 
 mod clock;
-mod pictures;
+mod decode_thread;
 mod sound;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use self::clock::Clock;
-use self::pictures::Pictures;
-use self::sound::Broadcast;
+use self::decode_thread::DecodeThread;
+use self::sound::SharedSound;
 pub use self::sound::Sound;
 use crate::{Error, Film, Frame, SAMPLE_RATE};
 
@@ -23,19 +25,20 @@ pub struct Player {
     film: Film,
     loops: bool,
     clock: Arc<Mutex<Clock>>,
-    pictures: Pictures,
-    broadcast: Option<Arc<Broadcast>>,
+    decode_thread: DecodeThread,
+    shared_sound: Option<Arc<SharedSound>>,
 }
 
 impl Player {
     /// Plays from the start. No picture is decoded until one is asked for.
     pub fn new(film: Film, loops: bool) -> Self {
-        let clock = Arc::new(Mutex::new(Clock::new(if loops { NEVER } else { film.samples() })));
-        let broadcast = Broadcast::new(&film, clock.clone());
-        Self { pictures: Pictures::start(&film, loops), film, loops, clock, broadcast }
+        let end = if loops { NEVER } else { film.samples() };
+        let clock = Arc::new(Mutex::new(Clock::new(end)));
+        let shared_sound = SharedSound::new(&film, clock.clone());
+        Self { decode_thread: DecodeThread::start(&film, loops), film, loops, clock, shared_sound }
     }
 
-    /// What it plays.
+    /// The film that is being played.
     pub fn film(&self) -> &Film {
         &self.film
     }
@@ -45,67 +48,70 @@ impl Player {
     /// Call it once in each of the game's frames. While no screen `is_seen`, time and sound go on
     /// but no pictures are decoded.
     pub fn update(&mut self, seconds: f64, is_seen: bool) -> Option<Frame> {
-        lock(&self.clock).pass(seconds);
+        self.clock.lock().advance(seconds);
         if !is_seen {
-            self.pictures.hide();
+            self.decode_thread.hide();
             return None;
         }
-        self.pictures.take(self.frame_number())
+        self.decode_thread.take(self.frame_number())
     }
 
     /// Waits for the exact frame of the present position, and gives it unless it is the last one
-    /// given. It counts as being seen, and gives up at a [`fault`](Self::fault).
+    /// given. This counts as being seen. It gives up if a frame cannot be decoded.
     pub fn wait_for_frame(&mut self) -> Option<Frame> {
-        self.pictures.wait_for(self.frame_number())
+        self.decode_thread.wait_for(self.frame_number())
     }
 
-    /// Another listener, if the film has sound.
+    /// A new listener to the film's sound, or `None` if the film has none.
     pub fn sound(&self) -> Option<Sound> {
-        self.broadcast.clone().map(Sound::new)
+        self.shared_sound.clone().map(Sound::new)
     }
 
     /// Holds the picture and silences the sound.
     pub fn pause(&mut self) {
-        lock(&self.clock).set_paused(true);
+        self.clock.lock().set_paused(true);
     }
 
-    /// Goes on after a pause.
+    /// Continues after a pause.
     pub fn resume(&mut self) {
-        lock(&self.clock).set_paused(false);
+        self.clock.lock().set_paused(false);
     }
 
-    /// Whether it is paused.
+    /// Whether the player is paused.
     pub fn is_paused(&self) -> bool {
-        lock(&self.clock).is_paused()
+        self.clock.lock().is_paused()
     }
 
     /// Whether a film that does not loop has reached its end, where its last frame stays.
     pub fn has_ended(&self) -> bool {
-        lock(&self.clock).has_ended()
+        self.clock.lock().has_ended()
     }
 
-    /// Goes to so many seconds from the start. Beyond the end, a loop wraps and others stop.
+    /// Jumps to `seconds` from the start. Beyond the end, a looping film wraps and any other stops.
     pub fn seek(&mut self, seconds: f64) {
         let sample = (seconds * f64::from(SAMPLE_RATE)).round() as u64;
-        lock(&self.clock).seek(self.within_film(sample));
-        self.pictures.note_seek();
+        self.clock.lock().seek(self.within_film(sample));
+        self.decode_thread.note_seek();
     }
 
     /// Seconds from the start of the film, in the present loop.
     pub fn position(&self) -> f64 {
-        self.within_film(lock(&self.clock).now()) as f64 / f64::from(SAMPLE_RATE)
+        let now = self.clock.lock().now();
+        self.within_film(now) as f64 / f64::from(SAMPLE_RATE)
     }
 
-    /// How many frames the thread has set about decoding, shown or not.
+    /// How many frames the decode thread has started on, whether or not they were shown.
     pub fn decoded_frames(&self) -> u64 {
-        self.pictures.decoded()
+        self.decode_thread.decoded_frames()
     }
 
-    /// Why the picture has stopped, if a frame could not be decoded.
+    /// The error that stopped the picture, if a frame could not be decoded.
+    // RENAME: error
     pub fn fault(&self) -> Option<Error> {
-        self.pictures.fault()
+        self.decode_thread.error()
     }
 
+    /// Brings a position into the film's length: it wraps if the film loops, and otherwise stops at the end.
     fn within_film(&self, sample: u64) -> u64 {
         if self.loops { sample % self.film.samples() } else { sample.min(self.film.samples()) }
     }
@@ -113,20 +119,15 @@ impl Player {
     /// The frame that is due, counted on through the loops.
     fn frame_number(&self) -> u64 {
         // One sample more, so that rounding cannot leave a seek to a frame's start just short.
-        let sample = u128::from(lock(&self.clock).now()) + 1;
+        let sample = u128::from(self.clock.lock().now()) + 1;
         (sample * u128::from(self.film.frames()) / u128::from(self.film.samples())) as u64
     }
 }
 
 impl Drop for Player {
     fn drop(&mut self) {
-        if let Some(broadcast) = &self.broadcast {
-            broadcast.end();
+        if let Some(shared_sound) = &self.shared_sound {
+            shared_sound.end();
         }
     }
-}
-
-/// Ignores poison, so that a panic on the audio thread does not spread to the game's.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -27,6 +27,7 @@ pub struct Clip {
 }
 
 impl Clip {
+    /// Has ffmpeg make a clip called `name`, from inputs and settings in `options`.
     pub fn new(name: &str, options: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join(name);
@@ -34,11 +35,13 @@ impl Clip {
         Self { file, folder }
     }
 
+    /// Converts the clip, and decodes the result.
     pub fn film(&self) -> Film {
         film_of(&convert(&self.file).unwrap_or_else(|error| panic!("{error}")))
     }
 }
 
+/// Decodes the bytes of a film file.
 pub fn film_of(bytes: &[u8]) -> Film {
     Film::decode(bytes, Path::new("clip.film")).unwrap()
 }
@@ -63,11 +66,19 @@ pub fn beeps(seconds: f64) -> String {
 
 /// The samples at which beeps start.
 pub fn beep_starts(samples: &[f32]) -> Vec<usize> {
-    let loud = samples.iter().enumerate().filter(|(_, sample)| sample.abs() > 0.2);
-    let mut last = None;
-    loud.map(|(at, _)| at)
-        .filter(|&at| last.replace(at).is_none_or(|last| at - last > RATE / 100))
-        .collect()
+    const MIN_GAP: usize = RATE / 100;
+
+    let mut starts = Vec::new();
+    let mut last_loud = None;
+    for (at, sample) in samples.iter().enumerate() {
+        if sample.abs() > 0.2 {
+            if last_loud.is_none_or(|last| at - last > MIN_GAP) {
+                starts.push(at);
+            }
+            last_loud = Some(at);
+        }
+    }
+    starts
 }
 
 /// All of a film's sound.

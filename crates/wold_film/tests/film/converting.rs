@@ -6,10 +6,12 @@ use wold_film::{Film, Frame, Player, convert};
 
 use crate::clips::*;
 
+/// The number that each frame of a film shows.
 fn numbers_in(film: &Film) -> Vec<u32> {
     film.decode_frames().map(|frame| number_on(&frame.unwrap())).collect()
 }
 
+/// Asserts that the film's beeps start at `seconds`, give or take `within`.
 #[track_caller]
 fn assert_beeps_at(film: &Film, seconds: &[f64], within: f64) {
     let starts = beep_starts(&sound_of(film));
@@ -77,7 +79,8 @@ fn colours_match_ffmpegs_for_each_matrix_range_and_depth() {
             ),
         );
         let to_rgb = "-sws_flags accurate_rnd+full_chroma_int -pix_fmt rgb24 -f rawvideo -";
-        let (theirs, ours) = (ffmpeg("-i", &clip.file, to_rgb), clip.film().poster().unwrap());
+        let theirs = ffmpeg("-i", &clip.file, to_rgb);
+        let ours = clip.film().poster().unwrap();
         for x in [16, 48, 80, 112] {
             let expected = theirs.as_chunks().0[32 * 128 + x as usize];
             assert_colour(&ours, [x, 32], expected, &format!("{tag} {range} {format}"));
@@ -167,7 +170,8 @@ fn a_strange_name_is_only_a_name_and_gives_the_same_bytes() {
 #[test]
 fn ffmpeg_decodes_the_bare_stream_to_the_same_samples() {
     let clip = Clip::new("a.mp4", "-f lavfi -i testsrc2=s=96x64:r=10:d=1.5");
-    let (film, ivf) = (clip.film(), clip.folder.path().join("bare.ivf"));
+    let film = clip.film();
+    let ivf = clip.folder.path().join("bare.ivf");
     fs::write(&ivf, film.to_ivf()).unwrap();
     let ours: Vec<_> =
         film.decode_frames().flat_map(|frame| frame.unwrap().planes.concat()).collect();
@@ -180,7 +184,7 @@ fn ffmpeg_decodes_the_bare_stream_to_the_same_samples() {
 fn any_av1_encoder_makes_a_film_that_can_be_sought() {
     let clip = Clip::new("a.mp4", &numbers("10", 1.5));
     for encoder in ["libsvtav1", "libaom-av1", "librav1e"] {
-        let ffmpeg = crate::faults::ffmpeg_with_only(encoder, &clip);
+        let ffmpeg = crate::errors::ffmpeg_with_only(encoder, &clip);
         let film = film_of(&wold_film::convert_with(&clip.file, &ffmpeg).unwrap());
         assert_eq!(numbers_in(&film), Vec::from_iter(0..15), "{encoder}");
         let mut player = Player::new(film, false);

@@ -2,5 +2,5 @@
 
 mod clips;
 mod converting;
-mod faults;
+mod errors;
 mod playing;

@@ -7,6 +7,7 @@ use wold_film::{Player, Sound};
 
 use crate::clips::*;
 
+/// A player of the [`COUNTING`] film.
 fn counting(loops: bool) -> Player {
     Player::new(film_of(&COUNTING), loops)
 }
@@ -25,15 +26,21 @@ fn show(player: &mut Player, seconds: f64) -> Option<u32> {
 
 /// Waits for another thread. The bound is only there to end a failing test.
 fn eventually(mut holds: impl FnMut() -> bool) {
-    let mut tries = (0..60_000).inspect(|_| thread::sleep(Duration::from_millis(1)));
-    assert!(tries.any(|_| holds()));
+    for _ in 0..60_000 {
+        thread::sleep(Duration::from_millis(1));
+        if holds() {
+            return;
+        }
+    }
+    panic!("the condition never held");
 }
 
 #[test]
 fn picture_and_sound_stay_together_for_100_loops_and_through_stalls() {
     let mut player = counting(true);
     let mut sound = player.sound().unwrap();
-    let (mut heard, mut shown) = (Vec::new(), show(&mut player, 0.0).unwrap());
+    let mut heard = Vec::new();
+    let mut shown = show(&mut player, 0.0).unwrap();
     for update in 1.. {
         let is_stalled = update % 500 == 0;
         let samples = if is_stalled { 70_001 } else { 1601 };
@@ -98,9 +105,10 @@ fn with_no_listener_the_game_keeps_time_and_the_last_frame_stays() {
 fn update_alone_catches_up_after_a_stall() {
     let mut player = counting(true);
     show(&mut player, 0.0);
-    let mut seconds = [7.55].into_iter();
+    let mut stall = 7.55;
     eventually(|| {
-        let frame = player.update(seconds.next().unwrap_or(0.0), true);
+        let frame = player.update(stall, true);
+        stall = 0.0;
         frame.is_some_and(|frame| number_on(&frame) == 15)
     });
     assert!(player.decoded_frames() < 25, "it skips what was missed");
@@ -109,7 +117,8 @@ fn update_alone_catches_up_after_a_stall() {
 #[test]
 fn a_pause_holds_the_picture_and_loses_no_sound() {
     let mut player = counting(true);
-    let (whole, mut sound) = (sound_of(player.film()), player.sound().unwrap());
+    let whole = sound_of(player.film());
+    let mut sound = player.sound().unwrap();
     assert!(pull(&mut sound, 1024) == whole[..1024]);
     assert_eq!(show(&mut player, 0.02), Some(0));
     player.pause();
@@ -124,7 +133,8 @@ fn a_pause_holds_the_picture_and_loses_no_sound() {
 #[test]
 fn a_seek_lands_on_the_exact_frame_and_sample() {
     let mut player = counting(true);
-    let (whole, mut sound) = (sound_of(player.film()), player.sound().unwrap());
+    let whole = sound_of(player.film());
+    let mut sound = player.sound().unwrap();
     for (seconds, frame) in [(1.05, 10), (0.3, 3), (0.0, 0), (1.7, 17), (5.0, 10), (-1.0, 0)] {
         player.seek(seconds);
         let mut first = None;
@@ -141,8 +151,11 @@ fn a_seek_lands_on_the_exact_frame_and_sample() {
 #[test]
 fn unseen_it_decodes_nothing_and_then_resumes_from_a_keyframe() {
     let mut player = counting(true);
-    let hide =
-        |player: &mut Player| (0..53).for_each(|_| assert!(player.update(0.1, false).is_none()));
+    let hide = |player: &mut Player| {
+        for _ in 0..53 {
+            assert!(player.update(0.1, false).is_none());
+        }
+    };
     hide(&mut player);
     assert_eq!(player.decoded_frames(), 0);
     assert_eq!(show(&mut player, 0.0), Some(13));
@@ -159,7 +172,9 @@ fn unseen_it_decodes_nothing_and_then_resumes_from_a_keyframe() {
 fn listeners_hear_the_same_and_late_ones_join_in() {
     let player = counting(true);
     let whole = sound_of(player.film());
-    let [mut first, mut second, mut slow] = [(); 3].map(|()| player.sound().unwrap());
+    let mut first = player.sound().unwrap();
+    let mut second = player.sound().unwrap();
+    let mut slow = player.sound().unwrap();
     assert_eq!((first.rate(), slow.next()), (48_000, Some(whole[0])));
     for &sample in &whole[..RATE + 77] {
         assert_eq!([first.next(), second.next()], [Some(sample); 2]);
@@ -175,13 +190,15 @@ fn listeners_hear_the_same_and_late_ones_join_in() {
 #[test]
 fn dropping_a_player_ends_its_thread_and_its_sound() {
     let film = film_of(&COUNTING);
-    let [mut busy, idle] = [true, false].map(|loops| Player::new(film.clone(), loops));
+    let mut busy = Player::new(film.clone(), true);
+    let idle = Player::new(film.clone(), false);
     let mut sound = busy.sound().unwrap();
     assert!(sound.next().is_some());
     let audio_thread = thread::spawn(move || sound.count());
     show(&mut busy, 0.0);
     assert_eq!(film.live_workers(), 2);
-    drop((busy, idle));
+    drop(busy);
+    drop(idle);
     eventually(|| film.live_workers() == 0 && audio_thread.is_finished());
 }
 
