@@ -9,40 +9,51 @@ use crate::{Definition, Usage};
 
 const HELP: &str = "bake the world again";
 
-/// What the name of a converted film ends in.
+/// The file extension of a converted film.
 pub const FILM_EXTENSION: &str = "wfilm";
 
-/// A checked material file.
+/// A material file after the bake has checked it and converted the files that it names.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BakedMaterial {
-    /// What it says.
+    /// The material's kind and settings.
     pub definition: Definition,
-    /// The baked files that it needs, from its own folder.
+    /// The path of each baked texture or film that the material needs, from the material's folder.
     pub files: BTreeMap<Usage, String>,
 }
 
 impl BakedMaterial {
-    /// What its file's name ends in.
+    /// The file extension of a baked material.
     pub const EXTENSION: &str = "wslot";
-    /// Its header.
+    /// The file format of a baked material.
     pub const FORMAT: FileFormat =
         FileFormat { magic: *b"WOLDSLOT", version: 1, name: "material", help: HELP };
 }
 
-/// One of its textures.
+/// A texture of a [`BakedMaterial`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the fields are those of a `Texture`")]
 pub enum BakedTexture<'a> {
-    /// Block-compressed.
-    Ktx2 { is_color: bool, bytes: &'a [u8] },
-    /// Linear RGBA through zstd, since block compression would lose a reflectance of 1/255.
-    Exact { size: [u32; 2], levels: u32, packed: &'a [u8] },
+    /// A block-compressed texture.
+    Ktx2 {
+        /// Whether the texels are sRGB colours, and not linear data.
+        is_color: bool,
+        /// The contents of a KTX2 file.
+        bytes: &'a [u8],
+    },
+    /// Linear RGBA with no loss, since block compression would lose a reflectance of 1/255.
+    Exact {
+        /// The width and height of the finest mip level.
+        size: [u32; 2],
+        /// The number of mip levels.
+        levels: u32,
+        /// The texels of every level, finest first, compressed with zstd.
+        packed: &'a [u8],
+    },
 }
 
 impl BakedTexture<'_> {
-    /// What its file's name ends in.
+    /// The file extension of a baked texture.
     pub const EXTENSION: &'static str = "wtexels";
-    /// Its header.
+    /// The file format of a baked texture.
     pub const FORMAT: FileFormat =
         FileFormat { magic: *b"WOLDTEXL", version: 1, name: "texture", help: HELP };
 }

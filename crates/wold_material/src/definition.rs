@@ -1,20 +1,18 @@
 //! What a material file says, once it is checked. Colours are linear.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use crate::Ramp;
 
-/// Which highlight a Cook-Torrance material shows. The others are for comparison.
+/// The specular model of a Cook-Torrance material. All but the default are for comparison.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Highlight {
     /// Diffuse light alone.
     None,
-    /// Phong's, of the same size and peak, with no Fresnel term.
+    /// A Phong highlight of the same size and peak, with no Fresnel term.
     Phong,
-    /// Cook and Torrance's, with Beckmann's distribution.
+    /// A Cook-Torrance highlight, with the Beckmann distribution.
     #[default]
     CookTorrance,
 }
@@ -23,46 +21,67 @@ pub enum Highlight {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Fit {
-    /// It takes the screen's shape.
+    /// The picture is stretched to the screen's shape.
     #[default]
     Stretch,
-    /// All of it shows, between black bars.
+    /// All of the picture shows, between black bars.
     Fit,
-    /// It covers the screen, and loses two edges.
+    /// The picture covers the screen, and loses two edges.
     Crop,
 }
 
-/// What a file that a material names is for.
+/// The role of a file that a material names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "each is named as its key is")]
+// RENAME: FileUsage
 pub enum Usage {
+    /// The base colour texture, in sRGB.
     Albedo,
+    /// The tangent-space normal map.
     Normal,
+    /// The texture whose channels are roughness, tint, reflectance and lightwarp.
     Rtnl,
+    /// The lightwarp ramp, which gives diffuse light by the angle to the light.
     Ramp,
+    /// The clip that a screen plays.
     Film,
 }
 
 impl Usage {
-    /// The key that names it.
+    /// The key under which a material file names a file of this role.
     pub fn key(self) -> &'static str {
-        ["albedo", "normal", "rtnl", "ramp", "film"][self as usize]
+        match self {
+            Self::Albedo => "albedo",
+            Self::Normal => "normal",
+            Self::Rtnl => "rtnl",
+            Self::Ramp => "ramp",
+            Self::Film => "film",
+        }
     }
 }
 
-/// A Cook-Torrance material.
+/// The settings of a Cook-Torrance material.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the manual has each key")]
+// RENAME: CookTorranceSettings
 pub struct Shiny {
+    /// The base colour, or `None` if the file states none.
     pub color: Option<[f32; 3]>,
+    /// The Beckmann roughness, from 0 to 1, where there is no RTNL texture.
     pub roughness: f32,
+    /// How far highlights take the base colour, from 0 to 1, where there is no RTNL texture.
     pub tint: f32,
+    /// The reflectance at normal incidence, from 0 to 10, where there is no RTNL texture.
     pub reflectance: f32,
+    /// How far the ramp replaces Lambert's falloff, from 0 to 1, where there is no RTNL texture.
     pub lightwarp: f32,
+    /// The strength of diffuse light, from 0 to 1.
     pub diffuse: f32,
+    /// The strength of the rim light, from 0 to 10.
     pub rim: f32,
+    /// The exponent of the rim light's falloff, from 0.5 to 64. A higher one gives a thinner rim.
     pub rim_power: f32,
+    /// The built-in ramp, if the file names one. A ramp image is listed among its files.
     pub ramp: Option<Ramp>,
+    /// The specular model.
     pub highlight: Highlight,
 }
 
@@ -83,14 +102,18 @@ impl Default for Shiny {
     }
 }
 
-/// A solid that bends light.
+/// The settings of a glass material: a solid that refracts light.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the manual has each key")]
 pub struct Glass {
+    /// The index of refraction, from 1 to 4.
     pub ior: f32,
+    /// The colour that white light has after passing through `depth` of the solid.
     pub color: [f32; 3],
+    /// The metres of the solid that turn white light into `color`.
     pub depth: f32,
+    /// The share of light that `depth` of the solid scatters, as frost does.
     pub cloudiness: f32,
+    /// The roughness of the surface, from 0 to 1.
     pub roughness: f32,
 }
 
@@ -100,16 +123,22 @@ impl Default for Glass {
     }
 }
 
-/// A screen.
+/// The settings of a video material: a screen that plays a film.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the manual has each key")]
 pub struct Video {
+    /// How the picture fills a screen of another shape.
     pub fit: Fit,
+    /// The texture coordinates that the picture covers: left, top, right and bottom.
     pub rect: [f32; 4],
+    /// The screen's width over its height, or `None` to measure it from the mesh.
     pub aspect: Option<f32>,
+    /// How brightly the picture shines, up to 100. At 0 it is lit like paint.
     pub glow: f32,
+    /// Whether the film starts again at its end.
     pub loops: bool,
+    /// The loudness of the sound, from 0 to 10.
     pub volume: f32,
+    /// The metres within which the sound is heard.
     pub reach: f32,
 }
 
@@ -127,14 +156,14 @@ impl Default for Video {
     }
 }
 
-/// A material of any kind.
+/// The checked contents of a material file, of any kind.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "each is its kind")]
+// RENAME: MaterialDefinition
 pub enum Definition {
+    /// A file with `kind = "cook-torrance"`.
     CookTorrance(Shiny),
+    /// A file with `kind = "glass"`.
     Glass(Glass),
+    /// A file with `kind = "video"`.
     Video(Video),
 }
-
-/// The files that one names, as it writes them.
-pub(crate) type Named = BTreeMap<Usage, String>;
