@@ -1,13 +1,15 @@
-//! The shapes that a face is worked out in: ARKit's 52 and the 15 Oculus visemes.
+//! The channels that a face is computed in: ARKit's 52 blendshapes and the 15 Oculus visemes.
 
-pub(crate) const COUNT: usize = 67;
+use std::ops::Range;
+
+pub(crate) const CHANNEL_COUNT: usize = 67;
 
 /// A weight for every channel.
-pub(crate) type Weights = [f32; COUNT];
+pub(crate) type ChannelWeights = [f32; CHANNEL_COUNT];
 
-/// Sorted by [`Part`], with each right side straight after its left.
+/// The name of each channel. They are sorted by [`FacePart`], with each right side straight after its left.
 #[rustfmt::skip]
-pub(crate) const NAMES: [&str; COUNT] = [
+pub(crate) const CHANNEL_NAMES: [&str; CHANNEL_COUNT] = [
     "browDownLeft", "browDownRight", "browOuterUpLeft", "browOuterUpRight", "browInnerUp",
     "eyeBlinkLeft", "eyeBlinkRight", "eyeSquintLeft", "eyeSquintRight", "eyeWideLeft",
     "eyeWideRight",
@@ -25,6 +27,7 @@ pub(crate) const NAMES: [&str; COUNT] = [
     "viseme_U",
 ];
 
+// Channels that the code names. For a pair, this is the left side, and the right is the next.
 pub(crate) const BLINK: usize = 5;
 pub(crate) const SQUINT: usize = 7;
 pub(crate) const WIDE: usize = 9;
@@ -43,24 +46,29 @@ pub(crate) const AA: usize = 62;
 pub(crate) const OH: usize = 65;
 pub(crate) const OU: usize = 66;
 
-/// The pieces of a face that layers share out.
+/// The parts of a face that layers share out. Each of the manual's regions is one or more of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Part {
+pub(crate) enum FacePart {
     Brows,
     Lids,
     Gaze,
     Cheeks,
+    /// The corners of the mouth.
     Corners,
     Lips,
+    /// The jaw, the tongue and the visemes.
     Jaw,
     /// Targets that only a model's own animations move.
     Other,
 }
 
-/// A number for every [`Part`].
-pub(crate) type Shares = [f32; 8];
+/// A weight for every [`FacePart`], indexed by `part as usize`.
+pub(crate) type PartWeights = [f32; FacePart::COUNT];
 
-impl Part {
+impl FacePart {
+    pub(crate) const COUNT: usize = Self::Other as usize + 1;
+
+    /// The part that a channel moves, by its place in [`CHANNEL_NAMES`].
     pub(crate) fn of(channel: usize) -> Self {
         match channel {
             0..5 => Self::Brows,
@@ -75,25 +83,44 @@ impl Part {
 }
 
 /// The channel of a name, or both channels of a name without its side. Case and `_` do not count.
-pub(crate) fn named(name: &str) -> Option<std::ops::Range<usize>> {
+pub(crate) fn find_channels(name: &str) -> Option<Range<usize>> {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
         name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase())
     }
-    NAMES.iter().enumerate().find_map(|(channel, known)| {
-        // `mouthLeft` and `jawLeft` are directions, not sides.
-        let pair = known.strip_suffix("Left").filter(|stem| !matches!(*stem, "mouth" | "jaw"));
-        if letters(known).eq(letters(name)) {
-            Some(channel..channel + 1)
-        } else {
-            pair.filter(|stem| letters(stem).eq(letters(name))).map(|_| channel..channel + 2)
+    let matches_name = |known: &str| letters(known).eq(letters(name));
+
+    for (channel, known) in CHANNEL_NAMES.iter().enumerate() {
+        if matches_name(known) {
+            return Some(channel..channel + 1);
         }
-    })
+        // `mouthLeft` and `jawLeft` are directions, not sides.
+        if let Some(stem) = known.strip_suffix("Left")
+            && !matches!(stem, "mouth" | "jaw")
+            && matches_name(stem)
+        {
+            return Some(channel..channel + 2);
+        }
+    }
+    None
 }
 
-/// The cause and the mend for a name that [`named`] does not know.
-pub(crate) fn unknown(name: &str) -> (String, String) {
-    let known = NAMES.iter().flat_map(|name| [*name, name.trim_end_matches("Left")]);
+/// The channel of an Oculus viseme, from its lower-case name without `viseme_`.
+pub(crate) fn find_viseme(name: &str) -> Option<usize> {
+    let name = match name {
+        "ih" => "i",
+        "oh" => "o",
+        "ou" => "u",
+        other => other,
+    };
+    find_channels(&format!("viseme{name}")).map(|channels| channels.start)
+}
+
+/// The cause and the help of the error for a name that [`find_channels`] does not know.
+pub(crate) fn unknown_shape(name: &str) -> (String, String) {
+    let known_names = CHANNEL_NAMES
+        .iter()
+        .flat_map(|name| [*name, name.trim_end_matches("Left")])
+        .filter(|name| find_channels(name).is_some());
     let or_else = "use an ARKit name such as `jawOpen`, or a viseme such as `viseme_aa`";
-    let help = crate::suggestion(name, known.filter(|name| named(name).is_some()), or_else);
-    (format!("unknown shape `{name}`"), help)
+    (format!("unknown shape `{name}`"), crate::suggestion(name, known_names, or_else))
 }

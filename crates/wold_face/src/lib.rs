@@ -22,7 +22,7 @@
 
 mod channels;
 mod face;
-mod keys;
+mod keyframes;
 mod rig;
 mod rules;
 mod speech;
@@ -33,7 +33,7 @@ pub use rules::Rules;
 pub use speech::Speech;
 pub use wold_core::{Error, Result, TextFile};
 
-/// The mend for a word that is not among the `known` ones.
+/// The help for an unknown word: the closest of the `known` ones, or `or_else` if none is close.
 fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>, or_else: &str) -> String {
     wold_core::closest_word(typed, known)
         .map_or_else(|| or_else.to_owned(), |word| format!("did you mean `{word}`?"))

@@ -11,11 +11,12 @@ thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
 }
 
-struct Counting;
+/// The system's allocator, which counts each thread's allocations.
+struct CountingAllocator;
 
 #[allow(unsafe_code, reason = "an allocator cannot be written without it")]
 // SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
+unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         // SAFETY: the caller keeps the same contract.
@@ -29,7 +30,7 @@ unsafe impl GlobalAlloc for Counting {
 }
 
 #[global_allocator]
-static ALLOCATOR: Counting = Counting;
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 #[test]
 fn a_busy_face_allocates_nothing_in_a_frame() {
@@ -40,7 +41,9 @@ fn a_busy_face_allocates_nothing_in_a_frame() {
     let mut rig = Rig::new(Path::new("a.glb"), &[["jawOpen", "Fangs"]], None).unwrap();
     rig.add_animation("Snarl", 0, &[0.0, 1.0], &[0.0, 0.0, 0.5, 1.0]).unwrap();
     let original = Face::new(rules, 1);
-    let (mut face, mut weights, mut most_fangs) = (original.clone(), [0.0; 2], 0.0_f32);
+    let mut face = original.clone();
+    let mut weights = [0.0; 2];
+    let mut most_fangs = 0.0_f32;
 
     let before = ALLOCATIONS.get();
     assert!(before > 0);
@@ -56,7 +59,8 @@ fn a_busy_face_allocates_nothing_in_a_frame() {
         face.set_health(1.0 - frame as f32 / 2500.0);
         face.advance(1.0 / 60.0);
         rig.write(&face, 0, &mut weights);
-        most_fangs = most_fangs.max(weights[1]);
+        let [_jaw, fangs] = weights;
+        most_fangs = most_fangs.max(fangs);
     }
     assert_eq!(ALLOCATIONS.get(), before);
     assert!(most_fangs > 0.5 && face.mood() == "dead");

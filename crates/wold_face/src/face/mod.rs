@@ -1,30 +1,32 @@
 //! One character's face: takes the game's events, and stacks the layers.
 
-mod frame;
+mod budget;
+mod idle;
 mod inputs;
-mod life;
 mod moods;
+mod pose;
 mod reactions;
 mod status;
 mod voice;
 
 use std::sync::Arc;
 
-use frame::{Frame, Room, ease};
+use budget::WeightBudget;
+use idle::IdleMotion;
 use inputs::Inputs;
-use life::Habits;
-use moods::Moods;
-use reactions::Run;
+use moods::MoodLayer;
+pub(crate) use pose::Pose;
+use reactions::ReactionState;
 pub use status::{Layers, MoodStatus};
 use voice::Voice;
 
-use crate::channels::{BLINK, Part};
-use crate::rules::{HEALTH, Life, SINCE_COMBAT, SINCE_HIT, TIMER_PREFIX};
-use crate::speech::CHANGEOVER;
+use crate::channels::{BLINK, FacePart};
+use crate::rules::{HEALTH, LifeSettings, SINCE_COMBAT, SINCE_HIT, TIMER_PREFIX};
+use crate::speech::CROSSFADE;
 use crate::{Rules, Speech};
 
-/// Far beyond any real step, and small enough to keep the clock exact.
-const LONGEST_STEP: f32 = 1e7;
+/// The most seconds in one step: far beyond any real one, and few enough to keep the clock exact.
+const MAX_STEP: f32 = 1e7;
 
 /// One character's face. The same rules, seed and events give the same weights on every machine.
 ///
@@ -33,80 +35,86 @@ const LONGEST_STEP: f32 = 1e7;
 #[derive(Clone, Debug)]
 pub struct Face {
     rules: Arc<Rules>,
+    /// The face's clock: the seconds since it was made.
     now: f64,
     inputs: Inputs,
-    moods: Moods,
+    moods: MoodLayer,
     /// One for each reaction of the rules.
-    runs: Vec<Run>,
+    reactions: Vec<ReactionState>,
     voice: Option<Voice>,
-    habits: Habits,
+    idle: IdleMotion,
     layers: Layers,
-    frame: Frame,
-    /// The face as it was at the last sudden change, which fades out, and when that was.
-    held: Box<Frame>,
-    held_at: f64,
+    /// What the face shows at `now`.
+    pose: Pose,
+    /// The pose at the last sudden change, which fades out. It is boxed because it is seldom read.
+    snapshot: Box<Pose>,
+    /// When `snapshot` was taken.
+    snapshot_time: f64,
 }
 
 impl Face {
-    /// A face in good health. `seed` sets its blinks, darts and lopsidedness.
+    /// A face in good health. `seed` sets its blinks, eye darts and asymmetry.
     pub fn new(rules: Arc<Rules>, seed: u32) -> Self {
         let mut face = Self {
             now: 0.0,
             inputs: Inputs::new(&rules),
-            moods: Moods::new(&rules),
-            runs: vec![Run::NEVER; rules.reactions.len()],
+            moods: MoodLayer::new(&rules),
+            reactions: vec![ReactionState::IDLE; rules.reactions.len()],
             voice: None,
-            habits: Habits::new(seed, rules.life),
+            idle: IdleMotion::new(seed, rules.life),
             layers: Layers::default(),
-            frame: Frame::new(),
-            held: Box::new(Frame::new()),
-            held_at: f64::NEG_INFINITY,
+            pose: Pose::new(),
+            snapshot: Box::new(Pose::new()),
+            snapshot_time: f64::NEG_INFINITY,
             rules,
         };
-        face.frame.reserve(&face.rules);
-        face.held.reserve(&face.rules);
+        face.pose.reserve(&face.rules);
+        face.snapshot.reserve(&face.rules);
         face.settle();
         face
     }
 
-    /// A face for a picture: wholly in the named mood, or else at the height of the named
-    /// reaction. It does not blink, dart or lean.
+    /// A face for a picture: wholly in the named mood, or else at the peak of the named
+    /// reaction. It has no blinks, eye darts or asymmetry.
     pub fn still(rules: Arc<Rules>, name: &str) -> Option<Self> {
         let mut face = Self::new(rules, 0);
-        face.habits.set(Life::default());
+        face.idle.set_settings(LifeSettings::default());
         if face.force_mood(Some(name)) {
             face.settle();
         } else {
             let reaction = face.rules.reactions.iter().find(|reaction| reaction.name == name)?;
-            let height = reaction.attack + reaction.hold / 2.0;
+            let peak_time = reaction.attack + reaction.hold / 2.0;
             face.react(name);
-            face.advance(height);
+            face.advance(peak_time);
         }
         Some(face)
     }
 
-    /// Goes over to new rules with no jump. Inputs, timers and all that keeps its name carry on.
+    /// Switches to new rules with no jump. Inputs, timers and all that keeps its name carry on.
     pub fn set_rules(&mut self, rules: Arc<Rules>) {
         if Arc::ptr_eq(&self.rules, &rules) {
             return;
         }
         let old = std::mem::replace(&mut self.rules, rules);
-        self.frame.reserve(&self.rules);
-        self.held.reserve(&self.rules);
-        self.hold();
+        self.pose.reserve(&self.rules);
+        self.snapshot.reserve(&self.rules);
+        self.start_crossfade();
         let new = &*self.rules;
         self.inputs = self.inputs.carried_over(&old, new);
         self.moods = self.moods.carried_over(&old, new, &self.inputs, self.now);
-        let run_of = |name| old.reactions().position(|old| old == name).map(|old| self.runs[old]);
-        self.runs = new.reactions().map(|name| run_of(name).unwrap_or(Run::NEVER)).collect();
+        let carried_state = |name: &str| match old.reactions().position(|known| known == name) {
+            Some(old_index) => self.reactions[old_index],
+            None => ReactionState::IDLE,
+        };
+        self.reactions = new.reactions().map(carried_state).collect();
         self.voice = self.voice.take().map(|voice| voice.carried_over(&old, new));
-        self.habits.set(new.life);
+        self.idle.set_settings(new.life);
     }
 
     /// Sets health: 1 when whole, and 0 when dead.
     pub fn set_health(&mut self, health: f32) {
         if health.is_finite() {
-            self.inputs.given[HEALTH] = Some(health.into());
+            self.inputs.values[HEALTH] = Some(health.into());
         }
     }
 
@@ -118,32 +126,35 @@ impl Face {
         self.inputs.set(&self.rules, name, value.into())
     }
 
-    /// The character is fighting: resets `since_combat`.
+    /// Reports that the character is fighting, which resets `since_combat`.
     pub fn fight(&mut self) {
-        self.inputs.given[SINCE_COMBAT] = Some(self.now);
+        self.inputs.values[SINCE_COMBAT] = Some(self.now);
     }
 
-    /// The character is hit: resets `since_combat` and `since_hit`, and plays the `hit` reaction.
+    /// Reports that the character is hit, which resets `since_combat` and `since_hit`, and plays the `hit` reaction.
     pub fn hit(&mut self) {
         self.fight();
-        self.inputs.given[SINCE_HIT] = Some(self.now);
+        self.inputs.values[SINCE_HIT] = Some(self.now);
         self.react("hit");
     }
 
     /// Resets the timer of one of [`Rules::events`], such as `victory`.
     pub fn mark(&mut self, event: &str) -> bool {
-        let mut events =
-            self.rules.inputs.iter().map(|input| input.name.strip_prefix(TIMER_PREFIX));
-        let timer = events.position(|known| known == Some(event));
-        timer.inspect(|&timer| self.inputs.given[timer] = Some(self.now)).is_some()
+        let is_its_timer = |name: &str| name.strip_prefix(TIMER_PREFIX) == Some(event);
+        let Some(timer) = self.rules.inputs.iter().position(|input| is_its_timer(&input.name))
+        else {
+            return false;
+        };
+        self.inputs.values[timer] = Some(self.now);
+        true
     }
 
-    /// Plays a reaction, or renews it if it is playing.
+    /// Plays a reaction, or prolongs it if it is playing.
     pub fn react(&mut self, name: &str) -> bool {
         let Some(index) = self.rules.reactions().position(|known| known == name) else {
             return false;
         };
-        self.runs[index].trigger(&self.rules.reactions[index], self.now);
+        self.reactions[index].trigger(&self.rules.reactions[index], self.now);
         true
     }
 
@@ -162,20 +173,20 @@ impl Face {
     /// Jumps to the forced or best mood and to the gaze's target, as for a face not yet seen.
     pub fn settle(&mut self) {
         self.moods.settle(&self.rules, &self.inputs, self.now);
-        self.habits.advance(f64::INFINITY);
-        self.held_at = f64::NEG_INFINITY;
-        self.compose();
+        self.idle.advance(f64::INFINITY);
+        self.snapshot_time = f64::NEG_INFINITY;
+        self.update_pose();
     }
 
     /// Turns the eyes by `[yaw, pitch]` radians from straight ahead: positive is to the character's
     /// left, and up. They reach 0.6 and 0.45. With `None` they roam.
     pub fn look(&mut self, angles: Option<[f32; 2]>) {
-        self.habits.look(angles);
+        self.idle.look(angles);
     }
 
     /// Starts a line, in place of any other.
     pub fn speak(&mut self, speech: Arc<Speech>) {
-        self.hold();
+        self.start_crossfade();
         self.voice = Some(Voice::new(&self.rules, Some(speech), None));
     }
 
@@ -184,7 +195,7 @@ impl Face {
         let Some(scene) = self.rules.scenes().position(|known| known == scene) else {
             return false;
         };
-        self.hold();
+        self.start_crossfade();
         self.voice = Some(Voice::new(&self.rules, speech, Some(scene)));
         true
     }
@@ -192,7 +203,7 @@ impl Face {
     /// Breaks off the line or scene.
     pub fn hush(&mut self) {
         if self.voice.take().is_some() {
-            self.hold();
+            self.start_crossfade();
         }
     }
 
@@ -206,61 +217,81 @@ impl Face {
 
     /// Moves time on, by a step of any size. It allocates nothing.
     pub fn advance(&mut self, seconds: f32) {
-        let step = if seconds.is_finite() { seconds.clamp(0.0, LONGEST_STEP).into() } else { 0.0 };
-        if self.voice.as_mut().is_some_and(|voice| voice.advance(step)) {
-            self.hold();
+        let step = if seconds.is_finite() { seconds.clamp(0.0, MAX_STEP).into() } else { 0.0 };
+        if let Some(voice) = &mut self.voice {
+            let has_jumped = voice.advance(step);
+            if voice.is_over() {
+                self.voice = None;
+            }
+            if has_jumped {
+                self.start_crossfade();
+            }
         }
-        self.voice.take_if(|voice| voice.is_over());
         self.now += step;
         self.moods.catch_up(&self.rules, &self.inputs, self.now);
-        self.habits.advance(step);
-        self.compose();
+        self.idle.advance(step);
+        self.update_pose();
     }
 
-    pub(crate) fn frame(&self) -> &Frame {
-        &self.frame
+    pub(crate) fn pose(&self) -> &Pose {
+        &self.pose
     }
 
-    /// Keeps what shows now, to fade from.
-    fn hold(&mut self) {
-        self.held.hold(&self.frame);
-        self.held_at = self.now;
+    /// Takes a snapshot of what shows now, so that a sudden change fades in from it.
+    fn start_crossfade(&mut self) {
+        self.snapshot.copy_from(&self.pose);
+        self.snapshot_time = self.now;
     }
 
-    /// Stacks the layers from the top down.
-    fn compose(&mut self) {
-        let (rules, now, frame) = (&*self.rules, self.now, &mut self.frame);
-        let arrived = self.moods.arrived(rules, now);
-        let lifeless = self.moods.showing(arrived).filter(|shown| !rules.moods[shown.0].is_alive);
-        let alive = (1.0 - lifeless.map(|(_, weight, _)| weight).sum::<f32>()).max(0.0);
-        let mut room = Room([1.0; 8]);
-        frame.clear();
+    /// Works out the pose by stacking the layers from the top down: blink, voice, reactions, mood.
+    fn update_pose(&mut self) {
+        let rules = &*self.rules;
+        let now = self.now;
+        let pose = &mut self.pose;
+        pose.clear();
+        let mut budget = WeightBudget::FULL;
 
-        let blink = self.habits.blink(now) * alive;
-        frame.weights[BLINK..BLINK + 2].fill(blink);
-        room.0[Part::Lids as usize] -= blink;
+        // A mood that is not alive silences every layer above it, as far as it has faded in.
+        let mood_fade = self.moods.fade_progress(rules, now);
+        let lifeless =
+            self.moods.visible(mood_fade).filter(|mood| !rules.moods[mood.index].is_alive);
+        let alive = (1.0 - lifeless.map(|mood| mood.weight).sum::<f32>()).max(0.0);
+
+        let blink = self.idle.blink(now) * alive;
+        pose.weights[BLINK..BLINK + 2].fill(blink);
+        budget.remaining[FacePart::Lids as usize] -= blink;
         self.layers = Layers { blink, ..Layers::default() };
 
         if let Some(voice) = &self.voice {
-            voice.add(rules, alive, &mut room, frame);
+            voice.add_to(pose, &mut budget, rules, alive);
             self.layers.speech = voice.weight() * alive;
         }
-        for (reaction, run) in rules.reactions.iter().zip(&self.runs) {
-            let weight = run.weight(reaction, now) * alive;
+
+        for (reaction, state) in rules.reactions.iter().zip(&self.reactions) {
+            let weight = state.weight(reaction, now) * alive;
             if weight > 0.0 {
-                run.add(reaction, now, room.take(&reaction.covers, weight), frame);
+                let gains = budget.take(&reaction.mask, weight);
+                state.add_to(pose, reaction, now, gains);
                 self.layers.reaction = self.layers.reaction.max(weight);
             }
         }
-        for (mood, weight, origin) in self.moods.showing(arrived) {
-            frame.add(&rules.moods[mood].clip, now - origin, room.0.map(|room| room * weight));
-        }
-        self.layers.mood = (room.0.iter().sum::<f32>() / room.0.len() as f32).max(0.0);
 
-        self.habits.apply(now, alive, &mut frame.weights);
-        frame.limit();
-        if now < self.held_at + CHANGEOVER {
-            frame.fade_from(&self.held, ease(self.held_at, CHANGEOVER as f32, now));
+        // The moods share whatever is left.
+        for mood in self.moods.visible(mood_fade) {
+            let gains = budget.remaining.map(|remaining| remaining * mood.weight);
+            pose.add_clip(&rules.moods[mood.index].clip, now - mood.clip_start, gains);
+        }
+        self.layers.mood = budget.mean_remaining();
+
+        self.idle.apply(now, alive, &mut pose.weights);
+        pose.clamp();
+        if now < self.snapshot_time + CROSSFADE {
+            pose.fade_from(&self.snapshot, ease(self.snapshot_time, CROSSFADE as f32, now));
         }
     }
+}
+
+/// A smoothstep in time: 0 until `start`, and 1 from `seconds` later.
+fn ease(start: f64, seconds: f32, now: f64) -> f32 {
+    wold_core::noise::smoothstep(0.0, seconds, (now - start) as f32)
 }

@@ -1,79 +1,104 @@
-//! The base layer: chooses a mood, and fades to it.
+//! The base layer: chooses a mood by utility scores with hysteresis, and cross-fades to it.
 
-use super::frame::ease;
+use super::ease;
 use super::inputs::Inputs;
 use crate::rules::Rules;
 
-/// Moods are chosen on a fixed beat, so the frame rate has no say in them.
-const BEAT: f64 = 0.1;
-/// Keeps the beat clear of the round times at which frames end, where rounding would decide
-/// whether an event came before or after it.
-const BEAT_OFFSET: f64 = 0.0137;
-/// A step longer than this many seconds is only followed through its end.
-const LONGEST_CATCH_UP: f64 = 600.0;
+/// The seconds between choices of mood. The tick is fixed, so that the frame rate has no say in them.
+const TICK: f64 = 0.1;
+/// Keeps ticks clear of the round times at which frames end, where rounding would decide whether
+/// an event came before or after one.
+const TICK_OFFSET: f64 = 0.0137;
+/// Of a longer step, only the ticks in this many last seconds are run.
+const MAX_CATCH_UP: f64 = 600.0;
 
+/// Which mood one face is in, and how far it has faded there. Moods go by their index in the rules.
 #[derive(Clone, Debug)]
-pub(super) struct Moods {
+pub(super) struct MoodLayer {
+    /// The mood that the face is in, or is fading to.
     pub current: usize,
+    /// Whether the game has chosen the mood, so that scores do not count.
     pub is_forced: bool,
+    /// When the fade to `current` began.
     changed_at: f64,
-    next_beat: u64,
-    slots: Vec<Slot>,
+    next_tick: u64,
+    /// One for each mood of the rules.
+    states: Vec<MoodState>,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Slot {
+#[derive(Clone, Copy, Debug, Default)]
+struct MoodState {
+    /// The mood's weight when the last fade began.
     weight_at_change: f32,
-    /// When its keyframes began.
-    origin: f64,
+    /// When the mood's clip began.
+    clip_start: f64,
 }
 
-impl Moods {
+/// A mood that has some weight.
+pub(super) struct VisibleMood {
+    /// The mood's index in the rules.
+    pub index: usize,
+    pub weight: f32,
+    /// When the mood's clip began.
+    pub clip_start: f64,
+}
+
+impl MoodLayer {
+    /// A layer that is wholly in the first mood of the rules.
     pub(super) fn new(rules: &Rules) -> Self {
-        let slots = vec![Slot { weight_at_change: 0.0, origin: 0.0 }; rules.moods.len()];
-        Self { current: 0, is_forced: false, changed_at: f64::NEG_INFINITY, next_beat: 0, slots }
+        Self {
+            current: 0,
+            is_forced: false,
+            changed_at: f64::NEG_INFINITY,
+            next_tick: 0,
+            states: vec![MoodState::default(); rules.moods.len()],
+        }
     }
 
-    /// Goes straight to the best mood, unless one is forced.
+    /// Jumps to the forced mood, or else to the best one, with no fade.
     pub(super) fn settle(&mut self, rules: &Rules, inputs: &Inputs, now: f64) {
         if !self.is_forced {
-            self.change_to(rules, best(rules, inputs, now).0, now);
+            let (best, _) = best_mood(rules, inputs, now);
+            self.change_to(rules, best, now);
         }
         self.changed_at = f64::NEG_INFINITY;
     }
 
-    /// The same mood under new rules, if they still have it.
+    /// This layer under `new` rules: in the same mood if they still have it, and otherwise in their best.
     pub(super) fn carried_over(&self, old: &Rules, new: &Rules, inputs: &Inputs, now: f64) -> Self {
-        let mut carried = Self { next_beat: self.next_beat, ..Self::new(new) };
-        let renumbered = |mood: usize| new.moods().position(|name| name == old.moods[mood].name);
-        let Some(current) = renumbered(self.current) else {
+        let mut carried = Self { next_tick: self.next_tick, ..Self::new(new) };
+        let new_index = |mood: usize| new.moods().position(|name| name == old.moods[mood].name);
+        let Some(current) = new_index(self.current) else {
             carried.settle(new, inputs, now);
             return carried;
         };
-        for (mood, slot) in self.slots.iter().enumerate() {
-            match renumbered(mood) {
-                Some(mood) => carried.slots[mood] = *slot,
-                None => carried.slots[current].weight_at_change += slot.weight_at_change,
+        for (mood, state) in self.states.iter().enumerate() {
+            match new_index(mood) {
+                Some(mood) => carried.states[mood] = *state,
+                // The weight of a mood that is gone goes to the current one.
+                None => carried.states[current].weight_at_change += state.weight_at_change,
             }
         }
         Self { current, is_forced: self.is_forced, changed_at: self.changed_at, ..carried }
     }
 
+    /// Runs every tick up to `now`.
     pub(super) fn catch_up(&mut self, rules: &Rules, inputs: &Inputs, now: f64) {
-        let time_of = |beat: u64| beat as f64 * BEAT + BEAT_OFFSET;
-        if now - time_of(self.next_beat) > LONGEST_CATCH_UP {
-            self.next_beat = ((now - LONGEST_CATCH_UP) / BEAT) as u64;
+        let time_of = |tick: u64| tick as f64 * TICK + TICK_OFFSET;
+        if now - time_of(self.next_tick) > MAX_CATCH_UP {
+            self.next_tick = ((now - MAX_CATCH_UP) / TICK) as u64;
         }
-        while time_of(self.next_beat) <= now {
+        while time_of(self.next_tick) <= now {
             if !self.is_forced {
-                self.choose(rules, inputs, time_of(self.next_beat));
+                self.choose(rules, inputs, time_of(self.next_tick));
             }
-            self.next_beat += 1;
+            self.next_tick += 1;
         }
     }
 
+    /// Changes to the best mood, if it beats the current one by the margin and need not wait for it.
     fn choose(&mut self, rules: &Rules, inputs: &Inputs, now: f64) {
-        let (rival, rival_score) = best(rules, inputs, now);
+        let (rival, rival_score) = best_mood(rules, inputs, now);
         if rival == self.current {
             return;
         }
@@ -81,49 +106,64 @@ impl Moods {
         let score = inputs.score(rules, current, now);
         // A mood with no cause left gets no margin, or a wide one would keep it for ever.
         let to_beat = if score > 0.0 { score + rules.margin } else { 0.0 };
-        let has_lasted = now - self.changed_at >= f64::from(current.least);
+        let has_lasted = now - self.changed_at >= f64::from(current.min_duration);
         if rival_score > to_beat && (has_lasted || rules.moods[rival].is_urgent) {
             self.change_to(rules, rival, now);
         }
     }
 
+    /// Starts a fade to `mood`, from whatever mix of moods shows at `now`.
     pub(super) fn change_to(&mut self, rules: &Rules, mood: usize, now: f64) {
         if mood == self.current {
             return;
         }
-        let arrived = self.arrived(rules, now);
-        for index in 0..self.slots.len() {
-            self.slots[index].weight_at_change = self.weight(index, arrived);
+        let progress = self.fade_progress(rules, now);
+        for index in 0..self.states.len() {
+            self.states[index].weight_at_change = self.weight(index, progress);
         }
-        // Keyframes that still show carry on from where they are.
-        if self.slots[mood].weight_at_change == 0.0 {
-            self.slots[mood].origin = now;
+        // A clip that still shows carries on from where it is.
+        if self.states[mood].weight_at_change == 0.0 {
+            self.states[mood].clip_start = now;
         }
-        (self.current, self.changed_at) = (mood, now);
+        self.current = mood;
+        self.changed_at = now;
     }
 
-    /// How far the fade to the current mood has come.
-    pub(super) fn arrived(&self, rules: &Rules, now: f64) -> f32 {
+    /// How far the fade to the current mood has come, from 0 to 1.
+    pub(super) fn fade_progress(&self, rules: &Rules, now: f64) -> f32 {
         ease(self.changed_at, rules.moods[self.current].fade, now)
     }
 
-    pub(super) fn weight(&self, mood: usize, arrived: f32) -> f32 {
-        let own = if mood == self.current { arrived } else { 0.0 };
-        self.slots[mood].weight_at_change * (1.0 - arrived) + own
+    /// A mood's share of this layer, at the given progress of the fade.
+    pub(super) fn weight(&self, mood: usize, fade_progress: f32) -> f32 {
+        let faded_in = if mood == self.current { fade_progress } else { 0.0 };
+        self.states[mood].weight_at_change * (1.0 - fade_progress) + faded_in
     }
 
-    /// The moods that show, each with its weight and the time at which its keyframes began.
-    pub(super) fn showing(&self, arrived: f32) -> impl Iterator<Item = (usize, f32, f64)> {
-        let moods =
-            if arrived < 1.0 { 0..self.slots.len() } else { self.current..self.current + 1 };
-        moods
-            .map(move |mood| (mood, self.weight(mood, arrived), self.slots[mood].origin))
-            .filter(|&(_, weight, _)| weight > 0.0)
+    /// The moods that have some weight, at the given progress of the fade.
+    pub(super) fn visible(&self, fade_progress: f32) -> impl Iterator<Item = VisibleMood> {
+        let candidates =
+            if fade_progress < 1.0 { 0..self.states.len() } else { self.current..self.current + 1 };
+        candidates
+            .map(move |index| VisibleMood {
+                index,
+                weight: self.weight(index, fade_progress),
+                clip_start: self.states[index].clip_start,
+            })
+            .filter(|mood| mood.weight > 0.0)
     }
 }
 
-/// The mood with the highest score, the first among equals, and that score.
-fn best(rules: &Rules, inputs: &Inputs, now: f64) -> (usize, f32) {
-    let scores = rules.moods.iter().map(|mood| inputs.score(rules, mood, now)).enumerate();
-    scores.fold((0, -1.0), |best, next| if next.1 > best.1 { next } else { best })
+/// The index and the score of the mood that scores highest. Among equals, the first wins.
+fn best_mood(rules: &Rules, inputs: &Inputs, now: f64) -> (usize, f32) {
+    let mut best = 0;
+    let mut best_score = -1.0;
+    for (index, mood) in rules.moods.iter().enumerate() {
+        let score = inputs.score(rules, mood, now);
+        if score > best_score {
+            best = index;
+            best_score = score;
+        }
+    }
+    (best, best_score)
 }

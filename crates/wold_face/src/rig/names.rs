@@ -1,30 +1,49 @@
 //! Recognises the names that tools give to morph targets.
 
-use crate::channels::{self, SILENCE};
+use crate::channels::{SILENCE, find_channels, find_viseme};
 
-/// Channels, each with the amount of it that goes into a target.
-pub(super) type Terms = Vec<(usize, f32)>;
-
-/// What a target's name says that it does.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Meaning {
-    pub terms: Terms,
-    pub kind: Kind,
+/// One channel's contribution to a morph target's weight.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Term {
+    pub channel: usize,
+    /// What the channel's weight is multiplied by.
+    pub gain: f32,
 }
 
+/// What a morph target's name says that it does.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Meaning {
+    /// The sum that gives the target's weight. It is never empty, and its first term is the main one.
+    pub terms: Vec<Term>,
+    pub kind: MatchKind,
+}
+
+impl Meaning {
+    /// The channel that the target is mostly about.
+    pub(super) fn main_channel(&self) -> usize {
+        self.terms[0].channel
+    }
+
+    /// Whether any term reads `channel`.
+    pub(super) fn reads(&self, channel: usize) -> bool {
+        self.terms.iter().any(|term| term.channel == channel)
+    }
+}
+
+/// How closely a morph target matches a channel.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
-    /// The channel's own shape.
+pub(super) enum MatchKind {
+    /// The target is the channel's own shape.
     Exact,
-    /// Both sides in one, or the like. It gives way to exact shapes.
-    StandIn,
-    /// One side of a channel that has no sides.
+    /// The target does the work of two channels, such as both sides. It gives way to exact ones.
+    Combined,
+    /// The target is one side of a channel that has no sides.
     Half { is_left: bool },
-    /// A VRM expression of the whole face.
+    /// The target is a VRM expression of the whole face.
     Emotion,
 }
 
-/// Other names for ARKit's shapes, from VRM, VRoid and avatar makers.
+/// Other names for ARKit's shapes, from VRM, VRoid and avatar makers, each before ARKit's name.
 const ALIASES: [(&str, &str); 6] = [
     ("blink", "eyeblink"),
     ("eyeclose", "eyeblink"),
@@ -34,111 +53,131 @@ const ALIASES: [(&str, &str); 6] = [
     ("mouthopen", "jawopen"),
 ];
 
-/// The terms for a list of names. A name without its side takes the mean of the two.
-pub(super) fn terms(shapes: &[(&str, f32)]) -> Terms {
-    let each = |&(name, amount): &(&str, f32)| {
-        let channels = channels::named(name).unwrap_or_default();
-        let share = amount / channels.len() as f32;
-        channels.map(move |channel| (channel, share))
-    };
-    shapes.iter().flat_map(each).collect()
+/// The terms for some shapes' names and gains. A name without its side takes the mean of the two.
+pub(super) fn terms_of(shapes: &[(&str, f32)]) -> Vec<Term> {
+    let mut terms = Vec::new();
+    for &(name, total_gain) in shapes {
+        let channels = find_channels(name).unwrap_or_default();
+        let gain = total_gain / channels.len() as f32;
+        terms.extend(channels.map(|channel| Term { channel, gain }));
+    }
+    terms
 }
 
-/// The channel of an Oculus viseme's bare name, in lower case.
-pub(crate) fn viseme(name: &str) -> Option<usize> {
-    let name = match name {
-        "ih" => "i",
-        "oh" => "o",
-        "ou" => "u",
-        other => other,
-    };
-    channels::named(&format!("viseme{name}")).map(|channels| channels.start)
-}
-
+/// What a morph target's name means, whatever its case, prefix or way of writing a side.
 pub(super) fn recognise(name: &str) -> Option<Meaning> {
     let mut words = words(name);
     // Blender numbers a copy as `.001`.
-    words.pop_if(|word| word.bytes().all(|byte| byte.is_ascii_digit()) && name.contains(".0"));
+    if name.contains(".0") {
+        words.pop_if(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
+    }
     // The longest ending that means something wins, and what comes before it is a prefix.
     (0..words.len()).find_map(|first| {
-        let before = first.checked_sub(1).map(|before| words[before].as_str());
-        let ending = words[first..].concat();
-        let side = before.filter(|word| matches!(*word, "left" | "right"));
-        side.and_then(|side| shape(&format!("{ending}{side}")))
-            .or_else(|| shape(&ending))
-            .or_else(|| vowel_or_viseme(&ending, before))
-            .or_else(|| emotion(&ending, before))
+        let (prefix, ending) = words.split_at(first);
+        recognise_ending(&ending.concat(), prefix.last().map(String::as_str))
     })
 }
 
-/// Splits at punctuation and at capitals, into lower case, and spells sides out.
+/// What the last words of a name mean, run together in `ending`, given the word before them.
+fn recognise_ending(ending: &str, word_before: Option<&str>) -> Option<Meaning> {
+    // Some tools put the side first, as in `L_eyeBlink`.
+    if let Some(side @ ("left" | "right")) = word_before
+        && let Some(meaning) = arkit_shape(&format!("{ending}{side}"))
+    {
+        return Some(meaning);
+    }
+    arkit_shape(ending)
+        .or_else(|| vowel_or_viseme(ending, word_before))
+        .or_else(|| emotion(ending, word_before))
+}
+
+/// Splits a name at punctuation and at capitals into lower-case words, and spells `l` and `r` out.
 fn words(name: &str) -> Vec<String> {
-    let (mut spaced, mut follows_lower) = (String::new(), false);
+    let mut spaced = String::new();
+    let mut follows_lower_case = false;
     for letter in name.chars() {
-        if letter.is_uppercase() && follows_lower {
+        if letter.is_uppercase() && follows_lower_case {
             spaced.push(' ');
         }
-        follows_lower = letter.is_lowercase() || letter.is_ascii_digit();
+        follows_lower_case = letter.is_lowercase() || letter.is_ascii_digit();
         spaced.push(if letter.is_alphanumeric() { letter.to_ascii_lowercase() } else { ' ' });
     }
-    let spelled = |word| match word {
+    let spelled_out = |word| match word {
         "l" => "left",
         "r" => "right",
         other => other,
     };
-    spaced.split_whitespace().map(|word| spelled(word).to_owned()).collect()
+    spaced.split_whitespace().map(|word| spelled_out(word).to_owned()).collect()
 }
 
-fn shape(name: &str) -> Option<Meaning> {
-    let meaning = |name: &str, kind| {
-        let terms = terms(&[(name, 1.0)]);
-        let kind = if terms.len() == 2 { Kind::StandIn } else { kind };
-        (!terms.is_empty()).then_some(Meaning { terms, kind })
-    };
+/// The meaning of a channel's lower-case name or of an alias, with or without a side at its end.
+fn arkit_shape(name: &str) -> Option<Meaning> {
     let stem = name.strip_suffix("left").or(name.strip_suffix("right")).unwrap_or(name);
     let side = &name[stem.len()..];
+
+    // VRM's `lookLeft` turns one eye out and the other in.
     if stem == "look" && !side.is_empty() {
-        let other = if side == "left" { "right" } else { "left" };
-        let (out, inward) = (format!("eyelookout{side}"), format!("eyelookin{other}"));
-        return Some(Meaning { terms: terms(&[(&out, 0.5), (&inward, 0.5)]), kind: Kind::StandIn });
+        let other_side = if side == "left" { "right" } else { "left" };
+        let outward = format!("eyelookout{side}");
+        let inward = format!("eyelookin{other_side}");
+        let terms = terms_of(&[(&outward, 0.5), (&inward, 0.5)]);
+        return Some(Meaning { terms, kind: MatchKind::Combined });
     }
-    let alias = ALIASES.iter().find(|(alias, _)| *alias == stem);
-    meaning(name, Kind::Exact)
-        .or_else(|| meaning(&format!("{}{side}", alias?.1), Kind::Exact))
-        .or_else(|| meaning(stem, Kind::Half { is_left: side == "left" }))
+    if let Some(meaning) = channel_meaning(name, MatchKind::Exact) {
+        return Some(meaning);
+    }
+    if let Some((_, arkit_stem)) = ALIASES.iter().find(|(alias, _)| *alias == stem)
+        && let Some(meaning) = channel_meaning(&format!("{arkit_stem}{side}"), MatchKind::Exact)
+    {
+        return Some(meaning);
+    }
+    channel_meaning(stem, MatchKind::Half { is_left: side == "left" })
 }
 
-fn vowel_or_viseme(name: &str, before: Option<&str>) -> Option<Meaning> {
-    // `Corrective_A` is not a vowel.
-    let is_of_mouth = |word: &str| {
+/// The meaning of a channel's name. It is of the given `kind`, unless the name covers both sides.
+fn channel_meaning(name: &str, kind: MatchKind) -> Option<Meaning> {
+    let terms = terms_of(&[(name, 1.0)]);
+    match terms.len() {
+        0 => None,
+        1 => Some(Meaning { terms, kind }),
+        _ => Some(Meaning { terms, kind: MatchKind::Combined }),
+    }
+}
+
+/// The meaning of one of VRM's vowels, or of an Oculus viseme's bare name.
+fn vowel_or_viseme(name: &str, word_before: Option<&str>) -> Option<Meaning> {
+    let can_precede_vowel = |word: &str| {
         matches!(word, "viseme" | "v" | "mth" | "mouth" | "face" | "vrm" | "preset")
             || word.starts_with("shape")
             || word.starts_with("blendshape")
     };
+    // `Corrective_A` is not a vowel.
+    if name.len() == 1 && !word_before.is_none_or(can_precede_vowel) {
+        return None;
+    }
     let channel = match name {
-        _ if name.len() == 1 && !before.is_none_or(is_of_mouth) => None,
-        "a" => viseme("aa"),
-        "ee" => viseme("e"),
-        "silence" => Some(SILENCE),
-        _ => viseme(name),
-    }?;
-    Some(Meaning { terms: vec![(channel, 1.0)], kind: Kind::Exact })
+        "a" => find_viseme("aa")?,
+        "ee" => find_viseme("e")?,
+        "silence" => SILENCE,
+        _ => find_viseme(name)?,
+    };
+    Some(Meaning { terms: vec![Term { channel, gain: 1.0 }], kind: MatchKind::Exact })
 }
 
-/// Each emotion follows its telling action unit, less those of the others, so they do not pile up.
-fn emotion(name: &str, before: Option<&str>) -> Option<Meaning> {
-    let terms = match name {
-        // VRoid repeats each emotion for the brows, eyes and mouth alone.
-        _ if matches!(before, Some("brw" | "brow" | "eye" | "eyes" | "mth" | "mouth")) => None,
-        "happy" | "joy" => Some(terms(&[("mouthSmile", 1.0)])),
-        "angry" => Some(terms(&[("browDown", 1.0), ("browInnerUp", -1.0), ("mouthSmile", -1.0)])),
-        "sad" | "sorrow" => {
-            Some(terms(&[("browInnerUp", 1.0), ("browOuterUp", -1.0), ("mouthSmile", -1.0)]))
-        }
-        "surprised" => {
-            Some(terms(&[("browOuterUp", 1.0), ("browDown", -1.0), ("mouthSmile", -1.0)]))
-        }
-        _ => None,
-    }?;
-    Some(Meaning { terms, kind: Kind::Emotion })
+/// The meaning of one of VRM's expressions of the whole face.
+///
+/// Each follows its most telling action unit, less those of the others, so that they do not pile up.
+fn emotion(name: &str, word_before: Option<&str>) -> Option<Meaning> {
+    // VRoid repeats each emotion for the brows, eyes and mouth alone.
+    if matches!(word_before, Some("brw" | "brow" | "eye" | "eyes" | "mth" | "mouth")) {
+        return None;
+    }
+    let shapes: &[(&str, f32)] = match name {
+        "happy" | "joy" => &[("mouthSmile", 1.0)],
+        "angry" => &[("browDown", 1.0), ("browInnerUp", -1.0), ("mouthSmile", -1.0)],
+        "sad" | "sorrow" => &[("browInnerUp", 1.0), ("browOuterUp", -1.0), ("mouthSmile", -1.0)],
+        "surprised" => &[("browOuterUp", 1.0), ("browDown", -1.0), ("mouthSmile", -1.0)],
+        _ => return None,
+    };
+    Some(Meaning { terms: terms_of(shapes), kind: MatchKind::Emotion })
 }

@@ -1,14 +1,18 @@
 //! Decides which channels drive each target of a mesh, and makes up for the shapes that it lacks.
 
 use super::Mapping;
-use super::names::{Kind, Meaning, Terms, recognise};
-use crate::channels::{self, AA, BLINK, JAW_OPEN, PP, SMILE};
+use super::names::{MatchKind, Meaning, Term, recognise};
+use crate::channels::{AA, BLINK, CHANNEL_NAMES, JAW_OPEN, PP, SMILE, find_channels};
 
+/// The weight of the vowel "aa" that stands for a fully open jaw.
+const JAW_AS_VOWEL: f32 = 0.7;
+
+/// The names of some shapes, each with its weight.
 type Shapes = &'static [(&'static str, f32)];
 
-/// Each viseme from PP on, first in ARKit's shapes and then in VRM's five vowels.
+/// Approximations of each viseme from PP on: first in ARKit's shapes, and then in VRM's five vowels.
 #[rustfmt::skip]
-const SUBSTITUTES: [(Shapes, Shapes); 14] = [
+const VISEME_FALLBACKS: [(Shapes, Shapes); 14] = [
     (&[("mouthPress", 0.6), ("mouthRollLower", 0.25), ("mouthRollUpper", 0.25)], &[]),
     (&[("jawOpen", 0.08), ("mouthRollLower", 0.6), ("mouthUpperUp", 0.3)], &[("viseme_I", 0.2)]),
     (&[("jawOpen", 0.2), ("tongueOut", 0.3), ("mouthUpperUp", 0.15)], &[("viseme_E", 0.4)]),
@@ -25,68 +29,106 @@ const SUBSTITUTES: [(Shapes, Shapes); 14] = [
     (&[("jawOpen", 0.12), ("mouthFunnel", 0.3), ("mouthPucker", 0.7)], &[("viseme_aa", 0.2)]),
 ];
 
-/// The terms of each target, or none for a target that is left alone.
-pub(super) fn wire(names: &[&str], mapping: Option<&Mapping>) -> Vec<Option<Terms>> {
-    let mut meanings = meanings(names, mapping);
-    let has = |channel: usize| {
-        let mut shapes = meanings.iter().flatten().filter(|meaning| meaning.kind != Kind::Emotion);
-        shapes.any(|meaning| meaning.terms.iter().any(|term| term.0 == channel))
-    };
-    let has_only_vowels = has(AA) && !has(JAW_OPEN);
-    let has_whole_smile = (meanings.iter().flatten())
-        .any(|meaning| meaning.kind == Kind::Emotion && meaning.terms[0].0 == SMILE);
+/// A channel that also drives the targets of another, mostly because the mesh has none of its own.
+struct Redirect {
+    from: usize,
+    to: usize,
+    gain: f32,
+}
 
-    // A missing channel, a channel that stands in for it, and by how much.
-    let mut substitutes = Vec::new();
-    for (viseme, (arkit, vowels)) in (PP..).zip(SUBSTITUTES).filter(|(viseme, _)| !has(*viseme)) {
-        for &(name, amount) in if has_only_vowels { vowels } else { arkit } {
-            let channels = channels::named(name).unwrap_or_default();
-            substitutes.extend(channels.map(|channel| (viseme, channel, amount)));
+/// The terms of each of a mesh's targets, or `None` for a target that is left alone.
+pub(super) fn wire(names: &[&str], mapping: Option<&Mapping>) -> Vec<Option<Vec<Term>>> {
+    let meanings = assign_meanings(names, mapping);
+    let redirects = redirects(&meanings);
+    meanings.into_iter().map(|meaning| Some(with_redirects(meaning?, &redirects))).collect()
+}
+
+/// A target's own terms, followed by those that `redirects` bring to it.
+fn with_redirects(meaning: Meaning, redirects: &[Redirect]) -> Vec<Term> {
+    let mut terms = meaning.terms.clone();
+    if meaning.kind != MatchKind::Emotion {
+        for own in meaning.terms {
+            for redirect in redirects.iter().filter(|redirect| redirect.to == own.channel) {
+                terms.push(Term { channel: redirect.from, gain: own.gain * redirect.gain });
+            }
+        }
+    }
+    terms
+}
+
+/// The redirects that make up for the shapes which a mesh with these targets lacks.
+fn redirects(meanings: &[Option<Meaning>]) -> Vec<Redirect> {
+    let (emotions, shapes): (Vec<&Meaning>, Vec<&Meaning>) =
+        meanings.iter().flatten().partition(|meaning| meaning.kind == MatchKind::Emotion);
+    let has_shape = |channel: usize| shapes.iter().any(|shape| shape.reads(channel));
+    let has_only_vowels = has_shape(AA) && !has_shape(JAW_OPEN);
+
+    let mut redirects = Vec::new();
+    for (viseme, (arkit_shapes, vowels)) in (PP..).zip(VISEME_FALLBACKS) {
+        if has_shape(viseme) {
+            continue;
+        }
+        let fallback = if has_only_vowels { vowels } else { arkit_shapes };
+        for &(name, gain) in fallback {
+            let channels = find_channels(name).unwrap_or_default();
+            redirects.extend(channels.map(|to| Redirect { from: viseme, to, gain }));
         }
     }
     if has_only_vowels {
-        substitutes.push((JAW_OPEN, AA, 0.7));
+        redirects.push(Redirect { from: JAW_OPEN, to: AA, gain: JAW_AS_VOWEL });
     }
-    if has_whole_smile {
-        // VRM's `happy` shuts the eyes itself, so a blink adds only what is left.
+    // VRM's `happy` shuts the eyes itself, so each blink loses the mean of the smile's two sides.
+    if emotions.iter().any(|emotion| emotion.main_channel() == SMILE) {
         for eye in [BLINK, BLINK + 1] {
-            substitutes.extend([(SMILE, eye, -0.5), (SMILE + 1, eye, -0.5)]);
+            for smile in [SMILE, SMILE + 1] {
+                redirects.push(Redirect { from: smile, to: eye, gain: -0.5 });
+            }
         }
     }
-    for meaning in meanings.iter_mut().flatten().filter(|meaning| meaning.kind != Kind::Emotion) {
-        for (channel, gain) in meaning.terms.clone() {
-            let borrowed = substitutes.iter().filter(|substitute| substitute.1 == channel);
-            meaning.terms.extend(borrowed.map(|&(missing, _, amount)| (missing, gain * amount)));
-        }
-    }
-    meanings.into_iter().map(|meaning| Some(meaning?.terms)).collect()
+    redirects
 }
 
-/// Gives each shape to one target only: two that did the same would double it.
-fn meanings(names: &[&str], mapping: Option<&Mapping>) -> Vec<Option<Meaning>> {
-    let mapped = |name: &str| mapping?.terms(name);
-    let mut chosen: Vec<Option<Meaning>> = (names.iter())
-        .map(|name| mapped(name).filter(|terms| !terms.is_empty()))
-        .map(|terms| Some(Meaning { terms: terms?.clone(), kind: Kind::Exact }))
-        .collect();
-    let mut found: Vec<(usize, Meaning)> = (names.iter().enumerate())
-        .filter(|(_, name)| mapped(name).is_none())
-        .filter_map(|(target, name)| Some((target, recognise(name)?)))
-        .collect();
-    // Among equals the standard name wins: `jawOpen` before `mouthOpen`.
-    found.sort_by_key(|(target, meaning)| {
-        let standard = channels::NAMES[meaning.terms[0].0].to_lowercase();
-        let is_alias = !names[*target].to_lowercase().contains(&standard);
-        (meaning.kind != Kind::Exact, meaning.kind == Kind::Emotion, is_alias)
-    });
-    for (target, meaning) in found {
-        let is_taken = chosen.iter().flatten().any(|other| match (other.kind, meaning.kind) {
-            (Kind::Emotion, _) | (Kind::Half { .. }, Kind::Half { .. }) => *other == meaning,
-            _ => other.terms.iter().any(|term| term.0 == meaning.terms[0].0),
-        });
-        if !is_taken {
-            chosen[target] = Some(meaning);
+/// What each target means. A shape goes to one target only, since two that did the same would double it.
+fn assign_meanings(names: &[&str], mapping: Option<&Mapping>) -> Vec<Option<Meaning>> {
+    // The mapping has the first say. Other targets are candidates, by what their names mean.
+    let mut assigned: Vec<Option<Meaning>> = vec![None; names.len()];
+    let mut candidates = Vec::new();
+    for (target, name) in names.iter().enumerate() {
+        if let Some(terms) = mapping.and_then(|mapping| mapping.terms(name)) {
+            if !terms.is_empty() {
+                assigned[target] = Some(Meaning { terms: terms.to_vec(), kind: MatchKind::Exact });
+            }
+        } else if let Some(meaning) = recognise(name) {
+            candidates.push((target, meaning));
         }
     }
-    chosen
+
+    // Closer matches choose first. Among equals the standard name does: `jawOpen` before `mouthOpen`.
+    candidates.sort_by_key(|(target, meaning)| {
+        let rank = match meaning.kind {
+            MatchKind::Exact => 0,
+            MatchKind::Combined | MatchKind::Half { .. } => 1,
+            MatchKind::Emotion => 2,
+        };
+        let standard_name = CHANNEL_NAMES[meaning.main_channel()].to_lowercase();
+        let is_alias = !names[*target].to_lowercase().contains(&standard_name);
+        (rank, is_alias)
+    });
+    for (target, meaning) in candidates {
+        if !assigned.iter().flatten().any(|other| makes_redundant(other, &meaning)) {
+            assigned[target] = Some(meaning);
+        }
+    }
+    assigned
+}
+
+/// Whether a target that is `assigned` already shows what `candidate` would.
+fn makes_redundant(assigned: &Meaning, candidate: &Meaning) -> bool {
+    match (assigned.kind, candidate.kind) {
+        // Different emotions share channels, and so do the two halves of one shape.
+        (MatchKind::Emotion, _) | (MatchKind::Half { .. }, MatchKind::Half { .. }) => {
+            assigned == candidate
+        }
+        _ => assigned.reads(candidate.main_channel()),
+    }
 }

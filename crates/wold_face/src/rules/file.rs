@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-pub(super) type Pose = BTreeMap<String, f32>;
-pub(super) type Conditions = BTreeMap<String, Vec<f32>>;
+/// A `pose`: weights by the names of shapes.
+pub(super) type PoseTable = BTreeMap<String, f32>;
+/// A `when` or an `or_when`: the two ends of each condition, by the name of its input.
+pub(super) type ConditionTable = BTreeMap<String, Vec<f32>>;
 
+/// The top of a rules file.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct RulesFile {
@@ -20,6 +23,7 @@ pub(super) struct RulesFile {
     pub scenes: BTreeMap<String, SceneEntry>,
 }
 
+/// The `[life]` table.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct LifeEntry {
@@ -28,13 +32,15 @@ pub(super) struct LifeEntry {
     pub asymmetry: Option<f32>,
 }
 
+/// One item of `keys`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Key {
+pub(super) struct KeyframeEntry {
     pub at: f32,
-    pub pose: Pose,
+    pub pose: PoseTable,
 }
 
+/// One item of `regions`.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Region {
@@ -44,30 +50,33 @@ pub(super) enum Region {
     Mouth,
 }
 
-/// The keys that say what an entry looks like.
-pub(super) struct Look {
-    pub pose: Option<Pose>,
-    pub keys: Option<Vec<Key>>,
+/// The keys that say what a mood, a reaction or a scene plays.
+pub(super) struct ClipEntry {
+    pub pose: Option<PoseTable>,
+    pub keys: Option<Vec<KeyframeEntry>>,
     pub animation: Option<String>,
     pub repeat: Option<bool>,
 }
 
-// Serde's `flatten` would lose both the check for unknown keys and the lines of faults.
-macro_rules! entry {
+/// Declares a table that has the keys of a [`ClipEntry`], and the given optional ones.
+///
+/// Serde's `flatten` would lose both the check for unknown keys and the lines of errors.
+macro_rules! entry_with_clip {
     ($name:ident { $($key:ident: $kind:ty),* }) => {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         pub(super) struct $name {
-            pose: Option<Pose>,
-            keys: Option<Vec<Key>>,
+            pose: Option<PoseTable>,
+            keys: Option<Vec<KeyframeEntry>>,
             animation: Option<String>,
             repeat: Option<bool>,
             $(pub $key: Option<$kind>),*
         }
 
         impl $name {
-            pub(super) fn take_look(&mut self) -> Look {
-                Look {
+            /// Moves the clip's keys out of this table.
+            pub(super) fn take_clip(&mut self) -> ClipEntry {
+                ClipEntry {
                     pose: self.pose.take(),
                     keys: self.keys.take(),
                     animation: self.animation.take(),
@@ -78,14 +87,14 @@ macro_rules! entry {
     };
 }
 
-entry!(MoodEntry {
+entry_with_clip!(MoodEntry {
     score: f32,
-    when: Conditions,
-    or_when: Conditions,
+    when: ConditionTable,
+    or_when: ConditionTable,
     fade: f32,
     least: f32,
     urgent: bool,
     alive: bool
 });
-entry!(ReactionEntry { regions: Vec<Region>, attack: f32, hold: f32, release: f32, priority: i32 });
-entry!(SceneEntry { regions: Vec<Region>, expression: f32, seconds: f32 });
+entry_with_clip!(ReactionEntry { regions: Vec<Region>, attack: f32, hold: f32, release: f32, priority: i32 });
+entry_with_clip!(SceneEntry { regions: Vec<Region>, expression: f32, seconds: f32 });

@@ -1,30 +1,31 @@
 //! What a face does with the game's state: its moods, reactions and spoken scenes.
 
 mod file;
+mod key_path;
 mod overlay;
-mod place;
 
 use std::path::Path;
 
 use wold_core::{Result, TextFile};
 
-use crate::channels::Shares;
-use crate::keys::{AnimationId, Keys};
+use crate::channels::PartWeights;
+use crate::keyframes::{AnimationId, Keyframes};
 
 /// The moods, reactions and spoken scenes that faces share. The default is the built-in set.
 #[derive(Clone, Debug)]
 pub struct Rules {
+    /// The inputs and the timers, which conditions name by index.
     pub(crate) inputs: Vec<Input>,
     pub(crate) moods: Vec<Mood>,
-    /// The highest priority first.
+    /// The reactions, with the highest priority first.
     pub(crate) reactions: Vec<Reaction>,
     pub(crate) scenes: Vec<Scene>,
-    /// How far a mood must outscore the present one.
+    /// How far a mood must outscore the present one to take over.
     pub(crate) margin: f32,
-    pub(crate) life: Life,
+    pub(crate) life: LifeSettings,
 }
 
-// Every set of rules starts with these inputs.
+// The indices of the inputs that every set of rules starts with.
 pub(crate) const HEALTH: usize = 0;
 pub(crate) const SINCE_COMBAT: usize = 1;
 pub(crate) const SINCE_HIT: usize = 2;
@@ -32,72 +33,96 @@ pub(crate) const SINCE_HIT: usize = 2;
 /// What turns an event's name into its timer's.
 pub(crate) const TIMER_PREFIX: &str = "since_";
 
+/// The longest that keyframes or a scene may last.
+const MAX_CLIP_SECONDS: f32 = 3600.0;
+
+/// A number that the game sets, or a timer that counts the seconds since an event.
 #[derive(Clone, Debug)]
 pub(crate) struct Input {
     pub name: String,
-    /// Its value until the game gives one. A timer has none.
+    /// The value until the game gives one. A timer has none.
     pub default: Option<f32>,
 }
 
-/// 0 at `zero`, 1 at `one`, and level beyond both.
+/// A linear ramp over one input: 0 at `zero`, 1 at `one`, and clamped beyond both.
 #[derive(Clone, Debug)]
-pub(crate) struct Ramp {
+pub(crate) struct Condition {
+    /// The index of the input in the rules.
     pub input: usize,
     pub zero: f32,
     pub one: f32,
 }
 
+/// Where a clip's weights come from.
 #[derive(Clone, Debug)]
-pub(crate) enum Source {
-    Keys(Keys),
-    Animation(AnimationId, String),
+pub(crate) enum ClipSource {
+    /// A pose or keyframes in the rules file.
+    Keyframes(Keyframes),
+    /// One of the model's own glTF animations.
+    Animation { id: AnimationId, name: String },
 }
 
+/// What a mood, a reaction or a scene plays.
 #[derive(Clone, Debug)]
 pub(crate) struct Clip {
-    pub source: Source,
+    pub source: ClipSource,
     pub repeats: bool,
 }
 
+/// A lasting expression, which shows while it scores best.
 #[derive(Clone, Debug)]
 pub(crate) struct Mood {
     pub name: String,
     pub clip: Clip,
+    /// The score when all of the conditions hold.
     pub score: f32,
-    pub when: Vec<Ramp>,
-    pub or_when: Vec<Ramp>,
+    /// The conditions that the score is multiplied by.
+    pub when: Vec<Condition>,
+    /// Other conditions, which count instead where they give more.
+    pub or_when: Vec<Condition>,
+    /// The seconds that the mood takes to fade in.
     pub fade: f32,
-    pub least: f32,
+    /// The seconds before any mood but an urgent one may take over.
+    pub min_duration: f32,
+    /// Whether the mood takes over without waiting for another's `min_duration`.
     pub is_urgent: bool,
+    /// Whether blinks, gaze, reactions and speech go on.
     pub is_alive: bool,
 }
 
+/// A brief expression that the game triggers. `attack`, `hold` and `release` are in seconds.
 #[derive(Clone, Debug)]
 pub(crate) struct Reaction {
     pub name: String,
     pub clip: Clip,
-    /// 1 for the parts that it takes from the layers below.
-    pub covers: Shares,
+    /// 1 for each part of the face that the reaction takes from the layers below, and 0 for the rest.
+    pub mask: PartWeights,
     pub attack: f32,
     pub hold: f32,
     pub release: f32,
     pub priority: i32,
 }
 
+/// The acting that goes with a spoken line.
 #[derive(Clone, Debug)]
 pub(crate) struct Scene {
     pub name: String,
     pub clip: Clip,
-    pub covers: Shares,
+    /// 1 for each part of the face that the scene moves, and 0 for the rest.
+    pub mask: PartWeights,
+    /// The share of the masked parts that the scene takes from the layers below.
     pub expression: f32,
+    /// The scene's length, unless its line is longer.
     pub seconds: f32,
 }
 
+/// What a face does by itself: the `[life]` table.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Life {
+pub(crate) struct LifeSettings {
     pub blinks_per_minute: f32,
-    /// In radians.
+    /// How far the eyes dart about a target, in radians.
     pub darts: f32,
+    /// The largest share by which one side of the face is weaker.
     pub asymmetry: f32,
 }
 
@@ -137,26 +162,29 @@ impl Rules {
 
     /// The glTF animations that the rules play, once for each use.
     pub fn animations(&self) -> impl Iterator<Item = &str> {
-        (self.moods.iter().map(|mood| &mood.clip))
-            .chain(self.reactions.iter().map(|reaction| &reaction.clip))
-            .chain(self.scenes.iter().map(|scene| &scene.clip))
-            .filter_map(|clip| match &clip.source {
-                Source::Animation(_, name) => Some(name.as_str()),
-                Source::Keys(_) => None,
-            })
+        let mood_clips = self.moods.iter().map(|mood| &mood.clip);
+        let reaction_clips = self.reactions.iter().map(|reaction| &reaction.clip);
+        let scene_clips = self.scenes.iter().map(|scene| &scene.clip);
+        mood_clips.chain(reaction_clips).chain(scene_clips).filter_map(|clip| match &clip.source {
+            ClipSource::Animation { name, .. } => Some(name.as_str()),
+            ClipSource::Keyframes(_) => None,
+        })
     }
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        let inputs = [("health", Some(1.0)), ("since_combat", None), ("since_hit", None)];
         let bare = Self {
-            inputs: inputs.map(|(name, default)| Input { name: name.into(), default }).into(),
+            inputs: vec![
+                Input { name: "health".into(), default: Some(1.0) },
+                Input { name: "since_combat".into(), default: None },
+                Input { name: "since_hit".into(), default: None },
+            ],
             moods: Vec::new(),
             reactions: Vec::new(),
             scenes: Vec::new(),
             margin: 0.0,
-            life: Life::default(),
+            life: LifeSettings::default(),
         };
         let file =
             TextFile { file: Path::new("built_in.toml").into(), text: Self::BUILT_IN.into() };

@@ -1,82 +1,104 @@
 //! Lays a rules file over the rules so far.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use wold_core::{Result, TextFile};
 
-use super::file::{Conditions, MoodEntry, ReactionEntry, Region, RulesFile, SceneEntry};
-use super::place::Place;
-use super::{Clip, Input, Mood, Ramp, Reaction, Rules, Scene, Source, TIMER_PREFIX};
-use crate::channels::{Part, Shares};
+use super::file::{LifeEntry, MoodEntry, ReactionEntry, Region, RulesFile, SceneEntry};
+use super::key_path::KeyPath;
+use super::{
+    Clip, ClipSource, Input, LifeSettings, MAX_CLIP_SECONDS, Mood, Reaction, Rules, Scene,
+    TIMER_PREFIX,
+};
+use crate::channels::{FacePart, PartWeights};
 
+/// The newest format version of a rules file.
 const FORMAT: i64 = 1;
-/// Any quicker would be a jump, and any slower is most likely in milliseconds.
-const FADES: RangeInclusive<f32> = 0.03..=20.0;
+/// The seconds that a fade may take. Any quicker is a jump, and any slower is most likely in milliseconds.
+const FADE_RANGE: RangeInclusive<f32> = 0.03..=20.0;
+
+// What a new mood, reaction or scene has for the keys that it leaves out.
+const DEFAULT_FADE: f32 = 0.5;
+const DEFAULT_MIN_DURATION: f32 = 1.5;
+const DEFAULT_ATTACK: f32 = 0.15;
+const DEFAULT_HOLD: f32 = 0.6;
+const DEFAULT_RELEASE: f32 = 0.4;
+const DEFAULT_EXPRESSION: f32 = 0.4;
 
 impl Rules {
+    /// These rules with a file laid over them. A known name changes only the keys that the file states.
     pub(super) fn overlaid(mut self, text: &TextFile) -> Result<Self> {
         let file: RulesFile = text.parse(FORMAT, |file: &RulesFile| file.format)?;
-        let top = Place { text, keys: String::new() };
-        self.margin = top.number("margin", file.margin, self.margin, 0.0..=10.0)?;
+        let root = KeyPath::root(text);
+        self.margin = root.number_or("margin", file.margin, self.margin, 0.0..=10.0)?;
+        self.life = read_life(&root.join("life"), &file.life, self.life)?;
 
-        let (place, old, new) = (top.at("life"), self.life, file.life);
-        let blinks = (new.blinks_per_minute, old.blinks_per_minute);
-        self.life.blinks_per_minute =
-            place.number("blinks_per_minute", blinks.0, blinks.1, 0.0..=120.0)?;
-        self.life.darts =
-            place.number("darts", new.darts, old.darts.to_degrees(), 0.0..=10.0)?.to_radians();
-        self.life.asymmetry = place.number("asymmetry", new.asymmetry, old.asymmetry, 0.0..=1.0)?;
-
+        // Inputs come first, since moods name them.
         for event in file.events {
             let timer = Input { name: format!("{TIMER_PREFIX}{event}"), default: None };
-            put(&mut self.inputs, timer, |input| &input.name);
+            replace_or_push(&mut self.inputs, timer, |input| &input.name);
         }
-        for (name, value) in file.inputs {
-            let place = top.at("inputs");
-            if let Some(event) = name.strip_prefix(TIMER_PREFIX) {
-                let help = format!("write `events = [\"{event}\"]` at the top instead");
-                return Err(place.at(&name).fault(format!("`{name}` names a timer"), help));
-            }
-            let default = Some(place.number(&name, Some(value), 0.0, -1e9..=1e9)?);
-            put(&mut self.inputs, Input { name, default }, |input| &input.name);
-        }
+        self.add_inputs(&root.join("inputs"), file.inputs)?;
+
         for (name, entry) in file.moods {
-            let mood = self.mood(&top.at("moods").at(&name), name, entry)?;
-            put(&mut self.moods, mood, |mood| &mood.name);
+            let mood = self.read_mood(&root.join("moods").join(&name), name, entry)?;
+            replace_or_push(&mut self.moods, mood, |mood| &mood.name);
         }
         for (name, entry) in file.reactions {
-            let reaction = self.reaction(&top.at("reactions").at(&name), name, entry)?;
-            put(&mut self.reactions, reaction, |reaction| &reaction.name);
+            let reaction = self.read_reaction(&root.join("reactions").join(&name), name, entry)?;
+            replace_or_push(&mut self.reactions, reaction, |reaction| &reaction.name);
         }
         self.reactions.sort_by_key(|reaction| Reverse(reaction.priority));
         for (name, entry) in file.scenes {
-            let scene = scene(&top.at("scenes").at(&name), name, entry)?;
-            put(&mut self.scenes, scene, |scene| &scene.name);
+            let scene = read_scene(&root.join("scenes").join(&name), name, entry)?;
+            replace_or_push(&mut self.scenes, scene, |scene| &scene.name);
         }
         Ok(self)
     }
 
-    fn mood(&self, place: &Place, name: String, mut entry: MoodEntry) -> Result<Mood> {
-        let old = self.moods.iter().find(|mood| mood.name == name);
-        let clip = place.clip(entry.take_look(), old.map(|old| &old.clip), self.moods())?;
-        // A new `when` is the whole story: a built-in `or_when` left behind would surprise.
-        let kept = old.filter(|_| entry.when.is_none());
-        let ramps = |key, new: &Option<Conditions>, kept: Option<&Vec<Ramp>>| match new {
-            Some(conditions) => place.at(key).ramps(conditions, &self.inputs),
-            None => Ok(kept.cloned().unwrap_or_default()),
-        };
-        let when = ramps("when", &entry.when, kept.map(|old| &old.when))?;
-        let or_when = ramps("or_when", &entry.or_when, kept.map(|old| &old.or_when))?;
-        if when.is_empty() && !or_when.is_empty() {
-            return Err(place.at("or_when").fault("`or_when` has no `when`", "call it `when`"));
+    /// Adds the inputs of the `[inputs]` table, each with its starting value.
+    fn add_inputs(&mut self, path: &KeyPath, table: BTreeMap<String, f32>) -> Result<()> {
+        for (name, value) in table {
+            if let Some(event) = name.strip_prefix(TIMER_PREFIX) {
+                let help = format!("write `events = [\"{event}\"]` at the top instead");
+                return Err(path.join(&name).error(format!("`{name}` names a timer"), help));
+            }
+            let default = Some(path.number(&name, value, -1e9..=1e9)?);
+            replace_or_push(&mut self.inputs, Input { name, default }, |input| &input.name);
         }
-        let score = old.map_or(if when.is_empty() { 0.0 } else { 1.0 }, |old| old.score);
-        let (fade, least) = old.map_or((0.5, 1.5), |old| (old.fade, old.least));
+        Ok(())
+    }
+
+    /// The mood that `entry` gives, over any mood of the same name in these rules.
+    fn read_mood(&self, path: &KeyPath, name: String, mut entry: MoodEntry) -> Result<Mood> {
+        let old = self.moods.iter().find(|mood| mood.name == name);
+        let clip = path.clip(entry.take_clip(), old.map(|old| &old.clip), self.moods())?;
+
+        let mut when = old.map(|old| old.when.clone()).unwrap_or_default();
+        let mut or_when = old.map(|old| old.or_when.clone()).unwrap_or_default();
+        if let Some(table) = &entry.when {
+            when = path.join("when").conditions(table, &self.inputs)?;
+            // A new `when` is the whole story: a built-in `or_when` left behind would surprise.
+            or_when.clear();
+        }
+        if let Some(table) = &entry.or_when {
+            or_when = path.join("or_when").conditions(table, &self.inputs)?;
+        }
+        if when.is_empty() && !or_when.is_empty() {
+            return Err(path.join("or_when").error("`or_when` has no `when`", "call it `when`"));
+        }
+
+        // A new mood with no conditions scores 0, so it shows only when the game forces it.
+        let default_score = if when.is_empty() { 0.0 } else { 1.0 };
+        let score = old.map_or(default_score, |old| old.score);
+        let fade = old.map_or(DEFAULT_FADE, |old| old.fade);
+        let min_duration = old.map_or(DEFAULT_MIN_DURATION, |old| old.min_duration);
         Ok(Mood {
-            score: place.number("score", entry.score, score, 0.0..=100.0)?,
-            fade: place.number("fade", entry.fade, fade, FADES)?,
-            least: place.number("least", entry.least, least, 0.0..=120.0)?,
+            score: path.number_or("score", entry.score, score, 0.0..=100.0)?,
+            fade: path.number_or("fade", entry.fade, fade, FADE_RANGE)?,
+            min_duration: path.number_or("least", entry.least, min_duration, 0.0..=120.0)?,
             is_urgent: entry.urgent.unwrap_or(old.is_some_and(|old| old.is_urgent)),
             is_alive: entry.alive.unwrap_or(old.is_none_or(|old| old.is_alive)),
             name,
@@ -86,79 +108,115 @@ impl Rules {
         })
     }
 
-    fn reaction(&self, place: &Place, name: String, mut entry: ReactionEntry) -> Result<Reaction> {
+    /// The reaction that `entry` gives, over any reaction of the same name in these rules.
+    fn read_reaction(
+        &self,
+        path: &KeyPath,
+        name: String,
+        mut entry: ReactionEntry,
+    ) -> Result<Reaction> {
         let old = self.reactions.iter().find(|reaction| reaction.name == name);
-        let look = entry.take_look();
-        let has_new_keys = look.keys.is_some();
-        let keeps_look = !has_new_keys && look.pose.is_none() && look.animation.is_none();
-        let clip = place.clip(look, old.map(|old| &old.clip), self.reactions())?;
-        let (attack, hold, release, priority) = old
-            .map_or((0.15, 0.6, 0.4, 0), |old| (old.attack, old.hold, old.release, old.priority));
-        let attack = place.number("attack", entry.attack, attack, FADES)?;
-        let hold = match &clip.source {
-            Source::Keys(keys) if has_new_keys => (keys.duration() - attack).max(0.0),
-            _ => hold,
+        let clip_entry = entry.take_clip();
+        let has_new_keys = clip_entry.keys.is_some();
+        let has_new_clip =
+            has_new_keys || clip_entry.pose.is_some() || clip_entry.animation.is_some();
+        let clip = path.clip(clip_entry, old.map(|old| &old.clip), self.reactions())?;
+
+        let mask = match old {
+            Some(old) if !has_new_clip && entry.regions.is_none() => old.mask,
+            _ => region_mask(entry.regions.as_deref(), &clip),
         };
+        let attack = old.map_or(DEFAULT_ATTACK, |old| old.attack);
+        let attack = path.number_or("attack", entry.attack, attack, FADE_RANGE)?;
+        let hold = match &clip.source {
+            // New keys are held until the last one.
+            ClipSource::Keyframes(keys) if has_new_keys => (keys.duration() - attack).max(0.0),
+            _ => old.map_or(DEFAULT_HOLD, |old| old.hold),
+        };
+        let release = old.map_or(DEFAULT_RELEASE, |old| old.release);
         Ok(Reaction {
-            covers: match old.filter(|_| keeps_look && entry.regions.is_none()) {
-                Some(old) => old.covers,
-                None => covers(entry.regions.as_deref(), &clip),
-            },
-            hold: place.number("hold", entry.hold, hold, 0.0..=120.0)?,
-            release: place.number("release", entry.release, release, FADES)?,
-            priority: entry.priority.unwrap_or(priority),
+            hold: path.number_or("hold", entry.hold, hold, 0.0..=120.0)?,
+            release: path.number_or("release", entry.release, release, FADE_RANGE)?,
+            priority: entry.priority.unwrap_or(old.map_or(0, |old| old.priority)),
             name,
             clip,
+            mask,
             attack,
         })
     }
 }
 
-fn scene(place: &Place, name: String, mut entry: SceneEntry) -> Result<Scene> {
-    let clip = place.clip(entry.take_look(), None, [])?;
-    let seconds = match &clip.source {
-        Source::Keys(keys) => keys.duration(),
-        Source::Animation(..) if entry.seconds.is_some() => 0.0,
-        Source::Animation(..) => {
+/// The settings that the `[life]` table gives, over the `old` ones.
+fn read_life(path: &KeyPath, entry: &LifeEntry, old: LifeSettings) -> Result<LifeSettings> {
+    let blinks_per_minute = path.number_or(
+        "blinks_per_minute",
+        entry.blinks_per_minute,
+        old.blinks_per_minute,
+        0.0..=120.0,
+    )?;
+    let dart_degrees = path.number_or("darts", entry.darts, old.darts.to_degrees(), 0.0..=10.0)?;
+    let asymmetry = path.number_or("asymmetry", entry.asymmetry, old.asymmetry, 0.0..=1.0)?;
+    Ok(LifeSettings { blinks_per_minute, darts: dart_degrees.to_radians(), asymmetry })
+}
+
+/// The scene that `entry` gives. No scene is built in, so there is none to lay it over.
+fn read_scene(path: &KeyPath, name: String, mut entry: SceneEntry) -> Result<Scene> {
+    let clip = path.clip(entry.take_clip(), None, [])?;
+    let clip_seconds = match &clip.source {
+        ClipSource::Keyframes(keys) => keys.duration(),
+        ClipSource::Animation { .. } if entry.seconds.is_some() => 0.0,
+        ClipSource::Animation { .. } => {
             let cause = "a scene that plays an animation has no length";
-            return Err(place.fault(cause, "add `seconds`, with the animation's length"));
+            return Err(path.error(cause, "add `seconds`, with the animation's length"));
         }
     };
     Ok(Scene {
-        covers: covers(entry.regions.as_deref(), &clip),
-        expression: place.number("expression", entry.expression, 0.4, 0.0..=1.0)?,
-        seconds: place.number("seconds", entry.seconds, seconds, 0.0..=3600.0)?,
+        mask: region_mask(entry.regions.as_deref(), &clip),
+        expression: path.number_or(
+            "expression",
+            entry.expression,
+            DEFAULT_EXPRESSION,
+            0.0..=1.0,
+        )?,
+        seconds: path.number_or("seconds", entry.seconds, clip_seconds, 0.0..=MAX_CLIP_SECONDS)?,
         name,
         clip,
     })
 }
 
 /// Replaces the item of the same name, or adds to the end.
-fn put<T>(items: &mut Vec<T>, item: T, name: impl Fn(&T) -> &String) {
+fn replace_or_push<T>(items: &mut Vec<T>, item: T, name: impl Fn(&T) -> &String) {
     match items.iter().position(|old| name(old) == name(&item)) {
         Some(index) => items[index] = item,
         None => items.push(item),
     }
 }
 
-/// The parts in the stated regions, or else in the regions that the clip moves.
-fn covers(stated: Option<&[Region]>, clip: &Clip) -> Shares {
-    let regions: [(Region, &[Part]); 4] = [
-        (Region::Brows, &[Part::Brows]),
-        (Region::Eyes, &[Part::Lids, Part::Gaze]),
-        (Region::Cheeks, &[Part::Cheeks]),
-        (Region::Mouth, &[Part::Corners, Part::Lips, Part::Jaw]),
+/// 1 for each part of the face in the `stated` regions, or else in the regions that the clip moves.
+fn region_mask(stated: Option<&[Region]>, clip: &Clip) -> PartWeights {
+    const REGIONS: [(Region, &[FacePart]); 4] = [
+        (Region::Brows, &[FacePart::Brows]),
+        (Region::Eyes, &[FacePart::Lids, FacePart::Gaze]),
+        (Region::Cheeks, &[FacePart::Cheeks]),
+        (Region::Mouth, &[FacePart::Corners, FacePart::Lips, FacePart::Jaw]),
     ];
-    let mut covers = [1.0; 8];
-    for (region, parts) in regions {
-        let is_covered = match (stated, &clip.source) {
+
+    let mut mask = [1.0; FacePart::COUNT];
+    for (region, parts) in REGIONS {
+        let is_included = match (stated, &clip.source) {
             (Some(stated), _) => stated.contains(&region),
-            (_, Source::Keys(keys)) => keys.columns().iter().any(|(_, part)| parts.contains(part)),
-            (_, Source::Animation(..)) => true,
+            (None, ClipSource::Keyframes(keys)) => {
+                keys.tracks().iter().any(|track| parts.contains(&track.part))
+            }
+            (None, ClipSource::Animation { .. }) => true,
         };
-        for &part in parts.iter().chain(&[Part::Other]).filter(|_| !is_covered) {
-            covers[part as usize] = 0.0;
+        if !is_included {
+            for &part in parts {
+                mask[part as usize] = 0.0;
+            }
+            // A target of unknown meaning might lie in any region, so it moves only with all four.
+            mask[FacePart::Other as usize] = 0.0;
         }
     }
-    covers
+    mask
 }

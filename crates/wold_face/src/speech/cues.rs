@@ -1,16 +1,13 @@
-//! Reads cue files: Rhubarb Lip Sync's TSV and JSON, with its shapes or with Oculus visemes.
+//! Makes speech from a cue file, whose shapes are Rhubarb Lip Sync's or Oculus visemes.
 
-use std::fmt::Display;
-
-use serde::Deserialize;
 use wold_core::{Error, Result, TextFile};
 
+use super::cue_rows::{CueRow, read_rows};
 use super::{Cue, Speech};
-use crate::channels::{self, SILENCE};
-use crate::rig::viseme;
+use crate::channels::{CHANNEL_NAMES, SILENCE, find_viseme};
 
-/// The viseme nearest to each of Rhubarb's shapes.
-const RHUBARB: [(&str, &str); 9] = [
+/// Each of Rhubarb's shapes, before the viseme that is nearest to it.
+const RHUBARB_VISEMES: [(&str, &str); 9] = [
     ("A", "pp"),
     ("B", "kk"),
     ("C", "e"),
@@ -21,147 +18,137 @@ const RHUBARB: [(&str, &str); 9] = [
     ("H", "nn"),
     ("X", "sil"),
 ];
-/// Seconds that a last shape lasts, when nothing says.
-const LAST_SHAPE: f64 = 0.15;
-/// No speaker holds most shapes for this many seconds, and none is through them in as many ms.
-const LONGEST_USUAL_SHAPE: f64 = 5.0;
-
-#[derive(Deserialize)]
-struct Row {
-    start: f64,
-    end: Option<f64>,
-    value: String,
-    #[serde(skip)]
-    line: usize,
-}
+/// The seconds that the last shape lasts, if the file does not say.
+const LAST_SHAPE_SECONDS: f64 = 0.15;
+/// A file whose median shape lasts longer than this has its times in milliseconds, not seconds.
+const MAX_MEDIAN_SHAPE_SECONDS: f64 = 5.0;
 
 impl Speech {
     /// Reads lines of `seconds<TAB>shape`, or JSON with `mouthCues`. The shapes are either
     /// Rhubarb's (A to H, and X) or Oculus visemes.
     pub fn parse(file: &TextFile) -> Result<Self> {
-        let is_json = file.text.trim_start().starts_with(['{', '[']);
-        let rows = if is_json { json_rows(file)? } else { text_rows(file)? };
-        let Some(last) = rows.last() else {
+        let rows = read_rows(file)?;
+        let Some(last_row) = rows.last() else {
             let help = "write a line such as `0.25 A` for each mouth shape";
             return Err(Error::new(&file.file, "there are no cues", help));
         };
-        // `E` is in both alphabets, so the file as a whole decides.
-        let count = |read: fn(&str) -> Option<usize>| {
-            rows.iter().filter(|row| read(&row.value).is_some()).count()
-        };
-        let is_rhubarb = count(rhubarb) >= count(oculus);
+        let alphabet = Alphabet::of(&rows);
 
-        let (mut cues, mut lengths) = (Vec::new(), Vec::new());
+        let mut cues = Vec::new();
+        let mut spoken_lengths = Vec::new();
+        let mut previous = None;
         for (index, row) in rows.iter().enumerate() {
-            check_times(file, row, index.checked_sub(1).map(|before| &rows[before]))?;
-            let channel = if is_rhubarb { rhubarb(&row.value) } else { oculus(&row.value) };
-            let channel = channel.ok_or_else(|| unknown_shape(file, row, is_rhubarb))?;
+            check_times(file, row, previous)?;
+            previous = Some(row);
+            let Some(channel) = alphabet.channel(&row.shape) else {
+                let cause = format!("unknown mouth shape `{}`", row.shape);
+                return Err(Error::new(&file.file, cause, alphabet.help()).at_line(row.line));
+            };
             cues.push(Cue::new(row.start, channel));
-            let next = rows.get(index + 1).map(|next| next.start);
-            if let Some(end) = row.end.filter(|&end| next.is_some_and(|next| end < next)) {
+
+            // A gap before the next cue is silent.
+            let next_start = rows.get(index + 1).map(|next| next.start);
+            if let Some(end) = row.end
+                && next_start.is_some_and(|next_start| end < next_start)
+            {
                 cues.push(Cue::new(end, SILENCE));
             }
-            if let Some(end) = row.end.or(next).filter(|_| channel != SILENCE) {
-                lengths.push((end - row.start, row));
+            if channel != SILENCE
+                && let Some(end) = row.end.or(next_start)
+            {
+                spoken_lengths.push(ShapeLength { seconds: end - row.start, line: row.line });
             }
         }
-        lengths.sort_by(|a, b| a.0.total_cmp(&b.0));
-        if let Some((length, row)) = lengths.get(lengths.len() / 2)
-            && *length > LONGEST_USUAL_SHAPE
-        {
-            let cause = format!("the times look like milliseconds: this shape lasts {length} s");
-            return Err(fault(file, row.line, cause, "divide every time by 1000"));
-        }
+        refuse_milliseconds(file, spoken_lengths)?;
+
         let ends_silent = cues.last().is_some_and(|cue| cue.channel == SILENCE);
-        let duration = last.end.unwrap_or(last.start + if ends_silent { 0.0 } else { LAST_SHAPE });
-        Ok(Self::new(cues, duration))
+        let last_length = if ends_silent { 0.0 } else { LAST_SHAPE_SECONDS };
+        Ok(Self::new(cues, last_row.end.unwrap_or(last_row.start + last_length)))
     }
 }
 
-fn fault(file: &TextFile, line: usize, cause: impl Display, help: impl Display) -> Error {
-    Error::new(&file.file, cause, help).at_line(line)
+/// A set of names for mouth shapes.
+#[derive(Clone, Copy)]
+enum Alphabet {
+    Rhubarb,
+    Oculus,
 }
 
-fn rhubarb(shape: &str) -> Option<usize> {
-    viseme(RHUBARB.iter().find(|(letter, _)| letter.eq_ignore_ascii_case(shape))?.1)
-}
+impl Alphabet {
+    /// The alphabet that knows more of a file's shapes. `E` is in both, so one row cannot tell.
+    fn of(rows: &[CueRow]) -> Self {
+        let known =
+            |alphabet: Self| rows.iter().filter_map(|row| alphabet.channel(&row.shape)).count();
+        if known(Self::Rhubarb) >= known(Self::Oculus) { Self::Rhubarb } else { Self::Oculus }
+    }
 
-fn oculus(shape: &str) -> Option<usize> {
-    let shape = shape.to_ascii_lowercase();
-    viseme(shape.strip_prefix("viseme_").unwrap_or(&shape))
-}
-
-fn unknown_shape(file: &TextFile, row: &Row, is_rhubarb: bool) -> Error {
-    let help = if is_rhubarb {
-        "use Rhubarb's shapes, A to H and X, or Oculus visemes throughout".to_owned()
-    } else {
-        let names = channels::NAMES[SILENCE..].join(", ").replace("viseme_", "");
-        format!("use one of: {names}")
-    };
-    fault(file, row.line, format!("unknown mouth shape `{}`", row.value), help)
-}
-
-fn check_times(file: &TextFile, row: &Row, before: Option<&Row>) -> Result<()> {
-    let start = row.start;
-    let (cause, help) = if !(start.is_finite() && start >= 0.0) {
-        (format!("the time is {start}"), "count seconds from the start of the sound")
-    } else if let Some(before) = before.filter(|before| before.start > start) {
-        let cause = format!("the cues are out of order: {start} s follows {} s", before.start);
-        (cause, "sort them by time")
-    } else if let Some(end) = row.end.filter(|&end| end < start) {
-        (format!("the cue ends at {end} s, before it starts at {start} s"), "correct `end`")
-    } else {
-        return Ok(());
-    };
-    Err(fault(file, row.line, cause, help))
-}
-
-fn text_rows(file: &TextFile) -> Result<Vec<Row>> {
-    let is_gap = |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"');
-    let mut rows = Vec::new();
-    for (text, line) in file.text.lines().zip(1..) {
-        // A comment needs its space, or a spreadsheet's `#REF!` would silently drop a cue.
-        let text = text.split("# ").next().unwrap_or_default().trim_matches(is_gap);
-        if text.is_empty() || text == "#" {
-            continue;
+    /// The viseme channel of a shape's name, in any case.
+    fn channel(self, shape: &str) -> Option<usize> {
+        match self {
+            Self::Rhubarb => {
+                let (_, viseme) = RHUBARB_VISEMES
+                    .iter()
+                    .find(|(letter, _)| letter.eq_ignore_ascii_case(shape))?;
+                find_viseme(viseme)
+            }
+            Self::Oculus => {
+                let shape = shape.to_ascii_lowercase();
+                find_viseme(shape.strip_prefix("viseme_").unwrap_or(&shape))
+            }
         }
-        let (time, value) = text.rsplit_once(is_gap).unwrap_or_default();
-        let time = time.trim_matches(is_gap);
-        let start = time.parse().map_err(|_| {
-            let help = if time.replace(',', ".").parse::<f64>().is_ok() {
-                "write the time with a decimal point"
-            } else {
-                "write seconds and then a shape, as in `0.25 A`, or start the line with `# `"
-            };
-            let shown: String = text.chars().take(60).collect();
-            fault(file, line, format!("`{shown}` is not a time and a shape"), help)
-        })?;
-        rows.push(Row { start, end: None, value: value.to_owned(), line });
     }
-    Ok(rows)
+
+    /// The help for a shape that is not in this alphabet.
+    fn help(self) -> String {
+        match self {
+            Self::Rhubarb => {
+                "use Rhubarb's shapes, A to H and X, or Oculus visemes throughout".into()
+            }
+            Self::Oculus => {
+                let names = CHANNEL_NAMES[SILENCE..].join(", ").replace("viseme_", "");
+                format!("use one of: {names}")
+            }
+        }
+    }
 }
 
-fn json_rows(file: &TextFile) -> Result<Vec<Row>> {
-    #[derive(Deserialize)]
-    #[serde(expecting = "an object with `mouthCues`")]
-    struct Document {
-        #[serde(rename = "mouthCues")]
-        rows: Vec<Row>,
+/// How long the shape on one line of the file lasts.
+struct ShapeLength {
+    seconds: f64,
+    line: usize,
+}
+
+/// Fails if the median shape lasts far longer than any speaker holds one.
+fn refuse_milliseconds(file: &TextFile, mut lengths: Vec<ShapeLength>) -> Result<()> {
+    lengths.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    if let Some(&ShapeLength { seconds, line }) = lengths.get(lengths.len() / 2)
+        && seconds > MAX_MEDIAN_SHAPE_SECONDS
+    {
+        let cause = format!("the times look like milliseconds: this shape lasts {seconds} s");
+        return Err(Error::new(&file.file, cause, "divide every time by 1000").at_line(line));
     }
-    let Document { mut rows } = serde_json::from_str(&file.text).map_err(|error| {
-        let message = error.to_string().replace("field", "key");
-        let cause = message.split(" at line ").next().unwrap_or_default();
-        let help = r#"write {"mouthCues": [{"start": 0.0, "end": 0.25, "value": "A"}]}"#;
-        fault(file, error.line().max(1), cause, help)
-    })?;
-    // Serde keeps no positions, but every cue has one `start`.
-    let lines = file
-        .text
-        .lines()
-        .zip(1..)
-        .flat_map(|(text, line)| text.matches("\"start\"").map(move |_| line));
-    for (row, line) in rows.iter_mut().zip(lines.chain(std::iter::repeat(1))) {
-        row.line = line;
+    Ok(())
+}
+
+/// Fails if a row's times are negative, not finite, or out of order.
+fn check_times(file: &TextFile, row: &CueRow, previous: Option<&CueRow>) -> Result<()> {
+    let error = |cause: String, help: &str| Error::new(&file.file, cause, help).at_line(row.line);
+    let start = row.start;
+    if !start.is_finite() || start < 0.0 {
+        let help = "count seconds from the start of the sound";
+        return Err(error(format!("the time is {start}"), help));
     }
-    Ok(rows)
+    if let Some(previous) = previous
+        && previous.start > start
+    {
+        let cause = format!("the cues are out of order: {start} s follows {} s", previous.start);
+        return Err(error(cause, "sort them by time"));
+    }
+    if let Some(end) = row.end
+        && end < start
+    {
+        let cause = format!("the cue ends at {end} s, before it starts at {start} s");
+        return Err(error(cause, "correct `end`"));
+    }
+    Ok(())
 }

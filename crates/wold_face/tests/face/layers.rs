@@ -47,7 +47,7 @@ fn a_smile_shows_through_speech_but_lets_the_lips_close_on_p() {
         face.advance(at);
         assert_near(shape(&face, "viseme_PP"), 1.0);
         let mouth = face.shapes().filter(|(name, _)| name.starts_with(['m', 'j']));
-        assert_near(mouth.map(|shape| shape.1).sum(), 0.0);
+        assert_near(mouth.map(|(_, weight)| weight).sum(), 0.0);
         assert_near(shape(&face, "cheekSquintLeft"), 0.8);
         face.advance(0.2);
         assert_near(shape(&face, "viseme_aa"), 1.0);
@@ -62,11 +62,12 @@ fn every_p_closes_in_some_frame_at_30_hz() {
         let start = start as f32 / 1000.0;
         let mut face = plain_face("");
         face.speak(speech(&format!("0 D\n{start} A\n{} C\n1 X", start + 0.01)));
-        let frames = (0..30).map(|_| {
+        let mut most_closed = 0.0_f32;
+        for _ in 0..30 {
             face.advance(1.0 / 30.0);
-            shape(&face, "viseme_PP")
-        });
-        assert_near(frames.fold(0.0, f32::max), 1.0);
+            most_closed = most_closed.max(shape(&face, "viseme_PP"));
+        }
+        assert_near(most_closed, 1.0);
     }
 }
 
@@ -86,20 +87,30 @@ fn a_blink_on_closed_eyes_does_not_push_the_lids_through() {
 
 #[test]
 fn each_seed_has_its_own_blinks_at_the_stated_rate_and_its_own_lean() {
+    #[derive(Debug, PartialEq)]
+    struct Habits {
+        /// The frames of one minute in which the lids shut.
+        blinks: Vec<u32>,
+        /// How much stronger the left brow is than the right.
+        lean: f32,
+    }
     let habits = |seed| {
         let mut face = in_mood(Face::new(Arc::default(), seed), "angry");
-        let is_shut = |_: &u32| {
+        let mut blinks = Vec::new();
+        for frame in 0..3600 {
             let was_shut = face.layers().blink > 0.5;
             face.advance(1.0 / 60.0);
-            !was_shut && face.layers().blink > 0.5
-        };
-        let blinks: Vec<u32> = (0..3600).filter(is_shut).collect();
-        (blinks, shape(&face, "browDownLeft") - shape(&face, "browDownRight"))
+            if !was_shut && face.layers().blink > 0.5 {
+                blinks.push(frame);
+            }
+        }
+        Habits { blinks, lean: shape(&face, "browDownLeft") - shape(&face, "browDownRight") }
     };
-    let (one, two) = (habits(1), habits(2));
+    let one = habits(1);
+    let two = habits(2);
     assert_eq!(one, habits(1));
-    assert!(one.0 != two.0 && one.1 != two.1);
-    for (blinks, lean) in [one, two] {
+    assert!(one.blinks != two.blinks && one.lean != two.lean);
+    for Habits { blinks, lean } in [one, two] {
         assert!((14..=16).contains(&blinks.len()) && lean.abs() <= 0.15, "{blinks:?} {lean}");
     }
 }
@@ -122,7 +133,8 @@ fn the_eyes_dart_about_their_target_and_stay_in_their_sockets() {
     assert!(yaws.len() > 5);
     face.look(Some([-3.0, 0.0]));
     face.advance(1.0);
-    assert!((-0.6..-0.55).contains(&face.gaze()[0]));
+    let [yaw, _] = face.gaze();
+    assert!((-0.6..-0.55).contains(&yaw));
 }
 
 #[test]

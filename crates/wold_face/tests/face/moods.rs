@@ -141,9 +141,16 @@ fn every_built_in_picture_differs_boldly_from_every_other() {
 
 #[test]
 fn the_built_in_emotions_use_their_facs_action_units() {
-    let [au1, au2, au4, au5] = ["browInnerUp", "browOuterUpLeft", "browDownLeft", "eyeWideLeft"];
-    let [au6, au7, au12] = ["cheekSquintLeft", "eyeSquintLeft", "mouthSmileLeft"];
-    let [au15, au20, au26] = ["mouthFrownLeft", "mouthStretchLeft", "jawOpen"];
+    let au1 = "browInnerUp";
+    let au2 = "browOuterUpLeft";
+    let au4 = "browDownLeft";
+    let au5 = "eyeWideLeft";
+    let au6 = "cheekSquintLeft";
+    let au7 = "eyeSquintLeft";
+    let au12 = "mouthSmileLeft";
+    let au15 = "mouthFrownLeft";
+    let au20 = "mouthStretchLeft";
+    let au26 = "jawOpen";
     for (name, units) in [
         ("pleased", &[au6, au12][..]),
         ("hurt", &[au1, au4, au15]),

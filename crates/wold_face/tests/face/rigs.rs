@@ -7,21 +7,25 @@ use super::*;
 /// What a target holds before a rig writes.
 const UNTOUCHED: f32 = -1.0;
 
+/// The rig of one mesh with these target names, and the text of any mapping file.
 fn rig(names: &[&str], mapping: Option<&str>) -> Result<Rig> {
     let mapping = mapping.map(|toml| Mapping::parse(&text(toml))).transpose()?;
     Rig::new(Path::new("a.glb"), &[names], mapping.as_ref())
 }
 
+/// The weights that `rig` gives a mesh that has so many `targets`.
 fn written(rig: &Rig, face: &Face, mesh: usize, targets: usize) -> Vec<f32> {
     let mut weights = vec![UNTOUCHED; targets];
     rig.write(face, mesh, &mut weights);
     weights
 }
 
+/// A face that holds `pose`, which is the inside of a TOML table.
 fn posed(pose: &str) -> Face {
     in_mood(plain_face(&format!("moods.posed.pose = {{ {pose} }}")), "posed")
 }
 
+/// Asserts that a mesh with the `expected` target names gets the weights beside them.
 #[track_caller]
 fn assert_writes(face: &Face, mapping: Option<&str>, expected: &[(&str, f32)]) {
     let (names, expected): (Vec<_>, Vec<_>) = expected.iter().copied().unzip();
@@ -120,16 +124,16 @@ fn bad_rigs_and_mappings_get_a_message_that_names_the_cause() {
         (Some("[targets]\nLid.L = 'eyeBlink'"), Some(2), "`Lid` needs", "quote"),
         (Some("[target]"), Some(1), "unknown key", "`targets`"),
     ] {
-        assert_fault(&rig(&names, mapping).unwrap_err(), line, cause, help);
+        assert_error(&rig(&names, mapping).unwrap_err(), line, cause, help);
     }
-    assert_fault(&rig(&[], None).unwrap_err(), None, "no named morph targets", "targetNames");
+    assert_error(&rig(&[], None).unwrap_err(), None, "no named morph targets", "targetNames");
 }
 
 #[test]
 fn a_models_own_animation_plays_as_a_layer() {
     let mut face = in_mood(plain_face("moods.calm.animation = 'Leer'"), "calm");
     let mut rig = rig(&["mouthSmileLeft", "Fangs", "Belly"], None).unwrap();
-    assert_fault(&rig.check_animations(face.rules()).unwrap_err(), None, "`Leer`", "export");
+    assert_error(&rig.check_animations(face.rules()).unwrap_err(), None, "`Leer`", "export");
     rig.add_animation("Leer", 0, &[0.0, 2.0], &[0.0, 0.0, 0.0, 1.0, 0.5, 0.0]).unwrap();
     assert_eq!(rig.check_animations(face.rules()), Ok(()));
     face.advance(1.0);
@@ -147,17 +151,17 @@ fn a_models_own_animation_plays_as_a_layer() {
         (0, &[1.0, 0.0], &[0.0; 6], "out of order"),
         (0, &[f32::NAN], &[0.0; 3], "not a number"),
     ] {
-        assert_fault(&rig.add_animation("A", mesh, times, weights).unwrap_err(), None, cause, "");
+        assert_error(&rig.add_animation("A", mesh, times, weights).unwrap_err(), None, cause, "");
     }
 }
 
 #[test]
-fn the_makehuman_head_works_with_no_mapping() {
-    let Some(folder) = std::env::var_os("WOLD_SAMPLES") else {
-        return eprintln!("WOLD_SAMPLES is not set");
-    };
+#[ignore = "needs the sample files in WOLD_SAMPLES"]
+fn the_makehuman_head_in_the_sample_files_works_with_no_mapping() {
+    let folder = std::env::var_os("WOLD_SAMPLES").expect("WOLD_SAMPLES names the sample files");
     let model = Path::new(&folder).join("faces/makehuman_head.glb");
     let bytes = std::fs::read(&model).unwrap();
+    // A `.glb` file has its JSON's length at byte 12, and the JSON from byte 20.
     let length = u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
     let json: serde_json::Value = serde_json::from_slice(&bytes[20..20 + length]).unwrap();
     let names: Vec<String> =

@@ -32,7 +32,7 @@ fn the_built_in_text_saved_on_windows_gives_the_built_in_rules() {
 }
 
 #[test]
-fn faults_name_their_line_cause_and_mend() {
+fn errors_name_their_line_cause_and_help() {
     for (toml, line, cause, help) in [
         ("[moods.calm]\nfaed = 1", 2, "unknown key `faed`", "`fade`"),
         ("[moods.calm]\nfade = 300", 2, "`fade` is 300", "from 0.03 to 20"),
@@ -52,7 +52,7 @@ fn faults_name_their_line_cause_and_mend() {
         ("[scenes.a]\nanimation = 'a'", 1, "no length", "`seconds`"),
         ("format = 2", 1, "format version 2", "update"),
     ] {
-        assert_fault(&Rules::parse(&text(toml)).unwrap_err(), Some(line), cause, help);
+        assert_error(&Rules::parse(&text(toml)).unwrap_err(), Some(line), cause, help);
     }
 }
 

@@ -21,15 +21,16 @@ animation = "Snarl"
 seconds = 2
 "#;
 
-struct Stage {
+/// What random events choose from, and a rig of two meshes to read the result with.
+struct Scenario {
     rules: [Arc<Rules>; 2],
     line: Arc<Speech>,
     rig: Rig,
 }
 
-impl Stage {
+impl Scenario {
     fn new() -> Self {
-        let names: Vec<_> = plain_face("").shapes().map(|shape| shape.0).collect();
+        let names: Vec<_> = plain_face("").shapes().map(|(name, _)| name).collect();
         let meshes = [names, vec!["jawOpen", "eyeBlink", "Fangs"]];
         let mut rig = Rig::new(Path::new("a.glb"), &meshes, None).unwrap();
         rig.add_animation("Snarl", 1, &[0.0, 0.7], &[0.0, 0.0, 0.0, 1.0, 0.5, 1.0]).unwrap();
@@ -40,7 +41,7 @@ impl Stage {
         }
     }
 
-    /// Does something, or nothing, to a face.
+    /// Sends a face the event, if any, that `seed` has for `moment`.
     fn disturb(&self, face: &mut Face, seed: u32, moment: i32) {
         let amount = unit(seed, moment, 1);
         let pick = |count: usize| (amount * count as f32) as usize;
@@ -63,9 +64,10 @@ impl Stage {
     }
 
     /// The weights after each frame of 20 s, with a chance of an event every `period` frames.
-    fn film(&self, seed: u32, rate: i32, period: i32) -> Vec<[f32; 70]> {
+    fn record(&self, seed: u32, rate: i32, period: i32) -> Vec<[f32; 70]> {
         let mut face = Face::new(self.rules[seed as usize % 2].clone(), seed);
-        let frame = |frame| {
+        let mut frames = Vec::new();
+        for frame in 0..20 * rate {
             if frame % period == 0 {
                 self.disturb(&mut face, seed, frame / period);
             }
@@ -73,21 +75,21 @@ impl Stage {
             let mut weights = [0.0; 70];
             self.rig.write(&face, 0, &mut weights[..67]);
             self.rig.write(&face, 1, &mut weights[67..]);
-            weights
-        };
-        (0..20 * rate).map(frame).collect()
+            frames.push(weights);
+        }
+        frames
     }
 }
 
 #[test]
 fn weights_stay_in_range_and_never_jump() {
-    let stage = Stage::new();
+    let scenario = Scenario::new();
     for (seed, period) in (0..24).zip([1, 7, 40, 150].into_iter().cycle()) {
-        let film = stage.film(seed, 1000, period);
-        assert!(film.iter().flatten().all(|weight| (0.0..=1.0).contains(weight)), "seed {seed}");
-        for (frame, pair) in film.windows(2).enumerate() {
+        let frames = scenario.record(seed, 1000, period);
+        assert!(frames.iter().flatten().all(|weight| (0.0..=1.0).contains(weight)), "seed {seed}");
+        for (frame, [before, after]) in frames.array_windows().enumerate() {
             // The quickest things, a wince and a turn of the eyes, take some 50 ms.
-            let step = largest_gap(&pair[0], &pair[1]);
+            let step = largest_gap(before, after);
             assert!(step < 0.06, "seed {seed} moves {step} in millisecond {frame}");
         }
     }
@@ -95,12 +97,12 @@ fn weights_stay_in_range_and_never_jump() {
 
 #[test]
 fn weights_agree_at_30_and_240_hz_and_with_rare_steps() {
-    let stage = Stage::new();
+    let scenario = Scenario::new();
     for seed in 0..24 {
         for (rate, period) in [(30, 1), (30, 6), (1, 1)] {
             let ratio = 240 / rate;
-            let slow = stage.film(seed, rate, period);
-            let fast = stage.film(seed, 240, period * ratio);
+            let slow = scenario.record(seed, rate, period);
+            let fast = scenario.record(seed, 240, period * ratio);
             let fast = fast.iter().skip(ratio as usize - 1).step_by(ratio as usize);
             for (frame, (slow, fast)) in slow.iter().zip(fast).enumerate() {
                 let gap = largest_gap(slow, fast);
@@ -112,7 +114,7 @@ fn weights_agree_at_30_and_240_hz_and_with_rare_steps() {
 
 #[test]
 fn the_same_events_give_the_same_bits_on_every_machine() {
-    let film = Stage::new().film(1, 30, 6);
-    let bits = film.iter().flatten().fold(0, |sum, weight| hash(sum, weight.to_bits() as i32, 0));
+    let frames = Scenario::new().record(1, 30, 6);
+    let bits = frames.iter().flatten().fold(0, |sum, weight| hash(sum, weight.to_bits() as i32, 0));
     assert_eq!(bits, 3762921205, "if faces are meant to move differently, put the new number here");
 }

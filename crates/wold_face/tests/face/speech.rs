@@ -51,7 +51,8 @@ fn shapes_blend_and_a_gap_between_json_cues_is_silent() {
     face.advance(0.27);
     assert_near(shape(&face, "viseme_aa"), 0.5);
     face.advance(0.11);
-    assert_near(face.shapes().filter(|s| s.0.starts_with("viseme")).map(|s| s.1).sum(), 0.0);
+    let visemes = face.shapes().filter(|(name, _)| name.starts_with("viseme"));
+    assert_near(visemes.map(|(_, weight)| weight).sum(), 0.0);
 }
 
 #[test]
@@ -77,9 +78,9 @@ fn bad_cues_get_a_message_that_names_the_cause() {
         ("{\"cues\": []}", Some(1), "missing key `mouthCues`", "mouthCues"),
         ("\n", None, "no cues", "`0.25 A`"),
     ] {
-        assert_fault(&Speech::parse(&text(cues)).unwrap_err(), line, cause, help);
+        assert_error(&Speech::parse(&text(cues)).unwrap_err(), line, cause, help);
     }
-    assert_eq!(speech("0 X\n40 D\n40.2 X\n90 X").duration(), 90.0, "long pauses are no fault");
+    assert_eq!(speech("0 X\n40 D\n40.2 X\n90 X").duration(), 90.0, "long pauses are no error");
 }
 
 #[test]
@@ -96,7 +97,9 @@ fn ten_minutes_of_speech_do_not_drift() {
     // Halfway through a blend, 0.02 of weight is a millisecond.
     let is_on_a_cue = |face: &Face| (shape(face, "viseme_aa") - 0.5).abs() < 0.02;
     let mut face = speaking(speech(&cues));
-    (0..600 * 60).for_each(|_| face.advance(1.0 / 60.0));
+    for _ in 0..600 * 60 {
+        face.advance(1.0 / 60.0);
+    }
     assert!(is_on_a_cue(&face));
 
     // Here the game's clock runs 2% slow against the sound's.
