@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use wold_core::noise;
 use wold_mesh::tools::{GltfFile, Picture, Scene, levels_of_detail, sketches, solids, write_glb};
 use wold_mesh::{
-    Collision, Geometry, Map, Material, Node, Part, Sampler, Skin, Slot, Solid, Topology, Wrap,
+    Collision, Geometry, Map, Material, Morph, Node, Part, Sampler, Skin, Slot, Solid, Topology,
+    Wrap,
 };
 
 /// A hill 32 m wide and 4 m high, red to the west and blue to the east.
@@ -60,6 +61,32 @@ fn a_written_model_reads_back_and_a_cut_off_one_is_refused() {
         fs::write(&file, &bytes[..length]).unwrap();
         assert_eq!(read(&file).unwrap_err().file, file);
     }
+}
+
+#[test]
+fn written_points_and_lines_do_not_become_triangles() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a.glb");
+    let mut scene = hill();
+    for topology in [Topology::Points, Topology::Lines] {
+        scene.geometries[0].topology = topology;
+        fs::write(&file, write_glb(&scene)).unwrap();
+        assert!(read(&file).unwrap().geometries == scene.geometries, "{topology:?}");
+    }
+}
+
+#[test]
+fn a_written_morph_target_moves_only_the_attributes_that_its_mesh_has() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a.glb");
+    let mut scene = hill();
+    let mut rise = vec![[0.0; 3]; scene.geometries[0].positions.len()];
+    rise[40] = [0.0, 0.5, 0.0];
+    let offsets = [rise.clone(), rise.clone(), rise.clone()];
+    scene.geometries[0].morphs.push(Morph { name: "rise".into(), offsets });
+    fs::write(&file, write_glb(&scene)).unwrap();
+    let without_tangents = Morph { name: "rise".into(), offsets: [rise.clone(), rise, Vec::new()] };
+    assert!(read(&file).unwrap().geometries[0].morphs == [without_tangents]);
 }
 
 #[test]

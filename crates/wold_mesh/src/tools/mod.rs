@@ -36,7 +36,7 @@ pub struct Scene {
 
 /// An image file that a model uses, not yet decoded.
 #[derive(Clone, Debug, Default)]
-// RENAME: ImageFile
+// RENAME: EncodedImage
 pub struct Picture {
     /// The file's path from the model's folder, or `None` if it is embedded.
     pub uri: Option<String>,

@@ -10,7 +10,7 @@ use gltf::json::validation::Checked::Valid;
 use gltf::json::validation::USize64;
 use gltf::json::{self, Accessor, Index};
 
-use crate::{Geometry, Morph};
+use crate::{Geometry, Morph, Topology};
 
 /// Every buffer view starts at a multiple of this many bytes, which suits any component type.
 const ALIGNMENT: usize = 4;
@@ -24,7 +24,7 @@ pub(super) struct BufferWriter {
 }
 
 impl BufferWriter {
-    /// Appends a geometry of triangles, and returns a primitive that draws it with no material.
+    /// Appends a geometry, and returns a primitive that draws it with no material.
     pub(super) fn add_geometry(&mut self, geometry: &Geometry) -> json::mesh::Primitive {
         let positions = self.add_floats(geometry.positions.as_flattened(), Type::Vec3);
         set_bounds(&mut self.accessors[positions.value()], &geometry.positions);
@@ -44,11 +44,16 @@ impl BufferWriter {
         }
 
         let indices = self.add_indices(&geometry.indices);
-        let targets: Vec<_> = geometry.morphs.iter().map(|morph| self.add_morph(morph)).collect();
+        let targets: Vec<_> =
+            geometry.morphs.iter().map(|morph| self.add_morph(morph, geometry)).collect();
         json::mesh::Primitive {
             attributes,
             indices: Some(indices),
-            mode: Valid(Mode::Triangles),
+            mode: Valid(match geometry.topology {
+                Topology::Triangles => Mode::Triangles,
+                Topology::Lines => Mode::Lines,
+                Topology::Points => Mode::Points,
+            }),
             targets: if targets.is_empty() { None } else { Some(targets) },
             material: None,
             extensions: None,
@@ -100,12 +105,15 @@ impl BufferWriter {
         Index::push(&mut self.accessors, accessor)
     }
 
-    fn add_morph(&mut self, morph: &Morph) -> MorphTarget {
+    /// Appends one of the morph targets of `geometry`.
+    fn add_morph(&mut self, morph: &Morph, geometry: &Geometry) -> MorphTarget {
         let [positions, normals, tangents] = &morph.offsets;
+        // A model with no normal map is read without tangents, and glTF cannot morph what is not there.
+        let has_tangents = !geometry.tangents.is_empty();
         MorphTarget {
             positions: self.add_sparse_offsets(positions),
             normals: self.add_sparse_offsets(normals),
-            tangents: self.add_sparse_offsets(tangents),
+            tangents: if has_tangents { self.add_sparse_offsets(tangents) } else { None },
         }
     }
 

@@ -13,7 +13,7 @@ use self::material::MaterialWriter;
 use super::{Picture, Scene};
 use crate::Node;
 
-/// The bytes of a `.glb` file with the scene's nodes, triangles, morph targets and materials.
+/// The bytes of a `.glb` file with the scene's nodes, geometry, morph targets and materials.
 ///
 /// An image that has a `uri` is referred to, and any other is embedded.
 pub fn write_glb(scene: &Scene) -> Vec<u8> {
