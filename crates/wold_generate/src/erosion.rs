@@ -5,175 +5,130 @@
 //! The two are alternated on ever finer grids, after Tzathas and others, "Physically-based
 //! analytical erosion for fast terrain generation" (2024).
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use wold_core::noise::{gradient, hash, mix, smoothstep, unit};
+use wold_core::noise::{gradient, hash, mix, smoothstep};
 use wold_core::{Raster, Rect};
 
-use super::land::{Land, Site};
-use super::refine;
+use crate::drainage::Drainage;
+use crate::land::{Land, OPEN_SEA, Site};
+use crate::refine;
 
+/// The first grid has at most this many cells a side.
 const COARSEST_CELLS: i32 = 40;
-/// The power of drained area by which slopes ease; real rivers have about this.
-const CONCAVITY: f32 = 0.47;
-const DIAGONAL: f32 = std::f32::consts::SQRT_2;
-const AROUND: [([i32; 2], f32); 8] = [
-    ([-1, 0], 1.0),
-    ([1, 0], 1.0),
-    ([0, -1], 1.0),
-    ([0, 1], 1.0),
-    ([-1, -1], DIAGONAL),
-    ([1, -1], DIAGONAL),
-    ([-1, 1], DIAGONAL),
-    ([1, 1], DIAGONAL),
-];
+/// Keeps the random numbers of the drainage apart from the other uses of the seed.
+const DRAINAGE_SALT: i32 = 1;
+/// Keeps the noise of the meanders apart from the other uses of the seed.
+const MEANDER_SALT: i32 = 2;
+/// How many times gentle slopes are smoothed at the end.
+const ROUNDING_PASSES: usize = 8;
 
-/// The island's heights in metres, on `cells` by `cells` cells of `cell` metres.
-pub(super) fn erode(land: &Land, cells: i32, cell: f32) -> Raster<f32> {
-    let (mut heights, _) = settle(land, cells, cell);
-    // Once to take out the grid's eight directions, and then to round whatever is not crag.
-    heights = softened(&heights, |_| 0.6);
-    for _ in 0..8 {
-        heights = softened(&heights, |fall| 0.8 * smoothstep(0.45, 0.1, fall / cell));
+/// The ground on one of the grids.
+struct Solution {
+    heights: Raster<f32>,
+    /// The factor on all slopes that brings the highest ground near the land's peak.
+    steepness: f32,
+}
+
+/// The island's heights in metres, on `cells` by `cells` cells of `cell_size` metres.
+pub(crate) fn erode(land: &Land, cells: i32, cell_size: f32) -> Raster<f32> {
+    let mut heights = solve(land, cells, cell_size).heights;
+
+    // Smooth once to take out the grid's eight directions, and then round whatever is not crag.
+    heights = smooth(&heights, |_| 0.6);
+    for _ in 0..ROUNDING_PASSES {
+        heights = smooth(&heights, |fall| 0.8 * smoothstep(0.45, 0.1, fall / cell_size));
     }
-    let top = heights.values().iter().fold(1e-3_f32, |top, &height| top.max(height));
+
+    let top = highest(&heights);
     heights.map(|height| if height > 0.0 { height * land.peak / top } else { height })
 }
 
-/// The heights, and the steepness that brings their top near the land's peak.
-fn settle(land: &Land, cells: i32, cell: f32) -> (Raster<f32>, f32) {
+/// Finds the steady state on one grid, starting from that on the grid of half its resolution.
+fn solve(land: &Land, cells: i32, cell_size: f32) -> Solution {
     let rect = Rect { first: [0; 2], last: [cells; 2] };
-    let sites = Raster::from_fn(rect, |at| {
-        let site = land.site(at[0] as f32 * cell, at[1] as f32 * cell);
-        let is_edge = at.iter().any(|&v| v == 0 || v == cells);
-        Site { inland: if is_edge { -0.3 } else { site.inland }, ..site }
-    });
-    let (mut heights, mut steepness) = if cells <= COARSEST_CELLS {
-        (sites.map(|site| site.inland * site.uplift * land.peak), 1.0)
-    } else {
-        let (coarse, steepness) = settle(land, (cells + 1) / 2, cell * 2.0);
-        let doubled = refine::doubled(&coarse.reframed(refine::coarse_rect(rect)), rect);
-        (meandered(&doubled, hash(land.seed, cells, 2)), steepness)
-    };
-    heights.merge(&sites, |height, site| {
-        *height = if site.inland > 0.0 { height.max(0.0) } else { 0.0 }
+    let sites = Raster::from_fn(rect, |[x, z]| {
+        let site = land.site(x as f32 * cell_size, z as f32 * cell_size);
+        let is_edge = x == 0 || z == 0 || x == cells || z == cells;
+        if is_edge { Site { inland: OPEN_SEA, ..site } } else { site }
     });
 
-    let seed = hash(land.seed, cells, 1);
-    for _ in 0..(2400 / cells).clamp(6, 24) {
-        let flow = Flow::over(&heights, &sites, seed);
-        let balanced = flow.balanced_heights(&sites, cell, steepness, land.size);
-        let top = balanced.values().iter().fold(1e-3_f32, |top, &height| top.max(height));
-        steepness = (steepness * (land.peak / top).sqrt().clamp(0.7, 1.4)).min(40.0);
-        heights.merge(&balanced, |height, balanced| *height = mix(*height, balanced, 0.5));
-    }
+    let Solution { mut heights, mut steepness } = if cells <= COARSEST_CELLS {
+        let heights = sites.map(|site| site.inland * site.uplift * land.peak);
+        Solution { heights, steepness: 1.0 }
+    } else {
+        let coarse = solve(land, (cells + 1) / 2, cell_size * 2.0);
+        let upsampled = refine::upsample(&coarse.heights.reframed(refine::coarse_rect(rect)), rect);
+        let heights = meander(&upsampled, hash(land.seed, cells, MEANDER_SALT));
+        Solution { heights, steepness: coarse.steepness }
+    };
     heights.merge(&sites, |height, site| {
-        if site.inland <= 0.0 {
+        *height = if site.is_land() { height.max(0.0) } else { 0.0 };
+    });
+
+    // Alternate drainage and heights. A finer grid starts nearer its answer, and needs fewer turns.
+    let seed = hash(land.seed, cells, DRAINAGE_SALT);
+    let iterations = (2400 / cells).clamp(6, 24);
+    for _ in 0..iterations {
+        let drainage = Drainage::route(&heights, &sites, seed);
+        let steady = drainage.steady_state(&sites, cell_size, steepness, land.size);
+        let correction = (land.peak / highest(&steady)).sqrt().clamp(0.7, 1.4);
+        steepness = (steepness * correction).min(40.0);
+        heights.merge(&steady, |height, steady| *height = mix(*height, steady, 0.5));
+    }
+
+    heights.merge(&sites, |height, site| {
+        if !site.is_land() {
             *height = land.sea_bed(site);
         }
     });
-    (heights, steepness)
+    Solution { heights, steepness }
 }
 
-/// Where each cell on land drains to.
-struct Flow {
-    /// Each cell after the one that it drains to, with that one and the cells between them.
-    uphill: Vec<([i32; 2], [i32; 2], f32)>,
+/// The greatest height, but at least a millimetre, so that it can be divided by.
+fn highest(heights: &Raster<f32>) -> f32 {
+    heights.values().iter().fold(1e-3_f32, |top, &height| top.max(height))
 }
 
-impl Flow {
-    /// Floods the land from the sea, so that hollows drain over their lowest rim.
-    fn over(heights: &Raster<f32>, sites: &Raster<Site>, seed: u32) -> Self {
-        let rect = heights.rect();
-        let around = |[x, z]: [i32; 2]| AROUND.map(|([dx, dz], length)| ([x + dx, z + dz], length));
-        let mut queued = sites.map(|site| site.inland <= 0.0);
-        let mut drains = queued.clone();
-        let mut queue = BinaryHeap::new();
-        // Heights are not negative here, so their bits sort as they do.
-        let entry = |at: [i32; 2]| Reverse((heights[at].to_bits(), at));
-        for at in rect.grown(-1).points() {
-            if !drains[at] && around(at).iter().any(|&(next, _)| drains[next]) {
-                queued[at] = true;
-                queue.push(entry(at));
-            }
-        }
-        let mut uphill = Vec::new();
-        while let Some(Reverse((_, at))) = queue.pop() {
-            let mut best = (f32::MIN, at, 1.0);
-            for (way, (next, length)) in (0..).zip(around(at)) {
-                if drains[next] {
-                    // Chance keeps rivers from running straight along the grid.
-                    let luck = 0.25 + unit(seed.wrapping_add(way), at[0], at[1]);
-                    let fall = (heights[at] - heights[next]) / length * luck;
-                    best = if fall > best.0 { (fall, next, length) } else { best };
-                } else if !queued[next] {
-                    queued[next] = true;
-                    queue.push(entry(next));
-                }
-            }
-            drains[at] = true;
-            uphill.push((at, best.1, best.2));
-        }
-        Self { uphill }
-    }
-
-    fn balanced_heights(
-        &self,
-        sites: &Raster<Site>,
-        cell: f32,
-        steepness: f32,
-        size: f32,
-    ) -> Raster<f32> {
-        let mut drained = Raster::filled(sites.rect(), 1.0_f32);
-        for &(at, down, _) in self.uphill.iter().rev() {
-            drained[down] += drained[at];
-        }
-        // Below this area soil creeps rather than washes, which rounds the hills.
-        let hillside = size.min(8000.0) / 170.0 / cell;
-        let hillside = hillside * hillside;
-        let mut heights = sites.map(|site| if site.inland > 0.0 { f32::MAX } else { 0.0 });
-        for &(at, down, length) in &self.uphill {
-            let site = sites[at];
-            let slope =
-                steepness * site.uplift * libm::powf(1.0 + drained[at] / hillside, -CONCAVITY);
-            let mut height =
-                heights[down] + slope / (1.0 + slope / (site.repose * 1.6)) * length * cell;
-            for ([dx, dz], length) in AROUND {
-                let steepest = site.repose * mix(0.3, 1.4, smoothstep(0.0, 0.4, site.uplift));
-                height = height.min(heights[[at[0] + dx, at[1] + dz]] + steepest * length * cell);
-            }
-            heights[at] = height;
-        }
-        heights
-    }
-}
-
-/// The ground pushed to and fro, or valleys would keep the straight lines of the coarser grid.
-fn meandered(heights: &Raster<f32>, seed: u32) -> Raster<f32> {
+/// Warps the ground to and fro, or valleys would keep the straight lines of the coarser grid.
+fn meander(heights: &Raster<f32>, seed: u32) -> Raster<f32> {
+    /// The amplitude of the warp, in cells.
     const SWAY: f32 = 2.6;
+    /// More cells than the warp can reach past the edge.
     const MARGIN: i32 = 8;
+
     let padded = heights.reframed(heights.rect().grown(MARGIN));
     Raster::from_fn(heights.rect(), |[x, z]| {
-        let (u, v) = (x as f32, z as f32);
+        let x = x as f32;
+        let z = z as f32;
+        // The noise is turned, so that its lattice does not line up with the grid.
         let sway = |axis: u32| {
-            SWAY * gradient(seed ^ axis, 0.1 * u - 0.06 * v + 0.4, 0.06 * u + 0.1 * v + 0.3)
+            SWAY * gradient(seed ^ axis, 0.1 * x - 0.06 * z + 0.4, 0.06 * x + 0.1 * z + 0.3)
         };
-        let (u, v) = (u + sway(0), v + sway(1));
-        let (column, row) = (u.floor(), v.floor());
-        let [north, south] = [0, 1].map(|dz| padded.run([column as i32, row as i32 + dz], 2));
-        mix(mix(north[0], north[1], u - column), mix(south[0], south[1], u - column), v - row)
+        sample_bilinear(&padded, x + sway(0), z + sway(1))
     })
 }
 
-/// Each height, moved towards the mean of its neighbours by the `part` that their steepest fall gives.
-fn softened(heights: &Raster<f32>, part: impl Fn(f32) -> f32) -> Raster<f32> {
+fn sample_bilinear(heights: &Raster<f32>, x: f32, z: f32) -> f32 {
+    let column = x.floor();
+    let row = z.floor();
+    let north = heights.run([column as i32, row as i32], 2);
+    let south = heights.run([column as i32, row as i32 + 1], 2);
+    mix(mix(north[0], north[1], x - column), mix(south[0], south[1], x - column), z - row)
+}
+
+/// Moves each height towards the mean of its four neighbours.
+///
+/// `strength` gets the greatest difference to a neighbour, and says how far to move, from 0 to 1.
+fn smooth(heights: &Raster<f32>, strength: impl Fn(f32) -> f32) -> Raster<f32> {
     let padded = heights.reframed(heights.rect().grown(1));
     Raster::from_fn(heights.rect(), |[x, z]| {
         let here = padded[[x, z]];
-        let around = AROUND[..4].iter().map(|([dx, dz], _)| padded[[x + dx, z + dz]]);
-        let (sum, fall) = around
-            .fold((0.0, 0.0_f32), |(sum, fall), next| (sum + next, fall.max((here - next).abs())));
-        mix(here, sum / 4.0, part(fall))
+        let mut sum = 0.0;
+        let mut greatest_fall = 0.0_f32;
+        for neighbour in [[x - 1, z], [x + 1, z], [x, z - 1], [x, z + 1]] {
+            let height = padded[neighbour];
+            sum += height;
+            greatest_fall = greatest_fall.max((here - height).abs());
+        }
+        mix(here, sum / 4.0, strength(greatest_fall))
     })
 }

@@ -1,25 +1,44 @@
-//! Procedural ground: an eroded island.
+//! Generates procedural ground: an eroded island.
 //!
-//! A coarse plan of bounded size is eroded as a whole, since rivers need to know their basins.
-//! Any rectangle is then refined from the plan alone, one doubling at a time.
+//! Rivers need to know their basins, so a coarse *plan* of bounded size is eroded as a whole. Any
+//! rectangle is then refined from the plan alone, one doubling of resolution at a time. So the cost
+//! of a rectangle does not grow with the island, and two rectangles agree where they overlap.
 //!
-//! Worlds store no procedural heights, so a released version's output must never change.
+//! ```
+//! use wold_core::Rect;
+//! use wold_generate::Island;
+//!
+//! let island = Island::new(7, 2000.0, 40.0);
+//! let heights = island.heights(Rect::sized([0, 0], 51, 51));
+//! assert!(heights[[0, 0]] < 0.0, "the sea lies all around");
+//! ```
+//!
+//! Worlds store no procedural heights, so the output of a released [`VERSION`] must never change.
+//! That includes the order of its floating-point operations.
 
+mod drainage;
 mod erosion;
 mod land;
 mod refine;
 
+use wold_core::noise::hash;
 use wold_core::{Raster, Rect};
 
-/// The version that new worlds pin.
+use crate::land::Land;
+
+/// The version of the generator that new worlds pin.
 pub const VERSION: u32 = 1;
 
 /// The plan has at most this many cells a side.
-const PLAN_CELLS: i32 = 768;
-/// Erosion is worked out on cells no smaller than this many metres.
-const FINEST_PLAN_CELL: f64 = 12.0;
+const MAX_PLAN_CELLS: i32 = 768;
+/// Erosion is worked out on cells of at least this many metres, except on a small island.
+const MIN_PLAN_CELL_SIZE: f64 = 12.0;
+/// A plan of at most this many cells a side is coarse enough, however small its cells are.
+const SMALL_PLAN_CELLS: i32 = 96;
+/// Keeps the noise of refinement apart from the other uses of the seed.
+const DETAIL_SALT: i32 = 77;
 
-/// The height in metres that an island of this size rises to.
+/// The height in metres that an island of `size` metres a side rises to.
 pub fn peak(size: f64) -> f32 {
     (size * 0.13).min(900.0 * (size / 8000.0).sqrt()).min(3200.0) as f32
 }
@@ -28,42 +47,49 @@ pub fn peak(size: f64) -> f32 {
 #[derive(Debug)]
 pub struct Island {
     seed: u32,
+    /// Metres between samples, at full resolution.
     spacing: f32,
-    /// The plan keeps every 2-to-this-power'th sample.
+    /// How many times the plan's resolution must be doubled to reach full resolution.
     plan_level: u32,
+    /// The eroded heights of the whole island, in metres.
     plan: Raster<f32>,
 }
 
 impl Island {
-    /// The island that fills a square from sample 0,0, `size` metres wide.
+    /// Erodes an island that fills a square from sample 0,0.
+    ///
+    /// The square is `size` metres wide, and has a sample every `spacing` metres.
     pub fn new(seed: u32, size: f64, spacing: f64) -> Self {
         let cells = (size / spacing).round() as i32;
         let is_coarse_enough = |level: &u32| {
-            let is_broad =
-                spacing * f64::from(1 << level) >= FINEST_PLAN_CELL || cells >> level <= 96;
-            cells >> level <= PLAN_CELLS && is_broad
+            let plan_cells = cells >> level;
+            let cell_size = spacing * f64::from(1 << level);
+            plan_cells <= MAX_PLAN_CELLS
+                && (cell_size >= MIN_PLAN_CELL_SIZE || plan_cells <= SMALL_PLAN_CELLS)
         };
         let plan_level = (0..).find(is_coarse_enough).unwrap_or_default();
         let plan_cells = (cells as u32).div_ceil(1 << plan_level) as i32;
-        let land = land::Land::new(seed, size as f32, peak(size));
-        let plan = erosion::erode(&land, plan_cells, spacing as f32 * (1 << plan_level) as f32);
+        let plan_cell_size = spacing as f32 * (1 << plan_level) as f32;
+        let land = Land::new(seed, size as f32, peak(size));
+        let plan = erosion::erode(&land, plan_cells, plan_cell_size);
         Self { seed, spacing: spacing as f32, plan_level, plan }
     }
 
     /// The heights over any rectangle of samples, in metres.
     pub fn heights(&self, rect: Rect) -> Raster<f32> {
-        self.at_level(rect, 0)
+        self.heights_at_level(rect, 0)
     }
 
-    fn at_level(&self, rect: Rect, level: u32) -> Raster<f32> {
+    /// The heights on the grid whose cells are `2^level` samples wide.
+    fn heights_at_level(&self, rect: Rect, level: u32) -> Raster<f32> {
         if level == self.plan_level {
             return self.plan.reframed(rect);
         }
         let padded = rect.grown(refine::APRON);
-        let smooth =
-            refine::doubled(&self.at_level(refine::coarse_rect(padded), level + 1), padded);
-        let seed = wold_core::noise::hash(self.seed, level as i32, 77);
-        refine::roughened(seed, &smooth, rect, self.spacing * (1 << level) as f32)
+        let coarse = self.heights_at_level(refine::coarse_rect(padded), level + 1);
+        let smooth = refine::upsample(&coarse, padded);
+        let seed = hash(self.seed, level as i32, DETAIL_SALT);
+        refine::add_detail(seed, &smooth, rect, self.spacing * (1 << level) as f32)
     }
 }
 
@@ -84,26 +110,26 @@ mod tests {
     fn every_seed_has_mountains_plains_and_sea_all_round() {
         for seed in 0..6 {
             let heights = Island::new(seed, 4000.0, 40.0).heights(Rect::sized([0, 0], 101, 101));
-            let share = |low: f32, high: f32| {
-                heights.values().iter().filter(|h| (low..high).contains(h)).count() / 102
+            let percent_between = |low: f32, high: f32| {
+                heights.values().iter().filter(|height| (low..high).contains(height)).count() / 102
             };
-            assert!(share(0.0, 40.0) >= 5 && share(250.0, 600.0) >= 1, "seed {seed}");
-            assert!(
-                (0..101).all(|i| [[i, 0], [0, i], [i, 100], [100, i]]
-                    .iter()
-                    .all(|&at| heights[at] < 0.0))
-            );
+            assert!(percent_between(0.0, 40.0) >= 5, "seed {seed}");
+            assert!(percent_between(250.0, 600.0) >= 1, "seed {seed}");
+            for along in 0..=100 {
+                for edge in [[along, 0], [0, along], [along, 100], [100, along]] {
+                    assert!(heights[edge] < 0.0, "seed {seed} at {edge:?}");
+                }
+            }
         }
     }
 
     #[test]
     fn version_1_never_changes() {
         let heights = Island::new(1, 3000.0, 1.0).heights(Rect::sized([1400, 1400], 200, 200));
-        let why = "stored worlds depend on these heights: add a new generator version instead";
         assert_eq!(
             ContentId::of_value(&heights.values()).to_string(),
             "b865a87edcf325768649a36061184b28",
-            "{why}"
+            "stored worlds depend on these heights: add a new generator version instead"
         );
     }
 }

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use rayon::prelude::*;
-use wold_core::{Rect, Result};
+use wold_core::Result;
 use wold_elevation::Canvas;
 use wold_source::SourceWorld;
+
+use crate::ground::{samples_of, sectors_of, to_metres};
 
 /// Gives an imported world ground wherever its grid reaches past its sectors, as an import would.
 ///
@@ -17,29 +19,29 @@ pub fn fill_missing_ground(folder: &Path) -> Result<usize> {
         return Ok(0);
     }
     let grid = world.grid();
-    let wanted =
-        |sector| Rect::of_sector(sector).intersection(&grid.samples).unwrap_or(grid.samples);
 
     // Lay out all that is stored, and note the sectors that fall short.
     let canvas = Canvas::new(grid.samples, &save.scratch())?;
-    let lay_out = |sector: [i32; 2]| -> Result<Option<[i32; 2]>> {
+    let paint_if_stored = |sector: [i32; 2]| -> Result<Option<[i32; 2]>> {
         let Some(heights) = world.read_base_file(sector)? else { return Ok(Some(sector)) };
-        canvas.paint(&heights.map(|steps| steps as f32 / grid.steps_per_metre as f32))?;
-        let is_complete = heights.rect().intersection(&wanted(sector)) == Some(wanted(sector));
+        canvas.paint(&heights.map(|steps| to_metres(grid, steps)))?;
+        let wanted = samples_of(grid, sector);
+        let is_complete = heights.rect().intersection(&wanted) == Some(wanted);
         Ok((!is_complete).then_some(sector))
     };
-    let sectors: Vec<[i32; 2]> = grid.samples.sectors().points().collect();
-    let incomplete: Vec<[i32; 2]> = sectors
+    let incomplete: Vec<[i32; 2]> = sectors_of(grid.samples)
         .into_par_iter()
-        .filter_map(|sector| lay_out(sector).transpose())
+        .filter_map(|sector| paint_if_stored(sector).transpose())
         .collect::<Result<_>>()?;
     if incomplete.is_empty() {
         return Ok(0);
     }
 
+    // Interpolate across the gaps, and write those sectors with their own samples put back.
     canvas.fill_holes()?;
     for &sector in &incomplete {
-        let mut heights = canvas.read(wanted(sector))?.map(|metres| grid.to_steps(metres));
+        let mut heights =
+            canvas.read(samples_of(grid, sector))?.map(|metres| grid.to_steps(metres));
         if let Some(stored) = world.read_base_file(sector)? {
             heights.paste(&stored);
         }

@@ -7,8 +7,10 @@ use rayon::prelude::*;
 use wold_core::{Grid, Progress, Raster, Rect, Result};
 use wold_elevation::{Canvas, Mosaic, ReadOptions};
 use wold_source::editing::Gate;
-use wold_source::imports::{self as record, HeightImport, Record, Seen};
+use wold_source::imports::{self, HeightImport, Record, UnscaledExtent};
 use wold_source::{MANIFEST_FILE, Save, SourceWorld, stage_imported_world};
+
+use crate::ground::{extended_base, paint_base, sectors_of};
 
 /// Imports `files` into the world in `folder`, making it if need be. Returns notes for the user.
 ///
@@ -23,7 +25,7 @@ pub fn import(
     import_through(&|_| Ok(()), false, folder, files, options, progress)
 }
 
-/// The same as [`import`], but a new world starts with no vegetation.
+/// Imports elevation files as [`import`] does, but a new world starts with no vegetation.
 pub fn import_bare(
     folder: &Path,
     files: &[PathBuf],
@@ -33,7 +35,9 @@ pub fn import_bare(
     import_through(&|_| Ok(()), true, folder, files, options, progress)
 }
 
-/// [`import`] or [`import_bare`], if a gate lets it.
+/// Imports elevation files as [`import`] does, unless `gate` refuses the files that would change.
+///
+/// With `is_bare`, a new world starts with no vegetation.
 pub fn import_through(
     gate: Gate,
     is_bare: bool,
@@ -44,101 +48,92 @@ pub fn import_through(
 ) -> Result<Vec<String>> {
     let mosaic = Mosaic::open(files, options)?;
     let save = Save::begin(folder)?;
-    let old = folder.join(MANIFEST_FILE).exists().then(|| SourceWorld::open(folder)).transpose()?;
+    let has_world = folder.join(MANIFEST_FILE).exists();
+    let old = if has_world { Some(SourceWorld::open(folder)?) } else { None };
     let record = Record::open(folder)?;
     let frame = mosaic.frame(old.as_ref().map(|old| (old.grid(), old.georeference())))?;
-    let has_base = old.as_ref().is_some_and(|old| !old.has_imported_base());
 
-    let canvas =
-        Canvas::new(if has_base { frame.covered } else { frame.grid.samples }, &save.scratch())?;
-    if let Some(old) = old.as_ref().filter(|_| !has_base) {
-        paint_old_ground(old, frame.covered, &canvas)?;
+    // A flat or procedural world shows around the files. Any other is filled from edge to edge.
+    let beneath = old.as_ref().filter(|old| !old.has_imported_base());
+    let canvas_rect = if beneath.is_some() { frame.covered } else { frame.grid.samples };
+    let canvas = Canvas::new(canvas_rect, &save.scratch())?;
+    if let Some(old) = &old
+        && old.has_imported_base()
+    {
+        paint_base(old, frame.covered, &canvas)?;
     }
     let mut notes = frame.notes.clone();
     notes.extend(mosaic.paint(&frame, &canvas, progress)?);
     progress("filling", 0, 1);
     canvas.fill_holes()?;
-    let range =
-        stage_sectors(&save, &frame.grid, &canvas, old.as_ref().filter(|_| has_base), progress)?;
+    let range = stage_sectors(&save, &frame.grid, &canvas, beneath, progress)?;
     drop(canvas);
 
-    match &old {
-        Some(old) if old.grid() == &frame.grid => {}
-        Some(old) => old.clone().set_extent(&save, frame.grid.samples)?,
+    // Stage the record of this import, and the manifest.
+    let old_spacing = old.as_ref().map(|old| old.grid().spacing);
+    let spacing = options.spacing.or(old_spacing).unwrap_or(1.0);
+    let import = HeightImport {
+        files: files.to_vec(),
+        options: options.clone(),
+        seen: mosaic.unscaled_size().map(|samples| UnscaledExtent { samples, spacing }),
+    };
+    save.write(Path::new(imports::FILE), &record.with_heights(&import)?)?;
+    match old {
+        Some(old) if *old.grid() == frame.grid => {}
+        Some(mut old) => old.set_extent(&save, frame.grid.samples)?,
         None => {
-            let metres = range.map(|steps| steps as f32 * frame.grid.step());
+            let metres = [range.low, range.high].map(|steps| steps as f32 * frame.grid.step());
             let georeference = frame.georeference.as_ref();
             stage_imported_world(&save, folder, &frame.grid, georeference, metres, is_bare)?;
         }
     }
-    let seen = mosaic.unscaled_size().map(|samples| Seen {
-        samples,
-        spacing: options.spacing.or(old.as_ref().map(|old| old.grid().spacing)).unwrap_or(1.0),
-    });
-    save.write(
-        Path::new(record::FILE),
-        &record.with_heights(&HeightImport {
-            files: files.to_vec(),
-            options: options.clone(),
-            seen,
-        })?,
-    )?;
+
     gate(&save.paths()?)?;
     save.commit()?;
     Ok(notes)
 }
 
-pub(super) fn paint_old_ground(old: &SourceWorld, covered: Rect, canvas: &Canvas) -> Result<()> {
-    let sectors: Vec<[i32; 2]> = old.grid().samples.sectors().points().collect();
-    sectors.into_par_iter().try_for_each(|sector| match old.base_sector(sector) {
-        Ok(heights) => {
-            canvas.paint(&heights.map(|steps| steps as f32 / old.grid().steps_per_metre as f32))
-        }
-        // Importing again is how a damaged sector is mended.
-        Err(_)
-            if Rect::of_sector(sector).intersection(&covered)
-                == Rect::of_sector(sector).intersection(&old.grid().samples) =>
-        {
-            Ok(())
-        }
-        Err(error) => Err(error),
-    })
+/// The lowest and the highest of some heights, in steps.
+#[derive(Clone, Copy)]
+struct HeightRange {
+    low: i32,
+    high: i32,
 }
 
-/// Stages each sector that the canvas touches, and returns the lowest and highest of their steps.
+impl HeightRange {
+    const EMPTY: Self = Self { low: i32::MAX, high: i32::MIN };
+
+    fn of(heights: &Raster<i32>) -> Self {
+        let each = heights.values().iter().map(|&steps| Self { low: steps, high: steps });
+        each.fold(Self::EMPTY, Self::union)
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+}
+
+/// Stages each sector that the canvas touches. Samples outside it come from the world `beneath`.
 fn stage_sectors(
     save: &Save,
     grid: &Grid,
     canvas: &Canvas,
     beneath: Option<&SourceWorld>,
     progress: Progress,
-) -> Result<[i32; 2]> {
-    const NONE: [i32; 2] = [i32::MAX, i32::MIN];
-    let sectors: Vec<[i32; 2]> = canvas.rect().sectors().points().collect();
+) -> Result<HeightRange> {
+    let sectors = sectors_of(canvas.rect());
     let done = AtomicU64::new(0);
     let ranges = sectors.par_iter().map(|&sector| {
         let rect = Rect::of_sector(sector).intersection(&grid.samples).unwrap_or(canvas.rect());
         let mut heights = match beneath {
-            Some(old) => ground_of(old, sector, rect)?,
+            Some(world) => extended_base(world, sector, rect)?,
             None => Raster::filled(rect, 0),
         };
         let new = canvas.read(rect.intersection(&canvas.rect()).unwrap_or(rect))?;
         heights.merge(&new, |steps, metres| *steps = grid.to_steps(metres));
         save.write_base(grid, sector, &heights)?;
         progress("saving", done.fetch_add(1, Ordering::Relaxed) + 1, sectors.len() as u64);
-        Ok(heights
-            .values()
-            .iter()
-            .fold(NONE, |[low, high], &steps| [low.min(steps), high.max(steps)]))
+        Ok(HeightRange::of(&heights))
     });
-    ranges.try_reduce(|| NONE, |a, b| Ok([a[0].min(b[0]), a[1].max(b[1])]))
-}
-
-/// What a flat or procedural world has over `rect`, which may reach past it.
-pub(super) fn ground_of(world: &SourceWorld, sector: [i32; 2], rect: Rect) -> Result<Raster<i32>> {
-    let mut heights = world.base_heights(rect);
-    if world.grid().samples.sectors().contains(sector) {
-        heights.paste(&world.base_sector(sector)?);
-    }
-    Ok(heights)
+    ranges.try_reduce(|| HeightRange::EMPTY, |one, other| Ok(one.union(other)))
 }

@@ -11,6 +11,7 @@
 //! a time, so memory does not grow with the world. `wold_elevation` reads the file formats.
 
 mod gaps;
+mod ground;
 mod heights;
 mod maps;
 mod reimport;

@@ -1,4 +1,4 @@
-//! Makes a procedural or flat world.
+//! Makes new worlds.
 
 use std::path::Path;
 
@@ -9,6 +9,9 @@ use crate::save::Save;
 use crate::template::{self, Climate};
 use crate::{MANIFEST_FILE, SourceWorld};
 
+/// More cells than any grid may have, and few enough that checking the grid cannot overflow.
+const MAX_CELLS_TO_CHECK: f64 = 2e9;
+
 /// What a new world is like.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -17,11 +20,11 @@ pub struct NewWorld {
     pub size: f64,
     /// Metres between samples.
     pub spacing: f64,
-    /// Each seed gives another island.
+    /// The seed of the island, and of the noise in the rules.
     pub seed: u32,
     /// The height of flat ground, in place of an island.
     pub flat: Option<f32>,
-    /// Whether it starts with no vegetation.
+    /// Whether the world starts with no vegetation.
     pub bare: bool,
     /// Tables to add at the end of `world.toml`, such as cameras.
     pub more_toml: String,
@@ -43,9 +46,9 @@ impl Default for NewWorld {
     }
 }
 
-/// Makes a world in `folder`, which must not hold one.
+/// Makes a procedural or flat world in `folder`, which must not hold one.
 pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
-    let cells = (new.size / new.spacing).round().clamp(0.0, 2e9) as i32;
+    let cells = (new.size / new.spacing).round().clamp(0.0, MAX_CELLS_TO_CHECK) as i32;
     let grid = Grid {
         spacing: new.spacing,
         origin: [0.0; 2],
@@ -54,7 +57,7 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
     };
     grid.validate()
         .map_err(|(_, cause)| Error::new(folder, cause, "give another --size or --spacing"))?;
-    let size = grid.size()[0];
+    let [size, _] = grid.size();
     let (base, climate) = match new.flat {
         Some(height) if height.abs() <= Grid::MAX_HEIGHT => {
             (format!("kind = \"flat\"\nheight = {height:?}"), Climate::flat(height, size))
@@ -78,19 +81,21 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
     if file.exists() {
         return Err(Error::new(folder, "there is a world here already", "choose another folder"));
     }
-    let is_in_the_way = |(path, bytes): &&(String, Vec<u8>)| {
-        std::fs::read(folder.join(path)).is_ok_and(|there| there != *bytes)
-    };
-    if let Some((path, _)) = new.files.iter().find(is_in_the_way) {
-        let cause = "a new world would write its own file over this one";
-        return Err(Error::new(folder.join(path), cause, "move it, or choose another folder"));
+    for (path, bytes) in &new.files {
+        let file = folder.join(path);
+        if std::fs::read(&file).is_ok_and(|existing| existing != *bytes) {
+            let cause = "a new world would write its own file over this one";
+            return Err(Error::new(file, cause, "move it, or choose another folder"));
+        }
     }
     let text =
         template::manifest(new.seed, &grid, &base, None, &climate, new.bare) + &new.more_toml;
     let world = SourceWorld::from_text(folder, TextFile { file, text })
-        .map_err(|mut faults| faults.swap_remove(0))?;
+        .map_err(|mut errors| errors.swap_remove(0))?;
     template::stage(&save, folder, &world.toml.text)?;
-    new.files.iter().try_for_each(|(path, bytes)| save.write(Path::new(path), bytes))?;
+    for (path, bytes) in &new.files {
+        save.write(Path::new(path), bytes)?;
+    }
     save.commit()?;
     Ok(world)
 }
@@ -121,8 +126,8 @@ mod tests {
     #[test]
     fn a_file_that_is_there_already_is_never_written_over() {
         let folder = tempfile::tempdir().unwrap();
-        let (file, files) =
-            (folder.path().join("hut.glb"), vec![("hut.glb".into(), b"ours".to_vec())]);
+        let file = folder.path().join("hut.glb");
+        let files = vec![("hut.glb".into(), b"ours".to_vec())];
         let new = NewWorld { size: 8.0, flat: Some(0.0), files, ..NewWorld::default() };
         std::fs::write(&file, "theirs").unwrap();
         assert_eq!(create(folder.path(), &new).err().unwrap().file, file);

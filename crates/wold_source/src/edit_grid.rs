@@ -19,6 +19,7 @@ pub(crate) struct EditGrid {
 }
 
 impl EditGrid {
+    /// The part of a grid that edits depend on.
     pub(crate) fn of(grid: &Grid) -> Self {
         Self { spacing: grid.spacing, origin: grid.origin }
     }
@@ -33,10 +34,10 @@ impl EditGrid {
             return Ok((None, format.decode_version(1, bytes, file)?));
         }
         let (grid, value): (Self, T) = format.decode(bytes, file)?;
-        let is_sound = grid.spacing.is_normal()
+        let is_valid = grid.spacing.is_normal()
             && grid.spacing > 0.0
             && grid.origin.iter().all(|metres| metres.is_finite());
-        if !is_sound {
+        if !is_valid {
             return Err(format.damaged(file, "its grid is no grid"));
         }
         Ok((Some(grid), value))
@@ -50,9 +51,9 @@ impl EditGrid {
         file: &Path,
     ) -> Result<T> {
         let (stated, value) = Self::decode(format, bytes, file)?;
-        let Some(Self { spacing, origin }) = stated.filter(|stated| *stated != Self::of(grid))
-        else {
-            return Ok(value);
+        let Self { spacing, origin } = match stated {
+            Some(stated) if stated != Self::of(grid) => stated,
+            _ => return Ok(value),
         };
         let cause = format!(
             "these edits were made for another grid, with spacing = {spacing:?} and \

@@ -1,7 +1,18 @@
-//! The editable Wold world: a folder with `world.toml`, sectors, layers and assets.
+//! The editable Wold world: a folder with `world.toml`, sector files, layers and assets.
 //!
-//! Make one with [`create`] or with `wold_import`, and read it through [`SourceWorld`]. Every change is
-//! all or nothing, whenever the process dies.
+//! | To | Use |
+//! |---|---|
+//! | make a flat or procedural world | [`create`]; `wold_import` makes one from elevation files |
+//! | read settings, heights and paint | [`SourceWorld`] |
+//! | read objects, stamps, zones and prefabs | [`layers`] |
+//! | change a world, with or without undo | [`editing`] |
+//! | write several files at once | [`Save`] |
+//! | hear of changes on disk | [`Watcher`] |
+//! | compare and merge versions of a file | [`versions`] |
+//!
+//! Every change is all or nothing, whenever the process dies. [`recover`] reports one that was
+//! rolled back. `wold_bake` turns a source world into what a game loads, so a game never links
+//! this crate.
 
 mod assets;
 mod base;
@@ -16,9 +27,9 @@ mod fingerprints;
 pub mod imports;
 pub mod layers;
 mod manifest;
-pub mod mapped;
 mod names;
 mod paint;
+pub mod paint_channels;
 mod paint_owners;
 mod save;
 pub mod sector;
@@ -36,7 +47,6 @@ pub use paint::{Paint, Stroke, paint};
 pub use save::{ReadLock, Save, recover};
 #[doc(hidden)]
 pub use vegetation::{Origin, Vegetation};
-#[doc(hidden)]
 pub use watcher::Watcher;
 pub use world::SourceWorld;
 

@@ -7,12 +7,11 @@ use wold_core::{ContentId, Error, Result};
 
 use crate::caches::{read_cache, write_cache};
 use crate::editing::Kind;
-use crate::mapped::{MASK, WEIGHT};
-use crate::paint::{MATERIAL, VEGETATION};
+use crate::paint_channels::{MASK, MATERIAL, VEGETATION, WEIGHT};
 use crate::sector::{MAPS, PAINT, Shelf};
 use crate::{MANIFEST_FILE, Paint, SourceWorld};
 
-/// Holds the names of each paint file's channels, by the id in its header.
+/// The cache that holds the names of each paint file's channels, by the id in its header.
 const CACHE: &str = "paint_channels";
 
 /// The material or vegetation layer that a channel is named for.
@@ -23,7 +22,7 @@ pub(crate) struct Owner<'a> {
 }
 
 impl<'a> Owner<'a> {
-    /// Colour and holes have no owner.
+    /// Reads the owner from a channel's name. Colour and holes have none.
     fn of(channel: &'a str) -> Option<Self> {
         let prefixes = [
             (MATERIAL, Kind::Material),
@@ -45,6 +44,7 @@ pub(crate) struct PaintFile {
 }
 
 impl PaintFile {
+    /// The owner of each of the file's channels that has one.
     pub(crate) fn owners(&self) -> impl Iterator<Item = Owner<'_>> {
         self.channels.iter().filter_map(|channel| Owner::of(channel))
     }
@@ -62,16 +62,19 @@ impl Paint {
             let prefix = channel.strip_suffix(owner.name).unwrap_or_default();
             let channel = format!("{prefix}{new}");
             if let Some(own) = self.0.get(&channel) {
-                map.merge(own, |texel, [own_value, own_opacity]| {
-                    let [value, opacity] = *texel;
-                    let total = (f32::from(opacity) + f32::from(own_opacity)).max(1.0);
-                    let mean = mix(value.into(), own_value.into(), f32::from(own_opacity) / total);
-                    *texel = [mean.round() as u8, opacity.saturating_add(own_opacity)];
-                });
+                map.merge(own, add_texel);
             }
             self.0.insert(channel, map);
         }
     }
+}
+
+/// Adds the opacities of two texels, and weights their values by them.
+fn add_texel(texel: &mut [u8; 2], [other_value, other_opacity]: [u8; 2]) {
+    let [value, opacity] = *texel;
+    let total = (f32::from(opacity) + f32::from(other_opacity)).max(1.0);
+    let mean = mix(value.into(), other_value.into(), f32::from(other_opacity) / total);
+    *texel = [mean.round() as u8, opacity.saturating_add(other_opacity)];
 }
 
 impl SourceWorld {
@@ -99,6 +102,7 @@ impl SourceWorld {
         orphans.into_iter().map(error).collect()
     }
 
+    /// Whether `world.toml` has this material or vegetation layer.
     fn has_owner(&self, Owner { kind, name }: Owner) -> bool {
         match kind {
             Kind::Material => self.materials().iter().any(|material| material.name == name),
@@ -121,15 +125,17 @@ impl SourceWorld {
         Ok(painted.map(|file| file.sector).collect::<BTreeSet<_>>().len())
     }
 
-    /// Every file of paint and of imported maps. Of those that were seen before, only the header is read.
+    /// Lists every file of paint and of imported maps.
+    ///
+    /// Of a file that has been seen before, only the header is read.
     pub(crate) fn paint_files(&self) -> Result<Vec<PaintFile>> {
         let known: BTreeMap<ContentId, Vec<String>> =
             read_cache(self.folder(), CACHE).unwrap_or_default();
         let mut seen = BTreeMap::new();
         let mut files = Vec::new();
         for shelf in [&PAINT, &MAPS] {
-            for path in self.files.list(shelf.folder)? {
-                let Some(sector) = shelf.sector(&path) else { continue };
+            for sector in self.sectors_in(shelf)? {
+                let path = shelf.path(sector);
                 let Some((id, _)) = self.files.stated(&path, &shelf.format)? else { continue };
                 let channels = match known.get(&id) {
                     Some(channels) => channels.clone(),

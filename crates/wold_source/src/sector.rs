@@ -1,4 +1,7 @@
-//! The files that each hold one thing of one sector.
+//! The folders that have a file for each sector, and the format of the files that hold heights.
+//!
+//! A sector's base, sculpting, paint, holes and imported maps are in separate files, so that an
+//! import never touches an edit, and two people seldom change the same file.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,13 +14,16 @@ use crate::SourceWorld;
 use crate::edit_grid::EditGrid;
 
 /// A folder with a file for each sector that has anything to keep there.
+#[derive(Debug)]
+// RENAME: SectorFolder
 pub struct Shelf {
+    /// Its path within a world.
     pub(crate) folder: &'static str,
     pub(crate) extension: &'static str,
     pub(crate) format: FileFormat,
 }
 
-/// Imported ground.
+/// The folder of imported ground.
 pub const BASE: Shelf = Shelf {
     folder: "terrain/base",
     extension: "wsec",
@@ -29,7 +35,7 @@ pub const BASE: Shelf = Shelf {
     },
 };
 
-/// What sculpting adds to the base.
+/// The folder of what sculpting adds to the base.
 pub const SCULPTED: Shelf = Shelf {
     folder: "terrain/sculpt",
     extension: "wsculpt",
@@ -41,7 +47,8 @@ pub const SCULPTED: Shelf = Shelf {
     },
 };
 
-pub(crate) const PAINT: Shelf = Shelf {
+/// The folder of painted materials and vegetation.
+pub const PAINT: Shelf = Shelf {
     folder: "terrain/paint",
     extension: "wpaint",
     format: FileFormat {
@@ -52,10 +59,11 @@ pub(crate) const PAINT: Shelf = Shelf {
     },
 };
 
-/// Apart from other paint, so that a bake finds them all without opening every sector.
+/// The folder of holes. They lie apart from other paint, so that a bake finds them all without
+/// opening every sector.
 pub const HOLES: Shelf = Shelf { folder: "terrain/holes", ..PAINT };
 
-/// Imported weights, colour and densities, which lie beneath the paint.
+/// The folder of imported weights, colour and densities, which lie beneath the paint.
 pub const MAPS: Shelf = Shelf {
     folder: "terrain/maps",
     format: FileFormat {
@@ -66,18 +74,24 @@ pub const MAPS: Shelf = Shelf {
     ..PAINT
 };
 
+/// Every folder of sector files.
+// RENAME: SECTOR_FOLDERS
 pub(crate) const SHELVES: [Shelf; 5] = [BASE, SCULPTED, PAINT, HOLES, MAPS];
 
 impl Shelf {
-    /// A sector's path within its world.
+    /// The path within a world of a sector's file in this folder.
     pub fn path(&self, [x, z]: [i32; 2]) -> String {
         format!("{}/{x}_{z}.{}", self.folder, self.extension)
     }
 
-    /// The sector whose path that is.
+    /// The sector whose file in this folder has `path`, or `None` for any other path.
     pub fn sector(&self, path: &str) -> Option<[i32; 2]> {
-        let (x, z) = path.rsplit('/').next()?.split_once('.')?.0.split_once('_')?;
-        Some([x.parse().ok()?, z.parse().ok()?]).filter(|&sector| self.path(sector) == path)
+        let name = path.rsplit('/').next()?;
+        let (stem, _extension) = name.split_once('.')?;
+        let (x, z) = stem.split_once('_')?;
+        let sector = [x.parse().ok()?, z.parse().ok()?];
+        // This rules out other folders and extensions, and spellings such as `01_+2`.
+        (self.path(sector) == path).then_some(sector)
     }
 }
 
@@ -94,8 +108,10 @@ impl SourceWorld {
     }
 }
 
+/// The name of the only channel in a [`SectorFile`].
 const HEIGHTS: &str = "height";
 
+/// What a sector's file of base or sculpting holds.
 #[derive(Serialize, Deserialize)]
 struct SectorFile {
     /// The samples that it holds: all of the sector that was inside the world.
@@ -104,12 +120,13 @@ struct SectorFile {
     channels: BTreeMap<String, Vec<u8>>,
 }
 
+/// Encodes a sector's base or sculpting, whichever `format` is for. `heights` are in the steps of `grid`.
 pub(crate) fn encode(format: &FileFormat, grid: &Grid, heights: &Raster<i32>) -> Vec<u8> {
     let channels = BTreeMap::from([(HEIGHTS.to_owned(), encode_heights(heights))]);
     let file = SectorFile { rect: heights.rect(), steps_per_metre: grid.steps_per_metre, channels };
     // Imported ground is no edit: a new spacing is how its scale is corrected.
     let is_base = format.magic == BASE.format.magic;
-    let (bytes, _) =
+    let (bytes, _id) =
         if is_base { format.encode(&file) } else { format.encode(&(EditGrid::of(grid), file)) };
     bytes
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use wold_core::{IoContext, Result, replace_file};
-use wold_source::versions::Version;
+use wold_merge::Version;
 
 use crate::git::printable;
 use crate::{Notify, Repository};
@@ -15,12 +15,13 @@ const BACKUPS: &str = ".wold/replaced";
 impl Repository {
     /// Copies one of the world's files as it is now, if it is there, and says where and `why`.
     pub(crate) fn back_up(&self, path: &str, why: &str, notify: Notify) -> Result<()> {
-        let Some(bytes) = self.on_disk(path)? else { return Ok(()) };
+        let Some(bytes) = self.read_on_disk(path)? else { return Ok(()) };
         let backups = self.folder().join(BACKUPS);
         fs::create_dir_all(&backups).in_file(&backups)?;
         let entries = fs::read_dir(&backups).in_file(&backups)?.flatten();
         let numbers = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
-        let folder = backups.join((u64::from(numbers.max().unwrap_or(0)) + 1).to_string());
+        let next_number = u64::from(numbers.max().unwrap_or(0)) + 1;
+        let folder = backups.join(next_number.to_string());
         fs::create_dir(&folder).in_file(&folder)?;
 
         let copy = folder.join(path);

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::time::Duration;
 
 use wold_core::{Error, IoContext, Result, TextFile};
-use wold_source::editing::Part;
 use wold_source::{MANIFEST_FILE, ReadLock, SourceWorld};
 
-use crate::git::printable;
-use crate::{Notify, Repository};
+use crate::git::{IndexEntry, printable};
+use crate::repository::is_layer;
+use crate::{Changes, Notify, Repository};
 
 /// How many lines of a commit's message list what changed.
 const LISTED_CHANGES: usize = 200;
@@ -19,7 +18,7 @@ const GIT_SETTINGS: [&str; 5] =
 
 /// The start of a path, up to its first name that Wold never reads: a hidden file or folder, such
 /// as `.env`, or what a write that was cut short left behind.
-fn stray_start(path: &str) -> Option<&str> {
+fn stray_prefix(path: &str) -> Option<&str> {
     let mut end = 0;
     for name in path.split('/') {
         end += name.len();
@@ -34,51 +33,59 @@ fn stray_start(path: &str) -> Option<&str> {
     (process.parse::<u32>().is_ok() && number.parse::<u64>().is_ok()).then_some(path)
 }
 
+/// The user's `subject`, or else a summary, above a list of the changes.
+fn commit_message(subject: Option<&str>, changes: &Changes) -> String {
+    let subject = match subject.map(str::trim) {
+        None | Some("") => format!("Change {}", changes.summary()),
+        Some(subject) => subject.into(),
+    };
+    let listing: String = changes.0.iter().map(ToString::to_string).collect();
+    let body: String = listing.split_inclusive('\n').take(LISTED_CHANGES).collect();
+    format!("{subject}\n\n{body}")
+}
+
 impl Repository {
-    /// Commits the world's folder. Gives what was committed, if anything.
+    /// Commits the world's folder. Gives a summary of what was committed, if anything was.
     pub(crate) fn commit(&self, message: Option<&str>, notify: Notify) -> Result<Option<String>> {
         let _no_saves = ReadLock::take(self.folder());
-        let head = self.git.commit("HEAD");
+        let head = self.git.commit_id("HEAD");
         let mut changed = self.changed_since(head.as_deref())?;
-
-        // Whoever wants a hidden file shared commits it once with git. From then on it is synced.
-        let mut left_out: BTreeSet<String> =
-            changed.iter().filter_map(|path| stray_start(path)).map(String::from).collect();
-        left_out.retain(|path| self.git.line(&["rev-parse", &format!("HEAD:./{path}")]).is_err());
-        changed.retain(|path| stray_start(path).is_none_or(|start| !left_out.contains(start)));
+        let left_out = self.strays_among(&changed);
         if !left_out.is_empty() {
-            let names = left_out.iter().map(|path| printable(path)).collect::<Vec<_>>().join(", ");
+            let names = Vec::from_iter(left_out.iter().map(|path| printable(path))).join(", ");
             notify(format!(
-                "these hidden or temporary files are not committed: {names}; commit them once with git to share them, or have git ignore them"
+                "these hidden or temporary files are not committed: {names}; commit them once \
+                 with git to share them, or have git ignore them"
             ));
         }
+        changed.retain(|path| stray_prefix(path).is_none_or(|prefix| !left_out.contains(prefix)));
         if changed.is_empty() {
             return Ok(None);
         }
         self.refuse_unreadable(&changed)?;
         let changes = self.describe_paths(head.as_deref(), changed)?;
 
-        let excluded: Vec<String> =
-            left_out.iter().map(|path| format!(":(exclude,literal){path}")).collect();
-        let mut paths = vec!["--", "."];
-        paths.extend(excluded.iter().map(String::as_str));
-        self.git.run(&[&["add", "--all"], &paths[..]].concat())?;
-        if self.git.run(&[&["diff", "--cached", "--name-only"], &paths[..]].concat())?.is_empty() {
+        let mut pathspec = vec!["--".to_owned(), ".".to_owned()];
+        pathspec.extend(left_out.iter().map(|path| format!(":(exclude,literal){path}")));
+        self.git.command(&["add", "--all"]).args(&pathspec).run()?;
+        let staged =
+            self.git.command(&["diff", "--cached", "--name-only"]).args(&pathspec).text()?;
+        if staged.is_empty() {
             return Ok(None);
         }
-
-        let subject = match message.map(str::trim) {
-            None | Some("") => format!("Change {}", changes.summary()),
-            Some(message) => message.into(),
-        };
-        let listing: String = changes.0.iter().map(ToString::to_string).collect();
-        let body: String = listing.split_inclusive('\n').take(LISTED_CHANGES).collect();
-        self.git.run_with(
-            &[&["commit", "--quiet", "--file=-"], &paths[..]].concat(),
-            format!("{subject}\n\n{body}").as_bytes(),
-            Duration::MAX,
-        )?;
+        let commit = self.git.command(&["commit", "--quiet", "--file=-"]).args(&pathspec);
+        commit.input(commit_message(message, &changes)).run()?;
         Ok(Some(changes.summary()))
+    }
+
+    /// The hidden and temporary files and folders among some paths that the last commit lacks.
+    ///
+    /// Whoever wants a hidden file shared commits it once with git. From then on it is synced.
+    fn strays_among(&self, paths: &BTreeSet<String>) -> BTreeSet<String> {
+        let mut strays: BTreeSet<String> =
+            paths.iter().filter_map(|path| stray_prefix(path)).map(String::from).collect();
+        strays.retain(|path| self.git.run(&["rev-parse", &format!("HEAD:./{path}")]).is_err());
+        strays
     }
 
     /// Fails if the user has broken the syntax of a file that is merged by its tables.
@@ -92,13 +99,13 @@ impl Repository {
         if changed.contains(MANIFEST_FILE) {
             SourceWorld::open(self.folder()).map_err(not_synced)?;
         }
-        for path in changed.iter().filter(|path| matches!(Part::of(path), Some(Part::Layer(_)))) {
+        for path in changed.iter().filter(|path| is_layer(path)) {
             let parse = |bytes: Option<Vec<u8>>| {
                 let text = TextFile::decode(&self.folder().join(path), &bytes.unwrap_or_default())?;
                 text.table(i64::MAX)
             };
-            if let Err(error) = parse(self.on_disk(path)?)
-                && parse(self.committed("HEAD", path)?).is_ok()
+            if let Err(error) = parse(self.read_on_disk(path)?)
+                && parse(self.read_committed("HEAD", path)?).is_ok()
             {
                 return Err(not_synced(error));
             }
@@ -120,24 +127,23 @@ impl Repository {
             "AUTO_MERGE",
         ])?;
         let resolved = self.root.list(&["ls-files", "-z", "--resolve-undo"])?;
-        let resolved: BTreeSet<&str> =
-            resolved.iter().filter_map(|line| Some(line.split_once('\t')?.1)).collect();
+        let entries = resolved.iter().filter_map(|line| IndexEntry::parse(line));
+        let resolved: BTreeSet<String> = entries.map(|entry| entry.path).collect();
         unrelated.retain(|path| {
             let is_of_world =
-                path.strip_prefix(&self.prefix).is_some_and(|path| stray_start(path).is_none());
-            !is_of_world && !resolved.contains(path.as_str())
+                path.strip_prefix(&self.prefix).is_some_and(|path| stray_prefix(path).is_none());
+            !is_of_world && !resolved.contains(path)
         });
         if unrelated.is_empty() {
-            return self.root.run(&commit).map(drop);
+            return self.root.run(&commit);
         }
 
         // Commit a copy of the index, in which those files are as the merge left them.
         let index = self.git_folder.join("wold-index");
         fs::copy(self.git_folder.join("index"), &index).in_file(&index)?;
-        let environment = [("GIT_INDEX_FILE", index.as_os_str())];
         let restore = ["restore", "--staged", "--source=AUTO_MERGE"];
-        self.root.run_on_in_environment(&environment, &restore, &unrelated)?;
-        self.root.run_in_environment(&environment, &commit, &[], Duration::MAX)?;
+        self.root.command(&restore).env("GIT_INDEX_FILE", &index).run_on(&unrelated)?;
+        self.root.command(&commit).env("GIT_INDEX_FILE", &index).run()?;
         fs::remove_file(&index).in_file(&index)
     }
 }

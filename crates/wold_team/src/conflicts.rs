@@ -3,62 +3,82 @@
 use std::fmt::{self, Display};
 
 use wold_core::Result;
-use wold_source::versions::{Area, Overlap};
+use wold_merge::{Area, Overlap};
 
 use crate::Repository;
 use crate::git::printable;
 
-/// What stays at a place.
+/// A place of less than this many metres across is given as a point, with no size.
+const POINT_SIZE: f64 = 1.5;
+/// Areas that are less than this many metres apart touch.
+const TOUCHING_GAP: f64 = 1e-6;
+
+/// Which work stays where there is a conflict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keep {
     /// The user's version, in a rebase too.
     Mine,
-    /// The other.
+    /// The other side's version.
     Theirs,
     /// Both sides' sculpting, added up.
     Both,
 }
 
-/// One place, which may reach over several sectors.
+/// A place that both sides of a merge changed in different ways. It may reach over several sectors.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conflict {
     /// What lies there, in words.
     pub what: String,
-    /// Where, if anywhere.
+    /// Where it lies in the world, if anywhere.
     pub area: Option<Area>,
-    /// Mine and theirs, in words.
+    /// The user's version and the other side's, in words.
     pub sides: [String; 2],
     /// Whether [`Keep::Both`] means anything here.
     pub can_sum: bool,
-    /// Each file's path, and the overlap's key there.
-    pub overlaps: Vec<(String, String)>,
+    /// The overlaps that it is made of. There is at least one.
+    pub overlaps: Vec<OverlapId>,
 }
 
-pub(crate) fn where_in_words(what: &str, area: Option<Area>) -> String {
-    let place = area.map(|[low, high]| (low.midpoint(high), high - low));
-    printable(&match place {
-        None => what.into(),
-        Some((at, size)) if size.max_element() < 1.5 => {
-            format!("{what} at {:.0},{:.0}", at.x, at.y)
-        }
-        Some((at, size)) => {
-            format!("{what} at {:.0},{:.0} ({:.0} by {:.0} m)", at.x, at.y, size.x, size.y)
-        }
-    })
+/// Names the part of a [`Conflict`] that lies in one file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OverlapId {
+    /// The file's path within the world.
+    pub path: String,
+    /// The overlap's key within that file.
+    pub key: String,
+}
+
+/// What lies at a place, with the centre and size of its area if it has one.
+pub(crate) fn place_in_words(what: &str, area: Option<Area>) -> String {
+    let mut words = printable(what);
+    let Some([low, high]) = area else { return words };
+    let centre = low.midpoint(high);
+    words += &format!(" at {:.0},{:.0}", centre.x, centre.y);
+    let size = high - low;
+    if size.max_element() >= POINT_SIZE {
+        words += &format!(" ({:.0} by {:.0} m)", size.x, size.y);
+    }
+    words
 }
 
 impl Display for Conflict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&where_in_words(&self.what, self.area))
+        f.write_str(&place_in_words(&self.what, self.area))
     }
 }
 
 impl Conflict {
+    /// The path within the world of a file that has this conflict.
+    pub fn path(&self) -> &str {
+        &self.overlaps[0].path
+    }
+
     /// Whether two conflicts are one place, as those on both sides of a sector's border are.
     fn touches(&self, other: &Self) -> bool {
-        let Some((one, another)) = self.area.zip(other.area) else { return false };
-        let gap = one[0].max(another[0]) - one[1].min(another[1]);
-        self.what == other.what && gap.max_element() < 1e-6
+        let Some([low, high]) = self.area else { return false };
+        let Some([other_low, other_high]) = other.area else { return false };
+        let gap = low.max(other_low) - high.min(other_high);
+        self.what == other.what && gap.max_element() < TOUCHING_GAP
     }
 
     /// Takes in a conflict that it touches.
@@ -66,6 +86,7 @@ impl Conflict {
         if let (Some([low, high]), Some([other_low, other_high])) = (self.area, other.area) {
             self.area = Some([low.min(other_low), high.max(other_high)]);
         }
+        // The larger of the two says what the sides did.
         if other.overlaps.len() >= self.overlaps.len() {
             self.sides = other.sides;
         }
@@ -90,7 +111,7 @@ impl Repository {
                 if is_mine_second {
                     sides.reverse();
                 }
-                let overlaps = vec![(file.path.clone(), key)];
+                let overlaps = vec![OverlapId { path: file.path.clone(), key }];
                 let mut new = Conflict { what, area, sides, can_sum, overlaps };
                 // One choice on both sides of a border leaves no seam.
                 while let Some(index) = all.iter().position(|old| new.touches(old)) {

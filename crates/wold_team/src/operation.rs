@@ -1,6 +1,7 @@
 //! What git is in the middle of, and whether a sync started it.
 
 use std::fs;
+use std::time::SystemTime;
 
 use wold_core::{Error, Result};
 
@@ -29,7 +30,7 @@ pub enum Operation {
 }
 
 impl Operation {
-    /// What finishes it, once its conflicts are settled.
+    /// The command that finishes the operation, once its conflicts are settled.
     pub fn next_command(self) -> &'static str {
         match self {
             Self::Sync => "`wold sync`",
@@ -41,7 +42,7 @@ impl Operation {
         }
     }
 
-    /// What it is called, and what gives it up.
+    /// What messages call the operation, and the command that gives it up.
     fn name_and_abort_command(self) -> (&'static str, &'static str) {
         match self {
             Self::Sync | Self::Merge => ("a merge", "git merge --abort"),
@@ -56,7 +57,7 @@ impl Operation {
 
 impl Repository {
     /// Whether one of git's own files, such as `MERGE_HEAD`, is there.
-    pub(crate) fn has(&self, name: &str) -> bool {
+    pub(crate) fn has_git_file(&self, name: &str) -> bool {
         self.git_folder.join(name).exists()
     }
 
@@ -67,24 +68,30 @@ impl Repository {
                 .is_ok_and(|text| text.starts_with(start.as_bytes()))
         };
         // A rebase comes first, since it leaves the files of the merges and picks that it makes.
-        let operation = if self.has("rebase-apply/applying") {
+        let operation = if self.has_git_file("rebase-apply/applying") {
             Operation::Patches
-        } else if self.has("rebase-merge") || self.has("rebase-apply") {
+        } else if self.has_git_file("rebase-merge") || self.has_git_file("rebase-apply") {
             Operation::Rebase
-        } else if self.has("MERGE_HEAD") && starts_with("MERGE_MSG", SYNC_MERGE_MESSAGE) {
+        } else if self.has_git_file("MERGE_HEAD") && starts_with("MERGE_MSG", SYNC_MERGE_MESSAGE) {
             Operation::Sync
-        } else if self.has("MERGE_HEAD") {
+        } else if self.has_git_file("MERGE_HEAD") {
             Operation::Merge
-        } else if self.has("REVERT_HEAD") || starts_with("sequencer/todo", "revert") {
+        } else if self.has_git_file("REVERT_HEAD") || starts_with("sequencer/todo", "revert") {
             Operation::Revert
-        } else if self.has("CHERRY_PICK_HEAD") || self.has("sequencer/todo") {
+        } else if self.has_git_file("CHERRY_PICK_HEAD") || self.has_git_file("sequencer/todo") {
             Operation::CherryPick
-        } else if self.has("SQUASH_MSG") && self.has_staged_changes()? {
+        } else if self.has_git_file("SQUASH_MSG") && self.has_staged_changes()? {
             Operation::Squash
         } else {
             return Ok(None);
         };
         Ok(Some(operation))
+    }
+
+    /// When the merge under way began. It differs for one that was given up and begun again.
+    pub(crate) fn merge_start(&self) -> Option<SystemTime> {
+        let heads = ["MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+        heads.iter().find_map(|name| fs::metadata(self.git_folder.join(name)).ok()?.modified().ok())
     }
 
     fn has_staged_changes(&self) -> Result<bool> {
@@ -109,7 +116,7 @@ impl Repository {
             // A stash that came back with conflicts leaves no other trace.
             None => match self.root.unmerged()?.into_keys().next() {
                 Some(path) => Err(Error::new(
-                    self.root.0.join(path),
+                    self.root.folder.join(path),
                     "this file has a conflict that sync did not make",
                     "settle it with `wold resolve` or with git, and sync again",
                 )),
@@ -120,12 +127,12 @@ impl Repository {
 
     /// Whether git's "theirs" is the user's work, as in a rebase or when a stash comes back.
     pub(crate) fn is_mine_second(&self) -> bool {
-        let merges = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG"];
-        if self.has("rebase-apply/applying") {
+        if self.has_git_file("rebase-apply/applying") {
             return false;
         }
-        self.has("rebase-merge")
-            || self.has("rebase-apply")
-            || !merges.iter().any(|name| self.has(name))
+        let is_rebase = self.has_git_file("rebase-merge") || self.has_git_file("rebase-apply");
+        // A stash that comes back leaves none of these files.
+        let merges = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG"];
+        is_rebase || !merges.iter().any(|name| self.has_git_file(name))
     }
 }

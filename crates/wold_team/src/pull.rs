@@ -1,20 +1,19 @@
 //! Merges a remote's branch, and recovers from a merge that was cut short.
 
 use wold_core::{Error, Result};
-use wold_source::versions::Choices;
+use wold_merge::{Choices, Versions, is_plain_text};
 use wold_source::{MANIFEST_FILE, ReadLock};
 
 use crate::backup::write_or_remove;
 use crate::markers::merge_with_markers;
 use crate::operation::SYNC_MERGE_MESSAGE;
 use crate::remote::Tip;
+use crate::state_file::StateFile;
 use crate::{Conflict, Keep, Markers, Notify, Repository};
 
-/// Is there while git rewrites the world's files for a pull.
-const PULL_LEDGER: &str = "pull.json";
-
-/// The commit that was checked out, and the one that is being merged into it.
-type PullUnderWay = Option<[String; 2]>;
+/// Is there while git rewrites the world's files for a pull. It holds the commit that was checked
+/// out, and the one that is being merged into it.
+const PULL_UNDER_WAY: StateFile<Option<[String; 2]>> = StateFile::new("pull.json");
 
 impl Repository {
     /// Merges a tip into the present branch. Gives the places that need a choice.
@@ -33,7 +32,7 @@ impl Repository {
 
         let no_saves = ReadLock::take(self.folder());
         self.back_up_ignored_files(theirs, notify)?;
-        self.remember(PULL_LEDGER, |pull: &mut PullUnderWay| *pull = Some([ours, theirs.clone()]))?;
+        PULL_UNDER_WAY.write(self, &Some([ours, theirs.clone()]))?;
         let message = format!("--message={SYNC_MERGE_MESSAGE} {}", tip.branch);
         // The flags override the user's settings for their own merges.
         let outcome = self.git.run(&[
@@ -48,23 +47,23 @@ impl Repository {
             theirs,
         ]);
         if let Err(error) = outcome
-            && !self.has("MERGE_HEAD")
+            && !self.has_git_file("MERGE_HEAD")
         {
             // If this fails too, the next sync tries again.
             self.undo_interrupted_pull(notify).ok();
             return Err(error);
         }
-        self.forget(PULL_LEDGER);
+        PULL_UNDER_WAY.remove(self);
         drop(no_saves);
         self.finish_merge(markers, notify)
     }
 
-    /// Git overwrites an ignored file without a word when a pull brings one of the same name.
+    /// Backs up each ignored file that the commit `theirs` replaces, which git does without a word.
     fn back_up_ignored_files(&self, theirs: &str, notify: Notify) -> Result<()> {
-        for path in self.differing(&["--diff-filter=A", "HEAD", theirs])? {
-            let Some(on_disk) = self.on_disk(&path)? else { continue };
+        for path in self.differing_paths(&["--diff-filter=A", "HEAD", theirs])? {
+            let Some(on_disk) = self.read_on_disk(&path)? else { continue };
             let is_ignored = self.git.run(&["check-ignore", "--quiet", "--", &path]).is_ok();
-            if is_ignored && self.committed(theirs, &path)? != Some(on_disk) {
+            if is_ignored && self.read_committed(theirs, &path)? != Some(on_disk) {
                 self.back_up(
                     &path,
                     "is ignored by git, and the team's version replaces it",
@@ -80,69 +79,66 @@ impl Repository {
     /// The next commit would otherwise share that damage as if it were the user's work. Files that
     /// hold anything else are the user's edits, and stay.
     pub(crate) fn undo_interrupted_pull(&self, notify: Notify) -> Result<()> {
-        let Some([ours, theirs]) = self.recall::<PullUnderWay>(PULL_LEDGER) else { return Ok(()) };
-        if self.has("MERGE_HEAD") || self.head()? != ours {
-            self.forget(PULL_LEDGER);
+        let Some([ours, theirs]) = PULL_UNDER_WAY.read(self) else { return Ok(()) };
+        if self.has_git_file("MERGE_HEAD") || self.head()? != ours {
+            PULL_UNDER_WAY.remove(self);
             return Ok(());
         }
-        let changed = self.changed_since(Some(&ours))?;
-        let base = self.git.merge_bases(&ours, &theirs).pop();
-        let incoming = match &base {
-            Some(base) => self.differing(&[base, &theirs])?,
-            None => Vec::new(),
-        };
+
         let mut restored = Vec::new();
         let mut removed = Vec::new();
-        for path in incoming.into_iter().filter(|path| changed.contains(path)) {
-            let commits = [base.as_deref().unwrap_or(&ours), &ours, &theirs];
-            if !self.is_left_by_pull(&path, commits)? {
-                continue;
-            }
-            if self.committed(&ours, &path)?.is_some() {
+        for path in self.paths_left_by_pull(&ours, &theirs)? {
+            if self.read_committed(&ours, &path)?.is_some() {
                 restored.push(path);
             } else {
                 removed.push(path);
             }
         }
         // A file that the pull added may be in the index, on the disk, or both.
-        self.git.run_on(&["reset", "--quiet", &ours], &removed)?;
-        for file in removed.iter().map(|path| self.folder().join(path)).filter(|file| file.exists())
-        {
-            write_or_remove(&file, None)?;
+        self.git.command(&["reset", "--quiet", &ours]).run_on(&removed)?;
+        for path in &removed {
+            let file = self.folder().join(path);
+            if file.exists() {
+                write_or_remove(&file, None)?;
+            }
         }
-        self.git.run_on(&["checkout", "--quiet", &ours], &restored)?;
+        self.git.command(&["checkout", "--quiet", &ours]).run_on(&restored)?;
         if !restored.is_empty() {
             notify(format!("a pull was cut short, so {} files were put back", restored.len()));
         }
-        self.forget(PULL_LEDGER);
+        PULL_UNDER_WAY.remove(self);
         Ok(())
     }
 
+    /// The files that differ from the commit `ours` only by what merging `theirs` has done to them.
+    fn paths_left_by_pull(&self, ours: &str, theirs: &str) -> Result<Vec<String>> {
+        let changed = self.changed_since(Some(ours))?;
+        let Some(base) = self.git.merge_bases(ours, theirs).pop() else { return Ok(Vec::new()) };
+        let commits = Versions { base: base.as_str(), first: ours, second: theirs };
+        let mut paths = Vec::new();
+        for path in self.differing_paths(&[&base, theirs])? {
+            if changed.contains(&path) && self.is_left_by_pull(&path, commits)? {
+                paths.push(path);
+            }
+        }
+        Ok(paths)
+    }
+
     /// Whether a file is missing, or holds the start of what merging these commits writes there.
-    fn is_left_by_pull(&self, path: &str, [base, ours, theirs]: [&str; 3]) -> Result<bool> {
-        let Some(on_disk) = self.on_disk(path)? else { return Ok(true) };
-        let stages = [
-            self.committed(base, path)?,
-            self.committed(ours, path)?,
-            self.committed(theirs, path)?,
-        ];
-        let versions = stages.each_ref().map(Option::as_deref);
-        let (merged, _) = merge_with_markers(&self.world()?, path, versions, &Choices::new())?;
+    fn is_left_by_pull(&self, path: &str, commits: Versions<&str>) -> Result<bool> {
+        let Some(on_disk) = self.read_on_disk(path)? else { return Ok(true) };
+        let stages = commits.map(|commit| self.read_committed(commit, path)).transpose()?;
+        let merged = merge_with_markers(&self.world()?, path, stages.as_bytes(), &Choices::new())?;
+
         // A checkout may have given a text other line ends.
-        let comparable = |bytes: &[u8]| {
-            let is_text = wold_merge::is_plain_text(bytes);
-            Vec::from_iter(bytes.iter().copied().filter(|&byte| byte != b'\r' || !is_text))
-        };
-        let start = comparable(&on_disk);
-        Ok([&merged, &stages[2]]
-            .into_iter()
-            .flatten()
-            .any(|all| comparable(all).starts_with(&start)))
+        let start = without_carriage_returns(on_disk);
+        let mut candidates = [merged.bytes, stages.second].into_iter().flatten();
+        Ok(candidates.any(|whole| without_carriage_returns(whole).starts_with(&start)))
     }
 
     /// Commits the merge that a sync started, if there is one. Gives the places that keep it from that.
     pub(crate) fn finish_merge(&self, markers: Markers, notify: Notify) -> Result<Vec<Conflict>> {
-        if !self.has("MERGE_HEAD") {
+        if !self.has_git_file("MERGE_HEAD") {
             return Ok(Vec::new());
         }
         self.follow_moves(notify)?;
@@ -152,7 +148,7 @@ impl Repository {
         }
         if let Some(path) = self.root.unmerged()?.into_keys().next() {
             return Err(Error::new(
-                self.root.0.join(path),
+                self.root.folder.join(path),
                 "both sides changed this, and it is outside the world or is no plain file",
                 "settle it with git, and sync again",
             ));
@@ -162,10 +158,11 @@ impl Repository {
         Ok(Vec::new())
     }
 
-    /// Two imports that extend a world in different directions leave a corner with no ground.
+    /// Fills the corner with no ground that is left if both sides extended the world, in different
+    /// directions.
     fn fill_missing_ground(&self, notify: Notify) -> Result<()> {
         let has_imported = |range: &str| -> Result<bool> {
-            let changed = self.differing(&[range])?;
+            let changed = self.differing_paths(&[range])?;
             Ok(changed.iter().any(|path| path == MANIFEST_FILE)
                 && changed.iter().any(|path| path.starts_with("terrain/base/")))
         };
@@ -178,6 +175,14 @@ impl Repository {
                 "both sides extended the world, so {filled} sectors between were filled in"
             ));
         }
-        self.git.run(&["add", "--all", "--", "terrain/base"]).map(drop)
+        self.git.run(&["add", "--all", "--", "terrain/base"])
     }
+}
+
+/// Takes the carriage returns out of a text. Binary data stays as it is.
+fn without_carriage_returns(mut bytes: Vec<u8>) -> Vec<u8> {
+    if is_plain_text(&bytes) {
+        bytes.retain(|&byte| byte != b'\r');
+    }
+    bytes
 }

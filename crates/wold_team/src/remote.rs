@@ -7,17 +7,23 @@ use wold_core::{Error, Result};
 
 use crate::Repository;
 
+/// The prefix of a branch's full name.
 const HEADS: &str = "refs/heads/";
 /// Names the team's branch, where that is not the remote's default branch.
 const SHARED_BRANCH_SETTING: &str = "wold.sharedBranch";
 /// How many commits a shallow clone fetches first, when it lacks those that a merge needs.
 const FIRST_DEEPENING: u32 = 32;
+/// How many times more commits each further fetch asks for.
+const DEEPENING_FACTOR: u32 = 8;
+/// The most commits that one such fetch asks for.
+const MAX_DEEPENING: u32 = 1 << 20;
 
 /// A branch on a remote.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct RemoteBranch {
+    /// The remote's name, or else its address.
     pub(crate) remote: String,
-    /// As the remote names it: `refs/heads/…`.
+    /// The branch's full name on the remote: `refs/heads/…`.
     pub(crate) name: String,
 }
 
@@ -26,6 +32,7 @@ impl RemoteBranch {
         self.name.strip_prefix(HEADS).unwrap_or(&self.name)
     }
 
+    /// The ref in which a clone keeps its copy of the branch.
     fn tracking_ref(&self) -> String {
         format!("refs/remotes/{}/{}", self.remote, self.short_name())
     }
@@ -59,16 +66,22 @@ pub(crate) struct Tips {
 }
 
 /// What a remote says that it has.
-struct Listing {
+struct RemoteListing {
     default_branch: Option<String>,
-    /// By each branch's full name.
+    /// The latest commit of each branch, by its full name.
     commits: BTreeMap<String, String>,
+}
+
+impl RemoteListing {
+    fn tip(&self, branch: RemoteBranch) -> Tip {
+        Tip { commit: self.commits.get(&branch.name).cloned(), branch }
+    }
 }
 
 impl Repository {
     /// The name of the branch that is checked out, if one is.
     pub(crate) fn branch(&self) -> Option<String> {
-        let name = self.git.line(&["symbolic-ref", "--quiet", "HEAD"]).ok()?;
+        let name = self.git.text(&["symbolic-ref", "--quiet", "HEAD"]).ok()?;
         name.strip_prefix(HEADS).map(String::from)
     }
 
@@ -85,7 +98,7 @@ impl Repository {
         if let Some(upstream) = branch.and_then(|branch| self.configured_upstream(branch)) {
             return Ok(upstream);
         }
-        let remotes = self.git.line(&["remote"])?;
+        let remotes = self.git.text(&["remote"])?;
         let usual = remotes.lines().find(|name| *name == "origin").or(remotes.lines().next());
         let remote = usual.ok_or_else(|| {
             Error::new(
@@ -110,12 +123,12 @@ impl Repository {
         let own_name = format!("{HEADS}{branch}");
         // Git applies `pushRemote`, `remote.pushDefault` and the remote's push refspecs.
         let format = "--format=%(push:remotename)%00%(push:remoteref)";
-        let configured = self.git.line(&["for-each-ref", format, &own_name])?;
+        let configured = self.git.text(&["for-each-ref", format, &own_name])?;
         let (remote, mapped_name) = configured.split_once('\0').unwrap_or_default();
         let remote = if matches!(remote, "" | ".") { &upstream.remote } else { remote };
 
         // It leaves out a refspec whose source is `HEAD`, and `push.default`.
-        let refspecs = self.git.line(&["config", "--get-all", &format!("remote.{remote}.push")]);
+        let refspecs = self.git.text(&["config", "--get-all", &format!("remote.{remote}.push")]);
         let refspecs = refspecs.unwrap_or_default();
         let from_head =
             refspecs.lines().find_map(|spec| spec.trim_start_matches('+').strip_prefix("HEAD:"));
@@ -123,7 +136,8 @@ impl Repository {
         let follows_upstream = matches!(mode.as_deref(), Some("upstream" | "tracking"))
             && refspecs.is_empty()
             && remote == upstream.remote;
-        let name = match Some(mapped_name).filter(|name| !name.is_empty()).or(from_head) {
+        let mapped_name = if mapped_name.is_empty() { from_head } else { Some(mapped_name) };
+        let name = match mapped_name {
             Some(name) if name.starts_with("refs/") => name.to_owned(),
             Some(name) => format!("{HEADS}{name}"),
             None if follows_upstream => upstream.name.clone(),
@@ -132,15 +146,18 @@ impl Repository {
         Ok(RemoteBranch { remote: remote.into(), name })
     }
 
-    fn list_remote(&self, remote: &str) -> Result<Listing> {
+    /// Asks a remote for its branches.
+    fn list_remote(&self, remote: &str) -> Result<RemoteListing> {
         let lines =
-            self.git.line(&["ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*"])?;
-        let mut listing = Listing { default_branch: None, commits: BTreeMap::new() };
+            self.git.text(&["ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*"])?;
+        let mut listing = RemoteListing { default_branch: None, commits: BTreeMap::new() };
         for (value, name) in lines.lines().filter_map(|line| line.split_once('\t')) {
             match value.strip_prefix("ref: ") {
                 Some(target) if name == "HEAD" => listing.default_branch = Some(target.into()),
                 Some(_) => {}
-                None => _ = listing.commits.insert(name.into(), value.into()),
+                None => {
+                    listing.commits.insert(name.into(), value.into());
+                }
             }
         }
         Ok(listing)
@@ -161,16 +178,12 @@ impl Repository {
             name: chosen.or(listing.default_branch.clone()).unwrap_or(upstream.name.clone()),
         };
 
-        let tip = |listing: &Listing, branch: RemoteBranch| Tip {
-            commit: listing.commits.get(&branch.name).cloned(),
-            branch,
-        };
         let destination = if destination.remote == upstream.remote {
-            tip(&listing, destination)
+            listing.tip(destination)
         } else {
-            tip(&self.list_remote(&destination.remote)?, destination)
+            self.list_remote(&destination.remote)?.tip(destination)
         };
-        Ok(Tips { upstream: tip(&listing, upstream), destination, shared: tip(&listing, shared) })
+        Ok(Tips { upstream: listing.tip(upstream), destination, shared: listing.tip(shared) })
     }
 
     /// Fetches the branches that matter to the present one.
@@ -184,7 +197,7 @@ impl Repository {
                 continue;
             }
             fetched.push(&tip.branch);
-            if self.git.commit(&tip.branch.tracking_ref()) != tip.commit {
+            if self.git.commit_id(&tip.branch.tracking_ref()) != tip.commit {
                 self.fetch_branch(&tip.branch, &[])?;
             }
         }
@@ -196,6 +209,7 @@ impl Repository {
         self.git.setting(&format!("remote.{remote}.url")).is_some()
     }
 
+    /// Fetches one branch, with more `options` of `git fetch`.
     fn fetch_branch(&self, branch: &RemoteBranch, options: &[&str]) -> Result<()> {
         let refspec = if self.is_named(&branch.remote) {
             format!("+{}:{}", branch.name, branch.tracking_ref())
@@ -203,7 +217,7 @@ impl Repository {
             branch.name.clone()
         };
         let fetch = ["fetch", "--quiet", "--no-recurse-submodules"];
-        self.git.run(&[&fetch, options, &["--", &branch.remote, &refspec]].concat()).map(drop)
+        self.git.command(&fetch).args(options).args(["--", &branch.remote, &refspec]).run()
     }
 
     /// Whether `HEAD` and a tip share history. A shallow clone first fetches as much as that takes.
@@ -211,13 +225,13 @@ impl Repository {
         let Some(theirs) = &tip.commit else { return Ok(false) };
         let mut depth = FIRST_DEEPENING;
         while self.git.merge_bases("HEAD", theirs).is_empty() {
-            let is_shallow = self.git.line(&["rev-parse", "--is-shallow-repository"])? == "true";
+            let is_shallow = self.git.text(&["rev-parse", "--is-shallow-repository"])? == "true";
             // Another branch may stay shallow however deep this one is fetched.
-            if !is_shallow || depth > 1 << 20 {
+            if !is_shallow || depth > MAX_DEEPENING {
                 return Ok(false);
             }
             self.fetch_branch(&tip.branch, &[&format!("--deepen={depth}")])?;
-            depth *= 8;
+            depth *= DEEPENING_FACTOR;
         }
         Ok(true)
     }
@@ -225,8 +239,8 @@ impl Repository {
     /// The team's branch, as far as this clone has it. It moves no ref, so a hook may call it.
     pub(crate) fn shared_without_fetching(&self) -> Result<Tip> {
         let Tip { branch, commit } = self.list_tips()?.shared;
-        let latest = commit.and_then(|commit| self.git.commit(&commit));
-        Ok(Tip { commit: latest.or_else(|| self.git.commit(&branch.tracking_ref())), branch })
+        let latest = commit.and_then(|commit| self.git.commit_id(&commit));
+        Ok(Tip { commit: latest.or_else(|| self.git.commit_id(&branch.tracking_ref())), branch })
     }
 
     /// Makes a branch that follows nothing follow the one that it was just pushed to.

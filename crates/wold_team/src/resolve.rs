@@ -1,17 +1,17 @@
 //! Makes the user's choices in unmerged files, and keeps what they have edited there by hand.
 
 use wold_core::{Error, Result};
-use wold_source::versions::{self, Choice, Choices, Version};
+use wold_merge::{Choice, Choices, Version, Versions};
 use wold_source::{ReadLock, SourceWorld};
 
 use crate::backup::write_or_remove;
 use crate::git::printable;
-use crate::markers::merge_with_markers;
+use crate::markers::merge_without_markers;
 use crate::unmerged::{Edits, Progress, Unmerged};
 use crate::{Conflict, Keep, Markers, Notify, Repository};
 
 impl Repository {
-    /// Settles some places, and stages each file that has no more. Gives the places that are left.
+    /// Settles the `chosen` conflicts, and stages each file that has no more. Gives those that are left.
     ///
     /// With none `chosen`, it merges and stages the files that need no choice.
     pub fn resolve(
@@ -21,19 +21,16 @@ impl Repository {
         markers: Markers,
         notify: Notify,
     ) -> Result<Vec<Conflict>> {
-        let cannot_sum = chosen.iter().find(|conflict| keep == Keep::Both && !conflict.can_sum);
-        if let Some(conflict) = cannot_sum {
+        if keep == Keep::Both
+            && let Some(conflict) = chosen.iter().find(|conflict| !conflict.can_sum)
+        {
             return Err(Error::new(
-                self.folder().join(&conflict.overlaps[0].0),
+                self.folder().join(conflict.path()),
                 format!("only sculpting adds up, and this is {conflict}"),
                 "choose mine or theirs there",
             ));
         }
-        let choice = match keep {
-            Keep::Both => Choice::Sum,
-            _ if (keep == Keep::Mine) == self.is_mine_second() => Choice::Second,
-            _ => Choice::First,
-        };
+        let choice = self.choice_for(keep);
         if self.unmerged_paths()?.is_empty() {
             return Ok(Vec::new());
         }
@@ -42,10 +39,10 @@ impl Repository {
         let _no_saves = ReadLock::take(self.folder());
         for file in self.unmerged_files()? {
             let overlaps = chosen.iter().flat_map(|conflict| &conflict.overlaps);
-            let keys = overlaps.filter(|(path, _)| *path == file.path).map(|(_, key)| key.clone());
-            let new_choices = keys.map(|key| (key, choice)).collect();
+            let in_file = overlaps.filter(|overlap| overlap.path == file.path);
+            let new_choices = in_file.map(|overlap| (overlap.key.clone(), choice)).collect();
             if self.resolve_file(&world, &file, new_choices, markers, notify)? {
-                self.git.run_on(&["add", "--all"], std::slice::from_ref(&file.path))?;
+                self.git.command(&["add", "--all"]).run_on(std::slice::from_ref(&file.path))?;
             }
         }
         if self.unmerged_paths()?.is_empty() {
@@ -54,7 +51,18 @@ impl Repository {
         self.conflicts()
     }
 
-    /// Returns whether the file is settled.
+    /// The side of git's merge that holds the work to keep.
+    fn choice_for(&self, keep: Keep) -> Choice {
+        match keep {
+            Keep::Both => Choice::Sum,
+            Keep::Mine if self.is_mine_second() => Choice::Second,
+            Keep::Mine => Choice::First,
+            Keep::Theirs if self.is_mine_second() => Choice::First,
+            Keep::Theirs => Choice::Second,
+        }
+    }
+
+    /// Rewrites one file with more choices made. Returns whether it has no conflict left.
     fn resolve_file(
         &self,
         world: &SourceWorld,
@@ -83,22 +91,20 @@ impl Repository {
             Edits::AmongMarkers(text) => {
                 // Edits on the losing side of a marker go with it.
                 self.back_up(&file.path, "was edited by hand, and a choice changes it", notify)?;
-                let (bytes, _) = file.merge_marked_text(world, &text, &new_choices)?;
-                self.write_unmerged(file, bytes)?;
+                let merged = file.merge_marked_text(world, &text, &new_choices)?;
+                self.write_unmerged(file, merged.bytes)?;
                 return Ok(is_settled);
             }
             Edits::Unreadable => {
                 let why = "has conflict markers that cannot be read, and is merged afresh";
                 self.back_up(&file.path, why, notify)?;
-                merge_with_markers(world, &file.path, file.versions(), &choices)?.0
+                file.marked(world, &choices)?.bytes
             }
             Edits::OnTopOf(before) => {
                 let chosen = file.merged(world, &choices)?.bytes;
                 self.keep_edits(world, file, before.as_deref(), chosen, notify)?
             }
-            Edits::None if markers == Markers::Write => {
-                merge_with_markers(world, &file.path, file.versions(), &choices)?.0
-            }
+            Edits::None if markers == Markers::Write => file.marked(world, &choices)?.bytes,
             Edits::None => file.merged(world, &choices)?.bytes,
         };
 
@@ -126,14 +132,16 @@ impl Repository {
         chosen: Option<Vec<u8>>,
         notify: Notify,
     ) -> Result<Option<Vec<u8>>> {
-        let sides = [chosen.as_deref(), file.on_disk.as_deref()];
-        let merged = versions::merge(world, &file.path, before, sides, &Choices::new());
+        let versions =
+            Versions { base: before, first: chosen.as_deref(), second: file.on_disk.as_deref() };
+        let merged = merge_without_markers(world, &file.path, versions, &Choices::new());
         if !merged.as_ref().is_ok_and(|merged| merged.overlaps.is_empty()) {
             self.back_up(&file.path, "has an edit that the merge replaces", notify)?;
         }
         Ok(merged.map_or(chosen, |merged| merged.bytes))
     }
 
+    /// Replaces or removes an unmerged file, unless it holds these bytes already.
     fn write_unmerged(&self, file: &Unmerged, bytes: Option<Vec<u8>>) -> Result<()> {
         if bytes == file.on_disk {
             return Ok(());

@@ -7,17 +7,17 @@ use wold_core::{Error, IoContext, Result};
 use crate::remote::Tips;
 use crate::{Conflict, Markers, Notify, Repository};
 
-/// Somebody else may push between the pull and the push.
-const ATTEMPTS: usize = 4;
+/// How often a sync tries to push, since somebody else may push between its pull and its push.
+const MAX_ATTEMPTS: usize = 4;
 
 /// How a sync ended.
 #[derive(Clone, Debug)]
 pub enum Synced {
-    /// All is shared.
+    /// The user's work is pushed, and the team's is pulled.
     Done {
         /// What happened, in words.
         news: String,
-        /// Why locks could not be released.
+        /// Why locks could not be released, if they could not.
         warning: Option<Error>,
     },
     /// These places need a choice. The next sync goes on from there.
@@ -67,7 +67,7 @@ impl Repository {
         if has_pushed {
             news.push(format!("pushed to {}", tips.destination.branch));
         }
-        let pulled = self.differing(&[&start, "HEAD"])?.len();
+        let pulled = self.differing_paths(&[&start, "HEAD"])?.len();
         if pulled > 0 {
             news.push(format!("pulled changes to {pulled} of the world's files"));
         }
@@ -97,23 +97,14 @@ impl Repository {
         Ok(())
     }
 
-    pub(crate) fn head(&self) -> Result<String> {
-        self.git.line(&["rev-parse", "--verify", "HEAD"])
-    }
-
     /// Pulls and pushes, again if somebody else gets in between.
     fn exchange(&self, branch: &str, markers: Markers, notify: Notify) -> Result<Exchange> {
         let mut tips = self.fetch()?;
         let mut attempts = 0;
         loop {
-            let is_triangular = tips.destination.branch != tips.upstream.branch;
-            let sources =
-                is_triangular.then_some(&tips.destination).into_iter().chain([&tips.upstream]);
-            for source in sources {
-                let conflicts = self.pull(source, markers, notify)?;
-                if !conflicts.is_empty() {
-                    return Ok(Exchange::Stopped(conflicts));
-                }
+            let conflicts = self.pull_all(&tips, markers, notify)?;
+            if !conflicts.is_empty() {
+                return Ok(Exchange::Stopped(conflicts));
             }
             let head = self.head()?;
             if tips.destination.commit.as_ref() == Some(&head) {
@@ -129,15 +120,26 @@ impl Repository {
                 }
                 return Ok(Exchange::Done { tips: Box::new(tips), has_pushed: true });
             };
-            match self.fetch() {
-                Ok(now)
-                    if attempts < ATTEMPTS && now.destination.commit != tips.destination.commit =>
-                {
-                    tips = now;
-                }
-                _ => return Err(error),
+
+            // Only a push that lost a race is worth another try.
+            let Ok(latest) = self.fetch() else { return Err(error) };
+            let has_moved = latest.destination.commit != tips.destination.commit;
+            if !has_moved || attempts == MAX_ATTEMPTS {
+                return Err(error);
+            }
+            tips = latest;
+        }
+    }
+
+    /// Merges the branch that is pushed to, and the upstream if that is another. Stops at a conflict.
+    fn pull_all(&self, tips: &Tips, markers: Markers, notify: Notify) -> Result<Vec<Conflict>> {
+        if tips.destination.branch != tips.upstream.branch {
+            let conflicts = self.pull(&tips.destination, markers, notify)?;
+            if !conflicts.is_empty() {
+                return Ok(conflicts);
             }
         }
+        self.pull(&tips.upstream, markers, notify)
     }
 
     /// Releases the locks whose work is on the team's branch, and adds to the `news`.

@@ -1,27 +1,29 @@
 //! A file that git has left unmerged: its three versions, and what the user has done to it since.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 
 use wold_core::{ContentId, Result};
-use wold_merge::MarkedText;
-use wold_source::SourceWorld;
-use wold_source::versions::{self, Choice, Choices, Merged, Overlap, Version};
+use wold_merge::{Choices, MarkedText, Merged, Overlap, Side, Version, Versions, is_plain_text};
+use wold_source::{SourceWorld, versions};
 
 use crate::Repository;
-use crate::markers::merge_with_markers;
+use crate::git::IndexEntry;
+use crate::markers::{choose_second, merge_with_markers, merge_without_markers};
+use crate::state_file::StateFile;
 
-/// For each file that Wold has rewritten, by its [`Unmerged::name`], the choices that it holds.
-const CHOICES_LEDGER: &str = "choices.json";
-/// The names of those of them that Wold left with conflict markers.
-const MARKED_LEDGER: &str = "marked.json";
+/// The choices that each file holds which Wold has rewritten, by its [`Unmerged::merge_id`].
+const CHOICES: StateFile<BTreeMap<String, Choices>> = StateFile::new("choices.json");
+/// The merge ids of the files that Wold has left with conflict markers.
+const MARKED: StateFile<BTreeSet<String>> = StateFile::new("marked.json");
 
+/// A file that git has left unmerged.
 pub(crate) struct Unmerged {
+    /// The file's path within the world.
     pub(crate) path: String,
-    /// The base, and git's ours and theirs.
-    stages: [Option<Vec<u8>>; 3],
+    /// The versions in git's index. The first side is git's ours, and the second its theirs.
+    stages: Versions<Option<Vec<u8>>>,
     /// Tells this merge of the file from any other.
-    name: String,
+    merge_id: String,
     /// What git wrote when it stopped.
     written_by_git: Option<Vec<u8>>,
     /// What Wold has made of it since, if anything.
@@ -53,33 +55,33 @@ pub(crate) enum Edits {
 }
 
 impl Unmerged {
-    pub(crate) fn versions(&self) -> [Version<'_>; 3] {
-        self.stages.each_ref().map(Option::as_deref)
-    }
-
+    /// The choices that have been made in the file so far.
     pub(crate) fn choices(&self) -> Choices {
         self.progress.as_ref().map(|progress| progress.choices.clone()).unwrap_or_default()
     }
 
-    /// Its three versions merged, with no markers.
+    /// The three versions merged, with no markers.
     pub(crate) fn merged(&self, world: &SourceWorld, choices: &Choices) -> Result<Merged> {
-        let [base, first, second] = self.versions();
-        versions::merge(world, &self.path, base, [first, second], choices)
+        merge_without_markers(world, &self.path, self.stages.as_bytes(), choices)
+    }
+
+    /// The three versions merged, with markers around the overlaps that have no choice.
+    pub(crate) fn marked(&self, world: &SourceWorld, choices: &Choices) -> Result<Merged> {
+        merge_with_markers(world, &self.path, self.stages.as_bytes(), choices)
     }
 
     fn parse_markers(&self, bytes: &[u8]) -> Option<MarkedText> {
-        let [_, first, second] = self.versions();
-        MarkedText::parse(bytes, [first, second])
+        MarkedText::parse(bytes, self.stages.sides().map(Option::as_deref))
     }
 
-    /// Whether some bytes have conflict markers, readable or not.
+    /// Whether some content of this file has conflict markers, readable or not.
     pub(crate) fn has_markers(&self, bytes: Version) -> bool {
-        let is_text = self.stages.iter().flatten().all(|stage| wold_merge::is_plain_text(stage));
-        let Some(bytes) = bytes.filter(|_| is_text) else { return false };
-        self.parse_markers(bytes).is_none_or(|text| text.has_conflicts())
+        let Some(bytes) = bytes else { return false };
+        let is_text = self.stages.iter().flatten().all(|stage| is_plain_text(stage));
+        is_text && self.parse_markers(bytes).is_none_or(|text| text.has_conflicts())
     }
 
-    /// Whether git or Wold, whichever wrote it last, left markers in it.
+    /// Whether git or Wold, whichever wrote last, left markers in the file.
     pub(crate) fn was_marked(&self) -> bool {
         match &self.progress {
             Some(progress) => progress.has_markers,
@@ -87,6 +89,7 @@ impl Unmerged {
         }
     }
 
+    /// Works out what the user has done to the file, by comparing it with what git or Wold wrote.
     pub(crate) fn edits(&self, world: &SourceWorld) -> Result<Edits> {
         let Some(on_disk) = &self.on_disk else { return Ok(Edits::None) };
         if self.on_disk == self.written_by_git {
@@ -94,19 +97,18 @@ impl Unmerged {
         }
         let choices = self.choices();
         if self.has_markers(Some(on_disk)) {
-            if self.on_disk == merge_with_markers(world, &self.path, self.versions(), &choices)?.0 {
+            if self.on_disk == self.marked(world, &choices)?.bytes {
                 return Ok(Edits::None);
             }
             return Ok(self.parse_markers(on_disk).map_or(Edits::Unreadable, Edits::AmongMarkers));
         }
 
         let merged = self.merged(world, &choices)?;
-        let is_one_side = self.stages[1..].contains(&self.on_disk);
+        let is_one_side = self.stages.sides().contains(&&self.on_disk);
         if self.was_marked() {
             // One side's whole file, as a text editor with a stale buffer writes, settles nothing
             // if it lacks the other side's clean changes.
-            let keys = merged.overlaps.iter().map(|overlap| (overlap.key.clone(), Choice::Second));
-            let all_theirs = self.merged(world, &keys.collect())?;
+            let all_theirs = self.merged(world, &choose_second(&merged.overlaps))?;
             let is_complete = self.on_disk == merged.bytes || self.on_disk == all_theirs.bytes;
             return Ok(if is_one_side && !is_complete { Edits::None } else { Edits::Settled });
         }
@@ -114,11 +116,8 @@ impl Unmerged {
             return Ok(Edits::None);
         }
         let is_as_git_left_it = self.progress.is_none() && self.written_by_git.is_some();
-        Ok(Edits::OnTopOf(if is_as_git_left_it {
-            self.written_by_git.clone()
-        } else {
-            merged.bytes
-        }))
+        let before = if is_as_git_left_it { self.written_by_git.clone() } else { merged.bytes };
+        Ok(Edits::OnTopOf(before))
     }
 
     /// The overlaps that still need a choice.
@@ -126,7 +125,7 @@ impl Unmerged {
         match edits {
             Edits::Settled => Ok(Vec::new()),
             Edits::AmongMarkers(text) => {
-                Ok(self.merge_marked_text(world, text, &Choices::new())?.1)
+                Ok(self.merge_marked_text(world, text, &Choices::new())?.overlaps)
             }
             Edits::None | Edits::OnTopOf(_) | Edits::Unreadable => {
                 let choices = self.choices();
@@ -137,26 +136,29 @@ impl Unmerged {
         }
     }
 
-    /// Makes some choices in a text that was edited by hand. Gives it, with markers around the
-    /// overlaps that are left, and those overlaps.
+    /// Makes some choices in a text that was edited by hand.
+    ///
+    /// The result lists the overlaps that are left, and has markers around them.
     pub(crate) fn merge_marked_text(
         &self,
         world: &SourceWorld,
         text: &MarkedText,
         choices: &Choices,
-    ) -> Result<(Option<Vec<u8>>, Vec<Overlap>)> {
-        if versions::is_text(&self.path) {
+    ) -> Result<Merged> {
+        if versions::is_toml(&self.path) {
             // Edits outside the markers are on both sides, so only what is inside can conflict.
-            let sides = [text.side(0), text.side(1)];
-            let versions = [self.stages[0].as_deref(), Some(&sides[0][..]), Some(&sides[1][..])];
+            let first = text.side(Side::First);
+            let second = text.side(Side::Second);
+            let base = self.stages.base.as_deref();
+            let versions = Versions { base, first: Some(&first[..]), second: Some(&second[..]) };
             return merge_with_markers(world, &self.path, versions, choices);
         }
         let mut overlaps = text.merged(choices).overlaps;
         overlaps.retain(|overlap| !choices.contains_key(&overlap.key));
-        Ok((Some(text.marked(choices)), overlaps))
+        Ok(Merged { bytes: Some(text.marked(choices)), overlaps })
     }
 
-    /// Some bytes, with the line ends that the file has on disk.
+    /// Gives some content of this file the line ends that the file has on disk.
     pub(crate) fn with_line_ends(&self, bytes: Vec<u8>) -> Vec<u8> {
         if !self.is_converted_to_crlf {
             return bytes;
@@ -169,6 +171,7 @@ fn has_crlf(bytes: &[u8]) -> bool {
     bytes.windows(2).any(|pair| pair == b"\r\n")
 }
 
+/// Turns each CRLF into LF.
 fn without_crlf(bytes: &[u8]) -> Vec<u8> {
     let is_kept =
         |&(index, &byte): &(usize, &u8)| byte != b'\r' || bytes.get(index + 1) != Some(&b'\n');
@@ -176,44 +179,36 @@ fn without_crlf(bytes: &[u8]) -> Vec<u8> {
 }
 
 impl Repository {
-    /// A value that is new for each merge, also one that was given up and begun again.
-    pub(crate) fn merge_start(&self) -> Option<std::time::SystemTime> {
-        let heads = ["MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
-        heads.iter().find_map(|name| fs::metadata(self.git_folder.join(name)).ok()?.modified().ok())
-    }
-
     /// The world's unmerged files. Links and submodules are left to git.
     pub(crate) fn unmerged_files(&self) -> Result<Vec<Unmerged>> {
-        let mut choices: BTreeMap<String, Choices> = self.recall(CHOICES_LEDGER);
-        let marked: BTreeSet<String> = self.recall(MARKED_LEDGER);
+        let mut choices = CHOICES.read(self);
+        let marked = MARKED.read(self);
         let mut files = Vec::new();
         for (path, entries) in self.git.unmerged()? {
-            if entries.iter().flatten().any(|entry| !entry.is_file) {
+            if !entries.iter().flatten().all(IndexEntry::is_file) {
                 continue;
             }
-            let mut stages = [None, None, None];
-            for (stage, entry) in stages.iter_mut().zip(entries) {
-                *stage = entry.map(|entry| self.blob(&entry.id, &path)).transpose()?;
-            }
-            let name = ContentId::of_value(&(&path, &stages, self.merge_start())).to_string();
-            let has_markers = marked.contains(&name);
-            let progress = choices.remove(&name).map(|choices| Progress { choices, has_markers });
+            let read = |entry: IndexEntry| self.read_blob(&entry.id, &path);
+            let stages = entries.map(|entry| entry.map(read).transpose()).transpose()?;
 
-            let mut on_disk = self.on_disk(&path)?;
-            let is_converted_to_crlf = on_disk.as_deref().is_some_and(|bytes| {
-                let has_only_lf =
-                    |stage: &Vec<u8>| wold_merge::is_plain_text(stage) && !has_crlf(stage);
-                has_crlf(bytes) && stages.iter().flatten().all(has_only_lf)
-            });
+            let contents = [&stages.base, &stages.first, &stages.second];
+            let merge_id = ContentId::of_value(&(&path, contents, self.merge_start())).to_string();
+            let has_markers = marked.contains(&merge_id);
+            let progress =
+                choices.remove(&merge_id).map(|choices| Progress { choices, has_markers });
+
+            let mut on_disk = self.read_on_disk(&path)?;
+            let has_only_lf = |stage: &Vec<u8>| is_plain_text(stage) && !has_crlf(stage);
+            let is_converted_to_crlf = on_disk.as_deref().is_some_and(has_crlf)
+                && stages.iter().flatten().all(has_only_lf);
             if is_converted_to_crlf {
                 on_disk = on_disk.as_deref().map(without_crlf);
             }
-            let written_by_git = self.written_by_git(&path);
             files.push(Unmerged {
+                written_by_git: self.written_by_git(&path),
                 path,
                 stages,
-                name,
-                written_by_git,
+                merge_id,
                 progress,
                 on_disk,
                 is_converted_to_crlf,
@@ -224,25 +219,29 @@ impl Repository {
 
     /// What git checked out when it stopped. It keeps that tree, markers and all, as `AUTO_MERGE`.
     fn written_by_git(&self, path: &str) -> Option<Vec<u8>> {
-        let stored = self.git.run(&["cat-file", "blob", &format!("AUTO_MERGE:./{path}")]).ok()?;
+        let stored = self.git.blob(&format!("AUTO_MERGE:./{path}")).ok()?;
         // An LFS pointer with markers in it stands for no file, and is checked out as it is.
-        Some(self.root.smudged(&format!("{}{path}", self.prefix), stored.clone()).unwrap_or(stored))
+        let content = self.root.resolve_lfs_pointer(&self.path_from_root(path), stored.clone());
+        Some(content.unwrap_or(stored))
     }
 
     /// Notes how Wold has left a file.
     pub(crate) fn remember_progress(&self, file: &Unmerged, progress: Progress) -> Result<()> {
-        self.remember(MARKED_LEDGER, |marked: &mut BTreeSet<String>| {
-            marked.remove(&file.name);
-            marked.extend(progress.has_markers.then(|| file.name.clone()));
+        MARKED.update(self, |marked| {
+            if progress.has_markers {
+                marked.insert(file.merge_id.clone());
+            } else {
+                marked.remove(&file.merge_id);
+            }
         })?;
-        self.remember(CHOICES_LEDGER, |ledger: &mut BTreeMap<String, Choices>| {
-            ledger.insert(file.name.clone(), progress.choices);
+        CHOICES.update(self, |choices| {
+            choices.insert(file.merge_id.clone(), progress.choices);
         })
     }
 
     /// Forgets the notes on all files, once none is unmerged.
     pub(crate) fn forget_progress(&self) {
-        self.forget(CHOICES_LEDGER);
-        self.forget(MARKED_LEDGER);
+        CHOICES.remove(self);
+        MARKED.remove(self);
     }
 }

@@ -1,21 +1,20 @@
 //! Checks a world as a fresh clone would get it, so that a sync never pushes new errors.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use wold_core::{Error, IoContext, Result};
 
 use crate::Repository;
-use crate::git::Git;
+use crate::diff::counted;
+use crate::git::{Git, IndexEntry};
 use crate::remote::Tips;
 
 /// How many errors a refusal shows.
 const SHOWN_ERRORS: usize = 10;
-/// The digits of an id that Wold makes up.
+/// The number of digits in an id that Wold makes up.
 const ID_LENGTH: usize = 16;
 
 impl Repository {
@@ -25,7 +24,7 @@ impl Repository {
         let on_remote = [&tips.destination, &tips.upstream, &tips.shared];
         let baseline = on_remote.into_iter().find_map(|tip| tip.commit.as_deref());
         if let Some(baseline) = baseline
-            && self.differing(&[baseline, commit])?.is_empty()
+            && self.differing_paths(&[baseline, commit])?.is_empty()
         {
             return Ok(());
         }
@@ -40,10 +39,7 @@ impl Repository {
         }
 
         self.blame_ignored_files(&mut errors)?;
-        let count = match errors.len() {
-            1 => "1 error".to_owned(),
-            count => format!("{count} errors"),
-        };
+        let count = counted(errors.len(), "error");
         let list: String =
             errors.iter().take(SHOWN_ERRORS).map(|error| format!("\n{error}")).collect();
         Err(Error::new(
@@ -78,7 +74,8 @@ impl Repository {
         Ok(errors)
     }
 
-    /// A file that git ignores is there for its owner and missing for everybody else.
+    /// Changes the help of each error about a file that git ignores. Such a file is there for its
+    /// owner, and missing for everybody else.
     fn blame_ignored_files(&self, errors: &mut [Error]) -> Result<()> {
         let ignored = self.git.list(&[
             "ls-files",
@@ -108,34 +105,32 @@ impl Repository {
 
 /// Checks out the folder `prefix` of a commit beneath `target`, through a scratch `index`.
 fn export(root: &Git, commit: &str, prefix: &str, target: &Path, index: &Path) -> Result<()> {
-    let environment =
-        [("GIT_INDEX_FILE", index.as_os_str()), ("GIT_LFS_SKIP_SMUDGE", OsStr::new("0"))];
-    let run = |arguments: &[&str], input: &str| {
-        root.run_in_environment(&environment, arguments, input.as_bytes(), Duration::MAX)
+    let command = |arguments: &[&'static str]| {
+        root.command(arguments).env("GIT_INDEX_FILE", index).env("GIT_LFS_SKIP_SMUDGE", "0")
     };
-    run(&["read-tree", commit], "")?;
-    let listing = String::from_utf8_lossy(&run(&["ls-files", "-z", "--stage"], "")?).into_owned();
-    let mut entries: Vec<(&str, &str)> =
-        listing.split_terminator('\0').filter_map(|line| line.split_once('\t')).collect();
+    command(&["read-tree"]).args([commit]).run()?;
+    let lines = command(&["ls-files", "-z", "--stage"]).list()?;
+    let mut entries: Vec<IndexEntry> =
+        lines.iter().filter_map(|line| IndexEntry::parse(line)).collect();
     // A link may lead to any other part of the repository.
-    let is_link = |facts: &str| facts.starts_with("120000");
-    if !entries.iter().any(|(facts, path)| is_link(facts) && path.starts_with(prefix)) {
-        entries.retain(|(_, path)| path.starts_with(prefix));
+    let has_link = entries.iter().any(|entry| entry.is_link() && entry.path.starts_with(prefix));
+    if !has_link {
+        entries.retain(|entry| entry.path.starts_with(prefix));
     }
 
-    let paths: String = entries.iter().map(|(_, path)| format!("{path}\0")).collect();
-    run(&["checkout-index", &format!("--prefix={}/", target.display()), "-z", "--stdin"], &paths)?;
-    for (facts, path) in entries {
-        let submodule = root.0.join(path);
-        if let ["160000", commit, _] = facts.split(' ').collect::<Vec<_>>()[..]
-            && submodule.join(".git").exists()
-        {
-            export(&Git(submodule), commit, "", &target.join(path), index)?;
+    let paths: String = entries.iter().map(|entry| format!("{}\0", entry.path)).collect();
+    let destination = format!("--prefix={}/", target.display());
+    command(&["checkout-index", "-z", "--stdin"]).args([destination]).input(paths).run()?;
+    for entry in entries.iter().filter(|entry| entry.is_submodule()) {
+        let submodule = root.folder.join(&entry.path);
+        if submodule.join(".git").exists() {
+            export(&Git::new(submodule), &entry.id, "", &target.join(&entry.path), index)?;
         }
     }
     Ok(())
 }
 
+/// Removes a folder and all that is in it, if it is there.
 fn remove_folder(folder: &Path) -> Result<()> {
     match fs::remove_dir_all(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),

@@ -133,7 +133,7 @@ pub(super) fn unsettled(folder: &Path) -> Vec<Error> {
     let Ok(Some(team)) = Repository::of_team(folder) else { return Vec::new() };
     let as_error = |conflict: &Conflict| {
         Error::new(
-            folder.join(&conflict.overlaps[0].0),
+            folder.join(conflict.path()),
             format!("conflict: both sides of a merge changed {conflict}"),
             "run `wold resolve`",
         )
@@ -307,7 +307,7 @@ fn diff(team: &Repository, revision: Option<&str>, as_json: bool) -> Result<()> 
     let (changes, mut out) = (team.diff(revision)?, stdout().lock());
     if as_json {
         let files = changes.0.iter().map(|file| json!({"path": file.path, "changes": file.changes.iter().map(|change| change.words.as_str()).collect::<Value>()}));
-        let (objects, area, rise) = changes.totals();
+        let wold_team::Totals { things: objects, square_metres: area, rise } = changes.totals();
         return Ok(writeln!(
             out,
             "{:#}",
@@ -321,7 +321,7 @@ fn diff(team: &Repository, revision: Option<&str>, as_json: bool) -> Result<()> 
 fn list_conflicts(conflicts: &[Conflict]) -> Result<()> {
     for (number, conflict) in (1..).zip(conflicts) {
         let (files, [mine, theirs]) = (
-            BTreeSet::from_iter(conflict.overlaps.iter().map(|(path, _)| path.as_str())),
+            BTreeSet::from_iter(conflict.overlaps.iter().map(|overlap| overlap.path.as_str())),
             &conflict.sides,
         );
         writeln!(

@@ -7,49 +7,30 @@ use wold_core::{Error, Result, closest_word};
 /// What a name in `--as` means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Channel {
-    /// A material's weight, by its index.
+    /// A material's weight, by the material's index.
     Material(usize),
-    /// A vegetation layer's probability, by its index.
+    /// A vegetation layer's probability, by the layer's index.
     Vegetation(usize),
     /// Red, green and blue.
     Color,
     /// White where there is no ground.
     Holes,
-    /// Nothing.
+    /// A channel that is skipped.
     Unused,
 }
 
 impl Channel {
-    /// Reads names, given those of a world's materials and vegetation layers.
-    pub fn parse_all(
-        names: &[String],
-        [materials, layers]: [Vec<&str>; 2],
-        world: &Path,
-    ) -> Result<Vec<Self>> {
+    /// Reads a list of names, in which each may occur once.
+    ///
+    /// `known` has the names of a world's materials, and those of its vegetation layers. Errors
+    /// name the folder `world`.
+    pub fn parse_all(names: &[String], known: [Vec<&str>; 2], world: &Path) -> Result<Vec<Self>> {
+        let [materials, layers] = known;
         let mut channels = Vec::new();
         for name in names.iter().map(|name| name.trim()) {
-            let own = materials
-                .iter()
-                .position(|known| *known == name)
-                .map(Self::Material)
-                .or(layers.iter().position(|known| *known == name).map(Self::Vegetation));
-            let channel = match (own, name) {
-                (Some(own), _) => own,
-                (_, "color" | "colour") => Self::Color,
-                (_, "holes" | "hole") => Self::Holes,
-                (_, "-" | "_" | "") => Self::Unused,
-                _ => {
-                    let known = [&materials[..], &layers, &["color", "holes", "-"]].concat();
-                    let help = closest_word(name, known.iter().copied()).map_or_else(
-                        || format!("add it to world.toml, or use one of: {}", known.join(", ")),
-                        |word| format!("did you mean `{word}`?"),
-                    );
-                    return Err(Error::new(
-                        world,
-                        format!("there is no material or vegetation layer `{name}`"),
-                        help,
-                    ));
-                }
+            let Some(channel) = Self::parse(name, &materials, &layers) else {
+                let cause = format!("there is no material or vegetation layer `{name}`");
+                return Err(Error::new(world, cause, suggestion(name, &materials, &layers)));
             };
             if channel != Self::Unused && channels.contains(&channel) {
                 return Err(Error::new(
@@ -60,18 +41,40 @@ impl Channel {
             }
             channels.push(channel);
         }
-        match channels.iter().all(|&channel| channel == Self::Unused) {
-            true => Err(Error::new(
-                world,
-                "nothing is named",
-                "name a material, a vegetation layer, `color` or `holes`",
-            )),
-            false => Ok(channels),
+        if channels.iter().all(|&channel| channel == Self::Unused) {
+            let help = "name a material, a vegetation layer, `color` or `holes`";
+            return Err(Error::new(world, "nothing is named", help));
+        }
+        Ok(channels)
+    }
+
+    /// Reads one name. A world's own names come before the built-in ones.
+    fn parse(name: &str, materials: &[&str], layers: &[&str]) -> Option<Self> {
+        if let Some(index) = materials.iter().position(|known| *known == name) {
+            return Some(Self::Material(index));
+        }
+        if let Some(index) = layers.iter().position(|known| *known == name) {
+            return Some(Self::Vegetation(index));
+        }
+        match name {
+            "color" | "colour" => Some(Self::Color),
+            "holes" | "hole" => Some(Self::Holes),
+            "-" | "_" | "" => Some(Self::Unused),
+            _ => None,
         }
     }
 
-    /// How many of an image's channels it takes.
+    /// How many of an image's channels this one takes.
     pub fn width(self) -> usize {
         if self == Self::Color { 3 } else { 1 }
+    }
+}
+
+/// The help for a name that means nothing.
+fn suggestion(name: &str, materials: &[&str], layers: &[&str]) -> String {
+    let known = [materials, layers, &["color", "holes", "-"]].concat();
+    match closest_word(name, known.iter().copied()) {
+        Some(word) => format!("did you mean `{word}`?"),
+        None => format!("add it to world.toml, or use one of: {}", known.join(", ")),
     }
 }

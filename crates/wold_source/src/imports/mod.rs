@@ -3,7 +3,8 @@
 //! The crate `wold_import` does the importing, and keeps this record so that it can do it again.
 
 mod channel;
+mod paths;
 mod record;
 
 pub use self::channel::Channel;
-pub use self::record::{FILE, HeightImport, MapImport, Record, Seen, move_world};
+pub use self::record::{FILE, HeightImport, MapImport, Record, UnscaledExtent, move_world};

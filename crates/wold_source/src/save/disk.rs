@@ -33,10 +33,12 @@ pub(super) fn files_beneath(folder: &Path) -> Result<Vec<String>> {
     Ok(paths)
 }
 
+/// When a file or folder was last modified.
 pub(super) fn modified(path: &Path) -> io::Result<SystemTime> {
     fs::metadata(path)?.modified()
 }
 
+/// Makes the folder that `file` is to lie in, unless it is there.
 pub(super) fn make_parent(file: &Path) -> io::Result<()> {
     match file.parent() {
         Some(folder) if !folder.is_dir() => operation(|| fs::create_dir_all(folder)),
@@ -118,6 +120,7 @@ pub(super) fn check_not_held(file: &Path) -> io::Result<()> {
     retry_while_in_use(|| File::options().access_mode(DELETE).open(file)).map(drop)
 }
 
+/// Fault injection: lets a test fail the operation of its choice.
 #[cfg(test)]
 pub(crate) mod sabotage {
     use std::cell::Cell;
@@ -128,6 +131,7 @@ pub(crate) mod sabotage {
         pub(crate) static PLAN: Cell<Option<(usize, bool)>> = const { Cell::new(None) };
     }
 
+    /// Counts one operation, and fails it if the plan says so.
     pub(super) fn strike() -> io::Result<()> {
         match PLAN.get() {
             None => return Ok(()),

@@ -4,6 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::Path;
 
+/// The lock file within a world.
 pub(super) const FILE: &str = ".wold/lock";
 
 /// Keeps saves out of a world until it is dropped.
@@ -13,8 +14,9 @@ pub struct ReadLock {
 }
 
 impl ReadLock {
-    /// Waits for a save that is under way. A folder that cannot be written needs no lock.
-    #[doc(hidden)]
+    /// Takes the lock of the world in a folder, once no save is under way.
+    ///
+    /// A folder that cannot be written needs no lock.
     pub fn take(world: &Path) -> Self {
         Self { _file: open(world).ok().filter(|file| file.lock_shared().is_ok()) }
     }

@@ -28,7 +28,9 @@ pub use self::recovery::recover;
 pub(crate) use self::recovery::{is_unfinished, roll_back_interrupted};
 use self::undo_log::UndoLog;
 
+/// The folder for all that Wold keeps in a world, and that is no part of the world's content.
 const SCRATCH: &str = ".wold";
+/// The folder of the save that is under way.
 const STAGED: &str = ".wold/staged";
 /// The files that the save writes, by their paths within the world.
 const NEW_FILES: &str = ".wold/staged/new";
@@ -37,19 +39,23 @@ const REMOVALS: &str = ".wold/staged/removed";
 /// The files that the save replaces or removes, as they were before it.
 const OLD_FILES: &str = ".wold/staged/old";
 
-/// A save under way. Dropping it leaves the world as it was.
+/// A save under way, which changes all of its files or none.
+///
+/// Stage files with [`Self::write`] and [`Self::remove`], from any thread, and then [`Self::commit`].
+/// Dropping it before that leaves the world as it was. While it lives, other saves and bakes wait.
 #[derive(Debug)]
 pub struct Save {
     world: PathBuf,
     /// The outermost folder that was made for the save, which goes again unless it commits.
     made_folder: Option<PathBuf>,
+    /// The world's exclusive lock, unless the caller holds that.
     lock: Option<File>,
     /// When the save began, by the clock of the world's disk.
     began: SystemTime,
 }
 
 impl Save {
-    /// Waits for other saves and bakes, and makes the world's folder if need be.
+    /// Begins a save of the world in a folder. It waits for other saves and bakes, and makes the world's folder if need be.
     pub fn begin(world: &Path) -> Result<Self> {
         let scratch = world.join(SCRATCH);
         let missing_folders = scratch
@@ -77,6 +83,7 @@ impl Save {
         Self::begin(world)
     }
 
+    /// Makes empty staging folders, and notes the time.
     fn start_staging(&mut self) -> Result<()> {
         // A process that died before it wrote its undo log has changed nothing in the world.
         fs::remove_dir_all(self.world.join(STAGED)).ok();
@@ -169,6 +176,7 @@ impl Drop for Save {
     }
 }
 
+/// Writes a file into the staging folder.
 fn stage(file: &Path, bytes: &[u8]) -> io::Result<()> {
     disk::make_parent(file)?;
     operation(|| fs::write(file, bytes))

@@ -66,6 +66,7 @@ pub(super) fn roll_back_while_locked(world: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Leaves a warning of what was rolled back, and keeps the old versions of what was left alone.
 fn report_roll_back(world: &Path, outcome: &RolledBack) {
     let mut cause = "a save was interrupted, and has been undone".to_owned();
     if !outcome.restored.is_empty() {

@@ -22,6 +22,7 @@ const FORMAT: FileFormat = FileFormat {
     help: "copy what you need from .wold/staged/old, and then delete .wold/staged",
 };
 
+/// All that is needed to roll one save back.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct UndoLog {
     /// A hash of where the world lay. A log that came with a download must not follow its links.
@@ -32,6 +33,7 @@ pub(super) struct UndoLog {
     new_folders: BTreeSet<String>,
 }
 
+/// One file that a save writes or removes.
 #[derive(Debug, Serialize, Deserialize)]
 struct FileChange {
     /// The file's path within the world.
@@ -58,10 +60,12 @@ impl FileChange {
         if self.new_content.is_some() { disk::follow_link(file) } else { Ok(file) }
     }
 
+    /// Where the new version waits until it is moved into place.
     fn staged(&self, world: &Path) -> PathBuf {
         world.join(NEW_FILES).join(&self.path)
     }
 
+    /// Where the old version is kept until the save commits.
     fn backup(&self, world: &Path) -> PathBuf {
         world.join(OLD_FILES).join(&self.path)
     }
@@ -80,7 +84,7 @@ impl UndoLog {
         let has_moved = log.location != location(world)?;
         let paths = log.changes.iter().map(|change| &change.path).chain(&log.new_folders);
         for path in paths {
-            if !is_plain(path) || has_moved && has_link(world, path) {
+            if !is_plain(path) || (has_moved && has_link(world, path)) {
                 return Err(FORMAT.damaged(&file, format!("`{path}` leads out of the world")));
             }
         }
@@ -133,7 +137,9 @@ impl UndoLog {
             } else {
                 operation(|| fs::remove_file(&target)).in_file(&target)?;
                 // This fails, as it should, unless the folder is now empty.
-                target.parent().map(fs::remove_dir);
+                if let Some(folder) = target.parent() {
+                    fs::remove_dir(folder).ok();
+                }
             }
         }
         self.flush_folders(world);
@@ -151,7 +157,8 @@ impl UndoLog {
             let content = content_of(&target)?;
             if content != change.new_content {
                 // A removed file that is back, and a restored one, have nothing left to undo.
-                let is_undone = change.new_content.is_none() || change.existed && !backup.exists();
+                let is_undone =
+                    change.new_content.is_none() || (change.existed && !backup.exists());
                 if !is_undone && content != content_of(&backup)? {
                     outcome.changed_since.push(change.path.clone());
                 }
@@ -176,7 +183,7 @@ impl UndoLog {
         Ok(outcome)
     }
 
-    /// The log appears whole or not at all, and is on the disk before any file of the world changes.
+    /// Writes the log. It appears whole or not at all, and is on the disk before any file of the world changes.
     fn write(&self, world: &Path) -> Result<()> {
         let file = world.join(FILE);
         let part = file.with_extension("part");
@@ -200,6 +207,7 @@ impl UndoLog {
     }
 }
 
+/// Deletes the log, if there is one.
 fn delete(world: &Path) -> Result<()> {
     let file = world.join(FILE);
     if file.exists() {
@@ -209,6 +217,7 @@ fn delete(world: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Lists what lies in the staging folder, the removals first.
 fn staged_changes(world: &Path) -> Result<Vec<FileChange>> {
     let mut changes = Vec::new();
     for path in disk::files_beneath(&world.join(REMOVALS))? {
@@ -254,11 +263,13 @@ fn content_of(file: &Path) -> Result<Option<ContentId>> {
     }
 }
 
+/// A hash of the real path of a world.
 fn location(world: &Path) -> Result<ContentId> {
     let folder = world.join(".").canonicalize().in_file(world)?;
     Ok(ContentId::of(folder.as_os_str().as_encoded_bytes()))
 }
 
+/// Whether a path has only names in it: no root, drive or `..`.
 fn is_plain(path: &str) -> bool {
     Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
 }

@@ -18,6 +18,7 @@ const FOLDER: &str = ".wold/committed";
 /// An empty file in this folder of it stands for the removal of its namesake.
 const REMOVED: &str = ".removed/";
 
+/// Whether a world has the rest of such a save.
 pub(super) fn exists(world: &Path) -> bool {
     world.join(FOLDER).exists()
 }
@@ -50,8 +51,9 @@ fn has_changed_since(world: &Path, save: &Path) -> bool {
         !name.starts_with('.') && name != "baked"
     };
     let entries = WalkDir::new(world).min_depth(1).into_iter().filter_entry(is_source);
-    entries.flatten().filter(|entry| entry.file_type().is_file()).filter_map(modified).max()
-        > stopped
+    let files = entries.flatten().filter(|entry| entry.file_type().is_file());
+    let last_edited = files.filter_map(modified).max();
+    last_edited > stopped
 }
 
 /// Makes the changes that are left, all or none, and gives their paths if it could.

@@ -1,38 +1,44 @@
-//! Compares and merges versions of a world's files. It knows nothing of git.
+//! Compares and merges versions of a world's files.
+//!
+//! The algorithms are in `wold_merge`. This module knows which of them suits each file, how
+//! sector files are decoded, and which merged texts are valid. It knows nothing of git.
 
+mod channels;
 mod describe;
-mod samples;
-mod sheet;
+mod sectors;
 #[cfg(test)]
 mod tests;
 
+use toml_edit::DocumentMut;
 use wold_core::{Result, TextFile};
-use wold_merge::text::TomlFormat;
 pub use wold_merge::{Area, Choice, Choices, Merged, Overlap, Version};
-use wold_merge::{agreed, lines, text, whole};
+use wold_merge::{TomlFormat, Versions, merge_lines, merge_toml, merge_whole};
 
+use self::channels::SectorPath;
 pub use self::describe::{Change, describe};
-use self::sheet::Sheet;
 use crate::editing::{Part, tables};
 use crate::sector::SHELVES;
 use crate::{MANIFEST_FILE, SourceWorld, layers};
 
-/// A pattern for each kind of sector file, from the world's folder.
+/// A glob pattern for each kind of sector file, from the world's folder.
 pub fn sector_patterns() -> Vec<String> {
-    SHELVES.iter().map(|shelf| format!("{}/*.{}", shelf.folder, shelf.extension)).collect()
+    SHELVES.iter().map(|folder| format!("{}/*.{}", folder.folder, folder.extension)).collect()
 }
 
-/// A sector's file that adds nothing to the ground.
-pub fn blank(world: &SourceWorld, path: &str) -> Option<Vec<u8>> {
-    Sheet::kind(path).map(|kind| Sheet::blank(world, kind))
+/// The bytes of a sector file that adds nothing to the ground, or `None` for any other path.
+pub fn blank_sector_file(world: &SourceWorld, path: &str) -> Option<Vec<u8>> {
+    SectorPath::parse(path).map(|file| file.encode_blank(world))
 }
 
 /// Whether a path is that of a TOML file.
-pub fn is_text(path: &str) -> bool {
+pub fn is_toml(path: &str) -> bool {
     path.to_ascii_lowercase().ends_with(".toml")
 }
 
-/// Merges what two sides made of a file's `base`. With no overlap, their order makes no difference.
+/// Merges what two sides made of the `base` of the file at `path`.
+///
+/// With no overlap, the order of the sides makes no difference. It fails only if a version of a
+/// sector file cannot be decoded.
 pub fn merge(
     world: &SourceWorld,
     path: &str,
@@ -40,15 +46,19 @@ pub fn merge(
     sides: [Version; 2],
     choices: &Choices,
 ) -> Result<Merged> {
-    if let Some(&bytes) = agreed(&base, sides.each_ref(), PartialEq::eq) {
+    let [first, second] = sides;
+    let versions = Versions { base, first, second };
+    if let Some(bytes) = versions.agreed() {
         return Ok(Merged { bytes: bytes.map(Vec::from), overlaps: Vec::new() });
     }
-    let merged = match Sheet::kind(path) {
-        Some(kind) => samples::merge(world, kind, base, sides, choices)?,
-        None if is_text(path) => text::merge(&WorldToml { world, path }, base, sides, choices),
-        None => lines::merge(base, sides, choices),
+    let merged = if let Some(file) = SectorPath::parse(path) {
+        sectors::merge(world, file, versions, choices)?
+    } else if is_toml(path) {
+        merge_toml(&WorldToml { world, path }, versions, choices)
+    } else {
+        merge_lines(versions, choices)
     };
-    Ok(merged.unwrap_or_else(|| whole(path, sides, choices)))
+    Ok(merged.unwrap_or_else(|| merge_whole(path, versions, choices)))
 }
 
 /// One of a world's TOML files.
@@ -74,7 +84,7 @@ impl TomlFormat for WorldToml<'_> {
         Part::of(self.path).is_none()
     }
 
-    fn rewrite(&self, document: &mut toml_edit::DocumentMut, old: &toml::Table, new: &toml::Table) {
+    fn rewrite(&self, document: &mut DocumentMut, old: &toml::Table, new: &toml::Table) {
         tables::update(document.as_table_mut(), (old, new), false);
     }
 }

@@ -1,4 +1,9 @@
 //! Tells which of a world's files have changed on disk.
+//!
+//! Changes are debounced here, by the time of each file's latest event. `notify-debouncer-full`
+//! cannot serve: it has no way to ask for events early, which an editor must after a sync, or to ask
+//! whether any are waiting. It also reports a new file a fixed time after its creation, while the
+//! rest of it may still be coming.
 
 mod subscription;
 #[cfg(test)]
@@ -7,10 +12,10 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use notify::Event;
+use parking_lot::{Mutex, MutexGuard};
 use same_file::Handle;
 use walkdir::{DirEntry, WalkDir};
 use wold_core::Error;
@@ -28,11 +33,13 @@ type TimedEvent = (notify::Result<Event>, Instant);
 
 /// Follows a world's folder and what its links lead to, but for its bake and its hidden files.
 pub struct Watcher {
-    /// Why it cannot watch.
+    /// Why the folder cannot be watched, if it cannot.
+    // RENAME: error
     pub fault: Option<Error>,
     state: Mutex<State>,
 }
 
+/// What a [`Watcher`] knows of its folder.
 struct State {
     folder: PathBuf,
     /// The folder that lay at that path when it was subscribed to, if there was one.
@@ -49,7 +56,7 @@ struct State {
 }
 
 impl Watcher {
-    /// Starts to watch.
+    /// Starts to watch the world in `folder`.
     pub fn new(folder: &Path) -> Self {
         let (sender, events) = mpsc::channel();
         let mut state = State {
@@ -63,27 +70,31 @@ impl Watcher {
             changed: BTreeMap::new(),
         };
         state.scan("");
-        let fault = state.subscribe().err().map(|cause| {
+        let error = state.subscribe().err().map(|cause| {
             let cause = format!("changes on disk will not show: {cause}");
             Error::new(folder, cause, "open the world again after any")
         });
-        Self { fault, state: Mutex::new(state) }
+        Self { fault: error, state: Mutex::new(state) }
     }
 
-    /// The paths of the files that have changed and been quiet since, or in a hurry all that have changed.
-    pub fn take_changed(&self, hurries: bool) -> Vec<String> {
+    /// Takes the paths of the files that have changed and been quiet since.
+    ///
+    /// With `flush`, it also takes those that may still be changing.
+    pub fn take_changed(&self, flush: bool) -> Vec<String> {
         let mut state = self.up_to_date();
-        let due = state.changed.extract_if(.., |_, time| hurries || time.elapsed() > QUIET);
+        let due = state.changed.extract_if(.., |_, time| flush || time.elapsed() > QUIET);
         due.map(|(path, _)| path).collect()
     }
 
     /// Whether a file has changed so lately that more of it may be coming.
+    // RENAME: is_settling
     pub fn is_restless(&self) -> bool {
         self.up_to_date().changed.values().any(|time| time.elapsed() <= QUIET)
     }
 
+    /// Locks the state, and takes in the events that have arrived.
     fn up_to_date(&self) -> MutexGuard<'_, State> {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.lock();
         state.update();
         state
     }
@@ -141,6 +152,7 @@ impl State {
         path.is_empty() || is_top_folder || self.links.contains(path)
     }
 
+    /// Subscribes afresh to the folder and its links.
     fn subscribe(&mut self) -> notify::Result<()> {
         self.identity = Handle::from_path(&self.folder).ok();
         // The old subscription lasts until the new one is in place, so that no event is missed.
@@ -175,7 +187,8 @@ impl State {
 /// Whether changes at a path within a world matter.
 fn is_followed(path: &str) -> bool {
     let is_hidden = path.split('/').any(|name| name.starts_with('.'));
-    path == BAKE_LOCK || !path.is_empty() && !is_hidden && !path.starts_with("baked/")
+    let is_source = !path.is_empty() && !is_hidden && !path.starts_with("baked/");
+    is_source || path == BAKE_LOCK
 }
 
 /// Removes from `paths`, and returns, `folder` itself and all that lies beneath it.

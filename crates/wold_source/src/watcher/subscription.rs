@@ -11,7 +11,7 @@ use notify::{Config, RecommendedWatcher, RecursiveMode, Watcher};
 use super::TimedEvent;
 use crate::assets::path_within;
 
-/// Sends events until it is dropped.
+/// A request for file system events, which are sent until it is dropped.
 pub(super) struct Subscription {
     _watcher: RecommendedWatcher,
     /// The real path of the world and of each link's target, with its path within the world.
@@ -59,6 +59,7 @@ impl Subscription {
     }
 }
 
+/// Watches all of a world's source files.
 fn watch_world(watcher: &mut RecommendedWatcher, world: &Path) -> notify::Result<()> {
     if !cfg!(target_os = "linux") {
         return watcher.watch(world, RecursiveMode::Recursive);
@@ -80,7 +81,7 @@ fn watch_world(watcher: &mut RecommendedWatcher, world: &Path) -> notify::Result
     Ok(())
 }
 
-/// Of the bake, only the lock at its top matters.
+/// How deep to watch one of a world's folders. Of the bake, only the lock at its top matters.
 fn recursion_for(folder: &str) -> RecursiveMode {
     if folder == "baked" { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive }
 }

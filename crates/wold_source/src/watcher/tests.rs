@@ -98,7 +98,7 @@ fn when_events_were_lost_every_file_counts_as_changed() {
     let watcher = Watcher::new(root);
     let overflow = Event::new(notify::EventKind::Other).set_flag(notify::event::Flag::Rescan);
     for event in [Ok(overflow), Err(notify::Error::generic("the queue broke"))] {
-        watcher.state.lock().unwrap().sender.send((event, Instant::now())).unwrap();
+        watcher.state.lock().sender.send((event, Instant::now())).unwrap();
         assert_eq!(watcher.take_changed(true), ["layers/a.toml", "world.toml"]);
     }
 }
