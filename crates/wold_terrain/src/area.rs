@@ -24,29 +24,40 @@ impl Area {
         Self { low: centre - metres, high: centre + metres }
     }
 
-    /// Its middle.
+    /// The middle of the rectangle.
     pub fn centre(&self) -> DVec2 {
         self.low.midpoint(self.high)
     }
 
-    /// Metres along x and z.
+    /// The width along x and z, in metres.
     pub fn size(&self) -> DVec2 {
         self.high - self.low
     }
 
-    /// The same with `metres` more on every side.
+    /// This rectangle with `metres` added on every side. A negative number shrinks it.
     #[must_use]
     pub fn grown(&self, metres: f64) -> Self {
         Self { low: self.low - metres, high: self.high + metres }
     }
 
-    /// The smallest that covers both.
+    /// The smallest rectangle that covers this one and `other`.
     #[must_use]
     pub fn union(&self, other: &Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
-    /// Whether they have any place in common.
+    /// The part that this rectangle shares with `other`, which must overlap it.
+    pub(crate) fn intersection(&self, other: &Self) -> Self {
+        Self { low: self.low.max(other.low), high: self.high.min(other.high) }
+    }
+
+    /// The radius of the circle through the corners.
+    #[inline]
+    pub(crate) fn bounding_radius(&self) -> f32 {
+        (self.size().length() / 2.0) as f32
+    }
+
+    /// Whether this rectangle and `other` have any point in common.
     #[inline]
     pub fn overlaps(&self, other: &Self) -> bool {
         (self.low.cmple(other.high) & other.low.cmple(self.high)).all()

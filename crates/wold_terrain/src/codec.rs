@@ -9,7 +9,7 @@ use wold_core::{Raster, Rect};
 const ZSTD_LEVEL: i32 = 1;
 
 /// Compresses heights. Each is predicted from the plane through its west, north and north-west
-/// neighbours; only as many byte planes are kept as the largest miss needs.
+/// neighbours; only as many byte planes are kept as the largest residual needs.
 pub fn encode_heights(heights: &Raster<i32>) -> Vec<u8> {
     let base = heights.values()[0];
     let (plane_count, planes) = residual_planes(heights.values(), heights.rect().width(), base);
@@ -19,20 +19,26 @@ pub fn encode_heights(heights: &Raster<i32>) -> Vec<u8> {
     bytes
 }
 
+/// The residuals of the predictor, split into byte planes, the least significant first. Returns
+/// the number of planes and their bytes. `base` stands in for the row north of the first.
 #[multiversion(targets("x86_64+avx2"))]
 fn residual_planes(heights: &[i32], width: usize, base: i32) -> (u8, Vec<u8>) {
-    let zigzag = |miss: i32| ((miss << 1) ^ (miss >> 31)) as u32;
+    // Zigzag coding makes small residuals of either sign into small unsigned numbers.
+    let zigzag = |residual: i32| ((residual << 1) ^ (residual >> 31)) as u32;
     let mut residuals = Vec::with_capacity(heights.len());
     let first_north = vec![base; width];
     let mut north = &first_north[..];
-    let mut rise = vec![0; width + 1];
+    // The planar predictor is a difference from the north, and then one from the west.
+    let mut rises = vec![0; width + 1];
     for row in heights.chunks_exact(width) {
-        for ((rise, here), north) in rise[1..].iter_mut().zip(row).zip(north) {
+        for ((rise, here), north) in rises[1..].iter_mut().zip(row).zip(north) {
             *rise = here.wrapping_sub(*north);
         }
-        residuals.extend(rise[1..].iter().zip(&rise).map(|(a, b)| zigzag(a.wrapping_sub(*b))));
+        let pairs = rises[1..].iter().zip(&rises);
+        residuals.extend(pairs.map(|(here, west)| zigzag(here.wrapping_sub(*west))));
         north = row;
     }
+
     let used_bits = 32 - residuals.iter().fold(1, |all, bits| all | bits).leading_zeros();
     let plane_count = used_bits.div_ceil(8);
     let mut planes = Vec::with_capacity(residuals.len() * plane_count as usize);
@@ -42,23 +48,26 @@ fn residual_planes(heights: &[i32], width: usize, base: i32) -> (u8, Vec<u8>) {
     (plane_count as u8, planes)
 }
 
-/// Undoes [`encode_heights`].
+/// Decompresses the heights over `rect` that [`encode_heights`] compressed.
 pub fn decode_heights(bytes: &[u8], rect: Rect) -> Result<Raster<i32>> {
     let Some((&[a, b, c, d, plane_count @ 1..=4], packed)) = bytes.split_first_chunk() else {
         return Err(Error::new(ErrorKind::InvalidData, "the heights have no valid header"));
     };
     let planes = decompress(packed, rect.area() * usize::from(plane_count))?;
+    // Put each residual together from its byte planes.
     let mut heights = vec![0_i32; rect.area()];
     for (index, plane) in planes.chunks_exact(rect.area()).enumerate() {
         for (bits, &byte) in heights.iter_mut().zip(plane) {
             *bits |= i32::from(byte) << (8 * index);
         }
     }
+    // Undo the zigzag coding, and sum the differences from the west and from the north.
     let mut north = vec![i32::from_le_bytes([a, b, c, d]); rect.width()];
     for row in heights.chunks_exact_mut(rect.width()) {
         let mut rise = 0_i32;
         for (here, north) in row.iter_mut().zip(&mut north) {
-            rise = rise.wrapping_add((*here as u32 >> 1) as i32 ^ -(*here & 1));
+            let residual = (*here as u32 >> 1) as i32 ^ -(*here & 1);
+            rise = rise.wrapping_add(residual);
             *north = north.wrapping_add(rise);
             *here = *north;
         }
@@ -67,9 +76,9 @@ pub fn decode_heights(bytes: &[u8], rect: Rect) -> Result<Raster<i32>> {
 }
 
 /// Compresses a map of `N` channels, each as differences from the row to the north.
-#[doc(hidden)]
 pub fn encode_map<const N: usize>(map: &Raster<[u8; N]>) -> Vec<u8> {
-    let (texels, width) = (map.values(), map.rect().width());
+    let texels = map.values();
+    let width = map.rect().width();
     let mut planes = Vec::with_capacity(texels.len() * N);
     for channel in 0..N {
         planes.extend(texels[..width].iter().map(|texel| texel[channel]));
@@ -79,8 +88,7 @@ pub fn encode_map<const N: usize>(map: &Raster<[u8; N]>) -> Vec<u8> {
     compress(&planes)
 }
 
-/// Undoes [`encode_map`].
-#[doc(hidden)]
+/// Decompresses the map over `rect` that [`encode_map`] compressed.
 pub fn decode_map<const N: usize>(bytes: &[u8], rect: Rect) -> Result<Raster<[u8; N]>> {
     let mut planes = decompress(bytes, rect.area() * N)?;
     let mut texels = vec![[0; N]; rect.area()];
@@ -92,17 +100,19 @@ pub fn decode_map<const N: usize>(bytes: &[u8], rect: Rect) -> Result<Raster<[u8
                 *here = *north;
             }
         }
-        texels.iter_mut().zip(plane).for_each(|(texel, byte)| texel[channel] = *byte);
+        for (texel, byte) in texels.iter_mut().zip(plane) {
+            texel[channel] = *byte;
+        }
     }
     Ok(Raster::new(rect, texels))
 }
 
-/// Plain zstd.
+/// Compresses bytes with zstd, and no predictor.
 pub fn compress(bytes: &[u8]) -> Vec<u8> {
     zstd::bulk::compress(bytes, ZSTD_LEVEL).expect("compressing in memory cannot fail")
 }
 
-/// Undoes [`compress`], refusing anything but exactly `length` bytes.
+/// Decompresses what [`compress`] wrote, refusing anything but exactly `length` bytes.
 pub fn decompress(packed: &[u8], length: usize) -> Result<Vec<u8>> {
     let bytes = zstd::bulk::decompress(packed, length)?;
     if bytes.len() != length {

@@ -1,18 +1,21 @@
-//! What a building would stand on.
+//! Queries about the ground and the stamps that a building would stand on.
 
 use std::collections::BTreeSet;
 
 use glam::{DMat2, DVec2};
 use wold_core::{Placement, Rect};
 
+use crate::Terrain;
 use crate::marks::Mark;
 use crate::stamps::{Owner, Stamp};
-use crate::{Area, Terrain};
 
-/// Places along each side of a shape at which the ground is looked at.
-const PROBES: usize = 25;
+/// How many points along each side of a shape the ground is sampled at.
+const PROBES_PER_SIDE: usize = 25;
+/// A primitive's area is padded by a centimetre. Probes lie this many metres inside that area, so
+/// that the outermost ones are within the outline.
+const PROBE_INSET: f64 = 0.011;
 /// Outlines that share less than about this many metres only touch.
-const TOUCHING: f32 = 0.02;
+const TOUCH_TOLERANCE: f32 = 0.02;
 
 /// The ground within an outline.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,47 +33,31 @@ pub struct Footprint {
     pub has_hole: bool,
 }
 
-fn outline(shape: &Stamp, placement: &Placement) -> Vec<Mark> {
-    shape.marks(Owner::Other(0), placement, &[]).unwrap_or_default()
+/// One sample of the ground within an outline.
+struct Probe {
+    position: DVec2,
+    height: f64,
 }
 
 impl Terrain<'_> {
     /// The ground within the outline that `shape` would have at `placement`, from 25 by 25 probes.
-    /// It is `None` if the stamp makes no sense, or reaches outside the world.
+    /// It is `None` if the stamp is invalid, or reaches outside the world.
     pub fn footprint(&self, shape: &Stamp, placement: &Placement) -> Option<Footprint> {
-        let (mut probes, mut has_hole) = (Vec::new(), false);
-        for mark in outline(shape, placement) {
-            let area = mark.area.grown(-0.011);
-            let places = Rect::sized([0; 2], PROBES, PROBES).points().map(|at| {
-                area.low + area.size() * DVec2::from(at.map(f64::from)) / (PROBES - 1) as f64
-            });
-            for place in places.chain([area.centre()]).filter(|&place| mark.distance(place) <= 0.0)
-            {
-                let ground = self.stamped(place, None)?;
+        let mut probes = Vec::new();
+        let mut has_hole = false;
+        for primitive in outline(shape, placement) {
+            for position in probe_positions(&primitive) {
+                let ground = self.stamped(position, None)?;
                 has_hole |= ground.is_hole;
-                probes.push((place, ground.height));
+                probes.push(Probe { position, height: ground.height });
             }
         }
-        let (low, high) = probes
-            .iter()
-            .map(|&(_, height)| (height, height))
-            .reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)))?;
-        let count = probes.len() as f64;
-        let (middle, mean) = (
-            probes.iter().map(|probe| probe.0).sum::<DVec2>() / count,
-            probes.iter().map(|probe| probe.1).sum::<f64>() / count,
-        );
-        let (spread, trend) = probes.iter().fold(
-            (DMat2::IDENTITY * 1e-9, DVec2::ZERO),
-            |(spread, trend), &(place, height)| {
-                let offset = place - middle;
-                (
-                    spread + DMat2::from_cols(offset * offset.x, offset * offset.y),
-                    trend + offset * (height - mean),
-                )
-            },
-        );
-        let slope = (spread.inverse() * trend).length().atan().to_degrees();
+
+        let heights = || probes.iter().map(|probe| probe.height);
+        let low = heights().reduce(f64::min)?;
+        let high = heights().reduce(f64::max)?;
+        let mean = heights().sum::<f64>() / probes.len() as f64;
+        let slope = fitted_gradient(&probes, mean).length().atan().to_degrees();
         Some(Footprint {
             low: low as f32,
             high: high as f32,
@@ -84,14 +71,13 @@ impl Terrain<'_> {
     pub fn stamps_under(&self, shape: &Stamp, placement: &Placement) -> Vec<Owner> {
         let mut owners = BTreeSet::new();
         for own in outline(shape, placement) {
-            self.visit(own.area, |other| {
-                let both = Area {
-                    low: own.area.low.max(other.area.low),
-                    high: own.area.high.min(other.area.high),
-                };
-                if !owners.contains(&other.owner)
-                    && overlap_within([&own, other], both.centre(), both.size().max_element() / 2.0)
-                {
+            self.visit_primitives(own.area, |other| {
+                if owners.contains(&other.owner) {
+                    return;
+                }
+                let shared = own.area.intersection(&other.area);
+                let half_side = shared.size().max_element() / 2.0;
+                if overlap_in_square(&own, other, shared.centre(), half_side) {
                     owners.insert(other.owner);
                 }
             });
@@ -100,15 +86,49 @@ impl Terrain<'_> {
     }
 }
 
-/// Searches a square for a place inside both, passing over what their distances rule out.
-fn overlap_within(marks: [&Mark; 2], centre: DVec2, half: f64) -> bool {
-    let outside = marks[0].distance(centre).max(marks[1].distance(centre)) + TOUCHING / 2.0;
-    let may_hold =
-        f64::from(outside) <= half * std::f64::consts::SQRT_2 && half > f64::from(TOUCHING) / 4.0;
+/// The primitives that make up `shape` at `placement`. An invalid stamp has none.
+fn outline(shape: &Stamp, placement: &Placement) -> Vec<Mark> {
+    shape.marks(Owner::Other(0), placement, &[]).unwrap_or_default()
+}
+
+/// The points of a grid over a primitive's area, and its middle, that lie within its outline.
+fn probe_positions(primitive: &Mark) -> impl Iterator<Item = DVec2> {
+    let area = primitive.area.grown(-PROBE_INSET);
+    let grid = Rect::sized([0; 2], PROBES_PER_SIDE, PROBES_PER_SIDE).points().map(move |at| {
+        area.low + area.size() * DVec2::from(at.map(f64::from)) / (PROBES_PER_SIDE - 1) as f64
+    });
+    grid.chain([area.centre()]).filter(|&position| primitive.distance(position) <= 0.0)
+}
+
+/// The rise over run, along x and z, of the least-squares plane through `probes`.
+fn fitted_gradient(probes: &[Probe], mean_height: f64) -> DVec2 {
+    let centroid = probes.iter().map(|probe| probe.position).sum::<DVec2>() / probes.len() as f64;
+    // The small diagonal keeps the matrix invertible when the probes lie on one line.
+    let mut position_covariance = DMat2::IDENTITY * 1e-9;
+    let mut height_covariance = DVec2::ZERO;
+    for probe in probes {
+        let offset = probe.position - centroid;
+        position_covariance += DMat2::from_cols(offset * offset.x, offset * offset.y);
+        height_covariance += offset * (probe.height - mean_height);
+    }
+    position_covariance.inverse() * height_covariance
+}
+
+/// Whether a square holds a point that is inside both primitives.
+///
+/// The square is quartered recursively, leaving out each part that the signed distances rule out.
+fn overlap_in_square(a: &Mark, b: &Mark, centre: DVec2, half_side: f64) -> bool {
+    let distance = a.distance(centre).max(b.distance(centre)) + TOUCH_TOLERANCE / 2.0;
+    if distance <= 0.0 {
+        return true;
+    }
+    let is_within_reach = f64::from(distance) <= half_side * std::f64::consts::SQRT_2;
+    let is_worth_splitting = half_side > f64::from(TOUCH_TOLERANCE) / 4.0;
+    if !(is_within_reach && is_worth_splitting) {
+        return false;
+    }
     let quarters = [[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]].map(DVec2::from);
-    outside <= 0.0
-        || may_hold
-            && quarters
-                .iter()
-                .any(|signs| overlap_within(marks, centre + signs * half / 2.0, half / 2.0))
+    quarters
+        .iter()
+        .any(|signs| overlap_in_square(a, b, centre + signs * half_side / 2.0, half_side / 2.0))
 }

@@ -1,18 +1,32 @@
-//! Terrain tiles, their codec, level of detail, material rules and queries.
+//! Terrain tiles, their codec, level of detail, material rules, stamps and queries.
+//!
+//! # Tiles and patches
 //!
 //! A world is a quadtree of [`Tile`]s of 256 by 256 cells. A sector is a tile of level 0, and each
-//! level above keeps every other sample. A tile is drawn as 8 by 8 patches, which form a quadtree
-//! of their own. Every cell is split by the diagonal from x+1,z to x,z+1, in pictures and queries
-//! alike.
+//! level above keeps every other sample; [`Quadrant`] builds those levels. A tile is stored as a
+//! [`PackedTile`], through the lossless [`codec`].
 //!
-//! [`stamps`] reshape and paint that ground without writing to it.
+//! A tile is drawn as 8 by 8 patches, which form a quadtree of their own. [`lod`] chooses which
+//! tiles to load and which patches to draw.
+//!
+//! # Queries
+//!
+//! [`Terrain`] answers questions about the ground from the tiles of any [`TileSource`]: heights,
+//! normals, materials, ray casts, footprints, and heightfields for colliders. Every cell is split
+//! by the diagonal from x+1,z to x,z+1, in pictures and queries alike.
+//!
+//! # Materials and stamps
+//!
+//! [`apply_rules`] works out the material [`Weights`] of each sample from a world's [`Rule`]s.
+//! [`stamps`] reshape and paint the ground without writing to its tiles. The ground without its
+//! stamps is called *untouched*.
 
 mod area;
 pub mod codec;
 mod footprint;
 mod heightfield;
 pub mod lod;
-#[doc(hidden)]
+// RENAME: primitives
 pub mod marks;
 mod patch;
 mod pyramid;

@@ -27,6 +27,7 @@ pub struct PatchBounds {
 }
 
 impl PatchBounds {
+    /// The bounds of the ground under both patches.
     pub(crate) fn union(self, other: Self) -> Self {
         Self {
             low: self.low.min(other.low),
@@ -48,20 +49,21 @@ pub(crate) fn tile_of(patch: TileKey) -> TileKey {
 }
 
 /// The patches at `level` that cover any of the world.
-fn patches(grid: &Grid, level: u8) -> Rect {
+fn patches_in_world(grid: &Grid, level: u8) -> Rect {
     let cells = grid.cells();
     let shift = u32::from(level) + PATCH_CELLS.ilog2();
     Rect { first: cells.first.map(|v| v >> shift), last: cells.last.map(|v| v >> shift) }
 }
 
+/// Whether a patch covers any of the world.
 pub(crate) fn exists(grid: &Grid, patch: TileKey) -> bool {
-    patches(grid, patch.level).contains([patch.x, patch.z])
+    patches_in_world(grid, patch.level).contains([patch.x, patch.z])
 }
 
 /// The patches of the coarsest tiles.
 pub(crate) fn roots(grid: &Grid) -> impl Iterator<Item = TileKey> + use<> {
     let level = grid.top_level();
-    patches(grid, level).points().map(move |[x, z]| TileKey { level, x, z })
+    patches_in_world(grid, level).points().map(move |[x, z]| TileKey { level, x, z })
 }
 
 /// The triangles of a patch, as indices into its 33 by 33 vertices, anticlockwise from above.
@@ -72,33 +74,42 @@ pub(crate) fn roots(grid: &Grid) -> impl Iterator<Item = TileKey> + use<> {
 /// `thinning`, from 0 to 3, keeps every 2-to-that-power'th inner vertex and leaves the edges as
 /// they are. Shadow maps whose texels are larger than the cells need no more.
 pub fn stitched_indices(coarser: u8, thinning: u8) -> Vec<u16> {
+    // Cells go out in strips this wide, which keeps the row above in the GPU's vertex cache.
+    const STRIP_CELLS: i32 = 8;
+
     let stride = 1 << thinning.min(3);
     let thinned = |v: i32| (v / stride * stride).max(stride);
-    let stitched = |side: u8| coarser >> side & 1 == 1;
-    // Odd vertices slide away from the corners that the diagonals cut, so no triangle flips.
-    let vertex = |mut x: i32, mut z: i32| {
-        match (x, z) {
-            (0, _) if stitched(0) => z &= !1,
-            (PATCH_CELLS, _) if stitched(1) => z += z & 1,
-            (_, 0) if stitched(2) => x &= !1,
-            (_, PATCH_CELLS) if stitched(3) => x += x & 1,
-            (1..PATCH_CELLS, 1..PATCH_CELLS) => (x, z) = (thinned(x), thinned(z)),
-            _ => {}
-        }
+    let [stitch_west, stitch_east, stitch_north, stitch_south] =
+        [0, 1, 2, 3].map(|side| coarser >> side & 1 == 1);
+    // A vertex that is skipped collapses onto one that is kept. On an edge it slides away from the
+    // corners that the diagonals cut, so that no triangle flips.
+    let vertex = |x: i32, z: i32| {
+        let [x, z] = match (x, z) {
+            (0, _) if stitch_west => [x, z & !1],
+            (PATCH_CELLS, _) if stitch_east => [x, z + (z & 1)],
+            (_, 0) if stitch_north => [x & !1, z],
+            (_, PATCH_CELLS) if stitch_south => [x + (x & 1), z],
+            (1..PATCH_CELLS, 1..PATCH_CELLS) => [thinned(x), thinned(z)],
+            _ => [x, z],
+        };
         (z * (PATCH_CELLS + 1) + x) as u16
     };
-    // Narrow bands keep the row above in the vertex cache.
-    const BAND: i32 = 8;
-    let band = |index: i32| Rect::sized([index * BAND, 0], BAND as usize, PATCH_CELLS as usize);
-    (0..PATCH_CELLS / BAND)
-        .flat_map(|index| band(index).points())
-        .flat_map(|[x, z]| {
-            let (east, south) = (vertex(x + 1, z), vertex(x, z + 1));
-            [[vertex(x, z), south, east], [east, south, vertex(x + 1, z + 1)]]
-        })
-        .filter(|[a, b, c]| a != b && b != c && a != c)
-        .flatten()
-        .collect()
+
+    let mut indices = Vec::new();
+    for west in (0..PATCH_CELLS).step_by(STRIP_CELLS as usize) {
+        let strip = Rect::sized([west, 0], STRIP_CELLS as usize, PATCH_CELLS as usize);
+        for [x, z] in strip.points() {
+            let east = vertex(x + 1, z);
+            let south = vertex(x, z + 1);
+            for [a, b, c] in [[vertex(x, z), south, east], [east, south, vertex(x + 1, z + 1)]] {
+                let has_collapsed = a == b || b == c || a == c;
+                if !has_collapsed {
+                    indices.extend([a, b, c]);
+                }
+            }
+        }
+    }
+    indices
 }
 
 #[cfg(test)]
@@ -107,7 +118,9 @@ mod tests {
 
     #[test]
     fn every_stitching_covers_the_patch_once_and_skips_odd_edge_vertices() {
-        for (coarser, thinning) in (0..64).map(|both| (both % 16, both / 16)) {
+        for combination in 0..64 {
+            let coarser = combination % 16;
+            let thinning = combination / 16;
             let points: Vec<[i32; 2]> = stitched_indices(coarser, thinning)
                 .iter()
                 .map(|&i| [i32::from(i) % 33, i32::from(i) / 33])

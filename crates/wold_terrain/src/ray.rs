@@ -1,17 +1,24 @@
-//! Where a ray meets the ground.
+//! Ray casts against the ground.
+//!
+//! A ray descends the quadtree of patches, skipping those that it passes above, and then walks the
+//! triangles of the rest. Near stamps that move the ground, it walks the stamps' finer lattice.
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
-use wold_core::{Rect, SECTOR_CELLS, TileKey};
+use wold_core::{Grid, Rect, SECTOR_CELLS, TileKey};
 
-use crate::marks::{LEVEL_STEPS, MarkSource};
+use crate::marks::Lattice;
 use crate::patch::{self, PATCH_CELLS};
-use crate::query::height_in;
+use crate::query::height_in_tile;
 use crate::{Area, Terrain, Tile};
 
-/// Stamps are looked for along this many metres of a ray at a time.
-const LONGEST_SPAN: f64 = 128.0;
-/// Among stamps, the lattice is walked for this many metres at a time.
-const SHORTEST_SPAN: f64 = 8.0;
+/// No ray is followed for more metres than this, which keeps its arithmetic finite.
+const MAX_LENGTH: f64 = 1e12;
+/// Stamps are looked for along this many metres of ground at a time.
+const SEARCH_STRIDE: f64 = 128.0;
+/// Among stamps, the lattice is walked for this many metres of ground at a time.
+const WALK_STRIDE: f64 = 8.0;
+/// A ray that stays this many metres above a stamp's level cannot meet the levelled ground.
+const LEVEL_MARGIN: f64 = 0.5;
 
 /// Where a ray met the ground.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,11 +32,82 @@ pub struct RayHit {
     pub normal: Vec3,
 }
 
-/// A ray in sample indices and height steps, whose parameter is still metres.
+/// A ray in world metres.
+#[derive(Clone, Copy)]
 struct Ray {
+    start: DVec3,
+    /// Of unit length.
+    direction: DVec3,
+    length: f64,
+}
+
+/// A ray in sample indices and height steps, whose parameter is still metres.
+struct GridRay {
     start: DVec3,
     per_metre: DVec3,
     length: f64,
+}
+
+/// A stretch of a ray, in metres from its start.
+#[derive(Clone, Copy)]
+struct Span {
+    from: f64,
+    to: f64,
+}
+
+impl Ray {
+    /// The point that lies `distance` metres along the ray.
+    fn at(&self, distance: f64) -> DVec3 {
+        self.start + self.direction * distance
+    }
+
+    fn on_grid(&self, grid: &Grid) -> GridRay {
+        let steps = f64::from(grid.steps_per_metre);
+        let [x, z] = grid.to_samples(self.start.xz().into());
+        GridRay {
+            start: DVec3::new(x, self.start.y * steps, z),
+            per_metre: self.direction * DVec3::new(1.0 / grid.spacing, steps, 1.0 / grid.spacing),
+            length: self.length,
+        }
+    }
+}
+
+impl GridRay {
+    /// The ray's height in steps, `distance` metres along it.
+    fn height_at(&self, distance: f64) -> f64 {
+        self.start.y + self.per_metre.y * distance
+    }
+
+    /// The stretch of the ray that lies over `samples`, by the slab method.
+    fn span_over(&self, samples: Rect) -> Option<Span> {
+        let mut span = Span { from: 0.0, to: self.length };
+        for axis in 0..2 {
+            let start = self.start.xz()[axis];
+            let rate = self.per_metre.xz()[axis];
+            let first = f64::from(samples.first[axis]) - start;
+            let last = f64::from(samples.last[axis]) - start;
+            if rate != 0.0 {
+                let at_first = first / rate;
+                let at_last = last / rate;
+                span.from = span.from.max(at_first.min(at_last));
+                span.to = span.to.min(at_first.max(at_last));
+            } else if first > 0.0 || last < 0.0 {
+                return None;
+            }
+        }
+        (span.from <= span.to).then_some(span)
+    }
+
+    /// The distance to the first triangle of the tile `key` that the ray meets within `span`.
+    fn hit_in_tile(&self, span: Span, tile: &Tile, key: TileKey) -> Option<f64> {
+        let scale = 1.0 / f64::from(1 << key.level);
+        let corner = DVec2::from(key.samples(SECTOR_CELLS).first.map(f64::from));
+        let rate = self.per_metre.xz() * scale;
+        let entry = (self.start.xz() - corner) * scale + rate * span.from;
+        let clearance =
+            |t: f64| self.height_at(span.from + t) - height_in_tile(tile, entry + rate * t);
+        walk_triangles(entry, rate, span.to - span.from, clearance).map(|t| span.from + t)
+    }
 }
 
 impl Terrain<'_> {
@@ -38,172 +116,174 @@ impl Terrain<'_> {
     /// The ground is solid, so a ray that starts beneath it hits at distance 0. One that goes
     /// down a hole hits nothing.
     pub fn cast_ray(&self, start: DVec3, direction: DVec3, max_distance: f64) -> Option<RayHit> {
-        let direction =
-            direction.try_normalize().filter(|_| start.is_finite() && max_distance >= 0.0)?;
-        let length = max_distance.min(1e12);
-        let distance = match self.marks {
-            Some(marks) => self.among_stamps(marks, start, direction, length)?,
-            None => self.on_untouched(start, direction, length)?,
-        };
-        let position = start + direction * distance;
-        (!self.is_hole(position.xz())).then(|| RayHit {
-            distance,
-            position,
-            normal: self.normal(position.xz()).unwrap_or(Vec3::Y),
-        })
-    }
-
-    fn ray(&self, start: DVec3, direction: DVec3, length: f64) -> Ray {
-        let steps = f64::from(self.grid.steps_per_metre);
-        let [x, z] = self.grid.to_samples(start.xz().into());
-        Ray {
-            start: DVec3::new(x, start.y * steps, z),
-            per_metre: direction
-                * DVec3::new(1.0 / self.grid.spacing, steps, 1.0 / self.grid.spacing),
-            length,
+        let is_valid = start.is_finite() && max_distance >= 0.0;
+        if !is_valid {
+            return None;
         }
+        let direction = direction.try_normalize()?;
+        let ray = Ray { start, direction, length: max_distance.min(MAX_LENGTH) };
+        let distance = match self.stamps {
+            Some(stamps) => self.hit_stamped(ray, stamps.lattice())?,
+            None => self.hit_untouched(ray)?,
+        };
+        let position = ray.at(distance);
+        if self.is_hole(position.xz()) {
+            return None;
+        }
+        let normal = self.normal(position.xz()).unwrap_or(Vec3::Y);
+        Some(RayHit { distance, position, normal })
     }
 
-    fn on_untouched(&self, start: DVec3, direction: DVec3, length: f64) -> Option<f64> {
-        self.first_hit(
-            &self.ray(start, direction, length),
-            &patch::roots(self.grid).collect::<Vec<_>>(),
-        )
+    /// The distance at which `ray` meets the ground without its stamps.
+    fn hit_untouched(&self, ray: Ray) -> Option<f64> {
+        let roots: Vec<TileKey> = patch::roots(self.grid).collect();
+        self.hit_in_patches(&ray.on_grid(self.grid), &roots)
     }
 
-    fn among_stamps(
-        &self,
-        marks: &dyn MarkSource,
-        start: DVec3,
-        direction: DVec3,
-        length: f64,
-    ) -> Option<f64> {
-        let [first, last] = crossing(&self.ray(start, direction, length), self.grid.samples)?;
-        let (lattice, pace) = (marks.lattice(), direction.xz().length());
-        // No ground lies farther from zero than twice this, which bounds a ray that is nearly upright.
-        let last = last.min(
-            (start.y.abs() + 2.0 * f64::from(wold_core::Grid::MAX_HEIGHT)) / direction.y.abs(),
-        );
-        let (mut from, mut careful_until) = (first, first);
+    /// The distance at which `ray` meets the stamped ground, with holes taken for solid.
+    ///
+    /// The ray advances in long strides. A stride in which stamps may matter is taken again in
+    /// short ones, and only the short ones in which they still may are walked on the lattice.
+    fn hit_stamped(&self, ray: Ray, lattice: &Lattice) -> Option<f64> {
+        let over_world = ray.on_grid(self.grid).span_over(self.grid.samples)?;
+        // No ground lies farther from zero than twice the greatest height, which bounds a ray that
+        // is nearly upright.
+        let greatest_fall = ray.start.y.abs() + 2.0 * f64::from(Grid::MAX_HEIGHT);
+        let end = over_world.to.min(greatest_fall / ray.direction.y.abs());
+        let ground_per_metre = ray.direction.xz().length();
+
+        let mut from = over_world.from;
+        let mut short_strides_until = from;
         loop {
-            let to = (from
-                + if from < careful_until { SHORTEST_SPAN } else { LONGEST_SPAN } / pace)
-                .min(last)
-                .max(from);
-            let (near, far) = (start + direction * from, start + direction * to);
-            let (mut has_relief, mut highest) = (false, f64::NEG_INFINITY);
-            self.visit(Area::new(near.xz(), far.xz()).grown(lattice.fine.spacing), |mark| {
-                has_relief |= mark.has_relief();
-                highest = mark
-                    .level
-                    .into_iter()
-                    .flatten()
-                    .map(|level| f64::from(level) / LEVEL_STEPS + 0.5)
-                    .fold(highest, f64::max);
-            });
-            let untouched = self.on_untouched(near, direction, to - from);
-            let hit = if !has_relief || untouched.is_none() && near.y.min(far.y) > highest {
-                untouched
-            } else if from >= careful_until && to > from {
-                careful_until = to;
-                continue;
-            } else {
-                let clearance = |t: f64| {
-                    let at = near + direction * t;
-                    self.stamped(self.nearest_inside(at.xz()), None)
-                        .map_or(f64::INFINITY, |ground| at.y - ground.height)
-                };
-                walk(
-                    lattice.fine.to_samples(near.xz().into()).into(),
-                    direction.xz() / lattice.fine.spacing,
-                    to - from,
-                    clearance,
-                )
-            };
-            if hit.is_some() || to >= last || to == from {
+            let stride = if from < short_strides_until { WALK_STRIDE } else { SEARCH_STRIDE };
+            let to = (from + stride / ground_per_metre).min(end).max(from);
+            let near = ray.at(from);
+            let far = ray.at(to);
+            let stretch = Ray { start: near, length: to - from, ..ray };
+            let area = Area::new(near.xz(), far.xz()).grown(lattice.fine.spacing);
+
+            let ceiling = self.relief_ceiling(area);
+            let mut hit = self.hit_untouched(stretch);
+            let can_ignore_stamps =
+                ceiling.is_none_or(|ceiling| hit.is_none() && near.y.min(far.y) > ceiling);
+            if !can_ignore_stamps {
+                if from >= short_strides_until && to > from {
+                    short_strides_until = to;
+                    continue;
+                }
+                hit = self.hit_on_lattice(stretch, lattice);
+            }
+            if hit.is_some() || to >= end || to == from {
                 return hit.map(|t| from + t);
             }
             from = to;
         }
     }
 
-    fn first_hit(&self, ray: &Ray, patches: &[TileKey]) -> Option<f64> {
-        let mut crossed: Vec<_> = patches
-            .iter()
-            .filter(|&&patch| patch::exists(self.grid, patch))
-            .filter_map(|&patch| {
-                Some((
-                    crossing(ray, patch.samples(PATCH_CELLS).intersection(&self.grid.samples)?)?,
-                    patch,
-                ))
-            })
-            .collect();
-        crossed.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]));
+    /// A height that no stamp in `area` raises the ground above. It is minus infinity where stamps
+    /// only dig, and `None` where none moves the ground.
+    fn relief_ceiling(&self, area: Area) -> Option<f64> {
+        let mut has_relief = false;
+        let mut ceiling = f64::NEG_INFINITY;
+        self.visit_primitives(area, |primitive| {
+            has_relief |= primitive.has_relief();
+            for level in primitive.level_heights() {
+                ceiling = ceiling.max(level + LEVEL_MARGIN);
+            }
+        });
+        has_relief.then_some(ceiling)
+    }
+
+    /// The distance to the first triangle of the stamps' lattice that `ray` meets.
+    fn hit_on_lattice(&self, ray: Ray, lattice: &Lattice) -> Option<f64> {
+        let entry = lattice.fine.to_samples(ray.start.xz().into()).into();
+        let rate = ray.direction.xz() / lattice.fine.spacing;
+        let clearance = |t: f64| {
+            let point = ray.at(t);
+            let ground = self.stamped(self.nearest_inside(point.xz()), None);
+            ground.map_or(f64::INFINITY, |ground| point.y - ground.height)
+        };
+        walk_triangles(entry, rate, ray.length, clearance)
+    }
+
+    /// The distance to the first hit in `patches`, each at the finest level that is loaded.
+    fn hit_in_patches(&self, ray: &GridRay, patches: &[TileKey]) -> Option<f64> {
+        let mut crossed: Vec<(Span, TileKey)> = Vec::new();
+        for &patch in patches {
+            if patch::exists(self.grid, patch)
+                && let Some(samples) = patch.samples(PATCH_CELLS).intersection(&self.grid.samples)
+                && let Some(span) = ray.span_over(samples)
+            {
+                crossed.push((span, patch));
+            }
+        }
+        crossed.sort_by(|(a, _), (b, _)| a.from.total_cmp(&b.from));
+
         crossed.into_iter().find_map(|(span, patch)| {
             let tile = self.tiles.tile(patch::tile_of(patch))?;
-            let [enters, leaves] = span.map(|t| ray.start.y + ray.per_metre.y * t);
-            if enters.min(leaves) > f64::from(tile.patch(patch).high) {
+            let lowest = ray.height_at(span.from).min(ray.height_at(span.to));
+            if lowest > f64::from(tile.patch(patch).high) {
                 return None;
             }
-            match (patch.level > 0).then(|| patch.children()) {
-                Some(children) if self.tiles.tile(patch::tile_of(children[0])).is_some() => {
-                    self.first_hit(ray, &children)
+            if patch.level > 0 {
+                let children = patch.children();
+                if self.tiles.tile(patch::tile_of(children[0])).is_some() {
+                    return self.hit_in_patches(ray, &children);
                 }
-                _ => march(ray, span, &tile, patch::tile_of(patch)),
             }
+            ray.hit_in_tile(span, &tile, patch::tile_of(patch))
         })
     }
 }
 
-/// The distances between which the ray is over some samples.
-fn crossing(ray: &Ray, samples: Rect) -> Option<[f64; 2]> {
-    let mut span = [0.0_f64, ray.length];
-    for axis in 0..2 {
-        let (start, rate) = (ray.start.xz()[axis], ray.per_metre.xz()[axis]);
-        let [first, last] = [samples.first[axis], samples.last[axis]].map(|v| f64::from(v) - start);
-        if rate != 0.0 {
-            let (a, b) = (first / rate, last / rate);
-            span = [span[0].max(a.min(b)), span[1].min(a.max(b))];
-        } else if first > 0.0 || last < 0.0 {
-            return None;
-        }
+/// Where a ray crosses one family of parallel triangle edges.
+struct EdgeCrossings {
+    /// Metres along the ray to the next crossing.
+    next: f64,
+    /// Metres along the ray from one crossing to the next.
+    interval: f64,
+}
+
+impl EdgeCrossings {
+    /// The crossings of whole numbers by a coordinate that starts `at` and changes by `rate` a metre.
+    fn new(at: f64, rate: f64) -> Self {
+        let ahead = if rate > 0.0 { at.floor() + 1.0 - at } else { at - (at.ceil() - 1.0) };
+        Self { next: ahead / rate.abs(), interval: 1.0 / rate.abs() }
     }
-    (span[0] <= span[1]).then_some(span)
 }
 
-fn march(ray: &Ray, [from, to]: [f64; 2], tile: &Tile, key: TileKey) -> Option<f64> {
-    let scale = 1.0 / f64::from(1 << key.level);
-    let corner = DVec2::from(key.samples(SECTOR_CELLS).first.map(f64::from));
-    let rate = ray.per_metre.xz() * scale;
-    let entry = (ray.start.xz() - corner) * scale + rate * from;
-    let clearance =
-        |t: f64| ray.start.y + ray.per_metre.y * (from + t) - height_in(tile, entry + rate * t);
-
-    walk(entry, rate, to - from, clearance).map(|t| from + t)
-}
-
-/// Walks from one triangle's edge to the next, from `entry` at `rate` cells a metre. The ray's
-/// clearance is linear between them, so no hit can slip through a seam.
-fn walk(entry: DVec2, rate: DVec2, length: f64, clearance: impl Fn(f64) -> f64) -> Option<f64> {
-    // Edges lie where x, z or x + z is whole: the distance to the next of each, and between them.
-    let mut edges = [(entry.x, rate.x), (entry.y, rate.y), (entry.x + entry.y, rate.x + rate.y)]
-        .map(|(at, rate)| {
-            let ahead = if rate > 0.0 { at.floor() + 1.0 - at } else { at - (at.ceil() - 1.0) };
-            (ahead / rate.abs(), 1.0 / rate.abs())
-        });
-    let (mut t, mut above) = (0.0, clearance(0.0));
+/// The distance at which a ray's `clearance` above the ground first reaches zero.
+///
+/// This is Amanatides and Woo's grid traversal, with the diagonals as a third axis. It steps from
+/// one triangle's edge to the next, from `entry` at `rate` cells a metre. The clearance is linear
+/// between edges, so no hit can slip through a seam.
+fn walk_triangles(
+    entry: DVec2,
+    rate: DVec2,
+    length: f64,
+    clearance: impl Fn(f64) -> f64,
+) -> Option<f64> {
+    // Edges lie where x, z or x + z is whole.
+    let mut edges = [
+        EdgeCrossings::new(entry.x, rate.x),
+        EdgeCrossings::new(entry.y, rate.y),
+        EdgeCrossings::new(entry.x + entry.y, rate.x + rate.y),
+    ];
+    let mut t = 0.0;
+    let mut above = clearance(0.0);
     if above <= 0.0 {
         return Some(0.0);
     }
     while t < length {
-        let edge = edges.iter_mut().min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let next = edge.0.min(length);
-        edge.0 += edge.1;
+        let edge = edges.iter_mut().min_by(|a, b| a.next.total_cmp(&b.next))?;
+        let next = edge.next.min(length);
+        edge.next += edge.interval;
         let next_above = clearance(next);
         if next_above <= 0.0 {
             return Some(t + (next - t) * (above / (above - next_above)));
         }
-        (t, above) = (next, next_above);
+        t = next;
+        above = next_above;
     }
     None
 }

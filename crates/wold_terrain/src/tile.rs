@@ -9,6 +9,7 @@ use crate::codec::{decode_heights, decode_map, encode_heights, encode_map};
 use crate::patch::{PATCH_CELLS, PatchBounds, TILE_PATCHES, extremes};
 use crate::{Weights, slopes};
 
+/// A tile's patches, counted from its own corner.
 pub(crate) const PATCHES: Rect = Rect { first: [0; 2], last: [TILE_PATCHES - 1; 2] };
 
 /// 256 by 256 cells of ground. Its rasters count from its own north-west corner, and repeat the
@@ -46,6 +47,7 @@ pub struct PackedTile {
     heights: Vec<u8>,
     /// Empty in a sector, whose bounds follow from its heights.
     patches: Vec<PatchBounds>,
+    /// A sector's weights and then any colour map, or a coarser tile's normals and then colours.
     maps: Vec<Vec<u8>>,
 }
 
@@ -56,7 +58,6 @@ impl Tile {
     pub const CELLS: Rect = Rect { first: [0; 2], last: [SECTOR_CELLS - 1; 2] };
 
     /// Every second sample, at which a sector keeps a colour map.
-    #[doc(hidden)]
     pub const COLOR_SAMPLES: Rect = Rect { first: [0; 2], last: [SECTOR_CELLS / 2; 2] };
 
     /// The sector `key`, from rasters in the world's sample indices. `heights` covers the sector
@@ -75,16 +76,16 @@ impl Tile {
         Self { patches: sector_bounds(&heights), heights, surface, colors: None }
     }
 
-    /// A sector's colour map, at [`Self::COLOR_SAMPLES`]: the square root of linear red, green and blue, and an opacity.
-    #[doc(hidden)]
+    /// A sector's colour map, at [`Self::COLOR_SAMPLES`]. Each texel has the square root of linear
+    /// red, green and blue, and an opacity.
     pub fn colors(&self) -> Option<&Raster<[u8; 4]>> {
         self.colors.as_ref()
     }
 
     /// Gives a sector that has materials a colour map, or takes it away.
-    #[doc(hidden)]
     pub fn set_colors(&mut self, colors: Option<Raster<[u8; 4]>>) {
-        self.colors = colors.filter(|_| matches!(self.surface, Surface::Materials(_)));
+        let has_materials = matches!(self.surface, Surface::Materials(_));
+        self.colors = if has_materials { colors } else { None };
     }
 
     /// Heights in steps, over at least [`Self::SAMPLES`].
@@ -107,6 +108,7 @@ impl Tile {
         self.bounds_of(PATCHES)
     }
 
+    /// The bounds of a rectangle of patches, counted from the tile's corner.
     pub(crate) fn bounds_of(&self, patches: Rect) -> PatchBounds {
         patches.points().map(|at| self.patches[at]).reduce(PatchBounds::union).unwrap_or_default()
     }
@@ -129,32 +131,34 @@ impl Tile {
     /// Compresses the tile, without loss.
     pub fn pack(&self) -> PackedTile {
         let is_sector = self.heights.rect() != Self::SAMPLES;
-        PackedTile {
-            heights: encode_heights(&self.heights),
-            patches: if is_sector { Vec::new() } else { self.patches.values().to_vec() },
-            maps: match &self.surface {
-                Surface::Bare => vec![],
-                Surface::Materials(weights) => [encode_map(&weights.map(|w| w.0.to_le_bytes()))]
-                    .into_iter()
-                    .chain(self.colors.as_ref().map(encode_map))
-                    .collect(),
-                Surface::Filtered { normals, colors } => {
-                    vec![encode_map(normals), encode_map(colors)]
+        let patches = if is_sector { Vec::new() } else { self.patches.values().to_vec() };
+        let mut maps = Vec::new();
+        match &self.surface {
+            Surface::Bare => {}
+            Surface::Materials(weights) => {
+                maps.push(encode_map(&weights.map(|weights| weights.0.to_le_bytes())));
+                if let Some(colors) = &self.colors {
+                    maps.push(encode_map(colors));
                 }
-            },
+            }
+            Surface::Filtered { normals, colors } => {
+                maps.push(encode_map(normals));
+                maps.push(encode_map(colors));
+            }
         }
+        PackedTile { heights: encode_heights(&self.heights), patches, maps }
     }
 }
 
 impl PackedTile {
-    /// The bytes that its heights take.
+    /// How many bytes the compressed heights take.
     pub fn height_bytes(&self) -> usize {
         self.heights.len()
     }
 
     /// Decompresses a tile of `level`.
     pub fn unpack(&self, level: u8) -> Result<Tile> {
-        let misfit = || Error::new(ErrorKind::InvalidData, "it does not fit its level");
+        let wrong_level = || Error::new(ErrorKind::InvalidData, "it does not fit its level");
         let surface = match (level, &self.maps[..]) {
             (_, []) => Surface::Bare,
             (0, [weights] | [weights, _]) => Surface::Materials(
@@ -164,24 +168,27 @@ impl PackedTile {
                 normals: decode_map(normals, Tile::CELLS)?,
                 colors: decode_map(colors, Tile::CELLS)?,
             },
-            _ => return Err(misfit()),
+            _ => return Err(wrong_level()),
         };
-        let heights = decode_heights(&self.heights, Tile::SAMPLES.grown(i32::from(level == 0)))?;
-        let patches = match level {
-            0 => sector_bounds(&heights),
-            _ if self.patches.len() == PATCHES.area() => Raster::new(PATCHES, self.patches.clone()),
-            _ => return Err(misfit()),
+        let is_sector = level == 0;
+        let samples = if is_sector { Tile::SAMPLES.grown(1) } else { Tile::SAMPLES };
+        let heights = decode_heights(&self.heights, samples)?;
+        let patches = if is_sector {
+            sector_bounds(&heights)
+        } else if self.patches.len() == PATCHES.area() {
+            Raster::new(PATCHES, self.patches.clone())
+        } else {
+            return Err(wrong_level());
         };
-        let colors = self
-            .maps
-            .get(1)
-            .filter(|_| level == 0)
-            .map(|colors| decode_map(colors, Tile::COLOR_SAMPLES))
-            .transpose()?;
+        let colors = match &self.maps[..] {
+            [_, colors] if is_sector => Some(decode_map(colors, Tile::COLOR_SAMPLES)?),
+            _ => None,
+        };
         Ok(Tile { heights, patches, surface, colors })
     }
 }
 
+/// The bounds of each patch of a sector. They have no error, since a sector has every sample.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn sector_bounds(heights: &Raster<i32>) -> Raster<PatchBounds> {
     let mut patches =

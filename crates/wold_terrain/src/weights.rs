@@ -11,48 +11,65 @@ pub const MAX_MATERIALS: usize = 32;
 pub struct Weights(pub u32);
 
 impl Weights {
+    /// What the four stored shares add up to.
     const WHOLE: u32 = 31;
+    const INDEX_BITS: usize = 5;
+    const INDEX_MASK: i32 = (1 << Self::INDEX_BITS) - 1;
+    /// The largest share that four bits hold, and so also their mask.
+    const MAX_SHARE: i32 = 15;
+
+    /// The lowest bit of the share of the material at `rank`, from 1 to 3.
+    #[inline]
+    const fn share_shift(rank: usize) -> usize {
+        4 * Self::INDEX_BITS + 4 * (rank - 1)
+    }
 
     /// Packs four `weight << 5 | index` entries, the heaviest first. Weights have any scale.
     #[inline]
     pub(crate) fn from_ranked(ranked: [i32; 4]) -> Self {
-        let weight = |rank: usize| (ranked[rank] >> 5) as f32;
+        let weight = |rank: usize| (ranked[rank] >> Self::INDEX_BITS) as f32;
         let scale = Self::WHOLE as f32 / (weight(0) + weight(1) + weight(2) + weight(3)).max(1.0);
-        let mut bits = ranked[0] & 31;
+        let mut bits = ranked[0] & Self::INDEX_MASK;
         for (rank, entry) in ranked.iter().enumerate().skip(1) {
-            let share = round_small(weight(rank) * scale).min(15);
-            let index = if share > 0 { entry & 31 } else { 0 };
-            bits |= index << (5 * rank) | share << (16 + 4 * rank);
+            let share = round_small(weight(rank) * scale).min(Self::MAX_SHARE);
+            let index = if share > 0 { entry & Self::INDEX_MASK } else { 0 };
+            bits |= index << (Self::INDEX_BITS * rank) | share << Self::share_shift(rank);
         }
         Self(bits as u32)
     }
 
-    /// The same, with `cover` of it given to a material.
-    #[doc(hidden)]
+    /// These weights with `material` painted over them, at an opacity of `cover` from 0 to 1.
     #[must_use]
     #[inline]
     pub fn covered(self, material: usize, cover: f32) -> Self {
-        let entry = |index: usize, share: f32| round_small(share * 4096.0) << 5 | index as i32;
-        let (mut entries, mut own) = ([0; 5], cover);
+        // With the weight in the high bits, entries sort by weight.
+        let entry = |index: usize, share: f32| {
+            round_small(share * 4096.0) << Self::INDEX_BITS | index as i32
+        };
+        let mut entries = [0; 5];
+        let mut painted_share = cover;
         for (slot, (index, share)) in entries.iter_mut().zip(self.shares()) {
-            match index == material {
-                true => own += share * (1.0 - cover),
-                false => *slot = entry(index, share * (1.0 - cover)),
+            if index == material {
+                painted_share += share * (1.0 - cover);
+            } else {
+                *slot = entry(index, share * (1.0 - cover));
             }
         }
-        entries[4] = entry(material, own);
+        entries[4] = entry(material, painted_share);
         entries.sort_unstable();
-        Self::from_ranked([entries[4], entries[3], entries[2], entries[1]])
+        let [_dropped, fourth, third, second, first] = entries;
+        Self::from_ranked([first, second, third, fourth])
     }
 
     /// Each material's index and share. The shares add up to 1; unused places have share 0.
     #[inline]
     pub fn shares(self) -> [(usize, f32); 4] {
-        let part = |rank: usize| self.0 >> (16 + 4 * rank) & 15;
-        let parts =
-            [Self::WHOLE.saturating_sub(part(1) + part(2) + part(3)), part(1), part(2), part(3)];
+        let stored = |rank: usize| self.0 >> Self::share_shift(rank) & Self::MAX_SHARE as u32;
+        let first = Self::WHOLE.saturating_sub(stored(1) + stored(2) + stored(3));
+        let shares = [first, stored(1), stored(2), stored(3)];
         std::array::from_fn(|rank| {
-            ((self.0 >> (5 * rank) & 31) as usize, parts[rank] as f32 / Self::WHOLE as f32)
+            let index = self.0 >> (Self::INDEX_BITS * rank) & Self::INDEX_MASK as u32;
+            (index as usize, shares[rank] as f32 / Self::WHOLE as f32)
         })
     }
 }

@@ -1,4 +1,4 @@
-//! What stamps do to the ground under each patch, remembered until they change.
+//! What stamps do to the ground under each patch, cached until they change.
 
 use std::sync::Arc;
 
@@ -7,168 +7,226 @@ use wold_core::{SECTOR_CELLS, TileKey};
 
 use super::KeyMap;
 use crate::marks::{Dirt, Form, LEVEL_STEPS, Lattice, Mark, MarkSource};
-use crate::query::height_in;
+use crate::query::height_in_tile;
 use crate::{Area, PATCH_CELLS, PatchBounds, Tile};
 
-/// Marks that cover fewer pixels than this are not worth triangles.
-const SMALLEST_PIXELS: f32 = 4.0;
+/// Stamp primitives that cover fewer pixels than this are not worth triangles.
+const MIN_PRIMITIVE_PIXELS: f32 = 4.0;
+/// A cached relief is dropped after it has gone unused for one to two times this many frames.
+const CACHE_FRAMES: u32 = 64;
+/// A primitive that levels is taken to move the ground by at least this many metres.
+const MIN_LEVELLING: f64 = 0.02;
 
-/// The stamps that a [`Selection`](super::Selection) must show.
-#[doc(hidden)]
+/// The stamps that a selection of patches must show.
 #[derive(Clone, Copy)]
+// RENAME: LodStamps
 pub struct Stamping<'a> {
-    /// All of them.
+    /// The stamp primitives that are loaded.
+    // RENAME: primitives
     pub marks: &'a dyn MarkSource,
-    /// What has changed since the last update.
+    /// Where primitives have changed since the last update.
+    // RENAME: dirty_regions
     pub dirt: &'a [Dirt],
-    /// Where the picture must be the very ground that queries give.
+    /// Where the picture must show the very ground that queries give.
     pub exact: &'a [Area],
 }
 
+/// What stamps do to the ground under one patch.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Relief {
-    /// With the stamps. The error is that of the untouched ground.
+    /// The patch's bounds with the stamps. Their error is that of the untouched ground.
     pub(super) bounds: PatchBounds,
     /// About the most metres by which the patch's triangles miss the stamps.
     pub(super) error: f32,
     pub(super) has_holes: bool,
-    /// Whether it was worked out in a frame in which stamps were edited there.
-    pub(super) is_fresh: bool,
-    smallest: f32,
-    last_used: u32,
+    /// Whether stamps that move this ground were edited in this frame.
+    pub(super) is_just_edited: bool,
+    /// Primitives that are smaller than this many metres were left out.
+    min_primitive_size: f32,
+    last_used_frame: u32,
 }
 
+/// The [`Relief`] of each patch that was asked for lately.
 #[derive(Debug, Default)]
-pub(super) struct Reliefs {
-    known: KeyMap<Relief>,
-    /// A bit for each level that has ever been known.
-    levels: u32,
+pub(super) struct ReliefCache {
+    reliefs: KeyMap<Relief>,
+    /// A bit for each quadtree level that has ever been cached.
+    cached_levels: u32,
+    /// Where stamps that reshape the ground were edited in this frame.
     edits: Vec<Area>,
     frame: u32,
 }
 
-/// The untouched ground under a patch.
-pub(super) struct Untouched {
+/// The ground under a patch, without stamps.
+pub(super) struct UntouchedPatch {
+    /// The tile that holds the patch's heights.
     pub(super) tile: Arc<Tile>,
-    pub(super) key: TileKey,
+    pub(super) tile_key: TileKey,
     pub(super) bounds: PatchBounds,
 }
 
-impl Reliefs {
-    pub(super) fn begin_frame(&mut self, lattice: &Lattice, top_level: u8, dirt: &[Dirt]) {
+impl ReliefCache {
+    /// Drops the reliefs that have gone unused, and those that `dirty_regions` make out of date.
+    pub(super) fn begin_frame(
+        &mut self,
+        lattice: &Lattice,
+        root_level: u8,
+        dirty_regions: &[Dirt],
+    ) {
         self.frame = self.frame.wrapping_add(1);
-        if self.frame.is_multiple_of(64) {
-            self.known.retain(|_, relief| self.frame.wrapping_sub(relief.last_used) < 64);
+        if self.frame.is_multiple_of(CACHE_FRAMES) {
+            self.reliefs
+                .retain(|_, relief| self.frame.wrapping_sub(relief.last_used_frame) < CACHE_FRAMES);
         }
-        let (dirt, levels) = (dirt.iter().filter(|dirt| dirt.reshapes), self.levels);
-        self.edits = dirt.clone().filter(|dirt| dirt.is_edit).map(|dirt| dirt.area).collect();
-        for (dirt, level) in dirt.flat_map(|dirt| {
-            (0..=top_level)
-                .filter(move |level| levels >> level & 1 == 1)
-                .map(move |level| (dirt, level))
-        }) {
-            let margin = 1.01 * lattice.fine.spacing * f64::from(1 << level);
-            let nodes = lattice.squares(dirt.area.grown(margin), f64::from(PATCH_CELLS << level));
-            if nodes.area() > self.known.len() {
-                self.known
-                    .retain(|node, _| node.level != level || !nodes.contains([node.x, node.z]));
-                continue;
+        self.edits.clear();
+        for region in dirty_regions.iter().filter(|region| region.reshapes) {
+            if region.is_edit {
+                self.edits.push(region.area);
             }
-            for node in nodes.points().map(|[x, z]| TileKey { level, x, z }) {
-                if self.known.get(&node).is_some_and(|relief| dirt.size >= relief.smallest) {
-                    self.known.remove(&node);
+            for level in 0..=root_level {
+                if self.cached_levels >> level & 1 == 1 {
+                    self.invalidate(lattice, region, level);
                 }
             }
         }
     }
 
-    /// `pixels` is what a metre covers there.
-    pub(super) fn of(
+    /// Drops the reliefs of one quadtree level that `region` touches.
+    fn invalidate(&mut self, lattice: &Lattice, region: &Dirt, level: u8) {
+        // A relief takes in the primitives within one cell of its patch.
+        let margin = 1.01 * lattice.fine.spacing * f64::from(1 << level);
+        let nodes = lattice.squares(region.area.grown(margin), f64::from(PATCH_CELLS << level));
+        if nodes.area() > self.reliefs.len() {
+            self.reliefs.retain(|node, _| node.level != level || !nodes.contains([node.x, node.z]));
+            return;
+        }
+        let is_affected = |relief: &Relief| region.size >= relief.min_primitive_size;
+        for [x, z] in nodes.points() {
+            let node = TileKey { level, x, z };
+            if self.reliefs.get(&node).is_some_and(is_affected) {
+                self.reliefs.remove(&node);
+            }
+        }
+    }
+
+    /// The relief of a node of the lattice's quadtree, from the cache if it is there. It is `None`
+    /// if it is not, and `ground` is not loaded.
+    pub(super) fn get_or_measure(
         &mut self,
         node: TileKey,
-        pixels: f32,
-        marks: &dyn MarkSource,
-        ground: impl FnOnce() -> Option<Untouched>,
+        pixels_per_metre: f32,
+        stamps: &dyn MarkSource,
+        ground: impl FnOnce() -> Option<UntouchedPatch>,
     ) -> Option<Relief> {
-        let smallest = f32::from_bits((SMALLEST_PIXELS / pixels).to_bits() & 0x7f80_0000);
-        if let Some(relief) = self.known.get_mut(&node).filter(|relief| relief.smallest == smallest)
+        // Rounding lets a relief last while the camera moves.
+        let min_size = round_down_to_power_of_two(MIN_PRIMITIVE_PIXELS / pixels_per_metre);
+        if let Some(relief) = self.reliefs.get_mut(&node)
+            && relief.min_primitive_size == min_size
         {
-            relief.is_fresh &= relief.last_used == self.frame;
-            relief.last_used = self.frame;
+            relief.is_just_edited &= relief.last_used_frame == self.frame;
+            relief.last_used_frame = self.frame;
             return Some(*relief);
         }
-        let (lattice, ground) = (marks.lattice(), &ground()?);
-        let (cell, step) = (lattice.fine.spacing * f64::from(1 << node.level), lattice.fine.step());
-        let area = lattice.area(node.samples(PATCH_CELLS)).grown(cell);
-        let reach = (area.size().length() / 2.0) as f32;
-        let mut relief = Relief {
-            bounds: ground.bounds,
-            error: 0.0,
-            has_holes: false,
-            is_fresh: false,
-            smallest,
-            last_used: self.frame,
-        };
-        let mut depth = 0_i64;
-        marks.visit(area, smallest, &mut |mark| {
-            let outside =
-                if mark.reshapes() { mark.distance(area.centre()) } else { f32::INFINITY };
-            if outside > reach {
+        let relief = self.measure(node, min_size, stamps, &ground()?);
+        self.cached_levels |= 1 << node.level;
+        self.reliefs.insert(node, relief);
+        Some(relief)
+    }
+
+    /// Works out the relief of `node` from the primitives of at least `min_size` that reach it.
+    fn measure(
+        &self,
+        node: TileKey,
+        min_size: f32,
+        stamps: &dyn MarkSource,
+        ground: &UntouchedPatch,
+    ) -> Relief {
+        let lattice = stamps.lattice();
+        let cell_size = lattice.fine.spacing * f64::from(1 << node.level);
+        let height_step = lattice.fine.step();
+        let area = lattice.area(node.samples(PATCH_CELLS)).grown(cell_size);
+        let reach = area.bounding_radius();
+
+        let mut bounds = ground.bounds;
+        let mut error = 0.0_f32;
+        let mut has_holes = false;
+        let mut depth_steps = 0_i64;
+        stamps.visit(area, min_size, &mut |primitive| {
+            if !primitive.reshapes() {
                 return;
             }
-            relief.has_holes |= mark.hole;
-            depth += (mark.depth / step).ceil() as i64;
-            for steps in mark
-                .level
-                .into_iter()
-                .flatten()
-                .map(|level| (f64::from(level) / LEVEL_STEPS) as f32 / step)
-            {
-                (relief.bounds.low, relief.bounds.high) = (
-                    relief.bounds.low.min(steps as i32 - 1),
-                    relief.bounds.high.max(steps as i32 + 1),
-                );
+            let distance = primitive.distance(area.centre());
+            if distance > reach {
+                return;
             }
-            let is_even = outside < -reach - mark.soft
-                && matches!(mark.form, Form::Box { .. } | Form::Polygon(_));
-            if mark.has_relief() && !is_even {
-                relief.error = relief.error.max(error(mark, cell as f32, area, lattice, ground));
+            has_holes |= primitive.hole;
+            depth_steps += (primitive.depth / height_step).ceil() as i64;
+            for level in primitive.level_heights() {
+                let steps = (level as f32 / height_step) as i32;
+                bounds.low = bounds.low.min(steps - 1);
+                bounds.high = bounds.high.max(steps + 1);
+            }
+            // Well inside a plain shape, the effect is the same all over the patch.
+            let is_uniform = distance < -reach - primitive.soft
+                && matches!(primitive.form, Form::Box { .. } | Form::Polygon(_));
+            if primitive.has_relief() && !is_uniform {
+                let height = primitive.depth + levelling(primitive, area, lattice, ground);
+                error = error.max(edge_error(primitive, height, cell_size as f32));
             }
         });
-        relief.bounds.low -= depth.min((marks.max_depth() / step).ceil() as i64) as i32;
-        relief.is_fresh = relief.error > 0.0 && self.edits.iter().any(|edit| edit.overlaps(&area));
-        self.levels |= 1 << node.level;
-        self.known.insert(node, relief);
-        Some(relief)
+        let max_depth_steps = (stamps.max_depth() / height_step).ceil() as i64;
+        bounds.low -= depth_steps.min(max_depth_steps) as i32;
+
+        Relief {
+            bounds,
+            error,
+            has_holes,
+            is_just_edited: error > 0.0 && self.edits.iter().any(|edit| edit.overlaps(&area)),
+            min_primitive_size: min_size,
+            last_used_frame: self.frame,
+        }
     }
 }
 
-/// An eased edge of height h and width w strays from chords of length c by about 1.5 h (c / w)².
-fn error(mark: &Mark, cell: f32, patch: Area, lattice: &Lattice, ground: &Untouched) -> f32 {
-    let untouched = |at: DVec2| {
-        let key = TileKey { level: ground.key.level + lattice.refinement, ..ground.key };
-        let within = DVec2::from(lattice.fine.to_samples(at.into()))
-            - DVec2::from(key.samples(SECTOR_CELLS).first.map(f64::from));
-        height_in(
-            &ground.tile,
-            (within / f64::from(1 << key.level))
-                .clamp(DVec2::ZERO, DVec2::splat(SECTOR_CELLS.into())),
-        ) * f64::from(lattice.fine.step())
-    };
-    let levelling = mark.level.map_or(0.0, |[start, end]| {
-        let (low, high, level) = (
-            mark.area.low.max(patch.low),
-            mark.area.high.min(patch.high),
-            f64::from(start.midpoint(end)) / LEVEL_STEPS,
-        );
-        let places = [low, high, low.with_x(high.x), high.with_x(low.x), low.midpoint(high)];
-        places.into_iter().map(|at| (untouched(at) - level).abs()).fold(0.02, f64::max) as f32
-    });
-    let edge = match (&mark.form, &mark.painting) {
+impl UntouchedPatch {
+    /// The height in metres at the point of the patch's tile that is nearest to `position`.
+    fn height(&self, lattice: &Lattice, position: DVec2) -> f64 {
+        let node = TileKey { level: self.tile_key.level + lattice.refinement, ..self.tile_key };
+        let corner = DVec2::from(node.samples(SECTOR_CELLS).first.map(f64::from));
+        let from_corner = DVec2::from(lattice.fine.to_samples(position.into())) - corner;
+        let in_tile = from_corner / f64::from(1 << node.level);
+        let in_tile = in_tile.clamp(DVec2::ZERO, DVec2::splat(SECTOR_CELLS.into()));
+        height_in_tile(&self.tile, in_tile) * f64::from(lattice.fine.step())
+    }
+}
+
+/// Keeps only the exponent of a float that is not negative.
+fn round_down_to_power_of_two(value: f32) -> f32 {
+    const EXPONENT_BITS: u32 = 0x7f80_0000;
+    f32::from_bits(value.to_bits() & EXPONENT_BITS)
+}
+
+/// About the most metres by which a primitive's level moves the ground within `patch`, judged at
+/// the corners and the middle of the area that they share.
+fn levelling(primitive: &Mark, patch: Area, lattice: &Lattice, ground: &UntouchedPatch) -> f32 {
+    let Some([start, end]) = primitive.level else { return 0.0 };
+    let level = f64::from(start.midpoint(end)) / LEVEL_STEPS;
+    let Area { low, high } = primitive.area.intersection(&patch);
+    let places = [low, high, low.with_x(high.x), high.with_x(low.x), low.midpoint(high)];
+    let moves = places.into_iter().map(|at| (ground.height(lattice, at) - level).abs());
+    moves.fold(MIN_LEVELLING, f64::max) as f32
+}
+
+/// About the most metres by which cells of `cell_size` miss a primitive's edge of this `height`.
+///
+/// A smoothstep of height h and width w strays from chords of length c by about 1.5 h (c / w)².
+fn edge_error(primitive: &Mark, height: f32, cell_size: f32) -> f32 {
+    let edge_width = match (&primitive.form, &primitive.painting) {
+        // An image's edges are taken to be two texels wide.
         (Form::Painted { half, .. }, Some(painting)) => {
             4.0 * half.x.abs() / painting.size()[0] as f32
         }
-        _ => mark.soft,
+        _ => primitive.soft,
     };
-    (mark.depth + levelling) * (1.5 * (cell / edge).powi(2)).min(1.0)
+    height * (1.5 * (cell_size / edge_width).powi(2)).min(1.0)
 }

@@ -7,6 +7,7 @@ use crate::PatchBounds;
 
 /// How fine the ground should be, in pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
+// RENAME: LodTolerance
 pub struct Detail {
     /// The most that a triangle may stray from the true ground. Halving it costs up to four
     /// times the triangles.
@@ -37,10 +38,11 @@ pub enum Lens {
 
 /// A place from which the ground is seen, in every direction: turning needs no loading.
 #[derive(Clone, Copy, Debug, PartialEq)]
+// RENAME: LodView
 pub struct View {
-    /// In world metres.
+    /// Where the camera is, in world metres.
     pub position: DVec3,
-    /// How it projects.
+    /// How the camera projects.
     pub lens: Lens,
 }
 
@@ -55,28 +57,32 @@ pub(super) fn pixels_per_metre(
         let [x, z] = grid.position(grid.samples.clamp(sample));
         DVec3::new(x, f64::from(height as f32 * grid.step()), z)
     };
-    let (low, high) = (corner(samples.first, bounds.low), corner(samples.last, bounds.high));
-    let seen = |view: &View| match view.lens {
+    let low = corner(samples.first, bounds.low);
+    let high = corner(samples.last, bounds.high);
+    let in_view = |view: &View| match view.lens {
         Lens::Perspective { focal_pixels } => {
             let nearest = view.position.max(low).min(high);
             focal_pixels / view.position.distance(nearest).max(grid.spacing) as f32
         }
         Lens::Orthographic { pixels_per_metre, forward, radius } => {
+            // The distance from the line of sight to the ground's bounding sphere.
             let aside = (low.midpoint(high) - view.position).reject_from_normalized(forward);
             let gap = (aside.length() - low.distance(high) / 2.0) as f32;
             pixels_per_metre * radius / gap.max(radius)
         }
     };
-    views.iter().map(seen).fold(0.0, f32::max)
+    views.iter().map(in_view).fold(0.0, f32::max)
 }
 
 impl Detail {
-    /// Above 1 where triangles with this error need to be finer.
+    /// An `error` in height steps as a multiple of what is allowed on screen. Above 1, the
+    /// triangles need to be finer.
     pub(super) fn error_urgency(&self, grid: &Grid, error: u32, pixels_per_metre: f32) -> f32 {
         error as f32 * grid.step() * pixels_per_metre / self.error_pixels
     }
 
-    /// Above 1 where maps of `level` are needed, because their parent's texels are too large.
+    /// The size on screen of the texels one level above `level`, as a multiple of what is allowed.
+    /// Above 1, the maps of `level` are needed.
     pub(super) fn texel_urgency(&self, grid: &Grid, level: u8, pixels_per_metre: f32) -> f32 {
         grid.spacing as f32 * (2 << level) as f32 * pixels_per_metre / self.texel_pixels
     }

@@ -1,4 +1,4 @@
-//! Finds what overlaps an area, without visiting the rest.
+//! A spatial index: finds the items that overlap an area, without visiting the rest.
 
 use std::collections::HashMap;
 
@@ -8,135 +8,156 @@ use wold_core::Rect;
 
 use crate::Area;
 
-/// What an [`Index`] calls one of its items.
+/// Names an item of a spatial index, from its insertion until its removal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// RENAME: ItemHandle
 pub struct Slot(u32);
 
+/// What a grid cell holds for each item that overlaps it.
 #[derive(Clone, Copy, Debug)]
-struct Entry {
+struct ItemBounds {
     area: Area,
     size: f32,
-    slot: Slot,
+    handle: Slot,
 }
 
-type Cells = HashMap<[i32; 2], Vec<Entry>, FixedState>;
+/// The occupied cells of one size class.
+type HashGrid = HashMap<[i32; 2], Vec<ItemBounds>, FixedState>;
 
-/// Items in grids by their size, so that a search for large ones never meets the small.
+/// A hierarchical hash grid. Items lie in grids by their size, so that a search for large ones
+/// never meets the small.
 #[derive(Clone, Debug)]
+// RENAME: SpatialIndex
 pub struct Index<T> {
-    items: Vec<Option<(Entry, T)>>,
+    items: Vec<Option<(ItemBounds, T)>>,
+    /// The places in `items` that are empty.
     free: Vec<Slot>,
-    /// Class `n` has items up to 4ⁿ metres, in cells of twice that.
-    classes: Vec<Cells>,
+    /// The grid of size class `n` has items of up to 4ⁿ metres, in cells of twice that.
+    grids: Vec<HashGrid>,
 }
 
 impl<T> Default for Index<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), free: Vec::new(), classes: Vec::new() }
+        Self { items: Vec::new(), free: Vec::new(), grids: Vec::new() }
     }
 }
 
+/// The size class of an item: the least `n` for which 4ⁿ metres is at least `size`.
 fn class_of(size: f32) -> usize {
     (size.ceil() as u32).clamp(1, 1 << 28).next_power_of_two().ilog2().div_ceil(2) as usize
 }
 
+/// The cell of a size class's grid that holds a point.
 #[inline]
 fn cell_of(class: usize, at: DVec2) -> [i32; 2] {
-    // Unlike `floor`, which is a call on older processors, this stays inline.
+    // Unlike `floor`, which is a call on older CPUs, this stays inline.
     let cell =
         |metres: f64| (metres as i32).saturating_sub((metres < 0.0).into()) >> (2 * class + 1);
     [cell(at.x), cell(at.y)]
 }
 
+/// The cells of a size class's grid that `area` overlaps.
 #[inline]
 fn cells_of(class: usize, area: &Area) -> Rect {
     Rect { first: cell_of(class, area.low), last: cell_of(class, area.high) }
 }
 
 impl<T> Index<T> {
-    /// Whether it holds nothing.
+    /// Whether the index holds no items.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// How many items it holds.
+    /// How many items the index holds.
     pub fn len(&self) -> usize {
         self.items.len() - self.free.len()
     }
 
     /// Adds an item, whose `size` is at least the longer side of its `area`.
     pub fn insert(&mut self, area: Area, size: f32, item: T) -> Slot {
-        let slot = self.free.pop().unwrap_or_else(|| {
+        let handle = self.free.pop().unwrap_or_else(|| {
             self.items.push(None);
             Slot(self.items.len() as u32 - 1)
         });
-        let (entry, class) = (Entry { area, size, slot }, class_of(size));
-        self.items[slot.0 as usize] = Some((entry, item));
-        self.classes.resize_with(self.classes.len().max(class + 1), Cells::default);
-        cells_of(class, &area)
-            .points()
-            .for_each(|cell| self.classes[class].entry(cell).or_default().push(entry));
-        slot
+        let bounds = ItemBounds { area, size, handle };
+        self.items[handle.0 as usize] = Some((bounds, item));
+
+        let class = class_of(size);
+        if self.grids.len() <= class {
+            self.grids.resize_with(class + 1, HashGrid::default);
+        }
+        for cell in cells_of(class, &area).points() {
+            self.grids[class].entry(cell).or_default().push(bounds);
+        }
+        handle
     }
 
-    /// The item in a slot.
-    pub fn get(&self, slot: Slot) -> Option<&T> {
-        self.items.get(slot.0 as usize)?.as_ref().map(|(_, item)| item)
+    /// The item that [`Self::insert`] returned `handle` for.
+    pub fn get(&self, handle: Slot) -> Option<&T> {
+        self.items.get(handle.0 as usize)?.as_ref().map(|(_, item)| item)
     }
 
-    /// All that it holds.
+    /// Every item in the index.
     pub fn items(&self) -> impl Iterator<Item = &T> {
         self.items.iter().flatten().map(|(_, item)| item)
     }
 
-    /// Takes an item out.
-    pub fn remove(&mut self, slot: Slot) -> Option<T> {
-        let (entry, item) = self.items.get_mut(slot.0 as usize)?.take()?;
-        let class = class_of(entry.size);
-        for cell in cells_of(class, &entry.area).points() {
-            let cells = &mut self.classes[class];
-            if cells.get_mut(&cell).is_some_and(|list| {
-                list.retain(|other| other.slot != slot);
-                list.is_empty()
-            }) {
-                cells.remove(&cell);
+    /// Takes an item out. A later item may be given the same handle.
+    pub fn remove(&mut self, handle: Slot) -> Option<T> {
+        let (bounds, item) = self.items.get_mut(handle.0 as usize)?.take()?;
+        let class = class_of(bounds.size);
+        let grid = &mut self.grids[class];
+        for cell in cells_of(class, &bounds.area).points() {
+            let Some(list) = grid.get_mut(&cell) else { continue };
+            list.retain(|other| other.handle != handle);
+            if list.is_empty() {
+                grid.remove(&cell);
             }
         }
-        self.free.push(slot);
+        self.free.push(handle);
         Some(item)
     }
 
-    /// Calls `each` once for each item that overlaps `area`, and whose size is at least `smallest`.
+    /// Calls `each` once for each item that overlaps `area`, and whose size is at least `min_size`.
     #[inline]
-    pub fn visit<'a>(&'a self, area: Area, smallest: f32, mut each: impl FnMut(&'a T)) {
-        let classes = self.classes.iter().enumerate().filter(|(class, cells)| {
-            !cells.is_empty() && (1_u64 << (2 * class)) as f32 >= smallest
-        });
-        for (class, cells) in classes {
+    pub fn visit<'a>(&'a self, area: Area, min_size: f32, mut each: impl FnMut(&'a T)) {
+        for (class, grid) in self.grids.iter().enumerate() {
+            let may_match = !grid.is_empty() && (1_u64 << (2 * class)) as f32 >= min_size;
+            if !may_match {
+                continue;
+            }
             let range = cells_of(class, &area);
-            let mut scan = |cell: [i32; 2], list: &[Entry]| {
-                for entry in
-                    list.iter().filter(|entry| entry.area.overlaps(&area) && entry.size >= smallest)
-                {
-                    // Of the cells that an item and the area share, the north-west one speaks.
-                    if range.first == range.last
-                        || cell_of(class, entry.area.low.max(area.low)) == cell
+            let is_one_cell = range.first == range.last;
+            let mut scan = |cell: [i32; 2], list: &[ItemBounds]| {
+                for bounds in list {
+                    let matches = bounds.area.overlaps(&area) && bounds.size >= min_size;
+                    // An item may share several cells with the area. The north-west one reports it.
+                    if matches
+                        && (is_one_cell || cell_of(class, bounds.area.low.max(area.low)) == cell)
+                        && let Some(item) = self.get(bounds.handle)
                     {
-                        self.get(entry.slot).into_iter().for_each(&mut each);
+                        each(item);
                     }
                 }
             };
-            if range.first == range.last {
-                cells.get(&range.first).into_iter().for_each(|list| scan(range.first, list));
-            } else if range.area() > cells.len() {
-                cells
-                    .iter()
-                    .filter(|(cell, _)| range.contains(**cell))
-                    .for_each(|(cell, list)| scan(*cell, list));
+
+            if is_one_cell {
+                if let Some(list) = grid.get(&range.first) {
+                    scan(range.first, list);
+                }
+            } else if range.area() > grid.len() {
+                // Fewer cells are occupied than the area covers.
+                for (&cell, list) in grid {
+                    if range.contains(cell) {
+                        scan(cell, list);
+                    }
+                }
             } else {
-                range.points().for_each(|cell| {
-                    cells.get(&cell).into_iter().for_each(|list| scan(cell, list))
-                });
+                for cell in range.points() {
+                    if let Some(list) = grid.get(&cell) {
+                        scan(cell, list);
+                    }
+                }
             }
         }
     }
@@ -151,25 +172,29 @@ mod tests {
     #[test]
     fn a_search_finds_just_what_looking_at_everything_does() {
         let area = |seed: u32, number: i32| {
-            let lot = |which: i32| f64::from(noise::unit(seed, number, which));
+            let random = |which: i32| f64::from(noise::unit(seed, number, which));
             // Whole metres put many edges exactly on the cells' borders.
-            let low = (DVec2::new(lot(0), lot(1)) * 600.0 - 300.0).round();
-            Area::new(low, low + (DVec2::new(lot(2), lot(3)) * 300.0 * lot(4).powi(4)).round())
+            let low = (DVec2::new(random(0), random(1)) * 600.0 - 300.0).round();
+            let extent = (DVec2::new(random(2), random(3)) * 300.0 * random(4).powi(4)).round();
+            Area::new(low, low + extent)
         };
         let size = |area: Area| area.size().max_element() as f32;
         let mut index = Index::default();
-        let slots: Vec<Slot> = (0..2000)
+        let handles: Vec<Slot> = (0..2000)
             .map(|number| index.insert(area(1, number), size(area(1, number)), number))
             .collect();
-        slots.iter().step_by(3).for_each(|&slot| assert!(index.remove(slot).is_some()));
+        for &handle in handles.iter().step_by(3) {
+            assert!(index.remove(handle).is_some());
+        }
         let mut total = 0;
         for number in 0..300 {
-            let (asked, smallest, mut found) =
-                (area(2, number), (number % 7).pow(2) as f32, Vec::new());
-            index.visit(asked, smallest, |&item| found.push(item));
+            let asked = area(2, number);
+            let min_size = (number % 7).pow(2) as f32;
+            let mut found = Vec::new();
+            index.visit(asked, min_size, |&item| found.push(item));
             found.sort_unstable();
             let all = (0..2000).filter(|&item| {
-                item % 3 != 0 && area(1, item).overlaps(&asked) && size(area(1, item)) >= smallest
+                item % 3 != 0 && area(1, item).overlaps(&asked) && size(area(1, item)) >= min_size
             });
             assert_eq!(found, all.collect::<Vec<_>>());
             total += found.len();

@@ -1,100 +1,64 @@
-//! A road's curve, its pieces, and its heights over the ground.
+//! A road's curve, its segments, and its heights over the ground.
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
-use wold_core::Placement;
 
-use super::resolve::{Frame, level_steps};
+use super::resolve::{AREA_PADDING, PlacedStamp, level_steps};
 use super::{Form, Mark};
 use crate::stamps::{Stamp, StampFault};
 use crate::{Area, Terrain};
 
-/// The most metres along one straight piece.
-const PIECE: f64 = 4.0;
-/// About the most radians between one piece and the next.
-const BEND: f64 = 0.12;
+/// About the most metres along one straight segment.
+const SEGMENT_LENGTH: f64 = 4.0;
+/// A bend is not cut into segments that are much shorter than this many metres.
+const MIN_SEGMENT_LENGTH: f64 = 0.7;
+/// About the most radians between one segment and the next.
+const MAX_BEND: f64 = 0.12;
+/// Points that are closer on the map than this many metres are the same point.
+const SAME_POINT: f64 = 0.01;
 /// A road shows from as far as a stamp that is this many times its width.
 const PROMINENCE: f32 = 8.0;
-/// Each pass averages a draped point's height with its neighbours'.
+/// How many times a draped road's heights are averaged with their neighbours'.
 const SMOOTHING_PASSES: usize = 10;
 
-fn is_loop(points: &[DVec3]) -> bool {
-    points.len() > 3 && points[0].xz().distance(points[points.len() - 1].xz()) < 0.01
-}
-
-/// At each point, half the sum of the unit directions in and out; `None` at an open end.
-fn bearings(points: &[DVec3]) -> Vec<Option<DVec3>> {
-    let steps: Vec<DVec3> = points
-        .windows(2)
-        .map(|pair| (pair[1] - pair[0]) / pair[0].xz().distance(pair[1].xz()).max(1e-6))
-        .collect();
-    let closing = is_loop(points).then(|| steps[0].midpoint(steps[steps.len() - 1]));
-    [closing]
-        .into_iter()
-        .chain(steps.windows(2).map(|pair| Some(pair[0].midpoint(pair[1]))))
-        .chain([closing])
-        .collect()
-}
-
-/// A cubic through `points`, as short straight pieces. Its tangents scale with each span, so
-/// unevenly spaced points make no loops.
-fn curve(mut points: Vec<DVec3>, longest: f64) -> Vec<DVec3> {
-    points.dedup_by(|a, b| a.xz().distance(b.xz()) < 0.01);
-    let mut curve = points[..1].to_vec();
-    for (ends, bearings) in points.windows(2).zip(bearings(&points).windows(2)) {
-        let (chord, length) = (ends[1] - ends[0], ends[0].xz().distance(ends[1].xz()));
-        let [out, into] = [bearings[0], bearings[1]]
-            .map(|bearing| bearing.map_or(chord, |bearing| bearing * length));
-        let turn = (out.xz().distance(chord.xz()) + into.xz().distance(chord.xz())) / length;
-        let count = (length / longest).max((1.5 * turn / BEND).min(length / 0.7)).ceil().max(1.0);
-        curve.extend((1..=count as u32).map(|step| {
-            let t = f64::from(step) / count;
-            ends[0] + chord * t + ((out - chord) * (1.0 - t) - (into - chord) * t) * t * (1.0 - t)
-        }));
-    }
-    curve
-}
-
-pub(super) fn marks(
-    stamp: &Stamp,
-    points: &[Vec3],
-    width: f32,
-    (placement, frame): (&Placement, &Frame),
-    plain: &Mark,
-) -> Result<Vec<Mark>, StampFault> {
-    let placed = |point: &Vec3| {
-        let offset = frame.offset(point.xz());
-        placement.position + Vec3::new(offset.x, point.y * placement.scale.y, offset.y).as_dvec3()
-    };
-    let points: Vec<DVec3> = points.iter().map(placed).collect();
-    let length: f64 = points.windows(2).map(|pair| pair[0].xz().distance(pair[1].xz())).sum();
-    StampFault::unless(length <= f64::from(Stamp::MAX_ROAD_LENGTH) * 1.01, "scale", || {
-        format!("the road is {length:.0} m long, and the limit is {}", Stamp::MAX_ROAD_LENGTH)
-    })?;
-    // Draped points are a piece apart already, give or take their curve.
-    let curve = curve(points, 1.25 * PIECE);
-    let (thickness, soft) =
-        (width * frame.factor(), stamp.soft.unwrap_or(width / 2.0) * frame.factor());
-    let radius = thickness / 2.0 + soft;
-    let bearings = bearings(&curve);
-    let pieces = curve.windows(2).zip(bearings.windows(2)).map(|(ends, bearings)| {
-        let area = Area::new(ends[0].xz(), ends[1].xz()).grown(f64::from(radius) + 0.01);
-        let joints =
-            [bearings[0], bearings[1]].map(|bearing| bearing?.xz().as_vec2().try_normalize());
-        Mark {
-            centre: area.centre(),
-            form: Form::Segment { end: (ends[1].xz() - area.centre()).as_vec2(), radius, joints },
-            area,
-            // All pieces of a road come and go from sight together.
-            size: (2.0 * radius + 2.0 * PIECE as f32).max(PROMINENCE * thickness),
-            thickness,
-            soft,
-            level: stamp
-                .level
-                .map(|above| [ends[0].y, ends[1].y].map(|y| level_steps(y + f64::from(above)))),
-            ..plain.clone()
+impl PlacedStamp<'_> {
+    /// One primitive for each straight segment of the curve through a road's `points`.
+    pub(super) fn road(&self, points: &[Vec3], width: f32) -> Result<Vec<Mark>, StampFault> {
+        let to_world = |point: &Vec3| {
+            let offset = self.transform.apply(point.xz());
+            let height = point.y * self.placement.scale.y;
+            self.placement.position + Vec3::new(offset.x, height, offset.y).as_dvec3()
+        };
+        let points: Vec<DVec3> = points.iter().map(to_world).collect();
+        let length: f64 = points.windows(2).map(|pair| map_distance(pair[0], pair[1])).sum();
+        let fits = length <= f64::from(Stamp::MAX_ROAD_LENGTH) * 1.01;
+        if !fits {
+            let limit = Stamp::MAX_ROAD_LENGTH;
+            let cause = format!("the road is {length:.0} m long, and the limit is {limit}");
+            return Err(StampFault::new("scale", cause));
         }
-    });
-    Ok(pieces.collect())
+
+        // Draped points are about a segment apart already, and the slack keeps them from splitting.
+        let curve = tessellate(points, 1.25 * SEGMENT_LENGTH);
+        let tangents = tangents(&curve);
+        let thickness = width * self.transform.min_scale();
+        let soft = self.stamp.soft.unwrap_or(width / 2.0) * self.transform.min_scale();
+        let radius = thickness / 2.0 + soft;
+        // With one size, all segments of a road come and go from sight together.
+        let size = (2.0 * radius + 2.0 * SEGMENT_LENGTH as f32).max(PROMINENCE * thickness);
+        let effects = self.effects();
+
+        let segments = curve.array_windows().zip(tangents.array_windows::<2>());
+        let primitives = segments.map(|(&[start, end], tangents)| {
+            let area = Area::new(start.xz(), end.xz()).grown(f64::from(radius) + AREA_PADDING);
+            let centre = area.centre();
+            let joints = tangents.map(|tangent| tangent?.xz().as_vec2().try_normalize());
+            let shape = Form::Segment { end: (end.xz() - centre).as_vec2(), radius, joints };
+            let levels = |above: f32| [start.y, end.y].map(|y| level_steps(y + f64::from(above)));
+            let level = self.stamp.level.map(levels);
+            Mark { centre, form: shape, area, size, thickness, soft, level, ..effects.clone() }
+        });
+        Ok(primitives.collect())
+    }
 }
 
 impl Terrain<'_> {
@@ -107,23 +71,77 @@ impl Terrain<'_> {
         if route.len() < 2 || !(0.0..=f64::from(Stamp::MAX_ROAD_LENGTH)).contains(&length) {
             return Vec::new();
         }
-        let mut points = curve(route.iter().map(|at| DVec3::new(at.x, 0.0, at.y)).collect(), PIECE);
-        points.iter_mut().for_each(|point| {
-            point.y = self.untouched_height(self.nearest_inside(point.xz())).unwrap_or_default()
-        });
+        let flat_route = route.iter().map(|at| DVec3::new(at.x, 0.0, at.y)).collect();
+        let mut points = tessellate(flat_route, SEGMENT_LENGTH);
+        for point in &mut points {
+            point.y = self.untouched_height(self.nearest_inside(point.xz())).unwrap_or_default();
+        }
         for _ in 0..SMOOTHING_PASSES {
-            let smoothed: Vec<f64> = points
-                .windows(3)
-                .map(|near| {
-                    let [behind, ahead] =
-                        [near[0], near[2]].map(|other| other.xz().distance(near[1].xz()));
-                    near[1].y.midpoint(
-                        (near[0].y * ahead + near[2].y * behind) / (ahead + behind).max(1e-9),
-                    )
-                })
-                .collect();
-            points.iter_mut().skip(1).zip(smoothed).for_each(|(point, y)| point.y = y);
+            smooth_heights(&mut points);
         }
         points
     }
+}
+
+/// Moves each point but the ends halfway up or down to the line between its neighbours.
+fn smooth_heights(points: &mut [DVec3]) {
+    let smoothed = points.array_windows().map(|&[previous, point, next]| {
+        let behind = map_distance(previous, point);
+        let ahead = map_distance(next, point);
+        let on_line = (previous.y * ahead + next.y * behind) / (ahead + behind).max(1e-9);
+        point.y.midpoint(on_line)
+    });
+    let heights: Vec<f64> = smoothed.collect();
+    for (point, height) in points.iter_mut().skip(1).zip(heights) {
+        point.y = height;
+    }
+}
+
+/// The distance between two points as seen from above.
+fn map_distance(a: DVec3, b: DVec3) -> f64 {
+    a.xz().distance(b.xz())
+}
+
+fn is_loop(points: &[DVec3]) -> bool {
+    points.len() > 3 && map_distance(points[0], points[points.len() - 1]) < SAME_POINT
+}
+
+/// At each point, the mean of the directions in and out, which each cover one metre of the map.
+/// It is `None` at an open end.
+fn tangents(points: &[DVec3]) -> Vec<Option<DVec3>> {
+    let directions: Vec<DVec3> = points
+        .array_windows()
+        .map(|&[from, to]| (to - from) / map_distance(from, to).max(1e-6))
+        .collect();
+    let at_ends = is_loop(points).then(|| directions[0].midpoint(directions[directions.len() - 1]));
+
+    let mut tangents = vec![at_ends];
+    tangents.extend(directions.array_windows().map(|&[into, out]| Some(into.midpoint(out))));
+    tangents.push(at_ends);
+    tangents
+}
+
+/// A cubic Hermite spline through `points`, as straight segments of about `max_length` or less.
+/// Its tangents scale with each span, so unevenly spaced points make no loops.
+fn tessellate(mut points: Vec<DVec3>, max_length: f64) -> Vec<DVec3> {
+    points.dedup_by(|a, b| map_distance(*a, *b) < SAME_POINT);
+    let tangents = tangents(&points);
+    let mut curve = vec![points[0]];
+    for (&[start, end], tangents) in points.array_windows().zip(tangents.array_windows()) {
+        let chord = end - start;
+        let length = map_distance(start, end);
+        let [leaving, arriving] =
+            tangents.map(|tangent| tangent.map_or(chord, |tangent| tangent * length));
+
+        // Take enough segments for the span's length, and for the angle that it turns through.
+        let turn = (map_distance(leaving, chord) + map_distance(arriving, chord)) / length;
+        let for_turn = (1.5 * turn / MAX_BEND).min(length / MIN_SEGMENT_LENGTH);
+        let count = (length / max_length).max(for_turn).ceil().max(1.0);
+        for step in 1..=count as u32 {
+            let t = f64::from(step) / count;
+            let bulge = (leaving - chord) * (1.0 - t) - (arriving - chord) * t;
+            curve.push(start + chord * t + bulge * t * (1.0 - t));
+        }
+    }
+    curve
 }

@@ -1,123 +1,116 @@
-//! Which stamps make sense.
+//! Checks a stamp's numbers and names.
 
-use glam::{Vec2, Vec3Swizzles};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use wold_core::{Grid, closest_word};
 
+use super::polygon::fan_area;
 use super::{Shape, Stamp};
 
+/// The fewest metres across a stamp.
 const MIN_SIZE: f32 = 0.01;
+/// The fewest metres along a road.
+const MIN_ROAD_LENGTH: f32 = 0.1;
+/// The most metres across a road, and across each of its shoulders.
+const MAX_ROAD_WIDTH: f32 = 256.0;
 const MAX_ROAD_POINTS: usize = 32_768;
 
 /// Why a stamp is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{cause}")]
 #[non_exhaustive]
+// RENAME: StampError
 pub struct StampFault {
-    /// What a layer file calls the value at fault.
+    /// The key that a layer file gives the wrong value under.
     pub key: &'static str,
     /// What is wrong, and what is allowed.
     pub cause: String,
 }
 
 impl StampFault {
-    pub(crate) fn unless(
-        holds: bool,
-        key: &'static str,
-        cause: impl FnOnce() -> String,
-    ) -> Result<(), Self> {
-        if holds { Ok(()) } else { Err(Self { key, cause: cause() }) }
+    pub(crate) fn new(key: &'static str, cause: impl Into<String>) -> Self {
+        Self { key, cause: cause.into() }
     }
-}
-
-fn within(key: &'static str, value: f32, low: f32, high: f32) -> Result<(), StampFault> {
-    StampFault::unless((low..=high).contains(&value), key, || {
-        format!("`{key}` is {value}, and must be from {low} to {high}")
-    })
-}
-
-/// A polygon's area and the length of its outline.
-pub(crate) fn measure(corners: &[Vec2]) -> (f32, f32) {
-    let edges = corners.iter().zip(corners.iter().cycle().skip(1));
-    let (area, length) = edges.fold((0.0, 0.0), |(area, length), (&from, &to)| {
-        (area + (from - corners[0]).perp_dot(to - from).abs() / 2.0, length + from.distance(to))
-    });
-    (area, length)
 }
 
 impl Stamp {
-    /// Checks its numbers against the stated limits.
+    /// Checks the stamp's numbers against the stated limits.
     pub fn check(&self) -> Result<(), StampFault> {
+        let soft = self.soft.unwrap_or(0.0);
         match &self.shape {
             Shape::Circle { radius } => {
-                within("radius", *radius, MIN_SIZE / 2.0, Self::MAX_SIZE / 2.0)?
+                check_range("radius", *radius, MIN_SIZE / 2.0, Self::MAX_SIZE / 2.0)?;
             }
-            Shape::Rectangle { size } | Shape::Painted { size, .. } => size
-                .to_array()
-                .into_iter()
-                .try_for_each(|side| within("size", side, MIN_SIZE, Self::MAX_SIZE))?,
-            Shape::Polygon { corners } => {
-                StampFault::unless(
-                    (3..=Self::MAX_CORNERS).contains(&corners.len()),
-                    "polygon",
-                    || format!("a polygon has from 3 to {} corners", Self::MAX_CORNERS),
-                )?;
-                StampFault::unless(
-                    corners
-                        .iter()
-                        .all(|corner| corner.abs().cmple(Vec2::splat(Self::MAX_SIZE)).all()),
-                    "polygon",
-                    || format!("a corner is not within {} m of the stamp's place", Self::MAX_SIZE),
-                )?;
-                StampFault::unless(measure(corners).0 >= MIN_SIZE * MIN_SIZE, "polygon", || {
-                    "the polygon's corners lie on one line".into()
-                })?;
+            Shape::Rectangle { size } | Shape::Painted { size, .. } => {
+                check_range("size", size.x, MIN_SIZE, Self::MAX_SIZE)?;
+                check_range("size", size.y, MIN_SIZE, Self::MAX_SIZE)?;
             }
+            Shape::Polygon { corners } => check_polygon(corners)?,
             Shape::Road { points, width } => {
-                within("width", *width, MIN_SIZE, 256.0)?;
-                within("shoulders", self.soft.unwrap_or(0.0), 0.0, 256.0)?;
-                StampFault::unless(
-                    (2..=MAX_ROAD_POINTS).contains(&points.len()),
-                    "points",
-                    || format!("a road has from 2 to {MAX_ROAD_POINTS} points"),
-                )?;
-                let length: f32 =
-                    points.windows(2).map(|pair| pair[0].xz().distance(pair[1].xz())).sum();
-                StampFault::unless(
-                    (0.1..=Self::MAX_ROAD_LENGTH).contains(&length),
-                    "points",
-                    || {
-                        format!(
-                            "the road is {length} m long, and must be from 0.1 to {}",
-                            Self::MAX_ROAD_LENGTH
-                        )
-                    },
-                )?;
-                StampFault::unless(
-                    points
-                        .iter()
-                        .all(|point| point.y.abs() <= Grid::MAX_HEIGHT && point.length() < 1e8),
-                    "points",
-                    || "a point is too far from zero".into(),
-                )?;
+                check_range("width", *width, MIN_SIZE, MAX_ROAD_WIDTH)?;
+                check_range("shoulders", soft, 0.0, MAX_ROAD_WIDTH)?;
+                check_road_points(points)?;
             }
         }
-        within("soft", self.soft.unwrap_or(0.0), 0.0, Self::MAX_SIZE)?;
-        within("depth", self.depth, 0.0, Grid::MAX_HEIGHT)?;
-        within("level", self.level.unwrap_or(0.0), -Grid::MAX_HEIGHT, Grid::MAX_HEIGHT)?;
-        within("tint", self.tint, 0.0, 1.0)?;
-        within("opacity", self.opacity, 0.0, 1.0)
+        check_range("soft", soft, 0.0, Self::MAX_SIZE)?;
+        check_range("depth", self.depth, 0.0, Grid::MAX_HEIGHT)?;
+        check_range("level", self.level.unwrap_or(0.0), -Grid::MAX_HEIGHT, Grid::MAX_HEIGHT)?;
+        check_range("tint", self.tint, 0.0, 1.0)?;
+        check_range("opacity", self.opacity, 0.0, 1.0)
     }
 
-    /// Checks that it names only materials that are among `known`.
+    /// Checks that the stamp names only materials that are among `known`.
     pub fn check_materials(&self, known: &[String]) -> Result<(), StampFault> {
-        self.materials().try_for_each(|name| {
-            StampFault::unless(known.iter().any(|other| other == name), "material", || {
-                let hint = closest_word(name, known.iter().map(String::as_str)).map_or_else(
-                    || format!("it has {}", known.join(", ")),
-                    |word| format!("did you mean `{word}`?"),
-                );
-                format!("the world has no material `{name}`; {hint}")
-            })
-        })
+        let is_known = |name: &str| known.iter().any(|other| other == name);
+        let Some(name) = self.materials().find(|name| !is_known(name)) else { return Ok(()) };
+        let help = match closest_word(name, known.iter().map(String::as_str)) {
+            Some(word) => format!("did you mean `{word}`?"),
+            None => format!("it has {}", known.join(", ")),
+        };
+        Err(StampFault::new("material", format!("the world has no material `{name}`; {help}")))
     }
+}
+
+/// Checks that the `value` of `key` is from `low` to `high`, and so also that it is not NaN.
+fn check_range(key: &'static str, value: f32, low: f32, high: f32) -> Result<(), StampFault> {
+    if (low..=high).contains(&value) {
+        return Ok(());
+    }
+    Err(StampFault::new(key, format!("`{key}` is {value}, and must be from {low} to {high}")))
+}
+
+fn check_polygon(corners: &[Vec2]) -> Result<(), StampFault> {
+    let refuse = |cause: String| Err(StampFault::new("polygon", cause));
+    if !(3..=Stamp::MAX_CORNERS).contains(&corners.len()) {
+        return refuse(format!("a polygon has from 3 to {} corners", Stamp::MAX_CORNERS));
+    }
+    let is_in_range = |corner: &Vec2| corner.abs().cmple(Vec2::splat(Stamp::MAX_SIZE)).all();
+    if !corners.iter().all(is_in_range) {
+        return refuse(format!(
+            "a corner is not within {} m of the stamp's place",
+            Stamp::MAX_SIZE
+        ));
+    }
+    if fan_area(corners) < MIN_SIZE * MIN_SIZE {
+        return refuse("the polygon's corners lie on one line".into());
+    }
+    Ok(())
+}
+
+fn check_road_points(points: &[Vec3]) -> Result<(), StampFault> {
+    let refuse = |cause: String| Err(StampFault::new("points", cause));
+    if !(2..=MAX_ROAD_POINTS).contains(&points.len()) {
+        return refuse(format!("a road has from 2 to {MAX_ROAD_POINTS} points"));
+    }
+    let length: f32 = points.windows(2).map(|pair| pair[0].xz().distance(pair[1].xz())).sum();
+    if !(MIN_ROAD_LENGTH..=Stamp::MAX_ROAD_LENGTH).contains(&length) {
+        return refuse(format!(
+            "the road is {length} m long, and must be from {MIN_ROAD_LENGTH} to {}",
+            Stamp::MAX_ROAD_LENGTH
+        ));
+    }
+    let is_in_range = |point: &Vec3| point.y.abs() <= Grid::MAX_HEIGHT && point.length() < 1e8;
+    if !points.iter().all(is_in_range) {
+        return refuse("a point is too far from zero".into());
+    }
+    Ok(())
 }

@@ -3,8 +3,9 @@
 //! Their effects add up and are clamped, so their order never matters. Where levels overlap, the
 //! ground goes to their weighted mean. Depth counts down from the levelled ground.
 
-pub(crate) mod check;
+mod check;
 mod painting;
+pub(crate) mod polygon;
 
 pub use check::StampFault;
 pub use painting::Painting;
@@ -19,7 +20,7 @@ use wold_core::ObjectId;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stamp {
-    /// Where it acts.
+    /// The outline within which it acts.
     pub shape: Shape,
     /// Metres inside the outline over which it fades in; for a road, the width of each shoulder.
     /// With `None` that is a quarter of the way to the middle, or half a road's width, or 0 if painted.
@@ -34,18 +35,18 @@ pub struct Stamp {
     /// Whether there is no ground within its outline.
     #[serde(default)]
     pub hole: bool,
-    /// From 0 to 1: how far it shifts the colour of what grows and lies on the ground.
+    /// How far it shifts the colour of what grows and lies on the ground, from 0 to 1.
     #[serde(default)]
     pub tint: f32,
     /// One of the world's materials, to lay over the ground.
     #[serde(default)]
     pub material: Option<String>,
-    /// From 0 to 1: how much of the ground its materials cover.
-    #[serde(default = "whole")]
+    /// How much of the ground its materials cover, from 0 to 1.
+    #[serde(default = "full_opacity")]
     pub opacity: f32,
 }
 
-fn whole() -> f32 {
+fn full_opacity() -> f32 {
     1.0
 }
 
@@ -55,33 +56,33 @@ fn whole() -> f32 {
 pub enum Shape {
     /// A disc.
     Circle {
-        /// From its middle to its outline.
+        /// Metres from its middle to its outline.
         radius: f32,
     },
     /// A rectangle around the place.
     Rectangle {
-        /// Along x and z.
+        /// Its width along x and z, in metres.
         size: Vec2,
     },
     /// Any polygon.
     Polygon {
-        /// As x and z, either way round.
+        /// Its corners as x and z, clockwise or anticlockwise.
         corners: Vec<Vec2>,
     },
     /// A rectangle in which an image says how strong each effect is.
     Painted {
-        /// Along x and z.
+        /// Its width along x and z, in metres.
         size: Vec2,
-        /// Its top edge lies towards −z.
+        /// The image, whose top edge lies towards −z.
         painting: Painting,
         /// What red, green, blue and alpha drive. An effect that none drives follows red.
         channels: [Option<Effect>; 4],
     },
     /// A smooth curve, level from side to side.
     Road {
-        /// What its middle runs through. It is a loop if the last is the first.
+        /// The points that its middle runs through. It is a loop if the last is the first.
         points: Vec<Vec3>,
-        /// Between its shoulders.
+        /// Metres between its shoulders.
         width: f32,
     },
 }
@@ -102,7 +103,7 @@ pub enum Effect {
     Material(String),
 }
 
-/// Whose a stamp is.
+/// What a stamp belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Owner {
     /// A stamp, road or object of the world or of a save.
@@ -121,7 +122,7 @@ impl Stamp {
     /// The default of a world's `max_depth`, in metres.
     pub const DEFAULT_MAX_DEPTH: f32 = 32.0;
 
-    /// A stamp that does nothing yet, but that a road levels.
+    /// A stamp with no effects yet. A road starts with one: it levels the ground to its points.
     pub fn new(shape: Shape) -> Self {
         let level = matches!(shape, Shape::Road { .. }).then_some(0.0);
         Self {
@@ -136,7 +137,7 @@ impl Stamp {
         }
     }
 
-    /// The names of the materials that it lays.
+    /// The names of the materials that the stamp lays over the ground.
     pub fn materials(&self) -> impl Iterator<Item = &str> {
         let channels = match &self.shape {
             Shape::Painted { channels, .. } => &channels[..],
