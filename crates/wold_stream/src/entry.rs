@@ -7,17 +7,18 @@ use crate::Pool;
 /// What a resource takes, from the start of its load until it is unloaded.
 #[derive(Clone, Debug)]
 pub struct Cost<K> {
-    /// Where it is counted.
+    /// The pool that its memory counts in.
     pub pool: Pool,
-    /// How much.
+    /// How many bytes it takes.
     pub bytes: u64,
-    /// What must be created first, and must stay for as long as it does.
+    /// The resources that must be created before it, and must stay for as long as it does.
     pub needs: Vec<K>,
 }
 
-/// How far a resource has come.
+/// How far a resource's load has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
+// RENAME: LoadState
 pub enum State {
     /// It takes no memory yet.
     Waiting,
@@ -34,10 +35,12 @@ pub enum State {
 /// Whether the owner can count on a resource. It should stop using any that is not ready, so
 /// that room can be made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// RENAME: Residency
 pub enum Outlook {
     /// It is resident, and will stay.
     Ready,
-    /// It is on its way.
+    /// It fits its budget, and is loading or waiting to load.
+    // RENAME: Pending
     Coming,
     /// It was not asked for.
     Unwanted,
@@ -47,35 +50,42 @@ pub enum Outlook {
     Failed,
 }
 
-/// One resource, for people to look at.
+/// A report on one resource, for a resource viewer or a log.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Usage<'a, K> {
-    /// Which.
+    /// The owner's name for the resource.
     pub key: K,
     /// Its pool, bytes and prerequisites.
     pub cost: &'a Cost<K>,
-    /// How far it has come.
+    /// How far its load has come.
     pub state: State,
-    /// Whether it can be counted on.
+    /// Whether the owner can count on it.
+    // RENAME: residency
     pub outlook: Outlook,
-    /// The owner's holds, and the loaded resources that need it.
+    /// How many holds the owner has on it, plus how many loaded resources need it.
     pub references: u32,
     /// When it was last wanted or held.
     pub last_used: Duration,
 }
 
+/// The streamer's record of one resource.
 #[derive(Debug)]
 pub(crate) struct Entry<K> {
     pub(crate) cost: Cost<K>,
     pub(crate) state: State,
     /// Why it has no share of the budget, or `None` if it has one.
     pub(crate) refusal: Option<Outlook>,
+    /// How many times the owner has acquired it and not yet released it.
     pub(crate) holds: u32,
+    /// How many resources that take memory need it.
     pub(crate) dependents: u32,
     pub(crate) last_used: Duration,
+    /// How many of its loads have failed since one last succeeded.
     pub(crate) failures: u32,
+    /// After a failure, the earliest time at which it may load again.
     pub(crate) retry_at: Duration,
+    /// Whether the backend has been asked to end the load that is under way.
     pub(crate) is_cancelled: bool,
 }
 
@@ -94,20 +104,33 @@ impl<K> Entry<K> {
         }
     }
 
+    /// Whether it is wanted, and has a share of its pool's budget.
     pub(crate) fn is_admitted(&self) -> bool {
         self.refusal.is_none()
     }
 
+    /// Whether its bytes count in its pool.
     pub(crate) fn takes_memory(&self) -> bool {
         matches!(self.state, State::Loading | State::Loaded | State::Resident)
     }
 
-    pub(crate) fn outlook(&self) -> Outlook {
-        self.refusal.unwrap_or(match self.state {
-            State::Resident => Outlook::Ready,
+    /// Whether it has finished loading, and nothing that the streamer knows of wants or needs it.
+    pub(crate) fn is_evictable(&self) -> bool {
+        !self.is_admitted()
+            && self.holds + self.dependents == 0
+            && matches!(self.state, State::Loaded | State::Resident)
+    }
+
+    pub(crate) fn residency(&self) -> Outlook {
+        if let Some(refusal) = self.refusal {
+            refusal
+        } else if self.state == State::Resident {
+            Outlook::Ready
+        } else if self.failures > 0 {
             // A retry counts as a failure until it succeeds, so that what shows does not flicker.
-            _ if self.failures > 0 => Outlook::Failed,
-            _ => Outlook::Coming,
-        })
+            Outlook::Failed
+        } else {
+            Outlook::Coming
+        }
     }
 }

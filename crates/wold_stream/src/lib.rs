@@ -9,6 +9,15 @@
 //! - A resource is never loaded at the cost of a more urgent one.
 //! - A failed load is tried again after a pause that doubles each time.
 //!
+//! # One frame
+//!
+//! 1. Report the loads that have ended, with [`Streamer::loaded`], [`Streamer::failed`] or
+//!    [`Streamer::cancelled`].
+//! 2. List what is wanted with [`Streamer::want`]. Each pool *admits* requests from the top of the
+//!    list, as far as they fit its [`Limits`].
+//! 3. Call [`Streamer::update`], which has the backend unload, start, cancel and create.
+//! 4. Use the resources that are ready, and let go of the others, so that room can be made.
+//!
 //! Time is an argument, so tests can drive it.
 
 mod entry;

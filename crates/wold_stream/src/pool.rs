@@ -39,12 +39,12 @@ impl Pool {
         Self(name)
     }
 
-    /// What `world.toml` and the panel call it.
+    /// The pool's name in `world.toml` and in the resource viewer.
     pub fn name(self) -> &'static str {
         self.0
     }
 
-    /// Its limits where neither world nor game sets any.
+    /// The pool's limits where neither world nor game sets any.
     pub fn default_limits(self) -> Limits {
         match self {
             Self::TERRAIN => Limits::mebibytes(256.0, 256.0),

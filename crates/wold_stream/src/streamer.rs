@@ -7,6 +7,7 @@ use std::time::Duration;
 use crate::entry::Entry;
 use crate::{Cost, Limits, Outlook, Pool, QuickMap, State, Usage};
 
+/// The pause after a first failure. It doubles with each further one.
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const MAX_RETRY_DOUBLINGS: u32 = 6;
 
@@ -31,16 +32,19 @@ pub trait Backend<K> {
 /// A resource that the owner wants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Request<K> {
-    /// Which.
+    /// The owner's name for the resource.
     pub key: K,
     /// Whether it is only worth loading under the soft limit.
     pub is_optional: bool,
 }
 
+/// The limits and byte counts of one pool.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Account {
+pub(crate) struct PoolAccount {
     pub(crate) limits: Limits,
-    pub(crate) held: u64,
+    /// The bytes of its resources that are loading or loaded.
+    held: u64,
+    /// The bytes of its resources that are admitted, whether or not they are loaded yet.
     admitted: u64,
 }
 
@@ -52,12 +56,13 @@ pub struct Streamer<K> {
     /// How long an unused resource stays under the soft limit, in case it is wanted again.
     pub keep_unused: Duration,
     pub(crate) entries: QuickMap<K, Entry<K>>,
-    pub(crate) pools: BTreeMap<Pool, Account>,
+    pub(crate) pools: BTreeMap<Pool, PoolAccount>,
     pub(crate) now: Duration,
     wanted: Vec<Request<K>>,
     /// Admitted and not yet resident, the most urgent first.
     pending: Vec<K>,
-    loads: usize,
+    loads_in_flight: usize,
+    /// Whether a limit or a failure has changed what can be admitted.
     must_admit_again: bool,
     revision: u64,
 }
@@ -72,7 +77,7 @@ impl<K> Default for Streamer<K> {
             now: Duration::ZERO,
             wanted: Vec::new(),
             pending: Vec::new(),
-            loads: 0,
+            loads_in_flight: 0,
             must_admit_again: false,
             revision: 0,
         }
@@ -83,92 +88,126 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
     /// Sets a pool's limits, which start at zero.
     pub fn set_limits(&mut self, pool: Pool, limits: Limits) {
         let limits = Limits { soft: limits.soft.min(limits.hard), ..limits };
-        let old = std::mem::replace(&mut self.pools.entry(pool).or_default().limits, limits);
-        self.must_admit_again |= old != limits;
-    }
-
-    /// Replaces what is wanted. The most urgent come first, and each after all that it needs.
-    pub fn want(&mut self, wanted: Vec<Request<K>>, cost: impl Fn(K) -> Cost<K>) {
-        if wanted != self.wanted {
-            for &Request { key, .. } in &wanted {
-                self.entries.entry(key).or_insert_with(|| Entry::new(cost(key), self.now));
-            }
-            self.wanted = wanted;
-            self.admit();
+        let account = self.pools.entry(pool).or_default();
+        if account.limits != limits {
+            account.limits = limits;
+            self.must_admit_again = true;
         }
     }
 
-    /// Unloads, starts, cancels and creates.
+    /// Replaces what is wanted. The most urgent come first, and each after all that it needs.
+    ///
+    /// `cost` is called only for resources that the streamer does not know yet.
+    pub fn want(&mut self, wanted: Vec<Request<K>>, cost: impl Fn(K) -> Cost<K>) {
+        if wanted == self.wanted {
+            return;
+        }
+        for &Request { key, .. } in &wanted {
+            self.entries.entry(key).or_insert_with(|| Entry::new(cost(key), self.now));
+        }
+        self.wanted = wanted;
+        self.admit();
+    }
+
+    /// Moves towards what is wanted: has `backend` unload what is unused, start loads, cancel those
+    /// that are in the way, and create what has been read. Call it once a frame.
     pub fn update(&mut self, now: Duration, backend: &mut impl Backend<K>) {
         self.now = now;
         if self.must_admit_again {
             self.admit();
         }
-        self.tidy(backend);
-        if !self.start_loads(backend) {
-            for (&key, entry) in &mut self.entries {
-                if entry.state == State::Loading && !entry.is_admitted() && !entry.is_cancelled {
-                    entry.is_cancelled = true;
-                    backend.cancel(key);
-                }
-            }
+        self.evict(backend);
+        let has_started_all = self.start_loads(backend);
+        if !has_started_all {
+            self.cancel_unwanted_loads(backend);
         }
-        self.create(backend);
+        self.create_loaded(backend);
     }
 
-    /// Shares the budgets out among the wanted.
+    /// Shares each pool's budget out among the wanted resources, the most urgent first.
     fn admit(&mut self) {
-        self.entries.values_mut().for_each(|entry| entry.refusal = Some(Outlook::Unwanted));
-        self.pools.values_mut().for_each(|account| account.admitted = 0);
+        for entry in self.entries.values_mut() {
+            entry.refusal = Some(Outlook::Unwanted);
+        }
+        for account in self.pools.values_mut() {
+            account.admitted = 0;
+        }
         self.pending.clear();
+
         for &Request { key, is_optional } in &self.wanted {
             let entry = &self.entries[&key];
+            // A resource may be listed more than once.
             if entry.is_admitted() {
                 continue;
             }
-            let lack = entry.cost.needs.iter().find_map(|&need| match self.outlook(need) {
-                Outlook::Ready | Outlook::Coming => None,
-                Outlook::Failed => Some(Outlook::Failed),
-                Outlook::NoRoom | Outlook::Unwanted => Some(Outlook::NoRoom),
-            });
+            let inherited_refusal = self.refusal_by_needs(entry);
             let Some(entry) = self.entries.get_mut(&key) else { continue };
             let account = self.pools.entry(entry.cost.pool).or_default();
             let limit = if is_optional { account.limits.soft } else { account.limits.hard };
             let total = account.admitted.saturating_add(entry.cost.bytes);
-            entry.refusal = lack.or((total > limit).then_some(Outlook::NoRoom));
-            if entry.is_admitted() {
+            if inherited_refusal.is_some() {
+                entry.refusal = inherited_refusal;
+            } else if total > limit {
+                entry.refusal = Some(Outlook::NoRoom);
+            } else {
+                entry.refusal = None;
                 account.admitted = total;
-                self.pending.extend((entry.state != State::Resident).then_some(key));
+                if entry.state != State::Resident {
+                    self.pending.push(key);
+                }
             }
         }
         self.must_admit_again = false;
         self.revision += 1;
     }
 
-    /// Returns whether all that could start has.
+    /// Why `entry` cannot be admitted, if something that it needs has failed or was not admitted.
+    fn refusal_by_needs(&self, entry: &Entry<K>) -> Option<Outlook> {
+        entry.cost.needs.iter().find_map(|&need| match self.outlook(need) {
+            Outlook::Ready | Outlook::Coming => None,
+            Outlook::Failed => Some(Outlook::Failed),
+            Outlook::NoRoom | Outlook::Unwanted => Some(Outlook::NoRoom),
+        })
+    }
+
+    /// Starts the pending loads in order, making room for each. Returns false if a full pool or
+    /// [`Self::max_loads`] held any back.
     fn start_loads(&mut self, backend: &mut impl Backend<K>) -> bool {
-        let mut full: Vec<Pool> = Vec::new();
+        // Once a resource does not fit, no less urgent one may take room in its pool.
+        let mut full_pools: Vec<Pool> = Vec::new();
         for index in 0..self.pending.len() {
             let key = self.pending[index];
             let entry = &self.entries[&key];
             let Cost { pool, bytes, .. } = entry.cost;
-            if entry.takes_memory() || self.now < entry.retry_at || full.contains(&pool) {
+            if entry.takes_memory() || self.now < entry.retry_at || full_pools.contains(&pool) {
                 continue;
-            } else if self.loads >= self.max_loads {
+            }
+            if self.loads_in_flight >= self.max_loads {
                 return false;
             }
-            let most = self.limits(pool).hard - bytes;
-            if self.shrink(pool, most, backend) {
+            let room_for_others = self.limits(pool).hard - bytes;
+            if self.shrink(pool, room_for_others, backend) {
                 self.set_state(key, State::Loading);
                 backend.start(key);
             } else {
-                full.push(pool);
+                full_pools.push(pool);
             }
         }
-        full.is_empty()
+        full_pools.is_empty()
     }
 
-    fn create(&mut self, backend: &mut impl Backend<K>) {
+    /// Asks the backend, once each, to end the loads of resources that are no longer admitted.
+    fn cancel_unwanted_loads(&mut self, backend: &mut impl Backend<K>) {
+        for (&key, entry) in &mut self.entries {
+            if entry.state == State::Loading && !entry.is_admitted() && !entry.is_cancelled {
+                entry.is_cancelled = true;
+                backend.cancel(key);
+            }
+        }
+    }
+
+    /// Creates the loaded resources whose needs are resident, in order, until the backend declines.
+    fn create_loaded(&mut self, backend: &mut impl Backend<K>) {
         for index in 0..self.pending.len() {
             let key = self.pending[index];
             let entry = &self.entries[&key];
@@ -184,36 +223,53 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
         self.pending.retain(|key| self.entries[key].state != State::Resident);
     }
 
-    /// Changes a state, and with it the counts of bytes, loads and references.
+    /// Changes a resource's state, and with it the counts of bytes, loads and dependents.
     pub(crate) fn set_state(&mut self, key: K, state: State) {
         let Some(entry) = self.entries.get_mut(&key) else { return };
-        self.loads -= usize::from(entry.state == State::Loading);
-        self.loads += usize::from(state == State::Loading);
+        if entry.state == State::Loading {
+            self.loads_in_flight -= 1;
+        }
+        if state == State::Loading {
+            self.loads_in_flight += 1;
+        }
         let took_memory = entry.takes_memory();
-        (entry.state, entry.is_cancelled) = (state, false);
-        if took_memory == entry.takes_memory() {
+        entry.state = state;
+        entry.is_cancelled = false;
+        let takes_memory = entry.takes_memory();
+        if takes_memory == took_memory {
             return;
         }
-        let (account, bytes) = (self.pools.entry(entry.cost.pool).or_default(), entry.cost.bytes);
-        account.held = if took_memory { account.held - bytes } else { account.held + bytes };
+
+        let account = self.pools.entry(entry.cost.pool).or_default();
+        if takes_memory {
+            account.held += entry.cost.bytes;
+        } else {
+            account.held -= entry.cost.bytes;
+        }
         for need in entry.cost.needs.clone() {
-            if let Some(need) = self.entries.get_mut(&need) {
-                need.dependents =
-                    if took_memory { need.dependents - 1 } else { need.dependents + 1 };
+            let Some(need) = self.entries.get_mut(&need) else { continue };
+            if takes_memory {
+                need.dependents += 1;
+            } else {
+                need.dependents -= 1;
             }
         }
     }
 
+    /// The record of `key`, if a load of it is under way.
     fn loading(&mut self, key: K) -> Option<&mut Entry<K>> {
         self.entries.get_mut(&key).filter(|entry| entry.state == State::Loading)
     }
 
     /// Records that a load succeeded.
     pub fn loaded(&mut self, key: K) {
-        if let Some(entry) = self.loading(key) {
-            self.must_admit_again |= std::mem::take(&mut entry.failures) > 0;
-            self.set_state(key, State::Loaded);
+        let Some(entry) = self.loading(key) else { return };
+        if entry.failures > 0 {
+            entry.failures = 0;
+            // What needs this resource can be admitted again.
+            self.must_admit_again = true;
         }
+        self.set_state(key, State::Loaded);
     }
 
     /// Records that a load failed. Returns whether it was the first failure, the one worth logging.
@@ -222,7 +278,10 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
         entry.retry_at = now + FIRST_RETRY * (1 << entry.failures.min(MAX_RETRY_DOUBLINGS));
         entry.failures += 1;
         let is_first = entry.failures == 1;
-        self.must_admit_again |= is_first;
+        if is_first {
+            // What needs this resource gives up its share of the budget.
+            self.must_admit_again = true;
+        }
         self.set_state(key, State::Failed);
         is_first
     }
@@ -234,8 +293,9 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
         }
     }
 
-    /// Takes a resource that nothing needs for one that was never loaded, without telling the backend.
-    /// The owner drops any load of it that is under way.
+    /// Drops the record of a resource that no other needs, as if it had never been loaded.
+    ///
+    /// The backend is not told, so the owner frees the resource, or drops its load.
     pub fn forget(&mut self, key: K) {
         self.set_state(key, State::Waiting);
         self.entries.remove(&key);
@@ -246,12 +306,16 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
 
     /// Keeps a resident resource, and all that it needs, until a matching [`Self::release`].
     pub fn acquire(&mut self, key: K) {
-        self.entries.entry(key).and_modify(|entry| entry.holds += 1);
+        if let Some(entry) = self.entries.get_mut(&key) {
+            entry.holds += 1;
+        }
     }
 
     /// Ends one [`Self::acquire`].
     pub fn release(&mut self, key: K) {
-        self.entries.entry(key).and_modify(|entry| entry.holds -= 1);
+        if let Some(entry) = self.entries.get_mut(&key) {
+            entry.holds -= 1;
+        }
     }
 
     /// Whether `key` is wanted or takes memory.
@@ -259,12 +323,13 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
         self.entries.contains_key(&key)
     }
 
-    /// Whether `key` can be counted on.
+    /// Whether the owner can count on the resource `key`, and if not, why.
+    // RENAME: residency
     pub fn outlook(&self, key: K) -> Outlook {
-        self.entries.get(&key).map_or(Outlook::Unwanted, Entry::outlook)
+        self.entries.get(&key).map_or(Outlook::Unwanted, Entry::residency)
     }
 
-    /// A number that changes whenever an outlook may have.
+    /// A number that changes whenever any resource's residency may have.
     pub fn revision(&self) -> u64 {
         self.revision
     }
@@ -279,18 +344,18 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
         self.pools.get(&pool).map_or(0, |account| account.held)
     }
 
-    /// How many resources are [coming](Outlook::Coming).
+    /// How many resources are admitted and not yet resident, leaving out those that have failed.
     pub fn missing(&self) -> usize {
         self.pending.iter().filter(|&&key| self.outlook(key) == Outlook::Coming).count()
     }
 
-    /// Every resource that is wanted or takes memory.
+    /// A report on every resource that is wanted or takes memory.
     pub fn usage(&self) -> impl Iterator<Item = Usage<'_, K>> {
         self.entries.iter().map(|(&key, entry)| Usage {
             key,
             cost: &entry.cost,
             state: entry.state,
-            outlook: entry.outlook(),
+            outlook: entry.residency(),
             references: entry.holds + entry.dependents,
             last_used: entry.last_used,
         })

@@ -12,16 +12,18 @@ fn cost(key: u8) -> Cost<u8> {
     Cost {
         pool: if key < 10 { Pool::TEXTURES } else { Pool::MESHES },
         bytes: 10 + u64::from(key % 3),
-        needs: (10..20).contains(&key).then_some(key % 5).into_iter().collect(),
+        needs: if (10..20).contains(&key) { vec![key % 5] } else { Vec::new() },
     }
 }
 
+/// A backend that records what it is told, and asserts that it comes in a valid order.
 #[derive(Default)]
 struct Disk {
     loading: Vec<u8>,
     cancelled: Vec<u8>,
     loaded: BTreeSet<u8>,
     resident: BTreeSet<u8>,
+    /// The resources that the test has acquired.
     used: BTreeSet<u8>,
     starts: usize,
 }
@@ -60,6 +62,7 @@ impl Backend<u8> for Disk {
     }
 }
 
+/// A streamer with its backend and its clock.
 struct Rig {
     streamer: Streamer<u8>,
     disk: Disk,
@@ -83,6 +86,7 @@ impl Rig {
         self.now += Duration::from_secs(1);
     }
 
+    /// Wants `keys` for three frames in which every load succeeds. Returns what is then resident.
     fn settle(&mut self, keys: &[u8], is_optional: bool) -> Vec<u8> {
         for _ in 0..3 {
             for key in self.disk.loading.drain(..) {
@@ -106,10 +110,13 @@ fn the_most_urgent_that_fit_are_loaded_in_order() {
 #[test]
 fn pacing_to_and_fro_reloads_nothing_and_what_is_left_expires() {
     let mut rig = Rig::new(100, 100);
-    (0..20).for_each(|turn| _ = rig.settle(&[turn % 2], false));
+    for turn in 0..20 {
+        rig.settle(&[turn % 2], false);
+    }
     assert_eq!(rig.disk.starts, 2);
     rig.streamer.keep_unused = Duration::from_secs(7);
-    assert_eq!([rig.settle(&[1], false), rig.settle(&[1], false)], [vec![0, 1], vec![1]]);
+    assert_eq!(rig.settle(&[1], false), [0, 1]);
+    assert_eq!(rig.settle(&[1], false), [1]);
 }
 
 #[test]
@@ -135,14 +142,16 @@ fn a_load_is_cancelled_only_when_it_is_in_the_way_and_counts_until_it_ends() {
     rig.want(&[], false);
     assert_eq!(rig.disk.cancelled, []);
     rig.want(&[3], false);
-    assert_eq!((&rig.disk.cancelled, &rig.disk.loading), (&vec![0], &vec![0]));
+    assert_eq!(rig.disk.cancelled, [0]);
+    assert_eq!(rig.disk.loading, [0]);
     rig.streamer.cancelled(rig.disk.loading.remove(0));
     assert_eq!(rig.settle(&[3], false), [3]);
 }
 
 #[test]
 fn failures_back_off_and_only_the_first_is_worth_logging() {
-    let (mut rig, mut attempts) = (Rig::new(100, 100), Vec::new());
+    let mut rig = Rig::new(100, 100);
+    let mut attempts = Vec::new();
     for second in 0..16 {
         rig.want(&[11], false);
         if rig.disk.loading.contains(&1) {
@@ -151,28 +160,40 @@ fn failures_back_off_and_only_the_first_is_worth_logging() {
         }
     }
     assert_eq!(attempts, [(0, true), (1, false), (3, false), (7, false), (15, false)]);
-    assert_eq!((rig.streamer.missing(), rig.streamer.outlook(11)), (0, Outlook::Failed));
+    assert_eq!(rig.streamer.missing(), 0);
+    assert_eq!(rig.streamer.outlook(11), Outlook::Failed);
     rig.now *= 2;
     assert_eq!(rig.settle(&[11], false), [1, 11]);
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+    })]
 
     #[test]
     fn slow_failing_and_reordered_reads_break_no_invariant(
         hard in 12_u64..120,
-        frames in prop::collection::vec((Just((0..24).collect::<Vec<u8>>()).prop_shuffle(), 0_usize..16, any::<u8>()), 1..80),
+        frames in prop::collection::vec(
+            (Just((0..24).collect::<Vec<u8>>()).prop_shuffle(), 0_usize..16, any::<u8>()),
+            1..80,
+        ),
     ) {
         let mut rig = Rig::new(hard * 3 / 4, hard);
         for (order, count, luck) in &frames {
             rig.want(&order[..*count], luck % 7 == 0);
             let Rig { streamer, disk, now } = &mut rig;
+
+            // The streamer counts just what the backend holds, and that is within the limit.
             for pool in [Pool::MESHES, Pool::TEXTURES] {
-                let costs = disk.loading.iter().chain(&disk.loaded).chain(&disk.resident).map(|&key| cost(key));
-                let held: u64 = costs.filter(|cost| cost.pool == pool).map(|cost| cost.bytes).sum();
-                prop_assert!(held == streamer.held_bytes(pool) && held <= hard);
+                let keys = disk.loading.iter().chain(&disk.loaded).chain(&disk.resident);
+                let costs = keys.map(|&key| cost(key)).filter(|cost| cost.pool == pool);
+                let held: u64 = costs.map(|cost| cost.bytes).sum();
+                prop_assert_eq!(held, streamer.held_bytes(pool));
+                prop_assert!(held <= hard);
             }
+
+            // Half of the loads end, in any order and in any way.
             for _ in 0..disk.loading.len().div_ceil(2) {
                 let key = disk.loading.remove(usize::from(*luck) % disk.loading.len());
                 match (key ^ luck) % 5 {
@@ -184,11 +205,21 @@ proptest! {
                     }
                 }
             }
-            disk.used.iter().for_each(|&key| streamer.release(key));
+
+            // The owner holds another quarter of what is resident.
+            for &key in &disk.used {
+                streamer.release(key);
+            }
             disk.used = disk.resident.iter().copied().filter(|key| key % 4 == luck % 4).collect();
-            disk.used.iter().for_each(|&key| streamer.acquire(key));
+            for &key in &disk.used {
+                streamer.acquire(key);
+            }
         }
-        std::mem::take(&mut rig.disk.used).into_iter().for_each(|key| rig.streamer.release(key));
+
+        // Given time, just what is wanted is resident, and in the end nothing is left.
+        for key in std::mem::take(&mut rig.disk.used) {
+            rig.streamer.release(key);
+        }
         for (wanted, resident) in [(&[17][..], &[2, 17][..]), (&[], &[])] {
             for _ in 0..2 {
                 rig.now += Duration::from_secs(100);
