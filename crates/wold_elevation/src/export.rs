@@ -1,4 +1,4 @@
-//! Writes heights as GeoTIFF, 16-bit PNG or R16.
+//! Writes heights as GeoTIFF, 16-bit PNG or R16, and maps as 8-bit PNG.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
@@ -9,9 +9,13 @@ use tiff::tags::Tag;
 use wold_core::{Error, Grid, IoContext, Raster, Rect, Result, SECTOR_CELLS};
 
 use crate::Georeference;
-use crate::formats::{RANGE_KEYWORD, SPACING_KEYWORD};
+use crate::formats::{RANGE_KEYWORD, SPACING_KEYWORD, geo_key_directory};
 
-/// Heights to write.
+/// More samples than this go into a BigTIFF, well before a TIFF's offsets would pass 32 bits.
+const MAX_TIFF_SAMPLES: usize = 1 << 29;
+
+/// The heights that [`export`] writes.
+// RENAME: HeightExport
 pub struct Export<'a> {
     /// The world's grid, cut down to the samples to write.
     pub grid: Grid,
@@ -19,48 +23,47 @@ pub struct Export<'a> {
     pub georeference: Option<&'a Georeference>,
     /// The metres that 0 and 65535 mean in 16 bits. `None` takes the lowest and highest height.
     pub range: Option<[f64; 2]>,
-    /// The heights over a rectangle, in steps.
+    /// Reads the heights over a rectangle, in steps.
     pub heights: &'a dyn Fn(Rect) -> Result<Raster<i32>>,
 }
 
 /// Writes `file`, whole or not at all, in the format of its extension: `.tif`, `.png` or `.r16`.
 ///
-/// Returns the range of a 16-bit file.
+/// For a 16-bit file, returns the metres that 0 and 65535 mean.
 pub fn export(file: &Path, export: &Export) -> Result<Option<[f64; 2]>> {
     let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let range = match extension.as_str() {
-        "tif" | "tiff" => None,
-        "png" | "r16" | "raw" => Some(export.range.map_or_else(|| export.full_range(), Ok)?),
-        _ => {
-            return Err(Error::new(
-                file,
-                "Wold cannot export this format",
-                "end the name in .tif, .png or .r16, or in .glb for a scene",
-            ));
+    match extension.as_str() {
+        "tif" | "tiff" => {
+            write_atomically(file, |out| export.write_geotiff(out))?;
+            Ok(None)
         }
-    };
-    write_whole(file, |out| {
-        let is_big = export.grid.samples.area() > 1 << 29;
-        match range {
-            None if is_big => {
-                export.write_tiff(TiffEncoder::new_big(out).map_err(io::Error::other)?)
-            }
-            None => export.write_tiff(TiffEncoder::new(out).map_err(io::Error::other)?),
-            Some(range) if extension == "png" => export.write_png(out, range),
-            Some(range) => export.write_units(out, range, u16::to_le_bytes),
+        "png" => {
+            let range = export.range_or_extremes()?;
+            write_atomically(file, |out| export.write_png(out, range))?;
+            Ok(Some(range))
         }
-    })?;
-    Ok(range)
+        "r16" | "raw" => {
+            let range = export.range_or_extremes()?;
+            write_atomically(file, |out| export.write_u16(out, range, u16::to_le_bytes))?;
+            Ok(Some(range))
+        }
+        _ => Err(Error::new(
+            file,
+            "Wold cannot export this format",
+            "end the name in .tif, .png or .r16, or in .glb for a scene",
+        )),
+    }
 }
 
-/// Writes an 8-bit PNG of one, three or four `channels`, whole or not at all.
+/// Writes an 8-bit PNG of one, three or four `channels`, whole or not at all. `texels` reads any
+/// rectangle within `samples`, and the first `channels` of each texel are written.
 pub fn export_png(
     file: &Path,
     samples: Rect,
     channels: usize,
     texels: &dyn Fn(Rect) -> Result<Raster<[u8; 4]>>,
 ) -> Result<()> {
-    write_whole(file, |out| {
+    write_atomically(file, |out| {
         let mut encoder = png::Encoder::new(out, samples.width() as u32, samples.height() as u32);
         encoder.set_color(match channels {
             1 => png::ColorType::Grayscale,
@@ -71,35 +74,35 @@ pub fn export_png(
         let mut stream = writer.stream_writer()?;
         for band in bands(samples) {
             let band = texels(band).map_err(io::Error::other)?;
-            stream.write_all(
-                &band
-                    .values()
-                    .iter()
-                    .flat_map(|texel| &texel[..channels])
-                    .copied()
-                    .collect::<Vec<_>>(),
-            )?;
+            let bytes: Vec<u8> =
+                band.values().iter().flat_map(|texel| &texel[..channels]).copied().collect();
+            stream.write_all(&bytes)?;
         }
         stream.finish()?;
         Ok(writer.finish()?)
     })
 }
 
-fn write_whole(
+/// Has `write` fill a temporary file beside `file`, and then renames that into place.
+///
+/// An [`Error`] that `write` wraps in its I/O error comes out as it was, naming its own file.
+fn write_atomically(
     file: &Path,
     write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
 ) -> Result<()> {
-    let part = file.with_extension(format!("{}.part", std::process::id()));
-    let written = File::create(&part).and_then(|out| {
+    let temporary = file.with_extension(format!("{}.part", std::process::id()));
+    let written = File::create(&temporary).and_then(|out| {
         let mut out = BufWriter::new(out);
         write(&mut out)?;
         out.into_inner()?.sync_all()?;
-        wold_core::retry_while_in_use(|| std::fs::rename(&part, file))
+        wold_core::retry_while_in_use(|| std::fs::rename(&temporary, file))
     });
-    written.or_else(|error| {
-        std::fs::remove_file(&part).ok();
-        error.downcast::<Error>().map_or_else(|error| Err(error).in_file(file), Err)
-    })
+    let Err(error) = written else { return Ok(()) };
+    std::fs::remove_file(&temporary).ok();
+    match error.downcast::<Error>() {
+        Ok(wrapped) => Err(wrapped),
+        Err(error) => Err(error).in_file(file),
+    }
 }
 
 /// The part of `samples` in each row of sectors.
@@ -111,90 +114,109 @@ fn bands(samples: Rect) -> impl Iterator<Item = Rect> {
 }
 
 impl Export<'_> {
-    /// Calls `visit` with each row in turn, in metres.
-    fn rows(&self, mut visit: impl FnMut(&[f64]) -> io::Result<()>) -> io::Result<()> {
-        let steps = f64::from(self.grid.steps_per_metre);
+    fn to_metres(&self, steps: i32) -> f64 {
+        f64::from(steps) / f64::from(self.grid.steps_per_metre)
+    }
+
+    /// Calls `visit` with each row of heights in metres, from north to south.
+    fn visit_rows(&self, mut visit: impl FnMut(&[f64]) -> io::Result<()>) -> io::Result<()> {
         for band in bands(self.grid.samples) {
-            for row in
-                (self.heights)(band).map_err(io::Error::other)?.values().chunks_exact(band.width())
-            {
-                visit(&row.iter().map(|&height| f64::from(height) / steps).collect::<Vec<_>>())?;
+            let heights = (self.heights)(band).map_err(io::Error::other)?;
+            for row in heights.values().chunks_exact(band.width()) {
+                let metres: Vec<f64> = row.iter().map(|&steps| self.to_metres(steps)).collect();
+                visit(&metres)?;
             }
         }
         Ok(())
     }
 
-    fn full_range(&self) -> Result<[f64; 2]> {
-        let mut range = [f64::MAX, f64::MIN];
-        let scanned = self.rows(|row| {
-            range =
-                row.iter().fold(range, |[low, high], &height| [low.min(height), high.max(height)]);
-            Ok(())
-        });
-        if let Err(Ok(error)) = scanned.map_err(io::Error::downcast::<Error>) {
-            return Err(error);
+    /// The range that was asked for, or else the lowest and highest height. Flat ground gets a
+    /// range of one metre.
+    fn range_or_extremes(&self) -> Result<[f64; 2]> {
+        if let Some(range) = self.range {
+            return Ok(range);
         }
-        Ok([range[0], if range[1] > range[0] { range[1] } else { range[0] + 1.0 }])
+        let mut low = f64::MAX;
+        let mut high = f64::MIN;
+        for band in bands(self.grid.samples) {
+            for &steps in (self.heights)(band)?.values() {
+                let height = self.to_metres(steps);
+                low = low.min(height);
+                high = high.max(height);
+            }
+        }
+        Ok([low, if high > low { high } else { low + 1.0 }])
     }
 
-    fn write_units(
+    /// Writes every height as 16 bits, in which 0 means `low` and 65535 `high`.
+    fn write_u16(
         &self,
         out: &mut impl Write,
         [low, high]: [f64; 2],
-        bytes: fn(u16) -> [u8; 2],
+        to_bytes: fn(u16) -> [u8; 2],
     ) -> io::Result<()> {
-        self.rows(|row| {
-            let units =
-                row.iter().map(|height| ((height - low) / (high - low) * 65_535.0).round() as u16);
-            out.write_all(&units.flat_map(bytes).collect::<Vec<_>>())
+        let quantise = |height: &f64| ((height - low) / (high - low) * 65_535.0).round() as u16;
+        self.visit_rows(|row| {
+            let bytes: Vec<u8> = row.iter().map(quantise).flat_map(to_bytes).collect();
+            out.write_all(&bytes)
         })
     }
 
+    /// Writes a 16-bit grey PNG, with its range and spacing in text chunks for a later import.
     fn write_png(&self, out: &mut impl Write, range: [f64; 2]) -> io::Result<()> {
         let samples = self.grid.samples;
+        let [low, high] = range;
         let mut encoder = png::Encoder::new(out, samples.width() as u32, samples.height() as u32);
         encoder.set_color(png::ColorType::Grayscale);
         encoder.set_depth(png::BitDepth::Sixteen);
-        encoder.add_text_chunk(RANGE_KEYWORD.into(), format!("{},{}", range[0], range[1]))?;
+        encoder.add_text_chunk(RANGE_KEYWORD.into(), format!("{low},{high}"))?;
         encoder.add_text_chunk(SPACING_KEYWORD.into(), self.grid.spacing.to_string())?;
         let mut writer = encoder.write_header()?;
         let mut stream = writer.stream_writer()?;
-        self.write_units(&mut stream, range, u16::to_be_bytes)?;
+        self.write_u16(&mut stream, range, u16::to_be_bytes)?;
         stream.finish()?;
         Ok(writer.finish()?)
     }
 
-    fn write_tiff<W: Write + Seek, K: TiffKind>(
+    /// Writes 32-bit floats in metres, as a TIFF or, if there are very many, a BigTIFF.
+    fn write_geotiff(&self, out: &mut (impl Write + Seek)) -> io::Result<()> {
+        if self.grid.samples.area() > MAX_TIFF_SAMPLES {
+            self.encode_geotiff(TiffEncoder::new_big(out).map_err(io::Error::other)?)
+        } else {
+            self.encode_geotiff(TiffEncoder::new(out).map_err(io::Error::other)?)
+        }
+    }
+
+    fn encode_geotiff<W: Write + Seek, K: TiffKind>(
         &self,
         mut encoder: TiffEncoder<W, K>,
     ) -> io::Result<()> {
         let Grid { samples, spacing, .. } = self.grid;
-        let mapped =
+        // The georeference serves only if its units are the grid's metres.
+        let georeference =
             self.georeference.filter(|map| map.step == [spacing; 2] && map.system != "degrees");
-        let [x, south] = mapped
-            .map_or(self.grid.position(samples.first), |map| map.lattice().place_of(samples.first));
-        let code = mapped.and_then(|map| map.system.strip_prefix("EPSG:")?.parse().ok());
-        // Projected (or, with no code, a local grid), tied at a pixel's corner, and in metres.
-        let mut keys = vec![[1024, 0, 1, if code.is_some() { 1 } else { 32767 }], [1025, 0, 1, 1]];
-        keys.extend(code.map(|code| [3072, 0, 1, code]));
-        keys.push([3076, 0, 1, 9001]);
-        keys.insert(0, [1, 1, 0, keys.len() as u16]);
-        let corner = [0.0, 0.0, 0.0, x - spacing / 2.0, spacing / 2.0 - south, 0.0];
+        let [east, south] = match georeference {
+            Some(map) => map.lattice().place_of(samples.first),
+            None => self.grid.position(samples.first),
+        };
+        let epsg_code = georeference.and_then(|map| map.system.strip_prefix("EPSG:")?.parse().ok());
+        let geo_keys = geo_key_directory(epsg_code);
+        // The corner of pixel 0,0 lies half a cell to the north-west of the first sample.
+        let tie_point = [0.0, 0.0, 0.0, east - spacing / 2.0, spacing / 2.0 - south, 0.0];
 
-        let mut image = (encoder
-            .new_image::<Gray32Float>(samples.width() as u32, samples.height() as u32))
-        .and_then(|mut image| {
+        let image =
+            encoder.new_image::<Gray32Float>(samples.width() as u32, samples.height() as u32);
+        let tagged = image.and_then(|mut image| {
             image.rows_per_strip(1)?;
             image.encoder().write_tag(Tag::ModelPixelScaleTag, &[spacing, spacing, 0.0][..])?;
-            image.encoder().write_tag(Tag::ModelTiepointTag, &corner[..])?;
-            image.encoder().write_tag(Tag::GeoKeyDirectoryTag, keys.as_flattened())?;
+            image.encoder().write_tag(Tag::ModelTiepointTag, &tie_point[..])?;
+            image.encoder().write_tag(Tag::GeoKeyDirectoryTag, &geo_keys[..])?;
             Ok(image)
-        })
-        .map_err(io::Error::other)?;
-        self.rows(|row| {
-            image
-                .write_strip(&row.iter().map(|&height| height as f32).collect::<Vec<_>>())
-                .map_err(io::Error::other)
+        });
+        let mut image = tagged.map_err(io::Error::other)?;
+        self.visit_rows(|row| {
+            let strip: Vec<f32> = row.iter().map(|&height| height as f32).collect();
+            image.write_strip(&strip).map_err(io::Error::other)
         })?;
         image.finish().map_err(io::Error::other)
     }

@@ -1,7 +1,22 @@
 //! Reads and writes elevation files in bounded memory.
 //!
-//! An import opens its files as one [`Mosaic`], settles a [`Frame`] for it, and paints it onto a
-//! [`Canvas`], which lives on disk. [`export`] goes the other way.
+//! # Importing heights
+//!
+//! 1. [`Mosaic::open`] reads the headers of one or more files: GeoTIFF, SRTM `.hgt`, ESRI `.asc`,
+//!    PNG, OpenEXR or RAW. [`ReadOptions`] supply what the files do not say.
+//! 2. [`Mosaic::frame`] works out the [`MosaicPlacement`]: the world's grid, and where on it the
+//!    files land.
+//! 3. [`Mosaic::paint`] converts the files to metres, and resamples them onto a [`Canvas`], which
+//!    is a raster on disk.
+//! 4. [`Canvas::fill_holes`] fills the samples that have no data.
+//!
+//! # Importing maps
+//!
+//! [`Map`] reads weights, masks and colours onto a canvas, one channel at a time.
+//!
+//! # Exporting
+//!
+//! [`export()`] writes heights, and [`export_png`] writes maps.
 
 mod canvas;
 mod export;
@@ -16,11 +31,8 @@ mod resample;
 mod units;
 
 pub use canvas::Canvas;
-#[doc(hidden)]
-pub use export::export_png;
-pub use export::{Export, export};
+pub use export::{Export, export, export_png};
 pub use georeference::Georeference;
-#[doc(hidden)]
 pub use map::Map;
-pub use mosaic::{Frame, Mosaic};
+pub use mosaic::{Mosaic, MosaicPlacement};
 pub use options::{Encoding, ReadOptions, Sample};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
+// RENAME: RawSampleType
 pub enum Sample {
     /// Unsigned, 8 bits.
     U8,
@@ -21,10 +22,11 @@ pub enum Sample {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
+// RENAME: ColorEncoding
 pub enum Encoding {
-    /// (R·65536 + G·256 + B) / 10 − 10000.
+    /// Mapbox's Terrain-RGB: (R·65536 + G·256 + B) / 10 − 10000 metres.
     TerrainRgb,
-    /// R·256 + G + B / 256 − 32768.
+    /// Mapzen's Terrarium: R·256 + G + B / 256 − 32768 metres.
     Terrarium,
 }
 

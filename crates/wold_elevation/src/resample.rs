@@ -1,4 +1,6 @@
-//! Moves heights from one lattice to another.
+//! Moves values from one lattice to another, with a separable filter that leaves out no-data.
+
+use std::ops::RangeInclusive;
 
 use rayon::prelude::*;
 use wold_core::{Raster, Rect, Result};
@@ -6,18 +8,35 @@ use wold_core::{Raster, Rect, Result};
 use crate::Canvas;
 use crate::georeference::Lattice;
 
+/// About the most source samples along the side of one block of work.
+const MAX_SOURCE_SIDE: f64 = 1024.0;
+/// The most target samples along the side of one block of work.
+const MAX_TARGET_SIDE: f64 = 256.0;
+/// How many rows of the source are read at a time.
+const BAND_ROWS: i32 = 256;
+
+/// The shape of a resampling filter.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kernel {
-    /// For heights, whose slopes must be smooth.
+    /// Catmull-Rom, for heights, whose slopes must be smooth.
     Cubic,
-    /// For masks, which must not ring.
+    /// A tent, for masks, which must not ring.
     Linear,
 }
 
 /// The source samples that one target sample draws on, along one axis.
 struct Taps {
+    /// The index of the source sample that the first weight is for.
     first: i32,
     weights: Vec<f32>,
+}
+
+/// A sum of weighted values. It carries the sum of their weights, so that no-data is left out
+/// rather than spread.
+#[derive(Clone, Copy, Default)]
+struct WeightedSum {
+    value: f32,
+    weight: f32,
 }
 
 /// Paints `source`, which lies on the lattice `from`, onto `target`, which lies on `to`.
@@ -30,93 +49,123 @@ pub(crate) fn resample(
     to: Lattice,
     kernel: Kernel,
 ) -> Result<()> {
-    // A map's outermost pixels reach past their middles.
-    let reach = if kernel == Kernel::Linear {
-        (from.step[0].max(from.step[1]) / to.step[0].min(to.step[1]) / 2.0).ceil() as i32
-    } else {
-        0
+    // A map's outermost pixels reach half a pixel past their middles.
+    let overhang = match kernel {
+        Kernel::Linear => {
+            (from.step[0].max(from.step[1]) / to.step[0].min(to.step[1]) / 2.0).ceil() as i32
+        }
+        Kernel::Cubic => 0,
     };
-    let Some(covered) = to.covering(from, source.rect()).grown(reach).intersection(&target.rect())
-    else {
-        return Ok(());
+    let reached = to.covering(from, source.rect()).grown(overhang);
+    let Some(covered) = reached.intersection(&target.rect()) else { return Ok(()) };
+
+    // Cut the target into blocks that each draw on a bounded part of the source.
+    let shrink = [0, 1].map(|axis| to.step[axis] / from.step[axis]);
+    let side = (MAX_SOURCE_SIDE / shrink[0].max(shrink[1])).clamp(1.0, MAX_TARGET_SIDE) as usize;
+    let block_at = |index: [i32; 2]| {
+        Rect::sized(index.map(|v| v * side as i32), side, side).intersection(&covered)
     };
-    let shrink = (to.step[0] / from.step[0]).max(to.step[1] / from.step[1]);
-    let side = (1024.0 / shrink).clamp(1.0, 256.0) as usize;
-    let blocks: Vec<Rect> = (covered.in_blocks_of(side as i32).points())
-        .filter_map(|at| {
-            Rect::sized(at.map(|v| v * side as i32), side, side).intersection(&covered)
-        })
-        .collect();
+    let blocks: Vec<Rect> =
+        covered.in_blocks_of(side as i32).points().filter_map(block_at).collect();
+
+    let taps_along = |block: Rect, axis: usize| -> Vec<Taps> {
+        let available = source.rect().first[axis]..=source.rect().last[axis];
+        let taps = |index: i32| {
+            let centre = from.index_of(to.place_of([index; 2]))[axis];
+            Taps::new(kernel, centre, shrink[axis].max(1.0), &available)
+        };
+        (block.first[axis]..=block.last[axis]).map(taps).collect()
+    };
     blocks.into_par_iter().try_for_each(|block| {
-        let taps = [0, 1].map(|axis| -> Vec<Taps> {
-            let inside = [source.rect().first[axis], source.rect().last[axis]];
-            let width = (to.step[axis] / from.step[axis]).max(1.0);
-            (block.first[axis]..=block.last[axis])
-                .map(|index| {
-                    taps(from.index_of(to.place_of([index; 2]))[axis], width, inside, kernel)
-                })
-                .collect()
-        });
-        target.paint(&filter(source, block, &taps)?)
+        let columns = taps_along(block, 0);
+        let rows = taps_along(block, 1);
+        target.paint(&filter(source, block, &columns, &rows)?)
     })
 }
 
-fn taps(centre: f64, width: f64, [low, high]: [i32; 2], kernel: Kernel) -> Taps {
-    let centre = centre.clamp(f64::from(low), f64::from(high));
-    // A kernel cut off by the edge would be lopsided and bend slopes, so it narrows instead.
-    let room = (centre - f64::from(low)).min(f64::from(high) - centre);
-    let (reach, width) = if kernel == Kernel::Linear {
-        (width, 0.0)
-    } else if room < 1.0 {
-        (1.0, 0.0)
-    } else {
-        (2.0 * width.min(room / 2.0).max(1.0), width)
-    };
-    let first = ((centre - reach).ceil() as i32).max(low);
-    let last = ((centre + reach).floor() as i32).min(high);
-    let weight = |index: i32| {
-        let distance = (f64::from(index) - centre).abs();
-        if width == 0.0 { 1.0 - distance / reach } else { catmull_rom(2.0 * distance / reach) }
-    };
-    let total: f64 = (first..=last).map(weight).sum();
-    Taps { first, weights: (first..=last).map(|index| (weight(index) / total) as f32).collect() }
+impl Taps {
+    /// The taps of `kernel`, stretched by `scale`, around the fractional source index `centre`.
+    /// They stay among the `available` indices, and their weights add up to one.
+    fn new(kernel: Kernel, centre: f64, scale: f64, available: &RangeInclusive<i32>) -> Self {
+        let low = *available.start();
+        let high = *available.end();
+        let centre = centre.clamp(f64::from(low), f64::from(high));
+
+        // A cubic that the edge cut off would be lopsided and bend slopes. So it narrows instead,
+        // and becomes a tent within a sample of the edge.
+        let room = (centre - f64::from(low)).min(f64::from(high) - centre);
+        let (kernel, radius) = match kernel {
+            Kernel::Linear => (Kernel::Linear, scale),
+            Kernel::Cubic if room < 1.0 => (Kernel::Linear, 1.0),
+            Kernel::Cubic => (Kernel::Cubic, 2.0 * scale.min(room / 2.0).max(1.0)),
+        };
+        let weight = |index: i32| {
+            let distance = (f64::from(index) - centre).abs();
+            match kernel {
+                Kernel::Linear => 1.0 - distance / radius,
+                Kernel::Cubic => catmull_rom(2.0 * distance / radius),
+            }
+        };
+
+        let first = ((centre - radius).ceil() as i32).max(low);
+        let last = ((centre + radius).floor() as i32).min(high);
+        let total: f64 = (first..=last).map(weight).sum();
+        Self {
+            first,
+            weights: (first..=last).map(|index| (weight(index) / total) as f32).collect(),
+        }
+    }
 }
 
+/// The Catmull-Rom kernel at a distance `t` from 0 to 2.
 fn catmull_rom(t: f64) -> f64 {
     if t < 1.0 { (1.5 * t - 2.5) * t * t + 1.0 } else { ((2.5 - 0.5 * t) * t - 4.0) * t + 2.0 }
 }
 
-fn filter(source: &Canvas, block: Rect, [columns, rows]: &[Vec<Taps>; 2]) -> Result<Raster<f32>> {
-    let span = |taps: &[Taps]| {
-        let ends = taps.iter().map(|taps| (taps.first, taps.first + taps.weights.len() as i32 - 1));
-        ends.fold((i32::MAX, i32::MIN), |all, one| (all.0.min(one.0), all.1.max(one.1)))
-    };
-    let ((west, east), (north, south)) = (span(columns), span(rows));
-    // Each sum carries its weight, so that no-data is left out rather than spread.
-    let mut sums = Raster::filled(
-        Rect { first: [0, north], last: [block.width() as i32 - 1, south] },
-        [0.0; 2],
-    );
-    for top in (north..=south).step_by(256) {
-        let band =
-            source.read(Rect { first: [west, top], last: [east, (top + 255).min(south)] })?;
-        for z in top..=band.rect().last[1] {
+/// The first and the last source index that any of `all` draws on.
+fn source_span(all: &[Taps]) -> (i32, i32) {
+    let mut first = i32::MAX;
+    let mut last = i32::MIN;
+    for taps in all {
+        first = first.min(taps.first);
+        last = last.max(taps.first + taps.weights.len() as i32 - 1);
+    }
+    (first, last)
+}
+
+/// Filters `source` into one `block` of the target, given the taps of its columns and its rows.
+/// A sample whose taps fall mostly on no-data is NaN.
+fn filter(source: &Canvas, block: Rect, columns: &[Taps], rows: &[Taps]) -> Result<Raster<f32>> {
+    let (west, east) = source_span(columns);
+    let (north, south) = source_span(rows);
+
+    // Filter along each of the source's rows.
+    let half_filtered = Rect { first: [0, north], last: [block.width() as i32 - 1, south] };
+    let mut sums = Raster::filled(half_filtered, WeightedSum::default());
+    for top in (north..=south).step_by(BAND_ROWS as usize) {
+        let bottom = (top + BAND_ROWS - 1).min(south);
+        let band = source.read(Rect { first: [west, top], last: [east, bottom] })?;
+        for z in top..=bottom {
             for (sum, taps) in sums.run_mut([0, z], columns.len()).iter_mut().zip(columns) {
                 let pairs = band.run([taps.first, z], taps.weights.len()).iter().zip(&taps.weights);
                 for (value, weight) in pairs.filter(|(value, _)| !value.is_nan()) {
-                    *sum = [sum[0] + value * weight, sum[1] + weight];
+                    sum.value += value * weight;
+                    sum.weight += weight;
                 }
             }
         }
     }
+
+    // Filter down the columns.
     Ok(Raster::from_fn(block, |[x, z]| {
         let taps = &rows[(z - block.first[1]) as usize];
-        let [sum, weight] =
-            (taps.first..).zip(&taps.weights).fold([0.0; 2], |all, (row, weight)| {
-                let one = sums[[x - block.first[0], row]];
-                [all[0] + one[0] * weight, all[1] + one[1] * weight]
-            });
-        if weight > 0.5 { sum / weight } else { f32::NAN }
+        let mut total = WeightedSum::default();
+        for (row, weight) in (taps.first..).zip(&taps.weights) {
+            let sum = sums[[x - block.first[0], row]];
+            total.value += sum.value * weight;
+            total.weight += sum.weight * weight;
+        }
+        if total.weight > 0.5 { total.value / total.weight } else { f32::NAN }
     }))
 }
 
@@ -130,7 +179,8 @@ mod tests {
         let source = Canvas::new(Rect::sized([0, 0], 301, 61), &folder).unwrap();
         source.paint(&Raster::from_fn(source.rect(), |[x, z]| (x + 2 * z) as f32)).unwrap();
         for step in [0.4, 3.0] {
-            let (from, to) = (Lattice::UNIT, Lattice { first: [0.0; 2], step: [step; 2] });
+            let from = Lattice::UNIT;
+            let to = Lattice { first: [0.0; 2], step: [step; 2] };
             let target = Canvas::new(to.covering(from, source.rect()), &folder).unwrap();
             resample(&source, from, &target, to, Kernel::Cubic).unwrap();
             let heights = target.read(target.rect()).unwrap();

@@ -1,189 +1,253 @@
 //! What a file's values mean in metres, and which of them mean nothing.
 
-use std::sync::{Mutex, PoisonError};
-
+use parking_lot::Mutex;
 use wold_core::{Error, Grid, Result};
 
-use crate::formats::{ElevationFile, Number};
+use crate::formats::{RasterFile, ValueType};
 use crate::{Encoding, ReadOptions};
 
 /// What data providers write for "no data", whether or not the header says so.
 const SENTINELS: [f32; 6] = [-32_768.0, -32_767.0, 32_767.0, 65_535.0, -9999.0, -99_999.0];
 /// Unsigned values above this cannot be metres on Earth.
 const HIGHEST_PEAK: f32 = 9000.0;
-/// What a full-range heightmap spans when nobody says.
+/// No ground on Earth is this many metres above or below the sea.
+const MAX_EARTHLY_HEIGHT: f64 = 12_000.0;
+/// The metres that a full-range heightmap spans when nobody says.
 const DEFAULT_RELIEF: f64 = 600.0;
-/// R·65536 + G·256 + B where all three are 1.
-const GREY_UNIT: f32 = 65_793.0;
+/// One step of grey in a colour image: R·65536 + G·256 + B where all three are 1.
+const GREY_STEP: u32 = 65_793;
 
-/// Turns one file's values into metres.
+/// The linear function that turns a file's values into metres.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ToMetres {
+    pub(crate) scale: f64,
+    pub(crate) offset: f64,
+}
+
+impl ToMetres {
+    /// For values that are metres already.
+    pub(crate) const IDENTITY: Self = Self { scale: 1.0, offset: 0.0 };
+
+    /// For colours, as R·65536 + G·256 + B, that hold heights in `encoding`.
+    fn decoding(encoding: Encoding) -> Self {
+        match encoding {
+            Encoding::TerrainRgb => Self { scale: 0.1, offset: -10_000.0 },
+            Encoding::Terrarium => Self { scale: 1.0 / 256.0, offset: -32_768.0 },
+        }
+    }
+
+    /// For values whose type's limits stand for `low` and `high` metres.
+    pub(crate) fn stretching(value_type: ValueType, [low, high]: [f64; 2]) -> Self {
+        let [least, most] = value_type.limits();
+        let scale = (high - low) / (most - least);
+        Self { scale, offset: low - least * scale }
+    }
+
+    /// Whether this is the decoding of one of the colour encodings.
+    fn is_decoding(self) -> bool {
+        [Encoding::Terrarium, Encoding::TerrainRgb].map(Self::decoding).contains(&self)
+    }
+
+    #[inline]
+    fn apply(self, value: f32) -> f64 {
+        f64::from(value) * self.scale + self.offset
+    }
+}
+
+/// Turns one file's values into metres, and its no-data values into NaN.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Conversion {
-    scale: f64,
-    offset: f64,
-    /// NaN where there is none.
+    to_metres: ToMetres,
+    /// The file's own no-data value and the user's, each NaN if there is none.
     nodata: [f32; 2],
-    /// False where every value is a height, as in a heightmap stretched over its type.
+    /// Whether [`SENTINELS`] mean no data. They do not in a heightmap that is stretched over its type.
     has_sentinels: bool,
 }
 
 impl Conversion {
-    /// Converts in place, with NaN for no data.
+    fn new(
+        file: &RasterFile,
+        to_metres: ToMetres,
+        options: &ReadOptions,
+        notes: &mut Vec<String>,
+    ) -> Self {
+        // A colour image holds either encoded heights or 256 greys.
+        let is_color = file.value_type == ValueType::Rgb;
+        let is_encoded = is_color && to_metres.is_decoding();
+        let is_grey = is_color && !is_encoded;
+        let value_step = if is_grey { f64::from(GREY_STEP) } else { 1.0 };
+        if is_grey || matches!(file.value_type, ValueType::U8 | ValueType::I8) {
+            let step = to_metres.scale * value_step;
+            let note = format!(
+                "8 bits give only 256 heights, {step:.2} m apart, so slopes will show terracing; export 16 bits if you can"
+            );
+            add_note(notes, file, &note);
+        }
+
+        // Black is how both colour encodings mark no data.
+        let own_nodata = file.nodata.or(is_encoded.then_some(0.0));
+        // The user gives that of an encoded image in metres, and any other as it is stored.
+        let asked_nodata = options.nodata.map(|value| {
+            if is_encoded {
+                ((value - to_metres.offset) / to_metres.scale).round()
+            } else {
+                value * value_step
+            }
+        });
+        let is_stretched =
+            options.range.is_some() || (file.location.is_none() && to_metres != ToMetres::IDENTITY);
+        Self {
+            to_metres,
+            nodata: [own_nodata, asked_nodata]
+                .map(|value| value.map_or(f32::NAN, |value| value as f32)),
+            has_sentinels: file.value_type.is_float() || (!is_color && !is_stretched),
+        }
+    }
+
+    /// Converts `values` to metres in place, with NaN for no data and for heights past the limit.
     pub(crate) fn apply(&self, values: &mut [f32]) {
         let sentinels = if self.has_sentinels { SENTINELS } else { [f32::NAN; 6] };
+        // `|` and `&` in place of `||` and `&&` leave the loop with no branch, so that it vectorises.
         for value in values {
-            let metres = (f64::from(*value) * self.scale + self.offset) as f32;
-            let marked =
-                sentinels.iter().chain(&self.nodata).fold(false, |any, mark| any | (mark == value));
-            *value = if !marked & (metres.abs() <= Grid::MAX_HEIGHT) { metres } else { f32::NAN };
+            let metres = self.to_metres.apply(*value) as f32;
+            let nodata_values = sentinels.iter().chain(&self.nodata);
+            let is_nodata = nodata_values.fold(false, |any, nodata| any | (nodata == value));
+            *value =
+                if !is_nodata & (metres.abs() <= Grid::MAX_HEIGHT) { metres } else { f32::NAN };
         }
     }
 }
 
-/// What a pass over some files found.
-#[derive(Clone, Copy)]
-struct Survey {
-    low: f32,
-    high: f32,
-    all_grey: bool,
-}
-
-/// The conversion for each file. Files of one type that leave it open are judged together, so
-/// that the tiles of a mosaic agree.
+/// The conversion for each file. Files of one type that do not say what their values mean are
+/// judged together, so that the tiles of a mosaic agree.
 pub(crate) fn conversions(
-    files: &[ElevationFile],
+    files: &[RasterFile],
     options: &ReadOptions,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Conversion>> {
-    let mut settled: Vec<(Number, [f64; 2])> = Vec::new();
-    let mut all = Vec::new();
+    let mut inferred: Vec<(ValueType, ToMetres)> = Vec::new();
+    let mut conversions = Vec::new();
     for file in files {
-        let mut note = |text: &str| notes.push(format!("{}: {text}", file.path.display()));
-        if options.encoding.is_some() && file.number != Number::Rgb {
-            return Err(Error::new(
-                &file.path,
-                "--encoding is for 8-bit colour images, and this is not one",
-                "leave it out",
-            ));
+        if options.encoding.is_some() && file.value_type != ValueType::Rgb {
+            let cause = "--encoding is for 8-bit colour images, and this is not one";
+            return Err(Error::new(&file.path, cause, "leave it out"));
         }
-        let is_open = |file: &ElevationFile| match file.number {
-            Number::Rgb => options.encoding.is_none(),
-            Number::U8 => options.range.is_none() && file.to_metres.is_none(),
-            Number::U16 => {
-                options.range.is_none() && file.to_metres.is_none() && file.location.is_none()
-            }
-            _ => false,
+        let to_metres = if !needs_inference(file, options) {
+            stated_units(file, options)
+        } else if let Some(&(_, known)) = inferred.iter().find(|(of, _)| *of == file.value_type) {
+            known
+        } else {
+            let alike = files.iter().filter(|other| {
+                other.value_type == file.value_type && needs_inference(other, options)
+            });
+            let to_metres =
+                infer_units(file, ValueStatistics::of(alike, options)?, options, notes)?;
+            inferred.push((file.value_type, to_metres));
+            to_metres
         };
-        let [scale, offset] = match (options.encoding, options.range) {
-            _ if is_open(file) => match settled.iter().find(|known| known.0 == file.number) {
-                Some(known) => known.1,
-                None => {
-                    let alike =
-                        files.iter().filter(|other| other.number == file.number && is_open(other));
-                    let linear = infer(file, survey(alike, options)?, options, &mut note)?;
-                    settled.push((file.number, linear));
-                    linear
-                }
-            },
-            (Some(encoding), _) => decoding(encoding),
-            (None, Some(range)) => stretch(file.number, range),
-            (None, None) => file.to_metres.unwrap_or([1.0, 0.0]),
-        };
-        let is_grey = file.number == Number::Rgb
-            && ![Encoding::Terrarium, Encoding::TerrainRgb]
-                .map(decoding)
-                .contains(&[scale, offset]);
-        let unit = if is_grey { f64::from(GREY_UNIT) } else { 1.0 };
-        if is_grey || matches!(file.number, Number::U8 | Number::I8) {
-            let step = scale * unit;
-            note(&format!(
-                "8 bits give only 256 heights, {step:.2} m apart, so slopes will show terracing; export 16 bits if you can"
-            ));
-        }
-        let asked = options.nodata.map(|value| match file.number {
-            Number::Rgb if !is_grey => ((value - offset) / scale).round(),
-            _ => value * unit,
-        });
-        // Black is how both colour encodings mark no data.
-        let own = file.nodata.or((file.number == Number::Rgb && !is_grey).then_some(0.0));
-        let is_stretched =
-            options.range.is_some() || (file.location.is_none() && [scale, offset] != [1.0, 0.0]);
-        all.push(Conversion {
-            scale,
-            offset,
-            nodata: [own, asked].map(|value| value.map_or(f32::NAN, |value| value as f32)),
-            has_sentinels: file.number.is_float() || (file.number != Number::Rgb && !is_stretched),
-        });
+        conversions.push(Conversion::new(file, to_metres, options, notes));
     }
-    Ok(all)
+    Ok(conversions)
 }
 
-fn decoding(encoding: Encoding) -> [f64; 2] {
-    match encoding {
-        Encoding::TerrainRgb => [0.1, -10_000.0],
-        Encoding::Terrarium => [1.0 / 256.0, -32_768.0],
+/// Whether neither the file nor the user settles what its values mean.
+fn needs_inference(file: &RasterFile, options: &ReadOptions) -> bool {
+    let is_unscaled = options.range.is_none() && file.to_metres.is_none();
+    match file.value_type {
+        ValueType::Rgb => options.encoding.is_none(),
+        ValueType::U8 => is_unscaled,
+        ValueType::U16 => is_unscaled && file.location.is_none(),
+        _ => false,
     }
 }
 
-fn stretch(number: Number, [low, high]: [f64; 2]) -> [f64; 2] {
-    let [least, most] = number.limits();
-    let scale = (high - low) / (most - least);
-    [scale, low - least * scale]
+/// What the user says that a file's values mean, or else what the file says, or else metres.
+fn stated_units(file: &RasterFile, options: &ReadOptions) -> ToMetres {
+    if let Some(encoding) = options.encoding {
+        ToMetres::decoding(encoding)
+    } else if let Some(range) = options.range {
+        ToMetres::stretching(file.value_type, range)
+    } else {
+        file.to_metres.unwrap_or(ToMetres::IDENTITY)
+    }
 }
 
-fn survey<'a>(
-    files: impl Iterator<Item = &'a ElevationFile>,
+/// Guesses what a file's values mean from what they are, and notes the guess.
+fn infer_units(
+    file: &RasterFile,
+    values: ValueStatistics,
     options: &ReadOptions,
-) -> Result<Survey> {
-    let found = Mutex::new(Survey { low: f32::MAX, high: f32::MIN, all_grey: true });
-    let nodata = options.nodata.map_or(f32::NAN, |value| value as f32);
-    for file in files {
-        file.read(&|block| {
-            let mut found = found.lock().unwrap_or_else(PoisonError::into_inner);
-            for &value in block.values().iter().filter(|&&value| value > 0.0 && value != nodata) {
-                let all_grey = found.all_grey && (value as u32).is_multiple_of(GREY_UNIT as u32);
-                *found =
-                    Survey { low: found.low.min(value), high: found.high.max(value), all_grey };
-            }
-            Ok(())
-        })?;
-    }
-    Ok(found.into_inner().unwrap_or_else(PoisonError::into_inner))
-}
-
-fn infer(
-    file: &ElevationFile,
-    found: Survey,
-    options: &ReadOptions,
-    note: &mut impl FnMut(&str),
-) -> Result<[f64; 2]> {
-    if file.number == Number::Rgb && !found.all_grey {
-        let is_earthly = |encoding: &(Encoding, &str)| {
-            let [scale, offset] = decoding(encoding.0);
-            [found.low, found.high]
-                .iter()
-                .all(|&value| (f64::from(value) * scale + offset).abs() < 12_000.0)
-        };
-        let encodings = [(Encoding::Terrarium, "Terrarium"), (Encoding::TerrainRgb, "Terrain-RGB")];
-        let (encoding, name) = encodings.into_iter().find(is_earthly).ok_or_else(|| {
-            let help = "give a grey heightmap, or --encoding terrain-rgb or terrarium";
-            Error::new(
-                &file.path,
-                "this is a colour picture, and its colours do not look like heights",
-                help,
-            )
-        })?;
-        note(&format!("its colours were read as {name}"));
-        return Ok(decoding(encoding));
+    notes: &mut Vec<String>,
+) -> Result<ToMetres> {
+    if file.value_type == ValueType::Rgb && !values.is_all_grey {
+        return infer_encoding(file, values, notes);
     }
     if let Some(range) = options.range {
-        return Ok(stretch(file.number, range));
+        return Ok(ToMetres::stretching(file.value_type, range));
     }
-    let high = match file.number {
-        Number::U16 if found.high > HIGHEST_PEAK => DEFAULT_RELIEF,
-        Number::U16 => 65_535.0,
+    let high = match file.value_type {
+        ValueType::U16 if values.high > HIGHEST_PEAK => DEFAULT_RELIEF,
+        ValueType::U16 => 65_535.0,
         _ => 255.0,
     };
-    note(&format!("it does not say what its values mean, so --range 0,{high} was assumed"));
-    Ok(stretch(file.number, [0.0, high]))
+    let note = format!("it does not say what its values mean, so --range 0,{high} was assumed");
+    add_note(notes, file, &note);
+    Ok(ToMetres::stretching(file.value_type, [0.0, high]))
+}
+
+/// The first colour encoding in which all the values are heights that the Earth has.
+fn infer_encoding(
+    file: &RasterFile,
+    values: ValueStatistics,
+    notes: &mut Vec<String>,
+) -> Result<ToMetres> {
+    let encodings = [(Encoding::Terrarium, "Terrarium"), (Encoding::TerrainRgb, "Terrain-RGB")];
+    for (encoding, name) in encodings {
+        let to_metres = ToMetres::decoding(encoding);
+        let is_earthly = |value: f32| to_metres.apply(value).abs() < MAX_EARTHLY_HEIGHT;
+        if is_earthly(values.low) && is_earthly(values.high) {
+            add_note(notes, file, &format!("its colours were read as {name}"));
+            return Ok(to_metres);
+        }
+    }
+    Err(Error::new(
+        &file.path,
+        "this is a colour picture, and its colours do not look like heights",
+        "give a grey heightmap, or --encoding terrain-rgb or terrarium",
+    ))
+}
+
+fn add_note(notes: &mut Vec<String>, file: &RasterFile, note: &str) {
+    notes.push(format!("{}: {note}", file.path.display()));
+}
+
+/// What the values of some files are like, leaving out zero and no-data.
+#[derive(Clone, Copy)]
+struct ValueStatistics {
+    low: f32,
+    high: f32,
+    /// Whether every value, taken as a colour, has equal red, green and blue.
+    is_all_grey: bool,
+}
+
+impl ValueStatistics {
+    /// Reads all of `files`.
+    fn of<'a>(files: impl Iterator<Item = &'a RasterFile>, options: &ReadOptions) -> Result<Self> {
+        let statistics = Mutex::new(Self { low: f32::MAX, high: f32::MIN, is_all_grey: true });
+        let nodata = options.nodata.map_or(f32::NAN, |value| value as f32);
+        for file in files {
+            file.read(&|block| {
+                let mut found = statistics.lock();
+                for &value in block.values().iter().filter(|&&value| value > 0.0 && value != nodata)
+                {
+                    found.low = found.low.min(value);
+                    found.high = found.high.max(value);
+                    found.is_all_grey =
+                        found.is_all_grey && (value as u32).is_multiple_of(GREY_STEP);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(statistics.into_inner())
+    }
 }

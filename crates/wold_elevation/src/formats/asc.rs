@@ -1,16 +1,18 @@
-//! ESRI ASCII grids.
+//! ESRI ASCII grids: a header of keys and numbers, and then the values from the north-west.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
-use wold_core::{Error, IoContext, Result, closest_word};
+use wold_core::{Error, ErrorKind, IoContext, Rect, Result, closest_word};
 
-use super::{ElevationFile, Number, checked_size, damaged, file_bytes, read_rows, sidecar};
-use crate::georeference::{Lattice, System};
+use super::{
+    RasterFile, Sink, TextReader, ValueType, checked_size, corrupt, file_bytes, open_text,
+    read_rows, sidecar,
+};
+use crate::georeference::{CoordinateSystem, Lattice, Location};
 
+/// The keys that a header may have.
 const KEYS: [&str; 10] = [
     "ncols",
     "nrows",
@@ -23,113 +25,145 @@ const KEYS: [&str; 10] = [
     "dy",
     "nodata_value",
 ];
-const LONGEST_WORD: usize = 400;
+/// Reading a word stops after about this many bytes, so that a file with no spaces takes no memory.
+const MAX_WORD_BYTES: usize = 400;
 
-pub(super) fn open(path: &Path) -> Result<ElevationFile> {
-    let (header, _) = read_header(path)?;
-    let get = |key: &str| header.get(key).copied();
-    let need = |key: &str| {
-        let help = format!("an ESRI ASCII grid starts with lines such as `{key} 100`");
-        get(key).ok_or_else(|| Error::new(path, format!("the header has no `{key}`"), help))
-    };
-    let size = [need("ncols")?, need("nrows")?];
-    if size.iter().any(|count| count.fract() != 0.0 || *count < 0.0) {
-        return Err(Error::new(
-            path,
-            "`ncols` and `nrows` are not whole numbers",
-            "correct the header",
-        ));
-    }
-    let rect = checked_size(path, size.map(|count| count as u64))?;
+/// Reads the header of an ESRI ASCII grid, and any `.prj` file beside it.
+pub(super) fn open(path: &Path) -> Result<RasterFile> {
+    let header = Header::read(&mut Words::open(path)?)?;
+    let rect = header.samples()?;
     if rect.area() as u64 > file_bytes(path)? {
-        return Err(damaged(
-            path,
-            format!("it is too short for {} by {} values", size[0], size[1]),
-        ));
+        let why = format!("it is too short for {} by {} values", rect.width(), rect.height());
+        return Err(corrupt(path, why));
     }
-    let step = [
-        get("dx").map_or_else(|| need("cellsize"), Ok)?,
-        get("dy").map_or_else(|| need("cellsize"), Ok)?,
-    ];
-    if !step.iter().all(|step| *step > 0.0) {
-        return Err(Error::new(path, "`cellsize` is not above zero", "correct the header"));
-    }
-    let centre = |centre: &str, corner: &str, step: f64| {
-        get(centre).unwrap_or(get(corner).unwrap_or(0.0) + step / 2.0)
-    };
-    let north = centre("yllcenter", "yllcorner", step[1]) + (size[1] - 1.0) * step[1];
-    let lattice = Lattice { first: [centre("xllcenter", "xllcorner", step[0]), -north], step };
+    let lattice = header.lattice(rect)?;
 
-    let owned = path.to_owned();
-    let mut file = ElevationFile::new(path, rect, Number::F64, move |sink| {
-        let (_, mut words) = read_header(&owned)?;
-        let expected = format!("the header promises {} by {} values", size[0], size[1]);
-        read_rows(rect, sink, |row| {
-            for value in row {
-                if words.word.is_empty() {
-                    let cause = format!("the file is cut off: {expected}");
-                    return Err(words.fault(cause, "copy it again, or correct `ncols` and `nrows`"));
-                }
-                *value = words.number()? as f32;
-                words.advance()?;
-            }
-            Ok(())
-        })?;
-        match words.word.is_empty() {
-            true => Ok(()),
-            false => Err(words
-                .fault(format!("{expected}, and there are more"), "correct `ncols` and `nrows`")),
-        }
-    });
-    let system = sidecar::system(path).unwrap_or_else(|| {
-        let system = System::guess(lattice);
-        if system == System::Degrees {
-            file.notes.push("there is no .prj file, so the cell size was taken as degrees; --spacing overrides it".into());
-        }
-        system
-    });
-    file.location = Some((system, lattice));
-    file.nodata = get("nodata_value");
+    let owned_path = path.to_owned();
+    let read = move |sink: Sink| read_values(&owned_path, rect, sink);
+    let mut file = RasterFile::new(path, rect, ValueType::F64, read);
+    let stated_system = sidecar::system(path);
+    let system = stated_system.unwrap_or(CoordinateSystem::guess(lattice));
+    if stated_system.is_none() && system == CoordinateSystem::Degrees {
+        let note =
+            "there is no .prj file, so the cell size was taken as degrees; --spacing overrides it";
+        file.notes.push(note.into());
+    }
+    file.location = Some(Location { system, lattice });
+    file.nodata = header.get("nodata_value");
     Ok(file)
 }
 
-/// The header's numbers by key, and the words from the first value on.
-fn read_header(path: &Path) -> Result<(BTreeMap<&'static str, f64>, Words)> {
-    let file =
-        DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(path).in_file(path)?);
-    let reader = BufReader::with_capacity(1 << 16, file);
-    let mut words = Words { path: path.to_owned(), reader, word: Vec::new(), line: 1 };
-    let mut header = BTreeMap::new();
-    words.advance()?;
-    while !words.word.is_empty() && words.number().is_err() {
-        let typed = words.text().to_lowercase();
-        let typed = if typed == "nodata" { "nodata_value" } else { &typed };
-        let Some(key) = KEYS.into_iter().find(|key| *key == typed) else {
-            let help = match closest_word(typed, KEYS) {
-                Some(key) => format!("did you mean `{key}`?"),
-                None => {
-                    format!("an ESRI ASCII grid has the keys {}, and then numbers", KEYS.join(", "))
-                }
-            };
-            return Err(words.fault(format!("unknown header key `{}`", words.text()), &help));
-        };
-        words.advance()?;
-        header.insert(key, words.number()?);
-        words.advance()?;
+/// Hands the values after the header to `sink`. There must be just enough to fill `rect`.
+fn read_values(path: &Path, rect: Rect, sink: Sink) -> Result<()> {
+    let mut words = Words::open(path)?;
+    Header::read(&mut words)?;
+    let expected = format!("the header promises {} by {} values", rect.width(), rect.height());
+    read_rows(rect, sink, |row| {
+        for value in row {
+            if words.is_at_end() {
+                let cause = format!("the file is cut off: {expected}");
+                let help = "copy it again, or correct `ncols` and `nrows`";
+                return Err(words.error(cause, help).with_kind(ErrorKind::Corrupt));
+            }
+            *value = words.number()? as f32;
+            words.advance()?;
+        }
+        Ok(())
+    })?;
+    if !words.is_at_end() {
+        let cause = format!("{expected}, and there are more");
+        return Err(words.error(cause, "correct `ncols` and `nrows`"));
     }
-    Ok((header, words))
+    Ok(())
+}
+
+/// The numbers in a grid's header, by their keys.
+struct Header {
+    path: PathBuf,
+    numbers: BTreeMap<&'static str, f64>,
+}
+
+impl Header {
+    /// Reads the header, and leaves `words` at the first value.
+    fn read(words: &mut Words) -> Result<Self> {
+        let mut numbers = BTreeMap::new();
+        while !words.is_at_end() && words.number().is_err() {
+            let key = words.header_key()?;
+            words.advance()?;
+            numbers.insert(key, words.number()?);
+            words.advance()?;
+        }
+        Ok(Self { path: words.path.clone(), numbers })
+    }
+
+    fn get(&self, key: &str) -> Option<f64> {
+        self.numbers.get(key).copied()
+    }
+
+    fn require(&self, key: &str) -> Result<f64> {
+        self.get(key).ok_or_else(|| {
+            let help = format!("an ESRI ASCII grid starts with lines such as `{key} 100`");
+            Error::new(&self.path, format!("the header has no `{key}`"), help)
+        })
+    }
+
+    /// The samples that `ncols` and `nrows` give the grid.
+    fn samples(&self) -> Result<Rect> {
+        let size = [self.require("ncols")?, self.require("nrows")?];
+        if size.iter().any(|count| count.fract() != 0.0 || *count < 0.0) {
+            let cause = "`ncols` and `nrows` are not whole numbers";
+            return Err(Error::new(&self.path, cause, "correct the header"));
+        }
+        checked_size(&self.path, size.map(|count| count as u64))
+    }
+
+    /// Where the centres of the grid's cells lie.
+    fn lattice(&self, samples: Rect) -> Result<Lattice> {
+        let cell_size = |key: &str| self.get(key).map_or_else(|| self.require("cellsize"), Ok);
+        let dx = cell_size("dx")?;
+        let dy = cell_size("dy")?;
+        if !(dx > 0.0 && dy > 0.0) {
+            return Err(Error::new(
+                &self.path,
+                "`cellsize` is not above zero",
+                "correct the header",
+            ));
+        }
+        // The header gives the centre of the south-west cell, or its outer corner.
+        let centre = |centre_key: &str, corner_key: &str, step: f64| {
+            self.get(centre_key).unwrap_or(self.get(corner_key).unwrap_or(0.0) + step / 2.0)
+        };
+        let west = centre("xllcenter", "xllcorner", dx);
+        let south = centre("yllcenter", "yllcorner", dy);
+        let north = south + (samples.height() as f64 - 1.0) * dy;
+        Ok(Lattice { first: [west, -north], step: [dx, dy] })
+    }
 }
 
 /// A file's words, one at a time, however long its lines are.
 struct Words {
     path: PathBuf,
-    reader: BufReader<DecodeReaderBytes<File, Vec<u8>>>,
-    /// Empty at the end of the file.
+    reader: BufReader<TextReader>,
+    /// The current word, which is empty at the end of the file.
     word: Vec<u8>,
+    /// The line of the current word, from 1.
     line: usize,
 }
 
 impl Words {
+    /// Opens a file at its first word.
+    fn open(path: &Path) -> Result<Self> {
+        let reader = BufReader::with_capacity(1 << 16, open_text(path).in_file(path)?);
+        let mut words = Self { path: path.to_owned(), reader, word: Vec::new(), line: 1 };
+        words.advance()?;
+        Ok(words)
+    }
+
+    fn is_at_end(&self) -> bool {
+        self.word.is_empty()
+    }
+
+    /// Moves on to the next word, which may span several fillings of the buffer.
     fn advance(&mut self) -> Result<()> {
         // 0x1a ends files from DOS; 0xc2 0xa0 is a no-break space.
         let is_space = |byte: &u8| byte.is_ascii_whitespace() || matches!(byte, 0x1a | 0xc2 | 0xa0);
@@ -146,28 +180,45 @@ impl Words {
             self.word.extend_from_slice(&buffer[..letters]);
             let left = buffer.len() - letters;
             self.reader.consume(available - left);
-            if left > 0 || available == 0 || self.word.len() > LONGEST_WORD {
+            let has_ended = left > 0 || available == 0;
+            if has_ended || self.word.len() > MAX_WORD_BYTES {
                 return Ok(());
             }
         }
     }
 
-    fn text(&self) -> String {
+    /// The start of the current word, fit to show in a message.
+    fn printable(&self) -> String {
         String::from_utf8_lossy(&self.word).chars().take(30).flat_map(char::escape_debug).collect()
     }
 
-    /// ArcGIS writes a decimal comma in many locales.
+    /// The current word as a number. It may have a decimal comma, as ArcGIS writes in many locales.
     fn number(&self) -> Result<f64> {
         let word = str::from_utf8(&self.word).unwrap_or_default();
         word.parse().or_else(|_| word.replace(',', ".").parse()).map_err(|_| {
-            self.fault(
-                format!("`{}` is not a number", self.text()),
-                "write numbers with spaces between them",
-            )
+            let cause = format!("`{}` is not a number", self.printable());
+            self.error(cause, "write numbers with spaces between them")
         })
     }
 
-    fn fault(&self, cause: String, help: &str) -> Error {
+    /// The current word as one of [`KEYS`], whatever its case.
+    fn header_key(&self) -> Result<&'static str> {
+        let typed = self.printable().to_lowercase();
+        let typed = if typed == "nodata" { "nodata_value" } else { &typed };
+        if let Some(key) = KEYS.into_iter().find(|key| *key == typed) {
+            return Ok(key);
+        }
+        let help = match closest_word(typed, KEYS) {
+            Some(key) => format!("did you mean `{key}`?"),
+            None => {
+                format!("an ESRI ASCII grid has the keys {}, and then numbers", KEYS.join(", "))
+            }
+        };
+        Err(self.error(format!("unknown header key `{}`", self.printable()), &help))
+    }
+
+    /// An error at the line of the current word.
+    fn error(&self, cause: String, help: &str) -> Error {
         Error::new(&self.path, cause, help).at_line(self.line)
     }
 }

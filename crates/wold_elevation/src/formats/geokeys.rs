@@ -1,109 +1,211 @@
 //! The tags that make a TIFF a GeoTIFF (OGC 19-008r4), and GDAL's own two.
 
+use std::path::Path;
+
 use tiff::tags::Tag;
 use wold_core::{Error, Result};
 
-use super::ElevationFile;
+use super::RasterFile;
 use super::sidecar::{self, FOOT};
 use super::tiff::TiffDecoder;
-use crate::georeference::{Lattice, System};
+use crate::georeference::{CoordinateSystem, Lattice, Location};
+use crate::units::ToMetres;
 
-const MODEL_TYPE: u16 = 1024;
-const RASTER_TYPE: u16 = 1025;
-const PROJECTED_SYSTEM: u16 = 3072;
-const LINEAR_UNITS: u16 = 3076;
-const VERTICAL_SYSTEM: u16 = 4096;
-const VERTICAL_UNITS: u16 = 4099;
+/// The ids of the GeoKeys that Wold reads or writes.
+mod key {
+    pub(super) const MODEL_TYPE: u16 = 1024;
+    pub(super) const RASTER_TYPE: u16 = 1025;
+    pub(super) const PROJECTED_SYSTEM: u16 = 3072;
+    pub(super) const LINEAR_UNITS: u16 = 3076;
+    pub(super) const VERTICAL_SYSTEM: u16 = 4096;
+    pub(super) const VERTICAL_UNITS: u16 = 4099;
+}
+
+/// The values of those GeoKeys.
+mod code {
+    pub(super) const MODEL_PROJECTED: u16 = 1;
+    pub(super) const MODEL_GEOGRAPHIC: u16 = 2;
+    pub(super) const PIXEL_IS_AREA: u16 = 1;
+    pub(super) const PIXEL_IS_POINT: u16 = 2;
+    /// EPSG codes run from this one up to [`USER_DEFINED`].
+    pub(super) const FIRST_EPSG: u16 = 1024;
+    pub(super) const USER_DEFINED: u16 = 32767;
+    pub(super) const METRE: u16 = 9001;
+    pub(super) const FOOT: u16 = 9002;
+    pub(super) const SURVEY_FOOT: u16 = 9003;
+}
+
+/// The TIFF tag in which GDAL keeps a band's scale, offset and unit, as XML.
 const GDAL_METADATA: u16 = 42112;
+/// Metres in a US survey foot.
 const SURVEY_FOOT: f64 = 1200.0 / 3937.0;
 
-/// Fills in a file's location, no-data value and units.
-pub(super) fn describe(decoder: &mut TiffDecoder, file: &mut ElevationFile) -> Result<()> {
-    let directory = decoder.get_tag_u16_vec(Tag::GeoKeyDirectoryTag).unwrap_or_default();
-    let key = |id: u16| {
-        let mut entries = directory.as_chunks::<4>().0.iter().skip(1);
-        entries.find(|entry| entry[0] == id && entry[1] == 0).map(|entry| entry[3])
-    };
-    let mut text = |tag: Tag| decoder.get_tag_ascii_string(tag).unwrap_or_default();
-    file.nodata = text(Tag::GdalNodata).trim().parse().ok();
-    let metadata = text(Tag::from_u16_exhaustive(GDAL_METADATA));
-    // GeoTIFF 1.1 leaves the unit out when the code implies it, but cites the system's name.
-    let citation = text(Tag::GeoAsciiParamsTag);
-    let horizontal_name = citation.split(" + ").next().unwrap_or_default();
-    let cited_unit = [("(ftUS)", SURVEY_FOOT), ("(ft)", FOOT)]
-        .into_iter()
-        .find(|unit| horizontal_name.contains(unit.0));
-    let metres_per_unit =
-        key(LINEAR_UNITS).and_then(unit_length).or(cited_unit.map(|unit| unit.1)).unwrap_or(1.0);
+/// The GeoKey directory of a raster in metres that is tied at a pixel's corner. It lies in the
+/// projection `epsg_code`, or without one on a local grid.
+pub(crate) fn geo_key_directory(epsg_code: Option<u16>) -> Vec<u16> {
+    let model_type = if epsg_code.is_some() { code::MODEL_PROJECTED } else { code::USER_DEFINED };
+    let mut keys = vec![(key::MODEL_TYPE, model_type), (key::RASTER_TYPE, code::PIXEL_IS_AREA)];
+    if let Some(epsg_code) = epsg_code {
+        keys.push((key::PROJECTED_SYSTEM, epsg_code));
+    }
+    keys.push((key::LINEAR_UNITS, code::METRE));
 
-    file.location = match lattice(decoder, key(RASTER_TYPE) == Some(2)) {
-        Err(Rotated) => {
+    // The header has the directory's version, the keys' major and minor revision, and their number.
+    let mut directory = vec![1, 1, 0, keys.len() as u16];
+    for (id, value) in keys {
+        // A location of 0 and a count of 1 mean that the entry itself holds the value.
+        directory.extend([id, 0, 1, value]);
+    }
+    directory
+}
+
+/// Fills in a file's location, no-data value and units from its tags.
+pub(super) fn read_georeference(decoder: &mut TiffDecoder, file: &mut RasterFile) -> Result<()> {
+    let tags = GeoTags::read(decoder);
+    file.nodata = tags.gdal_nodata.trim().parse().ok();
+
+    let is_tied_at_centre = tags.key(key::RASTER_TYPE) == Some(code::PIXEL_IS_POINT);
+    file.location = match pixel_centres(decoder, &file.path, is_tied_at_centre)? {
+        Some(lattice) => Some(Location { system: tags.system(lattice), lattice }),
+        None => sidecar::world_file(&file.path, "tfw"),
+    };
+
+    let stated_unit = tags.vertical_unit();
+    if stated_unit.is_none() && tags.horizontal_unit() != 1.0 {
+        file.notes.push("its cells are in feet, so its heights were taken as feet too".into());
+    }
+    let unit = stated_unit.unwrap_or(tags.horizontal_unit());
+    let to_metres = ToMetres {
+        scale: tags.gdal_number("scale").unwrap_or(1.0) * unit,
+        offset: tags.gdal_number("offset").unwrap_or(0.0) * unit,
+    };
+    if to_metres != ToMetres::IDENTITY {
+        file.to_metres = Some(to_metres);
+    }
+    Ok(())
+}
+
+/// The tags that describe a GeoTIFF's systems and units. Each is empty if the file lacks it.
+struct GeoTags {
+    directory: Vec<u16>,
+    gdal_nodata: String,
+    gdal_metadata: String,
+    /// The names of the coordinate systems, for people to read.
+    citation: String,
+}
+
+impl GeoTags {
+    fn read(decoder: &mut TiffDecoder) -> Self {
+        let directory = decoder.get_tag_u16_vec(Tag::GeoKeyDirectoryTag).unwrap_or_default();
+        let mut text = |tag: Tag| decoder.get_tag_ascii_string(tag).unwrap_or_default();
+        Self {
+            directory,
+            gdal_nodata: text(Tag::GdalNodata),
+            gdal_metadata: text(Tag::from_u16_exhaustive(GDAL_METADATA)),
+            citation: text(Tag::GeoAsciiParamsTag),
+        }
+    }
+
+    /// The value of a GeoKey, if the directory itself holds one.
+    fn key(&self, wanted: u16) -> Option<u16> {
+        let (header_and_entries, _) = self.directory.as_chunks::<4>();
+        let mut entries = header_and_entries.iter().skip(1);
+        entries
+            .find_map(|&[id, location, _, value]| (id == wanted && location == 0).then_some(value))
+    }
+
+    /// The text of the first item in GDAL's metadata that has this `role`.
+    fn gdal_item(&self, role: &str) -> Option<&str> {
+        let after_tag = self.gdal_metadata.split(&format!("role=\"{role}\">")).nth(1)?;
+        after_tag.split('<').next()
+    }
+
+    fn gdal_number(&self, role: &str) -> Option<f64> {
+        self.gdal_item(role)?.parse().ok()
+    }
+
+    /// The coordinate system that `lattice` is in.
+    fn system(&self, lattice: Lattice) -> CoordinateSystem {
+        match self.key(key::MODEL_TYPE) {
+            Some(code::MODEL_GEOGRAPHIC) => CoordinateSystem::Degrees,
+            None if self.key(key::LINEAR_UNITS).is_none() => CoordinateSystem::guess(lattice),
+            _ => {
+                let is_epsg = |code: &u16| (code::FIRST_EPSG..code::USER_DEFINED).contains(code);
+                let code = self.key(key::PROJECTED_SYSTEM).filter(is_epsg);
+                CoordinateSystem::Projected { code, metres_per_unit: self.horizontal_unit() }
+            }
+        }
+    }
+
+    /// Metres in one unit of easting or northing.
+    fn horizontal_unit(&self) -> f64 {
+        if let Some(metres) = self.key(key::LINEAR_UNITS).and_then(unit_by_code) {
+            return metres;
+        }
+        // GeoTIFF 1.1 leaves the unit out when the code implies it, but cites the system's name.
+        let horizontal_name = self.citation.split(" + ").next().unwrap_or_default();
+        if horizontal_name.contains("(ftUS)") {
+            SURVEY_FOOT
+        } else if horizontal_name.contains("(ft)") {
+            FOOT
+        } else {
+            1.0
+        }
+    }
+
+    /// Metres in one unit of height, if any tag says.
+    fn vertical_unit(&self) -> Option<f64> {
+        let by_key = self.key(key::VERTICAL_UNITS).and_then(unit_by_code);
+        let by_gdal = self.gdal_item("unittype").and_then(unit_by_name);
+        let system = self.key(key::VERTICAL_SYSTEM).filter(|&system| system != code::USER_DEFINED);
+        by_key.or(by_gdal).or(system.map(unit_of_vertical_system))
+    }
+}
+
+/// Where the centres of the pixels lie, if the file says. A rotated grid is refused.
+fn pixel_centres(
+    decoder: &mut TiffDecoder,
+    path: &Path,
+    is_tied_at_centre: bool,
+) -> Result<Option<Lattice>> {
+    let mut numbers = |tag: Tag| decoder.get_tag_f64_vec(tag).unwrap_or_default();
+    let matrix = numbers(Tag::ModelTransformationTag);
+    let scale = numbers(Tag::ModelPixelScaleTag);
+    let tie_point = numbers(Tag::ModelTiepointTag);
+    let tied = match (&matrix[..], &scale[..], &tie_point[..]) {
+        (&[east, 0.0, _, x, 0.0, north, _, y, ..], _, _) => {
+            Lattice { first: [x, -y], step: [east, -north] }
+        }
+        ([_, ..], _, _) => {
             return Err(Error::new(
-                &file.path,
+                path,
                 "its grid is rotated",
                 "make it north-up with `gdalwarp`",
             ));
         }
-        Ok(None) => sidecar::world_file(&file.path, "tfw"),
-        Ok(Some(lattice)) => {
-            let code = key(PROJECTED_SYSTEM).filter(|code| (1024..32767).contains(code));
-            let system = match key(MODEL_TYPE) {
-                Some(2) => System::Degrees,
-                None if key(LINEAR_UNITS).is_none() => System::guess(lattice),
-                _ => System::Projected { code, metres_per_unit },
-            };
-            Some((system, lattice))
-        }
-    };
-
-    let item = |role: &str| metadata.split(&format!("role=\"{role}\">")).nth(1)?.split('<').next();
-    let stated_unit = (key(VERTICAL_UNITS).and_then(unit_length))
-        .or_else(|| item("unittype").and_then(named_unit))
-        .or_else(|| key(VERTICAL_SYSTEM).filter(|&code| code != 32767).map(vertical_system_unit));
-    if stated_unit.is_none() && metres_per_unit != 1.0 {
-        file.notes.push("its cells are in feet, so its heights were taken as feet too".into());
-    }
-    let unit = stated_unit.unwrap_or(metres_per_unit);
-    let number =
-        |role: &str, default: f64| item(role).and_then(|text| text.parse().ok()).unwrap_or(default);
-    let to_metres = [number("scale", 1.0) * unit, number("offset", 0.0) * unit];
-    file.to_metres = (to_metres != [1.0, 0.0]).then_some(to_metres);
-    Ok(())
-}
-
-struct Rotated;
-
-/// The centres of the pixels.
-fn lattice(
-    decoder: &mut TiffDecoder,
-    tied_at_centre: bool,
-) -> std::result::Result<Option<Lattice>, Rotated> {
-    let [matrix, scale, tie] =
-        [Tag::ModelTransformationTag, Tag::ModelPixelScaleTag, Tag::ModelTiepointTag]
-            .map(|tag| decoder.get_tag_f64_vec(tag).unwrap_or_default());
-    let (corner, step) = match (&matrix[..], &scale[..], &tie[..]) {
-        (&[east, 0.0, _, x, 0.0, north, _, y, ..], _, _) => ([x, -y], [east, -north]),
-        ([_, ..], _, _) => return Err(Rotated),
         (_, &[east, south, ..], &[column, row, _, x, y, ..]) => {
-            ([x - column * east, -y - row * south], [east, south])
+            Lattice { first: [x - column * east, -y - row * south], step: [east, south] }
         }
-        (_, &[east, south, ..], _) => ([0.0; 2], [east, south]),
+        (_, &[east, south, ..], _) => Lattice { first: [0.0; 2], step: [east, south] },
         _ => return Ok(None),
     };
-    let half = if tied_at_centre { 0.0 } else { 0.5 };
-    Ok(Some(Lattice { first: [0, 1].map(|axis| corner[axis] + half * step[axis]), step }))
+    let to_centre = if is_tied_at_centre { 0.0 } else { 0.5 };
+    let first = [0, 1].map(|axis| tied.first[axis] + to_centre * tied.step[axis]);
+    Ok(Some(Lattice { first, ..tied }))
 }
 
-fn unit_length(code: u16) -> Option<f64> {
-    match code {
-        9001 => Some(1.0),
-        9002 => Some(FOOT),
-        9003 => Some(SURVEY_FOOT),
+/// Metres in the unit with this EPSG code.
+fn unit_by_code(unit: u16) -> Option<f64> {
+    match unit {
+        code::METRE => Some(1.0),
+        code::FOOT => Some(FOOT),
+        code::SURVEY_FOOT => Some(SURVEY_FOOT),
         _ => None,
     }
 }
 
-fn named_unit(name: &str) -> Option<f64> {
+/// Metres in the unit with this name.
+fn unit_by_name(name: &str) -> Option<f64> {
     match name.to_lowercase().as_str() {
         "m" | "metre" | "metres" | "meter" | "meters" => Some(1.0),
         "ft" | "foot" | "feet" => Some(FOOT),
@@ -112,9 +214,10 @@ fn named_unit(name: &str) -> Option<f64> {
     }
 }
 
-/// NGVD 29 and NAVD 88 have versions in feet; the other common systems are in metres.
-fn vertical_system_unit(code: u16) -> f64 {
-    match code {
+/// Metres in the unit of the vertical system with this EPSG code. NGVD 29 and NAVD 88 have
+/// versions in feet; the other common systems are in metres.
+fn unit_of_vertical_system(system: u16) -> f64 {
+    match system {
         5702 | 6360 => SURVEY_FOOT,
         8228 => FOOT,
         _ => 1.0,

@@ -1,4 +1,4 @@
-//! Bytes to numbers.
+//! Decodes rows of pixels into numbers.
 
 use exr::prelude::f16;
 
@@ -6,7 +6,7 @@ use crate::Sample;
 
 /// The type of a file's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Number {
+pub(crate) enum ValueType {
     U8,
     I8,
     U16,
@@ -20,7 +20,7 @@ pub(crate) enum Number {
     Rgb,
 }
 
-impl Number {
+impl ValueType {
     /// The bytes in one channel.
     pub(super) fn bytes(self) -> usize {
         match self {
@@ -35,7 +35,7 @@ impl Number {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
-    /// The values that the ends of `--range` stand for.
+    /// The lowest and the highest value, which the ends of `--range` stand for.
     pub(crate) fn limits(self) -> [f64; 2] {
         match self {
             Self::U8 => [0.0, 255.0],
@@ -50,7 +50,7 @@ impl Number {
     }
 }
 
-impl From<Sample> for Number {
+impl From<Sample> for ValueType {
     fn from(sample: Sample) -> Self {
         match sample {
             Sample::U8 => Self::U8,
@@ -61,78 +61,85 @@ impl From<Sample> for Number {
     }
 }
 
-/// How a row of pixels is laid out. The height is in the first channel, or the first three.
+/// How a row of pixels is laid out, and which of its channels is read.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Pixels {
-    pub(super) number: Number,
+pub(super) struct PixelLayout {
+    pub(super) value_type: ValueType,
     pub(super) channels: usize,
     pub(super) big_endian: bool,
-    /// The last channel is opacity, and where it is zero there is no data.
-    pub(super) alpha: bool,
-    /// The channel that is read.
-    pub(super) first: usize,
+    /// Whether the last channel is opacity, which is zero where there is no data.
+    pub(super) has_alpha: bool,
+    /// The channel that is read. [`ValueType::Rgb`] reads the first three.
+    pub(super) channel: usize,
 }
 
-impl Pixels {
-    pub(super) fn plain(number: Number, big_endian: bool) -> Self {
-        Self { number, channels: 1, big_endian, alpha: false, first: 0 }
+impl PixelLayout {
+    pub(super) fn single_channel(value_type: ValueType, big_endian: bool) -> Self {
+        Self { value_type, channels: 1, big_endian, has_alpha: false, channel: 0 }
     }
 
-    /// One channel of a map, or its last if it has no such. In a map, opacity is a channel like any other.
-    pub(super) fn of_channel(self, channel: Option<usize>) -> Self {
-        let number = if self.number == Number::Rgb { Number::U8 } else { self.number };
-        channel.map_or(self, |channel| Self {
-            number,
-            alpha: false,
-            first: channel.min(self.channels - 1),
-            ..self
-        })
+    /// Reads one channel of a map, or the last if there is no such. In a map, each colour and the
+    /// opacity is a channel like any other.
+    pub(super) fn for_map_channel(self, channel: usize) -> Self {
+        let value_type =
+            if self.value_type == ValueType::Rgb { ValueType::U8 } else { self.value_type };
+        Self { value_type, has_alpha: false, channel: channel.min(self.channels - 1), ..self }
     }
 
     /// The bytes in one pixel.
     pub(super) fn stride(&self) -> usize {
-        self.number.bytes() * self.channels
+        self.value_type.bytes() * self.channels
     }
 
+    /// Decodes one value from each pixel in `bytes`, with NaN for a transparent one.
     pub(super) fn decode(&self, bytes: &[u8], values: &mut [f32]) {
-        match self.number {
-            Number::U8 => self.each(bytes, values, |[byte]| byte.into()),
-            Number::I8 => self.each(bytes, values, |b| i8::from_le_bytes(b).into()),
-            Number::U16 => self.each(bytes, values, |b| u16::from_le_bytes(b).into()),
-            Number::I16 => self.each(bytes, values, |b| i16::from_le_bytes(b).into()),
-            Number::U32 => self.each(bytes, values, |b| u32::from_le_bytes(b) as f32),
-            Number::I32 => self.each(bytes, values, |b| i32::from_le_bytes(b) as f32),
-            Number::F16 => self.each(bytes, values, |b| f16::from_le_bytes(b).to_f32()),
-            Number::F32 => self.each(bytes, values, f32::from_le_bytes),
-            Number::F64 => self.each(bytes, values, |b| f64::from_le_bytes(b) as f32),
-            Number::Rgb => Self { big_endian: false, ..*self }
-                .each(bytes, values, |[r, g, b]| u32::from_be_bytes([0, r, g, b]) as f32),
+        match self.value_type {
+            ValueType::U8 => self.decode_with(bytes, values, |[byte]| byte.into()),
+            ValueType::I8 => self.decode_with(bytes, values, |b| i8::from_le_bytes(b).into()),
+            ValueType::U16 => self.decode_with(bytes, values, |b| u16::from_le_bytes(b).into()),
+            ValueType::I16 => self.decode_with(bytes, values, |b| i16::from_le_bytes(b).into()),
+            ValueType::U32 => self.decode_with(bytes, values, |b| u32::from_le_bytes(b) as f32),
+            ValueType::I32 => self.decode_with(bytes, values, |b| i32::from_le_bytes(b) as f32),
+            ValueType::F16 => self.decode_with(bytes, values, |b| f16::from_le_bytes(b).to_f32()),
+            ValueType::F32 => self.decode_with(bytes, values, f32::from_le_bytes),
+            ValueType::F64 => self.decode_with(bytes, values, |b| f64::from_le_bytes(b) as f32),
+            ValueType::Rgb => {
+                // Red comes first, whatever the file's byte order.
+                let unswapped = Self { big_endian: false, ..*self };
+                unswapped.decode_with(bytes, values, |[r, g, b]| {
+                    u32::from_be_bytes([0, r, g, b]) as f32
+                });
+            }
         }
-        if self.alpha {
+        if self.has_alpha {
             for (value, pixel) in values.iter_mut().zip(bytes.chunks_exact(self.stride())) {
-                if pixel[pixel.len() - self.number.bytes()..].iter().all(|&byte| byte == 0) {
+                let alpha = &pixel[pixel.len() - self.value_type.bytes()..];
+                if alpha.iter().all(|&byte| byte == 0) {
                     *value = f32::NAN;
                 }
             }
         }
     }
 
-    fn each<const N: usize>(
+    /// Gives `convert` the `N` bytes of each pixel's value, in little-endian order.
+    fn decode_with<const N: usize>(
         &self,
         bytes: &[u8],
         values: &mut [f32],
         convert: impl Fn([u8; N]) -> f32,
     ) {
+        // Values that lie side by side, and need no swapping, take a loop that vectorises.
         if self.stride() == N && !self.big_endian {
-            let packed = bytes.as_chunks::<N>().0;
-            return values
-                .iter_mut()
-                .zip(packed)
-                .for_each(|(value, bytes)| *value = convert(*bytes));
+            let (packed, _) = bytes.as_chunks::<N>();
+            for (value, bytes) in values.iter_mut().zip(packed) {
+                *value = convert(*bytes);
+            }
+            return;
         }
         for (value, pixel) in values.iter_mut().zip(bytes.chunks_exact(self.stride())) {
-            *value = convert(std::array::from_fn(|i| {
-                pixel[self.first * N + if self.big_endian { N - 1 - i } else { i }]
+            *value = convert(std::array::from_fn(|byte| {
+                let stored_at = if self.big_endian { N - 1 - byte } else { byte };
+                pixel[self.channel * N + stored_at]
             }));
         }
     }

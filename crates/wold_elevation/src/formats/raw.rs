@@ -6,62 +6,75 @@ use std::path::Path;
 
 use wold_core::{Error, IoContext, Result};
 
-use super::pixels::Pixels;
-use super::{ElevationFile, Number, checked_size, damaged, file_bytes, raw_shape, read_rows};
+use super::pixels::PixelLayout;
+use super::raw_shape::RawShape;
+use super::{RasterFile, ValueType, checked_size, corrupt, file_bytes, read_rows};
 use crate::ReadOptions;
-use crate::georeference::{Lattice, System};
+use crate::georeference::{CoordinateSystem, Lattice, Location};
 
-pub(super) fn open(path: &Path, extension: &str, options: &ReadOptions) -> Result<ElevationFile> {
-    let shape = raw_shape::settle(path, extension, options)?;
-    let mut file = headerless(path, shape.size, shape.pixels)?;
+/// The width and height of an SRTM tile at high latitudes, which keeps every other column.
+const NARROW_SRTM_SIZE: [u64; 2] = [1801, 3601];
+
+/// Opens a RAW file, working out what `options` and its `extension` leave unsaid.
+pub(super) fn open(path: &Path, extension: &str, options: &ReadOptions) -> Result<RasterFile> {
+    let shape = RawShape::detect(path, extension, options)?;
+    let mut file = open_headerless(path, shape.size, shape.pixels)?;
     file.notes.extend(shape.note);
     Ok(file)
 }
 
-/// An SRTM tile: big-endian metres, one degree wide, named for its south-west corner.
-pub(super) fn open_hgt(path: &Path, options: &ReadOptions) -> Result<ElevationFile> {
+/// Opens an SRTM tile: big-endian metres, one degree wide, named for its south-west corner.
+pub(super) fn open_hgt(path: &Path, options: &ReadOptions) -> Result<RasterFile> {
     let bytes = file_bytes(path)?;
-    let side = (bytes / 2).isqrt();
-    let Some(size) =
-        [[side; 2], [1801, 3601]].into_iter().find(|[w, h]| w * h * 2 == bytes && *w > 1)
-    else {
-        return Err(damaged(path, format!("{bytes} bytes is not the size of an SRTM tile")));
+    let square = [(bytes / 2).isqrt(); 2];
+    let fits = |&[width, height]: &[u64; 2]| width * height * 2 == bytes && width > 1;
+    let Some(size) = [square, NARROW_SRTM_SIZE].into_iter().find(fits) else {
+        return Err(corrupt(path, format!("{bytes} bytes is not the size of an SRTM tile")));
     };
-    let mut file = headerless(path, size, Pixels::plain(Number::I16, true))?;
-    match corner_in_name(&path.file_name().unwrap_or_default().to_string_lossy()) {
-        Some([longitude, latitude]) => {
-            let step = size.map(|samples| 1.0 / (samples - 1) as f64);
-            file.location =
-                Some((System::Degrees, Lattice { first: [longitude, -latitude - 1.0], step }));
-        }
-        None if options.spacing.is_some() => {}
-        None => {
-            let cause = "the name does not say where this SRTM tile lies";
-            return Err(Error::new(path, cause, "name it like N44W072.hgt, or give --spacing"));
-        }
+    let mut file = open_headerless(path, size, PixelLayout::single_channel(ValueType::I16, true))?;
+
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if let Some([longitude, latitude]) = corner_in_name(&name) {
+        let step = size.map(|samples| 1.0 / (samples - 1) as f64);
+        let lattice = Lattice { first: [longitude, -latitude - 1.0], step };
+        file.location = Some(Location { system: CoordinateSystem::Degrees, lattice });
+    } else if options.spacing.is_none() {
+        let cause = "the name does not say where this SRTM tile lies";
+        return Err(Error::new(path, cause, "name it like N44W072.hgt, or give --spacing"));
     }
     Ok(file)
 }
 
 /// The longitude and latitude in a name such as `N44W072`.
 fn corner_in_name(name: &str) -> Option<[f64; 2]> {
-    name.to_ascii_uppercase().as_bytes().windows(7).find_map(|word| {
-        let degrees = |part: &[u8], [positive, negative]: [u8; 2]| {
-            let value = f64::from(str::from_utf8(&part[1..]).ok()?.parse::<u8>().ok()?);
-            (part[0] == positive).then_some(value).or((part[0] == negative).then_some(-value))
-        };
-        Some([degrees(&word[3..], *b"EW")?, degrees(&word[..3], *b"NS")?])
+    name.to_ascii_uppercase().as_bytes().windows("N44W072".len()).find_map(|word| {
+        let (latitude, longitude) = word.split_at("N44".len());
+        Some([signed_degrees(longitude, b'E', b'W')?, signed_degrees(latitude, b'N', b'S')?])
     })
 }
 
-fn headerless(path: &Path, size: [u64; 2], pixels: Pixels) -> Result<ElevationFile> {
+/// The degrees in a word such as `W072`, whose first letter must be `positive` or `negative`.
+fn signed_degrees(word: &[u8], positive: u8, negative: u8) -> Option<f64> {
+    let (&letter, digits) = word.split_first()?;
+    let degrees = f64::from(str::from_utf8(digits).ok()?.parse::<u8>().ok()?);
+    if letter == positive {
+        Some(degrees)
+    } else if letter == negative {
+        Some(-degrees)
+    } else {
+        None
+    }
+}
+
+/// Opens a file that is nothing but rows of pixels.
+fn open_headerless(path: &Path, size: [u64; 2], pixels: PixelLayout) -> Result<RasterFile> {
     let rect = checked_size(path, size)?;
-    let owned = path.to_owned();
-    Ok(ElevationFile::new(path, rect, pixels.number, move |sink| {
-        let mut file = BufReader::new(File::open(&owned).in_file(&owned)?);
+    let owned_path = path.to_owned();
+    Ok(RasterFile::new(path, rect, pixels.value_type, move |sink| {
+        let mut file = BufReader::new(File::open(&owned_path).in_file(&owned_path)?);
         let mut bytes = vec![0; rect.width() * pixels.stride()];
         read_rows(rect, sink, |row| {
-            file.read_exact(&mut bytes).in_file(&owned)?;
+            file.read_exact(&mut bytes).in_file(&owned_path)?;
             pixels.decode(&bytes, row);
             Ok(())
         })
