@@ -1,48 +1,56 @@
 //! The light, weather and viewpoints that a world is shown with.
 
-use serde::{Deserialize, Serialize};
+use wold_schema::{KeyErrors, schema};
 
-/// A world's sun, haze, clouds and sea.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Sky {
-    /// The sun's bearing, in degrees clockwise from north.
-    pub sun_azimuth: f32,
-    /// The sun's degrees above the horizon, from −90 to 90.
-    pub sun_elevation: f32,
-    /// Metres at which haze, at the world's lowest ground, hides nineteen twentieths of the view.
-    pub visibility: f32,
-    /// How much of the sky has cloud, from 0 to 1.
-    pub clouds: f32,
-    /// The height of the sea in metres, if there is one.
-    pub sea_level: Option<f32>,
-    /// Metres of water through which the sea bed still shows well.
-    pub sea_clarity: f32,
-}
+use crate::Grid;
 
-impl Default for Sky {
-    fn default() -> Self {
-        Self {
-            sun_azimuth: 235.0,
-            sun_elevation: 28.0,
-            visibility: 60_000.0,
-            clouds: 0.4,
-            sea_level: None,
-            sea_clarity: 6.0,
-        }
+const MAX_HEIGHT: f64 = Grid::MAX_HEIGHT as f64;
+
+schema! {
+    /// A world's sun, haze, clouds and sea.
+    #[derive(Copy)]
+    #[non_exhaustive]
+    pub struct Sky {
+        /// The sun's bearing, in degrees clockwise from north.
+        #[key(range(-360.0..=360.0), unit("°"))]
+        pub sun_azimuth: f32 = 235.0,
+        /// The sun's degrees above the horizon.
+        #[key(range(-90.0..=90.0), unit("°"))]
+        pub sun_elevation: f32 = 28.0,
+        /// Metres at which haze, at the world's lowest ground, hides 95% of the view.
+        #[key(range(1.0..=1e9), unit(" m"))]
+        pub visibility: f32 = 60_000.0,
+        /// The share of the sky that has cloud.
+        #[key(range(0.0..=1.0))]
+        pub clouds: f32 = 0.4,
+        /// The height of the sea. Without one there is no sea.
+        #[key(range(-MAX_HEIGHT..=MAX_HEIGHT), unit(" m"))]
+        pub sea_level: Option<f32>,
+        /// Metres of water through which the sea bed shows well. The bed fades out towards the
+        /// world's edge.
+        #[key(range(0.01..=1000.0), unit(" m"))]
+        pub sea_clarity: f32 = 6.0,
     }
 }
 
-/// A named view, in world metres.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Viewpoint {
-    /// What `--camera` calls it.
-    pub name: String,
-    /// Where the camera is.
-    pub from: [f64; 3],
-    /// What it looks at.
-    pub to: [f64; 3],
+schema! {
+    /// A named view, in world metres.
+    #[non_exhaustive]
+    pub struct Viewpoint {
+        /// What `--camera` calls the view.
+        #[key(hidden)]
+        pub name: String,
+        /// The x, y and z of the camera.
+        #[key(position)]
+        pub from: [f64; 3],
+        /// The x, y and z that the camera looks at.
+        #[key(position)]
+        pub to: [f64; 3],
+    }
+
+    fn cross_check(&self, errors: &mut KeyErrors) {
+        let is_finite = self.from.iter().chain(&self.to).all(|metres| metres.is_finite());
+        let cause = "`from` and `to` are not two different places";
+        errors.require(is_finite && self.from != self.to, "to", cause);
+    }
 }

@@ -130,6 +130,26 @@ impl Display for WorldPath {
     }
 }
 
+impl wold_schema::Text for WorldPath {
+    fn text(&self) -> &str {
+        self
+    }
+
+    fn set_text(&mut self, text: &str) {
+        *self = Self::new(text);
+    }
+}
+
+impl wold_schema::Field for WorldPath {
+    fn blank() -> Self {
+        Self::default()
+    }
+
+    fn as_field_mut(&mut self) -> wold_schema::FieldMut<'_> {
+        wold_schema::FieldMut::Text(self)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

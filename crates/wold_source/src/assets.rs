@@ -5,49 +5,79 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
-use wold_core::{ContentId, Error, IoContext, Result};
+use wold_core::{ContentId, Error, ErrorKind, IoContext, Result, WorldPath};
 
+/// The folder of a world that holds its models, textures and sounds.
 pub(crate) const FOLDER: &str = "assets";
 
 /// Why a written path leads to no usable file.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+// RENAME: AssetError
 pub struct AssetFault {
+    /// What sort of error it is: [`ErrorKind::NotFound`] if there is no such file.
+    pub kind: ErrorKind,
     /// What is wrong.
     pub cause: String,
-    /// What to do.
+    /// What the user can do about it.
     pub help: &'static str,
 }
 
-/// One spelling for each path: forward slashes, and no `./`.
-pub(crate) fn tidy(written: &str) -> String {
+/// The name by which a bake knows the file at a `written` path: with forward slashes, and no `./`.
+///
+/// Games and players' saves look models up by this name, so it must never change. That is why it
+/// keeps `//` and `..`, unlike a [`WorldPath`]. Use a `WorldPath` to compare two paths.
+pub(crate) fn baked_name(written: &str) -> String {
     let path = written.trim().replace('\\', "/").replace("/./", "/");
     path.trim_start_matches("./").to_owned()
 }
 
+/// Whether a file is a glTF model, by its extension.
+pub fn is_model(file: impl AsRef<Path>) -> bool {
+    let extension = file.as_ref().extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
+}
+
+/// The file on disk that a `written` path names. It must exist, inside the `world`'s folder.
 pub(crate) fn find(world: &Path, written: &str) -> std::result::Result<PathBuf, AssetFault> {
-    let fault = |cause: &str, help: &'static str| {
-        Err(AssetFault { cause: format!("`{written}` {cause}"), help })
+    let error = |kind: ErrorKind, cause: &str, help: &'static str| AssetFault {
+        kind,
+        cause: format!("`{written}` {cause}"),
+        help,
     };
-    let within = PathBuf::from(tidy(written));
-    let file = world.join(&within);
-    let is_plain = within.components().all(|part| matches!(part, Component::Normal(_)));
-    match (file.canonicalize(), world.join(".").canonicalize()) {
-        (Ok(real), Ok(root)) if real.starts_with(&root) && within.is_relative() => {
-            // Such a path works on Windows and macOS, and then fails on a colleague's Linux.
-            let on_disk = tidy(&real.strip_prefix(&root).unwrap_or(&real).to_string_lossy());
-            match on_disk != tidy(written) && on_disk.eq_ignore_ascii_case(&tidy(written)) {
-                true => fault(&format!("is `{on_disk}` on disk"), "write it in the same case"),
-                false => Ok(file),
-            }
+    let outside = || {
+        let help = "copy the file into assets/, and name it there";
+        error(ErrorKind::Invalid, "is outside the world's folder", help)
+    };
+
+    // The disk resolves `..`, since the folder before it may be a link.
+    let name = baked_name(written);
+    let path = Path::new(&name);
+    let file = world.join(path);
+    let Ok(real_file) = file.canonicalize() else {
+        if !is_plain(path) {
+            return Err(outside());
         }
-        (Err(_), _) if is_plain => {
-            fault("does not exist", "correct the path, which counts from the world's folder")
-        }
-        _ => {
-            fault("is outside the world's folder", "copy the file into assets/, and name it there")
-        }
+        let help = "correct the path, which counts from the world's folder";
+        return Err(error(ErrorKind::NotFound, "does not exist", help));
+    };
+    let real_world = world.join(".").canonicalize().map_err(|_| outside())?;
+    let on_disk = WorldPath::within(&real_world, &real_file).ok_or_else(outside)?;
+    if !path.is_relative() {
+        return Err(outside());
     }
+
+    // A path in the wrong case works on Windows and macOS, and then fails on a colleague's Linux.
+    if on_disk.as_str() != name && on_disk.eq_ignore_ascii_case(&name) {
+        let cause = format!("is `{on_disk}` on disk");
+        return Err(error(ErrorKind::Invalid, &cause, "write it in the same case"));
+    }
+    Ok(file)
+}
+
+/// Whether a path is made of names alone, with no root, drive or `..`.
+pub(crate) fn is_plain(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 /// The path of `file` from `folder`, which it lies beneath, with forward slashes.
@@ -94,6 +124,7 @@ pub(crate) fn list(world: &Path, folder: &str) -> Result<Vec<String>> {
     Ok(files)
 }
 
+/// Explains an error that came up while the folder `root` was being listed.
 fn listing_error(root: &Path, error: walkdir::Error) -> Error {
     let path = error.path().unwrap_or(root).to_owned();
     let link_help = "correct the link, or delete it";
@@ -108,22 +139,21 @@ fn listing_error(root: &Path, error: walkdir::Error) -> Error {
 
 /// Each set of files under a world's `assets/` that hold the same bytes.
 pub fn duplicate_assets(world: &Path) -> Result<Vec<Vec<String>>> {
+    // Only files of the same length need to be read.
     let mut by_length: BTreeMap<u64, Vec<String>> = BTreeMap::new();
     for path in list(world, FOLDER)? {
-        let length = fs::metadata(world.join(&path))
-            .ok()
-            .filter(fs::Metadata::is_file)
-            .map_or(0, |file| file.len());
-        by_length.entry(length).or_default().push(path);
+        if let Ok(metadata) = fs::metadata(world.join(&path))
+            && metadata.is_file()
+            && metadata.len() > 0
+        {
+            by_length.entry(metadata.len()).or_default().push(path);
+        }
     }
     let mut by_content: BTreeMap<ContentId, Vec<String>> = BTreeMap::new();
-    for path in by_length
-        .into_iter()
-        .filter(|(length, paths)| *length > 0 && paths.len() > 1)
-        .flat_map(|(_, paths)| paths)
-    {
+    for path in by_length.into_values().filter(|paths| paths.len() > 1).flatten() {
         let file = world.join(&path);
-        by_content.entry(ContentId::of(&fs::read(&file).in_file(&file)?)).or_default().push(path);
+        let bytes = fs::read(&file).in_file(&file)?;
+        by_content.entry(ContentId::of(&bytes)).or_default().push(path);
     }
     let mut sets: Vec<Vec<String>> =
         by_content.into_values().filter(|paths| paths.len() > 1).collect();

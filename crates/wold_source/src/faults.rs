@@ -1,52 +1,25 @@
-//! Gathers the values in a TOML file that make no sense.
+//! Turns what the checks of a TOML file have found into errors with lines and suggestions.
 
-use wold_core::{Error, Reach, TextFile, closest_word};
+use wold_core::{Error, TextFile, closest_word};
+use wold_schema::{KeyError, KeyErrors};
 
-/// For each fault, the dotted keys that lead to it, and its cause.
-#[derive(Default)]
-pub(crate) struct Faults(pub(crate) Vec<(String, String)>);
-
-impl Faults {
-    /// Each as an error at its line in `source`, if there are any.
-    pub(crate) fn report(self, source: &TextFile) -> Result<(), Vec<Error>> {
-        if self.0.is_empty() {
-            return Ok(());
-        }
-        let errors = self
-            .0
-            .into_iter()
-            .map(|(keys, cause)| (keys, Error::new(&source.file, cause, "correct the value")));
-        Err(source.all_at_keys(errors.collect()))
+/// Fails with each of `errors` at its line in `source`, if there are any.
+pub(crate) fn report(errors: KeyErrors, source: &TextFile) -> Result<(), Vec<Error>> {
+    if errors.is_empty() {
+        return Ok(());
     }
-
-    pub(crate) fn require(&mut self, holds: bool, keys: &str, cause: &str) {
-        if !holds {
-            self.0.push((keys.to_owned(), cause.to_owned()));
-        }
-    }
-
-    pub(crate) fn within(&mut self, keys: &str, value: Option<f32>, low: f32, high: f32) {
-        if value.is_some_and(|value| !(low..=high).contains(&value)) {
-            let name = keys.rsplit('.').next().unwrap_or(keys);
-            self.require(false, keys, &format!("`{name}` is not from {low} to {high}"));
-        }
-    }
-
-    pub(crate) fn reach(&mut self, table: &str, reach: Reach) {
-        self.within(&format!("{table}.load_distance"), Some(reach.load), 0.0, 1e6);
-        if (0.0..=1e6).contains(&reach.load) {
-            self.within(
-                &format!("{table}.precache_distance"),
-                Some(reach.precache),
-                reach.load,
-                2e6,
-            );
-        }
-        self.within(&format!("{table}.stand_in_distance"), reach.stand_in, 0.0, 1e6);
-    }
+    let with_keys = |KeyError { keys, cause }: KeyError| {
+        (keys, Error::new(&source.file, cause, "correct the value"))
+    };
+    Err(source.all_at_keys(errors.into_iter().map(with_keys).collect()))
 }
 
-/// The mend for a name that is not among the known ones.
+/// The first of some errors, of which there is at least one.
+pub(crate) fn first(mut errors: Vec<Error>) -> Error {
+    errors.swap_remove(0)
+}
+
+/// The help for a `typed` name that is not among the `known` ones.
 pub(crate) fn suggestion<'a>(typed: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
     match closest_word(typed, known.clone()) {
         Some(word) => format!("did you mean `{word}`?"),

@@ -19,7 +19,6 @@ mod base;
 mod caches;
 mod create;
 mod edit_grid;
-#[doc(hidden)]
 pub mod editing;
 mod faults;
 mod files;
@@ -27,6 +26,8 @@ mod fingerprints;
 pub mod imports;
 pub mod layers;
 mod manifest;
+#[cfg(test)]
+mod manual;
 mod names;
 mod paint;
 pub mod paint_channels;
@@ -39,14 +40,14 @@ pub mod versions;
 mod watcher;
 mod world;
 
-pub use assets::{AssetFault, duplicate_assets};
+pub use assets::{AssetFault, duplicate_assets, is_model};
 pub use create::{NewWorld, create, stage_imported_world};
 pub use fingerprints::Fingerprints;
-pub use manifest::{Look, Material, ZoneGrid};
+pub use layers::CustomContent;
+pub use manifest::{EditorSettings, Look, Manifest, Material, ZoneGrid, parse_color};
 pub use paint::{Paint, Stroke, paint};
 pub use save::{ReadLock, Save, recover};
-#[doc(hidden)]
-pub use vegetation::{Origin, Vegetation};
+pub use vegetation::{ColliderChoice, Origin, Vegetation};
 pub use watcher::Watcher;
 pub use world::SourceWorld;
 

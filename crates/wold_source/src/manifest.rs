@@ -1,126 +1,115 @@
-//! What `world.toml` holds, and which values make sense.
+//! The tables of `world.toml`, and which values make sense in them.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use wold_core::{Grid, Reach, Rect, Sky, Viewpoint, closest_word};
 use wold_elevation::Georeference;
-use wold_generate as generator;
 use wold_mesh::Collision;
+use wold_schema::{KeyErrors, Opaque, Target, choice, schema};
 use wold_stream::{Limits, Pool};
+use wold_terrain::stamps::Stamp;
 use wold_terrain::{MAX_MATERIALS, Rule};
 
-use crate::faults::Faults;
+use crate::layers::check_content_kinds;
+use crate::vegetation::{self, Vegetation};
 
 /// The version of the TOML files that this build writes, and the newest that it reads.
 pub(crate) const FORMAT: i64 = 1;
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Manifest {
-    pub(crate) format: i64,
-    #[serde(default)]
-    pub(crate) seed: u32,
-    /// The version of the pattern that vegetation is scattered in. Without one it is 1.
-    pub(crate) scatter: Option<u32>,
-    grid: GridTable,
-    pub(crate) base: Base,
-    pub(crate) georeference: Option<Georeference>,
-    #[serde(default)]
-    pub(crate) sky: Sky,
-    #[serde(default, rename = "camera")]
-    pub(crate) cameras: Vec<Viewpoint>,
-    #[serde(default, rename = "material")]
-    pub(crate) materials: Vec<Material>,
-    #[serde(default)]
-    pub(crate) vegetation: Vec<crate::Vegetation>,
-    #[serde(default)]
-    pub(crate) zones: ZoneGrid,
-    #[serde(default)]
-    budgets: BTreeMap<String, Budget>,
-    #[serde(default)]
-    pub(crate) stamps: StampTable,
-    #[serde(default)]
-    pub(crate) editor: EditorTable,
-    /// By a model's path, or `default`.
-    #[serde(default)]
-    pub(crate) colliders: BTreeMap<String, Collision>,
-}
+/// The most metres that a height may be from zero.
+pub(crate) const MAX_HEIGHT: f64 = Grid::MAX_HEIGHT as f64;
+/// The most metres that a zone's load or stand-in distance may be.
+pub(crate) const MAX_LOAD_DISTANCE: f64 = 1e6;
+/// The most metres that a zone's precache distance may be.
+pub(crate) const MAX_PRECACHE_DISTANCE: f64 = 2e6;
+/// The most mebibytes that a pool's limit may be.
+const MAX_BUDGET: f32 = 1e6;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct StampTable {
-    pub(crate) max_depth: Option<f32>,
-}
+schema! {
+    /// All of `world.toml`.
+    #[non_exhaustive]
+    pub struct Manifest {
+        /// The file's version: 1.
+        pub(crate) format: i64,
+        /// The seed of generated ground, and of the rules' noise.
+        pub(crate) seed: u32 = 0,
+        /// The version of the pattern that trees stand in. New worlds have 2.
+        pub(crate) scatter: u32 = 1,
+        /// The names of the game's own kinds of table, which layer files may then have.
+        pub(crate) content: Vec<String> = Vec::new(),
+        /// Where the samples lie.
+        grid: GridTable,
+        /// The ground wherever no sector file says otherwise.
+        pub(crate) base: Base,
+        /// Where the world lies on a map. Import writes it, so that later imports land beside it.
+        pub(crate) georeference: Opaque<Option<Georeference>>,
+        /// The sun, haze, clouds and sea.
+        pub sky: Sky = Sky::default(),
+        /// The named views. Each has a `name`, `from` and `to`.
+        pub(crate) cameras as "camera": Vec<Viewpoint>,
+        /// The kinds of ground, from the bottom up.
+        pub(crate) materials as "material": Vec<Material>,
+        /// The vegetation layers.
+        pub(crate) vegetation: Vec<Vegetation>,
+        /// The automatic zones.
+        pub(crate) zones: ZoneGrid = ZoneGrid::default(),
+        /// Each pool's limits in MiB, like `meshes = { soft = 96, hard = 128 }`. `soft` is ¾ of
+        /// `hard` if it is left out. Each name in `content` is a pool too.
+        budgets: BTreeMap<String, Budget>,
+        /// What goes for all stamps.
+        pub(crate) stamps: StampSettings = StampSettings::default(),
+        /// What the editor needs to know about the game.
+        pub editor: EditorSettings = EditorSettings::default(),
+        /// Each model's collider by the model's path, and a `default` for the others.
+        pub(crate) colliders: BTreeMap<String, Collision>,
+    }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct EditorTable {
-    pub(crate) play: Option<String>,
-}
-
-/// The automatic zones, which hold every object that is in no drawn one.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct ZoneGrid {
-    /// Metres along the side of each.
-    pub cell: f32,
-    load_distance: f32,
-    precache_distance: Option<f32>,
-    stand_in_distance: Option<f32>,
-}
-
-impl Default for ZoneGrid {
-    fn default() -> Self {
-        Self { cell: 256.0, load_distance: 300.0, precache_distance: None, stand_in_distance: None }
+    fn cross_check(&self, errors: &mut KeyErrors) {
+        errors.require(self.format >= 1, "format", "`format` is not a version");
+        check_content_kinds(&self.content, errors);
+        self.check_budgets(errors);
+        self.check_ground(errors);
+        self.check_camera_names(errors);
+        self.check_materials(errors);
+        vegetation::check_layers(self, errors);
     }
 }
 
-impl ZoneGrid {
-    /// From how far each matters.
-    pub fn reach(&self) -> Reach {
-        reach(self.load_distance, self.precache_distance, self.stand_in_distance)
+schema! {
+    /// The `[grid]` table.
+    #[derive(Copy)]
+    struct GridTable {
+        /// Metres between samples.
+        spacing: f64,
+        /// The x and z of sample 0,0.
+        origin: [f64; 2] = [0.0; 2],
+        /// The north-west sample.
+        first: [i32; 2] = [0; 2],
+        /// The south-east sample.
+        last: [i32; 2],
+        /// Heights are whole steps, with this many to a metre.
+        steps_per_metre: u32 = Grid::DEFAULT_STEPS_PER_METRE,
     }
 }
 
-pub(crate) fn reach(load: f32, precache: Option<f32>, stand_in: Option<f32>) -> Reach {
-    Reach { load, precache: precache.unwrap_or(1.5 * load), stand_in }
+schema! {
+    /// The `[base]` table: the ground wherever no sector file says otherwise.
+    #[derive(Copy)]
+    pub(crate) struct Base {
+        /// Where the ground beneath all sculpting comes from.
+        pub(crate) kind: BaseKind,
+        /// The height of flat ground.
+        #[key(range(-MAX_HEIGHT..=MAX_HEIGHT), unit(" m"), implied(0.0))]
+        pub(crate) height: Option<f32>,
+        /// The version of the generator. Procedural ground needs it.
+        pub(crate) generator: Option<u32>,
+        /// Metres across the generated island and its sea. Procedural ground needs it.
+        pub(crate) size: Option<f64>,
+    }
 }
 
-/// In mebibytes.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Budget {
-    soft: Option<f32>,
-    hard: f32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct GridTable {
-    spacing: f64,
-    #[serde(default)]
-    origin: [f64; 2],
-    #[serde(default)]
-    first: [i32; 2],
-    last: [i32; 2],
-    steps_per_metre: Option<u32>,
-}
-
-/// The ground wherever no sector file says otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Base {
-    pub(crate) kind: BaseKind,
-    /// Metres, of flat ground.
-    pub(crate) height: Option<f32>,
-    /// The generator's version.
-    pub(crate) generator: Option<u32>,
-    /// Metres across the generated island and its sea.
-    pub(crate) size: Option<f64>,
-}
-
+/// Where the ground beneath all sculpting comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum BaseKind {
@@ -128,11 +117,100 @@ pub(crate) enum BaseKind {
     Flat,
     Procedural,
 }
+choice!(BaseKind);
 
-/// A generated ground texture.
+schema! {
+    /// The `[stamps]` table.
+    #[derive(Copy)]
+    pub(crate) struct StampSettings {
+        /// The most metres that stamps can dig together.
+        #[key(range(0.01..=1000.0), unit(" m"))]
+        pub(crate) max_depth: f32 = Stamp::DEFAULT_MAX_DEPTH,
+    }
+}
+
+schema! {
+    /// The `[editor]` table.
+    #[non_exhaustive]
+    pub struct EditorSettings {
+        /// The command that starts the game, from the world's folder. `{baked}`, `{from}` and
+        /// `{to}` are filled in. Without one, Play opens the viewer.
+        pub play: Option<String>,
+    }
+}
+
+schema! {
+    /// The `[zones]` table: the automatic zones, which hold every object that is in no drawn one.
+    #[derive(Copy)]
+    #[non_exhaustive]
+    pub struct ZoneGrid {
+        /// Metres along the side of each automatic zone.
+        #[key(range(8.0..=100_000.0), unit(" m"))]
+        pub cell: f32 = 256.0,
+        /// Metres from an automatic zone at which its objects spawn.
+        #[key(range(0.0..=MAX_LOAD_DISTANCE), unit(" m"))]
+        load_distance: f32 = 300.0,
+        /// Metres at which their resources load: 1.5 times the load distance by default.
+        #[key(range(0.0..=MAX_PRECACHE_DISTANCE), unit(" m"))]
+        precache_distance: Option<f32>,
+        /// Metres at which its stand-in shows: 300 times its largest object's radius by default.
+        #[key(range(0.0..=MAX_LOAD_DISTANCE), unit(" m"))]
+        stand_in_distance: Option<f32>,
+    }
+
+    fn cross_check(&self, errors: &mut KeyErrors) {
+        check_precache_distance(self.reach(), errors);
+    }
+}
+
+impl ZoneGrid {
+    /// The distances at which each automatic zone streams in.
+    pub fn reach(&self) -> Reach {
+        reach(self.load_distance, self.precache_distance, self.stand_in_distance)
+    }
+}
+
+/// A zone's distances, with the default for a `precache` distance that is left out.
+pub(crate) fn reach(load: f32, precache: Option<f32>, stand_in: Option<f32>) -> Reach {
+    Reach { load, precache: precache.unwrap_or(1.5 * load), stand_in }
+}
+
+/// Checks that a zone's resources load no later than its objects spawn.
+pub(crate) fn check_precache_distance(reach: Reach, errors: &mut KeyErrors) {
+    if (0.0..=MAX_LOAD_DISTANCE as f32).contains(&reach.load) {
+        let range = reach.load..=MAX_PRECACHE_DISTANCE as f32;
+        errors.require_within("precache_distance", reach.precache, range);
+    }
+}
+
+/// The limits of one pool, in mebibytes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Budget {
+    soft: Option<f32>,
+    hard: f32,
+}
+
+impl Budget {
+    fn limits(self) -> Limits {
+        let soft = self.soft.unwrap_or(0.75 * self.hard);
+        Limits::mebibytes(soft.into(), self.hard.into())
+    }
+
+    fn check(self, pool: &str, errors: &mut KeyErrors) {
+        let least_bytes = if pool == Pool::TERRAIN.name() { Limits::MIN_TERRAIN_BYTES } else { 0 };
+        errors.require_within("hard", self.hard, (least_bytes >> 20) as f32..=MAX_BUDGET);
+        if let Some(soft) = self.soft {
+            errors.require_within("soft", soft, 0.0..=self.hard);
+        }
+    }
+}
+
+/// A ground texture that Wold generates, which a material names as its `look`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+// RENAME: GeneratedTexture
 pub enum Look {
     /// Blades in tufts.
     Grass,
@@ -151,31 +229,45 @@ pub enum Look {
     /// One even colour.
     Plain,
 }
+choice!(Look);
 
-/// A kind of ground, and where it lies. Paths count from the world's folder.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Material {
-    /// What games and commands call it.
-    pub name: String,
-    /// The texture to generate where there is no `albedo`.
-    pub look: Option<Look>,
-    /// The mean colour to give the texture, as `#rrggbb`.
-    color: Option<String>,
-    /// A colour image.
-    pub albedo: Option<String>,
-    /// A tangent-space normal map, with green up.
-    pub normal: Option<String>,
-    /// A grey image whose bright parts show first where materials blend.
-    pub height: Option<String>,
-    /// Metres across one copy of the texture.
-    pub repeat: Option<f32>,
-    /// Perceptual roughness, from 0 to 1.
-    pub roughness: Option<f32>,
-    /// Where it lies: wherever any one of these holds.
-    #[serde(default, rename = "rule")]
-    pub rules: Vec<Rule>,
+schema! {
+    /// A `[[material]]`: a kind of ground, and where it lies. Paths count from the world's folder.
+    #[non_exhaustive]
+    pub struct Material {
+        /// What games and commands call the material.
+        #[key(hidden)]
+        pub name: String,
+        /// The texture to generate where there is no `albedo`.
+        pub look: Option<Look>,
+        /// The mean colour that the texture is brought to, as `"#rrggbb"`.
+        #[key(color)]
+        color: Option<String>,
+        /// A colour image, as PNG or JPEG.
+        #[key(refers_to(Target::IMAGE))]
+        pub albedo: Option<String>,
+        /// A tangent-space normal map, with green up.
+        #[key(refers_to(Target::IMAGE))]
+        pub normal: Option<String>,
+        /// A grey image whose bright parts show first in a blend. Without one, the albedo's
+        /// brightness serves.
+        #[key(refers_to(Target::IMAGE))]
+        pub height: Option<String>,
+        /// Metres across one copy of the texture.
+        #[key(range(0.05..=1024.0), unit(" m"), initial(&[4.0]))]
+        pub repeat: Option<f32>,
+        /// Perceptual roughness, from shiny to matt.
+        #[key(range(0.0..=1.0), initial(&[1.0]))]
+        pub roughness: Option<f32>,
+        /// The material lies wherever any of these rules holds, and where it is painted.
+        pub rules as "rule": Vec<Rule>,
+    }
+
+    fn cross_check(&self, errors: &mut KeyErrors) {
+        if self.color.is_some() && self.color().is_none() {
+            errors.add("color", "`color` is not six hexadecimal digits, like \"#6b8e3a\"");
+        }
+    }
 }
 
 impl Material {
@@ -185,136 +277,96 @@ impl Material {
     }
 }
 
-pub(crate) fn parse_color(written: &str) -> Option<[u8; 3]> {
+/// The red, green and blue of a colour that is written as `#rrggbb`.
+pub fn parse_color(written: &str) -> Option<[u8; 3]> {
     let digits = written.trim().trim_start_matches('#');
-    let [_, rgb @ ..] =
-        u32::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 6)?.to_be_bytes();
-    Some(rgb)
+    if digits.len() != 6 {
+        return None;
+    }
+    let [_, red, green, blue] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
+    Some([red, green, blue])
 }
 
 impl Manifest {
+    /// Where the world's samples lie.
     pub(crate) fn grid(&self) -> Grid {
         let GridTable { spacing, origin, first, last, steps_per_metre } = self.grid;
-        let steps_per_metre = steps_per_metre.unwrap_or(Grid::DEFAULT_STEPS_PER_METRE);
         Grid { spacing, origin, samples: Rect { first, last }, steps_per_metre }
     }
 
+    /// The limits that the world sets, by the name of their pool.
     pub(crate) fn budgets(&self) -> BTreeMap<String, Limits> {
-        let limits = |Budget { soft, hard }: Budget| {
-            Limits::mebibytes(soft.unwrap_or(0.75 * hard).into(), hard.into())
-        };
-        self.budgets.iter().map(|(pool, &budget)| (pool.clone(), limits(budget))).collect()
+        self.budgets.iter().map(|(pool, budget)| (pool.clone(), budget.limits())).collect()
     }
 
-    fn check_streaming(&self, faults: &mut Faults) {
-        faults.within("zones.cell", Some(self.zones.cell), 8.0, 100_000.0);
-        faults.reach("zones", self.zones.reach());
+    fn check_budgets(&self, errors: &mut KeyErrors) {
+        let mut pools: Vec<&str> = Pool::BUILT_IN.iter().map(|pool| pool.name()).collect();
+        pools.extend(self.content.iter().map(String::as_str));
         for (name, budget) in &self.budgets {
-            let pools = Pool::BUILT_IN.iter().map(|pool| pool.name());
-            let hint = closest_word(name, pools.clone())
-                .map_or(String::new(), |word| format!("; did you mean `{word}`?"));
-            faults.require(
-                pools.clone().any(|pool| pool == name),
-                &format!("budgets.{name}"),
-                &format!("there is no pool `{name}`{hint}"),
-            );
-            let least = if name == Pool::TERRAIN.name() {
-                (Limits::MIN_TERRAIN_BYTES >> 20) as f32
-            } else {
-                0.0
-            };
-            faults.within(&format!("budgets.{name}.hard"), Some(budget.hard), least, 1e6);
-            faults.within(&format!("budgets.{name}.soft"), budget.soft, 0.0, budget.hard);
+            errors.nested(format_args!("budgets.{name}"), |errors| {
+                if !pools.contains(&name.as_str()) {
+                    let closest = closest_word(name, pools.iter().copied());
+                    let hint = closest.map(|word| format!("; did you mean `{word}`?"));
+                    errors
+                        .add("", format!("there is no pool `{name}`{}", hint.unwrap_or_default()));
+                }
+                budget.check(name, errors);
+            });
         }
     }
 
-    pub(crate) fn faults(&self) -> Faults {
-        let mut faults = Faults::default();
-        self.check_streaming(&mut faults);
-        faults.within("stamps.max_depth", self.stamps.max_depth, 0.01, 1000.0);
-        faults.require(self.format >= 1, "format", "`format` is not a version");
+    /// Checks `[grid]`, `[base]` and `[georeference]`.
+    fn check_ground(&self, errors: &mut KeyErrors) {
         if let Err((key, cause)) = self.grid().validate() {
-            faults.require(false, &format!("grid.{key}"), &cause);
+            errors.add(&format!("grid.{key}"), cause);
         }
-        faults.within("base.height", self.base.height, -Grid::MAX_HEIGHT, Grid::MAX_HEIGHT);
         if self.base.kind == BaseKind::Procedural {
-            let known = self
-                .base
-                .generator
-                .is_some_and(|version| (1..=generator::VERSION).contains(&version));
-            let cause = format!(
-                "procedural ground needs a `generator` that this Wold has: {}",
-                generator::VERSION
-            );
-            faults.require(known, "base.generator", &cause);
-            let cells = self.base.size.unwrap_or(0.0) / self.grid.spacing;
-            let fits = (0.5..=f64::from(Grid::MAX_CELLS) + 0.5).contains(&cells);
-            faults.require(
-                fits,
-                "base.size",
-                &format!("procedural ground needs a `size` of 1 to {} cells", Grid::MAX_CELLS),
-            );
+            self.check_generator(errors);
         }
-        if let Some(map) = &self.georeference {
-            let usable = map.step.iter().all(|v| (1e-12..1e9).contains(v))
-                && map.first.iter().all(|v| v.is_finite());
-            faults.require(
-                usable,
-                "georeference.step",
-                "the georeference needs finite numbers, and steps above 0",
-            );
+        if let Some(map) = &self.georeference.0 {
+            let has_steps = map.step.iter().all(|step| (1e-12..1e9).contains(step));
+            let has_place = map.first.iter().all(|coordinate| coordinate.is_finite());
+            let cause = "the georeference needs finite numbers, and steps above 0";
+            errors.require(has_steps && has_place, "georeference.step", cause);
         }
-        faults.within("sky.sun_azimuth", Some(self.sky.sun_azimuth), -360.0, 360.0);
-        faults.within("sky.sun_elevation", Some(self.sky.sun_elevation), -90.0, 90.0);
-        faults.within("sky.visibility", Some(self.sky.visibility), 1.0, 1e9);
-        faults.within("sky.sea_clarity", Some(self.sky.sea_clarity), 0.01, 1000.0);
-        faults.within("sky.clouds", Some(self.sky.clouds), 0.0, 1.0);
-        faults.within("sky.sea_level", self.sky.sea_level, -Grid::MAX_HEIGHT, Grid::MAX_HEIGHT);
+    }
+
+    fn check_generator(&self, errors: &mut KeyErrors) {
+        let newest = wold_generate::VERSION;
+        if !self.base.generator.is_some_and(|version| (1..=newest).contains(&version)) {
+            let cause =
+                format!("procedural ground needs a `generator` that this Wold has: {newest}");
+            errors.add("base.generator", cause);
+        }
+        let cells = self.base.size.unwrap_or(0.0) / self.grid.spacing;
+        if !(0.5..=f64::from(Grid::MAX_CELLS) + 0.5).contains(&cells) {
+            let cause =
+                format!("procedural ground needs a `size` of 1 to {} cells", Grid::MAX_CELLS);
+            errors.add("base.size", cause);
+        }
+    }
+
+    fn check_camera_names(&self, errors: &mut KeyErrors) {
         for (index, camera) in self.cameras.iter().enumerate() {
-            let looks = camera.from != camera.to
-                && camera.from.iter().chain(&camera.to).all(|v| v.is_finite());
-            faults.require(
-                looks,
-                &format!("camera.{index}.to"),
-                "`from` and `to` are not two different places",
-            );
-            let is_first = self.cameras[..index].iter().all(|other| other.name != camera.name);
-            faults.require(
-                is_first,
-                &format!("camera.{index}.name"),
-                "an earlier camera has this name",
-            );
-        }
-        faults.require(
-            !self.materials.is_empty(),
-            "material",
-            "there is no [[material]], and a world needs one",
-        );
-        let cause = format!("a world has at most {MAX_MATERIALS} materials");
-        faults.require(
-            self.materials.len() <= MAX_MATERIALS,
-            &format!("material.{MAX_MATERIALS}"),
-            &cause,
-        );
-        for (index, material) in self.materials.iter().enumerate() {
-            let key = |name: &str| format!("material.{index}.{name}");
-            let is_first = self.materials[..index].iter().all(|other| other.name != material.name);
-            faults.require(is_first, &key("name"), "an earlier material has this name");
-            let is_color = material.color.is_none() || material.color().is_some();
-            faults.require(
-                is_color,
-                &key("color"),
-                "`color` is not six hexadecimal digits, like \"#6b8e3a\"",
-            );
-            faults.within(&key("repeat"), material.repeat, 0.05, 1024.0);
-            faults.within(&key("roughness"), material.roughness, 0.0, 1.0);
-            for (number, rule) in material.rules.iter().enumerate() {
-                if let Err(cause) = rule.validate() {
-                    faults.require(false, &key(&format!("rule.{number}")), &cause);
-                }
+            if self.cameras[..index].iter().any(|earlier| earlier.name == camera.name) {
+                errors.add(&format!("camera.{index}.name"), "an earlier camera has this name");
             }
         }
-        crate::vegetation::check(self, &mut faults);
-        faults
+    }
+
+    /// Checks how many materials there are, and that their names differ.
+    fn check_materials(&self, errors: &mut KeyErrors) {
+        if self.materials.is_empty() {
+            errors.add("material", "there is no [[material]], and a world needs one");
+        }
+        if self.materials.len() > MAX_MATERIALS {
+            let cause = format!("a world has at most {MAX_MATERIALS} materials");
+            errors.add(&format!("material.{MAX_MATERIALS}"), cause);
+        }
+        for (index, material) in self.materials.iter().enumerate() {
+            if self.materials[..index].iter().any(|earlier| earlier.name == material.name) {
+                errors.add(&format!("material.{index}.name"), "an earlier material has this name");
+            }
+        }
     }
 }

@@ -4,42 +4,53 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use quick_cache::sync::Cache;
 use rayon::prelude::*;
-use wold_core::{Cache, ContentId, Error, Grid, Raster, Rect, Result, Sky, TextFile, Viewpoint};
+use wold_core::{
+    ContentId, Error, ErrorKind, Grid, Raster, Rect, Result, Sky, TextFile, Viewpoint, WorldPath,
+};
 use wold_elevation::Georeference;
 use wold_generate::Island;
 use wold_mesh::Collision;
+use wold_schema::Schema;
 use wold_stream::Limits;
 use wold_terrain::stamps::Stamp;
 
 use crate::edit_grid::EditGrid;
 use crate::files::Files;
 use crate::manifest::{BaseKind, Manifest};
-use crate::{AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, save, sector};
+use crate::{
+    AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, assets, faults, names, save, sector,
+};
 
-/// A quarter of a mebibyte each.
-pub(crate) const CACHED_BASES: usize = 64;
+/// How many sectors' bases an editor keeps. Each takes a quarter of a mebibyte.
+const CACHED_BASES: usize = 64;
+/// The key in `[colliders]` that goes for every model that has none of its own.
+const DEFAULT_COLLIDER: &str = "default";
 
 /// A world's folder. Opening reads only `world.toml`; ground is read or generated on demand.
 #[derive(Clone, Debug)]
 pub struct SourceWorld {
     pub(crate) files: Files,
     pub(crate) grid: Grid,
+    /// The text of `world.toml`.
     pub(crate) toml: Arc<TextFile>,
     pub(crate) manifest: Arc<Manifest>,
     /// The layers whose contents are left out.
     pub(crate) hidden: BTreeSet<String>,
+    /// The generator's plan, which is made when procedural ground is first needed.
     island: Arc<OnceLock<Island>>,
     /// The base of the sectors that were used last, while the world is being edited.
-    pub(crate) bases: Option<Arc<BaseCache>>,
+    bases: Option<Arc<BaseCache>>,
 }
 
-pub(crate) type BaseCache = Cache<[i32; 2], Result<Arc<Raster<i32>>>>;
+/// The heights beneath all sculpting, by sector.
+type BaseCache = Cache<[i32; 2], Arc<Raster<i32>>>;
 
 impl SourceWorld {
     /// Opens the world in `folder`, first rolling back a save that was interrupted.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        Self::load(folder.as_ref()).map_err(|mut faults| faults.swap_remove(0))
+        Self::load(folder.as_ref()).map_err(faults::first)
     }
 
     /// Begins a save, and gives the world as it is once no other save can change it.
@@ -51,60 +62,59 @@ impl SourceWorld {
         Ok((world, save))
     }
 
-    /// Whether `folder` holds a source world, sound or not.
+    /// Whether `folder` holds a source world, valid or not.
     pub fn exists(folder: &Path) -> bool {
         folder.join(MANIFEST_FILE).exists() || save::is_unfinished(folder)
     }
 
-    /// Every fault in the manifest and sectors of the world in `folder`.
+    /// Every error in the manifest, sectors and file names of the world in `folder`.
     pub fn check(folder: &Path) -> Vec<Error> {
         let world = match Self::load(folder) {
             Ok(world) => world,
-            Err(faults) => return faults,
+            Err(errors) => return errors,
         };
+        let rollback_error = save::roll_back_interrupted(folder).err();
         let sectors: Vec<[i32; 2]> = world.grid.samples.sectors().points().collect();
-        sectors
-            .into_par_iter()
-            .flat_map_iter(|sector| {
-                [
-                    world.stored(sector).err(),
-                    world.sculpted(sector).err(),
-                    world.sector_paint(sector).err(),
-                    world.sector_holes(sector).err(),
-                    world.read_paint(&sector::MAPS, sector).err(),
-                ]
-                .into_iter()
-                .flatten()
-            })
-            .chain(save::roll_back_interrupted(folder).err())
-            .chain(world.orphaned_paint())
-            .chain(crate::names::faults(folder))
-            .chain(crate::imports::Record::read(&world.files).err())
-            .collect()
+        let mut errors: Vec<Error> =
+            sectors.into_par_iter().flat_map_iter(|sector| world.sector_errors(sector)).collect();
+        errors.extend(rollback_error);
+        errors.extend(world.orphaned_paint());
+        errors.extend(names::unportable_names(folder));
+        errors.extend(crate::imports::Record::read(&world.files).err());
+        errors
     }
 
+    /// An error for each of a sector's files that cannot be read.
+    fn sector_errors(&self, sector: [i32; 2]) -> impl Iterator<Item = Error> + use<> {
+        let errors = [
+            self.stored(sector).err(),
+            self.sculpted(sector).err(),
+            self.sector_paint(sector).err(),
+            self.sector_holes(sector).err(),
+            self.read_paint(&sector::MAPS, sector).err(),
+        ];
+        errors.into_iter().flatten()
+    }
+
+    /// Opens the world in `folder`, or gives every error in its `world.toml`.
     fn load(folder: &Path) -> std::result::Result<Self, Vec<Error>> {
         // What cannot be rolled back stops the next save and fails `check`, but can still be read.
         save::roll_back_interrupted(folder).ok();
         let file = folder.join(MANIFEST_FILE);
         if !file.exists() {
+            let cause = format!("this is not a world: it has no {MANIFEST_FILE}");
             let help = "check the path, or make a world there with `wold new` or `wold import`";
-            return Err(vec![Error::new(
-                folder,
-                format!("this is not a world: it has no {MANIFEST_FILE}"),
-                help,
-            )]);
+            return Err(vec![Error::new(folder, cause, help).with_kind(ErrorKind::NotFound)]);
         }
         Self::from_text(folder, TextFile::read(&file).map_err(|error| vec![error])?)
     }
 
-    /// The world in `folder` as it would be with this `world.toml`.
-    #[doc(hidden)]
+    /// The world in `folder` as it would be with this `world.toml`, or every error in that text.
     pub fn from_text(folder: &Path, toml: TextFile) -> std::result::Result<Self, Vec<Error>> {
         let manifest: Manifest = toml
             .parse(crate::manifest::FORMAT, |manifest: &Manifest| manifest.format)
             .map_err(|error| vec![error])?;
-        manifest.faults().report(&toml)?;
+        faults::report(manifest.errors(), &toml)?;
         Ok(Self {
             files: Files::on_disk(folder),
             grid: manifest.grid(),
@@ -118,29 +128,53 @@ impl SourceWorld {
 
     /// Reads `world.toml` again. If that fails, all stays as it was.
     pub(crate) fn reload(&mut self) -> Result<()> {
-        let new = Self::from_text(self.folder(), self.files.text(MANIFEST_FILE)?)
-            .map_err(|mut faults| faults.swap_remove(0))?;
-        if (new.grid, new.seed(), new.manifest.base) != (self.grid, self.seed(), self.manifest.base)
-        {
+        let text = self.files.text(MANIFEST_FILE)?;
+        let new = Self::from_text(self.folder(), text).map_err(faults::first)?;
+        let has_same_base = new.grid == self.grid
+            && new.seed() == self.seed()
+            && new.manifest.base == self.manifest.base;
+        if !has_same_base {
             self.island = new.island;
             self.forget_bases();
         }
-        (self.grid, self.toml, self.manifest) = (new.grid, new.toml, new.manifest);
+        self.grid = new.grid;
+        self.toml = new.toml;
+        self.manifest = new.manifest;
         Ok(())
     }
 
+    /// Starts to keep the bases of the sectors that were used last, in a cache that is empty.
+    pub(crate) fn cache_bases(&mut self) {
+        self.bases = Some(Arc::new(Cache::new(CACHED_BASES)));
+    }
+
+    /// Empties the cache of bases, if there is one. Earlier snapshots of the world keep theirs.
     pub(crate) fn forget_bases(&mut self) {
-        self.bases = self.bases.take().map(|_| Arc::new(Cache::new(CACHED_BASES)));
+        if self.bases.is_some() {
+            self.cache_bases();
+        }
     }
 
-    /// The text of one of its files, which [`Self::find`] has found.
-    #[doc(hidden)]
+    /// The text of the file at a `written` path, which [`Self::find`] has found.
     pub fn text(&self, written: &str) -> Result<TextFile> {
-        self.files.text(&crate::assets::tidy(written))
+        let path = WorldPath::new(written);
+        if self.files.unsaved.contains_key(path.as_str()) {
+            return self.files.text(&path);
+        }
+        self.files.text(&assets::baked_name(written))
     }
 
-    /// The command line with which an editor starts the game, if it names one.
-    #[doc(hidden)]
+    /// All that `world.toml` holds.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// The names of the game's own kinds of table that layer files may have. See [`CustomContent`](crate::CustomContent).
+    pub fn content_kinds(&self) -> &[String] {
+        &self.manifest.content
+    }
+
+    /// The command line with which an editor starts the game, if the world names one.
     pub fn play_command(&self) -> Option<&str> {
         self.manifest.editor.play.as_deref()
     }
@@ -150,34 +184,34 @@ impl SourceWorld {
         &self.files.folder
     }
 
-    /// Where its samples lie.
+    /// Where the world's samples lie.
     pub fn grid(&self) -> &Grid {
         &self.grid
     }
 
-    /// The seed of its generated ground and of its rules' noise.
+    /// The seed of the generated ground and of the rules' noise.
     pub fn seed(&self) -> u32 {
         self.manifest.seed
     }
 
-    /// Its materials, from the bottom up. There is at least one.
+    /// The world's materials, from the bottom up. There is at least one.
     pub fn materials(&self) -> &[Material] {
         &self.manifest.materials
     }
 
-    /// Its sun, haze and sea.
+    /// The world's sun, haze and sea.
     pub fn sky(&self) -> &Sky {
         &self.manifest.sky
     }
 
-    /// Its named views.
+    /// The world's named views.
     pub fn cameras(&self) -> &[Viewpoint] {
         &self.manifest.cameras
     }
 
-    /// Where it lies on a map, if it was imported from files that say.
+    /// Where the world lies on a map, if it was imported from files that say.
     pub fn georeference(&self) -> Option<&Georeference> {
-        self.manifest.georeference.as_ref()
+        self.manifest.georeference.0.as_ref()
     }
 
     /// Keeps other processes from saving while the result lives.
@@ -187,72 +221,72 @@ impl SourceWorld {
 
     /// The file that a path in `world.toml` names. It must exist, inside the world's folder.
     pub fn asset(&self, written: &str) -> Result<PathBuf> {
-        self.find(written).map_err(|AssetFault { cause, help }| {
-            let error = Error::new(&self.toml.file, cause, help);
-            let line = self.toml.text.lines().position(|line| line.contains(written));
-            line.into_iter().fold(error, |error, index| error.at_line(index + 1))
+        self.find(written).map_err(|AssetFault { kind, cause, help }| {
+            let mut error = Error::new(&self.toml.file, cause, help).with_kind(kind);
+            let index = self.toml.text.lines().position(|line| line.contains(written));
+            error.line = index.map(|index| index + 1);
+            error
         })
     }
 
-    /// The same as [`Self::asset`], for a path that is written elsewhere.
+    /// The file that a `written` path names. It must exist, inside the world's folder.
+    ///
+    /// The caller knows where the path is written, and puts the error there. For a path in
+    /// `world.toml`, use [`Self::asset`].
     pub fn find(&self, written: &str) -> std::result::Result<PathBuf, AssetFault> {
-        let path = crate::assets::tidy(written);
-        match self.files.unsaved.get(&path) {
-            Some(Some(_)) => Ok(self.folder().join(path)),
-            _ => crate::assets::find(self.folder(), written),
+        let path = WorldPath::new(written);
+        match self.files.unsaved.get(path.as_str()) {
+            Some(Some(_)) => Ok(path.to_path(self.folder())),
+            _ => assets::find(self.folder(), written),
         }
     }
 
-    /// Its automatic zones.
+    /// The world's automatic zones.
     pub fn zone_grid(&self) -> &ZoneGrid {
         &self.manifest.zones
     }
 
     /// The metres that the depths of all stamps together stop at.
     pub fn max_depth(&self) -> f32 {
-        self.manifest.stamps.max_depth.unwrap_or(Stamp::DEFAULT_MAX_DEPTH)
+        self.manifest.stamps.max_depth
     }
 
-    /// Checks that a stamp makes sense in this world. A failure gives the key at fault and the cause.
+    /// Checks that a stamp makes sense in this world. A failure gives the offending key and the cause.
     pub fn check_stamp(&self, stamp: &Stamp) -> std::result::Result<(), (&'static str, String)> {
         let names: Vec<String> =
             self.materials().iter().map(|material| material.name.clone()).collect();
-        stamp
-            .check()
-            .and_then(|()| stamp.check_materials(&names))
-            .map_err(|fault| (fault.key, fault.cause))?;
-        if stamp.depth > self.max_depth() {
-            return Err((
-                "depth",
-                format!(
-                    "`depth` is {}, and `max_depth` under [stamps] in {MANIFEST_FILE} is {}",
-                    stamp.depth,
-                    self.max_depth()
-                ),
-            ));
+        let checked = stamp.check().and_then(|()| stamp.check_materials(&names));
+        checked.map_err(|error| (error.key, error.cause))?;
+        let max_depth = self.max_depth();
+        if stamp.depth > max_depth {
+            let cause = format!(
+                "`depth` is {}, and `max_depth` under [stamps] in {MANIFEST_FILE} is {max_depth}",
+                stamp.depth
+            );
+            return Err(("depth", cause));
         }
         Ok(())
     }
 
-    /// The collider that `[colliders]` names for a model, and else its default.
-    #[doc(hidden)]
+    /// The collider that `[colliders]` names for the `model` at a path, and then its `default`.
+    ///
+    /// The path may be spelt in any way. If two keys name the model, the one with its spelling wins.
     pub fn collision(&self, model: &str) -> [Option<Collision>; 2] {
-        let named =
-            self.manifest.colliders.iter().find(|(path, _)| crate::assets::tidy(path) == model);
-        [named.map(|(_, collision)| *collision), self.manifest.colliders.get("default").copied()]
+        let colliders = &self.manifest.colliders;
+        let path = WorldPath::new(model);
+        let matching = colliders.iter().filter(|(written, _)| WorldPath::new(written) == path);
+        let best = matching.min_by_key(|(written, _)| assets::baked_name(written) != model);
+        [best.map(|(_, collision)| *collision), colliders.get(DEFAULT_COLLIDER).copied()]
     }
 
-    /// A fault for each model in `[colliders]` that is not there.
-    #[doc(hidden)]
+    /// An error for each model in `[colliders]` that is not there.
+    // RENAME: collider_errors
     pub fn collider_faults(&self) -> impl Iterator<Item = Error> {
-        self.manifest
-            .colliders
-            .keys()
-            .filter(|path| *path != "default")
-            .filter_map(|path| self.asset(path).err())
+        let paths = self.manifest.colliders.keys().filter(|key| *key != DEFAULT_COLLIDER);
+        paths.filter_map(|path| self.asset(path).err())
     }
 
-    /// The limits that it sets, by pool.
+    /// The memory limits that the world sets, by the name of their pool.
     pub fn budgets(&self) -> BTreeMap<String, Limits> {
         self.manifest.budgets()
     }
@@ -270,7 +304,9 @@ impl SourceWorld {
     pub fn sector(&self, sector: [i32; 2]) -> Result<Raster<i32>> {
         let mut heights = match &self.bases {
             Some(bases) => {
-                Raster::clone(&*bases.get(sector, || self.base_sector(sector).map(Arc::new))?)
+                let base =
+                    bases.get_or_insert_with(&sector, || self.base_sector(sector).map(Arc::new))?;
+                Raster::clone(&base)
             }
             None => self.base_sector(sector)?,
         };
@@ -283,9 +319,9 @@ impl SourceWorld {
         Ok(heights)
     }
 
-    /// The same, beneath what has been sculpted.
+    /// The heights that one of the world's sectors owns, in steps, beneath what has been sculpted.
     pub fn base_sector(&self, sector: [i32; 2]) -> Result<Raster<i32>> {
-        let rect = self.part_of(sector)?;
+        let rect = self.samples_of(sector)?;
         Ok(match self.stored(sector)? {
             Some(stored) if stored.rect() == rect => stored,
             Some(stored) if stored.rect().intersection(&rect) == Some(rect) => {
@@ -293,7 +329,9 @@ impl SourceWorld {
             }
             stored => {
                 let mut heights = self.base_heights(rect);
-                stored.iter().for_each(|stored| heights.paste(stored));
+                if let Some(stored) = &stored {
+                    heights.paste(stored);
+                }
                 heights
             }
         })
@@ -304,25 +342,22 @@ impl SourceWorld {
         self.read_sector(&sector::SCULPTED, sector)
     }
 
-    fn read_sector(&self, shelf: &sector::Shelf, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
-        let path = shelf.path(sector);
-        self.files
-            .read(&path)?
-            .map(|bytes| {
-                sector::decode(&shelf.format, &self.grid, sector, &bytes, &self.folder().join(path))
-            })
-            .transpose()
+    /// The steps in a sector's file of one `kind`, if it has such a file.
+    fn read_sector(&self, kind: &sector::Shelf, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
+        let path = kind.path(sector);
+        let Some(bytes) = self.files.read(&path)? else { return Ok(None) };
+        sector::decode(&kind.format, &self.grid, sector, &bytes, &self.folder().join(path))
+            .map(Some)
     }
 
     /// A value that changes whenever flat or generated ground does.
-    #[doc(hidden)]
     pub fn base_id(&self) -> ContentId {
         ContentId::of_value(&(self.manifest.base, self.seed()))
     }
 
     /// A value that changes whenever a sector's heights or paint may have, without reading them.
     pub fn fingerprint(&self, sector: [i32; 2]) -> Result<ContentId> {
-        let stated = |shelf: sector::Shelf| self.files.stated(&shelf.path(sector), &shelf.format);
+        let stated = |kind: sector::Shelf| self.files.stated(&kind.path(sector), &kind.format);
         let files = [
             stated(sector::BASE)?,
             stated(sector::SCULPTED)?,
@@ -333,45 +368,44 @@ impl SourceWorld {
         Ok(ContentId::of_value(&(files, self.manifest.base, self.seed(), grid)))
     }
 
-    /// Flat or generated ground.
+    /// The flat or generated ground over `rect`, in steps, whatever sector files there are.
     pub fn base_heights(&self, rect: Rect) -> Raster<i32> {
         let base = self.manifest.base;
-        match base.size.filter(|_| base.kind == BaseKind::Procedural) {
-            Some(size) => {
-                let island =
-                    self.island.get_or_init(|| Island::new(self.seed(), size, self.grid.spacing));
-                island.heights(rect).map(|metres| self.grid.to_steps(metres))
-            }
-            None => Raster::filled(rect, self.grid.to_steps(base.height.unwrap_or(0.0))),
+        if base.kind == BaseKind::Procedural
+            && let Some(size) = base.size
+        {
+            let island =
+                self.island.get_or_init(|| Island::new(self.seed(), size, self.grid.spacing));
+            return island.heights(rect).map(|metres| self.grid.to_steps(metres));
         }
+        Raster::filled(rect, self.grid.to_steps(base.height.unwrap_or(0.0)))
     }
 
-    fn part_of(&self, sector: [i32; 2]) -> Result<Rect> {
-        let cause = || format!("sector {},{} is outside the world", sector[0], sector[1]);
-        (Rect::of_sector(sector).intersection(&self.grid.samples))
-            .ok_or_else(|| Error::new(self.folder(), cause(), "ask for a place inside it"))
+    /// The samples of a sector that lie inside the world. It fails if there are none.
+    fn samples_of(&self, sector: [i32; 2]) -> Result<Rect> {
+        Rect::of_sector(sector).intersection(&self.grid.samples).ok_or_else(|| {
+            let [x, z] = sector;
+            let cause = format!("sector {x},{z} is outside the world");
+            Error::new(self.folder(), cause, "ask for a place inside it")
+        })
     }
 
-    /// What a sector's file holds. An imported world must have all of its ground in files.
+    /// What a sector's file of imported ground holds. An imported world must have all of its ground in files.
     fn stored(&self, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
-        let (file, stored) = (
-            self.folder().join(sector::BASE.path(sector)),
-            self.read_sector(&sector::BASE, sector)?,
-        );
-        let rect = self.part_of(sector)?;
+        let stored = self.read_sector(&sector::BASE, sector)?;
+        let rect = self.samples_of(sector)?;
         let covered = stored.as_ref().and_then(|stored| stored.rect().intersection(&rect));
-        if self.manifest.base.kind == BaseKind::Imported && covered != Some(rect) {
-            let cause = if stored.is_some() {
-                "the world reaches past this sector's ground"
-            } else {
-                "this sector is missing"
-            };
-            let help = format!(
-                "{}, or correct `first` and `last` in {MANIFEST_FILE}",
-                sector::BASE.format.help
-            );
-            return Err(Error::new(file, cause, help));
+        if self.manifest.base.kind != BaseKind::Imported || covered == Some(rect) {
+            return Ok(stored);
         }
-        Ok(stored)
+        let file = self.folder().join(sector::BASE.path(sector));
+        let help = format!(
+            "{}, or correct `first` and `last` in {MANIFEST_FILE}",
+            sector::BASE.format.help
+        );
+        Err(match stored {
+            Some(_) => Error::new(file, "the world reaches past this sector's ground", help),
+            None => Error::new(file, "this sector is missing", help).with_kind(ErrorKind::NotFound),
+        })
     }
 }

@@ -3,8 +3,8 @@
 //! Materials are laid in order, each over those before it, as far as its strongest rule holds.
 
 use multiversion::multiversion;
-use serde::{Deserialize, Serialize};
 use wold_core::{Grid, Raster, Rect, noise};
+use wold_schema::{KeyErrors, schema};
 
 use crate::slopes::{extended, gradients};
 use crate::weights::{Weights, round_small};
@@ -15,81 +15,64 @@ pub const RULE_APRON: i32 = 8;
 /// The distance over which [`Rule::bulge`] is measured, where the spacing allows.
 const BULGE_METRES: f64 = 12.0;
 
-/// A range of values with soft ends.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Band {
-    /// Where the range starts, at half strength. None means no lower end.
-    pub from: Option<f32>,
-    /// Where the range ends, at half strength. None means no upper end.
-    pub to: Option<f32>,
-    /// The width of each soft end.
-    pub fade: f32,
-    /// How far the rule's noise pushes the ends to and fro.
-    pub jitter: f32,
+schema! {
+    /// A range of values with soft ends.
+    #[derive(Copy)]
+    #[non_exhaustive]
+    pub struct Band {
+        /// Where the band starts, at half strength. Without one it has no lower end.
+        pub from: Option<f32>,
+        /// Where the band ends, at half strength. Without one it has no upper end.
+        pub to: Option<f32>,
+        /// The width of each soft end.
+        #[key(range(0.0..=1e6))]
+        pub fade: f32 = 0.0,
+        /// How far the rule's noise moves the ends to and fro.
+        pub jitter: f32 = 0.0,
+    }
 }
 
-/// Where a material lies: the places where all of the given bands hold.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Rule {
-    /// Degrees from level.
-    pub slope: Option<Band>,
-    /// Metres.
-    pub height: Option<Band>,
-    /// Degrees by which the ground falls away all round: above 0 on ridges, below 0 in hollows.
-    pub bulge: Option<Band>,
-    /// The rule's noise, from about −1 to 1.
-    pub noise: Option<Band>,
-    /// Metres across the blotches of the noise. Rules with the same size share their noise.
-    pub noise_size: f32,
-    /// How much of what lies beneath is covered, from 0 to 1.
-    pub strength: f32,
-}
+schema! {
+    /// Where a material or a plant is found: the places where all of the given bands hold.
+    #[derive(Copy)]
+    #[non_exhaustive]
+    pub struct Rule {
+        /// A band of degrees from level.
+        #[key(form_range(0.0..=90.0))]
+        pub slope: Option<Band>,
+        /// A band of heights, in metres.
+        #[key(form_range(-1e4..=1e4))]
+        pub height: Option<Band>,
+        /// A band of degrees by which the ground falls away all round: above 0 on ridges, and
+        /// below 0 in hollows.
+        #[key(form_range(-90.0..=90.0))]
+        pub bulge: Option<Band>,
+        /// A band of the rule's noise, which runs from about −1 to 1.
+        #[key(form_range(-1.0..=1.0))]
+        pub noise: Option<Band>,
+        /// Metres across the blotches of the noise. Rules with the same size share their noise.
+        #[key(range(Rule::NOISE_SIZES), unit(" m"))]
+        pub noise_size: f32 = Rule::DEFAULT_NOISE_SIZE,
+        /// The share of what lies beneath that is covered.
+        #[key(range(0.0..=1.0))]
+        pub strength: f32 = 1.0,
+    }
 
-impl Default for Rule {
-    fn default() -> Self {
-        Self {
-            slope: None,
-            height: None,
-            bulge: None,
-            noise: None,
-            noise_size: 50.0,
-            strength: 1.0,
-        }
+    fn cross_check(&self, errors: &mut KeyErrors) {
+        Band::check_ends(self.slope, "slope", errors);
+        Band::check_ends(self.height, "height", errors);
+        Band::check_ends(self.bulge, "bulge", errors);
+        Band::check_ends(self.noise, "noise", errors);
     }
 }
 
 impl Rule {
-    /// Says what is wrong with the numbers, if anything is.
-    pub fn validate(&self) -> Result<(), String> {
-        let bands = [
-            ("slope", self.slope),
-            ("height", self.height),
-            ("bulge", self.bulge),
-            ("noise", self.noise),
-        ];
-        for (name, band) in bands {
-            let Some(Band { from, to, fade, jitter }) = band else { continue };
-            if [from, to].iter().flatten().any(|end| end.is_nan()) || !jitter.is_finite() {
-                return Err(format!("`{name}` holds a value that is not a number"));
-            } else if from.zip(to).is_some_and(|(from, to)| from > to) {
-                return Err(format!("`{name}` has its `from` above its `to`"));
-            } else if !(0.0..=1e6).contains(&fade) {
-                return Err(format!("the `fade` of `{name}` is not from 0 to 1000000"));
-            }
-        }
-        if !(0.01..=1e7).contains(&self.noise_size) {
-            Err("`noise_size` is not from 0.01 to 10000000".into())
-        } else if !(0.0..=1.0).contains(&self.strength) {
-            Err("`strength` is not from 0 to 1".into())
-        } else {
-            Ok(())
-        }
-    }
+    /// The metres that [`Self::noise_size`] may be.
+    pub const NOISE_SIZES: std::ops::RangeInclusive<f64> = 0.01..=1e7;
+    /// The metres that [`Self::noise_size`] is if it is left out.
+    pub const DEFAULT_NOISE_SIZE: f32 = 50.0;
 
+    /// Whether any of the rule's bands reads the noise.
     fn uses_noise(&self) -> bool {
         let jitters = |band: Option<Band>| band.is_some_and(|band| band.jitter != 0.0);
         self.noise.is_some() || jitters(self.slope) || jitters(self.height) || jitters(self.bulge)
@@ -107,13 +90,27 @@ impl Rule {
 }
 
 impl Band {
-    /// Scales each cover by how far its value is inside the band.
+    /// Checks that the `band` under `key`, if there is one, has numbers for ends, in the right order.
+    pub fn check_ends(band: Option<Self>, key: &str, errors: &mut KeyErrors) {
+        let Some(Self { from, to, jitter, .. }) = band else { return };
+        let from = from.unwrap_or(f32::NEG_INFINITY);
+        let to = to.unwrap_or(f32::INFINITY);
+        if from.is_nan() || to.is_nan() || !jitter.is_finite() {
+            errors.add(key, format_args!("`{key}` holds a value that is not a number"));
+        } else if from > to {
+            errors.add(key, format_args!("`{key}` has its `from` above its `to`"));
+        }
+    }
+
+    /// Multiplies each cover by a smoothstep of how far its value is inside the band.
     #[inline]
     fn narrow(&self, covers: &mut [f32], values: &[f32], noise: &[f32]) {
-        let (from, to) = (self.from.unwrap_or(f32::MIN), self.to.unwrap_or(f32::MAX));
+        let from = self.from.unwrap_or(f32::MIN);
+        let to = self.to.unwrap_or(f32::MAX);
         // A hard end still takes in its own value: `from = 0` holds on level ground.
-        let (sharpness, at_end) =
-            if self.fade > 0.0 { (1.0 / self.fade.max(1e-6), 0.5) } else { (1e6, 1.0) };
+        let is_soft = self.fade > 0.0;
+        let sharpness = if is_soft { 1.0 / self.fade.max(1e-6) } else { 1e6 };
+        let at_end = if is_soft { 0.5 } else { 1.0 };
         for ((cover, value), noise) in covers.iter_mut().zip(values).zip(noise) {
             let value = value + noise * self.jitter;
             let t = ((value - from).min(to - value) * sharpness + at_end).clamp(0.0, 1.0);
@@ -133,15 +130,15 @@ pub fn apply_rules(
     heights: &Raster<i32>,
     rect: Rect,
 ) -> Raster<Weights> {
-    let sets = materials.iter().map(Vec::as_slice).enumerate().skip(1).rev();
-    let (heights, layers, noises) = prepare(grid, seed, sets, heights, rect);
-    weigh(grid, &layers, &noises, &heights, rect)
+    let top_down = materials.iter().map(Vec::as_slice).enumerate().skip(1).rev();
+    let inputs = RuleInputs::new(grid, seed, top_down, heights, rect);
+    weigh(grid, &inputs, rect)
 }
 
-/// How far the strongest rule of each set holds at each sample, unless none can anywhere.
+/// For each set of rules, how far its strongest holds at each sample of `rect`, from 0 to 1.
 ///
-/// The arguments are those of [`apply_rules`].
-#[doc(hidden)]
+/// A set whose rules cannot hold anywhere in `rect` gives `None`. `heights` covers `rect` and
+/// [`RULE_APRON`] around it, as far as the world goes.
 pub fn rule_covers(
     grid: &Grid,
     seed: u32,
@@ -149,142 +146,206 @@ pub fn rule_covers(
     heights: &Raster<i32>,
     rect: Rect,
 ) -> Vec<Option<Raster<f32>>> {
-    let (heights, layers, noises) =
-        prepare(grid, seed, sets.iter().copied().enumerate(), heights, rect);
+    let inputs = RuleInputs::new(grid, seed, sets.iter().copied().enumerate(), heights, rect);
     let mut covers = vec![None; sets.len()];
-    for (layer, cover) in layers.iter().zip(cover_each(grid, &layers, &noises, &heights, rect)) {
-        covers[layer.index as usize] = Some(cover);
+    for (set, cover) in inputs.sets.iter().zip(cover_each(grid, &inputs, rect)) {
+        covers[set.index as usize] = Some(cover);
     }
     covers
 }
 
-/// Each noise, by the bits of its size.
-type Noises = Vec<(u32, Raster<f32>)>;
-
-/// The heights with their apron, the sets of rules that can hold, and those rules' noises.
-fn prepare<'a>(
-    grid: &Grid,
-    seed: u32,
-    sets: impl Iterator<Item = (usize, &'a [Rule])>,
-    heights: &Raster<i32>,
-    rect: Rect,
-) -> (Raster<i32>, Vec<Layer>, Noises) {
-    let heights = extended(heights, grid.samples, rect.grown(RULE_APRON));
-    let (low, high) = crate::patch::extremes(heights.values());
-    let mut noises = Noises::new();
-    let mut noise_index = |rule: &Rule| {
-        let size = rule.noise_size.to_bits();
-        noises.iter().position(|(known, _)| *known == size).unwrap_or_else(|| {
-            let samples = (rule.noise_size / grid.spacing as f32).max(2.0);
-            noises.push((size, noise::field(noise::hash(seed, size as i32, 0), rect, samples)));
-            noises.len() - 1
-        })
-    };
-    let layers: Vec<Layer> = sets
-        .map(|(index, rules)| Layer {
-            index: index as i32,
-            rules: (rules.iter())
-                .filter(|rule| rule.reaches(low as f32 * grid.step(), high as f32 * grid.step()))
-                .map(|rule| (*rule, rule.uses_noise().then(|| noise_index(rule))))
-                .collect(),
-        })
-        .filter(|layer| !layer.rules.is_empty())
-        .collect();
-    (heights, layers, noises)
+/// All that is needed to evaluate some sets of rules over one rectangle.
+struct RuleInputs {
+    /// The heights, with a full apron. Past the world's edge they are extrapolated.
+    heights: Raster<i32>,
+    /// The sets that have a rule that can hold here.
+    sets: Vec<RuleSet>,
+    /// The noises that those rules read.
+    noises: Vec<NoiseField>,
 }
 
-/// A material's rules that can hold here, each with the index of its noise.
-struct Layer {
+/// The noise of all rules with one `noise_size`.
+struct NoiseField {
+    size_bits: u32,
+    values: Raster<f32>,
+}
+
+/// The rules of one material or vegetation layer that can hold in a rectangle.
+struct RuleSet {
+    /// Which material or layer it is.
     index: i32,
+    /// Each rule, with the index of its noise if it reads one.
     rules: Vec<(Rule, Option<usize>)>,
 }
 
-impl Layer {
-    /// Fills in how far its strongest rule holds along the row that starts at `from`.
+impl RuleInputs {
+    /// Leaves out the rules that cannot hold at these heights, and makes the others' noises.
+    fn new<'a>(
+        grid: &Grid,
+        seed: u32,
+        all_sets: impl Iterator<Item = (usize, &'a [Rule])>,
+        heights: &Raster<i32>,
+        rect: Rect,
+    ) -> Self {
+        let heights = extended(heights, grid.samples, rect.grown(RULE_APRON));
+        let (lowest_steps, highest_steps) = crate::patch::extremes(heights.values());
+        let low = lowest_steps as f32 * grid.step();
+        let high = highest_steps as f32 * grid.step();
+
+        let mut inputs = Self { heights, sets: Vec::new(), noises: Vec::new() };
+        for (index, all_rules) in all_sets {
+            let mut rules = Vec::new();
+            for rule in all_rules.iter().filter(|rule| rule.reaches(low, high)) {
+                let noise = rule.uses_noise().then(|| inputs.noise_index(grid, seed, rule, rect));
+                rules.push((*rule, noise));
+            }
+            if !rules.is_empty() {
+                inputs.sets.push(RuleSet { index: index as i32, rules });
+            }
+        }
+        inputs
+    }
+
+    /// The index of the noise that `rule` reads, which is made if no earlier rule has read it.
+    fn noise_index(&mut self, grid: &Grid, seed: u32, rule: &Rule, rect: Rect) -> usize {
+        let size_bits = rule.noise_size.to_bits();
+        if let Some(index) = self.noises.iter().position(|noise| noise.size_bits == size_bits) {
+            return index;
+        }
+        let samples_across = (rule.noise_size / grid.spacing as f32).max(2.0);
+        let values = noise::field(noise::hash(seed, size_bits as i32, 0), rect, samples_across);
+        self.noises.push(NoiseField { size_bits, values });
+        self.noises.len() - 1
+    }
+}
+
+/// What rules read along one row of samples. Working row by row lets the loops vectorise.
+struct RowMeasures {
+    /// The row's first sample.
+    start: [i32; 2],
+    slope: Vec<f32>,
+    height: Vec<f32>,
+    bulge: Vec<f32>,
+    /// Stands in for the noise of a rule that reads none.
+    zeros: Vec<f32>,
+}
+
+impl RowMeasures {
+    fn new(width: usize) -> Self {
+        let row = || vec![0.0; width];
+        Self { start: [0; 2], slope: row(), height: row(), bulge: row(), zeros: row() }
+    }
+
+    /// Measures slope, height and bulge along the row that begins at `start`.
+    #[inline(always)]
+    fn measure(&mut self, grid: &Grid, heights: &Raster<i32>, start: [i32; 2]) {
+        self.start = start;
+        let width = self.slope.len();
+        let gradients = gradients(grid, heights, start, width);
+        for (slope, [east, south]) in self.slope.iter_mut().zip(gradients) {
+            *slope = degrees_of((east * east + south * south).sqrt());
+        }
+
+        let step = grid.step();
+        let here = heights.run(start, width);
+        for (height, steps) in self.height.iter_mut().zip(here) {
+            *height = *steps as f32 * step;
+        }
+
+        // Bulge is the mean angle down to four samples around, by the small-angle approximation.
+        let reach = ((BULGE_METRES / grid.spacing) as i32).clamp(2, RULE_APRON);
+        let scale = (step / (4.0 * reach as f32 * grid.spacing as f32)).to_degrees();
+        self.bulge.fill(0.0);
+        for [dx, dz] in [[reach, 0], [-reach, 0], [0, reach], [0, -reach]] {
+            let around = heights.run([start[0] + dx, start[1] + dz], width);
+            for ((bulge, here), around) in self.bulge.iter_mut().zip(here).zip(around) {
+                *bulge += here.wrapping_sub(*around) as f32 * scale;
+            }
+        }
+    }
+}
+
+impl RuleSet {
+    /// Fills `cover` with how far the strongest rule holds along a row. `scratch` is as long.
     #[inline(always)]
     fn cover(
         &self,
         cover: &mut [f32],
         scratch: &mut [f32],
-        [slope, height, bulge, silence]: [&[f32]; 4],
-        noises: &[(u32, Raster<f32>)],
-        from: [i32; 2],
+        row: &RowMeasures,
+        noises: &[NoiseField],
     ) {
         cover.fill(0.0);
-        for (rule, noise) in &self.rules {
-            let noise = noise.map_or(silence, |index| noises[index].1.run(from, cover.len()));
+        for (rule, noise_index) in &self.rules {
+            let noise = match noise_index {
+                Some(index) => noises[*index].values.run(row.start, cover.len()),
+                None => &row.zeros,
+            };
             scratch.fill(rule.strength);
-            let bands = [rule.slope, rule.height, rule.bulge, rule.noise];
-            for (band, values) in bands.iter().zip([slope, height, bulge, noise]) {
+            let bands = [
+                (rule.slope, &row.slope[..]),
+                (rule.height, &row.height[..]),
+                (rule.bulge, &row.bulge[..]),
+                (rule.noise, noise),
+            ];
+            for (band, values) in &bands {
                 if let Some(band) = band {
                     band.narrow(scratch, values, noise);
                 }
             }
-            cover.iter_mut().zip(&*scratch).for_each(|(most, new)| *most = most.max(*new));
+            for (strongest, new) in cover.iter_mut().zip(&*scratch) {
+                *strongest = strongest.max(*new);
+            }
         }
     }
 }
 
+/// How far each set of rules holds at each sample of `rect`.
 #[multiversion(targets("x86_64+avx2"))]
-fn cover_each(
-    grid: &Grid,
-    layers: &[Layer],
-    noises: &[(u32, Raster<f32>)],
-    heights: &Raster<i32>,
-    rect: Rect,
-) -> Vec<Raster<f32>> {
-    let mut covers: Vec<_> = layers.iter().map(|_| Raster::filled(rect, 0.0)).collect();
-    let [mut slope, mut height, mut bulge, mut scratch, silence] =
-        [(); 5].map(|()| vec![0.0_f32; rect.width()]);
+fn cover_each(grid: &Grid, inputs: &RuleInputs, rect: Rect) -> Vec<Raster<f32>> {
+    let width = rect.width();
+    let mut covers: Vec<_> = inputs.sets.iter().map(|_| Raster::filled(rect, 0.0)).collect();
+    let mut row = RowMeasures::new(width);
+    let mut scratch = vec![0.0_f32; width];
     for z in rect.first[1]..=rect.last[1] {
-        let from = [rect.first[0], z];
-        measure(grid, heights, from, [&mut slope, &mut height, &mut bulge]);
-        for (layer, cover) in layers.iter().zip(&mut covers) {
-            layer.cover(
-                cover.run_mut(from, rect.width()),
-                &mut scratch,
-                [&slope, &height, &bulge, &silence],
-                noises,
-                from,
-            );
+        row.measure(grid, &inputs.heights, [rect.first[0], z]);
+        for (set, cover) in inputs.sets.iter().zip(&mut covers) {
+            set.cover(cover.run_mut(row.start, width), &mut scratch, &row, &inputs.noises);
         }
     }
     covers
 }
 
+/// The four heaviest materials at each sample of `rect`. The sets in `inputs` go from the top down.
+///
+/// This is front-to-back alpha compositing: each material takes its cover of what is still bare.
 #[multiversion(targets("x86_64+avx2"))]
-fn weigh(
-    grid: &Grid,
-    top_down: &[Layer],
-    noises: &[(u32, Raster<f32>)],
-    heights: &Raster<i32>,
-    rect: Rect,
-) -> Raster<Weights> {
+fn weigh(grid: &Grid, inputs: &RuleInputs, rect: Rect) -> Raster<Weights> {
     let width = rect.width();
     let mut weights = Raster::filled(rect, Weights::default());
-    let [mut slope, mut height, mut bulge, mut bare, mut cover, mut rule_cover, silence] =
-        [(); 7].map(|()| vec![0.0_f32; width]);
-    let mut ranks = [(); 4].map(|()| vec![0_i32; width]);
+    let mut row = RowMeasures::new(width);
+    let mut bare = vec![0.0_f32; width];
+    let mut cover = vec![0.0_f32; width];
+    let mut scratch = vec![0.0_f32; width];
+    let mut ranks: [Vec<i32>; 4] = std::array::from_fn(|_| vec![0; width]);
     for z in rect.first[1]..=rect.last[1] {
-        let from = [rect.first[0], z];
-        measure(grid, heights, from, [&mut slope, &mut height, &mut bulge]);
+        row.measure(grid, &inputs.heights, [rect.first[0], z]);
         bare.fill(1.0);
-        ranks.iter_mut().for_each(|rank| rank.fill(0));
-        for layer in top_down {
-            layer.cover(
-                &mut cover,
-                &mut rule_cover,
-                [&slope, &height, &bulge, &silence],
-                noises,
-                from,
-            );
-            lay(layer.index, &cover, &mut bare, &mut ranks);
+        for rank in &mut ranks {
+            rank.fill(0);
         }
+        for set in &inputs.sets {
+            set.cover(&mut cover, &mut scratch, &row, &inputs.noises);
+            lay(set.index, &cover, &mut bare, &mut ranks);
+        }
+
+        // The first material takes all that is left.
         cover.fill(1.0);
         lay(0, &cover, &mut bare, &mut ranks);
+
         let [a, b, c, d] = &ranks;
         for ((((weights, a), b), c), d) in
-            weights.run_mut(from, width).iter_mut().zip(a).zip(b).zip(c).zip(d)
+            weights.run_mut(row.start, width).iter_mut().zip(a).zip(b).zip(c).zip(d)
         {
             *weights = Weights::from_ranked([*a, *b, *c, *d]);
         }
@@ -292,43 +353,29 @@ fn weigh(
     weights
 }
 
-/// Fills in slope, height and bulge for a row of samples.
-#[inline(always)]
-fn measure(grid: &Grid, heights: &Raster<i32>, from: [i32; 2], rows: [&mut [f32]; 3]) {
-    let [slope, height, bulge] = rows;
-    let width = slope.len();
-    for (slope, [east, south]) in slope.iter_mut().zip(gradients(grid, heights, from, width)) {
-        *slope = degrees_of((east * east + south * south).sqrt());
-    }
-    let reach = ((BULGE_METRES / grid.spacing) as i32).clamp(2, RULE_APRON);
-    let step = grid.step();
-    let scale = (step / (4.0 * reach as f32 * grid.spacing as f32)).to_degrees();
-    let here = heights.run(from, width);
-    height.iter_mut().zip(here).for_each(|(height, steps)| *height = *steps as f32 * step);
-    bulge.fill(0.0);
-    for [dx, dz] in [[reach, 0], [-reach, 0], [0, reach], [0, -reach]] {
-        let around = heights.run([from[0] + dx, from[1] + dz], width);
-        for ((bulge, here), around) in bulge.iter_mut().zip(here).zip(around) {
-            *bulge += here.wrapping_sub(*around) as f32 * scale;
-        }
-    }
-}
-
-/// Gives a material its cover of what is still bare, and sorts it into the four heaviest.
+/// Gives the material `index` its cover of what is still bare, and sorts it into the four heaviest.
+///
+/// Each of `ranks` is a row of entries, with the heaviest in the first. An entry has a weight in
+/// its high bits and a material in its low five, so that entries compare by weight.
 #[inline(always)]
 fn lay(index: i32, cover: &[f32], bare: &mut [f32], ranks: &mut [Vec<i32>; 4]) {
     let [a, b, c, d] = ranks;
     for (((((cover, bare), a), b), c), d) in cover.iter().zip(bare).zip(a).zip(b).zip(c).zip(d) {
         let weight = cover * *bare;
         *bare -= weight;
+        // A branchless insertion sort: each rank keeps the heavier entry, and passes the other on.
         let mut entry = round_small(weight * 4096.0) << 5 | index;
         for rank in [a, b, c, d] {
-            (*rank, entry) = ((*rank).max(entry), (*rank).min(entry));
+            let lighter = (*rank).min(entry);
+            *rank = (*rank).max(entry);
+            entry = lighter;
         }
     }
 }
 
 /// The angle of a rise over run that is not negative, within 0.05°.
+///
+/// It uses atan(x) = 45° + atan((x − 1) / (x + 1)), with a polynomial for the second term.
 #[inline]
 fn degrees_of(rise: f32) -> f32 {
     let t = (rise - 1.0) / (rise + 1.0);

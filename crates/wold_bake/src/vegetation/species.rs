@@ -146,7 +146,7 @@ impl<'a> Recipe<'a> {
         }
         let (form, textures) = self.form()?;
         let (summary, species) =
-            form.finish(textures, self.world.vegetation()[self.index].collider);
+            form.finish(textures, self.world.vegetation()[self.index].collider());
         Ok(SpeciesEntry { file: store.pack(&species)?, summary })
     }
 }

@@ -57,7 +57,7 @@ const fn shown(key: &'static str, kind: Type, hint: &'static str) -> Field {
 
 pub(crate) fn fields(kind: Kind) -> &'static [Field] {
     match kind {
-        Kind::World => &[],
+        Kind::World | Kind::Custom(_) => &[],
         Kind::Camera => CAMERA,
         Kind::Material => MATERIAL,
         Kind::Vegetation => VEGETATION,

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, FileFormat, IoContext, ObjectId, Result, replace_file};
 
+use crate::assets::is_plain;
 use crate::files::{Blob, Content};
 
 const FORMAT: FileFormat = FileFormat {
@@ -16,14 +17,15 @@ const FORMAT: FileFormat = FileFormat {
     name: "journal",
     help: "redo the work that was not saved",
 };
+/// The name of the journal's own file, which lies among the scratch files.
 const LIST: &str = "journal";
 
 /// The name of a scratch file, and the id of what it holds.
 type ScratchFile = (String, ContentId);
 
-/// An [`UnsavedFile`] in the journal.
+/// An [`UnsavedFile`], as the journal stores it.
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct JournalEntry {
     path: String,
     unsaved: Option<ScratchFile>,
     saved: Option<ContentId>,
@@ -37,69 +39,85 @@ pub(super) struct UnsavedFile {
     pub(super) content: Content,
     /// The id of what the disk held when it was edited.
     pub(super) saved: Option<ContentId>,
-    /// That version itself, if there was one and it is known.
+    /// What the disk held when it was edited, if there was such a file and that is known.
     pub(super) base: Content,
 }
 
-/// By their paths.
+/// The files that differ from the disk's, by their paths.
 pub(super) type Unsaved = BTreeMap<String, UnsavedFile>;
 
+/// A world's folder of scratch files, and the list of those that hold unsaved work.
 #[derive(Debug)]
 pub(super) struct Journal {
     pub(super) folder: PathBuf,
-    /// Keeps the scratch files that the list names.
+    /// The files that the list names. Holding them keeps their scratch files from being removed.
     listed: Arc<Unsaved>,
+    /// Keeps other editors out of the world.
     _lock: File,
 }
 
 impl Journal {
     /// Takes the world for one editor alone, and gives what the last one left unsaved, or why that is lost.
     pub(super) fn open(world: &Path) -> Result<(Self, Result<Arc<Unsaved>>)> {
-        let folder = world.join(".wold").join("editor");
+        let folder = scratch_folder(world);
         fs::create_dir_all(&folder).in_file(&folder)?;
-        let file = folder.with_extension("lock");
-        let lock =
-            File::options().read(true).append(true).create(true).open(&file).in_file(&file)?;
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(Error::new(
-                world,
-                "this world is open in another editor",
-                "use that one, or close it first",
-            ));
-        }
-        let left = read(&folder).map(Arc::new).map_err(|mut fault| {
-            let aside = folder.with_extension(ObjectId::random().to_string());
-            if fs::rename(&folder, &aside).is_ok() {
-                fault.help =
-                    format!("{}; what is left of it is in {}", fault.help, aside.display());
-            }
-            fault
-        });
+        let lock = lock_world(world, &folder.with_extension("lock"))?;
+        let left_unsaved = read(&folder).map(Arc::new).map_err(|error| set_aside(&folder, error));
         fs::create_dir_all(&folder).in_file(&folder)?;
-        Ok((Self { listed: left.clone().unwrap_or_default(), folder, _lock: lock }, left))
+        let listed = left_unsaved.clone().unwrap_or_default();
+        Ok((Self { folder, listed, _lock: lock }, left_unsaved))
     }
 
+    /// Replaces the list by one of these `unsaved` files, or removes it if there are none.
     pub(super) fn write(&mut self, unsaved: Unsaved) -> Result<()> {
-        let swap_out = |content: &Content| -> Result<Option<ScratchFile>> {
-            content.as_ref().map(|blob| Ok((blob.swap_out(&self.folder)?, blob.id))).transpose()
-        };
-        let lines = unsaved.iter().map(|(path, file)| {
-            Ok(Line {
+        let mut entries = Vec::new();
+        for (path, file) in &unsaved {
+            entries.push(JournalEntry {
                 path: path.clone(),
-                unsaved: swap_out(&file.content)?,
+                unsaved: self.swap_out(&file.content)?,
                 saved: file.saved,
-                base: swap_out(&file.base)?,
-            })
-        });
-        let (lines, file) = (lines.collect::<Result<Vec<_>>>()?, self.folder.join(LIST));
-        if !lines.is_empty() {
-            replace_file(&file, &FORMAT.encode(&lines).0)?;
+                base: self.swap_out(&file.base)?,
+            });
+        }
+        let file = self.folder.join(LIST);
+        if !entries.is_empty() {
+            let (bytes, _) = FORMAT.encode(&entries);
+            replace_file(&file, &bytes)?;
         } else if file.exists() {
             fs::remove_file(&file).in_file(&file)?;
         }
         self.listed = Arc::new(unsaved);
         Ok(())
     }
+
+    /// The scratch file that holds some `content`, which is written if need be.
+    fn swap_out(&self, content: &Content) -> Result<Option<ScratchFile>> {
+        let Some(blob) = content else { return Ok(None) };
+        Ok(Some((blob.swap_out(&self.folder)?, blob.id)))
+    }
+}
+
+fn scratch_folder(world: &Path) -> PathBuf {
+    world.join(".wold").join("editor")
+}
+
+/// Locks `file`, unless another editor of the `world` has.
+fn lock_world(world: &Path, file: &Path) -> Result<File> {
+    let lock = File::options().read(true).append(true).create(true).open(file).in_file(file)?;
+    if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        let cause = "this world is open in another editor";
+        return Err(Error::new(world, cause, "use that one, or close it first"));
+    }
+    Ok(lock)
+}
+
+/// Moves a scratch `folder` whose journal cannot be read out of the way, and has its `error` say where.
+fn set_aside(folder: &Path, mut error: Error) -> Error {
+    let aside = folder.with_extension(ObjectId::random().to_string());
+    if fs::rename(folder, &aside).is_ok() {
+        error.help = format!("{}; what is left of it is in {}", error.help, aside.display());
+    }
+    error
 }
 
 impl Drop for Journal {
@@ -109,30 +127,31 @@ impl Drop for Journal {
     }
 }
 
-fn decode(bytes: &[u8], file: &Path) -> Result<Vec<Line>> {
+/// Decodes a journal of any version.
+fn decode(bytes: &[u8], file: &Path) -> Result<Vec<JournalEntry>> {
     if FORMAT.stated_version(bytes, file)? > 1 {
         return FORMAT.decode(bytes, file);
     }
     // Version 1 kept no bases.
-    let lines: Vec<(String, Option<ScratchFile>, Option<ContentId>)> =
+    let entries: Vec<(String, Option<ScratchFile>, Option<ContentId>)> =
         FORMAT.decode_version(1, bytes, file)?;
-    let line = |(path, unsaved, saved)| Line { path, unsaved, saved, base: None };
-    Ok(lines.into_iter().map(line).collect())
+    let entry = |(path, unsaved, saved)| JournalEntry { path, unsaved, saved, base: None };
+    Ok(entries.into_iter().map(entry).collect())
 }
 
 /// Reads the journal in `folder`, and removes the scratch files that it does not name.
 fn read(folder: &Path) -> Result<Unsaved> {
     let file = folder.join(LIST);
-    let mut lines =
-        if file.exists() { decode(&fs::read(&file).in_file(&file)?, &file)? } else { Vec::new() };
-    let is_plain =
-        |path: &str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+    let mut entries = Vec::new();
+    if file.exists() {
+        entries = decode(&fs::read(&file).in_file(&file)?, &file)?;
+    }
     let is_whole = |(name, id): &ScratchFile| {
-        is_plain(name)
+        is_plain(Path::new(name))
             && fs::read(folder.join(name)).is_ok_and(|bytes| ContentId::of(&bytes) == *id)
     };
-    for Line { path, unsaved, base, .. } in &mut lines {
-        if !is_plain(path) || !unsaved.as_ref().is_none_or(is_whole) {
+    for JournalEntry { path, unsaved, base, .. } in &mut entries {
+        if !is_plain(Path::new(path)) || !unsaved.as_ref().is_none_or(is_whole) {
             return Err(FORMAT.damaged(&file, format!("its copy of {path} is not whole")));
         }
         // Without its base the work is still whole, and only cannot be merged.
@@ -140,19 +159,19 @@ fn read(folder: &Path) -> Result<Unsaved> {
     }
 
     // One scratch file may serve twice, and must be removed only when neither needs it.
-    let named = lines.iter().flat_map(|line| line.unsaved.iter().chain(&line.base));
+    let named = entries.iter().flat_map(|entry| entry.unsaved.iter().chain(&entry.base));
     let mut blobs: BTreeMap<String, Arc<Blob>> = BTreeMap::new();
     for (name, id) in named {
         blobs.entry(name.clone()).or_insert_with(|| Blob::in_scratch(*id, folder.join(name)));
     }
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
+    for scratch in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = scratch.file_name().to_string_lossy().into_owned();
         if name != LIST && !blobs.contains_key(&name) {
-            fs::remove_file(entry.path()).ok();
+            fs::remove_file(scratch.path()).ok();
         }
     }
     let content = |scratch: Option<ScratchFile>| scratch.map(|(name, _)| Arc::clone(&blobs[&name]));
-    let files = lines.into_iter().map(|Line { path, unsaved, saved, base }| {
+    let files = entries.into_iter().map(|JournalEntry { path, unsaved, saved, base }| {
         (path, UnsavedFile { content: content(unsaved), saved, base: content(base) })
     });
     Ok(files.collect())
@@ -160,7 +179,7 @@ fn read(folder: &Path) -> Result<Unsaved> {
 
 /// The files to which an editor of the world in a folder has unsaved edits.
 pub fn unsaved_paths(world: &Path) -> Vec<String> {
-    let file = world.join(".wold").join("editor").join(LIST);
-    let lines = fs::read(&file).ok().and_then(|bytes| decode(&bytes, &file).ok());
-    lines.into_iter().flatten().map(|line| line.path).collect()
+    let file = scratch_folder(world).join(LIST);
+    let entries = fs::read(&file).ok().and_then(|bytes| decode(&bytes, &file).ok());
+    entries.into_iter().flatten().map(|entry| entry.path).collect()
 }

@@ -2,11 +2,15 @@
 //!
 //! Each command is a method of a [`Draft`], and turns some files into others in memory. [`change`]
 //! saves those at once. A [`Session`] keeps them unsaved, and undoes a step by putting the earlier files back.
+//!
+//! To change a table, take its [`Entry`] from [`Draft::entry`], [read](Entry::read) it as its declared
+//! type, [write](Entry::write) the new value, and hand the entry to [`Draft::replace`].
 
 mod brush;
 mod history;
 mod items;
 mod journal;
+mod kind;
 mod organise;
 mod part;
 mod prefabs;
@@ -19,20 +23,24 @@ mod session;
 pub(crate) mod tables;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use wold_core::{Raster, Rect, Result};
 
 pub use self::brush::{Brush, Tip};
-pub use self::items::{Entry, Item, Kind};
+pub use self::items::{Entry, Item};
 pub use self::journal::unsaved_paths;
+pub use self::kind::Kind;
 pub use self::part::Part;
 pub use self::regrid::Regrid;
 pub use self::sculpt::Tool;
 pub use self::session::Session;
+pub use self::values::{Defaults, to_table};
 use crate::SourceWorld;
 use crate::files::{Blob, Files};
 use crate::save::Save;
@@ -43,7 +51,7 @@ pub struct Draft {
     world: SourceWorld,
     /// The paths that commands have written, until a session takes them.
     written: BTreeSet<String>,
-    /// Likewise, the samples that brushes have reached.
+    /// The samples that brushes have reached, until a session takes them.
     pub(crate) dabbed: Vec<Rect>,
     /// By sector, the fractions of a step that a stroke has yet to add. Without them a light brush would do nothing.
     remainders: BTreeMap<[i32; 2], Raster<f32>>,
@@ -67,19 +75,21 @@ impl Draft {
         &self.world
     }
 
-    /// Replaces a file, or with `None` removes it.
+    /// Replaces the file at a path within the world, or with `None` removes it.
     pub fn write(&mut self, path: &str, bytes: Option<Vec<u8>>) {
         self.world.files.set(path, bytes.map(Blob::new));
         self.written.insert(path.to_owned());
         self.forget_tables(path);
     }
 
+    /// Drops the parsed tables of a file that has changed.
     fn forget_tables(&mut self, path: &str) {
-        self.parsed.get_mut().unwrap_or_else(PoisonError::into_inner).remove(path);
+        self.parsed.get_mut().remove(path);
     }
 }
 
-/// Hears the paths of the files that a save is about to change, and may refuse it.
+/// A callback that gets the paths of the files that a save is about to change, and may refuse it.
+// RENAME: SaveGuard
 pub type Gate<'a> = &'a dyn Fn(&[String]) -> Result<()>;
 
 /// Runs commands on the world in `folder`, and saves all that they did or nothing.
@@ -87,9 +97,10 @@ pub fn change<T>(folder: &Path, commands: impl FnOnce(&mut Draft) -> Result<T>) 
     change_through(&|_| Ok(()), folder, commands)
 }
 
-/// The same as [`change`], if a gate lets it.
+/// Runs commands on the world in `folder`, and saves all that they did unless `guard` refuses that.
+// RENAME: change_guarded
 pub fn change_through<T>(
-    gate: Gate,
+    guard: Gate,
     folder: &Path,
     commands: impl FnOnce(&mut Draft) -> Result<T>,
 ) -> Result<T> {
@@ -97,13 +108,16 @@ pub fn change_through<T>(
     let mut draft = Draft::new(world);
     let outcome = commands(&mut draft)?;
     stage(&save, &draft.world.files)?;
-    gate(&save.paths()?)?;
-    save.commit().map(|()| outcome)
+    guard(&save.paths()?)?;
+    save.commit()?;
+    Ok(outcome)
 }
 
+/// Hands each unsaved file to a `save` that has begun.
 fn stage(save: &Save, files: &Files) -> Result<()> {
     for (path, content) in files.unsaved.iter() {
-        save.put(path, content.as_ref().map(|blob| blob.bytes()).transpose()?)?;
+        let bytes = content.as_ref().map(|blob| blob.bytes()).transpose()?;
+        save.put(path, bytes)?;
     }
     Ok(())
 }

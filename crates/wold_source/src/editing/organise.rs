@@ -3,20 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use toml::Table;
-use wold_core::{Error, Result};
+use wold_core::{Error, Result, WorldPath};
 use wold_flora::Dna;
 
 use super::prefabs::rounded;
 use super::{Draft, Entry, Item, Kind, tables};
 use crate::files::Files;
-use crate::layers::{self, FOLDER, check_names, layer_of};
-use crate::{MANIFEST_FILE, assets};
+use crate::layers::{self, FOLDER, check_name, layer_of};
+use crate::{MANIFEST_FILE, Origin, assets};
 
-/// A layer other than `but` that has this name, in any case.
-pub(super) fn namesake(files: &Files, name: &str, but: &str) -> Result<Option<String>> {
-    let (paths, lower) = (layers::paths(files)?, name.to_lowercase());
+/// The name of a layer other than `except` that differs from `name` by case at most, if there is one.
+pub(super) fn namesake(files: &Files, name: &str, except: &str) -> Result<Option<String>> {
+    let paths = layers::paths(files)?;
+    let lower = name.to_lowercase();
     let mut names = paths.iter().map(|path| layer_of(path));
-    Ok(names.find(|other| *other != but && other.to_lowercase() == lower).map(String::from))
+    Ok(names.find(|other| *other != except && other.to_lowercase() == lower).map(String::from))
 }
 
 impl Draft {
@@ -27,10 +28,9 @@ impl Draft {
 
     /// The paths of a layer's files.
     pub fn files_of(&self, layer: &str) -> Result<Vec<String>> {
-        Ok(layers::paths(&self.world.files)?
-            .into_iter()
-            .filter(|path| layer_of(path) == layer)
-            .collect())
+        let mut paths = layers::paths(&self.world.files)?;
+        paths.retain(|path| layer_of(path) == layer);
+        Ok(paths)
     }
 
     /// The paths of the files beneath one of the world's folders.
@@ -38,12 +38,12 @@ impl Draft {
         self.world.files.list(folder)
     }
 
-    /// Refuses a name that a layer has, on disks that ignore case too.
-    pub(super) fn check_new_layer(&self, name: &str, but: &str) -> Result<()> {
+    /// Refuses a `name` that any layer but `except` has, on disks that ignore case too.
+    pub(super) fn check_new_layer(&self, name: &str, except: &str) -> Result<()> {
         let folder = self.world.folder();
-        check_names(folder, [name])?;
+        check_name(folder, name)?;
         let refuse = |cause: String, help: &str| Err(Error::new(folder.join(FOLDER), cause, help));
-        if let Some(other) = namesake(&self.world.files, name, but)? {
+        if let Some(other) = namesake(&self.world.files, name, except)? {
             return refuse(format!("there is a layer `{other}` already"), "give another name");
         }
         // On such a disk the new files would seem to be saved already, and would go with the old ones.
@@ -69,7 +69,8 @@ impl Draft {
             self.refuse_link(&path)?;
             let bytes = self.world.files.read(&path)?;
             self.write(&path, None);
-            self.write(&format!("{FOLDER}/{new}{}", &path[FOLDER.len() + 1 + old.len()..]), bytes);
+            let after_name = &path[format!("{FOLDER}/{old}").len()..];
+            self.write(&format!("{FOLDER}/{new}{after_name}"), bytes);
         }
         Ok(())
     }
@@ -83,7 +84,7 @@ impl Draft {
         Ok(())
     }
 
-    /// Moves tables, with their ids and comments, and returns what names them now.
+    /// Moves tables to a `layer`, with their ids and comments, and returns what names them now.
     pub fn move_to_layer(&mut self, items: &[Item], layer: &str) -> Result<Vec<Item>> {
         let mut moved = Vec::new();
         let mut by_file: BTreeMap<String, Vec<(Kind, toml_edit::Table)>> = BTreeMap::new();
@@ -129,43 +130,56 @@ impl Draft {
 
     /// Gives a vegetation layer a DNA, in a file of the world. A layer that is new grows only where it is painted.
     pub fn set_species(&mut self, layer: &str, dna: &Dna) -> Result<Item> {
-        check_names(self.world.folder(), [layer])?;
-        let item = Item::of_world(Kind::Vegetation, layer);
-        let origin = self
-            .world
-            .vegetation_named(layer)
-            .ok()
-            .map(|index| self.world.vegetation()[index].origin());
-        let path = match origin {
-            Some(crate::Origin::Dna(path)) if self.world.find(&path).is_ok() => path,
-            _ => (0..)
-                .map(|number| {
-                    format!(
-                        "plants/{layer}{}.toml",
-                        if number == 0 { String::new() } else { format!("_{number}") }
-                    )
-                })
-                .find(|path| !self.world.files.has(path))
-                .unwrap_or_default(),
-        };
-        let text =
-            dna.text_for(&self.world.folder().join(&path), self.world.files.text(&path).ok())?;
+        check_name(self.world.folder(), layer)?;
+        let path = self.dna_path_for(layer);
+        let old_text = self.world.files.text(&path).ok();
+        let text = dna.text_for(&self.world.folder().join(&path), old_text)?;
         self.write(&path, Some(text.into_bytes()));
-        if let Some(mut entry) = self.entry(&item) {
-            entry.table.remove("model");
-            entry.table.insert("species".into(), path.into());
-            return self.replace(&[entry]).map(|()| item);
-        }
-        let (spacing, is_detail) =
-            (f64::from(0.7 * dna.height).clamp(0.25, 14.0), dna.height < 1.2);
-        let density = (0.4 / (spacing * spacing)).min(if is_detail { 8.0 } else { 0.2 });
-        let mut table = Table::from_iter([
-            ("name".into(), layer.into()),
-            ("species".into(), path.into()),
-            ("probability".into(), 0.into()),
-            ("density".into(), rounded(density).into()),
-        ]);
-        table.extend(is_detail.then(|| ("detail".into(), true.into())));
-        self.add("", Kind::Vegetation, table)
+
+        let item = Item::of_world(Kind::Vegetation, layer);
+        let Some(mut entry) = self.entry(&item) else {
+            return self.add("", Kind::Vegetation, painted_layer(layer, &path, dna));
+        };
+        entry.table.remove("model");
+        entry.table.insert("species".into(), path.into());
+        self.replace(&[entry])?;
+        Ok(item)
     }
+
+    /// The DNA file that a vegetation `layer` has, or else a free path for one under `plants/`.
+    fn dna_path_for(&self, layer: &str) -> String {
+        if let Some(known) = self.world.vegetation().iter().find(|known| known.name == layer)
+            && let Origin::Dna(path) = known.origin()
+            && self.world.find(&path).is_ok()
+        {
+            return WorldPath::new(&path).into();
+        }
+        let mut path = format!("plants/{layer}.toml");
+        let mut number = 0;
+        while self.world.files.has(&path) {
+            number += 1;
+            path = format!("plants/{layer}_{number}.toml");
+        }
+        path
+    }
+}
+
+/// A `[[vegetation]]` of the `dna` at `path`, which grows only where it is painted, as densely as suits its height.
+fn painted_layer(name: &str, path: &str, dna: &Dna) -> Table {
+    /// A plant that is lower than this many metres is a detail.
+    const DETAIL_HEIGHT: f32 = 1.2;
+
+    let is_detail = dna.height < DETAIL_HEIGHT;
+    let spacing = f64::from(0.7 * dna.height).clamp(0.25, 14.0);
+    let density = (0.4 / (spacing * spacing)).min(if is_detail { 8.0 } else { 0.2 });
+    let mut table = Table::from_iter([
+        ("name".into(), name.into()),
+        ("species".into(), path.into()),
+        ("probability".into(), 0.into()),
+        ("density".into(), rounded(density).into()),
+    ]);
+    if is_detail {
+        table.insert("detail".into(), true.into());
+    }
+    table
 }

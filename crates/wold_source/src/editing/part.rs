@@ -1,12 +1,13 @@
-//! The pieces of a world that one person can hold.
+//! The pieces of a world that one person can lock.
 
 use std::fmt::{self, Display};
 
 use crate::layers::{FOLDER, layer_of};
 use crate::sector::{SCULPTED, SHELVES};
 
-/// What one lock covers.
+/// What one lock covers: a sector or a layer.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+// RENAME: LockUnit
 pub enum Part {
     /// A sector's ground, paint and holes.
     Sector([i32; 2]),
@@ -15,23 +16,22 @@ pub enum Part {
 }
 
 impl Part {
-    /// The layer of that name.
+    /// The layer with this name, in any case.
     pub fn layer(name: &str) -> Self {
         Self::Layer(name.to_lowercase())
     }
 
-    /// The part that a path within a world belongs to, if any.
+    /// The sector or layer that a path within a world belongs to, if any.
     pub fn of(path: &str) -> Option<Self> {
+        if let Some(sector) = SHELVES.iter().find_map(|kind| kind.sector(path)) {
+            return Some(Self::Sector(sector));
+        }
         let lower = path.to_lowercase();
         let is_layer = lower.starts_with(&format!("{FOLDER}/")) && lower.ends_with(".toml");
-        SHELVES
-            .iter()
-            .find_map(|shelf| shelf.sector(path))
-            .map(Self::Sector)
-            .or_else(|| is_layer.then(|| Self::layer(layer_of(path))))
+        is_layer.then(|| Self::layer(layer_of(path)))
     }
 
-    /// The path that stands for it, whether or not there is such a file.
+    /// The path that its lock is taken on, whether or not there is such a file.
     pub fn path(&self) -> String {
         match self {
             Self::Sector(sector) => SCULPTED.path(*sector),

@@ -6,7 +6,7 @@ use wold_core::{Error, Result};
 
 use super::{Draft, Entry, Item, Kind};
 use crate::layers::layer_of;
-use crate::layers::read::number;
+use crate::layers::tables::number;
 
 /// The keys that say what an object is. The others say which one it is, and where.
 const CONTENT_KEYS: [&str; 4] = ["model", "prefab", "properties", "materials"];
@@ -37,17 +37,24 @@ impl Draft {
         }
     }
 
+    /// Moves what one object is into the prefab `name`, and makes the object a copy of that.
+    ///
     /// Components stay on the object's own entity, where players' saves expect them.
     fn prefab_of_object(&mut self, name: &str, item: &Item) -> Result<Item> {
         let mut object = self.existing(item)?;
         let mut prefab = Table::from_iter([("name".into(), name.into())]);
-        prefab.extend(CONTENT_KEYS.iter().filter_map(|key| object.table.remove_entry(*key)));
+        for key in CONTENT_KEYS {
+            if let Some(value) = object.table.remove(key) {
+                prefab.insert(key.into(), value);
+            }
+        }
         object.table.insert("prefab".into(), name.into());
         self.add(layer_of(&item.file), Kind::Prefab, prefab)?;
         self.replace(&[object])?;
         Ok(item.clone())
     }
 
+    /// Makes several things the parts and stamps of the prefab `name`, with its origin at their middle.
     fn prefab_of_group(
         &mut self,
         name: &str,
@@ -58,13 +65,13 @@ impl Draft {
         let members: Vec<Entry> = self.cut(items)?.into_iter().map(|(entry, _)| entry).collect();
         let sum: DVec3 = members.iter().map(|member| position(&member.table, &ground)).sum();
         let middle = sum / members.len() as f64;
-        let at = [middle.x, middle.z].map(rounded);
-        let origin = DVec3::new(at[0], ground(at), at[1]);
+        let [x, z] = [middle.x, middle.z].map(rounded);
+        let origin = DVec3::new(x, ground([x, z]), z);
 
         let mut copy = self.inherited_keys(&members)?;
         copy.insert("id".into(), first.name.as_str().into());
         copy.insert("prefab".into(), name.into());
-        copy.insert("at".into(), at.to_vec().into());
+        copy.insert("at".into(), vec![x, z].into());
 
         let mut prefab = Table::from_iter([("name".into(), name.into())]);
         for Entry { item, mut table } in members {
@@ -119,7 +126,7 @@ fn position(table: &Table, ground: impl Fn([f64; 2]) -> f64) -> DVec3 {
     }
 }
 
-/// To the nearest thousandth.
+/// Rounds to the nearest thousandth.
 pub(super) fn rounded(value: f64) -> f64 {
     (value * 1e3).round() / 1e3
 }

@@ -14,9 +14,9 @@ use crate::{Paint, SourceWorld};
 /// What becomes of edits that were made for another grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Regrid {
-    /// They stay at the same places in metres.
+    /// The edits stay at the same places in metres.
     Resample,
-    /// They stay on the same samples, and so move and stretch with those.
+    /// The edits stay on the same samples, and so move and stretch with those.
     Stretch,
 }
 
@@ -25,15 +25,24 @@ pub enum Regrid {
 /// Sculpting has its steps in x. Paint has its value times its opacity in x, and its opacity in y.
 type Channels = BTreeMap<String, Raster<Vec2>>;
 
+/// The name of the one channel that sculpting has.
 const SCULPTING: &str = "";
-const SHELVES: [&Shelf; 4] = [&SCULPTED, &PAINT, &HOLES, &MAPS];
+/// The kinds of sector file that hold edits.
+const EDIT_KINDS: [&Shelf; 4] = [&SCULPTED, &PAINT, &HOLES, &MAPS];
 
 /// A file of edits.
 struct EditFile {
-    shelf: &'static Shelf,
+    /// The file's kind, as an index into [`EDIT_KINDS`].
+    kind_index: usize,
     sector: [i32; 2],
     /// The grid that it was made for, if it says.
     grid: Option<EditGrid>,
+}
+
+impl EditFile {
+    fn path(&self) -> String {
+        EDIT_KINDS[self.kind_index].path(self.sector)
+    }
 }
 
 impl Draft {
@@ -49,29 +58,28 @@ impl Draft {
         // Each sector that gets a new file, with the old files that reach into it.
         let mut sources: BTreeMap<(usize, [i32; 2]), Vec<&EditFile>> = BTreeMap::new();
         for file in &files {
-            let shelf = SHELVES.iter().position(|shelf| shelf.folder == file.shelf.folder);
-            let shelf = shelf.unwrap_or_default();
             let sectors = if how == Regrid::Stretch || grid_of(file) == present {
                 Rect { first: file.sector, last: file.sector }
             } else {
                 sectors_reached(&self.world, file, grid_of(file))?
             };
-            sources.entry((shelf, file.sector)).or_default();
+            // The old file goes, even if nothing lands on its sector.
+            sources.entry((file.kind_index, file.sector)).or_default();
             for sector in sectors.points() {
-                sources.entry((shelf, sector)).or_default().push(file);
+                sources.entry((file.kind_index, sector)).or_default().push(file);
             }
         }
 
         let world = &self.world;
-        let converted = sources.into_par_iter().map(|((shelf, sector), files)| {
+        let converted = sources.into_par_iter().map(|((kind_index, sector), files)| {
             let mut sum = Channels::new();
             for file in files {
                 let channels = read(world, file, grid_of(file))?;
                 let from = if how == Regrid::Stretch { present } else { grid_of(file) };
                 add_resampled(&mut sum, sector, present, &channels, from);
             }
-            let shelf = SHELVES[shelf];
-            Ok((shelf.path(sector), encode(world.grid(), shelf, sector, sum)))
+            let kind = EDIT_KINDS[kind_index];
+            Ok((kind.path(sector), encode(world.grid(), kind, sector, sum)))
         });
         for (path, bytes) in converted.collect::<Result<Vec<_>>>()? {
             self.write(&path, bytes);
@@ -81,14 +89,15 @@ impl Draft {
     }
 }
 
+/// Every file of edits that a world has.
 fn edit_files(world: &SourceWorld) -> Result<Vec<EditFile>> {
     let mut files = Vec::new();
-    for shelf in SHELVES {
-        for path in world.files.list(shelf.folder)? {
-            let Some(sector) = shelf.sector(&path) else { continue };
+    for (kind_index, kind) in EDIT_KINDS.into_iter().enumerate() {
+        for path in world.files.list(kind.folder)? {
+            let Some(sector) = kind.sector(&path) else { continue };
             let bytes = world.files.read(&path)?.unwrap_or_default();
-            let (grid, ()) = EditGrid::decode(&shelf.format, &bytes, &world.folder().join(path))?;
-            files.push(EditFile { shelf, sector, grid });
+            let (grid, ()) = EditGrid::decode(&kind.format, &bytes, &world.folder().join(path))?;
+            files.push(EditFile { kind_index, sector, grid });
         }
     }
     Ok(files)
@@ -99,7 +108,7 @@ fn edit_files(world: &SourceWorld) -> Result<Vec<EditFile>> {
 /// Edits beyond the world's edge are kept too, since the world may grow over them again.
 fn sectors_reached(world: &SourceWorld, file: &EditFile, old_grid: EditGrid) -> Result<Rect> {
     /// Past this, one old sector would become more than a thousand new ones.
-    const MOST_REFINEMENT: f64 = 32.0;
+    const MAX_REFINEMENT: f64 = 32.0;
     let grid = world.grid();
     let around = Rect::of_sector(file.sector).grown(1);
     let [first, last] = [around.first, around.last].map(|sample| {
@@ -108,9 +117,9 @@ fn sectors_reached(world: &SourceWorld, file: &EditFile, old_grid: EditGrid) -> 
         DVec2::from(grid.to_samples(metres.into()))
     });
     let is_too_far = first.abs().max(last.abs()).max_element() > 1e9;
-    if is_too_far || old_grid.spacing > MOST_REFINEMENT * grid.spacing {
-        let cause = format!("the new grid is over {MOST_REFINEMENT} times as fine, or far away");
-        let path = world.folder().join(file.shelf.path(file.sector));
+    if is_too_far || old_grid.spacing > MAX_REFINEMENT * grid.spacing {
+        let cause = format!("the new grid is over {MAX_REFINEMENT} times as fine, or far away");
+        let path = world.folder().join(file.path());
         return Err(Error::new(path, cause, "check [grid] in world.toml, or use --stretch"));
     }
     Ok(Rect { first: first.floor().as_ivec2().into(), last: last.ceil().as_ivec2().into() }
@@ -120,10 +129,10 @@ fn sectors_reached(world: &SourceWorld, file: &EditFile, old_grid: EditGrid) -> 
 /// A file's edits, which were made for `old_grid`.
 fn read(world: &SourceWorld, file: &EditFile, old_grid: EditGrid) -> Result<Channels> {
     let grid = Grid { spacing: old_grid.spacing, origin: old_grid.origin, ..*world.grid() };
-    let path = file.shelf.path(file.sector);
+    let path = file.path();
     let bytes = world.files.read(&path)?.unwrap_or_default();
     let path = world.folder().join(path);
-    if file.shelf.folder == SCULPTED.folder {
+    if EDIT_KINDS[file.kind_index].folder == SCULPTED.folder {
         let rises = sector::decode(&SCULPTED.format, &grid, file.sector, &bytes, &path)?;
         return Ok([(SCULPTING.into(), rises.map(|steps| Vec2::new(steps as f32, 0.0)))].into());
     }
@@ -151,11 +160,9 @@ fn add_resampled(
         for sample in rect.points() {
             let old_sample =
                 offset + DVec2::from(sample.map(f64::from)) * (to.spacing / from.spacing);
-            let [x, z] = old_sample
-                .floor()
-                .clamp(DVec2::splat(-2e9), DVec2::splat(2e9))
-                .as_ivec2()
-                .to_array();
+            // The clamp keeps `x + 1` from overflowing.
+            let corner = old_sample.floor().clamp(DVec2::splat(-2e9), DVec2::splat(2e9));
+            let [x, z] = corner.as_ivec2().to_array();
             let across = (old_sample - old_sample.floor()).as_vec2();
             let north = value([x, z]).lerp(value([x + 1, z]), across.x);
             let south = value([x, z + 1]).lerp(value([x + 1, z + 1]), across.x);
@@ -165,8 +172,8 @@ fn add_resampled(
 }
 
 /// The bytes of a sector's file, unless it has no edits and needs none.
-fn encode(grid: &Grid, shelf: &Shelf, sector: [i32; 2], channels: Channels) -> Option<Vec<u8>> {
-    if shelf.folder == SCULPTED.folder {
+fn encode(grid: &Grid, kind: &Shelf, sector: [i32; 2], channels: Channels) -> Option<Vec<u8>> {
+    if kind.folder == SCULPTED.folder {
         let rises = channels.get(SCULPTING)?.map(|steps| steps.x.round() as i32);
         let is_used = rises.values().iter().any(|&steps| steps != 0);
         return is_used.then(|| sector::encode(&SCULPTED.format, grid, &rises));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use wold_core::{ContentId, Result};
+use wold_core::Result;
 
 use super::Session;
 use crate::files::{Blob, Content, id_of};
@@ -14,30 +14,30 @@ impl Session {
     /// Unsaved edits to that file are merged with it, as git's driver would. Where both changed the
     /// same thing, the edits stay as they are, and the file is among the [conflicts](Self::conflicts).
     pub fn look_at_disk(&mut self, path: &str) -> Result<()> {
-        let Some(&seen) = self.saved.get(path) else { return self.note(path) };
-        let on_disk = self.draft.world.files.saved(path)?;
-        let now = on_disk.as_deref().map(ContentId::of);
-        match self.draft.world.files.unsaved.get(path).map(id_of) {
-            Some(own) if own == now => {
-                self.conflicts.remove(path);
-                self.draft.world.files.unset(path);
-                self.set_saved(path, &on_disk.map(Blob::new));
-                Ok(())
-            }
-            _ if now == seen => {
-                self.conflicts.remove(path);
-                Ok(())
-            }
-            Some(_) => self.merge_with_disk(path, on_disk.map(Blob::new)),
-            None => {
-                self.history.forget(path);
-                self.saved.remove(path);
-                self.bases.remove(path);
-                self.note(path)
-            }
+        let Some(&last_seen) = self.saved.get(path) else { return self.invalidate(path) };
+        let on_disk = self.draft.world.files.saved(path)?.map(Blob::new);
+        let own = self.draft.world.files.unsaved.get(path).map(id_of);
+        if own == Some(id_of(&on_disk)) {
+            // The disk has caught up with the edits, so there is nothing left to save.
+            self.conflicts.remove(path);
+            self.draft.world.files.unset(path);
+            self.set_saved(path, &on_disk);
+            Ok(())
+        } else if id_of(&on_disk) == last_seen {
+            self.conflicts.remove(path);
+            Ok(())
+        } else if own.is_some() {
+            self.merge_with_disk(path, on_disk)
+        } else {
+            // There are no unsaved edits, and undo must not put an older version over the disk's.
+            self.history.forget(path);
+            self.saved.remove(path);
+            self.bases.remove(path);
+            self.invalidate(path)
         }
     }
 
+    /// Merges the unsaved edits to a file with its new version `on_disk`, or else notes a conflict.
     fn merge_with_disk(&mut self, path: &str, on_disk: Content) -> Result<()> {
         match self.merge(path, &on_disk, &Choices::new()) {
             Some(Merged { bytes, overlaps }) if overlaps.is_empty() => {
@@ -80,9 +80,12 @@ impl Session {
         };
         let with_own = merged_with(Choice::First, &own);
         let with_theirs = merged_with(Choice::Second, &on_disk);
-        let [chosen, other] =
-            if keeps_own { [with_own, with_theirs] } else { [with_theirs, with_own] };
-        self.rebase(path, &on_disk, "choice of version", other, chosen)
+        let label = "choice of version";
+        if keeps_own {
+            self.rebase(path, &on_disk, label, with_theirs, with_own)
+        } else {
+            self.rebase(path, &on_disk, label, with_own, with_theirs)
+        }
     }
 
     /// Merges the editor's version of a file with the disk's, unless one of the three is unreadable.
@@ -111,8 +114,9 @@ impl Session {
         self.history.forget(path);
         self.conflicts.remove(path);
         self.set_saved(path, on_disk);
-        self.history.record(label, path, [undone, new.clone()]);
+        self.history.record(label, path, undone, new.clone());
         let put = self.put(path, new);
-        put.and(self.end_step())
+        let ended = self.end_step();
+        put.and(ended)
     }
 }

@@ -5,40 +5,43 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
-use wold_core::{Cache, ContentId, Error, Rect, Result};
+use wold_core::{ContentId, Error, Rect, Result};
 
-use super::history::History;
-use super::journal::{Journal, UnsavedFile};
+use super::history::{Direction, History};
+use super::journal::{Journal, Unsaved, UnsavedFile};
 use super::{Draft, Part, stage};
-use crate::files::{Blob, Content, id_of};
+use crate::files::{Blob, Content, Files, id_of};
 use crate::save::Save;
 use crate::sector::{BASE, MAPS, PAINT, SCULPTED};
-use crate::world::CACHED_BASES;
-use crate::{MANIFEST_FILE, SourceWorld};
+use crate::{MANIFEST_FILE, SourceWorld, assets, layers};
 
-/// A [`Draft`] that lasts. Dropping it keeps what is unsaved for the next one.
+/// The bytes of a stroke's files that a new session keeps in memory.
+const DEFAULT_BUDGET: usize = 32 << 20;
+
+/// A [`Draft`] that lasts, with undo. Dropping it keeps what is unsaved for the next session.
 #[derive(Debug)]
 pub struct Session {
     /// A stroke's files swap out to scratch space beyond this many bytes. They all do when it ends.
     pub budget: usize,
     /// How many files came back from an editor that ended without saving, or why none could.
     pub recovered: Result<usize>,
-    /// The parts that may not change, each with its refusal.
+    /// The sectors and layers that may not change, each with the error that an edit gets.
     pub read_only: BTreeMap<Part, Error>,
-    /// The parts that have changed since these were last taken, each with the first step that did it.
+    /// The sectors and layers that have changed since these were last taken, each with the serial of
+    /// the first step that did it.
     pub touched: BTreeMap<Part, u64>,
     /// The files whose unsaved edits were merged with changes on disk, until these are taken.
     pub merged: Vec<String>,
     pub(super) draft: Draft,
     pub(super) history: History,
     journal: Journal,
-    /// What the disk held when last seen, for each file that has been edited.
+    /// For each file that has been edited, the id of what the disk held when it was last seen.
     pub(super) saved: BTreeMap<String, Option<ContentId>>,
-    /// Those saved versions themselves, which are the bases of merges.
+    /// The saved version of each file that has been edited, which is the base of a merge.
     pub(super) bases: BTreeMap<String, Arc<Blob>>,
     pub(super) conflicts: BTreeSet<String>,
     hidden: BTreeSet<String>,
-    /// `Some` once anything has changed, with the samples that have.
+    /// The samples that have changed since the last snapshot. It is `None` if nothing at all has.
     changes: Option<Vec<Rect>>,
 }
 
@@ -54,12 +57,11 @@ impl Session {
     /// Opens the world in `folder`, unless another editor has it.
     pub fn open(folder: &Path) -> Result<Self> {
         let mut world = SourceWorld::open(folder)?;
-        world.bases = Some(Arc::new(Cache::new(CACHED_BASES)));
-        let (journal, left) = Journal::open(folder)?;
-        let recovered = left.as_ref().map(|_| 0).map_err(Clone::clone);
+        world.cache_bases();
+        let (journal, left_unsaved) = Journal::open(folder)?;
         let mut session = Self {
-            budget: 32 << 20,
-            recovered,
+            budget: DEFAULT_BUDGET,
+            recovered: Ok(0),
             read_only: BTreeMap::new(),
             touched: BTreeMap::new(),
             merged: Vec::new(),
@@ -72,26 +74,42 @@ impl Session {
             hidden: BTreeSet::new(),
             changes: None,
         };
-        let left = left.unwrap_or_default();
-        for (path, UnsavedFile { content, saved, base }) in left.iter() {
-            let on_disk = session.draft.world.files.content(path)?;
-            session.saved.insert(path.clone(), *saved);
-            let base = base.clone().or(on_disk.clone().filter(|blob| Some(blob.id) == *saved));
-            session.bases.extend(base.map(|base| (path.clone(), base)));
-            session.history.record("recovery", path, [on_disk, content.clone()]);
-            // Until the disk says otherwise, so that a version that equals the old save is kept too.
-            session.conflicts.insert(path.clone());
-            session.put(path, content.clone())?;
+        match left_unsaved {
+            Ok(files) => {
+                session.recover(&files)?;
+                session.recovered = Ok(session.unsaved().len());
+            }
+            Err(error) => session.recovered = Err(error),
         }
-        // A merge writes the journal again, so all that is in it must be back by then.
-        for path in left.keys() {
-            session.look_at_disk(path)?;
-        }
-        session.recovered = session.recovered.clone().map(|_| session.unsaved().len());
-        session.end_step().map(|()| session)
+        session.end_step()?;
+        Ok(session)
     }
 
-    /// Runs commands as part of the step under way, which `label` names if it is new. If they fail, nothing changes.
+    /// Brings back the `files` that an earlier session left unsaved, as one step.
+    fn recover(&mut self, files: &Unsaved) -> Result<()> {
+        for (path, UnsavedFile { content, saved, base }) in files {
+            let on_disk = self.draft.world.files.content(path)?;
+            self.saved.insert(path.clone(), *saved);
+            // If the journal has no base, the disk's version serves, unless that has changed.
+            let unchanged_on_disk = on_disk.clone().filter(|blob| Some(blob.id) == *saved);
+            if let Some(base) = base.clone().or(unchanged_on_disk) {
+                self.bases.insert(path.clone(), base);
+            }
+            self.history.record("recovery", path, on_disk, content.clone());
+            // It conflicts until the disk says otherwise, so that a version that equals the old save is kept too.
+            self.conflicts.insert(path.clone());
+            self.put(path, content.clone())?;
+        }
+        // A merge writes the journal again, so all that is in it must be back by then.
+        for path in files.keys() {
+            self.look_at_disk(path)?;
+        }
+        Ok(())
+    }
+
+    /// Runs `commands` as part of the step under way, which `label` names if it is new.
+    ///
+    /// If they fail, or would change something that is read-only, nothing changes.
     pub fn edit<T>(
         &mut self,
         label: &str,
@@ -99,47 +117,75 @@ impl Session {
     ) -> Result<T> {
         let before = self.draft.world.clone();
         let outcome = commands(&mut self.draft);
-        let (written, dabbed) =
-            (std::mem::take(&mut self.draft.written), std::mem::take(&mut self.draft.dabbed));
-        let earlier = |path: &String| before.files.content(path);
-        let (outcome, earlier) = match outcome.and_then(|outcome| {
-            let earlier = written.iter().map(earlier).collect::<Result<Vec<_>>>()?;
-            for (path, earlier) in written.iter().zip(&earlier) {
-                let now = &self.draft.world.files.unsaved[path];
-                if id_of(now) != id_of(earlier) {
-                    self.check_writable(path, now)?;
-                }
-            }
-            Ok((outcome, earlier))
-        }) {
-            Ok(both) => both,
-            Err(fault) => {
+        let written = std::mem::take(&mut self.draft.written);
+        let dabbed = std::mem::take(&mut self.draft.dabbed);
+
+        let checked = outcome.and_then(|value| {
+            let earlier_versions = self.check_written(&written, &before.files)?;
+            Ok((value, earlier_versions))
+        });
+        let (value, earlier_versions) = match checked {
+            Ok(checked) => checked,
+            Err(error) => {
                 self.draft.world = before;
-                written.iter().for_each(|path| self.draft.forget_tables(path));
-                return Err(fault);
+                for path in &written {
+                    self.draft.forget_tables(path);
+                }
+                return Err(error);
             }
         };
-        for (path, earlier) in written.iter().zip(earlier) {
-            let now = self.draft.world.files.unsaved[path].clone();
+
+        for (path, earlier) in written.iter().zip(earlier_versions) {
             if !before.files.unsaved.contains_key(path) {
-                if self.saved.get(path).is_some_and(|seen| *seen != id_of(&earlier)) {
-                    self.history.forget(path);
-                }
-                self.set_saved(path, &earlier);
+                self.note_first_edit(path, &earlier);
             }
-            if id_of(&now) == self.saved[path] && !self.conflicts.contains(path) {
-                self.draft.world.files.unset(path);
-            }
-            if id_of(&now) != id_of(&earlier) {
-                self.changes.get_or_insert_default().extend(&dabbed);
-                self.touch(path, self.history.serial);
-            }
-            self.history.record(label, path, [earlier, now]);
+            self.record_write(label, path, earlier, &dabbed);
         }
         if self.bytes_in_memory() > self.budget {
             self.swap_out()?;
         }
-        Ok(outcome)
+        Ok(value)
+    }
+
+    /// Checks that each `written` file may change, and returns what each held `before`.
+    fn check_written(&self, written: &BTreeSet<String>, before: &Files) -> Result<Vec<Content>> {
+        let mut earlier_versions = Vec::new();
+        for path in written {
+            let earlier = before.content(path)?;
+            let now = &self.draft.world.files.unsaved[path];
+            if id_of(now) != id_of(&earlier) {
+                self.check_writable(path, now)?;
+            }
+            earlier_versions.push(earlier);
+        }
+        Ok(earlier_versions)
+    }
+
+    /// Takes in that a file with no unsaved edits, which held `on_disk`, has just been edited.
+    fn note_first_edit(&mut self, path: &str, on_disk: &Content) {
+        let has_changed_unseen = self.saved.get(path).is_some_and(|seen| *seen != id_of(on_disk));
+        if has_changed_unseen {
+            self.history.forget(path);
+        }
+        self.set_saved(path, on_disk);
+    }
+
+    /// Adds to the step under way that commands have replaced the `earlier` version of a file.
+    fn record_write(&mut self, label: &str, path: &str, earlier: Content, dabbed: &[Rect]) {
+        let now = self.draft.world.files.unsaved[path].clone();
+        if self.matches_disk(path, &now) {
+            self.draft.world.files.unset(path);
+        }
+        if id_of(&now) != id_of(&earlier) {
+            self.changes.get_or_insert_default().extend(dabbed);
+            self.touch(path, self.history.serial);
+        }
+        self.history.record(label, path, earlier, now);
+    }
+
+    /// Whether `content` is what the disk is known to hold at `path`, so that it needs no saving.
+    fn matches_disk(&self, path: &str, content: &Content) -> bool {
+        self.saved.get(path) == Some(&id_of(content)) && !self.conflicts.contains(path)
     }
 
     /// Records what the disk holds at a path.
@@ -151,36 +197,40 @@ impl Session {
         };
     }
 
-    /// Going back to what is saved is always allowed.
+    /// Refuses to give a read-only file new `content`. Going back to what is saved is always allowed.
     fn check_writable(&self, path: &str, content: &Content) -> Result<()> {
-        let refusal = Part::of(path).and_then(|part| self.read_only.get(&part));
-        refusal
-            .filter(|_| self.saved.get(path) != Some(&id_of(content)))
-            .cloned()
-            .map_or(Ok(()), Err)
+        let is_saved_version = self.saved.get(path) == Some(&id_of(content));
+        match Part::of(path).and_then(|part| self.read_only.get(&part)) {
+            Some(refusal) if !is_saved_version => Err(refusal.clone()),
+            _ => Ok(()),
+        }
     }
 
+    /// Notes that the step `serial` has changed the sector or layer that `path` belongs to.
     fn touch(&mut self, path: &str, serial: u64) {
         if let Some(part) = Part::of(path) {
             self.touched.entry(part).or_insert(serial);
         }
     }
 
+    /// The versions of files in the step under way and the one before. All older ones are swapped out.
     fn latest_blobs(&self) -> impl Iterator<Item = &Arc<Blob>> {
-        self.history
-            .open
-            .iter()
-            .chain(self.history.done.last())
-            .flat_map(|step| step.files.values().flatten().flatten())
+        let steps = self.history.open.iter().chain(self.history.done.last());
+        let changes = steps.flat_map(|step| step.files.values());
+        changes.flat_map(|change| change.before.iter().chain(&change.after))
     }
 
-    /// What unsaved files and their earlier versions take.
+    /// The bytes that unsaved files and their earlier versions take in memory.
     pub fn bytes_in_memory(&self) -> usize {
         self.latest_blobs().map(|blob| blob.bytes_in_memory()).sum()
     }
 
+    /// Moves the latest steps' versions from memory to scratch files.
     fn swap_out(&self) -> Result<()> {
-        self.latest_blobs().try_for_each(|blob| blob.swap_out(&self.journal.folder).map(drop))
+        for blob in self.latest_blobs() {
+            blob.swap_out(&self.journal.folder)?;
+        }
+        Ok(())
     }
 
     /// Whether a step is under way.
@@ -203,72 +253,78 @@ impl Session {
         self.journal.write(unsaved.collect())
     }
 
-    /// The labels of the steps that would be undone and redone next.
+    /// The label of the step that would be undone next, and that of the step that would be redone.
     pub fn next_steps(&self) -> [Option<&str>; 2] {
-        [self.history.open.as_ref().or(self.history.done.last()), self.history.undone.last()]
-            .map(|step| step.map(|step| step.label.as_str()))
+        let undo = self.history.open.as_ref().or(self.history.next(Direction::Undo));
+        let redo = self.history.next(Direction::Redo);
+        [undo, redo].map(|step| step.map(|step| step.label.as_str()))
     }
 
     /// Takes the latest step back, if there is one.
     pub fn undo(&mut self) -> Result<()> {
-        self.turn(0)
+        self.undo_or_redo(Direction::Undo)
     }
 
     /// Does again the step that was undone last, if there is one.
     pub fn redo(&mut self) -> Result<()> {
-        self.turn(1)
+        self.undo_or_redo(Direction::Redo)
     }
 
-    /// Undoes a step that [`Self::touched`] gave, and all after it. They can be redone.
+    /// Undoes the step with a `serial` from [`Self::touched`], and all after it. They can be redone.
     pub fn take_back(&mut self, serial: u64) -> Result<()> {
         self.history.close();
         while self.history.done.last().is_some_and(|step| step.serial >= serial) {
-            self.restore(0)?;
+            self.restore(Direction::Undo)?;
         }
         Ok(())
     }
 
-    fn turn(&mut self, side: usize) -> Result<()> {
+    /// Undoes or redoes one step, unless that would change something that is read-only.
+    fn undo_or_redo(&mut self, direction: Direction) -> Result<()> {
         self.history.close();
-        let Some(step) = [&self.history.done, &self.history.undone][side].last().cloned() else {
-            return Ok(());
-        };
-        step.files
-            .iter()
-            .try_for_each(|(path, contents)| self.check_writable(path, &contents[side]))?;
-        // An undo is not taken back, since that would undo more.
-        step.files
-            .keys()
-            .for_each(|path| self.touch(path, if side == 0 { u64::MAX } else { step.serial }));
-        self.restore(side)
-    }
-
-    fn restore(&mut self, side: usize) -> Result<()> {
-        let History { done, undone, .. } = &mut self.history;
-        let (from, to) = if side == 0 { (done, undone) } else { (undone, done) };
-        let Some(step) = from.pop() else { return Ok(()) };
-        to.push(step.clone());
-        let outcomes: Vec<_> = step
-            .files
-            .into_iter()
-            .map(|(path, contents)| self.put(&path, contents[side].clone()))
-            .collect();
-        outcomes.into_iter().chain([self.end_step()]).collect()
-    }
-
-    pub(super) fn put(&mut self, path: &str, content: Content) -> Result<()> {
-        match self.saved.get(path) == Some(&id_of(&content)) && !self.conflicts.contains(path) {
-            true => self.draft.world.files.unset(path),
-            false => self.draft.world.files.set(path, content),
+        let Some(step) = self.history.next(direction).cloned() else { return Ok(()) };
+        for (path, change) in &step.files {
+            self.check_writable(path, change.result(direction))?;
         }
-        self.note(path)
+        // An undo is not taken back, since that would undo more.
+        let serial = if direction == Direction::Undo { u64::MAX } else { step.serial };
+        for path in step.files.keys() {
+            self.touch(path, serial);
+        }
+        self.restore(direction)
     }
 
-    /// Takes in that a file reads otherwise than before.
-    pub(super) fn note(&mut self, path: &str) -> Result<()> {
+    /// Puts back every file of the next step. It goes on past an error, and returns the first.
+    fn restore(&mut self, direction: Direction) -> Result<()> {
+        let Some(step) = self.history.advance(direction) else { return Ok(()) };
+        let mut outcome = Ok(());
+        for (path, change) in &step.files {
+            let put = self.put(path, change.result(direction).clone());
+            outcome = outcome.and(put);
+        }
+        let ended = self.end_step();
+        outcome.and(ended)
+    }
+
+    /// Makes `content` the editor's version of the file at `path`, with no step to undo.
+    pub(super) fn put(&mut self, path: &str, content: Content) -> Result<()> {
+        if self.matches_disk(path, &content) {
+            self.draft.world.files.unset(path);
+        } else {
+            self.draft.world.files.set(path, content);
+        }
+        self.invalidate(path)
+    }
+
+    /// Drops all that was derived from the file at `path`, which reads otherwise than before.
+    pub(super) fn invalidate(&mut self, path: &str) -> Result<()> {
         self.draft.forget_tables(path);
-        let sector = [BASE, SCULPTED, PAINT, MAPS].iter().find_map(|shelf| shelf.sector(path));
-        self.changes.get_or_insert_default().extend(sector.map(Rect::of_sector));
+        let changes = self.changes.get_or_insert_default();
+        if let Some(sector) =
+            [BASE, SCULPTED, PAINT, MAPS].iter().find_map(|kind| kind.sector(path))
+        {
+            changes.push(Rect::of_sector(sector));
+        }
         if BASE.sector(path).is_some() {
             self.draft.world.forget_bases();
         }
@@ -288,7 +344,9 @@ impl Session {
             return self.end_step();
         }
         let save = Save::begin_at_once(self.draft.world.folder())?;
-        paths.iter().try_for_each(|path| self.look_at_disk(path))?;
+        for path in &paths {
+            self.look_at_disk(path)?;
+        }
         let files = self.draft.world.files.clone();
         if let Some(path) = self.conflicts.first() {
             return Err(Error::new(
@@ -314,13 +372,13 @@ impl Session {
     /// Copies a file into `assets/` at once, with all that a model needs, and returns its path there.
     pub fn import(&mut self, file: &Path) -> Result<String> {
         let folder = self.draft.world.folder();
-        let is_model = file.extension().is_some_and(|ending| {
-            ending.eq_ignore_ascii_case("glb") || ending.eq_ignore_ascii_case("gltf")
-        });
         let save = Save::begin_at_once(folder)?;
-        let (path, files) = crate::layers::gather(folder, file, is_model)?;
-        files.iter().try_for_each(|(path, bytes)| save.write(Path::new(path), bytes))?;
-        save.commit().map(|()| path)
+        let gathered = layers::gather(folder, file, assets::is_model(file))?;
+        for (path, bytes) in &gathered.files {
+            save.write(Path::new(path), bytes)?;
+        }
+        save.commit()?;
+        Ok(gathered.path)
     }
 
     /// The layers whose contents a [snapshot](Self::take_changes) leaves out.
@@ -338,7 +396,9 @@ impl Session {
         self.changes.get_or_insert_default();
     }
 
-    /// If anything has changed since the last call: the world as it shows now, and the samples that differ.
+    /// A snapshot of the world as it shows now, and the samples that differ from the last snapshot.
+    ///
+    /// It is `None` if nothing has changed since then.
     pub fn take_changes(&mut self) -> Option<(SourceWorld, Vec<Rect>)> {
         let mut samples = self.changes.take()?;
         samples.dedup();

@@ -1,3 +1,5 @@
+//! Commands, undo, saving and recovery, on a small world.
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
@@ -29,10 +31,12 @@ fn files(world: &SourceWorld) -> BTreeMap<String, Vec<u8>> {
         .collect()
 }
 
+/// Every source file, as it is saved.
 fn on_disk(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     files(&SourceWorld::open(folder).unwrap())
 }
 
+/// Runs commands as one step to undo.
 fn step<T>(session: &mut Session, commands: impl FnOnce(&mut Draft) -> Result<T>) -> T {
     let outcome = session.edit("test", commands).unwrap();
     session.end_step().unwrap();
@@ -58,44 +62,41 @@ fn tools(origin: [f64; 2]) -> [Tool; 6] {
     ]
 }
 
+/// Makes one edit of any kind, which `seed` picks.
 fn any_edit(draft: &mut Draft, seed: u32) -> Result<()> {
-    let lot = |number: i32, below: usize| noise::hash(seed, number, 0) as usize % below;
-    let (at, name) = ([1, 2].map(|axis| 200.0 + lot(axis, 120) as f64), format!("n{seed}"));
-    let (brush, layers) =
-        (Brush::new(at, 5.0 + lot(3, 30) as f64), Vec::from_iter(draft.layer_names()?));
-    let layer = &layers[lot(4, layers.len())];
+    let pick = |draw: i32, below: usize| noise::hash(seed, draw, 0) as usize % below;
+    let at = [1, 2].map(|axis| 200.0 + pick(axis, 120) as f64);
+    let name = format!("n{seed}");
+    let brush = Brush::new(at, 5.0 + pick(3, 30) as f64);
+    let layers = Vec::from_iter(draft.layer_names()?);
+    let layer = &layers[pick(4, layers.len())];
     let entries = draft.entries(&draft.files_of(layer)?[0])?;
-    let some: Vec<Entry> = entries
-        .iter()
-        .filter(|entry| entry.item.kind >= Kind::Object)
-        .skip(lot(5, 2))
-        .take(2)
-        .cloned()
-        .collect();
-    let (items, place) = (
-        Vec::from_iter(some.iter().map(|entry| entry.item.clone())),
-        Table::from_iter([("at".into(), at.to_vec().into())]),
-    );
-    match lot(0, 16) {
-        0..3 => draft.sculpt(tools(at)[lot(6, 6)], &brush),
-        3 => draft.sculpt(Tool::Hole(lot(6, 3) > 0), &brush),
+    let with_ids = entries.iter().filter(|entry| entry.item.kind.has_id());
+    let mut some: Vec<Entry> = with_ids.skip(pick(5, 2)).take(2).cloned().collect();
+    let items: Vec<Item> = some.iter().map(|entry| entry.item.clone()).collect();
+    let place = Table::from_iter([("at".into(), at.to_vec().into())]);
+    match pick(0, 16) {
+        0..3 => draft.sculpt(tools(at)[pick(6, 6)], &brush),
+        3 => draft.sculpt(Tool::Hole(pick(6, 3) > 0), &brush),
         4 | 5 => draft.paint(
-            ["oaks", "gravel", "rock"][lot(6, 3)],
+            ["oaks", "gravel", "rock"][pick(6, 3)],
             &brush,
-            (lot(7, 4) > 0).then_some(0.7),
+            (pick(7, 4) > 0).then_some(0.7),
         ),
         6 | 7 => draft.add(layer, Kind::Object, place).map(drop),
-        8 => draft.replace(&Vec::from_iter(some.into_iter().map(|mut entry| {
-            entry.table.extend(place.clone());
-            entry
-        }))),
+        8 => {
+            for entry in &mut some {
+                entry.table.extend(place.clone());
+            }
+            draft.replace(&some)
+        }
         9 => draft.remove(&items),
         10 => draft.add_layer(&name),
         11 => draft.rename_layer(layer, &name),
         12 => draft.move_to_layer(&items, &layers[0]).map(drop),
         13 if !items.is_empty() => draft.make_prefab(&name, &items, |_| 100.0).map(drop),
         14 => {
-            draft.set_species(["oaks", &name][lot(6, 2)], &wold_flora::Dna::random(seed)).map(drop)
+            draft.set_species(["oaks", &name][pick(6, 2)], &wold_flora::Dna::random(seed)).map(drop)
         }
         _ => draft
             .add("", Kind::Camera, toml! { name = name from = [1, 2, 3] to = [4, 5, 6] })
@@ -112,7 +113,9 @@ fn any_edits_undo_to_the_original_bytes_and_redo_to_the_same() {
         for number in 0..40 {
             step(&mut session, |draft| any_edit(draft, seed * 100 + number));
             let now = files(session.world());
-            states.extend((states.last() != Some(&now)).then_some(now));
+            if states.last() != Some(&now) {
+                states.push(now);
+            }
             if number % 13 == 12 {
                 session.save().unwrap();
             }
@@ -184,18 +187,18 @@ fn a_stroke_across_borders_equals_the_same_inside_a_sector() {
 fn dabs_too_light_for_one_step_add_up() {
     let folder = world(Some(0.0));
     let mut session = Session::open(folder.path()).unwrap();
-    (0..250).for_each(|_| {
-        session
-            .edit("test", |draft| draft.sculpt(Tool::Raise(0.004), &Brush::new([9.0; 2], 4.0)))
-            .unwrap()
-    });
+    let brush = Brush::new([9.0; 2], 4.0);
+    for _ in 0..250 {
+        session.edit("test", |draft| draft.sculpt(Tool::Raise(0.004), &brush)).unwrap();
+    }
     assert_eq!([9.0, 11.0].map(|x| session.world().height_near([x, 9.0]).unwrap()), [1.0, 0.5]);
 }
 
 #[test]
 fn a_stroke_over_more_sectors_than_fit_loses_nothing() {
-    let [roomy, cramped] = [usize::MAX, 20_000].map(|budget| {
-        let (folder, mut most) = (world(Some(0.0)), 0);
+    let files_and_most_bytes = |budget: usize| {
+        let folder = world(Some(0.0));
+        let mut most = 0;
         let mut session = Session::open(folder.path()).unwrap();
         session.budget = budget;
         for [x, z] in Rect::sized([0; 2], 4, 4).points().chain(Rect::sized([0; 2], 4, 4).points()) {
@@ -212,9 +215,11 @@ fn a_stroke_over_more_sectors_than_fit_loses_nothing() {
         }
         session.save().unwrap();
         (on_disk(folder.path()), most)
-    });
-    assert!(roomy.0 == cramped.0 && roomy.0.len() == 18);
-    assert!(cramped.1 <= 20_000 && roomy.1 > 40_000, "{} and {}", cramped.1, roomy.1);
+    };
+    let (roomy_files, roomy_bytes) = files_and_most_bytes(usize::MAX);
+    let (cramped_files, cramped_bytes) = files_and_most_bytes(20_000);
+    assert!(roomy_files == cramped_files && roomy_files.len() == 18);
+    assert!(cramped_bytes <= 20_000 && roomy_bytes > 40_000, "{cramped_bytes} and {roomy_bytes}");
 }
 
 #[test]
@@ -223,8 +228,8 @@ fn a_save_that_fails_or_dies_at_any_operation_leaves_the_old_world() {
         let mut failures = 0;
         for operations in 0.. {
             let folder = world(Some(0.0));
-            let (old, mut session) =
-                (on_disk(folder.path()), Session::open(folder.path()).unwrap());
+            let old = on_disk(folder.path());
+            let mut session = Session::open(folder.path()).unwrap();
             raise(&mut session, [256.0; 2]);
             step(&mut session, |draft| {
                 draft.rename_layer("huts", "homes")?;
@@ -234,8 +239,8 @@ fn a_save_that_fails_or_dies_at_any_operation_leaves_the_old_world() {
             PLAN.set(Some((operations, dies)));
             let saved = session.save();
             PLAN.set(None);
-            let Err(fault) = saved else { break };
-            assert_eq!(fault.help, "free some disk space");
+            let Err(error) = saved else { break };
+            assert_eq!(error.help, "free some disk space");
             assert!(on_disk(folder.path()) == old, "after {operations} operations");
             failures += 1;
             if dies {
@@ -255,7 +260,8 @@ fn a_save_that_fails_or_dies_at_any_operation_leaves_the_old_world() {
 #[test]
 fn a_second_editor_is_told_and_the_next_one_recovers_the_work() {
     let folder = world(Some(0.0));
-    let (old, mut session) = (on_disk(folder.path()), Session::open(folder.path()).unwrap());
+    let old = on_disk(folder.path());
+    let mut session = Session::open(folder.path()).unwrap();
     assert!(Session::open(folder.path()).unwrap_err().cause.contains("another editor"));
     raise(&mut session, [50.0; 2]);
     step(&mut session, |draft| draft.remove_layer("huts"));
@@ -290,8 +296,8 @@ fn a_damaged_journal_is_set_aside_and_the_world_opens() {
 #[test]
 fn a_change_on_disk_reloads_but_never_replaces_unsaved_work() {
     let folder = world(Some(0.0));
-    let (mut session, file) =
-        (Session::open(folder.path()).unwrap(), folder.path().join(hut().file));
+    let mut session = Session::open(folder.path()).unwrap();
+    let file = folder.path().join(hut().file);
     let yaw = |session: &Session| session.entry(&hut()).unwrap().table["yaw"].as_integer().unwrap();
     let turn = |session: &mut Session, degrees: i64| {
         let mut entry = session.entry(&hut()).unwrap();
@@ -437,11 +443,11 @@ fn a_prefab_s_copy_keeps_the_id_zone_and_importance() {
 fn a_command_that_fails_changes_nothing() {
     let folder = world(Some(0.0));
     let mut session = Session::open(folder.path()).unwrap();
-    let fault = session.edit("test", |draft| {
+    let error = session.edit("test", |draft| {
         draft.remove(&[hut()])?;
         draft.add("", Kind::Vegetation, toml! { name = "x" species = "oak" density = 50 })
     });
-    assert!(fault.unwrap_err().cause.contains("density"));
+    assert!(error.unwrap_err().cause.contains("density"));
     assert!(
         session.entry(&hut()).is_some() && session.unsaved().is_empty() && !session.is_in_step()
     );
@@ -455,8 +461,8 @@ fn no_command_makes_layer_files_that_differ_only_by_case() {
     let added = step(&mut session, |draft| draft.add("Huts", Kind::Object, toml! { at = [9, 6] }));
     assert_eq!(added.file, hut().file);
 
-    let fault = session.edit("test", |draft| draft.rename_layer("huts", "Huts")).unwrap_err();
-    assert!(fault.cause.contains("only by case") && session.entry(&hut()).is_some());
+    let error = session.edit("test", |draft| draft.rename_layer("huts", "Huts")).unwrap_err();
+    assert!(error.cause.contains("only by case") && session.entry(&hut()).is_some());
     step(&mut session, |draft| draft.rename_layer("huts", "homes"));
     assert!(session.edit("test", |draft| draft.add_layer("Huts")).is_err());
     session.save().unwrap();
@@ -469,12 +475,9 @@ fn no_command_makes_layer_files_that_differ_only_by_case() {
 fn tables_keep_their_parts_through_moves_prefabs_and_renaming() {
     let folder = world(Some(0.0));
     let mut session = Session::open(folder.path()).unwrap();
-    let (before, pit) = (
-        session.entry(&hut()).unwrap(),
-        step(&mut session, |draft| {
-            draft.add("more", Kind::Stamp, toml! { at = [9, 6] radius = 2 level = 7.5 })
-        }),
-    );
+    let before = session.entry(&hut()).unwrap();
+    let pit = toml! { at = [9, 6] radius = 2 level = 7.5 };
+    let pit = step(&mut session, |draft| draft.add("more", Kind::Stamp, pit));
     let moved = step(&mut session, |draft| draft.move_to_layer(&[hut()], "more")).remove(0);
     assert_eq!(session.entry(&moved).unwrap().table, before.table);
     let copy = step(&mut session, |draft| draft.make_prefab("yard", &[moved, pit], |[x, _]| x));

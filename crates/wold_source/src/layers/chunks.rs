@@ -5,7 +5,7 @@
 //! `[[object]]` headers or inline in `object = [...]`. Finding them takes only a scan for strings,
 //! comments and brackets; the TOML parser still sees every byte.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A chunk ends at the first table after this many bytes.
 const CHUNK_BYTES: usize = 1 << 20;
@@ -34,6 +34,7 @@ pub(super) fn chunks(text: &str) -> impl Iterator<Item = Chunk> {
     chunks_of_size(text, CHUNK_BYTES)
 }
 
+/// The chunks of a text, each of which ends at the first table after `chunk_bytes`.
 fn chunks_of_size(text: &str, chunk_bytes: usize) -> impl Iterator<Item = Chunk> {
     let mut scanner = Scanner { text, chunk_bytes, at: 0, cuts: Vec::new(), format_offset: None };
     if scanner.scan().is_none() {
@@ -72,9 +73,10 @@ struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
+    /// Walks through the whole text, and notes where to cut it and where its `format` is.
     fn scan(&mut self) -> Option<()> {
         // Keys before the first header belong to the file itself.
-        let mut root_keys = Vec::new();
+        let mut root_keys = BTreeSet::new();
         // For each kind of table, how many cuts there were when its latest `[[header]]` was read.
         let mut cuts_at_header: BTreeMap<&str, usize> = BTreeMap::new();
         loop {
@@ -88,7 +90,7 @@ impl<'a> Scanner<'a> {
             let (key, after_key) = first_key(statement.trim_start_matches('['));
             let mut array = None;
             if statement.starts_with("[[") && after_key.starts_with(']') {
-                if root_keys.contains(&key) {
+                if root_keys.contains(key) {
                     return None;
                 }
                 self.offer_cut(Cut { offset: comments_start, array: None });
@@ -97,11 +99,9 @@ impl<'a> Scanner<'a> {
                 // `[object.properties]` adds to the latest object, however far above that is.
                 self.cuts.truncate(*cuts_at_header.get(key)?);
             } else if cuts_at_header.is_empty() {
-                // A layer has eight keys of its own.
-                if root_keys.contains(&key) || root_keys.len() == 8 {
+                if !root_keys.insert(key) {
                     return None;
                 }
-                root_keys.push(key);
                 if key == "format" {
                     self.format_offset = Some(self.at);
                 }
@@ -188,7 +188,8 @@ impl<'a> Scanner<'a> {
 fn first_key(text: &str) -> (&str, &str) {
     const PADDING: [char; 4] = [' ', '\t', '"', '\''];
     let text = text.trim_start_matches(PADDING);
-    let length = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let is_in_key = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let length = text.bytes().take_while(is_in_key).count();
     (&text[..length], text[length..].trim_start_matches(PADDING))
 }
 
@@ -240,6 +241,11 @@ mod tests {
             [[object]]"#;
         assert_eq!(count_chunks(text), 4);
         assert_eq!(count_chunks(&text.replace('\n', "\r\n")), 4);
+    }
+
+    #[test]
+    fn custom_kinds_are_cut_apart_too() {
+        assert_eq!(count_chunks("[[sound_area]]\n[[sound_path]]\n[[sound_area]]"), 3);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The commands that add objects and stamps to layer files, and take them out.
+//! The commands that add objects, stamps, plants and clearings to layer files, and take them out.
 
 use std::path::{Path, PathBuf};
 
@@ -6,11 +6,13 @@ use glam::DVec2;
 use toml::Table;
 use wold_core::{Error, ObjectId, Result};
 use wold_terrain::stamps::{Shape, Stamp};
+use wold_vegetation::Instance;
 
-use super::read::name_fault;
-use super::{Layers, gather};
+use super::tables::CLEARING_RADII;
+use super::{Layers, gather, why_not_a_name};
 use crate::editing::{Draft, Kind, change};
-use crate::{Fingerprints, SourceWorld};
+use crate::names::forbidden_on_windows;
+use crate::{Fingerprints, SourceWorld, faults};
 
 /// An object to [`place`].
 #[derive(Clone, Debug)]
@@ -18,22 +20,22 @@ use crate::{Fingerprints, SourceWorld};
 pub struct NewObject {
     /// A glTF file anywhere, or the name of a prefab or of a vegetation layer.
     pub model: PathBuf,
-    /// Its x and z.
+    /// The object's x and z.
     pub at: [f64; 2],
-    /// Without one, it rests on the ground.
+    /// The object's y. Without one, it rests on the ground.
     pub height: Option<f64>,
     /// Degrees anticlockwise, seen from above.
     pub yaw: f64,
-    /// How many times its own size it is.
+    /// How many times its own size the object is.
     pub scale: f64,
-    /// The layer, which is made if need be.
+    /// The layer that the object goes into, which is made if need be.
     pub layer: String,
-    /// The zone, which is made if need be.
+    /// The zone that the object joins, which is made if need be.
     pub zone: Option<String>,
 }
 
 impl NewObject {
-    /// Resting on the ground, in the layer `objects`.
+    /// An object that rests on the ground, in the layer `objects`.
     pub fn new(model: impl Into<PathBuf>, at: [f64; 2]) -> Self {
         Self {
             model: model.into(),
@@ -51,28 +53,28 @@ impl NewObject {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct NewStamp {
-    /// Its x and z.
+    /// The x and z of the stamp's middle.
     pub at: [f64; 2],
-    /// In metres.
+    /// The stamp's radius, in metres.
     pub radius: f64,
-    /// Metres inside its outline over which it fades in.
+    /// Metres inside its outline over which the stamp fades in.
     pub soft: Option<f64>,
-    /// Metres by which it lowers the ground.
+    /// Metres by which the stamp lowers the ground.
     pub depth: Option<f64>,
-    /// The height to which it pulls the ground.
+    /// The height to which the stamp pulls the ground.
     pub level: Option<f64>,
-    /// Whether it takes the ground away.
+    /// Whether the stamp takes the ground away.
     pub hole: bool,
-    /// What it lays over the ground.
+    /// The material that the stamp lays over the ground.
     pub material: Option<String>,
-    /// From 0 to 1.
+    /// How far the stamp shifts the colour of what grows there, from 0 to 1.
     pub tint: Option<f64>,
-    /// The layer, which is made if need be.
+    /// The layer that the stamp goes into, which is made if need be.
     pub layer: String,
 }
 
 impl NewStamp {
-    /// One that does nothing yet, in the layer `stamps`.
+    /// A stamp that does nothing yet, in the layer `stamps`.
     pub fn new(at: [f64; 2], radius: f64) -> Self {
         Self {
             at,
@@ -86,66 +88,62 @@ impl NewStamp {
             layer: "stamps".into(),
         }
     }
-}
 
-/// Adds a stamp to the world in `folder`.
-pub fn stamp(folder: &Path, new: &NewStamp) -> Result<ObjectId> {
-    change(folder, |draft| draft.stamp(new))
-}
-
-fn add_stamp(draft: &mut Draft, new: &NewStamp) -> Result<ObjectId> {
-    let (world, folder) = (draft.world(), draft.world().folder());
-    let mut stamp = Stamp::new(Shape::Circle { radius: new.radius as f32 });
-    [stamp.soft, stamp.level] =
-        [new.soft, new.level].map(|number| number.map(|number| number as f32));
-    [stamp.depth, stamp.tint] = [new.depth, new.tint].map(|number| number.unwrap_or(0.0) as f32);
-    stamp.material.clone_from(&new.material);
-    world
-        .check_stamp(&stamp)
-        .map_err(|(key, cause)| Error::new(folder, cause, format!("give another --{key}")))?;
-    check_inside(world, new.at, new.radius, "")?;
-    let mut table = Table::from_iter([("at".into(), new.at.to_vec().into())]);
-    let numbers = [
-        ("radius", Some(new.radius)),
-        ("soft", new.soft),
-        ("depth", new.depth),
-        ("level", new.level),
-        ("tint", new.tint),
-    ];
-    table
-        .extend(numbers.into_iter().filter_map(|(key, number)| Some((key.into(), number?.into()))));
-    table.extend(new.hole.then(|| ("hole".into(), true.into())));
-    table.extend(new.material.clone().map(|name| ("material".into(), name.into())));
-    draft.split_oversized_files(&new.layer)?;
-    Ok(draft.add(&new.layer, Kind::Stamp, table)?.id())
-}
-
-pub(crate) fn check_names<'a>(
-    folder: &Path,
-    names: impl IntoIterator<Item = &'a str>,
-) -> Result<()> {
-    names
-        .into_iter()
-        .find_map(|name| name_fault(name).or_else(|| crate::names::forbidden_on_windows(name)))
-        .map_or(Ok(()), |cause| Err(Error::new(folder, cause, "give another name")))
-}
-
-/// Refuses a place that is more than `reach` metres from the ground.
-pub(crate) fn check_inside(
-    world: &SourceWorld,
-    [x, z]: [f64; 2],
-    reach: f64,
-    hint: &str,
-) -> Result<()> {
-    let (grid, at) = (world.grid(), DVec2::new(x, z));
-    let [first, last] =
-        [grid.samples.first, grid.samples.last].map(|corner| DVec2::from(grid.position(corner)));
-    if at.clamp(first, last).distance(at) <= reach {
-        return Ok(());
+    /// What the stamp does, in the form that a world can check.
+    fn to_stamp(&self) -> Stamp {
+        let mut stamp = Stamp::new(Shape::Circle { radius: self.radius as f32 });
+        stamp.soft = self.soft.map(|metres| metres as f32);
+        stamp.level = self.level.map(|metres| metres as f32);
+        stamp.depth = self.depth.unwrap_or(0.0) as f32;
+        stamp.tint = self.tint.unwrap_or(0.0) as f32;
+        stamp.material.clone_from(&self.material);
+        stamp
     }
-    let help =
-        format!("the ground reaches from {},{} to {},{}{hint}", first.x, first.y, last.x, last.y);
-    Err(Error::new(world.folder(), format!("{x},{z} is outside the world"), help))
+
+    /// The keys that were asked for, with every digit that was given.
+    fn to_table(&self) -> Table {
+        let mut table = table_at(&self.at);
+        table.insert("radius".into(), self.radius.into());
+        let optional = [
+            ("soft", self.soft),
+            ("depth", self.depth),
+            ("level", self.level),
+            ("tint", self.tint),
+        ];
+        for (key, number) in optional {
+            if let Some(number) = number {
+                table.insert(key.into(), number.into());
+            }
+        }
+        if self.hole {
+            table.insert("hole".into(), true.into());
+        }
+        if let Some(name) = &self.material {
+            table.insert("material".into(), name.as_str().into());
+        }
+        table
+    }
+}
+
+/// A disc to [`erase`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NewClearing {
+    /// The x and z of the disc's middle.
+    pub at: [f64; 2],
+    /// The disc's radius, in metres.
+    pub radius: f64,
+    /// The vegetation layer to clear. With `None`, it is every layer but details.
+    pub vegetation: Option<String>,
+    /// The layer file that the clearing goes into, which is made if need be.
+    pub layer: String,
+}
+
+impl NewClearing {
+    /// A clearing of every vegetation layer but details, in the layer file `clearings`.
+    pub fn new(at: [f64; 2], radius: f64) -> Self {
+        Self { at, radius, vegetation: None, layer: "clearings".into() }
+    }
 }
 
 /// Adds an object to the world in `folder`, copying its model in if need be.
@@ -153,88 +151,192 @@ pub fn place(folder: &Path, new: &NewObject) -> Result<ObjectId> {
     change(folder, |draft| draft.place(new))
 }
 
-fn add_object(draft: &mut Draft, new: &NewObject) -> Result<ObjectId> {
-    let world = draft.world();
-    let [x, z] = new.at;
-    let name = new.model.to_str().unwrap_or_default();
-    let layers = draft.layers()?;
-    let is_prefab = layers.prefabs().any(|(prefab, _)| prefab.name == name);
-    let is_new_zone = layers.zones().all(|(zone, _)| Some(&zone.name) != new.zone.as_ref());
-    // It may hold all the objects of a large file, and editing needs that memory.
-    drop(layers);
-
-    let folder = &world.folder().to_owned();
-    check_names(folder, new.zone.as_deref())?;
-    if new.height.is_none() {
-        check_inside(world, new.at, 0.0, "; beyond it, give X,Y,Z")?;
-    }
-    let mut object = Table::new();
-    if is_prefab {
-        object.insert("prefab".into(), name.into());
-    } else if world.vegetation_named(name).is_ok() {
-        return super::plantings::place_plant(draft, name, new);
-    } else {
-        let in_world = folder.join(&new.model);
-        let (path, files) = gather(
-            folder,
-            if !new.model.exists() && in_world.exists() { &in_world } else { &new.model },
-            true,
-        )?;
-        files.into_iter().for_each(|(path, bytes)| draft.write(&path, Some(bytes)));
-        object.insert("model".into(), path.into());
-    }
-    object.insert("at".into(), Vec::from_iter([x].into_iter().chain(new.height).chain([z])).into());
-    for (key, number, usual) in [("yaw", new.yaw, 0.0), ("scale", new.scale, 1.0)] {
-        object.extend((number != usual).then(|| (key.into(), number.into())));
-    }
-    draft.split_oversized_files(&new.layer)?;
-    if let Some(name) = &new.zone {
-        if is_new_zone {
-            draft.add(
-                &new.layer,
-                Kind::Zone,
-                Table::from_iter([("name".into(), name.clone().into())]),
-            )?;
-        }
-        object.insert("zone".into(), name.clone().into());
-    }
-    Ok(draft.add(&new.layer, Kind::Object, object)?.id())
+/// Adds a stamp to the world in `folder`.
+pub fn stamp(folder: &Path, new: &NewStamp) -> Result<ObjectId> {
+    change(folder, |draft| draft.stamp(new))
 }
 
-/// Takes an object, stamp, road, plant or clearing out of the world in `folder`. Its model stays in `assets/`.
+/// Takes the scattered instances in a disc out of the world in `folder`. Those placed by hand stay.
+pub fn erase(folder: &Path, new: &NewClearing) -> Result<ObjectId> {
+    change(folder, |draft| draft.erase(new))
+}
+
+/// Takes the table with this `id` out of the world in `folder`. An object's model stays in `assets/`.
 pub fn remove(folder: &Path, id: &str) -> Result<()> {
     change(folder, |draft| draft.remove_id(id))
 }
 
 impl Draft {
-    /// What [`place`] does.
+    /// Adds an object, copying its model in if need be. For a vegetation layer's name, it adds a plant.
     pub fn place(&mut self, new: &NewObject) -> Result<ObjectId> {
-        add_object(self, new)
+        let name = new.model.to_str().unwrap_or_default();
+        let layers = self.layers()?;
+        let is_prefab = layers.prefabs().any(|(prefab, _)| prefab.name == name);
+        let is_new_zone = layers.zones().all(|(zone, _)| Some(&zone.name) != new.zone.as_ref());
+        // It may hold all the objects of a large file, and editing needs that memory.
+        drop(layers);
+
+        if let Some(zone) = &new.zone {
+            check_name(self.world().folder(), zone)?;
+        }
+        if new.height.is_none() {
+            check_inside(self.world(), new.at, 0.0, "; beyond it, give X,Y,Z")?;
+        }
+        if !is_prefab && self.world().vegetation_named(name).is_ok() {
+            return self.place_plant(name, new);
+        }
+
+        let [x, z] = new.at;
+        let mut object = match new.height {
+            Some(y) => table_at(&[x, y, z]),
+            None => table_at(&new.at),
+        };
+        if is_prefab {
+            object.insert("prefab".into(), name.into());
+        } else {
+            object.insert("model".into(), self.copy_model_in(&new.model)?.into());
+        }
+        if new.yaw != 0.0 {
+            object.insert("yaw".into(), new.yaw.into());
+        }
+        if new.scale != 1.0 {
+            object.insert("scale".into(), new.scale.into());
+        }
+
+        self.split_oversized_files(&new.layer)?;
+        if let Some(zone) = &new.zone {
+            if is_new_zone {
+                let table = Table::from_iter([("name".into(), zone.as_str().into())]);
+                self.add(&new.layer, Kind::Zone, table)?;
+            }
+            object.insert("zone".into(), zone.as_str().into());
+        }
+        Ok(self.add(&new.layer, Kind::Object, object)?.id())
     }
 
-    /// What [`stamp`] does.
+    /// Copies a model and all that it needs into `assets/` unless it is in the world, and returns its path there.
+    fn copy_model_in(&mut self, model: &Path) -> Result<String> {
+        let folder = self.world().folder();
+        let in_world = folder.join(model);
+        let file = if !model.exists() && in_world.exists() { &in_world } else { model };
+        let gathered = gather(folder, file, true)?;
+        for (path, bytes) in gathered.files {
+            self.write(&path, Some(bytes));
+        }
+        Ok(gathered.path)
+    }
+
+    /// Adds one instance of the vegetation layer `name`.
+    fn place_plant(&mut self, name: &str, new: &NewObject) -> Result<ObjectId> {
+        let folder = self.world().folder();
+        if new.height.is_some() || new.zone.is_some() {
+            let cause = "a plant stands on the ground, in no zone";
+            return Err(Error::new(folder, cause, "give --at X,Z, and no --zone"));
+        }
+        let [least, most] = Instance::SCALES.map(f64::from);
+        if !(least..=most).contains(&new.scale) {
+            let cause = format!("a plant's scale is from {least} to {most}");
+            return Err(Error::new(folder, cause, "give another --scale"));
+        }
+        let mut table = table_at(&new.at);
+        table.insert("vegetation".into(), name.into());
+        table.insert("yaw".into(), new.yaw.into());
+        table.insert("scale".into(), new.scale.into());
+        self.split_and_add(&new.layer, Kind::Plant, table)
+    }
+
+    /// Adds a round stamp.
     pub fn stamp(&mut self, new: &NewStamp) -> Result<ObjectId> {
         self.layers()?;
-        add_stamp(self, new)
+        let world = self.world();
+        if let Err((key, cause)) = world.check_stamp(&new.to_stamp()) {
+            return Err(Error::new(world.folder(), cause, format!("give another --{key}")));
+        }
+        check_inside(world, new.at, new.radius, "")?;
+        self.split_and_add(&new.layer, Kind::Stamp, new.to_table())
     }
 
-    /// What [`remove`] does.
+    /// Adds a clearing, which takes the scattered instances in a disc out. Those placed by hand stay.
+    pub fn erase(&mut self, new: &NewClearing) -> Result<ObjectId> {
+        self.layers()?;
+        let world = self.world();
+        check_inside(world, new.at, new.radius, "")?;
+        let mut table = table_at(&new.at);
+        if let Some(name) = &new.vegetation {
+            if let Err((cause, help)) = world.vegetation_named(name) {
+                return Err(Error::new(world.folder(), cause, help));
+            }
+            table.insert("vegetation".into(), name.as_str().into());
+        }
+        if !CLEARING_RADII.contains(&new.radius) {
+            let (least, most) = CLEARING_RADII.into_inner();
+            let cause = format!("a clearing's radius is from {least} to {most} m");
+            return Err(Error::new(
+                world.folder(),
+                cause,
+                "for more, use `wold paint --strength 0`",
+            ));
+        }
+        table.insert("radius".into(), new.radius.into());
+        self.split_and_add(&new.layer, Kind::Clearing, table)
+    }
+
+    /// Adds a table to a layer, after splitting any of the layer's files that has grown too large.
+    fn split_and_add(&mut self, layer: &str, kind: Kind, table: Table) -> Result<ObjectId> {
+        self.split_oversized_files(layer)?;
+        Ok(self.add(layer, kind, table)?.id())
+    }
+
+    /// Removes the table with this `id`, of whatever kind it is.
     pub fn remove_id(&mut self, id: &str) -> Result<()> {
-        let missing = || {
-            Error::new(
+        let Some(item) = self.find(&self.layers()?, ObjectId::new(id)) else {
+            let cause =
+                format!("there is no object `{id}`, and no such stamp, road, plant or clearing");
+            return Err(Error::new(
                 self.world().folder(),
-                format!("there is no object `{id}`, and no such stamp, road, plant or clearing"),
+                cause,
                 "its id is in its file in layers/",
-            )
+            ));
         };
-        let item = self.find(&self.layers()?, ObjectId::new(id)).ok_or_else(missing)?;
         self.remove(&[item])
     }
 
-    /// Surveys its layers, which fails if they do not agree.
+    /// Surveys the draft's layer files. It fails with their first error, if they have any.
     pub fn layers(&self) -> Result<Layers> {
-        let world: &SourceWorld = self.world();
-        Layers::open(world, &Fingerprints::recall(world.folder()).with_unsaved(world))
-            .map_err(|mut faults| faults.swap_remove(0))
+        let world = self.world();
+        let fingerprints = Fingerprints::recall(world.folder()).with_unsaved(world);
+        Layers::open(world, &fingerprints).map_err(faults::first)
     }
+}
+
+/// A table with only an `at`.
+fn table_at(at: &[f64]) -> Table {
+    Table::from_iter([("at".into(), at.to_vec().into())])
+}
+
+/// Refuses a `name` that a layer, zone or prefab of the world in `folder` cannot have.
+pub(crate) fn check_name(folder: &Path, name: &str) -> Result<()> {
+    match why_not_a_name(name).or_else(|| forbidden_on_windows(name)) {
+        Some(cause) => Err(Error::new(folder, cause, "give another name")),
+        None => Ok(()),
+    }
+}
+
+/// Refuses a place that is more than `reach` metres beyond the world's edge. `hint` ends the help.
+pub(crate) fn check_inside(
+    world: &SourceWorld,
+    at: [f64; 2],
+    reach: f64,
+    hint: &str,
+) -> Result<()> {
+    let grid = world.grid();
+    let at = DVec2::from(at);
+    let first = DVec2::from(grid.position(grid.samples.first));
+    let last = DVec2::from(grid.position(grid.samples.last));
+    if at.clamp(first, last).distance(at) <= reach {
+        return Ok(());
+    }
+    let help =
+        format!("the ground reaches from {},{} to {},{}{hint}", first.x, first.y, last.x, last.y);
+    Err(Error::new(world.folder(), format!("{},{} is outside the world", at.x, at.y), help))
 }

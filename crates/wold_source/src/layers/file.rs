@@ -7,36 +7,42 @@ use glam::{DVec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, ObjectId, Result, TextFile, closest_word};
 
+use super::custom::{CustomKinds, CustomTable};
 use super::locations::Locations;
-use super::read::{Layer, read};
+use super::read::{LayerContents, read};
 use super::survey::cache_name;
 use super::zone_finder::ZoneFinder;
-use super::{Faulty, LayerStamp, Object, Planting, Prefab, Source, Zone, named_assets};
-use crate::Fingerprints;
+use super::{
+    LayerResult, LayerStamp, Object, Planting, Prefab, Source, Zone, named_assets, slot_materials,
+};
 use crate::caches::read_cache;
 use crate::files::Files;
+use crate::{Fingerprints, SourceWorld, faults};
 
 /// One layer file. Its objects are read when they are first asked for.
 #[derive(Debug)]
 pub struct LayerFile {
     files: Files,
     pub(super) summary: Summary,
-    layer: OnceLock<Faulty<Layer>>,
-    /// Found when the first error needs a line.
+    objects: OnceLock<Result<Vec<Object>>>,
+    /// Where its tables are. It is found when the first error needs a line.
     locations: OnceLock<Locations>,
-    /// The index of each of its prefabs, by name. Made when the first error needs one.
+    /// The index of each of its prefabs, by name. It is made when the first error needs one.
     prefab_indices: OnceLock<BTreeMap<String, usize>>,
 }
 
+/// All that a layer file holds but its objects, and what a bake needs to know about those.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Summary {
-    pub(super) path: String,
+    path: String,
+    /// The id of the bytes that this sums up.
     content: ContentId,
     pub(super) zones: Vec<Zone>,
     pub(super) prefabs: Vec<Prefab>,
     stamps: Vec<LayerStamp>,
     plantings: Vec<Planting>,
-    /// Those of its objects, its plantings, and then its stamps.
+    custom: Vec<CustomTable>,
+    /// The ids of its objects, plantings, stamps and custom tables, in that order.
     pub(super) ids: Vec<ObjectId>,
     sources: Vec<Source>,
     assets: Vec<String>,
@@ -46,83 +52,112 @@ pub(super) struct Summary {
     pub(super) shares: BTreeMap<String, Share>,
 }
 
-/// What one file gives to one zone.
+/// The objects that one layer file gives to one zone.
 #[derive(Debug, Serialize, Deserialize)]
 #[non_exhaustive]
+// RENAME: ZoneShare
 pub struct Share {
-    /// It changes whenever those objects do.
+    /// A value that changes whenever these objects do.
     pub digest: ContentId,
-    /// Indices into the file's objects.
+    /// The objects, as indices into [`LayerFile::objects`].
     pub objects: Vec<u32>,
-    /// Indices into the file's sources.
+    /// What they are copies of, as indices into [`LayerFile::sources`].
     pub sources: Vec<u32>,
-    /// Indices into the file's assets.
+    /// The files that their properties name, as indices into [`LayerFile::assets`].
     pub assets: Vec<u32>,
-    /// The least and greatest x and z of those that rest on the ground.
+    /// The least and greatest x and z of the objects that rest on the ground.
     pub resting: Option<[DVec2; 2]>,
 }
 
 impl Summary {
+    /// Sums up the `contents` of the file at `path`, and gives its objects back beside that.
+    fn of(path: String, content: ContentId, contents: LayerContents) -> (Self, Vec<Object>) {
+        let LayerContents { zones, prefabs, objects, plantings, stamps, custom } = contents;
+        let mut ids = Vec::new();
+        let mut sources = BTreeSet::new();
+        let mut assets = BTreeSet::new();
+        let mut slots = BTreeSet::new();
+        for object in &objects {
+            ids.push(object.id);
+            sources.insert(&object.source);
+            assets.extend(named_assets(&object.properties));
+            for (slot, material) in slot_materials(&object.properties) {
+                slots.insert((object.source.clone(), slot, material));
+            }
+        }
+        ids.extend(plantings.iter().map(|planting| planting.id));
+        ids.extend(stamps.iter().map(|stamp| stamp.id));
+        ids.extend(custom.iter().map(|table| table.id));
+        let summary = Self {
+            path,
+            content,
+            zones,
+            prefabs,
+            stamps,
+            plantings,
+            custom,
+            ids,
+            sources: sources.into_iter().cloned().collect(),
+            assets: assets.into_iter().collect(),
+            slots,
+            shared_by: None,
+            shares: BTreeMap::new(),
+        };
+        (summary, objects)
+    }
+
     /// Leaves only the zones and prefabs, which other layers may need.
     pub(super) fn hide(&mut self) {
+        self.stamps.clear();
+        self.plantings.clear();
+        self.custom.clear();
+        self.ids.clear();
+        self.sources.clear();
+        self.assets.clear();
         self.slots.clear();
-        (self.ids, self.stamps, self.plantings, self.sources, self.assets, self.shares) =
-            Default::default();
+        self.shares.clear();
     }
 }
 
 impl LayerFile {
-    pub(super) fn open(files: &Files, path: String, fingerprints: &Fingerprints) -> Faulty<Self> {
-        let (files, content) =
-            (files.clone(), fingerprints.of(&path).map_err(|error| vec![error])?);
-        let cached: Option<Summary> = read_cache(&files.folder, &cache_name(&path));
-        if let Some(summary) = cached.filter(|summary| summary.content == content) {
-            return Ok(Self::new(files, summary, OnceLock::new()));
-        }
-        let mut layer = read_exactly(&files, &path, content)?;
-        let objects = layer.objects.iter();
-        let sources: BTreeSet<&Source> = objects.clone().map(|object| &object.source).collect();
-        let assets: BTreeSet<String> =
-            objects.clone().flat_map(|object| named_assets(&object.properties)).collect();
-        let slots = objects
-            .clone()
-            .flat_map(|object| {
-                super::slot_materials(&object.properties)
-                    .into_iter()
-                    .map(|(slot, path)| (object.source.clone(), slot, path))
-            })
-            .collect();
-        let summary = Summary {
-            path,
-            content,
-            ids: objects
-                .map(|object| object.id)
-                .chain(layer.plantings.iter().map(|planting| planting.id))
-                .chain(layer.stamps.iter().map(|stamp| stamp.id))
-                .collect(),
-            stamps: std::mem::take(&mut layer.stamps),
-            plantings: std::mem::take(&mut layer.plantings),
-            slots,
-            sources: sources.into_iter().cloned().collect(),
-            assets: assets.into_iter().collect(),
-            zones: std::mem::take(&mut layer.zones),
-            prefabs: std::mem::take(&mut layer.prefabs),
-            shared_by: None,
-            shares: BTreeMap::new(),
+    /// Takes the summary of the file at `path` from the cache, or else reads the file.
+    pub(super) fn open(
+        world: &SourceWorld,
+        path: String,
+        fingerprints: &Fingerprints,
+    ) -> LayerResult<Self> {
+        let content = fingerprints.of(&path).map_err(|error| vec![error])?;
+        let kinds = world.content_kinds();
+        // A file with a kind that is not declared any more is read again, for the error.
+        let is_current = |summary: &Summary| {
+            summary.content == content
+                && summary.custom.iter().all(|table| kinds.contains(&table.kind))
         };
-        Ok(Self::new(files, summary, OnceLock::from(Ok(layer))))
+        let cached: Option<Summary> = read_cache(world.folder(), &cache_name(&path));
+        if let Some(summary) = cached.filter(is_current) {
+            return Ok(Self::new(&world.files, summary, OnceLock::new()));
+        }
+        let contents = read_exactly(&world.files, &path, content, CustomKinds::Declared(kinds))?;
+        let (summary, objects) = Summary::of(path, content, contents);
+        Ok(Self::new(&world.files, summary, OnceLock::from(Ok(objects))))
     }
 
-    fn new(files: Files, summary: Summary, layer: OnceLock<Faulty<Layer>>) -> Self {
-        Self { files, summary, layer, locations: OnceLock::new(), prefab_indices: OnceLock::new() }
+    fn new(files: &Files, summary: Summary, objects: OnceLock<Result<Vec<Object>>>) -> Self {
+        Self {
+            files: files.clone(),
+            summary,
+            objects,
+            locations: OnceLock::new(),
+            prefab_indices: OnceLock::new(),
+        }
     }
 
-    /// Its path within the world.
+    /// The file's path within the world.
     pub fn path(&self) -> &str {
         &self.summary.path
     }
 
-    /// What its objects are copies of, in order.
+    /// What the file's objects are copies of, in order.
     pub fn sources(&self) -> &[Source] {
         &self.summary.sources
     }
@@ -133,86 +168,107 @@ impl LayerFile {
     }
 
     /// Each source, slot and material file that its objects put together.
-    #[doc(hidden)]
     pub fn slots(&self) -> &BTreeSet<(Source, String, String)> {
         &self.summary.slots
     }
 
-    /// Its stamps, and then its roads.
+    /// The file's stamps, and then its roads.
     pub fn stamps(&self) -> &[LayerStamp] {
         &self.summary.stamps
     }
 
-    /// Its plants, and then its clearings.
-    #[doc(hidden)]
+    /// The file's plants, and then its clearings.
     pub fn plantings(&self) -> &[Planting] {
         &self.summary.plantings
     }
 
-    fn object_count(&self) -> usize {
-        self.summary.ids.len() - self.stamps().len() - self.plantings().len()
+    /// The file's tables of the game's own kinds, kind by kind.
+    pub(super) fn custom_tables(&self) -> &[CustomTable] {
+        &self.summary.custom
     }
 
-    /// The kind of table that an index into its ids means, and which of those it is.
-    pub(super) fn table(&self, index: usize) -> (&'static str, usize) {
-        let plants = self.plantings().partition_point(|planting| planting.table() == "plant");
-        let stamps = self.stamps().partition_point(|stamp| stamp.kind() == "stamp");
-        let counts = [
-            ("object", self.object_count()),
-            ("plant", plants),
-            ("clearing", self.plantings().len() - plants),
-            ("stamp", stamps),
-        ];
-        let mut index = index;
-        for (kind, count) in counts {
-            if index < count {
-                return (kind, index);
-            }
-            index -= count;
-        }
-        ("road", index)
-    }
-
-    /// A fault at the line of a key in one of its plantings.
-    #[doc(hidden)]
-    pub fn planting_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
-        self.table_fault(self.object_count() + index, key, cause, help)
-    }
-
-    /// A fault at the line of a key in one of its stamps.
-    pub fn stamp_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
-        self.table_fault(self.summary.ids.len() - self.stamps().len() + index, key, cause, help)
-    }
-
-    /// What it gives to each zone, by the zone's name.
+    /// The objects that the file gives to each zone, by the zone's name.
     pub fn shares(&self) -> &BTreeMap<String, Share> {
         &self.summary.shares
     }
 
-    /// Its objects, as they were when it was surveyed.
+    /// The file's objects, as they were when it was surveyed. It fails if the file has changed since.
     pub fn objects(&self) -> Result<&[Object]> {
-        match self
-            .layer
-            .get_or_init(|| read_exactly(&self.files, self.path(), self.summary.content))
-        {
-            Ok(layer) => Ok(&layer.objects),
-            Err(faults) => Err(faults[0].clone()),
+        let objects = self.objects.get_or_init(|| {
+            let read =
+                read_exactly(&self.files, self.path(), self.summary.content, CustomKinds::Any);
+            Ok(read.map_err(faults::first)?.objects)
+        });
+        objects.as_deref().map_err(Clone::clone)
+    }
+
+    /// The index into the file's ids at which those of its plantings start.
+    fn plantings_start(&self) -> usize {
+        self.stamps_start() - self.plantings().len()
+    }
+
+    /// The index into the file's ids at which those of its stamps start.
+    fn stamps_start(&self) -> usize {
+        self.custom_start() - self.stamps().len()
+    }
+
+    /// The index into the file's ids at which those of its custom tables start.
+    pub(super) fn custom_start(&self) -> usize {
+        self.summary.ids.len() - self.custom_tables().len()
+    }
+
+    /// The kind of the table that an `index` into the file's ids means, and its index within that kind.
+    pub(super) fn table(&self, index: usize) -> (&str, usize) {
+        if let Some(index) = index.checked_sub(self.custom_start()) {
+            let tables = self.custom_tables();
+            let kind = &tables[index].kind;
+            return (kind, index - tables.partition_point(|table| table.kind < *kind));
         }
+        let plants = self.plantings().partition_point(|planting| planting.table() == "plant");
+        let stamps = self.stamps().partition_point(|stamp| stamp.kind() == "stamp");
+        let starts_from_last = [
+            ("road", self.stamps_start() + stamps),
+            ("stamp", self.stamps_start()),
+            ("clearing", self.plantings_start() + plants),
+            ("plant", self.plantings_start()),
+        ];
+        let found = starts_from_last.into_iter().find(|&(_, start)| start <= index);
+        found.map_or(("object", index), |(kind, start)| (kind, index - start))
     }
 
-    /// A fault at the line of one of its objects, which it names as the file does.
+    /// An error at the line of the object at `index`, which it names as the file does.
+    // RENAME: object_error
     pub fn object_fault(&self, index: usize, cause: &str, help: &str) -> Error {
-        self.table_fault(index, "", cause, help)
+        self.table_error(index, "", cause, help)
     }
 
-    fn table_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
+    /// An error at the line of a `key` in the planting at `index`.
+    // RENAME: planting_error
+    pub fn planting_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
+        self.table_error(self.plantings_start() + index, key, cause, help)
+    }
+
+    /// An error at the line of a `key` in the stamp or road at `index`.
+    // RENAME: stamp_error
+    pub fn stamp_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
+        self.table_error(self.stamps_start() + index, key, cause, help)
+    }
+
+    /// An error at the line of a `key` in the custom table at `index`.
+    pub(super) fn custom_error(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
+        self.table_error(self.custom_start() + index, key, cause, help)
+    }
+
+    /// An error at the line of a `key` in the table that an `index` into the file's ids means.
+    pub(super) fn table_error(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
         let (kind, number) = self.table(index);
         let written_id = self.locations().table(kind, number).and_then(|table| table.id.as_deref());
         let id = written_id.map_or_else(|| self.summary.ids[index].to_string(), String::from);
         self.error_at(kind, number, key, &format!("{kind} `{id}`: {cause}"), help)
     }
 
-    /// A fault at the line of one of its prefabs.
+    /// An error at the line of the prefab `name`.
+    // RENAME: prefab_error
     pub fn prefab_fault(&self, name: &str, cause: &str, help: &str) -> Error {
         let indices = self.prefab_indices.get_or_init(|| {
             self.summary.prefabs.iter().map(|prefab| prefab.name.clone()).zip(0..).collect()
@@ -221,7 +277,8 @@ impl LayerFile {
         self.error_at("prefab", index, "", &format!("prefab `{name}`: {cause}"), help)
     }
 
-    /// An error at a key of the table of a kind with an index, or at that table if it has no such key.
+    /// An error at a `key` of the table at `index` among those of a `kind`, or at that table if it
+    /// has no such key.
     pub(super) fn error_at(
         &self,
         kind: &str,
@@ -241,76 +298,88 @@ impl LayerFile {
         })
     }
 
-    /// Puts each of its objects in a drawn zone, or else in an automatic one that is `cell` metres wide.
+    /// Puts each object in a `drawn` zone, or else in an automatic one that is `cell` metres wide.
     pub(super) fn share_out(
         &self,
         drawn: &ZoneFinder,
         cell: f32,
-    ) -> Faulty<BTreeMap<String, Share>> {
-        let objects = self.objects().map_err(|error| vec![error])?;
+    ) -> Result<BTreeMap<String, Share>> {
+        let objects = self.objects()?;
         let mut members: BTreeMap<String, Vec<u32>> = BTreeMap::new();
         for (index, object) in objects.iter().enumerate() {
-            let at = object.placement.position.xz();
-            let name = match &object.zone {
+            let zone = match &object.zone {
                 Some(name) if drawn.has(name) => name.clone(),
-                Some(name) => {
-                    let help = closest_word(name, drawn.names())
-                        .map_or("add a [[zone]] of that name".into(), |word| {
-                            format!("did you mean `{word}`?")
-                        });
-                    let cause = format!("there is no zone `{name}`");
-                    return Err(vec![self.object_fault(index, &cause, &help)]);
-                }
-                None => match drawn.zone_at(at) {
-                    Some(zone) => zone.name.clone(),
-                    None => {
-                        let [x, z] = (at / f64::from(cell)).floor().as_ivec2().to_array();
-                        format!("grid_{x}_{z}")
-                    }
-                },
+                Some(name) => return Err(self.unknown_zone_error(index, name, drawn)),
+                None => zone_at(object.placement.position.xz(), drawn, cell),
             };
-            members.entry(name).or_default().push(index as u32);
+            members.entry(zone).or_default().push(index as u32);
         }
-        Ok(members
-            .into_iter()
-            .map(|(zone, members)| (zone, self.share(objects, members)))
-            .collect())
+        let share = |(zone, members)| (zone, self.share(objects, members));
+        Ok(members.into_iter().map(share).collect())
     }
 
+    /// The error for the object at `index`, which names a zone that is not among the `drawn` ones.
+    fn unknown_zone_error(&self, index: usize, name: &str, drawn: &ZoneFinder) -> Error {
+        let help = match closest_word(name, drawn.names()) {
+            Some(word) => format!("did you mean `{word}`?"),
+            None => "add a [[zone]] of that name".into(),
+        };
+        self.object_fault(index, &format!("there is no zone `{name}`"), &help)
+    }
+
+    /// Sums up the `members` of one zone, which are indices into `objects`.
     fn share(&self, objects: &[Object], members: Vec<u32>) -> Share {
         let own: Vec<&Object> = members.iter().map(|&index| &objects[index as usize]).collect();
-        let sources: BTreeSet<usize> = own
-            .iter()
-            .filter_map(|object| self.sources().binary_search(&object.source).ok())
-            .collect();
-        let assets = own.iter().flat_map(|object| named_assets(&object.properties));
-        let assets: BTreeSet<usize> =
-            assets.filter_map(|path| self.assets().binary_search(&path).ok()).collect();
-        let resting = own
-            .iter()
-            .filter(|object| object.rests)
-            .map(|object| [object.placement.position.xz(); 2]);
-        let [sources, assets] =
-            [sources, assets].map(|set| set.into_iter().map(|index| index as u32).collect());
+        let mut sources = BTreeSet::new();
+        let mut assets = BTreeSet::new();
+        let mut resting: Option<[DVec2; 2]> = None;
+        for object in &own {
+            if let Ok(index) = self.sources().binary_search(&object.source) {
+                sources.insert(index as u32);
+            }
+            for path in named_assets(&object.properties) {
+                if let Ok(index) = self.assets().binary_search(&path) {
+                    assets.insert(index as u32);
+                }
+            }
+            if object.rests {
+                let at = object.placement.position.xz();
+                let [low, high] = resting.unwrap_or([at; 2]);
+                resting = Some([low.min(at), high.max(at)]);
+            }
+        }
         Share {
             digest: ContentId::of_value(&own),
-            resting: resting.reduce(|[low, high], [at, _]| [low.min(at), high.max(at)]),
             objects: members,
-            sources,
-            assets,
+            sources: sources.into_iter().collect(),
+            assets: assets.into_iter().collect(),
+            resting,
         }
     }
 }
 
-fn read_exactly(files: &Files, path: &str, content: ContentId) -> Faulty<Layer> {
-    let file = &files.folder.join(path);
+/// The name of the `drawn` zone that holds a place, or else of the automatic one, `cell` metres wide.
+fn zone_at(at: DVec2, drawn: &ZoneFinder, cell: f32) -> String {
+    if let Some(zone) = drawn.zone_at(at) {
+        return zone.name.clone();
+    }
+    let [x, z] = (at / f64::from(cell)).floor().as_ivec2().to_array();
+    format!("grid_{x}_{z}")
+}
+
+/// Reads the layer file at `path`, unless its bytes are no longer those with the id `content`.
+fn read_exactly(
+    files: &Files,
+    path: &str,
+    content: ContentId,
+    kinds: CustomKinds,
+) -> LayerResult<LayerContents> {
+    let file = files.folder.join(path);
     let bytes = files.text_bytes(path).map_err(|error| vec![error])?;
     if ContentId::of(&bytes) != content {
-        return Err(vec![Error::new(
-            file,
-            "the file changed while it was being read",
-            "run the command again",
-        )]);
+        let cause = "the file changed while it was being read";
+        return Err(vec![Error::new(file, cause, "run the command again")]);
     }
-    read(&TextFile::decode(file, &bytes).map_err(|error| vec![error])?)
+    let text = TextFile::decode(&file, &bytes).map_err(|error| vec![error])?;
+    read(&text, kinds)
 }

@@ -3,70 +3,92 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use wold_core::{Error, IoContext, Result};
+use wold_core::{Error, IoContext, Result, TextFile, WorldPath};
 use wold_mesh::tools::GltfFile;
 
 use crate::assets;
 
-/// The path within the world of a file, and the files that must be written there.
-pub(crate) type Gathered = (String, Vec<(String, Vec<u8>)>);
+/// The most folders like `assets/hut_1` that are tried for a file whose name is taken.
+const MAX_OWN_FOLDERS: u32 = 999;
 
-/// Finds a place in `assets/` for a file, and for all that it needs if it `is_model`.
-pub(crate) fn gather(world: &Path, model: &Path, is_model: bool) -> Result<Gathered> {
-    let (real, root) =
-        (model.canonicalize().in_file(model)?, world.join(".").canonicalize().in_file(world)?);
-    if let Ok(within) = real.strip_prefix(&root) {
+/// Where a file goes in a world, and what must be written for that.
+pub(crate) struct Gathered {
+    /// The file's path within the world.
+    pub(crate) path: String,
+    /// The path within the world and the bytes of each file to write. It is empty if the file is there.
+    pub(crate) files: Vec<(String, Vec<u8>)>,
+}
+
+/// Finds a place in `assets/` for a `file`, and for all that it needs if it is a model or a material.
+pub(crate) fn gather(world: &Path, file: &Path, is_model: bool) -> Result<Gathered> {
+    let real_file = file.canonicalize().in_file(file)?;
+    let real_world = world.join(".").canonicalize().in_file(world)?;
+    if let Some(path) = WorldPath::within(&real_world, &real_file) {
         if is_model {
-            GltfFile::open(&world.join(within), world)?.read()?;
+            GltfFile::open(&path.to_path(world), world)?.read()?;
         }
-        return Ok((assets::tidy(&within.to_string_lossy()), Vec::new()));
+        return Ok(Gathered { path: path.into(), files: Vec::new() });
     }
-    let (folder, name) =
-        (model.with_file_name(""), PathBuf::from(model.file_name().unwrap_or_default()));
-    let gltf = is_model.then(|| GltfFile::open(model, &folder)).transpose()?;
-    let named = gltf
-        .map(|gltf| gltf.read().and_then(|_| gltf.dependencies()))
-        .transpose()?
-        .or_else(|| material_files(model));
-    // What reading did not miss is unused, and need not be there. Links that lead away are left too.
-    let inside = folder.join(".").canonicalize().in_file(&folder)?;
-    let needed = named.into_iter().flatten().filter(|path| {
-        folder.join(path).canonicalize().is_ok_and(|real| real.starts_with(&inside))
-    });
-    let files = needed
-        .chain([name.clone()])
-        .map(|path| Ok((fs::read(folder.join(&path)).in_file(folder.join(&path))?, path)));
-    let files: Vec<(Vec<u8>, PathBuf)> = files.collect::<Result<_>>()?;
 
-    // Models lie side by side, so that they share files. One whose names are taken gets a folder.
-    let stem = name.file_stem().unwrap_or_default().to_string_lossy();
-    let own_folders =
-        (1..1000).map(|number| Path::new(assets::FOLDER).join(format!("{stem}_{number}")));
-    let fits = |target: &PathBuf| {
-        let is_free =
-            |file: &Path| !file.exists() && file.ancestors().all(|folder| !folder.is_file());
-        files.iter().all(|(bytes, path)| {
-            let file = world.join(target).join(path);
-            is_free(&file) || fs::read(&file).is_ok_and(|old| old == *bytes)
-        })
+    let folder = file.with_file_name("");
+    let name = PathBuf::from(file.file_name().unwrap_or_default());
+    let mut copies = Vec::new();
+    for path in dependencies(file, &folder, is_model)?.into_iter().chain([name.clone()]) {
+        let source = folder.join(&path);
+        copies.push((path, fs::read(&source).in_file(&source)?));
+    }
+
+    let target = target_folder(world, &name, &copies)?;
+    let within_world = |path: &Path| String::from(WorldPath::from_path(&target.join(path)));
+    let files = copies.into_iter().map(|(path, bytes)| (within_world(&path), bytes)).collect();
+    Ok(Gathered { path: within_world(&name), files })
+}
+
+/// The files in its `folder` that a model or a material `file` names, by their paths from there.
+fn dependencies(file: &Path, folder: &Path, is_model: bool) -> Result<Vec<PathBuf>> {
+    let mut paths: Vec<PathBuf> = if is_model {
+        let gltf = GltfFile::open(file, folder)?;
+        gltf.read()?;
+        gltf.dependencies()?
+    } else {
+        material_textures(file).unwrap_or_default()
     };
-    let target = [PathBuf::from(assets::FOLDER)].into_iter().chain(own_folders).find(fits);
-    let target = target.ok_or_else(|| {
-        Error::new(
-            world.join(assets::FOLDER),
-            "the file cannot be copied here",
-            "make this a folder",
-        )
-    })?;
-    let within = |path: PathBuf| assets::tidy(&target.join(path).to_string_lossy());
-    Ok((within(name), files.into_iter().map(|(bytes, path)| (within(path), bytes)).collect()))
+    // What reading did not miss is unused, and need not be there. Links that lead away are left too.
+    let real_folder = folder.join(".").canonicalize().in_file(folder)?;
+    paths.retain(|path| {
+        folder.join(path).canonicalize().is_ok_and(|real| real.starts_with(&real_folder))
+    });
+    Ok(paths)
 }
 
 /// What a file names beside itself, if it is a material.
-fn material_files(file: &Path) -> Option<Vec<PathBuf>> {
-    let text = wold_core::TextFile::read(
-        file.extension().filter(|ending| ending.eq_ignore_ascii_case("toml")).and(Some(file))?,
-    )
-    .ok()?;
-    Some(wold_material::Definition::parse(&text).ok()?.1.into_values().map(PathBuf::from).collect())
+fn material_textures(file: &Path) -> Option<Vec<PathBuf>> {
+    if !file.extension()?.eq_ignore_ascii_case("toml") {
+        return None;
+    }
+    let text = TextFile::read(file).ok()?;
+    let (_, paths) = wold_material::Definition::parse(&text).ok()?;
+    Some(paths.into_values().map(PathBuf::from).collect())
+}
+
+/// The folder of a world into which `copies` can go, of which the main file has this `name`.
+///
+/// Models lie side by side in `assets/`, so that they share files. One whose names are taken there
+/// by other content gets a folder of its own.
+fn target_folder(world: &Path, name: &Path, copies: &[(PathBuf, Vec<u8>)]) -> Result<PathBuf> {
+    let assets = PathBuf::from(assets::FOLDER);
+    let stem = name.file_stem().unwrap_or_default().to_string_lossy();
+    let own_folders = (1..=MAX_OWN_FOLDERS).map(|number| assets.join(format!("{stem}_{number}")));
+    let has_room = |folder: &PathBuf| {
+        copies.iter().all(|(path, bytes)| can_hold(&world.join(folder).join(path), bytes))
+    };
+    std::iter::once(assets.clone()).chain(own_folders).find(has_room).ok_or_else(|| {
+        Error::new(world.join(&assets), "the file cannot be copied here", "make this a folder")
+    })
+}
+
+/// Whether `file` can be made, or holds these `bytes` already.
+fn can_hold(file: &Path, bytes: &[u8]) -> bool {
+    let is_free = !file.exists() && file.ancestors().all(|folder| !folder.is_file());
+    is_free || fs::read(file).is_ok_and(|old| old == bytes)
 }

@@ -9,7 +9,7 @@ use super::chunks::chunks;
 /// Where the top-level tables of a layer file are.
 #[derive(Debug, Default)]
 pub(super) struct Locations {
-    /// By kind, such as `object`, in the file's order.
+    /// The tables of each kind, such as `object`, in the file's order.
     tables: HashMap<String, Vec<TableLocation>>,
 }
 
@@ -24,6 +24,7 @@ pub(super) struct TableLocation {
 }
 
 impl Locations {
+    /// Finds the tables in the text of a layer file.
     pub(super) fn of(text: &str) -> Self {
         let mut locations = Self::default();
         for chunk in chunks(text) {

@@ -35,33 +35,33 @@ impl Draft {
     /// layer's folder. All of its text is kept, in order.
     pub(crate) fn split_oversized_files(&mut self, layer: &str) -> Result<()> {
         for path in self.oversized_files(layer)? {
-            let whole = self.world().files.text(&path)?;
-            let line_end = if whole.text.contains("\r\n") { "\r\n" } else { "\n" };
-            let prefix = format!("{FOLDER}/{}/{}_part", layer_of(&path), file_stem(&path));
-            let mut number = 0;
-            for chunk in chunks(&whole.text) {
-                let part_path = loop {
-                    number += 1;
-                    let part_path = format!("{prefix}_{number:03}.toml");
-                    if !self.world().files.has(&part_path) {
-                        break part_path;
-                    }
-                };
-                let mut text = chunk.text;
-                if !chunk.has_format {
-                    text.insert_str(0, &format!("format = {FORMAT}{line_end}"));
-                }
-                if text.len() as u64 > TextFile::MAX_BYTES {
-                    return Err(Error::new(
-                        &whole.file,
-                        "this file is too near the limit of 64 MiB to add to, and cannot be split",
-                        "shorten its longest table, or add to another layer",
-                    ));
-                }
-                self.write(&part_path, Some(text.into_bytes()));
-            }
-            self.write(&path, None);
+            self.split_file(&path)?;
         }
+        Ok(())
+    }
+
+    /// Replaces the layer file at `path` by one part for each of its chunks.
+    fn split_file(&mut self, path: &str) -> Result<()> {
+        let whole = self.world().files.text(path)?;
+        let line_end = if whole.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let prefix = format!("{FOLDER}/{}/{}_part", layer_of(path), file_stem(path));
+        let mut part_paths = (1_u64..).map(|number| format!("{prefix}_{number:03}.toml"));
+        for chunk in chunks(&whole.text) {
+            let mut text = chunk.text;
+            if !chunk.has_format {
+                text.insert_str(0, &format!("format = {FORMAT}{line_end}"));
+            }
+            if text.len() as u64 > TextFile::MAX_BYTES {
+                return Err(Error::new(
+                    &whole.file,
+                    "this file is too near the limit of 64 MiB to add to, and cannot be split",
+                    "shorten its longest table, or add to another layer",
+                ));
+            }
+            let free_path = part_paths.find(|path| !self.world().files.has(path));
+            self.write(&free_path.expect("numbers do not run out"), Some(text.into_bytes()));
+        }
+        self.write(path, None);
         Ok(())
     }
 }
@@ -75,6 +75,7 @@ fn receives_new_tables(path: &str) -> bool {
     is_whole_layer || is_square
 }
 
+/// The name of the file at `path`, without its extension.
 fn file_stem(path: &str) -> &str {
     let name = path.rsplit_once('/').map_or(path, |(_, name)| name);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)

@@ -1,44 +1,118 @@
 //! The `[[stamp]]`s and `[[road]]`s of a layer file.
 
-use glam::{DVec2, DVec3, Vec2, Vec3Swizzles};
+use glam::{DVec3, Vec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
-use toml::Value;
 use wold_core::{ObjectId, Placement};
+use wold_schema::{KeyErrors, Schema};
 use wold_terrain::stamps::{Effect, Painting, Shape, Stamp};
 
-use super::read::{MAX_METRES, identity, number, turn};
-use super::written;
+use super::read::{MAX_METRES, check_distance_from_zero, point, required_id, rotation_about};
+use super::tables::{Channels, Level, RoadTable, StampTable};
 use crate::assets;
-use crate::faults::Faults;
 
-/// A stamp or road of a layer, or a stamp of a prefab.
+/// A stamp or road of a layer, or a stamp of a prefab, once it is checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LayerStamp {
-    /// Its identity. A prefab's stamps take that of each copy instead.
+    /// What games and saves know it by. A prefab's stamps take the id of each copy instead.
     pub id: ObjectId,
-    /// What it does. A painted one has a blank painting, which the bake replaces.
+    /// What it does. A painted stamp has a blank painting, which the bake replaces.
     pub stamp: Stamp,
     /// Where it is, in the world or in its prefab.
     pub placement: Placement,
     /// Whether its heights are yet to be taken from the ground.
     pub rests: bool,
-    /// The file of a painted one, by its path within the world.
+    /// The image of a painted stamp, by its path within the world.
     pub image: Option<String>,
 }
 
 impl LayerStamp {
-    /// What its table is called.
+    /// What its table is called: `stamp` or `road`.
     pub fn kind(&self) -> &'static str {
         if matches!(self.stamp.shape, Shape::Road { .. }) { "road" } else { "stamp" }
     }
 }
 
-fn checked(stamp: Stamp, faults: &mut Faults) -> Stamp {
-    faults.0.extend(stamp.check().err().map(|fault| (fault.key.to_owned(), fault.cause)));
-    stamp
+/// Converts a layer's `[[stamp]]`.
+pub(super) fn stamp(table: &StampTable, errors: &mut KeyErrors) -> LayerStamp {
+    errors.require(matches!(table.at.len(), 2 | 3), "at", "`at` is [x, z], or [x, y, z]");
+    let id = required_id("stamp", table.id.as_deref(), errors);
+    convert_stamp(table, id, errors)
 }
 
+/// Converts a stamp of a prefab, which may leave out `at` and never rests on the ground.
+pub(super) fn prefab_stamp(table: &StampTable, errors: &mut KeyErrors) -> LayerStamp {
+    if table.id.is_some() {
+        errors.add("id", "a prefab's stamp has the id of each copy, and none of its own");
+    }
+    errors.require(matches!(table.at.len(), 0 | 2 | 3), "at", "`at` is [x, z], or [x, y, z]");
+    LayerStamp { rests: false, ..convert_stamp(table, ObjectId::new(""), errors) }
+}
+
+/// Converts the keys that a layer's stamp and a prefab's have in common.
+fn convert_stamp(table: &StampTable, id: ObjectId, errors: &mut KeyErrors) -> LayerStamp {
+    let mut stamp = Stamp::new(shape(table, errors));
+    let mut position = point(&table.at).unwrap_or_default();
+    check_distance_from_zero(position.length(), errors);
+    errors.require(table.yaw.is_finite(), "yaw", "an angle is not a number of degrees");
+
+    // A stamp levels the ground to its own height, so a number for `level` moves the stamp there.
+    let height = table.level.height();
+    position.y = height.unwrap_or(position.y);
+    stamp.level = (table.level != Level::Own(false)).then_some(0.0);
+    stamp.soft = table.soft;
+    stamp.depth = table.depth;
+    stamp.hole = table.hole;
+    stamp.tint = table.tint;
+    stamp.material.clone_from(&table.material);
+    stamp.opacity = table.opacity;
+    check_limits(&stamp, table, errors);
+
+    let rotation = rotation_about(DVec3::Y, table.yaw).as_quat();
+    LayerStamp {
+        id,
+        stamp,
+        placement: Placement { rotation, ..Placement::at(position) },
+        rests: table.at.len() == 2 && height.is_none(),
+        image: table.image.as_deref().map(assets::baked_name),
+    }
+}
+
+/// The shape that a stamp's `radius`, `size`, `polygon` and `image` give.
+fn shape(table: &StampTable, errors: &mut KeyErrors) -> Shape {
+    let shapes_given = [table.radius.is_some(), table.size.is_some(), table.polygon.is_some()];
+    if shapes_given.into_iter().filter(|&is_given| is_given).count() != 1 {
+        errors.add("", "a stamp has one of `radius`, `size` and `polygon`");
+    }
+    if table.image.is_some() && table.size.is_none() {
+        errors.add("image", "a stamp with an `image` needs a `size`");
+    }
+    if table.image.is_none() && table.channels.is_some() {
+        errors.add("channels", "`channels` are those of an `image`");
+    }
+    match (table.size.map(Vec2::from), &table.polygon) {
+        (Some(size), _) if table.image.is_some() => painted_shape(table, size, errors),
+        (Some(size), _) => Shape::Rectangle { size },
+        (None, Some(corners)) => {
+            Shape::Polygon { corners: corners.iter().copied().map(Vec2::from).collect() }
+        }
+        (None, None) => Shape::Circle { radius: table.radius.unwrap_or(1.0) },
+    }
+}
+
+/// The shape of a stamp with an `image`. Its painting is blank, since only the bake reads images.
+fn painted_shape(table: &StampTable, size: Vec2, errors: &mut KeyErrors) -> Shape {
+    let Channels { red, green, blue, alpha } = table.channels.clone().unwrap_or_default();
+    let channels = [red, green, blue, alpha].map(|word| word.map(effect));
+    if table.depth == 0.0 && channels.contains(&Some(Effect::Depth)) {
+        let cause = "a channel drives `depth`, so give the metres that white means, like depth = 2";
+        errors.add("channels", cause);
+    }
+    let painting = Painting::new(1, 1, &[0; 4]).expect("one texel is a valid painting");
+    Shape::Painted { size, painting, channels }
+}
+
+/// What a word in a stamp's `channels` drives.
 fn effect(word: String) -> Effect {
     match word.as_str() {
         "depth" => Effect::Depth,
@@ -49,135 +123,37 @@ fn effect(word: String) -> Effect {
     }
 }
 
-fn shape(written: &mut written::Stamp, faults: &mut Faults) -> Shape {
-    let given = [written.radius.is_some(), written.size.is_some(), written.polygon.is_some()];
-    faults.require(
-        given.iter().filter(|&&is_given| is_given).count() == 1,
-        "",
-        "a stamp has one of `radius`, `size` and `polygon`",
-    );
-    faults.require(
-        written.image.is_none() || written.size.is_some(),
-        "image",
-        "a stamp with an `image` needs a `size`",
-    );
-    faults.require(
-        written.image.is_some() || written.channels.is_none(),
-        "channels",
-        "`channels` are those of an `image`",
-    );
-    let blank = written.image.as_ref().and_then(|_| Painting::new(1, 1, &[0; 4]).ok());
-    match (written.size.map(Vec2::from), written.polygon.take(), blank) {
-        (Some(size), _, Some(painting)) => {
-            let written::Channels { red, green, blue, alpha } =
-                written.channels.take().unwrap_or_default();
-            let channels = [red, green, blue, alpha].map(|word| word.map(effect));
-            faults.require(
-                written.depth != 0.0 || !channels.contains(&Some(Effect::Depth)),
-                "channels",
-                "a channel drives `depth`, so give the metres that white means, like depth = 2",
-            );
-            Shape::Painted { size, painting, channels }
-        }
-        (Some(size), ..) => Shape::Rectangle { size },
-        (_, Some(corners), _) => {
-            Shape::Polygon { corners: corners.into_iter().map(Vec2::from).collect() }
-        }
-        _ => Shape::Circle { radius: written.radius.unwrap_or(1.0) },
+/// Converts a `[[road]]`. Its placement is at its first point, and its points count from there.
+pub(super) fn road(table: &RoadTable, errors: &mut KeyErrors) -> LayerStamp {
+    let all_have = |count: usize| table.points.iter().all(|point| point.len() == count);
+    if !all_have(2) && !all_have(3) {
+        errors.add("points", "`points` are all [x, z] to follow the ground, or all [x, y, z]");
     }
-}
+    let points: Vec<DVec3> = table.points.iter().filter_map(|numbers| point(numbers)).collect();
+    let start = points.first().copied().unwrap_or_default().with_y(0.0);
+    let is_near = start.xz().length() < MAX_METRES;
+    errors.require(is_near, "points", "a point is not within 100,000 km of zero");
 
-/// A number for `level` is a height in the world or the prefab, and `true` is the stamp's own.
-fn any_stamp(mut written: written::Stamp, id: ObjectId, faults: &mut Faults) -> LayerStamp {
-    let mut stamp = Stamp::new(shape(&mut written, faults));
-    let mut position = match written.at[..] {
-        [x, z] => DVec3::new(x, 0.0, z),
-        [x, y, z] => DVec3::new(x, y, z),
-        _ => DVec3::ZERO,
-    };
-    let height = written.level.as_ref().and_then(number);
-    faults.require(
-        height.is_some() || written.level.as_ref().is_none_or(Value::is_bool),
-        "level",
-        "`level` is a height, or `true` for the stamp's own",
-    );
-    faults.require(
-        position.length() < MAX_METRES,
-        "at",
-        "the place is not within 100,000 km of zero",
-    );
-    faults.within(
-        "level",
-        height.map(|height| height as f32),
-        -wold_core::Grid::MAX_HEIGHT,
-        wold_core::Grid::MAX_HEIGHT,
-    );
-    faults.require(written.yaw.is_finite(), "yaw", "an angle is not a number of degrees");
-    position.y = height.unwrap_or(position.y);
-    stamp.level = written.level.filter(|level| level.as_bool() != Some(false)).map(|_| 0.0);
-    (stamp.soft, stamp.depth, stamp.hole, stamp.tint) =
-        (written.soft, written.depth, written.hole, written.tint);
-    (stamp.material, stamp.opacity) = (written.material, written.opacity.unwrap_or(1.0));
-    LayerStamp {
-        id,
-        stamp: checked(stamp, faults),
-        placement: Placement {
-            rotation: turn(DVec3::Y, written.yaw).as_quat(),
-            ..Placement::at(position)
-        },
-        rests: written.at.len() == 2 && height.is_none(),
-        image: written.image.as_deref().map(assets::tidy),
+    let points = points.into_iter().map(|point| (point - start).as_vec3()).collect();
+    let mut stamp = Stamp::new(Shape::Road { points, width: table.width });
+    if !table.level {
+        stamp.level = None;
     }
+    stamp.soft = table.shoulders;
+    stamp.depth = table.depth;
+    stamp.tint = table.tint;
+    stamp.opacity = table.opacity;
+    stamp.material.clone_from(&table.material);
+
+    let id = required_id("road", table.id.as_deref(), errors);
+    check_limits(&stamp, table, errors);
+    LayerStamp { id, stamp, placement: Placement::at(start), rests: all_have(2), image: None }
 }
 
-pub(super) fn stamp(written: written::Stamp, faults: &mut Faults) -> LayerStamp {
-    faults.require(matches!(written.at.len(), 2 | 3), "at", "`at` is [x, z], or [x, y, z]");
-    let id = identity("stamp", written.id.as_deref(), faults);
-    any_stamp(written, id, faults)
-}
-
-pub(super) fn prefab_stamp(written: written::Stamp, faults: &mut Faults) -> LayerStamp {
-    faults.require(
-        written.id.is_none(),
-        "id",
-        "a prefab's stamp has the id of each copy, and none of its own",
-    );
-    faults.require(matches!(written.at.len(), 0 | 2 | 3), "at", "`at` is [x, z], or [x, y, z]");
-    LayerStamp { rests: false, ..any_stamp(written, ObjectId::new(""), faults) }
-}
-
-pub(super) fn road(written: written::Road, faults: &mut Faults) -> LayerStamp {
-    let all_have = |count: usize| written.points.iter().all(|point| point.len() == count);
-    faults.require(
-        all_have(2) || all_have(3),
-        "points",
-        "`points` are all [x, z] to follow the ground, or all [x, y, z]",
-    );
-    let points = written.points.iter().filter_map(|point| match point[..] {
-        [x, z] => Some(DVec3::new(x, 0.0, z)),
-        [x, y, z] => Some(DVec3::new(x, y, z)),
-        _ => None,
-    });
-    let start: DVec2 = points.clone().next().unwrap_or_default().xz();
-    faults.require(
-        start.length() < MAX_METRES,
-        "points",
-        "a point is not within 100,000 km of zero",
-    );
-    let placement = Placement::at(DVec3::new(start.x, 0.0, start.y));
-    let mut stamp = Stamp::new(Shape::Road {
-        points: points.map(|point| (point - placement.position).as_vec3()).collect(),
-        width: written.width,
-    });
-    (stamp.soft, stamp.depth, stamp.tint) = (written.shoulders, written.depth, written.tint);
-    (stamp.level, stamp.opacity) =
-        (stamp.level.filter(|_| written.level != Some(false)), written.opacity.unwrap_or(1.0));
-    stamp.material.clone_from(&written.material);
-    LayerStamp {
-        id: identity("road", written.id.as_deref(), faults),
-        stamp: checked(stamp, faults),
-        placement,
-        rests: all_have(2),
-        image: None,
+/// Runs the checks that a game's stamps get too, and then those that the `table` declares.
+fn check_limits(stamp: &Stamp, table: &impl Schema, errors: &mut KeyErrors) {
+    if let Err(error) = stamp.check() {
+        errors.add(error.key, error.cause);
     }
+    table.check(errors);
 }

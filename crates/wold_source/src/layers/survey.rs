@@ -1,18 +1,19 @@
 //! What all of a world's layer files hold, with only the changed ones read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::path::Path;
 
 use rayon::prelude::*;
 use wold_core::{ContentId, Error, ObjectId};
 use wold_stream::QuickMap;
 
 use super::zone_finder::ZoneFinder;
-use super::{Faulty, LayerFile, Prefab, Zone};
+use super::{LayerFile, LayerResult, Prefab, Zone};
 use crate::caches::{keep_only_caches, write_cache};
 use crate::{Fingerprints, SourceWorld};
 
-/// Raise this whenever the same file would have another summary.
-const CACHES: &str = "layers_4";
+/// The folder of cached summaries. Raise its number whenever the same file would have another summary.
+const CACHES: &str = "layers_5";
 
 /// A world's layer files, which agree with one another.
 #[derive(Debug)]
@@ -21,51 +22,57 @@ pub struct Layers {
 }
 
 impl Layers {
-    /// Surveys a world's `layers/`. A failure has at least one fault.
-    pub fn open(world: &SourceWorld, fingerprints: &Fingerprints) -> Faulty<Self> {
-        let folder = world.folder();
+    /// Surveys a world's `layers/`, reading only the files that have changed since the last survey.
+    pub fn open(world: &SourceWorld, fingerprints: &Fingerprints) -> LayerResult<Self> {
         let paths = super::paths(&world.files).map_err(|error| vec![error])?;
-        let opened =
-            paths.into_par_iter().map(|path| LayerFile::open(&world.files, path, fingerprints));
-        let mut layers = Self { files: all_or_faults(opened.collect())? };
+        let opened = paths.into_par_iter().map(|path| LayerFile::open(world, path, fingerprints));
+        let mut layers = Self { files: all_or_errors(opened.collect())? };
         layers.check_names()?;
 
-        let mut drawn: Vec<Zone> = layers.zones().map(|(zone, _)| zone.clone()).collect();
-        drawn.sort_by(|a, b| b.priority.cmp(&a.priority).then(a.name.cmp(&b.name)));
-        let (cell, outlines) =
-            (world.zone_grid().cell, drawn.iter().map(|zone| (&zone.name, &zone.outline)));
-        let outlines = Some(ContentId::of_value(&(cell, outlines.collect::<Vec<_>>())));
-        let finder = ZoneFinder::new(&drawn);
-        let stale = layers.files.par_iter_mut().filter(|file| file.summary.shared_by != outlines);
-        let shared = stale.map(|file| {
-            (file.summary.shares, file.summary.shared_by) =
-                (file.share_out(&finder, cell)?, outlines);
-            Ok(file.summary.path.clone())
-        });
-        let changed: BTreeSet<String> = all_or_faults(shared.collect())?.into_iter().collect();
-        let changed: Vec<&LayerFile> =
-            layers.files.iter().filter(|file| changed.contains(file.path())).collect();
-        // A summary that is kept vouches that its ids clash with none in the others.
+        let changed = layers.update_shares(world.zone_grid().cell)?;
+        let changed: Vec<&LayerFile> = changed.iter().map(|&index| &layers.files[index]).collect();
+        // A summary that is cached vouches that its ids clash with none in the others.
         layers.check_ids(&changed)?;
-        keep_only_caches(
-            folder,
-            CACHES,
-            &layers.files.iter().map(|file| cache_name(file.path())).collect(),
-        );
-        changed
-            .par_iter()
-            .for_each(|file| write_cache(folder, &cache_name(file.path()), &file.summary));
-        for file in layers
-            .files
-            .iter_mut()
-            .filter(|file| world.hidden.contains(super::layer_of(file.path())))
-        {
-            file.summary.hide();
+        layers.update_caches(world.folder(), &changed);
+
+        for file in &mut layers.files {
+            if world.hidden.contains(super::layer_of(file.path())) {
+                file.summary.hide();
+            }
         }
         Ok(layers)
     }
 
-    /// In the order of their paths.
+    /// Shares out the objects of each file that is new, or was shared out among other zones.
+    ///
+    /// Automatic zones are `cell` metres wide. It returns the indices of those files.
+    fn update_shares(&mut self, cell: f32) -> LayerResult<Vec<usize>> {
+        let mut drawn: Vec<Zone> = self.zones().map(|(zone, _)| zone.clone()).collect();
+        drawn.sort_by(|a, b| b.priority.cmp(&a.priority).then(a.name.cmp(&b.name)));
+        let outlines: Vec<_> = drawn.iter().map(|zone| (&zone.name, &zone.outline)).collect();
+        let outlines_id = Some(ContentId::of_value(&(cell, outlines)));
+        let finder = ZoneFinder::new(&drawn);
+
+        let files = self.files.par_iter_mut().enumerate();
+        let stale = files.filter(|(_, file)| file.summary.shared_by != outlines_id);
+        let updated = stale.map(|(index, file)| {
+            file.summary.shares = file.share_out(&finder, cell).map_err(|error| vec![error])?;
+            file.summary.shared_by = outlines_id;
+            Ok(index)
+        });
+        all_or_errors(updated.collect())
+    }
+
+    /// Caches the summaries of the `changed` files, and drops those of files that have gone.
+    fn update_caches(&self, folder: &Path, changed: &[&LayerFile]) {
+        let names = self.files.iter().map(|file| cache_name(file.path())).collect();
+        keep_only_caches(folder, CACHES, &names);
+        let write =
+            |file: &&LayerFile| write_cache(folder, &cache_name(file.path()), &file.summary);
+        changed.par_iter().for_each(write);
+    }
+
+    /// The layer files, in the order of their paths.
     pub fn files(&self) -> &[LayerFile] {
         &self.files
     }
@@ -82,7 +89,7 @@ impl Layers {
             .flat_map(|file| file.summary.prefabs.iter().map(move |prefab| (prefab, file)))
     }
 
-    /// The file that holds an object, stamp or road, and its index there.
+    /// The file that holds the table with this `id`, and the table's index among that file's ids.
     pub fn find(&self, id: ObjectId) -> Option<(&LayerFile, usize)> {
         self.files
             .iter()
@@ -91,26 +98,28 @@ impl Layers {
 
     /// The id of every object, plant, clearing, stamp and road.
     pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
-        self.files.iter().flat_map(|file| file.summary.ids.iter().copied())
+        self.files.iter().flat_map(|file| &file.summary.ids[..file.custom_start()]).copied()
     }
 
-    fn check_names(&self) -> Faulty<()> {
-        let (mut seen, mut faults) = (BTreeMap::new(), Vec::new());
+    /// Checks that no two zones, and no two prefabs, have the same name.
+    fn check_names(&self) -> LayerResult<()> {
+        let mut holders = BTreeMap::new();
+        let mut errors = Vec::new();
         for file in &self.files {
-            let zones = file.summary.zones.iter().map(|zone| ("zone", &zone.name)).enumerate();
-            let prefabs =
-                file.summary.prefabs.iter().map(|prefab| ("prefab", &prefab.name)).enumerate();
-            for (index, (kind, name)) in zones.chain(prefabs) {
-                if let Some(other) = seen.insert((kind, name), file.path()) {
+            let zones = file.summary.zones.iter().map(|zone| ("zone", &zone.name));
+            let prefabs = file.summary.prefabs.iter().map(|prefab| ("prefab", &prefab.name));
+            for (index, (kind, name)) in zones.enumerate().chain(prefabs.enumerate()) {
+                if let Some(other) = holders.insert((kind, name), file.path()) {
                     let cause = format!("there is a {kind} `{name}` already, in {other}");
-                    faults.push(file.error_at(kind, index, "name", &cause, "rename one of them"));
+                    errors.push(file.error_at(kind, index, "name", &cause, "rename one of them"));
                 }
             }
         }
-        if faults.is_empty() { Ok(()) } else { Err(faults) }
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 
-    fn check_ids(&self, changed: &[&LayerFile]) -> Faulty<()> {
+    /// Checks that no table in any file has the id of another table in one of the `changed` files.
+    fn check_ids(&self, changed: &[&LayerFile]) -> LayerResult<()> {
         // For each id in a changed file, the first table that has it.
         let mut first_holders: QuickMap<ObjectId, Option<(&LayerFile, usize)>> =
             changed.iter().flat_map(|file| &file.summary.ids).map(|&id| (id, None)).collect();
@@ -125,19 +134,27 @@ impl Layers {
                 let (kind, _) = first_file.table(first_index);
                 let cause = format!("an earlier {kind} in {} has this id", first_file.path());
                 let help = format!("give it another, like \"{}\"", ObjectId::random());
-                errors.push(file.object_fault(index, &cause, &help));
+                errors.push(file.table_error(index, "", &cause, &help));
             }
         }
         if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 }
 
+/// The name of the cached summary of the layer file at `path`.
 pub(super) fn cache_name(path: &str) -> String {
     format!("{CACHES}/{}", ContentId::of(path.as_bytes()))
 }
 
-fn all_or_faults<T>(results: Vec<Faulty<T>>) -> Faulty<Vec<T>> {
-    let faults: Vec<Error> =
-        results.iter().filter_map(|result| result.as_ref().err()).flatten().cloned().collect();
-    if faults.is_empty() { Ok(results.into_iter().flatten().collect()) } else { Err(faults) }
+/// The values of all `results`, or else the errors of all that have failed.
+fn all_or_errors<T>(results: Vec<LayerResult<T>>) -> LayerResult<Vec<T>> {
+    let mut values = Vec::new();
+    let mut errors: Vec<Error> = Vec::new();
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(more) => errors.extend(more),
+        }
+    }
+    if errors.is_empty() { Ok(values) } else { Err(errors) }
 }

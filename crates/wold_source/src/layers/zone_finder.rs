@@ -12,23 +12,24 @@ use super::Zone;
 
 /// A world's drawn zones, ready for searching.
 pub(super) struct ZoneFinder<'a> {
-    /// Those that win an overlap come first. A zone's index here is its rank.
+    /// The zones, with those that win an overlap first. A zone's index here is its rank.
     zones: &'a [Zone],
     names: HashSet<&'a str>,
     root: Option<Node>,
 }
 
+/// A node of the hierarchy. A leaf is one zone.
 struct Node {
     /// The least and greatest corner of all the zones beneath it.
     bounds: [DVec2; 2],
     /// The lowest rank beneath it, which for a leaf is that of its one zone.
     best_rank: usize,
-    /// The one with the best rank comes first.
+    /// Its two children, of which the one with the best rank comes first. A leaf has none.
     children: Option<Box<[Node; 2]>>,
 }
 
 impl<'a> ZoneFinder<'a> {
-    /// `zones` has those that win an overlap first.
+    /// Builds the hierarchy over `zones`, which has those that win an overlap first.
     pub(super) fn new(zones: &'a [Zone]) -> Self {
         let mut leaves: Vec<(usize, [DVec2; 2])> = zones
             .iter()
@@ -44,6 +45,7 @@ impl<'a> ZoneFinder<'a> {
         self.zones.iter().map(|zone| zone.name.as_str())
     }
 
+    /// Whether any zone has this name.
     pub(super) fn has(&self, name: &str) -> bool {
         self.names.contains(name)
     }
@@ -60,7 +62,7 @@ impl<'a> ZoneFinder<'a> {
 }
 
 impl Node {
-    /// `leaves` has the rank and the bounds of at least one zone.
+    /// Builds the node over `leaves`, which has the rank and the bounds of at least one zone.
     fn build(leaves: &mut [(usize, [DVec2; 2])]) -> Self {
         if let [(rank, bounds)] = *leaves {
             return Self { bounds, best_rank: rank, children: None };
@@ -73,8 +75,9 @@ impl Node {
             centres.clone().fold(DVec2::MIN, DVec2::max) - centres.fold(DVec2::MAX, DVec2::min);
         let axis = usize::from(spread.y > spread.x);
         let middle = leaves.len() / 2;
-        leaves
-            .select_nth_unstable_by(middle, |a, b| centre(a.1)[axis].total_cmp(&centre(b.1)[axis]));
+        leaves.select_nth_unstable_by(middle, |&(_, a), &(_, b)| {
+            centre(a)[axis].total_cmp(&centre(b)[axis])
+        });
         let (before, after) = leaves.split_at_mut(middle);
 
         let mut children = [Self::build(before), Self::build(after)];
@@ -153,7 +156,10 @@ mod tests {
         for shape in [strip, square] {
             let zones = zones((0..5000).map(f64::from).map(shape));
             let tests = Cell::new(0);
-            let holds = |_| tests.replace(tests.get() + 1) < usize::MAX;
+            let holds = |_| {
+                tests.set(tests.get() + 1);
+                true
+            };
             let mut best_rank = usize::MAX;
             let root = ZoneFinder::new(&zones).root.unwrap();
             root.search(DVec2::splat(2500.0), &holds, &mut best_rank);

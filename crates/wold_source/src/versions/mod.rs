@@ -73,7 +73,7 @@ impl TomlFormat for WorldToml<'_> {
         if self.path == MANIFEST_FILE {
             SourceWorld::from_text(self.world.folder(), text).is_ok()
         } else if Part::of(self.path).is_some() {
-            layers::read::read(&text).is_ok()
+            layers::is_valid_layer(&text)
         } else {
             text.text.parse::<toml::Table>().is_ok()
         }
@@ -85,6 +85,6 @@ impl TomlFormat for WorldToml<'_> {
     }
 
     fn rewrite(&self, document: &mut DocumentMut, old: &toml::Table, new: &toml::Table) {
-        tables::update(document.as_table_mut(), (old, new), false);
+        tables::update(document.as_table_mut(), old, new, false);
     }
 }

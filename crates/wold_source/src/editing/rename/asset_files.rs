@@ -8,12 +8,13 @@ use relative_path::RelativePath;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use toml_edit::Item;
-use wold_core::{Error, Result};
+use wold_core::{Error, Result, TextFile, WorldPath};
 
-use super::paint::{IMPORTS_FILE, for_each_import_list, set_text};
+use super::paint::{IMPORTS_FILE, for_each_import_list};
 use super::references::{FileMove, Retarget};
-use crate::assets::{self, tidy};
+use crate::assets::{self, is_model};
 use crate::editing::Draft;
+use crate::editing::tables::set_value;
 use crate::names::forbidden_on_windows;
 
 /// The folders whose files can be renamed, and in which files that name others are looked for.
@@ -27,12 +28,13 @@ const URI_ESCAPES: &AsciiSet =
 impl Draft {
     /// The path of the asset or folder of assets that `name` means, with or without its `assets/`.
     pub fn asset_named(&self, name: &str) -> Result<Option<String>> {
-        let name = RelativePath::new(&tidy(name)).normalize().into_string();
+        let name = String::from(WorldPath::new(name.trim().trim_start_matches(['/', '\\'])));
         let files = self.asset_files()?;
         let exists = |path: &String| {
             path.contains('/') && files.iter().any(|file| Path::new(file).starts_with(path))
         };
-        Ok([format!("{}/{name}", assets::FOLDER), name].into_iter().rfind(exists))
+        let under_assets = format!("{}/{name}", assets::FOLDER);
+        Ok([name, under_assets].into_iter().find(exists))
     }
 
     /// Renames or moves a file or folder under `assets/` or `plants/`, and returns its new path.
@@ -44,11 +46,11 @@ impl Draft {
         let files = self.asset_files()?;
         let is_moved = |path: &&String| file_move.destination(path).is_some();
         // Only a model that moves, or one that may need a file that moves, has to be read.
-        let moves_only_models = files.iter().filter(is_moved).all(|path| is_model(path));
+        let moves_only_models = files.iter().filter(is_moved).all(is_model);
         for path in &files {
             let destination = file_move.destination(path);
             let links = Links { file_move: &file_move, file: path };
-            if has_extension(path, "toml") {
+            if is_toml(path) {
                 self.follow_in_toml(&links)?;
             } else if is_model(path) && (destination.is_some() || !moves_only_models) {
                 self.follow_in_model(&links)?;
@@ -66,6 +68,7 @@ impl Draft {
         Ok(file_move.new)
     }
 
+    /// The path of each file under `assets/` and `plants/`.
     fn asset_files(&self) -> Result<Vec<String>> {
         let lists = FOLDERS.into_iter().map(|folder| self.files_in(folder));
         Ok(lists.collect::<Result<Vec<_>>>()?.concat())
@@ -75,27 +78,27 @@ impl Draft {
     fn new_asset_path(&self, old: &str, new: &str) -> Result<String> {
         let refuse =
             |cause: &str, help: &str| Error::new(self.world.folder().join(old), cause, help);
-        let new = tidy(new);
-        let path = if new.contains('/') {
-            RelativePath::new(&new).normalize()
+        let path = if assets::baked_name(new).contains('/') {
+            WorldPath::new(new)
         } else {
-            RelativePath::new(old).with_file_name(&new).normalize()
+            WorldPath::new(old).sibling(new)
         };
         let top_folder = old.split('/').next().unwrap_or_default();
-        if new.starts_with('/') || !path.as_str().starts_with(&format!("{top_folder}/")) {
+        if !path.is_beneath(top_folder) {
             let help = format!("give a path that starts with {top_folder}/");
             return Err(refuse(&format!("it must stay under {top_folder}/"), &help));
         }
-        if let Some(cause) = path.iter().find_map(forbidden_on_windows) {
+        if let Some(cause) = path.split('/').find_map(forbidden_on_windows) {
             return Err(refuse(&cause, "give another name"));
         }
-        if path.iter().any(|name| name.starts_with('.')) {
+        if path.split('/').any(|name| name.starts_with('.')) {
             return Err(refuse("a name that starts with a dot is hidden", "give another name"));
         }
         let files = self.asset_files()?;
         let extension = RelativePath::new(old).extension();
         let is_file = files.iter().any(|file| file == old);
-        if is_file && path.extension().map(str::to_lowercase) != extension.map(str::to_lowercase) {
+        let new_extension = RelativePath::new(path.as_str()).extension();
+        if is_file && new_extension.map(str::to_lowercase) != extension.map(str::to_lowercase) {
             let help = format!("end the new name in .{}", extension.unwrap_or_default());
             return Err(refuse("a new extension would not convert the file", &help));
         }
@@ -105,29 +108,34 @@ impl Draft {
         if files.iter().any(is_taken) || self.world.files.has(path.as_str()) {
             return Err(refuse(&format!("there is a `{path}` already"), "give another name"));
         }
-        Ok(path.into_string())
+        Ok(path.into())
     }
 
+    /// Rewrites the paths in a material file or a DNA file.
     fn follow_in_toml(&mut self, links: &Links) -> Result<()> {
         self.edit_text(links.file, |document| {
             for key in PATH_KEYS {
                 let Some(value) = document.get_mut(key).and_then(Item::as_value_mut) else {
                     continue;
                 };
-                let written = tidy(value.as_str().unwrap_or_default());
+                let written = assets::baked_name(value.as_str().unwrap_or_default());
+                if written.is_empty() {
+                    continue;
+                }
                 // A material file may count a path from the world's folder instead of its own.
                 let new = if key != "grammar" && written.starts_with("assets/") {
                     links.file_move.destination(&written)
                 } else {
                     links.relative_path(&written)
                 };
-                if let Some(new) = new.filter(|_| !written.is_empty()) {
-                    set_text(value, &new);
+                if let Some(new) = new {
+                    set_value(value, new);
                 }
             }
         })
     }
 
+    /// Rewrites the URIs in a glTF model.
     fn follow_in_model(&mut self, links: &Links) -> Result<()> {
         let bytes = self.world.files.read(links.file)?.unwrap_or_default();
         let rewritten = links.rewrite_model(&bytes).map_err(|error| {
@@ -140,6 +148,7 @@ impl Draft {
         Ok(())
     }
 
+    /// Rewrites the `files` of each import in `imports.toml`.
     fn follow_in_imports(&mut self, file_move: &FileMove) -> Result<()> {
         if !self.world.files.has(IMPORTS_FILE) {
             return Ok(());
@@ -150,7 +159,7 @@ impl Draft {
                     for file in files.iter_mut() {
                         if let Some(new) = file.as_str().and_then(|old| file_move.destination(old))
                         {
-                            set_text(file, &new);
+                            set_value(file, new);
                         }
                     }
                 });
@@ -159,18 +168,14 @@ impl Draft {
     }
 }
 
-fn has_extension(path: &str, extension: &str) -> bool {
-    RelativePath::new(path).extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
-}
-
-fn is_model(path: &str) -> bool {
-    has_extension(path, "gltf") || has_extension(path, "glb")
+fn is_toml(path: &str) -> bool {
+    Path::new(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
 
 /// The paths that one file writes from its own folder, while it or they move.
 struct Links<'a> {
     file_move: &'a FileMove,
-    /// Its path within the world, before the move.
+    /// The file's path within the world, before the move.
     file: &'a str,
 }
 
@@ -183,6 +188,7 @@ struct GltfFiles<'a> {
     images: Vec<GltfFile<'a>>,
 }
 
+/// A buffer or an image of a glTF document. Its URI is kept as raw text, which tells where that lies.
 #[derive(Deserialize)]
 struct GltfFile<'a> {
     #[serde(borrow)]
@@ -198,18 +204,18 @@ impl Links<'_> {
             return None;
         }
         let moved = |path: &str| self.file_move.destination(path).unwrap_or(path.to_owned());
-        let old_target = RelativePath::new(self.file).parent()?.join_normalized(written);
-        let target = moved(old_target.as_str());
-        let file = moved(self.file);
-        let folder = RelativePath::new(&file).parent()?;
-        let still_leads_there = folder.join_normalized(written) == target;
-        (!still_leads_there).then(|| folder.relative(&target).into_string())
+        let target = moved(&WorldPath::new(self.file).sibling(written));
+        let folder = WorldPath::new(&moved(self.file)).parent();
+        if folder.join(written).as_str() == target {
+            return None;
+        }
+        Some(RelativePath::new(folder.as_str()).relative(&target).into_string())
     }
 
     /// The bytes of a `.gltf` or `.glb` with its URIs changed, if any must change.
     fn rewrite_model(&self, bytes: &[u8]) -> ModelResult<Option<Vec<u8>>> {
         if !bytes.starts_with(b"glTF") {
-            let text = wold_core::TextFile::decode(self.file.as_ref(), bytes)?.text;
+            let text = TextFile::decode(self.file.as_ref(), bytes)?.text;
             return Ok(self.rewrite_uris(&text)?.map(String::into_bytes));
         }
         let mut glb = gltf::Glb::from_slice(bytes)?;

@@ -18,9 +18,9 @@ use crate::{MANIFEST_FILE, layers};
 /// The tables that a [`Retarget`] affects.
 #[derive(Default)]
 struct Referrers {
-    /// Those that stay, with their new contents.
+    /// The tables that stay, with their new contents.
     changed: Vec<Entry>,
-    /// Those that cannot exist without what they refer to.
+    /// The tables that cannot exist without what they refer to.
     removed: Vec<Item>,
 }
 
@@ -42,6 +42,7 @@ impl Draft {
         )
     }
 
+    /// Every material, vegetation layer, zone and prefab.
     fn named_items(&self) -> Result<Vec<Item>> {
         let mut items = Vec::new();
         for file in self.table_files()? {
@@ -129,13 +130,14 @@ impl Draft {
         Ok(())
     }
 
-    /// `world.toml`, and every layer file.
+    /// The paths of every layer file, and of `world.toml`.
     fn table_files(&self) -> Result<Vec<String>> {
         let mut files = layers::paths(&self.world.files)?;
         files.push(MANIFEST_FILE.into());
         Ok(files)
     }
 
+    /// Finds the tables that a change affects, and works out their new contents. Nothing is written.
     fn referrers(&self, retarget: &Retarget) -> Result<Referrers> {
         let mut referrers = Referrers::default();
         for file in self.table_files()? {
@@ -155,6 +157,7 @@ impl Draft {
 /// Has a vegetation layer keep the id that its old name gave it, from which its trees follow.
 fn keep_id(entry: &mut Entry, old_name: &str, new_name: &str) {
     if entry.item.kind == Kind::Vegetation {
+        // A layer that gets its first name back needs no `id` any more.
         let id = entry.table.entry("id").or_insert(old_name.into());
         if id.as_str() == Some(new_name) {
             entry.table.remove("id");
@@ -162,6 +165,7 @@ fn keep_id(entry: &mut Entry, old_name: &str, new_name: &str) {
     }
 }
 
+/// A phrase like "1 stamp" or "3 stamps".
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -3,10 +3,12 @@
 use toml_edit::{Array, DocumentMut, Item};
 use wold_core::{Error, Rect, Result};
 
+use crate::editing::tables::set_value;
 use crate::editing::{Draft, Kind};
 use crate::faults::suggestion;
 use crate::paint_owners::{Owner, PaintFile};
 
+/// The file that records each import.
 pub(super) const IMPORTS_FILE: &str = "imports.toml";
 /// The name of an imported map's channel that is skipped.
 const UNUSED_CHANNEL: &str = "-";
@@ -69,10 +71,11 @@ impl Draft {
         self.edit_text(IMPORTS_FILE, |document| {
             for_each_import_list(document, "map", "as", |names| {
                 for name in names.iter_mut().filter(|name| name.as_str() == Some(old)) {
-                    set_text(name, new);
+                    set_value(name, new);
                 }
             });
-            let is_unused = |names: &Array| names.iter().all(|name| name.as_str() == Some("-"));
+            let is_unused =
+                |names: &Array| names.iter().all(|name| name.as_str() == Some(UNUSED_CHANNEL));
             if let Some(maps) = document.get_mut("map").and_then(Item::as_array_of_tables_mut) {
                 maps.retain(|map| !map.get("as").and_then(Item::as_array).is_some_and(is_unused));
             }
@@ -109,11 +112,4 @@ pub(super) fn for_each_import_list(
         }
         index += 1;
     }
-}
-
-/// Replaces a value with a string, and keeps the spaces and comments around it.
-pub(super) fn set_text(value: &mut toml_edit::Value, text: &str) {
-    let decor = value.decor().clone();
-    *value = text.into();
-    *value.decor_mut() = decor;
 }

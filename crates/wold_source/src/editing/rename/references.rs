@@ -1,8 +1,9 @@
 //! The keys by which the tables of `world.toml` and of layer files refer to other things.
 
 use toml::{Table, Value};
+use wold_core::WorldPath;
 
-use crate::assets::tidy;
+use crate::assets;
 use crate::editing::Kind;
 
 /// What a stamp's channel may drive, other than a material.
@@ -16,7 +17,7 @@ pub(super) enum Retarget<'a> {
     File(&'a FileMove),
 }
 
-/// Whether a table can stay.
+/// Whether a table, or a value in one, can stay once what it refers to has changed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Outcome {
     Keep,
@@ -32,31 +33,39 @@ pub(super) struct FileMove {
 impl FileMove {
     /// Where the file at `path` lies afterwards, if it moves.
     pub(super) fn destination(&self, path: &str) -> Option<String> {
-        let path = relative_path::RelativePath::new(&tidy(path)).normalize();
+        let path = WorldPath::new(path);
         let rest = path.as_str().strip_prefix(&self.old)?;
         (rest.is_empty() || rest.starts_with('/')).then(|| format!("{}{rest}", self.new))
     }
 
+    /// Gives a `value` that is a path the new one, if its file moves.
     fn follow(&self, value: &mut Value) {
         if let Some(path) = value.as_str().and_then(|path| self.destination(path)) {
             *value = path.into();
         }
     }
 
-    /// In properties, any string that starts with `assets/` names a file.
-    fn follow_in_properties(&self, value: &mut Value) {
+    /// Follows each path in a free-form `value`, where any string under `assets/` names a file.
+    fn follow_anywhere(&self, value: &mut Value) {
         match value {
-            Value::String(text) if text.starts_with("assets/") => self.follow(value),
+            Value::String(text) if WorldPath::new(text).is_beneath(assets::FOLDER) => {
+                self.follow(value);
+            }
             Value::Array(items) => {
-                items.iter_mut().for_each(|item| self.follow_in_properties(item))
+                for item in items {
+                    self.follow_anywhere(item);
+                }
             }
             Value::Table(fields) => {
-                fields.iter_mut().for_each(|(_, field)| self.follow_in_properties(field));
+                for (_, field) in fields {
+                    self.follow_anywhere(field);
+                }
             }
             _ => {}
         }
     }
 
+    /// Follows each path in a `table` of some `kind`.
     fn apply(&self, kind: Kind, table: &mut Table) {
         let path_keys: &[&str] = match kind {
             Kind::Material => &["albedo", "normal", "height"],
@@ -67,17 +76,17 @@ impl FileMove {
         };
         for (key, value) in table.iter_mut() {
             match (kind, key.as_str(), value) {
-                (Kind::Prefab | Kind::Object, "properties", value) => {
-                    self.follow_in_properties(value);
-                }
+                (Kind::Prefab | Kind::Object, "properties", value) => self.follow_anywhere(value),
+                (Kind::Custom(_), key, value) if key != "id" => self.follow_anywhere(value),
                 (Kind::Prefab | Kind::Object, "materials", Value::Table(slots)) => {
-                    slots.iter_mut().for_each(|(_, file)| self.follow(file));
+                    for (_, file) in slots {
+                        self.follow(file);
+                    }
                 }
                 (Kind::World, "colliders", Value::Table(colliders)) => {
-                    let by_path = std::mem::take(colliders).into_iter();
-                    colliders.extend(by_path.map(|(path, collider)| {
-                        (self.destination(&path).unwrap_or(path), collider)
-                    }));
+                    for (path, collider) in std::mem::take(colliders) {
+                        colliders.insert(self.destination(&path).unwrap_or(path), collider);
+                    }
                 }
                 (_, key, value) if path_keys.contains(&key) => self.follow(value),
                 _ => {}
@@ -152,6 +161,7 @@ impl NameChange<'_> {
         Outcome::Keep
     }
 
+    /// Changes a `value` that is the old name. If the thing is removed, the value must go.
     fn in_value(&self, value: &mut Value) -> Outcome {
         if value.as_str() == Some(self.old) {
             let Some(new) = self.new else { return Outcome::Remove };
@@ -160,16 +170,19 @@ impl NameChange<'_> {
         Outcome::Keep
     }
 
+    /// Changes a `key` without which its table cannot stay.
     fn in_required_key(&self, table: &mut Table, key: &str) -> Outcome {
         table.get_mut(key).map_or(Outcome::Keep, |value| self.in_value(value))
     }
 
+    /// Changes or removes a `key` that its table can do without.
     fn in_optional_key(&self, table: &mut Table, key: &str) {
         if self.in_required_key(table, key) == Outcome::Remove {
             table.remove(key);
         }
     }
 
+    /// Changes or removes the old name in the list under `key`.
     fn in_list(&self, table: &mut Table, key: &str) {
         if let Some(Value::Array(names)) = table.get_mut(key) {
             names.retain_mut(|name| self.in_value(name) == Outcome::Keep);

@@ -1,3 +1,5 @@
+//! Renaming and removing things that others refer to.
+
 use std::fs;
 
 use toml::toml;
@@ -205,6 +207,15 @@ fn files_that_name_a_moved_asset_follow_it() {
         text(&folder, "assets/looks/wall.toml"),
         format!("albedo = \"../art/grey stone.png\" # near\nnormal = \"{new}\"\n")
     );
+}
+
+#[test]
+fn a_property_follows_a_moved_asset_however_it_spells_the_path() {
+    let folder = world();
+    let layer = LAYER.replace("[\"assets/slate.png\"]", "[\"./assets/slate.png\"]");
+    fs::write(folder.path().join("layers/all.toml"), layer).unwrap();
+    change(folder.path(), |draft| draft.rename_asset("assets/slate.png", "grey.png")).unwrap();
+    assert_eq!(text(&folder, "layers/all.toml"), LAYER.replace("slate.png", "grey.png"));
 }
 
 #[test]

@@ -1,0 +1,254 @@
+//! The `[[object]]`s, `[[prefab]]`s and `[[zone]]`s of a layer file.
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+use wold_core::{ObjectId, Outline, Placement, Properties, Reach};
+use wold_schema::{KeyErrors, Schema};
+
+use super::properties::to_properties;
+use super::read::{
+    MAX_METRES, check_distance_from_zero, convert_each, point, required_id, rotation_about,
+};
+use super::tables::{ObjectTable, PrefabTable, ZoneTable};
+use super::{LayerStamp, stamps};
+use crate::assets;
+
+/// The most characters in the name of a layer, zone or prefab.
+const MAX_NAME_LENGTH: usize = 60;
+
+/// What an object or a prefab's part is a copy of.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+// RENAME: ObjectSource
+pub enum Source {
+    /// Nothing: the object is a place with properties.
+    Nothing,
+    /// A glTF file, by its path within the world.
+    Model(String),
+    /// A prefab, by its name.
+    Prefab(String),
+}
+
+impl Source {
+    /// The model's path or the prefab's name. For nothing, it is empty.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Nothing => "",
+            Self::Model(name) | Self::Prefab(name) => name,
+        }
+    }
+}
+
+/// An `[[object]]`, once it is checked.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Object {
+    /// What games and saves know the object by.
+    pub id: ObjectId,
+    /// What the object is a copy of.
+    pub source: Source,
+    /// Where the object is. The height of one that rests counts from the ground.
+    pub placement: Placement,
+    /// Whether the object follows the ground.
+    pub rests: bool,
+    /// The zone that the object names, if any.
+    pub zone: Option<String>,
+    /// The object spawns as early as if it were this many times larger.
+    pub importance: f32,
+    /// The object's components, which are laid over its prefab's.
+    pub properties: Properties,
+}
+
+impl Object {
+    /// Where the object is in the world, given the height of the `ground` beneath it.
+    pub fn placed(&self, ground: impl FnOnce() -> f64) -> Placement {
+        let lift = if self.rests { ground() } else { 0.0 };
+        Placement { position: self.placement.position + DVec3::Y * lift, ..self.placement }
+    }
+}
+
+/// A `[[zone]]`, once it is checked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Zone {
+    /// What games and commands call the zone.
+    pub name: String,
+    /// Where the zone lies. Without an outline, it holds only the objects that name it.
+    pub outline: Option<Outline>,
+    /// The distances at which the zone streams in.
+    pub reach: Reach,
+    /// Zones with a higher priority load first, and win where outlines overlap.
+    pub priority: i32,
+}
+
+/// A `[[prefab]]`, once it is checked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Prefab {
+    /// What objects and games call the prefab.
+    pub name: String,
+    /// A model, or a prefab that this one is a variant of.
+    pub source: Source,
+    /// The components of each copy.
+    pub properties: Properties,
+    /// The children of each copy.
+    pub parts: Vec<PrefabPart>,
+    /// What each copy does to the ground.
+    pub stamps: Vec<LayerStamp>,
+}
+
+/// A `[[prefab.part]]`, once it is checked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PrefabPart {
+    /// What the part is a copy of.
+    pub source: Source,
+    /// Where the part is within its prefab.
+    pub placement: Placement,
+    /// The part's components.
+    pub properties: Properties,
+}
+
+/// Why `name` cannot name a layer, zone or prefab, if it cannot.
+pub(crate) fn why_not_a_name(name: &str) -> Option<String> {
+    let is_plain = name.chars().all(is_allowed_in_names)
+        && (1..=MAX_NAME_LENGTH).contains(&name.chars().count())
+        && name.trim() == name;
+    if !is_plain {
+        Some(format!(
+            "`{name}` is not a name: use up to {MAX_NAME_LENGTH} letters, digits, spaces, `_` and `-`"
+        ))
+    } else if is_automatic_zone_name(name) {
+        Some(format!("`{name}` is kept for an automatic zone"))
+    } else {
+        None
+    }
+}
+
+fn is_allowed_in_names(letter: char) -> bool {
+    if letter.is_ascii() {
+        letter.is_ascii_alphanumeric() || "_- ".contains(letter)
+    } else {
+        // Many scripts, and accents as macOS saves them, have marks that are not letters.
+        !letter.is_whitespace() && !letter.is_control()
+    }
+}
+
+/// Whether a name is like `grid_3_-4` or `placed_3_-4`.
+fn is_automatic_zone_name(name: &str) -> bool {
+    let cell = name.strip_prefix("grid_").or(name.strip_prefix("placed_"));
+    let Some((x, z)) = cell.and_then(|cell| cell.split_once('_')) else { return false };
+    x.parse::<i32>().is_ok() && z.parse::<i32>().is_ok()
+}
+
+fn checked_name(name: &str, errors: &mut KeyErrors) -> String {
+    if let Some(cause) = why_not_a_name(name) {
+        errors.add("name", cause);
+    }
+    name.to_owned()
+}
+
+/// Converts a `[[zone]]`.
+pub(super) fn zone(table: &ZoneTable, errors: &mut KeyErrors) -> Zone {
+    if table.rectangle.is_some() && table.polygon.is_some() {
+        errors.add("polygon", "a zone has a `box` or a `polygon`, not both");
+    }
+    let outline = table.outline();
+    if let Some(Outline(corners)) = &outline {
+        let key = if table.polygon.is_some() { "polygon" } else { "box" };
+        let is_polygon = (3..=1024).contains(&corners.len());
+        errors.require(is_polygon, key, "a polygon has from 3 to 1024 corners");
+        let is_near = corners.iter().all(|corner| corner.length() < MAX_METRES);
+        errors.require(is_near, key, "a corner is not within 100,000 km of zero");
+    }
+    table.check(errors);
+    Zone {
+        name: checked_name(&table.name, errors),
+        outline,
+        reach: table.reach(),
+        priority: table.priority,
+    }
+}
+
+/// Converts a `[[prefab]]`, with its parts and stamps.
+pub(super) fn prefab(table: &PrefabTable, errors: &mut KeyErrors) -> Prefab {
+    Prefab {
+        name: checked_name(&table.name, errors),
+        source: source(table.model.as_deref(), table.prefab.as_deref(), errors),
+        properties: to_properties(&table.properties, &table.materials, errors),
+        parts: convert_each("part", &table.parts, errors, part),
+        stamps: convert_each("stamp", &table.stamps, errors, stamps::prefab_stamp),
+    }
+}
+
+/// Converts a `[[prefab.part]]`.
+fn part(table: &ObjectTable, errors: &mut KeyErrors) -> PrefabPart {
+    let has_object_keys = table.id.is_some()
+        || table.zone.is_some()
+        || table.lift.is_some()
+        || table.importance.is_some();
+    if has_object_keys {
+        let cause =
+            "`id`, `zone`, `lift` and `importance` are for objects, and not for a prefab's parts";
+        errors.add("", cause);
+    }
+    errors.require(matches!(table.at.len(), 0 | 3), "at", "a part's `at` is [x, y, z]");
+    table.check(errors);
+    PrefabPart {
+        placement: placement(table, errors),
+        source: source(table.model.as_deref(), table.prefab.as_deref(), errors),
+        properties: to_properties(&table.properties, &table.materials, errors),
+    }
+}
+
+/// Converts an `[[object]]`.
+pub(super) fn object(table: &ObjectTable, errors: &mut KeyErrors) -> Object {
+    let id = required_id("object", table.id.as_deref(), errors);
+    let rests = table.at.len() == 2;
+    if !rests && table.at.len() != 3 {
+        errors.add("at", "`at` is [x, z] to rest on the ground, or [x, y, z]");
+    }
+    if !rests && table.lift.is_some() {
+        errors.add("lift", "`lift` is for an object that rests, with `at` = [x, z]");
+    }
+    table.check(errors);
+    Object {
+        id,
+        placement: placement(table, errors),
+        rests,
+        source: source(table.model.as_deref(), table.prefab.as_deref(), errors),
+        zone: table.zone.clone(),
+        importance: table.importance.unwrap_or(1.0),
+        properties: to_properties(&table.properties, &table.materials, errors),
+    }
+}
+
+/// What a table's `model` and `prefab` keys together mean.
+fn source(model: Option<&str>, prefab: Option<&str>, errors: &mut KeyErrors) -> Source {
+    if model.is_some() && prefab.is_some() {
+        errors.add("prefab", "give a `model` or a `prefab`, not both");
+    }
+    let source = match (model, prefab) {
+        (Some(path), _) => Source::Model(assets::baked_name(path)),
+        (None, Some(name)) => Source::Prefab(name.to_owned()),
+        (None, None) => return Source::Nothing,
+    };
+    errors.require(!source.name().is_empty(), "model", "the name is empty");
+    source
+}
+
+/// The transform of an object or a part. For one that rests, the height is its `lift`.
+fn placement(table: &ObjectTable, errors: &mut KeyErrors) -> Placement {
+    let mut position = point(&table.at).unwrap_or_default();
+    if table.at.len() == 2 {
+        position.y = table.lift.unwrap_or(0.0);
+    }
+    check_distance_from_zero(position.length(), errors);
+
+    let yaw = rotation_about(DVec3::Y, table.yaw);
+    let pitch = rotation_about(DVec3::X, table.pitch);
+    let roll = rotation_about(DVec3::Z, table.roll);
+    let rotation = (yaw * pitch * roll).as_quat();
+    errors.require(rotation.is_finite(), "yaw", "an angle is not a number of degrees");
+    Placement { position, rotation, scale: table.scale.factors().as_vec3() }
+}

@@ -1,0 +1,408 @@
+//! A layer file's tables, as people write them. [`Layers`](super::Layers) gives what they come to.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use glam::{DVec2, DVec3};
+use serde::{Deserialize, Serialize};
+use toml::Value;
+use wold_core::{Outline, Reach};
+use wold_schema::{Field, FieldMut, KeyErrors, Numbers, Target, schema};
+use wold_terrain::stamps::Stamp;
+use wold_vegetation::Instance;
+
+use crate::manifest::{self, MAX_HEIGHT, MAX_LOAD_DISTANCE, MAX_PRECACHE_DISTANCE};
+
+/// The degrees that the editor offers for an angle. A file may have any.
+const ANGLES: RangeInclusive<f64> = -360.0..=360.0;
+/// The factors by which an object may be scaled.
+pub(super) const OBJECT_SCALES: RangeInclusive<f64> = 1e-4..=1e4;
+/// The metres that a clearing's radius may be.
+pub(super) const CLEARING_RADII: RangeInclusive<f64> = 0.01..=200.0;
+/// The most metres across a stamp.
+const MAX_STAMP_SIZE: f64 = Stamp::MAX_SIZE as f64;
+
+schema! {
+    /// A `[[zone]]`.
+    pub struct ZoneTable {
+        /// What objects, games and commands call the zone.
+        #[key(hidden)]
+        pub name: String,
+        /// Two opposite corners, as `[x, z, x, z]`. With no `box` or `polygon`, the zone lies around
+        /// the objects that name it.
+        #[key(hidden)]
+        pub rectangle as "box": Option<[f64; 4]>,
+        /// A list of `[x, z]` corners, in place of `box`.
+        #[key(hidden)]
+        pub polygon: Option<Vec<[f64; 2]>>,
+        /// Metres from the zone at which its objects spawn.
+        #[key(range(0.0..=MAX_LOAD_DISTANCE), unit(" m"))]
+        pub load_distance: f32 = 400.0,
+        /// Metres at which their resources load: 1.5 times the load distance by default.
+        #[key(range(0.0..=MAX_PRECACHE_DISTANCE), unit(" m"), initial(&[600.0]))]
+        pub precache_distance: Option<f32>,
+        /// Metres at which its merged, simplified stand-in shows: 300 times its largest object's
+        /// radius by default.
+        #[key(range(0.0..=MAX_LOAD_DISTANCE), unit(" m"), initial(&[2000.0]))]
+        pub stand_in_distance: Option<f32>,
+        /// Higher ones load first, get memory first, and win where outlines overlap.
+        #[key(form_range(-1000.0..=1000.0))]
+        pub priority: i32 = 0,
+    }
+
+    fn cross_check(&self, errors: &mut KeyErrors) {
+        manifest::check_precache_distance(self.reach(), errors);
+    }
+}
+
+impl ZoneTable {
+    /// The zone's `polygon` or `box`, if it has one.
+    pub fn outline(&self) -> Option<Outline> {
+        if let Some(corners) = &self.polygon {
+            return Some(Outline(corners.iter().copied().map(DVec2::from).collect()));
+        }
+        let [x, z, other_x, other_z] = self.rectangle?;
+        Some(Outline::rectangle(DVec2::new(x, z), DVec2::new(other_x, other_z)))
+    }
+
+    /// The distances at which the zone streams in.
+    pub fn reach(&self) -> Reach {
+        manifest::reach(self.load_distance, self.precache_distance, self.stand_in_distance)
+    }
+}
+
+schema! {
+    /// A `[[prefab]]`.
+    pub struct PrefabTable {
+        /// What objects and games call the prefab.
+        #[key(hidden)]
+        pub name: String,
+        /// The `.glb` or `.gltf` file that each copy shows on its own entity.
+        #[key(refers_to(Target::MODEL), only_if_set)]
+        pub model: Option<String>,
+        /// The prefab that this one is a variant of, in place of `model`.
+        #[key(refers_to(Target::Prefab), only_if_set)]
+        pub prefab: Option<String>,
+        /// The game's own components, by the name of their type.
+        pub properties: BTreeMap<String, Value>,
+        /// A material file for each slot that gets one.
+        pub materials: BTreeMap<String, String>,
+        /// The child entities of each copy. A part has the keys of an object, but for `id`, `zone`,
+        /// `lift` and `importance`.
+        #[key(hidden)]
+        pub parts as "part": Vec<ObjectTable>,
+        /// What each copy does to the ground.
+        #[key(hidden)]
+        pub stamps as "stamp": Vec<StampTable>,
+    }
+}
+
+schema! {
+    /// An `[[object]]`, or a part of a prefab.
+    pub struct ObjectTable {
+        /// Any text that no other table has. It is required. Saves depend on it, so never change it.
+        #[key(hidden)]
+        pub id: Option<String>,
+        /// A `.glb` or `.gltf` file in the world. With no `model` or `prefab`, the object is only a
+        /// place with properties.
+        #[key(refers_to(Target::MODEL), only_if_set)]
+        pub model: Option<String>,
+        /// The name of the prefab that the object is a copy of, in place of `model`.
+        #[key(refers_to(Target::Prefab), only_if_set)]
+        pub prefab: Option<String>,
+        /// `[x, z]` to rest on the ground, or `[x, y, z]`.
+        #[key(position)]
+        pub at: Vec<f64> = Vec::new(),
+        /// Metres above the ground, for an object that rests there.
+        #[key(form_range(-1e4..=1e4), unit(" m"), implied(0.0))]
+        pub lift: Option<f64>,
+        /// Degrees about y: anticlockwise, seen from above.
+        #[key(form_range(ANGLES), unit("°"))]
+        pub yaw: f64 = 0.0,
+        /// Degrees about the object's own x.
+        #[key(form_range(ANGLES), unit("°"))]
+        pub pitch: f64 = 0.0,
+        /// Degrees about the object's own z.
+        #[key(form_range(ANGLES), unit("°"))]
+        pub roll: f64 = 0.0,
+        /// How many times its own size the object is: one factor, or one for each axis.
+        #[key(range(OBJECT_SCALES))]
+        pub scale: Scale = Scale::Even(1.0),
+        /// The name of a zone, to join it from anywhere. By default it is in the one that it lies in.
+        #[key(refers_to(Target::Zone))]
+        pub zone: Option<String>,
+        /// The object spawns as early as if it were this many times larger.
+        #[key(range(0.0..=1e6), implied(1.0))]
+        pub importance: Option<f32>,
+        /// The game's own components, by the name of their type.
+        pub properties: BTreeMap<String, Value>,
+        /// A material file for each slot that gets one.
+        pub materials: BTreeMap<String, String>,
+    }
+}
+
+schema! {
+    /// A `[[stamp]]` of a layer, or a stamp of a prefab.
+    pub struct StampTable {
+        /// Any text that no other table has. A layer's stamp needs one, and a prefab's has none.
+        #[key(hidden)]
+        pub id: Option<String>,
+        /// Pulls the ground up or down to this height, or with `true` to the stamp's own.
+        /// Overlapping levels give their weighted mean.
+        #[key(form_range(-MAX_HEIGHT..=MAX_HEIGHT), unit(" m"))]
+        pub level: Level = Level::Own(false),
+        /// One of the world's materials, to lay over the ground. A place shows the four heaviest.
+        #[key(refers_to(Target::Material))]
+        pub material: Option<String>,
+        /// The share of the ground that the material covers.
+        #[key(range(0.0..=1.0))]
+        pub opacity: f32 = 1.0,
+        /// Metres down from the levelled ground. Depths add up, to the world's `max_depth`.
+        #[key(form_range(0.0..=1000.0), unit(" m"))]
+        pub depth: f32 = 0.0,
+        /// Shifts what grows there towards the second of its layer's `colors`. `Ground::tint` reads
+        /// it, and the ground ignores it.
+        #[key(range(0.0..=1.0))]
+        pub tint: f32 = 0.0,
+        /// Metres inside the outline over which all but the hole fade in: a quarter of the way to
+        /// the middle by default.
+        #[key(range(0.0..=MAX_STAMP_SIZE), unit(" m"), initial(&[1.0]))]
+        pub soft: Option<f32>,
+        /// Takes the ground within the outline away. A world's sea lies beneath all its land, and
+        /// shows through.
+        pub hole: bool = false,
+        /// `[x, z]` on the ground, or `[x, y, z]`.
+        #[key(position)]
+        pub at: Vec<f64> = Vec::new(),
+        /// The radius of a round stamp.
+        #[key(range(0.005..=MAX_STAMP_SIZE / 2.0), unit(" m"), only_if_set)]
+        pub radius: Option<f32>,
+        /// The length of a rectangular stamp along its own x and z.
+        #[key(range(0.01..=MAX_STAMP_SIZE), unit(" m"), only_if_set)]
+        pub size: Option<[f32; 2]>,
+        /// The corners of a polygon, each as `[x, z]` from `at`.
+        #[key(hidden)]
+        pub polygon: Option<Vec<[f32; 2]>>,
+        /// An image that says how strong a rectangular stamp is at each place.
+        #[key(refers_to(Target::IMAGE), only_if_set)]
+        pub image: Option<String>,
+        /// What the image's `red`, `green`, `blue` and `alpha` each drive.
+        #[key(hidden)]
+        pub channels: Option<Channels>,
+        /// Degrees anticlockwise, seen from above.
+        #[key(form_range(ANGLES), unit("°"))]
+        pub yaw: f64 = 0.0,
+    }
+}
+
+schema! {
+    /// What each channel of a stamp's image drives: `depth`, `level`, `hole`, `tint` or a material.
+    pub struct Channels {
+        /// What the red channel drives.
+        pub red: Option<String>,
+        /// What the green channel drives.
+        pub green: Option<String>,
+        /// What the blue channel drives.
+        pub blue: Option<String>,
+        /// What the alpha channel drives.
+        pub alpha: Option<String>,
+    }
+}
+
+schema! {
+    /// A `[[road]]`.
+    pub struct RoadTable {
+        /// Any text that no other table has. It is required.
+        #[key(hidden)]
+        pub id: Option<String>,
+        /// What the road curves through. `[x, z]` points follow the untouched ground, less its bumps.
+        /// `[x, y, z]` points keep their heights.
+        pub points: Vec<Vec<f64>>,
+        /// Metres between the road's shoulders.
+        #[key(range(0.01..=256.0), unit(" m"))]
+        pub width: f32,
+        /// Metres on each side over which the road returns to the ground: half its width by default.
+        #[key(range(0.0..=256.0), unit(" m"), initial(&[2.5]))]
+        pub shoulders: Option<f32>,
+        /// Whether the road is level from side to side.
+        pub level: bool = true,
+        /// One of the world's materials, to lay over the ground.
+        #[key(refers_to(Target::Material))]
+        pub material: Option<String>,
+        /// The share of the ground that the material covers.
+        #[key(range(0.0..=1.0))]
+        pub opacity: f32 = 1.0,
+        /// Metres down from the levelled ground.
+        #[key(form_range(0.0..=1000.0), unit(" m"))]
+        pub depth: f32 = 0.0,
+        /// Shifts what grows there towards the second of its layer's `colors`.
+        #[key(range(0.0..=1.0))]
+        pub tint: f32 = 0.0,
+    }
+}
+
+schema! {
+    /// A `[[plant]]`: one instance of a vegetation layer, placed by hand.
+    pub struct PlantTable {
+        /// Any text that no other table has. It is required.
+        #[key(hidden)]
+        pub id: Option<String>,
+        /// The name of the plant's vegetation layer.
+        #[key(refers_to(Target::Vegetation))]
+        pub vegetation: String,
+        /// `[x, z]` on the ground.
+        #[key(position)]
+        pub at: [f64; 2],
+        /// Degrees anticlockwise, seen from above.
+        #[key(form_range(ANGLES), unit("°"))]
+        pub yaw: f32 = 0.0,
+        /// How many times its layer's usual size the plant is.
+        #[key(range(Instance::SCALES[0] as f64..=Instance::SCALES[1] as f64))]
+        pub scale: f32 = 1.0,
+        /// Which of its layer's individuals the plant is. By default its id picks one.
+        #[key(form_range(0.0..=Instance::MAX_VARIANTS as f64 - 1.0))]
+        pub variant: Option<u8>,
+    }
+}
+
+schema! {
+    /// A `[[clearing]]`: a disc in which nothing is scattered.
+    pub struct ClearingTable {
+        /// Any text that no other table has. It is required.
+        #[key(hidden)]
+        pub id: Option<String>,
+        /// The one vegetation layer to clear. By default it is every layer but details.
+        #[key(refers_to(Target::Vegetation))]
+        pub vegetation: Option<String>,
+        /// `[x, z]` on the ground.
+        #[key(position)]
+        pub at: [f64; 2],
+        /// Nothing is scattered within this. What was placed by hand stays.
+        #[key(range(CLEARING_RADII), unit(" m"))]
+        pub radius: f32,
+    }
+}
+
+/// A TOML number, written with or without a point.
+pub fn number(value: &Value) -> Option<f64> {
+    value.as_float().or(value.as_integer().map(|whole| whole as f64))
+}
+
+/// The `scale` of an object.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, from = "Value")]
+pub enum Scale {
+    /// One factor for all axes.
+    Even(f64),
+    /// A factor for each of the object's own x, y and z.
+    PerAxis([f64; 3]),
+}
+
+impl Scale {
+    /// The factor along each axis.
+    pub fn factors(self) -> DVec3 {
+        match self {
+            Self::Even(factor) => DVec3::splat(factor),
+            Self::PerAxis(factors) => factors.into(),
+        }
+    }
+}
+
+/// What is no number counts as 0, so that it is reported along with the file's other errors.
+impl From<Value> for Scale {
+    fn from(value: Value) -> Self {
+        let factor = |value: &Value| number(value).unwrap_or(0.0);
+        match value.as_array().map(Vec::as_slice) {
+            Some([x, y, z]) => Self::PerAxis([x, y, z].map(factor)),
+            _ => Self::Even(factor(&value)),
+        }
+    }
+}
+
+impl Numbers for Scale {
+    fn numbers(&self) -> Vec<f64> {
+        match self {
+            Self::Even(factor) => vec![*factor],
+            Self::PerAxis(factors) => factors.to_vec(),
+        }
+    }
+
+    fn set_numbers(&mut self, numbers: &[f64]) {
+        match *numbers {
+            [factor] => *self = Self::Even(factor),
+            [x, y, z] => *self = Self::PerAxis([x, y, z]),
+            _ => {}
+        }
+    }
+}
+
+impl Field for Scale {
+    fn blank() -> Self {
+        Self::Even(1.0)
+    }
+
+    fn as_field_mut(&mut self) -> FieldMut<'_> {
+        FieldMut::Numbers(self)
+    }
+
+    fn check_field(&self, key: &wold_schema::Key, errors: &mut KeyErrors) {
+        let range = *OBJECT_SCALES.start() as f32..=*OBJECT_SCALES.end() as f32;
+        let factors = self.factors().as_vec3().to_array();
+        let is_in_range = factors.iter().all(|factor| range.contains(factor));
+        let cause = "`scale` is a number from 0.0001 to 10000, or three of them";
+        errors.require(is_in_range, key.name, cause);
+    }
+}
+
+/// The `level` of a stamp.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, from = "Value")]
+pub enum Level {
+    /// Whether the stamp levels the ground to its own height.
+    Own(bool),
+    /// The height that the stamp levels the ground to, in the world or in its prefab.
+    Height(f64),
+}
+
+impl Level {
+    /// The height, if one is given.
+    pub fn height(self) -> Option<f64> {
+        match self {
+            Self::Own(_) => None,
+            Self::Height(height) => Some(height),
+        }
+    }
+}
+
+/// What is no flag or number counts as NaN, so that it is reported along with the file's other errors.
+impl From<Value> for Level {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Boolean(is_on) => Self::Own(is_on),
+            _ => Self::Height(number(&value).unwrap_or(f64::NAN)),
+        }
+    }
+}
+
+impl Field for Level {
+    fn blank() -> Self {
+        Self::Own(false)
+    }
+
+    fn as_field_mut(&mut self) -> FieldMut<'_> {
+        match self {
+            Self::Own(is_on) => FieldMut::Flag(is_on),
+            Self::Height(height) => FieldMut::Numbers(height),
+        }
+    }
+
+    fn check_field(&self, key: &wold_schema::Key, errors: &mut KeyErrors) {
+        match self.height() {
+            Some(height) if height.is_nan() => {
+                errors.add(key.name, "`level` is a height, or `true` for the stamp's own");
+            }
+            Some(height) => errors.require_within(key.name, height, -MAX_HEIGHT..=MAX_HEIGHT),
+            None => {}
+        }
+    }
+}
