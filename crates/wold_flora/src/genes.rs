@@ -18,42 +18,42 @@ pub enum Scale {
     Hue,
 }
 
-/// What is known of one of [`Dna`]'s numbers.
+/// The name, range and meaning of one of [`Dna`]'s numbers.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Gene {
-    /// As files and grammars spell it.
+    /// The gene's name, as files and grammars spell it.
     pub name: &'static str,
     /// The part of the plant that it shapes. Genes of a group tend to be inherited together.
     pub group: &'static str,
     /// The least and greatest value.
     pub range: [f32; 2],
-    /// What it is where a file leaves it out.
+    /// The gene's value where a file leaves it out.
     pub default: f32,
-    /// How its values are spread.
+    /// How the gene's values are spread over its range.
     pub scale: Scale,
-    /// What it does, in a sentence.
+    /// What the gene does, in a sentence.
     pub description: &'static str,
     read: fn(&Dna) -> f32,
     write: fn(&mut Dna, f32),
 }
 
 impl Gene {
-    /// Its value in `dna`.
+    /// The gene's value in `dna`.
     pub fn get(&self, dna: &Dna) -> f32 {
         (self.read)(dna)
     }
 
-    /// Gives it the nearest value that it may have.
+    /// Sets the gene in `dna` to the allowed value that is nearest to `value`. NaN sets its default.
     pub fn set(&self, dna: &mut Dna, value: f32) {
+        let [low, high] = self.range;
         let value = if self.scale == Scale::Whole { value.round() } else { value };
-        (self.write)(
-            dna,
-            if value.is_nan() { self.default } else { value.clamp(self.range[0], self.range[1]) },
-        );
+        let value = if value.is_nan() { self.default } else { value.clamp(low, high) };
+        (self.write)(dna, value);
     }
 }
 
+/// Declares [`Dna`], its defaults and [`GENES`] from lines of `name: Scale low..=high, default, "description";`.
 macro_rules! genes {
     ($($group:literal { $($name:ident: $scale:ident $low:literal..=$high:literal, $default:literal, $description:literal;)* })*) => {
         /// All that describes a species or one of its individuals. A gene out of its range grows
@@ -158,22 +158,32 @@ impl Dna {
     /// The metres that a gale moves the top of the grown trunk, the tip of a branch and that of a spray.
     pub fn sway(&self) -> [f32; 3] {
         let dna = self.clamped();
-        let give = 1.0 - 0.85 * dna.stiffness;
-        [0.2 * give * give + 0.015, 0.05 * give, 0.11 * dna.spray_share()]
-            .map(|share| share * dna.height)
+        let flexibility = 1.0 - 0.85 * dna.stiffness;
+        let trunk = 0.2 * flexibility * flexibility + 0.015;
+        let branch = 0.05 * flexibility;
+        let spray = 0.11 * dna.spray_share();
+        [trunk, branch, spray].map(|share| share * dna.height)
     }
 
-    /// The same, with every gene in its range.
+    /// A copy with every gene in its range.
     pub(crate) fn clamped(&self) -> Self {
         let mut dna = self.clone();
-        GENES.iter().for_each(|gene| gene.set(&mut dna, gene.get(self)));
+        for gene in GENES {
+            gene.set(&mut dna, gene.get(self));
+        }
         dna
     }
 
-    /// A spray's length over the plant's height. With few branches to bear them, sprays must be
-    /// large, or the plant would be a bare pole.
+    /// A spray's length, as a share of the plant's height.
     pub(crate) fn spray_share(&self) -> f32 {
-        self.spray_size
-            .max([0.22, 0.12, 0.07].get(self.iterations as usize).copied().unwrap_or(0.0))
+        // With few branches to bear them, sprays must be large, or the plant would be a bare pole.
+        // `built_in.lsys` has the same table.
+        let least = match self.iterations as u32 {
+            0 => 0.22,
+            1 => 0.12,
+            2 => 0.07,
+            _ => 0.0,
+        };
+        self.spray_size.max(least)
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::Dna;
 
+/// Pairs each name with the text of its DNA file.
 macro_rules! species {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../species/", $name, ".toml")))),*] };
 }
@@ -29,9 +30,10 @@ impl Dna {
         SPECIES.iter().map(|(name, _)| *name)
     }
 
-    /// A built-in species.
+    /// The built-in species with this name, in any case.
     pub fn species(name: &str) -> Option<Self> {
         let (name, text) = SPECIES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
-        Self::parse(Path::new(name), text).ok().map(|(dna, _)| dna)
+        let (dna, _grammar_path) = Self::parse(Path::new(name), text).ok()?;
+        Some(dna)
     }
 }

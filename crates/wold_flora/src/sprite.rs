@@ -1,72 +1,81 @@
-//! Pictures of plants, and how they are framed.
+//! Pictures of plants, and the viewport that frames them.
 
 use glam::Vec2;
 use wold_mesh::{Bitmap, Canvas};
 
-/// A plant's picture, on a clear ground.
+/// The most pixels along a side of a sprite.
+const MAX_PIXELS: usize = 8192;
+/// A viewport is this many times as large as what it frames.
+const PADDING: f32 = 1.03;
+/// Supersampling is reduced to keep a canvas within this many samples a side.
+const MAX_SUPERSAMPLED_SIDE: usize = 2048;
+/// The most samples along a side of a pixel.
+const MAX_SUPERSAMPLING: usize = 3;
+
+/// A plant's picture, on a transparent background.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sprite {
-    /// In sRGB.
+    /// The pixels, in sRGB.
     pub bitmap: Bitmap,
-    /// Its bottom left and top right corners, in metres from the plant's foot.
+    /// The picture's bottom left and top right corners, in metres from the plant's foot.
     pub bounds: [Vec2; 2],
 }
 
 /// A rectangle of the plane, and the pixels that show it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Frame {
+pub(crate) struct Viewport {
+    /// The bottom left and top right corners.
     bounds: [Vec2; 2],
-    size: [usize; 2],
+    /// Pixels across and down.
+    pub(crate) size: [usize; 2],
     /// Samples along each side of a pixel.
-    samples: usize,
+    supersampling: usize,
 }
 
-impl Frame {
-    /// One that holds `bounds` with a little room, and has `pixels` along its longer side.
-    pub(crate) fn round([low, high]: [Vec2; 2], pixels: usize) -> Self {
-        let pixels = pixels.clamp(1, 8192);
-        let pixel = (high - low).max_element().max(1e-6) * 1.03 / pixels as f32;
+impl Viewport {
+    /// A viewport that holds some bounds with a little room, and has `pixels` along its longer side.
+    pub(crate) fn fit([low, high]: [Vec2; 2], pixels: usize) -> Self {
+        let pixels = pixels.clamp(1, MAX_PIXELS);
+        let extent = high - low;
+        let pixel_width = extent.max_element().max(1e-6) * PADDING / pixels as f32;
         let size =
-            ((high - low) * 1.03 / pixel).round().clamp(Vec2::ONE, Vec2::splat(pixels as f32));
-        let (middle, size_in_pixels) = (low.midpoint(high), [size.x as usize, size.y as usize]);
+            (extent * PADDING / pixel_width).round().clamp(Vec2::ONE, Vec2::splat(pixels as f32));
+        let middle = low.midpoint(high);
+        let half_extent = size * pixel_width * 0.5;
         Self {
-            bounds: [middle - size * pixel * 0.5, middle + size * pixel * 0.5],
-            size: size_in_pixels,
-            samples: (2048 / pixels).clamp(1, 3),
+            bounds: [middle - half_extent, middle + half_extent],
+            size: [size.x as usize, size.y as usize],
+            supersampling: (MAX_SUPERSAMPLED_SIDE / pixels).clamp(1, MAX_SUPERSAMPLING),
         }
     }
 
-    #[cfg(feature = "export")]
-    pub(crate) fn size(&self) -> [usize; 2] {
-        self.size
-    }
-
+    /// The samples across and down the supersampled canvas.
     pub(crate) fn canvas_size(&self) -> [usize; 2] {
-        self.size.map(|side| side * self.samples)
+        self.size.map(|side| side * self.supersampling)
     }
 
+    /// A transparent, supersampled canvas to draw on.
     pub(crate) fn canvas(&self) -> Canvas {
         Canvas::new(self.canvas_size())
     }
 
-    /// Where a place in the plane lies on the canvas.
-    pub(crate) fn on_canvas(&self, at: Vec2) -> Vec2 {
+    /// Where a point of the plane lies on the canvas, in samples from its top left.
+    pub(crate) fn project(&self, point: Vec2) -> Vec2 {
         let [low, high] = self.bounds;
-        Vec2::new(at.x - low.x, high.y - at.y)
-            * ((self.size[0] * self.samples) as f32 / (high.x - low.x))
+        let [canvas_width, _] = self.canvas_size();
+        Vec2::new(point.x - low.x, high.y - point.y) * (canvas_width as f32 / (high.x - low.x))
     }
 
-    pub(crate) fn finish(&self, canvas: &Canvas) -> Sprite {
-        Sprite { bitmap: canvas.finish(self.samples), bounds: self.bounds }
+    /// Averages a canvas's samples into the finished sprite.
+    pub(crate) fn resolve(&self, canvas: &Canvas) -> Sprite {
+        Sprite { bitmap: canvas.finish(self.supersampling), bounds: self.bounds }
     }
 }
 
-/// The least and greatest corner of some places. With none, both are the origin.
-pub(crate) fn bounds_of(places: impl IntoIterator<Item = Vec2>) -> [Vec2; 2] {
-    places
-        .into_iter()
-        .map(|at| [at; 2])
-        .reduce(|[low, high], [at, _]| [low.min(at), high.max(at)])
-        .unwrap_or_default()
+/// The least and greatest corner of some points. With none, both are the origin.
+pub(crate) fn bounds_of(points: impl IntoIterator<Item = Vec2>) -> [Vec2; 2] {
+    let mut points = points.into_iter();
+    let first = points.next().unwrap_or_default();
+    points.fold([first; 2], |[low, high], point| [low.min(point), high.max(point)])
 }

@@ -13,30 +13,40 @@ pub(super) struct IndexedImage {
     pub(super) pixels: Vec<u8>,
 }
 
+/// An edge of a polygon. Each runs downwards, so that polygons which share one find the same crossings on it.
+struct Edge {
+    top: Vec2,
+    bottom_y: f32,
+    /// How far x moves for each pixel down.
+    slope: f32,
+}
+
+impl Edge {
+    fn between(a: Vec2, b: Vec2) -> Self {
+        let [top, bottom] = if a.y.total_cmp(&b.y).is_le() { [a, b] } else { [b, a] };
+        Self { top, bottom_y: bottom.y, slope: (bottom.x - top.x) / (bottom.y - top.y) }
+    }
+}
+
 impl IndexedImage {
-    /// So many pixels across and down, all with index 0.
-    pub(super) fn new(size: [usize; 2]) -> Self {
-        Self { size, pixels: vec![0; size[0] * size[1]] }
+    /// An image of so many pixels across and down, all with index 0.
+    pub(super) fn new([width, height]: [usize; 2]) -> Self {
+        Self { size: [width, height], pixels: vec![0; width * height] }
     }
 
     /// Sets each pixel whose middle a convex polygon covers. Corners are in pixels from the top left.
     pub(super) fn fill<const N: usize>(&mut self, corners: [Vec2; N], index: u8) {
         let [width, height] = self.size;
-        // Each edge runs downwards, so that polygons which share one find the same crossings on it.
-        let edges: [(Vec2, f32, f32); N] = std::array::from_fn(|corner| {
-            let mut ends = [corners[corner], corners[(corner + 1) % N]];
-            ends.sort_by(|a, b| a.y.total_cmp(&b.y));
-            let [top, bottom] = ends;
-            (top, bottom.y, (bottom.x - top.x) / (bottom.y - top.y))
-        });
+        let edges: [Edge; N] =
+            std::array::from_fn(|corner| Edge::between(corners[corner], corners[(corner + 1) % N]));
         let [top, bottom] = vertical_extent(&corners);
         for row in pixels_between(top, bottom, height) {
             let y = row as f32 + 0.5;
             let mut left = f32::MAX;
             let mut right = f32::MIN;
-            for &(start, end_y, slope) in &edges {
-                if start.y < y && y <= end_y {
-                    let x = start.x + (y - start.y) * slope;
+            for edge in &edges {
+                if edge.top.y < y && y <= edge.bottom_y {
+                    let x = edge.top.x + (y - edge.top.y) * edge.slope;
                     left = left.min(x);
                     right = right.max(x);
                 }
@@ -56,12 +66,13 @@ pub(super) fn fill_cost(corners: &[Vec2]) -> f64 {
     f64::from(bottom - top + 0.5 * twice_area.abs() / PIXELS_PER_ROW)
 }
 
+/// The least and greatest y of some corners.
 fn vertical_extent(corners: &[Vec2]) -> [f32; 2] {
     let heights = corners.iter().map(|corner| corner.y);
     [heights.clone().fold(f32::MAX, f32::min), heights.fold(f32::MIN, f32::max)]
 }
 
-/// Those of `count` pixels whose middles lie after `low`, up to and including `high`.
+/// The pixels, among `count` in a row or column, whose middles lie after `low`, up to and including `high`.
 fn pixels_between(low: f32, high: f32, count: usize) -> Range<usize> {
     let end = ((high + 0.5) as usize).min(count);
     ((low + 0.5) as usize).min(end)..end

@@ -12,24 +12,24 @@ use wold_core::{Error, IoContext, Result, replace_file};
 use wold_mesh::Bitmap;
 
 use crate::skeleton::Skeleton;
-use crate::sprite::{Frame, bounds_of};
+use crate::sprite::{Viewport, bounds_of};
 use crate::{Dna, Space};
 
 /// What to write of a species.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Export {
-    /// 2D or 3D.
+    /// Whether the plants are grown in 2D or in 3D.
     pub space: Space,
-    /// The first individual's.
+    /// The first individual's seed. The others' count up from it.
     pub seed: u32,
-    /// From 0 to 1. A picture is framed for the grown plant, so that all its ages line up.
+    /// The age, from 0 to 1. A picture is framed for the grown plant, so that all its ages line up.
     pub age: f32,
-    /// How many individuals. Those after the first are varied.
+    /// How many individuals to write. Those after the first are varied.
     pub count: u32,
-    /// The most that the finest level of a 3D plant has.
+    /// The most triangles that the finest level of a 3D plant has.
     pub triangles: usize,
-    /// Along the longer side of each plant's picture.
+    /// The pixels along the longer side of each plant's picture.
     pub pixels: usize,
 }
 
@@ -46,7 +46,7 @@ impl Default for Export {
     }
 }
 
-/// The longest side of a sheet. Graphics cards take no more.
+/// The longest side of a sprite sheet, in pixels. GPUs take no more.
 const MAX_SHEET: usize = 16_384;
 
 /// Drawing a triangle visits its whole bounding box. So a plant's picture is refused if squares on
@@ -77,13 +77,16 @@ impl Export {
         write_file(file, &bytes)
     }
 
-    fn individuals(&self, dna: &Dna) -> impl Iterator<Item = (Dna, u32)> {
+    /// The DNA and seed of each plant to write.
+    fn individuals(&self, species: &Dna) -> impl Iterator<Item = (Dna, u32)> {
         (0..self.count.max(1)).map(|index| {
             let seed = self.seed.wrapping_add(index);
-            (if index == 0 { dna.clone() } else { dna.varied(seed) }, seed)
+            let dna = if index == 0 { species.clone() } else { species.varied(seed) };
+            (dna, seed)
         })
     }
 
+    /// How many plants stand in each row of a sprite sheet.
     fn columns(&self) -> usize {
         (self.count.max(1) as f32).sqrt().ceil() as usize
     }
@@ -95,8 +98,8 @@ impl Export {
         let covered: f32 = skeleton
             .limbs
             .iter()
-            .flat_map(|limb| skeleton.joints[limb.joints.clone()].windows(2))
-            .map(|ends| ends[0].position.distance_squared(ends[1].position))
+            .flat_map(|limb| skeleton.joints_of(limb).array_windows())
+            .map(|[from, to]| from.position.distance_squared(to.position))
             .sum();
         if covered <= MAX_OVERDRAW * skeleton.size * skeleton.size {
             return Ok(());
@@ -110,43 +113,51 @@ impl Export {
         ))
     }
 
-    /// Cells of one size and scale, with every foot in the middle, at the same height.
+    /// Renders a sprite sheet. Its cells have one size and scale, with every foot in the middle, at the same height.
     fn sheet(&self, species: &Dna) -> Result<Bitmap> {
         self.check_overdraw(species)?;
-        let mut corners: Vec<Vec2> = Vec::new();
-        for ((dna, seed), age) in self
-            .individuals(species)
-            .flat_map(|individual| [(individual.clone(), 1.0), (individual, self.age)])
-        {
-            corners.extend(match self.space {
-                Space::Flat => dna.grow_flat(seed, age)?.bounds(),
-                Space::Solid => dna.grow(seed, age)?.mesh(self.triangles).outline(),
-            });
-        }
-        let frame = Frame::round(
-            bounds_of(corners.into_iter().flat_map(|at| [at, at.with_x(-at.x)])),
-            self.pixels,
-        );
-        let (columns, [width, height]) = (self.columns(), frame.size());
-        let mut sheet =
-            Bitmap::new([width * columns, height * (self.count.max(1) as usize).div_ceil(columns)]);
+        let viewport = self.cell_viewport(species)?;
+        let [width, height] = viewport.size;
+        let columns = self.columns();
+        let rows = (self.count.max(1) as usize).div_ceil(columns);
+        let mut sheet = Bitmap::new([width * columns, height * rows]);
         for (index, (dna, seed)) in self.individuals(species).enumerate() {
             let sprite = match self.space {
-                Space::Flat => dna.grow_flat(seed, self.age)?.sprite_in(frame),
+                Space::Flat => dna.grow_flat(seed, self.age)?.render(viewport),
                 Space::Solid => {
-                    dna.grow(seed, self.age)?.mesh(self.triangles).sprite_in(&dna.textures(), frame)
+                    dna.grow(seed, self.age)?.mesh(self.triangles).render(&dna.textures(), viewport)
                 }
             };
             sheet.paste(&sprite.bitmap, [index % columns * width, index / columns * height]);
         }
         Ok(sheet)
     }
+
+    /// A viewport, symmetric about the foot, that holds every individual both when grown and at the exported age.
+    fn cell_viewport(&self, species: &Dna) -> Result<Viewport> {
+        let mut corners = Vec::new();
+        for (dna, seed) in self.individuals(species) {
+            for age in [1.0, self.age] {
+                let bounds = match self.space {
+                    Space::Flat => dna.grow_flat(seed, age)?.bounds(),
+                    Space::Solid => dna.grow(seed, age)?.mesh(self.triangles).sprite_bounds(),
+                };
+                for corner in bounds {
+                    corners.push(corner);
+                    corners.push(Vec2::new(-corner.x, corner.y));
+                }
+            }
+        }
+        Ok(Viewport::fit(bounds_of(corners), self.pixels))
+    }
 }
 
+/// A file's extension, in lower case.
 fn extension(file: &Path) -> String {
     file.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// Writes a file atomically, and makes its folder if need be.
 fn write_file(file: &Path, bytes: &[u8]) -> Result<()> {
     let folder = file.with_file_name("");
     fs::create_dir_all(&folder).in_file(&folder)?;

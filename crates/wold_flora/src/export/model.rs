@@ -8,48 +8,61 @@ use wold_mesh::tools::{Picture, Scene, write_glb_of_alternatives};
 use wold_mesh::{Alpha, Geometry, Map, Material, Node, Part, Slot};
 
 use super::Export;
-use crate::color::linear;
+use crate::color::srgb_to_linear;
 use crate::{Dna, FlatMesh, PlantMesh, Space};
 
 /// The most triangles in the finest level of one plant.
 const MAX_TRIANGLES: usize = 2_000_000;
 
-/// Each level of detail is a scene, in which the plants stand in a row.
+/// The distance between plants in a row, as a share of their height.
+const ROW_SPACING: f32 = 1.6;
+/// The depth of a 2D plant, from its first vertex to its last, as a share of its height.
+const FLAT_DEPTH: f32 = 0.02;
+
+/// The bytes of a `.glb`. Each level of detail is a scene, in which the plants stand in a row.
 pub(super) fn glb(export: &Export, species: &Dna, file: &Path) -> Result<Vec<u8>> {
-    let mut scene = if export.space == Space::Flat { unlit() } else { textured(species) };
-    let mut roots = Vec::new();
+    let mut scene = match export.space {
+        Space::Flat => unlit_scene(),
+        Space::Solid => textured_scene(species),
+    };
+    // With several plants, each level has a root node that holds them all.
+    let mut level_roots = Vec::new();
     for (index, (dna, seed)) in export.individuals(species).enumerate() {
-        let levels: Vec<Vec<Geometry>> = match export.space {
-            Space::Flat => vec![vec![flat(&dna.grow_flat(seed, export.age)?, &dna)]],
+        let levels = match export.space {
+            Space::Flat => vec![vec![flat_geometry(&dna.grow_flat(seed, export.age)?, &dna)]],
             Space::Solid => solid_levels(export, &dna, seed, file)?,
         };
         for (level, geometries) in levels.into_iter().enumerate() {
-            let name = if export.count > 1 {
-                format!("plant{index}_LOD{level}")
-            } else {
-                format!("plant_LOD{level}")
-            };
-            let mut node = Node::new(name);
-            for (material, geometry) in geometries
-                .into_iter()
-                .enumerate()
-                .filter(|(_, geometry)| !geometry.indices.is_empty())
-            {
-                node.parts.push(Part { geometry: scene.geometries.len(), material });
-                scene.geometries.push(geometry);
+            let parts = add_geometries(&mut scene, geometries);
+            let nodes = &mut scene.model.nodes;
+            if export.count <= 1 {
+                nodes.push(Node { parts, ..Node::new(format!("plant_LOD{level}")) });
+                continue;
             }
-            if export.count > 1 {
-                if index == 0 {
-                    roots.push(scene.model.nodes.len());
-                    scene.model.nodes.push(Node::new(format!("LOD{level}")));
-                }
-                (node.parent, node.transform.2) =
-                    (Some(roots[level]), Vec3::X * index as f32 * species.height * 1.6);
+            if index == 0 {
+                level_roots.push(nodes.len());
+                nodes.push(Node::new(format!("LOD{level}")));
             }
-            scene.model.nodes.push(node);
+            let mut node = Node::new(format!("plant{index}_LOD{level}"));
+            node.parts = parts;
+            node.parent = Some(level_roots[level]);
+            node.transform.2 = Vec3::X * index as f32 * species.height * ROW_SPACING;
+            nodes.push(node);
         }
     }
     Ok(write_glb_of_alternatives(&scene))
+}
+
+/// Adds those geometries that are not empty. The part of each uses the material with that geometry's index.
+fn add_geometries(scene: &mut Scene, geometries: Vec<Geometry>) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for (material, geometry) in geometries.into_iter().enumerate() {
+        if !geometry.indices.is_empty() {
+            parts.push(Part { geometry: scene.geometries.len(), material });
+            scene.geometries.push(geometry);
+        }
+    }
+    parts
 }
 
 /// The wood and the foliage of each level of detail of a 3D plant. A refusal names `file`.
@@ -65,7 +78,8 @@ fn solid_levels(export: &Export, dna: &Dna, seed: u32, file: &Path) -> Result<Ve
     Ok(levels.map(|PlantMesh { wood, foliage }| vec![wood, foliage]).collect())
 }
 
-fn textured(species: &Dna) -> Scene {
+/// A scene with only the materials and textures of a 3D plant: the bark, and then the foliage.
+fn textured_scene(species: &Dna) -> Scene {
     let textures = species.textures();
     let images = [
         ("bark", textures.bark),
@@ -92,36 +106,37 @@ fn textured(species: &Dna) -> Scene {
     }
 }
 
-fn unlit() -> Scene {
+/// A scene with only the material of a 2D plant.
+fn unlit_scene() -> Scene {
     let material =
         Material { metallic: 0.0, is_unlit: true, is_double_sided: true, ..Material::default() };
     Scene { materials: vec![("plant".into(), material)], ..Scene::default() }
 }
 
-/// Later vertices stand a little nearer, so that a depth test keeps their order.
-fn flat(mesh: &FlatMesh, dna: &Dna) -> Geometry {
-    let ([_, branch, leaf], count) = (dna.sway(), mesh.positions.len());
+/// A 2D plant in the plane of x and y, with its distances and wind weights as texture coordinates.
+fn flat_geometry(mesh: &FlatMesh, dna: &Dna) -> Geometry {
+    let count = mesh.positions.len();
+    let [_, branch_sway, leaf_sway] = dna.sway();
+    // Later vertices stand a little nearer, so that a depth test keeps their order.
+    let position = |vertex: usize| {
+        let [x, y] = mesh.positions[vertex];
+        [x, y, vertex as f32 / count as f32 * dna.height * FLAT_DEPTH]
+    };
+    let color = |vertex: usize| {
+        let srgb = mesh.color(vertex).to_array().map(|value| value as u8);
+        srgb_to_linear(srgb).extend(1.0).to_array()
+    };
+    let distances = mesh.distances.iter().map(|&distance| [distance, 0.0]);
+    let wind_weights = mesh
+        .sways
+        .iter()
+        .map(|[_, branch, leaf]| [(branch / branch_sway).min(1.0), (leaf / leaf_sway).min(1.0)]);
     Geometry {
         indices: mesh.indices.clone(),
-        positions: mesh
-            .positions
-            .iter()
-            .enumerate()
-            .map(|(index, &[x, y])| [x, y, index as f32 / count as f32 * dna.height * 0.02])
-            .collect(),
+        positions: (0..count).map(position).collect(),
         normals: vec![[0.0, 0.0, 1.0]; count],
-        uvs: [
-            mesh.distances.iter().map(|&distance| [distance, 0.0]).collect(),
-            mesh.sways
-                .iter()
-                .map(|sway| [(sway[1] / branch).min(1.0), (sway[2] / leaf).min(1.0)])
-                .collect(),
-        ],
-        colors: (0..count)
-            .map(|vertex| {
-                linear(mesh.color(vertex).to_array().map(|value| value as u8)).extend(1.0).into()
-            })
-            .collect(),
+        uvs: [distances.collect(), wind_weights.collect()],
+        colors: (0..count).map(color).collect(),
         ..Geometry::default()
     }
 }

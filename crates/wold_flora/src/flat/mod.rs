@@ -1,23 +1,26 @@
 //! Plants in the plane: one mesh, with no textures.
 
+mod flowers;
 mod forest;
-mod shapes;
+mod leaves;
+mod painter;
+mod wood;
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec4};
 use wold_core::Result;
 use wold_mesh::rasterise;
 
 pub use self::forest::{Forest, Planting};
-use crate::color::linear;
+use crate::color::srgb_to_linear;
 use crate::skeleton::Skeleton;
-use crate::sprite::{Frame, bounds_of};
+use crate::sprite::{Viewport, bounds_of};
 use crate::{Dna, Space, Sprite};
 
 /// One 2D plant, or many. Triangles are drawn in order, each over those before it.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct FlatMesh {
-    /// In metres.
+    /// Each vertex's x and y, in metres.
     pub positions: Vec<[f32; 2]>,
     /// Two sRGB colours for each vertex. It shows the first at a distance of 0, and the second at 1.
     pub colors: Vec<[[u8; 4]; 2]>,
@@ -27,7 +30,7 @@ pub struct FlatMesh {
     pub sways: Vec<[f32; 3]>,
     /// Where in its swing each vertex's branch is, and its leaf, in turns.
     pub phases: Vec<[f32; 2]>,
-    /// Three for each triangle.
+    /// Three vertex indices for each triangle.
     pub indices: Vec<u32>,
 }
 
@@ -35,19 +38,19 @@ impl Dna {
     /// Grows an individual in 2D. `age` runs from 0, a seedling, to 1. Only a grammar of the
     /// user's own can fail.
     pub fn grow_flat(&self, seed: u32, age: f32) -> Result<FlatMesh> {
-        Ok(shapes::mesh(&Skeleton::grow(self, seed, age, Space::Flat)?))
+        Ok(painter::paint(&Skeleton::grow(self, seed, age, Space::Flat)?))
     }
 }
 
 impl FlatMesh {
-    /// The least and greatest corner of a box round it.
+    /// The least and greatest corner of a box round the mesh.
     pub fn bounds(&self) -> [Vec2; 2] {
         bounds_of(self.positions.iter().copied().map(Vec2::from))
     }
 
-    /// Its picture, with `pixels` along the longer side.
+    /// Renders the mesh, with `pixels` along the picture's longer side.
     pub fn sprite(&self, pixels: usize) -> Sprite {
-        self.sprite_in(Frame::round(self.bounds(), pixels))
+        self.render(Viewport::fit(self.bounds(), pixels))
     }
 
     /// A vertex's sRGB colour, from 0 to 255.
@@ -56,23 +59,20 @@ impl FlatMesh {
         near + (far - near) * self.distances[vertex]
     }
 
-    pub(crate) fn sprite_in(&self, frame: Frame) -> Sprite {
-        let mut canvas = frame.canvas();
-        for triangle in self.indices.chunks_exact(3) {
-            let corners = [0, 1, 2].map(|corner| triangle[corner] as usize);
-            let [a, b, c] = corners.map(|corner| self.color(corner));
-            rasterise(
-                canvas.size(),
-                corners.map(|corner| frame.on_canvas(self.positions[corner].into())),
-                |index, Vec3 { x, y, z }| {
-                    canvas.paint(
-                        index,
-                        linear((a * x + b * y + c * z + 0.5).to_array().map(|value| value as u8)),
-                        1.0,
-                    );
-                },
-            );
+    /// Renders what `viewport` frames of the mesh.
+    pub(crate) fn render(&self, viewport: Viewport) -> Sprite {
+        let mut canvas = viewport.canvas();
+        let (triangles, _) = self.indices.as_chunks::<3>();
+        for triangle in triangles {
+            let [a, b, c] = triangle.map(|vertex| self.color(vertex as usize));
+            let corners =
+                triangle.map(|vertex| viewport.project(self.positions[vertex as usize].into()));
+            rasterise(canvas.size(), corners, |index, weights| {
+                let color = a * weights.x + b * weights.y + c * weights.z;
+                let rounded = (color + 0.5).to_array().map(|value| value as u8);
+                canvas.paint(index, srgb_to_linear(rounded), 1.0);
+            });
         }
-        frame.finish(&canvas)
+        viewport.resolve(&canvas)
     }
 }

@@ -1,20 +1,24 @@
-//! Expressions, compiled to operations on registers.
+//! A register machine for a grammar's expressions, and the compiler that allocates its registers.
 
 use std::collections::HashMap;
 
+use super::expression::{ParseResult, fail};
 use crate::GENES;
-use crate::math::lot;
+use crate::random::random_unit;
 
+/// An index into the registers, each of which is an `f64`.
 pub(super) type Register = u16;
 
 /// A rule's parameters, its contexts' too, take the first registers.
 pub(super) const MAX_PARAMETERS: usize = 32;
-/// Then come the genes, and then `flat`.
+/// The register of the first gene. The others follow it.
 pub(super) const FIRST_GENE: usize = MAX_PARAMETERS;
+/// The register of `flat`, which is 1 in 2D. Literals and results follow it.
 pub(super) const FLAT: usize = FIRST_GENE + GENES.len();
 
+/// What an operation does. Truth is 1 or 0, and angles are in degrees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Code {
+pub(super) enum Opcode {
     Add,
     Subtract,
     Multiply,
@@ -22,9 +26,9 @@ pub(super) enum Code {
     Remainder,
     Power,
     Less,
-    AtMost,
+    LessOrEqual,
     Equal,
-    Unequal,
+    NotEqual,
     And,
     Or,
     Min,
@@ -48,153 +52,157 @@ pub(super) enum Code {
     Random,
 }
 
-/// Each function's name and number of arguments.
-pub(super) const FUNCTIONS: [(&str, usize, Code); 19] = [
-    ("abs", 1, Code::Abs),
-    ("floor", 1, Code::Floor),
-    ("ceil", 1, Code::Ceil),
-    ("round", 1, Code::Round),
-    ("sqrt", 1, Code::Sqrt),
-    ("exp", 1, Code::Exp),
-    ("log", 1, Code::Log),
-    ("sin", 1, Code::Sin),
-    ("cos", 1, Code::Cos),
-    ("tan", 1, Code::Tan),
-    ("asin", 1, Code::Asin),
-    ("acos", 1, Code::Acos),
-    ("atan", 1, Code::Atan),
-    ("min", 2, Code::Min),
-    ("max", 2, Code::Max),
-    ("random", 2, Code::Random),
-    ("if", 3, Code::If),
-    ("mix", 3, Code::Mix),
-    ("clamp", 3, Code::Clamp),
-];
-
+/// One instruction. An input that it does not use repeats the first.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Op {
-    code: Code,
+    opcode: Opcode,
     inputs: [Register; 3],
     output: Register,
 }
 
-/// Runs `ops` for the symbol that has `key`.
+/// Runs `ops` for the symbol whose random key is `key`.
 #[inline]
 pub(super) fn run(ops: &[Op], registers: &mut [f64], key: u32) {
-    for &Op { code, inputs, output } in ops {
+    for &Op { opcode, inputs, output } in ops {
         let input = |index: usize| registers[usize::from(inputs[index])];
-        let (a, b, c) = (input(0), input(1), input(2));
-        registers[usize::from(output)] = match code {
-            Code::Add => a + b,
-            Code::Subtract => a - b,
-            Code::Multiply => a * b,
-            Code::Divide => a / b,
-            Code::Remainder => libm::fmod(a, b),
-            Code::Power => libm::pow(a, b),
-            Code::Less => f64::from(a < b),
-            Code::AtMost => f64::from(a <= b),
-            Code::Equal => f64::from(a == b),
-            Code::Unequal => f64::from(a != b),
-            Code::And => f64::from(a != 0.0 && b != 0.0),
-            Code::Or => f64::from(a != 0.0 || b != 0.0),
-            Code::Min => a.min(b),
-            Code::Max => a.max(b),
-            Code::Abs => a.abs(),
-            Code::Floor => a.floor(),
-            Code::Ceil => a.ceil(),
-            Code::Round => a.round(),
-            Code::Sqrt => a.sqrt(),
-            Code::Exp => libm::exp(a),
-            Code::Log => libm::log(a),
-            Code::Sin => libm::sin(a.to_radians()),
-            Code::Cos => libm::cos(a.to_radians()),
-            Code::Tan => libm::tan(a.to_radians()),
-            Code::Asin => libm::asin(a).to_degrees(),
-            Code::Acos => libm::acos(a).to_degrees(),
-            Code::Atan => libm::atan(a).to_degrees(),
-            Code::If => {
+        let a = input(0);
+        let b = input(1);
+        let c = input(2);
+        registers[usize::from(output)] = match opcode {
+            Opcode::Add => a + b,
+            Opcode::Subtract => a - b,
+            Opcode::Multiply => a * b,
+            Opcode::Divide => a / b,
+            Opcode::Remainder => libm::fmod(a, b),
+            Opcode::Power => libm::pow(a, b),
+            Opcode::Less => f64::from(a < b),
+            Opcode::LessOrEqual => f64::from(a <= b),
+            Opcode::Equal => f64::from(a == b),
+            Opcode::NotEqual => f64::from(a != b),
+            Opcode::And => f64::from(a != 0.0 && b != 0.0),
+            Opcode::Or => f64::from(a != 0.0 || b != 0.0),
+            Opcode::Min => a.min(b),
+            Opcode::Max => a.max(b),
+            Opcode::Abs => a.abs(),
+            Opcode::Floor => a.floor(),
+            Opcode::Ceil => a.ceil(),
+            Opcode::Round => a.round(),
+            Opcode::Sqrt => a.sqrt(),
+            Opcode::Exp => libm::exp(a),
+            Opcode::Log => libm::log(a),
+            Opcode::Sin => libm::sin(a.to_radians()),
+            Opcode::Cos => libm::cos(a.to_radians()),
+            Opcode::Tan => libm::tan(a.to_radians()),
+            Opcode::Asin => libm::asin(a).to_degrees(),
+            Opcode::Acos => libm::acos(a).to_degrees(),
+            Opcode::Atan => libm::atan(a).to_degrees(),
+            Opcode::If => {
                 if a != 0.0 {
                     b
                 } else {
                     c
                 }
             }
-            Code::Mix => a + (b - a) * c,
-            Code::Clamp => a.max(b).min(c),
+            Opcode::Mix => a + (b - a) * c,
+            Opcode::Clamp => a.max(b).min(c),
             // The third input tells apart the calls on one line, and from the keys of its successors.
-            Code::Random => a + (b - a) * f64::from(lot(key, c as u32)),
+            Opcode::Random => a + (b - a) * f64::from(random_unit(key, c as u32)),
         };
     }
 }
 
-/// Hands out registers, and hoists whatever depends on genes alone out of the rules.
+/// What sort of line is being compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LineKind {
+    /// A setting, where `random` is drawn once for the plant.
+    Setting,
+    /// A rule, where `random` is drawn again for each symbol.
+    Rule,
+}
+
+/// Allocates registers, shares common subexpressions, and hoists whatever depends on genes alone out of the rules.
 pub(super) struct Compiler {
+    /// The value of each register before any operation has run.
     pub(super) registers: Vec<f64>,
-    pub(super) setup: Vec<Op>,
+    /// The operations that run once for each plant.
+    pub(super) setup_ops: Vec<Op>,
+    /// The operations that run when a rule is tried or applied.
     pub(super) ops: Vec<Op>,
-    /// Whether the line is a rule, where `random` is drawn again for each symbol.
-    is_in_rule: bool,
+    line_kind: LineKind,
+    /// For each register, whether it keeps its value for a whole derivation.
     is_constant: Vec<bool>,
-    draws: u32,
-    numbers: HashMap<u64, Register>,
-    known: HashMap<(Code, [Register; 3]), Register>,
+    /// How many calls of `random` there have been.
+    random_calls: u32,
+    /// The register of each literal, by its bits.
+    literals: HashMap<u64, Register>,
+    /// The register of each result that this line has already worked out.
+    subexpressions: HashMap<(Opcode, [Register; 3]), Register>,
 }
 
 impl Compiler {
     pub(super) fn new() -> Self {
         Self {
             registers: vec![0.0; FLAT + 1],
-            setup: Vec::new(),
+            setup_ops: Vec::new(),
             ops: Vec::new(),
-            is_in_rule: false,
+            line_kind: LineKind::Setting,
             is_constant: (0..=FLAT).map(|register| register >= FIRST_GENE).collect(),
-            draws: 0,
-            numbers: HashMap::new(),
-            known: HashMap::new(),
+            random_calls: 0,
+            literals: HashMap::new(),
+            subexpressions: HashMap::new(),
         }
     }
 
-    /// Starts on a line. Nothing that an earlier one worked out is at hand in it.
-    pub(super) fn start(&mut self, is_in_rule: bool) {
-        self.is_in_rule = is_in_rule;
-        self.known.clear();
+    /// Starts on a line, which shares no subexpression with earlier ones.
+    pub(super) fn start_line(&mut self, kind: LineKind) {
+        self.line_kind = kind;
+        self.subexpressions.clear();
     }
 
-    /// `None` when the registers have run out, as for [`Self::apply`].
-    pub(super) fn number(&mut self, value: f64) -> Option<Register> {
-        if let Some(&register) = self.numbers.get(&value.to_bits()) {
-            return Some(register);
+    /// The register that holds a literal number.
+    pub(super) fn literal(&mut self, value: f64) -> ParseResult<Register> {
+        if let Some(&register) = self.literals.get(&value.to_bits()) {
+            return Ok(register);
         }
         let register = self.allocate(value, true)?;
-        self.numbers.insert(value.to_bits(), register);
-        Some(register)
+        self.literals.insert(value.to_bits(), register);
+        Ok(register)
     }
 
-    pub(super) fn apply(&mut self, code: Code, arguments: &[Register]) -> Option<Register> {
-        let mut inputs = [0, 1, 2].map(|index| *arguments.get(index).unwrap_or(&arguments[0]));
-        if code == Code::Random {
-            self.draws += 1;
-            inputs[2] = self.number(f64::from(u32::MAX - self.draws))?;
+    /// Adds an operation on one to three arguments, and returns the register of its result.
+    pub(super) fn emit(&mut self, opcode: Opcode, arguments: &[Register]) -> ParseResult<Register> {
+        let mut inputs = [arguments[0]; 3];
+        inputs[..arguments.len()].copy_from_slice(arguments);
+        if opcode == Opcode::Random {
+            // Each call gets an index of its own, far from those of a symbol's children.
+            self.random_calls += 1;
+            inputs[2] = self.literal(f64::from(u32::MAX - self.random_calls))?;
         }
-        if let Some(&register) = self.known.get(&(code, inputs)) {
-            return Some(register);
+        if let Some(&register) = self.subexpressions.get(&(opcode, inputs)) {
+            return Ok(register);
         }
-        let is_constant = inputs.iter().all(|&input| self.is_constant[usize::from(input)])
-            && !(code == Code::Random && self.is_in_rule);
+
+        let has_constant_inputs = inputs.iter().all(|&input| self.is_constant[usize::from(input)]);
+        let is_drawn_per_symbol = opcode == Opcode::Random && self.line_kind == LineKind::Rule;
+        let is_constant = has_constant_inputs && !is_drawn_per_symbol;
         let output = self.allocate(0.0, is_constant)?;
-        (if is_constant { &mut self.setup } else { &mut self.ops }).push(Op {
-            code,
-            inputs,
-            output,
-        });
-        self.known.insert((code, inputs), output);
-        Some(output)
+        let op = Op { opcode, inputs, output };
+        if is_constant {
+            self.setup_ops.push(op);
+        } else {
+            self.ops.push(op);
+        }
+        self.subexpressions.insert((opcode, inputs), output);
+        Ok(output)
     }
 
-    fn allocate(&mut self, value: f64, is_constant: bool) -> Option<Register> {
-        let register = Register::try_from(self.registers.len()).ok()?;
+    /// Adds a register that starts at `value`.
+    fn allocate(&mut self, value: f64, is_constant: bool) -> ParseResult<Register> {
+        let Ok(register) = Register::try_from(self.registers.len()) else {
+            return fail("the grammar has more than 65,000 numbers and operations", "shorten it");
+        };
         self.registers.push(value);
         self.is_constant.push(is_constant);
-        Some(register)
+        Ok(register)
     }
 }

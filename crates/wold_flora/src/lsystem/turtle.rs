@@ -1,285 +1,312 @@
-//! Reads a word as a turtle's moves, and records the tree that it draws.
+//! Turtle graphics: reads a word as moves, and records the tree that they draw.
+//!
+//! The symbols are those of *The Algorithmic Beauty of Plants*, and `docs/l-systems.md` lists them.
 
-use glam::{Vec3, Vec3A};
+use glam::Vec3A;
 use wold_core::{Error, Result};
 
-use super::Word;
+use super::drawing::{Axis, Drawing, DrawnPolygon, Organ, StepNode};
+use super::{NONE, Word};
 use crate::Space;
-use crate::math::{descend, scatter, sin_cos, unit_or};
+use crate::math::{normalize_or, sin_cos};
+use crate::random::{child_key, random_vector};
 
-/// An index that names nothing.
-pub(crate) const NONE: u32 = u32::MAX;
-/// Keeps sums of squares finite.
-const FARTHEST: f64 = 1e9;
+/// Parameters are clamped to this magnitude, which keeps sums of squares finite.
+const MAX_PARAMETER: f64 = 1e9;
+/// The strongest tropism or wander.
+const MAX_BENDING: f32 = 1e3;
+/// What a `!` with no parameter multiplies the width by.
+const DEFAULT_THINNING: f32 = 0.7;
 
-/// The lines and polygons that a word draws, in the turtle's own units.
-#[derive(Clone, Debug, Default)]
-pub struct Drawing {
-    /// Each comes after its parent. The first is the origin.
-    pub(crate) nodes: Vec<Node>,
-    pub(crate) axes: Vec<Axis>,
-    pub(crate) sprays: Vec<Organ>,
-    pub(crate) flowers: Vec<Organ>,
-    /// Each with the node that bears it.
-    pub(crate) polygons: Vec<(u32, Vec<Vec3>)>,
-}
-
-/// Where a step ends.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Node {
-    pub(crate) position: Vec3A,
-    pub(crate) parent: u32,
-    /// The child that carries on its axis.
-    pub(crate) next: u32,
-    /// `NONE` after a step that draws nothing.
-    pub(crate) axis: u32,
-    /// 0 leaves it to the pipe model.
-    pub(crate) width: f32,
-    pub(crate) key: u32,
-}
-
-/// An unbroken run of steps: a trunk, a branch or a twig.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Axis {
-    /// Where its first step ends.
-    pub(crate) first: u32,
-    /// 0 for a trunk, 1 for its branches, and so on.
-    pub(crate) order: u32,
-}
-
-/// A spray of leaves, or a flower.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Organ {
-    pub(crate) node: u32,
-    pub(crate) heading: Vec3A,
-    /// 0 leaves it to the genes.
-    pub(crate) size: f32,
-    pub(crate) key: u32,
-}
-
+/// The state that `[` saves and `]` restores.
 #[derive(Clone, Copy)]
 struct Turtle {
     heading: Vec3A,
     left: Vec3A,
+    /// The index of the node that it stands on.
     node: u32,
-    /// The axis that the next step may carry on.
+    /// The axis that the next step may carry on, or [`NONE`].
     axis: u32,
     /// The order of the next axis that it starts.
     order: u32,
     width: f32,
-    pull: f32,
+    tropism_strength: f32,
+    /// About how many radians each step strays at random.
     wander: f32,
-    /// In the plane, rolling only decides to which side turns go.
-    roll: f32,
+    /// Degrees rolled in 2D, where rolling only decides to which side turns go.
+    flat_roll: f32,
+}
+
+/// Follows one word, symbol by symbol.
+struct Interpreter<'a> {
+    word: &'a Word<'a>,
+    /// Multiplies a vector to take out its z in 2D, and leaves it alone in 3D.
+    space_mask: Vec3A,
+    tropism_direction: Vec3A,
+    turtle: Turtle,
+    /// The turtle at each `[` that is still open.
+    stack: Vec<Turtle>,
+    /// The polygon of each `{` that is still open.
+    open_polygons: Vec<DrawnPolygon>,
+    /// After a `%`, how many brackets must close before anything is drawn again.
+    cut_depth: u32,
+    drawing: Drawing,
 }
 
 impl Word<'_> {
     /// Follows the word with a turtle that starts at the origin and heads up, along y.
     pub fn draw(&self) -> Result<Drawing> {
-        let origin = Node {
+        let mut interpreter = Interpreter::new(self);
+        for (index, (symbol, parameters)) in self.symbols().enumerate() {
+            if interpreter.skips(symbol) {
+                continue;
+            }
+            let parameter =
+                parameters.first().map(|value| value.clamp(-MAX_PARAMETER, MAX_PARAMETER) as f32);
+            interpreter.interpret(index, symbol, parameter);
+            if interpreter.drawing.part_count() > Drawing::MAX_PARTS {
+                let cause = format!(
+                    "the drawing passes the limit of {} steps, sprays and flowers",
+                    Drawing::MAX_PARTS
+                );
+                let help = "take fewer steps, or shorten the rules";
+                return Err(Error::new(&self.grammar.file, cause, help));
+            }
+        }
+        Ok(interpreter.drawing)
+    }
+
+    /// The random key of the symbol at `index`.
+    #[inline]
+    fn key_at(&self, index: usize) -> u32 {
+        match self.symbols.keys.get(index) {
+            Some(&key) => key,
+            None => child_key(self.seed, index as u32),
+        }
+    }
+}
+
+impl<'a> Interpreter<'a> {
+    fn new(word: &'a Word<'a>) -> Self {
+        let mut drawing = Drawing::default();
+        drawing.nodes.reserve((word.len() / 4).min(Drawing::MAX_PARTS));
+        drawing.axes.reserve((word.len() / 10).min(Drawing::MAX_PARTS));
+        drawing.sprays.reserve((word.len() / 10).min(Drawing::MAX_PARTS));
+        drawing.nodes.push(StepNode {
             position: Vec3A::ZERO,
             parent: NONE,
             next: NONE,
             axis: NONE,
             width: 0.0,
-            key: self.seed,
-        };
-        let mut drawing = Drawing::default();
-        drawing.nodes.reserve((self.len() / 4).min(Drawing::MAX_PARTS));
-        drawing.axes.reserve((self.len() / 10).min(Drawing::MAX_PARTS));
-        drawing.sprays.reserve((self.len() / 10).min(Drawing::MAX_PARTS));
-        drawing.nodes.push(origin);
-        let [x, y, z, pull] = self.tropism;
-        let plane = Vec3A::new(1.0, 1.0, f32::from(self.space == Space::Solid));
-        let tropism = unit_or(Vec3A::new(x, y, z), Vec3A::ZERO) * plane;
-        let mut turtle = Turtle {
+            key: word.seed,
+        });
+        let turtle = Turtle {
             heading: Vec3A::Y,
             left: Vec3A::NEG_X,
             node: 0,
             axis: NONE,
             order: 0,
             width: 0.0,
-            pull: pull.clamp(-1e3, 1e3),
+            tropism_strength: word.tropism_strength.clamp(-MAX_BENDING, MAX_BENDING),
             wander: 0.0,
-            roll: 0.0,
+            flat_roll: 0.0,
         };
-        let (mut saved, mut polygons) = (Vec::new(), Vec::<(u32, Vec<Vec3>)>::new());
-        // After a `%`, how many brackets must close before anything is drawn again.
-        let mut cut = 0_u32;
-        for (index, (symbol, parameters)) in self.symbols().enumerate() {
-            if cut > 0 {
-                cut = cut + u32::from(symbol == '[') - u32::from(symbol == ']');
-                if cut > 0 {
-                    continue;
-                }
-            }
-            let value = parameters.first().map(|value| value.clamp(-FARTHEST, FARTHEST) as f32);
-            let angle = value.unwrap_or(self.angle);
-            let key = || {
-                self.symbols
-                    .keys
-                    .get(index)
-                    .copied()
-                    .unwrap_or_else(|| descend(self.seed, index as u32))
-            };
-            let organ = |turtle: &Turtle| Organ {
-                node: turtle.node,
-                heading: turtle.heading,
-                size: value.unwrap_or(0.0),
-                key: key(),
-            };
-            match symbol {
-                'F' | 'G' | 'f' => {
-                    let key = key();
-                    let end = drawing.step(
-                        &mut turtle,
-                        value.unwrap_or(1.0),
-                        symbol != 'f' && polygons.is_empty(),
-                        key,
-                    );
-                    if let Some((_, corners)) = polygons.last_mut().filter(|_| symbol != 'G') {
-                        if corners.is_empty() {
-                            corners.push(drawing.nodes[end.parent as usize].position.into());
-                        }
-                        corners.push(end.position.into());
-                    } else if symbol != 'f' && (turtle.pull != 0.0 || turtle.wander != 0.0) {
-                        turtle.bend(tropism * turtle.pull + scatter(key) * plane * turtle.wander);
-                    }
-                }
-                '+' => turtle.turn(angle),
-                '-' => turtle.turn(-angle),
-                '|' => turtle.turn(180.0),
-                '&' | '^' | '/' | '\\' => {
-                    let angle = if matches!(symbol, '&' | '/') { angle } else { -angle };
-                    match (self.space, symbol) {
-                        (Space::Flat, '&' | '^') => turtle.turn(angle),
-                        (Space::Flat, _) => turtle.roll = (turtle.roll + angle) % 360.0,
-                        (Space::Solid, '&' | '^') => turtle.pitch(angle),
-                        (Space::Solid, _) => turtle.spin(angle),
-                    }
-                }
-                '$' if self.space == Space::Solid => {
-                    turtle.left = unit_or(Vec3A::Y.cross(turtle.heading), turtle.left)
-                }
-                '[' => {
-                    saved.push(turtle);
-                    turtle.order += u32::from(turtle.axis != NONE);
-                    turtle.axis = NONE;
-                }
-                ']' => turtle = saved.pop().unwrap_or(turtle),
-                '{' => polygons.push((turtle.node, Vec::new())),
-                '.' => polygons.last_mut().into_iter().for_each(|(_, corners)| {
-                    corners.push(drawing.nodes[turtle.node as usize].position.into())
-                }),
-                '}' => drawing.close(polygons.pop()),
-                '!' => turtle.width = value.map_or(turtle.width * 0.7, f32::abs),
-                '_' => turtle.pull = value.unwrap_or(pull).clamp(-1e3, 1e3),
-                '?' => turtle.wander = angle.to_radians().min(1e3),
-                '~' if value.is_none_or(|size| size > 0.0) => drawing.sprays.push(organ(&turtle)),
-                '@' if value.is_none_or(|size| size > 0.0) => drawing.flowers.push(organ(&turtle)),
-                '%' => cut = 1,
-                _ => {}
-            }
-            if drawing.nodes.len() + drawing.sprays.len() + drawing.flowers.len()
-                > Drawing::MAX_PARTS
-            {
-                let cause = format!(
-                    "the drawing passes the limit of {} steps, sprays and flowers",
-                    Drawing::MAX_PARTS
-                );
-                return Err(Error::new(
-                    &self.grammar.file,
-                    cause,
-                    "take fewer steps, or shorten the rules",
-                ));
-            }
+        let space_mask = Vec3A::new(1.0, 1.0, f32::from(word.space == Space::Solid));
+        Self {
+            word,
+            space_mask,
+            tropism_direction: normalize_or(word.tropism_direction, Vec3A::ZERO) * space_mask,
+            turtle,
+            stack: Vec::new(),
+            open_polygons: Vec::new(),
+            cut_depth: 0,
+            drawing,
         }
-        Ok(drawing)
-    }
-}
-
-impl Turtle {
-    fn turn(&mut self, degrees: f32) {
-        let is_over = (90.0..270.0).contains(&self.roll.abs());
-        let (sin, cos) = sin_cos(if is_over { -degrees } else { degrees });
-        (self.heading, self.left) =
-            (self.heading * cos + self.left * sin, self.left * cos - self.heading * sin);
     }
 
-    fn pitch(&mut self, degrees: f32) {
-        let (sin, cos) = sin_cos(degrees);
-        self.heading = unit_or(self.heading * cos - self.heading.cross(self.left) * sin, Vec3A::Y);
+    /// Whether `symbol` is in the rest of a branch that `%` has cut off. The bracket that ends the branch is not.
+    #[inline]
+    fn skips(&mut self, symbol: char) -> bool {
+        if self.cut_depth == 0 {
+            return false;
+        }
+        match symbol {
+            '[' => self.cut_depth += 1,
+            ']' => self.cut_depth -= 1,
+            _ => {}
+        }
+        self.cut_depth > 0
     }
 
-    fn spin(&mut self, degrees: f32) {
-        let (sin, cos) = sin_cos(degrees);
-        self.left = self.left * cos + self.heading.cross(self.left) * sin;
+    /// Carries out the word's `index`th symbol, given its first parameter.
+    #[inline]
+    fn interpret(&mut self, index: usize, symbol: char, parameter: Option<f32>) {
+        let space = self.word.space;
+        let angle = parameter.unwrap_or(self.word.angle);
+        let turtle = &mut self.turtle;
+        match symbol {
+            'F' | 'G' | 'f' => self.step(symbol, parameter.unwrap_or(1.0), self.word.key_at(index)),
+            '+' => turtle.turn(angle),
+            '-' => turtle.turn(-angle),
+            '|' => turtle.turn(180.0),
+            '&' => turtle.pitch(angle, space),
+            '^' => turtle.pitch(-angle, space),
+            '/' => turtle.roll(angle, space),
+            '\\' => turtle.roll(-angle, space),
+            '$' if space == Space::Solid => turtle.level(),
+            '[' => {
+                self.stack.push(*turtle);
+                turtle.order += u32::from(turtle.axis != NONE);
+                turtle.axis = NONE;
+            }
+            ']' => {
+                if let Some(saved) = self.stack.pop() {
+                    *turtle = saved;
+                }
+            }
+            '{' => self.open_polygons.push(DrawnPolygon { node: turtle.node, corners: Vec::new() }),
+            '.' => {
+                if let Some(polygon) = self.open_polygons.last_mut() {
+                    polygon.corners.push(self.drawing.nodes[turtle.node as usize].position.into());
+                }
+            }
+            '}' => self.close_polygon(),
+            '!' => turtle.width = parameter.map_or(turtle.width * DEFAULT_THINNING, f32::abs),
+            '_' => {
+                let strength = parameter.unwrap_or(self.word.tropism_strength);
+                turtle.tropism_strength = strength.clamp(-MAX_BENDING, MAX_BENDING);
+            }
+            '?' => turtle.wander = angle.to_radians().min(MAX_BENDING),
+            '~' | '@' if parameter.is_none_or(|size| size > 0.0) => {
+                let organ = Organ {
+                    node: turtle.node,
+                    heading: turtle.heading,
+                    size: parameter.unwrap_or(0.0),
+                    key: self.word.key_at(index),
+                };
+                if symbol == '~' {
+                    self.drawing.sprays.push(organ);
+                } else {
+                    self.drawing.flowers.push(organ);
+                }
+            }
+            '%' => self.cut_depth = 1,
+            _ => {}
+        }
     }
 
-    /// Leans towards `force`, by as much of it as is square to the heading.
-    fn bend(&mut self, force: Vec3A) {
-        // Both are worked out from the old frame, so neither waits for the other.
-        let (up, force) =
-            (self.heading.cross(self.left), force - self.heading * force.dot(self.heading));
-        let heading = self.heading + force;
-        self.left = unit_or(up.cross(heading), self.left);
-        self.heading = unit_or(heading, Vec3A::Y);
-    }
-}
+    /// Moves forward for an `F`, `G` or `f`, and then marks a polygon's corner or bends the heading.
+    #[inline]
+    fn step(&mut self, symbol: char, length: f32, key: u32) {
+        let draws_line = symbol != 'f' && self.open_polygons.is_empty();
+        let end = self.add_node(length, draws_line, key);
 
-impl Drawing {
-    /// A drawing with more steps, sprays and flowers is refused.
-    pub const MAX_PARTS: usize = 500_000;
-
-    /// The ends of each line.
-    pub fn lines(&self) -> impl Iterator<Item = [Vec3; 2]> {
-        self.nodes
-            .iter()
-            .filter(|node| node.axis != NONE)
-            .map(|node| [self.nodes[node.parent as usize].position.into(), node.position.into()])
+        let turtle = &mut self.turtle;
+        if symbol != 'G'
+            && let Some(polygon) = self.open_polygons.last_mut()
+        {
+            if polygon.corners.is_empty() {
+                polygon.corners.push(self.drawing.nodes[end.parent as usize].position.into());
+            }
+            polygon.corners.push(end.position.into());
+        } else if symbol != 'f' && (turtle.tropism_strength != 0.0 || turtle.wander != 0.0) {
+            let tropism = self.tropism_direction * turtle.tropism_strength;
+            let wander = random_vector(key) * self.space_mask * turtle.wander;
+            turtle.bend(tropism + wander);
+        }
     }
 
-    /// The corners of each polygon.
-    pub fn polygons(&self) -> impl Iterator<Item = &[Vec3]> {
-        self.polygons.iter().map(|(_, corners)| &corners[..])
-    }
-
-    /// The least and greatest corner of all that is drawn, unless nothing is.
-    pub fn bounds(&self) -> Option<[Vec3; 2]> {
-        let points = self.lines().flatten().chain(self.polygons().flatten().copied());
-        points.map(|at| [at; 2]).reduce(|[low, high], [at, _]| [low.min(at), high.max(at)])
-    }
-
-    fn step(&mut self, turtle: &mut Turtle, length: f32, is_drawn: bool, key: u32) -> Node {
-        let index = self.nodes.len() as u32;
-        let parent = &mut self.nodes[turtle.node as usize];
-        if !is_drawn {
+    /// Moves the turtle onto a new node, which starts an axis, carries one on, or ends it.
+    #[inline]
+    fn add_node(&mut self, length: f32, draws_line: bool, key: u32) -> StepNode {
+        let Self { turtle, drawing, .. } = self;
+        let index = drawing.nodes.len() as u32;
+        let parent = &mut drawing.nodes[turtle.node as usize];
+        if !draws_line {
             turtle.axis = NONE;
         } else if turtle.axis == NONE {
-            turtle.axis = self.axes.len() as u32;
-            self.axes.push(Axis { first: index, order: turtle.order });
+            turtle.axis = drawing.axes.len() as u32;
+            drawing.axes.push(Axis { first_node: index, order: turtle.order });
         } else {
             parent.next = index;
         }
-        let position = parent.position + turtle.heading * length;
-        let node = Node {
-            position,
+        let node = StepNode {
+            position: parent.position + turtle.heading * length,
             parent: turtle.node,
             next: NONE,
             axis: turtle.axis,
             width: turtle.width,
             key,
         };
-        self.nodes.push(node);
+        drawing.nodes.push(node);
         turtle.node = index;
         node
     }
 
-    fn close(&mut self, polygon: Option<(u32, Vec<Vec3>)>) {
-        let Some((node, mut corners)) = polygon else { return };
-        corners.dedup();
-        if corners.len() >= 3 {
-            self.polygons.push((node, corners));
+    /// Ends the innermost polygon, and keeps it if it has three corners or more.
+    fn close_polygon(&mut self) {
+        let Some(mut polygon) = self.open_polygons.pop() else { return };
+        polygon.corners.dedup();
+        if polygon.corners.len() >= 3 {
+            self.drawing.polygons.push(polygon);
         }
+    }
+}
+
+impl Turtle {
+    /// Turns to the left.
+    #[inline]
+    fn turn(&mut self, degrees: f32) {
+        let is_upside_down = (90.0..270.0).contains(&self.flat_roll.abs());
+        let (sin, cos) = sin_cos(if is_upside_down { -degrees } else { degrees });
+        let Self { heading, left, .. } = *self;
+        self.heading = heading * cos + left * sin;
+        self.left = left * cos - heading * sin;
+    }
+
+    /// Pitches down. In 2D it turns instead.
+    #[inline]
+    fn pitch(&mut self, degrees: f32, space: Space) {
+        match space {
+            Space::Flat => self.turn(degrees),
+            Space::Solid => {
+                let (sin, cos) = sin_cos(degrees);
+                self.heading = normalize_or(self.heading * cos - self.up() * sin, Vec3A::Y);
+            }
+        }
+    }
+
+    /// Rolls about the heading.
+    #[inline]
+    fn roll(&mut self, degrees: f32, space: Space) {
+        match space {
+            Space::Flat => self.flat_roll = (self.flat_roll + degrees) % 360.0,
+            Space::Solid => {
+                let (sin, cos) = sin_cos(degrees);
+                self.left = self.left * cos + self.up() * sin;
+            }
+        }
+    }
+
+    /// Rolls until its left is horizontal.
+    #[inline]
+    fn level(&mut self) {
+        self.left = normalize_or(Vec3A::Y.cross(self.heading), self.left);
+    }
+
+    /// Leans towards `force`, by as much of it as is perpendicular to the heading.
+    #[inline]
+    fn bend(&mut self, force: Vec3A) {
+        let up = self.up();
+        let sideways_force = force - self.heading * force.dot(self.heading);
+        let heading = self.heading + sideways_force;
+        // Both come from the heading before it is normalised, so neither square root waits for the other.
+        self.left = normalize_or(up.cross(heading), self.left);
+        self.heading = normalize_or(heading, Vec3A::Y);
+    }
+
+    #[inline]
+    fn up(&self) -> Vec3A {
+        self.heading.cross(self.left)
     }
 }

@@ -1,294 +1,276 @@
-//! Sprays as bent cards, flowers as shallow cups, and a grammar's polygons.
+//! Foliage as cards: sprays are bent strips, flowers are shallow cups, and a grammar's polygons are fans.
 
 use glam::Vec3A;
 use wold_core::noise::mix;
 use wold_mesh::Geometry;
 
+use super::card_plan::{CardPlan, FLOWER_TRIANGLES};
 use super::crown::Crown;
-use crate::math::{descend, evenly, scatter, square_to, unit_or};
-use crate::skeleton::{Flower, Joint, Skeleton, Spray};
-use crate::spray::SprayPlan;
-use crate::textures::{BLOSSOM_HALF_WIDTH, Cell, SOLID_LEAF};
+use crate::math::{normalize_or, orthonormalize};
+use crate::random::{child_key, random_vector};
+use crate::skeleton::{Flower, LeafPolygon, Skeleton, Spray};
+use crate::spray::SprayLayout;
+use crate::textures::{AtlasCell, BLOSSOM_HALF_WIDTH, SOLID_LEAF_UV};
 
-const MAX_SEGMENTS: usize = 7;
-const FLOWER_TRIANGLES: usize = 4;
+/// Where the vertices of each row lie across a card, from −1 to 1.
+const FLAT_COLUMNS: [f32; 2] = [-1.0, 1.0];
+/// Where the vertices of each row lie across a card that is creased along its stalk.
+const FOLDED_COLUMNS: [f32; 3] = [-1.0, 0.0, 1.0];
+/// How far the edges of a creased card are folded back, as a share of its half width.
+const FOLD_DEPTH: f32 = 0.38;
+/// What multiplies the colour of blossom in full shade. It lets light through, and so stays pale.
+const SHADED_BLOSSOM: Vec3A = Vec3A::new(0.55, 0.35, 0.42);
 
-/// How finely foliage is cut, and how much of it is kept.
-pub(super) struct Cards {
-    segments: usize,
-    /// Whether a card is creased along its stalk, so that it shows from the side too.
-    is_folded: bool,
-    /// What is kept grows, to cover as much as all did.
-    kept: f32,
-    /// At most.
-    pub(super) triangles: usize,
+/// What the sprays on one main branch share.
+struct Bough {
+    /// The mean of their feet.
+    centre: Vec3A,
+    /// Three random numbers from −1 to 1, for their tint.
+    tone: Vec3A,
 }
 
-/// What all of one plant's cards share.
-struct Cutter<'a> {
-    cards: &'a Cards,
+/// The state of one plant's foliage mesh while it is filled in.
+struct CardBuilder<'a> {
     skeleton: &'a Skeleton,
     crown: &'a Crown,
-    half_width: f32,
-    /// By how much kept sprays are longer, and wider.
-    stretch: [f32; 2],
+    /// The quads along each spray.
+    segments: usize,
+    /// Half the width of a spray of leaves, as a share of its length.
+    spray_half_width: f32,
+    /// By how much the sprays that are kept are lengthened, to make up for the others.
+    length_scale: f32,
+    /// By how much the sprays that are kept are widened.
+    width_scale: f32,
     mesh: Geometry,
-    /// How many of the mesh's are filled in.
-    vertices: usize,
-    triangles: usize,
+    /// How many of the mesh's vertices are filled in.
+    vertex_count: usize,
+    /// How many of the mesh's triangles are filled in.
+    triangle_count: usize,
 }
 
-impl Cards {
-    pub(super) fn within(skeleton: &Skeleton, budget: usize) -> Self {
-        let dna = &skeleton.dna;
-        let most = ((1.0 + 20.0 * dna.spray_share() * (0.15 + dna.droop)) as usize)
-            .min(if skeleton.sprays.len() > 300 { 4 } else { MAX_SEGMENTS });
-        let others = skeleton.flowers.len() * FLOWER_TRIANGLES
-            + skeleton.patches.iter().map(|(_, corners)| corners.len()).sum::<usize>();
-        let cut = |segments: usize, is_folded: bool| Self {
-            segments,
-            is_folded,
-            kept: 1.0,
-            triangles: others + skeleton.sprays.len() * segments * if is_folded { 4 } else { 2 },
-        };
-        let fewest = most.div_ceil(3).min(2);
-        let folded = (most.div_ceil(2)..=most).rev().map(|segments| cut(segments, true));
-        let fitting = folded
-            .chain((fewest..=most).rev().map(|segments| cut(segments, false)))
-            .find(|cards| cards.triangles <= budget);
-        fitting.unwrap_or_else(|| {
-            let all = cut(fewest, false);
-            Self { kept: budget as f32 / all.triangles as f32, triangles: budget, ..all }
-        })
+/// Builds the foliage mesh that `plan` describes.
+pub(super) fn mesh(plan: &CardPlan, skeleton: &Skeleton, crown: &Crown) -> Geometry {
+    // What is kept grows, to cover as much as all did. Cards that were all but hidden need no making up for.
+    let enlargement = mix(1.0, 1.0 / plan.kept_share.sqrt(), 0.75);
+    // Long fronds mostly widen.
+    let spray_share = skeleton.dna.spray_share();
+    let length_scale =
+        mix(enlargement, 1.0, (spray_share * 3.0).min(1.0) * 0.9).min(1.0 + 0.3 / spray_share);
+    let spray_half_width = SprayLayout::new(&skeleton.dna).half_width();
+    let max_width_scale = (0.45 / (spray_half_width * spray_share)).clamp(1.0, length_scale * 3.0);
+
+    let selection = plan.select(skeleton);
+    let mut builder = CardBuilder {
+        skeleton,
+        crown,
+        segments: plan.segments,
+        spray_half_width,
+        length_scale,
+        width_scale: (enlargement * enlargement / length_scale).min(max_width_scale),
+        mesh: super::zeroed_geometry(selection.vertex_count, selection.triangle_count),
+        vertex_count: 0,
+        triangle_count: 0,
+    };
+    builder.add_sprays(selection.sprays, plan.is_folded);
+    for index in selection.flowers {
+        builder.add_flower(&skeleton.flowers[index], enlargement.min(1.8));
     }
+    for index in selection.polygons {
+        let key = child_key(skeleton.seed, index as u32);
+        builder.add_polygon(&skeleton.polygons[index], enlargement.min(3.0), key);
+    }
+    builder.mesh
+}
 
-    pub(super) fn mesh(&self, skeleton: &Skeleton, crown: &Crown) -> Geometry {
-        let (dna, growth) = (&skeleton.dna, 1.0 / self.kept.sqrt());
-        // Cards that were all but hidden need no making up for, and long fronds only widen.
-        let growth = mix(1.0, growth, 0.75);
-        let longer = mix(growth, 1.0, (dna.spray_share() * 3.0).min(1.0) * 0.9)
-            .min(1.0 + 0.3 / dna.spray_share());
-        let half_width = SprayPlan::of(dna).half_width();
-        let widest = (0.45 / (half_width * dna.spray_share())).clamp(1.0, longer * 3.0);
-        let stretch = [longer, (growth * growth / longer).min(widest)];
-        let columns = if self.is_folded { 3 } else { 2 };
-        let (mut vertices, mut triangles) = (0, 0);
-        let mut keep = |count: usize, size: &dyn Fn(usize) -> [usize; 2]| {
-            let mut kept = Vec::with_capacity(count);
-            for index in (0..count).filter(|&index| evenly(index) < self.kept) {
-                let [more_vertices, more_triangles] = size(index);
-                if triangles + more_triangles <= self.triangles {
-                    (vertices, triangles) = (vertices + more_vertices, triangles + more_triangles);
-                    kept.push(index);
-                }
-            }
-            kept
-        };
-        let sprays = keep(skeleton.sprays.len(), &|_| {
-            [(self.segments + 1) * columns, self.segments * (columns - 1) * 2]
-        });
-        let flowers = keep(skeleton.flowers.len(), &|_| [FLOWER_TRIANGLES + 1, FLOWER_TRIANGLES]);
-        let patches = keep(skeleton.patches.len(), &|index| {
-            [1, 0].map(|middle| skeleton.patches[index].1.len() + middle)
-        });
-
-        let mesh = super::blank(vertices, triangles);
-        let mut cutter = Cutter {
-            cards: self,
-            skeleton,
-            crown,
-            half_width,
-            stretch,
-            mesh,
-            vertices: 0,
-            triangles: 0,
-        };
-        let (mut sprays, mut end) = (sprays.into_iter().peekable(), 0);
-        for bough in skeleton.sprays.chunk_by(|a, b| a.bough == b.bough) {
-            let middle =
-                bough.iter().map(|spray| spray.foot.position).sum::<Vec3A>() / bough.len() as f32;
-            let tone = scatter(descend(skeleton.seed, bough[0].bough));
-            end += bough.len();
-            while let Some(index) = sprays.next_if(|&index| index < end) {
-                match self.is_folded {
-                    true => cutter.spray(&skeleton.sprays[index], [-1.0, 0.0, 1.0], middle, tone),
-                    false => cutter.spray(&skeleton.sprays[index], [-1.0, 1.0], middle, tone),
+impl CardBuilder<'_> {
+    /// Adds the sprays with these indices, which are in rising order, bough by bough.
+    fn add_sprays(&mut self, indices: Vec<usize>, is_folded: bool) {
+        let skeleton = self.skeleton;
+        let mut indices = indices.into_iter().peekable();
+        let mut bough_end = 0;
+        for sprays in skeleton.sprays.chunk_by(|a, b| a.bough == b.bough) {
+            let feet = sprays.iter().map(|spray| spray.foot.position);
+            let bough = Bough {
+                centre: feet.sum::<Vec3A>() / sprays.len() as f32,
+                tone: random_vector(child_key(skeleton.seed, sprays[0].bough)),
+            };
+            bough_end += sprays.len();
+            while let Some(index) = indices.next_if(|&index| index < bough_end) {
+                if is_folded {
+                    self.add_spray(&skeleton.sprays[index], FOLDED_COLUMNS, &bough);
+                } else {
+                    self.add_spray(&skeleton.sprays[index], FLAT_COLUMNS, &bough);
                 }
             }
         }
-        flowers
-            .into_iter()
-            .for_each(|index| cutter.flower(&skeleton.flowers[index], growth.min(1.8)));
-        for index in patches {
-            let (foot, corners) = &skeleton.patches[index];
-            cutter.patch(foot, corners, growth.min(3.0), descend(skeleton.seed, index as u32));
-        }
-        cutter.mesh
     }
-}
 
-impl Cutter<'_> {
-    fn spray<const N: usize>(
-        &mut self,
-        spray: &Spray,
-        columns: [f32; N],
-        bough_middle: Vec3A,
-        bough_tone: Vec3A,
-    ) {
-        let (dna, stray) = (&self.skeleton.dna, scatter(spray.key));
-        let (middle, heading) = spray.at(0.5);
-        let heading = unit_or(heading, Vec3A::Y);
-        let ((out, tip_light), (_, foot_light)) =
-            (self.crown.at(spray.curve[1]), self.crown.at(spray.foot.position));
+    /// Adds a spray as a grid, with a row of `N` vertices at each step along its curve.
+    fn add_spray<const N: usize>(&mut self, spray: &Spray, columns: [f32; N], bough: &Bough) {
+        let flatness = self.skeleton.dna.flatness;
+        let jitter = random_vector(spray.key);
+        let (middle, tangent) = spray.position_and_tangent(0.5);
+        let heading = normalize_or(tangent, Vec3A::Y);
+        let at_tip = self.crown.sample(spray.tip);
+        let foot_light = self.crown.sample(spray.foot.position).light;
+        let outward = at_tip.outward;
+
         // Cards face out of the crown and up to the sky, like tiles on a roof.
-        let facing = square_to(
-            out * (1.0 - 0.8 * dna.flatness)
-                + Vec3A::Y * (0.3 + dna.flatness)
-                + stray * mix(0.9, 0.3, dna.flatness),
-            heading,
-        );
+        let wanted_facing = outward * (1.0 - 0.8 * flatness)
+            + Vec3A::Y * (0.3 + flatness)
+            + jitter * mix(0.9, 0.3, flatness);
+        let facing = orthonormalize(wanted_facing, heading);
         let side = heading.cross(facing);
         // Lit as part of its bough and of the crown, foliage has form instead of glitter.
-        let rounded = out * 0.6 + unit_or(middle - bough_middle, out) * 0.5 + Vec3A::Y * 0.25;
-        let (cell, half_width) = match (spray.is_blossom, spray.key >> 31) {
-            (true, _) => (Cell::Blossom, BLOSSOM_HALF_WIDTH),
-            (false, 0) => (Cell::Leaves, self.half_width),
-            (false, _) => (Cell::OtherLeaves, self.half_width),
+        let out_of_bough = normalize_or(middle - bough.centre, outward);
+        let crown_normal = outward * 0.6 + out_of_bough * 0.5 + Vec3A::Y * 0.25;
+
+        // The key's top two bits choose between the two pictures of leaves, and whether to mirror it.
+        let cell = if spray.is_blossom {
+            AtlasCell::Blossom
+        } else if spray.key >> 31 == 0 {
+            AtlasCell::Leaves
+        } else {
+            AtlasCell::OtherLeaves
         };
-        let half_width = half_width * spray.length * self.stretch[1];
-        let tint = self.tint(bough_tone * 0.6 + stray * 0.4, spray.is_blossom);
-        // What grows to stand for others sinks into the crown, to keep its outline.
-        let shift = middle - out * ((self.stretch[0] - 1.0) * spray.length * 0.3);
         let mirror = if spray.key >> 30 & 1 == 0 { 1.0 } else { -1.0 };
-        let (first, segments) = (self.vertices as u32, self.cards.segments);
-        let per_segment = 1.0 / segments as i32 as f32;
-        for row in 0..=segments {
-            let t = (row as i32 as f32 * per_segment).min(1.0);
-            let (at, along) = spray.at(t);
-            let (at, face) = (
-                shift + (at - middle) * self.stretch[0],
-                if segments == 1 { facing } else { unit_or(side.cross(along), facing) },
-            );
-            // Blossom lets light through, and stays pale within.
-            let light = mix(foot_light * 0.9, tip_light, t);
-            let color = (tint
-                * if spray.is_blossom {
-                    Vec3A::new(0.55, 0.35, 0.42).lerp(Vec3A::ONE, light)
-                } else {
-                    Vec3A::splat(light)
-                })
-            .extend(1.0)
-            .to_array();
-            let fold = if N == 3 { face * (half_width * -0.38) } else { Vec3A::ZERO };
-            let (normal, span) = (rounded + face * 0.45, self.vertices..self.vertices + N);
-            let Geometry { positions, normals, uvs: [uvs, weights], colors, .. } = &mut self.mesh;
-            let (positions, normals, uvs) =
-                (&mut positions[span.clone()], &mut normals[span.clone()], &mut uvs[span.clone()]);
+        let half_width = if spray.is_blossom { BLOSSOM_HALF_WIDTH } else { self.spray_half_width };
+        let half_width = half_width * spray.length * self.width_scale;
+        let tint = self.tint(bough.tone * 0.6 + jitter * 0.4, spray.is_blossom);
+        // What grows to stand for others sinks into the crown, to keep its outline.
+        let sunken_middle = middle - outward * ((self.length_scale - 1.0) * spray.length * 0.3);
+
+        let first_vertex = self.vertex_count as u32;
+        let t_per_row = 1.0 / self.segments as i32 as f32;
+        for row in 0..=self.segments {
+            let t = (row as i32 as f32 * t_per_row).min(1.0);
+            let (on_curve, tangent) = spray.position_and_tangent(t);
+            let centre = sunken_middle + (on_curve - middle) * self.length_scale;
+            let face =
+                if self.segments == 1 { facing } else { normalize_or(side.cross(tangent), facing) };
+            let fold = if N == 3 { face * (half_width * -FOLD_DEPTH) } else { Vec3A::ZERO };
+            let normal = crown_normal + face * 0.45;
+            let light = mix(foot_light * 0.9, at_tip.light, t);
+            let shade = if spray.is_blossom {
+                SHADED_BLOSSOM.lerp(Vec3A::ONE, light)
+            } else {
+                Vec3A::splat(light)
+            };
+
+            let vertices = self.vertex_count..self.vertex_count + N;
+            let Geometry { positions, normals, uvs: [uvs, wind_weights], colors, .. } =
+                &mut self.mesh;
+            let positions = &mut positions[vertices.clone()];
+            let normals = &mut normals[vertices.clone()];
+            let uvs = &mut uvs[vertices.clone()];
             for (column, across) in columns.into_iter().enumerate() {
                 positions[column] =
-                    (at + side * (across * half_width) + fold * across.abs()).into();
-                normals[column] = unit_or(normal + side * (across * 0.3), Vec3A::Y).into();
+                    (centre + side * (across * half_width) + fold * across.abs()).into();
+                normals[column] = normalize_or(normal + side * (across * 0.3), Vec3A::Y).into();
                 uvs[column] = cell.uv(across * mirror, t);
             }
-            weights[span.clone()].fill([spray.foot.sway, t]);
-            colors[span].fill(color);
-            self.vertices += N;
+            wind_weights[vertices.clone()].fill([spray.foot.sway, t]);
+            colors[vertices].fill((tint * shade).extend(1.0).to_array());
+            self.vertex_count += N;
         }
-        let stride = N as u32;
-        for row in 0..segments as u32 {
-            for low in (0..stride - 1).map(|column| first + row * stride + column) {
-                self.triangle([low, low + 1, low + stride]);
-                self.triangle([low + 1, low + stride + 1, low + stride]);
-            }
-        }
+        self.add_grid_triangles(first_vertex, N as u32);
     }
 
-    fn flower(&mut self, flower: &Flower, growth: f32) {
-        let (stray, (out, light)) = (scatter(flower.key), self.crown.at(flower.foot.position));
+    /// Adds a flower as a square cup: four corners round a middle.
+    fn add_flower(&mut self, flower: &Flower, enlargement: f32) {
+        let jitter = random_vector(flower.key);
+        let in_crown = self.crown.sample(flower.foot.position);
         // It nods outwards, so that its face shows from the side.
-        let facing = unit_or(
-            flower.heading * 0.8 + unit_or(out.with_y(0.0), Vec3A::Z) * 0.7 + stray * 0.45,
-            Vec3A::Y,
-        );
-        let (side, radius, first) =
-            (square_to(stray, facing), flower.radius * growth, self.vertices as u32);
-        let color = Vec3A::splat(mix(0.7, 1.0, light)).extend(1.0).to_array();
+        let nod = normalize_or(in_crown.outward.with_y(0.0), Vec3A::Z);
+        let facing = normalize_or(flower.heading * 0.8 + nod * 0.7 + jitter * 0.45, Vec3A::Y);
+        let side = orthonormalize(jitter, facing);
+        let radius = flower.radius * enlargement;
+        let color = Vec3A::splat(mix(0.7, 1.0, in_crown.light));
+
+        let hub = self.vertex_count as u32;
         for [x, y] in [[0.0, 0.0], [-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]] {
             let offset = side * x + facing.cross(side) * y + facing * (0.05 + 0.4 * x * x);
-            self.vertex(
-                flower.foot.position + offset * radius,
-                facing + Vec3A::Y * 0.7,
-                Cell::Flower.uv(x, y * 0.5 + 0.5),
-                [flower.foot.sway, 0.0],
-                color,
-            );
+            let position = flower.foot.position + offset * radius;
+            let uv = AtlasCell::Flower.uv(x, y * 0.5 + 0.5);
+            self.add_vertex(position, facing + Vec3A::Y * 0.7, uv, [flower.foot.sway, 0.0], color);
         }
-        self.fan(first, FLOWER_TRIANGLES as u32);
+        self.add_fan_triangles(hub, FLOWER_TRIANGLES as u32);
     }
 
-    /// A fan from the middle, which also fills the star-shaped outlines that leaves have.
-    fn patch(&mut self, foot: &Joint, corners: &[Vec3A], growth: f32, key: u32) {
-        let (count, first) = (corners.len() as u32, self.vertices as u32);
-        let middle = corners.iter().sum::<Vec3A>() / count as f32;
-        let (out, light) = self.crown.at(middle);
-        let face = unit_or(
-            corners.windows(2).map(|pair| (pair[0] - middle).cross(pair[1] - middle)).sum(),
-            out,
-        );
-        let (normal, color) = (
-            out + face * 0.7_f32.copysign(face.dot(out)),
-            (self.tint(scatter(key), false) * light).extend(1.0).to_array(),
-        );
-        for &corner in std::iter::once(&middle).chain(corners) {
-            let flutter = (corner.distance(foot.position)
-                / (self.skeleton.size * self.skeleton.dna.spray_share()))
-            .min(1.0);
-            self.vertex(
-                middle + (corner - middle) * growth,
-                normal,
-                SOLID_LEAF,
-                [foot.sway, flutter],
-                color,
-            );
+    /// Adds a polygon as a fan from its middle, which also fills the star-shaped outlines that leaves have.
+    fn add_polygon(&mut self, polygon: &LeafPolygon, enlargement: f32, key: u32) {
+        let LeafPolygon { foot, corners } = polygon;
+        let middle = corners.iter().sum::<Vec3A>() / corners.len() as f32;
+        let in_crown = self.crown.sample(middle);
+        let outward = in_crown.outward;
+        let area_vectors = corners.array_windows().map(|&[a, b]| (a - middle).cross(b - middle));
+        let face = normalize_or(area_vectors.sum(), outward);
+        let normal = outward + face * 0.7_f32.copysign(face.dot(outward));
+        let color = self.tint(random_vector(key), false) * in_crown.light;
+        let spray_length = self.skeleton.size * self.skeleton.dna.spray_share();
+
+        let hub = self.vertex_count as u32;
+        for &point in std::iter::once(&middle).chain(corners) {
+            let position = middle + (point - middle) * enlargement;
+            let flutter = (point.distance(foot.position) / spray_length).min(1.0);
+            self.add_vertex(position, normal, SOLID_LEAF_UV, [foot.sway, flutter], color);
         }
-        self.fan(first, count);
+        self.add_fan_triangles(hub, corners.len() as u32);
     }
 
-    /// A colour that multiplies the texture, from numbers between −1 and 1.
+    /// A colour that multiplies the texture. The x of `tone` warms it and the y brightens it, each from −1 to 1.
     #[inline]
-    fn tint(&self, stray: Vec3A, is_blossom: bool) -> Vec3A {
-        let amount =
-            (0.25 + self.skeleton.dna.color_variation) * if is_blossom { 0.1 } else { 0.4 };
-        (Vec3A::ONE + (Vec3A::new(1.0, 0.25, -0.3) * stray.x + stray.y * 0.5 - 0.25) * amount)
-            .clamp(Vec3A::splat(0.1), Vec3A::ONE)
+    fn tint(&self, tone: Vec3A, is_blossom: bool) -> Vec3A {
+        const WARMER: Vec3A = Vec3A::new(1.0, 0.25, -0.3);
+        let strength = if is_blossom { 0.1 } else { 0.4 };
+        let amount = (0.25 + self.skeleton.dna.color_variation) * strength;
+        let shift = WARMER * tone.x + tone.y * 0.5 - 0.25;
+        (Vec3A::ONE + shift * amount).clamp(Vec3A::splat(0.1), Vec3A::ONE)
     }
 
     #[inline]
-    fn vertex(
+    fn add_vertex(
         &mut self,
         position: Vec3A,
         normal: Vec3A,
         uv: [f32; 2],
         wind: [f32; 2],
-        color: [f32; 4],
+        color: Vec3A,
     ) {
-        let (mesh, index) = (&mut self.mesh, self.vertices);
-        (mesh.positions[index], mesh.normals[index]) =
-            (position.into(), unit_or(normal, Vec3A::Y).into());
-        (mesh.uvs[0][index], mesh.uvs[1][index], mesh.colors[index]) = (uv, wind, color);
-        self.vertices += 1;
+        let index = self.vertex_count;
+        let Geometry { positions, normals, uvs: [uvs, wind_weights], colors, .. } = &mut self.mesh;
+        positions[index] = position.into();
+        normals[index] = normalize_or(normal, Vec3A::Y).into();
+        uvs[index] = uv;
+        wind_weights[index] = wind;
+        colors[index] = color.extend(1.0).to_array();
+        self.vertex_count += 1;
     }
 
     #[inline]
-    fn triangle(&mut self, corners: [u32; 3]) {
-        self.mesh.indices.as_chunks_mut().0[self.triangles] = corners;
-        self.triangles += 1;
+    fn add_triangle(&mut self, corners: [u32; 3]) {
+        let (triangles, _) = self.mesh.indices.as_chunks_mut();
+        triangles[self.triangle_count] = corners;
+        self.triangle_count += 1;
     }
 
-    /// Joins the vertex `middle` to the ring of those after it.
-    fn fan(&mut self, middle: u32, ring: u32) {
-        (0..ring).for_each(|corner| {
-            self.triangle([middle, middle + 1 + corner, middle + 1 + (corner + 1) % ring])
-        });
+    /// Joins a spray's rows of `columns` vertices, which start at `first_vertex`.
+    #[inline]
+    fn add_grid_triangles(&mut self, first_vertex: u32, columns: u32) {
+        for row in 0..self.segments as u32 {
+            for column in 0..columns - 1 {
+                let low = first_vertex + row * columns + column;
+                let high = low + columns;
+                self.add_triangle([low, low + 1, high]);
+                self.add_triangle([low + 1, high + 1, high]);
+            }
+        }
+    }
+
+    /// Joins the vertex `hub` to the ring of `count` vertices after it.
+    fn add_fan_triangles(&mut self, hub: u32, count: u32) {
+        for corner in 0..count {
+            self.add_triangle([hub, hub + 1 + corner, hub + 1 + (corner + 1) % count]);
+        }
     }
 }

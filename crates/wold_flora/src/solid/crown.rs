@@ -1,82 +1,115 @@
 //! The crown as a whole: which way is out of it, and how much light gets in.
+//!
+//! It is modelled as a solid of revolution, fitted to the foliage in horizontal bands.
 
 use glam::{Vec3A, Vec3Swizzles};
 use wold_core::noise::{mix, smoothstep};
 
-use crate::math::unit_or;
+use crate::math::normalize_or;
 use crate::skeleton::Skeleton;
 
+/// The crown's height is divided into this many bands, with a radius at each end of each.
 const BANDS: usize = 8;
-/// The share of the light that reaches its heart.
-const DARKEST: f32 = 0.38;
+/// The share of the light that reaches the crown's heart.
+const MIN_LIGHT: f32 = 0.38;
 
+/// The shape of a plant's foliage, for bent normals and ambient occlusion.
 #[derive(Clone, Debug)]
 pub(super) struct Crown {
-    middle: Vec3A,
+    centre: Vec3A,
+    /// The y of its lowest foliage.
     bottom: f32,
-    per_height: f32,
+    inverse_height: f32,
     /// One over its radius, from the bottom to the top.
-    per_radius: [f32; BANDS + 1],
+    inverse_radii: [f32; BANDS + 1],
+}
+
+/// How one point lies in the crown.
+pub(super) struct CrownSample {
+    /// The way out of the crown, as a unit vector.
+    pub(super) outward: Vec3A,
+    /// The share of the light that reaches the point.
+    pub(super) light: f32,
+}
+
+/// The foliage at about one height.
+#[derive(Clone, Copy, Default)]
+struct Band {
+    /// The sum of its points' squared distances from the crown's axis.
+    squared_radii: f32,
+    count: f32,
+}
+
+/// One point for each spray and polygon.
+fn foliage_points(skeleton: &Skeleton) -> impl Iterator<Item = Vec3A> {
+    let sprays = skeleton.sprays.iter().map(|spray| spray.tip.midpoint(spray.control));
+    sprays.chain(skeleton.polygons.iter().map(|polygon| polygon.corners[1]))
 }
 
 impl Crown {
-    pub(super) fn of(skeleton: &Skeleton) -> Self {
-        let places = || {
-            skeleton
-                .sprays
-                .iter()
-                .map(|spray| spray.curve[1].midpoint(spray.curve[0]))
-                .chain(skeleton.patches.iter().map(|(_, corners)| corners[1]))
-        };
-        let (count, sum, bottom, top) = places().fold(
-            (0.0_f32, Vec3A::ZERO, skeleton.size, 0.0_f32),
-            |(count, sum, bottom, top), at| {
-                (count + 1.0, sum + at, bottom.min(at.y), top.max(at.y))
-            },
-        );
-        let mut crown = Self {
-            middle: sum / count.max(1.0),
-            bottom,
-            per_height: 1.0 / (top - bottom).max(skeleton.size * 0.1),
-            per_radius: [0.0; BANDS + 1],
-        };
-        let mut bands = [(0.0, 0.0); BANDS + 1];
-        for at in places() {
-            let (squares, count) = &mut bands[(crown.rise(at) * BANDS as f32 + 0.5) as u8 as usize];
-            (*squares, *count) =
-                (*squares + (at - crown.middle).xz().length_squared(), *count + 1.0_f32);
+    /// Fits a crown to a skeleton's foliage.
+    pub(super) fn new(skeleton: &Skeleton) -> Self {
+        let mut count = 0.0_f32;
+        let mut sum = Vec3A::ZERO;
+        let mut bottom = skeleton.size;
+        let mut top = 0.0_f32;
+        for point in foliage_points(skeleton) {
+            count += 1.0;
+            sum += point;
+            bottom = bottom.min(point.y);
+            top = top.max(point.y);
         }
-        // Each band is smoothed with its neighbours, since some hold few sprays or none.
-        crown.per_radius = std::array::from_fn(|band| {
-            let near = [band.saturating_sub(1), band, band, band, (band + 1).min(BANDS)]
-                .map(|band| bands[band]);
-            let (squares, count) =
-                near.iter().fold((0.0, 0.0), |sum, band| (sum.0 + band.0, sum.1 + band.1));
-            1.0 / (1.3 * (squares / count.max(1.0)).sqrt()).max(skeleton.size * 0.05)
-        });
+        let mut crown = Self {
+            centre: sum / count.max(1.0),
+            bottom,
+            inverse_height: 1.0 / (top - bottom).max(skeleton.size * 0.1),
+            inverse_radii: [0.0; BANDS + 1],
+        };
+
+        let mut bands = [Band::default(); BANDS + 1];
+        for point in foliage_points(skeleton) {
+            let nearest = (crown.relative_height(point) * BANDS as f32 + 0.5) as u8;
+            let band = &mut bands[usize::from(nearest)];
+            band.squared_radii += (point - crown.centre).xz().length_squared();
+            band.count += 1.0;
+        }
+
+        // Each band is smoothed with its neighbours, by weights of 1, 3 and 1, since some hold few sprays or none.
+        for (index, inverse_radius) in crown.inverse_radii.iter_mut().enumerate() {
+            let mut smoothed = Band::default();
+            for near in [index.saturating_sub(1), index, index, index, (index + 1).min(BANDS)] {
+                smoothed.squared_radii += bands[near].squared_radii;
+                smoothed.count += bands[near].count;
+            }
+            let root_mean_square = (smoothed.squared_radii / smoothed.count.max(1.0)).sqrt();
+            *inverse_radius = 1.0 / (1.3 * root_mean_square).max(skeleton.size * 0.05);
+        }
         crown
     }
 
-    /// From 0 at its bottom to 1 at its top.
+    /// A point's height, from 0 at the crown's bottom to 1 at its top.
     #[inline]
-    pub(super) fn rise(&self, at: Vec3A) -> f32 {
-        ((at.y - self.bottom) * self.per_height).clamp(0.0, 1.0)
+    pub(super) fn relative_height(&self, point: Vec3A) -> f32 {
+        ((point.y - self.bottom) * self.inverse_height).clamp(0.0, 1.0)
     }
 
-    /// The way out from a place, as a unit vector, and the share of the light that reaches it.
+    /// The way out of the crown from a point, and the light there.
     #[inline]
-    pub(super) fn at(&self, at: Vec3A) -> (Vec3A, f32) {
-        let rise = self.rise(at);
-        let band = ((rise * BANDS as f32) as i32).min(BANDS as i32 - 1);
-        let per_radius = mix(
-            self.per_radius[band as usize],
-            self.per_radius[band as usize + 1],
-            rise * BANDS as f32 - band as f32,
+    pub(super) fn sample(&self, point: Vec3A) -> CrownSample {
+        let height = self.relative_height(point);
+        let band = ((height * BANDS as f32) as i32).min(BANDS as i32 - 1);
+        let inverse_radius = mix(
+            self.inverse_radii[band as usize],
+            self.inverse_radii[band as usize + 1],
+            height * BANDS as f32 - band as f32,
         );
-        let out = (at - self.middle) * Vec3A::new(per_radius, 0.0, per_radius)
-            + Vec3A::Y * (rise * rise * 1.25 - 0.12);
-        let light = mix(DARKEST, 1.0, smoothstep(0.0, 1.0, out.length_squared() - 0.04))
-            * mix(0.8, 1.0, rise);
-        (unit_or(out, Vec3A::Y), light)
+        // This offset from the crown's heart is about 1 long on its surface.
+        let sideways = (point - self.centre) * Vec3A::new(inverse_radius, 0.0, inverse_radius);
+        let offset = sideways + Vec3A::Y * (height * height * 1.25 - 0.12);
+        let exposure = smoothstep(0.0, 1.0, offset.length_squared() - 0.04);
+        CrownSample {
+            outward: normalize_or(offset, Vec3A::Y),
+            light: mix(MIN_LIGHT, 1.0, exposure) * mix(0.8, 1.0, height),
+        }
     }
 }

@@ -1,24 +1,28 @@
-//! Plants in three dimensions.
+//! Plants in three dimensions: tubes of wood and cards of foliage, at any budget of triangles.
 
+mod card_plan;
 mod cards;
 mod crown;
-mod picture;
-mod wood;
+mod render;
+mod tube_plan;
+mod tubes;
 
 use glam::Vec3;
 use wold_core::Result;
 use wold_mesh::Geometry;
 
-use self::cards::Cards;
+use self::card_plan::CardPlan;
 use self::crown::Crown;
-use self::wood::Tubes;
+use self::tube_plan::TubePlan;
 use crate::skeleton::Skeleton;
 use crate::{Dna, Space};
 
 /// Each level of detail's share of the first one's triangles.
-const LEVELS: [f32; 4] = [1.0, 0.3, 0.09, 0.025];
-/// Of a budget that cannot have all, the share that wood may take from leaves.
-const WOOD_SHARE: f32 = 0.36;
+const LEVEL_SHARES: [f32; 4] = [1.0, 0.3, 0.09, 0.025];
+/// The most that wood takes of a tight budget, unless the foliage leaves more.
+const MAX_WOOD_SHARE: f32 = 0.36;
+/// The least that wood is offered of a tight budget.
+const MIN_WOOD_SHARE: f32 = 0.15;
 
 /// One 3D plant at one age, ready to be meshed at any detail.
 #[derive(Clone, Debug)]
@@ -35,9 +39,9 @@ pub struct Plant {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct PlantMesh {
-    /// It wears the bark textures, and has tangents.
+    /// The trunks, branches and roots. They use the bark textures, and have tangents.
     pub wood: Geometry,
-    /// It wears the foliage texture. Draw both sides, with the same normal on each.
+    /// The leaves and flowers, which use the foliage texture. Draw both sides, with the same normal on each.
     pub foliage: Geometry,
 }
 
@@ -46,20 +50,20 @@ impl Dna {
     /// user's own can fail.
     pub fn grow(&self, seed: u32, age: f32) -> Result<Plant> {
         let skeleton = Skeleton::grow(self, seed, age, Space::Solid)?;
-        Ok(Plant { crown: Crown::of(&skeleton), skeleton })
+        Ok(Plant { crown: Crown::new(&skeleton), skeleton })
     }
 }
 
 impl Plant {
-    /// A smaller budget is taken as this.
+    /// The least budget of triangles. A smaller one is taken as this.
     pub const MIN_TRIANGLES: usize = 24;
 
     /// The finest mesh that has at most `triangles`. `usize::MAX` gives all its detail.
     pub fn mesh(&self, triangles: usize) -> PlantMesh {
-        let (tubes, cards) = self.plan(triangles);
+        let (wood, foliage) = self.plan(triangles);
         PlantMesh {
-            wood: tubes.mesh(&self.skeleton, &self.crown),
-            foliage: cards.mesh(&self.skeleton, &self.crown),
+            wood: tubes::mesh(&wood, &self.skeleton, &self.crown),
+            foliage: cards::mesh(&foliage, &self.skeleton, &self.crown),
         }
     }
 
@@ -68,50 +72,54 @@ impl Plant {
     pub fn levels(&self, triangles: usize) -> Vec<PlantMesh> {
         let finest = self.mesh(triangles);
         let count = finest.triangles() as f32;
-        let coarser = LEVELS[1..].iter().map(|share| self.mesh((count * share) as usize));
+        let coarser = LEVEL_SHARES[1..].iter().map(|share| self.mesh((count * share) as usize));
         std::iter::once(finest).chain(coarser).collect()
     }
 
     /// How many triangles [`Self::mesh`] would give, without making them.
     #[cfg(feature = "export")]
     pub(crate) fn triangle_count(&self, triangles: usize) -> usize {
-        let (tubes, cards) = self.plan(triangles);
-        tubes.triangles + cards.triangles
+        let (wood, foliage) = self.plan(triangles);
+        wood.triangle_count + foliage.triangle_count
     }
 
-    fn plan(&self, triangles: usize) -> (Tubes, Cards) {
-        let (skeleton, budget) = (&self.skeleton, triangles.max(Self::MIN_TRIANGLES));
-        let (tubes, cards) = (Tubes::finest(skeleton), Cards::within(skeleton, usize::MAX));
-        if tubes.triangles + cards.triangles <= budget {
-            return (tubes, cards);
+    /// Divides a budget of triangles between the wood and the foliage.
+    fn plan(&self, triangles: usize) -> (TubePlan, CardPlan) {
+        let skeleton = &self.skeleton;
+        let budget = triangles.max(Self::MIN_TRIANGLES);
+        let finest_wood = TubePlan::finest(skeleton);
+        let finest_foliage = CardPlan::within(skeleton, usize::MAX);
+        let finest_total = finest_wood.triangle_count + finest_foliage.triangle_count;
+        if finest_total <= budget {
+            return (finest_wood, finest_foliage);
         }
-        let share = WOOD_SHARE
-            .min(tubes.triangles as f32 / (tubes.triangles + cards.triangles) as f32)
-            .max(0.15);
-        let tubes = Tubes::within(
-            skeleton,
-            ((budget as f32 * share) as usize).max(budget.saturating_sub(cards.triangles)),
-        );
-        let cards = Cards::within(skeleton, budget - tubes.triangles);
-        (tubes, cards)
+
+        let natural_share = finest_wood.triangle_count as f32 / finest_total as f32;
+        let wood_share = natural_share.clamp(MIN_WOOD_SHARE, MAX_WOOD_SHARE);
+        let left_by_foliage = budget.saturating_sub(finest_foliage.triangle_count);
+        let wood_budget = ((budget as f32 * wood_share) as usize).max(left_by_foliage);
+        let wood = TubePlan::within(skeleton, wood_budget);
+        let foliage = CardPlan::within(skeleton, budget - wood.triangle_count);
+        (wood, foliage)
     }
 }
 
 impl PlantMesh {
-    /// Those of both parts.
+    /// How many triangles the wood and the foliage have together.
     pub fn triangles(&self) -> usize {
         (self.wood.indices.len() + self.foliage.indices.len()) / 3
     }
 
-    /// The least and greatest corner of a box round it and its foot.
+    /// The least and greatest corner of a box round the mesh and the plant's foot.
     pub fn bounds(&self) -> [Vec3; 2] {
-        let ([low, high], [other_low, other_high]) = (self.wood.bounds(), self.foliage.bounds());
-        [low.min(other_low).min(Vec3::ZERO), high.max(other_high).max(Vec3::ZERO)]
+        let [wood_low, wood_high] = self.wood.bounds();
+        let [foliage_low, foliage_high] = self.foliage.bounds();
+        [wood_low.min(foliage_low).min(Vec3::ZERO), wood_high.max(foliage_high).max(Vec3::ZERO)]
     }
 }
 
-/// Filling one in is quicker than growing it.
-fn blank(vertices: usize, triangles: usize) -> Geometry {
+/// Geometry of a given size, to fill in. That is faster than pushing onto each attribute.
+fn zeroed_geometry(vertices: usize, triangles: usize) -> Geometry {
     Geometry {
         indices: vec![0; triangles * 3],
         positions: vec![[0.0; 3]; vertices],

@@ -1,168 +1,161 @@
-//! Paints sprays of leaves, blossom and a flower.
+//! Lays out the foliage atlas: two sprays of leaves, one of blossom, and a flower.
 
 use glam::{Vec2, Vec3};
-use wold_core::noise::{mix, smoothstep};
-use wold_mesh::{Bitmap, Canvas, rasterise};
+use wold_core::noise::mix;
+use wold_mesh::{Bitmap, Canvas};
 
-use super::Cell;
+use super::blade::{Blade, BladeKind, paint_cell};
+use super::{ATLAS_SIDE, AtlasCell};
 use crate::Dna;
 use crate::color::{Hsv, POLLEN};
-use crate::math::{descend, lot, scatter, signed_lot, sin_cos};
-use crate::spray::SprayPlan;
+use crate::math::direction;
+use crate::random::{child_key, random_signed, random_unit, random_vector};
+use crate::spray::SprayLayout;
 
-const SIDE: usize = 1024;
 /// How far blossom reaches to each side of its stalk, whose length is 1.
 pub(crate) const BLOSSOM_HALF_WIDTH: f32 = 0.5;
+/// Pixels along the side of the square of solid leaf, in the atlas's bottom right corner.
+const SOLID_LEAF_PIXELS: usize = 24;
 
-/// A leaf, petal or stalk.
-struct Blade {
-    foot: Vec2,
-    span: Vec2,
-    width: f32,
-    outline: Outline,
-    /// At its foot and at its tip.
-    colors: [Vec3; 2],
-}
+// The random key of what is in each cell.
+const FLOWER_KEY: u32 = 0;
+const LEAVES_KEY: u32 = 1;
+const OTHER_LEAVES_KEY: u32 = 2;
+const BLOSSOM_KEY: u32 = 3;
 
-#[derive(Clone, Copy)]
-enum Outline {
-    Stalk,
-    /// Its shape and lobes, as the genes have them.
-    Leaf(f32, f32),
-    Petal(f32),
-    Disc,
-}
-
+/// The foliage atlas of a species.
 pub(super) fn paint(dna: &Dna) -> Bitmap {
-    let mut canvas = Canvas::new([SIDE; 2]);
-    fit(&mut canvas, Cell::Leaves, &leaves(dna, 1));
-    fit(&mut canvas, Cell::OtherLeaves, &leaves(dna, 2));
-    fit(&mut canvas, Cell::Blossom, &blossom(dna));
-    fit(&mut canvas, Cell::Flower, &flower(dna, Vec2::Y * 0.5, 0.5, 1.0, 0));
-    for (x, y) in (SIDE - 24..SIDE).flat_map(|x| (SIDE - 24..SIDE).map(move |y| (x, y))) {
-        canvas.paint(y * SIDE + x, dna.leaf_hsv().linear(), 1.0);
+    let mut canvas = Canvas::new([ATLAS_SIDE; 2]);
+    paint_cell(&mut canvas, AtlasCell::Leaves, &leaf_spray(dna, LEAVES_KEY));
+    paint_cell(&mut canvas, AtlasCell::OtherLeaves, &leaf_spray(dna, OTHER_LEAVES_KEY));
+    paint_cell(&mut canvas, AtlasCell::Blossom, &blossom_spray(dna));
+    paint_cell(&mut canvas, AtlasCell::Flower, &flower(dna, Vec2::Y * 0.5, 0.5, 1.0, FLOWER_KEY));
+
+    let leaf_color = dna.leaf_hsv().linear();
+    for y in ATLAS_SIDE - SOLID_LEAF_PIXELS..ATLAS_SIDE {
+        for x in ATLAS_SIDE - SOLID_LEAF_PIXELS..ATLAS_SIDE {
+            canvas.paint(y * ATLAS_SIDE + x, leaf_color, 1.0);
+        }
     }
     canvas.finish(1)
 }
 
-fn stalks(plan: &SprayPlan, key: u32, color: Vec3, width: f32) -> impl Iterator<Item = Blade> {
-    plan.shoots(key).map(move |[foot, tip]| Blade {
-        foot,
-        span: tip - foot,
+/// A blade for each shoot of a spray.
+fn stalks(layout: SprayLayout, key: u32, color: Vec3, width: f32) -> Vec<Blade> {
+    let blades = layout.shoots(key).map(|shoot| Blade {
+        foot: shoot.foot,
+        span: shoot.tip - shoot.foot,
         width,
-        outline: Outline::Stalk,
+        kind: BladeKind::Stalk,
         colors: [color; 2],
-    })
+    });
+    blades.collect()
 }
 
-fn leaves(dna: &Dna, key: u32) -> Vec<Blade> {
-    let plan = SprayPlan::of(dna);
-    let woody = if plan.forks == 0 { 0.1 } else { 0.85 };
-    let bark = Hsv(dna.bark_color, dna.bark_saturation.max(0.3), dna.bark_lightness.min(0.36));
-    let mut blades: Vec<Blade> = stalks(
-        &plan,
-        key,
-        dna.leaf_hsv().lit(0.3, 20.0).linear().lerp(bark.linear(), woody),
-        plan.half_width().min(0.25) * 0.05,
-    )
-    .collect();
-    let mut leaves: Vec<_> = plan.leaves(key).map(|leaf| (signed_lot(leaf.key, 2), leaf)).collect();
+/// The stalks and leaves of a spray, from back to front.
+fn leaf_spray(dna: &Dna, key: u32) -> Vec<Blade> {
+    // A frond's stalk is green, and a twig's is nearly bark.
+    let layout = SprayLayout::new(dna);
+    let woodiness = if layout.fork_count == 0 { 0.1 } else { 0.85 };
+    let bark = Hsv {
+        hue: dna.bark_color,
+        saturation: dna.bark_saturation.max(0.3),
+        value: dna.bark_lightness.min(0.36),
+    };
+    let stalk_color = dna.leaf_hsv().lit(0.3, 20.0).linear().lerp(bark.linear(), woodiness);
+    let mut blades = stalks(layout, key, stalk_color, layout.half_width().min(0.25) * 0.05);
+
     // Those painted first lie behind, in the others' shade.
-    leaves.sort_by(|a, b| a.0.total_cmp(&b.0));
-    blades.extend(leaves.into_iter().map(|(depth, leaf)| {
-        let light = depth * (0.2 + 0.45 * dna.leaf_scatter.max(dna.color_variation))
-            + ((leaf.foot + leaf.span).length() - 0.6) * 0.7;
+    let mut leaves: Vec<_> =
+        layout.leaves(key).map(|leaf| (random_signed(leaf.key, 2), leaf)).collect();
+    leaves.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+    let depth_contrast = 0.2 + 0.45 * dna.leaf_scatter.max(dna.color_variation);
+    let hue_shift = 4.0 + 30.0 * dna.color_variation;
+    for (nearness, leaf) in leaves {
+        let reach = (leaf.foot + leaf.span).length();
+        let light = nearness * depth_contrast + (reach - 0.6) * 0.7;
         let mut color = dna.leaf_hsv();
-        color.0 += signed_lot(leaf.key, 3) * 22.0 * dna.color_variation;
-        let colors = [-0.3, 0.2]
-            .map(|along| color.lit(light + along, 4.0 + 30.0 * dna.color_variation).linear());
-        Blade {
+        color.hue += random_signed(leaf.key, 3) * 22.0 * dna.color_variation;
+        blades.push(Blade {
             foot: leaf.foot,
             span: leaf.span,
             width: leaf.width,
-            outline: Outline::Leaf(dna.leaf_shape, dna.leaf_lobes),
-            colors,
-        }
-    }));
+            kind: BladeKind::Leaf { shape: dna.leaf_shape, lobes: dna.leaf_lobes },
+            colors: [light - 0.3, light + 0.2].map(|light| color.lit(light, hue_shift).linear()),
+        });
+    }
     blades
 }
 
-/// Flowers crowd along the shoots of a spray, with a few young leaves behind them.
-fn blossom(dna: &Dna) -> Vec<Blade> {
+/// Flowers that crowd along the shoots of a spray, with a few young leaves behind them.
+fn blossom_spray(dna: &Dna) -> Vec<Blade> {
+    // The flowers take the places of the leaves in a spray of round leaves of their size.
     let radius = (dna.petal_size * 0.42).min(0.02 + 0.05 / dna.spray_size);
-    let plan = SprayPlan::of(&Dna {
+    let layout = SprayLayout::new(&Dna {
         spray_forks: 4.0,
         max_leaf_size: radius * 1.2,
         leaf_aspect_ratio: 1.0,
         spray_leaves: 0.3 / (radius * radius),
         ..Dna::default()
     });
-    let mut blades: Vec<Blade> = stalks(&plan, 3, dna.bark_hsv().linear(), 0.016).collect();
-    let mut places: Vec<_> = plan.leaves(3).collect();
-    places.sort_by_key(|leaf| leaf.key);
+    let mut blades = stalks(layout, BLOSSOM_KEY, dna.bark_hsv().linear(), 0.016);
+    let mut places: Vec<_> = layout.leaves(BLOSSOM_KEY).collect();
+    // Keys are random, so this shuffles them from back to front.
+    places.sort_by_key(|place| place.key);
+
     for (index, place) in places.iter().enumerate() {
-        let (middle, depth) =
-            (place.foot + place.span * lot(place.key, 4) * 1.5, index as f32 / places.len() as f32);
-        if depth < 0.08 {
-            let colors = [dna.leaf_hsv().linear(); 2];
+        let nearness = index as f32 / places.len() as f32;
+        if nearness < 0.08 {
             blades.push(Blade {
                 foot: place.foot,
                 span: place.span * 1.6,
                 width: radius,
-                outline: Outline::Leaf(0.3, 0.0),
-                colors,
+                kind: BladeKind::Leaf { shape: 0.3, lobes: 0.0 },
+                colors: [dna.leaf_hsv().linear(); 2],
             });
         }
-        blades.extend(flower(
-            dna,
-            middle,
-            radius * mix(0.7, 1.0, lot(place.key, 5)),
-            depth,
-            place.key,
-        ));
+        let centre = place.foot + place.span * random_unit(place.key, 4) * 1.5;
+        let radius = radius * mix(0.7, 1.0, random_unit(place.key, 5));
+        blades.extend(flower(dna, centre, radius, nearness, place.key));
     }
     blades
 }
 
-/// `depth` is 0 for one at the back, where colour is deeper, and 1 for one in front.
-fn flower(dna: &Dna, middle: Vec2, radius: f32, depth: f32, key: u32) -> Vec<Blade> {
-    let count = dna.petal_count as u32;
+/// The petals and centre of a flower. `nearness` is 0 for one at the back, where colour is deeper, and 1 in front.
+fn flower(dna: &Dna, centre: Vec2, radius: f32, nearness: f32, key: u32) -> Vec<Blade> {
+    let petal_count = dna.petal_count as u32;
     let mut blades = Vec::new();
-    for (layer, index) in
-        (0..dna.petal_layers as u32).flat_map(|layer| (0..count).map(move |index| (layer, index)))
-    {
-        let stray = scatter(descend(key, layer * 32 + index));
-        let (sin, cos) = sin_cos(
-            (index as f32 + 0.5 * layer as f32 + 0.08 * stray.x + lot(key, 6)) * 360.0
-                / count as f32,
-        );
-        let length = radius * (1.0 - 0.2 * layer as f32) * (0.96 + 0.04 * stray.y);
-        let Hsv(hue, saturation, value) = dna.petal_hsv(layer);
-        let [saturation, value] = [
-            saturation * mix(1.9, 0.75, depth),
-            value * mix(0.8, 1.0, depth) * (0.98 + 0.02 * stray.z),
-        ];
-        let colors = [
-            Hsv(hue - 6.0, saturation * 1.3 + 0.08, value * 0.8),
-            Hsv(hue, saturation * 0.85, value),
-        ]
-        .map(Hsv::linear);
-        blades.push(Blade {
-            foot: middle,
-            span: Vec2::new(cos, sin) * length,
-            width: length * petal_breadth(dna),
-            outline: Outline::Petal(dna.petal_shape),
-            colors,
-        });
+    for layer in 0..dna.petal_layers as u32 {
+        let petal_color = dna.petal_hsv(layer);
+        let hue = petal_color.hue;
+        let saturation = petal_color.saturation * mix(1.9, 0.75, nearness);
+        for index in 0..petal_count {
+            // Each layer is shorter than the one behind it, and is turned by half a petal.
+            let jitter = random_vector(child_key(key, layer * 32 + index));
+            let petals_round =
+                index as f32 + 0.5 * layer as f32 + 0.08 * jitter.x + random_unit(key, 6);
+            let length = radius * (1.0 - 0.2 * layer as f32) * (0.96 + 0.04 * jitter.y);
+            let value = petal_color.value * mix(0.8, 1.0, nearness) * (0.98 + 0.02 * jitter.z);
+            let foot_color =
+                Hsv { hue: hue - 6.0, saturation: saturation * 1.3 + 0.08, value: value * 0.8 };
+            let tip_color = Hsv { hue, saturation: saturation * 0.85, value };
+            blades.push(Blade {
+                foot: centre,
+                span: direction(petals_round * 360.0 / petal_count as f32) * length,
+                width: length * petal_breadth(dna),
+                kind: BladeKind::Petal { shape: dna.petal_shape },
+                colors: [foot_color.linear(), tip_color.linear()],
+            });
+        }
     }
-    let colors = [POLLEN.lit(-0.7, 14.0).linear(), POLLEN.linear()];
-    let eye = radius * if key == 0 { 0.22 } else { 0.12 };
+
+    let disc_radius = radius * if key == FLOWER_KEY { 0.22 } else { 0.12 };
     blades.push(Blade {
-        foot: middle - Vec2::Y * eye,
-        span: Vec2::Y * 2.0 * eye,
-        width: 2.0 * eye,
-        outline: Outline::Disc,
-        colors,
+        foot: centre - Vec2::Y * disc_radius,
+        span: Vec2::Y * 2.0 * disc_radius,
+        width: 2.0 * disc_radius,
+        kind: BladeKind::Disc,
+        colors: [POLLEN.lit(-0.7, 14.0).linear(), POLLEN.linear()],
     });
     blades
 }
@@ -170,90 +163,4 @@ fn flower(dna: &Dna, middle: Vec2, radius: f32, depth: f32, key: u32) -> Vec<Bla
 /// A petal's width over its length, at which neighbours just meet.
 pub(crate) fn petal_breadth(dna: &Dna) -> f32 {
     (mix(3.0, 4.4, dna.petal_shape) / dna.petal_count).min(0.9)
-}
-
-/// Paints `blades`, stretched so that they fill the cell with the stalk's foot at the bottom.
-fn fit(canvas: &mut Canvas, cell: Cell, blades: &[Blade]) {
-    let ends = blades.iter().flat_map(|blade| {
-        let (middle, side) =
-            (blade.foot + blade.span * 0.65, blade.span.normalize().perp() * blade.width * 0.55);
-        [blade.foot + blade.span, middle + side, middle - side]
-    });
-    let reach = ends.fold(Vec2::splat(1e-3), |reach, at| reach.max(at.abs()));
-    let reach = if cell == Cell::Flower { Vec2::new(0.5, 1.0) } else { reach };
-    let pixel = |at: Vec2| Vec2::from(cell.uv(at.x / reach.x, at.y / reach.y)) * SIDE as f32;
-    let own_half = [cell as usize % 2, cell as usize / 2];
-    for blade in blades {
-        let side = blade.span.normalize().perp() * blade.width * 0.5;
-        let half_pixels = pixel(side).distance(pixel(Vec2::ZERO));
-        // The quad is a pixel wider than the blade, for its soft edge.
-        let beyond = 1.0 + 1.0 / half_pixels;
-        let corners =
-            [[-beyond, 0.0], [beyond, 0.0], [beyond, 1.0], [-beyond, 1.0]].map(Vec2::from);
-        for triangle in [[0, 1, 2], [0, 2, 3]].map(|indices| indices.map(|index| corners[index])) {
-            rasterise(
-                [SIDE; 2],
-                triangle.map(|at| pixel(blade.foot + side * at.x + blade.span * at.y)),
-                |index, weights| {
-                    let at =
-                        triangle[0] * weights.x + triangle[1] * weights.y + triangle[2] * weights.z;
-                    let alpha =
-                        ((blade.outline.half_width(at) - at.x.abs()) * half_pixels + 0.5).min(1.0);
-                    if alpha > 0.0 && [index % SIDE, index / SIDE].map(|v| v * 2 / SIDE) == own_half
-                    {
-                        canvas.paint(
-                            index,
-                            blade.colors[0].lerp(blade.colors[1], at.y) * blade.outline.shade(at),
-                            alpha,
-                        );
-                    }
-                },
-            );
-        }
-    }
-}
-
-/// Rises from 0 to 1 and falls again, once in each whole `x`.
-fn ripple(x: f32) -> f32 {
-    sin_cos(x * 180.0).0.abs()
-}
-
-/// Places run from −1 to 1 across a blade, and from 0 to 1 along it.
-impl Outline {
-    fn half_width(self, at: Vec2) -> f32 {
-        let round = |t: f32| (1.0 - t * t).max(0.0).sqrt();
-        let (shape, lobes) = match self {
-            Self::Stalk => return 1.0 - 0.6 * at.y,
-            Self::Disc => return round(at.y * 2.0 - 1.0),
-            Self::Leaf(shape, lobes) => (shape, lobes),
-            Self::Petal(shape) => (0.25 + 0.75 * shape, 0.0),
-        };
-        let widest = mix(0.28, 0.68, shape);
-        let (t, roundness) = if at.y < widest {
-            (1.0 - at.y / widest, 0.7 - 0.7 * shape)
-        } else {
-            ((at.y - widest) / (1.0 - widest), shape * shape)
-        };
-        let cut = 1.0
-            - lobes
-                * 0.55
-                * (1.0 - ripple((at.y - 0.06 * at.x.abs()) * mix(3.0, 6.0, lobes * lobes)));
-        mix((1.0 - t * t) * (1.0 - 0.3 * t), round(t), roundness) * cut
-    }
-
-    fn shade(self, at: Vec2) -> f32 {
-        match self {
-            Self::Stalk => 1.0,
-            Self::Disc => 1.0 - 0.25 * at.x * at.x,
-            Self::Petal(_) => 1.0 - 0.07 * ripple(at.x * 3.0) - 0.1 * at.x * at.x,
-            Self::Leaf(..) => {
-                let (midrib, veins) = (
-                    smoothstep(0.12, 0.02, at.x.abs()),
-                    smoothstep(0.25, 0.0, ripple(at.y * 6.0 - at.x.abs() * 1.2)),
-                );
-                // It is folded along the midrib, so one half catches more light.
-                (if at.x < 0.0 { 0.84 } else { 1.04 }) + 0.3 * midrib + 0.12 * veins
-            }
-        }
-    }
 }

@@ -1,29 +1,20 @@
+//! DNA files, variation and breeding.
+
 use std::fs;
 use std::path::Path;
 
-use wold_flora::{Dna, GENES, Scale};
+use wold_flora::{Dna, GENES};
 
+use crate::checks::assert_in_range;
 use crate::species;
 
-pub fn assert_in_range(dna: &Dna) {
-    for gene in GENES {
-        let value = gene.get(dna);
-        assert!(
-            (gene.range[0]..=gene.range[1]).contains(&value)
-                && (gene.scale != Scale::Whole || value.fract() == 0.0),
-            "{} is {value}",
-            gene.name
-        );
-    }
-}
-
-/// The mean share of a gene's range between the two.
+/// The mean difference between two plants' genes, as a share of each gene's range.
 fn distance(a: &Dna, b: &Dna) -> f32 {
-    GENES
-        .iter()
-        .map(|gene| (gene.get(a) - gene.get(b)).abs() / (gene.range[1] - gene.range[0]))
-        .sum::<f32>()
-        / GENES.len() as f32
+    let differences = GENES.iter().map(|gene| {
+        let [low, high] = gene.range;
+        (gene.get(a) - gene.get(b)).abs() / (high - low)
+    });
+    differences.sum::<f32>() / GENES.len() as f32
 }
 
 #[test]
@@ -55,8 +46,8 @@ fn saving_over_a_file_keeps_its_comments_and_line_ends() {
 
 #[test]
 fn a_file_reads_the_same_however_it_was_saved() {
-    let (clean, read) =
-        ("height = 3\nsag = 0.5\n", |bytes: &[u8]| Dna::parse(Path::new("a"), bytes).unwrap().0);
+    let clean = "height = 3\nsag = 0.5\n";
+    let read = |bytes: &[u8]| Dna::parse(Path::new("a"), bytes).unwrap();
     let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_be_bytes).collect();
     for saved in [clean.replace('\n', "\r").into_bytes(), format!("\u{feff}{clean}").into(), utf16]
     {
@@ -65,8 +56,8 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn each_fault_names_its_line_and_what_is_allowed() {
-    let faults = [
+fn each_error_names_its_line_and_what_is_allowed() {
+    let mistakes = [
         ("brnach_angle = 30", "did you mean `branch_angle`"),
         ("base_colour = 30", "did you mean `base_color`"),
         ("zzz = 1", "use one of: height"),
@@ -81,7 +72,7 @@ fn each_fault_names_its_line_and_what_is_allowed() {
         ("format = 0", "format = 1"),
         ("grammar = 3", "in quotes"),
     ];
-    for (line, words) in faults {
+    for (line, words) in mistakes {
         let error = Dna::parse(Path::new("a.toml"), format!("height = 3\n\n{line}\n"))
             .unwrap_err()
             .to_string();
@@ -94,7 +85,9 @@ fn a_named_grammar_is_fed_the_genes_and_follows_its_dna_to_other_folders() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
     fs::write(path("a.toml"), "\ngrammar = 'comb.lsys'\npetal_count = 7").unwrap();
-    assert_eq!(Dna::read(&path("a.toml")).unwrap_err().line, Some(2));
+    let missing = Dna::read(&path("a.toml")).unwrap_err();
+    assert_eq!(missing.line, Some(2));
+    assert_eq!(missing.kind, wold_core::ErrorKind::NotFound);
     fs::write(path("comb.lsys"), "axiom: A(0)\nsteps: 30\nA(n) : n < petal_count -> F[+@]A(n+1)")
         .unwrap();
     let dna = Dna::read(&path("a.toml")).unwrap();
@@ -116,21 +109,26 @@ fn a_named_grammar_is_fed_the_genes_and_follows_its_dna_to_other_folders() {
 
 #[test]
 fn individuals_differ_and_are_nearest_their_own_species() {
-    for (name, seed) in Dna::species_names().flat_map(|name| (0..20).map(move |seed| (name, seed)))
-    {
-        let (own, one) = (species(name), species(name).varied(seed));
-        assert!(one == own.varied(seed) && one != own.varied(seed + 1) && one != own);
-        assert_eq!(
-            Dna::species_names().min_by_key(|other| distance(&one, &species(other)).to_bits()),
-            Some(name)
-        );
-        assert_eq!((one.thorns > 0.0, one.iterations), (own.thorns > 0.0, own.iterations));
+    for name in Dna::species_names() {
+        let parent = species(name);
+        for seed in 0..20 {
+            let individual = parent.varied(seed);
+            assert_eq!(individual, parent.varied(seed));
+            assert_ne!(individual, parent.varied(seed + 1));
+            assert_ne!(individual, parent);
+            let nearest = Dna::species_names()
+                .min_by_key(|other| distance(&individual, &species(other)).to_bits());
+            assert_eq!(nearest, Some(name));
+            assert_eq!(individual.thorns > 0.0, parent.thorns > 0.0);
+            assert_eq!(individual.iterations, parent.iterations);
+        }
     }
 }
 
 #[test]
 fn children_take_after_both_parents_and_sometimes_neither() {
-    let (oak, palm) = (species("oak"), species("palm"));
+    let oak = species("oak");
+    let palm = species("palm");
     let children: Vec<Dna> = (0..200).map(|seed| oak.bred_with(&palm, seed)).collect();
     let count = |test: &dyn Fn(&Dna) -> bool| children.iter().filter(|child| test(child)).count();
     assert!((70..130).contains(&count(&|child| distance(child, &oak) < distance(child, &palm))));
@@ -140,7 +138,9 @@ fn children_take_after_both_parents_and_sometimes_neither() {
     );
     assert!((2..30).contains(&count(&|child| child.thorns > 0.0)), "mutation");
     // From red by way of purple, and not by way of green.
-    let (mut red, mut pink) = (oak.clone(), oak.clone());
-    (red.petal_color, pink.petal_color) = (10.0, 330.0);
+    let mut red = oak.clone();
+    red.petal_color = 10.0;
+    let mut pink = oak.clone();
+    pink.petal_color = 330.0;
     assert!((0..200).all(|seed| !(90.0..250.0).contains(&red.bred_with(&pink, seed).petal_color)));
 }

@@ -1,9 +1,13 @@
-use wold_flora::{Grammar, Space};
+//! Parsing and deriving grammars. "The book" is *The Algorithmic Beauty of Plants*.
 
+use wold_flora::{Dna, Grammar, Space};
+
+use crate::checks::{assert_sound_2d, assert_sound_3d};
 use crate::{grammar, word};
 
 #[test]
 fn figure_1_24_of_the_book_has_its_known_counts_and_extents() {
+    // The rules, steps and angle; then the symbols, lines, and the least x, greatest x and greatest y.
     let figures = [
         ("F -> F[+F]F[-F]F", 5, 25.7, 7811, 3125, [-35.126, 46.259, 243.0]),
         ("F -> F[+F]F[-F][F]", 5, 20.0, 9373, 3125, [-12.378, 17.033, 63.0]),
@@ -82,11 +86,11 @@ fn weights_share_the_choices_and_a_seed_repeats_them() {
     assert!((1850..2150).contains(&first.matches('a').count()) && !first.contains(['c', 'G']));
 }
 
-/// An idle rule with a context, or with a condition, sends a grammar down another road.
+/// An idle rule with a context, or with a condition, makes a grammar take another way of rewriting.
 #[test]
 fn all_three_ways_of_rewriting_agree() {
-    let chancy = "axiom: A(1)A(2)\nA(x) : x < 9 -> F(random(0,x))[+A(x+1)]A(x+2) : 2\nA(x) -> B(x,2)A(x-1) : 1\nB(a,b) -> F(a*b)";
-    assert_eq!(word(chancy, 9), word(&format!("{chancy}\nq < q -> q"), 9));
+    let stochastic = "axiom: A(1)A(2)\nA(x) : x < 9 -> F(random(0,x))[+A(x+1)]A(x+2) : 2\nA(x) -> B(x,2)A(x-1) : 1\nB(a,b) -> F(a*b)";
+    assert_eq!(word(stochastic, 9), word(&format!("{stochastic}\nq < q -> q"), 9));
     let plain = "axiom: X\nX -> F[+X]Y[-X]\nF -> FF\nY ->";
     assert_eq!(word(plain, 6), word(&format!("{plain}\nq : 1 -> q"), 6));
     assert_eq!(word(plain, 6), word(&format!("{plain}\nq < q -> q"), 6));
@@ -120,9 +124,9 @@ fn a_grammar_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn each_fault_names_its_line_and_what_is_allowed() {
+fn each_error_names_its_line_and_what_is_allowed() {
     let deep = format!("A(x) -> A({}x{})", "(".repeat(5000), ")".repeat(5000));
-    let faults = [
+    let mistakes = [
         ("F -> F[+F", "`[` is never closed"),
         ("F -> F]F[", "closes nothing"),
         ("F -> {F", "`{` is never closed"),
@@ -148,7 +152,7 @@ fn each_fault_names_its_line_and_what_is_allowed() {
         ("<<<<<<< ours", "conflict"),
         (&deep, "nested"),
     ];
-    for (line, words) in faults {
+    for (line, words) in mistakes {
         let error = grammar(&format!("axiom: F\n\n{line}"))
             .and_then(|grammar| grammar.derive(1, Space::Solid).map(drop))
             .unwrap_err()
@@ -180,22 +184,24 @@ fn a_grammar_that_explodes_or_churns_is_refused_at_a_stated_limit() {
 #[test]
 fn no_damage_to_a_grammar_panics() {
     let text = "axiom: A(1)B\ntropism: 0,-1,0,.2\nA(x) > B : x<3 -> !(x)[+&F(x)~@]{.f+f.}%A(x+1) : 1\nB -> F?(9)/$_B";
-    let (mut grown, mut refused) = (0, 0);
-    for (at, put) in (0..text.len())
-        .flat_map(|at| ["", "(", "]", "0", "-", "\n", "é", "9e99"].map(|put| (at, put)))
-    {
-        let mut dna = wold_flora::Dna::default();
-        let plant =
-            grammar(&format!("{}{put}{}", &text[..at], &text[at + 1..])).and_then(|grammar| {
-                dna.grammar = Some(grammar.into());
-                Ok((dna.grow(1, 0.9)?, dna.grow_flat(1, 0.9)?))
-            });
-        match plant {
-            Ok((solid, flat)) => {
-                grown += 1;
-                crate::plants::check(&solid.mesh(400), &flat, 1e3, &format!("{put} at {at}"));
-            }
-            Err(_) => refused += 1,
+    let grow = |text: &str| -> wold_flora::Result<_> {
+        let mut dna = Dna::default();
+        dna.grammar = Some(grammar(text)?.into());
+        Ok((dna.grow(1, 0.9)?, dna.grow_flat(1, 0.9)?))
+    };
+    let mut grown = 0;
+    let mut refused = 0;
+    for at in 0..text.len() {
+        for replacement in ["", "(", "]", "0", "-", "\n", "é", "9e99"] {
+            let damaged = format!("{}{replacement}{}", &text[..at], &text[at + 1..]);
+            let Ok((solid, flat)) = grow(&damaged) else {
+                refused += 1;
+                continue;
+            };
+            grown += 1;
+            let what = format!("{replacement} at {at}");
+            assert_sound_3d(&solid.mesh(400), 1e3, &what);
+            assert_sound_2d(&flat, 1e3, &what);
         }
     }
     assert!(grown > 100 && refused > 100, "{grown} and {refused}");

@@ -1,5 +1,6 @@
 //! L-systems, DNA and plants, through the public API.
 
+mod checks;
 mod dna;
 mod grammars;
 mod plants;
@@ -13,6 +14,7 @@ fn grammar(text: &str) -> Result<Grammar> {
     Grammar::parse(Path::new("a.lsys"), text)
 }
 
+/// The word that a grammar derives in so many steps, as text.
 fn word(text: &str, steps: u32) -> String {
     grammar(text).unwrap().with_steps(steps).derive(1, Space::Solid).unwrap().to_string()
 }

@@ -1,85 +1,40 @@
-use glam::{Vec2, Vec3};
-use wold_flora::{Dna, FlatMesh, Forest, GENES, Geometry, Plant, PlantMesh, Sprite};
+//! Growing and meshing plants.
 
-use crate::dna::assert_in_range;
+use glam::{UVec2, Vec2, Vec3};
+use wold_flora::{Dna, FlatMesh, Forest, GENES, Plant, PlantMesh, Planting, Sprite};
+
+use crate::checks::{assert_in_range, assert_sound_2d, assert_sound_3d};
 use crate::species;
 
-fn whole(dna: &Dna, age: f32) -> PlantMesh {
+/// The 3D mesh of seed 1, with all its detail.
+fn full_mesh(dna: &Dna, age: f32) -> PlantMesh {
     dna.grow(1, age).unwrap().mesh(usize::MAX)
 }
 
-/// Whole, finite, with unit normals, and no farther than `reach` from its foot.
-pub fn check(solid: &PlantMesh, flat: &FlatMesh, reach: f32, what: &str) {
-    for Geometry { indices, positions, normals, tangents, uvs, colors, .. } in
-        [&solid.wood, &solid.foliage]
-    {
-        assert_eq!(
-            [normals.len(), uvs[0].len(), uvs[1].len(), colors.len()],
-            [positions.len(); 4],
-            "{what}"
-        );
-        assert!(
-            indices.len() % 3 == 0
-                && indices.iter().all(|&index| (index as usize) < positions.len()),
-            "{what}"
-        );
-        assert!(
-            positions.iter().all(|&at| Vec3::from(at).length() < reach),
-            "{what}: too large, or not finite"
-        );
-        let directions = normals
-            .iter()
-            .map(|&normal| Vec3::from(normal))
-            .chain(tangents.iter().map(|tangent| Vec3::from_slice(tangent)));
-        assert!(
-            directions.into_iter().all(|direction| (direction.length() - 1.0).abs() < 4e-4),
-            "{what}: not of unit length"
-        );
-        assert!(uvs[0].as_flattened().iter().all(|value| value.is_finite()), "{what}");
-        assert!(
-            uvs[1]
-                .as_flattened()
-                .iter()
-                .chain(colors.as_flattened())
-                .all(|value| (0.0..=1.0).contains(value)),
-            "{what}"
-        );
-    }
-    assert_eq!(
-        [flat.colors.len(), flat.distances.len(), flat.sways.len(), flat.phases.len()],
-        [flat.positions.len(); 4],
-        "{what}"
-    );
-    assert!(flat.indices.iter().all(|&index| (index as usize) < flat.positions.len()), "{what}");
-    assert!(
-        flat.positions.iter().all(|&at| Vec2::from(at).length() < reach),
-        "{what}: too large in 2D, or not finite"
-    );
-    assert!(
-        flat.distances.iter().all(|value| (0.0..=1.0).contains(value))
-            && flat.sways.as_flattened().iter().all(|value| value.is_finite()),
-        "{what}"
-    );
+/// The y of a mesh's highest point.
+fn top(mesh: &PlantMesh) -> f32 {
+    let [_, high] = mesh.bounds();
+    high.y
 }
 
-fn check_grown(dna: &Dna, seed: u32) {
+/// A grown plant is sound in 2D and 3D, has wood and leaves, and stands up.
+fn assert_grows_well(dna: &Dna, seed: u32) {
     assert_in_range(dna);
-    let (solid, flat) =
-        (dna.grow(seed, 1.0).unwrap().mesh(usize::MAX), dna.grow_flat(seed, 1.0).unwrap());
-    check(&solid, &flat, dna.height * 3.0, &format!("seed {seed}"));
-    assert!(
-        !solid.wood.indices.is_empty()
-            && !solid.foliage.indices.is_empty()
-            && solid.triangles() < 250_000,
-        "seed {seed}: {}",
-        solid.triangles()
-    );
-    assert!(solid.bounds()[1].y > dna.height * 0.1, "seed {seed} lies flat");
+    let what = format!("seed {seed}");
+    let solid = dna.grow(seed, 1.0).unwrap().mesh(usize::MAX);
+    assert_sound_3d(&solid, dna.height * 3.0, &what);
+    assert_sound_2d(&dna.grow_flat(seed, 1.0).unwrap(), dna.height * 3.0, &what);
+    assert!(!solid.wood.indices.is_empty(), "{what} has no wood");
+    assert!(!solid.foliage.indices.is_empty(), "{what} has no foliage");
+    assert!(solid.triangles() < 250_000, "{what}: {}", solid.triangles());
+    assert!(top(&solid) > dna.height * 0.1, "{what} lies flat");
 }
 
 #[test]
 fn thousands_of_random_genomes_are_sound() {
-    (0..2000).for_each(|seed| check_grown(&Dna::random(seed), seed));
+    for seed in 0..2000 {
+        assert_grows_well(&Dna::random(seed), seed);
+    }
 }
 
 #[test]
@@ -87,151 +42,183 @@ fn genomes_at_the_ends_of_every_range_are_sound_at_any_age_and_budget() {
     for seed in 0..400 {
         let mut dna = Dna::default();
         for (gene, index) in GENES.iter().zip(0..) {
-            gene.set(&mut dna, gene.range[wold_core::noise::hash(seed, index, 0) as usize % 2]);
+            let end = wold_core::noise::hash(seed, index, 0) as usize % 2;
+            gene.set(&mut dna, gene.range[end]);
         }
-        check_grown(&dna, seed);
-        let (age, budget) = ((seed % 10) as f32 / 10.0, Plant::MIN_TRIANGLES << (seed % 9));
+        assert_grows_well(&dna, seed);
+
+        let age = (seed % 10) as f32 / 10.0;
+        let budget = Plant::MIN_TRIANGLES << (seed % 9);
+        let what = format!("seed {seed}, young");
         let solid = dna.grow(seed, age).unwrap().mesh(budget);
-        check(
-            &solid,
-            &dna.grow_flat(seed, age).unwrap(),
-            dna.height * 4.0,
-            &format!("seed {seed}, young"),
-        );
-        assert!((1..=budget).contains(&solid.triangles()), "seed {seed}");
+        assert_sound_3d(&solid, dna.height * 4.0, &what);
+        assert_sound_2d(&dna.grow_flat(seed, age).unwrap(), dna.height * 4.0, &what);
+        assert!((1..=budget).contains(&solid.triangles()), "{what}");
     }
 }
 
 #[test]
 fn children_are_sound_for_a_hundred_generations() {
-    let mut herd: Vec<Dna> = Dna::species_names().map(species).collect();
+    let mut population: Vec<Dna> = Dna::species_names().map(species).collect();
+    let count = population.len();
     for generation in 0..100 {
-        let count = herd.len();
-        herd = (0..count)
-            .map(|own| {
-                herd[own].bred_with(
-                    &herd[(own + 1 + generation % 5) % count],
-                    (generation * count + own) as u32,
-                )
-            })
-            .collect();
-        herd.iter().for_each(assert_in_range);
-        check_grown(&herd[0], generation as u32);
+        let mut children = Vec::new();
+        for (index, parent) in population.iter().enumerate() {
+            let mate = &population[(index + 1 + generation % 5) % count];
+            let child = parent.bred_with(mate, (generation * count + index) as u32);
+            assert_in_range(&child);
+            children.push(child);
+        }
+        population = children;
+        assert_grows_well(&population[0], generation as u32);
     }
-    herd.iter().for_each(|dna| check_grown(dna, 1));
+    for dna in &population {
+        assert_grows_well(dna, 1);
+    }
 }
 
 #[test]
 fn a_gene_out_of_range_grows_as_the_nearest_in_range() {
-    let (mut wild, mut tame) = (Dna::default(), Dna::default());
-    (wild.branches, wild.sag, wild.iterations) = (1e9, f32::NAN, 1.2);
-    (tame.branches, tame.iterations) = (120.0, 1.0);
-    assert_eq!(whole(&wild, f32::NAN), whole(&tame, 1.0));
+    let mut out_of_range = Dna::default();
+    out_of_range.branches = 1e9;
+    out_of_range.sag = f32::NAN;
+    out_of_range.iterations = 1.2;
+    let mut in_range = Dna::default();
+    in_range.branches = 120.0;
+    in_range.iterations = 1.0;
+    assert_eq!(full_mesh(&out_of_range, f32::NAN), full_mesh(&in_range, 1.0));
 }
 
 #[test]
 fn each_gene_changes_the_plant_in_2d_and_in_3d() {
     let mut base = Dna::default();
-    (base.flowers, base.branches) = (0.3, 8.0);
-    let (solid, textures, flat) =
-        (whole(&base, 1.0), base.textures(), base.grow_flat(1, 1.0).unwrap());
-    let mut idle_in_2d = Vec::new();
+    base.flowers = 0.3;
+    base.branches = 8.0;
+    let solid = full_mesh(&base, 1.0);
+    let textures = base.textures();
+    let flat = base.grow_flat(1, 1.0).unwrap();
     for gene in GENES {
-        let (mut dna, [low, high]) = (base.clone(), gene.range);
-        let farther = if gene.get(&base) - low > high - gene.get(&base) { low } else { high };
-        gene.set(&mut dna, (gene.get(&base) + farther) / 2.0);
-        assert!(
-            whole(&dna, 1.0) != solid || dna.sway() != base.sway() || dna.textures() != textures,
-            "{}",
-            gene.name
-        );
+        // Move the gene halfway to the farther end of its range.
+        let [low, high] = gene.range;
+        let value = gene.get(&base);
+        let farther_end = if value - low > high - value { low } else { high };
+        let mut dna = base.clone();
+        gene.set(&mut dna, (value + farther_end) / 2.0);
+
+        let changes_3d = full_mesh(&dna, 1.0) != solid
+            || dna.sway() != base.sway()
+            || dna.textures() != textures;
+        assert!(changes_3d, "{} does nothing in 3D", gene.name);
+        assert!(dna.grow_flat(1, 1.0).unwrap() != flat, "{} does nothing in 2D", gene.name);
         assert!(!dna.has_textures_of(&base) || dna.textures() == textures, "{}", gene.name);
-        idle_in_2d.extend((dna.grow_flat(1, 1.0).unwrap() == flat).then_some(gene.name));
     }
-    assert_eq!(idle_in_2d, [""; 0]);
+}
+
+/// An FNV-1a hash, by 32-bit words, of a plant's meshes and textures.
+fn hash_plant(dna: &Dna) -> u64 {
+    let levels = dna.grow(5, 0.9).unwrap().levels(usize::MAX);
+    let parts: Vec<_> = levels.iter().flat_map(|level| [&level.wood, &level.foliage]).collect();
+    let flat = dna.grow_flat(5, 0.9).unwrap();
+    let textures = dna.textures();
+
+    let mut floats: Vec<f32> = Vec::new();
+    for part in &parts {
+        floats.extend(part.positions.as_flattened());
+        floats.extend(part.normals.as_flattened());
+        floats.extend(part.colors.as_flattened());
+        for uvs in &part.uvs {
+            floats.extend(uvs.as_flattened());
+        }
+    }
+    floats.extend(flat.positions.as_flattened());
+
+    let mut words: Vec<u32> = floats.into_iter().map(f32::to_bits).collect();
+    for part in &parts {
+        words.extend(&part.indices);
+    }
+    let pixels = textures.foliage.pixels.iter().chain(&textures.bark.pixels);
+    words.extend(pixels.chain(flat.colors.as_flattened()).map(|&pixel| u32::from_le_bytes(pixel)));
+
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    for word in words {
+        hash = (hash ^ u64::from(word)).wrapping_mul(0x100_0000_01b3);
+    }
+    hash
 }
 
 #[test]
 fn each_species_keeps_its_pinned_hash() {
-    let hash = |name: &str| {
-        let dna = species(name).varied(3);
-        let (levels, flat, textures) = (
-            dna.grow(5, 0.9).unwrap().levels(usize::MAX),
-            dna.grow_flat(5, 0.9).unwrap(),
-            dna.textures(),
-        );
-        let parts = || levels.iter().flat_map(|level| [&level.wood, &level.foliage]);
-        let floats = parts().flat_map(|part| {
-            [
-                part.positions.as_flattened(),
-                part.normals.as_flattened(),
-                part.colors.as_flattened(),
-                part.uvs[0].as_flattened(),
-                part.uvs[1].as_flattened(),
-            ]
-        });
-        let pixels = textures
-            .foliage
-            .pixels
-            .iter()
-            .chain(&textures.bark.pixels)
-            .chain(flat.colors.as_flattened());
-        let words = floats
-            .chain([flat.positions.as_flattened()])
-            .flatten()
-            .map(|value| value.to_bits())
-            .chain(parts().flat_map(|part| part.indices.clone()))
-            .chain(pixels.map(|&pixel| u32::from_le_bytes(pixel)));
-        format!(
-            "{name} {:016x}\n",
-            words.fold(0xcbf2_9ce4_8422_2325_u64, |hash, word| (hash ^ u64::from(word))
-                .wrapping_mul(0x100_0000_01b3))
-        )
-    };
-    let found: String = Dna::species_names().map(hash).collect();
+    let mut found = String::new();
+    for name in Dna::species_names() {
+        found += &format!("{name} {:016x}\n", hash_plant(&species(name).varied(3)));
+    }
     assert!(
         found.lines().eq(include_str!("hashes.txt").lines()),
         "users' plants would change shape; if that is meant, put this in hashes.txt:\n{found}"
     );
 }
 
-/// Which cells of a 48 by 48 grid over the grown plant a sprite mostly covers, and its mean brightness.
-fn silhouette(sprite: &Sprite, height: f32) -> (Vec<f32>, f32) {
-    let ([width, rows], [low, high]) = (sprite.bitmap.size, sprite.bounds);
-    let (mut cells, mut light, pixel) =
-        (vec![0.0; 48 * 48], Vec2::ZERO, (high.x - low.x) / width as f32);
-    for (index, color) in sprite.bitmap.pixels.iter().enumerate() {
-        let at = low
-            + (Vec2::new((index % width) as f32, (rows - 1 - index / width) as f32) + 0.5) * pixel;
-        let cell = (at / height * 10.0 + 24.0).as_uvec2().min([47; 2].into());
-        let alpha = f32::from(color[3]) / 255.0;
-        cells[(cell.y * 48 + cell.x) as usize] += alpha * (pixel / height * 10.0).powi(2);
-        light += Vec2::new(f32::from(color[1]), 1.0) * alpha;
-    }
-    (cells, light.x / light.y)
+/// How a sprite looks from afar.
+struct Silhouette {
+    /// How much it covers of each cell of a grid that is centred on the plant's foot.
+    coverage: Vec<f32>,
+    /// The mean of its green.
+    brightness: f32,
 }
 
-fn overlap(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a.min(*b)).sum::<f32>()
-        / a.iter().zip(b).map(|(a, b)| a.max(*b)).sum::<f32>()
+impl Silhouette {
+    const CELLS: u32 = 48;
+    const CELLS_PER_HEIGHT: f32 = 10.0;
+
+    /// The silhouette of a plant whose `height` gene is given.
+    fn new(sprite: &Sprite, height: f32) -> Self {
+        let [columns, rows] = sprite.bitmap.size;
+        let [low, high] = sprite.bounds;
+        let pixel_metres = (high.x - low.x) / columns as f32;
+        let cells_per_pixel = (pixel_metres / height * Self::CELLS_PER_HEIGHT).powi(2);
+
+        let mut coverage = vec![0.0; Self::CELLS.pow(2) as usize];
+        let mut total_green = 0.0;
+        let mut total_alpha = 0.0;
+        for (index, &[_, green, _, alpha]) in sprite.bitmap.pixels.iter().enumerate() {
+            let pixel = Vec2::new((index % columns) as f32, (rows - 1 - index / columns) as f32);
+            let position = low + (pixel + 0.5) * pixel_metres;
+            let cell = position / height * Self::CELLS_PER_HEIGHT + Self::CELLS as f32 / 2.0;
+            let cell = cell.as_uvec2().min(UVec2::splat(Self::CELLS - 1));
+            let alpha = f32::from(alpha) / 255.0;
+            coverage[(cell.y * Self::CELLS + cell.x) as usize] += alpha * cells_per_pixel;
+            total_green += f32::from(green) * alpha;
+            total_alpha += alpha;
+        }
+        Self { coverage, brightness: total_green / total_alpha }
+    }
+
+    /// The intersection of two silhouettes over their union.
+    fn overlap(&self, other: &Self) -> f32 {
+        let cells = self.coverage.iter().zip(&other.coverage);
+        let intersection: f32 = cells.clone().map(|(a, b)| a.min(*b)).sum();
+        let union: f32 = cells.map(|(a, b)| a.max(*b)).sum();
+        intersection / union
+    }
 }
 
 #[test]
 fn each_level_of_detail_keeps_the_outline_and_brightness_of_the_one_before() {
     for name in ["oak", "birch", "pine", "spruce", "willow", "cherry", "bush"] {
-        let (dna, textures) = (species(name), species(name).textures());
+        let dna = species(name);
+        let textures = dna.textures();
         let levels = dna.grow(1, 1.0).unwrap().levels(20_000);
-        assert!(levels[0].triangles() <= 20_000 && levels[3].triangles() <= 500);
-        let seen: Vec<_> = levels
+        assert!(levels[0].triangles() <= 20_000);
+        assert!(levels[3].triangles() <= 500);
+        let silhouettes: Vec<_> = levels
             .iter()
-            .map(|level| silhouette(&level.sprite(&textures, 128), dna.height))
+            .map(|level| Silhouette::new(&level.sprite(&textures, 128), dna.height))
             .collect();
-        for (level, pair) in seen.windows(2).enumerate() {
-            let (shared, brightness) = (overlap(&pair[0].0, &pair[1].0), pair[1].1 / pair[0].1);
-            assert!(
-                shared > 0.7 && (0.9..1.1).contains(&brightness),
-                "{name}, after level {level}: {shared}, {brightness}"
-            );
+        for (level, [finer, coarser]) in silhouettes.array_windows().enumerate() {
+            let overlap = finer.overlap(coarser);
+            let brightness = coarser.brightness / finer.brightness;
+            assert!(overlap > 0.7, "{name}, after level {level}: {overlap}");
+            assert!((0.9..1.1).contains(&brightness), "{name}, after level {level}: {brightness}");
         }
     }
 }
@@ -240,11 +227,8 @@ fn each_level_of_detail_keeps_the_outline_and_brightness_of_the_one_before() {
 fn a_budget_is_kept_and_used() {
     let oak = species("oak").grow(1, 1.0).unwrap();
     for budget in [24, 100, 1000, 3000, 10_000] {
-        assert!(
-            (budget * 7 / 10..=budget).contains(&oak.mesh(budget).triangles()),
-            "{budget}: {}",
-            oak.mesh(budget).triangles()
-        );
+        let triangles = oak.mesh(budget).triangles();
+        assert!((budget * 7 / 10..=budget).contains(&triangles), "{budget}: {triangles}");
     }
 }
 
@@ -252,150 +236,137 @@ fn a_budget_is_kept_and_used() {
 fn growth_is_smooth_and_leaves_come_before_flowers() {
     for name in ["oak", "palm", "wildflower"] {
         let dna = species(name);
-        let mut before = whole(&dna, 0.0).bounds()[1].y;
-        assert!(before < dna.height * 0.05 && whole(&dna, 0.0).foliage.indices.is_empty());
+        let seedling = full_mesh(&dna, 0.0);
+        assert!(top(&seedling) < dna.height * 0.05);
+        assert!(seedling.foliage.indices.is_empty());
+
+        let mut before = top(&seedling);
         for age in (1..=100).map(|step| step as f32 / 100.0) {
-            let top = whole(&dna, age).bounds()[1].y;
-            assert!(
-                (-0.002..0.035).contains(&((top - before) / dna.height)),
-                "{name} at {age}: {before} to {top}"
-            );
-            before = top;
+            let after = top(&full_mesh(&dna, age));
+            let growth = (after - before) / dna.height;
+            assert!((-0.002..0.035).contains(&growth), "{name} at {age}: {before} to {after}");
+            before = after;
         }
+
         // It is the same individual a moment earlier, as another seed is not.
-        let outline = |seed: u32, age: f32| {
-            silhouette(&dna.grow_flat(seed, age).unwrap().sprite(256), dna.height).0
+        let silhouette = |seed: u32, age: f32| {
+            Silhouette::new(&dna.grow_flat(seed, age).unwrap().sprite(256), dna.height)
         };
         for age in [0.5, 0.75, 1.0] {
-            let [younger, stranger] = [outline(1, age - 0.005), outline(2, age)]
-                .map(|other| overlap(&outline(1, age), &other));
-            assert!(
-                younger > 0.88 && stranger < younger - 0.08,
-                "{name} at {age}: {younger}, {stranger}"
-            );
+            let own = silhouette(1, age);
+            let younger = own.overlap(&silhouette(1, age - 0.005));
+            let stranger = own.overlap(&silhouette(2, age));
+            assert!(younger > 0.88, "{name} at {age}: {younger}");
+            assert!(stranger < younger - 0.08, "{name} at {age}: {younger}, {stranger}");
         }
     }
-    let flowers = |age: f32| {
-        whole(&species("wildflower"), age).foliage.uvs[0]
-            .iter()
-            .filter(|uv| uv[0] > 0.5 && uv[1] > 0.5)
-            .count()
+
+    // The flower is in the bottom right quarter of the foliage texture.
+    let wildflower = species("wildflower");
+    let has_flowers = |age: f32| {
+        let [uvs, _] = full_mesh(&wildflower, age).foliage.uvs;
+        uvs.iter().any(|&[u, v]| u > 0.5 && v > 0.5)
     };
-    assert!(
-        flowers(0.55) == 0
-            && flowers(1.0) > 0
-            && !whole(&species("wildflower"), 0.3).foliage.indices.is_empty()
-    );
+    assert!(!full_mesh(&wildflower, 0.3).foliage.indices.is_empty());
+    assert!(!has_flowers(0.55));
+    assert!(has_flowers(1.0));
 }
 
 #[test]
 fn a_tree_of_more_than_65535_vertices_keeps_right_indices() {
+    let grammar = crate::grammar("axiom: A\nsteps: 10\nA -> F[+A]/(120)[+A]/(120)[+A]~").unwrap();
     let mut dna = Dna::default();
-    dna.grammar = Some(
-        crate::grammar("axiom: A\nsteps: 10\nA -> F[+A]/(120)[+A]/(120)[+A]~").unwrap().into(),
-    );
-    let mesh = whole(&dna, 1.0);
+    dna.grammar = Some(grammar.into());
+    let mesh = full_mesh(&dna, 1.0);
     for part in [&mesh.wood, &mesh.foliage] {
         assert!(part.positions.len() > 70_000, "{}", part.positions.len());
-        assert!(
-            part.indices
-                .iter()
-                .max()
-                .is_some_and(|&last| last as usize >= part.positions.len() - 2)
-        );
-        let side = |a: u32, b: u32| {
-            Vec3::from(part.positions[a as usize]).distance(part.positions[b as usize].into())
-        };
-        assert!(
-            part.indices
-                .chunks(3)
-                .all(|corners| side(corners[0], corners[1]).max(side(corners[0], corners[2]))
-                    < dna.height * 0.25)
-        );
+        let highest_index = *part.indices.iter().max().unwrap() as usize;
+        assert!(highest_index >= part.positions.len() - 2);
+        // An index that had wrapped would stretch its triangle across the tree.
+        let (triangles, _) = part.indices.as_chunks::<3>();
+        for triangle in triangles {
+            let [a, b, c] = triangle.map(|index| Vec3::from(part.positions[index as usize]));
+            assert!(a.distance(b).max(a.distance(c)) < dna.height * 0.25);
+        }
     }
 }
 
 #[test]
 fn wood_faces_outwards_and_foliage_is_lit_as_a_crown() {
-    let PlantMesh { wood, foliage, .. } = whole(&species("oak"), 1.0);
-    let faces_out = |corners: &&[u32]| {
-        let [a, b, c] =
-            [0, 1, 2].map(|corner| Vec3::from(wood.positions[corners[corner] as usize]));
-        (b - a).cross(c - a).dot(wood.normals[corners[0] as usize].into()) > 0.0
+    let PlantMesh { wood, foliage, .. } = full_mesh(&species("oak"), 1.0);
+    let (triangles, _) = wood.indices.as_chunks::<3>();
+    let faces_out = |triangle: &&[u32; 3]| {
+        let [a, b, c] = triangle.map(|index| Vec3::from(wood.positions[index as usize]));
+        (b - a).cross(c - a).dot(wood.normals[triangle[0] as usize].into()) > 0.0
     };
-    assert!(wood.indices.chunks(3).filter(faces_out).count() * 300 > wood.indices.len() * 99);
-    let mean = |far: bool, value: &dyn Fn(usize, Vec3) -> f32| {
-        let out = |vertex: usize| Vec3::from(foliage.positions[vertex]) - Vec3::Y * 7.0;
-        let values: Vec<f32> = (0..foliage.positions.len())
-            .filter(
-                |&vertex| if far { out(vertex).length() > 7.0 } else { out(vertex).length() < 4.0 },
-            )
-            .map(|vertex| value(vertex, out(vertex).normalize()))
-            .collect();
-        values.iter().sum::<f32>() / values.len() as f32
-    };
-    assert!(mean(true, &|vertex, out| out.dot(foliage.normals[vertex].into())) > 0.7);
-    assert!(
-        mean(false, &|vertex, _| foliage.colors[vertex][1])
-            < 0.65 * mean(true, &|vertex, _| foliage.colors[vertex][1])
-    );
+    assert!(triangles.iter().filter(faces_out).count() * 100 > triangles.len() * 99);
+
+    let from_heart = |vertex: usize| Vec3::from(foliage.positions[vertex]) - Vec3::Y * 7.0;
+    let vertices = 0..foliage.positions.len();
+    let outer: Vec<usize> = vertices.clone().filter(|&at| from_heart(at).length() > 7.0).collect();
+    let inner: Vec<usize> = vertices.filter(|&at| from_heart(at).length() < 4.0).collect();
+    let outwardness =
+        |vertex: usize| from_heart(vertex).normalize().dot(foliage.normals[vertex].into());
+    let green = |vertex: usize| foliage.colors[vertex][1];
+    assert!(mean(&outer, outwardness) > 0.7);
+    assert!(mean(&inner, green) < 0.65 * mean(&outer, green));
+}
+
+/// The mean of some value over vertices.
+fn mean(vertices: &[usize], value: impl Fn(usize) -> f32) -> f32 {
+    vertices.iter().map(|&vertex| value(vertex)).sum::<f32>() / vertices.len() as f32
 }
 
 #[test]
 fn roots_spread_and_stay_still_while_tips_sway_most() {
     let mut dna = species("oak");
-    let spread = |dna: &Dna| {
-        whole(dna, 1.0)
-            .wood
-            .positions
-            .iter()
-            .filter(|at| at[1] < 0.1)
-            .map(|at| at[0].hypot(at[2]))
-            .fold(0.0, f32::max)
+    let PlantMesh { wood, foliage, .. } = full_mesh(&dna, 1.0);
+    let [_, wood_wind] = &wood.uvs;
+    for (&[_, y, _], weights) in wood.positions.iter().zip(wood_wind) {
+        assert!(y > 0.5 || *weights == [0.0; 2]);
+    }
+    let [_, foliage_wind] = &foliage.uvs;
+    assert!(foliage_wind.iter().any(|&[sway, flutter]| sway > 0.7 && flutter == 1.0));
+
+    let spread_on_ground = |dna: &Dna| {
+        let positions = full_mesh(dna, 1.0).wood.positions;
+        let on_ground = positions.into_iter().filter(|&[_, y, _]| y < 0.1);
+        on_ground.map(|[x, _, z]| x.hypot(z)).fold(0.0, f32::max)
     };
-    let PlantMesh { wood, foliage, .. } = whole(&dna, 1.0);
-    assert!(
-        wood.positions
-            .iter()
-            .zip(&wood.uvs[1])
-            .all(|(at, weights)| at[1] > 0.5 || *weights == [0.0; 2])
-    );
-    assert!(foliage.uvs[1].iter().any(|weights| weights[0] > 0.7 && weights[1] == 1.0));
-    let rooted = spread(&dna);
+    let with_roots = spread_on_ground(&dna);
     dna.roots = 0.0;
-    assert!(rooted > 2.0 * spread(&dna));
+    assert!(with_roots > 2.0 * spread_on_ground(&dna));
 }
 
 #[test]
 fn a_forest_is_one_mesh_of_different_plants_with_young_ones_beside_the_large() {
     let plants = Forest::new(10, 300.0, 4).plant(&species("birch"));
     let (large, young) = plants.split_at(10);
-    assert!(
-        young.len() >= 10
-            && large
-                .iter()
-                .all(|plant| plant.age > 0.8 && (0.0..300.0).contains(&plant.position.x))
-    );
-    assert!(young.iter().all(|plant| {
-        plant.age <= 0.5
-            && large
-                .iter()
-                .any(|other| (1.0..5.0).contains(&plant.position.distance(other.position)))
-    }));
-    assert!(
-        plants
-            .iter()
-            .all(|plant| plants.iter().filter(|other| other.dna == plant.dna).count() == 1)
-    );
-    let (all, last) =
-        (FlatMesh::of(&plants).unwrap(), FlatMesh::of(&plants[plants.len() - 1..]).unwrap());
+    for plant in large {
+        assert!(plant.age > 0.8);
+        assert!((0.0..300.0).contains(&plant.position.x));
+    }
+    assert!(young.len() >= 10);
+    for plant in young {
+        let is_beside =
+            |other: &Planting| (1.0..5.0).contains(&plant.position.distance(other.position));
+        assert!(plant.age <= 0.5);
+        assert!(large.iter().any(is_beside));
+    }
+    for plant in &plants {
+        assert_eq!(plants.iter().filter(|other| other.dna == plant.dna).count(), 1);
+    }
+
+    let all = FlatMesh::of(&plants).unwrap();
+    let last = FlatMesh::of(&plants[plants.len() - 1..]).unwrap();
     let corners = |mesh: &FlatMesh| {
         Vec::from_iter(mesh.indices.iter().map(|&index| mesh.positions[index as usize]))
     };
+    assert!(all.positions.len() > 65_535);
+    assert!(corners(&all).ends_with(&corners(&last)));
     let [low, high] = last.sprite(64).bounds;
     assert!(
         high.x - low.x < 8.0 && low.x > 8.0,
         "a sprite is cropped to its plants, wherever they stand"
     );
-    assert!(all.positions.len() > 65_535 && corners(&all).ends_with(&corners(&last)));
 }
