@@ -1,151 +1,246 @@
-//! What stamps and players have done to a plot.
+//! What stamps and players have done to a vegetation cell.
 
+use glam::DVec2;
 use wold_terrain::Area;
 use wold_terrain::marks::{LEVEL_STEPS, Mark, MarkSource};
 
-use crate::{Instance, Layer, Plot};
+use crate::{Chunk, Instance, Layer, Plot};
 
 /// What is levelled is a road or a building's pad if it is no wider than this many metres.
-const WIDEST_PAD: f32 = 48.0;
+const MAX_PAD_WIDTH: f32 = 48.0;
 /// A plant keeps this share of its crown's radius from a pad.
-const CLEARANCE: f32 = 0.45;
+const CROWN_CLEARANCE: f32 = 0.45;
+/// A stamp's material hides plants if it is laid at least this opaque.
+const MIN_HIDING_OPACITY: f32 = 0.4;
+/// Metres that are added to how far levelling moves the ground, to be safe.
+const LEVEL_MARGIN: f32 = 1.0;
 
-/// Which of a plot's instances are gone, and how far stamps have moved the rest.
+/// Which of a cell's instances are removed, and how far stamps have moved the ground beneath the rest.
 ///
-/// None of a detail's go, since the GPU reads the masks for those.
+/// None of a detail layer's are removed here, since the GPU reads the stamp masks for those.
 #[derive(Clone, Debug, Default, PartialEq)]
+// RENAME: CellChanges
 pub struct Cuts {
-    /// For each chunk, a bit for each instance. It is empty while all stand.
-    gone: Vec<u64>,
-    /// For each chunk, the most metres by which its ground has moved down and up. Likewise.
-    moves: Vec<[f32; 2]>,
+    /// For each chunk, a bit for each instance that is removed. It is empty until one is.
+    removed: Vec<u64>,
+    /// For each chunk, how far its ground has moved. It is empty until some has.
+    ground_shifts: Vec<GroundShift>,
 }
 
-fn paves(mark: &Mark, layer: &Layer) -> bool {
-    mark.material
-        .is_some_and(|(material, opacity)| layer.hidden_by >> material & 1 == 1 && opacity >= 0.4)
+/// The most metres by which stamps have moved the ground beneath a chunk.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct GroundShift {
+    pub(crate) down: f32,
+    pub(crate) up: f32,
 }
 
-fn clears(
-    mark: &Mark,
-    layer: &Layer,
-    position: glam::DVec2,
-    instance: Instance,
-    is_placed: bool,
-) -> bool {
-    let shape = &layer.summary.shapes[instance.variant()];
-    let (foot, crown) = (shape.foot * instance.scale(), shape.radius * instance.scale());
-    // A designer may well plant on a terrace, but nothing wild is left on one.
-    let is_pad = mark.level.is_some() && (!is_placed || mark.thickness <= WIDEST_PAD);
-    let clearance = if is_placed { 0.0 } else { (CLEARANCE * crown).max(foot) };
-    is_pad && mark.is_near(position, clearance - mark.soft)
-        || paves(mark, layer)
-            && mark.is_near(position, clearance.min(2.0 * foot) - mark.paint_edge().0)
-        || mark.hole && mark.is_near(position, foot)
-}
-
-/// A bit for each of a chunk's instances that passes a test.
-#[inline]
-fn bits(instances: &[Instance], passes: impl Fn(Instance) -> bool) -> u64 {
-    instances.iter().rev().fold(0, |bits, &instance| bits << 1 | u64::from(passes(instance)))
+impl GroundShift {
+    /// Grows to allow for a stamp primitive that levels the ground beneath `chunk`.
+    fn include_levelling(&mut self, primitive: &Mark, chunk: &Chunk) {
+        let Some(levels) = primitive.level else { return };
+        let [lowest, highest] = chunk.heights;
+        for steps in levels {
+            let level = (f64::from(steps) / LEVEL_STEPS) as f32;
+            self.down = self.down.max(highest - level + LEVEL_MARGIN);
+            self.up = self.up.max(level - lowest + LEVEL_MARGIN);
+        }
+    }
 }
 
 impl Cuts {
-    /// Brings the chunks that `areas` may touch into line with the marks, and with the places of those that are felled.
+    /// Works out afresh each chunk of the cell `at` that `areas` may touch.
+    ///
+    /// `felled` is the sorted positions in the cell of the instances that players have felled.
     pub fn update(
         &mut self,
         layer: &Layer,
-        (at, plot): ([i32; 2], &Plot),
+        (at, cell): ([i32; 2], &Plot),
         areas: &[Area],
-        marks: &dyn MarkSource,
+        stamps: &dyn MarkSource,
         felled: &[[u16; 2]],
     ) {
-        let (corner, metres) = (layer.area(at).low, layer.plot_metres() as f32);
-        let margin = f64::from(layer.summary.radius() * plot.largest);
-        for (number, chunk) in plot.chunks.iter().enumerate() {
-            let [low, high] = chunk.offsets(metres).map(|offset| corner + offset.as_dvec2());
-            let around = Area { low, high }.grown(margin);
-            if !areas.iter().any(|area| around.overlaps(area)) {
+        let placed = PlacedCell::new(layer, at, cell);
+        for (index, chunk) in cell.chunks.iter().enumerate() {
+            let chunk_area = placed.area_of(chunk);
+            if !areas.iter().any(|area| chunk_area.overlaps(area)) {
                 continue;
             }
-            let instances =
-                if layer.is_detail { &[][..] } else { &plot.instances[chunk.indices()] };
-            let mut gone = bits(instances, |instance| {
+
+            let mut removed = bit_mask(placed.removable(chunk), |instance| {
                 !felled.is_empty() && felled.binary_search(&instance.place).is_ok()
             });
-            let (mut depth, mut moves) = (0.0, [0.0_f32; 2]);
-            marks.visit(around, 0.0, &mut |mark| {
-                depth += mark.depth;
-                for level in mark
-                    .level
-                    .into_iter()
-                    .flatten()
-                    .map(|steps| (f64::from(steps) / LEVEL_STEPS) as f32)
-                {
-                    moves = [
-                        moves[0].max(chunk.heights[1] - level + 1.0),
-                        moves[1].max(level - chunk.heights[0] + 1.0),
-                    ];
-                }
-                if instances.is_empty()
-                    || !(mark.level.is_some() || mark.hole || paves(mark, layer))
-                {
-                    return;
-                }
-                let reach = mark.area.grown(margin);
-                let [first, last] =
-                    [reach.low, reach.high].map(|corner| layer.place_in(at, corner));
-                let is_within = |[x, z]: [u16; 2]| {
-                    (x >= first[0]) & (x <= last[0]) & (z >= first[1]) & (z <= last[1])
-                };
-                let mut near = bits(instances, |instance| is_within(instance.place)) & !gone;
-                while near != 0 {
-                    let bit = near.trailing_zeros() as usize;
-                    near &= near - 1;
-                    let position = corner + instances[bit].offset(metres).as_dvec2();
-                    let is_placed = plot.is_placed(chunk.indices().start + bit);
-                    gone |=
-                        u64::from(clears(mark, layer, position, instances[bit], is_placed)) << bit;
-                }
+            let mut shift = GroundShift::default();
+            let mut total_depth = 0.0_f32;
+            stamps.visit(chunk_area, 0.0, &mut |primitive| {
+                total_depth += primitive.depth;
+                shift.include_levelling(primitive, chunk);
+                removed |= placed.cleared_by(primitive, chunk, !removed);
             });
-            moves[0] += f32::min(depth, marks.max_depth());
-            set(&mut self.gone, plot.chunks.len(), number, gone);
-            set(&mut self.moves, plot.chunks.len(), number, moves);
+            shift.down += total_depth.min(stamps.max_depth());
+
+            set_sparse(&mut self.removed, cell.chunks.len(), index, removed);
+            set_sparse(&mut self.ground_shifts, cell.chunks.len(), index, shift);
         }
     }
 
-    /// A bit for each of a chunk's instances that is gone.
+    /// A bit for each instance that is removed from the chunk with this index.
     #[inline]
+    // RENAME: removed_mask
     pub fn gone(&self, chunk: usize) -> u64 {
-        self.gone.get(chunk).copied().unwrap_or(0)
+        self.removed.get(chunk).copied().unwrap_or(0)
     }
 
+    /// How far stamps have moved the ground beneath the chunk with this index.
     #[inline]
-    pub(crate) fn moves(&self, chunk: usize) -> [f32; 2] {
-        self.moves.get(chunk).copied().unwrap_or_default()
+    pub(crate) fn ground_shift(&self, chunk: usize) -> GroundShift {
+        self.ground_shifts.get(chunk).copied().unwrap_or_default()
     }
 
-    /// Whether the same instances are gone.
+    /// Whether `self` and `other` remove the same instances.
+    // RENAME: removes_same_as
     pub fn leaves_the_same(&self, other: &Self) -> bool {
-        (0..self.gone.len().max(other.gone.len()))
-            .all(|chunk| self.gone(chunk) == other.gone(chunk))
+        let chunk_count = self.removed.len().max(other.removed.len());
+        (0..chunk_count).all(|chunk| self.gone(chunk) == other.gone(chunk))
     }
 
-    /// A plot's instances as the GPU gets them.
-    pub fn applied(&self, plot: &Plot) -> Vec<Instance> {
-        let mut instances = plot.instances.clone();
-        for (chunk, &gone) in plot.chunks.iter().zip(&self.gone).filter(|(_, gone)| **gone != 0) {
-            let cut = instances[chunk.indices()]
-                .iter_mut()
-                .enumerate()
-                .filter(|(bit, _)| gone >> bit & 1 == 1);
-            cut.for_each(|(_, instance)| *instance = instance.hidden());
+    /// A cell's instances as the GPU gets them, with the removed ones hidden.
+    pub fn applied(&self, cell: &Plot) -> Vec<Instance> {
+        let mut instances = cell.instances.clone();
+        for (chunk, &removed) in cell.chunks.iter().zip(&self.removed) {
+            for offset in set_bits(removed) {
+                let instance = &mut instances[chunk.indices().start + offset];
+                *instance = instance.hidden();
+            }
         }
         instances
     }
 }
 
-fn set<T: Copy + Default + PartialEq>(values: &mut Vec<T>, count: usize, index: usize, value: T) {
+/// A cell, and where it lies in the world.
+struct PlacedCell<'a> {
+    layer: &'a Layer,
+    at: [i32; 2],
+    cell: &'a Plot,
+    /// Its north-west corner.
+    corner: DVec2,
+    /// The metres along its side.
+    width: f32,
+    /// The radius of its largest instance.
+    margin: f64,
+}
+
+impl<'a> PlacedCell<'a> {
+    fn new(layer: &'a Layer, at: [i32; 2], cell: &'a Plot) -> Self {
+        Self {
+            layer,
+            at,
+            cell,
+            corner: layer.area(at).low,
+            width: layer.plot_metres() as f32,
+            margin: f64::from(layer.summary.radius() * cell.max_scale),
+        }
+    }
+
+    /// The ground that a chunk's instances may overhang.
+    fn area_of(&self, chunk: &Chunk) -> Area {
+        let [low, high] = chunk.offsets(self.width).map(|offset| self.corner + offset.as_dvec2());
+        Area { low, high }.grown(self.margin)
+    }
+
+    /// The instances of a chunk that can be removed: all of them, or none in a detail layer.
+    fn removable(&self, chunk: &Chunk) -> &'a [Instance] {
+        if self.layer.is_detail { &[] } else { &self.cell.instances[chunk.indices()] }
+    }
+
+    /// A bit for each of a chunk's instances that a stamp primitive clears, of those in the mask `standing`.
+    fn cleared_by(&self, primitive: &Mark, chunk: &Chunk, standing: u64) -> u64 {
+        let instances = self.removable(chunk);
+        let may_clear = primitive.level.is_some() || primitive.hole || paves(primitive, self.layer);
+        if instances.is_empty() || !may_clear {
+            return 0;
+        }
+
+        // A test against the primitive's bounding box, with no branches, spares most the exact test.
+        let reach = primitive.area.grown(self.margin);
+        let [west, north] = self.layer.place_in(self.at, reach.low);
+        let [east, south] = self.layer.place_in(self.at, reach.high);
+        let near = bit_mask(instances, |instance| {
+            let [x, z] = instance.place;
+            (x >= west) & (x <= east) & (z >= north) & (z <= south)
+        });
+
+        let mut cleared = 0;
+        for offset in set_bits(near & standing) {
+            let instance = instances[offset];
+            let position = self.corner + instance.offset(self.width).as_dvec2();
+            let is_placed = self.cell.is_placed(chunk.indices().start + offset);
+            if clears(primitive, self.layer, position, instance, is_placed) {
+                cleared |= 1 << offset;
+            }
+        }
+        cleared
+    }
+}
+
+/// Whether a stamp primitive lays a material that hides `layer`.
+fn paves(primitive: &Mark, layer: &Layer) -> bool {
+    let Some((material, opacity)) = primitive.material else { return false };
+    layer.hidden_by >> material & 1 == 1 && opacity >= MIN_HIDING_OPACITY
+}
+
+/// Whether a stamp primitive removes the instance at `position`, by levelling, paving or a hole.
+fn clears(
+    primitive: &Mark,
+    layer: &Layer,
+    position: DVec2,
+    instance: Instance,
+    is_placed: bool,
+) -> bool {
+    let bounds = &layer.summary.shapes[instance.variant()];
+    let foot_radius = bounds.foot * instance.scale();
+    let crown_radius = bounds.radius * instance.scale();
+    let clearance = if is_placed { 0.0 } else { (CROWN_CLEARANCE * crown_radius).max(foot_radius) };
+
+    // A designer may well plant on a terrace, but nothing wild is left on one.
+    let levels = primitive.level.is_some() && (!is_placed || primitive.thickness <= MAX_PAD_WIDTH);
+    if levels && primitive.is_near(position, clearance - primitive.soft) {
+        return true;
+    }
+    if paves(primitive, layer) {
+        let (paint_inset, _) = primitive.paint_edge();
+        if primitive.is_near(position, clearance.min(2.0 * foot_radius) - paint_inset) {
+            return true;
+        }
+    }
+    primitive.hole && primitive.is_near(position, foot_radius)
+}
+
+/// A bit for each of a chunk's instances that passes a test.
+#[inline]
+fn bit_mask(instances: &[Instance], passes: impl Fn(Instance) -> bool) -> u64 {
+    instances.iter().rev().fold(0, |mask, &instance| mask << 1 | u64::from(passes(instance)))
+}
+
+/// The index of each bit that is set in `mask`, from the lowest.
+#[inline]
+fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        if mask == 0 {
+            return None;
+        }
+        let lowest = mask.trailing_zeros() as usize;
+        mask &= mask - 1;
+        Some(lowest)
+    })
+}
+
+/// Sets one of `count` values, in a list that stays empty while they are all the default.
+fn set_sparse<T: Copy + Default + PartialEq>(
+    values: &mut Vec<T>,
+    count: usize,
+    index: usize,
+    value: T,
+) {
     if value != T::default() || !values.is_empty() {
         values.resize(count, T::default());
         values[index] = value;

@@ -1,320 +1,422 @@
-//! Finds what a camera or a shadow cascade sees: by block, plot, chunk and then instance.
+//! Frustum culling and level-of-detail selection, on the CPU, for a camera or a shadow cascade.
+//!
+//! It descends a hierarchy of boxes: block, cell, chunk and then instance. Each box holds only the
+//! instances' feet, and is grown by the species' size when it is tested against the frustum.
 
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
+use crate::changes::GroundShift;
 use crate::{Chunk, Cuts, Instance, Layer, Plot, Ranges};
 
-/// Plots along the side of a block.
-const BLOCK_PLOTS: i32 = 4;
+/// Cells along the side of a block.
+const BLOCK_CELLS: i32 = 4;
 /// No vertex moves more than this many times its sway, in the strongest gust.
-const MOST_SWAY: f32 = 2.5;
+const MAX_SWAY: f32 = 2.5;
 /// Coarse ground strays from the true by up to this share of its distance.
 const GROUND_ERROR: f32 = 0.012;
 /// As details thin out, those that are left grow up to this many times wider.
-const MOST_WIDENING: f32 = 2.6;
+const MAX_WIDENING: f32 = 2.6;
 /// The steepest rise over run that a plant's foot follows.
-const MOST_SLOPE: f32 = 1.2;
+const MAX_SLOPE: f32 = 1.2;
+const MIN_SCALE: f32 = Instance::SCALES[0];
 
-/// A plot that is ready to draw.
+/// A vegetation cell that is ready to cull and draw.
 #[derive(Clone, Debug)]
+// RENAME: DrawableCell
 pub struct Standing {
-    /// Which.
+    /// The cell's x and z, counted in cells.
     pub at: [i32; 2],
-    /// Its instances.
+    /// The cell's instances.
+    // RENAME: cell
     pub plot: Arc<Plot>,
-    /// What has happened to them.
+    /// What stamps and players have done to the instances.
+    // RENAME: changes
     pub cuts: Arc<Cuts>,
-    /// The lowest and highest ground beneath them.
+    /// The lowest and highest ground beneath the instances.
     heights: [f32; 2],
-    /// Where they start among all that the GPU holds.
+    /// The index of the cell's first instance in the GPU's instance buffer.
     pub first: u32,
 }
 
 impl Standing {
-    /// A plot that the GPU does not hold yet.
-    pub fn new(at: [i32; 2], plot: Arc<Plot>, cuts: Arc<Cuts>) -> Self {
-        let each = plot
-            .chunks
-            .iter()
-            .enumerate()
-            .map(|(number, chunk)| heights(chunk, cuts.moves(number)));
-        let heights =
-            each.fold([f32::MAX, f32::MIN], |all, own| [all[0].min(own[0]), all[1].max(own[1])]);
-        Self { at, plot, cuts, heights, first: 0 }
+    /// A cell that the GPU does not hold yet.
+    pub fn new(at: [i32; 2], cell: Arc<Plot>, changes: Arc<Cuts>) -> Self {
+        let mut lowest = f32::MAX;
+        let mut highest = f32::MIN;
+        for (index, chunk) in cell.chunks.iter().enumerate() {
+            let [low, high] = ground_range(chunk.heights, chunk, changes.ground_shift(index));
+            lowest = lowest.min(low);
+            highest = highest.max(high);
+        }
+        Self { at, plot: cell, cuts: changes, heights: [lowest, highest], first: 0 }
     }
 
-    /// The same, once the GPU holds it.
+    /// Sets where the cell's instances start in the GPU's instance buffer.
     #[must_use]
     pub fn starting_at(self, first: u32) -> Self {
         Self { first, ..self }
     }
 }
 
+/// The lowest and highest that the ground may really be, beneath instances of `chunk` whose stored heights are given.
 #[inline]
-fn heights(chunk: &Chunk, [down, up]: [f32; 2]) -> [f32; 2] {
-    [chunk.heights[0] - chunk.slack - down, chunk.heights[1] + chunk.slack + up]
+fn ground_range([low, high]: [f32; 2], chunk: &Chunk, shift: GroundShift) -> [f32; 2] {
+    [low - chunk.height_error - shift.down, high + chunk.height_error + shift.up]
 }
 
-/// A box round the feet of some instances.
+/// The least and greatest metres from the eye to some instances.
+#[derive(Clone, Copy)]
+struct Distances {
+    near: f32,
+    far: f32,
+}
+
+/// An axis-aligned box.
 #[derive(Clone, Copy, Debug)]
-struct Feet {
+struct Aabb {
     low: Vec3A,
     high: Vec3A,
 }
 
-impl Feet {
+impl Aabb {
+    const EMPTY: Self = Self { low: Vec3A::MAX, high: Vec3A::MIN };
+
+    /// The box over a rectangle of x and z, between two heights.
     #[inline]
-    fn new([low, high]: [Vec2; 2], heights: [f32; 2]) -> Self {
-        Self {
-            low: Vec3A::new(low.x, heights[0], low.y),
-            high: Vec3A::new(high.x, heights[1], high.y),
+    fn new([low, high]: [Vec2; 2], [bottom, top]: [f32; 2]) -> Self {
+        Self { low: Vec3A::new(low.x, bottom, low.y), high: Vec3A::new(high.x, top, high.y) }
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// The box's distances from `eye`, allowing for coarse ground.
+    #[inline]
+    fn distances(&self, eye: Vec3A) -> Distances {
+        let below = self.low - eye;
+        let above = eye - self.high;
+        Distances {
+            near: below.max(above).max(Vec3A::ZERO).length() * (1.0 - GROUND_ERROR),
+            far: below.abs().max(above.abs()).length() * (1.0 + GROUND_ERROR),
         }
     }
 
-    /// The least and greatest metres from `eye`, allowing for coarse ground.
+    /// Whether any of the box is on the inner side of a plane.
     #[inline]
-    fn distances(&self, eye: Vec3A) -> [f32; 2] {
-        let (past_low, past_high) = (self.low - eye, eye - self.high);
-        [
-            past_low.max(past_high).max(Vec3A::ZERO).length() * (1.0 - GROUND_ERROR),
-            past_low.abs().max(past_high.abs()).length() * (1.0 + GROUND_ERROR),
-        ]
+    fn reaches_inside(&self, plane: Vec4) -> bool {
+        let normal = Vec3A::from_vec4(plane);
+        let innermost = Vec3A::select(normal.cmpge(Vec3A::ZERO), self.high, self.low);
+        normal.dot(innermost) + plane.w >= 0.0
+    }
+
+    /// Whether all of the box is on the inner side of a plane.
+    #[inline]
+    fn lies_inside(&self, plane: Vec4) -> bool {
+        let normal = Vec3A::from_vec4(plane);
+        let outermost = Vec3A::select(normal.cmpge(Vec3A::ZERO), self.low, self.high);
+        normal.dot(outermost) + plane.w >= 0.0
     }
 }
 
+/// A square of neighbouring cells.
 #[derive(Debug)]
 struct Block {
-    feet: Feet,
-    largest: f32,
-    /// Each with its north-west corner.
-    plots: Vec<(Vec2, Standing)>,
+    /// The box round its instances' feet.
+    feet: Aabb,
+    /// The scale of its largest instance.
+    max_scale: f32,
+    /// Each cell, after its north-west corner.
+    cells: Vec<(Vec2, Standing)>,
 }
 
-/// A layer's plots, relative to an origin.
+/// The metres by which an instance of scale 1 may reach past its foot, wind and slope included.
+#[derive(Clone, Copy, Debug)]
+struct Extent {
+    side: f32,
+    down: f32,
+    up: f32,
+}
+
+impl Extent {
+    fn of(layer: &Layer) -> Self {
+        let summary = &layer.summary;
+        let sway = MAX_SWAY * summary.sway.element_sum();
+        let widening = if layer.is_detail { MAX_WIDENING } else { 1.0 };
+        let radius = summary.radius() * widening;
+        let mut bottom = 0.0_f32;
+        let mut top = 0.0_f32;
+        for [low, high] in summary.shapes.iter().map(|bounds| bounds.heights) {
+            bottom = bottom.min(low);
+            top = top.max(high);
+        }
+        // An impostor's quad leans back past the top, and the foot follows the slope.
+        let impostor_radius =
+            if summary.has_impostor { radius.hypot((top - bottom) / 2.0) } else { 0.0 };
+        Self {
+            side: radius.max(impostor_radius) + sway,
+            down: radius * MAX_SLOPE - bottom + sway,
+            up: top + radius * MAX_SLOPE + sway,
+        }
+    }
+}
+
+/// The loaded cells of one layer, arranged for culling. Positions are relative to an origin.
 #[derive(Debug)]
+// RENAME: LayerCuller
 pub struct Stand {
-    /// Whose they are.
+    /// The layer that the cells belong to.
     pub layer: Arc<Layer>,
     blocks: Vec<Block>,
-    /// Metres by which an instance of scale 1 may reach past its foot: sideways, down and up.
-    extent: Vec3,
+    extent: Extent,
 }
 
-/// What is seen, relative to the same origin.
+/// A camera or shadow cascade to cull for, relative to the origin of the [`LayerCuller`].
 #[derive(Clone, Copy, Debug)]
+// RENAME: CullView
 pub struct Sight {
-    /// Each has its inside where `plane · (x, y, z, 1)` is not negative.
+    /// The frustum. Each plane has its inside where `plane · (x, y, z, 1)` is not negative.
     pub planes: [Vec4; 5],
-    /// What distances count from. For a shadow that is its camera.
+    /// The point that distances count from. For a shadow that is its camera.
     pub eye: Vec3,
-    /// The layer's.
+    /// The distances at which the layer's levels of detail show in this view.
     pub ranges: Ranges,
 }
 
-/// Instances that follow one another on the GPU. `placing.wgsl` mirrors this.
+/// Instances that follow one another in the GPU's instance buffer. `placing.wgsl` mirrors this.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
+// RENAME: InstanceRun
 pub struct Run {
-    /// The north-west corner of their plot.
+    /// The north-west corner of the instances' cell.
     pub corner: [f32; 2],
-    /// The first among all that the GPU holds.
+    /// The index of the first instance in the buffer.
     pub first: u32,
-    /// How many.
+    /// How many instances the run has.
     pub count: u32,
-    /// How many their chunk has.
+    /// How many instances the run's chunk has.
     pub total: u32,
-    /// For the renderer: the number of their draw, and of their first among all that are drawn.
+    /// For the renderer: the index of the run's draw, and that of its first instance among all that are drawn.
     pub slots: [u32; 2],
     padding: u32,
 }
 
-/// The runs of each level, by variant. Impostors of all variants are among those of the first.
+/// The runs to draw, by level of detail and then by variant. Impostors of all variants are under the first.
 #[derive(Debug, Default)]
+// RENAME: VisibleRuns
 pub struct Seen(pub [[Vec<Run>; Instance::MAX_VARIANTS]; Ranges::IMPOSTOR + 1]);
 
-/// Adds all of a chunk to the runs of a level.
-fn take_whole(instances: &[Instance], mut run: Run, variants: &mut [Vec<Run>]) {
-    for alike in instances.chunk_by(|a, b| a.variant() == b.variant()) {
-        run.count = alike.len() as u32;
-        variants[alike[0].variant()].push(run);
-        run.first += run.count;
+impl Seen {
+    #[inline]
+    fn runs(&mut self, level: usize, variant: usize) -> &mut Vec<Run> {
+        &mut self.0[level][variant]
+    }
+
+    /// Adds all of a chunk at one level, as a run for each of its variants.
+    fn add_chunk(&mut self, level: usize, instances: &[Instance], mut run: Run) {
+        for alike in instances.chunk_by(|a, b| a.variant() == b.variant()) {
+            run.count = alike.len() as u32;
+            self.runs(level, alike[0].variant()).push(run);
+            run.first += run.count;
+        }
+    }
+
+    /// Adds the instance at `offset` within a chunk's run. It joins the last run if it follows straight on.
+    #[inline]
+    fn add_instance(&mut self, level: usize, variant: usize, chunk_run: Run, offset: u32) {
+        let runs = self.runs(level, variant);
+        let first = chunk_run.first + offset;
+        match runs.last_mut() {
+            Some(last) if last.first + last.count == first && last.corner == chunk_run.corner => {
+                last.count += 1;
+            }
+            _ => runs.push(Run { first, count: 1, ..chunk_run }),
+        }
+    }
+}
+
+impl Sight {
+    /// The level of mesh at which all of some instances show, if they have only one and all their feet are in view.
+    #[inline]
+    fn common_level(&self, feet: Aabb, distances: Distances, max_scale: f32) -> Option<usize> {
+        let near = distances.near / max_scale;
+        let far = distances.far / MIN_SCALE;
+        let mut levels =
+            (0..=Ranges::IMPOSTOR).filter(|&level| self.ranges.shows(level, near, far));
+        let level = levels.next()?;
+        if level == Ranges::IMPOSTOR || levels.next().is_some() {
+            return None;
+        }
+        self.planes.iter().all(|&plane| feet.lies_inside(plane)).then_some(level)
     }
 }
 
 impl Stand {
-    /// Sorts plots into blocks.
-    pub fn new(layer: Arc<Layer>, origin: DVec2, mut plots: Vec<Standing>) -> Self {
-        let block_of = |plot: &Standing| plot.at.map(|index| index.div_euclid(BLOCK_PLOTS));
-        plots.retain(|plot| !plot.plot.chunks.is_empty());
-        plots.sort_unstable_by_key(|plot| (block_of(plot), plot.at));
-        let blocks = plots.chunk_by(|a, b| block_of(a) == block_of(b)).map(|plots| {
-            let mut block = Block {
-                feet: Feet { low: Vec3A::MAX, high: Vec3A::MIN },
-                largest: 0.0,
-                plots: Vec::with_capacity(plots.len()),
-            };
-            for plot in plots {
-                let corner = (layer.area(plot.at).low - origin).as_vec2();
-                let own = Feet::new([corner, corner + layer.plot_metres() as f32], plot.heights);
-                block.feet =
-                    Feet { low: block.feet.low.min(own.low), high: block.feet.high.max(own.high) };
-                block.largest = block.largest.max(plot.plot.largest);
-                block.plots.push((corner, plot.clone()));
+    /// Sorts a layer's cells into blocks, with positions relative to `origin`.
+    pub fn new(layer: Arc<Layer>, origin: DVec2, mut cells: Vec<Standing>) -> Self {
+        let block_of = |cell: &Standing| cell.at.map(|index| index.div_euclid(BLOCK_CELLS));
+        cells.retain(|cell| !cell.plot.chunks.is_empty());
+        cells.sort_unstable_by_key(|cell| (block_of(cell), cell.at));
+
+        let mut blocks = Vec::new();
+        for cells in cells.chunk_by(|a, b| block_of(a) == block_of(b)) {
+            let mut block =
+                Block { feet: Aabb::EMPTY, max_scale: 0.0, cells: Vec::with_capacity(cells.len()) };
+            for cell in cells {
+                let corner = (layer.area(cell.at).low - origin).as_vec2();
+                let feet = Aabb::new([corner, corner + layer.plot_metres() as f32], cell.heights);
+                block.feet = block.feet.union(feet);
+                block.max_scale = block.max_scale.max(cell.plot.max_scale);
+                block.cells.push((corner, cell.clone()));
             }
-            block
-        });
-        let summary = &layer.summary;
-        let (sway, radius) = (
-            MOST_SWAY * summary.sway.element_sum(),
-            summary.radius() * if layer.is_detail { MOST_WIDENING } else { 1.0 },
-        );
-        let [low, high] = summary.shapes.iter().fold([0.0_f32; 2], |[low, high], shape| {
-            [low.min(shape.heights[0]), high.max(shape.heights[1])]
-        });
-        // An impostor's quad leans back past the top, and the foot follows the slope.
-        let extent = Vec3::new(
-            radius.max(if summary.has_impostor { radius.hypot((high - low) / 2.0) } else { 0.0 }),
-            radius * MOST_SLOPE - low,
-            high + radius * MOST_SLOPE,
-        ) + sway;
-        Self { blocks: blocks.collect(), layer, extent }
-    }
-
-    /// The least and greatest distance of some instances, unless all are out of sight.
-    #[inline]
-    fn sees(&self, sight: &Sight, feet: Feet, scale: f32) -> Option<[f32; 2]> {
-        let [near, far] = feet.distances(sight.eye.into());
-        if near >= sight.ranges.reach {
-            return None;
+            blocks.push(block);
         }
-        let (Vec3 { x: side, y: down, z: up }, error) =
-            (self.extent * scale, far.min(sight.ranges.reach) * GROUND_ERROR);
-        let (low, high) = (
-            feet.low - Vec3A::new(side, down + error, side),
-            feet.high + Vec3A::new(side, up + error, side),
-        );
-        let is_inside = |plane: &Vec4| {
-            let normal = Vec3A::from_vec4(*plane);
-            normal.dot(Vec3A::select(normal.cmpge(Vec3A::ZERO), high, low)) + plane.w >= 0.0
-        };
-        sight.planes.iter().all(is_inside).then_some([near, far])
+        Self { extent: Extent::of(&layer), blocks, layer }
     }
 
-    /// The one level of mesh at which all of some instances show, if all their feet are in sight.
-    #[inline]
-    fn only_level(sight: &Sight, feet: Feet, [near, far]: [f32; 2], largest: f32) -> Option<usize> {
-        let mut levels = (0..=Ranges::IMPOSTOR)
-            .filter(|&level| sight.ranges.shows(level, near / largest, far / Instance::SCALES[0]));
-        let level =
-            levels.next().filter(|&level| level < Ranges::IMPOSTOR && levels.next().is_none())?;
-        let holds = |plane: &Vec4| {
-            let normal = Vec3A::from_vec4(*plane);
-            normal.dot(Vec3A::select(normal.cmpge(Vec3A::ZERO), feet.low, feet.high)) + plane.w
-                >= 0.0
-        };
-        sight.planes.iter().all(holds).then_some(level)
-    }
-
-    /// Adds to `seen` every instance that may show.
-    pub fn cull(&self, sight: &Sight, seen: &mut Seen) {
-        let metres = self.layer.plot_metres() as f32;
-        for block in
-            self.blocks.iter().filter(|block| self.sees(sight, block.feet, block.largest).is_some())
-        {
-            for (corner, standing) in &block.plots {
-                let (plot, feet) =
-                    (&standing.plot, Feet::new([*corner, *corner + metres], standing.heights));
-                if self.sees(sight, feet, plot.largest).is_none() {
+    /// Adds to `visible` every instance that may show in `view`.
+    pub fn cull(&self, view: &Sight, visible: &mut Seen) {
+        let cell_metres = self.layer.plot_metres() as f32;
+        for block in &self.blocks {
+            if self.distances_if_visible(view, block.feet, block.max_scale).is_none() {
+                continue;
+            }
+            for (corner, cell) in &block.cells {
+                let feet = Aabb::new([*corner, *corner + cell_metres], cell.heights);
+                if self.distances_if_visible(view, feet, cell.plot.max_scale).is_none() {
                     continue;
                 }
-                for (number, chunk) in plot.chunks.iter().enumerate() {
-                    let feet = Feet::new(
-                        chunk.offsets(metres).map(|offset| *corner + offset),
-                        heights(chunk, standing.cuts.moves(number)),
-                    );
-                    let Some([near, far]) = self.sees(sight, feet, plot.largest) else { continue };
-                    let total = chunk.instances.len() as u32;
-                    let run = Run {
-                        corner: corner.to_array(),
-                        first: standing.first + chunk.instances.start,
-                        count: total,
-                        total,
-                        ..Run::default()
-                    };
-                    if self.layer.is_detail {
-                        let (count, variant) = (
-                            (sight.ranges.kept(near) * total as f32 + 0.5) as u32,
-                            plot.instances[chunk.indices().start].variant(),
-                        );
-                        let levels = (0..Ranges::IMPOSTOR)
-                            .filter(|&level| count > 0 && sight.ranges.shows(level, near, far));
-                        levels.for_each(|level| seen.0[level][variant].push(Run { count, ..run }));
-                        continue;
-                    }
-                    if sight.ranges.shows(Ranges::IMPOSTOR, 0.0, far / Instance::SCALES[0]) {
-                        seen.0[Ranges::IMPOSTOR][0].push(run);
-                    }
-                    if near >= sight.ranges.start(Ranges::IMPOSTOR) * plot.largest {
-                        continue;
-                    }
-                    match Self::only_level(sight, feet, [near, far], plot.largest)
-                        .filter(|_| standing.cuts.gone(number) == 0)
-                    {
-                        Some(level) => {
-                            take_whole(&plot.instances[chunk.indices()], run, &mut seen.0[level])
-                        }
-                        None => self.cull_each(sight, standing, number, run, seen),
-                    }
+                for chunk_index in 0..cell.plot.chunks.len() {
+                    self.cull_chunk(view, cell, *corner, chunk_index, visible);
                 }
             }
         }
     }
 
-    /// Adds the meshes of a chunk.
-    fn cull_each(
+    /// The distances of instances of up to `scale` whose feet are in a box, or `None` if none of them can show.
+    #[inline]
+    fn distances_if_visible(&self, view: &Sight, feet: Aabb, scale: f32) -> Option<Distances> {
+        let distances = feet.distances(view.eye.into());
+        if distances.near >= view.ranges.reach {
+            return None;
+        }
+        let ground_error = distances.far.min(view.ranges.reach) * GROUND_ERROR;
+        let side = self.extent.side * scale;
+        let bounds = Aabb {
+            low: feet.low - Vec3A::new(side, self.extent.down * scale + ground_error, side),
+            high: feet.high + Vec3A::new(side, self.extent.up * scale + ground_error, side),
+        };
+        view.planes.iter().all(|&plane| bounds.reaches_inside(plane)).then_some(distances)
+    }
+
+    /// Adds what shows of one chunk of the cell whose north-west corner is `corner`.
+    #[inline]
+    fn cull_chunk(
         &self,
-        sight: &Sight,
-        Standing { plot, cuts, .. }: &Standing,
-        number: usize,
-        run: Run,
-        seen: &mut Seen,
+        view: &Sight,
+        drawable: &Standing,
+        corner: Vec2,
+        chunk_index: usize,
+        visible: &mut Seen,
     ) {
-        let (chunk, gone, [down, up]) =
-            (&plot.chunks[number], cuts.gone(number), cuts.moves(number));
-        let last_mesh = sight.ranges.start(Ranges::IMPOSTOR) / (1.0 - GROUND_ERROR);
-        for (bit, index) in chunk.indices().enumerate().filter(|(bit, _)| gone >> bit & 1 == 0) {
-            let instance = plot.instances[index];
-            let (at, scale) = (
-                Vec2::from(run.corner) + instance.offset(self.layer.plot_metres() as f32),
-                instance.scale(),
-            );
-            if at.distance_squared(sight.eye.xz()) >= (last_mesh * scale).powi(2) {
+        let cell = &drawable.plot;
+        let chunk = &cell.chunks[chunk_index];
+        let feet = Aabb::new(
+            chunk.offsets(self.layer.plot_metres() as f32).map(|offset| corner + offset),
+            ground_range(chunk.heights, chunk, drawable.cuts.ground_shift(chunk_index)),
+        );
+        let Some(distances) = self.distances_if_visible(view, feet, cell.max_scale) else { return };
+        let total = chunk.instances.len() as u32;
+        let run = Run {
+            corner: corner.to_array(),
+            first: drawable.first + chunk.instances.start,
+            count: total,
+            total,
+            ..Run::default()
+        };
+
+        if self.layer.is_detail {
+            let variant = cell.instances[chunk.indices().start].variant();
+            add_detail_chunk(&view.ranges, distances, variant, run, visible);
+            return;
+        }
+
+        // Impostors are drawn by the chunk, and the GPU drops those that are too near.
+        if view.ranges.shows(Ranges::IMPOSTOR, 0.0, distances.far / MIN_SCALE) {
+            visible.runs(Ranges::IMPOSTOR, 0).push(run);
+        }
+        if distances.near >= view.ranges.start(Ranges::IMPOSTOR) * cell.max_scale {
+            return;
+        }
+        match view.common_level(feet, distances, cell.max_scale) {
+            Some(level) if drawable.cuts.gone(chunk_index) == 0 => {
+                visible.add_chunk(level, &cell.instances[chunk.indices()], run);
+            }
+            _ => self.cull_instances(view, drawable, chunk_index, run, visible),
+        }
+    }
+
+    /// Adds the meshes of a chunk's instances one by one. `run` is the whole chunk's.
+    fn cull_instances(
+        &self,
+        view: &Sight,
+        drawable: &Standing,
+        chunk_index: usize,
+        run: Run,
+        visible: &mut Seen,
+    ) {
+        let cell = &drawable.plot;
+        let chunk = &cell.chunks[chunk_index];
+        let cell_metres = self.layer.plot_metres() as f32;
+        let removed = drawable.cuts.gone(chunk_index);
+        let ground_shift = drawable.cuts.ground_shift(chunk_index);
+        let mesh_distance = view.ranges.start(Ranges::IMPOSTOR) / (1.0 - GROUND_ERROR);
+
+        for (offset, index) in chunk.indices().enumerate() {
+            if removed >> offset & 1 == 1 {
                 continue;
             }
-            let height = plot.height(chunk, index);
-            let Some([near, far]) = self.sees(
-                sight,
-                Feet::new([at; 2], [height - chunk.slack - down, height + chunk.slack + up]),
-                scale,
-            ) else {
+            let instance = cell.instances[index];
+            let position = Vec2::from(run.corner) + instance.offset(cell_metres);
+            let scale = instance.scale();
+            // Most are too far for a mesh, which needs no height to tell.
+            if position.distance_squared(view.eye.xz()) >= (mesh_distance * scale).powi(2) {
+                continue;
+            }
+
+            let heights = ground_range([cell.height(chunk, index); 2], chunk, ground_shift);
+            let foot = Aabb::new([position; 2], heights);
+            let Some(Distances { near, far }) = self.distances_if_visible(view, foot, scale) else {
                 continue;
             };
-            for level in (0..Ranges::IMPOSTOR)
-                .filter(|&level| sight.ranges.shows(level, near / scale, far / scale))
-            {
-                let (runs, first) =
-                    (&mut seen.0[level][instance.variant()], run.first + bit as u32);
-                match runs
-                    .last_mut()
-                    .filter(|last| last.first + last.count == first && last.corner == run.corner)
-                {
-                    Some(last) => last.count += 1,
-                    None => runs.push(Run { first, count: 1, ..run }),
+            for level in 0..Ranges::IMPOSTOR {
+                if view.ranges.shows(level, near / scale, far / scale) {
+                    visible.add_instance(level, instance.variant(), run, offset as u32);
                 }
             }
+        }
+    }
+}
+
+/// Adds a chunk of a detail layer, which thins with distance. Any first part of such a chunk is evenly spread.
+#[inline]
+fn add_detail_chunk(
+    ranges: &Ranges,
+    distances: Distances,
+    variant: usize,
+    run: Run,
+    visible: &mut Seen,
+) {
+    let count = (ranges.kept(distances.near) * run.total as f32 + 0.5) as u32;
+    if count == 0 {
+        return;
+    }
+    for level in 0..Ranges::IMPOSTOR {
+        if ranges.shows(level, distances.near, distances.far) {
+            visible.runs(level, variant).push(Run { count, ..run });
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Which of a plot's instances stand where players have felled trees.
+//! Which of a cell's instances stand where players have felled trees.
 //!
 //! A save names each felled tree by its place. While the bake has a tree at that very place, only
 //! that tree is gone. Once a rename or a new spacing has moved the trees, the stump is orphaned, and
@@ -13,28 +13,28 @@ use crate::{Layer, Plot};
 /// Stumps bound a clearing if they are within this many times the layer's mean spacing of a tree.
 const CLEARING_SPACINGS: f32 = 3.0;
 /// The most metres from a tree to a stump that bounds its clearing.
-const MOST_CLEARING_METRES: f32 = 60.0;
+const MAX_CLEARING_METRES: f32 = 60.0;
 /// With more stumps than this that still have their trees, for each orphan, the trees have not moved.
-const MOST_MATCHED_PER_ORPHAN: usize = 4;
+const MAX_MATCHED_PER_ORPHAN: usize = 4;
 
-/// Where trees of one layer were felled, in and around one plot.
+/// Where trees of one layer were felled, in and around one cell.
 #[derive(Clone, Debug, Default)]
 pub struct Stumps {
-    /// The places in the plot itself, as [`Instance::place`](crate::Instance::place) has them.
+    /// The stumps' places in the cell itself, as [`Instance::place`](crate::Instance::place) has them.
     pub inside: BTreeSet<[u16; 2]>,
-    /// The x and z of those in the neighbouring plots, where a clearing may go on.
+    /// The x and z of the stumps in the neighbouring cells, where a clearing may go on.
     pub around: Vec<DVec2>,
 }
 
 impl Stumps {
-    /// The places of the instances that are felled in the plot `at`, in order.
-    pub fn felled(&self, layer: &Layer, at: [i32; 2], plot: &Plot) -> Vec<[u16; 2]> {
+    /// The places of the instances that are felled in the cell `at`, in rising order.
+    pub fn felled(&self, layer: &Layer, at: [i32; 2], cell: &Plot) -> Vec<[u16; 2]> {
         if self.inside.is_empty() {
             return Vec::new();
         }
         let mut felled = Vec::new();
         let mut orphans = self.inside.clone();
-        for instance in &plot.instances {
+        for instance in &cell.instances {
             if orphans.remove(&instance.place) {
                 felled.push(instance.place);
             }
@@ -47,8 +47,8 @@ impl Stumps {
                 matched: SortedByX::new(felled.iter().map(position)),
                 around: SortedByX::new(self.around.iter().copied()),
             };
-            for (index, instance) in plot.instances.iter().enumerate() {
-                if !plot.is_placed(index) && ground.covers(instance.position(layer, at)) {
+            for (index, instance) in cell.instances.iter().enumerate() {
+                if !cell.is_placed(index) && ground.covers(instance.position(layer, at)) {
                     felled.push(instance.place);
                 }
             }
@@ -59,19 +59,22 @@ impl Stumps {
     }
 }
 
-/// The stumps in and around a plot in which some are orphans.
+/// The stumps in and around a cell in which some are orphans.
 struct FelledGround<'a> {
     layer: &'a Layer,
+    /// The cell's stumps whose trees the bake no longer has.
     orphans: SortedByX,
-    /// The plot's stumps whose trees the bake still has.
+    /// The cell's stumps whose trees the bake still has.
     matched: SortedByX,
+    /// The stumps in neighbouring cells.
     around: SortedByX,
 }
 
 impl FelledGround<'_> {
+    /// Whether a tree at `position` would stand on ground that a player has cleared.
     fn covers(&self, position: DVec2) -> bool {
         let reach =
-            f64::from((CLEARING_SPACINGS / self.layer.density.sqrt()).min(MOST_CLEARING_METRES));
+            f64::from((CLEARING_SPACINGS / self.layer.density.sqrt()).min(MAX_CLEARING_METRES));
         let mut offsets: Vec<DVec2> = self.orphans.offsets_within(position, reach).collect();
         if offsets.is_empty() {
             return false;
@@ -82,7 +85,7 @@ impl FelledGround<'_> {
         }
         // Where most trees have kept their places, one that stands among stumps was spared by the player.
         let matched: Vec<DVec2> = self.matched.offsets_within(position, reach).collect();
-        if matched.len() <= MOST_MATCHED_PER_ORPHAN * offsets.len() {
+        if matched.len() <= MAX_MATCHED_PER_ORPHAN * offsets.len() {
             offsets.extend(matched);
         }
         offsets.extend(self.around.offsets_within(position, reach));

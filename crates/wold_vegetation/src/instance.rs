@@ -1,5 +1,6 @@
 //! One plant in six bytes, and the id that names it.
 
+use std::f32::consts::TAU;
 use std::ops::RangeInclusive;
 
 use bytemuck::{Pod, Zeroable};
@@ -9,19 +10,44 @@ use wold_core::ObjectId;
 
 use crate::Layer;
 
-/// Codes of scale in a doubling.
+/// An instance's position is a whole number of these steps across its cell.
+pub(crate) const POSITION_STEPS: u32 = 1 << u16::BITS;
+
+// The fields of `Instance::bits`.
+const SCALE_MASK: u16 = 0b11_1111;
+const VARIANT_SHIFT: u32 = 6;
+const VARIANT_MASK: u16 = 0b111;
+const TURN_SHIFT: u32 = 9;
+/// The codes of turn in a whole turn.
+const TURN_STEPS: f32 = 128.0;
+/// The codes of scale in a doubling. Code 32 is a scale of 1.
 const SCALE_STEPS: f32 = 15.5;
-/// An id holds this many bits of a plot's x, and of its z.
-const PLOT_BITS: u32 = 10;
+/// The scale of each code. Code 0 hides an instance.
+const SCALE_OF_CODE: [f32; 64] = {
+    // This is 2 to the power of 1 / `SCALE_STEPS`.
+    const RATIO: f64 = 1.045_734_148_222_49;
+    let mut table = [0.0; 64];
+    let mut scale = 0.25;
+    let mut code = 1;
+    while code < table.len() {
+        table[code] = scale as f32;
+        scale *= RATIO;
+        code += 1;
+    }
+    table
+};
+
+/// An id holds this many bits of a cell's x, and of its z.
+const CELL_BITS: u32 = 10;
 /// An id holds this many bits of its layer's key.
 const KEY_BITS: u32 = 12;
 
-/// A plant or rock in its plot. It has no height, since it stands on whatever ground is drawn.
+/// A plant or rock in its cell. It has no height, since it stands on whatever ground is drawn.
 /// `placing.wgsl` unpacks it too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Instance {
-    /// Its x and z, in 65,536ths of the plot.
+    /// The instance's x and z, in 65,536ths of its cell.
     pub place: [u16; 2],
     /// From the lowest bit: 6 of scale, of which 0 hides it; 3 of variant; and 7 of turn.
     bits: u16,
@@ -30,105 +56,103 @@ pub struct Instance {
 impl Instance {
     /// The most variants of a species.
     pub const MAX_VARIANTS: usize = 8;
-    /// The least and greatest scale.
+    /// The least and greatest scale that an instance can have.
     pub const SCALES: [f32; 2] = [0.25, 4.0];
 
-    /// `turn` is in whole turns, anticlockwise from above.
+    /// Packs an instance, rounding its turn and scale. `turn` is in whole turns, anticlockwise from above.
     pub fn new(place: [u16; 2], turn: f32, scale: f32, variant: usize) -> Self {
-        let scale = (libm::log2f(scale) * SCALE_STEPS + 32.5).clamp(1.0, 63.0) as u16;
-        let turn = (turn * 128.0).round() as i32 as u16;
-        Self { place, bits: scale | (variant as u16 & 7) << 6 | turn << 9 }
+        let scale_code =
+            (libm::log2f(scale) * SCALE_STEPS + 32.5).clamp(1.0, SCALE_MASK.into()) as u16;
+        let variant_code = variant as u16 & VARIANT_MASK;
+        // Whole turns are shifted out of the top.
+        let turn_code = (turn * TURN_STEPS).round() as i32 as u16;
+        Self { place, bits: scale_code | variant_code << VARIANT_SHIFT | turn_code << TURN_SHIFT }
     }
 
-    /// Its x and z, in metres from the corner of a plot that is `metres` wide.
+    /// The instance's x and z, in metres from the corner of a cell that is `cell_metres` wide.
     #[inline]
-    pub fn offset(self, metres: f32) -> Vec2 {
-        Vec2::from(self.place.map(f32::from)) * (metres / 65_536.0)
+    pub fn offset(self, cell_metres: f32) -> Vec2 {
+        Vec2::from(self.place.map(f32::from)) * (cell_metres / POSITION_STEPS as f32)
     }
 
-    /// Its x and z in the world.
-    pub fn position(self, layer: &Layer, plot: [i32; 2]) -> DVec2 {
-        layer.position(plot, self.place)
+    /// The instance's x and z in the world, given its layer and its cell.
+    pub fn position(self, layer: &Layer, cell: [i32; 2]) -> DVec2 {
+        layer.position(cell, self.place)
     }
 
-    /// How many times the size of its mesh it is.
+    /// How many times the size of its mesh the instance is. It is 0 for a hidden one.
     #[inline]
     pub fn scale(self) -> f32 {
-        const STEP: f64 = 1.045_734_148_222_49;
-        const TABLE: [f32; 64] = {
-            let (mut table, mut code, mut scale) = ([0.0; 64], 1, 0.25);
-            while code < 64 {
-                table[code] = scale as f32;
-                (code, scale) = (code + 1, scale * STEP);
-            }
-            table
-        };
-        TABLE[usize::from(self.bits & 63)]
+        SCALE_OF_CODE[usize::from(self.bits & SCALE_MASK)]
     }
 
-    /// Which of its species' shapes it has.
+    /// Which of its species' variants the instance shows.
     #[inline]
     pub fn variant(self) -> usize {
-        usize::from(self.bits >> 6 & 7)
+        usize::from(self.bits >> VARIANT_SHIFT & VARIANT_MASK)
     }
 
-    /// Radians anticlockwise, seen from above.
+    /// The instance's turn, in radians anticlockwise as seen from above.
     pub fn yaw(self) -> f32 {
-        f32::from(self.bits >> 9) * (std::f32::consts::TAU / 128.0)
+        f32::from(self.bits >> TURN_SHIFT) * (TAU / TURN_STEPS)
     }
 
-    /// The same, as the GPU gets it when it is not to be drawn.
+    /// A copy with a scale of 0, which the GPU does not draw.
     #[must_use]
     pub fn hidden(self) -> Self {
-        Self { bits: self.bits & !63, ..self }
+        Self { bits: self.bits & !SCALE_MASK, ..self }
     }
 }
 
 /// Where an instance is. Its id holds this, so a save finds a felled tree with no search.
 ///
-/// Addresses are ordered by their plots first.
+/// Addresses are ordered by their cells first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+// RENAME: InstanceAddress
 pub struct Address {
-    /// The low bits of the plot's x and z, as [`Address::plot_bits`] gives them.
+    /// The low bits of the cell's x and z, as [`Self::cell_bits`] gives them.
+    // RENAME: cell
     pub plot: u32,
     /// The low bits of the layer's key.
     layer: u32,
-    /// As in [`Instance::place`].
+    /// The instance's x and z, in 65,536ths of its cell.
     pub place: [u16; 2],
 }
 
+/// The lowest `count` bits of `value`.
 fn low_bits(value: u32, count: u32) -> u32 {
     value & ((1 << count) - 1)
 }
 
 impl Address {
-    /// The address of a place in a plot of `layer`.
-    pub fn new(layer: &Layer, plot: [i32; 2], place: [u16; 2]) -> Self {
-        Self { plot: Self::plot_bits(plot), layer: low_bits(layer.key, KEY_BITS), place }
+    /// The address of a place in a cell of `layer`.
+    pub fn new(layer: &Layer, cell: [i32; 2], place: [u16; 2]) -> Self {
+        Self { plot: Self::plot_bits(cell), layer: low_bits(layer.key, KEY_BITS), place }
     }
 
-    /// What an address holds of a plot's x and z.
-    pub fn plot_bits(plot: [i32; 2]) -> u32 {
-        let [x, z] = plot.map(|index| low_bits(index as u32, PLOT_BITS));
-        x << PLOT_BITS | z
+    /// What an address holds of a cell's x and z.
+    // RENAME: cell_bits
+    pub fn plot_bits(cell: [i32; 2]) -> u32 {
+        let [x, z] = cell.map(|index| low_bits(index as u32, CELL_BITS));
+        x << CELL_BITS | z
     }
 
-    /// Every address in a plot, of any layer.
-    pub fn all_in(plot: [i32; 2]) -> RangeInclusive<Self> {
-        let plot = Self::plot_bits(plot);
+    /// Every address in a cell, of any layer.
+    pub fn all_in(cell: [i32; 2]) -> RangeInclusive<Self> {
+        let plot = Self::plot_bits(cell);
         let first = Self { plot, layer: 0, place: [0; 2] };
         let last = Self { plot, layer: u32::MAX, place: [u16::MAX; 2] };
         first..=last
     }
 
-    /// Whether it has the bits of `layer`.
+    /// Whether the address has the low bits of this layer's key.
     pub fn is_of(self, layer: &Layer) -> bool {
         self.layer == low_bits(layer.key, KEY_BITS)
     }
 
     /// The id of the instance at this address.
     pub fn id(self) -> ObjectId {
-        let high = u64::from(self.layer << (2 * PLOT_BITS) | self.plot);
+        let high = u64::from(self.layer << (2 * CELL_BITS) | self.plot);
         let [x, z] = self.place.map(u64::from);
         ObjectId::from_bits(high << 32 | x << 16 | z)
     }
@@ -138,8 +162,8 @@ impl Address {
         let bits = id.to_bits();
         let high = (bits >> 32) as u32;
         Self {
-            plot: low_bits(high, 2 * PLOT_BITS),
-            layer: high >> (2 * PLOT_BITS),
+            plot: low_bits(high, 2 * CELL_BITS),
+            layer: high >> (2 * CELL_BITS),
             place: [(bits >> 16) as u16, bits as u16],
         }
     }
@@ -156,7 +180,7 @@ mod tests {
         {
             let instance = Instance::new([5, 6], turn, scale, variant);
             assert!((instance.scale() / scale - 1.0).abs() < 0.023, "{scale}");
-            assert!((instance.yaw() / std::f32::consts::TAU - turn.rem_euclid(1.0)).abs() < 0.004);
+            assert!((instance.yaw() / TAU - turn.rem_euclid(1.0)).abs() < 0.004);
             assert_eq!((instance.variant(), instance.hidden().scale()), (variant, 0.0));
         }
         assert!((Instance::new([0; 2], 0.0, 1.0, 0).scale() - 1.0).abs() < 1e-6);

@@ -6,61 +6,67 @@ use wold_core::{ContentId, Rect};
 use wold_terrain::Area;
 
 use crate::Pattern;
+use crate::instance::POSITION_STEPS;
 use crate::species::Summary;
 
 /// The most layers in a world.
 pub const MAX_LAYERS: usize = 64;
+/// The cells of a detail layer are this many metres wide.
+const DETAIL_CELL_METRES: f64 = 32.0;
 
-/// What placing and drawing need to know of a `[[vegetation]]`.
+/// What placing and drawing need to know of one `[[vegetation]]` table: a species, and how it is spread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+// RENAME: VegetationLayer
 pub struct Layer {
-    /// What games and commands call it.
+    /// What games and commands call the layer.
     pub name: String,
-    /// What its seed and its instances' ids follow from. It outlasts a rename.
+    /// The hash that the layer's seed and its instances' ids follow from. It outlasts a rename.
     pub key: u32,
-    /// The points that its instances are picked from.
+    /// The points that the layer's instances are picked from.
     pub pattern: Pattern,
-    /// The seed of its pattern.
+    /// The seed of the layer's pattern.
     pub seed: u32,
     /// Instances on a square metre, where its probability is 1.
     pub density: f32,
-    /// The least metres between two of them.
+    /// The least metres between two instances.
     pub spacing: f32,
-    /// The least and greatest size, as factors of its meshes'.
+    /// The least and greatest size of an instance, as factors of its mesh's.
     pub scale: [f32; 2],
-    /// Whether it is grass or the like: near the camera only, and no part of play.
+    /// Whether the layer is grass or the like: near the camera only, and no part of play.
     pub is_detail: bool,
-    /// Whether the bake places it. Any other is placed from the maps as the game runs.
+    /// Whether the bake stores the layer's cells. If not, they are scattered from the maps as the game runs.
     pub is_stored: bool,
-    /// The most metres from which it shows.
+    /// The most metres from which the layer shows.
     pub distance: Option<f32>,
-    /// A bit for each material that takes it away where a stamp lays it.
+    /// A bit for each ground material that hides the layer where a stamp lays it.
     pub hidden_by: u32,
-    /// What multiplies its colour with no tint, and with full tint.
+    /// What multiplies the layer's colour with no tint, and with full tint.
     pub gains: [Vec3; 2],
-    /// What stands around each of its instances.
+    /// What stands around each of the layer's instances.
     pub companions: Option<Companions>,
-    /// Its shapes.
+    /// The sizes, colour and memory of the layer's species.
     pub summary: Summary,
-    /// The file of its meshes and textures.
+    /// The baked file of the species' meshes and textures.
     pub species: ContentId,
-    /// The most instances in any stored plot.
+    /// The most instances in any stored cell.
+    // RENAME: fullest_cell
     pub fullest_plot: u32,
 }
 
-/// Smaller things around each large one.
+/// Instances of another layer that stand in a ring around each instance of a host layer.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Companions {
-    /// The index of their layer.
+    /// The index of the companions' layer.
     pub layer: usize,
-    /// How many there are on average, room allowing.
+    /// How many companions each host has on average, room allowing.
     pub count: f32,
-    /// None is farther than this many metres.
+    /// The most metres from a host to its companions.
     pub radius: f32,
 }
 
 impl Layer {
-    /// The plots of any layer but a detail are this many metres wide.
+    /// The cells of any layer but a detail are this many metres wide.
+    // RENAME: CELL_METRES
     pub const PLOT_METRES: f64 = 512.0;
 
     /// A layer with nothing but instances that are placed one by one.
@@ -90,40 +96,47 @@ impl Layer {
         id.bytes().fold(0, |key, byte| wold_core::noise::hash(key, byte.into(), 1))
     }
 
-    /// Metres along the side of its plots. Plot 0,0 starts at the world's 0,0.
+    /// Metres along the side of the layer's cells. Cell 0,0 starts at the world's 0,0.
+    // RENAME: cell_metres
     pub fn plot_metres(&self) -> f64 {
-        if self.is_detail { 32.0 } else { Self::PLOT_METRES }
+        if self.is_detail { DETAIL_CELL_METRES } else { Self::PLOT_METRES }
     }
 
-    /// The ground of a plot.
-    pub fn area(&self, plot: [i32; 2]) -> Area {
-        let low = IVec2::from(plot).as_dvec2() * self.plot_metres();
+    /// The ground that a cell covers.
+    pub fn area(&self, cell: [i32; 2]) -> Area {
+        let low = IVec2::from(cell).as_dvec2() * self.plot_metres();
         Area { low, high: low + self.plot_metres() }
     }
 
-    /// The plots that `area` touches.
+    /// The cells that `area` touches.
+    // RENAME: cells_in
     pub fn plots(&self, area: Area) -> Rect {
         Rect { first: self.plot_at(area.low), last: self.plot_at(area.high) }
     }
 
-    /// The plot that holds a place.
+    /// The cell that holds an x and z in the world.
+    // RENAME: cell_at
     pub fn plot_at(&self, position: DVec2) -> [i32; 2] {
-        (position / self.plot_metres())
-            .floor()
-            .clamp(DVec2::splat(-1e9), DVec2::splat(1e9))
-            .as_ivec2()
-            .into()
+        let cell = (position / self.plot_metres()).floor();
+        // The clamp leaves room to add to the result without overflow.
+        cell.clamp(DVec2::splat(-1e9), DVec2::splat(1e9)).as_ivec2().into()
     }
 
-    /// The x and z in the world of a [place](crate::Instance::place) in a plot.
-    pub fn position(&self, plot: [i32; 2], place: [u16; 2]) -> DVec2 {
-        self.area(plot).low + DVec2::from(place.map(f64::from)) * (self.plot_metres() / 65_536.0)
+    /// The x and z in the world of a [place](crate::Instance::place) in a cell.
+    pub fn position(&self, cell: [i32; 2], place: [u16; 2]) -> DVec2 {
+        let step = self.plot_metres() / f64::from(POSITION_STEPS);
+        self.area(cell).low + DVec2::from(place.map(f64::from)) * step
     }
 
-    /// Where a position lies in a plot, as [`Instance::place`](crate::Instance::place) has it.
+    /// Where a position lies in a cell, as [`Instance::place`](crate::Instance::place) has it.
     #[inline]
-    pub fn place_in(&self, plot: [i32; 2], position: DVec2) -> [u16; 2] {
-        let across = (position - self.area(plot).low) / self.plot_metres();
-        (across * 65_536.0).to_array().map(|at| at as u16)
+    pub fn place_in(&self, cell: [i32; 2], position: DVec2) -> [u16; 2] {
+        let across = (position - self.area(cell).low) / self.plot_metres();
+        (across * f64::from(POSITION_STEPS)).to_array().map(|at| at as u16)
+    }
+
+    /// Metres to add to a spacing, so that it still holds once positions are rounded to their cell's steps.
+    pub(crate) fn rounding_margin(&self) -> f64 {
+        1.5 * self.plot_metres() / f64::from(POSITION_STEPS)
     }
 }

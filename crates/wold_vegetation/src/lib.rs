@@ -1,30 +1,40 @@
-//! Where plants and rocks stand, how they look at every distance, and which to draw.
+//! Where plants and rocks stand, how they look at every distance, and which to draw. It knows no engine.
 //!
-//! Rules and paint give maps, which are scattered into plots, which are culled into runs to draw.
+//! A [`VegetationLayer`] is one species and how it is spread. Its instances go through these stages:
+//!
+//! 1. **Maps.** Each layer's [`Habitat`] and paint give a probability map for each sector, in [`SectorMaps`].
+//! 2. **Scattering.** [`Scatter`] thins a blue-noise [`Pattern`] by those maps, into a
+//!    [`VegetationCell`]: the [`Instance`]s of one layer over one square of ground.
+//! 3. **Changes.** [`CellChanges`] says which of a cell's instances stamps and players have removed.
+//! 4. **Culling.** The [`cull`] module finds what a view sees, at the levels of detail of [`LodRanges`].
+//!
+//! The [`species`] module makes the meshes, textures and impostors that instances are drawn with.
+//!
+//! A *detail* layer is grass or the like: it is scattered near the camera only, and is no part of play.
 //!
 //! This crate serves the other Wold crates. Its types mirror the baked files, and change with them.
-#![doc(hidden)]
 
+mod cell;
+mod changes;
 pub mod cull;
-mod cuts;
 mod felling;
 mod field;
 mod instance;
 mod layer;
 mod maps;
 mod pattern;
-mod plot;
+mod point_grid;
 mod ranges;
 mod scatter;
 pub mod species;
 
-pub use cuts::Cuts;
+pub use cell::{Chunk, Edits, Plot, Sprout};
+pub use changes::Cuts;
 pub use felling::Stumps;
 pub use field::Field;
 pub use instance::{Address, Instance};
 pub use layer::{Companions, Layer, MAX_LAYERS};
 pub use maps::{Habitat, PackedMaps, SectorMaps};
 pub use pattern::{Pattern, most_density};
-pub use plot::{Chunk, Edits, Plot, Sprout};
 pub use ranges::{Eye, FADE, Ranges};
 pub use scatter::Scatter;

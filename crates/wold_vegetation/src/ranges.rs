@@ -1,4 +1,4 @@
-//! From how far each level of a layer shows. `placing.wgsl` does the same sums.
+//! The distances at which each of a layer's levels of detail shows. `placing.wgsl` does the same sums.
 
 use glam::DVec3;
 use wold_core::noise::smoothstep;
@@ -6,31 +6,42 @@ use wold_core::noise::smoothstep;
 use crate::Layer;
 use crate::species::MAX_LEVELS;
 
-/// A level gives way to the next over this last share of its distance.
+/// A level of detail cross-fades into the next over this last share of its distance.
+// RENAME: LOD_FADE
 pub const FADE: f32 = 0.12;
 /// Below this many pixels, a plant is left to the colour of the ground.
-const LEAST_PIXELS: f32 = 4.0;
+const MIN_PIXELS: f32 = 4.0;
 /// Past a 4K screen's focal length, a lens is a telescope, and gets no more than that screen.
-const MOST_FOCAL_PIXELS: f32 = 2700.0;
+const MAX_FOCAL_PIXELS: f32 = 2700.0;
 /// Even with no camera, plants are known within this many metres.
-const LEAST_REACH: f32 = 96.0;
+const MIN_LOADING_DISTANCE: f32 = 96.0;
+/// The end of a level that never gives way to another.
+const NEVER: f32 = 1e9;
+/// A detail layer starts to thin at this share of its draw distance.
+const THINNING_START: f32 = 0.18;
+/// A detail layer starts to fade out at this share of its draw distance.
+const FADE_OUT_START: f32 = 0.55;
 
-/// A place that vegetation is seen from.
+/// A camera or body round which vegetation is loaded and drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
+// RENAME: VegetationViewer
 pub struct Eye {
-    /// In world metres.
+    /// The viewer's position, in world metres.
     pub position: DVec3,
     /// The pixels that one metre covers at a distance of one metre. It is 0 for a body or a server.
     pub focal_pixels: f32,
 }
 
-/// A layer's distances for one eye.
+/// The distances at which a layer's levels of detail show, for one viewer.
 #[derive(Clone, Copy, Debug, PartialEq)]
+// RENAME: LodRanges
 pub struct Ranges {
-    /// Where each level has gone: in metres, times an instance's scale unless it is a detail.
-    /// An impostor is the last, and a level that is skipped ends where the one before does.
+    /// The metres at which each level has faded out. Except in a detail layer, they are multiplied by an instance's scale.
+    ///
+    /// The impostor is the last level, and a level that is skipped ends where the one before does.
     pub ends: [f32; MAX_LEVELS + 1],
-    /// Metres at which all have faded out.
+    /// The metres at which every instance has faded out.
+    // RENAME: draw_distance
     pub reach: f32,
 }
 
@@ -38,7 +49,7 @@ impl Ranges {
     /// The index of the impostor among the levels.
     pub const IMPOSTOR: usize = MAX_LEVELS;
 
-    /// With only the levels from `finest` to `coarsest`, and `share` of the usual reach.
+    /// A layer's distances for a lens, with only the levels from `finest` to `coarsest`, and `share` of the usual draw distance.
     pub fn new(
         layer: &Layer,
         focal_pixels: f32,
@@ -46,32 +57,35 @@ impl Ranges {
         share: f32,
     ) -> Self {
         let summary = &layer.summary;
-        let pixel_metres = summary.size() * focal_pixels.min(MOST_FOCAL_PIXELS);
-        let last = if summary.has_impostor && coarsest >= Self::IMPOSTOR {
-            Self::IMPOSTOR
-        } else {
-            coarsest.min(summary.least_pixels.len() - 1)
-        };
-        let ends = std::array::from_fn(|level| match level {
-            _ if level >= last => 1e9,
-            _ if finest == Self::IMPOSTOR || level < finest.min(summary.least_pixels.len() - 1) => {
+        // An instance is one pixel large at this distance.
+        let one_pixel_distance = summary.size() * focal_pixels.min(MAX_FOCAL_PIXELS);
+        let last_mesh = summary.least_pixels.len() - 1;
+        let uses_impostor = summary.has_impostor && coarsest >= Self::IMPOSTOR;
+        let last_level = if uses_impostor { Self::IMPOSTOR } else { coarsest.min(last_mesh) };
+
+        let end_of = |level: usize| {
+            let is_too_fine = finest == Self::IMPOSTOR || level < finest.min(last_mesh);
+            if level >= last_level {
+                NEVER
+            } else if is_too_fine {
                 0.0
+            } else {
+                one_pixel_distance / summary.least_pixels[level.min(last_mesh)]
             }
-            _ => pixel_metres / summary.least_pixels[level.min(summary.least_pixels.len() - 1)],
-        });
-        Self {
-            ends,
-            reach: (pixel_metres / LEAST_PIXELS).min(layer.distance.unwrap_or(f32::MAX)) * share,
-        }
+        };
+        let draw_distance =
+            (one_pixel_distance / MIN_PIXELS).min(layer.distance.unwrap_or(f32::MAX));
+        Self { ends: std::array::from_fn(end_of), reach: draw_distance * share }
     }
 
-    /// Metres within which a layer's plots must be at hand.
+    /// The metres within which a layer's cells must be loaded.
+    // RENAME: loading_distance
     pub fn loading_reach(layer: &Layer, focal_pixels: f32) -> f32 {
         let drawn = Self::new(layer, focal_pixels, [0, Self::IMPOSTOR], 1.0).reach;
-        if layer.is_detail { drawn } else { drawn.max(LEAST_REACH) }
+        if layer.is_detail { drawn } else { drawn.max(MIN_LOADING_DISTANCE) }
     }
 
-    /// Where the level before has gone.
+    /// The distance at which the level before `level` has faded out, or 0 for the first.
     #[inline]
     pub fn start(&self, level: usize) -> f32 {
         level.checked_sub(1).map_or(0.0, |before| self.ends[before])
@@ -80,14 +94,16 @@ impl Ranges {
     /// Whether a level shows anywhere from `near` to `far`.
     #[inline]
     pub fn shows(&self, level: usize, near: f32, far: f32) -> bool {
-        let (start, end) = (self.start(level), self.ends[level]);
+        let start = self.start(level);
+        let end = self.ends[level];
         start < end && near < end && far >= start * (1.0 - FADE)
     }
 
-    /// The share of a detail's instances that shows at a distance.
+    /// The share of a detail layer's instances that shows at a distance.
     #[inline]
+    // RENAME: kept_share
     pub fn kept(&self, metres: f32) -> f32 {
-        let thinning = (0.18 * self.reach / metres.max(1e-3)).min(1.0);
-        thinning * thinning.sqrt() * smoothstep(self.reach, 0.55 * self.reach, metres)
+        let thinning = (THINNING_START * self.reach / metres.max(1e-3)).min(1.0);
+        thinning * thinning.sqrt() * smoothstep(self.reach, FADE_OUT_START * self.reach, metres)
     }
 }

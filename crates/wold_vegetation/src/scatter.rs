@@ -1,272 +1,247 @@
 //! Turns probability maps into instances.
 //!
-//! A layer's pattern is fixed, and its map only picks among the points. So a plot needs nothing of
+//! A layer's pattern is fixed, and its map only picks among the points. So a cell needs nothing of
 //! its neighbours' instances, and painting changes nothing beyond a spacing and a ring of companions.
 
 use std::cell::OnceCell;
+use std::f32::consts::TAU;
+use std::ops::Range;
 
-use glam::{DVec2, IVec2};
+use glam::DVec2;
 use wold_core::noise::{self, mix};
 use wold_terrain::Area;
 
 use crate::pattern::{self, Candidate};
-use crate::{Edits, Field, Instance, Layer, Plot, Sprout};
+use crate::point_grid::{PointGrid, Positioned};
+use crate::{Companions, Edits, Field, Instance, Layer, Plot, Sprout};
 
 /// An instance keeps this share of the smaller spacing from those of earlier layers.
-const SHYNESS: f64 = 0.7;
-/// The least and greatest size of a companion, as shares of what its layer would give it.
-const COMPANION_SCALES: [f32; 2] = [0.45, 0.85];
+const CROSS_LAYER_SPACING: f64 = 0.7;
+/// An instance's size where its probability is near 0, as a share of its size in the middle of a stand.
+const EDGE_SCALE: f32 = 0.78;
+/// The least size of a companion, as a share of what its layer would give it.
+const MIN_COMPANION_SCALE: f32 = 0.45;
+/// The greatest size of a companion, as a share of what its layer would give it.
+const MAX_COMPANION_SCALE: f32 = 0.85;
+/// The least distance from a companion to its host, as a share of the ring's radius.
+const MIN_COMPANION_DISTANCE: f32 = 0.4;
 
+/// A position that has been picked for an instance.
 #[derive(Clone, Copy)]
-struct Seed {
+struct Site {
     position: DVec2,
-    bits: u32,
-    /// What multiplies its size.
-    vigour: f32,
+    /// The seed of its random numbers.
+    seed: u32,
+    /// What multiplies its instance's size.
+    scale: f32,
 }
 
-impl Seed {
-    fn lot(&self, which: i32) -> f32 {
-        noise::unit(self.bits, which, 0)
+/// Each of a site's random numbers. Stored worlds depend on these values.
+#[derive(Clone, Copy)]
+enum Random {
+    Scale = 1,
+    Variant = 2,
+    Turn = 3,
+    CompanionCount = 8,
+    CompanionCountRounding = 9,
+    CompanionAngle = 10,
+    CompanionDistance = 11,
+    CompanionScale = 12,
+}
+
+impl Positioned for Site {
+    #[inline]
+    fn position(&self) -> DVec2 {
+        self.position
     }
 }
 
-/// Seeds in a grid, for finding those near a place.
-struct Bed {
-    seeds: Vec<Seed>,
-    low: DVec2,
-    cell: f64,
-    side: i32,
-    /// The last seed in each cell, and the one before each seed in its cell, counting from 1.
-    lasts: Vec<u32>,
-    earlier: Vec<u32>,
-}
-
-impl Bed {
-    fn new(area: Area, seeds: Vec<Seed>) -> Self {
-        let side = (seeds.len() as i32).isqrt().max(1);
-        let mut bed = Self {
-            seeds,
-            low: area.low,
-            cell: area.size().max_element() / f64::from(side),
-            side,
-            lasts: vec![0; (side * side) as usize],
-            earlier: Vec::new(),
-        };
-        for index in 0..bed.seeds.len() {
-            let cell = bed.cell_at(bed.seeds[index].position);
-            bed.earlier.push(std::mem::replace(
-                &mut bed.lasts[(cell.y * side + cell.x) as usize],
-                index as u32 + 1,
-            ));
-        }
-        bed
+impl Site {
+    /// One of the site's random numbers, from 0 up to 1.
+    fn random(&self, which: Random) -> f32 {
+        noise::unit(self.seed, which as i32, 0)
     }
 
-    fn cell_at(&self, position: DVec2) -> IVec2 {
-        ((position - self.low) / self.cell)
-            .as_ivec2()
-            .clamp(IVec2::ZERO, IVec2::splat(self.side - 1))
-    }
-
-    fn any_within(
-        &self,
-        position: DVec2,
-        metres: f64,
-        mut counts: impl FnMut(usize) -> bool,
-    ) -> bool {
-        let (first, last) = (self.cell_at(position - metres), self.cell_at(position + metres));
-        (first.y..=last.y).any(|z| {
-            (first.x..=last.x).any(|x| {
-                let mut next = self.lasts[(z * self.side + x) as usize] as usize;
-                while next > 0 {
-                    if self.seeds[next - 1].position.distance_squared(position) < metres * metres
-                        && counts(next - 1)
-                    {
-                        return true;
-                    }
-                    next = self.earlier[next - 1] as usize;
-                }
-                false
-            })
+    /// The sites of the companions that this one tries to have. There are `ring.count` on average.
+    fn companions(self, ring: Companions) -> impl Iterator<Item = Self> {
+        let count = ring.count * 2.0 * self.random(Random::CompanionCount)
+            + self.random(Random::CompanionCountRounding);
+        (0..count as i32).map(move |index| {
+            let mut site = Self { seed: noise::hash(self.seed, index, 1), ..self };
+            let (sin, cos) = libm::sincosf(site.random(Random::CompanionAngle) * TAU);
+            let distance = ring.radius
+                * mix(MIN_COMPANION_DISTANCE, 1.0, site.random(Random::CompanionDistance));
+            site.position += DVec2::new(cos.into(), sin.into()) * f64::from(distance);
+            site.scale =
+                mix(MIN_COMPANION_SCALE, MAX_COMPANION_SCALE, site.random(Random::CompanionScale));
+            site
         })
     }
 }
 
-/// Scatters the layers whose plots have one size, over one plot.
+/// Scatters the layers whose cells have one size, over one cell.
+///
+/// Its methods name a layer by its index in the list that [`Self::new`] was given.
 pub struct Scatter<'a> {
     layers: &'a [Layer],
     field: &'a Field,
-    plot: [i32; 2],
-    /// What each layer's map picks, over the plot and its apron.
-    picked: Vec<OnceCell<Bed>>,
+    /// The cell's x and z, counted in cells.
+    at: [i32; 2],
+    /// For each layer, once it is needed, the sites that its map picks over the cell and its apron.
+    picked: Vec<OnceCell<PointGrid<Site>>>,
 }
 
 impl<'a> Scatter<'a> {
-    /// The ground whose maps a layer's plot depends on.
-    pub fn area(layers: &[Layer], layer: usize, plot: [i32; 2]) -> Area {
-        let reach = |of: fn(&Layer) -> f32| {
-            f64::from(
-                layers
-                    .iter()
-                    .filter(|other| !other.is_detail && !layers[layer].is_detail)
-                    .map(of)
-                    .fold(0.0, f32::max),
-            )
-        };
-        let (spacing, ring) = (
-            reach(|layer| layer.spacing),
-            reach(|layer| layer.companions.map_or(0.0, |ring| ring.radius)),
-        );
-        layers[layer].area(plot).grown(2.0 * spacing + ring + 0.1)
+    /// The ground whose maps the cell `at` of a layer depends on: the cell, and an apron round it.
+    pub fn area(layers: &[Layer], layer: usize, at: [i32; 2]) -> Area {
+        // Details neither make way for other layers nor have companions.
+        let mut max_spacing = 0.0_f32;
+        let mut max_ring_radius = 0.0_f32;
+        if !layers[layer].is_detail {
+            for other in layers.iter().filter(|other| !other.is_detail) {
+                max_spacing = max_spacing.max(other.spacing);
+                max_ring_radius =
+                    max_ring_radius.max(other.companions.map_or(0.0, |ring| ring.radius));
+            }
+        }
+        let apron = 2.0 * f64::from(max_spacing) + f64::from(max_ring_radius) + 0.1;
+        layers[layer].area(at).grown(apron)
     }
 
-    /// `field` covers [`Self::area`].
-    pub fn new(layers: &'a [Layer], field: &'a Field, plot: [i32; 2]) -> Self {
-        Self { layers, field, plot, picked: layers.iter().map(|_| OnceCell::new()).collect() }
+    /// Prepares to scatter the cell `at`. `field` must cover [`Self::area`].
+    pub fn new(layers: &'a [Layer], field: &'a Field, at: [i32; 2]) -> Self {
+        Self { layers, field, at, picked: layers.iter().map(|_| OnceCell::new()).collect() }
     }
 
-    /// Somewhat more instances than a layer is likely to have here, or 0 if it can have none.
+    /// Somewhat more instances than a layer is likely to have in the cell, or 0 if it can have none.
     pub fn estimate(&self, index: usize) -> u32 {
-        let total = |index: usize| {
-            self.field.total(index, Self::area(self.layers, index, self.plot))
-                * self.layers[index].density
+        let expected = |index: usize| {
+            let area = Self::area(self.layers, index, self.at);
+            self.field.integral(index, area) * self.layers[index].density
         };
-        let count = total(index)
-            + self.hosts(index).map(|(host, count, _)| total(host) * count).sum::<f32>();
+        let companions: f32 =
+            self.hosts(index).map(|(host, ring)| expected(host) * ring.count).sum();
+        let count = expected(index) + companions;
+        // The square root is the standard deviation of a Poisson count.
         if count > 0.0 { (1.1 * count + 4.0 * count.sqrt()) as u32 + 16 } else { 0 }
     }
 
-    /// The layers that a layer rings, each with the count and radius of its companions.
-    fn hosts(&self, index: usize) -> impl Iterator<Item = (usize, f32, f32)> {
-        self.layers.iter().enumerate().filter_map(move |(host, layer)| {
-            layer
-                .companions
-                .filter(|ring| ring.layer == index)
-                .map(|ring| (host, ring.count, ring.radius))
-        })
+    /// Scatters a layer over the cell, with a designer's edits. Of more than `max_count` instances, it keeps that many.
+    // RENAME: cell
+    pub fn plot(&self, index: usize, edits: &Edits, max_count: usize) -> Plot {
+        let layer = &self.layers[index];
+        let area = layer.area(self.at);
+        let mut sites = if layer.is_detail {
+            self.pick(index, area)
+        } else {
+            self.uncrowded(index).copied().chain(self.companions(index)).collect()
+        };
+        sites.retain(|site| layer.plot_at(site.position) == self.at);
+        if !edits.erased.is_empty() {
+            sites = outside_discs(PointGrid::new(area, sites), &edits.erased);
+        }
+        let scattered = sites.iter().filter_map(|site| self.instance_at(layer, site));
+        Plot::new(layer, scattered.chain(edits.placed.iter().copied()).collect(), max_count)
     }
 
-    fn pick(&self, index: usize, area: Area) -> Vec<Seed> {
-        let (layer, mut seeds) = (&self.layers[index], Vec::new());
+    /// The instance that grows at a site, unless there is no ground there.
+    fn instance_at(&self, layer: &Layer, site: &Site) -> Option<Sprout> {
+        let (height, height_error) = self.field.height_and_error(site.position)?;
+        let [min_scale, max_scale] = layer.scale;
+        let position = layer.place_in(self.at, site.position);
+        let scale = mix(min_scale, max_scale, site.random(Random::Scale)) * site.scale;
+        let variant = (site.random(Random::Variant) * layer.summary.shapes.len() as f32) as usize;
+        let instance = Instance::new(position, site.random(Random::Turn), scale, variant);
+        Some(Sprout { instance, height, slack: height_error, is_placed: false })
+    }
+
+    /// The points of a layer's pattern in `area` that its probability map keeps.
+    fn pick(&self, index: usize, area: Area) -> Vec<Site> {
+        let layer = &self.layers[index];
+        let mut sites = Vec::new();
         if layer.density > 0.0 && self.field.has(index) {
-            pattern::visit(layer, area, |Candidate { position, bits, threshold }| {
+            pattern::visit(layer, area, |Candidate { position, seed, threshold }| {
                 let probability = self.field.probability(index, position);
                 if threshold < probability {
                     // A stand's edge is lower than its middle.
-                    seeds.push(Seed {
-                        position,
-                        bits,
-                        vigour: mix(0.78, 1.0, (1.5 * probability).min(1.0)),
-                    });
+                    let scale = mix(EDGE_SCALE, 1.0, (1.5 * probability).min(1.0));
+                    sites.push(Site { position, seed, scale });
                 }
             });
         }
-        seeds
+        sites
     }
 
-    fn picked(&self, index: usize) -> &Bed {
+    /// What a layer's map picks over the cell and its apron. It is worked out once.
+    fn picked(&self, index: usize) -> &PointGrid<Site> {
         self.picked[index].get_or_init(|| {
-            let area = Self::area(self.layers, index, self.plot);
-            Bed::new(area, self.pick(index, area))
+            let area = Self::area(self.layers, index, self.at);
+            PointGrid::new(area, self.pick(index, area))
         })
     }
 
-    /// Whether a place is too near an instance of any of `others`, for one of a layer.
-    fn is_crowded(
-        &self,
-        index: usize,
-        position: DVec2,
-        mut others: impl Iterator<Item = usize>,
-    ) -> bool {
+    /// Whether `position` is too near a site of any of the layers `others`, for an instance of the layer `index`.
+    fn is_crowded(&self, index: usize, position: DVec2, mut others: Range<usize>) -> bool {
         others.any(|other| {
-            let metres =
-                SHYNESS * f64::from(self.layers[index].spacing.min(self.layers[other].spacing));
-            !self.layers[other].is_detail
-                && self.field.has(other)
-                && self.picked(other).any_within(position, metres, |_| true)
+            if self.layers[other].is_detail || !self.field.has(other) {
+                return false;
+            }
+            let spacing = self.layers[index].spacing.min(self.layers[other].spacing);
+            self.picked(other).has_point_within(position, CROSS_LAYER_SPACING * f64::from(spacing))
         })
     }
 
-    fn standing(&self, index: usize) -> impl Iterator<Item = &Seed> {
-        self.picked(index)
-            .seeds
-            .iter()
-            .filter(move |seed| !self.is_crowded(index, seed.position, 0..index))
+    /// The sites that a layer's map picks, less those that earlier layers crowd out.
+    fn uncrowded(&self, index: usize) -> impl Iterator<Item = &Site> {
+        let sites = self.picked(index).points.iter();
+        sites.filter(move |site| !self.is_crowded(index, site.position, 0..index))
     }
 
-    fn companions(&self, index: usize) -> Vec<Seed> {
-        let metres = f64::from(self.layers[index].spacing)
-            + 1.5 * self.layers[index].plot_metres() / 65_536.0;
-        let area = self.layers[index].area(self.plot).grown(metres);
-        let mut seeds = Vec::new();
-        for (host, count, radius) in self.hosts(index) {
-            for large in self.standing(host) {
-                for number in 0..(count * 2.0 * large.lot(8) + large.lot(9)) as i32 {
-                    let mut seed = Seed { bits: noise::hash(large.bits, number, 1), ..*large };
-                    let (sin, cos) = libm::sincosf(seed.lot(10) * std::f32::consts::TAU);
-                    seed.position += DVec2::new(cos.into(), sin.into())
-                        * f64::from(radius * mix(0.4, 1.0, seed.lot(11)));
-                    seed.vigour = mix(COMPANION_SCALES[0], COMPANION_SCALES[1], seed.lot(12));
-                    let has_room = || {
-                        !self.picked(index).any_within(seed.position, metres, |_| true)
-                            && !self.is_crowded(index, seed.position, 0..self.layers.len())
-                    };
-                    if area.distance(seed.position) == 0.0
-                        && self.field.probability(host, seed.position) > 0.0
-                        && has_room()
-                    {
-                        seeds.push(seed);
-                    }
-                }
-            }
-        }
-        let bed = Bed::new(area, seeds);
-        bed.seeds
-            .iter()
-            .filter(|seed| {
-                !bed.any_within(seed.position, metres, |other| bed.seeds[other].bits > seed.bits)
-            })
-            .copied()
-            .collect()
+    /// Each layer whose companions are of the layer `index`, with its settings for them.
+    fn hosts(&self, index: usize) -> impl Iterator<Item = (usize, Companions)> {
+        self.layers.iter().enumerate().filter_map(move |(host, layer)| {
+            let ring = layer.companions?;
+            (ring.layer == index).then_some((host, ring))
+        })
     }
 
-    /// A layer's plot, with a designer's edits. Of more than `most` instances, it keeps that many.
-    pub fn plot(&self, index: usize, edits: &Edits, most: usize) -> Plot {
-        let (layer, area) = (&self.layers[index], self.layers[index].area(self.plot));
-        let mut seeds = match layer.is_detail {
-            true => self.pick(index, area),
-            false => self.standing(index).copied().chain(self.companions(index)).collect(),
+    /// The sites at which a layer stands as the companion of others.
+    fn companions(&self, index: usize) -> Vec<Site> {
+        let layer = &self.layers[index];
+        let spacing = f64::from(layer.spacing) + layer.rounding_margin();
+        let area = layer.area(self.at).grown(spacing);
+        let has_room = |position: DVec2| {
+            !self.picked(index).has_point_within(position, spacing)
+                && !self.is_crowded(index, position, 0..self.layers.len())
         };
-        seeds.retain(|seed| layer.plot_at(seed.position) == self.plot);
-        if !edits.erased.is_empty() {
-            let bed = Bed::new(area, seeds);
-            let mut is_kept = vec![true; bed.seeds.len()];
-            for &(centre, radius) in &edits.erased {
-                bed.any_within(centre, radius.into(), |index| {
-                    is_kept[index] = false;
-                    false
-                });
+
+        // Gather those that are near the cell, where their host could grow, and clear of what maps have picked.
+        let mut sites = Vec::new();
+        for (host, ring) in self.hosts(index) {
+            for host_site in self.uncrowded(host) {
+                sites.extend(host_site.companions(ring).filter(|site| {
+                    area.distance(site.position) == 0.0
+                        && self.field.probability(host, site.position) > 0.0
+                        && has_room(site.position)
+                }));
             }
-            seeds = bed
-                .seeds
-                .into_iter()
-                .zip(is_kept)
-                .filter_map(|(seed, is_kept)| is_kept.then_some(seed))
-                .collect();
         }
-        let sprouts = seeds.iter().filter_map(|seed| {
-            let (height, slack) = self.field.height(seed.position)?;
-            let place = layer.place_in(self.plot, seed.position);
-            let scale = mix(layer.scale[0], layer.scale[1], seed.lot(1)) * seed.vigour;
-            let variant = (seed.lot(2) * layer.summary.shapes.len() as f32) as usize;
-            Some(Sprout {
-                instance: Instance::new(place, seed.lot(3), scale, variant),
-                height,
-                slack,
-                is_placed: false,
-            })
-        });
-        Plot::new(layer, sprouts.chain(edits.placed.iter().copied()).collect(), most)
+
+        // Of two that are too near each other, the lower seed gives way (Matérn's second hard-core process).
+        let grid = PointGrid::new(area, sites);
+        let gives_way = |site: &Site| {
+            grid.any_within(site.position, spacing, |other| grid.points[other].seed > site.seed)
+        };
+        grid.points.iter().copied().filter(|site| !gives_way(site)).collect()
     }
+}
+
+/// The sites that lie in none of some discs, each of which is a centre and a radius.
+fn outside_discs(sites: PointGrid<Site>, discs: &[(DVec2, f32)]) -> Vec<Site> {
+    let mut is_erased = vec![false; sites.points.len()];
+    for &(centre, radius) in discs {
+        sites.visit_within(centre, radius.into(), |index| is_erased[index] = true);
+    }
+    let all = sites.points.into_iter().zip(is_erased);
+    all.filter(|(_, is_erased)| !is_erased).map(|(site, _)| site).collect()
 }

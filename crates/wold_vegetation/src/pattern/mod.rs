@@ -14,9 +14,11 @@ use wold_terrain::Area;
 use crate::Layer;
 
 /// Every pattern has at least this many points on a square whose side is their least distance.
-const FILL: f32 = 0.6;
+const MIN_FILL: f32 = 0.6;
 /// With a smaller gap than this share of the mean spacing, a pattern would be mostly unused points.
-const LEAST_GAP: f32 = 0.4;
+const MIN_GAP_SHARE: f32 = 0.4;
+/// A point's threshold comes from the top 24 bits of its seed, which have this many values.
+const THRESHOLD_STEPS: f32 = 16_777_216.0;
 
 /// Which points a layer's instances are picked from.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,34 +37,45 @@ pub enum Pattern {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Candidate {
     pub(crate) position: DVec2,
-    /// Random bits of its own.
-    pub(crate) bits: u32,
+    /// The seed of its random numbers.
+    pub(crate) seed: u32,
     /// It grows where the layer's probability is above this, which is from 0 to 1.
     pub(crate) threshold: f32,
 }
 
+/// Whether a position is in an area, counting its west and north edges only, so that neighbours share no point.
+#[inline]
+fn is_within(position: DVec2, area: Area) -> bool {
+    position.cmpge(area.low).all() && position.cmplt(area.high).all()
+}
+
 /// The most instances that fit on a square metre at a spacing.
+// RENAME: max_density
 pub fn most_density(spacing: f32) -> f32 {
-    FILL / (spacing * spacing)
+    MIN_FILL / (spacing * spacing)
 }
 
 /// Visits the candidates of `layer` that lie in `area`.
 pub(crate) fn visit(layer: &Layer, area: Area, each: impl FnMut(Candidate)) {
     match layer.pattern {
         Pattern::Progressive => {
-            let gap = gap(layer, layer.density, progressive::WIDEST_THINNING);
+            let gap = gap(layer, layer.density, progressive::MAX_SPARSE_GAP);
             progressive::visit(layer.seed, gap, layer.density, area, each);
         }
         Pattern::Scaled { density } => {
-            scaled::visit(layer.seed, gap(layer, density, 100.0), layer.density, area, each);
+            scaled::visit(
+                layer.seed,
+                gap(layer, density, scaled::MAX_SPARSE_GAP),
+                layer.density,
+                area,
+                each,
+            );
         }
     }
 }
 
-/// The least metres between candidates: the spacing, or up to `widest` where `density` is sparse.
-fn gap(layer: &Layer, density: f32, widest: f32) -> f64 {
-    let sparse_gap = if density > 0.0 { LEAST_GAP / density.sqrt() } else { 0.0 };
-    // Rounding a place to its plot's steps cannot use up this spare.
-    let spare = 1.5 * layer.plot_metres() / 65_536.0;
-    f64::from(layer.spacing.max(sparse_gap.min(widest))) + spare
+/// The least metres between candidates: the spacing, or up to `max_sparse_gap` where `density` is sparse.
+fn gap(layer: &Layer, density: f32, max_sparse_gap: f32) -> f64 {
+    let sparse_gap = if density > 0.0 { MIN_GAP_SHARE / density.sqrt() } else { 0.0 };
+    f64::from(layer.spacing.max(sparse_gap.min(max_sparse_gap))) + layer.rounding_margin()
 }

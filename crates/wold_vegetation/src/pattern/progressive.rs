@@ -11,7 +11,7 @@ use glam::{I64Vec2, IVec2};
 use wold_core::{Rect, noise};
 use wold_terrain::Area;
 
-use super::Candidate;
+use super::{Candidate, THRESHOLD_STEPS, is_within};
 
 /// Points and distances are whole units, so that every machine makes the same square.
 const UNITS_PER_METRE: i32 = 64;
@@ -26,10 +26,11 @@ const FIRST_DARTS: i32 = 4000;
 const FIRST_SEED: u32 = 1;
 
 /// Up to this many metres, a sparse layer takes a wider gap. A sparser one only thins those points.
-pub(super) const WIDEST_THINNING: f32 = 30.0;
+pub(super) const MAX_SPARSE_GAP: f32 = 30.0;
 
+/// A point of the square, and how much room it had when it was added.
 #[derive(Clone, Copy)]
-struct Point {
+struct RankedPoint {
     place: IVec2,
     /// The square of its distance to the nearest earlier point.
     clearance: i32,
@@ -39,22 +40,23 @@ struct Point {
 type Hole = (i32, [i32; 2]);
 
 /// The square's points down to one gap, in a grid of buckets that wraps.
-struct Level {
+struct PointLevel {
     /// The units along the side of a bucket: a power of two, and at least twice the gap.
     bucket_side: i32,
-    buckets: Vec<Vec<Point>>,
+    buckets: Vec<Vec<RankedPoint>>,
     /// The clearance of every point, in rising order.
     clearances: Vec<i32>,
 }
 
-impl Level {
-    /// Levels are built on first use, since each takes four times as long as the one before it.
+impl PointLevel {
+    /// The level with this index. Each is built on first use, since it takes four times as long as the one before it.
     fn get(index: usize) -> &'static Self {
-        static LEVELS: [OnceLock<Level>; LEVEL_GAPS.len()] =
+        static LEVELS: [OnceLock<PointLevel>; LEVEL_GAPS.len()] =
             [const { OnceLock::new() }; LEVEL_GAPS.len()];
         LEVELS[index].get_or_init(|| Self::build(index))
     }
 
+    /// Builds a level from the points of the one before it, or from darts if it is the first.
     fn build(index: usize) -> Self {
         let gap = LEVEL_GAPS[index];
         let bucket_side = (2 * gap as u32).next_power_of_two() as i32;
@@ -77,12 +79,13 @@ impl Level {
         level
     }
 
+    /// Adds random points, less those that would be nearer than [`FIRST_GAP`] to an earlier one.
     fn throw_darts(&mut self) {
         for dart in 0..FIRST_DARTS {
             let bits = noise::hash(FIRST_SEED, dart, 0) as i32;
             let place = IVec2::new(bits, bits >> 16) & (SIDE - 1);
             if self.offsets_within(place, FIRST_GAP).is_empty() {
-                self.add(Point { place, clearance: FIRST_GAP * FIRST_GAP });
+                self.add(RankedPoint { place, clearance: FIRST_GAP * FIRST_GAP });
             }
         }
     }
@@ -104,25 +107,28 @@ impl Level {
                 continue;
             }
             // An earlier level's gap must give the same points, whichever level is asked.
-            self.add(Point { place, clearance: clearance.min(previous_gap * previous_gap - 1) });
+            self.add(RankedPoint {
+                place,
+                clearance: clearance.min(previous_gap * previous_gap - 1),
+            });
             holes.extend(self.holes_beside(place, gap, radius));
         }
     }
 
-    /// The holes whose rims pass through the point at `place`, with a radius from `least` to `most`.
+    /// The holes whose rims pass through the point at `place`, with a radius from `min_radius` to `max_radius`.
     ///
     /// The middle of a hole is a Voronoi vertex: the centre of an empty circle through three points.
-    fn holes_beside(&self, place: IVec2, least: i32, most: i32) -> Vec<Hole> {
-        let neighbours = self.offsets_within(place, 2 * most + 2);
+    fn holes_beside(&self, place: IVec2, min_radius: i32, max_radius: i32) -> Vec<Hole> {
+        let neighbours = self.offsets_within(place, 2 * max_radius + 2);
         let mut holes = Vec::new();
         for (index, &first) in neighbours.iter().enumerate() {
             for &second in &neighbours[..index] {
-                let Some(centre) = circumcentre(first, second, most) else { continue };
+                let Some(centre) = circumcentre(first, second, max_radius) else { continue };
                 let distances = neighbours.iter().map(|other| other.distance_squared(centre));
                 let clearance = distances.min().unwrap_or(0);
                 // The centre is rounded, so even an empty circle may come out a unit or two narrower.
                 let is_empty = clearance.isqrt() + 2 >= centre.length_squared().isqrt();
-                if clearance >= least * least && is_empty {
+                if clearance >= min_radius * min_radius && is_empty {
                     holes.push((clearance, ((place + centre) & (SIDE - 1)).to_array()));
                 }
             }
@@ -130,12 +136,13 @@ impl Level {
         holes
     }
 
-    fn add(&mut self, point: Point) {
+    fn add(&mut self, point: RankedPoint) {
         let bucket = self.bucket_index(point.place / self.bucket_side);
         self.buckets[bucket].push(point);
         self.clearances.push(point.clearance);
     }
 
+    /// The index of a bucket, whose x and z wrap round the square.
     fn bucket_index(&self, bucket: IVec2) -> usize {
         let count = SIDE / self.bucket_side;
         let wrapped = bucket & (count - 1);
@@ -156,22 +163,24 @@ impl Level {
     }
 }
 
-/// The centre of the circle through the origin and two points, if its radius is at most `most`.
-fn circumcentre(first: IVec2, second: IVec2, most: i32) -> Option<IVec2> {
+/// The centre of the circle through the origin and two points, if its radius is at most `max_radius`.
+fn circumcentre(first: IVec2, second: IVec2, max_radius: i32) -> Option<IVec2> {
     let [first, second] = [first, second].map(I64Vec2::from);
     let divisor = 2 * first.perp_dot(second);
     let scaled = (first * second.length_squared() - second * first.length_squared()).perp();
-    if divisor == 0 || scaled.abs().max_element() > divisor.abs() * i64::from(most) {
+    if divisor == 0 || scaled.abs().max_element() > divisor.abs() * i64::from(max_radius) {
         return None;
     }
-    Some((scaled / divisor).as_ivec2()).filter(|centre| centre.length_squared() <= most * most)
+    Some((scaled / divisor).as_ivec2())
+        .filter(|centre| centre.length_squared() <= max_radius * max_radius)
 }
 
 /// The points of the square that are at least some gap apart.
 struct PointSet {
-    level: &'static Level,
+    level: &'static PointLevel,
     metres_per_unit: f64,
-    least_clearance: i32,
+    /// The square of the gap, in units. Points with less clearance are left out.
+    min_clearance: i32,
 }
 
 impl PointSet {
@@ -183,14 +192,14 @@ impl PointSet {
         }
         let gap = gap_metres / metres_per_unit;
         let index = LEVEL_GAPS.iter().position(|&level_gap| f64::from(level_gap) <= gap);
-        let level = Level::get(index.unwrap_or(LEVEL_GAPS.len() - 1));
-        Self { level, metres_per_unit, least_clearance: (gap * gap).ceil() as i32 }
+        let level = PointLevel::get(index.unwrap_or(LEVEL_GAPS.len() - 1));
+        Self { level, metres_per_unit, min_clearance: (gap * gap).ceil() as i32 }
     }
 
     /// Points on a square metre.
     fn density(&self) -> f32 {
         let clearances = &self.level.clearances;
-        let too_close = clearances.partition_point(|&clearance| clearance < self.least_clearance);
+        let too_close = clearances.partition_point(|&clearance| clearance < self.min_clearance);
         let side_metres = f64::from(SIDE) * self.metres_per_unit;
         ((clearances.len() - too_close) as f64 / (side_metres * side_metres)) as f32
     }
@@ -205,9 +214,9 @@ pub(super) fn visit(
     mut each: impl FnMut(Candidate),
 ) {
     let points = PointSet::new(gap);
-    let PointSet { level, metres_per_unit, least_clearance } = points;
+    let PointSet { level, metres_per_unit, min_clearance } = points;
     // A point's random bits, as a share of the points that the density keeps.
-    let threshold_per_bit = points.density() / density / 16_777_216.0;
+    let threshold_per_bit = points.density() / density / THRESHOLD_STEPS;
     let shift = (IVec2::new(seed as i32, (seed >> 16) as i32) & (SIDE - 1)).as_dvec2();
     let [first, last] = [area.low, area.high].map(|corner| {
         let units = corner / metres_per_unit - shift;
@@ -218,15 +227,14 @@ pub(super) fn visit(
         let corner = copy.as_dvec2() * f64::from(SIDE) + shift;
         let copy_seed = noise::hash(seed, copy.x, copy.y);
         for point in &level.buckets[level.bucket_index(bucket)] {
-            if point.clearance < least_clearance {
+            if point.clearance < min_clearance {
                 continue;
             }
             let bits = noise::hash(copy_seed, point.place.x, point.place.y);
             let threshold = (bits >> 8) as f32 * threshold_per_bit;
             let position = (corner + point.place.as_dvec2()) * metres_per_unit;
-            let is_inside = position.cmpge(area.low).all() && position.cmplt(area.high).all();
-            if threshold < 1.0 && is_inside {
-                each(Candidate { position, bits, threshold });
+            if threshold < 1.0 && is_within(position, area) {
+                each(Candidate { position, seed: bits, threshold });
             }
         }
     }

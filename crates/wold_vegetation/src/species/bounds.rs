@@ -1,4 +1,6 @@
-//! A variant's bounds, and what it collides with.
+//! A variant's bounds, and its collider.
+
+use std::f32::consts::FRAC_PI_4;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
@@ -7,121 +9,161 @@ use wold_mesh::Solid;
 use super::Mesh;
 
 /// A plant lower than this many metres can be walked through, unless its layer says otherwise.
-const LEAST_TREE: f32 = 3.0;
-/// So can a rock that is lower than this.
-const LEAST_BOULDER: f32 = 0.35;
+const MIN_TREE_HEIGHT: f32 = 3.0;
+/// A rock lower than this many metres can be walked through, unless its layer says otherwise.
+const MIN_BOULDER_HEIGHT: f32 = 0.35;
 
 /// Which collider an instance gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+// RENAME: ColliderKind
 pub enum Collider {
-    /// None at all.
+    /// No collider: it can be walked through.
     None,
     /// A prism round the lower trunk.
     Trunk,
-    /// The convex hull of all but its leaves.
+    /// The convex hull of all but the leaves.
     Hull,
 }
 
-/// A variant, seen from outside. All is in metres from its foot.
+/// The size and collider of one variant of a species, in metres from its foot.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+// RENAME: VariantBounds
 pub struct Shape {
-    /// To its farthest side.
+    /// The horizontal distance to its farthest vertex.
     pub radius: f32,
-    /// Its lowest and highest point.
+    /// The y of its lowest and highest point.
     pub heights: [f32; 2],
     /// The radius of what stands on the ground.
+    // RENAME: foot_radius
     pub foot: f32,
-    /// What it collides with.
+    /// Its collider, if it has one.
     pub solid: Option<Solid>,
 }
 
-/// The middle and radius of the thickest ring of wood at a height, or of several that are close.
-fn girth(mesh: &Mesh, height: f32) -> Option<(Vec2, f32)> {
-    let edges =
-        mesh.indices.as_chunks::<3>().0.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
-    let cuts = edges
-        .map(|ends| ends.map(|index| mesh.vertices[index as usize]))
-        .filter(|[from, _]| !from.is_leaf())
-        .filter_map(|ends| {
-            let [from, to] = ends.map(|end| Vec3::from(end.position));
-            ((from.y < height) != (to.y < height))
-                .then(|| from.lerp(to, (height - from.y) / (to.y - from.y)).xz())
-        });
-    let cuts: Vec<Vec2> = cuts.collect();
-    // Medians, so that a low branch does not count.
-    let median = |of: &dyn Fn(&Vec2) -> f32| {
-        let mut values: Vec<f32> = cuts.iter().map(of).collect();
-        values.sort_by(f32::total_cmp);
-        values.get(values.len() / 2).copied()
-    };
-    let rough = Vec2::new(median(&|cut| cut.x)?, median(&|cut| cut.y)?);
-    let limit = 2.0 * median(&|cut| cut.distance(rough))?;
-    let (low, high) = cuts
-        .iter()
-        .filter(|cut| cut.distance(rough) <= limit)
-        .fold((Vec2::MAX, Vec2::MIN), |(low, high), &cut| (low.min(cut), high.max(cut)));
-    Some((low.midpoint(high), ((high - low).element_sum() / 4.0).max(0.02)))
-}
-
-/// The points that lie farthest in each of 26 directions.
-fn extremes(mesh: &Mesh) -> Vec<Vec3> {
-    let directions = (0..27).map(|index| {
-        Vec3::new((index % 3) as f32, (index / 3 % 3) as f32, (index / 9) as f32) - 1.0
-    });
-    let points = mesh
-        .vertices
-        .iter()
-        .filter(|vertex| !vertex.is_leaf())
-        .map(|vertex| Vec3::from(vertex.position));
-    directions
-        .filter_map(|towards| {
-            points.clone().max_by(|a, b| a.dot(towards).total_cmp(&b.dot(towards)))
-        })
-        .collect()
-}
-
 impl Shape {
-    pub(super) fn of(levels: &[Mesh], collider: Option<Collider>, lies_flat: bool) -> Self {
-        let mut shape = Self { radius: 0.01, heights: [0.0, 0.01], ..Self::default() };
-        for at in
-            levels.iter().flat_map(|mesh| &mesh.vertices).map(|vertex| Vec3::from(vertex.position))
-        {
-            shape.radius = shape.radius.max(at.xz().length());
-            shape.heights = [shape.heights[0].min(at.y), shape.heights[1].max(at.y)];
+    /// Measures a variant's levels of detail. With no `collider` given, its height decides which it gets.
+    pub(super) fn measure(levels: &[Mesh], collider: Option<Collider>, lies_flat: bool) -> Self {
+        let mut radius = 0.01_f32;
+        let mut bottom = 0.0_f32;
+        let mut top = 0.01_f32;
+        for vertex in levels.iter().flat_map(|mesh| &mesh.vertices) {
+            let position = Vec3::from(vertex.position);
+            radius = radius.max(position.xz().length());
+            bottom = bottom.min(position.y);
+            top = top.max(position.y);
         }
-        let top = shape.heights[1];
-        let [lower, upper] =
-            [(0.07 * top).min(1.0), (0.2 * top).min(3.0)].map(|height| girth(&levels[0], height));
-        shape.foot =
-            if lies_flat { 0.8 * shape.radius } else { lower.map_or(0.0, |(_, radius)| radius) };
-        let usual = match lies_flat {
-            true if top >= LEAST_BOULDER => Collider::Hull,
-            false if top >= LEAST_TREE => Collider::Trunk,
-            _ => Collider::None,
-        };
-        let ring = |(middle, radius): (Vec2, f32), height: f32| {
-            (0..8).map(move |corner| {
-                let (sin, cos) = libm::sincosf(corner as f32 * std::f32::consts::FRAC_PI_4);
-                Vec3::new(middle.x + radius * cos, height, middle.y + radius * sin)
-            })
-        };
-        shape.solid = match collider.unwrap_or(usual) {
+
+        let finest = &levels[0];
+        let trunk = trunk_section(finest, (0.07 * top).min(1.0));
+        let foot = if lies_flat { 0.8 * radius } else { trunk.map_or(0.0, |trunk| trunk.radius) };
+        let solid = match collider.unwrap_or(default_collider(top, lies_flat)) {
             Collider::None => None,
-            Collider::Hull => {
-                Some(extremes(&levels[0])).filter(|points| !points.is_empty()).map(Solid::Hull)
-            }
-            Collider::Trunk => lower.map(|lower| {
-                let middle =
-                    upper.map_or(lower.0, |(middle, _)| lower.0 + 2.0 * (middle - lower.0));
-                Solid::Hull(
-                    ring(lower, -0.1 * top.min(5.0))
-                        .chain(ring((middle, 0.8 * lower.1), (0.4 * top).min(6.0)))
-                        .collect(),
-                )
-            }),
+            Collider::Hull => hull_collider(finest),
+            Collider::Trunk => trunk.map(|trunk| trunk_collider(finest, trunk, top)),
         };
-        shape
+        Self { radius, heights: [bottom, top], foot, solid }
     }
+}
+
+/// The collider of a variant that is `height` metres tall, where its layer does not choose one.
+fn default_collider(height: f32, lies_flat: bool) -> Collider {
+    if lies_flat && height >= MIN_BOULDER_HEIGHT {
+        Collider::Hull
+    } else if !lies_flat && height >= MIN_TREE_HEIGHT {
+        Collider::Trunk
+    } else {
+        Collider::None
+    }
+}
+
+/// A horizontal circle.
+#[derive(Clone, Copy)]
+struct Circle {
+    centre: Vec2,
+    radius: f32,
+}
+
+impl Circle {
+    /// Eight points round the circle, at a height.
+    fn octagon(self, height: f32) -> impl Iterator<Item = Vec3> {
+        (0..8).map(move |corner| {
+            let (sin, cos) = libm::sincosf(corner as f32 * FRAC_PI_4);
+            Vec3::new(self.centre.x + self.radius * cos, height, self.centre.y + self.radius * sin)
+        })
+    }
+}
+
+/// The x and z at which each edge of a mesh's wood crosses a height.
+fn wood_crossings(mesh: &Mesh, height: f32) -> Vec<Vec2> {
+    let mut crossings = Vec::new();
+    let (triangles, _) = mesh.indices.as_chunks::<3>();
+    for &[a, b, c] in triangles {
+        for edge in [[a, b], [b, c], [c, a]] {
+            let [start, end] = edge.map(|index| &mesh.vertices[index as usize]);
+            let from = Vec3::from(start.position);
+            let to = Vec3::from(end.position);
+            if !start.is_leaf() && (from.y < height) != (to.y < height) {
+                crossings.push(from.lerp(to, (height - from.y) / (to.y - from.y)).xz());
+            }
+        }
+    }
+    crossings
+}
+
+/// The circle round the trunk at a height, or round several stems that are close. It is `None` if there is no wood there.
+fn trunk_section(mesh: &Mesh, height: f32) -> Option<Circle> {
+    let crossings = wood_crossings(mesh, height);
+    // Medians find the outliers, so that a low branch does not count.
+    let rough_centre = Vec2::new(
+        median(crossings.iter().map(|point| point.x))?,
+        median(crossings.iter().map(|point| point.y))?,
+    );
+    let max_distance = 2.0 * median(crossings.iter().map(|point| point.distance(rough_centre)))?;
+
+    let mut low = Vec2::MAX;
+    let mut high = Vec2::MIN;
+    for point in crossings {
+        if point.distance(rough_centre) <= max_distance {
+            low = low.min(point);
+            high = high.max(point);
+        }
+    }
+    Some(Circle {
+        centre: low.midpoint(high),
+        radius: ((high - low).element_sum() / 4.0).max(0.02),
+    })
+}
+
+fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
+    let mut values: Vec<f32> = values.collect();
+    values.sort_by(f32::total_cmp);
+    values.get(values.len() / 2).copied()
+}
+
+/// A tapering prism that starts underground round `base`, and follows the lean of a tree that is `top` metres tall.
+fn trunk_collider(mesh: &Mesh, base: Circle, top: f32) -> Solid {
+    // The lean is measured halfway up the prism, and doubled.
+    let upper_centre = match trunk_section(mesh, (0.2 * top).min(3.0)) {
+        Some(halfway) => base.centre + 2.0 * (halfway.centre - base.centre),
+        None => base.centre,
+    };
+    let upper = Circle { centre: upper_centre, radius: 0.8 * base.radius };
+    let corners = base.octagon(-0.1 * top.min(5.0)).chain(upper.octagon((0.4 * top).min(6.0)));
+    Solid::Hull(corners.collect())
+}
+
+/// The hull of the vertices that lie farthest towards each point of a 3×3×3 lattice. It is `None` if all is leaves.
+fn hull_collider(mesh: &Mesh) -> Option<Solid> {
+    let solid_vertices = mesh.vertices.iter().filter(|vertex| !vertex.is_leaf());
+    let positions = solid_vertices.map(|vertex| Vec3::from(vertex.position));
+    let mut extremes = Vec::new();
+    for index in 0..27 {
+        let direction =
+            Vec3::new((index % 3) as f32, (index / 3 % 3) as f32, (index / 9) as f32) - 1.0;
+        extremes
+            .push(positions.clone().max_by(|a, b| a.dot(direction).total_cmp(&b.dot(direction)))?);
+    }
+    Some(Solid::Hull(extremes))
 }

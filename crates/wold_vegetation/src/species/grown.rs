@@ -6,30 +6,31 @@ use wold_flora::Dna;
 
 use super::{Form, LEVEL_SHARES, Mesh, Texture, Wear, resized};
 
-const BARK: Wear = Wear { normals: 2, ..Wear::PLAIN };
+// The indices are into what `GrowthRecipe::textures` gives.
+const BARK: Wear = Wear { texture: 0, normals: 2, ..Wear::PLAIN };
 const FOLIAGE: Wear = Wear { texture: 1, is_leaf: true, ..Wear::PLAIN };
 
-/// How a species is grown.
+/// What to grow a species' variants from.
 #[derive(Clone, Debug, PartialEq)]
+// RENAME: GrowthRecipe
 pub struct Growing {
-    /// Each variant's DNA, seed and age. All wear the textures of the first.
+    /// Each variant's DNA, seed and age. All use the textures of the first.
     pub individuals: Vec<(Dna, u32, f32)>,
-    /// As in its layer.
+    /// Whether the species is for a detail layer, which gets fewer triangles and no impostors.
     pub is_detail: bool,
-    /// Texels along a side of its textures.
+    /// Texels along a side of each texture.
     pub texels: usize,
 }
 
 impl Growing {
     /// A pool of `count` individuals, from the oldest of `ages` to the youngest.
     pub fn pool(dna: &Dna, count: usize, ages: [f32; 2], is_detail: bool) -> Self {
+        let [youngest, oldest] = ages;
         let individuals = (0..count as u32).map(|index| {
             let youth = index as f32 / (count - 1).max(1) as f32;
-            (
-                if index == 0 { dna.clone() } else { dna.varied(index) },
-                index + 1,
-                mix(ages[1], ages[0], youth),
-            )
+            let individual = if index == 0 { dna.clone() } else { dna.varied(index) };
+            let seed = index + 1;
+            (individual, seed, mix(oldest, youngest, youth))
         });
         Self {
             individuals: individuals.collect(),
@@ -38,32 +39,39 @@ impl Growing {
         }
     }
 
-    /// Its meshes. Only a grammar of the user's own can fail.
+    /// Grows every variant at every level of detail. Only a grammar of the user's own can fail.
+    // RENAME: meshes
     pub fn form(&self) -> Result<Form> {
-        let first = &self.individuals[0].0;
-        let variants = self.individuals.iter().map(|(dna, seed, age)| {
-            let (plant, budget) =
-                (dna.grow(*seed, *age)?, Form::triangles(dna.height, self.is_detail));
+        let mut variants = Vec::new();
+        for (dna, seed, age) in &self.individuals {
+            let plant = dna.grow(*seed, *age)?;
+            let budget = Form::triangles(dna.height, self.is_detail);
             let levels = LEVEL_SHARES.map(|share| {
-                let (parts, mut mesh) =
-                    (plant.mesh((budget as f32 * share) as usize), Mesh::default());
+                let parts = plant.mesh((budget as f32 * share) as usize);
+                let mut mesh = Mesh::default();
                 mesh.add(&parts.wood, BARK);
                 mesh.add(&parts.foliage, FOLIAGE);
                 mesh
             });
-            Ok(levels.into())
-        });
-        Ok(Form::usual(variants.collect::<Result<_>>()?, first.sway().into(), self.is_detail))
+            variants.push(levels.into());
+        }
+        Ok(Form::usual(variants, self.first_dna().sway().into(), self.is_detail))
     }
 
-    /// The texels of all its textures.
+    /// The DNA that gives all variants their textures and their sway.
+    fn first_dna(&self) -> &Dna {
+        let (dna, _seed, _age) = &self.individuals[0];
+        dna
+    }
+
+    /// How many texels the three textures have together.
     pub fn all_texels(&self) -> usize {
         3 * self.texels.pow(2)
     }
 
-    /// Paints its textures.
+    /// Paints the bark's colour, the foliage's colour and the bark's normals, in that order.
     pub fn textures(&self) -> Vec<Texture> {
-        let textures = self.individuals[0].0.textures();
+        let textures = self.first_dna().textures();
         let [bark, foliage, normals] = [&textures.bark, &textures.foliage, &textures.bark_normals]
             .map(|bitmap| resized(bitmap, self.texels));
         vec![Texture::Color(bark), Texture::Color(foliage), Texture::Normals(normals)]

@@ -5,41 +5,45 @@ use glam::{Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 use wold_mesh::{Bitmap, Geometry};
 
-/// `mesh.wgsl` reads this.
+/// A packed vertex of a plant or rock. `mesh.wgsl` reads this.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
+// RENAME: SpeciesVertex
 pub struct Vertex {
-    /// In metres from the foot.
+    /// The position, in metres from the instance's foot.
     pub position: [f32; 3],
-    /// Into its textures.
+    /// The texture coordinates.
     pub uv: [f32; 2],
-    /// Its normal; and then 127 for a leaf, and else 0.
+    /// The normal, times 127. The fourth byte is 127 for a leaf, and else 0.
     pub normal: [i8; 4],
-    /// The square root of half of what multiplies its texture.
+    /// The tint that multiplies the texture, from 0 to 2, stored as the square root of its half.
     pub color: [u8; 4],
-    /// How far it sways with its branch and flutters; its colour texture; and its normal map, or 0.
+    /// The weight of branch sway; that of leaf flutter; the index of the colour texture; and that of the normal map, or 0.
     pub wind_and_textures: [u8; 4],
 }
 
-/// Triangles, both of whose sides are drawn with the same normal.
+/// One level of detail of one variant. Both sides of its triangles are drawn, with the same normal.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+// RENAME: SpeciesMesh
 pub struct Mesh {
-    /// What the indices mean.
+    /// The vertices that `indices` refers to.
     pub vertices: Vec<Vertex>,
-    /// Three for each triangle.
+    /// Three vertex indices for each triangle.
     pub indices: Vec<u32>,
 }
 
-/// What a part of a mesh wears.
+/// The material of a part of a mesh. It is packed into each vertex.
 #[derive(Clone, Copy, Debug)]
+// RENAME: PartMaterial
 pub struct Wear {
-    /// The index of its colour texture.
+    /// The index of the colour texture among the species'.
     pub texture: u8,
-    /// That of its normal map, or 0.
+    /// The index of the normal map among the species' textures, or 0 for none.
+    // RENAME: normal_map
     pub normals: u8,
-    /// Whether light passes through it.
+    /// Whether light passes through the part.
     pub is_leaf: bool,
-    /// What multiplies its colour.
+    /// The tint that multiplies the colour texture.
     pub color: Vec3,
 }
 
@@ -49,31 +53,37 @@ impl Wear {
 }
 
 impl Vertex {
-    /// `wind` is how far it sways with its branch and flutters, from 0 to 1.
-    pub fn new(position: Vec3, normal: Vec3, uv: Vec2, wind: [f32; 2], wear: Wear) -> Self {
+    /// Packs a vertex. `wind` is how far it sways with its branch and how far it flutters, each from 0 to 1.
+    pub fn new(position: Vec3, normal: Vec3, uv: Vec2, wind: [f32; 2], material: Wear) -> Self {
+        let [sway, flutter] = wind;
         let byte = |share: f32| (share * 255.0 + 0.5) as u8;
+        let normal_and_leaf = normal.normalize_or(Vec3::Y).extend(material.is_leaf.into());
         Self {
             position: position.into(),
             uv: uv.into(),
-            normal: (normal.normalize_or(Vec3::Y).extend(wear.is_leaf.into()) * 127.0)
-                .round()
-                .to_array()
-                .map(|value| value as i8),
-            color: (wear.color / 2.0).extend(1.0).to_array().map(|value| byte(value.sqrt())),
-            wind_and_textures: [byte(wind[0]), byte(wind[1]), wear.texture, wear.normals],
+            normal: (normal_and_leaf * 127.0).round().to_array().map(|value| value as i8),
+            color: (material.color / 2.0).extend(1.0).to_array().map(|value| byte(value.sqrt())),
+            wind_and_textures: [byte(sway), byte(flutter), material.texture, material.normals],
         }
     }
 
     pub(super) fn is_leaf(&self) -> bool {
-        self.normal[3] > 0
+        let [.., leaf] = self.normal;
+        leaf > 0
     }
 
-    /// About of unit length.
+    /// The index of the vertex's colour texture among its species'.
+    pub(super) fn color_texture(&self) -> usize {
+        let [_sway, _flutter, texture, _normal_map] = self.wind_and_textures;
+        texture.into()
+    }
+
+    /// The unpacked normal, which is about of unit length.
     pub fn unit_normal(&self) -> Vec3 {
         Vec4::from(self.normal.map(f32::from)).truncate() / 127.0
     }
 
-    /// What multiplies its texture.
+    /// The unpacked tint that multiplies the texture.
     pub fn tint(&self) -> Vec3 {
         let root = Vec4::from(self.color.map(f32::from)).truncate() / 255.0;
         2.0 * root * root
@@ -82,38 +92,44 @@ impl Vertex {
 
 impl Mesh {
     /// Adds a part, whose second texture coordinates are its wind weights.
-    pub fn add(&mut self, part: &Geometry, wear: Wear) {
+    pub fn add(&mut self, part: &Geometry, material: Wear) {
         let start = self.vertices.len() as u32;
         self.indices.extend(part.indices.iter().map(|index| start + index));
-        self.vertices.extend(part.positions.iter().enumerate().map(|(index, &position)| {
-            let color = wear.color
-                * part.colors.get(index).map_or(Vec3::ONE, |color| Vec3::from_slice(color));
-            let [uv, wind] =
-                part.uvs.each_ref().map(|uvs| uvs.get(index).copied().unwrap_or_default());
-            Vertex::new(
+        let [uvs, wind_weights] = &part.uvs;
+        self.vertices.reserve(part.positions.len());
+        for (index, &position) in part.positions.iter().enumerate() {
+            let normal = part.normals[index];
+            let uv = uvs.get(index).copied().unwrap_or_default();
+            let wind = wind_weights.get(index).copied().unwrap_or_default();
+            let tint = part.colors.get(index).map_or(Vec3::ONE, |color| Vec3::from_slice(color));
+            let material = Wear { color: material.color * tint, ..material };
+            self.vertices.push(Vertex::new(
                 position.into(),
-                part.normals[index].into(),
+                normal.into(),
                 uv.into(),
                 wind,
-                Wear { color, ..wear },
-            )
-        }));
+                material,
+            ));
+        }
     }
 
+    /// The bytes of the mesh's vertices and indices.
     pub(super) fn bytes(&self) -> usize {
         size_of_val(&self.vertices[..]) + size_of_val(&self.indices[..])
     }
 }
 
-/// A picture whose sides are powers of two, as a square of `side`. Leaves cover as much as they did.
+/// Resizes a picture whose sides are powers of two to a square of `side`. Leaves cover as much as they did.
 pub fn resized(bitmap: &Bitmap, side: usize) -> Bitmap {
-    let halvings = (bitmap.size[0].min(bitmap.size[1]) / side).max(1).ilog2() as usize;
+    // Halve it while both sides stay long enough, and then take the nearest pixels.
+    let [width, height] = bitmap.size;
+    let halvings = (width.min(height) / side).max(1).ilog2() as usize;
     let halved = (halvings > 0).then(|| bitmap.masked_mipmaps().swap_remove(halvings));
     let Bitmap { size: [width, height], pixels } = halved.as_ref().unwrap_or(bitmap);
-    Bitmap {
-        size: [side; 2],
-        pixels: (0..side * side)
-            .map(|index| pixels[index / side * height / side * width + index % side * width / side])
-            .collect(),
-    }
+    let nearest = |index: usize| {
+        let x = index % side * width / side;
+        let y = index / side * height / side;
+        pixels[y * width + x]
+    };
+    Bitmap { size: [side; 2], pixels: (0..side * side).map(nearest).collect() }
 }

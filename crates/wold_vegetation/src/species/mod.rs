@@ -1,22 +1,28 @@
 //! What a layer's instances look like: a pool of variants, each with meshes and an impostor.
+//!
+//! A [`GrowthRecipe`], [`rocks`], [`grass_tufts`] or a model gives [`SpeciesMeshes`] and textures.
+//! [`SpeciesMeshes::finish`] turns those into a [`Species`] to store, and its [`SpeciesSummary`].
 
+mod bounds;
+mod grass;
 mod grown;
 mod impostor;
 mod mesh;
+mod render;
 mod rock;
-mod shape;
-mod sward;
+mod silhouette;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use wold_mesh::Bitmap;
 
+pub use self::bounds::{Collider, Shape};
+pub use self::grass::sward;
 pub use self::grown::Growing;
 pub use self::impostor::{AZIMUTHS, ELEVATIONS, IMPOSTOR_MIPS};
 pub use self::mesh::{Mesh, Vertex, Wear, resized};
+use self::render::{ColorTally, VariantRenderer};
 pub use self::rock::rocks;
-pub use self::shape::{Collider, Shape};
-pub use self::sward::sward;
 
 /// The most levels of detail that are meshes.
 pub const MAX_LEVELS: usize = 4;
@@ -25,18 +31,26 @@ pub const MAX_COARSENESS: u32 = 3;
 /// Each level's share of the first one's triangles, unless a species makes its own.
 pub const LEVEL_SHARES: [f32; MAX_LEVELS] = [1.0, 0.38, 0.14, 0.055];
 
-/// A species' meshes, before anything is worked out from them.
+/// A texel is drawn if its alpha is at least this.
+const ALPHA_CUTOFF: u8 = 128;
+/// A species with no impostors is still rendered at this many texels a view, to find its colour.
+const MIN_VIEW_TEXELS: usize = 16;
+
+/// A species' meshes, before its bounds, colour and impostors are worked out from them.
 #[derive(Clone, Debug, Default)]
+// RENAME: SpeciesMeshes
 pub struct Form {
     /// Each variant's levels, from the finest. All have as many.
     pub variants: Vec<Vec<Mesh>>,
-    /// The pixels of size below which each level gives way to the next.
+    /// For each level of detail, the size on screen in pixels below which it gives way to the next.
+    // RENAME: min_pixels
     pub least_pixels: Vec<f32>,
     /// Metres by which a gale moves the trunk's top, a branch and a leaf.
     pub sway: Vec3,
-    /// Whether it takes on the colour of the ground even up close, and is lit as that is.
+    /// Whether the species takes on the colour of the ground even up close, and is lit as that is.
+    // RENAME: is_grass_tuft
     pub is_sward: bool,
-    /// Whether all of it leans with the ground, and not just its foot.
+    /// Whether all of an instance leans with the ground, and not just its foot.
     pub lies_flat: bool,
     /// Texels along a side of each view of its impostors, or 0 for none.
     pub impostor_texels: usize,
@@ -44,55 +58,60 @@ pub struct Form {
 
 /// What is known of a species before its file has loaded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+// RENAME: SpeciesSummary
 pub struct Summary {
-    /// Each variant's.
+    /// The bounds and collider of each variant.
+    // RENAME: variant_bounds
     pub shapes: Vec<Shape>,
-    /// As in its [`Form`].
+    /// For each level of detail, the size on screen in pixels below which it gives way to the next.
+    // RENAME: min_pixels
     pub least_pixels: Vec<f32>,
-    /// Likewise.
+    /// Metres by which a gale moves the trunk's top, a branch and a leaf.
     pub sway: Vec3,
-    /// Likewise.
+    /// Whether the species takes on the colour of the ground even up close, and is lit as that is.
+    // RENAME: is_grass_tuft
     pub is_sward: bool,
-    /// Likewise.
+    /// Whether all of an instance leans with the ground, and not just its foot.
     pub lies_flat: bool,
-    /// Whether it has impostors.
+    /// Whether the species has impostors.
     pub has_impostor: bool,
-    /// The mean linear colour of its leaves, or of all of it if it has none.
+    /// The mean linear colour of the leaves, or of everything if there are none.
     pub color: Vec3,
-    /// The share of what is seen of it that is leaves.
+    /// The share of the visible surface that is leaves.
     pub leafiness: f32,
-    /// The graphics memory that it takes at each coarseness.
+    /// The bytes of GPU memory that the species takes at each coarseness.
     pub bytes: [u64; MAX_COARSENESS as usize + 1],
 }
 
-/// A species' file.
+/// A species' baked file: all that its instances are drawn with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Species {
-    /// As in its [`Form`].
+    /// Each variant's levels of detail, from the finest.
     pub variants: Vec<Vec<Mesh>>,
     /// Squares of one size, which vertices name by their index.
     pub textures: Vec<Texture>,
-    /// For each variant, its colour and cover from every side; and then its normal and depth.
+    /// Two atlases for each variant: its colour and cover from every side, and then its normal and depth.
     pub impostors: Vec<Texture>,
 }
 
 /// A picture, and how its mipmaps are made.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+// RENAME: SpeciesTexture
 pub enum Texture {
-    /// In sRGB, drawn only where it is half opaque.
+    /// A colour map in sRGB, drawn only where it is half opaque.
     Color(Bitmap),
-    /// Normals, with green up.
+    /// A normal map, with green up.
     Normals(Bitmap),
 }
 
 impl Texture {
-    /// The picture.
+    /// The texture's pixels, at full size.
     pub fn bitmap(&self) -> &Bitmap {
         let (Self::Color(bitmap) | Self::Normals(bitmap)) = self;
         bitmap
     }
 
-    /// Itself and each half of that. Leaves cover as much in each as in the first.
+    /// The texture's mip levels, from full size. Leaves cover as much in each as in the first.
     pub fn mipmaps(&self) -> Vec<Bitmap> {
         match self {
             Self::Color(bitmap) => bitmap.masked_mipmaps(),
@@ -103,44 +122,35 @@ impl Texture {
 
 impl Form {
     /// The triangles that the finest mesh of something of this size may have.
+    // RENAME: triangle_budget
     pub fn triangles(metres: f32, is_detail: bool) -> usize {
         if is_detail { 700 } else { (metres * 1100.0).clamp(3600.0, 18_000.0) as usize }
     }
 
-    /// A form with the usual distances for meshes of [`LEVEL_SHARES`].
+    /// Meshes whose levels have the triangles of [`LEVEL_SHARES`], with the distances and impostors that suit those.
+    // RENAME: with_default_distances
     pub fn usual(variants: Vec<Vec<Mesh>>, sway: Vec3, is_detail: bool) -> Self {
-        let (least_pixels, impostor_texels) = if is_detail {
-            (vec![170.0, 70.0, 28.0, 1.0], 0)
-        } else {
-            (vec![460.0, 230.0, 125.0, 76.0], 64)
-        };
+        let least_pixels =
+            if is_detail { vec![170.0, 70.0, 28.0, 1.0] } else { vec![460.0, 230.0, 125.0, 76.0] };
+        let impostor_texels = if is_detail { 0 } else { 64 };
         Self { variants, least_pixels, sway, impostor_texels, ..Self::default() }
     }
 
-    /// Makes it `factor` times as large.
+    /// Makes every mesh `factor` times as large.
     pub fn scale(&mut self, factor: f32) {
         self.sway *= factor;
-        let vertices = self.variants.iter_mut().flatten().flat_map(|mesh| &mut mesh.vertices);
-        vertices.for_each(|vertex| vertex.position = vertex.position.map(|metres| metres * factor));
+        for mesh in self.variants.iter_mut().flatten() {
+            for vertex in &mut mesh.vertices {
+                vertex.position = vertex.position.map(|metres| metres * factor);
+            }
+        }
     }
 
-    /// All of its summary but its colour, given the texels of its textures.
+    /// The species' summary, but for its colour and leafiness, given the texels of all its textures.
     pub fn summary(&self, collider: Option<Collider>, texels: usize) -> Summary {
-        let impostors =
-            2 * self.variants.len() * AZIMUTHS * ELEVATIONS * self.impostor_texels.pow(2);
-        let bytes = std::array::from_fn(|coarseness| {
-            let meshes =
-                self.variants.iter().flat_map(|levels| &levels[coarseness.min(levels.len() - 1)..]);
-            (meshes.map(Mesh::bytes).sum::<usize>()
-                + (((texels + impostors) * 16 / 3) >> (2 * coarseness))
-                + 1024) as u64
-        });
+        let measure = |levels: &Vec<Mesh>| Shape::measure(levels, collider, self.lies_flat);
         Summary {
-            shapes: self
-                .variants
-                .iter()
-                .map(|levels| Shape::of(levels, collider, self.lies_flat))
-                .collect(),
+            shapes: self.variants.iter().map(measure).collect(),
             least_pixels: self.least_pixels.clone(),
             sway: self.sway,
             is_sward: self.is_sward,
@@ -148,34 +158,50 @@ impl Form {
             has_impostor: self.impostor_texels > 0,
             color: Vec3::ONE,
             leafiness: 1.0,
-            bytes,
+            bytes: std::array::from_fn(|coarseness| self.gpu_bytes(texels, coarseness)),
         }
     }
 
-    /// Gives all levels one outline, draws its impostors, and finds its colour.
+    /// About the GPU memory that the species takes at a coarseness, given the texels of its textures at full size.
+    fn gpu_bytes(&self, texture_texels: usize, coarseness: usize) -> u64 {
+        const OVERHEAD_BYTES: usize = 1024;
+        let kept_meshes =
+            self.variants.iter().flat_map(|levels| &levels[coarseness.min(levels.len() - 1)..]);
+        let mesh_bytes: usize = kept_meshes.map(Mesh::bytes).sum();
+
+        let atlas_texels = AZIMUTHS * ELEVATIONS * self.impostor_texels.pow(2);
+        let texels = texture_texels + 2 * self.variants.len() * atlas_texels;
+        // A texel is four bytes, mipmaps add a third, and each halving leaves a quarter.
+        let texture_bytes = (texels * 4 * 4 / 3) >> (2 * coarseness);
+        (mesh_bytes + texture_bytes + OVERHEAD_BYTES) as u64
+    }
+
+    /// Gives all levels one silhouette, bakes the impostors, and finds the species' colour.
     pub fn finish(
         mut self,
         textures: Vec<Texture>,
         collider: Option<Collider>,
     ) -> (Summary, Species) {
-        let mut summary = self
-            .summary(collider, textures.iter().map(|texture| texture.bitmap().pixels.len()).sum());
+        let texels = textures.iter().map(|texture| texture.bitmap().pixels.len()).sum();
+        let mut summary = self.summary(collider, texels);
         let mipmaps: Vec<Vec<Bitmap>> = textures.iter().map(Texture::mipmaps).collect();
-        let (mut impostors, mut seen) = (Vec::new(), impostor::Tally::default());
-        for (levels, shape) in self.variants.iter_mut().zip(&summary.shapes) {
+        let mut impostors = Vec::new();
+        let mut tally = ColorTally::default();
+        for (levels, bounds) in self.variants.iter_mut().zip(&summary.shapes) {
             if !self.lies_flat {
-                impostor::match_outlines(levels, shape, &mipmaps);
+                silhouette::match_to_finest(levels, bounds, &mipmaps);
             }
-            let pair = impostor::draw(
-                &levels[1.min(levels.len() - 1)],
-                shape,
-                &mipmaps,
-                self.impostor_texels.max(16),
-                &mut seen,
-            );
-            impostors.extend(pair.into_iter().filter(|_| summary.has_impostor));
+            // The second level has detail enough for an impostor.
+            let mesh = levels.get(1).unwrap_or(&levels[0]);
+            let renderer = VariantRenderer { mesh, bounds, mipmaps: &mipmaps };
+            let atlases =
+                impostor::bake(&renderer, self.impostor_texels.max(MIN_VIEW_TEXELS), &mut tally);
+            if summary.has_impostor {
+                impostors.extend(atlases);
+            }
         }
-        (summary.color, summary.leafiness) = seen.color_and_leafiness();
+        summary.color = tally.mean_color();
+        summary.leafiness = tally.leaf_share();
         (summary, Species { variants: self.variants, textures, impostors })
     }
 }
@@ -188,30 +214,36 @@ impl Summary {
 
     /// Metres from the foot to the top of the tallest variant.
     pub fn height(&self) -> f32 {
-        self.shapes.iter().map(|shape| shape.heights[1]).fold(0.01, f32::max)
+        self.shapes.iter().map(|&Shape { heights: [_, top], .. }| top).fold(0.01, f32::max)
     }
 
-    /// The metres by which it is judged how large an instance looks.
+    /// The size in metres by which an instance's level of detail is chosen.
     pub fn size(&self) -> f32 {
         self.height().max(self.radius())
     }
 }
 
 impl Species {
-    /// Whether its parts agree with one another and with its summary, as those of a sound file do.
+    /// Whether the species' parts agree with one another and with its summary, as those of an intact file do.
+    // RENAME: is_valid_for
     pub fn fits(&self, summary: &Summary) -> bool {
-        let are_alike = |textures: &[Texture]| {
-            textures.iter().map(Texture::bitmap).all(|bitmap| {
-                bitmap.size == textures[0].bitmap().size
-                    && bitmap.size.iter().all(|side| side.is_power_of_two() && *side >= 8)
-                    && bitmap.pixels.len() == bitmap.size[0] * bitmap.size[1]
-            })
-        };
+        let atlases_per_variant = if summary.has_impostor { 2 } else { 0 };
         self.variants.len() == summary.shapes.len()
             && self.variants.iter().all(|levels| levels.len() == summary.least_pixels.len())
-            && self.impostors.len() == 2 * self.variants.len() * usize::from(summary.has_impostor)
+            && self.impostors.len() == atlases_per_variant * self.variants.len()
             && !self.textures.is_empty()
-            && are_alike(&self.textures)
-            && are_alike(&self.impostors)
+            && form_texture_array(&self.textures)
+            && form_texture_array(&self.impostors)
     }
+}
+
+/// Whether some textures can be the layers of one array: complete, of one size, and with sides that are powers of two.
+fn form_texture_array(textures: &[Texture]) -> bool {
+    const MIN_SIDE: usize = 8;
+    textures.iter().map(Texture::bitmap).all(|bitmap| {
+        let [width, height] = bitmap.size;
+        bitmap.size == textures[0].bitmap().size
+            && bitmap.size.iter().all(|&side| side.is_power_of_two() && side >= MIN_SIDE)
+            && bitmap.pixels.len() == width * height
+    })
 }
