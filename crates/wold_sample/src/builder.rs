@@ -1,43 +1,59 @@
 //! Builds a model from boxes, polygons and shapes of revolution.
 
 use std::collections::BTreeMap;
-use std::f32::consts::{FRAC_PI_2, TAU};
+use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{Affine3A, Mat3, Vec2, Vec3, vec3};
 use wold_mesh::tools::{Picture, Scene, write_glb};
 use wold_mesh::{Alpha, Geometry, Map, Material, Node, Part, Slot};
 
-use crate::shape::pointing;
-use crate::surfaces::{REPEAT, Surface};
+use crate::math::{axes_along, axes_up_slope, rotation_y};
+use crate::surfaces::{Surface, TEXTURE_METRES};
 
-/// A surface, and a linear colour that multiplies it.
+/// What a face of a building is made of.
 #[derive(Clone, Copy)]
-pub(crate) struct Paint(pub(crate) Surface, pub(crate) Vec3);
+pub(crate) struct Paint {
+    pub(crate) surface: Surface,
+    /// A linear colour that multiplies the surface's texture.
+    pub(crate) tint: Vec3,
+}
 
-pub(crate) const STONE: Paint = Paint(Surface::Stone, Vec3::ONE);
-pub(crate) const TIMBER: Paint = Paint(Surface::Wood, vec3(0.3, 0.27, 0.26));
-pub(crate) const PLANKS: Paint = Paint(Surface::Wood, vec3(0.85, 0.88, 0.92));
-pub(crate) const CLAY: Paint = Paint(Surface::Tile, vec3(0.58, 0.22, 0.12));
-pub(crate) const SLATE: Paint = Paint(Surface::Tile, vec3(0.2, 0.24, 0.3));
-pub(crate) const THATCH: Paint = Paint(Surface::Thatch, Vec3::ONE);
+impl Paint {
+    pub(crate) const fn new(surface: Surface, tint: Vec3) -> Self {
+        Self { surface, tint }
+    }
+}
+
+pub(crate) const STONE: Paint = Paint::new(Surface::Stone, Vec3::ONE);
+pub(crate) const TIMBER: Paint = Paint::new(Surface::Wood, vec3(0.3, 0.27, 0.26));
+pub(crate) const PLANKS: Paint = Paint::new(Surface::Wood, vec3(0.85, 0.88, 0.92));
+pub(crate) const CLAY: Paint = Paint::new(Surface::Tile, vec3(0.58, 0.22, 0.12));
+pub(crate) const SLATE: Paint = Paint::new(Surface::Tile, vec3(0.2, 0.24, 0.3));
+pub(crate) const THATCH: Paint = Paint::new(Surface::Thatch, Vec3::ONE);
 /// Glass, and the dark behind an opening.
-pub(crate) const DARK: Paint = Paint(Surface::Wood, vec3(0.05, 0.1, 0.24));
+pub(crate) const DARK: Paint = Paint::new(Surface::Wood, vec3(0.05, 0.1, 0.24));
 
+/// A corner of a face, in the builder's current frame.
+struct Corner {
+    position: Vec3,
+    normal: Vec3,
+    /// The texture coordinates, in metres.
+    uv: Vec2,
+}
+
+/// A building under construction.
 pub(crate) struct Builder {
+    /// What is drawn, with one primitive for each surface.
     parts: BTreeMap<Surface, Geometry>,
     water: Geometry,
-    /// Each is a `-col` node.
+    /// Each becomes a node whose name ends in `-col`.
     colliders: Vec<Geometry>,
+    /// The transform from the current frame to the model's.
     frame: Affine3A,
 }
 
-/// A turn about the vertical, which is the same on every processor.
-pub(crate) fn turn(radians: f32) -> Mat3 {
-    let (sin, cos) = libm::sincosf(radians);
-    Mat3::from_cols(vec3(cos, 0.0, -sin), Vec3::Y, vec3(sin, 0.0, cos))
-}
-
 impl Builder {
+    /// A building with all that `build` adds to it.
     pub(crate) fn of(build: impl FnOnce(&mut Self)) -> Self {
         let mut builder = Self {
             parts: BTreeMap::new(),
@@ -49,7 +65,7 @@ impl Builder {
         builder
     }
 
-    /// Builds with the axes and the origin moved.
+    /// Runs `build` in a frame that has these axes and this origin within the current one.
     pub(crate) fn within(&mut self, axes: Mat3, origin: Vec3, build: impl FnOnce(&mut Self)) {
         let outer = self.frame;
         self.frame = outer * Affine3A::from_mat3_translation(axes, origin);
@@ -57,8 +73,8 @@ impl Builder {
         self.frame = outer;
     }
 
-    /// What `build` makes in stone, here, apart from the model.
-    fn apart(&self, build: impl FnOnce(&mut Self)) -> Geometry {
+    /// What `build` makes in stone, in the current frame. It is not added to the model.
+    fn build_apart(&self, build: impl FnOnce(&mut Self)) -> Geometry {
         let mut built = Self::of(|builder| {
             builder.frame = self.frame;
             build(builder);
@@ -68,18 +84,18 @@ impl Builder {
 
     /// Makes what `build` makes in stone a collider, which is not drawn.
     pub(crate) fn collider(&mut self, build: impl FnOnce(&mut Self)) {
-        self.colliders.push(self.apart(build));
+        self.colliders.push(self.build_apart(build));
     }
 
-    /// A box that is drawn, and is a collider too.
+    /// Adds a box that is drawn, and is a collider too.
     pub(crate) fn solid_block(&mut self, paint: Paint, foot: Vec3, size: Vec3) {
         self.block(paint, foot, size);
         self.collider(|builder| builder.block(STONE, foot, size));
     }
 
-    /// Still water, as a polygon.
+    /// Sets the model's polygon of still water.
     pub(crate) fn water(&mut self, corners: &[Vec3]) {
-        self.water = self.apart(|builder| builder.polygon(STONE, corners));
+        self.water = self.build_apart(|builder| builder.polygon(STONE, corners));
     }
 
     /// Builds on each wall of a rectangle, starting with the front at +z. In each call x runs
@@ -91,44 +107,46 @@ impl Builder {
         mut build: impl FnMut(&mut Self, usize, f32),
     ) {
         for wall in 0..4 {
-            let (axes, [length, depth]) =
-                (turn(wall as f32 * FRAC_PI_2), [size[wall % 2], size[1 - wall % 2]]);
+            let axes = rotation_y(wall as f32 * FRAC_PI_2);
+            let [length, depth] = if wall % 2 == 0 { [size.x, size.y] } else { [size.y, size.x] };
             self.within(axes, axes * vec3(0.0, y, depth / 2.0), |builder| {
                 build(builder, wall, length)
             });
         }
     }
 
-    /// A fan of triangles, with each corner's place, normal and metres into the texture.
-    fn fan(&mut self, Paint(surface, tint): Paint, corners: &[(Vec3, Vec3, Vec2)]) {
+    /// Adds a convex face, as a fan of triangles.
+    fn fan(&mut self, Paint { surface, tint }: Paint, corners: &[Corner]) {
         let part = self.parts.entry(surface).or_default();
         let first = part.positions.len() as u32;
-        for &(position, normal, metres) in corners {
+        for &Corner { position, normal, uv } in corners {
             let normal = self.frame.transform_vector3(normal);
             part.positions.push(self.frame.transform_point3(position).into());
             part.normals.push(normal.into());
-            part.uvs[0].push((metres / REPEAT).into());
+            part.uvs[0].push((uv / TEXTURE_METRES).into());
             // Little light reaches what faces down.
             part.colors.push((tint * (1.0 + 0.5 * normal.y.min(0.0))).extend(1.0).into());
         }
-        part.indices.extend(
-            (2..corners.len() as u32)
-                .flat_map(|corner| [first, first + corner - 1, first + corner]),
-        );
+        for corner in 2..corners.len() as u32 {
+            part.indices.extend([first, first + corner - 1, first + corner]);
+        }
     }
 
-    /// A flat convex polygon, anticlockwise from the front. The texture runs across its first edge.
+    /// Adds a flat convex polygon, anticlockwise from the front. The texture runs across its first edge.
     pub(crate) fn polygon(&mut self, paint: Paint, corners: &[Vec3]) {
         let across = (corners[1] - corners[0]).normalize();
         let normal = across.cross(corners[2] - corners[0]).normalize();
-        let corners: Vec<_> = corners
-            .iter()
-            .map(|&at| (at, normal, Vec2::new(at.dot(across), at.dot(across.cross(normal)))))
-            .collect();
+        let down = across.cross(normal);
+        let corner = |&position: &Vec3| Corner {
+            position,
+            normal,
+            uv: Vec2::new(position.dot(across), position.dot(down)),
+        };
+        let corners: Vec<Corner> = corners.iter().map(corner).collect();
         self.fan(paint, &corners);
     }
 
-    /// A box that stands on `foot`.
+    /// Adds a box, with the middle of its bottom at `foot`.
     pub(crate) fn block(&mut self, paint: Paint, foot: Vec3, size: Vec3) {
         let corner = |x: f32, y: f32, z: f32| foot + vec3(x - 0.5, y, z - 0.5) * size;
         let plan = [(0.0, 1.0), (1.0, 1.0), (1.0, 0.0), (0.0, 0.0)];
@@ -148,87 +166,92 @@ impl Builder {
         self.polygon(paint, &plan.map(|(x, z)| corner(x, 0.0, 1.0 - z)));
     }
 
-    /// A square beam.
+    /// Adds a square beam.
     pub(crate) fn beam(&mut self, paint: Paint, from: Vec3, to: Vec3, thickness: f32) {
-        self.within(pointing(to - from), from, |builder| {
+        self.within(axes_along(to - from), from, |builder| {
             builder.block(paint, Vec3::ZERO, vec3(thickness, from.distance(to), thickness));
         });
     }
 
-    /// Spins radii and heights, from the bottom up, about the vertical through `foot`.
+    /// Adds a surface of revolution about the vertical through `foot`. `profile` is radii and heights, from the bottom up.
     pub(crate) fn lathe(&mut self, paint: Paint, foot: Vec3, sides: u32, profile: &[(f32, f32)]) {
-        let widest = profile.iter().map(|ring| ring.0).fold(0.0, f32::max);
-        let (round, mut climbed) = ((TAU * widest / REPEAT).round().max(1.0) * REPEAT, 0.0);
-        for pair in profile.windows(2) {
-            let rise = Vec2::from(pair[1]) - Vec2::from(pair[0]);
+        // The texture goes round a whole number of times, so that it has no seam.
+        let max_radius = profile.iter().map(|&(radius, _)| radius).fold(0.0, f32::max);
+        let texture_girth = (TAU * max_radius / TEXTURE_METRES).round().max(1.0) * TEXTURE_METRES;
+
+        let mut climbed = 0.0;
+        for &[lower, upper] in profile.array_windows() {
+            let [lower, upper] = [lower, upper].map(Vec2::from);
+            let rise = upper - lower;
             let normal = vec3(0.0, -rise.x, rise.y).normalize();
+            let corner = |side: u32, ring: Vec2, metres_up: f32| {
+                let axes = rotation_y(TAU * (side % sides) as f32 / sides as f32);
+                Corner {
+                    position: foot + axes * vec3(0.0, ring.y, ring.x),
+                    normal: axes * normal,
+                    uv: Vec2::new(side as f32 / sides as f32 * texture_girth, -climbed - metres_up),
+                }
+            };
             for side in 0..sides {
-                let corner = |side: u32, ring: usize| {
-                    let (share, (radius, height)) = (side as f32 / sides as f32, pair[ring]);
-                    let axes = turn(TAU * (side % sides) as f32 / sides as f32);
-                    (
-                        foot + axes * vec3(0.0, height, radius),
-                        axes * normal,
-                        Vec2::new(share * round, -climbed - ring as f32 * rise.length()),
-                    )
-                };
-                let corners =
-                    [corner(side, 0), corner(side + 1, 0), corner(side + 1, 1), corner(side, 1)];
-                self.fan(
-                    paint,
-                    &corners[usize::from(pair[0].0 == 0.0)..4 - usize::from(pair[1].0 == 0.0)],
-                );
+                let quad = [
+                    corner(side, lower, 0.0),
+                    corner(side + 1, lower, 0.0),
+                    corner(side + 1, upper, rise.length()),
+                    corner(side, upper, rise.length()),
+                ];
+                // Where a ring has no radius, its two corners are one.
+                let start = if lower.x == 0.0 { 1 } else { 0 };
+                let end = if upper.x == 0.0 { 3 } else { 4 };
+                self.fan(paint, &quad[start..end]);
             }
             climbed += rise.length();
         }
     }
 
-    /// A pitched roof over a rectangle whose walls end at `eaves`, with its ridge along x.
+    /// Adds a pitched roof over a rectangle whose walls end at the height `eaves`. Its ridge runs along x, `rise` higher.
     pub(crate) fn roof(&mut self, cover: Paint, gable: Paint, size: Vec2, eaves: f32, rise: f32) {
-        let (half, overhang) = (size.y / 2.0, 0.35 + 0.04 * size.y);
-        let thickness = if cover.0 == Surface::Thatch { 0.38 } else { 0.14 };
-        let up_slope = vec3(0.0, rise, -half).normalize();
-        let slant = Vec2::new(rise, half).length() + overhang + 0.3 * thickness;
-        for side in [0.0, 2.0 * FRAC_PI_2] {
-            self.within(turn(side), Vec3::Y * eaves, |builder| {
-                let x = size.x / 2.0;
-                builder
-                    .polygon(gable, &[vec3(x, 0.0, half), vec3(x, 0.0, -half), vec3(x, rise, 0.0)]);
-                builder.within(
-                    Mat3::from_cols(Vec3::X, up_slope, Vec3::X.cross(up_slope)),
-                    vec3(0.0, 0.0, half),
-                    |builder| {
-                        builder.block(
-                            cover,
-                            vec3(0.0, -overhang, thickness / 2.0),
-                            vec3(size.x + 1.6 * overhang, slant, thickness),
-                        );
-                        for end in [-1.0, 1.0] {
-                            builder.block(
-                                TIMBER,
-                                vec3(end * (x + 0.7 * overhang), -overhang, -0.08),
-                                vec3(0.12, slant - 0.1, 0.2),
-                            );
-                        }
-                    },
-                );
+        let Vec2 { x: half_length, y: half_width } = size / 2.0;
+        let overhang = 0.35 + 0.04 * size.y;
+        let thickness = if cover.surface == Surface::Thatch { 0.38 } else { 0.14 };
+        let slope_axes = axes_up_slope(vec3(0.0, rise, -half_width).normalize());
+        let slope_length = Vec2::new(rise, half_width).length() + overhang + 0.3 * thickness;
+
+        let gable_corners = [
+            vec3(half_length, 0.0, half_width),
+            vec3(half_length, 0.0, -half_width),
+            vec3(half_length, rise, 0.0),
+        ];
+        // A slab, with a rafter beneath each end.
+        let slope = |builder: &mut Self| {
+            let slab_size = vec3(size.x + 1.6 * overhang, slope_length, thickness);
+            builder.block(cover, vec3(0.0, -overhang, thickness / 2.0), slab_size);
+            for end in [-1.0, 1.0] {
+                let foot = vec3(end * (half_length + 0.7 * overhang), -overhang, -0.08);
+                builder.block(TIMBER, foot, vec3(0.12, slope_length - 0.1, 0.2));
+            }
+        };
+        for radians in [0.0, PI] {
+            self.within(rotation_y(radians), Vec3::Y * eaves, |builder| {
+                builder.polygon(gable, &gable_corners);
+                builder.within(slope_axes, vec3(0.0, 0.0, half_width), slope);
             });
         }
-        let end = vec3(size.x / 2.0 + 0.85 * overhang, eaves + rise + 1.15 * thickness, 0.0);
-        self.beam(Paint(cover.0, cover.1 * 0.7), end * vec3(-1.0, 1.0, 1.0), end, 1.5 * thickness);
+
+        let ridge_end = vec3(half_length + 0.85 * overhang, eaves + rise + 1.15 * thickness, 0.0);
+        let ridge_paint = Paint::new(cover.surface, cover.tint * 0.7);
+        self.beam(ridge_paint, ridge_end * vec3(-1.0, 1.0, 1.0), ridge_end, 1.5 * thickness);
     }
 
-    /// With a material for each surface, whose textures lie in files of their own.
+    /// The model as a `.glb`, with a material for each surface, whose textures lie in files of their own.
     pub(crate) fn into_glb(self, name: &str) -> Vec<u8> {
         let mut scene = Scene::default();
         for (surface, geometry) in self.parts {
-            let maps = [Slot::BaseColor, Slot::Normal].into_iter().zip(surface.uris()).map(
-                |(slot, uri)| {
-                    scene.images.push(Picture { uri: Some(uri), ..Picture::default() });
-                    Map::new(slot, scene.images.len() - 1)
-                },
-            );
-            scene.materials.push((surface.name(), matte(maps.collect())));
+            let mut maps = Vec::new();
+            for (slot, uri) in [Slot::BaseColor, Slot::Normal].into_iter().zip(surface.uris()) {
+                maps.push(Map::new(slot, scene.images.len()));
+                scene.images.push(Picture { uri: Some(uri), ..Picture::default() });
+            }
+            scene.materials.push((surface.name(), matte(maps)));
             scene.geometries.push(geometry);
         }
         if !self.water.indices.is_empty() {
@@ -242,10 +265,10 @@ impl Builder {
             scene.materials.push(("water".into(), water));
             scene.geometries.push(self.water);
         }
-        finish(scene, name, self.colliders)
+        write_model(scene, name, self.colliders)
     }
 
-    /// As one primitive, with one embedded texture.
+    /// The model as a `.glb` of one primitive, with one embedded texture.
     pub(crate) fn into_plain_glb(self, png: Vec<u8>) -> Vec<u8> {
         let mut all = Geometry::default();
         for part in self.parts.into_values() {
@@ -255,15 +278,13 @@ impl Builder {
             all.uvs[0].extend(&part.uvs[0]);
             all.colors.extend(part.colors);
         }
-        let (materials, images) = (
-            vec![("plain".into(), matte(vec![Map::new(Slot::BaseColor, 0)]))],
-            vec![Picture { uri: None, name: "plain".into(), bytes: png }],
-        );
-        finish(
-            Scene { geometries: vec![all], materials, images, ..Scene::default() },
-            "hut",
-            Vec::new(),
-        )
+        let scene = Scene {
+            geometries: vec![all],
+            materials: vec![("plain".into(), matte(vec![Map::new(Slot::BaseColor, 0)]))],
+            images: vec![Picture { uri: None, name: "plain".into(), bytes: png }],
+            ..Scene::default()
+        };
+        write_model(scene, "hut", Vec::new())
     }
 }
 
@@ -271,7 +292,8 @@ fn matte(maps: Vec<Map>) -> Material {
     Material { metallic: 0.0, roughness: 0.92, maps, ..Material::default() }
 }
 
-fn finish(mut scene: Scene, name: &str, colliders: Vec<Geometry>) -> Vec<u8> {
+/// Writes a `.glb` whose first node has each geometry with the material of its index. A node follows for each collider.
+fn write_model(mut scene: Scene, name: &str, colliders: Vec<Geometry>) -> Vec<u8> {
     let parts = (0..scene.geometries.len())
         .map(|index| Part { geometry: index, material: index })
         .collect();

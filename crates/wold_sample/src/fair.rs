@@ -1,8 +1,8 @@
 //! The fair on Eastmere's green: a villager, armour, an ice statue, bottles and a screen.
 
-use glam::Vec2;
+use glam::{Vec2, vec2};
 
-use crate::layout::in_eastmere;
+use crate::layout::EASTMERE;
 
 /// Each material file's name and text.
 const MATERIALS: [(&str, &str); 10] = [
@@ -30,54 +30,83 @@ const MATERIALS: [(&str, &str); 10] = [
     ("screen", "kind = \"video\"\nfilm = \"sunset.wfilm\"\nfit = \"crop\"\nreach = 30\n"),
 ];
 
-/// Each thing's name, its place and yaw on the green, and its prefab's other keys.
-const THINGS: [(&str, [f32; 2], f32, &str); 5] = [
-    (
-        "villager",
-        [-1.6, -6.4],
-        5.0,
-        "materials = { skin = \"assets/skin.toml\", eyes = \"assets/eyes.toml\", brass = \"assets/gold.toml\" }\nproperties.Face = { seed = 1 }\n",
-    ),
-    (
-        "armour",
-        [-3.1, -6.9],
-        15.0,
-        "materials = { armour = \"assets/armour.toml\", plume = \"assets/feathers.toml\" }\n",
-    ),
-    ("ice_statue", [3.3, -6.6], -70.0, "materials.ice = \"assets/ice.toml\"\n"),
-    (
-        "bottles",
-        [-0.5, -5.9],
-        0.0,
-        "materials = { \"green glass\" = \"assets/green_glass.toml\", \"amber glass\" = \"assets/amber_glass.toml\", \"clear glass\" = \"assets/clear_glass.toml\" }\n",
-    ),
-    ("screen", [-1.6, -11.5], 8.0, "materials.screen = \"assets/screen.toml\"\n"),
+/// One of the things that stand on the green.
+struct Exhibit {
+    /// The name of its prefab and of its model.
+    name: &'static str,
+    /// Its x and z from the middle of the green.
+    position: Vec2,
+    yaw: f32,
+    /// The TOML of its prefab's materials and properties.
+    prefab_keys: &'static str,
+}
+
+const EXHIBITS: [Exhibit; 5] = [
+    Exhibit {
+        name: "villager",
+        position: vec2(-1.6, -6.4),
+        yaw: 5.0,
+        prefab_keys: "materials = { skin = \"assets/skin.toml\", eyes = \"assets/eyes.toml\", brass = \"assets/gold.toml\" }\nproperties.Face = { seed = 1 }\n",
+    },
+    Exhibit {
+        name: "armour",
+        position: vec2(-3.1, -6.9),
+        yaw: 15.0,
+        prefab_keys: "materials = { armour = \"assets/armour.toml\", plume = \"assets/feathers.toml\" }\n",
+    },
+    Exhibit {
+        name: "ice_statue",
+        position: vec2(3.3, -6.6),
+        yaw: -70.0,
+        prefab_keys: "materials.ice = \"assets/ice.toml\"\n",
+    },
+    Exhibit {
+        name: "bottles",
+        position: vec2(-0.5, -5.9),
+        yaw: 0.0,
+        prefab_keys: "materials = { \"green glass\" = \"assets/green_glass.toml\", \"amber glass\" = \"assets/amber_glass.toml\", \"clear glass\" = \"assets/clear_glass.toml\" }\n",
+    },
+    Exhibit {
+        name: "screen",
+        position: vec2(-1.6, -11.5),
+        yaw: 8.0,
+        prefab_keys: "materials.screen = \"assets/screen.toml\"\n",
+    },
 ];
 
-/// By their paths within the world. Without a converted [film](crate::film), the screen stays dark.
+/// The fair's models, materials and layer, by their paths within the world.
+///
+/// `film` is the sample [film](crate::film()), converted. Without it, the screen stays dark.
 pub fn files(film: Option<Vec<u8>>) -> Vec<(String, Vec<u8>)> {
-    let mut layer = "format = 1\n".to_owned();
-    for (name, at, yaw, keys) in THINGS {
-        let (keys, (Vec2 { x, y: z }, yaw)) = (
-            if name == "screen" && film.is_none() { "" } else { keys },
-            in_eastmere(at.into(), yaw),
-        );
-        layer += &format!(
-            "\n[[prefab]]\nname = \"{name}\"\nmodel = \"assets/{name}.glb\"\n{keys}\n[[object]]\nid = \"fair_{name}\"\nprefab = \"{name}\"\nat = [{x:.2}, {z:.2}]\nyaw = {yaw:.1}\n"
-        );
-    }
-    let assets = [
-        ("villager.glb", crate::character()),
-        ("armour.glb", crate::armour()),
-        ("armour_rtnl.png", crate::armour_rtnl()),
-        ("ice_statue.glb", crate::ice_statue()),
-        ("bottles.glb", crate::bottles()),
-        ("screen.glb", crate::screen()),
+    let layer = layer(film.is_some());
+    let mut files = vec![
+        ("assets/villager.glb".into(), crate::character()),
+        ("assets/armour.glb".into(), crate::armour()),
+        ("assets/armour_rtnl.png".into(), crate::armour_rtnl()),
+        ("assets/ice_statue.glb".into(), crate::ice_statue()),
+        ("assets/bottles.glb".into(), crate::bottles()),
+        ("assets/screen.glb".into(), crate::screen()),
     ];
-    let assets = assets
-        .into_iter()
-        .chain(film.map(|film| ("sunset.wfilm", film)))
-        .map(|(name, bytes)| (format!("assets/{name}"), bytes));
-    let materials = MATERIALS.map(|(name, text)| (format!("assets/{name}.toml"), text.into()));
-    assets.chain(materials).chain([("layers/fair.toml".into(), layer.into_bytes())]).collect()
+    if let Some(film) = film {
+        files.push(("assets/sunset.wfilm".into(), film));
+    }
+    for (name, text) in MATERIALS {
+        files.push((format!("assets/{name}.toml"), text.into()));
+    }
+    files.push(("layers/fair.toml".into(), layer.into_bytes()));
+    files
+}
+
+/// The text of the layer file, with a prefab and an object for each exhibit.
+fn layer(has_film: bool) -> String {
+    let mut text = "format = 1\n".to_owned();
+    for Exhibit { name, position, yaw, prefab_keys } in EXHIBITS {
+        let keys = if name == "screen" && !has_film { "" } else { prefab_keys };
+        let [x, z] = EASTMERE.position(position).to_array();
+        let yaw = EASTMERE.yaw(yaw);
+        text += &format!("\n[[prefab]]\nname = \"{name}\"\nmodel = \"assets/{name}.glb\"\n{keys}");
+        text += &format!("\n[[object]]\nid = \"fair_{name}\"\nprefab = \"{name}\"\n");
+        text += &format!("at = [{x:.2}, {z:.2}]\nyaw = {yaw:.1}\n");
+    }
+    text
 }

@@ -5,12 +5,18 @@ use glam::{Vec2, Vec3, vec3};
 use crate::builder::{Builder, CLAY, DARK, PLANKS, Paint, SLATE, STONE, THATCH, TIMBER};
 use crate::surfaces::Surface;
 
+/// The height of the ground floor.
 const PLINTH: f32 = 0.55;
+/// How far the plinth reaches into the ground.
+const FOUNDATION: f32 = 2.5;
+/// The height of each storey.
 const STOREY: f32 = 2.6;
+/// About the metres between the posts of a wall.
 const BAY: f32 = 1.6;
 /// How far each storey juts out over the one beneath.
 const JETTY: f32 = 0.3;
 
+/// The plan of one kind of house, in metres.
 #[derive(Clone, Copy)]
 pub(crate) struct House {
     pub(crate) length: f32,
@@ -18,17 +24,18 @@ pub(crate) struct House {
     /// The walls of each storey.
     pub(crate) storeys: &'static [Paint],
     pub(crate) roof: Paint,
-    /// Of the door and shutters. A barn has neither windows nor chimney, and so no colour.
+    /// The colour of the door and shutters. A barn has neither windows nor chimney, and so no colour.
     pub(crate) trim: Option<Vec3>,
 }
 
-const WHITE: Paint = Paint(Surface::Plaster, vec3(0.9, 0.9, 0.9));
-const OCHRE: Paint = Paint(Surface::Plaster, vec3(0.9, 0.7, 0.42));
-const ROSE: Paint = Paint(Surface::Plaster, vec3(0.88, 0.68, 0.58));
+const WHITE: Paint = Paint::new(Surface::Plaster, vec3(0.9, 0.9, 0.9));
+const OCHRE: Paint = Paint::new(Surface::Plaster, vec3(0.9, 0.7, 0.42));
+const ROSE: Paint = Paint::new(Surface::Plaster, vec3(0.88, 0.68, 0.58));
 const GREEN: Option<Vec3> = Some(vec3(0.3, 0.8, 0.85));
 const BLUE: Option<Vec3> = Some(vec3(0.25, 0.62, 1.0));
 const RED: Option<Vec3> = Some(vec3(1.0, 0.3, 0.32));
 
+/// Each kind of house, with its model's name.
 pub(crate) const KINDS: [(&str, House); 6] = [
     ("cottage", House { length: 8.0, width: 5.2, storeys: &[WHITE], roof: THATCH, trim: GREEN }),
     ("longhouse", House { length: 11.2, width: 5.4, storeys: &[OCHRE], roof: THATCH, trim: RED }),
@@ -43,127 +50,126 @@ pub(crate) const KINDS: [(&str, House); 6] = [
 
 impl House {
     pub(crate) fn build(&self, builder: &mut Builder) {
-        let (mut size, mut y) = (Vec2::new(self.length, self.width), PLINTH);
-        builder.block(STONE, Vec3::Y * -2.5, vec3(size.x + 0.24, 2.5 + PLINTH, size.y + 0.24));
-        for (storey, &walls) in self.storeys.iter().enumerate() {
-            size += if storey > 0 { 2.0 * JETTY } else { 0.0 };
-            builder.block(walls, Vec3::Y * y, vec3(size.x, STOREY, size.y));
-            builder.on_walls(size, y, |builder, wall, length| {
-                self.wall(builder, length, walls, (storey, wall) == (0, 0))
-            });
-            y += STOREY;
-        }
-        let (rise, gable) = (
-            size.y * if self.roof.0 == Surface::Thatch { 0.62 } else { 0.55 },
-            self.storeys[self.storeys.len() - 1],
-        );
-        builder.roof(self.roof, gable, size, y, rise);
-        builder.collider(|builder| {
-            builder.block(STONE, Vec3::Y * -2.5, vec3(self.length + 0.3, y + 2.5, self.width + 0.3))
-        });
-        builder.collider(|builder| {
-            for side in [-1.0, 1.0] {
-                let corner = |x: f32, up: f32, z: f32| {
-                    vec3(side * x * size.x / 2.0, y + up * rise, side * z * size.y / 2.0)
-                };
-                builder.polygon(
-                    STONE,
-                    &[corner(1.0, 0.0, 1.0), corner(1.0, 0.0, -1.0), corner(1.0, 1.0, 0.0)],
-                );
-                builder.polygon(
-                    STONE,
-                    &[
-                        corner(-1.0, 0.0, 1.0),
-                        corner(1.0, 0.0, 1.0),
-                        corner(1.0, 1.0, 0.0),
-                        corner(-1.0, 1.0, 0.0),
-                    ],
-                );
+        let mut size = Vec2::new(self.length, self.width);
+        let plinth_size = vec3(size.x + 0.24, FOUNDATION + PLINTH, size.y + 0.24);
+        builder.block(STONE, Vec3::Y * -FOUNDATION, plinth_size);
+
+        let mut height = PLINTH;
+        for (storey, &paint) in self.storeys.iter().enumerate() {
+            if storey > 0 {
+                size += 2.0 * JETTY;
             }
+            builder.block(paint, Vec3::Y * height, vec3(size.x, STOREY, size.y));
+            builder.on_walls(size, height, |builder, wall, length| {
+                let has_door = storey == 0 && wall == 0;
+                self.wall(builder, length, paint, has_door);
+            });
+            height += STOREY;
+        }
+        builder.collider(|builder| {
+            let walls = vec3(self.length + 0.3, height + FOUNDATION, self.width + 0.3);
+            builder.block(STONE, Vec3::Y * -FOUNDATION, walls);
         });
-        builder.on_walls(size, y, |builder, wall, length| {
+        self.roof(builder, size, height);
+    }
+
+    /// Adds the roof with its collider, gable frames and chimney, over a top storey of `size` that ends at `eaves`.
+    fn roof(&self, builder: &mut Builder, size: Vec2, eaves: f32) {
+        let pitch = if self.roof.surface == Surface::Thatch { 0.62 } else { 0.55 };
+        let rise = size.y * pitch;
+        let gable = self.storeys[self.storeys.len() - 1];
+        builder.roof(self.roof, gable, size, eaves, rise);
+        builder.collider(|builder| prism(builder, size, eaves, rise));
+        builder.on_walls(size, eaves, |builder, wall, length| {
             if wall % 2 == 1 {
-                builder.beam(TIMBER, Vec3::ZERO, Vec3::Y * (rise - 0.1), 0.18);
-                builder.beam(
-                    TIMBER,
-                    vec3(-0.27 * length, 0.45 * rise, 0.0),
-                    vec3(0.27 * length, 0.45 * rise, 0.0),
-                    0.16,
-                );
-                [-0.25, 0.25].into_iter().for_each(|x| {
-                    builder.beam(
-                        TIMBER,
-                        Vec3::X * x * length,
-                        vec3(x * length, 0.45 * rise, 0.0),
-                        0.14,
-                    )
-                });
+                gable_frame(builder, length, rise);
             }
         });
         if self.trim.is_some() {
-            let foot = vec3(0.3 * size.x, y, -0.5);
-            builder.block(STONE, foot, vec3(0.8, rise + 1.2, 0.8));
-            builder.block(
-                Paint(Surface::Stone, Vec3::splat(0.55)),
-                foot + Vec3::Y * (rise + 1.2),
-                vec3(1.0, 0.18, 1.0),
-            );
+            chimney(builder, vec3(0.3 * size.x, eaves, -0.5), rise + 1.2);
         }
     }
 
-    fn wall(&self, builder: &mut Builder, length: f32, walls: Paint, has_door: bool) {
+    /// Adds the timbers, windows and door of one wall of one storey, bay by bay. A stone wall has no timbers.
+    fn wall(&self, builder: &mut Builder, length: f32, paint: Paint, has_door: bool) {
         let bays = (length / BAY).round() as usize;
-        let (post, is_framed) =
-            (|index: usize| (index as f32 / bays as f32 - 0.5) * length, walls.0 != Surface::Stone);
+        let post_x = |index: usize| (index as f32 / bays as f32 - 0.5) * length;
+        let is_framed = paint.surface != Surface::Stone;
         if is_framed {
-            [0.08, STOREY - 0.1].into_iter().for_each(|y| {
-                builder.beam(TIMBER, vec3(post(0), y, 0.0), vec3(post(bays), y, 0.0), 0.2)
-            });
-        }
-        for bay in 0..bays {
-            let (left, right, middle) =
-                (post(bay), post(bay + 1), post(bay).midpoint(post(bay + 1)));
-            if is_framed {
-                builder.beam(
-                    TIMBER,
-                    Vec3::X * left,
-                    vec3(left, STOREY, 0.0),
-                    if bay == 0 { 0.26 } else { 0.17 },
-                );
+            for y in [0.08, STOREY - 0.1] {
+                builder.beam(TIMBER, vec3(post_x(0), y, 0.0), vec3(post_x(bays), y, 0.0), 0.2);
             }
+        }
+
+        for bay in 0..bays {
+            let left = post_x(bay);
+            let right = post_x(bay + 1);
+            let middle = left.midpoint(right);
+            if is_framed {
+                let thickness = if bay == 0 { 0.26 } else { 0.17 };
+                builder.beam(TIMBER, Vec3::X * left, vec3(left, STOREY, 0.0), thickness);
+            }
+
             let is_end = bay == 0 || bay == bays - 1;
-            match self.trim {
-                Some(trim) if has_door && bay == bays / 2 => door(builder, middle, 1.0, trim),
-                None if has_door && bay == bays / 2 => door(builder, middle, 2.9, Vec3::splat(0.5)),
-                Some(trim)
-                    if if is_framed {
-                        bay % 2 == 1
-                    } else {
-                        bay % 2 == bays / 2 % 2 && !is_end || bays < 5 && bay == 0
-                    } =>
-                {
-                    window(builder, middle, trim)
+            let suits_window = if is_framed {
+                bay % 2 == 1
+            } else {
+                let alternates_with_middle = bay % 2 == bays / 2 % 2;
+                (alternates_with_middle && !is_end) || (bays < 5 && bay == 0)
+            };
+            if has_door && bay == bays / 2 {
+                match self.trim {
+                    Some(trim) => door(builder, middle, 1.0, trim),
+                    None => door(builder, middle, 2.9, Vec3::splat(0.5)),
                 }
-                _ if is_framed && is_end => {
-                    let (foot, head) = if bay == 0 { (right, left) } else { (left, right) };
-                    builder.beam(
-                        TIMBER,
-                        vec3(foot, 0.1, 0.0),
-                        vec3(head, STOREY - 0.15, 0.0),
-                        0.14,
-                    );
-                }
-                _ if is_framed => {
-                    builder.beam(TIMBER, vec3(left, 1.1, 0.0), vec3(right, 1.1, 0.0), 0.14)
-                }
-                _ => {}
+            } else if suits_window && let Some(trim) = self.trim {
+                window(builder, middle, trim);
+            } else if is_framed && is_end {
+                // A brace leans towards the corner.
+                let [foot, head] = if bay == 0 { [right, left] } else { [left, right] };
+                builder.beam(TIMBER, vec3(foot, 0.1, 0.0), vec3(head, STOREY - 0.15, 0.0), 0.14);
+            } else if is_framed {
+                builder.beam(TIMBER, vec3(left, 1.1, 0.0), vec3(right, 1.1, 0.0), 0.14);
             }
         }
     }
 }
 
+/// Adds the two gables and two slopes of a roof's plain shape, in stone.
+fn prism(builder: &mut Builder, size: Vec2, eaves: f32, rise: f32) {
+    for side in [-1.0, 1.0] {
+        let corner = |x: f32, up: f32, z: f32| {
+            vec3(side * x * size.x / 2.0, eaves + up * rise, side * z * size.y / 2.0)
+        };
+        let front_left = corner(-1.0, 0.0, 1.0);
+        let front_right = corner(1.0, 0.0, 1.0);
+        let back_right = corner(1.0, 0.0, -1.0);
+        let ridge_left = corner(-1.0, 1.0, 0.0);
+        let ridge_right = corner(1.0, 1.0, 0.0);
+        builder.polygon(STONE, &[front_right, back_right, ridge_right]);
+        builder.polygon(STONE, &[front_left, front_right, ridge_right, ridge_left]);
+    }
+}
+
+/// Adds the timbers of a gable: a king post, a collar beam, and a stud beneath each end of that.
+fn gable_frame(builder: &mut Builder, width: f32, rise: f32) {
+    let collar = 0.45 * rise;
+    builder.beam(TIMBER, Vec3::ZERO, Vec3::Y * (rise - 0.1), 0.18);
+    builder.beam(TIMBER, vec3(-0.27 * width, collar, 0.0), vec3(0.27 * width, collar, 0.0), 0.16);
+    for x in [-0.25, 0.25] {
+        builder.beam(TIMBER, Vec3::X * x * width, vec3(x * width, collar, 0.0), 0.14);
+    }
+}
+
+fn chimney(builder: &mut Builder, foot: Vec3, height: f32) {
+    let sooty_stone = Paint::new(Surface::Stone, Vec3::splat(0.55));
+    builder.block(STONE, foot, vec3(0.8, height, 0.8));
+    builder.block(sooty_stone, foot + Vec3::Y * height, vec3(1.0, 0.18, 1.0));
+}
+
+/// Adds a door in the colour `trim`, with its frame, hinges and steps, at `x` along the wall that lies at z = 0.
 pub(crate) fn door(builder: &mut Builder, x: f32, width: f32, trim: Vec3) {
-    builder.block(Paint(Surface::Wood, trim), Vec3::X * x, vec3(width, 2.05, 0.23));
+    builder.block(Paint::new(Surface::Wood, trim), Vec3::X * x, vec3(width, 2.05, 0.23));
     builder.block(TIMBER, vec3(x, 2.05, 0.0), vec3(width + 0.44, 0.18, 0.34));
     for side in [-1.0, 1.0] {
         builder.block(TIMBER, Vec3::X * (x + side * (width / 2.0 + 0.06)), vec3(0.13, 2.05, 0.3));
@@ -178,6 +184,7 @@ pub(crate) fn door(builder: &mut Builder, x: f32, width: f32, trim: Vec3) {
     }
 }
 
+/// Adds a window with shutters in the colour `trim`, at `x` along the wall that lies at z = 0.
 fn window(builder: &mut Builder, x: f32, trim: Vec3) {
     builder.block(DARK, vec3(x, 1.05, 0.0), vec3(0.66, 0.95, 0.06));
     builder.block(PLANKS, vec3(x, 1.05, 0.0), vec3(0.05, 0.95, 0.11));
@@ -185,7 +192,7 @@ fn window(builder: &mut Builder, x: f32, trim: Vec3) {
     for (side, y) in [(-1.0, 0.95), (1.0, 2.0)] {
         builder.block(TIMBER, vec3(x, y, 0.0), vec3(1.0, 0.1, 0.26));
         builder.block(
-            Paint(Surface::Wood, trim),
+            Paint::new(Surface::Wood, trim),
             vec3(x + side * 0.5, 1.05, 0.0),
             vec3(0.34, 0.95, 0.15),
         );

@@ -3,10 +3,11 @@
 use glam::{Vec3, Vec4, vec3, vec4};
 use wold_mesh::{Alpha, Material};
 
-use crate::assembly::{Assembly, plain};
-use crate::shape::{Shape, rounded};
+use crate::math::round_corners;
+use crate::model_builder::{ModelBuilder, dielectric};
+use crate::shape::Shape;
 use crate::surface_nets;
-use crate::surfaces::{REPEAT, Surface};
+use crate::surfaces::{Surface, TEXTURE_METRES};
 
 const PLINTH_HEIGHT: f32 = 0.6;
 
@@ -14,47 +15,53 @@ const PLINTH_HEIGHT: f32 = 0.6;
 ///
 /// The slots are `ice`, which is one closed surface, and `plinth`.
 pub fn ice_statue() -> Vec<u8> {
-    let mut model = Assembly::new("IceStatue");
+    let mut model = ModelBuilder::new("IceStatue");
     let ice = Material {
         base_color: [0.7, 0.87, 0.96, 0.75],
         alpha: Alpha::Blend,
-        ..plain([1.0; 3], 0.1)
+        ..dielectric([1.0; 3], 0.1)
     };
     model.add("ice", ice, [swan().moved(Vec3::Y * PLINTH_HEIGHT)]);
-    let courses = [(0.0, 0.14, 0.16), (0.14, 0.5, 0.0), (0.5, PLINTH_HEIGHT, 0.1)].map(
-        |(low, high, ledge)| {
-            Shape::block(Vec3::Y * (low + high) / 2.0, vec3(0.7 + ledge, high - low, 1.0 + ledge))
-                .with_uvs(|metres| metres / REPEAT)
-        },
-    );
+    let course = |low: f32, high: f32, ledge: f32| {
+        let size = vec3(0.7 + ledge, high - low, 1.0 + ledge);
+        Shape::block(Vec3::Y * (low + high) / 2.0, size).with_uvs(|metres| metres / TEXTURE_METRES)
+    };
+    let courses =
+        [course(0.0, 0.14, 0.16), course(0.14, 0.5, 0.0), course(0.5, PLINTH_HEIGHT, 0.1)];
     let stone = model.surface(Surface::Stone);
     model.add("plinth", stone, courses);
     model.into_glb()
 }
 
 /// The lesser of two distances, with a fillet about `width` wide.
-fn blend(a: f32, b: f32, width: f32) -> f32 {
+fn smooth_min(a: f32, b: f32, width: f32) -> f32 {
     let overlap = (width - (a - b).abs()).max(0.0);
     a.min(b) - overlap * overlap / (4.0 * width)
 }
 
-/// The distance to a line through places that have their radius last.
+/// The signed distance to a chain of round cones, through points that have their radius as w.
 fn limb(at: Vec3, path: &[Vec4]) -> f32 {
-    let to_piece = |ends: &[Vec4]| {
-        let (start, run) = (ends[0].truncate(), (ends[1] - ends[0]).truncate());
-        let (along, length) = ((at - start).dot(run) / run.length_squared(), run.length());
-        // On a cone, the nearest ball lies towards the thick end.
-        let taper = ((ends[1].w - ends[0].w) / length).clamp(-0.95, 0.95);
-        let lean = taper / (1.0 - taper * taper).sqrt() * at.distance(start + run * along) / length;
-        let nearest = ends[0].lerp(ends[1], (along + lean).clamp(0.0, 1.0));
-        at.distance(nearest.truncate()) - nearest.w
-    };
-    path.windows(2).map(to_piece).fold(f32::INFINITY, f32::min)
+    path.array_windows().map(|&[from, to]| round_cone(at, from, to)).fold(f32::INFINITY, f32::min)
 }
 
+/// The signed distance to the hull of two balls, each of which has its radius as w.
+fn round_cone(at: Vec3, from: Vec4, to: Vec4) -> f32 {
+    let start = from.truncate();
+    let axis = (to - from).truncate();
+    let length = axis.length();
+    let along = (at - start).dot(axis) / axis.length_squared();
+    // On a cone, the nearest ball lies towards the thick end.
+    let taper = ((to.w - from.w) / length).clamp(-0.95, 0.95);
+    let shift = taper / (1.0 - taper * taper).sqrt() * at.distance(start + axis * along) / length;
+    let nearest = from.lerp(to, (along + shift).clamp(0.0, 1.0));
+    at.distance(nearest.truncate()) - nearest.w
+}
+
+/// The swan, meshed from a signed distance field. It faces +z.
 fn swan() -> Shape {
+    // A path in the plane of symmetry, from each point's z, y and radius.
     let upright = |path: &[(f32, f32, f32)], rounding: u32| {
-        rounded(
+        round_corners(
             &Vec::from_iter(path.iter().map(|&(z, y, radius)| vec4(0.0, y, z, radius))),
             rounding,
         )
@@ -73,21 +80,23 @@ fn swan() -> Shape {
     ];
     let neck = upright(&neck, 3);
     let head = upright(&[(0.39, 1.205, 0.072), (0.46, 1.13, 0.042), (0.53, 1.05, 0.022)], 0);
+    // The z and y of the tip of each of a wing's feathers.
     let tips =
         [(-0.28, 1.0), (-0.39, 0.91), (-0.46, 0.8), (-0.49, 0.68), (-0.48, 0.56), (-0.43, 0.45)];
     let feathers = tips.map(|(z, y)| {
         let root = vec4(0.17, 0.32, 0.12, 0.09);
         let bend = vec4(0.31, 0.3 + 0.6 * (y - 0.36), 0.34 + 0.8 * z - 0.3 * (1.0 - y), 0.09);
-        rounded(&[root, bend, vec4(0.2 + 0.2 * y, y, z, 0.036)], 3)
+        round_corners(&[root, bend, vec4(0.2 + 0.2 * y, y, z, 0.036)], 3)
     });
     let bounds = [vec3(-0.51, -0.05, -0.66), vec3(0.51, 1.38, 0.62)];
     surface_nets::mesh(bounds, 0.018, |at| {
         let at = at.with_x(at.x.abs());
-        let wing = feathers.iter().fold(1.0, |wing, feather| blend(wing, limb(at, feather), 0.028));
-        let front = blend(limb(at, &neck), limb(at, &head), 0.015);
-        let bird = blend(blend(limb(at, &body), front, 0.07), wing, 0.04);
+        let wing =
+            feathers.iter().fold(1.0, |wing, feather| smooth_min(wing, limb(at, feather), 0.028));
+        let front = smooth_min(limb(at, &neck), limb(at, &head), 0.015);
+        let bird = smooth_min(smooth_min(limb(at, &body), front, 0.07), wing, 0.04);
         let pool = (((at - Vec3::Y * 0.02) / vec3(0.33, 0.09, 0.47)).length() - 1.0) * 0.09;
         // The base is cut flat, just clear of the stone.
-        -blend(-blend(bird, pool, 0.05), at.y - 0.002, 0.03)
+        -smooth_min(-smooth_min(bird, pool, 0.05), at.y - 0.002, 0.03)
     })
 }

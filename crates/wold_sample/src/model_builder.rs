@@ -7,45 +7,47 @@ use wold_mesh::{Geometry, Map, Material, Node, Part, Slot};
 use crate::shape::Shape;
 use crate::surfaces::Surface;
 
-#[derive(Default)]
-pub(crate) struct Assembly(Scene);
+/// A glTF scene under construction. Parts go into the newest node.
+pub(crate) struct ModelBuilder {
+    scene: Scene,
+}
 
 /// An opaque material that is not a metal, of a linear colour.
-pub(crate) fn plain(color: [f32; 3], roughness: f32) -> Material {
+pub(crate) fn dielectric(color: [f32; 3], roughness: f32) -> Material {
     let base_color = Vec3::from(color).extend(1.0).into();
     Material { base_color, metallic: 0.0, roughness, ..Material::default() }
 }
 
-impl Assembly {
-    /// With one node, at the origin.
+impl ModelBuilder {
+    /// A model with one node, at the origin.
     pub(crate) fn new(name: &str) -> Self {
-        let mut assembly = Self::default();
-        assembly.node(name, None, Vec3::ZERO);
-        assembly
+        let mut model = Self { scene: Scene::default() };
+        model.start_node(name, None, Vec3::ZERO);
+        model
     }
 
     /// Starts a node, which takes the parts that follow, and gives its index.
-    pub(crate) fn node(&mut self, name: &str, parent: Option<usize>, origin: Vec3) -> usize {
+    pub(crate) fn start_node(&mut self, name: &str, parent: Option<usize>, origin: Vec3) -> usize {
         let mut node = Node { parent, ..Node::new(name.to_owned()) };
         node.transform.2 = origin;
-        self.0.model.nodes.push(node);
-        self.0.model.nodes.len() - 1
+        self.scene.model.nodes.push(node);
+        self.scene.model.nodes.len() - 1
     }
 
     /// Gives `material` an embedded PNG as its colour.
     pub(crate) fn textured(&mut self, material: Material, name: &str, png: Vec<u8>) -> Material {
-        let map = Map::new(Slot::BaseColor, self.0.images.len());
-        self.0.images.push(Picture { uri: None, name: name.to_owned(), bytes: png });
+        let map = Map::new(Slot::BaseColor, self.scene.images.len());
+        self.scene.images.push(Picture { uri: None, name: name.to_owned(), bytes: png });
         Material { maps: vec![map], ..material }
     }
 
     /// A material that embeds one of the village's textures.
     pub(crate) fn surface(&mut self, surface: Surface) -> Material {
         let [png, _] = surface.paint(256, 0);
-        self.textured(plain([1.0; 3], 0.85), &surface.name(), png)
+        self.textured(dielectric([1.0; 3], 0.85), &surface.name(), png)
     }
 
-    /// Adds shapes as one primitive.
+    /// Adds shapes as one primitive, in the material slot that is called `slot`.
     pub(crate) fn add(
         &mut self,
         slot: &str,
@@ -55,19 +57,19 @@ impl Assembly {
         self.add_geometry(slot, material, Shape::from_iter(shapes).geometry());
     }
 
-    /// A slot that is named again keeps its first material.
+    /// Adds one primitive. A slot that is named again keeps its first material.
     pub(crate) fn add_geometry(&mut self, slot: &str, material: Material, geometry: Geometry) {
-        let Scene { model, materials, geometries, .. } = &mut self.0;
+        let Scene { model, materials, geometries, .. } = &mut self.scene;
         let material = materials.iter().position(|(name, _)| name == slot).unwrap_or_else(|| {
             materials.push((slot.to_owned(), material));
             materials.len() - 1
         });
-        let node = model.nodes.last_mut().expect("an assembly starts with a node");
+        let node = model.nodes.last_mut().expect("a model starts with a node");
         node.parts.push(Part { geometry: geometries.len(), material });
         geometries.push(geometry);
     }
 
     pub(crate) fn into_glb(self) -> Vec<u8> {
-        write_glb(&self.0)
+        write_glb(&self.scene)
     }
 }

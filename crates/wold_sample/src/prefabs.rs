@@ -2,10 +2,12 @@
 
 use crate::houses::KINDS;
 
-/// Metres of flat ground around a building, and of bank around that.
+/// Metres of flat ground around a building.
 const APRON: f32 = 0.8;
+/// Metres of bank around the flat ground.
 const BANK: f32 = 2.6;
 
+/// The TOML of the prefabs that are not buildings.
 const OTHERS: &str = r#"
 [[prefab]]
 name = "market_stall"
@@ -25,29 +27,37 @@ stamp = [
 ]
 "#;
 
-/// A level pad, with trodden ground along the walls.
-fn building(name: &str, [length, width]: [f32; 2], more: &str) -> String {
+/// The TOML of a building's prefab: a level pad, with trodden ground along the walls. `extra_keys` is more TOML.
+fn building(name: &str, length: f32, width: f32, extra_keys: &str) -> String {
     let grown =
         |metres: f32| format!("[{:.1}, {:.1}]", length + 2.0 * metres, width + 2.0 * metres);
+    let pad = grown(APRON + BANK);
+    let trodden = grown(2.0);
     format!(
-        "\n[[prefab]]\nname = \"{name}\"\nmodel = \"assets/{name}.glb\"\n{more}stamp = [\n    {{ size = {}, soft = {BANK}, level = true }},\n    {{ size = {}, soft = 1.8, material = \"track\", opacity = 0.7, tint = 0.5 }},\n]\n",
-        grown(APRON + BANK),
-        grown(2.0),
+        r#"
+[[prefab]]
+name = "{name}"
+model = "assets/{name}.glb"
+{extra_keys}stamp = [
+    {{ size = {pad}, soft = {BANK}, level = true }},
+    {{ size = {trodden}, soft = 1.8, material = "track", opacity = 0.7, tint = 0.5 }},
+]
+"#
     )
 }
 
-/// The text of their layer file.
+/// The text of the layer file that holds every prefab.
 pub(crate) fn layer() -> String {
-    let houses = KINDS.map(|(name, house)| {
-        building(
-            name,
-            [house.length, house.width],
-            if name == "cottage" { "properties.Home = { beds = 3 }\n" } else { "" },
-        )
-    });
-    format!("format = 1\n{}{}{OTHERS}", houses.concat(), building("chapel", [7.6, 18.0], ""))
+    let mut text = "format = 1\n".to_owned();
+    for (name, house) in KINDS {
+        let properties = if name == "cottage" { "properties.Home = { beds = 3 }\n" } else { "" };
+        text += &building(name, house.length, house.width, properties);
+    }
+    text += &building("chapel", 7.6, 18.0, "");
+    text + OTHERS
 }
 
-pub(crate) fn has(name: &str) -> bool {
+/// Whether there is a prefab with this name.
+pub(crate) fn exists(name: &str) -> bool {
     layer().contains(&format!("name = \"{name}\""))
 }

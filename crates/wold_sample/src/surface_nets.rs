@@ -1,4 +1,7 @@
 //! Meshes a signed distance field by surface nets (Gibson, 1998).
+//!
+//! Each cell of a lattice that the surface passes through gets one vertex, and each edge of the
+//! lattice that it crosses gets a quad, which joins the four cells round that edge.
 
 use std::collections::BTreeMap;
 
@@ -6,62 +9,121 @@ use glam::{IVec3, Vec3, Vec4, ivec3, vec2};
 
 use crate::shape::Shape;
 
-/// The closed surface on which `distance` is zero. It must lie well within `low` and `high`.
+/// A signed distance field, and the lattice that it is sampled on.
+struct Lattice<F> {
+    distance: F,
+    origin: Vec3,
+    /// Metres between neighbouring corners.
+    cell: f32,
+    /// The corners along each axis.
+    size: IVec3,
+}
+
+/// The closed surface on which `distance` is zero, with vertices about `cell` metres apart.
+///
+/// It must lie well within `low` and `high`.
 pub(crate) fn mesh([low, high]: [Vec3; 2], cell: f32, distance: impl Fn(Vec3) -> f32) -> Shape {
     let size = ((high - low) / cell).ceil().as_ivec3();
-    let corners = || {
-        (0..size.element_product())
-            .map(|at| ivec3(at % size.x, at / size.x % size.y, at / size.x / size.y))
-    };
-    let place = |corner: IVec3| low + corner.as_vec3() * cell;
-    // A corner that is far from the surface settles the next few in its row too.
-    let mut known = 0.0_f32;
-    let inside = Vec::from_iter(corners().map(|corner| {
-        let is_settled = corner.x > 0 && known.abs() > 2.0 * cell;
-        known = if is_settled { known - cell.copysign(known) } else { distance(place(corner)) };
-        known < 0.0
-    }));
-    let is_inside = |at: IVec3| inside[((at.z * size.y + at.y) * size.x + at.x) as usize];
-    let onto_surface = |at: Vec3| {
-        let here = distance(at);
-        let slopes = Vec3::AXES.map(|axis| distance(at + axis * 0.1 * cell) - here);
-        at - Vec3::from(slopes).normalize_or_zero() * here
-    };
-    let (mut shape, mut vertices) = (Shape::default(), BTreeMap::new());
-    let mut vertex_in = |shape: &mut Shape, corner: IVec3| {
-        *vertices.entry(corner.to_array()).or_insert_with(|| {
-            let at = onto_surface(onto_surface(place(corner) + 0.5 * cell));
-            shape.vertex(at, vec2(at.x + at.z, -at.y), Vec3::ONE)
-        })
-    };
-    for corner in corners().filter(|corner| (*corner + 1).cmplt(size).all()) {
-        for axis in 0..3 {
-            let [along, u, v] = [0, 1, 2].map(|next| IVec3::AXES[(axis + next) % 3]);
-            if is_inside(corner) != is_inside(corner + along) {
-                let (u, v) = if is_inside(corner) { (u, v) } else { (v, u) };
-                let [a, b, c, d] =
-                    [u + v, v, IVec3::ZERO, u].map(|back| vertex_in(&mut shape, corner - back));
-                shape.triangles.extend([[a, b, c], [a, c, d]]);
-            }
-        }
-    }
-    let mut shape = relaxed(relaxed(shape));
-    // The field's slope is smoother than the triangles', and refraction shows every ripple.
-    let slope =
-        |at: Vec3| Vec3::AXES.map(|axis| distance(at + axis * cell) - distance(at - axis * cell));
-    shape.normals =
-        shape.positions.iter().map(|&at| Vec3::from(slope(at)).normalize_or(Vec3::Y)).collect();
+    let lattice = Lattice { distance, origin: low, cell, size };
+    let mut shape = lattice.surface();
+    relax(&mut shape);
+    relax(&mut shape);
+    // The field's gradient is smoother than the triangles' normals, and refraction shows every ripple.
+    shape.normals = shape.positions.iter().map(|&position| lattice.normal(position)).collect();
     shape
 }
 
+impl<F: Fn(Vec3) -> f32> Lattice<F> {
+    /// Every corner, with x changing fastest.
+    fn corners(&self) -> impl Iterator<Item = IVec3> {
+        let size = self.size;
+        (0..size.element_product())
+            .map(move |at| ivec3(at % size.x, at / size.x % size.y, at / size.x / size.y))
+    }
+
+    fn position(&self, corner: IVec3) -> Vec3 {
+        self.origin + corner.as_vec3() * self.cell
+    }
+
+    /// For each corner, whether it is inside the surface.
+    fn classify_corners(&self) -> Vec<bool> {
+        let mut inside = Vec::new();
+        let mut distance = 0.0_f32;
+        for corner in self.corners() {
+            // A corner that is far from the surface settles the next few in its row too.
+            if corner.x > 0 && distance.abs() > 2.0 * self.cell {
+                distance -= self.cell.copysign(distance);
+            } else {
+                distance = (self.distance)(self.position(corner));
+            }
+            inside.push(distance < 0.0);
+        }
+        inside
+    }
+
+    /// A quad for each edge that the surface crosses. It has no normals yet.
+    fn surface(&self) -> Shape {
+        let size = self.size;
+        let inside = self.classify_corners();
+        let is_inside = |at: IVec3| inside[((at.z * size.y + at.y) * size.x + at.x) as usize];
+
+        let mut shape = Shape::default();
+        let mut cell_vertices = BTreeMap::new();
+        for corner in self.corners().filter(|corner| (*corner + 1).cmplt(size).all()) {
+            for axis in 0..3 {
+                let [along, mut u, mut v] = [0, 1, 2].map(|next| IVec3::AXES[(axis + next) % 3]);
+                if is_inside(corner) == is_inside(corner + along) {
+                    continue;
+                }
+                // Wind the quad so that it faces out.
+                if !is_inside(corner) {
+                    std::mem::swap(&mut u, &mut v);
+                }
+                let [a, b, c, d] = [corner - u - v, corner - v, corner, corner - u].map(|cell| {
+                    *cell_vertices
+                        .entry(cell.to_array())
+                        .or_insert_with(|| self.add_vertex(&mut shape, cell))
+                });
+                shape.triangles.extend([[a, b, c], [a, c, d]]);
+            }
+        }
+        shape
+    }
+
+    /// Adds the vertex of the cell whose least corner is given: the cell's middle, moved onto the surface.
+    fn add_vertex(&self, shape: &mut Shape, corner: IVec3) -> u32 {
+        let middle = self.position(corner) + 0.5 * self.cell;
+        let at = self.step_to_surface(self.step_to_surface(middle));
+        shape.add_vertex(at, vec2(at.x + at.z, -at.y), Vec3::ONE)
+    }
+
+    /// One step of Newton's method towards the surface.
+    fn step_to_surface(&self, point: Vec3) -> Vec3 {
+        let here = (self.distance)(point);
+        let gradient =
+            Vec3::AXES.map(|axis| (self.distance)(point + axis * 0.1 * self.cell) - here);
+        point - Vec3::from(gradient).normalize_or_zero() * here
+    }
+
+    /// The direction of the field's gradient, by central differences.
+    fn normal(&self, point: Vec3) -> Vec3 {
+        let difference = |axis: Vec3| {
+            (self.distance)(point + axis * self.cell) - (self.distance)(point - axis * self.cell)
+        };
+        Vec3::from(Vec3::AXES.map(difference)).normalize_or(Vec3::Y)
+    }
+}
+
 /// Moves each vertex to the middle of its triangles, which irons out creases finer than a cell.
-fn relaxed(mut shape: Shape) -> Shape {
+fn relax(shape: &mut Shape) {
+    // Each sum has its count as w.
     let mut sums = vec![Vec4::ZERO; shape.positions.len()];
     for triangle in &shape.triangles {
         let corners: Vec4 =
-            triangle.iter().map(|&at| shape.positions[at as usize].extend(1.0)).sum();
-        triangle.iter().for_each(|&at| sums[at as usize] += corners);
+            triangle.iter().map(|&index| shape.positions[index as usize].extend(1.0)).sum();
+        for &index in triangle {
+            sums[index as usize] += corners;
+        }
     }
     shape.positions = sums.into_iter().map(|sum| sum.truncate() / sum.w).collect();
-    shape
 }

@@ -9,6 +9,7 @@ use wold_mesh::tools::{GltfFile, Scene};
 
 static CHARACTER: LazyLock<Scene> = LazyLock::new(|| read("character", &crate::character()));
 
+/// Parses a `.glb`, by way of a temporary file whose name has `name` in it.
 fn read(name: &str, glb: &[u8]) -> Scene {
     let folder = std::env::temp_dir();
     let path = folder.join(format!("wold-sample-{}-{name}.glb", std::process::id()));
@@ -26,7 +27,7 @@ fn parts<'a>(scene: &'a Scene, node: &str) -> BTreeMap<&'a str, &'a Geometry> {
         .collect()
 }
 
-/// Its triangles, with each morph whose name starts with one of `shapes` at full weight.
+/// A geometry's triangles, with each morph whose name starts with one of `shapes` at full weight.
 fn triangles(geometry: &Geometry, shapes: &[&str]) -> Vec<[Vec3; 3]> {
     let morphs = geometry.morphs.iter();
     let morphs =
@@ -38,33 +39,43 @@ fn triangles(geometry: &Geometry, shapes: &[&str]) -> Vec<[Vec3; 3]> {
     geometry.indices.as_chunks::<3>().0.iter().map(|three| three.map(posed)).collect()
 }
 
-/// The square millimetres of a slot that the skin leaves in sight from the front.
-fn in_sight(slot: &str, shapes: &[&str]) -> usize {
-    let head = parts(&CHARACTER, "Head");
-    let [skin, part] = ["skin", slot].map(|slot| {
-        let mut nearest = BTreeMap::new();
-        for corners in triangles(head[slot], shapes) {
-            let [a, b, c] = corners.map(|corner| corner.truncate() * 1000.0 + 0.37);
-            let [low, high] =
-                [a.min(b).min(c).ceil(), a.max(b).max(c)].map(|at| at.floor().as_ivec2());
-            for (x, y) in (low.x..=high.x).flat_map(|x| (low.y..=high.y).map(move |y| (x, y))) {
+/// The z of the nearest triangle that faces the front, at each whole millimetre of x and y that one covers.
+fn depth_map(triangles: &[[Vec3; 3]]) -> BTreeMap<[i32; 2], f32> {
+    let mut nearest = BTreeMap::new();
+    for corners in triangles {
+        // The offset keeps samples off the edges that lie on the axes.
+        let [a, b, c] = corners.map(|corner| corner.truncate() * 1000.0 + 0.37);
+        let depths = Vec3::from(corners.map(|corner| corner.z));
+        let low = a.min(b).min(c).ceil().as_ivec2();
+        let high = a.max(b).max(c).floor().as_ivec2();
+        for x in low.x..=high.x {
+            for y in low.y..=high.y {
                 let at = vec2(x as f32, y as f32);
-                let areas = Vec3::from(
-                    [(b, c), (c, a), (a, b)].map(|(p, q)| Vec2::perp_dot(p - at, q - at)),
-                );
-                if areas.min_element() >= 0.0 && areas.element_sum() > 0.0 {
-                    let z = areas.dot(corners.map(|corner| corner.z).into()) / areas.element_sum();
-                    nearest.entry((x, y)).and_modify(|old| *old = z.max(*old)).or_insert(z);
+                let area = |from: Vec2, to: Vec2| (from - at).perp_dot(to - at);
+                let weights = Vec3::new(area(b, c), area(c, a), area(a, b));
+                if weights.min_element() >= 0.0 && weights.element_sum() > 0.0 {
+                    let z = weights.dot(depths) / weights.element_sum();
+                    let known = nearest.entry([x, y]).or_insert(z);
+                    *known = z.max(*known);
                 }
             }
         }
-        nearest
-    });
-    part.iter().filter(|(at, z)| skin.get(at).is_none_or(|skin| *z > skin)).count()
+    }
+    nearest
 }
 
+/// The square millimetres of a slot that the skin leaves in sight from the front.
+fn in_sight(slot: &str, shapes: &[&str]) -> usize {
+    let head = parts(&CHARACTER, "Head");
+    let skin = depth_map(&triangles(head["skin"], shapes));
+    let part = depth_map(&triangles(head[slot], shapes));
+    part.iter().filter(|&(at, z)| skin.get(at).is_none_or(|skin_z| z > skin_z)).count()
+}
+
+/// Every edge is used as often in one direction as in the other, and the triangles face outwards.
 fn assert_closed(geometry: &Geometry) {
-    let (mut edges, mut volume) = (BTreeMap::new(), 0.0);
+    let mut edges = BTreeMap::new();
+    let mut volume = 0.0;
     for [a, b, c] in triangles(geometry, &[]) {
         volume += a.dot(b.cross(c));
         for ends in [[a, b], [b, c], [c, a]] {

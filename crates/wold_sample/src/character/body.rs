@@ -4,9 +4,11 @@ use glam::{Vec3, vec3, vec4};
 use wold_mesh::Material;
 
 use super::skin_material;
-use crate::assembly::{Assembly, plain};
-use crate::shape::{Shape, circle};
+use crate::math::unit_circle;
+use crate::model_builder::{ModelBuilder, dielectric};
+use crate::shape::Shape;
 
+// The linear colours of the clothes.
 pub(super) const RUST: Vec3 = vec3(0.42, 0.065, 0.035);
 const GREEN: Vec3 = vec3(0.06, 0.2, 0.13);
 const LINEN: Vec3 = vec3(0.78, 0.7, 0.54);
@@ -15,26 +17,27 @@ const HOSE: Vec3 = vec3(0.13, 0.1, 0.085);
 const TRUNK: Vec3 = vec3(1.0, 1.0, 0.74);
 
 pub(super) fn cloth_material() -> Material {
-    plain([1.0; 3], 0.9)
+    dielectric([1.0; 3], 0.9)
 }
 
-pub(super) fn build(model: &mut Assembly) {
+/// Adds the body to the model's newest node.
+pub(super) fn build(model: &mut ModelBuilder) {
     let neck = Shape::lathe(14, 0, &[(0.056, 1.28), (0.046, 1.35), (0.05, 1.43)]);
-    model.add("skin", skin_material(), [neck, hand().paired()]);
+    model.add("skin", skin_material(), [neck, hand().with_mirror_image()]);
     let leg = [
         vec4(0.075, 0.25, 0.0, 0.05),
         vec4(0.082, 0.47, 0.015, 0.062),
         vec4(0.075, 0.8, 0.0, 0.08),
     ];
-    let legs = Shape::tube(12, 1, &leg).paired().tinted(HOSE);
-    model.add("cloth", cloth_material(), [tunic(), sleeve().paired(), scarf(), legs]);
+    let legs = Shape::tube(12, 1, &leg).with_mirror_image().tinted(HOSE);
+    model.add("cloth", cloth_material(), [tunic(), sleeve().with_mirror_image(), scarf(), legs]);
     let belt = [(0.14, 0.895), (0.165, 0.897), (0.162, 0.948), (0.14, 0.95)];
     let purse = Shape::ball(10, vec3(-0.125, 0.85, 0.105), vec3(0.045, 0.055, 0.03));
-    let leather = [boot().paired(), Shape::lathe(24, 1, &belt).scaled(TRUNK), purse];
-    model.add("leather", plain([0.15, 0.065, 0.028], 0.55), leather);
+    let leather = [boot().with_mirror_image(), Shape::lathe(24, 1, &belt).scaled(TRUNK), purse];
+    model.add("leather", dielectric([0.15, 0.065, 0.028], 0.55), leather);
     let buttons = [(1.02, 0.119), (1.1, 0.127), (1.18, 0.125)]
         .map(|(y, z)| Shape::ball(8, vec3(0.0, y, z), vec3(0.012, 0.012, 0.007)));
-    let brass = Material { metallic: 1.0, ..plain([0.9, 0.62, 0.2], 0.35) };
+    let brass = Material { metallic: 1.0, ..dielectric([0.9, 0.62, 0.2], 0.35) };
     model.add("brass", brass, buttons.into_iter().chain([buckle()]));
 }
 
@@ -52,7 +55,7 @@ fn tunic() -> Shape {
         (0.04, 1.33),
     ];
     let pleat = |at: Vec3| {
-        let fold = circle(8.0 * libm::atan2f(at.x, at.z)).x * 0.2 * (0.9 - at.y).max(0.0);
+        let fold = unit_circle(8.0 * libm::atan2f(at.x, at.z)).x * 0.2 * (0.9 - at.y).max(0.0);
         at * vec3(1.0 + fold, 1.0, 1.0 + fold) * TRUNK
     };
     Shape::lathe(32, 1, &profile).bent(pleat).tinted(GREEN)
@@ -91,6 +94,7 @@ fn scarf() -> Shape {
     Shape::from_iter([Shape::lathe(16, 1, &roll), knot, tail(0.05), tail(-0.04)]).tinted(RUST)
 }
 
+/// The left hand.
 fn hand() -> Shape {
     let palm = Shape::ball(10, vec3(0.27, 0.812, 0.04), vec3(0.024, 0.055, 0.043));
     let digit = |root: Vec3, knuckle: Vec3, tip: Vec3| {

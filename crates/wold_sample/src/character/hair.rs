@@ -8,12 +8,14 @@ use wold_core::noise::{self, mix, smoothstep};
 use super::body::{RUST, cloth_material};
 use super::skull::scalp;
 use super::{hair_material, skin_material};
-use crate::assembly::Assembly;
-use crate::shape::{Shape, pointing};
+use crate::math::axes_along;
+use crate::model_builder::ModelBuilder;
+use crate::shape::Shape;
 
-pub(super) fn build(model: &mut Assembly) {
+/// Adds the hair, ears and cap to the model's newest node.
+pub(super) fn build(model: &mut ModelBuilder) {
     model.add("hair", hair_material(), [mop(), fringe(), tufts()]);
-    model.add("skin", skin_material(), [ear().paired()]);
+    model.add("skin", skin_material(), [ear().with_mirror_image()]);
     model.add("cloth", cloth_material(), [cap()]);
 }
 
@@ -23,6 +25,7 @@ fn hairline(longitude: f32) -> f32 {
     0.85 - 0.68 * smoothstep(0.7, 1.4, back) - 0.7 * smoothstep(1.6, 2.3, back)
 }
 
+/// A shell of hair over the scalp, from the hairline up.
 fn mop() -> Shape {
     Shape::sheet(36, 8, |u, v| {
         let longitude = TAU * u - PI;
@@ -33,13 +36,17 @@ fn mop() -> Shape {
 
 /// A tapering lock that lies on the scalp, through a longitude and latitude at each end.
 fn lock(root: [f32; 2], tip: [f32; 2], radius: f32) -> Shape {
+    let [root_longitude, root_latitude] = root;
+    let [tip_longitude, tip_latitude] = tip;
     let path = [(0.0, 0.7), (0.35, 1.1), (0.7, 0.8), (1.0, 0.0)].map(|(along, girth)| {
-        let at = scalp(mix(root[0], tip[0], along * along), mix(root[1], tip[1], along));
+        let longitude = mix(root_longitude, tip_longitude, along * along);
+        let at = scalp(longitude, mix(root_latitude, tip_latitude, along));
         (at * 1.05).extend(radius * girth)
     });
     Shape::tube(7, 1, &path)
 }
 
+/// The locks over the forehead and temples.
 fn fringe() -> Shape {
     let locks = [
         ([0.55, 1.1], [-0.12, 0.62], 0.02),
@@ -55,6 +62,7 @@ fn fringe() -> Shape {
     locks.into_iter().map(|(root, tip, radius)| lock(root, tip, radius)).collect()
 }
 
+/// The locks round the back of the head.
 fn tufts() -> Shape {
     let tuft = |number: i32| {
         let longitude = mix(1.85, TAU - 1.85, number as f32 / 10.0);
@@ -65,6 +73,7 @@ fn tufts() -> Shape {
     (0..=10).map(tuft).collect()
 }
 
+/// The left ear.
 fn ear() -> Shape {
     let profile =
         [(0.0, -0.012), (0.026, -0.01), (0.03, 0.008), (0.019, 0.009), (0.014, 0.0), (0.0, 0.0)];
@@ -76,7 +85,7 @@ fn ear() -> Shape {
         .map(|at| vec3(1.0, 0.88, 0.86).lerp(vec3(0.8, 0.5, 0.48), hollow(at)))
         .collect();
     ear.scaled(vec3(1.1, 1.0, 0.85))
-        .transformed(pointing(vec3(0.65, 0.0, 0.75)))
+        .transformed(axes_along(vec3(0.65, 0.0, 0.75)))
         .moved(vec3(0.131, -0.014, 0.004))
 }
 
@@ -90,6 +99,6 @@ fn cap() -> Shape {
         Shape::ball(8, Vec3::Y * 0.097, vec3(0.009, 0.014, 0.009)).tinted(RUST * 0.55),
     ];
     Shape::from_iter(parts)
-        .transformed(pointing(vec3(0.14, 1.0, -0.3)))
+        .transformed(axes_along(vec3(0.14, 1.0, -0.3)))
         .moved(vec3(0.004, 0.102, -0.016))
 }

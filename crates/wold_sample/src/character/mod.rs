@@ -5,26 +5,26 @@
 mod body;
 mod expressions;
 mod features;
-mod flesh;
 mod hair;
-mod point;
+mod morphs;
 mod skin;
 mod skull;
+mod vertex;
 
 use glam::{Vec3, vec3};
 use wold_mesh::Material;
 
-use crate::assembly::{Assembly, plain};
+use crate::model_builder::{ModelBuilder, dielectric};
 
 /// Where the middle of the head is.
 const HEAD: Vec3 = vec3(0.0, 1.51, 0.01);
 
 fn skin_material() -> Material {
-    plain([0.8, 0.47, 0.31], 0.6)
+    dielectric([0.8, 0.47, 0.31], 0.6)
 }
 
 fn hair_material() -> Material {
-    plain([0.13, 0.045, 0.018], 0.55)
+    dielectric([0.13, 0.045, 0.018], 0.55)
 }
 
 /// A villager, 1.72 m tall, as a `.glb`.
@@ -32,22 +32,22 @@ fn hair_material() -> Material {
 /// The node `Head` has ARKit's 52 shapes. The slots are `skin`, `eyes`, `hair`, `mouth`, `teeth`,
 /// `cloth`, `leather` and `brass`. Irises, lips, lashes and dyes are vertex colours.
 pub fn character() -> Vec<u8> {
-    let mut model = Assembly::new("Villager");
+    let mut model = ModelBuilder::new("Villager");
     body::build(&mut model);
-    let head = model.node("Head", Some(0), HEAD);
+    let head = model.start_node("Head", Some(0), HEAD);
     let (skin, mouth) = skin::build();
     let parts = [
         ("skin", skin_material(), skin.with(features::nose())),
-        ("eyes", plain([1.0; 3], 0.15), features::eyes()),
+        ("eyes", dielectric([1.0; 3], 0.15), features::eyes()),
         ("hair", hair_material(), features::brows()),
-        ("mouth", plain([0.62, 0.12, 0.13], 0.7), mouth.with(features::tongue())),
-        ("teeth", plain([0.92, 0.9, 0.84], 0.3), features::teeth()),
+        ("mouth", dielectric([0.62, 0.12, 0.13], 0.7), mouth.with(features::tongue())),
+        ("teeth", dielectric([0.92, 0.9, 0.84], 0.3), features::teeth()),
     ];
-    for (slot, material, flesh) in parts {
-        model.add_geometry(slot, material, flesh.into_geometry());
+    for (slot, material, mesh) in parts {
+        model.add_geometry(slot, material, mesh.into_geometry());
     }
     // What never changes shape stays out of the morphed mesh, where it would cost 52 times more.
-    model.node("Hair", Some(head), Vec3::ZERO);
+    model.start_node("Hair", Some(head), Vec3::ZERO);
     hair::build(&mut model);
     model.into_glb()
 }

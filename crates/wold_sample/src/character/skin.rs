@@ -6,98 +6,130 @@ use std::ops::Range;
 use glam::{Vec2, Vec3, vec2, vec3};
 use wold_core::noise::smoothstep;
 
-use super::flesh::Flesh;
-use super::point::Role;
+use super::morphs::FaceMesh;
 use super::skull::{EYE, EYE_OPENING, MOUTH, bump, lip_line, on_face, scalp};
+use super::vertex::Role;
 use crate::shape::Shape;
 
 const COLUMNS: usize = 72;
 const ROWS: usize = 48;
 
 /// The columns and rows of the quads that are left out.
-struct Hole(Range<usize>, Range<usize>);
+struct Hole {
+    columns: Range<usize>,
+    rows: Range<usize>,
+}
 
-const LEFT_EYE: Hole = Hole(38..53, 20..32);
-const RIGHT_EYE: Hole = Hole(19..34, 20..32);
-const LIPS: Hole = Hole(24..48, 8..18);
+/// A vertex on the edge of a hole.
+struct RimVertex {
+    index: u32,
+    /// The unit direction to it from the middle of the hole.
+    direction: Vec2,
+}
+
+/// A vertex of one of the rings that line a hole.
+struct LiningVertex {
+    position: Vec3,
+    tint: Vec3,
+    role: Role,
+}
+
+const LEFT_EYE: Hole = Hole { columns: 38..53, rows: 20..32 };
+const RIGHT_EYE: Hole = Hole { columns: 19..34, rows: 20..32 };
+const LIPS: Hole = Hole { columns: 24..48, rows: 8..18 };
 
 /// The skin, and the inside of the mouth.
-pub(super) fn build() -> (Flesh, Flesh) {
-    let mut skin = Flesh::new(globe(), Role::Skin);
+pub(super) fn build() -> (FaceMesh, FaceMesh) {
+    let mut skin = FaceMesh::new(globe(), Role::Skin);
     lids(&mut skin, &LEFT_EYE, 1.0);
     lids(&mut skin, &RIGHT_EYE, -1.0);
     lips(&mut skin);
     skin.shape = skin.shape.smoothed();
-    (skin, Flesh::new(mouth_lining(), Role::Skin))
+    (skin, FaceMesh::new(mouth_lining(), Role::Skin))
 }
 
-fn index(column: usize, row: usize) -> u32 {
+/// The index of a vertex of the globe.
+fn vertex_index(column: usize, row: usize) -> u32 {
     (row * (COLUMNS + 1) + column) as u32
 }
 
+/// The whole head as a grid of longitude and latitude, less the holes for the eyes and the mouth.
 fn globe() -> Shape {
     let mut shape = Shape::sheet(COLUMNS, ROWS, |u, v| {
         // Most of the quads go to the face.
-        let (u, v) = (2.0 * u - 1.0, 2.0 * v - 1.0);
+        let u = 2.0 * u - 1.0;
+        let v = 2.0 * v - 1.0;
         scalp(PI * u * (0.42 + 0.58 * u * u), PI / 2.0 * v * (0.68 + 0.32 * v * v))
     });
     shape.tints = shape.positions.iter().copied().map(complexion).collect();
     shape.triangles.retain(|triangle| {
         let corner = triangle[0] as usize;
-        let (column, row) = (corner % (COLUMNS + 1), corner / (COLUMNS + 1));
-        ![LEFT_EYE, RIGHT_EYE, LIPS].iter().any(|it| it.0.contains(&column) && it.1.contains(&row))
+        let column = corner % (COLUMNS + 1);
+        let row = corner / (COLUMNS + 1);
+        let holds_quad = |hole: &Hole| hole.columns.contains(&column) && hole.rows.contains(&row);
+        ![LEFT_EYE, RIGHT_EYE, LIPS].iter().any(holds_quad)
     });
     shape
 }
 
+/// The skin's tint, which blushes on the cheeks.
 fn complexion(at: Vec3) -> Vec3 {
     let blush = bump(vec2(at.x.abs(), at.y), vec2(0.07, -0.042), vec2(0.05, 0.04));
     Vec3::ONE.lerp(vec3(1.0, 0.68, 0.68), blush * smoothstep(0.0, 0.05, at.z))
 }
 
 impl Hole {
-    /// The vertices around it, anticlockwise, each with its direction from the middle.
-    fn rim(&self) -> Vec<(u32, Vec2)> {
-        let Self(columns, rows) = self;
-        let share = |at: usize, of: &Range<usize>| (at - of.start) as f32 / of.len() as f32 - 0.5;
-        (columns.clone().map(|column| (column, rows.start)))
-            .chain(rows.clone().map(|row| (columns.end, row)))
-            .chain(columns.clone().rev().map(|column| (column + 1, rows.end)))
-            .chain(rows.clone().rev().map(|row| (columns.start, row + 1)))
-            .map(|(x, y)| (index(x, y), vec2(share(x, columns), share(y, rows)).normalize()))
-            .collect()
+    /// The vertices around the hole, anticlockwise.
+    fn rim(&self) -> Vec<RimVertex> {
+        let Self { columns, rows } = self;
+        let from_middle =
+            |at: usize, range: &Range<usize>| (at - range.start) as f32 / range.len() as f32 - 0.5;
+        let vertex = |column: usize, row: usize| RimVertex {
+            index: vertex_index(column, row),
+            direction: vec2(from_middle(column, columns), from_middle(row, rows)).normalize(),
+        };
+        let bottom = columns.clone().map(|column| vertex(column, rows.start));
+        let right = rows.clone().map(|row| vertex(columns.end, row));
+        let top = columns.clone().rev().map(|column| vertex(column + 1, rows.end));
+        let left = rows.clone().rev().map(|row| vertex(columns.start, row + 1));
+        bottom.chain(right).chain(top).chain(left).collect()
     }
 
-    /// Lines it with rings. `vertex` takes the ring's number from the inside, a direction and the
-    /// rim's place in that direction, and gives a position, a tint and a role.
+    /// Lines the hole with rings of quads, from its rim inwards.
+    ///
+    /// `vertex` takes the ring's number from the inside, a direction, and the rim's x and y in that direction.
     fn line(
         &self,
-        skin: &mut Flesh,
+        skin: &mut FaceMesh,
         rings: usize,
-        vertex: impl Fn(usize, Vec2, Vec2) -> (Vec3, Vec3, Role),
+        vertex: impl Fn(usize, Vec2, Vec2) -> LiningVertex,
     ) {
         let rim = self.rim();
-        let mut outer: Vec<u32> = rim.iter().map(|&(index, _)| index).collect();
-        let middle = outer.iter().map(|&at| skin.shape.uvs[at as usize]).sum::<Vec2>();
-        let middle = middle / rim.len() as f32;
+        let mut outer: Vec<u32> = rim.iter().map(|vertex| vertex.index).collect();
+        let uv_sum: Vec2 = outer.iter().map(|&index| skin.shape.uvs[index as usize]).sum();
+        let middle_uv = uv_sum / rim.len() as f32;
         for ring in (0..rings).rev() {
-            let inner = Vec::from_iter(rim.iter().map(|&(index, direction)| {
-                let (edge, uv) =
-                    (skin.shape.positions[index as usize], skin.shape.uvs[index as usize]);
-                let (position, tint, role) = vertex(ring, direction, edge.truncate());
+            let mut inner = Vec::new();
+            for &RimVertex { index, direction } in &rim {
+                let rim_position = skin.shape.positions[index as usize];
+                let rim_uv = skin.shape.uvs[index as usize];
+                let LiningVertex { position, tint, role } =
+                    vertex(ring, direction, rim_position.truncate());
+                let uv = middle_uv.lerp(rim_uv, 0.5 + 0.5 * ring as f32 / rings as f32);
+                inner.push(skin.shape.add_vertex(position, uv, tint * complexion(position)));
                 skin.roles.push(role);
-                let uv = middle.lerp(uv, 0.5 + 0.5 * ring as f32 / rings as f32);
-                skin.shape.vertex(position, uv, tint * complexion(position))
-            }));
-            for (this, next) in (0..rim.len()).map(|this| (this, (this + 1) % rim.len())) {
-                skin.shape.quad([inner[this], outer[this], outer[next], inner[next]]);
+            }
+            for this in 0..rim.len() {
+                let next = (this + 1) % rim.len();
+                skin.shape.add_quad([inner[this], outer[this], outer[next], inner[next]]);
             }
             outer = inner;
         }
     }
 }
 
-fn lids(skin: &mut Flesh, hole: &Hole, side: f32) {
+/// Lines an eye's hole with its lids. `side` is 1 for the left eye, and −1 for the right.
+fn lids(skin: &mut FaceMesh, hole: &Hole, side: f32) {
     // The share of the way out to the rim, how far it follows the lid's edge, and its lift.
     const RINGS: [(f32, f32, f32); 9] = [
         (0.0, 1.0, -0.006),
@@ -122,20 +154,21 @@ fn lids(skin: &mut Flesh, hole: &Hole, side: f32) {
             _ => Vec3::ONE.lerp(vec3(0.88, 0.78, 0.8), upper * grip.sqrt()),
         };
         let role = Role::Lid { direction: direction * vec2(side, 1.0), grip };
-        (on_face(edge.lerp(rim, out), lift), tint, role)
+        LiningVertex { position: on_face(edge.lerp(rim, out), lift), tint, role }
     });
 }
 
 /// How far the lips turn in before the mouth's lining starts.
 const LIP_DEPTH: f32 = 0.005;
 
-/// The lips never quite touch, which tells the upper from the lower.
+/// The inner edge of the lips, in a direction from their middle. They never quite touch, which tells the upper from the lower.
 fn lip_edge(direction: Vec2) -> Vec2 {
     let x = MOUTH.x * direction.x;
     vec2(x, lip_line(x) + 0.00002 * (10.0 * direction.y).clamp(-1.0, 1.0))
 }
 
-fn lips(skin: &mut Flesh) {
+/// Lines the mouth's hole with the lips.
+fn lips(skin: &mut FaceMesh) {
     // The share of the way out to the rim, the lift, and the tint.
     const RINGS: [(f32, f32, Vec3); 9] = [
         (0.0, -LIP_DEPTH, vec3(0.15, 0.04, 0.05)),
@@ -154,10 +187,12 @@ fn lips(skin: &mut Flesh) {
         // The lips thin towards their corners.
         let out = out * (1.0 - (0.75 - 0.75 * fullness) * smoothstep(0.9, 0.25, out));
         let lift = if lift > 0.0 { lift * fullness } else { lift };
-        (on_face(lip_edge(direction).lerp(rim, out), lift), tint, Role::Skin)
+        let position = on_face(lip_edge(direction).lerp(rim, out), lift);
+        LiningVertex { position, tint, role: Role::Skin }
     });
 }
 
+/// The inside of the mouth: a bag behind the lips.
 fn mouth_lining() -> Shape {
     // Half the width and height, and the depth, from the throat forwards.
     const RINGS: [(Vec2, f32); 4] = [
@@ -168,7 +203,7 @@ fn mouth_lining() -> Shape {
     ];
     let rim = LIPS.rim();
     let lining = Shape::grid(rim.len(), RINGS.len(), |column, ring| {
-        let direction = rim[(rim.len() - column) % rim.len()].1;
+        let direction = rim[(rim.len() - column) % rim.len()].direction;
         match RINGS.get(ring) {
             Some(&(size, depth)) => on_face(Vec2::Y * MOUTH.y + size * direction, -depth),
             None => on_face(lip_edge(direction), -LIP_DEPTH),

@@ -6,7 +6,7 @@
 use glam::{Vec2, Vec3, vec2, vec3};
 use wold_core::noise::smoothstep;
 
-use crate::shape::circle;
+use crate::math::unit_circle;
 
 const HALF_HEIGHT: f32 = 0.155;
 /// The middle of the left eye.
@@ -22,7 +22,7 @@ pub(super) fn bump(at: Vec2, centre: Vec2, reach: Vec2) -> f32 {
     inside * inside * inside
 }
 
-/// The height of a circle that is squarer as `power` rises past 2.
+/// The height of a superellipse: a unit circle that is squarer as `power` rises past 2.
 fn arch(across: f32, power: f32) -> f32 {
     libm::powf((1.0 - libm::powf(across.abs(), power)).max(0.0), 1.0 / power)
 }
@@ -30,13 +30,17 @@ fn arch(across: f32, power: f32) -> f32 {
 /// A level cut through the head.
 struct Section {
     half_width: f32,
+    /// The z at which it is widest.
     middle: f32,
+    /// How far it reaches in front of `middle`.
     front: f32,
+    /// How far it reaches behind `middle`.
     back: f32,
 }
 
 fn section(y: f32) -> Section {
-    let (up, down) = (y / HALF_HEIGHT, (-y / HALF_HEIGHT).max(0.0));
+    let up = y / HALF_HEIGHT;
+    let down = (-up).max(0.0);
     let middle = 0.045 * down * down;
     Section {
         half_width: 0.124 * arch(up, if y > 0.0 { 2.4 } else { 2.25 }),
@@ -60,12 +64,16 @@ pub(super) fn eyeball(at: Vec2) -> f32 {
 /// The z of the skin, as if it covered the eyes.
 pub(super) fn face(at: Vec2) -> f32 {
     let left = vec2(at.x.abs(), at.y);
-    let flesh = egg(at) - 0.006 * bump(left, EYE, vec2(0.051, 0.06))
-        + 0.008 * bump(left, vec2(0.064, -0.048), vec2(0.052, 0.046))
-        + 0.014 * bump(at, vec2(0.0, -0.022), vec2(0.022, 0.052))
-        + 0.006 * bump(at, vec2(0.0, -0.074), vec2(0.06, 0.045))
-        + 0.008 * bump(at, vec2(0.0, -0.126), vec2(0.045, 0.028));
-    let (lid, blend) = (eyeball(at) + 0.0028, 0.003);
+    let eye_socket = 0.006 * bump(left, EYE, vec2(0.051, 0.06));
+    let cheek = 0.008 * bump(left, vec2(0.064, -0.048), vec2(0.052, 0.046));
+    let nose = 0.014 * bump(at, vec2(0.0, -0.022), vec2(0.022, 0.052));
+    let muzzle = 0.006 * bump(at, vec2(0.0, -0.074), vec2(0.06, 0.045));
+    let chin = 0.008 * bump(at, vec2(0.0, -0.126), vec2(0.045, 0.028));
+    let flesh = egg(at) - eye_socket + cheek + nose + muzzle + chin;
+
+    // A smooth maximum keeps the skin in front of the eyeballs.
+    let lid = eyeball(at) + 0.0028;
+    let blend = 0.003;
     let overlap = (blend - (flesh - lid).abs()).max(0.0);
     flesh.max(lid) + overlap * overlap / (4.0 * blend)
 }
@@ -77,13 +85,12 @@ pub(super) fn on_face(at: Vec2, lift: f32) -> Vec3 {
 
 /// The skin at an angle from the nose towards the left ear, and an angle up from level.
 pub(super) fn scalp(longitude: f32, latitude: f32) -> Vec3 {
-    let (turned, y) = (circle(longitude), HALF_HEIGHT * circle(latitude).y);
+    let turned = unit_circle(longitude);
+    let y = HALF_HEIGHT * unit_circle(latitude).y;
     let cut = section(y);
     let x = cut.half_width * turned.y;
-    match turned.x > 1e-4 && cut.half_width > 0.0 {
-        true => on_face(vec2(x, y), 0.0),
-        false => vec3(x, y, cut.middle + cut.back * turned.x),
-    }
+    let is_on_face = turned.x > 1e-4 && cut.half_width > 0.0;
+    if is_on_face { on_face(vec2(x, y), 0.0) } else { vec3(x, y, cut.middle + cut.back * turned.x) }
 }
 
 /// The y at which the lips meet, in a faint smile.
