@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bevy::prelude::*;
-use wold_baked::Manifest;
+use wold_format::Manifest;
 use wold_stream::{Limits, Pool};
 
 /// A game's limits for each [`Pool`], which replace those of `world.toml`. Changes apply at once.

@@ -10,10 +10,8 @@ use bevy::asset::AssetPath;
 use bevy::prelude::*;
 use bevy::tasks::futures::check_ready;
 use bevy::tasks::{AsyncComputeTaskPool, Task};
-use wold_baked::bundles::{Bundle, CACHED_BUNDLES, Whereabouts};
-use wold_baked::format::Kind;
-use wold_baked::objects::Packed;
 use wold_core::{Cache, ContentId, Error, Result};
+use wold_format::{Bundle, CACHED_BUNDLES, Kind, Packed, Whereabouts};
 
 use crate::WorldAsset;
 use crate::reloading::{is_on_the_web, read_whole};

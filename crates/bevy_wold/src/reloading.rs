@@ -7,7 +7,7 @@ use bevy::asset::io::AssetReaderError;
 use bevy::prelude::*;
 use bevy::tasks::futures::check_ready;
 use bevy::tasks::{IoTaskPool, Task};
-use wold_baked::Manifest;
+use wold_format::Manifest;
 
 use crate::{WoldWorld, WorldAsset};
 

@@ -3,7 +3,7 @@
 use bevy::asset::io::Reader;
 use bevy::asset::{AssetLoader, AssetPath, LoadContext};
 use bevy::prelude::*;
-use wold_baked::Manifest;
+use wold_format::Manifest;
 
 use crate::origin::{self, OriginShifted, WorldOrigin};
 use crate::reloading::{self, LiveReload};

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use wold_bake::{BakeOptions, BakeReport};
 use wold_baked::BakedWorld;
-use wold_baked::format::MANIFEST_FILE;
 use wold_core::{Error, Result};
+use wold_format::MANIFEST_FILE;
 use wold_source::SourceWorld;
 
 use crate::progress::with_bar;

@@ -10,9 +10,8 @@ use std::path::{Path, PathBuf};
 
 use same_file::is_same_file;
 use wold_baked::BakedWorld;
-use wold_baked::format::MANIFEST_FILE;
-use wold_baked::objects::ZoneFile;
 use wold_core::{ContentId, Error, Grid, ObjectId, Raster, Rect, Result, replace_file};
+use wold_format::{MANIFEST_FILE, ZoneFile};
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld};
 

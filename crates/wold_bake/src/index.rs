@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use wold_baked::format::Kind;
 use wold_core::{ContentId, FileFormat, TileKey};
+use wold_format::Kind;
 
 use crate::objects::ObjectIndex;
 use crate::store::{Store, Stored};

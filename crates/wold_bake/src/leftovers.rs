@@ -7,8 +7,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 
-use wold_baked::format::{Kind, data_path};
 use wold_core::{ContentId, FileFormat};
+use wold_format::{Kind, data_path};
 use wold_material::{BakedMaterial, BakedTexture, FILM_EXTENSION};
 
 /// The id and the extension in a file's name, if a baked file could lie at this path.

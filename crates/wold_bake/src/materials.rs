@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use wold_baked::format::Kind;
-use wold_baked::{BakedMaterial, GroundTexture};
 use wold_core::{ContentId, Error, Result};
+use wold_format::{BakedMaterial, GroundTexture, Kind};
 use wold_source::{Look, Material, SourceWorld};
 
 use crate::RECIPE;

@@ -11,8 +11,8 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant, SystemTime};
 
 use glam::DVec2;
-use wold_baked::Manifest;
 use wold_core::{Cache, ContentId, Progress, Rect, Result, SECTOR_CELLS};
+use wold_format::Manifest;
 use wold_source::SourceWorld;
 use wold_source::layers::Layers;
 use wold_terrain::RULE_APRON;

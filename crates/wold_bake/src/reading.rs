@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 use wold_baked::BakedWorld;
-use wold_baked::format::{DATA_FOLDER, MANIFEST_FILE};
 use wold_core::{Progress, Result};
+use wold_format::{DATA_FOLDER, MANIFEST_FILE};
 use wold_source::SourceWorld;
 
 use crate::{BakeOptions, BakeReport, bake};

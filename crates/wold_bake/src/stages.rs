@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{MAIN_SEPARATOR, Path};
 
-use wold_baked::format::Kind;
-use wold_baked::{BakedWorld, Manifest};
+use wold_baked::BakedWorld;
 use wold_core::{Error, Progress, Result};
+use wold_format::{Kind, Manifest};
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld};
 

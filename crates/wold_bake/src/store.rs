@@ -9,10 +9,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
-use wold_baked::Manifest;
-use wold_baked::format::{DATA_FOLDER, Kind, MANIFEST_FILE, data_path};
-use wold_baked::objects::{Packed, verify};
 use wold_core::{ContentId, Error, IoContext, Result, replace_file};
+use wold_format::{DATA_FOLDER, Kind, MANIFEST_FILE, Manifest, Packed, data_path, verify};
 
 use crate::leftovers::{is_baked_file, is_partial_write, parse_data_path};
 

@@ -8,15 +8,16 @@ use glam::Vec3Swizzles;
 use wold_core::{
     Cache, ContentId, Error, ObjectId, Placement, Raster, Rect, Result, SECTOR_CELLS, TileKey,
 };
+use wold_format::{
+    Catalogue, ColliderFile, Folder, GroundTexture, Kind, MANIFEST_FILE, Manifest, Packed, REBAKE,
+    SheetFile, StampIndex, TileFile, ZoneFile, verify,
+};
+use wold_mesh::Solid;
+use wold_runtime::stamps::{Overlay, Sheet};
+use wold_save::{Change, Origin, Save};
 use wold_terrain::marks::{Lattice, Mark, MarkSource};
+use wold_terrain::stamps::Owner;
 use wold_terrain::{Area, Terrain, Tile, TileSource};
-
-use crate::changes::Origin;
-use crate::folder::{self, Folder};
-use crate::format::{Kind, MANIFEST_FILE, REBAKE, TileFile};
-use crate::objects::{Catalogue, ColliderFile, Packed, ZoneFile, verify};
-use crate::stamps::{Overlay, Sheet, SheetFile, StampIndex};
-use crate::{Change, GroundTexture, Manifest, Owner, Save, Solid};
 
 /// About 128 MiB.
 const DEFAULT_CACHED_TILES: usize = 240;
@@ -46,9 +47,7 @@ pub struct BakedWorld {
 impl BakedWorld {
     /// Opens the folder that holds `world.wold`.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let file = folder.as_ref().join(MANIFEST_FILE);
-        let mut world =
-            Self::new(folder.as_ref(), Manifest::decode(&folder::read(&file, REBAKE)?, &file)?);
+        let mut world = Self::new(folder.as_ref(), Folder::read_manifest(folder.as_ref())?);
         match world.manifest.stamps.map(|id| world.read(id)) {
             Some(Ok(index)) => world.overlay.set_index(index),
             Some(Err(fault)) => world.record(fault),
@@ -58,7 +57,6 @@ impl BakedWorld {
     }
 
     /// The world that `manifest` describes, which need not be in `folder` yet, without its stamps.
-    #[doc(hidden)]
     pub fn new(folder: &Path, manifest: Manifest) -> Self {
         Self {
             folder: Folder::new(folder, &manifest),
@@ -84,7 +82,6 @@ impl BakedWorld {
     }
 
     /// The file to blame, and the bytes, of a path in the data folder. The file that names it must have been read.
-    #[doc(hidden)]
     pub fn bytes(&self, within: &Path) -> Result<(PathBuf, Vec<u8>)> {
         self.folder.read(within)
     }
@@ -106,8 +103,7 @@ impl BakedWorld {
         // Only the sheets know the prefab of a baked object that was moved unseen.
         let is_stray = self
             .save
-            .records
-            .get(&id)
+            .record(id)
             .is_some_and(|record| record.placement.is_some() && record.loose().is_none());
         let must_search = is_stray && !self.overlay.strays.contains_key(&id);
         let searched = (0..self.overlay.index.sheets.len()).take_while(|_| must_search);
@@ -131,7 +127,6 @@ impl BakedWorld {
     }
 
     /// The blueprint and place of each object whose origin lies in `area`, as the game has left them.
-    #[doc(hidden)]
     pub fn objects(
         &self,
         catalogue: &Catalogue,
@@ -144,7 +139,7 @@ impl BakedWorld {
         }) {
             let file: ZoneFile = self.read(zone.file.0)?;
             objects.extend(file.objects.iter().filter_map(|object| {
-                let record = self.save.records.get(&object.id).cloned().unwrap_or_default();
+                let record = self.save.record(object.id).cloned().unwrap_or_default();
                 let mut placement = record.placement.unwrap_or(object.placement);
                 if let Some(lift) = object.lift.filter(|_| record.placement.is_none()) {
                     let ground = self
@@ -160,7 +155,7 @@ impl BakedWorld {
                 ))
             }));
         }
-        objects.extend(self.save.records.iter().filter_map(|(&id, record)| {
+        objects.extend(self.save.records().filter_map(|(id, record)| {
             record.loose().map(|(prefab, placement)| (id, prefab.to_owned(), placement))
         }));
         objects.retain(|object| area.distance(object.2.position.xz()) == 0.0);
@@ -183,7 +178,6 @@ impl BakedWorld {
     }
 
     /// A sector's own tile, or why it cannot be read.
-    #[doc(hidden)]
     pub fn sector(&self, [x, z]: [i32; 2]) -> Result<Arc<Tile>> {
         let missing =
             || Error::new(self.folder(), format!("sector {x},{z} cannot be read"), REBAKE);
@@ -288,13 +282,11 @@ impl BakedWorld {
     }
 
     /// Its zones, prefabs and resources.
-    #[doc(hidden)]
     pub fn catalogue(&self) -> Result<Catalogue> {
         self.manifest.catalogue.map_or(Ok(Catalogue::default()), |id| self.read(id))
     }
 
     /// One of the files that the catalogue names.
-    #[doc(hidden)]
     pub fn read<T: Packed>(&self, id: ContentId) -> Result<T> {
         let (file, bytes) = self.bytes(&T::KIND.path(id))?;
         T::decode(&bytes, &file, id)

@@ -12,8 +12,8 @@ use jackdaw_terrain::render::{
     self, SplatArrayHandles, TerrainRenderPlugin, TerrainSplatMaterial, TextureSetImages,
 };
 use jackdaw_terrain::{AutoTerrainSettings, Heightmap, TextureSet, TextureSetEntry};
-use wold_baked::format::Kind;
-use wold_baked::{BakedWorld, GroundTexture};
+use wold_baked::BakedWorld;
+use wold_format::{GroundTexture, Kind};
 
 #[derive(Resource)]
 struct Rings {

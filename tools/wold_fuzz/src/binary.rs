@@ -4,18 +4,17 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use wold_baked::bundles::Whereabouts;
-use wold_baked::format::TileFile;
 use wold_baked::glam::DVec2;
-use wold_baked::objects::{
-    Catalogue, ColliderFile, GeometryFile, MaterialFile, ModelFile, Packed, StandInFile, ZoneFile,
-};
-use wold_baked::stamps::{Sheet, SheetFile, StampIndex};
-use wold_baked::vegetation::{Directory, PlotFile, VegetationIndex};
-use wold_baked::{Area, BakedWorld, GroundTexture, Manifest, Save};
+use wold_baked::{Area, BakedWorld, Save};
 use wold_core::{Error, IoContext, Result};
+use wold_format::{
+    Catalogue, ColliderFile, Directory, GeometryFile, GroundTexture, Manifest, MaterialFile,
+    ModelFile, Packed, PlotFile, SheetFile, StampIndex, StandInFile, TileFile, VegetationIndex,
+    Whereabouts, ZoneFile,
+};
 use wold_material::{BakedMaterial, BakedTexture};
 use wold_mesh::{Level, Sketch};
+use wold_runtime::stamps::Sheet;
 use wold_source::SourceWorld;
 use wold_vegetation::PackedMaps;
 use wold_vegetation::species::Species;

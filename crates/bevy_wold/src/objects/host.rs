@@ -10,8 +10,9 @@ use bevy::light::NotShadowCaster;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use bevy::render::renderer::RenderAdapterInfo;
-use wold_baked::objects::{Blueprint, Catalogue, Host, Key, Look, ObjectStream, Spawn};
 use wold_core::{Error, Properties};
+use wold_format::{Blueprint, Catalogue};
+use wold_runtime::objects::{Host, Key, Look, ObjectStream, Spawn};
 use wold_stream::Backend;
 
 use super::dressing::Spawned;

@@ -9,12 +9,12 @@ use bevy::camera::primitives::Aabb;
 use bevy::image::CompressedImageFormats;
 use bevy::math::DVec3;
 use bevy::prelude::*;
-use wold_baked::objects::{
-    Catalogue, GeometryFile, Key, MaterialFile, ModelFile, ObjectStream, ResourceKind, StandInFile,
-    ZoneFile, verify,
-};
 use wold_core::{ContentId, Error};
+use wold_format::{
+    Catalogue, GeometryFile, MaterialFile, ModelFile, ResourceKind, StandInFile, ZoneFile, verify,
+};
 use wold_mesh::Level;
+use wold_runtime::objects::{Key, ObjectStream};
 
 use super::{ObjectId, convert};
 use crate::files::{Files, Job};

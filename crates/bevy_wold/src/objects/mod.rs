@@ -42,8 +42,9 @@ pub use dressing::{MaterialSlot, ModelAnimations, Placeholder, StandIn};
 pub use preload::{Preload, Preloaded};
 pub use settings::{ObjectSettings, ObjectStatus};
 pub use tracking::SaveComponentExt;
-pub use wold_baked::objects::{Order, TeleportPolicy, ZoneState};
-pub use wold_baked::{Change, ObjectId, Placement, Save};
+pub use wold_core::{ObjectId, Placement};
+pub use wold_runtime::objects::{Order, TeleportPolicy, ZoneState};
+pub use wold_save::{Change, Save};
 
 use bevy::prelude::*;
 

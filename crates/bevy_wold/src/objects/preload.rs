@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use bevy::asset::{AssetPath, UntypedHandle};
 use bevy::platform::hash::FixedHasher;
 use bevy::prelude::*;
-use wold_baked::objects::Key;
+use wold_runtime::objects::Key;
 use wold_stream::{Outlook, Pool};
 
 use super::runtime::Runtime;

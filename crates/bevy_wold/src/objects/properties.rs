@@ -17,9 +17,9 @@ use bevy::reflect::{ReflectFromReflect, TypeInfo, TypeRegistration, TypeRegistry
 use serde::de::{Deserialize, DeserializeSeed, Deserializer};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-use wold_baked::fields::{changed_fields, merge_fields};
-use wold_baked::objects::Catalogue;
 use wold_core::{Properties, closest_word};
+use wold_format::Catalogue;
+use wold_save::fields::{changed_fields, merge_fields};
 
 use super::ObjectId;
 use super::runtime::Runtime;

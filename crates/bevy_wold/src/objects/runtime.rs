@@ -7,9 +7,9 @@ use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::prelude::*;
 use bevy::render::renderer::RenderDevice;
-use wold_baked::Manifest;
-use wold_baked::objects::{Catalogue, Key, ObjectStream};
 use wold_core::ContentId;
+use wold_format::{Catalogue, Manifest};
+use wold_runtime::objects::{Key, ObjectStream};
 use wold_stream::{Pool, QuickMap};
 
 use super::dressing::Spawned;

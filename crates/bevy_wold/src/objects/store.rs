@@ -10,9 +10,10 @@ use bevy::ecs::system::SystemParam;
 use bevy::math::DVec3;
 use bevy::mesh::skinning::SkinnedMeshInverseBindposes;
 use bevy::prelude::*;
-use wold_baked::objects::{Key, ModelFile};
 use wold_core::ContentId;
+use wold_format::ModelFile;
 use wold_mesh::{Level, Model, Slot};
+use wold_runtime::objects::Key;
 use wold_stream::QuickMap;
 
 use super::loading::Loaded;

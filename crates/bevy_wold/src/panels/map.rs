@@ -3,8 +3,8 @@
 use bevy::math::DVec2;
 use bevy_egui::egui::{Color32, Stroke, Ui};
 use egui_plot::{Legend, Line, Plot, Points, Polygon, Text};
-use wold_baked::objects::ZoneState;
 use wold_core::Outline;
+use wold_runtime::objects::ZoneState;
 
 use super::snapshot::Snapshot;
 

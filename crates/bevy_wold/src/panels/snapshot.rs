@@ -6,8 +6,8 @@ use std::time::Duration;
 use bevy::ecs::system::SystemParam;
 use bevy::math::DVec2;
 use bevy::prelude::*;
-use wold_baked::objects::{Key, ZoneView};
 use wold_core::SECTOR_CELLS;
+use wold_runtime::objects::{Key, ZoneView};
 use wold_stream::{Limits, Outlook, Pool, State, Usage};
 
 use crate::objects::runtime::Runtime;

@@ -4,9 +4,9 @@ use avian3d::parry::shape::TriMeshFlags;
 use avian3d::prelude::*;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use wold_baked::Solid;
-use wold_baked::objects::ColliderFile;
 use wold_core::ContentId;
+use wold_format::ColliderFile;
+use wold_mesh::Solid;
 
 use super::bodies::Bodies;
 use crate::files::Job;

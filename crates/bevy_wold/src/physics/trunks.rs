@@ -6,8 +6,9 @@ use avian3d::prelude::*;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::math::DVec2;
 use bevy::prelude::*;
-use wold_baked::{ObjectId, Placement, Solid};
 use wold_core::Rect;
+use wold_core::{ObjectId, Placement};
+use wold_mesh::Solid;
 use wold_terrain::Area;
 
 use super::bodies::Bodies;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use wold_baked::format::{Kind, TileFile};
-use wold_baked::{GroundTexture, Renewal, TileLoad};
 use wold_core::{ContentId, Grid};
+use wold_format::{GroundTexture, Kind, TileFile};
+use wold_runtime::terrain::{Renewal, TileLoad};
 use wold_terrain::Tile;
 
 use super::render::{TerrainGpu, Texels};

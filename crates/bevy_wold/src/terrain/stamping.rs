@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use bevy::math::DVec2;
 use bevy::prelude::*;
-use wold_baked::stamps::{Sheet, SheetFile, StampIndex, StampStream};
 use wold_core::{ContentId, Error, ObjectId};
+use wold_format::{SheetFile, StampIndex};
+use wold_runtime::stamps::{Sheet, StampStream};
 use wold_terrain::marks::{Focus, WINDOW_LEVELS, Windows};
 
 use super::render::{MaskGpu, MaskWork, TerrainGpu};

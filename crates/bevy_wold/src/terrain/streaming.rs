@@ -8,8 +8,9 @@ use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use bevy::render::renderer::{RenderAdapterInfo, RenderDevice, RenderQueue};
-use wold_baked::{Manifest, TerrainStream, TileLoad};
 use wold_core::Error;
+use wold_format::Manifest;
+use wold_runtime::terrain::{TerrainStream, TileLoad};
 use wold_stream::{Limits, Pool};
 use wold_terrain::marks::{MarkSource, Windows};
 

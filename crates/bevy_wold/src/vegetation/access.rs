@@ -42,11 +42,14 @@ impl Vegetation<'_, '_> {
     pub fn near(&self, position: Vec2, radius: f32) -> Vec<Standing> {
         let area = Area::around(position.as_dvec2() + self.origin.0, radius.into());
         let all = self.worlds.iter().flat_map(|(world, growth)| growth.standing(area, world));
-        let all =
-            all.map(|wold_baked::Standing { id, layer, placement, height, radius, .. }| {
+        let all = all.map(
+            |wold_runtime::vegetation::Standing {
+                 id, layer, placement, height, radius, ..
+             }| {
                 let transform = self.origin.transform(placement);
                 Standing { id, layer, transform, height, radius }
-            });
+            },
+        );
         let away = |one: &Standing| one.transform.translation.xz().distance(position);
         let mut found: Vec<Standing> = all.filter(|one| away(one) <= radius).collect();
         found.sort_by(|a, b| away(a).total_cmp(&away(b)));
@@ -64,11 +67,11 @@ impl Vegetation<'_, '_> {
 #[reflect(Component, Default, Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 #[type_path = "bevy_wold"]
-pub struct Planted(pub wold_baked::Planted);
+pub struct Planted(pub wold_save::Planted);
 
 impl Planted {
     /// An individual of a DNA. `age` runs from 0, a seedling, to 1.
     pub fn new(dna: &Dna, seed: u32, age: f32) -> Self {
-        Self(wold_baked::Planted::new(dna, seed, age))
+        Self(wold_save::Planted::new(dna, seed, age))
     }
 }

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use wold_baked::format::Kind;
-use wold_baked::objects::Packed;
-use wold_baked::vegetation::{Directory, Key, Load, Loaded, PlotFile};
+use wold_format::{Directory, Kind, Packed, PlotFile};
+use wold_runtime::vegetation::{Key, Load, Loaded};
 use wold_vegetation::species::Species;
 use wold_vegetation::{Layer, PackedMaps};
 

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
-use wold_baked::Save;
-use wold_baked::vegetation::{Directory, Key, Shelf, VegetationIndex, VegetationStream};
 use wold_core::{ContentId, Error};
+use wold_format::{Directory, Shelf, VegetationIndex};
+use wold_runtime::vegetation::{Key, VegetationStream};
+use wold_save::Save;
 use wold_stream::{Limits, Pool};
 use wold_terrain::Area;
 use wold_vegetation::Eye;
@@ -172,7 +173,11 @@ pub(super) fn stream(
 }
 
 impl Growth {
-    pub(crate) fn standing(&self, area: Area, world: &Streaming) -> Vec<wold_baked::Standing> {
+    pub(crate) fn standing(
+        &self,
+        area: Area,
+        world: &Streaming,
+    ) -> Vec<wold_runtime::vegetation::Standing> {
         self.stream.standing(area, &world.stream.terrain())
     }
 

@@ -9,8 +9,8 @@ use anyhow::Result;
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 use wold_baked::BakedWorld;
-use wold_baked::objects::{Catalogue, ZoneFile, ZoneInfo};
 use wold_core::{ContentId, Error, ObjectId, closest_word};
+use wold_format::{Catalogue, ZoneFile, ZoneInfo};
 use wold_source::editing::Draft;
 use wold_source::layers::{NewObject, NewStamp, layer_of};
 

@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use serde_json::json;
 use wold_baked::BakedWorld;
-use wold_baked::format::MANIFEST_FILE;
 use wold_core::{Error, Grid, Raster, Rect};
 use wold_elevation::Export;
+use wold_format::MANIFEST_FILE;
 use wold_source::SourceWorld;
 
 use crate::output::Output;

@@ -6,8 +6,8 @@ use bevy::prelude::*;
 use bevy::render::view::{ColorGrading, ColorGradingGlobal};
 use bevy_wold::prelude::*;
 use wold_baked::BakedWorld;
-use wold_baked::format::MANIFEST_FILE;
 use wold_core::{Error, closest_word};
+use wold_format::MANIFEST_FILE;
 
 use crate::values::numbers;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use wold_baked::BakedWorld;
-use wold_baked::objects::ZoneFile;
 use wold_core::ObjectId;
+use wold_format::ZoneFile;
 
 use crate::support::{Desk, bytes, hills, sample_models};
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use wold_baked::{BakedWorld, Manifest};
+use wold_baked::BakedWorld;
+use wold_format::Manifest;
 
 use crate::support::{Desk, bytes, hills};
 

@@ -1,9 +1,9 @@
 //! Stamps and roads in layer files, as the command line and a server see them.
 
 use wold_baked::glam::{DVec2, DVec3};
-use wold_baked::objects::ZoneFile;
 use wold_baked::{BakedWorld, Change, ObjectId, Placement};
 use wold_core::{Raster, Rect};
+use wold_format::ZoneFile;
 
 use crate::support::{Desk, bytes};
 

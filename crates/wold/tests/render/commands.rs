@@ -4,7 +4,7 @@ use std::process::Command;
 
 use image::RgbImage;
 use wold_baked::BakedWorld;
-use wold_baked::format::{Kind, TileFile};
+use wold_format::{Kind, TileFile};
 
 use crate::support::Desk;
 use crate::{black_pixels, difference};

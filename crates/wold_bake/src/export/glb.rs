@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
-use wold_baked::format::Kind;
-use wold_baked::objects::{Catalogue, GeometryFile, MaterialFile, ModelFile, ResourceKind};
 use wold_baked::{Area, BakedWorld};
 use wold_core::{ContentId, Error, Placement, Raster, Rect, Result, replace_file};
+use wold_format::{Catalogue, GeometryFile, Kind, MaterialFile, ModelFile, ResourceKind};
 use wold_mesh::tools::{Picture, Scene, write_glb};
 use wold_mesh::{Alpha, Bitmap, Geometry, Map, Material, Node, Part, Slot, Topology};
 use wold_vegetation::species::Species;

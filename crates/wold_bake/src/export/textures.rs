@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use wold_baked::format::REBAKE;
 use wold_core::{Error, Result};
+use wold_format::REBAKE;
 use wold_mesh::Bitmap;
 
 /// The largest level of a BC5 or BC7 file.

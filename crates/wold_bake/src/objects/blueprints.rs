@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use wold_baked::objects::{Blueprint, BlueprintPart};
 use wold_core::{Error, closest_word};
+use wold_format::{Blueprint, BlueprintPart};
 use wold_source::AssetFault;
 use wold_source::layers::{Layers, Prefab, Source, merged, named_assets};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use glam::DVec3;
-use wold_baked::objects::Catalogue;
 use wold_core::{Error, IoContext, Placement};
+use wold_format::Catalogue;
 use wold_source::layers::{LayerStamp, Source};
 use wold_terrain::stamps::{Painting, Shape, Stamp};
 

@@ -11,9 +11,8 @@ use ctt::{
 use image::imageops::{self, FilterType};
 use image::{ImageReader, RgbaImage};
 use serde::{Deserialize, Serialize};
-use wold_baked::format::Kind;
-use wold_baked::objects::TINY_SIZE;
 use wold_core::{Cache, ContentId, Error, Result};
+use wold_format::{Kind, TINY_SIZE};
 use wold_mesh::Slot;
 
 use super::Inputs;

@@ -6,8 +6,8 @@ use std::fs;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
-use wold_baked::objects::{Blueprint, Catalogue, Resource, ResourceKind};
 use wold_core::{ContentId, Error, IoContext, Result};
+use wold_format::{Blueprint, Catalogue, Resource, ResourceKind};
 use wold_source::layers::{LayerFile, Object, Source, named_assets, slot_materials};
 
 use super::blueprints::{Fault, Unfolder};

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
-use wold_baked::objects::{BakedObject, Blueprint, Catalogue};
 use wold_core::{ContentId, Error};
+use wold_format::{BakedObject, Blueprint, Catalogue};
 use wold_stream::Pool;
 
 use super::zones::Plan;

@@ -18,8 +18,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use wold_baked::BakedWorld;
-use wold_baked::objects::{Catalogue, Packed};
 use wold_core::{ContentId, Error, Progress, Result, TileKey};
+use wold_format::{Catalogue, Packed};
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld};
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec4};
 use serde::{Deserialize, Serialize};
-use wold_baked::objects::{
+use wold_core::{ContentId, Error, Result};
+use wold_format::{
     ColliderFile, GeometryFile, MaterialFile, ModelFile, Packed, Resource, ResourceKind,
 };
-use wold_core::{ContentId, Error, Result};
 use wold_mesh::tools::{GltfFile, Scene, levels_of_detail, sketches, solids};
 use wold_mesh::{Alpha, Collision, Map, Material, Sampler, Slot, Wrap, from_srgb};
 
@@ -114,7 +114,7 @@ fn reuse(inputs: &Inputs, path: &str) -> Option<BakedModel> {
         && old.files.iter().all(|(extension, file)| inputs.has(extension, *file))
         && images
             .values()
-            .all(|image| inputs.has(wold_baked::format::Kind::Image.extension(), image.file));
+            .all(|image| inputs.has(wold_format::Kind::Image.extension(), image.file));
     is_current.then(|| (old.clone(), images))
 }
 

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use wold_baked::format::data_path;
-use wold_baked::objects::{Resource, ResourceKind};
 use wold_core::{ContentId, Error, IoContext, Result, closest_word};
+use wold_format::{Resource, ResourceKind, data_path};
 use wold_material::{BakedMaterial, BakedTexture, Definition, FILM_EXTENSION, Texture, Usage};
 use wold_mesh::Slot;
 use wold_source::layers::{LayerFile, Object, Source, slot_materials};

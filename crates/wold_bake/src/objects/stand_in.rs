@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::Affine3A;
-use wold_baked::objects::{StandInFile, ZoneInfo};
 use wold_core::{Cache, ContentId, ObjectId, Placement, Reach, Result};
+use wold_format::{StandInFile, ZoneInfo};
 use wold_mesh::{Level, Sketch};
 
 use super::Library;

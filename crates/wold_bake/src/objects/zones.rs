@@ -7,11 +7,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use glam::{DVec2, Vec3Swizzles};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wold_baked::format::Kind;
-use wold_baked::objects::{BakedObject, Blueprint, ZoneFile, ZoneInfo};
 use wold_core::{
     ContentId, ObjectId, Outline, Placement, Properties, Reach, Rect, Result, TileKey,
 };
+use wold_format::{BakedObject, Blueprint, Kind, ZoneFile, ZoneInfo};
 use wold_source::layers::{LayerFile, Share, Zone, merged, named_assets};
 use wold_stream::QuickMap;
 use wold_terrain::Area;

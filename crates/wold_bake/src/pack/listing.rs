@@ -4,11 +4,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use wold_baked::BakedWorld;
-use wold_baked::format::{Kind, TileFile};
-use wold_baked::objects::{ResourceKind, verify};
-use wold_baked::stamps::StampIndex;
-use wold_baked::vegetation::{self, Directory, VegetationIndex};
 use wold_core::{ContentId, Result, TileKey};
+use wold_format::{Directory, Kind, ResourceKind, StampIndex, TileFile, VegetationIndex, verify};
 
 /// Files that may share a bundle. Each names only files on earlier shelves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,8 +21,8 @@ pub(super) enum Shelf {
     StandIns,
     Sheets,
     Species,
-    Vegetation(vegetation::Shelf),
-    Directories(vegetation::Shelf),
+    Vegetation(wold_format::Shelf),
+    Directories(wold_format::Shelf),
     /// The catalogue, and the indices of stamps and vegetation. Edits change them often, and apart.
     Index(&'static str),
 }
@@ -237,7 +234,7 @@ impl<'a> Listing<'a> {
         for (&(shelf, at), &id) in &index.directories {
             let (Directory(entries), kind) = (
                 self.world.read(id)?,
-                if shelf == vegetation::Shelf::Maps { Kind::Maps } else { Kind::Plot },
+                if shelf == wold_format::Shelf::Maps { Kind::Maps } else { Kind::Plot },
             );
             for (&at, entry) in &entries {
                 self.add(Shelf::Vegetation(shelf), place_key(at), kind, entry.id, Vec::new())?;

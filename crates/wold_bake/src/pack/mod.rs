@@ -10,9 +10,8 @@ use std::fs;
 use std::path::Path;
 
 use wold_baked::BakedWorld;
-use wold_baked::bundles::{Bundle, Links};
-use wold_baked::format::Kind;
 use wold_core::{ContentId, Error, Progress, Result};
+use wold_format::{Bundle, Kind, Links};
 use wold_source::SourceWorld;
 
 use self::listing::{Listed, Listing};
@@ -75,10 +74,10 @@ fn write(
         }
     }
     for (id, extension, bytes) in listing.loose.iter().map(|(id, extension)| {
-        (*id, extension, world.bytes(&wold_baked::format::data_path(*id, extension)))
+        (*id, extension, world.bytes(&wold_format::data_path(*id, extension)))
     }) {
         let (file, bytes) = bytes?;
-        wold_baked::objects::verify(&bytes, &file, id)?;
+        wold_format::verify(&bytes, &file, id)?;
         kept.insert(id, store.put_as(extension, (bytes, id))?.bytes);
     }
     let mut manifest = world.manifest().clone();

@@ -7,8 +7,8 @@ mod painting;
 pub(crate) use image_file::ImageFile;
 pub(crate) use looks::defaults;
 
-use wold_baked::GroundTexture;
 use wold_core::Result;
+use wold_format::GroundTexture;
 use wold_mesh::from_srgb;
 use wold_source::Look;
 

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
-use wold_baked::format::Kind;
 use wold_core::{ContentId, Grid, Rect, Result, SECTOR_CELLS, TileKey};
+use wold_format::Kind;
 use wold_source::SourceWorld;
 use wold_terrain::{RULE_APRON, Rule};
 use wold_vegetation::Habitat;

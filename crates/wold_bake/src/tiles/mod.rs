@@ -10,10 +10,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
-use wold_baked::format::{Kind, TileFile};
 use wold_core::{
     Cache, ContentId, Error, Grid, IoContext, Progress, Raster, Rect, Result, SECTOR_CELLS, TileKey,
 };
+use wold_format::{Kind, TileFile};
 use wold_source::SourceWorld;
 use wold_terrain::{Quadrant, Tile, apply_rules};
 use wold_vegetation::{PackedMaps, SectorMaps};

@@ -10,8 +10,8 @@ use glam::Vec3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wold_baked::BakedWorld;
-use wold_baked::vegetation::{Directory, Shelf, VegetationIndex};
 use wold_core::{ContentId, Error, Grid, Progress, Result, TileKey, noise};
+use wold_format::{Directory, Shelf, VegetationIndex};
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld};
 use wold_vegetation::Layer;
@@ -152,7 +152,7 @@ impl Flora {
                 .entry((shelf, Directory::of(at)))
                 .or_default()
                 .0
-                .insert(at, wold_baked::vegetation::Entry { id: file.id, size });
+                .insert(at, wold_format::Entry { id: file.id, size });
         };
         for (key, (file, bytes)) in tiles.iter().filter_map(|(key, entry)| Some((key, entry.maps?)))
         {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use wold_baked::format::Kind;
 use wold_core::{ContentId, Result};
 use wold_flora::{Dna, GENES};
+use wold_format::Kind;
 use wold_mesh::tools::GltfFile;
 use wold_source::{AssetFault, Fingerprints, Origin, SourceWorld, Vegetation};
 use wold_vegetation::species::{self, Form, Growing, Summary, Texture};

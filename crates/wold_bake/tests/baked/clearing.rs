@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use glam::{DVec2, DVec3};
-use wold_baked::vegetation::{Key, Load, Loaded, VegetationStream};
 use wold_baked::{Area, BakedWorld, Change, Limits, ObjectId, Placement, Shape, Stamp};
 use wold_core::noise;
+use wold_runtime::vegetation::{Key, Load, Loaded, VegetationStream};
 use wold_terrain::marks::{Dirt, MarkSource};
 use wold_vegetation::Eye;
 

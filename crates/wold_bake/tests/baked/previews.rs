@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use glam::DVec2;
 use toml::toml;
 use wold_bake::{BakeOptions, Preview, bake};
-use wold_baked::objects::ZoneFile;
-use wold_baked::{BakedWorld, Manifest};
+use wold_baked::BakedWorld;
+use wold_format::{Manifest, ZoneFile};
 use wold_source::editing::{Brush, Draft, Item, Kind, Session, Tool};
 use wold_source::{NewWorld, SourceWorld};
 
@@ -187,7 +187,7 @@ fn opening_finds_what_changed_or_was_lost_since_the_bake() {
     );
 
     real_bake(editor.folder.path(), &baked);
-    let root = baked.join(wold_baked::format::Kind::Tile.path(real.roots[0]));
+    let root = baked.join(wold_format::Kind::Tile.path(real.roots[0]));
     std::fs::remove_file(&root).unwrap();
     editor.preview = Preview::open(&baked).unwrap();
     assert_eq!((editor.catch_up(), root.exists()), (0, true));

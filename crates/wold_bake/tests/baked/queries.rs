@@ -1,8 +1,8 @@
 //! Heights, normals, materials, rays, and the pyramid's promises.
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
-use wold_baked::format::{Kind, TileFile};
 use wold_core::{Raster, Rect, SECTOR_CELLS, TileKey};
+use wold_format::{Kind, TileFile};
 use wold_terrain::{PATCH_CELLS, Surface, Terrain, Tile, TileSource};
 
 use crate::{baked, crags, lots};

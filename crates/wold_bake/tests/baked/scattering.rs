@@ -343,7 +343,8 @@ fn felling_and_planting_outlast_a_save_and_a_patch() {
 
 #[test]
 fn a_growing_plant_reuses_the_layers_of_its_earlier_ages_once_they_have_unloaded() {
-    use wold_baked::vegetation::{Key, Loaded, VegetationIndex, VegetationStream};
+    use wold_format::VegetationIndex;
+    use wold_runtime::vegetation::{Key, Loaded, VegetationStream};
     let wood = Wood::new(2.0, Some(7.0), "");
     let world = wood.baked();
     let limits = wold_stream::Limits { soft: 1 << 30, hard: 1 << 30 };

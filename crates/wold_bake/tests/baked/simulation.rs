@@ -7,11 +7,10 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use glam::DVec3;
-use wold_baked::objects::{
-    Blueprint, Catalogue, Host, Key, Look, ObjectStream, ResourceKind, Spawn, StandInFile,
-};
 use wold_baked::{BakedWorld, Limits, ObjectId, Placement, Pool};
 use wold_core::{Error, Properties, noise};
+use wold_format::{Blueprint, Catalogue, ResourceKind, StandInFile};
+use wold_runtime::objects::{Host, Key, Look, ObjectStream, Spawn};
 use wold_source::NewWorld;
 use wold_stream::Backend;
 

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use glam::{DVec2, DVec3};
-use wold_baked::format::{Kind, TileFile};
-use wold_baked::{BakedWorld, TerrainStream, TileLoad};
+use wold_baked::BakedWorld;
 use wold_core::TileKey;
+use wold_format::{Kind, TileFile};
+use wold_runtime::terrain::{TerrainStream, TileLoad};
 use wold_terrain::lod::{Detail, KeyMap, Lens, Patch, View};
 
 use crate::{baked, crags, lots};

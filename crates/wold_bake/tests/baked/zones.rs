@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use glam::DVec3;
-use wold_baked::objects::{Key, Look, Order, TeleportPolicy, ZoneState};
 use wold_baked::{Change, ObjectId, Placement, Pool, Save};
+use wold_runtime::objects::{Key, Look, Order, TeleportPolicy, ZoneState};
 
 use crate::lots;
 use crate::simulation::{OBJECTS_PER_FRAME, POOLS, Simulation, TOWNS, bake_towns};

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use bevy::math::DVec2;
 use wold_bake::{BakeReport, Preview, Shown};
-use wold_baked::Manifest;
 use wold_core::{ContentId, Rect, Result};
+use wold_format::Manifest;
 use wold_source::SourceWorld;
 
 use super::chart::Chart;

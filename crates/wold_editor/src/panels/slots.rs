@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use bevy_egui::egui::{self, Ui};
 use toml::{Table, Value};
 use wold_baked::BakedWorld;
-use wold_baked::objects::ModelFile;
 use wold_core::{ContentId, Result};
+use wold_format::ModelFile;
 use wold_source::editing::Entry;
 
 use crate::forms;

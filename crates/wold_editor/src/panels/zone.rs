@@ -3,8 +3,8 @@
 use bevy_egui::egui::{self, Ui};
 use bevy_wold::Pool;
 use wold_baked::BakedWorld;
-use wold_baked::objects::{Resource, ZoneFile};
 use wold_core::{ContentId, Result};
+use wold_format::{Resource, ZoneFile};
 use wold_source::editing::Item;
 
 use crate::state::Work;

@@ -9,7 +9,7 @@ use bevy::math::Affine2;
 use bevy::mesh::UvChannel;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, Face, TextureDimension, TextureFormat};
-use wold_baked::objects::TINY_SIZE;
+use wold_format::TINY_SIZE;
 use wold_mesh::{Alpha, Map, Sampler, Slot, Wrap};
 
 pub(in crate::objects) fn material(

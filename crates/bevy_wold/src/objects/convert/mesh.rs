@@ -7,7 +7,7 @@ use bevy::mesh::{
     Indices, MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues as Values, VertexFormat,
 };
 use bevy::prelude::*;
-use wold_baked::objects::StandInMesh;
+use wold_format::StandInMesh;
 use wold_mesh::{Geometry, Topology};
 
 pub(in crate::objects) fn geometry(geometry: Geometry) -> Mesh {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bevy::prelude::*;
 use bevy::render::render_resource::*;
 use bevy::render::renderer::{RenderDevice, RenderQueue};
-use wold_baked::{GroundTexture, Manifest};
+use wold_format::{GroundTexture, Manifest};
 use wold_terrain::stitched_indices;
 
 use super::frame::WorldUniform;

@@ -8,7 +8,7 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Buffer, BufferDescriptor, BufferUsages};
 use range_alloc::RangeAllocator;
-use wold_baked::vegetation::VegetationStream;
+use wold_runtime::vegetation::VegetationStream;
 use wold_vegetation::Instance;
 use wold_vegetation::cull::{Stand, Standing};
 

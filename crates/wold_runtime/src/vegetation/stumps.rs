@@ -1,0 +1,46 @@
+//! Finds the trees that a save has felled in a plot.
+
+use wold_core::Rect;
+use wold_save::Save;
+use wold_vegetation::{Address, Layer, Plot, Stumps};
+
+/// The places of the felled instances of `layer` in the plot `at`, in order.
+///
+/// `world_layers` are all the layers of the baked world.
+pub fn felled(
+    save: &Save,
+    world_layers: &[Layer],
+    layer: &Layer,
+    at: [i32; 2],
+    plot: &Plot,
+) -> Vec<[u16; 2]> {
+    if layer.is_detail {
+        return Vec::new();
+    }
+    let layers_with = |address: Address| {
+        let solid = world_layers.iter().filter(|other| !other.is_detail);
+        solid.filter(move |other| address.is_of(other)).count()
+    };
+    // An id has few bits of its layer. Where two layers share them, each would take the other's
+    // stumps for orphans of its own, so only exact places count.
+    if layers_with(Address::new(layer, at, [0; 2])) != 1 {
+        let own = save.destroyed_in(at).filter(|address| address.is_of(layer));
+        return own.map(|address| address.place).collect();
+    }
+    // A stump of no layer is that of one that was renamed by hand, which could be any.
+    let counts = |address: &Address| address.is_of(layer) || layers_with(*address) == 0;
+    let mut stumps = Stumps::default();
+    stumps.inside.extend(save.destroyed_in(at).filter(counts).map(|address| address.place));
+    if !stumps.inside.is_empty() {
+        for neighbour in neighbourhood(at).filter(|&neighbour| neighbour != at) {
+            let addresses = save.destroyed_in(neighbour).filter(counts);
+            stumps.around.extend(addresses.map(|stump| layer.position(neighbour, stump.place)));
+        }
+    }
+    stumps.felled(layer, at, plot)
+}
+
+/// A plot and the eight around it.
+pub(super) fn neighbourhood(at: [i32; 2]) -> impl Iterator<Item = [i32; 2]> {
+    Rect { first: at, last: at }.grown(1).points()
+}
