@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use wold_baked::BakedWorld;
 use wold_core::{Error, Progress, Result};
-use wold_format::{Kind, Manifest};
+use wold_format::{Kind, Manifest, Section, sections};
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld};
 
@@ -119,14 +119,24 @@ impl<'a> Survey<'a> {
         if let Some(fault) = report.faults.first().filter(|_| !self.keeps_going) {
             return Err(fault.clone());
         }
-        (manifest.objects, manifest.zones) = objects.counts();
-        manifest.stamps = objects.stamps.index.map(|file| file.id);
-        manifest.catalogue = objects.catalogue.map(|file| file.id);
+        if let Some(file) = objects.catalogue {
+            let (object_count, zone_count) = objects.counts();
+            let section = Section::new(file.id)
+                .with_count(sections::OBJECT_COUNT, object_count)
+                .with_count(sections::ZONE_COUNT, zone_count);
+            manifest.sections.insert(sections::OBJECTS.to_owned(), section);
+        }
+        if let Some(file) = objects.stamps.index {
+            manifest.sections.insert(sections::STAMPS.to_owned(), Section::new(file.id));
+        }
 
         let vegetation =
             flora.finish((&ground, &tiles), waiting, store, &old.vegetation, progress)?;
-        (manifest.vegetation, manifest.instances) =
-            (vegetation.index.map(|file| file.id), vegetation.instances);
+        if let Some(file) = vegetation.index {
+            let section =
+                Section::new(file.id).with_count(sections::INSTANCE_COUNT, vegetation.instances);
+            manifest.sections.insert(sections::VEGETATION.to_owned(), section);
+        }
         Ok((manifest, Index { tiles, textures: materials.entries, objects, vegetation }))
     }
 

@@ -1,16 +1,29 @@
-//! A baked Wold world for servers and tools, without a renderer.
+//! A baked Wold world for servers and tools, with no engine and no renderer.
 //!
-//! A server opens a [`BakedWorld`] and asks it about the ground:
+//! Open a [`BakedWorld`], baked or packed, and ask it about the ground:
 //!
 //! ```no_run
-//! # fn main() -> wold_core::Result<()> {
 //! use wold_baked::{BakedWorld, glam::DVec2};
 //!
 //! let world = BakedWorld::open("island/baked")?;
 //! let height = world.terrain().height(DVec2::new(4000.0, 3500.0));
-//! # Ok(()) }
+//! # Ok::<(), wold_baked::Error>(())
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | query heights, normals, materials and rays | [`BakedWorld::terrain`] |
+//! | give a physics engine its shapes | [`Terrain::heightfields`], [`BakedWorld::colliders`] |
+//! | find trees and rocks | [`BakedWorld::vegetation`] |
+//! | add what players have done | [`BakedWorld::apply`], with the [`Change`]s of a [`Save`] |
+//! | hear of damaged files | [`BakedWorld::take_faults`], [`BakedWorld::check`] |
+//!
+//! Queries read the files that they need, and wait for them. A renderer, which cannot wait, uses
+//! the streams of `wold_runtime`.
 
+mod check;
+mod ground;
+mod objects;
 mod vegetation;
 mod world;
 
@@ -18,7 +31,7 @@ pub use glam;
 pub use wold_core::{
     ContentId, Error, ErrorKind, ObjectId, Placement, Properties, Raster, Rect, Result,
 };
-pub use wold_format::{BakedMaterial, Catalogue, Manifest, Packed};
+pub use wold_format::{BakedMaterial, Catalogue, Manifest, Packed, WorldReader};
 pub use wold_mesh::Solid;
 pub use wold_runtime::vegetation::Standing;
 pub use wold_save::{Change, Planted, Save};

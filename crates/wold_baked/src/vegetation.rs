@@ -1,181 +1,194 @@
-//! Reads a baked world's vegetation as it is asked for, for servers and tools.
+//! The vegetation of a baked world, read as queries need it.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use glam::Vec3Swizzles;
-use wold_core::{Cache, ContentId, Error, Result};
-use wold_format::{Directory, Entry, Kind, Packed, PlotFile, Shelf, VegetationIndex};
-use wold_runtime::vegetation::{Sowing, Standing, felled, planted_layer, planted_plot, standing};
+use quick_cache::sync::Cache;
+use wold_core::{ContentId, ObjectId, Placement, Result};
+use wold_format::{Directory, Entry, Kind, Packed, PlotFile, Shelf, VegetationIndex, sections};
+use wold_runtime::vegetation::{
+    CellView, Sowing, Standing, felled_places, planted_cell, planted_layer,
+};
 use wold_terrain::Area;
-use wold_vegetation::species::Species;
 use wold_vegetation::{Cuts, Field, Layer, PackedMaps, Plot, Scatter, SectorMaps};
 
 use crate::BakedWorld;
+use crate::ground::get_or_load;
 
 const CACHED_FILES: usize = 128;
+/// A sector's probability maps are much larger than the other files.
+const CACHED_MAPS: usize = 32;
+/// Metres by which an instance may lie from where it was planted, since its place is quantised.
+const PLANTING_TOLERANCE: f64 = 0.1;
 
-type Shared<T> = Result<Arc<T>>;
-
+/// The vegetation files that a [`BakedWorld`] has read lately.
 #[derive(Debug)]
-pub(crate) struct Reader {
-    index: OnceLock<(VegetationIndex, Arc<[Layer]>)>,
-    directories: Cache<ContentId, Shared<Directory>>,
-    maps: Cache<ContentId, Shared<SectorMaps>>,
-    plots: Cache<(usize, [i32; 2]), Shared<Plot>>,
-    planted: Cache<ContentId, Shared<Layer>>,
+pub(crate) struct VegetationCache {
+    index: OnceLock<LoadedIndex>,
+    directories: Cache<ContentId, Arc<Directory>>,
+    maps: Cache<ContentId, Arc<SectorMaps>>,
+    /// By the index of their layer, and their place.
+    cells: Cache<(usize, [i32; 2]), Arc<Plot>>,
+    /// The layer of each planted DNA, by the id of its JSON. `None` stands for one that cannot grow.
+    planted_layers: Cache<ContentId, Option<Arc<Layer>>>,
 }
 
-impl Default for Reader {
+/// A vegetation index whose layers can be shared.
+#[derive(Debug)]
+struct LoadedIndex {
+    layers: Arc<[Layer]>,
+    directories: BTreeMap<(Shelf, [i32; 2]), ContentId>,
+}
+
+impl Default for VegetationCache {
     fn default() -> Self {
         Self {
             index: OnceLock::new(),
             directories: Cache::new(CACHED_FILES),
-            maps: Cache::new(CACHED_FILES / 4),
-            plots: Cache::new(CACHED_FILES),
-            planted: Cache::new(CACHED_FILES),
+            maps: Cache::new(CACHED_MAPS),
+            cells: Cache::new(CACHED_FILES),
+            planted_layers: Cache::new(CACHED_FILES),
         }
     }
 }
 
 impl BakedWorld {
-    fn vegetation_index(&self) -> Result<&(VegetationIndex, Arc<[Layer]>)> {
-        if let Some(read) = self.vegetation.index.get() {
-            return Ok(read);
-        }
-        let index: VegetationIndex = self
-            .manifest()
-            .vegetation
-            .map_or(Ok(VegetationIndex::default()), |id| self.read(id))?;
-        let layers = index.layers.clone().into();
-        Ok(self.vegetation.index.get_or_init(|| (index, layers)))
-    }
-
-    /// Its vegetation layers.
-    pub fn layers(&self) -> Result<&[Layer]> {
-        Ok(&self.vegetation_index()?.1)
-    }
-
-    fn entry(&self, shelf: Shelf, at: [i32; 2]) -> Result<Option<Entry>> {
-        let Some(&id) = self.vegetation_index()?.0.directories.get(&(shelf, Directory::of(at)))
-        else {
-            return Ok(None);
-        };
-        Ok(self
-            .vegetation
-            .directories
-            .try_get(id, || self.read(id).map(Arc::new))?
-            .0
-            .get(&at)
-            .copied())
-    }
-
-    /// A file of maps.
-    pub fn maps(&self, id: ContentId) -> Result<Arc<SectorMaps>> {
-        self.vegetation.maps.try_get(id, || {
-            let maps = self.read::<PackedMaps>(id)?.unpack();
-            maps.map(Arc::new).map_err(|error| {
-                PackedMaps::FORMAT.damaged(&self.folder().join(Kind::Maps.path(id)), error)
-            })
-        })
-    }
-
-    /// The probability maps over an area.
-    pub fn field(&self, area: Area) -> Result<Field> {
-        let sectors = Field::sectors(&self.manifest().grid, area).points();
-        let maps = sectors.map(|sector| {
-            self.entry(Shelf::Maps, sector)?.map(|entry| self.maps(entry.id)).transpose()
-        });
-        let mut maps = maps.collect::<Result<Vec<_>>>()?.into_iter();
-        Ok(Field::new(&self.manifest().grid, area, |_| maps.next().flatten()))
-    }
-
-    /// A layer's plot, before stamps and players.
-    pub fn plot(&self, layer: usize, at: [i32; 2]) -> Result<Arc<Plot>> {
-        self.vegetation.plots.try_get((layer, at), || {
-            let (layers, entry) =
-                (Arc::clone(&self.vegetation_index()?.1), self.entry(Shelf::Plots(layer), at)?);
-            let field = match layers[layer].is_stored {
-                true if entry.is_none() => return Ok(Arc::default()),
-                true => None,
-                false => Some(self.field(Scatter::area(&layers, layer, at))?),
-            };
-            let path = self
-                .folder()
-                .join(entry.map(|entry| Kind::Plot.path(entry.id)).unwrap_or_default());
-            Sowing { layers, layer, at, field, most: usize::MAX }
-                .plot(entry.map(|entry| self.read(entry.id)).transpose()?, &path)
-                .map(Arc::new)
-        })
-    }
-
     /// The trees, bushes and rocks whose feet are in `area`, as stamps and the game have left them.
     pub fn vegetation(&self, area: Area) -> Result<Vec<Standing>> {
-        let (terrain, mut found) = (self.terrain(), Vec::new());
+        let terrain = self.terrain();
         let area = Area {
             low: area.low.max(terrain.area().low),
             high: area.high.min(terrain.area().high),
         };
-        let layers = self.layers()?;
-        let mut add =
-            |layer: &Layer, at: [i32; 2], plot: &Plot, plants: Option<&BTreeMap<_, _>>| {
-                let mut cuts = Cuts::default();
-                let felled = felled(self.save(), layers, layer, at, plot);
-                cuts.update(layer, (at, plot), &[area], self, &felled);
-                found.extend(standing(layer, (at, plot, &cuts), plants, area, &terrain));
-            };
-        for (index, layer) in layers.iter().enumerate().filter(|(_, layer)| !layer.is_detail) {
+        let mut found = Vec::new();
+
+        for (index, layer) in self.layers()?.iter().enumerate() {
+            if layer.is_detail {
+                continue;
+            }
             for at in layer.plots(area).points() {
-                add(layer, at, &*self.plot(index, at)?, None);
+                let cell = self.plot(index, at)?;
+                found.extend(self.instances_in_cell(layer, at, &cell, None, area)?);
             }
         }
+
         for (id, record) in self.save().records() {
-            if let Some((json, placement)) = record.planted()
-                && area.grown(0.1).distance(placement.position.xz()) == 0.0
-            {
-                // One player's bad DNA must not hide the forest.
-                let Ok(layer) = self
-                    .vegetation
-                    .planted
-                    .get(ContentId::of(json.as_bytes()), || Ok(Arc::new(planted_layer(json)?.1)))
-                else {
-                    continue;
-                };
-                let plants = BTreeMap::from([(id, placement)]);
-                add(
-                    &layer,
-                    layer.plot_at(placement.position.xz()),
-                    &planted_plot(&layer, &plants, &terrain, self.manifest().height_range),
-                    Some(&plants),
-                );
+            let Some((json, placement)) = record.planted() else { continue };
+            let position = placement.position.xz();
+            if area.grown(PLANTING_TOLERANCE).distance(position) != 0.0 {
+                continue;
             }
+            // One player's bad DNA must not hide the forest.
+            let Some(layer) = self.planted_layer(json) else { continue };
+            let plants = BTreeMap::from([(id, placement)]);
+            let cell = planted_cell(&layer, &plants, &terrain, self.manifest().height_range);
+            let at = layer.plot_at(position);
+            found.extend(self.instances_in_cell(&layer, at, &cell, Some(&plants), area)?);
         }
         Ok(found)
     }
 
-    pub(crate) fn check_vegetation(&self) -> Vec<Error> {
-        let index = match self.vegetation_index() {
-            Ok((index, _)) => index,
-            Err(fault) => return vec![fault],
-        };
-        let mut faults: Vec<Error> = index
-            .layers
-            .iter()
-            .filter_map(|layer| self.read::<Species>(layer.species).err())
-            .collect();
-        for (&(shelf, _), &id) in &index.directories {
-            let entries = self
-                .read::<Directory>(id)
-                .map_err(|fault| faults.push(fault))
-                .unwrap_or_default()
-                .0
-                .into_values();
-            faults.extend(entries.filter_map(|entry| match shelf {
-                Shelf::Maps => self.maps(entry.id).err(),
-                Shelf::Plots(_) => self.read::<PlotFile>(entry.id).err(),
-            }));
+    /// The world's vegetation layers.
+    // RENAME: vegetation_layers
+    pub fn layers(&self) -> Result<&[Layer]> {
+        Ok(&self.vegetation_index()?.layers)
+    }
+
+    /// Reads the file `id`, which holds a sector's probability maps.
+    pub fn maps(&self, id: ContentId) -> Result<Arc<SectorMaps>> {
+        self.vegetation.maps.get_or_insert_with(&id, || {
+            let maps = self.read::<PackedMaps>(id)?.unpack().map_err(|error| {
+                PackedMaps::FORMAT.damaged(&self.folder().join(Kind::Maps.path(id)), error)
+            })?;
+            Ok(Arc::new(maps))
+        })
+    }
+
+    /// The probability maps over an area.
+    // RENAME: probability_field
+    pub fn field(&self, area: Area) -> Result<Field> {
+        let grid = &self.manifest().grid;
+        let mut maps = BTreeMap::new();
+        for sector in Field::sectors(grid, area).points() {
+            if let Some(entry) = self.directory_entry(Shelf::Maps, sector)? {
+                maps.insert(sector, self.maps(entry.id)?);
+            }
         }
-        faults.dedup();
-        faults
+        Ok(Field::new(grid, area, |sector| maps.get(&sector).cloned()))
+    }
+
+    /// The instances of the layer with an index in the cell `at`, before stamps and players.
+    // RENAME: vegetation_cell
+    pub fn plot(&self, layer: usize, at: [i32; 2]) -> Result<Arc<Plot>> {
+        let load = || self.load_cell(layer, at).map(Arc::new);
+        self.vegetation.cells.get_or_insert_with(&(layer, at), load)
+    }
+
+    /// Reads a stored cell, or scatters one from its probability maps.
+    fn load_cell(&self, layer: usize, at: [i32; 2]) -> Result<Plot> {
+        let layers = Arc::clone(&self.vegetation_index()?.layers);
+        let entry = self.directory_entry(Shelf::Plots(layer), at)?;
+        let mut field = None;
+        if !layers[layer].is_stored {
+            field = Some(self.field(Scatter::area(&layers, layer, at))?);
+        } else if entry.is_none() {
+            return Ok(Plot::default());
+        }
+        let mut path = self.folder().to_owned();
+        let mut file: Option<PlotFile> = None;
+        if let Some(entry) = entry {
+            path.push(Kind::Plot.path(entry.id));
+            file = Some(self.read(entry.id)?);
+        }
+        Sowing { layers, layer, at, field, most: usize::MAX }.plot(file, &path)
+    }
+
+    /// The instances of a cell that stamps and players have left standing in `area`.
+    ///
+    /// `plants` has their ids, if the game planted them.
+    fn instances_in_cell(
+        &self,
+        layer: &Layer,
+        at: [i32; 2],
+        cell: &Plot,
+        plants: Option<&BTreeMap<ObjectId, Placement>>,
+        area: Area,
+    ) -> Result<Vec<Standing>> {
+        let felled = felled_places(self.save(), self.layers()?, layer, at, cell);
+        let mut cuts = Cuts::default();
+        cuts.update(layer, (at, cell), &[area], self, &felled);
+        let view = CellView { layer, at, cell, cuts: &cuts, plants };
+        Ok(view.instances_in(area, &self.terrain()))
+    }
+
+    /// The layer for a planted DNA, given as JSON, unless it cannot grow.
+    fn planted_layer(&self, json: &str) -> Option<Arc<Layer>> {
+        get_or_load(&self.vegetation.planted_layers, ContentId::of(json.as_bytes()), || {
+            let (_, layer) = planted_layer(json).ok()?;
+            Some(Arc::new(layer))
+        })
+    }
+
+    /// The index of the vegetation, which is read on first use. A failure is not remembered.
+    fn vegetation_index(&self) -> Result<&LoadedIndex> {
+        if let Some(index) = self.vegetation.index.get() {
+            return Ok(index);
+        }
+        let index = match self.manifest().section(sections::VEGETATION) {
+            Some(id) => self.read(id)?,
+            None => VegetationIndex::default(),
+        };
+        let loaded = LoadedIndex { layers: index.layers.into(), directories: index.directories };
+        Ok(self.vegetation.index.get_or_init(|| loaded))
+    }
+
+    /// The file of a sector's maps or of a layer's cell, if anything is stored there.
+    fn directory_entry(&self, listed: Shelf, at: [i32; 2]) -> Result<Option<Entry>> {
+        let directories = &self.vegetation_index()?.directories;
+        let Some(&id) = directories.get(&(listed, Directory::of(at))) else { return Ok(None) };
+        let load = || self.read(id).map(Arc::new);
+        let directory = self.vegetation.directories.get_or_insert_with(&id, load)?;
+        Ok(directory.0.get(&at).copied())
     }
 }

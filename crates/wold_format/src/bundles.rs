@@ -7,83 +7,98 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use wold_core::{ContentId, FileFormat, Result};
 
-use crate::manifest::decode_named;
+use crate::Manifest;
+use crate::file::decode_named;
 
-/// What to do about any fault in a packed world.
+/// The help for any error in a packed world.
 pub const REPACK: &str = "run `wold pack` again, and copy all of its folder";
-/// How many bundles a reader keeps, in case more of their files are wanted.
+/// How many bundles a reader keeps in memory, in case more of their files are wanted.
 pub const CACHED_BUNDLES: usize = 24;
+
+/// A file's name starts with this many hexadecimal digits, which are its id.
+const ID_DIGITS: usize = 32;
 
 const BUNDLE: FileFormat =
     FileFormat { magic: *b"WOLDBNDL", version: 1, name: "bundle", help: REPACK };
 
-/// Some files, by the bundle that holds them.
+/// The ids of some files, by the id of the bundle that holds them.
+// RENAME: BundleLinks
 pub type Links = BTreeMap<ContentId, Vec<ContentId>>;
 
-/// A bundle in memory.
+/// Several baked files that were read as one.
 #[derive(Debug)]
 pub struct Bundle {
     bytes: Vec<u8>,
+    /// Where each file lies in `bytes`.
     files: BTreeMap<ContentId, Range<usize>>,
 }
 
 impl Bundle {
-    /// The bytes and id of a bundle of `files`, which name the files in `links`.
+    /// Returns the bytes and id of a bundle of `files`, which refer to the files in `links`.
     pub fn encode(links: &Links, files: &[(ContentId, Vec<u8>)]) -> (Vec<u8>, ContentId) {
         BUNDLE.encode(&(links, files))
     }
 
-    /// The bytes of one of its files. `path` is the bundle's own.
+    /// Copies out the bytes of the file `id`. An error names `path`, which is the bundle's own.
     pub fn file(&self, id: ContentId, path: &Path) -> Result<Vec<u8>> {
-        let range =
-            self.files.get(&id).ok_or_else(|| BUNDLE.damaged(path, format!("it lacks {id}")))?;
+        let Some(range) = self.files.get(&id) else {
+            return Err(BUNDLE.damaged(path, format!("it lacks {id}")));
+        };
         Ok(self.bytes[range.clone()].to_vec())
     }
 
-    /// Whether it holds more than one file, and so is worth keeping.
+    /// Whether the bundle holds more than one file, and so is worth caching.
     pub fn is_shared(&self) -> bool {
         self.files.len() > 1
     }
 }
 
-/// Where each file lies that has been heard of so far.
+/// Which bundle holds each file that has been heard of so far. It grows as bundles are opened.
 #[derive(Debug, Default)]
-pub struct Whereabouts(Mutex<HashMap<ContentId, ContentId>>);
+// RENAME: BundleIndex
+pub struct Whereabouts {
+    bundle_of_file: Mutex<HashMap<ContentId, ContentId>>,
+}
 
 impl Whereabouts {
-    /// Those of the files that a manifest names.
-    pub fn new(manifest: &crate::Manifest) -> Self {
-        let known = Self::default();
-        manifest.links.iter().for_each(|links| known.learn(links));
-        known
+    /// An index of the files that a manifest names. It is empty for a world that is not packed.
+    pub fn new(manifest: &Manifest) -> Self {
+        let index = Self::default();
+        if let Some(links) = &manifest.links {
+            index.add_links(links);
+        }
+        index
     }
 
-    fn learn(&self, links: &Links) {
-        let pairs =
-            links.iter().flat_map(|(&bundle, files)| files.iter().map(move |&file| (file, bundle)));
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(pairs);
+    /// The id of the file at a path in the data folder and the id of its bundle, unless it lies loose.
+    pub fn find(&self, path: &Path) -> Option<(ContentId, ContentId)> {
+        let id = ContentId::parse(path.file_name()?.to_str()?.get(..ID_DIGITS)?)?;
+        let bundle = *self.bundle_of_file.lock().get(&id)?;
+        Some((id, bundle))
     }
 
-    /// The id of the file at a path in the data folder and that of its bundle, unless it lies loose.
-    pub fn find(&self, within: &Path) -> Option<(ContentId, ContentId)> {
-        let id = ContentId::parse(within.file_name()?.to_str()?.get(..32)?)?;
-        Some((id, *self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&id)?))
-    }
-
-    /// Reads the bytes of `file`, which should hold the bundle `id`, and learns from them.
+    /// Reads the bytes of `file`, which should hold the bundle `id`, and adds its links to the index.
     pub fn open(&self, bytes: Vec<u8>, file: &Path, id: ContentId) -> Result<Bundle> {
-        let (links, files): (Links, Vec<(ContentId, &[u8])>) =
+        let (links, contents): (Links, Vec<(ContentId, &[u8])>) =
             decode_named(&BUNDLE, &bytes, file, id)?;
-        self.learn(&links);
-        let range = |part: &[u8]| {
-            let start = part.as_ptr().addr() - bytes.as_ptr().addr();
-            start..start + part.len()
-        };
-        let files = files.into_iter().map(|(id, part)| (id, range(part))).collect();
+        self.add_links(&links);
+        // The decoded slices borrow from `bytes`, so their addresses give their offsets.
+        let mut files = BTreeMap::new();
+        for (id, content) in contents {
+            let start = content.as_ptr().addr() - bytes.as_ptr().addr();
+            files.insert(id, start..start + content.len());
+        }
         Ok(Bundle { bytes, files })
+    }
+
+    fn add_links(&self, links: &Links) {
+        let mut bundle_of_file = self.bundle_of_file.lock();
+        for (&bundle, files) in links {
+            bundle_of_file.extend(files.iter().map(|&file| (file, bundle)));
+        }
     }
 }

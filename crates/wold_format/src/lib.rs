@@ -1,23 +1,65 @@
 //! The files of a baked or packed Wold world.
+//!
+//! A baked world is a hash tree. Its [`Manifest`], `world.wold`, names other files by their
+//! content, and those name more:
+//!
+//! ```text
+//! Manifest ─┬─ root tiles ── finer tiles
+//!           ├─ ground textures
+//!           └─ sections ─┬─ "objects":    Catalogue ── zones, stand-ins, models, colliders...
+//!                        ├─ "stamps":     StampIndex ── chunks of stamps
+//!                        ├─ "vegetation": VegetationIndex ── species, directories ── maps, cells
+//!                        └─ a game's own: CustomFile ── more of them
+//! ```
+//!
+//! So opening a world of any size reads one small file, and swapping that file swaps the whole
+//! world. A packed world has the same files, gathered into [`Bundle`]s.
+//!
+//! | To | Use |
+//! |---|---|
+//! | read files from disk, baked or packed | [`WorldReader`] |
+//! | find the root file of a kind of content | [`Manifest::section`] and [`sections`] |
+//! | visit every file, whatever its type | [`walk`] |
+//! | find damaged files | [`check_files`] |
+//! | store a game's own content by place | [`ChunkIndex`] and [`ChunkFile`] |
+//! | store it in any other layout | [`CustomFile`] |
+//!
+//! This crate only encodes and decodes. `wold_bake` writes worlds, `wold_runtime` streams them, and
+//! `wold_baked` answers a server's questions about them.
 
 mod bundles;
-mod folder;
+mod check;
+mod chunks;
+mod custom;
+mod file;
+mod graph;
+mod kind;
 mod manifest;
 mod objects;
+mod reader;
+pub mod sections;
 mod stamps;
 mod texture;
+mod tile;
+mod validation;
 mod vegetation;
 
 pub use bundles::{Bundle, CACHED_BUNDLES, Links, REPACK, Whereabouts};
-pub use folder::Folder;
-pub use manifest::{
-    BakedMaterial, DATA_FOLDER, Kind, MANIFEST_FILE, Manifest, REBAKE, TileFile, data_path,
-};
+pub use check::check_files;
+pub use chunks::{ChunkFile, ChunkIndex, ChunkInfo};
+pub use custom::{CustomFile, CustomReference};
+pub use file::{Packed, REBAKE, verify};
+pub use graph::{FileRole, Locality, Reference, VisitedFile, walk};
+pub use kind::{DATA_FOLDER, Kind, data_path};
+pub use manifest::{BakedMaterial, MANIFEST_FILE, Manifest};
 pub use objects::{
-    BakedObject, Blueprint, BlueprintPart, Catalogue, ColliderFile, GeometryFile, MaterialFile,
-    ModelFile, Packed, Resource, ResourceKind, StandInFile, StandInMesh, TINY_SIZE, ZoneFile,
-    ZoneInfo, verify,
+    BakedObject, Blueprint, BlueprintPart, Catalogue, ColliderFile, CurrentIndices, GeometryFile,
+    MaterialFile, ModelFile, Resource, ResourceKind, StandInFile, StandInMesh, TINY_SIZE, ZoneFile,
+    ZoneInfo,
 };
+pub use reader::WorldReader;
+pub use sections::Section;
 pub use stamps::{SheetFile, SheetInfo, StampIndex};
 pub use texture::GroundTexture;
+pub use tile::TileFile;
 pub use vegetation::{Directory, Entry, PlotFile, Shelf, VegetationIndex};

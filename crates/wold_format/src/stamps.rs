@@ -1,81 +1,75 @@
-//! Baked stamps, in files and in memory.
+//! The files of the stamps' section.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, ObjectId, Placement};
 use wold_terrain::Area;
-use wold_terrain::marks::{Dirt, Mark};
+use wold_terrain::marks::Mark;
 use wold_terrain::stamps::{Painting, Stamp};
 
 /// All that is known of a world's stamps before any has loaded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StampIndex {
-    /// Each file.
+    /// Every chunk of stamps. Streams name a chunk by its index here.
+    // RENAME: chunks
     pub sheets: Vec<SheetInfo>,
     /// The stamps of each prefab that has any, with their places in it.
     pub prefabs: BTreeMap<String, Vec<(Placement, Stamp)>>,
 }
 
 impl StampIndex {
-    /// The numbers and files of the sheets that take the place of some in an earlier index.
+    /// The index and file of each new chunk that overlaps one of `earlier` which has gone.
+    ///
+    /// A hot reload loads these first, so that stamps which were showing never blink.
     pub fn successors(&self, earlier: &[SheetInfo]) -> Vec<(usize, ContentId)> {
         let gone: Vec<_> = earlier.iter().filter(|old| !self.sheets.contains(old)).collect();
-        let is_successor = |new: &SheetInfo| {
-            gone.iter().any(|old| old.area.overlaps(&new.area)) && !earlier.contains(new)
-        };
-        self.sheets
-            .iter()
-            .enumerate()
-            .filter(|(_, new)| is_successor(new))
-            .map(|(number, new)| (number, new.id))
-            .collect()
+        let mut successors = Vec::new();
+        for (index, new) in self.sheets.iter().enumerate() {
+            if gone.iter().any(|old| old.area.overlaps(&new.area)) && !earlier.contains(new) {
+                successors.push((index, new.id));
+            }
+        }
+        successors
     }
 }
 
-/// A [`SheetFile`], seen from outside.
+/// What is known of a [`StampChunkFile`] before it loads.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+// RENAME: StampChunkInfo
 pub struct SheetInfo {
-    /// Its file.
+    /// The chunk's file.
     pub id: ContentId,
-    /// It covers all its marks.
+    /// The rectangle that covers all of the chunk's stamp primitives.
     pub area: Area,
-    /// The size of the largest.
+    /// The size of the chunk's largest primitive, in metres.
     pub largest: f32,
-    /// About what it takes in memory.
+    /// About how many bytes the chunk takes in memory.
     pub bytes: u64,
 }
 
-/// Marks of about one size, from one square of the world.
+/// Stamp primitives of about one size, from one square of the world.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+// RENAME: StampChunkFile
 pub struct SheetFile {
-    /// Without their paintings.
+    /// The primitives, without their paintings.
+    // RENAME: primitives
     pub marks: Vec<Mark>,
-    /// Those paintings.
+    /// Each different painting that the primitives use.
     pub paintings: Vec<Painting>,
     /// The prefab of each owner that is a copy of one.
     pub prefabs: BTreeMap<ObjectId, String>,
 }
 
 impl SheetFile {
-    /// What the index says of it, unless it is empty.
+    /// The index's entry for this chunk, whose file is `id`. An empty chunk has none.
     pub fn info(&self, id: ContentId) -> Option<SheetInfo> {
-        let Dirt { area, size, .. } = self.marks.iter().map(Mark::dirt).reduce(both)?;
+        let regions = || self.marks.iter().map(Mark::dirt);
+        let area = regions().map(|region| region.area).reduce(|all, one| all.union(&one))?;
+        let largest = regions().map(|region| region.size).reduce(f32::max)?;
         let texels: usize = self.paintings.iter().map(|painting| painting.texels().len()).sum();
-        Some(SheetInfo {
-            id,
-            area,
-            largest: size,
-            bytes: (2 * size_of_val(&self.marks[..]) + texels) as u64,
-        })
-    }
-}
-
-fn both(a: Dirt, b: Dirt) -> Dirt {
-    Dirt {
-        area: a.area.union(&b.area),
-        size: a.size.max(b.size),
-        reshapes: a.reshapes || b.reshapes,
-        ..a
+        // The spatial index over the primitives takes about as much again as they do.
+        let bytes = (2 * size_of_val(&self.marks[..]) + texels) as u64;
+        Some(SheetInfo { id, area, largest, bytes })
     }
 }

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, FileFormat, Result};
 use wold_terrain::codec::{compress, decompress};
 
-use crate::manifest::{REBAKE, decode_named};
+use crate::file::{REBAKE, decode_named};
+
+/// Four bytes in each of the two images.
+const BYTES_PER_TEXEL: usize = 8;
 
 const TEXTURE: FileFormat =
     FileFormat { magic: *b"WOLDTEXT", version: 1, name: "texture", help: REBAKE };
@@ -18,38 +21,43 @@ const TEXTURE: FileFormat =
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct GroundTexture {
-    /// From the largest level to the one of a single texel: the first image, then the second.
+    /// The mip levels, from the largest to that of one texel. Each has the first image, then the second.
     pub levels: Vec<Vec<u8>>,
 }
 
+/// What a texture's file holds: each mip level, compressed by itself.
 #[derive(Serialize, Deserialize)]
-struct Packed(Vec<Vec<u8>>);
+struct CompressedLevels(Vec<Vec<u8>>);
 
 impl GroundTexture {
     /// The most texels along a side.
     pub const MAX_SIZE: u32 = 2048;
 
-    /// Wraps `levels`.
+    /// Wraps mip levels, given from the largest to the smallest.
     pub fn new(levels: Vec<Vec<u8>>) -> Self {
         Self { levels }
     }
 
-    /// The bytes of its file, and their id.
+    /// Returns the bytes of the file, and their id.
     pub fn encode(&self) -> (Vec<u8>, ContentId) {
-        TEXTURE.encode(&Packed(self.levels.iter().map(|level| compress(level)).collect()))
+        let levels = self.levels.iter().map(|level| compress(level));
+        TEXTURE.encode(&CompressedLevels(levels.collect()))
     }
 
-    /// Reads the levels from `size` down, from the bytes of `file`, which should hold `id`.
+    /// Reads the mip levels of `size` texels a side and less, from the bytes of `file`, which should hold `id`.
     pub fn decode(bytes: &[u8], file: &Path, id: ContentId, size: u32) -> Result<Self> {
-        let Packed(packed) = decode_named(&TEXTURE, bytes, file, id)?;
+        let CompressedLevels(stored) = decode_named(&TEXTURE, bytes, file, id)?;
         let count = size.clamp(1, Self::MAX_SIZE).ilog2() as usize + 1;
-        let skipped = packed
-            .len()
-            .checked_sub(count)
-            .ok_or_else(|| TEXTURE.damaged(file, "it is too small"))?;
-        let levels = (packed[skipped..].iter().zip((0..count).rev())).map(|(level, power)| {
-            decompress(level, 8 << (2 * power)).map_err(|error| TEXTURE.damaged(file, error))
-        });
-        Ok(Self { levels: levels.collect::<Result<_>>()? })
+        let Some(skipped) = stored.len().checked_sub(count) else {
+            return Err(TEXTURE.damaged(file, "it is too small"));
+        };
+        let mut levels = Vec::with_capacity(count);
+        for (compressed, log2_side) in stored[skipped..].iter().zip((0..count).rev()) {
+            let length = BYTES_PER_TEXEL << (2 * log2_side);
+            let level =
+                decompress(compressed, length).map_err(|error| TEXTURE.damaged(file, error))?;
+            levels.push(level);
+        }
+        Ok(Self { levels })
     }
 }

@@ -3,13 +3,14 @@
 use serde_json::{Map, Value};
 use wold_core::Properties;
 
+/// The fields of a JSON object, or `None` for any other text.
 fn fields(json: &str) -> Option<Map<String, Value>> {
     serde_json::from_str(json).ok()
 }
 
 /// The fields of `over` laid on those of `base`. Unless both are objects, that is `over` alone.
 pub fn merge_fields(base: &str, over: &str) -> String {
-    let (Some(mut merged), Some(over)) = (fields(base), fields(over)) else {
+    let Some((mut merged, over)) = fields(base).zip(fields(over)) else {
         return over.to_owned();
     };
     merged.extend(over);
@@ -18,7 +19,7 @@ pub fn merge_fields(base: &str, over: &str) -> String {
 
 /// The fields of `new` that `base` lacks or has another value for. Unless both are objects, that is `new`.
 pub fn changed_fields(base: &str, new: &str) -> String {
-    let (Some(base), Some(mut changed)) = (fields(base), fields(new)) else {
+    let Some((base, mut changed)) = fields(base).zip(fields(new)) else {
         return new.to_owned();
     };
     changed.retain(|field, value| base.get(field) != Some(value));
@@ -29,20 +30,27 @@ pub fn changed_fields(base: &str, new: &str) -> String {
 pub fn merge_properties(base: &Properties, over: &Properties) -> Properties {
     let mut merged = base.clone();
     for (name, json) in over {
-        let both = base.get(name).map_or_else(|| json.clone(), |base| merge_fields(base, json));
-        merged.insert(name.clone(), both);
+        let value = match base.get(name) {
+            Some(base_json) => merge_fields(base_json, json),
+            None => json.clone(),
+        };
+        merged.insert(name.clone(), value);
     }
     merged
 }
 
 /// The components and fields of `new` that differ from those of `base`.
 pub fn changed_properties(base: &Properties, new: &Properties) -> Properties {
-    let changed = new.iter().filter(|(name, json)| base.get(*name) != Some(json));
-    let reduced = changed.map(|(name, json)| {
-        let fields = base.get(name).map_or_else(|| json.clone(), |base| changed_fields(base, json));
-        (name.clone(), fields)
-    });
-    reduced.collect()
+    let mut changed = Properties::new();
+    for (name, json) in new {
+        let value = match base.get(name) {
+            Some(base_json) if base_json == json => continue,
+            Some(base_json) => changed_fields(base_json, json),
+            None => json.clone(),
+        };
+        changed.insert(name.clone(), value);
+    }
+    changed
 }
 
 #[cfg(test)]

@@ -1,102 +1,18 @@
-//! What a game changes in a world, and the save that those changes add up to.
+//! The save that a game's changes add up to, and its file.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use wold_core::{Error, FileFormat, IoContext, ObjectId, Placement, Properties, Result};
+use wold_core::{Error, ErrorKind, FileFormat, IoContext, ObjectId, Result, retry_while_in_use};
 use wold_vegetation::Address;
 
-use wold_terrain::stamps::Stamp;
-
-use crate::{Planted, version_1};
-
-/// What a stamp's component is called, and what it is called if the game has a `Stamp` too.
-const STAMP_NAMES: [&str; 2] = ["Stamp", "bevy_wold::Stamp"];
+use crate::{Change, Origin, Record, version_1};
 
 const SAVE: FileFormat =
     FileFormat { magic: *b"WOLDSAVE", version: 2, name: "save", help: "load an earlier save" };
-
-/// One thing that a game did to an object. Applying one twice does no more than once.
-///
-/// Changes name objects by id, prefabs by name and components by type, so they outlast a patch.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Change {
-    /// A new object is there.
-    Place {
-        /// Its identity.
-        id: ObjectId,
-        /// A prefab's name, or the path of a model that the world uses.
-        prefab: String,
-        /// Where it stands.
-        placement: Placement,
-    },
-    /// A baked object has moved for the first time. From now on it streams by where it is.
-    Adopt {
-        /// Its identity.
-        id: ObjectId,
-        /// Its prefab's name or its model's path.
-        prefab: String,
-        /// The name of the zone that it is baked into, from which its properties still come.
-        zone: Option<String>,
-        /// The fields in which it differs from its prefab. They count only if that zone lacks it.
-        properties: Properties,
-        /// Where it stands now.
-        placement: Placement,
-    },
-    /// An object has moved.
-    Move {
-        /// Its identity.
-        id: ObjectId,
-        /// Where it stands now.
-        placement: Placement,
-    },
-    /// An object is gone.
-    Destroy {
-        /// Its identity.
-        id: ObjectId,
-    },
-    /// An object has gained, changed or lost a component.
-    Component {
-        /// Its identity.
-        id: ObjectId,
-        /// The name of the component's type.
-        name: String,
-        /// The component as JSON, or `None` if it is gone. Fields that are left out are as baked.
-        value: Option<String>,
-    },
-    /// All that the game did to an object is forgotten: a baked one is as it was baked, and a
-    /// placed one is gone.
-    Reset {
-        /// Its identity.
-        id: ObjectId,
-    },
-}
-
-impl Change {
-    /// The changes that add a stamp or road that is no part of any prefab.
-    pub fn stamp(id: ObjectId, stamp: &Stamp, placement: Placement) -> [Self; 2] {
-        let value = serde_json::to_string(stamp).ok();
-        [
-            Self::Place { id, prefab: String::new(), placement },
-            Self::Component { id, name: STAMP_NAMES[0].into(), value },
-        ]
-    }
-
-    /// The object that it is about.
-    pub fn id(&self) -> ObjectId {
-        let (Self::Place { id, .. }
-        | Self::Adopt { id, .. }
-        | Self::Move { id, .. }
-        | Self::Destroy { id }
-        | Self::Reset { id }
-        | Self::Component { id, .. }) = self;
-        *id
-    }
-}
 
 /// The sum of a game's changes, as small as the number of objects that they touch.
 ///
@@ -108,107 +24,13 @@ pub struct Save {
     destroyed: BTreeSet<Address>,
 }
 
-/// All that a game has done to one object.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Record {
-    /// Where the object comes from, or that it is gone.
-    pub origin: Origin,
-    /// Where the object stands, if the game has placed or moved it.
-    pub placement: Option<Placement>,
-    /// The changed fields of each component as JSON, by type name. `None` means that it was removed.
-    pub components: BTreeMap<String, Option<String>>,
-}
-
-/// Where the object of a [`Record`] comes from.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Origin {
-    /// Its zone still holds it.
-    #[default]
-    Baked,
-    /// The game placed it, as a copy of the prefab with this name.
-    Placed(String),
-    /// It was baked, and the game has moved it out of its zone.
-    Adopted(Adoption),
-    /// It was baked, and the game has destroyed it.
-    Destroyed,
-}
-
-/// What a save keeps of a baked object that has moved. [`Change::Adopt`] explains each field.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Adoption {
-    /// The object's prefab's name or its model's path.
-    pub prefab: String,
-    /// The name of the zone that the object is baked into.
-    pub zone: Option<String>,
-    /// The fields in which the object differs from its prefab.
-    pub properties: Properties,
-}
-
-impl Record {
-    /// The object's [`Stamp`] component as JSON, if the game has given it one.
-    pub fn stamp_json(&self) -> Option<&str> {
-        self.component_json(STAMP_NAMES)
-    }
-
-    /// The object's [`Planted`] component as JSON and its place, if the game has planted it.
-    pub fn planted(&self) -> Option<(&str, Placement)> {
-        if self.origin == Origin::Destroyed {
-            return None;
-        }
-        self.component_json(Planted::NAMES).zip(self.placement)
-    }
-
-    /// The value of the first component that is set, among the names that one type may have.
-    fn component_json(&self, names: [&str; 2]) -> Option<&str> {
-        names.iter().find_map(|&name| self.components.get(name)?.as_deref())
-    }
-
-    /// The prefab and place of an object that streams by where it is.
-    pub fn loose(&self) -> Option<(&str, Placement)> {
-        match &self.origin {
-            Origin::Placed(prefab) | Origin::Adopted(Adoption { prefab, .. }) => {
-                Some((prefab, self.placement?))
-            }
-            Origin::Baked | Origin::Destroyed => None,
-        }
-    }
-}
-
 impl Save {
     /// Adds a change. One whose placement is not finite does nothing.
     pub fn apply(&mut self, change: &Change) {
         let id = change.id();
         let mut record = self.records.remove(&id).unwrap_or_default();
         self.destroyed.remove(&Address::of(id));
-        let is_placed = matches!(record.origin, Origin::Placed(_));
-        match change.clone() {
-            Change::Reset { .. } => return,
-            Change::Place { placement, .. }
-            | Change::Adopt { placement, .. }
-            | Change::Move { placement, .. }
-                if !placement.is_finite() => {}
-            Change::Place { prefab, placement, .. }
-                if is_placed || record.origin == Origin::Baked =>
-            {
-                (record.origin, record.placement) = (Origin::Placed(prefab), Some(placement));
-            }
-            // The id is a baked object's, which must not come back when this one goes.
-            Change::Place { prefab, placement, .. } => {
-                record.origin = Origin::Adopted(Adoption { prefab, ..Adoption::default() });
-                record.placement = Some(placement);
-            }
-            _ if record.origin == Origin::Destroyed => {}
-            Change::Adopt { prefab, zone, properties, placement, .. } => {
-                record.origin = Origin::Adopted(Adoption { prefab, zone, properties });
-                record.placement = Some(placement);
-            }
-            Change::Move { placement, .. } => record.placement = Some(placement),
-            Change::Destroy { .. } if is_placed => return,
-            Change::Destroy { .. } => {
-                record = Record { origin: Origin::Destroyed, ..Record::default() }
-            }
-            Change::Component { name, value, .. } => _ = record.components.insert(name, value),
-        }
+        record.apply(change.clone());
         if record != Record::default() {
             self.insert(id, record);
         }
@@ -234,6 +56,7 @@ impl Save {
         self.destroyed.range(Address::all_in(plot)).copied()
     }
 
+    /// Adds the record of an object that has none.
     fn insert(&mut self, id: ObjectId, record: Record) {
         if record.origin == Origin::Destroyed {
             self.destroyed.insert(Address::of(id));
@@ -243,42 +66,25 @@ impl Save {
 
     /// Changes that rebuild this save from nothing, for a player who joins late.
     pub fn changes(&self) -> impl Iterator<Item = Change> {
-        self.records.keys().flat_map(|&id| self.changes_to(id))
+        self.records.iter().flat_map(|(&id, record)| record.changes(id))
     }
 
     /// Changes that bring an object back to how it is now, whatever is done to it meanwhile.
     pub fn restoring(&self, id: ObjectId) -> Vec<Change> {
-        [Change::Reset { id }].into_iter().chain(self.changes_to(id)).collect()
+        let mut changes = vec![Change::Reset { id }];
+        if let Some(record) = self.record(id) {
+            changes.extend(record.changes(id));
+        }
+        changes
     }
 
-    fn changes_to(&self, id: ObjectId) -> impl Iterator<Item = Change> {
-        self.records.get(&id).into_iter().flat_map(move |record| {
-            let first = match (record.origin.clone(), record.placement) {
-                (Origin::Destroyed, _) => Some(Change::Destroy { id }),
-                (_, None) => None,
-                (Origin::Baked, Some(placement)) => Some(Change::Move { id, placement }),
-                (Origin::Placed(prefab), Some(placement)) => {
-                    Some(Change::Place { id, prefab, placement })
-                }
-                (Origin::Adopted(Adoption { prefab, zone, properties }), Some(placement)) => {
-                    Some(Change::Adopt { id, prefab, zone, properties, placement })
-                }
-            };
-            let components = record.components.clone().into_iter();
-            first.into_iter().chain(components.map(move |(name, value)| Change::Component {
-                id,
-                name,
-                value,
-            }))
-        })
-    }
-
-    /// The bytes of its file.
+    /// The bytes of the save's file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        SAVE.encode(&self.records).0
+        let (bytes, _id) = SAVE.encode(&self.records);
+        bytes
     }
 
-    /// Reads bytes from [`Self::to_bytes`]. A failure blames `file`.
+    /// Reads bytes from [`Self::to_bytes`]. An error names `file`.
     pub fn from_bytes(bytes: &[u8], file: impl AsRef<Path>) -> Result<Self> {
         let file = file.as_ref();
         let records: BTreeMap<ObjectId, Record> = match SAVE.stated_version(bytes, file)? {
@@ -295,38 +101,46 @@ impl Save {
         Ok(save)
     }
 
-    /// Reads a file.
+    /// Reads a save from a file.
+    ///
+    /// The error's [kind](ErrorKind) tells a file that does not exist yet (`NotFound`) from one that
+    /// is damaged (`Corrupt`) or from a later release (`NewerVersion`).
     pub fn read(file: impl AsRef<Path>) -> Result<Self> {
         Self::from_bytes(&fs::read(&file).in_file(&file)?, file)
     }
 
-    /// Writes a file, whole or not at all, even if the power fails.
+    /// Writes the save to a file, whole or not at all, even if the power fails.
     ///
     /// It will not replace a file that it cannot read as a save, since that may yet be rescued.
     pub fn write(&self, file: impl AsRef<Path>) -> Result<()> {
         let file = file.as_ref();
-        match fs::read(file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            old => {
-                _ = Self::from_bytes(&old.in_file(file)?, file).map_err(|error| {
-                    Error::new(
-                        file,
-                        format!("it was not overwritten, since {}", error.cause),
-                        "move it away, or save under another name",
-                    )
-                })?
-            }
+        check_replaceable(file)?;
+        let temporary = file.with_extension(format!("{}.part", ObjectId::random()));
+        let outcome = write_and_flush(&temporary, &self.to_bytes())
+            .and_then(|()| retry_while_in_use(|| fs::rename(&temporary, file)));
+        if outcome.is_err() {
+            fs::remove_file(&temporary).ok();
         }
-        let part = file.with_extension(format!("{}.part", ObjectId::random()));
-        let write = || {
-            let mut open = File::create(&part)?;
-            open.write_all(&self.to_bytes())?;
-            open.sync_all()?;
-            drop(open);
-            wold_core::retry_while_in_use(|| fs::rename(&part, file))
-        };
-        write().inspect_err(|_| drop(fs::remove_file(&part))).in_file(file)
+        outcome.in_file(file)
     }
+}
+
+/// Fails if `file` exists and is not a save that can be read.
+fn check_replaceable(file: &Path) -> Result<()> {
+    let bytes = match fs::read(file).in_file(file) {
+        Err(error) if error.kind == ErrorKind::NotFound => return Ok(()),
+        outcome => outcome?,
+    };
+    let Err(error) = Save::from_bytes(&bytes, file) else { return Ok(()) };
+    let cause = format!("it was not overwritten, since {}", error.cause);
+    Err(Error::new(file, cause, "move it away, or save under another name").with_kind(error.kind))
+}
+
+/// Writes a new file, and waits until its bytes are on the disk.
+fn write_and_flush(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut opened = File::create(file)?;
+    opened.write_all(bytes)?;
+    opened.sync_all()
 }
 
 impl Serialize for Save {
@@ -345,6 +159,7 @@ impl<'de> Deserialize<'de> for Save {
 #[cfg(test)]
 mod tests {
     use glam::DVec3;
+    use wold_core::{Placement, Properties};
 
     use super::*;
 
@@ -372,7 +187,9 @@ mod tests {
 
     fn sum(changes: impl IntoIterator<Item = Change>) -> Save {
         let mut save = Save::default();
-        changes.into_iter().for_each(|change| save.apply(&change));
+        for change in changes {
+            save.apply(&change);
+        }
         save
     }
 
@@ -398,9 +215,29 @@ mod tests {
     }
 
     #[test]
+    fn a_missing_save_a_corrupt_one_and_a_newer_one_have_errors_of_different_kinds() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("slot.woldsave");
+        assert_eq!(Save::read(&file).unwrap_err().kind, ErrorKind::NotFound);
+
+        let mut flipped = sum(changes()).to_bytes();
+        *flipped.last_mut().unwrap() ^= 1;
+        for corrupt in [flipped, Vec::new(), b"a text that is long enough for a header".to_vec()] {
+            fs::write(&file, corrupt).unwrap();
+            assert_eq!(Save::read(&file).unwrap_err().kind, ErrorKind::Corrupt);
+        }
+
+        let (newer, _) = FileFormat { version: SAVE.version + 1, ..SAVE }.encode(&());
+        fs::write(&file, newer).unwrap();
+        assert_eq!(Save::read(&file).unwrap_err().kind, ErrorKind::NewerVersion);
+    }
+
+    #[test]
     fn a_save_cut_off_at_any_byte_is_refused_and_not_overwritten() {
-        let (folder, save) = (tempfile::tempdir().unwrap(), sum(changes()));
-        let (file, bytes) = (folder.path().join("slot.woldsave"), save.to_bytes());
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("slot.woldsave");
+        let save = sum(changes());
+        let bytes = save.to_bytes();
         Save::default().write(&file).unwrap();
         save.write(&file).unwrap();
         assert_eq!(Save::read(&file).unwrap(), save);

@@ -14,6 +14,7 @@ use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use wold::gui::{Backend, Flight, Pose, Stage};
 use wold_baked::BakedWorld;
+use wold_format::sections;
 
 use self::server::{Reply, Server};
 use crate::run::{compare, median, report, run as execute};
@@ -131,7 +132,7 @@ fn iterate(scratch: &Path) -> Result<f64> {
             .resource::<Assets<bevy_wold::WorldAsset>>()
             .iter()
             .next()
-            .and_then(|(_, world)| world.manifest().catalogue)
+            .and_then(|(_, world)| world.manifest().section(sections::OBJECTS))
     };
     let mut times = Vec::new();
     for seed in 0..5 {

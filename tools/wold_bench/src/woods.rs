@@ -103,8 +103,8 @@ fn ten_million(scratch: &Path) -> Result<()> {
     let [many, few] = walk(&mut stages, &ten, DVec2::splat(7000.0))?;
     let counts = format!(
         "{} instances in the world, against {}",
-        ten.manifest().instances,
-        one.manifest().instances
+        ten.manifest().instance_count(),
+        one.manifest().instance_count()
     );
     compare(&format!("A frame with {counts}"), "ms", [many[0], few[0]], 1.1);
     compare("Their draws", "", [many[1] + many[2], few[1] + few[2]], 1.0);
@@ -120,7 +120,7 @@ pub(crate) fn trees(scratch: &Path, setting: Setting) -> Result<()> {
         plant(scratch, "forest", 448, "density = 0.01\n")?;
         Pose { from: DVec3::new(224.0, 30.0, 460.0), to: DVec3::new(224.0, 0.0, 300.0) }
     };
-    let count = BakedWorld::open(scratch.join("forest/baked"))?.manifest().instances;
+    let count = BakedWorld::open(scratch.join("forest/baked"))?.manifest().instance_count();
     let mut stage = stage(scratch, "forest", Backend::Gpu)?;
     let mut choices = vec![
         ("all levels and impostors", Some([0, 4])),

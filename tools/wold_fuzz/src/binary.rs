@@ -8,9 +8,9 @@ use wold_baked::glam::DVec2;
 use wold_baked::{Area, BakedWorld, Save};
 use wold_core::{Error, IoContext, Result};
 use wold_format::{
-    Catalogue, ColliderFile, Directory, GeometryFile, GroundTexture, Manifest, MaterialFile,
-    ModelFile, Packed, PlotFile, SheetFile, StampIndex, StandInFile, TileFile, VegetationIndex,
-    Whereabouts, ZoneFile,
+    Catalogue, ChunkIndex, ColliderFile, CustomFile, Directory, GeometryFile, GroundTexture,
+    Manifest, MaterialFile, ModelFile, Packed, PlotFile, SheetFile, StampIndex, StandInFile,
+    TileFile, VegetationIndex, Whereabouts, ZoneFile,
 };
 use wold_material::{BakedMaterial, BakedTexture};
 use wold_mesh::{Level, Sketch};
@@ -88,7 +88,7 @@ pub(crate) fn read_baked(input: &[u8]) -> Result<()> {
         b"TEXT" => _ = GroundTexture::decode(&bytes, file, id, 4)?,
         b"CATA" => {
             let catalogue = Catalogue::decode(&bytes, file, id)?;
-            catalogue.files();
+            catalogue.references();
             catalogue.closure(catalogue.resources.keys().copied());
             for zone in &catalogue.zones {
                 zone.distance([3.0; 3].into());
@@ -108,6 +108,10 @@ pub(crate) fn read_baked(input: &[u8]) -> Result<()> {
         b"PLOT" => _ = PlotFile::decode(&bytes, file, id)?,
         b"SPEC" => _ = Species::decode(&bytes, file, id)?,
         b"SKCH" => _ = Vec::<Level<Sketch>>::decode(&bytes, file, id)?,
+        b"DATA" => {
+            CustomFile::references(&bytes, file, id)?;
+            ChunkIndex::decode(&bytes, file, id)?;
+        }
         b"SLOT" => _ = BakedMaterial::FORMAT.decode::<BakedMaterial>(&bytes, file)?,
         b"TEXL" => _ = BakedTexture::FORMAT.decode::<BakedTexture>(&bytes, file)?,
         _ => return Err(Error::new(file, "no baked file starts so", "")),

@@ -8,7 +8,7 @@ use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::prelude::*;
 use bevy::render::renderer::RenderDevice;
 use wold_core::ContentId;
-use wold_format::{Catalogue, Manifest};
+use wold_format::{Catalogue, Manifest, sections};
 use wold_runtime::objects::{Key, ObjectStream};
 use wold_stream::{Pool, QuickMap};
 
@@ -111,9 +111,10 @@ impl Runtime {
             None => {}
         }
         if world.patch.is_none()
-            && std::mem::replace(&mut world.asked, manifest.catalogue) != manifest.catalogue
+            && std::mem::replace(&mut world.asked, manifest.section(sections::OBJECTS))
+                != manifest.section(sections::OBJECTS)
         {
-            let (files, id) = (world.files.clone(), manifest.catalogue);
+            let (files, id) = (world.files.clone(), manifest.section(sections::OBJECTS));
             world.patch = Some(Job::spawn(async move { files.unpack_or_default(id).await }, Ok));
         }
         true
@@ -207,14 +208,17 @@ pub(super) fn restart(
         runtime.replace_stream(ObjectStream::new(Arc::default(), false));
         runtime.world = asset.map(|asset| {
             let (files, draws) = (Files::new(&server, asset), device.is_some());
-            let catalogue =
-                Some(loading::catalogue(&files.insistent(), asset.manifest().catalogue, draws));
+            let catalogue = Some(loading::catalogue(
+                &files.insistent(),
+                asset.manifest().section(sections::OBJECTS),
+                draws,
+            ));
             OpenWorld {
                 manifest: asset.manifest().clone(),
                 files,
                 catalogue,
                 draws,
-                asked: asset.manifest().catalogue,
+                asked: asset.manifest().section(sections::OBJECTS),
                 patch: None,
             }
         });
@@ -285,10 +289,9 @@ pub(super) fn report(
         arrival: arrival.map(|share| share.max(status.arrival.unwrap_or(0.0))),
         is_settled: is_open
             && progress.is_settled
-            && runtime
-                .world
-                .as_ref()
-                .is_some_and(|open| open.patch.is_none() && open.asked == open.manifest.catalogue),
+            && runtime.world.as_ref().is_some_and(|open| {
+                open.patch.is_none() && open.asked == open.manifest.section(sections::OBJECTS)
+            }),
         spawned: progress.spawned,
         loading: runtime.stream.streamer.missing(),
         faults: runtime.scene.faults.len(),

@@ -9,7 +9,7 @@ use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use bevy::render::renderer::{RenderAdapterInfo, RenderDevice, RenderQueue};
 use wold_core::Error;
-use wold_format::Manifest;
+use wold_format::{Manifest, sections};
 use wold_runtime::terrain::{TerrainStream, TileLoad};
 use wold_stream::{Limits, Pool};
 use wold_terrain::marks::{MarkSource, Windows};
@@ -123,7 +123,11 @@ pub(super) fn stream(
             .map(|view| view.position.xz())
             .chain(foci.iter().map(|focus| focus.nearest))
             .collect();
-        world.stamps.follow(world.manifest.stamps, &world.stream.stamps, &world.loader.files);
+        world.stamps.follow(
+            world.manifest.section(sections::STAMPS),
+            &world.stream.stamps,
+            &world.loader.files,
+        );
         let faults = world.stamps.load(
             &mut world.stream.stamps,
             &world.loader.files,

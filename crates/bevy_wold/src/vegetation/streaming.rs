@@ -7,7 +7,7 @@ use std::time::Duration;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use wold_core::{ContentId, Error};
-use wold_format::{Directory, Shelf, VegetationIndex};
+use wold_format::{Directory, Shelf, VegetationIndex, sections};
 use wold_runtime::vegetation::{Key, VegetationStream};
 use wold_save::Save;
 use wold_stream::{Limits, Pool};
@@ -71,9 +71,9 @@ pub(super) fn restart(
             commands.entity(entity).insert(Growth {
                 number: world.number,
                 limits,
-                asked: world.manifest.vegetation,
+                asked: world.manifest.section(sections::VEGETATION),
                 renewal: None,
-                index: world.manifest.vegetation.map(|id| {
+                index: world.manifest.section(sections::VEGETATION).map(|id| {
                     world.loader.files.insistent().unpack(id, |index: VegetationIndex| index)
                 }),
                 stream: VegetationStream::new(
@@ -120,7 +120,7 @@ pub(super) fn stream(
                 ),
             );
         }
-        growth.follow(world.manifest.vegetation, files);
+        growth.follow(world.manifest.section(sections::VEGETATION), files);
         let own = runtime.as_ref().filter(|runtime| {
             runtime.world.as_ref().is_some_and(|open| open.files.manifest == files.manifest)
         });

@@ -128,9 +128,9 @@ pub(super) fn info(world: &Path, as_json: bool) -> Result<()> {
             "spacing_m": grid.spacing,
             "height_range_m": [low, high],
             "sectors": sectors,
-            "objects": manifest.objects, "zones": manifest.zones,
+            "objects": manifest.object_count(), "zones": manifest.zone_count(),
             "materials": materials,
-            "vegetation": layers, "instances": manifest.instances,
+            "vegetation": layers, "instances": manifest.instance_count(),
             "bytes": {"heights": manifest.height_bytes, "total": total},
         });
         return Ok(writeln!(out, "{document:#}")?);
@@ -140,14 +140,14 @@ pub(super) fn info(world: &Path, as_json: bool) -> Result<()> {
     writeln!(out, "north-west  {x},{z}")?;
     writeln!(out, "heights     {low:.3} to {high:.3} m")?;
     writeln!(out, "sectors     {sectors}")?;
-    writeln!(out, "objects     {} in {} zones", manifest.objects, manifest.zones)?;
+    writeln!(out, "objects     {} in {} zones", manifest.object_count(), manifest.zone_count())?;
     writeln!(out, "materials   {}", materials.join(", "))?;
     if !layers.is_empty() {
         writeln!(
             out,
             "vegetation  {}, with {} instances stored",
             layers.join(", "),
-            manifest.instances
+            manifest.instance_count()
         )?;
     }
     Ok(writeln!(

@@ -7,7 +7,7 @@ use bevy::render::view::{ColorGrading, ColorGradingGlobal};
 use bevy_wold::prelude::*;
 use wold_baked::BakedWorld;
 use wold_core::{Error, closest_word};
-use wold_format::MANIFEST_FILE;
+use wold_format::{MANIFEST_FILE, sections};
 
 use crate::values::numbers;
 
@@ -93,8 +93,10 @@ pub(super) fn budgets(world: &BakedWorld, mebibytes: Option<f64>) -> Result<Budg
     let mut budgets = Budgets::default();
     let Some(mebibytes) = mebibytes else { return Ok(budgets) };
     let all = (mebibytes * 1_048_576.0) as u64;
-    let (has_objects, has_plants) =
-        (world.manifest().objects > 0, world.manifest().vegetation.is_some());
+    let (has_objects, has_plants) = (
+        world.manifest().object_count() > 0,
+        world.manifest().section(sections::VEGETATION).is_some(),
+    );
     let terrain = (all / 4
         * if has_objects {
             2

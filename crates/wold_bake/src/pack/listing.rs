@@ -1,261 +1,191 @@
 //! Finds each file that a game can ask for, and gives it a place among the others.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
 
-use wold_baked::BakedWorld;
-use wold_core::{ContentId, Result, TileKey};
-use wold_format::{Directory, Kind, ResourceKind, StampIndex, TileFile, VegetationIndex, verify};
+use wold_core::{ContentId, Result};
+use wold_format::{FileRole, Locality, Reference, Shelf, VisitedFile, WorldReader, verify, walk};
 
-/// Files that may share a bundle. Each names only files on earlier shelves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Shelf {
-    /// Sectors that lie in several places, as level sea does. All those places name their bundles, which must not change with a neighbour.
-    Repeated,
-    Tiles(u8),
+/// Files that may share a bundle. A file refers only to files of earlier classes, so that their
+/// bundles are known by the time that it is written.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum BundleClass {
+    /// Sectors that lie in several places, as level sea does. All those places name their bundles,
+    /// which must not change with a neighbour.
+    RepeatedSectors,
+    Tiles {
+        level: u8,
+    },
     GroundTextures,
     Images,
     Models,
     Colliders,
     Zones,
     StandIns,
-    Sheets,
+    StampChunks,
     Species,
-    Vegetation(wold_format::Shelf),
-    Directories(wold_format::Shelf),
-    /// The catalogue, and the indices of stamps and vegetation. Edits change them often, and apart.
-    Index(&'static str),
+    Vegetation(Shelf),
+    Directories(Shelf),
+    // The roots of sections each have a bundle, since edits change them often, and apart.
+    Catalogue,
+    StampIndex,
+    VegetationIndex,
+    Custom {
+        /// The longest chain of references that starts at the file.
+        depth: usize,
+        section: String,
+    },
 }
 
-impl Shelf {
-    /// A bundle of several files is no larger than this.
-    pub(super) fn bundle_bytes(self) -> usize {
+impl BundleClass {
+    /// A bundle of several files is no larger than this many bytes.
+    pub(super) fn max_bundle_bytes(&self) -> usize {
         match self {
-            Self::Repeated => 0,
+            Self::RepeatedSectors => 0,
             // Every stroke changes one of each, and a game needs some before it can show anything.
-            Self::Tiles(2..) | Self::Directories(_) => 64 << 10,
-            Self::Vegetation(_) | Self::Zones | Self::StandIns | Self::Sheets => 256 << 10,
+            Self::Tiles { level: 2.. } | Self::Directories(_) => 64 << 10,
+            Self::Vegetation(_)
+            | Self::Zones
+            | Self::StandIns
+            | Self::StampChunks
+            | Self::Custom { .. } => 256 << 10,
             _ => 768 << 10,
         }
     }
 }
 
-pub(super) struct Listed {
-    pub(super) shelf: Shelf,
-    /// Files that are wanted together start alike. It ends in the file's id, so none starts with another.
-    pub(super) key: Vec<u8>,
-    pub(super) id: ContentId,
-    pub(super) path: PathBuf,
+/// A file that goes into a bundle.
+pub(super) struct BundledFile {
+    pub(super) reference: Reference,
+    pub(super) class: BundleClass,
+    /// Files that are wanted together have keys that start alike. No key starts with another.
+    pub(super) sort_key: Vec<u8>,
     pub(super) bytes: usize,
-    /// The files that a game hears of from it.
-    pub(super) names: Vec<ContentId>,
+    /// The files that this one refers to.
+    pub(super) references: Vec<ContentId>,
 }
 
-pub(super) struct Listing<'a> {
-    world: &'a BakedWorld,
-    seen: BTreeSet<ContentId>,
-    repeated: BTreeSet<ContentId>,
-    pub(super) files: Vec<Listed>,
-    /// What an engine's own loaders read by path, with its extension.
-    pub(super) loose: Vec<(ContentId, String)>,
-    /// The files that the manifest names.
-    pub(super) named: Vec<ContentId>,
+/// All the files of a pack.
+#[derive(Default)]
+pub(super) struct Listing {
+    /// In the order of their classes and keys.
+    pub(super) bundled: Vec<BundledFile>,
+    /// The files that an engine's own loaders read by path, which cannot be in bundles.
+    pub(super) loose: Vec<Reference>,
 }
 
-/// Z-order, in which each square of a quadtree is one run.
-fn place_key(at: [i32; 2]) -> Vec<u8> {
-    let [x, z] = at.map(|index| u64::from(index.cast_unsigned() ^ 1 << 31));
-    (0..32)
-        .fold(0_u64, |key, bit| key | (x >> bit & 1) << (2 * bit) | (z >> bit & 1) << (2 * bit + 1))
-        .to_be_bytes()
-        .into()
-}
+impl Listing {
+    /// Lists every file that can be reached from `roots`, and checks that those for bundles are whole.
+    pub(super) fn new(reader: &WorldReader, roots: &[Reference]) -> Result<Self> {
+        let files: Vec<VisitedFile> = walk(reader, roots.to_vec()).collect::<Result<_>>()?;
+        let repeated = repeated_files(roots, &files);
+        let depths = custom_depths(&files);
 
-fn name_key(name: &str) -> Vec<u8> {
-    name.bytes().filter(|&byte| byte != 0).chain([0]).collect()
-}
-
-impl<'a> Listing<'a> {
-    pub(super) fn of(world: &'a BakedWorld) -> Result<Self> {
-        let manifest = world.manifest();
-        let textures = manifest.materials.iter().map(|material| material.texture);
-        let named = manifest
-            .roots
-            .iter()
-            .copied()
-            .chain(textures)
-            .chain([manifest.catalogue, manifest.stamps, manifest.vegetation].into_iter().flatten())
-            .collect();
-        let mut listing = Self {
-            world,
-            seen: BTreeSet::new(),
-            repeated: BTreeSet::new(),
-            files: Vec::new(),
-            loose: Vec::new(),
-            named,
-        };
-        for (key, &id) in manifest.grid.roots().zip(&manifest.roots) {
-            listing.tiles(key, id)?;
+        let mut listing = Self::default();
+        for VisitedFile { file, references } in files {
+            let depth = depths.get(&file.id).copied().unwrap_or(0);
+            let Some(class) = bundle_class(&file.role, repeated.contains(&file.id), depth) else {
+                listing.loose.push(file);
+                continue;
+            };
+            let (path, bytes) = reader.bytes(&file.path())?;
+            verify(&bytes, &path, file.id)?;
+            listing.bundled.push(BundledFile {
+                class,
+                sort_key: sort_key(&file),
+                bytes: bytes.len(),
+                references: references.iter().map(|other| other.id).collect(),
+                reference: file,
+            });
         }
-        for file in &mut listing.files {
-            if file.shelf == Shelf::Tiles(0) && listing.repeated.contains(&file.id) {
-                file.shelf = Shelf::Repeated;
-            }
-        }
-        for material in &manifest.materials {
-            listing.add(
-                Shelf::GroundTextures,
-                name_key(&material.name),
-                Kind::Texture,
-                material.texture,
-                Vec::new(),
-            )?;
-        }
-        manifest.catalogue.map(|id| listing.objects(id)).transpose()?;
-        manifest.stamps.map(|id| listing.stamps(id)).transpose()?;
-        manifest.vegetation.map(|id| listing.vegetation(id)).transpose()?;
+        listing.bundled.sort_by(|a, b| a.class.cmp(&b.class).then(a.sort_key.cmp(&b.sort_key)));
         Ok(listing)
     }
+}
 
-    fn add(
-        &mut self,
-        shelf: Shelf,
-        mut key: Vec<u8>,
-        kind: Kind,
-        id: ContentId,
-        names: Vec<ContentId>,
-    ) -> Result<()> {
-        if self.seen.insert(id) {
-            let path = kind.path(id);
-            let (file, bytes) = self.world.bytes(&path)?;
-            verify(&bytes, &file, id)?;
-            key.extend(id.to_string().bytes());
-            self.files.push(Listed { shelf, key, id, path, bytes: bytes.len(), names });
+/// The files that are referred to more than once.
+fn repeated_files(roots: &[Reference], files: &[VisitedFile]) -> BTreeSet<ContentId> {
+    let mut seen = BTreeSet::new();
+    let mut repeated = BTreeSet::new();
+    for reference in roots.iter().chain(files.iter().flat_map(|visited| &visited.references)) {
+        if !seen.insert(reference.id) {
+            repeated.insert(reference.id);
         }
-        Ok(())
     }
+    repeated
+}
 
-    fn tiles(&mut self, key: TileKey, id: ContentId) -> Result<()> {
-        if self.seen.contains(&id) {
-            self.repeated.insert(id);
-            return Ok(());
-        }
-        let children = match key.level {
-            0 => [None; 4],
-            _ => self
-                .world
-                .bytes(&Kind::Tile.path(id))
-                .and_then(|(file, bytes)| TileFile::children(&bytes, &file, id))?,
-        };
-        self.add(
-            Shelf::Tiles(key.level),
-            place_key([key.x, key.z]),
-            Kind::Tile,
-            id,
-            children.into_iter().flatten().collect(),
-        )?;
-        (0..4)
-            .filter_map(|quadrant| Some((quadrant, children[quadrant]?)))
-            .try_for_each(|(quadrant, id)| self.tiles(key.children()[quadrant], id))
-    }
-
-    fn objects(&mut self, id: ContentId) -> Result<()> {
-        let catalogue = self.world.catalogue()?;
-        for zone in &catalogue.zones {
-            let key = place_key((zone.outline.bounds()[0] / 64.0).as_ivec2().into());
-            self.add(Shelf::Zones, key.clone(), Kind::Zone, zone.file.0, Vec::new())?;
-            for (tier, &(id, _)) in (0..).zip(&zone.stand_ins) {
-                self.add(
-                    Shelf::StandIns,
-                    [&[tier], &key[..]].concat(),
-                    Kind::StandIn,
-                    id,
-                    Vec::new(),
-                )?;
+/// For each custom file that refers to others, the length of the longest chain that starts at it.
+fn custom_depths(files: &[VisitedFile]) -> BTreeMap<ContentId, usize> {
+    let is_custom = |visited: &&VisitedFile| matches!(visited.file.role, FileRole::Custom { .. });
+    let mut depths = BTreeMap::new();
+    // A walk lists most files before those that they refer to, so few passes in reverse settle all.
+    // Files are named by their content, so there is no cycle.
+    let mut has_changed = true;
+    while std::mem::take(&mut has_changed) {
+        for VisitedFile { file, references } in files.iter().rev().filter(is_custom) {
+            let depth_of = |other: &Reference| depths.get(&other.id).copied().unwrap_or(0);
+            if let Some(deepest) = references.iter().map(depth_of).max() {
+                has_changed |= depths.insert(file.id, deepest + 1) != Some(deepest + 1);
             }
         }
-        for blueprint in &catalogue.blueprints {
-            blueprint.colliders().try_for_each(|(_, id)| {
-                self.add(
-                    Shelf::Colliders,
-                    name_key(&blueprint.name),
-                    Kind::Collider,
-                    id,
-                    Vec::new(),
-                )
-            })?;
-        }
-        for (&id, resource) in &catalogue.resources {
-            let (shelf, kind, id) = match &resource.kind {
-                ResourceKind::Mesh => (Shelf::Models, Kind::Model, id),
-                ResourceKind::Geometry => (Shelf::Models, Kind::Geometry, id),
-                ResourceKind::Material => (Shelf::Models, Kind::Material, id),
-                ResourceKind::Texture { file, .. } => (Shelf::Images, Kind::Image, *file),
-                ResourceKind::Shader(_) => continue,
-                ResourceKind::Asset { extension } => {
-                    self.loose.push((id, extension.clone()));
-                    continue;
-                }
-            };
-            self.add(shelf, name_key(&resource.name), kind, id, Vec::new())?;
-        }
-        self.index(Kind::Catalogue, id, catalogue.files().into_keys().collect())
     }
+    depths
+}
 
-    fn index(&mut self, kind: Kind, id: ContentId, names: Vec<ContentId>) -> Result<()> {
-        self.add(Shelf::Index(kind.extension()), Vec::new(), kind, id, names)
-    }
+/// The class of bundle for a file, or `None` if it lies loose.
+fn bundle_class(role: &FileRole, is_repeated: bool, depth: usize) -> Option<BundleClass> {
+    Some(match role {
+        FileRole::Asset { .. } => return None,
+        FileRole::Tile(key) if key.level == 0 && is_repeated => BundleClass::RepeatedSectors,
+        FileRole::Tile(key) => BundleClass::Tiles { level: key.level },
+        FileRole::GroundTexture => BundleClass::GroundTextures,
+        FileRole::Image => BundleClass::Images,
+        FileRole::Model | FileRole::Geometry | FileRole::Material => BundleClass::Models,
+        FileRole::Collider => BundleClass::Colliders,
+        FileRole::Zone => BundleClass::Zones,
+        FileRole::StandIn { .. } => BundleClass::StandIns,
+        FileRole::StampChunk => BundleClass::StampChunks,
+        FileRole::Species => BundleClass::Species,
+        FileRole::Maps => BundleClass::Vegetation(Shelf::Maps),
+        FileRole::VegetationCell { layer } => BundleClass::Vegetation(Shelf::Plots(*layer)),
+        FileRole::Directory(listed) => BundleClass::Directories(*listed),
+        FileRole::Catalogue => BundleClass::Catalogue,
+        FileRole::StampIndex => BundleClass::StampIndex,
+        FileRole::VegetationIndex => BundleClass::VegetationIndex,
+        FileRole::Custom { section } => BundleClass::Custom { depth, section: section.clone() },
+    })
+}
 
-    fn stamps(&mut self, id: ContentId) -> Result<()> {
-        let sheets = self.world.read::<StampIndex>(id)?.sheets;
-        for sheet in &sheets {
-            self.add(
-                Shelf::Sheets,
-                place_key((sheet.area.low / 64.0).as_ivec2().into()),
-                Kind::Sheet,
-                sheet.id,
-                Vec::new(),
-            )?;
-        }
-        self.index(Kind::Stamps, id, sheets.iter().map(|sheet| sheet.id).collect())
+/// A key by which a file sorts among its class: its locality, and then its id.
+fn sort_key(file: &Reference) -> Vec<u8> {
+    let mut key = Vec::new();
+    match file.role {
+        FileRole::StandIn { tier } => key.push(tier),
+        // Only in this class do some files have a place and others none.
+        FileRole::Custom { .. } => key.push(u8::from(file.locality == Locality::None)),
+        _ => {}
     }
+    match &file.locality {
+        Locality::None => {}
+        Locality::Cell(at) => key.extend(morton_code(*at).to_be_bytes()),
+        Locality::Name(name) => {
+            // A zero ends the name, so that none starts with another.
+            key.extend(name.bytes().filter(|&byte| byte != 0));
+            key.push(0);
+        }
+    }
+    key.extend(file.id.to_string().bytes());
+    key
+}
 
-    fn vegetation(&mut self, id: ContentId) -> Result<()> {
-        let index: VegetationIndex = self.world.read(id)?;
-        for layer in &index.layers {
-            self.add(
-                Shelf::Species,
-                name_key(&layer.name),
-                Kind::Species,
-                layer.species,
-                Vec::new(),
-            )?;
-        }
-        for (&(shelf, at), &id) in &index.directories {
-            let (Directory(entries), kind) = (
-                self.world.read(id)?,
-                if shelf == wold_format::Shelf::Maps { Kind::Maps } else { Kind::Plot },
-            );
-            for (&at, entry) in &entries {
-                self.add(Shelf::Vegetation(shelf), place_key(at), kind, entry.id, Vec::new())?;
-            }
-            self.add(
-                Shelf::Directories(shelf),
-                place_key(at),
-                Kind::Directory,
-                id,
-                entries.values().map(|entry| entry.id).collect(),
-            )?;
-        }
-        self.index(
-            Kind::Vegetation,
-            id,
-            index
-                .layers
-                .iter()
-                .map(|layer| layer.species)
-                .chain(index.directories.into_values())
-                .collect(),
-        )
+/// The place of a cell in Z-order, in which each square of a quadtree is one run.
+fn morton_code(at: [i32; 2]) -> u64 {
+    // Flipping the sign bit keeps the order of negative indices.
+    let [x, z] = at.map(|index| u64::from(index.cast_unsigned() ^ (1 << 31)));
+    let mut code = 0;
+    for bit in 0..32 {
+        code |= (x >> bit & 1) << (2 * bit);
+        code |= (z >> bit & 1) << (2 * bit + 1);
     }
+    code
 }

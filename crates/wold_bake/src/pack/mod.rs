@@ -5,27 +5,27 @@
 
 mod listing;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
 use wold_baked::BakedWorld;
 use wold_core::{ContentId, Error, Progress, Result};
-use wold_format::{Bundle, Kind, Links};
+use wold_format::{Bundle, Kind, Links, WorldReader, verify};
 use wold_source::SourceWorld;
 
-use self::listing::{Listed, Listing};
+use self::listing::{BundledFile, Listing};
 use crate::store::Store;
 
 /// What a pack holds, and how much of that is new to its folder.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PackReport {
-    /// Its files, the manifest included.
+    /// How many files the pack has, the manifest included.
     pub files: u64,
-    /// Their bytes.
+    /// The bytes of all the pack's files.
     pub bytes: u64,
-    /// The bytes of those that the folder did not have: the size of a patch.
+    /// The bytes of the files that the folder did not have: the size of a patch.
     pub new_bytes: u64,
 }
 
@@ -43,84 +43,108 @@ pub fn pack(world: &BakedWorld, folder: &Path, progress: Progress) -> Result<Pac
     if let Some(error) = world.bake_errors().into_iter().next() {
         return Err(error);
     }
-    let listing = Listing::of(world)?;
+    let listing = Listing::new(world.reader(), &world.manifest().references())?;
     let store = Store::open(folder)?;
-    let report = write(world, listing, &store, progress).inspect_err(|_| store.roll_back());
+    let report = write_pack(world, &listing, &store, progress).inspect_err(|_| store.roll_back());
     store.close();
     report
 }
 
-fn write(
+/// Writes the bundles and the loose files, and then swaps the manifest in.
+fn write_pack(
     world: &BakedWorld,
-    mut listing: Listing,
+    listing: &Listing,
     store: &Store,
     progress: Progress,
 ) -> Result<PackReport> {
-    let (mut homes, mut kept) = (BTreeMap::new(), BTreeMap::new());
-    listing.files.sort_by(|a, b| (a.shelf, &a.key).cmp(&(b.shelf, &b.key)));
-    for shelf in listing.files.chunk_by(|a, b| a.shelf == b.shelf) {
-        for group in groups(shelf) {
-            let files = group
-                .iter()
-                .map(|file| Ok((file.id, world.bytes(&file.path)?.1)))
-                .collect::<Result<Vec<_>>>()?;
-            let bundle = store.put(
-                Kind::Bundle,
-                Bundle::encode(&links(group.iter().flat_map(|file| &file.names), &homes), &files),
-            )?;
-            homes.extend(group.iter().map(|file| (file.id, bundle.id)));
-            kept.insert(bundle.id, bundle.bytes);
-            progress("packing", homes.len() as u64, listing.files.len() as u64);
+    let mut writer = BundleWriter {
+        reader: world.reader(),
+        store,
+        bundle_of_file: BTreeMap::new(),
+        written: BTreeMap::new(),
+    };
+    for class in listing.bundled.chunk_by(|a, b| a.class == b.class) {
+        for files in split_into_bundles(class) {
+            writer.write_bundle(files)?;
+            progress("packing", writer.bundle_of_file.len() as u64, listing.bundled.len() as u64);
         }
     }
-    for (id, extension, bytes) in listing.loose.iter().map(|(id, extension)| {
-        (*id, extension, world.bytes(&wold_format::data_path(*id, extension)))
-    }) {
-        let (file, bytes) = bytes?;
-        wold_format::verify(&bytes, &file, id)?;
-        kept.insert(id, store.put_as(extension, (bytes, id))?.bytes);
+    for file in &listing.loose {
+        let (path, bytes) = world.bytes(&file.path())?;
+        verify(&bytes, &path, file.id)?;
+        let stored = store.put_as(file.role.extension(), (bytes, file.id))?;
+        writer.written.insert(stored.id, stored.bytes);
     }
+
     let mut manifest = world.manifest().clone();
-    (manifest.index, manifest.links) = (None, Some(links(listing.named.iter(), &homes)));
-    manifest.data_bytes = kept.values().map(|&bytes| u64::from(bytes)).sum();
-    let (own, is_new) =
-        (manifest.encode().len() as u64, store.manifest().as_ref() != Some(&manifest));
-    store.publish(&manifest, &kept)?;
-    let added =
-        store.take_added().into_iter().filter_map(|(_, file)| Some(fs::metadata(file).ok()?.len()));
+    manifest.index = None;
+    manifest.links = Some(writer.links_to(manifest.references().iter().map(|file| file.id)));
+    manifest.data_bytes = writer.written.values().map(|&bytes| u64::from(bytes)).sum();
+    let manifest_bytes = manifest.encode().len() as u64;
+    let is_manifest_new = store.manifest().as_ref() != Some(&manifest);
+    store.publish(&manifest, &writer.written)?;
+
+    let mut new_bytes = if is_manifest_new { manifest_bytes } else { 0 };
+    for (_, file) in store.take_added() {
+        new_bytes += fs::metadata(file).map_or(0, |metadata| metadata.len());
+    }
     Ok(PackReport {
-        files: kept.len() as u64 + 1,
-        bytes: manifest.data_bytes + own,
-        new_bytes: added.sum::<u64>() + own * u64::from(is_new),
+        files: writer.written.len() as u64 + 1,
+        bytes: manifest.data_bytes + manifest_bytes,
+        new_bytes,
     })
 }
 
-/// Where those of some files lie that are in bundles already.
-fn links<'a>(
-    named: impl Iterator<Item = &'a ContentId>,
-    homes: &BTreeMap<ContentId, ContentId>,
-) -> Links {
-    let mut links = Links::new();
-    for (&id, &home) in named
-        .collect::<std::collections::BTreeSet<_>>()
-        .into_iter()
-        .filter_map(|id| homes.get_key_value(id))
-    {
-        links.entry(home).or_default().push(id);
-    }
-    links
+/// Writes bundles, and remembers where each file went.
+struct BundleWriter<'a> {
+    reader: &'a WorldReader,
+    store: &'a Store,
+    bundle_of_file: BTreeMap<ContentId, ContentId>,
+    /// The length of each file in the pack's data folder.
+    written: BTreeMap<ContentId, u32>,
 }
 
-/// Splits files, which are in the order of their keys, where those first differ, until each part is small enough.
-fn groups(files: &[Listed]) -> Vec<&[Listed]> {
-    let (first, last) = (&files[0].key, &files[files.len() - 1].key);
-    let fits = files.iter().map(|file| file.bytes).sum::<usize>() <= files[0].shelf.bundle_bytes();
-    let Some((byte, (low, high))) =
-        first.iter().zip(last).enumerate().find(|(_, (low, high))| low != high).filter(|_| !fits)
-    else {
+impl BundleWriter<'_> {
+    /// Writes one bundle. The files that these refer to must be in bundles already.
+    fn write_bundle(&mut self, files: &[BundledFile]) -> Result<()> {
+        let mut contents = Vec::with_capacity(files.len());
+        for file in files {
+            let (_, bytes) = self.reader.bytes(&file.reference.path())?;
+            contents.push((file.reference.id, bytes));
+        }
+        let links = self.links_to(files.iter().flat_map(|file| file.references.iter().copied()));
+        let bundle = self.store.put(Kind::Bundle, Bundle::encode(&links, &contents))?;
+        for file in files {
+            self.bundle_of_file.insert(file.reference.id, bundle.id);
+        }
+        self.written.insert(bundle.id, bundle.bytes);
+        Ok(())
+    }
+
+    /// Where some files lie. Those that are in no bundle are left out.
+    fn links_to(&self, files: impl Iterator<Item = ContentId>) -> Links {
+        let mut links = Links::new();
+        for id in files.collect::<BTreeSet<_>>() {
+            if let Some(&bundle) = self.bundle_of_file.get(&id) {
+                links.entry(bundle).or_default().push(id);
+            }
+        }
+        links
+    }
+}
+
+/// Splits the files of one class until each part is small enough. They must be in the order of their keys.
+///
+/// Each split is at the first bit in which the keys differ, as in a radix tree.
+fn split_into_bundles(files: &[BundledFile]) -> Vec<&[BundledFile]> {
+    let [first, .., last] = files else { return vec![files] };
+    if files.iter().map(|file| file.bytes).sum::<usize>() <= first.class.max_bundle_bytes() {
         return vec![files];
-    };
-    let bit = 1 << (low ^ high).ilog2();
-    let (before, after) = files.split_at(files.partition_point(|file| file.key[byte] & bit == 0));
-    [groups(before), groups(after)].concat()
+    }
+    let mut byte_pairs = first.sort_key.iter().zip(&last.sort_key);
+    let Some(byte) = byte_pairs.position(|(low, high)| low != high) else { return vec![files] };
+    let bit = 1 << (first.sort_key[byte] ^ last.sort_key[byte]).ilog2();
+    let (before, after) =
+        files.split_at(files.partition_point(|file| file.sort_key[byte] & bit == 0));
+    [split_into_bundles(before), split_into_bundles(after)].concat()
 }

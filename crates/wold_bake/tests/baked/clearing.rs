@@ -5,6 +5,7 @@ use std::time::Duration;
 use glam::{DVec2, DVec3};
 use wold_baked::{Area, BakedWorld, Change, Limits, ObjectId, Placement, Shape, Stamp};
 use wold_core::noise;
+use wold_format::sections;
 use wold_runtime::vegetation::{Key, Load, Loaded, VegetationStream};
 use wold_terrain::marks::{Dirt, MarkSource};
 use wold_vegetation::Eye;
@@ -13,7 +14,7 @@ use crate::scattering::{Wood, ids, layer};
 
 /// A stream that has all that is near the origin.
 fn settled(world: &BakedWorld) -> VegetationStream {
-    let index = world.read(world.manifest().vegetation.unwrap()).unwrap();
+    let index = world.read(world.manifest().section(sections::VEGETATION).unwrap()).unwrap();
     let limits = Limits { soft: 1 << 30, hard: 1 << 30 };
     let mut stream = VegetationStream::new(world.manifest(), index, limits, false);
     let eye = Eye { position: DVec3::Y, focal_pixels: 1000.0 };

@@ -7,7 +7,7 @@ use glam::DVec2;
 use toml::toml;
 use wold_bake::{BakeOptions, Preview, bake};
 use wold_baked::BakedWorld;
-use wold_format::{Manifest, ZoneFile};
+use wold_format::{Manifest, ZoneFile, sections};
 use wold_source::editing::{Brush, Draft, Item, Kind, Session, Tool};
 use wold_source::{NewWorld, SourceWorld};
 
@@ -182,8 +182,8 @@ fn opening_finds_what_changed_or_was_lost_since_the_bake() {
     assert!((1..=9).contains(&editor.catch_up()));
     let real = real_bake(editor.folder.path(), fresh.path());
     assert_eq!(
-        (&editor.shown().manifest().roots, editor.shown().manifest().vegetation),
-        (&real.roots, real.vegetation)
+        (&editor.shown().manifest().roots, editor.shown().manifest().section(sections::VEGETATION)),
+        (&real.roots, real.section(sections::VEGETATION))
     );
 
     real_bake(editor.folder.path(), &baked);

@@ -119,7 +119,7 @@ fn counts_follow_the_probability_map_whether_plots_are_stored_or_not() {
             .into_iter()
             .for_each(|(centre, strength)| wood.paint("stones", centre, 280.0, strength));
         let world = wood.baked();
-        assert_eq!(world.manifest().instances > 0, spacing < 10.0);
+        assert_eq!(world.manifest().instance_count() > 0, spacing < 10.0);
         let found = all(&world);
         for (centre, probability) in discs.into_iter().chain([([300.0, 300.0], 0.1)]) {
             let count =

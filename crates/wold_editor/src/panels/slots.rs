@@ -6,7 +6,7 @@ use bevy_egui::egui::{self, Ui};
 use toml::{Table, Value};
 use wold_baked::BakedWorld;
 use wold_core::{ContentId, Result};
-use wold_format::ModelFile;
+use wold_format::{ModelFile, sections};
 use wold_source::editing::Entry;
 
 use crate::forms;
@@ -36,7 +36,8 @@ fn read(world: &BakedWorld, name: &str) -> Result<BTreeSet<String>> {
 pub(super) fn show(ui: &mut Ui, work: &mut Work, entry: &Entry, table: &mut Table) {
     let source = ["name", "prefab", "model"].iter().find_map(|key| entry.table.get(*key)?.as_str());
     let Some((manifest, source)) = work.document.manifest.as_ref().zip(source) else { return };
-    let (names, of) = (&mut work.state.panels.slots, (source.to_owned(), manifest.catalogue));
+    let (names, of) =
+        (&mut work.state.panels.slots, (source.to_owned(), manifest.section(sections::OBJECTS)));
     if names.of != of {
         *names = Names {
             of,

@@ -4,7 +4,7 @@ use bevy_egui::egui::{self, Ui};
 use bevy_wold::Pool;
 use wold_baked::BakedWorld;
 use wold_core::{ContentId, Result};
-use wold_format::{Resource, ZoneFile};
+use wold_format::{Resource, ZoneFile, sections};
 use wold_source::editing::Item;
 
 use crate::state::Work;
@@ -41,7 +41,8 @@ fn mebibytes(bytes: u64) -> f32 {
 
 pub(super) fn show(ui: &mut Ui, work: &mut Work, name: &str) {
     let Some(manifest) = &work.document.manifest else { return };
-    let (costs, of) = (&mut work.state.panels.zone, (name.to_owned(), manifest.catalogue));
+    let (costs, of) =
+        (&mut work.state.panels.zone, (name.to_owned(), manifest.section(sections::OBJECTS)));
     if costs.of != of {
         *costs = Costs {
             of,

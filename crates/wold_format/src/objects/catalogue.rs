@@ -1,33 +1,40 @@
 //! All that is known of a world's objects before any zone loads.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use glam::{DVec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Outline, Placement, Properties, Reach};
-use wold_stream::Pool;
 
-use crate::manifest::{Kind, data_path};
+use crate::Resource;
 
 /// A world's zones, what their objects are copies of, and the graph of what those need.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Catalogue {
-    /// In the order of their names.
+    /// The zones, in the order of their names.
     pub zones: Vec<ZoneInfo>,
-    /// In the order of their names.
+    /// What objects are copies of, in the order of their names.
     pub blueprints: Vec<Blueprint>,
     /// Everything that a zone or a placed prefab can need.
     pub resources: BTreeMap<ContentId, Resource>,
-    /// The resource of each file that a property names.
+    /// The resource of each file that a property names, by its path.
     pub assets: BTreeMap<String, ContentId>,
     /// Metres along the side of an automatic zone.
     pub cell: f32,
-    /// From how far an automatic zone matters.
+    /// The distances at which an automatic zone loads.
     pub reach: Reach,
-    /// Once it is [patched](Self::patched): the index of each current zone, and of each current blueprint.
+    /// After a [hot reload](Self::reloaded), which zones and blueprints are still current.
     #[serde(skip)]
-    pub current: Option<[BTreeMap<String, usize>; 2]>,
+    pub current: Option<CurrentIndices>,
+}
+
+/// Which zones and blueprints of a hot-reloaded [`Catalogue`] belong to the latest bake.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CurrentIndices {
+    /// The index of each current zone, by its name.
+    zones: BTreeMap<String, usize>,
+    /// The index of each current blueprint, by its name.
+    blueprints: BTreeMap<String, usize>,
 }
 
 impl Default for Catalogue {
@@ -44,24 +51,24 @@ impl Default for Catalogue {
     }
 }
 
-/// A zone, seen from outside.
+/// What is known of a zone before its file loads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ZoneInfo {
-    /// What games and commands call it.
+    /// What games and commands call the zone.
     pub name: String,
-    /// It holds the origins of all its objects.
+    /// A polygon around the origins of all the zone's objects.
     pub outline: Outline,
-    /// The lowest and highest that its objects reach.
+    /// The lowest and highest that the zone's objects reach, in metres.
     pub heights: [f32; 2],
-    /// From how far it matters.
+    /// The distances at which the zone loads.
     pub reach: Reach,
-    /// Higher ones load first.
+    /// Zones with a higher priority load first.
     pub priority: i32,
-    /// How many objects it has.
+    /// How many objects the zone has.
     pub objects: u32,
-    /// Its [`ZoneFile`](super::ZoneFile), and the bytes that it takes in memory.
+    /// The zone's [`ZoneFile`](super::ZoneFile), and the bytes that it takes in memory.
     pub file: (ContentId, u64),
-    /// The same for each tier of its [`StandInFile`](super::StandInFile): none, a near one, or a far one too.
+    /// Each tier of the zone's [`StandInFile`](super::StandInFile) and its bytes in memory: none, a near one, or a far one too.
     pub stand_ins: Vec<(ContentId, u64)>,
 }
 
@@ -69,43 +76,43 @@ impl ZoneInfo {
     /// The far stand-in shows from this many times the load distance, and is as many times coarser.
     pub const FAR: f32 = 4.0;
 
-    /// Metres from `position` to the nearest place inside.
+    /// Metres from `position` to the nearest place inside the zone.
     pub fn distance(&self, position: DVec3) -> f64 {
         let [low, high] = self.heights.map(f64::from);
-        let above = (low - position.y).max(position.y - high).max(0.0);
-        (self.outline.distance(position.xz()).powi(2) + above * above).sqrt()
+        let vertical = (low - position.y).max(position.y - high).max(0.0);
+        (self.outline.distance(position.xz()).powi(2) + vertical * vertical).sqrt()
     }
 }
 
-/// A prefab with those inside it unfolded, or a bare model.
+/// What an object is a copy of: a prefab with the prefabs inside it flattened, or a bare model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Blueprint {
     /// The prefab's name or the model's path. It is empty for an object that is only a place.
     pub name: String,
     /// The model on the object's own entity.
     pub mesh: Option<ContentId>,
-    /// That model's [`ColliderFile`](super::ColliderFile).
+    /// The [`ColliderFile`](super::ColliderFile) of the model on the object's own entity.
     pub collider: Option<ContentId>,
-    /// The components on that entity.
+    /// The components on the object's own entity.
     pub properties: Properties,
-    /// Its children.
+    /// The object's child entities.
     pub parts: Vec<BlueprintPart>,
-    /// The resources that all those properties name.
+    /// The resources that the properties of the object and of its parts name.
     pub assets: Vec<ContentId>,
-    /// Metres from its origin to its farthest point.
+    /// Metres from the object's origin to its farthest point.
     pub radius: f32,
 }
 
 /// A child of a [`Blueprint`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BlueprintPart {
-    /// Its model.
+    /// The part's model.
     pub mesh: Option<ContentId>,
-    /// That model's collider.
+    /// The collider of the part's model.
     pub collider: Option<ContentId>,
-    /// Relative to the whole.
+    /// Where the part stands, relative to the whole object.
     pub placement: Placement,
-    /// Its components.
+    /// The part's components.
     pub properties: Properties,
 }
 
@@ -113,7 +120,8 @@ impl Blueprint {
     /// Each collider's file, with its place in the whole.
     pub fn colliders(&self) -> impl Iterator<Item = (Placement, ContentId)> {
         let parts = self.parts.iter().filter_map(|part| Some((part.placement, part.collider?)));
-        self.collider.map(|own| (Placement::at(DVec3::ZERO), own)).into_iter().chain(parts)
+        let own = self.collider.map(|file| (Placement::at(DVec3::ZERO), file));
+        own.into_iter().chain(parts)
     }
 
     /// The model of the object's own entity, and then of each part that has one.
@@ -121,167 +129,93 @@ impl Blueprint {
         self.mesh.into_iter().chain(self.parts.iter().filter_map(|part| part.mesh))
     }
 
-    /// The resources that it names itself: its models, and then its assets.
+    /// The resources that the blueprint names directly: its models, and then its assets.
     pub fn resources(&self) -> impl Iterator<Item = ContentId> {
         self.meshes().chain(self.assets.iter().copied())
     }
 }
 
-/// What a [`Resource`] is.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum ResourceKind {
-    /// A [`ModelFile`](super::ModelFile), which draws geometry with materials.
-    Mesh,
-    /// A [`GeometryFile`](super::GeometryFile).
-    Geometry,
-    /// A [`MaterialFile`](super::MaterialFile).
-    Material,
-    /// A KTX2 file.
-    Texture {
-        /// Several samplers may share one.
-        file: ContentId,
-        /// How it is read.
-        sampler: wold_mesh::Sampler,
-        /// Whether it is sRGB.
-        is_color: bool,
-    },
-    /// The pipelines that a kind of material needs, by an example of it.
-    Shader(Box<wold_mesh::Material>),
-    /// A copy of a file that a property names.
-    Asset {
-        /// What its name ends in, by which an engine picks a loader.
-        extension: String,
-    },
-}
-
-/// A node of the dependency graph.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Resource {
-    /// What it is.
-    pub kind: ResourceKind,
-    /// Where it came from: the first such place, if there are several.
-    pub name: String,
-    /// What it takes in memory.
-    pub bytes: u64,
-    /// What must be there before it.
-    pub needs: Vec<ContentId>,
-}
-
-impl Resource {
-    /// Where its bytes count.
-    pub fn pool(&self) -> Pool {
-        match self.kind {
-            _ if self.label() == "texture" => Pool::TEXTURES,
-            ResourceKind::Asset { .. } => Pool::GAME,
-            _ => Pool::MESHES,
-        }
-    }
-
-    /// Its kind, as a word.
-    pub fn label(&self) -> &'static str {
-        match &self.kind {
-            // A slot's material and what it needs load as any asset does.
-            ResourceKind::Asset { extension } if extension == "wslot" => "material",
-            ResourceKind::Asset { extension } if extension == "wtexels" => "texture",
-            ResourceKind::Asset { extension } if extension == "wfilm" => "film",
-            ResourceKind::Mesh => "mesh",
-            ResourceKind::Geometry => "geometry",
-            ResourceKind::Material => "material",
-            ResourceKind::Texture { .. } => "texture",
-            ResourceKind::Shader(_) => "shader",
-            ResourceKind::Asset { .. } => "asset",
-        }
-    }
-
-    /// The content and path of its file, given its own id. A shader has none.
-    pub fn file(&self, id: ContentId) -> Option<(ContentId, PathBuf)> {
-        let (id, extension) = match &self.kind {
-            ResourceKind::Mesh => (id, Kind::Model.extension()),
-            ResourceKind::Geometry => (id, Kind::Geometry.extension()),
-            ResourceKind::Material => (id, Kind::Material.extension()),
-            ResourceKind::Texture { file, .. } => (*file, Kind::Image.extension()),
-            ResourceKind::Shader(_) => return None,
-            ResourceKind::Asset { extension } => (id, extension.as_str()),
-        };
-        Some((id, data_path(id, extension)))
-    }
-}
-
 impl Catalogue {
-    /// The index of a zone.
+    /// The index of the current zone with a name.
     pub fn zone(&self, name: &str) -> Option<usize> {
-        if let Some([zones, _]) = &self.current {
-            return zones.get(name).copied();
+        match &self.current {
+            Some(current) => current.zones.get(name).copied(),
+            None => self.zones.binary_search_by(|zone| zone.name.as_str().cmp(name)).ok(),
         }
-        self.zones.binary_search_by(|zone| zone.name.as_str().cmp(name)).ok()
     }
 
-    /// The index of a blueprint.
+    /// The index of the current blueprint with a name.
     pub fn blueprint(&self, name: &str) -> Option<usize> {
-        if let Some([_, blueprints]) = &self.current {
-            return blueprints.get(name).copied();
+        match &self.current {
+            Some(current) => current.blueprints.get(name).copied(),
+            None => self.blueprints.binary_search_by(|known| known.name.as_str().cmp(name)).ok(),
         }
-        self.blueprints.binary_search_by(|blueprint| blueprint.name.as_str().cmp(name)).ok()
     }
 
-    /// This, with what a new bake has changed added at the end, so that every index stays valid.
+    /// This catalogue, with what a new bake has changed added at the end, so that every index stays valid.
     ///
-    /// A zone that is the same in both counts as changed if `is_stale` says so, given its index and the result so far.
-    pub fn patched(&self, new: Self, is_stale: impl Fn(usize, &Self) -> bool) -> Self {
-        let (mut all, mut zones, mut blueprints) = (self.clone(), BTreeMap::new(), BTreeMap::new());
+    /// A zone that is the same in both counts as changed if `is_stale` says so. That gets the
+    /// zone's index, and the merged catalogue with its blueprints already in place.
+    #[must_use]
+    pub fn reloaded(&self, new: Self, is_stale: impl Fn(usize, &Self) -> bool) -> Self {
+        let mut merged = self.clone();
+        let mut current = CurrentIndices::default();
+
         for blueprint in new.blueprints {
-            let old = self
-                .blueprint(&blueprint.name)
-                .filter(|&index| self.blueprints[index] == blueprint);
-            blueprints.insert(blueprint.name.clone(), old.unwrap_or(all.blueprints.len()));
-            all.blueprints.extend(old.is_none().then_some(blueprint));
+            let name = blueprint.name.clone();
+            let index = match self.blueprint(&name) {
+                Some(index) if self.blueprints[index] == blueprint => index,
+                _ => push_and_index(&mut merged.blueprints, blueprint),
+            };
+            current.blueprints.insert(name, index);
         }
-        all.current = Some([BTreeMap::new(), blueprints]);
+        merged.current = Some(current.clone());
+
         for zone in new.zones {
-            let old = self
-                .zone(&zone.name)
-                .filter(|&index| self.zones[index] == zone && !is_stale(index, &all));
-            zones.insert(zone.name.clone(), old.unwrap_or(all.zones.len()));
-            all.zones.extend(old.is_none().then_some(zone));
+            let name = zone.name.clone();
+            let index = match self.zone(&name) {
+                Some(index) if self.zones[index] == zone && !is_stale(index, &merged) => index,
+                _ => push_and_index(&mut merged.zones, zone),
+            };
+            current.zones.insert(name, index);
         }
-        all.current = all.current.map(|[_, blueprints]| [zones, blueprints]);
-        all.resources.extend(new.resources);
-        Self { assets: new.assets, reach: new.reach, ..all }
+        merged.current = Some(current);
+
+        merged.resources.extend(new.resources);
+        merged.assets = new.assets;
+        merged.reach = new.reach;
+        merged
     }
 
-    /// Whether a patch has replaced or removed the zone with an index.
+    /// Whether a hot reload has replaced or removed the zone with an index.
     pub fn is_retired(&self, zone: usize) -> bool {
         self.current.is_some() && self.zone(&self.zones[zone].name) != Some(zone)
     }
 
-    /// `roots` and all that they need, once each, prerequisites first.
+    /// The resources in `roots` and all that they need, once each, prerequisites first.
     pub fn closure(&self, roots: impl IntoIterator<Item = ContentId>) -> Vec<ContentId> {
-        let mut all = Vec::new();
-        roots.into_iter().for_each(|root| self.visit(root, &mut all));
-        all
-    }
-
-    fn visit(&self, id: ContentId, all: &mut Vec<ContentId>) {
-        if let Some(resource) = self.resources.get(&id).filter(|_| !all.contains(&id)) {
-            resource.needs.iter().for_each(|&need| self.visit(need, all));
-            all.push(id);
+        let mut closure = Vec::new();
+        for root in roots {
+            self.add_to_closure(root, &mut closure);
         }
+        closure
     }
 
-    /// Every file that it names.
-    pub fn files(&self) -> BTreeMap<ContentId, PathBuf> {
-        let zones = self.zones.iter().flat_map(|zone| {
-            let stand_ins = zone.stand_ins.iter().map(|&(id, _)| (id, Kind::StandIn.path(id)));
-            stand_ins.chain([(zone.file.0, Kind::Zone.path(zone.file.0))])
-        });
-        let colliders = self
-            .blueprints
-            .iter()
-            .flat_map(Blueprint::colliders)
-            .map(|(_, id)| (id, Kind::Collider.path(id)));
-        zones
-            .chain(colliders)
-            .chain(self.resources.iter().filter_map(|(&id, resource)| resource.file(id)))
-            .collect()
+    /// Adds what a resource needs and then the resource itself, unless it is there already or unknown.
+    fn add_to_closure(&self, id: ContentId, closure: &mut Vec<ContentId>) {
+        let Some(resource) = self.resources.get(&id) else { return };
+        if closure.contains(&id) {
+            return;
+        }
+        for &need in &resource.needs {
+            self.add_to_closure(need, closure);
+        }
+        closure.push(id);
     }
+}
+
+/// Appends an item to a list, and returns its index there.
+fn push_and_index<T>(list: &mut Vec<T>, item: T) -> usize {
+    list.push(item);
+    list.len() - 1
 }

@@ -1,13 +1,13 @@
-//! Baked objects
+//! The files of the objects' section.
 
 mod catalogue;
 mod files;
-mod soundness;
+mod resource;
 mod stand_in;
 
-pub use catalogue::{Blueprint, BlueprintPart, Catalogue, Resource, ResourceKind, ZoneInfo};
+pub use catalogue::{Blueprint, BlueprintPart, Catalogue, CurrentIndices, ZoneInfo};
 pub use files::{
-    BakedObject, ColliderFile, GeometryFile, MaterialFile, ModelFile, Packed, TINY_SIZE, ZoneFile,
-    verify,
+    BakedObject, ColliderFile, GeometryFile, MaterialFile, ModelFile, TINY_SIZE, ZoneFile,
 };
+pub use resource::{Resource, ResourceKind};
 pub use stand_in::{StandInFile, StandInMesh};

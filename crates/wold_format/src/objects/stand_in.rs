@@ -1,6 +1,6 @@
-//! What a zone looks like from beyond its load distance.
+//! What a zone looks like from beyond its load distance: a hierarchical level of detail (HLOD).
 //!
-//! The file holds each model's sketch once. They are merged on loading, which keeps the file
+//! The file holds each model's proxy mesh once. They are merged on loading, which keeps the file
 //! small and lets what players have destroyed be left out.
 
 use std::collections::BTreeSet;
@@ -10,30 +10,34 @@ use serde::{Deserialize, Serialize};
 use wold_core::ObjectId;
 use wold_mesh::Sketch;
 
-/// Sketches, and where their copies stand.
+/// The bytes of one position, normal and colour in a [`StandInMesh`].
+const VERTEX_BYTES: usize = 12 + 4 + 8;
+
+/// A zone's stand-in: proxy meshes, and where their copies stand.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StandInFile {
-    /// What the copies' transforms count from.
+    /// The position that the copies' transforms count from.
     pub origin: DVec3,
-    /// Each different shape.
+    /// Each different proxy mesh.
+    // RENAME: proxies
     pub sketches: Vec<Sketch>,
-    /// Each one's object, index into the sketches, and transform.
+    /// Each copy's object, index into the proxy meshes, and transform.
     pub copies: Vec<(ObjectId, u32, Affine3A)>,
 }
 
 /// Flat triangles of three vertices each, with no indices.
 #[derive(Clone, Debug, Default)]
 pub struct StandInMesh {
-    /// Relative to the file's origin.
+    /// Positions, relative to the file's origin.
     pub positions: Vec<[f32; 3]>,
-    /// With 127 for one.
+    /// Normals, with 127 for one.
     pub normals: Vec<[i8; 4]>,
-    /// Linear, with 65,535 for one.
+    /// Linear colours, with 65,535 for one.
     pub colors: Vec<[u16; 4]>,
 }
 
 impl StandInFile {
-    /// How many triangles it merges into.
+    /// How many triangles the copies merge into.
     pub fn triangles(&self) -> usize {
         self.copies
             .iter()
@@ -41,12 +45,12 @@ impl StandInFile {
             .sum()
     }
 
-    /// What it takes in memory once merged, with the list of its objects.
+    /// The bytes that the merged mesh takes in memory, with the list of its objects.
     pub fn bytes(&self) -> u64 {
-        (self.triangles() * 3 * 24 + self.copies.len() * size_of::<ObjectId>()) as u64
+        (self.triangles() * 3 * VERTEX_BYTES + self.copies.len() * size_of::<ObjectId>()) as u64
     }
 
-    /// All copies as one mesh, but for the objects in `gone`.
+    /// Merges all copies into one mesh, but for those of the objects in `gone`.
     pub fn merge(&self, gone: &BTreeSet<ObjectId>) -> StandInMesh {
         let mut mesh = StandInMesh::default();
         for (_, sketch, transform) in self.copies.iter().filter(|(id, ..)| !gone.contains(id)) {
@@ -56,6 +60,7 @@ impl StandInFile {
                     transform.transform_point3(sketch.positions[usize::from(index)].into())
                 });
                 let normal = (b - a).cross(c - a).normalize_or(Vec3::Y) * 127.0;
+                // Colours are stored as square roots.
                 let [red, green, blue] = color.map(|root| u16::from(root).pow(2));
                 mesh.positions.extend([a, b, c].map(|corner| corner.to_array()));
                 mesh.normals.extend([[normal.x as i8, normal.y as i8, normal.z as i8, 0]; 3]);

@@ -1,4 +1,4 @@
-//! Baked vegetation, in files.
+//! The files of the vegetation's section.
 
 mod version_1;
 
@@ -8,26 +8,27 @@ use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, FileFormat, Rect};
 use wold_vegetation::{Edits, Layer, Plot};
 
-use crate::manifest::{Kind, REBAKE};
-use crate::objects::Packed;
+use crate::{Kind, Packed, REBAKE};
 
-/// What a [`Directory`] lists.
+/// What a [`VegetationDirectory`] lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+// RENAME: DirectoryKind
 pub enum Shelf {
-    /// Sectors' maps.
+    /// The probability maps of sectors.
     Maps,
-    /// The plots of a layer, by its index.
+    /// The cells of the vegetation layer with this index.
+    // RENAME: Cells
     Plots(usize),
 }
 
 /// All that is known of a world's vegetation before any has loaded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct VegetationIndex {
-    /// In the order of `world.toml`.
+    /// The vegetation layers, in the order of `world.toml`.
     pub layers: Vec<Layer>,
     /// The most bytes that any sector's maps take in memory.
     pub largest_maps: u32,
-    /// By what they list, and by [`Directory::of`] that.
+    /// The file of each directory, by what it lists and by its [place](VegetationDirectory::containing).
     pub directories: BTreeMap<(Shelf, [i32; 2]), ContentId>,
 }
 
@@ -36,48 +37,54 @@ impl Packed for VegetationIndex {
     const FORMAT: FileFormat =
         FileFormat { magic: *b"WOLDVEGE", version: 2, name: "index of vegetation", help: REBAKE };
 
-    fn from_plain(version: u32, plain: &[u8]) -> postcard::Result<Self> {
+    fn from_payload(version: u32, payload: &[u8]) -> postcard::Result<Self> {
         match version {
-            1 => version_1::read_index(plain),
-            _ => postcard::from_bytes(plain),
+            1 => version_1::read_index(payload),
+            _ => postcard::from_bytes(payload),
         }
     }
 }
 
-/// The files of a square of sectors or plots. Where it has none, nothing is stored.
+/// The files of a square of sectors or vegetation cells, by their place. Where there is none, nothing is stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+// RENAME: VegetationDirectory
 pub struct Directory(pub BTreeMap<[i32; 2], Entry>);
 
-/// A file in a [`Directory`].
+/// A file in a [`VegetationDirectory`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+// RENAME: DirectoryEntry
 pub struct Entry {
-    /// Which.
+    /// The file of the maps or the cell.
     pub id: ContentId,
-    /// A plot's instances, or the bytes that maps take in memory.
+    /// The number of a cell's instances, or the bytes that maps take in memory.
     pub size: u32,
 }
 
 impl Directory {
+    /// Sectors or cells along the side of a directory.
     const SIDE: i32 = 16;
-    /// The most that one takes in memory.
+    /// The most bytes that a directory takes in memory.
     pub const BYTES: u64 = 40 * (Self::SIDE * Self::SIDE) as u64;
 
-    /// Which lists a sector or plot.
+    /// The place of the directory that lists a sector or cell.
+    // RENAME: containing
     pub fn of(at: [i32; 2]) -> [i32; 2] {
         at.map(|index| index.div_euclid(Self::SIDE))
     }
 
-    /// The directories that list a rectangle of sectors or plots.
+    /// The places of the directories that list a rectangle of sectors or cells.
+    // RENAME: covering
     pub fn over(rect: Rect) -> Rect {
         rect.in_blocks_of(Self::SIDE)
     }
 }
 
-/// What the bake has of a plot.
+/// What the bake stores of one layer's vegetation in one cell.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+// RENAME: VegetationCellFile
 pub enum PlotFile {
-    /// Its instances.
+    /// The cell's instances.
     Stored(Plot),
-    /// What to apply when it is scattered.
+    /// What designers have placed and erased, to apply when the cell is scattered at run time.
     Edits(Edits),
 }

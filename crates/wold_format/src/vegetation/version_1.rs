@@ -35,9 +35,9 @@ struct StoredLayer {
     fullest_plot: u32,
 }
 
-/// Reads an unpacked index. Its layers' keys followed from their names, and their patterns were scaled.
-pub(super) fn read_index(plain: &[u8]) -> postcard::Result<VegetationIndex> {
-    let StoredIndex { layers, largest_maps, directories } = postcard::from_bytes(plain)?;
+/// Reads a decompressed index. Its layers' keys followed from their names, and their patterns were scaled.
+pub(super) fn read_index(payload: &[u8]) -> postcard::Result<VegetationIndex> {
+    let StoredIndex { layers, largest_maps, directories } = postcard::from_bytes(payload)?;
     let layers = layers.into_iter().map(|layer| Layer {
         key: Layer::key_of(&layer.name),
         pattern: Pattern::Scaled { density: layer.density },

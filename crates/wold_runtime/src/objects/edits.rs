@@ -6,9 +6,10 @@ use std::sync::Arc;
 use glam::Vec3Swizzles;
 use wold_core::{ObjectId, Placement, Properties};
 use wold_save::fields::changed_properties;
-use wold_save::{Change, Origin, Save};
+use wold_save::{Change, Origin, Record, Save};
+use wold_stream::State;
 
-use super::zone::{Contents, Member, Zone, ZoneKey};
+use super::zone::{Zone, ZoneContents, ZoneKey, ZoneObject};
 use super::{Key, ObjectStream};
 
 impl ObjectStream {
@@ -24,40 +25,53 @@ impl ObjectStream {
 
     /// Replaces all changes. Objects spawn afresh, from resources that stay loaded.
     pub fn replace_save(&mut self, save: &Save) {
-        let mut live: Vec<_> = self.live.drain().collect();
-        live.sort_by_key(|(id, _)| *id);
-        self.to_despawn.extend(live);
+        // Despawn everything, in an order that does not depend on hashing.
+        let mut spawned: Vec<_> = self.spawned.drain().map(|(_, object)| object).collect();
+        spawned.sort_by_key(|object| object.source.id);
+        self.to_despawn.extend(spawned);
         for zone in self.zones.values_mut() {
             *zone = Zone { shown_stand_in: zone.shown_stand_in, ..Zone::default() };
         }
-        self.gone().iter().for_each(|&id| self.renew_stand_ins_with(id));
-        self.contents.retain(|key, _| matches!(key, ZoneKey::Baked(_)));
+
+        // Forget the old save.
+        for &id in std::mem::take(&mut self.gone).iter() {
+            self.invalidate_stand_ins_with(id);
+        }
+        self.contents.retain(|key, _| key.is_baked());
         self.changed.extend(self.save.ids());
-        (self.save, self.loose, self.gone) = Default::default();
-        save.changes().for_each(|change| self.apply(&change));
-        self.zones.values_mut().for_each(|zone| zone.is_new = false);
-        self.planned = None;
+        self.save = Save::default();
+        self.loose.clear();
+
+        for change in save.changes() {
+            self.apply(&change);
+        }
+        // Loading a save is like a teleport, even into the zones that it has just made.
+        for zone in self.zones.values_mut() {
+            zone.is_new = false;
+        }
+        self.planned_revision = None;
     }
 
     /// The change that moves an object, unless it is neither spawned nor in the save.
+    // RENAME: change_to_move
     pub fn moving(&self, id: ObjectId, placement: Placement) -> Option<Change> {
-        if self.cell_of(id).is_some() {
+        if self.loose_cell_of(id).is_some() {
             return Some(Change::Move { id, placement });
         }
-        let live = self.live.get(&id)?;
-        let blueprint = self.blueprint(live.blueprint);
+        let object = self.spawned.get(&id)?;
+        let blueprint = self.blueprint(object.source.blueprint);
         Some(Change::Adopt {
             id,
             prefab: blueprint.name.clone(),
-            zone: Some(self.zone_name(live.zone)),
-            properties: changed_properties(&blueprint.properties, &live.properties),
+            zone: Some(self.zone_name(object.zone)),
+            properties: changed_properties(&blueprint.properties, &object.source.properties),
             placement,
         })
     }
 
     /// The components that a spawned object has from the bake, before the game's changes.
     pub fn baked_properties(&self, id: ObjectId) -> Option<&Properties> {
-        Some(&self.live.get(&id)?.properties)
+        Some(&self.spawned.get(&id)?.source.properties)
     }
 
     /// Where the save has an object, if it has moved.
@@ -65,112 +79,130 @@ impl ObjectStream {
         self.save.record(id)?.placement
     }
 
-    /// What the save says of one of an object's components, if anything.
+    /// What the save says of one of an object's components, if anything: its JSON, or `None` if it was removed.
     pub fn saved_component(&self, id: ObjectId, name: &str) -> Option<&Option<String>> {
         self.save.record(id)?.components.get(name)
     }
 
     /// The name of what an object is a copy of, if it is spawned or was placed or moved.
     pub fn prefab(&self, id: ObjectId) -> Option<&str> {
-        let saved =
-            self.save.record(id).and_then(|record| record.loose()).map(|(prefab, _)| prefab);
-        saved.or_else(|| Some(&self.blueprint(self.live.get(&id)?.blueprint).name))
+        if let Some((prefab, _)) = self.save.record(id).and_then(Record::loose) {
+            return Some(prefab);
+        }
+        let object = self.spawned.get(&id)?;
+        Some(&self.blueprint(object.source.blueprint).name)
     }
 
     /// Whether an object has an entity that is to stay.
     pub fn is_spawned(&self, id: ObjectId) -> bool {
-        self.live.contains_key(&id)
+        self.spawned.contains_key(&id)
     }
 
     /// Applies a change. The host itself moves a spawned object, or changes its components.
     pub fn apply(&mut self, change: &Change) {
         let id = change.id();
-        let state = |stream: &Self| {
-            (
-                stream.cell_of(id),
-                stream.save.record(id).map(|record| record.origin.clone()).unwrap_or_default(),
-            )
-        };
-        let (old_cell, old_origin) = state(self);
+        let old_cell = self.loose_cell_of(id);
+        let old_origin = self.origin_of(id);
         self.save.apply(change);
         self.changed.insert(id);
-        let (cell, origin) = state(self);
+        let new_cell = self.loose_cell_of(id);
+        let new_origin = self.origin_of(id);
+
+        // Most changes leave an object in its zone.
         let is_reset = matches!(change, Change::Reset { .. });
-        if (old_cell, &old_origin) == (cell, &origin) && !is_reset {
+        if !is_reset && old_cell == new_cell && old_origin == new_origin {
             return;
         }
-        self.planned = None;
+        self.planned_revision = None;
         if is_reset {
-            self.welcome_back(id);
+            self.return_to_baked_zone(id);
         }
         if is_reset || matches!(change, Change::Place { .. } | Change::Destroy { .. }) {
-            self.to_despawn.extend(self.live.remove_entry(&id));
+            self.to_despawn.extend(self.spawned.remove(&id));
         }
-        if matches!(origin, Origin::Adopted(..) | Origin::Destroyed)
+        if matches!(new_origin, Origin::Adopted(..) | Origin::Destroyed)
             && Arc::make_mut(&mut self.gone).insert(id)
         {
-            self.renew_stand_ins_with(id);
+            self.invalidate_stand_ins_with(id);
         }
         if let Some(cell) = old_cell {
-            if self.loose.get_mut(&cell).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
-                self.loose.remove(&cell);
-            }
-            self.changed_zone(cell).spawned.retain(|&other| other != id);
+            self.remove_from_loose_zone(id, cell);
         }
-        if let Some(cell) = cell {
-            self.loose.entry(cell).or_default().insert(id);
-            let is_live =
-                self.live.get_mut(&id).map(|live| live.zone = ZoneKey::Loose(cell)).is_some();
-            let zone = self.changed_zone(cell);
-            zone.spawned.extend(is_live.then_some(id));
-            zone.owes_warning |= is_live;
+        if let Some(cell) = new_cell {
+            self.add_to_loose_zone(id, cell);
         }
     }
 
-    /// Has the zone and stand-ins of a baked object take it again.
-    fn welcome_back(&mut self, id: ObjectId) {
-        for (key, zone) in &mut self.zones {
-            let is_home = self
-                .contents
-                .get(key)
-                .is_some_and(|contents| contents.members.iter().any(|member| member.id == id));
-            if is_home && matches!(key, ZoneKey::Baked(_)) {
-                zone.spawned.retain(|&other| other != id);
-                zone.must_queue_again = true;
-            }
-        }
-        if self.gone.contains(&id) {
-            Arc::make_mut(&mut self.gone).remove(&id);
-            self.renew_stand_ins_with(id);
-        }
+    fn origin_of(&self, id: ObjectId) -> Origin {
+        self.save.record(id).map(|record| record.origin.clone()).unwrap_or_default()
     }
 
-    fn cell_of(&self, id: ObjectId) -> Option<[i32; 2]> {
+    /// The cell of the automatic grid that holds an object, if the game has placed it or moved it out of its zone.
+    fn loose_cell_of(&self, id: ObjectId) -> Option<[i32; 2]> {
         let (_, placement) = self.save.record(id)?.loose()?;
         Some(self.cell_at(placement.position.xz()))
     }
 
-    fn changed_zone(&mut self, cell: [i32; 2]) -> &mut Zone {
-        self.contents.remove(&ZoneKey::Loose(cell));
-        let zone = self
-            .zones
-            .entry(ZoneKey::Loose(cell))
-            .or_insert_with(|| Zone { is_new: true, ..Zone::default() });
-        zone.must_queue_again = true;
+    fn remove_from_loose_zone(&mut self, id: ObjectId, cell: [i32; 2]) {
+        if let Some(ids) = self.loose.get_mut(&cell) {
+            ids.remove(&id);
+            if ids.is_empty() {
+                self.loose.remove(&cell);
+            }
+        }
+        self.invalidate_loose_zone(cell).spawned.retain(|&other| other != id);
+    }
+
+    /// Adds an object to a cell's zone, which takes over its entity if it has one.
+    fn add_to_loose_zone(&mut self, id: ObjectId, cell: [i32; 2]) {
+        self.loose.entry(cell).or_default().insert(id);
+        self.spawned.entry(id).and_modify(|object| object.zone = ZoneKey::Loose(cell));
+        let is_spawned = self.is_spawned(id);
+        let zone = self.invalidate_loose_zone(cell);
+        if is_spawned {
+            zone.spawned.push(id);
+            zone.must_announce_unload = true;
+        }
+    }
+
+    /// Has a baked object's zone and stand-ins take it again.
+    fn return_to_baked_zone(&mut self, id: ObjectId) {
+        for (key, zone) in &mut self.zones {
+            if key.is_baked()
+                && let Some(contents) = self.contents.get(key)
+                && contents.objects.iter().any(|object| object.id == id)
+            {
+                zone.spawned.retain(|&other| other != id);
+                zone.must_requeue = true;
+            }
+        }
+        if self.gone.contains(&id) {
+            Arc::make_mut(&mut self.gone).remove(&id);
+            self.invalidate_stand_ins_with(id);
+        }
+    }
+
+    /// Drops the list of a cell's objects, so that it is made again. Returns the cell's zone.
+    fn invalidate_loose_zone(&mut self, cell: [i32; 2]) -> &mut Zone {
+        let key = ZoneKey::Loose(cell);
+        self.contents.remove(&key);
+        let zone =
+            self.zones.entry(key).or_insert_with(|| Zone { is_new: true, ..Zone::default() });
+        zone.must_requeue = true;
         zone
     }
 
-    /// Makes anew each stand-in that holds an object, or may once it has loaded.
-    fn renew_stand_ins_with(&mut self, id: ObjectId) {
+    /// Has each stand-in that holds an object loaded again. One that is still loading may hold it too.
+    fn invalidate_stand_ins_with(&mut self, id: ObjectId) {
         let loaded = self
-            .in_stand_ins
+            .stand_in_objects
             .iter()
             .filter(|(_, ids)| ids.binary_search(&id).is_ok())
             .map(|(&key, _)| key);
         let loading = self
             .streamer
             .usage()
-            .filter(|usage| usage.state == wold_stream::State::Loading)
+            .filter(|usage| usage.state == State::Loading)
             .map(|usage| usage.key);
         for key in loaded.chain(loading) {
             if let Key::StandIn(zone, _, revision) = key {
@@ -183,38 +215,44 @@ impl ObjectStream {
     /// Gives contents to each loose zone that lacks them, once its objects' home zones have loaded.
     pub(super) fn list_loose_contents(&mut self) {
         for key in self.by_urgency.clone() {
-            let ZoneKey::Loose(cell) = key else { continue };
-            let Some(ids) = self.loose.get(&cell).filter(|_| !self.contents.contains_key(&key))
-            else {
-                continue;
-            };
-            if self.awaits_homes(cell) {
-                continue;
+            if let ZoneKey::Loose(cell) = key
+                && self.loose.contains_key(&cell)
+                && !self.contents.contains_key(&key)
+                && !self.awaits_homes(cell)
+            {
+                let contents = self.loose_contents(cell);
+                self.contents.insert(key, contents);
             }
-            let mut members: Vec<Member> =
-                ids.clone().into_iter().filter_map(|id| self.loose_member(id)).collect();
-            let size = |member: &Member| {
-                self.blueprint(member.blueprint).radius * member.placement.scale.max_element()
-            };
-            members.sort_by(|a, b| size(b).total_cmp(&size(a)));
-            let blueprints: BTreeSet<usize> =
-                members.iter().map(|member| member.blueprint).collect();
-            let roots = blueprints.iter().flat_map(|&index| self.blueprint(index).resources());
-            let resources = self.catalogue.closure(roots);
-            let mut contents = Contents::new(resources, blueprints.into_iter().collect(), members);
-            contents.homes = self.homes_of(cell);
-            self.contents.insert(key, contents);
         }
     }
 
-    fn loose_member(&mut self, id: ObjectId) -> Option<Member> {
+    /// The game's objects in a cell, the largest first, and what they need.
+    fn loose_contents(&mut self, cell: [i32; 2]) -> ZoneContents {
+        let ids = self.loose[&cell].clone();
+        let mut objects: Vec<ZoneObject> =
+            ids.into_iter().filter_map(|id| self.loose_object(id)).collect();
+        let radius = |object: &ZoneObject| {
+            self.blueprint(object.blueprint).radius * object.placement.scale.max_element()
+        };
+        objects.sort_by(|a, b| radius(b).total_cmp(&radius(a)));
+
+        let blueprints: BTreeSet<usize> = objects.iter().map(|object| object.blueprint).collect();
+        let roots = blueprints.iter().flat_map(|&index| self.blueprint(index).resources());
+        let resources = self.catalogue.closure(roots);
+        let mut contents = ZoneContents::new(resources, blueprints.into_iter().collect(), objects);
+        contents.homes = self.homes_of(cell);
+        contents
+    }
+
+    /// What to spawn for an object that the game has placed or moved.
+    fn loose_object(&mut self, id: ObjectId) -> Option<ZoneObject> {
         let record = self.save.record(id)?.clone();
         let (prefab, placement) = record.loose()?;
-        let blueprint = self.blueprint_named(prefab);
+        let blueprint = self.blueprint_index(prefab);
         let properties = match &record.origin {
             Origin::Adopted(adoption) => self.adopted_properties(id, blueprint, adoption),
             _ => Arc::new(self.blueprint(blueprint).properties.clone()),
         };
-        Some(Member { id, blueprint, placement, lift: None, properties })
+        Some(ZoneObject { id, blueprint, placement, lift: None, properties })
     }
 }

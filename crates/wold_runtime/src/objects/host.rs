@@ -6,36 +6,41 @@ use wold_core::{ContentId, Error, ObjectId, Placement, Properties};
 use wold_format::Blueprint;
 use wold_stream::Backend;
 
-/// Something that is loaded.
+/// Something that an [`ObjectStream`](super::ObjectStream) loads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+// RENAME: ObjectKey
 pub enum Key {
     /// A zone's file, by its index in the catalogue.
     Zone(usize),
-    /// A zone's stand-in, its tier, and a number that rises when objects leave it.
+    /// A zone's stand-in, by the zone's index, the tier, and a revision that rises when objects leave it.
     StandIn(usize, usize, u32),
     /// A resource of the catalogue.
     Full(ContentId),
-    /// A mesh or material with replacements for its textures.
+    /// A mesh or material with low-resolution fallbacks for its textures.
+    // RENAME: Fallback
     Draft(ContentId),
-    /// Something of the game's own.
+    /// Something of the game's own, by a number of its choice.
     Game(u64),
 }
 
 /// What shows of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// RENAME: Appearance
 pub enum Look {
-    /// Nothing.
+    /// Nothing shows.
+    // RENAME: Hidden
     Bare,
     /// A box, since its model cannot be had.
     Placeholder,
-    /// Its [drafts](Key::Draft).
+    /// The models show, with [low-resolution textures](ObjectKey::Fallback).
+    // RENAME: Fallback
     Draft,
-    /// Its models.
+    /// The models show as they are.
     Full,
 }
 
 impl Look {
-    /// What is drawn for `mesh`.
+    /// The resource that is drawn for `mesh` in this appearance.
     pub fn key(self, mesh: ContentId) -> Option<Key> {
         match self {
             Self::Bare | Self::Placeholder => None,
@@ -47,39 +52,44 @@ impl Look {
 
 /// An object to bring into the world.
 #[derive(Clone, Copy, Debug)]
+// RENAME: SpawnRequest
 pub struct Spawn<'a> {
-    /// Its identity.
+    /// The object's identity.
     pub id: ObjectId,
-    /// What it is.
+    /// What the object is a copy of.
     pub blueprint: &'a Blueprint,
-    /// Where it stands.
+    /// Where the object stands.
     pub placement: Placement,
-    /// If it rests on the ground, its metres above that.
+    /// If the object rests on the ground, its metres above it.
     pub lift: Option<f32>,
-    /// Its baked components.
+    /// The object's baked components.
     pub properties: &'a Properties,
-    /// Those that the game has changed or removed since.
+    /// The components that the game has changed, as JSON, or removed.
     pub saved: Option<&'a BTreeMap<String, Option<String>>>,
-    /// What shows of it.
+    /// What shows of the object.
+    // RENAME: appearance
     pub look: Look,
 }
 
 /// An engine, which loads resources and keeps entities.
+// RENAME: ObjectHost
 pub trait Host: Backend<Key> {
-    /// Whether this frame has room to spawn, dress or despawn another object.
+    /// Whether this frame has time to spawn or despawn another object, or to change its meshes.
     fn has_time(&mut self) -> bool;
     /// Makes an object's entity.
     fn spawn(&mut self, object: Spawn);
     /// Changes what shows of an object.
+    // RENAME: attach_meshes
     fn dress(&mut self, id: ObjectId, blueprint: &Blueprint, look: Look);
     /// Removes an object's entity, if the game has not.
     fn despawn(&mut self, id: ObjectId);
     /// Shows or hides a resident stand-in.
     fn show_stand_in(&mut self, key: Key, is_shown: bool);
-    /// All of a zone's objects are there.
+    /// Hears that all of a zone's objects have spawned.
     fn zone_loaded(&mut self, name: &str);
-    /// A zone's objects start to go with the next update.
+    /// Hears that a zone's objects start to go with the next update.
     fn zone_unloading(&mut self, name: &str);
-    /// Something shows less than it should. Each fault comes once.
-    fn fault(&mut self, fault: Error);
+    /// Hears that something shows less than it should. Each error comes once.
+    // RENAME: report_error
+    fn fault(&mut self, error: Error);
 }

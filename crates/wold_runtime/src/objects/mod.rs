@@ -1,24 +1,29 @@
-//! Keeps the objects around some viewers spawned, under budgets. It does no I/O and keeps no clock.
+//! Keeps the objects around some viewers spawned, under budgets.
 //!
-//! Each update goes through three steps, a file each: [`wishes`] says what each zone should be
-//! doing, [`requests`] turns that into resources in order of urgency, and [`spawning`] brings
-//! entities into line with whatever has arrived.
+//! Each update goes through three steps, a file each: `targets` says what each zone should be
+//! doing, `requests` turns that into resources in order of urgency, and `spawning` brings entities
+//! into line with whatever has arrived.
+//!
+//! An object that the game places, or moves out of its baked zone, is *loose*. Loose objects stream
+//! in zones of their own, one for each cell of the automatic grid.
 
 mod adoption;
+mod appearance;
 mod edits;
 mod host;
-mod nearby;
-mod patching;
+mod hot_reload;
 mod report;
 mod requests;
 mod spawning;
-mod wishes;
+mod targets;
 mod zone;
+mod zone_grid;
 
 pub use host::{Host, Key, Look, Spawn};
 pub use report::{Progress, ZoneState, ZoneView};
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,13 +31,15 @@ use glam::DVec3;
 use wold_core::ObjectId;
 use wold_format::{Blueprint, Catalogue, ZoneFile};
 use wold_save::Save;
-use wold_stream::{Backend, Pool, QuickMap, Streamer};
+use wold_stream::{Backend, Outlook, Pool, QuickMap, Streamer};
 
-use self::nearby::Nearby;
-use self::zone::{Contents, Live, Member, Zone, ZoneKey};
+use self::zone::{SpawnedObject, Zone, ZoneContents, ZoneKey, ZoneObject};
+use self::zone_grid::ZoneGrid;
 
 /// Viewers move this many metres before distances are worked out again.
-const STRIDE: f64 = 4.0;
+const REPLAN_DISTANCE: f64 = 4.0;
+/// Most files are small, and a frame passes before a finished one is noticed.
+const MAX_LOADS: usize = 128;
 
 /// What happens when a viewer is in a zone that has not loaded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,105 +72,125 @@ pub enum Order {
 pub struct ObjectStream {
     /// What happens when a viewer is in a zone that has not loaded.
     pub policy: TeleportPolicy,
-    /// The owner sets its limits, and reports to it how loads end.
+    /// The state of every resource. The owner sets its limits, and reports to it how loads end.
     pub streamer: Streamer<Key>,
     catalogue: Arc<Catalogue>,
-    /// A server loads nothing but the zones' own files.
+    /// A stream that draws nothing, such as a server's, loads only the zones' own files.
     draws: bool,
-    nearby: Nearby,
-    /// Names that the catalogue lacks. Their indices follow its own.
-    missing: Vec<Blueprint>,
+    zone_grid: ZoneGrid,
+    /// Placeholders for the names that the catalogue lacks. Their indices follow its own.
+    missing_blueprints: Vec<Blueprint>,
+
+    /// The zones that are in play.
     zones: BTreeMap<ZoneKey, Zone>,
-    /// Those zones, the most urgent first.
+    /// The keys of `zones`, the most urgent first.
     by_urgency: Vec<ZoneKey>,
+    /// The game's orders, by the index of their zone.
     orders: BTreeMap<usize, Order>,
-    contents: BTreeMap<ZoneKey, Contents>,
-    live: QuickMap<ObjectId, Live>,
+    /// The objects of each zone whose file has loaded.
+    contents: BTreeMap<ZoneKey, ZoneContents>,
+    spawned: QuickMap<ObjectId, SpawnedObject>,
+    /// The objects whose entities go with the next update.
+    to_despawn: Vec<SpawnedObject>,
+
     save: Save,
     /// The objects whose records have changed since [`Self::take_changed`].
     changed: BTreeSet<ObjectId>,
-
     /// The save's placed and moved objects, by cell.
     loose: BTreeMap<[i32; 2], BTreeSet<ObjectId>>,
-    /// Baked objects that are no longer where their stand-in has them.
+    /// The baked objects that are no longer where their stand-in has them.
     gone: Arc<BTreeSet<ObjectId>>,
     /// The objects in each loaded stand-in, in order.
-    in_stand_ins: BTreeMap<Key, Vec<ObjectId>>,
+    stand_in_objects: BTreeMap<Key, Vec<ObjectId>>,
+    /// The revision of the stand-in that each zone should load, by its index.
     stand_in_revisions: BTreeMap<usize, u32>,
-    to_despawn: Vec<(ObjectId, Live)>,
+
+    /// The number, pool and bytes of each thing that the game wants for itself.
     game_requests: Vec<(u64, Pool, u64)>,
-    /// What has had its fault told.
-    told: BTreeSet<String>,
+    /// The names of the zones and blueprints whose error the host has heard.
+    reported: BTreeSet<String>,
+    /// Where the viewers were when the zones' targets were last worked out.
     viewers: Vec<DVec3>,
     /// The streamer's revision at the latest plan, or `None` if that plan is stale.
-    planned: Option<u64>,
+    planned_revision: Option<u64>,
+    /// Whether the latest update left objects to spawn, despawn or change.
     is_busy: bool,
-    /// The zones that the latest patch brought, until they have taken over.
-    successors: Option<std::ops::Range<usize>>,
+    /// The indices of the zones that the latest hot reload brought, until they have taken over.
+    reloading_zones: Option<Range<usize>>,
 }
 
 impl ObjectStream {
-    /// A stream with no changes, and nothing loaded.
+    /// A stream with no changes and nothing loaded. Unless it `draws`, it loads no models or stand-ins.
     pub fn new(catalogue: Arc<Catalogue>, draws: bool) -> Self {
         let mut streamer = Streamer::default();
-        // Most of these files are small, and a frame passes before a finished one is noticed.
-        streamer.max_loads = 128;
+        streamer.max_loads = MAX_LOADS;
         Self {
             policy: TeleportPolicy::default(),
             streamer,
-            nearby: wishes::index(&catalogue, draws),
+            zone_grid: targets::index_zones(&catalogue, draws),
             catalogue,
             draws,
-            missing: Vec::new(),
+            missing_blueprints: Vec::new(),
             zones: BTreeMap::new(),
             by_urgency: Vec::new(),
             orders: BTreeMap::new(),
             contents: BTreeMap::new(),
-            live: QuickMap::default(),
+            spawned: QuickMap::default(),
+            to_despawn: Vec::new(),
             save: Save::default(),
             changed: BTreeSet::new(),
             loose: BTreeMap::new(),
             gone: Arc::default(),
-            in_stand_ins: BTreeMap::new(),
+            stand_in_objects: BTreeMap::new(),
             stand_in_revisions: BTreeMap::new(),
-            to_despawn: Vec::new(),
             game_requests: Vec::new(),
-            told: BTreeSet::new(),
+            reported: BTreeSet::new(),
             viewers: Vec::new(),
-            planned: None,
+            planned_revision: None,
             is_busy: true,
-            successors: None,
+            reloading_zones: None,
         }
     }
 
-    /// What it streams.
+    /// The zones, blueprints and resources that are being streamed.
     pub fn catalogue(&self) -> &Arc<Catalogue> {
         &self.catalogue
     }
 
-    /// Does one frame's work.
+    /// Does one frame's work: starts and ends loads, and has the host spawn and despawn objects.
     pub fn update(&mut self, now: Duration, viewers: &[DVec3], host: &mut impl Host) {
-        for (id, live) in std::mem::take(&mut self.to_despawn) {
-            self.despawn(id, &live, host);
+        for object in std::mem::take(&mut self.to_despawn) {
+            self.despawn(&object, host);
         }
-        let has_moved = viewers.len() != self.viewers.len()
-            || viewers.iter().zip(&self.viewers).any(|(new, old)| new.distance(*old) > STRIDE);
-        if has_moved || self.planned.is_none() {
+
+        let have_moved = self.have_moved(viewers);
+        if have_moved || self.planned_revision.is_none() {
             self.viewers = viewers.to_vec();
-            self.make_wishes();
+            self.update_targets();
         }
-        self.lose_patience(now);
-        if has_moved || self.planned != Some(self.streamer.revision()) {
-            // Asking can change the revision, and what it shows may call for drafts next time.
-            self.planned = Some(self.streamer.revision());
-            self.make_requests();
+        self.enable_fallbacks_where_slow(now);
+
+        if have_moved || self.planned_revision != Some(self.streamer.revision()) {
+            // Asking can change the revision, and what it shows may call for fallbacks next time.
+            self.planned_revision = Some(self.streamer.revision());
+            self.update_requests();
         }
-        self.streamer.update(
-            now,
-            &mut Relay { host, contents: &mut self.contents, in_stand_ins: &mut self.in_stand_ins },
-        );
-        self.is_busy = self.tend_zones(host) || self.is_patching();
-        self.finish_patch();
+        let mut backend = HostBackend {
+            host,
+            contents: &mut self.contents,
+            stand_in_objects: &mut self.stand_in_objects,
+        };
+        self.streamer.update(now, &mut backend);
+
+        self.is_busy = self.update_zones(host) || self.is_patching();
+        self.finish_reload_if_ready();
+    }
+
+    /// Whether a viewer has come, gone or moved far enough for the zones' targets to be worked out again.
+    fn have_moved(&self, viewers: &[DVec3]) -> bool {
+        let mut pairs = viewers.iter().zip(&self.viewers);
+        viewers.len() != self.viewers.len()
+            || pairs.any(|(new, old)| new.distance(*old) > REPLAN_DISTANCE)
     }
 
     /// Gives an order to the zone with an index, or takes it back.
@@ -172,23 +199,24 @@ impl ObjectStream {
             Some(order) => self.orders.insert(zone, order),
             None => self.orders.remove(&zone),
         };
-        self.planned = None;
+        self.planned_revision = None;
     }
 
-    /// Replaces what the game wants for itself: a number of its choice, a pool and bytes.
+    /// Replaces what the game wants loaded for itself. Each request is a number of its choice, a pool and bytes.
     pub fn want_for_game(&mut self, requests: Vec<(u64, Pool, u64)>) {
         if requests != self.game_requests {
-            (self.game_requests, self.planned) = (requests, None);
+            self.game_requests = requests;
+            self.planned_revision = None;
         }
     }
 
-    /// Takes the file of a [`Key::Zone`], in place of [`Streamer::loaded`].
+    /// Takes the file of the zone with an index. Call this for a zone in place of [`Streamer::loaded`].
     pub fn zone_loaded(&mut self, zone: usize, file: ZoneFile) {
         let blueprints: Vec<usize> =
-            file.blueprints.iter().map(|name| self.blueprint_named(name)).collect();
+            file.blueprints.iter().map(|name| self.blueprint_index(name)).collect();
         let properties: Vec<_> = file.properties.into_iter().map(Arc::new).collect();
-        let members = file.objects.into_iter().filter_map(|object| {
-            Some(Member {
+        let objects = file.objects.into_iter().filter_map(|object| {
+            Some(ZoneObject {
                 id: object.id,
                 blueprint: *blueprints.get(object.blueprint as usize)?,
                 placement: object.placement,
@@ -196,21 +224,22 @@ impl ObjectStream {
                 properties: Arc::clone(properties.get(object.properties as usize)?),
             })
         });
-        let members: Vec<Member> = members.collect();
+        let objects = objects.collect();
         let resources = file
             .resources
             .into_iter()
-            .map(|(id, _)| id)
-            .filter(|id| self.catalogue.resources.contains_key(id));
-        self.contents
-            .insert(ZoneKey::Baked(zone), Contents::new(resources.collect(), blueprints, members));
+            .map(|(id, _users)| id)
+            .filter(|id| self.catalogue.resources.contains_key(id))
+            .collect();
+        let contents = ZoneContents::new(resources, blueprints, objects);
+        self.contents.insert(ZoneKey::Baked(zone), contents);
         self.streamer.loaded(Key::Zone(zone));
-        self.planned = None;
+        self.planned_revision = None;
     }
 
-    /// Takes the sorted ids in a [`Key::StandIn`], in place of [`Streamer::loaded`].
+    /// Takes the sorted ids of the objects in a stand-in. Call this for a stand-in in place of [`Streamer::loaded`].
     pub fn stand_in_loaded(&mut self, key: Key, objects: Vec<ObjectId>) {
-        self.in_stand_ins.insert(key, objects);
+        self.stand_in_objects.insert(key, objects);
         self.streamer.loaded(key);
     }
 
@@ -219,25 +248,36 @@ impl ObjectStream {
         Arc::clone(&self.gone)
     }
 
-    fn blueprint_named(&mut self, name: &str) -> usize {
-        self.catalogue.blueprint(name).unwrap_or_else(|| {
-            let known = self.missing.iter().position(|missing| missing.name == name);
-            if known.is_none() {
-                self.missing.push(Blueprint {
-                    name: name.to_owned(),
-                    radius: 1.0,
-                    ..Blueprint::default()
-                });
-            }
-            self.catalogue.blueprints.len() + known.unwrap_or(self.missing.len() - 1)
-        })
+    /// Whether a resource has yet to load, and may still.
+    fn is_awaited(&self, key: Key) -> bool {
+        matches!(self.streamer.outlook(key), Outlook::Coming | Outlook::Unwanted)
     }
 
+    /// The index of the blueprint with a name. One that the catalogue lacks gets a placeholder.
+    fn blueprint_index(&mut self, name: &str) -> usize {
+        if let Some(index) = self.catalogue.blueprint(name) {
+            return index;
+        }
+        let missing = &mut self.missing_blueprints;
+        let offset = missing.iter().position(|known| known.name == name).unwrap_or_else(|| {
+            missing.push(Blueprint { name: name.to_owned(), radius: 1.0, ..Blueprint::default() });
+            missing.len() - 1
+        });
+        self.catalogue.blueprints.len() + offset
+    }
+
+    /// Whether the blueprint with an index is a placeholder for one that the catalogue lacks.
+    fn is_missing_blueprint(&self, index: usize) -> bool {
+        index >= self.catalogue.blueprints.len()
+    }
+
+    /// The blueprint with an index, from the catalogue or among the placeholders.
     fn blueprint(&self, index: usize) -> &Blueprint {
-        let known = &self.catalogue.blueprints;
-        known.get(index).unwrap_or_else(|| &self.missing[index - known.len()])
+        let baked = &self.catalogue.blueprints;
+        baked.get(index).unwrap_or_else(|| &self.missing_blueprints[index - baked.len()])
     }
 
+    /// What games and commands call a zone.
     fn zone_name(&self, zone: ZoneKey) -> String {
         match zone {
             ZoneKey::Baked(index) => self.catalogue.zones[index].name.clone(),
@@ -246,14 +286,14 @@ impl ObjectStream {
     }
 }
 
-/// Frees what the stream itself holds of a resource, and leaves the rest to the host.
-struct Relay<'a, H> {
+/// Passes the streamer's decisions on to the host, and frees what the stream itself holds of a resource.
+struct HostBackend<'a, H> {
     host: &'a mut H,
-    contents: &'a mut BTreeMap<ZoneKey, Contents>,
-    in_stand_ins: &'a mut BTreeMap<Key, Vec<ObjectId>>,
+    contents: &'a mut BTreeMap<ZoneKey, ZoneContents>,
+    stand_in_objects: &'a mut BTreeMap<Key, Vec<ObjectId>>,
 }
 
-impl<H: Host> Backend<Key> for Relay<'_, H> {
+impl<H: Host> Backend<Key> for HostBackend<'_, H> {
     fn start(&mut self, key: Key) {
         self.host.start(key);
     }
@@ -270,7 +310,7 @@ impl<H: Host> Backend<Key> for Relay<'_, H> {
         if let Key::Zone(zone) = key {
             self.contents.remove(&ZoneKey::Baked(zone));
         }
-        self.in_stand_ins.remove(&key);
+        self.stand_in_objects.remove(&key);
         self.host.unload(key);
     }
 }

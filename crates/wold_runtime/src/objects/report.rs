@@ -4,7 +4,7 @@ use glam::DVec2;
 use wold_core::Outline;
 use wold_stream::Outlook;
 
-use super::zone::{Wish, Zone, ZoneKey};
+use super::zone::{TargetState, Zone, ZoneKey};
 use super::{Key, ObjectStream};
 
 /// Of the wait for a zone, this share goes to resources and the rest to spawning.
@@ -35,121 +35,143 @@ pub enum ZoneState {
 /// A zone that is in play, for people to look at.
 #[derive(Clone, Debug)]
 pub struct ZoneView {
-    /// What games and commands call it.
+    /// What games and commands call the zone.
     pub name: String,
-    /// Where it lies.
+    /// Where the zone lies.
     pub outline: Outline,
-    /// How far it has come.
+    /// How far the zone has come.
     pub state: ZoneState,
-    /// What it asks for.
+    /// All that the zone asks to have loaded.
     pub wants: Vec<Key>,
 }
 
-/// How the stream is doing.
+/// How an [`ObjectStream`] is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+// RENAME: ObjectProgress
 pub struct Progress {
-    /// From 0 to 1, while a viewer is in zones that have not loaded.
+    /// While a viewer is in zones that have not loaded, how far those have come, from 0 to 1.
     pub arrival: Option<f32>,
     /// Whether nothing is left to do.
     pub is_settled: bool,
-    /// Objects that have entities.
+    /// How many objects have entities.
     pub spawned: usize,
 }
 
 impl ObjectStream {
-    /// How it is doing.
+    /// How much is loaded, and whether more is on its way.
     pub fn progress(&self) -> Progress {
-        let hurried = self.zones.iter().filter(|(_, zone)| zone.is_hurried && !zone.is_stuck);
-        let shares: Vec<f32> = hurried.map(|(&key, zone)| self.share_done(key, zone)).collect();
-        Progress {
-            arrival: (!shares.is_empty()).then(|| shares.iter().sum::<f32>() / shares.len() as f32),
-            is_settled: !self.is_busy
-                && self.streamer.missing() == 0
-                && self.planned == Some(self.streamer.revision()),
-            spawned: self.live.len(),
-        }
+        let is_settled = !self.is_busy
+            && self.streamer.missing() == 0
+            && self.planned_revision == Some(self.streamer.revision());
+        Progress { arrival: self.urgent_share_done(), is_settled, spawned: self.spawned.len() }
     }
 
+    /// The mean progress of the zones that a viewer is waiting in, if there are any.
+    fn urgent_share_done(&self) -> Option<f32> {
+        let urgent = self.zones.iter().filter(|(_, zone)| zone.is_urgent && !zone.is_stuck);
+        let shares: Vec<f32> = urgent.map(|(&key, zone)| self.share_done(key, zone)).collect();
+        if shares.is_empty() {
+            return None;
+        }
+        Some(shares.iter().sum::<f32>() / shares.len() as f32)
+    }
+
+    /// How far a zone has come, from 0 to 1: first by the bytes loaded, and then by the objects spawned.
     fn share_done(&self, key: ZoneKey, zone: &Zone) -> f32 {
         let Some(contents) = self.contents.get(&key) else { return 0.0 };
-        if let Some(queue) = &zone.queue {
-            return 1.0
-                - (1.0 - LOADING_SHARE) * queue.len() as f32
-                    / contents.members.len().max(1) as f32;
+        if let Some(queue) = &zone.spawn_queue {
+            let objects = contents.objects.len().max(1);
+            return 1.0 - (1.0 - LOADING_SHARE) * queue.len() as f32 / objects as f32;
         }
-        let (done, all) = contents.resources.iter().fold((0, 1), |(done, all), id| {
-            let is_done = !matches!(
-                self.streamer.outlook(Key::Full(*id)),
-                Outlook::Coming | Outlook::Unwanted
-            );
+        let mut loaded_bytes = 0;
+        // One more than the sum, so that a zone with no resources does not divide by zero.
+        let mut all_bytes = 1;
+        for id in &contents.resources {
             let bytes = self.catalogue.resources[id].bytes;
-            (done + bytes * u64::from(is_done), all + bytes)
-        });
-        LOADING_SHARE * done as f32 / all as f32
+            all_bytes += bytes;
+            if !self.is_awaited(Key::Full(*id)) {
+                loaded_bytes += bytes;
+            }
+        }
+        LOADING_SHARE * loaded_bytes as f32 / all_bytes as f32
     }
 
     /// How far the zone with an index has come.
     pub fn zone_state(&self, index: usize) -> ZoneState {
-        self.zones
-            .get(&ZoneKey::Baked(index))
-            .map_or(ZoneState::Unloaded, |zone| self.state(ZoneKey::Baked(index), zone))
+        let key = ZoneKey::Baked(index);
+        self.zones.get(&key).map_or(ZoneState::Unloaded, |zone| self.state_of(key, zone))
     }
 
-    fn state(&self, key: ZoneKey, zone: &Zone) -> ZoneState {
-        let is_in = |contents: &super::Contents| {
-            contents
-                .resources
-                .iter()
-                .all(|&id| self.streamer.outlook(Key::Full(id)) != Outlook::Coming)
-        };
-        match zone.wish {
-            _ if zone.is_loaded => ZoneState::Loaded,
-            _ if zone.queue.is_some() => ZoneState::Spawning,
-            Wish::Spawn if zone.is_stuck => ZoneState::Stuck,
-            Wish::Spawn => ZoneState::Loading,
-            _ if !zone.spawned.is_empty() => ZoneState::Unloading,
-            Wish::Precache if self.contents.get(&key).is_some_and(is_in) => ZoneState::Precached,
-            Wish::Precache => ZoneState::Loading,
-            Wish::StandIn => ZoneState::Distant,
-            Wish::Nothing => ZoneState::Unloaded,
+    fn state_of(&self, key: ZoneKey, zone: &Zone) -> ZoneState {
+        if zone.is_loaded {
+            return ZoneState::Loaded;
         }
+        if zone.spawn_queue.is_some() {
+            return ZoneState::Spawning;
+        }
+        match zone.target {
+            TargetState::Spawn if zone.is_stuck => ZoneState::Stuck,
+            TargetState::Spawn => ZoneState::Loading,
+            _ if !zone.spawned.is_empty() => ZoneState::Unloading,
+            TargetState::Precache if self.is_precached(key) => ZoneState::Precached,
+            TargetState::Precache => ZoneState::Loading,
+            TargetState::StandIn => ZoneState::Distant,
+            TargetState::Unloaded => ZoneState::Unloaded,
+        }
+    }
+
+    /// Whether a zone's file has loaded, and none of its resources is still on its way.
+    fn is_precached(&self, key: ZoneKey) -> bool {
+        let Some(contents) = self.contents.get(&key) else { return false };
+        contents.resources.iter().all(|&id| self.streamer.outlook(Key::Full(id)) != Outlook::Coming)
     }
 
     /// Every zone that is in play.
     pub fn zones(&self) -> impl Iterator<Item = ZoneView> {
-        self.zones.iter().map(|(&key, zone)| {
-            let (outline, own) = match key {
-                ZoneKey::Baked(index) => {
-                    (self.catalogue.zones[index].outline.clone(), Some(Key::Zone(index)))
-                }
-                ZoneKey::Loose(cell) => {
-                    let (corner, side) =
-                        (DVec2::from(cell.map(f64::from)), f64::from(self.catalogue.cell));
-                    (Outline::rectangle(corner * side, (corner + 1.0) * side), None)
-                }
-            };
-            let resources =
-                self.contents.get(&key).into_iter().flat_map(|contents| &contents.resources);
-            let listed = resources
-                .flat_map(|&id| [Key::Full(id), Key::Draft(id)])
-                .chain(own)
-                .filter(|_| zone.wish >= Wish::Precache);
-            ZoneView {
-                name: self.zone_name(key),
-                outline,
-                state: self.state(key, zone),
-                wants: listed.chain(self.stand_in(key, zone)).collect(),
-            }
+        self.zones.iter().map(|(&key, zone)| ZoneView {
+            name: self.zone_name(key),
+            outline: self.outline_of(key),
+            state: self.state_of(key, zone),
+            wants: self.keys_wanted_by(key, zone),
         })
     }
 
-    /// The kind and name of what a key loads.
+    fn outline_of(&self, key: ZoneKey) -> Outline {
+        match key {
+            ZoneKey::Baked(index) => self.catalogue.zones[index].outline.clone(),
+            ZoneKey::Loose(cell) => {
+                let corner = DVec2::from(cell.map(f64::from));
+                let side = f64::from(self.catalogue.cell);
+                Outline::rectangle(corner * side, (corner + 1.0) * side)
+            }
+        }
+    }
+
+    /// Every key that a zone may be asking for, fallbacks included.
+    fn keys_wanted_by(&self, key: ZoneKey, zone: &Zone) -> Vec<Key> {
+        let mut keys = Vec::new();
+        if zone.target >= TargetState::Precache {
+            if let Some(contents) = self.contents.get(&key) {
+                for &id in &contents.resources {
+                    keys.extend([Key::Full(id), Key::Draft(id)]);
+                }
+            }
+            if let ZoneKey::Baked(index) = key {
+                keys.push(Key::Zone(index));
+            }
+        }
+        keys.extend(self.wanted_stand_in(key, zone));
+        keys
+    }
+
+    /// The kind and name of what a key loads, for people to read.
     pub fn describe(&self, key: Key) -> (&'static str, String) {
         match key {
             Key::Zone(index) => ("zone", self.zone_name(ZoneKey::Baked(index))),
             Key::StandIn(index, ..) => ("stand-in", self.zone_name(ZoneKey::Baked(index))),
             Key::Full(id) => {
-                (self.catalogue.resources[&id].label(), self.catalogue.resources[&id].name.clone())
+                let resource = &self.catalogue.resources[&id];
+                (resource.label(), resource.name.clone())
             }
             Key::Draft(id) => ("replacement", self.catalogue.resources[&id].name.clone()),
             Key::Game(number) => ("asset", number.to_string()),

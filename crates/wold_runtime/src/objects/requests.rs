@@ -1,103 +1,123 @@
-//! Lists the resources that the zones' wishes call for, the most urgent first.
+//! Lists the resources that the zones' target states call for, the most urgent first.
 
 use wold_core::ContentId;
 use wold_format::{Catalogue, ResourceKind, TINY_SIZE};
 use wold_stream::{Cost, Outlook, Pool, Request};
 
-use super::zone::{Wish, Zone, ZoneKey};
-use super::{Key, Look, ObjectStream, TeleportPolicy};
+use super::zone::{TargetState, Zone, ZoneContents, ZoneKey};
+use super::{Key, ObjectStream, TeleportPolicy};
+
+/// The bytes of one texture's low-resolution fallback.
+const FALLBACK_TEXTURE_BYTES: u64 = (4 * TINY_SIZE * TINY_SIZE) as u64;
 
 impl ObjectStream {
-    pub(super) fn make_requests(&mut self) {
+    /// Tells the streamer all that is wanted.
+    pub(super) fn update_requests(&mut self) {
         self.list_loose_contents();
-        let zones = || self.by_urgency.iter().filter_map(|key| Some((*key, self.zones.get(key)?)));
-        let mut required: Vec<Key> = Vec::new();
-        for (key, zone) in zones().filter(|(_, zone)| zone.wish == Wish::Spawn) {
-            required.extend(
-                self.stand_in(key, zone)
-                    .filter(|_| zone.is_hurried && self.policy == TeleportPolicy::Replacements),
-            );
-            self.list(key, zone, &mut required);
+        let required = self.required_keys().into_iter();
+        let optional = self.optional_keys().into_iter();
+        let requests = required
+            .map(|key| Request { key, is_optional: false })
+            .chain(optional.map(|key| Request { key, is_optional: true }))
+            .collect();
+        self.streamer.want(requests, |key| cost(&self.catalogue, &self.game_requests, key));
+    }
+
+    fn zones_by_urgency(&self) -> impl Iterator<Item = (ZoneKey, &Zone)> {
+        self.by_urgency.iter().filter_map(|key| Some((*key, self.zones.get(key)?)))
+    }
+
+    /// What the spawning zones and the game need.
+    fn required_keys(&self) -> Vec<Key> {
+        let mut keys = Vec::new();
+        for (key, zone) in self.zones_by_urgency() {
+            if zone.target != TargetState::Spawn {
+                continue;
+            }
+            if zone.is_urgent && self.policy == TeleportPolicy::Replacements {
+                keys.extend(self.wanted_stand_in(key, zone));
+            }
+            self.add_zone_keys(key, zone, &mut keys);
         }
-        required.extend(self.game_requests.iter().map(|&(number, ..)| Key::Game(number)));
-        // A stand-in that shows stays until its successor is in.
-        let stand_ins = zones().flat_map(|(key, zone)| {
-            self.stand_in(key, zone).map(|new| [Some(new), zone.shown_stand_in])
-        });
-        let mut optional: Vec<Key> = stand_ins.flatten().flatten().collect();
-        zones()
-            .filter(|(_, zone)| zone.wish == Wish::Precache)
-            .for_each(|(key, zone)| self.list(key, zone, &mut optional));
-
-        let requests = |keys: Vec<Key>, is_optional: bool| {
-            keys.into_iter().map(move |key| Request { key, is_optional })
-        };
-        let wanted = requests(required, false).chain(requests(optional, true)).collect();
-        self.streamer.want(wanted, |key| cost(&self.catalogue, &self.game_requests, key));
+        keys.extend(self.game_requests.iter().map(|&(number, ..)| Key::Game(number)));
+        keys
     }
 
-    /// The stand-in that a zone should have at hand.
-    pub(super) fn stand_in(&self, key: ZoneKey, zone: &Zone) -> Option<Key> {
+    /// What is loaded only if there is room: stand-ins, and then the resources of precached zones.
+    fn optional_keys(&self) -> Vec<Key> {
+        let mut keys = Vec::new();
+        for (key, zone) in self.zones_by_urgency() {
+            if let Some(stand_in) = self.wanted_stand_in(key, zone) {
+                keys.push(stand_in);
+                // A stand-in that shows stays until its successor is in.
+                keys.extend(zone.shown_stand_in);
+            }
+        }
+        for (key, zone) in self.zones_by_urgency() {
+            if zone.target == TargetState::Precache {
+                self.add_zone_keys(key, zone, &mut keys);
+            }
+        }
+        keys
+    }
+
+    /// The stand-in that a zone should have in memory.
+    pub(super) fn wanted_stand_in(&self, key: ZoneKey, zone: &Zone) -> Option<Key> {
         let ZoneKey::Baked(index) = key else { return None };
-        let tier =
-            self.catalogue.zones[index].stand_ins.len().checked_sub(1)?.min(zone.is_far.into());
+        if !self.draws || zone.target == TargetState::Unloaded {
+            return None;
+        }
+        let coarsest_tier = self.catalogue.zones[index].stand_ins.len().checked_sub(1)?;
+        let tier = coarsest_tier.min(zone.is_far.into());
         let revision = self.stand_in_revisions.get(&index).copied().unwrap_or(0);
-        (self.draws && zone.wish > Wish::Nothing).then_some(Key::StandIn(index, tier, revision))
+        Some(Key::StandIn(index, tier, revision))
     }
 
-    fn list(&self, key: ZoneKey, zone: &Zone, keys: &mut Vec<Key>) {
+    /// Adds a zone's file, and once that has loaded, the resources that it lists.
+    fn add_zone_keys(&self, key: ZoneKey, zone: &Zone, keys: &mut Vec<Key>) {
         match key {
             ZoneKey::Baked(index) => keys.push(Key::Zone(index)),
             ZoneKey::Loose(cell) => keys.extend(self.homes_of(cell).into_iter().map(Key::Zone)),
         }
-        let Some(contents) = self.contents.get(&key).filter(|_| self.draws) else { return };
-        let full = contents.resources.iter().map(|&id| Key::Full(id));
-        let mut drafts = Vec::new();
-        for blueprint in contents
-            .blueprints
-            .iter()
-            .map(|&index| self.blueprint(index))
-            .filter(|_| zone.wish == Wish::Spawn)
-        {
-            let calls_for_draft = |mesh: ContentId| match self.streamer.outlook(Key::Full(mesh)) {
-                Outlook::Ready => false,
-                Outlook::Coming | Outlook::Unwanted => zone.uses_drafts,
-                Outlook::NoRoom | Outlook::Failed => true,
-            };
-            if blueprint.meshes().any(calls_for_draft) {
-                let closure = self.catalogue.closure(blueprint.meshes());
-                drafts.extend(closure.into_iter().filter_map(|id| draft_of(&self.catalogue, id)));
-            }
+        if !self.draws {
+            return;
         }
-        match zone.uses_drafts {
-            true => keys.extend(drafts.into_iter().chain(full)),
-            false => keys.extend(full.chain(drafts)),
+        let Some(contents) = self.contents.get(&key) else { return };
+        let full = contents.resources.iter().map(|&id| Key::Full(id));
+        let fallbacks = self.fallback_keys(zone, contents);
+        if zone.uses_fallbacks {
+            keys.extend(fallbacks);
+            keys.extend(full);
+        } else {
+            keys.extend(full);
+            keys.extend(fallbacks);
         }
     }
 
-    /// The best that can be shown of a blueprint, or `None` while that is on its way.
-    pub(super) fn look_of(&self, blueprint: usize) -> Option<Look> {
-        let outlooks = |key: fn(ContentId) -> Key| {
-            self.blueprint(blueprint).meshes().map(move |mesh| self.streamer.outlook(key(mesh)))
-        };
-        let is_lacking = |outlook: Outlook| matches!(outlook, Outlook::NoRoom | Outlook::Failed);
-        if !self.draws || self.blueprint(blueprint).name.is_empty() {
-            Some(Look::Bare)
-        } else if blueprint >= self.catalogue.blueprints.len() {
-            Some(Look::Placeholder)
-        } else if outlooks(Key::Full).all(|outlook| outlook == Outlook::Ready) {
-            Some(Look::Full)
-        } else if outlooks(Key::Draft).all(|outlook| outlook == Outlook::Ready) {
-            Some(Look::Draft)
-        } else {
-            (outlooks(Key::Full).any(is_lacking) && outlooks(Key::Draft).any(is_lacking))
-                .then_some(Look::Placeholder)
+    /// The low-resolution fallbacks for those of a spawning zone's blueprints whose models are late or cannot load.
+    fn fallback_keys(&self, zone: &Zone, contents: &ZoneContents) -> Vec<Key> {
+        let mut keys = Vec::new();
+        if zone.target != TargetState::Spawn {
+            return keys;
         }
+        let needs_fallback = |mesh: ContentId| match self.streamer.outlook(Key::Full(mesh)) {
+            Outlook::Ready => false,
+            Outlook::Coming | Outlook::Unwanted => zone.uses_fallbacks,
+            Outlook::NoRoom | Outlook::Failed => true,
+        };
+        for &index in &contents.blueprints {
+            let blueprint = self.blueprint(index);
+            if blueprint.meshes().any(needs_fallback) {
+                let closure = self.catalogue.closure(blueprint.meshes());
+                keys.extend(closure.into_iter().filter_map(|id| fallback_of(&self.catalogue, id)));
+            }
+        }
+        keys
     }
 }
 
-/// What takes a resource's place in a draft. Textures have theirs inside their materials.
-fn draft_of(catalogue: &Catalogue, id: ContentId) -> Option<Key> {
+/// What takes a resource's place in a fallback. Textures have theirs inside their materials.
+fn fallback_of(catalogue: &Catalogue, id: ContentId) -> Option<Key> {
     match catalogue.resources[&id].kind {
         ResourceKind::Mesh | ResourceKind::Material => Some(Key::Draft(id)),
         ResourceKind::Texture { .. } => None,
@@ -105,32 +125,34 @@ fn draft_of(catalogue: &Catalogue, id: ContentId) -> Option<Key> {
     }
 }
 
-fn cost(catalogue: &Catalogue, game: &[(u64, Pool, u64)], key: Key) -> Cost<Key> {
-    let alone = |pool: Pool, bytes: u64| Cost { pool, bytes, needs: Vec::new() };
+/// The pool, bytes and prerequisites of what a key loads.
+fn cost(catalogue: &Catalogue, game_requests: &[(u64, Pool, u64)], key: Key) -> Cost<Key> {
+    let without_needs = |pool: Pool, bytes: u64| Cost { pool, bytes, needs: Vec::new() };
     match key {
-        Key::Zone(index) => alone(Pool::MESHES, catalogue.zones[index].file.1),
+        Key::Zone(index) => {
+            let (_file, bytes) = catalogue.zones[index].file;
+            without_needs(Pool::MESHES, bytes)
+        }
         Key::StandIn(index, tier, _) => {
-            alone(Pool::MESHES, catalogue.zones[index].stand_ins[tier].1)
+            let (_file, bytes) = catalogue.zones[index].stand_ins[tier];
+            without_needs(Pool::MESHES, bytes)
         }
-        Key::Game(number) => {
-            let request = game.iter().find(|request| request.0 == number);
-            request.map_or(alone(Pool::GAME, 0), |&(_, pool, bytes)| alone(pool, bytes))
-        }
+        Key::Game(wanted) => match game_requests.iter().find(|&&(number, ..)| number == wanted) {
+            Some(&(_, pool, bytes)) => without_needs(pool, bytes),
+            None => without_needs(Pool::GAME, 0),
+        },
         Key::Full(id) => {
             let resource = &catalogue.resources[&id];
-            Cost {
-                pool: resource.pool(),
-                bytes: resource.bytes,
-                needs: resource.needs.iter().copied().map(Key::Full).collect(),
-            }
+            let needs = resource.needs.iter().copied().map(Key::Full).collect();
+            Cost { pool: resource.pool(), bytes: resource.bytes, needs }
         }
         Key::Draft(id) => {
             let resource = &catalogue.resources[&id];
             let needs: Vec<Key> =
-                resource.needs.iter().filter_map(|&need| draft_of(catalogue, need)).collect();
-            let replacements =
-                (resource.needs.len() - needs.len()) as u64 * u64::from(4 * TINY_SIZE * TINY_SIZE);
-            Cost { pool: resource.pool(), bytes: resource.bytes + replacements, needs }
+                resource.needs.iter().filter_map(|&need| fallback_of(catalogue, need)).collect();
+            let textures = (resource.needs.len() - needs.len()) as u64;
+            let bytes = resource.bytes + textures * FALLBACK_TEXTURE_BYTES;
+            Cost { pool: resource.pool(), bytes, needs }
         }
     }
 }

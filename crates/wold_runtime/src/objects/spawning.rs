@@ -1,293 +1,275 @@
-//! Brings entities into line with the zones' wishes, and with whatever has loaded.
+//! Spawns and despawns objects, to match the zones' target states and whatever has loaded.
 
-use wold_core::{Error, ObjectId};
-use wold_format::{MANIFEST_FILE, REBAKE};
+use wold_core::Error;
+use wold_format::MANIFEST_FILE;
 use wold_save::Origin;
-use wold_stream::{Outlook, QuickMap};
+use wold_stream::Outlook;
 
-use super::zone::{Live, Member, Wish, Zone, ZoneKey};
+use super::appearance::{AppearanceCache, is_unavailable};
+use super::zone::{SpawnedObject, TargetState, Zone, ZoneContents, ZoneKey, ZoneObject};
 use super::{Host, Key, Look, ObjectStream, Spawn, TeleportPolicy};
 
-/// Each blueprint's look, worked out at most once an update.
-type Looks = QuickMap<usize, Option<Look>>;
+/// What became of an object in a zone's spawn queue.
+enum SpawnOutcome {
+    /// The game has destroyed or moved it, or it has an entity already.
+    Skipped,
+    /// It has taken over the entity that it had before a hot reload.
+    Inherited,
+    Spawned,
+    /// Its meshes are still loading.
+    Waiting,
+    /// The frame has no time left for it.
+    OutOfTime,
+}
 
 impl ObjectStream {
-    /// Returns whether work remains.
-    pub(super) fn tend_zones(&mut self, host: &mut impl Host) -> bool {
-        let (mut zones, mut looks, mut is_busy) =
-            (std::mem::take(&mut self.zones), Looks::default(), false);
+    /// Moves every zone towards its target state, the most urgent first. Returns whether work remains.
+    pub(super) fn update_zones(&mut self, host: &mut impl Host) -> bool {
+        let mut zones = std::mem::take(&mut self.zones);
+        let mut cache = AppearanceCache::default();
+        let mut is_busy = false;
         for key in self.by_urgency.clone() {
-            let Some(zone) =
-                zones.get_mut(&key).filter(|zone| !zone.is_retired || !self.is_patching())
-            else {
+            let Some(zone) = zones.get_mut(&key) else { continue };
+            if zone.is_retired && self.is_patching() {
                 continue;
-            };
-            if zone.wish == Wish::Spawn {
-                self.try_to_open(key, zone, &mut looks, host);
             }
-            if zone.wish < Wish::Spawn || zone.is_stuck {
-                self.close(key, zone, host);
-                is_busy |= !zone.spawned.is_empty();
-            } else {
-                self.dress_members(key, zone, &mut looks, host);
-                self.spawn_members(key, zone, &mut looks, host);
-                is_busy |=
-                    zone.must_dress || zone.queue.as_ref().is_none_or(|queue| !queue.is_empty());
-            }
-            self.swap_stand_in(key, zone, host);
+            is_busy |= self.update_zone(key, zone, &mut cache, host);
         }
-        // A retired zone is not tended during a patch, and may have yet to hide its stand-in.
+        // A retired zone is left alone during a hot reload, and may have yet to hide its stand-in.
         zones.retain(|_, zone| {
-            zone.wish > Wish::Nothing || !zone.spawned.is_empty() || zone.shown_stand_in.is_some()
+            zone.target > TargetState::Unloaded
+                || !zone.spawned.is_empty()
+                || zone.shown_stand_in.is_some()
         });
-        self.contents.retain(|key, _| matches!(key, ZoneKey::Baked(_)) || zones.contains_key(key));
+        self.contents.retain(|key, _| key.is_baked() || zones.contains_key(key));
         self.zones = zones;
         is_busy
     }
 
-    fn look(&self, blueprint: usize, looks: &mut Looks) -> Option<Look> {
-        *looks.entry(blueprint).or_insert_with(|| self.look_of(blueprint))
-    }
-
-    fn try_to_open(
+    /// Does one frame's work on a zone. Returns whether work remains.
+    fn update_zone(
         &mut self,
         key: ZoneKey,
         zone: &mut Zone,
-        looks: &mut Looks,
+        cache: &mut AppearanceCache,
+        host: &mut impl Host,
+    ) -> bool {
+        if zone.target == TargetState::Spawn {
+            self.queue_if_ready(key, zone, cache, host);
+        }
+        let is_busy = if zone.target == TargetState::Spawn && !zone.is_stuck {
+            self.update_meshes(key, zone, cache, host);
+            self.spawn_queued(key, zone, cache, host);
+            zone.must_update_meshes
+                || zone.spawn_queue.as_ref().is_none_or(|queue| !queue.is_empty())
+        } else {
+            self.despawn_zone(key, zone, host);
+            !zone.spawned.is_empty()
+        };
+        self.update_stand_in(key, zone, host);
+        is_busy
+    }
+
+    /// Fills a zone's spawn queue once enough of it has loaded, and notes whether it is stuck.
+    fn queue_if_ready(
+        &mut self,
+        key: ZoneKey,
+        zone: &mut Zone,
+        cache: &mut AppearanceCache,
         host: &mut impl Host,
     ) {
-        let own = if let ZoneKey::Baked(index) = key {
-            self.streamer.outlook(Key::Zone(index))
-        } else {
-            Outlook::Ready
+        let file_residency = match key {
+            ZoneKey::Baked(index) => self.streamer.outlook(Key::Zone(index)),
+            ZoneKey::Loose(_) => Outlook::Ready,
         };
-        zone.is_stuck = matches!(own, Outlook::NoRoom | Outlook::Failed);
-        if own == Outlook::NoRoom && zone.is_close && self.told.insert(self.zone_name(key)) {
-            let cause = format!(
-                "zone `{}` does not fit under the hard limit of the meshes pool",
-                self.zone_name(key)
-            );
-            host.fault(Error::new(MANIFEST_FILE, cause, "raise the limit, or split the zone"));
+        zone.is_stuck = is_unavailable(file_residency);
+        if file_residency == Outlook::NoRoom && zone.is_close {
+            self.report_zone_without_room(key, host);
         }
-        let Some(contents) = self.contents.get(&key).filter(|_| own == Outlook::Ready) else {
+        if file_residency != Outlook::Ready {
             return;
-        };
-        let now: Vec<Option<Look>> =
-            contents.blueprints.iter().map(|&index| self.look(index, looks)).collect();
-        // From afar, a stand-in looks better than placeholders.
-        let is_crowded_out = |(&index, &look): (&usize, &Option<Look>)| {
-            look == Some(Look::Placeholder)
-                && self
-                    .blueprint(index)
-                    .meshes()
-                    .any(|mesh| self.streamer.outlook(Key::Draft(mesh)) == Outlook::NoRoom)
-        };
-        zone.is_stuck = !zone.is_close && contents.blueprints.iter().zip(&now).any(is_crowded_out);
-        let is_all_in = || {
-            let is_coming = |&id| {
-                matches!(self.streamer.outlook(Key::Full(id)), Outlook::Coming | Outlook::Unwanted)
-            };
-            !self.draws || !now.contains(&None) && !contents.resources.iter().any(is_coming)
-        };
-        let is_piecemeal = matches!(key, ZoneKey::Loose(_))
-            || zone.is_hurried && self.policy != TeleportPolicy::Pause;
-        if !zone.is_stuck
-            && (zone.queue.is_none() || zone.must_queue_again)
-            && (is_piecemeal || is_all_in())
-        {
-            (zone.queue, zone.must_queue_again, zone.must_dress) =
-                (Some(contents.members.clone()), false, true);
         }
-        zone.must_dress |= now != zone.looks && zone.queue.is_some();
-        zone.looks = now;
+        let Some(contents) = self.contents.get(&key) else { return };
+
+        let appearances: Vec<Option<Look>> =
+            contents.blueprints.iter().map(|&index| self.appearance(index, cache)).collect();
+        // From afar, a stand-in looks better than placeholders.
+        zone.is_stuck = !zone.is_close && self.is_crowded_out(contents, &appearances);
+
+        let needs_queue = zone.spawn_queue.is_none() || zone.must_requeue;
+        let spawns_as_ready =
+            !key.is_baked() || (zone.is_urgent && self.policy != TeleportPolicy::Pause);
+        if !zone.is_stuck
+            && needs_queue
+            && (spawns_as_ready || self.has_all_resources(contents, &appearances))
+        {
+            zone.spawn_queue = Some(contents.objects.clone());
+            zone.must_requeue = false;
+            zone.must_update_meshes = true;
+        }
+        if appearances != zone.appearances && zone.spawn_queue.is_some() {
+            zone.must_update_meshes = true;
+        }
+        zone.appearances = appearances;
     }
 
-    fn spawn_members(
+    /// Reports, once, that even a zone's own file does not fit in memory.
+    fn report_zone_without_room(&mut self, key: ZoneKey, host: &mut impl Host) {
+        let name = self.zone_name(key);
+        if self.reported.insert(name.clone()) {
+            let cause =
+                format!("zone `{name}` does not fit under the hard limit of the meshes pool");
+            host.fault(Error::new(MANIFEST_FILE, cause, "raise the limit, or split the zone"));
+        }
+    }
+
+    /// Whether any of a zone's blueprints would be a placeholder for lack of memory.
+    fn is_crowded_out(&self, contents: &ZoneContents, appearances: &[Option<Look>]) -> bool {
+        let has_no_room = |mesh| self.streamer.outlook(Key::Draft(mesh)) == Outlook::NoRoom;
+        contents.blueprints.iter().zip(appearances).any(|(&index, &appearance)| {
+            appearance == Some(Look::Placeholder) && self.blueprint(index).meshes().any(has_no_room)
+        })
+    }
+
+    /// Whether every resource of a zone has loaded, or never will.
+    fn has_all_resources(&self, contents: &ZoneContents, appearances: &[Option<Look>]) -> bool {
+        if !self.draws {
+            return true;
+        }
+        !appearances.contains(&None)
+            && !contents.resources.iter().any(|&id| self.is_awaited(Key::Full(id)))
+    }
+
+    /// Spawns the objects in a zone's queue that are ready, as far as the frame has time.
+    fn spawn_queued(
         &mut self,
         key: ZoneKey,
         zone: &mut Zone,
-        looks: &mut Looks,
+        cache: &mut AppearanceCache,
         host: &mut impl Host,
     ) {
         // While a loose zone waits for its contents, its old queue may hold objects that have gone.
-        if zone.must_queue_again && matches!(key, ZoneKey::Loose(_)) {
+        if zone.must_requeue && !key.is_baked() {
             return;
         }
-        let Some(queue) = &mut zone.queue else { return };
+        let Some(queue) = &mut zone.spawn_queue else { return };
         let mut has_time = true;
-        queue.retain(|member| {
+        queue.retain(|object| {
             if !has_time {
                 return true;
             }
-            let has_left = matches!(key, ZoneKey::Baked(_))
-                && self
-                    .save
-                    .record(member.id)
-                    .is_some_and(|record| record.origin != Origin::Baked);
-            let is_inherited = |live: &Live| matches!((key, live.zone), (ZoneKey::Baked(_), ZoneKey::Baked(old)) if self.catalogue.is_retired(old));
-if has_left || self.live.get(&member.id).is_some_and(|live| !is_inherited(live)) { return false; }
-if let Some(live) = self.live.get_mut(&member.id).filter(|live| (live.place, live.blueprint, &live.properties) == ((member.placement, member.lift), member.blueprint, &member.properties)) {
- live.zone = key; zone.spawned.push(member.id); return false; }
-            let Some(look) = self.look(member.blueprint, looks) else { return true };
-            has_time = host.has_time();
-            if has_time { self.live.remove(&member.id).into_iter().for_each(|old| self.despawn(member.id, &old, host)); self.spawn(key, member, look, host);
-                zone.spawned.push(member.id);
-                zone.owes_warning = true;
+            match self.try_spawn(key, object, cache, host) {
+                SpawnOutcome::Skipped => {}
+                SpawnOutcome::Inherited => zone.spawned.push(object.id),
+                SpawnOutcome::Spawned => {
+                    zone.spawned.push(object.id);
+                    zone.must_announce_unload = true;
+                }
+                SpawnOutcome::Waiting => return true,
+                SpawnOutcome::OutOfTime => {
+                    has_time = false;
+                    return true;
+                }
             }
-            !has_time
+            false
         });
+
         if queue.is_empty() && !zone.is_loaded {
-            (zone.is_loaded, zone.owes_warning, zone.is_hurried, zone.is_new) =
-                (true, true, false, false);
-            self.planned = None;
+            zone.is_loaded = true;
+            zone.must_announce_unload = true;
+            zone.is_urgent = false;
+            zone.is_new = false;
+            self.planned_revision = None;
             host.zone_loaded(&self.zone_name(key));
         }
     }
 
-    fn spawn(&mut self, zone: ZoneKey, member: &Member, look: Look, host: &mut impl Host) {
-        let record = self.save.record(member.id);
-        host.spawn(Spawn {
-            id: member.id,
-            blueprint: self.blueprint(member.blueprint),
-            placement: record.and_then(|record| record.placement).unwrap_or(member.placement),
-            lift: member.lift.filter(|_| record.is_none_or(|record| record.placement.is_none())),
-            properties: &member.properties,
-            saved: record.map(|record| &record.components),
-            look,
-        });
-        self.live.insert(
-            member.id,
-            Live {
-                zone,
-                place: (member.placement, member.lift),
-                blueprint: member.blueprint,
-                properties: member.properties.clone(),
-                look,
-            },
-        );
-        self.put_on(member.id, member.blueprint, look, host);
+    /// Gives one of a zone's objects an entity, if it should have one and can.
+    fn try_spawn(
+        &mut self,
+        zone: ZoneKey,
+        object: &ZoneObject,
+        cache: &mut AppearanceCache,
+        host: &mut impl Host,
+    ) -> SpawnOutcome {
+        if zone.is_baked()
+            && self.save.record(object.id).is_some_and(|record| record.origin != Origin::Baked)
+        {
+            return SpawnOutcome::Skipped;
+        }
+        if let Some(existing) = self.spawned.get_mut(&object.id) {
+            // Only a zone that a hot reload has retired hands its entities on.
+            let is_handed_on = zone.is_baked()
+                && matches!(existing.zone, ZoneKey::Baked(old) if self.catalogue.is_retired(old));
+            if !is_handed_on {
+                return SpawnOutcome::Skipped;
+            }
+            if existing.source == *object {
+                existing.zone = zone;
+                return SpawnOutcome::Inherited;
+            }
+        }
+
+        let Some(appearance) = self.appearance(object.blueprint, cache) else {
+            return SpawnOutcome::Waiting;
+        };
+        if !host.has_time() {
+            return SpawnOutcome::OutOfTime;
+        }
+        if let Some(outdated) = self.spawned.remove(&object.id) {
+            self.despawn(&outdated, host);
+        }
+        self.spawn(zone, object, appearance, host);
+        SpawnOutcome::Spawned
     }
 
-    fn dress_members(
+    /// Has the host make an object's entity, with the game's changes to it.
+    fn spawn(
         &mut self,
-        key: ZoneKey,
-        zone: &mut Zone,
-        looks: &mut Looks,
+        zone: ZoneKey,
+        object: &ZoneObject,
+        appearance: Look,
         host: &mut impl Host,
     ) {
-        for &id in zone.spawned.iter().filter(|_| zone.must_dress) {
-            let Some(&Live { blueprint, look: old, .. }) =
-                self.live.get(&id).filter(|live| live.zone == key)
-            else {
-                continue;
-            };
-            let look = self.look(blueprint, looks).unwrap_or(Look::Bare);
-            if look == old {
-                continue;
-            } else if !host.has_time() {
-                return;
-            }
-            host.dress(id, self.blueprint(blueprint), look);
-            self.live.entry(id).and_modify(|live| live.look = look);
-            self.take_off(blueprint, old);
-            self.put_on(id, blueprint, look, host);
-        }
-        zone.must_dress = false;
-    }
-
-    fn close(&mut self, key: ZoneKey, zone: &mut Zone, host: &mut impl Host) {
-        (zone.queue, zone.is_loaded) = (None, false);
-        if std::mem::take(&mut zone.owes_warning) {
-            return host.zone_unloading(&self.zone_name(key));
-        }
-        while !zone.spawned.is_empty() && host.has_time() {
-            let id = zone
-                .spawned
-                .pop()
-                .filter(|id| self.live.get(id).is_some_and(|live| live.zone == key));
-            if let Some((id, live)) = id.and_then(|id| self.live.remove_entry(&id)) {
-                self.despawn(id, &live, host);
-            }
-        }
-    }
-
-    pub(super) fn despawn(&mut self, id: ObjectId, live: &Live, host: &mut impl Host) {
-        host.despawn(id);
-        self.take_off(live.blueprint, live.look);
-    }
-
-    fn worn(&self, blueprint: usize, look: Look) -> Vec<Key> {
-        self.blueprint(blueprint).meshes().filter_map(|mesh| look.key(mesh)).collect()
-    }
-
-    fn take_off(&mut self, blueprint: usize, look: Look) {
-        self.worn(blueprint, look).into_iter().for_each(|key| self.streamer.release(key));
-    }
-
-    fn put_on(&mut self, id: ObjectId, blueprint: usize, look: Look, host: &mut impl Host) {
-        self.worn(blueprint, look).into_iter().for_each(|key| self.streamer.acquire(key));
-        let name = &self.blueprint(blueprint).name;
-        if matches!(look, Look::Draft | Look::Placeholder)
-            && !self.told.contains(name)
-            && let Some(fault) = self.explain(id, blueprint, look)
-        {
-            self.told.insert(name.clone());
-            host.fault(fault);
-        }
-    }
-
-    /// Why an object does not look as it should, unless it only has to wait.
-    fn explain(&self, id: ObjectId, index: usize, look: Look) -> Option<Error> {
-        let blueprint = self.blueprint(index);
-        let shown = if look == Look::Draft { "blurred textures" } else { "a placeholder" };
-        let fault = |cause: String, help: &str| {
-            Some(Error::new(
-                &blueprint.name,
-                format!("object `{id}` and its like get {shown}: {cause}"),
-                help,
-            ))
-        };
-        if index >= self.catalogue.blueprints.len() {
-            return fault(
-                "the baked world has no such model or prefab".into(),
-                "add it to the world, or run `wold check`",
-            );
-        }
-        self.catalogue.closure(blueprint.meshes()).into_iter().find_map(|need| {
-            let resource = &self.catalogue.resources[&need];
-            let (what, pool) =
-                (format!("the {} {}", resource.label(), resource.name), resource.pool().name());
-            match self.streamer.outlook(Key::Full(need)) {
-                Outlook::Failed => fault(format!("{what} cannot be read"), REBAKE),
-                Outlook::NoRoom => fault(
-                    format!("{what} does not fit under the hard limit of the {pool} pool"),
-                    "raise the limit, or split the zone",
-                ),
-                _ => None,
-            }
-        })
-    }
-
-    fn swap_stand_in(&mut self, key: ZoneKey, zone: &mut Zone, host: &mut impl Host) {
-        let is_taking_over = zone.is_new && zone.wish == Wish::Spawn;
-        let is_due = !zone.is_loaded
-            && !is_taking_over
-            && (!zone.is_hurried || self.policy == TeleportPolicy::Replacements);
-        let newest = self.stand_in(key, zone).filter(|_| is_due);
-        let is_ready = |key: &Key| self.streamer.outlook(*key) == Outlook::Ready;
-        let shown = newest.and_then(|newest| {
-            [Some(newest), zone.shown_stand_in].into_iter().flatten().find(is_ready)
+        let record = self.save.record(object.id);
+        let moved_to = record.and_then(|record| record.placement);
+        host.spawn(Spawn {
+            id: object.id,
+            blueprint: self.blueprint(object.blueprint),
+            placement: moved_to.unwrap_or(object.placement),
+            lift: if moved_to.is_some() { None } else { object.lift },
+            properties: &object.properties,
+            saved: record.map(|record| &record.components),
+            look: appearance,
         });
-        if shown != zone.shown_stand_in {
-            if let Some(old) = std::mem::replace(&mut zone.shown_stand_in, shown) {
-                host.show_stand_in(old, false);
-                self.streamer.release(old);
-                self.planned = None;
-            }
-            if let Some(new) = shown {
-                host.show_stand_in(new, true);
-                self.streamer.acquire(new);
+        self.spawned.insert(object.id, SpawnedObject { zone, source: object.clone(), appearance });
+        self.acquire_meshes(object.id, object.blueprint, appearance, host);
+    }
+
+    /// Despawns a zone's objects, as far as the frame has time. The game hears of it one update before.
+    fn despawn_zone(&mut self, key: ZoneKey, zone: &mut Zone, host: &mut impl Host) {
+        zone.spawn_queue = None;
+        zone.is_loaded = false;
+        if std::mem::take(&mut zone.must_announce_unload) {
+            host.zone_unloading(&self.zone_name(key));
+            return;
+        }
+        while let Some(&id) = zone.spawned.last()
+            && host.has_time()
+        {
+            zone.spawned.pop();
+            // An object that has moved into another zone is that zone's to despawn.
+            if self.spawned.get(&id).is_some_and(|object| object.zone == key)
+                && let Some(object) = self.spawned.remove(&id)
+            {
+                self.despawn(&object, host);
             }
         }
+    }
+
+    /// Has the host remove an object's entity, and lets go of its meshes.
+    pub(super) fn despawn(&mut self, object: &SpawnedObject, host: &mut impl Host) {
+        host.despawn(object.source.id);
+        self.release_meshes(object.source.blueprint, object.appearance);
     }
 }

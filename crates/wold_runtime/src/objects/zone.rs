@@ -1,4 +1,4 @@
-//! The state of a zone that is near a viewer, or still has objects out.
+//! The state of a zone that is near a viewer, or still has objects spawned.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -9,103 +9,125 @@ use wold_stream::QuickMap;
 
 use super::{Key, Look};
 
+/// A zone of the bake, or of the game's own objects. Baked zones sort first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum ZoneKey {
-    /// By its index in the catalogue.
+    /// The zone with this index in the catalogue.
     Baked(usize),
-    /// What the game has placed or moved into a cell of the automatic grid.
+    /// What the game has placed or moved into this cell of the automatic grid.
     Loose([i32; 2]),
 }
 
-/// What a zone should be doing. Each includes those before it.
+impl ZoneKey {
+    pub(super) fn is_baked(self) -> bool {
+        matches!(self, Self::Baked(_))
+    }
+}
+
+/// What a zone should be doing. Each state includes those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Wish {
+pub(super) enum TargetState {
+    /// Nothing of the zone is in memory.
     #[default]
-    Nothing,
+    Unloaded,
+    /// The zone's stand-in shows.
     StandIn,
+    /// The zone's resources are in memory.
     Precache,
+    /// The zone's objects are spawned.
     Spawn,
 }
 
+/// The streaming state of one zone.
 #[derive(Debug, Default)]
 pub(super) struct Zone {
-    pub(super) wish: Wish,
+    pub(super) target: TargetState,
     /// Metres to the nearest viewer.
     pub(super) distance: f64,
-    /// Whether a viewer is well inside its load distance, or the game asked for it.
+    /// Whether a viewer is well inside the load distance, or the game asked for the zone.
     pub(super) is_close: bool,
-    /// Whether its coarser stand-in will do.
+    /// Whether the coarser stand-in will do.
     pub(super) is_far: bool,
-    /// Whether a viewer came close before it was loaded.
-    pub(super) is_hurried: bool,
-    /// Whether the game or a patch has just made it, which is no teleport.
+    /// Whether a viewer came close before the zone was loaded, as after a teleport.
+    pub(super) is_urgent: bool,
+    /// When the zone became urgent.
+    pub(super) urgent_since: Option<Duration>,
+    /// Whether the game or a hot reload has just made the zone, which is no teleport.
     pub(super) is_new: bool,
-    /// Whether a patch has replaced it. It then stays as it is, until the successors are ready.
+    /// Whether a hot reload has replaced the zone. It then stays as it is, until the new zones are ready.
     pub(super) is_retired: bool,
-    /// When it came to be hurried.
-    pub(super) hurried_since: Option<Duration>,
-    pub(super) uses_drafts: bool,
+    /// Whether low-resolution fallbacks load before the real resources.
+    pub(super) uses_fallbacks: bool,
     /// The objects that have yet to spawn. It is `None` while none should be there.
-    pub(super) queue: Option<Vec<Member>>,
-    pub(super) must_queue_again: bool,
+    pub(super) spawn_queue: Option<Vec<ZoneObject>>,
+    /// Whether the zone's objects have changed since the spawn queue was made.
+    pub(super) must_requeue: bool,
+    /// Whether all of the zone's objects have spawned.
     pub(super) is_loaded: bool,
-    /// Whether the game has yet to hear that it is unloading.
-    pub(super) owes_warning: bool,
-    /// Whether it cannot open until more memory is free or a read succeeds.
+    /// Whether the game must hear that the zone is unloading before any object goes.
+    pub(super) must_announce_unload: bool,
+    /// Whether the zone cannot spawn until more memory is free or a read succeeds.
     pub(super) is_stuck: bool,
-    /// In the order of spawning. Some may since have been destroyed or moved away.
+    /// The objects in the order of spawning. Some may since have been destroyed or moved away.
     pub(super) spawned: Vec<ObjectId>,
-    /// The look of each of its blueprints, when last checked.
-    pub(super) looks: Vec<Option<Look>>,
-    pub(super) must_dress: bool,
+    /// The appearance of each of the zone's blueprints, when last checked.
+    pub(super) appearances: Vec<Option<Look>>,
+    /// Whether some spawned objects may show other meshes than they should.
+    pub(super) must_update_meshes: bool,
     pub(super) shown_stand_in: Option<Key>,
 }
 
 /// A zone's objects and what they need.
 #[derive(Debug)]
-pub(super) struct Contents {
+pub(super) struct ZoneContents {
+    /// The resources, in the order of loading.
     pub(super) resources: Vec<ContentId>,
+    /// The index of each blueprint that the objects use.
     pub(super) blueprints: Vec<usize>,
-    pub(super) members: Vec<Member>,
+    /// The objects, in the order of spawning.
+    pub(super) objects: Vec<ZoneObject>,
     /// In a loose zone, the indices of the baked zones that its moved objects came from.
     pub(super) homes: BTreeSet<usize>,
-    /// The index of each member by its id. It is made on first use, which few zones see.
+    /// The index of each object by its id. It is made on first use, which few zones see.
     indices: OnceLock<QuickMap<ObjectId, usize>>,
 }
 
-impl Contents {
+impl ZoneContents {
     pub(super) fn new(
         resources: Vec<ContentId>,
         blueprints: Vec<usize>,
-        members: Vec<Member>,
+        objects: Vec<ZoneObject>,
     ) -> Self {
-        Self { resources, blueprints, members, homes: BTreeSet::new(), indices: OnceLock::new() }
+        Self { resources, blueprints, objects, homes: BTreeSet::new(), indices: OnceLock::new() }
     }
 
-    pub(super) fn member(&self, id: ObjectId) -> Option<&Member> {
+    /// The zone's object with an id.
+    pub(super) fn object(&self, id: ObjectId) -> Option<&ZoneObject> {
         let indices = self.indices.get_or_init(|| {
-            self.members.iter().enumerate().map(|(index, member)| (member.id, index)).collect()
+            self.objects.iter().enumerate().map(|(index, object)| (object.id, index)).collect()
         });
-        Some(&self.members[*indices.get(&id)?])
+        Some(&self.objects[*indices.get(&id)?])
     }
 }
 
-#[derive(Clone, Debug)]
-pub(super) struct Member {
+/// An object as its zone has it, before the game's changes.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct ZoneObject {
     pub(super) id: ObjectId,
+    /// The index of the blueprint that it is a copy of.
     pub(super) blueprint: usize,
     pub(super) placement: Placement,
+    /// If it rests on the ground, its metres above it.
     pub(super) lift: Option<f32>,
     pub(super) properties: Arc<Properties>,
 }
 
 /// An object that has an entity.
 #[derive(Debug)]
-pub(super) struct Live {
+pub(super) struct SpawnedObject {
+    /// The zone that will despawn it.
     pub(super) zone: ZoneKey,
-    /// Its placement and lift, as it was spawned from.
-    pub(super) place: (Placement, Option<f32>),
-    pub(super) blueprint: usize,
-    pub(super) properties: Arc<Properties>,
-    pub(super) look: Look,
+    /// What it was spawned from.
+    pub(super) source: ZoneObject,
+    pub(super) appearance: Look,
 }

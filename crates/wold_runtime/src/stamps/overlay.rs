@@ -3,173 +3,248 @@
 use std::collections::BTreeMap;
 use std::ops::Deref;
 
+use glam::DVec3;
 use wold_core::{ObjectId, Placement};
 use wold_format::{Manifest, StampIndex};
-use wold_save::{Origin, Save};
+use wold_save::{Origin, Record, Save};
 use wold_stream::QuickMap;
 use wold_terrain::Area;
 use wold_terrain::marks::{Dirt, Index, Lattice, Mark, Slot};
 use wold_terrain::stamps::{Owner, Stamp};
 
 use super::Sheet;
-use super::reshaped::Reshaped;
+use super::reshaped::ReshapedCells;
 
-/// A game's stamps, laid over the baked ones.
+/// A game's own stamps, and which of the baked ones it has taken away.
+///
+/// It holds no chunks of baked stamps itself, so that one owner can stream them and another can
+/// read them on demand.
 #[derive(Debug)]
-pub struct Overlay {
-    /// The points at which stamps are summed.
-    pub lattice: Lattice,
-    /// The metres that the depths of all stamps together stop at.
-    pub max_depth: f32,
-    /// The index of the baked stamps.
-    pub index: StampIndex,
-    /// The number of each sheet.
-    pub(crate) sheets: Index<usize>,
-    pub(crate) own: Index<Mark>,
-    /// It counts `own`, and the sheets that a stream has at hand.
-    pub(crate) reshaped: Reshaped,
-    /// The regions that have changed.
-    pub dirt: Vec<Dirt>,
-    /// Whose stamp was refused, wholly or in part, and why.
-    pub faults: Vec<(Owner, String)>,
+pub struct StampOverlay {
+    lattice: Lattice,
+    max_depth: f32,
+    /// The names of the ground's materials, by index.
     materials: Vec<String>,
-    slots: QuickMap<Owner, Vec<Slot>>,
-    /// Those whose baked marks no longer count.
+    index: StampIndex,
+    /// The index of each baked chunk, by the area that it covers.
+    pub(super) chunk_areas: Index<usize>,
+    /// The primitives of the game's own stamps.
+    pub(super) game_primitives: Index<Mark>,
+    /// Each owner's entries in `game_primitives`.
+    handles: QuickMap<Owner, Vec<Slot>>,
+    /// The owners whose baked primitives do not count any more.
     hidden: QuickMap<Owner, ()>,
-    /// Baked objects that were moved unseen, and whose prefab only their sheet knows.
-    pub strays: BTreeMap<ObjectId, Option<String>>,
+    /// Baked objects that moved without being adopted, so that the save lacks their prefab. Each
+    /// has that prefab's name, once the chunk that knows it has been seen.
+    pub(super) moved_unadopted: BTreeMap<ObjectId, Option<String>>,
+    /// It counts the game's primitives, and those of the chunks that a stream has loaded.
+    pub(super) reshaped: ReshapedCells,
+    pub(super) dirty_regions: Vec<Dirt>,
+    errors: Vec<(Owner, String)>,
 }
 
-impl Overlay {
-    /// An overlay with no stamps.
+/// Whether a baked object has moved and is still its zone's.
+fn is_moved_unadopted(record: &Record) -> bool {
+    record.origin == Origin::Baked && record.placement.is_some()
+}
+
+impl StampOverlay {
+    /// An overlay with no stamps, for the world that `manifest` describes.
     pub fn new(manifest: &Manifest) -> Self {
         let lattice = Lattice::of(&manifest.grid);
         Self {
             lattice,
             max_depth: manifest.max_depth,
-            index: StampIndex::default(),
-            sheets: Index::default(),
-            own: Index::default(),
-            reshaped: Reshaped::new(lattice.fine.spacing),
-            dirt: Vec::new(),
-            faults: Vec::new(),
             materials: manifest.materials.iter().map(|material| material.name.clone()).collect(),
-            slots: QuickMap::default(),
+            index: StampIndex::default(),
+            chunk_areas: Index::default(),
+            game_primitives: Index::default(),
+            handles: QuickMap::default(),
             hidden: QuickMap::default(),
-            strays: BTreeMap::new(),
+            moved_unadopted: BTreeMap::new(),
+            reshaped: ReshapedCells::new(lattice.fine.spacing),
+            dirty_regions: Vec::new(),
+            errors: Vec::new(),
         }
     }
 
-    /// Takes the index of the baked stamps.
+    /// The points at which stamps are summed.
+    #[inline]
+    pub fn lattice(&self) -> &Lattice {
+        &self.lattice
+    }
+
+    /// The metres that the depths of all stamps together stop at.
+    #[inline]
+    pub fn max_depth(&self) -> f32 {
+        self.max_depth
+    }
+
+    /// The index of the baked stamps.
+    #[inline]
+    pub fn index(&self) -> &StampIndex {
+        &self.index
+    }
+
+    /// Replaces the index of the baked stamps.
     pub fn set_index(&mut self, index: StampIndex) {
-        self.sheets = Index::default();
-        for (number, sheet) in index.sheets.iter().enumerate() {
-            self.sheets.insert(sheet.area, sheet.area.size().max_element() as f32, number);
+        self.chunk_areas = Index::default();
+        for (number, chunk) in index.sheets.iter().enumerate() {
+            self.chunk_areas.insert(chunk.area, chunk.area.size().max_element() as f32, number);
         }
         self.index = index;
     }
 
+    /// The regions in which stamps have changed since the last call.
+    pub fn take_dirty_regions(&mut self) -> Vec<Dirt> {
+        std::mem::take(&mut self.dirty_regions)
+    }
+
+    /// Whose stamps were refused since the last call, wholly or in part, and why.
+    pub fn take_errors(&mut self) -> Vec<(Owner, String)> {
+        std::mem::take(&mut self.errors)
+    }
+
+    /// Whether [`Self::sync_object`] needs the baked chunk that [has](StampChunk::has_copy) this object, to learn its prefab.
+    pub fn needs_home_chunk(&self, id: ObjectId, save: &Save) -> bool {
+        save.record(id).is_some_and(is_moved_unadopted) && !self.moved_unadopted.contains_key(&id)
+    }
+
+    /// Brings an object's stamps into line with a save. `chunks` are the baked ones that are loaded.
+    pub fn sync_object<C: Deref<Target = Sheet>>(
+        &mut self,
+        id: ObjectId,
+        save: &Save,
+        chunks: impl Iterator<Item = C>,
+    ) {
+        let owner = Owner::Object(id);
+        let untouched = Record::default();
+        let record = save.record(id).unwrap_or(&untouched);
+
+        // An object that has moved or gone hides its baked primitives.
+        let is_unadopted = is_moved_unadopted(record);
+        let is_hidden =
+            is_unadopted || matches!(record.origin, Origin::Adopted(..) | Origin::Destroyed);
+        let was_hidden = self.hidden.remove(&owner).is_some();
+        if is_hidden {
+            self.hidden.insert(owner, ());
+        }
+
+        // The chunks know where those primitives lie, and which prefab they came from.
+        let mut baked_prefab = self.moved_unadopted.remove(&id).flatten();
+        if is_hidden != was_hidden || (is_unadopted && baked_prefab.is_none()) {
+            for chunk in chunks {
+                self.dirty_regions.extend(chunk.regions.get(&owner));
+                baked_prefab = baked_prefab.or_else(|| chunk.prefabs.get(&id).cloned());
+            }
+        }
+
+        let prefab = record.loose().map(|(prefab, _)| prefab).or(baked_prefab.as_deref());
+        let stamps = self.stamps_of(owner, record, prefab);
+        if is_unadopted {
+            self.moved_unadopted.insert(id, baked_prefab);
+        }
+        match record.placement {
+            Some(placement) => {
+                let placed = stamps.iter().map(|(inner, stamp)| (placement.then(inner), stamp));
+                self.set_stamps(owner, placed);
+            }
+            None => self.set_stamps(owner, []),
+        }
+    }
+
+    /// An object's stamps with their places in it: those of its prefab, and that of its own component.
+    fn stamps_of(
+        &mut self,
+        owner: Owner,
+        record: &Record,
+        prefab: Option<&str>,
+    ) -> Vec<(Placement, Stamp)> {
+        let of_prefab = prefab.and_then(|prefab| self.index.prefabs.get(prefab));
+        let mut stamps = of_prefab.cloned().unwrap_or_default();
+        match record.stamp_json().map(serde_json::from_str) {
+            Some(Ok(stamp)) => stamps.push((Placement::at(DVec3::ZERO), stamp)),
+            Some(Err(error)) => {
+                let cause =
+                    format!("a stamp is left out, since it has a NaN or cannot be read: {error}");
+                self.errors.push((owner, cause));
+            }
+            None => {}
+        }
+        stamps
+    }
+
     /// Replaces an owner's stamps. One that is refused is left out, and spoils no other.
-    pub(crate) fn set<'a>(
+    pub(super) fn set_stamps<'a>(
         &mut self,
         owner: Owner,
         stamps: impl IntoIterator<Item = (Placement, &'a Stamp)>,
     ) {
-        let mut marks = Vec::new();
+        let mut primitives = Vec::new();
         for (placement, stamp) in stamps {
             // A bake for a server has no materials at all.
-            if let Some(fault) =
-                stamp.check_materials(&self.materials).err().filter(|_| !self.materials.is_empty())
+            if !self.materials.is_empty()
+                && let Err(error) = stamp.check_materials(&self.materials)
             {
-                self.faults.push((owner, format!("a stamp goes without a material: {fault}")));
+                self.errors.push((owner, format!("a stamp goes without a material: {error}")));
             }
             match stamp.marks(owner, &placement, &self.materials) {
-                Ok(own) => marks.extend(own),
-                Err(fault) => self.faults.push((owner, format!("a stamp is left out: {fault}"))),
+                Ok(own) => primitives.extend(own),
+                Err(error) => self.errors.push((owner, format!("a stamp is left out: {error}"))),
             }
         }
-        let old = self.slots.get(&owner).map_or(&[][..], Vec::as_slice);
-        if old.iter().filter_map(|&slot| self.own.get(slot)).eq(&marks) {
+
+        let old_handles = self.handles.get(&owner).into_iter().flatten();
+        let old_primitives = old_handles.filter_map(|&handle| self.game_primitives.get(handle));
+        if old_primitives.eq(&primitives) {
             return;
         }
-        let slots = self.slots.remove(&owner).unwrap_or_default();
-        for mark in slots.into_iter().filter_map(|slot| self.own.remove(slot)) {
-            self.dirt.push(mark.dirt());
-            self.reshaped.remove(&mark);
-        }
-        if !marks.is_empty() {
-            self.dirt.extend(marks.iter().map(Mark::dirt));
-            marks.iter().for_each(|mark| self.reshaped.add(mark));
-            self.slots.insert(
-                owner,
-                marks.into_iter().map(|mark| self.own.insert(mark.area, mark.size, mark)).collect(),
-            );
-        }
+        self.remove_primitives(owner);
+        self.add_primitives(owner, primitives);
     }
 
-    /// Brings an object's stamps into line with a save. `sheets` are those that are at hand.
-    pub fn follow<S: Deref<Target = Sheet>>(
-        &mut self,
-        id: ObjectId,
-        save: &Save,
-        sheets: impl Iterator<Item = S>,
-    ) {
-        let (owner, record) = (Owner::Object(id), save.record(id));
-        let placement = record.and_then(|record| record.placement);
-        let origin = record.map_or(&Origin::Baked, |record| &record.origin);
-        let is_stray = *origin == Origin::Baked && placement.is_some();
-        let is_hidden = is_stray || matches!(origin, Origin::Adopted(..) | Origin::Destroyed);
-        let was_hidden =
-            if is_hidden { self.hidden.insert(owner, ()) } else { self.hidden.remove(&owner) }
-                .is_some();
-        let mut found = self.strays.remove(&id).flatten();
-        if is_hidden != was_hidden || is_stray && found.is_none() {
-            for sheet in sheets {
-                self.dirt.extend(sheet.owners.get(&owner));
-                found = found.or_else(|| sheet.prefabs.get(&id).cloned());
+    fn remove_primitives(&mut self, owner: Owner) {
+        for handle in self.handles.remove(&owner).unwrap_or_default() {
+            if let Some(primitive) = self.game_primitives.remove(handle) {
+                self.dirty_regions.push(primitive.dirt());
+                self.reshaped.remove(&primitive);
             }
         }
-        let prefab =
-            record.and_then(|record| record.loose()).map(|(prefab, _)| prefab).or(found.as_deref());
-        let mut stamps =
-            prefab.and_then(|prefab| self.index.prefabs.get(prefab)).cloned().unwrap_or_default();
-        self.strays.extend(is_stray.then_some((id, found)));
-        let written = record.and_then(|record| record.stamp_json());
-        match written.map(serde_json::from_str) {
-            Some(Ok(stamp)) => stamps.push((Placement::at(glam::DVec3::ZERO), stamp)),
-            Some(Err(error)) => self.faults.push((
-                owner,
-                format!("a stamp is left out, since it has a NaN or cannot be read: {error}"),
-            )),
-            None => {}
+    }
+
+    fn add_primitives(&mut self, owner: Owner, primitives: Vec<Mark>) {
+        for primitive in primitives {
+            self.dirty_regions.push(primitive.dirt());
+            self.reshaped.add(&primitive);
+            let handle = self.game_primitives.insert(primitive.area, primitive.size, primitive);
+            self.handles.entry(owner).or_default().push(handle);
         }
-        self.set(
-            owner,
-            stamps.iter().filter_map(|(inner, stamp)| Some((placement?.then(inner), stamp))),
-        );
     }
 
-    pub(crate) fn is_hidden(&self, mark: &Mark) -> bool {
-        !self.hidden.is_empty() && self.hidden.contains_key(&mark.owner)
+    /// Whether the game has moved or destroyed the owner of a baked primitive.
+    pub(super) fn is_hidden(&self, primitive: &Mark) -> bool {
+        !self.hidden.is_empty() && self.hidden.contains_key(&primitive.owner)
     }
 
-    /// The game's marks, and then the baked ones of each sheet that `sheet` has.
+    /// Calls `each` for the primitives in `area` of size `smallest` or more: the game's, and then the baked ones.
+    ///
+    /// `chunk` gives the baked chunk with an index, if it can.
     #[inline]
-    pub fn visit<S: Deref<Target = Sheet>>(
+    pub fn visit<C: Deref<Target = Sheet>>(
         &self,
         area: Area,
         smallest: f32,
-        sheet: impl Fn(usize) -> Option<S>,
+        chunk: impl Fn(usize) -> Option<C>,
         each: &mut dyn FnMut(&Mark),
     ) {
-        self.own.visit(area, smallest, &mut *each);
-        self.sheets.visit(area, 0.0, |&number| {
-            if let Some(sheet) =
-                (self.index.sheets[number].largest >= smallest).then(|| sheet(number)).flatten()
+        self.game_primitives.visit(area, smallest, &mut *each);
+        self.chunk_areas.visit(area, 0.0, |&number| {
+            if self.index.sheets[number].largest >= smallest
+                && let Some(chunk) = chunk(number)
             {
-                sheet.marks.visit(area, smallest, |mark| {
-                    if !self.is_hidden(mark) {
-                        each(mark)
+                chunk.primitives.visit(area, smallest, |primitive| {
+                    if !self.is_hidden(primitive) {
+                        each(primitive);
                     }
                 });
             }

@@ -9,12 +9,12 @@ const CELL: f64 = 8.0;
 /// Cells along the table's side. It wraps around, so it is 1 MiB in a world of any size.
 const SIDE: usize = 512;
 
-/// How many marks that reshape the ground touch each cell, or a cell that wraps onto it.
+/// How many stamp primitives that reshape the ground touch each cell, or a cell that wraps onto it.
 #[derive(Debug)]
-pub(crate) struct Reshaped {
-    /// Metres beyond its area at which a mark can still move the ground.
+pub(crate) struct ReshapedCells {
+    /// Metres beyond its area at which a primitive can still move the ground.
     margin: f64,
-    /// Empty until the first such mark.
+    /// Empty until the first such primitive.
     counts: Vec<u32>,
 }
 
@@ -24,42 +24,45 @@ fn cell_of(metres: f64) -> i64 {
     (metres / CELL) as i64
 }
 
+/// The index in the table of the cell at `x, z`, wrapped around.
 #[inline]
 fn offset(x: i64, z: i64) -> usize {
     z as usize % SIDE * SIDE + x as usize % SIDE
 }
 
-impl Reshaped {
-    /// For a lattice whose points are `spacing` apart.
+impl ReshapedCells {
+    /// An empty table, for a lattice whose points are `spacing` metres apart.
     pub(crate) fn new(spacing: f64) -> Self {
-        // A mark moves the points that it covers, and so the triangles beside them.
+        // A primitive moves the points that it covers, and so the triangles beside them.
         Self { margin: 2.0 * spacing, counts: Vec::new() }
     }
 
-    pub(crate) fn add(&mut self, mark: &Mark) {
-        self.count(mark, 1);
+    /// Counts a primitive in every cell that it touches.
+    pub(crate) fn add(&mut self, primitive: &Mark) {
+        self.count(primitive, 1);
     }
 
-    /// Takes away one that was added.
-    pub(crate) fn remove(&mut self, mark: &Mark) {
-        self.count(mark, -1);
+    /// Takes away a primitive that was added.
+    pub(crate) fn remove(&mut self, primitive: &Mark) {
+        self.count(primitive, -1);
     }
 
-    /// It is never wrong when it says no.
+    /// Whether a stamp may reshape the ground at a position. It is never wrong when it says no.
     #[inline]
     pub(crate) fn may_cover(&self, position: DVec2) -> bool {
         let count = self.counts.get(offset(cell_of(position.x), cell_of(position.y)));
         count.is_some_and(|&count| count > 0)
     }
 
-    fn count(&mut self, mark: &Mark, change: i32) {
-        if !mark.reshapes() {
+    /// Adds `change` to each cell that a primitive touches, if it reshapes the ground.
+    fn count(&mut self, primitive: &Mark, change: i32) {
+        if !primitive.reshapes() {
             return;
         }
         if self.counts.is_empty() {
             self.counts = vec![0; SIDE * SIDE];
         }
-        let Area { low, high } = mark.area.grown(self.margin);
+        let Area { low, high } = primitive.area.grown(self.margin);
         let cells = |low: f64, high: f64| (cell_of(low)..=cell_of(high)).take(SIDE);
         for z in cells(low.y, high.y) {
             for x in cells(low.x, high.x) {
@@ -100,7 +103,7 @@ mod tests {
         Placement::at(DVec3::new(x, 0.0, z))
     }
 
-    fn sheet_with_a_pit(x: f64) -> SheetFile {
+    fn chunk_with_a_pit(x: f64) -> SheetFile {
         let marks = pit(3.0).marks(Owner::Other(0), &at(x, 0.0), &[]).unwrap();
         SheetFile { marks, ..SheetFile::default() }
     }
@@ -113,17 +116,18 @@ mod tests {
     #[test]
     fn a_stamp_counts_as_far_as_a_search_finds_it_and_only_until_it_moves() {
         let mut stream = stream();
-        let (spacing, mut last) = (stream.lattice().fine.spacing, Vec::new());
+        let spacing = stream.lattice().fine.spacing;
+        let mut last = Vec::new();
         for number in 0..500 {
-            let lot = |which: i32| f64::from(noise::unit(1, number, which));
+            let random = |which: i32| f64::from(noise::unit(1, number, which));
             // Whole metres put many edges exactly on the cells' borders.
-            let [x, z] = [0, 1].map(|which| (lot(which) * 12_000.0 - 6000.0).round());
-            let radius = if number % 100 == 50 { 2048.0 } else { (1.0 + 20.0 * lot(2)).round() };
+            let [x, z] = [0, 1].map(|which| (random(which) * 12_000.0 - 6000.0).round());
+            let radius = if number % 100 == 50 { 2048.0 } else { (1.0 + 20.0 * random(2)).round() };
             stream.set(1, Some((at(x, z), &pit(radius as f32))));
             last.clear();
-            stream.visit(Area::around(DVec2::new(x, z), 0.0), 0.0, &mut |mark| {
-                let Area { low, high } = mark.area.grown(spacing);
-                last.extend([low, high, low.with_y(high.y), high.with_y(low.y), mark.centre]);
+            stream.visit(Area::around(DVec2::new(x, z), 0.0), 0.0, &mut |primitive| {
+                let Area { low, high } = primitive.area.grown(spacing);
+                last.extend([low, high, low.with_y(high.y), high.with_y(low.y), primitive.centre]);
             });
             assert_eq!(last.len(), 5);
             assert!(last.iter().all(|&place| stream.may_reshape(place)), "{last:?}");
@@ -136,7 +140,8 @@ mod tests {
 
     #[test]
     fn paint_does_not_count_but_a_hole_does() {
-        let (mut stream, mut stamp) = (stream(), Stamp::new(Shape::Circle { radius: 5.0 }));
+        let mut stream = stream();
+        let mut stamp = Stamp::new(Shape::Circle { radius: 5.0 });
         stamp.tint = 1.0;
         stream.set(1, Some((at(0.0, 0.0), &stamp)));
         assert!(!stream.is_empty() && !stream.may_reshape(DVec2::ZERO));
@@ -146,8 +151,9 @@ mod tests {
     }
 
     #[test]
-    fn a_baked_stamp_counts_until_its_sheet_is_rebaked_or_unloaded() {
-        let (mut stream, [old, new]) = (stream(), [100.0, 200.0].map(sheet_with_a_pit));
+    fn a_baked_stamp_counts_until_its_chunk_is_rebaked_or_unloaded() {
+        let mut stream = stream();
+        let [old, new] = [100.0, 200.0].map(chunk_with_a_pit);
         let covered =
             |stream: &StampStream| [100.0, 200.0].map(|x| stream.may_reshape(DVec2::new(x, 0.0)));
         stream.set_index(index_of(&old), Vec::new());

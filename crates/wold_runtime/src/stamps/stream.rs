@@ -1,218 +1,275 @@
-//! Keeps the baked stamps that can be seen from some places. It does no I/O and keeps no clock.
+//! Keeps the baked stamps that can be seen from some places.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use glam::DVec2;
 use wold_core::{ContentId, ObjectId, Placement};
-use wold_format::{Manifest, SheetInfo, StampIndex};
+use wold_format::{Manifest, SheetInfo, StampIndex, sections};
 use wold_save::Save;
 use wold_stream::{Cost, Outlook, Pool, QuickMap, Request, Streamer};
 use wold_terrain::Area;
 use wold_terrain::marks::{Dirt, Index, Lattice, Mark, MarkSource, WINDOW_TEXELS};
 use wold_terrain::stamps::{Owner, Stamp};
 
-use super::{Overlay, Sheet};
-use crate::loads::Loads;
+use super::{Sheet, StampOverlay};
+use crate::loads::LoadRecorder;
 
 /// Even the smallest stamps are loaded within this many metres.
-const LEAST_REACH: f64 = 800.0;
-/// Places move this many metres before the wanted sheets are worked out again.
-const STRIDE: f64 = 16.0;
+const MIN_LOAD_DISTANCE: f64 = 800.0;
+/// Places move this many metres before the wanted chunks are worked out again.
+const REPLAN_DISTANCE: f64 = 16.0;
 
-/// The stamps around some places, and all of a game's own.
+/// The baked stamps around some places, and all of a game's own.
+///
+/// A chunk of baked stamps goes by its number, which is its index in the [`StampIndex`].
 #[derive(Debug)]
 pub struct StampStream {
-    /// The owner reports to it the loads that fail.
+    /// The state of each chunk. The owner reports to it the loads that fail.
     pub streamer: Streamer<usize>,
-    /// Where the picture must be the very ground that queries give.
+    /// The areas in which the picture must be the very ground that queries give.
+    // RENAME: exact_areas
     pub exact: Vec<Area>,
-    overlay: Overlay,
+    overlay: StampOverlay,
+    /// Whether the world has stamps, and their index has yet to arrive.
     awaits_index: bool,
-    /// The number of each sheet, over all the ground from which it shows.
-    reaches: Index<usize>,
-    sheets: QuickMap<usize, Sheet>,
-    places: Option<Vec<DVec2>>,
-    dirt: Vec<Dirt>,
+    /// The number of each chunk, over all the ground from which it can be seen.
+    visible_from: Index<usize>,
+    /// The loaded chunks, by number.
+    chunks: QuickMap<usize, Sheet>,
+    /// The places that the wanted chunks were last worked out for.
+    planned_places: Option<Vec<DVec2>>,
+    /// What had changed when this frame began.
+    dirty_regions: Vec<Dirt>,
 }
 
-fn streamer() -> Streamer<usize> {
+/// A streamer that knows no chunk yet, with the default budget.
+fn new_streamer() -> Streamer<usize> {
     let mut streamer = Streamer::default();
     streamer.set_limits(Pool::STAMPS, Pool::STAMPS.default_limits());
     streamer
 }
 
-fn loading(sheet: &SheetInfo) -> Dirt {
-    Dirt { area: sheet.area, size: sheet.largest, reshapes: true, is_edit: false }
+/// The region that changes when a chunk streams in or out.
+fn streamed_region(chunk: &SheetInfo) -> Dirt {
+    Dirt { area: chunk.area, size: chunk.largest, reshapes: true, is_edit: false }
+}
+
+/// The region that changes when a new bake replaces a chunk. It changes at once, without morphing.
+fn edited_region(chunk: &SheetInfo) -> Dirt {
+    Dirt { is_edit: true, ..streamed_region(chunk) }
 }
 
 impl StampStream {
     pub(crate) fn new(manifest: &Manifest) -> Self {
         Self {
-            streamer: streamer(),
+            streamer: new_streamer(),
             exact: Vec::new(),
-            overlay: Overlay::new(manifest),
-            awaits_index: manifest.stamps.is_some(),
-            reaches: Index::default(),
-            sheets: QuickMap::default(),
-            places: None,
-            dirt: Vec::new(),
+            overlay: StampOverlay::new(manifest),
+            awaits_index: manifest.section(sections::STAMPS).is_some(),
+            visible_from: Index::default(),
+            chunks: QuickMap::default(),
+            planned_places: None,
+            dirty_regions: Vec::new(),
         }
     }
 
-    /// The sheets that are loaded.
+    /// The index's entry for each chunk that is loaded.
+    // RENAME: loaded_chunks
     pub fn sheets_at_hand(&self) -> Vec<SheetInfo> {
-        self.sheets.keys().map(|&number| self.overlay.index.sheets[number]).collect()
+        self.chunks.keys().map(|&number| *self.info(number)).collect()
+    }
+
+    fn info(&self, number: usize) -> &SheetInfo {
+        &self.overlay.index().sheets[number]
     }
 
     /// Makes all that depends on the ground in `area` look at it again.
-    pub(crate) fn ground_moved(&mut self, area: Area) {
-        self.overlay.dirt.push(Dirt { area, size: f32::MAX, reshapes: true, is_edit: true });
+    pub(crate) fn mark_ground_dirty(&mut self, area: Area) {
+        let region = Dirt { area, size: f32::MAX, reshapes: true, is_edit: true };
+        self.overlay.dirty_regions.push(region);
     }
 
-    /// Takes the file that a manifest names, and some of its sheets. Those at hand that it still has stay.
+    /// Takes the index that a manifest names, and some of its chunks by number. Loaded chunks that it still has stay.
     ///
-    /// The owner drops the loads that are under way, and must follow each object of a save again.
-    pub fn set_index(&mut self, index: StampIndex, sheets: Vec<(usize, Sheet)>) {
-        let edited = |sheet: &SheetInfo| Dirt { is_edit: true, ..loading(sheet) };
-        for (number, sheet) in std::mem::take(&mut self.sheets) {
-            let old = self.overlay.index.sheets[number];
-            match index.sheets.iter().position(|new| *new == old) {
-                Some(number) => _ = self.sheets.insert(number, sheet),
-                None => {
-                    self.overlay.dirt.push(edited(&old));
-                    self.uncount(&sheet);
+    /// The owner drops the loads that are under way, and must [sync the save](Self::sync_save) again.
+    pub fn set_index(&mut self, index: StampIndex, chunks: Vec<(usize, Sheet)>) {
+        // A chunk that is in both indices may have another number in the new one.
+        for (old_number, chunk) in std::mem::take(&mut self.chunks) {
+            let info = *self.info(old_number);
+            if let Some(number) = index.sheets.iter().position(|new| *new == info) {
+                self.chunks.insert(number, chunk);
+            } else {
+                self.overlay.dirty_regions.push(edited_region(&info));
+                self.uncount_reshaped(&chunk);
+            }
+        }
+        for (number, chunk) in chunks {
+            self.overlay.dirty_regions.push(edited_region(&index.sheets[number]));
+            self.insert_chunk(number, chunk);
+        }
+
+        // A stamp shows as far as the clipmap level whose texels are its size.
+        self.visible_from = Index::default();
+        for (number, chunk) in index.sheets.iter().enumerate() {
+            let distance = f64::from(chunk.largest * WINDOW_TEXELS as f32 / 2.0);
+            let area = chunk.area.grown(distance.max(MIN_LOAD_DISTANCE));
+            self.visible_from.insert(area, area.size().max_element() as f32, number);
+        }
+        self.streamer = new_streamer();
+        self.overlay.set_index(index);
+        self.awaits_index = false;
+        self.planned_places = None;
+    }
+
+    /// Unloads what is not needed, and returns the number and file of each chunk to load, the most urgent first.
+    pub fn request(&mut self, now: Duration, places: &[DVec2]) -> Vec<(usize, ContentId)> {
+        let mut loads = LoadRecorder::<usize>::default();
+        if !self.is_planned_for(places) {
+            self.plan(places);
+            // The streamer never heard of chunks that were kept from an earlier index.
+            let unwanted = self.chunks.keys().filter(|&&number| !self.streamer.knows(number));
+            loads.unloaded.extend(unwanted);
+        }
+        self.streamer.update(now, &mut loads);
+
+        for number in loads.unloaded {
+            if let Some(chunk) = self.chunks.remove(&number) {
+                self.overlay.dirty_regions.push(streamed_region(self.info(number)));
+                self.uncount_reshaped(&chunk);
+            }
+        }
+        let mut to_load = Vec::new();
+        for number in loads.started {
+            if self.chunks.contains_key(&number) {
+                self.streamer.loaded(number);
+            } else {
+                to_load.push((number, self.info(number).id));
+            }
+        }
+        to_load
+    }
+
+    /// Whether every place is close to where it was at the last plan.
+    fn is_planned_for(&self, places: &[DVec2]) -> bool {
+        let Some(planned) = &self.planned_places else { return false };
+        planned.len() == places.len()
+            && planned.iter().zip(places).all(|(old, new)| old.distance(*new) < REPLAN_DISTANCE)
+    }
+
+    /// Tells the streamer which chunks can be seen from `places`. Those whose stamps look largest come first.
+    fn plan(&mut self, places: &[DVec2]) {
+        let infos = &self.overlay.index().sheets;
+        let mut visible: Vec<(f64, usize)> = Vec::new();
+        for &place in places {
+            self.visible_from.visit(Area::around(place, 0.0), 0.0, |&number| {
+                let info = &infos[number];
+                visible.push((info.area.distance(place) / f64::from(info.largest), number));
+            });
+        }
+        visible.sort_by(|(a_distance, a_number), (b_distance, b_number)| {
+            a_distance.total_cmp(b_distance).then(a_number.cmp(b_number))
+        });
+
+        let mut seen = BTreeSet::new();
+        let mut requests = Vec::new();
+        for (_, number) in visible {
+            if seen.insert(number) {
+                requests.push(Request { key: number, is_optional: false });
+            }
+        }
+        self.streamer.want(requests, |number| Cost {
+            pool: Pool::STAMPS,
+            bytes: infos[number].bytes,
+            needs: Vec::new(),
+        });
+        self.planned_places = Some(places.to_vec());
+    }
+
+    /// Takes a chunk that has loaded, and returns the objects to [sync](Self::sync_save) again.
+    pub fn loaded(&mut self, number: usize, chunk: Sheet) -> Vec<ObjectId> {
+        let moved = self.overlay.moved_unadopted.keys().copied();
+        let to_sync = moved.filter(|&id| chunk.has_copy(id)).collect();
+        self.overlay.dirty_regions.push(streamed_region(self.info(number)));
+        self.insert_chunk(number, chunk);
+        self.streamer.loaded(number);
+        to_sync
+    }
+
+    fn insert_chunk(&mut self, number: usize, chunk: Sheet) {
+        for primitive in chunk.primitives.items() {
+            self.overlay.reshaped.add(primitive);
+        }
+        if let Some(replaced) = self.chunks.insert(number, chunk) {
+            self.uncount_reshaped(&replaced);
+        }
+    }
+
+    /// Takes the primitives of a chunk that has gone out of the table of reshaped cells.
+    fn uncount_reshaped(&mut self, chunk: &Sheet) {
+        for primitive in chunk.primitives.items() {
+            self.overlay.reshaped.remove(primitive);
+        }
+    }
+
+    /// Adds, replaces or removes a stamp that is in no save. `owner` is a number of the caller's choice.
+    // RENAME: set_stamp
+    pub fn set(&mut self, owner: u64, stamp: Option<(Placement, &Stamp)>) {
+        self.overlay.set_stamps(Owner::Other(owner), stamp);
+    }
+
+    /// Brings the stamps of some objects into line with a save. With no `ids`, that is all that it names.
+    // RENAME: sync_save
+    pub fn follow(&mut self, save: &Save, ids: Option<&[ObjectId]>) {
+        let mut sync = |id: ObjectId| self.overlay.sync_object(id, save, self.chunks.values());
+        match ids {
+            Some(ids) => {
+                for &id in ids {
+                    sync(id);
+                }
+            }
+            None => {
+                for id in save.ids() {
+                    sync(id);
                 }
             }
         }
-        self.overlay.dirt.extend(sheets.iter().map(|(number, _)| edited(&index.sheets[*number])));
-        sheets.into_iter().for_each(|(number, sheet)| self.hold(number, sheet));
-        (self.streamer, self.reaches) = (streamer(), Index::default());
-        for (number, sheet) in index.sheets.iter().enumerate() {
-            let area = sheet
-                .area
-                .grown(f64::from(sheet.largest * WINDOW_TEXELS as f32 / 2.0).max(LEAST_REACH));
-            self.reaches.insert(area, area.size().max_element() as f32, number);
-        }
-        self.overlay.set_index(index);
-        (self.awaits_index, self.places) = (false, None);
     }
 
-    /// Unloads what is not needed, and returns the sheets to load, the most urgent first.
-    pub fn request(&mut self, now: Duration, places: &[DVec2]) -> Vec<(usize, ContentId)> {
-        let (infos, mut loads) = (&self.overlay.index.sheets, Loads::<usize>::default());
-        let is_as_before = |old: &Vec<DVec2>| {
-            old.len() == places.len()
-                && old.iter().zip(places).all(|(old, new)| old.distance(*new) < STRIDE)
-        };
-        if !self.places.as_ref().is_some_and(is_as_before) {
-            let mut wanted = Vec::new();
-            for &place in places {
-                self.reaches.visit(Area::around(place, 0.0), 0.0, |&number| {
-                    wanted.push((
-                        infos[number].area.distance(place) / f64::from(infos[number].largest),
-                        number,
-                    ))
-                });
-            }
-            wanted.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-            let mut seen = BTreeSet::new();
-            let wanted = wanted
-                .into_iter()
-                .filter(|&(_, key)| seen.insert(key))
-                .map(|(_, key)| Request { key, is_optional: false });
-            self.streamer.want(wanted.collect(), |number| Cost {
-                pool: Pool::STAMPS,
-                bytes: infos[number].bytes,
-                needs: Vec::new(),
-            });
-            self.places = Some(places.to_vec());
-            loads
-                .unloaded
-                .extend(self.sheets.keys().filter(|&&number| !self.streamer.knows(number)));
-        }
-        self.streamer.update(now, &mut loads);
-        for number in loads.unloaded {
-            if let Some(sheet) = self.sheets.remove(&number) {
-                self.overlay.dirt.push(loading(&self.overlay.index.sheets[number]));
-                self.uncount(&sheet);
-            }
-        }
-        let (kept, started): (Vec<_>, Vec<_>) =
-            loads.started.into_iter().partition(|number| self.sheets.contains_key(number));
-        kept.into_iter().for_each(|number| self.streamer.loaded(number));
-        started.into_iter().map(|number| (number, self.overlay.index.sheets[number].id)).collect()
-    }
-
-    /// Takes a sheet that has loaded, and returns the objects that must be followed again.
-    pub fn loaded(&mut self, number: usize, sheet: Sheet) -> Vec<ObjectId> {
-        let found = self
-            .overlay
-            .strays
-            .keys()
-            .copied()
-            .filter(|id| sheet.prefabs.contains_key(id))
-            .collect();
-        self.overlay.dirt.push(loading(&self.overlay.index.sheets[number]));
-        self.hold(number, sheet);
-        self.streamer.loaded(number);
-        found
-    }
-
-    fn hold(&mut self, number: usize, sheet: Sheet) {
-        sheet.marks.items().for_each(|mark| self.overlay.reshaped.add(mark));
-        if let Some(replaced) = self.sheets.insert(number, sheet) {
-            self.uncount(&replaced);
-        }
-    }
-
-    fn uncount(&mut self, sheet: &Sheet) {
-        sheet.marks.items().for_each(|mark| self.overlay.reshaped.remove(mark));
-    }
-
-    /// Adds, replaces or removes a stamp that is in no save.
-    pub fn set(&mut self, owner: u64, stamp: Option<(Placement, &Stamp)>) {
-        self.overlay.set(Owner::Other(owner), stamp);
-    }
-
-    /// Brings the stamps of some objects, or else of all that a save names, into line with it.
-    pub fn follow(&mut self, save: &Save, ids: Option<&[ObjectId]>) {
-        for id in
-            ids.unwrap_or_default().iter().copied().chain(save.ids().take_while(|_| ids.is_none()))
-        {
-            self.overlay.follow(id, save, self.sheets.values());
-        }
-    }
-
-    /// Makes all that has changed since the last call the frame's [`Self::dirt`].
+    /// Makes all that has changed since the last call this frame's dirty regions.
     pub(crate) fn begin_frame(&mut self) {
-        self.dirt = std::mem::take(&mut self.overlay.dirt);
+        self.dirty_regions = self.overlay.take_dirty_regions();
     }
 
-    /// What had changed at the latest selection.
+    /// The regions in which stamps had changed when the terrain's patches were last selected.
+    // RENAME: dirty_regions
     pub fn dirt(&self) -> &[Dirt] {
-        &self.dirt
+        &self.dirty_regions
     }
 
     /// Whose stamps were refused since the last call, and why.
+    // RENAME: take_errors
     pub fn take_faults(&mut self) -> Vec<(Owner, String)> {
-        std::mem::take(&mut self.overlay.faults)
+        self.overlay.take_errors()
     }
 
     /// The stamps that each copy of a prefab brings, with their places in it.
+    // RENAME: prefab_stamps
     pub fn of_prefab(&self, name: &str) -> &[(Placement, Stamp)] {
-        self.overlay.index.prefabs.get(name).map_or(&[], Vec::as_slice)
+        self.overlay.index().prefabs.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether no stamp is at hand.
+    /// Whether no stamp is loaded, of the world's or the game's.
     pub fn is_empty(&self) -> bool {
-        self.overlay.own.is_empty() && self.sheets.is_empty()
+        self.overlay.game_primitives.is_empty() && self.chunks.is_empty()
     }
 
-    /// Whether there is no stamp, at hand or still to load.
+    /// Whether the world and the game have no stamp at all, loaded or still to load.
     #[inline]
-    pub(crate) fn never_has_any(&self) -> bool {
-        self.overlay.own.is_empty() && self.overlay.sheets.is_empty() && !self.awaits_index
+    pub(crate) fn has_none_anywhere(&self) -> bool {
+        self.overlay.game_primitives.is_empty()
+            && self.overlay.chunk_areas.is_empty()
+            && !self.awaits_index
     }
 
     /// How many files are wanted and not yet in.
@@ -222,28 +279,29 @@ impl StampStream {
 
     /// Whether the game has reshaped any of `area`, so that it may differ from the bake.
     pub fn is_edited(&self, area: Area) -> bool {
-        let mut any = false;
-        self.overlay.own.visit(area, 0.0, |mark| any |= mark.has_relief());
-        self.overlay.sheets.visit(area, 0.0, |number| {
-            self.sheets.get(number).into_iter().for_each(|sheet| {
-                sheet.marks.visit(area, 0.0, |mark| any |= self.overlay.is_hidden(mark))
-            });
+        let overlay = &self.overlay;
+        let mut is_edited = false;
+        overlay.game_primitives.visit(area, 0.0, |primitive| is_edited |= primitive.has_relief());
+        overlay.chunk_areas.visit(area, 0.0, |number| {
+            if let Some(chunk) = self.chunks.get(number) {
+                chunk.primitives.visit(area, 0.0, |baked| is_edited |= overlay.is_hidden(baked));
+            }
         });
-        any
+        is_edited
     }
 }
 
 impl MarkSource for StampStream {
     fn lattice(&self) -> &Lattice {
-        &self.overlay.lattice
+        self.overlay.lattice()
     }
 
     fn max_depth(&self) -> f32 {
-        self.overlay.max_depth
+        self.overlay.max_depth()
     }
 
     fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&Mark)) {
-        self.overlay.visit(area, smallest, |number| self.sheets.get(&number), each);
+        self.overlay.visit(area, smallest, |number| self.chunks.get(&number), each);
     }
 
     #[inline]
@@ -252,12 +310,12 @@ impl MarkSource for StampStream {
     }
 
     fn is_complete(&self, area: Area) -> bool {
-        let mut all = !self.awaits_index;
+        let mut is_complete = !self.awaits_index;
         // A file that cannot be read has been logged, and must not hold a game up for ever.
-        self.overlay.sheets.visit(area, 0.0, |&number| {
-            all &= self.sheets.contains_key(&number)
-                || self.streamer.outlook(number) == Outlook::Failed
+        self.overlay.chunk_areas.visit(area, 0.0, |&number| {
+            is_complete &= self.chunks.contains_key(&number)
+                || self.streamer.outlook(number) == Outlook::Failed;
         });
-        all
+        is_complete
     }
 }

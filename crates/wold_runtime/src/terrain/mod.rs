@@ -1,8 +1,9 @@
-//! Keeps the tiles that some views need, and says which patches to draw.
+//! Keeps the terrain tiles that some views need, and says which patches to draw.
 
-mod renewal;
+mod hot_reload;
+mod store;
 
-pub use renewal::Renewal;
+pub use hot_reload::Renewal;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,20 +11,21 @@ use std::time::Duration;
 use glam::DVec2;
 use wold_core::{ContentId, Grid, TileKey};
 use wold_format::Manifest;
-use wold_stream::{Backend, Cost, Limits, Outlook, Pool, Request, Streamer};
-use wold_terrain::lod::{Detail, KeyMap, Patch, Selection, Stamping, View, wanted_tiles};
+use wold_stream::{Cost, Limits, Outlook, Pool, Request, Streamer};
+use wold_terrain::lod::{Detail, Patch, Selection, Stamping, View, wanted_tiles};
 use wold_terrain::marks::MarkSource;
-use wold_terrain::{Terrain, Tile, TileSource, sector_height};
+use wold_terrain::{PATCH_CELLS, Terrain, Tile, TileSource, sector_height};
 
+use self::store::{TileBackend, TileStore};
 use crate::stamps::StampStream;
 
 /// A tile for the owner of a [`TerrainStream`] to read and decode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TileLoad {
-    /// Which tile.
+    /// The tile to load.
     pub key: TileKey,
-    /// Which file.
+    /// The tile's file.
     pub id: ContentId,
     /// A number below the stream's capacity that is this tile's alone until it is unloaded.
     pub slot: u32,
@@ -32,32 +34,15 @@ pub struct TileLoad {
 /// The terrain around some views, under a budget. It does no I/O and keeps no clock.
 #[derive(Debug)]
 pub struct TerrainStream {
-    /// Its stamps, whose files the owner loads too.
+    /// The world's stamps, whose files the owner loads too.
     pub stamps: StampStream,
     grid: Grid,
     tile_bytes: u64,
     streamer: Streamer<TileKey>,
     selection: Selection,
-    store: Store,
+    store: TileStore,
     /// Whether a resident tile may be another bake's.
     may_be_stale: bool,
-}
-
-#[derive(Debug)]
-struct Store {
-    roots: KeyMap<ContentId>,
-    /// Loading and resident tiles. Each one's ancestors are resident.
-    held: KeyMap<Held>,
-    free_slots: Vec<u32>,
-    cancelled: Vec<TileKey>,
-}
-
-#[derive(Debug)]
-struct Held {
-    id: ContentId,
-    slot: u32,
-    tile: Option<Arc<Tile>>,
-    children: [Option<ContentId>; 4],
 }
 
 impl TerrainStream {
@@ -68,7 +53,8 @@ impl TerrainStream {
     pub fn new(manifest: &Manifest, capacity: u32, tile_bytes: u64) -> Self {
         let capacity = capacity.max(Self::MIN_CAPACITY);
         let tile_bytes = tile_bytes.max(1);
-        let (mut streamer, bytes) = (Streamer::default(), u64::from(capacity) * tile_bytes);
+        let bytes = u64::from(capacity) * tile_bytes;
+        let mut streamer = Streamer::default();
         streamer.set_limits(Pool::TERRAIN, Limits { soft: bytes, hard: bytes });
         Self {
             stamps: StampStream::new(manifest),
@@ -77,16 +63,11 @@ impl TerrainStream {
             streamer,
             selection: Selection::default(),
             may_be_stale: false,
-            store: Store {
-                roots: manifest.grid.roots().zip(manifest.roots.iter().copied()).collect(),
-                held: KeyMap::default(),
-                free_slots: (0..capacity).rev().collect(),
-                cancelled: Vec::new(),
-            },
+            store: TileStore::new(manifest, capacity),
         }
     }
 
-    /// Unused tiles go after `keep`, or at once above `soft_bytes`.
+    /// Has unused tiles unloaded after `keep`, or at once while more than `soft_bytes` are held.
     pub fn keep_unused(&mut self, keep: Duration, soft_bytes: u64) {
         let hard = self.streamer.limits(Pool::TERRAIN).hard;
         self.streamer.set_limits(Pool::TERRAIN, Limits { soft: soft_bytes, hard });
@@ -97,24 +78,25 @@ impl TerrainStream {
     ///
     /// `views` may include places where a camera is expected soon.
     pub fn request(&mut self, now: Duration, views: &[View], detail: Detail) -> Vec<TileLoad> {
-        let wanted = (wanted_tiles(&self.grid, views, detail, &self.store).into_iter())
-            .filter(|&key| self.store.id_of(key).is_some())
+        let wanted = wanted_tiles(&self.grid, views, detail, &self.store)
+            .into_iter()
+            .filter(|&key| self.store.file_of(key).is_some())
             .map(|key| Request { key, is_optional: false });
-        let (top, bytes) = (self.grid.top_level(), self.tile_bytes);
+        let top_level = self.grid.top_level();
         self.streamer.want(wanted.collect(), |key| {
-            let needs = (key.level < top).then(|| key.parent()).into_iter().collect();
-            Cost { pool: Pool::TERRAIN, bytes, needs }
+            let needs = if key.level < top_level { vec![key.parent()] } else { Vec::new() };
+            Cost { pool: Pool::TERRAIN, bytes: self.tile_bytes, needs }
         });
-        self.store.cancelled.clear();
+        self.store.to_cancel.clear();
         let mut backend =
-            Loads { store: &mut self.store, selection: &self.selection, started: Vec::new() };
+            TileBackend { store: &mut self.store, selection: &self.selection, started: Vec::new() };
         self.streamer.update(now, &mut backend);
         backend.started
     }
 
     /// The loads that the latest request found to be in the way. They may end with [`Self::cancelled`].
     pub fn to_cancel(&self) -> &[TileKey] {
-        &self.store.cancelled
+        &self.store.to_cancel
     }
 
     /// Records that a load ended early.
@@ -130,11 +112,13 @@ impl TerrainStream {
 
     /// Takes a tile that has been loaded, with the ids of its children.
     pub fn loaded(&mut self, load: TileLoad, tile: Tile, children: [Option<ContentId>; 4]) {
-        if let Some(held) = self.store.held.get_mut(&load.key) {
-            *held = Held { id: load.id, slot: held.slot, tile: Some(Arc::new(tile)), children };
-            self.streamer.loaded(load.key);
-            self.may_be_stale |= self.store.id_of(load.key) != Some(load.id);
-        }
+        let Some(entry) = self.store.entries.get_mut(&load.key) else { return };
+        entry.id = load.id;
+        entry.tile = Some(Arc::new(tile));
+        entry.children = children;
+        self.streamer.loaded(load.key);
+        // A new bake may have come while the tile was loading.
+        self.may_be_stale |= self.store.file_of(load.key) != Some(load.id);
     }
 
     /// Records that a load failed. The tile's parent is drawn, and it is tried again later.
@@ -153,7 +137,8 @@ impl TerrainStream {
         self.stamps.begin_frame();
         let stamping =
             Stamping { marks: &self.stamps, dirt: self.stamps.dirt(), exact: &self.stamps.exact };
-        let stamping = (!self.stamps.is_empty() && !views.is_empty()).then_some(stamping);
+        let has_stamps_to_show = !self.stamps.is_empty() && !views.is_empty();
+        let stamping = has_stamps_to_show.then_some(stamping);
         self.selection.update_stamped(
             seconds,
             &self.grid,
@@ -171,17 +156,17 @@ impl TerrainStream {
 
     /// The slot of a resident tile.
     pub fn slot(&self, key: TileKey) -> Option<u32> {
-        self.store.held.get(&key).filter(|held| held.tile.is_some()).map(|held| held.slot)
+        self.store.entries.get(&key).filter(|entry| entry.tile.is_some()).map(|entry| entry.slot)
     }
 
     /// Heights, normals, materials and rays, from the tiles and stamps that are resident.
     #[inline]
     pub fn terrain(&self) -> Terrain<'_> {
         let untouched = Terrain::new(&self.grid, &self.store);
-        if self.stamps.never_has_any() { untouched } else { untouched.with_marks(&self.stamps) }
+        if self.stamps.has_none_anywhere() { untouched } else { untouched.with_marks(&self.stamps) }
     }
 
-    /// What [`Self::terrain`] gives for a height, but quicker.
+    /// The height that [`Self::terrain`] gives at a position, but quicker.
     #[inline]
     pub fn height(&self, position: DVec2) -> Option<f64> {
         let untouched = sector_height(&self.grid, position, |key| self.store.lend(key));
@@ -213,65 +198,9 @@ impl TerrainStream {
     pub fn covers_world(&self) -> bool {
         let fine = self.stamps.lattice().fine;
         let cells = |patch: &Patch| {
-            let part = patch.node.samples(wold_terrain::PATCH_CELLS).intersection(&fine.samples)?;
+            let part = patch.node.samples(PATCH_CELLS).intersection(&fine.samples)?;
             self.slot(patch.tile).map(|_| (part.width() - 1) * (part.height() - 1))
         };
         self.patches().iter().filter_map(cells).sum::<usize>() == fine.cells().area()
-    }
-}
-
-impl Store {
-    fn id_of(&self, key: TileKey) -> Option<ContentId> {
-        self.roots
-            .get(&key)
-            .copied()
-            .or_else(|| self.held.get(&key.parent())?.children[key.quadrant()])
-    }
-
-    fn release(&mut self, key: TileKey) {
-        self.free_slots.extend(self.held.remove(&key).map(|held| held.slot));
-    }
-}
-
-impl TileSource for Store {
-    fn tile(&self, key: TileKey) -> Option<Arc<Tile>> {
-        self.held.get(&key)?.tile.clone()
-    }
-
-    #[inline]
-    fn lend(&self, key: TileKey) -> Option<&Tile> {
-        self.held.get(&key)?.tile.as_deref()
-    }
-}
-
-struct Loads<'a> {
-    store: &'a mut Store,
-    selection: &'a Selection,
-    started: Vec<TileLoad>,
-}
-
-impl Backend<TileKey> for Loads<'_> {
-    fn start(&mut self, key: TileKey) {
-        let id = self.store.id_of(key).expect("a wanted tile's parent is wanted too, so it stays");
-        let slot = self.store.free_slots.pop().expect("the budget is one slot for each tile");
-        self.store.held.insert(key, Held { id, slot, tile: None, children: [None; 4] });
-        self.started.push(TileLoad { key, id, slot });
-    }
-
-    fn cancel(&mut self, key: TileKey) {
-        self.store.cancelled.push(key);
-    }
-
-    /// The worker has uploaded it already.
-    fn create(&mut self, _: TileKey, _: u64) -> bool {
-        true
-    }
-
-    fn unload(&mut self, key: TileKey) {
-        self.store.release(key);
-    }
-
-    fn in_use(&self, key: TileKey) -> bool {
-        self.selection.uses(key)
     }
 }

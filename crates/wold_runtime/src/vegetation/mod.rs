@@ -1,14 +1,22 @@
 //! A world's vegetation: the baked, less what a game has felled, and what it has planted.
+//!
+//! Each layer is cut into square cells of instances. A cell is either stored by the bake, or
+//! scattered at run time from the probability maps of the sectors beneath it.
 
-mod garden;
+mod cell_builder;
+mod changes;
+mod hot_reload;
+mod instances;
 mod plan;
-mod play;
-mod renewal;
-mod sowing;
+mod planted;
 mod stream;
 mod stumps;
 
-pub use play::{Standing, planted_layer, planted_plot, standing};
-pub use sowing::Sowing;
+pub use cell_builder::Sowing;
+pub use instances::{CellView, Standing};
+pub use planted::{planted_cell, planted_layer};
 pub use stream::{Held, Key, Load, Loaded, VegetationStream};
-pub use stumps::felled;
+pub use stumps::felled_places;
+
+/// The index of a layer, and the place of one of its cells.
+type CellKey = (usize, [i32; 2]);

@@ -1,22 +1,23 @@
-//! Finds the trees that a save has felled in a plot.
+//! Finds the trees that a save has felled in a vegetation cell.
 
 use wold_core::Rect;
 use wold_save::Save;
 use wold_vegetation::{Address, Layer, Plot, Stumps};
 
-/// The places of the felled instances of `layer` in the plot `at`, in order.
+/// The places of the felled instances of `layer` in the cell `at`, in order.
 ///
 /// `world_layers` are all the layers of the baked world.
-pub fn felled(
+pub fn felled_places(
     save: &Save,
     world_layers: &[Layer],
     layer: &Layer,
     at: [i32; 2],
-    plot: &Plot,
+    cell: &Plot,
 ) -> Vec<[u16; 2]> {
     if layer.is_detail {
         return Vec::new();
     }
+    // How many of the layers that can be felled an id could belong to.
     let layers_with = |address: Address| {
         let solid = world_layers.iter().filter(|other| !other.is_detail);
         solid.filter(move |other| address.is_of(other)).count()
@@ -28,19 +29,19 @@ pub fn felled(
         return own.map(|address| address.place).collect();
     }
     // A stump of no layer is that of one that was renamed by hand, which could be any.
-    let counts = |address: &Address| address.is_of(layer) || layers_with(*address) == 0;
+    let is_relevant = |address: &Address| address.is_of(layer) || layers_with(*address) == 0;
     let mut stumps = Stumps::default();
-    stumps.inside.extend(save.destroyed_in(at).filter(counts).map(|address| address.place));
+    stumps.inside.extend(save.destroyed_in(at).filter(is_relevant).map(|address| address.place));
     if !stumps.inside.is_empty() {
         for neighbour in neighbourhood(at).filter(|&neighbour| neighbour != at) {
-            let addresses = save.destroyed_in(neighbour).filter(counts);
+            let addresses = save.destroyed_in(neighbour).filter(is_relevant);
             stumps.around.extend(addresses.map(|stump| layer.position(neighbour, stump.place)));
         }
     }
-    stumps.felled(layer, at, plot)
+    stumps.felled(layer, at, cell)
 }
 
-/// A plot and the eight around it.
+/// The place of a cell, and those of the eight around it.
 pub(super) fn neighbourhood(at: [i32; 2]) -> impl Iterator<Item = [i32; 2]> {
     Rect { first: at, last: at }.grown(1).points()
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use wold_mesh::{Level, Solid};
 
-use super::{
-    Catalogue, ColliderFile, GeometryFile, MaterialFile, ModelFile, StandInFile, TINY_SIZE,
-    ZoneFile,
+use crate::{
+    Catalogue, ColliderFile, GeometryFile, MaterialFile, ModelFile, SheetFile, StandInFile,
+    TINY_SIZE, ZoneFile,
 };
-use crate::stamps::SheetFile;
 
 /// No resource needs itself, or one that is not there.
-pub(super) fn catalogue(catalogue: &Catalogue) -> bool {
+pub(crate) fn catalogue(catalogue: &Catalogue) -> bool {
+    // A topological sort: each round reaches the resources whose needs have all been reached.
     let mut reached = BTreeSet::new();
     while reached.len() < catalogue.resources.len() {
         let before = reached.len();
@@ -27,14 +27,16 @@ pub(super) fn catalogue(catalogue: &Catalogue) -> bool {
     true
 }
 
-pub(super) fn zone(zone: &ZoneFile) -> bool {
+/// Every object's blueprint and properties are in the zone.
+pub(crate) fn zone(zone: &ZoneFile) -> bool {
     zone.objects.iter().all(|object| {
         (object.blueprint as usize) < zone.blueprints.len()
             && (object.properties as usize) < zone.properties.len()
     })
 }
 
-pub(super) fn stand_in(file: &StandInFile) -> bool {
+/// Every copy's proxy mesh is in the file, and every corner is in its mesh.
+pub(crate) fn stand_in(file: &StandInFile) -> bool {
     file.copies.iter().all(|&(_, sketch, _)| (sketch as usize) < file.sketches.len())
         && file.sketches.iter().all(|sketch| {
             let mut corners = sketch.triangles.iter().flat_map(|&(corners, _)| corners);
@@ -42,7 +44,8 @@ pub(super) fn stand_in(file: &StandInFile) -> bool {
         })
 }
 
-pub(super) fn model(ModelFile { model, geometries, materials, slots }: &ModelFile) -> bool {
+/// Every node, skin, geometry and material that the model names exists, and parents come first.
+pub(crate) fn model(ModelFile { model, geometries, materials, slots }: &ModelFile) -> bool {
     let joints = model.skins.iter().flat_map(|skin| &skin.joints).map(|&(node, _)| node);
     let moved = model.animations.iter().flat_map(|clip| &clip.channels).map(|channel| channel.node);
     slots.len() == materials.len()
@@ -57,19 +60,22 @@ pub(super) fn model(ModelFile { model, geometries, materials, slots }: &ModelFil
         })
 }
 
-pub(super) fn geometry(GeometryFile(levels): &GeometryFile) -> bool {
+/// There is a level of detail, and every index has a vertex.
+pub(crate) fn geometry(GeometryFile(levels): &GeometryFile) -> bool {
     !levels.is_empty()
         && levels.iter().all(|Level { shape, .. }| {
             shape.indices.iter().all(|&index| (index as usize) < shape.positions.len())
         })
 }
 
-pub(super) fn material(MaterialFile { material, textures }: &MaterialFile) -> bool {
+/// Every map's texture exists, and every fallback has the right size.
+pub(crate) fn material(MaterialFile { material, textures }: &MaterialFile) -> bool {
     material.maps.iter().all(|map| map.image < textures.len())
         && textures.iter().all(|(_, tiny)| tiny.len() == 4 * (TINY_SIZE * TINY_SIZE) as usize)
 }
 
-pub(super) fn collider(ColliderFile(solids): &ColliderFile) -> bool {
+/// Every corner of a triangle has a position.
+pub(crate) fn collider(ColliderFile(solids): &ColliderFile) -> bool {
     solids.iter().all(|solid| match solid {
         Solid::Mesh { positions, triangles } => {
             triangles.iter().flatten().all(|&corner| (corner as usize) < positions.len())
@@ -78,10 +84,10 @@ pub(super) fn collider(ColliderFile(solids): &ColliderFile) -> bool {
     })
 }
 
-/// A mark is filed in cells of about its size, and would fill any number if it understated that.
-pub(super) fn sheet(sheet: &SheetFile) -> bool {
-    sheet.marks.iter().all(|mark| {
-        let sides = 0.0..=16.0 * f64::from(mark.size) + 1.0;
-        mark.area.size().to_array().iter().all(|side| sides.contains(side))
+/// No stamp primitive understates its size. Each is filed in cells of about that size, and would fill any number.
+pub(crate) fn stamp_chunk(chunk: &SheetFile) -> bool {
+    chunk.marks.iter().all(|primitive| {
+        let sides = 0.0..=16.0 * f64::from(primitive.size) + 1.0;
+        primitive.area.size().to_array().iter().all(|side| sides.contains(side))
     })
 }

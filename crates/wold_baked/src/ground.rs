@@ -1,0 +1,117 @@
+//! The ground of a baked world: its tiles and stamps, read as queries need them.
+
+use std::convert::Infallible;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use quick_cache::sync::Cache;
+use wold_core::{ContentId, Error, Raster, Rect, Result, SECTOR_CELLS, TileKey};
+use wold_format::{Kind, REBAKE, SheetFile, TileFile};
+use wold_runtime::stamps::Sheet;
+use wold_terrain::marks::{Lattice, Mark, MarkSource};
+use wold_terrain::{Area, Terrain, Tile, TileSource};
+
+use crate::BakedWorld;
+
+/// A tile in memory, with the files of the tiles beneath it.
+#[derive(Clone, Debug)]
+pub(crate) struct CachedTile {
+    tile: Arc<Tile>,
+    children: [Option<ContentId>; 4],
+}
+
+impl BakedWorld {
+    /// Heights, normals, materials and rays, with the world's stamps and the game's.
+    pub fn terrain(&self) -> Terrain<'_> {
+        Terrain::new(&self.manifest().grid, self).with_marks(self)
+    }
+
+    /// A sector's own tile, or why it cannot be read.
+    pub fn sector(&self, [x, z]: [i32; 2]) -> Result<Arc<Tile>> {
+        if let Some(tile) = self.tile(TileKey { level: 0, x, z }) {
+            return Ok(tile);
+        }
+        Err(self.take_faults().pop().unwrap_or_else(|| {
+            Error::new(self.folder(), format!("sector {x},{z} cannot be read"), REBAKE)
+        }))
+    }
+
+    /// The heights over `rect` before stamps, in steps. `rect` must lie inside the world.
+    ///
+    /// A damaged sector is an error here: no coarser tile answers for it.
+    pub fn heights(&self, rect: Rect) -> Result<Raster<i32>> {
+        let sectors = self.manifest().grid.tiles(0);
+        let mut heights = Raster::filled(rect, 0);
+        for sector in rect.sectors().points() {
+            let [x, z] = sectors.clamp(sector);
+            let corner = TileKey { level: 0, x, z }.samples(SECTOR_CELLS).first;
+            let tile = self.sector([x, z])?;
+            heights.paste(&tile.heights().reframed(Tile::SAMPLES).shifted(corner));
+        }
+        Ok(heights)
+    }
+
+    /// The chunk of stamps with an index, unless it cannot be read.
+    pub(crate) fn stamp_chunk(&self, index: usize) -> Option<Arc<Sheet>> {
+        get_or_load(&self.stamp_chunks, index, || {
+            let file = self.read::<SheetFile>(self.overlay.index().sheets[index].id);
+            self.ok_or_record(file).map(|file| Arc::new(file.into()))
+        })
+    }
+
+    /// A tile, unless it does not exist or cannot be read. Its file is found through its ancestors.
+    fn cached_tile(&self, key: TileKey) -> Option<CachedTile> {
+        get_or_load(&self.tiles, key, || {
+            let manifest = self.manifest();
+            let id = if key.level < manifest.grid.top_level() {
+                self.cached_tile(key.parent())?.children[key.quadrant()]?
+            } else {
+                manifest.roots[manifest.grid.roots().position(|root| root == key)?]
+            };
+            self.ok_or_record(self.read_tile(key, id))
+        })
+    }
+
+    fn read_tile(&self, key: TileKey, id: ContentId) -> Result<CachedTile> {
+        let (file, bytes) = self.bytes(&Kind::Tile.path(id))?;
+        let (mut tile, children) = TileFile::decode(&bytes, &file, id, key.level)?;
+        // Only a renderer needs the normal and colour maps.
+        tile.drop_maps();
+        Ok(CachedTile { tile: Arc::new(tile), children })
+    }
+
+    /// The value of `outcome`, or `None` after keeping its error for [`Self::take_faults`].
+    fn ok_or_record<T>(&self, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.record_error(error)).ok()
+    }
+}
+
+/// The cached value for `key`, which only one thread loads however many ask at once.
+pub(crate) fn get_or_load<K: Clone + Eq + Hash, V: Clone>(
+    cache: &Cache<K, V>,
+    key: K,
+    load: impl FnOnce() -> V,
+) -> V {
+    let Ok(value) = cache.get_or_insert_with(&key, || Ok::<V, Infallible>(load()));
+    value
+}
+
+impl MarkSource for BakedWorld {
+    fn lattice(&self) -> &Lattice {
+        self.overlay.lattice()
+    }
+
+    fn max_depth(&self) -> f32 {
+        self.overlay.max_depth()
+    }
+
+    fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&Mark)) {
+        self.overlay.visit(area, smallest, |index| self.stamp_chunk(index), each);
+    }
+}
+
+impl TileSource for BakedWorld {
+    fn tile(&self, key: TileKey) -> Option<Arc<Tile>> {
+        Some(self.cached_tile(key)?.tile)
+    }
+}
