@@ -1,5 +1,5 @@
 //! The Wold command line.
 
 fn main() -> std::process::ExitCode {
-    wold::main()
+    wold::CommandLine::default().run()
 }

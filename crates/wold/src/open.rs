@@ -8,6 +8,7 @@ use wold_core::{Error, Result};
 use wold_format::MANIFEST_FILE;
 use wold_source::SourceWorld;
 
+use crate::command_line::bake_steps;
 use crate::progress::with_bar;
 
 /// A world's folder, given that or its manifest.
@@ -58,8 +59,9 @@ pub(crate) fn baked(world: &Path) -> Result<BakedWorld> {
     }
     crate::commands::team::remind(folder);
     let source = SourceWorld::open(folder)?;
-    let (output, report) =
-        with_bar(|progress| wold_bake::bake_for_reading(&source, &bake_folder(folder), progress))?;
+    let (output, report) = with_bar(|progress| {
+        wold_bake::bake_for_reading(&source, &bake_folder(folder), &bake_steps(), progress)
+    })?;
     warn(&report.faults);
     announce(&report);
     BakedWorld::open(output)
@@ -75,8 +77,9 @@ pub(crate) fn faultless(world: &Path) -> Result<BakedWorld> {
     crate::commands::team::remind(folder);
     let source = SourceWorld::open(folder)?;
     let output = bake_folder(folder);
-    let report =
-        with_bar(|progress| wold_bake::bake(&source, &output, BakeOptions::default(), progress))?;
+    let mut options = BakeOptions::default();
+    options.steps = bake_steps();
+    let report = with_bar(|progress| wold_bake::bake(&source, &output, options, progress))?;
     announce(&report);
     BakedWorld::open(output)
 }

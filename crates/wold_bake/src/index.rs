@@ -1,47 +1,37 @@
-//! What the last bake made, and from what.
+//! What the last bake made, and from what. The next bake reuses all whose inputs are the same.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use serde::{Deserialize, Serialize};
-use wold_core::{ContentId, FileFormat, TileKey};
-use wold_format::Kind;
+use wold_core::{ContentId, FileFormat, Result};
+use wold_format::{Kind, Manifest, WorldReader, walk};
 
-use crate::objects::ObjectIndex;
-use crate::store::{Store, Stored};
-use crate::vegetation::VegetationFiles;
+use crate::materials::TextureEntry;
+use crate::objects::ObjectEntries;
+use crate::steps::JobEntry;
+use crate::store::{Store, StoredFile};
+use crate::tiles::TileEntries;
+use crate::vegetation::VegetationEntries;
 
+/// An index of another version is not read, which only costs one full bake.
 const INDEX: FileFormat =
-    FileFormat { magic: *b"WOLDINDX", version: 1, name: "bake index", help: "bake again" };
+    FileFormat { magic: *b"WOLDINDX", version: 2, name: "bake index", help: "bake again" };
 
+/// Each piece of work of a bake that is worth reusing, with the hash of its inputs and its files.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Index {
-    pub(crate) tiles: BTreeMap<TileKey, TileEntry>,
-    /// By the id of all that went into each.
+    pub(crate) tiles: TileEntries,
+    /// The ground's textures, by the hash of their inputs.
     pub(crate) textures: BTreeMap<ContentId, TextureEntry>,
-    pub(crate) objects: ObjectIndex,
-    pub(crate) vegetation: VegetationFiles,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct TileEntry {
-    /// The id of all that went into it.
-    pub(crate) input: ContentId,
-    pub(crate) file: Stored,
-    pub(crate) height_bytes: u32,
-    pub(crate) low: i32,
-    pub(crate) high: i32,
-    /// A sector's probability maps and their bytes in memory, if anything grows in it.
-    pub(crate) maps: Option<(Stored, u32)>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct TextureEntry {
-    pub(crate) file: Stored,
-    pub(crate) color: [f32; 3],
+    pub(crate) objects: ObjectEntries,
+    pub(crate) vegetation: VegetationEntries,
+    /// The jobs of a game's own steps, by the hash of their inputs.
+    pub(crate) jobs: BTreeMap<ContentId, JobEntry>,
 }
 
 impl Index {
-    /// Empty if there was no bake, or its index cannot be read.
+    /// The index of the bake in a store. It is empty if there was no bake, or its index cannot be read.
     pub(crate) fn of_last_bake(store: &Store) -> Self {
         let read = || {
             let (file, bytes) = store.read(Kind::Index, store.manifest()?.index?).ok()?;
@@ -54,17 +44,35 @@ impl Index {
         INDEX.encode(self)
     }
 
-    /// The length of each file that it names.
-    pub(crate) fn files(&self) -> BTreeMap<ContentId, u32> {
-        let tiles = self
-            .tiles
-            .values()
-            .flat_map(|entry| entry.maps.map(|maps| maps.0).into_iter().chain([entry.file]));
+    /// The length of every file that a clean-up must keep: what a game can reach from `manifest`,
+    /// and what this index offers to the next bake.
+    pub(crate) fn files_in_use(
+        &self,
+        manifest: &Manifest,
+        store: &Store,
+    ) -> Result<BTreeMap<ContentId, u32>> {
+        let mut files: BTreeMap<ContentId, u32> =
+            self.reusable_files().map(|file| (file.id, file.bytes)).collect();
+        // The index has every tile and ground texture. Walking those too would read a third of the ground.
+        let reader = WorldReader::new(store.folder(), manifest);
+        for visited in walk(&reader, manifest.section_references()) {
+            let file = visited?.file;
+            if let Entry::Vacant(unlisted) = files.entry(file.id) {
+                unlisted.insert(store.length_of(&file.path())?);
+            }
+        }
+        Ok(files)
+    }
+
+    /// The files that the entries name. A game never reads some of them.
+    fn reusable_files(&self) -> impl Iterator<Item = StoredFile> {
+        let tiles = self.tiles.values().map(|tile| tile.file);
+        let maps = self.tiles.values().filter_map(|tile| Some(tile.maps?.file));
         tiles
-            .chain(self.textures.values().map(|entry| entry.file))
+            .chain(maps)
+            .chain(self.textures.values().map(|texture| texture.file))
             .chain(self.objects.files())
             .chain(self.vegetation.files())
-            .map(|file| (file.id, file.bytes))
-            .collect()
+            .chain(self.jobs.values().flat_map(JobEntry::files))
     }
 }

@@ -46,6 +46,7 @@ pub(crate) fn is_baked_file(file: &Path, id: ContentId, extension: &str) -> io::
     Ok(ContentId::of_reader(opened)? == id)
 }
 
+/// Whether files with this extension start with Wold's header.
 fn is_wold_extension(extension: &str) -> bool {
     Kind::ALL.iter().any(|kind| kind.extension() == extension)
         || [BakedMaterial::EXTENSION, BakedTexture::EXTENSION, FILM_EXTENSION].contains(&extension)

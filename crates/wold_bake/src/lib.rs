@@ -1,18 +1,37 @@
 //! Bakes a Wold source world: incremental, parallel and deterministic.
 //!
+//! | To | Use |
+//! |---|---|
+//! | bring a baked world up to date | [`bake`] |
+//! | find every error that would stop a bake | [`check`] |
+//! | gather a bake into bundles, to ship it | [`pack`] |
+//! | keep a bake of unsaved edits, as the editor does | [`Preview`] |
+//! | bake a game's own kind of content | [`ChunkStep`], or a [`BakeStep`] of your own, in [`BakeSteps`] |
+//! | write a bake out for other tools | [`export_glb`], [`export_map`] |
+//!
+//! A bake has three stages:
+//!
+//! 1. What does not depend on the ground: models, prefabs, species and ground textures.
+//! 2. The ground's tiles.
+//! 3. What stands on the ground, as one [`BakeStep`] for each section of the manifest: stamps,
+//!    objects, vegetation, and then the game's own.
+//!
 //! New files are written beside the old under names made from their content. The manifest is
 //! swapped last, and only then are unused files removed, so the last good bake always works.
 
-mod colors;
 mod export;
+mod ground;
 mod index;
+mod inputs;
 mod leftovers;
 mod materials;
 mod objects;
 mod pack;
+mod pipeline;
 mod preview;
 mod reading;
-mod stages;
+mod stamps;
+mod steps;
 mod store;
 mod texture;
 mod tiles;
@@ -21,48 +40,52 @@ mod vegetation;
 use std::path::Path;
 
 use wold_core::{Error, Progress, Result};
-use wold_source::SourceWorld;
+use wold_source::layers::Layers;
+use wold_source::{Fingerprints, SourceWorld};
 
-#[doc(hidden)]
 pub use crate::export::{export_glb, export_map};
 use crate::index::Index;
+use crate::inputs::BakeInputs;
 pub use crate::pack::{PackReport, pack};
-#[doc(hidden)]
+use crate::pipeline::Pipeline;
 pub use crate::preview::{Preview, Shown};
-#[doc(hidden)]
 pub use crate::reading::bake_for_reading;
+pub use crate::steps::{BakeContext, BakeJob, BakeStep, BakeSteps, ChunkStep, ItemContext};
 use crate::store::Store;
 
 /// Raise this whenever the same source would bake to other bytes, so that old bakes are redone.
-const RECIPE: u32 = 7;
+const BAKE_VERSION: u32 = 7;
 
 /// How to bake.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct BakeOptions {
-    /// Reuse nothing.
+    /// Reuse nothing from the last bake.
     pub force: bool,
     /// Leave out materials, normals and colour, for a server.
     pub heights_only: bool,
-    /// Give placeholders to objects whose models or prefabs are at fault, instead of failing.
+    /// Give placeholders to objects whose models or prefabs have errors, instead of failing.
     ///
     /// The bake records those errors, and cannot be packed.
     pub keep_going: bool,
+    /// The steps that bake the game's own kinds of content.
+    pub steps: BakeSteps,
 }
 
 /// What a bake did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BakeReport {
-    /// Sectors that were made anew.
+    /// How many sectors were made anew.
     pub sectors_baked: u64,
-    /// Sectors that were up to date.
+    /// How many sectors were up to date.
     pub sectors_reused: u64,
-    /// Zones that were made anew.
+    /// How many zones were made anew.
     pub zones_baked: u64,
-    /// Zones that were up to date.
+    /// How many zones were up to date.
     pub zones_reused: u64,
-    /// What [`BakeOptions::keep_going`] passed over.
+    /// The errors that [`BakeOptions::keep_going`] passed over.
+    // RENAME: errors
     pub faults: Vec<Error>,
 }
 
@@ -76,19 +99,43 @@ pub fn bake(
     progress: Progress,
 ) -> Result<BakeReport> {
     let _no_saves = world.lock_for_reading();
-    let survey = stages::Survey::of(world, options)?;
+    let pipeline = Pipeline::new(world, &options)?;
     let store = Store::open(folder)?;
     let old = if options.force { Index::default() } else { Index::of_last_bake(&store) };
-    stages::bake_all(survey, &store, &old, progress).map(|(.., report)| report)
+    let (_, report) = pipeline.bake_and_publish(&store, &old, progress)?;
+    Ok(report)
 }
 
-/// Every fault that would stop a bake of the source world in `folder`.
-pub fn check(folder: &Path) -> Vec<Error> {
-    let mut faults = SourceWorld::check(folder);
-    if let Ok(world) = SourceWorld::open(folder) {
-        faults.extend(materials::check(&world));
-        faults.extend(objects::check(&world));
-        faults.extend(vegetation::check(&world));
+/// Every error that would stop a bake of the source world in `folder`. It bakes nothing.
+///
+/// A kind of content that has no step in `steps` is no error here, so that a program without the
+/// game's types can still check all the rest.
+pub fn check(folder: &Path, steps: &BakeSteps) -> Vec<Error> {
+    let mut errors = SourceWorld::check(folder);
+    let Ok(world) = SourceWorld::open(folder) else { return errors };
+    errors.extend(materials::check(&world));
+
+    let fingerprints = Fingerprints::forgotten(world.folder());
+    let layers = match Layers::open(&world, &fingerprints) {
+        Ok(layers) => layers,
+        Err(layer_errors) => {
+            errors.extend(layer_errors);
+            errors.extend(vegetation::check_species(&world, &fingerprints));
+            return errors;
+        }
+    };
+    errors.extend(objects::check(&BakeInputs {
+        world: &world,
+        layers: &layers,
+        fingerprints: &fingerprints,
+        store: None,
+        old: &Index::default(),
+        progress: &|_, _, _| (),
+    }));
+    errors.extend(vegetation::check_species(&world, &fingerprints));
+    errors.extend(vegetation::check_plantings(&world, &layers));
+    for step in steps.iter() {
+        errors.extend(step.check(&world, &layers));
     }
-    faults
+    errors
 }

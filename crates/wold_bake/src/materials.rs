@@ -1,86 +1,129 @@
-//! Gives each material its texture, from the user's images or a generated look.
+//! Gives each of the ground's materials its texture, from the user's images or a generated look.
 
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, Result};
 use wold_format::{BakedMaterial, GroundTexture, Kind};
 use wold_source::{Look, Material, SourceWorld};
 
-use crate::RECIPE;
-use crate::index::{Index, TextureEntry};
-use crate::store::Store;
-use crate::texture::{self, ImageFile};
+use crate::BAKE_VERSION;
+use crate::index::Index;
+use crate::store::{Store, StoredFile};
+use crate::texture::{self, ImageFile, MaterialImages};
 
 /// Texels along the side of the textures, unless a user's are larger.
 const GENERATED_SIZE: u32 = 512;
 
-/// A material, with its albedo, normal and height images.
-pub(crate) struct Source<'a> {
+/// A material, with the images that it names.
+pub(crate) struct MaterialSource<'a> {
     material: &'a Material,
-    images: [Option<ImageFile>; 3],
+    images: MaterialImages,
+}
+
+/// The index's entry for a ground texture.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct TextureEntry {
+    pub(crate) file: StoredFile,
+    /// The texture's mean colour, in linear red, green and blue.
+    color: [f32; 3],
 }
 
 pub(crate) struct BakedMaterials {
     pub(crate) baked: Vec<BakedMaterial>,
+    /// The textures, by the hash of their inputs.
     pub(crate) entries: BTreeMap<ContentId, TextureEntry>,
-    pub(crate) size: u32,
+    /// Texels along the side of every texture.
+    pub(crate) texture_size: u32,
 }
 
-pub(crate) fn sources(world: &SourceWorld, heights_only: bool) -> Result<Vec<Source<'_>>> {
-    let source = |material| {
+/// Finds the images of each of a world's materials, and reads their sizes and hashes.
+pub(crate) fn open(world: &SourceWorld) -> Result<Vec<MaterialSource<'_>>> {
+    let mut sources = Vec::new();
+    for material in world.materials() {
         let [albedo, normal, height] = open_images(world, material);
-        Ok(Source { material, images: [albedo?, normal?, height?] })
-    };
-    world.materials().iter().filter(|_| !heights_only).map(source).collect()
+        let images = MaterialImages { albedo: albedo?, normal: normal?, height: height? };
+        sources.push(MaterialSource { material, images });
+    }
+    Ok(sources)
 }
 
+/// An error for each image of a world's materials that cannot be found or decoded.
 pub(crate) fn check(world: &SourceWorld) -> Vec<Error> {
-    let images = world.materials().iter().flat_map(|material| open_images(world, material));
-    images
-        .filter_map(|image| {
-            image.and_then(|image| image.map(|image| image.decode(1)).transpose()).err()
-        })
-        .collect()
+    let mut errors = Vec::new();
+    for image in world.materials().iter().flat_map(|material| open_images(world, material)) {
+        match image {
+            Ok(Some(image)) => errors.extend(image.decode(1).err()),
+            Ok(None) => {}
+            Err(error) => errors.push(error),
+        }
+    }
+    errors
 }
 
+/// Opens a material's albedo, normal and height images, as far as it names them.
 fn open_images(world: &SourceWorld, material: &Material) -> [Result<Option<ImageFile>>; 3] {
-    [&material.albedo, &material.normal, &material.height]
-        .map(|path| path.as_ref().map(|path| ImageFile::open(&world.asset(path)?)).transpose())
+    [&material.albedo, &material.normal, &material.height].map(|path| {
+        let Some(path) = path else { return Ok(None) };
+        ImageFile::open(&world.asset(path)?).map(Some)
+    })
 }
 
-pub(crate) fn bake(sources: &[Source], store: &Store, old: &Index) -> Result<BakedMaterials> {
-    let widths =
-        sources.iter().flat_map(|source| source.images.iter().flatten()).map(|image| image.side);
-    let size = widths.fold(GENERATED_SIZE, u32::max).min(GroundTexture::MAX_SIZE);
-    let size = 1 << (size + size / 2).ilog2().min(GroundTexture::MAX_SIZE.ilog2());
-    let textures: Vec<(ContentId, TextureEntry)> =
-        sources.par_iter().map(|source| source.texture(size, store, old)).collect::<Result<_>>()?;
-    let baked = sources.iter().zip(&textures).map(|(source, (_, entry))| {
+/// Bakes each material's texture, unless `old` has it.
+pub(crate) fn bake(
+    sources: &[MaterialSource],
+    store: &Store,
+    old: &Index,
+) -> Result<BakedMaterials> {
+    let texture_size = texture_size(sources);
+    let textures: Vec<(ContentId, TextureEntry)> = sources
+        .par_iter()
+        .map(|source| source.bake_texture(texture_size, store, old))
+        .collect::<Result<_>>()?;
+
+    let mut baked = Vec::new();
+    for (source, (_, texture)) in sources.iter().zip(&textures) {
         let defaults = texture::defaults(source.look());
-        let mut baked = BakedMaterial::new(&source.material.name, entry.file.id, entry.color);
-        baked.repeat = source.material.repeat.unwrap_or(defaults.repeat);
-        baked.roughness = source.material.roughness.unwrap_or(defaults.roughness);
-        baked
-    });
-    Ok(BakedMaterials { baked: baked.collect(), entries: textures.into_iter().collect(), size })
+        let mut material =
+            BakedMaterial::new(&source.material.name, texture.file.id, texture.color);
+        material.repeat = source.material.repeat.unwrap_or(defaults.repeat);
+        material.roughness = source.material.roughness.unwrap_or(defaults.roughness);
+        baked.push(material);
+    }
+    Ok(BakedMaterials { baked, entries: textures.into_iter().collect(), texture_size })
 }
 
-impl Source<'_> {
+/// The side that all textures share: the power of two that is nearest to that of the largest image.
+fn texture_size(sources: &[MaterialSource]) -> u32 {
+    let images = sources.iter().flat_map(|source| source.images.each()).flatten();
+    let largest = images.map(|image| image.side).fold(GENERATED_SIZE, u32::max);
+    let largest = largest.min(GroundTexture::MAX_SIZE);
+    1 << (largest + largest / 2).ilog2().min(GroundTexture::MAX_SIZE.ilog2())
+}
+
+impl MaterialSource<'_> {
     fn look(&self) -> Look {
         self.material.look.unwrap_or(Look::Plain)
     }
 
-    fn texture(&self, size: u32, store: &Store, old: &Index) -> Result<(ContentId, TextureEntry)> {
-        let images = self.images.each_ref().map(|image| image.as_ref().map(|image| image.id));
-        let input =
-            ContentId::of_value(&(RECIPE, size, self.look(), self.material.color(), images));
-        if let Some(old) = old.textures.get(&input).filter(|old| store.has(Kind::Texture, old.file))
+    /// Returns the hash of the texture's inputs, and its entry.
+    fn bake_texture(
+        &self,
+        size: u32,
+        store: &Store,
+        old: &Index,
+    ) -> Result<(ContentId, TextureEntry)> {
+        let images = self.images.each().map(|image| image.map(|image| image.id));
+        let color = self.material.color();
+        let input_hash = ContentId::of_value(&(BAKE_VERSION, size, self.look(), color, images));
+        if let Some(old) = old.textures.get(&input_hash)
+            && store.has(Kind::Texture, old.file)
         {
-            return Ok((input, *old));
+            return Ok((input_hash, *old));
         }
-        let (texture, color) =
-            texture::make(size, self.look(), self.material.color(), &self.images)?;
-        Ok((input, TextureEntry { file: store.put(Kind::Texture, texture.encode())?, color }))
+        let (texture, mean_color) = texture::make(size, self.look(), color, &self.images)?;
+        let file = store.put(Kind::Texture, texture.encode())?;
+        Ok((input_hash, TextureEntry { file, color: mean_color }))
     }
 }

@@ -8,145 +8,145 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use glam::DVec2;
-use wold_core::{Cache, ContentId, Progress, Rect, Result, SECTOR_CELLS};
+use wold_core::{ContentId, Grid, Progress, Rect, Result, SECTOR_CELLS};
 use wold_format::Manifest;
 use wold_source::SourceWorld;
 use wold_source::layers::Layers;
 use wold_terrain::RULE_APRON;
 
 use crate::index::Index;
-use crate::stages::{self, Survey};
-use crate::store::Store;
-use crate::tiles::{self, Part, Quadrants, Settings};
-use crate::{BakeOptions, BakeReport};
+use crate::pipeline::{BakedAssets, BakedTiles, Pipeline, set_roots};
+use crate::store::{Store, StoreVersion};
+use crate::tiles::{self, PartialBake, QuadrantCache, TileSettings};
+use crate::{BakeOptions, BakeReport, BakeSteps};
 
 /// Waiting sectors are baked this many at a time, until an update has taken its time.
-const BATCH: usize = 16;
+const SECTORS_PER_BATCH: usize = 16;
+/// An update starts no new batch of sectors after this long.
 const UPDATE_TIME: Duration = Duration::from_millis(150);
-const OPTIONS: BakeOptions = BakeOptions { force: false, heights_only: false, keep_going: true };
+/// Enough for the siblings of the tiles above a stroke.
+const CACHED_QUADRANTS: usize = 48;
 
-/// A bake of unsaved work.
+/// A bake of unsaved work, which an editor shows.
 pub struct Preview {
     /// Setting this makes the work under way fail soon.
     pub is_cancelled: Arc<AtomicBool>,
     /// For how long a renderer may still ask for a file that the manifest has stopped naming.
     pub grace: Duration,
     folder: PathBuf,
+    options: BakeOptions,
     index: Index,
     manifest: Option<Manifest>,
-    /// The latest real bake that it knows of. Any other has removed its files.
-    published: (Option<Manifest>, Option<SystemTime>),
+    /// The latest real bake that this knows of. Any other has removed the preview's files.
+    store_version: StoreVersion,
+    /// Whether every file in the index has been seen to be whole.
     is_trusted: bool,
-    /// With the id of all that, if it changes, sends every sector to wait.
-    settings: Option<(Settings, ContentId)>,
-    quadrants: Quadrants,
-    /// The sectors that have changed for sure, and those that may have.
-    urgent: BTreeSet<[i32; 2]>,
-    waiting: BTreeSet<[i32; 2]>,
-    /// The files that it has added, each with when it was found to be of no more use.
-    own: BTreeMap<ContentId, (PathBuf, Option<Instant>)>,
-    swept: Instant,
+    /// What the tiles were baked with, once there has been an update.
+    ground: Option<GroundSettings>,
+    quadrants: QuadrantCache,
+    /// The sectors that have changed for sure.
+    edited_sectors: BTreeSet<[i32; 2]>,
+    /// The sectors that may have changed.
+    waiting_sectors: BTreeSet<[i32; 2]>,
+    /// The files that the preview has added to the data folder.
+    own_files: BTreeMap<ContentId, OwnFile>,
+    last_clean_up: Instant,
 }
 
-/// What an update found.
+/// What all of a preview's ground depends on.
+struct GroundSettings {
+    tiles: TileSettings,
+    /// If this changes, every sector must be looked at again.
+    hash: ContentId,
+}
+
+struct OwnFile {
+    path: PathBuf,
+    /// When the file was found to be of no more use.
+    unused_since: Option<Instant>,
+}
+
+/// What an update of a [`Preview`] found.
 #[derive(Debug)]
+// RENAME: PreviewUpdate
 pub struct Shown {
-    /// What it baked, and passed over.
+    /// What the update baked, and the errors that it passed over.
     pub report: BakeReport,
-    /// The world's layers.
+    /// The world's layers, as the update read them.
     pub layers: Layers,
+}
+
+/// The index and manifest of the bake in a store. A preview cannot show one of heights alone, or
+/// one whose index is lost, so those give no manifest.
+fn read_last_bake(store: &Store) -> (Index, Option<Manifest>) {
+    let index = Index::of_last_bake(store);
+    let manifest = store
+        .manifest()
+        .filter(|manifest| !index.tiles.is_empty() && !manifest.materials.is_empty());
+    (index, manifest)
 }
 
 impl Preview {
     /// Starts from the bake in `folder`, if there is one. It waits for a bake that is under way.
-    pub fn open(folder: &Path) -> Result<Self> {
+    pub fn open(folder: &Path, steps: BakeSteps) -> Result<Self> {
         let store = Store::open(folder)?;
-        let (index, published) = (Index::of_last_bake(&store), store.latest_sweep());
-        let manifest = store
-            .manifest()
-            .filter(|manifest| !index.tiles.is_empty() && !manifest.materials.is_empty());
+        let (index, manifest) = read_last_bake(&store);
         Ok(Self {
             is_cancelled: Arc::default(),
             grace: Duration::ZERO,
             folder: folder.to_owned(),
+            options: BakeOptions { keep_going: true, steps, ..BakeOptions::default() },
             index,
             manifest,
-            published,
+            store_version: store.version(),
             is_trusted: false,
-            settings: None,
-            quadrants: Cache::new(48),
-            urgent: BTreeSet::new(),
-            waiting: BTreeSet::new(),
-            own: BTreeMap::new(),
-            swept: Instant::now(),
+            ground: None,
+            quadrants: tiles::recency_cache(CACHED_QUADRANTS),
+            edited_sectors: BTreeSet::new(),
+            waiting_sectors: BTreeSet::new(),
+            own_files: BTreeMap::new(),
+            last_clean_up: Instant::now(),
         })
     }
 
-    /// What to show, if there is anything yet.
+    /// The manifest to show, if there is one yet.
     pub fn manifest(&self) -> Option<&Manifest> {
         self.manifest.as_ref()
     }
 
     /// How many sectors have yet to be looked at.
+    // RENAME: waiting_sectors
     pub fn waiting(&self) -> usize {
-        self.waiting.len() + self.urgent.len()
+        self.waiting_sectors.len() + self.edited_sectors.len()
     }
 
-    /// Takes in that some samples have changed.
+    /// Notes that some samples of the ground have changed.
+    // RENAME: mark_dirty
     pub fn notice(&mut self, world: &SourceWorld, samples: Rect) {
-        let sectors = samples.grown(RULE_APRON + 1).sectors().intersection(&world.grid().tiles(0));
-        self.urgent.extend(sectors.into_iter().flat_map(Rect::points));
-    }
-
-    fn store(&mut self) -> Result<Store> {
-        let mut store = Store::open(&self.folder)?;
-        if store.latest_sweep() != self.published {
-            (self.published, self.is_trusted, self.settings) = (store.latest_sweep(), false, None);
-            // Those that are left belong to that bake, which has all that this one can count on.
-            self.own.clear();
-            (self.index, self.manifest) = (Index::of_last_bake(&store), store.manifest());
-            self.manifest
-                .take_if(|manifest| self.index.tiles.is_empty() || manifest.materials.is_empty());
+        // Material rules look at the ground around each sample.
+        let affected = samples.grown(RULE_APRON + 1).sectors();
+        if let Some(sectors) = affected.intersection(&world.grid().tiles(0)) {
+            self.edited_sectors.extend(sectors.points());
         }
-        (store.is_trusted, store.is_cancelled) = (self.is_trusted, Arc::clone(&self.is_cancelled));
-        Ok(store)
     }
 
     /// Bakes the tiles that have changed for sure, and nothing else. It takes no longer in a large world.
     ///
     /// Returns whether it could, which takes an [update](Self::update) first.
     pub fn update_ground(&mut self, world: &SourceWorld) -> Result<bool> {
-        let store = self.store()?;
-        let Some((settings, id)) = self.settings.take() else { return Ok(false) };
-        let sectors = Vec::from_iter(self.urgent.iter().copied());
-        let baked = self.bake_sectors(world, &settings, &store, &sectors);
-        self.settings = Some((settings, id));
-        self.manifest
-            .iter_mut()
-            .for_each(|manifest| stages::name_roots(manifest, &self.index.tiles));
-        self.sweep(&store);
-        baked.map(|_| true)
-    }
-
-    fn bake_sectors(
-        &mut self,
-        world: &SourceWorld,
-        settings: &Settings,
-        store: &Store,
-        sectors: &[[i32; 2]],
-    ) -> Result<u64> {
-        let part = Part { sectors, quadrants: &self.quadrants };
-        let (tiles, report) =
-            tiles::bake(world, settings, Some(part), (store, &self.index.tiles), &|_, _, _| ())?;
-        self.index.tiles.extend(tiles);
-        for sector in sectors {
-            self.urgent.remove(sector);
-            self.waiting.remove(sector);
+        let store = self.open_store()?;
+        let Some(ground) = self.ground.take() else { return Ok(false) };
+        let sectors: Vec<_> = self.edited_sectors.iter().copied().collect();
+        let outcome = self.bake_sectors(world, &ground.tiles, &store, &sectors);
+        self.ground = Some(ground);
+        if let Some(manifest) = &mut self.manifest {
+            set_roots(manifest, &self.index.tiles);
         }
-        Ok(report.sectors_baked)
+        self.remove_unused_files(&store);
+        outcome.map(|_| true)
     }
 
     /// Brings all up to date but for the waiting sectors, of which it takes some of those nearest to `focus`.
@@ -156,97 +156,185 @@ impl Preview {
         focus: DVec2,
         progress: Progress,
     ) -> Result<Shown> {
-        let (survey, store) = (Survey::of(world, OPTIONS)?, self.store()?);
-        let report = self.run(world, &survey, &store, focus, progress);
-        self.sweep(&store);
-        Ok(Shown { layers: survey.close(), report: report? })
-    }
-
-    fn run(
-        &mut self,
-        world: &SourceWorld,
-        survey: &Survey,
-        store: &Store,
-        focus: DVec2,
-        progress: Progress,
-    ) -> Result<BakeReport> {
-        let (prepared, settings) = survey.prepare(store, &self.index, progress)?;
-        let (grid, mut report) = (world.grid(), BakeReport::default());
-        let id =
-            ContentId::of_value(&(settings.id, prepared.flora.placing(), grid, world.base_id()));
-        if self.manifest.as_ref().is_none_or(|manifest| manifest.grid != *grid) {
-            (self.manifest, self.settings) = (None, None);
-            (self.index.tiles, report) =
-                tiles::bake(world, &settings, None, (store, &self.index.tiles), progress)?;
-            (self.urgent, self.waiting) = Default::default();
-        } else if self.settings.is_none() && prepared.flora.places_as(&self.index.vegetation, grid)
-        {
-            // Most of a bake that was found on disk is good, and one look at it all says which.
-            self.waiting.append(&mut tiles::stale_sectors(
-                world,
-                &settings,
-                (store, &self.index.tiles),
-            )?);
-        } else if self.settings.as_ref().is_none_or(|(_, old)| *old != id) {
-            self.waiting.extend(grid.tiles(0).points());
-        }
-        let middle = DVec2::from(grid.to_samples(focus.into())) / f64::from(SECTOR_CELLS) - 0.5;
-        let mut sectors = Vec::from_iter(self.waiting.union(&self.urgent).copied());
-        sectors.sort_by_cached_key(|at| {
-            (
-                !self.urgent.contains(at),
-                DVec2::from(at.map(f64::from)).distance_squared(middle) as u64,
-            )
-        });
-        let started = Instant::now();
-        for batch in sectors.chunks(BATCH).take_while(|_| started.elapsed() < UPDATE_TIME) {
-            report.sectors_baked += self.bake_sectors(world, &settings, store, batch)?;
-        }
-        self.settings = Some((settings, id));
-        self.waiting.append(&mut self.urgent);
-        let (manifest, index) = survey.furnish(
-            prepared,
-            (self.index.tiles.clone(), &self.waiting),
-            (store, &self.index),
-            &mut report,
-            progress,
-        )?;
-        (self.manifest, self.index) = (Some(manifest), index);
-        self.is_trusted |= self.waiting.is_empty();
-        Ok(report)
+        let options = self.options.clone();
+        let pipeline = Pipeline::new(world, &options)?;
+        let store = self.open_store()?;
+        let report = self.run_stages(world, &pipeline, &store, focus, progress);
+        self.remove_unused_files(&store);
+        let layers = pipeline.close();
+        Ok(Shown { report: report?, layers })
     }
 
     /// Makes a real bake of a saved world, with all that the preview has done already.
     pub fn publish(&mut self, world: &SourceWorld, progress: Progress) -> Result<BakeReport> {
         let _no_saves = world.lock_for_reading();
-        let (survey, mut store) = (Survey::of(world, OPTIONS)?, self.store()?);
+        let options = self.options.clone();
+        let pipeline = Pipeline::new(world, &options)?;
+        let mut store = self.open_store()?;
         store.is_trusted = false;
-        let (manifest, index, report) = stages::bake_all(survey, &store, &self.index, progress)?;
-        (self.published, self.manifest, self.index, self.is_trusted) =
-            (store.latest_sweep(), Some(manifest), index, true);
-        (self.urgent, self.waiting, self.own) = Default::default();
+        let (baked, report) = pipeline.bake_and_publish(&store, &self.index, progress)?;
+
+        self.store_version = store.version();
+        self.manifest = Some(baked.manifest);
+        self.index = baked.index;
+        self.is_trusted = true;
+        self.edited_sectors.clear();
+        self.waiting_sectors.clear();
+        self.own_files.clear();
         Ok(report)
     }
 
-    fn sweep(&mut self, store: &Store) {
-        let now = Instant::now();
-        self.own.extend(store.take_added().into_iter().map(|(id, file)| (id, (file, None))));
-        if now > self.swept + self.grace / 2 && !self.own.is_empty() {
-            let used = self.index.files();
-            self.swept = now;
-            self.own.retain(|id, (file, unused_since)| {
-                *unused_since = (!used.contains_key(id)).then(|| unused_since.unwrap_or(now));
-                unused_since.is_none_or(|since| now < since + self.grace)
-                    || fs::remove_file(file).is_err()
-            });
+    /// Locks the baked folder. If another program has baked there meanwhile, the preview starts again from that.
+    fn open_store(&mut self) -> Result<Store> {
+        let mut store = Store::open(&self.folder)?;
+        let version = store.version();
+        if version != self.store_version {
+            self.store_version = version;
+            self.is_trusted = false;
+            self.ground = None;
+            // Any of the preview's files that are left belong to that bake.
+            self.own_files.clear();
+            (self.index, self.manifest) = read_last_bake(&store);
         }
+        store.is_trusted = self.is_trusted;
+        store.is_cancelled = Arc::clone(&self.is_cancelled);
+        Ok(store)
+    }
+
+    /// Runs the three stages of a bake, but bakes only as many waiting sectors as there is time for.
+    fn run_stages(
+        &mut self,
+        world: &SourceWorld,
+        pipeline: &Pipeline,
+        store: &Store,
+        focus: DVec2,
+        progress: Progress,
+    ) -> Result<BakeReport> {
+        let (assets, settings) = pipeline.bake_assets(store, &self.index, progress)?;
+        let scattering = assets.vegetation.scattering_hash();
+        let hash = ContentId::of_value(&(settings.hash, scattering, world.grid(), world.base_id()));
+        let ground = GroundSettings { tiles: settings, hash };
+
+        let mut report = BakeReport::default();
+        if self.manifest.as_ref().is_some_and(|manifest| manifest.grid == *world.grid()) {
+            self.queue_stale_sectors(world, &assets, &ground, store)?;
+        } else {
+            // With nothing to show yet, all of the ground is baked at once.
+            self.manifest = None;
+            self.ground = None;
+            (self.index.tiles, report) =
+                tiles::bake(world, &ground.tiles, None, store, &self.index.tiles, progress)?;
+            self.edited_sectors.clear();
+            self.waiting_sectors.clear();
+        }
+
+        let sectors = self.sectors_by_urgency(world.grid(), focus);
+        let started = Instant::now();
+        for batch in sectors.chunks(SECTORS_PER_BATCH) {
+            if started.elapsed() >= UPDATE_TIME {
+                break;
+            }
+            report.sectors_baked += self.bake_sectors(world, &ground.tiles, store, batch)?;
+        }
+        self.ground = Some(ground);
+        self.waiting_sectors.append(&mut self.edited_sectors);
+
+        let tiles = BakedTiles {
+            entries: self.index.tiles.clone(),
+            waiting_sectors: &self.waiting_sectors,
+        };
+        let baked =
+            pipeline.bake_sections(assets, tiles, store, &self.index, &mut report, progress)?;
+        self.manifest = Some(baked.manifest);
+        self.index = baked.index;
+        self.is_trusted |= self.waiting_sectors.is_empty();
+        Ok(report)
+    }
+
+    /// Adds to the waiting sectors all that may differ under `new` settings.
+    fn queue_stale_sectors(
+        &mut self,
+        world: &SourceWorld,
+        assets: &BakedAssets,
+        new: &GroundSettings,
+        store: &Store,
+    ) -> Result<()> {
+        match &self.ground {
+            Some(old) if old.hash == new.hash => {}
+            // Most of a bake that was found on disk is good, and one look at it all says which.
+            None if assets.vegetation.scatters_like(&self.index.vegetation, world.grid()) => {
+                let stale = tiles::stale_sectors(world, &new.tiles, store, &self.index.tiles)?;
+                self.waiting_sectors.extend(stale);
+            }
+            _ => self.waiting_sectors.extend(world.grid().tiles(0).points()),
+        }
+        Ok(())
+    }
+
+    /// The edited sectors and then the waiting ones, each with those nearest to `focus` first.
+    fn sectors_by_urgency(&self, grid: &Grid, focus: DVec2) -> Vec<[i32; 2]> {
+        // In sectors, and shifted so that a sector's index stands for its middle.
+        let focus = DVec2::from(grid.to_samples(focus.into())) / f64::from(SECTOR_CELLS) - 0.5;
+        let mut sectors: Vec<_> =
+            self.waiting_sectors.union(&self.edited_sectors).copied().collect();
+        sectors.sort_by_cached_key(|sector| {
+            let distance_squared = DVec2::from(sector.map(f64::from)).distance_squared(focus);
+            (!self.edited_sectors.contains(sector), distance_squared as u64)
+        });
+        sectors
+    }
+
+    /// Brings some sectors and the tiles above them up to date. Returns how many sectors had changed.
+    fn bake_sectors(
+        &mut self,
+        world: &SourceWorld,
+        settings: &TileSettings,
+        store: &Store,
+        sectors: &[[i32; 2]],
+    ) -> Result<u64> {
+        let partial = PartialBake { sectors, quadrants: &self.quadrants };
+        let (tiles, report) =
+            tiles::bake(world, settings, Some(partial), store, &self.index.tiles, &|_, _, _| ())?;
+        self.index.tiles.extend(tiles);
+        for sector in sectors {
+            self.edited_sectors.remove(sector);
+            self.waiting_sectors.remove(sector);
+        }
+        Ok(report.sectors_baked)
+    }
+
+    /// Takes note of the files that `store` has added, and removes those that have been unused for the grace period.
+    fn remove_unused_files(&mut self, store: &Store) {
+        for (id, path) in store.take_added() {
+            self.own_files.insert(id, OwnFile { path, unused_since: None });
+        }
+        let now = Instant::now();
+        if self.own_files.is_empty() || now <= self.last_clean_up + self.grace / 2 {
+            return;
+        }
+        self.last_clean_up = now;
+        // If what is in use cannot be told, all stays until it can or the preview ends.
+        let Some(manifest) = &self.manifest else { return };
+        let Ok(in_use) = self.index.files_in_use(manifest, store) else { return };
+
+        self.own_files.retain(|id, file| {
+            if in_use.contains_key(id) {
+                file.unused_since = None;
+                return true;
+            }
+            let is_expired = now >= *file.unused_since.get_or_insert(now) + self.grace;
+            let is_removed = is_expired && fs::remove_file(&file.path).is_ok();
+            !is_removed
+        });
     }
 }
 
 impl Drop for Preview {
     fn drop(&mut self) {
-        if let Ok(_store) = self.store() {
-            self.own.values().for_each(|(file, _)| _ = fs::remove_file(file));
+        // Opening the store first forgets the files that a real bake has taken over.
+        let Ok(_lock) = self.open_store() else { return };
+        for file in self.own_files.values() {
+            fs::remove_file(&file.path).ok();
         }
     }
 }

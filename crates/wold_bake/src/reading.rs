@@ -9,7 +9,7 @@ use wold_core::{Progress, Result};
 use wold_format::{DATA_FOLDER, MANIFEST_FILE};
 use wold_source::SourceWorld;
 
-use crate::{BakeOptions, BakeReport, bake};
+use crate::{BakeOptions, BakeReport, BakeSteps, bake};
 
 /// The folder, within a source world, of the bake that is read while the world has errors.
 const PLACEHOLDER_FOLDER: &str = ".wold/placeholders";
@@ -21,12 +21,14 @@ const PLACEHOLDER_FOLDER: &str = ".wold/placeholders";
 pub fn bake_for_reading(
     world: &SourceWorld,
     folder: &Path,
+    steps: &BakeSteps,
     progress: Progress,
 ) -> Result<(PathBuf, BakeReport)> {
     let scratch = world.folder().join(PLACEHOLDER_FOLDER);
-    let keep_going = BakeOptions { keep_going: true, ..BakeOptions::default() };
+    let strict = BakeOptions { steps: steps.clone(), ..BakeOptions::default() };
+    let keep_going = BakeOptions { keep_going: true, ..strict.clone() };
     let bake_with_placeholders = |output: &Path| {
-        bake(world, output, keep_going, progress).map(|report| (output.to_owned(), report))
+        bake(world, output, keep_going.clone(), progress).map(|report| (output.to_owned(), report))
     };
 
     // `bake --keep-going` has left no good bake to protect.
@@ -43,7 +45,7 @@ pub fn bake_for_reading(
         }
     }
 
-    match bake(world, folder, BakeOptions::default(), progress) {
+    match bake(world, folder, strict, progress) {
         Ok(report) => Ok((folder.to_owned(), report)),
         Err(error) => {
             if !scratch.join(MANIFEST_FILE).exists() {
@@ -56,6 +58,7 @@ pub fn bake_for_reading(
     }
 }
 
+/// Whether `folder` holds a bake that passed over errors.
 fn has_errors(folder: &Path) -> bool {
     BakedWorld::open(folder).is_ok_and(|baked| baked.manifest().error_count > 0)
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 use wold_core::{ContentId, Error, IoContext, Result, replace_file};
@@ -18,11 +19,21 @@ const LOCK_FILE: &str = ".lock";
 
 /// A file in the store.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Stored {
+pub(crate) struct StoredFile {
     pub(crate) id: ContentId,
+    /// The length of the file.
     pub(crate) bytes: u32,
 }
 
+/// Changes whenever a bake has removed files, even one that left the manifest as it was.
+#[derive(PartialEq)]
+pub(crate) struct StoreVersion {
+    manifest: Option<Manifest>,
+    /// When files were last removed, which the lock file's time of change records.
+    last_removal: Option<SystemTime>,
+}
+
+/// The folder of a bake or a pack, locked for writing. Its files are named by their content.
 pub(crate) struct Store {
     /// Whether the files of the last bake are taken to be whole, without looking.
     pub(crate) is_trusted: bool,
@@ -30,44 +41,65 @@ pub(crate) struct Store {
     pub(crate) is_cancelled: Arc<AtomicBool>,
 
     folder: PathBuf,
-    was_there: bool,
-    last_bake: Option<SystemTime>,
+    /// If not, a failed bake removes the folder again.
+    folder_existed: bool,
+    /// When the last bake was published.
+    manifest_modified: Option<SystemTime>,
+    /// The files that were not there when the store was opened.
     added: Mutex<Vec<(ContentId, PathBuf)>>,
     /// `None` in a folder that cannot be written, which is fine while it is up to date.
     lock: Option<File>,
 }
 
 impl Store {
-    /// Waits for any other bake into `folder`.
+    /// Makes the folder if need be, and waits for any other bake into it.
     pub(crate) fn open(folder: &Path) -> Result<Self> {
-        let was_there = folder.exists();
+        let folder_existed = folder.exists();
         fs::create_dir_all(folder).in_file(folder)?;
         let lock =
             File::options().read(true).append(true).create(true).open(folder.join(LOCK_FILE));
         let lock = lock.ok().filter(|file| file.lock().is_ok());
-        let last_bake =
+        let manifest_modified =
             fs::metadata(folder.join(MANIFEST_FILE)).and_then(|file| file.modified()).ok();
         Ok(Self {
             is_trusted: false,
             is_cancelled: Arc::default(),
             folder: folder.to_owned(),
-            was_there,
-            last_bake,
+            folder_existed,
+            manifest_modified,
             added: Mutex::default(),
             lock,
         })
     }
 
+    /// The manifest that is in the folder, if it can be read.
     pub(crate) fn manifest(&self) -> Option<Manifest> {
         let file = self.folder.join(MANIFEST_FILE);
         Manifest::decode(&fs::read(&file).ok()?, &file).ok()
     }
 
-    /// What changes whenever a bake has removed files, even one that left the manifest as it was.
-    pub(crate) fn latest_sweep(&self) -> (Option<Manifest>, Option<SystemTime>) {
-        (self.manifest(), self.lock.as_ref().and_then(|lock| lock.metadata().ok()?.modified().ok()))
+    /// The state of the folder, by which a preview notices other bakes.
+    pub(crate) fn version(&self) -> StoreVersion {
+        let last_removal =
+            self.lock.as_ref().and_then(|lock| lock.metadata().ok()?.modified().ok());
+        StoreVersion { manifest: self.manifest(), last_removal }
     }
 
+    /// The length of the file at a path from the manifest's folder.
+    pub(crate) fn length_of(&self, path: &Path) -> Result<u32> {
+        let file = self.folder.join(path);
+        Ok(fs::metadata(&file).in_file(&file)?.len() as u32)
+    }
+
+    /// Fails if the bake has been cancelled.
+    pub(crate) fn check_cancelled(&self) -> Result<()> {
+        if self.is_cancelled.load(Relaxed) {
+            return Err(Error::new(&self.folder, "the bake was cancelled", "bake again"));
+        }
+        Ok(())
+    }
+
+    /// Returns the path and bytes of a data file.
     pub(crate) fn read(&self, kind: Kind, id: ContentId) -> Result<(PathBuf, Vec<u8>)> {
         let file = self.folder.join(kind.path(id));
         let bytes = fs::read(&file).in_file(&file)?;
@@ -75,59 +107,63 @@ impl Store {
     }
 
     /// Whether a file of the last bake is still whole. Only one touched since then is read.
-    pub(crate) fn has(&self, kind: Kind, stored: Stored) -> bool {
+    pub(crate) fn has(&self, kind: Kind, stored: StoredFile) -> bool {
         self.has_as(kind.extension(), stored)
     }
 
-    pub(crate) fn has_as(&self, extension: &str, stored: Stored) -> bool {
+    /// Whether a file of the last bake with any extension is still whole.
+    pub(crate) fn has_as(&self, extension: &str, stored: StoredFile) -> bool {
         if self.is_trusted {
             return true;
         }
         let path = self.folder.join(data_path(stored.id, extension));
         let Ok(file) = fs::metadata(&path) else { return false };
-        let is_untouched = file.modified().is_ok_and(|modified| Some(modified) < self.last_bake);
-        let is_sound =
+        let is_untouched =
+            file.modified().is_ok_and(|modified| Some(modified) < self.manifest_modified);
+        let is_whole =
             || fs::read(&path).is_ok_and(|bytes| verify(&bytes, &path, stored.id).is_ok());
-        file.len() == u64::from(stored.bytes) && (is_untouched || is_sound())
+        file.len() == u64::from(stored.bytes) && (is_untouched || is_whole())
     }
 
     pub(crate) fn folder(&self) -> &Path {
         &self.folder
     }
 
+    /// Reads and decodes one of Wold's own files.
     pub(crate) fn get<T: Packed>(&self, id: ContentId) -> Result<T> {
         let (file, bytes) = self.read(T::KIND, id)?;
         T::decode(&bytes, &file, id)
     }
 
-    pub(crate) fn pack<T: Packed>(&self, value: &T) -> Result<Stored> {
+    /// Encodes and stores one of Wold's own files.
+    pub(crate) fn write<T: Packed>(&self, value: &T) -> Result<StoredFile> {
         self.put(T::KIND, value.encode())
     }
 
-    pub(crate) fn put(&self, kind: Kind, encoded: (Vec<u8>, ContentId)) -> Result<Stored> {
+    /// Stores the bytes of a file under their id, unless they are there already.
+    pub(crate) fn put(&self, kind: Kind, encoded: (Vec<u8>, ContentId)) -> Result<StoredFile> {
         self.put_as(kind.extension(), encoded)
     }
 
+    /// Stores the bytes of a file under their id and any extension, unless they are there already.
     pub(crate) fn put_as(
         &self,
         extension: &str,
-        (bytes, id): (Vec<u8>, ContentId),
-    ) -> Result<Stored> {
-        if self.is_cancelled.load(Relaxed) {
-            return Err(Error::new(&self.folder, "the bake was cancelled", "bake again"));
-        }
+        encoded: (Vec<u8>, ContentId),
+    ) -> Result<StoredFile> {
+        self.check_cancelled()?;
+        let (bytes, id) = encoded;
         let file = self.folder.join(data_path(id, extension));
         let old = fs::read(&file).ok();
-        if old.as_ref() != Some(&bytes) {
-            replace_file(&file, &bytes).or_else(|_| {
-                file.parent().map_or(Ok(()), fs::create_dir_all).in_file(&file)?;
-                replace_file(&file, &bytes)
-            })?;
+        // The folder nearly always exists, so it is made only once a write has failed.
+        if old.as_ref() != Some(&bytes) && replace_file(&file, &bytes).is_err() {
+            fs::create_dir_all(file.with_file_name("")).in_file(&file)?;
+            replace_file(&file, &bytes)?;
         }
         if old.is_none() {
-            self.added.lock().unwrap_or_else(PoisonError::into_inner).push((id, file));
+            self.added.lock().push((id, file));
         }
-        Ok(Stored { id, bytes: bytes.len() as u32 })
+        Ok(StoredFile { id, bytes: bytes.len() as u32 })
     }
 
     /// Swaps the manifest in, and then removes the baked files that are not in `kept`.
@@ -136,14 +172,16 @@ impl Store {
         manifest: &Manifest,
         kept: &BTreeMap<ContentId, u32>,
     ) -> Result<()> {
-        let (file, bytes) = (self.folder.join(MANIFEST_FILE), manifest.encode());
+        let file = self.folder.join(MANIFEST_FILE);
+        let bytes = manifest.encode();
         if fs::read(&file).ok().as_ref() != Some(&bytes) {
             replace_file(&file, &bytes)?;
         }
         let has_removed = self.remove_unused(kept);
-        if let Some(lock) = self.lock.as_ref().filter(|_| has_removed) {
+        if has_removed && let Some(lock) = &self.lock {
             lock.set_modified(SystemTime::now()).ok();
         }
+        // A bake that was killed may have left half of a manifest.
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let name = entry.file_name();
             if name.to_string_lossy().strip_prefix("world.").is_some_and(is_partial_write) {
@@ -161,7 +199,7 @@ impl Store {
             let file = entry.path();
             let Some((id, extension)) = parse_data_path(file) else { continue };
             let is_unused = is_partial_write(extension)
-                || !kept.contains_key(&id) && is_baked_file(file, id, extension).unwrap_or(false);
+                || (!kept.contains_key(&id) && is_baked_file(file, id, extension).unwrap_or(false));
             if is_unused {
                 has_removed |= remove_data_file(file);
             }
@@ -169,9 +207,9 @@ impl Store {
         has_removed
     }
 
-    /// The files that were not there when it was opened.
+    /// The ids and paths of the files that have been added since the store was opened, or since the last call.
     pub(crate) fn take_added(&self) -> Vec<(ContentId, PathBuf)> {
-        std::mem::take(&mut self.added.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.added.lock())
     }
 
     /// Removes what a failed bake added.
@@ -179,7 +217,7 @@ impl Store {
         for (_, file) in self.take_added() {
             remove_data_file(&file);
         }
-        if !self.was_there {
+        if !self.folder_existed {
             fs::remove_file(self.folder.join(LOCK_FILE)).ok();
             fs::remove_dir(self.folder.join(DATA_FOLDER)).ok();
             fs::remove_dir(&self.folder).ok();

@@ -4,7 +4,8 @@ use std::convert::Infallible;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use quick_cache::sync::Cache;
+use quick_cache::sync::{Cache, DefaultLifecycle};
+use quick_cache::{DefaultHashBuilder, OptionsBuilder, UnitWeighter};
 use wold_core::{ContentId, Error, Raster, Rect, Result, SECTOR_CELLS, TileKey};
 use wold_format::{Kind, REBAKE, SheetFile, TileFile};
 use wold_runtime::stamps::Sheet;
@@ -18,6 +19,21 @@ use crate::BakedWorld;
 pub(crate) struct CachedTile {
     tile: Arc<Tile>,
     children: [Option<ContentId>; 4],
+}
+
+/// A cache of about `capacity` tiles.
+///
+/// By default nearly all room goes to entries that have been used twice, and a query that moves
+/// across the world would evict each new tile before coming back to it.
+pub(crate) fn tile_cache(capacity: usize) -> Cache<TileKey, Option<CachedTile>> {
+    let options = OptionsBuilder::new()
+        .estimated_items_capacity(capacity)
+        .weight_capacity(capacity as u64)
+        .hot_allocation(0.5)
+        .build()
+        .expect("these options are valid");
+    let hasher = DefaultHashBuilder::default();
+    Cache::with_options(options, UnitWeighter, hasher, DefaultLifecycle::default())
 }
 
 impl BakedWorld {

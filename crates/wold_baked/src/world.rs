@@ -10,7 +10,7 @@ use wold_format::{Manifest, Packed, WorldReader, sections};
 use wold_runtime::stamps::{Sheet, StampOverlay};
 use wold_save::{Change, Save};
 
-use crate::ground::CachedTile;
+use crate::ground::{CachedTile, tile_cache};
 use crate::vegetation::VegetationCache;
 
 /// This many tiles take about 128 MiB.
@@ -53,7 +53,7 @@ impl BakedWorld {
     pub fn new(folder: &Path, manifest: Manifest) -> Self {
         Self {
             reader: WorldReader::new(folder, &manifest),
-            tiles: Cache::new(DEFAULT_CACHED_TILES),
+            tiles: tile_cache(DEFAULT_CACHED_TILES),
             stamp_chunks: Cache::new(CACHED_STAMP_CHUNKS),
             overlay: StampOverlay::new(&manifest),
             vegetation: VegetationCache::default(),
@@ -66,7 +66,7 @@ impl BakedWorld {
     /// Keeps up to about this many tiles in memory, at about half a mebibyte each.
     #[must_use]
     pub fn with_cached_tiles(self, count: usize) -> Self {
-        Self { tiles: Cache::new(count), ..self }
+        Self { tiles: tile_cache(count), ..self }
     }
 
     /// The folder that the world was opened from.

@@ -56,6 +56,8 @@ pub struct EditorPlugin {
     pub wold: Option<PathBuf>,
     /// Adds some props to a new world, if its maker wants them.
     pub props: Option<fn(&mut NewWorld)>,
+    /// The steps that bake the game's own kinds of content.
+    pub bake_steps: wold_bake::BakeSteps,
 }
 
 impl EditorPlugin {

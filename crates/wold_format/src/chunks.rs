@@ -74,3 +74,26 @@ impl<T> ChunkFile<T> {
         CustomFile::decode(bytes, file, id)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use wold_core::FileFormat;
+    use wold_terrain::codec::compress;
+
+    use super::*;
+
+    #[test]
+    fn the_layout_of_the_first_version_still_loads() {
+        let version_1 = FileFormat { magic: *b"WOLDDATA", version: 1, name: "", help: "" };
+        let chunk = ContentId::of(b"chunk");
+        let chunks = vec![(chunk, [1.0, 2.0, 3.0, 4.0_f64], 50_u64)];
+        let payload = postcard::to_stdvec(&chunks).unwrap();
+        let references = vec![(chunk, Some([1.0, 2.0_f64]))];
+        let (bytes, id) = version_1.encode(&(references, payload.len() as u32, compress(&payload)));
+
+        let index = ChunkIndex::decode(&bytes, Path::new("a"), id).unwrap();
+        let area = Area::new([1.0, 2.0].into(), [3.0, 4.0].into());
+        assert_eq!(index.chunks, [ChunkInfo { id: chunk, area, bytes: 50 }]);
+        assert_eq!(index.to_file().unwrap().encode(), (bytes, id));
+    }
+}

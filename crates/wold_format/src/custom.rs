@@ -25,8 +25,8 @@ pub struct CustomReference {
 
 /// A file of a game's own content: any serde value, and a list of the files that it refers to.
 ///
-/// That list is all that the bake's clean-up, `wold pack` and `wold check` need, so a file that is
-/// left out of it is deleted. For content that lies at places in the world,
+/// That list is all that `wold pack` and `wold check` go by, so a file that is left out of it is
+/// missing from a pack. For content that lies at places in the world,
 /// [`ChunkIndex`](crate::ChunkIndex) and [`ChunkFile`](crate::ChunkFile) are a ready-made layout.
 ///
 /// The value is stored with `postcard`, which is positional. It must be read as the type that it
@@ -66,6 +66,11 @@ impl CustomFile {
     /// The path of the custom file with this content, from the manifest's folder.
     pub fn path(id: ContentId) -> PathBuf {
         Kind::Custom.path(id)
+    }
+
+    /// How many bytes the value takes before compression.
+    pub fn payload_bytes(&self) -> usize {
+        self.length as usize
     }
 
     /// Returns the bytes of the file, and their id.

@@ -59,8 +59,11 @@ impl Repository {
         fs::create_dir_all(&world).in_file(&world)?;
         let exported = export(&self.root, commit, &self.prefix, &tree, &scratch.join("index"));
         let has_world = world.join(wold_source::MANIFEST_FILE).exists();
-        let mut errors =
-            if exported.is_ok() && has_world { wold_bake::check(&world) } else { Vec::new() };
+        let mut errors = if exported.is_ok() && has_world {
+            wold_bake::check(&world, &wold_bake::BakeSteps::default())
+        } else {
+            Vec::new()
+        };
         remove_folder(&scratch)?;
         exported?;
 

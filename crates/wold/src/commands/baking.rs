@@ -66,6 +66,7 @@ fn bake_once(args: &args::Bake, folder: &Path, output: &Path, force: bool) -> Re
     let (world, mut options) = (SourceWorld::open(folder)?, BakeOptions::default());
     (options.force, options.heights_only, options.keep_going) =
         (force, args.heights_only, args.keep_going);
+    options.steps = crate::command_line::bake_steps();
     target::check(folder, output)?;
     let report = with_bar(|progress| wold_bake::bake(&world, output, options, progress))?;
     target::note(folder, output);

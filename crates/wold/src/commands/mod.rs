@@ -22,8 +22,8 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use crate::args::{Cli, Command};
 
-/// The whole program.
-pub fn main() -> ExitCode {
+/// Parses the arguments, runs their command, and prints any error.
+pub(crate) fn main() -> ExitCode {
     let arguments = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
     recover_world(&arguments);

@@ -80,7 +80,7 @@ pub(super) fn check(world: &Path) -> Result<()> {
     let (mut faults, baked) = if open::is_baked(folder) {
         (Vec::new(), folder.to_owned())
     } else {
-        (wold_bake::check(folder), open::bake_folder(folder))
+        (wold_bake::check(folder, &crate::command_line::bake_steps()), open::bake_folder(folder))
     };
     let source_has_errors = !faults.is_empty();
     super::team::remind(folder);

@@ -31,6 +31,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     editor.play =
         [&viewer, "view", "{baked}", "--from", "{from}", "--to", "{to}"].map(String::from).into();
     editor.wold = Some(viewer.into());
+    editor.bake_steps = crate::command_line::bake_steps();
     editor.props = Some(|new: &mut NewWorld| (new.files, new.more_toml) = wold_sample::props());
 
     let (mut app, is_software) = window::open_with(
@@ -50,5 +51,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
         );
         app.world_mut().resource_mut::<SkySettings>().shadows = false;
     }
+    crate::command_line::set_up_editor(&mut app);
     window::run(app)
 }

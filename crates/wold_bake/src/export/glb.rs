@@ -1,118 +1,135 @@
 //! A region with its ground, objects and trees, as one `.glb`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use wold_baked::{Area, BakedWorld};
 use wold_core::{ContentId, Error, Placement, Raster, Rect, Result, replace_file};
-use wold_format::{Catalogue, GeometryFile, Kind, MaterialFile, ModelFile, ResourceKind};
+use wold_format::{Catalogue, GeometryFile, Kind, MaterialFile, ModelFile, Resource, ResourceKind};
 use wold_mesh::tools::{Picture, Scene, write_glb};
-use wold_mesh::{Alpha, Bitmap, Geometry, Map, Material, Node, Part, Slot, Topology};
-use wold_vegetation::species::Species;
+use wold_mesh::{
+    Alpha, Bitmap, Geometry, Map, Material, Node, Part, Sampler, Slot, Topology, to_srgb,
+};
+use wold_vegetation::species::{Mesh, Species};
 
-use super::Sector;
+use super::{SectorSurface, split_by_sector, textures};
 
-/// About 230 MB of ground.
-const MAX_CELLS: usize = 2048 * 2048;
+/// Cells along the side of the largest square region, which is about 230 MB of ground.
+const MAX_SIDE_CELLS: usize = 2048;
+const MAX_CELLS: usize = MAX_SIDE_CELLS * MAX_SIDE_CELLS;
 /// The metres by which the ground may stray from a stamp's shape.
 const TOLERANCE: f64 = 0.05;
-
-struct Builder<'a> {
-    world: &'a BakedWorld,
-    catalogue: &'a Catalogue,
-    /// Everything counts from here, so that it keeps its precision far from 0,0.
-    origin: DVec3,
-    scene: Scene,
-    /// The index of each geometry, material and image that is in the scene.
-    indices: BTreeMap<ContentId, usize>,
-    models: BTreeMap<ContentId, Vec<Node>>,
-}
+/// The index of the node that holds all others.
+const ROOT_NODE: usize = 0;
 
 /// Writes what lies over `samples`, at the world's own coordinates. Copies of a model or a tree share their meshes.
 pub fn export_glb(world: &BakedWorld, samples: Rect, file: &Path) -> Result<()> {
-    let (grid, catalogue) = (&world.manifest().grid, world.catalogue()?);
+    let grid = &world.manifest().grid;
+    let catalogue = world.catalogue()?;
     let cells = (samples.width() - 1) * (samples.height() - 1);
     if !(1..=MAX_CELLS).contains(&cells) {
         return Err(Error::new(
             file,
             format!("a .glb holds 1 to {MAX_CELLS} cells of ground, and this region has {cells}"),
-            format!("give a --region of up to {} m a side", 2048.0 * grid.spacing),
+            format!("give a --region of up to {} m a side", MAX_SIDE_CELLS as f64 * grid.spacing),
         ));
     }
     let area = Area::new(grid.position(samples.first).into(), grid.position(samples.last).into());
-    let origin = DVec3::new(area.low.x, 0.0, area.low.y);
-    let mut builder = Builder {
-        world,
-        catalogue: &catalogue,
-        origin,
-        scene: Scene::default(),
-        indices: BTreeMap::new(),
-        models: BTreeMap::new(),
-    };
-    builder.scene.model.nodes.push(Node::new("region".into()));
-    builder.scene.model.nodes[0].transform.2 = origin.as_vec3();
-    builder.ground(samples, area)?;
-    builder.objects(area)?;
-    builder.vegetation(area)?;
-    world.take_faults().pop().map_or(Ok(()), Err)?;
+    let mut builder = SceneBuilder::new(world, &catalogue, DVec3::new(area.low.x, 0.0, area.low.y));
+    builder.add_ground(samples, area)?;
+    builder.add_objects(area)?;
+    builder.add_vegetation(area)?;
+    if let Some(error) = world.take_faults().pop() {
+        return Err(error);
+    }
     replace_file(file, &write_glb(&builder.scene))
 }
 
-fn added<T>(list: &mut Vec<T>, item: T) -> usize {
+/// Gathers parts of a baked world into a glTF scene.
+struct SceneBuilder<'a> {
+    world: &'a BakedWorld,
+    catalogue: &'a Catalogue,
+    /// Everything counts from here, so that it keeps its precision far from 0,0.
+    origin: DVec3,
+    scene: Scene,
+    /// The index in the scene of each geometry, material and image, by the id of its baked file.
+    indices: BTreeMap<ContentId, usize>,
+    /// The nodes of each model that has been read, with their parts in the scene.
+    models: BTreeMap<ContentId, Vec<Node>>,
+}
+
+/// A vegetation layer's species, and what of it is in the scene.
+struct ExportedSpecies<'a> {
+    name: &'a str,
+    species: Species,
+    /// The parts of each variant, by its index.
+    variants: BTreeMap<usize, Vec<Part>>,
+    /// The index in the scene of the material for each of the species' textures.
+    materials: BTreeMap<u8, usize>,
+}
+
+/// Appends an item to a list, and returns its index there.
+fn push_and_index<T>(list: &mut Vec<T>, item: T) -> usize {
     list.push(item);
     list.len() - 1
 }
 
-fn map(slot: Slot, image: usize) -> Map {
-    Map { slot, image, uses_second_uv: false, sampler: Default::default() }
+/// A material that is no metal, and has the scene's image with an index as its colour.
+fn textured_material(image: usize) -> Material {
+    let map =
+        Map { slot: Slot::BaseColor, image, uses_second_uv: false, sampler: Sampler::default() };
+    Material { metallic: 0.0, maps: vec![map], ..Material::default() }
 }
 
-impl Builder<'_> {
-    fn node(&mut self, name: &str, parent: usize, placement: Placement, parts: Vec<Part>) -> usize {
-        let transform =
-            (placement.scale, placement.rotation.normalize(), placement.position.as_vec3());
-        added(
-            &mut self.scene.model.nodes,
-            Node { parent: Some(parent), transform, parts, ..Node::new(name.into()) },
-        )
+impl<'a> SceneBuilder<'a> {
+    /// A scene with only its root node, which stands at `origin`.
+    fn new(world: &'a BakedWorld, catalogue: &'a Catalogue, origin: DVec3) -> Self {
+        let mut root = Node::new("region".into());
+        let (_, _, translation) = &mut root.transform;
+        *translation = origin.as_vec3();
+        let mut scene = Scene::default();
+        scene.model.nodes.push(root);
+        Self { world, catalogue, origin, scene, indices: BTreeMap::new(), models: BTreeMap::new() }
     }
 
-    fn local(&self, placement: Placement) -> Placement {
+    /// Adds a node at a placement relative to its parent, and returns its index.
+    fn add_node(
+        &mut self,
+        name: &str,
+        parent: usize,
+        placement: Placement,
+        parts: Vec<Part>,
+    ) -> usize {
+        let transform =
+            (placement.scale, placement.rotation.normalize(), placement.position.as_vec3());
+        let node = Node { parent: Some(parent), transform, parts, ..Node::new(name.into()) };
+        push_and_index(&mut self.scene.model.nodes, node)
+    }
+
+    /// A placement in the world, relative to the root node.
+    fn relative_to_root(&self, placement: Placement) -> Placement {
         Placement { position: placement.position - self.origin, ..placement }
     }
 
-    fn image(&mut self, name: &str, picture: &Bitmap) -> usize {
-        added(
-            &mut self.scene.images,
-            Picture { uri: None, name: name.into(), bytes: picture.to_png() },
-        )
+    /// Adds a picture as a PNG, and returns its index.
+    fn add_image(&mut self, name: &str, bitmap: &Bitmap) -> usize {
+        let image = Picture { uri: None, name: name.into(), bytes: bitmap.to_png() };
+        push_and_index(&mut self.scene.images, image)
     }
 
-    fn ground(&mut self, samples: Rect, area: Area) -> Result<()> {
-        let (terrain, mut colors) = (self.world.terrain(), Raster::filled(samples, [0; 4]));
+    /// Adds the ground with its stamps, coloured by one texel for each sample.
+    fn add_ground(&mut self, samples: Rect, area: Area) -> Result<()> {
+        let terrain = self.world.terrain();
         let mesh = terrain.triangles(area, TOLERANCE, self.origin);
         if mesh.indices.is_empty() {
             return Ok(());
         }
-        for part in samples
-            .sectors()
-            .points()
-            .filter_map(|sector| Rect::of_sector(sector).intersection(&samples))
-        {
-            let sector = Sector::at(self.world, part.first)?;
-            colors.paste(&Raster::from_fn(part, |at| {
-                sector.color(at).extend(1.0).to_array().map(wold_mesh::to_srgb)
-            }));
-        }
-        let (size, spacing) =
-            ([samples.width(), samples.height()], self.world.manifest().grid.spacing);
-        let image = self.image("ground", &Bitmap { size, pixels: colors.into_values() });
-        let uv = |at: &Vec3| {
-            ((at.xz().as_dvec2() / spacing + 0.5) / DVec2::new(size[0] as f64, size[1] as f64))
-                .as_vec2()
-                .into()
-        };
+        let image = self.add_image("ground", &self.ground_colors(samples)?);
+
+        let spacing = self.world.manifest().grid.spacing;
+        let texels = DVec2::new(samples.width() as f64, samples.height() as f64);
+        let uv = |at: &Vec3| ((at.xz().as_dvec2() / spacing + 0.5) / texels).as_vec2().into();
         let normal = |at: &Vec3| {
             terrain.normal(at.xz().as_dvec2() + area.low).unwrap_or(Vec3::Y).normalize().into()
         };
@@ -123,199 +140,203 @@ impl Builder<'_> {
             positions: mesh.positions.into_iter().map(Vec3::into).collect(),
             ..Geometry::default()
         };
-        let material = Material {
-            metallic: 0.0,
-            maps: vec![map(Slot::BaseColor, image)],
-            ..Material::default()
-        };
+        let material = ("ground".into(), textured_material(image));
         let part = Part {
-            geometry: added(&mut self.scene.geometries, geometry),
-            material: added(&mut self.scene.materials, ("ground".into(), material)),
+            geometry: push_and_index(&mut self.scene.geometries, geometry),
+            material: push_and_index(&mut self.scene.materials, material),
         };
-        self.node("ground", 0, Placement::at(DVec3::ZERO), vec![part]);
+        self.add_node("ground", ROOT_NODE, Placement::at(DVec3::ZERO), vec![part]);
         Ok(())
     }
 
-    fn objects(&mut self, area: Area) -> Result<()> {
+    /// The ground's sRGB colour at each of `samples`.
+    fn ground_colors(&self, samples: Rect) -> Result<Bitmap> {
+        let mut colors = Raster::filled(samples, [0; 4]);
+        for part in split_by_sector(samples) {
+            let surface = SectorSurface::at(self.world, part.first)?;
+            let color = |sample| surface.color(sample).extend(1.0).to_array().map(to_srgb);
+            colors.paste(&Raster::from_fn(part, color));
+        }
+        Ok(Bitmap { size: [samples.width(), samples.height()], pixels: colors.into_values() })
+    }
+
+    /// Adds a node for each object in `area`, with its models beneath it.
+    fn add_objects(&mut self, area: Area) -> Result<()> {
         let catalogue = self.catalogue;
         for (id, name, placement) in self.world.objects(catalogue, area)? {
-            let kind =
+            let stem =
                 Path::new(&name).file_stem().map_or("place".into(), |stem| stem.to_string_lossy());
-            let root = self.node(&format!("{kind}.{id}"), 0, self.local(placement), Vec::new());
-            let Some(blueprint) =
-                catalogue.blueprint(&name).map(|index| &catalogue.blueprints[index])
-            else {
-                continue;
-            };
-            blueprint.mesh.map(|mesh| self.copy(mesh, root)).transpose()?;
-            for (mesh, placement) in
-                blueprint.parts.iter().filter_map(|part| Some((part.mesh?, part.placement)))
-            {
-                let part = self.node("part", root, placement, Vec::new());
-                self.copy(mesh, part)?;
+            let placement = self.relative_to_root(placement);
+            let node = self.add_node(&format!("{stem}.{id}"), ROOT_NODE, placement, Vec::new());
+
+            let Some(index) = catalogue.blueprint(&name) else { continue };
+            let blueprint = &catalogue.blueprints[index];
+            if let Some(mesh) = blueprint.mesh {
+                self.add_model_copy(mesh, node)?;
+            }
+            for part in &blueprint.parts {
+                if let Some(mesh) = part.mesh {
+                    let part_node = self.add_node("part", node, part.placement, Vec::new());
+                    self.add_model_copy(mesh, part_node)?;
+                }
             }
         }
         Ok(())
     }
 
-    fn copy(&mut self, model: ContentId, parent: usize) -> Result<()> {
+    /// Adds a copy of a model's nodes beneath the node `parent`.
+    fn add_model_copy(&mut self, model: ContentId, parent: usize) -> Result<()> {
         if !self.models.contains_key(&model) {
-            let ModelFile { model: mut read, geometries, materials, slots } =
-                self.world.read(model)?;
-            for node in &mut read.nodes {
-                for part in std::mem::take(&mut node.parts) {
-                    if let Some(geometry) = self.geometry(geometries[part.geometry])? {
-                        node.parts.push(Part {
-                            geometry,
-                            material: self
-                                .material(materials[part.material], &slots[part.material])?,
-                        });
-                    }
-                }
-            }
-            self.models.insert(model, read.nodes);
+            let nodes = self.read_model(model)?;
+            self.models.insert(model, nodes);
         }
         let first = self.scene.model.nodes.len();
-        self.scene.model.nodes.extend(self.models[&model].iter().map(|node| Node {
-            parent: Some(node.parent.map_or(parent, |own| first + own)),
-            ..node.clone()
-        }));
-        Ok(())
-    }
-
-    /// Lines and points are left out.
-    fn geometry(&mut self, id: ContentId) -> Result<Option<usize>> {
-        if !self.indices.contains_key(&id) {
-            let GeometryFile(levels) = self.world.read(id)?;
-            let Some(finest) = levels
-                .into_iter()
-                .next()
-                .filter(|level| level.shape.topology == Topology::Triangles)
-            else {
-                return Ok(None);
-            };
-            self.indices.insert(
-                id,
-                added(&mut self.scene.geometries, Geometry { morphs: Vec::new(), ..finest.shape }),
-            );
-        }
-        Ok(Some(self.indices[&id]))
-    }
-
-    fn material(&mut self, id: ContentId, name: &str) -> Result<usize> {
-        if !self.indices.contains_key(&id) {
-            let MaterialFile { mut material, textures } = self.world.read(id)?;
-            for map in &mut material.maps {
-                map.image = self.texture(textures[map.image].0)?;
-            }
-            self.indices.insert(id, added(&mut self.scene.materials, (name.into(), material)));
-        }
-        Ok(self.indices[&id])
-    }
-
-    fn texture(&mut self, id: ContentId) -> Result<usize> {
-        let resource = self.catalogue.resources.get(&id);
-        let id = if let Some(ResourceKind::Texture { file, .. }) =
-            resource.map(|resource| &resource.kind)
-        {
-            *file
-        } else {
-            id
-        };
-        if !self.indices.contains_key(&id) {
-            let (file, bytes) = self.world.bytes(&Kind::Image.path(id))?;
-            let image = self.image(
-                resource.map_or("", |resource| &resource.name),
-                &super::textures::decompress(&bytes, &file)?,
-            );
-            self.indices.insert(id, image);
-        }
-        Ok(self.indices[&id])
-    }
-
-    fn vegetation(&mut self, area: Area) -> Result<()> {
-        let standing = self.world.vegetation(area)?;
-        for layer in self
-            .world
-            .layers()?
-            .iter()
-            .filter(|layer| standing.iter().any(|one| one.layer == layer.name))
-        {
-            let (species, mut shapes, mut wears): (Species, _, _) =
-                (self.world.read(layer.species)?, BTreeMap::new(), BTreeMap::new());
-            let group = self.node(&layer.name, 0, Placement::at(DVec3::ZERO), Vec::new());
-            for one in standing.iter().filter(|one| one.layer == layer.name) {
-                let parts = shapes
-                    .entry(one.variant)
-                    .or_insert_with(|| self.plant(&layer.name, &species, one.variant, &mut wears))
-                    .clone();
-                self.node(&one.id.to_string(), group, self.local(one.placement), parts);
-            }
+        for node in &self.models[&model] {
+            let parent = node.parent.map_or(parent, |within_model| first + within_model);
+            self.scene.model.nodes.push(Node { parent: Some(parent), ..node.clone() });
         }
         Ok(())
     }
 
-    /// A part for each texture of a variant's finest mesh. `wears` has the material of each texture so far.
-    fn plant(
-        &mut self,
-        name: &str,
-        species: &Species,
-        variant: usize,
-        wears: &mut BTreeMap<u8, usize>,
-    ) -> Vec<Part> {
-        let (mesh, mut by_texture) =
-            (&species.variants[variant][0], BTreeMap::<u8, Vec<u32>>::new());
-        for triangle in mesh.indices.chunks(3) {
-            by_texture
-                .entry(mesh.vertices[triangle[0] as usize].wind_and_textures[2])
-                .or_default()
-                .extend(triangle);
-        }
-        let vertices = || mesh.vertices.iter();
-        let whole = Geometry {
-            positions: vertices().map(|vertex| vertex.position).collect(),
-            normals: vertices()
-                .map(|vertex| vertex.unit_normal().normalize_or(Vec3::Y).into())
-                .collect(),
-            uvs: [vertices().map(|vertex| vertex.uv).collect(), Vec::new()],
-            colors: vertices()
-                .map(|vertex| vertex.tint().min(Vec3::ONE).extend(1.0).into())
-                .collect(),
-            ..Geometry::default()
-        };
-        by_texture
-            .into_iter()
-            .map(|(texture, indices)| {
-                let used =
-                    Vec::from_iter(std::collections::BTreeSet::from_iter(indices.iter().copied()));
-                let indices = indices
-                    .iter()
-                    .map(|index| used.partition_point(|other| other < index) as u32)
-                    .collect();
-                let material = *wears.entry(texture).or_insert_with(|| {
-                    let maps = vec![map(
-                        Slot::BaseColor,
-                        self.image(name, species.textures[usize::from(texture)].bitmap()),
-                    )];
-                    added(
-                        &mut self.scene.materials,
-                        (
-                            name.into(),
-                            Material {
-                                metallic: 0.0,
-                                alpha: Alpha::Mask(0.5),
-                                is_double_sided: true,
-                                maps,
-                                ..Material::default()
-                            },
-                        ),
-                    )
-                });
-                Part {
-                    geometry: added(&mut self.scene.geometries, whole.gather(&used, indices)),
-                    material,
+    /// Reads a model's nodes, and adds their geometry and materials to the scene.
+    fn read_model(&mut self, id: ContentId) -> Result<Vec<Node>> {
+        let ModelFile { mut model, geometries, materials, slots } = self.world.read(id)?;
+        for node in &mut model.nodes {
+            for part in std::mem::take(&mut node.parts) {
+                if let Some(geometry) = self.geometry_index(geometries[part.geometry])? {
+                    let material =
+                        self.material_index(materials[part.material], &slots[part.material])?;
+                    node.parts.push(Part { geometry, material });
                 }
-            })
-            .collect()
+            }
+        }
+        Ok(model.nodes)
     }
+
+    /// The scene's index for the finest level of some geometry, which is added if need be. Lines and points have none.
+    fn geometry_index(&mut self, id: ContentId) -> Result<Option<usize>> {
+        if let Some(&index) = self.indices.get(&id) {
+            return Ok(Some(index));
+        }
+        let GeometryFile(levels) = self.world.read(id)?;
+        let Some(finest) = levels.into_iter().next() else { return Ok(None) };
+        if finest.shape.topology != Topology::Triangles {
+            return Ok(None);
+        }
+        let geometry = Geometry { morphs: Vec::new(), ..finest.shape };
+        let index = push_and_index(&mut self.scene.geometries, geometry);
+        self.indices.insert(id, index);
+        Ok(Some(index))
+    }
+
+    /// The scene's index for a material, which is added with its textures if need be.
+    fn material_index(&mut self, id: ContentId, name: &str) -> Result<usize> {
+        if let Some(&index) = self.indices.get(&id) {
+            return Ok(index);
+        }
+        let MaterialFile { mut material, textures } = self.world.read(id)?;
+        for map in &mut material.maps {
+            let (texture, _fallback) = &textures[map.image];
+            map.image = self.image_index(*texture)?;
+        }
+        let index = push_and_index(&mut self.scene.materials, (name.into(), material));
+        self.indices.insert(id, index);
+        Ok(index)
+    }
+
+    /// The scene's index for the image of a texture's resource, which is decompressed and added if need be.
+    fn image_index(&mut self, texture: ContentId) -> Result<usize> {
+        let resource = self.catalogue.resources.get(&texture);
+        let id = match resource {
+            Some(Resource { kind: ResourceKind::Texture { file, .. }, .. }) => *file,
+            _ => texture,
+        };
+        if let Some(&index) = self.indices.get(&id) {
+            return Ok(index);
+        }
+        let (file, bytes) = self.world.bytes(&Kind::Image.path(id))?;
+        let name = resource.map_or("", |resource| &resource.name);
+        let index = self.add_image(name, &textures::decompress(&bytes, &file)?);
+        self.indices.insert(id, index);
+        Ok(index)
+    }
+
+    /// Adds a node for each vegetation layer that has instances in `area`, with one beneath it for each of those.
+    fn add_vegetation(&mut self, area: Area) -> Result<()> {
+        let all_instances = self.world.vegetation(area)?;
+        for layer in self.world.layers()? {
+            let instances: Vec<_> =
+                all_instances.iter().filter(|instance| instance.layer == layer.name).collect();
+            if instances.is_empty() {
+                continue;
+            }
+            let mut species = ExportedSpecies {
+                name: &layer.name,
+                species: self.world.read(layer.species)?,
+                variants: BTreeMap::new(),
+                materials: BTreeMap::new(),
+            };
+            let group =
+                self.add_node(&layer.name, ROOT_NODE, Placement::at(DVec3::ZERO), Vec::new());
+            for instance in instances {
+                let parts = self.variant_parts(&mut species, instance.variant);
+                let placement = self.relative_to_root(instance.placement);
+                self.add_node(&instance.id.to_string(), group, placement, parts);
+            }
+        }
+        Ok(())
+    }
+
+    /// A part for each texture of a variant's finest mesh. They are added to the scene if need be.
+    fn variant_parts(&mut self, exported: &mut ExportedSpecies, variant: usize) -> Vec<Part> {
+        if let Some(parts) = exported.variants.get(&variant) {
+            return parts.clone();
+        }
+        let ExportedSpecies { name, species, variants, materials } = exported;
+        let mut parts = Vec::new();
+        for (texture, geometry) in split_by_texture(&species.variants[variant][0]) {
+            let material = *materials.entry(texture).or_insert_with(|| {
+                let image = self.add_image(name, species.textures[usize::from(texture)].bitmap());
+                let material = Material {
+                    alpha: Alpha::Mask(0.5),
+                    is_double_sided: true,
+                    ..textured_material(image)
+                };
+                push_and_index(&mut self.scene.materials, ((*name).to_owned(), material))
+            });
+            let geometry = push_and_index(&mut self.scene.geometries, geometry);
+            parts.push(Part { geometry, material });
+        }
+        variants.insert(variant, parts.clone());
+        parts
+    }
+}
+
+/// Cuts a plant's mesh into one geometry for each of its colour textures.
+fn split_by_texture(mesh: &Mesh) -> Vec<(u8, Geometry)> {
+    let mut indices_by_texture: BTreeMap<u8, Vec<u32>> = BTreeMap::new();
+    for triangle in mesh.indices.chunks(3) {
+        let [_, _, texture, _] = mesh.vertices[triangle[0] as usize].wind_and_textures;
+        indices_by_texture.entry(texture).or_default().extend(triangle);
+    }
+    let vertices = || mesh.vertices.iter();
+    let all_vertices = Geometry {
+        positions: vertices().map(|vertex| vertex.position).collect(),
+        normals: vertices()
+            .map(|vertex| vertex.unit_normal().normalize_or(Vec3::Y).into())
+            .collect(),
+        uvs: [vertices().map(|vertex| vertex.uv).collect(), Vec::new()],
+        colors: vertices().map(|vertex| vertex.tint().min(Vec3::ONE).extend(1.0).into()).collect(),
+        ..Geometry::default()
+    };
+
+    let mut geometries = Vec::new();
+    for (texture, indices) in indices_by_texture {
+        // Each geometry keeps only the vertices that it uses, in their old order.
+        let used: Vec<u32> = BTreeSet::from_iter(indices.iter().copied()).into_iter().collect();
+        let renumbered = |index: &u32| used.partition_point(|other| other < index) as u32;
+        let indices = indices.iter().map(renumbered).collect();
+        geometries.push((texture, all_vertices.gather(&used, indices)));
+    }
+    geometries
 }

@@ -5,9 +5,10 @@ use std::path::Path;
 use rayon::prelude::*;
 use wold_baked::{Area, BakedWorld};
 use wold_core::{Error, Raster, Rect, Result};
+use wold_mesh::to_srgb;
 use wold_source::imports::Channel;
 
-use super::Sector;
+use super::{SectorSurface, split_by_sector};
 
 /// Writes a pixel for each of `samples`, with a channel for each of `names` and three for `color`.
 pub fn export_map(world: &BakedWorld, samples: Rect, names: &[String], file: &Path) -> Result<()> {
@@ -28,50 +29,61 @@ pub fn export_map(world: &BakedWorld, samples: Rect, names: &[String], file: &Pa
         return Err(Error::new(file, "a map is written as a PNG", "end the name in .png"));
     }
     // Few programs show a second channel as anything but opacity.
-    wold_elevation::export_png(file, samples, if width == 2 { 3 } else { width }, &|band| {
-        let parts: Vec<Rect> = band
-            .sectors()
-            .points()
-            .filter_map(|sector| Rect::of_sector(sector).intersection(&band))
-            .collect();
-        let mut all = Raster::filled(band, [0; 4]);
-        parts
-            .into_par_iter()
-            .map(|part| texels(world, part, &channels))
-            .collect::<Result<Vec<_>>>()?
-            .iter()
-            .for_each(|part| all.paste(part));
-        world.take_faults().pop().map_or(Ok(all), Err)
+    let png_channels = if width == 2 { 3 } else { width };
+    wold_elevation::export_png(file, samples, png_channels, &|band| {
+        read_band(world, band, &channels)
     })
 }
 
-fn texels(world: &BakedWorld, part: Rect, channels: &[Channel]) -> Result<Raster<[u8; 4]>> {
-    let (grid, sector, terrain) =
-        (&world.manifest().grid, Sector::at(world, part.first)?, world.terrain());
-    let field = world
-        .field(Area::new(grid.position(part.first).into(), grid.position(part.last).into()))?;
-    Ok(Raster::from_fn(part, |at| {
-        let (mut texel, mut next, position) = ([0; 4], 0, grid.position(at).into());
+/// The pixels of some rows of the image. Their sectors are read in parallel.
+fn read_band(world: &BakedWorld, band: Rect, channels: &[Channel]) -> Result<Raster<[u8; 4]>> {
+    let parts: Vec<Rect> = split_by_sector(band).collect();
+    let parts: Vec<_> = parts
+        .into_par_iter()
+        .map(|part| read_pixels(world, part, channels))
+        .collect::<Result<_>>()?;
+    let mut pixels = Raster::filled(band, [0; 4]);
+    for part in &parts {
+        pixels.paste(part);
+    }
+    match world.take_faults().pop() {
+        Some(error) => Err(error),
+        None => Ok(pixels),
+    }
+}
+
+/// The pixels for some samples of one sector.
+fn read_pixels(world: &BakedWorld, samples: Rect, channels: &[Channel]) -> Result<Raster<[u8; 4]>> {
+    let grid = &world.manifest().grid;
+    let terrain = world.terrain();
+    let surface = SectorSurface::at(world, samples.first)?;
+    let area = Area::new(grid.position(samples.first).into(), grid.position(samples.last).into());
+    let field = world.field(area)?;
+    let to_byte = |share: f32| (255.0 * share + 0.5) as u8;
+
+    Ok(Raster::from_fn(samples, |sample| {
+        let position = grid.position(sample).into();
+        let mut pixel = [0; 4];
+        let mut next = 0;
         for &channel in channels {
-            let share = match channel {
-                Channel::Material(material) => sector
-                    .weights(at)
-                    .shares()
-                    .iter()
-                    .filter(|(index, _)| *index == material)
-                    .map(|(_, share)| share)
-                    .sum(),
-                Channel::Vegetation(layer) => field.probability(layer, position),
-                Channel::Holes => terrain.is_hole(position).into(),
-                Channel::Color | Channel::Unused => 0.0_f32,
-            };
             match channel {
-                Channel::Color => texel[next..next + 3]
-                    .copy_from_slice(&sector.color(at).to_array().map(wold_mesh::to_srgb)),
-                _ => texel[next] = (255.0 * share + 0.5) as u8,
+                Channel::Material(material) => {
+                    let shares = surface.weights(sample).shares().into_iter();
+                    let own = shares.filter(|&(index, _)| index == material);
+                    pixel[next] = to_byte(own.map(|(_, share)| share).sum());
+                }
+                Channel::Vegetation(layer) => {
+                    pixel[next] = to_byte(field.probability(layer, position))
+                }
+                Channel::Holes => pixel[next] = to_byte(terrain.is_hole(position).into()),
+                Channel::Color => {
+                    let color = surface.color(sample).to_array().map(to_srgb);
+                    pixel[next..next + 3].copy_from_slice(&color);
+                }
+                Channel::Unused => {}
             }
             next += channel.width();
         }
-        texel
+        pixel
     }))
 }

@@ -6,43 +6,59 @@ use wold_core::{Error, Result};
 use wold_format::REBAKE;
 use wold_mesh::Bitmap;
 
-/// The largest level of a BC5 or BC7 file.
+/// Texels along the side of a compressed block.
+const BLOCK_SIDE: usize = 4;
+/// The bytes of a BC5 or BC7 block.
+const BLOCK_BYTES: usize = 16;
+
+/// The RGBA texels of one block, row by row.
+type Block = [[u8; 4]; BLOCK_SIDE * BLOCK_SIDE];
+
+/// Decodes the largest mip level of a BC5 or BC7 texture in KTX2. An error names `file`.
 pub(super) fn decompress(bytes: &[u8], file: &Path) -> Result<Bitmap> {
-    let fault =
-        |cause: String| Error::new(file, format!("this texture cannot be read: {cause}"), REBAKE);
-    let reader = ktx2::Reader::new(bytes).map_err(|error| fault(error.to_string()))?;
-    let (header, level) =
-        (reader.header(), reader.levels().next().ok_or_else(|| fault("it has no level".into()))?);
-    let (size, blocks) = (
-        [header.pixel_width as usize, header.pixel_height as usize],
-        level.data.as_chunks::<16>().0,
-    );
-    if size.iter().any(|side| side % 4 != 0) || blocks.len() * 16 != size[0] * size[1] {
-        return Err(fault("its blocks do not fit its size".into()));
+    let unreadable =
+        |cause: &str| Error::new(file, format!("this texture cannot be read: {cause}"), REBAKE);
+    let reader = ktx2::Reader::new(bytes).map_err(|error| unreadable(&error.to_string()))?;
+    let header = reader.header();
+    let level = reader.levels().next().ok_or_else(|| unreadable("it has no level"))?;
+    let width = header.pixel_width as usize;
+    let height = header.pixel_height as usize;
+    let (blocks, _) = level.data.as_chunks::<BLOCK_BYTES>();
+    if !width.is_multiple_of(BLOCK_SIDE)
+        || !height.is_multiple_of(BLOCK_SIDE)
+        || blocks.len() * BLOCK_SIDE * BLOCK_SIDE != width * height
+    {
+        return Err(unreadable("its blocks do not fit its size"));
     }
-    let (mut picture, mut texels) = (Bitmap::new(size), Bitmap::new([4, 4]));
+
+    let is_normal_map = header.format == Some(ktx2::Format::BC5_UNORM_BLOCK);
+    let blocks_per_row = width / BLOCK_SIDE;
+    let mut picture = Bitmap::new([width, height]);
     for (index, block) in blocks.iter().enumerate() {
-        if header.format == Some(ktx2::Format::BC5_UNORM_BLOCK) {
-            let mut slants = [[0; 2]; 16];
-            bcdec_rs::bc5(block, slants.as_flattened_mut(), 8, false);
-            texels.pixels = slants
-                .map(|[x, y]| {
-                    let [across, up] = [x, y].map(|byte| f32::from(byte) / 127.5 - 1.0);
-                    [
-                        x,
-                        y,
-                        (128.0 + 127.5 * (1.0 - across * across - up * up).max(0.0).sqrt()) as u8,
-                        255,
-                    ]
-                })
-                .into();
-        } else {
-            bcdec_rs::bc7(block, texels.pixels.as_flattened_mut(), 16);
-        }
-        let (x, y) = (4 * index % size[0], 4 * (4 * index / size[0]));
-        for (row, from) in texels.pixels.chunks(4).enumerate() {
-            picture.pixels[(y + row) * size[0] + x..][..4].copy_from_slice(from);
+        let texels = if is_normal_map { decode_normals(block) } else { decode_colors(block) };
+        let left = BLOCK_SIDE * (index % blocks_per_row);
+        let top = BLOCK_SIDE * (index / blocks_per_row);
+        for (row, texels) in texels.chunks(BLOCK_SIDE).enumerate() {
+            picture.pixels[(top + row) * width + left..][..BLOCK_SIDE].copy_from_slice(texels);
         }
     }
     Ok(picture)
+}
+
+/// Decodes a BC7 block.
+fn decode_colors(block: &[u8; BLOCK_BYTES]) -> Block {
+    let mut texels = Block::default();
+    bcdec_rs::bc7(block, texels.as_flattened_mut(), 4 * BLOCK_SIDE);
+    texels
+}
+
+/// Decodes a BC5 block of normals' x and y, and works out each one's z.
+fn decode_normals(block: &[u8; BLOCK_BYTES]) -> Block {
+    let mut normals = [[0; 2]; BLOCK_SIDE * BLOCK_SIDE];
+    bcdec_rs::bc5(block, normals.as_flattened_mut(), 2 * BLOCK_SIDE, false);
+    normals.map(|[red, green]| {
+        let [x, y] = [red, green].map(|byte| f32::from(byte) / 127.5 - 1.0);
+        let z = (1.0 - x * x - y * y).max(0.0).sqrt();
+        [red, green, (128.0 + 127.5 * z) as u8, 255]
+    })
 }

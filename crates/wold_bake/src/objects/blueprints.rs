@@ -1,17 +1,18 @@
-//! Unfolds prefabs within prefabs into flat blueprints.
+//! Flattens prefabs within prefabs into flat blueprints.
 //!
 //! Nesting multiplies: 23 prefabs that each hold two of the last have four million parts. So each
-//! prefab is unfolded once and remembered, and everything that it holds counts against a limit.
+//! prefab is flattened once and remembered, and everything that it holds counts against a limit.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use wold_core::{Error, closest_word};
+use wold_core::closest_word;
 use wold_format::{Blueprint, BlueprintPart};
-use wold_source::AssetFault;
+
 use wold_source::layers::{Layers, Prefab, Source, merged, named_assets};
 
 use super::Library;
+use crate::inputs::UnplacedError;
 
 /// The most prefabs in a chain of one within another.
 const MAX_DEPTH: usize = 32;
@@ -19,71 +20,53 @@ const MAX_DEPTH: usize = 32;
 const MAX_PARTS: usize = 4096;
 /// The most stamps in one prefab, with those of the prefabs within it.
 const MAX_STAMPS: usize = 4096;
-/// The most parts and stamps in all of a world's prefabs together, once they are unfolded.
+/// The most parts and stamps in all of a world's prefabs together, once they are flattened.
 const MAX_TOTAL: usize = 1_000_000;
 /// A suggestion compares a name with every prefab's, so only this many unknown names get one.
 const MAX_SUGGESTIONS: usize = 20;
 
-/// A fault that has yet to be laid at the door of an object or prefab.
-#[derive(Clone, Debug)]
-pub(super) struct Fault {
-    pub(super) cause: String,
-    pub(super) help: String,
-}
-
-impl From<Error> for Fault {
-    fn from(error: Error) -> Self {
-        let line = error.line.map_or(String::new(), |line| format!(":{line}"));
-        Self { cause: format!("{}{line}: {}", error.file.display(), error.cause), help: error.help }
-    }
-}
-
-impl From<AssetFault> for Fault {
-    fn from(fault: AssetFault) -> Self {
-        Self { cause: fault.cause, help: fault.help.to_owned() }
-    }
-}
-
 /// A model or a prefab, with all that is within it.
 #[derive(Clone, Default)]
-struct Unfolded {
+struct Flattened {
     blueprint: Blueprint,
     /// Its parts, including those that the blueprint leaves out because they would spawn nothing.
     parts: usize,
+    /// How many stamps it has, with those of the prefabs within it.
     stamps: usize,
     /// The prefabs in the longest chain that starts with it.
     depth: usize,
 }
 
-/// Why a source cannot be unfolded.
-enum UnfoldError {
+/// Why a source cannot be flattened.
+enum FlattenError {
     /// It is wrong wherever it is used.
-    Invalid(Fault),
-    /// The chain that leads to it is too long, though it may be sound by itself.
-    TooDeep(Fault),
+    Invalid(UnplacedError),
+    /// The chain that leads to it is too long, though it may be valid by itself.
+    TooDeep(UnplacedError),
 }
 
 /// Turns sources into blueprints.
-pub(super) struct Unfolder<'a> {
+pub(super) struct Flattener<'a> {
     library: &'a Library,
-    /// Models and assets at fault, by path.
-    broken: &'a BTreeMap<String, Fault>,
+    /// The error of each model and asset that has one, by path.
+    broken: &'a BTreeMap<String, UnplacedError>,
     prefabs: BTreeMap<&'a str, &'a Prefab>,
     /// The outcome for each prefab so far.
-    known: BTreeMap<&'a str, Result<Rc<Unfolded>, Fault>>,
-    /// The prefabs that lead to the one being unfolded, outermost first.
+    known: BTreeMap<&'a str, Result<Rc<Flattened>, UnplacedError>>,
+    /// The prefabs that lead to the one being flattened, outermost first.
     chain: Vec<&'a str>,
     /// The parts and stamps of all the prefabs so far.
     total: usize,
+    /// How many unknown names have been met.
     suggestions: usize,
 }
 
-impl<'a> Unfolder<'a> {
+impl<'a> Flattener<'a> {
     /// `broken` has the error of each model and asset that `library` lacks, by path.
     pub(super) fn new(
         layers: &'a Layers,
         library: &'a Library,
-        broken: &'a BTreeMap<String, Fault>,
+        broken: &'a BTreeMap<String, UnplacedError>,
     ) -> Self {
         Self {
             library,
@@ -97,12 +80,13 @@ impl<'a> Unfolder<'a> {
     }
 
     /// What a copy of `source` spawns as.
-    pub(super) fn unfold(&mut self, source: &'a Source) -> Result<Blueprint, Fault> {
-        let unfolded = self
-            .source(source)
-            .map_err(|(UnfoldError::Invalid(error) | UnfoldError::TooDeep(error))| error)?;
+    pub(super) fn flatten(&mut self, source: &'a Source) -> Result<Blueprint, UnplacedError> {
+        let flattened = match self.source(source) {
+            Ok(flattened) => flattened,
+            Err(FlattenError::Invalid(error) | FlattenError::TooDeep(error)) => return Err(error),
+        };
         let mut blueprint =
-            Blueprint { name: source.name().to_owned(), ..unfolded.blueprint.clone() };
+            Blueprint { name: source.name().to_owned(), ..flattened.blueprint.clone() };
         let of_parts = blueprint.parts.iter().map(|part| &part.properties);
         let mut seen = BTreeSet::new();
         for path in of_parts.chain([&blueprint.properties]).flat_map(named_assets) {
@@ -115,12 +99,13 @@ impl<'a> Unfolder<'a> {
         Ok(blueprint)
     }
 
-    fn source(&mut self, source: &'a Source) -> Result<Rc<Unfolded>, UnfoldError> {
+    /// Flattens a model, a prefab or a bare place.
+    fn source(&mut self, source: &'a Source) -> Result<Rc<Flattened>, FlattenError> {
         match source {
             Source::Prefab(name) => self.prefab(name),
             Source::Model(path) => {
-                let Some(model) = self.library.index.models.get(path) else {
-                    return Err(UnfoldError::Invalid(self.broken[path].clone()));
+                let Some(model) = self.library.entries.models.get(path) else {
+                    return Err(FlattenError::Invalid(self.broken[path].clone()));
                 };
                 let blueprint = Blueprint {
                     mesh: Some(model.mesh),
@@ -128,17 +113,17 @@ impl<'a> Unfolder<'a> {
                     radius: model.radius,
                     ..Blueprint::default()
                 };
-                Ok(Rc::new(Unfolded { blueprint, ..Unfolded::default() }))
+                Ok(Rc::new(Flattened { blueprint, ..Flattened::default() }))
             }
             _ => Ok(Rc::default()),
         }
     }
 
-    /// Unfolds a prefab, unless that has been done already.
-    fn prefab(&mut self, name: &'a str) -> Result<Rc<Unfolded>, UnfoldError> {
+    /// Flattens a prefab, unless that has been done already.
+    fn prefab(&mut self, name: &'a str) -> Result<Rc<Flattened>, FlattenError> {
         if let Some(start) = self.chain.iter().position(|outer| *outer == name) {
             let cycle = self.chain[start..].join(" -> ");
-            return Err(UnfoldError::Invalid(Fault {
+            return Err(FlattenError::Invalid(UnplacedError {
                 cause: format!("prefabs form a cycle: {cycle} -> {name}"),
                 help: "take one out of another".into(),
             }));
@@ -146,23 +131,24 @@ impl<'a> Unfolder<'a> {
         if !self.known.contains_key(name) {
             self.check_depth(name, 1)?;
             self.chain.push(name);
-            let outcome = self.flatten(name);
+            let outcome = self.flatten_prefab(name);
             self.chain.pop();
             let outcome = match outcome {
-                Ok(unfolded) => Ok(Rc::new(unfolded)),
-                Err(UnfoldError::Invalid(error)) => Err(error),
+                Ok(flattened) => Ok(Rc::new(flattened)),
+                Err(FlattenError::Invalid(error)) => Err(error),
                 Err(too_deep) => return Err(too_deep),
             };
             self.known.insert(name, outcome);
         }
-        let unfolded = self.known[name].clone().map_err(UnfoldError::Invalid)?;
-        self.check_depth(name, unfolded.depth)?;
-        Ok(unfolded)
+        let flattened = self.known[name].clone().map_err(FlattenError::Invalid)?;
+        self.check_depth(name, flattened.depth)?;
+        Ok(flattened)
     }
 
-    fn flatten(&mut self, name: &str) -> Result<Unfolded, UnfoldError> {
+    /// Flattens a prefab for the first time: its base, and then each of its parts with theirs.
+    fn flatten_prefab(&mut self, name: &str) -> Result<Flattened, FlattenError> {
         let Some(&prefab) = self.prefabs.get(name) else {
-            return Err(UnfoldError::Invalid(self.unknown_prefab(name)));
+            return Err(FlattenError::Invalid(self.unknown_prefab(name)));
         };
 
         // Count first, so that a prefab past a limit is refused before anything is copied.
@@ -181,7 +167,7 @@ impl<'a> Unfolder<'a> {
             depth = depth.max(inner.depth);
             children.push((part.placement, inner, spawns.then_some(properties)));
         }
-        self.count(name, parts, stamps).map_err(UnfoldError::Invalid)?;
+        self.count(name, parts, stamps).map_err(FlattenError::Invalid)?;
 
         let mut blueprint = base.blueprint.clone();
         blueprint.properties = merged(&blueprint.properties, &prefab.properties);
@@ -203,21 +189,21 @@ impl<'a> Unfolder<'a> {
                 ..own.clone()
             }));
         }
-        Ok(Unfolded { blueprint, parts, stamps, depth: depth + 1 })
+        Ok(Flattened { blueprint, parts, stamps, depth: depth + 1 })
     }
 
     /// Adds a prefab's parts and stamps to the total, unless they pass a limit.
-    fn count(&mut self, name: &str, parts: usize, stamps: usize) -> Result<(), Fault> {
+    fn count(&mut self, name: &str, parts: usize, stamps: usize) -> Result<(), UnplacedError> {
         for (count, limit, what) in [(parts, MAX_PARTS, "parts"), (stamps, MAX_STAMPS, "stamps")] {
             if count > limit {
-                return Err(Fault {
+                return Err(UnplacedError {
                     cause: format!("prefab `{name}` has more than {limit} {what}"),
                     help: "make it several objects".into(),
                 });
             }
         }
         if self.total + parts + stamps > MAX_TOTAL {
-            return Err(Fault {
+            return Err(UnplacedError {
                 cause: format!(
                     "with `{name}`, all prefabs together have more than {MAX_TOTAL} parts and stamps"
                 ),
@@ -229,18 +215,19 @@ impl<'a> Unfolder<'a> {
     }
 
     /// Refuses a prefab that is `depth` prefabs deep itself, if the chain to it leaves no room for that.
-    fn check_depth(&self, name: &str, depth: usize) -> Result<(), UnfoldError> {
+    fn check_depth(&self, name: &str, depth: usize) -> Result<(), FlattenError> {
         if self.chain.len() + depth <= MAX_DEPTH {
             return Ok(());
         }
         let chain = self.chain.join(" -> ");
-        Err(UnfoldError::TooDeep(Fault {
+        Err(FlattenError::TooDeep(UnplacedError {
             cause: format!("prefabs are nested too deeply: {chain} -> {name}"),
             help: format!("take one out of another, so that at most {MAX_DEPTH} are nested"),
         }))
     }
 
-    fn unknown_prefab(&mut self, name: &str) -> Fault {
+    /// The error for a name that no prefab has.
+    fn unknown_prefab(&mut self, name: &str) -> UnplacedError {
         let mut help = "add a [[prefab]] of that name".to_owned();
         self.suggestions += 1;
         if self.suggestions <= MAX_SUGGESTIONS
@@ -248,6 +235,6 @@ impl<'a> Unfolder<'a> {
         {
             help = format!("did you mean `{word}`?");
         }
-        Fault { cause: format!("there is no prefab `{name}`"), help }
+        UnplacedError { cause: format!("there is no prefab `{name}`"), help }
     }
 }

@@ -1,4 +1,4 @@
-//! Bakes all that objects are copies of, and blames each fault on the first thing that names it.
+//! Bakes all that objects are copies of, and reports each error at the first thing that names it.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -6,103 +6,216 @@ use std::fs;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
-use wold_core::{ContentId, Error, IoContext, Result};
+use wold_core::{ContentId, Error, IoContext, Properties, Result};
 use wold_format::{Blueprint, Catalogue, Resource, ResourceKind};
-use wold_source::layers::{LayerFile, Object, Source, named_assets, slot_materials};
+use wold_source::layers::{LayerFile, Layers, Object, Source, named_assets, slot_materials};
 
-use super::blueprints::{Fault, Unfolder};
-use super::designs::Designs;
-use super::images::Images;
-use super::{Inputs, ObjectIndex, models};
-use crate::store::Stored;
+use super::ObjectEntries;
+use super::blueprints::Flattener;
+use super::images::ImageBaker;
+use super::models::{self, BakedModel};
+use crate::inputs::{BakeInputs, UnplacedError};
+use crate::stamps::StampDesigns;
+use crate::store::StoredFile;
 
 const MAX_ASSET_BYTES: u64 = 1 << 30;
 
-/// A catalogue with no zones yet.
+/// The error of each model and asset that has one, by its path.
+type BrokenFiles = BTreeMap<String, UnplacedError>;
+
+/// A world's models, assets and prefabs, baked. None of it depends on the ground.
 pub(crate) struct Library {
+    /// A catalogue with no zones yet.
     pub(super) catalogue: Catalogue,
-    pub(super) index: ObjectIndex,
-    /// For each mesh, its sketches' file.
-    pub(super) sketches: BTreeMap<ContentId, ContentId>,
-    pub(super) stamps: Designs,
-    pub(crate) faults: Vec<Error>,
+    /// The entries for the next bake's index, with no zones yet.
+    pub(super) entries: ObjectEntries,
+    /// For each mesh, the file of its proxy meshes.
+    pub(super) proxy_files: BTreeMap<ContentId, ContentId>,
+    pub(crate) stamps: StampDesigns,
+    /// The errors of what is left out.
+    pub(crate) errors: Vec<Error>,
+}
+
+/// The source and properties of each part of each prefab, and of the prefab itself.
+fn prefab_entities(layers: &Layers) -> impl Iterator<Item = (&Source, &Properties)> {
+    layers.prefabs().flat_map(|(prefab, _)| {
+        let parts = prefab.parts.iter().map(|part| (&part.source, &part.properties));
+        parts.chain([(&prefab.source, &prefab.properties)])
+    })
+}
+
+/// Every model and prefab that an object or a prefab is a copy of.
+fn used_sources(layers: &Layers) -> BTreeSet<&Source> {
+    // Files repeat one another's sources, which hashing finds more quickly than sorting.
+    let of_objects: HashSet<&Source> = layers.files().iter().flat_map(LayerFile::sources).collect();
+    prefab_entities(layers).map(|(source, _)| source).chain(of_objects).collect()
 }
 
 impl Library {
-    pub(crate) fn gather(inputs: &Inputs) -> Result<Self> {
+    /// Bakes all that the layers name. Whatever has an error is left out, and noted in [`Self::errors`].
+    pub(crate) fn bake(inputs: &BakeInputs) -> Result<Self> {
         let grid = inputs.world.zone_grid();
-        let catalogue = Catalogue { cell: grid.cell, reach: grid.reach(), ..Catalogue::default() };
         let mut library = Self {
-            catalogue,
-            index: ObjectIndex::default(),
-            sketches: BTreeMap::new(),
-            stamps: Designs::default(),
-            faults: inputs.world.collider_faults().collect(),
+            catalogue: Catalogue { cell: grid.cell, reach: grid.reach(), ..Catalogue::default() },
+            entries: ObjectEntries::default(),
+            proxy_files: BTreeMap::new(),
+            stamps: StampDesigns::default(),
+            errors: inputs.world.collider_faults().collect(),
         };
-        let (files, prefabs) =
-            (inputs.layers.files(), || inputs.layers.prefabs().map(|(prefab, _)| prefab));
-        let pieces = || {
-            prefabs().flat_map(|prefab| {
-                prefab
-                    .parts
-                    .iter()
-                    .map(|part| (&part.source, &part.properties))
-                    .chain([(&prefab.source, &prefab.properties)])
-            })
-        };
-        let mut sources: BTreeSet<&Source> = pieces().map(|(source, _)| source).collect();
-        sources.extend(files.iter().flat_map(|file| file.sources()).collect::<HashSet<_>>());
-        let assets = files
-            .iter()
-            .flat_map(|file| file.assets())
-            .cloned()
-            .chain(pieces().flat_map(|(_, properties)| named_assets(properties)));
+        let sources = used_sources(inputs.layers);
+        let mut broken_files = BrokenFiles::new();
+        library.add_models(inputs, &sources, &mut broken_files);
+        library.add_assets(inputs, &mut broken_files);
+        let broken_sources = library.add_blueprints(inputs, sources, &broken_files);
 
-        let mut broken = library.add_models(inputs, &sources);
-        let materials: BTreeSet<String> = pieces()
-            .flat_map(|(_, properties)| slot_materials(properties).into_values())
-            .chain(files.iter().flat_map(|file| file.slots()).map(|(.., path)| path.clone()))
-            .collect();
-        for path in assets.collect::<BTreeSet<String>>() {
-            let added = if materials.contains(&path) {
-                library.add_material(inputs, &path)
-            } else {
-                library.add_asset(inputs, &path)
-            };
-            if let Err(fault) = added {
-                broken.entry(path).or_insert(fault);
-            }
-        }
-        let prefab_sources: Vec<Source> =
-            prefabs().map(|prefab| Source::Prefab(prefab.name.clone())).collect();
-        let all: BTreeSet<&Source> = sources.into_iter().chain(&prefab_sources).collect();
-        let mut unfolder = Unfolder::new(inputs.layers, &library, &broken);
-        let unfolded: Vec<(&Source, std::result::Result<Blueprint, Fault>)> =
-            all.into_iter().map(|source| (source, unfolder.unfold(source))).collect();
-
-        let mut broken_sources = BTreeMap::new();
-        for (source, blueprint) in unfolded {
-            match blueprint {
-                Ok(blueprint) => library.catalogue.blueprints.push(blueprint),
-                Err(error) => _ = broken_sources.insert(source.clone(), error),
-            }
-        }
         library.report_sources(inputs, &broken_sources)?;
-        let asset_errors = errors_at_first_users(
-            inputs,
-            &broken,
-            |file| file.assets().to_vec(),
-            |object| named_assets(&object.properties),
-        )?;
-        library.faults.extend(asset_errors.into_values());
-        library.catalogue.blueprints.sort_by(|a, b| a.name.cmp(&b.name));
+        library.report_assets(inputs, &broken_files)?;
         library.check_slots(inputs)?;
-        library.stamps = Designs::gather(inputs, &library.catalogue, &mut library.faults);
+        library.stamps = StampDesigns::gather(inputs, &library.catalogue, &mut library.errors);
         Ok(library)
     }
 
+    /// What an object that is a copy of `source` spawns as, unless that has an error.
+    pub(super) fn blueprint(&self, source: &Source) -> Option<&Blueprint> {
+        self.catalogue.blueprint(source.name()).map(|index| &self.catalogue.blueprints[index])
+    }
+
+    /// Bakes the models among `sources`, in parallel.
+    fn add_models(
+        &mut self,
+        inputs: &BakeInputs,
+        sources: &BTreeSet<&Source>,
+        broken: &mut BrokenFiles,
+    ) {
+        let paths: Vec<&str> = sources
+            .iter()
+            .filter(|source| matches!(source, Source::Model(_)))
+            .map(|source| source.name())
+            .collect();
+        let images = ImageBaker::new(inputs);
+        let done = AtomicU64::new(0);
+        let bake_model = |&path: &&str| -> std::result::Result<BakedModel, UnplacedError> {
+            let outcome = models::bake(inputs, &images, path, &inputs.world.find(path)?);
+            (inputs.progress)("models", done.fetch_add(1, Relaxed) + 1, paths.len() as u64);
+            Ok(outcome?)
+        };
+        let outcomes: Vec<_> = paths.par_iter().map(bake_model).collect();
+
+        for (path, outcome) in paths.into_iter().zip(outcomes) {
+            match outcome {
+                Ok(model) => self.add_model(path, model),
+                Err(error) => {
+                    broken.insert(path.to_owned(), error);
+                }
+            }
+        }
+    }
+
+    fn add_model(&mut self, path: &str, model: BakedModel) {
+        let BakedModel { entry, images } = model;
+        for (&id, resource) in &entry.resources {
+            self.catalogue.resources.entry(id).or_insert_with(|| resource.clone());
+        }
+        self.proxy_files.insert(entry.mesh, entry.proxy_file);
+        self.entries.images.extend(images);
+        self.entries.models.insert(path.to_owned(), entry);
+    }
+
+    /// Bakes each material file that a slot names, and copies each other file that a property names.
+    fn add_assets(&mut self, inputs: &BakeInputs, broken: &mut BrokenFiles) {
+        let mut assets: BTreeSet<String> = BTreeSet::new();
+        let mut materials: BTreeSet<String> = BTreeSet::new();
+        for file in inputs.layers.files() {
+            assets.extend(file.assets().iter().cloned());
+            materials.extend(file.slots().iter().map(|(.., path)| path.clone()));
+        }
+        for (_, properties) in prefab_entities(inputs.layers) {
+            assets.extend(named_assets(properties));
+            materials.extend(slot_materials(properties).into_values());
+        }
+
+        for path in assets {
+            let outcome = if materials.contains(&path) {
+                self.add_material(inputs, &path)
+            } else {
+                self.copy_asset(inputs, &path)
+            };
+            if let Err(error) = outcome {
+                broken.entry(path).or_insert(error);
+            }
+        }
+    }
+
+    /// Copies a file as it is, for an engine's own loader.
+    fn copy_asset(
+        &mut self,
+        inputs: &BakeInputs,
+        path: &str,
+    ) -> std::result::Result<(), UnplacedError> {
+        let source = inputs.world.find(path)?;
+        let bytes = fs::metadata(&source).in_file(&source)?.len();
+        if bytes > MAX_ASSET_BYTES {
+            return Err(Error::new(source, "the file is larger than 1 GiB", "split it").into());
+        }
+        // Loaders go by all that follows the first dot, as in `level.scn.ron`.
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let extension = name.split_once('.').map_or("bin", |(_, extension)| extension).to_owned();
+        let mut file = StoredFile { id: inputs.fingerprints.of(path)?, bytes: bytes as u32 };
+
+        // A copy under another extension is the same resource, and is not stored again.
+        if let Entry::Vacant(vacant) = self.catalogue.resources.entry(file.id) {
+            if let Some(store) = inputs.store
+                && !store.has_as(&extension, file)
+            {
+                let content = fs::read(&source).in_file(&source)?;
+                let id = ContentId::of(&content);
+                file = store.put_as(&extension, (content, id))?;
+            }
+            let kind = ResourceKind::Asset { extension };
+            vacant.insert(Resource { kind, name: path.to_owned(), bytes, needs: Vec::new() });
+        }
+        self.catalogue.assets.insert(path.to_owned(), file.id);
+        self.entries.assets.insert(path.to_owned(), file);
+        Ok(())
+    }
+
+    /// Flattens each of `used` and each prefab into a blueprint. Returns the error of each that cannot be.
+    fn add_blueprints(
+        &mut self,
+        inputs: &BakeInputs,
+        used: BTreeSet<&Source>,
+        broken_files: &BrokenFiles,
+    ) -> BTreeMap<Source, UnplacedError> {
+        // A game may place a prefab that no layer uses.
+        let prefabs: Vec<Source> = inputs
+            .layers
+            .prefabs()
+            .map(|(prefab, _)| Source::Prefab(prefab.name.clone()))
+            .collect();
+        let sources: BTreeSet<&Source> = used.into_iter().chain(&prefabs).collect();
+
+        let mut flattener = Flattener::new(inputs.layers, self, broken_files);
+        let mut blueprints = Vec::new();
+        let mut broken_sources = BTreeMap::new();
+        for source in sources {
+            match flattener.flatten(source) {
+                Ok(blueprint) => blueprints.push(blueprint),
+                Err(error) => {
+                    broken_sources.insert(source.clone(), error);
+                }
+            }
+        }
+        blueprints.sort_by(|a, b| a.name.cmp(&b.name));
+        self.catalogue.blueprints = blueprints;
+        broken_sources
+    }
+
     /// Reports each broken source at the first object that is a copy of it, or else at its `[[prefab]]`.
-    fn report_sources(&mut self, inputs: &Inputs, broken: &BTreeMap<Source, Fault>) -> Result<()> {
+    fn report_sources(
+        &mut self,
+        inputs: &BakeInputs,
+        broken: &BTreeMap<Source, UnplacedError>,
+    ) -> Result<()> {
         let mut errors = errors_at_first_users(
             inputs,
             broken,
@@ -111,84 +224,26 @@ impl Library {
         )?;
         for (prefab, file) in inputs.layers.prefabs() {
             let source = Source::Prefab(prefab.name.clone());
-            if let Some(Fault { cause, help }) = broken.get(&source) {
+            if let Some(UnplacedError { cause, help }) = broken.get(&source) {
                 errors
                     .entry(source)
                     .or_insert_with(|| file.prefab_fault(&prefab.name, cause, help));
             }
         }
-        self.faults.extend(errors.into_values());
+        self.errors.extend(errors.into_values());
         Ok(())
     }
 
-    /// Returns the faults, by path.
-    fn add_models(
-        &mut self,
-        inputs: &Inputs,
-        sources: &BTreeSet<&Source>,
-    ) -> BTreeMap<String, Fault> {
-        let paths: Vec<&str> = sources
-            .iter()
-            .filter(|source| matches!(source, Source::Model(_)))
-            .map(|source| source.name())
-            .collect();
-        let (images, done) = (Images::new(inputs), AtomicU64::new(0));
-        let baked = paths.par_iter().map(|&path| {
-            let baked = models::bake(inputs, &images, path, &inputs.world.find(path)?);
-            (inputs.progress)("models", done.fetch_add(1, Relaxed) + 1, paths.len() as u64);
-            Ok(baked?)
-        });
-        let mut broken = BTreeMap::new();
-        for (&path, baked) in
-            paths.iter().zip(baked.collect::<Vec<std::result::Result<_, Fault>>>())
-        {
-            match baked {
-                Err(fault) => drop(broken.insert(path.to_owned(), fault)),
-                Ok((model, images)) => {
-                    for (&id, resource) in &model.resources {
-                        self.catalogue.resources.entry(id).or_insert_with(|| resource.clone());
-                    }
-                    self.sketches.insert(model.mesh, model.sketches);
-                    self.index.images.extend(images);
-                    self.index.models.insert(path.to_owned(), model);
-                }
-            }
-        }
-        broken
-    }
-
-    fn add_asset(&mut self, inputs: &Inputs, path: &str) -> std::result::Result<(), Fault> {
-        let source = inputs.world.find(path)?;
-        let bytes = fs::metadata(&source).in_file(&source)?.len();
-        if bytes > MAX_ASSET_BYTES {
-            return Err(Error::new(source, "the file is larger than 1 GiB", "split it").into());
-        }
-        let name = path.rsplit('/').next().unwrap_or(path);
-        let extension = name.split_once('.').map_or("bin", |(_, extension)| extension).to_owned();
-        let mut file = Stored { id: inputs.fingerprints.of(path)?, bytes: bytes as u32 };
-        // A copy under another extension is the same resource, and is not stored again.
-        if let Entry::Vacant(vacant) = self.catalogue.resources.entry(file.id) {
-            if let Some(store) = inputs.store.filter(|store| !store.has_as(&extension, file)) {
-                let content = fs::read(&source).in_file(&source)?;
-                let id = ContentId::of(&content);
-                file = store.put_as(&extension, (content, id))?;
-            }
-            let resource = Resource {
-                kind: ResourceKind::Asset { extension },
-                name: path.to_owned(),
-                bytes,
-                needs: Vec::new(),
-            };
-            vacant.insert(resource);
-        }
-        self.catalogue.assets.insert(path.to_owned(), file.id);
-        self.index.assets.insert(path.to_owned(), file);
+    /// Reports each broken asset at the first object whose properties name it.
+    fn report_assets(&mut self, inputs: &BakeInputs, broken: &BrokenFiles) -> Result<()> {
+        let errors = errors_at_first_users(
+            inputs,
+            broken,
+            |file| file.assets().to_vec(),
+            |object| named_assets(&object.properties),
+        )?;
+        self.errors.extend(errors.into_values());
         Ok(())
-    }
-
-    /// What an object that is a copy of `source` spawns as, unless that is at fault.
-    pub(super) fn blueprint(&self, source: &Source) -> Option<&Blueprint> {
-        self.catalogue.blueprint(source.name()).map(|index| &self.catalogue.blueprints[index])
     }
 }
 
@@ -196,8 +251,8 @@ impl Library {
 ///
 /// This takes one pass over the objects, and reads only the files that use something broken.
 pub(super) fn errors_at_first_users<Key: Ord>(
-    inputs: &Inputs,
-    broken: &BTreeMap<Key, Fault>,
+    inputs: &BakeInputs,
+    broken: &BTreeMap<Key, UnplacedError>,
     used_in_file: impl Fn(&LayerFile) -> Vec<Key>,
     used_by_object: impl Fn(&Object) -> Vec<Key>,
 ) -> Result<BTreeMap<Key, Error>> {
@@ -212,7 +267,7 @@ pub(super) fn errors_at_first_users<Key: Ord>(
         }
         for (index, object) in file.objects()?.iter().enumerate() {
             for key in used_by_object(object) {
-                if let Some(Fault { cause, help }) = broken.get(&key) {
+                if let Some(UnplacedError { cause, help }) = broken.get(&key) {
                     errors.entry(key).or_insert_with(|| file.object_fault(index, cause, help));
                 }
             }

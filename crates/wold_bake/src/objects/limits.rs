@@ -4,95 +4,116 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use wold_core::{ContentId, Error};
-use wold_format::{BakedObject, Blueprint, Catalogue};
+use wold_format::{BakedObject, Catalogue};
+use wold_source::layers::Source;
 use wold_stream::Pool;
 
-use super::zones::Plan;
-use super::{Inputs, Library};
+use super::Library;
+use super::zones::ZonePlan;
+use crate::inputs::BakeInputs;
 
 const MEBIBYTE: f64 = 1_048_576.0;
 
-/// A fault for each zone that needs more of a pool than its hard limit, at its costliest object.
+/// An error for each zone that needs more of a pool than its hard limit, at its costliest object.
 pub(super) fn check(
-    inputs: &Inputs,
+    inputs: &BakeInputs,
     library: &Library,
-    plans: &BTreeMap<&str, Plan>,
+    plans: &BTreeMap<&str, ZonePlan>,
 ) -> Vec<Error> {
-    let (catalogue, budgets) = (&library.catalogue, inputs.world.budgets());
-    let check_pool = |pool: Pool| -> Vec<Error> {
-        let limit = budgets.get(pool.name()).copied().unwrap_or(pool.default_limits()).hard;
-        let all = bytes(catalogue, pool, catalogue.resources.keys().copied());
-        let too_large = |(name, plan): (&&str, &Plan)| {
-            let objects: usize = plan.shares.iter().map(|(_, share)| share.objects.len()).sum();
-            let list =
-                if pool == Pool::MESHES { (objects * size_of::<BakedObject>()) as u64 } else { 0 };
-            // Most worlds would fit whole, and that is quick to see.
-            if all + list <= limit {
-                return None;
-            }
-            let needs = plan
-                .blueprints
-                .iter()
-                .flatten()
-                .flat_map(|&index| needs(catalogue, &catalogue.blueprints[index]));
-            let total = list
-                + bytes(
-                    catalogue,
-                    pool,
-                    needs
-                        .chain(catalogue.closure(plan.assets.iter().copied()))
-                        .collect::<BTreeSet<_>>(),
-                );
-            (total > limit).then(|| blame(library, name, plan, pool, [total, limit]))?
+    let catalogue = &library.catalogue;
+    let budgets = inputs.world.budgets();
+    let mut errors = Vec::new();
+    for pool in [Pool::MESHES, Pool::TEXTURES, Pool::GAME] {
+        let check = PoolCheck {
+            library,
+            pool,
+            limit: budgets.get(pool.name()).copied().unwrap_or(pool.default_limits()).hard,
+            world_bytes: bytes_in_pool(catalogue, pool, catalogue.resources.keys().copied()),
         };
-        plans.par_iter().filter_map(too_large).collect()
-    };
-    [Pool::MESHES, Pool::TEXTURES, Pool::GAME].into_iter().flat_map(check_pool).collect()
+        errors.par_extend(plans.par_iter().filter_map(|(name, plan)| check.zone_error(name, plan)));
+    }
+    errors
 }
 
-fn needs(catalogue: &Catalogue, blueprint: &Blueprint) -> Vec<ContentId> {
-    catalogue.closure(blueprint.resources())
-}
-
-fn bytes(catalogue: &Catalogue, pool: Pool, ids: impl IntoIterator<Item = ContentId>) -> u64 {
-    ids.into_iter()
+/// The bytes that some resources take of a pool.
+fn bytes_in_pool(
+    catalogue: &Catalogue,
+    pool: Pool,
+    resources: impl IntoIterator<Item = ContentId>,
+) -> u64 {
+    resources
+        .into_iter()
         .map(|id| &catalogue.resources[&id])
         .filter(|resource| resource.pool() == pool)
         .map(|resource| resource.bytes)
         .sum()
 }
 
-fn blame(
-    library: &Library,
-    zone: &str,
-    plan: &Plan,
+/// Checks zones against one pool.
+struct PoolCheck<'a> {
+    library: &'a Library,
     pool: Pool,
-    bytes_and_limit: [u64; 2],
-) -> Option<Error> {
-    let sources = plan.shares.iter().flat_map(|&(file, share)| {
-        share.sources.iter().map(move |&index| (file, share, &file.sources()[index as usize]))
-    });
-    let cost = |source| {
-        library
-            .blueprint(source)
-            .map(|blueprint| bytes(&library.catalogue, pool, needs(&library.catalogue, blueprint)))
-    };
-    let (file, share, source) = sources.max_by_key(|&(.., source)| cost(source))?;
-    let objects = file.objects().ok()?;
-    let index = share
-        .objects
-        .iter()
-        .map(|&index| index as usize)
-        .find(|&index| objects[index].source == *source)?;
-    let [total, limit] = bytes_and_limit.map(|bytes| bytes as f64 / MEBIBYTE);
-    let cause = format!(
-        "its zone `{zone}` needs {total:.2} MiB of {}, which is more than the hard limit of {limit:.2} MiB; `{}` takes the most",
-        pool.name(),
-        source.name()
-    );
-    Some(file.object_fault(
-        index,
-        &cause,
-        "split the zone, use smaller assets, or raise the limit under [budgets] in world.toml",
-    ))
+    /// The pool's hard limit, in bytes.
+    limit: u64,
+    /// The bytes that all of the world's resources take of the pool.
+    world_bytes: u64,
+}
+
+impl PoolCheck<'_> {
+    /// The error for a zone, if it does not fit.
+    fn zone_error(&self, name: &str, plan: &ZonePlan) -> Option<Error> {
+        let mut list_bytes = 0;
+        if self.pool == Pool::MESHES {
+            let objects: usize = plan.shares.iter().map(|(_, share)| share.objects.len()).sum();
+            list_bytes = (objects * size_of::<BakedObject>()) as u64;
+        }
+        // Most worlds would fit whole, and that is quick to see.
+        if self.world_bytes + list_bytes <= self.limit {
+            return None;
+        }
+
+        let catalogue = &self.library.catalogue;
+        let mut resources = BTreeSet::from_iter(catalogue.closure(plan.assets.iter().copied()));
+        for &index in plan.blueprints.iter().flatten() {
+            resources.extend(catalogue.closure(catalogue.blueprints[index].resources()));
+        }
+        let zone_bytes = list_bytes + bytes_in_pool(catalogue, self.pool, resources);
+        if zone_bytes <= self.limit {
+            return None;
+        }
+        self.error_at_costliest_object(name, plan, zone_bytes)
+    }
+
+    /// The bytes that one copy of a model or prefab takes of the pool, unless it has an error.
+    fn bytes_of(&self, source: &Source) -> Option<u64> {
+        let catalogue = &self.library.catalogue;
+        let resources = catalogue.closure(self.library.blueprint(source)?.resources());
+        Some(bytes_in_pool(catalogue, self.pool, resources))
+    }
+
+    fn error_at_costliest_object(
+        &self,
+        zone: &str,
+        plan: &ZonePlan,
+        zone_bytes: u64,
+    ) -> Option<Error> {
+        let sources = plan.shares.iter().flat_map(|&(file, share)| {
+            share.sources.iter().map(move |&index| (file, share, &file.sources()[index as usize]))
+        });
+        let (file, share, source) = sources.max_by_key(|&(.., source)| self.bytes_of(source))?;
+        let objects = file.objects().ok()?;
+        let mut indices = share.objects.iter().map(|&index| index as usize);
+        let index = indices.find(|&index| objects[index].source == *source)?;
+
+        let cause = format!(
+            "its zone `{zone}` needs {:.2} MiB of {}, which is more than the hard limit of {:.2} MiB; `{}` takes the most",
+            zone_bytes as f64 / MEBIBYTE,
+            self.pool.name(),
+            self.limit as f64 / MEBIBYTE,
+            source.name()
+        );
+        let help =
+            "split the zone, use smaller assets, or raise the limit under [budgets] in world.toml";
+        Some(file.object_fault(index, &cause, help))
+    }
 }

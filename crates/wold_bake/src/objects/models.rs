@@ -1,323 +1,366 @@
 //! Bakes one glTF file into a mesh, and the geometry, materials and textures that it needs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use glam::{Vec2, Vec4};
+use image::RgbaImage;
 use serde::{Deserialize, Serialize};
-use wold_core::{ContentId, Error, Result};
+use wold_core::{ContentId, Error, Result, WorldPath};
 use wold_format::{
-    ColliderFile, GeometryFile, MaterialFile, ModelFile, Packed, Resource, ResourceKind,
+    ColliderFile, GeometryFile, Kind, MaterialFile, ModelFile, Packed, Resource, ResourceKind,
 };
 use wold_mesh::tools::{GltfFile, Scene, levels_of_detail, sketches, solids};
-use wold_mesh::{Alpha, Collision, Map, Material, Sampler, Slot, Wrap, from_srgb};
+use wold_mesh::{Alpha, Collision, Geometry, Map, Material, Sampler, Slot, Wrap, from_srgb};
 
-use super::Inputs;
-use super::images::{ImageEntry, Images, Use};
-use crate::RECIPE;
-use crate::store::Stored;
+use super::images::{ImageBaker, ImageEntry, ImageUse};
+use crate::BAKE_VERSION;
+use crate::inputs::BakeInputs;
+use crate::store::StoredFile;
 
-/// About what an engine keeps for a material or a node.
-const RECORD_BYTES: u64 = 512;
+/// About how many bytes an engine keeps for a material or a node.
+pub(super) const RECORD_BYTES: u64 = 512;
 
+/// The index's entry for a model.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct ModelEntry {
-    recipe: u32,
-    /// What `world.toml` said of its collider.
+    bake_version: u32,
+    /// What `world.toml` said of this model's collider, and of colliders by default.
     collision: [Option<Collision>; 2],
-    pub(super) collider: Option<ContentId>,
-    /// Each source file that it names, with its content if it exists.
+    /// The path of each source file that the model is made from, with its content if it exists.
     sources: Vec<(String, Option<ContentId>)>,
     /// Each baked file with its extension, but for images.
-    pub(super) files: Vec<(String, Stored)>,
-    /// The inputs of its images.
+    pub(super) files: Vec<(String, StoredFile)>,
+    /// The hash of the inputs of each of the model's images.
     images: Vec<ContentId>,
     pub(super) resources: BTreeMap<ContentId, Resource>,
     pub(super) mesh: ContentId,
-    pub(super) sketches: ContentId,
+    pub(super) collider: Option<ContentId>,
+    /// The file of the model's proxy meshes, which only the bake reads.
+    pub(super) proxy_file: ContentId,
     pub(super) radius: f32,
+    /// The names of the model's material slots.
     pub(super) slots: Vec<String>,
 }
 
-pub(super) type BakedModel = (ModelEntry, BTreeMap<ContentId, ImageEntry>);
+/// A model's entry, with those of its images.
+pub(super) struct BakedModel {
+    pub(super) entry: ModelEntry,
+    /// By the hash of their inputs.
+    pub(super) images: BTreeMap<ContentId, ImageEntry>,
+}
 
-/// `path` is within the world, and `file` is where that leads.
+/// Bakes a model, unless the last bake has it. `path` is within the world, and `file` is where that leads.
 pub(super) fn bake(
-    inputs: &Inputs,
-    images: &Images,
+    inputs: &BakeInputs,
+    images: &ImageBaker,
     path: &str,
     file: &Path,
 ) -> Result<BakedModel> {
     if let Some(old) = reuse(inputs, path) {
         return Ok(old);
     }
-    let own = (path.to_owned(), Some(inputs.fingerprints.of(path)?));
+    // Sources are hashed before they are read, so that a change in between is seen next time.
+    let mut sources = vec![(path.to_owned(), Some(inputs.fingerprints.of(path)?))];
     let gltf = GltfFile::open(file, inputs.world.folder())?;
-    let others =
-        gltf.dependencies()?.into_iter().map(|other| other.to_string_lossy().replace('\\', "/"));
-    let sources =
-        others.map(|other| (other.clone(), fingerprint(inputs, &other))).chain([own]).collect();
+    for dependency in gltf.dependencies()? {
+        let dependency = WorldPath::from_path(&dependency);
+        let content = source_hash(inputs, &dependency);
+        sources.push((dependency.into(), content));
+    }
     let scene = gltf.read()?;
-    let mut baker = Baker {
+
+    let mut baker = ModelBaker {
         inputs,
-        images,
+        image_baker: images,
         path,
         scene: &scene,
         files: Vec::new(),
         resources: BTreeMap::new(),
-        used: BTreeMap::new(),
+        images: BTreeMap::new(),
     };
-    let mesh = baker.mesh()?;
-    let (radius, sketches) = baker.sketches()?;
+    let mesh = baker.bake_mesh()?;
+    let (radius, proxy_file) = baker.bake_proxies()?;
     let collision = inputs.world.collision(path);
-    let collider = baker.collider(collision, file)?;
-    let Baker { files, resources, used, .. } = baker;
-    Ok((
-        ModelEntry {
-            recipe: RECIPE,
-            collision,
-            collider,
-            sources,
-            files,
-            images: used.keys().copied().collect(),
-            resources,
-            mesh,
-            sketches,
-            radius,
-            slots: slots(&scene),
-        },
-        used,
-    ))
+    let collider = baker.bake_collider(collision, file)?;
+
+    let ModelBaker { files, resources, images, .. } = baker;
+    let entry = ModelEntry {
+        bake_version: BAKE_VERSION,
+        collision,
+        sources,
+        files,
+        images: images.keys().copied().collect(),
+        resources,
+        mesh,
+        collider,
+        proxy_file,
+        radius,
+        slots: slot_names(&scene),
+    };
+    Ok(BakedModel { entry, images })
 }
 
-fn slots(scene: &Scene) -> Vec<String> {
+fn slot_names(scene: &Scene) -> Vec<String> {
     scene.materials.iter().map(|(name, _)| name.clone()).collect()
 }
 
-fn fingerprint(inputs: &Inputs, path: &str) -> Option<ContentId> {
-    inputs
-        .world
-        .find(path)
-        .ok()
-        .filter(|file| file.is_file())
-        .and_then(|_| inputs.fingerprints.of(path).ok())
+/// The hash of a file's content, if the world has that file.
+fn source_hash(inputs: &BakeInputs, path: &str) -> Option<ContentId> {
+    if !inputs.world.find(path).ok()?.is_file() {
+        return None;
+    }
+    inputs.fingerprints.of(path).ok()
 }
 
-fn reuse(inputs: &Inputs, path: &str) -> Option<BakedModel> {
-    let old = inputs.old.models.get(path)?;
-    let images =
-        old.images.iter().map(|input| Some((*input, inputs.old.images.get(input)?.clone())));
-    let images: BTreeMap<ContentId, ImageEntry> = images.collect::<Option<_>>()?;
-    let is_current = old.recipe == RECIPE
+/// The last bake's model, if its sources are the same and its files are still whole.
+fn reuse(inputs: &BakeInputs, path: &str) -> Option<BakedModel> {
+    let old = inputs.old.objects.models.get(path)?;
+    let mut images = BTreeMap::new();
+    for input_hash in &old.images {
+        images.insert(*input_hash, inputs.old.objects.images.get(input_hash)?.clone());
+    }
+    let is_current = old.bake_version == BAKE_VERSION
         && old.collision == inputs.world.collision(path)
-        && old.sources.iter().all(|(source, id)| fingerprint(inputs, source) == *id)
+        && old.sources.iter().all(|(source, hash)| source_hash(inputs, source) == *hash)
         && old.files.iter().all(|(extension, file)| inputs.has(extension, *file))
-        && images
-            .values()
-            .all(|image| inputs.has(wold_format::Kind::Image.extension(), image.file));
-    is_current.then(|| (old.clone(), images))
+        && images.values().all(|image| inputs.has(Kind::Image.extension(), image.file));
+    is_current.then(|| BakedModel { entry: old.clone(), images })
 }
 
-struct Baker<'a> {
-    inputs: &'a Inputs<'a>,
-    images: &'a Images<'a>,
+/// Writes the files of one model, and gathers its resources.
+struct ModelBaker<'a> {
+    inputs: &'a BakeInputs<'a>,
+    image_baker: &'a ImageBaker<'a>,
+    /// The model's path within the world.
     path: &'a str,
     scene: &'a Scene,
-    files: Vec<(String, Stored)>,
+    files: Vec<(String, StoredFile)>,
     resources: BTreeMap<ContentId, Resource>,
-    used: BTreeMap<ContentId, ImageEntry>,
+    images: BTreeMap<ContentId, ImageEntry>,
 }
 
-impl Baker<'_> {
-    fn store<T: Packed>(&mut self, value: &T) -> Result<ContentId> {
-        let file = self.inputs.pack(value)?;
+impl ModelBaker<'_> {
+    /// Stores one of the model's files.
+    fn write<T: Packed>(&mut self, value: &T) -> Result<ContentId> {
+        let file = self.inputs.write(value)?;
         self.files.push((T::KIND.extension().to_owned(), file));
         Ok(file.id)
     }
 
-    fn add(
+    /// Adds a resource, unless the model has it already.
+    fn add_resource(
         &mut self,
         id: ContentId,
         kind: ResourceKind,
         name: String,
         bytes: u64,
         needs: &[ContentId],
-    ) -> ContentId {
-        let needs = BTreeSet::from_iter(needs.iter().copied()).into_iter().collect();
+    ) {
+        let distinct_needs: BTreeSet<ContentId> = needs.iter().copied().collect();
+        let needs = distinct_needs.into_iter().collect();
         self.resources.entry(id).or_insert(Resource { kind, name, bytes, needs });
-        id
     }
 
-    fn mesh(&mut self) -> Result<ContentId> {
-        let (scene, path) = (self.scene, self.path);
-        let geometries = scene.geometries.iter().enumerate().map(|(index, geometry)| {
-            let file = GeometryFile(levels_of_detail(geometry));
-            let (id, bytes) =
-                (self.store(&file)?, file.0.iter().map(|level| level.shape.bytes()).sum());
-            Ok(self.add(id, ResourceKind::Geometry, format!("{path}#{index}"), bytes, &[]))
-        });
-        let geometries: Vec<ContentId> = geometries.collect::<Result<_>>()?;
-        let materials: Vec<ContentId> = scene
-            .materials
-            .iter()
-            .map(|(name, material)| self.material(name, material))
-            .collect::<Result<_>>()?;
+    /// Bakes the model's nodes, with all their geometry and materials.
+    fn bake_mesh(&mut self) -> Result<ContentId> {
+        let scene = self.scene;
+        let mut geometries = Vec::new();
+        for (index, geometry) in scene.geometries.iter().enumerate() {
+            geometries.push(self.bake_geometry(index, geometry)?);
+        }
+        let mut materials = Vec::new();
+        for (name, material) in &scene.materials {
+            materials.push(self.bake_material(name, material)?);
+        }
+
         let channels = scene.model.animations.iter().flat_map(|clip| &clip.channels);
-        let keyframes: usize =
-            channels.map(|channel| 4 * (channel.times.len() + channel.values.len())).sum();
-        let (needs, bytes) = (
-            [&geometries[..], &materials].concat(),
-            RECORD_BYTES * scene.model.nodes.len() as u64 + keyframes as u64,
-        );
-        let id = self.store(&ModelFile {
+        let floats: usize =
+            channels.map(|channel| channel.times.len() + channel.values.len()).sum();
+        let bytes =
+            RECORD_BYTES * scene.model.nodes.len() as u64 + (floats * size_of::<f32>()) as u64;
+        let needs = [&geometries[..], &materials].concat();
+        let file = ModelFile {
             model: scene.model.clone(),
             geometries,
             materials,
-            slots: slots(scene),
-        })?;
-        Ok(self.add(id, ResourceKind::Mesh, path.to_owned(), bytes, &needs))
+            slots: slot_names(scene),
+        };
+        let id = self.write(&file)?;
+        self.add_resource(id, ResourceKind::Mesh, self.path.to_owned(), bytes, &needs);
+        Ok(id)
     }
 
-    /// A skinned model would leave a baked collider behind, so by default it has none.
-    fn collider(
+    /// Bakes the geometry with an index, at every level of detail.
+    fn bake_geometry(&mut self, index: usize, geometry: &Geometry) -> Result<ContentId> {
+        let levels = levels_of_detail(geometry);
+        let bytes = levels.iter().map(|level| level.shape.bytes()).sum();
+        let id = self.write(&GeometryFile(levels))?;
+        let name = format!("{}#{index}", self.path);
+        self.add_resource(id, ResourceKind::Geometry, name, bytes, &[]);
+        Ok(id)
+    }
+
+    /// Bakes a material, with its textures and the shader that it needs.
+    fn bake_material(&mut self, name: &str, material: &Material) -> Result<ContentId> {
+        // The file's maps count from its own list of textures, and not from the scene's images.
+        let mut file = MaterialFile { material: material.clone(), textures: Vec::new() };
+        for map in &mut file.material.maps {
+            let texture = self.bake_texture(map)?;
+            map.image = file.textures.len();
+            file.textures.push(texture);
+        }
+
+        let example = shader_example(material);
+        let features = describe_shader(&example);
+        let shader = ResourceKind::Shader(Box::new(example));
+        let shader_id = ContentId::of_value(&shader);
+        self.add_resource(shader_id, shader, features, 0, &[]);
+
+        let mut needs = vec![shader_id];
+        needs.extend(file.textures.iter().map(|(id, _)| id));
+        let id = self.write(&file)?;
+        let name = format!("{}#{name}", self.path);
+        self.add_resource(id, ResourceKind::Material, name, RECORD_BYTES, &needs);
+        Ok(id)
+    }
+
+    /// Bakes the image of one of a material's maps. Returns its resource, and its low-resolution fallback.
+    fn bake_texture(&mut self, map: &Map) -> Result<(ContentId, Vec<u8>)> {
+        let name = self.image_name(map.image);
+        let (input_hash, image) = self.image_baker.bake(&ImageUse {
+            file: &self.inputs.world.folder().join(&name),
+            bytes: &self.scene.images[map.image].bytes,
+            slot: map.slot,
+        })?;
+        let kind = ResourceKind::Texture {
+            file: image.file.id,
+            sampler: map.sampler,
+            is_color: map.slot.is_color(),
+        };
+        let id = ContentId::of_value(&kind);
+        self.add_resource(id, kind, name, image.bytes, &[]);
+        let fallback = image.fallback.clone();
+        self.images.insert(input_hash, image);
+        Ok((id, fallback))
+    }
+
+    /// What to call the image with an index: its URI after the model's folder, or else a part of the model.
+    fn image_name(&self, index: usize) -> String {
+        let image = &self.scene.images[index];
+        let Some(uri) = &image.uri else { return format!("{}#{}", self.path, image.name) };
+        match self.path.rsplit_once('/') {
+            Some((folder, _)) => format!("{folder}/{uri}"),
+            None => uri.clone(),
+        }
+    }
+
+    /// Bakes the model's collider, unless it has none. `collision` is what `world.toml` says for this model, and by default.
+    fn bake_collider(
         &mut self,
-        [named, default]: [Option<Collision>; 2],
+        collision: [Option<Collision>; 2],
         file: &Path,
     ) -> Result<Option<ContentId>> {
-        let is_authored = !self.scene.colliders.is_empty();
-        if named == Some(Collision::Authored) && !is_authored {
-            return Err(Error::new(
-                file,
-                "its collider is to be `authored`, but no node's name ends in `-col`",
-                "add such a node, or choose another collider in world.toml",
-            ));
-        }
-        let usual = if self.scene.model.skins.is_empty() {
-            default.unwrap_or(Collision::Mesh)
-        } else {
-            Collision::None
+        let [for_this_model, by_default] = collision;
+        let has_authored = !self.scene.colliders.is_empty();
+        let collision = match for_this_model {
+            Some(Collision::Authored) if !has_authored => {
+                return Err(Error::new(
+                    file,
+                    "its collider is to be `authored`, but no node's name ends in `-col`",
+                    "add such a node, or choose another collider in world.toml",
+                ));
+            }
+            Some(chosen) => chosen,
+            None if has_authored => Collision::Authored,
+            // A skinned model would leave a baked collider behind.
+            None if !self.scene.model.skins.is_empty() => Collision::None,
+            None => by_default.unwrap_or(Collision::Mesh),
         };
-        let solids = solids(
-            self.scene,
-            named.or(is_authored.then_some(Collision::Authored)).unwrap_or(usual),
-        );
-        (!solids.is_empty()).then(|| self.store(&ColliderFile(solids))).transpose()
+        let solids = solids(self.scene, collision);
+        if solids.is_empty() {
+            return Ok(None);
+        }
+        self.write(&ColliderFile(solids)).map(Some)
     }
 
-    fn material(&mut self, name: &str, material: &Material) -> Result<ContentId> {
-        let mut file = MaterialFile { material: material.clone(), textures: Vec::new() };
-        for (index, map) in file.material.maps.iter_mut().enumerate() {
-            let (name, path) = self.image_name(map.image);
-            let (input, image) = self.images.bake(&Use {
-                file: &path,
+    /// Bakes the proxy meshes that stand-ins are made of. Returns the model's radius, and their file.
+    fn bake_proxies(&mut self) -> Result<(f32, ContentId)> {
+        let mut color_images = BTreeMap::new();
+        for (_, material) in &self.scene.materials {
+            let Some(map) = material.map(Slot::BaseColor) else { continue };
+            let texels = self.image_baker.decode(&ImageUse {
+                file: &self.inputs.world.folder().join(self.image_name(map.image)),
                 bytes: &self.scene.images[map.image].bytes,
                 slot: map.slot,
             })?;
-            let kind = ResourceKind::Texture {
-                file: image.file.id,
-                sampler: map.sampler,
-                is_color: map.slot.is_color(),
-            };
-            file.textures.push((
-                self.add(ContentId::of_value(&kind), kind, name, image.bytes, &[]),
-                image.tiny.clone(),
-            ));
-            self.used.insert(input, image);
-            map.image = index;
+            color_images.insert(map.image, (texels, map.sampler));
         }
-        let (example, features) = shader_example(material);
-        let kind = ResourceKind::Shader(Box::new(example));
-        let mut needs = vec![self.add(ContentId::of_value(&kind), kind, features, 0, &[])];
-        needs.extend(file.textures.iter().map(|(id, _)| id));
-        let id = self.store(&file)?;
-        Ok(self.add(
-            id,
-            ResourceKind::Material,
-            format!("{}#{name}", self.path),
-            RECORD_BYTES,
-            &needs,
-        ))
-    }
-
-    /// An image's name within the world, and its file.
-    fn image_name(&self, index: usize) -> (String, PathBuf) {
-        let image = &self.scene.images[index];
-        let name = match &image.uri {
-            Some(uri) => {
-                format!("{}{uri}", &self.path[..self.path.rfind('/').map_or(0, |slash| slash + 1)])
-            }
-            None => format!("{}#{}", self.path, image.name),
-        };
-        (name.clone(), self.inputs.world.folder().join(name))
-    }
-
-    fn sketches(&mut self) -> Result<(f32, ContentId)> {
-        let mut colors = BTreeMap::new();
-        for map in
-            self.scene.materials.iter().filter_map(|(_, material)| material.map(Slot::BaseColor))
-        {
-            let image = Use {
-                file: &self.image_name(map.image).1,
-                bytes: &self.scene.images[map.image].bytes,
-                slot: map.slot,
-            };
-            colors.insert(map.image, (self.images.decode(&image)?, map.sampler));
-        }
-        let (radius, levels) = sketches(self.scene, |image, uv: Vec2| {
-            let (image, sampler) = &colors[&image];
-            let texel = |at: f32, wrap: Wrap, side: u32| {
-                let unit = if wrap == Wrap::Clamp { at } else { at.rem_euclid(1.0) };
-                ((unit * side as f32) as u32).min(side - 1)
-            };
-            let [red, green, blue, alpha] = image
-                .get_pixel(
-                    texel(uv.x, sampler.wrap[0], image.width()),
-                    texel(uv.y, sampler.wrap[1], image.height()),
-                )
-                .0;
-            Vec4::new(from_srgb(red), from_srgb(green), from_srgb(blue), f32::from(alpha) / 255.0)
+        let (radius, levels) = sketches(self.scene, |image, uv| {
+            let (texels, sampler) = &color_images[&image];
+            sample_nearest(texels, sampler, uv)
         });
-        Ok((radius, self.store(&levels)?))
+        Ok((radius, self.write(&levels)?))
     }
 }
 
-/// The plainest material that needs the same pipelines, and what sets it apart in words.
-fn shader_example(material: &Material) -> (Material, String) {
-    let (has_normal_map, is_glass, has_coat) = (
-        material.map(Slot::Normal).is_some(),
-        material.transmission > 0.0,
-        material.clearcoat[0] > 0.0,
-    );
-    let normal_map =
-        Map { slot: Slot::Normal, image: 0, uses_second_uv: false, sampler: Sampler::default() };
-    let (alpha, word) = match material.alpha {
-        Alpha::Opaque => (Alpha::Opaque, "opaque"),
-        Alpha::Mask(_) => (Alpha::Mask(0.5), "masked"),
-        Alpha::Blend => (Alpha::Blend, "blended"),
+/// The linear colour and alpha of the texel at a texture coordinate.
+fn sample_nearest(image: &RgbaImage, sampler: &Sampler, uv: Vec2) -> Vec4 {
+    let index = |coordinate: f32, wrap: Wrap, side: u32| {
+        let unit = if wrap == Wrap::Clamp { coordinate } else { coordinate.rem_euclid(1.0) };
+        ((unit * side as f32) as u32).min(side - 1)
     };
-    let example = Material {
-        alpha,
+    let [wrap_u, wrap_v] = sampler.wrap;
+    let column = index(uv.x, wrap_u, image.width());
+    let row = index(uv.y, wrap_v, image.height());
+    let [red, green, blue, alpha] = image.get_pixel(column, row).0;
+    Vec4::new(from_srgb(red), from_srgb(green), from_srgb(blue), f32::from(alpha) / 255.0)
+}
+
+/// The plainest material that needs the same pipelines as `material`.
+fn shader_example(material: &Material) -> Material {
+    let [clearcoat, _roughness] = material.clearcoat;
+    let mut maps = Vec::new();
+    if material.map(Slot::Normal).is_some() {
+        maps.push(Map {
+            slot: Slot::Normal,
+            image: 0,
+            uses_second_uv: false,
+            sampler: Sampler::default(),
+        });
+    }
+    Material {
+        alpha: match material.alpha {
+            Alpha::Mask(_) => Alpha::Mask(0.5),
+            other => other,
+        },
         is_double_sided: material.is_double_sided,
         is_mirrored: material.is_mirrored,
-        transmission: is_glass.into(),
-        clearcoat: [has_coat.into(), 0.0],
-        maps: has_normal_map.then_some(normal_map).into_iter().collect(),
+        transmission: f32::from(material.transmission > 0.0),
+        clearcoat: [f32::from(clearcoat > 0.0), 0.0],
+        maps,
         ..Material::default()
-    };
-    let features = [
-        (true, word),
-        (example.is_double_sided, "double-sided"),
-        (example.is_mirrored, "mirrored"),
-        (has_normal_map, "normal-mapped"),
-        (is_glass, "transmissive"),
-        (has_coat, "clear-coated"),
-    ];
-    (
-        example,
-        features
-            .into_iter()
-            .filter_map(|(has, word)| has.then_some(word))
-            .collect::<Vec<_>>()
-            .join(", "),
-    )
+    }
+}
+
+/// What sets a material's pipelines apart, in words.
+fn describe_shader(material: &Material) -> String {
+    let [clearcoat, _roughness] = material.clearcoat;
+    let mut words = vec![match material.alpha {
+        Alpha::Opaque => "opaque",
+        Alpha::Mask(_) => "masked",
+        Alpha::Blend => "blended",
+    }];
+    for (has_feature, word) in [
+        (material.is_double_sided, "double-sided"),
+        (material.is_mirrored, "mirrored"),
+        (material.map(Slot::Normal).is_some(), "normal-mapped"),
+        (material.transmission > 0.0, "transmissive"),
+        (clearcoat > 0.0, "clear-coated"),
+    ] {
+        if has_feature {
+            words.push(word);
+        }
+    }
+    words.join(", ")
 }

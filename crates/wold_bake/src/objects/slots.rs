@@ -4,153 +4,167 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use wold_core::{ContentId, Error, IoContext, Result, closest_word};
+use serde::{Deserialize, Serialize};
+use wold_core::{ContentId, Error, IoContext, Result, WorldPath, closest_word};
+use wold_film::Film;
 use wold_format::{Resource, ResourceKind, data_path};
-use wold_material::{BakedMaterial, BakedTexture, Definition, FILM_EXTENSION, Texture, Usage};
+use wold_material::{
+    BakedMaterial, BakedTexture, Definition, FILM_EXTENSION, Texture, Usage, resolve_in_world,
+};
 use wold_mesh::Slot;
 use wold_source::layers::{LayerFile, Object, Source, slot_materials};
+use wold_terrain::codec::compress;
 
-use super::blueprints::Fault;
 use super::library::errors_at_first_users;
-use super::{Inputs, Library, images};
-use crate::RECIPE;
-use crate::store::Stored;
+use super::models::RECORD_BYTES;
+use super::{Library, images};
+use crate::BAKE_VERSION;
+use crate::inputs::{BakeInputs, UnplacedError};
+use crate::store::StoredFile;
 
 /// Stands for every slot that has no material of its own.
-const ANY: &str = "*";
+const ANY_SLOT: &str = "*";
+/// A playing film holds this many pictures: the decoder's references, those that wait, and the one on the GPU.
+const FILM_PICTURES: u64 = 12;
 
 /// The names of the material slots of each mesh.
 type SlotsByMesh<'a> = BTreeMap<ContentId, BTreeSet<&'a str>>;
 
-fn extension(usage: Usage) -> &'static str {
+/// The index's entry for a texture or film that a material file names.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct MediaEntry {
+    pub(super) file: StoredFile,
+    memory_bytes: u64,
+}
+
+/// The extension of the baked file for a use.
+fn extension_for(usage: Usage) -> &'static str {
     if usage == Usage::Film { FILM_EXTENSION } else { BakedTexture::EXTENSION }
 }
 
-fn put(inputs: &Inputs, extension: &str, (bytes, id): (Vec<u8>, ContentId)) -> Result<Stored> {
-    inputs.store.map_or(Ok(Stored { id, bytes: 0 }), |store| store.put_as(extension, (bytes, id)))
+/// Converts a clip, unless it is in Wold's format already, and stores it.
+fn bake_film(inputs: &BakeInputs, file: &Path) -> Result<MediaEntry> {
+    (inputs.progress)("films", 0, 1);
+    let is_converted = file.extension().is_some_and(|ending| ending == FILM_EXTENSION);
+    let bytes =
+        if is_converted { fs::read(file).in_file(file)? } else { wold_film::convert(file)? };
+    let [width, height] = Film::decode(&bytes, file)?.size().map(u64::from);
+    // A picture in 4:2:0 takes a byte and a half for each pixel.
+    let memory_bytes = bytes.len() as u64 + FILM_PICTURES * width * height * 3 / 2;
+    let id = Film::FORMAT.stated_id(&bytes, file)?;
+    Ok(MediaEntry { file: inputs.put_as(FILM_EXTENSION, (bytes, id))?, memory_bytes })
 }
 
-/// The baked file, and the bytes that it takes in memory.
-fn convert(inputs: &Inputs, usage: Usage, file: &Path) -> Result<(Stored, u64)> {
-    if usage == Usage::Film {
-        (inputs.progress)("films", 0, 1);
-        let is_converted = file.extension().is_some_and(|ending| ending == FILM_EXTENSION);
-        let bytes =
-            if is_converted { fs::read(file).in_file(file)? } else { wold_film::convert(file)? };
-        let [width, height] = wold_film::Film::decode(&bytes, file)?.size().map(u64::from);
-        // The decoder's reference pictures, those that wait, and the one on the GPU.
-        let (in_memory, id) = (
-            bytes.len() as u64 + 12 * width * height * 3 / 2,
-            wold_film::Film::FORMAT.stated_id(&bytes, file)?,
-        );
-        return Ok((put(inputs, FILM_EXTENSION, (bytes, id))?, in_memory));
-    }
+/// Stores an image: block-compressed if it is an albedo or a normal map, and otherwise exactly.
+fn bake_texture(inputs: &BakeInputs, usage: Usage, file: &Path) -> Result<MediaEntry> {
     let image = wold_material::decode(usage, &fs::read(file).in_file(file)?, file)?;
-    let (encoded, in_memory) = if matches!(usage, Usage::Albedo | Usage::Normal) {
-        let (image, is_color) = (images::in_whole_blocks(&image), usage == Usage::Albedo);
-        let bytes =
-            images::compress(&image, if is_color { Slot::BaseColor } else { Slot::Normal }, file)?;
-        (
-            BakedTexture::FORMAT.encode(&BakedTexture::Ktx2 { is_color, bytes: &bytes }),
-            images::compressed_bytes(&image),
-        )
+    let write = |texture: BakedTexture| {
+        inputs.put_as(BakedTexture::EXTENSION, BakedTexture::FORMAT.encode(&texture))
+    };
+    if matches!(usage, Usage::Albedo | Usage::Normal) {
+        let image = images::in_whole_blocks(&image);
+        let is_color = usage == Usage::Albedo;
+        let slot = if is_color { Slot::BaseColor } else { Slot::Normal };
+        let ktx2 = images::compress(&image, slot, file)?;
+        let file = write(BakedTexture::Ktx2 { is_color, bytes: &ktx2 })?;
+        Ok(MediaEntry { file, memory_bytes: images::compressed_bytes(&image) })
     } else {
         let Texture { size, levels, texels, .. } = Texture::new(usage, &image);
-        (
-            BakedTexture::FORMAT.encode(&BakedTexture::Exact {
-                size,
-                levels,
-                packed: &wold_terrain::codec::compress(&texels),
-            }),
-            texels.len() as u64,
-        )
-    };
-    Ok((put(inputs, BakedTexture::EXTENSION, encoded)?, in_memory))
+        let file = write(BakedTexture::Exact { size, levels, packed: &compress(&texels) })?;
+        Ok(MediaEntry { file, memory_bytes: texels.len() as u64 })
+    }
 }
 
 impl Library {
+    /// Bakes the material file at `path`, with every texture and film that it names.
     pub(super) fn add_material(
         &mut self,
-        inputs: &Inputs,
+        inputs: &BakeInputs,
         path: &str,
-    ) -> std::result::Result<(), Fault> {
+    ) -> std::result::Result<(), UnplacedError> {
         inputs.world.find(path)?;
         let text = inputs.world.text(path)?;
-        let (definition, named) = Definition::parse(&text)?;
-        let (mut baked, mut needs) =
-            (BakedMaterial { definition, files: Default::default() }, BTreeSet::new());
-        for (usage, written) in named {
-            let within = wold_material::resolve(Path::new(path), &written)
-                .to_string_lossy()
-                .replace('\\', "/");
-            let file = inputs.world.find(&within).map_err(|fault| {
-                text.at_keys(
-                    usage.key(),
-                    Error::new(
-                        &text.file,
-                        fault.cause,
-                        "name a file in assets/, counting from the material's folder",
-                    ),
-                )
+        let (definition, named_files) = Definition::parse(&text)?;
+        let mut baked = BakedMaterial { definition, files: Default::default() };
+        let mut needs = BTreeSet::new();
+        for (usage, written) in named_files {
+            let media_path = resolve_in_world(&WorldPath::new(path), &written);
+            let file = inputs.world.find(&media_path).map_err(|error| {
+                let help = "name a file in assets/, counting from the material's folder";
+                text.at_keys(usage.key(), Error::new(&text.file, error.cause, help))
             })?;
-            let input = ContentId::of_value(&(RECIPE, usage, inputs.fingerprints.of(&within)?));
-            let known = self.index.converted.get(&input).or(inputs
-                .old
-                .converted
-                .get(&input)
-                .filter(|(file, _)| inputs.has(extension(usage), *file)));
-            let (stored, bytes) =
-                known.copied().map_or_else(|| convert(inputs, usage, &file), Ok)?;
-            self.index.converted.insert(input, (stored, bytes));
-            let kind = ResourceKind::Asset { extension: extension(usage).into() };
-            self.catalogue.resources.entry(stored.id).or_insert(Resource {
-                kind,
-                name: within,
-                bytes,
-                needs: Vec::new(),
-            });
-            baked.files.insert(
-                usage,
-                format!("../../{}", data_path(stored.id, extension(usage)).display()),
-            );
-            needs.insert(stored.id);
+            let id = self.add_media(inputs, usage, &media_path, &file)?;
+            // An engine's loader counts from the material's own file, which is two folders down.
+            let baked_path = format!("../../{}", data_path(id, extension_for(usage)).display());
+            baked.files.insert(usage, baked_path);
+            needs.insert(id);
         }
-        let file = put(inputs, BakedMaterial::EXTENSION, BakedMaterial::FORMAT.encode(&baked))?;
-        let kind = ResourceKind::Asset { extension: BakedMaterial::EXTENSION.into() };
+
+        let file = inputs.put_as(BakedMaterial::EXTENSION, BakedMaterial::FORMAT.encode(&baked))?;
         self.catalogue.resources.entry(file.id).or_insert(Resource {
-            kind,
+            kind: ResourceKind::Asset { extension: BakedMaterial::EXTENSION.into() },
             name: path.into(),
-            bytes: 512,
+            bytes: RECORD_BYTES,
             needs: needs.into_iter().collect(),
         });
         self.catalogue.assets.insert(path.into(), file.id);
-        self.index.assets.insert(path.into(), file);
+        self.entries.assets.insert(path.into(), file);
         Ok(())
     }
 
-    /// Why a source's models have no such slot. One that is at fault has been reported already.
-    fn missing_slot(&self, by_mesh: &SlotsByMesh, source: &Source, slot: &str) -> Option<Fault> {
+    /// Bakes a texture or film, unless this bake or the last has, and returns its resource. `path` leads to `file`.
+    fn add_media(
+        &mut self,
+        inputs: &BakeInputs,
+        usage: Usage,
+        path: &WorldPath,
+        file: &Path,
+    ) -> Result<ContentId> {
+        let extension = extension_for(usage);
+        let input_hash = ContentId::of_value(&(BAKE_VERSION, usage, inputs.fingerprints.of(path)?));
+        let from_last_bake = || {
+            inputs.old.objects.media.get(&input_hash).filter(|old| inputs.has(extension, old.file))
+        };
+        let entry = match self.entries.media.get(&input_hash).or_else(from_last_bake) {
+            Some(&known) => known,
+            None if usage == Usage::Film => bake_film(inputs, file)?,
+            None => bake_texture(inputs, usage, file)?,
+        };
+        self.entries.media.insert(input_hash, entry);
+        self.catalogue.resources.entry(entry.file.id).or_insert(Resource {
+            kind: ResourceKind::Asset { extension: extension.into() },
+            name: path.to_string(),
+            bytes: entry.memory_bytes,
+            needs: Vec::new(),
+        });
+        Ok(entry.file.id)
+    }
+
+    /// The error if a source's models have no such slot. A source that is broken has been reported already.
+    fn missing_slot(
+        &self,
+        by_mesh: &SlotsByMesh,
+        source: &Source,
+        slot: &str,
+    ) -> Option<UnplacedError> {
         let meshes: BTreeSet<ContentId> = self.blueprint(source)?.meshes().collect();
         let slots: BTreeSet<&str> =
             meshes.iter().filter_map(|mesh| by_mesh.get(mesh)).flatten().copied().collect();
-        (slot != ANY && !slots.contains(slot)).then(|| Fault {
-            cause: format!("`{}` has no material slot `{slot}`", source.name()),
-            help: closest_word(slot, slots.iter().copied()).map_or_else(
-                || {
-                    format!(
-                        "use `{ANY}` or one of: {}",
-                        Vec::from_iter(slots.iter().copied()).join(", ")
-                    )
-                },
-                |word| format!("did you mean `{word}`?"),
-            ),
-        })
+        if slot == ANY_SLOT || slots.contains(slot) {
+            return None;
+        }
+        let help = match closest_word(slot, slots.iter().copied()) {
+            Some(word) => format!("did you mean `{word}`?"),
+            None => format!("use `{ANY_SLOT}` or one of: {}", Vec::from_iter(slots).join(", ")),
+        };
+        let cause = format!("`{}` has no material slot `{slot}`", source.name());
+        Some(UnplacedError { cause, help })
     }
 
     /// Reports each material that is given to a slot which its model does not have.
-    pub(super) fn check_slots(&mut self, inputs: &Inputs) -> Result<()> {
+    pub(super) fn check_slots(&mut self, inputs: &BakeInputs) -> Result<()> {
         let mut by_mesh = SlotsByMesh::new();
-        for model in self.index.models.values() {
+        for model in self.entries.models.values() {
             by_mesh.entry(model.mesh).or_default().extend(model.slots.iter().map(String::as_str));
         }
 
@@ -159,8 +173,10 @@ impl Library {
             let parts = prefab.parts.iter().map(|part| (&part.source, &part.properties));
             for (source, properties) in parts.chain([(&whole, &prefab.properties)]) {
                 for slot in slot_materials(properties).keys() {
-                    if let Some(Fault { cause, help }) = self.missing_slot(&by_mesh, source, slot) {
-                        self.faults.push(file.prefab_fault(&prefab.name, &cause, &help));
+                    if let Some(UnplacedError { cause, help }) =
+                        self.missing_slot(&by_mesh, source, slot)
+                    {
+                        self.errors.push(file.prefab_fault(&prefab.name, &cause, &help));
                     }
                 }
             }
@@ -181,7 +197,7 @@ impl Library {
             }
         }
         let errors = errors_at_first_users(inputs, &missing, used_in_file, used_by_object)?;
-        self.faults.extend(errors.into_values());
+        self.errors.extend(errors.into_values());
         Ok(())
     }
 }

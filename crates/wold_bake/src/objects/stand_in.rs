@@ -1,114 +1,155 @@
-//! Chooses what a zone's stand-in holds, and how coarse it is.
+//! Chooses what a zone's stand-in (its HLOD) holds, and how coarse it is.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::Affine3A;
-use wold_core::{Cache, ContentId, ObjectId, Placement, Reach, Result};
+use glam::{Affine3A, DVec3};
+use quick_cache::sync::Cache;
+use wold_core::{ContentId, ObjectId, Placement, Reach, Result};
 use wold_format::{StandInFile, ZoneInfo};
 use wold_mesh::{Level, Sketch};
 
 use super::Library;
-use super::zones::Placed;
+use super::zones::PlacedObject;
 use crate::store::Store;
 
 /// At this many times its size away, a thing is about two pixels across at 1080p.
 const PIXEL_DISTANCE: f32 = 600.0;
+/// The least error in metres that a stand-in is made for.
+const MIN_ERROR: f32 = 0.01;
 /// An object is left out if its radius is less than this many times the error.
-const SMALLEST: f32 = 2.5;
+const MIN_RADIUS_IN_ERRORS: f32 = 2.5;
 /// By default a stand-in shows until its largest object's radius is this share of the distance.
-const VANISHING: f32 = 1.0 / 300.0;
+const VANISHING_SHARE: f32 = 1.0 / 300.0;
+/// By default no stand-in shows from farther than this many metres.
+const MAX_DISTANCE: f32 = 1e6;
 const MAX_TRIANGLES: usize = 40_000;
+/// What the error is multiplied by each time that a stand-in has too many triangles.
+const ERROR_GROWTH: f32 = 1.5;
+/// Room for the proxy meshes of every model of a very large world. They are small.
+const CACHED_MODELS: usize = 1 << 16;
 
-type Sketches = Arc<Vec<Level<Sketch>>>;
+/// A model's proxy meshes, from the coarsest to the finest.
+type ProxyLevels = Arc<Vec<Level<Sketch>>>;
 
-pub(super) struct Sketchbook<'a> {
+/// Makes stand-ins, and reads each model's proxy meshes once.
+pub(super) struct StandInBaker<'a> {
     store: &'a Store,
     library: &'a Library,
-    read: Cache<ContentId, Result<Sketches>>,
+    /// By the id of their file.
+    proxies: Cache<ContentId, ProxyLevels>,
 }
 
-impl<'a> Sketchbook<'a> {
+/// One model of one object in a zone.
+struct ModelCopy {
+    object: ObjectId,
+    /// The radius of the whole object.
+    radius: f32,
+    proxy_file: ContentId,
+    levels: ProxyLevels,
+    placement: Placement,
+}
+
+impl<'a> StandInBaker<'a> {
     pub(super) fn new(store: &'a Store, library: &'a Library) -> Self {
-        Self { store, library, read: Cache::new(usize::MAX) }
+        Self { store, library, proxies: Cache::new(CACHED_MODELS) }
     }
 
     /// The tiers of a zone's stand-in, if anything is large enough, and the metres to which they show.
-    pub(super) fn stand_ins(
+    ///
+    /// `objects` has the most prominent first.
+    pub(super) fn bake(
         &self,
-        placed: &[Placed],
+        objects: &[PlacedObject],
         reach: Reach,
     ) -> Result<(Vec<StandInFile>, f32)> {
-        let largest = placed.iter().map(|object| object.radius).fold(0.0, f32::max);
-        let distance = reach.stand_in.unwrap_or((largest / VANISHING).min(1e6));
-        let starts =
-            [reach.load, ZoneInfo::FAR * reach.load].into_iter().filter(|&start| start < distance);
-        let tiers: Vec<Option<StandInFile>> =
-            starts.map(|start| self.stand_in(placed, start)).collect::<Result<_>>()?;
-        Ok((tiers.into_iter().flatten().collect(), distance))
+        let largest = objects.iter().map(|object| object.radius).fold(0.0, f32::max);
+        let distance = reach.stand_in.unwrap_or((largest / VANISHING_SHARE).min(MAX_DISTANCE));
+        let origin =
+            objects.first().map(|object| object.placement.position.round()).unwrap_or_default();
+        let mut tiers = Vec::new();
+        for start in [reach.load, ZoneInfo::FAR * reach.load] {
+            if start < distance {
+                tiers.extend(tier_from(start, &self.model_copies(objects)?, origin));
+            }
+        }
+        Ok((tiers, distance))
     }
 
-    /// What looks right from `metres` on.
-    fn stand_in(&self, placed: &[Placed], metres: f32) -> Result<Option<StandInFile>> {
-        let mut models: Vec<(ObjectId, f32, ContentId, Sketches, Placement)> = Vec::new();
-        for (object, blueprint) in
-            placed.iter().filter_map(|object| Some((object, object.blueprint?)))
-        {
-            let parts = blueprint
-                .parts
-                .iter()
-                .filter_map(|part| Some((part.mesh?, object.placement.then(&part.placement))));
-            for (mesh, placement) in
-                blueprint.mesh.map(|mesh| (mesh, object.placement)).into_iter().chain(parts)
-            {
-                let file = self.library.sketches[&mesh];
-                models.push((
-                    object.id,
-                    object.radius,
-                    file,
-                    self.read.get(file, || self.store.get(file).map(Arc::new))?,
-                    placement,
-                ));
+    /// Every model of every object, with its proxy meshes.
+    fn model_copies(&self, objects: &[PlacedObject]) -> Result<Vec<ModelCopy>> {
+        let mut copies = Vec::new();
+        for object in objects {
+            let Some(blueprint) = object.blueprint else { continue };
+            if let Some(mesh) = blueprint.mesh {
+                copies.push(self.model_copy(object, mesh, object.placement)?);
             }
-        }
-        let mut error = (metres / PIXEL_DISTANCE).max(0.01);
-        loop {
-            let origin =
-                placed.first().map(|object| object.placement.position.round()).unwrap_or_default();
-            let (mut file, mut indices, mut triangles) =
-                (StandInFile { origin, ..StandInFile::default() }, BTreeMap::new(), 0);
-            for (id, radius, source, levels, placement) in
-                models.iter().filter(|model| model.1 >= SMALLEST * error)
-            {
-                let allowed = error / placement.scale.max_element();
-                let Some(level) = levels
-                    .iter()
-                    .position(|level| level.error <= allowed)
-                    .or(levels.len().checked_sub(1))
-                else {
-                    continue;
-                };
-                // The largest come first, and once all are at their coarsest the rest must go.
-                triangles += levels[level].shape.triangles.len();
-                if triangles > MAX_TRIANGLES && level == 0 && *radius < 2.0 * SMALLEST * error {
-                    triangles = MAX_TRIANGLES;
-                    break;
+            for part in &blueprint.parts {
+                if let Some(mesh) = part.mesh {
+                    let placement = object.placement.then(&part.placement);
+                    copies.push(self.model_copy(object, mesh, placement)?);
                 }
-                let index = *indices.entry((*source, level)).or_insert_with(|| {
-                    file.sketches.push(levels[level].shape.clone());
-                    file.sketches.len() as u32 - 1
-                });
-                let transform = Affine3A::from_scale_rotation_translation(
-                    placement.scale,
-                    placement.rotation,
-                    (placement.position - origin).as_vec3(),
-                );
-                file.copies.push((*id, index, transform));
             }
-            if file.triangles() <= MAX_TRIANGLES {
-                return Ok((triangles > 0).then_some(file));
-            }
-            error *= 1.5;
         }
+        Ok(copies)
     }
+
+    fn model_copy(
+        &self,
+        object: &PlacedObject,
+        mesh: ContentId,
+        placement: Placement,
+    ) -> Result<ModelCopy> {
+        let proxy_file = self.library.proxy_files[&mesh];
+        let read = || self.store.get(proxy_file).map(Arc::new);
+        let levels = self.proxies.get_or_insert_with(&proxy_file, read)?;
+        Ok(ModelCopy { object: object.id, radius: object.radius, proxy_file, levels, placement })
+    }
+}
+
+/// A stand-in that looks right from `metres` on, unless nothing shows from there.
+///
+/// The allowed error grows until the triangles are within their limit.
+fn tier_from(metres: f32, copies: &[ModelCopy], origin: DVec3) -> Option<StandInFile> {
+    let mut error = (metres / PIXEL_DISTANCE).max(MIN_ERROR);
+    loop {
+        let (file, has_triangles) = stand_in_at_error(error, copies, origin);
+        if file.triangles() <= MAX_TRIANGLES {
+            return has_triangles.then_some(file);
+        }
+        error *= ERROR_GROWTH;
+    }
+}
+
+/// Gives each large enough model the coarsest proxy within `error` metres. Also returns whether any has triangles.
+fn stand_in_at_error(error: f32, copies: &[ModelCopy], origin: DVec3) -> (StandInFile, bool) {
+    let mut file = StandInFile { origin, ..StandInFile::default() };
+    // The index in the file of each level of each model that it has so far.
+    let mut indices = BTreeMap::new();
+    let mut triangles = 0;
+    for copy in copies.iter().filter(|copy| copy.radius >= MIN_RADIUS_IN_ERRORS * error) {
+        let ModelCopy { levels, placement, .. } = copy;
+        let Some(finest) = levels.len().checked_sub(1) else { continue };
+        let allowed = error / placement.scale.max_element();
+        let level = levels.iter().position(|level| level.error <= allowed).unwrap_or(finest);
+        let proxy = &levels[level].shape;
+
+        // The largest come first, and once all are at their coarsest the rest must go.
+        triangles += proxy.triangles.len();
+        let is_barely_visible = copy.radius < 2.0 * MIN_RADIUS_IN_ERRORS * error;
+        if triangles > MAX_TRIANGLES && level == 0 && is_barely_visible {
+            break;
+        }
+        let index = *indices.entry((copy.proxy_file, level)).or_insert_with(|| {
+            file.sketches.push(proxy.clone());
+            file.sketches.len() as u32 - 1
+        });
+        let transform = Affine3A::from_scale_rotation_translation(
+            placement.scale,
+            placement.rotation,
+            (placement.position - origin).as_vec3(),
+        );
+        file.copies.push((copy.object, index, transform));
+    }
+    (file, triangles > 0)
 }

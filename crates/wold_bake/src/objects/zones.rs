@@ -7,297 +7,364 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use glam::{DVec2, Vec3Swizzles};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wold_core::{
-    ContentId, ObjectId, Outline, Placement, Properties, Reach, Rect, Result, TileKey,
-};
+use wold_core::{ContentId, ObjectId, Outline, Placement, Properties, Reach, Rect, Result};
 use wold_format::{BakedObject, Blueprint, Kind, ZoneFile, ZoneInfo};
-use wold_source::layers::{LayerFile, Share, Zone, merged, named_assets};
+use wold_source::layers::{LayerFile, Object, Share, Zone, merged, named_assets};
 use wold_stream::QuickMap;
 use wold_terrain::Area;
+use wold_terrain::stamps::Owner;
 
-use super::stamps::Stamped;
-use super::stand_in::Sketchbook;
-use super::{Ground, Inputs, Library};
-use crate::store::{Store, Stored};
-use crate::{BakeReport, RECIPE};
+use super::Library;
+use super::stand_in::StandInBaker;
+use crate::ground::Ground;
+use crate::inputs::BakeInputs;
+use crate::store::{Store, StoredFile};
+use crate::{BAKE_VERSION, BakeContext};
 
+/// The radius in metres of the placeholder for an object whose model or prefab has an error.
+const PLACEHOLDER_RADIUS: f32 = 1.0;
+/// An object with no model still has the prominence of one with this radius.
+const MIN_PROMINENT_RADIUS: f32 = 0.1;
+
+/// The index's entry for a zone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct ZoneEntry {
-    /// The id of all that went into it.
-    input: ContentId,
+    /// The hash of all that went into the zone.
+    input_hash: ContentId,
     pub(super) info: ZoneInfo,
-    pub(super) file: Stored,
-    pub(super) stand_ins: Vec<Stored>,
+    pub(super) file: StoredFile,
+    pub(super) stand_ins: Vec<StoredFile>,
+}
+
+impl ZoneEntry {
+    /// Whether the zone was made from inputs with this hash, and its files are still whole.
+    fn is_current(&self, input_hash: ContentId, store: &Store) -> bool {
+        self.input_hash == input_hash
+            && store.has(Kind::Zone, self.file)
+            && self.stand_ins.iter().all(|&file| store.has(Kind::StandIn, file))
+    }
 }
 
 /// What is known of a zone without reading its objects.
 #[derive(Default)]
-pub(super) struct Plan<'a> {
-    pub(super) drawn: Option<&'a Zone>,
+pub(super) struct ZonePlan<'a> {
+    /// The zone's `[[zone]]` table, unless it is an automatic one.
+    written: Option<&'a Zone>,
+    /// Each layer file that has objects in the zone, with its share of them.
     pub(super) shares: Vec<(&'a LayerFile, &'a Share)>,
-    /// Indices into the catalogue, with `None` for what is at fault.
+    /// The catalogue's index of each blueprint that is used, or `None` for one that has an error.
     pub(super) blueprints: Vec<Option<usize>>,
+    /// The resources that the objects' own properties name.
     pub(super) assets: Vec<ContentId>,
 }
 
+impl ZonePlan<'_> {
+    /// The outline that a designer drew, if any.
+    fn drawn_outline(&self) -> Option<&Outline> {
+        self.written?.outline.as_ref()
+    }
+
+    /// The corners of each rectangle in which the zone takes heights from the ground.
+    fn resting_bounds(&self) -> Vec<[DVec2; 2]> {
+        // An empty zone takes its height from the ground beneath its outline.
+        if self.shares.is_empty() {
+            return self.drawn_outline().map(Outline::bounds).into_iter().collect();
+        }
+        self.shares.iter().filter_map(|(_, share)| share.resting).collect()
+    }
+}
+
 /// An object in its final place.
-pub(super) struct Placed<'a> {
+pub(super) struct PlacedObject<'a> {
     pub(super) id: ObjectId,
+    /// The name of the model or prefab that it is a copy of.
     name: &'a str,
+    /// `None` if that model or prefab has an error.
     pub(super) blueprint: Option<&'a Blueprint>,
     pub(super) placement: Placement,
     pub(super) radius: f32,
+    /// If it rests on the ground, its metres above it.
     lift: Option<f32>,
     importance: f32,
     own_properties: &'a Properties,
 }
 
-pub(super) fn plan<'a>(inputs: &Inputs<'a>, library: &Library) -> BTreeMap<&'a str, Plan<'a>> {
-    let mut plans: BTreeMap<&str, Plan> = BTreeMap::new();
-    // A zone with neither outline nor objects is nowhere.
-    for (zone, _) in inputs.layers.zones().filter(|(zone, _)| zone.outline.is_some()) {
-        plans.entry(&zone.name).or_default();
+impl PlacedObject<'_> {
+    /// How much the object stands out. The most prominent spawn first.
+    fn prominence(&self) -> f32 {
+        self.radius.max(MIN_PROMINENT_RADIUS) * self.importance
     }
-    let indices: QuickMap<&str, usize> = library
-        .catalogue
-        .blueprints
-        .iter()
-        .map(|blueprint| blueprint.name.as_str())
-        .zip(0..)
-        .collect();
+}
+
+/// Works out which objects and blueprints each zone has, by its name.
+pub(super) fn plan<'a>(
+    inputs: &BakeInputs<'a>,
+    library: &Library,
+) -> BTreeMap<&'a str, ZonePlan<'a>> {
+    let catalogue = &library.catalogue;
+    let names = catalogue.blueprints.iter().map(|blueprint| blueprint.name.as_str());
+    let blueprint_indices: QuickMap<&str, usize> = names.zip(0..).collect();
+
+    let mut plans: BTreeMap<&str, ZonePlan> = BTreeMap::new();
     for file in inputs.layers.files() {
-        let blueprints: Vec<Option<usize>> =
-            file.sources().iter().map(|source| indices.get(source.name()).copied()).collect();
+        let blueprint_of_source: Vec<Option<usize>> = file
+            .sources()
+            .iter()
+            .map(|source| blueprint_indices.get(source.name()).copied())
+            .collect();
         for (name, share) in file.shares() {
             let plan = plans.entry(name).or_default();
             plan.shares.push((file, share));
-            plan.blueprints.extend(share.sources.iter().map(|&index| blueprints[index as usize]));
-            plan.assets.extend(
-                share.assets.iter().filter_map(|&index| {
-                    library.catalogue.assets.get(&file.assets()[index as usize])
-                }),
-            );
+            for &source in &share.sources {
+                plan.blueprints.push(blueprint_of_source[source as usize]);
+            }
+            for &asset in &share.assets {
+                plan.assets.extend(catalogue.assets.get(&file.assets()[asset as usize]));
+            }
         }
     }
     for (zone, _) in inputs.layers.zones() {
-        plans.entry(&zone.name).and_modify(|plan| plan.drawn = Some(zone));
+        // A zone with neither outline nor objects is nowhere.
+        if zone.outline.is_some() || plans.contains_key(zone.name.as_str()) {
+            plans.entry(&zone.name).or_default().written = Some(zone);
+        }
     }
     plans
 }
 
+/// Bakes each planned zone that the last bake lacks, in parallel, and counts them in the report.
 pub(super) fn bake(
-    inputs: &Inputs,
-    store: &Store,
+    context: &mut BakeContext,
     library: &Library,
-    plans: &BTreeMap<&str, Plan>,
-    (ground, stamped): (Ground, &Stamped),
-    report: &mut BakeReport,
+    plans: &BTreeMap<&str, ZonePlan>,
 ) -> Result<BTreeMap<String, ZoneEntry>> {
-    let catalogue = &library.catalogue;
-    let baker = Baker {
-        store,
-        library,
-        ground,
-        stamped,
-        sketchbook: Sketchbook::new(store, library),
-        closures: catalogue
-            .blueprints
-            .iter()
-            .map(|blueprint| catalogue.closure(blueprint.resources()))
-            .collect(),
-        versions: catalogue.blueprints.iter().map(ContentId::of_value).collect(),
-    };
-    let (seen, baked) = (AtomicU64::new(0), AtomicU64::new(0));
+    let inputs = context.inputs;
+    let baker = ZoneBaker::new(context.store, library, context.ground);
+    let seen = AtomicU64::new(0);
+    let baked = AtomicU64::new(0);
     let entries = plans.par_iter().map(|(&name, plan)| {
-        let input = baker.input(plan);
-        let is_whole = |old: &ZoneEntry| {
-            store.has(Kind::Zone, old.file)
-                && old.stand_ins.iter().all(|&file| store.has(Kind::StandIn, file))
+        let input_hash = baker.input_hash(plan);
+        let entry = match inputs.old.objects.zones.get(name) {
+            Some(old) if old.is_current(input_hash, baker.store) => old.clone(),
+            _ => {
+                baked.fetch_add(1, Relaxed);
+                baker.bake_zone(name, plan, input_hash)?
+            }
         };
-        let entry =
-            match inputs.old.zones.get(name).filter(|old| old.input == input && is_whole(old)) {
-                Some(old) => old.clone(),
-                None => {
-                    baked.fetch_add(1, Relaxed);
-                    baker.zone(name, plan, input)?
-                }
-            };
         (inputs.progress)("zones", seen.fetch_add(1, Relaxed) + 1, plans.len() as u64);
         Ok((name.to_owned(), entry))
     });
     let entries = entries.collect::<Result<_>>()?;
-    report.zones_baked = baked.into_inner();
-    report.zones_reused = plans.len() as u64 - report.zones_baked;
+    context.report.zones_baked = baked.into_inner();
+    context.report.zones_reused = plans.len() as u64 - context.report.zones_baked;
     Ok(entries)
 }
 
-struct Baker<'a> {
+struct ZoneBaker<'a> {
     store: &'a Store,
     library: &'a Library,
-    ground: Ground<'a>,
-    stamped: &'a Stamped<'a>,
-    sketchbook: Sketchbook<'a>,
-    /// For each blueprint, all that it needs.
-    closures: Vec<Vec<ContentId>>,
-    /// For each blueprint, an id that changes whenever it does.
-    versions: Vec<ContentId>,
+    ground: &'a Ground<'a>,
+    stand_ins: StandInBaker<'a>,
+    /// For each blueprint, all the resources that it needs.
+    blueprint_resources: Vec<Vec<ContentId>>,
+    /// For each blueprint, a hash that changes whenever it does.
+    blueprint_hashes: Vec<ContentId>,
 }
 
-impl Baker<'_> {
-    fn input(&self, plan: &Plan) -> ContentId {
-        let (grid, tiles) = (&self.ground.0.manifest().grid, self.ground.1);
-        let sector = |at: DVec2| {
-            grid.cells().clamp(grid.to_samples(at.into()).map(|index| index.floor() as i32))
-        };
-        // An empty zone takes its height from the ground too.
-        let resting = plan.shares.iter().filter_map(|(_, share)| share.resting);
-        let beneath = resting.chain(
-            plan.drawn
-                .filter(|_| plan.shares.is_empty())
-                .and_then(|zone| Some(zone.outline.as_ref()?.bounds())),
-        );
-        let inside = |at: DVec2| self.ground.0.terrain().nearest_inside(at);
-        let reliefs: Vec<ContentId> = beneath
-            .clone()
-            .map(|[low, high]| self.stamped.relief(Area::new(inside(low), inside(high))))
-            .collect();
-        let sectors = beneath.flat_map(|[low, high]| {
-            Rect { first: sector(low), last: sector(high) }.sectors().points()
-        });
-        let ground: Vec<ContentId> =
-            sectors.map(|[x, z]| tiles[&TileKey { level: 0, x, z }].file.id).collect();
-        let digests: Vec<ContentId> = plan.shares.iter().map(|(_, share)| share.digest).collect();
-        let at_fault = ContentId::of(&[]);
-        let versions = ContentId::of_all(
-            plan.blueprints
-                .iter()
-                .map(|index| index.map_or(at_fault, |index| self.versions[index])),
-        );
-        ContentId::of_value(&(
-            RECIPE,
-            plan.drawn,
-            self.library.catalogue.reach,
-            grid,
+/// How much a zone wants one resource.
+struct Demand {
+    users: u32,
+    /// About how much of the screen those users cover.
+    coverage: u64,
+    /// How many resources it needs, itself included.
+    closure_size: usize,
+}
+
+impl<'a> ZoneBaker<'a> {
+    fn new(store: &'a Store, library: &'a Library, ground: &'a Ground<'a>) -> Self {
+        let catalogue = &library.catalogue;
+        let resources_of = |blueprint: &Blueprint| catalogue.closure(blueprint.resources());
+        Self {
+            store,
+            library,
             ground,
+            stand_ins: StandInBaker::new(store, library),
+            blueprint_resources: catalogue.blueprints.iter().map(resources_of).collect(),
+            blueprint_hashes: catalogue.blueprints.iter().map(ContentId::of_value).collect(),
+        }
+    }
+
+    /// The hash of all that goes into a zone.
+    fn input_hash(&self, plan: &ZonePlan) -> ContentId {
+        let ground = self.ground;
+        let terrain = ground.world.terrain();
+        let mut tiles = Vec::new();
+        let mut reliefs = Vec::new();
+        for [low, high] in plan.resting_bounds() {
+            let cells = Rect { first: ground.cell_near(low), last: ground.cell_near(high) };
+            for sector in cells.sectors().points() {
+                tiles.extend(ground.sector(sector).map(|tile| tile.file.id));
+            }
+            let area = Area::new(terrain.nearest_inside(low), terrain.nearest_inside(high));
+            reliefs.push(ground.relief_hash(area));
+        }
+
+        let objects: Vec<ContentId> = plan.shares.iter().map(|(_, share)| share.digest).collect();
+        let broken = ContentId::of(&[]);
+        let hash_of = |index: &Option<usize>| index.map_or(broken, |i| self.blueprint_hashes[i]);
+        let blueprints = ContentId::of_all(plan.blueprints.iter().map(hash_of));
+        ContentId::of_value(&(
+            BAKE_VERSION,
+            plan.written,
+            self.library.catalogue.reach,
+            ground.grid(),
+            tiles,
             reliefs,
-            digests,
-            versions,
+            objects,
+            blueprints,
             &plan.assets,
         ))
     }
 
-    fn zone(&self, name: &str, plan: &Plan, input: ContentId) -> Result<ZoneEntry> {
-        let mut placed = Vec::new();
-        for (file, share) in &plan.shares {
-            let objects = file.objects()?;
-            placed.extend(share.objects.iter().map(|&index| {
-                let object = &objects[index as usize];
-                let (blueprint, placement) = (
-                    self.library.blueprint(&object.source),
-                    object.placed(|| {
-                        self.stamped.resting_height(object.id, object.placement.position.xz())
-                    }),
-                );
-                let radius = blueprint.map_or(1.0, |blueprint| blueprint.radius)
-                    * placement.scale.max_element();
-                Placed {
-                    id: object.id,
-                    name: object.source.name(),
-                    blueprint,
-                    placement,
-                    radius,
-                    lift: object.rests.then_some(object.placement.position.y as f32),
-                    importance: object.importance,
-                    own_properties: &object.properties,
-                }
-            }));
-        }
-        if let Some(fault) = self.ground.0.take_faults().pop() {
-            return Err(fault);
-        }
-        placed.sort_by(|a, b| b.prominence().total_cmp(&a.prominence()).then(a.id.cmp(&b.id)));
+    /// Writes a zone's file and stand-ins.
+    fn bake_zone(&self, name: &str, plan: &ZonePlan, input_hash: ContentId) -> Result<ZoneEntry> {
+        let objects = self.place_objects(plan)?;
+        let zone_file = self.zone_file(&objects);
+        let reach = plan.written.map_or(self.library.catalogue.reach, |zone| zone.reach);
+        let (tiers, stand_in_distance) = self.stand_ins.bake(&objects, reach)?;
 
-        let file = self.file(&placed);
-        let reach = plan.drawn.map_or(self.library.catalogue.reach, |zone| zone.reach);
-        let (tiers, distance) = self.sketchbook.stand_ins(&placed, reach)?;
-        let stored = self.store.pack(&file)?;
-        let stand_ins: Vec<Stored> =
-            tiers.iter().map(|tier| self.store.pack(tier)).collect::<Result<_>>()?;
-        let outline = outline(plan.drawn.and_then(|zone| zone.outline.as_ref()), &placed);
-        let heights = placed.iter().map(|object| {
-            [-object.radius, object.radius]
-                .map(|offset| object.placement.position.y as f32 + offset)
-        });
-        let corners =
-            outline.0.iter().filter(|_| placed.is_empty()).map(|&corner| {
-                [self.stamped.resting_height(ObjectId::new(name), corner) as f32; 2]
-            });
+        let file = self.store.write(&zone_file)?;
+        let mut stand_ins = Vec::new();
+        let mut stand_in_sizes = Vec::new();
+        for tier in &tiers {
+            let stored = self.store.write(tier)?;
+            stand_ins.push(stored);
+            stand_in_sizes.push((stored.id, tier.bytes()));
+        }
+
+        let outline = outline_around(&objects, plan.drawn_outline());
         let info = ZoneInfo {
             name: name.to_owned(),
-            heights: heights
-                .chain(corners)
-                .reduce(|all, one| [all[0].min(one[0]), all[1].max(one[1])])
-                .unwrap_or_default(),
-            reach: Reach { stand_in: (!tiers.is_empty()).then_some(distance), ..reach },
-            priority: plan.drawn.map_or(0, |zone| zone.priority),
-            objects: placed.len() as u32,
-            file: (stored.id, file.bytes()),
-            stand_ins: stand_ins
-                .iter()
-                .zip(&tiers)
-                .map(|(stored, tier)| (stored.id, tier.bytes()))
-                .collect(),
+            heights: self.height_range(name, &objects, &outline),
             outline,
+            reach: Reach { stand_in: (!tiers.is_empty()).then_some(stand_in_distance), ..reach },
+            priority: plan.written.map_or(0, |zone| zone.priority),
+            objects: objects.len() as u32,
+            file: (file.id, zone_file.bytes()),
+            stand_ins: stand_in_sizes,
         };
-        Ok(ZoneEntry { input, info, file: stored, stand_ins })
+        Ok(ZoneEntry { input_hash, info, file, stand_ins })
     }
 
-    fn file(&self, placed: &[Placed]) -> ZoneFile {
-        let catalogue = &self.library.catalogue;
-        let (mut file, mut blueprints, mut properties) =
-            (ZoneFile::default(), BTreeMap::new(), BTreeMap::new());
-        // For each resource: its users, the area that they show, and its depth in the graph.
-        let mut demand: BTreeMap<ContentId, (u32, u64, usize)> = BTreeMap::new();
-        for object in placed {
-            let all = object.blueprint.map_or_else(
-                || object.own_properties.clone(),
-                |blueprint| merged(&blueprint.properties, object.own_properties),
-            );
-            let closure =
-                catalogue.blueprint(object.name).map_or(&[][..], |index| &self.closures[index]);
-            let own: BTreeSet<ContentId> = named_assets(object.own_properties)
-                .iter()
-                .filter_map(|path| catalogue.assets.get(path))
-                .flat_map(|&id| catalogue.closure([id]))
-                .collect();
-            for &id in closure.iter().chain(own.iter().filter(|id| !closure.contains(id))) {
-                let (uses, area, _) =
-                    demand.entry(id).or_insert_with(|| (0, 0, catalogue.closure([id]).len()));
-                (*uses, *area) =
-                    (*uses + 1, area.saturating_add((100.0 * object.prominence().powi(2)) as u64));
+    /// Reads a zone's objects and puts them on the ground. The most prominent come first.
+    fn place_objects<'b>(&'b self, plan: &ZonePlan<'b>) -> Result<Vec<PlacedObject<'b>>> {
+        let mut placed = Vec::new();
+        for &(file, share) in &plan.shares {
+            let objects = file.objects()?;
+            placed.extend(share.objects.iter().map(|&index| self.place(&objects[index as usize])));
+        }
+        self.ground.check_reads()?;
+        placed.sort_by(|a, b| b.prominence().total_cmp(&a.prominence()).then(a.id.cmp(&b.id)));
+        Ok(placed)
+    }
+
+    fn place<'b>(&'b self, object: &'b Object) -> PlacedObject<'b> {
+        let written = object.placement.position;
+        let placement =
+            object.placed(|| self.ground.resting_height(Owner::Object(object.id), written.xz()));
+        let blueprint = self.library.blueprint(&object.source);
+        let radius = blueprint.map_or(PLACEHOLDER_RADIUS, |blueprint| blueprint.radius);
+        PlacedObject {
+            id: object.id,
+            name: object.source.name(),
+            blueprint,
+            placement,
+            radius: radius * placement.scale.max_element(),
+            lift: object.rests.then_some(written.y as f32),
+            importance: object.importance,
+            own_properties: &object.properties,
+        }
+    }
+
+    /// The lowest and highest that a zone's objects reach. For an empty zone, that is the ground at its corners.
+    fn height_range(&self, name: &str, objects: &[PlacedObject], outline: &Outline) -> [f32; 2] {
+        let mut ranges = Vec::new();
+        for object in objects {
+            let middle = object.placement.position.y as f32;
+            ranges.push([middle - object.radius, middle + object.radius]);
+        }
+        if objects.is_empty() {
+            let Outline(corners) = outline;
+            for &corner in corners {
+                let height = self.ground.resting_height(Owner::Object(ObjectId::new(name)), corner);
+                ranges.push([height as f32; 2]);
             }
+        }
+        let union = |[low, high]: [f32; 2], [other_low, other_high]: [f32; 2]| {
+            [low.min(other_low), high.max(other_high)]
+        };
+        ranges.into_iter().reduce(union).unwrap_or_default()
+    }
+
+    /// A zone's file, in which each different blueprint's name and set of properties is stored once.
+    fn zone_file(&self, objects: &[PlacedObject]) -> ZoneFile {
+        let mut file = ZoneFile::default();
+        let mut blueprint_indices = BTreeMap::new();
+        let mut property_indices = BTreeMap::new();
+        for object in objects {
+            let properties = match object.blueprint {
+                Some(blueprint) => merged(&blueprint.properties, object.own_properties),
+                None => object.own_properties.clone(),
+            };
+            let name = object.name.to_owned();
             file.objects.push(BakedObject {
                 id: object.id,
-                blueprint: intern(&mut blueprints, &mut file.blueprints, object.name.to_owned()),
-                properties: intern(&mut properties, &mut file.properties, all),
+                blueprint: intern(&mut blueprint_indices, &mut file.blueprints, name),
+                properties: intern(&mut property_indices, &mut file.properties, properties),
                 placement: object.placement,
                 lift: object.lift,
             });
         }
-        // Whatever uses a resource uses all that it needs, so this puts prerequisites first.
-        let mut order: Vec<_> = demand.into_iter().collect();
-        order.sort_by_key(|&(_, (uses, area, depth))| (Reverse(uses), Reverse(area), depth));
-        file.resources = order.into_iter().map(|(id, (uses, ..))| (id, uses)).collect();
+        file.resources = self.resources_in_load_order(objects);
         file
     }
-}
 
-impl Placed<'_> {
-    fn prominence(&self) -> f32 {
-        self.radius.max(0.1) * self.importance
+    /// Each resource that some objects need, with the number that use it. The most used come first.
+    fn resources_in_load_order(&self, objects: &[PlacedObject]) -> Vec<(ContentId, u32)> {
+        let catalogue = &self.library.catalogue;
+        let mut demands: BTreeMap<ContentId, Demand> = BTreeMap::new();
+        for object in objects {
+            let of_blueprint: &[ContentId] = match catalogue.blueprint(object.name) {
+                Some(index) => &self.blueprint_resources[index],
+                None => &[],
+            };
+            let of_properties: BTreeSet<ContentId> = named_assets(object.own_properties)
+                .iter()
+                .filter_map(|path| catalogue.assets.get(path))
+                .flat_map(|&id| catalogue.closure([id]))
+                .filter(|id| !of_blueprint.contains(id))
+                .collect();
+            let coverage = (100.0 * object.prominence().powi(2)) as u64;
+            for &id in of_blueprint.iter().chain(&of_properties) {
+                let demand = demands.entry(id).or_insert_with(|| Demand {
+                    users: 0,
+                    coverage: 0,
+                    closure_size: catalogue.closure([id]).len(),
+                });
+                demand.users += 1;
+                demand.coverage = demand.coverage.saturating_add(coverage);
+            }
+        }
+        // Whatever uses a resource uses all that it needs, so this puts prerequisites first.
+        let mut demands: Vec<_> = demands.into_iter().collect();
+        demands.sort_by_key(|(_, demand)| {
+            (Reverse(demand.users), Reverse(demand.coverage), demand.closure_size)
+        });
+        demands.into_iter().map(|(id, demand)| (id, demand.users)).collect()
     }
 }
 
+/// The index of `value` in `list`, to which it is added if it is new. `indices` is the list's reverse.
 fn intern<T: Ord + Clone>(indices: &mut BTreeMap<T, u32>, list: &mut Vec<T>, value: T) -> u32 {
     *indices.entry(value).or_insert_with_key(|value| {
         list.push(value.clone());
@@ -305,14 +372,16 @@ fn intern<T: Ord + Clone>(indices: &mut BTreeMap<T, u32>, list: &mut Vec<T>, val
     })
 }
 
-/// What was drawn, if it holds every object, and otherwise a rectangle around all.
-fn outline(drawn: Option<&Outline>, placed: &[Placed]) -> Outline {
-    let places = || placed.iter().map(|object| object.placement.position.xz());
-    drawn.filter(|drawn| places().all(|at| drawn.contains(at))).cloned().unwrap_or_else(|| {
-        let [low, high] = Outline(
-            places().chain(drawn.into_iter().flat_map(|drawn| drawn.0.iter().copied())).collect(),
-        )
-        .bounds();
-        Outline::rectangle(low, high)
-    })
+/// The outline that was drawn, if it holds every object, and otherwise a rectangle around both.
+fn outline_around(objects: &[PlacedObject], drawn: Option<&Outline>) -> Outline {
+    let mut points: Vec<DVec2> =
+        objects.iter().map(|object| object.placement.position.xz()).collect();
+    if let Some(drawn @ Outline(corners)) = drawn {
+        if points.iter().all(|&point| drawn.contains(point)) {
+            return drawn.clone();
+        }
+        points.extend(corners);
+    }
+    let [low, high] = Outline(points).bounds();
+    Outline::rectangle(low, high)
 }

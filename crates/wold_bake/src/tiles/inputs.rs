@@ -2,137 +2,133 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use glam::Vec3;
 use rayon::prelude::*;
 use wold_core::{ContentId, Grid, Rect, Result, SECTOR_CELLS, TileKey};
-use wold_format::Kind;
 use wold_source::SourceWorld;
 use wold_terrain::{RULE_APRON, Rule};
 use wold_vegetation::Habitat;
 
-use super::{Crowns, Entries};
-use crate::RECIPE;
-use crate::index::TileEntry;
+use super::{TileEntries, TileEntry, sector_and_ancestors};
+use crate::BAKE_VERSION;
 use crate::store::Store;
 
-pub(super) type Fingerprints = BTreeMap<[i32; 2], ContentId>;
+/// The hash of each sector's source: its heights and paint.
+pub(super) type SectorHashes = BTreeMap<[i32; 2], ContentId>;
+
+/// For each vegetation layer that makes a canopy: its index, its colour from afar, and how many
+/// times over its crowns cover the ground.
+pub(crate) type Canopies = Vec<(usize, Vec3, f32)>;
 
 /// What every tile depends on.
-pub(crate) struct Settings {
-    /// Each material's mean colour; empty for heights alone.
+pub(crate) struct TileSettings {
+    /// Each material's mean colour. It is empty in a bake of heights alone.
     pub(super) palette: Vec<[f32; 3]>,
-    pub(super) crowns: Crowns,
+    pub(super) canopies: Canopies,
+    /// Each material's rules. It is empty if nothing needs the materials.
     pub(super) rules: Vec<Vec<Rule>>,
+    /// Where each vegetation layer grows.
     pub(super) habitats: Vec<Habitat>,
-    /// The id of what every sector depends on.
-    of_sectors: ContentId,
-    /// The id of it all.
-    pub(crate) id: ContentId,
+    /// The hash of the settings that sectors depend on. Only coarser tiles depend on colours.
+    sector_hash: ContentId,
+    /// The hash of all settings.
+    pub(crate) hash: ContentId,
 }
 
-impl Settings {
-    pub(crate) fn new(world: &SourceWorld, palette: Vec<[f32; 3]>, crowns: Crowns) -> Self {
+impl TileSettings {
+    pub(crate) fn new(world: &SourceWorld, palette: Vec<[f32; 3]>, canopies: Canopies) -> Self {
         let grid = world.grid();
         let habitats: Vec<Habitat> =
             world.vegetation().iter().map(|layer| world.habitat(layer)).collect();
-        let names: Vec<&String> = world
-            .materials()
-            .iter()
-            .map(|material| &material.name)
-            .chain(world.vegetation().iter().map(|layer| &layer.name))
-            .collect();
         // Vegetation goes by the materials, even where the tiles will not keep them.
-        let rules: Vec<Vec<Rule>> = world
-            .materials()
-            .iter()
-            .filter(|_| !palette.is_empty() || !habitats.is_empty())
-            .map(|material| material.rules.clone())
-            .collect();
-        let of_sectors = ContentId::of_value(&(
-            RECIPE,
+        let mut rules: Vec<Vec<Rule>> = Vec::new();
+        if !palette.is_empty() || !habitats.is_empty() {
+            rules.extend(world.materials().iter().map(|material| material.rules.clone()));
+        }
+        // Paint is stored by these names.
+        let material_names = world.materials().iter().map(|material| &material.name);
+        let layer_names = world.vegetation().iter().map(|layer| &layer.name);
+        let names: Vec<&String> = material_names.chain(layer_names).collect();
+
+        let sector_hash = ContentId::of_value(&(
+            BAKE_VERSION,
             world.seed(),
             grid.spacing,
             grid.steps_per_metre,
             (&rules, &habitats, names, palette.is_empty()),
         ));
-        Self {
-            id: ContentId::of_value(&(of_sectors, &palette, &crowns)),
-            palette,
-            crowns,
-            rules,
-            habitats,
-            of_sectors,
-        }
+        let hash = ContentId::of_value(&(sector_hash, &palette, &canopies));
+        Self { palette, canopies, rules, habitats, sector_hash, hash }
     }
 
-    /// The samples that a sector's tile is made from, and the id of all that goes into it.
-    pub(super) fn sector_input(
+    /// The samples that a sector's tile is made from: its own, and those around for normals and rules.
+    pub(super) fn samples_read_by(&self, grid: &Grid, key: TileKey) -> Rect {
+        let apron = if self.rules.is_empty() { 1 } else { RULE_APRON };
+        key.samples(SECTOR_CELLS).grown(apron).intersection(&grid.samples).expect("the tile exists")
+    }
+
+    /// The hash of all that goes into a sector's tile.
+    pub(super) fn sector_input_hash(
         &self,
         grid: &Grid,
         key: TileKey,
-        fingerprints: &Fingerprints,
-    ) -> (Rect, ContentId) {
-        let samples =
-            key.samples(SECTOR_CELLS).grown(if self.rules.is_empty() { 1 } else { RULE_APRON });
-        let needed = samples.intersection(&grid.samples).expect("the tile exists");
-        let fingerprints: Vec<ContentId> =
-            needed.sectors().points().map(|at| fingerprints[&at]).collect();
-        (needed, ContentId::of_value(&(self.of_sectors, needed, fingerprints)))
+        hashes: &SectorHashes,
+    ) -> ContentId {
+        let samples = self.samples_read_by(grid, key);
+        let sources: Vec<ContentId> = samples.sectors().points().map(|at| hashes[&at]).collect();
+        ContentId::of_value(&(self.sector_hash, samples, sources))
     }
 
-    /// The files of a coarser tile's children, and the id of all that goes into it.
-    pub(super) fn parent_input(
+    /// The files of a coarser tile's children by quadrant, and the hash of all that goes into it.
+    pub(super) fn parent_inputs(
         &self,
         grid: &Grid,
         key: TileKey,
         children: impl Iterator<Item = (TileKey, TileEntry)>,
     ) -> ([Option<ContentId>; 4], ContentId) {
-        let (mut ids, mut maps) = ([None; 4], Vec::new());
+        let mut files = [None; 4];
+        let mut maps = Vec::new();
         for (child, entry) in children {
-            ids[child.quadrant()] = Some(entry.file.id);
-            maps.push(entry.maps.map(|(file, _)| file.id));
+            files[child.quadrant()] = Some(entry.file.id);
+            maps.push(entry.maps.map(|maps| maps.file.id));
         }
-        let within = key.samples(SECTOR_CELLS).grown(1).intersection(&grid.samples);
-        (ids, ContentId::of_value(&(self.id, within, ids, maps)))
+        let samples = key.samples(SECTOR_CELLS).grown(1).intersection(&grid.samples);
+        (files, ContentId::of_value(&(self.hash, samples, files, maps)))
     }
 }
 
-pub(super) fn fingerprints(
+/// Hashes the source of some sectors, in parallel.
+pub(super) fn hash_sectors(
     world: &SourceWorld,
     sectors: BTreeSet<[i32; 2]>,
-) -> Result<Fingerprints> {
+) -> Result<SectorHashes> {
     sectors.into_par_iter().map(|sector| Ok((sector, world.fingerprint(sector)?))).collect()
-}
-
-/// Whether a tile was made from `input`, and its files are still whole.
-pub(super) fn is_good(old: &TileEntry, input: ContentId, store: &Store) -> bool {
-    old.input == input
-        && store.has(Kind::Tile, old.file)
-        && old.maps.is_none_or(|(file, _)| store.has(Kind::Maps, file))
 }
 
 /// The sectors that must be baked again, or that lie beneath a tile that must. It bakes nothing.
 pub(crate) fn stale_sectors(
     world: &SourceWorld,
-    settings: &Settings,
-    (store, old): (&Store, &Entries),
+    settings: &TileSettings,
+    store: &Store,
+    old: &TileEntries,
 ) -> Result<BTreeSet<[i32; 2]>> {
     let grid = world.grid();
-    let fingerprints = fingerprints(world, grid.samples.sectors().points().collect())?;
-    let input_of = |key: TileKey| match key.level {
-        0 => settings.sector_input(grid, key, &fingerprints).1,
-        _ => {
-            let children =
-                key.children().into_iter().filter_map(|child| Some((child, *old.get(&child)?)));
-            settings.parent_input(grid, key, children).1
+    let hashes = hash_sectors(world, grid.samples.sectors().points().collect())?;
+    let input_hash = |key: TileKey| {
+        if key.level == 0 {
+            return settings.sector_input_hash(grid, key, &hashes);
         }
+        let children =
+            key.children().into_iter().filter_map(|child| Some((child, *old.get(&child)?)));
+        let (_, hash) = settings.parent_inputs(grid, key, children);
+        hash
     };
-    let good: BTreeSet<TileKey> = (old.par_iter())
-        .filter(|&(&key, entry)| grid.has_tile(key) && is_good(entry, input_of(key), store))
+    let current: BTreeSet<TileKey> = old
+        .par_iter()
+        .filter(|&(&key, entry)| grid.has_tile(key) && entry.is_current(input_hash(key), store))
         .map(|(&key, _)| key)
         .collect();
-    Ok(grid
-        .tiles(0)
-        .points()
-        .filter(|&at| !super::lineage(grid, at).all(|key| good.contains(&key)))
-        .collect())
+    let is_stale =
+        |&sector: &[i32; 2]| sector_and_ancestors(grid, sector).any(|key| !current.contains(&key));
+    Ok(grid.tiles(0).points().filter(is_stale).collect())
 }

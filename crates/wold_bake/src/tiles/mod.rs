@@ -1,94 +1,123 @@
 //! Bakes the sectors and the pyramid above them, depth first, so that memory stays small.
 
+mod colors;
 mod inputs;
 
-pub(crate) use inputs::{Settings, stale_sectors};
+pub(crate) use inputs::{Canopies, TileSettings, stale_sectors};
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
 
-use glam::{Vec2, Vec3};
+use glam::Vec2;
+use parking_lot::Mutex;
+use quick_cache::sync::{Cache, DefaultLifecycle};
+use quick_cache::{DefaultHashBuilder, OptionsBuilder, UnitWeighter};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use wold_core::{
-    Cache, ContentId, Error, Grid, IoContext, Progress, Raster, Rect, Result, SECTOR_CELLS, TileKey,
+    ContentId, Grid, IoContext, Progress, Raster, Rect, Result, SECTOR_CELLS, TileKey,
 };
 use wold_format::{Kind, TileFile};
 use wold_source::SourceWorld;
 use wold_terrain::{Quadrant, Tile, apply_rules};
 use wold_vegetation::{PackedMaps, SectorMaps};
 
+use self::colors::color_map;
+use self::inputs::SectorHashes;
 use crate::BakeReport;
-use crate::colors::color_map;
-use crate::index::TileEntry;
-use crate::store::Store;
+use crate::store::{Store, StoredFile};
 
 /// A quarter of a mebibyte each. Most of a sector's neighbours are baked within this many.
 const CACHED_SECTORS: usize = 384;
 
-/// For each layer that makes a canopy, what [`SectorMaps::canopy`] takes.
-pub(crate) type Crowns = Vec<(usize, Vec3, f32)>;
-pub(crate) type Entries = BTreeMap<TileKey, TileEntry>;
-/// What tiles give their parents, by the id of all that went into that.
-pub(crate) type Quadrants = Cache<ContentId, Result<Arc<Quadrant>>>;
+pub(crate) type TileEntries = BTreeMap<TileKey, TileEntry>;
+/// What tiles give their parents, by the hash of all that went into that.
+pub(crate) type QuadrantCache = Cache<ContentId, Arc<Quadrant>>;
+
+/// The index's entry for a tile.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct TileEntry {
+    /// The hash of all that went into the tile.
+    input_hash: ContentId,
+    pub(crate) file: StoredFile,
+    /// The bytes of the file that its heights take.
+    pub(crate) height_bytes: u32,
+    /// The lowest height, in steps.
+    pub(crate) low: i32,
+    /// The highest height, in steps.
+    pub(crate) high: i32,
+    /// A sector's probability maps, if anything grows in it.
+    pub(crate) maps: Option<MapsEntry>,
+}
+
+/// The index's entry for a sector's probability maps.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct MapsEntry {
+    pub(crate) file: StoredFile,
+    pub(crate) memory_bytes: u32,
+}
+
+impl TileEntry {
+    /// Whether the tile was made from inputs with this hash, and its files are still whole.
+    fn is_current(&self, input_hash: ContentId, store: &Store) -> bool {
+        self.input_hash == input_hash
+            && store.has(Kind::Tile, self.file)
+            && self.maps.is_none_or(|maps| store.has(Kind::Maps, maps.file))
+    }
+}
 
 /// Some sectors to bake, in a world whose other tiles stay as they are.
 #[derive(Clone, Copy)]
-pub(crate) struct Part<'a> {
+pub(crate) struct PartialBake<'a> {
     pub(crate) sectors: &'a [[i32; 2]],
-    pub(crate) quadrants: &'a Quadrants,
+    /// It saves reading the siblings of each changed tile again and again.
+    pub(crate) quadrants: &'a QuadrantCache,
 }
 
-struct Baker<'a> {
-    world: &'a SourceWorld,
-    grid: &'a Grid,
-    settings: &'a Settings,
-    /// The tiles to look at, unless that is all of them.
-    part: Option<(BTreeSet<TileKey>, &'a Quadrants)>,
-    fingerprints: inputs::Fingerprints,
-    sectors: Cache<[i32; 2], Result<Arc<Raster<i32>>>>,
-    store: &'a Store,
-    old: &'a Entries,
-    entries: Mutex<Entries>,
-    sectors_seen: AtomicU64,
-    sectors_baked: AtomicU64,
-    progress: Progress<'a>,
+/// A cache for work that moves across the world.
+///
+/// By default nearly all room goes to entries that have been used twice, and a new one would be
+/// evicted before its neighbours ask for it.
+pub(crate) fn recency_cache<K: Eq + Hash, V: Clone>(capacity: usize) -> Cache<K, V> {
+    let options = OptionsBuilder::new()
+        .shards(1)
+        .estimated_items_capacity(capacity)
+        .weight_capacity(capacity as u64)
+        .hot_allocation(0.5)
+        .build()
+        .expect("these options are valid");
+    let hasher = DefaultHashBuilder::default();
+    Cache::with_options(options, UnitWeighter, hasher, DefaultLifecycle::default())
 }
 
-/// A tile's entry and, if it was just made, what it gives its parent.
-type Node = (TileEntry, Option<Quadrant>);
-
-/// A sector's tile, and each one above it.
-fn lineage(grid: &Grid, [x, z]: [i32; 2]) -> impl Iterator<Item = TileKey> + use<> {
+/// The key of a sector's tile, and of each one above it.
+fn sector_and_ancestors(grid: &Grid, [x, z]: [i32; 2]) -> impl Iterator<Item = TileKey> + use<> {
     (0..=grid.top_level()).map(move |level| TileKey { level: 0, x, z }.ancestor(level))
 }
 
-/// Gives the entry of each tile that it looked at.
+/// Bakes the tiles that `old` lacks, of the whole world or a part. Returns the entry of each tile that it looked at.
 pub(crate) fn bake(
     world: &SourceWorld,
-    settings: &Settings,
-    part: Option<Part>,
-    (store, old): (&Store, &Entries),
+    settings: &TileSettings,
+    partial: Option<PartialBake>,
+    store: &Store,
+    old: &TileEntries,
     progress: Progress,
-) -> Result<(Entries, BakeReport)> {
-    let (grid, all) = (world.grid(), world.grid().samples.sectors());
-    let sectors: BTreeSet<[i32; 2]> = match part {
-        Some(part) => part
-            .sectors
-            .iter()
-            .filter_map(|&at| Rect { first: at, last: at }.grown(1).intersection(&all))
-            .flat_map(Rect::points)
-            .collect(),
-        None => all.points().collect(),
-    };
-    let ancestors = |&at: &[i32; 2]| lineage(grid, at);
-    let baker = Baker {
+) -> Result<(TileEntries, BakeReport)> {
+    let grid = world.grid();
+    let tiles_to_visit = partial.map(|partial| {
+        partial.sectors.iter().flat_map(|&sector| sector_and_ancestors(grid, sector)).collect()
+    });
+    let baker = TileBaker {
         world,
         grid,
         settings,
-        part: part.map(|part| (part.sectors.iter().flat_map(ancestors).collect(), part.quadrants)),
-        fingerprints: inputs::fingerprints(world, sectors)?,
-        sectors: Cache::new(CACHED_SECTORS),
+        tiles_to_visit,
+        quadrants: partial.map(|partial| partial.quadrants),
+        sector_hashes: inputs::hash_sectors(world, sectors_to_read(grid, partial))?,
+        sector_heights: recency_cache(CACHED_SECTORS),
         store,
         old,
         entries: Mutex::default(),
@@ -96,158 +125,206 @@ pub(crate) fn bake(
         sectors_baked: AtomicU64::new(0),
         progress,
     };
-    grid.roots().try_for_each(|root| baker.node(root).map(drop))?;
+    for root in grid.roots() {
+        baker.visit(root)?;
+    }
     let sectors_baked = baker.sectors_baked.into_inner();
-    let report = BakeReport {
-        sectors_baked,
-        sectors_reused: baker.sectors_seen.into_inner() - sectors_baked,
-        ..BakeReport::default()
-    };
-    Ok((baker.entries.into_inner().unwrap_or_else(PoisonError::into_inner), report))
+    let sectors_reused = baker.sectors_seen.into_inner() - sectors_baked;
+    let report = BakeReport { sectors_baked, sectors_reused, ..BakeReport::default() };
+    Ok((baker.entries.into_inner(), report))
 }
 
-impl Baker<'_> {
-    fn node(&self, key: TileKey) -> Result<Node> {
-        if let Some(old) = self
-            .old
-            .get(&key)
-            .filter(|_| self.part.as_ref().is_some_and(|(keys, _)| !keys.contains(&key)))
-        {
-            return Ok((*old, None));
+/// The sectors of the source that a bake reads: all, or those of a part with their neighbours.
+fn sectors_to_read(grid: &Grid, partial: Option<PartialBake>) -> BTreeSet<[i32; 2]> {
+    let all = grid.samples.sectors();
+    let Some(partial) = partial else { return all.points().collect() };
+    let neighbourhood = |&at: &[i32; 2]| Rect { first: at, last: at }.grown(1).intersection(&all);
+    partial.sectors.iter().filter_map(neighbourhood).flat_map(Rect::points).collect()
+}
+
+/// One walk over the quadtree of tiles.
+struct TileBaker<'a> {
+    world: &'a SourceWorld,
+    grid: &'a Grid,
+    settings: &'a TileSettings,
+    /// The tiles to look at, unless that is all of them.
+    tiles_to_visit: Option<BTreeSet<TileKey>>,
+    quadrants: Option<&'a QuadrantCache>,
+    sector_hashes: SectorHashes,
+    sector_heights: Cache<[i32; 2], Arc<Raster<i32>>>,
+    store: &'a Store,
+    old: &'a TileEntries,
+    /// The entry of each tile that has been looked at.
+    entries: Mutex<TileEntries>,
+    sectors_seen: AtomicU64,
+    sectors_baked: AtomicU64,
+    progress: Progress<'a>,
+}
+
+/// A tile that is up to date.
+struct VisitedTile {
+    key: TileKey,
+    entry: TileEntry,
+    /// If the tile was just made, what it gives its parent.
+    quadrant: Option<Quadrant>,
+}
+
+impl TileBaker<'_> {
+    /// Brings a tile and all beneath it up to date.
+    fn visit(&self, key: TileKey) -> Result<VisitedTile> {
+        let is_skipped = self.tiles_to_visit.as_ref().is_some_and(|keys| !keys.contains(&key));
+        if is_skipped && let Some(&entry) = self.old.get(&key) {
+            return Ok(VisitedTile { key, entry, quadrant: None });
         }
-        let node = if key.level == 0 { self.sector(key)? } else { self.parent(key)? };
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner).insert(key, node.0);
-        Ok(node)
+        let tile = if key.level == 0 { self.visit_sector(key)? } else { self.visit_parent(key)? };
+        self.entries.lock().insert(key, tile.entry);
+        Ok(tile)
     }
 
-    fn sector(&self, key: TileKey) -> Result<Node> {
-        let inside = |rect: Rect| rect.intersection(&self.grid.samples).expect("the tile exists");
+    fn visit_sector(&self, key: TileKey) -> Result<VisitedTile> {
+        let input_hash = self.settings.sector_input_hash(self.grid, key, &self.sector_hashes);
+        let visited = match self.reuse(key, input_hash) {
+            Some(reused) => reused,
+            None => {
+                let (tile, maps) = self.make_sector(key)?;
+                self.sectors_baked.fetch_add(1, Relaxed);
+                self.write(key, input_hash, &tile, [None; 4], maps.as_ref())?
+            }
+        };
+        let seen = self.sectors_seen.fetch_add(1, Relaxed) + 1;
+        (self.progress)("baking", seen, self.grid.tiles(0).area() as u64);
+        Ok(visited)
+    }
+
+    /// Makes a sector's tile, and its probability maps if anything grows in it.
+    fn make_sector(&self, key: TileKey) -> Result<(Tile, Option<SectorMaps>)> {
+        let TileSettings { rules, habitats, palette, .. } = self.settings;
+        let heights = self.read_heights(self.settings.samples_read_by(self.grid, key))?;
+        if rules.is_empty() {
+            return Ok((Tile::sector(key, &heights, None), None));
+        }
         let samples = key.samples(SECTOR_CELLS);
-        let (needed, input) = self.settings.sector_input(self.grid, key, &self.fingerprints);
-        let node = self.reuse_or_make(key, input, [None; 4], || {
-            let mut heights = Raster::filled(needed, 0);
-            for at in needed.sectors().points() {
-                heights.paste(&*self.sectors.get(at, || self.world.sector(at).map(Arc::new))?);
-            }
-            let (mut materials, mut maps, mut colors) = (None, None, None);
-            if !self.settings.rules.is_empty() {
-                let (seed, paint) = (self.world.seed(), self.world.paint(inside(samples))?);
-                let weights = materials.insert(apply_rules(
-                    self.grid,
-                    seed,
-                    &self.settings.rules,
-                    &heights,
-                    inside(samples),
-                ));
-                paint.lay_materials(self.world, weights);
-                if paint.has_colors() {
-                    colors = Some(color_map(
-                        &self.world.paint(inside(samples.grown(1)))?,
-                        samples,
-                        &self.grid.samples,
-                    ));
-                }
-                let painted =
-                    |layer: usize| paint.of_vegetation(&self.world.vegetation()[layer].name);
-                maps = (!self.settings.habitats.is_empty()).then(|| {
-                    SectorMaps::new(
-                        self.grid,
-                        seed,
-                        &self.settings.habitats,
-                        &heights,
-                        weights,
-                        painted,
-                    )
-                });
-            }
-            self.sectors_baked.fetch_add(1, Relaxed);
-            let mut tile = Tile::sector(
-                key,
-                &heights,
-                materials.as_ref().filter(|_| !self.settings.palette.is_empty()),
-            );
-            tile.set_colors(colors);
-            Ok((tile, maps.filter(|maps| !maps.is_bare())))
-        })?;
-        (self.progress)(
-            "baking",
-            self.sectors_seen.fetch_add(1, Relaxed) + 1,
-            self.grid.tiles(0).area() as u64,
-        );
-        Ok(node)
+        let inside = |rect: Rect| rect.intersection(&self.grid.samples).expect("the tile exists");
+        let seed = self.world.seed();
+
+        // Rules give the materials, and paint is laid over them.
+        let paint = self.world.paint(inside(samples))?;
+        let mut weights = apply_rules(self.grid, seed, rules, &heights, inside(samples));
+        paint.lay_materials(self.world, &mut weights);
+
+        // Vegetation grows by those materials, and then lays its own floor among them.
+        let painted = |layer: usize| paint.of_vegetation(&self.world.vegetation()[layer].name);
+        let mut maps = None;
+        if !habitats.is_empty() {
+            maps =
+                Some(SectorMaps::new(self.grid, seed, habitats, &heights, &mut weights, painted));
+        }
+
+        let kept_weights = if palette.is_empty() { None } else { Some(&weights) };
+        let mut tile = Tile::sector(key, &heights, kept_weights);
+        if paint.has_colors() {
+            let wider_paint = self.world.paint(inside(samples.grown(1)))?;
+            tile.set_colors(Some(color_map(&wider_paint, samples, &self.grid.samples)));
+        }
+
+        Ok((tile, maps.filter(|maps| !maps.is_bare())))
     }
 
-    fn parent(&self, key: TileKey) -> Result<Node> {
-        let children: Vec<(TileKey, Node)> = (key.children().into_par_iter())
+    /// The source's heights over some samples, in steps.
+    fn read_heights(&self, samples: Rect) -> Result<Raster<i32>> {
+        let mut heights = Raster::filled(samples, 0);
+        for sector in samples.sectors().points() {
+            let read = || self.world.sector(sector).map(Arc::new);
+            heights.paste(&*self.sector_heights.get_or_insert_with(&sector, read)?);
+        }
+        Ok(heights)
+    }
+
+    /// Visits a coarser tile's children in parallel, and joins them if any has changed.
+    fn visit_parent(&self, key: TileKey) -> Result<VisitedTile> {
+        let children: Vec<VisitedTile> = key
+            .children()
+            .into_par_iter()
             .filter(|&child| self.grid.has_tile(child))
-            .map(|child| Ok((child, self.node(child)?)))
+            .map(|child| self.visit(child))
             .collect::<Result<_>>()?;
-        let entries = children.iter().map(|(child, (entry, _))| (*child, *entry));
-        let (ids, input) = self.settings.parent_input(self.grid, key, entries);
-        self.reuse_or_make(key, input, ids, || {
-            let quadrants = children.into_iter().map(|(child, (entry, quadrant))| match quadrant {
-                Some(quadrant) => Ok(Arc::new(quadrant)),
-                None => match &self.part {
-                    Some((_, kept)) => kept
-                        .get(ContentId::of_value(&(self.settings.id, child, entry.input)), || {
-                            self.read_quadrant(child, entry)
-                        }),
-                    None => self.read_quadrant(child, entry),
-                },
-            });
-            Ok((Quadrant::join(&quadrants.collect::<Result<Vec<_>>>()?), None))
-        })
+        let entries = children.iter().map(|child| (child.key, child.entry));
+        let (child_files, input_hash) = self.settings.parent_inputs(self.grid, key, entries);
+        if let Some(reused) = self.reuse(key, input_hash) {
+            return Ok(reused);
+        }
+        let quadrants: Vec<_> =
+            children.into_iter().map(|child| self.quadrant_of(child)).collect::<Result<_>>()?;
+        let tile = Quadrant::join(&quadrants);
+        drop(quadrants);
+        self.write(key, input_hash, &tile, child_files, None)
+    }
+
+    /// What a tile gives its parent: as it was just made, or from the cache, or from its file.
+    fn quadrant_of(&self, tile: VisitedTile) -> Result<Arc<Quadrant>> {
+        let VisitedTile { key, entry, quadrant } = tile;
+        if let Some(quadrant) = quadrant {
+            return Ok(Arc::new(quadrant));
+        }
+        let Some(cache) = self.quadrants else { return self.read_quadrant(key, entry) };
+        let hash = ContentId::of_value(&(self.settings.hash, key, entry.input_hash));
+        cache.get_or_insert_with(&hash, || self.read_quadrant(key, entry))
     }
 
     fn read_quadrant(&self, key: TileKey, entry: TileEntry) -> Result<Arc<Quadrant>> {
         let (file, bytes) = self.store.read(Kind::Tile, entry.file.id)?;
         let (tile, _) = TileFile::decode(&bytes, &file, entry.file.id, key.level)?;
-        let maps = entry.maps.map(|(file, _)| {
-            self.store.get::<PackedMaps>(file.id)?.unpack().in_file(self.store.folder())
-        });
-        Ok(Arc::new(self.quadrant(key, &tile, maps.transpose()?.as_ref())))
+        let mut maps = None;
+        if let Some(MapsEntry { file, .. }) = entry.maps {
+            let packed: PackedMaps = self.store.get(file.id)?;
+            maps = Some(packed.unpack().in_file(self.store.folder())?);
+        }
+        Ok(Arc::new(self.make_quadrant(key, &tile, maps.as_ref())))
     }
 
-    /// What a tile gives its parent. From there up, the ground has the colour of its canopy.
-    fn quadrant(&self, key: TileKey, tile: &Tile, maps: Option<&SectorMaps>) -> Quadrant {
+    /// Works out what a tile gives its parent. From there up, the ground has the colour of its canopy.
+    fn make_quadrant(&self, key: TileKey, tile: &Tile, maps: Option<&SectorMaps>) -> Quadrant {
+        let canopies = &self.settings.canopies;
         let mut quadrant = Quadrant::of(self.grid, key, tile, &self.settings.palette);
-        if let Some(maps) =
-            maps.filter(|maps| self.settings.crowns.iter().any(|crown| maps.has(crown.0)))
+        if let Some(maps) = maps
+            && canopies.iter().any(|&(layer, ..)| maps.has(layer))
         {
             quadrant.overlay(|[x, z]| {
-                maps.canopy(
-                    &self.settings.crowns,
-                    Vec2::new(x as f32, z as f32) / SECTOR_CELLS as f32,
-                )
+                maps.canopy(canopies, Vec2::new(x as f32, z as f32) / SECTOR_CELLS as f32)
             });
         }
         quadrant
     }
 
-    fn reuse_or_make(
+    /// The last bake's tile, if it was made from the same inputs and is still whole.
+    fn reuse(&self, key: TileKey, input_hash: ContentId) -> Option<VisitedTile> {
+        let entry = *self.old.get(&key).filter(|old| old.is_current(input_hash, self.store))?;
+        Some(VisitedTile { key, entry, quadrant: None })
+    }
+
+    /// Stores a tile that was just made, and its maps.
+    fn write(
         &self,
         key: TileKey,
-        input: ContentId,
+        input_hash: ContentId,
+        tile: &Tile,
         children: [Option<ContentId>; 4],
-        make: impl FnOnce() -> Result<(Tile, Option<SectorMaps>)>,
-    ) -> Result<Node> {
-        if let Some(old) = self.old.get(&key).filter(|old| inputs::is_good(old, input, self.store))
-        {
-            return Ok((*old, None));
-        }
-        let (tile, maps) = make()?;
-        let (file, bounds) = (TileFile::new(&tile, children), tile.bounds());
-        let entry = TileEntry {
-            input,
+        maps: Option<&SectorMaps>,
+    ) -> Result<VisitedTile> {
+        let file = TileFile::new(tile, children);
+        let bounds = tile.bounds();
+        let mut entry = TileEntry {
+            input_hash,
             file: self.store.put(Kind::Tile, file.encode())?,
             height_bytes: file.packed.height_bytes() as u32,
             low: bounds.low,
             high: bounds.high,
-            maps: maps
-                .as_ref()
-                .map(|maps| Ok::<_, Error>((self.store.pack(&maps.pack())?, maps.bytes() as u32)))
-                .transpose()?,
+            maps: None,
         };
-        Ok((entry, Some(self.quadrant(key, &tile, maps.as_ref()))))
+        if let Some(maps) = maps {
+            let file = self.store.write(&maps.pack())?;
+            entry.maps = Some(MapsEntry { file, memory_bytes: maps.bytes() as u32 });
+        }
+        Ok(VisitedTile { key, entry, quadrant: Some(self.make_quadrant(key, tile, maps)) })
     }
 }

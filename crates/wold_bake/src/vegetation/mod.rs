@@ -1,201 +1,206 @@
-//! Bakes vegetation: its species, and the plots that its maps give. The maps are made with the tiles.
+//! Bakes vegetation: its species, and the cells that its probability maps give. The maps are made with the tiles.
 
+mod cells;
 mod model;
-mod plots;
+mod model_textures;
+mod plantings;
 mod species;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use glam::Vec3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wold_baked::BakedWorld;
-use wold_core::{ContentId, Error, Grid, Progress, Result, TileKey, noise};
-use wold_format::{Directory, Shelf, VegetationIndex};
+use wold_core::{ContentId, Error, Grid, Result, noise};
+use wold_format::{Directory, Entry, Section, Shelf, VegetationIndex, sections};
+use wold_mesh::from_srgb;
 use wold_source::layers::Layers;
-use wold_source::{Fingerprints, SourceWorld};
+use wold_source::{Fingerprints, SourceWorld, Vegetation};
 use wold_vegetation::Layer;
 
-use crate::index::TileEntry;
-use crate::store::{Store, Stored};
+use self::cells::CellEntries;
+use self::plantings::LayerPlanting;
+use self::species::{SpeciesEntry, SpeciesSource};
+use crate::inputs::BakeInputs;
+use crate::store::{Store, StoredFile};
+use crate::tiles::{Canopies, TileEntries};
+use crate::{BakeContext, BakeStep};
 
 /// With samples this many metres apart or more, a world is too wide to store its trees.
-const BROAD_SPACING: f64 = 10.0;
-/// What multiplies a plant's colour at full tint, unless its layer has `colors`.
-const DRY: Vec3 = Vec3::new(1.55, 1.15, 0.9);
+const MAX_STORED_SPACING: f64 = 10.0;
+/// What multiplies a leafy plant's colour at full tint, unless its layer has `colors`.
+const DRY_LEAF_GAIN: Vec3 = Vec3::new(1.55, 1.15, 0.9);
+/// What multiplies a rock's colour at full tint, unless its layer has `colors`.
+const WEATHERED_ROCK_GAIN: Vec3 = Vec3::new(1.3, 1.1, 0.85);
 /// Lower than this many metres, a plant is no part of the canopy.
-const LEAST_CANOPY: f32 = 2.5;
+const MIN_CANOPY_HEIGHT: f32 = 2.5;
 /// Seen from afar, crowns shade one another, and have this share of their leaves' colour.
 const CANOPY_SHADE: f32 = 0.6;
+/// The tint of an average plant, from 0 to 1.
+const MEAN_TINT: f32 = 0.25;
 
-/// What the last bake made of vegetation, and from what.
+/// The index's entries for vegetation: what a bake made of it, and from what.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct VegetationFiles {
-    /// By the id of all that went into each.
-    species: BTreeMap<ContentId, species::SpeciesEntry>,
-    /// By the width of the plots in metres, and their place.
-    plots: BTreeMap<(u32, [i32; 2]), plots::PlotsEntry>,
-    directories: Vec<Stored>,
-    pub(crate) index: Option<Stored>,
-    pub(crate) instances: u64,
+pub(crate) struct VegetationEntries {
+    /// The species, by the hash of their inputs.
+    species: BTreeMap<ContentId, SpeciesEntry>,
+    cells: CellEntries,
 }
 
-impl VegetationFiles {
-    pub(crate) fn files(&self) -> impl Iterator<Item = Stored> {
-        let plots = self.plots.values().flat_map(|entry| entry.files.iter().map(|file| file.1));
-        self.species
-            .values()
-            .map(|entry| entry.file)
-            .chain(plots)
-            .chain(self.directories.iter().copied())
-            .chain(self.index)
+impl VegetationEntries {
+    /// Every file that the entries name.
+    pub(crate) fn files(&self) -> impl Iterator<Item = StoredFile> {
+        let cells = self.cells.values().flat_map(|entry| &entry.layers).map(|cell| cell.file);
+        self.species.values().map(|species| species.file).chain(cells)
     }
 }
 
-/// A world's layers, with their species baked.
-pub(crate) struct Flora {
+/// A world's vegetation layers with their species baked, ready to be scattered.
+pub(crate) struct VegetationStep {
     layers: Vec<Layer>,
-    files: VegetationFiles,
-    edits: plots::AllEdits,
+    species: BTreeMap<ContentId, SpeciesEntry>,
+    plantings: Vec<LayerPlanting>,
 }
 
-impl Flora {
-    pub(crate) fn bake(
-        world: &SourceWorld,
-        layer_files: &Layers,
-        fingerprints: &Fingerprints,
-        store: &Store,
-        old: &VegetationFiles,
-    ) -> Result<Self> {
-        let edits =
-            plots::gather(world, layer_files).map_err(|mut faults| faults.swap_remove(0))?;
-        let recipes = (0..world.vegetation().len())
-            .map(|index| species::Recipe::read(world, index, fingerprints))
-            .collect::<Result<Vec<_>>>()?;
-        let different: BTreeMap<ContentId, &species::Recipe> =
-            recipes.iter().map(|recipe| (recipe.input, recipe)).collect();
-        let baked: Vec<Result<_>> = different
+impl VegetationStep {
+    /// Bakes each species that the last bake lacks. Layers that are alike share one.
+    pub(crate) fn bake_species(inputs: &BakeInputs, store: &Store) -> Result<Self> {
+        let world = inputs.world;
+        let plantings =
+            plantings::gather(world, inputs.layers).map_err(|mut errors| errors.swap_remove(0))?;
+        let sources: Vec<SpeciesSource> = (0..world.vegetation().len())
+            .map(|index| SpeciesSource::read(world, index, inputs.fingerprints))
+            .collect::<Result<_>>()?;
+
+        let distinct: BTreeMap<ContentId, &SpeciesSource> =
+            sources.iter().map(|source| (source.input_hash, source)).collect();
+        let old = &inputs.old.vegetation.species;
+        // All outcomes are gathered first, so that the same error is reported on any thread count.
+        let outcomes: Vec<Result<_>> = distinct
             .into_par_iter()
-            .map(|(input, recipe)| Ok((input, recipe.bake(store, old.species.get(&input))?)))
+            .map(|(hash, source)| Ok((hash, source.bake(store, old.get(&hash))?)))
             .collect();
-        let files = VegetationFiles {
-            species: baked.into_iter().collect::<Result<_>>()?,
-            ..VegetationFiles::default()
-        };
-        let layers = world.vegetation().iter().zip(&recipes).map(|(written, recipe)| {
-            let entry = &files.species[&recipe.input];
-            let mut layer = Layer::new(&written.name, entry.summary.clone(), entry.file.id);
-            layer.key = Layer::key_of(written.id());
-            layer.pattern = world.pattern(written);
-            layer.seed = noise::hash(world.seed(), layer.key as i32, 0);
-            (layer.density, layer.spacing, layer.scale) =
-                (written.density, written.spacing(), written.sizes().1);
-            (layer.is_detail, layer.is_stored) =
-                (written.detail, !written.detail && world.grid().spacing < BROAD_SPACING);
-            (layer.distance, layer.hidden_by, layer.companions) =
-                (written.distance, world.hidden_by(written), world.companions(written));
-            let usual = [
-                Vec3::ONE,
-                if layer.summary.leafiness > 0.0 { DRY } else { Vec3::new(1.3, 1.1, 0.85) },
-            ];
-            layer.gains = written.colors().map_or(usual, |colors| {
-                colors
-                    .map(|color| Vec3::from(color.map(wold_mesh::from_srgb)) / layer.summary.color)
-            });
-            layer
-        });
-        Ok(Self { layers: layers.collect(), files, edits })
-    }
+        let species: BTreeMap<ContentId, SpeciesEntry> =
+            outcomes.into_iter().collect::<Result<_>>()?;
 
-    /// For each layer that makes a canopy: its index, its colour, and how many times over its crowns cover the ground.
-    pub(crate) fn crowns(&self) -> crate::tiles::Crowns {
-        let trees = self.layers.iter().enumerate().filter(|(_, layer)| {
-            !layer.is_detail
-                && layer.summary.height() >= LEAST_CANOPY
-                && layer.summary.leafiness > 0.0
-        });
-        let crown = |(index, Layer { summary, gains, density, .. }): (usize, &Layer)| {
-            // Far ground is seen at a slant, so a crown hides more than lies beneath it.
-            let hidden = summary.radius() * (2.0 * summary.radius() + summary.height());
-            (index, summary.color * gains[0].lerp(gains[1], 0.25) * CANOPY_SHADE, density * hidden)
-        };
-        trees.map(crown).collect()
-    }
-
-    /// The id of what every plot depends on.
-    pub(crate) fn placing(&self) -> ContentId {
-        plots::placing(&self.layers)
-    }
-
-    /// Whether the plots in `old` were scattered as these layers would be.
-    pub(crate) fn places_as(&self, old: &VegetationFiles, grid: &Grid) -> bool {
-        let settings = plots::settings(&self.layers, grid);
-        let has_plots = !old.plots.is_empty() || self.layers.iter().all(|layer| !layer.is_stored);
-        has_plots && old.plots.values().all(|entry| entry.settings == settings)
-    }
-
-    /// Scatters the plots, but for those on sectors that are `waiting` to be baked, and lists all files.
-    pub(crate) fn finish(
-        mut self,
-        (ground, tiles): (&BakedWorld, &BTreeMap<TileKey, TileEntry>),
-        waiting: &BTreeSet<[i32; 2]>,
-        store: &Store,
-        old: &VegetationFiles,
-        progress: Progress,
-    ) -> Result<VegetationFiles> {
-        if self.layers.is_empty() {
-            return Ok(self.files);
+        let mut layers = Vec::new();
+        for (written, source) in world.vegetation().iter().zip(&sources) {
+            layers.push(baked_layer(world, written, &species[&source.input_hash]));
         }
-        let mut directories: BTreeMap<(Shelf, [i32; 2]), Directory> = BTreeMap::new();
-        let mut list = |shelf: Shelf, at: [i32; 2], file: Stored, size: u32| {
-            directories
-                .entry((shelf, Directory::of(at)))
-                .or_default()
-                .0
-                .insert(at, wold_format::Entry { id: file.id, size });
-        };
-        for (key, (file, bytes)) in tiles.iter().filter_map(|(key, entry)| Some((key, entry.maps?)))
-        {
-            list(Shelf::Maps, [key.x, key.z], file, bytes);
+        Ok(Self { layers, species, plantings })
+    }
+
+    /// The layers whose crowns colour the far ground.
+    pub(crate) fn canopies(&self) -> Canopies {
+        let mut canopies = Canopies::new();
+        for (index, layer) in self.layers.iter().enumerate() {
+            let summary = &layer.summary;
+            if !layer.is_detail && summary.height() >= MIN_CANOPY_HEIGHT && summary.leafiness > 0.0
+            {
+                let [untinted, tinted] = layer.gains;
+                let color = summary.color * untinted.lerp(tinted, MEAN_TINT) * CANOPY_SHADE;
+                // Far ground is seen at a slant, so a crown hides more than lies beneath it.
+                let hidden_area = summary.radius() * (2.0 * summary.radius() + summary.height());
+                canopies.push((index, color, layer.density * hidden_area));
+            }
         }
-        self.files.plots = plots::bake(
-            &self.layers,
-            &self.edits,
-            (ground, tiles, waiting),
-            store,
-            &old.plots,
-            progress,
-        )?;
-        for (&(_, at), &(layer, file, count)) in self
-            .files
-            .plots
-            .iter()
-            .flat_map(|(key, entry)| entry.files.iter().map(move |file| (key, file)))
-        {
-            list(Shelf::Plots(layer), at, file, count);
-            self.layers[layer].fullest_plot = self.layers[layer].fullest_plot.max(count);
-            self.files.instances += u64::from(count);
-        }
-        self.files.directories =
-            directories.values().map(|directory| store.pack(directory)).collect::<Result<_>>()?;
-        let ids = self.files.directories.iter().map(|file| file.id);
-        self.files.index = Some(store.pack(&VegetationIndex {
-            layers: self.layers,
-            largest_maps: tiles.values().filter_map(|entry| Some(entry.maps?.1)).max().unwrap_or(0),
-            directories: directories.into_keys().zip(ids).collect(),
-        })?);
-        Ok(self.files)
+        canopies
+    }
+
+    /// The hash of the layers' settings that decide where instances stand.
+    pub(crate) fn scattering_hash(&self) -> ContentId {
+        cells::scattering_hash(&self.layers)
+    }
+
+    /// Whether the cells in `old` were scattered as these layers would be.
+    pub(crate) fn scatters_like(&self, old: &VegetationEntries, grid: &Grid) -> bool {
+        let settings_hash = cells::settings_hash(&self.layers, grid);
+        let lacks_cells = old.cells.is_empty() && self.layers.iter().any(|layer| layer.is_stored);
+        !lacks_cells && old.cells.values().all(|entry| entry.settings_hash == settings_hash)
     }
 }
 
-/// Every fault in what a world's vegetation layers name, and in its single plants.
-pub(crate) fn check(world: &SourceWorld) -> Vec<Error> {
-    let fingerprints = Fingerprints::forgotten(world.folder());
-    let species = (0..world.vegetation().len()).filter_map(|index| {
-        species::Recipe::read(world, index, &fingerprints).and_then(|recipe| recipe.check()).err()
-    });
-    let plantings = Layers::open(world, &fingerprints)
-        .ok()
-        .and_then(|layers| plots::gather(world, &layers).err());
-    species.chain(plantings.into_iter().flatten()).collect()
+impl BakeStep for VegetationStep {
+    fn section(&self) -> &str {
+        sections::VEGETATION
+    }
+
+    fn bake(&self, context: &mut BakeContext) -> Result<Option<Section>> {
+        if self.layers.is_empty() {
+            return Ok(None);
+        }
+        let cells = cells::bake(context, &self.layers, &self.plantings)?;
+
+        let mut index = VegetationIndex { layers: self.layers.clone(), ..Default::default() };
+        let mut instance_count = 0;
+        for cell in cells.values().flat_map(|entry| &entry.layers) {
+            let layer = &mut index.layers[cell.layer];
+            layer.fullest_plot = layer.fullest_plot.max(cell.instances);
+            instance_count += u64::from(cell.instances);
+        }
+        let tiles = context.ground.tiles;
+        let map_sizes = tiles.values().filter_map(|tile| Some(tile.maps?.memory_bytes));
+        index.largest_maps = map_sizes.max().unwrap_or(0);
+        for (key, directory) in directories(tiles, &cells) {
+            index.directories.insert(key, context.store.write(&directory)?.id);
+        }
+
+        let root = context.store.write(&index)?.id;
+        context.index.vegetation = VegetationEntries { species: self.species.clone(), cells };
+        Ok(Some(Section::new(root).with_count(sections::INSTANCE_COUNT, instance_count)))
+    }
+}
+
+/// Lists the file of every sector's maps and of every cell, by what each directory lists and by its place.
+fn directories(tiles: &TileEntries, cells: &CellEntries) -> BTreeMap<(Shelf, [i32; 2]), Directory> {
+    let mut directories = BTreeMap::new();
+    let mut list = |listed: Shelf, at: [i32; 2], entry: Entry| {
+        let Directory(entries) = directories.entry((listed, Directory::of(at))).or_default();
+        entries.insert(at, entry);
+    };
+    for (key, tile) in tiles {
+        if let Some(maps) = tile.maps {
+            list(Shelf::Maps, [key.x, key.z], Entry { id: maps.file.id, size: maps.memory_bytes });
+        }
+    }
+    for (place, entry) in cells {
+        for cell in &entry.layers {
+            let listed = Shelf::Plots(cell.layer);
+            list(listed, place.at, Entry { id: cell.file.id, size: cell.instances });
+        }
+    }
+    directories
+}
+
+/// What a game gets of a `[[vegetation]]` table.
+fn baked_layer(world: &SourceWorld, written: &Vegetation, species: &SpeciesEntry) -> Layer {
+    let mut layer = Layer::new(&written.name, species.summary.clone(), species.file.id);
+    layer.key = Layer::key_of(written.id());
+    layer.seed = noise::hash(world.seed(), layer.key as i32, 0);
+    layer.pattern = world.pattern(written);
+    layer.density = written.density;
+    layer.spacing = written.spacing();
+    (_, layer.scale) = written.sizes();
+    layer.is_detail = written.detail;
+    layer.is_stored = !written.detail && world.grid().spacing < MAX_STORED_SPACING;
+    layer.distance = written.distance;
+    layer.hidden_by = world.hidden_by(written);
+    layer.companions = world.companions(written);
+    layer.gains = match written.colors() {
+        Some(colors) => colors.map(|color| Vec3::from(color.map(from_srgb)) / layer.summary.color),
+        None if layer.summary.leafiness > 0.0 => [Vec3::ONE, DRY_LEAF_GAIN],
+        None => [Vec3::ONE, WEATHERED_ROCK_GAIN],
+    };
+    layer
+}
+
+/// Every error in the species that a world's vegetation layers name.
+pub(crate) fn check_species(world: &SourceWorld, fingerprints: &Fingerprints) -> Vec<Error> {
+    let check = |index: usize| SpeciesSource::read(world, index, fingerprints)?.check();
+    (0..world.vegetation().len()).filter_map(|index| check(index).err()).collect()
+}
+
+/// Every error in a world's single plants and clearings.
+pub(crate) fn check_plantings(world: &SourceWorld, layers: &Layers) -> Vec<Error> {
+    plantings::gather(world, layers).err().unwrap_or_default()
 }

@@ -10,10 +10,11 @@ use wold_runtime::vegetation::{Key, Load, Loaded, VegetationStream};
 use wold_terrain::marks::{Dirt, MarkSource};
 use wold_vegetation::Eye;
 
-use crate::scattering::{Wood, ids, layer};
+use crate::apply_all;
+use crate::scattering::{TestWorld, ids, layer};
 
 /// A stream that has all that is near the origin.
-fn settled(world: &BakedWorld) -> VegetationStream {
+fn settled_stream(world: &BakedWorld) -> VegetationStream {
     let index = world.read(world.manifest().section(sections::VEGETATION).unwrap()).unwrap();
     let limits = Limits { soft: 1 << 30, hard: 1 << 30 };
     let mut stream = VegetationStream::new(world.manifest(), index, limits, false);
@@ -35,21 +36,23 @@ fn settled(world: &BakedWorld) -> VegetationStream {
     stream
 }
 
-fn dirt(world: &BakedWorld) -> Vec<Dirt> {
+/// The region of each of a world's stamp primitives.
+fn stamped_regions(world: &BakedWorld) -> Vec<Dirt> {
     let mut all = Vec::new();
-    world.visit(world.terrain().area(), 0.0, &mut |mark| all.push(mark.dirt()));
+    world.visit(world.terrain().area(), 0.0, &mut |primitive| all.push(primitive.dirt()));
     all
 }
 
 #[test]
 fn what_stands_after_each_move_is_what_a_fresh_look_finds() {
-    let wood = Wood::new(2.0, Some(0.0), &layer("stones", "density = 0.05"));
-    let mut world = wood.baked();
-    let (mut stream, area) = (settled(&world), Area::around(DVec2::ZERO, 100.0));
-    let (pads, mut last) =
-        ([(); 8].map(|()| ObjectId::random()), ids(&world.vegetation(area).unwrap()));
+    let source = TestWorld::new(2.0, Some(0.0), &layer("stones", "density = 0.05"));
+    let mut world = source.baked();
+    let mut stream = settled_stream(&world);
+    let area = Area::around(DVec2::ZERO, 100.0);
+    let pads = [(); 8].map(|()| ObjectId::random());
+    let mut last = ids(&world.vegetation(area).unwrap());
     for step in 0..12 {
-        let mut changed = dirt(&world);
+        let mut changed = stamped_regions(&world);
         for (number, id) in (0..).zip(pads) {
             let mut pad = Stamp::new(Shape::Circle { radius: 3.0 + number as f32 });
             pad.level = Some(0.0);
@@ -57,9 +60,9 @@ fn what_stands_after_each_move_is_what_a_fresh_look_finds() {
             let seed = if number % 2 == 0 { 0 } else { step };
             let [x, z] = [0, 1].map(|which| noise::unit(seed, number, which) * 160.0 - 80.0);
             let place = Placement::at(DVec3::new(f64::from(x) + f64::from(step), 0.0, z.into()));
-            Change::stamp(id, &pad, place).iter().for_each(|change| world.apply(change));
+            apply_all(&mut world, Change::stamp(id, &pad, place));
         }
-        changed.extend(dirt(&world));
+        changed.extend(stamped_regions(&world));
         stream.follow(world.save(), (&world.terrain(), false), &world, &changed);
         let fresh = ids(&world.vegetation(area).unwrap());
         assert!(fresh.len() > 1000 && fresh != last, "step {step}");

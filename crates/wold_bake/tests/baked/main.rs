@@ -2,6 +2,7 @@
 
 mod clearing;
 mod culling;
+mod custom;
 mod previews;
 mod queries;
 mod scattering;
@@ -11,45 +12,82 @@ mod tuning;
 mod zones;
 
 use wold_bake::{BakeOptions, bake};
-use wold_baked::BakedWorld;
+use wold_baked::{BakedWorld, Change};
 use wold_core::{Raster, Rect, noise};
 use wold_elevation::ReadOptions;
 use wold_source::SourceWorld;
 
+/// A progress callback that does nothing.
+fn no_progress(_stage: &str, _done: u64, _total: u64) {}
+
+/// What becomes of a load in one frame of a simulation.
+#[derive(Clone, Copy, PartialEq)]
+enum LoadOutcome {
+    Succeeds,
+    Fails,
+    TakesLonger,
+}
+
+impl LoadOutcome {
+    /// The outcome for a random `draw` from 0 to 1: 3% of loads fail, and `ending_share` end one way or the other.
+    fn random(draw: f64, ending_share: f64) -> Self {
+        if draw >= ending_share {
+            Self::TakesLonger
+        } else if draw > 0.03 {
+            Self::Succeeds
+        } else {
+            Self::Fails
+        }
+    }
+
+    fn fails_if(is_broken: bool) -> Self {
+        if is_broken { Self::Fails } else { Self::Succeeds }
+    }
+}
+
+/// Applies some of a game's changes to a world.
+fn apply_all(world: &mut BakedWorld, changes: impl IntoIterator<Item = Change>) {
+    for change in changes {
+        world.apply(&change);
+    }
+}
+
 /// Bakes `heights` at one metre a sample, where its rectangle says.
 fn baked(heights: &Raster<f32>, heights_only: bool) -> (tempfile::TempDir, BakedWorld) {
     let folder = tempfile::tempdir().unwrap();
-    let (source, file) = (folder.path().join("source"), folder.path().join("a.r32"));
+    let source = folder.path().join("source");
+    let file = folder.path().join("a.r32");
     // Importing onto a tiny world keeps sample 0,0 at the origin, so that indices can be negative.
-    let mut seed = wold_source::NewWorld::default();
-    (seed.size, seed.flat, seed.bare) = (1.0, Some(0.0), true);
-    wold_source::create(&source, &seed).unwrap();
-    std::fs::write(
-        &file,
-        heights.values().iter().flat_map(|height| height.to_le_bytes()).collect::<Vec<_>>(),
-    )
-    .unwrap();
+    let mut tiny = wold_source::NewWorld::default();
+    tiny.size = 1.0;
+    tiny.flat = Some(0.0);
+    tiny.bare = true;
+    wold_source::create(&source, &tiny).unwrap();
+    let bytes: Vec<u8> = heights.values().iter().flat_map(|height| height.to_le_bytes()).collect();
+    std::fs::write(&file, bytes).unwrap();
+
     let mut options = ReadOptions::default();
     options.size = Some([heights.rect().width(), heights.rect().height()]);
     options.origin = Some(heights.rect().first.map(f64::from));
-    wold_import::import(&source, &[file], &options, &|_, _, _| ()).unwrap();
+    wold_import::import(&source, &[file], &options, &no_progress).unwrap();
+
     let mut options = BakeOptions::default();
     options.heights_only = heights_only;
-    bake(&SourceWorld::open(source).unwrap(), &folder.path().join("baked"), options, &|_, _, _| ())
+    bake(&SourceWorld::open(source).unwrap(), &folder.path().join("baked"), options, &no_progress)
         .unwrap();
     let world = BakedWorld::open(folder.path().join("baked")).unwrap();
     (folder, world)
 }
 
 /// Rough ground around 0,0, whose edges lie on no tile's.
-fn crags() -> Raster<f32> {
+fn rough_ground() -> Raster<f32> {
     Raster::from_fn(Rect { first: [-333, -701], last: [1201, 419] }, |[x, z]| {
         (60.0 * noise::fractal(5, x as f32 / 170.0, z as f32 / 170.0, 7) * 64.0).round() / 64.0
     })
 }
 
-/// Seeded numbers from `low` to `high`.
-fn lots(seed: u32) -> impl FnMut(f64, f64) -> f64 {
+/// A function that gives the next seeded number from `low` to `high`.
+fn random_numbers(seed: u32) -> impl FnMut(f64, f64) -> f64 {
     let mut drawn = 0;
     move |low, high| {
         drawn += 1;

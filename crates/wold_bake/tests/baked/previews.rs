@@ -5,72 +5,85 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use glam::DVec2;
 use toml::toml;
-use wold_bake::{BakeOptions, Preview, bake};
+use wold_bake::{BakeOptions, BakeSteps, Preview, bake};
 use wold_baked::BakedWorld;
 use wold_format::{Manifest, ZoneFile, sections};
 use wold_source::editing::{Brush, Draft, Item, Kind, Session, Tool};
 use wold_source::{NewWorld, SourceWorld};
 
+use crate::no_progress;
+
+/// An editing session on a flat world of stones, with its preview.
 struct Editor {
     session: Session,
     preview: Preview,
     folder: tempfile::TempDir,
 }
 
-const STONES: &str =
+const STONES_LAYER: &str =
     "[[vegetation]]\nname = \"stones\"\nspecies = \"rock\"\ndensity = 0.002\nvariants = 1\n";
 
+/// Bakes a saved world from scratch or over an earlier bake, and returns its manifest.
 fn real_bake(source: &Path, into: &Path) -> Manifest {
-    bake(&SourceWorld::open(source).unwrap(), into, BakeOptions::default(), &|_, _, _| ()).unwrap();
+    bake(&SourceWorld::open(source).unwrap(), into, BakeOptions::default(), &no_progress).unwrap();
     BakedWorld::open(into).unwrap().manifest().clone()
+}
+
+fn open_preview(baked: &Path) -> Preview {
+    Preview::open(baked, BakeSteps::default()).unwrap()
 }
 
 impl Editor {
     fn new() -> Self {
-        let (folder, mut new) = (tempfile::tempdir().unwrap(), NewWorld::default());
-        (new.size, new.flat, new.bare, new.more_toml) = (1500.0, Some(10.0), true, STONES.into());
+        let folder = tempfile::tempdir().unwrap();
+        let mut new = NewWorld::default();
+        new.size = 1500.0;
+        new.flat = Some(10.0);
+        new.bare = true;
+        new.more_toml = STONES_LAYER.into();
         wold_source::create(folder.path(), &new).unwrap();
         real_bake(folder.path(), &folder.path().join("baked"));
         let mut editor = Self {
             session: Session::open(folder.path()).unwrap(),
-            preview: Preview::open(&folder.path().join("baked")).unwrap(),
+            preview: open_preview(&folder.path().join("baked")),
             folder,
         };
         assert_eq!(editor.catch_up(), 0);
         editor
     }
 
+    /// Makes one undoable edit, and returns how many sectors the preview baked for it.
     fn edit<T>(&mut self, commands: impl FnOnce(&mut Draft) -> wold_core::Result<T>) -> u64 {
         self.session.edit("test", commands).unwrap();
         self.session.end_step().unwrap();
         self.catch_up()
     }
 
-    /// Returns how many sectors were baked.
+    /// Updates the preview until no sector waits. Returns how many were baked.
     fn catch_up(&mut self) -> u64 {
         let (world, samples) =
             self.session.take_changes().unwrap_or((self.session.world().clone(), Vec::new()));
-        samples.into_iter().for_each(|rect| self.preview.notice(&world, rect));
+        for rect in samples {
+            self.preview.notice(&world, rect);
+        }
         let mut baked = 0;
         loop {
-            baked += self
-                .preview
-                .update(&world, DVec2::ZERO, &|_, _, _| ())
-                .unwrap()
-                .report
-                .sectors_baked;
+            let update = self.preview.update(&world, DVec2::ZERO, &no_progress).unwrap();
+            baked += update.report.sectors_baked;
             if self.preview.waiting() == 0 {
                 return baked;
             }
         }
     }
 
+    /// The world that the preview shows.
     fn shown(&self) -> BakedWorld {
         BakedWorld::new(&self.folder.path().join("baked"), self.preview.manifest().unwrap().clone())
     }
 
     fn object_heights(&self) -> Vec<f64> {
-        let (world, catalogue) = (self.shown(), self.shown().catalogue().unwrap());
+        let world = self.shown();
+        let catalogue = world.catalogue().unwrap();
         catalogue
             .zones
             .iter()
@@ -79,6 +92,7 @@ impl Editor {
             .collect()
     }
 
+    /// How many files the bake's data folder has.
     fn data_files(&self) -> usize {
         let folders = std::fs::read_dir(self.folder.path().join("baked/data")).unwrap();
         folders.map(|folder| std::fs::read_dir(folder.unwrap().path()).unwrap().count()).sum()
@@ -89,17 +103,12 @@ impl Editor {
 fn a_preview_is_the_very_bake_that_a_game_gets() {
     let mut editor = Editor::new();
     for dab in 0..5 {
-        editor
-            .session
-            .edit("test", |draft| {
-                draft.sculpt(
-                    Tool::Raise(9.0),
-                    &Brush::new([480.0 + 9.0 * f64::from(dab), 500.0], 30.0),
-                )
-            })
-            .unwrap();
+        let brush = Brush::new([480.0 + 9.0 * f64::from(dab), 500.0], 30.0);
+        editor.session.edit("test", |draft| draft.sculpt(Tool::Raise(9.0), &brush)).unwrap();
         let (world, samples) = editor.session.take_changes().unwrap();
-        samples.into_iter().for_each(|rect| editor.preview.notice(&world, rect));
+        for rect in samples {
+            editor.preview.notice(&world, rect);
+        }
         assert!(editor.preview.update_ground(&world).unwrap());
         assert_eq!(
             editor.shown().terrain().height(DVec2::new(512.0, 500.0)).unwrap() as f32,
@@ -119,15 +128,19 @@ fn a_preview_is_the_very_bake_that_a_game_gets() {
     stones.table.extend(toml! { density = 0.001 slope = { to = 5 } });
     assert_eq!(editor.edit(|draft| draft.replace(&[stones])), 36);
 
-    let (mut shown, fresh) = (editor.shown().manifest().clone(), tempfile::tempdir().unwrap());
+    let mut shown = editor.shown().manifest().clone();
+    let fresh = tempfile::tempdir().unwrap();
     editor.session.save().unwrap();
     let real = real_bake(editor.folder.path(), fresh.path());
-    (shown.index, shown.data_bytes) = (real.index, real.data_bytes);
+    // A preview writes no index, and does not count its bytes.
+    shown.index = real.index;
+    shown.data_bytes = real.data_bytes;
     assert_eq!(shown, real);
-    let report = editor.preview.publish(editor.session.world(), &|_, _, _| ()).unwrap();
+    let report = editor.preview.publish(editor.session.world(), &no_progress).unwrap();
     assert_eq!((report.sectors_baked, report.zones_baked), (0, 0));
     let published = BakedWorld::open(editor.folder.path().join("baked")).unwrap();
-    assert_eq!((published.manifest(), published.check()), (&real, vec![]));
+    assert_eq!(published.manifest(), &real);
+    assert_eq!(published.check(), []);
 }
 
 #[test]
@@ -147,48 +160,43 @@ fn undoing_a_sculpt_puts_resting_objects_back_and_hiding_leaves_them_out() {
 #[test]
 fn a_preview_outlives_other_bakes_and_leaves_nothing_behind() {
     let mut editor = Editor::new();
-    let (baked, files) = (editor.folder.path().join("baked"), editor.data_files());
+    let baked = editor.folder.path().join("baked");
+    let files = editor.data_files();
     editor.edit(|draft| draft.sculpt(Tool::Raise(4.0), &Brush::new([100.0; 2], 30.0)));
-    assert!(
-        editor.data_files() > files
-            && BakedWorld::open(&baked).unwrap().manifest().height_range == [10.0; 2]
-    );
+    assert!(editor.data_files() > files);
+    assert_eq!(BakedWorld::open(&baked).unwrap().manifest().height_range, [10.0; 2]);
     real_bake(editor.folder.path(), &baked);
     editor.catch_up();
     assert_eq!(editor.shown().terrain().height(DVec2::splat(100.0)), Some(14.0));
 
     editor.preview.is_cancelled.store(true, Relaxed);
-    assert!(
-        editor
-            .preview
-            .publish(editor.session.world(), &|_, _, _| ())
-            .unwrap_err()
-            .cause
-            .contains("cancelled")
-    );
-    editor.preview = Preview::open(&baked).unwrap();
-    assert_eq!((editor.data_files(), BakedWorld::open(&baked).unwrap().check()), (files, vec![]));
+    let error = editor.preview.publish(editor.session.world(), &no_progress).unwrap_err();
+    assert!(error.cause.contains("cancelled"), "{error}");
+    editor.preview = open_preview(&baked);
+    assert_eq!(editor.data_files(), files);
+    assert_eq!(BakedWorld::open(&baked).unwrap().check(), []);
 }
 
 #[test]
 fn opening_finds_what_changed_or_was_lost_since_the_bake() {
     let mut editor = Editor::new();
-    let (baked, fresh) = (editor.folder.path().join("baked"), tempfile::tempdir().unwrap());
-    let (raise, brush) = (Tool::Raise(4.0), Brush::new([1150.0; 2], 30.0));
-    editor.session.edit("test", |draft| draft.sculpt(raise, &brush)).unwrap();
+    let baked = editor.folder.path().join("baked");
+    let fresh = tempfile::tempdir().unwrap();
+    let brush = Brush::new([1150.0; 2], 30.0);
+    editor.session.edit("test", |draft| draft.sculpt(Tool::Raise(4.0), &brush)).unwrap();
     editor.session.save().unwrap();
     editor.session.take_changes();
-    editor.preview = Preview::open(&baked).unwrap();
+    editor.preview = open_preview(&baked);
     assert!((1..=9).contains(&editor.catch_up()));
     let real = real_bake(editor.folder.path(), fresh.path());
-    assert_eq!(
-        (&editor.shown().manifest().roots, editor.shown().manifest().section(sections::VEGETATION)),
-        (&real.roots, real.section(sections::VEGETATION))
-    );
+    let shown = editor.shown().manifest().clone();
+    assert_eq!(shown.roots, real.roots);
+    assert_eq!(shown.section(sections::VEGETATION), real.section(sections::VEGETATION));
 
     real_bake(editor.folder.path(), &baked);
     let root = baked.join(wold_format::Kind::Tile.path(real.roots[0]));
     std::fs::remove_file(&root).unwrap();
-    editor.preview = Preview::open(&baked).unwrap();
-    assert_eq!((editor.catch_up(), root.exists()), (0, true));
+    editor.preview = open_preview(&baked);
+    assert_eq!(editor.catch_up(), 0);
+    assert!(root.exists());
 }

@@ -5,14 +5,17 @@ use wold_core::{Raster, Rect, SECTOR_CELLS, TileKey};
 use wold_format::{Kind, TileFile};
 use wold_terrain::{PATCH_CELLS, Surface, Terrain, Tile, TileSource};
 
-use crate::{baked, crags, lots};
+use crate::{baked, random_numbers, rough_ground};
+
+const STEPS_PER_METRE: f64 = 64.0;
 
 #[test]
 fn a_tilted_plane_has_one_normal_everywhere_and_at_every_level() {
     let rect = Rect { first: [-300, -520], last: [530, 270] };
     let (_folder, world) =
         baked(&Raster::from_fn(rect, |[x, z]| 0.5 * x as f32 - 0.25 * z as f32), false);
-    let (grid, normal) = (world.manifest().grid, Vec3::new(-0.5, 1.0, 0.25).normalize());
+    let grid = world.manifest().grid;
+    let normal = Vec3::new(-0.5, 1.0, 0.25).normalize();
     let places = [-300.0, -256.0, -255.5, -0.25, 0.0, 255.9, 256.0, 270.0];
     for place in places.iter().flat_map(|&x| places.map(|z| DVec2::new(x, z))) {
         assert!(world.terrain().normal(place).unwrap().abs_diff_eq(normal, 1e-6), "at {place}");
@@ -29,10 +32,11 @@ fn a_tilted_plane_has_one_normal_everywhere_and_at_every_level() {
             _ => tile.sector_normals(&grid, key),
         };
         assert!(normals.values().iter().all(|texel| *texel == encoded), "{key:?}");
-        unread
-            .extend((0..4).filter_map(|quadrant| {
-                children[quadrant].map(|id| (key.children()[quadrant], id))
-            }));
+        for (quadrant, id) in children.into_iter().enumerate() {
+            if let Some(id) = id {
+                unread.push((key.children()[quadrant], id));
+            }
+        }
     }
 }
 
@@ -61,11 +65,14 @@ fn steep_ground_is_rock_and_level_ground_is_not() {
 
 #[test]
 fn a_ray_stops_at_the_first_ground_that_small_steps_find() {
-    let (_folder, world) = baked(&crags(), true);
-    let (terrain, mut lot, mut hits) = (world.terrain(), lots(1), 0);
+    let (_folder, world) = baked(&rough_ground(), true);
+    let terrain = world.terrain();
+    let mut random = random_numbers(1);
+    let mut hits = 0;
     for _ in 0..300 {
-        let start = DVec3::new(lot(-500.0, 1300.0), lot(40.0, 120.0), lot(-800.0, 500.0));
-        let direction = DVec3::new(lot(-1.0, 1.0), lot(-0.5, 0.05), lot(-1.0, 1.0)).normalize();
+        let start = DVec3::new(random(-500.0, 1300.0), random(40.0, 120.0), random(-800.0, 500.0));
+        let direction =
+            DVec3::new(random(-1.0, 1.0), random(-0.5, 0.05), random(-1.0, 1.0)).normalize();
         let clearance = |distance: f64| {
             let at = start + direction * distance;
             terrain.height(at.xz()).map_or(1.0, |height| at.y - height)
@@ -82,21 +89,26 @@ fn a_ray_stops_at_the_first_ground_that_small_steps_find() {
     assert!(hits > 100, "only {hits} rays hit");
 }
 
-struct FromLevel<'a>(&'a dyn TileSource, u8);
+/// A world's tiles, without those that are finer than a level.
+struct FromLevel<'a> {
+    world: &'a dyn TileSource,
+    level: u8,
+}
 
 impl TileSource for FromLevel<'_> {
     fn tile(&self, key: TileKey) -> Option<std::sync::Arc<Tile>> {
-        self.0.tile(key).filter(|_| key.level >= self.1)
+        if key.level >= self.level { self.world.tile(key) } else { None }
     }
 }
 
 #[test]
 fn no_coarse_patch_strays_farther_than_its_stated_error() {
-    let ground = crags();
+    let ground = rough_ground();
     let (_folder, world) = baked(&ground, true);
     let grid = world.manifest().grid;
     for level in 0..=grid.top_level() {
-        let (coarse, mut tightest) = (FromLevel(&world, level), 0.0_f64);
+        let coarse = FromLevel { world: &world, level };
+        let mut tightest = 0.0_f64;
         for [x, z] in grid.cells().points().step_by(5) {
             let shift = u32::from(level) + PATCH_CELLS.ilog2();
             let tile =
@@ -104,11 +116,9 @@ fn no_coarse_patch_strays_farther_than_its_stated_error() {
                     .ancestor(level);
             let bounds =
                 world.tile(tile).unwrap().patch(TileKey { level, x: x >> shift, z: z >> shift });
-            let truth = f64::from(ground[[x, z]]) * 64.0;
-            let miss = (Terrain::new(&grid, &coarse).height([x, z].map(f64::from).into()).unwrap()
-                * 64.0
-                - truth)
-                .abs();
+            let truth = f64::from(ground[[x, z]]) * STEPS_PER_METRE;
+            let height = Terrain::new(&grid, &coarse).height([x, z].map(f64::from).into()).unwrap();
+            let miss = (height * STEPS_PER_METRE - truth).abs();
             assert!(miss <= f64::from(bounds.error), "level {level} at {x},{z}");
             assert!((f64::from(bounds.low)..=f64::from(bounds.high)).contains(&truth));
             tightest = tightest.max(miss / f64::from(bounds.error));
@@ -118,10 +128,11 @@ fn no_coarse_patch_strays_farther_than_its_stated_error() {
 }
 
 #[test]
-fn a_tile_that_could_not_be_read_is_tried_again_once_its_fault_is_taken() {
-    let (folder, world) = baked(&crags(), true);
+fn a_tile_that_could_not_be_read_is_tried_again_once_its_error_is_taken() {
+    let (folder, world) = baked(&rough_ground(), true);
     // No coarser level has a sample here.
-    let ([x, z], terrain) = ([901, -603], world.terrain());
+    let [x, z] = [901, -603];
+    let terrain = world.terrain();
     let height = || terrain.height(DVec2::new(x.into(), z.into())).unwrap();
     assert!(terrain.height(DVec2::new(700.0, -300.0)).is_some(), "this reads a common ancestor");
     let away = folder.path().join("away");
@@ -131,5 +142,5 @@ fn a_tile_that_could_not_be_read_is_tried_again_once_its_fault_is_taken() {
     assert!(height() == coarse && !world.take_faults().is_empty(), "it is told again");
     std::fs::rename(&away, world.folder()).unwrap();
     assert!(height() != coarse && world.take_faults().is_empty());
-    assert_eq!(height(), f64::from(crags()[[x, z]]));
+    assert_eq!(height(), f64::from(rough_ground()[[x, z]]));
 }

@@ -14,8 +14,13 @@ use wold_runtime::objects::{Host, Key, Look, ObjectStream, Spawn};
 use wold_source::NewWorld;
 use wold_stream::Backend;
 
+use crate::{LoadOutcome, no_progress};
+
 pub const POOLS: [Pool; 3] = [Pool::MESHES, Pool::TEXTURES, Pool::GAME];
+/// How many objects the engine spawns, changes or despawns in a frame.
 pub const OBJECTS_PER_FRAME: usize = 10;
+/// How many loaded resources the engine takes in a frame.
+const CREATIONS_PER_FRAME: usize = 6;
 
 /// Five towns of 30 huts in a row, 500 m apart, each with two models of its own and one that all share.
 pub fn bake_towns(folder: &Path, more_layer: &str) -> BakedWorld {
@@ -31,10 +36,8 @@ pub fn bake_towns(folder: &Path, more_layer: &str) -> BakedWorld {
         )
         .unwrap();
         for hut in 0..30 {
-            let (model, scale) = (
-                [0, 2 * town + 1, 2 * town + 2][hut % 3],
-                1.0 + noise::unit(1, town as i32, hut as i32),
-            );
+            let model = [0, 2 * town + 1, 2 * town + 2][hut % 3];
+            let scale = 1.0 + noise::unit(1, town as i32, hut as i32);
             let at = [x + hut % 6 * 10, hut / 6 * 10];
             writeln!(layer, "[[object]]\nid = '{town}-{hut}'\nmodel = 'assets/{model}.glb'\nat = {at:?}\nscale = {scale}").unwrap();
         }
@@ -42,7 +45,9 @@ pub fn bake_towns(folder: &Path, more_layer: &str) -> BakedWorld {
     }
     let mut new = NewWorld::default();
     new.bare = true;
-    (new.size, new.spacing, new.flat) = (2600.0, 50.0, Some(0.0));
+    new.size = 2600.0;
+    new.spacing = 50.0;
+    new.flat = Some(0.0);
     new.files =
         (0..11).map(|model| (format!("assets/{model}.glb"), wold_sample::hut(model))).collect();
     new.files.extend([
@@ -51,29 +56,27 @@ pub fn bake_towns(folder: &Path, more_layer: &str) -> BakedWorld {
     ]);
     let mut options = wold_bake::BakeOptions::default();
     options.heights_only = true;
-    wold_bake::bake(
-        &wold_source::create(folder, &new).unwrap(),
-        &folder.join("baked"),
-        options,
-        &|_, _, _| (),
-    )
-    .unwrap();
+    let source = wold_source::create(folder, &new).unwrap();
+    wold_bake::bake(&source, &folder.join("baked"), options, &no_progress).unwrap();
     BakedWorld::open(folder.join("baked")).unwrap()
 }
 
+/// The five towns, baked once for all tests.
 pub static TOWNS: LazyLock<BakedWorld> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("towns");
     std::fs::remove_dir_all(&folder).ok();
     bake_towns(&folder, "")
 });
 
+/// An object that the engine has spawned.
 pub struct Object {
     pub placement: Placement,
     pub look: Look,
     pub properties: Properties,
-    worn: Vec<Key>,
+    meshes: Vec<Key>,
 }
 
+/// An engine that draws nothing, and panics if a stream asks for something out of order.
 #[derive(Default)]
 pub struct Engine {
     catalogue: Arc<Catalogue>,
@@ -86,13 +89,13 @@ pub struct Engine {
     pub starts: usize,
     pub spawns: Vec<ObjectId>,
     pub messages: Vec<String>,
-    pub faults: Vec<String>,
+    pub errors: Vec<String>,
     actions_left: usize,
     creations_left: usize,
 }
 
 impl Engine {
-    /// Worked out here from the catalogue, and not taken from the stream.
+    /// What must be resident before a key. It is worked out from the catalogue, and not taken from the stream.
     fn needs(&self, key: Key) -> Vec<Key> {
         let (Key::Full(id) | Key::Draft(id)) = key else { return Vec::new() };
         let needs = self.catalogue.resources[&id].needs.iter().filter_map(|&need| {
@@ -105,7 +108,8 @@ impl Engine {
         needs.collect()
     }
 
-    fn least_bytes(&self, pool: Pool) -> u64 {
+    /// The bytes of a pool that the engine is loading or holding. The stream must count at least these.
+    fn bytes_in_use(&self, pool: Pool) -> u64 {
         let costs =
             self.loading.iter().chain(&self.loaded).chain(&self.resident).map(|&key| match key {
                 Key::Full(id) | Key::Draft(id) => {
@@ -117,18 +121,19 @@ impl Engine {
                 }
                 Key::Game(_) => unreachable!(),
             });
-        costs.filter(|cost| cost.0 == pool).map(|cost| cost.1).sum()
+        costs.filter(|&(own_pool, _)| own_pool == pool).map(|(_, bytes)| bytes).sum()
     }
 
-    fn wear(&mut self, blueprint: &Blueprint, look: Look) -> Vec<Key> {
+    /// Spends one of the frame's actions, and returns the meshes that an object shows, which must be resident.
+    fn use_meshes(&mut self, blueprint: &Blueprint, look: Look) -> Vec<Key> {
         self.actions_left -= 1;
-        let worn: Vec<Key> = blueprint.meshes().filter_map(|mesh| look.key(mesh)).collect();
+        let meshes: Vec<Key> = blueprint.meshes().filter_map(|mesh| look.key(mesh)).collect();
         assert!(
-            worn.iter().all(|key| self.resident.contains(key)),
+            meshes.iter().all(|key| self.resident.contains(key)),
             "{} came before its resources",
             blueprint.name
         );
-        worn
+        meshes
     }
 }
 
@@ -161,7 +166,7 @@ impl Backend<Key> for Engine {
 
     fn unload(&mut self, key: Key) {
         assert!(
-            self.objects.values().all(|object| !object.worn.contains(&key))
+            self.objects.values().all(|object| !object.meshes.contains(&key))
                 && !self.stand_ins.contains(&key),
             "{key:?} was in use"
         );
@@ -180,14 +185,17 @@ impl Host for Engine {
 
     fn spawn(&mut self, Spawn { id, blueprint, placement, look, properties, .. }: Spawn) {
         let properties = properties.clone();
-        let object = Object { placement, look, properties, worn: self.wear(blueprint, look) };
+        let object =
+            Object { placement, look, properties, meshes: self.use_meshes(blueprint, look) };
         assert!(self.objects.insert(id, object).is_none(), "{id} spawned twice");
         self.spawns.push(id);
     }
 
     fn dress(&mut self, id: ObjectId, blueprint: &Blueprint, look: Look) {
-        let (worn, object) = (self.wear(blueprint, look), self.objects.get_mut(&id).unwrap());
-        (object.worn, object.look) = (worn, look);
+        let meshes = self.use_meshes(blueprint, look);
+        let object = self.objects.get_mut(&id).unwrap();
+        object.meshes = meshes;
+        object.look = look;
     }
 
     fn despawn(&mut self, id: ObjectId) {
@@ -196,10 +204,10 @@ impl Host for Engine {
     }
 
     fn show_stand_in(&mut self, key: Key, is_shown: bool) {
-        assert!(
-            self.resident.contains(&key)
-                && if is_shown { self.stand_ins.insert(key) } else { self.stand_ins.remove(&key) }
-        );
+        assert!(self.resident.contains(&key));
+        let has_changed =
+            if is_shown { self.stand_ins.insert(key) } else { self.stand_ins.remove(&key) };
+        assert!(has_changed);
     }
 
     fn zone_loaded(&mut self, name: &str) {
@@ -210,11 +218,12 @@ impl Host for Engine {
         self.messages.push(format!("{name} unloading with {}", self.objects.len()));
     }
 
-    fn fault(&mut self, fault: Error) {
-        self.faults.push(fault.to_string());
+    fn fault(&mut self, error: Error) {
+        self.errors.push(error.to_string());
     }
 }
 
+/// An object stream and its engine, with a clock and loads that the test drives.
 pub struct Simulation<'a> {
     world: &'a BakedWorld,
     pub stream: ObjectStream,
@@ -223,7 +232,7 @@ pub struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    /// With `kibibytes` as the hard limits of [`POOLS`].
+    /// A simulation with `kibibytes` as the hard limits of [`POOLS`].
     pub fn new(world: &'a BakedWorld, kibibytes: [u64; 3]) -> Self {
         let catalogue = Arc::new(world.catalogue().unwrap());
         let mut stream = ObjectStream::new(Arc::clone(&catalogue), true);
@@ -238,50 +247,58 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    /// Viewers stand at `xs`. `outcome` says of each load whether it succeeds, fails, or takes longer.
-    pub fn frame(&mut self, xs: &[f64], mut outcome: impl FnMut(Key) -> Option<bool>) {
-        let Self { world, stream, engine, now } = self;
-        *now += Duration::from_millis(100);
-        engine.loading.retain(|&key| {
-            let (outcome, zones) = (outcome(key), &engine.catalogue.zones);
-            let is_cancelled = outcome.is_some() && engine.cancelled.remove(&key);
-            match (outcome, key) {
-                (None, _) => return true,
-                _ if is_cancelled => stream.streamer.cancelled(key),
-                (Some(false), _) => _ = stream.streamer.failed(key, *now),
-                (_, Key::Zone(zone)) => {
-                    stream.zone_loaded(zone, world.read(zones[zone].file.0).unwrap())
-                }
-                (_, Key::StandIn(zone, tier, _)) => {
-                    let file: StandInFile = world.read(zones[zone].stand_ins[tier].0).unwrap();
-                    stream.stand_in_loaded(
-                        key,
-                        BTreeSet::from_iter(file.copies.iter().map(|copy| copy.0))
-                            .into_iter()
-                            .collect(),
-                    );
-                }
-                _ => stream.streamer.loaded(key),
+    /// Ends one load, well or badly.
+    fn end_load(&mut self, key: Key, outcome: LoadOutcome) {
+        if self.engine.cancelled.remove(&key) {
+            return self.stream.streamer.cancelled(key);
+        }
+        if outcome == LoadOutcome::Fails {
+            self.stream.streamer.failed(key, self.now);
+            return;
+        }
+        let zones = &self.engine.catalogue.zones;
+        match key {
+            Key::Zone(zone) => {
+                let (file, _bytes) = zones[zone].file;
+                self.stream.zone_loaded(zone, self.world.read(file).unwrap());
             }
-            engine.loaded.extend((outcome == Some(true) && !is_cancelled).then_some(key));
-            false
-        });
-        (engine.actions_left, engine.creations_left) = (OBJECTS_PER_FRAME, 6);
-        stream.update(
-            *now,
-            &xs.iter().map(|&x| DVec3::new(x, 2.0, 20.0)).collect::<Vec<_>>(),
-            engine,
-        );
+            Key::StandIn(zone, tier, _) => {
+                let (file, _bytes) = zones[zone].stand_ins[tier];
+                let stand_in: StandInFile = self.world.read(file).unwrap();
+                let objects: BTreeSet<_> = stand_in.copies.iter().map(|&(id, ..)| id).collect();
+                self.stream.stand_in_loaded(key, objects.into_iter().collect());
+            }
+            _ => self.stream.streamer.loaded(key),
+        }
+        self.engine.loaded.insert(key);
+    }
+
+    /// Ends the loads that `outcome` says, streams for viewers that stand at `xs`, and checks the budgets.
+    pub fn frame(&mut self, xs: &[f64], mut outcome: impl FnMut(Key) -> LoadOutcome) {
+        self.now += Duration::from_millis(100);
+        for key in std::mem::take(&mut self.engine.loading) {
+            match outcome(key) {
+                LoadOutcome::TakesLonger => self.engine.loading.push(key),
+                ended => self.end_load(key, ended),
+            }
+        }
+
+        let Self { stream, engine, now, .. } = self;
+        engine.actions_left = OBJECTS_PER_FRAME;
+        engine.creations_left = CREATIONS_PER_FRAME;
+        let viewers: Vec<_> = xs.iter().map(|&x| DVec3::new(x, 2.0, 20.0)).collect();
+        stream.update(*now, &viewers, engine);
         for pool in POOLS {
             let held = stream.streamer.held_bytes(pool);
             assert!(
-                engine.least_bytes(pool) <= held && held <= stream.streamer.limits(pool).hard,
+                engine.bytes_in_use(pool) <= held && held <= stream.streamer.limits(pool).hard,
                 "{pool:?} holds {held}"
             );
         }
     }
 
-    pub fn settle_with(&mut self, xs: &[f64], outcome: impl Fn(Key) -> Option<bool>) {
+    /// Runs frames until the stream has nothing left to do, with `outcome` for each load.
+    pub fn settle_with(&mut self, xs: &[f64], outcome: impl Fn(Key) -> LoadOutcome) {
         let has_settled = (0..300).any(|_| {
             self.frame(xs, &outcome);
             self.stream.progress().is_settled
@@ -289,10 +306,12 @@ impl<'a> Simulation<'a> {
         assert!(has_settled, "it starved at {xs:?}");
     }
 
+    /// Runs frames until the stream has nothing left to do, with every load succeeding.
     pub fn settle(&mut self, xs: &[f64]) {
-        self.settle_with(xs, |_| Some(true));
+        self.settle_with(xs, |_| LoadOutcome::Succeeds);
     }
 
+    /// How many spawned objects have an appearance.
     pub fn count(&self, look: Look) -> usize {
         self.engine.objects.values().filter(|object| object.look == look).count()
     }

@@ -9,11 +9,13 @@ use wold_format::{Kind, TileFile};
 use wold_runtime::terrain::{TerrainStream, TileLoad};
 use wold_terrain::lod::{Detail, KeyMap, Lens, Patch, View};
 
-use crate::{baked, crags, lots};
+use crate::{LoadOutcome, baked, random_numbers, rough_ground};
 
 const DETAIL: Detail = Detail { error_pixels: 2.0, texel_pixels: 3.0 };
+/// The seconds that a frame takes.
 const FRAME: f32 = 1.0 / 30.0;
 
+/// A camera and its terrain stream, with a clock and loads that the test drives.
 struct Flight<'a> {
     world: &'a BakedWorld,
     stream: TerrainStream,
@@ -31,22 +33,27 @@ impl<'a> Flight<'a> {
         }
     }
 
-    /// `outcome` says of each load whether it succeeds, fails, or takes longer.
-    fn frame(&mut self, position: DVec3, mut outcome: impl FnMut(TileLoad) -> Option<bool>) {
+    /// Flies some frames at one place, in which every load succeeds.
+    fn hover(&mut self, position: DVec3, frames: usize) {
+        for _ in 0..frames {
+            self.frame(position, |_| LoadOutcome::Succeeds);
+        }
+    }
+
+    /// Ends the loads that `outcome` says, and then streams for a camera at `position`.
+    fn frame(&mut self, position: DVec3, mut outcome: impl FnMut(TileLoad) -> LoadOutcome) {
         self.now += Duration::from_secs_f32(FRAME);
         self.loads.retain(|&load| {
             let file = self.world.folder().join(Kind::Tile.path(load.id));
             match outcome(load) {
-                None => return true,
-                Some(false) => _ = self.stream.failed(load, self.now),
-                Some(true) => {
-                    let (tile, children) = TileFile::decode(
-                        &std::fs::read(&file).unwrap(),
-                        &file,
-                        load.id,
-                        load.key.level,
-                    )
-                    .unwrap();
+                LoadOutcome::TakesLonger => return true,
+                LoadOutcome::Fails => {
+                    self.stream.failed(load, self.now);
+                }
+                LoadOutcome::Succeeds => {
+                    let bytes = std::fs::read(&file).unwrap();
+                    let (tile, children) =
+                        TileFile::decode(&bytes, &file, load.id, load.key.level).unwrap();
                     self.stream.loaded(load, tile, children);
                 }
             }
@@ -90,36 +97,30 @@ fn assert_seamless(patches: &KeyMap<Patch>) {
 
 #[test]
 fn the_ground_is_whole_and_seamless_in_every_frame_under_any_budget() {
-    let (_folder, world) = baked(&crags(), true);
+    let (_folder, world) = baked(&rough_ground(), true);
     for capacity in [4, 7, 16, 100] {
-        let (mut flight, mut lot, mut fate) =
-            (Flight::new(&world, capacity), lots(capacity), lots(99));
-        let (mut position, mut morphing) = (DVec3::ZERO, 0);
-        (0..2).for_each(|_| flight.frame(position, |_| Some(true)));
+        let mut flight = Flight::new(&world, capacity);
+        let mut random = random_numbers(capacity);
+        let mut load_random = random_numbers(99);
+        let mut position = DVec3::ZERO;
+        let mut morphing = 0;
+        flight.hover(position, 2);
         for frame in 0..400 {
-            position += DVec3::new(lot(0.0, 12.0), 0.0, lot(-6.0, 6.0));
+            position += DVec3::new(random(0.0, 12.0), 0.0, random(-6.0, 6.0));
             if frame % 50 == 0 {
-                position = DVec3::new(lot(-400.0, 1100.0), lot(0.0, 150.0), lot(-700.0, 400.0));
+                position =
+                    DVec3::new(random(-400.0, 1100.0), random(0.0, 150.0), random(-700.0, 400.0));
             }
-            flight.frame(position, |_| {
-                Some(fate(0.0, 1.0)).filter(|&fate| fate < 0.3).map(|fate| fate > 0.03)
-            });
-            assert!(
-                flight.stream.covers_world() && flight.stream.held_bytes() <= capacity.into(),
-                "frame {frame}"
-            );
-            assert!(
-                flight
-                    .stream
-                    .patches()
-                    .iter()
-                    .all(|patch| flight.stream.slot(patch.shading).is_some())
-            );
+            flight.frame(position, |_| LoadOutcome::random(load_random(0.0, 1.0), 0.3));
+            let stream = &flight.stream;
+            assert!(stream.covers_world(), "frame {frame}");
+            assert!(stream.held_bytes() <= capacity.into(), "frame {frame}");
+            assert!(stream.patches().iter().all(|patch| stream.slot(patch.shading).is_some()));
             assert_seamless(&flight.patches());
             morphing += usize::from(flight.stream.patches().iter().any(|patch| patch.morph > 0.0));
         }
         assert!(capacity == 4 || morphing > 20, "a budget of {capacity} hardly morphed");
-        (0..300).for_each(|_| flight.frame(DVec3::new(900.0, 30.0, 100.0), |_| Some(true)));
+        flight.hover(DVec3::new(900.0, 30.0, 100.0), 300);
         assert!(
             capacity < 16 || flight.stream.terrain().is_exact(DVec2::new(900.0, 100.0)),
             "a budget of {capacity} starved"
@@ -129,15 +130,17 @@ fn the_ground_is_whole_and_seamless_in_every_frame_under_any_budget() {
 
 #[test]
 fn in_steady_flight_patches_emerge_from_their_parents_without_a_pop() {
-    let (_folder, world) = baked(&crags(), true);
+    let (_folder, world) = baked(&rough_ground(), true);
     let mut flight = Flight::new(&world, 100);
-    (0..150).for_each(|_| flight.frame(DVec3::new(0.0, 90.0, 0.0), |_| Some(true)));
-    let (mut before, mut changes) = (flight.patches(), 0);
+    flight.hover(DVec3::new(0.0, 90.0, 0.0), 150);
+    let mut before = flight.patches();
+    let mut changes = 0;
     for frame in 0..300 {
-        flight.frame(DVec3::new(f64::from(frame) * 2.0, 90.0, 0.0), |_| Some(true));
+        flight.frame(DVec3::new(f64::from(frame) * 2.0, 90.0, 0.0), |_| LoadOutcome::Succeeds);
         let after = flight.patches();
         for (from, to) in [(&before, &after), (&after, &before)] {
             for patch in to.values() {
+                // A patch that takes over from its parent starts fully morphed.
                 let was = from
                     .get(&patch.key)
                     .map(|old| old.morph)
@@ -156,11 +159,14 @@ fn in_steady_flight_patches_emerge_from_their_parents_without_a_pop() {
 
 #[test]
 fn a_tile_that_cannot_be_read_leaves_its_parent() {
-    let (_folder, world) = baked(&crags(), true);
-    let (mut flight, broken) = (Flight::new(&world, 100), TileKey { level: 0, x: 1, z: 0 });
-    (0..200).for_each(|_| {
-        flight.frame(DVec3::new(300.0, 40.0, 100.0), |load| Some(load.key != broken))
-    });
+    let (_folder, world) = baked(&rough_ground(), true);
+    let mut flight = Flight::new(&world, 100);
+    let broken = TileKey { level: 0, x: 1, z: 0 };
+    for _ in 0..200 {
+        flight.frame(DVec3::new(300.0, 40.0, 100.0), |load| {
+            LoadOutcome::fails_if(load.key == broken)
+        });
+    }
     assert!(flight.stream.covers_world() && flight.stream.missing() == 0);
     assert_seamless(&flight.patches());
     let is_exact = |x: f64| flight.stream.terrain().is_exact(DVec2::new(x, 100.0));

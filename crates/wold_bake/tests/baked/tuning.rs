@@ -6,26 +6,29 @@ use glam::{DVec2, Vec3Swizzles};
 use wold_baked::{Area, BakedWorld, Change, ObjectId, Standing};
 use wold_source::editing::{self, Item, Kind};
 
-use crate::scattering::{Wood, all, ids, layer};
+use crate::scattering::{TestWorld, all, ids, layer};
 
 /// One layer, `trees`, in a world with that version of `scatter`.
-fn wood(scatter: u32, grid_spacing: f64, keys: &str) -> Wood {
-    let wood = Wood::new(grid_spacing, Some(5.0), &layer("trees", keys));
+fn wood(scatter: u32, grid_spacing: f64, keys: &str) -> TestWorld {
+    let wood = TestWorld::new(grid_spacing, Some(5.0), &layer("trees", keys));
     wood.edit_by_hand("scatter = 2", &format!("scatter = {scatter}"));
     wood
 }
 
-fn share_kept(before: &BTreeSet<ObjectId>, wood: &Wood) -> f32 {
+/// The share of the ids in `before` that a world's next bake still has.
+fn share_kept(before: &BTreeSet<ObjectId>, wood: &TestWorld) -> f32 {
     ids(&all(&wood.baked())).intersection(before).count() as f32 / before.len() as f32
 }
 
+/// The instances that stand within some metres of a place.
 fn within(world: &BakedWorld, centre: DVec2, metres: f64) -> Vec<Standing> {
     let mut found = world.vegetation(Area::around(centre, metres)).unwrap();
     found.retain(|tree| tree.placement.position.xz().distance(centre) < metres);
     found
 }
 
-fn played(wood: &Wood, felled: &BTreeSet<ObjectId>) -> BakedWorld {
+/// A world's bake, after a player has felled some trees.
+fn played(wood: &TestWorld, felled: &BTreeSet<ObjectId>) -> BakedWorld {
     let mut world = wood.baked();
     for &id in felled {
         world.apply(&Change::Destroy { id });
@@ -69,7 +72,7 @@ fn tuning_a_scaled_pattern_through_a_command_keeps_its_trees() {
 
 #[test]
 fn felled_ground_stays_felled_after_a_new_spacing_or_a_rename_by_hand() {
-    // The first clearing lies on the corner of four plots.
+    // The first clearing lies on the corner of four cells.
     let clearings = [DVec2::ZERO, DVec2::new(200.0, -300.0)];
     for scatter in [1, 2] {
         for (old, new) in [("= 3.5", "= 5"), ("= 3.5", "= 6.5"), ("\"trees\"", "\"birches\"")] {

@@ -6,10 +6,13 @@ use glam::DVec3;
 use wold_baked::{Change, ObjectId, Placement, Pool, Save};
 use wold_runtime::objects::{Key, Look, Order, TeleportPolicy, ZoneState};
 
-use crate::lots;
 use crate::simulation::{OBJECTS_PER_FRAME, POOLS, Simulation, TOWNS, bake_towns};
+use crate::{LoadOutcome, random_numbers};
 
+const ORDERS: [Order; 4] = [Order::Precache, Order::Spawn, Order::Pin, Order::Destroy];
+/// Limits, in kibibytes, that everything fits.
 const PLENTY: [u64; 3] = [100_000; 3];
+/// A viewer that is far from every zone.
 const NOWHERE: [f64; 1] = [-1e5];
 
 fn at(x: f64) -> Placement {
@@ -21,17 +24,42 @@ fn one_town() -> [u64; 3] {
     let mut town = Simulation::new(&TOWNS, PLENTY);
     town.stream.order(0, Some(Order::Pin));
     town.settle(&[]);
-    let stand_in =
-        |pool| u64::from(pool == Pool::MESHES) * town.stream.catalogue().zones[0].stand_ins[1].1;
-    POOLS.map(|pool| (town.stream.streamer.held_bytes(pool) - stand_in(pool)).div_ceil(1024))
+    let (_, far_stand_in_bytes) = town.stream.catalogue().zones[0].stand_ins[1];
+    POOLS.map(|pool| {
+        let optional = if pool == Pool::MESHES { far_stand_in_bytes } else { 0 };
+        (town.stream.streamer.held_bytes(pool) - optional).div_ceil(1024)
+    })
+}
+
+/// Now and then, changes a random object or gives a random order.
+fn act_at_random(game: &mut Simulation, random: &mut impl FnMut(f64, f64) -> f64) {
+    let id = ObjectId::new(&format!("{:.0}-{:.0}", random(0.0, 6.0), random(0.0, 5.0)));
+    let placement = at(random(0.0, 2400.0));
+    let zone = random(0.0, 4.0) as usize;
+    let stream = &mut game.stream;
+    match random(0.0, 150.0) as u32 {
+        0..3 => stream.apply(&Change::Place { id, prefab: "pair".into(), placement }),
+        3..12 => {
+            if let Some(change) = stream.moving(id, placement) {
+                stream.apply(&change);
+            }
+        }
+        12 => stream.apply(&Change::Destroy { id }),
+        13 => stream.replace_save(&stream.save().clone()),
+        14 => stream.order(zone, Some(ORDERS[random(0.0, 4.0) as usize])),
+        15..19 => stream.order(zone, None),
+        _ => {}
+    }
 }
 
 #[test]
 fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_nothing() {
     let town = one_town();
     for seed in 0..18 {
-        let (mut lot, mut fate, tenths) =
-            (lots(seed), lots(100 + seed), [3, 7, 13, 16, 25, 100][seed as usize % 6]);
+        let mut random = random_numbers(seed);
+        let mut load_random = random_numbers(100 + seed);
+        // The budget, in tenths of what one town needs.
+        let tenths = [3, 7, 13, 16, 25, 100][seed as usize % 6];
         let mut game = Simulation::new(&TOWNS, town.map(|kibibytes| kibibytes * tenths / 10));
         game.stream.policy =
             [TeleportPolicy::Replacements, TeleportPolicy::AsReady, TeleportPolicy::Pause]
@@ -39,49 +67,27 @@ fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_noth
         let mut viewers = vec![0.0; 1 + seed as usize % 2];
         for _ in 0..500 {
             for x in &mut viewers {
-                *x = if lot(0.0, 1.0) < 0.02 { lot(-200.0, 2800.0) } else { *x + lot(-15.0, 25.0) };
+                *x = if random(0.0, 1.0) < 0.02 {
+                    random(-200.0, 2800.0)
+                } else {
+                    *x + random(-15.0, 25.0)
+                };
             }
-            let (id, placement, zone) = (
-                ObjectId::new(&format!("{:.0}-{:.0}", lot(0.0, 6.0), lot(0.0, 5.0))),
-                at(lot(0.0, 2400.0)),
-                lot(0.0, 4.0) as usize,
-            );
-            match lot(0.0, 150.0) as u32 {
-                0..3 => game.stream.apply(&Change::Place { id, prefab: "pair".into(), placement }),
-                3..12 => game
-                    .stream
-                    .moving(id, placement)
-                    .iter()
-                    .for_each(|change| game.stream.apply(change)),
-                12 => game.stream.apply(&Change::Destroy { id }),
-                13 => game.stream.replace_save(&game.stream.save().clone()),
-                14 => game.stream.order(
-                    zone,
-                    Some(
-                        [Order::Precache, Order::Spawn, Order::Pin, Order::Destroy]
-                            [lot(0.0, 4.0) as usize],
-                    ),
-                ),
-                15..19 => game.stream.order(zone, None),
-                _ => {}
-            }
-            game.frame(&viewers, |_| {
-                Some(fate(0.0, 1.0)).filter(|&fate| fate < 0.35).map(|fate| fate > 0.03)
-            });
+            act_at_random(&mut game, &mut random);
+            game.frame(&viewers, |_| LoadOutcome::random(load_random(0.0, 1.0), 0.35));
         }
         assert!(game.engine.spawns.len() > 100, "seed {seed} hardly spawned");
 
-        (0..5).for_each(|zone| game.stream.order(zone, None));
+        for zone in 0..5 {
+            game.stream.order(zone, None);
+        }
         game.stream.replace_save(&Save::default());
         for _ in 0..3 {
             game.now += Duration::from_secs(100);
             game.settle(&[1230.0]);
         }
-        assert_eq!(
-            (game.engine.objects.len(), game.count(Look::Full) == 30),
-            (30, tenths > 10),
-            "seed {seed}"
-        );
+        assert_eq!(game.engine.objects.len(), 30, "seed {seed}");
+        assert_eq!(game.count(Look::Full) == 30, tenths > 10, "seed {seed}");
 
         for _ in 0..10 {
             game.settle(&NOWHERE);
@@ -93,13 +99,8 @@ fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_noth
                 && game.engine.stand_ins.is_empty(),
             "seed {seed}"
         );
-        assert_eq!(
-            (
-                game.stream.streamer.usage().count(),
-                POOLS.map(|pool| game.stream.streamer.held_bytes(pool))
-            ),
-            (0, [0; 3])
-        );
+        assert_eq!(game.stream.streamer.usage().count(), 0);
+        assert_eq!(POOLS.map(|pool| game.stream.streamer.held_bytes(pool)), [0; 3]);
     }
 }
 
@@ -119,25 +120,20 @@ fn an_approach_shows_the_stand_in_then_precaches_then_spawns_the_largest_first()
     let precached = game.engine.resident.clone();
     for frame in 1..=3 {
         assert!(game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0)));
-        game.frame(&[10.0], |_| Some(true));
+        game.frame(&[10.0], |_| LoadOutcome::Succeeds);
         assert_eq!(game.count(Look::Full), frame * OBJECTS_PER_FRAME);
     }
-    assert!(
-        !game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0))
-            && game
-                .engine
-                .resident
-                .iter()
-                .all(|key| precached.contains(key) || matches!(key, Key::StandIn(..)))
-    );
+    assert!(!game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0)));
+    let mut loaded_since = game.engine.resident.difference(&precached);
+    assert!(loaded_since.all(|key| matches!(key, Key::StandIn(..))));
     let scale = |index: usize| game.engine.objects[&game.engine.spawns[index]].placement.scale.x;
     assert!(scale(0) > 1.7 && scale(29) < 1.3);
 
-    game.frame(&[-400.0], |_| Some(true));
+    game.frame(&[-400.0], |_| LoadOutcome::Succeeds);
     assert!(
         game.engine.objects.len() == 30 && game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0))
     );
-    game.frame(&[-400.0], |_| Some(true));
+    game.frame(&[-400.0], |_| LoadOutcome::Succeeds);
     assert_eq!(game.engine.objects.len(), 30 - OBJECTS_PER_FRAME);
     assert_eq!(game.engine.messages, ["town0 loaded with 30", "town0 unloading with 30"]);
 }
@@ -148,19 +144,24 @@ fn pacing_along_either_edge_reloads_and_respawns_nothing() {
         let mut game = Simulation::new(&TOWNS, PLENTY);
         game.stream.streamer.keep_unused = Duration::ZERO;
         let lap = |game: &mut Simulation| {
-            [edge + 15.0, edge - 15.0].iter().for_each(|&x| game.settle(&[x]));
+            game.settle(&[edge + 15.0]);
+            game.settle(&[edge - 15.0]);
             (game.engine.starts, game.engine.spawns.len())
         };
-        let first = lap(&mut game);
-        assert!(first.0 > 10 && (0..10).all(|_| lap(&mut game) == first));
+        let (loads, spawns) = lap(&mut game);
+        assert!(loads > 10);
+        for _ in 0..10 {
+            assert_eq!(lap(&mut game), (loads, spawns));
+        }
     }
 }
 
 #[test]
 fn orders_overrule_viewers_and_only_some_lapse() {
     let mut game = Simulation::new(&TOWNS, PLENTY);
-    let orders = [Order::Precache, Order::Spawn, Order::Pin, Order::Destroy];
-    orders.into_iter().enumerate().for_each(|(zone, order)| game.stream.order(zone, Some(order)));
+    for (zone, order) in ORDERS.into_iter().enumerate() {
+        game.stream.order(zone, Some(order));
+    }
     let mut states_at = |xs: &[f64]| {
         game.settle(xs);
         [0, 1, 2, 3].map(|zone| game.stream.zone_state(zone))
@@ -175,26 +176,27 @@ fn orders_overrule_viewers_and_only_some_lapse() {
 fn what_cannot_be_had_gets_a_replacement_or_a_placeholder_until_it_can() {
     let catalogue = TOWNS.catalogue().unwrap();
     let key = |kind: &str, model: &str| {
-        let found = catalogue
+        let (&id, _) = catalogue
             .resources
             .iter()
-            .find(|(_, resource)| resource.label() == kind && resource.name.starts_with(model));
-        Key::Full(*found.unwrap().0)
+            .find(|(_, resource)| resource.label() == kind && resource.name.starts_with(model))
+            .unwrap();
+        Key::Full(id)
     };
-    let (mut game, broken) = (
-        Simulation::new(&TOWNS, PLENTY),
-        [key("texture", "assets/1.glb"), key("geometry", "assets/2.glb")],
-    );
-    game.settle_with(&[230.0], |key| Some(!broken.contains(&key)));
+    let mut game = Simulation::new(&TOWNS, PLENTY);
+    let broken = [key("texture", "assets/1.glb"), key("geometry", "assets/2.glb")];
+    game.settle_with(&[230.0], |key| LoadOutcome::fails_if(broken.contains(&key)));
     assert_eq!([Look::Full, Look::Draft, Look::Placeholder].map(|look| game.count(look)), [10; 3]);
-    let faults = game.engine.faults.join("\n");
+    let errors = game.engine.errors.join("\n");
     assert!(
-        game.engine.faults.len() == 2
-            && faults.contains("assets/2.glb: object `")
-            && faults.contains("cannot be read"),
-        "{faults}"
+        game.engine.errors.len() == 2
+            && errors.contains("assets/2.glb: object `")
+            && errors.contains("cannot be read"),
+        "{errors}"
     );
-    (0..60).for_each(|_| game.frame(&[230.0], |_| Some(true)));
+    for _ in 0..60 {
+        game.frame(&[230.0], |_| LoadOutcome::Succeeds);
+    }
     assert_eq!((game.count(Look::Full), game.engine.spawns.len()), (30, 30));
 
     let mut cramped = Simulation::new(&TOWNS, [one_town()[0] * 3 / 4, 100_000, 100_000]);
@@ -204,13 +206,13 @@ fn what_cannot_be_had_gets_a_replacement_or_a_placeholder_until_it_can() {
             && cramped.count(Look::Full) + cramped.count(Look::Placeholder) == 30
     );
     assert!(
-        cramped.engine.faults.iter().any(|fault| fault.contains("hard limit of the meshes pool"))
+        cramped.engine.errors.iter().any(|error| error.contains("hard limit of the meshes pool"))
     );
     assert!(cramped.stream.streamer.held_bytes(Pool::TEXTURES) > 0);
 }
 
 #[test]
-fn changes_stream_by_place_renew_the_stand_in_and_outlast_a_patch() {
+fn changes_stream_by_place_reload_the_stand_in_and_outlast_a_patch() {
     let [moved, razed, built, odd] = ["0-1", "0-2", "built", "odd"].map(ObjectId::new);
     let mut game = Simulation::new(&TOWNS, PLENTY);
     game.settle(&[230.0]);
@@ -224,18 +226,12 @@ fn changes_stream_by_place_renew_the_stand_in_and_outlast_a_patch() {
             (2230.0, [true, false, false, true], 32),
         ] {
             game.settle(&[x]);
-            assert_eq!(
-                (
-                    [moved, razed, built, odd].map(|id| game.engine.objects.contains_key(&id)),
-                    game.engine.objects.len()
-                ),
-                (present, count)
-            );
+            let objects = &game.engine.objects;
+            assert_eq!([moved, razed, built, odd].map(|id| objects.contains_key(&id)), present);
+            assert_eq!(objects.len(), count);
         }
-        assert_eq!(
-            (game.engine.objects[&moved].placement.position.x, game.engine.objects[&moved].look),
-            (2230.0, Look::Full)
-        );
+        assert_eq!(game.engine.objects[&moved].placement.position.x, 2230.0);
+        assert_eq!(game.engine.objects[&moved].look, Look::Full);
         assert_eq!(game.stream.gone().len(), 2);
     };
     check(&mut game, 0);

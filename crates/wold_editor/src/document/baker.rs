@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use bevy::math::DVec2;
-use wold_bake::{BakeReport, Preview, Shown};
+use wold_bake::{BakeReport, BakeSteps, Preview, Shown};
 use wold_core::{ContentId, Rect, Result};
 use wold_format::Manifest;
 use wold_source::SourceWorld;
@@ -63,11 +63,16 @@ pub(super) struct Baker {
 
 impl Baker {
     /// A world that `is_saved` and has no bake gets a real one, so that it opens at once next time.
-    pub(super) fn start(world: SourceWorld, folder: PathBuf, is_saved: bool) -> Self {
+    pub(super) fn start(
+        world: SourceWorld,
+        folder: PathBuf,
+        is_saved: bool,
+        steps: BakeSteps,
+    ) -> Self {
         let ((requests, inbox), (outbox, replies), shared) =
             (channel(), channel(), Arc::<Shared>::default());
         let theirs = Arc::clone(&shared);
-        let thread = thread::spawn(move || match Preview::open(&folder) {
+        let thread = thread::spawn(move || match Preview::open(&folder, steps) {
             Ok(mut preview) => {
                 (preview.is_cancelled, preview.grace) = (Arc::clone(&theirs.is_cancelled), GRACE);
                 Worker {

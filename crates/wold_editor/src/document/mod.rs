@@ -10,7 +10,7 @@ use std::time::Duration;
 use bevy::math::DVec2;
 use bevy::prelude::*;
 use bevy_wold::{WoldWorld, WorldAsset};
-use wold_bake::BakeReport;
+use wold_bake::{BakeReport, BakeSteps};
 use wold_core::{Error, IoContext, Result};
 use wold_format::{MANIFEST_FILE, Manifest};
 use wold_source::Watcher;
@@ -71,6 +71,11 @@ pub struct Document {
 impl Document {
     /// Opens a source world. Its last bake shows at once, and is brought up to date in the background.
     pub fn open(folder: &Path) -> Result<Self> {
+        Self::open_with_steps(folder, BakeSteps::default())
+    }
+
+    /// Opens a source world, and bakes the game's own kinds of content in it with `steps`.
+    pub fn open_with_steps(folder: &Path, steps: BakeSteps) -> Result<Self> {
         let folder = if folder.ends_with(wold_source::MANIFEST_FILE) {
             folder.with_file_name(".")
         } else {
@@ -85,6 +90,7 @@ impl Document {
                 session.world().clone(),
                 folder.join("baked"),
                 session.unsaved().is_empty(),
+                steps,
             ),
         );
         Ok(Self {

@@ -89,7 +89,7 @@ impl Start {
             }
         }
         if let Some(folder) = self.to_open.take() {
-            match Document::open(&folder) {
+            match Document::open_with_steps(&folder, plugin.bake_steps.clone()) {
                 Ok(document) => {
                     recent::add(document.session.world().folder());
                     return Some(document);

@@ -143,5 +143,5 @@ pub fn errors_on_remote(studio: &Studio, commit: &str) -> Vec<Error> {
     fs::remove_dir_all(studio.path("checkout")).ok();
     studio.ok_in(".", "git clone -q --no-checkout remote checkout");
     studio.ok_in(".", &format!("git -C checkout checkout -q {commit}"));
-    wold_bake::check(&studio.path("checkout/my game/w"))
+    wold_bake::check(&studio.path("checkout/my game/w"), &wold_bake::BakeSteps::default())
 }

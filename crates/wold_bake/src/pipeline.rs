@@ -1,0 +1,276 @@
+//! The stages of a bake, in their order.
+
+use std::collections::BTreeSet;
+use std::path::{MAIN_SEPARATOR, Path};
+
+use parking_lot::Mutex;
+use wold_baked::BakedWorld;
+use wold_core::{Error, ErrorKind, Progress, Result};
+use wold_format::{Kind, Manifest};
+use wold_source::layers::Layers;
+use wold_source::{Fingerprints, SourceWorld};
+
+use crate::ground::Ground;
+use crate::index::Index;
+use crate::inputs::BakeInputs;
+use crate::materials::{self, BakedMaterials, MaterialSource};
+use crate::objects::{Library, ObjectStep};
+use crate::stamps::StampStep;
+use crate::store::Store;
+use crate::tiles::{self, TileEntries, TileSettings};
+use crate::vegetation::VegetationStep;
+use crate::{BakeContext, BakeOptions, BakeReport, BakeStep};
+
+/// A game reads the manifest first, so it keeps the messages of only this many errors.
+const MAX_RECORDED_ERRORS: usize = 20;
+
+/// One run of the bake, with all that is read before anything is written.
+pub(crate) struct Pipeline<'a> {
+    world: &'a SourceWorld,
+    options: &'a BakeOptions,
+    materials: Vec<MaterialSource<'a>>,
+    fingerprints: Fingerprints,
+    layers: Layers,
+}
+
+/// What the first stage makes: all that does not depend on the ground.
+pub(crate) struct BakedAssets {
+    library: Library,
+    pub(crate) vegetation: VegetationStep,
+    materials: BakedMaterials,
+}
+
+/// The ground that the second stage has made.
+pub(crate) struct BakedTiles<'a> {
+    pub(crate) entries: TileEntries,
+    /// The sectors whose tiles are out of date, which only a preview has.
+    pub(crate) waiting_sectors: &'a BTreeSet<[i32; 2]>,
+}
+
+/// A whole bake, whose files are in the store.
+pub(crate) struct FinishedBake {
+    pub(crate) manifest: Manifest,
+    pub(crate) index: Index,
+}
+
+impl<'a> Pipeline<'a> {
+    /// Reads the layer files, and the sizes and hashes of the ground's images.
+    pub(crate) fn new(world: &'a SourceWorld, options: &'a BakeOptions) -> Result<Self> {
+        let materials = if options.heights_only { Vec::new() } else { materials::open(world)? };
+        let fingerprints = if options.force {
+            Fingerprints::forgotten(world.folder())
+        } else {
+            Fingerprints::recall(world.folder())
+        };
+        let fingerprints = fingerprints.with_unsaved(world);
+        let layers =
+            Layers::open(world, &fingerprints).map_err(|mut errors| errors.swap_remove(0))?;
+        Ok(Self { world, options, materials, fingerprints, layers })
+    }
+
+    /// Bakes all that `old` lacks, and swaps the manifest in. A failure leaves the folder as it was.
+    pub(crate) fn bake_and_publish(
+        self,
+        store: &Store,
+        old: &Index,
+        progress: Progress,
+    ) -> Result<(FinishedBake, BakeReport)> {
+        let outcome = self.run_all_stages(store, old, progress).inspect_err(|_| store.roll_back());
+        self.close();
+        outcome
+    }
+
+    fn run_all_stages(
+        &self,
+        store: &Store,
+        old: &Index,
+        progress: Progress,
+    ) -> Result<(FinishedBake, BakeReport)> {
+        // This opens every paint file, so a preview of unsaved edits goes without it.
+        let orphaned_paint = self.world.orphaned_paint();
+        self.stop_at(&orphaned_paint)?;
+
+        let (assets, settings) = self.bake_assets(store, old, progress)?;
+        let (entries, mut report) =
+            tiles::bake(self.world, &settings, None, store, &old.tiles, progress)?;
+        let tiles = BakedTiles { entries, waiting_sectors: &BTreeSet::new() };
+        let mut baked = self.bake_sections(assets, tiles, store, old, &mut report, progress)?;
+
+        report.faults.extend(orphaned_paint);
+        self.record_errors(&mut baked.manifest, &report.faults);
+        publish(&mut baked, store)?;
+        Ok((baked, report))
+    }
+
+    /// Fails with the first of `errors`, unless the bake is to keep going.
+    fn stop_at(&self, errors: &[Error]) -> Result<()> {
+        match errors.first() {
+            Some(error) if !self.options.keep_going => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    fn inputs<'b>(
+        &'b self,
+        store: &'b Store,
+        old: &'b Index,
+        progress: Progress<'b>,
+    ) -> BakeInputs<'b> {
+        BakeInputs {
+            world: self.world,
+            layers: &self.layers,
+            fingerprints: &self.fingerprints,
+            store: Some(store),
+            old,
+            progress,
+        }
+    }
+
+    /// The first stage: bakes models, species and ground textures, and says what the tiles depend on.
+    ///
+    /// Models come first, since their errors are the likeliest and the ground takes longest.
+    pub(crate) fn bake_assets(
+        &self,
+        store: &Store,
+        old: &Index,
+        progress: Progress,
+    ) -> Result<(BakedAssets, TileSettings)> {
+        self.stop_at(&self.options.steps.missing_step_errors(self.world))?;
+        let inputs = self.inputs(store, old, progress);
+        let library = Library::bake(&inputs)?;
+        self.stop_at(&library.errors)?;
+        let vegetation = VegetationStep::bake_species(&inputs, store)?;
+        let materials = materials::bake(&self.materials, store, old)?;
+
+        let palette = materials.baked.iter().map(|material| material.color).collect();
+        let settings = TileSettings::new(self.world, palette, vegetation.canopies());
+        Ok((BakedAssets { library, vegetation, materials }, settings))
+    }
+
+    /// The last stage: runs every step, to bake what stands on the ground.
+    pub(crate) fn bake_sections(
+        &self,
+        assets: BakedAssets,
+        tiles: BakedTiles,
+        store: &Store,
+        old: &Index,
+        report: &mut BakeReport,
+        progress: Progress,
+    ) -> Result<FinishedBake> {
+        let BakedAssets { mut library, vegetation, materials } = assets;
+        let inputs = self.inputs(store, old, progress);
+        let mut manifest = self.manifest_of_ground(&tiles.entries, &materials);
+        report.faults.extend(self.options.steps.missing_step_errors(self.world));
+        report.faults.append(&mut library.errors);
+
+        // Stamps shape the ground that every step sees.
+        let tile_reader = BakedWorld::new(store.folder(), manifest.clone());
+        let mut ground = Ground::new(tile_reader, &tiles.entries);
+        let stamps = StampStep::place(&inputs, &library.stamps, &mut ground, &mut report.faults)?;
+        let objects = ObjectStep { library: &library };
+
+        let mut context = BakeContext {
+            inputs,
+            store,
+            ground: &ground,
+            waiting_sectors: tiles.waiting_sectors,
+            section: String::new(),
+            index: Index::default(),
+            report,
+            jobs: Mutex::default(),
+        };
+        let built_in: [&dyn BakeStep; 3] = [&stamps, &objects, &vegetation];
+        for step in built_in {
+            run_step(step, &mut context, &mut manifest)?;
+            self.stop_at(&context.report.faults)?;
+        }
+        for step in self.options.steps.iter() {
+            match run_step(step, &mut context, &mut manifest) {
+                // An error in the content leaves the section out. One of the disk always stops the bake.
+                Err(error) if error.kind == ErrorKind::Invalid && self.options.keep_going => {
+                    store.check_cancelled()?;
+                    context.report.faults.push(error);
+                }
+                outcome => outcome?,
+            }
+        }
+
+        let BakeContext { mut index, jobs, .. } = context;
+        index.jobs = jobs.into_inner();
+        index.textures = materials.entries;
+        drop(ground);
+        index.tiles = tiles.entries;
+        Ok(FinishedBake { manifest, index })
+    }
+
+    /// A manifest with the world's settings and its ground, and no sections yet.
+    fn manifest_of_ground(&self, tiles: &TileEntries, materials: &BakedMaterials) -> Manifest {
+        let world = self.world;
+        let mut manifest = Manifest::new(*world.grid(), Vec::new());
+        set_roots(&mut manifest, tiles);
+        manifest.sky = *world.sky();
+        manifest.cameras = world.cameras().to_vec();
+        manifest.materials = materials.baked.clone();
+        manifest.texture_size = materials.texture_size;
+        manifest.budgets = world.budgets();
+        manifest.max_depth = world.max_depth();
+        let sectors = tiles.iter().filter(|(key, _)| key.level == 0);
+        manifest.height_bytes = sectors.map(|(_, entry)| u64::from(entry.height_bytes)).sum();
+        manifest
+    }
+
+    /// Notes in a manifest the errors that the bake passed over.
+    fn record_errors(&self, manifest: &mut Manifest, errors: &[Error]) {
+        manifest.error_count = errors.len() as u64;
+        let recorded = errors.iter().take(MAX_RECORDED_ERRORS);
+        manifest.errors =
+            recorded.map(|error| portable_message(error, self.world.folder())).collect();
+    }
+
+    /// Keeps what was learnt of the source's files for the next bake, and returns the layers.
+    pub(crate) fn close(self) -> Layers {
+        self.fingerprints.keep();
+        self.layers
+    }
+}
+
+/// Runs a step, and adds its section to the manifest if it has one.
+fn run_step(step: &dyn BakeStep, context: &mut BakeContext, manifest: &mut Manifest) -> Result<()> {
+    context.section = step.section().to_owned();
+    if let Some(section) = step.bake(context)? {
+        manifest.sections.insert(step.section().to_owned(), section);
+    }
+    Ok(())
+}
+
+/// Writes a bake's index, swaps its manifest in, and removes the files that it does not use.
+fn publish(baked: &mut FinishedBake, store: &Store) -> Result<()> {
+    let FinishedBake { manifest, index } = baked;
+    let mut files = index.files_in_use(manifest, store)?;
+    let index_file = store.put(Kind::Index, index.encode())?;
+    files.insert(index_file.id, index_file.bytes);
+    manifest.index = Some(index_file.id);
+    manifest.data_bytes = files.values().map(|&bytes| u64::from(bytes)).sum();
+    store.publish(manifest, &files)
+}
+
+/// Sets a manifest's root tiles, and the range of heights that they span.
+pub(crate) fn set_roots(manifest: &mut Manifest, tiles: &TileEntries) {
+    let roots: Vec<_> = manifest.grid.roots().map(|root| tiles[&root]).collect();
+    let lowest = roots.iter().map(|root| root.low).fold(i32::MAX, i32::min);
+    let highest = roots.iter().map(|root| root.high).fold(i32::MIN, i32::max);
+    manifest.height_range =
+        [lowest, highest].map(|steps| steps as f32 / manifest.grid.steps_per_metre as f32);
+    manifest.roots = roots.iter().map(|root| root.file.id).collect();
+}
+
+/// An error's place and cause, in words that are the same wherever the source world lies.
+fn portable_message(error: &Error, world: &Path) -> String {
+    let file = error.file.strip_prefix(world).unwrap_or(&error.file);
+    let line = error.line.map_or(String::new(), |line| format!(":{line}"));
+    let place = format!("{}{line}", file.display());
+    // A cause may quote an error in another file, whose path then follows a colon.
+    let cause = error.cause.replace(&format!(": {}", world.join("").display()), ": ");
+    let message = if place.is_empty() { cause } else { format!("{place}: {cause}") };
+    message.replace(MAIN_SEPARATOR, "/")
+}

@@ -1,0 +1,146 @@
+//! Checks the stamps of layers and prefabs against their world, and gives them their images.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Cursor;
+
+use glam::DVec3;
+use image::{ImageError, ImageReader};
+use wold_core::{Error, IoContext, Placement};
+use wold_format::Catalogue;
+use wold_source::layers::{LayerFile, LayerStamp, Prefab, Source};
+use wold_terrain::stamps::{Painting, Shape, Stamp};
+
+use crate::inputs::{BakeInputs, UnplacedError};
+
+/// The stamps that have no error, before they meet the ground.
+#[derive(Default)]
+pub(crate) struct StampDesigns {
+    /// The stamps and roads that stand by themselves in layer files.
+    pub(super) of_layers: Vec<LayerStamp>,
+    /// The stamps of each prefab that has any, with those of the prefabs within it.
+    pub(super) of_prefabs: BTreeMap<String, Vec<(Placement, Stamp)>>,
+}
+
+/// A prefab, with those of its own stamps that have no error.
+struct CheckedPrefab<'a> {
+    prefab: &'a Prefab,
+    stamps: Vec<LayerStamp>,
+}
+
+impl StampDesigns {
+    /// Checks every stamp. One with an error is left out, and added to `errors`.
+    ///
+    /// `catalogue` has the prefabs that flatten with no cycle and within the limits, which bounds the work here.
+    pub(crate) fn gather(
+        inputs: &BakeInputs,
+        catalogue: &Catalogue,
+        errors: &mut Vec<Error>,
+    ) -> Self {
+        let mut designs = Self::default();
+        let mut checker = StampChecker { inputs, paintings: BTreeMap::new() };
+        for file in inputs.layers.files() {
+            for (index, written) in file.stamps().iter().enumerate() {
+                match checker.check(written) {
+                    Ok(stamp) => designs.of_layers.push(stamp),
+                    Err((key, UnplacedError { cause, help })) => {
+                        errors.push(file.stamp_fault(index, key, &cause, &help));
+                    }
+                }
+            }
+        }
+
+        let mut prefabs = BTreeMap::new();
+        for (prefab, file) in inputs.layers.prefabs() {
+            let mut stamps = Vec::new();
+            for written in &prefab.stamps {
+                match checker.check(written) {
+                    Ok(stamp) => stamps.push(stamp),
+                    Err((_, UnplacedError { cause, help })) => {
+                        errors.push(file.prefab_fault(&prefab.name, &cause, &help));
+                    }
+                }
+            }
+            prefabs.insert(prefab.name.as_str(), CheckedPrefab { prefab, stamps });
+        }
+        for &name in prefabs.keys().filter(|name| catalogue.blueprint(name).is_some()) {
+            let stamps = flatten_stamps(name, &prefabs);
+            if !stamps.is_empty() {
+                designs.of_prefabs.insert(name.to_owned(), stamps);
+            }
+        }
+        designs
+    }
+
+    /// Whether any object in a layer file is a copy of a prefab with stamps.
+    pub(super) fn is_used_in(&self, file: &LayerFile) -> bool {
+        file.sources().iter().any(|source| self.of_prefabs.contains_key(source.name()))
+    }
+}
+
+/// The stamps of the prefab `name` and of all prefabs within it, with their places in it.
+fn flatten_stamps(name: &str, prefabs: &BTreeMap<&str, CheckedPrefab>) -> Vec<(Placement, Stamp)> {
+    let mut flattened = Vec::new();
+    let mut stack = vec![(name, Placement::at(DVec3::ZERO))];
+    while let Some((name, outer)) = stack.pop() {
+        let Some(CheckedPrefab { prefab, stamps }) = prefabs.get(name) else { break };
+        for own in stamps {
+            flattened.push((outer.then(&own.placement), own.stamp.clone()));
+        }
+        for part in &prefab.parts {
+            if let Source::Prefab(inner) = &part.source {
+                stack.push((inner, outer.then(&part.placement)));
+            }
+        }
+        if let Source::Prefab(base) = &prefab.source {
+            stack.push((base, outer));
+        }
+    }
+    flattened
+}
+
+/// Checks stamps, and reads each image that they name once.
+struct StampChecker<'a> {
+    inputs: &'a BakeInputs<'a>,
+    /// By the path of their image.
+    paintings: BTreeMap<String, Result<Painting, UnplacedError>>,
+}
+
+impl StampChecker<'_> {
+    /// Returns the stamp with its painting, or the key that has an error and that error.
+    fn check(&mut self, written: &LayerStamp) -> Result<LayerStamp, (&'static str, UnplacedError)> {
+        if let Err((key, cause)) = self.inputs.world.check_stamp(&written.stamp) {
+            return Err((key, UnplacedError { cause, help: "correct the value".into() }));
+        }
+        let mut checked = written.clone();
+        if let Some(path) = &written.image
+            && let Shape::Painted { painting, .. } = &mut checked.stamp.shape
+        {
+            let read = || read_painting(self.inputs, path);
+            let outcome = self.paintings.entry(path.clone()).or_insert_with(read);
+            *painting = outcome.clone().map_err(|error| ("image", error))?;
+        }
+        Ok(checked)
+    }
+}
+
+/// Reads the image of a painted stamp. Its size is checked before it is decoded.
+fn read_painting(inputs: &BakeInputs, path: &str) -> Result<Painting, UnplacedError> {
+    let file = inputs.world.find(path)?;
+    let bytes = fs::read(&file).in_file(&file)?;
+    let reader = || ImageReader::new(Cursor::new(&bytes)).with_guessed_format().in_file(&file);
+    let unreadable = |error: ImageError| {
+        Error::new(&file, format!("this image cannot be read: {error}"), "save it as a PNG")
+    };
+
+    let (width, height) = reader()?.into_dimensions().map_err(unreadable)?;
+    let limit = Painting::MAX_SIDE;
+    if width.max(height) > limit {
+        let cause =
+            format!("{width} by {height} texels is too large: a stamp's limit is {limit} a side");
+        return Err(Error::new(&file, cause, "shrink it").into());
+    }
+    let texels = reader()?.decode().map_err(unreadable)?.into_rgba8();
+    Painting::new(width, height, &texels)
+        .map_err(|error| Error::new(&file, error, "save it again").into())
+}

@@ -1,0 +1,186 @@
+//! Scatters the stored layers into cells, with what designers have placed and erased.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use wold_core::{ContentId, Grid, Result};
+use wold_format::{Kind, PlotFile};
+use wold_terrain::Area;
+use wold_vegetation::{Edits, Field, Layer, Scatter};
+
+use super::plantings::{self, EditsByCell, LayerPlanting};
+use crate::store::StoredFile;
+use crate::{BAKE_VERSION, BakeContext};
+
+pub(super) type CellEntries = BTreeMap<CellPlace, CellEntry>;
+
+/// A square of the world. All layers whose cells have its size are scattered there together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct CellPlace {
+    /// The width of the square.
+    metres: u32,
+    pub(super) at: [i32; 2],
+}
+
+impl CellPlace {
+    fn new(layer: &Layer, at: [i32; 2]) -> Self {
+        Self { metres: layer.plot_metres() as u32, at }
+    }
+}
+
+/// The index's entry for the cells of all layers at one [`CellPlace`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct CellEntry {
+    /// The hash of all that went into the cells.
+    input_hash: ContentId,
+    /// The hash of those inputs that all places share.
+    pub(super) settings_hash: ContentId,
+    /// The cell of each layer that has anything to store.
+    pub(super) layers: Vec<StoredCell>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct StoredCell {
+    /// The index of the cell's layer.
+    pub(super) layer: usize,
+    pub(super) file: StoredFile,
+    pub(super) instances: u32,
+}
+
+/// The hash of the layers' settings that decide where instances stand.
+pub(super) fn scattering_hash(layers: &[Layer]) -> ContentId {
+    let settings = layers.iter().map(|layer| {
+        (
+            layer.seed,
+            layer.pattern,
+            layer.density,
+            layer.spacing,
+            layer.scale,
+            layer.is_detail,
+            layer.is_stored,
+            layer.companions,
+            layer.summary.shapes.len(),
+        )
+    });
+    ContentId::of_value(&settings.collect::<Vec<_>>())
+}
+
+/// The hash of the inputs that all cells share.
+pub(super) fn settings_hash(layers: &[Layer], grid: &Grid) -> ContentId {
+    ContentId::of_value(&(BAKE_VERSION, grid, scattering_hash(layers)))
+}
+
+/// Bakes, in parallel, each cell that the last bake lacks.
+pub(super) fn bake(
+    context: &BakeContext,
+    layers: &[Layer],
+    plantings: &[LayerPlanting],
+) -> Result<CellEntries> {
+    let terrain = context.ground.world.terrain();
+    let edits = plantings::edits_by_cell(layers, plantings, &terrain);
+
+    // StoredFile layers cover the world. Any other has a file only where it has been edited.
+    let mut places = BTreeSet::new();
+    if let Some(layer) = layers.iter().find(|layer| layer.is_stored) {
+        places.extend(layer.plots(terrain.area()).points().map(|at| CellPlace::new(layer, at)));
+    }
+    places.extend(edits.keys().map(|&(layer, at)| CellPlace::new(&layers[layer], at)));
+
+    let settings_hash = settings_hash(layers, context.ground.grid());
+    let baker = CellBaker { context, layers, edits, settings_hash };
+    let done = AtomicU64::new(0);
+    let entries = places.par_iter().map(|&place| {
+        (context.inputs.progress)("planting", done.fetch_add(1, Relaxed) + 1, places.len() as u64);
+        Ok((place, baker.bake_place(place)?))
+    });
+    entries.collect()
+}
+
+struct CellBaker<'a> {
+    context: &'a BakeContext<'a>,
+    layers: &'a [Layer],
+    edits: EditsByCell,
+    settings_hash: ContentId,
+}
+
+impl CellBaker<'_> {
+    /// Reuses or bakes the cells of all layers at one place.
+    fn bake_place(&self, place: CellPlace) -> Result<CellEntry> {
+        let context = self.context;
+        let settings_hash = self.settings_hash;
+        let layers: Vec<usize> = (0..self.layers.len())
+            .filter(|&index| CellPlace::new(&self.layers[index], place.at) == place)
+            .collect();
+        let area = Scatter::area(self.layers, layers[0], place.at);
+        let sectors = Field::sectors(context.ground.grid(), area);
+
+        let maps: Vec<_> = sectors.points().map(|sector| self.maps_file(sector)).collect();
+        let edits: Vec<_> =
+            layers.iter().map(|&layer| self.edits.get(&(layer, place.at))).collect();
+        let input_hash = ContentId::of_value(&(settings_hash, maps, edits));
+        let old = context.inputs.old.vegetation.cells.get(&place);
+        if let Some(old) = old
+            && old.input_hash == input_hash
+            && old.layers.iter().all(|cell| context.store.has(Kind::Plot, cell.file))
+        {
+            return Ok(old.clone());
+        }
+
+        // Until a preview has baked the ground here, it shows the old cells or none.
+        if sectors.points().any(|sector| context.waiting_sectors.contains(&sector)) {
+            return Ok(match old {
+                Some(old) if old.settings_hash == settings_hash => old.clone(),
+                _ => CellEntry { input_hash: settings_hash, settings_hash, layers: Vec::new() },
+            });
+        }
+
+        let field = self.read_field(area, self.layers[layers[0]].is_stored)?;
+        let scatter = Scatter::new(self.layers, &field, place.at);
+        let mut cells = Vec::new();
+        for layer in layers {
+            cells.extend(self.bake_cell(&scatter, layer, place.at)?);
+        }
+        Ok(CellEntry { input_hash, settings_hash, layers: cells })
+    }
+
+    /// The file of a sector's probability maps, if anything grows in it.
+    fn maps_file(&self, sector: [i32; 2]) -> Option<ContentId> {
+        Some(self.context.ground.sector(sector)?.maps?.file.id)
+    }
+
+    /// The probability maps over an area. Layers that are not stored are not scattered here, and need none.
+    fn read_field(&self, area: Area, is_stored: bool) -> Result<Field> {
+        let ground = self.context.ground;
+        let mut maps = BTreeMap::new();
+        for sector in Field::sectors(ground.grid(), area).points() {
+            if is_stored && let Some(file) = self.maps_file(sector) {
+                maps.insert(sector, ground.world.maps(file)?);
+            }
+        }
+        Ok(Field::new(ground.grid(), area, |sector| maps.get(&sector).cloned()))
+    }
+
+    /// Writes a stored layer's instances, or another layer's edits, unless there are none.
+    fn bake_cell(
+        &self,
+        scatter: &Scatter,
+        layer: usize,
+        at: [i32; 2],
+    ) -> Result<Option<StoredCell>> {
+        let edits = self.edits.get(&(layer, at));
+        let (instances, file) = if self.layers[layer].is_stored {
+            let cell = scatter.plot(layer, edits.unwrap_or(&Edits::default()), usize::MAX);
+            if cell.instances.is_empty() {
+                return Ok(None);
+            }
+            (cell.instances.len(), PlotFile::Stored(cell))
+        } else {
+            let Some(edits) = edits else { return Ok(None) };
+            (edits.placed.len(), PlotFile::Edits(edits.clone()))
+        };
+        let file = self.context.store.write(&file)?;
+        Ok(Some(StoredCell { layer, file, instances: instances as u32 }))
+    }
+}
