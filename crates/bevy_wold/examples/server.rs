@@ -12,7 +12,7 @@ use std::time::Duration;
 use bevy::app::ScheduleRunnerPlugin;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
-use bevy_wold::WorldAsset;
+use bevy_wold::BakedWorldAsset;
 use bevy_wold::prelude::*;
 use wold_core::noise;
 
@@ -48,7 +48,7 @@ fn main() -> AppExit {
 }
 
 /// The players arrive, all over the world, once it has loaded.
-fn join(mut commands: Commands, worlds: Res<Assets<WorldAsset>>, players: Query<&Player>) {
+fn join(mut commands: Commands, worlds: Res<Assets<BakedWorldAsset>>, players: Query<&Player>) {
     let Some((_, world)) = worlds.iter().next().filter(|_| players.is_empty()) else { return };
     let grid = world.manifest().grid;
     let [corner, size] = [grid.position(grid.samples.first), grid.size()]

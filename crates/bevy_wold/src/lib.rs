@@ -15,6 +15,10 @@
 //! }
 //! ```
 //!
+//! This crate is a facade, as `bevy` is. Each cargo feature brings a crate with one plugin, as the
+//! module of the same name. [`WorldReady`] tells when a world has loaded, and [`ChunkedContent`] and
+//! [`ContentStream`] add a game's own kinds of content.
+//!
 //! # Why is nothing happening?
 //!
 //! - **No ground.** The camera may be beneath it or outside the world; `wold info` and
@@ -33,48 +37,31 @@
 //! - **Shaking, far from 0,0.** Insert [`FloatingOrigin`].
 //! - **Two suns.** Add `WoldPlugins.build().disable::<SkyPlugin>()` to light the world yourself.
 
-mod budgets;
 #[cfg(feature = "face")]
-pub mod face;
-#[cfg(any(feature = "terrain", feature = "objects"))]
-mod files;
-#[cfg(any(feature = "terrain", feature = "objects", feature = "flora"))]
-mod filtering;
+pub use bevy_wold_face as face;
 #[cfg(feature = "flora")]
-pub mod flora;
-#[cfg(feature = "terrain")]
-mod instancing;
+pub use bevy_wold_flora as flora;
 #[cfg(feature = "lab")]
-pub mod lab;
-#[cfg(any(feature = "objects", feature = "face"))]
-mod morphs;
-#[cfg(feature = "objects")]
-pub mod objects;
-mod origin;
-#[cfg(feature = "panels")]
-pub mod panels;
-#[cfg(feature = "physics")]
-pub mod physics;
-mod reloading;
+pub use bevy_wold_lab as lab;
 #[cfg(feature = "shading")]
-pub mod shading;
+pub use bevy_wold_materials as shading;
+#[cfg(feature = "objects")]
+pub use bevy_wold_objects as objects;
+#[cfg(feature = "panels")]
+pub use bevy_wold_panels as panels;
+#[cfg(feature = "physics")]
+pub use bevy_wold_physics as physics;
 #[cfg(feature = "sky")]
-pub mod sky;
+pub use bevy_wold_sky as sky;
 #[cfg(feature = "terrain")]
-pub mod stamps;
+pub use bevy_wold_terrain as terrain;
 #[cfg(feature = "terrain")]
-pub mod terrain;
+pub use bevy_wold_terrain::stamps;
 #[cfg(feature = "vegetation")]
-pub mod vegetation;
+pub use bevy_wold_vegetation as vegetation;
 #[cfg(feature = "video")]
-pub mod video;
-mod world;
-
-pub use budgets::{BudgetTooSmall, Budgets};
-pub use origin::{FloatingOrigin, IgnoreOrigin, OriginShifted, WorldOrigin};
-pub use reloading::LiveReload;
-pub use wold_stream::{Limits, Pool};
-pub use world::{Viewer, WoldSystems, WoldWorld, WorldAsset, WorldPlugin};
+pub use bevy_wold_video as video;
+pub use bevy_wold_world::*;
 
 use bevy::app::{PluginGroup, PluginGroupBuilder};
 
@@ -88,9 +75,9 @@ pub mod prelude {
     pub use crate::flora::{Dna, FloraPlugin, Plant, PlantDna, PlantStatus, Wind};
     #[cfg(feature = "objects")]
     pub use crate::objects::{
-        Change, ObjectChanged, ObjectId, ObjectSettings, ObjectSpawned, ObjectStatus, Objects,
-        Order, Save, SaveComponentExt, TeleportPolicy, WorldObject, ZoneLoaded, ZoneState,
-        ZoneUnloading,
+        Change, ObjectChanged, ObjectId, ObjectReader, ObjectSettings, ObjectSpawned, ObjectStatus,
+        Objects, Order, Save, SaveComponentExt, TeleportPolicy, WorldObject, WorldObjects,
+        ZoneLoaded, ZoneState, ZoneUnloading,
     };
     #[cfg(feature = "shading")]
     pub use crate::shading::{
@@ -107,8 +94,8 @@ pub mod prelude {
     #[cfg(feature = "video")]
     pub use crate::video::{Films, Video, VideoMaterial, VideoPlugin};
     pub use crate::{
-        Budgets, FloatingOrigin, Limits, LiveReload, OriginShifted, Pool, Viewer, WoldPlugins,
-        WoldWorld, WorldOrigin,
+        Budgets, FloatingOrigin, InWorld, Limits, LiveReload, OriginShifted, Pool, Viewer,
+        WoldPlugins, WoldWorld, WorldOrigin, WorldReady, WorldStatus,
     };
 }
 

@@ -4,11 +4,11 @@ use anyhow::Result;
 use bevy::asset::RenderAssetUsages;
 use bevy::mesh::{Indices, PrimitiveTopology};
 use bevy::prelude::*;
-use wold::gui::Stage;
 use wold_baked::BakedWorld;
 use wold_core::{SECTOR_CELLS, TileKey};
+use wold_headless::HeadlessApp;
 
-pub(crate) fn spawn(stage: &mut Stage, world: &BakedWorld, unlit: bool) -> Result<()> {
+pub(crate) fn spawn(stage: &mut HeadlessApp, world: &BakedWorld, unlit: bool) -> Result<()> {
     let grid = world.manifest().grid;
     let material = StandardMaterial {
         base_color: Color::srgb(0.35, 0.44, 0.2),

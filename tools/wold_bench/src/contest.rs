@@ -9,9 +9,10 @@ use anyhow::{Context, Result};
 
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Flight, Stage};
+use wold::gui::Flight;
 use wold_baked::BakedWorld;
 use wold_core::{Raster, Rect};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::island::{self, Setting};
 use crate::run::{self, MEBIBYTE, compare, report};
@@ -72,7 +73,7 @@ pub(crate) fn fly(contestant: Contestant, baked: &Path, unlit: bool) -> Result<(
     let flight = Flight::new(baked, 100.0, SECONDS)?;
     let world = BakedWorld::open(baked)?.with_cached_tiles(24);
     let start = Instant::now();
-    let mut stage = Stage::new(baked, [1280, 720], Backend::Gpu, |app| match contestant {
+    let mut stage = HeadlessApp::new(baked, [1280, 720], Backend::Gpu, |app| match contestant {
         Contestant::Wold => _ = app.add_plugins(WoldPlugins.build().disable::<SkyPlugin>()),
         Contestant::Nothing | Contestant::Chunks => _ = app.init_resource::<WorldOrigin>(),
         #[cfg(feature = "peers")]

@@ -9,9 +9,9 @@ use bevy::math::{DVec2, DVec3};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use serde_json::json;
-use wold::gui::{Backend, Pose, Stage};
 use wold_baked::BakedWorld;
 use wold_editor::document::{self, Document};
+use wold_headless::{Backend, HeadlessApp, Pose};
 use wold_source::editing::{Brush, Tool};
 
 use crate::run::{self, MEBIBYTE, compare, median};
@@ -72,7 +72,7 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
     Ok(())
 }
 
-fn opened(stage: &mut Stage) -> Mut<'_, Document> {
+fn opened(stage: &mut HeadlessApp) -> Mut<'_, Document> {
     stage.app.world_mut().resource_mut()
 }
 
@@ -93,7 +93,7 @@ fn processor_milliseconds() -> Result<f64> {
     Ok(10.0 * ticks.sum::<std::result::Result<f64, _>>()?)
 }
 
-fn dab(stage: &mut Stage, at: DVec2) -> Result<()> {
+fn dab(stage: &mut HeadlessApp, at: DVec2) -> Result<()> {
     let mut document = opened(stage);
     document.is_sculpting = true;
     Ok(document
@@ -101,7 +101,7 @@ fn dab(stage: &mut Stage, at: DVec2) -> Result<()> {
         .edit("raise", |draft| draft.sculpt(Tool::Raise(0.1), &Brush::new(at.into(), 64.0)))?)
 }
 
-fn end_stroke(stage: &mut Stage) -> Result<()> {
+fn end_stroke(stage: &mut HeadlessApp) -> Result<()> {
     opened(stage).session.end_step()?;
     stage.run_until(|stage| opened(stage).shows_all())?;
     stage.settle()
@@ -109,8 +109,8 @@ fn end_stroke(stage: &mut Stage) -> Result<()> {
 
 /// The median frame at 60 Hz, and the mean processor time of one.
 fn paced(
-    stage: &mut Stage,
-    mut work: impl FnMut(&mut Stage, usize) -> Result<()>,
+    stage: &mut HeadlessApp,
+    mut work: impl FnMut(&mut HeadlessApp, usize) -> Result<()>,
 ) -> Result<[f64; 2]> {
     let (mut frames, before) = (Vec::new(), processor_milliseconds()?);
     for frame in 0..180 {
@@ -132,7 +132,7 @@ pub(crate) fn edit(folder: &Path) -> Result<()> {
 
     let (start, mut document) = (Instant::now(), Document::open(folder)?);
     document.focus = middle;
-    let stage = &mut Stage::new(folder, [1280, 720], Backend::NoOp, |app| {
+    let stage = &mut HeadlessApp::new(folder, [1280, 720], Backend::NoOp, |app| {
         app.add_plugins((WoldPlugins, document::plugin))
             .init_resource::<FloatingOrigin>()
             .insert_resource(document);
@@ -149,7 +149,7 @@ pub(crate) fn edit(folder: &Path) -> Result<()> {
     let along = |share: f64| middle + DVec2::X * 300.0 * (share - 0.3);
     let (mut ground, mut dabs) = (SystemState::<Ground>::new(stage.app.world_mut()), Vec::new());
     for at in (0..31).map(|step| along(f64::from(step) / 30.0)) {
-        let mut height = |stage: &mut Stage| {
+        let mut height = |stage: &mut HeadlessApp| {
             ground
                 .get(stage.app.world())
                 .ok()

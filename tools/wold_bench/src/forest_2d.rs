@@ -12,8 +12,8 @@ use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::render_phase::ViewBinnedRenderPhases;
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Stage};
 use wold_flora::FlatMesh;
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::run::{compare, median, report};
 
@@ -62,7 +62,7 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
 /// Seconds until the trees show, milliseconds a frame, and meshes drawn.
 fn measure(scratch: &Path, plants: &[Planting], way: Way, backend: Backend) -> Result<[f64; 3]> {
     let mut stage =
-        Stage::new(scratch, [1280, 720], backend, |app| _ = app.add_plugins(FloraPlugin))?;
+        HeadlessApp::new(scratch, [1280, 720], backend, |app| _ = app.add_plugins(FloraPlugin))?;
     let world = stage.app.world_mut();
     let target = world
         .entity_mut(stage.camera)

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use wold::gui::Pose;
 use wold_baked::BakedWorld;
+use wold_headless::Pose;
 
 use crate::run::{MEBIBYTE, compare, report, run as execute};
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::run::{self, compare, median, outdo, report};
 
@@ -23,8 +23,8 @@ fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
     work().map(|()| start.elapsed().as_secs_f64() * 1e3)
 }
 
-fn stage(scratch: &Path, backend: Backend) -> Result<Stage> {
-    let mut stage = Stage::new(scratch, [1280, 720], backend, |app| {
+fn stage(scratch: &Path, backend: Backend) -> Result<HeadlessApp> {
+    let mut stage = HeadlessApp::new(scratch, [1280, 720], backend, |app| {
         _ = app.add_plugins((ShadingPlugin, VideoPlugin))
     })?;
     stage

@@ -9,9 +9,9 @@ use avian3d::prelude::*;
 use bevy::ecs::system::SystemState;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Pose, Stage};
 use wold_baked::BakedWorld;
 use wold_core::{Rect, noise};
+use wold_headless::{Backend, HeadlessApp, Pose};
 
 use crate::run::{self, compare, median, report};
 
@@ -39,7 +39,7 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
 }
 
 /// Compares the queries on the sector that begins at `corner`, and returns the stage and the places.
-fn race(folder: &Path, country: &str, corner: [i32; 2]) -> Result<(Stage, Vec<Vec2>)> {
+fn race(folder: &Path, country: &str, corner: [i32; 2]) -> Result<(HeadlessApp, Vec<Vec2>)> {
     let (sector, [west, north]) = (Rect::sized(corner, 257, 257), corner);
     let heights = crate::contest::heights(&BakedWorld::open(folder)?, sector)?;
     let columns =
@@ -49,7 +49,7 @@ fn race(folder: &Path, country: &str, corner: [i32; 2]) -> Result<(Stage, Vec<Ve
         vec3(west as f32 + 128.0, 0.0, north as f32 + 128.0),
     );
 
-    let mut stage = Stage::new(folder, [1280, 720], Backend::NoOp, |app| {
+    let mut stage = HeadlessApp::new(folder, [1280, 720], Backend::NoOp, |app| {
         _ = app.add_plugins((WoldPlugins, PhysicsPlugins::default()))
     })?;
     let world = stage.app.world_mut();
@@ -108,7 +108,7 @@ fn race(folder: &Path, country: &str, corner: [i32; 2]) -> Result<(Stage, Vec<Ve
     Ok((stage, places))
 }
 
-fn with_pads(stage: &mut Stage, places: &[Vec2]) -> Result<()> {
+fn with_pads(stage: &mut HeadlessApp, places: &[Vec2]) -> Result<()> {
     let pad =
         |at: &Vec2| (Stamp::rectangle(12.0, 10.0).level(), Transform::from_xyz(at.x, 0.0, at.y));
     stage.app.world_mut().spawn_batch(places[..100].iter().map(pad));

@@ -12,15 +12,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Flight, Pose, Stage};
+use wold::gui::Flight;
 use wold_baked::BakedWorld;
 use wold_format::sections;
+use wold_headless::{Backend, HeadlessApp, Pose};
 
 use self::server::{Reply, Server};
 use crate::run::{compare, median, report, run as execute};
 
-fn game(folder: &Path, manifest: String, pose: Pose) -> Result<Stage> {
-    let mut stage = Stage::new(folder, [1280, 720], Backend::NoOp, |app| {
+fn game(folder: &Path, manifest: String, pose: Pose) -> Result<HeadlessApp> {
+    let mut stage = HeadlessApp::new(folder, [1280, 720], Backend::NoOp, |app| {
         _ = app.add_plugins(WoldPlugins).init_resource::<FloatingOrigin>()
     })?;
     let world = stage.app.world_mut();
@@ -125,11 +126,11 @@ fn iterate(scratch: &Path) -> Result<f64> {
     )?;
     stage.app.init_resource::<LiveReload>();
     stage.settle()?;
-    let catalogue = |stage: &Stage| {
+    let catalogue = |stage: &HeadlessApp| {
         stage
             .app
             .world()
-            .resource::<Assets<bevy_wold::WorldAsset>>()
+            .resource::<Assets<bevy_wold::BakedWorldAsset>>()
             .iter()
             .next()
             .and_then(|(_, world)| world.manifest().section(sections::OBJECTS))

@@ -7,9 +7,9 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Pose, Stage};
 use wold_baked::BakedWorld;
 use wold_core::noise;
+use wold_headless::{Backend, HeadlessApp, Pose};
 
 use crate::island::Setting;
 use crate::rebuilding::Rebuilder;
@@ -59,8 +59,8 @@ fn pit() -> Stamp {
 }
 
 /// An app with a sun that casts shadows, whose camera overlooks the moving stamps from their edge.
-fn stage(folder: &Path, backend: Backend, build: impl FnOnce(&mut App)) -> Result<Stage> {
-    let mut stage = Stage::new(folder, [1280, 720], backend, build)?;
+fn stage(folder: &Path, backend: Backend, build: impl FnOnce(&mut App)) -> Result<HeadlessApp> {
+    let mut stage = HeadlessApp::new(folder, [1280, 720], backend, build)?;
     let sun = DirectionalLight { shadow_maps_enabled: true, ..default() };
     stage
         .app
@@ -78,7 +78,7 @@ fn stage(folder: &Path, backend: Backend, build: impl FnOnce(&mut App)) -> Resul
 type Step = Box<dyn FnMut(&mut World, usize)>;
 
 /// A stage, and what changes it in each frame.
-struct Contestant(Stage, Step);
+struct Contestant(HeadlessApp, Step);
 
 /// `total` stamps on entities: those that move, and the rest spread over the whole world.
 fn with_stamps(folder: &Path, backend: Backend, total: i32, moves: bool) -> Result<Contestant> {

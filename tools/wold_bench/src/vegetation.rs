@@ -10,8 +10,9 @@ use bevy::math::DVec3;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use serde_json::json;
-use wold::gui::{Backend, Pose, Stage, show_world};
+use wold::gui::show_world;
 use wold_baked::BakedWorld;
+use wold_headless::{Backend, HeadlessApp, Pose};
 
 use crate::island::{self, Setting};
 use crate::run::{self, compare, median, middle, report};
@@ -42,7 +43,7 @@ pub(crate) fn plant(scratch: &Path, world: &str, size: u32, keys: &str) -> Resul
 
 /// The median milliseconds of some frames, each from the pose that `pose` gives for its number.
 pub(crate) fn frame_time(
-    stage: &mut Stage,
+    stage: &mut HeadlessApp,
     frames: usize,
     pose: impl Fn(usize) -> Pose,
 ) -> Result<f64> {
@@ -126,8 +127,8 @@ pub(crate) fn on_island(scratch: &Path) -> Result<()> {
 /// Prints what a world's trees cost, beyond its ground.
 pub(crate) fn hold(holder: Holder, baked: &Path, setting: Setting) -> Result<()> {
     let view = if setting == Setting::Island { island::camera(baked, "valley")? } else { VIEW };
-    let mut stage = Stage::new(baked, [1280, 720], Backend::NoOp, show_world)?;
-    let allow = |stage: &mut Stage, mebibytes: f64| {
+    let mut stage = HeadlessApp::new(baked, [1280, 720], Backend::NoOp, show_world)?;
+    let allow = |stage: &mut HeadlessApp, mebibytes: f64| {
         stage
             .app
             .world_mut()
@@ -175,7 +176,7 @@ pub(crate) fn hold(holder: Holder, baked: &Path, setting: Setting) -> Result<()>
 }
 
 /// What ours add is small beside the machine's drift, so they are timed turn about with none.
-fn added(stage: &mut Stage, view: Pose) -> Result<f64> {
+fn added(stage: &mut HeadlessApp, view: Pose) -> Result<f64> {
     let mut with = |visible: bool| {
         stage.app.world_mut().resource_mut::<VegetationSettings>().visible = visible;
         frame_time(stage, 20, |_| view)
@@ -184,7 +185,7 @@ fn added(stage: &mut Stage, view: Pose) -> Result<f64> {
 }
 
 /// An entity in the place of each tree, all with one mesh and material. It returns when it began, and their count.
-fn spawn(stage: &mut Stage, baked: &Path) -> Result<(Instant, u64)> {
+fn spawn(stage: &mut HeadlessApp, baked: &Path) -> Result<(Instant, u64)> {
     let source = BakedWorld::open(baked)?;
     let trees = source.vegetation(source.terrain().area())?.into_iter().map(|tree| tree.placement);
     let places: Vec<Transform> = trees

@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use bevy::math::{DVec2, DVec3};
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Pose, Stage, show_world};
+use wold::gui::show_world;
 use wold_baked::BakedWorld;
+use wold_headless::{Backend, HeadlessApp, Pose};
 
 use crate::island::{self, Setting};
 use crate::run::{self, compare, median, report};
@@ -15,12 +16,12 @@ use crate::vegetation::{frame_time, plant};
 /// Metres in a frame, which is a run at 60 frames a second.
 const STRIDE: f64 = 0.1;
 
-fn stage(scratch: &Path, world: &str, backend: Backend) -> Result<Stage> {
-    Stage::new(&scratch.join(world).join("baked"), [1280, 720], backend, show_world)
+fn stage(scratch: &Path, world: &str, backend: Backend) -> Result<HeadlessApp> {
+    HeadlessApp::new(&scratch.join(world).join("baked"), [1280, 720], backend, show_world)
 }
 
 /// Each stage's median frame, and its draws of ground and of vegetation. They take turns to walk north from `start`.
-fn walk(stages: &mut [Stage; 2], ground: &BakedWorld, start: DVec2) -> Result<[[f64; 3]; 2]> {
+fn walk(stages: &mut [HeadlessApp; 2], ground: &BakedWorld, start: DVec2) -> Result<[[f64; 3]; 2]> {
     let pose = |frame: usize| {
         let at = start - DVec2::Y * STRIDE * frame as f64;
         let from = DVec3::new(at.x, ground.terrain().height(at).unwrap_or_default() + 1.7, at.y);

@@ -9,8 +9,8 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Pose, Stage};
 use wold_baked::BakedWorld;
+use wold_headless::{Backend, HeadlessApp, Pose};
 
 use crate::island::Setting;
 use crate::many_objects::{MODELS, huts, populate};
@@ -82,7 +82,7 @@ pub(crate) fn enter(loader: Loader, town: &Path, setting: Setting) -> Result<()>
         .collect::<Result<Vec<_>>>()?;
     drop(baked);
 
-    let mut stage = Stage::new(town, [1280, 720], Backend::NoOp, |app| {
+    let mut stage = HeadlessApp::new(town, [1280, 720], Backend::NoOp, |app| {
         app.add_plugins(WoldPlugins).add_systems(
             Startup,
             |mut commands: Commands,
@@ -120,7 +120,7 @@ pub(crate) fn enter(loader: Loader, town: &Path, setting: Setting) -> Result<()>
     }
     // The first frame includes the asking.
     let (mut frames, mut began) = (Vec::new(), start);
-    let mut frame = |stage: &mut Stage| {
+    let mut frame = |stage: &mut HeadlessApp| {
         stage.frame()?;
         frames.push(std::mem::replace(&mut began, Instant::now()).elapsed().as_secs_f64() * 1e3);
         anyhow::Ok(())

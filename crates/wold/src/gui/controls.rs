@@ -3,7 +3,7 @@
 use bevy::input::mouse::{AccumulatedMouseMotion, AccumulatedMouseScroll};
 use bevy::prelude::*;
 use bevy_egui::input::EguiWantsInput;
-use bevy_wold::WorldAsset;
+use bevy_wold::BakedWorldAsset;
 use bevy_wold::panels::ResourcePanel;
 use bevy_wold::prelude::*;
 
@@ -70,7 +70,7 @@ pub(super) fn fly(
 pub(super) fn shortcuts(
     camera: Single<&Transform, With<FlyCamera>>,
     (keys, time, origin): (Res<ButtonInput<KeyCode>>, Res<Time>, Res<WorldOrigin>),
-    worlds: Res<Assets<WorldAsset>>,
+    worlds: Res<Assets<BakedWorldAsset>>,
     mut terrain: ResMut<TerrainSettings>,
     mut sky: ResMut<SkySettings>,
     mut panel: ResMut<ResourcePanel>,

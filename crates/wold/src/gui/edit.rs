@@ -9,7 +9,7 @@ use wold_editor::{EditorCamera, EditorPlugin};
 use wold_source::NewWorld;
 use wold_source::editing::Session;
 
-use super::{scene, window};
+use super::window;
 use crate::open::source_folder;
 use crate::values;
 
@@ -42,7 +42,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let msaa = if is_software { Msaa::Off } else { Msaa::Sample4 };
     app.add_plugins((WoldPlugins, editor)).add_observer(
         move |added: On<Add, EditorCamera>, mut commands: Commands| {
-            commands.entity(added.entity).insert((scene::camera(), msaa));
+            commands.entity(added.entity).insert((super::camera(), msaa));
         },
     );
     if is_software {

@@ -9,7 +9,7 @@ use bevy_wold::prelude::*;
 use indicatif::HumanBytes;
 use serde::Serialize;
 
-use super::{Backend, Flight, Pose, Stage, scene, show_world};
+use super::{Backend, Flight, HeadlessApp, Pose, scene, show_world};
 use crate::{open, values};
 
 /// Frames are paced as on a 60 Hz display, so that loading has the time that it has in a game.
@@ -68,13 +68,15 @@ struct Percentiles {
 pub(super) fn run(args: &Args) -> Result<()> {
     let world = open::baked(&args.world)?;
     let (budgets, folder) = (scene::budgets(&world, args.budget)?, world.folder().to_owned());
-    let budget_bytes =
-        Pool::BUILT_IN.iter().map(|&pool| budgets.limits(pool, world.manifest()).hard).sum();
+    // These are the pools that `--budget` is shared among, and whose bytes the report gives.
+    let pools = [Pool::TERRAIN, Pool::MESHES, Pool::TEXTURES, Pool::VEGETATION, Pool::GAME];
+    let budget_bytes = pools.iter().map(|&pool| budgets.limits(pool, world.manifest()).hard).sum();
     let flight = Flight::new(&folder, args.speed, args.seconds)?;
     let start = Instant::now();
     let backend = if args.no_gpu { Backend::NoOp } else { Backend::Gpu };
-    let mut stage =
-        Stage::new(&folder, args.size, backend, |app| show_world(app.insert_resource(budgets)))?;
+    let mut stage = HeadlessApp::new(&folder, args.size, backend, |app| {
+        show_world(app.insert_resource(budgets))
+    })?;
     let report = FlightReport { budget_bytes, ..fly(&mut stage, start, &flight, args.seconds)? };
 
     let mut out = stdout().lock();
@@ -109,7 +111,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
 
 /// Loads, rests and flies. A stage with no Wold world is measured too, for comparison.
 pub fn fly(
-    stage: &mut Stage,
+    stage: &mut HeadlessApp,
     start: Instant,
     flight: &Flight,
     seconds: f64,
@@ -153,7 +155,7 @@ pub fn fly(
 }
 
 impl FlightReport {
-    fn observe(&mut self, stage: &mut Stage) -> TerrainStatus {
+    fn observe(&mut self, stage: &mut HeadlessApp) -> TerrainStatus {
         let status = stage.status();
         let rss = memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem as u64);
         self.peak_rss_bytes = self.peak_rss_bytes.max(rss);
@@ -169,7 +171,7 @@ impl FlightReport {
     /// Each frame's milliseconds and status, for `seconds` and at least three frames.
     fn record(
         &mut self,
-        stage: &mut Stage,
+        stage: &mut HeadlessApp,
         seconds: f64,
         pose: impl Fn(f64) -> Pose,
     ) -> Result<Vec<(f64, TerrainStatus, VegetationStatus)>> {

@@ -3,22 +3,20 @@
 mod controls;
 mod demo;
 mod edit;
-mod engine;
 mod flight;
 mod fly;
 pub(crate) mod lab;
 mod preview;
 mod scene;
 mod shot;
-mod stage;
 mod view;
 mod window;
 
 pub use demo::make_island;
 pub use flight::Flight;
 pub use fly::{FlightReport, fly};
-pub use scene::{Pose, camera, show_world};
-pub use stage::{Backend, Stage};
+pub use scene::show_world;
+use wold_headless::{Backend, HeadlessApp, Pose, camera, engine};
 
 use anyhow::Result;
 use clap::Subcommand;

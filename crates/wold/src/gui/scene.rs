@@ -3,44 +3,24 @@
 use anyhow::{Result, ensure};
 use bevy::math::DVec3;
 use bevy::prelude::*;
-use bevy::render::view::{ColorGrading, ColorGradingGlobal};
 use bevy_wold::prelude::*;
 use wold_baked::BakedWorld;
 use wold_core::{Error, closest_word};
 use wold_format::{MANIFEST_FILE, sections};
+use wold_headless::Pose;
 
 use crate::values::numbers;
 
-/// Where a camera is and what it looks at, in world metres.
-#[derive(Clone, Copy, Debug)]
-pub struct Pose {
-    /// The camera's place.
-    pub from: DVec3,
-    /// A place in the middle of the picture.
-    pub to: DVec3,
-}
-
-impl Pose {
-    /// The camera's transform. Looking straight down, north is up.
-    pub fn transform(&self, origin: WorldOrigin) -> Transform {
-        let forward = (self.to - self.from).normalize().as_vec3();
-        let up = if forward.xz().length() < 1e-4 { Vec3::NEG_Z } else { Vec3::Y };
-        Transform::from_translation(origin.to_local(self.from)).looking_to(forward, up)
-    }
-
-    /// All of a world, from the south.
-    fn overview(world: &BakedWorld) -> Self {
-        let manifest = world.manifest();
-        let ([x, z], [width, depth]) =
-            (manifest.grid.position(manifest.grid.samples.first), manifest.grid.size());
-        let [low, high] = manifest.height_range.map(f64::from);
-        let span = width.max(depth).max(high - low);
-        let to = DVec3::new(x + width / 2.0, low + 0.45 * (high - low), z + depth / 2.0);
-        Self {
-            from: to + DVec3::new(0.2 * width, 0.55 * (high - low) + 0.05 * span, 0.54 * span),
-            to,
-        }
-    }
+/// A view of all of a world, from the south.
+fn overview(world: &BakedWorld) -> Pose {
+    let manifest = world.manifest();
+    let [x, z] = manifest.grid.position(manifest.grid.samples.first);
+    let [width, depth] = manifest.grid.size();
+    let [low, high] = manifest.height_range.map(f64::from);
+    let span = width.max(depth).max(high - low);
+    let to = DVec3::new(x + width / 2.0, low + 0.45 * (high - low), z + depth / 2.0);
+    let offset = DVec3::new(0.2 * width, 0.55 * (high - low) + 0.05 * span, 0.54 * span);
+    Pose { from: to + offset, to }
 }
 
 #[derive(clap::Args, Default)]
@@ -77,7 +57,7 @@ impl PoseArgs {
         let Some((from, to)) =
             self.from.zip(self.to).or(camera.map(|camera| (camera.from, camera.to)))
         else {
-            return Ok(Pose::overview(world));
+            return Ok(overview(world));
         };
         ensure!(from != to, "--from and --to are the same place\n  help: move one of them");
         ensure!(
@@ -132,18 +112,4 @@ pub fn show_world(app: &mut App) {
             commands.spawn(WoldWorld(assets.load(MANIFEST_FILE)));
         },
     );
-}
-
-/// A camera with a vertical field of view of 45°.
-pub fn camera() -> impl Bundle {
-    let lens = PerspectiveProjection { fov: 45_f32.to_radians(), far: 1e6, ..default() };
-    let grading =
-        ColorGrading { global: ColorGradingGlobal { exposure: 0.25, ..default() }, ..default() };
-    (
-        Camera3d::default(),
-        Projection::Perspective(lens),
-        grading,
-        bevy::core_pipeline::tonemapping::Tonemapping::AcesFitted,
-        Viewer::default(),
-    )
 }

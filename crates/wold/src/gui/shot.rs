@@ -13,7 +13,7 @@ use wold_baked::BakedWorld;
 use wold_core::{Error, replace_file};
 
 use super::scene::{self, PoseArgs};
-use super::{Backend, Pose, Stage, show_world};
+use super::{Backend, HeadlessApp, Pose, show_world};
 use crate::output::Output;
 use crate::{open, values};
 
@@ -84,10 +84,10 @@ pub(super) fn studio(
     budgets: Budgets,
     show: DebugView,
     seconds: f64,
-) -> Result<Stage> {
+) -> Result<HeadlessApp> {
     let mut settings = TerrainSettings::default();
     (settings.show, settings.morph) = (show, false);
-    let mut stage = Stage::new(world.folder(), size, Backend::Gpu, |app| {
+    let mut stage = HeadlessApp::new(world.folder(), size, Backend::Gpu, |app| {
         app.insert_resource(settings)
             .insert_resource(budgets)
             .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
@@ -113,7 +113,7 @@ pub(super) fn studio(
 }
 
 /// Writes the picture from `pose`, and prints its path.
-pub(super) fn take(stage: &mut Stage, pose: Pose, file: &Path) -> Result<()> {
+pub(super) fn take(stage: &mut HeadlessApp, pose: Pose, file: &Path) -> Result<()> {
     stage.look(pose);
     stage.settle()?;
     let world = stage.app.world_mut();
@@ -130,7 +130,7 @@ pub(super) fn take(stage: &mut Stage, pose: Pose, file: &Path) -> Result<()> {
 }
 
 /// Writes the next frame, and prints its path.
-pub(super) fn write(stage: &mut Stage, file: &Path) -> Result<()> {
+pub(super) fn write(stage: &mut HeadlessApp, file: &Path) -> Result<()> {
     let mut png = Cursor::new(Vec::new());
     stage.picture()?.write_to(&mut png, image::ImageFormat::Png)?;
     replace_file(&crate::target::real_path(file), png.get_ref())?;

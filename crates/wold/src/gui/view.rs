@@ -55,7 +55,7 @@ pub(super) fn open_window(
     world.resource_mut::<ResourcePanel>().is_open = false;
     world.resource_mut::<SkySettings>().shadows = !is_software;
     let msaa = if is_software { Msaa::Off } else { Msaa::Sample4 };
-    world.spawn((scene::camera(), pose.transform(origin), FlyCamera::default(), msaa));
+    world.spawn((super::camera(), pose.transform(origin), FlyCamera::default(), msaa));
     let corner = Node {
         position_type: PositionType::Absolute,
         bottom: px(0),

@@ -3,8 +3,9 @@
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use toml::toml;
-use wold::gui::{Backend, Pose, Stage, show_world};
+use wold::gui::show_world;
 use wold_editor::document::{self, Document};
+use wold_headless::{Backend, HeadlessApp, Pose};
 use wold_source::editing::{Brush, Draft, Item, Kind, Tool};
 
 use crate::support::Desk;
@@ -52,7 +53,7 @@ fn view() -> Pose {
 }
 
 /// With the clock stopped, so that wind and clouds agree.
-fn still(mut stage: Stage) -> Stage {
+fn still(mut stage: HeadlessApp) -> HeadlessApp {
     let world = stage.app.world_mut();
     world.resource_mut::<Time<Virtual>>().pause();
     world.resource_mut::<TerrainSettings>().morph = false;
@@ -60,9 +61,9 @@ fn still(mut stage: Stage) -> Stage {
     stage
 }
 
-fn editor(desk: &Desk, backend: Backend) -> Stage {
+fn editor(desk: &Desk, backend: Backend) -> HeadlessApp {
     let document = Document::open(&desk.path("w")).unwrap();
-    let stage = Stage::new(&desk.path(""), SIZE, backend, |app| {
+    let stage = HeadlessApp::new(&desk.path(""), SIZE, backend, |app| {
         app.add_plugins((WoldPlugins, document::plugin))
             .init_resource::<FloatingOrigin>()
             .insert_resource(document);
@@ -74,11 +75,11 @@ fn editor(desk: &Desk, backend: Backend) -> Stage {
     stage
 }
 
-fn opened(stage: &mut Stage) -> Mut<'_, Document> {
+fn opened(stage: &mut HeadlessApp) -> Mut<'_, Document> {
     stage.app.world_mut().resource_mut()
 }
 
-fn entity(stage: &mut Stage, id: &str) -> Option<Entity> {
+fn entity(stage: &mut HeadlessApp, id: &str) -> Option<Entity> {
     with_objects(stage.app.world_mut(), |objects| objects.entity(ObjectId::new(id)))
 }
 
@@ -87,7 +88,7 @@ fn item(kind: Kind, name: &str) -> Item {
 }
 
 /// Makes one step, and checks in each frame until it shows that nothing else has blinked.
-fn edit<T>(stage: &mut Stage, commands: impl FnOnce(&mut Draft) -> wold_core::Result<T>) {
+fn edit<T>(stage: &mut HeadlessApp, commands: impl FnOnce(&mut Draft) -> wold_core::Result<T>) {
     let stays = entity(stage, "stays");
     let mut document = opened(stage);
     document.session.edit("test", commands).and_then(|_| document.session.end_step()).unwrap();
@@ -133,12 +134,12 @@ fn the_editor_shows_what_the_game_shows_after_a_bake() {
         entity(&mut stage, "goes").is_none()
             && with_objects(stage.app.world_mut(), |objects| *objects.save() == Save::default())
     );
-    assert_eq!([stage.status().faults, stage.objects().faults, stage.vegetation().faults], [0; 3]);
+    assert_eq!([stage.status().errors, stage.objects().errors, stage.vegetation().errors], [0; 3]);
 
     opened(&mut stage).session.save().unwrap();
     desk.ok("bake w -o game");
     let played = settled_picture(
-        &mut still(Stage::new(&desk.path("game"), SIZE, Backend::Gpu, show_world).unwrap()),
+        &mut still(HeadlessApp::new(&desk.path("game"), SIZE, Backend::Gpu, show_world).unwrap()),
         view(),
     );
     (0..8).for_each(|_| opened(&mut stage).session.undo().unwrap());
@@ -175,7 +176,7 @@ fn what_commands_and_other_programs_change_on_disk_shows() {
     desk.ok("sculpt w raise --at 256,250 --radius 9 --amount 5");
     desk.ok("remove w goes");
     desk.ok("bake w");
-    let height = |stage: &mut Stage| {
+    let height = |stage: &mut HeadlessApp| {
         entity(stage, "rises")
             .map(|entity| stage.app.world().get::<Transform>(entity).unwrap().translation.y)
     };

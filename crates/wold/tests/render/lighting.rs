@@ -6,8 +6,9 @@ use bevy::core_pipeline::prepass::{
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use image::RgbImage;
-use wold::gui::{Backend, Stage, show_world};
+use wold::gui::show_world;
 use wold_core::{Raster, Rect};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::support::{Desk, bytes};
 use crate::{difference, pose, settled_picture, stage};
@@ -71,10 +72,11 @@ fn ground_takes_lights_shadows_fog_and_prepasses() {
 }
 
 /// A flat world of 4 km under its sky, without shadows.
-fn outdoors() -> (Desk, Stage) {
+fn outdoors() -> (Desk, HeadlessApp) {
     let desk = crate::flat_world("");
     desk.ok("bake w");
-    let mut stage = Stage::new(&desk.path("w/baked"), [96, 64], Backend::Gpu, show_world).unwrap();
+    let mut stage =
+        HeadlessApp::new(&desk.path("w/baked"), [96, 64], Backend::Gpu, show_world).unwrap();
     stage.app.world_mut().resource_mut::<SkySettings>().shadows = false;
     (desk, stage)
 }

@@ -28,12 +28,12 @@ use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_wold::prelude::*;
 use image::RgbImage;
-use wold::gui::{Backend, Pose, Stage};
+use wold_headless::{Backend, HeadlessApp, Pose};
 
 use crate::support::Desk;
 
 /// The baked world in `folder`, with no sky, against black. Each frame is a thirtieth of a second.
-fn stage(desk: &Desk, folder: &str, size: [u32; 2], show: DebugView) -> Stage {
+fn stage(desk: &Desk, folder: &str, size: [u32; 2], show: DebugView) -> HeadlessApp {
     stage_on(App::new(), (desk, folder, "world.wold"), size, show)
 }
 
@@ -43,8 +43,8 @@ fn stage_on(
     (desk, folder, manifest): (&Desk, &str, &'static str),
     size: [u32; 2],
     show: DebugView,
-) -> Stage {
-    let mut stage = Stage::on(app, &desk.path(folder), size, Backend::Gpu, |app| {
+) -> HeadlessApp {
+    let mut stage = HeadlessApp::on(app, &desk.path(folder), size, Backend::Gpu, |app| {
         app.add_plugins(WoldPlugins.build().disable::<SkyPlugin>())
             .init_resource::<FloatingOrigin>()
             .insert_resource(ClearColor(Color::BLACK))
@@ -67,7 +67,7 @@ fn flat_world(layer: &str) -> Desk {
     desk
 }
 
-fn add_sun(stage: &mut Stage) {
+fn add_sun(stage: &mut HeadlessApp) {
     let sun = DirectionalLight { illuminance: 3000.0, ..default() };
     stage
         .app
@@ -75,7 +75,7 @@ fn add_sun(stage: &mut Stage) {
         .spawn((sun, Transform::default().looking_to(vec3(-0.4, -0.6, -1.0), Vec3::Y)));
 }
 
-fn count<F: bevy::ecs::query::QueryFilter>(stage: &mut Stage) -> usize {
+fn count<F: bevy::ecs::query::QueryFilter>(stage: &mut HeadlessApp) -> usize {
     stage.app.world_mut().query_filtered::<(), F>().iter(stage.app.world()).count()
 }
 
@@ -88,7 +88,7 @@ fn pose(from: [f64; 3], to: [f64; 3]) -> Pose {
     Pose { from: DVec3::from(from), to: DVec3::from(to) }
 }
 
-fn settled_picture(stage: &mut Stage, pose: Pose) -> RgbImage {
+fn settled_picture(stage: &mut HeadlessApp, pose: Pose) -> RgbImage {
     stage.look(pose);
     stage.settle().unwrap();
     stage.picture().unwrap()

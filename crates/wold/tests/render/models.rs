@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_wold::objects::{ModelAnimations, Placeholder, StandIn};
 use bevy_wold::prelude::*;
 use image::RgbImage;
-use wold::gui::{Pose, Stage};
+use wold_headless::{HeadlessApp, Pose};
 
 use crate::support::{Desk, sample_models};
 use crate::{
@@ -33,14 +33,14 @@ fn arrange(desk: &Desk, models: &[(PathBuf, f32)]) -> Vec<(String, Transform)> {
     placed
 }
 
-fn studio(desk: &Desk) -> Stage {
+fn studio(desk: &Desk) -> HeadlessApp {
     let mut stage = stage_on(App::new(), (desk, "w", "baked/world.wold"), SIZE, DebugView::Lit);
     add_sun(&mut stage);
     stage
 }
 
 /// Takes Wold's objects away, and returns the empty picture. Then has Bevy load the same files.
-fn load_directly(stage: &mut Stage, models: &[(String, Transform)], view: Pose) -> RgbImage {
+fn load_directly(stage: &mut HeadlessApp, models: &[(String, Transform)], view: Pose) -> RgbImage {
     with_objects(stage.app.world_mut(), |objects| objects.order("village", Order::Destroy))
         .unwrap();
     let empty = settled_picture(stage, view);
@@ -48,7 +48,7 @@ fn load_directly(stage: &mut Stage, models: &[(String, Transform)], view: Pose) 
         let scene = stage.app.world().load_asset(format!("{path}#Scene0"));
         stage.app.world_mut().spawn((WorldAssetRoot(scene), *transform));
     }
-    let is_in = |stage: &mut Stage| {
+    let is_in = |stage: &mut HeadlessApp| {
         let (mut roots, world) =
             (stage.app.world_mut().query::<(&WorldAssetRoot, Has<Children>)>(), stage.app.world());
         roots.iter(world).all(|(root, has_spawned)| {
@@ -136,7 +136,7 @@ fn skins_morphs_animations_and_normal_maps_survive_the_bake() {
             .set_seek_time(1.2)
             .set_speed(0.0);
     }
-    let is_alike = |stage: &mut Stage| {
+    let is_alike = |stage: &mut HeadlessApp| {
         let direct = settled_picture(stage, view);
         crate::keep("animated", &[&resting, &baked, &direct]);
         difference(&baked, &direct) < 0.15 * difference(&baked, &resting)

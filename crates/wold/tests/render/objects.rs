@@ -11,7 +11,7 @@ use bevy::render::renderer::RenderInstance;
 use bevy::render::texture::GpuImage;
 use bevy_wold::objects::{Preload, Preloaded};
 use bevy_wold::prelude::*;
-use wold::gui::Stage;
+use wold_headless::HeadlessApp;
 
 use crate::support::Desk;
 use crate::{add_sun, count, difference, flat_world, pose, settled_picture, stage, with_objects};
@@ -45,7 +45,7 @@ fn farm() -> Desk {
     desk
 }
 
-fn game(desk: &Desk) -> Stage {
+fn game(desk: &Desk) -> HeadlessApp {
     let mut stage = stage(desk, "w/baked", [160, 90], DebugView::Lit);
     stage.app.save_component::<Door>().save_component::<Health>();
     add_sun(&mut stage);
@@ -104,7 +104,7 @@ fn changes_survive_flying_away_a_save_and_a_patch() {
     let changed = settled_picture(&mut stage, here);
     assert!(difference(&changed, &untouched) > 2.0);
 
-    let check = |stage: &mut Stage, sign_width: u32| {
+    let check = |stage: &mut HeadlessApp, sign_width: u32| {
         assert!(difference(&settled_picture(stage, here), &changed) < 0.05);
         let world = stage.app.world_mut();
         let [home, shed, house] = [home, shed, house].map(|id| entity(world, id).unwrap());
@@ -290,7 +290,7 @@ fn each_half_of_a_split_screen_gets_its_own_surroundings() {
         bevy::core_pipeline::tonemapping::Tonemapping::None,
         bevy::core_pipeline::tonemapping::DebandDither::Disabled,
     );
-    world.spawn(wold::gui::camera()).insert((
+    world.spawn(wold_headless::camera()).insert((
         target,
         look,
         views[1].transform(default()),
@@ -326,7 +326,7 @@ fn a_games_own_pool_keeps_the_most_important_that_fit() {
 }
 
 /// Entities, assets, and the GPU's meshes, images, buffers, textures and bind groups.
-fn census(stage: &mut Stage) -> [usize; 10] {
+fn census(stage: &mut HeadlessApp) -> [usize; 10] {
     let (world, render) = (stage.app.world(), stage.app.sub_app(RenderApp).world());
     let gpu = render.resource::<RenderInstance>().generate_report().unwrap().hub;
     [

@@ -4,20 +4,20 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Event, PointerButton, Pos2, RawInput, Shape};
 use bevy_wold::lab::{PlantLab, PlantLabPlugin};
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::support::Desk;
 
 /// The lab, embedded in an egui context of the test's own, as an editor would have it.
 struct Bench {
-    stage: Stage,
+    stage: HeadlessApp,
     context: egui::Context,
     labels: Vec<(String, egui::Rect)>,
 }
 
 impl Bench {
     fn new(desk: &Desk) -> Self {
-        let stage = Stage::new(&desk.path(""), [64, 64], Backend::NoOp, |app| {
+        let stage = HeadlessApp::new(&desk.path(""), [64, 64], Backend::NoOp, |app| {
             _ = app.add_plugins(PlantLabPlugin)
         })
         .unwrap();

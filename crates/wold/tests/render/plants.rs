@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_wold::prelude::*;
 use image::RgbImage;
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::support::Desk;
 use crate::{count, difference, keep};
@@ -19,8 +19,8 @@ const SIDE: u32 = 192;
 const SPAN: f32 = 24.0;
 
 /// Against blue, which no plant here has, and with time stopped.
-fn stage(desk: &Desk) -> Stage {
-    let mut stage = Stage::new(&desk.path(""), [SIDE; 2], Backend::Gpu, |app| {
+fn stage(desk: &Desk) -> HeadlessApp {
+    let mut stage = HeadlessApp::new(&desk.path(""), [SIDE; 2], Backend::Gpu, |app| {
         app.add_plugins(FloraPlugin)
             .insert_resource(ClearColor(Color::srgb(0.0, 0.0, 1.0)))
             .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
@@ -41,7 +41,7 @@ fn stage(desk: &Desk) -> Stage {
     stage
 }
 
-fn flat_stage(desk: &Desk) -> Stage {
+fn flat_stage(desk: &Desk) -> HeadlessApp {
     let mut stage = stage(desk);
     let world = stage.app.world_mut();
     let (target, lens) =
@@ -53,21 +53,21 @@ fn flat_stage(desk: &Desk) -> Stage {
     stage
 }
 
-fn sun(stage: &mut Stage, toward: Vec3) {
+fn sun(stage: &mut HeadlessApp, toward: Vec3) {
     let light = DirectionalLight { illuminance: 4000.0, shadow_maps_enabled: true, ..default() };
     stage.app.world_mut().spawn((light, Transform::default().looking_to(toward, Vec3::X)));
 }
 
-fn dna(stage: &mut Stage, species: &str) -> Handle<PlantDna> {
+fn dna(stage: &mut HeadlessApp, species: &str) -> Handle<PlantDna> {
     stage.app.world_mut().add_asset(Dna::species(species).unwrap())
 }
 
-fn statuses(stage: &mut Stage) -> Vec<PlantStatus> {
+fn statuses(stage: &mut HeadlessApp) -> Vec<PlantStatus> {
     let world = stage.app.world_mut();
     world.query::<&PlantStatus>().iter(world).cloned().collect()
 }
 
-fn grown_picture(stage: &mut Stage) -> RgbImage {
+fn grown_picture(stage: &mut HeadlessApp) -> RgbImage {
     let mut calm = 0;
     stage
         .run_until(|stage| {
@@ -82,7 +82,7 @@ fn grown_picture(stage: &mut Stage) -> RgbImage {
     stage.picture().unwrap()
 }
 
-fn picture_after(stage: &mut Stage, seconds: f32, strength: f32) -> RgbImage {
+fn picture_after(stage: &mut HeadlessApp, seconds: f32, strength: f32) -> RgbImage {
     let world = stage.app.world_mut();
     world.resource_mut::<Wind>().strength = strength;
     world.resource_mut::<Time<Virtual>>().advance_by(Duration::from_secs_f32(seconds));
@@ -113,7 +113,7 @@ fn moved(a: &RgbImage, b: &RgbImage, [low, high]: [f32; 2]) -> f32 {
     pairs().filter(|(a, b)| a != b).count() as f32 / pairs().filter(|(a, b)| a | b).count() as f32
 }
 
-fn assert_wind_moves_tips_and_not_roots(stage: &mut Stage, name: &str) {
+fn assert_wind_moves_tips_and_not_roots(stage: &mut HeadlessApp, name: &str) {
     let [calm, still_calm, gale, later] =
         [0.0, 0.0, 1.0, 1.0].map(|strength| picture_after(stage, 0.7, strength));
     keep(name, &[&calm, &gale, &later]);
@@ -232,7 +232,7 @@ fn changed_dna_regrows_its_plants_and_leaves_nothing_behind() {
     desk.write("bomb.toml", "grammar = 'bomb.lsys'");
     desk.write("bomb.lsys", "axiom: F\nsteps: 60\nF -> FF");
     let mut stage = stage(&desk);
-    let assets = |stage: &Stage| {
+    let assets = |stage: &HeadlessApp| {
         [
             stage.app.world().resource::<Assets<Mesh>>().len(),
             stage.app.world().resource::<Assets<Image>>().len(),

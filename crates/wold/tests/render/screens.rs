@@ -6,7 +6,7 @@ use bevy::audio::AudioPlugin;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use bevy_wold::video::{Film, FilmSound, Fit};
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::set::Set;
 use crate::support::Desk;
@@ -165,9 +165,10 @@ fn a_screen_to_the_left_is_louder_on_the_left_and_a_far_one_is_silent() {
 fn a_film_s_material_fails_to_load_with_advice_when_the_plugin_is_missing() {
     let desk = Desk::new();
     desk.write("a.material.toml", "kind = 'video'\nfilm = 'a.wfilm'");
-    let mut stage =
-        Stage::new(&desk.path(""), [8; 2], Backend::NoOp, |app| _ = app.add_plugins(ShadingPlugin))
-            .unwrap();
+    let mut stage = HeadlessApp::new(&desk.path(""), [8; 2], Backend::NoOp, |app| {
+        _ = app.add_plugins(ShadingPlugin)
+    })
+    .unwrap();
     let assets = stage.app.world().resource::<AssetServer>().clone();
     let file: Handle<bevy_wold::shading::MaterialFile> = assets.load("a.material.toml");
     stage.run_until(|_| !assets.load_state(&file).is_loading()).unwrap();

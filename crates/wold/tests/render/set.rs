@@ -12,12 +12,12 @@ use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat, T
 use bevy::time::TimeUpdateStrategy;
 use bevy_wold::prelude::*;
 use image::Rgb32FImage;
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::support::Desk;
 
 pub struct Set {
-    pub stage: Stage,
+    pub stage: HeadlessApp,
     pub desk: Desk,
     target: Handle<Image>,
     side: u32,
@@ -40,7 +40,7 @@ impl Set {
     /// An orthographic camera sees two metres across, down −z. It exposes a light of 1 lux as 1.
     pub fn new(side: u32, build: impl FnOnce(&mut App)) -> Self {
         let desk = Desk::new();
-        let stage = Stage::new(&desk.path(""), [side; 2], Backend::Gpu, |app| {
+        let stage = HeadlessApp::new(&desk.path(""), [side; 2], Backend::Gpu, |app| {
             build(app);
             app.add_plugins((ShadingPlugin, VideoPlugin, FacePlugin))
                 .insert_resource(ClearColor(Color::BLACK))

@@ -10,8 +10,8 @@ use bevy::prelude::*;
 use bevy_wold::objects::StandIn;
 use bevy_wold::prelude::*;
 use image::RgbImage;
-use wold::gui::Stage;
 use wold_baked::BakedWorld;
+use wold_headless::HeadlessApp;
 
 use crate::{
     add_sun, count, difference, flat_world, keep, pose, settled_picture, stage_on, with_objects,
@@ -99,7 +99,7 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
     assert!(whole[0] > 3.0 && whole[1] > 3.0, "{whole:?}");
     with_objects(stage.app.world_mut(), |objects| objects.release("farm")).unwrap();
 
-    let teleport = |stage: &mut Stage, policy: TeleportPolicy, slow: &[&str]| {
+    let teleport = |stage: &mut HeadlessApp, policy: TeleportPolicy, slow: &[&str]| {
         stage.look(away);
         stage.settle().unwrap();
         stage.run_until(|stage| stage.objects().resident_bytes == 0).unwrap();
@@ -108,9 +108,9 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
         stage.look(there);
     };
     // Once all that can arrive has, `loading` is left with what is held and what needs it.
-    let picture_with = |stage: &mut Stage, spawned: usize, loading: usize| {
+    let picture_with = |stage: &mut HeadlessApp, spawned: usize, loading: usize| {
         let (mut calm, start) = (0, Instant::now());
-        let is_stalled = |stage: &mut Stage| {
+        let is_stalled = |stage: &mut HeadlessApp| {
             let is_still = (stage.objects().spawned, stage.objects().loading) == (spawned, loading)
                 && stage.status().is_settled
                 && stage.is_compiled();
@@ -126,7 +126,7 @@ fn each_policy_shows_what_it_promises_in_mid_load() {
         stage.run_until(is_stalled).unwrap();
         stage.picture().unwrap()
     };
-    let finish = |stage: &mut Stage| {
+    let finish = |stage: &mut HeadlessApp| {
         hold(&[]);
         assert!(difference(&settled_picture(stage, there), &loaded) < 0.01);
         assert!(

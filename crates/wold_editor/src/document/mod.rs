@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use bevy::math::DVec2;
 use bevy::prelude::*;
-use bevy_wold::{WoldWorld, WorldAsset};
+use bevy_wold::{BakedWorldAsset, WoldWorld};
 use wold_bake::{BakeReport, BakeSteps};
 use wold_core::{Error, IoContext, Result};
 use wold_format::{MANIFEST_FILE, Manifest};
@@ -235,8 +235,8 @@ fn send(mut document: ResMut<Document>, time: Res<Time<Real>>) {
 fn show(
     mut commands: Commands,
     document: Option<ResMut<Document>>,
-    mut assets: ResMut<Assets<WorldAsset>>,
-    mut shown: Local<Option<(Entity, Handle<WorldAsset>)>>,
+    mut assets: ResMut<Assets<BakedWorldAsset>>,
+    mut shown: Local<Option<(Entity, Handle<BakedWorldAsset>)>>,
 ) {
     if document.as_ref().is_none_or(|document| document.is_added()) {
         shown.take().into_iter().for_each(|(entity, _)| commands.entity(entity).despawn());
@@ -245,7 +245,7 @@ fn show(
     let Some(manifest) = document.take_news().then(|| document.manifest.clone()).flatten() else {
         return;
     };
-    let asset = WorldAsset::new(manifest, document.baked_folder().join(MANIFEST_FILE).into());
+    let asset = BakedWorldAsset::new(manifest, document.baked_folder().join(MANIFEST_FILE).into());
     match &*shown {
         Some((_, handle)) => _ = assets.insert(handle, asset),
         None => {

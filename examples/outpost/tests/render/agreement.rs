@@ -10,7 +10,7 @@ use bevy::shader::ShaderRef;
 use bevy_wold::prelude::*;
 use bevy_wold::stamps::{Effect, Painting};
 use bevy_wold::terrain::{TerrainExtension, TerrainExtensionPlugin};
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::*;
 
@@ -43,7 +43,7 @@ fn fragment(in: Varyings) -> @location(0) vec4<f32> {
 }";
 
 /// A stage that shows heights, with a body at `centre` so that there are colliders.
-fn survey(land: &Land, centre: Vec3) -> Stage {
+fn survey(land: &Land, centre: Vec3) -> HeadlessApp {
     let mut stage = land.stage_with(Backend::Gpu, [PIXELS; 2], DebugView::Coverage, |app| {
         app.add_plugins(TerrainExtensionPlugin::<Altimeter>::default());
     });
@@ -58,7 +58,7 @@ fn survey(land: &Land, centre: Vec3) -> Stage {
 }
 
 /// For each pixel of a picture from above: its place, and the height by GPU, query, ray and Avian.
-fn readings(stage: &mut Stage, centre: Vec3, metres: f32) -> Vec<(Vec2, [Option<f32>; 4])> {
+fn readings(stage: &mut HeadlessApp, centre: Vec3, metres: f32) -> Vec<(Vec2, [Option<f32>; 4])> {
     look_down(stage, centre, metres);
     frames(stage, 10);
     let picture = stage.picture().unwrap();

@@ -6,24 +6,24 @@ use bevy::prelude::*;
 use bevy_wold::physics::{AwaitsGround, VegetationCollider};
 use bevy_wold::prelude::*;
 use bevy_wold::vegetation::{Planted, Standing};
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::*;
 
 const PINES: &str = "\n[[vegetation]]\nname = \"pines\"\nspecies = \"pine\"\nvariants = 1\ndensity = 0.01\nspacing = 7\n";
 
-fn stage(land: &Land) -> Stage {
+fn stage(land: &Land) -> HeadlessApp {
     let mut stage = land.stage(Backend::NoOp, [640, 360], DebugView::Lit);
     settle_at(&mut stage, vec3(0.0, 20.0, 30.0), Vec3::ZERO);
     stage
 }
 
-fn near(stage: &mut Stage, at: Vec2, radius: f32) -> Vec<Standing> {
+fn near(stage: &mut HeadlessApp, at: Vec2, radius: f32) -> Vec<Standing> {
     let world = stage.app.world_mut();
     SystemState::<Vegetation>::new(world).get(world).unwrap().near(at, radius)
 }
 
-fn has_collider(stage: &mut Stage, id: ObjectId) -> bool {
+fn has_collider(stage: &mut HeadlessApp, id: ObjectId) -> bool {
     let world = stage.app.world_mut();
     world.query::<&VegetationCollider>().iter(world).any(|collider| collider.id() == id)
 }
@@ -44,7 +44,7 @@ fn what_is_felled_and_planted_is_sent_saved_and_undone_like_any_change() {
     );
     assert!(before.is_sorted_by_key(|tree| tree.transform.translation.xz().length()));
 
-    let drawn = |stage: &mut Stage| {
+    let drawn = |stage: &mut HeadlessApp| {
         stage.frame().unwrap();
         stage.vegetation().triangles
     };
@@ -70,7 +70,7 @@ fn what_is_felled_and_planted_is_sent_saved_and_undone_like_any_change() {
         (after[0].id, after[0].layer.as_str(), after[0].transform.translation, &after[1..]),
         (own, "", before[0].transform.translation, &before[1..])
     );
-    assert_eq!((host.objects().faults, host.vegetation().faults), (0, 0));
+    assert_eq!((host.objects().errors, host.vegetation().errors), (0, 0));
 
     with_objects(&mut peer, |objects| sent.into_iter().for_each(|change| objects.apply(change.0)));
     peer.settle().unwrap();
@@ -92,7 +92,7 @@ fn what_is_felled_and_planted_is_sent_saved_and_undone_like_any_change() {
     broken.genes = "height = 1e9".into();
     with_objects(&mut later, |objects| objects.plant(&broken, default()));
     later.settle().unwrap();
-    assert_eq!((near(&mut later, Vec2::ZERO, 40.0), later.vegetation().faults), (before, 1));
+    assert_eq!((near(&mut later, Vec2::ZERO, 40.0), later.vegetation().errors), (before, 1));
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn a_trunk_stops_a_ball_far_from_any_viewer_until_it_is_felled_or_built_over() {
     frames(&mut stage, 2);
     stage.settle().unwrap();
     let tree = near(&mut stage, Vec2::splat(-250.0), 12.0).swap_remove(0);
-    let passes = |stage: &mut Stage| {
+    let passes = |stage: &mut HeadlessApp| {
         let start = Transform::from_translation(tree.transform.translation + vec3(-2.0, 0.5, 0.0));
         let ball = stage
             .app
@@ -190,7 +190,7 @@ fn a_damaged_plot_is_logged_and_the_rest_still_shows() {
     fs::write(&plot, &fs::read(&plot).unwrap()[..90]).unwrap();
     assert_eq!(wold_baked::BakedWorld::open(land.path("w/baked")).unwrap().check().len(), 1);
     let mut stage = stage(&land);
-    assert_eq!(stage.vegetation().faults, 1);
+    assert_eq!(stage.vegetation().errors, 1);
     assert!((1000..1400).contains(&stage.vegetation().resident_instances));
 }
 

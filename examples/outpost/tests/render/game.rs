@@ -8,7 +8,7 @@ use bevy::input::mouse::MouseButtonInput;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use outpost::{Action, Cursor, Design, Notice, Orbit, Site, Tool, Walk};
-use wold::gui::Backend;
+use wold_headless::Backend;
 
 use crate::playing::{Game, bake_island};
 use crate::*;

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use image::RgbImage;
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::*;
 
@@ -29,14 +29,14 @@ fn plant(layer: &str, x: f32, z: f32) -> String {
 }
 
 /// With no wind, so that pictures repeat.
-fn calm(land: &Land, size: [u32; 2]) -> Stage {
+fn calm(land: &Land, size: [u32; 2]) -> HeadlessApp {
     let mut stage = land.stage(Backend::Gpu, size, DebugView::Lit);
     stage.app.world_mut().resource_mut::<Wind>().strength = 0.0;
     stage.app.world_mut().resource_mut::<TerrainSettings>().morph = false;
     stage
 }
 
-fn picture(stage: &mut Stage, name: &str) -> RgbImage {
+fn picture(stage: &mut HeadlessApp, name: &str) -> RgbImage {
     stage.settle().unwrap();
     let picture = stage.picture().unwrap();
     keep(name, &picture);
@@ -56,7 +56,7 @@ fn share(picture: &RgbImage, columns: std::ops::Range<u32>, rows: std::ops::Rang
         / count as f32
 }
 
-fn show_levels(stage: &mut Stage, levels: [usize; 2]) {
+fn show_levels(stage: &mut HeadlessApp, levels: [usize; 2]) {
     stage.app.world_mut().resource_mut::<VegetationSettings>().levels = levels;
 }
 

@@ -25,8 +25,8 @@ use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_wold::prelude::*;
 use image::RgbImage;
-use wold::gui::{Backend, Pose, Stage};
 use wold_core::noise;
+use wold_headless::{Backend, HeadlessApp, Pose};
 use wold_source::SourceWorld;
 
 /// One step of physics.
@@ -89,7 +89,7 @@ impl Land {
     }
 
     /// With physics and no sky, against black.
-    fn stage(&self, backend: Backend, size: [u32; 2], show: DebugView) -> Stage {
+    fn stage(&self, backend: Backend, size: [u32; 2], show: DebugView) -> HeadlessApp {
         self.stage_with(backend, size, show, |_| ())
     }
 
@@ -99,8 +99,8 @@ impl Land {
         size: [u32; 2],
         show: DebugView,
         build: impl FnOnce(&mut App),
-    ) -> Stage {
-        let mut stage = Stage::new(&self.path("w/baked"), size, backend, |app| {
+    ) -> HeadlessApp {
+        let mut stage = HeadlessApp::new(&self.path("w/baked"), size, backend, |app| {
             app.add_plugins((
                 WoldPlugins.build().disable::<SkyPlugin>(),
                 PhysicsPlugins::default(),
@@ -140,48 +140,48 @@ fn pose(from: Vec3, to: Vec3) -> Pose {
     Pose { from: from.as_dvec3(), to: to.as_dvec3() }
 }
 
-fn settle_at(stage: &mut Stage, from: Vec3, to: Vec3) {
+fn settle_at(stage: &mut HeadlessApp, from: Vec3, to: Vec3) {
     stage.look(pose(from, to));
     stage.settle().unwrap();
 }
 
-fn frames(stage: &mut Stage, count: usize) {
+fn frames(stage: &mut HeadlessApp, count: usize) {
     (0..count).for_each(|_| stage.frame().unwrap());
 }
 
-fn put(stage: &mut Stage, stamp: Stamp, at: Vec3) -> Entity {
+fn put(stage: &mut HeadlessApp, stamp: Stamp, at: Vec3) -> Entity {
     stage.app.world_mut().spawn((stamp, Transform::from_translation(at))).id()
 }
 
-fn with_ground<T>(stage: &mut Stage, work: impl FnOnce(&Ground) -> T) -> T {
+fn with_ground<T>(stage: &mut HeadlessApp, work: impl FnOnce(&Ground) -> T) -> T {
     let world = stage.app.world_mut();
     work(&SystemState::<Ground>::new(world).get(world).unwrap())
 }
 
-fn with_objects<T>(stage: &mut Stage, work: impl FnOnce(&mut Objects) -> T) -> T {
+fn with_objects<T>(stage: &mut HeadlessApp, work: impl FnOnce(&mut Objects) -> T) -> T {
     let world = stage.app.world_mut();
     work(&mut SystemState::<Objects>::new(world).get_mut(world).unwrap())
 }
 
-fn height(stage: &mut Stage, x: f32, z: f32) -> Option<f32> {
+fn height(stage: &mut HeadlessApp, x: f32, z: f32) -> Option<f32> {
     with_ground(stage, |ground| ground.height(vec2(x, z)))
 }
 
-fn place_of(stage: &Stage, entity: Entity) -> Vec3 {
+fn place_of(stage: &HeadlessApp, entity: Entity) -> Vec3 {
     stage.app.world().get::<GlobalTransform>(entity).unwrap().translation()
 }
 
-fn drain<M: Message>(stage: &mut Stage) -> Vec<M> {
+fn drain<M: Message>(stage: &mut HeadlessApp) -> Vec<M> {
     stage.app.world_mut().resource_mut::<Messages<M>>().drain().collect()
 }
 
-fn add_sun(stage: &mut Stage, towards: Vec3) {
+fn add_sun(stage: &mut HeadlessApp, towards: Vec3) {
     let sun = DirectionalLight { illuminance: 3000.0, shadow_maps_enabled: true, ..default() };
     stage.app.world_mut().spawn((sun, Transform::default().looking_to(towards, Vec3::Z)));
 }
 
 /// Looks straight down on `metres` of ground from top to bottom.
-fn look_down(stage: &mut Stage, at: Vec3, metres: f32) {
+fn look_down(stage: &mut HeadlessApp, at: Vec3, metres: f32) {
     let scaling_mode = bevy::camera::ScalingMode::FixedVertical { viewport_height: metres };
     stage.app.world_mut().entity_mut(stage.camera).insert(Projection::Orthographic(
         OrthographicProjection { scaling_mode, ..OrthographicProjection::default_3d() },

@@ -63,6 +63,12 @@ mod snippets {
         Ok(())
     }
 
+    fn ready(mut commands: Commands, assets: Res<AssetServer>) {
+        commands.spawn(WoldWorld(assets.load("island/world.wold"))).observe(|_: On<WorldReady>| {
+            info!("ground, objects and vegetation are in");
+        });
+    }
+
     fn stamps(mut commands: Commands, mut objects: Objects) {
         let pit = Stamp::circle(6.0).depth(2.0).material("gravel");
         commands.spawn((pit.clone(), Transform::from_xyz(40.0, 0.0, 12.0)));  // lasts as long as its entity

@@ -4,21 +4,21 @@ use avian3d::prelude::*;
 use bevy::prelude::*;
 use bevy_wold::physics::{AwaitsGround, GroundCollider};
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::*;
 
 const RADIUS: f32 = 0.5;
 
 /// The camera stays far from the bodies, so only they bring their ground in.
-fn stage(land: &Land) -> Stage {
+fn stage(land: &Land) -> HeadlessApp {
     let mut stage = land.stage(Backend::NoOp, [16, 16], DebugView::Lit);
     stage.look(pose(Vec3::Y * 5000.0, Vec3::ZERO));
     stage
 }
 
 /// A ball that is rolling along x already.
-fn roll(stage: &mut Stage, at: Vec3, speed: f32) -> Entity {
+fn roll(stage: &mut HeadlessApp, at: Vec3, speed: f32) -> Entity {
     let ball = (
         RigidBody::Dynamic,
         Collider::sphere(RADIUS),
@@ -35,7 +35,7 @@ fn roll(stage: &mut Stage, at: Vec3, speed: f32) -> Entity {
     ball
 }
 
-fn count<C: Component>(stage: &mut Stage) -> usize {
+fn count<C: Component>(stage: &mut HeadlessApp) -> usize {
     stage.app.world_mut().query::<&C>().iter(stage.app.world()).count()
 }
 

@@ -2,23 +2,23 @@
 
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::*;
 
-fn heights(stage: &mut Stage) -> Vec<Option<u64>> {
+fn heights(stage: &mut HeadlessApp) -> Vec<Option<u64>> {
     let places = wold_core::Rect::sized([-60, -60], 121, 121)
         .points()
         .map(|[x, z]| bevy::math::DVec2::new(x.into(), z.into()) * 0.377);
     with_ground(stage, |ground| places.map(|at| ground.height_f64(at).map(f64::to_bits)).collect())
 }
 
-fn settled(stage: &mut Stage) -> (Vec<Option<u64>>, RgbImage) {
+fn settled(stage: &mut HeadlessApp) -> (Vec<Option<u64>>, RgbImage) {
     stage.settle().unwrap();
     (heights(stage), stage.picture().unwrap())
 }
 
-fn lit_hills(layer: &str) -> (Land, Stage) {
+fn lit_hills(layer: &str) -> (Land, HeadlessApp) {
     let land = Land::new(200, layer, hills);
     let mut stage = land.stage(Backend::Gpu, [240, 160], DebugView::Lit);
     add_sun(&mut stage, vec3(0.5, -0.5, 0.3));
@@ -185,7 +185,7 @@ fn a_hole_casts_no_shadow_and_a_mound_does() {
     add_sun(&mut stage, vec3(1.0, -1.0, 0.0));
     stage.app.insert_resource(GlobalAmbientLight::NONE);
     settle_at(&mut stage, vec3(4.0, 6.0, 0.0), vec3(4.0, 0.0, 0.0));
-    let brightness = |stage: &mut Stage| {
+    let brightness = |stage: &mut HeadlessApp| {
         stage.settle().unwrap();
         u32::from(stage.picture().unwrap().get_pixel(50, 50)[1])
     };
@@ -206,7 +206,7 @@ fn a_distant_road_shows_and_so_does_a_small_stamp_through_a_telescope() {
     );
     let mut stage = land.stage(Backend::Gpu, [400, 400], DebugView::Lit);
     add_sun(&mut stage, Vec3::NEG_Y);
-    let contrast = |stage: &mut Stage, to: Vec3| {
+    let contrast = |stage: &mut HeadlessApp, to: Vec3| {
         settle_at(stage, vec3(-1500.0, 900.0, 0.0), to);
         let picture = stage.picture().unwrap();
         i32::from(picture.get_pixel(200, 200)[2]) - i32::from(picture.get_pixel(215, 200)[2])

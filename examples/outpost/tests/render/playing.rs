@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_wold::physics::AwaitsGround;
 use bevy_wold::prelude::*;
 use outpost::{Action, Design, Notice, Orbit, OutpostPlugin, Player, Site, Walk};
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::*;
 
@@ -26,7 +26,7 @@ pub fn bake_island(folder: &Path, is_bare: bool) -> PathBuf {
 }
 
 pub struct Game {
-    pub stage: Stage,
+    pub stage: HeadlessApp,
     pub player: Entity,
 }
 
@@ -46,7 +46,7 @@ impl Game {
         plugin: OutpostPlugin,
         build: impl FnOnce(&mut App),
     ) -> Self {
-        let mut stage = Stage::new(island(), size, backend, |app| {
+        let mut stage = HeadlessApp::new(island(), size, backend, |app| {
             build(
                 app.add_plugins(plugin).insert_resource(TimeUpdateStrategy::ManualDuration(FRAME)),
             );

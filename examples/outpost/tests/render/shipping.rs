@@ -29,8 +29,8 @@ fn pack(land: &Land) -> PathBuf {
 }
 
 /// Time stands still, so that the wind does.
-fn open(folder: &Path, manifest: &str) -> Stage {
-    let mut stage = Stage::new(folder, [240, 160], Backend::Gpu, |app| {
+fn open(folder: &Path, manifest: &str) -> HeadlessApp {
+    let mut stage = HeadlessApp::new(folder, [240, 160], Backend::Gpu, |app| {
         app.add_plugins(WoldPlugins.build().disable::<SkyPlugin>())
             .insert_resource(ClearColor(Color::BLACK));
     })
@@ -56,7 +56,7 @@ fn difference(a: &RgbImage, b: &RgbImage) -> f64 {
 
 /// Loads that have failed are tried again later, and the picture mends as they come in.
 #[track_caller]
-fn assert_comes_to_show(stage: &mut Stage, expected: &RgbImage) {
+fn assert_comes_to_show(stage: &mut HeadlessApp, expected: &RgbImage) {
     let start = std::time::Instant::now();
     loop {
         stage.settle().unwrap();
@@ -122,7 +122,7 @@ fn a_bundle_that_never_comes_leaves_coarser_ground_and_no_gap() {
     })
     .unwrap();
     let mut stage = open(&folder, &format!("{}/world.wold", server.address));
-    assert!(stage.status().covers_world && stage.status().faults > 0);
+    assert!(stage.status().covers_world && stage.status().errors > 0);
     assert!(
         height(&mut stage, 5.0, 5.0).is_some_and(|height| (height - hills(5.0, 5.0)).abs() < 1.0)
     );
@@ -140,11 +140,11 @@ fn a_running_game_follows_new_bakes_and_loads_only_what_changed() {
     .unwrap();
     let mut stage = open(&land.path("nowhere"), &format!("{}/world.wold", server.address));
     stage.app.init_resource::<LiveReload>();
-    let untouched = |stage: &mut Stage| {
+    let untouched = |stage: &mut HeadlessApp| {
         with_objects(stage, |objects| objects.entity(ObjectId::new("own"))).unwrap()
     };
     let (before, mut last) = (untouched(&mut stage), stage.picture().unwrap());
-    let mut follow = |stage: &mut Stage| {
+    let mut follow = |stage: &mut HeadlessApp| {
         asked.lock().unwrap().clear();
         bake(&land.path("w"));
         let expected = open(&land.path("w/baked"), "world.wold").picture().unwrap();

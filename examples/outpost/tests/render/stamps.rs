@@ -3,7 +3,7 @@
 use bevy::math::{DVec2, Rect};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use wold::gui::{Backend, Stage};
+use wold_headless::{Backend, HeadlessApp};
 
 use crate::*;
 
@@ -27,14 +27,14 @@ model = 'assets/hut.glb'
 at = [0, 9, 21]
 ";
 
-fn slope(layer: &str) -> (Land, Stage) {
+fn slope(layer: &str) -> (Land, HeadlessApp) {
     let land = Land::new(700, layer, |x, _| x / 8.0);
     let mut stage = land.stage(Backend::NoOp, [320, 240], DebugView::Lit);
     settle_at(&mut stage, vec3(0.0, 10.0, 0.0), Vec3::X);
     (land, stage)
 }
 
-fn spawned(stage: &mut Stage, id: &str) -> Option<Entity> {
+fn spawned(stage: &mut HeadlessApp, id: &str) -> Option<Entity> {
     with_objects(stage, |objects| objects.entity(ObjectId::new(id)))
 }
 
@@ -184,7 +184,7 @@ fn resting_objects_follow_the_ground_and_return_exactly() {
         .with_child(Transform::IDENTITY)
         .id();
     let lid = stage.app.world().get::<Children>(crate_).unwrap()[0];
-    let heights = |stage: &Stage| [shed, sign, lid].map(|entity| place_of(stage, entity).y);
+    let heights = |stage: &HeadlessApp| [shed, sign, lid].map(|entity| place_of(stage, entity).y);
     stage.frame().unwrap();
     assert_eq!(heights(&stage), [0.25, 9.0, 1.0]);
     let pit = put(&mut stage, Stamp::circle(6.0).depth(32.0), vec3(0.0, 0.0, 20.0));
@@ -210,7 +210,7 @@ fn resting_objects_follow_the_ground_and_return_exactly() {
 fn a_prefabs_stamps_go_with_it_and_come_back_with_an_undo() {
     let (_land, mut stage) = slope(VILLAGE);
     let id = ObjectId::new("house");
-    let pads = |stage: &mut Stage| {
+    let pads = |stage: &mut HeadlessApp| {
         stage.frame().unwrap();
         [0.0, 80.0].map(|z| height(stage, 42.0, z).unwrap())
     };
@@ -285,7 +285,7 @@ fn a_shift_of_the_origin_moves_no_stamp() {
     put(&mut stage, Stamp::circle(2.0).depth(1.0), vec3(0.123_456, 0.0, 0.654_321));
     stage.app.init_resource::<FloatingOrigin>();
     stage.frame().unwrap();
-    let edge = |stage: &mut Stage| {
+    let edge = |stage: &mut HeadlessApp| {
         with_ground(stage, |ground| ground.height_f64(DVec2::new(1.8, 0.6)).unwrap())
     };
     let before = edge(&mut stage);

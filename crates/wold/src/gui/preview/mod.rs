@@ -19,7 +19,7 @@ use wold_face::{Rig, Speech};
 use wold_mesh::tools::{GltfFile, Scene};
 
 use self::files::{Files, Role};
-use super::{Backend, Stage, shot, window};
+use super::{Backend, HeadlessApp, shot, window};
 use crate::output::{Output, model_files};
 use crate::values;
 
@@ -206,14 +206,14 @@ pub(super) fn run(args: &Args) -> Result<()> {
         panel::add(&mut app, speech, sound);
         return window::run(app);
     };
-    let mut stage = Stage::new(&folder, args.size, Backend::Gpu, build)?;
+    let mut stage = HeadlessApp::new(&folder, args.size, Backend::Gpu, build)?;
     let world = stage.app.world_mut();
     world.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
     world.resource_mut::<Time<Virtual>>().advance_by(Duration::from_secs_f64(args.time));
     world.resource_mut::<Films>().is_exact = true;
     studio::furnish(world, stage.camera, has_glass);
     let model = world.query::<&WorldAssetRoot>().single(world)?.0.clone();
-    let state = |stage: &Stage| {
+    let state = |stage: &HeadlessApp| {
         stage.app.world().resource::<AssetServer>().recursive_dependency_load_state(&model)
     };
     // The camera waits, since frames are costly; and materials, rigs and shaders each take one or two.

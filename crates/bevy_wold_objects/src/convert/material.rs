@@ -1,0 +1,113 @@
+//! Materials and textures, as Bevy's glTF loader would make them.
+
+use bevy::asset::RenderAssetUsages;
+use bevy::image::{
+    ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor, ImageType,
+    TextureError,
+};
+use bevy::math::Affine2;
+use bevy::mesh::UvChannel;
+use bevy::prelude::*;
+use bevy::render::render_resource::{Extent3d, Face, TextureDimension, TextureFormat};
+use wold_format::TINY_SIZE;
+use wold_mesh::{Alpha, Map, Sampler, Slot, Wrap};
+
+use crate::loading::TextureSupport;
+
+pub(crate) fn material(
+    baked: &wold_mesh::Material,
+    mut image: impl FnMut(&Map) -> Handle<Image>,
+) -> StandardMaterial {
+    let color = |[red, green, blue]: [f32; 3]| Color::linear_rgb(red, green, blue);
+    let mut made = StandardMaterial {
+        base_color: LinearRgba::from_f32_array(baked.base_color).into(),
+        metallic: baked.metallic,
+        perceptual_roughness: baked.roughness,
+        emissive: color(baked.emissive).into(),
+        alpha_mode: match baked.alpha {
+            Alpha::Opaque => AlphaMode::Opaque,
+            Alpha::Mask(cutoff) => AlphaMode::Mask(cutoff),
+            Alpha::Blend => AlphaMode::Blend,
+        },
+        double_sided: baked.is_double_sided,
+        cull_mode: (!baked.is_double_sided).then_some(if baked.is_mirrored {
+            Face::Front
+        } else {
+            Face::Back
+        }),
+        unlit: baked.is_unlit,
+        uv_transform: Affine2::from_cols_array(&baked.uv_transform),
+        ior: baked.ior,
+        specular_transmission: baked.transmission,
+        thickness: baked.thickness,
+        attenuation_color: color(baked.attenuation.0),
+        attenuation_distance: baked.attenuation.1,
+        reflectance: 0.5 * baked.specular.0,
+        specular_tint: color(baked.specular.1),
+        clearcoat: baked.clearcoat[0],
+        clearcoat_perceptual_roughness: baked.clearcoat[1],
+        ..default()
+    };
+    for map in &baked.maps {
+        let (texture, channel) = match map.slot {
+            Slot::BaseColor => (&mut made.base_color_texture, &mut made.base_color_channel),
+            Slot::Emissive => (&mut made.emissive_texture, &mut made.emissive_channel),
+            Slot::MetallicRoughness => {
+                (&mut made.metallic_roughness_texture, &mut made.metallic_roughness_channel)
+            }
+            Slot::Occlusion => (&mut made.occlusion_texture, &mut made.occlusion_channel),
+            Slot::Normal => (&mut made.normal_map_texture, &mut made.normal_map_channel),
+        };
+        (*texture, *channel) =
+            (Some(image(map)), if map.uses_second_uv { UvChannel::Uv1 } else { UvChannel::Uv0 });
+    }
+    made
+}
+
+pub(crate) fn texture(
+    ktx2: &[u8],
+    baked: Sampler,
+    is_color: bool,
+    TextureSupport { formats, anisotropy }: TextureSupport,
+) -> Result<Image, TextureError> {
+    Image::from_buffer(
+        ktx2,
+        ImageType::Extension("ktx2"),
+        formats,
+        is_color,
+        sampler(baked, anisotropy),
+        RenderAssetUsages::RENDER_WORLD,
+    )
+}
+
+pub(crate) fn replacement(map: &Map, mut texels: Vec<u8>) -> Image {
+    texels.resize((4 * TINY_SIZE * TINY_SIZE) as usize, u8::MAX);
+    let size = Extent3d { width: TINY_SIZE, height: TINY_SIZE, depth_or_array_layers: 1 };
+    let format =
+        if map.slot.is_color() { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
+    Image {
+        sampler: sampler(map.sampler, 1),
+        ..Image::new(size, TextureDimension::D2, texels, format, RenderAssetUsages::RENDER_WORLD)
+    }
+}
+
+fn sampler(baked: Sampler, anisotropy: u16) -> ImageSampler {
+    let [address_mode_u, address_mode_v] = baked.wrap.map(|wrap| match wrap {
+        Wrap::Repeat => ImageAddressMode::Repeat,
+        Wrap::Mirror => ImageAddressMode::MirrorRepeat,
+        Wrap::Clamp => ImageAddressMode::ClampToEdge,
+    });
+    // Anisotropy needs every filter to be linear.
+    let (mag_filter, anisotropy_clamp) = if baked.is_blocky {
+        (ImageFilterMode::Nearest, 1)
+    } else {
+        (ImageFilterMode::Linear, anisotropy)
+    };
+    ImageSampler::Descriptor(ImageSamplerDescriptor {
+        address_mode_u,
+        address_mode_v,
+        mag_filter,
+        anisotropy_clamp,
+        ..ImageSamplerDescriptor::linear()
+    })
+}

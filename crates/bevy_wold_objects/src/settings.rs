@@ -1,0 +1,35 @@
+//! What a game can choose about its objects.
+
+use std::time::Duration;
+
+use bevy::prelude::*;
+
+use crate::TeleportPolicy;
+
+/// How objects arrive. Changes apply at once.
+#[derive(Resource, Clone, Debug)]
+pub struct ObjectSettings {
+    /// What happens when a viewer is in a zone that has not loaded.
+    pub teleport: TeleportPolicy,
+    /// The main thread stops creating resources after this long in a frame.
+    pub create_time: Duration,
+    /// It also stops before this many bytes. One resource is always let through.
+    pub upload_bytes: u64,
+    /// About the most entities that are spawned or despawned in a frame. Most of their cost
+    /// falls later in the frame, in Bevy's renderer, so this is a count and not a time.
+    pub entities_per_frame: u32,
+    /// The most pixels by which a simplified mesh may stray from the original.
+    pub error_pixels: f32,
+}
+
+impl Default for ObjectSettings {
+    fn default() -> Self {
+        Self {
+            teleport: TeleportPolicy::default(),
+            create_time: Duration::from_millis(2),
+            upload_bytes: 3 << 20,
+            entities_per_frame: 800,
+            error_pixels: 0.5,
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Whether an app draws, and with which GPU.
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use bevy::render::RenderApp;
+use bevy::render::render_resource::{
+    OwnedBindingResource, Texture, TextureViewDescriptor, TextureViewDimension,
+};
+use bevy::render::renderer::{RenderAdapterInfo, RenderDevice, RenderQueue};
+
+/// The GPU that an app draws with. Take it as an `Option`, since a server has none.
+#[derive(SystemParam)]
+pub struct Renderer<'w> {
+    /// Creates textures and buffers.
+    pub device: Res<'w, RenderDevice>,
+    /// Uploads to them.
+    pub queue: Res<'w, RenderQueue>,
+    adapter: Res<'w, RenderAdapterInfo>,
+}
+
+impl Renderer<'_> {
+    /// Whether the device has been replaced since the system last ran, so that all uploads are lost.
+    pub fn is_new(&self) -> bool {
+        self.device.is_changed()
+    }
+
+    /// The most samples to take along a texture that is seen edge on.
+    pub fn anisotropy(&self) -> u16 {
+        crate::filtering::anisotropy(&self.adapter)
+    }
+}
+
+/// Whether a plugin that is being built should set up its drawing.
+///
+/// If the answer is no and Bevy's renderer is added later, the app stops with a message that says
+/// so, where it would otherwise run and draw nothing of Wold's.
+pub fn has_renderer(app: &mut App) -> bool {
+    let has_renderer = app.get_sub_app(RenderApp).is_some();
+    if !has_renderer && !app.is_plugin_added::<RendererOrderCheck>() {
+        app.add_plugins(RendererOrderCheck);
+    }
+    has_renderer
+}
+
+/// Stops an app whose renderer was added after a plugin of Wold's that draws.
+struct RendererOrderCheck;
+
+impl Plugin for RendererOrderCheck {
+    fn build(&self, _app: &mut App) {}
+
+    fn finish(&self, app: &mut App) {
+        assert!(
+            app.get_sub_app(RenderApp).is_none(),
+            "Wold's plugins were added before Bevy's `RenderPlugin`\n  help: add `DefaultPlugins` first"
+        );
+    }
+}
+
+/// Binds all layers of a texture as an array, even if it has only one.
+pub fn array_binding(texture: &Texture) -> OwnedBindingResource {
+    let dimension = TextureViewDimension::D2Array;
+    let descriptor = TextureViewDescriptor { dimension: Some(dimension), ..default() };
+    OwnedBindingResource::TextureView(dimension, texture.create_view(&descriptor))
+}

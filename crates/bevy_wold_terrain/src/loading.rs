@@ -1,0 +1,127 @@
+//! The jobs that read, decode and upload the ground's files, all off the main thread.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use bevy_wold_world::{Job, WorldFiles};
+use wold_core::{ContentId, Grid, Result, TileKey};
+use wold_format::{GroundTexture, Kind, SheetFile, StampIndex, TileFile};
+use wold_runtime::stamps::{Sheet, StampStream};
+use wold_runtime::terrain::{Renewal, TileLoad};
+use wold_terrain::Tile;
+
+use crate::render::{TerrainGpu, Texels};
+use crate::streaming::TerrainLoaded;
+
+/// What one of the ground's jobs gives.
+pub(crate) enum Loaded {
+    /// A tile, and the files of its children.
+    Tile(Tile, [Option<ContentId>; 4]),
+    /// Nothing, since the worker has uploaded the material's texture itself.
+    Texture,
+    /// The tiles that a new bake has changed, and their texels if there is a GPU.
+    ReloadedTiles(Renewal, Vec<Texels>),
+    /// The index of the baked stamps, and the chunks that replace some that are loaded.
+    StampIndex(StampIndex, Vec<(usize, Sheet)>),
+    /// The baked stamps of one part of the world.
+    StampChunk(Sheet),
+}
+
+/// A tile as queries need it, the files of its children, and its maps as the GPU needs them.
+struct DecodedTile {
+    tile: Tile,
+    children: [Option<ContentId>; 4],
+    texels: Option<Texels>,
+}
+
+/// Decodes a tile's file. With a `grid`, its maps are converted for the GPU before they are dropped.
+fn decode_tile(
+    bytes: &[u8],
+    file: &Path,
+    id: ContentId,
+    key: TileKey,
+    grid: Option<&Grid>,
+) -> Result<DecodedTile> {
+    let (mut tile, children) = TileFile::decode(bytes, file, id, key.level)?;
+    let texels = grid.map(|grid| Texels::of(grid, key, &tile));
+    tile.drop_maps();
+    tile.set_colors(None);
+    Ok(DecodedTile { tile, children, texels })
+}
+
+/// Loads a tile, and uploads it into its slot.
+pub(crate) fn tile(
+    files: &WorldFiles,
+    grid: Grid,
+    gpu: Option<Arc<TerrainGpu>>,
+    load: TileLoad,
+) -> Job<TerrainLoaded> {
+    Job::spawn(files.read(Kind::Tile.path(load.id)), move |(file, bytes)| {
+        let decoded =
+            decode_tile(&bytes, &file, load.id, load.key, gpu.is_some().then_some(&grid))?;
+        // No frame that is yet to be submitted reads this slot, so it can be written now.
+        if let Some((gpu, texels)) = gpu.zip(decoded.texels) {
+            gpu.write_tile(load.slot, &texels);
+        }
+        Ok(TerrainLoaded(Loaded::Tile(decoded.tile, decoded.children)))
+    })
+}
+
+/// Loads the tiles that a new bake has changed. Their slots are being drawn from, so the main thread uploads them.
+pub(crate) fn reloaded_tiles(
+    files: &WorldFiles,
+    grid: Grid,
+    has_gpu: bool,
+    mut reload: Renewal,
+) -> Job<TerrainLoaded> {
+    let files = files.clone();
+    Job::from_future(async move {
+        let mut texels = Vec::new();
+        while let Some((key, id)) = reload.next_tile() {
+            let (file, bytes) = files.read(Kind::Tile.path(id)).await?;
+            let decoded = decode_tile(&bytes, &file, id, key, has_gpu.then_some(&grid))?;
+            texels.extend(decoded.texels);
+            reload.add((key, id), decoded.tile, decoded.children);
+        }
+        Ok(TerrainLoaded(Loaded::ReloadedTiles(reload, texels)))
+    })
+}
+
+/// Loads the texture of the material with an index, and uploads it.
+pub(crate) fn texture(
+    files: &WorldFiles,
+    gpu: Arc<TerrainGpu>,
+    material: usize,
+    id: ContentId,
+) -> Job<TerrainLoaded> {
+    let read = files.retrying_forever().read(Kind::Texture.path(id));
+    Job::spawn(read, move |(file, bytes)| {
+        let texture = GroundTexture::decode(&bytes, &file, id, gpu.texture_size())?;
+        gpu.write_material(material, &texture);
+        Ok(TerrainLoaded(Loaded::Texture))
+    })
+}
+
+/// Loads the index of the baked stamps, with the chunks that replace loaded ones, so that all swap at once.
+pub(crate) fn stamp_index(
+    files: &WorldFiles,
+    stamps: &StampStream,
+    id: Option<ContentId>,
+) -> Job<TerrainLoaded> {
+    let files = files.retrying_forever();
+    let loaded_chunks = stamps.sheets_at_hand();
+    Job::from_future(async move {
+        let index: StampIndex = files.decode_or_default(id).await?;
+        let mut chunks = Vec::new();
+        for (number, id) in index.successors(&loaded_chunks) {
+            let file: SheetFile = files.decode_or_default(Some(id)).await?;
+            chunks.push((number, file.into()));
+        }
+        Ok(TerrainLoaded(Loaded::StampIndex(index, chunks)))
+    })
+}
+
+/// Loads one chunk of baked stamps.
+pub(crate) fn stamp_chunk(files: &WorldFiles, id: ContentId) -> Job<TerrainLoaded> {
+    files.load(id, |file: SheetFile| TerrainLoaded(Loaded::StampChunk(file.into())))
+}

@@ -1,0 +1,44 @@
+//! Keeps a world's stamp masks up to date around its cameras.
+//!
+//! The masks are a clipmap. Each level wraps around, so a moving camera redraws only the blocks that
+//! come into view, and a stamp only those that it touches.
+
+use std::sync::Arc;
+
+use wold_runtime::stamps::StampStream;
+use wold_terrain::marks::{Focus, WINDOW_LEVELS, Windows};
+
+use crate::render::{MaskGpu, MaskWork, TerrainGpu};
+
+/// The clipmap of a world's stamps, and what the GPU must draw of it.
+#[derive(Default)]
+pub(crate) struct StampMasks {
+    pub(crate) clipmap: Windows,
+    /// The texture, which is allocated when there first is a stamp.
+    pub(crate) gpu: Option<Arc<MaskGpu>>,
+    /// The blocks that the GPU is to draw in this frame.
+    pub(crate) work: Option<MaskWork>,
+}
+
+impl StampMasks {
+    /// The graphics memory that the masks take.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.gpu.as_ref().map_or(0, |gpu| gpu.bytes())
+    }
+
+    /// Moves the clipmap to `foci`, one for each camera, and lists the blocks that must be redrawn.
+    pub(crate) fn update(&mut self, stamps: &StampStream, gpu: &TerrainGpu, foci: &[Focus]) {
+        let foci = if stamps.is_empty() { &[] } else { foci };
+        let layers = foci.len() as u32 * u32::from(WINDOW_LEVELS);
+        let allocated_layers = self.gpu.as_ref().map_or(0, |masks| masks.layers());
+        if layers > allocated_layers {
+            self.gpu = Some(Arc::new(MaskGpu::new(&gpu.device, layers)));
+            // The new texture is empty, so every block must be drawn again.
+            self.clipmap = Windows::default();
+        }
+        let mut work = MaskWork::new(stamps);
+        self.clipmap
+            .update(foci, stamps.dirt(), stamps, |block, primitive| work.add(block, primitive));
+        self.work = (work.blocks() > 0).then_some(work);
+    }
+}

@@ -1,0 +1,138 @@
+//! The jobs that read, scatter, grow and upload vegetation, all off the main thread.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bevy_wold_world::{Job, WorldFiles};
+use wold_core::ContentId;
+use wold_format::{Directory, Kind, Packed, PlotFile, Shelf, VegetationIndex};
+use wold_runtime::vegetation::{Key, Load, Loaded, Sowing, VegetationStream};
+use wold_vegetation::species::Species;
+use wold_vegetation::{Layer, PackedMaps};
+
+use crate::render::{SpeciesGpu, Uploader};
+
+/// What one of vegetation's loads gives.
+pub struct VegetationLoaded(pub(crate) Arrival);
+
+pub(crate) enum Arrival {
+    /// The index that the world starts with.
+    Index(VegetationIndex),
+    /// The index of a later bake, and those of its directories that replace loaded ones.
+    RebakedIndex(VegetationIndex, BTreeMap<(Shelf, [i32; 2]), Directory>),
+    /// What the stream takes, and for a species what the renderer does.
+    Resource(Loaded, Option<SpeciesGpu>),
+}
+
+impl From<Loaded> for VegetationLoaded {
+    fn from(loaded: Loaded) -> Self {
+        Self(Arrival::Resource(loaded, None))
+    }
+}
+
+/// Where a species goes on the GPU, for which layer and how coarse.
+struct SpeciesUpload {
+    uploader: Uploader,
+    layer: Arc<Layer>,
+    coarseness: u32,
+}
+
+/// Uploads a species, if there is a GPU.
+fn upload_species(species: &Species, upload: Option<SpeciesUpload>) -> VegetationLoaded {
+    let gpu =
+        upload.map(|upload| upload.uploader.species(&upload.layer, species, upload.coarseness));
+    VegetationLoaded(Arrival::Resource(Loaded::Species, gpu))
+}
+
+/// Loads the index that a world starts with.
+pub(crate) fn index(files: &WorldFiles, id: ContentId) -> Job<VegetationLoaded> {
+    files.retrying_forever().load(id, |index| VegetationLoaded(Arrival::Index(index)))
+}
+
+/// Loads the index of a later bake, and the directories that `stream` needs to swap to it at once.
+pub(crate) fn rebaked_index(
+    files: &WorldFiles,
+    stream: &VegetationStream,
+    id: Option<ContentId>,
+) -> Job<VegetationLoaded> {
+    let files = files.clone();
+    let changed_directories = stream.directories_to_renew();
+    Job::from_future(async move {
+        let index = files.decode_or_default(id).await?;
+        let mut directories = BTreeMap::new();
+        for (place, id) in changed_directories(&index) {
+            directories.insert(place, files.decode_or_default(Some(id)).await?);
+        }
+        Ok(VegetationLoaded(Arrival::RebakedIndex(index, directories)))
+    })
+}
+
+/// Does the `load` that the stream has asked for under `key`.
+pub(crate) fn resource(
+    files: &WorldFiles,
+    uploader: Option<&Uploader>,
+    layers: &[Arc<Layer>],
+    key: Key,
+    load: Load,
+) -> Job<VegetationLoaded> {
+    let upload = match (key, uploader) {
+        (Key::Species(layer, coarseness), Some(uploader)) => Some(SpeciesUpload {
+            uploader: uploader.clone(),
+            layer: Arc::clone(&layers[layer]),
+            coarseness,
+        }),
+        _ => None,
+    };
+    match (key, load) {
+        (Key::Directory(..), Load::File(id)) => {
+            files.load(id, |directory| Loaded::Directory(directory).into())
+        }
+        (Key::Maps(_), Load::File(id)) => maps(files, id),
+        (_, Load::File(id)) => baked_species(files, id, upload),
+        (_, Load::Grow(growing)) => Job::spawn(async { Ok(()) }, move |()| {
+            let (_, species) = growing.form()?.finish(growing.textures(), None);
+            Ok(upload_species(&species, upload))
+        }),
+        (_, Load::Sow(id, sowing)) => cell(files, id, sowing),
+    }
+}
+
+/// Loads a sector's probability maps.
+fn maps(files: &WorldFiles, id: ContentId) -> Job<VegetationLoaded> {
+    Job::spawn(files.read(Kind::Maps.path(id)), move |(file, bytes)| {
+        let packed = PackedMaps::decode(&bytes, &file, id)?;
+        let maps = packed.unpack().map_err(|error| PackedMaps::FORMAT.damaged(&file, error))?;
+        Ok(Loaded::Maps(maps).into())
+    })
+}
+
+/// Loads a layer's meshes and textures, and uploads them.
+fn baked_species(
+    files: &WorldFiles,
+    id: ContentId,
+    upload: Option<SpeciesUpload>,
+) -> Job<VegetationLoaded> {
+    Job::spawn(files.read(Kind::Species.path(id)), move |(file, bytes)| {
+        let species = Species::decode(&bytes, &file, id)?;
+        if upload.as_ref().is_some_and(|upload| !species.fits(&upload.layer.summary)) {
+            return Err(Species::FORMAT.damaged(&file, "it does not fit its layer"));
+        }
+        Ok(upload_species(&species, upload))
+    })
+}
+
+/// Makes one layer's instances in one cell: from its file if it has one, and by scattering if need be.
+fn cell(files: &WorldFiles, id: Option<ContentId>, sowing: Sowing) -> Job<VegetationLoaded> {
+    let read = id.map(|id| files.read(Kind::Plot.path(id)));
+    let read_if_stored = async {
+        match read {
+            Some(read) => read.await,
+            None => Ok((PathBuf::new(), Vec::new())),
+        }
+    };
+    Job::spawn(read_if_stored, move |(file, bytes)| {
+        let stored = id.map(|id| PlotFile::decode(&bytes, &file, id)).transpose()?;
+        Ok(Loaded::Plot(sowing.plot(stored, &file)?).into())
+    })
+}

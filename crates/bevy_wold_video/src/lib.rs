@@ -1,0 +1,64 @@
+//! Films on any model, with their sound from its place.
+//!
+//! [`VideoPlugin`] needs only [`ShadingPlugin`](bevy_wold_materials::ShadingPlugin). A film plays while some mesh shows it.
+//!
+//! ```no_run
+//! use bevy::prelude::*;
+//! use bevy_wold::prelude::*;
+//!
+//! // `wold material film news.mp4 -o assets/news.wfilm` makes the file.
+//! fn setup(mut commands: Commands, assets: Res<AssetServer>, mut materials: ResMut<Assets<VideoMaterial>>, mut films: ResMut<Films>) {
+//!     let film = assets.load("news.wfilm");
+//!     films.seek(&film, 12.0);
+//!     let material = materials.add(Video::new(film).over(Color::BLACK.into()));
+//!     commands.spawn((Mesh3d(assets.add(Rectangle::new(3.2, 1.8).into())), MeshMaterial3d(material)));
+//! }
+//! ```
+
+mod film;
+mod material;
+mod playing;
+mod sound;
+
+pub use film::Film;
+pub use material::{Video, VideoMaterial};
+pub use playing::Films;
+#[doc(hidden)]
+pub use sound::FilmSound;
+pub use wold_material::Fit;
+
+use bevy::asset::embedded_asset;
+use bevy::audio::{AddAudioSource, AudioPlugin};
+use bevy::camera::visibility::VisibilitySystems;
+use bevy::prelude::*;
+use bevy::render::{Render, RenderApp, RenderSystems};
+
+/// Adds [`VideoMaterial`] and [`Films`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct VideoPlugin;
+
+impl Plugin for VideoPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<Films>();
+        if !bevy_wold_render::has_renderer(app) {
+            return;
+        }
+        embedded_asset!(app, "video.wgsl");
+        if app.is_plugin_added::<AudioPlugin>() {
+            app.add_audio_source::<FilmSound>();
+        }
+        let uploads = playing::Uploads::default();
+        app.add_plugins(MaterialPlugin::<VideoMaterial>::default())
+            .init_asset::<Film>()
+            .register_asset_loader(film::FilmLoader)
+            .insert_resource(uploads.clone())
+            .add_systems(PostUpdate, material::connect.before(bevy::asset::AssetEventSystems))
+            .add_systems(
+                PostUpdate,
+                playing::play.after(VisibilitySystems::MarkNewlyHiddenEntitiesInvisible),
+            )
+            .sub_app_mut(RenderApp)
+            .insert_resource(uploads)
+            .add_systems(Render, playing::upload.in_set(RenderSystems::PrepareResources));
+    }
+}

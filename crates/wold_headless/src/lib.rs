@@ -1,0 +1,10 @@
+//! Runs a Bevy app with no window, a frame at a time, and takes its pictures.
+//!
+//! `wold shot`, `wold fly` and `wold preview` draw through a [`HeadlessApp`], and so do tests and benchmarks.
+
+mod app;
+mod camera;
+pub mod engine;
+
+pub use app::{Backend, HeadlessApp};
+pub use camera::{Pose, camera};
