@@ -1,4 +1,4 @@
-//! Wold's own files. The seeds are the stored world that every release must open.
+//! The parsers of Wold's binary files. Their seeds are the stored worlds that every release must open.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -19,68 +19,88 @@ use wold_source::SourceWorld;
 use wold_vegetation::PackedMaps;
 use wold_vegetation::species::Species;
 
-use crate::sealing::{files, seal, unseal};
+use crate::files::read_tree;
+use crate::input::{from_file, kind_of, to_file};
 
+/// The folder that has a stored world for each format version.
 fn stored_versions() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../crates/wold/tests/stored")
 }
 
-/// A part of the first version's stored world.
-fn stored(part: &str) -> PathBuf {
-    stored_versions().join("1").join(part)
+/// A path within the first version's stored world.
+fn stored(path: &str) -> PathBuf {
+    stored_versions().join("1").join(path)
 }
 
-/// An input for each file in a part of every version's stored world.
-fn inputs(part: &str) -> impl Iterator<Item = Vec<u8>> {
-    let is_in_part = move |path: &Path| path.iter().skip(1).collect::<PathBuf>().starts_with(part);
-    let files = files(&stored_versions()).into_iter().filter(move |(path, _)| is_in_part(path));
-    files.filter_map(|(_, bytes)| unseal(&bytes))
+/// An input for each binary file in one `folder` of every version's stored world.
+fn stored_inputs(folder: &str) -> Vec<Vec<u8>> {
+    let mut inputs = Vec::new();
+    for (path, bytes) in read_tree(&stored_versions()) {
+        let within_version: PathBuf = path.iter().skip(1).collect();
+        if within_version.starts_with(folder)
+            && let Some(input) = from_file(&bytes)
+        {
+            inputs.push(input);
+        }
+    }
+    inputs
 }
 
-pub(crate) fn sectors() -> Vec<Vec<u8>> {
-    inputs("source/terrain").collect()
+pub(crate) fn sector_seeds() -> Vec<Vec<u8>> {
+    stored_inputs("source/terrain")
 }
 
-pub(crate) fn baked() -> Vec<Vec<u8>> {
+pub(crate) fn baked_seeds() -> Vec<Vec<u8>> {
+    let mut seeds = [stored_inputs("baked"), stored_inputs("packed")].concat();
     // No game reads the bake's own index.
-    inputs("baked").chain(inputs("packed")).filter(|input| &input[4..8] != b"INDX").collect()
+    seeds.retain(|input| kind_of(input) != b"INDX");
+    seeds
 }
 
-pub(crate) fn saves() -> Vec<Vec<u8>> {
-    inputs("saves").collect()
+pub(crate) fn save_seeds() -> Vec<Vec<u8>> {
+    stored_inputs("saves")
 }
 
+/// Puts an input into a scratch source world as a sector's file, and reads all of that world's terrain.
 pub(crate) fn read_sector(input: &[u8]) -> Result<()> {
-    let (kind, bytes, _) = seal(input);
-    let paths: &[&str] = match kind {
+    let folder = tempfile::tempdir().expect("there is a scratch folder");
+    let write = |path: &Path, bytes: &[u8]| {
+        let file = folder.path().join(path);
+        fs::create_dir_all(file.with_file_name("")).in_file(&file)?;
+        fs::write(&file, bytes).in_file(&file)
+    };
+    for path in ["world.toml", "terrain/base/0_0.wsec"] {
+        let bytes = fs::read(stored("source").join(path)).expect("it is stored");
+        write(Path::new(path), &bytes)?;
+    }
+
+    let paths: &[&str] = match kind_of(input) {
         b"SECT" => &["base/0_0.wsec"],
         b"SCUL" => &["sculpt/0_0.wsculpt"],
         _ => &["paint/0_0.wpaint", "holes/0_0.wpaint", "maps/0_0.wpaint"],
     };
-    let folder = tempfile::tempdir().expect("there is a scratch folder");
-    let kept = ["world.toml", "terrain/base/0_0.wsec"].map(|path| {
-        (path.to_owned(), fs::read(stored("source").join(path)).expect("it is stored"))
-    });
-    for (path, bytes) in
-        kept.into_iter().chain(paths.iter().map(|path| (format!("terrain/{path}"), bytes.clone())))
-    {
-        let file = folder.path().join(path);
-        fs::create_dir_all(file.with_file_name(""))
-            .and_then(|()| fs::write(&file, bytes))
-            .in_file(&file)?;
+    let (bytes, _) = to_file(input);
+    for path in paths {
+        write(&Path::new("terrain").join(path), &bytes)?;
     }
+
     let world = SourceWorld::open(folder.path())?;
     world.heights(world.grid().samples)?;
     world.paint(world.grid().samples)?;
-    world.holes().map(drop)
+    world.holes()?;
+    Ok(())
 }
 
+/// Decodes an input as whichever baked file its magic names, and does what a game first does with that.
 pub(crate) fn read_baked(input: &[u8]) -> Result<()> {
-    let ((kind, bytes, id), file) = (seal(input), Path::new("fuzzed"));
+    let kind = kind_of(input);
+    let (bytes, id) = to_file(input);
+    let file = Path::new("fuzzed");
     match kind {
         b"MANI" | b"PACK" => _ = Whereabouts::new(&Manifest::decode(&bytes, file)?),
         b"BNDL" => _ = Whereabouts::default().open(bytes, file, id)?,
         b"TILE" => {
+            // A tile's level decides what it holds, and an input may be a sector's or a coarser one's.
             let (tile, _) = TileFile::decode(&bytes, file, id, 0)
                 .or_else(|_| TileFile::decode(&bytes, file, id, 1))?;
             tile.bounds();
@@ -119,14 +139,19 @@ pub(crate) fn read_baked(input: &[u8]) -> Result<()> {
     Ok(())
 }
 
+/// Applies an input to the stored world as a save, and queries its heights, colliders and vegetation.
 pub(crate) fn read_save(input: &[u8]) -> Result<()> {
-    let save = Save::from_bytes(&seal(input).1, "fuzzed")?;
+    let (bytes, _) = to_file(input);
+    let save = Save::from_bytes(&bytes, "fuzzed")?;
     let mut world = BakedWorld::open(stored("baked"))?;
-    save.changes().for_each(|change| world.apply(&change));
+    for change in save.changes() {
+        world.apply(&change);
+    }
     let area = Area::around(DVec2::splat(32.0), 32.0);
     for step in 0..16 {
         world.terrain().height(DVec2::splat(4.0 * f64::from(step)));
     }
     world.colliders(area)?;
-    world.vegetation(area).map(drop)
+    world.vegetation(area)?;
+    Ok(())
 }

@@ -1,35 +1,37 @@
 //! Wold's parsers as functions of any bytes, which may refuse them and must not panic or hang.
 //!
-//! `findings/PARSER/` keeps each input that once did. Its name starts with `refused` or `read`, for
-//! what it must come to.
+//! `./dev fuzz` runs each [`Parser`] under libFuzzer. `findings/PARSER/` keeps each input that once
+//! caused a panic or a hang, and the tests replay them. A finding's name starts with `refused` or
+//! `read`, for the outcome that it must have.
 
 mod binary;
-mod sealing;
+mod files;
+mod input;
 mod text;
 
 /// One parser, with the first things that are done with what it reads.
 #[derive(Clone, Copy)]
 pub struct Parser {
-    /// What `./dev fuzz` calls it.
+    /// The name by which `./dev fuzz` and `findings/` know the parser.
     pub name: &'static str,
-    /// Good inputs to start from.
+    /// Makes valid inputs for the fuzzer to start from.
     pub seeds: fn() -> Vec<Vec<u8>>,
-    /// Reads an input.
+    /// Parses an input, and uses the result.
     pub read: fn(&[u8]) -> wold_core::Result<()>,
 }
 
 impl Parser {
     const ALL: [Self; 7] = [
-        Self { name: "sectors", seeds: binary::sectors, read: binary::read_sector },
-        Self { name: "baked", seeds: binary::baked, read: binary::read_baked },
-        Self { name: "saves", seeds: binary::saves, read: binary::read_save },
-        Self { name: "asc", seeds: text::grids, read: text::read_asc },
-        Self { name: "hgt", seeds: text::hgt_names, read: text::read_hgt },
-        Self { name: "grammars", seeds: text::grammars, read: text::read_grammar },
-        Self { name: "cues", seeds: text::cues, read: text::read_cues },
+        Self { name: "sectors", seeds: binary::sector_seeds, read: binary::read_sector },
+        Self { name: "baked", seeds: binary::baked_seeds, read: binary::read_baked },
+        Self { name: "saves", seeds: binary::save_seeds, read: binary::read_save },
+        Self { name: "asc", seeds: text::asc_seeds, read: text::read_asc },
+        Self { name: "hgt", seeds: text::hgt_seeds, read: text::read_hgt },
+        Self { name: "grammars", seeds: text::grammar_seeds, read: text::read_grammar },
+        Self { name: "cues", seeds: text::cue_seeds, read: text::read_cues },
     ];
 
-    /// The parser of that name.
+    /// The parser that is called `name`.
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|parser| parser.name == name)
     }
@@ -53,16 +55,14 @@ mod tests {
     }
 
     #[test]
-    fn each_finding_comes_to_what_its_name_says() {
-        let findings = sealing::files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("findings"));
+    fn each_finding_has_the_outcome_in_its_name() {
+        let findings = files::read_tree(&Path::new(env!("CARGO_MANIFEST_DIR")).join("findings"));
         assert!(!findings.is_empty());
         for (path, input) in findings {
             let parser = Parser::named(path.parent().unwrap().to_str().unwrap()).unwrap();
             let outcome = (parser.read)(&input).map_or("refused", |()| "read");
-            assert!(
-                path.file_name().unwrap().to_str().unwrap().starts_with(outcome),
-                "{path:?} is {outcome}"
-            );
+            let name = path.file_name().unwrap().to_str().unwrap();
+            assert!(name.starts_with(outcome), "{path:?} is {outcome}");
         }
     }
 }

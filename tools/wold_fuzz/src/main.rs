@@ -11,7 +11,8 @@ static PARSER: LazyLock<Parser> = LazyLock::new(|| {
     Parser::named(&env::var("WOLD_FUZZ").unwrap_or_default()).expect("WOLD_FUZZ names a parser")
 });
 
-fn seed() {
+/// Writes the parser's seeds into the corpus folder.
+fn write_seeds() {
     let corpus = env::var_os("WOLD_CORPUS").expect("WOLD_CORPUS names a folder");
     for (index, seed) in (PARSER.seeds)().iter().enumerate() {
         fs::write(Path::new(&corpus).join(format!("seed-{index}")), seed)
@@ -19,4 +20,4 @@ fn seed() {
     }
 }
 
-libfuzzer_sys::fuzz_target!(init: seed(), |input: &[u8]| drop((PARSER.read)(input)));
+libfuzzer_sys::fuzz_target!(init: write_seeds(), |input: &[u8]| drop((PARSER.read)(input)));
