@@ -9,32 +9,33 @@ use wold_format::MANIFEST_FILE;
 use wold_source::SourceWorld;
 
 use crate::command_line::bake_steps;
+use crate::commands::team::warn_if_not_set_up;
 use crate::progress::with_bar;
 
 /// A world's folder, given that or its manifest.
 pub(crate) fn folder(world: &Path) -> &Path {
     let is_manifest = world.ends_with(MANIFEST_FILE) || world.ends_with(wold_source::MANIFEST_FILE);
-    match world.parent().filter(|_| is_manifest) {
-        Some(parent) if parent.as_os_str().is_empty() => Path::new("."),
-        parent => parent.unwrap_or(world),
+    if !is_manifest {
+        return world;
+    }
+    match world.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
     }
 }
 
-/// The same, for a command that needs a source world or a place for one.
+/// The folder of a source world, or of a place for one, given that or its manifest.
 pub(crate) fn source_folder(world: &Path) -> Result<&Path> {
-    match folder(world) {
-        folder if is_baked(folder) => Err(Error::new(
-            folder,
-            "this is a baked world",
-            "name its source, the folder with world.toml",
-        )),
-        folder if folder.is_file() => Err(Error::new(
-            folder,
-            "this is a file, not a world's folder",
-            "name the world first, and then any files",
-        )),
-        folder => Ok(folder),
+    let folder = folder(world);
+    if is_baked(folder) {
+        let help = "name its source, the folder with world.toml";
+        return Err(Error::new(folder, "this is a baked world", help));
     }
+    if folder.is_file() {
+        let help = "name the world first, and then any files";
+        return Err(Error::new(folder, "this is a file, not a world's folder", help));
+    }
+    Ok(folder)
 }
 
 /// Whether `folder` holds a baked world and no source.
@@ -57,7 +58,7 @@ pub(crate) fn baked(world: &Path) -> Result<BakedWorld> {
         warn(&baked.recorded_errors());
         return Ok(baked);
     }
-    crate::commands::team::remind(folder);
+    warn_if_not_set_up(folder);
     let source = SourceWorld::open(folder)?;
     let (output, report) = with_bar(|progress| {
         wold_bake::bake_for_reading(&source, &bake_folder(folder), &bake_steps(), progress)
@@ -68,13 +69,16 @@ pub(crate) fn baked(world: &Path) -> Result<BakedWorld> {
 }
 
 /// Opens a baked world, or the bake of a source world after bringing it up to date. Any error in it is a failure.
-pub(crate) fn faultless(world: &Path) -> Result<BakedWorld> {
+pub(crate) fn baked_without_errors(world: &Path) -> Result<BakedWorld> {
     let folder = folder(world);
     if is_baked(folder) {
         let baked = BakedWorld::open(folder)?;
-        return baked.recorded_errors().into_iter().next().map_or(Ok(baked), Err);
+        return match baked.recorded_errors().into_iter().next() {
+            Some(error) => Err(error),
+            None => Ok(baked),
+        };
     }
-    crate::commands::team::remind(folder);
+    warn_if_not_set_up(folder);
     let source = SourceWorld::open(folder)?;
     let output = bake_folder(folder);
     let mut options = BakeOptions::default();
@@ -91,12 +95,14 @@ pub(crate) fn warn(errors: &[Error]) {
     }
 }
 
+/// Says that a command has baked something on its way, if it has.
 fn announce(report: &BakeReport) {
     if report.sectors_baked + report.zones_baked > 0 {
         eprintln!("{}", summary(report));
     }
 }
 
+/// How many sectors and zones a bake has baked, in words.
 pub(crate) fn summary(report: &BakeReport) -> String {
     let sectors = format!(
         "baked {} of {} sectors",

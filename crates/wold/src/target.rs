@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::is_same_file;
 use wold_baked::BakedWorld;
-use wold_core::{ContentId, Error, Grid, ObjectId, Raster, Rect, Result, replace_file};
+use wold_core::{ContentId, Error, ErrorKind, Grid, ObjectId, Raster, Rect, Result, replace_file};
 use wold_format::{MANIFEST_FILE, ZoneFile};
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld};
@@ -45,7 +45,7 @@ pub(crate) fn check(world: &Path, output: &Path) -> Result<()> {
     // With no manifest that can be read, nothing there is in use, and writing again is the repair.
     let earlier = match BakedWorld::open(&real_output) {
         Ok(earlier) => earlier,
-        Err(error) if error.cause.contains("format version") => return Err(error),
+        Err(error) if error.kind == ErrorKind::NewerVersion => return Err(error),
         Err(_) => return Ok(()),
     };
     if has_note(world, &real_output) {
@@ -82,13 +82,15 @@ pub(crate) fn note(world: &Path, output: &Path) {
     replace_file(&folder.join(name.to_string()), hash.as_bytes()).ok();
 }
 
-/// Looks at every note, since the output may have been moved or copied.
+/// Whether a source world has noted that it wrote `output`. It looks at every note, since
+/// the output may have been moved or copied.
 fn has_note(world: &Path, output: &Path) -> bool {
     let Some(hash) = manifest_hash(output) else { return false };
     let mut notes = fs::read_dir(world.join(NOTES_FOLDER)).into_iter().flatten().flatten();
     notes.any(|note| fs::read_to_string(note.path()).is_ok_and(|noted| noted == hash))
 }
 
+/// The hash of the manifest in an output folder, if it has one.
 fn manifest_hash(output: &Path) -> Option<String> {
     let bytes = fs::read(output.join(MANIFEST_FILE)).ok()?;
     Some(ContentId::of(&bytes).to_string())
@@ -194,7 +196,7 @@ fn shares_most_ground(earlier: &BakedWorld, world: &impl Comparable) -> Result<b
     }
     // Any two islands agree on their level sea, so that counts only where there is little else.
     let is_mostly_level = level.samples >= 3 * relief.samples;
-    Ok(relief.is_majority() || is_mostly_level && level.is_majority())
+    Ok(relief.is_majority() || (is_mostly_level && level.is_majority()))
 }
 
 /// How many of some samples are the same in two worlds.

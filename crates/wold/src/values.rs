@@ -1,33 +1,41 @@
 //! Parses the values of arguments.
 
+/// A value, or what is wrong with its text, for clap to show.
 type Parsed<T> = Result<T, String>;
 
+/// Parses a finite number.
 pub(crate) fn number(text: &str) -> Parsed<f64> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|value: &f64| value.is_finite())
-        .ok_or_else(|| format!("`{text}` is not a number"))
+    match text.trim().parse::<f64>() {
+        Ok(value) if value.is_finite() => Ok(value),
+        _ => Err(format!("`{text}` is not a number")),
+    }
 }
 
+/// Parses a number above 0.
 pub(crate) fn positive(text: &str) -> Parsed<f64> {
-    Some(number(text)?).filter(|&value| value > 0.0).ok_or_else(|| "it must be above 0".into())
+    let value = number(text)?;
+    if value > 0.0 { Ok(value) } else { Err("it must be above 0".into()) }
 }
 
+/// Parses a number from 0 to a million.
 #[cfg(feature = "gui")]
 pub(crate) fn not_negative(text: &str) -> Parsed<f64> {
-    Some(number(text)?)
-        .filter(|value| (0.0..=1e6).contains(value))
-        .ok_or_else(|| "it must be from 0 to 1000000".into())
+    const MAX: f64 = 1e6;
+    let value = number(text)?;
+    if (0.0..=MAX).contains(&value) {
+        Ok(value)
+    } else {
+        Err(format!("it must be from 0 to {MAX}"))
+    }
 }
 
+/// Parses a number from 0 to 1.
 pub(crate) fn share(text: &str) -> Parsed<f32> {
-    Some(number(text)? as f32)
-        .filter(|value| (0.0..=1.0).contains(value))
-        .ok_or_else(|| "it must be from 0 to 1".into())
+    let value = number(text)? as f32;
+    if (0.0..=1.0).contains(&value) { Ok(value) } else { Err("it must be from 0 to 1".into()) }
 }
 
-/// `N` numbers, with commas or spaces between them.
+/// Parses `N` numbers, with commas or spaces between them.
 pub(crate) fn numbers<const N: usize>(text: &str) -> Parsed<[f64; N]> {
     let words: Vec<&str> = if text.contains(',') {
         text.split(',').collect()
@@ -38,35 +46,54 @@ pub(crate) fn numbers<const N: usize>(text: &str) -> Parsed<[f64; N]> {
     values.try_into().map_err(|_| format!("`{text}` is not {N} numbers with commas between them"))
 }
 
-/// X and Z, and Y if it is given.
-pub(crate) fn place(text: &str) -> Parsed<([f64; 2], Option<f64>)> {
-    let with_height = numbers(text).map(|[x, y, z]| ([x, z], Some(y)));
-    with_height
-        .or_else(|_| numbers(text).map(|at| (at, None)))
-        .map_err(|_| format!("`{text}` is not X,Z or X,Y,Z"))
+/// A place in a world, with or without a height.
+#[derive(Clone, Copy)]
+pub(crate) struct Position {
+    /// Its x and z.
+    pub(crate) ground: [f64; 2],
+    /// Its y, or `None` to rest on the ground.
+    pub(crate) height: Option<f64>,
 }
 
+/// Parses `X,Z` or `X,Y,Z`.
+pub(crate) fn position(text: &str) -> Parsed<Position> {
+    if let Ok([x, y, z]) = numbers(text) {
+        Ok(Position { ground: [x, z], height: Some(y) })
+    } else if let Ok(ground) = numbers(text) {
+        Ok(Position { ground, height: None })
+    } else {
+        Err(format!("`{text}` is not X,Z or X,Y,Z"))
+    }
+}
+
+/// Parses a range of heights as `LOW,HIGH`.
 pub(crate) fn range(text: &str) -> Parsed<[f64; 2]> {
     let [low, high] = numbers(text)?;
-    let most = f64::from(wold_core::Grid::MAX_HEIGHT);
-    let is_sound = low < high && low >= -most && high <= most;
-    is_sound
-        .then_some([low, high])
-        .ok_or_else(|| format!("LOW must be below HIGH, and both within {most} m of zero"))
+    let limit = f64::from(wold_core::Grid::MAX_HEIGHT);
+    if low >= high || low < -limit || high > limit {
+        return Err(format!("LOW must be below HIGH, and both within {limit} m of zero"));
+    }
+    Ok([low, high])
 }
 
+/// Parses a width and a height above 0, as `WxH`.
 pub(crate) fn size(text: &str) -> Parsed<[usize; 2]> {
-    let sides = text
-        .split_once(['x', 'X', '×'])
-        .and_then(|(w, h)| Some([w.trim().parse().ok()?, h.trim().parse().ok()?]));
-    sides.filter(|sides| !sides.contains(&0)).ok_or_else(|| "write it as WxH, like 1280x720".into())
+    if let Some((width, height)) = text.split_once(['x', 'X', '×'])
+        && let Ok(width @ 1..) = width.trim().parse::<usize>()
+        && let Ok(height @ 1..) = height.trim().parse::<usize>()
+    {
+        return Ok([width, height]);
+    }
+    Err("write it as WxH, like 1280x720".into())
 }
 
+/// Parses the size of a picture or a window, as `WxH`.
 #[cfg(feature = "gui")]
 pub(crate) fn picture_size(text: &str) -> Parsed<[u32; 2]> {
-    let fits = |sides: &[usize; 2]| sides.iter().all(|&side| side <= 8192);
-    Some(size(text)?)
-        .filter(fits)
-        .map(|sides| sides.map(|side| side as u32))
-        .ok_or_else(|| "a picture is at most 8192 a side".into())
+    const MAX_SIDE: usize = 8192;
+    let sides = size(text)?;
+    if sides.iter().any(|&side| side > MAX_SIDE) {
+        return Err(format!("a picture is at most {MAX_SIDE} a side"));
+    }
+    Ok(sides.map(|side| side as u32))
 }

@@ -1,40 +1,144 @@
 //! `wold import`, `import-map` and `reimport`.
 
+use std::cell::OnceCell;
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use wold_elevation::{Encoding, ReadOptions};
+use clap::ValueEnum;
+use wold_elevation::ReadOptions;
 use wold_import::Forecast;
 use wold_source::SourceWorld;
-use wold_source::editing::change_through;
 use wold_source::imports::MapImport;
 
-use super::make::extent;
+use super::info::extent;
+use super::{has_extension, team};
 use crate::open::source_folder;
 use crate::progress::with_bar;
-use crate::{args, values};
+use crate::values::{self, numbers, positive};
 
-pub(super) fn import(args: &args::Import) -> Result<()> {
-    let (given, mut options) = (&args.unstated, ReadOptions::default());
-    (options.origin, options.resample) = (args.origin, args.resample);
-    (options.spacing, options.range, options.size) = (given.spacing, given.range, given.size);
-    (options.nodata, options.flip) = (given.nodata, given.flip);
-    options.big_endian = (given.big_endian || given.little_endian).then_some(given.big_endian);
-    options.sample = given.sample.map(Into::into);
-    options.encoding = given.encoding.map(|encoding| match encoding {
-        args::Encoding::TerrainRgb => Encoding::TerrainRgb,
-        args::Encoding::Terrarium => Encoding::Terrarium,
-    });
-    let folder = source_folder(&args.world)?;
-    let gate = |paths: &[String]| super::team::admit(folder, paths);
-    for note in with_bar(|progress| {
-        wold_import::import_through(&gate, args.bare, folder, &args.files, &options, progress)
-    })? {
-        eprintln!("warning: {note}");
+/// How many objects a warning names.
+const NAMED_OBJECTS: usize = 8;
+
+#[derive(clap::Args)]
+pub(crate) struct Import {
+    /// The world to make or extend
+    world: PathBuf,
+    /// Neighbours are joined by their georeference, or by _x0_y0 in their names
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Where the north-west sample lands
+    #[arg(long, value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
+    origin: Option<[f64; 2]>,
+    /// Resample to this many metres between samples
+    #[arg(long, value_name = "M", value_parser = positive)]
+    resample: Option<f64>,
+    /// Ground alone, with no vegetation
+    #[arg(long)]
+    bare: bool,
+    #[command(flatten)]
+    file_options: FileOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "For files that do not say")]
+struct FileOptions {
+    /// Metres between the file's samples
+    #[arg(long, value_name = "M", value_parser = positive)]
+    spacing: Option<f64>,
+    /// The metres that the lowest and highest possible value mean (0 and 1 in floats)
+    #[arg(long, value_name = "LOW,HIGH", value_parser = values::range, allow_hyphen_values = true)]
+    range: Option<[f64; 2]>,
+    /// A RAW file's width and height
+    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    size: Option<[usize; 2]>,
+    /// The type of a RAW file's numbers
+    #[arg(long)]
+    sample: Option<Sample>,
+    /// A RAW file has its high bytes first
+    #[arg(long)]
+    big_endian: bool,
+    /// A RAW file has its low bytes first, however it looks
+    #[arg(long, conflicts_with = "big_endian")]
+    little_endian: bool,
+    /// How a colour image holds heights
+    #[arg(long, conflicts_with = "range")]
+    encoding: Option<Encoding>,
+    /// A value that means "no data"
+    #[arg(long, value_name = "V", allow_hyphen_values = true)]
+    nodata: Option<f64>,
+    /// The south row comes first
+    #[arg(long)]
+    flip: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Sample {
+    U8,
+    U16,
+    I16,
+    F32,
+}
+
+impl From<Sample> for wold_elevation::Sample {
+    fn from(sample: Sample) -> Self {
+        match sample {
+            Sample::U8 => Self::U8,
+            Sample::U16 => Self::U16,
+            Sample::I16 => Self::I16,
+            Sample::F32 => Self::F32,
+        }
     }
-    eprintln!("imported into {}: {}", folder.display(), extent(SourceWorld::open(folder)?.grid()));
-    Ok(())
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Encoding {
+    TerrainRgb,
+    Terrarium,
+}
+
+impl From<Encoding> for wold_elevation::Encoding {
+    fn from(encoding: Encoding) -> Self {
+        match encoding {
+            Encoding::TerrainRgb => Self::TerrainRgb,
+            Encoding::Terrarium => Self::Terrarium,
+        }
+    }
+}
+
+impl Import {
+    pub(super) fn run(&self) -> Result<()> {
+        let folder = source_folder(&self.world)?;
+        let options = self.read_options();
+        let gate = |paths: &[String]| team::admit(folder, paths);
+        let notes = with_bar(|progress| {
+            wold_import::import_through(&gate, self.bare, folder, &self.files, &options, progress)
+        })?;
+        for note in notes {
+            eprintln!("warning: {note}");
+        }
+        let world = SourceWorld::open(folder)?;
+        eprintln!("imported into {}: {}", folder.display(), extent(world.grid()));
+        Ok(())
+    }
+
+    fn read_options(&self) -> ReadOptions {
+        let given = &self.file_options;
+        let mut options = ReadOptions::default();
+        options.origin = self.origin;
+        options.resample = self.resample;
+        options.spacing = given.spacing;
+        options.range = given.range;
+        options.size = given.size;
+        options.nodata = given.nodata;
+        options.flip = given.flip;
+        options.sample = given.sample.map(Into::into);
+        options.encoding = given.encoding.map(Into::into);
+        if given.big_endian || given.little_endian {
+            options.big_endian = Some(given.big_endian);
+        }
+        options
+    }
 }
 
 #[derive(clap::Args)]
@@ -55,7 +159,7 @@ pub(crate) struct ImportMap {
     )]
     names: Vec<String>,
     /// Two opposite corners of what the images cover [default: by their georeference, or the whole world]
-    #[arg(long, value_name = "X,Z,X,Z", value_parser = values::numbers::<4>, allow_hyphen_values = true)]
+    #[arg(long, value_name = "X,Z,X,Z", value_parser = numbers::<4>, allow_hyphen_values = true)]
     region: Option<[f64; 4]>,
     /// Where weights add up to less than 1, leave the rest to the rules
     #[arg(long)]
@@ -68,7 +172,7 @@ pub(crate) struct ImportMap {
     size: Option<[usize; 2]>,
     /// The type of a RAW file's numbers
     #[arg(long)]
-    sample: Option<args::Sample>,
+    sample: Option<Sample>,
     /// Take out what was imported under these names
     #[arg(long)]
     remove: bool,
@@ -77,10 +181,9 @@ pub(crate) struct ImportMap {
 impl ImportMap {
     pub(super) fn run(self) -> Result<()> {
         let folder = source_folder(&self.world)?;
-        let (gate, names) =
-            (|paths: &[String]| super::team::admit(folder, paths), self.names.join(", "));
+        let names = self.names.join(", ");
         if self.remove {
-            change_through(&gate, folder, |draft| wold_import::remove_maps(draft, &self.names))?;
+            team::change(folder, |draft| wold_import::remove_maps(draft, &self.names))?;
             eprintln!("removed from {}: {names}", folder.display());
             return Ok(());
         }
@@ -91,15 +194,16 @@ impl ImportMap {
             partial: self.partial,
             ..MapImport::default()
         };
+        import.options.flip = self.flip;
+        import.options.size = self.size;
+        import.options.sample = self.sample.map(Into::into);
         // A mask is too rough for its byte order to be guessed from its look.
-        let is_raw = import.files.iter().any(|file| {
-            file.extension().is_some_and(|ending| {
-                ["raw", "r16", "r32"].iter().any(|raw| ending.eq_ignore_ascii_case(raw))
-            })
-        });
-        import.options.big_endian = is_raw.then_some(false);
-        (import.options.flip, import.options.size, import.options.sample) =
-            (self.flip, self.size, self.sample.map(Into::into));
+        let is_raw =
+            |file: &PathBuf| ["raw", "r16", "r32"].iter().any(|raw| has_extension(file, raw));
+        if import.files.iter().any(is_raw) {
+            import.options.big_endian = Some(false);
+        }
+        let gate = |paths: &[String]| team::admit(folder, paths);
         with_bar(|progress| wold_import::import_map(&gate, folder, &import, progress))?;
         eprintln!("imported into {}: {names}", folder.display());
         Ok(())
@@ -120,65 +224,63 @@ pub(crate) struct Reimport {
 
 impl Reimport {
     pub(super) fn run(&self) -> Result<()> {
-        let (folder, document) = (source_folder(&self.world)?, std::cell::OnceCell::new());
+        let folder = source_folder(&self.world)?;
+        let gate = |paths: &[String]| team::admit(folder, paths);
+        let shown = OnceCell::new();
         let decide = |forecast: &Forecast| {
-            tell(forecast);
-            document.get_or_init(|| forecast.clone());
+            print_forecast(forecast);
+            shown.get_or_init(|| forecast.clone());
             !self.dry_run
         };
-        with_bar(|progress| {
-            wold_import::reimport(
-                &|paths| super::team::admit(folder, paths),
-                folder,
-                &decide,
-                progress,
-            )
-        })?;
-        match document.get() {
-            Some(forecast) if self.json => {
-                writeln!(stdout(), "{}", serde_json::to_string_pretty(forecast)?)?
-            }
-            _ => eprintln!(
-                "{} {}",
-                if self.dry_run { "changed nothing in" } else { "reimported" },
-                folder.display()
-            ),
+        with_bar(|progress| wold_import::reimport(&gate, folder, &decide, progress))?;
+
+        if self.json
+            && let Some(forecast) = shown.get()
+        {
+            writeln!(stdout(), "{}", serde_json::to_string_pretty(forecast)?)?;
+        } else if self.dry_run {
+            eprintln!("changed nothing in {}", folder.display());
+        } else {
+            eprintln!("reimported {}", folder.display());
         }
         Ok(())
     }
 }
 
-fn tell(forecast: &Forecast) {
-    let Forecast {
-        sectors,
-        sectors_changed,
-        sculpted_sectors_changed,
-        map_sectors_changed,
-        square_metres,
-        height_change_m: [fall, rise],
-        objects_reseated,
-        objects_fixed,
-        ..
-    } = forecast;
-    forecast.notes.iter().for_each(|note| eprintln!("warning: {note}"));
+/// Says on standard error what a reimport is about to change.
+fn print_forecast(forecast: &Forecast) {
+    for note in &forecast.notes {
+        eprintln!("warning: {note}");
+    }
     if let Some([x, z]) = forecast.grows_to_m {
         eprintln!("the world will grow to {x} by {z} m");
     }
-    match sectors_changed {
-        0 => eprintln!("no ground will change"),
-        _ => eprintln!(
-            "the ground will change in {sectors_changed} of {sectors} sectors, over {square_metres:.0} m², by {fall:+.2} to {rise:+.2} m\n{sculpted_sectors_changed} of those sectors have sculpting, which stays on top\n{objects_reseated} objects rest there, and will follow it"
-        ),
-    }
-    if *map_sectors_changed > 0 {
-        eprintln!("maps will change in {map_sectors_changed} sectors");
-    }
-    if !objects_fixed.is_empty() {
+    if forecast.sectors_changed == 0 {
+        eprintln!("no ground will change");
+    } else {
+        let [fall, rise] = forecast.height_change_m;
         eprintln!(
-            "warning: {} objects there have a height of their own, and will stay at it: {}{}\n  help: write `at = [x, z]` for one that should rest on the ground",
-            objects_fixed.len(),
-            objects_fixed[..objects_fixed.len().min(8)].join(", "),
-            if objects_fixed.len() > 8 { ", …" } else { "" }
+            "the ground will change in {} of {} sectors, over {:.0} m², by {fall:+.2} to {rise:+.2} m",
+            forecast.sectors_changed, forecast.sectors, forecast.square_metres
         );
+        let sculpted = forecast.sculpted_sectors_changed;
+        eprintln!("{sculpted} of those sectors have sculpting, which stays on top");
+        eprintln!("{} objects rest there, and will follow it", forecast.objects_reseated);
+    }
+    if forecast.map_sectors_changed > 0 {
+        eprintln!("maps will change in {} sectors", forecast.map_sectors_changed);
+    }
+
+    let fixed = &forecast.objects_fixed;
+    if !fixed.is_empty() {
+        let mut ids = fixed[..fixed.len().min(NAMED_OBJECTS)].join(", ");
+        if fixed.len() > NAMED_OBJECTS {
+            ids += ", …";
+        }
+        eprintln!(
+            "warning: {} objects there have a height of their own, and will stay at it: {ids}",
+            fixed.len()
+        );
+        eprintln!("  help: write `at = [x, z]` for one that should rest on the ground");
     }
 }

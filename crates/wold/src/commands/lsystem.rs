@@ -1,16 +1,17 @@
 //! `wold lsystem`.
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 use wold_flora::{Dna, Export, Grammar, Space};
 
+use super::{has_extension, print_path};
 use crate::output::Output;
 
 #[derive(clap::Args)]
-pub(crate) struct Args {
+pub(crate) struct Lsystem {
     /// A grammar
     file: PathBuf,
     /// How many times to rewrite [default: as the file says]
@@ -22,7 +23,7 @@ pub(crate) struct Args {
     /// Draw its lines as .png or .svg, or clothe them in bark as .glb
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Each seed draws other lots
+    /// Each seed makes other random choices
     #[arg(long, value_name = "N", default_value = "1")]
     seed: u32,
     /// Keep the turtle in the plane
@@ -33,37 +34,54 @@ pub(crate) struct Args {
     force: bool,
 }
 
-pub(super) fn run(args: &Args) -> Result<()> {
-    let output = args
-        .output
-        .as_deref()
-        .map(|file| Output::new(file, args.force).reading([&args.file]).check())
-        .transpose()?;
-    let mut grammar = Grammar::read(&args.file)?;
-    if let Some(steps) = args.steps {
-        grammar = grammar.with_steps(steps);
-    }
-    let space = if args.is_flat { Space::Flat } else { Space::Solid };
-    let word = grammar.derive(args.seed, space)?;
-    match &output {
-        Some(file) if file.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("glb")) => {
-            let (mut dna, mut export) = (Dna::default(), Export::default());
-            (dna.branch_width, dna.roots, dna.knots, dna.stubs) = (0.025, 0.0, 0.0, 0.0);
-            (dna.grammar, export.space, export.seed) =
-                (Some(Arc::new(grammar.clone())), space, args.seed);
-            export.write(&dna, file)?;
+impl Lsystem {
+    pub(super) fn run(&self) -> Result<()> {
+        let output = match &self.output {
+            Some(file) => Some(Output::new(file, self.force).reading([&self.file]).check()?),
+            None => None,
+        };
+        let mut grammar = Grammar::read(&self.file)?;
+        if let Some(steps) = self.steps {
+            grammar = grammar.with_steps(steps);
         }
-        Some(file) => word.draw()?.write(file)?,
-        None => {}
+        let word = grammar.derive(self.seed, self.space())?;
+        match &output {
+            Some(file) if has_extension(file, "glb") => self.write_model(&grammar, file)?,
+            Some(file) => word.draw()?.write(file)?,
+            None => {}
+        }
+
+        if self.print {
+            let mut out = BufWriter::new(io::stdout().lock());
+            writeln!(out, "{word}")?;
+            out.flush()?;
+        } else if let Some(file) = &self.output {
+            print_path(file)?;
+        } else {
+            let length = word.len();
+            eprintln!(
+                "The word has {length} symbols. `--print` prints it, and `-o FILE` draws it."
+            );
+        }
+        Ok(())
     }
-    let mut out = BufWriter::new(io::stdout().lock());
-    match &args.output {
-        _ if args.print => writeln!(out, "{word}")?,
-        Some(file) => writeln!(out, "{}", file.display())?,
-        None => eprintln!(
-            "The word has {} symbols. `--print` prints it, and `-o FILE` draws it.",
-            word.len()
-        ),
+
+    fn space(&self) -> Space {
+        if self.is_flat { Space::Flat } else { Space::Solid }
     }
-    Ok(out.flush()?)
+
+    /// Writes the grammar as a plant of thin, smooth branches.
+    fn write_model(&self, grammar: &Grammar, file: &Path) -> Result<()> {
+        let mut dna = Dna::default();
+        dna.grammar = Some(Arc::new(grammar.clone()));
+        dna.branch_width = 0.025;
+        dna.roots = 0.0;
+        dna.knots = 0.0;
+        dna.stubs = 0.0;
+        let mut export = Export::default();
+        export.space = self.space();
+        export.seed = self.seed;
+        export.write(&dna, file)?;
+        Ok(())
+    }
 }

@@ -1,6 +1,8 @@
 //! `wold material`.
 
-use std::io::{Cursor, Write, stdout};
+use std::collections::BTreeSet;
+use std::convert::identity;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -11,7 +13,13 @@ use wold_material::pack::{self, Pbr};
 use wold_mesh::Slot;
 use wold_mesh::tools::GltfFile;
 
+use super::{has_extension, print_path};
 use crate::output::{Output, model_files};
+
+const DEFAULT_ROUGHNESS: f32 = 0.3;
+const DEFAULT_REFLECTANCE: f32 = 0.04;
+/// The reflectance that white stands for.
+const MAX_REFLECTANCE: f32 = 10.0;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -65,18 +73,15 @@ pub(crate) struct Pack {
     lightwarp: Option<String>,
 }
 
-fn write(output: &Output, ending: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
+/// Writes the bytes that `make` gives to a file that must have `extension`, and prints its path.
+fn write(output: &Output, extension: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
     let file = output.file();
-    if !file.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending)) {
-        return Err(Error::new(
-            file,
-            format!("this is written as a .{ending} file"),
-            format!("end the name in .{ending}"),
-        )
-        .into());
+    if !has_extension(file, extension) {
+        let cause = format!("this is written as a .{extension} file");
+        return Err(Error::new(file, cause, format!("end the name in .{extension}")).into());
     }
     replace_file(&output.check()?, &make()?)?;
-    Ok(writeln!(stdout(), "{}", file.display())?)
+    print_path(file)
 }
 
 impl Command {
@@ -105,62 +110,69 @@ impl Pack {
         Ok(inputs)
     }
 
-    fn of_model(&self, model: &Path) -> wold_core::Result<[GrayImage; 4]> {
+    /// The four channels that the chosen material of a model stands for.
+    fn channels_of_model(&self, model: &Path) -> wold_core::Result<[GrayImage; 4]> {
         let scene = GltfFile::open(model, &model.with_file_name(""))?.read()?;
-        let names = std::collections::BTreeSet::from_iter(
-            scene.materials.iter().map(|(name, _)| name.as_str()),
-        );
-        let found = scene
-            .materials
-            .iter()
-            .find(|(name, _)| self.slot.as_ref().map_or(names.len() == 1, |slot| slot == name));
-        let cause = self.slot.as_ref().map_or("the model has several materials".into(), |slot| {
-            format!("there is no material `{slot}`")
-        });
-        let (_, material) = found.ok_or_else(|| {
-            Error::new(
-                model,
-                cause,
-                format!("give --slot one of: {}", Vec::from_iter(names.iter().copied()).join(", ")),
-            )
-        })?;
+        let names: BTreeSet<&str> = scene.materials.iter().map(|(name, _)| name.as_str()).collect();
+        let is_chosen = |name: &str| match &self.slot {
+            Some(slot) => slot == name,
+            None => names.len() == 1,
+        };
+        let Some((_, material)) = scene.materials.iter().find(|(name, _)| is_chosen(name)) else {
+            let cause = match &self.slot {
+                Some(slot) => format!("there is no material `{slot}`"),
+                None => "the model has several materials".to_owned(),
+            };
+            let help = format!("give --slot one of: {}", Vec::from_iter(names).join(", "));
+            return Err(Error::new(model, cause, help));
+        };
         let image =
             material.map(Slot::MetallicRoughness).map(|map| &scene.images[map.image].bytes[..]);
+        // Fresnel's reflectance at normal incidence, from the index of refraction.
         let reflectance =
             material.specular.0 * ((material.ior - 1.0) / (material.ior + 1.0)).powi(2);
         Pbr { metallic_roughness: ([material.metallic, material.roughness], image), reflectance }
             .channels(model)
     }
 
+    /// Encodes the texture: the model's channels or the defaults, with the given ones in their place.
     fn png(&self) -> Result<Vec<u8>> {
-        let mut channels = match &self.model {
-            Some(model) => self.of_model(model)?,
-            None => [pack::red(0.3), 0.0, pack::blue(0.04), 0.0].map(pack::constant),
+        let [mut red, mut green, mut blue, mut alpha] = match &self.model {
+            Some(model) => self.channels_of_model(model)?,
+            None => [pack::red(DEFAULT_ROUGHNESS), 0.0, pack::blue(DEFAULT_REFLECTANCE), 0.0]
+                .map(pack::constant),
         };
-        for (index, given) in [&self.roughness, &self.tint, &self.reflectance, &self.lightwarp]
-            .into_iter()
-            .enumerate()
-        {
-            let (Some(given), most) = (given, if index == 2 { 10.0 } else { 1.0 }) else {
-                continue;
-            };
-            channels[index] = match given.parse::<f32>() {
-                Err(_) => pack::channel(given.as_ref())?,
-                Ok(number) if (0.0..=most).contains(&number) => {
-                    pack::constant([pack::red(number), number, pack::blue(number), number][index])
-                }
-                Ok(number) => {
-                    return Err(Error::new(
-                        &self.output,
-                        format!("{number} is not from 0 to {most}"),
-                        "give another number, or an image",
-                    )
-                    .into());
-                }
-            };
+        if let Some(given) = &self.roughness {
+            red = self.channel(given, 1.0, pack::red)?;
+        }
+        if let Some(given) = &self.tint {
+            green = self.channel(given, 1.0, identity)?;
+        }
+        if let Some(given) = &self.reflectance {
+            blue = self.channel(given, MAX_REFLECTANCE, pack::blue)?;
+        }
+        if let Some(given) = &self.lightwarp {
+            alpha = self.channel(given, 1.0, identity)?;
         }
         let mut png = Cursor::new(Vec::new());
-        pack::join(channels).write_to(&mut png, image::ImageFormat::Png)?;
+        pack::join([red, green, blue, alpha]).write_to(&mut png, image::ImageFormat::Png)?;
         Ok(png.into_inner())
+    }
+
+    /// Reads a channel that is `given` as an image's path, or as a number from 0 to `max`.
+    ///
+    /// `encode` turns such a number into the channel's value.
+    fn channel(
+        &self,
+        given: &str,
+        max: f32,
+        encode: fn(f32) -> f32,
+    ) -> wold_core::Result<GrayImage> {
+        let Ok(number) = given.parse::<f32>() else { return pack::channel(Path::new(given)) };
+        if !(0.0..=max).contains(&number) {
+            let cause = format!("{number} is not from 0 to {max}");
+            return Err(Error::new(&self.output, cause, "give another number, or an image"));
+        }
+        Ok(pack::constant(encode(number)))
     }
 }

@@ -1,39 +1,54 @@
 //! Runs a command, and reports how it went.
 
-mod baking;
+pub(crate) mod baking;
+mod check;
+mod deps;
 pub(crate) mod drivers;
+pub(crate) mod export;
+mod height;
 pub(crate) mod importing;
+mod info;
 pub(crate) mod lsystem;
-mod make;
 pub(crate) mod material;
-mod objects;
+pub(crate) mod new;
+pub(crate) mod objects;
 pub(crate) mod plants;
-mod read;
 pub(crate) mod rename;
 pub(crate) mod sculpt;
 pub(crate) mod team;
 pub(crate) mod vegetation;
 
 use std::io::{self, ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use crate::args::{Cli, Command};
 
-/// Parses the arguments, runs their command, and prints any error.
+/// Parses the command line, runs the command, and prints its error if it fails.
 pub(crate) fn main() -> ExitCode {
     let arguments = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
     recover_world(&arguments);
-    let outcome = match cli.command {
-        Command::New(args) => make::new(&args),
-        Command::Import(args) => importing::import(&args),
+    match run(cli.command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::New(args) => args.run(),
+        Command::Import(args) => args.run(),
         Command::ImportMap(args) => args.run(),
         Command::Reimport(args) => args.run(),
-        Command::Place(args) => objects::place(&args),
-        Command::Stamp(args) => objects::stamp(&args),
+        Command::Place(args) => args.run(),
+        Command::Stamp(args) => args.run(),
         Command::Sculpt(args) => args.run(),
         Command::Paint(args) => args.run(),
         Command::Erase(args) => args.run(),
@@ -42,36 +57,42 @@ pub(crate) fn main() -> ExitCode {
         Command::Rename(args) => args.run(),
         Command::Unpaint { world, name } => rename::unpaint(&world, &name),
         Command::Regrid { world, stretch } => sculpt::regrid(&world, stretch),
-        Command::Deps { world, zone, json } => objects::deps(&world, zone.as_deref(), json),
-        Command::Bake(args) => baking::bake(&args),
+        Command::Deps { world, zone, json } => deps::run(&world, zone.as_deref(), json),
+        Command::Bake(args) => args.run(),
         Command::Pack { world, output, json } => baking::pack(&world, &output, json),
-        Command::Completions { shell } => complete(shell),
-        Command::Export(args) => read::export(&args),
-        Command::Check { world } => read::check(&world),
-        Command::Info { world, json } => read::info(&world, json),
-        Command::Height { world, positions } => read::height(&world, &positions),
+        Command::Completions { shell } => print_completions(shell),
+        Command::Export(args) => args.run(),
+        Command::Check { world } => check::run(&world),
+        Command::Info { world, json } => info::run(&world, json),
+        Command::Height { world, positions } => height::run(&world, &positions),
         Command::Team(command) => command.run(),
         Command::Driver(command) => command.run(),
         Command::Material(command) => command.run(),
         Command::Plant(command) => command.run(),
-        Command::Lsystem(args) => lsystem::run(&args),
+        Command::Lsystem(args) => args.run(),
         #[cfg(feature = "gui")]
         Command::Gui(command) => command.run(),
-    };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error)
-            if error
-                .downcast_ref::<io::Error>()
-                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
     }
+}
+
+/// Whether the reader of standard output has stopped, as `head` does. That is no failure.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}
+
+/// Prints one JSON document on standard output, indented.
+fn print_json(document: &serde_json::Value) -> anyhow::Result<()> {
+    Ok(writeln!(io::stdout(), "{document:#}")?)
+}
+
+/// Prints on standard output the path of what a command has written.
+fn print_path(path: &Path) -> anyhow::Result<()> {
+    Ok(writeln!(io::stdout(), "{}", path.display())?)
+}
+
+/// Whether a file's name ends in `.EXTENSION`, in either case.
+pub(crate) fn has_extension(file: &Path, extension: &str) -> bool {
+    file.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
 /// Rolls back an interrupted save of the command's `WORLD`, if it takes one, and says so.
@@ -83,8 +104,8 @@ fn recover_world(arguments: &ArgMatches) {
     }
 }
 
-fn complete(shell: clap_complete::Shell) -> anyhow::Result<()> {
-    // It would panic on a closed pipe.
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // Writing straight to standard output would panic on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "wold", &mut script);
     Ok(io::stdout().write_all(&script)?)

@@ -9,6 +9,7 @@ use serde_json::json;
 use wold_core::{Error, closest_word};
 use wold_flora::{Dna, Export, GENES, Plant, Scale, Space};
 
+use super::print_path;
 use crate::output::Output;
 use crate::values::share;
 
@@ -125,53 +126,72 @@ pub(crate) struct ExportArgs {
 
 impl Command {
     pub(super) fn run(self) -> Result<()> {
-        let mut out = io::stdout();
         match self {
-            Self::List { json: true } => {
-                writeln!(out, "{}", json!(Vec::from_iter(Dna::species_names())))?
-            }
-            Self::List { json: false } => {
-                Dna::species_names().try_for_each(|name| writeln!(out, "{name}"))?
-            }
+            Self::List { json } => list_species(json),
             Self::Genes { json } => {
-                writeln!(out, "{}", if json { genes_as_json() } else { genes_as_table() })?
-            }
-            Self::New { species, output, seed, force } if species == "random" => {
-                write_dna(&[(output, Dna::random(seed.unwrap_or(1)))], force)?
+                let genes = if json { genes_as_json() } else { genes_as_table() };
+                Ok(writeln!(io::stdout(), "{genes}")?)
             }
             Self::New { species, output, seed, force } => {
-                let dna = find(Path::new(&species))?;
-                let dna = seed.map_or_else(|| dna.clone(), |seed| dna.varied(seed));
-                write_dna(&[(output, dna)], force)?;
+                write_dna(&[(output, new_dna(&species, seed)?)], force)
             }
-            Self::Vary { dna: named, count, output, seed, force } => {
-                let dna = find(&named)?;
-                let stem = named.file_stem().unwrap_or_default().to_string_lossy();
-                let digits = count.ilog10() as usize + 1;
-                let individual = |number: u32| {
-                    let file = output.join(format!("{stem}_{number:0digits$}.toml"));
-                    (file, dna.varied(wold_core::noise::hash(seed, number as i32, 0)))
-                };
-                write_dna(&Vec::from_iter((1..=count).map(individual)), force)?;
+            Self::Vary { dna, count, output, seed, force } => {
+                write_dna(&individuals(&dna, count, seed, &output)?, force)
             }
             Self::Breed { a, b, output, seed, force } => {
-                write_dna(&[(output, find(&a)?.bred_with(&find(&b)?, seed))], force)?
+                let child = find_dna(&a)?.bred_with(&find_dna(&b)?, seed);
+                write_dna(&[(output, child)], force)
             }
             #[cfg(feature = "gui")]
-            Self::Lab { dna } => crate::gui::lab::run(find(&dna)?, &dna)?,
-            Self::Export(args) => {
-                let mut export = Export::default();
-                export.space = if args.is_flat { Space::Flat } else { Space::Solid };
-                (export.seed, export.age, export.count, export.pixels) =
-                    (args.seed, args.age, args.count, args.pixels as usize);
-                export.triangles = args.triangles.map_or(usize::MAX, |most| most as usize);
-                let output = Output::new(&args.output, args.force).check()?;
-                export.write(&find(&args.dna)?, &output)?;
-                writeln!(out, "{}", args.output.display())?;
-            }
+            Self::Lab { dna } => Ok(crate::gui::lab::run(find_dna(&dna)?, &dna)?),
+            Self::Export(args) => args.run(),
         }
-        Ok(())
     }
+}
+
+impl ExportArgs {
+    fn run(&self) -> Result<()> {
+        let mut export = Export::default();
+        export.space = if self.is_flat { Space::Flat } else { Space::Solid };
+        export.seed = self.seed;
+        export.age = self.age;
+        export.count = self.count;
+        export.pixels = self.pixels as usize;
+        export.triangles = self.triangles.map_or(usize::MAX, |most| most as usize);
+        let output = Output::new(&self.output, self.force).check()?;
+        export.write(&find_dna(&self.dna)?, &output)?;
+        print_path(&self.output)
+    }
+}
+
+fn list_species(as_json: bool) -> Result<()> {
+    let names = Vec::from_iter(Dna::species_names());
+    let list = if as_json { json!(names).to_string() } else { names.join("\n") };
+    Ok(writeln!(io::stdout(), "{list}")?)
+}
+
+/// The DNA of a species or a file, or of one individual of it. `random` makes up a species.
+fn new_dna(species: &str, seed: Option<u32>) -> wold_core::Result<Dna> {
+    if species == "random" {
+        return Ok(Dna::random(seed.unwrap_or(1)));
+    }
+    let dna = find_dna(Path::new(species))?;
+    Ok(match seed {
+        Some(seed) => dna.varied(seed),
+        None => dna,
+    })
+}
+
+/// Varies the DNA that is `named`, and gives each individual a numbered file in `folder`.
+fn individuals(named: &Path, count: u32, seed: u32, folder: &Path) -> Result<Vec<(PathBuf, Dna)>> {
+    let dna = find_dna(named)?;
+    let stem = named.file_stem().unwrap_or_default().to_string_lossy();
+    let digits = count.ilog10() as usize + 1;
+    let individual = |number: u32| {
+        let file = folder.join(format!("{stem}_{number:0digits$}.toml"));
+        (file, dna.varied(wold_core::noise::hash(seed, number as i32, 0)))
+    };
+    Ok((1..=count).map(individual).collect())
 }
 
 /// Writes DNA files and prints their paths. If one may not be replaced, none is written.
@@ -185,57 +205,62 @@ fn write_dna(files: &[(PathBuf, Dna)], force: bool) -> Result<()> {
         if !dna.is_in_file(&output) {
             dna.write(&output)?;
         }
-        writeln!(io::stdout(), "{}", file.display())?;
+        print_path(file)?;
     }
     Ok(())
 }
 
 /// The DNA in a file or, if there is no such file, that of a species.
-fn find(named: &Path) -> wold_core::Result<Dna> {
+fn find_dna(named: &Path) -> wold_core::Result<Dna> {
     let name = named.to_string_lossy();
-    match Dna::species(&name) {
-        Some(dna) if !named.is_file() => Ok(dna),
-        _ if named.exists() || name.contains(['.', '/', '\\']) => Dna::read(named),
-        _ => {
-            let guess = closest_word(&name, Dna::species_names())
-                .map(|word| format!("did you mean `{word}`? "))
-                .unwrap_or_default();
-            let names = Vec::from_iter(Dna::species_names()).join(", ");
-            Err(Error::new(
-                named,
-                "this is neither a file nor a species",
-                format!("{guess}the species are: {names}"),
-            ))
-        }
+    if !named.is_file()
+        && let Some(dna) = Dna::species(&name)
+    {
+        return Ok(dna);
     }
+    let is_path = named.exists() || name.contains(['.', '/', '\\']);
+    if is_path {
+        return Dna::read(named);
+    }
+    let mut help = format!("the species are: {}", Vec::from_iter(Dna::species_names()).join(", "));
+    if let Some(word) = closest_word(&name, Dna::species_names()) {
+        help = format!("did you mean `{word}`? {help}");
+    }
+    Err(Error::new(named, "this is neither a file nor a species", help))
 }
 
+/// The genes as a JSON array, on one line.
 fn genes_as_json() -> String {
     // By way of text, or 0.1 would print with all the digits of its `f64`.
     let short = |value: f32| value.to_string().parse::<f64>().ok();
-    let genes = GENES.iter().map(|gene| json!({
-        "name": gene.name, "group": gene.group, "range": gene.range.map(short), "default": short(gene.default),
-        "whole": gene.scale == Scale::Whole, "description": gene.description,
-    }));
+    let genes = GENES.iter().map(|gene| {
+        json!({
+            "name": gene.name,
+            "group": gene.group,
+            "range": gene.range.map(short),
+            "default": short(gene.default),
+            "whole": gene.scale == Scale::Whole,
+            "description": gene.description,
+        })
+    });
     serde_json::Value::from_iter(genes).to_string()
 }
 
-/// In Markdown. `docs/genes.md` is this.
+/// The genes as Markdown, with a table for each group. `docs/genes.md` is this text.
 fn genes_as_table() -> String {
     let mut lines = vec!["# Genes".to_owned()];
-    for group in GENES.chunk_by(|a, b| a.group == b.group) {
-        lines.push(format!(
-            "\n## {}\n\n| Gene | Range | Default | What it does |\n|---|---|---|---|",
-            group[0].group
-        ));
-        lines.extend(group.iter().map(|gene| {
-            let ([low, high], whole) =
-                (gene.range, if gene.scale == Scale::Whole { ", whole" } else { "" });
-            format!(
+    for group in GENES.chunk_by(|one, next| one.group == next.group) {
+        lines.push(format!("\n## {}\n", group[0].group));
+        lines.push("| Gene | Range | Default | What it does |".into());
+        lines.push("|---|---|---|---|".into());
+        for gene in group {
+            let [low, high] = gene.range;
+            let whole = if gene.scale == Scale::Whole { ", whole" } else { "" };
+            lines.push(format!(
                 "| `{}` | {low} to {high}{whole} | {} | {} |",
                 gene.name, gene.default, gene.description
-            )
-        }));
+            ));
+        }
     }
     lines.join("\n")
 }

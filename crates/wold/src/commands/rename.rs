@@ -56,7 +56,7 @@ impl Rename {
         let items = self.items_named(draft, &self.old)?;
         let may_be_asset = self.kind.is_none_or(|kind| kind == NameKind::Asset);
         // A folder such as assets/village does not make the name of the zone `village` ambiguous.
-        let asset = draft.asset_named(&self.old)?.filter(|_| may_be_asset);
+        let asset = if may_be_asset { draft.asset_named(&self.old)? } else { None };
         match (&items[..], asset) {
             ([item], _) => {
                 draft.rename(item, &self.new)?;
@@ -64,9 +64,8 @@ impl Rename {
             }
             ([], Some(old)) => {
                 let new = draft.rename_asset(&old, &self.new)?;
-                Ok(format!(
-                    "renamed {old} to {new}\n  note: game code and players' saves that name it are not changed"
-                ))
+                let note = "game code and players' saves that name it are not changed";
+                Ok(format!("renamed {old} to {new}\n  note: {note}"))
             }
             ([], None) => self.finish(draft),
             (several, _) => {
@@ -88,12 +87,14 @@ impl Rename {
         Err(draft.unknown_name(&self.old))
     }
 
+    /// The things with a name that are of the kind which `--kind` gives.
     fn items_named(&self, draft: &Draft, name: &str) -> wold_core::Result<Vec<Item>> {
         let mut items = draft.items_named(name)?;
         items.retain(|item| self.kind.is_none_or(|kind| kind.table() == Some(item.kind)));
         Ok(items)
     }
 
+    /// Says that a thing of this kind was renamed, and what still has its old name.
     fn report(&self, kind: Kind) -> String {
         let unchanged = match kind {
             Kind::Material | Kind::Prefab => "game code and players' saves that name it are",
@@ -104,6 +105,7 @@ impl Rename {
     }
 }
 
+/// Takes all paint and imported maps of a name out of a world.
 pub(super) fn unpaint(world: &Path, name: &str) -> Result<()> {
     team::change(world, |draft| draft.unpaint_everywhere(name))?;
     eprintln!("took all paint of `{name}` off");

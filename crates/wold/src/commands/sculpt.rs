@@ -4,13 +4,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
+use wold_source::SourceWorld;
 use wold_source::editing::{Brush, Regrid, Tool};
 
 use super::team;
 use crate::values::{number, numbers, positive};
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Name {
+/// Erosion is repeated, since water must find the beds that it has cut before they grow into gullies.
+const EROSION_DABS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum ToolName {
     Raise,
     Lower,
     Smooth,
@@ -27,7 +31,7 @@ enum Name {
 pub(crate) struct Sculpt {
     /// A source folder
     world: PathBuf,
-    tool: Name,
+    tool: ToolName,
     /// Its middle, or a ramp's end
     #[arg(long, value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
     at: [f64; 2],
@@ -50,39 +54,58 @@ pub(crate) struct Sculpt {
 
 impl Sculpt {
     pub(super) fn run(&self) -> Result<()> {
-        let (metres, origin) = (self.amount as f32, self.at);
-        Ok(team::change(&self.world, |draft| {
-            let (world, mut brush) = (draft.world(), Brush::new(self.at, self.radius));
-            let usual = if matches!(self.tool, Name::Raise | Name::Lower | Name::Noise) {
-                1.0
-            } else {
-                0.5
-            };
-            (brush.from, brush.falloff) = (self.from, self.falloff.unwrap_or(usual) as f32);
-            brush.check(world)?;
-            let height = || {
-                self.height.map_or_else(|| world.height_near(self.at), |metres| Ok(metres as f32))
-            };
-            let tool = match self.tool {
-                Name::Raise => Tool::Raise(metres),
-                Name::Lower => Tool::Raise(-metres),
-                Name::Smooth => Tool::Smooth,
-                Name::Flatten => Tool::Flatten(height()?),
-                Name::Ramp => {
-                    Tool::Ramp([world.height_near(self.from.unwrap_or(self.at))?, height()?])
-                }
-                Name::Noise => Tool::Noise { metres, origin },
-                Name::Erode => Tool::Erode { metres: metres.abs(), origin },
-                Name::Hole => Tool::Hole(true),
-                Name::Fill => Tool::Hole(false),
-            };
-            // Water must find the beds that it has cut before they grow into gullies.
-            let dabs = if matches!(self.tool, Name::Erode) { 4 } else { 1 };
-            (0..dabs).try_for_each(|_| draft.sculpt(tool, &brush))
-        })?)
+        let brush = self.brush();
+        let dabs = if self.tool == ToolName::Erode { EROSION_DABS } else { 1 };
+        team::change(&self.world, |draft| {
+            brush.check(draft.world())?;
+            let tool = self.tool(draft.world())?;
+            for _ in 0..dabs {
+                draft.sculpt(tool, &brush)?;
+            }
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    fn brush(&self) -> Brush {
+        let default_falloff = match self.tool {
+            ToolName::Raise | ToolName::Lower | ToolName::Noise => 1.0,
+            _ => 0.5,
+        };
+        let mut brush = Brush::new(self.at, self.radius);
+        brush.from = self.from;
+        brush.falloff = self.falloff.unwrap_or(default_falloff) as f32;
+        brush
+    }
+
+    fn tool(&self, world: &SourceWorld) -> wold_core::Result<Tool> {
+        let metres = self.amount as f32;
+        Ok(match self.tool {
+            ToolName::Raise => Tool::Raise(metres),
+            ToolName::Lower => Tool::Raise(-metres),
+            ToolName::Smooth => Tool::Smooth,
+            ToolName::Flatten => Tool::Flatten(self.target_height(world)?),
+            ToolName::Ramp => {
+                let start_height = world.height_near(self.from.unwrap_or(self.at))?;
+                Tool::Ramp([start_height, self.target_height(world)?])
+            }
+            ToolName::Noise => Tool::Noise { metres, origin: self.at },
+            ToolName::Erode => Tool::Erode { metres: metres.abs(), origin: self.at },
+            ToolName::Hole => Tool::Hole(true),
+            ToolName::Fill => Tool::Hole(false),
+        })
+    }
+
+    /// The height that `--height` gives, or else that of the ground at `--at`.
+    fn target_height(&self, world: &SourceWorld) -> wold_core::Result<f32> {
+        match self.height {
+            Some(metres) => Ok(metres as f32),
+            None => world.height_near(self.at),
+        }
     }
 }
 
+/// Brings a world's edits onto the grid that its `world.toml` has.
 pub(super) fn regrid(world: &Path, stretches: bool) -> Result<()> {
     let how = if stretches { Regrid::Stretch } else { Regrid::Resample };
     match team::change(world, |draft| draft.regrid(how))? {

@@ -10,7 +10,8 @@ use wold_baked::{Area, Standing};
 use wold_source::Stroke;
 use wold_source::layers::NewClearing;
 
-use super::team;
+use super::objects::add_to_layer;
+use super::{print_json, team};
 use crate::open;
 use crate::values::{number, numbers, positive};
 
@@ -37,7 +38,8 @@ pub(crate) struct Paint {
 impl Paint {
     pub(super) fn run(&self) -> Result<()> {
         let mut stroke = Stroke::new(&self.name, self.at, self.radius);
-        (stroke.strength, stroke.unpaints) = (self.strength as f32, self.unpaint);
+        stroke.strength = self.strength as f32;
+        stroke.unpaints = self.unpaint;
         Ok(team::change(&self.world, |draft| draft.stroke(&stroke))?)
     }
 }
@@ -63,8 +65,9 @@ pub(crate) struct Erase {
 impl Erase {
     pub(super) fn run(&self) -> Result<()> {
         let mut new = NewClearing::new(self.at, self.radius);
-        (new.vegetation, new.layer) = (self.only.clone(), self.layer.clone());
-        super::objects::add_to_layer(&self.world, &self.layer, |draft| draft.erase(&new))
+        new.vegetation = self.only.clone();
+        new.layer = self.layer.clone();
+        add_to_layer(&self.world, &self.layer, |draft| draft.erase(&new))
     }
 }
 
@@ -85,23 +88,30 @@ pub(crate) struct Near {
 
 impl Near {
     pub(super) fn run(&self) -> Result<()> {
-        let away = |one: &Standing| one.placement.position.xz().distance(DVec2::from(self.at));
-        let mut found =
-            open::baked(&self.world)?.vegetation(Area::around(self.at.into(), self.radius))?;
-        found.retain(|one| away(one) <= self.radius);
-        found.sort_by(|a, b| away(a).total_cmp(&away(b)));
-        let mut out = stdout().lock();
+        let centre = DVec2::from(self.at);
+        let distance = |instance: &Standing| instance.placement.position.xz().distance(centre);
+        let mut instances =
+            open::baked(&self.world)?.vegetation(Area::around(centre, self.radius))?;
+        instances.retain(|instance| distance(instance) <= self.radius);
+        instances.sort_by(|one, other| distance(one).total_cmp(&distance(other)));
         if self.json {
-            let each = found.iter().map(|one| json!({"id": one.id, "layer": one.layer, "at": one.placement.position.to_array(), "height_m": one.height}));
-            return Ok(writeln!(out, "{:#}", json!({"instances": each.collect::<Value>()}))?);
+            let instances: Value = instances.iter().map(to_json).collect();
+            return print_json(&json!({"instances": instances}));
         }
-        for Standing { id, layer, placement, height, .. } in &found {
-            writeln!(
-                out,
-                "{id}  {:.2},{:.2}  {height:4.1} m  {layer}",
-                placement.position.x, placement.position.z
-            )?;
+        let mut out = stdout().lock();
+        for Standing { id, layer, placement, height, .. } in &instances {
+            let [x, _, z] = placement.position.to_array();
+            writeln!(out, "{id}  {x:.2},{z:.2}  {height:4.1} m  {layer}")?;
         }
         Ok(())
     }
+}
+
+fn to_json(instance: &Standing) -> Value {
+    json!({
+        "id": instance.id,
+        "layer": instance.layer,
+        "at": instance.placement.position.to_array(),
+        "height_m": instance.height,
+    })
 }
