@@ -4,14 +4,18 @@ use wold_core::noise::hash;
 
 use crate::support::{Desk, asc, bytes, hills};
 
+/// A file of each format. The first five have headers.
 const FILES: [&str; 7] =
     ["plain.tif", "tiled.tif", "a.png", "a.exr", "a.asc", "N00E000.hgt", "a.r16"];
 
+/// The same hills in each of [`FILES`].
 fn desk_with_each_format() -> Desk {
-    let (desk, ground) = (Desk::new(), hills(40, 40));
+    let desk = Desk::new();
+    let ground = hills(40, 40);
     desk.write("a.asc", asc(&ground, [0.0; 2], 1.0));
     desk.gdal("-ot Float32 a.asc plain.tif");
-    desk.gdal("-ot Int16 -co TILED=YES -co BLOCKXSIZE=16 -co BLOCKYSIZE=16 -co COMPRESS=LZW a.asc tiled.tif");
+    let tiles = "-co TILED=YES -co BLOCKXSIZE=16 -co BLOCKYSIZE=16";
+    desk.gdal(&format!("-ot Int16 {tiles} -co COMPRESS=LZW a.asc tiled.tif"));
     desk.gdal("-ot UInt16 a.asc a.png");
     let texel = |x: usize, y: usize| (ground[[x as i32, y as i32]], 0.0_f32, 0.0_f32);
     exr::prelude::write_rgb_file(desk.path("a.exr"), 40, 40, texel).unwrap();
@@ -39,8 +43,9 @@ fn a_corrupt_header_never_crashes() {
     for file in &FILES[..5] {
         let whole = desk.read(file);
         for round in 0..120 {
-            let (mut corrupt, lot) = (whole.clone(), hash(7, round, 0) as usize);
-            corrupt[(lot >> 8) % 360] = [0, 255, lot as u8][round as usize % 3];
+            let mut corrupt = whole.clone();
+            let random = hash(7, round, 0) as usize;
+            corrupt[(random >> 8) % 360] = [0, 255, random as u8][round as usize % 3];
             desk.write(file, corrupt);
             // A fixed spacing keeps a corrupt but plausible cell size from making a vast world.
             let output = desk.run(&format!("import w {file} --spacing 1"));

@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use wold_baked::BakedWorld;
+use walkdir::WalkDir;
 
 use crate::support::{Desk, bytes, hills};
 
+/// Runs a bake, and gives how many sectors it baked and how many it reused.
 fn counts(desk: &Desk, line: &str) -> [u64; 2] {
     let report = desk.json(&format!("{line} --json"));
     ["sectors_baked", "sectors_reused"].map(|key| report[key].as_u64().unwrap())
@@ -21,15 +22,9 @@ fn one_thread_and_two_give_the_same_bytes_and_a_second_bake_does_nothing() {
     let files = desk.files("one");
     assert!(files == desk.files("two"));
 
-    let times = || {
-        files
-            .keys()
-            .map(|file| desk.path("one").join(file).metadata().unwrap().modified().unwrap())
-            .collect::<Vec<_>>()
-    };
-    let before = times();
+    let before = desk.modified_times("one", &files);
     assert_eq!(counts(&desk, "bake w -o one"), [0, 25]);
-    assert_eq!(times(), before);
+    assert_eq!(desk.modified_times("one", &files), before);
     assert_eq!(
         desk.json("info one --json")["bytes"]["total"],
         files.values().map(Vec::len).sum::<usize>()
@@ -55,14 +50,10 @@ fn a_bake_killed_at_any_moment_leaves_the_last_one_usable() {
     let desk = Desk::new();
     desk.ok("new w --bare --size 1024 --spacing 0.5");
     desk.ok("bake w --heights-only");
-    let (text, mut killed) = (desk.text("w/world.toml"), 0);
-    let file_count = || {
-        std::fs::read_dir(desk.path("w/baked/data"))
-            .unwrap()
-            .flat_map(|folder| std::fs::read_dir(folder.ok()?.path()).ok())
-            .flatten()
-            .count()
-    };
+    let text = desk.text("w/world.toml");
+    let mut killed = 0;
+    let file_count =
+        || WalkDir::new(desk.path("w/baked/data")).min_depth(2).into_iter().flatten().count();
     // Each round dies later: after this many more files have appeared.
     for (seed, files) in (2..).zip([0, 1, 5, 20, 50, 75, 84]) {
         desk.write("w/world.toml", text.replace("seed = 1", &format!("seed = {seed}")));
@@ -70,8 +61,10 @@ fn a_bake_killed_at_any_moment_leaves_the_last_one_usable() {
         let mut bake = desk.command("bake w --heights-only").stderr(Stdio::null()).spawn().unwrap();
         while file_count() < goal && bake.try_wait().unwrap().is_none() {}
         bake.kill().unwrap();
-        killed += usize::from(!bake.wait().unwrap().success());
-        assert_eq!(BakedWorld::open(desk.path("w/baked")).unwrap().check(), []);
+        if !bake.wait().unwrap().success() {
+            killed += 1;
+        }
+        assert_eq!(desk.open_baked("w/baked").check(), []);
     }
     assert!(killed >= 3, "only {killed} bakes were caught under way");
     desk.ok("bake w --heights-only");
@@ -80,15 +73,14 @@ fn a_bake_killed_at_any_moment_leaves_the_last_one_usable() {
 }
 
 #[test]
-fn damage_is_found_and_a_bake_or_import_mends_it() {
+fn damage_is_found_and_a_bake_or_import_repairs_it() {
     let desk = Desk::new();
     desk.write("a.r32", bytes(&hills(300, 300), f32::to_le_bytes));
     desk.ok("import w --bare a.r32");
     desk.ok("bake w");
     desk.ok("check w");
-    let sound = desk.files("w");
-    let tile =
-        sound.keys().find(|file| file.extension().is_some_and(|ending| ending == "wtile")).unwrap();
+    let intact = desk.files("w");
+    let (tile, _) = desk.files_of_kind("w", "wtile").pop_first().unwrap();
     let corrupt = |file: &str| {
         let mut bytes = desk.read(file);
         *bytes.last_mut().unwrap() ^= 1;
@@ -98,15 +90,15 @@ fn damage_is_found_and_a_bake_or_import_mends_it() {
     desk.refuses("check w/baked", &[&tile.file_name().unwrap().to_string_lossy(), "checksum"]);
     desk.refuses("height w/baked 1,1 299,1 1,299 299,299", &["checksum"]);
     desk.ok("bake w");
-    assert!(desk.files("w") == sound);
+    assert!(desk.files("w") == intact);
 
     corrupt("w/terrain/base/1_0.wsec");
     std::fs::remove_file(desk.path("w/terrain/base/0_1.wsec")).unwrap();
-    desk.refuses("check w", &["1_0.wsec", "0_1.wsec", "2 faults"]);
+    desk.refuses("check w", &["1_0.wsec", "0_1.wsec", "2 errors"]);
     desk.refuses("bake w", &[".wsec"]);
     desk.ok("check w/baked");
     desk.ok("import w --bare a.r32");
-    assert!(desk.files("w") == sound);
+    assert!(desk.files("w") == intact);
 }
 
 #[test]
@@ -115,11 +107,7 @@ fn heights_are_read_from_standard_input() {
     desk.ok("new w --bare --size 10 --flat 2.5");
     let mut height =
         desk.command("height w").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    height
-        .stdin
-        .take()
-        .unwrap()
-        .write_all("\u{feff}1,1\r\n\r\n 10 , 10\r\n-1 4".as_bytes())
-        .unwrap();
+    let input = "\u{feff}1,1\r\n\r\n 10 , 10\r\n-1 4";
+    height.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
     assert_eq!(height.wait_with_output().unwrap().stdout, b"2.500\n2.500\noutside\n");
 }

@@ -6,7 +6,8 @@ use crate::support::{Desk, asc, assert_within, bytes, hills};
 
 #[test]
 fn every_kind_of_geotiff_reads_the_same() {
-    let (desk, ground) = (Desk::new(), hills(301, 277));
+    let desk = Desk::new();
+    let ground = hills(301, 277);
     desk.write("a.asc", asc(&ground, [500_000.0, 4e6], 2.0));
     let kinds = [
         "-ot Int16",
@@ -43,7 +44,8 @@ fn every_kind_of_geotiff_reads_the_same() {
 
 #[test]
 fn feet_become_metres() {
-    let (desk, ground) = (Desk::new(), hills(30, 20));
+    let desk = Desk::new();
+    let ground = hills(30, 20);
     desk.write("a.asc", asc(&ground, [6.5e6, 1.9e6], 10.0));
     let cases = [
         ("EPSG:2229", 3.048, 0.3048),
@@ -65,7 +67,8 @@ fn feet_become_metres() {
 
 #[test]
 fn colour_encodings_are_told_apart() {
-    let (desk, ground) = (Desk::new(), hills(33, 21).map(|height| height - 300.5));
+    let desk = Desk::new();
+    let ground = hills(33, 21).map(|height| height - 300.5);
     let encodings = [("terrain-rgb", 10.0, 10_000.0), ("terrarium", 256.0, 32_768.0)];
     for (name, scale, offset) in encodings {
         let texels = bytes(&ground, |height| {
@@ -75,10 +78,8 @@ fn colour_encodings_are_told_apart() {
         image::RgbImage::from_raw(33, 21, texels).unwrap().save(desk.path("a.png")).unwrap();
         desk.ok(&format!("import told-{name} --bare a.png --encoding {name}"));
         desk.ok(&format!("import guessed-{name} --bare a.png"));
-        assert_eq!(
-            [desk.heights(&format!("told-{name}")), desk.heights(&format!("guessed-{name}"))],
-            [ground.clone(), ground.clone()]
-        );
+        assert_eq!(desk.heights(&format!("told-{name}")), ground);
+        assert_eq!(desk.heights(&format!("guessed-{name}")), ground);
     }
     image::RgbImage::from_fn(9, 9, |x, y| [30 * x as u8, 200, y as u8].into())
         .save(desk.path("photo.png"))
@@ -88,18 +89,20 @@ fn colour_encodings_are_told_apart() {
 
 #[test]
 fn an_exr_gives_its_red_channel() {
-    let (desk, ground) = (Desk::new(), hills(70, 90));
+    let desk = Desk::new();
+    let ground = hills(70, 90);
     let texel =
         |x: usize, y: usize| (ground[[x as i32, y as i32]] / 1024.0, 0.0_f32, 0.0_f32, 1.0_f32);
     exr::prelude::write_rgba_file(desk.path("a.exr"), 70, 90, texel).unwrap();
-    assert!(desk.ok("import unscaled --bare a.exr").1.contains("--range"));
+    assert!(desk.stderr("import unscaled --bare a.exr").contains("--range"));
     desk.ok("import w --bare a.exr --range 0,1024");
     assert_eq!(desk.heights("w"), ground);
 }
 
 #[test]
 fn an_asc_reads_the_same_however_it_was_saved() {
-    let (desk, ground) = (Desk::new(), hills(6, 4).map(|height| height + 0.5));
+    let desk = Desk::new();
+    let ground = hills(6, 4).map(|height| height + 0.5);
     let clean = asc(&ground, [0.0; 2], 2.5);
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     let variants: [Vec<u8>; 8] = [
@@ -115,11 +118,8 @@ fn an_asc_reads_the_same_however_it_was_saved() {
     for (index, variant) in variants.iter().enumerate() {
         desk.write("a.ASC", variant);
         desk.ok(&format!("import w{index} --bare a.ASC"));
-        assert_eq!(
-            (desk.heights(&format!("w{index}")), desk.grid(&format!("w{index}")).spacing),
-            (ground.clone(), 2.5),
-            "{index}"
-        );
+        assert_eq!(desk.heights(&format!("w{index}")), ground.clone(), "{index}");
+        assert_eq!(desk.grid(&format!("w{index}")).spacing, 2.5, "{index}");
     }
     desk.write("a.asc", clean.replace("cellsize", "cellsise"));
     desk.refuses("import w a.asc", &["a.asc:5", "did you mean `cellsize`"]);
@@ -130,18 +130,21 @@ fn what_is_exported_imports_again() {
     let desk = Desk::new();
     desk.ok("new w --bare --size 900 --spacing 3");
     let ground = desk.heights("w");
-    assert_eq!(desk.ok("export w -o a.tif").0, "a.tif\n");
+    assert_eq!(desk.stdout("export w -o a.tif"), "a.tif\n");
     desk.ok("import tif --bare a.tif");
-    assert_eq!((desk.heights("tif"), desk.grid("tif")), (ground.clone(), desk.grid("w")));
+    assert_eq!(desk.heights("tif"), ground.clone());
+    assert_eq!(desk.grid("tif"), desk.grid("w"));
     desk.gdal("-of ENVI a.tif by_gdal.bin");
     assert!(desk.read("by_gdal.bin") == bytes(&ground, f32::to_ne_bytes));
 
-    let (low, high) =
-        ground.values().iter().fold((f32::MAX, f32::MIN), |all, &h| (all.0.min(h), all.1.max(h)));
+    let low = ground.values().iter().copied().fold(f32::MAX, f32::min);
+    let high = ground.values().iter().copied().fold(f32::MIN, f32::max);
     let half_a_unit = (high - low) / 65_535.0 / 2.0;
     for file in ["a.png", "a.r16"] {
-        let (_, log) = desk.ok(&format!("export w -o {file}"));
-        let flags = if file == "a.r16" { log.split_once(": ").unwrap().1 } else { "" };
+        let log = desk.stderr(&format!("export w -o {file}"));
+        // A RAW file cannot state its scale, so the export says which flags to give.
+        let (_, suggested) = log.split_once(": ").unwrap_or_default();
+        let flags = if file == "a.r16" { suggested } else { "" };
         desk.ok(&format!("import {file}.world --bare {file} {flags}"));
         assert_within(&desk.heights(&format!("{file}.world")), &ground, half_a_unit);
         assert_eq!(desk.grid(&format!("{file}.world")).spacing, 3.0);

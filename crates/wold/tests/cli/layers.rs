@@ -12,29 +12,30 @@ const HUT: &str = "[[object]]\nid = 'hut'\nmodel = 'assets/hut0.glb'\nat = [5, 5
 #[test]
 fn place_and_remove_leave_all_other_text_as_it_was() {
     let desk = yard();
-    let before = format!("# The farm\n{HUT}[object.properties]\nDoor = {{}} # creaks\n\n[[zone]]\nname = 'farm'\n# The end\n").replace('\n', "\r\n");
+    let before = format!(
+        "# The farm\n{HUT}[object.properties]\nDoor = {{}} # creaks\n\n\
+         [[zone]]\nname = 'farm'\n# The end\n"
+    );
+    let before = before.replace('\n', "\r\n");
     desk.write("w/layers/farm.toml", &before);
     desk.write("hut0.glb", wold_sample::hut(7));
     let id = desk.place(Path::new("hut0.glb"), "--at -20,35,7.5 --yaw 90 --layer farm --zone farm");
     let added = format!(
-        "\n[[object]]\nid = \"{id}\"\nmodel = \"assets/hut0_1/hut0.glb\"\nat = [-20.0, 35.0, 7.5]\nyaw = 90.0\nzone = \"farm\"\n"
+        "\n[[object]]\nid = \"{id}\"\nmodel = \"assets/hut0_1/hut0.glb\"\n\
+         at = [-20.0, 35.0, 7.5]\nyaw = 90.0\nzone = \"farm\"\n"
     );
     assert_eq!(desk.text("w/layers/farm.toml"), before.clone() + &added.replace('\n', "\r\n"));
     assert!(desk.read("w/assets/hut0.glb") == wold_sample::hut(0));
     let placement = zone(&desk, "farm").objects[0].placement;
-    assert!(
-        placement.position == DVec3::new(-20.0, 35.0, 7.5)
-            && (placement.rotation * Vec3::Z).abs_diff_eq(Vec3::X, 1e-6)
-    );
+    assert!(placement.position == DVec3::new(-20.0, 35.0, 7.5));
+    assert!((placement.rotation * Vec3::Z).abs_diff_eq(Vec3::X, 1e-6));
 
     desk.ok(&format!("remove w {id}"));
     assert_eq!(desk.text("w/layers/farm.toml").trim_end(), before.trim_end());
     desk.refuses(&format!("remove w {id}"), &[&id]);
     desk.ok("remove w hut");
-    assert!(
-        desk.text("w/layers/farm.toml").starts_with("# The farm")
-            && desk.json("info w --json")["objects"] == 0
-    );
+    assert!(desk.text("w/layers/farm.toml").starts_with("# The farm"));
+    assert!(desk.json("info w --json")["objects"] == 0);
 }
 
 #[test]
@@ -47,12 +48,12 @@ fn a_model_is_copied_once_a_split_layer_stays_split_and_a_refusal_writes_nothing
     );
     let ids = ["mill.glb", "mill.glb", "w/assets/mill.glb", "assets/mill.glb", "home"]
         .map(|model| desk.place(Path::new(model), "--at 1,2 --layer croft --zone new"));
-    assert!(
-        ids.iter()
-            .all(|id| id.len() == 16
-                && desk.text("w/layers/croft/0_0.toml").matches(id).count() == 1)
-    );
-    assert_eq!((desk.files("w/assets").len(), zone(&desk, "new").blueprints.len()), (3, 2));
+    for id in ids {
+        assert_eq!(id.len(), 16);
+        assert_eq!(desk.text("w/layers/croft/0_0.toml").matches(&id).count(), 1);
+    }
+    assert_eq!(desk.files("w/assets").len(), 3);
+    assert_eq!(zone(&desk, "new").blueprints.len(), 2);
 
     desk.write("bad.glb", &wold_sample::hut(8)[..900]);
     let sources = || ["w/assets", "w/layers"].map(|folder| desk.files(folder));
@@ -84,10 +85,8 @@ fn an_object_is_in_the_zone_that_it_names_or_the_first_that_holds_it_or_the_grid
     for (name, count) in [("cote\u{301}", 1), ("field", 2), ("grid_-1_1", 1)] {
         let objects = zone(&desk, name).objects;
         let object = objects.iter().find(|object| object.id == ObjectId::new(name)).unwrap();
-        assert_eq!(
-            (objects.len(), object.placement.position.y),
-            (count, if name == "field" { 12.0 } else { 10.0 })
-        );
+        assert_eq!(objects.len(), count);
+        assert_eq!(object.placement.position.y, if name == "field" { 12.0 } else { 10.0 });
     }
 }
 
@@ -110,9 +109,9 @@ fn a_layer_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn a_slip_in_a_layer_gets_its_line() {
+fn a_mistake_in_a_layer_gets_its_line() {
     let desk = yard();
-    let slips: [(&str, &[&str]); 10] = [
+    let mistakes: [(&str, &[&str]); 10] = [
         ("yow = 3", &["a.toml:5", "did you mean `yaw`"]),
         ("scale = -1", &["a.toml:5", "`scale`"]),
         ("yaw = nan", &["a.toml:5", "angle"]),
@@ -124,8 +123,8 @@ fn a_slip_in_a_layer_gets_its_line() {
         ("[[zone]]\nname = 'a'\n[[zone]]\nname = 'a'", &["a.toml:8", "already"]),
         ("<<<<<<< ours", &["a.toml:5", "conflict"]),
     ];
-    for (slip, words) in slips {
-        desk.write("w/layers/a.toml", format!("{HUT}{slip}"));
+    for (mistake, words) in mistakes {
+        desk.write("w/layers/a.toml", format!("{HUT}{mistake}"));
         desk.refuses("bake w", words);
     }
     for file in ["a", "b"] {

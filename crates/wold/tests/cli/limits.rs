@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use wold_baked::BakedWorld;
-
 use crate::support::Desk;
 
 fn flat_world() -> Desk {
@@ -25,12 +23,15 @@ fn run_capped(desk: &Desk, mebibytes: u32, line: &str) -> (Option<i32>, String) 
     (output.status.code(), String::from_utf8(output.stderr).unwrap())
 }
 
+/// Checks that a command fails with `cause`, within 256 MiB of memory.
 #[track_caller]
 fn refuses_capped(desk: &Desk, line: &str, cause: &str) {
     let (code, log) = run_capped(desk, 256, line);
-    assert!(code == Some(1) && log.contains(cause), "`wold {line}` gave {code:?}:\n{log}");
+    assert!(code == Some(1), "`wold {line}` gave {code:?}:\n{log}");
+    assert!(log.contains(cause), "`wold {line}` gave {code:?}:\n{log}");
 }
 
+/// The texts for each index below `count`, one after another.
 fn repeated(count: usize, text: impl Fn(usize) -> String) -> String {
     (0..count).map(text).collect()
 }
@@ -52,6 +53,8 @@ fn each_of_thousands_of_errors_is_reported_at_its_own_line() {
     let pad = "prefab = [{ name = 'house', stamp = [{ radius = 50, level = true }] }]\n";
     // The comments make the file long enough to be read in several chunks.
     let comment = "#".repeat(600);
+    // A table of five lines, in which N stands for its number; the line of its error within it;
+    // and the cause.
     let tables = [
         ("[[object]]\nid = 'oN'\nat = [5, 5]\nprefab = 'house'\nscale = 9000", 0, "of its prefab"),
         ("[[object]]\nid = 'oN'\nat = [5, 5]\nmodel = 'assets/N.glb'\n", 0, "does not exist"),
@@ -81,7 +84,8 @@ fn each_of_thousands_of_errors_is_reported_at_its_own_line() {
             .collect();
         lines.sort_unstable();
         let expected: Vec<usize> = (0..COUNT).map(|index| 2 + 5 * index + key_line).collect();
-        assert!(code == Some(1) && lines == expected, "{table}: {log:.400}");
+        assert!(code == Some(1), "{table}: {log:.400}");
+        assert!(lines == expected, "{table}: {log:.400}");
     }
 }
 
@@ -95,7 +99,7 @@ fn a_bake_counts_all_its_errors_and_keeps_the_text_of_a_few() {
         "w/layers/a.toml",
         format!("[[prefab]]\nname = 'house'\nstamp = [{{ radius = 50, level = true }}]\n{objects}"),
     );
-    assert_eq!(desk.ok("bake w --keep-going").1.matches("warning: ").count(), 2000);
+    assert_eq!(desk.stderr("bake w --keep-going").matches("warning: ").count(), 2000);
     assert!(desk.read("w/baked/world.wold").len() < 8000);
     desk.refuses("check w/baked", &["layers/a.toml:4: object `o0`", "1980 more errors"]);
 }
@@ -111,13 +115,15 @@ fn thousands_of_zones_each_get_their_own_objects() {
     let objects = repeated(1000, |index| {
         let [x, z] = corner(index);
         format!(
-            "[[object]]\nid = 'in{index}'\nat = [{x}, 0, {z}]\n[[object]]\nid = 'of{index}'\nat = [0, 0, 0]\nzone = 'z{index:04}'\n"
+            "[[object]]\nid = 'in{index}'\nat = [{x}, 0, {z}]\n\
+             [[object]]\nid = 'of{index}'\nat = [0, 0, 0]\nzone = 'z{index:04}'\n"
         )
     });
     desk.write("w/layers/a.toml", zones + &objects);
     desk.ok("bake w --heights-only");
-    let zones = BakedWorld::open(desk.path("w/baked")).unwrap().catalogue().unwrap().zones;
-    assert!(zones.len() == 1000 && zones.iter().all(|zone| zone.objects == 2));
+    let zones = desk.open_baked("w/baked").catalogue().unwrap().zones;
+    assert!(zones.len() == 1000);
+    assert!(zones.iter().all(|zone| zone.objects == 2));
 }
 
 #[test]
@@ -155,7 +161,7 @@ fn prefabs_nest_32_deep_in_whichever_order_they_are_met() {
         desk.write("w/layers/a.toml", chain(32));
         desk.ok("check w");
         desk.write("w/layers/a.toml", chain(33));
-        desk.refuses("check w", &["a.toml:1:", "nested too deeply", "1 fault"]);
+        desk.refuses("check w", &["a.toml:1:", "nested too deeply", "1 error"]);
     }
 }
 
@@ -172,7 +178,8 @@ fn adding_to_a_layer_at_its_limit_splits_the_file_and_keeps_all_of_its_text() {
     desk.write("w/layers/objects.toml", &text);
 
     let (code, log) = run_capped(&desk, 1024, "place w post --at 7,7 --zone yard");
-    assert!(code == Some(0) && log.contains("several files in layers/objects/"), "{log}");
+    assert!(code == Some(0), "{log}");
+    assert!(log.contains("several files in layers/objects/"), "{log}");
     assert!(!desk.path("w/layers/objects.toml").exists());
     let mut files = desk.files("w/layers/objects");
     assert!(files.values().all(|bytes| bytes.len() < 2 << 20));
@@ -192,9 +199,11 @@ fn a_large_inline_file_is_read_and_split_in_little_memory() {
     });
     desk.write("w/layers/town/0_0.toml", format!("object = [\n{objects}]\n"));
     let (code, log) = run_capped(&desk, 256, "stamp w --at 7,7 --radius 1 --depth 1 --layer Town");
-    assert!(code == Some(0) && log.contains("layers/town/0_0.toml had grown"), "{log}");
+    assert!(code == Some(0), "{log}");
+    assert!(log.contains("layers/town/0_0.toml had grown"), "{log}");
     let files = desk.files("w/layers");
-    assert!(files.len() > 8 && files.values().all(|bytes| bytes.len() < 2 << 20));
+    assert!(files.len() > 8);
+    assert!(files.values().all(|bytes| bytes.len() < 2 << 20));
     assert!(desk.text("w/layers/town/0_0.toml").contains("[[stamp]]"));
     assert_eq!(desk.json("info w --json")["objects"], 130_000);
 }
@@ -210,10 +219,12 @@ fn a_drawing_that_crosses_itself_endlessly_is_refused_and_a_shorter_one_is_drawn
     for space in ["", "--2d"] {
         let line = format!("plant export star.toml -o a.png {space}");
         let (code, log) = run_capped(&desk, 1024, &line);
-        assert!(code == Some(1) && log.contains("1000 times"), "{log}");
+        assert!(code == Some(1), "{log}");
+        assert!(log.contains("1000 times"), "{log}");
     }
     let (code, log) = run_capped(&desk, 1024, "plant export star.toml -o a.glb");
-    assert!(code == Some(1) && log.contains("--triangles"), "{log}");
+    assert!(code == Some(1), "{log}");
+    assert!(log.contains("--triangles"), "{log}");
     assert!(!desk.path("a.png").exists());
 
     desk.write("star.lsys", "axiom: A\nsteps: 5\nA -> A+(179.9)FA");

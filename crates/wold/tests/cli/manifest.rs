@@ -2,6 +2,7 @@
 
 use crate::support::Desk;
 
+/// A small island `w`, and the text of its `world.toml`.
 fn desk_and_text() -> (Desk, String) {
     let desk = Desk::new();
     desk.ok("new w --bare --size 64");
@@ -28,7 +29,7 @@ fn it_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn a_mistake_gets_its_line_and_a_mend() {
+fn a_mistake_gets_its_line_and_a_suggestion() {
     let (desk, clean) = desk_and_text();
     let mistakes = [
         ("spacing =", "spaceing =", "did you mean `spacing`"),
@@ -70,13 +71,10 @@ fn a_users_texture_is_baked_and_followed() {
         image::RgbImage::from_pixel(30, 20, color.into())
             .save(desk.path("w/assets/mine.png"))
             .unwrap();
-        desk.ok("bake w");
-        let world = wold_baked::BakedWorld::open(desk.path("w/baked")).unwrap();
+        let world = desk.bake();
         let material =
             &world.manifest().materials[world.terrain().material([9.0, 9.0].into()).unwrap()];
-        assert_eq!(
-            (material.name.as_str(), material.color),
-            ("mine", color.map(|byte| f32::from(byte) / 255.0))
-        );
+        assert_eq!(material.name.as_str(), "mine");
+        assert_eq!(material.color, color.map(|byte| f32::from(byte) / 255.0));
     }
 }

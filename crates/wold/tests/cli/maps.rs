@@ -1,20 +1,25 @@
 //! Splat, colour, hole and density maps, in and out.
 
 use image::{GrayImage, RgbImage, RgbaImage};
+use wold_baked::glam::Vec2;
+use wold_core::{Raster, Rect};
 
-use crate::support::Desk;
+use crate::support::{Desk, asc};
 
+/// A flat world `w` with so many samples a side.
 fn world(samples: u32) -> Desk {
     let desk = Desk::new();
     desk.ok(&format!("new w --bare --flat 5 --size {}", samples - 1));
     desk
 }
 
+/// The map of some channels that the world `w` exports.
 fn exported(desk: &Desk, names: &str) -> RgbaImage {
     desk.ok(&format!("export w -o out.png --as {names}"));
     image::open(desk.path("out.png")).unwrap().into_rgba8()
 }
 
+/// Checks a pixel's first channels, to the precision of a bake.
 #[track_caller]
 fn assert_near<const N: usize>(found: [u8; 4], expected: [u8; N]) {
     // The bake keeps weights in 31sts.
@@ -24,68 +29,103 @@ fn assert_near<const N: usize>(found: [u8; 4], expected: [u8; N]) {
     );
 }
 
-fn centroid(weights: impl Iterator<Item = ([f32; 2], f32)>) -> [f32; 2] {
-    let [x, z, sum] = weights.fold([0.0; 3], |[x, z, sum], (at, weight)| {
-        [x + at[0] * weight, z + at[1] * weight, sum + weight]
-    });
-    [x / sum, z / sum]
+/// The mean of some positions, by their weights.
+fn centroid(weights: impl Iterator<Item = (Vec2, f32)>) -> Vec2 {
+    let mut moment = Vec2::ZERO;
+    let mut total = 0.0;
+    for (at, weight) in weights {
+        moment += at * weight;
+        total += weight;
+    }
+    moment / total
+}
+
+/// The centre of the snow in the world `w`, in samples from its north-west corner.
+fn snow_centroid(desk: &Desk) -> Vec2 {
+    let snow = exported(desk, "snow");
+    let pixels = snow.enumerate_pixels();
+    centroid(pixels.map(|(x, z, pixel)| (Vec2::new(x as f32, z as f32), pixel[0].into())))
+}
+
+/// A cone that peaks between samples, as a pixel's value at a position in samples.
+fn marker(x: f32, z: f32) -> u8 {
+    let distance = (x - 129.3).hypot(z - 200.0);
+    (255.0 * (1.0 - distance / 14.0).max(0.0)).round() as u8
+}
+
+/// A square splat map over a square world.
+#[derive(Debug)]
+struct SplatMap {
+    /// Along each side of the world.
+    samples: u32,
+    /// Along each side of the whole map.
+    pixels: u32,
+    /// Along each side of the map.
+    tiles: u32,
+}
+
+impl SplatMap {
+    /// Where a terrain tool means a column or row of pixels to lie, in samples.
+    fn position(&self, pixel: u32) -> f32 {
+        let samples = self.samples as f32;
+        let pixels = self.pixels as f32;
+        match (self.samples % 2, self.pixels % 2) {
+            // Pixels lie on corners.
+            (1, 1) => pixel as f32 * (samples - 1.0) / (pixels - 1.0),
+            // Pixels cover the cells.
+            (1, 0) => (pixel as f32 + 0.5) * (samples - 1.0) / pixels,
+            // Pixels and samples cover the same area.
+            _ => (pixel as f32 + 0.5) * samples / pixels - 0.5,
+        }
+    }
+
+    /// Writes the tiles, with the marker as snow on rock, and gives their names.
+    fn write(&self, desk: &Desk) -> Vec<String> {
+        let stride = self.pixels / self.tiles;
+        // The tiles of a map of odd size share their edges.
+        let side = if self.tiles == 1 { self.pixels } else { stride + self.pixels % 2 };
+        let mut names = Vec::new();
+        for row in 0..self.tiles {
+            for column in 0..self.tiles {
+                let tile = RgbImage::from_fn(side, side, |x, z| {
+                    let snow =
+                        marker(self.position(column * stride + x), self.position(row * stride + z));
+                    [255 - snow, snow, 0].into()
+                });
+                let name = format!("splat_x{column}_y{row}.png");
+                tile.save(desk.path(&name)).unwrap();
+                names.push(name);
+            }
+        }
+        names
+    }
 }
 
 #[test]
 fn a_marker_lands_on_the_heights_marker_at_any_resolution_and_across_tiles() {
-    // Each tool puts a pixel somewhere else: on corners, over the same area, or over the cells.
-    for (samples, pixels, tiles) in [
-        (257, 129, 1),
-        (257, 513, 1),
-        (257, 513, 2),
-        (257, 129, 2),
-        (256, 128, 1),
-        (256, 512, 2),
-        (257, 128, 2),
-        (257, 512, 1),
-        (256, 300, 1),
+    for map in [
+        SplatMap { samples: 257, pixels: 129, tiles: 1 },
+        SplatMap { samples: 257, pixels: 513, tiles: 1 },
+        SplatMap { samples: 257, pixels: 513, tiles: 2 },
+        SplatMap { samples: 257, pixels: 129, tiles: 2 },
+        SplatMap { samples: 256, pixels: 128, tiles: 1 },
+        SplatMap { samples: 256, pixels: 512, tiles: 2 },
+        SplatMap { samples: 257, pixels: 128, tiles: 2 },
+        SplatMap { samples: 257, pixels: 512, tiles: 1 },
+        SplatMap { samples: 256, pixels: 300, tiles: 1 },
     ] {
         let desk = Desk::new();
-        let (n, m) = (samples as f32, pixels as f32);
-        let place = |pixel: u32| match (samples % 2, pixels % 2) {
-            (1, 1) => pixel as f32 * (n - 1.0) / (m - 1.0),
-            (1, 0) => (pixel as f32 + 0.5) * (n - 1.0) / m,
-            _ => (pixel as f32 + 0.5) * n / m - 0.5,
-        };
-        let marker = |x: f32, z: f32| {
-            (255.0 * (1.0 - (x - 129.3).hypot(z - 200.0) / 14.0).max(0.0)).round() as u8
-        };
-        GrayImage::from_fn(samples, samples, |x, z| [marker(x as f32, z as f32)].into())
+        GrayImage::from_fn(map.samples, map.samples, |x, z| [marker(x as f32, z as f32)].into())
             .save(desk.path("h.png"))
             .unwrap();
         desk.ok("import w --bare h.png --spacing 3 --range 0,2 --origin -300,90");
-        let (stride, mut files) = (pixels / tiles, String::new());
-        for (column, row) in (0..tiles * tiles).map(|index| (index % tiles, index / tiles)) {
-            let (side, name) = (
-                if tiles == 1 { pixels } else { stride + pixels % 2 },
-                format!("splat_x{column}_y{row}.png"),
-            );
-            RgbImage::from_fn(side, side, |x, z| {
-                let snow = marker(place(column * stride + x), place(row * stride + z));
-                [255 - snow, snow, 0].into()
-            })
-            .save(desk.path(&name))
-            .unwrap();
-            files += &format!(" {name}");
-        }
-        desk.ok(&format!("import-map w {files} --as rock,snow"));
+        desk.ok(&format!("import-map w {} --as rock,snow", map.write(&desk).join(" ")));
+
         let heights = desk.heights("w");
-        let peak =
-            centroid(heights.rect().points().map(|at| (at.map(|index| index as f32), heights[at])));
-        let snow = centroid(
-            exported(&desk, "snow")
-                .enumerate_pixels()
-                .map(|(x, z, pixel)| ([x as f32, z as f32], pixel[0].into())),
-        );
-        assert!(
-            (peak[0] - snow[0]).hypot(peak[1] - snow[1]) < 0.1,
-            "{pixels} over {samples} in {tiles}: {snow:?} against {peak:?}"
-        );
+        let samples = heights.rect().points();
+        let peak = centroid(samples.map(|[x, z]| (Vec2::new(x as f32, z as f32), heights[[x, z]])));
+        let snow = snow_centroid(&desk);
+        assert!(peak.distance(snow) < 0.1, "{map:?}: {snow} against {peak}");
     }
 }
 
@@ -143,21 +183,17 @@ fn images_take_a_name_each_and_a_lone_mask_lies_over_the_rest_beneath_paint() {
 #[test]
 fn colour_holes_and_density_show_in_the_bake_and_come_back_out() {
     let desk = world(257);
-    desk.write(
+    desk.append(
         "w/world.toml",
-        desk.text("w/world.toml")
-            + "\n[[vegetation]]\nname = 'stones'\nspecies = 'rock'\ndensity = 0.02\n",
+        "\n[[vegetation]]\nname = 'stones'\nspecies = 'rock'\ndensity = 0.02\n",
     );
     RgbImage::from_fn(64, 64, |_, z| if z < 32 { [180, 90, 30] } else { [20, 110, 200] }.into())
         .save(desk.path("c.jpg"))
         .unwrap();
     RgbImage::from_fn(257, 257, |x, z| {
-        [
-            255 * u8::from(x < 100),
-            0,
-            255 * u8::from((200..220).contains(&x) && (40..60).contains(&z)),
-        ]
-        .into()
+        let has_stones = x < 100;
+        let is_hole = (200..220).contains(&x) && (40..60).contains(&z);
+        [255 * u8::from(has_stones), 0, 255 * u8::from(is_hole)].into()
     })
     .save(desk.path("m.png"))
     .unwrap();
@@ -166,7 +202,7 @@ fn colour_holes_and_density_show_in_the_bake_and_come_back_out() {
     let colors = exported(&desk, "color,holes");
     assert_near(colors[(50, 200)].0, [180, 90, 30, 0]);
     assert_near(colors[(210, 50)].0, [20, 110, 200, 255]);
-    assert_eq!(desk.ok("height w 210,50 190,50").0, "hole\n5.000\n");
+    assert_eq!(desk.stdout("height w 210,50 190,50"), "hole\n5.000\n");
     let density = exported(&desk, "stones");
     assert_eq!([density[(50, 50)][0], density[(150, 50)][0]], [255, 0]);
     let count = |at: &str| {
@@ -175,35 +211,26 @@ fn colour_holes_and_density_show_in_the_bake_and_come_back_out() {
             .matches("stones")
             .count()
     };
-    assert!(count("50,128") > 10 && count("160,128") == 0);
+    assert!(count("50,128") > 10);
+    assert!(count("160,128") == 0);
     desk.ok("sculpt w fill --at 210,50 --radius 4");
     desk.ok("paint w stones --at 160,128 --radius 20");
     desk.ok("reimport w");
-    assert_eq!(desk.ok("height w 210,50 203,43").0, "5.000\nhole\n");
+    assert_eq!(desk.stdout("height w 210,50 203,43"), "5.000\nhole\n");
     assert!(count("160,128") > 3);
 }
 
 #[test]
 fn a_georeferenced_map_lands_where_it_says() {
     let desk = Desk::new();
-    desk.write(
-        "h.asc",
-        crate::support::asc(
-            &wold_core::Raster::filled(wold_core::Rect::sized([0, 0], 100, 100), 7.0),
-            [500_000.0, 4_000_000.0],
-            2.0,
-        ),
-    );
+    let ground = Raster::filled(Rect::sized([0, 0], 100, 100), 7.0);
+    desk.write("h.asc", asc(&ground, [500_000.0, 4_000_000.0], 2.0));
     GrayImage::from_pixel(5, 5, [255].into()).save(desk.path("m.png")).unwrap();
     desk.gdal("-a_ullr 500100 4000200 500150 4000150 m.png m.tif");
     desk.ok("import w --bare h.asc");
     desk.ok("import-map w m.tif --as snow");
-    let snow = centroid(
-        exported(&desk, "snow")
-            .enumerate_pixels()
-            .map(|(x, z, pixel)| ([x as f32, z as f32], pixel[0].into())),
-    );
-    assert!((snow[0] - 62.0).abs() < 0.6 && (snow[1] - 12.0).abs() < 0.6, "{snow:?}");
+    let snow = snow_centroid(&desk);
+    assert!((snow - Vec2::new(62.0, 12.0)).abs().max_element() < 0.6, "{snow}");
 }
 
 #[test]

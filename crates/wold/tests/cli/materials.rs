@@ -3,14 +3,16 @@
 use image::{GrayImage, RgbaImage};
 use wold_material::BakedTexture;
 
-use crate::support::Desk;
+use crate::support::{Desk, assert_says};
 
+/// A world `w` with one screen, whose material file holds `material`.
 fn world(material: &str) -> Desk {
     let desk = Desk::new();
     desk.ok("new w --size 64 --flat 0 --bare");
     desk.write("w/assets/screen.glb", wold_sample::screen());
     desk.write("w/assets/m.toml", material);
-    desk.write("w/layers/a.toml", "[[object]]\nid = 'a'\nmodel = 'assets/screen.glb'\nat = [9, 9]\nmaterials.screen = 'assets/m.toml'\n");
+    let screen = "[[object]]\nid = 'a'\nmodel = 'assets/screen.glb'\nat = [9, 9]\n";
+    desk.write("w/layers/a.toml", format!("{screen}materials.screen = 'assets/m.toml'\n"));
     desk
 }
 
@@ -22,11 +24,7 @@ fn the_bake_keeps_a_reflectance_of_one_255th_at_every_level() {
     });
     image.save(desk.path("w/assets/rtnl.png")).unwrap();
     desk.ok("bake w");
-    let (file, bytes) = desk
-        .files("w/baked")
-        .into_iter()
-        .find(|(path, _)| path.extension().is_some_and(|ending| ending == BakedTexture::EXTENSION))
-        .unwrap();
+    let (file, bytes) = desk.files_of_kind("w/baked", BakedTexture::EXTENSION).pop_first().unwrap();
     let BakedTexture::Exact { packed, levels: 5, .. } =
         BakedTexture::FORMAT.decode(&bytes, &file).unwrap()
     else {
@@ -35,8 +33,9 @@ fn the_bake_keeps_a_reflectance_of_one_255th_at_every_level() {
     let texels =
         wold_terrain::codec::decompress(packed, 4 * (30 * 22 + 15 * 11 + 7 * 5 + 3 * 2 + 1))
             .unwrap();
-    assert!(texels.starts_with(&image) && texels.chunks(4).all(|texel| texel[2] == 1));
-    let listed = desk.ok("deps w").0;
+    assert!(texels.starts_with(&image));
+    assert!(texels.chunks(4).all(|texel| texel[2] == 1));
+    let listed = desk.stdout("deps w");
     assert!(
         listed.find("assets/rtnl.png").unwrap() < listed.find("assets/m.toml").unwrap(),
         "{listed}"
@@ -45,7 +44,7 @@ fn the_bake_keeps_a_reflectance_of_one_255th_at_every_level() {
 }
 
 #[test]
-fn a_wrong_slot_texture_or_key_names_its_file_and_its_mend() {
+fn a_wrong_slot_texture_or_key_names_its_file_and_what_to_do() {
     let desk = world("kind = 'cook-torrance'\nrtnl = 'a.png'");
     desk.refuses("bake w", &["a.toml:1", "m.toml:2", "`assets/a.png` does not exist"]);
     GrayImage::from_pixel(4, 4, [200].into()).save(desk.path("w/assets/a.png")).unwrap();
@@ -57,15 +56,12 @@ fn a_wrong_slot_texture_or_key_names_its_file_and_its_mend() {
     desk.write("w/assets/m.toml", "kind = 'glass'\niro = 1.3");
     desk.refuses("bake w", &["m.toml:2", "did you mean `ior`"]);
     desk.write("w/assets/m.toml", "kind = 'glass'");
-    desk.write(
-        "w/layers/a.toml",
-        desk.text("w/layers/a.toml").replace("materials.screen", "materials.scren"),
-    );
+    desk.replace("w/layers/a.toml", "materials.screen", "materials.scren");
     desk.refuses("bake w", &["a.toml:1", "no material slot `scren`", "did you mean `screen`"]);
 }
 
 #[test]
-fn a_film_is_converted_once_and_its_faults_are_named() {
+fn a_film_is_converted_once_and_its_errors_are_named() {
     let desk = world("kind = 'video'\nfilm = 'a.mp4'");
     desk.ffmpeg(&[
         "-f",
@@ -79,10 +75,7 @@ fn a_film_is_converted_once_and_its_faults_are_named() {
     let without_ffmpeg =
         || desk.command("bake w").env("WOLD_FFMPEG", desk.path("nowhere/ffmpeg")).output().unwrap();
     let log = String::from_utf8(without_ffmpeg().stderr).unwrap();
-    assert!(
-        ["error: ", "a.mp4", "ffmpeg", "help: "].iter().all(|word| log.contains(word)),
-        "{log}"
-    );
+    assert_says(&log, &["error: ", "a.mp4", "ffmpeg", "help: "]);
     desk.ok("bake w");
     desk.write("w/assets/m.toml", "kind = 'video'\nfilm = 'a.mp4'\nglow = 0");
     assert!(without_ffmpeg().status.success());
@@ -111,9 +104,10 @@ fn pack_takes_images_numbers_and_a_models_own_material() {
         .unwrap()
         .read()
         .unwrap();
-    scene.materials.iter_mut().for_each(|(name, material)| {
-        (material.metallic, material.roughness) = (f32::from(name == "screen"), 0.1_f32.sqrt())
-    });
+    for (name, material) in &mut scene.materials {
+        material.metallic = f32::from(name == "screen");
+        material.roughness = 0.1_f32.sqrt();
+    }
     desk.write("m.glb", wold_mesh::tools::write_glb(&scene));
     // Beckmann's 0.1 is a Phong exponent of 49.5.
     assert_eq!(

@@ -7,7 +7,8 @@ use crate::support::{Desk, asc, assert_within, bytes, hills};
 #[test]
 fn named_tiles_join_with_or_without_a_shared_edge() {
     for (side, stride) in [(50, 50), (50, 49), (33, 32)] {
-        let (desk, ground) = (Desk::new(), hills(stride + side, stride + side));
+        let desk = Desk::new();
+        let ground = hills(stride + side, stride + side);
         for [x, y] in Rect::sized([0, 0], 2, 2).points() {
             let tile = ground.reframed(Rect::sized([x, y].map(|v| v * stride as i32), side, side));
             desk.write(&format!("t_x{x}_y{y}.r32"), bytes(&tile, f32::to_le_bytes));
@@ -19,7 +20,8 @@ fn named_tiles_join_with_or_without_a_shared_edge() {
 
 #[test]
 fn georeferenced_neighbours_join_at_once_or_later() {
-    let (desk, ground) = (Desk::new(), hills(500, 100));
+    let desk = Desk::new();
+    let ground = hills(500, 100);
     desk.write(
         "west.asc",
         asc(&ground.reframed(Rect::sized([0, 0], 300, 100)), [1000.0, 7000.0], 2.0),
@@ -57,17 +59,17 @@ fn srtm_tiles_join_and_keep_their_true_size() {
         desk.write(name, bytes(&ramp, |height| (height as i16).to_be_bytes()));
     }
     desk.ok("import w --bare N59E010.hgt n59e011.hgt");
-    let ([x, z], heights) = (desk.grid("w").size(), desk.heights("w"));
-    assert!(
-        (x / 113_280.0 - 1.0).abs() < 0.005 && (z / 111_400.0 - 1.0).abs() < 0.005,
-        "{x} by {z}"
-    );
+    let [x, z] = desk.grid("w").size();
+    let heights = desk.heights("w");
+    assert!((x / 113_280.0 - 1.0).abs() < 0.005, "{x} by {z}");
+    assert!((z / 111_400.0 - 1.0).abs() < 0.005, "{x} by {z}");
     assert_within(&heights, &Raster::from_fn(heights.rect(), |[x, _]| x as f32), 0.02);
 }
 
 #[test]
 fn an_import_lands_on_a_flat_world_and_leaves_the_rest() {
-    let (desk, ground) = (Desk::new(), hills(20, 20));
+    let desk = Desk::new();
+    let ground = hills(20, 20);
     desk.write("a.r32", bytes(&ground, f32::to_le_bytes));
     desk.ok("new w --bare --size 600 --spacing 2 --flat -7");
     desk.ok("import w --bare a.r32 --origin -10,500");
@@ -78,7 +80,8 @@ fn an_import_lands_on_a_flat_world_and_leaves_the_rest() {
 
 #[test]
 fn no_data_in_a_later_file_keeps_the_ground_beneath() {
-    let (desk, ground) = (Desk::new(), hills(20, 20));
+    let desk = Desk::new();
+    let ground = hills(20, 20);
     let raised = Raster::from_fn(ground.rect(), |at| if at[0] < 10 { f32::NAN } else { 5.0 });
     desk.write("a.r32", bytes(&ground, f32::to_le_bytes));
     desk.write("b.r32", bytes(&raised, f32::to_le_bytes));

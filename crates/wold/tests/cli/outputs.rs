@@ -1,13 +1,11 @@
 //! Commands that write files never replace or delete the wrong ones.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use wold_baked::BakedWorld;
 use wold_format::Manifest;
 
-use crate::support::{Desk, bytes, hills};
+use crate::support::{Desk, FileMap, assert_says, bytes, hills};
 
 const HUT: &str = "object = [{ id = 'hut', model = 'assets/hut.glb', at = [9, 9] }]";
 const CARGO_TOML: &str = "[package]\nname = \"game\"\n";
@@ -25,21 +23,8 @@ fn yard() -> Desk {
 fn version_1() -> Desk {
     let desk = Desk::new();
     let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/1");
-    copy(&desk, stored.to_str().unwrap(), ".");
+    desk.copy(stored, ".");
     desk
-}
-
-fn copy(desk: &Desk, from: &str, to: &str) {
-    for (path, bytes) in desk.files(from) {
-        desk.write(&format!("{to}/{}", path.display()), bytes);
-    }
-}
-
-/// Every file of a world but for its bake and its scratch folder.
-fn source_files(desk: &Desk, world: &str) -> BTreeMap<PathBuf, Vec<u8>> {
-    let mut files = desk.files(world);
-    files.retain(|path, _| !path.starts_with("baked") && !path.starts_with(".wold"));
-    files
 }
 
 /// Checks that a command is refused, and that no file but a cache has changed.
@@ -73,10 +58,10 @@ fn bake_and_pack_delete_their_stale_files_and_none_of_the_users() {
             format!("data/thumbnails/{md5}.png"),
             "world.mp4.part".to_owned(),
         ];
-        let mut users_files: BTreeMap<PathBuf, Vec<u8>> =
+        let mut users_files: FileMap =
             own.iter().map(|path| (path.into(), b"mine".to_vec())).collect();
         for (path, bytes) in
-            desk.files("game").into_iter().filter(|file| file.0.starts_with("data"))
+            desk.files("game").into_iter().filter(|(path, _)| path.starts_with("data"))
         {
             users_files.insert(Path::new("data/backup").join(path.file_name().unwrap()), bytes);
         }
@@ -150,20 +135,17 @@ fn a_world_replaces_its_own_output_after_any_edit_and_so_does_a_clone() {
     for command in ["bake", "pack"] {
         let desk = yard();
         desk.ok(&format!("{command} w -o out"));
-        desk.write(
-            "w/world.toml",
-            desk.text("w/world.toml").replace("height = 10.0", "height = 30.0"),
-        );
+        desk.replace("w/world.toml", "height = 10.0", "height = 30.0");
         fs::rename(desk.path("w"), desk.path("moved")).unwrap();
         desk.ok(&format!("{command} moved -o out"));
-        assert_eq!(desk.ok("height out 50,50").0, "30.000\n");
+        assert_eq!(desk.stdout("height out 50,50"), "30.000\n");
 
         // Git does not carry a world's scratch folder.
         for (at, height) in [("50,50", "32.000\n"), ("20,40", "32.000\n"), ("50,50", "34.000\n")] {
             fs::remove_dir_all(desk.path("moved/.wold")).unwrap();
             desk.ok(&format!("sculpt moved raise --at {at} --radius 12 --amount 2"));
             desk.ok(&format!("{command} moved -o out"));
-            assert_eq!(desk.ok(&format!("height out {at}")).0, height);
+            assert_eq!(desk.stdout(&format!("height out {at}")), height);
         }
     }
 }
@@ -188,19 +170,17 @@ fn reading_a_broken_world_leaves_the_last_good_bake() {
     for expected in ["12.000\n", "14.000\n"] {
         desk.ok("sculpt w raise --at 30,30 --radius 9 --amount 2");
         let (height, log) = desk.ok("height w 30,30");
-        assert!(
-            height == expected && log.contains("warning: ") && log.contains("cut off"),
-            "{log}"
-        );
+        assert_eq!(height, expected);
+        assert_says(&log, &["warning: ", "cut off"]);
         assert_eq!(desk.json("info w --json")["objects"], 1);
         desk.refuses("pack w -o pack", &["hut.glb"]);
-        desk.refuses("check w", &["hut.glb", "1 fault"]);
+        desk.refuses("check w", &["hut.glb", "1 error"]);
         assert!(desk.files("w/baked") == good);
     }
     desk.ok("check w/baked");
 
     desk.write("w/assets/hut.glb", wold_sample::hut(0));
-    assert!(!desk.ok("height w 30,30").1.contains("warning"));
+    assert!(!desk.stderr("height w 30,30").contains("warning"));
     desk.ok("bake w -o fresh");
     assert!(desk.files("w/baked") == desk.files("fresh"));
 }
@@ -210,8 +190,8 @@ fn a_broken_world_is_not_baked_afresh_for_each_reading() {
     let desk = yard();
     desk.ok("bake w");
     desk.write("w/assets/hut.glb", "half");
-    assert!(desk.ok("height w 1,1").1.contains("baked 0 of 1 sectors"));
-    assert!(!desk.ok("height w 1,1").1.contains("baked "));
+    assert!(desk.stderr("height w 1,1").contains("baked 0 of 1 sectors"));
+    assert!(!desk.stderr("height w 1,1").contains("baked "));
 }
 
 #[test]
@@ -223,18 +203,18 @@ fn a_bake_records_its_errors_wherever_it_lies_and_pack_and_check_refuse_them() {
         "stamp = [{ id = 'pit', at = [5, 5], radius = 2, material = 'lava' }]",
     );
     desk.ok("bake w --keep-going");
-    copy(&desk, "w", "deep/er");
+    desk.copy("w", "deep/er");
     let elsewhere = desk.command("bake --keep-going -o out").arg(desk.path("deep/er")).output();
     assert!(elsewhere.unwrap().status.success());
     assert!(desk.files("out") == desk.files("w/baked"));
 
     let hut = "layers/a.toml:1: object `hut`: assets/hut.glb";
-    desk.refuses("check out", &[hut, "stamp `pit`", "2 faults"]);
-    desk.refuses("check w", &["2 faults"]);
+    desk.refuses("check out", &[hut, "stamp `pit`", "2 errors"]);
+    desk.refuses("check w", &["2 errors"]);
     desk.refuses("pack out -o pack", &[hut]);
     assert!(!desk.path("pack").exists());
-    assert!(desk.ok("info out").1.contains(hut));
-    let baked = BakedWorld::open(desk.path("out")).unwrap();
+    assert!(desk.stderr("info out").contains(hut));
+    let baked = desk.open_baked("out");
     assert!(wold_bake::pack(&baked, &desk.path("pack"), &|_, _, _| ()).is_err());
 
     desk.write("w/assets/hut.glb", wold_sample::hut(0));
@@ -403,12 +383,9 @@ fn no_command_that_only_reads_changes_a_source_file() {
         "material pack source/assets/hut.glb --tint source/assets/rock.png -o out/rtnl.png",
     ];
     let state = || {
-        let mut files = source_files(&desk, "source");
+        let mut files = desk.source_files("source");
         files.retain(|path, _| !path.starts_with(".git"));
-        let modified =
-            |path: &PathBuf| desk.path("source").join(path).metadata().unwrap().modified();
-        let times: Vec<_> = files.keys().map(|path| modified(path).unwrap()).collect();
-        (files, times)
+        (desk.modified_times("source", &files), files)
     };
     let damage: [(&str, &[u8]); 3] = [
         ("assets/hut.glb", b"glTF"),

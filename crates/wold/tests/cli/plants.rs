@@ -1,18 +1,34 @@
 //! `wold plant` and `wold lsystem`.
 
-use std::process::Command;
+use std::collections::BTreeSet;
 
+use image::RgbaImage;
 use serde_json::Value;
 
-use crate::support::Desk;
+use crate::support::{Desk, validate_gltf};
 
-const LEAFY: &str = "axiom: A\nsteps: 4\nangle: 22.5\nA -> [&FL A]/////[&FL A]///////[&FL A]\nL -> [^^{-f+f+f-|-f+f+f}]";
+const LEAFY: &str = "axiom: A\nsteps: 4\nangle: 22.5\n\
+                     A -> [&FL A]/////[&FL A]///////[&FL A]\nL -> [^^{-f+f+f-|-f+f+f}]";
 
-fn glb_json(bytes: &[u8]) -> Value {
-    serde_json::from_slice(
-        &bytes[20..20 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize],
-    )
-    .unwrap()
+/// The bytes before the first chunk of a GLB file.
+const GLB_HEADER: usize = 12;
+/// The bytes before the data of each chunk: its length and its type.
+const GLB_CHUNK_HEADER: usize = 8;
+
+/// Where a GLB file has its JSON, which is its first chunk.
+fn glb_json_range(glb: &[u8]) -> std::ops::Range<usize> {
+    let length = u32::from_le_bytes(glb[GLB_HEADER..][..4].try_into().unwrap());
+    let start = GLB_HEADER + GLB_CHUNK_HEADER;
+    start..start + length as usize
+}
+
+fn glb_json(glb: &[u8]) -> Value {
+    serde_json::from_slice(&glb[glb_json_range(glb)]).unwrap()
+}
+
+/// How many pixels of a picture are more opaque than not.
+fn covered(picture: &RgbaImage) -> usize {
+    picture.pixels().filter(|pixel| pixel[3] > 127).count()
 }
 
 #[test]
@@ -20,7 +36,7 @@ fn every_export_passes_the_khronos_validator() {
     let desk = Desk::new();
     desk.write("leafy.lsys", LEAFY);
     desk.write("large.lsys", "axiom: A\nsteps: 9\nA -> F[+A]/(120)[+A]/(120)[+A]~|~");
-    let species = desk.ok("plant list").0;
+    let species = desk.stdout("plant list");
     assert!(species.lines().count() >= 12);
     let others = [
         "plant export oak --age 0",
@@ -33,29 +49,22 @@ fn every_export_passes_the_khronos_validator() {
         species.lines().map(|name| format!("plant export {name}")).chain(others.map(String::from));
     let files: Vec<_> = lines
         .enumerate()
-        .map(|(index, line)| desk.path(desk.ok(&format!("{line} -o out/{index}.glb")).0.trim()))
+        .map(|(index, line)| desk.path(desk.stdout(&format!("{line} -o out/{index}.glb")).trim()))
         .collect();
-    let validate = |files: &[_]| {
-        Command::new("node")
-            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/validate-gltf.js"))
-            .args(files)
-            .output()
-            .expect("this test needs node")
-    };
-    let output = validate(&files);
+    let output = validate_gltf(&files);
     assert!(
         output.status.success(),
         "{}\n{}\n`./dev test` installs the validator",
         String::from_utf8_lossy(&output.stdout),
         String::from_utf8_lossy(&output.stderr)
     );
-    // It does find faults.
+    // The validator does find errors.
     let mut bytes = desk.read("out/0.glb");
-    let first_position = 28 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
+    let first_position = glb_json_range(&bytes).end + GLB_CHUNK_HEADER;
     bytes[first_position..][..4].fill(0xff);
     desk.write("bad.glb", bytes);
     assert!(
-        String::from_utf8_lossy(&validate(&[desk.path("bad.glb")]).stdout)
+        String::from_utf8_lossy(&validate_gltf(&[desk.path("bad.glb")]).stdout)
             .contains("ACCESSOR_INVALID_FLOAT")
     );
 }
@@ -66,30 +75,21 @@ fn a_model_has_a_scene_of_two_primitives_for_each_level_and_repeats_exactly() {
     for (name, seed) in [("a", 4), ("b", 4), ("c", 5)] {
         desk.ok(&format!("plant export birch --seed {seed} --triangles 6000 -o {name}.glb"));
     }
-    assert!(desk.read("a.glb") == desk.read("b.glb") && desk.read("a.glb") != desk.read("c.glb"));
+    assert!(desk.read("a.glb") == desk.read("b.glb"));
+    assert!(desk.read("a.glb") != desk.read("c.glb"));
     let gltf = glb_json(&desk.read("a.glb"));
-    assert_eq!(
-        (gltf["scenes"].as_array().unwrap().len(), &gltf["materials"][1]["alphaMode"]),
-        (4, &"MASK".into())
-    );
+    assert_eq!(gltf["scenes"].as_array().unwrap().len(), 4);
+    assert_eq!(gltf["materials"][1]["alphaMode"], "MASK");
     let mut most = 6000;
     for mesh in gltf["meshes"].as_array().unwrap() {
         let primitives = mesh["primitives"].as_array().unwrap();
-        assert!(
-            primitives.len() == 2
-                && primitives
-                    .iter()
-                    .all(|primitive| primitive["attributes"]["TEXCOORD_1"].is_u64())
-        );
-        let triangles = primitives
-            .iter()
-            .map(|primitive| {
-                gltf["accessors"][primitive["indices"].as_u64().unwrap() as usize]["count"]
-                    .as_u64()
-                    .unwrap()
-                    / 3
-            })
-            .sum::<u64>();
+        assert_eq!(primitives.len(), 2);
+        let mut triangles = 0;
+        for primitive in primitives {
+            assert!(primitive["attributes"]["TEXCOORD_1"].is_u64());
+            let indices = &gltf["accessors"][primitive["indices"].as_u64().unwrap() as usize];
+            triangles += indices["count"].as_u64().unwrap() / 3;
+        }
         assert!(triangles <= most);
         most = triangles / 3;
     }
@@ -107,37 +107,30 @@ fn sprites_are_transparent_and_ages_and_sheets_share_their_frame() {
             desk.ok(&format!("plant export cherry -o a.png --pixels 96 {space} {flags}"));
             image::open(desk.path("a.png")).unwrap().into_rgba8()
         };
-        let covered =
-            |picture: &image::RgbaImage| picture.pixels().filter(|pixel| pixel[3] > 127).count();
-        let (grown, young, sheet) = (picture(""), picture("--age 0.4"), picture("--count 6"));
-        assert!(
-            grown[(0, 0)][3] == 0
-                && grown.width().max(grown.height()) == 96
-                && young.dimensions() == grown.dimensions()
-        );
-        assert!(covered(&young) > 30 && covered(&grown) > 3 * covered(&young));
-        assert!(
-            grown.pixels().filter(|pixel| pixel[3] == 255 && pixel[0] > pixel[1] + 20).count() * 2
-                > covered(&grown),
-            "it is pink"
-        );
-        let (width, height) = (sheet.width() / 3, sheet.height() / 2);
-        let cells: Vec<_> = (0..6)
-            .map(|cell| {
-                image::imageops::crop_imm(
-                    &sheet,
-                    cell % 3 * width,
-                    cell / 3 * height,
-                    width,
-                    height,
-                )
-                .to_image()
-            })
-            .collect();
-        assert!(
-            cells.iter().all(|cell| covered(cell) > 500
-                && cells.iter().filter(|other| *other == cell).count() == 1)
-        );
+        let grown = picture("");
+        let young = picture("--age 0.4");
+        let sheet = picture("--count 6");
+        assert!(grown[(0, 0)][3] == 0);
+        assert!(grown.width().max(grown.height()) == 96);
+        assert!(young.dimensions() == grown.dimensions());
+        assert!(covered(&young) > 30);
+        assert!(covered(&grown) > 3 * covered(&young));
+        let is_pink = |[red, green, _, alpha]: [u8; 4]| alpha == 255 && red > green + 20;
+        let pink = grown.pixels().filter(|pixel| is_pink(pixel.0)).count();
+        assert!(2 * pink > covered(&grown), "it is pink");
+
+        // The sheet has three columns and two rows of different individuals.
+        let width = sheet.width() / 3;
+        let height = sheet.height() / 2;
+        let mut cells = Vec::new();
+        for index in 0..6 {
+            let left = index % 3 * width;
+            let top = index / 3 * height;
+            let cell = image::imageops::crop_imm(&sheet, left, top, width, height).to_image();
+            assert!(covered(&cell) > 500);
+            assert!(!cells.contains(&cell));
+            cells.push(cell);
+        }
     }
 }
 
@@ -145,16 +138,15 @@ fn sprites_are_transparent_and_ages_and_sheets_share_their_frame() {
 fn dna_is_made_varied_and_bred_the_same_for_a_seed() {
     let desk = Desk::new();
     desk.ok("plant new oak -o oak.toml");
-    let paths = desk.ok("plant vary oak.toml --count 10 -o oaks --seed 2").0;
-    let texts: std::collections::BTreeSet<String> =
-        paths.lines().map(|path| desk.text(path)).collect();
-    assert!(texts.len() == 10 && paths.starts_with("oaks/oak_01.toml\n"));
+    let paths = desk.stdout("plant vary oak.toml --count 10 -o oaks --seed 2");
+    let texts: BTreeSet<String> = paths.lines().map(|path| desk.text(path)).collect();
+    assert!(texts.len() == 10);
+    assert!(paths.starts_with("oaks/oak_01.toml\n"));
     for (name, seed) in [("a", 1), ("b", 1), ("c", 2)] {
         desk.ok(&format!("plant breed oaks/oak_01.toml fern -o {name}.toml --seed {seed}"));
     }
-    assert!(
-        desk.text("a.toml") == desk.text("b.toml") && desk.text("a.toml") != desk.text("c.toml")
-    );
+    assert!(desk.text("a.toml") == desk.text("b.toml"));
+    assert!(desk.text("a.toml") != desk.text("c.toml"));
     desk.ok("plant export oak.toml -o file.png --2d --pixels 64");
     desk.ok("plant export oak -o species.png --2d --pixels 64");
     assert_eq!(desk.read("file.png"), desk.read("species.png"));
@@ -162,7 +154,7 @@ fn dna_is_made_varied_and_bred_the_same_for_a_seed() {
 
 #[test]
 fn the_manual_lists_the_genes_as_they_are() {
-    let listed = Desk::new().ok("plant genes").0;
+    let listed = Desk::new().stdout("plant genes");
     assert!(
         listed.lines().eq(include_str!("../../../../docs/genes.md").lines()),
         "run `wold plant genes > docs/genes.md`"
@@ -173,7 +165,7 @@ fn the_manual_lists_the_genes_as_they_are() {
 fn a_grammar_is_printed_and_drawn() {
     let desk = Desk::new();
     desk.write("a.lsys", "axiom: F\nangle: 90\nsteps: 3\nF -> F [ + F ]");
-    assert_eq!(desk.ok("lsystem a.lsys --steps 2 --print").0, "F[+F][+F[+F]]\n");
+    assert_eq!(desk.stdout("lsystem a.lsys --steps 2 --print"), "F[+F][+F[+F]]\n");
     desk.ok("lsystem a.lsys --steps 1 -o a.svg");
     assert!(desk.text("a.svg").contains("d='M0 0L0 1M0 1L-1 1'"), "{}", desk.text("a.svg"));
     desk.ok("lsystem a.lsys --steps 1 -o a.png");
@@ -181,7 +173,9 @@ fn a_grammar_is_printed_and_drawn() {
     let inked = |x: std::ops::Range<u32>, y: std::ops::Range<u32>| {
         x.flat_map(|x| y.clone().map(move |y| (x, y))).any(|at| picture[at][3] > 127)
     };
-    assert!(inked(500..501, 0..60) && inked(960..1024, 500..501) && !inked(0..950, 70..1024));
+    assert!(inked(500..501, 0..60));
+    assert!(inked(960..1024, 500..501));
+    assert!(!inked(0..950, 70..1024));
 }
 
 #[test]

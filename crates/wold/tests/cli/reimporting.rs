@@ -1,62 +1,77 @@
 //! Importing again, beneath people's work.
 
-use wold_baked::{Area, BakedWorld};
+use wold_baked::Area;
 use wold_core::Raster;
 
-use crate::support::{Desk, asc, assert_within, bytes, hills};
+use crate::support::{Desk, asc, assert_says, assert_within, bytes, hills};
 
 fn write_land(desk: &Desk, heights: &Raster<f32>) {
     desk.write("gaea/land.r32", bytes(heights, f32::to_le_bytes));
 }
 
+/// The y of each object in the world `w`, from west to east.
 fn object_heights(desk: &Desk) -> Vec<f64> {
-    desk.ok("bake w");
-    let world = BakedWorld::open(desk.path("w/baked")).unwrap();
-    let mut objects =
-        world.objects(&world.catalogue().unwrap(), Area::around([0.0; 2].into(), 1e4)).unwrap();
-    objects.sort_by(|a, b| a.2.position.x.total_cmp(&b.2.position.x));
-    objects.iter().map(|object| object.2.position.y).collect()
+    let world = desk.bake();
+    let objects = world.objects(&world.catalogue().unwrap(), Area::around([0.0; 2].into(), 1e4));
+    let mut positions: Vec<_> =
+        objects.unwrap().iter().map(|(_, _, placement)| placement.position).collect();
+    positions.sort_by(|one, other| one.x.total_cmp(&other.x));
+    positions.iter().map(|position| position.y).collect()
 }
 
 #[test]
 fn every_edit_is_still_there_on_a_changed_base() {
-    let (desk, old) = (Desk::new(), hills(300, 300));
+    let desk = Desk::new();
+    let old = hills(300, 300);
     write_land(&desk, &old);
     desk.ok("import w --bare gaea/land.r32 --spacing 2");
     desk.ok("sculpt w raise --at 100,100 --radius 30 --amount 12");
     desk.ok("paint w snow --at 120,300 --radius 20");
     desk.ok("sculpt w hole --at 50,400 --radius 6");
     desk.write("hut.glb", wold_sample::hut(0));
-    let fixed = ["--at 40,40", "--at 60,700,40", "--at 560,40"]
-        .map(|at| desk.place(&desk.path("hut.glb"), at))[1]
-        .clone();
-    let (sculpted, stood, before) = (desk.heights("w"), object_heights(&desk), desk.files("w"));
+    let [_resting, fixed, _elsewhere] = ["--at 40,40", "--at 60,700,40", "--at 560,40"]
+        .map(|at| desk.place(&desk.path("hut.glb"), at));
+    let sculpted = desk.heights("w");
+    let stood = object_heights(&desk);
+    let before = desk.files("w");
 
     let rise = |at: [i32; 2]| if at[0] < 200 { 8.0 } else { 0.0 };
     write_land(&desk, &Raster::from_fn(old.rect(), |at| old[at] + rise(at)));
     let forecast = desk.json("reimport w --dry-run --json");
     assert_eq!(
         forecast,
-        serde_json::json!({"sectors": 4, "sectors_changed": 2, "sculpted_sectors_changed": 1, "map_sectors_changed": 0, "square_metres": 240_000.0, "height_change_m": [0.0, 8.0], "grows_to_m": null, "objects_reseated": 1, "objects_fixed": [fixed], "notes": []})
+        serde_json::json!({
+            "sectors": 4,
+            "sectors_changed": 2,
+            "sculpted_sectors_changed": 1,
+            "map_sectors_changed": 0,
+            "square_metres": 240_000.0,
+            "height_change_m": [0.0, 8.0],
+            "grows_to_m": null,
+            "objects_reseated": 1,
+            "objects_fixed": [fixed],
+            "notes": [],
+        })
     );
     assert!(desk.files("w") == before);
-    let log = desk.ok("reimport w").1;
+    let log = desk.stderr("reimport w");
     assert!(
-        log.find("will change in 2 of 4 sectors").unwrap() < log.find("reimported").unwrap()
-            && log.contains(&fixed),
+        log.find("will change in 2 of 4 sectors").unwrap() < log.find("reimported").unwrap(),
         "{log}"
     );
+    assert!(log.contains(&fixed), "{log}");
 
     assert_within(
         &desk.heights("w"),
         &Raster::from_fn(old.rect(), |at| sculpted[at] + rise(at)),
         0.0,
     );
-    assert!(desk.files("w").iter().all(|(path, bytes)| path.starts_with("terrain/base")
-        || path.starts_with(".wold")
-        || before[path] == *bytes));
+    for (path, bytes) in desk.files("w") {
+        let may_change = path.starts_with("terrain/base") || path.starts_with(".wold");
+        assert!(may_change || before[&path] == bytes, "{}", path.display());
+    }
     assert_eq!(object_heights(&desk), [stood[0] + 8.0, 700.0, stood[2]]);
-    assert_eq!(desk.ok("height w 50,400").0, "hole\n");
+    assert_eq!(desk.stdout("height w 50,400"), "hole\n");
     desk.ok("export w -o snow.png --as snow");
     assert_eq!(image::open(desk.path("snow.png")).unwrap().into_luma8()[(60, 150)][0], 255);
 }
@@ -64,7 +79,9 @@ fn every_edit_is_still_there_on_a_changed_base() {
 #[test]
 fn an_unchanged_base_changes_no_file_however_it_was_imported() {
     let mut holed = hills(90, 70);
-    (20..30).for_each(|x| holed[[x, 33]] = -9999.0);
+    for x in 20..30 {
+        holed[[x, 33]] = -9999.0;
+    }
     let scripts: [&[&str]; 5] = [
         &["import w gaea/land.r32 --size 90x70 --resample 0.7 --nodata -9999"],
         &[
@@ -96,27 +113,19 @@ fn an_unchanged_base_changes_no_file_however_it_was_imported() {
         image::RgbImage::from_fn(16, 16, |x, z| [16 * x as u8, 16 * z as u8, 9].into())
             .save(desk.path("m.png"))
             .unwrap();
-        script.iter().for_each(|line| _ = desk.ok(line));
+        for line in script {
+            desk.ok(line);
+        }
         // It holds wherever the whole checkout is moved to.
         let moved = Desk::new();
-        desk.files("").iter().for_each(|(path, bytes)| moved.write(path.to_str().unwrap(), bytes));
+        moved.copy(desk.path(""), ".");
         drop(desk);
         let sources = || {
-            let mut files = moved.files("w");
-            files.retain(|path, _| !path.starts_with(".wold"));
-            files
-                .into_iter()
-                .map(|(path, bytes)| {
-                    (
-                        moved.path("w").join(&path).metadata().unwrap().modified().unwrap(),
-                        path,
-                        bytes,
-                    )
-                })
-                .collect::<Vec<_>>()
+            let files = moved.source_files("w");
+            (moved.modified_times("w", &files), files)
         };
         let before = sources();
-        assert!(moved.ok("reimport w").1.contains("no ground will change"), "{script:?}");
+        assert!(moved.stderr("reimport w").contains("no ground will change"), "{script:?}");
         assert!(sources() == before, "{script:?}");
     }
 }
@@ -138,8 +147,8 @@ fn a_finer_export_covers_the_same_ground_and_changed_maps_follow() {
     desk.ok("import-map w m.png --as snow");
     write_land(&desk, &slope(257).map(|metres| metres + 3.0));
     mask(255);
-    let log = desk.ok("reimport w").1;
-    assert!(log.contains("257 by 257") && log.contains("maps will change in 1 sectors"), "{log}");
+    let log = desk.stderr("reimport w");
+    assert_says(&log, &["257 by 257", "maps will change in 1 sectors"]);
     assert_within(&desk.heights("w"), &slope(65).map(|metres| metres + 3.0), 0.02);
 }
 
@@ -170,6 +179,6 @@ fn a_file_that_is_gone_or_broken_leaves_the_world_as_it_was() {
     std::fs::remove_file(desk.path("a.asc")).unwrap();
     desk.refuses("reimport w", &["a.asc", "has gone", "imports.toml"]);
     assert!(desk.files("w") == before);
-    desk.write("w/imports.toml", desk.text("w/imports.toml") + "options = { spaceing = 2 }\n");
+    desk.append("w/imports.toml", "options = { spaceing = 2 }\n");
     desk.refuses("check w", &["imports.toml:", "did you mean `spacing`"]);
 }

@@ -5,24 +5,19 @@ use crate::support::{Desk, sample_models};
 const STONES: &str =
     "\n[[vegetation]]\nname = \"stones\"\nspecies = \"rock\"\ndensity = 0.02\nprobability = 0\n";
 
+/// A flat world `w` with a patch of stones and a patch of snow.
 fn painted_world() -> Desk {
     let desk = Desk::new();
     desk.ok("new w --bare --size 128 --flat 0");
-    desk.write("w/world.toml", desk.text("w/world.toml") + STONES);
+    desk.append("w/world.toml", STONES);
     desk.ok("paint w stones --at 40,40 --radius 30");
     desk.ok("paint w snow --at 90,90 --radius 20");
     desk
 }
 
-fn edit_by_hand(desk: &Desk, old: &str, new: &str) {
-    let text = desk.text("w/world.toml");
-    assert!(text.contains(old), "{old}");
-    desk.write("w/world.toml", text.replace(old, new));
-}
-
 /// The stones with their ids, and where a material lies.
 fn answers(desk: &Desk, stones: &str, snow: &str) -> (String, Vec<u8>) {
-    let near = desk.ok("near w --at 40,40 --radius 60").0.replace(stones, "");
+    let near = desk.stdout("near w --at 40,40 --radius 60").replace(stones, "");
     assert!(near.lines().count() > 20);
     desk.ok(&format!("export w -o map.png --as {snow}"));
     (near, desk.read("map.png"))
@@ -42,12 +37,13 @@ fn a_rename_keeps_paint_and_ids() {
 fn paint_with_no_owner_is_an_error_whose_help_brings_it_back() {
     let desk = painted_world();
     let before = answers(&desk, "stones", "snow");
-    edit_by_hand(&desk, "\"stones\"", "\"boulders\"");
-    edit_by_hand(&desk, "name = \"snow\"", "name = \"ice\"");
+    desk.replace("w/world.toml", "\"stones\"", "\"boulders\"");
+    desk.replace("w/world.toml", "name = \"snow\"", "name = \"ice\"");
     desk.refuses("check w", &["0_0.wpaint", "wold rename WORLD \"snow\" NEW", "`stones`"]);
     desk.refuses("bake w", &["0_0.wpaint", "wold rename", "wold unpaint"]);
     let (height, warning) = desk.ok("height w 5,5");
-    assert!(height == "0.000\n" && warning.contains("paint of `snow`"), "{warning}");
+    assert!(height == "0.000\n", "{warning}");
+    assert!(warning.contains("paint of `snow`"), "{warning}");
 
     desk.ok("rename w stones boulders");
     desk.ok("rename w snow ice");
@@ -58,7 +54,7 @@ fn paint_with_no_owner_is_an_error_whose_help_brings_it_back() {
 #[test]
 fn the_paint_of_a_removed_layer_can_be_taken_off() {
     let desk = painted_world();
-    edit_by_hand(&desk, STONES, "");
+    desk.replace("w/world.toml", STONES, "");
     desk.refuses("unpaint w stone", &["did you mean `stones`?"]);
     desk.ok("unpaint w stones");
     desk.ok("check w");
@@ -95,7 +91,7 @@ fn a_name_that_is_unknown_taken_or_ambiguous_changes_nothing() {
 
 /// Moves each asset of the world `w` to a folder of its own, and checks that it needs as much as before.
 fn scatter_assets(desk: &Desk) {
-    let needs = || desk.ok("deps w").0.lines().count();
+    let needs = || desk.stdout("deps w").lines().count();
     let before = needs();
     let files = desk.files("w/assets");
     assert!(files.len() > 1);
@@ -120,9 +116,10 @@ fn a_glb_and_the_textures_beside_it_can_move_apart() {
 }
 
 #[test]
-fn the_files_of_other_programs_models_can_move_apart() {
+#[ignore = "needs the sample files in WOLD_SAMPLES"]
+fn models_among_the_sample_files_and_their_textures_can_move_apart() {
     for (folder, extension) in [("kenney", "glb"), ("khronos/Box With Spaces", "gltf")] {
-        let Some(models) = sample_models(folder, extension) else { return };
+        let models = sample_models(folder, extension);
         let desk = Desk::new();
         desk.ok("new w --bare --size 64 --flat 0");
         desk.place(&models[0], "--at 20,20");

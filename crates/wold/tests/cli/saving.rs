@@ -47,7 +47,7 @@ fn a_command_that_failed_never_takes_effect_and_blocks_no_other() {
     desk.write("w/layers/main.toml", &by_hand);
     desk.ok("info w");
     assert_eq!(desk.text("w/layers/main.toml"), by_hand);
-    assert_eq!(desk.ok("height w 20,20 15,8").0, "0.000\n-1.000\n");
+    assert_eq!(desk.stdout("height w 20,20 15,8"), "0.000\n-1.000\n");
 }
 
 #[test]
@@ -66,9 +66,9 @@ fn a_sculpt_that_is_killed_while_it_saves_is_undone_and_the_next_command_says_so
         desk.path("w/.wold/staged/undo.log").exists()
     });
     assert!(was_caught);
-    assert!(desk.ok("check w").1.contains("a save was interrupted, and has been undone"));
+    assert!(desk.stderr("check w").contains("a save was interrupted, and has been undone"));
     assert!(!desk.path("w/terrain").exists());
-    assert!(!desk.ok("check w").1.contains("interrupted"));
+    assert!(!desk.stderr("check w").contains("interrupted"));
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_linked_layer_is_edited_where_it_lies_and_keeps_its_permissions() {
         fs::metadata(desk.path("common/roads.toml")).unwrap().permissions().mode() & 0o777,
         0o660
     );
-    assert_eq!(desk.ok("height w 20,20 15,8").0, "-2.000\n-1.000\n");
+    assert_eq!(desk.stdout("height w 20,20 15,8"), "-2.000\n-1.000\n");
 }
 
 #[cfg(unix)]
@@ -112,7 +112,7 @@ fn a_linked_folder_of_layers_is_read_and_written_on_any_disk() {
     symlink(other_disk.path(), desk.path("w/layers/main")).unwrap();
     desk.ok(PIT);
     desk.ok("stamp w --at 40,40 --radius 4 --depth 3 --layer main");
-    assert_eq!(desk.ok("height w 20,20 40,40 15,8").0, "-2.000\n-3.000\n-1.000\n");
+    assert_eq!(desk.stdout("height w 20,20 40,40 15,8"), "-2.000\n-3.000\n-1.000\n");
     assert_eq!(fs::read_dir(other_disk.path()).unwrap().count(), 2);
 }
 

@@ -1,6 +1,6 @@
 //! `wold sculpt`, and what a bake makes of it.
 
-use crate::support::Desk;
+use crate::support::{Desk, material_at};
 
 fn flat() -> Desk {
     let desk = Desk::new();
@@ -8,20 +8,19 @@ fn flat() -> Desk {
     desk
 }
 
-fn heights(desk: &Desk, places: &str) -> String {
-    desk.ok(&format!("height w {places}")).0.trim().replace('\n', " ")
-}
-
 #[test]
 fn each_tool_does_what_it_says() {
     let desk = flat();
     desk.ok("sculpt w raise --at 256,256 --radius 40 --amount 8");
     desk.ok("sculpt w lower --at 600,600 --radius 10 --amount 2.5");
-    assert_eq!(heights(&desk, "256,256 276,256 256,296 600,600"), "108.000 104.000 100.000 97.500");
+    assert_eq!(
+        desk.heights_at("256,256 276,256 256,296 600,600"),
+        "108.000 104.000 100.000 97.500"
+    );
     desk.ok("sculpt w ramp --from 256,256 --at 356,256 --radius 4");
-    assert_eq!(heights(&desk, "281,257 331,256 331,261"), "106.000 102.000 100.000");
+    assert_eq!(desk.heights_at("281,257 331,256 331,261"), "106.000 102.000 100.000");
     desk.ok("sculpt w flatten --at 256,256 --radius 20 --height 103");
-    assert_eq!(heights(&desk, "256,256 247,256"), "103.000 103.000");
+    assert_eq!(desk.heights_at("256,256 247,256"), "103.000 103.000");
     desk.ok("sculpt w smooth --at 600,600 --radius 40");
     assert!((98.0..99.5).contains(&desk.heights("w")[[600, 600]]));
 
@@ -33,7 +32,8 @@ fn each_tool_does_what_it_says() {
         .map(|across| before[[1540, 1500 + across]] - after[[1540, 1500 + across]])
         .collect();
     let [least, most] = [f32::min, f32::max].map(|pick| cuts.iter().copied().reduce(pick).unwrap());
-    assert!((0.6..=2.0).contains(&most) && most > 1.5 * least, "gullies: {cuts:?}");
+    assert!((0.6..=2.0).contains(&most), "gullies: {cuts:?}");
+    assert!(most > 1.5 * least, "gullies: {cuts:?}");
 }
 
 #[test]
@@ -41,11 +41,11 @@ fn holes_cross_borders_and_fill_again() {
     let desk = flat();
     desk.ok("sculpt w hole --at 512,512 --radius 10");
     assert_eq!(
-        heights(&desk, "512,512 511.5,511.5 511.5,521 502.4,512 501.6,512 522.4,512"),
+        desk.heights_at("512,512 511.5,511.5 511.5,521 502.4,512 501.6,512 522.4,512"),
         "hole hole hole hole 100.000 100.000"
     );
     desk.ok("sculpt w fill --at 512,512 --radius 14");
-    assert_eq!(heights(&desk, "512,512"), "100.000");
+    assert_eq!(desk.heights_at("512,512"), "100.000");
     assert!(!desk.path("w/terrain/holes").exists());
 }
 
@@ -68,7 +68,7 @@ fn sculpting_stays_on_top_of_a_new_import() {
         if metres == 5.0 {
             desk.ok("sculpt w raise --at 30,30 --radius 9 --amount 3");
         }
-        assert_eq!(heights(&desk, "30,30"), expected);
+        assert_eq!(desk.heights_at("30,30"), expected);
     }
 }
 
@@ -95,13 +95,8 @@ fn edited_and_regridded(old: &str, new: &str) -> Desk {
     desk.ok("sculpt w hole --at 100,100 --radius 8");
     desk.ok("paint w snow --at 100,200 --radius 20");
     desk.ok("bake w");
-    desk.write("w/world.toml", desk.text("w/world.toml").replace(old, new));
+    desk.replace("w/world.toml", old, new);
     desk
-}
-
-fn material_at(desk: &Desk, at: [f64; 2]) -> String {
-    let world = wold_baked::BakedWorld::open(desk.path("w/baked")).unwrap();
-    world.manifest().materials[world.terrain().material(at.into()).unwrap()].name.clone()
 }
 
 #[test]
@@ -115,16 +110,16 @@ fn edits_for_another_grid_are_an_error_until_they_are_resampled_in_place() {
         for command in ["check w", "bake w", "height w 5,50"] {
             desk.refuses(command, &["another grid", "spacing = 1.0", "wold regrid"]);
         }
-        let before = desk.ok("height w/baked 256,256 230,270 280,255.5 100,112").0;
+        let before = desk.stdout("height w/baked 256,256 230,270 280,255.5 100,112");
         desk.ok("regrid w");
         desk.ok("check w");
-        let after = desk.ok("height w 256,256 230,270 280,255.5 100,112").0;
+        let after = desk.stdout("height w 256,256 230,270 280,255.5 100,112");
         for (before, after) in before.lines().zip(after.lines()) {
             let [before, after] = [before, after].map(|height| height.parse::<f64>().unwrap());
             assert!((before - after).abs() < 0.05, "{before} became {after} with {new}");
         }
-        assert_eq!(desk.ok("height w 100,100").0, "hole\n");
-        assert_eq!(material_at(&desk, [100.0, 200.0]), "snow");
+        assert_eq!(desk.stdout("height w 100,100"), "hole\n");
+        assert_eq!(material_at(&desk.open_baked("w/baked"), [100.0, 200.0]), "snow");
     }
 }
 
@@ -132,6 +127,6 @@ fn edits_for_another_grid_are_an_error_until_they_are_resampled_in_place() {
 fn stretched_edits_stay_on_their_samples() {
     let desk = edited_and_regridded("spacing = 1.0", "spacing = 2.0");
     desk.ok("regrid w --stretch");
-    assert_eq!(desk.ok("height w 512,512 200,200 100,100").0, "10.000\nhole\n0.000\n");
-    assert_eq!(material_at(&desk, [200.0, 400.0]), "snow");
+    assert_eq!(desk.stdout("height w 512,512 200,200 100,100"), "10.000\nhole\n0.000\n");
+    assert_eq!(material_at(&desk.open_baked("w/baked"), [200.0, 400.0]), "snow");
 }

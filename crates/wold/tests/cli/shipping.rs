@@ -1,86 +1,106 @@
 //! Packs, scenes for other tools, and names that other systems refuse.
 
-use std::process::Command;
-
+use image::RgbImage;
+use wold_baked::glam::DVec3;
 use wold_baked::{Area, BakedWorld};
-use wold_mesh::tools::GltfFile;
+use wold_core::ObjectId;
+use wold_mesh::tools::{GltfFile, Scene};
 
-use crate::support::Desk;
+use crate::support::{Desk, FileMap, validate_gltf};
 
+const STONES: &str = "
+[[vegetation]]
+name = 'stones'
+species = 'rock'
+density = 0.003
+variants = 2
+";
+
+/// A layer of trees that grow only where they are placed.
+const PLACED_OAKS: &str = "
+[[vegetation]]
+name = 'oaks'
+species = 'birch'
+probability = 0
+density = 0.01
+variants = 1
+";
+
+const HUTS_AND_PIT: &str = "
+[[object]]
+id = 'a'
+model = 'assets/hut.glb'
+at = [500, 500]
+properties.Bell = { sound = 'assets/bell.ogg' }
+[[object]]
+id = 'b'
+model = 'assets/hut.glb'
+at = [520, 500]
+yaw = 90
+[[object]]
+id = 'c'
+model = 'assets/hut.glb'
+at = [700, 500]
+[[stamp]]
+id = 'pit'
+at = [510, 520]
+radius = 4
+hole = true
+";
+
+/// An island `w` of `size` metres, with stones, three huts, a pit, and a model that nothing uses.
 fn village(size: u32) -> Desk {
     let desk = Desk::new();
     desk.ok(&format!("new w --bare --size {size} --spacing 2"));
-    desk.write(
-        "w/world.toml",
-        desk.text("w/world.toml")
-            + "\n[[vegetation]]\nname = 'stones'\nspecies = 'rock'\ndensity = 0.003\nvariants = 2\n",
-    );
+    desk.append("w/world.toml", STONES);
     desk.write("w/assets/hut.glb", wold_sample::hut(0));
     desk.write("w/assets/bell.ogg", "ding");
     desk.write("w/assets/unused.glb", wold_sample::hut(1));
-    desk.write("w/layers/a.toml", "object = [{ id = 'a', model = 'assets/hut.glb', at = [500, 500], properties.Bell = { sound = 'assets/bell.ogg' } }, { id = 'b', model = 'assets/hut.glb', at = [520, 500], yaw = 90 }, { id = 'c', model = 'assets/hut.glb', at = [700, 500] }]\nstamp = [{ id = 'pit', at = [510, 520], radius = 4, hole = true }]");
+    desk.write("w/layers/a.toml", HUTS_AND_PIT);
     desk
+}
+
+fn total_bytes(files: &FileMap) -> usize {
+    files.values().map(Vec::len).sum()
 }
 
 #[test]
 fn a_pack_answers_as_its_source_did_in_fewer_files_and_an_edit_changes_few() {
     let desk = village(4096);
     let report = desk.json("pack w -o pack --json");
-    let (pack, baked) = (desk.files("pack"), desk.files("w/baked"));
-    let bytes = |files: &std::collections::BTreeMap<_, Vec<u8>>| {
-        files.values().map(Vec::len).sum::<usize>()
-    };
-    assert!(
-        report["files"] == pack.len()
-            && report["bytes"] == bytes(&pack)
-            && 3 * pack.len() < baked.len(),
-        "{report} {}",
-        baked.len()
-    );
-    assert!(
-        pack.keys().all(|path| ["wold", "wpak", "ogg"]
-            .iter()
-            .any(|kind| path.extension().is_some_and(|own| own == *kind))),
-        "{:?}",
-        pack.keys()
-    );
+    let pack = desk.files("pack");
+    let baked = desk.files("w/baked");
+    assert_eq!(report["files"], pack.len());
+    assert_eq!(report["bytes"], total_bytes(&pack));
+    assert!(3 * pack.len() < baked.len(), "{report} {}", baked.len());
+    for path in pack.keys() {
+        let extension = path.extension().unwrap().to_str().unwrap();
+        assert!(["wold", "wpak", "ogg"].contains(&extension), "{}", path.display());
+    }
     let questions = [
         "height {} 510,520 300.5,3000 9000,0",
         "deps {} --json",
         "near {} --at 2000,2000 --radius 60",
     ];
-    let ask = |world: &str| questions.map(|line| desk.ok(&line.replace("{}", world)).0);
+    let ask = |world: &str| questions.map(|line| desk.stdout(&line.replace("{}", world)));
     let answers = ask("w");
 
     desk.ok("pack pack -o again");
     assert!(desk.files("again") == pack);
     desk.ok("sculpt w raise --at 1300,1800 --radius 10 --amount 2");
     let patch = desk.json("pack w -o again --json");
-    let changed: std::collections::BTreeMap<_, _> = desk
-        .files("again")
-        .into_iter()
-        .filter(|(path, bytes)| pack.get(path) != Some(bytes))
-        .collect();
-    assert!(
-        patch["new_bytes"] == bytes(&changed)
-            && changed.len() <= 11
-            && patch["files"] == desk.files("again").len(),
-        "{patch} {:?}",
-        changed.keys()
-    );
+    let mut changed = desk.files("again");
+    assert_eq!(patch["files"], changed.len());
+    changed.retain(|path, bytes| pack.get(path) != Some(bytes));
+    assert_eq!(patch["new_bytes"], total_bytes(&changed));
+    assert!(changed.len() <= 11, "{:?}", changed.keys());
     desk.ok("check again");
 
     std::fs::remove_dir_all(desk.path("w")).unwrap();
     assert_eq!(ask("pack"), answers);
     desk.ok("check pack");
-    assert_eq!(
-        BakedWorld::open(desk.path("pack"))
-            .unwrap()
-            .colliders(Area::around([500.0; 2].into(), 50.0))
-            .unwrap()
-            .len(),
-        2
-    );
+    let colliders = desk.open_baked("pack").colliders(Area::around([500.0; 2].into(), 50.0));
+    assert_eq!(colliders.unwrap().len(), 2);
     // Each file is needed.
     for (path, bytes) in &pack {
         let path = format!("pack/{}", path.display());
@@ -95,83 +115,83 @@ fn packing_harms_no_world_and_a_failure_leaves_the_last_pack() {
     let desk = village(1024);
     desk.write("pack/notes.txt", "mine");
     desk.ok("pack w -o pack");
-    let (pack, source) = (desk.files("pack"), desk.files("w/baked"));
+    let pack = desk.files("pack");
+    let source = desk.files("w/baked");
     desk.refuses("pack w -o w", &["source world"]);
     desk.refuses("pack w -o w/baked", &["baked world"]);
     desk.write("w/assets/hut.glb", "half");
     desk.refuses("pack w -o pack", &["hut.glb"]);
-    assert!(
-        desk.files("pack") == pack
-            && desk.text("pack/notes.txt") == "mine"
-            && desk.files("w/baked") == source
-    );
+    assert!(desk.files("pack") == pack);
+    assert!(desk.text("pack/notes.txt") == "mine");
+    assert!(desk.files("w/baked") == source);
+}
+
+fn read_scene(desk: &Desk, file: &str) -> Scene {
+    GltfFile::open(&desk.path(file), &desk.path("")).unwrap().read().unwrap()
+}
+
+fn find_node(scene: &Scene, name: &str) -> Option<usize> {
+    scene.model.nodes.iter().position(|node| node.name == name)
+}
+
+/// Checks that a scene has a node with a name, within a centimetre of `expected`.
+#[track_caller]
+fn assert_node_at(scene: &Scene, name: &str, expected: DVec3) {
+    let model_from_node = scene.model.model_from_nodes()[find_node(scene, name).unwrap()];
+    assert!(model_from_node.w_axis.truncate().as_dvec3().distance(expected) < 0.01, "{name}");
+}
+
+/// Checks that each vertex of a scene's ground lies on the world's, and none in the village's pit.
+fn assert_ground_matches(scene: &Scene, world: &BakedWorld) {
+    let node = find_node(scene, "ground").unwrap();
+    let model_from_node = scene.model.model_from_nodes()[node];
+    let mesh = &scene.geometries[scene.model.nodes[node].parts[0].geometry];
+    for &position in &mesh.positions {
+        let at = model_from_node.transform_point3(position.into()).as_dvec3();
+        let height = world.terrain().untouched_height([at.x, at.z].into()).unwrap();
+        assert!((height - at.y).abs() < 0.01, "{at}");
+        assert!((at.x - 510.0).hypot(at.z - 520.0) > 2.0, "{at}");
+    }
+}
+
+fn decode_image(bytes: &[u8]) -> RgbImage {
+    image::load_from_memory(bytes).unwrap().into_rgb8()
 }
 
 #[test]
 fn a_region_is_a_valid_glb_with_its_ground_objects_and_rocks_in_place() {
     let desk = village(1024);
     desk.write("w/layers/b.toml", "[[plant]]\nid = 'tree'\nvegetation = 'oaks'\nat = [490, 490]");
-    desk.write(
-        "w/world.toml",
-        desk.text("w/world.toml")
-            + "\n[[vegetation]]\nname = 'oaks'\nspecies = 'birch'\nprobability = 0\ndensity = 0.01\nvariants = 1\n",
-    );
+    desk.append("w/world.toml", PLACED_OAKS);
     desk.ok("export w -o a.glb --region 460,460,560,560");
-    let validated = Command::new("node")
-        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/validate-gltf.js"))
-        .arg(desk.path("a.glb"))
-        .output()
-        .unwrap();
+    let validated = validate_gltf(&[desk.path("a.glb")]);
     assert!(validated.status.success(), "{}", String::from_utf8_lossy(&validated.stdout));
-    let scene = GltfFile::open(&desk.path("a.glb"), &desk.path("")).unwrap().read().unwrap();
-    let (world, places) =
-        (BakedWorld::open(desk.path("w/baked")).unwrap(), scene.model.model_from_nodes());
-    let named = |name: &str| scene.model.nodes.iter().position(|node| node.name == name);
-    let hut = |id: &str| format!("hut.{}", wold_core::ObjectId::new(id));
-    let standing = world.vegetation(Area::new([460.0; 2].into(), [560.0; 2].into())).unwrap();
-    assert!(
-        named(&hut("c")).is_none()
-            && standing.len() > 5
-            && standing.iter().any(|one| one.layer == "oaks")
-    );
-    let ground = |x: f64, z: f64| [x, world.terrain().height([x, z].into()).unwrap(), z].into();
-    for (name, at) in standing
-        .iter()
-        .map(|one| (one.id.to_string(), one.placement.position))
-        .chain([(hut("a"), ground(500.0, 500.0)), (hut("b"), ground(520.0, 500.0))])
-    {
-        assert!(
-            places[named(&name).unwrap()].w_axis.truncate().as_dvec3().distance(at) < 0.01,
-            "{name}"
-        );
+    let scene = read_scene(&desk, "a.glb");
+    let world = desk.open_baked("w/baked");
+    assert_ground_matches(&scene, &world);
+
+    // The third hut lies outside the region.
+    let hut = |id: &str| format!("hut.{}", ObjectId::new(id));
+    let on_ground =
+        |x: f64, z: f64| DVec3::new(x, world.terrain().height([x, z].into()).unwrap(), z);
+    assert_node_at(&scene, &hut("a"), on_ground(500.0, 500.0));
+    assert_node_at(&scene, &hut("b"), on_ground(520.0, 500.0));
+    assert_eq!(find_node(&scene, &hut("c")), None);
+
+    let instances = world.vegetation(Area::new([460.0; 2].into(), [560.0; 2].into())).unwrap();
+    assert!(instances.len() > 5);
+    assert!(instances.iter().any(|instance| instance.layer == "oaks"));
+    for instance in instances {
+        assert_node_at(&scene, &instance.id.to_string(), instance.placement.position);
     }
-    let mesh = &scene.geometries[scene.model.nodes[named("ground").unwrap()].parts[0].geometry];
-    for at in mesh
-        .positions
-        .iter()
-        .map(|&at| places[named("ground").unwrap()].transform_point3(at.into()).as_dvec3())
-    {
-        assert!(
-            (world.terrain().untouched_height([at.x, at.z].into()).unwrap() - at.y).abs() < 0.01
-                && (at.x - 510.0).hypot(at.z - 520.0) > 2.0,
-            "{at}"
-        );
-    }
-    let original = GltfFile::open(&desk.path("w/assets/hut.glb"), &desk.path(""))
-        .unwrap()
-        .read()
-        .unwrap()
-        .images
-        .remove(0);
-    let decode = |bytes: &[u8]| image::load_from_memory(bytes).unwrap().into_rgb8();
-    let (wall, original) = (
-        decode(&scene.images.iter().find(|image| image.name.contains("hut")).unwrap().bytes),
-        decode(&original.bytes),
-    );
-    assert!(
-        wall.iter().zip(original.iter()).all(|(a, b)| a.abs_diff(*b) < 12)
-            && wall.len() == original.len()
-    );
+
+    // The hut's texture has been through the bake's compression.
+    let wall = scene.images.iter().find(|image| image.name.contains("hut")).unwrap();
+    let wall = decode_image(&wall.bytes);
+    let original = decode_image(&read_scene(&desk, "w/assets/hut.glb").images[0].bytes);
+    assert_eq!(wall.len(), original.len());
+    assert!(wall.iter().zip(original.iter()).all(|(one, other)| one.abs_diff(*other) < 12));
+
     desk.ok("new big --bare --flat 0 --size 2100");
     desk.refuses("export big -o a.glb", &["--region of up to 2048 m"]);
 }
@@ -181,7 +201,7 @@ fn a_region_is_a_valid_glb_with_its_ground_objects_and_rocks_in_place() {
 fn check_finds_the_names_that_windows_and_macos_cannot_keep() {
     let desk = Desk::new();
     desk.ok("new w --bare --flat 0 --size 64");
-    [
+    for path in [
         "assets/Wall.png",
         "assets/wall.png",
         "assets/Props/a.png",
@@ -189,9 +209,9 @@ fn check_finds_the_names_that_windows_and_macos_cannot_keep() {
         "assets/aux.png",
         "assets/a:b.png",
         "assets/fine.png",
-    ]
-    .iter()
-    .for_each(|path| desk.write(&format!("w/{path}"), path));
+    ] {
+        desk.write(&format!("w/{path}"), path);
+    }
     desk.refuses(
         "check w",
         &[
@@ -199,7 +219,7 @@ fn check_finds_the_names_that_windows_and_macos_cannot_keep() {
             "from `Props`",
             "`AUX`",
             "':'",
-            "4 faults",
+            "4 errors",
         ],
     );
     desk.refuses("stamp w --at 5,5 --radius 2 --depth 1 --layer con", &["`CON`"]);
@@ -226,14 +246,12 @@ fn a_file_that_another_program_holds_is_waited_for_or_else_named() {
     desk.ok("new w --bare --flat 0 --size 64");
     let stamp = "stamp w --at 5,5 --radius 2 --depth 1";
     desk.ok(stamp);
-    let (before, held) = (
-        desk.read("w/layers/stamps.toml"),
-        std::fs::File::options()
-            .read(true)
-            .share_mode(1)
-            .open(desk.path("w/layers/stamps.toml"))
-            .unwrap(),
-    );
+    let before = desk.read("w/layers/stamps.toml");
+    let held = std::fs::File::options()
+        .read(true)
+        .share_mode(1)
+        .open(desk.path("w/layers/stamps.toml"))
+        .unwrap();
     desk.refuses(stamp, &["stamps.toml", "close the program"]);
     assert_eq!(desk.read("w/layers/stamps.toml"), before);
     let mut child = desk.command(stamp).spawn().unwrap();
@@ -245,6 +263,6 @@ fn a_file_that_another_program_holds_is_waited_for_or_else_named() {
 #[test]
 fn completions_name_the_commands() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        assert!(Desk::new().ok(&format!("completions {shell}")).0.contains("import-map"));
+        assert!(Desk::new().stdout(&format!("completions {shell}")).contains("import-map"));
     }
 }

@@ -5,7 +5,7 @@ use wold_baked::{BakedWorld, Change, ObjectId, Placement};
 use wold_core::{Raster, Rect};
 use wold_format::ZoneFile;
 
-use crate::support::{Desk, bytes};
+use crate::support::{Desk, assert_says, bytes, material_at};
 
 fn flat() -> Desk {
     let desk = Desk::new();
@@ -13,7 +13,9 @@ fn flat() -> Desk {
     desk
 }
 
-/// From −200 to 200 each way, and rising a quarter of a metre for each towards the south.
+/// A world with a layer, and its bake.
+///
+/// It reaches from −200 to 200 each way, and rises a quarter of a metre for each towards the south.
 fn hillside(layer: &str) -> (Desk, BakedWorld) {
     let desk = Desk::new();
     desk.write(
@@ -26,17 +28,8 @@ fn hillside(layer: &str) -> (Desk, BakedWorld) {
     desk.ok("import w --bare a.r32 --size 401x401 --origin -200,-200");
     desk.write("w/assets/hut.glb", wold_sample::hut(0));
     desk.write("w/layers/a.toml", layer);
-    let world = baked(&desk);
+    let world = desk.bake();
     (desk, world)
-}
-
-fn baked(desk: &Desk) -> BakedWorld {
-    desk.ok("bake w");
-    BakedWorld::open(desk.path("w/baked")).unwrap()
-}
-
-fn heights(desk: &Desk, places: &str) -> String {
-    desk.ok(&format!("height w {places}")).0.trim().replace('\n', " ")
 }
 
 #[track_caller]
@@ -60,18 +53,17 @@ fn a_stamp_is_exact_at_its_centre_and_leaves_no_trace() {
         "0,0 --depth 22.4",
         "0,0 --depth 22.4 --layer more",
     ];
-    let ids = flags.map(|flags| desk.ok(&format!("stamp w --radius 6 --at {flags}")).0);
+    let ids = flags.map(|flags| desk.stdout(&format!("stamp w --radius 6 --at {flags}")));
     assert_eq!(
-        heights(&desk, "256,256 262.2,256 100.3,100.7 300,100 305.8,100 306.2,100 0,0 -1,0"),
+        desk.heights_at("256,256 262.2,256 100.3,100.7 300,100 305.8,100 306.2,100 0,0 -1,0"),
         "7.500 10.000 17.125 hole hole 10.000 -22.000 outside"
     );
     assert_eq!(desk.json("bake w --json")["sectors_baked"], 0);
-    let world = baked(&desk);
-    assert_eq!(
-        world.manifest().materials[world.terrain().material(DVec2::splat(256.0)).unwrap()].name,
-        "gravel"
-    );
-    ids.iter().for_each(|id| _ = desk.ok(&format!("remove w {id}")));
+    let world = desk.bake();
+    assert_eq!(material_at(&world, [256.0; 2]), "gravel");
+    for id in ids {
+        desk.ok(&format!("remove w {id}"));
+    }
     desk.ok("bake w");
     assert!(desk.files("w/baked") == before);
 }
@@ -79,7 +71,7 @@ fn a_stamp_is_exact_at_its_centre_and_leaves_no_trace() {
 #[test]
 fn a_stamp_that_makes_no_sense_is_refused_and_changes_nothing() {
     let desk = flat();
-    let before = desk.files("w");
+    let before = desk.source_files("w");
     let stamp = |flags: &str| format!("stamp w --at 9,9 {flags}");
     desk.refuses(&stamp("--radius 3 --material gravle"), &["gravle", "did you mean `gravel`"]);
     desk.refuses(&stamp("--radius 3 --depth 33"), &["max_depth", "32"]);
@@ -91,21 +83,17 @@ fn a_stamp_that_makes_no_sense_is_refused_and_changes_nothing() {
     {
         assert_eq!(desk.run(&stamp(flags)).status.code(), Some(2), "{flags}");
     }
-    assert!(
-        desk.files("w")
-            .into_iter()
-            .filter(|(path, _)| !path.starts_with(".wold"))
-            .eq(before.into_iter().filter(|(path, _)| !path.starts_with(".wold")))
-    );
+    assert!(desk.source_files("w") == before);
     desk.ok(&stamp("--radius 1000 --depth 1"));
-    assert_eq!(heights(&desk, "400,400"), "9.000");
+    assert_eq!(desk.heights_at("400,400"), "9.000");
 }
 
 #[test]
-fn a_fault_in_a_layer_names_its_line() {
+fn an_error_in_a_layer_names_its_line() {
     let desk = flat();
     desk.write("w/assets/text.png", "no picture");
-    let (stamp, road) = ("[[stamp]]\nid = 'a'\nat = [9, 9]", "[[road]]\nid = 'a'\nwidth = 3");
+    let stamp = "[[stamp]]\nid = 'a'\nat = [9, 9]";
+    let road = "[[road]]\nid = 'a'\nwidth = 3";
     let cases = [
         (stamp, "radius = nan", "a.toml:4", "`radius` is NaN"),
         (stamp, "size = [0, 4]", "a.toml:4", "`size` is 0"),
@@ -141,9 +129,11 @@ fn a_fault_in_a_layer_names_its_line() {
         desk.refuses("check w", &[line, cause]);
     }
     // Those who only look get a warning, and the other stamps.
-    desk.write("w/layers/a.toml", format!("{stamp}\nradius = 2\nmaterial = 'lava'\n[[stamp]]\nid = 'b'\nat = [9, 9]\nradius = 2\ndepth = 1"));
+    let pit = "[[stamp]]\nid = 'b'\nat = [9, 9]\nradius = 2\ndepth = 1";
+    desk.write("w/layers/a.toml", format!("{stamp}\nradius = 2\nmaterial = 'lava'\n{pit}"));
     let (out, log) = desk.ok("height w 9,9");
-    assert!(out == "9.000\n" && log.contains("warning: ") && log.contains("lava"));
+    assert_eq!(out, "9.000\n");
+    assert_says(&log, &["warning: ", "lava"]);
 }
 
 #[test]
@@ -155,15 +145,11 @@ fn each_channel_of_an_image_drives_its_own_effect() {
         .save(desk.path("w/assets/a.png"))
         .unwrap();
     let channels = "{ red = 'depth', green = 'snow', blue = 'hole', alpha = 'tint' }";
-    desk.write("w/layers/a.toml", format!("[[stamp]]\nid = 'a'\nat = [50, 50]\nsize = [8, 8]\nimage = 'assets/a.png'\nchannels = {channels}\ndepth = 5"));
-    assert_eq!(heights(&desk, "48,48 52,48 48,52 52,52 55,52"), "5.000 10.000 hole 9.000 10.000");
-    let world = baked(&desk);
-    let look = |at: [f64; 2]| {
-        (
-            world.manifest().materials[world.terrain().material(at.into()).unwrap()].name == "snow",
-            world.terrain().tint(at.into()),
-        )
-    };
+    let stamp = "[[stamp]]\nid = 'a'\nat = [50, 50]\nsize = [8, 8]\nimage = 'assets/a.png'";
+    desk.write("w/layers/a.toml", format!("{stamp}\nchannels = {channels}\ndepth = 5"));
+    assert_eq!(desk.heights_at("48,48 52,48 48,52 52,52 55,52"), "5.000 10.000 hole 9.000 10.000");
+    let world = desk.bake();
+    let look = |at: [f64; 2]| (material_at(&world, at) == "snow", world.terrain().tint(at.into()));
     assert_eq!(
         [[48.0, 48.0], [52.0, 48.0], [52.0, 52.0]].map(look),
         [(false, 0.0), (true, 0.0), (false, 1.0)]
@@ -176,7 +162,8 @@ fn a_road_is_level_across_smooth_along_and_joins_another() {
         .map(|hour| (DVec2::from_angle(f64::from(hour % 12 * 30).to_radians()) * 60.0).into())
         .collect();
     let roads = format!(
-        "[[road]]\nid = 'ring'\npoints = {ring:?}\nwidth = 5\nshoulders = 3\n[[road]]\nid = 'spur'\npoints = [[0, 60], [0, 150]]\nwidth = 4"
+        "[[road]]\nid = 'ring'\npoints = {ring:?}\nwidth = 5\nshoulders = 3\n\
+         [[road]]\nid = 'spur'\npoints = [[0, 60], [0, 150]]\nwidth = 4"
     );
     let (_desk, world) = hillside(&roads);
     let height = |at: DVec2| world.terrain().height(at).unwrap();
@@ -188,11 +175,9 @@ fn a_road_is_level_across_smooth_along_and_joins_another() {
             is_at_spur || (inner - outer).abs() < 0.06,
             "towards {direction}: {inner} and {outer}"
         );
-        assert!(
-            (middle - direction.y * 15.0).abs() < 0.35
-                && last.replace(middle).is_none_or(|last| (last - middle).abs() < 0.035),
-            "towards {direction}"
-        );
+        assert!((middle - direction.y * 15.0).abs() < 0.35, "towards {direction}");
+        assert!(last.is_none_or(|last| (last - middle).abs() < 0.035), "towards {direction}");
+        last = Some(middle);
         assert_height(&world, (direction * 53.0).into(), direction.y * 53.0 / 4.0, 1e-9);
     }
     // From the ring's inner edge, out along the spur.
@@ -201,6 +186,7 @@ fn a_road_is_level_across_smooth_along_and_joins_another() {
     assert!(spur.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.08), "{spur:?}");
 }
 
+/// A levelled terrace, and two houses that bring stamps of their own. The upper one stands on it.
 const TERRACE: &str = "
 [[stamp]]
 id = 'terrace'
@@ -249,7 +235,7 @@ fn objects_rest_on_stamps_and_bring_their_own() {
     }
     desk.ok("remove w terrace");
     assert_eq!(desk.json("bake w --json")["zones_baked"], 1);
-    assert_eq!(rests(&baked(&desk)), [-12.5, 10.0]);
+    assert_eq!(rests(&desk.bake()), [-12.5, 10.0]);
 }
 
 #[test]
@@ -258,26 +244,29 @@ fn a_server_sees_what_players_do_to_the_worlds_own_stamps() {
     let [lower, terrace] = ["lower", "terrace"].map(ObjectId::new);
     world.apply(&Change::Move { id: lower, placement: Placement::at(DVec3::new(100.0, 3.0, 0.0)) });
     world.apply(&Change::Destroy { id: terrace });
-    [([53.0, 43.0], 10.75), ([103.0, 3.0], 3.0), ([-50.0, -30.0], -7.5)]
-        .into_iter()
-        .for_each(|(at, expected)| assert_height(&world, at, expected, 1e-3));
-    [lower, terrace].into_iter().for_each(|id| world.apply(&Change::Reset { id }));
-    [([53.0, 43.0], 10.0), ([103.0, 3.0], 0.75), ([-50.0, -30.0], -4.0)]
-        .into_iter()
-        .for_each(|(at, expected)| assert_height(&world, at, expected, 1e-3));
+    assert_height(&world, [53.0, 43.0], 10.75, 1e-3);
+    assert_height(&world, [103.0, 3.0], 3.0, 1e-3);
+    assert_height(&world, [-50.0, -30.0], -7.5, 1e-3);
+
+    world.apply(&Change::Reset { id: lower });
+    world.apply(&Change::Reset { id: terrace });
+    assert_height(&world, [53.0, 43.0], 10.0, 1e-3);
+    assert_height(&world, [103.0, 3.0], 0.75, 1e-3);
+    assert_height(&world, [-50.0, -30.0], -4.0, 1e-3);
 }
 
 #[test]
 fn a_ray_stops_where_it_first_meets_the_stamped_ground() {
     let (_desk, world) = hillside(TERRACE);
-    let (terrain, mut hits) = (world.terrain(), 0);
+    let terrain = world.terrain();
+    let mut hits = 0;
     for number in 0..300 {
-        let lot = |which: i32| f64::from(wold_core::noise::unit(9, number, which)) - 0.5;
+        let random = |which: i32| f64::from(wold_core::noise::unit(9, number, which)) - 0.5;
         let start =
-            DVec3::new(390.0 * lot(0), 40.0, 100.0 * lot(1) - 100.0).with_y(15.0 * lot(2) + 3.0);
-        let direction =
-            (DVec3::new(60.0 * lot(3) - 50.0, 12.0 * lot(4) - 6.0, 60.0 * lot(5) - 40.0) - start)
-                .normalize();
+            DVec3::new(390.0 * random(0), 15.0 * random(2) + 3.0, 100.0 * random(1) - 100.0);
+        let target =
+            DVec3::new(60.0 * random(3) - 50.0, 12.0 * random(4) - 6.0, 60.0 * random(5) - 40.0);
+        let direction = (target - start).normalize();
         let clearance = |t: f64| {
             let at = start + direction * t;
             terrain.height(DVec2::new(at.x, at.z)).map_or(1.0, |ground| at.y - ground)
@@ -289,21 +278,19 @@ fn a_ray_stops_where_it_first_meets_the_stamped_ground() {
             "ray {number} went through"
         );
         assert!(hit.is_none_or(|t| clearance(t).abs() < 1e-4), "ray {number} stopped short");
-        hits += usize::from(hit.is_some());
+        if hit.is_some() {
+            hits += 1;
+        }
     }
     assert!(hits > 200);
 }
 
 #[test]
-fn a_damaged_sheet_of_stamps_is_found_and_mended() {
+fn a_damaged_file_of_stamps_is_found_and_baked_again() {
     let (desk, _) = hillside(TERRACE);
-    let sheet = desk
-        .files("w/baked")
-        .into_keys()
-        .find(|path| path.extension().is_some_and(|own| own == "wsheet"))
-        .unwrap();
-    desk.write(&format!("w/baked/{}", sheet.display()), "WOLD");
+    let (file, _) = desk.files_of_kind("w/baked", "wsheet").pop_first().unwrap();
+    desk.write(&format!("w/baked/{}", file.display()), "WOLD");
     desk.refuses("check w/baked", &["wsheet", "cut off"]);
     desk.refuses("height w/baked -50,-50 50,40", &["wsheet"]);
-    assert_eq!(heights(&desk, "-47,-53"), "-4.000");
+    assert_eq!(desk.heights_at("-47,-53"), "-4.000");
 }

@@ -1,24 +1,21 @@
 //! What users stored with each format version. A new version adds a folder to `tests/stored`, and changes none.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use wold_baked::{Area, BakedWorld, Save};
+use wold_baked::{Area, Save};
 
 use crate::support::Desk;
 
 /// A copy of each version's folder.
 fn versions() -> Vec<Desk> {
     let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored");
-    let copy = |folder: PathBuf| {
+    let mut versions = Vec::new();
+    for entry in fs::read_dir(stored).unwrap() {
         let desk = Desk::new();
-        for (path, bytes) in desk.files(folder.to_str().unwrap()) {
-            desk.write(path.to_str().unwrap(), bytes);
-        }
-        desk
-    };
-    let versions: Vec<Desk> =
-        fs::read_dir(stored).unwrap().map(|entry| copy(entry.unwrap().path())).collect();
+        desk.copy(entry.unwrap().path(), ".");
+        versions.push(desk);
+    }
     assert!(!versions.is_empty());
     versions
 }
@@ -31,7 +28,7 @@ fn source_bake_and_pack_give_the_answers_that_they_gave() {
             for exchange in desk.text("answers.txt").split("$ wold ").skip(1) {
                 let (question, answer) = exchange.split_once('\n').unwrap();
                 assert_eq!(
-                    desk.ok(&question.replace("WORLD", world)).0,
+                    desk.stdout(&question.replace("WORLD", world)),
                     answer,
                     "{question} of {world}"
                 );
@@ -43,7 +40,7 @@ fn source_bake_and_pack_give_the_answers_that_they_gave() {
 #[test]
 fn a_source_keeps_its_paint_and_maps_and_can_be_edited_and_imported_again() {
     for desk in versions() {
-        assert!(desk.ok("reimport source").1.contains("no ground will change"));
+        assert!(desk.stderr("reimport source").contains("no ground will change"));
         desk.ok("sculpt source raise --at 60,60 --radius 2 --amount 0.02");
         desk.ok("export source -o now.png --as rock,color");
         let [now, then] = ["now.png", "rock_and_color.png"]
@@ -57,20 +54,16 @@ fn a_save_still_holds_what_the_player_did() {
     for desk in versions() {
         desk.ok("bake source");
         for folder in ["source/baked", "baked", "packed"] {
-            let (mut world, all) = (
-                BakedWorld::open(desk.path(folder)).unwrap(),
-                Area::around([32.0; 2].into(), 32.0),
-            );
-            let (rocks, pit) = (
-                world.vegetation(all).unwrap().len(),
-                world.terrain().height([50.0, 10.0].into()).unwrap(),
-            );
-            Save::read(desk.path("saves/player.woldsave"))
-                .unwrap()
-                .changes()
-                .for_each(|change| world.apply(&change));
+            let mut world = desk.open_baked(folder);
+            let all = Area::around([32.0; 2].into(), 32.0);
+            let rocks = world.vegetation(all).unwrap().len();
+            let pit = world.terrain().height([50.0, 10.0].into()).unwrap();
+            for change in Save::read(desk.path("saves/player.woldsave")).unwrap().changes() {
+                world.apply(&change);
+            }
+            let colliders = world.colliders(all).unwrap();
             let mut huts: Vec<f64> =
-                world.colliders(all).unwrap().iter().map(|hut| hut.1.position.x).collect();
+                colliders.iter().map(|(_, placement, _)| placement.position.x).collect();
             huts.sort_by(f64::total_cmp);
             assert_eq!(huts, [5.0, 58.0], "one is moved, one destroyed and one placed");
             assert!(
@@ -88,9 +81,7 @@ fn dna_keeps_every_gene() {
         desk.ok("plant new child.toml -o again.toml");
         let [then, now] = ["child.toml", "again.toml"]
             .map(|file| desk.text(file).parse::<toml::Table>().unwrap());
-        assert!(
-            then.len() > 40
-                && then.iter().all(|(gene, value)| gene == "format" || now[gene] == *value)
-        );
+        assert!(then.len() > 40);
+        assert!(then.iter().all(|(gene, value)| gene == "format" || now[gene] == *value));
     }
 }

@@ -1,10 +1,8 @@
 //! Vegetation layers, and the commands that paint, place and erase.
 
-use wold_baked::BakedWorld;
-use wold_baked::glam::DVec2;
 use wold_vegetation::species::Species;
 
-use crate::support::Desk;
+use crate::support::{Desk, material_at};
 
 const STONES: &str =
     "\n[[vegetation]]\nname = \"stones\"\nspecies = \"rock\"\nvariants = 1\ndensity = 0.02\n";
@@ -13,10 +11,11 @@ const STONES: &str =
 fn world(tables: &str) -> Desk {
     let desk = Desk::new();
     desk.ok("new w --size 600 --spacing 2 --flat 3 --bare");
-    desk.write("w/world.toml", desk.text("w/world.toml") + tables);
+    desk.append("w/world.toml", tables);
     desk
 }
 
+/// The instances that `wold near` lists in the world `w`, the nearest first.
 fn near(desk: &Desk, at: &str, radius: f64) -> Vec<serde_json::Value> {
     desk.json(&format!("near w --at {at} --radius {radius} --json"))["instances"]
         .as_array()
@@ -32,42 +31,30 @@ fn a_new_world_is_wooded_unless_it_is_bare_and_bakes_alike_on_any_threads() {
     desk.ok("bake w -o three --jobs 3");
     assert!(desk.files("one") == desk.files("three"));
     let info = desk.json("info one --json");
-    assert!(
-        info["instances"].as_u64().unwrap() > 3000
-            && info["vegetation"].as_array().unwrap().len() >= 6,
-        "{info}"
-    );
-    let world = BakedWorld::open(desk.path("one")).unwrap();
-    assert!(
-        world.vegetation(world.terrain().area()).unwrap().iter().all(|one| one
-            .placement
-            .position
-            .y
-            > -1.0),
-        "something grows in the sea"
-    );
+    assert!(info["instances"].as_u64().unwrap() > 3000, "{info}");
+    assert!(info["vegetation"].as_array().unwrap().len() >= 6, "{info}");
+    let world = desk.open_baked("one");
+    for instance in world.vegetation(world.terrain().area()).unwrap() {
+        assert!(instance.placement.position.y > -1.0, "something grows in the sea");
+    }
     desk.ok("check one");
 
     desk.write("a.r32", [0; 4 * 9 * 9]);
-    for (line, is_wooded) in [
-        ("new x --size 50 --bare", false),
-        ("import y a.r32 --bare", false),
-        ("import z a.r32", true),
-    ] {
-        desk.ok(line);
-        assert_eq!(
-            desk.text(&format!("{}/world.toml", line.split(' ').nth(1).unwrap()))
-                .contains("[[vegetation]]"),
-            is_wooded
-        );
-    }
+    let is_wooded =
+        |world: &str| desk.text(&format!("{world}/world.toml")).contains("[[vegetation]]");
+    desk.ok("new x --size 50 --bare");
+    assert!(!is_wooded("x"));
+    desk.ok("import y a.r32 --bare");
+    assert!(!is_wooded("y"));
+    desk.ok("import z a.r32");
+    assert!(is_wooded("z"));
 }
 
 #[test]
-fn a_fault_in_a_layer_is_named_with_its_line() {
+fn an_error_in_a_layer_is_named_with_its_line() {
     let desk = world(STONES);
-    let sound = desk.text("w/world.toml");
-    let faults = [
+    let valid = desk.text("w/world.toml");
+    let mistakes = [
         ("density = 0.02", "density = 1e9", "square metre"),
         ("density = 0.02", "density = nan", "square metre"),
         ("density = 0.02", "density = -1", "square metre"),
@@ -89,9 +76,9 @@ fn a_fault_in_a_layer_is_named_with_its_line() {
         ("variants = 1", "densty = 2", "did you mean `density`"),
         ("name = \"stones\"", "name = \"grass\"", "has this name"),
     ];
-    for (right, wrong, words) in faults {
-        let line = sound.lines().position(|line| line == right).unwrap() + 1;
-        desk.write("w/world.toml", sound.replace(right, wrong));
+    for (right, wrong, words) in mistakes {
+        let line = valid.lines().position(|line| line == right).unwrap() + 1;
+        desk.write("w/world.toml", valid.replace(right, wrong));
         for command in ["bake w", "check w"] {
             desk.refuses(command, &[&format!("world.toml:{line}:"), words]);
         }
@@ -112,17 +99,12 @@ fn paint_adds_and_clears_and_can_be_taken_off_again() {
     desk.ok("paint w stones --at 512,300 --radius 90 --unpaint");
     assert_eq!(near(&desk, "512,300", 60.0), wild);
 
-    let material = |x: f64| {
-        let world = BakedWorld::open(desk.path("w/baked")).unwrap();
-        world.manifest().materials[world.terrain().material(DVec2::new(x, 300.0)).unwrap()]
-            .name
-            .clone()
-    };
     desk.ok("paint w snow --at 512,300 --radius 90");
     desk.ok("paint w gravel --at 512,300 --radius 20");
     assert_eq!(near(&desk, "512,300", 60.0).len(), 0);
+    let baked = desk.open_baked("w/baked");
     assert_eq!(
-        [material(505.0), material(515.0), material(470.0), material(560.0)],
+        [505.0, 515.0, 470.0, 560.0].map(|x| material_at(&baked, [x, 300.0])),
         ["gravel", "gravel", "snow", "snow"]
     );
 
@@ -143,14 +125,13 @@ fn single_instances_are_placed_erased_and_restored() {
     let desk = world(STONES);
     let before = near(&desk, "100,100", 30.0);
     let [x, _, z] = [0, 1, 2].map(|axis| before[0]["at"][axis].as_f64().unwrap());
-    let clearing = desk.ok(&format!("erase w --at {x},{z}")).0;
+    let clearing = desk.stdout(&format!("erase w --at {x},{z}"));
     assert_eq!(near(&desk, "100,100", 30.0), before[1..]);
-    let plant = desk.ok(&format!("place w stones --at {x},{z} --scale 3")).0;
+    let plant = desk.stdout(&format!("place w stones --at {x},{z} --scale 3"));
     let placed = &near(&desk, "100,100", 30.0)[0];
+    assert!(placed["at"] == before[0]["at"]);
     assert!(
-        placed["at"] == before[0]["at"]
-            && placed["height_m"].as_f64()
-                > before[0]["height_m"].as_f64().map(|height| 2.0 * height)
+        placed["height_m"].as_f64() > before[0]["height_m"].as_f64().map(|height| 2.0 * height)
     );
     desk.ok(&format!("remove w {plant}"));
     desk.ok(&format!("remove w {clearing}"));
@@ -178,9 +159,9 @@ fn single_instances_are_placed_erased_and_restored() {
     desk.refuses("bake w", &["many.toml:7:", "plant `p1`", "did you mean `stones`"]);
 }
 
+/// Bakes the world `w`, and gives its first vegetation layer and that layer's species.
 fn species(desk: &Desk) -> (wold_vegetation::Layer, Species) {
-    desk.ok("bake w");
-    let world = BakedWorld::open(desk.path("w/baked")).unwrap();
+    let world = desk.bake();
     let layer = world.layers().unwrap()[0].clone();
     let species = world.read(layer.species).unwrap();
     (layer, species)
@@ -195,10 +176,8 @@ fn a_gltf_plant_gets_levels_wind_lasting_cover_an_impostor_and_a_trunk() {
     let (layer, derived) = species(&desk);
     let triangles: Vec<usize> =
         derived.variants[0].iter().map(|mesh| mesh.indices.len() / 3).collect();
-    assert!(
-        triangles.len() == 4 && triangles.windows(2).all(|pair| pair[1] < pair[0] * 7 / 10),
-        "{triangles:?}"
-    );
+    assert!(triangles.len() == 4, "{triangles:?}");
+    assert!(triangles.windows(2).all(|pair| pair[1] < pair[0] * 7 / 10), "{triangles:?}");
     let vertices = &derived.variants[0][0].vertices;
     assert!(
         vertices
@@ -206,15 +185,12 @@ fn a_gltf_plant_gets_levels_wind_lasting_cover_an_impostor_and_a_trunk() {
             .filter(|vertex| vertex.position[1] < 0.05)
             .all(|vertex| vertex.wind_and_textures[..2] == [0, 0])
     );
-    assert!(
-        vertices.iter().any(|vertex| vertex.wind_and_textures[0] > 200)
-            && layer.summary.sway.min_element() > 0.0
-    );
+    assert!(vertices.iter().any(|vertex| vertex.wind_and_textures[0] > 200));
+    assert!(layer.summary.sway.min_element() > 0.0);
     let shape = &layer.summary.shapes[0];
-    assert!(
-        shape.solid.is_some() && (0.3..1.2).contains(&shape.foot) && shape.radius > 6.0,
-        "{shape:?}"
-    );
+    assert!(shape.solid.is_some(), "{shape:?}");
+    assert!((0.3..1.2).contains(&shape.foot), "{shape:?}");
+    assert!(shape.radius > 6.0, "{shape:?}");
     let cover = |bitmap: &wold_flora::Bitmap| {
         bitmap.pixels.iter().filter(|pixel| pixel[3] >= 128).count() as f64
             / bitmap.pixels.len() as f64
@@ -222,13 +198,13 @@ fn a_gltf_plant_gets_levels_wind_lasting_cover_an_impostor_and_a_trunk() {
     let leaves = derived.textures.iter().find(|texture| cover(texture.bitmap()) < 0.9).unwrap();
     for texture in [leaves, &derived.impostors[0]] {
         let levels = texture.mipmaps();
-        assert!(
-            cover(&levels[0]) > 0.1 && (cover(&levels[4]) / cover(&levels[0]) - 1.0).abs() < 0.1
-        );
+        assert!(cover(&levels[0]) > 0.1);
+        assert!((cover(&levels[4]) / cover(&levels[0]) - 1.0).abs() < 0.1);
     }
 
-    desk.write("w/world.toml", desk.text("w/world.toml") + "wind_weights = true\n");
-    assert_ne!(species(&desk).1.variants[0][0].vertices, *vertices);
+    desk.append("w/world.toml", "wind_weights = true\n");
+    let (_, weighted) = species(&desk);
+    assert_ne!(weighted.variants[0][0].vertices, *vertices);
     desk.write("w/assets/tree.glb", wold_sample::hut(1));
     desk.refuses("bake w", &["tree.glb", "wind_weights"]);
     desk.write("w/assets/tree.glb", &wold_sample::hut(1)[..300]);
@@ -238,14 +214,15 @@ fn a_gltf_plant_gets_levels_wind_lasting_cover_an_impostor_and_a_trunk() {
 #[test]
 fn a_change_to_a_dna_file_regrows_its_layer() {
     let desk = world(
-        "\n[[vegetation]]\nname = \"own\"\nspecies = \"plants/own.toml\"\ndensity = 0.001\nvariants = 2\nage = [0.3, 1]\n",
+        "\n[[vegetation]]\nname = \"own\"\nspecies = \"plants/own.toml\"\n\
+         density = 0.001\nvariants = 2\nage = [0.3, 1]\n",
     );
     desk.ok("plant new bush -o w/plants/own.toml");
-    let low = species(&desk).0.summary;
-    assert!(low.shapes[1].heights[1] < low.shapes[0].heights[1] && low.shapes[0].solid.is_none());
-    desk.write(
-        "w/plants/own.toml",
-        desk.text("w/plants/own.toml").replace("height = 1.6", "height = 6"),
-    );
-    assert!(species(&desk).0.summary.height() > 3.0 * low.height());
+    let (layer, _) = species(&desk);
+    let low = layer.summary;
+    assert!(low.shapes[1].heights[1] < low.shapes[0].heights[1]);
+    assert!(low.shapes[0].solid.is_none());
+    desk.replace("w/plants/own.toml", "height = 1.6", "height = 6");
+    let (regrown, _) = species(&desk);
+    assert!(regrown.summary.height() > 3.0 * low.height());
 }

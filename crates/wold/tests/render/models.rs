@@ -60,12 +60,13 @@ fn load_directly(stage: &mut HeadlessApp, models: &[(String, Transform)], view: 
 }
 
 #[test]
-fn a_village_looks_as_it_does_when_bevy_loads_it_and_each_texture_loads_once() {
-    let Some(mut files) = sample_models("kaykit_medieval", "gltf") else { return };
+#[ignore = "needs the sample files in WOLD_SAMPLES"]
+fn a_village_of_sample_files_looks_as_it_does_when_bevy_loads_it_and_each_texture_loads_once() {
+    let mut files = sample_models("kaykit_medieval", "gltf");
     files.extend(
         [("kaykit_dungeon", "glb"), ("kenney", "glb")]
             .into_iter()
-            .flat_map(|(folder, extension)| sample_models(folder, extension).unwrap()),
+            .flat_map(|(folder, extension)| sample_models(folder, extension)),
     );
     let (desk, view) = (flat_world(""), pose([100.0, 8.0, 108.0], [100.0, 0.5, 96.5]));
     let models = arrange(&desk, &files.into_iter().map(|file| (file, 1.0)).collect::<Vec<_>>());
@@ -90,11 +91,12 @@ fn a_village_looks_as_it_does_when_bevy_loads_it_and_each_texture_loads_once() {
 }
 
 #[test]
-fn skins_morphs_animations_and_normal_maps_survive_the_bake() {
-    let Some(skin) = sample_models("khronos/SimpleSkin", "gltf") else { return };
+#[ignore = "needs the sample files in WOLD_SAMPLES"]
+fn skins_morphs_animations_and_normal_maps_of_sample_files_survive_the_bake() {
+    let skin = sample_models("khronos/SimpleSkin", "gltf");
     let [cube, logo] =
         [("AnimatedMorphCube", "glb"), ("Box With Spaces", "gltf")].map(|(folder, extension)| {
-            sample_models(&format!("khronos/{folder}"), extension).unwrap().remove(0)
+            sample_models(&format!("khronos/{folder}"), extension).remove(0)
         });
     let (desk, view) = (flat_world(""), pose([99.0, 3.0, 107.5], [99.0, 1.0, 100.0]));
     let models = arrange(&desk, &[(skin[0].clone(), 1.0), (cube, 0.9), (logo, 0.9)]);

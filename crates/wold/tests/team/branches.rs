@@ -1,6 +1,7 @@
 //! Which branch a sync pulls from and pushes to.
 
-use crate::studio::{Studio, assert_says};
+use crate::studio::Studio;
+use crate::support::assert_says;
 
 #[test]
 fn a_branch_made_from_main_is_pushed_under_its_own_name() {

@@ -1,6 +1,7 @@
 //! A sync never pushes a world that is more broken than the remote's.
 
-use crate::studio::{Studio, assert_says};
+use crate::studio::Studio;
+use crate::support::assert_says;
 
 /// One triangle, whose vertices are in `hut.bin`.
 const GLTF: &str = r#"{"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": [0]}],

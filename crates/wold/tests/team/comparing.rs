@@ -2,8 +2,8 @@
 
 use wold_source::editing::{Item, Kind, change};
 
-use crate::studio::{Studio, assert_says};
-use crate::support::Desk;
+use crate::studio::Studio;
+use crate::support::{Desk, assert_says};
 
 #[test]
 fn setting_up_keeps_what_is_there_and_repeats_exactly() {
@@ -20,13 +20,10 @@ fn setting_up_keeps_what_is_there_and_repeats_exactly() {
     let once = studio.get("ann", ".gitattributes");
     studio.ann("wold git-setup w");
     assert_eq!(studio.get("ann", ".gitattributes"), once);
-    assert!(
-        once.starts_with("*.psd binary\n#")
-            && once.ends_with("\n*.psd -diff\n")
-            && once.matches("diff=wold merge=wold filter=lfs").count() == 5
-            && once.matches("*.[gG][lL][bB] ").count() == 1,
-        "{once}"
-    );
+    assert!(once.starts_with("*.psd binary\n#"), "{once}");
+    assert!(once.ends_with("\n*.psd -diff\n"), "{once}");
+    assert_eq!(once.matches("diff=wold merge=wold filter=lfs").count(), 5, "{once}");
+    assert_eq!(once.matches("*.[gG][lL][bB] ").count(), 1, "{once}");
 }
 
 #[test]
@@ -104,11 +101,9 @@ fn wold_and_git_say_the_same_of_a_sector() {
         assert_says(&studio.ann("git show"), &["m² sculpted"]);
         let document: serde_json::Value =
             serde_json::from_str(&studio.ann("wold diff w HEAD~1 --json")).unwrap();
-        assert!(
-            document["area_m2"].as_f64().unwrap() > area as f64
-                && document["greatest_change_m"] == -8.0
-                && document["objects"] == 1
-        );
+        assert!(document["area_m2"].as_f64().unwrap() > area as f64);
+        assert_eq!(document["greatest_change_m"], -8.0);
+        assert_eq!(document["objects"], 1);
         studio.fails("ann", "wold diff w -- --output=made", &["no revision `--output=made`"]);
     }
 }

@@ -6,8 +6,10 @@ use wold_core::Result;
 use wold_source::editing::{Brush, Session, Tool};
 use wold_team::{Agent, Job, Keep};
 
-use crate::studio::{Studio, assert_says};
+use crate::studio::Studio;
+use crate::support::assert_says;
 
+/// One user's open editor.
 struct Editor {
     session: Session,
     agent: Agent,
@@ -23,9 +25,10 @@ impl Editor {
         editor
     }
 
-    /// All that it says until nothing is under way.
+    /// Runs frames, and gives all that the agent says, until nothing is under way.
     fn news(&mut self) -> String {
-        let (deadline, mut news) = (Instant::now() + Duration::from_secs(120), Vec::new());
+        let deadline = Instant::now() + Duration::from_secs(120);
+        let mut news = Vec::new();
         loop {
             news.extend(self.agent.update(&mut self.session));
             if self.agent.is_idle() && self.session.touched.is_empty() {
@@ -36,11 +39,13 @@ impl Editor {
         }
     }
 
+    /// Does a job, and gives its news.
     fn run(&mut self, job: Job) -> String {
         self.agent.ask(job);
         self.news()
     }
 
+    /// Sculpts one stroke, as a step of its own.
     fn raise(&mut self, at: [f64; 2]) -> Result<()> {
         self.session
             .edit("raise", |draft| draft.sculpt(Tool::Raise(2.0), &Brush::new(at, 10.0)))?;
@@ -58,10 +63,8 @@ fn a_stroke_that_loses_its_race_is_undone_whole_and_can_be_redone_later() {
     studio.ann("wold lock w 1_0");
     bob.raise([256.0, 100.0]).unwrap();
     assert_says(&bob.news(), &["ann holds sector 1_0"]);
-    assert_eq!(
-        (bob.session.unsaved(), bob.session.next_steps()),
-        (vec!["terrain/sculpt/0_0.wsculpt"], [Some("raise"); 2])
-    );
+    assert_eq!(bob.session.unsaved(), ["terrain/sculpt/0_0.wsculpt"]);
+    assert_eq!(bob.session.next_steps(), [Some("raise"); 2]);
     for refused in [bob.session.redo(), bob.raise([300.0, 100.0])] {
         assert_says(&refused.unwrap_err().cause, &["ann holds"]);
     }
@@ -76,10 +79,9 @@ fn a_stroke_that_loses_its_race_is_undone_whole_and_can_be_redone_later() {
     assert_says(&studio.bob("git log -1"), &["m² of ground by up to +2.00 m, in 2 files"]);
 
     // Work that is given up leaves no lock behind, and work that is saved keeps its own.
-    bob.raise([100.0, 100.0])
-        .and_then(|()| bob.session.save())
-        .and_then(|()| bob.raise([600.0, 600.0]))
-        .unwrap();
+    bob.raise([100.0, 100.0]).unwrap();
+    bob.session.save().unwrap();
+    bob.raise([600.0, 600.0]).unwrap();
     bob.news();
     bob.session.discard().unwrap();
     drop(bob.agent);
@@ -97,10 +99,8 @@ fn work_done_offline_stays_and_is_locked_when_the_server_is_back() {
     assert_says(&bob.news(), &["goes on without locks"]);
     studio.bob(&format!("git remote set-url origin {remote}"));
     bob.run(Job::Refresh);
-    assert_eq!(
-        (studio.locks(), bob.session.unsaved().len()),
-        (vec!["bob sector 0_0".to_owned()], 1)
-    );
+    assert_eq!(studio.locks(), ["bob sector 0_0"]);
+    assert_eq!(bob.session.unsaved().len(), 1);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Two people import at once.
 
-use crate::studio::{Studio, assert_says};
+use crate::studio::Studio;
+use crate::support::assert_says;
 
 /// Writes a level square of 100 samples beside the clones, and gives the flags that import it.
 fn plateau(studio: &Studio, metres: u32) -> String {
@@ -37,7 +38,7 @@ fn imports_of_different_regions_both_stay() {
 }
 
 #[test]
-fn so_they_do_where_git_merges_the_record_without_the_driver() {
+fn both_imports_stay_where_git_merges_the_record_without_the_driver() {
     let studio = Studio::local("");
     let attributes = studio.get("ann", ".gitattributes");
     studio.put("ann", ".gitattributes", &attributes.replace("/imports.toml", "/other.toml"));
@@ -46,7 +47,7 @@ fn so_they_do_where_git_merges_the_record_without_the_driver() {
 }
 
 #[test]
-fn so_they_do_where_each_extends_the_world_another_way() {
+fn both_imports_stay_where_each_extends_the_world_another_way() {
     for origins in [[[100, 0], [0, 100]], [[300, 0], [0, 300]], [[-200, 0], [0, 200]]] {
         let studio = imported_world();
         both_stay(&studio, origins);

@@ -1,6 +1,7 @@
 //! Git LFS: what goes into it, and that it reaches the remote.
 
-use crate::studio::{Studio, assert_says};
+use crate::studio::Studio;
+use crate::support::assert_says;
 
 const POINTER: &str = "version https://git-lfs";
 

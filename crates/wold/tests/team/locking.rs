@@ -1,8 +1,33 @@
 //! Locks on a real server.
 
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
-use crate::studio::{Studio, assert_says, gitea, said};
+use wold_core::Raster;
+
+use crate::studio::{Studio, gitea_url, printed};
+use crate::support::assert_says;
+
+/// A user who sculpts across the border between a sector and the one east of it.
+struct Racer {
+    user: &'static str,
+    /// The x of the first of those sectors.
+    west_sector: i32,
+    ground_before: Raster<f32>,
+}
+
+impl Racer {
+    fn new(studio: &Studio, user: &'static str, west_sector: i32) -> Self {
+        Self { user, west_sector, ground_before: studio.ground(user) }
+    }
+
+    /// Starts the command in a row of sectors, and does not wait for it.
+    fn start(&self, studio: &Studio, row: i32) -> Child {
+        let x = 256 * (self.west_sector + 1);
+        let z = 100 + 256 * row;
+        let line = format!("wold sculpt w raise --at {x},{z} --radius 20");
+        studio.command_in(self.user, &line).stderr(Stdio::piped()).spawn().unwrap()
+    }
+}
 
 #[test]
 #[ignore = "needs Gitea"]
@@ -10,30 +35,24 @@ fn of_two_who_race_exactly_one_wins_and_nothing_is_half_applied() {
     let studio = Studio::served("");
     for round in 0..3 {
         // Each also reaches a sector of their own, and they meet in the middle one.
-        let before = ["ann", "bob"].map(|user| studio.ground(user));
-        let start = |(user, x)| {
-            studio
-                .command_in(
-                    user,
-                    &format!("wold sculpt w raise --at {x},{} --radius 20", 100 + 256 * round),
-                )
-                .stderr(Stdio::piped())
-                .spawn()
-                .unwrap()
-        };
-        let ends =
-            [("ann", 256), ("bob", 512)].map(start).map(|racer| racer.wait_with_output().unwrap());
-        assert_ne!(ends[0].status.success(), ends[1].status.success(), "{ends:?}");
-        let (won, lost) = if ends[0].status.success() { (0, 1) } else { (1, 0) };
-        let [winner, loser] = [won, lost].map(|index| ["ann", "bob"][index]);
-        assert_says(&said(&ends[lost]), &[&format!("{winner} holds sector 1_{round}")]);
-        assert!(studio.ground(loser) == before[lost] && studio.ground(winner) != before[won]);
-        let row: Vec<String> = studio
-            .locks()
-            .into_iter()
-            .filter(|lock| lock.ends_with(&format!("_{round}")))
-            .collect();
-        assert_eq!(row, [won, won + 1].map(|x| format!("{winner} sector {x}_{round}")));
+        let mut racers = [Racer::new(&studio, "ann", 0), Racer::new(&studio, "bob", 1)];
+        let children = racers.each_ref().map(|racer| racer.start(&studio, round));
+        let mut outputs = children.map(|child| child.wait_with_output().unwrap());
+        if !outputs[0].status.success() {
+            racers.reverse();
+            outputs.reverse();
+        }
+        let [winner, loser] = racers;
+        let [won, lost] = outputs;
+        assert!(won.status.success() && !lost.status.success(), "{won:?}\n{lost:?}");
+        assert_says(&printed(&lost), &[&format!("{} holds sector 1_{round}", winner.user)]);
+        assert!(studio.ground(loser.user) == loser.ground_before);
+        assert!(studio.ground(winner.user) != winner.ground_before);
+
+        let mut row = studio.locks();
+        row.retain(|lock| lock.ends_with(&format!("_{round}")));
+        let columns = [winner.west_sector, winner.west_sector + 1];
+        assert_eq!(row, columns.map(|x| format!("{} sector {x}_{round}", winner.user)));
     }
 }
 
@@ -105,7 +124,7 @@ fn wrong_credentials_are_named_and_never_shown() {
     let remote = studio.bob("git remote get-url origin");
     for user in ["bob:hunter2", "bob"] {
         let name = remote.trim().rsplit('/').next().unwrap().trim_end_matches(".git");
-        studio.bob(&format!("git remote set-url origin {}", gitea(user, name)));
+        studio.bob(&format!("git remote set-url origin {}", gitea_url(user, name)));
         for line in ["wold locks w", "wold lock w 1_1", "wold sync w"] {
             assert!(!studio.fails("bob", line, &["refused your credentials"]).contains("hunter2"));
         }
@@ -130,11 +149,10 @@ fn names_reach_no_shell_and_become_no_option() {
     }
     studio.ann(&format!("wold lock w -- \"{name}\""));
     assert_eq!(studio.locks(), [format!("ann layer `{name}`")]);
-    ["ann", "bob"].into_iter().for_each(|user| _ = studio.ok_in(user, "wold sync w"));
+    studio.sync(&["ann", "bob"]);
     assert_says(&studio.get("bob", &format!("layers/{name}.toml")), &["one", "two"]);
-    assert!(
-        studio.locks().is_empty() && studio.files("").keys().all(|path| !path.ends_with("ran"))
-    );
+    assert!(studio.locks().is_empty());
+    assert!(studio.files("").keys().all(|path| !path.ends_with("ran")));
 }
 
 #[test]
@@ -206,12 +224,12 @@ fn an_edit_says_so_when_git_is_missing_or_distrusts_the_clone() {
             |line: &str| studio.command_in("ann", line).env(variable, value).output().unwrap();
         let edit = run("wold sculpt w raise --at 9,9 --radius 5");
         assert!(edit.status.success());
-        assert_says(&said(&edit), &["goes on without locks", cause]);
-        assert_says(&said(&run("wold check w")), &[cause]);
+        assert_says(&printed(&edit), &["goes on without locks", cause]);
+        assert_says(&printed(&run("wold check w")), &[cause]);
         for line in ["wold lock w 0_0", "wold sync w"] {
             let refused = run(line);
             assert!(!refused.status.success());
-            assert_says(&said(&refused), &[cause]);
+            assert_says(&printed(&refused), &[cause]);
         }
     }
 

@@ -1,14 +1,18 @@
 //! `git merge` and `git rebase`, and settling what they cannot.
 
-use crate::studio::{LAYER, Studio, assert_says};
+use wold_core::Raster;
 
-const ANNS: [&str; 4] = [
+use crate::studio::{LAYER, Studio};
+use crate::support::assert_says;
+
+/// Edits that share sectors with [`BOBS_EDITS`], and touch none of the same samples.
+const ANNS_EDITS: [&str; 4] = [
     "sculpt w raise --at 230,100 --radius 25 --amount 4",
     "sculpt w raise --at 256,200 --radius 20 --amount 6",
     "paint w gravel --at 60,60 --radius 12",
     "sculpt w hole --at 400,400 --radius 5",
 ];
-const BOBS: [&str; 4] = [
+const BOBS_EDITS: [&str; 4] = [
     "sculpt w lower --at 282,100 --radius 25 --amount 3",
     "sculpt w noise --at 100,100 --radius 30",
     "paint w rock --at 120,60 --radius 12",
@@ -17,11 +21,13 @@ const BOBS: [&str; 4] = [
 
 /// Both first edit the same procedural sectors. The result is that of one person making all the edits.
 fn every_edit_is_present(studio: &Studio, pull: &str) {
-    for (user, lines) in [("ann", ANNS), ("bob", BOBS)] {
+    for (user, lines) in [("ann", ANNS_EDITS), ("bob", BOBS_EDITS)] {
         // With no remote there are no locks, which would keep them apart.
         let remote = studio.ok_in(user, "git remote get-url origin");
         studio.ok_in(user, "git remote set-url origin /nowhere");
-        lines.iter().for_each(|line| _ = studio.ok_in(user, &format!("wold {line}")));
+        for line in lines {
+            studio.ok_in(user, &format!("wold {line}"));
+        }
         studio.ok_in(user, "wold stamp w --at 9,9 --radius 3 --depth 1 --layer village");
         studio.ok_in(user, &format!("git remote set-url origin {remote}"));
     }
@@ -32,7 +38,9 @@ fn every_edit_is_present(studio: &Studio, pull: &str) {
     studio.bob(pull);
 
     studio.ok("new alone --size 768 --bare");
-    ANNS.iter().chain(&BOBS).for_each(|line| _ = studio.ok(&line.replace(" w ", " alone ")));
+    for line in ANNS_EDITS.iter().chain(&BOBS_EDITS) {
+        studio.ok(&line.replace(" w ", " alone "));
+    }
     assert!(studio.files("bob/my game/w/terrain") == studio.files("alone/terrain"));
     let layer = studio.get("bob", "layers/village.toml");
     assert_says(
@@ -43,7 +51,8 @@ fn every_edit_is_present(studio: &Studio, pull: &str) {
             "inn",
         ],
     );
-    assert_eq!((layer.matches("[[stamp]]").count(), layer.contains("well")), (2, false));
+    assert_eq!(layer.matches("[[stamp]]").count(), 2);
+    assert!(!layer.contains("well"));
     assert_eq!(studio.bob("git status --porcelain"), "");
     studio.bob("wold check w");
 }
@@ -57,7 +66,7 @@ fn a_merge_and_a_rebase_keep_every_edit() {
 
 #[test]
 #[ignore = "needs Gitea"]
-fn so_they_do_with_sectors_in_lfs() {
+fn a_merge_and_a_rebase_keep_every_edit_with_sectors_in_lfs() {
     for pull in ["git merge origin/main", "git rebase origin/main"] {
         let studio = Studio::served("--lfs");
         every_edit_is_present(&studio, pull);
@@ -72,7 +81,9 @@ fn so_they_do_with_sectors_in_lfs() {
 }
 
 /// They clash across a border, inside a sector, and on the mill; and each has work beside that.
-fn clashing(flags: &str) -> (Studio, impl Fn(&Studio, [i32; 2]) -> f32 + use<>) {
+///
+/// It also gives the ground from before any of that.
+fn clashing(flags: &str) -> (Studio, Raster<f32>) {
     let studio = Studio::local(flags);
     let before = studio.ground("ann");
     for (user, amount, own) in [("ann", 4, "30,200"), ("bob", -2, "90,200")] {
@@ -86,7 +97,12 @@ fn clashing(flags: &str) -> (Studio, impl Fn(&Studio, [i32; 2]) -> f32 + use<>) 
     }
     studio.edit_layer("ann", "at = [30, 10]", "at = [33, 10]");
     studio.diverge();
-    (studio, move |studio, at| studio.ground("bob")[at] - before[at])
+    (studio, before)
+}
+
+/// How far bob's ground at a sample has risen since `before`.
+fn rise(studio: &Studio, before: &Raster<f32>, at: [i32; 2]) -> f32 {
+    studio.ground("bob")[at] - before[at]
 }
 
 #[test]
@@ -95,7 +111,7 @@ fn an_overlap_is_a_conflict_at_its_place_and_mine_means_mine() {
         ("", "git merge origin/main", "git commit --no-edit"),
         ("--lfs", "git rebase origin/main", "git rebase --continue"),
     ] {
-        let (studio, rise) = clashing(flags);
+        let (studio, before) = clashing(flags);
         studio.fails(
             "bob",
             pull,
@@ -123,10 +139,10 @@ fn an_overlap_is_a_conflict_at_its_place_and_mine_means_mine() {
         studio.bob("wold resolve w 1 --mine");
         assert_says(&studio.bob("wold resolve w --both"), &["all is settled"]);
         studio.bob(finish);
-        let rises =
-            [[256, 100], [100, 100], [30, 200], [90, 200], [150, 30]].map(|at| rise(&studio, at));
+        let rises = [[256, 100], [100, 100], [30, 200], [90, 200], [150, 30]]
+            .map(|at| rise(&studio, &before, at));
         assert_eq!(rises, [4.0, 2.0, 4.0, -2.0, 7.0]);
-        assert_eq!(rise(&studio, [253, 100]), rise(&studio, [259, 100]));
+        assert_eq!(rise(&studio, &before, [253, 100]), rise(&studio, &before, [259, 100]));
         assert_eq!(
             studio.get("bob", "layers/village.toml"),
             LAYER.replace("[10, 10]", "[8, 10]").replace("[30, 10]", "[33, 10]")
@@ -138,7 +154,7 @@ fn an_overlap_is_a_conflict_at_its_place_and_mine_means_mine() {
 #[test]
 fn a_clone_without_the_drivers_is_told_and_can_still_settle_its_merge() {
     for flags in ["", "--lfs"] {
-        let (studio, rise) = clashing(flags);
+        let (studio, before) = clashing(flags);
         studio.bob("git config --remove-section merge.wold");
         assert_says(
             &studio.bob("wold check w"),
@@ -151,7 +167,7 @@ fn a_clone_without_the_drivers_is_told_and_can_still_settle_its_merge() {
         }
         studio.bob("wold resolve w --theirs");
         assert_eq!(
-            [[100, 100], [30, 200], [90, 200]].map(|at| rise(&studio, at)),
+            [[100, 100], [30, 200], [90, 200]].map(|at| rise(&studio, &before, at)),
             [4.0, 4.0, -2.0]
         );
         studio.bob("wold check w");
@@ -160,7 +176,7 @@ fn a_clone_without_the_drivers_is_told_and_can_still_settle_its_merge() {
 
 #[test]
 fn sync_stops_at_a_conflict_and_then_shares_the_choice() {
-    let (studio, rise) = clashing("");
+    let (studio, before) = clashing("");
     studio.write("bob/my game/main.rs", "not ready");
     studio.fails("bob", "wold sync w", &["object `mill`", "wold resolve"]);
     studio.fails("bob", "wold sync w", &["in conflict"]);
@@ -168,7 +184,7 @@ fn sync_stops_at_a_conflict_and_then_shares_the_choice() {
     studio.bob("wold paint w gravel --at 600,600 --radius 5");
     assert_says(&studio.bob("wold sync w -m '--amend $(touch ran)'"), &["pushed"]);
     assert_says(&studio.ann("wold sync w"), &["pulled"]);
-    assert_eq!(rise(&studio, [100, 100]), -2.0);
+    assert_eq!(rise(&studio, &before, [100, 100]), -2.0);
     assert!(studio.files("ann/my game/w/terrain") == studio.files("bob/my game/w/terrain"));
     assert_eq!(studio.ann("git log -1 --format=%s"), "--amend $(touch ran)\n");
     assert_eq!(studio.bob("git status --porcelain"), " M \"my game/main.rs\"\n");
@@ -178,10 +194,10 @@ fn sync_stops_at_a_conflict_and_then_shares_the_choice() {
 fn a_file_that_one_side_removed_keeps_the_others_work() {
     let studio = Studio::local("");
     studio.ann("wold sculpt w hole --at 50,50 --radius 4");
-    ["ann", "bob"].into_iter().for_each(|user| _ = studio.ok_in(user, "wold sync w"));
+    studio.sync(&["ann", "bob"]);
     studio.ann("wold sculpt w fill --at 50,50 --radius 9");
     studio.bob("wold sculpt w hole --at 150,50 --radius 4");
-    ["ann", "bob"].into_iter().for_each(|user| _ = studio.ok_in(user, "wold sync w"));
+    studio.sync(&["ann", "bob"]);
     assert_eq!(studio.bob("wold height w 50,50 150,50").matches("hole").count(), 1);
     assert_says(&studio.bob("wold height w 150,50"), &["hole"]);
 }
@@ -199,7 +215,7 @@ fn a_checkout_with_crlf_merges_and_shows_no_change() {
         studio.ok_in(user, &format!("wold stamp w --at {at} --radius 3 --depth 1 --layer village"));
         studio.ok_in(user, &format!("wold sculpt w raise --at {at} --radius 9"));
     }
-    ["ann", "bob", "ann"].into_iter().for_each(|user| _ = studio.ok_in(user, "wold sync w"));
+    studio.sync(&["ann", "bob", "ann"]);
     assert_eq!(
         studio.get("bob", "layers/village.toml"),
         studio.get("ann", "layers/village.toml").replace('\n', "\r\n")

@@ -2,7 +2,8 @@
 
 use wold_source::editing::{Item, Kind, change};
 
-use crate::studio::{Studio, assert_says};
+use crate::studio::Studio;
+use crate::support::assert_says;
 
 fn move_object(studio: &Studio, user: &str, id: &str, layer: &str) {
     let item = Item { file: "layers/village.toml".into(), kind: Kind::Object, name: id.into() };

@@ -1,6 +1,7 @@
 //! `wold resolve` beside edits by hand, and in text that is not TOML.
 
-use crate::studio::{Studio, assert_says};
+use crate::studio::Studio;
+use crate::support::assert_says;
 
 const VILLAGE: &str = "layers/village.toml";
 
@@ -29,13 +30,14 @@ fn listing_writes_nothing_and_a_choice_keeps_what_was_done_by_hand() {
     let studio = two_conflicts();
     settle_first(&studio, VILLAGE, "at = [10, 99]");
     studio.add_object("bob", "village", "barn");
-    let state = || (studio.files("bob/my game/w"), studio.read("bob/.git/index"));
-    let before = state();
+    let files = studio.files("bob/my game/w");
+    let index = studio.read("bob/.git/index");
     let list = studio.bob("wold resolve w");
     assert!(list.contains("1  object `well`") && !list.contains("`mill`"), "{list}");
-    assert!(state() == before);
+    assert!(studio.files("bob/my game/w") == files);
+    assert!(studio.read("bob/.git/index") == index);
     studio.fails("bob", "wold sync w", &["1  object `well`"]);
-    assert!(state().0 == before.0);
+    assert!(studio.files("bob/my game/w") == files);
 
     studio.bob("wold resolve w --theirs");
     studio.sync(&["bob", "ann"]);

@@ -6,8 +6,9 @@ use std::process::{Command, Output};
 
 use wold_core::{ObjectId, Raster};
 
-use crate::support::Desk;
+use crate::support::{Desk, assert_says};
 
+/// What `layers/village.toml` holds at the start.
 pub const LAYER: &str = r#"# The village.
 format = 1
 
@@ -25,6 +26,7 @@ id = "well"
 at = [50, 10]
 "#;
 
+/// A scratch folder with a clone for each user. The user `.` stands for the folder itself.
 pub struct Studio(pub Desk);
 
 impl Deref for Studio {
@@ -34,48 +36,56 @@ impl Deref for Studio {
     }
 }
 
-pub fn gitea(user: &str, repository: &str) -> String {
-    format!(
-        "http://{user}@{}/ann/{repository}.git",
-        std::env::var("WOLD_GITEA").expect("run these through `./dev test`")
-    )
+/// The address of one of ann's repositories on the test server. `login` is `USER[:PASSWORD]`.
+pub fn gitea_url(login: &str, repository: &str) -> String {
+    let host = std::env::var("WOLD_GITEA").expect("run these through `./dev test`");
+    format!("http://{login}@{host}/ann/{repository}.git")
 }
 
-pub fn said(output: &Output) -> String {
+/// The standard output of a command, and then its standard error.
+pub fn printed(output: &Output) -> String {
     String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into()
 }
 
 impl Studio {
-    /// With a folder for a remote, and so no locks.
+    /// A team with a folder for a remote, and so no locks. `flags` are for `wold git-setup`.
     pub fn local(flags: &str) -> Self {
         let studio = Self(Desk::new());
         studio.ok_in(".", "git init -q --bare -b main remote");
         let remote = studio.path("remote").display().to_string();
-        studio.fill([&remote, &remote], flags)
+        studio.make_clones(&remote, &remote, flags);
+        studio
     }
 
-    pub fn served(setup: &str) -> Self {
+    /// A team with a new repository on Gitea, which has locks. `flags` are for `wold git-setup`.
+    pub fn served(flags: &str) -> Self {
+        let studio = Self(Desk::new());
         let name = ObjectId::random().to_string();
-        Self(Desk::new())
-            .fill([&gitea("ann:password", &name), &gitea("bob:password", &name)], setup)
+        studio.make_clones(
+            &gitea_url("ann:password", &name),
+            &gitea_url("bob:password", &name),
+            flags,
+        );
+        studio
     }
 
-    fn fill(self, remotes: [&str; 2], setup: &str) -> Self {
+    /// Ann makes the game and pushes it, and bob clones it.
+    fn make_clones(&self, anns_remote: &str, bobs_remote: &str, flags: &str) {
         self.ok_in(".", "git init -q -b main ann");
         self.write("ann/my game/main.rs", "fn main() {}\n");
         self.introduce("ann");
         self.ann("wold new w --size 768 --bare");
         self.put("ann", "layers/village.toml", LAYER);
-        self.ann(&format!("wold git-setup w {setup}"));
+        self.ann(&format!("wold git-setup w {flags}"));
         self.commit("ann");
-        self.ann(&format!("git remote add origin {}", remotes[0]));
+        self.ann(&format!("git remote add origin {anns_remote}"));
         self.ann("git push -qu origin main");
-        self.ok_in(".", &format!("git clone -q {} bob", remotes[1]));
+        self.ok_in(".", &format!("git clone -q {bobs_remote} bob"));
         self.introduce("bob");
         self.bob("wold git-setup w");
-        self
     }
 
+    /// Gives a user's clone the name and address that commits need.
     pub fn introduce(&self, user: &str) {
         self.ok_in(user, &format!("git config user.name {user}"));
         self.ok_in(user, &format!("git config user.email {user}@example.invalid"));
@@ -84,43 +94,45 @@ impl Studio {
     /// A line of `wold` or `git`, in a user's game folder. No settings of this machine's count.
     pub fn command_in(&self, user: &str, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
-        let mut command =
-            Command::new(if words[0] == "wold" { env!("CARGO_BIN_EXE_wold") } else { &words[0] });
-        command.args(&words[1..]).current_dir(if user == "." {
-            self.path("")
-        } else {
-            self.path(user).join("my game")
-        });
-        command
-            .envs([
-                ("GIT_CONFIG_NOSYSTEM", "1"),
-                ("GIT_EDITOR", "true"),
-                ("GIT_TERMINAL_PROMPT", "0"),
-            ])
-            .env("GIT_CONFIG_GLOBAL", self.path("no settings"));
+        let (program, arguments) = words.split_first().unwrap();
+        let program = if program == "wold" { env!("CARGO_BIN_EXE_wold") } else { program };
+        let folder = if user == "." { self.path("") } else { self.path(user).join("my game") };
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(folder);
+        command.env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("GIT_CONFIG_GLOBAL", self.path("no settings"));
+        command.env("GIT_EDITOR", "true");
+        command.env("GIT_TERMINAL_PROMPT", "0");
         command
     }
 
     #[track_caller]
     fn expect(&self, user: &str, line: &str, succeeds: bool) -> String {
         let output = self.command_in(user, line).output().unwrap();
-        assert_eq!(output.status.success(), succeeds, "{user}: `{line}`:\n{}", said(&output));
-        said(&output)
+        let log = printed(&output);
+        assert_eq!(output.status.success(), succeeds, "{user}: `{line}`:\n{log}");
+        log
     }
 
+    /// Runs a line that must succeed for a user, and gives all that it printed.
     #[track_caller]
     pub fn ok_in(&self, user: &str, line: &str) -> String {
         self.expect(user, line, true)
     }
+
+    /// Runs a line that must succeed for ann, and gives all that it printed.
     #[track_caller]
     pub fn ann(&self, line: &str) -> String {
         self.ok_in("ann", line)
     }
+
+    /// Runs a line that must succeed for bob, and gives all that it printed.
     #[track_caller]
     pub fn bob(&self, line: &str) -> String {
         self.ok_in("bob", line)
     }
 
+    /// Runs a line that must fail for a user with each of `words`, and gives all that it printed.
     #[track_caller]
     pub fn fails(&self, user: &str, line: &str, words: &[&str]) -> String {
         let log = self.expect(user, line, false);
@@ -128,6 +140,7 @@ impl Studio {
         log
     }
 
+    /// Commits all that has changed in a user's clone.
     pub fn commit(&self, user: &str) {
         self.ok_in(user, "git add --all");
         self.ok_in(user, "git commit -qm Work");
@@ -135,7 +148,8 @@ impl Studio {
 
     /// Ann's work reaches the remote, and bob's is committed beside it.
     pub fn diverge(&self) {
-        ["ann", "bob"].into_iter().for_each(|user| self.commit(user));
+        self.commit("ann");
+        self.commit("bob");
         self.ann("git push -q");
         self.bob("git fetch -q");
     }
@@ -176,19 +190,27 @@ impl Studio {
         .unwrap();
     }
 
+    /// The folder of a user's world.
     pub fn world(&self, user: &str) -> PathBuf {
         self.path(&format!("{user}/my game/w"))
     }
+
+    /// All heights of a user's world, in metres.
     pub fn ground(&self, user: &str) -> Raster<f32> {
         self.heights(&format!("{user}/my game/w"))
     }
+
+    /// Reads a file of a user's world.
     pub fn get(&self, user: &str, path: &str) -> String {
         self.text(&format!("{user}/my game/w/{path}"))
     }
+
+    /// Writes a file of a user's world.
     pub fn put(&self, user: &str, path: &str, text: &str) {
         self.write(&format!("{user}/my game/w/{path}"), text)
     }
 
+    /// Replaces some text in a user's `layers/village.toml`, which must have it.
     pub fn edit_layer(&self, user: &str, old: &str, new: &str) {
         let text = self.get(user, "layers/village.toml");
         assert!(text.contains(old));
@@ -203,12 +225,5 @@ impl Studio {
             format!("{} {}", lock["owner"].as_str().unwrap(), lock["what"].as_str().unwrap())
         };
         document["locks"].as_array().unwrap().iter().map(words).collect()
-    }
-}
-
-#[track_caller]
-pub fn assert_says(log: &str, words: &[&str]) {
-    for word in words {
-        assert!(log.contains(word), "this does not say `{word}`:\n{log}");
     }
 }

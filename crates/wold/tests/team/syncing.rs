@@ -1,6 +1,7 @@
 //! What a sync commits, and what it leaves alone.
 
-use crate::studio::{Studio, assert_says};
+use crate::studio::Studio;
+use crate::support::assert_says;
 
 #[test]
 fn a_sync_leaves_alone_whatever_the_user_has_git_in_the_middle_of() {

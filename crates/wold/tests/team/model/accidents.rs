@@ -4,6 +4,7 @@ use std::process::{Command, Output};
 
 use crate::studio::Studio;
 
+/// What goes wrong while a command runs.
 #[derive(Clone, Copy, Debug)]
 pub enum Accident {
     None,

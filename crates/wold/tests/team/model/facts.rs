@@ -23,10 +23,13 @@ pub enum Slot {
     Yaw(String),
     /// Whether there is a stamp with this `level`.
     Stamp(i32),
+    /// The height at one of the [`CELLS`].
     Ground([i32; 2]),
+    /// One line of `notes.txt`, by its number.
     Note(usize),
 }
 
+/// The value in each slot that has one.
 pub type Facts = BTreeMap<Slot, String>;
 
 impl Slot {
@@ -55,6 +58,7 @@ pub fn make_world(studio: &Studio) {
     studio.ok(&format!("new probe {NEW_WORLD}"));
 }
 
+/// Adds an object to the end of a user's layer file, as by hand.
 pub fn append_object(studio: &Studio, user: &str, layer: &str, id: &str, yaw: i32) {
     let path = format!("layers/{layer}.toml");
     let old = fs::read_to_string(studio.world(user).join(&path)).unwrap_or("format = 1\n".into());
@@ -76,7 +80,7 @@ pub fn texts(studio: &Studio, user: &str) -> BTreeMap<String, String> {
     paths.filter_map(read).collect()
 }
 
-/// Reads line by line, so that conflict markers are no obstacle.
+/// The facts in a layer or the notes. It reads line by line, so that conflict markers are no obstacle.
 fn of_text(text: &str) -> Facts {
     let mut facts = Facts::new();
     let mut id = "";
@@ -96,11 +100,13 @@ fn of_text(text: &str) -> Facts {
     facts
 }
 
+/// The facts in the ground of the world in a folder.
 fn of_ground(studio: &Studio, world: &str) -> Facts {
     let heights = studio.heights(world);
     CELLS.into_iter().map(|cell| (Slot::Ground(cell), heights[cell].to_string())).collect()
 }
 
+/// All facts in a user's world.
 pub fn of_clone(studio: &Studio, user: &str) -> Facts {
     let mut facts = of_ground(studio, &format!("{user}/my game/w"));
     for text in texts(studio, user).values() {
@@ -119,17 +125,34 @@ pub fn in_backup(studio: &Studio, user: &str, path: &str) -> Facts {
     of_ground(studio, "probe")
 }
 
-/// Keeps ours (0) or theirs (1) in every block of markers of one file, if any has them.
-pub fn settle_a_file_by_hand(studio: &Studio, user: &str, side: usize) {
+/// One side of a conflict.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Mine,
+    Theirs,
+}
+
+impl Side {
+    /// The flag of `wold resolve` that keeps this side.
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::Mine => "--mine",
+            Self::Theirs => "--theirs",
+        }
+    }
+}
+
+/// Keeps one side in every block of markers of one file, if any has them.
+pub fn settle_a_file_by_hand(studio: &Studio, user: &str, side: Side) {
     let marked = texts(studio, user).into_iter().find(|(_, text)| text.contains("<<<<<<<"));
     let Some((path, text)) = marked else { return };
-    println!("{user} keeps side {side} of {path} by hand:\n{text}");
+    println!("{user} keeps {side:?} of {path} by hand:\n{text}");
     let mut settled = String::new();
     let mut section = None;
     for line in text.split_inclusive('\n') {
         match line.get(..7) {
-            Some("<<<<<<<") => section = Some(0),
-            Some("=======") => section = Some(1),
+            Some("<<<<<<<") => section = Some(Side::Mine),
+            Some("=======") => section = Some(Side::Theirs),
             Some(">>>>>>>") => section = None,
             _ if section.is_none_or(|section| section == side) => settled += line,
             _ => {}

@@ -15,8 +15,9 @@ use wold_core::noise;
 use wold_source::editing::{Item, Kind, change};
 
 use self::accidents::Accident;
-use self::facts::{CELLS, LAYERS, NOTES, OBJECTS, Slot};
-use crate::studio::{Studio, assert_says, said};
+use self::facts::{CELLS, LAYERS, NOTES, OBJECTS, Side, Slot};
+use crate::studio::{Studio, printed};
+use crate::support::assert_says;
 
 const USUAL_SEEDS: &str = "0..3";
 const STEPS: usize = 70;
@@ -33,15 +34,18 @@ struct Edit {
     is_accounted_for: bool,
 }
 
+/// One random run, and what it must find in the end.
 struct Model {
     studio: Studio,
     seed: u32,
+    /// How many random numbers have been drawn.
     rolls: i32,
     edits: Vec<Edit>,
     /// What commands that reported a failure tried to add.
     refused: Vec<Slot>,
     /// The branch of each user who is not on `main`.
     branches: BTreeMap<&'static str, String>,
+    /// The remote's commits that have passed `check`.
     checked_commits: BTreeSet<String>,
     /// The kinds of event that have happened.
     seen: BTreeSet<&'static str>,
@@ -64,10 +68,15 @@ impl Model {
         }
     }
 
-    /// A number below `sides`.
+    /// A random number below `sides`.
     fn roll(&mut self, sides: usize) -> usize {
         self.rolls += 1;
         (noise::unit(self.seed, self.rolls, 0) * sides as f32) as usize % sides
+    }
+
+    /// A random one of `options`.
+    fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+        options[self.roll(options.len())]
     }
 
     /// A number that no other edit uses.
@@ -88,7 +97,7 @@ impl Model {
     /// Runs a command, and takes note of the conflicts and backups that it reports.
     fn run(&mut self, user: &'static str, line: &str, accident: Accident) -> Output {
         let output = accident.run(&self.studio, user, line);
-        let log = said(&output);
+        let log = printed(&output);
         println!("{user}: {line} ({accident:?}): {}\n{log}", output.status);
         assert!(!log.contains("panicked"));
         if output.status.code().is_none() {
@@ -113,6 +122,7 @@ impl Model {
         output
     }
 
+    /// What a user's clone holds in a slot.
     fn value(&self, user: &str, slot: &Slot) -> Option<String> {
         facts::of_clone(&self.studio, user).remove(slot)
     }
@@ -133,13 +143,16 @@ impl Model {
         }
     }
 
+    /// Changes a slot with a line of `wold`, which may have an accident.
     fn edit_by_command(&mut self, user: &'static str, slot: Slot, line: &str) {
         let before = self.value(user, &slot);
         let accident = self.accident(8);
         let status = self.run(user, line, accident).status;
         if status.code() == Some(1) {
             assert_eq!(self.value(user, &slot), before, "a command that failed took effect");
-            self.refused.extend(matches!(slot, Slot::Stamp(_)).then_some(slot));
+            if matches!(slot, Slot::Stamp(_)) {
+                self.refused.push(slot);
+            }
         } else {
             self.record(user, slot, before, status.success());
         }
@@ -157,11 +170,12 @@ impl Model {
         }
     }
 
+    /// Moves an object to a layer, unless the user's clone has conflict markers.
     fn move_to_layer(&self, user: &str, id: &str, layer: &str) {
         let texts = facts::texts(&self.studio, user);
         let is_marked = texts.values().any(|text| text.contains("<<<<<<<"));
         let holder = texts.into_iter().find(|(_, text)| text.contains(&format!("\"{id}\"")));
-        if let Some((file, _)) = holder.filter(|_| !is_marked) {
+        if !is_marked && let Some((file, _)) = holder {
             println!("{user} moves {id} from {file} to {layer}");
             let item = Item { file, kind: Kind::Object, name: id.into() };
             change(&self.studio.world(user), |draft| draft.move_to_layer(&[item], layer)).unwrap();
@@ -172,13 +186,14 @@ impl Model {
         self.studio.path(user).join(".git/MERGE_HEAD").exists()
     }
 
+    /// Syncs, and checks each commit that is new on the remote. Returns whether the sync succeeded.
     fn sync(&mut self, user: &'static str, accident: Accident) -> bool {
         let main = self.studio.remote_tip("main");
         let output = self.run(user, "wold sync w", accident);
         if self.branches.contains_key(user) {
             assert_eq!(self.studio.remote_tip("main"), main, "a branch was pushed to main");
         }
-        if said(&output).contains("that the remote's does not") {
+        if printed(&output).contains("that the remote's does not") {
             self.seen.insert("refusal");
         }
         let tips = self.studio.ok_in(".", "git -C remote for-each-ref --format=%(objectname)");
@@ -196,12 +211,16 @@ impl Model {
         self.run(user, "wold resolve w", Accident::None);
         assert!(self.studio.files(&format!("{user}/my game")) == before, "listing wrote a file");
 
-        let side = self.roll(2);
-        let flag = ["--mine", "--theirs"][side];
+        let side = self.pick(&[Side::Mine, Side::Theirs]);
+        let flag = side.flag();
         let accident = self.accident(30);
         match self.roll(3) {
-            0 => _ = self.run(user, &format!("wold resolve w {flag}"), accident),
-            1 => _ = self.run(user, &format!("wold resolve w 1 {flag}"), accident),
+            0 => {
+                self.run(user, &format!("wold resolve w {flag}"), accident);
+            }
+            1 => {
+                self.run(user, &format!("wold resolve w 1 {flag}"), accident);
+            }
             _ => facts::settle_a_file_by_hand(&self.studio, user, side),
         }
     }
@@ -213,12 +232,13 @@ impl Model {
             if self.sync(user, Accident::None) {
                 return;
             }
-            let flag = ["--mine", "--theirs"][self.roll(2)];
+            let flag = self.pick(&[Side::Mine, Side::Theirs]).flag();
             self.run(user, &format!("wold resolve w {flag}"), Accident::None);
         }
         panic!("{user} cannot sync");
     }
 
+    /// Puts a user on a new branch that pulls from the team's.
     fn start_branch(&mut self, user: &'static str) {
         let branch = format!("trial{}", self.unique());
         println!("{user} starts {branch}");
@@ -234,19 +254,23 @@ impl Model {
         self.studio.ok_in(user, "git switch -q main");
         self.studio.ok_in(user, &format!("git merge -q --no-ff --no-commit {branch}"));
         if self.is_merging(user) {
-            assert_says(&said(&self.run(user, "wold sync w", Accident::None)), &["did not start"]);
+            assert_says(
+                &printed(&self.run(user, "wold sync w", Accident::None)),
+                &["did not start"],
+            );
             self.studio.ok_in(user, "git commit -q --no-edit");
             self.seen.insert("branch");
         }
     }
 
+    /// Has a random user do a random thing.
     fn step(&mut self) {
-        let user = USERS[self.roll(2)];
+        let user = self.pick(&USERS);
         if self.is_merging(user) && self.roll(2) == 0 {
             return self.resolve(user);
         }
-        let layer = LAYERS[self.roll(LAYERS.len())];
-        let object = OBJECTS[self.roll(OBJECTS.len())];
+        let layer = self.pick(&LAYERS);
+        let object = self.pick(&OBJECTS);
         let number = self.unique();
         match self.roll(27) {
             0..=1 => {
@@ -255,7 +279,7 @@ impl Model {
                 self.edit_by_command(user, Slot::Stamp(number), &line);
             }
             2..=4 => {
-                let [x, z] = CELLS[self.roll(CELLS.len())];
+                let [x, z] = self.pick(&CELLS);
                 let amount = 1 + number % 37;
                 let line = format!("wold sculpt w raise --at {x},{z} --radius 4 --amount {amount}");
                 self.edit_by_command(user, Slot::Ground([x, z]), &line);

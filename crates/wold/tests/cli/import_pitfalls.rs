@@ -1,4 +1,4 @@
-//! Faults that users of other terrain tools have reported.
+//! Bugs in importing that users of other terrain tools have reported.
 
 use image::{GrayImage, ImageBuffer, Luma};
 use wold_core::{Raster, Rect};
@@ -9,14 +9,19 @@ use crate::support::{Desk, asc, assert_within, bytes, hills};
 fn a_no_data_cell_makes_no_pit_or_spike() {
     let plane = Raster::from_fn(Rect::sized([0, 0], 20, 20), |[x, z]| (500 + 2 * x - z) as f32);
     for mark in [f32::NAN, -32_768.0, 32_767.0, 3e38, -3e38, f32::INFINITY, -9999.0] {
-        let (desk, mut holed) = (Desk::new(), plane.clone());
+        let desk = Desk::new();
+        let mut holed = plane.clone();
         holed[[7, 9]] = mark;
         desk.write("a.r32", bytes(&holed, f32::to_le_bytes));
         desk.write("a.asc", asc(&holed, [0.0; 2], 1.0));
         desk.write("a.raw", bytes(&holed, |height| (height as i16).to_le_bytes()));
-        let signed = (mark.abs() < 4e4).then_some("a.raw --sample i16");
-        for (index, file) in ["a.r32", "a.asc"].into_iter().chain(signed).enumerate() {
-            let (_, log) = desk.ok(&format!("import w{index} --bare {file}"));
+        let mut files = vec!["a.r32", "a.asc"];
+        let fits_16_bits = mark.abs() < 4e4;
+        if fits_16_bits {
+            files.push("a.raw --sample i16");
+        }
+        for (index, file) in files.into_iter().enumerate() {
+            let log = desk.stderr(&format!("import w{index} --bare {file}"));
             assert!(log.contains("filled 1 no-data cell"), "{mark} in {file}: {log}");
             assert_eq!(desk.heights(&format!("w{index}")), plane, "{mark} in {file}");
         }
@@ -29,7 +34,7 @@ fn a_tiny_seabed_gets_no_cliff_from_padding() {
     desk.write("bed.asc", asc(&Raster::filled(Rect::sized([0, 0], 5, 3), -100.0), [0.0; 2], 1.0));
     desk.ok("import w --bare bed.asc");
     assert_eq!(
-        desk.ok("height w 0,0 4,2 3.9,1.9 4.1,2 -1,0").0,
+        desk.stdout("height w 0,0 4,2 3.9,1.9 4.1,2 -1,0"),
         "-100.000\n-100.000\n-100.000\noutside\noutside\n"
     );
     let info = desk.json("info w --json");
@@ -61,7 +66,7 @@ fn an_8_bit_ramp_warns_of_terracing() {
         .save(desk.path("rgb.png"))
         .unwrap();
     for name in ["grey", "rgb"] {
-        let (_, log) = desk.ok(&format!("import {name} --bare {name}.png --range 0,510"));
+        let log = desk.stderr(&format!("import {name} --bare {name}.png --range 0,510"));
         assert!(log.contains("terracing"), "{log}");
         assert_eq!(
             desk.heights(name),
@@ -72,7 +77,8 @@ fn an_8_bit_ramp_warns_of_terracing() {
 
 #[test]
 fn the_wrong_byte_order_is_noticed() {
-    let (desk, ground) = (Desk::new(), hills(100, 100));
+    let desk = Desk::new();
+    let ground = hills(100, 100);
     desk.write("big.r16", bytes(&ground, |height| (height as u16).to_be_bytes()));
     desk.write("big.r32", bytes(&ground, f32::to_be_bytes));
     desk.write("little.r16", bytes(&ground, |height| (height as u16).to_le_bytes()));
@@ -113,7 +119,8 @@ fn raw_of_any_size_imports_or_lists_what_it_could_be() {
 
 #[test]
 fn flip_turns_the_rows_over() {
-    let (desk, ground) = (Desk::new(), hills(40, 600));
+    let desk = Desk::new();
+    let ground = hills(40, 600);
     desk.write("a.r32", bytes(&ground, f32::to_le_bytes));
     desk.ok("import w --bare a.r32 --size 40x600 --flip");
     assert_within(
