@@ -12,6 +12,7 @@ mod merging;
 #[cfg(unix)]
 mod model;
 mod moves;
+mod own_content;
 mod resolving;
 mod studio;
 #[path = "../cli/support.rs"]
