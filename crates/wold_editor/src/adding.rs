@@ -1,18 +1,56 @@
-//! Brings files, materials and vegetation layers into the world.
+//! Brings files, materials, vegetation layers and cameras into the world.
 
 use std::path::{Path, PathBuf};
 
-use toml::Table;
 use wold_core::Error;
-use wold_source::editing::{Item, Kind};
+use wold_schema::Schema;
+use wold_source::Material;
+use wold_source::editing::{Item, Kind, to_table};
 
-use crate::state::Work;
+use crate::Editor;
 
-impl Work<'_, '_, '_> {
+/// What one of a material's images is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ImageRole {
+    Albedo,
+    Normal,
+    Height,
+}
+
+impl ImageRole {
+    /// Guesses the role from the `words` in a file's name. It is `None` for a map that the ground has no use for.
+    fn guess(words: &[&str]) -> Option<Self> {
+        const NORMAL: &[&str] = &["normal", "normalgl", "nor", "nrm", "n"];
+        const HEIGHT: &[&str] = &["height", "disp", "displacement", "bump", "h"];
+        const UNUSED: &[&str] = &[
+            "rough",
+            "roughness",
+            "ao",
+            "arm",
+            "orm",
+            "metallic",
+            "metalness",
+            "ambientocclusion",
+            "normaldx",
+        ];
+        let has_any = |known: &[&str]| words.iter().any(|word| known.contains(word));
+        if has_any(NORMAL) {
+            Some(Self::Normal)
+        } else if has_any(HEIGHT) {
+            Some(Self::Height)
+        } else if has_any(UNUSED) {
+            None
+        } else {
+            Some(Self::Albedo)
+        }
+    }
+}
+
+impl Editor<'_, '_, '_> {
     /// Copies a file into the world, and gives its path there.
     pub(crate) fn import(&mut self, file: &Path) -> Option<String> {
         let outcome = self.document.session.import(file);
-        let path = self.check(outcome)?;
+        let path = self.ok_or_report(outcome)?;
         self.say(format!("Added {path}"));
         self.state.listing.revision = None;
         Some(path)
@@ -20,66 +58,48 @@ impl Work<'_, '_, '_> {
 
     /// Adds a material whose albedo, normal and height maps are told apart by their names.
     pub(crate) fn add_material(&mut self, files: &[PathBuf]) -> Option<()> {
-        let mut table = Table::new();
+        let mut material = Material::default();
         for file in files {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-            let has = |words: &[&str]| {
-                stem.split(|letter: char| !letter.is_alphanumeric())
-                    .any(|part| words.contains(&part))
-            };
-            let key = match () {
-                () if has(&["normal", "normalgl", "nor", "nrm", "n"]) => "normal",
-                () if has(&["height", "disp", "displacement", "bump", "h"]) => "height",
-                () if has(&[
-                    "rough",
-                    "roughness",
-                    "ao",
-                    "arm",
-                    "orm",
-                    "metallic",
-                    "metalness",
-                    "ambientocclusion",
-                    "normaldx",
-                ]) =>
-                {
-                    continue;
-                }
-                () => "albedo",
-            };
-            self.check(
-                image::image_dimensions(file)
-                    .map_err(|cause| Error::new(file, cause, "choose PNG or JPEG images")),
-            )?;
-            table.insert(key.into(), self.import(file)?.into());
-            if key == "albedo" || !table.contains_key("name") {
-                let name = stem
-                    .split(|letter: char| !letter.is_alphanumeric())
-                    .find(|part| !part.is_empty())
-                    .unwrap_or("material");
-                table.insert("name".into(), self.free_name(name).into());
+            let mut words: Vec<&str> =
+                stem.split(|letter: char| !letter.is_alphanumeric()).collect();
+            words.retain(|word| !word.is_empty());
+            let Some(role) = ImageRole::guess(&words) else { continue };
+
+            let not_an_image = |cause| Error::new(file, cause, "choose PNG or JPEG images");
+            self.ok_or_report(image::image_dimensions(file).map_err(not_an_image))?;
+            let path = Some(self.import(file)?);
+            match role {
+                ImageRole::Albedo => material.albedo = path,
+                ImageRole::Normal => material.normal = path,
+                ImageRole::Height => material.height = path,
+            }
+            if role == ImageRole::Albedo || material.name.is_empty() {
+                material.name = self.free_name(words.first().unwrap_or(&"material"));
             }
         }
-        self.add_to_world(Kind::Material, table)
+        self.add_to_world(Kind::Material, &material)
     }
 
     /// A name like `stem` that no material, vegetation layer or camera has.
     pub(crate) fn free_name(&self, stem: &str) -> String {
-        let is_free = |name: &String| {
-            [Kind::Material, Kind::Vegetation, Kind::Camera]
-                .iter()
-                .all(|&kind| self.draft().entry(&Item::of_world(kind, name)).is_none())
+        let is_taken = |name: &str| {
+            let kinds = [Kind::Material, Kind::Vegetation, Kind::Camera];
+            kinds.into_iter().any(|kind| self.draft().entry(&Item::of_world(kind, name)).is_some())
         };
-        [stem.to_owned()]
-            .into_iter()
-            .chain((2..).map(|number| format!("{stem} {number}")))
-            .find(is_free)
-            .unwrap_or_default()
+        let mut name = stem.to_owned();
+        let mut number = 1;
+        while is_taken(&name) {
+            number += 1;
+            name = format!("{stem} {number}");
+        }
+        name
     }
 
     /// Adds a table to `world.toml`, and takes up the brush for it if it can be painted.
-    pub(crate) fn add_to_world(&mut self, kind: Kind, table: Table) -> Option<()> {
-        let item =
-            self.edit(&format!("add a {}", kind.key()), |draft| draft.add("", kind, table))?;
+    pub(crate) fn add_to_world(&mut self, kind: Kind, value: &impl Schema) -> Option<()> {
+        let label = format!("add a {}", kind.key());
+        let item = self.edit(&label, |draft| draft.add("", kind, to_table(value)))?;
         if kind != Kind::Camera {
             self.state.tools.paint_with(&item.name);
             self.select([item]);

@@ -1,80 +1,80 @@
-//! Takes the camera to the selection, a place or a fault.
+//! Takes the camera to the selection, a place or an error.
 
 use bevy::math::{DVec2, DVec3};
-use wold_core::Error;
+use wold_core::{Error, SECTOR_CELLS};
 
-use crate::camera::Rig;
-use crate::panels::Pane;
-use crate::shapes;
-use crate::state::Work;
+use crate::camera::CameraPose;
+use crate::{Editor, panes};
 
-impl Work<'_, '_, '_> {
+/// The camera frames at least this many metres around anything.
+pub(crate) const MIN_FRAMED_RADIUS: f64 = 14.0;
+
+impl Editor<'_, '_, '_> {
+    /// Looks at all that is selected.
     pub(crate) fn frame_selection(&mut self) {
-        let entries = self.placed();
-        let places: Vec<DVec2> = entries
-            .iter()
-            .flat_map(|entry| {
-                shapes::outline(&entry.table).into_iter().chain(shapes::anchor(&entry.table))
-            })
-            .collect();
-        if let Some((low, high)) = places
-            .iter()
-            .map(|&at| (at, at))
-            .reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)))
-        {
-            self.go_to(low.midpoint(high), (low.distance(high) / 2.0).max(14.0));
+        let mut places = Vec::new();
+        for placed in self.selected_shapes() {
+            places.extend(placed.shape.outline());
+            places.push(placed.anchor);
+        }
+        let low = places.iter().copied().reduce(DVec2::min);
+        let high = places.iter().copied().reduce(DVec2::max);
+        if let (Some(low), Some(high)) = (low, high) {
+            self.go_to(low.midpoint(high), (low.distance(high) / 2.0).max(MIN_FRAMED_RADIUS));
         }
     }
 
-    /// Looks at a place whose ground may not have loaded.
-    pub(crate) fn go_to(&mut self, at: DVec2, radius: f64) {
-        let height = self.draft().world().height_near(at.into()).unwrap_or_default();
-        self.state.rig.frame(DVec3::new(at.x, height.into(), at.y), radius);
+    /// Looks at a disc of ground, which need not have loaded.
+    pub fn go_to(&mut self, centre: DVec2, radius: f64) {
+        let height = self.draft().world().height_near(centre.into()).unwrap_or_default();
+        self.state.camera.frame(DVec3::new(centre.x, height.into(), centre.y), radius);
     }
 
-    /// Selects what a fault is about, and goes there.
-    pub(crate) fn jump_to(&mut self, fault: &Error) {
-        let sector = fault
-            .file
-            .file_stem()
-            .and_then(|name| name.to_str()?.split_once('_'))
-            .and_then(|(x, z)| Some([x.parse::<i32>().ok()?, z.parse().ok()?]));
-        if let Some(item) = self.draft().blamed(fault) {
+    /// Goes to the table or the sector that an `error` is about. With neither, it shows the error.
+    pub(crate) fn go_to_error(&mut self, error: &Error) {
+        if let Some(item) = self.draft().blamed(error) {
             self.select([item]);
             self.frame_selection();
-            self.state.reveal = Some(Pane::Inspector);
-        } else if let Some(sector) =
-            sector.filter(|_| fault.file.starts_with(self.draft().world().folder().join("terrain")))
-        {
+            self.state.pane_to_reveal = Some(panes::INSPECTOR);
+        } else if let Some(sector) = self.sector_of_error(error) {
             let grid = *self.draft().world().grid();
-            self.go_to(
-                grid.position(sector.map(|index| index.saturating_mul(256).saturating_add(128)))
-                    .into(),
-                128.0 * grid.spacing,
-            );
+            let half = SECTOR_CELLS / 2;
+            let middle =
+                sector.map(|index| index.saturating_mul(SECTOR_CELLS).saturating_add(half));
+            self.go_to(grid.position(middle).into(), f64::from(half) * grid.spacing);
         } else {
-            self.state.notice = Some(Err(fault.clone()));
+            self.state.notice = Some(Err(error.clone()));
         }
     }
 
-    /// Starts from the first saved camera, or else from above the middle.
-    pub(crate) fn arrive(&mut self) {
-        let (world, Some(manifest)) = (self.draft().world(), &self.document.manifest) else {
-            return;
-        };
-        let (grid, [low, high]) = (world.grid(), manifest.height_range.map(f64::from));
-        let middle =
-            DVec2::from(grid.position(grid.samples.first)) + DVec2::from(grid.size()) / 2.0;
-        let (to, span) = (
-            DVec3::new(middle.x, low + 0.45 * (high - low), middle.y),
-            grid.size()[0].max(grid.size()[1]),
-        );
-        let overview =
-            Rig::looking(to + DVec3::new(0.0, 0.55 * (high - low) + 0.3 * span, 0.5 * span), to);
-        self.state.rig = world
-            .cameras()
-            .first()
-            .map_or(overview, |camera| Rig::looking(camera.from.into(), camera.to.into()));
-        self.state.has_arrived = true;
+    /// The sector whose file an `error` is in. Such a file is under `terrain/`, and is named `X_Z`.
+    fn sector_of_error(&self, error: &Error) -> Option<[i32; 2]> {
+        if !error.file.starts_with(self.draft().world().folder().join("terrain")) {
+            return None;
+        }
+        let (x, z) = error.file.file_stem()?.to_str()?.split_once('_')?;
+        Some([x.parse().ok()?, z.parse().ok()?])
     }
+
+    /// Puts the camera at the first saved view, or else above the middle. It waits for the first bake.
+    pub(crate) fn place_camera(&mut self) {
+        let Some(manifest) = &self.document.manifest else { return };
+        let world = self.draft().world();
+        self.state.camera = match world.cameras().first() {
+            Some(saved) => CameraPose::looking(saved.from.into(), saved.to.into()),
+            None => overview(world.grid(), manifest.height_range),
+        };
+        self.state.is_camera_placed = true;
+    }
+}
+
+/// A view from the south of all of a `grid`, whose ground spans a range of `heights`.
+fn overview(grid: &wold_core::Grid, heights: [f32; 2]) -> CameraPose {
+    let [low, high] = heights.map(f64::from);
+    let size = DVec2::from(grid.size());
+    let middle = DVec2::from(grid.position(grid.samples.first)) + size / 2.0;
+    let span = size.max_element();
+    let target = DVec3::new(middle.x, low + 0.45 * (high - low), middle.y);
+    let offset = DVec3::new(0.0, 0.55 * (high - low) + 0.3 * span, 0.5 * span);
+    CameraPose::looking(target + offset, target)
 }

@@ -1,4 +1,4 @@
-//! The Wold editor, as a plugin. `wold edit` is this and little more.
+//! The Wold editor, as a Bevy plugin. `wold edit` is this and little more.
 //!
 //! A game that builds the editor itself gets a typed inspector for each of its components that
 //! has `#[reflect(Component, Default)]`:
@@ -12,29 +12,41 @@
 //!     .set(WindowPlugin { close_when_requested: false, ..default() });
 //! App::new().add_plugins((plugins, bevy_wold::WoldPlugins, wold_editor::EditorPlugin::open("island"))).run();
 //! ```
+//!
+//! | To add | Use |
+//! |---|---|
+//! | a kind of table, with a tool that places it and a form | [`EditorAppExt::add_editor_content`] |
+//! | a tool | [`EditorAppExt::add_editor_tool`], with an [`EditorTool`] |
+//! | a pane | [`EditorAppExt::add_editor_pane`], with an [`EditorPane`] |
+//!
+//! Tools and panes get an [`Editor`], through which they read and edit the world, with undo. [`form`]
+//! shows the fields of any declared table. [`document`] is the open world with no user interface.
 
 mod actions;
 mod adding;
 mod camera;
-#[doc(hidden)]
 pub mod document;
+mod editor;
+mod extend;
 mod forms;
 mod framing;
-mod panels;
+mod panes;
 mod playing;
 mod removing;
 mod renaming;
+mod scene;
 mod shapes;
 mod shell;
-mod state;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod viewport;
 
 use std::path::PathBuf;
 
 use bevy::gizmos::transform_gizmo::TransformGizmoPlugin;
 use bevy::prelude::*;
+pub use bevy_egui::egui;
 use bevy_egui::{EguiGlobalSettings, EguiPreUpdateSet, EguiPrimaryContextPass};
 use bevy_wold::lab::{PlantLab, PlantLabPlugin};
 use bevy_wold::panels::{ResourcePanel, ResourcePanelPlugin};
@@ -42,6 +54,10 @@ use bevy_wold::{FloatingOrigin, WoldSystems};
 use wold_source::NewWorld;
 
 pub use crate::camera::EditorCamera;
+pub use crate::editor::Editor;
+pub use crate::extend::{DockArea, EditorAppExt, EditorPane, EditorTool, Scrolling};
+pub use crate::forms::form;
+pub use crate::viewport::{Overlay, Pointer, Press};
 
 /// Fills the primary window with the editor. Add it after `WoldPlugins`. By default it opens on its start page.
 #[derive(Resource, Clone, Debug, Default)]
@@ -69,6 +85,10 @@ impl EditorPlugin {
 
 impl Plugin for EditorPlugin {
     fn build(&self, app: &mut App) {
+        let feed_input = shell::input_queue::feed_egui
+            .after(EguiPreUpdateSet::ProcessInput)
+            .before(EguiPreUpdateSet::BeginPass);
+        let preview_drags = viewport::drag_preview::move_objects.after(WoldSystems::Stream);
         app.add_plugins((
             document::plugin,
             PlantLabPlugin,
@@ -77,17 +97,15 @@ impl Plugin for EditorPlugin {
         ))
         .insert_resource(self.clone())
         .insert_resource(shell::Shell::new(self.world.clone()))
+        .init_resource::<extend::Registry>()
         .init_resource::<FloatingOrigin>()
         .add_systems(Startup, camera::spawn)
-        .add_systems(
-            PreUpdate,
-            shell::pacing::pace
-                .after(EguiPreUpdateSet::ProcessInput)
-                .before(EguiPreUpdateSet::BeginPass),
-        )
-        .add_systems(Update, camera::place)
-        .add_systems(PostUpdate, viewport::leading::lead.after(WoldSystems::Stream))
+        .add_systems(PreUpdate, feed_input)
+        .add_systems(Update, (camera::place, camera::match_gizmo_camera).chain())
+        .add_systems(PostUpdate, preview_drags)
         .add_systems(EguiPrimaryContextPass, shell::show);
+
+        // The editor has its own camera for egui, and shows these two windows as panes.
         let world = app.world_mut();
         world.resource_mut::<EguiGlobalSettings>().auto_create_primary_context = false;
         world.resource_mut::<PlantLab>().is_open = false;

@@ -4,24 +4,27 @@ use bevy_egui::egui::{self, Ui};
 use wold_core::Result;
 use wold_source::editing::{Draft, Item, Kind};
 
+use crate::Editor;
 use crate::forms::clicked_once;
 use crate::shell::{Prompt, default_button};
-use crate::state::Work;
 
 /// A removal that waits for the user's yes.
 pub(crate) struct Removal {
     items: Vec<Item>,
     /// A layer that goes too. All that it holds is among the items.
     layer: Option<String>,
+    /// The heading of the prompt.
     question: String,
     /// What else would change, a sentence each.
     consequences: Vec<String>,
 }
 
-impl Work<'_, '_, '_> {
+impl Editor<'_, '_, '_> {
     /// Removes tables at once if nothing uses them, and else asks.
     pub(crate) fn remove(&mut self, items: Vec<Item>) {
-        let Some(consequences) = self.check(consequences(self.draft(), &items)) else { return };
+        let Some(consequences) = self.ok_or_report(consequences(self.draft(), &items)) else {
+            return;
+        };
         let question = match &items[..] {
             [item] => format!("Remove the {} `{}`?", item.kind.noun(), item.name),
             _ => format!("Remove {} things?", items.len()),
@@ -31,8 +34,10 @@ impl Work<'_, '_, '_> {
 
     /// Deletes a layer at once if it is empty, and else asks.
     pub(crate) fn remove_layer(&mut self, name: &str) {
-        let Some(items) = self.check(items_in(self.draft(), name)) else { return };
-        let Some(mut consequences) = self.check(consequences(self.draft(), &items)) else { return };
+        let Some(items) = self.ok_or_report(items_in(self.draft(), name)) else { return };
+        let Some(mut consequences) = self.ok_or_report(consequences(self.draft(), &items)) else {
+            return;
+        };
         if !items.is_empty() {
             consequences.insert(0, format!("All that it holds goes too: {} in all.", items.len()));
         }
@@ -40,6 +45,7 @@ impl Work<'_, '_, '_> {
         self.ask_if_need_be(Removal { items, layer: Some(name.into()), question, consequences });
     }
 
+    /// Carries a `removal` out at once if it has no consequences, and else asks.
     fn ask_if_need_be(&mut self, removal: Removal) {
         if removal.consequences.is_empty() {
             removal.carry_out(self);
@@ -52,7 +58,7 @@ impl Work<'_, '_, '_> {
 
 impl Removal {
     /// Asks the question, and returns whether it is answered.
-    pub(crate) fn show(&self, ui: &mut Ui, work: &mut Work) -> bool {
+    pub(crate) fn show(&self, ui: &mut Ui, editor: &mut Editor) -> bool {
         ui.heading(&self.question);
         egui::ScrollArea::vertical().max_height(240.0).show(ui, |ui| {
             for consequence in &self.consequences {
@@ -63,22 +69,26 @@ impl Removal {
         let buttons = ui.horizontal(|ui| {
             let agrees = clicked_once(&ui.button("Remove it all"));
             if agrees {
-                self.carry_out(work);
+                self.carry_out(editor);
             }
             default_button(ui, "Cancel") || agrees
         });
         buttons.inner
     }
 
-    fn carry_out(&self, work: &mut Work) {
+    fn carry_out(&self, editor: &mut Editor) {
         let label = if self.layer.is_some() { "delete a layer" } else { "delete" };
-        work.edit(label, |draft| {
+        editor.edit(label, |draft| {
             draft.remove_with_uses(&self.items)?;
-            self.layer.as_ref().map_or(Ok(()), |layer| draft.remove_layer(layer))
+            if let Some(layer) = &self.layer {
+                draft.remove_layer(layer)?;
+            }
+            Ok(())
         });
     }
 }
 
+/// Every table in a `layer`.
 fn items_in(draft: &Draft, layer: &str) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     for file in draft.files_of(layer)? {

@@ -1,36 +1,19 @@
 //! Renames things, and has the tools that hold their names follow.
 
-use toml::Value;
 use wold_source::editing::{Item, Kind};
 
-use crate::state::Work;
-use crate::viewport::Asset;
+use crate::Editor;
+use crate::tools::{Placeable, ToolSettings};
 
-impl Work<'_, '_, '_> {
+impl Editor<'_, '_, '_> {
     /// Renames a camera, material, vegetation layer, zone or prefab, and all that refers to it.
     pub(crate) fn rename(&mut self, item: &Item, new: &str) -> Option<()> {
         let renamed = self.edit("rename", |draft| draft.rename(item, new))?;
         self.select([renamed]);
-
-        let tools = &mut self.state.tools;
-        let mut held_names: Vec<&mut String> = Vec::new();
-        if matches!(item.kind, Kind::Material | Kind::Vegetation) {
-            held_names.push(&mut tools.paint);
-        }
-        for table in [&mut tools.stamp, &mut tools.road] {
-            if let (Kind::Material, Some(Value::String(name))) =
-                (item.kind, table.get_mut("material"))
-            {
-                held_names.push(name);
+        for name in names_in_tools(&mut self.state.tools, item.kind) {
+            if *name == item.name {
+                *name = new.into();
             }
-        }
-        if let (Kind::Prefab, Some(Asset::Prefab(name)))
-        | (Kind::Vegetation, Some(Asset::Plant(name))) = (item.kind, &mut tools.asset)
-        {
-            held_names.push(name);
-        }
-        for name in held_names.into_iter().filter(|name| **name == item.name) {
-            *name = new.into();
         }
         Some(())
     }
@@ -42,11 +25,29 @@ impl Work<'_, '_, '_> {
             return Some(());
         }
         let new = self.edit("rename a file", |draft| draft.rename_asset(old, &new))?;
-        if self.state.tools.asset == Some(Asset::Model(old.into())) {
-            self.state.tools.asset = Some(Asset::Model(new));
+        if self.state.tools.placeable == Some(Placeable::Model(old.into())) {
+            self.state.tools.placeable = Some(Placeable::Model(new));
         }
         // The preview reads models and images from the disk.
         self.save();
         Some(())
     }
+}
+
+/// Each of the `tools`' settings that names a thing of some `kind`.
+fn names_in_tools(tools: &mut ToolSettings, kind: Kind) -> Vec<&mut String> {
+    let mut names = Vec::new();
+    if matches!(kind, Kind::Material | Kind::Vegetation) {
+        names.push(&mut tools.paint);
+    }
+    if kind == Kind::Material {
+        names.extend(&mut tools.stamp.material);
+        names.extend(&mut tools.road.material);
+    }
+    if let (Kind::Prefab, Some(Placeable::Prefab(name)))
+    | (Kind::Vegetation, Some(Placeable::Plant(name))) = (kind, &mut tools.placeable)
+    {
+        names.push(name);
+    }
+    names
 }

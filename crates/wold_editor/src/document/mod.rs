@@ -1,8 +1,11 @@
-//! The open world, with no panels: its session, the bake that follows it, and the asset that shows that.
+//! The open world, with no user interface: its session, the bake that follows it, and the asset that shows that.
+//!
+//! A test or a benchmark adds [`plugin`], inserts a [`Document`], and edits through its session.
 
 mod baker;
-pub(crate) mod chart;
+pub(crate) mod overview;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,53 +22,66 @@ use wold_source::layers::Layers;
 use wold_source::versions::Overlap;
 use wold_team::Agent;
 
-pub(crate) use self::baker::Stage;
-use self::baker::{Baker, Reply, Request};
-use self::chart::Chart;
+use self::baker::{BakeProgress, Baker, Reply, Request, Snapshot};
+use self::overview::Overview;
 
 /// Shows the [`Document`], while there is one.
 pub fn plugin(app: &mut App) {
-    app.add_systems(First, show).add_systems(Last, send.run_if(resource_exists::<Document>));
+    app.add_systems(First, show_latest_bake);
+    app.add_systems(Last, send_edits.run_if(resource_exists::<Document>));
 }
 
-/// A world that is open.
+/// A world that is open in the editor.
 #[derive(Resource)]
 pub struct Document {
-    /// What edits go through.
+    /// The world with its unsaved edits. All edits go through it.
     pub session: Session,
     /// While this is set only the ground follows edits, which is quickest. It lasts until the step ends.
     pub is_sculpting: bool,
-    /// The ground nearest to this is baked first.
+    /// The ground nearest to this x and z is baked first.
     pub focus: DVec2,
     /// How the latest real bake went, until that is taken.
     pub baked: Option<Result<BakeReport>>,
-    /// Its locks and syncing, if it is a team's.
+    /// The world's locks and syncing, if it is a team's.
     pub team: Option<Agent>,
-    /// What that has had to say, until it is taken.
+    /// How each of the team's jobs has gone, until that is taken.
     pub team_news: Vec<Result<String>>,
     /// What was done about an interrupted save, until that is taken.
     pub(crate) recovery_warning: Option<Error>,
-    /// The conflicts in one file, with its path and the revision that they were worked out at.
-    overlaps: Option<(String, u64, Vec<Overlap>)>,
-    /// It goes up with each change to the world.
+    cached_overlaps: Option<FileOverlaps>,
+    /// A number that goes up with each change to the world.
     pub(crate) revision: u64,
-    /// What shows.
+    /// The manifest of the bake that shows.
     pub(crate) manifest: Option<Manifest>,
+    /// The world's layers, as of the latest bake.
     pub(crate) layers: Option<Arc<Layers>>,
-    pub(crate) chart: Option<Arc<Chart>>,
-    /// What the preview passed over, or what stopped it.
-    pub(crate) faults: Vec<Error>,
-    /// The files that have changed on disk and cannot be read.
-    pub(crate) unreadable: Vec<(String, Error)>,
+    /// The picture for the map.
+    pub(crate) overview: Option<Arc<Overview>>,
+    /// The errors that the preview passed over, or the one that stopped it.
+    pub(crate) errors: Vec<Error>,
+    /// The error of each file that has changed on disk and cannot be read, by its path.
+    unreadable: BTreeMap<String, Error>,
+    /// How many sectors the preview has yet to bring up to date.
     pub(crate) waiting_sectors: usize,
+    /// Whether a real bake is under way.
     pub(crate) is_baking: bool,
-    /// The latest revision whose ground has been baked, and the same for all of it.
-    shown: [Option<u64>; 2],
+    /// The latest revision whose ground has been baked.
+    ground_revision: Option<u64>,
+    /// The latest revision of which all has been baked.
+    baked_revision: Option<u64>,
+    /// What `is_sculpting` was when the baker was last told.
     was_sculpting: bool,
     /// About the longest of the latest frames.
     frame_time: Duration,
     baker: Baker,
     watcher: Watcher,
+}
+
+/// What both the editor and the disk have changed in one file, as of one revision.
+struct FileOverlaps {
+    path: String,
+    revision: u64,
+    overlaps: Vec<Overlap>,
 }
 
 impl Document {
@@ -76,23 +92,17 @@ impl Document {
 
     /// Opens a source world, and bakes the game's own kinds of content in it with `steps`.
     pub fn open_with_steps(folder: &Path, steps: BakeSteps) -> Result<Self> {
-        let folder = if folder.ends_with(wold_source::MANIFEST_FILE) {
-            folder.with_file_name(".")
-        } else {
-            folder.to_owned()
-        };
-        let folder =
-            std::path::absolute(&folder).in_file(&folder)?.components().collect::<PathBuf>();
+        let folder = world_folder(folder)?;
         let session = Session::open(&folder)?;
-        let (watcher, baker) = (
-            Watcher::new(&folder),
-            Baker::start(
-                session.world().clone(),
-                folder.join("baked"),
-                session.unsaved().is_empty(),
-                steps,
-            ),
-        );
+        let watcher = Watcher::new(&folder);
+        let is_saved = session.unsaved().is_empty();
+        let baker = Baker::start(session.world().clone(), folder.join("baked"), is_saved, steps);
+
+        // A watcher that does not work is listed with the files that cannot be read, under no path.
+        let mut unreadable = BTreeMap::new();
+        if let Some(error) = &watcher.fault {
+            unreadable.insert(String::new(), error.clone());
+        }
         Ok(Self {
             session,
             is_sculpting: false,
@@ -101,16 +111,17 @@ impl Document {
             team: Agent::start(&folder),
             team_news: Vec::new(),
             recovery_warning: wold_source::recover(&folder),
-            overlaps: None,
+            cached_overlaps: None,
             revision: 0,
             manifest: None,
             layers: None,
-            chart: None,
-            faults: Vec::new(),
-            unreadable: Vec::from_iter(watcher.fault.clone().map(|fault| (String::new(), fault))),
+            overview: None,
+            errors: Vec::new(),
+            unreadable,
             waiting_sectors: 0,
             is_baking: false,
-            shown: [None; 2],
+            ground_revision: None,
+            baked_revision: None,
             was_sculpting: false,
             frame_time: Duration::ZERO,
             baker,
@@ -118,37 +129,43 @@ impl Document {
         })
     }
 
-    /// Where it bakes to.
+    /// The folder that the world is baked into.
     pub fn baked_folder(&self) -> PathBuf {
         self.session.world().folder().join("baked")
     }
 
     /// Whether the renderer has been given the ground of every edit that was sent.
     pub fn shows_ground(&self) -> bool {
-        self.shown[0] == Some(self.revision)
+        self.ground_revision == Some(self.revision)
     }
 
-    /// The same, for all else too.
+    /// Whether the renderer has been given all of every edit that was sent, and no bake is under way.
     pub fn shows_all(&self) -> bool {
-        self.shown[1] == Some(self.revision) && self.waiting_sectors == 0 && !self.is_baking
+        self.baked_revision == Some(self.revision) && self.waiting_sectors == 0 && !self.is_baking
     }
 
     /// Hands the latest edits to the bake. This also happens at the end of each frame.
     pub fn send_changes(&mut self) {
         self.is_sculpting &= self.session.is_in_step();
-        if std::mem::replace(&mut self.was_sculpting, self.is_sculpting) != self.is_sculpting {
+        if self.is_sculpting != self.was_sculpting {
+            self.was_sculpting = self.is_sculpting;
             self.baker.send(Request::GroundOnly(self.is_sculpting));
         }
-        if let Some((world, samples)) = self.session.take_changes() {
+        if let Some((world, changed_samples)) = self.session.take_changes() {
             self.revision += 1;
-            self.baker.send(Request::Show {
-                world: Box::new(world),
-                samples,
+            self.baker.send(Request::Show(Box::new(Snapshot {
+                world,
+                changed_samples,
                 revision: self.revision,
                 focus: self.focus,
                 frame_time: self.frame_time,
-            });
+            })));
         }
+    }
+
+    /// All that is wrong with the world.
+    pub(crate) fn problems(&self) -> impl Iterator<Item = &Error> {
+        self.unreadable.values().chain(&self.errors)
     }
 
     /// Whether git may be rewriting files, so that edits must wait.
@@ -169,88 +186,120 @@ impl Document {
 
     /// What both the editor and the disk have changed in a file that conflicts.
     pub(crate) fn overlaps(&mut self, path: &str) -> &[Overlap] {
-        self.overlaps.take_if(|(known, revision, _)| known != path || *revision != self.revision);
-        let merge = || (path.to_owned(), self.revision, self.session.overlaps(path));
-        &self.overlaps.get_or_insert_with(merge).2
+        let revision = self.revision;
+        self.cached_overlaps.take_if(|cached| cached.path != path || cached.revision != revision);
+        let merge =
+            || FileOverlaps { path: path.into(), revision, overlaps: self.session.overlaps(path) };
+        &self.cached_overlaps.get_or_insert_with(merge).overlaps
     }
 
+    /// Stops the bake that is under way. The last one stays as it was.
     pub(crate) fn cancel_bake(&self) {
         self.baker.cancel();
     }
 
-    /// What a long bake is doing.
-    pub(crate) fn stage(&self) -> Option<Stage> {
-        self.baker.stage()
+    /// How far a long bake has come, while one is under way.
+    pub(crate) fn bake_progress(&self) -> Option<BakeProgress> {
+        self.baker.progress()
     }
 
-    /// Returns whether there is a new manifest.
-    fn take_news(&mut self) -> bool {
+    /// Takes in what the team's jobs have done, and each file that has changed on disk.
+    fn follow_disk(&mut self) {
         let was_syncing = self.is_syncing();
-        self.team_news.extend(self.team.iter_mut().flat_map(|team| team.update(&mut self.session)));
-        // The next edit must find what was pulled.
-        let hurries = was_syncing && !self.is_syncing();
-        for path in self.watcher.take_changed(hurries) {
-            self.overlaps = None;
-            self.unreadable.retain(|(other, _)| *other != path);
-            let fault = self.session.look_at_disk(&path).err();
-            self.unreadable.extend(fault.map(|fault| (path, fault)));
+        if let Some(team) = &mut self.team {
+            self.team_news.extend(team.update(&mut self.session));
         }
-        let mut is_new = false;
-        for reply in self.baker.take_replies() {
-            match reply {
-                Reply::Manifest(manifest) => (self.manifest, is_new) = (Some(*manifest), true),
-                Reply::Chart(chart) => self.chart = Some(Arc::new(chart)),
-                Reply::Ground(revision) => self.shown[0] = Some(revision),
-                Reply::Updated { revision, waiting_sectors, outcome } => {
-                    (self.shown, self.waiting_sectors) = ([Some(revision); 2], waiting_sectors);
-                    match outcome {
-                        Ok(shown) => {
-                            (self.faults, self.layers) =
-                                (shown.report.faults, Some(Arc::new(shown.layers)))
-                        }
-                        Err(fault) => self.faults = vec![fault],
-                    }
-                }
-                Reply::Published(outcome) => (self.baked, self.is_baking) = (Some(outcome), false),
-            }
+        // The next edit must find what was pulled, so the watcher does not wait for more changes then.
+        let has_just_synced = was_syncing && !self.is_syncing();
+        for path in self.watcher.take_changed(has_just_synced) {
+            self.cached_overlaps = None;
+            match self.session.look_at_disk(&path) {
+                Ok(()) => self.unreadable.remove(&path),
+                Err(error) => self.unreadable.insert(path, error),
+            };
+        }
+    }
+
+    /// Takes in what the baker has done, and returns whether there is a new manifest.
+    fn follow_baker(&mut self) -> bool {
+        let replies = self.baker.take_replies();
+        let has_new_manifest = replies.iter().any(|reply| matches!(reply, Reply::Manifest(_)));
+        for reply in replies {
+            self.take_reply(reply);
         }
         // Saving waits for a bake, so one that will never end must be given up.
         if self.is_baking && self.baker.has_stopped() {
-            let fault = Error::new(
-                self.baked_folder(),
-                "the editor can no longer bake",
-                "look under Problems, save, and open the world again",
-            );
-            (self.baked, self.is_baking) = (Some(Err(fault)), false);
+            let help = "look under Problems, save, and open the world again";
+            let error = Error::new(self.baked_folder(), "the editor can no longer bake", help);
+            self.take_reply(Reply::Published(Err(error)));
         }
-        is_new
+        has_new_manifest
+    }
+
+    fn take_reply(&mut self, reply: Reply) {
+        match reply {
+            Reply::Manifest(manifest) => self.manifest = Some(*manifest),
+            Reply::Overview(overview) => self.overview = Some(Arc::new(overview)),
+            Reply::GroundBaked { revision } => self.ground_revision = Some(revision),
+            Reply::Updated { revision, waiting_sectors, outcome } => {
+                self.ground_revision = Some(revision);
+                self.baked_revision = Some(revision);
+                self.waiting_sectors = waiting_sectors;
+                match outcome {
+                    Ok(update) => {
+                        self.errors = update.report.faults;
+                        self.layers = Some(Arc::new(update.layers));
+                    }
+                    Err(error) => self.errors = vec![error],
+                }
+            }
+            Reply::Published(outcome) => {
+                self.baked = Some(outcome);
+                self.is_baking = false;
+            }
+        }
     }
 }
 
-fn send(mut document: ResMut<Document>, time: Res<Time<Real>>) {
+/// The absolute folder of the world that a `path` means, which may be that of its `world.toml`.
+fn world_folder(path: &Path) -> Result<PathBuf> {
+    let is_manifest = path.ends_with(wold_source::MANIFEST_FILE);
+    let folder = if is_manifest { path.with_file_name(".") } else { path.to_owned() };
+    let absolute = std::path::absolute(&folder).in_file(&folder)?;
+    // Going through its components drops a trailing slash or dot.
+    Ok(absolute.components().collect())
+}
+
+/// Hands this frame's edits to the bake.
+fn send_edits(mut document: ResMut<Document>, time: Res<Time<Real>>) {
     document.frame_time = time.delta().max(document.frame_time.mul_f32(0.95));
     document.send_changes();
 }
 
-fn show(
+/// Keeps a world entity that shows the document's latest bake, and despawns it with the document.
+fn show_latest_bake(
     mut commands: Commands,
     document: Option<ResMut<Document>>,
     mut assets: ResMut<Assets<BakedWorldAsset>>,
     mut shown: Local<Option<(Entity, Handle<BakedWorldAsset>)>>,
 ) {
-    if document.as_ref().is_none_or(|document| document.is_added()) {
-        shown.take().into_iter().for_each(|(entity, _)| commands.entity(entity).despawn());
+    let is_another_world = document.as_ref().is_none_or(|document| document.is_added());
+    if is_another_world && let Some((entity, _)) = shown.take() {
+        commands.entity(entity).despawn();
     }
     let Some(mut document) = document else { return };
-    let Some(manifest) = document.take_news().then(|| document.manifest.clone()).flatten() else {
+    document.follow_disk();
+    if !document.follow_baker() {
         return;
-    };
+    }
+
+    let Some(manifest) = document.manifest.clone() else { return };
     let asset = BakedWorldAsset::new(manifest, document.baked_folder().join(MANIFEST_FILE).into());
-    match &*shown {
-        Some((_, handle)) => _ = assets.insert(handle, asset),
-        None => {
-            let handle = assets.add(asset);
-            *shown = Some((commands.spawn(WoldWorld(handle.clone())).id(), handle));
-        }
+    if let Some((_, handle)) = &*shown {
+        assets.insert(handle, asset).ok();
+    } else {
+        let handle = assets.add(asset);
+        let entity = commands.spawn(WoldWorld(handle.clone())).id();
+        *shown = Some((entity, handle));
     }
 }

@@ -1,73 +1,172 @@
-//! Edits TOML tables by a description of their keys.
+//! Shows a form for any declared table, and edits its typed fields.
 
+mod fields;
+mod names;
 mod number;
 pub(crate) mod properties;
-pub(crate) mod schema;
 mod widgets;
 
+use std::any::Any;
+
 use bevy_egui::egui::{self, Ui};
-use toml::{Table, Value};
 use wold_core::Error;
-use wold_source::editing::Kind;
+use wold_schema::{AnyTable, FieldMut, Key, Schema, TableField, TableList, Visibility};
+use wold_source::editing::Defaults;
+use wold_terrain::{Band, Rule};
 
-use self::schema::{Field, Names, Type};
-use self::widgets::Edit;
-use crate::state::Work;
+use self::fields::{FieldEdit, FieldValue};
+pub(crate) use self::names::names_of;
+use crate::Editor;
 
-/// A row for each field of one table. A key that is left out shows dim, with its usual value.
-pub(crate) fn form(ui: &mut Ui, work: &Work, table: &mut Table, fields: &[Field]) {
-    shared_form(ui, work, std::slice::from_mut(table), fields);
-    for field in fields.iter().filter(|field| matches!(field.kind, Type::Rules)) {
-        rules(ui, work, table, field);
-    }
+/// Shows a row for each field of one or more `values`, and makes the user's edit in each.
+///
+/// A row reads `mixed` where the values differ. A field that has its default is dim, and the others
+/// have a button that resets them. It returns how [`Entry::write`](wold_source::editing::Entry::write)
+/// should treat defaults in this frame.
+pub fn form<T: Schema>(ui: &mut Ui, editor: &Editor, values: &mut [T]) -> Defaults {
+    // Places differ by nature, so several things are moved in the view.
+    let mut form = Form { editor, shows_positions: values.len() == 1, defaults: Defaults::Keep };
+    form.show(ui, values.iter_mut().map(|value| value as &mut dyn AnyTable).collect());
+    form.defaults
 }
 
-/// A row for each field of several tables. It shows where they differ, and changes only what is edited.
-pub(crate) fn shared_form(ui: &mut Ui, work: &Work, tables: &mut [Table], fields: &[Field]) {
-    let grid = egui::Grid::new(fields.first().map(|field| field.key));
-    grid.num_columns(3).min_col_width(12.0).show(ui, |ui| {
-        for field in fields.iter().filter(|field| !matches!(field.kind, Type::Rules)) {
-            let values: Vec<Option<&Value>> =
-                tables.iter().map(|table| table.get(field.key)).collect();
-            // Places differ by nature, so several things are moved in the view.
-            let is_place_of_several = field.key == "at" && tables.len() > 1;
-            if field.is_only_if_set && values.contains(&None) || is_place_of_several {
-                continue;
+/// Shows the form for what a tool is going to add, which has no place yet.
+pub(crate) fn template_form(ui: &mut Ui, editor: &Editor, template: &mut dyn AnyTable) {
+    Form { editor, shows_positions: false, defaults: Defaults::Keep }.show(ui, vec![template]);
+}
+
+/// A form, while it is being shown for one frame.
+struct Form<'e, 'a, 'w, 's> {
+    editor: &'e Editor<'a, 'w, 's>,
+    shows_positions: bool,
+    /// It becomes [`Defaults::LeaveOut`] once the user resets a field.
+    defaults: Defaults,
+}
+
+impl Form<'_, '_, '_, '_> {
+    /// Shows the fields of some `tables` of one type.
+    fn show(&mut self, ui: &mut Ui, mut tables: Vec<&mut dyn AnyTable>) {
+        // Each row is one key's field in every table.
+        let mut rows: Vec<Vec<TableField>> = Vec::new();
+        for table in &mut tables {
+            let fields = table.fields();
+            rows.resize_with(fields.len(), Vec::new);
+            for (row, field) in rows.iter_mut().zip(fields) {
+                row.push(field);
             }
-            if let Some(edit) = row(ui, work, field, &values) {
-                for table in tables.iter_mut() {
-                    edit.apply(table, field.key, field.kind);
+        }
+        rows.retain(|row| self.is_visible(row));
+
+        let mut key_to_reset = None;
+        let grid = egui::Grid::new(rows.first().map(|row| row[0].key.name));
+        grid.num_columns(3).min_col_width(12.0).show(ui, |ui| {
+            for row in &mut rows {
+                if self.row(ui, row) {
+                    key_to_reset = Some(row[0].key.name);
                 }
             }
+        });
+
+        // Inner tables come beneath the grid, and only for one thing at a time.
+        for row in &mut rows {
+            if let [field] = &mut row[..] {
+                self.inner_tables(ui, field.key, &mut field.value);
+            }
         }
-    });
+
+        if let Some(key) = key_to_reset {
+            self.defaults = Defaults::LeaveOut;
+            for table in tables {
+                table.reset(key);
+            }
+        }
+    }
+
+    fn is_visible(&self, row: &[TableField]) -> bool {
+        let key = row[0].key;
+        let is_listed = match key.visibility {
+            Visibility::Always => true,
+            Visibility::IfSet => row.iter().all(|field| !field.is_default),
+            Visibility::Never => false,
+        };
+        is_listed && (self.shows_positions || !key.is_position)
+    }
+
+    /// Shows one key's row, and edits its `fields`. Returns whether the user wants them reset.
+    fn row(&self, ui: &mut Ui, fields: &mut [TableField]) -> bool {
+        let key = fields[0].key;
+        let values: Option<Vec<FieldValue>> =
+            fields.iter_mut().map(|field| FieldValue::of(key, &mut field.value)).collect();
+        let Some(values) = values else { return false };
+
+        let is_set = fields.iter().any(|field| !field.is_default);
+        let label = egui::RichText::new(key.name.replace('_', " "));
+        ui.label(if is_set { label.strong() } else { label }).on_hover_text(key.doc());
+
+        let edit: Option<FieldEdit> =
+            ui.push_id(key.name, |ui| widgets::show(ui, self.editor, key, &values)).inner;
+        if let Some(edit) = edit {
+            for field in fields {
+                edit.apply(key, &mut field.value);
+            }
+        }
+
+        let can_reset = is_set && !key.is_required && key.visibility == Visibility::Always;
+        let resets = can_reset
+            && clicked_once(&ui.small_button("×").on_hover_text("Leave it at its usual value"));
+        ui.end_row();
+        resets
+    }
+
+    /// Shows the table or the list of tables that a `field` holds, if it holds any.
+    fn inner_tables(&mut self, ui: &mut Ui, key: &Key, field: &mut FieldMut) {
+        match field {
+            FieldMut::Optional(option) => {
+                if let Some(mut value) = option.value() {
+                    self.inner_tables(ui, key, &mut value);
+                }
+            }
+            // A band has a widget of its own, in its row.
+            FieldMut::Table(table) if !(&**table as &dyn Any).is::<Band>() => {
+                let header = egui::CollapsingHeader::new(key.name).default_open(true);
+                header.show(ui, |ui| self.show(ui, vec![&mut **table]));
+            }
+            FieldMut::TableList(list) => self.table_list(ui, key, &mut **list),
+            _ => {}
+        }
+    }
+
+    /// Shows each table in a `list`, with buttons that remove one and add one.
+    fn table_list(&mut self, ui: &mut Ui, key: &Key, list: &mut dyn TableList) {
+        let mut index_to_remove = None;
+        for (index, table) in list.tables().into_iter().enumerate() {
+            let header = egui::CollapsingHeader::new(format!("{} {}", key.name, index + 1));
+            header.default_open(true).show(ui, |ui| {
+                self.show(ui, vec![table]);
+                if clicked_once(&ui.small_button("Remove")) {
+                    index_to_remove = Some(index);
+                }
+            });
+        }
+        if let Some(index) = index_to_remove {
+            list.remove_at(index);
+        }
+        if ui.button(format!("Add a {}", key.name)).on_hover_text(key.doc()).clicked() {
+            let added: &mut dyn Any = list.push_default();
+            // A rule with no band would hold everywhere, and hide all beneath it.
+            if let Some(rule) = added.downcast_mut::<Rule>() {
+                rule.slope = Some(steep_slopes());
+            }
+        }
+    }
 }
 
-fn row(ui: &mut Ui, work: &Work, field: &Field, values: &[Option<&Value>]) -> Option<Edit> {
-    let is_set = values.iter().any(Option::is_some);
-    let label = egui::RichText::new(field.key.replace('_', " "));
-    ui.label(if is_set { label.strong() } else { label }).on_hover_text(field.hint);
-    let show_widget = |ui: &mut Ui| {
-        if field.is_derived && !is_set {
-            widgets::unset(ui, field.kind)
-        } else {
-            widgets::widget(ui, work, field.kind, values)
-        }
-    };
-    let cell = ui.push_id(field.key, |ui| {
-        // A band has two rows. Centred on one, they would reach into the next field's.
-        let is_tall = matches!(field.kind, Type::Band(_));
-        if is_tall { ui.vertical(show_widget) } else { ui.horizontal(show_widget) }
-    });
-    let mut edit = cell.inner.inner;
-    if is_set
-        && !field.is_only_if_set
-        && clicked_once(&ui.small_button("×").on_hover_text("Leave it at its usual value"))
-    {
-        edit = Some(Edit::Reset);
-    }
-    ui.end_row();
-    edit
+/// The band that a new rule starts with.
+fn steep_slopes() -> Band {
+    let mut band = Band::default();
+    band.from = Some(25.0);
+    band.fade = 8.0;
+    band
 }
 
 /// Whether a button that removes something was clicked, other than by the rest of a double click.
@@ -87,51 +186,47 @@ pub(crate) fn take_refusal(context: &egui::Context) -> Option<Error> {
     context.data_mut(|data| data.remove_temp::<Option<Error>>(egui::Id::NULL)).flatten()
 }
 
-fn rules(ui: &mut Ui, work: &Work, table: &mut Table, field: &Field) {
-    let mut all: Vec<Value> =
-        table.get(field.key).and_then(Value::as_array).cloned().unwrap_or_default();
-    let mut count = 0;
-    all.retain_mut(|rule| {
-        count += 1;
-        let header =
-            egui::CollapsingHeader::new(format!("{} {count}", field.key)).default_open(true);
-        let body = header.show(ui, |ui| {
-            if let Some(rule) = rule.as_table_mut() {
-                form(ui, work, rule, schema::RULE);
-            }
-            clicked_once(&ui.small_button("Remove"))
-        });
-        body.body_returned != Some(true)
-    });
-    if ui.button(format!("Add a {}", field.key)).on_hover_text(field.hint).clicked() {
-        all.push(toml::toml! { slope = { from = 25, fade = 8 } }.into());
-    }
-    if all.is_empty() {
-        table.retain(|key, old| key != field.key || old.as_array().is_some_and(Vec::is_empty));
-    } else {
-        table.insert(field.key.into(), all.into());
-    }
-}
-
-/// A text field. It gives its text once that has been changed and left, other than by Escape.
-pub(crate) fn text(ui: &mut Ui, old: &str) -> Option<String> {
+/// Shows a text field. It gives its text once that has been changed and left, other than by Escape.
+pub(crate) fn text_field(ui: &mut Ui, old: &str) -> Option<String> {
+    // While the field has the focus, what has been typed so far lives in egui's memory.
     let id = ui.next_auto_id().with("text");
     let mut typed: String = ui.data(|data| data.get_temp(id)).unwrap_or_else(|| old.into());
     let response = ui.add(egui::TextEdit::singleline(&mut typed).desired_width(150.0));
-    let has_focus = response.has_focus();
-    ui.data_mut(|data| {
-        if has_focus {
-            data.insert_temp(id, typed.clone());
-        } else {
-            data.remove::<String>(id);
-        }
-    });
+    if response.has_focus() {
+        ui.data_mut(|data| data.insert_temp(id, typed.clone()));
+    } else {
+        ui.data_mut(|data| data.remove::<String>(id));
+    }
     let is_cancelled = ui.input(|input| input.key_pressed(egui::Key::Escape));
     (response.lost_focus() && !is_cancelled && typed != old).then_some(typed)
 }
 
-/// What a form is to show: `wanted`, but for one last frame the subject that something was being typed for.
-pub(crate) fn lingering<T: Clone + PartialEq>(ui: &Ui, shown: &mut T, wanted: &T) -> T {
+/// Shows a drop-down list with `old` chosen, and gives the one of `names` that the user picks.
+pub(crate) fn drop_down(
+    ui: &mut Ui,
+    old: Option<&str>,
+    names: impl FnOnce() -> Vec<String>,
+) -> Option<String> {
+    let menu = egui::ComboBox::from_id_salt(ui.next_auto_id())
+        .selected_text(old.unwrap_or("–"))
+        .width(130.0)
+        .truncate();
+    let mut picked = None;
+    menu.show_ui(ui, |ui| {
+        for name in names() {
+            if ui.selectable_label(Some(name.as_str()) == old, &name).clicked() {
+                picked = Some(name);
+            }
+        }
+    });
+    picked
+}
+
+/// The subject that a form is to show in this frame, given the one that it has `shown` so far.
+///
+/// That is `wanted`. But if something was being typed for the old subject, that stays for one more
+/// frame, so that the text goes to the thing that it was meant for.
+pub(crate) fn subject_to_show<T: Clone + PartialEq>(ui: &Ui, shown: &mut T, wanted: &T) -> T {
     let before = std::mem::replace(shown, wanted.clone());
     if before == *wanted || !ui.ctx().text_edit_focused() {
         return wanted.clone();
@@ -141,82 +236,12 @@ pub(crate) fn lingering<T: Clone + PartialEq>(ui: &Ui, shown: &mut T, wanted: &T
     before
 }
 
-pub(crate) fn choice(
-    ui: &mut Ui,
-    old: Option<&str>,
-    names: impl FnOnce() -> Vec<String>,
-) -> Option<Value> {
-    let menu = egui::ComboBox::from_id_salt(ui.next_auto_id())
-        .selected_text(old.unwrap_or("–"))
-        .width(130.0)
-        .truncate();
-    let chosen = menu.show_ui(ui, |ui| {
-        names()
-            .into_iter()
-            .filter(|name| ui.selectable_label(Some(name.as_str()) == old, name).clicked())
-            .last()
-    });
-    chosen.inner.flatten().map(Value::from)
-}
-
-fn names(work: &Work, names: Names) -> Vec<String> {
-    let (world, layers) = (work.draft().world(), work.document.layers.iter());
-    let assets = |endings: &[&str]| {
-        work.state
-            .listing
-            .assets
-            .iter()
-            .filter(|path| endings.iter().any(|ending| path.to_lowercase().ends_with(ending)))
-            .cloned()
-            .collect()
-    };
-    match names {
-        Names::Fixed(words) => words.iter().map(|&word| word.into()).collect(),
-        Names::Materials => {
-            world.materials().iter().map(|material| material.name.clone()).collect()
-        }
-        Names::Vegetation => world.vegetation().iter().map(|layer| layer.name.clone()).collect(),
-        Names::Zones => {
-            layers.flat_map(|layers| layers.zones()).map(|(zone, _)| zone.name.clone()).collect()
-        }
-        Names::Prefabs => layers
-            .flat_map(|layers| layers.prefabs())
-            .map(|(prefab, _)| prefab.name.clone())
-            .collect(),
-        Names::Models => assets(&[".glb", ".gltf"]),
-        Names::Images => assets(&[".png", ".jpg", ".jpeg"]),
-        Names::Species => {
-            let own = work
-                .draft()
-                .files_in("plants")
-                .unwrap_or_default()
-                .into_iter()
-                .filter(|path| path.ends_with(".toml"));
-            wold_flora::Dna::species_names().chain(["rock"]).map(String::from).chain(own).collect()
-        }
-    }
-}
-
-/// The names of a kind, for lists outside forms.
-pub(crate) fn names_of(work: &Work, kind: Kind) -> Vec<String> {
-    names(
-        work,
-        match kind {
-            Kind::Material => Names::Materials,
-            Kind::Vegetation => Names::Vegetation,
-            Kind::Prefab => Names::Prefabs,
-            _ => Names::Models,
-        },
-    )
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn what_is_being_typed_goes_to_its_subject_when_another_is_chosen() {
-        let (context, mut shown, mut kept) = (egui::Context::default(), "hut", Vec::new());
         let tab = egui::Event::Key {
             key: egui::Key::Tab,
             physical_key: None,
@@ -232,13 +257,17 @@ mod tests {
             ("well", vec![]),
             ("well", vec![]),
         ];
+        let context = egui::Context::default();
+        let mut shown = "hut";
+        let mut kept = Vec::new();
         for (wanted, events) in frames {
-            let mut output =
-                context.run_ui(egui::RawInput { events, ..Default::default() }, |ui| {
-                    let subject = lingering(ui, &mut shown, &wanted);
-                    let typed = ui.push_id(subject, |ui| text(ui, "")).inner;
-                    kept.extend(typed.map(|typed| format!("{typed} {subject}")));
-                });
+            let input = egui::RawInput { events, ..Default::default() };
+            let mut output = context.run_ui(input, |ui| {
+                let subject = subject_to_show(ui, &mut shown, &wanted);
+                if let Some(typed) = ui.push_id(subject, |ui| text_field(ui, "")).inner {
+                    kept.push(format!("{typed} {subject}"));
+                }
+            });
             output.textures_delta.clear();
         }
         assert_eq!(kept, ["Ann's hut"]);

@@ -10,7 +10,7 @@ use bevy_egui::egui::{DragValue, Key, Ui};
 use toml::Value;
 
 use super::refuse;
-use crate::shapes::{number, tidy};
+use crate::shapes::rounded;
 
 /// What a field shows where the selected things have different values.
 pub(super) const MIXED: &str = "mixed";
@@ -24,6 +24,7 @@ pub(super) struct NumberField<'a> {
     suffix: &'a str,
 }
 
+/// What the user has done to a field.
 enum Input {
     Dragged(f64),
     Typed(String),
@@ -31,10 +32,10 @@ enum Input {
 
 impl<'a> NumberField<'a> {
     /// A field for the `values` of all selected things, in which `range` is allowed.
-    pub(super) fn new(values: &[f64], [low, high]: [f64; 2]) -> Self {
+    pub(super) fn new(values: &[f64], range: RangeInclusive<f64>) -> Self {
         let value = values.first().copied().unwrap_or_default();
         let is_mixed = values.iter().any(|&other| other != value);
-        Self { value, is_mixed, range: low..=high, suffix: "" }
+        Self { value, is_mixed, range, suffix: "" }
     }
 
     /// Shows a unit after the number.
@@ -43,28 +44,33 @@ impl<'a> NumberField<'a> {
     }
 
     /// Shows the field, and gives any number that the user has set. What is typed is not rounded.
-    pub(super) fn float(&self, ui: &mut Ui) -> Option<Value> {
+    pub(super) fn float(&self, ui: &mut Ui) -> Option<f64> {
+        match self.input(ui, self.drag_speed())? {
+            Input::Dragged(value) => Some(rounded(value)),
+            Input::Typed(text) => self.parse(ui, &text),
+        }
+    }
+
+    /// How far a drag of one point moves the number.
+    fn drag_speed(&self) -> f64 {
         let (low, high) = self.range.clone().into_inner();
-        let speed = if high - low <= 4.0 && low != 1e-5 {
+        if high - low <= 4.0 {
             0.005
         } else if low > 0.0 {
+            // A size or a factor changes in proportion to itself.
             (0.01 * self.value).max(low)
         } else {
             0.1
-        };
-        match self.input(ui, speed)? {
-            Input::Dragged(value) => Some(tidy(value)),
-            Input::Typed(text) => self.parse(ui, &text).map(Value::from),
         }
     }
 
     /// Shows the field, and gives a whole number that the user has set. A fraction is refused.
-    pub(super) fn integer(&self, ui: &mut Ui) -> Option<Value> {
+    pub(super) fn integer(&self, ui: &mut Ui) -> Option<i64> {
         let value = self.integer_or_float(ui)?;
         if value.is_float() {
             refuse(ui, format!("{value} is not a whole number"), "type one with no fraction");
         }
-        Some(value).filter(Value::is_integer)
+        value.as_integer()
     }
 
     /// Shows a field that drags in whole numbers, and in which a fraction may be typed too.
@@ -95,11 +101,12 @@ impl<'a> NumberField<'a> {
         Some(value)
     }
 
+    /// Shows the field, and gives what the user has done to it. A drag of one point moves it by `speed`.
     fn input(&self, ui: &mut Ui, speed: f64) -> Option<Input> {
         let id = ui.next_auto_id();
         let editing_key = id.with("is being typed in");
         let was_editing = ui.data(|data| data.get_temp(editing_key)).unwrap_or(false);
-        let shown = if self.is_mixed { MIXED.to_owned() } else { format(self.value) };
+        let shown = if self.is_mixed { MIXED.to_owned() } else { short_text(self.value) };
 
         // The parser only captures the text. Giving no number keeps egui from applying it.
         let typed: RefCell<Option<String>> = RefCell::new(None);
@@ -132,7 +139,7 @@ impl<'a> NumberField<'a> {
 }
 
 /// A number as it is written, unless that is too long for a field.
-fn format(value: f64) -> String {
+fn short_text(value: f64) -> String {
     let exact = value.to_string();
-    if exact.len() <= 10 { exact } else { number(&tidy(value)).unwrap_or(value).to_string() }
+    if exact.len() <= 10 { exact } else { rounded(value).to_string() }
 }

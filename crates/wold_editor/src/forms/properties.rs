@@ -1,142 +1,179 @@
 //! An object's components. Those that the app has registered are edited by their types.
 
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
 use bevy::prelude::*;
-use bevy::reflect::enums::VariantInfo;
+use bevy::reflect::enums::{EnumInfo, VariantInfo};
 use bevy::reflect::serde::TypedReflectSerializer;
 use bevy::reflect::{TypeInfo, TypeRegistration, TypeRegistry};
 use bevy_egui::egui::{self, Ui};
 use toml::{Table, Value};
 
 use super::number::NumberField;
-use super::{choice, clicked_once, refuse, text};
-use crate::shapes::number;
+use super::widgets::lasting_menu;
+use super::{clicked_once, drop_down, refuse, text_field};
 
 /// Of the engine's own components, these are worth offering.
-const LIGHTS: [&str; 2] = ["PointLight", "SpotLight"];
-const ANY: [f64; 2] = [f64::MIN, f64::MAX];
+const OFFERED_BEVY_COMPONENTS: [&str; 2] = ["PointLight", "SpotLight"];
+const ANY_NUMBER: RangeInclusive<f64> = f64::MIN..=f64::MAX;
 
+/// The `properties` of an object or a prefab: each component's value, by the name of its type.
+type Components = BTreeMap<String, Value>;
+
+/// Shows each of some `components`, and a menu that adds one.
+pub(crate) fn show(ui: &mut Ui, registry: &TypeRegistry, components: &mut Components) {
+    let mut name_to_remove = None;
+    for (name, value) in components.iter_mut() {
+        egui::CollapsingHeader::new(name).default_open(true).show(ui, |ui| {
+            component_form(ui, registry, name, value);
+            if clicked_once(&ui.small_button("Remove")) {
+                name_to_remove = Some(name.clone());
+            }
+        });
+    }
+    if let Some(name) = name_to_remove {
+        components.remove(&name);
+    }
+    lasting_menu("Add a component").ui(ui, |ui| add_menu(ui, registry, components));
+}
+
+/// Lists the registered components that are not among `components` yet, and takes any other by name.
+fn add_menu(ui: &mut Ui, registry: &TypeRegistry, components: &mut Components) {
+    let mut offered: Vec<&TypeRegistration> =
+        registry.iter().filter(|known| is_offered(known)).collect();
+    offered.sort_by_key(|known| known.type_info().type_path_table().short_path());
+    for registration in offered {
+        let paths = registration.type_info().type_path_table();
+        let name = if registry.is_ambiguous(paths.short_path()) {
+            paths.path()
+        } else {
+            paths.short_path()
+        };
+        if !components.contains_key(name) && ui.button(name).clicked() {
+            components.insert(name.into(), first_value(registration, registry));
+            ui.close();
+        }
+    }
+    ui.weak("Or one of the game's, by name:");
+    if let Some(name) = text_field(ui, "") {
+        components.entry(name.trim().into()).or_insert(Table::new().into());
+        ui.close();
+    }
+}
+
+/// Whether a type is a component with a default, and is either the game's own or a light.
 fn is_offered(registration: &TypeRegistration) -> bool {
     let paths = registration.type_info().type_path_table();
     let is_engines =
         paths.crate_name().is_none_or(|name| name.starts_with("bevy") || name.starts_with("avian"));
     registration.contains::<ReflectComponent>()
         && registration.contains::<ReflectDefault>()
-        && (!is_engines || LIGHTS.contains(&paths.short_path()))
+        && (!is_engines || OFFERED_BEVY_COMPONENTS.contains(&paths.short_path()))
+}
+
+/// What a component is written as when it is added. A struct has no field yet, and any other type its default.
+fn first_value(registration: &TypeRegistration, registry: &TypeRegistry) -> Value {
+    if !matches!(registration.type_info(), TypeInfo::Struct(_))
+        && let Some(default) = registration.data::<ReflectDefault>()
+        && let Some(value) = to_toml(default.default().as_partial_reflect(), registry)
+    {
+        return value;
+    }
+    Table::new().into()
 }
 
 /// A value as a layer file would have it, if TOML can hold it.
-fn written(value: &dyn PartialReflect, registry: &TypeRegistry) -> Option<Value> {
+fn to_toml(value: &dyn PartialReflect, registry: &TypeRegistry) -> Option<Value> {
     Value::try_from(TypedReflectSerializer::new(value, registry)).ok()
 }
 
-pub(crate) fn show(ui: &mut Ui, registry: &TypeRegistry, table: &mut Table) {
-    let old = table.get("properties").and_then(Value::as_table).cloned().unwrap_or_default();
-    let mut all = old.clone();
-    all.retain(|name, value| {
-        let registration =
-            registry.get_with_type_path(name).or_else(|| registry.get_with_short_type_path(name));
-        let body = egui::CollapsingHeader::new(name).default_open(true).show(ui, |ui| {
-            match registration.and_then(|known| {
-                Some((known.type_info(), known.data::<ReflectDefault>()?.default()))
-            }) {
-                Some((info, usual)) => {
-                    typed(ui, registry, (info, usual.as_partial_reflect()), value)
-                }
-                None => untyped(ui, value),
-            }
-            clicked_once(&ui.small_button("Remove"))
-        });
-        body.body_returned != Some(true)
-    });
-    let config = egui::containers::menu::MenuConfig::new()
-        .close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
-    egui::containers::menu::MenuButton::new("Add a component").config(config).ui(ui, |ui| {
-        let mut offered: Vec<&TypeRegistration> =
-            registry.iter().filter(|known| is_offered(known)).collect();
-        offered.sort_by_key(|known| known.type_info().type_path_table().short_path());
-        for known in offered {
-            let paths = known.type_info().type_path_table();
-            let name = if registry.is_ambiguous(paths.short_path()) {
-                paths.path()
-            } else {
-                paths.short_path()
-            };
-            if !all.contains_key(name) && ui.button(name).clicked() {
-                let usual = known
-                    .data::<ReflectDefault>()
-                    .filter(|_| !matches!(known.type_info(), TypeInfo::Struct(_)));
-                all.insert(
-                    name.into(),
-                    usual
-                        .and_then(|usual| written(usual.default().as_partial_reflect(), registry))
-                        .unwrap_or(Table::new().into()),
-                );
-                ui.close();
-            }
+/// Shows the `value` of the component `name`: by its type if the app has that, and else as it is written.
+fn component_form(ui: &mut Ui, registry: &TypeRegistry, name: &str, value: &mut Value) {
+    let registration =
+        registry.get_with_type_path(name).or_else(|| registry.get_with_short_type_path(name));
+    let default = registration.and_then(|known| Some(known.data::<ReflectDefault>()?.default()));
+    match (&default, value) {
+        (Some(default), Value::Table(table)) if default.reflect_ref().as_struct().is_ok() => {
+            struct_form(ui, registry, default.as_partial_reflect(), table);
         }
-        ui.weak("Or one of the game's, by name:");
-        if let Some(name) = text(ui, "") {
-            all.entry(name.trim()).or_insert(Table::new().into());
-            ui.close();
+        (None, Value::Table(table)) => untyped_form(ui, table),
+        (_, value) => {
+            let info = default.as_ref().and_then(|default| default.get_represented_type_info());
+            ui.horizontal(|ui| widget(ui, info, value));
         }
-    });
-    if all != old && all.is_empty() {
-        table.remove("properties");
-    } else if all != old {
-        table.insert("properties".into(), all.into());
     }
 }
 
-/// A struct gets a row for each field, and only those that are changed are written.
-fn typed(
+fn field_grid() -> egui::Grid {
+    egui::Grid::new("fields").num_columns(3).min_col_width(12.0)
+}
+
+/// Shows a row for each field of a struct with this `default`. Only those that are changed go into the `table`.
+fn struct_form(
     ui: &mut Ui,
     registry: &TypeRegistry,
-    (info, usual): (&TypeInfo, &dyn PartialReflect),
-    value: &mut Value,
+    default: &dyn PartialReflect,
+    table: &mut Table,
 ) {
-    let (Ok(fields), Some(table)) = (usual.reflect_ref().as_struct(), value.as_table_mut()) else {
-        return ui.horizontal(|ui| widget(ui, Some(info), value)).inner;
-    };
-    egui::Grid::new("fields").num_columns(3).min_col_width(12.0).show(ui, |ui| {
-        for (name, field) in (0..fields.field_len())
-            .filter_map(|index| Some((fields.name_at(index)?, fields.field_at(index)?)))
-        {
-            let Some(old) = table.get(name).cloned().or_else(|| written(field, registry)) else {
-                continue;
-            };
-            let (label, mut new) = (egui::RichText::new(name.replace('_', " ")), old.clone());
-            ui.label(if table.contains_key(name) { label.strong() } else { label })
-                .on_hover_text(field.reflect_short_type_path());
-            ui.push_id(name, |ui| {
-                ui.horizontal(|ui| widget(ui, field.get_represented_type_info(), &mut new))
-            });
-            table.extend((new != old).then(|| (name.into(), new)));
-            if table.contains_key(name)
-                && ui.small_button("×").on_hover_text("Leave it at its default").clicked()
+    let Ok(fields) = default.reflect_ref().as_struct() else { return };
+    field_grid().show(ui, |ui| {
+        for index in 0..fields.field_len() {
+            if let Some(name) = fields.name_at(index)
+                && let Some(field) = fields.field_at(index)
+                && let Some(shown) = table.get(name).cloned().or_else(|| to_toml(field, registry))
             {
-                table.remove(name);
+                struct_row(ui, name, field, shown, table);
             }
-            ui.end_row();
         }
     });
 }
 
-fn untyped(ui: &mut Ui, value: &mut Value) {
-    let Some(table) = value.as_table_mut() else {
-        return ui.horizontal(|ui| widget(ui, None, value)).inner;
-    };
-    egui::Grid::new("fields").num_columns(3).min_col_width(12.0).show(ui, |ui| {
-        table.retain(|name, value| {
+/// Shows the field `name`, whose default is `field`, with the value `shown`. An edit goes into the `table`.
+fn struct_row(
+    ui: &mut Ui,
+    name: &str,
+    field: &dyn PartialReflect,
+    shown: Value,
+    table: &mut Table,
+) {
+    let label = egui::RichText::new(name.replace('_', " "));
+    ui.label(if table.contains_key(name) { label.strong() } else { label })
+        .on_hover_text(field.reflect_short_type_path());
+    let mut value = shown.clone();
+    ui.push_id(name, |ui| {
+        ui.horizontal(|ui| widget(ui, field.get_represented_type_info(), &mut value))
+    });
+    if value != shown {
+        table.insert(name.into(), value);
+    }
+    if table.contains_key(name)
+        && ui.small_button("×").on_hover_text("Leave it at its default").clicked()
+    {
+        table.remove(name);
+    }
+    ui.end_row();
+}
+
+/// Shows a row for each field that a `table` of no known type has, and a line in which one is added.
+fn untyped_form(ui: &mut Ui, table: &mut Table) {
+    let mut name_to_remove = None;
+    field_grid().show(ui, |ui| {
+        for (name, value) in table.iter_mut() {
             ui.label(name);
             ui.push_id(name, |ui| ui.horizontal(|ui| widget(ui, None, value)));
-            let stays = !clicked_once(&ui.small_button("×"));
+            if clicked_once(&ui.small_button("×")) {
+                name_to_remove = Some(name.clone());
+            }
             ui.end_row();
-            stays
-        });
+        }
     });
+    if let Some(name) = name_to_remove {
+        table.remove(&name);
+    }
     ui.horizontal(|ui| {
         ui.weak("add").on_hover_text("Type a field, such as: locked = true");
-        if let Some(line) = text(ui, "") {
+        if let Some(line) = text_field(ui, "") {
             add_field(ui, table, &line);
         }
     });
@@ -173,47 +210,24 @@ fn value_typed_as(text: &str) -> Value {
     }
 }
 
-/// The least and greatest value of an integer type, by its name.
-fn integer_range(type_path: &str) -> [f64; 2] {
-    let bits = type_path.get(1..).and_then(|bits| bits.parse::<i32>().ok()).unwrap_or(64).min(64);
-    let [low, high] = if type_path.starts_with('u') {
-        [0.0, 2_f64.powi(bits) - 1.0]
-    } else {
-        [-(2_f64.powi(bits - 1)), 2_f64.powi(bits - 1) - 1.0]
-    };
-    [low, high.min(i64::MAX as f64)]
+/// The values of the primitive integer type with this path, such as `u8`, as far as TOML holds them.
+fn integer_range(type_path: &str) -> Option<RangeInclusive<f64>> {
+    let width = type_path.strip_prefix(['i', 'u'])?;
+    let bits = if width == "size" { 64 } else { width.parse::<i32>().ok()?.min(64) };
+    let count = 2_f64.powi(bits);
+    let low = if type_path.starts_with('u') { 0.0 } else { -count / 2.0 };
+    Some(low..=(low + count - 1.0).min(i64::MAX as f64))
 }
 
+/// Shows and edits one `value`, by its type's `info` if that is known.
 fn widget(ui: &mut Ui, info: Option<&TypeInfo>, value: &mut Value) {
-    let path = info.map_or("", TypeInfo::type_path);
-    let new = match (info, &mut *value) {
-        (Some(TypeInfo::Enum(variants)), Value::String(name))
-            if !path.starts_with("core::option") =>
-        {
-            choice(ui, Some(name), || {
-                variants
-                    .iter()
-                    .filter(|variant| matches!(variant, VariantInfo::Unit(_)))
-                    .map(|variant| variant.name().into())
-                    .collect()
-            })
-        }
-        // An empty field of no known type takes the type of what is first typed into it.
-        (None, Value::String(old)) if old.is_empty() => {
-            text(ui, old).map(|typed| value_typed_as(&typed))
-        }
-        (_, Value::String(old)) => text(ui, old).map(Value::from),
-        (_, Value::Boolean(flag)) => ui.checkbox(flag, "").changed().then_some((*flag).into()),
-        (Some(_), Value::Integer(whole)) if path.starts_with(['i', 'u']) && !path.contains(':') => {
-            NumberField::new(&[*whole as f64], integer_range(path)).integer(ui)
-        }
-        (_, Value::Integer(whole)) if !matches!(path, "f32" | "f64") => {
-            NumberField::new(&[*whole as f64], ANY).integer_or_float(ui)
-        }
-        (_, old @ (Value::Integer(_) | Value::Float(_))) => {
-            NumberField::new(number(old).as_slice(), ANY).float(ui)
-        }
-        (_, Value::Array(items))
+    let new = match value {
+        Value::String(text) => string_widget(ui, info, text),
+        Value::Boolean(flag) => ui.checkbox(flag, "").changed().then_some((*flag).into()),
+        Value::Integer(whole) => integer_widget(ui, info, *whole),
+        Value::Float(number) => NumberField::new(&[*number], ANY_NUMBER).float(ui).map(Value::from),
+        // A vector, a colour or a rotation.
+        Value::Array(items)
             if (1..=4).contains(&items.len()) && items.iter().all(Value::is_float) =>
         {
             for item in items {
@@ -221,30 +235,69 @@ fn widget(ui: &mut Ui, info: Option<&TypeInfo>, value: &mut Value) {
             }
             None
         }
-        (_, Value::Table(fields)) => {
-            ui.vertical(|ui| {
-                fields.iter_mut().for_each(|(name, field)| {
-                    ui.push_id(name, |ui| {
-                        ui.horizontal(|ui| {
-                            ui.weak(name);
-                            widget(ui, None, field)
-                        })
-                    });
-                })
-            });
+        Value::Table(fields) => {
+            ui.vertical(|ui| inner_fields(ui, fields));
             None
         }
-        (_, old) => text(ui, &old.to_string()).and_then(|typed| {
-            let parsed = typed.trim().parse().ok();
-            if parsed.is_none() {
-                refuse(ui, format!("`{typed}` is not a TOML value"), "type one like [1, \"two\"]");
-            }
-            parsed
-        }),
+        other => toml_widget(ui, other),
     };
     if let Some(new) = new {
         *value = new;
     }
+}
+
+/// Shows a string, which for an enum is the name of a variant.
+fn string_widget(ui: &mut Ui, info: Option<&TypeInfo>, old: &str) -> Option<Value> {
+    match info {
+        // An `Option` is an enum too, and is written as its content.
+        Some(TypeInfo::Enum(variants)) if !variants.type_path().starts_with("core::option") => {
+            drop_down(ui, Some(old), || unit_variants(variants)).map(Value::from)
+        }
+        // An empty field of no known type takes the type of what is first typed into it.
+        None if old.is_empty() => text_field(ui, old).map(|typed| value_typed_as(&typed)),
+        _ => text_field(ui, old).map(Value::from),
+    }
+}
+
+/// The names of an enum's variants that hold nothing.
+fn unit_variants(info: &EnumInfo) -> Vec<String> {
+    let units = info.iter().filter(|variant| matches!(variant, VariantInfo::Unit(_)));
+    units.map(|variant| variant.name().into()).collect()
+}
+
+/// Shows a number that is written with no point. Its type says whether it may get one.
+fn integer_widget(ui: &mut Ui, info: Option<&TypeInfo>, old: i64) -> Option<Value> {
+    let type_path = info.map_or("", TypeInfo::type_path);
+    let shown = [old as f64];
+    if let Some(range) = integer_range(type_path) {
+        NumberField::new(&shown, range).integer(ui).map(Value::from)
+    } else if matches!(type_path, "f32" | "f64") {
+        NumberField::new(&shown, ANY_NUMBER).float(ui).map(Value::from)
+    } else {
+        NumberField::new(&shown, ANY_NUMBER).integer_or_float(ui)
+    }
+}
+
+/// Shows a line for each of the `fields` of a table inside a component.
+fn inner_fields(ui: &mut Ui, fields: &mut Table) {
+    for (name, value) in fields.iter_mut() {
+        ui.push_id(name, |ui| {
+            ui.horizontal(|ui| {
+                ui.weak(name);
+                widget(ui, None, value);
+            });
+        });
+    }
+}
+
+/// Shows any value as TOML text.
+fn toml_widget(ui: &mut Ui, old: &Value) -> Option<Value> {
+    let typed = text_field(ui, &old.to_string())?;
+    let parsed = typed.trim().parse().ok();
+    if parsed.is_none() {
+        refuse(ui, format!("`{typed}` is not a TOML value"), "type one like [1, \"two\"]");
+    }
+    parsed
 }
 
 #[cfg(test)]
@@ -266,47 +319,64 @@ mod tests {
         Outwards,
     }
 
-    #[test]
-    fn a_games_component_is_added_and_edited_by_its_type() {
-        let (context, mut registry, mut table) =
-            (egui::Context::default(), TypeRegistry::new(), Table::new());
-        registry.register::<Door>();
-        registry.register::<Transform>();
-        let mut frame = |events: Vec<egui::Event>| {
-            let mut output = context.run_ui(egui::RawInput { events, ..default() }, |ui| {
-                show(ui, &registry, &mut table)
-            });
+    /// The form of some components, shown with no window.
+    struct Form {
+        context: egui::Context,
+        registry: TypeRegistry,
+        components: Components,
+    }
+
+    impl Form {
+        /// Runs one frame, and gives the middle of each text that it has drawn.
+        fn frame(&mut self, events: Vec<egui::Event>) -> BTreeMap<String, egui::Pos2> {
+            let input = egui::RawInput { events, ..default() };
+            let mut output =
+                self.context.run_ui(input, |ui| show(ui, &self.registry, &mut self.components));
             output.textures_delta.clear();
-            let texts = output.shapes.into_iter().filter_map(|clipped| {
-                if let egui::Shape::Text(text) = clipped.shape { Some(text) } else { None }
-            });
+            let mut texts = BTreeMap::new();
+            for clipped in output.shapes {
+                if let egui::Shape::Text(text) = clipped.shape {
+                    texts.insert(
+                        text.galley.text().to_owned(),
+                        text.visual_bounding_rect().center(),
+                    );
+                }
+            }
             texts
-                .map(|text| (text.galley.text().to_owned(), text.visual_bounding_rect().center()))
-                .collect::<std::collections::BTreeMap<_, _>>()
-        };
-        for (label, aside) in [
-            ("Add a component", 0.0),
-            ("Door", 0.0),
-            ("Inwards", 0.0),
-            ("Outwards", 0.0),
-            ("is locked", 40.0),
-        ] {
-            let labels = (0..30).map(|_| frame(Vec::new())).last().unwrap();
-            assert!(!labels.contains_key("Transform"), "the engine's own are not offered");
-            let pos = labels[label] + egui::vec2(aside, 0.0);
-            frame(vec![egui::Event::PointerMoved(pos)]);
+        }
+
+        /// Waits for menus to open, and clicks some `points_right` of a `label`.
+        fn click(&mut self, label: &str, points_right: f32) {
+            for _ in 0..30 {
+                self.frame(Vec::new());
+            }
+            let texts = self.frame(Vec::new());
+            assert!(!texts.contains_key("Transform"), "the engine's own are not offered");
+            let pos = texts[label] + egui::vec2(points_right, 0.0);
+            self.frame(vec![egui::Event::PointerMoved(pos)]);
             for pressed in [true, false] {
-                frame(vec![egui::Event::PointerButton {
+                let button = egui::PointerButton::Primary;
+                self.frame(vec![egui::Event::PointerButton {
                     pos,
-                    button: egui::PointerButton::Primary,
+                    button,
                     pressed,
                     modifiers: default(),
                 }]);
             }
         }
-        assert_eq!(
-            table,
-            toml::toml! { properties = { Door = { is_locked = true, swing = "Outwards" } } }
-        );
+    }
+
+    #[test]
+    fn a_games_component_is_added_and_edited_by_its_type() {
+        let mut registry = TypeRegistry::new();
+        registry.register::<Door>();
+        registry.register::<Transform>();
+        let mut form = Form { context: default(), registry, components: Components::new() };
+        for label in ["Add a component", "Door", "Inwards", "Outwards"] {
+            form.click(label, 0.0);
+        }
+        form.click("is locked", 40.0);
+        let expected = toml::toml! { Door = { is_locked = true, swing = "Outwards" } };
+        assert_eq!(Table::from_iter(form.components), expected);
     }
 }

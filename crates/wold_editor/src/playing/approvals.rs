@@ -10,7 +10,7 @@ use wold_core::ContentId;
 
 /// The play commands that may run without a question.
 pub(crate) struct Approvals {
-    /// Holds a file for each world, with the command that was approved last.
+    /// The folder that holds a file for each world, with the command that was approved last.
     pub(crate) folder: Option<PathBuf>,
 }
 
@@ -30,12 +30,15 @@ impl Approvals {
 
     /// Remembers that the user has agreed to `command`. If that cannot be written, Play asks again.
     pub(crate) fn approve(&self, world: &Path, command: &str) {
-        if let Some(file) = self.file(world) {
-            file.parent().map(fs::create_dir_all);
+        if let Some(folder) = &self.folder
+            && let Some(file) = self.file(world)
+        {
+            fs::create_dir_all(folder).ok();
             wold_core::replace_file(&file, command.as_bytes()).ok();
         }
     }
 
+    /// The file for the world in `world`, which is named by a hash of its path.
     fn file(&self, world: &Path) -> Option<PathBuf> {
         let world = world.canonicalize().ok()?;
         let name = ContentId::of(world.as_os_str().as_encoded_bytes()).to_string();

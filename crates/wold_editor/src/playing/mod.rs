@@ -4,20 +4,24 @@ mod approvals;
 
 use std::process::Command;
 
+use bevy::math::DVec3;
 use bevy_egui::egui::{self, Ui};
 use wold_core::{Error, Result};
 
 pub(crate) use self::approvals::Approvals;
+use crate::Editor;
 use crate::forms::clicked_once;
 use crate::shell::{Prompt, default_button};
-use crate::state::Work;
 
-impl Work<'_, '_, '_> {
+/// `{to}` is a place this many metres ahead of the camera.
+const LOOK_DISTANCE: f64 = 100.0;
+
+impl Editor<'_, '_, '_> {
     /// Says how a bake went, and plays if that was asked for.
     pub(crate) fn finish_bake(&mut self) {
         let Some(outcome) = self.document.baked.take() else { return };
         let plays = std::mem::take(&mut self.state.plays_after_bake);
-        let Some(report) = self.check(outcome) else { return };
+        let Some(report) = self.ok_or_report(outcome) else { return };
         match report.faults.len() {
             0 => self.say(format!("Baked into {}", self.document.baked_folder().display())),
             count => self.say(format!("Baked, with placeholders for {count} problems")),
@@ -27,6 +31,8 @@ impl Work<'_, '_, '_> {
         }
     }
 
+    /// Starts the game, unless the world names a command that the user has yet to agree to.
+    ///
     /// The command is looked at only now, since a pull may have changed it during the bake.
     fn play_or_ask(&mut self) {
         let world = self.draft().world();
@@ -44,7 +50,7 @@ impl Work<'_, '_, '_> {
         self.state.notice = Some(self.start(command).map(|program| format!("Started {program}")));
     }
 
-    /// Returns the name of the program that it has started.
+    /// Starts `command`, or with `None` the editor's own, and returns the name of the program.
     fn start(&self, command: Option<&str>) -> Result<String> {
         let folder = self.draft().world().folder();
         let refusal = |cause: &str| {
@@ -56,13 +62,7 @@ impl Work<'_, '_, '_> {
                 .ok_or_else(|| refusal("a quote in the play command is not closed"))?,
             None => self.scene.plugin.play.clone(),
         };
-        let rig = self.state.rig;
-        let [from, to] = [rig.eye, rig.eye + 100.0 * rig.forward()]
-            .map(|at| format!("{:.2},{:.2},{:.2}", at.x, at.y, at.z));
-        let baked = self.document.baked_folder().to_string_lossy().into_owned();
-        let mut words = words.iter().map(|word| {
-            word.replace("{from}", &from).replace("{to}", &to).replace("{baked}", &baked)
-        });
+        let mut words = words.iter().map(|word| self.fill_in(word));
         let program =
             words.next().ok_or_else(|| refusal("there is no command that starts the game"))?;
         let file =
@@ -72,13 +72,23 @@ impl Work<'_, '_, '_> {
             .current_dir(folder)
             .spawn()
             .map_err(|cause| refusal(&format!("`{program}` does not start: {cause}")))?;
+        // A child that nobody waits for would stay in the process table.
         std::thread::spawn(move || game.wait());
         Ok(program)
+    }
+
+    /// One `word` of the play command, with `{from}`, `{to}` and `{baked}` filled in.
+    fn fill_in(&self, word: &str) -> String {
+        let written = |at: DVec3| format!("{:.2},{:.2},{:.2}", at.x, at.y, at.z);
+        let camera = self.state.camera;
+        word.replace("{from}", &written(camera.eye))
+            .replace("{to}", &written(camera.eye + LOOK_DISTANCE * camera.forward()))
+            .replace("{baked}", &self.document.baked_folder().to_string_lossy())
     }
 }
 
 /// Shows a play command that the user has not agreed to, and returns whether they have answered.
-pub(crate) fn ask(ui: &mut Ui, work: &mut Work, command: &str) -> bool {
+pub(crate) fn ask(ui: &mut Ui, editor: &mut Editor, command: &str) -> bool {
     ui.heading("Run this command?");
     ui.label(
         "The world's world.toml names it for Play. You have not run it here, or it has changed.",
@@ -93,8 +103,8 @@ pub(crate) fn ask(ui: &mut Ui, work: &mut Work, command: &str) -> bool {
     let buttons = ui.horizontal(|ui| {
         let agrees = clicked_once(&ui.button("Run it"));
         if agrees {
-            work.state.play_approvals.approve(work.draft().world().folder(), command);
-            work.play(Some(command));
+            editor.state.play_approvals.approve(editor.draft().world().folder(), command);
+            editor.play(Some(command));
         }
         default_button(ui, "Cancel") || agrees
     });

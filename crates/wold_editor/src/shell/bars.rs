@@ -1,154 +1,158 @@
 //! The menu bar and the status line.
 
-use bevy_egui::egui::{self, Ui};
+use bevy_egui::egui::{self, Align, Button, Label, Layout, RichText, Ui};
 
-use super::{Exit, Prompt, Want, recent, shortcuts};
+use super::{CloseTarget, FilePurpose, Prompt, recent, shortcuts};
+use crate::Editor;
 use crate::actions::Action;
-use crate::panels::{self, Pane};
-use crate::state::Work;
+use crate::panes::Dock;
 
-pub(crate) fn button(ui: &mut Ui, work: &mut Work, action: Action, is_in_menu: bool) {
-    let ((label, shortcut, hint), steps) = (action.describe(), work.document.session.next_steps());
-    let step = match action {
-        Action::Undo => steps[0],
-        Action::Redo => steps[1],
-        _ => None,
+/// Shows a button that runs an `action`. Its shortcut is in its tooltip.
+pub(crate) fn action_button(ui: &mut Ui, editor: &mut Editor, action: Action) {
+    let tooltip =
+        format!("{} ({})", action.tooltip(), ui.ctx().format_shortcut(&action.shortcut()));
+    let response = ui.add_enabled(editor.can(action), Button::new(action.label()));
+    if response.on_hover_text(tooltip).clicked() {
+        editor.run(action);
     }
-    .filter(|_| is_in_menu);
-    let (keys, button) = (
-        ui.ctx().format_shortcut(&shortcut),
-        egui::Button::new(step.map_or(label.into(), |step| format!("{label} {step}"))),
-    );
-    let (button, hint) = if is_in_menu {
-        (button.shortcut_text(keys), hint.into())
-    } else {
-        (button, format!("{hint} ({keys})"))
+}
+
+/// Shows a line of a menu that runs an `action`. Undo and Redo say which step they are for.
+fn menu_item(ui: &mut Ui, editor: &mut Editor, action: Action) {
+    let label = match editor.step_label(action) {
+        Some(step) => format!("{} {step}", action.label()),
+        None => action.label().to_owned(),
     };
-    if ui.add_enabled(work.can(action), button).on_hover_text(hint).clicked() {
-        work.run(action);
+    let button = Button::new(label).shortcut_text(ui.ctx().format_shortcut(&action.shortcut()));
+    if ui.add_enabled(editor.can(action), button).on_hover_text(action.tooltip()).clicked() {
+        editor.run(action);
     }
 }
 
-pub(super) fn menus(
-    ui: &mut Ui,
-    work: &mut Work,
-    dock: &mut egui_tiles::Tree<Pane>,
-) -> Option<Exit> {
-    let mut exit = None;
-    egui::MenuBar::new().ui(ui, |ui| {
-        ui.menu_button("File", |ui| {
-            if ui.button("New, open or import…").clicked() {
-                exit = Some(Exit::Start);
-            }
-            ui.menu_button("Recent", |ui| {
-                for folder in recent::list() {
-                    if ui.button(folder.display().to_string()).clicked() {
-                        exit = Some(Exit::Open(folder));
-                    }
-                }
-            });
-            button(ui, work, Action::Save, true);
-            if ui.button("Add assets…").clicked() {
-                work.state.prompt = Some(Prompt::files(Want::Assets));
-            }
-            if ui
-                .button("Import a map…")
-                .on_hover_text("Material weights, colour, holes or vegetation")
-                .clicked()
-            {
-                work.state.prompt = Some(Prompt::files(Want::Map));
-            }
-            if ui
-                .add(
-                    egui::Button::new("Quit")
-                        .shortcut_text(ui.ctx().format_shortcut(&shortcuts::QUIT)),
-                )
-                .clicked()
-            {
-                exit = Some(Exit::Quit);
-            }
-        });
-        ui.menu_button("Edit", |ui| {
-            [
-                Action::Undo,
-                Action::Redo,
-                Action::Duplicate,
-                Action::Delete,
-                Action::MakePrefab,
-                Action::Frame,
-            ]
-            .into_iter()
-            .for_each(|action| button(ui, work, action, true));
-        });
-        ui.menu_button("View", |ui| {
-            let mut shadows = work.scene.sky.shadows;
-            if ui.checkbox(&mut shadows, "Shadows").changed() {
-                work.scene.sky.shadows = shadows;
-            }
-            ui.checkbox(&mut work.scene.greenery.visible, "Vegetation")
-                .on_hover_text("Hide it to see the ground beneath (V)");
-            ui.add(
-                egui::Slider::new(&mut work.scene.greenery.detail, 0.1..=2.0).text("its detail"),
-            );
-            if ui
-                .button("Put the panels back")
-                .on_hover_text("Drag a tab to dock it elsewhere")
-                .clicked()
-            {
-                *dock = panels::usual_layout();
-            }
-        });
-        ui.menu_button("Help", |ui| {
-            egui::Grid::new("keys").show(ui, |ui| {
-                for (keys, effect) in shortcuts::HELP {
-                    ui.strong(keys);
-                    ui.label(effect);
-                    ui.end_row();
-                }
-            });
-        });
+/// Shows the menu bar, and gives where to go if the user has chosen to close the world.
+pub(super) fn menus(ui: &mut Ui, editor: &mut Editor, dock: &mut Dock) -> Option<CloseTarget> {
+    let bar = egui::MenuBar::new().ui(ui, |ui| {
+        let target = ui.menu_button("File", |ui| file_menu(ui, editor)).inner.flatten();
+        ui.menu_button("Edit", |ui| edit_menu(ui, editor));
+        ui.menu_button("View", |ui| view_menu(ui, editor, dock));
+        ui.menu_button("Help", help_menu);
         ui.separator();
-        [Action::Save, Action::Undo, Action::Redo, Action::Bake, Action::Play]
-            .into_iter()
-            .for_each(|action| button(ui, work, action, false));
-        if work.document.team.is_some() {
-            button(ui, work, Action::Sync, false);
+        for action in [Action::Save, Action::Undo, Action::Redo, Action::Bake, Action::Play] {
+            action_button(ui, editor, action);
         }
+        if editor.document.team.is_some() {
+            action_button(ui, editor, Action::Sync);
+        }
+        target
     });
-    exit
+    bar.inner
 }
 
-pub(super) fn status(ui: &mut Ui, work: &mut Work) {
-    ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-        let document = &work.document;
-        ui.weak(format!("layer: {}", work.state.layer));
-        if let Some(fault) = document.team.as_ref().and_then(|team| team.report.offline.as_ref()) {
-            ui.colored_label(ui.visuals().warn_fg_color, "no locks").on_hover_text(&fault.cause);
-        }
-        if document.is_baking
-            && ui.button("Cancel").on_hover_text("The last bake stays as it was").clicked()
-        {
-            document.cancel_bake();
-        }
-        if let Some((name, done, all)) = document.stage() {
-            ui.add(
-                egui::ProgressBar::new(done as f32 / all.max(1) as f32)
-                    .desired_width(220.0)
-                    .text(name),
-            );
-        } else if document.waiting_sectors > 0 {
-            ui.weak(format!("{} sectors to update", document.waiting_sectors));
-        }
-        ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
-            match &work.state.notice {
-                Some(Ok(news)) => _ = ui.add(egui::Label::new(news).truncate()),
-                Some(Err(fault)) => {
-                    let text = egui::RichText::new(format!("{}: {}", fault.cause, fault.help))
-                        .color(ui.visuals().error_fg_color);
-                    ui.add(egui::Label::new(text).truncate()).on_hover_text(fault.to_string());
-                }
-                None => {}
+fn file_menu(ui: &mut Ui, editor: &mut Editor) -> Option<CloseTarget> {
+    let mut target = None;
+    if ui.button("New, open or import…").clicked() {
+        target = Some(CloseTarget::StartPage);
+    }
+    ui.menu_button("Recent", |ui| {
+        for folder in recent::list() {
+            if ui.button(folder.display().to_string()).clicked() {
+                target = Some(CloseTarget::World(folder));
             }
-        });
+        }
     });
+    menu_item(ui, editor, Action::Save);
+    if ui.button("Add assets…").clicked() {
+        editor.state.prompt = Some(Prompt::files(FilePurpose::Assets));
+    }
+    if ui
+        .button("Import a map…")
+        .on_hover_text("Material weights, colour, holes or vegetation")
+        .clicked()
+    {
+        editor.state.prompt = Some(Prompt::files(FilePurpose::Map));
+    }
+    let quit = Button::new("Quit").shortcut_text(ui.ctx().format_shortcut(&shortcuts::QUIT));
+    if ui.add(quit).clicked() {
+        target = Some(CloseTarget::Quit);
+    }
+    target
+}
+
+fn edit_menu(ui: &mut Ui, editor: &mut Editor) {
+    let actions = [
+        Action::Undo,
+        Action::Redo,
+        Action::Duplicate,
+        Action::Delete,
+        Action::MakePrefab,
+        Action::Frame,
+    ];
+    for action in actions {
+        menu_item(ui, editor, action);
+    }
+}
+
+fn view_menu(ui: &mut Ui, editor: &mut Editor, dock: &mut Dock) {
+    // Writing to the sky's settings has it drawn anew, so that is done only for a change.
+    let mut shadows = editor.scene.sky_settings.shadows;
+    if ui.checkbox(&mut shadows, "Shadows").changed() {
+        editor.scene.sky_settings.shadows = shadows;
+    }
+    let vegetation = &mut editor.scene.vegetation_settings;
+    ui.checkbox(&mut vegetation.visible, "Vegetation")
+        .on_hover_text("Hide it to see the ground beneath (V)");
+    ui.add(egui::Slider::new(&mut vegetation.detail, 0.1..=2.0).text("its detail"));
+    if ui.button("Put the panels back").on_hover_text("Drag a tab to dock it elsewhere").clicked() {
+        *dock = Dock::default();
+    }
+}
+
+fn help_menu(ui: &mut Ui) {
+    egui::Grid::new("keys").show(ui, |ui| {
+        for (keys, effect) in shortcuts::HELP {
+            ui.strong(keys);
+            ui.label(effect);
+            ui.end_row();
+        }
+    });
+}
+
+/// Shows the status line: the active layer and the bake at the right, and the latest news in what room is left.
+pub(super) fn status_line(ui: &mut Ui, editor: &Editor) {
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        ui.weak(format!("layer: {}", editor.state.active_layer));
+        if let Some(error) = editor.team().and_then(|report| report.offline.as_ref()) {
+            ui.colored_label(ui.visuals().warn_fg_color, "no locks").on_hover_text(&error.cause);
+        }
+        bake_status(ui, editor);
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| notice(ui, editor));
+    });
+}
+
+fn bake_status(ui: &mut Ui, editor: &Editor) {
+    let document = &editor.document;
+    if document.is_baking
+        && ui.button("Cancel").on_hover_text("The last bake stays as it was").clicked()
+    {
+        document.cancel_bake();
+    }
+    if let Some(progress) = document.bake_progress() {
+        ui.add(egui::ProgressBar::new(progress.share).desired_width(220.0).text(progress.stage));
+    } else if document.waiting_sectors > 0 {
+        ui.weak(format!("{} sectors to update", document.waiting_sectors));
+    }
+}
+
+fn notice(ui: &mut Ui, editor: &Editor) {
+    match &editor.state.notice {
+        Some(Ok(news)) => {
+            ui.add(Label::new(news).truncate());
+        }
+        Some(Err(error)) => {
+            let text = RichText::new(format!("{}: {}", error.cause, error.help));
+            let label = Label::new(text.color(ui.visuals().error_fg_color)).truncate();
+            ui.add(label).on_hover_text(error.to_string());
+        }
+        None => {}
+    }
 }

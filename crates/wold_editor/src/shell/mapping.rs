@@ -4,84 +4,83 @@ use std::path::PathBuf;
 
 use bevy_egui::egui::{self, Ui};
 use wold_import::{describe_map, import_map_into};
+use wold_schema::Target;
 use wold_source::imports::MapImport;
 
 use super::Prompt;
-use super::prompts::{default_button, fault};
-use crate::state::Work;
+use super::prompts::{default_button, show_latest_error};
+use crate::Editor;
+use crate::forms::names_of;
 
-pub(crate) struct Mapping {
+/// The question about a map that is being imported.
+pub(crate) struct MapPrompt {
     import: MapImport,
-    images: Vec<String>,
+    /// A line about each image, which starts with its name and a colon.
+    descriptions: Vec<String>,
+    /// The names that have been typed, with commas between them.
     typed: String,
 }
 
-/// Opens the question, with each file's name as the first guess where the world has such a material or layer.
-pub(super) fn ask(work: &mut Work, files: &[PathBuf]) {
+/// Opens the question. If each file's name has that of a material or a layer in it, those are the first guess.
+pub(super) fn ask(editor: &mut Editor, files: &[PathBuf]) {
     let import = MapImport { files: files.to_vec(), ..MapImport::default() };
-    let Some(images) = work.check(describe_map(&import)) else { return };
-    let known = known_names(work);
-    let guesses = images.iter().map(|words| {
-        known
-            .iter()
-            .find(|name| {
-                words
-                    .split(':')
-                    .next()
-                    .unwrap_or(words)
-                    .to_lowercase()
-                    .contains(&name.to_lowercase())
-            })
-            .cloned()
-    });
-    let typed = guesses.collect::<Option<Vec<_>>>().unwrap_or_default().join(",");
-    work.state.prompt = Some(Prompt::Map(Box::new(Mapping { import, images, typed })));
+    let Some(descriptions) = editor.ok_or_report(describe_map(&import)) else { return };
+    let known = channel_names(editor);
+    let guess = |description: &String| {
+        let file_name = description.split(':').next().unwrap_or_default().to_lowercase();
+        known.iter().find(|name| file_name.contains(&name.to_lowercase())).cloned()
+    };
+    let guesses: Option<Vec<String>> = descriptions.iter().map(guess).collect();
+    let typed = guesses.unwrap_or_default().join(",");
+    editor.state.prompt = Some(Prompt::Map(Box::new(MapPrompt { import, descriptions, typed })));
 }
 
-fn known_names(work: &Work) -> Vec<String> {
-    let world = work.document.session.world();
-    let own = world
-        .materials()
-        .iter()
-        .map(|material| &material.name)
-        .chain(world.vegetation().iter().map(|layer| &layer.name));
-    own.cloned().chain(["color", "holes"].map(String::from)).collect()
+/// All that a channel may be named as.
+fn channel_names(editor: &Editor) -> Vec<String> {
+    let mut names = names_of(editor, Target::Material);
+    names.extend(names_of(editor, Target::Vegetation));
+    names.extend(["color", "holes"].map(String::from));
+    names
 }
 
-impl Mapping {
-    /// Returns whether it is done with.
-    pub(super) fn show(&mut self, ui: &mut Ui, work: &mut Work) -> bool {
+impl MapPrompt {
+    /// Shows the question, and returns whether it is done with.
+    pub(super) fn show(&mut self, ui: &mut Ui, editor: &mut Editor) -> bool {
         ui.heading("Import a map");
-        ui.label(self.images.join("\n"));
+        ui.label(self.descriptions.join("\n"));
         ui.label("Name each image, or each channel in turn. A dash skips one.");
-        ui.add(
-            egui::TextEdit::singleline(&mut self.typed)
-                .hint_text("grass,rock,sand,snow")
-                .desired_width(f32::INFINITY),
-        );
-        ui.horizontal_wrapped(|ui| {
-            ui.spacing_mut().item_spacing.y = 4.0;
-            for name in known_names(work).into_iter().chain(["-".into()]) {
-                if ui.small_button(&name).clicked() {
-                    self.typed +=
-                        &format!("{}{name}", if self.typed.is_empty() { "" } else { "," });
-                }
-            }
-        });
+        let field = egui::TextEdit::singleline(&mut self.typed).hint_text("grass,rock,sand,snow");
+        ui.add(field.desired_width(f32::INFINITY));
+        ui.horizontal_wrapped(|ui| self.name_buttons(ui, editor));
         ui.checkbox(
             &mut self.import.partial,
             "Where weights add up to less than 1, leave the rest to the rules",
         );
         ui.checkbox(&mut self.import.options.flip, "The south row comes first");
-        fault(ui, work);
+        show_latest_error(ui, editor);
+
         self.import.names = self.typed.split(',').map(|name| name.trim().to_owned()).collect();
-        ui.horizontal(|ui| {
-            (default_button(ui, "Import")
-                && work
+        let buttons = ui.horizontal(|ui| {
+            let is_imported = default_button(ui, "Import")
+                && editor
                     .edit("import a map", |draft| import_map_into(draft, &self.import))
-                    .is_some())
-                | ui.button("Cancel").clicked()
-        })
-        .inner
+                    .is_some();
+            let is_cancelled = ui.button("Cancel").clicked();
+            is_imported || is_cancelled
+        });
+        buttons.inner
+    }
+
+    /// Shows a button for each name, which adds it to those that are typed.
+    fn name_buttons(&mut self, ui: &mut Ui, editor: &Editor) {
+        ui.spacing_mut().item_spacing.y = 4.0;
+        for name in channel_names(editor).into_iter().chain(["-".into()]) {
+            if ui.small_button(&name).clicked() {
+                if !self.typed.is_empty() {
+                    self.typed.push(',');
+                }
+                self.typed.push_str(&name);
+            }
+        }
     }
 }

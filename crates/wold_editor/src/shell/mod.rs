@@ -2,8 +2,9 @@
 
 mod bars;
 mod importing;
+pub(crate) mod input_queue;
 mod mapping;
-pub(crate) mod pacing;
+mod naming;
 mod prompts;
 mod recent;
 mod shortcuts;
@@ -15,100 +16,104 @@ use bevy::prelude::*;
 use bevy::window::{FileDragAndDrop, WindowCloseRequested};
 use bevy_egui::{EguiContexts, egui};
 use wold_flora::Dna;
-use wold_source::editing::{Item, Kind};
+use wold_source::SourceWorld;
+use wold_source::editing::Kind;
 use wold_source::layers::layer_of;
 
-pub(crate) use self::bars::button;
-pub(crate) use self::prompts::{Prompt, Purpose, Want, default_button};
-use self::start::Start;
+pub(crate) use self::bars::action_button;
+pub(crate) use self::naming::NamePurpose;
+pub(crate) use self::prompts::{FilePurpose, Prompt, default_button};
+pub(crate) use self::shortcuts::TOOL_KEYS;
+use self::start::StartPage;
 use crate::document::Document;
-use crate::forms;
-use crate::panels::{self, Pane};
-use crate::state::{Listing, Scene, State, Work};
-use crate::viewport::Asset;
+use crate::editor::{EditorState, Listing};
+use crate::panes::{self, Dock};
+use crate::scene::Scene;
+use crate::tools::Placeable;
+use crate::{Editor, forms};
 
+/// All of the editor's user interface that lasts from frame to frame.
 #[derive(Resource)]
 pub(crate) struct Shell {
-    pub(crate) state: State,
-    dock: egui_tiles::Tree<Pane>,
-    start: Start,
+    /// It starts afresh with each world.
+    pub(crate) state: EditorState,
+    dock: Dock,
+    start_page: StartPage,
+}
+
+impl Shell {
+    /// Starts by opening a `world`, or else on the start page.
+    pub(crate) fn new(world: Option<PathBuf>) -> Self {
+        Self { state: EditorState::new(), dock: Dock::default(), start_page: StartPage::new(world) }
+    }
 }
 
 /// Where closing a world leads.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Exit {
+pub(crate) enum CloseTarget {
     Quit,
-    Start,
-    Open(PathBuf),
+    StartPage,
+    /// The world in another folder.
+    World(PathBuf),
 }
 
-impl Shell {
-    pub(crate) fn new(world: Option<PathBuf>) -> Self {
-        Self { state: State::default(), dock: panels::usual_layout(), start: Start::new(world) }
-    }
+/// What the user has done to the window itself in one frame.
+#[derive(Default)]
+pub(crate) struct WindowRequests {
+    dropped_files: Vec<PathBuf>,
+    /// Whether its close button was pressed.
+    closes: bool,
 }
 
-type Input<'w, 's> =
-    (MessageReader<'w, 's, FileDragAndDrop>, MessageReader<'w, 's, WindowCloseRequested>);
-
+/// Shows the start page, or else the open world.
 pub(crate) fn show(
     mut contexts: EguiContexts,
-    (shell, document): (ResMut<Shell>, Option<ResMut<Document>>),
+    mut shell: ResMut<Shell>,
+    document: Option<ResMut<Document>>,
     mut scene: Scene,
-    (mut drops, mut closes): Input,
+    mut drops: MessageReader<FileDragAndDrop>,
+    mut close_requests: MessageReader<WindowCloseRequested>,
     mut window: Single<&mut Window>,
 ) -> Result {
-    let (context, Shell { state, dock, start }) = (contexts.ctx_mut()?.clone(), shell.into_inner());
-    set_options(&context);
-    let whole = egui::UiBuilder::new()
+    let context = contexts.ctx_mut()?;
+    set_style(context);
+    let whole_window = egui::UiBuilder::new()
         .layer_id(egui::LayerId::background())
         .max_rect(context.viewport_rect());
-    let (mut ui, closes) =
-        (egui::Ui::new(context.clone(), "editor".into(), whole), closes.read().count() > 0);
-    let dropped: Vec<PathBuf> = drops
-        .read()
-        .filter_map(|event| match event {
-            FileDragAndDrop::DroppedFile { path_buf, .. } => Some(path_buf.clone()),
-            _ => None,
-        })
-        .collect();
-    let Some(mut document) = document else {
-        if closes {
-            scene.commands.write_message(AppExit::Success);
-        }
-        if let Some(document) = start.show(&mut ui, &scene.plugin, dropped) {
-            *state = State { layer: "main".into(), ..default() };
-            state.prompt = (document.session.recovered != Ok(0)).then_some(Prompt::Recovered);
-            Dna::read(&bench_file(&document)).into_iter().for_each(|dna| scene.lab.dna = dna);
-            state.kept_plant = Some(scene.lab.dna.clone());
-            scene.sky.sky = None;
-            scene.commands.insert_resource(document);
-        }
-        return Ok(());
-    };
-    let work = &mut Work { document: &mut document, state, scene: &mut scene };
-    if let Some(exit) = frame(&mut ui, work, dock, &dropped, closes) {
-        keep_plant(work);
-        // The next world opens a frame later, when this one's lock is free.
-        *start =
-            Start::new(if let Exit::Open(folder) = &exit { Some(folder.clone()) } else { None });
-        work.scene.commands.queue(close);
-        if exit == Exit::Quit {
-            work.scene.commands.write_message(AppExit::Success);
+    let mut ui = egui::Ui::new(context.clone(), "editor".into(), whole_window);
+
+    let mut requests = WindowRequests { closes: close_requests.read().count() > 0, ..default() };
+    for event in drops.read() {
+        if let FileDragAndDrop::DroppedFile { path_buf, .. } = event {
+            requests.dropped_files.push(path_buf.clone());
         }
     }
-    let (name, is_saved) = (
-        document.session.world().folder().file_name().unwrap_or_default().to_string_lossy(),
-        document.session.unsaved().is_empty(),
-    );
-    let title = format!("{}{name} - Wold", if is_saved { "" } else { "*" });
+
+    let Some(mut document) = document else {
+        show_start_page(&mut ui, &mut shell, &mut scene, requests);
+        return Ok(());
+    };
+    let Shell { state, dock, start_page } = &mut *shell;
+    let mut editor = Editor { document: &mut document, state, scene: &mut scene };
+    if let Some(target) = show_world(&mut ui, &mut editor, dock, &requests) {
+        *start_page = close_world(&mut editor, target);
+    }
+    let title = window_title(&document);
     if window.title != title {
         window.title = title;
     }
     Ok(())
 }
 
-pub(crate) fn set_options(context: &egui::Context) {
+/// The world's name, with a star while there is unsaved work.
+fn window_title(document: &Document) -> String {
+    let name = document.session.world().folder().file_name().unwrap_or_default();
+    let star = if document.session.unsaved().is_empty() { "" } else { "*" };
+    format!("{star}{} - Wold", name.display())
+}
+
+/// Gives egui a dark theme with brighter text, and lets a click take any time, since frames may be slow.
+pub(crate) fn set_style(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
     context.global_style_mut(|style| {
         style.visuals.widgets.noninteractive.fg_stroke.color = egui::Color32::from_gray(175);
@@ -117,122 +122,177 @@ pub(crate) fn set_options(context: &egui::Context) {
     context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
 }
 
-/// Shows an open world for one frame, and gives where to go once the user has closed it.
-///
-/// `dropped` are the files that were dropped on the window, and `closes` is its close button.
-pub(crate) fn frame(
+/// Shows the start page for one frame, and takes on the world that it opens.
+fn show_start_page(
     ui: &mut egui::Ui,
-    work: &mut Work,
-    dock: &mut egui_tiles::Tree<Pane>,
-    dropped: &[PathBuf],
-    closes: bool,
-) -> Option<Exit> {
-    let context = ui.ctx().clone();
-    begin_frame(work);
-    for file in dropped {
-        take_drop(work, file);
+    shell: &mut Shell,
+    scene: &mut Scene,
+    requests: WindowRequests,
+) {
+    if requests.closes {
+        scene.commands.write_message(AppExit::Success);
     }
-    let from_menu = egui::Panel::top("menus").show(ui, |ui| bars::menus(ui, work, dock)).inner;
-    let from_keys = shortcuts::take(&context, work);
-    egui::Panel::bottom("status").show(ui, |ui| bars::status(ui, work));
-    egui::CentralPanel::default()
-        .frame(egui::Frame::NONE)
-        .show(ui, |ui| panels::show(ui, dock, work));
-    if let Some(exit) = from_menu.or(from_keys).or(closes.then_some(Exit::Quit)) {
-        work.state.prompt = Some(Prompt::Close(exit));
+    let Some(document) = shell.start_page.show(ui, &scene.plugin, requests.dropped_files) else {
+        return;
+    };
+    shell.state = EditorState::new();
+    if document.session.recovered != Ok(0) {
+        shell.state.prompt = Some(Prompt::Recovered);
     }
-    let exit = prompts::show(&context, work);
-    end_frame(&context, work);
-    exit
+    if let Ok(dna) = Dna::read(&lab_file(&document)) {
+        scene.lab.dna = dna;
+    }
+    shell.state.saved_lab_plant = Some(scene.lab.dna.clone());
+    scene.sky_settings.sky = None;
+    scene.commands.insert_resource(document);
 }
 
-/// Where the plant in the lab is kept while the world is closed.
-fn bench_file(document: &Document) -> PathBuf {
+/// Shows an open world for one frame, and gives where to go once the user has closed it.
+pub(crate) fn show_world(
+    ui: &mut egui::Ui,
+    editor: &mut Editor,
+    dock: &mut Dock,
+    requests: &WindowRequests,
+) -> Option<CloseTarget> {
+    let context = ui.ctx().clone();
+    begin_frame(editor);
+    for file in &requests.dropped_files {
+        take_dropped_file(editor, file);
+    }
+
+    let from_menu = egui::Panel::top("menus").show(ui, |ui| bars::menus(ui, editor, dock)).inner;
+    let from_keys = shortcuts::handle(&context, editor);
+    egui::Panel::bottom("status").show(ui, |ui| bars::status_line(ui, editor));
+    egui::CentralPanel::default().frame(egui::Frame::NONE).show(ui, |ui| dock.show(ui, editor));
+
+    // Closing goes by way of a prompt, which asks only if there is unsaved work.
+    let from_window = requests.closes.then_some(CloseTarget::Quit);
+    if let Some(target) = from_menu.or(from_keys).or(from_window) {
+        editor.state.prompt = Some(Prompt::Close(target));
+    }
+    let target = prompts::show(&context, editor);
+    end_frame(&context, editor);
+    target
+}
+
+/// Closes the world at the end of this frame, and gives the start page that leads on to the `target`.
+///
+/// Another world opens a frame later, when this one's lock is free.
+fn close_world(editor: &mut Editor, target: CloseTarget) -> StartPage {
+    save_lab_plant(editor);
+    editor.scene.commands.queue(discard_document);
+    match target {
+        CloseTarget::World(folder) => StartPage::new(Some(folder)),
+        CloseTarget::StartPage => StartPage::new(None),
+        CloseTarget::Quit => {
+            editor.scene.commands.write_message(AppExit::Success);
+            StartPage::new(None)
+        }
+    }
+}
+
+/// Removes the document. Whatever is still unsaved in it has been given up by the user.
+fn discard_document(world: &mut World) {
+    if let Some(document) = world.remove_resource::<Document>()
+        && let Err(error) = document.session.discard()
+    {
+        warn!("{error}");
+    }
+}
+
+/// The file in which the lab's plant is kept while the world is closed.
+fn lab_file(document: &Document) -> PathBuf {
     document.session.world().folder().join(".wold").join("lab.toml")
 }
 
-fn keep_plant(work: &mut Work) {
-    let dna = &work.scene.lab.dna;
-    if work.state.kept_plant.as_ref() != Some(dna) {
-        dna.write(&bench_file(work.document)).unwrap_or_else(|fault| warn!("{fault}"));
-        work.state.kept_plant = Some(dna.clone());
+/// Writes the lab's plant to its file, if it has changed.
+fn save_lab_plant(editor: &mut Editor) {
+    let dna = &editor.scene.lab.dna;
+    if editor.state.saved_lab_plant.as_ref() == Some(dna) {
+        return;
+    }
+    if let Err(error) = dna.write(&lab_file(editor.document)) {
+        warn!("{error}");
+    }
+    editor.state.saved_lab_plant = Some(dna.clone());
+}
+
+/// Catches up with all that has happened to the world since the last frame.
+fn begin_frame(editor: &mut Editor) {
+    if editor.state.tools.paint.is_empty() {
+        editor.fit_tools_to_world();
+    }
+    if !editor.state.is_camera_placed {
+        editor.place_camera();
+    }
+    refresh_listing(editor);
+    deselect_hidden(editor);
+    editor.finish_bake();
+    editor.show_team_news();
+    if let Some(path) = std::mem::take(&mut editor.document.session.merged).pop() {
+        editor.say(format!("{path} has changed on disk, and is merged with your edits"));
+    }
+    if let Some(warning) = editor.document.recovery_warning.take() {
+        editor.state.notice = Some(Err(warning));
     }
 }
 
-/// Whatever is still unsaved here has been given up.
-fn close(world: &mut World) {
-    if let Some(Err(fault)) =
-        world.remove_resource::<Document>().map(|document| document.session.discard())
-    {
-        warn!("{fault}");
+/// Lists the world's folders again after a change, and deselects what has gone. It waits for the end of a step.
+fn refresh_listing(editor: &mut Editor) {
+    let revision = Some(editor.document.revision);
+    if editor.state.listing.revision == revision || editor.document.session.is_in_step() {
+        return;
     }
+    editor.state.listing = Listing {
+        revision,
+        layers: editor.draft().layer_names().unwrap_or_default(),
+        assets: editor.draft().files_in("assets").unwrap_or_default(),
+    };
+    editor.state.selection =
+        editor.selected_entries().into_iter().map(|entry| entry.item).collect();
 }
 
-fn begin_frame(work: &mut Work) {
-    if work.state.tools.paint.is_empty() {
-        work.suit_tools();
-    }
-    if !work.state.has_arrived {
-        work.arrive();
-    }
-    let revision = Some(work.document.revision);
-    if work.state.listing.revision != revision && !work.document.session.is_in_step() {
-        work.state.listing = Listing {
-            revision,
-            layers: work.draft().layer_names().unwrap_or_default(),
-            assets: work.draft().files_in("assets").unwrap_or_default(),
-        };
-        let kept = work.selected().into_iter().map(|entry| entry.item).collect();
-        work.state.selection = kept;
-    }
-    deselect_hidden(work);
-    work.finish_bake();
-    work.hear_team();
-    if let Some(path) = std::mem::take(&mut work.document.session.merged).pop() {
-        work.say(format!("{path} has changed on disk, and is merged with your edits"));
-    }
-    if let Some(warning) = work.document.recovery_warning.take() {
-        work.state.notice = Some(Err(warning));
-    }
-}
-
-/// What cannot be seen cannot be selected, so that Delete never takes it unseen.
-fn deselect_hidden(work: &mut Work) {
-    if !work.scene.greenery.visible {
-        if work.state.plant.is_some() {
-            work.select([]);
+/// Deselects what cannot be seen, so that Delete never takes it unseen.
+fn deselect_hidden(editor: &mut Editor) {
+    if !editor.scene.vegetation_settings.visible {
+        if editor.state.selected_plant.is_some() {
+            editor.select([]);
         }
-        work.state.selection.retain(|item| item.kind != Kind::Plant);
+        editor.state.selection.retain(|item| item.kind != Kind::Plant);
     }
-    let hidden = work.document.session.hidden();
-    let is_hidden =
-        |item: &Item| item.kind >= Kind::Object && hidden.contains(layer_of(&item.file));
-    work.state.selection.retain(|item| !is_hidden(item));
+    // A hidden layer's zones and prefabs still count, so they stay.
+    let hidden = editor.document.session.hidden();
+    editor
+        .state
+        .selection
+        .retain(|item| !(item.kind.has_id() && hidden.contains(layer_of(&item.file))));
 }
 
 /// Ends the step under way once the pointer is let go, so that a drag is one step to undo.
-fn end_frame(context: &egui::Context, work: &mut Work) {
+fn end_frame(context: &egui::Context, editor: &mut Editor) {
     if let Some(refusal) = forms::take_refusal(context) {
-        work.state.notice = Some(Err(refusal));
+        editor.state.notice = Some(Err(refusal));
     }
-    if !context.input(|input| input.pointer.any_down()) && !work.scene.gizmo.1.active {
-        keep_plant(work);
-        if work.document.session.is_in_step() {
-            let outcome = work.document.session.end_step();
-            work.check(outcome);
-        }
+    if context.input(|input| input.pointer.any_down()) || editor.scene.gizmo_state.active {
+        return;
+    }
+    save_lab_plant(editor);
+    if editor.document.session.is_in_step() {
+        let outcome = editor.document.session.end_step();
+        editor.ok_or_report(outcome);
     }
 }
 
-fn take_drop(work: &mut Work, file: &Path) {
-    if wold_source::SourceWorld::exists(file) {
-        return work.state.prompt = Some(Prompt::Close(Exit::Open(file.into())));
+/// Opens a dropped world, or else copies a `file` into this one. A model is then ready to place.
+fn take_dropped_file(editor: &mut Editor, file: &Path) {
+    if SourceWorld::exists(file) {
+        editor.state.prompt = Some(Prompt::Close(CloseTarget::World(file.into())));
+        return;
     }
-    let is_model = |path: &String| {
-        [".glb", ".gltf"].iter().any(|ending| path.to_lowercase().ends_with(ending))
-    };
-    if let Some(path) = work.import(file).filter(is_model) {
-        work.state.tools.place(Asset::Model(path));
+    if let Some(path) = editor.import(file)
+        && wold_source::is_model(&path)
+    {
+        editor.state.tools.place(Placeable::Model(path));
     }
-    work.state.reveal = Some(Pane::Assets);
+    editor.state.pane_to_reveal = Some(panes::ASSETS);
 }

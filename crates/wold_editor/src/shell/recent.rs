@@ -3,32 +3,31 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const MOST: usize = 10;
+/// The most worlds that the list keeps.
+const MAX_WORLDS: usize = 10;
+/// The file that has one world's folder on each line.
+const FILE_NAME: &str = "recent.txt";
 
-fn file() -> Option<PathBuf> {
-    Some(directories::ProjectDirs::from("", "", "wold")?.config_dir().join("recent.txt"))
+fn settings_folder() -> Option<PathBuf> {
+    Some(directories::ProjectDirs::from("", "", "wold")?.config_dir().to_owned())
 }
 
-/// Those that are still there, the latest first.
+/// The folders of the recent worlds that are still there, the latest first.
 pub(super) fn list() -> Vec<PathBuf> {
-    let text = file().and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
-    text.lines()
-        .map(PathBuf::from)
-        .filter(|folder| folder.join(wold_source::MANIFEST_FILE).exists())
-        .collect()
+    let text = settings_folder().and_then(|folder| fs::read_to_string(folder.join(FILE_NAME)).ok());
+    let mut worlds: Vec<PathBuf> = text.unwrap_or_default().lines().map(PathBuf::from).collect();
+    worlds.retain(|world| world.join(wold_source::MANIFEST_FILE).exists());
+    worlds
 }
 
-/// Nothing depends on the list, so a failure to write it goes unsaid.
-pub(super) fn add(folder: &Path) {
-    let Some(file) = file() else { return };
-    let all = [folder.to_owned()]
-        .into_iter()
-        .chain(list().into_iter().filter(|other| other != folder))
-        .take(MOST);
-    file.parent().map(fs::create_dir_all);
-    wold_core::replace_file(
-        &file,
-        all.map(|folder| format!("{}\n", folder.display())).collect::<String>().as_bytes(),
-    )
-    .ok();
+/// Puts a `world` at the top of the list. Nothing depends on the list, so a failure to write it goes unsaid.
+pub(super) fn add(world: &Path) {
+    let Some(folder) = settings_folder() else { return };
+    let mut worlds = list();
+    worlds.retain(|other| other != world);
+    worlds.insert(0, world.to_owned());
+    worlds.truncate(MAX_WORLDS);
+    let lines: Vec<String> = worlds.iter().map(|world| format!("{}\n", world.display())).collect();
+    fs::create_dir_all(&folder).ok();
+    wold_core::replace_file(&folder.join(FILE_NAME), lines.concat().as_bytes()).ok();
 }

@@ -2,240 +2,260 @@
 
 use std::path::{Path, PathBuf};
 
-use bevy_egui::egui::{self, DragValue, Ui};
+use bevy_egui::egui::{self, DragValue, RichText, Ui};
 use egui_file_dialog::FileDialog;
 use wold_core::{Error, Result};
 use wold_source::{NewWorld, SourceWorld};
 
-use super::importing::Import;
+use super::importing::ImportPage;
 use super::prompts::file_dialog;
 use super::recent;
 use crate::EditorPlugin;
 use crate::document::Document;
 
+/// The most points that the page takes, in the middle of the window.
+const MAX_PAGE_SIZE: egui::Vec2 = egui::vec2(860.0, 640.0);
+/// The metres across a new world, until the user changes that.
+const DEFAULT_WORLD_SIZE: f64 = 2048.0;
+
+/// Where the ground of a new world comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Page {
+enum Tab {
     New,
     Import,
 }
 
 /// What the file dialog is open for.
 #[derive(Clone, Copy)]
-enum Choice {
-    World,
-    Parent,
-    Elevation,
+enum DialogPurpose {
+    WorldToOpen,
+    ParentFolder,
+    ElevationFiles,
 }
 
-pub(super) struct Start {
-    to_open: Option<PathBuf>,
-    fault: Option<Error>,
-    recent: Vec<PathBuf>,
-    page: Page,
-    /// Where a new world goes.
+/// What the editor shows while no world is open.
+pub(super) struct StartPage {
+    /// The world to open in the next frame.
+    world_to_open: Option<PathBuf>,
+    /// Why the last world could not be made or opened.
+    error: Option<Error>,
+    recent_worlds: Vec<PathBuf>,
+    tab: Tab,
+    /// The folder that a new world goes into, as it is typed.
     folder: String,
-    new: NewWorld,
+    new_world: NewWorld,
     has_props: bool,
-    import: Import,
-    dialog: Option<(Choice, FileDialog)>,
+    import: ImportPage,
+    dialog: Option<(DialogPurpose, FileDialog)>,
 }
 
-fn free_folder(parent: &Path) -> String {
-    let names =
-        ["my_world".to_owned()].into_iter().chain((2..).map(|number| format!("my_world_{number}")));
-    names
-        .map(|name| parent.join(name))
-        .find(|folder| !folder.exists())
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into()
+/// The first path like `my_world` or `my_world_2` in `parent` that does not exist.
+fn free_folder(parent: &Path) -> PathBuf {
+    let mut folder = parent.join("my_world");
+    let mut number = 1;
+    while folder.exists() {
+        number += 1;
+        folder = parent.join(format!("my_world_{number}"));
+    }
+    folder
 }
 
-impl Start {
-    /// A `world` that is not there yet is offered as the place for a new one.
+/// The button that makes a world.
+pub(super) fn create_button() -> egui::Button<'static> {
+    egui::Button::new("Create").selected(true).min_size(egui::vec2(120.0, 28.0))
+}
+
+impl StartPage {
+    /// A page that opens `world` at once. One that is not there yet is offered as the place for a new one.
     pub(super) fn new(world: Option<PathBuf>) -> Self {
-        let (unmade, mut new) =
-            (world.as_ref().filter(|folder| !folder.exists()), NewWorld::default());
-        let folder = unmade.map_or_else(
-            || free_folder(&std::env::current_dir().unwrap_or_default()),
-            |folder| folder.to_string_lossy().into(),
-        );
-        new.size = 2048.0;
+        let folder = match &world {
+            Some(folder) if !folder.exists() => folder.clone(),
+            _ => free_folder(&std::env::current_dir().unwrap_or_default()),
+        };
+        let mut new_world = NewWorld::default();
+        new_world.size = DEFAULT_WORLD_SIZE;
         Self {
-            to_open: world.filter(|folder| folder.exists()),
-            fault: None,
-            recent: recent::list(),
-            page: Page::New,
-            folder,
-            new,
+            world_to_open: world.filter(|folder| folder.exists()),
+            error: None,
+            recent_worlds: recent::list(),
+            tab: Tab::New,
+            folder: folder.to_string_lossy().into(),
+            new_world,
             has_props: true,
-            import: Import::default(),
+            import: ImportPage::default(),
             dialog: None,
         }
     }
 
+    /// Shows the page for one frame, or else gives the world that it has opened.
     pub(super) fn show(
         &mut self,
         ui: &mut Ui,
         plugin: &EditorPlugin,
-        dropped: Vec<PathBuf>,
+        dropped_files: Vec<PathBuf>,
     ) -> Option<Document> {
-        for file in dropped {
+        for file in dropped_files {
             if SourceWorld::exists(&file) || file.ends_with(wold_source::MANIFEST_FILE) {
-                self.to_open = Some(file);
+                self.world_to_open = Some(file);
             } else {
-                self.page = Page::Import;
+                self.tab = Tab::Import;
                 self.import.files.push(file);
             }
         }
-        if let Some(folder) = self.to_open.take() {
+        if let Some(folder) = self.world_to_open.take() {
             match Document::open_with_steps(&folder, plugin.bake_steps.clone()) {
                 Ok(document) => {
                     recent::add(document.session.world().folder());
                     return Some(document);
                 }
-                Err(fault) => self.fault = Some(fault),
+                Err(error) => self.error = Some(error),
             }
         }
+
         egui::CentralPanel::default().show(ui, |ui| {
             let room = ui.max_rect();
-            let page = egui::Rect::from_center_size(
-                room.center(),
-                room.size().min(egui::vec2(860.0, 640.0)),
-            );
-            ui.scope_builder(egui::UiBuilder::new().max_rect(page), |ui| {
-                ui.spacing_mut().item_spacing = egui::vec2(12.0, 8.0);
-                ui.label(egui::RichText::new("Wold").size(34.0).strong());
-                self.fault.iter().for_each(|fault| {
-                    _ = ui.colored_label(ui.visuals().error_fg_color, fault.to_string())
-                });
-                ui.separator();
-                ui.columns_const(|[left, right]| {
-                    self.making(left, plugin);
-                    self.opening(right);
-                });
-            });
+            let page = egui::Rect::from_center_size(room.center(), room.size().min(MAX_PAGE_SIZE));
+            ui.scope_builder(egui::UiBuilder::new().max_rect(page), |ui| self.contents(ui, plugin));
         });
-        self.browse(ui.ctx());
+        self.update_dialog(ui.ctx());
         None
     }
 
-    fn opening(&mut self, ui: &mut Ui) {
-        if self.page == Page::Import && self.import.preview(ui) {
-            return;
+    fn contents(&mut self, ui: &mut Ui, plugin: &EditorPlugin) {
+        ui.spacing_mut().item_spacing = egui::vec2(12.0, 8.0);
+        ui.label(RichText::new("Wold").size(34.0).strong());
+        if let Some(error) = &self.error {
+            ui.colored_label(ui.visuals().error_fg_color, error.to_string());
         }
+        ui.separator();
+        ui.columns_const(|[left, right]| {
+            self.create_column(left, plugin);
+            // An import's preview takes the place of the recent worlds.
+            let shows_preview = self.tab == Tab::Import && self.import.preview(right);
+            if !shows_preview {
+                self.open_column(right);
+            }
+        });
+    }
+
+    /// Shows the column in which an existing world is chosen.
+    fn open_column(&mut self, ui: &mut Ui) {
         ui.heading("Open");
         if ui.button("Choose a world's folder…").clicked() {
-            self.ask(Choice::World);
+            self.open_dialog(DialogPurpose::WorldToOpen);
         }
-        for folder in &self.recent {
-            if ui
-                .add(egui::Button::new(folder.display().to_string()).frame(false).truncate())
-                .clicked()
-            {
-                self.to_open = Some(folder.clone());
+        for folder in &self.recent_worlds {
+            let button = egui::Button::new(folder.display().to_string()).frame(false).truncate();
+            if ui.add(button).clicked() {
+                self.world_to_open = Some(folder.clone());
             }
         }
     }
 
-    fn making(&mut self, ui: &mut Ui, plugin: &EditorPlugin) {
+    /// Shows the column in which a world is generated or imported.
+    fn create_column(&mut self, ui: &mut Ui, plugin: &EditorPlugin) {
         ui.horizontal(|ui| {
-            for (page, label) in [(Page::New, "New"), (Page::Import, "Import")] {
-                ui.selectable_value(&mut self.page, page, egui::RichText::new(label).heading());
-            }
+            ui.selectable_value(&mut self.tab, Tab::New, RichText::new("New").heading());
+            ui.selectable_value(&mut self.tab, Tab::Import, RichText::new("Import").heading());
         });
         ui.horizontal(|ui| {
             ui.label("folder");
             ui.add(egui::TextEdit::singleline(&mut self.folder).desired_width(290.0));
             if ui.button("…").on_hover_text("Choose the folder that it goes into").clicked() {
-                self.ask(Choice::Parent);
+                self.open_dialog(DialogPurpose::ParentFolder);
             }
         });
-        let (folder, mut has_plants) = (PathBuf::from(self.folder.trim()), !self.new.bare);
-        ui.checkbox(&mut has_plants, "Woods, grass and rocks");
-        self.new.bare = !has_plants;
-        let made = match self.page {
-            Page::New => self.form(ui, plugin).then(|| self.create(&folder, plugin)),
-            Page::Import => {
-                if ui
-                    .button("Choose elevation files…")
-                    .on_hover_text("GeoTIFF, PNG, RAW, EXR, ASC or HGT. Or drop them here")
-                    .clicked()
-                {
-                    self.ask(Choice::Elevation);
-                }
-                self.import.form(ui, &folder, self.new.bare)
-            }
+        let mut has_vegetation = !self.new_world.bare;
+        ui.checkbox(&mut has_vegetation, "Woods, grass and rocks");
+        self.new_world.bare = !has_vegetation;
+
+        let folder = PathBuf::from(self.folder.trim());
+        let outcome = match self.tab {
+            Tab::New => self.new_tab(ui, &folder, plugin),
+            Tab::Import => self.import_tab(ui, &folder),
         };
-        match made {
-            Some(Ok(())) => self.to_open = Some(folder),
-            Some(Err(fault)) => self.fault = Some(fault),
+        match outcome {
+            Some(Ok(())) => self.world_to_open = Some(folder),
+            Some(Err(error)) => self.error = Some(error),
             None => {}
         }
     }
 
-    /// Returns whether to make the world.
-    fn form(&mut self, ui: &mut Ui, plugin: &EditorPlugin) -> bool {
-        let new = &mut self.new;
+    /// Shows the settings of a generated world. Once that is asked for, it gives how making it in `folder` went.
+    fn new_tab(&mut self, ui: &mut Ui, folder: &Path, plugin: &EditorPlugin) -> Option<Result<()>> {
         if plugin.props.is_some() {
             ui.checkbox(&mut self.has_props, "Sample props")
                 .on_hover_text("Houses, walls and a pool to build with");
         }
+        let new = &mut self.new_world;
         ui.horizontal(|ui| {
             ui.radio_value(&mut new.flat, None, "Island");
             if ui.radio(new.flat.is_some(), "Flat").clicked() {
                 new.flat = Some(0.0);
             }
-            ui.add_enabled(
-                new.flat.is_none(),
-                DragValue::new(&mut new.seed).prefix("seed ").speed(0.1),
-            )
-            .on_hover_text("Each gives another island");
+            let seed = DragValue::new(&mut new.seed).prefix("seed ").speed(0.1);
+            ui.add_enabled(new.flat.is_none(), seed).on_hover_text("Each gives another island");
         });
         ui.horizontal(|ui| {
             ui.add(DragValue::new(&mut new.size).range(16.0..=1e6).speed(16).suffix(" m across"));
-            ui.add(
-                DragValue::new(&mut new.spacing)
-                    .range(0.01..=1000.0)
-                    .speed(0.05)
-                    .suffix(" m between samples"),
-            );
+            let spacing = DragValue::new(&mut new.spacing).range(0.01..=1000.0).speed(0.05);
+            ui.add(spacing.suffix(" m between samples"));
         });
-        ui.add(egui::Button::new("Create").selected(true).min_size(egui::vec2(120.0, 28.0)))
-            .clicked()
-    }
-
-    fn create(&self, folder: &Path, plugin: &EditorPlugin) -> Result<()> {
-        let mut new = self.new.clone();
-        plugin.props.filter(|_| self.has_props).into_iter().for_each(|add| add(&mut new));
-        wold_source::create(folder, &new).map(drop)
-    }
-
-    fn ask(&mut self, choice: Choice) {
-        let mut dialog = file_dialog(
-            ["Open a world", "Choose a folder", "Choose elevation files"][choice as usize],
-        );
-        if let Choice::Elevation = choice {
-            dialog.pick_multiple()
-        } else {
-            dialog.pick_directory()
+        if !ui.add(create_button()).clicked() {
+            return None;
         }
-        self.dialog = Some((choice, dialog));
+
+        let mut new = self.new_world.clone();
+        if self.has_props
+            && let Some(add_props) = plugin.props
+        {
+            add_props(&mut new);
+        }
+        Some(wold_source::create(folder, &new).map(drop))
     }
 
-    fn browse(&mut self, context: &egui::Context) {
-        let Some((choice, dialog)) = &mut self.dialog else { return };
+    /// Shows the settings of an import. Once the world is asked for, it gives how making it in `folder` went.
+    fn import_tab(&mut self, ui: &mut Ui, folder: &Path) -> Option<Result<()>> {
+        let button = ui.button("Choose elevation files…");
+        if button.on_hover_text("GeoTIFF, PNG, RAW, EXR, ASC or HGT. Or drop them here").clicked() {
+            self.open_dialog(DialogPurpose::ElevationFiles);
+        }
+        self.import.form(ui, folder, self.new_world.bare)
+    }
+
+    fn open_dialog(&mut self, purpose: DialogPurpose) {
+        let mut dialog = file_dialog(match purpose {
+            DialogPurpose::WorldToOpen => "Open a world",
+            DialogPurpose::ParentFolder => "Choose a folder",
+            DialogPurpose::ElevationFiles => "Choose elevation files",
+        });
+        match purpose {
+            DialogPurpose::ElevationFiles => dialog.pick_multiple(),
+            _ => dialog.pick_directory(),
+        }
+        self.dialog = Some((purpose, dialog));
+    }
+
+    /// Shows the file dialog if it is open, and takes what is picked in it.
+    fn update_dialog(&mut self, context: &egui::Context) {
+        let Some((purpose, dialog)) = &mut self.dialog else { return };
         dialog.update(context);
-        match choice {
-            Choice::World => self.to_open = dialog.take_picked().or(self.to_open.take()),
-            Choice::Parent => dialog
-                .take_picked()
-                .into_iter()
-                .for_each(|parent| self.folder = free_folder(&parent)),
-            Choice::Elevation => dialog
-                .take_picked_multiple()
-                .into_iter()
-                .for_each(|files| self.import.files = files),
+        match purpose {
+            DialogPurpose::WorldToOpen => {
+                if let Some(folder) = dialog.take_picked() {
+                    self.world_to_open = Some(folder);
+                }
+            }
+            DialogPurpose::ParentFolder => {
+                if let Some(parent) = dialog.take_picked() {
+                    self.folder = free_folder(&parent).to_string_lossy().into();
+                }
+            }
+            DialogPurpose::ElevationFiles => {
+                if let Some(files) = dialog.take_picked_multiple() {
+                    self.import.files = files;
+                }
+            }
         }
     }
 }

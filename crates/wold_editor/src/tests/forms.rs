@@ -6,6 +6,7 @@ use toml::toml;
 use wold_source::editing::Kind;
 
 use super::{User, in_layer};
+use crate::panes;
 
 const TWO_OBJECTS: &str = r#"
 [[object]]
@@ -126,4 +127,16 @@ fn a_double_click_removes_one_field_though_the_next_slides_under_it() {
     user.click_at(next);
     user.pause();
     assert_eq!(user.object("hut")["properties"]["Gate"], toml! { width = 7 }.into());
+}
+
+#[test]
+fn a_key_that_is_left_out_shows_its_real_default_and_an_edit_changes_one_line() {
+    let mut user = User::new("", "");
+    let before = std::fs::read_to_string(user.path("world.toml")).unwrap();
+    user.show(panes::WORLD);
+    assert_eq!(user.shown("sea clarity"), ["6 m"]);
+    user.type_in("clouds", 0, "0.7", Key::Enter);
+    user.press(Modifiers::COMMAND, Key::S);
+    let after = std::fs::read_to_string(user.path("world.toml")).unwrap();
+    assert_eq!(after, before.replace("clouds = 0.4", "clouds = 0.7"));
 }

@@ -1,5 +1,6 @@
 //! The whole editor, driven by input events, with no window and no renderer.
 
+mod extending;
 mod forms;
 mod prompts;
 
@@ -9,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use bevy::ecs::system::SystemState;
 use bevy::gizmos::transform_gizmo::{TransformGizmoSettings, TransformGizmoState};
+use bevy::math::DVec3;
 use bevy::prelude::*;
 use bevy_egui::egui::accesskit::Role;
 use bevy_egui::egui::{self, Key, Modifiers};
@@ -21,12 +23,13 @@ use toml::Table;
 use wold_source::NewWorld;
 use wold_source::editing::{Item, Kind, Session};
 
-use crate::EditorPlugin;
-use crate::camera::Pivot;
+use crate::camera::{CameraPose, Pivot};
 use crate::document::{self, Document};
-use crate::panels::{self, Pane};
-use crate::shell;
-use crate::state::{Scene, State, Work};
+use crate::editor::EditorState;
+use crate::extend::Registry;
+use crate::panes::{self, Dock};
+use crate::scene::Scene;
+use crate::{Editor, EditorPlugin, shell};
 
 const LAYER: &str = "layers/main.toml";
 
@@ -37,35 +40,43 @@ struct Chest {
     coins: u8,
 }
 
-struct Editor {
+/// A Bevy app, and the editor's user interface for it.
+struct EditorApp {
     app: App,
-    state: State,
-    dock: egui_tiles::Tree<Pane>,
+    state: EditorState,
+    dock: Dock,
 }
 
-impl Editor {
+impl EditorApp {
+    /// Runs one frame of the app, and then one of the user interface.
     fn frame(&mut self, ui: &mut egui::Ui) {
-        shell::set_options(ui.ctx());
-        self.state.shown = self.state.rig;
+        shell::set_style(ui.ctx());
+        self.state.shown_camera = self.state.camera;
         self.app.update();
         let world = self.app.world_mut();
         let mut parameters = SystemState::<(ResMut<Document>, Scene)>::new(world);
         let (mut document, mut scene) = parameters.get_mut(world).unwrap();
-        let mut work = Work { document: &mut document, state: &mut self.state, scene: &mut scene };
-        shell::frame(ui, &mut work, &mut self.dock, &[], false);
+        let mut editor =
+            Editor { document: &mut document, state: &mut self.state, scene: &mut scene };
+        shell::show_world(ui, &mut editor, &mut self.dock, &shell::WindowRequests::default());
         parameters.apply(world);
     }
 }
 
 /// An editor on a small flat world, and the hands of its user.
 struct User {
-    harness: Harness<'static, Editor>,
+    harness: Harness<'static, EditorApp>,
     folder: tempfile::TempDir,
 }
 
 impl User {
-    /// `world_tables` go at the end of `world.toml`, and `layer` is the text of the layer `main`.
+    /// Opens a world with some `world_tables` at the end of `world.toml`, and a `layer` called `main`.
     fn new(world_tables: &str, layer: &str) -> Self {
+        Self::with_extensions(world_tables, layer, |_| {})
+    }
+
+    /// Opens a world as [`Self::new`] does, in an editor that `extend` has added to.
+    fn with_extensions(world_tables: &str, layer: &str, extend: impl FnOnce(&mut App)) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut new = NewWorld::default();
         new.size = 64.0;
@@ -88,16 +99,19 @@ impl User {
             .init_resource::<PlantLab>()
             .init_resource::<ResourcePanel>()
             .init_resource::<EditorPlugin>()
+            .init_resource::<Registry>()
             .insert_resource(Document::open(&folder.path().join("w")).unwrap())
             .register_type::<Chest>();
         app.world_mut().spawn((Pivot, Transform::default()));
         app.world_mut().spawn((Viewer::default(), Transform::from_xyz(32.0, 10.0, 32.0)));
 
-        let mut state = State { layer: "main".into(), ..default() };
+        extend(&mut app);
+
+        let mut state = EditorState::new();
         state.play_approvals.folder = Some(folder.path().join("settings"));
-        let editor = Editor { app, state, dock: panels::usual_layout() };
+        let editor = EditorApp { app, state, dock: Dock::default() };
         let builder = Harness::builder().with_size([1600.0, 1400.0]).with_step_dt(1.0 / 60.0);
-        let harness = builder.build_ui_state(|ui, editor: &mut Editor| editor.frame(ui), editor);
+        let harness = builder.build_ui_state(|ui, editor: &mut EditorApp| editor.frame(ui), editor);
         Self { harness, folder }
     }
 
@@ -105,7 +119,7 @@ impl User {
         self.folder.path().join("w").join(within_world)
     }
 
-    fn state(&mut self) -> &mut State {
+    fn state(&mut self) -> &mut EditorState {
         &mut self.harness.state_mut().state
     }
 
@@ -143,12 +157,22 @@ impl User {
 
     fn select(&mut self, items: impl IntoIterator<Item = Item>) {
         self.state().selection = items.into_iter().collect();
-        self.state().reveal = Some(Pane::Inspector);
+        self.state().pane_to_reveal = Some(panes::INSPECTOR);
         self.pause();
     }
 
-    fn show(&mut self, pane: Pane) {
-        self.state().reveal = Some(pane);
+    /// Waits for the ground, looks down on its middle, and gives the point of the window where that shows.
+    fn look_at_middle(&mut self) -> egui::Pos2 {
+        self.wait_until("the world", |user| user.document().shows_all());
+        self.pause();
+        self.state().camera =
+            CameraPose::looking(DVec3::new(32.0, 30.0, 50.0), DVec3::new(32.0, 0.0, 32.0));
+        self.pause();
+        self.state().viewport_pixels.unwrap().center()
+    }
+
+    fn show(&mut self, pane: &'static str) {
+        self.state().pane_to_reveal = Some(pane);
         self.pause();
     }
 
@@ -164,12 +188,26 @@ impl User {
 
     fn click_at(&mut self, pos: egui::Pos2) {
         self.harness.hover_at(pos);
-        for pressed in [true, false] {
-            let button = egui::PointerButton::Primary;
-            let modifiers = Modifiers::NONE;
-            self.harness.event(egui::Event::PointerButton { pos, button, pressed, modifiers });
-        }
+        self.set_button(pos, true);
+        self.set_button(pos, false);
         self.harness.run_steps(2);
+    }
+
+    fn drag(&mut self, from: egui::Pos2, to: egui::Pos2) {
+        self.harness.hover_at(from);
+        self.set_button(from, true);
+        self.harness.run_steps(2);
+        self.harness.hover_at(to);
+        self.harness.run_steps(2);
+        self.set_button(to, false);
+        self.pause();
+    }
+
+    /// Presses or releases the primary button.
+    fn set_button(&mut self, pos: egui::Pos2, pressed: bool) {
+        let button = egui::PointerButton::Primary;
+        let modifiers = Modifiers::NONE;
+        self.harness.event(egui::Event::PointerButton { pos, button, pressed, modifiers });
     }
 
     fn press(&mut self, modifiers: Modifiers, key: Key) {
@@ -189,6 +227,7 @@ impl User {
         .collect()
     }
 
+    /// The text of each field to the right of a label.
     fn shown(&self, label: &'static str) -> Vec<String> {
         self.fields(label).iter().map(|field| field.value().unwrap_or_default()).collect()
     }

@@ -1,14 +1,12 @@
 //! What the editor asks before it removes, renames, overwrites or runs something.
 
-use bevy::math::DVec3;
 use bevy_egui::egui::{Key, Modifiers};
 use bevy_wold::prelude::*;
 use egui_kittest::kittest::Queryable;
 use wold_source::editing::{Item, Kind};
 
 use super::{LAYER, User, in_layer};
-use crate::camera::Rig;
-use crate::panels::Pane;
+use crate::panes;
 
 const STONES: &str =
     "\n[[vegetation]]\nname = \"stones\"\nspecies = \"rock\"\ndensity = 0.05\nscale = [3, 4]\n";
@@ -33,15 +31,11 @@ material = "gravel"
 
 /// Looks down on a field of stones, and clicks until one is selected. Gives where that was.
 fn pick_a_stone(user: &mut User) -> bevy_egui::egui::Pos2 {
-    user.wait_until("the world", |user| user.document().shows_all());
-    user.pause();
-    user.state().rig = Rig::looking(DVec3::new(32.0, 30.0, 50.0), DVec3::new(32.0, 0.0, 32.0));
-    user.pause();
-    let middle = user.state().pixels.unwrap().center();
+    let middle = user.look_at_middle();
     for step in 0..2000 {
         let at = middle + bevy_egui::egui::vec2((step % 20) as f32 * 15.0, 0.0);
         user.click_at(at);
-        if user.state().plant.is_some() {
+        if user.state().selected_plant.is_some() {
             user.pause();
             return at;
         }
@@ -126,7 +120,7 @@ fn materials_are_renamed_and_reordered() {
     let mut expected = names(&user);
     let last = expected.len() - 1;
     expected.swap(last - 1, last);
-    user.show(Pane::World);
+    user.show(panes::WORLD);
     user.click("⏶");
     assert_eq!(names(&user), expected);
 }
@@ -193,7 +187,7 @@ fn play_shows_a_command_and_asks_until_the_user_has_agreed_to_that_very_one() {
     assert!(user.sees("touch second"));
     user.click("Cancel");
 
-    user.show(Pane::World);
+    user.show(panes::WORLD);
     user.type_in("play", 0, "touch own", Key::Enter);
     play(&mut user);
     has_run(&mut user, "own");

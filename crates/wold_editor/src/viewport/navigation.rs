@@ -1,88 +1,118 @@
 //! Flying, orbiting, panning and zooming.
 
 use bevy::math::{DVec3, Vec3, Vec3Swizzles};
-use bevy_egui::egui::{self, Key, PointerButton};
+use bevy_egui::egui::{self, InputState, Key, MouseWheelUnit, PointerButton};
 
-use crate::camera::View;
-use crate::state::Work;
+use crate::Editor;
+use crate::camera::{CameraPose, View};
 
 /// The camera stays this many metres above the ground.
 const CLEARANCE: f64 = 1.2;
+/// A touchpad scrolls by this many points for one notch of a wheel.
+const POINTS_PER_NOTCH: f32 = 50.0;
+/// Each notch of the wheel leaves this share of the distance to what is under the pointer.
+const ZOOM_PER_NOTCH: f64 = 0.85;
+/// A slow frame moves the camera as if it had taken no more than this many seconds.
+const MAX_FRAME_SECONDS: f64 = 0.25;
 
+/// Moves the camera by this frame's input. `response` is that of the view, and `ground` is under the pointer.
 pub(super) fn steer(
     ui: &egui::Ui,
     response: &egui::Response,
     view: &View,
-    hit: Option<DVec3>,
-    work: &mut Work,
+    ground: Option<DVec3>,
+    editor: &mut Editor,
 ) {
-    let (input, is_typing) = (ui.input(Clone::clone), ui.ctx().egui_wants_keyboard_input());
-    let holds = |button: PointerButton| {
-        response.is_pointer_button_down_on() && input.pointer.button_down(button)
-            || response.drag_stopped_by(button)
+    let input = ui.input(Clone::clone);
+    let is_held = |button: PointerButton| {
+        let is_down = response.is_pointer_button_down_on() && input.pointer.button_down(button);
+        is_down || response.drag_stopped_by(button)
     };
-    let (is_flying, is_orbiting) = (
-        holds(PointerButton::Secondary),
-        holds(PointerButton::Middle) || holds(PointerButton::Primary) && input.modifiers.alt,
-    );
-    let orbit =
-        is_orbiting.then(|| work.state.viewport.orbit.or(hit).unwrap_or_else(|| work.looked_at()));
-    let (rig, memory) = (&mut work.state.rig, &mut work.state.viewport);
+    let is_flying = is_held(PointerButton::Secondary);
+    let is_orbiting =
+        is_held(PointerButton::Middle) || (is_held(PointerButton::Primary) && input.modifiers.alt);
+    let ground_height = editor.scene.height(view.beneath()).unwrap_or_default();
+    let altitude = (editor.state.camera.eye.y - ground_height).clamp(0.0, 20_000.0);
+
+    // An orbit keeps the centre that it began with.
+    let centre = editor.state.viewport.orbit_centre.or(ground);
+    editor.state.viewport.orbit_centre =
+        is_orbiting.then(|| centre.unwrap_or_else(|| editor.looked_at()));
+    let camera = &mut editor.state.camera;
+    let viewport = &mut editor.state.viewport;
+
+    // The pointer's way to where a button goes down is no drag.
     let drag = if input.pointer.any_pressed() { egui::Vec2::ZERO } else { input.pointer.delta() };
-    let altitude =
-        (rig.eye.y - work.scene.height(view.beneath()).unwrap_or_default()).clamp(0.0, 20_000.0);
-    memory.orbit = orbit;
-    match orbit {
-        Some(about) if input.modifiers.shift => {
-            rig.eye += (rig.rotation() * Vec3::new(-drag.x, drag.y, 0.0) / view.focal()).as_dvec3()
-                * about.distance(rig.eye)
-        }
-        Some(about) => rig.turn(drag, about),
-        None if is_flying => rig.turn(drag, rig.eye),
+    match viewport.orbit_centre {
+        Some(centre) if input.modifiers.shift => pan(camera, view, drag, centre),
+        Some(centre) => camera.orbit(drag, centre),
+        None if is_flying => camera.orbit(drag, camera.eye),
         None => {}
     }
 
-    let notches =
-        input.events.iter().filter(|_| response.contains_pointer()).map(|event| match *event {
-            egui::Event::MouseWheel { unit: egui::MouseWheelUnit::Point, delta, .. } => {
-                delta.y / 50.0
-            }
-            egui::Event::MouseWheel { delta, .. } => delta.y,
-            _ => 0.0,
-        });
-    let notches: f32 = notches.sum();
+    let notches = if response.contains_pointer() { wheel_notches(&input) } else { 0.0 };
     if is_flying {
-        memory.speed_doublings = (memory.speed_doublings + 0.25 * notches).clamp(-4.0, 6.0);
+        viewport.speed_doublings = (viewport.speed_doublings + 0.25 * notches).clamp(-4.0, 6.0);
     } else if notches != 0.0 {
-        let target = hit.unwrap_or(rig.eye + rig.forward() * altitude.max(50.0));
-        let distance = (rig.eye.distance(target) * 0.85_f64.powf(notches.into())).clamp(2.0, 3e5);
-        rig.eye = target + (rig.eye - target).normalize_or(DVec3::Y) * distance;
+        let target = ground.unwrap_or(camera.eye + camera.forward() * altitude.max(50.0));
+        zoom(camera, target, notches);
     }
 
-    let axis = |less: Key, more: Key, is_on: bool| {
-        f64::from(i8::from(is_on && input.key_down(more)) - i8::from(is_on && input.key_down(less)))
-    };
-    let (right, level) =
-        ((rig.rotation() * Vec3::X).as_dvec3(), rig.forward().with_y(0.0).normalize_or_zero());
-    let way = right
-        * (axis(Key::A, Key::D, is_flying) + axis(Key::ArrowLeft, Key::ArrowRight, !is_typing))
-        + rig.forward() * axis(Key::S, Key::W, is_flying)
-        + level * axis(Key::ArrowDown, Key::ArrowUp, !is_typing)
-        + DVec3::Y * axis(Key::Q, Key::E, is_flying);
-    let speed = (8.0 + 0.9 * altitude)
-        * f64::from(memory.speed_doublings.exp2())
-        * if input.modifiers.shift { 4.0 } else { 1.0 };
-    rig.eye += way.normalize_or_zero() * speed * work.scene.time.delta_secs_f64().min(0.25);
+    let direction = key_direction(&input, camera, is_flying, ui.ctx().egui_wants_keyboard_input());
+    let boost = if input.modifiers.shift { 4.0 } else { 1.0 };
+    let speed = (8.0 + 0.9 * altitude) * f64::from(viewport.speed_doublings.exp2()) * boost;
+    camera.eye += direction * speed * editor.scene.time.delta_secs_f64().min(MAX_FRAME_SECONDS);
 
     // Coarse ground can stand far above the true ground, and would push the camera up for good.
-    let beneath = rig.eye.xz();
-    if let Some(height) = work
-        .scene
-        .ground
-        .height_f64(beneath)
-        .filter(|_| work.scene.ground.is_exact((beneath - work.scene.origin.0).as_vec2()))
-    {
-        rig.eye.y = rig.eye.y.max(height + CLEARANCE);
+    if let Some(height) = editor.scene.exact_height(camera.eye.xz()) {
+        camera.eye.y = camera.eye.y.max(height + CLEARANCE);
     }
-    work.document.focus = hit.map_or(beneath, |hit| hit.xz());
+    editor.document.focus = ground.unwrap_or(camera.eye).xz();
+}
+
+/// Moves the camera sideways, so that the place `grabbed` follows a `drag` of the pointer.
+fn pan(camera: &mut CameraPose, view: &View, drag: egui::Vec2, grabbed: DVec3) {
+    let per_metre_away = camera.rotation() * Vec3::new(-drag.x, drag.y, 0.0) / view.focal_length();
+    camera.eye += per_metre_away.as_dvec3() * grabbed.distance(camera.eye);
+}
+
+/// Moves the camera towards a `target`, or away from it for negative `notches`.
+fn zoom(camera: &mut CameraPose, target: DVec3, notches: f32) {
+    let distance = camera.eye.distance(target) * ZOOM_PER_NOTCH.powf(notches.into());
+    camera.eye = target + (camera.eye - target).normalize_or(DVec3::Y) * distance.clamp(2.0, 3e5);
+}
+
+/// How far the wheel has turned in this frame.
+fn wheel_notches(input: &InputState) -> f32 {
+    let notches = |event: &egui::Event| match *event {
+        egui::Event::MouseWheel { unit: MouseWheelUnit::Point, delta, .. } => {
+            delta.y / POINTS_PER_NOTCH
+        }
+        egui::Event::MouseWheel { delta, .. } => delta.y,
+        _ => 0.0,
+    };
+    input.events.iter().map(notches).sum()
+}
+
+/// The direction in which the keys move the camera, or zero. Letters fly, and arrows move over the ground.
+fn key_direction(
+    input: &InputState,
+    camera: &CameraPose,
+    is_flying: bool,
+    is_typing: bool,
+) -> DVec3 {
+    let axis =
+        |less: Key, more: Key| f64::from(input.key_down(more)) - f64::from(input.key_down(less));
+    let mut direction = DVec3::ZERO;
+    if is_flying {
+        direction += camera.right() * axis(Key::A, Key::D);
+        direction += camera.forward() * axis(Key::S, Key::W);
+        direction += DVec3::Y * axis(Key::Q, Key::E);
+    }
+    if !is_typing {
+        let level_forward = camera.forward().with_y(0.0).normalize_or_zero();
+        direction += camera.right() * axis(Key::ArrowLeft, Key::ArrowRight);
+        direction += level_forward * axis(Key::ArrowDown, Key::ArrowUp);
+    }
+    direction.normalize_or_zero()
 }

@@ -1,171 +1,210 @@
-//! The lines that are drawn over the picture.
+//! The lines, dots and labels that are drawn over the picture.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
-use bevy::math::{DVec2, DVec3, Vec3A, Vec3Swizzles};
+use bevy::math::bounding::Aabb3d;
+use bevy::math::{BVec3A, DVec2, DVec3, Vec3A, Vec3Swizzles};
+use bevy::prelude::GlobalTransform;
 use bevy_egui::egui::{self, Color32, Stroke};
-use wold_source::editing::{Entry, Kind};
+use wold_source::editing::Kind;
 
 use super::picking;
+use crate::Editor;
 use crate::camera::View;
-use crate::shapes;
-use crate::state::{Scene, Work};
+use crate::shapes::{Placed, circle};
 
-pub(super) const BRIGHT: Stroke = Stroke { width: 2.0, color: Color32::from_rgb(255, 196, 64) };
-pub(super) const FAINT: Stroke = Stroke { width: 1.0, color: Color32::from_rgb(255, 232, 180) };
-/// More selected objects than this get a dot each, and no box.
-const MOST_BOXES: usize = 200;
+/// Only this many of the selected objects get a box. The others have only a dot.
+const MAX_BOXES: usize = 200;
+/// A shape shows from up to this many times its radius away.
+const SIGHT_IN_RADII: f64 = 50.0;
+/// An object with no mesh gets a dot within this many metres of the camera.
+const MARKER_SIGHT: f64 = 200.0;
+const MARKER_COLOR: Color32 = Color32::from_rgb(230, 140, 255);
 
-pub(super) struct Overlay {
-    pub(super) painter: egui::Painter,
-    pub(super) view: View,
-    /// Whether vegetation is drawn. While it is not, single plants have no handles either.
-    pub(super) shows_plants: bool,
+/// Draws over the picture of the world, for one frame. Places are in world metres.
+pub struct Overlay {
+    pub(crate) painter: egui::Painter,
+    pub(crate) view: View,
+    /// Whether vegetation is drawn. While it is not, single plants have no dots either.
+    pub(crate) shows_plants: bool,
 }
 
-fn color(kind: Kind) -> Color32 {
-    match kind {
-        Kind::Zone => Color32::from_rgb(120, 190, 255),
-        Kind::Plant | Kind::Clearing => Color32::from_rgb(150, 230, 140),
-        _ => Color32::from_rgb(235, 235, 235),
+impl fmt::Debug for Overlay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Overlay").field("view", &self.view).finish_non_exhaustive()
     }
 }
 
+/// The line of a shape of some `kind` that is not selected.
+fn stroke_of(kind: Kind) -> Stroke {
+    let color = match kind {
+        Kind::Zone => Color32::from_rgb(120, 190, 255),
+        Kind::Plant | Kind::Clearing => Color32::from_rgb(150, 230, 140),
+        Kind::Custom(_) => MARKER_COLOR,
+        _ => Color32::from_rgb(235, 235, 235),
+    };
+    Stroke::new(1.3, color)
+}
+
 impl Overlay {
-    pub(super) fn line(&self, places: impl IntoIterator<Item = DVec3>, stroke: Stroke) {
-        let points: Vec<_> = places.into_iter().map(|place| self.view.project(place)).collect();
+    /// The line of what is selected, or is being drawn.
+    pub const BRIGHT: Stroke = Stroke { width: 2.0, color: Color32::from_rgb(255, 196, 64) };
+    /// A thin line, for what matters less.
+    pub const FAINT: Stroke = Stroke { width: 1.0, color: Color32::from_rgb(255, 232, 180) };
+
+    /// The point of the window at which a `place` shows, unless it is behind the camera.
+    pub fn project(&self, place: DVec3) -> Option<egui::Pos2> {
+        self.view.project(place)
+    }
+
+    /// Draws straight lines through some `places`. It breaks off where one is behind the camera.
+    pub fn line(&self, places: impl IntoIterator<Item = DVec3>, stroke: Stroke) {
+        let points: Vec<_> = places.into_iter().map(|place| self.project(place)).collect();
         for run in points.split(Option::is_none).filter(|run| run.len() > 1) {
             let run: Vec<egui::Pos2> = run.iter().flatten().copied().collect();
             // The dark edge keeps it readable on snow.
-            self.painter
-                .line(run.clone(), Stroke::new(stroke.width + 1.5, Color32::from_black_alpha(45)));
+            let edge = Stroke::new(stroke.width + 1.5, Color32::from_black_alpha(45));
+            self.painter.line(run.clone(), edge);
             self.painter.line(run, stroke);
         }
     }
 
-    /// A line with enough points to follow the ground.
-    pub(super) fn draped(&self, scene: &Scene, line: &[DVec2]) -> Vec<DVec3> {
-        let pieces = line.windows(2).flat_map(|ends| {
-            let away =
-                ends[0].distance(self.view.beneath()).min(ends[1].distance(self.view.beneath()));
-            let count = (ends[0].distance(ends[1]) / (2.0 + 0.02 * away)).clamp(1.0, 32.0) as u32;
-            (0..count).map(move |step| ends[0].lerp(ends[1], f64::from(step) / f64::from(count)))
-        });
-        pieces.chain(line.last().copied()).map(|at| scene.on_ground(at)).collect()
+    /// Draws a `line` of x and z that follows the ground.
+    pub fn ground_line(&self, editor: &Editor, line: &[DVec2], stroke: Stroke) {
+        self.line(self.drape(editor, line), stroke);
     }
 
-    pub(super) fn drape(&self, scene: &Scene, line: &[DVec2], stroke: Stroke) {
-        self.line(self.draped(scene, line), stroke);
-    }
-
-    pub(super) fn dot(&self, place: DVec3, radius: f32, color: Color32) {
-        self.view.project(place).map(|at| {
-            self.painter.circle(at, radius, color, Stroke::new(1.0, Color32::from_black_alpha(160)))
-        });
-    }
-
-    /// Whether a shape is not hidden, and is large enough from here to be worth its lines.
-    pub(super) fn shows(&self, entry: &Entry) -> bool {
-        if entry.item.kind == Kind::Plant && !self.shows_plants {
-            return false;
-        }
-        let Some(middle) = shapes::anchor(&entry.table) else { return false };
-        let radius =
-            shapes::handles(&entry.table).iter().map(|at| at.distance(middle)).fold(2.0, f64::max);
-        middle.distance(self.view.beneath()) < 50.0 * radius
-    }
-
-    /// The shapes nearby, and what is selected.
-    pub(super) fn things(&self, work: &Work) {
-        let (scene, selected) = (&*work.scene, work.placed());
-        let others = work
-            .state
-            .viewport
-            .nearby
-            .iter()
-            .filter(|entry| self.shows(entry) && !work.state.selection.contains(&entry.item));
-        let others = others.map(|entry| (entry, Stroke::new(1.3, color(entry.item.kind))));
-        for (entry, stroke) in others.chain(selected.iter().map(|entry| (entry, BRIGHT))) {
-            let (line, place) = (
-                shapes::outline(&entry.table),
-                shapes::place(&entry.table, |at| scene.on_ground(at)).unwrap_or_default(),
-            );
-            self.drape(scene, &line, stroke);
-            if line.is_empty() {
-                self.dot(place, 3.0, stroke.color);
-            }
-            if let Some(at) = line
-                .first()
-                .filter(|_| entry.item.kind == Kind::Zone)
-                .and_then(|&corner| self.view.project(scene.on_ground(corner)))
-            {
-                self.label(at, egui::Align2::LEFT_BOTTOM, &entry.item.name);
+    /// A `line` on the ground, with enough points to follow that. Nearer pieces get more.
+    pub(super) fn drape(&self, editor: &Editor, line: &[DVec2]) -> Vec<DVec3> {
+        let camera = self.view.beneath();
+        let mut places = Vec::new();
+        for (&from, &to) in line.iter().zip(line.iter().skip(1)) {
+            let distance = from.distance(camera).min(to.distance(camera));
+            let count = (from.distance(to) / (2.0 + 0.02 * distance)).clamp(1.0, 32.0) as u32;
+            for step in 0..count {
+                places.push(editor.on_ground(from.lerp(to, f64::from(step) / f64::from(count))));
             }
         }
-        let ids: BTreeSet<_> =
-            selected.iter().take(MOST_BOXES).map(|entry| entry.item.id()).collect();
-        for (entity, object, transform) in &scene.objects {
-            let place = scene.origin.to_world(transform.translation());
-            if ids.contains(&object.id())
-                && let Some(bounds) = picking::bounds(scene, entity, transform)
-            {
-                let corner = |bits: u8| {
-                    scene.origin.to_world(
-                        transform.transform_point(
-                            Vec3A::select(
-                                [1, 2, 4].map(|bit| bits & bit != 0).into(),
-                                bounds.max,
-                                bounds.min,
-                            )
-                            .into(),
-                        ),
-                    )
-                };
-                let edges = (0..8)
-                    .flat_map(|bits| [1, 2, 4].map(|bit| [bits, bits | bit]))
-                    .filter(|[from, to]| from != to);
-                edges.for_each(|ends| self.line(ends.map(corner), Stroke { width: 1.0, ..BRIGHT }));
-            } else if place.xz().distance(self.view.beneath()) < 200.0
-                && !scene.children.contains(entity)
-                && !scene.boxes.contains(entity)
-            {
-                self.dot(place, 4.0, Color32::from_rgb(230, 140, 255));
-            }
-        }
-        if let Some(plant) = &work.state.plant {
-            self.drape(
-                scene,
-                &shapes::circle(
-                    scene.origin.to_world(plant.transform.translation).xz(),
-                    plant.radius.into(),
-                ),
-                BRIGHT,
+        places.extend(line.last().map(|&last| editor.on_ground(last)));
+        places
+    }
+
+    /// Draws a dot at a `place`. Its `radius` is in points.
+    pub fn dot(&self, place: DVec3, radius: f32, color: Color32) {
+        if let Some(point) = self.project(place) {
+            self.painter.circle(
+                point,
+                radius,
+                color,
+                Stroke::new(1.0, Color32::from_black_alpha(160)),
             );
         }
     }
 
-    pub(super) fn label(&self, at: egui::Pos2, align: egui::Align2, text: &str) {
-        let galley = self.painter.layout(
-            text.into(),
-            egui::FontId::proportional(13.0),
-            Color32::WHITE,
-            self.view.rect.width() - 24.0,
-        );
-        let rect = align.anchor_size(at, galley.size());
+    /// Writes some `text` on a dark plate, at a `point` of the window.
+    pub fn label(&self, point: egui::Pos2, align: egui::Align2, text: &str) {
+        let font = egui::FontId::proportional(13.0);
+        let galley =
+            self.painter.layout(text.into(), font, Color32::WHITE, self.view.rect.width() - 24.0);
+        let rect = align.anchor_size(point, galley.size());
         self.painter.rect_filled(rect.expand(3.0), 3.0, Color32::from_black_alpha(200));
         self.painter.galley(rect.min, galley, Color32::WHITE);
     }
 
-    /// What the tool does, and where the pointer is.
-    pub(super) fn caption(&self, hint: &str, hit: Option<DVec3>) {
+    /// Writes the tool's `hint` at the top of the view, and the `ground` under the pointer at the bottom.
+    pub(super) fn captions(&self, hint: &str, ground: Option<DVec3>) {
         let rect = self.view.rect.shrink(10.0);
         self.label(rect.left_top(), egui::Align2::LEFT_TOP, hint);
-        hit.into_iter().for_each(|at| {
+        if let Some(DVec3 { x, y, z }) = ground {
             self.label(
                 rect.left_bottom(),
                 egui::Align2::LEFT_BOTTOM,
-                &format!("{:.1}, {:.1}, {:.1}", at.x, at.y, at.z),
-            )
-        });
+                &format!("{x:.1}, {y:.1}, {z:.1}"),
+            );
+        }
+    }
+
+    /// Whether a shape is not hidden, and is large enough from here to be worth its lines.
+    pub(crate) fn shows(&self, placed: &Placed) -> bool {
+        if placed.kind() == Kind::Plant && !self.shows_plants {
+            return false;
+        }
+        let distances = placed.shape.outline().into_iter().map(|at| at.distance(placed.anchor));
+        let radius = distances.fold(2.0, f64::max);
+        placed.anchor.distance(self.view.beneath()) < SIGHT_IN_RADII * radius
+    }
+
+    /// Draws the shapes nearby, and all that is selected.
+    pub(super) fn outlines(&self, editor: &Editor) {
+        for placed in &editor.state.viewport.nearby {
+            if self.shows(placed) && !editor.selection().contains(placed.item()) {
+                self.shape(editor, placed, stroke_of(placed.kind()));
+            }
+        }
+        let selected = editor.selected_shapes();
+        for placed in &selected {
+            self.shape(editor, placed, Self::BRIGHT);
+        }
+        self.objects(editor, &selected);
+        if let Some(plant) = &editor.state.selected_plant {
+            let foot = editor.scene.origin.to_world(plant.transform.translation);
+            self.ground_line(editor, &circle(foot.xz(), plant.radius.into()), Self::BRIGHT);
+        }
+    }
+
+    /// Draws a shape's outline, or a dot if it has none. A zone gets its name too.
+    fn shape(&self, editor: &Editor, placed: &Placed, stroke: Stroke) {
+        let outline = placed.shape.outline();
+        let Some(&first_corner) = outline.first() else {
+            if let Some(position) = placed.shape.position(&|at| editor.on_ground(at)) {
+                self.dot(position, 3.0, stroke.color);
+            }
+            return;
+        };
+        self.ground_line(editor, &outline, stroke);
+        if placed.kind() == Kind::Zone
+            && let Some(point) = self.project(editor.on_ground(first_corner))
+        {
+            self.label(point, egui::Align2::LEFT_BOTTOM, &placed.item().name);
+        }
+    }
+
+    /// Draws a box around each `selected` object, and a dot for each object nearby that has no mesh.
+    fn objects(&self, editor: &Editor, selected: &[Placed]) {
+        let scene = &*editor.scene;
+        let boxed: BTreeSet<_> =
+            selected.iter().take(MAX_BOXES).map(|placed| placed.item().id()).collect();
+        for (entity, object, transform) in &scene.objects {
+            if boxed.contains(&object.id())
+                && let Some(bounds) = picking::mesh_bounds(scene, entity, transform)
+            {
+                self.bounding_box(editor, bounds, transform);
+                continue;
+            }
+            let place = scene.origin.to_world(transform.translation());
+            let is_marker = !scene.children.contains(entity) && !scene.boxes.contains(entity);
+            if is_marker && place.xz().distance(self.view.beneath()) < MARKER_SIGHT {
+                self.dot(place, 4.0, MARKER_COLOR);
+            }
+        }
+    }
+
+    /// Draws the twelve edges of some `bounds`, which are in the space of an object with this `transform`.
+    fn bounding_box(&self, editor: &Editor, bounds: Aabb3d, transform: &GlobalTransform) {
+        // A corner's number has a bit for each axis along which it is at the greater end.
+        let corner = |number: u8| {
+            let is_greater = BVec3A::new(number & 1 != 0, number & 2 != 0, number & 4 != 0);
+            let own = Vec3A::select(is_greater, bounds.max, bounds.min);
+            editor.scene.origin.to_world(transform.transform_point(own.into()))
+        };
+        for number in 0..8 {
+            for axis_bit in [1, 2, 4] {
+                if number & axis_bit == 0 {
+                    let ends = [corner(number), corner(number | axis_bit)];
+                    self.line(ends, Stroke { width: 1.0, ..Self::BRIGHT });
+                }
+            }
+        }
     }
 }

@@ -1,0 +1,111 @@
+//! The Assets pane: all that can be placed.
+
+use bevy_egui::egui::{self, Ui};
+use wold_schema::Target;
+use wold_source::editing::{Item, Kind};
+
+use crate::Editor;
+use crate::forms::names_of;
+use crate::shell::{FilePurpose, NamePurpose, Prompt};
+use crate::tools::Placeable;
+
+/// Shows the pane.
+pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
+    ui.horizontal(|ui| {
+        let tooltip = "Copy models, images or sounds into the world. Dropping them on the window does the same";
+        if ui.button("Add…").on_hover_text(tooltip).clicked() {
+            editor.state.prompt = Some(Prompt::files(FilePurpose::Assets));
+        }
+        ui.menu_button("Rename…", |ui| rename_menu(ui, editor));
+        ui.add(egui::TextEdit::singleline(&mut editor.state.panes.asset_search).hint_text("Search"));
+    });
+
+    let search = editor.state.panes.asset_search.to_lowercase();
+    let mut found = placeables(editor);
+    found
+        .retain(|one| label_of(one).to_lowercase().contains(&search) || category_of(one) == search);
+    let row_height = ui.spacing().interact_size.y;
+    egui::ScrollArea::vertical().auto_shrink(false).show_rows(
+        ui,
+        row_height,
+        found.len(),
+        |ui, rows| {
+            for placeable in &found[rows] {
+                row(ui, editor, placeable);
+            }
+        },
+    );
+}
+
+/// Every prefab, model and vegetation layer, and then the marker.
+fn placeables(editor: &Editor) -> Vec<Placeable> {
+    let prefabs = names_of(editor, Target::Prefab).into_iter().map(Placeable::Prefab);
+    let models = names_of(editor, Target::MODEL).into_iter().map(Placeable::Model);
+    let plants = names_of(editor, Target::Vegetation).into_iter().map(Placeable::Plant);
+    prefabs.chain(models).chain(plants).chain([Placeable::Marker]).collect()
+}
+
+fn label_of(placeable: &Placeable) -> &str {
+    match placeable {
+        Placeable::Model(path) => path.trim_start_matches("assets/"),
+        Placeable::Prefab(name) | Placeable::Plant(name) => name,
+        Placeable::Marker => "marker",
+    }
+}
+
+/// The word at the end of a row. Searching for it finds all such rows.
+fn category_of(placeable: &Placeable) -> &'static str {
+    match placeable {
+        Placeable::Prefab(_) => "prefab",
+        Placeable::Model(_) => "model",
+        Placeable::Plant(_) => "plant",
+        Placeable::Marker => "place",
+    }
+}
+
+/// Shows one thing to place. A click takes up the Place tool, and shows a prefab in the inspector.
+fn row(ui: &mut Ui, editor: &mut Editor, placeable: &Placeable) {
+    let button =
+        egui::Button::selectable(editor.state.tools.is_placing(placeable), label_of(placeable))
+            .right_text(egui::RichText::new(category_of(placeable)).weak())
+            .truncate();
+    let size = [ui.available_width(), ui.spacing().interact_size.y];
+    if ui.add_sized(size, button).on_hover_text("Then click in the view to place it").clicked() {
+        editor.state.tools.place(placeable.clone());
+        let prefab = prefab_item(editor, placeable);
+        editor.select(prefab);
+    }
+}
+
+/// The table of a `placeable` that is a prefab.
+fn prefab_item(editor: &Editor, placeable: &Placeable) -> Option<Item> {
+    let Placeable::Prefab(name) = placeable else { return None };
+    let (_, file) =
+        editor.document.layers.as_ref()?.prefabs().find(|(prefab, _)| prefab.name == *name)?;
+    Some(Item { file: file.path().into(), kind: Kind::Prefab, name: name.clone() })
+}
+
+/// Lists the files under `assets/` that the search finds, and asks for a new name for the one clicked.
+fn rename_menu(ui: &mut Ui, editor: &mut Editor) {
+    let search = editor.state.panes.asset_search.to_lowercase();
+    let mut paths = editor.state.listing.assets.clone();
+    paths.retain(|path| path.to_lowercase().contains(&search));
+    if paths.is_empty() {
+        ui.weak("There is no such file under assets/");
+    }
+    let row_height = ui.spacing().interact_size.y;
+    egui::ScrollArea::vertical().max_height(320.0).show_rows(
+        ui,
+        row_height,
+        paths.len(),
+        |ui, rows| {
+            for path in &paths[rows] {
+                let name = path.strip_prefix("assets/").unwrap_or(path);
+                if ui.button(name).clicked() {
+                    editor.state.prompt =
+                        Some(Prompt::name(NamePurpose::RenameAsset(path.clone()), name));
+                }
+            }
+        },
+    );
+}

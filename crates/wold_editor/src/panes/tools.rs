@@ -1,0 +1,34 @@
+//! The Tools pane: a button for each tool, and the settings of the one in hand.
+
+use bevy_egui::egui::{self, Ui};
+
+use crate::Editor;
+use crate::shell::TOOL_KEYS;
+
+/// Shows the pane.
+pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
+    ui.horizontal_wrapped(|ui| {
+        for (index, tool) in editor.scene.registry.tools.clone().into_iter().enumerate() {
+            let tooltip = match TOOL_KEYS.get(index) {
+                Some(key) => format!("{} ({})", tool.description, key.name()),
+                None => tool.description.to_owned(),
+            };
+            let button = egui::Button::new(label_of(tool.name));
+            let is_in_hand = editor.state.tools.active == tool.name;
+            if ui.add(button.selected(is_in_hand)).on_hover_text(tooltip).clicked() {
+                editor.switch_tool(tool.name);
+            }
+        }
+    });
+    ui.separator();
+    (editor.active_tool().settings)(ui, editor);
+}
+
+/// A tool's name as a label, so that a table's name like `sound_area` reads "Sound area".
+fn label_of(name: &str) -> String {
+    let mut label = name.replace('_', " ");
+    if let Some(first) = label.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    label
+}

@@ -1,0 +1,367 @@
+//! The shape of each built-in kind of table.
+
+use bevy::math::{DQuat, DVec2, DVec3, EulerRot, Vec2, Vec3Swizzles};
+use wold_core::Outline;
+use wold_source::editing::{Defaults, Entry};
+use wold_source::layers::tables::{
+    ClearingTable, Level, ObjectTable, PlantTable, RoadTable, Scale, StampTable, ZoneTable,
+};
+use wold_vegetation::Instance;
+
+use super::motion::turned;
+use super::{Motion, Shape, circle, closed, rounded, rounded_pair};
+
+/// The corners of a square one metre wide, clockwise from the north-west.
+const UNIT_CORNERS: [DVec2; 4] =
+    [DVec2::new(-0.5, -0.5), DVec2::new(0.5, -0.5), DVec2::new(0.5, 0.5), DVec2::new(-0.5, 0.5)];
+/// A handle cannot be dragged nearer than this many metres to the middle of its shape.
+const MIN_RADIUS: f64 = 0.25;
+
+impl Shape for ObjectTable {
+    fn anchor(&self) -> Option<DVec2> {
+        x_and_z(&self.at)
+    }
+
+    fn position(&self, ground: &dyn Fn(DVec2) -> DVec3) -> Option<DVec3> {
+        let lift = DVec3::Y * self.lift.unwrap_or(0.0);
+        point_position(&self.at, &|at| ground(at) + lift)
+    }
+
+    fn transform(&mut self, motion: &Motion) {
+        move_point(&mut self.at, motion);
+        if self.at.len() == 2 && motion.translation.y != 0.0 {
+            let lift = rounded(self.lift.unwrap_or(0.0) + motion.translation.y);
+            self.lift = (lift != 0.0).then_some(lift);
+        }
+        if motion.rotation != DQuat::IDENTITY {
+            let (yaw, pitch, roll) =
+                (motion.rotation * object_rotation(self)).to_euler(EulerRot::YXZ);
+            let degrees = |radians: f64| rounded((radians.to_degrees() * 100.0).round() / 100.0);
+            self.yaw = degrees(yaw);
+            self.pitch = degrees(pitch);
+            self.roll = degrees(roll);
+        }
+        if motion.scales() {
+            let factors = motion.scale * self.scale.factors();
+            self.scale = if factors == DVec3::splat(factors.x) {
+                Scale::Even(rounded(factors.x))
+            } else {
+                Scale::PerAxis(factors.to_array().map(rounded))
+            };
+        }
+    }
+
+    fn write_to(&self, entry: &mut Entry) {
+        entry.write(self, Defaults::LeaveOut);
+    }
+}
+
+/// The rotation that an object's `yaw`, `pitch` and `roll` give.
+pub(crate) fn object_rotation(object: &ObjectTable) -> DQuat {
+    let [yaw, pitch, roll] = [object.yaw, object.pitch, object.roll].map(f64::to_radians);
+    DQuat::from_euler(EulerRot::YXZ, yaw, pitch, roll)
+}
+
+impl Shape for StampTable {
+    fn anchor(&self) -> Option<DVec2> {
+        x_and_z(&self.at)
+    }
+
+    fn position(&self, ground: &dyn Fn(DVec2) -> DVec3) -> Option<DVec3> {
+        point_position(&self.at, ground)
+    }
+
+    fn handles(&self) -> Vec<DVec2> {
+        let offsets: Vec<DVec2> = if let Some(corners) = &self.polygon {
+            corners.iter().map(|&corner| widened(corner)).collect()
+        } else if let Some(size) = self.size {
+            UNIT_CORNERS.map(|corner| corner * widened(size)).into()
+        } else {
+            self.radius.iter().map(|&radius| DVec2::X * f64::from(radius)).collect()
+        };
+        let anchor = self.anchor().unwrap_or_default();
+        offsets.into_iter().map(|offset| anchor + turned(offset, self.yaw)).collect()
+    }
+
+    fn outline(&self) -> Vec<DVec2> {
+        match (self.anchor(), self.radius) {
+            (Some(centre), Some(radius)) => circle(centre, radius.into()),
+            _ => closed(self.handles()),
+        }
+    }
+
+    fn move_handle(&mut self, index: usize, to: DVec2) {
+        let offset = stamp_offset(self, to);
+        if let Some(corner) = self.polygon.as_mut().and_then(|corners| corners.get_mut(index)) {
+            *corner = narrowed(offset);
+        } else if let Some(size) = &mut self.size {
+            *size = narrowed(2.0 * offset.abs().max(DVec2::splat(MIN_RADIUS)));
+        } else if let Some(radius) = &mut self.radius {
+            *radius = rounded(offset.length().max(MIN_RADIUS)) as f32;
+        }
+    }
+
+    fn has_points(&self) -> bool {
+        self.polygon.is_some()
+    }
+
+    fn insert_point(&mut self, index: usize, at: DVec2) {
+        let corner = narrowed(stamp_offset(self, at));
+        if let Some(corners) = &mut self.polygon {
+            corners.insert(index.min(corners.len()), corner);
+        }
+    }
+
+    fn remove_point(&mut self, index: usize) {
+        if let Some(corners) = &mut self.polygon {
+            remove_if_there(corners, index);
+        }
+    }
+
+    fn transform(&mut self, motion: &Motion) {
+        move_point(&mut self.at, motion);
+        self.yaw = turned_yaw(self.yaw, motion);
+        if let Level::Height(height) = &mut self.level
+            && motion.translation.y != 0.0
+        {
+            *height = rounded(*height + motion.translation.y);
+        }
+        if motion.scales() {
+            if let Some(radius) = &mut self.radius {
+                *radius = scaled_evenly(*radius, motion);
+            }
+            for offset in self.size.iter_mut().chain(self.polygon.iter_mut().flatten()) {
+                *offset = narrowed(widened(*offset) * motion.scale.xz());
+            }
+        }
+    }
+
+    fn write_to(&self, entry: &mut Entry) {
+        entry.write(self, Defaults::LeaveOut);
+    }
+}
+
+/// A `place` in the world, as an offset along a stamp's own axes.
+fn stamp_offset(stamp: &StampTable, place: DVec2) -> DVec2 {
+    turned(place - stamp.anchor().unwrap_or_default(), -stamp.yaw)
+}
+
+impl Shape for RoadTable {
+    fn anchor(&self) -> Option<DVec2> {
+        mean(&self.handles())
+    }
+
+    fn handles(&self) -> Vec<DVec2> {
+        self.points.iter().filter_map(|point| x_and_z(point)).collect()
+    }
+
+    fn outline(&self) -> Vec<DVec2> {
+        self.handles()
+    }
+
+    fn move_handle(&mut self, index: usize, to: DVec2) {
+        if let Some(point) = self.points.get_mut(index) {
+            set_point(point, to, 0.0);
+        }
+    }
+
+    fn has_points(&self) -> bool {
+        true
+    }
+
+    fn insert_point(&mut self, index: usize, at: DVec2) {
+        // The new point takes the height of the one before it, if that has a height.
+        let index = index.min(self.points.len());
+        let mut point = self.points.get(index.saturating_sub(1)).cloned().unwrap_or_default();
+        set_point(&mut point, at, 0.0);
+        self.points.insert(index, point);
+    }
+
+    fn remove_point(&mut self, index: usize) {
+        remove_if_there(&mut self.points, index);
+    }
+
+    fn transform(&mut self, motion: &Motion) {
+        for point in &mut self.points {
+            move_point(point, motion);
+        }
+    }
+
+    fn write_to(&self, entry: &mut Entry) {
+        entry.write(self, Defaults::LeaveOut);
+    }
+}
+
+impl Shape for ZoneTable {
+    fn anchor(&self) -> Option<DVec2> {
+        mean(&self.handles())
+    }
+
+    fn handles(&self) -> Vec<DVec2> {
+        ZoneTable::outline(self).map(|Outline(corners)| corners).unwrap_or_default()
+    }
+
+    fn move_handle(&mut self, index: usize, to: DVec2) {
+        let [x, z] = rounded_pair(to);
+        if let Some(corner) = self.polygon.as_mut().and_then(|corners| corners.get_mut(index)) {
+            *corner = [x, z];
+        } else if let Some([west, north, east, south]) = &mut self.rectangle {
+            // The handles go clockwise from the north-west.
+            let side_in_x = if matches!(index, 0 | 3) { west } else { east };
+            let side_in_z = if matches!(index, 0 | 1) { north } else { south };
+            *side_in_x = x;
+            *side_in_z = z;
+        }
+    }
+
+    fn has_points(&self) -> bool {
+        self.polygon.is_some()
+    }
+
+    fn insert_point(&mut self, index: usize, at: DVec2) {
+        if let Some(corners) = &mut self.polygon {
+            corners.insert(index.min(corners.len()), rounded_pair(at));
+        }
+    }
+
+    fn remove_point(&mut self, index: usize) {
+        if let Some(corners) = &mut self.polygon {
+            remove_if_there(corners, index);
+        }
+    }
+
+    fn transform(&mut self, motion: &Motion) {
+        for corner in self.polygon.iter_mut().flatten() {
+            move_pair(corner, motion);
+        }
+        // A box keeps its sides along the world's axes, so a turn moves only its middle.
+        if let Some([west, north, east, south]) = self.rectangle {
+            let middle = motion.move_place(DVec2::new(west + east, north + south) / 2.0);
+            let half_size = DVec2::new(east - west, south - north) / 2.0 * motion.scale.xz();
+            let [west, north] = rounded_pair(middle - half_size);
+            let [east, south] = rounded_pair(middle + half_size);
+            self.rectangle = Some([west, north, east, south]);
+        }
+    }
+
+    fn write_to(&self, entry: &mut Entry) {
+        entry.write(self, Defaults::LeaveOut);
+    }
+}
+
+impl Shape for PlantTable {
+    fn anchor(&self) -> Option<DVec2> {
+        Some(self.at.into())
+    }
+
+    fn transform(&mut self, motion: &Motion) {
+        move_pair(&mut self.at, motion);
+        self.yaw = turned_yaw(self.yaw.into(), motion) as f32;
+        if motion.scales() {
+            let [least, most] = Instance::SCALES;
+            self.scale = scaled_evenly(self.scale, motion).clamp(least, most);
+        }
+    }
+
+    fn write_to(&self, entry: &mut Entry) {
+        entry.write(self, Defaults::LeaveOut);
+    }
+}
+
+impl Shape for ClearingTable {
+    fn anchor(&self) -> Option<DVec2> {
+        Some(self.at.into())
+    }
+
+    fn handles(&self) -> Vec<DVec2> {
+        vec![DVec2::from(self.at) + DVec2::X * f64::from(self.radius)]
+    }
+
+    fn outline(&self) -> Vec<DVec2> {
+        circle(self.at.into(), self.radius.into())
+    }
+
+    fn move_handle(&mut self, _index: usize, to: DVec2) {
+        self.radius = rounded(to.distance(self.at.into()).max(MIN_RADIUS)) as f32;
+    }
+
+    fn transform(&mut self, motion: &Motion) {
+        move_pair(&mut self.at, motion);
+        if motion.scales() {
+            self.radius = scaled_evenly(self.radius, motion);
+        }
+    }
+
+    fn write_to(&self, entry: &mut Entry) {
+        entry.write(self, Defaults::LeaveOut);
+    }
+}
+
+/// The x and z of a `point` that is `[x, z]` or `[x, y, z]`.
+fn x_and_z(point: &[f64]) -> Option<DVec2> {
+    Some(DVec2::new(*point.first()?, *point.last()?))
+}
+
+/// Where a `point` is: `[x, y, z]` at its own height, and `[x, z]` on the `ground`.
+fn point_position(point: &[f64], ground: &dyn Fn(DVec2) -> DVec3) -> Option<DVec3> {
+    match *point {
+        [x, y, z] => Some(DVec3::new(x, y, z)),
+        _ => x_and_z(point).map(ground),
+    }
+}
+
+/// Puts a `point` at a place. If it has a height, that grows by `rise`.
+fn set_point(point: &mut Vec<f64>, to: DVec2, rise: f64) {
+    let [x, z] = rounded_pair(to);
+    *point = match point[..] {
+        [_, y, _] => vec![x, rounded(y + rise), z],
+        _ => vec![x, z],
+    };
+}
+
+/// Moves a `point` that is `[x, z]` or `[x, y, z]`. One that stays in place keeps all its digits.
+fn move_point(point: &mut Vec<f64>, motion: &Motion) {
+    let Some(place) = x_and_z(point) else { return };
+    let moved = motion.move_place(place);
+    if moved != place || motion.translation.y != 0.0 {
+        set_point(point, moved, motion.translation.y);
+    }
+}
+
+/// Moves an `[x, z]`. One that stays in place keeps all its digits.
+fn move_pair(pair: &mut [f64; 2], motion: &Motion) {
+    let moved = motion.move_place(DVec2::from(*pair));
+    if moved.to_array() != *pair {
+        *pair = rounded_pair(moved);
+    }
+}
+
+/// A `yaw` in degrees after a motion. One that does not turn keeps all its digits.
+fn turned_yaw(yaw: f64, motion: &Motion) -> f64 {
+    if motion.yaw() == 0.0 { yaw } else { rounded((yaw + motion.yaw()) % 360.0) }
+}
+
+/// A radius or another single `size` after a motion.
+fn scaled_evenly(size: f32, motion: &Motion) -> f32 {
+    rounded(f64::from(size) * motion.even_scale()) as f32
+}
+
+fn mean(places: &[DVec2]) -> Option<DVec2> {
+    (!places.is_empty()).then(|| places.iter().sum::<DVec2>() / places.len() as f64)
+}
+
+fn remove_if_there<T>(points: &mut Vec<T>, index: usize) {
+    if index < points.len() {
+        points.remove(index);
+    }
+}
+
+/// A stamp's offset or size, for arithmetic.
+fn widened(offset: [f32; 2]) -> DVec2 {
+    Vec2::from(offset).as_dvec2()
+}
+
+/// An offset or a size, rounded for a stamp's table.
+pub(crate) fn narrowed(offset: DVec2) -> [f32; 2] {
+    rounded_pair(offset).map(|metres| metres as f32)
+}
