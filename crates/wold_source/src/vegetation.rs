@@ -8,7 +8,7 @@ use wold_terrain::{Band, Rule};
 use wold_vegetation::species::Collider;
 use wold_vegetation::{Companions, Habitat, Instance, MAX_LAYERS, Pattern, most_density};
 
-use crate::faults::suggestion;
+use crate::diagnostics::suggestion;
 use crate::manifest::{Manifest, parse_color};
 use crate::{SourceWorld, assets, layers};
 

@@ -20,7 +20,8 @@ use crate::edit_grid::EditGrid;
 use crate::files::Files;
 use crate::manifest::{BaseKind, Manifest};
 use crate::{
-    AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, assets, faults, names, save, sector,
+    AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, assets, diagnostics, names, save,
+    sector,
 };
 
 /// How many sectors' bases an editor keeps. Each takes a quarter of a mebibyte.
@@ -50,7 +51,7 @@ type BaseCache = Cache<[i32; 2], Arc<Raster<i32>>>;
 impl SourceWorld {
     /// Opens the world in `folder`, first rolling back a save that was interrupted.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        Self::load(folder.as_ref()).map_err(faults::first)
+        Self::load(folder.as_ref()).map_err(diagnostics::first)
     }
 
     /// Begins a save, and gives the world as it is once no other save can change it.
@@ -114,7 +115,7 @@ impl SourceWorld {
         let manifest: Manifest = toml
             .parse(crate::manifest::FORMAT, |manifest: &Manifest| manifest.format)
             .map_err(|error| vec![error])?;
-        faults::report(manifest.errors(), &toml)?;
+        diagnostics::report(manifest.errors(), &toml)?;
         Ok(Self {
             files: Files::on_disk(folder),
             grid: manifest.grid(),
@@ -129,7 +130,7 @@ impl SourceWorld {
     /// Reads `world.toml` again. If that fails, all stays as it was.
     pub(crate) fn reload(&mut self) -> Result<()> {
         let text = self.files.text(MANIFEST_FILE)?;
-        let new = Self::from_text(self.folder(), text).map_err(faults::first)?;
+        let new = Self::from_text(self.folder(), text).map_err(diagnostics::first)?;
         let has_same_base = new.grid == self.grid
             && new.seed() == self.seed()
             && new.manifest.base == self.manifest.base;

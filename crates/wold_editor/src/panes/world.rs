@@ -94,7 +94,7 @@ fn time_of_day(ui: &mut Ui, editor: &mut Editor, sky: &mut Sky) {
         });
     }
 
-    // Writing to the settings has the sky drawn anew, so that is done only for a change.
+    // Any write marks the settings as changed, so that is done only for a change.
     let wanted = preview_hour.is_some().then_some(preview);
     if editor.scene.sky_settings.sky != wanted {
         editor.scene.sky_settings.sky = wanted;

@@ -93,7 +93,7 @@ fn edit_menu(ui: &mut Ui, editor: &mut Editor) {
 }
 
 fn view_menu(ui: &mut Ui, editor: &mut Editor, dock: &mut Dock) {
-    // Writing to the sky's settings has it drawn anew, so that is done only for a change.
+    // Any write marks the sky's settings as changed, so that is done only for a change.
     let mut shadows = editor.scene.sky_settings.shadows;
     if ui.checkbox(&mut shadows, "Shadows").changed() {
         editor.scene.sky_settings.shadows = shadows;

@@ -26,7 +26,7 @@ pub(super) fn update(editor: &mut Editor, can_grab: bool) -> bool {
         return false;
     }
 
-    // The gizmo's last motion comes in the frame after it has let go, so a drag of it is followed to its end.
+    // A drag is followed for one frame after the gizmo has let go, so that its last motion is not lost.
     let is_dragged = matches!(editor.state.viewport.drag, Some(Drag::Gizmo { .. }));
     if editor.scene.gizmo_state.active || is_dragged {
         follow_drag(editor, selection);

@@ -12,7 +12,7 @@ use super::organise::namesake;
 use super::{Defaults, Draft, Kind, tables};
 use crate::layers::{self, CustomKinds, FOLDER, Layers, check_name};
 use crate::manifest::{FORMAT, Manifest};
-use crate::{MANIFEST_FILE, faults};
+use crate::{MANIFEST_FILE, diagnostics};
 
 /// Metres along the side of the ground that each file of a split layer covers.
 const SPLIT_METRES: f64 = 1024.0;
@@ -355,7 +355,7 @@ impl Draft {
         }
         if path != MANIFEST_FILE {
             let kinds = CustomKinds::Declared(self.world.content_kinds());
-            layers::read(&new, kinds).map_err(faults::first)?;
+            layers::read(&new, kinds).map_err(diagnostics::first)?;
         }
         if !exists || new.text != old.text {
             self.write(path, Some(new.text.into_bytes()));

@@ -12,7 +12,7 @@ use super::tables::CLEARING_RADII;
 use super::{Layers, gather, why_not_a_name};
 use crate::editing::{Draft, Kind, change};
 use crate::names::forbidden_on_windows;
-use crate::{Fingerprints, SourceWorld, faults};
+use crate::{Fingerprints, SourceWorld, diagnostics};
 
 /// An object to [`place`].
 #[derive(Clone, Debug)]
@@ -305,7 +305,7 @@ impl Draft {
     pub fn layers(&self) -> Result<Layers> {
         let world = self.world();
         let fingerprints = Fingerprints::recall(world.folder()).with_unsaved(world);
-        Layers::open(world, &fingerprints).map_err(faults::first)
+        Layers::open(world, &fingerprints).map_err(diagnostics::first)
     }
 }
 

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::caches::read_cache;
 use crate::files::Files;
-use crate::{Fingerprints, SourceWorld, faults};
+use crate::{Fingerprints, SourceWorld, diagnostics};
 
 /// One layer file. Its objects are read when they are first asked for.
 #[derive(Debug)]
@@ -197,7 +197,7 @@ impl LayerFile {
         let objects = self.objects.get_or_init(|| {
             let read =
                 read_exactly(&self.files, self.path(), self.summary.content, CustomKinds::Any);
-            Ok(read.map_err(faults::first)?.objects)
+            Ok(read.map_err(diagnostics::first)?.objects)
         });
         objects.as_deref().map_err(Clone::clone)
     }

@@ -15,7 +15,7 @@ use super::tables::{
     ClearingTable, ObjectTable, PlantTable, PrefabTable, RoadTable, StampTable, ZoneTable,
 };
 use super::{LayerResult, LayerStamp, Object, Planting, Prefab, Zone, objects, plantings, stamps};
-use crate::faults::report;
+use crate::diagnostics::report;
 use crate::manifest::FORMAT;
 
 /// The keys that a layer file may have at its top in any world.

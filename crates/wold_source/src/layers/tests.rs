@@ -119,8 +119,8 @@ fn the_type_finds_the_other_mistakes_at_their_lines() {
         ("at = [30, 6]", "", 12, "missing key `at`"),
         ("at = [30, 6]", "at = [nan, 6]", 14, "not within 100,000 km"),
     ] {
-        let layers = survey(&declaring_world(&LAYER.replace(right, wrong))).unwrap();
-        let error = layers.custom::<SoundArea>().unwrap_err().remove(0);
+        let folder = declaring_world(&LAYER.replace(right, wrong));
+        let error = survey(&folder).unwrap().custom::<SoundArea>().unwrap_err().remove(0);
         assert!(error.file.ends_with(PATH) && error.line == Some(line), "{error}");
         assert!(error.to_string().contains(words), "{error}");
     }

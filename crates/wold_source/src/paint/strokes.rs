@@ -7,8 +7,8 @@ use wold_core::noise::mix;
 use wold_core::{Error, Raster, Rect, Result};
 
 use super::{Paint, round_to_byte, sector_around};
+use crate::diagnostics::suggestion;
 use crate::editing::{Brush, Draft, change};
-use crate::faults::suggestion;
 use crate::paint_channels::{HOLE, IMPORTED_HOLE, MATERIAL, VEGETATION};
 use crate::sector::{HOLES, PAINT, Shelf};
 

@@ -12,7 +12,7 @@ use wold_core::{Error, Result};
 
 use self::references::{Outcome, Retarget};
 use super::{Draft, Entry, Item, Kind};
-use crate::faults::suggestion;
+use crate::diagnostics::suggestion;
 use crate::{MANIFEST_FILE, layers};
 
 /// The tables that a [`Retarget`] affects.

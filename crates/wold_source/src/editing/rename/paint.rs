@@ -3,9 +3,9 @@
 use toml_edit::{Array, DocumentMut, Item};
 use wold_core::{Error, Rect, Result};
 
+use crate::diagnostics::suggestion;
 use crate::editing::tables::set_value;
 use crate::editing::{Draft, Kind};
-use crate::faults::suggestion;
 use crate::paint_owners::{Owner, PaintFile};
 
 /// The file that records each import.
