@@ -2,7 +2,7 @@
 //!
 //! ```no_run
 //! use bevy::prelude::*;
-//! use bevy_wold::prelude::*;
+//! use bevy_wold_face::{Face, Speak};
 //!
 //! fn setup(mut commands: Commands, assets: Res<AssetServer>) {
 //!     let guard = WorldAssetRoot(assets.load("guard.glb#Scene0"));

@@ -2,7 +2,7 @@
 //!
 //! ```no_run
 //! # use bevy::prelude::*;
-//! # use bevy_wold::prelude::*;
+//! # use bevy_wold_flora::Plant;
 //! fn setup(mut commands: Commands, assets: Res<AssetServer>) {
 //!     commands.spawn((Plant::new(assets.load("oak.toml")).seed(7), Transform::from_xyz(4.0, 0.0, -20.0)));
 //! }

@@ -4,7 +4,7 @@
 //!
 //! ```no_run
 //! use bevy::prelude::*;
-//! use bevy_wold::prelude::*;
+//! use bevy_wold_materials::{CookTorrance, CookTorranceMaterial, SlotMaterials};
 //!
 //! fn setup(mut commands: Commands, assets: Res<AssetServer>, mut materials: ResMut<Assets<CookTorranceMaterial>>) {
 //!     let mut gold = CookTorrance::default();

@@ -4,7 +4,7 @@
 //!
 //! ```no_run
 //! use bevy::prelude::*;
-//! use bevy_wold::prelude::*;
+//! use bevy_wold_video::{Films, Video, VideoMaterial};
 //!
 //! // `wold material film news.mp4 -o assets/news.wfilm` makes the file.
 //! fn setup(mut commands: Commands, assets: Res<AssetServer>, mut materials: ResMut<Assets<VideoMaterial>>, mut films: ResMut<Films>) {
