@@ -99,7 +99,12 @@ impl Baker {
     /// Starts to bake a `world` into `folder`.
     ///
     /// A world that `is_saved` and has no bake gets a real one, so that it opens at once next time.
-    pub(super) fn start(world: SourceWorld, folder: PathBuf, is_saved: bool, steps: BakeSteps) -> Self {
+    pub(super) fn start(
+        world: SourceWorld,
+        folder: PathBuf,
+        is_saved: bool,
+        steps: BakeSteps,
+    ) -> Self {
         let (requests, inbox) = channel();
         let (outbox, replies) = channel();
         let shared = Arc::<Shared>::default();

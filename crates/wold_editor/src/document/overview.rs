@@ -6,9 +6,8 @@ use std::path::Path;
 
 use bevy::math::Vec3;
 use bevy_egui::egui::{Color32, ColorImage};
-use wold_baked::Manifest;
-use wold_baked::format::{Kind, TileFile};
 use wold_core::{Grid, IoContext, Raster, Rect, Result, SECTOR_CELLS};
+use wold_format::{Kind, Manifest, TileFile};
 use wold_source::SourceWorld;
 use wold_terrain::{Surface, Tile};
 

@@ -221,7 +221,7 @@ fn integer_range(type_path: &str) -> Option<RangeInclusive<f64>> {
 
 /// Shows and edits one `value`, by its type's `info` if that is known.
 fn widget(ui: &mut Ui, info: Option<&TypeInfo>, value: &mut Value) {
-    let new = match value {
+    let new = match &mut *value {
         Value::String(text) => string_widget(ui, info, text),
         Value::Boolean(flag) => ui.checkbox(flag, "").changed().then_some((*flag).into()),
         Value::Integer(whole) => integer_widget(ui, info, *whole),

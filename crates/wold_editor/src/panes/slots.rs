@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_egui::egui::{self, Ui};
 use wold_baked::BakedWorld;
-use wold_baked::objects::ModelFile;
 use wold_core::{ContentId, Result};
+use wold_format::{ModelFile, sections};
 use wold_schema::Target;
 
 use crate::{Editor, forms};
@@ -41,10 +41,11 @@ pub(super) fn show(
 ) {
     let Some(manifest) = &editor.document.manifest else { return };
     let cached = &mut editor.state.panes.model_slots;
-    if cached.source != source || cached.catalogue != manifest.catalogue {
+    let catalogue = manifest.section(sections::OBJECTS);
+    if cached.source != source || cached.catalogue != catalogue {
         let world = BakedWorld::new(&editor.document.baked_folder(), manifest.clone());
         let names = read_slots(&world, source).unwrap_or_default();
-        *cached = ModelSlots { source: source.to_owned(), catalogue: manifest.catalogue, names };
+        *cached = ModelSlots { source: source.to_owned(), catalogue, names };
     }
 
     // A slot that the model has lost is listed too, so that its material can be taken out.

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use bevy_egui::egui::{self, Ui};
 use bevy_wold::Pool;
-use wold_baked::objects::{Resource, ZoneFile};
-use wold_baked::{BakedWorld, Manifest};
+use wold_baked::BakedWorld;
 use wold_core::{ContentId, ObjectId, Result};
+use wold_format::{Manifest, Resource, ZoneFile, sections};
 use wold_source::editing::Item;
 
 use crate::Editor;
@@ -62,12 +62,9 @@ fn mebibytes(bytes: u64) -> f32 {
 pub(super) fn show(ui: &mut Ui, editor: &mut Editor, name: &str) {
     let Some(manifest) = &editor.document.manifest else { return };
     let costs = &mut editor.state.panes.zone_costs;
-    if costs.zone_name != name || costs.catalogue != manifest.catalogue {
-        *costs = ZoneCosts {
-            zone_name: name.to_owned(),
-            catalogue: manifest.catalogue,
-            ..ZoneCosts::default()
-        };
+    let catalogue = manifest.section(sections::OBJECTS);
+    if costs.zone_name != name || costs.catalogue != catalogue {
+        *costs = ZoneCosts { zone_name: name.to_owned(), catalogue, ..ZoneCosts::default() };
         // A bake that cannot be read shows as no cost, and the view reports it.
         costs.read(&BakedWorld::new(&editor.document.baked_folder(), manifest.clone())).ok();
     }
