@@ -212,7 +212,7 @@ pub(crate) fn bind(
             commands.queue(move |world: &mut World| {
                 for (index, entity) in meshes {
                     if let Some(mut weights) = world.get_mut::<MorphWeights>(entity) {
-                        rig.let_go(index, weights.weights_mut());
+                        rig.clear_weights(index, weights.weights_mut());
                     }
                 }
             });

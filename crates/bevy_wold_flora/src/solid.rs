@@ -247,7 +247,7 @@ fn grow(dna: &Dna, recipe: Recipe) -> wold_flora::Result<Grown<Mesh>> {
 }
 
 fn mesh(geometry: Geometry) -> Option<Mesh> {
-    let is_small = geometry.is_small();
+    let is_small = geometry.fits_u16_indices();
     let Geometry { indices, positions, normals, tangents, uvs: [uvs, weights], colors, .. } =
         geometry;
     if indices.is_empty() {

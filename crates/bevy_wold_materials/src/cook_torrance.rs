@@ -11,7 +11,7 @@ use bevy::render::render_resource::{
     AsBindGroup, RenderPipelineDescriptor, ShaderType, SpecializedMeshPipelineError,
 };
 use bevy::shader::ShaderRef;
-use wold_material::Shiny;
+use wold_material::CookTorranceSettings;
 
 use crate::Highlight;
 
@@ -70,7 +70,7 @@ impl CookTorrance {
     }
 
     pub(crate) fn of(
-        Shiny {
+        CookTorranceSettings {
             roughness,
             tint,
             reflectance,
@@ -81,7 +81,7 @@ impl CookTorrance {
             highlight,
             ramp,
             ..
-        }: Shiny,
+        }: CookTorranceSettings,
     ) -> Self {
         let ramp = ramp.map(|ramp| {
             if ramp == wold_material::Ramp::Skin { Self::SKIN_RAMP } else { Self::FEATHER_RAMP }
@@ -103,7 +103,7 @@ impl CookTorrance {
 
 impl Default for CookTorrance {
     fn default() -> Self {
-        Self::of(Shiny::default())
+        Self::of(CookTorranceSettings::default())
     }
 }
 

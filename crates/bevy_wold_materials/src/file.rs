@@ -6,7 +6,7 @@ use bevy::asset::io::Reader;
 use bevy::asset::{AssetLoader, AssetPath, LoadContext};
 use bevy::prelude::*;
 use wold_core::{Error, TextFile};
-use wold_material::{BakedMaterial, Definition, Texture, Usage};
+use wold_material::{BakedMaterial, FileUsage, MaterialDefinition, Texture};
 
 /// A material file, for [`SlotMaterials`](super::SlotMaterials).
 ///
@@ -14,14 +14,14 @@ use wold_material::{BakedMaterial, Definition, Texture, Usage};
 #[derive(Asset, TypePath, Clone, Debug)]
 pub struct MaterialFile {
     #[doc(hidden)]
-    pub definition: Definition,
+    pub definition: MaterialDefinition,
     /// Its images, and its film.
     #[doc(hidden)]
-    pub files: BTreeMap<Usage, UntypedHandle>,
+    pub files: BTreeMap<FileUsage, UntypedHandle>,
 }
 
 impl MaterialFile {
-    pub(crate) fn file<A: Asset>(&self, usage: Usage) -> Option<Handle<A>> {
+    pub(crate) fn file<A: Asset>(&self, usage: FileUsage) -> Option<Handle<A>> {
         self.files.get(&usage)?.clone().try_typed().ok()
     }
 }
@@ -71,7 +71,7 @@ impl AssetLoader for MaterialLoader {
             true => BakedMaterial::FORMAT
                 .decode(&bytes, own.path())
                 .map(|baked: BakedMaterial| (baked.definition, baked.files))?,
-            false => Definition::parse(&TextFile::decode(own.path(), &bytes)?)?,
+            false => MaterialDefinition::parse(&TextFile::decode(own.path(), &bytes)?)?,
         };
         for (usage, written) in named {
             // A game's paths count from within its assets.
@@ -80,7 +80,7 @@ impl AssetLoader for MaterialLoader {
                 .map_or_else(|| wold_material::resolve(own.path(), &written), Into::into);
             let path = AssetPath::from(file).with_source(own.source().clone_owned());
             let handle = match usage {
-                Usage::Film => self.load_film(context, path)?,
+                FileUsage::Film => self.load_film(context, path)?,
                 _ if is_baked => context.load::<Image>(path).untyped(),
                 _ => {
                     let image = wold_material::decode(

@@ -8,7 +8,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::gltf::GltfMaterialName;
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
-use wold_material::{Definition, Usage};
+use wold_material::{FileUsage, MaterialDefinition};
 
 use crate::{CookTorrance, CookTorranceMaterial, GlassMaterial, MaterialFile};
 #[cfg(feature = "video")]
@@ -116,36 +116,39 @@ impl Makers<'_, '_> {
             (self.files.get(id)?, self.standard.get(original)?, (original.id(), id));
         let mesh = mesh.try_remove::<Replacements>();
         match file.definition {
-            Definition::CookTorrance(shiny) => {
+            MaterialDefinition::CookTorrance(shiny) => {
                 mesh.try_insert(shared(&mut self.shiny, &mut self.made, pair, || {
                     let (mut own, mut base) = (CookTorrance::of(shiny), base.clone());
                     (own.rtnl, own.ramp) =
-                        (file.file(Usage::Rtnl), file.file(Usage::Ramp).or(own.ramp));
-                    if let Some(color) =
-                        shiny.color.or(file.files.contains_key(&Usage::Albedo).then_some([1.0; 3]))
+                        (file.file(FileUsage::Rtnl), file.file(FileUsage::Ramp).or(own.ramp));
+                    if let Some(color) = shiny
+                        .color
+                        .or(file.files.contains_key(&FileUsage::Albedo).then_some([1.0; 3]))
                     {
                         (base.base_color, base.base_color_texture) = (
                             LinearRgba::from_f32_array_no_alpha(color).into(),
-                            file.file(Usage::Albedo).or(base.base_color_texture),
+                            file.file(FileUsage::Albedo).or(base.base_color_texture),
                         );
                     }
-                    base.normal_map_texture = file.file(Usage::Normal).or(base.normal_map_texture);
+                    base.normal_map_texture =
+                        file.file(FileUsage::Normal).or(base.normal_map_texture);
                     own.over(base)
                 }))
             }
-            Definition::Glass(glass) => {
+            MaterialDefinition::Glass(glass) => {
                 mesh.try_insert(shared(&mut self.glass, &mut self.made, pair, || {
                     GlassMaterial::of(glass)
                 }))
             }
             #[cfg(feature = "video")]
-            Definition::Video(video) => {
+            MaterialDefinition::Video(video) => {
                 mesh.try_insert(shared(self.video.as_mut()?, &mut self.made, pair, || {
-                    Video::of(file.file(Usage::Film).unwrap_or_default(), video).over(base.clone())
+                    Video::of(file.file(FileUsage::Film).unwrap_or_default(), video)
+                        .over(base.clone())
                 }))
             }
             #[cfg(not(feature = "video"))]
-            Definition::Video(_) => return None,
+            MaterialDefinition::Video(_) => return None,
         };
         mesh.try_remove::<MeshMaterial3d<StandardMaterial>>()
             .try_insert(Replaced(original.clone(), id));

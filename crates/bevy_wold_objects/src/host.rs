@@ -14,7 +14,7 @@ use bevy_wold_terrain::stamps::{BakedRest, Resting};
 use bevy_wold_world::{InWorld, StreamContext, WorldAnchor, WorldOrigin};
 use wold_core::{Error, Properties};
 use wold_format::{Blueprint, Catalogue};
-use wold_runtime::objects::{Host, Key, Look, ObjectStream, Spawn};
+use wold_runtime::objects::{Appearance, ObjectHost, ObjectKey, ObjectStream, SpawnRequest};
 use wold_stream::Backend;
 
 use crate::loading::{self, TextureSupport};
@@ -83,7 +83,7 @@ impl FrameBudget {
     }
 }
 
-/// The [`Host`] that one world's stream works through for one frame.
+/// The [`ObjectHost`] that one world's stream works through for one frame.
 pub(crate) struct BevyHost<'a, 'c, 'w, 's> {
     pub(crate) engine: &'a mut Engine<'w, 's>,
     pub(crate) context: &'a mut StreamContext<'c, StreamedObjects>,
@@ -144,10 +144,10 @@ impl BevyHost<'_, '_, '_, '_> {
     }
 
     /// Attaches the models of a blueprint, or a placeholder, to an object's entities.
-    fn attach_models(&mut self, spawned: &mut Spawned, blueprint: &Blueprint, look: Look) {
+    fn attach_models(&mut self, spawned: &mut Spawned, blueprint: &Blueprint, look: Appearance) {
         let commands = &mut self.engine.commands;
         let store = &mut self.assets.store;
-        if look == Look::Placeholder
+        if look == Appearance::Placeholder
             && let Some(collections) = &mut self.engine.collections
         {
             let side = blueprint.radius.max(1.0);
@@ -168,10 +168,10 @@ impl BevyHost<'_, '_, '_, '_> {
     }
 }
 
-impl Backend<Key> for BevyHost<'_, '_, '_, '_> {
-    fn start(&mut self, key: Key) {
+impl Backend<ObjectKey> for BevyHost<'_, '_, '_, '_> {
+    fn start(&mut self, key: ObjectKey) {
         let files = self.context.files();
-        let job = if let Key::Game(number) = key {
+        let job = if let ObjectKey::Game(number) = key {
             let preload = self.assets.preloads.get(&number);
             preload.map(|preload| loading::preloaded_asset(files.server(), preload.path.clone()))
         } else {
@@ -190,11 +190,11 @@ impl Backend<Key> for BevyHost<'_, '_, '_, '_> {
         }
     }
 
-    fn cancel(&mut self, key: Key) {
+    fn cancel(&mut self, key: ObjectKey) {
         self.context.cancel_loads(|load| load == ObjectLoad::Resource(key));
     }
 
-    fn create(&mut self, key: Key, bytes: u64) -> bool {
+    fn create(&mut self, key: ObjectKey, bytes: u64) -> bool {
         if !self.budget.spend_on_resource(bytes) {
             return false;
         }
@@ -203,18 +203,19 @@ impl Backend<Key> for BevyHost<'_, '_, '_, '_> {
         true
     }
 
-    fn unload(&mut self, key: Key) {
+    fn unload(&mut self, key: ObjectKey) {
         self.assets.store.unload(key, &mut self.engine.commands);
     }
 }
 
-impl Host for BevyHost<'_, '_, '_, '_> {
+impl ObjectHost for BevyHost<'_, '_, '_, '_> {
     fn has_time(&mut self) -> bool {
         self.budget.entities > 0
     }
 
-    fn spawn(&mut self, object: Spawn) {
-        let Spawn { id, blueprint, placement, lift, properties, saved, look } = object;
+    fn spawn(&mut self, object: SpawnRequest) {
+        let SpawnRequest { id, blueprint, placement, lift, properties, saved, appearance: look } =
+            object;
         let world = self.context.entity();
         let (anchor, transform) = WorldAnchor::with_transform(placement, self.origin);
         let baked_rest = lift.map(|lift| BakedRest { lift, height: transform.translation.y });
@@ -252,7 +253,7 @@ impl Host for BevyHost<'_, '_, '_, '_> {
         self.engine.spawned.write(ObjectSpawned { world, id, entity: root });
     }
 
-    fn dress(&mut self, id: ObjectId, blueprint: &Blueprint, look: Look) {
+    fn attach_meshes(&mut self, id: ObjectId, blueprint: &Blueprint, look: Appearance) {
         if let Some(mut spawned) = self.entities.by_id.remove(&id) {
             spawned.detach_models(&mut self.engine.commands);
             self.attach_models(&mut spawned, blueprint, look);
@@ -268,7 +269,7 @@ impl Host for BevyHost<'_, '_, '_, '_> {
         }
     }
 
-    fn show_stand_in(&mut self, key: Key, is_shown: bool) {
+    fn show_stand_in(&mut self, key: ObjectKey, is_shown: bool) {
         let StreamedObjects { store, stand_ins, .. } = self.assets;
         if !is_shown {
             if let Some(entity) = stand_ins.remove(&key) {
@@ -290,7 +291,7 @@ impl Host for BevyHost<'_, '_, '_, '_> {
             WorldAnchor::with_transform(Placement::at(*origin), self.origin),
         ));
         // That far off, a shadow map's texels are larger than a house.
-        if matches!(key, Key::StandIn(_, FAR_TIER, _)) {
+        if matches!(key, ObjectKey::StandIn(_, FAR_TIER, _)) {
             entity.insert(NotShadowCaster);
         }
         stand_ins.insert(key, entity.id());
@@ -307,7 +308,7 @@ impl Host for BevyHost<'_, '_, '_, '_> {
         self.engine.unloading.write(ZoneUnloading { world, name: name.to_owned() });
     }
 
-    fn fault(&mut self, error: Error) {
+    fn report_error(&mut self, error: Error) {
         if self.context.count_error(&error) {
             error!("{error}");
         }

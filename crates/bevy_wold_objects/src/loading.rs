@@ -13,8 +13,8 @@ use wold_core::{ContentId, Error};
 use wold_format::{
     Catalogue, GeometryFile, MaterialFile, ModelFile, ResourceKind, StandInFile, ZoneFile, verify,
 };
-use wold_mesh::Level;
-use wold_runtime::objects::{Key, ObjectStream};
+use wold_mesh::LodLevel;
+use wold_runtime::objects::{ObjectKey, ObjectStream};
 
 use crate::{ObjectId, convert};
 
@@ -32,7 +32,7 @@ pub(crate) enum Loaded {
         objects: Vec<ObjectId>,
     },
     /// A primitive's LODs, from the finest, and its bounds.
-    Geometry(Vec<Level<Mesh>>, Aabb),
+    Geometry(Vec<LodLevel<Mesh>>, Aabb),
     Texture(Image),
     Material(Box<MaterialFile>),
     Model(Box<ModelFile>, Vec<AnimationClip>),
@@ -67,23 +67,25 @@ pub(crate) fn rebaked_catalogue(files: &WorldFiles, id: Option<ContentId>) -> Jo
     )
 }
 
-/// Loads anything but a [`Key::Game`]. The objects in `gone` are left out of a stand-in.
+/// Loads anything but a [`ObjectKey::Game`]. The objects in `gone` are left out of a stand-in.
 pub(crate) fn resource(
     files: &WorldFiles,
     catalogue: &Catalogue,
-    key: Key,
+    key: ObjectKey,
     gone: &Arc<BTreeSet<ObjectId>>,
     support: TextureSupport,
 ) -> Option<Job<Loaded>> {
     match key {
-        Key::Game(_) => None,
-        Key::Zone(zone) => Some(files.load(catalogue.zones[zone].file.0, Loaded::Zone)),
-        Key::StandIn(zone, tier, _) => {
+        ObjectKey::Game(_) => None,
+        ObjectKey::Zone(zone) => Some(files.load(catalogue.zones[zone].file.0, Loaded::Zone)),
+        ObjectKey::StandIn(zone, tier, _) => {
             let gone = Arc::clone(gone);
             let id = catalogue.zones[zone].stand_ins[tier].0;
             Some(files.load(id, move |file| merge_stand_in(&file, &gone)))
         }
-        Key::Full(id) | Key::Draft(id) => catalogue_resource(files, catalogue, id, support),
+        ObjectKey::Full(id) | ObjectKey::Fallback(id) => {
+            catalogue_resource(files, catalogue, id, support)
+        }
     }
 }
 
@@ -132,7 +134,7 @@ fn convert_geometry(GeometryFile(levels): GeometryFile) -> Loaded {
     let [low, high] = levels.first().map_or([Vec3::ZERO; 2], |level| level.shape.bounds());
     let meshes = levels
         .into_iter()
-        .map(|Level { error, shape }| Level { error, shape: convert::geometry(shape) });
+        .map(|LodLevel { error, shape }| LodLevel { error, shape: convert::geometry(shape) });
     Loaded::Geometry(meshes.collect(), Aabb::from_min_max(low, high))
 }
 

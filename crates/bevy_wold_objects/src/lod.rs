@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::math::DVec3;
 use bevy::prelude::*;
-use wold_mesh::Level;
+use wold_mesh::LodLevel;
 
 use crate::ObjectSettings;
 use bevy_wold_world::{Viewer, WorldOrigin};
@@ -68,13 +68,13 @@ pub(crate) fn find_eyes(
 /// The levels of a mesh that has several.
 #[derive(Component)]
 pub(crate) struct Lods {
-    levels: Arc<[Level<Handle<Mesh>>]>,
+    levels: Arc<[LodLevel<Handle<Mesh>>]>,
     current: usize,
 }
 
 impl Lods {
     pub(crate) fn first(
-        levels: &Arc<[Level<Handle<Mesh>>]>,
+        levels: &Arc<[LodLevel<Handle<Mesh>>]>,
         pixels_per_metre: f32,
     ) -> (Mesh3d, Option<Self>) {
         let current = coarsest(levels, pixels_per_metre);
@@ -85,7 +85,7 @@ impl Lods {
     }
 }
 
-fn coarsest(levels: &[Level<Handle<Mesh>>], pixels_per_metre: f32) -> usize {
+fn coarsest(levels: &[LodLevel<Handle<Mesh>>], pixels_per_metre: f32) -> usize {
     levels.iter().rposition(|level| level.error * pixels_per_metre <= 1.0).unwrap_or(0)
 }
 

@@ -8,7 +8,7 @@ use bevy::camera::visibility::DynamicSkinnedMeshBounds;
 use bevy::mesh::morph::{MeshMorphWeights, MorphWeights};
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
-use wold_mesh::{Light, LightKind, Part};
+use wold_mesh::{Light, LightKind, MeshPrimitive};
 
 use crate::lod::Lods;
 use crate::store::ModelAssets;
@@ -136,7 +136,7 @@ impl Spawned {
             });
         }
         for (node, &entity) in model.nodes.iter().zip(&entities) {
-            for (index, &Part { geometry, material }) in node.parts.iter().enumerate() {
+            for (index, &MeshPrimitive { geometry, material }) in node.parts.iter().enumerate() {
                 let shape = &assets.shapes[geometry];
                 let target = if index == 0 && !shape.is_morphed {
                     entity

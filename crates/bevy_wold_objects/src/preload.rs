@@ -7,8 +7,8 @@ use bevy::asset::{AssetPath, UntypedHandle};
 use bevy::platform::hash::FixedHasher;
 use bevy::prelude::*;
 use bevy_wold_world::WorldOrder;
-use wold_runtime::objects::Key;
-use wold_stream::{Outlook, Pool};
+use wold_runtime::objects::ObjectKey;
+use wold_stream::{Pool, Residency};
 
 use crate::WorldObjects;
 use crate::store::Created;
@@ -35,7 +35,7 @@ impl Preload {
         Self { path: path.into(), pool, bytes, priority: 0 }
     }
 
-    /// The number in its [`Key::Game`], which equal preloads share.
+    /// The number in its [`ObjectKey::Game`], which equal preloads share.
     fn number(&self) -> u64 {
         FixedHasher.hash_one((&self.path, self.pool, self.bytes))
     }
@@ -87,8 +87,8 @@ fn handle_of<'a>(
     objects: &WorldObjects,
     assets: &'a StreamedObjects,
 ) -> Option<&'a UntypedHandle> {
-    let key = Key::Game(preload.number());
-    let is_ready = objects.stream.streamer.outlook(key) == Outlook::Ready;
+    let key = ObjectKey::Game(preload.number());
+    let is_ready = objects.stream.streamer.residency(key) == Residency::Ready;
     match assets.store.created.get(&key)? {
         Created::Asset(handle) if is_ready => Some(handle),
         _ => None,

@@ -12,8 +12,8 @@ use bevy::mesh::skinning::SkinnedMeshInverseBindposes;
 use bevy::prelude::*;
 use wold_core::ContentId;
 use wold_format::ModelFile;
-use wold_mesh::{Level, Model, Slot};
-use wold_runtime::objects::Key;
+use wold_mesh::{LodLevel, Model, TextureSlot};
+use wold_runtime::objects::ObjectKey;
 use wold_stream::QuickMap;
 
 use crate::loading::Loaded;
@@ -34,7 +34,7 @@ pub(crate) struct Collections<'w> {
 #[derive(Clone)]
 pub(crate) struct Shape {
     /// From the finest.
-    pub(crate) levels: Arc<[Level<Handle<Mesh>>]>,
+    pub(crate) levels: Arc<[LodLevel<Handle<Mesh>>]>,
     pub(crate) bounds: Aabb,
     pub(crate) is_skinned: bool,
     pub(crate) is_morphed: bool,
@@ -66,8 +66,8 @@ pub(crate) enum Created {
 
 #[derive(Default)]
 pub(crate) struct Store {
-    pub(crate) loaded: QuickMap<Key, Loaded>,
-    pub(crate) created: QuickMap<Key, Created>,
+    pub(crate) loaded: QuickMap<ObjectKey, Loaded>,
+    pub(crate) created: QuickMap<ObjectKey, Created>,
     stand_in_material: Option<Handle<StandardMaterial>>,
     placeholder: Option<(Mesh3d, MeshMaterial3d<StandardMaterial>)>,
 }
@@ -76,7 +76,7 @@ impl Store {
     /// All that `key` needs has been created.
     pub(crate) fn create(
         &mut self,
-        key: Key,
+        key: ObjectKey,
         world: Entity,
         commands: &mut Commands,
         collections: Option<&mut Collections>,
@@ -97,9 +97,10 @@ impl Store {
                     finest.contains_attribute(Mesh::ATTRIBUTE_JOINT_INDEX),
                     finest.has_morph_targets(),
                 );
-                let levels = levels
-                    .into_iter()
-                    .map(|Level { error, shape }| Level { error, shape: all.meshes.add(shape) });
+                let levels = levels.into_iter().map(|LodLevel { error, shape }| LodLevel {
+                    error,
+                    shape: all.meshes.add(shape),
+                });
                 Created::Geometry(Shape {
                     levels: levels.collect(),
                     bounds,
@@ -110,20 +111,24 @@ impl Store {
             (Loaded::Material(file), Some(all)) => {
                 let material = convert::material(&file.material, |map| {
                     let (texture, tiny) = &file.textures[map.image];
-                    match (key, self.created.get(&Key::Full(*texture))) {
-                        (Key::Full(_), Some(Created::Texture(handle))) => handle.clone(),
+                    match (key, self.created.get(&ObjectKey::Full(*texture))) {
+                        (ObjectKey::Full(_), Some(Created::Texture(handle))) => handle.clone(),
                         _ => all.images.add(convert::replacement(map, tiny.clone())),
                     }
                 });
                 Created::Material(all.materials.add(material))
             }
             (Loaded::Model(file, clips), Some(all)) => {
-                let material_key =
-                    if matches!(key, Key::Draft(_)) { Key::Draft } else { Key::Full };
+                let material_key = if matches!(key, ObjectKey::Fallback(_)) {
+                    ObjectKey::Fallback
+                } else {
+                    ObjectKey::Full
+                };
                 Created::Model(Box::new(self.model(*file, clips, material_key, all)?))
             }
             (Loaded::Shader(example), Some(all)) => {
-                let mesh = all.meshes.add(convert::speck(example.map(Slot::Normal).is_some()));
+                let mesh =
+                    all.meshes.add(convert::speck(example.map(TextureSlot::Normal).is_some()));
                 let material =
                     all.materials.add(convert::material(&example, |_| Handle::default()));
                 Created::Shader(
@@ -147,14 +152,15 @@ impl Store {
         &self,
         file: ModelFile,
         clips: Vec<AnimationClip>,
-        material_key: fn(ContentId) -> Key,
+        material_key: fn(ContentId) -> ObjectKey,
         all: &mut Collections,
     ) -> Option<ModelAssets> {
         let ModelFile { model, geometries, materials, slots } = file;
-        let shapes = geometries.into_iter().map(|id| match self.created.get(&Key::Full(id))? {
-            Created::Geometry(shape) => Some(shape.clone()),
-            _ => None,
-        });
+        let shapes =
+            geometries.into_iter().map(|id| match self.created.get(&ObjectKey::Full(id))? {
+                Created::Geometry(shape) => Some(shape.clone()),
+                _ => None,
+            });
         let materials =
             materials.into_iter().map(|id| match self.created.get(&material_key(id))? {
                 Created::Material(handle) => Some(handle.clone()),
@@ -191,7 +197,7 @@ impl Store {
         })
     }
 
-    pub(crate) fn unload(&mut self, key: Key, commands: &mut Commands) {
+    pub(crate) fn unload(&mut self, key: ObjectKey, commands: &mut Commands) {
         self.loaded.remove(&key);
         if let Some(Created::Shader(entity)) = self.created.remove(&key) {
             commands.entity(entity).try_despawn();

@@ -12,8 +12,8 @@ use bevy_wold_world::{
     WorldOrigin,
 };
 use wold_format::{Catalogue, sections};
-use wold_runtime::objects::{Key, ObjectStream};
-use wold_stream::{Pool, QuickMap, State};
+use wold_runtime::objects::{ObjectKey, ObjectStream};
+use wold_stream::{LoadState, Pool, QuickMap};
 
 use crate::host::{BevyHost, Engine, FrameBudget};
 use crate::loading::{self, Loaded};
@@ -31,8 +31,8 @@ const PAUSED_SPEED_UP: u32 = 8;
 pub(crate) struct StreamedObjects {
     pub(crate) store: Store,
     /// The entity of each stand-in that shows.
-    pub(crate) stand_ins: QuickMap<Key, Entity>,
-    /// What the game wants preloaded, by the number in its [`Key::Game`].
+    pub(crate) stand_ins: QuickMap<ObjectKey, Entity>,
+    /// What the game wants preloaded, by the number in its [`ObjectKey::Game`].
     pub(crate) preloads: BTreeMap<u64, Preload>,
     /// The pools that objects and preloaded assets count in.
     pub(crate) pools: BTreeSet<Pool>,
@@ -48,7 +48,7 @@ pub(crate) enum ObjectLoad {
     /// The catalogue of a later bake.
     RebakedCatalogue,
     /// A zone's file, a stand-in or a resource.
-    Resource(Key),
+    Resource(ObjectKey),
 }
 
 /// What the objects' stream needs from the ECS.
@@ -68,7 +68,7 @@ impl StreamedObjects {
     /// Hands the stream a zone, stand-in or resource whose load has ended.
     fn finish_resource(
         &mut self,
-        key: Key,
+        key: ObjectKey,
         outcome: LoadOutcome<Loaded>,
         stream: &mut ObjectStream,
         context: &mut StreamContext<Self>,
@@ -82,7 +82,7 @@ impl StreamedObjects {
                     context.report_failed_load(&error);
                 }
             }
-            (Key::Zone(zone), LoadOutcome::Loaded(Loaded::Zone(file))) => {
+            (ObjectKey::Zone(zone), LoadOutcome::Loaded(Loaded::Zone(file))) => {
                 stream.zone_loaded(zone, file);
             }
             (_, LoadOutcome::Loaded(mut loaded)) => {
@@ -98,7 +98,7 @@ impl StreamedObjects {
 
     /// Starts to load the catalogue of a new bake, unless an earlier one is still taking over.
     fn hot_reload(stream: &ObjectStream, context: &mut StreamContext<Self>) {
-        let is_busy = stream.is_patching() || context.is_loading(ObjectLoad::RebakedCatalogue);
+        let is_busy = stream.is_reloading() || context.is_loading(ObjectLoad::RebakedCatalogue);
         if context.has_new_section(sections::OBJECTS) && !is_busy {
             let root = context.take_section(sections::OBJECTS);
             let job = loading::rebaked_catalogue(context.files(), root);
@@ -185,7 +185,7 @@ impl ContentStream for StreamedObjects {
             (_, LoadOutcome::Loaded(Loaded::Stream(stream))) => objects.start_stream(*stream),
             (_, LoadOutcome::Loaded(Loaded::Catalogue(catalogue))) => {
                 if catalogue.cell == objects.stream.catalogue().cell {
-                    objects.stream.patch(*catalogue);
+                    objects.stream.reload(*catalogue);
                 } else {
                     self.has_new_zone_grid = true;
                 }
@@ -249,7 +249,7 @@ impl ContentStream for StreamedObjects {
             let (kind, name) = stream.describe(usage.key);
             let mut row = ResourceRow::of_usage(&usage, now, kind, name);
             row.needed_by = users.get(&usage.key).map(|users| users.join(", ")).unwrap_or_default();
-            if let Key::Game(number) = usage.key
+            if let ObjectKey::Game(number) = usage.key
                 && let Some(preload) = self.preloads.get(&number)
             {
                 row.name = preload.path.to_string();
@@ -262,14 +262,14 @@ impl ContentStream for StreamedObjects {
 }
 
 /// The names of the zones that want each resource, and of the loaded resources that need it.
-fn users_by_resource(stream: &ObjectStream) -> BTreeMap<Key, Vec<String>> {
-    let mut users: BTreeMap<Key, Vec<String>> = BTreeMap::new();
+fn users_by_resource(stream: &ObjectStream) -> BTreeMap<ObjectKey, Vec<String>> {
+    let mut users: BTreeMap<ObjectKey, Vec<String>> = BTreeMap::new();
     for zone in stream.zones() {
         for key in zone.wants {
             users.entry(key).or_default().push(zone.name.clone());
         }
     }
-    for usage in stream.streamer.usage().filter(|usage| usage.state != State::Waiting) {
+    for usage in stream.streamer.usage().filter(|usage| usage.state != LoadState::Waiting) {
         let (_, name) = stream.describe(usage.key);
         for &need in &usage.cost.needs {
             users.entry(need).or_default().push(name.clone());

@@ -86,7 +86,7 @@ pub(crate) fn track_moves(
         }
         *anchor = WorldAnchor::from_transform(*transform, *origin);
         stop_resting(commands.entity(entity));
-        if let Some(change) = objects.stream.moving(id, placement) {
+        if let Some(change) = objects.stream.change_to_move(id, placement) {
             objects.stream.apply(&change);
             changes.write(Some(world), change);
         }

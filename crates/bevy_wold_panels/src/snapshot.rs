@@ -9,7 +9,7 @@ use bevy_wold_objects::{WorldObjects, ZoneView};
 use bevy_wold_terrain::StreamedTerrain;
 use bevy_wold_world::{Budgets, OpenWorld, ResourceRow, Viewer, WorldOrigin, WorldStatus};
 use wold_core::SECTOR_CELLS;
-use wold_stream::{Limits, Pool, State};
+use wold_stream::{Limits, LoadState, Pool};
 
 /// Where the panel reads from.
 #[derive(SystemParam)]
@@ -73,7 +73,7 @@ impl Sources<'_, '_> {
 fn resident_tiles(terrain: &StreamedTerrain) -> impl Iterator<Item = (u8, [DVec2; 2])> {
     let grid = terrain.manifest().grid;
     let resident =
-        terrain.stream().streamer().usage().filter(|usage| usage.state == State::Resident);
+        terrain.stream().streamer().usage().filter(|usage| usage.state == LoadState::Resident);
     resident.map(move |usage| {
         let samples = usage.key.samples(SECTOR_CELLS);
         let corner = |sample: [i32; 2]| DVec2::from(grid.position(grid.samples.clamp(sample)));

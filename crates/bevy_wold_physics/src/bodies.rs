@@ -207,7 +207,7 @@ pub(crate) fn lift(
     let earlier_heights = std::mem::take(&mut *ground_heights);
     for body in &bodies.all {
         for world in &worlds {
-            let mut regions = world.stream().stamps.dirt().iter();
+            let mut regions = world.stream().stamps.dirty_regions().iter();
             let is_reshaped =
                 regions.any(|region| region.reshapes && region.area.overlaps(&body.close));
             if is_reshaped {

@@ -16,7 +16,7 @@ use bevy_wold_world::{
 };
 use wold_core::TileKey;
 use wold_terrain::lod::KeyMap;
-use wold_terrain::marks::MarkSource;
+use wold_terrain::primitives::PrimitiveSource;
 use wold_terrain::{Area, Heightfield, Terrain};
 
 use crate::bodies::Bodies;
@@ -148,7 +148,7 @@ impl GroundColliders {
         self.terrain_revision = stream.streamer().revision();
         for (&key, block) in &mut self.blocks {
             let area = Heightfield::area_of(stream.stamps.lattice(), key);
-            for region in stream.stamps.dirt() {
+            for region in stream.stamps.dirty_regions() {
                 if region.reshapes && region.area.overlaps(&area) {
                     block.mark_dirty(region.area);
                 }

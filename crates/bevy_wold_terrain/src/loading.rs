@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use bevy_wold_world::{Job, WorldFiles};
 use wold_core::{ContentId, Grid, Result, TileKey};
-use wold_format::{GroundTexture, Kind, SheetFile, StampIndex, TileFile};
-use wold_runtime::stamps::{Sheet, StampStream};
-use wold_runtime::terrain::{Renewal, TileLoad};
+use wold_format::{FileKind, GroundTexture, StampChunkFile, StampIndex, TileFile};
+use wold_runtime::stamps::{StampChunk, StampStream};
+use wold_runtime::terrain::{TileLoad, TileReload};
 use wold_terrain::Tile;
 
 use crate::render::{TerrainGpu, Texels};
@@ -20,11 +20,11 @@ pub(crate) enum Loaded {
     /// Nothing, since the worker has uploaded the material's texture itself.
     Texture,
     /// The tiles that a new bake has changed, and their texels if there is a GPU.
-    ReloadedTiles(Renewal, Vec<Texels>),
+    ReloadedTiles(TileReload, Vec<Texels>),
     /// The index of the baked stamps, and the chunks that replace some that are loaded.
-    StampIndex(StampIndex, Vec<(usize, Sheet)>),
+    StampIndex(StampIndex, Vec<(usize, StampChunk)>),
     /// The baked stamps of one part of the world.
-    StampChunk(Sheet),
+    StampChunk(StampChunk),
 }
 
 /// A tile as queries need it, the files of its children, and its maps as the GPU needs them.
@@ -56,7 +56,7 @@ pub(crate) fn tile(
     gpu: Option<Arc<TerrainGpu>>,
     load: TileLoad,
 ) -> Job<TerrainLoaded> {
-    Job::spawn(files.read(Kind::Tile.path(load.id)), move |(file, bytes)| {
+    Job::spawn(files.read(FileKind::Tile.path(load.id)), move |(file, bytes)| {
         let decoded =
             decode_tile(&bytes, &file, load.id, load.key, gpu.is_some().then_some(&grid))?;
         // No frame that is yet to be submitted reads this slot, so it can be written now.
@@ -72,13 +72,13 @@ pub(crate) fn reloaded_tiles(
     files: &WorldFiles,
     grid: Grid,
     has_gpu: bool,
-    mut reload: Renewal,
+    mut reload: TileReload,
 ) -> Job<TerrainLoaded> {
     let files = files.clone();
     Job::from_future(async move {
         let mut texels = Vec::new();
         while let Some((key, id)) = reload.next_tile() {
-            let (file, bytes) = files.read(Kind::Tile.path(id)).await?;
+            let (file, bytes) = files.read(FileKind::Tile.path(id)).await?;
             let decoded = decode_tile(&bytes, &file, id, key, has_gpu.then_some(&grid))?;
             texels.extend(decoded.texels);
             reload.add((key, id), decoded.tile, decoded.children);
@@ -94,7 +94,7 @@ pub(crate) fn texture(
     material: usize,
     id: ContentId,
 ) -> Job<TerrainLoaded> {
-    let read = files.retrying_forever().read(Kind::Texture.path(id));
+    let read = files.retrying_forever().read(FileKind::Texture.path(id));
     Job::spawn(read, move |(file, bytes)| {
         let texture = GroundTexture::decode(&bytes, &file, id, gpu.texture_size())?;
         gpu.write_material(material, &texture);
@@ -109,12 +109,12 @@ pub(crate) fn stamp_index(
     id: Option<ContentId>,
 ) -> Job<TerrainLoaded> {
     let files = files.retrying_forever();
-    let loaded_chunks = stamps.sheets_at_hand();
+    let loaded_chunks = stamps.loaded_chunks();
     Job::from_future(async move {
         let index: StampIndex = files.decode_or_default(id).await?;
         let mut chunks = Vec::new();
         for (number, id) in index.successors(&loaded_chunks) {
-            let file: SheetFile = files.decode_or_default(Some(id)).await?;
+            let file: StampChunkFile = files.decode_or_default(Some(id)).await?;
             chunks.push((number, file.into()));
         }
         Ok(TerrainLoaded(Loaded::StampIndex(index, chunks)))
@@ -123,5 +123,5 @@ pub(crate) fn stamp_index(
 
 /// Loads one chunk of baked stamps.
 pub(crate) fn stamp_chunk(files: &WorldFiles, id: ContentId) -> Job<TerrainLoaded> {
-    files.load(id, |file: SheetFile| TerrainLoaded(Loaded::StampChunk(file.into())))
+    files.load(id, |file: StampChunkFile| TerrainLoaded(Loaded::StampChunk(file.into())))
 }

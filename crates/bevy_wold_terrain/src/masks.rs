@@ -6,14 +6,14 @@
 use std::sync::Arc;
 
 use wold_runtime::stamps::StampStream;
-use wold_terrain::marks::{Focus, WINDOW_LEVELS, Windows};
+use wold_terrain::primitives::{CLIPMAP_LEVELS, ClipmapFocus, Clipmaps};
 
 use crate::render::{MaskGpu, MaskWork, TerrainGpu};
 
 /// The clipmap of a world's stamps, and what the GPU must draw of it.
 #[derive(Default)]
 pub(crate) struct StampMasks {
-    pub(crate) clipmap: Windows,
+    pub(crate) clipmap: Clipmaps,
     /// The texture, which is allocated when there first is a stamp.
     pub(crate) gpu: Option<Arc<MaskGpu>>,
     /// The blocks that the GPU is to draw in this frame.
@@ -27,18 +27,19 @@ impl StampMasks {
     }
 
     /// Moves the clipmap to `foci`, one for each camera, and lists the blocks that must be redrawn.
-    pub(crate) fn update(&mut self, stamps: &StampStream, gpu: &TerrainGpu, foci: &[Focus]) {
+    pub(crate) fn update(&mut self, stamps: &StampStream, gpu: &TerrainGpu, foci: &[ClipmapFocus]) {
         let foci = if stamps.is_empty() { &[] } else { foci };
-        let layers = foci.len() as u32 * u32::from(WINDOW_LEVELS);
+        let layers = foci.len() as u32 * u32::from(CLIPMAP_LEVELS);
         let allocated_layers = self.gpu.as_ref().map_or(0, |masks| masks.layers());
         if layers > allocated_layers {
             self.gpu = Some(Arc::new(MaskGpu::new(&gpu.device, layers)));
             // The new texture is empty, so every block must be drawn again.
-            self.clipmap = Windows::default();
+            self.clipmap = Clipmaps::default();
         }
         let mut work = MaskWork::new(stamps);
-        self.clipmap
-            .update(foci, stamps.dirt(), stamps, |block, primitive| work.add(block, primitive));
+        self.clipmap.update(foci, stamps.dirty_regions(), stamps, |block, primitive| {
+            work.add(block, primitive)
+        });
         self.work = (work.blocks() > 0).then_some(work);
     }
 }

@@ -1,7 +1,7 @@
 //! What a game can choose about its terrain.
 
 use bevy::prelude::*;
-use wold_terrain::lod::Detail;
+use wold_terrain::lod::LodTolerance;
 
 /// How much detail the ground gets. Changes apply at once. [`Budgets`](bevy_wold_world::Budgets) has its memory.
 #[derive(Resource, Clone, Debug, Reflect)]
@@ -26,8 +26,8 @@ impl Default for TerrainSettings {
 }
 
 impl TerrainSettings {
-    pub(crate) fn detail(&self) -> Detail {
-        Detail {
+    pub(crate) fn detail(&self) -> LodTolerance {
+        LodTolerance {
             error_pixels: self.error_pixels.max(0.1),
             texel_pixels: self.texel_pixels.max(0.25),
         }

@@ -5,8 +5,8 @@ use bevy::math::{DVec2, DVec3};
 use bevy::prelude::*;
 use bevy_wold_world::{Viewer, WorldOrigin};
 use wold_terrain::Terrain;
-use wold_terrain::lod::{Lens, View};
-use wold_terrain::marks::Focus;
+use wold_terrain::lod::{Lens, LodView};
+use wold_terrain::primitives::ClipmapFocus;
 
 /// A viewer with no camera sees nothing, and needs exact ground only for some tens of cells around.
 const NO_CAMERA: Lens = Lens::Perspective { focal_pixels: 64.0 };
@@ -30,15 +30,15 @@ pub struct Views {
     /// Set it in [`TerrainSystems::Prepare`](crate::TerrainSystems::Prepare).
     pub bodies: Vec<DVec3>,
     cameras: Vec<CameraView>,
-    current: Vec<View>,
-    current_and_predicted: Vec<View>,
+    current: Vec<LodView>,
+    current_and_predicted: Vec<LodView>,
     motions: EntityHashMap<Motion>,
 }
 
 /// A viewer that has a camera.
 struct CameraView {
     entity: Entity,
-    view: View,
+    view: LodView,
     forward: DVec3,
     /// Whether it is orthographic or so narrow that what it looks at matters more than where it is.
     is_telescope: bool,
@@ -64,33 +64,33 @@ impl Motion {
 
 impl Views {
     /// One view for each viewer.
-    pub fn current(&self) -> &[View] {
+    pub fn current(&self) -> &[LodView] {
         &self.current
     }
 
     /// The views of the bodies and the viewers, and of each moving viewer a little later.
-    pub fn current_and_predicted(&self) -> &[View] {
+    pub fn current_and_predicted(&self) -> &[LodView] {
         &self.current_and_predicted
     }
 
     /// The entity and the view of each viewer that has a camera.
-    pub fn cameras(&self) -> impl Iterator<Item = (Entity, &View)> {
+    pub fn cameras(&self) -> impl Iterator<Item = (Entity, &LodView)> {
         self.cameras.iter().map(|camera| (camera.entity, &camera.view))
     }
 
     /// Where each camera needs the stamps' masks, and how fine.
-    pub(crate) fn foci(&self, terrain: &Terrain) -> Vec<Focus> {
+    pub(crate) fn foci(&self, terrain: &Terrain) -> Vec<ClipmapFocus> {
         self.cameras.iter().take(MAX_CAMERAS).map(|camera| camera.focus(terrain)).collect()
     }
 }
 
 impl CameraView {
-    fn focus(&self, terrain: &Terrain) -> Focus {
+    fn focus(&self, terrain: &Terrain) -> ClipmapFocus {
         let position = self.view.position;
         if self.is_telescope
             && let Some(hit) = terrain.untouched().cast_ray(position, self.forward, TELESCOPE_RANGE)
         {
-            return Focus {
+            return ClipmapFocus {
                 nearest: hit.position.xz(),
                 ahead: DVec2::ZERO,
                 pixels_per_metre: self.pixels_per_metre(hit.distance),
@@ -100,7 +100,7 @@ impl CameraView {
         let ground = terrain.height(beneath).or(terrain.untouched_height(beneath));
         let altitude = ground.map_or(0.0, |ground| (position.y - ground).max(0.0));
         // The higher a camera is, the farther ahead lies the nearest ground that it shows.
-        Focus {
+        ClipmapFocus {
             nearest: position.xz() + self.forward.xz() * altitude / 2.0,
             ahead: self.forward.xz(),
             pixels_per_metre: self.pixels_per_metre(altitude),
@@ -127,7 +127,8 @@ pub(crate) fn gather(
     cameras.clear();
     current.clear();
     current_and_predicted.clear();
-    current_and_predicted.extend(bodies.iter().map(|&position| View { position, lens: NO_CAMERA }));
+    current_and_predicted
+        .extend(bodies.iter().map(|&position| LodView { position, lens: NO_CAMERA }));
     motions.retain(|&entity, _| viewers.contains(entity));
 
     for (entity, viewer, transform, camera) in &viewers {
@@ -136,7 +137,7 @@ pub(crate) fn gather(
             continue;
         }
         let lens = camera.and_then(|camera| lens_of(camera, transform)).unwrap_or(NO_CAMERA);
-        let view = View { position, lens };
+        let view = LodView { position, lens };
         current.push(view);
         current_and_predicted.push(view);
 
@@ -144,7 +145,7 @@ pub(crate) fn gather(
         motion.move_to(position, time.delta_secs_f64());
         let ahead = motion.velocity * f64::from(viewer.look_ahead);
         if ahead.length() > 1.0 {
-            current_and_predicted.push(View { position: position + ahead, lens });
+            current_and_predicted.push(LodView { position: position + ahead, lens });
         }
 
         let forward = transform.forward().as_dvec3();

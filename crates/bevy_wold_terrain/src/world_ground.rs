@@ -111,7 +111,7 @@ impl<'a> WorldGround<'a> {
     /// The stamps that each copy of a prefab brings, with their transforms within it.
     pub fn prefab_stamps(self, prefab: &str) -> Vec<(Stamp, Transform)> {
         let prefab_origin = WorldOrigin::default();
-        let stamps = self.world.stream.stamps.of_prefab(prefab).iter();
+        let stamps = self.world.stream.stamps.prefab_stamps(prefab).iter();
         stamps
             .map(|(placement, stamp)| {
                 (Stamp(stamp.clone()), prefab_origin.to_transform(*placement))

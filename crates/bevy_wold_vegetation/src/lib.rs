@@ -29,7 +29,7 @@ use bevy_wold_world::{ContentStream, ContentStreamAppExt, StreamSystems, WoldWor
 
 pub use crate::access::{Standing, Vegetation};
 pub use crate::loading::VegetationLoaded;
-pub use crate::streaming::{StreamedVegetation, VegetationKey, VegetationParam};
+pub use crate::streaming::{StreamedVegetation, VegetationFileKey, VegetationParam};
 
 /// Streams the vegetation of each [`WoldWorld`] and, where the app has a renderer, draws it.
 ///

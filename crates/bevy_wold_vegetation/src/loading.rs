@@ -6,10 +6,14 @@ use std::sync::Arc;
 
 use bevy_wold_world::{Job, WorldFiles};
 use wold_core::ContentId;
-use wold_format::{Directory, Kind, Packed, PlotFile, Shelf, VegetationIndex};
-use wold_runtime::vegetation::{Key, Load, Loaded, Sowing, VegetationStream};
+use wold_format::{
+    BakedFile, DirectoryKind, FileKind, VegetationCellFile, VegetationDirectory, VegetationIndex,
+};
+use wold_runtime::vegetation::{
+    CellBuilder, LoadedVegetation, VegetationKey, VegetationLoad, VegetationStream,
+};
 use wold_vegetation::species::Species;
-use wold_vegetation::{Layer, PackedMaps};
+use wold_vegetation::{PackedMaps, VegetationLayer};
 
 use crate::render::{SpeciesGpu, Uploader};
 
@@ -20,13 +24,13 @@ pub(crate) enum Arrival {
     /// The index that the world starts with.
     Index(VegetationIndex),
     /// The index of a later bake, and those of its directories that replace loaded ones.
-    RebakedIndex(VegetationIndex, BTreeMap<(Shelf, [i32; 2]), Directory>),
+    RebakedIndex(VegetationIndex, BTreeMap<(DirectoryKind, [i32; 2]), VegetationDirectory>),
     /// What the stream takes, and for a species what the renderer does.
-    Resource(Loaded, Option<SpeciesGpu>),
+    Resource(LoadedVegetation, Option<SpeciesGpu>),
 }
 
-impl From<Loaded> for VegetationLoaded {
-    fn from(loaded: Loaded) -> Self {
+impl From<LoadedVegetation> for VegetationLoaded {
+    fn from(loaded: LoadedVegetation) -> Self {
         Self(Arrival::Resource(loaded, None))
     }
 }
@@ -34,7 +38,7 @@ impl From<Loaded> for VegetationLoaded {
 /// Where a species goes on the GPU, for which layer and how coarse.
 struct SpeciesUpload {
     uploader: Uploader,
-    layer: Arc<Layer>,
+    layer: Arc<VegetationLayer>,
     coarseness: u32,
 }
 
@@ -42,7 +46,7 @@ struct SpeciesUpload {
 fn upload_species(species: &Species, upload: Option<SpeciesUpload>) -> VegetationLoaded {
     let gpu =
         upload.map(|upload| upload.uploader.species(&upload.layer, species, upload.coarseness));
-    VegetationLoaded(Arrival::Resource(Loaded::Species, gpu))
+    VegetationLoaded(Arrival::Resource(LoadedVegetation::Species, gpu))
 }
 
 /// Loads the index that a world starts with.
@@ -57,7 +61,7 @@ pub(crate) fn rebaked_index(
     id: Option<ContentId>,
 ) -> Job<VegetationLoaded> {
     let files = files.clone();
-    let changed_directories = stream.directories_to_renew();
+    let changed_directories = stream.directories_to_reload();
     Job::from_future(async move {
         let index = files.decode_or_default(id).await?;
         let mut directories = BTreeMap::new();
@@ -72,12 +76,12 @@ pub(crate) fn rebaked_index(
 pub(crate) fn resource(
     files: &WorldFiles,
     uploader: Option<&Uploader>,
-    layers: &[Arc<Layer>],
-    key: Key,
-    load: Load,
+    layers: &[Arc<VegetationLayer>],
+    key: VegetationKey,
+    load: VegetationLoad,
 ) -> Job<VegetationLoaded> {
     let upload = match (key, uploader) {
-        (Key::Species(layer, coarseness), Some(uploader)) => Some(SpeciesUpload {
+        (VegetationKey::Species(layer, coarseness), Some(uploader)) => Some(SpeciesUpload {
             uploader: uploader.clone(),
             layer: Arc::clone(&layers[layer]),
             coarseness,
@@ -85,25 +89,25 @@ pub(crate) fn resource(
         _ => None,
     };
     match (key, load) {
-        (Key::Directory(..), Load::File(id)) => {
-            files.load(id, |directory| Loaded::Directory(directory).into())
+        (VegetationKey::Directory(..), VegetationLoad::File(id)) => {
+            files.load(id, |directory| LoadedVegetation::Directory(directory).into())
         }
-        (Key::Maps(_), Load::File(id)) => maps(files, id),
-        (_, Load::File(id)) => baked_species(files, id, upload),
-        (_, Load::Grow(growing)) => Job::spawn(async { Ok(()) }, move |()| {
-            let (_, species) = growing.form()?.finish(growing.textures(), None);
+        (VegetationKey::Maps(_), VegetationLoad::File(id)) => maps(files, id),
+        (_, VegetationLoad::File(id)) => baked_species(files, id, upload),
+        (_, VegetationLoad::Grow(growing)) => Job::spawn(async { Ok(()) }, move |()| {
+            let (_, species) = growing.meshes()?.finish(growing.textures(), None);
             Ok(upload_species(&species, upload))
         }),
-        (_, Load::Sow(id, sowing)) => cell(files, id, sowing),
+        (_, VegetationLoad::BuildCell(id, sowing)) => cell(files, id, sowing),
     }
 }
 
 /// Loads a sector's probability maps.
 fn maps(files: &WorldFiles, id: ContentId) -> Job<VegetationLoaded> {
-    Job::spawn(files.read(Kind::Maps.path(id)), move |(file, bytes)| {
+    Job::spawn(files.read(FileKind::Maps.path(id)), move |(file, bytes)| {
         let packed = PackedMaps::decode(&bytes, &file, id)?;
         let maps = packed.unpack().map_err(|error| PackedMaps::FORMAT.damaged(&file, error))?;
-        Ok(Loaded::Maps(maps).into())
+        Ok(LoadedVegetation::Maps(maps).into())
     })
 }
 
@@ -113,9 +117,9 @@ fn baked_species(
     id: ContentId,
     upload: Option<SpeciesUpload>,
 ) -> Job<VegetationLoaded> {
-    Job::spawn(files.read(Kind::Species.path(id)), move |(file, bytes)| {
+    Job::spawn(files.read(FileKind::Species.path(id)), move |(file, bytes)| {
         let species = Species::decode(&bytes, &file, id)?;
-        if upload.as_ref().is_some_and(|upload| !species.fits(&upload.layer.summary)) {
+        if upload.as_ref().is_some_and(|upload| !species.is_valid_for(&upload.layer.summary)) {
             return Err(Species::FORMAT.damaged(&file, "it does not fit its layer"));
         }
         Ok(upload_species(&species, upload))
@@ -123,8 +127,8 @@ fn baked_species(
 }
 
 /// Makes one layer's instances in one cell: from its file if it has one, and by scattering if need be.
-fn cell(files: &WorldFiles, id: Option<ContentId>, sowing: Sowing) -> Job<VegetationLoaded> {
-    let read = id.map(|id| files.read(Kind::Plot.path(id)));
+fn cell(files: &WorldFiles, id: Option<ContentId>, sowing: CellBuilder) -> Job<VegetationLoaded> {
+    let read = id.map(|id| files.read(FileKind::Cell.path(id)));
     let read_if_stored = async {
         match read {
             Some(read) => read.await,
@@ -132,7 +136,7 @@ fn cell(files: &WorldFiles, id: Option<ContentId>, sowing: Sowing) -> Job<Vegeta
         }
     };
     Job::spawn(read_if_stored, move |(file, bytes)| {
-        let stored = id.map(|id| PlotFile::decode(&bytes, &file, id)).transpose()?;
-        Ok(Loaded::Plot(sowing.plot(stored, &file)?).into())
+        let stored = id.map(|id| VegetationCellFile::decode(&bytes, &file, id)).transpose()?;
+        Ok(LoadedVegetation::Cell(sowing.build(stored, &file)?).into())
     })
 }

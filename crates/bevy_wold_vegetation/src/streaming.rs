@@ -12,11 +12,11 @@ use bevy_wold_render::Renderer;
 use bevy_wold_terrain::{StreamedTerrain, Views};
 use bevy_wold_world::{ContentStream, LoadOutcome, ResourceRow, StreamContext, StreamProgress};
 use wold_format::{VegetationIndex, sections};
-use wold_runtime::vegetation::{Key, Standing, VegetationStream};
+use wold_runtime::vegetation::{Standing, VegetationKey, VegetationStream};
 use wold_save::Save;
 use wold_stream::{Limits, Pool};
 use wold_terrain::Area;
-use wold_vegetation::Eye;
+use wold_vegetation::VegetationViewer;
 
 use crate::eyes::eye_of;
 use crate::loading::{self, Arrival, VegetationLoaded};
@@ -35,7 +35,7 @@ pub struct StreamedVegetation {
     /// The instances on the GPU, if there is one.
     pub(crate) scenery: Option<Scenery>,
     /// The entity and the eye of each camera.
-    pub(crate) eyes: Vec<(Entity, Eye)>,
+    pub(crate) eyes: Vec<(Entity, VegetationViewer)>,
     uploader: Option<Uploader>,
     /// The limits of the pool, from which the stream has worked out how much fits.
     limits: Limits,
@@ -52,13 +52,13 @@ pub struct StreamedVegetation {
 
 /// Names one of vegetation's loads.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum VegetationKey {
+pub enum VegetationFileKey {
     /// The index that the world starts with.
     Index,
     /// The index of a later bake.
     RebakedIndex,
     /// A directory, a species, a sector's maps or a cell.
-    Resource(Key),
+    Resource(VegetationKey),
 }
 
 /// What vegetation's stream needs from the ECS.
@@ -103,16 +103,21 @@ impl StreamedVegetation {
         let no_save = Save::default();
         let save = objects.map_or(&no_save, WorldObjects::save);
         if std::mem::take(&mut self.lacks_save) {
-            self.stream.note(save, None);
+            self.stream.mark_dirty(save, None);
         } else {
-            self.stream.note(save, Some(objects.map_or(&[], WorldObjects::recently_changed)));
+            self.stream.mark_dirty(save, Some(objects.map_or(&[], WorldObjects::recently_changed)));
         }
         let ground = ground.stream();
         let terrain_revision = ground.streamer().revision();
         let has_new_ground = self.terrain_revision != terrain_revision;
         self.terrain_revision = terrain_revision;
         let stamps = &ground.stamps;
-        self.stream.follow(save, (&ground.terrain(), has_new_ground), stamps, stamps.dirt());
+        self.stream.apply_changes(
+            save,
+            (&ground.terrain(), has_new_ground),
+            stamps,
+            stamps.dirty_regions(),
+        );
     }
 
     /// Starts to load what the viewers can see.
@@ -137,24 +142,25 @@ impl StreamedVegetation {
         for (key, load) in self.stream.request(context.now(), &eyes, &terrain) {
             let layers = &self.stream.layers;
             let job = loading::resource(context.files(), self.uploader.as_ref(), layers, key, load);
-            context.start_load(VegetationKey::Resource(key), job);
+            context.start_load(VegetationFileKey::Resource(key), job);
         }
     }
 
     /// Passes what has changed in the stream on to the log, the GPU and [`Self::revision`].
     fn publish_changes(&mut self, context: &mut StreamContext<Self>, ground: &StreamedTerrain) {
-        for error in self.stream.take_faults() {
+        for error in self.stream.take_errors() {
             if context.count_error(&error) {
                 warn!("a plant is left out: {error}");
             }
         }
-        for key in self.stream.unloaded.drain(..) {
-            if let Key::Species(layer, coarseness) = key {
+        for key in self.stream.unloaded_species.drain(..) {
+            if let VegetationKey::Species(layer, coarseness) = key {
                 self.species.remove(&(layer, coarseness));
             }
         }
-        let changed_cells = std::mem::take(&mut self.stream.changed);
-        let has_ground_moved = ground.stream().stamps.dirt().iter().any(|region| region.reshapes);
+        let changed_cells = std::mem::take(&mut self.stream.changed_cells);
+        let has_ground_moved =
+            ground.stream().stamps.dirty_regions().iter().any(|region| region.reshapes);
         let is_solid = |&(layer, _): &(usize, [i32; 2])| !self.stream.layers[layer].is_detail;
         if has_ground_moved || changed_cells.iter().any(is_solid) {
             self.revision = next_revision();
@@ -165,7 +171,8 @@ impl StreamedVegetation {
     }
 
     fn status(&self, context: &StreamContext<Self>) -> VegetationStatus {
-        let is_reloading = self.has_new_layers || context.is_loading(VegetationKey::RebakedIndex);
+        let is_reloading =
+            self.has_new_layers || context.is_loading(VegetationFileKey::RebakedIndex);
         let loading = self.stream.missing() + usize::from(is_reloading);
         let drawn = self.scenery.as_ref().map(Scenery::last_frame).unwrap_or_default();
         VegetationStatus {
@@ -173,9 +180,9 @@ impl StreamedVegetation {
             loading,
             errors: context.errors(),
             resident_bytes: self.stream.streamer.held_bytes(Pool::VEGETATION),
-            resident_instances: self.stream.instances(),
-            density: self.stream.kept_share,
-            reach: self.stream.reach_share,
+            resident_instances: self.stream.instance_count(),
+            density: self.stream.density_share,
+            reach: self.stream.distance_share,
             instances: drawn.instances,
             draws: drawn.draws,
             triangles: drawn.triangles,
@@ -186,14 +193,14 @@ impl StreamedVegetation {
 impl ContentStream for StreamedVegetation {
     const NAME: &'static str = "vegetation";
 
-    type Key = VegetationKey;
+    type Key = VegetationFileKey;
     type Loaded = VegetationLoaded;
     type Param = VegetationParam<'static, 'static>;
 
     fn open(context: &mut StreamContext<Self>, param: &mut VegetationParam) -> Option<Self> {
         let (ground, _) = param.worlds.get(context.entity()).ok()?;
         if let Some(root) = context.take_section(sections::VEGETATION) {
-            context.start_load(VegetationKey::Index, loading::index(context.files(), root));
+            context.start_load(VegetationFileKey::Index, loading::index(context.files(), root));
         }
         let limits = context.limits(Pool::VEGETATION);
         let uploader = param.renderer.as_ref().map(Uploader::new);
@@ -232,16 +239,16 @@ impl ContentStream for StreamedVegetation {
 
     fn finish_load(
         &mut self,
-        key: VegetationKey,
+        key: VegetationFileKey,
         outcome: LoadOutcome<VegetationLoaded>,
         context: &mut StreamContext<Self>,
         _param: &mut VegetationParam,
     ) {
         match (key, outcome) {
-            (VegetationKey::Resource(key), LoadOutcome::Cancelled) => {
+            (VegetationFileKey::Resource(key), LoadOutcome::Cancelled) => {
                 self.stream.streamer.cancelled(key);
             }
-            (VegetationKey::Resource(key), LoadOutcome::Failed(error)) => {
+            (VegetationFileKey::Resource(key), LoadOutcome::Failed(error)) => {
                 if self.stream.streamer.failed(key, context.now()) {
                     context.report_failed_load(&error);
                 }
@@ -251,15 +258,17 @@ impl ContentStream for StreamedVegetation {
             (key, LoadOutcome::Loaded(VegetationLoaded(arrival))) => match (key, arrival) {
                 (_, Arrival::Index(index)) => self.start_stream(index, context),
                 (_, Arrival::RebakedIndex(index, directories)) => {
-                    match self.stream.renew(index, directories) {
+                    match self.stream.reload(index, directories) {
                         Some(stale) => context.drop_loads(
-                            |load| matches!(load, VegetationKey::Resource(key) if stale.contains(&key)),
+                            |load| matches!(load, VegetationFileKey::Resource(key) if stale.contains(&key)),
                         ),
                         None => self.has_new_layers = true,
                     }
                 }
-                (VegetationKey::Resource(key), Arrival::Resource(loaded, species)) => {
-                    if let (Key::Species(layer, coarseness), Some(species)) = (key, species) {
+                (VegetationFileKey::Resource(key), Arrival::Resource(loaded, species)) => {
+                    if let (VegetationKey::Species(layer, coarseness), Some(species)) =
+                        (key, species)
+                    {
                         self.species.insert((layer, coarseness), Arc::new(species));
                     }
                     self.stream.loaded(key, loaded);
@@ -276,15 +285,15 @@ impl ContentStream for StreamedVegetation {
     ) -> StreamProgress {
         let waiting = StreamProgress { missing: 1, ..default() };
         let Ok((ground, objects)) = param.worlds.get(context.entity()) else { return waiting };
-        if context.is_loading(VegetationKey::Index) {
+        if context.is_loading(VegetationFileKey::Index) {
             return waiting;
         }
         if context.has_new_section(sections::VEGETATION)
-            && !context.is_loading(VegetationKey::RebakedIndex)
+            && !context.is_loading(VegetationFileKey::RebakedIndex)
         {
             let root = context.take_section(sections::VEGETATION);
             let job = loading::rebaked_index(context.files(), &self.stream, root);
-            context.start_load(VegetationKey::RebakedIndex, job);
+            context.start_load(VegetationFileKey::RebakedIndex, job);
         }
         self.apply_changes(ground, objects);
         self.request(context, ground, &param.views, &param.settings);

@@ -9,7 +9,7 @@ use bevy::render::render_asset::RenderAssets;
 use bevy::render::render_resource::TexelCopyBufferLayout;
 use bevy::render::renderer::RenderQueue;
 use bevy::render::texture::GpuImage;
-use wold_film::{Frame, Player};
+use wold_film::{Player, VideoFrame};
 
 use crate::sound::{FilmSound, Gains, gains};
 use crate::{Film, VideoMaterial};
@@ -65,7 +65,7 @@ impl Films {
 
 /// The latest picture of each film, by its planes, until the renderer has it.
 #[derive(Resource, Clone, Default)]
-pub(crate) struct Uploads(Arc<Mutex<HashMap<[AssetId<Image>; 3], Frame>>>);
+pub(crate) struct Uploads(Arc<Mutex<HashMap<[AssetId<Image>; 3], VideoFrame>>>);
 
 /// What all the screens of one film come to.
 struct Audience {
@@ -165,7 +165,7 @@ pub(crate) fn play(
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .extend(frame.map(|frame| (film.planes.each_ref().map(Handle::id), frame)));
-        if let Some(fault) = player.fault().filter(|_| !playback.has_failed) {
+        if let Some(fault) = player.error().filter(|_| !playback.has_failed) {
             error!("{fault}");
             playback.has_failed = true;
         }

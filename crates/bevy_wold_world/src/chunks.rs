@@ -9,9 +9,9 @@ use bevy::prelude::*;
 use serde::de::DeserializeOwned;
 use wold_core::{ContentId, ObjectId, Placement};
 use wold_format::{ChunkFile, ChunkIndex};
-use wold_stream::{Backend, Cost, Outlook, Pool, QuickMap, Request, Streamer};
+use wold_stream::{Backend, Cost, Pool, QuickMap, Request, Residency, Streamer};
 use wold_terrain::Area;
-use wold_terrain::marks::Index;
+use wold_terrain::primitives::SpatialIndex;
 
 use crate::{
     ContentStream, ContentStreamAppExt, InWorld, Job, LoadOutcome, ResourceRow, StreamContext,
@@ -59,7 +59,7 @@ pub struct ContentItem(pub ObjectId);
 struct ChunkStream<T: ChunkedContent> {
     index: ChunkIndex,
     /// The number of each chunk in `index`, over all the ground from which it can be wanted.
-    reaches: Index<usize>,
+    reaches: SpatialIndex<usize>,
     streamer: Streamer<ContentId>,
     loaded: QuickMap<ContentId, Vec<(ObjectId, T)>>,
     spawned: QuickMap<ContentId, Vec<Entity>>,
@@ -102,7 +102,7 @@ impl<T: ChunkedContent> ChunkStream<T> {
     const POOL: Pool = Pool::new(T::SECTION);
 
     fn set_index(&mut self, index: ChunkIndex) {
-        self.reaches = Index::default();
+        self.reaches = SpatialIndex::default();
         for (number, chunk) in index.chunks.iter().enumerate() {
             let reach = chunk.area.grown(T::LOAD_DISTANCE * UNLOAD_MARGIN);
             self.reaches.insert(reach, reach.size().max_element() as f32, number);
@@ -142,14 +142,14 @@ impl<T: ChunkedContent> ChunkStream<T> {
     /// Despawns the items of chunks that are no longer wanted, and spawns those of chunks that have arrived.
     fn sync_entities(&mut self, world: Entity, param: &mut ChunkParam) {
         self.spawned.retain(|&id, entities| {
-            let is_wanted = self.streamer.outlook(id) == Outlook::Ready;
+            let is_wanted = self.streamer.residency(id) == Residency::Ready;
             if !is_wanted {
                 despawn_all(entities, &mut param.commands);
             }
             is_wanted
         });
         for (&id, items) in &self.loaded {
-            if self.streamer.outlook(id) != Outlook::Ready || self.spawned.contains_key(&id) {
+            if self.streamer.residency(id) != Residency::Ready || self.spawned.contains_key(&id) {
                 continue;
             }
             let entities = items.iter().map(|(id, item)| {
@@ -206,7 +206,7 @@ impl<T: ChunkedContent> ContentStream for ChunkStream<T> {
     fn open(_context: &mut StreamContext<Self>, _param: &mut ChunkParam) -> Option<Self> {
         Some(Self {
             index: ChunkIndex::default(),
-            reaches: Index::default(),
+            reaches: SpatialIndex::default(),
             streamer: Streamer::default(),
             loaded: QuickMap::default(),
             spawned: QuickMap::default(),

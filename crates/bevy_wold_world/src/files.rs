@@ -10,7 +10,7 @@ use bevy::asset::io::AssetReaderError;
 use bevy::prelude::*;
 use quick_cache::sync::Cache;
 use wold_core::{ContentId, Error, ErrorKind, Result};
-use wold_format::{Bundle, CACHED_BUNDLES, Kind, Packed, Whereabouts};
+use wold_format::{BakedFile, Bundle, BundleIndex, CACHED_BUNDLES, FileKind};
 
 use crate::{BakedWorldAsset, Job};
 
@@ -31,7 +31,7 @@ pub struct WorldFiles {
 
 /// What is known of a packed world's bundles. It stays empty for a world that is only baked.
 struct Bundles {
-    index: Whereabouts,
+    index: BundleIndex,
     /// The bundles that were read last. Whoever holds a lock reads that bundle, and others wait for it.
     recent: Cache<ContentId, Arc<async_lock::Mutex<Option<Bundle>>>>,
 }
@@ -39,7 +39,7 @@ struct Bundles {
 impl WorldFiles {
     pub(crate) fn new(server: &AssetServer, world: &BakedWorldAsset) -> Self {
         let bundles = Bundles {
-            index: Whereabouts::new(world.manifest()),
+            index: BundleIndex::new(world.manifest()),
             recent: Cache::new(CACHED_BUNDLES),
         };
         Self {
@@ -84,7 +84,7 @@ impl WorldFiles {
     }
 
     /// Starts a job that reads and decodes the file `id`, and passes its value through `convert`.
-    pub fn load<F: Packed, T: Send + 'static>(
+    pub fn load<F: BakedFile, T: Send + 'static>(
         &self,
         id: ContentId,
         convert: impl FnOnce(F) -> T + Send + 'static,
@@ -95,7 +95,10 @@ impl WorldFiles {
     }
 
     /// Reads and decodes the file `id`, or gives the default value where there is no file.
-    pub async fn decode_or_default<F: Packed + Default>(&self, id: Option<ContentId>) -> Result<F> {
+    pub async fn decode_or_default<F: BakedFile + Default>(
+        &self,
+        id: Option<ContentId>,
+    ) -> Result<F> {
         let Some(id) = id else { return Ok(F::default()) };
         let (file, bytes) = self.read_with_retries(&F::KIND.path(id)).await?;
         F::decode(&bytes, &file, id)
@@ -132,7 +135,7 @@ impl WorldFiles {
             let bytes = read_asset(&self.server, &path).await?;
             return Ok((path.path().to_owned(), bytes));
         };
-        let path = self.asset_path(&Kind::Bundle.path(bundle_id));
+        let path = self.asset_path(&FileKind::Bundle.path(bundle_id));
         let Ok(slot) = self
             .bundles
             .recent

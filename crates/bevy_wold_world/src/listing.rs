@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
-use wold_stream::{Outlook, State, Usage};
+use wold_stream::{LoadState, Residency, Usage};
 
 /// Collects a row for each resource of each stream, in the frames in which someone asks.
 #[derive(Resource, Debug, Default)]
@@ -51,16 +51,16 @@ impl ResourceRow {
 
     /// The row of one of a `Streamer`'s resources, which the view needs if it is wanted at all.
     pub fn of_usage<K>(usage: &Usage<K>, now: Duration, kind: &'static str, name: String) -> Self {
-        let state = match (usage.state, usage.outlook) {
-            (State::Resident, Outlook::Ready) => "resident",
-            (State::Resident, _) => "cached",
-            (_, Outlook::Failed) | (State::Failed, _) => "failed",
-            (State::Waiting, Outlook::NoRoom) => "no room",
-            (State::Waiting, _) => "queued",
+        let state = match (usage.state, usage.residency) {
+            (LoadState::Resident, Residency::Ready) => "resident",
+            (LoadState::Resident, _) => "cached",
+            (_, Residency::Failed) | (LoadState::Failed, _) => "failed",
+            (LoadState::Waiting, Residency::NoRoom) => "no room",
+            (LoadState::Waiting, _) => "queued",
             _ => "loading",
         };
-        let is_used = usage.outlook == Outlook::Ready;
-        let is_wanted = usage.outlook != Outlook::Unwanted;
+        let is_used = usage.residency == Residency::Ready;
+        let is_wanted = usage.residency != Residency::Unwanted;
         Self {
             name,
             kind,

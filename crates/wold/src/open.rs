@@ -63,7 +63,7 @@ pub(crate) fn baked(world: &Path) -> Result<BakedWorld> {
     let (output, report) = with_bar(|progress| {
         wold_bake::bake_for_reading(&source, &bake_folder(folder), &bake_steps(), progress)
     })?;
-    warn(&report.faults);
+    warn(&report.errors);
     announce(&report);
     BakedWorld::open(output)
 }

@@ -135,7 +135,7 @@ impl Comparable for SourceWorld {
     }
 
     fn object_ids(&self) -> Result<BTreeSet<ObjectId>> {
-        let layers = Layers::open(self, &Fingerprints::recall(self.folder()))
+        let layers = Layers::open(self, &Fingerprints::load(self.folder()))
             .map_err(|mut errors| errors.swap_remove(0))?;
         Ok(layers.ids().collect())
     }

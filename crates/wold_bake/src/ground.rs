@@ -4,7 +4,7 @@ use glam::DVec2;
 use wold_baked::BakedWorld;
 use wold_core::{ContentId, Grid, Result, SECTOR_CELLS, TileKey};
 use wold_terrain::Area;
-use wold_terrain::marks::{Index, Lattice, Mark, MarkSource};
+use wold_terrain::primitives::{PrimitiveSource, SpatialIndex, StampLattice, StampPrimitive};
 use wold_terrain::stamps::Owner;
 
 use crate::tiles::{TileEntries, TileEntry};
@@ -14,26 +14,26 @@ pub(crate) struct Ground<'a> {
     /// Reads the tiles. It has no stamps of its own.
     pub(crate) world: BakedWorld,
     pub(crate) tiles: &'a TileEntries,
-    primitives: Index<Mark>,
+    primitives: SpatialIndex<StampPrimitive>,
 }
 
 impl<'a> Ground<'a> {
     pub(crate) fn new(world: BakedWorld, tiles: &'a TileEntries) -> Self {
-        Self { world, tiles, primitives: Index::default() }
+        Self { world, tiles, primitives: SpatialIndex::default() }
     }
 
     pub(crate) fn grid(&self) -> &Grid {
         &self.world.manifest().grid
     }
 
-    pub(crate) fn add_primitive(&mut self, primitive: Mark) {
+    pub(crate) fn add_primitive(&mut self, primitive: StampPrimitive) {
         self.primitives.insert(primitive.area, primitive.size, primitive);
     }
 
     /// The height at which `owner` rests, which its own stamps do not change. Beyond the world, it
     /// is that of the nearest edge.
     pub(crate) fn resting_height(&self, owner: Owner, position: DVec2) -> f64 {
-        let terrain = self.world.terrain().with_marks(self);
+        let terrain = self.world.terrain().with_stamps(self);
         terrain.resting_height(terrain.nearest_inside(position), owner).unwrap_or_default()
     }
 
@@ -76,8 +76,8 @@ impl<'a> Ground<'a> {
     }
 }
 
-impl MarkSource for Ground<'_> {
-    fn lattice(&self) -> &Lattice {
+impl PrimitiveSource for Ground<'_> {
+    fn lattice(&self) -> &StampLattice {
         self.world.lattice()
     }
 
@@ -85,7 +85,7 @@ impl MarkSource for Ground<'_> {
         self.world.max_depth()
     }
 
-    fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&Mark)) {
+    fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&StampPrimitive)) {
         self.primitives.visit(area, smallest, each);
     }
 }

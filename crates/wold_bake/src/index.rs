@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, FileFormat, Result};
-use wold_format::{Kind, Manifest, WorldReader, walk};
+use wold_format::{FileKind, Manifest, WorldReader, walk};
 
 use crate::materials::TextureEntry;
 use crate::objects::ObjectEntries;
@@ -34,7 +34,7 @@ impl Index {
     /// The index of the bake in a store. It is empty if there was no bake, or its index cannot be read.
     pub(crate) fn of_last_bake(store: &Store) -> Self {
         let read = || {
-            let (file, bytes) = store.read(Kind::Index, store.manifest()?.index?).ok()?;
+            let (file, bytes) = store.read(FileKind::Index, store.manifest()?.index?).ok()?;
             INDEX.decode(&bytes, &file).ok()
         };
         read().unwrap_or_default()

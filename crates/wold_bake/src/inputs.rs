@@ -1,9 +1,9 @@
 //! What every stage of a bake reads, and errors that have yet to be given a place in it.
 
 use wold_core::{ContentId, Error, Progress, Result};
-use wold_format::Packed;
+use wold_format::BakedFile;
 use wold_source::layers::Layers;
-use wold_source::{AssetFault, Fingerprints, SourceWorld};
+use wold_source::{AssetError, Fingerprints, SourceWorld};
 
 use crate::index::Index;
 use crate::store::{Store, StoredFile};
@@ -23,7 +23,7 @@ pub(crate) struct BakeInputs<'a> {
 
 impl BakeInputs<'_> {
     /// Stores one of Wold's own files. A check only works out its id.
-    pub(crate) fn write<T: Packed>(&self, value: &T) -> Result<StoredFile> {
+    pub(crate) fn write<T: BakedFile>(&self, value: &T) -> Result<StoredFile> {
         self.put_as(T::KIND.extension(), value.encode())
     }
 
@@ -59,8 +59,8 @@ impl From<Error> for UnplacedError {
     }
 }
 
-impl From<AssetFault> for UnplacedError {
-    fn from(error: AssetFault) -> Self {
+impl From<AssetError> for UnplacedError {
+    fn from(error: AssetError) -> Self {
         Self { cause: error.cause, help: error.help.to_owned() }
     }
 }

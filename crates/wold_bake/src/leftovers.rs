@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use wold_core::{ContentId, FileFormat};
-use wold_format::{Kind, data_path};
+use wold_format::{FileKind, data_path};
 use wold_material::{BakedMaterial, BakedTexture, FILM_EXTENSION};
 
 /// The id and the extension in a file's name, if a baked file could lie at this path.
@@ -48,7 +48,7 @@ pub(crate) fn is_baked_file(file: &Path, id: ContentId, extension: &str) -> io::
 
 /// Whether files with this extension start with Wold's header.
 fn is_wold_extension(extension: &str) -> bool {
-    Kind::ALL.iter().any(|kind| kind.extension() == extension)
+    FileKind::ALL.iter().any(|kind| kind.extension() == extension)
         || [BakedMaterial::EXTENSION, BakedTexture::EXTENSION, FILM_EXTENSION].contains(&extension)
 }
 

@@ -48,7 +48,7 @@ use crate::index::Index;
 use crate::inputs::BakeInputs;
 pub use crate::pack::{PackReport, pack};
 use crate::pipeline::Pipeline;
-pub use crate::preview::{Preview, Shown};
+pub use crate::preview::{Preview, PreviewUpdate};
 pub use crate::reading::bake_for_reading;
 pub use crate::steps::{BakeContext, BakeJob, BakeStep, BakeSteps, ChunkStep, ItemContext};
 use crate::store::Store;
@@ -85,8 +85,7 @@ pub struct BakeReport {
     /// How many zones were up to date.
     pub zones_reused: u64,
     /// The errors that [`BakeOptions::keep_going`] passed over.
-    // RENAME: errors
-    pub faults: Vec<Error>,
+    pub errors: Vec<Error>,
 }
 
 /// Brings the baked world in `folder` up to date, on the current rayon thread pool.
@@ -115,7 +114,7 @@ pub fn check(folder: &Path, steps: &BakeSteps) -> Vec<Error> {
     let Ok(world) = SourceWorld::open(folder) else { return errors };
     errors.extend(materials::check(&world));
 
-    let fingerprints = Fingerprints::forgotten(world.folder());
+    let fingerprints = Fingerprints::empty(world.folder());
     let layers = match Layers::open(&world, &fingerprints) {
         Ok(layers) => layers,
         Err(layer_errors) => {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, Result};
-use wold_format::{BakedMaterial, GroundTexture, Kind};
-use wold_source::{Look, Material, SourceWorld};
+use wold_format::{BakedMaterial, FileKind, GroundTexture};
+use wold_source::{GeneratedTexture, Material, SourceWorld};
 
 use crate::BAKE_VERSION;
 use crate::index::Index;
@@ -103,8 +103,8 @@ fn texture_size(sources: &[MaterialSource]) -> u32 {
 }
 
 impl MaterialSource<'_> {
-    fn look(&self) -> Look {
-        self.material.look.unwrap_or(Look::Plain)
+    fn look(&self) -> GeneratedTexture {
+        self.material.look.unwrap_or(GeneratedTexture::Plain)
     }
 
     /// Returns the hash of the texture's inputs, and its entry.
@@ -118,12 +118,12 @@ impl MaterialSource<'_> {
         let color = self.material.color();
         let input_hash = ContentId::of_value(&(BAKE_VERSION, size, self.look(), color, images));
         if let Some(old) = old.textures.get(&input_hash)
-            && store.has(Kind::Texture, old.file)
+            && store.has(FileKind::Texture, old.file)
         {
             return Ok((input_hash, *old));
         }
         let (texture, mean_color) = texture::make(size, self.look(), color, &self.images)?;
-        let file = store.put(Kind::Texture, texture.encode())?;
+        let file = store.put(FileKind::Texture, texture.encode())?;
         Ok((input_hash, TextureEntry { file, color: mean_color }))
     }
 }

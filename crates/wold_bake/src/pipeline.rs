@@ -6,7 +6,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 use parking_lot::Mutex;
 use wold_baked::BakedWorld;
 use wold_core::{Error, ErrorKind, Progress, Result};
-use wold_format::{Kind, Manifest};
+use wold_format::{FileKind, Manifest};
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld};
 
@@ -58,9 +58,9 @@ impl<'a> Pipeline<'a> {
     pub(crate) fn new(world: &'a SourceWorld, options: &'a BakeOptions) -> Result<Self> {
         let materials = if options.heights_only { Vec::new() } else { materials::open(world)? };
         let fingerprints = if options.force {
-            Fingerprints::forgotten(world.folder())
+            Fingerprints::empty(world.folder())
         } else {
-            Fingerprints::recall(world.folder())
+            Fingerprints::load(world.folder())
         };
         let fingerprints = fingerprints.with_unsaved(world);
         let layers =
@@ -96,8 +96,8 @@ impl<'a> Pipeline<'a> {
         let tiles = BakedTiles { entries, waiting_sectors: &BTreeSet::new() };
         let mut baked = self.bake_sections(assets, tiles, store, old, &mut report, progress)?;
 
-        report.faults.extend(orphaned_paint);
-        self.record_errors(&mut baked.manifest, &report.faults);
+        report.errors.extend(orphaned_paint);
+        self.record_errors(&mut baked.manifest, &report.errors);
         publish(&mut baked, store)?;
         Ok((baked, report))
     }
@@ -160,13 +160,13 @@ impl<'a> Pipeline<'a> {
         let BakedAssets { mut library, vegetation, materials } = assets;
         let inputs = self.inputs(store, old, progress);
         let mut manifest = self.manifest_of_ground(&tiles.entries, &materials);
-        report.faults.extend(self.options.steps.missing_step_errors(self.world));
-        report.faults.append(&mut library.errors);
+        report.errors.extend(self.options.steps.missing_step_errors(self.world));
+        report.errors.append(&mut library.errors);
 
         // Stamps shape the ground that every step sees.
         let tile_reader = BakedWorld::new(store.folder(), manifest.clone());
         let mut ground = Ground::new(tile_reader, &tiles.entries);
-        let stamps = StampStep::place(&inputs, &library.stamps, &mut ground, &mut report.faults)?;
+        let stamps = StampStep::place(&inputs, &library.stamps, &mut ground, &mut report.errors)?;
         let objects = ObjectStep { library: &library };
 
         let mut context = BakeContext {
@@ -182,14 +182,14 @@ impl<'a> Pipeline<'a> {
         let built_in: [&dyn BakeStep; 3] = [&stamps, &objects, &vegetation];
         for step in built_in {
             run_step(step, &mut context, &mut manifest)?;
-            self.stop_at(&context.report.faults)?;
+            self.stop_at(&context.report.errors)?;
         }
         for step in self.options.steps.iter() {
             match run_step(step, &mut context, &mut manifest) {
                 // An error in the content leaves the section out. One of the disk always stops the bake.
                 Err(error) if error.kind == ErrorKind::Invalid && self.options.keep_going => {
                     store.check_cancelled()?;
-                    context.report.faults.push(error);
+                    context.report.errors.push(error);
                 }
                 outcome => outcome?,
             }
@@ -229,7 +229,7 @@ impl<'a> Pipeline<'a> {
 
     /// Keeps what was learnt of the source's files for the next bake, and returns the layers.
     pub(crate) fn close(self) -> Layers {
-        self.fingerprints.keep();
+        self.fingerprints.save();
         self.layers
     }
 }
@@ -247,7 +247,7 @@ fn run_step(step: &dyn BakeStep, context: &mut BakeContext, manifest: &mut Manif
 fn publish(baked: &mut FinishedBake, store: &Store) -> Result<()> {
     let FinishedBake { manifest, index } = baked;
     let mut files = index.files_in_use(manifest, store)?;
-    let index_file = store.put(Kind::Index, index.encode())?;
+    let index_file = store.put(FileKind::Index, index.encode())?;
     files.insert(index_file.id, index_file.bytes);
     manifest.index = Some(index_file.id);
     manifest.data_bytes = files.values().map(|&bytes| u64::from(bytes)).sum();

@@ -71,8 +71,7 @@ struct OwnFile {
 
 /// What an update of a [`Preview`] found.
 #[derive(Debug)]
-// RENAME: PreviewUpdate
-pub struct Shown {
+pub struct PreviewUpdate {
     /// What the update baked, and the errors that it passed over.
     pub report: BakeReport,
     /// The world's layers, as the update read them.
@@ -118,14 +117,12 @@ impl Preview {
     }
 
     /// How many sectors have yet to be looked at.
-    // RENAME: waiting_sectors
-    pub fn waiting(&self) -> usize {
+    pub fn waiting_sectors(&self) -> usize {
         self.waiting_sectors.len() + self.edited_sectors.len()
     }
 
     /// Notes that some samples of the ground have changed.
-    // RENAME: mark_dirty
-    pub fn notice(&mut self, world: &SourceWorld, samples: Rect) {
+    pub fn mark_dirty(&mut self, world: &SourceWorld, samples: Rect) {
         // Material rules look at the ground around each sample.
         let affected = samples.grown(RULE_APRON + 1).sectors();
         if let Some(sectors) = affected.intersection(&world.grid().tiles(0)) {
@@ -155,14 +152,14 @@ impl Preview {
         world: &SourceWorld,
         focus: DVec2,
         progress: Progress,
-    ) -> Result<Shown> {
+    ) -> Result<PreviewUpdate> {
         let options = self.options.clone();
         let pipeline = Pipeline::new(world, &options)?;
         let store = self.open_store()?;
         let report = self.run_stages(world, &pipeline, &store, focus, progress);
         self.remove_unused_files(&store);
         let layers = pipeline.close();
-        Ok(Shown { report: report?, layers })
+        Ok(PreviewUpdate { report: report?, layers })
     }
 
     /// Makes a real bake of a saved world, with all that the preview has done already.

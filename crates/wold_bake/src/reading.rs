@@ -40,7 +40,7 @@ pub fn bake_for_reading(
     // ground is baked, so trying `folder` first would repeat that work on every command.
     if has_errors(&scratch) {
         let (output, report) = bake_with_placeholders(&scratch)?;
-        if !report.faults.is_empty() {
+        if !report.errors.is_empty() {
             return Ok((output, report));
         }
     }
@@ -53,7 +53,7 @@ pub fn bake_for_reading(
             }
             let (output, report) = bake_with_placeholders(&scratch)?;
             // With no error in the world, the failure was one of writing, such as a full disk.
-            if report.faults.is_empty() { Err(error) } else { Ok((output, report)) }
+            if report.errors.is_empty() { Err(error) } else { Ok((output, report)) }
         }
     }
 }

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 use wold_core::{ContentId, Error, IoContext, Result, replace_file};
-use wold_format::{DATA_FOLDER, Kind, MANIFEST_FILE, Manifest, Packed, data_path, verify};
+use wold_format::{BakedFile, DATA_FOLDER, FileKind, MANIFEST_FILE, Manifest, data_path, verify};
 
 use crate::leftovers::{is_baked_file, is_partial_write, parse_data_path};
 
@@ -100,14 +100,14 @@ impl Store {
     }
 
     /// Returns the path and bytes of a data file.
-    pub(crate) fn read(&self, kind: Kind, id: ContentId) -> Result<(PathBuf, Vec<u8>)> {
+    pub(crate) fn read(&self, kind: FileKind, id: ContentId) -> Result<(PathBuf, Vec<u8>)> {
         let file = self.folder.join(kind.path(id));
         let bytes = fs::read(&file).in_file(&file)?;
         Ok((file, bytes))
     }
 
     /// Whether a file of the last bake is still whole. Only one touched since then is read.
-    pub(crate) fn has(&self, kind: Kind, stored: StoredFile) -> bool {
+    pub(crate) fn has(&self, kind: FileKind, stored: StoredFile) -> bool {
         self.has_as(kind.extension(), stored)
     }
 
@@ -130,18 +130,18 @@ impl Store {
     }
 
     /// Reads and decodes one of Wold's own files.
-    pub(crate) fn get<T: Packed>(&self, id: ContentId) -> Result<T> {
+    pub(crate) fn get<T: BakedFile>(&self, id: ContentId) -> Result<T> {
         let (file, bytes) = self.read(T::KIND, id)?;
         T::decode(&bytes, &file, id)
     }
 
     /// Encodes and stores one of Wold's own files.
-    pub(crate) fn write<T: Packed>(&self, value: &T) -> Result<StoredFile> {
+    pub(crate) fn write<T: BakedFile>(&self, value: &T) -> Result<StoredFile> {
         self.put(T::KIND, value.encode())
     }
 
     /// Stores the bytes of a file under their id, unless they are there already.
-    pub(crate) fn put(&self, kind: Kind, encoded: (Vec<u8>, ContentId)) -> Result<StoredFile> {
+    pub(crate) fn put(&self, kind: FileKind, encoded: (Vec<u8>, ContentId)) -> Result<StoredFile> {
         self.put_as(kind.extension(), encoded)
     }
 

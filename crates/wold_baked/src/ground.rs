@@ -7,9 +7,9 @@ use std::sync::Arc;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{DefaultHashBuilder, OptionsBuilder, UnitWeighter};
 use wold_core::{ContentId, Error, Raster, Rect, Result, SECTOR_CELLS, TileKey};
-use wold_format::{Kind, REBAKE, SheetFile, TileFile};
-use wold_runtime::stamps::Sheet;
-use wold_terrain::marks::{Lattice, Mark, MarkSource};
+use wold_format::{FileKind, REBAKE, StampChunkFile, TileFile};
+use wold_runtime::stamps::StampChunk;
+use wold_terrain::primitives::{PrimitiveSource, StampLattice, StampPrimitive};
 use wold_terrain::{Area, Terrain, Tile, TileSource};
 
 use crate::BakedWorld;
@@ -39,7 +39,7 @@ pub(crate) fn tile_cache(capacity: usize) -> Cache<TileKey, Option<CachedTile>> 
 impl BakedWorld {
     /// Heights, normals, materials and rays, with the world's stamps and the game's.
     pub fn terrain(&self) -> Terrain<'_> {
-        Terrain::new(&self.manifest().grid, self).with_marks(self)
+        Terrain::new(&self.manifest().grid, self).with_stamps(self)
     }
 
     /// A sector's own tile, or why it cannot be read.
@@ -68,9 +68,9 @@ impl BakedWorld {
     }
 
     /// The chunk of stamps with an index, unless it cannot be read.
-    pub(crate) fn stamp_chunk(&self, index: usize) -> Option<Arc<Sheet>> {
+    pub(crate) fn stamp_chunk(&self, index: usize) -> Option<Arc<StampChunk>> {
         get_or_load(&self.stamp_chunks, index, || {
-            let file = self.read::<SheetFile>(self.overlay.index().sheets[index].id);
+            let file = self.read::<StampChunkFile>(self.overlay.index().chunks[index].id);
             self.ok_or_record(file).map(|file| Arc::new(file.into()))
         })
     }
@@ -89,7 +89,7 @@ impl BakedWorld {
     }
 
     fn read_tile(&self, key: TileKey, id: ContentId) -> Result<CachedTile> {
-        let (file, bytes) = self.bytes(&Kind::Tile.path(id))?;
+        let (file, bytes) = self.bytes(&FileKind::Tile.path(id))?;
         let (mut tile, children) = TileFile::decode(&bytes, &file, id, key.level)?;
         // Only a renderer needs the normal and colour maps.
         tile.drop_maps();
@@ -112,8 +112,8 @@ pub(crate) fn get_or_load<K: Clone + Eq + Hash, V: Clone>(
     value
 }
 
-impl MarkSource for BakedWorld {
-    fn lattice(&self) -> &Lattice {
+impl PrimitiveSource for BakedWorld {
+    fn lattice(&self) -> &StampLattice {
         self.overlay.lattice()
     }
 
@@ -121,7 +121,7 @@ impl MarkSource for BakedWorld {
         self.overlay.max_depth()
     }
 
-    fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&Mark)) {
+    fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&StampPrimitive)) {
         self.overlay.visit(area, smallest, |index| self.stamp_chunk(index), each);
     }
 }

@@ -31,12 +31,12 @@ pub use glam;
 pub use wold_core::{
     ContentId, Error, ErrorKind, ObjectId, Placement, Properties, Raster, Rect, Result,
 };
-pub use wold_format::{BakedMaterial, Catalogue, Manifest, Packed, WorldReader};
+pub use wold_format::{BakedFile, BakedMaterial, Catalogue, Manifest, WorldReader};
 pub use wold_mesh::Solid;
 pub use wold_runtime::vegetation::Standing;
 pub use wold_save::{Change, Planted, Save};
 pub use wold_stream::{Limits, Pool};
-pub use wold_terrain::stamps::{Effect, Owner, Painting, Shape, Stamp, StampFault};
+pub use wold_terrain::stamps::{Effect, Owner, Painting, Shape, Stamp, StampError};
 pub use wold_terrain::{Area, Footprint, Heightfield, RayHit, Terrain, Tile, Triangles};
-pub use wold_vegetation::{Field, Layer, Plot, SectorMaps};
+pub use wold_vegetation::{ProbabilityField, SectorMaps, VegetationCell, VegetationLayer};
 pub use world::BakedWorld;

@@ -6,12 +6,17 @@ use std::sync::{Arc, OnceLock};
 use glam::Vec3Swizzles;
 use quick_cache::sync::Cache;
 use wold_core::{ContentId, ObjectId, Placement, Result};
-use wold_format::{Directory, Entry, Kind, Packed, PlotFile, Shelf, VegetationIndex, sections};
+use wold_format::{
+    BakedFile, DirectoryEntry, DirectoryKind, FileKind, VegetationCellFile, VegetationDirectory,
+    VegetationIndex, sections,
+};
 use wold_runtime::vegetation::{
-    CellView, Sowing, Standing, felled_places, planted_cell, planted_layer,
+    CellBuilder, CellView, Standing, felled_places, planted_cell, planted_layer,
 };
 use wold_terrain::Area;
-use wold_vegetation::{Cuts, Field, Layer, PackedMaps, Plot, Scatter, SectorMaps};
+use wold_vegetation::{
+    CellChanges, PackedMaps, ProbabilityField, Scatter, SectorMaps, VegetationCell, VegetationLayer,
+};
 
 use crate::BakedWorld;
 use crate::ground::get_or_load;
@@ -26,19 +31,19 @@ const PLANTING_TOLERANCE: f64 = 0.1;
 #[derive(Debug)]
 pub(crate) struct VegetationCache {
     index: OnceLock<LoadedIndex>,
-    directories: Cache<ContentId, Arc<Directory>>,
+    directories: Cache<ContentId, Arc<VegetationDirectory>>,
     maps: Cache<ContentId, Arc<SectorMaps>>,
     /// By the index of their layer, and their place.
-    cells: Cache<(usize, [i32; 2]), Arc<Plot>>,
+    cells: Cache<(usize, [i32; 2]), Arc<VegetationCell>>,
     /// The layer of each planted DNA, by the id of its JSON. `None` stands for one that cannot grow.
-    planted_layers: Cache<ContentId, Option<Arc<Layer>>>,
+    planted_layers: Cache<ContentId, Option<Arc<VegetationLayer>>>,
 }
 
 /// A vegetation index whose layers can be shared.
 #[derive(Debug)]
 struct LoadedIndex {
-    layers: Arc<[Layer]>,
-    directories: BTreeMap<(Shelf, [i32; 2]), ContentId>,
+    layers: Arc<[VegetationLayer]>,
+    directories: BTreeMap<(DirectoryKind, [i32; 2]), ContentId>,
 }
 
 impl Default for VegetationCache {
@@ -63,12 +68,12 @@ impl BakedWorld {
         };
         let mut found = Vec::new();
 
-        for (index, layer) in self.layers()?.iter().enumerate() {
+        for (index, layer) in self.vegetation_layers()?.iter().enumerate() {
             if layer.is_detail {
                 continue;
             }
-            for at in layer.plots(area).points() {
-                let cell = self.plot(index, at)?;
+            for at in layer.cells_in(area).points() {
+                let cell = self.vegetation_cell(index, at)?;
                 found.extend(self.instances_in_cell(layer, at, &cell, None, area)?);
             }
         }
@@ -83,15 +88,14 @@ impl BakedWorld {
             let Some(layer) = self.planted_layer(json) else { continue };
             let plants = BTreeMap::from([(id, placement)]);
             let cell = planted_cell(&layer, &plants, &terrain, self.manifest().height_range);
-            let at = layer.plot_at(position);
+            let at = layer.cell_at(position);
             found.extend(self.instances_in_cell(&layer, at, &cell, Some(&plants), area)?);
         }
         Ok(found)
     }
 
     /// The world's vegetation layers.
-    // RENAME: vegetation_layers
-    pub fn layers(&self) -> Result<&[Layer]> {
+    pub fn vegetation_layers(&self) -> Result<&[VegetationLayer]> {
         Ok(&self.vegetation_index()?.layers)
     }
 
@@ -99,49 +103,47 @@ impl BakedWorld {
     pub fn maps(&self, id: ContentId) -> Result<Arc<SectorMaps>> {
         self.vegetation.maps.get_or_insert_with(&id, || {
             let maps = self.read::<PackedMaps>(id)?.unpack().map_err(|error| {
-                PackedMaps::FORMAT.damaged(&self.folder().join(Kind::Maps.path(id)), error)
+                PackedMaps::FORMAT.damaged(&self.folder().join(FileKind::Maps.path(id)), error)
             })?;
             Ok(Arc::new(maps))
         })
     }
 
     /// The probability maps over an area.
-    // RENAME: probability_field
-    pub fn field(&self, area: Area) -> Result<Field> {
+    pub fn probability_field(&self, area: Area) -> Result<ProbabilityField> {
         let grid = &self.manifest().grid;
         let mut maps = BTreeMap::new();
-        for sector in Field::sectors(grid, area).points() {
-            if let Some(entry) = self.directory_entry(Shelf::Maps, sector)? {
+        for sector in ProbabilityField::sectors(grid, area).points() {
+            if let Some(entry) = self.directory_entry(DirectoryKind::Maps, sector)? {
                 maps.insert(sector, self.maps(entry.id)?);
             }
         }
-        Ok(Field::new(grid, area, |sector| maps.get(&sector).cloned()))
+        Ok(ProbabilityField::new(grid, area, |sector| maps.get(&sector).cloned()))
     }
 
     /// The instances of the layer with an index in the cell `at`, before stamps and players.
-    // RENAME: vegetation_cell
-    pub fn plot(&self, layer: usize, at: [i32; 2]) -> Result<Arc<Plot>> {
+    pub fn vegetation_cell(&self, layer: usize, at: [i32; 2]) -> Result<Arc<VegetationCell>> {
         let load = || self.load_cell(layer, at).map(Arc::new);
         self.vegetation.cells.get_or_insert_with(&(layer, at), load)
     }
 
     /// Reads a stored cell, or scatters one from its probability maps.
-    fn load_cell(&self, layer: usize, at: [i32; 2]) -> Result<Plot> {
+    fn load_cell(&self, layer: usize, at: [i32; 2]) -> Result<VegetationCell> {
         let layers = Arc::clone(&self.vegetation_index()?.layers);
-        let entry = self.directory_entry(Shelf::Plots(layer), at)?;
+        let entry = self.directory_entry(DirectoryKind::Cells(layer), at)?;
         let mut field = None;
         if !layers[layer].is_stored {
-            field = Some(self.field(Scatter::area(&layers, layer, at))?);
+            field = Some(self.probability_field(Scatter::area(&layers, layer, at))?);
         } else if entry.is_none() {
-            return Ok(Plot::default());
+            return Ok(VegetationCell::default());
         }
         let mut path = self.folder().to_owned();
-        let mut file: Option<PlotFile> = None;
+        let mut file: Option<VegetationCellFile> = None;
         if let Some(entry) = entry {
-            path.push(Kind::Plot.path(entry.id));
+            path.push(FileKind::Cell.path(entry.id));
             file = Some(self.read(entry.id)?);
         }
-        Sowing { layers, layer, at, field, most: usize::MAX }.plot(file, &path)
+        CellBuilder { layers, layer, at, field, max_instances: usize::MAX }.build(file, &path)
     }
 
     /// The instances of a cell that stamps and players have left standing in `area`.
@@ -149,21 +151,21 @@ impl BakedWorld {
     /// `plants` has their ids, if the game planted them.
     fn instances_in_cell(
         &self,
-        layer: &Layer,
+        layer: &VegetationLayer,
         at: [i32; 2],
-        cell: &Plot,
+        cell: &VegetationCell,
         plants: Option<&BTreeMap<ObjectId, Placement>>,
         area: Area,
     ) -> Result<Vec<Standing>> {
-        let felled = felled_places(self.save(), self.layers()?, layer, at, cell);
-        let mut cuts = Cuts::default();
+        let felled = felled_places(self.save(), self.vegetation_layers()?, layer, at, cell);
+        let mut cuts = CellChanges::default();
         cuts.update(layer, (at, cell), &[area], self, &felled);
         let view = CellView { layer, at, cell, cuts: &cuts, plants };
         Ok(view.instances_in(area, &self.terrain()))
     }
 
     /// The layer for a planted DNA, given as JSON, unless it cannot grow.
-    fn planted_layer(&self, json: &str) -> Option<Arc<Layer>> {
+    fn planted_layer(&self, json: &str) -> Option<Arc<VegetationLayer>> {
         get_or_load(&self.vegetation.planted_layers, ContentId::of(json.as_bytes()), || {
             let (_, layer) = planted_layer(json).ok()?;
             Some(Arc::new(layer))
@@ -184,9 +186,15 @@ impl BakedWorld {
     }
 
     /// The file of a sector's maps or of a layer's cell, if anything is stored there.
-    fn directory_entry(&self, listed: Shelf, at: [i32; 2]) -> Result<Option<Entry>> {
+    fn directory_entry(
+        &self,
+        listed: DirectoryKind,
+        at: [i32; 2],
+    ) -> Result<Option<DirectoryEntry>> {
         let directories = &self.vegetation_index()?.directories;
-        let Some(&id) = directories.get(&(listed, Directory::of(at))) else { return Ok(None) };
+        let Some(&id) = directories.get(&(listed, VegetationDirectory::containing(at))) else {
+            return Ok(None);
+        };
         let load = || self.read(id).map(Arc::new);
         let directory = self.vegetation.directories.get_or_insert_with(&id, load)?;
         Ok(directory.0.get(&at).copied())

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 use wold_core::{ContentId, Error, Result, TileKey};
-use wold_format::{Manifest, Packed, WorldReader, sections};
-use wold_runtime::stamps::{Sheet, StampOverlay};
+use wold_format::{BakedFile, Manifest, WorldReader, sections};
+use wold_runtime::stamps::{StampChunk, StampOverlay};
 use wold_save::{Change, Save};
 
 use crate::ground::{CachedTile, tile_cache};
@@ -28,7 +28,7 @@ pub struct BakedWorld {
     /// `None` stands for a tile that does not exist or cannot be read.
     pub(crate) tiles: Cache<TileKey, Option<CachedTile>>,
     /// By their index among the stamps' chunks. `None` stands for one that cannot be read.
-    pub(crate) stamp_chunks: Cache<usize, Option<Arc<Sheet>>>,
+    pub(crate) stamp_chunks: Cache<usize, Option<Arc<StampChunk>>>,
     pub(crate) overlay: StampOverlay,
     pub(crate) vegetation: VegetationCache,
     save: Save,
@@ -92,7 +92,7 @@ impl BakedWorld {
     }
 
     /// Reads and decodes one of Wold's own files.
-    pub fn read<T: Packed>(&self, id: ContentId) -> Result<T> {
+    pub fn read<T: BakedFile>(&self, id: ContentId) -> Result<T> {
         self.reader.read(id)
     }
 
@@ -104,7 +104,7 @@ impl BakedWorld {
         // The stamps of a baked object that has moved follow from its prefab, which only its chunk knows.
         let mut home_chunk = None;
         if self.overlay.needs_home_chunk(id, &self.save) {
-            home_chunk = (0..self.overlay.index().sheets.len())
+            home_chunk = (0..self.overlay.index().chunks.len())
                 .filter_map(|index| self.stamp_chunk(index))
                 .find(|chunk| chunk.has_copy(id));
         }

@@ -4,7 +4,7 @@ use bevy::math::{DVec2, Vec3Swizzles};
 use bevy_egui::egui::{Key, KeyboardShortcut, Modifiers};
 use bevy_wold::vegetation::Standing;
 use wold_core::Result;
-use wold_source::editing::{Entry, Kind, to_table};
+use wold_source::editing::{TableEntry, TableKind, to_table};
 use wold_source::layers::layer_of;
 use wold_source::layers::tables::{ClearingTable, PlantTable};
 
@@ -182,7 +182,7 @@ impl Editor<'_, '_, '_> {
 
         let added = self.edit("duplicate", |draft| {
             let add_copy = |original: &Placed| {
-                let Entry { item, table } = original.moved(&aside);
+                let TableEntry { item, table } = original.moved(&aside);
                 draft.add(layer_of(&item.file), item.kind, table)
             };
             originals.iter().map(add_copy).collect::<Result<Vec<_>>>()
@@ -212,7 +212,7 @@ impl Editor<'_, '_, '_> {
     /// Removes the placed plant of a `vegetation` layer that stands in a disc, or else clears the disc of that layer.
     pub(crate) fn clear_disc(&mut self, vegetation: &str, centre: DVec2, radius: f32) {
         let is_in_disc = |placed: &&Placed| {
-            placed.kind() == Kind::Plant
+            placed.kind() == TableKind::Plant
                 && placed.anchor.distance(centre) <= radius.into()
                 && placed
                     .entry
@@ -228,7 +228,7 @@ impl Editor<'_, '_, '_> {
             }
             let vegetation = Some(vegetation.into());
             let clearing = ClearingTable { id: None, vegetation, at: rounded_pair(centre), radius };
-            draft.add(&layer, Kind::Clearing, to_table(&clearing))?;
+            draft.add(&layer, TableKind::Clearing, to_table(&clearing))?;
             Ok(())
         });
     }

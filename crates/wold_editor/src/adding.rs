@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use wold_core::Error;
 use wold_schema::Schema;
 use wold_source::Material;
-use wold_source::editing::{Item, Kind, to_table};
+use wold_source::editing::{TableKind, TableRef, to_table};
 
 use crate::Editor;
 
@@ -78,14 +78,16 @@ impl Editor<'_, '_, '_> {
                 material.name = self.free_name(words.first().unwrap_or(&"material"));
             }
         }
-        self.add_to_world(Kind::Material, &material)
+        self.add_to_world(TableKind::Material, &material)
     }
 
     /// A name like `stem` that no material, vegetation layer or camera has.
     pub(crate) fn free_name(&self, stem: &str) -> String {
         let is_taken = |name: &str| {
-            let kinds = [Kind::Material, Kind::Vegetation, Kind::Camera];
-            kinds.into_iter().any(|kind| self.draft().entry(&Item::of_world(kind, name)).is_some())
+            let kinds = [TableKind::Material, TableKind::Vegetation, TableKind::Camera];
+            kinds
+                .into_iter()
+                .any(|kind| self.draft().entry(&TableRef::of_world(kind, name)).is_some())
         };
         let mut name = stem.to_owned();
         let mut number = 1;
@@ -97,10 +99,10 @@ impl Editor<'_, '_, '_> {
     }
 
     /// Adds a table to `world.toml`, and takes up the brush for it if it can be painted.
-    pub(crate) fn add_to_world(&mut self, kind: Kind, value: &impl Schema) -> Option<()> {
+    pub(crate) fn add_to_world(&mut self, kind: TableKind, value: &impl Schema) -> Option<()> {
         let label = format!("add a {}", kind.key());
         let item = self.edit(&label, |draft| draft.add("", kind, to_table(value)))?;
-        if kind != Kind::Camera {
+        if kind != TableKind::Camera {
             self.state.tools.paint_with(&item.name);
             self.select([item]);
         }

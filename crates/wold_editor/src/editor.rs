@@ -9,7 +9,7 @@ use bevy_egui::egui;
 use bevy_wold::vegetation::Standing;
 use wold_core::{Error, Result};
 use wold_schema::Schema;
-use wold_source::editing::{Draft, Entry, Item, Kind, to_table};
+use wold_source::editing::{Draft, TableEntry, TableKind, TableRef, to_table};
 
 use crate::camera::CameraPose;
 use crate::document::Document;
@@ -38,7 +38,7 @@ pub(crate) struct EditorState {
     pub(crate) tools: ToolSettings,
     pub(crate) viewport: ViewportState,
     pub(crate) panes: PaneState,
-    pub(crate) selection: Vec<Item>,
+    pub(crate) selection: Vec<TableRef>,
     /// The one instance that was clicked, when its vegetation layer is selected.
     pub(crate) selected_plant: Option<Standing>,
     /// The layer that new things go into.
@@ -107,7 +107,7 @@ impl<'w, 's> Editor<'_, 'w, 's> {
     }
 
     /// Adds a table of some `kind` to the active layer, and selects it.
-    pub fn add(&mut self, kind: Kind, value: &impl Schema) -> Option<Item> {
+    pub fn add(&mut self, kind: TableKind, value: &impl Schema) -> Option<TableRef> {
         let layer = self.target_layer();
         let label = format!("add {}", kind.key());
         let item = self.edit(&label, |draft| draft.add(&layer, kind, to_table(value)))?;
@@ -146,18 +146,18 @@ impl<'w, 's> Editor<'_, 'w, 's> {
     }
 
     /// The tables that are selected.
-    pub fn selection(&self) -> &[Item] {
+    pub fn selection(&self) -> &[TableRef] {
         &self.state.selection
     }
 
     /// Replaces the selection.
-    pub fn select(&mut self, items: impl IntoIterator<Item = Item>) {
+    pub fn select(&mut self, items: impl IntoIterator<Item = TableRef>) {
         self.state.selection = items.into_iter().collect();
         self.state.selected_plant = None;
     }
 
     /// The selected tables that still exist, with their keys.
-    pub fn selected_entries(&self) -> Vec<Entry> {
+    pub fn selected_entries(&self) -> Vec<TableEntry> {
         self.state.selection.iter().filter_map(|item| self.draft().entry(item)).collect()
     }
 
@@ -167,7 +167,7 @@ impl<'w, 's> Editor<'_, 'w, 's> {
     }
 
     /// The table that `item` names, if it exists and lies somewhere in the world.
-    pub(crate) fn placed(&self, item: &Item) -> Option<Placed> {
+    pub(crate) fn placed(&self, item: &TableRef) -> Option<Placed> {
         self.scene.registry.placed(self.draft().entry(item)?)
     }
 

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{Ui, WidgetText};
 use wold_schema::Schema;
 use wold_source::CustomContent;
-use wold_source::editing::{Entry, Kind};
+use wold_source::editing::{TableEntry, TableKind};
 use wold_source::layers::tables::{
     ClearingTable, ObjectTable, PlantTable, RoadTable, StampTable, ZoneTable,
 };
@@ -46,7 +46,7 @@ impl EditorAppExt for App {
 
     fn add_editor_content<T: CustomContent>(&mut self) -> &mut Self {
         let table_type = TableType {
-            kind: Kind::Custom(T::TABLE),
+            kind: TableKind::Custom(T::TABLE),
             read_shape: Some(shapes::read_custom::<T>),
             inspect: inspector::plain_form::<T>,
         };
@@ -164,21 +164,24 @@ pub enum Scrolling {
 /// What the editor can do with one kind of table.
 #[derive(Clone, Copy)]
 pub(crate) struct TableType {
-    pub(crate) kind: Kind,
+    pub(crate) kind: TableKind,
     /// Reads a table as a shape, if the kind lies somewhere in the world.
     read_shape: Option<ReadShape>,
     /// Shows the inspector's form for one or more tables of the kind, and writes back what is edited.
-    pub(crate) inspect: fn(&mut Ui, &mut Editor, &[Entry]),
+    pub(crate) inspect: fn(&mut Ui, &mut Editor, &[TableEntry]),
 }
 
 impl TableType {
     /// A kind that lies nowhere, and has only a form.
-    fn unplaced(kind: Kind, inspect: fn(&mut Ui, &mut Editor, &[Entry])) -> Self {
+    fn unplaced(kind: TableKind, inspect: fn(&mut Ui, &mut Editor, &[TableEntry])) -> Self {
         Self { kind, read_shape: None, inspect }
     }
 
     /// A kind whose tables are the shape `T`.
-    fn placed<T: Schema + Shape>(kind: Kind, inspect: fn(&mut Ui, &mut Editor, &[Entry])) -> Self {
+    fn placed<T: Schema + Shape>(
+        kind: TableKind,
+        inspect: fn(&mut Ui, &mut Editor, &[TableEntry]),
+    ) -> Self {
         Self { kind, read_shape: Some(shapes::read_table::<T>), inspect }
     }
 }
@@ -196,16 +199,16 @@ impl Default for Registry {
         use inspector::plain_form;
 
         let types = vec![
-            TableType::unplaced(Kind::Camera, plain_form::<wold_core::Viewpoint>),
-            TableType::unplaced(Kind::Material, plain_form::<wold_source::Material>),
-            TableType::unplaced(Kind::Vegetation, inspector::vegetation_form),
-            TableType::unplaced(Kind::Prefab, inspector::prefab_form),
-            TableType::placed::<ZoneTable>(Kind::Zone, inspector::zone_form),
-            TableType::placed::<ObjectTable>(Kind::Object, inspector::object_form),
-            TableType::placed::<StampTable>(Kind::Stamp, plain_form::<StampTable>),
-            TableType::placed::<RoadTable>(Kind::Road, plain_form::<RoadTable>),
-            TableType::placed::<PlantTable>(Kind::Plant, plain_form::<PlantTable>),
-            TableType::placed::<ClearingTable>(Kind::Clearing, plain_form::<ClearingTable>),
+            TableType::unplaced(TableKind::Camera, plain_form::<wold_core::Viewpoint>),
+            TableType::unplaced(TableKind::Material, plain_form::<wold_source::Material>),
+            TableType::unplaced(TableKind::Vegetation, inspector::vegetation_form),
+            TableType::unplaced(TableKind::Prefab, inspector::prefab_form),
+            TableType::placed::<ZoneTable>(TableKind::Zone, inspector::zone_form),
+            TableType::placed::<ObjectTable>(TableKind::Object, inspector::object_form),
+            TableType::placed::<StampTable>(TableKind::Stamp, plain_form::<StampTable>),
+            TableType::placed::<RoadTable>(TableKind::Road, plain_form::<RoadTable>),
+            TableType::placed::<PlantTable>(TableKind::Plant, plain_form::<PlantTable>),
+            TableType::placed::<ClearingTable>(TableKind::Clearing, plain_form::<ClearingTable>),
         ];
         Self { tools: tools::BUILT_IN.to_vec(), panes: panes::BUILT_IN.to_vec(), types }
     }
@@ -213,12 +216,12 @@ impl Default for Registry {
 
 impl Registry {
     /// What the editor can do with a `kind`. It is `None` for a custom kind whose type is not linked.
-    pub(crate) fn table_type(&self, kind: Kind) -> Option<TableType> {
+    pub(crate) fn table_type(&self, kind: TableKind) -> Option<TableType> {
         self.types.iter().copied().find(|known| known.kind == kind)
     }
 
     /// Reads an `entry` as a shape, if it lies somewhere in the world.
-    pub(crate) fn placed(&self, entry: Entry) -> Option<Placed> {
+    pub(crate) fn placed(&self, entry: TableEntry) -> Option<Placed> {
         let read = self.table_type(entry.item.kind)?.read_shape?;
         Placed::new(entry, read)
     }

@@ -32,7 +32,7 @@ impl Editor<'_, '_, '_> {
 
     /// Goes to the table or the sector that an `error` is about. With neither, it shows the error.
     pub(crate) fn go_to_error(&mut self, error: &Error) {
-        if let Some(item) = self.draft().blamed(error) {
+        if let Some(item) = self.draft().table_at_error(error) {
             self.select([item]);
             self.frame_selection();
             self.state.pane_to_reveal = Some(panes::INSPECTOR);

@@ -2,7 +2,7 @@
 
 use bevy_egui::egui::{self, Ui};
 use wold_core::Result;
-use wold_source::editing::{Draft, Item, Kind};
+use wold_source::editing::{Draft, TableKind, TableRef};
 
 use crate::Editor;
 use crate::forms::clicked_once;
@@ -10,7 +10,7 @@ use crate::shell::{Prompt, default_button};
 
 /// A removal that waits for the user's yes.
 pub(crate) struct Removal {
-    items: Vec<Item>,
+    items: Vec<TableRef>,
     /// A layer that goes too. All that it holds is among the items.
     layer: Option<String>,
     /// The heading of the prompt.
@@ -21,7 +21,7 @@ pub(crate) struct Removal {
 
 impl Editor<'_, '_, '_> {
     /// Removes tables at once if nothing uses them, and else asks.
-    pub(crate) fn remove(&mut self, items: Vec<Item>) {
+    pub(crate) fn remove(&mut self, items: Vec<TableRef>) {
         let Some(consequences) = self.ok_or_report(consequences(self.draft(), &items)) else {
             return;
         };
@@ -89,7 +89,7 @@ impl Removal {
 }
 
 /// Every table in a `layer`.
-fn items_in(draft: &Draft, layer: &str) -> Result<Vec<Item>> {
+fn items_in(draft: &Draft, layer: &str) -> Result<Vec<TableRef>> {
     let mut items = Vec::new();
     for file in draft.files_of(layer)? {
         items.extend(draft.entries(&file)?.iter().map(|entry| entry.item.clone()));
@@ -98,20 +98,24 @@ fn items_in(draft: &Draft, layer: &str) -> Result<Vec<Item>> {
 }
 
 /// What removing `items` would do beyond them.
-fn consequences(draft: &Draft, items: &[Item]) -> Result<Vec<String>> {
+fn consequences(draft: &Draft, items: &[TableRef]) -> Result<Vec<String>> {
     let mut consequences = Vec::new();
     for item in items.iter().filter(|item| item.kind.can_be_referred_to()) {
-        let Item { name, kind, .. } = item;
+        let TableRef { name, kind, .. } = item;
         match kind {
-            Kind::Material => consequences.push(format!("No ground will be `{name}` any more.")),
-            Kind::Vegetation => consequences.push(format!("All `{name}` in the world will go.")),
+            TableKind::Material => {
+                consequences.push(format!("No ground will be `{name}` any more."))
+            }
+            TableKind::Vegetation => {
+                consequences.push(format!("All `{name}` in the world will go."))
+            }
             _ => {}
         }
         let uses = draft.uses(item)?;
         if !uses.is_empty() {
             let outcome = match kind {
-                Kind::Prefab => "Its copies go with it.",
-                Kind::Zone => "Those join the zones that they lie in.",
+                TableKind::Prefab => "Its copies go with it.",
+                TableKind::Zone => "Those join the zones that they lie in.",
                 _ => "Those uses go too.",
             };
             consequences.push(format!("`{name}` is used by {}. {outcome}", uses.join(", ")));

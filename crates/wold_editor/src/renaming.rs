@@ -1,13 +1,13 @@
 //! Renames things, and has the tools that hold their names follow.
 
-use wold_source::editing::{Item, Kind};
+use wold_source::editing::{TableKind, TableRef};
 
 use crate::Editor;
 use crate::tools::{Placeable, ToolSettings};
 
 impl Editor<'_, '_, '_> {
     /// Renames a camera, material, vegetation layer, zone or prefab, and all that refers to it.
-    pub(crate) fn rename(&mut self, item: &Item, new: &str) -> Option<()> {
+    pub(crate) fn rename(&mut self, item: &TableRef, new: &str) -> Option<()> {
         let renamed = self.edit("rename", |draft| draft.rename(item, new))?;
         self.select([renamed]);
         for name in names_in_tools(&mut self.state.tools, item.kind) {
@@ -35,17 +35,17 @@ impl Editor<'_, '_, '_> {
 }
 
 /// Each of the `tools`' settings that names a thing of some `kind`.
-fn names_in_tools(tools: &mut ToolSettings, kind: Kind) -> Vec<&mut String> {
+fn names_in_tools(tools: &mut ToolSettings, kind: TableKind) -> Vec<&mut String> {
     let mut names = Vec::new();
-    if matches!(kind, Kind::Material | Kind::Vegetation) {
+    if matches!(kind, TableKind::Material | TableKind::Vegetation) {
         names.push(&mut tools.paint);
     }
-    if kind == Kind::Material {
+    if kind == TableKind::Material {
         names.extend(&mut tools.stamp.material);
         names.extend(&mut tools.road.material);
     }
-    if let (Kind::Prefab, Some(Placeable::Prefab(name)))
-    | (Kind::Vegetation, Some(Placeable::Plant(name))) = (kind, &mut tools.placeable)
+    if let (TableKind::Prefab, Some(Placeable::Prefab(name)))
+    | (TableKind::Vegetation, Some(Placeable::Plant(name))) = (kind, &mut tools.placeable)
     {
         names.push(name);
     }

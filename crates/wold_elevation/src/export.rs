@@ -15,8 +15,7 @@ use crate::formats::{RANGE_KEYWORD, SPACING_KEYWORD, geo_key_directory};
 const MAX_TIFF_SAMPLES: usize = 1 << 29;
 
 /// The heights that [`export`] writes.
-// RENAME: HeightExport
-pub struct Export<'a> {
+pub struct HeightExport<'a> {
     /// The world's grid, cut down to the samples to write.
     pub grid: Grid,
     /// Where the world lies on a map. A GeoTIFF keeps it if that needs no resampling.
@@ -30,7 +29,7 @@ pub struct Export<'a> {
 /// Writes `file`, whole or not at all, in the format of its extension: `.tif`, `.png` or `.r16`.
 ///
 /// For a 16-bit file, returns the metres that 0 and 65535 mean.
-pub fn export(file: &Path, export: &Export) -> Result<Option<[f64; 2]>> {
+pub fn export(file: &Path, export: &HeightExport) -> Result<Option<[f64; 2]>> {
     let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     match extension.as_str() {
         "tif" | "tiff" => {
@@ -113,7 +112,7 @@ fn bands(samples: Rect) -> impl Iterator<Item = Rect> {
     })
 }
 
-impl Export<'_> {
+impl HeightExport<'_> {
     fn to_metres(&self, steps: i32) -> f64 {
         f64::from(steps) / f64::from(self.grid.steps_per_metre)
     }

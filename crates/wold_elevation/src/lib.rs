@@ -4,7 +4,7 @@
 //!
 //! 1. [`Mosaic::open`] reads the headers of one or more files: GeoTIFF, SRTM `.hgt`, ESRI `.asc`,
 //!    PNG, OpenEXR or RAW. [`ReadOptions`] supply what the files do not say.
-//! 2. [`Mosaic::frame`] works out the [`MosaicPlacement`]: the world's grid, and where on it the
+//! 2. [`Mosaic::place`] works out the [`MosaicPlacement`]: the world's grid, and where on it the
 //!    files land.
 //! 3. [`Mosaic::paint`] converts the files to metres, and resamples them onto a [`Canvas`], which
 //!    is a raster on disk.
@@ -12,7 +12,7 @@
 //!
 //! # Importing maps
 //!
-//! [`Map`] reads weights, masks and colours onto a canvas, one channel at a time.
+//! [`MapImage`] reads weights, masks and colours onto a canvas, one channel at a time.
 //!
 //! # Exporting
 //!
@@ -31,8 +31,8 @@ mod resample;
 mod units;
 
 pub use canvas::Canvas;
-pub use export::{Export, export, export_png};
+pub use export::{HeightExport, export, export_png};
 pub use georeference::Georeference;
-pub use map::Map;
+pub use map::MapImage;
 pub use mosaic::{Mosaic, MosaicPlacement};
-pub use options::{Encoding, ReadOptions, Sample};
+pub use options::{ColorEncoding, RawSampleType, ReadOptions};

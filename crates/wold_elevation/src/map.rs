@@ -14,8 +14,7 @@ use crate::{Canvas, Georeference, ReadOptions};
 const MAX_SPAN_PER_PIXEL: usize = 64;
 
 /// An image of weights, masks or colours, in one file or in tiles, whose headers have been read.
-// RENAME: MapImage
-pub struct Map {
+pub struct MapImage {
     tiles: Vec<MapTile>,
     /// The pixels that the tiles span together, counted from the first tile's corner.
     pixels: Rect,
@@ -31,7 +30,7 @@ struct MapTile {
     offset: [i32; 2],
 }
 
-impl Map {
+impl MapImage {
     /// Opens files, and groups those that are tiles of one image, such as `rock_x0_y0.png` and
     /// `rock_x1_y0.png`. The images come in the order of their first files.
     pub fn open_all(paths: &[PathBuf], options: &ReadOptions) -> Result<Vec<Self>> {
@@ -94,8 +93,7 @@ impl Map {
 
     /// The samples that the image covers in a world with this georeference. It is `None` unless
     /// the image has a georeference in the same coordinate system.
-    // RENAME: covered_samples
-    pub fn located(&self, world: &Georeference) -> Option<Rect> {
+    pub fn covered_samples(&self, world: &Georeference) -> Option<Rect> {
         let is_same_system = self.system?.agrees_with(&world.system);
         is_same_system.then(|| world.lattice().covering(self.lattice(), self.pixels))
     }

@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-// RENAME: RawSampleType
-pub enum Sample {
+pub enum RawSampleType {
     /// Unsigned, 8 bits.
     U8,
     /// Unsigned, 16 bits.
@@ -22,8 +21,7 @@ pub enum Sample {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-// RENAME: ColorEncoding
-pub enum Encoding {
+pub enum ColorEncoding {
     /// Mapbox's Terrain-RGB: (R·65536 + G·256 + B) / 10 − 10000 metres.
     TerrainRgb,
     /// Mapzen's Terrarium: R·256 + G + B / 256 − 32768 metres.
@@ -42,11 +40,11 @@ pub struct ReadOptions {
     /// The width and height of a RAW file.
     pub size: Option<[usize; 2]>,
     /// The type of a RAW file's numbers.
-    pub sample: Option<Sample>,
+    pub sample: Option<RawSampleType>,
     /// A RAW file's byte order. `None` means little-endian, unless the data looks otherwise.
     pub big_endian: Option<bool>,
     /// How a colour image holds heights.
-    pub encoding: Option<Encoding>,
+    pub encoding: Option<ColorEncoding>,
     /// A value that means "no data", besides the usual ones.
     pub nodata: Option<f64>,
     /// The south row comes first, and so does the row of files named `_y0`.

@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use wold_core::{Error, Grid, Result};
 
 use crate::formats::{RasterFile, ValueType};
-use crate::{Encoding, ReadOptions};
+use crate::{ColorEncoding, ReadOptions};
 
 /// What data providers write for "no data", whether or not the header says so.
 const SENTINELS: [f32; 6] = [-32_768.0, -32_767.0, 32_767.0, 65_535.0, -9999.0, -99_999.0];
@@ -29,10 +29,10 @@ impl ToMetres {
     pub(crate) const IDENTITY: Self = Self { scale: 1.0, offset: 0.0 };
 
     /// For colours, as R·65536 + G·256 + B, that hold heights in `encoding`.
-    fn decoding(encoding: Encoding) -> Self {
+    fn decoding(encoding: ColorEncoding) -> Self {
         match encoding {
-            Encoding::TerrainRgb => Self { scale: 0.1, offset: -10_000.0 },
-            Encoding::Terrarium => Self { scale: 1.0 / 256.0, offset: -32_768.0 },
+            ColorEncoding::TerrainRgb => Self { scale: 0.1, offset: -10_000.0 },
+            ColorEncoding::Terrarium => Self { scale: 1.0 / 256.0, offset: -32_768.0 },
         }
     }
 
@@ -45,7 +45,7 @@ impl ToMetres {
 
     /// Whether this is the decoding of one of the colour encodings.
     fn is_decoding(self) -> bool {
-        [Encoding::Terrarium, Encoding::TerrainRgb].map(Self::decoding).contains(&self)
+        [ColorEncoding::Terrarium, ColorEncoding::TerrainRgb].map(Self::decoding).contains(&self)
     }
 
     #[inline]
@@ -201,7 +201,8 @@ fn infer_encoding(
     values: ValueStatistics,
     notes: &mut Vec<String>,
 ) -> Result<ToMetres> {
-    let encodings = [(Encoding::Terrarium, "Terrarium"), (Encoding::TerrainRgb, "Terrain-RGB")];
+    let encodings =
+        [(ColorEncoding::Terrarium, "Terrarium"), (ColorEncoding::TerrainRgb, "Terrain-RGB")];
     for (encoding, name) in encodings {
         let to_metres = ToMetres::decoding(encoding);
         let is_earthly = |value: f32| to_metres.apply(value).abs() < MAX_EARTHLY_HEIGHT;

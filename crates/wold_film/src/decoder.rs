@@ -3,7 +3,7 @@
 use re_rav1d::dav1d::{Decoder, Picture, PixelLayout, PlanarImageComponent, Settings};
 
 use crate::film::coded_size;
-use crate::{Film, Frame, Result};
+use crate::{Film, Result, VideoFrame};
 
 /// An iterator that decodes a film's frames in order, from [`Film::decode_frames`]. It ends after an error.
 pub struct FrameDecoder {
@@ -26,7 +26,7 @@ impl FrameDecoder {
     }
 
     /// Decodes one packet on the shortest way to frame `goal`, and returns that frame on arrival.
-    pub(crate) fn step_towards(&mut self, goal: u32) -> Result<Option<Frame>> {
+    pub(crate) fn step_towards(&mut self, goal: u32) -> Result<Option<VideoFrame>> {
         let keyframe = self.film.keyframe_for(goal);
         // Start again at the keyframe, unless the decoder is already between it and the goal.
         if !(keyframe..=goal).contains(&self.next) {
@@ -56,7 +56,7 @@ impl FrameDecoder {
 }
 
 impl Iterator for FrameDecoder {
-    type Item = Result<Frame>;
+    type Item = Result<VideoFrame>;
 
     fn next(&mut self) -> Option<Self::Item> {
         if self.next == self.film.frames() {
@@ -67,8 +67,8 @@ impl Iterator for FrameDecoder {
 }
 
 /// Copies the top left `size` pixels out of a decoded picture, leaving its padding behind.
-fn crop(picture: &Picture, index: u32, size: [u32; 2]) -> Frame {
-    let mut frame = Frame { index, size, planes: Default::default() };
+fn crop(picture: &Picture, index: u32, size: [u32; 2]) -> VideoFrame {
+    let mut frame = VideoFrame { index, size, planes: Default::default() };
     for (plane, [width, height]) in frame.plane_sizes().into_iter().enumerate() {
         let component = PlanarImageComponent::from(plane);
         let padded = picture.plane(component);

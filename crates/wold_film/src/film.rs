@@ -9,7 +9,7 @@ use wold_core::FileFormat;
 
 use crate::ratio::Ratio;
 use crate::soundtrack::Soundtrack;
-use crate::{Error, Frame, FrameDecoder, MAX_SIDE, Result, SAMPLE_RATE};
+use crate::{Error, FrameDecoder, MAX_SIDE, Result, SAMPLE_RATE, VideoFrame};
 
 /// The fewest frames in a second that a film may have.
 pub(crate) const MIN_FRAME_RATE: u32 = 1;
@@ -153,7 +153,7 @@ impl Film {
     }
 
     /// The first frame, decoded on this thread.
-    pub fn poster(&self) -> Result<Frame> {
+    pub fn poster(&self) -> Result<VideoFrame> {
         self.decode_frames().next().expect("a film has a frame")
     }
 
@@ -273,6 +273,6 @@ mod tests {
         assert!(error.to_string().starts_with("a.film: this film is damaged: frame 0"), "{error}");
         let mut player = Player::new(film, true);
         assert_eq!(player.wait_for_frame(), None);
-        assert_eq!(player.fault(), Some(error));
+        assert_eq!(player.error(), Some(error));
     }
 }

@@ -4,8 +4,7 @@ use std::fmt;
 
 /// One decoded picture of a film, as 4:2:0 YUV in BT.709's limited range.
 #[derive(Clone, PartialEq, Eq)]
-// RENAME: VideoFrame
-pub struct Frame {
+pub struct VideoFrame {
     /// The frame's place in the film, from 0.
     pub index: u32,
     /// Width and height in pixels.
@@ -14,7 +13,7 @@ pub struct Frame {
     pub planes: [Vec<u8>; 3],
 }
 
-impl Frame {
+impl VideoFrame {
     /// The width and height of each plane. U and V have half of Y's, rounded up.
     pub fn plane_sizes(&self) -> [[u32; 2]; 3] {
         let chroma = self.size.map(|side| side.div_ceil(2));
@@ -40,7 +39,7 @@ impl Frame {
     }
 }
 
-impl fmt::Debug for Frame {
+impl fmt::Debug for VideoFrame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [width, height] = self.size;
         write!(f, "Frame({}, {width}x{height})", self.index)

@@ -44,7 +44,7 @@ mod soundtrack;
 pub use convert::{convert, convert_with};
 pub use decoder::FrameDecoder;
 pub use film::Film;
-pub use frame::Frame;
+pub use frame::VideoFrame;
 pub use player::{Player, Sound};
 pub use wold_core::{Error, Result};
 

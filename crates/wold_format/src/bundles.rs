@@ -26,8 +26,7 @@ const BUNDLE: FileFormat =
     FileFormat { magic: *b"WOLDBNDL", version: 1, name: "bundle", help: REPACK };
 
 /// The ids of some files, by the id of the bundle that holds them.
-// RENAME: BundleLinks
-pub type Links = BTreeMap<ContentId, Vec<ContentId>>;
+pub type BundleLinks = BTreeMap<ContentId, Vec<ContentId>>;
 
 /// Several baked files that were read as one.
 #[derive(Debug)]
@@ -39,7 +38,7 @@ pub struct Bundle {
 
 impl Bundle {
     /// Returns the bytes and id of a bundle of `files`, which refer to the files in `links`.
-    pub fn encode(links: &Links, files: &[(ContentId, Vec<u8>)]) -> (Vec<u8>, ContentId) {
+    pub fn encode(links: &BundleLinks, files: &[(ContentId, Vec<u8>)]) -> (Vec<u8>, ContentId) {
         BUNDLE.encode(&(links, files))
     }
 
@@ -59,12 +58,11 @@ impl Bundle {
 
 /// Which bundle holds each file that has been heard of so far. It grows as bundles are opened.
 #[derive(Debug, Default)]
-// RENAME: BundleIndex
-pub struct Whereabouts {
+pub struct BundleIndex {
     bundle_of_file: Mutex<HashMap<ContentId, ContentId>>,
 }
 
-impl Whereabouts {
+impl BundleIndex {
     /// An index of the files that a manifest names. It is empty for a world that is not packed.
     pub fn new(manifest: &Manifest) -> Self {
         let index = Self::default();
@@ -83,7 +81,7 @@ impl Whereabouts {
 
     /// Reads the bytes of `file`, which should hold the bundle `id`, and adds its links to the index.
     pub fn open(&self, bytes: Vec<u8>, file: &Path, id: ContentId) -> Result<Bundle> {
-        let (links, contents): (Links, Vec<(ContentId, &[u8])>) =
+        let (links, contents): (BundleLinks, Vec<(ContentId, &[u8])>) =
             decode_named(&BUNDLE, &bytes, file, id)?;
         self.add_links(&links);
         // The decoded slices borrow from `bytes`, so their addresses give their offsets.
@@ -95,7 +93,7 @@ impl Whereabouts {
         Ok(Bundle { bytes, files })
     }
 
-    fn add_links(&self, links: &Links) {
+    fn add_links(&self, links: &BundleLinks) {
         let mut bundle_of_file = self.bundle_of_file.lock();
         for (&bundle, files) in links {
             bundle_of_file.extend(files.iter().map(|&file| (file, bundle)));

@@ -7,8 +7,8 @@ use wold_vegetation::PackedMaps;
 use wold_vegetation::species::Species;
 
 use crate::{
-    FileRole, GroundTexture, Manifest, Packed, PlotFile, Reference, SheetFile, TileFile,
-    WorldReader, verify, walk,
+    BakedFile, FileRole, GroundTexture, Manifest, Reference, StampChunkFile, TileFile,
+    VegetationCellFile, WorldReader, verify, walk,
 };
 
 /// Reads every file that a game could ask for, and returns each different error once.
@@ -35,9 +35,9 @@ fn check_file(reader: &WorldReader, manifest: &Manifest, reference: &Reference) 
         FileRole::GroundTexture => {
             GroundTexture::decode(&bytes, &file, id, manifest.texture_size).map(drop)
         }
-        FileRole::StampChunk => SheetFile::decode(&bytes, &file, id).map(drop),
+        FileRole::StampChunk => StampChunkFile::decode(&bytes, &file, id).map(drop),
         FileRole::Species => Species::decode(&bytes, &file, id).map(drop),
-        FileRole::VegetationCell { .. } => PlotFile::decode(&bytes, &file, id).map(drop),
+        FileRole::VegetationCell { .. } => VegetationCellFile::decode(&bytes, &file, id).map(drop),
         FileRole::Maps => {
             let maps = PackedMaps::decode(&bytes, &file, id)?.unpack();
             maps.map(drop).map_err(|error| PackedMaps::FORMAT.damaged(&file, error))

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, FileFormat, Result};
 use wold_terrain::codec::{compress, decompress};
 
-use crate::Kind;
+use crate::FileKind;
 use crate::file::{REBAKE, decode_named};
 
 const CUSTOM: FileFormat =
@@ -65,7 +65,7 @@ impl CustomFile {
 
     /// The path of the custom file with this content, from the manifest's folder.
     pub fn path(id: ContentId) -> PathBuf {
-        Kind::Custom.path(id)
+        FileKind::Custom.path(id)
     }
 
     /// How many bytes the value takes before compression.

@@ -5,14 +5,14 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, ErrorKind, FileFormat, Result};
-use wold_mesh::{Level, Sketch};
+use wold_mesh::{LodLevel, ProxyMesh};
 use wold_terrain::codec::{compress, decompress};
 use wold_vegetation::PackedMaps;
 use wold_vegetation::species::Species;
 
 use crate::{
-    Catalogue, ColliderFile, Directory, GeometryFile, Kind, MaterialFile, ModelFile, PlotFile,
-    SheetFile, StampIndex, StandInFile, ZoneFile, validation,
+    Catalogue, ColliderFile, FileKind, GeometryFile, MaterialFile, ModelFile, StampChunkFile,
+    StampIndex, StandInFile, VegetationCellFile, VegetationDirectory, ZoneFile, validation,
 };
 
 /// The help for any error in a baked world.
@@ -21,10 +21,9 @@ pub const REBAKE: &str = "run `wold bake --force` on the source world";
 /// One of Wold's own types that is stored compressed, in a file of its own.
 ///
 /// A game's types use [`CustomFile`](crate::CustomFile) instead.
-// RENAME: BakedFile
-pub trait Packed: Serialize + DeserializeOwned {
+pub trait BakedFile: Serialize + DeserializeOwned {
     /// The kind of file that holds this type.
-    const KIND: Kind;
+    const KIND: FileKind;
     /// The header of that file.
     const FORMAT: FileFormat;
 
@@ -67,8 +66,8 @@ pub trait Packed: Serialize + DeserializeOwned {
 /// Each row has the type, its kind, its magic, its name in messages, and perhaps a validator.
 macro_rules! single_version_files {
     ($($type:ty, $kind:expr, $magic:literal, $name:literal $(, $is_valid:path)?;)*) => {$(
-        impl Packed for $type {
-            const KIND: Kind = $kind;
+        impl BakedFile for $type {
+            const KIND: FileKind = $kind;
             const FORMAT: FileFormat =
                 FileFormat { magic: *$magic, version: 1, name: $name, help: REBAKE };
 
@@ -84,20 +83,20 @@ macro_rules! single_version_files {
 }
 
 single_version_files! {
-    Catalogue, Kind::Catalogue, b"WOLDCATA", "catalogue", validation::catalogue;
-    ZoneFile, Kind::Zone, b"WOLDZONE", "zone", validation::zone;
-    StandInFile, Kind::StandIn, b"WOLDFARZ", "stand-in", validation::stand_in;
-    ModelFile, Kind::Model, b"WOLDMODL", "model", validation::model;
-    GeometryFile, Kind::Geometry, b"WOLDGEOM", "geometry", validation::geometry;
-    MaterialFile, Kind::Material, b"WOLDMATL", "material", validation::material;
-    ColliderFile, Kind::Collider, b"WOLDCOLL", "collider", validation::collider;
-    StampIndex, Kind::Stamps, b"WOLDSTMP", "index of stamps";
-    SheetFile, Kind::Sheet, b"WOLDSHET", "chunk of stamps", validation::stamp_chunk;
-    Directory, Kind::Directory, b"WOLDVDIR", "directory of vegetation";
-    PackedMaps, Kind::Maps, b"WOLDMAPS", "set of probability maps";
-    PlotFile, Kind::Plot, b"WOLDPLOT", "cell of vegetation";
-    Species, Kind::Species, b"WOLDSPEC", "species";
-    Vec<Level<Sketch>>, Kind::Index, b"WOLDSKCH", "proxy mesh";
+    Catalogue, FileKind::Catalogue, b"WOLDCATA", "catalogue", validation::catalogue;
+    ZoneFile, FileKind::Zone, b"WOLDZONE", "zone", validation::zone;
+    StandInFile, FileKind::StandIn, b"WOLDFARZ", "stand-in", validation::stand_in;
+    ModelFile, FileKind::Model, b"WOLDMODL", "model", validation::model;
+    GeometryFile, FileKind::Geometry, b"WOLDGEOM", "geometry", validation::geometry;
+    MaterialFile, FileKind::Material, b"WOLDMATL", "material", validation::material;
+    ColliderFile, FileKind::Collider, b"WOLDCOLL", "collider", validation::collider;
+    StampIndex, FileKind::Stamps, b"WOLDSTMP", "index of stamps";
+    StampChunkFile, FileKind::StampChunk, b"WOLDSHET", "chunk of stamps", validation::stamp_chunk;
+    VegetationDirectory, FileKind::Directory, b"WOLDVDIR", "directory of vegetation";
+    PackedMaps, FileKind::Maps, b"WOLDMAPS", "set of probability maps";
+    VegetationCellFile, FileKind::Cell, b"WOLDPLOT", "cell of vegetation";
+    Species, FileKind::Species, b"WOLDSPEC", "species";
+    Vec<LodLevel<ProxyMesh>>, FileKind::Index, b"WOLDSKCH", "proxy mesh";
 }
 
 /// Checks that a baked file of any kind, with a header or without, is the one named `id`.

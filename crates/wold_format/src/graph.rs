@@ -10,8 +10,8 @@ use glam::DVec2;
 use wold_core::{ContentId, Result, TileKey};
 
 use crate::{
-    Catalogue, CustomFile, Directory, Kind, Manifest, ResourceKind, Shelf, StampIndex, TileFile,
-    VegetationIndex, WorldReader, data_path, sections,
+    Catalogue, CustomFile, DirectoryKind, FileKind, Manifest, ResourceKind, StampIndex, TileFile,
+    VegetationDirectory, VegetationIndex, WorldReader, data_path, sections,
 };
 
 /// Metres along the side of the cells in which [`Locality::near`] counts positions.
@@ -68,7 +68,7 @@ pub enum FileRole {
     /// A vegetation layer's meshes, textures and impostors.
     Species,
     /// A list of probability maps or of vegetation cells.
-    Directory(Shelf),
+    Directory(DirectoryKind),
     /// A sector's probability maps.
     Maps,
     /// The instances of one vegetation layer in one cell.
@@ -106,24 +106,24 @@ impl FileRole {
     pub fn extension(&self) -> &str {
         let kind = match self {
             Self::Asset { extension } => return extension,
-            Self::Tile(_) => Kind::Tile,
-            Self::GroundTexture => Kind::Texture,
-            Self::Catalogue => Kind::Catalogue,
-            Self::Zone => Kind::Zone,
-            Self::StandIn { .. } => Kind::StandIn,
-            Self::Collider => Kind::Collider,
-            Self::Model => Kind::Model,
-            Self::Geometry => Kind::Geometry,
-            Self::Material => Kind::Material,
-            Self::Image => Kind::Image,
-            Self::StampIndex => Kind::Stamps,
-            Self::StampChunk => Kind::Sheet,
-            Self::VegetationIndex => Kind::Vegetation,
-            Self::Species => Kind::Species,
-            Self::Directory(_) => Kind::Directory,
-            Self::Maps => Kind::Maps,
-            Self::VegetationCell { .. } => Kind::Plot,
-            Self::Custom { .. } => Kind::Custom,
+            Self::Tile(_) => FileKind::Tile,
+            Self::GroundTexture => FileKind::Texture,
+            Self::Catalogue => FileKind::Catalogue,
+            Self::Zone => FileKind::Zone,
+            Self::StandIn { .. } => FileKind::StandIn,
+            Self::Collider => FileKind::Collider,
+            Self::Model => FileKind::Model,
+            Self::Geometry => FileKind::Geometry,
+            Self::Material => FileKind::Material,
+            Self::Image => FileKind::Image,
+            Self::StampIndex => FileKind::Stamps,
+            Self::StampChunk => FileKind::StampChunk,
+            Self::VegetationIndex => FileKind::Vegetation,
+            Self::Species => FileKind::Species,
+            Self::Directory(_) => FileKind::Directory,
+            Self::Maps => FileKind::Maps,
+            Self::VegetationCell { .. } => FileKind::Cell,
+            Self::Custom { .. } => FileKind::Custom,
         };
         kind.extension()
     }
@@ -156,7 +156,9 @@ impl Reference {
             FileRole::Catalogue => Ok(reader.read::<Catalogue>(id)?.references()),
             FileRole::StampIndex => Ok(reader.read::<StampIndex>(id)?.references()),
             FileRole::VegetationIndex => Ok(reader.read::<VegetationIndex>(id)?.references()),
-            FileRole::Directory(listed) => Ok(reader.read::<Directory>(id)?.references(*listed)),
+            FileRole::Directory(listed) => {
+                Ok(reader.read::<VegetationDirectory>(id)?.references(*listed))
+            }
             FileRole::Custom { .. } => {
                 let (file, bytes) = reader.bytes(&self.path())?;
                 let references = CustomFile::references(&bytes, &file, id)?;
@@ -241,7 +243,7 @@ impl Catalogue {
 impl StampIndex {
     /// The file of every chunk of stamps.
     pub fn references(&self) -> Vec<Reference> {
-        let references = self.sheets.iter().map(|chunk| {
+        let references = self.chunks.iter().map(|chunk| {
             Reference::new(chunk.id, FileRole::StampChunk, Locality::near(chunk.area.low))
         });
         references.collect()
@@ -263,12 +265,12 @@ impl VegetationIndex {
     }
 }
 
-impl Directory {
+impl VegetationDirectory {
     /// The file of every entry, given what the directory lists.
-    pub fn references(&self, listed: Shelf) -> Vec<Reference> {
+    pub fn references(&self, listed: DirectoryKind) -> Vec<Reference> {
         let role = match listed {
-            Shelf::Maps => FileRole::Maps,
-            Shelf::Plots(layer) => FileRole::VegetationCell { layer },
+            DirectoryKind::Maps => FileRole::Maps,
+            DirectoryKind::Cells(layer) => FileRole::VegetationCell { layer },
         };
         let references = self
             .0

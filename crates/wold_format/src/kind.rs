@@ -10,8 +10,7 @@ pub const DATA_FOLDER: &str = "data";
 /// What a file in the data folder holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-// RENAME: FileKind
-pub enum Kind {
+pub enum FileKind {
     /// A [`TileFile`](crate::TileFile).
     Tile,
     /// A [`GroundTexture`](crate::GroundTexture).
@@ -37,8 +36,7 @@ pub enum Kind {
     /// Where the stamps' files lie, and the stamps of prefabs.
     Stamps,
     /// The stamps of one size in one part of the world.
-    // RENAME: StampChunk
-    Sheet,
+    StampChunk,
     /// The vegetation layers, and where their files lie.
     Vegetation,
     /// Where some probability maps or vegetation cells lie.
@@ -46,8 +44,7 @@ pub enum Kind {
     /// A sector's probability maps.
     Maps,
     /// One vegetation layer's instances in one part of the world.
-    // RENAME: Cell
-    Plot,
+    Cell,
     /// A vegetation layer's meshes, textures and impostors.
     Species,
     /// Several other files, in a packed world.
@@ -56,7 +53,7 @@ pub enum Kind {
     Custom,
 }
 
-impl Kind {
+impl FileKind {
     /// Every kind.
     pub const ALL: &[Self] = &[
         Self::Tile,
@@ -71,11 +68,11 @@ impl Kind {
         Self::Image,
         Self::Collider,
         Self::Stamps,
-        Self::Sheet,
+        Self::StampChunk,
         Self::Vegetation,
         Self::Directory,
         Self::Maps,
-        Self::Plot,
+        Self::Cell,
         Self::Species,
         Self::Bundle,
         Self::Custom,
@@ -96,11 +93,11 @@ impl Kind {
             Self::Image => "ktx2",
             Self::Collider => "wcol",
             Self::Stamps => "wstamps",
-            Self::Sheet => "wsheet",
+            Self::StampChunk => "wsheet",
             Self::Vegetation => "wveg",
             Self::Directory => "wdir",
             Self::Maps => "wmaps",
-            Self::Plot => "wplot",
+            Self::Cell => "wplot",
             Self::Species => "wspecies",
             Self::Bundle => "wpak",
             Self::Custom => "wdata",

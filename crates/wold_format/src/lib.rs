@@ -44,22 +44,24 @@ mod tile;
 mod validation;
 mod vegetation;
 
-pub use bundles::{Bundle, CACHED_BUNDLES, Links, REPACK, Whereabouts};
+pub use bundles::{Bundle, BundleIndex, BundleLinks, CACHED_BUNDLES, REPACK};
 pub use check::check_files;
 pub use chunks::{ChunkFile, ChunkIndex, ChunkInfo};
 pub use custom::{CustomFile, CustomReference};
-pub use file::{Packed, REBAKE, verify};
+pub use file::{BakedFile, REBAKE, verify};
 pub use graph::{FileRole, Locality, Reference, VisitedFile, walk};
-pub use kind::{DATA_FOLDER, Kind, data_path};
+pub use kind::{DATA_FOLDER, FileKind, data_path};
 pub use manifest::{BakedMaterial, MANIFEST_FILE, Manifest};
 pub use objects::{
-    BakedObject, Blueprint, BlueprintPart, Catalogue, ColliderFile, CurrentIndices, GeometryFile,
-    MaterialFile, ModelFile, Resource, ResourceKind, StandInFile, StandInMesh, TINY_SIZE, ZoneFile,
-    ZoneInfo,
+    BakedObject, Blueprint, BlueprintPart, Catalogue, ColliderFile, CurrentIndices,
+    FALLBACK_TEXTURE_SIZE, GeometryFile, MaterialFile, ModelFile, Resource, ResourceKind,
+    StandInFile, StandInMesh, ZoneFile, ZoneInfo,
 };
 pub use reader::WorldReader;
 pub use sections::Section;
-pub use stamps::{SheetFile, SheetInfo, StampIndex};
+pub use stamps::{StampChunkFile, StampChunkInfo, StampIndex};
 pub use texture::GroundTexture;
 pub use tile::TileFile;
-pub use vegetation::{Directory, Entry, PlotFile, Shelf, VegetationIndex};
+pub use vegetation::{
+    DirectoryEntry, DirectoryKind, VegetationCellFile, VegetationDirectory, VegetationIndex,
+};

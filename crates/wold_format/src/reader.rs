@@ -8,7 +8,8 @@ use quick_cache::sync::Cache;
 use wold_core::{ContentId, Error, ErrorKind, IoContext, Result};
 
 use crate::{
-    Bundle, CACHED_BUNDLES, Kind, MANIFEST_FILE, Manifest, Packed, REBAKE, REPACK, Whereabouts,
+    BakedFile, Bundle, BundleIndex, CACHED_BUNDLES, FileKind, MANIFEST_FILE, Manifest, REBAKE,
+    REPACK,
 };
 
 /// Reads the data files of a world on disk, whether they lie loose or in bundles. Threads may share it.
@@ -17,7 +18,7 @@ pub struct WorldReader {
     folder: PathBuf,
     /// What an error about a missing file advises.
     help: &'static str,
-    bundle_index: Whereabouts,
+    bundle_index: BundleIndex,
     bundles: Cache<ContentId, Arc<Bundle>>,
 }
 
@@ -34,7 +35,7 @@ impl WorldReader {
         Self {
             folder: folder.to_owned(),
             help: if manifest.links.is_some() { REPACK } else { REBAKE },
-            bundle_index: Whereabouts::new(manifest),
+            bundle_index: BundleIndex::new(manifest),
             bundles: Cache::new(CACHED_BUNDLES),
         }
     }
@@ -53,13 +54,13 @@ impl WorldReader {
             let bytes = read_file(&file, self.help)?;
             return Ok((file, bytes));
         };
-        let file = self.folder.join(Kind::Bundle.path(bundle_id));
+        let file = self.folder.join(FileKind::Bundle.path(bundle_id));
         let bytes = self.bundle(bundle_id, &file)?.file(id, &file)?;
         Ok((file, bytes))
     }
 
     /// Reads and decodes one of Wold's own files.
-    pub fn read<T: Packed>(&self, id: ContentId) -> Result<T> {
+    pub fn read<T: BakedFile>(&self, id: ContentId) -> Result<T> {
         let (file, bytes) = self.bytes(&T::KIND.path(id))?;
         T::decode(&bytes, &file, id)
     }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use wold_mesh::{Level, Solid};
+use wold_mesh::{LodLevel, Solid};
 
 use crate::{
-    Catalogue, ColliderFile, GeometryFile, MaterialFile, ModelFile, SheetFile, StandInFile,
-    TINY_SIZE, ZoneFile,
+    Catalogue, ColliderFile, FALLBACK_TEXTURE_SIZE, GeometryFile, MaterialFile, ModelFile,
+    StampChunkFile, StandInFile, ZoneFile,
 };
 
 /// No resource needs itself, or one that is not there.
@@ -37,8 +37,8 @@ pub(crate) fn zone(zone: &ZoneFile) -> bool {
 
 /// Every copy's proxy mesh is in the file, and every corner is in its mesh.
 pub(crate) fn stand_in(file: &StandInFile) -> bool {
-    file.copies.iter().all(|&(_, sketch, _)| (sketch as usize) < file.sketches.len())
-        && file.sketches.iter().all(|sketch| {
+    file.copies.iter().all(|&(_, sketch, _)| (sketch as usize) < file.proxies.len())
+        && file.proxies.iter().all(|sketch| {
             let mut corners = sketch.triangles.iter().flat_map(|&(corners, _)| corners);
             corners.all(|corner| usize::from(corner) < sketch.positions.len())
         })
@@ -63,7 +63,7 @@ pub(crate) fn model(ModelFile { model, geometries, materials, slots }: &ModelFil
 /// There is a level of detail, and every index has a vertex.
 pub(crate) fn geometry(GeometryFile(levels): &GeometryFile) -> bool {
     !levels.is_empty()
-        && levels.iter().all(|Level { shape, .. }| {
+        && levels.iter().all(|LodLevel { shape, .. }| {
             shape.indices.iter().all(|&index| (index as usize) < shape.positions.len())
         })
 }
@@ -71,7 +71,9 @@ pub(crate) fn geometry(GeometryFile(levels): &GeometryFile) -> bool {
 /// Every map's texture exists, and every fallback has the right size.
 pub(crate) fn material(MaterialFile { material, textures }: &MaterialFile) -> bool {
     material.maps.iter().all(|map| map.image < textures.len())
-        && textures.iter().all(|(_, tiny)| tiny.len() == 4 * (TINY_SIZE * TINY_SIZE) as usize)
+        && textures.iter().all(|(_, tiny)| {
+            tiny.len() == 4 * (FALLBACK_TEXTURE_SIZE * FALLBACK_TEXTURE_SIZE) as usize
+        })
 }
 
 /// Every corner of a triangle has a position.
@@ -85,8 +87,8 @@ pub(crate) fn collider(ColliderFile(solids): &ColliderFile) -> bool {
 }
 
 /// No stamp primitive understates its size. Each is filed in cells of about that size, and would fill any number.
-pub(crate) fn stamp_chunk(chunk: &SheetFile) -> bool {
-    chunk.marks.iter().all(|primitive| {
+pub(crate) fn stamp_chunk(chunk: &StampChunkFile) -> bool {
+    chunk.primitives.iter().all(|primitive| {
         let sides = 0.0..=16.0 * f64::from(primitive.size) + 1.0;
         primitive.area.size().to_array().iter().all(|side| sides.contains(side))
     })

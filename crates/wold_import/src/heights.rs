@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 use wold_core::{Grid, Progress, Raster, Rect, Result};
 use wold_elevation::{Canvas, Mosaic, ReadOptions};
-use wold_source::editing::Gate;
-use wold_source::imports::{self, HeightImport, Record, UnscaledExtent};
+use wold_source::editing::SaveGuard;
+use wold_source::imports::{self, HeightImport, ImportRecord, UnscaledExtent};
 use wold_source::{MANIFEST_FILE, Save, SourceWorld, stage_imported_world};
 
 use crate::ground::{extended_base, paint_base, sectors_of};
@@ -39,7 +39,7 @@ pub fn import_bare(
 ///
 /// With `is_bare`, a new world starts with no vegetation.
 pub fn import_through(
-    gate: Gate,
+    gate: SaveGuard,
     is_bare: bool,
     folder: &Path,
     files: &[PathBuf],
@@ -50,8 +50,8 @@ pub fn import_through(
     let save = Save::begin(folder)?;
     let has_world = folder.join(MANIFEST_FILE).exists();
     let old = if has_world { Some(SourceWorld::open(folder)?) } else { None };
-    let record = Record::open(folder)?;
-    let frame = mosaic.frame(old.as_ref().map(|old| (old.grid(), old.georeference())))?;
+    let record = ImportRecord::open(folder)?;
+    let frame = mosaic.place(old.as_ref().map(|old| (old.grid(), old.georeference())))?;
 
     // A flat or procedural world shows around the files. Any other is filled from edge to edge.
     let beneath = old.as_ref().filter(|old| !old.has_imported_base());

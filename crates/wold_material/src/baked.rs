@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use wold_core::FileFormat;
 
-use crate::{Definition, Usage};
+use crate::{FileUsage, MaterialDefinition};
 
 const HELP: &str = "bake the world again";
 
@@ -16,9 +16,9 @@ pub const FILM_EXTENSION: &str = "wfilm";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BakedMaterial {
     /// The material's kind and settings.
-    pub definition: Definition,
+    pub definition: MaterialDefinition,
     /// The path of each baked texture or film that the material needs, from the material's folder.
-    pub files: BTreeMap<Usage, String>,
+    pub files: BTreeMap<FileUsage, String>,
 }
 
 impl BakedMaterial {

@@ -32,8 +32,7 @@ pub enum Fit {
 
 /// The role of a file that a material names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-// RENAME: FileUsage
-pub enum Usage {
+pub enum FileUsage {
     /// The base colour texture, in sRGB.
     Albedo,
     /// The tangent-space normal map.
@@ -46,7 +45,7 @@ pub enum Usage {
     Film,
 }
 
-impl Usage {
+impl FileUsage {
     /// The key under which a material file names a file of this role.
     pub fn key(self) -> &'static str {
         match self {
@@ -61,8 +60,7 @@ impl Usage {
 
 /// The settings of a Cook-Torrance material.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-// RENAME: CookTorranceSettings
-pub struct Shiny {
+pub struct CookTorranceSettings {
     /// The base colour, or `None` if the file states none.
     pub color: Option<[f32; 3]>,
     /// The Beckmann roughness, from 0 to 1, where there is no RTNL texture.
@@ -85,7 +83,7 @@ pub struct Shiny {
     pub highlight: Highlight,
 }
 
-impl Default for Shiny {
+impl Default for CookTorranceSettings {
     fn default() -> Self {
         Self {
             color: None,
@@ -158,10 +156,9 @@ impl Default for Video {
 
 /// The checked contents of a material file, of any kind.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-// RENAME: MaterialDefinition
-pub enum Definition {
+pub enum MaterialDefinition {
     /// A file with `kind = "cook-torrance"`.
-    CookTorrance(Shiny),
+    CookTorrance(CookTorranceSettings),
     /// A file with `kind = "glass"`.
     Glass(Glass),
     /// A file with `kind = "video"`.

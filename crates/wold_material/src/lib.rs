@@ -2,7 +2,7 @@
 //!
 //! A material file is TOML with a `kind`: `cook-torrance`, `glass` or `video`.
 //!
-//! 1. [`Definition::parse`] checks the file, and lists the other files that it names.
+//! 1. [`MaterialDefinition::parse`] checks the file, and lists the other files that it names.
 //! 2. [`resolve`] and [`resolve_in_world`] find those files.
 //! 3. [`decode`] reads an image and checks that it suits its use, and [`Texture::new`] makes its mipmaps.
 //! 4. The bake stores the results as a [`BakedMaterial`] and some [`BakedTexture`]s.
@@ -20,7 +20,9 @@ mod ramp;
 mod texture;
 
 pub use baked::{BakedMaterial, BakedTexture, FILM_EXTENSION};
-pub use definition::{Definition, Fit, Glass, Highlight, Shiny, Usage, Video};
+pub use definition::{
+    CookTorranceSettings, FileUsage, Fit, Glass, Highlight, MaterialDefinition, Video,
+};
 pub use paths::{resolve, resolve_in_world};
 pub use ramp::Ramp;
 pub use texture::{Texture, decode};

@@ -14,8 +14,7 @@ const PHONG_RANGE: f32 = 149.0;
 const MAX_REFLECTANCE: f32 = 10.0;
 
 /// The value of the red channel, from 0 to 1, that stands for a Beckmann roughness.
-// RENAME: encode_roughness
-pub fn red(roughness: f32) -> f32 {
+pub fn encode_roughness(roughness: f32) -> f32 {
     let blinn_exponent = 2.0 / roughness.max(1e-3).powi(2) - 2.0;
     // A Phong highlight is as wide as a Blinn highlight with four times the exponent.
     let phong_exponent = blinn_exponent / 4.0;
@@ -25,8 +24,7 @@ pub fn red(roughness: f32) -> f32 {
 /// The value of the blue channel, from 0 to 1, that stands for a reflectance.
 ///
 /// Any reflectance above zero gets at least one step of the channel.
-// RENAME: encode_reflectance
-pub fn blue(reflectance: f32) -> f32 {
+pub fn encode_reflectance(reflectance: f32) -> f32 {
     if reflectance > 0.0 { (reflectance / MAX_REFLECTANCE).clamp(1.0 / 255.0, 1.0) } else { 0.0 }
 }
 
@@ -41,8 +39,7 @@ pub fn constant(value: f32) -> GrayImage {
 }
 
 /// Reads the red channel of an image file, with no colour conversion.
-// RENAME: read_channel
-pub fn channel(file: &Path) -> Result<GrayImage> {
+pub fn read_channel(file: &Path) -> Result<GrayImage> {
     let image = decode_any(&std::fs::read(file).in_file(file)?, file)?;
     Ok(GrayImage::from_fn(image.width(), image.height(), |x, y| {
         let Rgba([red, ..]) = image[(x, y)];
@@ -93,11 +90,11 @@ impl Pbr<'_> {
                 texel.map(|byte| f32::from(byte) / 255.0);
             let perceptual = roughness_factor * texel_roughness;
             let metalness = metallic_factor * texel_metalness;
-            roughness[(x, y)] = grey(red(perceptual * perceptual));
+            roughness[(x, y)] = grey(encode_roughness(perceptual * perceptual));
             tint[(x, y)] = grey(metalness);
             // A tinted highlight takes the base colour, which is a metal's reflectance.
             reflectance[(x, y)] =
-                grey(blue(self.reflectance + metalness * (1.0 - self.reflectance)));
+                grey(encode_reflectance(self.reflectance + metalness * (1.0 - self.reflectance)));
         }
         let lightwarp = constant(0.0);
         Ok([roughness, tint, reflectance, lightwarp])
@@ -112,7 +109,7 @@ mod tests {
     fn a_phong_exponent_keeps_its_highlight() {
         for exponent in [1.0_f32, 30.0, 150.0] {
             let beckmann_roughness = (2.0 / (4.0 * exponent + 2.0)).sqrt();
-            let decoded = 1.0 + 149.0 * red(beckmann_roughness);
+            let decoded = 1.0 + 149.0 * encode_roughness(beckmann_roughness);
             assert!((decoded - exponent).abs() < 0.01);
         }
     }

@@ -8,7 +8,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use wold_core::{Error, Result, TextFile};
 
-use crate::{Definition, Fit, Glass, Highlight, Ramp, Shiny, Usage, Video};
+use crate::{
+    CookTorranceSettings, FileUsage, Fit, Glass, Highlight, MaterialDefinition, Ramp, Video,
+};
 
 /// The newest format version of a material file.
 const FORMAT: i64 = 1;
@@ -16,7 +18,7 @@ const FORMAT: i64 = 1;
 const MAX_RECT_COORDINATE: f32 = 64.0;
 
 /// The paths in a material file as they are written, but with forward slashes.
-type NamedFiles = BTreeMap<Usage, String>;
+type NamedFiles = BTreeMap<FileUsage, String>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -77,7 +79,7 @@ material_file!(VideoFile {
     reach: f32
 });
 
-impl Definition {
+impl MaterialDefinition {
     /// Reads and checks a material file.
     ///
     /// Also returns the paths that the file names, as written. [`resolve`](crate::resolve) finds each.
@@ -118,18 +120,18 @@ impl Parser<'_> {
         self.text.parse(FORMAT, |_| FORMAT)
     }
 
-    fn cook_torrance(&mut self) -> Result<Shiny> {
+    fn cook_torrance(&mut self) -> Result<CookTorranceSettings> {
         let file: CookTorranceFile = self.keys()?;
         self.refuse_keys_that_rtnl_overrides(&file)?;
-        self.add_file(Usage::Albedo, file.albedo);
-        self.add_file(Usage::Normal, file.normal);
-        self.add_file(Usage::Rtnl, file.rtnl);
+        self.add_file(FileUsage::Albedo, file.albedo);
+        self.add_file(FileUsage::Normal, file.normal);
+        self.add_file(FileUsage::Rtnl, file.rtnl);
 
-        let mut material = Shiny {
+        let mut material = CookTorranceSettings {
             ramp: self.ramp(file.ramp)?,
             color: self.color(file.color)?,
             highlight: file.highlight.unwrap_or_default(),
-            ..Shiny::default()
+            ..CookTorranceSettings::default()
         };
         self.set(&mut material.roughness, "roughness", file.roughness, 0.0..=1.0)?;
         self.set(&mut material.tint, "tint", file.tint, 0.0..=1.0)?;
@@ -169,7 +171,7 @@ impl Parser<'_> {
             let help = "use `skin`, `feathers` or an image's path";
             return Err(self.error("ramp", "there is no such ramp", help));
         }
-        self.add_file(Usage::Ramp, Some(written));
+        self.add_file(FileUsage::Ramp, Some(written));
         Ok(None)
     }
 
@@ -191,7 +193,7 @@ impl Parser<'_> {
         if file.film.is_none() {
             return Err(self.error("kind", "a video needs a `film`", r#"add film = "clip.mp4""#));
         }
-        self.add_file(Usage::Film, file.film);
+        self.add_file(FileUsage::Film, file.film);
 
         let mut video = Video::default();
         video.fit = file.fit.unwrap_or(video.fit);
@@ -252,7 +254,7 @@ impl Parser<'_> {
     }
 
     /// Records the path under a key, if the file has one.
-    fn add_file(&mut self, usage: Usage, written: Option<String>) {
+    fn add_file(&mut self, usage: FileUsage, written: Option<String>) {
         // This is no `WorldPath`: normalising would drop the `./` that tells `./assets/` from `assets/`.
         if let Some(path) = written {
             self.files.insert(usage, path.trim().replace('\\', "/"));
@@ -280,8 +282,8 @@ fn parse_hex_color(text: &str) -> Option<[u8; 3]> {
 mod tests {
     use super::*;
 
-    fn parse(text: &str) -> Result<(Definition, NamedFiles)> {
-        Definition::parse(&TextFile::decode("m.toml".as_ref(), text.as_bytes())?)
+    fn parse(text: &str) -> Result<(MaterialDefinition, NamedFiles)> {
+        MaterialDefinition::parse(&TextFile::decode("m.toml".as_ref(), text.as_bytes())?)
     }
 
     #[test]
@@ -292,8 +294,12 @@ mod tests {
         let windows = "\u{feff}kind = 'cook-torrance'\r\nrim = 1.0\r\nalbedo = 'a\\b.png '\r\ncolor = 'FF0000'";
         assert_eq!(parse(windows).unwrap(), clean);
         let (definition, _) = clean;
-        let expected = Shiny { rim: 1.0, color: Some([1.0, 0.0, 0.0]), ..Shiny::default() };
-        assert_eq!(definition, Definition::CookTorrance(expected));
+        let expected = CookTorranceSettings {
+            rim: 1.0,
+            color: Some([1.0, 0.0, 0.0]),
+            ..CookTorranceSettings::default()
+        };
+        assert_eq!(definition, MaterialDefinition::CookTorrance(expected));
     }
 
     #[test]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use wold_core::{Error, ErrorKind, Result};
 use wold_mesh::Bitmap;
 
-use crate::Usage;
+use crate::FileUsage;
 
 /// The most texels that an image may have in width or in height.
 const MAX_SIDE: u32 = 8192;
@@ -31,13 +31,13 @@ impl Texture {
     /// Makes a texture of an image. A ramp keeps only its middle row, and all else gets mipmaps.
     ///
     /// Each channel is filtered on its own, since alpha may be data and not opacity.
-    pub fn new(usage: Usage, image: &RgbaImage) -> Self {
+    pub fn new(usage: FileUsage, image: &RgbaImage) -> Self {
         let (width, height) = image.dimensions();
-        if usage == Usage::Ramp {
+        if usage == FileUsage::Ramp {
             let row = (0..width).flat_map(|x| image[(x, height / 2)].0);
             return Self { size: [width, 1], levels: 1, is_color: false, texels: row.collect() };
         }
-        let is_color = usage == Usage::Albedo;
+        let is_color = usage == FileUsage::Albedo;
         let pixels = image.pixels().map(|pixel| pixel.0).collect();
         let levels = Bitmap { size: [width as usize, height as usize], pixels }.mipmaps(is_color);
         let texels = levels.iter().flat_map(|level| level.pixels.as_flattened()).copied().collect();
@@ -46,26 +46,26 @@ impl Texture {
 }
 
 /// Decodes the PNG or JPEG in the bytes of `file`, and fails if it plainly cannot serve for `usage`.
-pub fn decode(usage: Usage, bytes: &[u8], file: &Path) -> Result<RgbaImage> {
+pub fn decode(usage: FileUsage, bytes: &[u8], file: &Path) -> Result<RgbaImage> {
     let image = decode_any(bytes, file)?;
     let is_jpeg = image::guess_format(bytes).ok() == Some(ImageFormat::Jpeg);
     let (cause, help) = match usage {
-        Usage::Normal if !looks_like_normal_map(&image) => (
+        FileUsage::Normal if !looks_like_normal_map(&image) => (
             "this is no tangent-space normal map, which would be mostly light blue",
             "name the normal map here",
         ),
-        Usage::Rtnl if is_jpeg => (
+        FileUsage::Rtnl if is_jpeg => (
             "a JPEG loses an RTNL texture's small reflectances, and has no alpha",
             "make a PNG with `wold material pack`",
         ),
-        Usage::Rtnl if looks_like_grey_map(&image) => (
+        FileUsage::Rtnl if looks_like_grey_map(&image) => (
             "this is one grey map, and an RTNL texture has four channels",
             "make one with `wold material pack`",
         ),
-        Usage::Rtnl if looks_like_normal_map(&image) => {
+        FileUsage::Rtnl if looks_like_normal_map(&image) => {
             ("this is a normal map, not an RTNL texture", "name it as `normal`")
         }
-        Usage::Ramp if image.height() > image.width() => (
+        FileUsage::Ramp if image.height() > image.width() => (
             "a ramp runs from left to right, and this is taller than it is wide",
             "turn it, with the side in shadow on the left",
         ),

@@ -52,8 +52,7 @@ pub struct Morph {
 
 /// One level of detail of a mesh.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-// RENAME: LodLevel
-pub struct Level<T> {
+pub struct LodLevel<T> {
     /// The geometric error: the most metres by which this level strays from the original.
     pub error: f32,
     /// The mesh that is drawn at this level.
@@ -73,8 +72,7 @@ impl Geometry {
     }
 
     /// Whether there are few enough vertices for a 16-bit index buffer.
-    // RENAME: fits_u16_indices
-    pub fn is_small(&self) -> bool {
+    pub fn fits_u16_indices(&self) -> bool {
         self.positions.len() < usize::from(u16::MAX)
     }
 
@@ -87,7 +85,7 @@ impl Geometry {
             + 2 * (self.uvs[0].len() + self.uvs[1].len() + self.joints.len())
             + 4 * (self.tangents.len() + self.colors.len() + self.weights.len())
             + MORPH_WORDS * self.morphs.len() * self.positions.len();
-        let index_size = if self.is_small() { 2 } else { 4 };
+        let index_size = if self.fits_u16_indices() { 2 } else { 4 };
         let gpu_bytes = (4 * vertex_words + self.indices.len() * index_size) as u64;
         // A morphed mesh stays in main memory too, where games look up its targets' names.
         if self.morphs.is_empty() { gpu_bytes } else { 2 * gpu_bytes }

@@ -27,11 +27,11 @@ pub mod tools;
 
 pub use bitmap::Bitmap;
 pub use canvas::{Canvas, rasterise};
-pub use geometry::{Geometry, Level, Morph, Topology};
-pub use material::{Alpha, Map, Material, Sampler, Slot, Wrap};
+pub use geometry::{Geometry, LodLevel, Morph, Topology};
+pub use material::{Alpha, Material, Sampler, TextureMap, TextureSlot, Wrap};
 pub use model::{
-    Animation, Channel, Interpolation, Light, LightKind, Model, Node, Part, Skin, Track,
+    Animation, Channel, Interpolation, Light, LightKind, MeshPrimitive, Model, Node, Skin, Track,
 };
-pub use proxy::Sketch;
+pub use proxy::ProxyMesh;
 pub use solid::{Collision, Solid};
 pub use srgb::{from_srgb, to_srgb};

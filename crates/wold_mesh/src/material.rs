@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// The role of a texture in a material.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-// RENAME: TextureSlot
-pub enum Slot {
+pub enum TextureSlot {
     /// The base colour in sRGB, with alpha.
     BaseColor,
     /// The emitted colour, in sRGB.
@@ -18,7 +17,7 @@ pub enum Slot {
     Normal,
 }
 
-impl Slot {
+impl TextureSlot {
     /// Whether a texture in this slot holds sRGB colours, and not linear data.
     pub fn is_color(self) -> bool {
         matches!(self, Self::BaseColor | Self::Emissive)
@@ -43,16 +42,14 @@ pub struct Sampler {
     /// The address modes along u and v.
     pub wrap: [Wrap; 2],
     /// Whether magnification takes the nearest texel, so that texels show as squares up close.
-    // RENAME: is_nearest
-    pub is_blocky: bool,
+    pub is_nearest: bool,
 }
 
 /// A material's use of a texture.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-// RENAME: TextureMap
-pub struct Map {
+pub struct TextureMap {
     /// The role that the texture has.
-    pub slot: Slot,
+    pub slot: TextureSlot,
     /// An index into the images of whatever holds the material.
     pub image: usize,
     /// Whether the texture is sampled with the second set of texture coordinates.
@@ -61,9 +58,9 @@ pub struct Map {
     pub sampler: Sampler,
 }
 
-impl Map {
+impl TextureMap {
     /// A use of `image` that repeats, over the first set of texture coordinates.
-    pub fn new(slot: Slot, image: usize) -> Self {
+    pub fn new(slot: TextureSlot, image: usize) -> Self {
         Self { slot, image, uses_second_uv: false, sampler: Sampler::default() }
     }
 }
@@ -113,12 +110,12 @@ pub struct Material {
     /// The strength and the roughness of the clear coat.
     pub clearcoat: [f32; 2],
     /// The textures, at most one in each slot.
-    pub maps: Vec<Map>,
+    pub maps: Vec<TextureMap>,
 }
 
 impl Material {
     /// The material's texture in `slot`, if it has one.
-    pub fn map(&self, slot: Slot) -> Option<&Map> {
+    pub fn map(&self, slot: TextureSlot) -> Option<&TextureMap> {
         self.maps.iter().find(|map| map.slot == slot)
     }
 }

@@ -24,7 +24,7 @@ pub struct Node {
     /// Scale, rotation and translation, relative to the parent.
     pub transform: (Vec3, Quat, Vec3),
     /// The mesh primitives that are drawn at this node.
-    pub parts: Vec<Part>,
+    pub parts: Vec<MeshPrimitive>,
     /// The index of the skin that deforms this node's mesh.
     pub skin: Option<usize>,
     /// The default weight of each morph target of this node's mesh.
@@ -35,8 +35,7 @@ pub struct Node {
 
 /// One geometry that is drawn with one material, as a glTF primitive is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-// RENAME: MeshPrimitive
-pub struct Part {
+pub struct MeshPrimitive {
     /// The index of the geometry.
     pub geometry: usize,
     /// The index of the material.
@@ -153,7 +152,7 @@ impl Model {
 
     /// Every mesh primitive, with its transform relative to the model in the rest pose.
     #[cfg(feature = "tools")]
-    pub(crate) fn primitives_at_rest(&self) -> impl Iterator<Item = (Mat4, Part)> {
+    pub(crate) fn primitives_at_rest(&self) -> impl Iterator<Item = (Mat4, MeshPrimitive)> {
         let transforms = self.model_from_nodes();
         self.nodes.iter().enumerate().flat_map(move |(index, node)| {
             // A skin's joints place its mesh, whatever the transform of the mesh's own node.

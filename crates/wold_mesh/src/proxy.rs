@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A proxy mesh: a whole model as a few flat-coloured triangles, with no textures.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-// RENAME: ProxyMesh
-pub struct Sketch {
+pub struct ProxyMesh {
     /// Vertex positions, in metres from the model's origin.
     pub positions: Vec<[f32; 3]>,
     /// Each triangle's vertex indices, and the square root of its linear RGB colour.

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use glam::{Mat4, Quat, Vec3, Vec4};
 use serde_json::{Value, json};
 use wold_core::noise;
-use wold_mesh::tools::{GltfFile, Picture, Scene, levels_of_detail, sketches, solids, write_glb};
+use wold_mesh::tools::{
+    EncodedImage, GltfFile, Scene, levels_of_detail, proxy_meshes, solids, write_glb,
+};
 use wold_mesh::{
-    Collision, Geometry, Map, Material, Morph, Node, Part, Sampler, Skin, Slot, Solid, Topology,
-    Wrap,
+    Collision, Geometry, Material, MeshPrimitive, Morph, Node, Sampler, Skin, Solid, TextureMap,
+    TextureSlot, Topology, Wrap,
 };
 
 /// A hill 32 m wide and 4 m high, red to the west and blue to the east.
@@ -31,7 +33,7 @@ fn hill() -> Scene {
         materials: vec![("turf".into(), Material::default())],
         ..Scene::default()
     };
-    let primitive = Part { geometry: 0, material: 0 };
+    let primitive = MeshPrimitive { geometry: 0, material: 0 };
     scene.model.nodes.push(Node { parts: vec![primitive], ..Node::new("hill".into()) });
     scene
 }
@@ -96,13 +98,18 @@ fn a_written_material_keeps_its_maps_samplers_and_extensions() {
     let uvs: Vec<[f32; 2]> =
         scene.geometries[0].positions.iter().map(|at| [at[0], at[2]]).collect();
     scene.geometries[0].uvs = [uvs.clone(), uvs];
-    scene.images.push(Picture { bytes: b"\x89PNG".to_vec(), ..Picture::default() });
-    let slots =
-        [Slot::BaseColor, Slot::Emissive, Slot::MetallicRoughness, Slot::Occlusion, Slot::Normal];
+    scene.images.push(EncodedImage { bytes: b"\x89PNG".to_vec(), ..EncodedImage::default() });
+    let slots = [
+        TextureSlot::BaseColor,
+        TextureSlot::Emissive,
+        TextureSlot::MetallicRoughness,
+        TextureSlot::Occlusion,
+        TextureSlot::Normal,
+    ];
     let file = folder.path().join("a.glb");
     for uses_second_uv in [false, true] {
         scene.materials[0].1.maps =
-            slots.map(|slot| Map { uses_second_uv, ..Map::new(slot, 0) }).to_vec();
+            slots.map(|slot| TextureMap { uses_second_uv, ..TextureMap::new(slot, 0) }).to_vec();
         fs::write(&file, write_glb(&scene)).unwrap();
         assert_eq!(read(&file).unwrap().materials, scene.materials);
     }
@@ -119,7 +126,7 @@ fn a_written_material_keeps_its_maps_samplers_and_extensions() {
         clearcoat: [0.7, 0.1],
         ..scene.materials[0].1.clone()
     };
-    rich.maps[1].sampler = Sampler { wrap: [Wrap::Clamp, Wrap::Mirror], is_blocky: true };
+    rich.maps[1].sampler = Sampler { wrap: [Wrap::Clamp, Wrap::Mirror], is_nearest: true };
     scene.materials[0].1 = rich.clone();
     fs::write(&file, write_glb(&scene)).unwrap();
     let again = read(&file).unwrap().materials.remove(0).1;
@@ -142,7 +149,7 @@ fn each_level_is_lighter_and_keeps_near_the_summit() {
 
 #[test]
 fn a_proxy_mesh_keeps_the_colours_where_they_were() {
-    let (radius, levels) = sketches(&hill(), |_, _| Vec4::ONE);
+    let (radius, levels) = proxy_meshes(&hill(), |_, _| Vec4::ONE);
     assert!((radius - 16.0 * 2_f32.sqrt()).abs() < 0.01);
     assert!(levels[0].shape.triangles.len() < 20);
     let finest = &levels.last().unwrap().shape;
@@ -168,7 +175,7 @@ fn a_skinned_models_collider_and_proxy_mesh_stand_where_its_joints_put_it() {
     let [Solid::Box { centre, size }] = solids(&scene, Collision::Box)[..] else { panic!() };
     assert!(centre.abs_diff_eq(Vec3::new(90.0, 1.0, 0.0), 0.01), "{centre}");
     assert!(size.abs_diff_eq(Vec3::new(16.0, 2.0, 16.0), 0.01), "{size}");
-    assert!((sketches(&scene, |_, _| Vec4::ONE).0 - 98_f32.hypot(8.0)).abs() < 0.01);
+    assert!((proxy_meshes(&scene, |_, _| Vec4::ONE).0 - 98_f32.hypot(8.0)).abs() < 0.01);
 }
 
 #[test]
@@ -258,7 +265,7 @@ fn no_wrong_value_in_sample_files_causes_a_panic() {
             for geometry in &scene.geometries {
                 assert!(!levels_of_detail(geometry).is_empty());
             }
-            let (radius, _) = sketches(&scene, |_, _| Vec4::ONE);
+            let (radius, _) = proxy_meshes(&scene, |_, _| Vec4::ONE);
             assert!(radius.is_finite());
         }
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{Affine3A, Mat3, Vec2, Vec3, vec3};
-use wold_mesh::tools::{Picture, Scene, write_glb};
-use wold_mesh::{Alpha, Geometry, Map, Material, Node, Part, Slot};
+use wold_mesh::tools::{EncodedImage, Scene, write_glb};
+use wold_mesh::{Alpha, Geometry, Material, MeshPrimitive, Node, TextureMap, TextureSlot};
 
 use crate::math::{axes_along, axes_up_slope, rotation_y};
 use crate::surfaces::{Surface, TEXTURE_METRES};
@@ -247,9 +247,11 @@ impl Builder {
         let mut scene = Scene::default();
         for (surface, geometry) in self.parts {
             let mut maps = Vec::new();
-            for (slot, uri) in [Slot::BaseColor, Slot::Normal].into_iter().zip(surface.uris()) {
-                maps.push(Map::new(slot, scene.images.len()));
-                scene.images.push(Picture { uri: Some(uri), ..Picture::default() });
+            for (slot, uri) in
+                [TextureSlot::BaseColor, TextureSlot::Normal].into_iter().zip(surface.uris())
+            {
+                maps.push(TextureMap::new(slot, scene.images.len()));
+                scene.images.push(EncodedImage { uri: Some(uri), ..EncodedImage::default() });
             }
             scene.materials.push((surface.name(), matte(maps)));
             scene.geometries.push(geometry);
@@ -280,26 +282,29 @@ impl Builder {
         }
         let scene = Scene {
             geometries: vec![all],
-            materials: vec![("plain".into(), matte(vec![Map::new(Slot::BaseColor, 0)]))],
-            images: vec![Picture { uri: None, name: "plain".into(), bytes: png }],
+            materials: vec![(
+                "plain".into(),
+                matte(vec![TextureMap::new(TextureSlot::BaseColor, 0)]),
+            )],
+            images: vec![EncodedImage { uri: None, name: "plain".into(), bytes: png }],
             ..Scene::default()
         };
         write_model(scene, "hut", Vec::new())
     }
 }
 
-fn matte(maps: Vec<Map>) -> Material {
+fn matte(maps: Vec<TextureMap>) -> Material {
     Material { metallic: 0.0, roughness: 0.92, maps, ..Material::default() }
 }
 
 /// Writes a `.glb` whose first node has each geometry with the material of its index. A node follows for each collider.
 fn write_model(mut scene: Scene, name: &str, colliders: Vec<Geometry>) -> Vec<u8> {
     let parts = (0..scene.geometries.len())
-        .map(|index| Part { geometry: index, material: index })
+        .map(|index| MeshPrimitive { geometry: index, material: index })
         .collect();
     scene.model.nodes.push(Node { parts, ..Node::new(name.to_owned()) });
     for (number, geometry) in colliders.into_iter().enumerate() {
-        let parts = vec![Part { geometry: scene.geometries.len(), material: 0 }];
+        let parts = vec![MeshPrimitive { geometry: scene.geometries.len(), material: 0 }];
         scene.model.nodes.push(Node { parts, ..Node::new(format!("{name}{number}-col")) });
         scene.geometries.push(geometry);
     }

@@ -1,8 +1,8 @@
 //! Gathers shapes into a model whose material slots have names.
 
 use glam::Vec3;
-use wold_mesh::tools::{Picture, Scene, write_glb};
-use wold_mesh::{Geometry, Map, Material, Node, Part, Slot};
+use wold_mesh::tools::{EncodedImage, Scene, write_glb};
+use wold_mesh::{Geometry, Material, MeshPrimitive, Node, TextureMap, TextureSlot};
 
 use crate::shape::Shape;
 use crate::surfaces::Surface;
@@ -36,8 +36,8 @@ impl ModelBuilder {
 
     /// Gives `material` an embedded PNG as its colour.
     pub(crate) fn textured(&mut self, material: Material, name: &str, png: Vec<u8>) -> Material {
-        let map = Map::new(Slot::BaseColor, self.scene.images.len());
-        self.scene.images.push(Picture { uri: None, name: name.to_owned(), bytes: png });
+        let map = TextureMap::new(TextureSlot::BaseColor, self.scene.images.len());
+        self.scene.images.push(EncodedImage { uri: None, name: name.to_owned(), bytes: png });
         Material { maps: vec![map], ..material }
     }
 
@@ -65,7 +65,7 @@ impl ModelBuilder {
             materials.len() - 1
         });
         let node = model.nodes.last_mut().expect("a model starts with a node");
-        node.parts.push(Part { geometry: geometries.len(), material });
+        node.parts.push(MeshPrimitive { geometry: geometries.len(), material });
         geometries.push(geometry);
     }
 

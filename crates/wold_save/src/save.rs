@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use wold_core::{Error, ErrorKind, FileFormat, IoContext, ObjectId, Result, retry_while_in_use};
-use wold_vegetation::Address;
+use wold_vegetation::InstanceAddress;
 
 use crate::{Change, Origin, Record, version_1};
 
@@ -21,7 +21,7 @@ const SAVE: FileFormat =
 pub struct Save {
     records: BTreeMap<ObjectId, Record>,
     /// The destroyed ids among the records, as the addresses that they have if they are trees'.
-    destroyed: BTreeSet<Address>,
+    destroyed: BTreeSet<InstanceAddress>,
 }
 
 impl Save {
@@ -29,7 +29,7 @@ impl Save {
     pub fn apply(&mut self, change: &Change) {
         let id = change.id();
         let mut record = self.records.remove(&id).unwrap_or_default();
-        self.destroyed.remove(&Address::of(id));
+        self.destroyed.remove(&InstanceAddress::of(id));
         record.apply(change.clone());
         if record != Record::default() {
             self.insert(id, record);
@@ -52,14 +52,14 @@ impl Save {
     }
 
     /// The destroyed ids that would lie in a vegetation plot, if they were those of instances.
-    pub fn destroyed_in(&self, plot: [i32; 2]) -> impl Iterator<Item = Address> {
-        self.destroyed.range(Address::all_in(plot)).copied()
+    pub fn destroyed_in(&self, plot: [i32; 2]) -> impl Iterator<Item = InstanceAddress> {
+        self.destroyed.range(InstanceAddress::all_in(plot)).copied()
     }
 
     /// Adds the record of an object that has none.
     fn insert(&mut self, id: ObjectId, record: Record) {
         if record.origin == Origin::Destroyed {
-            self.destroyed.insert(Address::of(id));
+            self.destroyed.insert(InstanceAddress::of(id));
         }
         self.records.insert(id, record);
     }

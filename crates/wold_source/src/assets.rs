@@ -13,8 +13,7 @@ pub(crate) const FOLDER: &str = "assets";
 /// Why a written path leads to no usable file.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-// RENAME: AssetError
-pub struct AssetFault {
+pub struct AssetError {
     /// What sort of error it is: [`ErrorKind::NotFound`] if there is no such file.
     pub kind: ErrorKind,
     /// What is wrong.
@@ -39,8 +38,8 @@ pub fn is_model(file: impl AsRef<Path>) -> bool {
 }
 
 /// The file on disk that a `written` path names. It must exist, inside the `world`'s folder.
-pub(crate) fn find(world: &Path, written: &str) -> std::result::Result<PathBuf, AssetFault> {
-    let error = |kind: ErrorKind, cause: &str, help: &'static str| AssetFault {
+pub(crate) fn find(world: &Path, written: &str) -> std::result::Result<PathBuf, AssetError> {
+    let error = |kind: ErrorKind, cause: &str, help: &'static str| AssetError {
         kind,
         cause: format!("`{written}` {cause}"),
         help,

@@ -154,8 +154,7 @@ impl Files {
     }
 
     /// The id in a binary file's header, and the file's length. Saving changes neither.
-    // RENAME: header_id_and_length
-    pub(crate) fn stated(
+    pub(crate) fn header_id_and_length(
         &self,
         path: &str,
         format: &FileFormat,

@@ -40,14 +40,12 @@ pub struct Fingerprints {
 
 impl Fingerprints {
     /// Loads the ids that were last cached for the world in a folder.
-    // RENAME: load
-    pub fn recall(world: &Path) -> Self {
-        Self { cached: read_cache(world, CACHE).unwrap_or_default(), ..Self::forgotten(world) }
+    pub fn load(world: &Path) -> Self {
+        Self { cached: read_cache(world, CACHE).unwrap_or_default(), ..Self::empty(world) }
     }
 
     /// Starts with no ids for the world in a folder, so that every file is read.
-    // RENAME: empty
-    pub fn forgotten(world: &Path) -> Self {
+    pub fn empty(world: &Path) -> Self {
         Self {
             world: world.to_owned(),
             unsaved: BTreeMap::new(),
@@ -85,8 +83,7 @@ impl Fingerprints {
     }
 
     /// Writes the ids that were asked for to the cache, for next time.
-    // RENAME: save
-    pub fn keep(self) {
+    pub fn save(self) {
         let used = self.used.into_inner();
         if used != self.cached {
             write_cache(&self.world, CACHE, &used);

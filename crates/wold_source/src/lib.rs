@@ -40,14 +40,14 @@ pub mod versions;
 mod watcher;
 mod world;
 
-pub use assets::{AssetFault, duplicate_assets, is_model};
+pub use assets::{AssetError, duplicate_assets, is_model};
 pub use create::{NewWorld, create, stage_imported_world};
 pub use fingerprints::Fingerprints;
 pub use layers::CustomContent;
-pub use manifest::{EditorSettings, Look, Manifest, Material, ZoneGrid, parse_color};
+pub use manifest::{EditorSettings, GeneratedTexture, Manifest, Material, ZoneGrid, parse_color};
 pub use paint::{Paint, Stroke, paint};
 pub use save::{ReadLock, Save, recover};
-pub use vegetation::{ColliderChoice, Origin, Vegetation};
+pub use vegetation::{ColliderChoice, MeshSource, Vegetation};
 pub use watcher::Watcher;
 pub use world::SourceWorld;
 

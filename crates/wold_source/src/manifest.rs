@@ -210,8 +210,7 @@ impl Budget {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-// RENAME: GeneratedTexture
-pub enum Look {
+pub enum GeneratedTexture {
     /// Blades in tufts.
     Grass,
     /// Low leafy growth and moss.
@@ -229,7 +228,7 @@ pub enum Look {
     /// One even colour.
     Plain,
 }
-choice!(Look);
+choice!(GeneratedTexture);
 
 schema! {
     /// A `[[material]]`: a kind of ground, and where it lies. Paths count from the world's folder.
@@ -239,7 +238,7 @@ schema! {
         #[key(hidden)]
         pub name: String,
         /// The texture to generate where there is no `albedo`.
-        pub look: Option<Look>,
+        pub look: Option<GeneratedTexture>,
         /// The mean colour that the texture is brought to, as `"#rrggbb"`.
         #[key(color)]
         color: Option<String>,

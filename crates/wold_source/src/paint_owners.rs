@@ -6,9 +6,9 @@ use wold_core::noise::mix;
 use wold_core::{ContentId, Error, Result};
 
 use crate::caches::{read_cache, write_cache};
-use crate::editing::Kind;
+use crate::editing::TableKind;
 use crate::paint_channels::{MASK, MATERIAL, VEGETATION, WEIGHT};
-use crate::sector::{MAPS, PAINT, Shelf};
+use crate::sector::{MAPS, PAINT, SectorFolder};
 use crate::{MANIFEST_FILE, Paint, SourceWorld};
 
 /// The cache that holds the names of each paint file's channels, by the id in its header.
@@ -17,7 +17,7 @@ const CACHE: &str = "paint_channels";
 /// The material or vegetation layer that a channel is named for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Owner<'a> {
-    pub(crate) kind: Kind,
+    pub(crate) kind: TableKind,
     pub(crate) name: &'a str,
 }
 
@@ -25,10 +25,10 @@ impl<'a> Owner<'a> {
     /// Reads the owner from a channel's name. Colour and holes have none.
     fn of(channel: &'a str) -> Option<Self> {
         let prefixes = [
-            (MATERIAL, Kind::Material),
-            (WEIGHT, Kind::Material),
-            (MASK, Kind::Material),
-            (VEGETATION, Kind::Vegetation),
+            (MATERIAL, TableKind::Material),
+            (WEIGHT, TableKind::Material),
+            (MASK, TableKind::Material),
+            (VEGETATION, TableKind::Vegetation),
         ];
         prefixes
             .into_iter()
@@ -38,7 +38,7 @@ impl<'a> Owner<'a> {
 
 /// A sector's file of paint or of imported maps.
 pub(crate) struct PaintFile {
-    pub(crate) shelf: &'static Shelf,
+    pub(crate) shelf: &'static SectorFolder,
     pub(crate) sector: [i32; 2],
     channels: Vec<String>,
 }
@@ -105,20 +105,20 @@ impl SourceWorld {
     /// Whether `world.toml` has this material or vegetation layer.
     fn has_owner(&self, Owner { kind, name }: Owner) -> bool {
         match kind {
-            Kind::Material => self.materials().iter().any(|material| material.name == name),
+            TableKind::Material => self.materials().iter().any(|material| material.name == name),
             _ => self.vegetation().iter().any(|layer| layer.name == name),
         }
     }
 
     /// Whether a material or a vegetation layer has `name`.
     pub(crate) fn has_paint_owner_named(&self, name: &str) -> bool {
-        [Kind::Material, Kind::Vegetation]
+        [TableKind::Material, TableKind::Vegetation]
             .into_iter()
             .any(|kind| self.has_owner(Owner { kind, name }))
     }
 
     /// How many sectors have paint or an imported map of a material or vegetation layer.
-    pub(crate) fn sectors_painted_with(&self, kind: Kind, name: &str) -> Result<usize> {
+    pub(crate) fn sectors_painted_with(&self, kind: TableKind, name: &str) -> Result<usize> {
         let files = self.paint_files()?;
         let painted =
             files.iter().filter(|file| file.owners().any(|owner| owner == Owner { kind, name }));
@@ -136,7 +136,9 @@ impl SourceWorld {
         for shelf in [&PAINT, &MAPS] {
             for sector in self.sectors_in(shelf)? {
                 let path = shelf.path(sector);
-                let Some((id, _)) = self.files.stated(&path, &shelf.format)? else { continue };
+                let Some((id, _)) = self.files.header_id_and_length(&path, &shelf.format)? else {
+                    continue;
+                };
                 let channels = match known.get(&id) {
                     Some(channels) => channels.clone(),
                     None => {

@@ -15,8 +15,7 @@ use crate::edit_grid::EditGrid;
 
 /// A folder with a file for each sector that has anything to keep there.
 #[derive(Debug)]
-// RENAME: SectorFolder
-pub struct Shelf {
+pub struct SectorFolder {
     /// Its path within a world.
     pub(crate) folder: &'static str,
     pub(crate) extension: &'static str,
@@ -24,7 +23,7 @@ pub struct Shelf {
 }
 
 /// The folder of imported ground.
-pub const BASE: Shelf = Shelf {
+pub const BASE: SectorFolder = SectorFolder {
     folder: "terrain/base",
     extension: "wsec",
     format: FileFormat {
@@ -36,7 +35,7 @@ pub const BASE: Shelf = Shelf {
 };
 
 /// The folder of what sculpting adds to the base.
-pub const SCULPTED: Shelf = Shelf {
+pub const SCULPTED: SectorFolder = SectorFolder {
     folder: "terrain/sculpt",
     extension: "wsculpt",
     format: FileFormat {
@@ -48,7 +47,7 @@ pub const SCULPTED: Shelf = Shelf {
 };
 
 /// The folder of painted materials and vegetation.
-pub const PAINT: Shelf = Shelf {
+pub const PAINT: SectorFolder = SectorFolder {
     folder: "terrain/paint",
     extension: "wpaint",
     format: FileFormat {
@@ -61,10 +60,10 @@ pub const PAINT: Shelf = Shelf {
 
 /// The folder of holes. They lie apart from other paint, so that a bake finds them all without
 /// opening every sector.
-pub const HOLES: Shelf = Shelf { folder: "terrain/holes", ..PAINT };
+pub const HOLES: SectorFolder = SectorFolder { folder: "terrain/holes", ..PAINT };
 
 /// The folder of imported weights, colour and densities, which lie beneath the paint.
-pub const MAPS: Shelf = Shelf {
+pub const MAPS: SectorFolder = SectorFolder {
     folder: "terrain/maps",
     format: FileFormat {
         name: "map",
@@ -75,10 +74,9 @@ pub const MAPS: Shelf = Shelf {
 };
 
 /// Every folder of sector files.
-// RENAME: SECTOR_FOLDERS
-pub(crate) const SHELVES: [Shelf; 5] = [BASE, SCULPTED, PAINT, HOLES, MAPS];
+pub(crate) const SECTOR_FOLDERS: [SectorFolder; 5] = [BASE, SCULPTED, PAINT, HOLES, MAPS];
 
-impl Shelf {
+impl SectorFolder {
     /// The path within a world of a sector's file in this folder.
     pub fn path(&self, [x, z]: [i32; 2]) -> String {
         format!("{}/{x}_{z}.{}", self.folder, self.extension)
@@ -97,12 +95,12 @@ impl Shelf {
 
 impl SourceWorld {
     /// Whether a sector has a file in `folder`, saved or not.
-    pub fn has_sector_file(&self, folder: &Shelf, sector: [i32; 2]) -> bool {
+    pub fn has_sector_file(&self, folder: &SectorFolder, sector: [i32; 2]) -> bool {
         self.files.has(&folder.path(sector))
     }
 
     /// The sectors that have a file in `folder`, saved or not.
-    pub fn sectors_in(&self, folder: &Shelf) -> Result<Vec<[i32; 2]>> {
+    pub fn sectors_in(&self, folder: &SectorFolder) -> Result<Vec<[i32; 2]>> {
         let paths = self.files.list(folder.folder)?;
         Ok(paths.iter().filter_map(|path| folder.sector(path)).collect())
     }

@@ -5,8 +5,8 @@ use wold_core::Error;
 use wold_flora::Dna;
 use wold_schema::{KeyErrors, Target, choice, schema};
 use wold_terrain::{Band, Rule};
-use wold_vegetation::species::Collider;
-use wold_vegetation::{Companions, Habitat, Instance, MAX_LAYERS, Pattern, most_density};
+use wold_vegetation::species::ColliderKind;
+use wold_vegetation::{Companions, Habitat, Instance, MAX_LAYERS, Pattern, max_density};
 
 use crate::diagnostics::suggestion;
 use crate::manifest::{Manifest, parse_color};
@@ -137,13 +137,12 @@ schema! {
 /// The `collider` key of a vegetation layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct ColliderChoice(pub Collider);
+pub struct ColliderChoice(pub ColliderKind);
 choice!(ColliderChoice);
 
 /// What a vegetation layer's meshes are made from.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-// RENAME: MeshSource
-pub enum Origin {
+pub enum MeshSource {
     /// Generated rocks.
     Rock,
     /// A built-in species, by its name.
@@ -156,25 +155,23 @@ pub enum Origin {
 
 impl Vegetation {
     /// What the layer's meshes are made from.
-    // RENAME: mesh_source
-    pub fn origin(&self) -> Origin {
+    pub fn mesh_source(&self) -> MeshSource {
         let written = self.species.as_deref().or(self.model.as_deref()).unwrap_or_default();
         let name = assets::baked_name(written);
         let lower = name.to_ascii_lowercase();
         if self.model.is_some() || lower.ends_with(".glb") || lower.ends_with(".gltf") {
-            Origin::Model(name)
+            MeshSource::Model(name)
         } else if lower == ROCK {
-            Origin::Rock
+            MeshSource::Rock
         } else if name.contains(['/', '.']) {
-            Origin::Dna(name)
+            MeshSource::Dna(name)
         } else {
-            Origin::Species(lower)
+            MeshSource::Species(lower)
         }
     }
 
     /// The key that says what the layer's meshes are made from: `model` or `species`.
-    // RENAME: mesh_source_key
-    pub fn origin_key(&self) -> &'static str {
+    pub fn mesh_source_key(&self) -> &'static str {
         if self.model.is_some() { "model" } else { "species" }
     }
 
@@ -184,7 +181,7 @@ impl Vegetation {
     }
 
     /// The collider that the layer asks for, if it names one.
-    pub fn collider(&self) -> Option<Collider> {
+    pub fn collider(&self) -> Option<ColliderKind> {
         self.collider.map(|choice| choice.0)
     }
 
@@ -236,7 +233,7 @@ impl Vegetation {
         if self.species.is_some() == self.model.is_some() {
             errors.add("model", "a layer has either a `species` or a `model`");
         }
-        if let Origin::Species(name) = self.origin()
+        if let MeshSource::Species(name) = self.mesh_source()
             && self.species.is_some()
             && Dna::species(&name).is_none()
         {
@@ -249,7 +246,7 @@ impl Vegetation {
     fn check_density(&self, errors: &mut KeyErrors) {
         let most = if self.detail { MAX_DETAIL_DENSITY } else { MAX_DENSITY };
         let spacing = self.spacing();
-        let fitting = most_density(spacing);
+        let fitting = max_density(spacing);
         if !(0.0..=most).contains(&self.density) {
             let hint = if self.detail { "" } else { "; grass and flowers take `detail = true`" };
             let cause = format!(
@@ -278,7 +275,7 @@ impl Vegetation {
             let is_in_order = 0.0 <= youngest && youngest <= oldest && oldest <= 1.0;
             errors.require(is_in_order, "age", "`age` is [youngest, oldest], from 0 to 1");
         }
-        let is_grown = matches!(self.origin(), Origin::Species(_) | Origin::Dna(_));
+        let is_grown = matches!(self.mesh_source(), MeshSource::Species(_) | MeshSource::Dna(_));
         if self.blades.is_some() && !(self.detail && is_grown) {
             errors.add("blades", "`blades` is for a plant's `species`, with `detail = true`");
         }
@@ -383,8 +380,7 @@ impl SourceWorld {
     }
 
     /// An error at the line of a `key` of the vegetation layer at `index`.
-    // RENAME: vegetation_error
-    pub fn vegetation_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
+    pub fn vegetation_error(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
         let error = Error::new(&self.toml.file, cause, help);
         self.toml.at_keys(&format!("vegetation.{index}.{key}"), error)
     }

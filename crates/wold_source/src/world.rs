@@ -20,7 +20,7 @@ use crate::edit_grid::EditGrid;
 use crate::files::Files;
 use crate::manifest::{BaseKind, Manifest};
 use crate::{
-    AssetFault, MANIFEST_FILE, Material, ReadLock, ZoneGrid, assets, diagnostics, names, save,
+    AssetError, MANIFEST_FILE, Material, ReadLock, ZoneGrid, assets, diagnostics, names, save,
     sector,
 };
 
@@ -81,7 +81,7 @@ impl SourceWorld {
         errors.extend(rollback_error);
         errors.extend(world.orphaned_paint());
         errors.extend(names::unportable_names(folder));
-        errors.extend(crate::imports::Record::read(&world.files).err());
+        errors.extend(crate::imports::ImportRecord::read(&world.files).err());
         errors
     }
 
@@ -222,7 +222,7 @@ impl SourceWorld {
 
     /// The file that a path in `world.toml` names. It must exist, inside the world's folder.
     pub fn asset(&self, written: &str) -> Result<PathBuf> {
-        self.find(written).map_err(|AssetFault { kind, cause, help }| {
+        self.find(written).map_err(|AssetError { kind, cause, help }| {
             let mut error = Error::new(&self.toml.file, cause, help).with_kind(kind);
             let index = self.toml.text.lines().position(|line| line.contains(written));
             error.line = index.map(|index| index + 1);
@@ -234,7 +234,7 @@ impl SourceWorld {
     ///
     /// The caller knows where the path is written, and puts the error there. For a path in
     /// `world.toml`, use [`Self::asset`].
-    pub fn find(&self, written: &str) -> std::result::Result<PathBuf, AssetFault> {
+    pub fn find(&self, written: &str) -> std::result::Result<PathBuf, AssetError> {
         let path = WorldPath::new(written);
         match self.files.unsaved.get(path.as_str()) {
             Some(Some(_)) => Ok(path.to_path(self.folder())),
@@ -281,8 +281,7 @@ impl SourceWorld {
     }
 
     /// An error for each model in `[colliders]` that is not there.
-    // RENAME: collider_errors
-    pub fn collider_faults(&self) -> impl Iterator<Item = Error> {
+    pub fn collider_errors(&self) -> impl Iterator<Item = Error> {
         let paths = self.manifest.colliders.keys().filter(|key| *key != DEFAULT_COLLIDER);
         paths.filter_map(|path| self.asset(path).err())
     }
@@ -344,7 +343,11 @@ impl SourceWorld {
     }
 
     /// The steps in a sector's file of one `kind`, if it has such a file.
-    fn read_sector(&self, kind: &sector::Shelf, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
+    fn read_sector(
+        &self,
+        kind: &sector::SectorFolder,
+        sector: [i32; 2],
+    ) -> Result<Option<Raster<i32>>> {
         let path = kind.path(sector);
         let Some(bytes) = self.files.read(&path)? else { return Ok(None) };
         sector::decode(&kind.format, &self.grid, sector, &bytes, &self.folder().join(path))
@@ -358,7 +361,9 @@ impl SourceWorld {
 
     /// A value that changes whenever a sector's heights or paint may have, without reading them.
     pub fn fingerprint(&self, sector: [i32; 2]) -> Result<ContentId> {
-        let stated = |kind: sector::Shelf| self.files.stated(&kind.path(sector), &kind.format);
+        let stated = |kind: sector::SectorFolder| {
+            self.files.header_id_and_length(&kind.path(sector), &kind.format)
+        };
         let files = [
             stated(sector::BASE)?,
             stated(sector::SCULPTED)?,

@@ -18,8 +18,7 @@ pub struct Cost<K> {
 /// How far a resource's load has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
-// RENAME: LoadState
-pub enum State {
+pub enum LoadState {
     /// It takes no memory yet.
     Waiting,
     /// A worker is reading it.
@@ -35,13 +34,11 @@ pub enum State {
 /// Whether the owner can count on a resource. It should stop using any that is not ready, so
 /// that room can be made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// RENAME: Residency
-pub enum Outlook {
+pub enum Residency {
     /// It is resident, and will stay.
     Ready,
     /// It fits its budget, and is loading or waiting to load.
-    // RENAME: Pending
-    Coming,
+    Pending,
     /// It was not asked for.
     Unwanted,
     /// More urgent resources leave no room for it, or for something that it needs.
@@ -59,10 +56,9 @@ pub struct Usage<'a, K> {
     /// Its pool, bytes and prerequisites.
     pub cost: &'a Cost<K>,
     /// How far its load has come.
-    pub state: State,
+    pub state: LoadState,
     /// Whether the owner can count on it.
-    // RENAME: residency
-    pub outlook: Outlook,
+    pub residency: Residency,
     /// How many holds the owner has on it, plus how many loaded resources need it.
     pub references: u32,
     /// When it was last wanted or held.
@@ -73,9 +69,9 @@ pub struct Usage<'a, K> {
 #[derive(Debug)]
 pub(crate) struct Entry<K> {
     pub(crate) cost: Cost<K>,
-    pub(crate) state: State,
+    pub(crate) state: LoadState,
     /// Why it has no share of the budget, or `None` if it has one.
-    pub(crate) refusal: Option<Outlook>,
+    pub(crate) refusal: Option<Residency>,
     /// How many times the owner has acquired it and not yet released it.
     pub(crate) holds: u32,
     /// How many resources that take memory need it.
@@ -93,8 +89,8 @@ impl<K> Entry<K> {
     pub(crate) fn new(cost: Cost<K>, now: Duration) -> Self {
         Self {
             cost,
-            state: State::Waiting,
-            refusal: Some(Outlook::Unwanted),
+            state: LoadState::Waiting,
+            refusal: Some(Residency::Unwanted),
             holds: 0,
             dependents: 0,
             last_used: now,
@@ -111,26 +107,26 @@ impl<K> Entry<K> {
 
     /// Whether its bytes count in its pool.
     pub(crate) fn takes_memory(&self) -> bool {
-        matches!(self.state, State::Loading | State::Loaded | State::Resident)
+        matches!(self.state, LoadState::Loading | LoadState::Loaded | LoadState::Resident)
     }
 
     /// Whether it has finished loading, and nothing that the streamer knows of wants or needs it.
     pub(crate) fn is_evictable(&self) -> bool {
         !self.is_admitted()
             && self.holds + self.dependents == 0
-            && matches!(self.state, State::Loaded | State::Resident)
+            && matches!(self.state, LoadState::Loaded | LoadState::Resident)
     }
 
-    pub(crate) fn residency(&self) -> Outlook {
+    pub(crate) fn residency(&self) -> Residency {
         if let Some(refusal) = self.refusal {
             refusal
-        } else if self.state == State::Resident {
-            Outlook::Ready
+        } else if self.state == LoadState::Resident {
+            Residency::Ready
         } else if self.failures > 0 {
             // A retry counts as a failure until it succeeds, so that what shows does not flicker.
-            Outlook::Failed
+            Residency::Failed
         } else {
-            Outlook::Coming
+            Residency::Pending
         }
     }
 }

@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::time::Duration;
 
 use crate::entry::Entry;
-use crate::{Backend, Outlook, Pool, State, Streamer};
+use crate::{Backend, LoadState, Pool, Residency, Streamer};
 
 /// The most expired resources that one update unloads.
 /// A whole zone expires at one moment, and freeing it all then would make a hitch.
@@ -22,7 +22,7 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
             if entry.is_admitted() || entry.holds > 0 {
                 entry.last_used = now;
             }
-            let is_wanted = entry.refusal != Some(Outlook::Unwanted);
+            let is_wanted = entry.refusal != Some(Residency::Unwanted);
             // A failure is remembered for a while, so that its back-off holds.
             let has_failed_lately = entry.failures > 0 && !has_expired(entry);
             entry.takes_memory() || is_wanted || entry.dependents > 0 || has_failed_lately
@@ -80,7 +80,7 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
     }
 
     fn unload(&mut self, key: K, backend: &mut impl Backend<K>) {
-        self.set_state(key, State::Waiting);
+        self.set_state(key, LoadState::Waiting);
         backend.unload(key);
     }
 }

@@ -25,7 +25,7 @@ mod eviction;
 mod pool;
 mod streamer;
 
-pub use entry::{Cost, Outlook, State, Usage};
+pub use entry::{Cost, LoadState, Residency, Usage};
 pub use pool::{Limits, Pool};
 pub use streamer::{Backend, Request, Streamer};
 

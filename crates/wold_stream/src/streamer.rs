@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::time::Duration;
 
 use crate::entry::Entry;
-use crate::{Cost, Limits, Outlook, Pool, QuickMap, State, Usage};
+use crate::{Cost, Limits, LoadState, Pool, QuickMap, Residency, Usage};
 
 /// The pause after a first failure. It doubles with each further one.
 const FIRST_RETRY: Duration = Duration::from_secs(1);
@@ -127,7 +127,7 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
     /// Shares each pool's budget out among the wanted resources, the most urgent first.
     fn admit(&mut self) {
         for entry in self.entries.values_mut() {
-            entry.refusal = Some(Outlook::Unwanted);
+            entry.refusal = Some(Residency::Unwanted);
         }
         for account in self.pools.values_mut() {
             account.admitted = 0;
@@ -148,11 +148,11 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
             if inherited_refusal.is_some() {
                 entry.refusal = inherited_refusal;
             } else if total > limit {
-                entry.refusal = Some(Outlook::NoRoom);
+                entry.refusal = Some(Residency::NoRoom);
             } else {
                 entry.refusal = None;
                 account.admitted = total;
-                if entry.state != State::Resident {
+                if entry.state != LoadState::Resident {
                     self.pending.push(key);
                 }
             }
@@ -162,11 +162,11 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
     }
 
     /// Why `entry` cannot be admitted, if something that it needs has failed or was not admitted.
-    fn refusal_by_needs(&self, entry: &Entry<K>) -> Option<Outlook> {
-        entry.cost.needs.iter().find_map(|&need| match self.outlook(need) {
-            Outlook::Ready | Outlook::Coming => None,
-            Outlook::Failed => Some(Outlook::Failed),
-            Outlook::NoRoom | Outlook::Unwanted => Some(Outlook::NoRoom),
+    fn refusal_by_needs(&self, entry: &Entry<K>) -> Option<Residency> {
+        entry.cost.needs.iter().find_map(|&need| match self.residency(need) {
+            Residency::Ready | Residency::Pending => None,
+            Residency::Failed => Some(Residency::Failed),
+            Residency::NoRoom | Residency::Unwanted => Some(Residency::NoRoom),
         })
     }
 
@@ -187,7 +187,7 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
             }
             let room_for_others = self.limits(pool).hard - bytes;
             if self.shrink(pool, room_for_others, backend) {
-                self.set_state(key, State::Loading);
+                self.set_state(key, LoadState::Loading);
                 backend.start(key);
             } else {
                 full_pools.push(pool);
@@ -199,7 +199,7 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
     /// Asks the backend, once each, to end the loads of resources that are no longer admitted.
     fn cancel_unwanted_loads(&mut self, backend: &mut impl Backend<K>) {
         for (&key, entry) in &mut self.entries {
-            if entry.state == State::Loading && !entry.is_admitted() && !entry.is_cancelled {
+            if entry.state == LoadState::Loading && !entry.is_admitted() && !entry.is_cancelled {
                 entry.is_cancelled = true;
                 backend.cancel(key);
             }
@@ -211,25 +211,25 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
         for index in 0..self.pending.len() {
             let key = self.pending[index];
             let entry = &self.entries[&key];
-            let is_resident = |need: &K| self.entries[need].state == State::Resident;
-            if entry.state == State::Loaded && entry.cost.needs.iter().all(is_resident) {
+            let is_resident = |need: &K| self.entries[need].state == LoadState::Resident;
+            if entry.state == LoadState::Loaded && entry.cost.needs.iter().all(is_resident) {
                 if !backend.create(key, entry.cost.bytes) {
                     break;
                 }
-                self.set_state(key, State::Resident);
+                self.set_state(key, LoadState::Resident);
                 self.revision += 1;
             }
         }
-        self.pending.retain(|key| self.entries[key].state != State::Resident);
+        self.pending.retain(|key| self.entries[key].state != LoadState::Resident);
     }
 
     /// Changes a resource's state, and with it the counts of bytes, loads and dependents.
-    pub(crate) fn set_state(&mut self, key: K, state: State) {
+    pub(crate) fn set_state(&mut self, key: K, state: LoadState) {
         let Some(entry) = self.entries.get_mut(&key) else { return };
-        if entry.state == State::Loading {
+        if entry.state == LoadState::Loading {
             self.loads_in_flight -= 1;
         }
-        if state == State::Loading {
+        if state == LoadState::Loading {
             self.loads_in_flight += 1;
         }
         let took_memory = entry.takes_memory();
@@ -258,7 +258,7 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
 
     /// The record of `key`, if a load of it is under way.
     fn loading(&mut self, key: K) -> Option<&mut Entry<K>> {
-        self.entries.get_mut(&key).filter(|entry| entry.state == State::Loading)
+        self.entries.get_mut(&key).filter(|entry| entry.state == LoadState::Loading)
     }
 
     /// Records that a load succeeded.
@@ -269,7 +269,7 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
             // What needs this resource can be admitted again.
             self.must_admit_again = true;
         }
-        self.set_state(key, State::Loaded);
+        self.set_state(key, LoadState::Loaded);
     }
 
     /// Records that a load failed. Returns whether it was the first failure, the one worth logging.
@@ -282,14 +282,14 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
             // What needs this resource gives up its share of the budget.
             self.must_admit_again = true;
         }
-        self.set_state(key, State::Failed);
+        self.set_state(key, LoadState::Failed);
         is_first
     }
 
     /// Records that a load ended early, as [`Backend::cancel`] asked.
     pub fn cancelled(&mut self, key: K) {
         if self.loading(key).is_some() {
-            self.set_state(key, State::Waiting);
+            self.set_state(key, LoadState::Waiting);
         }
     }
 
@@ -297,7 +297,7 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
     ///
     /// The backend is not told, so the owner frees the resource, or drops its load.
     pub fn forget(&mut self, key: K) {
-        self.set_state(key, State::Waiting);
+        self.set_state(key, LoadState::Waiting);
         self.entries.remove(&key);
         self.wanted.retain(|request| request.key != key);
         self.pending.retain(|&pending| pending != key);
@@ -324,9 +324,8 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
     }
 
     /// Whether the owner can count on the resource `key`, and if not, why.
-    // RENAME: residency
-    pub fn outlook(&self, key: K) -> Outlook {
-        self.entries.get(&key).map_or(Outlook::Unwanted, Entry::residency)
+    pub fn residency(&self, key: K) -> Residency {
+        self.entries.get(&key).map_or(Residency::Unwanted, Entry::residency)
     }
 
     /// A number that changes whenever any resource's residency may have.
@@ -346,7 +345,7 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
 
     /// How many resources are admitted and not yet resident, leaving out those that have failed.
     pub fn missing(&self) -> usize {
-        self.pending.iter().filter(|&&key| self.outlook(key) == Outlook::Coming).count()
+        self.pending.iter().filter(|&&key| self.residency(key) == Residency::Pending).count()
     }
 
     /// A report on every resource that is wanted or takes memory.
@@ -355,7 +354,7 @@ impl<K: Copy + Ord + Hash> Streamer<K> {
             key,
             cost: &entry.cost,
             state: entry.state,
-            outlook: entry.residency(),
+            residency: entry.residency(),
             references: entry.holds + entry.dependents,
             last_used: entry.last_used,
         })

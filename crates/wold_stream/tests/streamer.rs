@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use wold_stream::{Backend, Cost, Limits, Outlook, Pool, Request, Streamer};
+use wold_stream::{Backend, Cost, Limits, Pool, Request, Residency, Streamer};
 
 /// Keys below 10 are textures. Each of 10 to 19 is a mesh that needs one, and the rest need nothing.
 fn cost(key: u8) -> Cost<u8> {
@@ -104,7 +104,7 @@ fn the_most_urgent_that_fit_are_loaded_in_order() {
     let mut rig = Rig::new(35, 35);
     rig.want(&[9, 3, 6, 0], false);
     assert_eq!(rig.disk.loading, [9, 3, 6]);
-    assert_eq!(rig.streamer.outlook(0), Outlook::NoRoom);
+    assert_eq!(rig.streamer.residency(0), Residency::NoRoom);
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn failures_back_off_and_only_the_first_is_worth_logging() {
     }
     assert_eq!(attempts, [(0, true), (1, false), (3, false), (7, false), (15, false)]);
     assert_eq!(rig.streamer.missing(), 0);
-    assert_eq!(rig.streamer.outlook(11), Outlook::Failed);
+    assert_eq!(rig.streamer.residency(11), Residency::Failed);
     rig.now *= 2;
     assert_eq!(rig.settle(&[11], false), [1, 11]);
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use wold_core::{Error, Result};
-use wold_source::editing::Part;
+use wold_source::editing::LockUnit;
 use wold_source::versions::{Change, describe};
 
 use crate::Repository;
@@ -50,7 +50,7 @@ impl Changes {
         let mut totals = Totals::default();
         for file in &self.0 {
             // The lists in `world.toml`, such as materials, are settings and not things.
-            let is_content = Part::of(&file.path).is_some();
+            let is_content = LockUnit::of(&file.path).is_some();
             for change in &file.changes {
                 if is_content && change.is_thing {
                     totals.things += 1;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use wold_core::{IoContext, Result, TextFile};
-use wold_source::editing::Part;
+use wold_source::editing::LockUnit;
 use wold_source::{MANIFEST_FILE, SourceWorld};
 
 use crate::git::Git;
@@ -24,13 +24,13 @@ pub struct Repository {
 }
 
 /// The sectors and layers that some paths within a world belong to.
-pub(crate) fn parts_of(paths: impl IntoIterator<Item = impl AsRef<str>>) -> BTreeSet<Part> {
-    paths.into_iter().filter_map(|path| Part::of(path.as_ref())).collect()
+pub(crate) fn parts_of(paths: impl IntoIterator<Item = impl AsRef<str>>) -> BTreeSet<LockUnit> {
+    paths.into_iter().filter_map(|path| LockUnit::of(path.as_ref())).collect()
 }
 
 /// Whether a path within a world is that of a layer file.
 pub(crate) fn is_layer(path: &str) -> bool {
-    matches!(Part::of(path), Some(Part::Layer(_)))
+    matches!(LockUnit::of(path), Some(LockUnit::Layer(_)))
 }
 
 impl Repository {
@@ -123,7 +123,7 @@ impl Repository {
     }
 
     /// The sectors and layers that are changed by the commits which `git log ARGUMENTS` lists.
-    pub(crate) fn parts_changed_in(&self, arguments: &[&str]) -> Result<BTreeSet<Part>> {
+    pub(crate) fn parts_changed_in(&self, arguments: &[&str]) -> Result<BTreeSet<LockUnit>> {
         let log = self.git.command(&[
             "log",
             "--format=",

@@ -6,7 +6,7 @@ use glam::{DMat2, DVec2};
 use wold_core::{Placement, Rect};
 
 use crate::Terrain;
-use crate::marks::Mark;
+use crate::primitives::StampPrimitive;
 use crate::stamps::{Owner, Stamp};
 
 /// How many points along each side of a shape the ground is sampled at.
@@ -87,12 +87,12 @@ impl Terrain<'_> {
 }
 
 /// The primitives that make up `shape` at `placement`. An invalid stamp has none.
-fn outline(shape: &Stamp, placement: &Placement) -> Vec<Mark> {
-    shape.marks(Owner::Other(0), placement, &[]).unwrap_or_default()
+fn outline(shape: &Stamp, placement: &Placement) -> Vec<StampPrimitive> {
+    shape.primitives(Owner::Other(0), placement, &[]).unwrap_or_default()
 }
 
 /// The points of a grid over a primitive's area, and its middle, that lie within its outline.
-fn probe_positions(primitive: &Mark) -> impl Iterator<Item = DVec2> {
+fn probe_positions(primitive: &StampPrimitive) -> impl Iterator<Item = DVec2> {
     let area = primitive.area.grown(-PROBE_INSET);
     let grid = Rect::sized([0; 2], PROBES_PER_SIDE, PROBES_PER_SIDE).points().map(move |at| {
         area.low + area.size() * DVec2::from(at.map(f64::from)) / (PROBES_PER_SIDE - 1) as f64
@@ -117,7 +117,12 @@ fn fitted_gradient(probes: &[Probe], mean_height: f64) -> DVec2 {
 /// Whether a square holds a point that is inside both primitives.
 ///
 /// The square is quartered recursively, leaving out each part that the signed distances rule out.
-fn overlap_in_square(a: &Mark, b: &Mark, centre: DVec2, half_side: f64) -> bool {
+fn overlap_in_square(
+    a: &StampPrimitive,
+    b: &StampPrimitive,
+    centre: DVec2,
+    half_side: f64,
+) -> bool {
     let distance = a.distance(centre).max(b.distance(centre)) + TOUCH_TOLERANCE / 2.0;
     if distance <= 0.0 {
         return true;

@@ -7,7 +7,7 @@
 use glam::{DVec2, DVec3, Vec3};
 use wold_core::{Raster, Rect, TileKey};
 
-use crate::marks::{HeightSum, Lattice, MarkSource, is_hole};
+use crate::primitives::{HeightSum, PrimitiveSource, StampLattice, is_hole};
 use crate::{Area, Terrain};
 
 /// Lattice cells along the side of a piece of level 0.
@@ -40,7 +40,7 @@ impl Heightfield {
     pub const BLOCK_LEVEL: u8 = 2;
 
     /// The blocks within the world that overlap `area`. [`Terrain::pieces`] splits each further.
-    pub fn blocks(lattice: &Lattice, area: Area) -> impl Iterator<Item = TileKey> + use<> {
+    pub fn blocks(lattice: &StampLattice, area: Area) -> impl Iterator<Item = TileKey> + use<> {
         let side = PIECE_CELLS << Self::BLOCK_LEVEL;
         let in_world = lattice.fine.cells().in_blocks_of(side);
         let blocks = lattice.squares(area, side.into()).intersection(&in_world);
@@ -49,7 +49,7 @@ impl Heightfield {
     }
 
     /// The ground that a block or a piece covers.
-    pub fn area_of(lattice: &Lattice, piece: TileKey) -> Area {
+    pub fn area_of(lattice: &StampLattice, piece: TileKey) -> Area {
         lattice.area(piece.samples(PIECE_CELLS))
     }
 
@@ -180,7 +180,7 @@ impl Terrain<'_> {
     /// The ground without stamps, at every `stride`th of the lattice's `points`.
     fn untouched_heightfield(
         &self,
-        lattice: &Lattice,
+        lattice: &StampLattice,
         points: Rect,
         stride: i32,
     ) -> Option<Heightfield> {
@@ -201,7 +201,7 @@ impl Terrain<'_> {
     /// Levels, digs and holes `field`, which has every lattice point from the one at `west, north`.
     fn apply_stamps(
         &self,
-        stamps: &dyn MarkSource,
+        stamps: &dyn PrimitiveSource,
         [west, north]: [i32; 2],
         field: &mut Heightfield,
     ) {
@@ -236,8 +236,8 @@ impl Terrain<'_> {
     }
 
     /// The lattice that stamps are summed on, whether or not there are any.
-    fn lattice(&self) -> Lattice {
-        self.stamps.map_or_else(|| Lattice::of(self.grid), |stamps| *stamps.lattice())
+    fn lattice(&self) -> StampLattice {
+        self.stamps.map_or_else(|| StampLattice::of(self.grid), |stamps| *stamps.lattice())
     }
 
     /// Whether any stamp may move the ground or make a hole in `area`.

@@ -26,9 +26,8 @@ pub mod codec;
 mod footprint;
 mod heightfield;
 pub mod lod;
-// RENAME: primitives
-pub mod marks;
 mod patch;
+pub mod primitives;
 mod pyramid;
 mod query;
 mod ray;

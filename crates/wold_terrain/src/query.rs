@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec2, Vec3};
 use wold_core::{Grid, SECTOR_CELLS, TileKey};
 
-use crate::marks::MarkSource;
+use crate::primitives::PrimitiveSource;
 use crate::{Area, MAX_MATERIALS, Surface, Tile};
 
 /// A position this many metres outside the world counts as on its edge, so that an edge that was
@@ -19,8 +19,7 @@ pub trait TileSource {
 
     /// The tile `key` by reference, which spares height queries a reference count. A source that
     /// cannot lend its tiles returns `None`, and is then asked for [`Self::tile`].
-    // RENAME: borrow_tile
-    fn lend(&self, _key: TileKey) -> Option<&Tile> {
+    fn borrow_tile(&self, _key: TileKey) -> Option<&Tile> {
         None
     }
 }
@@ -33,7 +32,7 @@ pub trait TileSource {
 pub struct Terrain<'a> {
     pub(crate) grid: &'a Grid,
     pub(crate) tiles: &'a dyn TileSource,
-    pub(crate) stamps: Option<&'a dyn MarkSource>,
+    pub(crate) stamps: Option<&'a dyn PrimitiveSource>,
 }
 
 /// A position within the finest loaded tile that covers it.
@@ -54,7 +53,7 @@ impl<'a> Terrain<'a> {
     /// The height in metres that the ground has without stamps.
     #[inline]
     pub fn untouched_height(&self, position: DVec2) -> Option<f64> {
-        sector_height(self.grid, position, |key| self.tiles.lend(key))
+        sector_height(self.grid, position, |key| self.tiles.borrow_tile(key))
             .or_else(|| self.height_on_any_tile(position))
     }
 

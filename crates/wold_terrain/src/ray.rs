@@ -6,8 +6,8 @@
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use wold_core::{Grid, Rect, SECTOR_CELLS, TileKey};
 
-use crate::marks::Lattice;
 use crate::patch::{self, PATCH_CELLS};
+use crate::primitives::StampLattice;
 use crate::query::height_in_tile;
 use crate::{Area, Terrain, Tile};
 
@@ -144,7 +144,7 @@ impl Terrain<'_> {
     ///
     /// The ray advances in long strides. A stride in which stamps may matter is taken again in
     /// short ones, and only the short ones in which they still may are walked on the lattice.
-    fn hit_stamped(&self, ray: Ray, lattice: &Lattice) -> Option<f64> {
+    fn hit_stamped(&self, ray: Ray, lattice: &StampLattice) -> Option<f64> {
         let over_world = ray.on_grid(self.grid).span_over(self.grid.samples)?;
         // No ground lies farther from zero than twice the greatest height, which bounds a ray that
         // is nearly upright.
@@ -195,7 +195,7 @@ impl Terrain<'_> {
     }
 
     /// The distance to the first triangle of the stamps' lattice that `ray` meets.
-    fn hit_on_lattice(&self, ray: Ray, lattice: &Lattice) -> Option<f64> {
+    fn hit_on_lattice(&self, ray: Ray, lattice: &StampLattice) -> Option<f64> {
         let entry = lattice.fine.to_samples(ray.start.xz().into()).into();
         let rate = ray.direction.xz() / lattice.fine.spacing;
         let clearance = |t: f64| {

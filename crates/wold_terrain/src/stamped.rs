@@ -2,7 +2,9 @@
 
 use glam::DVec2;
 
-use crate::marks::{FIXED_ONE, HeightSum, Lattice, Mark, MarkSource, is_hole};
+use crate::primitives::{
+    FIXED_ONE, HeightSum, PrimitiveSource, StampLattice, StampPrimitive, is_hole,
+};
 use crate::stamps::Owner;
 use crate::{Area, MAX_MATERIALS, Terrain};
 
@@ -18,8 +20,7 @@ impl<'a> Terrain<'a> {
     /// This ground with the stamps that `stamps` holds.
     #[must_use]
     #[inline]
-    // RENAME: with_stamps
-    pub fn with_marks(self, stamps: &'a dyn MarkSource) -> Self {
+    pub fn with_stamps(self, stamps: &'a dyn PrimitiveSource) -> Self {
         Self { stamps: Some(stamps), ..self }
     }
 
@@ -36,8 +37,7 @@ impl<'a> Terrain<'a> {
     }
 
     /// The answer of [`Self::height`], for a caller that already has [`Self::untouched_height`].
-    // RENAME: height_from_untouched
-    pub fn height_from(&self, position: DVec2, untouched_height: f64) -> Option<f64> {
+    pub fn height_from_untouched(&self, position: DVec2, untouched_height: f64) -> Option<f64> {
         let Some(stamps) = self.stamps else { return Some(untouched_height) };
         let ground = self.sum_stamps(stamps, position, untouched_height, None);
         (!ground.is_hole).then_some(ground.height)
@@ -65,7 +65,7 @@ impl<'a> Terrain<'a> {
     }
 
     /// Calls `each` with every stamp primitive whose area overlaps `area`, if that is finite.
-    pub(crate) fn visit_primitives(&self, area: Area, mut each: impl FnMut(&Mark)) {
+    pub(crate) fn visit_primitives(&self, area: Area, mut each: impl FnMut(&StampPrimitive)) {
         if let Some(stamps) = self.stamps
             && area.size().is_finite()
         {
@@ -89,7 +89,7 @@ impl<'a> Terrain<'a> {
     #[inline]
     fn sum_stamps(
         &self,
-        stamps: &dyn MarkSource,
+        stamps: &dyn PrimitiveSource,
         position: DVec2,
         untouched_height: f64,
         resting: Option<Owner>,
@@ -176,7 +176,7 @@ struct LatticeTriangle {
 }
 
 impl LatticeTriangle {
-    fn under(lattice: &Lattice, position: DVec2) -> Self {
+    fn under(lattice: &StampLattice, position: DVec2) -> Self {
         let at = DVec2::from(lattice.fine.to_samples(position.into()));
         let [x, z] = lattice.fine.cells().clamp(at.floor().as_ivec2().into());
         let DVec2 { x: east, y: south } =

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use wold_core::noise;
 
 use crate::instance::POSITION_STEPS;
-use crate::{Instance, Layer};
+use crate::{Instance, VegetationLayer};
 
 /// A detail layer's cell has this many chunks along a side, for each variant.
 const DETAIL_TILES: u32 = 4;
@@ -18,33 +18,29 @@ const MAX_HEIGHT_CODE: u8 = 127;
 
 /// An instance that has yet to go into a [`VegetationCell`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-// RENAME: PendingInstance
-pub struct Sprout {
+pub struct PendingInstance {
     /// Its position in the cell, turn, scale and variant.
     pub instance: Instance,
     /// About the height of the ground beneath it, before any stamp.
     pub height: f32,
     /// The most metres by which `height` is off.
-    // RENAME: height_error
-    pub slack: f32,
+    pub height_error: f32,
     /// Whether someone put it there by hand.
     pub is_placed: bool,
 }
 
 /// What designers have placed in a cell and erased from it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-// RENAME: CellEdits
-pub struct Edits {
+pub struct CellEdits {
     /// The instances that were placed one by one.
-    pub placed: Vec<Sprout>,
+    pub placed: Vec<PendingInstance>,
     /// The centre and radius of each disc in which nothing is scattered.
     pub erased: Vec<(DVec2, f32)>,
 }
 
 /// Neighbouring instances of a cell, and the box round their feet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-// RENAME: InstanceChunk
-pub struct Chunk {
+pub struct InstanceChunk {
     /// Which of the cell's instances the chunk holds.
     pub instances: Range<u32>,
     /// The least and greatest of their positions in the cell.
@@ -59,19 +55,18 @@ pub struct Chunk {
 ///
 /// In a detail layer, each chunk has one variant, in an order of which any first part is evenly spread.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-// RENAME: VegetationCell
-pub struct Plot {
+pub struct VegetationCell {
     /// Every instance, chunk by chunk.
     pub instances: Vec<Instance>,
     /// For each instance, seven bits of its height within its chunk's range, and [`IS_PLACED`].
     heights: Vec<u8>,
     /// The chunks, which cover the instances in order.
-    pub chunks: Vec<Chunk>,
+    pub chunks: Vec<InstanceChunk>,
     /// The scale of the largest instance.
     pub(crate) max_scale: f32,
 }
 
-impl Chunk {
+impl InstanceChunk {
     /// The most instances in a chunk, except in a detail layer.
     pub const SIZE: usize = 64;
 
@@ -89,13 +84,17 @@ impl Chunk {
     }
 }
 
-impl Plot {
+impl VegetationCell {
     /// The bytes that an instance is budgeted, in CPU and GPU memory together.
     pub const INSTANCE_BYTES: u64 = 15;
 
     /// Sorts instances into chunks. Of more than `max_count` it keeps that many, evenly spread, and
     /// those placed by hand first.
-    pub fn new(layer: &Layer, mut pending: Vec<Sprout>, max_count: usize) -> Self {
+    pub fn new(
+        layer: &VegetationLayer,
+        mut pending: Vec<PendingInstance>,
+        max_count: usize,
+    ) -> Self {
         if pending.len() > max_count {
             pending.sort_by_cached_key(|one| (!one.is_placed, thinning_rank(one.instance)));
             pending.truncate(max_count);
@@ -119,7 +118,7 @@ impl Plot {
     }
 
     /// Appends some instances as one chunk.
-    fn add_chunk(&mut self, group: &[Sprout]) {
+    fn add_chunk(&mut self, group: &[PendingInstance]) {
         let mut low_corner = U16Vec2::MAX;
         let mut high_corner = U16Vec2::ZERO;
         let mut lowest = f32::MAX;
@@ -130,20 +129,20 @@ impl Plot {
             high_corner = high_corner.max(one.instance.place.into());
             lowest = lowest.min(one.height);
             highest = highest.max(one.height);
-            height_error = height_error.max(one.slack);
+            height_error = height_error.max(one.height_error);
             self.max_scale = self.max_scale.max(one.instance.scale());
         }
 
         // Quantise the heights, which adds half a step to their error.
         let step = (highest - lowest) / f32::from(MAX_HEIGHT_CODE);
-        let encode = |one: &Sprout| {
+        let encode = |one: &PendingInstance| {
             let code = (((one.height - lowest) / step + 0.5) as u8).min(MAX_HEIGHT_CODE);
             if one.is_placed { code | IS_PLACED } else { code }
         };
         let start = self.instances.len() as u32;
         self.instances.extend(group.iter().map(|one| one.instance));
         self.heights.extend(group.iter().map(encode));
-        self.chunks.push(Chunk {
+        self.chunks.push(InstanceChunk {
             instances: start..start + group.len() as u32,
             corners: [low_corner.into(), high_corner.into()],
             heights: [lowest, highest],
@@ -153,7 +152,7 @@ impl Plot {
 
     /// About the height of the ground, before any stamp, beneath the instance at `index`, which is in `chunk`.
     #[inline]
-    pub fn height(&self, chunk: &Chunk, index: usize) -> f32 {
+    pub fn height(&self, chunk: &InstanceChunk, index: usize) -> f32 {
         let [lowest, highest] = chunk.heights;
         let code = self.heights[index] & !IS_PLACED;
         noise::mix(lowest, highest, f32::from(code) / f32::from(MAX_HEIGHT_CODE))
@@ -165,14 +164,13 @@ impl Plot {
     }
 
     /// Unpacks the cell's instances, so that another cell can be made of them.
-    // RENAME: to_pending
-    pub fn sprouts(&self) -> Vec<Sprout> {
+    pub fn to_pending(&self) -> Vec<PendingInstance> {
         let mut pending = Vec::with_capacity(self.instances.len());
         for chunk in &self.chunks {
-            pending.extend(chunk.indices().map(|index| Sprout {
+            pending.extend(chunk.indices().map(|index| PendingInstance {
                 instance: self.instances[index],
                 height: self.height(chunk, index),
-                slack: chunk.height_error,
+                height_error: chunk.height_error,
                 is_placed: self.is_placed(index),
             }));
         }
@@ -180,17 +178,16 @@ impl Plot {
     }
 
     /// Whether the cell's parts agree with one another and with its layer, as those of an intact file do.
-    // RENAME: is_valid_for
-    pub fn fits(&self, layer: &Layer) -> bool {
+    pub fn is_valid_for(&self, layer: &VegetationLayer) -> bool {
         let mut end = 0;
         for chunk in &self.chunks {
-            let is_too_large = !layer.is_detail && chunk.instances.len() > Chunk::SIZE;
+            let is_too_large = !layer.is_detail && chunk.instances.len() > InstanceChunk::SIZE;
             if chunk.instances.start != end || chunk.instances.is_empty() || is_too_large {
                 return false;
             }
             end = chunk.instances.end;
         }
-        let variant_count = layer.summary.shapes.len();
+        let variant_count = layer.summary.variant_bounds.len();
         end == self.instances.len() as u32
             && self.heights.len() == self.instances.len()
             && self.instances.iter().all(|instance| instance.variant() < variant_count)
@@ -198,8 +195,8 @@ impl Plot {
 }
 
 /// Sorts a detail layer's instances into one group for each tile and variant, in random order within each.
-fn group_by_tile(pending: &mut [Sprout]) -> Vec<&[Sprout]> {
-    let group = |one: &Sprout| {
+fn group_by_tile(pending: &mut [PendingInstance]) -> Vec<&[PendingInstance]> {
+    let group = |one: &PendingInstance| {
         let tile = one.instance.place.map(|at| u32::from(at) * DETAIL_TILES / POSITION_STEPS);
         (tile, one.instance.variant())
     };
@@ -208,13 +205,13 @@ fn group_by_tile(pending: &mut [Sprout]) -> Vec<&[Sprout]> {
 }
 
 /// Sorts instances along a Hilbert curve, and cuts that into groups of [`InstanceChunk::SIZE`].
-fn group_along_curve(pending: &mut [Sprout]) -> Vec<&[Sprout]> {
+fn group_along_curve(pending: &mut [PendingInstance]) -> Vec<&[PendingInstance]> {
     pending.sort_by_cached_key(|one| (hilbert_index(one.instance.place), one.instance.place));
     // A chunk that is seen whole is then one run for each variant.
-    for group in pending.chunks_mut(Chunk::SIZE) {
+    for group in pending.chunks_mut(InstanceChunk::SIZE) {
         group.sort_by_key(|one| one.instance.variant());
     }
-    pending.chunks(Chunk::SIZE).collect()
+    pending.chunks(InstanceChunk::SIZE).collect()
 }
 
 /// A random number from an instance's position. Those with the highest are the first to be thinned out.

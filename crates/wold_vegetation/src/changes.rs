@@ -2,9 +2,9 @@
 
 use glam::DVec2;
 use wold_terrain::Area;
-use wold_terrain::marks::{LEVEL_STEPS, Mark, MarkSource};
+use wold_terrain::primitives::{LEVEL_STEPS_PER_METRE, PrimitiveSource, StampPrimitive};
 
-use crate::{Chunk, Instance, Layer, Plot};
+use crate::{Instance, InstanceChunk, VegetationCell, VegetationLayer};
 
 /// What is levelled is a road or a building's pad if it is no wider than this many metres.
 const MAX_PAD_WIDTH: f32 = 48.0;
@@ -19,8 +19,7 @@ const LEVEL_MARGIN: f32 = 1.0;
 ///
 /// None of a detail layer's are removed here, since the GPU reads the stamp masks for those.
 #[derive(Clone, Debug, Default, PartialEq)]
-// RENAME: CellChanges
-pub struct Cuts {
+pub struct CellChanges {
     /// For each chunk, a bit for each instance that is removed. It is empty until one is.
     removed: Vec<u64>,
     /// For each chunk, how far its ground has moved. It is empty until some has.
@@ -36,27 +35,27 @@ pub(crate) struct GroundShift {
 
 impl GroundShift {
     /// Grows to allow for a stamp primitive that levels the ground beneath `chunk`.
-    fn include_levelling(&mut self, primitive: &Mark, chunk: &Chunk) {
+    fn include_levelling(&mut self, primitive: &StampPrimitive, chunk: &InstanceChunk) {
         let Some(levels) = primitive.level else { return };
         let [lowest, highest] = chunk.heights;
         for steps in levels {
-            let level = (f64::from(steps) / LEVEL_STEPS) as f32;
+            let level = (f64::from(steps) / LEVEL_STEPS_PER_METRE) as f32;
             self.down = self.down.max(highest - level + LEVEL_MARGIN);
             self.up = self.up.max(level - lowest + LEVEL_MARGIN);
         }
     }
 }
 
-impl Cuts {
+impl CellChanges {
     /// Works out afresh each chunk of the cell `at` that `areas` may touch.
     ///
     /// `felled` is the sorted positions in the cell of the instances that players have felled.
     pub fn update(
         &mut self,
-        layer: &Layer,
-        (at, cell): ([i32; 2], &Plot),
+        layer: &VegetationLayer,
+        (at, cell): ([i32; 2], &VegetationCell),
         areas: &[Area],
-        stamps: &dyn MarkSource,
+        stamps: &dyn PrimitiveSource,
         felled: &[[u16; 2]],
     ) {
         let placed = PlacedCell::new(layer, at, cell);
@@ -85,8 +84,7 @@ impl Cuts {
 
     /// A bit for each instance that is removed from the chunk with this index.
     #[inline]
-    // RENAME: removed_mask
-    pub fn gone(&self, chunk: usize) -> u64 {
+    pub fn removed_mask(&self, chunk: usize) -> u64 {
         self.removed.get(chunk).copied().unwrap_or(0)
     }
 
@@ -97,14 +95,13 @@ impl Cuts {
     }
 
     /// Whether `self` and `other` remove the same instances.
-    // RENAME: removes_same_as
-    pub fn leaves_the_same(&self, other: &Self) -> bool {
+    pub fn removes_same_as(&self, other: &Self) -> bool {
         let chunk_count = self.removed.len().max(other.removed.len());
-        (0..chunk_count).all(|chunk| self.gone(chunk) == other.gone(chunk))
+        (0..chunk_count).all(|chunk| self.removed_mask(chunk) == other.removed_mask(chunk))
     }
 
     /// A cell's instances as the GPU gets them, with the removed ones hidden.
-    pub fn applied(&self, cell: &Plot) -> Vec<Instance> {
+    pub fn applied(&self, cell: &VegetationCell) -> Vec<Instance> {
         let mut instances = cell.instances.clone();
         for (chunk, &removed) in cell.chunks.iter().zip(&self.removed) {
             for offset in set_bits(removed) {
@@ -118,9 +115,9 @@ impl Cuts {
 
 /// A cell, and where it lies in the world.
 struct PlacedCell<'a> {
-    layer: &'a Layer,
+    layer: &'a VegetationLayer,
     at: [i32; 2],
-    cell: &'a Plot,
+    cell: &'a VegetationCell,
     /// Its north-west corner.
     corner: DVec2,
     /// The metres along its side.
@@ -130,30 +127,30 @@ struct PlacedCell<'a> {
 }
 
 impl<'a> PlacedCell<'a> {
-    fn new(layer: &'a Layer, at: [i32; 2], cell: &'a Plot) -> Self {
+    fn new(layer: &'a VegetationLayer, at: [i32; 2], cell: &'a VegetationCell) -> Self {
         Self {
             layer,
             at,
             cell,
             corner: layer.area(at).low,
-            width: layer.plot_metres() as f32,
+            width: layer.cell_metres() as f32,
             margin: f64::from(layer.summary.radius() * cell.max_scale),
         }
     }
 
     /// The ground that a chunk's instances may overhang.
-    fn area_of(&self, chunk: &Chunk) -> Area {
+    fn area_of(&self, chunk: &InstanceChunk) -> Area {
         let [low, high] = chunk.offsets(self.width).map(|offset| self.corner + offset.as_dvec2());
         Area { low, high }.grown(self.margin)
     }
 
     /// The instances of a chunk that can be removed: all of them, or none in a detail layer.
-    fn removable(&self, chunk: &Chunk) -> &'a [Instance] {
+    fn removable(&self, chunk: &InstanceChunk) -> &'a [Instance] {
         if self.layer.is_detail { &[] } else { &self.cell.instances[chunk.indices()] }
     }
 
     /// A bit for each of a chunk's instances that a stamp primitive clears, of those in the mask `standing`.
-    fn cleared_by(&self, primitive: &Mark, chunk: &Chunk, standing: u64) -> u64 {
+    fn cleared_by(&self, primitive: &StampPrimitive, chunk: &InstanceChunk, standing: u64) -> u64 {
         let instances = self.removable(chunk);
         let may_clear = primitive.level.is_some() || primitive.hole || paves(primitive, self.layer);
         if instances.is_empty() || !may_clear {
@@ -183,21 +180,21 @@ impl<'a> PlacedCell<'a> {
 }
 
 /// Whether a stamp primitive lays a material that hides `layer`.
-fn paves(primitive: &Mark, layer: &Layer) -> bool {
+fn paves(primitive: &StampPrimitive, layer: &VegetationLayer) -> bool {
     let Some((material, opacity)) = primitive.material else { return false };
     layer.hidden_by >> material & 1 == 1 && opacity >= MIN_HIDING_OPACITY
 }
 
 /// Whether a stamp primitive removes the instance at `position`, by levelling, paving or a hole.
 fn clears(
-    primitive: &Mark,
-    layer: &Layer,
+    primitive: &StampPrimitive,
+    layer: &VegetationLayer,
     position: DVec2,
     instance: Instance,
     is_placed: bool,
 ) -> bool {
-    let bounds = &layer.summary.shapes[instance.variant()];
-    let foot_radius = bounds.foot * instance.scale();
+    let bounds = &layer.summary.variant_bounds[instance.variant()];
+    let foot_radius = bounds.foot_radius * instance.scale();
     let crown_radius = bounds.radius * instance.scale();
     let clearance = if is_placed { 0.0 } else { (CROWN_CLEARANCE * crown_radius).max(foot_radius) };
 

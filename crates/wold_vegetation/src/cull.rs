@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
 use crate::changes::GroundShift;
-use crate::{Chunk, Cuts, Instance, Layer, Plot, Ranges};
+use crate::{CellChanges, Instance, InstanceChunk, LodRanges, VegetationCell, VegetationLayer};
 
 /// Cells along the side of a block.
 const BLOCK_CELLS: i32 = 4;
@@ -25,25 +25,22 @@ const MIN_SCALE: f32 = Instance::SCALES[0];
 
 /// A vegetation cell that is ready to cull and draw.
 #[derive(Clone, Debug)]
-// RENAME: DrawableCell
-pub struct Standing {
+pub struct DrawableCell {
     /// The cell's x and z, counted in cells.
     pub at: [i32; 2],
     /// The cell's instances.
-    // RENAME: cell
-    pub plot: Arc<Plot>,
+    pub cell: Arc<VegetationCell>,
     /// What stamps and players have done to the instances.
-    // RENAME: changes
-    pub cuts: Arc<Cuts>,
+    pub changes: Arc<CellChanges>,
     /// The lowest and highest ground beneath the instances.
     heights: [f32; 2],
     /// The index of the cell's first instance in the GPU's instance buffer.
     pub first: u32,
 }
 
-impl Standing {
+impl DrawableCell {
     /// A cell that the GPU does not hold yet.
-    pub fn new(at: [i32; 2], cell: Arc<Plot>, changes: Arc<Cuts>) -> Self {
+    pub fn new(at: [i32; 2], cell: Arc<VegetationCell>, changes: Arc<CellChanges>) -> Self {
         let mut lowest = f32::MAX;
         let mut highest = f32::MIN;
         for (index, chunk) in cell.chunks.iter().enumerate() {
@@ -51,7 +48,7 @@ impl Standing {
             lowest = lowest.min(low);
             highest = highest.max(high);
         }
-        Self { at, plot: cell, cuts: changes, heights: [lowest, highest], first: 0 }
+        Self { at, cell: cell, changes: changes, heights: [lowest, highest], first: 0 }
     }
 
     /// Sets where the cell's instances start in the GPU's instance buffer.
@@ -63,7 +60,7 @@ impl Standing {
 
 /// The lowest and highest that the ground may really be, beneath instances of `chunk` whose stored heights are given.
 #[inline]
-fn ground_range([low, high]: [f32; 2], chunk: &Chunk, shift: GroundShift) -> [f32; 2] {
+fn ground_range([low, high]: [f32; 2], chunk: &InstanceChunk, shift: GroundShift) -> [f32; 2] {
     [low - chunk.height_error - shift.down, high + chunk.height_error + shift.up]
 }
 
@@ -130,7 +127,7 @@ struct Block {
     /// The scale of its largest instance.
     max_scale: f32,
     /// Each cell, after its north-west corner.
-    cells: Vec<(Vec2, Standing)>,
+    cells: Vec<(Vec2, DrawableCell)>,
 }
 
 /// The metres by which an instance of scale 1 may reach past its foot, wind and slope included.
@@ -142,14 +139,14 @@ struct Extent {
 }
 
 impl Extent {
-    fn of(layer: &Layer) -> Self {
+    fn of(layer: &VegetationLayer) -> Self {
         let summary = &layer.summary;
         let sway = MAX_SWAY * summary.sway.element_sum();
         let widening = if layer.is_detail { MAX_WIDENING } else { 1.0 };
         let radius = summary.radius() * widening;
         let mut bottom = 0.0_f32;
         let mut top = 0.0_f32;
-        for [low, high] in summary.shapes.iter().map(|bounds| bounds.heights) {
+        for [low, high] in summary.variant_bounds.iter().map(|bounds| bounds.heights) {
             bottom = bottom.min(low);
             top = top.max(high);
         }
@@ -166,31 +163,28 @@ impl Extent {
 
 /// The loaded cells of one layer, arranged for culling. Positions are relative to an origin.
 #[derive(Debug)]
-// RENAME: LayerCuller
-pub struct Stand {
+pub struct LayerCuller {
     /// The layer that the cells belong to.
-    pub layer: Arc<Layer>,
+    pub layer: Arc<VegetationLayer>,
     blocks: Vec<Block>,
     extent: Extent,
 }
 
 /// A camera or shadow cascade to cull for, relative to the origin of the [`LayerCuller`].
 #[derive(Clone, Copy, Debug)]
-// RENAME: CullView
-pub struct Sight {
+pub struct CullView {
     /// The frustum. Each plane has its inside where `plane · (x, y, z, 1)` is not negative.
     pub planes: [Vec4; 5],
     /// The point that distances count from. For a shadow that is its camera.
     pub eye: Vec3,
     /// The distances at which the layer's levels of detail show in this view.
-    pub ranges: Ranges,
+    pub ranges: LodRanges,
 }
 
 /// Instances that follow one another in the GPU's instance buffer. `placing.wgsl` mirrors this.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-// RENAME: InstanceRun
-pub struct Run {
+pub struct InstanceRun {
     /// The north-west corner of the instances' cell.
     pub corner: [f32; 2],
     /// The index of the first instance in the buffer.
@@ -206,17 +200,16 @@ pub struct Run {
 
 /// The runs to draw, by level of detail and then by variant. Impostors of all variants are under the first.
 #[derive(Debug, Default)]
-// RENAME: VisibleRuns
-pub struct Seen(pub [[Vec<Run>; Instance::MAX_VARIANTS]; Ranges::IMPOSTOR + 1]);
+pub struct VisibleRuns(pub [[Vec<InstanceRun>; Instance::MAX_VARIANTS]; LodRanges::IMPOSTOR + 1]);
 
-impl Seen {
+impl VisibleRuns {
     #[inline]
-    fn runs(&mut self, level: usize, variant: usize) -> &mut Vec<Run> {
+    fn runs(&mut self, level: usize, variant: usize) -> &mut Vec<InstanceRun> {
         &mut self.0[level][variant]
     }
 
     /// Adds all of a chunk at one level, as a run for each of its variants.
-    fn add_chunk(&mut self, level: usize, instances: &[Instance], mut run: Run) {
+    fn add_chunk(&mut self, level: usize, instances: &[Instance], mut run: InstanceRun) {
         for alike in instances.chunk_by(|a, b| a.variant() == b.variant()) {
             run.count = alike.len() as u32;
             self.runs(level, alike[0].variant()).push(run);
@@ -226,39 +219,39 @@ impl Seen {
 
     /// Adds the instance at `offset` within a chunk's run. It joins the last run if it follows straight on.
     #[inline]
-    fn add_instance(&mut self, level: usize, variant: usize, chunk_run: Run, offset: u32) {
+    fn add_instance(&mut self, level: usize, variant: usize, chunk_run: InstanceRun, offset: u32) {
         let runs = self.runs(level, variant);
         let first = chunk_run.first + offset;
         match runs.last_mut() {
             Some(last) if last.first + last.count == first && last.corner == chunk_run.corner => {
                 last.count += 1;
             }
-            _ => runs.push(Run { first, count: 1, ..chunk_run }),
+            _ => runs.push(InstanceRun { first, count: 1, ..chunk_run }),
         }
     }
 }
 
-impl Sight {
+impl CullView {
     /// The level of mesh at which all of some instances show, if they have only one and all their feet are in view.
     #[inline]
     fn common_level(&self, feet: Aabb, distances: Distances, max_scale: f32) -> Option<usize> {
         let near = distances.near / max_scale;
         let far = distances.far / MIN_SCALE;
         let mut levels =
-            (0..=Ranges::IMPOSTOR).filter(|&level| self.ranges.shows(level, near, far));
+            (0..=LodRanges::IMPOSTOR).filter(|&level| self.ranges.shows(level, near, far));
         let level = levels.next()?;
-        if level == Ranges::IMPOSTOR || levels.next().is_some() {
+        if level == LodRanges::IMPOSTOR || levels.next().is_some() {
             return None;
         }
         self.planes.iter().all(|&plane| feet.lies_inside(plane)).then_some(level)
     }
 }
 
-impl Stand {
+impl LayerCuller {
     /// Sorts a layer's cells into blocks, with positions relative to `origin`.
-    pub fn new(layer: Arc<Layer>, origin: DVec2, mut cells: Vec<Standing>) -> Self {
-        let block_of = |cell: &Standing| cell.at.map(|index| index.div_euclid(BLOCK_CELLS));
-        cells.retain(|cell| !cell.plot.chunks.is_empty());
+    pub fn new(layer: Arc<VegetationLayer>, origin: DVec2, mut cells: Vec<DrawableCell>) -> Self {
+        let block_of = |cell: &DrawableCell| cell.at.map(|index| index.div_euclid(BLOCK_CELLS));
+        cells.retain(|cell| !cell.cell.chunks.is_empty());
         cells.sort_unstable_by_key(|cell| (block_of(cell), cell.at));
 
         let mut blocks = Vec::new();
@@ -267,9 +260,9 @@ impl Stand {
                 Block { feet: Aabb::EMPTY, max_scale: 0.0, cells: Vec::with_capacity(cells.len()) };
             for cell in cells {
                 let corner = (layer.area(cell.at).low - origin).as_vec2();
-                let feet = Aabb::new([corner, corner + layer.plot_metres() as f32], cell.heights);
+                let feet = Aabb::new([corner, corner + layer.cell_metres() as f32], cell.heights);
                 block.feet = block.feet.union(feet);
-                block.max_scale = block.max_scale.max(cell.plot.max_scale);
+                block.max_scale = block.max_scale.max(cell.cell.max_scale);
                 block.cells.push((corner, cell.clone()));
             }
             blocks.push(block);
@@ -278,18 +271,18 @@ impl Stand {
     }
 
     /// Adds to `visible` every instance that may show in `view`.
-    pub fn cull(&self, view: &Sight, visible: &mut Seen) {
-        let cell_metres = self.layer.plot_metres() as f32;
+    pub fn cull(&self, view: &CullView, visible: &mut VisibleRuns) {
+        let cell_metres = self.layer.cell_metres() as f32;
         for block in &self.blocks {
             if self.distances_if_visible(view, block.feet, block.max_scale).is_none() {
                 continue;
             }
             for (corner, cell) in &block.cells {
                 let feet = Aabb::new([*corner, *corner + cell_metres], cell.heights);
-                if self.distances_if_visible(view, feet, cell.plot.max_scale).is_none() {
+                if self.distances_if_visible(view, feet, cell.cell.max_scale).is_none() {
                     continue;
                 }
-                for chunk_index in 0..cell.plot.chunks.len() {
+                for chunk_index in 0..cell.cell.chunks.len() {
                     self.cull_chunk(view, cell, *corner, chunk_index, visible);
                 }
             }
@@ -298,12 +291,12 @@ impl Stand {
 
     /// The distances of instances of up to `scale` whose feet are in a box, or `None` if none of them can show.
     #[inline]
-    fn distances_if_visible(&self, view: &Sight, feet: Aabb, scale: f32) -> Option<Distances> {
+    fn distances_if_visible(&self, view: &CullView, feet: Aabb, scale: f32) -> Option<Distances> {
         let distances = feet.distances(view.eye.into());
-        if distances.near >= view.ranges.reach {
+        if distances.near >= view.ranges.draw_distance {
             return None;
         }
-        let ground_error = distances.far.min(view.ranges.reach) * GROUND_ERROR;
+        let ground_error = distances.far.min(view.ranges.draw_distance) * GROUND_ERROR;
         let side = self.extent.side * scale;
         let bounds = Aabb {
             low: feet.low - Vec3A::new(side, self.extent.down * scale + ground_error, side),
@@ -316,26 +309,26 @@ impl Stand {
     #[inline]
     fn cull_chunk(
         &self,
-        view: &Sight,
-        drawable: &Standing,
+        view: &CullView,
+        drawable: &DrawableCell,
         corner: Vec2,
         chunk_index: usize,
-        visible: &mut Seen,
+        visible: &mut VisibleRuns,
     ) {
-        let cell = &drawable.plot;
+        let cell = &drawable.cell;
         let chunk = &cell.chunks[chunk_index];
         let feet = Aabb::new(
-            chunk.offsets(self.layer.plot_metres() as f32).map(|offset| corner + offset),
-            ground_range(chunk.heights, chunk, drawable.cuts.ground_shift(chunk_index)),
+            chunk.offsets(self.layer.cell_metres() as f32).map(|offset| corner + offset),
+            ground_range(chunk.heights, chunk, drawable.changes.ground_shift(chunk_index)),
         );
         let Some(distances) = self.distances_if_visible(view, feet, cell.max_scale) else { return };
         let total = chunk.instances.len() as u32;
-        let run = Run {
+        let run = InstanceRun {
             corner: corner.to_array(),
             first: drawable.first + chunk.instances.start,
             count: total,
             total,
-            ..Run::default()
+            ..InstanceRun::default()
         };
 
         if self.layer.is_detail {
@@ -345,14 +338,14 @@ impl Stand {
         }
 
         // Impostors are drawn by the chunk, and the GPU drops those that are too near.
-        if view.ranges.shows(Ranges::IMPOSTOR, 0.0, distances.far / MIN_SCALE) {
-            visible.runs(Ranges::IMPOSTOR, 0).push(run);
+        if view.ranges.shows(LodRanges::IMPOSTOR, 0.0, distances.far / MIN_SCALE) {
+            visible.runs(LodRanges::IMPOSTOR, 0).push(run);
         }
-        if distances.near >= view.ranges.start(Ranges::IMPOSTOR) * cell.max_scale {
+        if distances.near >= view.ranges.start(LodRanges::IMPOSTOR) * cell.max_scale {
             return;
         }
         match view.common_level(feet, distances, cell.max_scale) {
-            Some(level) if drawable.cuts.gone(chunk_index) == 0 => {
+            Some(level) if drawable.changes.removed_mask(chunk_index) == 0 => {
                 visible.add_chunk(level, &cell.instances[chunk.indices()], run);
             }
             _ => self.cull_instances(view, drawable, chunk_index, run, visible),
@@ -362,18 +355,18 @@ impl Stand {
     /// Adds the meshes of a chunk's instances one by one. `run` is the whole chunk's.
     fn cull_instances(
         &self,
-        view: &Sight,
-        drawable: &Standing,
+        view: &CullView,
+        drawable: &DrawableCell,
         chunk_index: usize,
-        run: Run,
-        visible: &mut Seen,
+        run: InstanceRun,
+        visible: &mut VisibleRuns,
     ) {
-        let cell = &drawable.plot;
+        let cell = &drawable.cell;
         let chunk = &cell.chunks[chunk_index];
-        let cell_metres = self.layer.plot_metres() as f32;
-        let removed = drawable.cuts.gone(chunk_index);
-        let ground_shift = drawable.cuts.ground_shift(chunk_index);
-        let mesh_distance = view.ranges.start(Ranges::IMPOSTOR) / (1.0 - GROUND_ERROR);
+        let cell_metres = self.layer.cell_metres() as f32;
+        let removed = drawable.changes.removed_mask(chunk_index);
+        let ground_shift = drawable.changes.ground_shift(chunk_index);
+        let mesh_distance = view.ranges.start(LodRanges::IMPOSTOR) / (1.0 - GROUND_ERROR);
 
         for (offset, index) in chunk.indices().enumerate() {
             if removed >> offset & 1 == 1 {
@@ -392,7 +385,7 @@ impl Stand {
             let Some(Distances { near, far }) = self.distances_if_visible(view, foot, scale) else {
                 continue;
             };
-            for level in 0..Ranges::IMPOSTOR {
+            for level in 0..LodRanges::IMPOSTOR {
                 if view.ranges.shows(level, near / scale, far / scale) {
                     visible.add_instance(level, instance.variant(), run, offset as u32);
                 }
@@ -404,19 +397,19 @@ impl Stand {
 /// Adds a chunk of a detail layer, which thins with distance. Any first part of such a chunk is evenly spread.
 #[inline]
 fn add_detail_chunk(
-    ranges: &Ranges,
+    ranges: &LodRanges,
     distances: Distances,
     variant: usize,
-    run: Run,
-    visible: &mut Seen,
+    run: InstanceRun,
+    visible: &mut VisibleRuns,
 ) {
-    let count = (ranges.kept(distances.near) * run.total as f32 + 0.5) as u32;
+    let count = (ranges.kept_share(distances.near) * run.total as f32 + 0.5) as u32;
     if count == 0 {
         return;
     }
-    for level in 0..Ranges::IMPOSTOR {
+    for level in 0..LodRanges::IMPOSTOR {
         if ranges.shows(level, distances.near, distances.far) {
-            visible.runs(level, variant).push(Run { count, ..run });
+            visible.runs(level, variant).push(InstanceRun { count, ..run });
         }
     }
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use glam::DVec2;
 
-use crate::{Layer, Plot};
+use crate::{VegetationCell, VegetationLayer};
 
 /// Stumps bound a clearing if they are within this many times the layer's mean spacing of a tree.
 const CLEARING_SPACINGS: f32 = 3.0;
@@ -28,7 +28,12 @@ pub struct Stumps {
 
 impl Stumps {
     /// The places of the instances that are felled in the cell `at`, in rising order.
-    pub fn felled(&self, layer: &Layer, at: [i32; 2], cell: &Plot) -> Vec<[u16; 2]> {
+    pub fn felled(
+        &self,
+        layer: &VegetationLayer,
+        at: [i32; 2],
+        cell: &VegetationCell,
+    ) -> Vec<[u16; 2]> {
         if self.inside.is_empty() {
             return Vec::new();
         }
@@ -61,7 +66,7 @@ impl Stumps {
 
 /// The stumps in and around a cell in which some are orphans.
 struct FelledGround<'a> {
-    layer: &'a Layer,
+    layer: &'a VegetationLayer,
     /// The cell's stumps whose trees the bake no longer has.
     orphans: SortedByX,
     /// The cell's stumps whose trees the bake still has.

@@ -10,15 +10,14 @@ use crate::SectorMaps;
 
 /// The probability maps and rough heights over an area, which are all that scattering it reads.
 #[derive(Clone, Debug)]
-// RENAME: ProbabilityField
-pub struct Field {
+pub struct ProbabilityField {
     grid: Grid,
     sectors: Rect,
     /// Each sector's maps, row by row. Nothing grows in a sector that has none.
     maps: Vec<Option<Arc<SectorMaps>>>,
 }
 
-impl Field {
+impl ProbabilityField {
     /// The world's sectors that are nearest to `area`.
     pub fn sectors(grid: &Grid, area: Area) -> Rect {
         let [first, last] = [area.low, area.high].map(|corner| {

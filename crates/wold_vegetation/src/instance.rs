@@ -8,7 +8,7 @@ use glam::{DVec2, Vec2};
 use serde::{Deserialize, Serialize};
 use wold_core::ObjectId;
 
-use crate::Layer;
+use crate::VegetationLayer;
 
 /// An instance's position is a whole number of these steps across its cell.
 pub(crate) const POSITION_STEPS: u32 = 1 << u16::BITS;
@@ -76,7 +76,7 @@ impl Instance {
     }
 
     /// The instance's x and z in the world, given its layer and its cell.
-    pub fn position(self, layer: &Layer, cell: [i32; 2]) -> DVec2 {
+    pub fn position(self, layer: &VegetationLayer, cell: [i32; 2]) -> DVec2 {
         layer.position(cell, self.place)
     }
 
@@ -108,11 +108,9 @@ impl Instance {
 ///
 /// Addresses are ordered by their cells first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-// RENAME: InstanceAddress
-pub struct Address {
+pub struct InstanceAddress {
     /// The low bits of the cell's x and z, as [`Self::cell_bits`] gives them.
-    // RENAME: cell
-    pub plot: u32,
+    pub cell: u32,
     /// The low bits of the layer's key.
     layer: u32,
     /// The instance's x and z, in 65,536ths of its cell.
@@ -124,35 +122,34 @@ fn low_bits(value: u32, count: u32) -> u32 {
     value & ((1 << count) - 1)
 }
 
-impl Address {
+impl InstanceAddress {
     /// The address of a place in a cell of `layer`.
-    pub fn new(layer: &Layer, cell: [i32; 2], place: [u16; 2]) -> Self {
-        Self { plot: Self::plot_bits(cell), layer: low_bits(layer.key, KEY_BITS), place }
+    pub fn new(layer: &VegetationLayer, cell: [i32; 2], place: [u16; 2]) -> Self {
+        Self { cell: Self::cell_bits(cell), layer: low_bits(layer.key, KEY_BITS), place }
     }
 
     /// What an address holds of a cell's x and z.
-    // RENAME: cell_bits
-    pub fn plot_bits(cell: [i32; 2]) -> u32 {
+    pub fn cell_bits(cell: [i32; 2]) -> u32 {
         let [x, z] = cell.map(|index| low_bits(index as u32, CELL_BITS));
         x << CELL_BITS | z
     }
 
     /// Every address in a cell, of any layer.
     pub fn all_in(cell: [i32; 2]) -> RangeInclusive<Self> {
-        let plot = Self::plot_bits(cell);
-        let first = Self { plot, layer: 0, place: [0; 2] };
-        let last = Self { plot, layer: u32::MAX, place: [u16::MAX; 2] };
+        let plot = Self::cell_bits(cell);
+        let first = Self { cell: plot, layer: 0, place: [0; 2] };
+        let last = Self { cell: plot, layer: u32::MAX, place: [u16::MAX; 2] };
         first..=last
     }
 
     /// Whether the address has the low bits of this layer's key.
-    pub fn is_of(self, layer: &Layer) -> bool {
+    pub fn is_of(self, layer: &VegetationLayer) -> bool {
         self.layer == low_bits(layer.key, KEY_BITS)
     }
 
     /// The id of the instance at this address.
     pub fn id(self) -> ObjectId {
-        let high = u64::from(self.layer << (2 * CELL_BITS) | self.plot);
+        let high = u64::from(self.layer << (2 * CELL_BITS) | self.cell);
         let [x, z] = self.place.map(u64::from);
         ObjectId::from_bits(high << 32 | x << 16 | z)
     }
@@ -162,7 +159,7 @@ impl Address {
         let bits = id.to_bits();
         let high = (bits >> 32) as u32;
         Self {
-            plot: low_bits(high, 2 * CELL_BITS),
+            cell: low_bits(high, 2 * CELL_BITS),
             layer: high >> (2 * CELL_BITS),
             place: [(bits >> 16) as u16, bits as u16],
         }

@@ -7,7 +7,7 @@ use wold_terrain::Area;
 
 use crate::Pattern;
 use crate::instance::POSITION_STEPS;
-use crate::species::Summary;
+use crate::species::SpeciesSummary;
 
 /// The most layers in a world.
 pub const MAX_LAYERS: usize = 64;
@@ -16,8 +16,7 @@ const DETAIL_CELL_METRES: f64 = 32.0;
 
 /// What placing and drawing need to know of one `[[vegetation]]` table: a species, and how it is spread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-// RENAME: VegetationLayer
-pub struct Layer {
+pub struct VegetationLayer {
     /// What games and commands call the layer.
     pub name: String,
     /// The hash that the layer's seed and its instances' ids follow from. It outlasts a rename.
@@ -45,12 +44,11 @@ pub struct Layer {
     /// What stands around each of the layer's instances.
     pub companions: Option<Companions>,
     /// The sizes, colour and memory of the layer's species.
-    pub summary: Summary,
+    pub summary: SpeciesSummary,
     /// The baked file of the species' meshes and textures.
     pub species: ContentId,
     /// The most instances in any stored cell.
-    // RENAME: fullest_cell
-    pub fullest_plot: u32,
+    pub fullest_cell: u32,
 }
 
 /// Instances of another layer that stand in a ring around each instance of a host layer.
@@ -64,13 +62,12 @@ pub struct Companions {
     pub radius: f32,
 }
 
-impl Layer {
+impl VegetationLayer {
     /// The cells of any layer but a detail are this many metres wide.
-    // RENAME: CELL_METRES
-    pub const PLOT_METRES: f64 = 512.0;
+    pub const CELL_METRES: f64 = 512.0;
 
     /// A layer with nothing but instances that are placed one by one.
-    pub fn new(name: &str, summary: Summary, species: ContentId) -> Self {
+    pub fn new(name: &str, summary: SpeciesSummary, species: ContentId) -> Self {
         Self {
             name: name.to_owned(),
             key: Self::key_of(name),
@@ -87,7 +84,7 @@ impl Layer {
             companions: None,
             summary,
             species,
-            fullest_plot: 0,
+            fullest_cell: 0,
         }
     }
 
@@ -97,46 +94,43 @@ impl Layer {
     }
 
     /// Metres along the side of the layer's cells. Cell 0,0 starts at the world's 0,0.
-    // RENAME: cell_metres
-    pub fn plot_metres(&self) -> f64 {
-        if self.is_detail { DETAIL_CELL_METRES } else { Self::PLOT_METRES }
+    pub fn cell_metres(&self) -> f64 {
+        if self.is_detail { DETAIL_CELL_METRES } else { Self::CELL_METRES }
     }
 
     /// The ground that a cell covers.
     pub fn area(&self, cell: [i32; 2]) -> Area {
-        let low = IVec2::from(cell).as_dvec2() * self.plot_metres();
-        Area { low, high: low + self.plot_metres() }
+        let low = IVec2::from(cell).as_dvec2() * self.cell_metres();
+        Area { low, high: low + self.cell_metres() }
     }
 
     /// The cells that `area` touches.
-    // RENAME: cells_in
-    pub fn plots(&self, area: Area) -> Rect {
-        Rect { first: self.plot_at(area.low), last: self.plot_at(area.high) }
+    pub fn cells_in(&self, area: Area) -> Rect {
+        Rect { first: self.cell_at(area.low), last: self.cell_at(area.high) }
     }
 
     /// The cell that holds an x and z in the world.
-    // RENAME: cell_at
-    pub fn plot_at(&self, position: DVec2) -> [i32; 2] {
-        let cell = (position / self.plot_metres()).floor();
+    pub fn cell_at(&self, position: DVec2) -> [i32; 2] {
+        let cell = (position / self.cell_metres()).floor();
         // The clamp leaves room to add to the result without overflow.
         cell.clamp(DVec2::splat(-1e9), DVec2::splat(1e9)).as_ivec2().into()
     }
 
     /// The x and z in the world of a [place](crate::Instance::place) in a cell.
     pub fn position(&self, cell: [i32; 2], place: [u16; 2]) -> DVec2 {
-        let step = self.plot_metres() / f64::from(POSITION_STEPS);
+        let step = self.cell_metres() / f64::from(POSITION_STEPS);
         self.area(cell).low + DVec2::from(place.map(f64::from)) * step
     }
 
     /// Where a position lies in a cell, as [`Instance::place`](crate::Instance::place) has it.
     #[inline]
     pub fn place_in(&self, cell: [i32; 2], position: DVec2) -> [u16; 2] {
-        let across = (position - self.area(cell).low) / self.plot_metres();
+        let across = (position - self.area(cell).low) / self.cell_metres();
         (across * f64::from(POSITION_STEPS)).to_array().map(|at| at as u16)
     }
 
     /// Metres to add to a spacing, so that it still holds once positions are rounded to their cell's steps.
     pub(crate) fn rounding_margin(&self) -> f64 {
-        1.5 * self.plot_metres() / f64::from(POSITION_STEPS)
+        1.5 * self.cell_metres() / f64::from(POSITION_STEPS)
     }
 }

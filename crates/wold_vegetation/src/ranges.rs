@@ -3,12 +3,11 @@
 use glam::DVec3;
 use wold_core::noise::smoothstep;
 
-use crate::Layer;
+use crate::VegetationLayer;
 use crate::species::MAX_LEVELS;
 
 /// A level of detail cross-fades into the next over this last share of its distance.
-// RENAME: LOD_FADE
-pub const FADE: f32 = 0.12;
+pub const LOD_FADE: f32 = 0.12;
 /// Below this many pixels, a plant is left to the colour of the ground.
 const MIN_PIXELS: f32 = 4.0;
 /// Past a 4K screen's focal length, a lens is a telescope, and gets no more than that screen.
@@ -24,8 +23,7 @@ const FADE_OUT_START: f32 = 0.55;
 
 /// A camera or body round which vegetation is loaded and drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
-// RENAME: VegetationViewer
-pub struct Eye {
+pub struct VegetationViewer {
     /// The viewer's position, in world metres.
     pub position: DVec3,
     /// The pixels that one metre covers at a distance of one metre. It is 0 for a body or a server.
@@ -34,24 +32,22 @@ pub struct Eye {
 
 /// The distances at which a layer's levels of detail show, for one viewer.
 #[derive(Clone, Copy, Debug, PartialEq)]
-// RENAME: LodRanges
-pub struct Ranges {
+pub struct LodRanges {
     /// The metres at which each level has faded out. Except in a detail layer, they are multiplied by an instance's scale.
     ///
     /// The impostor is the last level, and a level that is skipped ends where the one before does.
     pub ends: [f32; MAX_LEVELS + 1],
     /// The metres at which every instance has faded out.
-    // RENAME: draw_distance
-    pub reach: f32,
+    pub draw_distance: f32,
 }
 
-impl Ranges {
+impl LodRanges {
     /// The index of the impostor among the levels.
     pub const IMPOSTOR: usize = MAX_LEVELS;
 
     /// A layer's distances for a lens, with only the levels from `finest` to `coarsest`, and `share` of the usual draw distance.
     pub fn new(
-        layer: &Layer,
+        layer: &VegetationLayer,
         focal_pixels: f32,
         [finest, coarsest]: [usize; 2],
         share: f32,
@@ -59,7 +55,7 @@ impl Ranges {
         let summary = &layer.summary;
         // An instance is one pixel large at this distance.
         let one_pixel_distance = summary.size() * focal_pixels.min(MAX_FOCAL_PIXELS);
-        let last_mesh = summary.least_pixels.len() - 1;
+        let last_mesh = summary.min_pixels.len() - 1;
         let uses_impostor = summary.has_impostor && coarsest >= Self::IMPOSTOR;
         let last_level = if uses_impostor { Self::IMPOSTOR } else { coarsest.min(last_mesh) };
 
@@ -70,18 +66,17 @@ impl Ranges {
             } else if is_too_fine {
                 0.0
             } else {
-                one_pixel_distance / summary.least_pixels[level.min(last_mesh)]
+                one_pixel_distance / summary.min_pixels[level.min(last_mesh)]
             }
         };
         let draw_distance =
             (one_pixel_distance / MIN_PIXELS).min(layer.distance.unwrap_or(f32::MAX));
-        Self { ends: std::array::from_fn(end_of), reach: draw_distance * share }
+        Self { ends: std::array::from_fn(end_of), draw_distance: draw_distance * share }
     }
 
     /// The metres within which a layer's cells must be loaded.
-    // RENAME: loading_distance
-    pub fn loading_reach(layer: &Layer, focal_pixels: f32) -> f32 {
-        let drawn = Self::new(layer, focal_pixels, [0, Self::IMPOSTOR], 1.0).reach;
+    pub fn loading_distance(layer: &VegetationLayer, focal_pixels: f32) -> f32 {
+        let drawn = Self::new(layer, focal_pixels, [0, Self::IMPOSTOR], 1.0).draw_distance;
         if layer.is_detail { drawn } else { drawn.max(MIN_LOADING_DISTANCE) }
     }
 
@@ -96,14 +91,15 @@ impl Ranges {
     pub fn shows(&self, level: usize, near: f32, far: f32) -> bool {
         let start = self.start(level);
         let end = self.ends[level];
-        start < end && near < end && far >= start * (1.0 - FADE)
+        start < end && near < end && far >= start * (1.0 - LOD_FADE)
     }
 
     /// The share of a detail layer's instances that shows at a distance.
     #[inline]
-    // RENAME: kept_share
-    pub fn kept(&self, metres: f32) -> f32 {
-        let thinning = (THINNING_START * self.reach / metres.max(1e-3)).min(1.0);
-        thinning * thinning.sqrt() * smoothstep(self.reach, FADE_OUT_START * self.reach, metres)
+    pub fn kept_share(&self, metres: f32) -> f32 {
+        let thinning = (THINNING_START * self.draw_distance / metres.max(1e-3)).min(1.0);
+        thinning
+            * thinning.sqrt()
+            * smoothstep(self.draw_distance, FADE_OUT_START * self.draw_distance, metres)
     }
 }

@@ -13,7 +13,10 @@ use wold_terrain::Area;
 
 use crate::pattern::{self, Candidate};
 use crate::point_grid::{PointGrid, Positioned};
-use crate::{Companions, Edits, Field, Instance, Layer, Plot, Sprout};
+use crate::{
+    CellEdits, Companions, Instance, PendingInstance, ProbabilityField, VegetationCell,
+    VegetationLayer,
+};
 
 /// An instance keeps this share of the smaller spacing from those of earlier layers.
 const CROSS_LAYER_SPACING: f64 = 0.7;
@@ -83,8 +86,8 @@ impl Site {
 ///
 /// Its methods name a layer by its index in the list that [`Self::new`] was given.
 pub struct Scatter<'a> {
-    layers: &'a [Layer],
-    field: &'a Field,
+    layers: &'a [VegetationLayer],
+    field: &'a ProbabilityField,
     /// The cell's x and z, counted in cells.
     at: [i32; 2],
     /// For each layer, once it is needed, the sites that its map picks over the cell and its apron.
@@ -93,7 +96,7 @@ pub struct Scatter<'a> {
 
 impl<'a> Scatter<'a> {
     /// The ground whose maps the cell `at` of a layer depends on: the cell, and an apron round it.
-    pub fn area(layers: &[Layer], layer: usize, at: [i32; 2]) -> Area {
+    pub fn area(layers: &[VegetationLayer], layer: usize, at: [i32; 2]) -> Area {
         // Details neither make way for other layers nor have companions.
         let mut max_spacing = 0.0_f32;
         let mut max_ring_radius = 0.0_f32;
@@ -109,7 +112,7 @@ impl<'a> Scatter<'a> {
     }
 
     /// Prepares to scatter the cell `at`. `field` must cover [`Self::area`].
-    pub fn new(layers: &'a [Layer], field: &'a Field, at: [i32; 2]) -> Self {
+    pub fn new(layers: &'a [VegetationLayer], field: &'a ProbabilityField, at: [i32; 2]) -> Self {
         Self { layers, field, at, picked: layers.iter().map(|_| OnceCell::new()).collect() }
     }
 
@@ -127,8 +130,7 @@ impl<'a> Scatter<'a> {
     }
 
     /// Scatters a layer over the cell, with a designer's edits. Of more than `max_count` instances, it keeps that many.
-    // RENAME: cell
-    pub fn plot(&self, index: usize, edits: &Edits, max_count: usize) -> Plot {
+    pub fn cell(&self, index: usize, edits: &CellEdits, max_count: usize) -> VegetationCell {
         let layer = &self.layers[index];
         let area = layer.area(self.at);
         let mut sites = if layer.is_detail {
@@ -136,23 +138,28 @@ impl<'a> Scatter<'a> {
         } else {
             self.uncrowded(index).copied().chain(self.companions(index)).collect()
         };
-        sites.retain(|site| layer.plot_at(site.position) == self.at);
+        sites.retain(|site| layer.cell_at(site.position) == self.at);
         if !edits.erased.is_empty() {
             sites = outside_discs(PointGrid::new(area, sites), &edits.erased);
         }
         let scattered = sites.iter().filter_map(|site| self.instance_at(layer, site));
-        Plot::new(layer, scattered.chain(edits.placed.iter().copied()).collect(), max_count)
+        VegetationCell::new(
+            layer,
+            scattered.chain(edits.placed.iter().copied()).collect(),
+            max_count,
+        )
     }
 
     /// The instance that grows at a site, unless there is no ground there.
-    fn instance_at(&self, layer: &Layer, site: &Site) -> Option<Sprout> {
+    fn instance_at(&self, layer: &VegetationLayer, site: &Site) -> Option<PendingInstance> {
         let (height, height_error) = self.field.height_and_error(site.position)?;
         let [min_scale, max_scale] = layer.scale;
         let position = layer.place_in(self.at, site.position);
         let scale = mix(min_scale, max_scale, site.random(Random::Scale)) * site.scale;
-        let variant = (site.random(Random::Variant) * layer.summary.shapes.len() as f32) as usize;
+        let variant =
+            (site.random(Random::Variant) * layer.summary.variant_bounds.len() as f32) as usize;
         let instance = Instance::new(position, site.random(Random::Turn), scale, variant);
-        Some(Sprout { instance, height, slack: height_error, is_placed: false })
+        Some(PendingInstance { instance, height, height_error: height_error, is_placed: false })
     }
 
     /// The points of a layer's pattern in `area` that its probability map keeps.

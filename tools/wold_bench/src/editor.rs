@@ -12,7 +12,7 @@ use serde_json::json;
 use wold_baked::BakedWorld;
 use wold_editor::document::{self, Document};
 use wold_headless::{Backend, HeadlessApp, Pose};
-use wold_source::editing::{Brush, Tool};
+use wold_source::editing::{Brush, SculptTool};
 
 use crate::run::{self, MEBIBYTE, compare, median};
 
@@ -96,9 +96,9 @@ fn processor_milliseconds() -> Result<f64> {
 fn dab(stage: &mut HeadlessApp, at: DVec2) -> Result<()> {
     let mut document = opened(stage);
     document.is_sculpting = true;
-    Ok(document
-        .session
-        .edit("raise", |draft| draft.sculpt(Tool::Raise(0.1), &Brush::new(at.into(), 64.0)))?)
+    Ok(document.session.edit("raise", |draft| {
+        draft.sculpt(SculptTool::Raise(0.1), &Brush::new(at.into(), 64.0))
+    })?)
 }
 
 fn end_stroke(stage: &mut HeadlessApp) -> Result<()> {

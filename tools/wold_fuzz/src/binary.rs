@@ -8,13 +8,13 @@ use wold_baked::glam::DVec2;
 use wold_baked::{Area, BakedWorld, Save};
 use wold_core::{Error, IoContext, Result};
 use wold_format::{
-    Catalogue, ChunkIndex, ColliderFile, CustomFile, Directory, GeometryFile, GroundTexture,
-    Manifest, MaterialFile, ModelFile, Packed, PlotFile, SheetFile, StampIndex, StandInFile,
-    TileFile, VegetationIndex, Whereabouts, ZoneFile,
+    BakedFile, BundleIndex, Catalogue, ChunkIndex, ColliderFile, CustomFile, GeometryFile,
+    GroundTexture, Manifest, MaterialFile, ModelFile, StampChunkFile, StampIndex, StandInFile,
+    TileFile, VegetationCellFile, VegetationDirectory, VegetationIndex, ZoneFile,
 };
 use wold_material::{BakedMaterial, BakedTexture};
-use wold_mesh::{Level, Sketch};
-use wold_runtime::stamps::Sheet;
+use wold_mesh::{LodLevel, ProxyMesh};
+use wold_runtime::stamps::StampChunk;
 use wold_source::SourceWorld;
 use wold_vegetation::PackedMaps;
 use wold_vegetation::species::Species;
@@ -97,8 +97,8 @@ pub(crate) fn read_baked(input: &[u8]) -> Result<()> {
     let (bytes, id) = to_file(input);
     let file = Path::new("fuzzed");
     match kind {
-        b"MANI" | b"PACK" => _ = Whereabouts::new(&Manifest::decode(&bytes, file)?),
-        b"BNDL" => _ = Whereabouts::default().open(bytes, file, id)?,
+        b"MANI" | b"PACK" => _ = BundleIndex::new(&Manifest::decode(&bytes, file)?),
+        b"BNDL" => _ = BundleIndex::default().open(bytes, file, id)?,
         b"TILE" => {
             // A tile's level decides what it holds, and an input may be a sector's or a coarser one's.
             let (tile, _) = TileFile::decode(&bytes, file, id, 0)
@@ -121,13 +121,13 @@ pub(crate) fn read_baked(input: &[u8]) -> Result<()> {
         b"MATL" => _ = MaterialFile::decode(&bytes, file, id)?,
         b"COLL" => _ = ColliderFile::decode(&bytes, file, id)?,
         b"STMP" => _ = StampIndex::decode(&bytes, file, id)?,
-        b"SHET" => _ = Sheet::from(SheetFile::decode(&bytes, file, id)?),
+        b"SHET" => _ = StampChunk::from(StampChunkFile::decode(&bytes, file, id)?),
         b"VEGE" => _ = VegetationIndex::decode(&bytes, file, id)?,
-        b"VDIR" => _ = Directory::decode(&bytes, file, id)?,
+        b"VDIR" => _ = VegetationDirectory::decode(&bytes, file, id)?,
         b"MAPS" => _ = PackedMaps::decode(&bytes, file, id)?.unpack().in_file(file)?,
-        b"PLOT" => _ = PlotFile::decode(&bytes, file, id)?,
+        b"PLOT" => _ = VegetationCellFile::decode(&bytes, file, id)?,
         b"SPEC" => _ = Species::decode(&bytes, file, id)?,
-        b"SKCH" => _ = Vec::<Level<Sketch>>::decode(&bytes, file, id)?,
+        b"SKCH" => _ = Vec::<LodLevel<ProxyMesh>>::decode(&bytes, file, id)?,
         b"DATA" => {
             CustomFile::references(&bytes, file, id)?;
             ChunkIndex::decode(&bytes, file, id)?;

@@ -54,7 +54,7 @@ fn import(name: &str, bytes: &[u8], length: u64) -> Result<()> {
     drop(opened);
 
     let mosaic = Mosaic::open(&[file], &ReadOptions::default())?;
-    let frame = mosaic.frame(None)?;
+    let frame = mosaic.place(None)?;
     if frame.grid.samples.area() <= MAX_PAINTED_SAMPLES {
         let canvas = Canvas::new(frame.grid.samples, folder.path())?;
         mosaic.paint(&frame, &canvas, &|_, _, _| {})?;

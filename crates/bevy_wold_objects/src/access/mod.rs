@@ -113,7 +113,8 @@ impl Objects<'_> {
     /// A baked object that is not spawned still comes and goes with its zone.
     pub fn move_to(&mut self, id: ObjectId, transform: Transform) {
         let placement = self.origin.to_placement(transform);
-        let change = self.stream.moving(id, placement).unwrap_or(Change::Move { id, placement });
+        let change =
+            self.stream.change_to_move(id, placement).unwrap_or(Change::Move { id, placement });
         self.change(change);
     }
 

@@ -9,14 +9,14 @@ use bevy::math::Affine2;
 use bevy::mesh::UvChannel;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, Face, TextureDimension, TextureFormat};
-use wold_format::TINY_SIZE;
-use wold_mesh::{Alpha, Map, Sampler, Slot, Wrap};
+use wold_format::FALLBACK_TEXTURE_SIZE;
+use wold_mesh::{Alpha, Sampler, TextureMap, TextureSlot, Wrap};
 
 use crate::loading::TextureSupport;
 
 pub(crate) fn material(
     baked: &wold_mesh::Material,
-    mut image: impl FnMut(&Map) -> Handle<Image>,
+    mut image: impl FnMut(&TextureMap) -> Handle<Image>,
 ) -> StandardMaterial {
     let color = |[red, green, blue]: [f32; 3]| Color::linear_rgb(red, green, blue);
     let mut made = StandardMaterial {
@@ -50,13 +50,13 @@ pub(crate) fn material(
     };
     for map in &baked.maps {
         let (texture, channel) = match map.slot {
-            Slot::BaseColor => (&mut made.base_color_texture, &mut made.base_color_channel),
-            Slot::Emissive => (&mut made.emissive_texture, &mut made.emissive_channel),
-            Slot::MetallicRoughness => {
+            TextureSlot::BaseColor => (&mut made.base_color_texture, &mut made.base_color_channel),
+            TextureSlot::Emissive => (&mut made.emissive_texture, &mut made.emissive_channel),
+            TextureSlot::MetallicRoughness => {
                 (&mut made.metallic_roughness_texture, &mut made.metallic_roughness_channel)
             }
-            Slot::Occlusion => (&mut made.occlusion_texture, &mut made.occlusion_channel),
-            Slot::Normal => (&mut made.normal_map_texture, &mut made.normal_map_channel),
+            TextureSlot::Occlusion => (&mut made.occlusion_texture, &mut made.occlusion_channel),
+            TextureSlot::Normal => (&mut made.normal_map_texture, &mut made.normal_map_channel),
         };
         (*texture, *channel) =
             (Some(image(map)), if map.uses_second_uv { UvChannel::Uv1 } else { UvChannel::Uv0 });
@@ -80,9 +80,13 @@ pub(crate) fn texture(
     )
 }
 
-pub(crate) fn replacement(map: &Map, mut texels: Vec<u8>) -> Image {
-    texels.resize((4 * TINY_SIZE * TINY_SIZE) as usize, u8::MAX);
-    let size = Extent3d { width: TINY_SIZE, height: TINY_SIZE, depth_or_array_layers: 1 };
+pub(crate) fn replacement(map: &TextureMap, mut texels: Vec<u8>) -> Image {
+    texels.resize((4 * FALLBACK_TEXTURE_SIZE * FALLBACK_TEXTURE_SIZE) as usize, u8::MAX);
+    let size = Extent3d {
+        width: FALLBACK_TEXTURE_SIZE,
+        height: FALLBACK_TEXTURE_SIZE,
+        depth_or_array_layers: 1,
+    };
     let format =
         if map.slot.is_color() { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
     Image {
@@ -98,7 +102,7 @@ fn sampler(baked: Sampler, anisotropy: u16) -> ImageSampler {
         Wrap::Clamp => ImageAddressMode::ClampToEdge,
     });
     // Anisotropy needs every filter to be linear.
-    let (mag_filter, anisotropy_clamp) = if baked.is_blocky {
+    let (mag_filter, anisotropy_clamp) = if baked.is_nearest {
         (ImageFilterMode::Nearest, 1)
     } else {
         (ImageFilterMode::Linear, anisotropy)

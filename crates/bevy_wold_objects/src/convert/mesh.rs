@@ -11,7 +11,7 @@ use wold_format::StandInMesh;
 use wold_mesh::{Geometry, Topology};
 
 pub(crate) fn geometry(geometry: Geometry) -> Mesh {
-    let is_small = geometry.is_small();
+    let is_small = geometry.fits_u16_indices();
     let Geometry {
         topology,
         indices,

@@ -8,7 +8,9 @@ use bytemuck::{Pod, Zeroable};
 use wold_core::SECTOR_CELLS;
 use wold_runtime::terrain::TerrainStream;
 use wold_terrain::lod::Patch;
-use wold_terrain::marks::{BLOCK_TEXELS, Lattice, MarkSource, WINDOW_LEVELS, Window};
+use wold_terrain::primitives::{
+    BLOCK_TEXELS, CLIPMAP_LEVELS, ClipmapLevel, PrimitiveSource, StampLattice,
+};
 use wold_terrain::{MAX_MATERIALS, PATCH_CELLS};
 
 use super::proxies::Proxies;
@@ -24,7 +26,7 @@ const TEXTURE_PERIOD: f64 = 1024.0;
 const NOISE_PERIOD: f64 = 65_536.0;
 /// How many times larger a material's texture is drawn in the distance.
 const FAR_SCALE: f32 = 9.0;
-const MAX_WINDOWS: usize = MAX_CAMERAS * WINDOW_LEVELS as usize;
+const MAX_WINDOWS: usize = MAX_CAMERAS * CLIPMAP_LEVELS as usize;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -63,7 +65,7 @@ struct WindowUniform {
 
 impl WindowUniform {
     /// `zero` is where the lattice's point 0,0 lies, from the origin.
-    fn new(window: &Window, zero: DVec2, origin: DVec2) -> Self {
+    fn new(window: &ClipmapLevel, zero: DVec2, origin: DVec2) -> Self {
         let first = window.blocks.first.map(|block| block * BLOCK_TEXELS);
         Self {
             corner: (zero + DVec2::from(first.map(f64::from)) * window.texel).as_vec2().into(),
@@ -140,7 +142,7 @@ pub(super) fn describe(
         let anchor = anchor(&world, origin.0);
         let extent = lattice.fine.samples.shifted(anchor.map(|v| -v));
         let (in_use, mut windows) =
-            (world.masks.clipmap.in_use(), [WindowUniform::zeroed(); MAX_WINDOWS]);
+            (world.masks.clipmap.levels_in_use(), [WindowUniform::zeroed(); MAX_WINDOWS]);
         windows
             .iter_mut()
             .zip(in_use)
@@ -191,7 +193,7 @@ pub(super) fn anchor(world: &StreamedTerrain, origin: DVec2) -> [i32; 2] {
 pub(super) fn drawable(
     patch: &Patch,
     stream: &TerrainStream,
-    lattice: &Lattice,
+    lattice: &StampLattice,
     anchor: [i32; 2],
     origin: DVec2,
 ) -> Option<Drawable> {

@@ -7,7 +7,7 @@ use bevy::render::render_resource::binding_types::{
 use bevy::render::render_resource::*;
 use bytemuck::{Pod, Zeroable};
 use wold_terrain::PATCH_CELLS;
-use wold_terrain::marks::MarkSource;
+use wold_terrain::primitives::PrimitiveSource;
 
 use super::frame::{Instance, anchor, drawable};
 use crate::StreamedTerrain;

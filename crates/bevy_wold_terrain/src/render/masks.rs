@@ -7,7 +7,10 @@ use bevy::render::render_resource::*;
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bytemuck::{Pod, Zeroable};
 use wold_core::ContentId;
-use wold_terrain::marks::{BLOCK_TEXELS, Block, Form, Lattice, Mark, MarkSource, WINDOW_TEXELS};
+use wold_terrain::primitives::{
+    BLOCK_TEXELS, CLIPMAP_TEXELS, ClipmapBlock, PrimitiveShape, PrimitiveSource, StampLattice,
+    StampPrimitive,
+};
 
 const FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
 const TEXEL_BYTES: u64 = 16;
@@ -51,7 +54,7 @@ impl MaskGpu {
             compilation_options: default(),
             cache: None,
         });
-        Self { texture: mask_texture(device, WINDOW_TEXELS as u32, layers), pipeline }
+        Self { texture: mask_texture(device, CLIPMAP_TEXELS as u32, layers), pipeline }
     }
 
     pub(crate) fn layers(&self) -> u32 {
@@ -147,7 +150,7 @@ struct GpuMark {
 
 /// The blocks to draw in one frame.
 pub(crate) struct MaskWork {
-    lattice: Lattice,
+    lattice: StampLattice,
     max_depth: f32,
     blocks: Vec<GpuBlock>,
     marks: Vec<GpuMark>,
@@ -160,7 +163,7 @@ pub(crate) struct MaskWork {
 }
 
 impl MaskWork {
-    pub(crate) fn new(marks: &dyn MarkSource) -> Self {
+    pub(crate) fn new(marks: &dyn PrimitiveSource) -> Self {
         // A buffer may not be empty.
         Self {
             lattice: *marks.lattice(),
@@ -183,7 +186,7 @@ impl MaskWork {
     }
 
     /// Adds a mark to a block, or with `None` ends the block.
-    pub(crate) fn add(&mut self, block: Block, mark: Option<&Mark>) {
+    pub(crate) fn add(&mut self, block: ClipmapBlock, mark: Option<&StampPrimitive>) {
         let Some(mark) = mark else { return self.end(block) };
         let address = std::ptr::from_ref(mark).addr();
         if let Some(number) =
@@ -193,7 +196,7 @@ impl MaskWork {
         }
     }
 
-    fn end(&mut self, Block { layer, level, first }: Block) {
+    fn end(&mut self, ClipmapBlock { layer, level, first }: ClipmapBlock) {
         // The shader sums one material at a time.
         self.list.sort_unstable_by_key(|&number| self.marks[number as usize].material);
         self.list.truncate(MAX_WORDS.saturating_sub(self.words.len()));
@@ -220,7 +223,7 @@ impl MaskWork {
         });
     }
 
-    fn encode(&mut self, address: usize, mark: &Mark) -> Option<u32> {
+    fn encode(&mut self, address: usize, mark: &StampPrimitive) -> Option<u32> {
         let (from_zero, finest_texel) =
             (mark.centre - DVec2::from(self.lattice.fine.origin), self.lattice.fine.spacing / 2.0);
         let texel = (from_zero / finest_texel).round().as_ivec2();
@@ -241,21 +244,21 @@ impl MaskWork {
             flags: u32::from(mark.level.is_some()) | u32::from(mark.hole) << 1,
             ..GpuMark::zeroed()
         };
-        match &mark.form {
-            &Form::Box { axis, half, round } => {
+        match &mark.shape {
+            &PrimitiveShape::Box { axis, half, round } => {
                 (encoded.axis, encoded.half, encoded.round) = (axis.into(), half.into(), round)
             }
-            Form::Polygon(corners) => {
+            PrimitiveShape::Polygon(corners) => {
                 (encoded.form, encoded.counts) = (1, [corners.len() as u32, 0]);
                 self.words
                     .extend(corners.iter().flat_map(|corner| corner.to_array().map(f32::to_bits)));
             }
-            &Form::Segment { end, radius, joints } => {
+            &PrimitiveShape::Segment { end, radius, joints } => {
                 let [start, finish] = joints.map(Option::unwrap_or_default);
                 (encoded.form, encoded.axis, encoded.round, encoded.joints) =
                     (2, end.into(), radius, [start.x, start.y, finish.x, finish.y]);
             }
-            &Form::Painted { axis, half, painting: id, channel } => {
+            &PrimitiveShape::Painted { axis, half, painting: id, channel } => {
                 let painting = mark.painting.as_ref()?;
                 (encoded.form, encoded.axis, encoded.half, encoded.counts) =
                     (3, axis.into(), half.into(), painting.size());

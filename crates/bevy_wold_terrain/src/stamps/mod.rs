@@ -23,7 +23,7 @@ pub(crate) mod tracking;
 pub use component::Stamp;
 pub use resting::{BakedRest, RestOnGround, Resting};
 pub use tracking::SavedStamp;
-pub use wold_terrain::stamps::{Effect, Painting, Shape, Stamp as StampData, StampFault};
+pub use wold_terrain::stamps::{Effect, Painting, Shape, Stamp as StampData, StampError};
 
 use bevy::prelude::*;
 use wold_core::ObjectId;

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use bevy_wold_world::{InWorld, WorldAnchor, WorldOrigin};
 use wold_core::ObjectId;
 use wold_terrain::Area;
-use wold_terrain::marks::{Index, MarkSource};
+use wold_terrain::primitives::{PrimitiveSource, SpatialIndex};
 use wold_terrain::stamps::Owner;
 
 use crate::StreamedTerrain;
@@ -127,10 +127,10 @@ pub(crate) fn follow_ground(
 }
 
 /// A spatial index of the areas in which any world's heights have changed in this frame.
-fn reshaped_areas(worlds: &Query<&StreamedTerrain>) -> Index<()> {
-    let mut areas = Index::default();
+fn reshaped_areas(worlds: &Query<&StreamedTerrain>) -> SpatialIndex<()> {
+    let mut areas = SpatialIndex::default();
     for world in worlds {
-        for region in world.stream.stamps.dirt().iter().filter(|region| region.reshapes) {
+        for region in world.stream.stamps.dirty_regions().iter().filter(|region| region.reshapes) {
             let area = region.area.grown(world.lattice_cell());
             areas.insert(area, area.size().max_element() as f32, ());
         }

@@ -59,13 +59,16 @@ impl StampTargets<'_, '_> {
         let own_world = self.memberships.get(self.parents.root_ancestor(entity)).ok();
         for (world, mut terrain) in &mut self.worlds {
             let applies = own_world.is_none_or(|own| own.0 == world);
-            terrain.stream.stamps.set(entity.to_bits(), applies.then_some((placement, &stamp.0)));
+            terrain
+                .stream
+                .stamps
+                .set_stamp(entity.to_bits(), applies.then_some((placement, &stamp.0)));
         }
     }
 
     fn remove(&mut self, entity: Entity) {
         for (_, mut terrain) in &mut self.worlds {
-            terrain.stream.stamps.set(entity.to_bits(), None);
+            terrain.stream.stamps.set_stamp(entity.to_bits(), None);
         }
     }
 }
@@ -129,7 +132,7 @@ pub(crate) fn announce_changes(
 ) {
     let to_local = |corner: DVec2| (corner - origin.0).as_vec2();
     for (world, terrain) in &worlds {
-        for region in terrain.stream.stamps.dirt().iter().filter(|region| region.is_edit) {
+        for region in terrain.stream.stamps.dirty_regions().iter().filter(|region| region.is_edit) {
             // The triangles around a stamp's outermost points tilt too.
             let area = region.area.grown(terrain.lattice_cell());
             changes.write(GroundChanged {

@@ -15,7 +15,7 @@ use wold_core::{Error, ObjectId};
 use wold_format::{Manifest, StampIndex, sections};
 use wold_runtime::terrain::{TerrainStream, TileLoad};
 use wold_stream::{Limits, Pool};
-use wold_terrain::marks::{MarkSource, Windows};
+use wold_terrain::primitives::{Clipmaps, PrimitiveSource};
 
 use self::tiles::TileBudget;
 use crate::loading::{self, Loaded};
@@ -273,7 +273,8 @@ impl ContentStream for StreamedTerrain {
         // Choose the patches to draw, and bring the masks up to date for them.
         let seconds = if param.settings.morph { param.time.delta_secs() } else { f32::INFINITY };
         let drawn_views = if self.gpu.is_some() { views.current() } else { &[] };
-        self.stream.stamps.exact = Windows::finest(self.stream.stamps.lattice(), &foci);
+        self.stream.stamps.exact_areas =
+            Clipmaps::finest_areas(self.stream.stamps.lattice(), &foci);
         self.stream.select(seconds, drawn_views, detail);
         if let Some(gpu) = &self.gpu {
             self.masks.update(&self.stream.stamps, gpu, &foci);

@@ -5,10 +5,10 @@ use bevy::prelude::*;
 use bevy_wold_world::StreamContext;
 use wold_core::ObjectId;
 use wold_format::StampIndex;
-use wold_runtime::stamps::Sheet;
+use wold_runtime::stamps::StampChunk;
 use wold_save::Save;
 use wold_stream::{Limits, Pool};
-use wold_terrain::marks::Focus;
+use wold_terrain::primitives::ClipmapFocus;
 
 use super::{StreamedTerrain, TerrainKey};
 use crate::stamps::StampOwner;
@@ -23,18 +23,18 @@ impl StreamedTerrain {
     /// Call it in each frame, in [`TerrainSystems::Gather`](crate::TerrainSystems::Gather).
     pub fn apply_save(&mut self, save: &Save, changed: &[ObjectId]) {
         if std::mem::take(&mut self.lacks_saved_stamps) {
-            self.stream.stamps.follow(save, None);
+            self.stream.stamps.sync_save(save, None);
         }
         let mut objects = std::mem::take(&mut self.objects_to_restamp);
         objects.extend(changed);
-        self.stream.stamps.follow(save, Some(&objects));
+        self.stream.stamps.sync_save(save, Some(&objects));
     }
 
     /// Takes the index of the baked stamps, and the chunks that replace loaded ones.
     pub(super) fn set_stamp_index(
         &mut self,
         index: StampIndex,
-        chunks: Vec<(usize, Sheet)>,
+        chunks: Vec<(usize, StampChunk)>,
         context: &mut StreamContext<Self>,
     ) {
         self.stream.stamps.set_index(index, chunks);
@@ -48,7 +48,7 @@ impl StreamedTerrain {
         &mut self,
         context: &mut StreamContext<Self>,
         views: &Views,
-        foci: &[Focus],
+        foci: &[ClipmapFocus],
     ) {
         // The masks cannot be done without, so baked stamps get what those leave of the pool.
         let pool = context.limits(Pool::STAMPS);
@@ -72,7 +72,7 @@ impl StreamedTerrain {
     }
 
     fn log_refused_stamps(&mut self) {
-        for (owner, cause) in self.stream.stamps.take_faults() {
+        for (owner, cause) in self.stream.stamps.take_errors() {
             let owner = StampOwner::from(owner);
             if self.refused_stamps.len() >= MAX_LOGGED_REFUSALS
                 || self.refused_stamps.contains(&owner)

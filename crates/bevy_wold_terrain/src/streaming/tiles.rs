@@ -5,9 +5,9 @@ use std::sync::Arc;
 use bevy_wold_render::Renderer;
 use bevy_wold_world::StreamContext;
 use wold_format::Manifest;
-use wold_runtime::terrain::{Renewal, TerrainStream};
+use wold_runtime::terrain::{TerrainStream, TileReload};
 use wold_stream::Pool;
-use wold_terrain::lod::Detail;
+use wold_terrain::lod::LodTolerance;
 
 use super::{StreamedTerrain, TerrainKey};
 use crate::render::{self, Texels};
@@ -57,7 +57,7 @@ impl StreamedTerrain {
         &mut self,
         context: &mut StreamContext<Self>,
         views: &Views,
-        detail: Detail,
+        detail: LodTolerance,
     ) {
         let soft_limit =
             context.limits(Pool::TERRAIN).soft.saturating_sub(self.budget.texture_bytes);
@@ -90,11 +90,11 @@ impl StreamedTerrain {
         let new = context.manifest();
         if !Arc::ptr_eq(&self.manifest, new) {
             self.reload_textures(context);
-            self.stream.follow(new);
+            self.stream.set_manifest(new);
             self.manifest = Arc::clone(new);
         }
         if !context.is_loading(TerrainKey::ReloadedTiles)
-            && let Some(reload) = self.stream.renewal()
+            && let Some(reload) = self.stream.begin_reload()
         {
             let job =
                 loading::reloaded_tiles(context.files(), new.grid, self.gpu.is_some(), reload);
@@ -116,8 +116,8 @@ impl StreamedTerrain {
     }
 
     /// Replaces resident tiles with those of a new bake, all in one frame, so that no crack opens.
-    pub(super) fn swap_tiles(&mut self, reload: Renewal, texels: &[Texels]) {
-        let slots = self.stream.renew(reload);
+    pub(super) fn swap_tiles(&mut self, reload: TileReload, texels: &[Texels]) {
+        let slots = self.stream.finish_reload(reload);
         let Some(gpu) = &self.gpu else { return };
         for (slot, texels) in slots.into_iter().zip(texels) {
             // A tile has no slot if it was unloaded while its successor was being read.

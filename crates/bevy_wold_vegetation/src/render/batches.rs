@@ -6,8 +6,8 @@ use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 use bevy::render::view::ExtractedView;
 use bytemuck::{Pod, Zeroable};
-use wold_vegetation::cull::{Run, Seen, Sight};
-use wold_vegetation::{Layer, Ranges};
+use wold_vegetation::cull::{CullView, InstanceRun, VisibleRuns};
+use wold_vegetation::{LodRanges, VegetationLayer};
 
 use super::scenery::Frame;
 use bevy_wold_render::instancing::{orthographic_texel, planes};
@@ -50,45 +50,45 @@ pub(super) struct Draw {
 pub(super) struct Batches {
     pub(super) batches: Vec<Batch>,
     /// Those of meshes, in the order of their seats; and those of impostors.
-    pub(super) runs: [Vec<Run>; 2],
+    pub(super) runs: [Vec<InstanceRun>; 2],
     pub(super) seats: u32,
     /// For each view, the same two.
     pub(super) draws: EntityHashMap<[Vec<Draw>; 2]>,
-    seen: Seen,
+    seen: VisibleRuns,
 }
 
 /// A layer's distances in a view, unless it does not show there. A shadow has one level throughout.
 fn ranges(
     frame: &Frame,
-    layer: &Layer,
+    layer: &VegetationLayer,
     focal_pixels: f32,
     shadow: Option<&ExtractedView>,
-) -> Option<Ranges> {
+) -> Option<LodRanges> {
     let ranges = |[finest, coarsest]: [usize; 2]| {
-        Ranges::new(
+        LodRanges::new(
             layer,
             focal_pixels,
-            [finest.min(coarsest).min(Ranges::IMPOSTOR), coarsest],
+            [finest.min(coarsest).min(LodRanges::IMPOSTOR), coarsest],
             frame.reach,
         )
     };
     let seen = ranges(frame.levels);
     let Some(view) = shadow else { return Some(seen) };
     let (texels, least) =
-        (layer.summary.size() / orthographic_texel(view), &layer.summary.least_pixels);
+        (layer.summary.size() / orthographic_texel(view), &layer.summary.min_pixels);
     let (level, reach) = match texels.is_finite() {
         true => (
             least
                 .iter()
                 .position(|least| texels * SHADOW_DETAIL >= *least)
-                .unwrap_or(Ranges::IMPOSTOR),
-            seen.reach,
+                .unwrap_or(LodRanges::IMPOSTOR),
+            seen.draw_distance,
         ),
-        false => (LAMP_LEVEL, seen.reach.min(2.0 * seen.start(Ranges::IMPOSTOR))),
+        false => (LAMP_LEVEL, seen.draw_distance.min(2.0 * seen.start(LodRanges::IMPOSTOR))),
     };
     let level = level.max(frame.levels[0]).min(frame.levels[1]);
     (!layer.is_detail && texels >= LEAST_SHADOW_TEXELS)
-        .then(|| Ranges { reach, ..ranges([level; 2]) })
+        .then(|| LodRanges { draw_distance: reach, ..ranges([level; 2]) })
 }
 
 impl Batches {
@@ -117,7 +117,7 @@ impl Batches {
                 if let Some(ranges) =
                     ranges(frame, &stand.layer, focal_pixels, is_shadow.then_some(view))
                 {
-                    let sight = Sight { planes, eye, ranges };
+                    let sight = CullView { planes, eye, ranges };
                     stand.cull(&sight, &mut self.seen);
                     self.take_seen(number, &stand.layer, &sight, &mut draws);
                 }
@@ -131,8 +131,8 @@ impl Batches {
     fn take_seen(
         &mut self,
         stand: usize,
-        layer: &Layer,
-        Sight { eye, ranges, .. }: &Sight,
+        layer: &VegetationLayer,
+        CullView { eye, ranges, .. }: &CullView,
         draws: &mut [Vec<Draw>; 2],
     ) {
         for (level, variants) in self
@@ -142,12 +142,13 @@ impl Batches {
             .enumerate()
             .filter(|(_, variants)| variants.iter().any(|runs| !runs.is_empty()))
         {
-            let (batch, kind) = (self.batches.len() as u32, usize::from(level == Ranges::IMPOSTOR));
+            let (batch, kind) =
+                (self.batches.len() as u32, usize::from(level == LodRanges::IMPOSTOR));
             self.batches.push(Batch {
                 eye: eye.to_array(),
-                reach: ranges.reach,
+                reach: ranges.draw_distance,
                 ends: [ranges.start(level), ranges.ends[level]],
-                plot_metres: layer.plot_metres() as f32,
+                plot_metres: layer.cell_metres() as f32,
                 detail_radius: if layer.is_detail { layer.summary.radius() } else { 0.0 },
                 hidden_by: [layer.hidden_by; 4],
             });

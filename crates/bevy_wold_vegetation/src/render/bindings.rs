@@ -8,7 +8,7 @@ use bevy::render::render_resource::*;
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bevy::shader::ShaderDefVal;
 use bytemuck::{Pod, Zeroable};
-use wold_vegetation::Chunk;
+use wold_vegetation::InstanceChunk;
 
 use super::SpeciesGpu;
 use super::batches::Batches;
@@ -103,7 +103,7 @@ impl Bindings {
                 ..default()
             })
         };
-        let quads: Vec<u16> = (0..Chunk::SIZE as u16)
+        let quads: Vec<u16> = (0..InstanceChunk::SIZE as u16)
             .flat_map(|quad| [0, 1, 2, 2, 1, 3].map(|corner| 4 * quad + corner))
             .collect();
         Self {

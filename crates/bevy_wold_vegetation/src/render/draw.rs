@@ -13,7 +13,7 @@ use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bevy::render::sync_world::MainEntity;
 use bevy::render::view::ExtractedView;
 use bevy::render::{Extract, Render, RenderSystems};
-use wold_vegetation::Chunk;
+use wold_vegetation::InstanceChunk;
 
 use super::batches::Batches;
 use super::bindings::Bindings;
@@ -145,7 +145,7 @@ impl<P: PhaseItem> RenderCommand<P> for DrawPlants {
                     }
                     None => {
                         pass.set_index_buffer(bindings.quads.slice(..), IndexFormat::Uint16);
-                        (0..6 * Chunk::SIZE as u32, 0, 2)
+                        (0..6 * InstanceChunk::SIZE as u32, 0, 2)
                     }
                 };
             pass.draw_indexed(indices, base, draw.range.clone());

@@ -10,7 +10,7 @@ use bevy::render::render_resource::{Buffer, BufferDescriptor, BufferUsages};
 use range_alloc::RangeAllocator;
 use wold_runtime::vegetation::VegetationStream;
 use wold_vegetation::Instance;
-use wold_vegetation::cull::{Stand, Standing};
+use wold_vegetation::cull::{DrawableCell, LayerCuller};
 
 use super::{SpeciesGpu, Uploader};
 use crate::{StreamedVegetation, VegetationSettings};
@@ -35,9 +35,9 @@ pub(crate) struct Drawn {
 
 #[derive(Default)]
 struct LayerPlots {
-    plots: BTreeMap<[i32; 2], Standing>,
+    plots: BTreeMap<[i32; 2], DrawableCell>,
     /// Made again whenever they change.
-    stand: Option<Arc<Stand>>,
+    stand: Option<Arc<LayerCuller>>,
 }
 
 pub(crate) struct Scenery {
@@ -58,8 +58,8 @@ pub(super) struct Frame {
     pub(super) lookup: Lookup,
     pub(super) instances: Buffer,
     /// They wait for their frame, since an earlier one may still draw what they replace.
-    unwritten: Vec<Standing>,
-    pub(super) stands: Vec<(Arc<Stand>, Arc<SpeciesGpu>)>,
+    unwritten: Vec<DrawableCell>,
+    pub(super) stands: Vec<(Arc<LayerCuller>, Arc<SpeciesGpu>)>,
     /// Each camera, its eye relative to the origin, and its focal length.
     pub(super) eyes: Vec<(Entity, Vec3, f32)>,
     pub(super) levels: [usize; 2],
@@ -74,7 +74,7 @@ impl Frame {
     /// What to write into the buffer of instances, each with its offset.
     pub(super) fn writes(&self) -> impl Iterator<Item = (u64, Vec<Instance>)> {
         self.unwritten.iter().map(|plot| {
-            let mut instances = plot.cuts.applied(&plot.plot);
+            let mut instances = plot.changes.applied(&plot.cell);
             instances.resize(2 * pairs_of(plot).len(), instances[0]);
             (u64::from(pairs_of(plot).start) * PAIR_BYTES, instances)
         })
@@ -88,8 +88,8 @@ pub(super) struct Proxies {
     pub(super) frame: Option<Arc<Frame>>,
 }
 
-fn pairs_of(plot: &Standing) -> Range<u32> {
-    plot.first / 2..plot.first / 2 + (plot.plot.instances.len() as u32).div_ceil(2)
+fn pairs_of(plot: &DrawableCell) -> Range<u32> {
+    plot.first / 2..plot.first / 2 + (plot.cell.instances.len() as u32).div_ceil(2)
 }
 
 impl Scenery {
@@ -118,16 +118,17 @@ impl Scenery {
             let own = self.layers.entry(layer).or_default();
             let (old, held) = (
                 own.plots.remove(&at),
-                stream.held(layer, at).filter(|held| !held.plot.instances.is_empty()),
+                stream.resident_cell(layer, at).filter(|held| !held.cell.instances.is_empty()),
             );
             own.stand = None;
-            let mut new =
-                held.map(|held| Standing::new(at, Arc::clone(&held.plot), Arc::clone(&held.cuts)));
+            let mut new = held
+                .map(|held| DrawableCell::new(at, Arc::clone(&held.cell), Arc::clone(&held.cuts)));
             match (old, &mut new) {
-                (Some(old), Some(new)) if Arc::ptr_eq(&old.plot, &new.plot) => {
+                (Some(old), Some(new)) if Arc::ptr_eq(&old.cell, &new.cell) => {
                     new.first = old.first;
-                    self.unwritten
-                        .extend((!old.cuts.leaves_the_same(&new.cuts)).then_some((layer, at)));
+                    self.unwritten.extend(
+                        (!old.changes.removes_same_as(&new.changes)).then_some((layer, at)),
+                    );
                 }
                 (old, _) => {
                     old.iter().for_each(|old| self.pairs.free_range(pairs_of(old)));
@@ -159,7 +160,7 @@ impl Scenery {
     }
 
     /// The buffer of instances, and what to write into it.
-    fn take_writes(&mut self) -> (Buffer, Vec<Standing>) {
+    fn take_writes(&mut self) -> (Buffer, Vec<DrawableCell>) {
         let size = u64::from(self.pairs.initial_range().end) * PAIR_BYTES;
         self.instances.take_if(|buffer| buffer.size() != size);
         let buffer = self.instances.get_or_insert_with(|| {
@@ -204,7 +205,7 @@ pub(super) fn describe(
         let stands = scenery.layers.iter_mut().filter_map(|(&layer, own)| {
             own.stand.take_if(|_| has_shifted);
             let stand = own.stand.get_or_insert_with(|| {
-                Arc::new(Stand::new(
+                Arc::new(LayerCuller::new(
                     Arc::clone(&stream.layers[layer]),
                     origin.0,
                     own.plots.values().cloned().collect(),
@@ -229,7 +230,7 @@ pub(super) fn describe(
                 .map(|(camera, eye)| (*camera, origin.to_local(eye.position), eye.focal_pixels))
                 .collect(),
             levels: settings.levels,
-            reach: stream.reach_share,
+            reach: stream.distance_share,
             wind: *wind,
             times: [now, now - time.delta_secs()],
             drawn: Arc::clone(&scenery.drawn),

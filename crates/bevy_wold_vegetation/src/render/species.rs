@@ -7,7 +7,7 @@ use bevy::render::render_resource::*;
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bytemuck::{Pod, Zeroable};
 use wold_vegetation::species::{self, IMPOSTOR_MIPS, Species};
-use wold_vegetation::{Instance, Layer};
+use wold_vegetation::{Instance, VegetationLayer};
 
 use bevy_wold_render::Renderer;
 
@@ -65,7 +65,12 @@ impl Uploader {
     }
 
     /// With each step of `coarseness`, it leaves out its finest meshes and mipmaps.
-    pub(crate) fn species(&self, layer: &Layer, species: &Species, coarseness: u32) -> SpeciesGpu {
+    pub(crate) fn species(
+        &self,
+        layer: &VegetationLayer,
+        species: &Species,
+        coarseness: u32,
+    ) -> SpeciesGpu {
         let (mut vertices, mut indices, skipped) = (Vec::new(), Vec::new(), coarseness as usize);
         let meshes = species.variants.iter().map(|levels| {
             let first = skipped.min(levels.len() - 1);
@@ -83,10 +88,10 @@ impl Uploader {
             gains: layer.gains.map(|gain| gain.extend(0.0).into()),
             sway: summary.sway.extend(summary.height()).into(),
             color: summary.color.extend(summary.leafiness).into(),
-            traits: [summary.is_sward.into(), summary.lies_flat.into(), 0.0, 0.0],
+            traits: [summary.is_grass_tuft.into(), summary.lies_flat.into(), 0.0, 0.0],
             shapes: std::array::from_fn(|variant| {
                 summary
-                    .shapes
+                    .variant_bounds
                     .get(variant)
                     .map_or([0.0; 4], |shape| [shape.radius, shape.heights[1], 0.0, 0.0])
             }),
@@ -104,7 +109,7 @@ impl Uploader {
         }
     }
 
-    fn array(&self, layers: &[species::Texture], levels: Range<usize>) -> Texture {
+    fn array(&self, layers: &[species::SpeciesTexture], levels: Range<usize>) -> Texture {
         let [width, height] = layers[0].bitmap().size.map(|side| side as u32 >> levels.start);
         // The array is sRGB, so normals go in as whatever comes out of that as they were.
         let encoded: [u8; 256] =
@@ -114,8 +119,8 @@ impl Uploader {
         for layer in layers {
             for mipmap in &layer.mipmaps()[levels.clone()] {
                 match layer {
-                    species::Texture::Color(_) => texels.extend_from_slice(&mipmap.pixels),
-                    species::Texture::Normals(_) => texels.extend(
+                    species::SpeciesTexture::Color(_) => texels.extend_from_slice(&mipmap.pixels),
+                    species::SpeciesTexture::Normals(_) => texels.extend(
                         mipmap
                             .pixels
                             .iter()

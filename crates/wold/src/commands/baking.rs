@@ -67,7 +67,7 @@ impl Bake {
     fn bake_on_every_change(&self, pool: &ThreadPool, folder: &Path, output: &Path) -> Result<()> {
         target::check(folder, output)?;
         let watcher = Watcher::new(folder);
-        if let Some(error) = &watcher.fault {
+        if let Some(error) = &watcher.error {
             return Err(Error::new(&error.file, &error.cause, "bake without --watch").into());
         }
         eprintln!("watching {}; Ctrl+C stops", folder.display());
@@ -96,7 +96,7 @@ impl Bake {
         target::check(folder, output)?;
         let report = with_bar(|progress| wold_bake::bake(&world, output, options, progress))?;
         target::note(folder, output);
-        open::warn(&report.faults);
+        open::warn(&report.errors);
 
         if !self.json {
             eprintln!("{} into {}", open::summary(&report), output.display());
@@ -121,7 +121,7 @@ fn wait_for_change(watcher: &Watcher, folder: &Path, output: &Path) {
         !path.starts_with("baked/") && !is_output
     };
     let mut has_changed = false;
-    while !has_changed || watcher.is_restless() {
+    while !has_changed || watcher.is_settling() {
         std::thread::sleep(POLL_INTERVAL);
         has_changed |= watcher.take_changed(false).iter().any(is_source);
     }

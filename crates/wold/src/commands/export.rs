@@ -77,7 +77,8 @@ impl Export {
         heights: &dyn Fn(Rect) -> wold_core::Result<Raster<i32>>,
     ) -> Result<()> {
         grid.samples = self.samples(&grid)?;
-        let export = wold_elevation::Export { grid, georeference, range: self.range, heights };
+        let export =
+            wold_elevation::HeightExport { grid, georeference, range: self.range, heights };
         if let Some([low, high]) = wold_elevation::export(file, &export)? {
             let size = format!("{}x{}", grid.samples.width(), grid.samples.height());
             let spacing = grid.spacing;

@@ -80,7 +80,7 @@ enum Sample {
     F32,
 }
 
-impl From<Sample> for wold_elevation::Sample {
+impl From<Sample> for wold_elevation::RawSampleType {
     fn from(sample: Sample) -> Self {
         match sample {
             Sample::U8 => Self::U8,
@@ -97,7 +97,7 @@ enum Encoding {
     Terrarium,
 }
 
-impl From<Encoding> for wold_elevation::Encoding {
+impl From<Encoding> for wold_elevation::ColorEncoding {
     fn from(encoding: Encoding) -> Self {
         match encoding {
             Encoding::TerrainRgb => Self::TerrainRgb,

@@ -22,7 +22,8 @@ pub(super) fn run(world: &Path, as_json: bool) -> Result<()> {
     let total_bytes = manifest.data_bytes + manifest.encode().len() as u64;
     let materials: Vec<&str> =
         manifest.materials.iter().map(|material| material.name.as_str()).collect();
-    let layers: Vec<&str> = world.layers()?.iter().map(|layer| layer.name.as_str()).collect();
+    let layers: Vec<&str> =
+        world.vegetation_layers()?.iter().map(|layer| layer.name.as_str()).collect();
     if as_json {
         return print_json(&json!({
             "size_m": grid.size(),

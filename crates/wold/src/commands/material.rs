@@ -10,7 +10,7 @@ use image::GrayImage;
 use wold_core::{Error, replace_file};
 use wold_material::FILM_EXTENSION;
 use wold_material::pack::{self, Pbr};
-use wold_mesh::Slot;
+use wold_mesh::TextureSlot;
 use wold_mesh::tools::GltfFile;
 
 use super::{has_extension, print_path};
@@ -126,8 +126,9 @@ impl Pack {
             let help = format!("give --slot one of: {}", Vec::from_iter(names).join(", "));
             return Err(Error::new(model, cause, help));
         };
-        let image =
-            material.map(Slot::MetallicRoughness).map(|map| &scene.images[map.image].bytes[..]);
+        let image = material
+            .map(TextureSlot::MetallicRoughness)
+            .map(|map| &scene.images[map.image].bytes[..]);
         // Fresnel's reflectance at normal incidence, from the index of refraction.
         let reflectance =
             material.specular.0 * ((material.ior - 1.0) / (material.ior + 1.0)).powi(2);
@@ -139,17 +140,22 @@ impl Pack {
     fn png(&self) -> Result<Vec<u8>> {
         let [mut red, mut green, mut blue, mut alpha] = match &self.model {
             Some(model) => self.channels_of_model(model)?,
-            None => [pack::red(DEFAULT_ROUGHNESS), 0.0, pack::blue(DEFAULT_REFLECTANCE), 0.0]
-                .map(pack::constant),
+            None => [
+                pack::encode_roughness(DEFAULT_ROUGHNESS),
+                0.0,
+                pack::encode_reflectance(DEFAULT_REFLECTANCE),
+                0.0,
+            ]
+            .map(pack::constant),
         };
         if let Some(given) = &self.roughness {
-            red = self.channel(given, 1.0, pack::red)?;
+            red = self.channel(given, 1.0, pack::encode_roughness)?;
         }
         if let Some(given) = &self.tint {
             green = self.channel(given, 1.0, identity)?;
         }
         if let Some(given) = &self.reflectance {
-            blue = self.channel(given, MAX_REFLECTANCE, pack::blue)?;
+            blue = self.channel(given, MAX_REFLECTANCE, pack::encode_reflectance)?;
         }
         if let Some(given) = &self.lightwarp {
             alpha = self.channel(given, 1.0, identity)?;
@@ -168,7 +174,7 @@ impl Pack {
         max: f32,
         encode: fn(f32) -> f32,
     ) -> wold_core::Result<GrayImage> {
-        let Ok(number) = given.parse::<f32>() else { return pack::channel(Path::new(given)) };
+        let Ok(number) = given.parse::<f32>() else { return pack::read_channel(Path::new(given)) };
         if !(0.0..=max).contains(&number) {
             let cause = format!("{number} is not from 0 to {max}");
             return Err(Error::new(&self.output, cause, "give another number, or an image"));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::ValueEnum;
 use wold_core::Error;
-use wold_source::editing::{Draft, Item, Kind};
+use wold_source::editing::{Draft, TableKind, TableRef};
 
 use super::team;
 
@@ -20,12 +20,12 @@ enum NameKind {
 
 impl NameKind {
     /// The kind of table that has such a name. An asset is a file.
-    fn table(self) -> Option<Kind> {
+    fn table(self) -> Option<TableKind> {
         match self {
-            Self::Material => Some(Kind::Material),
-            Self::Vegetation => Some(Kind::Vegetation),
-            Self::Prefab => Some(Kind::Prefab),
-            Self::Zone => Some(Kind::Zone),
+            Self::Material => Some(TableKind::Material),
+            Self::Vegetation => Some(TableKind::Vegetation),
+            Self::Prefab => Some(TableKind::Prefab),
+            Self::Zone => Some(TableKind::Zone),
             Self::Asset => None,
         }
     }
@@ -88,16 +88,18 @@ impl Rename {
     }
 
     /// The things with a name that are of the kind which `--kind` gives.
-    fn items_named(&self, draft: &Draft, name: &str) -> wold_core::Result<Vec<Item>> {
+    fn items_named(&self, draft: &Draft, name: &str) -> wold_core::Result<Vec<TableRef>> {
         let mut items = draft.items_named(name)?;
         items.retain(|item| self.kind.is_none_or(|kind| kind.table() == Some(item.kind)));
         Ok(items)
     }
 
     /// Says that a thing of this kind was renamed, and what still has its old name.
-    fn report(&self, kind: Kind) -> String {
+    fn report(&self, kind: TableKind) -> String {
         let unchanged = match kind {
-            Kind::Material | Kind::Prefab => "game code and players' saves that name it are",
+            TableKind::Material | TableKind::Prefab => {
+                "game code and players' saves that name it are"
+            }
             _ => "game code that names it is",
         };
         let Self { old, new, .. } = self;

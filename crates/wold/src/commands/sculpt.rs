@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::ValueEnum;
 use wold_source::SourceWorld;
-use wold_source::editing::{Brush, Regrid, Tool};
+use wold_source::editing::{Brush, Regrid, SculptTool};
 
 use super::team;
 use crate::values::{number, numbers, positive};
@@ -78,21 +78,21 @@ impl Sculpt {
         brush
     }
 
-    fn tool(&self, world: &SourceWorld) -> wold_core::Result<Tool> {
+    fn tool(&self, world: &SourceWorld) -> wold_core::Result<SculptTool> {
         let metres = self.amount as f32;
         Ok(match self.tool {
-            ToolName::Raise => Tool::Raise(metres),
-            ToolName::Lower => Tool::Raise(-metres),
-            ToolName::Smooth => Tool::Smooth,
-            ToolName::Flatten => Tool::Flatten(self.target_height(world)?),
+            ToolName::Raise => SculptTool::Raise(metres),
+            ToolName::Lower => SculptTool::Raise(-metres),
+            ToolName::Smooth => SculptTool::Smooth,
+            ToolName::Flatten => SculptTool::Flatten(self.target_height(world)?),
             ToolName::Ramp => {
                 let start_height = world.height_near(self.from.unwrap_or(self.at))?;
-                Tool::Ramp([start_height, self.target_height(world)?])
+                SculptTool::Ramp([start_height, self.target_height(world)?])
             }
-            ToolName::Noise => Tool::Noise { metres, origin: self.at },
-            ToolName::Erode => Tool::Erode { metres: metres.abs(), origin: self.at },
-            ToolName::Hole => Tool::Hole(true),
-            ToolName::Fill => Tool::Hole(false),
+            ToolName::Noise => SculptTool::Noise { metres, origin: self.at },
+            ToolName::Erode => SculptTool::Erode { metres: metres.abs(), origin: self.at },
+            ToolName::Hole => SculptTool::Hole(true),
+            ToolName::Fill => SculptTool::Hole(false),
         })
     }
 

@@ -12,7 +12,7 @@ use same_file::is_same_file;
 use wold_core::{Error, Result};
 use wold_flora::Dna;
 use wold_mesh::tools::GltfFile;
-use wold_source::imports::{self, Record};
+use wold_source::imports::{self, ImportRecord};
 
 use self::file_kind::FileKind;
 use crate::commands::has_extension;
@@ -130,7 +130,7 @@ impl<'a> Output<'a> {
             return Ok(Some("this file is one of the world's assets".into()));
         }
         for world in self.worlds_nearby(&real_file) {
-            if Record::open(&world)?.files().any(is_output) {
+            if ImportRecord::open(&world)?.files().any(is_output) {
                 let record = world.join(imports::FILE);
                 return Ok(Some(format!("{} names this file as a source", record.display())));
             }

@@ -160,9 +160,9 @@ fn single_instances_are_placed_erased_and_restored() {
 }
 
 /// Bakes the world `w`, and gives its first vegetation layer and that layer's species.
-fn species(desk: &Desk) -> (wold_vegetation::Layer, Species) {
+fn species(desk: &Desk) -> (wold_vegetation::VegetationLayer, Species) {
     let world = desk.bake();
-    let layer = world.layers().unwrap()[0].clone();
+    let layer = world.vegetation_layers().unwrap()[0].clone();
     let species = world.read(layer.species).unwrap();
     (layer, species)
 }
@@ -187,9 +187,9 @@ fn a_gltf_plant_gets_levels_wind_lasting_cover_an_impostor_and_a_trunk() {
     );
     assert!(vertices.iter().any(|vertex| vertex.wind_and_textures[0] > 200));
     assert!(layer.summary.sway.min_element() > 0.0);
-    let shape = &layer.summary.shapes[0];
+    let shape = &layer.summary.variant_bounds[0];
     assert!(shape.solid.is_some(), "{shape:?}");
-    assert!((0.3..1.2).contains(&shape.foot), "{shape:?}");
+    assert!((0.3..1.2).contains(&shape.foot_radius), "{shape:?}");
     assert!(shape.radius > 6.0, "{shape:?}");
     let cover = |bitmap: &wold_flora::Bitmap| {
         bitmap.pixels.iter().filter(|pixel| pixel[3] >= 128).count() as f64
@@ -220,8 +220,8 @@ fn a_change_to_a_dna_file_regrows_its_layer() {
     desk.ok("plant new bush -o w/plants/own.toml");
     let (layer, _) = species(&desk);
     let low = layer.summary;
-    assert!(low.shapes[1].heights[1] < low.shapes[0].heights[1]);
-    assert!(low.shapes[0].solid.is_none());
+    assert!(low.variant_bounds[1].heights[1] < low.variant_bounds[0].heights[1]);
+    assert!(low.variant_bounds[0].solid.is_none());
     desk.replace("w/plants/own.toml", "height = 1.6", "height = 6");
     let (regrown, _) = species(&desk);
     assert!(regrown.summary.height() > 3.0 * low.height());

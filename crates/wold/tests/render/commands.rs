@@ -4,7 +4,7 @@ use std::process::Command;
 
 use image::RgbImage;
 use wold_baked::BakedWorld;
-use wold_format::{Kind, TileFile};
+use wold_format::{FileKind, TileFile};
 
 use crate::support::Desk;
 use crate::{black_pixels, difference};
@@ -48,7 +48,7 @@ fn each_view_differs_and_a_picture_repeats_exactly() {
 fn a_corrupt_tile_is_logged_and_its_parent_is_drawn() {
     let desk = island();
     let id = BakedWorld::open(desk.path("w/baked")).unwrap().manifest().roots[0];
-    let path = |id| format!("w/baked/{}", Kind::Tile.path(id).display());
+    let path = |id| format!("w/baked/{}", FileKind::Tile.path(id).display());
     let (_, children) = TileFile::decode(&desk.read(&path(id)), "root".as_ref(), id, 1).unwrap();
     let child = children[0].unwrap();
     desk.write(&path(child), &desk.read(&path(child))[..500]);

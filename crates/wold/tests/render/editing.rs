@@ -6,7 +6,7 @@ use toml::toml;
 use wold::gui::show_world;
 use wold_editor::document::{self, Document};
 use wold_headless::{Backend, HeadlessApp, Pose};
-use wold_source::editing::{Brush, Draft, Item, Kind, Tool};
+use wold_source::editing::{Brush, Draft, SculptTool, TableKind, TableRef};
 
 use crate::support::Desk;
 use crate::{difference, keep, pose, settled_picture, with_objects};
@@ -83,8 +83,8 @@ fn entity(stage: &mut HeadlessApp, id: &str) -> Option<Entity> {
     with_objects(stage.app.world_mut(), |objects| objects.entity(ObjectId::new(id)))
 }
 
-fn item(kind: Kind, name: &str) -> Item {
-    Item { file: "layers/a.toml".into(), kind, name: name.into() }
+fn item(kind: TableKind, name: &str) -> TableRef {
+    TableRef { file: "layers/a.toml".into(), kind, name: name.into() }
 }
 
 /// Makes one step, and checks in each frame until it shows that nothing else has blinked.
@@ -113,22 +113,28 @@ fn the_editor_shows_what_the_game_shows_after_a_bake() {
     let desk = world();
     let mut stage = editor(&desk, Backend::Gpu);
     let before = settled_picture(&mut stage, view());
-    edit(&mut stage, |draft| draft.sculpt(Tool::Raise(7.0), &Brush::new([258.0, 252.0], 18.0)));
-    edit(&mut stage, |draft| draft.sculpt(Tool::Hole(true), &Brush::new([268.0, 280.0], 3.0)));
+    edit(&mut stage, |draft| {
+        draft.sculpt(SculptTool::Raise(7.0), &Brush::new([258.0, 252.0], 18.0))
+    });
+    edit(&mut stage, |draft| {
+        draft.sculpt(SculptTool::Hole(true), &Brush::new([268.0, 280.0], 3.0))
+    });
     edit(&mut stage, |draft| draft.paint("snow", &Brush::new([280.0, 245.0], 12.0), Some(1.0)));
     edit(&mut stage, |draft| draft.paint("stones", &Brush::new([235.0, 255.0], 25.0), Some(0.0)));
     edit(&mut stage, |draft| draft.paint("tufts", &Brush::new([256.0, 280.0], 12.0), Some(1.0)));
     edit(&mut stage, |draft| {
         draft.add(
             "b",
-            Kind::Road,
+            TableKind::Road,
             toml! { points = [[200, 262], [250, 268], [320, 270]] width = 4 material = "gravel" },
         )
     });
     edit(&mut stage, |draft| {
-        draft.add("b", Kind::Object, toml! { model = "assets/1.glb" at = [232, 252] })
+        draft.add("b", TableKind::Object, toml! { model = "assets/1.glb" at = [232, 252] })
     });
-    edit(&mut stage, |draft| draft.remove(&[item(Kind::Object, "goes"), item(Kind::Stamp, "pit")]));
+    edit(&mut stage, |draft| {
+        draft.remove(&[item(TableKind::Object, "goes"), item(TableKind::Stamp, "pit")])
+    });
     let shown = settled_picture(&mut stage, view());
     assert!(
         entity(&mut stage, "goes").is_none()

@@ -1,6 +1,6 @@
 //! `wold git-setup`, `wold diff` and `git diff`.
 
-use wold_source::editing::{Item, Kind, change};
+use wold_source::editing::{TableKind, TableRef, change};
 
 use crate::studio::Studio;
 use crate::support::{Desk, assert_says};
@@ -57,9 +57,9 @@ fn moving_one_object_changes_one_line_of_one_file() {
     let studio = Studio::local("");
     let moved = change(&studio.world("ann"), |draft| {
         let mut entry = draft
-            .entry(&Item {
+            .entry(&TableRef {
                 file: "layers/village.toml".into(),
-                kind: Kind::Object,
+                kind: TableKind::Object,
                 name: "inn".into(),
             })
             .unwrap();

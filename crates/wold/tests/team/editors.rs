@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use wold_core::Result;
-use wold_source::editing::{Brush, Session, Tool};
+use wold_source::editing::{Brush, SculptTool, Session};
 use wold_team::{Agent, Job, Keep};
 
 use crate::studio::Studio;
@@ -48,7 +48,7 @@ impl Editor {
     /// Sculpts one stroke, as a step of its own.
     fn raise(&mut self, at: [f64; 2]) -> Result<()> {
         self.session
-            .edit("raise", |draft| draft.sculpt(Tool::Raise(2.0), &Brush::new(at, 10.0)))?;
+            .edit("raise", |draft| draft.sculpt(SculptTool::Raise(2.0), &Brush::new(at, 10.0)))?;
         self.session.end_step()
     }
 }

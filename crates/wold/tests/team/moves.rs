@@ -1,12 +1,13 @@
 //! Things that move between layers, or are made in two, while a teammate works on them.
 
-use wold_source::editing::{Item, Kind, change};
+use wold_source::editing::{TableKind, TableRef, change};
 
 use crate::studio::Studio;
 use crate::support::assert_says;
 
 fn move_object(studio: &Studio, user: &str, id: &str, layer: &str) {
-    let item = Item { file: "layers/village.toml".into(), kind: Kind::Object, name: id.into() };
+    let item =
+        TableRef { file: "layers/village.toml".into(), kind: TableKind::Object, name: id.into() };
     change(&studio.world(user), |draft| draft.move_to_layer(&[item], layer)).unwrap();
 }
 

@@ -6,12 +6,15 @@ use std::path::Path;
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use wold_baked::{Area, BakedWorld};
 use wold_core::{ContentId, Error, Placement, Raster, Rect, Result, replace_file};
-use wold_format::{Catalogue, GeometryFile, Kind, MaterialFile, ModelFile, Resource, ResourceKind};
-use wold_mesh::tools::{Picture, Scene, write_glb};
-use wold_mesh::{
-    Alpha, Bitmap, Geometry, Map, Material, Node, Part, Sampler, Slot, Topology, to_srgb,
+use wold_format::{
+    Catalogue, FileKind, GeometryFile, MaterialFile, ModelFile, Resource, ResourceKind,
 };
-use wold_vegetation::species::{Mesh, Species};
+use wold_mesh::tools::{EncodedImage, Scene, write_glb};
+use wold_mesh::{
+    Alpha, Bitmap, Geometry, Material, MeshPrimitive, Node, Sampler, TextureMap, TextureSlot,
+    Topology, to_srgb,
+};
+use wold_vegetation::species::{Species, SpeciesMesh};
 
 use super::{SectorSurface, split_by_sector, textures};
 
@@ -64,7 +67,7 @@ struct ExportedSpecies<'a> {
     name: &'a str,
     species: Species,
     /// The parts of each variant, by its index.
-    variants: BTreeMap<usize, Vec<Part>>,
+    variants: BTreeMap<usize, Vec<MeshPrimitive>>,
     /// The index in the scene of the material for each of the species' textures.
     materials: BTreeMap<u8, usize>,
 }
@@ -77,8 +80,12 @@ fn push_and_index<T>(list: &mut Vec<T>, item: T) -> usize {
 
 /// A material that is no metal, and has the scene's image with an index as its colour.
 fn textured_material(image: usize) -> Material {
-    let map =
-        Map { slot: Slot::BaseColor, image, uses_second_uv: false, sampler: Sampler::default() };
+    let map = TextureMap {
+        slot: TextureSlot::BaseColor,
+        image,
+        uses_second_uv: false,
+        sampler: Sampler::default(),
+    };
     Material { metallic: 0.0, maps: vec![map], ..Material::default() }
 }
 
@@ -99,7 +106,7 @@ impl<'a> SceneBuilder<'a> {
         name: &str,
         parent: usize,
         placement: Placement,
-        parts: Vec<Part>,
+        parts: Vec<MeshPrimitive>,
     ) -> usize {
         let transform =
             (placement.scale, placement.rotation.normalize(), placement.position.as_vec3());
@@ -114,7 +121,7 @@ impl<'a> SceneBuilder<'a> {
 
     /// Adds a picture as a PNG, and returns its index.
     fn add_image(&mut self, name: &str, bitmap: &Bitmap) -> usize {
-        let image = Picture { uri: None, name: name.into(), bytes: bitmap.to_png() };
+        let image = EncodedImage { uri: None, name: name.into(), bytes: bitmap.to_png() };
         push_and_index(&mut self.scene.images, image)
     }
 
@@ -141,7 +148,7 @@ impl<'a> SceneBuilder<'a> {
             ..Geometry::default()
         };
         let material = ("ground".into(), textured_material(image));
-        let part = Part {
+        let part = MeshPrimitive {
             geometry: push_and_index(&mut self.scene.geometries, geometry),
             material: push_and_index(&mut self.scene.materials, material),
         };
@@ -206,7 +213,7 @@ impl<'a> SceneBuilder<'a> {
                 if let Some(geometry) = self.geometry_index(geometries[part.geometry])? {
                     let material =
                         self.material_index(materials[part.material], &slots[part.material])?;
-                    node.parts.push(Part { geometry, material });
+                    node.parts.push(MeshPrimitive { geometry, material });
                 }
             }
         }
@@ -254,7 +261,7 @@ impl<'a> SceneBuilder<'a> {
         if let Some(&index) = self.indices.get(&id) {
             return Ok(index);
         }
-        let (file, bytes) = self.world.bytes(&Kind::Image.path(id))?;
+        let (file, bytes) = self.world.bytes(&FileKind::Image.path(id))?;
         let name = resource.map_or("", |resource| &resource.name);
         let index = self.add_image(name, &textures::decompress(&bytes, &file)?);
         self.indices.insert(id, index);
@@ -264,7 +271,7 @@ impl<'a> SceneBuilder<'a> {
     /// Adds a node for each vegetation layer that has instances in `area`, with one beneath it for each of those.
     fn add_vegetation(&mut self, area: Area) -> Result<()> {
         let all_instances = self.world.vegetation(area)?;
-        for layer in self.world.layers()? {
+        for layer in self.world.vegetation_layers()? {
             let instances: Vec<_> =
                 all_instances.iter().filter(|instance| instance.layer == layer.name).collect();
             if instances.is_empty() {
@@ -288,7 +295,11 @@ impl<'a> SceneBuilder<'a> {
     }
 
     /// A part for each texture of a variant's finest mesh. They are added to the scene if need be.
-    fn variant_parts(&mut self, exported: &mut ExportedSpecies, variant: usize) -> Vec<Part> {
+    fn variant_parts(
+        &mut self,
+        exported: &mut ExportedSpecies,
+        variant: usize,
+    ) -> Vec<MeshPrimitive> {
         if let Some(parts) = exported.variants.get(&variant) {
             return parts.clone();
         }
@@ -305,7 +316,7 @@ impl<'a> SceneBuilder<'a> {
                 push_and_index(&mut self.scene.materials, ((*name).to_owned(), material))
             });
             let geometry = push_and_index(&mut self.scene.geometries, geometry);
-            parts.push(Part { geometry, material });
+            parts.push(MeshPrimitive { geometry, material });
         }
         variants.insert(variant, parts.clone());
         parts
@@ -313,7 +324,7 @@ impl<'a> SceneBuilder<'a> {
 }
 
 /// Cuts a plant's mesh into one geometry for each of its colour textures.
-fn split_by_texture(mesh: &Mesh) -> Vec<(u8, Geometry)> {
+fn split_by_texture(mesh: &SpeciesMesh) -> Vec<(u8, Geometry)> {
     let mut indices_by_texture: BTreeMap<u8, Vec<u32>> = BTreeMap::new();
     for triangle in mesh.indices.chunks(3) {
         let [_, _, texture, _] = mesh.vertices[triangle[0] as usize].wind_and_textures;

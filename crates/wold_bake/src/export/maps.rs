@@ -14,7 +14,7 @@ use super::{SectorSurface, split_by_sector};
 pub fn export_map(world: &BakedWorld, samples: Rect, names: &[String], file: &Path) -> Result<()> {
     let known = [
         world.manifest().materials.iter().map(|material| &*material.name).collect(),
-        world.layers()?.iter().map(|layer| &*layer.name).collect(),
+        world.vegetation_layers()?.iter().map(|layer| &*layer.name).collect(),
     ];
     let channels = Channel::parse_all(names, known, world.folder())?;
     let width: usize = channels.iter().map(|channel| channel.width()).sum();
@@ -58,7 +58,7 @@ fn read_pixels(world: &BakedWorld, samples: Rect, channels: &[Channel]) -> Resul
     let terrain = world.terrain();
     let surface = SectorSurface::at(world, samples.first)?;
     let area = Area::new(grid.position(samples.first).into(), grid.position(samples.last).into());
-    let field = world.field(area)?;
+    let field = world.probability_field(area)?;
     let to_byte = |share: f32| (255.0 * share + 0.5) as u8;
 
     Ok(Raster::from_fn(samples, |sample| {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use wold_core::closest_word;
 use wold_format::{Blueprint, BlueprintPart};
 
-use wold_source::layers::{Layers, Prefab, Source, merged, named_assets};
+use wold_source::layers::{Layers, ObjectSource, Prefab, merged, named_assets};
 
 use super::Library;
 use crate::inputs::UnplacedError;
@@ -80,7 +80,7 @@ impl<'a> Flattener<'a> {
     }
 
     /// What a copy of `source` spawns as.
-    pub(super) fn flatten(&mut self, source: &'a Source) -> Result<Blueprint, UnplacedError> {
+    pub(super) fn flatten(&mut self, source: &'a ObjectSource) -> Result<Blueprint, UnplacedError> {
         let flattened = match self.source(source) {
             Ok(flattened) => flattened,
             Err(FlattenError::Invalid(error) | FlattenError::TooDeep(error)) => return Err(error),
@@ -100,10 +100,10 @@ impl<'a> Flattener<'a> {
     }
 
     /// Flattens a model, a prefab or a bare place.
-    fn source(&mut self, source: &'a Source) -> Result<Rc<Flattened>, FlattenError> {
+    fn source(&mut self, source: &'a ObjectSource) -> Result<Rc<Flattened>, FlattenError> {
         match source {
-            Source::Prefab(name) => self.prefab(name),
-            Source::Model(path) => {
+            ObjectSource::Prefab(name) => self.prefab(name),
+            ObjectSource::Model(path) => {
                 let Some(model) = self.library.entries.models.get(path) else {
                     return Err(FlattenError::Invalid(self.broken[path].clone()));
                 };

@@ -15,8 +15,8 @@ use image::{ImageReader, RgbaImage};
 use quick_cache::sync::Cache;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, Result};
-use wold_format::{Kind, TINY_SIZE};
-use wold_mesh::Slot;
+use wold_format::{FALLBACK_TEXTURE_SIZE, FileKind};
+use wold_mesh::TextureSlot;
 
 use crate::BAKE_VERSION;
 use crate::inputs::BakeInputs;
@@ -47,7 +47,7 @@ pub(super) struct ImageEntry {
 pub(super) struct ImageUse<'a> {
     pub(super) file: &'a Path,
     pub(super) bytes: &'a [u8],
-    pub(super) slot: Slot,
+    pub(super) slot: TextureSlot,
 }
 
 /// Decodes and encodes each different image once, whichever models hold it.
@@ -75,7 +75,7 @@ impl<'a> ImageBaker<'a> {
         let format = compressed_format(image.slot).value();
         let input_hash = ContentId::of_value(&(BAKE_VERSION, ContentId::of(image.bytes), format));
         if let Some(old) = self.inputs.old.objects.images.get(&input_hash)
-            && self.inputs.has(Kind::Image.extension(), old.file)
+            && self.inputs.has(FileKind::Image.extension(), old.file)
         {
             return Ok((input_hash, old.clone()));
         }
@@ -91,13 +91,18 @@ impl<'a> ImageBaker<'a> {
             Some(store) => {
                 let bytes = compress(texels, image.slot, image.file)?;
                 let id = ContentId::of(&bytes);
-                store.put(Kind::Image, (bytes, id))?
+                store.put(FileKind::Image, (bytes, id))?
             }
             // Compressing is slow, and a check only has to tell images apart.
             None => StoredFile { id: input_hash, bytes: 0 },
         };
-        let fallback =
-            imageops::resize(texels, TINY_SIZE, TINY_SIZE, FilterType::Triangle).into_raw();
+        let fallback = imageops::resize(
+            texels,
+            FALLBACK_TEXTURE_SIZE,
+            FALLBACK_TEXTURE_SIZE,
+            FilterType::Triangle,
+        )
+        .into_raw();
         Ok(ImageEntry { file, bytes: compressed_bytes(texels), fallback })
     }
 }
@@ -122,7 +127,7 @@ pub(super) fn compressed_bytes(image: &RgbaImage) -> u64 {
 }
 
 /// Returns the bytes of a KTX2 file of an image. An error names `file`.
-pub(super) fn compress(texels: &RgbaImage, slot: Slot, file: &Path) -> Result<Vec<u8>> {
+pub(super) fn compress(texels: &RgbaImage, slot: TextureSlot, file: &Path) -> Result<Vec<u8>> {
     encode(texels, slot).map_err(|error| {
         Error::new(file, format!("this texture cannot be compressed: {error}"), "save it as a PNG")
     })
@@ -151,18 +156,18 @@ pub(crate) fn decode_image(bytes: &[u8], file: &Path) -> Result<RgbaImage> {
 }
 
 /// The block format that suits a use: two channels for normals, and four for all else.
-fn compressed_format(slot: Slot) -> Format {
+fn compressed_format(slot: TextureSlot) -> Format {
     match slot {
-        Slot::Normal => Format::BC5_UNORM_BLOCK,
+        TextureSlot::Normal => Format::BC5_UNORM_BLOCK,
         _ if slot.is_color() => Format::BC7_SRGB_BLOCK,
         _ => Format::BC7_UNORM_BLOCK,
     }
 }
 
 /// Makes mip levels, compresses them, and wraps them in KTX2.
-fn encode(texels: &RgbaImage, slot: Slot) -> ctt::Result<Vec<u8>> {
+fn encode(texels: &RgbaImage, slot: TextureSlot) -> ctt::Result<Vec<u8>> {
     let (width, height) = texels.dimensions();
-    let is_opaque = slot == Slot::Normal || texels.pixels().all(|texel| texel[3] == u8::MAX);
+    let is_opaque = slot == TextureSlot::Normal || texels.pixels().all(|texel| texel[3] == u8::MAX);
     let (format_in, color_space) = if slot.is_color() {
         (Format::R8G8B8A8_SRGB, ColorSpace::Srgb)
     } else {

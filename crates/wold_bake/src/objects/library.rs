@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 use wold_core::{ContentId, Error, IoContext, Properties, Result};
 use wold_format::{Blueprint, Catalogue, Resource, ResourceKind};
-use wold_source::layers::{LayerFile, Layers, Object, Source, named_assets, slot_materials};
+use wold_source::layers::{LayerFile, Layers, Object, ObjectSource, named_assets, slot_materials};
 
 use super::ObjectEntries;
 use super::blueprints::Flattener;
@@ -37,7 +37,7 @@ pub(crate) struct Library {
 }
 
 /// The source and properties of each part of each prefab, and of the prefab itself.
-fn prefab_entities(layers: &Layers) -> impl Iterator<Item = (&Source, &Properties)> {
+fn prefab_entities(layers: &Layers) -> impl Iterator<Item = (&ObjectSource, &Properties)> {
     layers.prefabs().flat_map(|(prefab, _)| {
         let parts = prefab.parts.iter().map(|part| (&part.source, &part.properties));
         parts.chain([(&prefab.source, &prefab.properties)])
@@ -45,9 +45,10 @@ fn prefab_entities(layers: &Layers) -> impl Iterator<Item = (&Source, &Propertie
 }
 
 /// Every model and prefab that an object or a prefab is a copy of.
-fn used_sources(layers: &Layers) -> BTreeSet<&Source> {
+fn used_sources(layers: &Layers) -> BTreeSet<&ObjectSource> {
     // Files repeat one another's sources, which hashing finds more quickly than sorting.
-    let of_objects: HashSet<&Source> = layers.files().iter().flat_map(LayerFile::sources).collect();
+    let of_objects: HashSet<&ObjectSource> =
+        layers.files().iter().flat_map(LayerFile::sources).collect();
     prefab_entities(layers).map(|(source, _)| source).chain(of_objects).collect()
 }
 
@@ -60,7 +61,7 @@ impl Library {
             entries: ObjectEntries::default(),
             proxy_files: BTreeMap::new(),
             stamps: StampDesigns::default(),
-            errors: inputs.world.collider_faults().collect(),
+            errors: inputs.world.collider_errors().collect(),
         };
         let sources = used_sources(inputs.layers);
         let mut broken_files = BrokenFiles::new();
@@ -76,7 +77,7 @@ impl Library {
     }
 
     /// What an object that is a copy of `source` spawns as, unless that has an error.
-    pub(super) fn blueprint(&self, source: &Source) -> Option<&Blueprint> {
+    pub(super) fn blueprint(&self, source: &ObjectSource) -> Option<&Blueprint> {
         self.catalogue.blueprint(source.name()).map(|index| &self.catalogue.blueprints[index])
     }
 
@@ -84,12 +85,12 @@ impl Library {
     fn add_models(
         &mut self,
         inputs: &BakeInputs,
-        sources: &BTreeSet<&Source>,
+        sources: &BTreeSet<&ObjectSource>,
         broken: &mut BrokenFiles,
     ) {
         let paths: Vec<&str> = sources
             .iter()
-            .filter(|source| matches!(source, Source::Model(_)))
+            .filter(|source| matches!(source, ObjectSource::Model(_)))
             .map(|source| source.name())
             .collect();
         let images = ImageBaker::new(inputs);
@@ -183,16 +184,16 @@ impl Library {
     fn add_blueprints(
         &mut self,
         inputs: &BakeInputs,
-        used: BTreeSet<&Source>,
+        used: BTreeSet<&ObjectSource>,
         broken_files: &BrokenFiles,
-    ) -> BTreeMap<Source, UnplacedError> {
+    ) -> BTreeMap<ObjectSource, UnplacedError> {
         // A game may place a prefab that no layer uses.
-        let prefabs: Vec<Source> = inputs
+        let prefabs: Vec<ObjectSource> = inputs
             .layers
             .prefabs()
-            .map(|(prefab, _)| Source::Prefab(prefab.name.clone()))
+            .map(|(prefab, _)| ObjectSource::Prefab(prefab.name.clone()))
             .collect();
-        let sources: BTreeSet<&Source> = used.into_iter().chain(&prefabs).collect();
+        let sources: BTreeSet<&ObjectSource> = used.into_iter().chain(&prefabs).collect();
 
         let mut flattener = Flattener::new(inputs.layers, self, broken_files);
         let mut blueprints = Vec::new();
@@ -214,7 +215,7 @@ impl Library {
     fn report_sources(
         &mut self,
         inputs: &BakeInputs,
-        broken: &BTreeMap<Source, UnplacedError>,
+        broken: &BTreeMap<ObjectSource, UnplacedError>,
     ) -> Result<()> {
         let mut errors = errors_at_first_users(
             inputs,
@@ -223,11 +224,11 @@ impl Library {
             |object| vec![object.source.clone()],
         )?;
         for (prefab, file) in inputs.layers.prefabs() {
-            let source = Source::Prefab(prefab.name.clone());
+            let source = ObjectSource::Prefab(prefab.name.clone());
             if let Some(UnplacedError { cause, help }) = broken.get(&source) {
                 errors
                     .entry(source)
-                    .or_insert_with(|| file.prefab_fault(&prefab.name, cause, help));
+                    .or_insert_with(|| file.prefab_error(&prefab.name, cause, help));
             }
         }
         self.errors.extend(errors.into_values());
@@ -268,7 +269,7 @@ pub(super) fn errors_at_first_users<Key: Ord>(
         for (index, object) in file.objects()?.iter().enumerate() {
             for key in used_by_object(object) {
                 if let Some(UnplacedError { cause, help }) = broken.get(&key) {
-                    errors.entry(key).or_insert_with(|| file.object_fault(index, cause, help));
+                    errors.entry(key).or_insert_with(|| file.object_error(index, cause, help));
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use wold_core::{ContentId, Error};
 use wold_format::{BakedObject, Catalogue};
-use wold_source::layers::Source;
+use wold_source::layers::ObjectSource;
 use wold_stream::Pool;
 
 use super::Library;
@@ -85,7 +85,7 @@ impl PoolCheck<'_> {
     }
 
     /// The bytes that one copy of a model or prefab takes of the pool, unless it has an error.
-    fn bytes_of(&self, source: &Source) -> Option<u64> {
+    fn bytes_of(&self, source: &ObjectSource) -> Option<u64> {
         let catalogue = &self.library.catalogue;
         let resources = catalogue.closure(self.library.blueprint(source)?.resources());
         Some(bytes_in_pool(catalogue, self.pool, resources))
@@ -114,6 +114,6 @@ impl PoolCheck<'_> {
         );
         let help =
             "split the zone, use smaller assets, or raise the limit under [budgets] in world.toml";
-        Some(file.object_fault(index, &cause, help))
+        Some(file.object_error(index, &cause, help))
     }
 }

@@ -66,7 +66,7 @@ impl BakeStep for ObjectStep<'_> {
     fn bake(&self, context: &mut BakeContext) -> Result<Option<Section>> {
         let plans = zones::plan(&context.inputs, self.library);
         let zones = zones::bake(context, self.library, &plans)?;
-        context.report.faults.extend(limits::check(&context.inputs, self.library, &plans));
+        context.report.errors.extend(limits::check(&context.inputs, self.library, &plans));
 
         let mut catalogue = self.library.catalogue.clone();
         catalogue.zones = zones.values().map(|zone| zone.info.clone()).collect();

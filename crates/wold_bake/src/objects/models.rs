@@ -8,10 +8,13 @@ use image::RgbaImage;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, Result, WorldPath};
 use wold_format::{
-    ColliderFile, GeometryFile, Kind, MaterialFile, ModelFile, Packed, Resource, ResourceKind,
+    BakedFile, ColliderFile, FileKind, GeometryFile, MaterialFile, ModelFile, Resource,
+    ResourceKind,
 };
-use wold_mesh::tools::{GltfFile, Scene, levels_of_detail, sketches, solids};
-use wold_mesh::{Alpha, Collision, Geometry, Map, Material, Sampler, Slot, Wrap, from_srgb};
+use wold_mesh::tools::{GltfFile, Scene, levels_of_detail, proxy_meshes, solids};
+use wold_mesh::{
+    Alpha, Collision, Geometry, Material, Sampler, TextureMap, TextureSlot, Wrap, from_srgb,
+};
 
 use super::images::{ImageBaker, ImageEntry, ImageUse};
 use crate::BAKE_VERSION;
@@ -124,7 +127,7 @@ fn reuse(inputs: &BakeInputs, path: &str) -> Option<BakedModel> {
         && old.collision == inputs.world.collision(path)
         && old.sources.iter().all(|(source, hash)| source_hash(inputs, source) == *hash)
         && old.files.iter().all(|(extension, file)| inputs.has(extension, *file))
-        && images.values().all(|image| inputs.has(Kind::Image.extension(), image.file));
+        && images.values().all(|image| inputs.has(FileKind::Image.extension(), image.file));
     is_current.then(|| BakedModel { entry: old.clone(), images })
 }
 
@@ -142,7 +145,7 @@ struct ModelBaker<'a> {
 
 impl ModelBaker<'_> {
     /// Stores one of the model's files.
-    fn write<T: Packed>(&mut self, value: &T) -> Result<ContentId> {
+    fn write<T: BakedFile>(&mut self, value: &T) -> Result<ContentId> {
         let file = self.inputs.write(value)?;
         self.files.push((T::KIND.extension().to_owned(), file));
         Ok(file.id)
@@ -226,7 +229,7 @@ impl ModelBaker<'_> {
     }
 
     /// Bakes the image of one of a material's maps. Returns its resource, and its low-resolution fallback.
-    fn bake_texture(&mut self, map: &Map) -> Result<(ContentId, Vec<u8>)> {
+    fn bake_texture(&mut self, map: &TextureMap) -> Result<(ContentId, Vec<u8>)> {
         let name = self.image_name(map.image);
         let (input_hash, image) = self.image_baker.bake(&ImageUse {
             file: &self.inputs.world.folder().join(&name),
@@ -288,7 +291,7 @@ impl ModelBaker<'_> {
     fn bake_proxies(&mut self) -> Result<(f32, ContentId)> {
         let mut color_images = BTreeMap::new();
         for (_, material) in &self.scene.materials {
-            let Some(map) = material.map(Slot::BaseColor) else { continue };
+            let Some(map) = material.map(TextureSlot::BaseColor) else { continue };
             let texels = self.image_baker.decode(&ImageUse {
                 file: &self.inputs.world.folder().join(self.image_name(map.image)),
                 bytes: &self.scene.images[map.image].bytes,
@@ -296,7 +299,7 @@ impl ModelBaker<'_> {
             })?;
             color_images.insert(map.image, (texels, map.sampler));
         }
-        let (radius, levels) = sketches(self.scene, |image, uv| {
+        let (radius, levels) = proxy_meshes(self.scene, |image, uv| {
             let (texels, sampler) = &color_images[&image];
             sample_nearest(texels, sampler, uv)
         });
@@ -321,9 +324,9 @@ fn sample_nearest(image: &RgbaImage, sampler: &Sampler, uv: Vec2) -> Vec4 {
 fn shader_example(material: &Material) -> Material {
     let [clearcoat, _roughness] = material.clearcoat;
     let mut maps = Vec::new();
-    if material.map(Slot::Normal).is_some() {
-        maps.push(Map {
-            slot: Slot::Normal,
+    if material.map(TextureSlot::Normal).is_some() {
+        maps.push(TextureMap {
+            slot: TextureSlot::Normal,
             image: 0,
             uses_second_uv: false,
             sampler: Sampler::default(),
@@ -354,7 +357,7 @@ fn describe_shader(material: &Material) -> String {
     for (has_feature, word) in [
         (material.is_double_sided, "double-sided"),
         (material.is_mirrored, "mirrored"),
-        (material.map(Slot::Normal).is_some(), "normal-mapped"),
+        (material.map(TextureSlot::Normal).is_some(), "normal-mapped"),
         (material.transmission > 0.0, "transmissive"),
         (clearcoat > 0.0, "clear-coated"),
     ] {

@@ -9,10 +9,11 @@ use wold_core::{ContentId, Error, IoContext, Result, WorldPath, closest_word};
 use wold_film::Film;
 use wold_format::{Resource, ResourceKind, data_path};
 use wold_material::{
-    BakedMaterial, BakedTexture, Definition, FILM_EXTENSION, Texture, Usage, resolve_in_world,
+    BakedMaterial, BakedTexture, FILM_EXTENSION, FileUsage, MaterialDefinition, Texture,
+    resolve_in_world,
 };
-use wold_mesh::Slot;
-use wold_source::layers::{LayerFile, Object, Source, slot_materials};
+use wold_mesh::TextureSlot;
+use wold_source::layers::{LayerFile, Object, ObjectSource, slot_materials};
 use wold_terrain::codec::compress;
 
 use super::library::errors_at_first_users;
@@ -38,8 +39,8 @@ pub(super) struct MediaEntry {
 }
 
 /// The extension of the baked file for a use.
-fn extension_for(usage: Usage) -> &'static str {
-    if usage == Usage::Film { FILM_EXTENSION } else { BakedTexture::EXTENSION }
+fn extension_for(usage: FileUsage) -> &'static str {
+    if usage == FileUsage::Film { FILM_EXTENSION } else { BakedTexture::EXTENSION }
 }
 
 /// Converts a clip, unless it is in Wold's format already, and stores it.
@@ -56,15 +57,15 @@ fn bake_film(inputs: &BakeInputs, file: &Path) -> Result<MediaEntry> {
 }
 
 /// Stores an image: block-compressed if it is an albedo or a normal map, and otherwise exactly.
-fn bake_texture(inputs: &BakeInputs, usage: Usage, file: &Path) -> Result<MediaEntry> {
+fn bake_texture(inputs: &BakeInputs, usage: FileUsage, file: &Path) -> Result<MediaEntry> {
     let image = wold_material::decode(usage, &fs::read(file).in_file(file)?, file)?;
     let write = |texture: BakedTexture| {
         inputs.put_as(BakedTexture::EXTENSION, BakedTexture::FORMAT.encode(&texture))
     };
-    if matches!(usage, Usage::Albedo | Usage::Normal) {
+    if matches!(usage, FileUsage::Albedo | FileUsage::Normal) {
         let image = images::in_whole_blocks(&image);
-        let is_color = usage == Usage::Albedo;
-        let slot = if is_color { Slot::BaseColor } else { Slot::Normal };
+        let is_color = usage == FileUsage::Albedo;
+        let slot = if is_color { TextureSlot::BaseColor } else { TextureSlot::Normal };
         let ktx2 = images::compress(&image, slot, file)?;
         let file = write(BakedTexture::Ktx2 { is_color, bytes: &ktx2 })?;
         Ok(MediaEntry { file, memory_bytes: images::compressed_bytes(&image) })
@@ -84,7 +85,7 @@ impl Library {
     ) -> std::result::Result<(), UnplacedError> {
         inputs.world.find(path)?;
         let text = inputs.world.text(path)?;
-        let (definition, named_files) = Definition::parse(&text)?;
+        let (definition, named_files) = MaterialDefinition::parse(&text)?;
         let mut baked = BakedMaterial { definition, files: Default::default() };
         let mut needs = BTreeSet::new();
         for (usage, written) in named_files {
@@ -116,7 +117,7 @@ impl Library {
     fn add_media(
         &mut self,
         inputs: &BakeInputs,
-        usage: Usage,
+        usage: FileUsage,
         path: &WorldPath,
         file: &Path,
     ) -> Result<ContentId> {
@@ -127,7 +128,7 @@ impl Library {
         };
         let entry = match self.entries.media.get(&input_hash).or_else(from_last_bake) {
             Some(&known) => known,
-            None if usage == Usage::Film => bake_film(inputs, file)?,
+            None if usage == FileUsage::Film => bake_film(inputs, file)?,
             None => bake_texture(inputs, usage, file)?,
         };
         self.entries.media.insert(input_hash, entry);
@@ -144,7 +145,7 @@ impl Library {
     fn missing_slot(
         &self,
         by_mesh: &SlotsByMesh,
-        source: &Source,
+        source: &ObjectSource,
         slot: &str,
     ) -> Option<UnplacedError> {
         let meshes: BTreeSet<ContentId> = self.blueprint(source)?.meshes().collect();
@@ -169,20 +170,20 @@ impl Library {
         }
 
         for (prefab, file) in inputs.layers.prefabs() {
-            let whole = Source::Prefab(prefab.name.clone());
+            let whole = ObjectSource::Prefab(prefab.name.clone());
             let parts = prefab.parts.iter().map(|part| (&part.source, &part.properties));
             for (source, properties) in parts.chain([(&whole, &prefab.properties)]) {
                 for slot in slot_materials(properties).keys() {
                     if let Some(UnplacedError { cause, help }) =
                         self.missing_slot(&by_mesh, source, slot)
                     {
-                        self.errors.push(file.prefab_fault(&prefab.name, &cause, &help));
+                        self.errors.push(file.prefab_error(&prefab.name, &cause, &help));
                     }
                 }
             }
         }
 
-        let used_in_file = |file: &LayerFile| -> Vec<(Source, String)> {
+        let used_in_file = |file: &LayerFile| -> Vec<(ObjectSource, String)> {
             file.slots().iter().map(|(source, slot, _)| (source.clone(), slot.clone())).collect()
         };
         let used_by_object = |object: &Object| {

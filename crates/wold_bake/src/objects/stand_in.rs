@@ -7,7 +7,7 @@ use glam::{Affine3A, DVec3};
 use quick_cache::sync::Cache;
 use wold_core::{ContentId, ObjectId, Placement, Reach, Result};
 use wold_format::{StandInFile, ZoneInfo};
-use wold_mesh::{Level, Sketch};
+use wold_mesh::{LodLevel, ProxyMesh};
 
 use super::Library;
 use super::zones::PlacedObject;
@@ -30,7 +30,7 @@ const ERROR_GROWTH: f32 = 1.5;
 const CACHED_MODELS: usize = 1 << 16;
 
 /// A model's proxy meshes, from the coarsest to the finest.
-type ProxyLevels = Arc<Vec<Level<Sketch>>>;
+type ProxyLevels = Arc<Vec<LodLevel<ProxyMesh>>>;
 
 /// Makes stand-ins, and reads each model's proxy meshes once.
 pub(super) struct StandInBaker<'a> {
@@ -141,8 +141,8 @@ fn stand_in_at_error(error: f32, copies: &[ModelCopy], origin: DVec3) -> (StandI
             break;
         }
         let index = *indices.entry((copy.proxy_file, level)).or_insert_with(|| {
-            file.sketches.push(proxy.clone());
-            file.sketches.len() as u32 - 1
+            file.proxies.push(proxy.clone());
+            file.proxies.len() as u32 - 1
         });
         let transform = Affine3A::from_scale_rotation_translation(
             placement.scale,

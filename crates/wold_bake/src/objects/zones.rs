@@ -8,8 +8,8 @@ use glam::{DVec2, Vec3Swizzles};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, ObjectId, Outline, Placement, Properties, Reach, Rect, Result};
-use wold_format::{BakedObject, Blueprint, Kind, ZoneFile, ZoneInfo};
-use wold_source::layers::{LayerFile, Object, Share, Zone, merged, named_assets};
+use wold_format::{BakedObject, Blueprint, FileKind, ZoneFile, ZoneInfo};
+use wold_source::layers::{LayerFile, Object, Zone, ZoneShare, merged, named_assets};
 use wold_stream::QuickMap;
 use wold_terrain::Area;
 use wold_terrain::stamps::Owner;
@@ -40,8 +40,8 @@ impl ZoneEntry {
     /// Whether the zone was made from inputs with this hash, and its files are still whole.
     fn is_current(&self, input_hash: ContentId, store: &Store) -> bool {
         self.input_hash == input_hash
-            && store.has(Kind::Zone, self.file)
-            && self.stand_ins.iter().all(|&file| store.has(Kind::StandIn, file))
+            && store.has(FileKind::Zone, self.file)
+            && self.stand_ins.iter().all(|&file| store.has(FileKind::StandIn, file))
     }
 }
 
@@ -51,7 +51,7 @@ pub(super) struct ZonePlan<'a> {
     /// The zone's `[[zone]]` table, unless it is an automatic one.
     written: Option<&'a Zone>,
     /// Each layer file that has objects in the zone, with its share of them.
-    pub(super) shares: Vec<(&'a LayerFile, &'a Share)>,
+    pub(super) shares: Vec<(&'a LayerFile, &'a ZoneShare)>,
     /// The catalogue's index of each blueprint that is used, or `None` for one that has an error.
     pub(super) blueprints: Vec<Option<usize>>,
     /// The resources that the objects' own properties name.

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use wold_core::{ContentId, Result};
-use wold_format::{FileRole, Locality, Reference, Shelf, VisitedFile, WorldReader, verify, walk};
+use wold_format::{
+    DirectoryKind, FileRole, Locality, Reference, VisitedFile, WorldReader, verify, walk,
+};
 
 /// Files that may share a bundle. A file refers only to files of earlier classes, so that their
 /// bundles are known by the time that it is written.
@@ -23,8 +25,8 @@ pub(super) enum BundleClass {
     StandIns,
     StampChunks,
     Species,
-    Vegetation(Shelf),
-    Directories(Shelf),
+    Vegetation(DirectoryKind),
+    Directories(DirectoryKind),
     // The roots of sections each have a bundle, since edits change them often, and apart.
     Catalogue,
     StampIndex,
@@ -146,8 +148,8 @@ fn bundle_class(role: &FileRole, is_repeated: bool, depth: usize) -> Option<Bund
         FileRole::StandIn { .. } => BundleClass::StandIns,
         FileRole::StampChunk => BundleClass::StampChunks,
         FileRole::Species => BundleClass::Species,
-        FileRole::Maps => BundleClass::Vegetation(Shelf::Maps),
-        FileRole::VegetationCell { layer } => BundleClass::Vegetation(Shelf::Plots(*layer)),
+        FileRole::Maps => BundleClass::Vegetation(DirectoryKind::Maps),
+        FileRole::VegetationCell { layer } => BundleClass::Vegetation(DirectoryKind::Cells(*layer)),
         FileRole::Directory(listed) => BundleClass::Directories(*listed),
         FileRole::Catalogue => BundleClass::Catalogue,
         FileRole::StampIndex => BundleClass::StampIndex,

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use wold_baked::BakedWorld;
 use wold_core::{ContentId, Error, Progress, Result};
-use wold_format::{Bundle, Kind, Links, WorldReader, verify};
+use wold_format::{Bundle, BundleLinks, FileKind, WorldReader, verify};
 use wold_source::SourceWorld;
 
 use self::listing::{BundledFile, Listing};
@@ -113,7 +113,7 @@ impl BundleWriter<'_> {
             contents.push((file.reference.id, bytes));
         }
         let links = self.links_to(files.iter().flat_map(|file| file.references.iter().copied()));
-        let bundle = self.store.put(Kind::Bundle, Bundle::encode(&links, &contents))?;
+        let bundle = self.store.put(FileKind::Bundle, Bundle::encode(&links, &contents))?;
         for file in files {
             self.bundle_of_file.insert(file.reference.id, bundle.id);
         }
@@ -122,8 +122,8 @@ impl BundleWriter<'_> {
     }
 
     /// Where some files lie. Those that are in no bundle are left out.
-    fn links_to(&self, files: impl Iterator<Item = ContentId>) -> Links {
-        let mut links = Links::new();
+    fn links_to(&self, files: impl Iterator<Item = ContentId>) -> BundleLinks {
+        let mut links = BundleLinks::new();
         for id in files.collect::<BTreeSet<_>>() {
             if let Some(&bundle) = self.bundle_of_file.get(&id) {
                 links.entry(bundle).or_default().push(id);

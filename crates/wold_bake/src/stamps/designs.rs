@@ -8,7 +8,7 @@ use glam::DVec3;
 use image::{ImageError, ImageReader};
 use wold_core::{Error, IoContext, Placement};
 use wold_format::Catalogue;
-use wold_source::layers::{LayerFile, LayerStamp, Prefab, Source};
+use wold_source::layers::{LayerFile, LayerStamp, ObjectSource, Prefab};
 use wold_terrain::stamps::{Painting, Shape, Stamp};
 
 use crate::inputs::{BakeInputs, UnplacedError};
@@ -44,7 +44,7 @@ impl StampDesigns {
                 match checker.check(written) {
                     Ok(stamp) => designs.of_layers.push(stamp),
                     Err((key, UnplacedError { cause, help })) => {
-                        errors.push(file.stamp_fault(index, key, &cause, &help));
+                        errors.push(file.stamp_error(index, key, &cause, &help));
                     }
                 }
             }
@@ -57,7 +57,7 @@ impl StampDesigns {
                 match checker.check(written) {
                     Ok(stamp) => stamps.push(stamp),
                     Err((_, UnplacedError { cause, help })) => {
-                        errors.push(file.prefab_fault(&prefab.name, &cause, &help));
+                        errors.push(file.prefab_error(&prefab.name, &cause, &help));
                     }
                 }
             }
@@ -88,11 +88,11 @@ fn flatten_stamps(name: &str, prefabs: &BTreeMap<&str, CheckedPrefab>) -> Vec<(P
             flattened.push((outer.then(&own.placement), own.stamp.clone()));
         }
         for part in &prefab.parts {
-            if let Source::Prefab(inner) = &part.source {
+            if let ObjectSource::Prefab(inner) = &part.source {
                 stack.push((inner, outer.then(&part.placement)));
             }
         }
-        if let Source::Prefab(base) = &prefab.source {
+        if let ObjectSource::Prefab(base) = &prefab.source {
             stack.push((base, outer));
         }
     }

@@ -12,11 +12,11 @@ use std::collections::BTreeMap;
 use glam::{DVec2, Vec3Swizzles};
 use rayon::prelude::*;
 use wold_core::{Error, Grid, ObjectId, Placement, Result, SECTOR_CELLS};
-use wold_format::{Section, SheetFile, StampIndex, sections};
+use wold_format::{Section, StampChunkFile, StampIndex, sections};
 use wold_source::layers::{LayerFile, LayerStamp};
 use wold_terrain::Terrain;
-use wold_terrain::marks::Mark;
-use wold_terrain::stamps::{Owner, Shape, Stamp, StampFault};
+use wold_terrain::primitives::StampPrimitive;
+use wold_terrain::stamps::{Owner, Shape, Stamp, StampError};
 
 use crate::ground::Ground;
 use crate::inputs::BakeInputs;
@@ -32,7 +32,7 @@ pub(crate) struct StampStep<'a> {
     designs: &'a StampDesigns,
     /// The names of the ground's materials, by index.
     materials: Vec<String>,
-    chunks: BTreeMap<ChunkKey, SheetFile>,
+    chunks: BTreeMap<ChunkKey, StampChunkFile>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +46,7 @@ struct ChunkKey {
 struct PlacedCopy<'a> {
     id: ObjectId,
     prefab: &'a str,
-    primitives: Result<Vec<Mark>>,
+    primitives: Result<Vec<StampPrimitive>>,
 }
 
 impl<'a> StampStep<'a> {
@@ -77,7 +77,7 @@ impl<'a> StampStep<'a> {
         let to_primitives = |written: &LayerStamp| {
             let LayerStamp { id, stamp, placement, .. } =
                 rest_on_ground(written.clone(), &ground.world.terrain());
-            stamp.marks(Owner::Object(id), &placement, &self.materials).map_err(|error| {
+            stamp.primitives(Owner::Object(id), &placement, &self.materials).map_err(|error| {
                 let cause = format!("{} `{id}`: {error}", written.kind());
                 Error::new(inputs.world.folder(), cause, "correct it in its layer file")
             })
@@ -101,10 +101,15 @@ impl<'a> StampStep<'a> {
     fn place_holes(&mut self, inputs: &BakeInputs, ground: &mut Ground) -> Result<()> {
         let owner = Owner::Object(ObjectId::new(HOLES_FOLDER));
         for (placement, stamp) in inputs.world.holes()? {
-            let primitives = stamp.marks(owner, &placement, &self.materials).map_err(|error| {
-                let cause = format!("the samples are too far apart for holes: {error}");
-                Error::new(inputs.world.folder().join(HOLES_FOLDER), cause, "delete this folder")
-            })?;
+            let primitives =
+                stamp.primitives(owner, &placement, &self.materials).map_err(|error| {
+                    let cause = format!("the samples are too far apart for holes: {error}");
+                    Error::new(
+                        inputs.world.folder().join(HOLES_FOLDER),
+                        cause,
+                        "delete this folder",
+                    )
+                })?;
             self.add(primitives, None, ground);
         }
         Ok(())
@@ -155,7 +160,12 @@ impl<'a> StampStep<'a> {
     }
 
     /// Adds primitives to the ground, and all to one chunk. `copy` has the object and prefab that they come from.
-    fn add(&mut self, primitives: Vec<Mark>, copy: Option<(ObjectId, &str)>, ground: &mut Ground) {
+    fn add(
+        &mut self,
+        primitives: Vec<StampPrimitive>,
+        copy: Option<(ObjectId, &str)>,
+        ground: &mut Ground,
+    ) {
         let Some(largest) = primitives.iter().max_by(|a, b| a.size.total_cmp(&b.size)) else {
             return;
         };
@@ -169,7 +179,7 @@ impl<'a> StampStep<'a> {
             {
                 chunk.paintings.push(painting.clone());
             }
-            chunk.marks.push(primitive.clone());
+            chunk.primitives.push(primitive.clone());
             ground.add_primitive(primitive);
         }
     }
@@ -177,7 +187,7 @@ impl<'a> StampStep<'a> {
 
 impl ChunkKey {
     /// The chunk that suits a primitive's size and place.
-    fn of(primitive: &Mark) -> Self {
+    fn of(primitive: &StampPrimitive) -> Self {
         let metres = (primitive.size.ceil() as u32).max(4);
         let size_class = metres.next_power_of_two().ilog2().div_ceil(2);
         let side = CHUNK_SPAN * f64::from(1 << (2 * size_class));
@@ -192,13 +202,13 @@ impl BakeStep for StampStep<'_> {
 
     fn bake(&self, context: &mut BakeContext) -> Result<Option<Section>> {
         let store = context.store;
-        let chunks: Vec<&SheetFile> = self.chunks.values().collect();
+        let chunks: Vec<&StampChunkFile> = self.chunks.values().collect();
         let infos: Vec<_> = chunks
             .into_par_iter()
             .map(|chunk| Ok(chunk.info(store.write(chunk)?.id)))
             .collect::<Result<_>>()?;
         let index = StampIndex {
-            sheets: infos.into_iter().flatten().collect(),
+            chunks: infos.into_iter().flatten().collect(),
             prefabs: self.designs.of_prefabs.clone(),
         };
         if index == StampIndex::default() {
@@ -241,17 +251,21 @@ fn primitives_of_copy(
     id: ObjectId,
     placement: &Placement,
     materials: &[String],
-) -> std::result::Result<Vec<Mark>, StampFault> {
+) -> std::result::Result<Vec<StampPrimitive>, StampError> {
     let mut primitives = Vec::new();
     for (inner, stamp) in stamps {
-        primitives.extend(stamp.marks(Owner::Object(id), &placement.then(inner), materials)?);
+        primitives.extend(stamp.primitives(
+            Owner::Object(id),
+            &placement.then(inner),
+            materials,
+        )?);
     }
     Ok(primitives)
 }
 
 /// The error for the object at `index` in a file, whose scale takes a stamp of its prefab past a limit.
-fn stretched_stamp_error(file: &LayerFile, index: usize, error: &StampFault) -> Error {
-    file.object_fault(index, &format!("a stamp of its prefab: {error}"), "change its `scale`")
+fn stretched_stamp_error(file: &LayerFile, index: usize, error: &StampError) -> Error {
+    file.object_error(index, &format!("a stamp of its prefab: {error}"), "change its `scale`")
 }
 
 /// Gives a stamp that was written without heights those of the untouched ground.

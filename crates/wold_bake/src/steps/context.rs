@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, Result, SECTOR_CELLS};
-use wold_format::{CustomFile, Kind};
+use wold_format::{CustomFile, FileKind};
 use wold_source::SourceWorld;
 use wold_source::layers::Layers;
 use wold_terrain::stamps::Owner;
@@ -105,7 +105,7 @@ impl<'a> BakeContext<'a> {
     /// Whether the ground that an earlier job read is the same, and its files are still whole.
     fn is_current(&self, old: &JobEntry) -> bool {
         old.ground.iter().all(|&(sector, hash)| self.ground.sector_hash(sector) == hash)
-            && old.files().all(|file| self.store.has(Kind::Custom, file))
+            && old.files().all(|file| self.store.has(FileKind::Custom, file))
     }
 
     /// The error for a job whose inputs or result cannot be serialised.
@@ -136,7 +136,7 @@ impl BakeJob<'_> {
 
     /// Writes a file, and returns its id. A game can read it if the section's root leads to it.
     pub fn write(&mut self, file: &CustomFile) -> Result<ContentId> {
-        let stored = self.store.put(Kind::Custom, file.encode())?;
+        let stored = self.store.put(FileKind::Custom, file.encode())?;
         self.files.push(stored);
         Ok(stored.id)
     }

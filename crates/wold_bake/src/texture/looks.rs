@@ -1,7 +1,7 @@
 //! The generated ground textures. Their colours are relative: the mean is set afterwards.
 
 use wold_core::noise::{mix, smoothstep};
-use wold_source::Look;
+use wold_source::GeneratedTexture;
 
 use super::Color;
 use super::canvas::{Canvas, Point};
@@ -19,30 +19,30 @@ pub(crate) struct LookDefaults {
 }
 
 /// The colour, size and roughness that suit a look.
-pub(crate) fn defaults(look: Look) -> LookDefaults {
+pub(crate) fn defaults(look: GeneratedTexture) -> LookDefaults {
     let (color, repeat, roughness) = match look {
-        Look::Grass => ([0x5a, 0x68, 0x3b], 2.5, 0.95),
-        Look::Heath => ([0x37, 0x45, 0x2c], 4.0, 0.95),
-        Look::Soil => ([0x65, 0x58, 0x45], 3.0, 0.95),
-        Look::Gravel => ([0x7a, 0x74, 0x6a], 4.0, 0.9),
-        Look::Rock => ([0x69, 0x65, 0x5d], 10.0, 0.85),
-        Look::Sand => ([0xc4, 0xb2, 0x8a], 4.0, 0.9),
-        Look::Snow => ([0xe9, 0xed, 0xf2], 8.0, 0.6),
+        GeneratedTexture::Grass => ([0x5a, 0x68, 0x3b], 2.5, 0.95),
+        GeneratedTexture::Heath => ([0x37, 0x45, 0x2c], 4.0, 0.95),
+        GeneratedTexture::Soil => ([0x65, 0x58, 0x45], 3.0, 0.95),
+        GeneratedTexture::Gravel => ([0x7a, 0x74, 0x6a], 4.0, 0.9),
+        GeneratedTexture::Rock => ([0x69, 0x65, 0x5d], 10.0, 0.85),
+        GeneratedTexture::Sand => ([0xc4, 0xb2, 0x8a], 4.0, 0.9),
+        GeneratedTexture::Snow => ([0xe9, 0xed, 0xf2], 8.0, 0.6),
         _ => ([0x80; 3], 4.0, 0.9),
     };
     LookDefaults { color, repeat, roughness }
 }
 
 /// Generates a look, at `size` points a side.
-pub(super) fn paint(look: Look, size: usize) -> Canvas {
+pub(super) fn paint(look: GeneratedTexture, size: usize) -> Canvas {
     match look {
-        Look::Grass => grass(size),
-        Look::Heath => heath(size),
-        Look::Soil => stony(size, 900, [0.002, 0.012]),
-        Look::Gravel => stony(size, 9000, [0.004, 0.034]),
-        Look::Rock => Canvas::new(size, rock),
-        Look::Sand => Canvas::new(size, sand),
-        Look::Snow => Canvas::new(size, snow),
+        GeneratedTexture::Grass => grass(size),
+        GeneratedTexture::Heath => heath(size),
+        GeneratedTexture::Soil => stony(size, 900, [0.002, 0.012]),
+        GeneratedTexture::Gravel => stony(size, 9000, [0.004, 0.034]),
+        GeneratedTexture::Rock => Canvas::new(size, rock),
+        GeneratedTexture::Sand => Canvas::new(size, sand),
+        GeneratedTexture::Snow => Canvas::new(size, snow),
         _ => Canvas::new(size, |_| Point { height: 0.0, color: WHITE }),
     }
 }

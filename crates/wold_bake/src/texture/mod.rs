@@ -11,7 +11,7 @@ pub(crate) use looks::defaults;
 use wold_core::Result;
 use wold_format::GroundTexture;
 use wold_mesh::from_srgb;
-use wold_source::Look;
+use wold_source::GeneratedTexture;
 
 /// After normalising, heights lie this far from their middle on average, in a range of 0 to 1.
 const HEIGHT_SPREAD: f32 = 0.18;
@@ -49,11 +49,11 @@ impl MaterialImages {
 /// `images` take the place of what `look` would generate, and `color` sets the mean, in sRGB.
 pub(crate) fn make(
     size: u32,
-    look: Look,
+    look: GeneratedTexture,
     color: Option<[u8; 3]>,
     images: &MaterialImages,
 ) -> Result<(GroundTexture, Color)> {
-    let generated = if images.albedo.is_some() { Look::Plain } else { look };
+    let generated = if images.albedo.is_some() { GeneratedTexture::Plain } else { look };
     let mut texels = looks::paint(generated, size as usize).texels();
     apply_images(&mut texels, images, size)?;
 

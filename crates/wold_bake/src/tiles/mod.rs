@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use wold_core::{
     ContentId, Grid, IoContext, Progress, Raster, Rect, Result, SECTOR_CELLS, TileKey,
 };
-use wold_format::{Kind, TileFile};
+use wold_format::{FileKind, TileFile};
 use wold_source::SourceWorld;
 use wold_terrain::{Quadrant, Tile, apply_rules};
 use wold_vegetation::{PackedMaps, SectorMaps};
@@ -63,8 +63,8 @@ impl TileEntry {
     /// Whether the tile was made from inputs with this hash, and its files are still whole.
     fn is_current(&self, input_hash: ContentId, store: &Store) -> bool {
         self.input_hash == input_hash
-            && store.has(Kind::Tile, self.file)
-            && self.maps.is_none_or(|maps| store.has(Kind::Maps, maps.file))
+            && store.has(FileKind::Tile, self.file)
+            && self.maps.is_none_or(|maps| store.has(FileKind::Maps, maps.file))
     }
 }
 
@@ -272,7 +272,7 @@ impl TileBaker<'_> {
     }
 
     fn read_quadrant(&self, key: TileKey, entry: TileEntry) -> Result<Arc<Quadrant>> {
-        let (file, bytes) = self.store.read(Kind::Tile, entry.file.id)?;
+        let (file, bytes) = self.store.read(FileKind::Tile, entry.file.id)?;
         let (tile, _) = TileFile::decode(&bytes, &file, entry.file.id, key.level)?;
         let mut maps = None;
         if let Some(MapsEntry { file, .. }) = entry.maps {
@@ -315,7 +315,7 @@ impl TileBaker<'_> {
         let bounds = tile.bounds();
         let mut entry = TileEntry {
             input_hash,
-            file: self.store.put(Kind::Tile, file.encode())?,
+            file: self.store.put(FileKind::Tile, file.encode())?,
             height_bytes: file.packed.height_bytes() as u32,
             low: bounds.low,
             high: bounds.high,

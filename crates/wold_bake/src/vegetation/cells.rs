@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Grid, Result};
-use wold_format::{Kind, PlotFile};
+use wold_format::{FileKind, VegetationCellFile};
 use wold_terrain::Area;
-use wold_vegetation::{Edits, Field, Layer, Scatter};
+use wold_vegetation::{CellEdits, ProbabilityField, Scatter, VegetationLayer};
 
 use super::plantings::{self, EditsByCell, LayerPlanting};
 use crate::store::StoredFile;
@@ -25,8 +25,8 @@ pub(super) struct CellPlace {
 }
 
 impl CellPlace {
-    fn new(layer: &Layer, at: [i32; 2]) -> Self {
-        Self { metres: layer.plot_metres() as u32, at }
+    fn new(layer: &VegetationLayer, at: [i32; 2]) -> Self {
+        Self { metres: layer.cell_metres() as u32, at }
     }
 }
 
@@ -50,7 +50,7 @@ pub(super) struct StoredCell {
 }
 
 /// The hash of the layers' settings that decide where instances stand.
-pub(super) fn scattering_hash(layers: &[Layer]) -> ContentId {
+pub(super) fn scattering_hash(layers: &[VegetationLayer]) -> ContentId {
     let settings = layers.iter().map(|layer| {
         (
             layer.seed,
@@ -61,21 +61,21 @@ pub(super) fn scattering_hash(layers: &[Layer]) -> ContentId {
             layer.is_detail,
             layer.is_stored,
             layer.companions,
-            layer.summary.shapes.len(),
+            layer.summary.variant_bounds.len(),
         )
     });
     ContentId::of_value(&settings.collect::<Vec<_>>())
 }
 
 /// The hash of the inputs that all cells share.
-pub(super) fn settings_hash(layers: &[Layer], grid: &Grid) -> ContentId {
+pub(super) fn settings_hash(layers: &[VegetationLayer], grid: &Grid) -> ContentId {
     ContentId::of_value(&(BAKE_VERSION, grid, scattering_hash(layers)))
 }
 
 /// Bakes, in parallel, each cell that the last bake lacks.
 pub(super) fn bake(
     context: &BakeContext,
-    layers: &[Layer],
+    layers: &[VegetationLayer],
     plantings: &[LayerPlanting],
 ) -> Result<CellEntries> {
     let terrain = context.ground.world.terrain();
@@ -84,7 +84,7 @@ pub(super) fn bake(
     // StoredFile layers cover the world. Any other has a file only where it has been edited.
     let mut places = BTreeSet::new();
     if let Some(layer) = layers.iter().find(|layer| layer.is_stored) {
-        places.extend(layer.plots(terrain.area()).points().map(|at| CellPlace::new(layer, at)));
+        places.extend(layer.cells_in(terrain.area()).points().map(|at| CellPlace::new(layer, at)));
     }
     places.extend(edits.keys().map(|&(layer, at)| CellPlace::new(&layers[layer], at)));
 
@@ -100,7 +100,7 @@ pub(super) fn bake(
 
 struct CellBaker<'a> {
     context: &'a BakeContext<'a>,
-    layers: &'a [Layer],
+    layers: &'a [VegetationLayer],
     edits: EditsByCell,
     settings_hash: ContentId,
 }
@@ -114,7 +114,7 @@ impl CellBaker<'_> {
             .filter(|&index| CellPlace::new(&self.layers[index], place.at) == place)
             .collect();
         let area = Scatter::area(self.layers, layers[0], place.at);
-        let sectors = Field::sectors(context.ground.grid(), area);
+        let sectors = ProbabilityField::sectors(context.ground.grid(), area);
 
         let maps: Vec<_> = sectors.points().map(|sector| self.maps_file(sector)).collect();
         let edits: Vec<_> =
@@ -123,7 +123,7 @@ impl CellBaker<'_> {
         let old = context.inputs.old.vegetation.cells.get(&place);
         if let Some(old) = old
             && old.input_hash == input_hash
-            && old.layers.iter().all(|cell| context.store.has(Kind::Plot, cell.file))
+            && old.layers.iter().all(|cell| context.store.has(FileKind::Cell, cell.file))
         {
             return Ok(old.clone());
         }
@@ -151,15 +151,15 @@ impl CellBaker<'_> {
     }
 
     /// The probability maps over an area. Layers that are not stored are not scattered here, and need none.
-    fn read_field(&self, area: Area, is_stored: bool) -> Result<Field> {
+    fn read_field(&self, area: Area, is_stored: bool) -> Result<ProbabilityField> {
         let ground = self.context.ground;
         let mut maps = BTreeMap::new();
-        for sector in Field::sectors(ground.grid(), area).points() {
+        for sector in ProbabilityField::sectors(ground.grid(), area).points() {
             if is_stored && let Some(file) = self.maps_file(sector) {
                 maps.insert(sector, ground.world.maps(file)?);
             }
         }
-        Ok(Field::new(ground.grid(), area, |sector| maps.get(&sector).cloned()))
+        Ok(ProbabilityField::new(ground.grid(), area, |sector| maps.get(&sector).cloned()))
     }
 
     /// Writes a stored layer's instances, or another layer's edits, unless there are none.
@@ -171,14 +171,14 @@ impl CellBaker<'_> {
     ) -> Result<Option<StoredCell>> {
         let edits = self.edits.get(&(layer, at));
         let (instances, file) = if self.layers[layer].is_stored {
-            let cell = scatter.plot(layer, edits.unwrap_or(&Edits::default()), usize::MAX);
+            let cell = scatter.cell(layer, edits.unwrap_or(&CellEdits::default()), usize::MAX);
             if cell.instances.is_empty() {
                 return Ok(None);
             }
-            (cell.instances.len(), PlotFile::Stored(cell))
+            (cell.instances.len(), VegetationCellFile::Stored(cell))
         } else {
             let Some(edits) = edits else { return Ok(None) };
-            (edits.placed.len(), PlotFile::Edits(edits.clone()))
+            (edits.placed.len(), VegetationCellFile::Edits(edits.clone()))
         };
         let file = self.context.store.write(&file)?;
         Ok(Some(StoredCell { layer, file, instances: instances as u32 }))

@@ -12,11 +12,13 @@ use glam::Vec3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, Grid, Result, noise};
-use wold_format::{Directory, Entry, Section, Shelf, VegetationIndex, sections};
+use wold_format::{
+    DirectoryEntry, DirectoryKind, Section, VegetationDirectory, VegetationIndex, sections,
+};
 use wold_mesh::from_srgb;
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld, Vegetation};
-use wold_vegetation::Layer;
+use wold_vegetation::VegetationLayer;
 
 use self::cells::CellEntries;
 use self::plantings::LayerPlanting;
@@ -57,7 +59,7 @@ impl VegetationEntries {
 
 /// A world's vegetation layers with their species baked, ready to be scattered.
 pub(crate) struct VegetationStep {
-    layers: Vec<Layer>,
+    layers: Vec<VegetationLayer>,
     species: BTreeMap<ContentId, SpeciesEntry>,
     plantings: Vec<LayerPlanting>,
 }
@@ -135,7 +137,7 @@ impl BakeStep for VegetationStep {
         let mut instance_count = 0;
         for cell in cells.values().flat_map(|entry| &entry.layers) {
             let layer = &mut index.layers[cell.layer];
-            layer.fullest_plot = layer.fullest_plot.max(cell.instances);
+            layer.fullest_cell = layer.fullest_cell.max(cell.instances);
             instance_count += u64::from(cell.instances);
         }
         let tiles = context.ground.tiles;
@@ -152,30 +154,42 @@ impl BakeStep for VegetationStep {
 }
 
 /// Lists the file of every sector's maps and of every cell, by what each directory lists and by its place.
-fn directories(tiles: &TileEntries, cells: &CellEntries) -> BTreeMap<(Shelf, [i32; 2]), Directory> {
+fn directories(
+    tiles: &TileEntries,
+    cells: &CellEntries,
+) -> BTreeMap<(DirectoryKind, [i32; 2]), VegetationDirectory> {
     let mut directories = BTreeMap::new();
-    let mut list = |listed: Shelf, at: [i32; 2], entry: Entry| {
-        let Directory(entries) = directories.entry((listed, Directory::of(at))).or_default();
+    let mut list = |listed: DirectoryKind, at: [i32; 2], entry: DirectoryEntry| {
+        let VegetationDirectory(entries) =
+            directories.entry((listed, VegetationDirectory::containing(at))).or_default();
         entries.insert(at, entry);
     };
     for (key, tile) in tiles {
         if let Some(maps) = tile.maps {
-            list(Shelf::Maps, [key.x, key.z], Entry { id: maps.file.id, size: maps.memory_bytes });
+            list(
+                DirectoryKind::Maps,
+                [key.x, key.z],
+                DirectoryEntry { id: maps.file.id, size: maps.memory_bytes },
+            );
         }
     }
     for (place, entry) in cells {
         for cell in &entry.layers {
-            let listed = Shelf::Plots(cell.layer);
-            list(listed, place.at, Entry { id: cell.file.id, size: cell.instances });
+            let listed = DirectoryKind::Cells(cell.layer);
+            list(listed, place.at, DirectoryEntry { id: cell.file.id, size: cell.instances });
         }
     }
     directories
 }
 
 /// What a game gets of a `[[vegetation]]` table.
-fn baked_layer(world: &SourceWorld, written: &Vegetation, species: &SpeciesEntry) -> Layer {
-    let mut layer = Layer::new(&written.name, species.summary.clone(), species.file.id);
-    layer.key = Layer::key_of(written.id());
+fn baked_layer(
+    world: &SourceWorld,
+    written: &Vegetation,
+    species: &SpeciesEntry,
+) -> VegetationLayer {
+    let mut layer = VegetationLayer::new(&written.name, species.summary.clone(), species.file.id);
+    layer.key = VegetationLayer::key_of(written.id());
     layer.seed = noise::hash(world.seed(), layer.key as i32, 0);
     layer.pattern = world.pattern(written);
     layer.density = written.density;

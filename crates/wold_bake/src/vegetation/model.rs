@@ -7,9 +7,11 @@ use glam::{Affine2, Mat3, Mat4, Vec3, Vec3Swizzles};
 use wold_core::noise::smoothstep;
 use wold_core::{Error, Result};
 use wold_mesh::tools::{GltfFile, Scene, levels_of_detail, thinned_leaves};
-use wold_mesh::{Alpha, Geometry, Material, Slot, Topology};
+use wold_mesh::{Alpha, Geometry, Material, TextureSlot, Topology};
 use wold_source::Vegetation;
-use wold_vegetation::species::{Form, LEVEL_SHARES, MAX_LEVELS, Mesh, Texture};
+use wold_vegetation::species::{
+    LEVEL_SHARES, MAX_LEVELS, SpeciesMesh, SpeciesMeshes, SpeciesTexture,
+};
 
 use super::model_textures::convert_materials;
 use super::species::model_scale;
@@ -65,7 +67,11 @@ pub(super) fn is_leaf(material: &Material) -> bool {
 }
 
 /// Reads the model `file` as a species of one variant, with its textures. `root` is the world's folder.
-pub(super) fn read(file: &Path, root: &Path, layer: &Vegetation) -> Result<(Form, Vec<Texture>)> {
+pub(super) fn read(
+    file: &Path,
+    root: &Path,
+    layer: &Vegetation,
+) -> Result<(SpeciesMeshes, Vec<SpeciesTexture>)> {
     let scene = GltfFile::open(file, root)?.read()?;
     let mut levels = authored_levels(&scene);
     check_levels(&levels, file, layer)?;
@@ -80,13 +86,14 @@ pub(super) fn read(file: &Path, root: &Path, layer: &Vegetation) -> Result<(Form
             bend_normals_outwards(geometry, bounds);
         }
     }
-    let grown_triangles = Form::triangles(bounds.high.y * model_scale(layer), layer.detail);
+    let grown_triangles =
+        SpeciesMeshes::triangle_budget(bounds.high.y * model_scale(layer), layer.detail);
     add_coarser_levels(&mut levels, grown_triangles);
 
     let (textures, materials) = convert_materials(&scene, file)?;
     let mut meshes = Vec::new();
     for level in &levels {
-        let mut mesh = Mesh::default();
+        let mut mesh = SpeciesMesh::default();
         for primitive in level {
             mesh.add(&primitive.geometry, materials[primitive.material_index]);
         }
@@ -97,7 +104,13 @@ pub(super) fn read(file: &Path, root: &Path, layer: &Vegetation) -> Result<(Form
     let lies_flat = !has_leaves && bounds.high.y < (bounds.high - bounds.low).xz().max_element();
     let stands_still = lies_flat && layer.sway.is_none() && !layer.wind_weights;
     let sway = if stands_still { Vec3::ZERO } else { SWAY * bounds.high.y };
-    Ok((Form { lies_flat, ..Form::usual(vec![meshes], sway, layer.detail) }, textures))
+    Ok((
+        SpeciesMeshes {
+            lies_flat,
+            ..SpeciesMeshes::with_default_distances(vec![meshes], sway, layer.detail)
+        },
+        textures,
+    ))
 }
 
 /// Refuses a model with no triangles or too many, or without the wind weights that its layer asks for.
@@ -161,7 +174,7 @@ fn in_model_space(geometry: &Geometry, model_from_node: Mat4, material: &Materia
     let normal_matrix = Mat3::from_mat4(model_from_node).inverse().transpose();
     let uv_transform = Affine2::from_cols_array(&material.uv_transform);
     let [first_uvs, second_uvs] = &geometry.uvs;
-    let uses_second = material.map(Slot::BaseColor).is_some_and(|map| map.uses_second_uv);
+    let uses_second = material.map(TextureSlot::BaseColor).is_some_and(|map| map.uses_second_uv);
     let color_uvs = if uses_second && !second_uvs.is_empty() { second_uvs } else { first_uvs };
 
     let position = |&at: &[f32; 3]| model_from_node.transform_point3(at.into()).into();

@@ -7,8 +7,8 @@ use image::RgbaImage;
 use image::imageops::{self, FilterType};
 use wold_core::{Error, Result};
 use wold_mesh::tools::Scene;
-use wold_mesh::{Alpha, Bitmap, Material, Slot};
-use wold_vegetation::species::{Texture, Wear, resized};
+use wold_mesh::{Alpha, Bitmap, Material, TextureSlot};
+use wold_vegetation::species::{PartMaterial, SpeciesTexture, resized};
 
 use super::model::is_leaf;
 use crate::objects::decode_image;
@@ -36,7 +36,7 @@ enum TextureSource {
 
 impl TextureSource {
     fn of_color(material: &Material) -> Self {
-        let Some(map) = material.map(Slot::BaseColor) else { return Self::White };
+        let Some(map) = material.map(TextureSlot::BaseColor) else { return Self::White };
         let cutoff = match material.alpha {
             Alpha::Opaque => 0.0,
             Alpha::Mask(cutoff) => cutoff,
@@ -58,20 +58,28 @@ impl TextureSource {
 }
 
 /// Returns a plant's textures, and for each of the scene's materials, which of them it uses.
-pub(super) fn convert_materials(scene: &Scene, file: &Path) -> Result<(Vec<Texture>, Vec<Wear>)> {
+pub(super) fn convert_materials(
+    scene: &Scene,
+    file: &Path,
+) -> Result<(Vec<SpeciesTexture>, Vec<PartMaterial>)> {
     let mut sources = Vec::new();
     let mut materials = Vec::new();
     for (_, material) in &scene.materials {
         let texture = index_of(&mut sources, TextureSource::of_color(material));
         // Texture 0 is always a colour, so it stands for no normal map.
-        let normals = match material.map(Slot::Normal) {
+        let normals = match material.map(TextureSlot::Normal) {
             Some(map) if !is_leaf(material) => {
                 index_of(&mut sources, TextureSource::Normals { image: map.image })
             }
             _ => 0,
         };
         let color = Vec3::from_slice(&material.base_color);
-        materials.push(Wear { texture, normals, is_leaf: is_leaf(material), color });
+        materials.push(PartMaterial {
+            texture,
+            normal_map: normals,
+            is_leaf: is_leaf(material),
+            color,
+        });
     }
     if sources.len() > MAX_TEXTURES {
         let cause = format!("a plant has at most {MAX_TEXTURES} colour and normal textures");
@@ -84,10 +92,12 @@ pub(super) fn convert_materials(scene: &Scene, file: &Path) -> Result<(Vec<Textu
     let side = largest.next_power_of_two().min(MAX_SIDE);
     let textures = sources.into_iter().zip(images).map(|(source, image)| match (source, image) {
         (TextureSource::Color { cutoff, .. }, Some(image)) => color_texture(image, cutoff, side),
-        (_, Some(image)) => Texture::Normals(resized(&supersampled(&image, side), side as usize)),
+        (_, Some(image)) => {
+            SpeciesTexture::Normals(resized(&supersampled(&image, side), side as usize))
+        }
         (_, None) => {
             let pixels = vec![[255; 4]; side.pow(2) as usize];
-            Texture::Color(Bitmap { size: [side as usize; 2], pixels })
+            SpeciesTexture::Color(Bitmap { size: [side as usize; 2], pixels })
         }
     });
     Ok((textures.collect(), materials))
@@ -117,7 +127,7 @@ fn supersampled(image: &RgbaImage, side: u32) -> Bitmap {
 }
 
 /// A colour texture whose alpha is scaled so that `cutoff` becomes [`DRAWN_ALPHA`]. A cutoff of 0 means opaque.
-fn color_texture(mut image: RgbaImage, cutoff: u8, side: u32) -> Texture {
+fn color_texture(mut image: RgbaImage, cutoff: u8, side: u32) -> SpeciesTexture {
     if cutoff > 0 {
         fill_clear_texels(&mut image);
     }
@@ -126,7 +136,7 @@ fn color_texture(mut image: RgbaImage, cutoff: u8, side: u32) -> Texture {
         let scaled = (u32::from(*alpha) * u32::from(DRAWN_ALPHA)).checked_div(cutoff.into());
         *alpha = scaled.unwrap_or(255).min(255) as u8;
     }
-    Texture::Color(resized(&square, side as usize))
+    SpeciesTexture::Color(resized(&square, side as usize))
 }
 
 /// Gives clear texels the mean colour, so that whatever was left in them cannot fringe the leaves.

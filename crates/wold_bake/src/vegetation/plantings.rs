@@ -6,7 +6,7 @@ use wold_core::Error;
 use wold_source::SourceWorld;
 use wold_source::layers::{Layers, Planting, PlantingKind};
 use wold_terrain::{Area, Terrain};
-use wold_vegetation::{Edits, Instance, Layer, Sprout};
+use wold_vegetation::{CellEdits, Instance, PendingInstance, VegetationLayer};
 
 /// Metres by which the height that a placed plant is baked with may be off.
 const PLACED_HEIGHT_SLACK: f32 = 0.1;
@@ -19,7 +19,7 @@ pub(super) struct LayerPlanting {
 }
 
 /// The edits to each cell, by the index of its layer and its place.
-pub(super) type EditsByCell = BTreeMap<(usize, [i32; 2]), Edits>;
+pub(super) type EditsByCell = BTreeMap<(usize, [i32; 2]), CellEdits>;
 
 /// Finds the vegetation layers of every plant and clearing in the layer files, or else all their errors.
 pub(super) fn gather(
@@ -43,9 +43,9 @@ pub(super) fn gather(
             };
             match world.vegetation_named(name) {
                 Err((cause, help)) => {
-                    errors.push(file.planting_fault(number, "vegetation", &cause, &help));
+                    errors.push(file.planting_error(number, "vegetation", &cause, &help));
                 }
-                Ok(_) if is_plant_outside(world, planting) => errors.push(file.planting_fault(
+                Ok(_) if is_plant_outside(world, planting) => errors.push(file.planting_error(
                     number,
                     "at",
                     "it is outside the world",
@@ -68,14 +68,14 @@ fn is_plant_outside(world: &SourceWorld, planting: &Planting) -> bool {
 
 /// Sorts plantings into the cells that they touch, and gives the plants their heights.
 pub(super) fn edits_by_cell(
-    layers: &[Layer],
+    layers: &[VegetationLayer],
     plantings: &[LayerPlanting],
     terrain: &Terrain,
 ) -> EditsByCell {
     // Going cell by cell reads each tile once, and the files' order does not matter.
     let mut plantings: Vec<_> = plantings.iter().collect();
     plantings.sort_by_cached_key(|LayerPlanting { layer, planting }| {
-        let cell = (planting.at / Layer::PLOT_METRES).floor().as_ivec2().to_array();
+        let cell = (planting.at / VegetationLayer::CELL_METRES).floor().as_ivec2().to_array();
         (cell, *layer, planting.id)
     });
 
@@ -85,20 +85,20 @@ pub(super) fn edits_by_cell(
         let position = planting.at;
         match planting.kind {
             PlantingKind::Clearing(radius) => {
-                for cell in layer.plots(Area::around(position, radius.into())).points() {
+                for cell in layer.cells_in(Area::around(position, radius.into())).points() {
                     edits.entry((index, cell)).or_default().erased.push((position, radius));
                 }
             }
             PlantingKind::Plant { yaw, scale, variant } => {
-                let cell = layer.plot_at(position);
+                let cell = layer.cell_at(position);
                 // A plant that names no variant gets one by its id.
                 let variant = variant.unwrap_or(planting.id.to_bits() as u8);
-                let variant = usize::from(variant) % layer.summary.shapes.len();
+                let variant = usize::from(variant) % layer.summary.variant_bounds.len();
                 let place = layer.place_in(cell, position);
-                edits.entry((index, cell)).or_default().placed.push(Sprout {
+                edits.entry((index, cell)).or_default().placed.push(PendingInstance {
                     instance: Instance::new(place, yaw / 360.0, scale, variant),
                     height: terrain.untouched_height(position).unwrap_or_default() as f32,
-                    slack: PLACED_HEIGHT_SLACK,
+                    height_error: PLACED_HEIGHT_SLACK,
                     is_placed: true,
                 });
             }

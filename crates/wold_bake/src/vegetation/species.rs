@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Result, WorldPath};
 use wold_flora::{Dna, GENES};
-use wold_format::Kind;
+use wold_format::FileKind;
 use wold_mesh::tools::GltfFile;
-use wold_source::{Fingerprints, Origin, SourceWorld, Vegetation};
-use wold_vegetation::species::{self, Form, Growing, Summary, Texture};
+use wold_source::{Fingerprints, MeshSource, SourceWorld, Vegetation};
+use wold_vegetation::species::{self, GrowthRecipe, SpeciesMeshes, SpeciesSummary, SpeciesTexture};
 
 use super::model;
 use crate::BAKE_VERSION;
@@ -23,7 +23,7 @@ const MIN_METRES: f32 = MAX_METRES / 1e5;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct SpeciesEntry {
     pub(super) file: StoredFile,
-    pub(super) summary: Summary,
+    pub(super) summary: SpeciesSummary,
 }
 
 /// What a species' shapes are made from.
@@ -53,22 +53,22 @@ impl<'a> SpeciesSource<'a> {
         let layer = &world.vegetation()[index];
         let shapes;
         let content_hash;
-        match layer.origin() {
-            Origin::Rock => {
+        match layer.mesh_source() {
+            MeshSource::Rock => {
                 content_hash = ContentId::of(&[]);
                 shapes = ShapeSource::Rock;
             }
-            Origin::Species(name) => {
+            MeshSource::Species(name) => {
                 let dna = Dna::species(&name).expect("opening the world checked the name");
                 content_hash = dna_hash(&dna);
                 shapes = ShapeSource::Dna(Box::new(dna));
             }
-            Origin::Dna(path) => {
+            MeshSource::Dna(path) => {
                 let dna = read_dna(world, index, &path)?;
                 content_hash = dna_hash(&dna);
                 shapes = ShapeSource::Dna(Box::new(dna));
             }
-            Origin::Model(path) => {
+            MeshSource::Model(path) => {
                 let file = find_file(world, index, &path)?;
                 let dependencies = GltfFile::open(&file, world.folder())?.dependencies()?;
                 let mut paths: Vec<_> =
@@ -103,7 +103,7 @@ impl<'a> SpeciesSource<'a> {
     /// Bakes the species, unless `old` is its entry from the last bake and its file is still whole.
     pub(super) fn bake(&self, store: &Store, old: Option<&SpeciesEntry>) -> Result<SpeciesEntry> {
         if let Some(old) = old
-            && store.has(Kind::Species, old.file)
+            && store.has(FileKind::Species, old.file)
         {
             return Ok(old.clone());
         }
@@ -113,15 +113,16 @@ impl<'a> SpeciesSource<'a> {
     }
 
     /// Grows or reads the meshes of every variant, at the layer's scale, with their textures.
-    fn make_shapes(&self) -> Result<(Form, Vec<Texture>)> {
+    fn make_shapes(&self) -> Result<(SpeciesMeshes, Vec<SpeciesTexture>)> {
         let layer = self.layer();
         let (mut form, textures) = match &self.shapes {
             ShapeSource::Rock => species::rocks(layer.variants(), layer.detail),
             ShapeSource::Dna(dna) => match layer.blades {
-                Some(blades) => species::sward(dna, blades as usize, layer.variants()),
+                Some(blades) => species::grass_tufts(dna, blades as usize, layer.variants()),
                 None => {
-                    let growing = Growing::pool(dna, layer.variants(), layer.ages(), layer.detail);
-                    (growing.form()?, growing.textures())
+                    let growing =
+                        GrowthRecipe::pool(dna, layer.variants(), layer.ages(), layer.detail);
+                    (growing.meshes()?, growing.textures())
                 }
             },
             ShapeSource::Model(file) => model::read(file, self.world.folder(), layer)?,
@@ -133,7 +134,7 @@ impl<'a> SpeciesSource<'a> {
     }
 
     /// Refuses a species that is absurdly large or small, as one in the wrong units is.
-    fn check_size(&self, form: &Form) -> Result<()> {
+    fn check_size(&self, form: &SpeciesMeshes) -> Result<()> {
         let finest_vertices = form.variants.iter().flat_map(|levels| &levels[0].vertices);
         let coordinates = finest_vertices.flat_map(|vertex| vertex.position);
         let metres = coordinates.map(f32::abs).fold(0.0, f32::max);
@@ -144,7 +145,7 @@ impl<'a> SpeciesSource<'a> {
             "at this `scale` it reaches {metres} m from its foot, which is not from {MIN_METRES} to {MAX_METRES}"
         );
         let help = "change `scale`; a model in centimetres takes [0.008, 0.012]";
-        Err(self.world.vegetation_fault(self.index, "scale", &cause, help))
+        Err(self.world.vegetation_error(self.index, "scale", &cause, help))
     }
 }
 
@@ -156,8 +157,8 @@ pub(super) fn model_scale(layer: &Vegetation) -> f32 {
 
 /// The file at `path`, which the layer with an index names. An error is at that layer's key.
 fn find_file(world: &SourceWorld, index: usize, path: &str) -> Result<PathBuf> {
-    let key = world.vegetation()[index].origin_key();
-    world.find(path).map_err(|error| world.vegetation_fault(index, key, &error.cause, error.help))
+    let key = world.vegetation()[index].mesh_source_key();
+    world.find(path).map_err(|error| world.vegetation_error(index, key, &error.cause, error.help))
 }
 
 /// Reads the DNA file that the layer with an index names. Its grammar must lie in the world too.
@@ -170,7 +171,7 @@ fn read_dna(world: &SourceWorld, index: usize, path: &str) -> Result<Dna> {
     {
         let cause = format!("the grammar of `{path}` is outside the world's folder");
         let help = "copy it beside the DNA, and name it there";
-        return Err(world.vegetation_fault(index, "species", &cause, help));
+        return Err(world.vegetation_error(index, "species", &cause, help));
     }
     Ok(dna)
 }

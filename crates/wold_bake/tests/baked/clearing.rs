@@ -6,9 +6,9 @@ use glam::{DVec2, DVec3};
 use wold_baked::{Area, BakedWorld, Change, Limits, ObjectId, Placement, Shape, Stamp};
 use wold_core::noise;
 use wold_format::sections;
-use wold_runtime::vegetation::{Key, Load, Loaded, VegetationStream};
-use wold_terrain::marks::{Dirt, MarkSource};
-use wold_vegetation::Eye;
+use wold_runtime::vegetation::{LoadedVegetation, VegetationKey, VegetationLoad, VegetationStream};
+use wold_terrain::primitives::{DirtyRegion, PrimitiveSource};
+use wold_vegetation::VegetationViewer;
 
 use crate::apply_all;
 use crate::scattering::{TestWorld, ids, layer};
@@ -18,28 +18,32 @@ fn settled_stream(world: &BakedWorld) -> VegetationStream {
     let index = world.read(world.manifest().section(sections::VEGETATION).unwrap()).unwrap();
     let limits = Limits { soft: 1 << 30, hard: 1 << 30 };
     let mut stream = VegetationStream::new(world.manifest(), index, limits, false);
-    let eye = Eye { position: DVec3::Y, focal_pixels: 1000.0 };
+    let eye = VegetationViewer { position: DVec3::Y, focal_pixels: 1000.0 };
     while stream.missing() > 0 {
         for (key, load) in stream.request(Duration::ZERO, &[eye], &world.terrain()) {
             let loaded = match (key, load) {
-                (Key::Directory(..), Load::File(id)) => Loaded::Directory(world.read(id).unwrap()),
-                (Key::Maps(_), Load::File(id)) => Loaded::Maps((*world.maps(id).unwrap()).clone()),
-                (Key::Plot(layer, at), _) => {
-                    Loaded::Plot((*world.plot(layer, at).unwrap()).clone())
+                (VegetationKey::Directory(..), VegetationLoad::File(id)) => {
+                    LoadedVegetation::Directory(world.read(id).unwrap())
+                }
+                (VegetationKey::Maps(_), VegetationLoad::File(id)) => {
+                    LoadedVegetation::Maps((*world.maps(id).unwrap()).clone())
+                }
+                (VegetationKey::Cell(layer, at), _) => {
+                    LoadedVegetation::Cell((*world.vegetation_cell(layer, at).unwrap()).clone())
                 }
                 other => panic!("{other:?}"),
             };
             stream.loaded(key, loaded);
         }
-        stream.follow(world.save(), (&world.terrain(), false), world, &[]);
+        stream.apply_changes(world.save(), (&world.terrain(), false), world, &[]);
     }
     stream
 }
 
 /// The region of each of a world's stamp primitives.
-fn stamped_regions(world: &BakedWorld) -> Vec<Dirt> {
+fn stamped_regions(world: &BakedWorld) -> Vec<DirtyRegion> {
     let mut all = Vec::new();
-    world.visit(world.terrain().area(), 0.0, &mut |primitive| all.push(primitive.dirt()));
+    world.visit(world.terrain().area(), 0.0, &mut |primitive| all.push(primitive.dirty_region()));
     all
 }
 
@@ -63,7 +67,7 @@ fn what_stands_after_each_move_is_what_a_fresh_look_finds() {
             apply_all(&mut world, Change::stamp(id, &pad, place));
         }
         changed.extend(stamped_regions(&world));
-        stream.follow(world.save(), (&world.terrain(), false), &world, &changed);
+        stream.apply_changes(world.save(), (&world.terrain(), false), &world, &changed);
         let fresh = ids(&world.vegetation(area).unwrap());
         assert!(fresh.len() > 1000 && fresh != last, "step {step}");
         assert_eq!(ids(&stream.standing(area, &world.terrain())), fresh, "step {step}");

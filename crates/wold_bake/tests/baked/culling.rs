@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3, Mat4, Quat, Vec3, Vec3Swizzles, Vec4};
 use wold_baked::{Area, BakedWorld, Change, ObjectId, Placement, Shape, Stamp};
-use wold_vegetation::cull::{Seen, Sight, Stand, Standing};
+use wold_vegetation::cull::{CullView, DrawableCell, LayerCuller, VisibleRuns};
 use wold_vegetation::species::Species;
-use wold_vegetation::{Cuts, FADE, Instance, Layer, Ranges};
+use wold_vegetation::{CellChanges, Instance, LOD_FADE, LodRanges, VegetationLayer};
 
 use crate::scattering::TestWorld;
 use crate::{apply_all, random_numbers};
@@ -69,18 +69,22 @@ fn on_ground(world: &BakedWorld, at: DVec2) -> Vec3 {
 }
 
 /// The layer with an index, ready for culling, and each of its instances that stamps have left.
-fn gather(world: &BakedWorld, index: usize, layer: &Layer) -> (Stand, Vec<Candidate>) {
+fn gather(
+    world: &BakedWorld,
+    index: usize,
+    layer: &VegetationLayer,
+) -> (LayerCuller, Vec<Candidate>) {
     let area = Area::around(DVec2::ZERO, if layer.is_detail { 130.0 } else { 590.0 });
     let mut cells = Vec::new();
     let mut candidates = Vec::new();
     let mut first = 0;
-    for at in layer.plots(area).points() {
-        let cell = world.plot(index, at).unwrap();
-        let mut cuts = Cuts::default();
+    for at in layer.cells_in(area).points() {
+        let cell = world.vegetation_cell(index, at).unwrap();
+        let mut cuts = CellChanges::default();
         cuts.update(layer, (at, &cell), &[layer.area(at)], world, &[]);
         for (number, chunk) in cell.chunks.iter().enumerate() {
             for (bit, own) in chunk.indices().enumerate() {
-                if layer.is_detail || cuts.gone(number) >> bit & 1 == 0 {
+                if layer.is_detail || cuts.removed_mask(number) >> bit & 1 == 0 {
                     let instance = cell.instances[own];
                     candidates.push(Candidate {
                         number: first + own as u32,
@@ -91,15 +95,15 @@ fn gather(world: &BakedWorld, index: usize, layer: &Layer) -> (Stand, Vec<Candid
                 }
             }
         }
-        cells.push(Standing::new(at, Arc::clone(&cell), Arc::new(cuts)).starting_at(first));
+        cells.push(DrawableCell::new(at, Arc::clone(&cell), Arc::new(cuts)).starting_at(first));
         first += cell.instances.len() as u32;
     }
-    (Stand::new(Arc::new(layer.clone()), ORIGIN, cells), candidates)
+    (LayerCuller::new(Arc::new(layer.clone()), ORIGIN, cells), candidates)
 }
 
 /// The level of detail and number of each instance that culling keeps.
-fn kept_by_culling(stand: &Stand, sight: &Sight) -> BTreeSet<(usize, u32)> {
-    let mut seen = Seen::default();
+fn kept_by_culling(stand: &LayerCuller, sight: &CullView) -> BTreeSet<(usize, u32)> {
+    let mut seen = VisibleRuns::default();
     stand.cull(sight, &mut seen);
     let mut kept = BTreeSet::new();
     for (level, variants) in seen.0.iter().enumerate() {
@@ -113,9 +117,9 @@ fn kept_by_culling(stand: &Stand, sight: &Sight) -> BTreeSet<(usize, u32)> {
 /// Whether a gale from any side brings any vertex of an instance's coarsest mesh into the frustum.
 fn can_sway_into_view(
     candidate: &Candidate,
-    layer: &Layer,
+    layer: &VegetationLayer,
     species: &Species,
-    sight: &Sight,
+    sight: &CullView,
 ) -> bool {
     let Candidate { instance, foot, .. } = *candidate;
     let scale = instance.scale();
@@ -135,14 +139,14 @@ fn can_sway_into_view(
 /// The levels of detail in which an instance must be drawn: none, one, or two that cross-fade.
 fn visible_levels(
     candidate: &Candidate,
-    layer: &Layer,
+    layer: &VegetationLayer,
     species: &Species,
-    sight: &Sight,
+    sight: &CullView,
 ) -> Vec<usize> {
     let ranges = &sight.ranges;
     let metres = candidate.foot.distance(sight.eye);
-    let is_thinned_out = layer.is_detail && candidate.rank >= ranges.kept(metres);
-    if metres >= ranges.reach
+    let is_thinned_out = layer.is_detail && candidate.rank >= ranges.kept_share(metres);
+    if metres >= ranges.draw_distance
         || is_thinned_out
         || !can_sway_into_view(candidate, layer, species, sight)
     {
@@ -152,9 +156,9 @@ fn visible_levels(
     let shows_at = |&level: &usize| {
         let start = ranges.start(level);
         let end = ranges.ends[level];
-        start < end && (start * (1.0 - FADE)..end).contains(&distance)
+        start < end && (start * (1.0 - LOD_FADE)..end).contains(&distance)
     };
-    (0..=Ranges::IMPOSTOR).filter(shows_at).collect()
+    (0..=LodRanges::IMPOSTOR).filter(shows_at).collect()
 }
 
 #[test]
@@ -174,7 +178,7 @@ fn culling_drops_no_instance_that_any_swaying_vertex_of_shows() {
         );
     }
 
-    for (index, layer) in world.layers().unwrap().iter().enumerate() {
+    for (index, layer) in world.vegetation_layers().unwrap().iter().enumerate() {
         let name = &layer.name;
         let species: Species = world.read(layer.species).unwrap();
         let (stand, candidates) = gather(&world, index, layer);
@@ -189,10 +193,10 @@ fn culling_drops_no_instance_that_any_swaying_vertex_of_shows() {
             // Every other round is a shadow cascade, with a low sun behind the camera.
             let sun = (round % 2 == 1)
                 .then(|| (forward.with_y(0.0).normalize() - Vec3::Y * 0.2).normalize());
-            let sight = Sight {
+            let sight = CullView {
                 planes: frustum_planes(eye, forward, sun),
                 eye,
-                ranges: Ranges::new(layer, 900.0, [0, 4], 1.0),
+                ranges: LodRanges::new(layer, 900.0, [0, 4], 1.0),
             };
 
             let kept = kept_by_culling(&stand, &sight);

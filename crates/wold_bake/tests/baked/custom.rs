@@ -16,7 +16,7 @@ use wold_bake::{
 use wold_baked::{Area, BakedWorld, ObjectId};
 use wold_core::{ContentId, Result};
 use wold_format::{ChunkFile, ChunkIndex, CustomFile, CustomReference, Section};
-use wold_source::editing::{self, Brush, Tool};
+use wold_source::editing::{self, Brush, SculptTool};
 use wold_source::{CustomContent, NewWorld, SourceWorld};
 
 use crate::no_progress;
@@ -193,8 +193,9 @@ fn a_rebake_converts_only_the_chunks_whose_tables_or_ground_changed_and_leaves_n
     assert_eq!(game.bake("baked"), 1);
     assert_eq!(emitter(&game.open("baked"), "surf").radius, 160.0);
 
-    let raise =
-        |draft: &mut editing::Draft| draft.sculpt(Tool::Raise(4.0), &Brush::new([900.0; 2], 30.0));
+    let raise = |draft: &mut editing::Draft| {
+        draft.sculpt(SculptTool::Raise(4.0), &Brush::new([900.0; 2], 30.0))
+    };
     editing::change(&game.path("w"), raise).unwrap();
     assert_eq!(game.bake("baked"), 1);
     assert_eq!(emitter(&game.open("baked"), "surf").height, 14.0);
@@ -266,7 +267,7 @@ fn without_the_step_a_check_passes_and_a_bake_says_to_use_the_games_own_build() 
     // A command that only reads warns, and what it bakes can never be shipped.
     let (folder, report) =
         bake_for_reading(&game.source(), &game.path("baked"), &stock, &no_progress).unwrap();
-    assert_eq!(report.faults, [error]);
+    assert_eq!(report.errors, [error]);
     assert!(pack(&BakedWorld::open(folder).unwrap(), &game.path("pack"), &no_progress).is_err());
     assert!(game.files("baked") == good);
 }
@@ -284,7 +285,7 @@ fn an_error_in_a_table_names_its_line() {
     let error = game.try_bake("baked", &game.steps, false).unwrap_err();
     assert_eq!(error.line, Some(13));
     assert!(error.cause.contains("unlucky"), "{error}");
-    assert_eq!(game.try_bake("baked", &game.steps, true).unwrap().faults, [error]);
+    assert_eq!(game.try_bake("baked", &game.steps, true).unwrap().errors, [error]);
     assert_eq!(game.open("baked").manifest().error_count, 1);
 }
 
@@ -308,7 +309,7 @@ fn a_preview_follows_the_tables_and_removes_its_own_old_chunks() {
         let sounds = SOUNDS.replace("radius = 50", &format!("radius = {radius}"));
         game.write("w/layers/sounds.toml", &sounds);
         let update = preview.update(&game.source(), DVec2::ZERO, &no_progress).unwrap();
-        assert_eq!(update.report.faults, []);
+        assert_eq!(update.report.errors, []);
         let shown = BakedWorld::new(&game.path("baked"), preview.manifest().unwrap().clone());
         assert_eq!(emitter(&shown, "surf").radius, radius);
         assert_eq!(game.custom_file_count("baked"), 3);

@@ -8,7 +8,7 @@ use toml::toml;
 use wold_bake::{BakeOptions, BakeSteps, Preview, bake};
 use wold_baked::BakedWorld;
 use wold_format::{Manifest, ZoneFile, sections};
-use wold_source::editing::{Brush, Draft, Item, Kind, Session, Tool};
+use wold_source::editing::{Brush, Draft, SculptTool, Session, TableKind, TableRef};
 use wold_source::{NewWorld, SourceWorld};
 
 use crate::no_progress;
@@ -64,13 +64,13 @@ impl Editor {
         let (world, samples) =
             self.session.take_changes().unwrap_or((self.session.world().clone(), Vec::new()));
         for rect in samples {
-            self.preview.notice(&world, rect);
+            self.preview.mark_dirty(&world, rect);
         }
         let mut baked = 0;
         loop {
             let update = self.preview.update(&world, DVec2::ZERO, &no_progress).unwrap();
             baked += update.report.sectors_baked;
-            if self.preview.waiting() == 0 {
+            if self.preview.waiting_sectors() == 0 {
                 return baked;
             }
         }
@@ -104,10 +104,10 @@ fn a_preview_is_the_very_bake_that_a_game_gets() {
     let mut editor = Editor::new();
     for dab in 0..5 {
         let brush = Brush::new([480.0 + 9.0 * f64::from(dab), 500.0], 30.0);
-        editor.session.edit("test", |draft| draft.sculpt(Tool::Raise(9.0), &brush)).unwrap();
+        editor.session.edit("test", |draft| draft.sculpt(SculptTool::Raise(9.0), &brush)).unwrap();
         let (world, samples) = editor.session.take_changes().unwrap();
         for rect in samples {
-            editor.preview.notice(&world, rect);
+            editor.preview.mark_dirty(&world, rect);
         }
         assert!(editor.preview.update_ground(&world).unwrap());
         assert_eq!(
@@ -118,13 +118,16 @@ fn a_preview_is_the_very_bake_that_a_game_gets() {
     assert!(
         editor.edit(|draft| draft.paint("stones", &Brush::new([1100.0; 2], 50.0), Some(0.0))) <= 4
     );
-    editor.edit(|draft| draft.sculpt(Tool::Hole(true), &Brush::new([256.0; 2], 5.0)));
+    editor.edit(|draft| draft.sculpt(SculptTool::Hole(true), &Brush::new([256.0; 2], 5.0)));
     editor.edit(|draft| {
-        draft.add("a", Kind::Road, toml! { points = [[10, 10], [600, 520]] width = 4 })
+        draft.add("a", TableKind::Road, toml! { points = [[10, 10], [600, 520]] width = 4 })
     });
-    editor.edit(|draft| draft.add("a", Kind::Object, toml! { at = [500, 500] }));
-    editor.edit(|draft| draft.add("a", Kind::Plant, toml! { vegetation = "stones" at = [9, 90] }));
-    let mut stones = editor.session.entry(&Item::of_world(Kind::Vegetation, "stones")).unwrap();
+    editor.edit(|draft| draft.add("a", TableKind::Object, toml! { at = [500, 500] }));
+    editor.edit(|draft| {
+        draft.add("a", TableKind::Plant, toml! { vegetation = "stones" at = [9, 90] })
+    });
+    let mut stones =
+        editor.session.entry(&TableRef::of_world(TableKind::Vegetation, "stones")).unwrap();
     stones.table.extend(toml! { density = 0.001 slope = { to = 5 } });
     assert_eq!(editor.edit(|draft| draft.replace(&[stones])), 36);
 
@@ -146,8 +149,8 @@ fn a_preview_is_the_very_bake_that_a_game_gets() {
 #[test]
 fn undoing_a_sculpt_puts_resting_objects_back_and_hiding_leaves_them_out() {
     let mut editor = Editor::new();
-    editor.edit(|draft| draft.add("a", Kind::Object, toml! { at = [100, 100] lift = 0.5 }));
-    editor.edit(|draft| draft.sculpt(Tool::Raise(4.0), &Brush::new([100.0; 2], 30.0)));
+    editor.edit(|draft| draft.add("a", TableKind::Object, toml! { at = [100, 100] lift = 0.5 }));
+    editor.edit(|draft| draft.sculpt(SculptTool::Raise(4.0), &Brush::new([100.0; 2], 30.0)));
     assert_eq!(editor.object_heights(), [14.5]);
     editor.session.undo().unwrap();
     editor.catch_up();
@@ -162,7 +165,7 @@ fn a_preview_outlives_other_bakes_and_leaves_nothing_behind() {
     let mut editor = Editor::new();
     let baked = editor.folder.path().join("baked");
     let files = editor.data_files();
-    editor.edit(|draft| draft.sculpt(Tool::Raise(4.0), &Brush::new([100.0; 2], 30.0)));
+    editor.edit(|draft| draft.sculpt(SculptTool::Raise(4.0), &Brush::new([100.0; 2], 30.0)));
     assert!(editor.data_files() > files);
     assert_eq!(BakedWorld::open(&baked).unwrap().manifest().height_range, [10.0; 2]);
     real_bake(editor.folder.path(), &baked);
@@ -183,7 +186,7 @@ fn opening_finds_what_changed_or_was_lost_since_the_bake() {
     let baked = editor.folder.path().join("baked");
     let fresh = tempfile::tempdir().unwrap();
     let brush = Brush::new([1150.0; 2], 30.0);
-    editor.session.edit("test", |draft| draft.sculpt(Tool::Raise(4.0), &brush)).unwrap();
+    editor.session.edit("test", |draft| draft.sculpt(SculptTool::Raise(4.0), &brush)).unwrap();
     editor.session.save().unwrap();
     editor.session.take_changes();
     editor.preview = open_preview(&baked);
@@ -194,7 +197,7 @@ fn opening_finds_what_changed_or_was_lost_since_the_bake() {
     assert_eq!(shown.section(sections::VEGETATION), real.section(sections::VEGETATION));
 
     real_bake(editor.folder.path(), &baked);
-    let root = baked.join(wold_format::Kind::Tile.path(real.roots[0]));
+    let root = baked.join(wold_format::FileKind::Tile.path(real.roots[0]));
     std::fs::remove_file(&root).unwrap();
     editor.preview = open_preview(&baked);
     assert_eq!(editor.catch_up(), 0);

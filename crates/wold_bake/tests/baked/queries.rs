@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use wold_core::{Raster, Rect, SECTOR_CELLS, TileKey};
-use wold_format::{Kind, TileFile};
+use wold_format::{FileKind, TileFile};
 use wold_terrain::{PATCH_CELLS, Surface, Terrain, Tile, TileSource};
 
 use crate::{baked, random_numbers, rough_ground};
@@ -24,7 +24,7 @@ fn a_tilted_plane_has_one_normal_everywhere_and_at_every_level() {
     let encoded = [normal.x, normal.z].map(|value| (128.0 + 127.0 * value).round() as u8);
     let mut unread: Vec<_> = grid.roots().zip(world.manifest().roots.clone()).collect();
     while let Some((key, id)) = unread.pop() {
-        let file = world.folder().join(Kind::Tile.path(id));
+        let file = world.folder().join(FileKind::Tile.path(id));
         let (tile, children) =
             TileFile::decode(&std::fs::read(&file).unwrap(), &file, id, key.level).unwrap();
         let normals = match tile.surface() {

@@ -340,7 +340,7 @@ fn felling_and_planting_outlast_a_save_and_a_patch() {
 #[test]
 fn a_growing_plant_reuses_the_layers_of_its_earlier_ages_once_they_have_unloaded() {
     use wold_format::VegetationIndex;
-    use wold_runtime::vegetation::{Key, Loaded, VegetationStream};
+    use wold_runtime::vegetation::{LoadedVegetation, VegetationKey, VegetationStream};
     let wood = TestWorld::new(2.0, Some(7.0), "");
     let world = wood.baked();
     let limits = wold_stream::Limits { soft: 1 << 30, hard: 1 << 30 };
@@ -350,7 +350,10 @@ fn a_growing_plant_reuses_the_layers_of_its_earlier_ages_once_they_have_unloaded
     let mut save = Save::default();
     let id = ObjectId::random();
     let dna = wold_flora::Dna::species("pine").unwrap();
-    let eye = wold_vegetation::Eye { position: DVec3::new(5.0, 9.0, 0.0), focal_pixels: 1000.0 };
+    let eye = wold_vegetation::VegetationViewer {
+        position: DVec3::new(5.0, 9.0, 0.0),
+        focal_pixels: 1000.0,
+    };
     let mut loaded = BTreeMap::new();
     let mut heights = Vec::new();
     for step in 1..=30 {
@@ -359,14 +362,14 @@ fn a_growing_plant_reuses_the_layers_of_its_earlier_ages_once_they_have_unloaded
         for change in &changes {
             save.apply(change);
         }
-        stream.note(&save, Some(&[id]));
-        stream.follow(&save, (&world.terrain(), false), &world, &[]);
+        stream.mark_dirty(&save, Some(&[id]));
+        stream.apply_changes(&save, (&world.terrain(), false), &world, &[]);
         for (key, _) in stream.request(Duration::from_secs(step), &[eye], &world.terrain()) {
-            let Key::Species(layer, _) = key else { panic!("{key:?}") };
+            let VegetationKey::Species(layer, _) = key else { panic!("{key:?}") };
             loaded.insert(key, (layer, stream.layers[layer].species));
-            stream.loaded(key, Loaded::Species);
+            stream.loaded(key, LoadedVegetation::Species);
         }
-        for key in stream.unloaded.drain(..) {
+        for key in stream.unloaded_species.drain(..) {
             loaded.remove(&key);
         }
         assert!(loaded.values().all(|&(layer, species)| stream.layers[layer].species == species));

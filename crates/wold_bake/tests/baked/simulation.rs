@@ -10,7 +10,7 @@ use glam::DVec3;
 use wold_baked::{BakedWorld, Limits, ObjectId, Placement, Pool};
 use wold_core::{Error, Properties, noise};
 use wold_format::{Blueprint, Catalogue, ResourceKind, StandInFile};
-use wold_runtime::objects::{Host, Key, Look, ObjectStream, Spawn};
+use wold_runtime::objects::{Appearance, ObjectHost, ObjectKey, ObjectStream, SpawnRequest};
 use wold_source::NewWorld;
 use wold_stream::Backend;
 
@@ -71,21 +71,21 @@ pub static TOWNS: LazyLock<BakedWorld> = LazyLock::new(|| {
 /// An object that the engine has spawned.
 pub struct Object {
     pub placement: Placement,
-    pub look: Look,
+    pub look: Appearance,
     pub properties: Properties,
-    meshes: Vec<Key>,
+    meshes: Vec<ObjectKey>,
 }
 
 /// An engine that draws nothing, and panics if a stream asks for something out of order.
 #[derive(Default)]
 pub struct Engine {
     catalogue: Arc<Catalogue>,
-    loading: Vec<Key>,
-    cancelled: BTreeSet<Key>,
-    loaded: BTreeSet<Key>,
-    pub resident: BTreeSet<Key>,
+    loading: Vec<ObjectKey>,
+    cancelled: BTreeSet<ObjectKey>,
+    loaded: BTreeSet<ObjectKey>,
+    pub resident: BTreeSet<ObjectKey>,
     pub objects: BTreeMap<ObjectId, Object>,
-    pub stand_ins: BTreeSet<Key>,
+    pub stand_ins: BTreeSet<ObjectKey>,
     pub starts: usize,
     pub spawns: Vec<ObjectId>,
     pub messages: Vec<String>,
@@ -96,13 +96,13 @@ pub struct Engine {
 
 impl Engine {
     /// What must be resident before a key. It is worked out from the catalogue, and not taken from the stream.
-    fn needs(&self, key: Key) -> Vec<Key> {
-        let (Key::Full(id) | Key::Draft(id)) = key else { return Vec::new() };
+    fn needs(&self, key: ObjectKey) -> Vec<ObjectKey> {
+        let (ObjectKey::Full(id) | ObjectKey::Fallback(id)) = key else { return Vec::new() };
         let needs = self.catalogue.resources[&id].needs.iter().filter_map(|&need| {
             match (key, &self.catalogue.resources[&need].kind) {
-                (Key::Draft(_), ResourceKind::Texture { .. }) => None,
-                (Key::Draft(_), ResourceKind::Material) => Some(Key::Draft(need)),
-                _ => Some(Key::Full(need)),
+                (ObjectKey::Fallback(_), ResourceKind::Texture { .. }) => None,
+                (ObjectKey::Fallback(_), ResourceKind::Material) => Some(ObjectKey::Fallback(need)),
+                _ => Some(ObjectKey::Full(need)),
             }
         });
         needs.collect()
@@ -112,22 +112,22 @@ impl Engine {
     fn bytes_in_use(&self, pool: Pool) -> u64 {
         let costs =
             self.loading.iter().chain(&self.loaded).chain(&self.resident).map(|&key| match key {
-                Key::Full(id) | Key::Draft(id) => {
+                ObjectKey::Full(id) | ObjectKey::Fallback(id) => {
                     (self.catalogue.resources[&id].pool(), self.catalogue.resources[&id].bytes)
                 }
-                Key::Zone(zone) => (Pool::MESHES, self.catalogue.zones[zone].file.1),
-                Key::StandIn(zone, tier, _) => {
+                ObjectKey::Zone(zone) => (Pool::MESHES, self.catalogue.zones[zone].file.1),
+                ObjectKey::StandIn(zone, tier, _) => {
                     (Pool::MESHES, self.catalogue.zones[zone].stand_ins[tier].1)
                 }
-                Key::Game(_) => unreachable!(),
+                ObjectKey::Game(_) => unreachable!(),
             });
         costs.filter(|&(own_pool, _)| own_pool == pool).map(|(_, bytes)| bytes).sum()
     }
 
     /// Spends one of the frame's actions, and returns the meshes that an object shows, which must be resident.
-    fn use_meshes(&mut self, blueprint: &Blueprint, look: Look) -> Vec<Key> {
+    fn use_meshes(&mut self, blueprint: &Blueprint, look: Appearance) -> Vec<ObjectKey> {
         self.actions_left -= 1;
-        let meshes: Vec<Key> = blueprint.meshes().filter_map(|mesh| look.key(mesh)).collect();
+        let meshes: Vec<ObjectKey> = blueprint.meshes().filter_map(|mesh| look.key(mesh)).collect();
         assert!(
             meshes.iter().all(|key| self.resident.contains(key)),
             "{} came before its resources",
@@ -137,8 +137,8 @@ impl Engine {
     }
 }
 
-impl Backend<Key> for Engine {
-    fn start(&mut self, key: Key) {
+impl Backend<ObjectKey> for Engine {
+    fn start(&mut self, key: ObjectKey) {
         assert!(
             !self.loading.contains(&key)
                 && !self.loaded.contains(&key)
@@ -148,12 +148,12 @@ impl Backend<Key> for Engine {
         self.starts += 1;
     }
 
-    fn cancel(&mut self, key: Key) {
+    fn cancel(&mut self, key: ObjectKey) {
         assert!(self.loading.contains(&key));
         self.cancelled.insert(key);
     }
 
-    fn create(&mut self, key: Key, _: u64) -> bool {
+    fn create(&mut self, key: ObjectKey, _: u64) -> bool {
         assert!(
             self.needs(key).iter().all(|need| self.resident.contains(need)),
             "{key:?} came before what it needs"
@@ -164,7 +164,7 @@ impl Backend<Key> for Engine {
         self.resident.insert(key)
     }
 
-    fn unload(&mut self, key: Key) {
+    fn unload(&mut self, key: ObjectKey) {
         assert!(
             self.objects.values().all(|object| !object.meshes.contains(&key))
                 && !self.stand_ins.contains(&key),
@@ -178,12 +178,15 @@ impl Backend<Key> for Engine {
     }
 }
 
-impl Host for Engine {
+impl ObjectHost for Engine {
     fn has_time(&mut self) -> bool {
         self.actions_left > 0
     }
 
-    fn spawn(&mut self, Spawn { id, blueprint, placement, look, properties, .. }: Spawn) {
+    fn spawn(
+        &mut self,
+        SpawnRequest { id, blueprint, placement, appearance: look, properties, .. }: SpawnRequest,
+    ) {
         let properties = properties.clone();
         let object =
             Object { placement, look, properties, meshes: self.use_meshes(blueprint, look) };
@@ -191,7 +194,7 @@ impl Host for Engine {
         self.spawns.push(id);
     }
 
-    fn dress(&mut self, id: ObjectId, blueprint: &Blueprint, look: Look) {
+    fn attach_meshes(&mut self, id: ObjectId, blueprint: &Blueprint, look: Appearance) {
         let meshes = self.use_meshes(blueprint, look);
         let object = self.objects.get_mut(&id).unwrap();
         object.meshes = meshes;
@@ -203,7 +206,7 @@ impl Host for Engine {
         self.objects.remove(&id).unwrap();
     }
 
-    fn show_stand_in(&mut self, key: Key, is_shown: bool) {
+    fn show_stand_in(&mut self, key: ObjectKey, is_shown: bool) {
         assert!(self.resident.contains(&key));
         let has_changed =
             if is_shown { self.stand_ins.insert(key) } else { self.stand_ins.remove(&key) };
@@ -218,7 +221,7 @@ impl Host for Engine {
         self.messages.push(format!("{name} unloading with {}", self.objects.len()));
     }
 
-    fn fault(&mut self, error: Error) {
+    fn report_error(&mut self, error: Error) {
         self.errors.push(error.to_string());
     }
 }
@@ -248,7 +251,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Ends one load, well or badly.
-    fn end_load(&mut self, key: Key, outcome: LoadOutcome) {
+    fn end_load(&mut self, key: ObjectKey, outcome: LoadOutcome) {
         if self.engine.cancelled.remove(&key) {
             return self.stream.streamer.cancelled(key);
         }
@@ -258,11 +261,11 @@ impl<'a> Simulation<'a> {
         }
         let zones = &self.engine.catalogue.zones;
         match key {
-            Key::Zone(zone) => {
+            ObjectKey::Zone(zone) => {
                 let (file, _bytes) = zones[zone].file;
                 self.stream.zone_loaded(zone, self.world.read(file).unwrap());
             }
-            Key::StandIn(zone, tier, _) => {
+            ObjectKey::StandIn(zone, tier, _) => {
                 let (file, _bytes) = zones[zone].stand_ins[tier];
                 let stand_in: StandInFile = self.world.read(file).unwrap();
                 let objects: BTreeSet<_> = stand_in.copies.iter().map(|&(id, ..)| id).collect();
@@ -274,7 +277,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Ends the loads that `outcome` says, streams for viewers that stand at `xs`, and checks the budgets.
-    pub fn frame(&mut self, xs: &[f64], mut outcome: impl FnMut(Key) -> LoadOutcome) {
+    pub fn frame(&mut self, xs: &[f64], mut outcome: impl FnMut(ObjectKey) -> LoadOutcome) {
         self.now += Duration::from_millis(100);
         for key in std::mem::take(&mut self.engine.loading) {
             match outcome(key) {
@@ -298,7 +301,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Runs frames until the stream has nothing left to do, with `outcome` for each load.
-    pub fn settle_with(&mut self, xs: &[f64], outcome: impl Fn(Key) -> LoadOutcome) {
+    pub fn settle_with(&mut self, xs: &[f64], outcome: impl Fn(ObjectKey) -> LoadOutcome) {
         let has_settled = (0..300).any(|_| {
             self.frame(xs, &outcome);
             self.stream.progress().is_settled
@@ -312,7 +315,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// How many spawned objects have an appearance.
-    pub fn count(&self, look: Look) -> usize {
+    pub fn count(&self, look: Appearance) -> usize {
         self.engine.objects.values().filter(|object| object.look == look).count()
     }
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use glam::{DVec2, DVec3};
 use wold_baked::BakedWorld;
 use wold_core::TileKey;
-use wold_format::{Kind, TileFile};
+use wold_format::{FileKind, TileFile};
 use wold_runtime::terrain::{TerrainStream, TileLoad};
-use wold_terrain::lod::{Detail, KeyMap, Lens, Patch, View};
+use wold_terrain::lod::{KeyMap, Lens, LodTolerance, LodView, Patch};
 
 use crate::{LoadOutcome, baked, random_numbers, rough_ground};
 
-const DETAIL: Detail = Detail { error_pixels: 2.0, texel_pixels: 3.0 };
+const DETAIL: LodTolerance = LodTolerance { error_pixels: 2.0, texel_pixels: 3.0 };
 /// The seconds that a frame takes.
 const FRAME: f32 = 1.0 / 30.0;
 
@@ -44,7 +44,7 @@ impl<'a> Flight<'a> {
     fn frame(&mut self, position: DVec3, mut outcome: impl FnMut(TileLoad) -> LoadOutcome) {
         self.now += Duration::from_secs_f32(FRAME);
         self.loads.retain(|&load| {
-            let file = self.world.folder().join(Kind::Tile.path(load.id));
+            let file = self.world.folder().join(FileKind::Tile.path(load.id));
             match outcome(load) {
                 LoadOutcome::TakesLonger => return true,
                 LoadOutcome::Fails => {
@@ -59,7 +59,7 @@ impl<'a> Flight<'a> {
             }
             false
         });
-        let views = [View { position, lens: Lens::Perspective { focal_pixels: 200.0 } }];
+        let views = [LodView { position, lens: Lens::Perspective { focal_pixels: 200.0 } }];
         self.loads.extend(self.stream.request(self.now, &views, DETAIL));
         self.stream.select(FRAME, &views, DETAIL);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use glam::{DVec2, Vec3Swizzles};
 use wold_baked::{Area, BakedWorld, Change, ObjectId, Standing};
-use wold_source::editing::{self, Item, Kind};
+use wold_source::editing::{self, TableKind, TableRef};
 
 use crate::scattering::{TestWorld, all, ids, layer};
 
@@ -60,7 +60,8 @@ fn tuning_a_scaled_pattern_through_a_command_keeps_its_trees() {
         let before = ids(&all(&wood.baked()));
         for (density, least) in [(0.0121, 1.0), (0.0114, 0.9), (0.02, 1.0)] {
             editing::change(&wood.source(), |draft| {
-                let mut entry = draft.entry(&Item::of_world(Kind::Vegetation, "trees")).unwrap();
+                let mut entry =
+                    draft.entry(&TableRef::of_world(TableKind::Vegetation, "trees")).unwrap();
                 entry.table["density"] = density.into();
                 draft.replace(&[entry])
             })
@@ -106,7 +107,7 @@ fn while_the_trees_stay_in_place_only_the_felled_ones_go() {
     assert!(ids(&all(&played(&wood, &felled))) == &before - &felled);
 
     editing::change(&wood.source(), |draft| {
-        draft.rename(&Item::of_world(Kind::Vegetation, "trees"), "birches")
+        draft.rename(&TableRef::of_world(TableKind::Vegetation, "trees"), "birches")
     })
     .unwrap();
     assert!(ids(&all(&played(&wood, &felled))) == &before - &felled, "a rename keeps every id");

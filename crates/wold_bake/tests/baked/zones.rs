@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use glam::DVec3;
 use wold_baked::{Change, ObjectId, Placement, Pool, Save};
-use wold_runtime::objects::{Key, Look, Order, TeleportPolicy, ZoneState};
+use wold_runtime::objects::{Appearance, ObjectKey, Order, TeleportPolicy, ZoneState};
 
 use crate::simulation::{OBJECTS_PER_FRAME, POOLS, Simulation, TOWNS, bake_towns};
 use crate::{LoadOutcome, random_numbers};
@@ -40,7 +40,7 @@ fn act_at_random(game: &mut Simulation, random: &mut impl FnMut(f64, f64) -> f64
     match random(0.0, 150.0) as u32 {
         0..3 => stream.apply(&Change::Place { id, prefab: "pair".into(), placement }),
         3..12 => {
-            if let Some(change) = stream.moving(id, placement) {
+            if let Some(change) = stream.change_to_move(id, placement) {
                 stream.apply(&change);
             }
         }
@@ -87,7 +87,7 @@ fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_noth
             game.settle(&[1230.0]);
         }
         assert_eq!(game.engine.objects.len(), 30, "seed {seed}");
-        assert_eq!(game.count(Look::Full) == 30, tenths > 10, "seed {seed}");
+        assert_eq!(game.count(Appearance::Full) == 30, tenths > 10, "seed {seed}");
 
         for _ in 0..10 {
             game.settle(&NOWHERE);
@@ -108,30 +108,31 @@ fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_noth
 fn an_approach_shows_the_stand_in_then_precaches_then_spawns_the_largest_first() {
     let mut game = Simulation::new(&TOWNS, PLENTY);
     game.settle(&[-900.0]);
-    assert!(game.engine.stand_ins.contains(&Key::StandIn(0, 1, 0)));
+    assert!(game.engine.stand_ins.contains(&ObjectKey::StandIn(0, 1, 0)));
     game.settle(&[-400.0]);
     assert!(
         game.stream.zone_state(0) == ZoneState::Distant
-            && game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0))
+            && game.engine.stand_ins.contains(&ObjectKey::StandIn(0, 0, 0))
     );
     game.settle(&[-90.0]);
     assert_eq!((game.stream.zone_state(0), game.engine.objects.len()), (ZoneState::Precached, 0));
 
     let precached = game.engine.resident.clone();
     for frame in 1..=3 {
-        assert!(game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0)));
+        assert!(game.engine.stand_ins.contains(&ObjectKey::StandIn(0, 0, 0)));
         game.frame(&[10.0], |_| LoadOutcome::Succeeds);
-        assert_eq!(game.count(Look::Full), frame * OBJECTS_PER_FRAME);
+        assert_eq!(game.count(Appearance::Full), frame * OBJECTS_PER_FRAME);
     }
-    assert!(!game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0)));
+    assert!(!game.engine.stand_ins.contains(&ObjectKey::StandIn(0, 0, 0)));
     let mut loaded_since = game.engine.resident.difference(&precached);
-    assert!(loaded_since.all(|key| matches!(key, Key::StandIn(..))));
+    assert!(loaded_since.all(|key| matches!(key, ObjectKey::StandIn(..))));
     let scale = |index: usize| game.engine.objects[&game.engine.spawns[index]].placement.scale.x;
     assert!(scale(0) > 1.7 && scale(29) < 1.3);
 
     game.frame(&[-400.0], |_| LoadOutcome::Succeeds);
     assert!(
-        game.engine.objects.len() == 30 && game.engine.stand_ins.contains(&Key::StandIn(0, 0, 0))
+        game.engine.objects.len() == 30
+            && game.engine.stand_ins.contains(&ObjectKey::StandIn(0, 0, 0))
     );
     game.frame(&[-400.0], |_| LoadOutcome::Succeeds);
     assert_eq!(game.engine.objects.len(), 30 - OBJECTS_PER_FRAME);
@@ -181,12 +182,16 @@ fn what_cannot_be_had_gets_a_replacement_or_a_placeholder_until_it_can() {
             .iter()
             .find(|(_, resource)| resource.label() == kind && resource.name.starts_with(model))
             .unwrap();
-        Key::Full(id)
+        ObjectKey::Full(id)
     };
     let mut game = Simulation::new(&TOWNS, PLENTY);
     let broken = [key("texture", "assets/1.glb"), key("geometry", "assets/2.glb")];
     game.settle_with(&[230.0], |key| LoadOutcome::fails_if(broken.contains(&key)));
-    assert_eq!([Look::Full, Look::Draft, Look::Placeholder].map(|look| game.count(look)), [10; 3]);
+    assert_eq!(
+        [Appearance::Full, Appearance::Fallback, Appearance::Placeholder]
+            .map(|look| game.count(look)),
+        [10; 3]
+    );
     let errors = game.engine.errors.join("\n");
     assert!(
         game.engine.errors.len() == 2
@@ -197,13 +202,13 @@ fn what_cannot_be_had_gets_a_replacement_or_a_placeholder_until_it_can() {
     for _ in 0..60 {
         game.frame(&[230.0], |_| LoadOutcome::Succeeds);
     }
-    assert_eq!((game.count(Look::Full), game.engine.spawns.len()), (30, 30));
+    assert_eq!((game.count(Appearance::Full), game.engine.spawns.len()), (30, 30));
 
     let mut cramped = Simulation::new(&TOWNS, [one_town()[0] * 3 / 4, 100_000, 100_000]);
     cramped.settle(&[230.0]);
     assert!(
-        cramped.count(Look::Full) >= 10
-            && cramped.count(Look::Full) + cramped.count(Look::Placeholder) == 30
+        cramped.count(Appearance::Full) >= 10
+            && cramped.count(Appearance::Full) + cramped.count(Appearance::Placeholder) == 30
     );
     assert!(
         cramped.engine.errors.iter().any(|error| error.contains("hard limit of the meshes pool"))
@@ -216,7 +221,7 @@ fn changes_stream_by_place_reload_the_stand_in_and_outlast_a_patch() {
     let [moved, razed, built, odd] = ["0-1", "0-2", "built", "odd"].map(ObjectId::new);
     let mut game = Simulation::new(&TOWNS, PLENTY);
     game.settle(&[230.0]);
-    game.stream.apply(&game.stream.moving(moved, at(2230.0)).unwrap());
+    game.stream.apply(&game.stream.change_to_move(moved, at(2230.0)).unwrap());
     game.stream.apply(&Change::Destroy { id: razed });
     game.stream.apply(&Change::Place { id: built, prefab: "pair".into(), placement: at(210.0) });
     game.stream.apply(&Change::Place { id: odd, prefab: "tower".into(), placement: at(2210.0) });
@@ -231,12 +236,12 @@ fn changes_stream_by_place_reload_the_stand_in_and_outlast_a_patch() {
             assert_eq!(objects.len(), count);
         }
         assert_eq!(game.engine.objects[&moved].placement.position.x, 2230.0);
-        assert_eq!(game.engine.objects[&moved].look, Look::Full);
+        assert_eq!(game.engine.objects[&moved].look, Appearance::Full);
         assert_eq!(game.stream.gone().len(), 2);
     };
     check(&mut game, 0);
-    assert!(game.engine.stand_ins.iter().any(|key| matches!(key, Key::StandIn(0, _, 1..))));
-    assert_eq!(game.engine.objects[&odd].look, Look::Placeholder);
+    assert!(game.engine.stand_ins.iter().any(|key| matches!(key, ObjectKey::StandIn(0, _, 1..))));
+    assert_eq!(game.engine.objects[&odd].look, Appearance::Placeholder);
 
     let folder = tempfile::tempdir().unwrap();
     let patch = "[[zone]]\nname = 'a'\nbox = [0, 0, 215, 60]\n[[prefab]]\nname = 'tower'\nmodel = 'assets/3.glb'\n[[object]]\nid = 'new'\nprefab = 'pair'\nat = [205, 5]";
@@ -244,7 +249,7 @@ fn changes_stream_by_place_reload_the_stand_in_and_outlast_a_patch() {
     let mut later = Simulation::new(&patched, PLENTY);
     later.stream.replace_save(&Save::from_bytes(&game.stream.save().to_bytes(), "").unwrap());
     check(&mut later, 1);
-    assert_eq!(later.engine.objects[&odd].look, Look::Full);
+    assert_eq!(later.engine.objects[&odd].look, Appearance::Full);
 }
 
 #[test]
@@ -261,7 +266,7 @@ fn a_patch_reaches_the_properties_of_an_object_that_a_player_has_moved() {
     let first = bake(folder.path(), 205, 1, 10);
     let mut game = Simulation::new(&first, PLENTY);
     game.settle(&[230.0]);
-    let change = game.stream.moving(id, at(2230.0)).unwrap();
+    let change = game.stream.change_to_move(id, at(2230.0)).unwrap();
     let Change::Adopt { properties, .. } = &change else { panic!("{change:?}") };
     assert_eq!(properties["Door"], r#"{"key":1}"#, "the prefab's fields are not in the save");
     game.stream.apply(&change);

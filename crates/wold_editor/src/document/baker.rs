@@ -10,7 +10,7 @@ use std::time::Duration;
 use bevy::math::DVec2;
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use wold_bake::{BakeReport, BakeSteps, Preview, Shown};
+use wold_bake::{BakeReport, BakeSteps, Preview, PreviewUpdate};
 use wold_core::{ContentId, Rect, Result};
 use wold_format::Manifest;
 use wold_source::SourceWorld;
@@ -63,7 +63,7 @@ pub(super) enum Reply {
     /// The ground of this revision is baked.
     GroundBaked { revision: u64 },
     /// All of this revision is baked, but for some sectors that are still waiting.
-    Updated { revision: u64, waiting_sectors: usize, outcome: Result<Shown> },
+    Updated { revision: u64, waiting_sectors: usize, outcome: Result<PreviewUpdate> },
     /// A real bake has ended.
     Published(Result<BakeReport>),
 }
@@ -241,7 +241,7 @@ impl Worker {
     fn take_snapshot(&mut self, snapshot: Snapshot) {
         self.preview.grace = MIN_GRACE.max(GRACE_FRAMES * snapshot.frame_time);
         for samples in snapshot.changed_samples {
-            self.preview.notice(&snapshot.world, samples);
+            self.preview.mark_dirty(&snapshot.world, samples);
         }
         self.world = snapshot.world;
         self.revision = snapshot.revision;
@@ -314,7 +314,7 @@ impl Worker {
 
         let mut waiting_sectors = 0;
         if outcome.is_ok() {
-            waiting_sectors = self.preview.waiting();
+            waiting_sectors = self.preview.waiting_sectors();
             self.send_manifest();
         }
         self.reply(Reply::Updated { revision: self.revision, waiting_sectors, outcome });

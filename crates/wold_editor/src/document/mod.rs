@@ -100,7 +100,7 @@ impl Document {
 
         // A watcher that does not work is listed with the files that cannot be read, under no path.
         let mut unreadable = BTreeMap::new();
-        if let Some(error) = &watcher.fault {
+        if let Some(error) = &watcher.error {
             unreadable.insert(String::new(), error.clone());
         }
         Ok(Self {
@@ -247,7 +247,7 @@ impl Document {
                 self.waiting_sectors = waiting_sectors;
                 match outcome {
                     Ok(update) => {
-                        self.errors = update.report.faults;
+                        self.errors = update.report.errors;
                         self.layers = Some(Arc::new(update.layers));
                     }
                     Err(error) => self.errors = vec![error],

@@ -7,7 +7,7 @@ use std::path::Path;
 use bevy::math::Vec3;
 use bevy_egui::egui::{Color32, ColorImage};
 use wold_core::{Grid, IoContext, Raster, Rect, Result, SECTOR_CELLS};
-use wold_format::{Kind, Manifest, TileFile};
+use wold_format::{FileKind, Manifest, TileFile};
 use wold_source::SourceWorld;
 use wold_terrain::{Surface, Tile};
 
@@ -47,7 +47,7 @@ impl Overview {
         let level = u32::from(grid.top_level());
         let mut texels = Raster::filled(pixels_at(grid, level), Texel::default());
         for (key, &id) in grid.roots().zip(&manifest.roots) {
-            let file = folder.join(Kind::Tile.path(id));
+            let file = folder.join(FileKind::Tile.path(id));
             let bytes = fs::read(&file).in_file(&file)?;
             let (tile, _) = TileFile::decode(&bytes, &file, id, key.level)?;
             let own = Raster::from_fn(Tile::CELLS, |at| Texel {

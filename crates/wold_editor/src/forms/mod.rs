@@ -21,7 +21,7 @@ use crate::Editor;
 /// Shows a row for each field of one or more `values`, and makes the user's edit in each.
 ///
 /// A row reads `mixed` where the values differ. A field that has its default is dim, and the others
-/// have a button that resets them. It returns how [`Entry::write`](wold_source::editing::Entry::write)
+/// have a button that resets them. It returns how [`TableEntry::write`](wold_source::editing::Entry::write)
 /// should treat defaults in this frame.
 pub fn form<T: Schema>(ui: &mut Ui, editor: &Editor, values: &mut [T]) -> Defaults {
     // Places differ by nature, so several things are moved in the view.

@@ -2,7 +2,7 @@
 
 use bevy_egui::egui::{self, Ui};
 use wold_schema::Target;
-use wold_source::editing::{Item, Kind};
+use wold_source::editing::{TableKind, TableRef};
 
 use crate::Editor;
 use crate::forms::names_of;
@@ -78,11 +78,11 @@ fn row(ui: &mut Ui, editor: &mut Editor, placeable: &Placeable) {
 }
 
 /// The table of a `placeable` that is a prefab.
-fn prefab_item(editor: &Editor, placeable: &Placeable) -> Option<Item> {
+fn prefab_item(editor: &Editor, placeable: &Placeable) -> Option<TableRef> {
     let Placeable::Prefab(name) = placeable else { return None };
     let (_, file) =
         editor.document.layers.as_ref()?.prefabs().find(|(prefab, _)| prefab.name == *name)?;
-    Some(Item { file: file.path().into(), kind: Kind::Prefab, name: name.clone() })
+    Some(TableRef { file: file.path().into(), kind: TableKind::Prefab, name: name.clone() })
 }
 
 /// Lists the files under `assets/` that the search finds, and asks for a new name for the one clicked.

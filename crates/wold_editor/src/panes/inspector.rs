@@ -4,7 +4,7 @@ use bevy::math::DVec3;
 use bevy_egui::egui::{self, Ui};
 use wold_schema::Schema;
 use wold_source::Vegetation;
-use wold_source::editing::{Defaults, Entry, Item, Kind};
+use wold_source::editing::{Defaults, TableEntry, TableKind, TableRef};
 use wold_source::layers::layer_of;
 use wold_source::layers::tables::{ObjectTable, PlantTable, PrefabTable, ZoneTable};
 
@@ -19,7 +19,8 @@ use crate::shell::{self, NamePurpose, Prompt};
 pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
     let state = &mut *editor.state;
     let items = forms::subject_to_show(ui, &mut state.panes.inspected, &state.selection);
-    let entries: Vec<Entry> = items.iter().filter_map(|item| editor.draft().entry(item)).collect();
+    let entries: Vec<TableEntry> =
+        items.iter().filter_map(|item| editor.draft().entry(item)).collect();
     let Some(first) = entries.first() else {
         let advice = "Nothing is selected. Click something in the view, or choose a material or a \
                       vegetation layer under World.";
@@ -52,7 +53,7 @@ pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
 }
 
 /// Shows the declared form of `T` for some `entries`, and writes back what the user edits.
-pub(crate) fn plain_form<T: Schema>(ui: &mut Ui, editor: &mut Editor, entries: &[Entry]) {
+pub(crate) fn plain_form<T: Schema>(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
     extended_form(ui, editor, entries, |_, _, _: &T, _: &mut T| {});
 }
 
@@ -62,10 +63,10 @@ pub(crate) fn plain_form<T: Schema>(ui: &mut Ui, editor: &mut Editor, entries: &
 fn extended_form<T: Schema>(
     ui: &mut Ui,
     editor: &mut Editor,
-    entries: &[Entry],
+    entries: &[TableEntry],
     extend: impl FnOnce(&mut Ui, &mut Editor, &T, &mut T),
 ) {
-    let Some(olds) = entries.iter().map(Entry::read).collect::<Option<Vec<T>>>() else {
+    let Some(olds) = entries.iter().map(TableEntry::read).collect::<Option<Vec<T>>>() else {
         ui.add(egui::Label::new("This has a key that cannot be read. Look under Problems.").wrap());
         return;
     };
@@ -80,7 +81,12 @@ fn extended_form<T: Schema>(
 }
 
 /// Gives each of some `entries` of one kind its new value, as one edit.
-fn write_back<T: Schema>(editor: &mut Editor, entries: &[Entry], values: &[T], defaults: Defaults) {
+fn write_back<T: Schema>(
+    editor: &mut Editor,
+    entries: &[TableEntry],
+    values: &[T],
+    defaults: Defaults,
+) {
     let mut changed = entries.to_vec();
     for (entry, value) in changed.iter_mut().zip(values) {
         // A table that was invalid already may be put right one key at a time.
@@ -95,16 +101,16 @@ fn write_back<T: Schema>(editor: &mut Editor, entries: &[Entry], values: &[T], d
 }
 
 /// The form of a vegetation layer. A new density that does not fit its spacing leaves the spacing to follow.
-pub(crate) fn vegetation_form(ui: &mut Ui, editor: &mut Editor, entries: &[Entry]) {
+pub(crate) fn vegetation_form(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
     extended_form(ui, editor, entries, |_, _, old: &Vegetation, new: &mut Vegetation| {
         if new.density != old.density {
-            new.spacing.take_if(|spacing| new.density > wold_vegetation::most_density(*spacing));
+            new.spacing.take_if(|spacing| new.density > wold_vegetation::max_density(*spacing));
         }
     });
 }
 
 /// The form of an object, with whether it rests on the ground, its materials and its components.
-pub(crate) fn object_form(ui: &mut Ui, editor: &mut Editor, entries: &[Entry]) {
+pub(crate) fn object_form(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
     extended_form(ui, editor, entries, |ui, editor, _: &ObjectTable, object: &mut ObjectTable| {
         resting_checkbox(ui, editor, object);
         ui.separator();
@@ -116,7 +122,7 @@ pub(crate) fn object_form(ui: &mut Ui, editor: &mut Editor, entries: &[Entry]) {
 }
 
 /// The form of a prefab, with its materials and its components.
-pub(crate) fn prefab_form(ui: &mut Ui, editor: &mut Editor, entries: &[Entry]) {
+pub(crate) fn prefab_form(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
     extended_form(ui, editor, entries, |ui, editor, _: &PrefabTable, prefab: &mut PrefabTable| {
         ui.separator();
         slots::show(ui, editor, &prefab.name, &mut prefab.materials);
@@ -125,7 +131,7 @@ pub(crate) fn prefab_form(ui: &mut Ui, editor: &mut Editor, entries: &[Entry]) {
 }
 
 /// The form of a zone, with what it costs.
-pub(crate) fn zone_form(ui: &mut Ui, editor: &mut Editor, entries: &[Entry]) {
+pub(crate) fn zone_form(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
     extended_form(ui, editor, entries, |ui, editor, zone: &ZoneTable, _: &mut ZoneTable| {
         zone::show(ui, editor, &zone.name);
     });
@@ -144,8 +150,8 @@ fn resting_checkbox(ui: &mut Ui, editor: &Editor, object: &mut ObjectTable) {
 }
 
 /// Shows the buttons for what can be done with the selected `entries`.
-fn buttons(ui: &mut Ui, editor: &mut Editor, entries: &[Entry]) {
-    let Item { kind, name, .. } = &entries[0].item;
+fn buttons(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
+    let TableRef { kind, name, .. } = &entries[0].item;
     if kind.has_id() {
         for action in [Action::Duplicate, Action::Delete, Action::MakePrefab] {
             shell::action_button(ui, editor, action);
@@ -153,10 +159,11 @@ fn buttons(ui: &mut Ui, editor: &mut Editor, entries: &[Entry]) {
     }
     let [entry] = entries else { return };
 
-    if (kind.can_be_referred_to() || *kind == Kind::Camera) && ui.button("Rename…").clicked() {
+    if (kind.can_be_referred_to() || *kind == TableKind::Camera) && ui.button("Rename…").clicked()
+    {
         editor.state.prompt = Some(Prompt::name(NamePurpose::Rename(entry.item.clone()), name));
     }
-    if matches!(kind, Kind::Material | Kind::Vegetation) && ui.button("Paint").clicked() {
+    if matches!(kind, TableKind::Material | TableKind::Vegetation) && ui.button("Paint").clicked() {
         editor.state.tools.paint_with(name);
     }
     if let Some(layer) = vegetation_layer_of(entry)
@@ -175,10 +182,10 @@ fn buttons(ui: &mut Ui, editor: &mut Editor, entries: &[Entry]) {
 }
 
 /// The name of the vegetation layer that a table is, or that it is a plant of.
-fn vegetation_layer_of(entry: &Entry) -> Option<String> {
+fn vegetation_layer_of(entry: &TableEntry) -> Option<String> {
     match entry.item.kind {
-        Kind::Vegetation => Some(entry.item.name.clone()),
-        Kind::Plant => Some(entry.read::<PlantTable>()?.vegetation),
+        TableKind::Vegetation => Some(entry.item.name.clone()),
+        TableKind::Plant => Some(entry.read::<PlantTable>()?.vegetation),
         _ => None,
     }
 }

@@ -2,7 +2,7 @@
 
 use bevy_egui::egui::Ui;
 use bevy_egui::egui::collapsing_header::CollapsingState;
-use wold_source::editing::{Entry, Item, Kind, Part};
+use wold_source::editing::{LockUnit, TableEntry, TableKind, TableRef};
 use wold_source::layers::tables::{ClearingTable, ObjectTable, PlantTable, RoadTable, StampTable};
 
 use super::team;
@@ -13,7 +13,7 @@ use crate::shell::{NamePurpose, Prompt};
 const MAX_ROWS: usize = 200;
 
 /// What a list calls a table, such as "object hut.glb" or "road gravel".
-pub(super) fn title(entry: &Entry) -> String {
+pub(super) fn title(entry: &TableEntry) -> String {
     let kind = entry.item.kind.key();
     let detail = telling_name(entry).unwrap_or_default();
     let detail = detail.trim_start_matches("assets/");
@@ -21,14 +21,16 @@ pub(super) fn title(entry: &Entry) -> String {
 }
 
 /// The name that best tells a table from others of its kind. An id does not, since most are random.
-fn telling_name(entry: &Entry) -> Option<String> {
+fn telling_name(entry: &TableEntry) -> Option<String> {
     match entry.item.kind {
-        Kind::Object => entry.read().and_then(|object: ObjectTable| object.prefab.or(object.model)),
-        Kind::Stamp => entry.read::<StampTable>()?.material,
-        Kind::Road => entry.read::<RoadTable>()?.material,
-        Kind::Plant => Some(entry.read::<PlantTable>()?.vegetation),
-        Kind::Clearing => entry.read::<ClearingTable>()?.vegetation,
-        Kind::Custom(_) => Some(entry.table.get("name")?.as_str()?.to_owned()),
+        TableKind::Object => {
+            entry.read().and_then(|object: ObjectTable| object.prefab.or(object.model))
+        }
+        TableKind::Stamp => entry.read::<StampTable>()?.material,
+        TableKind::Road => entry.read::<RoadTable>()?.material,
+        TableKind::Plant => Some(entry.read::<PlantTable>()?.vegetation),
+        TableKind::Clearing => entry.read::<ClearingTable>()?.vegetation,
+        TableKind::Custom(_) => Some(entry.table.get("name")?.as_str()?.to_owned()),
         _ => Some(entry.item.name.clone()),
     }
 }
@@ -61,7 +63,7 @@ fn header(ui: &mut Ui, editor: &mut Editor, name: &str) {
     ui.menu_button("…", |ui| menu(ui, editor, name));
 
     if let Some(report) = editor.team()
-        && let Some(lock) = report.locks.iter().find(|lock| lock.part == Part::layer(name))
+        && let Some(lock) = report.locks.iter().find(|lock| lock.part == LockUnit::layer(name))
     {
         ui.colored_label(team::lock_color(lock), format!("🔒 {}", team::lock_holder(lock)))
             .on_hover_text(format!("Since {}", lock.since));
@@ -81,7 +83,7 @@ fn menu(ui: &mut Ui, editor: &mut Editor, name: &str) {
     if editor.team().is_some()
         && ui.button("Reserve").on_hover_text("Lock it now. Editing locks by itself").clicked()
     {
-        editor.ask_team(wold_team::Job::Lock(Part::layer(name)));
+        editor.ask_team(wold_team::Job::Lock(LockUnit::layer(name)));
     }
     if ui.button("Rename…").clicked() {
         editor.state.prompt = Some(Prompt::name(NamePurpose::RenameLayer(name.into()), name));
@@ -108,13 +110,13 @@ fn contents(ui: &mut Ui, editor: &mut Editor, name: &str) {
 }
 
 /// Shows one table. A click selects it, or with Shift or Ctrl adds it to the selection.
-fn row(ui: &mut Ui, editor: &mut Editor, entry: &Entry) {
+fn row(ui: &mut Ui, editor: &mut Editor, entry: &TableEntry) {
     let is_selected = editor.selection().contains(&entry.item);
     let row =
         ui.selectable_label(is_selected, title(entry)).on_hover_text("Double-click to go there");
     if row.clicked() {
         let adds = ui.input(|input| input.modifiers.shift || input.modifiers.command);
-        let mut items: Vec<Item> = if adds { editor.selection().to_vec() } else { Vec::new() };
+        let mut items: Vec<TableRef> = if adds { editor.selection().to_vec() } else { Vec::new() };
         items.retain(|item| *item != entry.item && item.kind.is_in_layers());
         items.push(entry.item.clone());
         editor.select(items);

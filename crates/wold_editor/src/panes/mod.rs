@@ -14,7 +14,7 @@ mod zone;
 
 use bevy_egui::egui::{self, Ui};
 use egui_tiles::{Container, Linear, LinearDir, Tile, TileId, Tiles, Tree};
-use wold_source::editing::Item;
+use wold_source::editing::TableRef;
 
 use crate::{DockArea, Editor, EditorPane, Scrolling, viewport};
 
@@ -61,7 +61,7 @@ pub(crate) struct PaneState {
     /// What is typed into the search field under Assets.
     asset_search: String,
     /// The selection that the inspector showed last.
-    inspected: Vec<Item>,
+    inspected: Vec<TableRef>,
     map_texture: Option<map::MapTexture>,
     zone_costs: zone::ZoneCosts,
     model_slots: slots::ModelSlots,

@@ -3,7 +3,7 @@
 use bevy_egui::egui::{self, Ui};
 use wold_flora::Dna;
 use wold_schema::Target;
-use wold_source::{Origin, Vegetation};
+use wold_source::{MeshSource, Vegetation};
 
 use super::VIEW;
 use crate::shell::{NamePurpose, Prompt};
@@ -43,9 +43,11 @@ impl Editor<'_, '_, '_> {
     pub(crate) fn open_in_lab(&mut self, layer: &str) {
         let world = self.draft().world();
         let known = world.vegetation().iter().find(|known| known.name == layer);
-        let dna = match known.map(Vegetation::origin) {
-            Some(Origin::Species(name)) => Ok(Dna::species(&name).unwrap_or_default()),
-            Some(Origin::Dna(path)) => world.text(&path).and_then(|text| Dna::from_source(&text)),
+        let dna = match known.map(Vegetation::mesh_source) {
+            Some(MeshSource::Species(name)) => Ok(Dna::species(&name).unwrap_or_default()),
+            Some(MeshSource::Dna(path)) => {
+                world.text(&path).and_then(|text| Dna::from_source(&text))
+            }
             _ => {
                 self.refuse(
                     &format!("`{layer}` is not grown from DNA"),

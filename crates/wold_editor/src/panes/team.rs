@@ -3,7 +3,7 @@
 use bevy::math::DVec2;
 use bevy_egui::egui::{self, Color32, RichText, Ui, WidgetText};
 use wold_core::{Grid, ObjectId, Rect};
-use wold_source::editing::Part;
+use wold_source::editing::LockUnit;
 use wold_source::versions::Area;
 use wold_team::{Agent, Conflict, Job, Keep, Lock, Report};
 
@@ -34,7 +34,7 @@ pub(crate) fn lock_holder(lock: &Lock) -> &str {
 
 /// The ground that a lock covers, if it is that of a sector in the world.
 pub(crate) fn locked_area(grid: &Grid, lock: &Lock) -> Option<Area> {
-    let Part::Sector(sector) = lock.part else { return None };
+    let LockUnit::Sector(sector) = lock.part else { return None };
     if !grid.samples.sectors().contains(sector) {
         return None;
     }
@@ -193,7 +193,7 @@ fn locks(ui: &mut Ui, editor: &mut Editor, locks: &[Lock]) {
             let sample =
                 grid.samples.clamp(grid.to_samples([at.x, at.z]).map(|index| index as i32));
             let sector = Rect { first: sample, last: sample }.sectors().first;
-            editor.ask_team(Job::Lock(Part::Sector(sector)));
+            editor.ask_team(Job::Lock(LockUnit::Sector(sector)));
         }
         if ui.button("Refresh").clicked() {
             editor.ask_team(Job::Refresh);

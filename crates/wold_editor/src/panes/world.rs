@@ -6,7 +6,7 @@ use bevy_egui::egui::{self, Ui};
 use wold_core::Sky;
 use wold_schema::Target;
 use wold_source::Vegetation;
-use wold_source::editing::{Item, Kind};
+use wold_source::editing::{TableKind, TableRef};
 
 use super::{INSPECTOR, PLANT_LAB};
 use crate::Editor;
@@ -42,7 +42,7 @@ fn cameras(ui: &mut Ui, editor: &mut Editor) {
                 editor.state.camera = CameraPose::looking(camera.from.into(), camera.to.into());
             }
             if forms::clicked_once(&ui.small_button("×").on_hover_text("Remove it")) {
-                let item = Item::of_world(Kind::Camera, &camera.name);
+                let item = TableRef::of_world(TableKind::Camera, &camera.name);
                 editor.edit("remove a camera", |draft| draft.remove(&[item]));
             }
         });
@@ -106,7 +106,7 @@ fn materials(ui: &mut Ui, editor: &mut Editor) {
     for (index, name) in names.iter().enumerate() {
         ui.horizontal(|ui| {
             reorder_buttons(ui, editor, &names, index);
-            select_button(ui, editor, Item::of_world(Kind::Material, name));
+            select_button(ui, editor, TableRef::of_world(TableKind::Material, name));
         });
     }
     add_material_menu(ui, editor);
@@ -114,13 +114,13 @@ fn materials(ui: &mut Ui, editor: &mut Editor) {
 
 fn vegetation(ui: &mut Ui, editor: &mut Editor) {
     for name in names_of(editor, Target::Vegetation) {
-        select_button(ui, editor, Item::of_world(Kind::Vegetation, &name));
+        select_button(ui, editor, TableRef::of_world(TableKind::Vegetation, &name));
     }
     add_vegetation_menu(ui, editor);
 }
 
 /// Shows the name of an `item`. A click shows that in the inspector.
-fn select_button(ui: &mut Ui, editor: &mut Editor, item: Item) {
+fn select_button(ui: &mut Ui, editor: &mut Editor, item: TableRef) {
     if ui.selectable_label(editor.selection().contains(&item), &item.name).clicked() {
         editor.select([item]);
         editor.state.pane_to_reveal = Some(INSPECTOR);
@@ -183,7 +183,7 @@ fn add_painted_layer(editor: &mut Editor, model: String) {
     layer.model = Some(model);
     layer.density = 0.02;
     layer.probability = 0.0;
-    editor.add_to_world(Kind::Vegetation, &layer);
+    editor.add_to_world(TableKind::Vegetation, &layer);
 }
 
 /// Shows the form of `[editor]`.

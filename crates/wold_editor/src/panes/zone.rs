@@ -7,7 +7,7 @@ use bevy_wold::Pool;
 use wold_baked::BakedWorld;
 use wold_core::{ContentId, ObjectId, Result};
 use wold_format::{Manifest, Resource, ZoneFile, sections};
-use wold_source::editing::Item;
+use wold_source::editing::TableRef;
 
 use crate::Editor;
 use crate::viewport::picking::item_of;
@@ -82,7 +82,8 @@ pub(super) fn show(ui: &mut Ui, editor: &mut Editor, name: &str) {
         }
     });
     if selects {
-        let items: Vec<Item> = costs.objects.iter().filter_map(|&id| item_of(editor, id)).collect();
+        let items: Vec<TableRef> =
+            costs.objects.iter().filter_map(|&id| item_of(editor, id)).collect();
         editor.select(items);
     }
 }

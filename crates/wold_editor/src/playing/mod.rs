@@ -22,7 +22,7 @@ impl Editor<'_, '_, '_> {
         let Some(outcome) = self.document.baked.take() else { return };
         let plays = std::mem::take(&mut self.state.plays_after_bake);
         let Some(report) = self.ok_or_report(outcome) else { return };
-        match report.faults.len() {
+        match report.errors.len() {
             0 => self.say(format!("Baked into {}", self.document.baked_folder().display())),
             count => self.say(format!("Baked, with placeholders for {count} problems")),
         }

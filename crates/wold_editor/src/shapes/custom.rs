@@ -3,7 +3,7 @@
 use bevy::math::DVec2;
 use wold_core::Outline;
 use wold_source::CustomContent;
-use wold_source::editing::{Defaults, Entry};
+use wold_source::editing::{Defaults, TableEntry};
 
 use super::{Motion, Shape, closed, rounded_pair};
 
@@ -11,7 +11,7 @@ use super::{Motion, Shape, closed, rounded_pair};
 struct CustomShape<T>(T);
 
 /// The [`ReadShape`](super::ReadShape) of the custom kind `T`.
-pub(crate) fn read_custom<T: CustomContent>(entry: &Entry) -> Option<Box<dyn Shape>> {
+pub(crate) fn read_custom<T: CustomContent>(entry: &TableEntry) -> Option<Box<dyn Shape>> {
     Some(Box::new(CustomShape(entry.read::<T>()?)))
 }
 
@@ -38,7 +38,7 @@ impl<T: CustomContent> Shape for CustomShape<T> {
         }
     }
 
-    fn write_to(&self, entry: &mut Entry) {
+    fn write_to(&self, entry: &mut TableEntry) {
         entry.write(&self.0, Defaults::LeaveOut);
     }
 }

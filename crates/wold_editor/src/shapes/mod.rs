@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use bevy::math::{DVec2, DVec3};
 use wold_schema::Schema;
-use wold_source::editing::{Entry, Item, Kind};
+use wold_source::editing::{TableEntry, TableKind, TableRef};
 
 pub(crate) use self::custom::{closed_outline, read_custom};
 pub(crate) use self::motion::Motion;
@@ -58,21 +58,21 @@ pub(crate) trait Shape: Send + Sync {
     fn transform(&mut self, motion: &Motion);
 
     /// Writes the keys that have changed into the `entry` that it was read from.
-    fn write_to(&self, entry: &mut Entry);
+    fn write_to(&self, entry: &mut TableEntry);
 }
 
 /// Reads a table as the [`Shape`] of one kind, unless it is not a valid one.
-pub(crate) type ReadShape = fn(&Entry) -> Option<Box<dyn Shape>>;
+pub(crate) type ReadShape = fn(&TableEntry) -> Option<Box<dyn Shape>>;
 
 /// The [`ReadShape`] of a built-in kind of table.
-pub(crate) fn read_table<T: Schema + Shape>(entry: &Entry) -> Option<Box<dyn Shape>> {
+pub(crate) fn read_table<T: Schema + Shape>(entry: &TableEntry) -> Option<Box<dyn Shape>> {
     Some(Box::new(entry.read::<T>()?))
 }
 
 /// A table of a layer file that lies somewhere, both as it is written and as a shape.
 #[derive(Clone)]
 pub(crate) struct Placed {
-    pub(crate) entry: Entry,
+    pub(crate) entry: TableEntry,
     pub(crate) shape: Arc<dyn Shape>,
     /// The shape's [anchor](Shape::anchor).
     pub(crate) anchor: DVec2,
@@ -81,17 +81,17 @@ pub(crate) struct Placed {
 
 impl Placed {
     /// Reads an `entry`. It gives `None` for one that lies nowhere, such as a zone with no outline.
-    pub(crate) fn new(entry: Entry, read: ReadShape) -> Option<Self> {
+    pub(crate) fn new(entry: TableEntry, read: ReadShape) -> Option<Self> {
         let shape = read(&entry)?;
         let anchor = shape.anchor().filter(|anchor| anchor.is_finite())?;
         Some(Self { entry, shape: shape.into(), anchor, read })
     }
 
-    pub(crate) fn item(&self) -> &Item {
+    pub(crate) fn item(&self) -> &TableRef {
         &self.entry.item
     }
 
-    pub(crate) fn kind(&self) -> Kind {
+    pub(crate) fn kind(&self) -> TableKind {
         self.entry.item.kind
     }
 
@@ -113,7 +113,7 @@ impl Placed {
     }
 
     /// The table as it would be after a `motion`.
-    pub(crate) fn moved(&self, motion: &Motion) -> Entry {
+    pub(crate) fn moved(&self, motion: &Motion) -> TableEntry {
         self.edited(|shape| shape.transform(motion)).entry
     }
 }

@@ -2,7 +2,7 @@
 
 use bevy::math::{DQuat, DVec2, DVec3, EulerRot, Vec2, Vec3Swizzles};
 use wold_core::Outline;
-use wold_source::editing::{Defaults, Entry};
+use wold_source::editing::{Defaults, TableEntry};
 use wold_source::layers::tables::{
     ClearingTable, Level, ObjectTable, PlantTable, RoadTable, Scale, StampTable, ZoneTable,
 };
@@ -51,7 +51,7 @@ impl Shape for ObjectTable {
         }
     }
 
-    fn write_to(&self, entry: &mut Entry) {
+    fn write_to(&self, entry: &mut TableEntry) {
         entry.write(self, Defaults::LeaveOut);
     }
 }
@@ -136,7 +136,7 @@ impl Shape for StampTable {
         }
     }
 
-    fn write_to(&self, entry: &mut Entry) {
+    fn write_to(&self, entry: &mut TableEntry) {
         entry.write(self, Defaults::LeaveOut);
     }
 }
@@ -187,7 +187,7 @@ impl Shape for RoadTable {
         }
     }
 
-    fn write_to(&self, entry: &mut Entry) {
+    fn write_to(&self, entry: &mut TableEntry) {
         entry.write(self, Defaults::LeaveOut);
     }
 }
@@ -244,7 +244,7 @@ impl Shape for ZoneTable {
         }
     }
 
-    fn write_to(&self, entry: &mut Entry) {
+    fn write_to(&self, entry: &mut TableEntry) {
         entry.write(self, Defaults::LeaveOut);
     }
 }
@@ -263,7 +263,7 @@ impl Shape for PlantTable {
         }
     }
 
-    fn write_to(&self, entry: &mut Entry) {
+    fn write_to(&self, entry: &mut TableEntry) {
         entry.write(self, Defaults::LeaveOut);
     }
 }
@@ -292,7 +292,7 @@ impl Shape for ClearingTable {
         }
     }
 
-    fn write_to(&self, entry: &mut Entry) {
+    fn write_to(&self, entry: &mut TableEntry) {
         entry.write(self, Defaults::LeaveOut);
     }
 }

@@ -7,7 +7,11 @@ use wold_source::layers::tables::{ObjectTable, RoadTable, StampTable, ZoneTable}
 use super::*;
 
 fn placed<T: Schema + Shape>(table: Table) -> Placed {
-    Placed::new(Entry { item: Item::of_world(Kind::Object, ""), table }, read_table::<T>).unwrap()
+    Placed::new(
+        TableEntry { item: TableRef::of_world(TableKind::Object, ""), table },
+        read_table::<T>,
+    )
+    .unwrap()
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 
 use bevy_egui::egui::{self, DragValue, Ui};
 use wold_core::{Error, IoContext, Result};
-use wold_elevation::{Encoding, ReadOptions, Sample};
+use wold_elevation::{ColorEncoding, RawSampleType, ReadOptions};
 use wold_source::SourceWorld;
 
 use super::start::create_button;
@@ -180,17 +180,23 @@ fn options_form(ui: &mut Ui, options: &mut ReadOptions) {
     row("sample", "The type of a RAW file's numbers").show(
         ui,
         &mut options.sample,
-        Sample::U16,
+        RawSampleType::U16,
         |ui, sample| {
-            choice_buttons(ui, sample, &[Sample::U8, Sample::U16, Sample::I16, Sample::F32]);
+            choice_buttons(
+                ui,
+                sample,
+                &[RawSampleType::U8, RawSampleType::U16, RawSampleType::I16, RawSampleType::F32],
+            );
         },
     );
     row("big-endian", "A RAW file's byte order").show(ui, &mut options.big_endian, true, |_, _| {});
     row("encoding", "How a colour image holds heights").show(
         ui,
         &mut options.encoding,
-        Encoding::TerrainRgb,
-        |ui, encoding| choice_buttons(ui, encoding, &[Encoding::TerrainRgb, Encoding::Terrarium]),
+        ColorEncoding::TerrainRgb,
+        |ui, encoding| {
+            choice_buttons(ui, encoding, &[ColorEncoding::TerrainRgb, ColorEncoding::Terrarium])
+        },
     );
     row("no data", "A value that marks a gap").show(ui, &mut options.nodata, 0.0, number_field);
     ui.checkbox(&mut options.flip, "flip").on_hover_text("The south row comes first");

@@ -17,7 +17,7 @@ use bevy::window::{FileDragAndDrop, WindowCloseRequested};
 use bevy_egui::{EguiContexts, egui};
 use wold_flora::Dna;
 use wold_source::SourceWorld;
-use wold_source::editing::Kind;
+use wold_source::editing::TableKind;
 use wold_source::layers::layer_of;
 
 pub(crate) use self::bars::action_button;
@@ -258,7 +258,7 @@ fn deselect_hidden(editor: &mut Editor) {
         if editor.state.selected_plant.is_some() {
             editor.select([]);
         }
-        editor.state.selection.retain(|item| item.kind != Kind::Plant);
+        editor.state.selection.retain(|item| item.kind != TableKind::Plant);
     }
     // A hidden layer's zones and prefabs still count, so they stay.
     let hidden = editor.document.session.hidden();

@@ -3,8 +3,8 @@
 use bevy::math::DVec2;
 use bevy_egui::egui::{self, Ui};
 use wold_core::Viewpoint;
-use wold_source::editing::{Item, Kind};
-use wold_source::{Look, Material};
+use wold_source::editing::{TableKind, TableRef};
+use wold_source::{GeneratedTexture, Material};
 
 use super::prompts::{default_button, show_latest_error};
 use crate::Editor;
@@ -16,7 +16,7 @@ pub(crate) enum NamePurpose {
     /// A new name for the layer with this one.
     RenameLayer(String),
     /// A new name for a camera, material, vegetation layer, zone or prefab.
-    Rename(Item),
+    Rename(TableRef),
     /// A new path for the file with this path within the world.
     RenameAsset(String),
     /// A prefab of the selection.
@@ -89,13 +89,13 @@ fn use_name(editor: &mut Editor, purpose: &NamePurpose, name: &str) -> Option<()
             camera.name = name.into();
             camera.from = editor.state.camera.eye.to_array().map(rounded);
             camera.to = editor.looked_at().to_array().map(rounded);
-            editor.add_to_world(Kind::Camera, &camera)
+            editor.add_to_world(TableKind::Camera, &camera)
         }
         NamePurpose::Material => {
             let mut material = Material::default();
             material.name = name.into();
-            material.look = Some(Look::Soil);
-            editor.add_to_world(Kind::Material, &material)
+            material.look = Some(GeneratedTexture::Soil);
+            editor.add_to_world(TableKind::Material, &material)
         }
         NamePurpose::Species if editor.free_name(name) != name => {
             editor.refuse(&format!("the name `{name}` is taken"), "give another name");

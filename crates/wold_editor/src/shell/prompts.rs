@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bevy_egui::egui::{self, Ui};
 use egui_file_dialog::{DialogState, FileDialog};
 use wold_core::{Error, Raster, Rect, Result};
-use wold_source::editing::Tip;
+use wold_source::editing::BrushTip;
 use wold_team::{Job, Lock};
 
 use super::mapping::{self, MapPrompt};
@@ -247,11 +247,11 @@ fn take_files(editor: &mut Editor, purpose: FilePurpose, files: &[PathBuf]) {
 }
 
 /// Reads an image as a brush's tip, whose strength is the image's brightness times its alpha.
-fn read_tip(file: &Path) -> Result<Tip> {
+fn read_tip(file: &Path) -> Result<BrushTip> {
     let image =
         image::open(file).map_err(|cause| Error::new(file, cause, "choose a PNG or JPEG image"))?;
     let image = image.to_luma_alpha32f();
     let strengths = image.pixels().map(|&image::LumaA([brightness, alpha])| brightness * alpha);
     let rect = Rect::sized([0; 2], image.width() as usize, image.height() as usize);
-    Ok(Tip(Arc::new(Raster::new(rect, strengths.collect()))))
+    Ok(BrushTip(Arc::new(Raster::new(rect, strengths.collect()))))
 }

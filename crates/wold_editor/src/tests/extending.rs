@@ -3,7 +3,7 @@
 use bevy::math::DVec2;
 use bevy_egui::egui::{self, Key, Modifiers};
 use wold_source::CustomContent;
-use wold_source::editing::Kind;
+use wold_source::editing::TableKind;
 use wold_terrain::Area;
 
 use super::{LAYER, User};
@@ -73,7 +73,7 @@ fn a_games_content_is_placed_edited_picked_moved_deleted_and_undone() {
     user.wait_until("its outline", |user| !user.harness.state().state.viewport.nearby.is_empty());
     let inside = middle + egui::vec2(40.0, 40.0);
     user.drag(inside, inside + egui::vec2(120.0, 0.0));
-    assert_eq!(user.state().selection[0].kind, Kind::Custom("sound_area"));
+    assert_eq!(user.state().selection[0].kind, TableKind::Custom("sound_area"));
     let [x, z] = sound_areas(&user)[0].at;
     assert!(x > placed.at[0] + 1.0 && (z - placed.at[1]).abs() < 0.1, "{x}, {z}");
 

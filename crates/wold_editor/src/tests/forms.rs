@@ -3,7 +3,7 @@
 use bevy_egui::egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use toml::toml;
-use wold_source::editing::Kind;
+use wold_source::editing::TableKind;
 
 use super::{User, in_layer};
 use crate::panes;
@@ -26,7 +26,7 @@ scale = 5
 
 fn with_selected(ids: &[&str]) -> User {
     let mut user = User::new("", TWO_OBJECTS);
-    user.select(ids.iter().map(|id| in_layer(Kind::Object, id)));
+    user.select(ids.iter().map(|id| in_layer(TableKind::Object, id)));
     user
 }
 

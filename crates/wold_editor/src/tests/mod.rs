@@ -21,7 +21,7 @@ use egui_kittest::kittest::Queryable;
 use egui_kittest::{Harness, Node};
 use toml::Table;
 use wold_source::NewWorld;
-use wold_source::editing::{Item, Kind, Session};
+use wold_source::editing::{Session, TableKind, TableRef};
 
 use crate::camera::{CameraPose, Pivot};
 use crate::document::{self, Document};
@@ -132,7 +132,7 @@ impl User {
     }
 
     fn object(&self, id: &str) -> Table {
-        self.session().entry(&in_layer(Kind::Object, id)).unwrap().table
+        self.session().entry(&in_layer(TableKind::Object, id)).unwrap().table
     }
 
     /// The cause of the error that the status line shows.
@@ -155,7 +155,7 @@ impl User {
         }
     }
 
-    fn select(&mut self, items: impl IntoIterator<Item = Item>) {
+    fn select(&mut self, items: impl IntoIterator<Item = TableRef>) {
         self.state().selection = items.into_iter().collect();
         self.state().pane_to_reveal = Some(panes::INSPECTOR);
         self.pause();
@@ -253,6 +253,6 @@ impl User {
     }
 }
 
-fn in_layer(kind: Kind, name: &str) -> Item {
-    Item { file: LAYER.into(), kind, name: name.into() }
+fn in_layer(kind: TableKind, name: &str) -> TableRef {
+    TableRef { file: LAYER.into(), kind, name: name.into() }
 }

@@ -3,7 +3,7 @@
 use bevy_egui::egui::{Key, Modifiers};
 use bevy_wold::prelude::*;
 use egui_kittest::kittest::Queryable;
-use wold_source::editing::{Item, Kind};
+use wold_source::editing::{TableKind, TableRef};
 
 use super::{LAYER, User, in_layer};
 use crate::panes;
@@ -59,7 +59,7 @@ fn double_clicking_erase_takes_one_plant_and_leaves_its_layer() {
     assert!(user.state().prompt.is_none());
     assert_eq!(layer_count(&user), 1);
     let entries = user.session().entries(LAYER).unwrap();
-    assert_eq!(Vec::from_iter(entries.iter().map(|entry| entry.item.kind)), [Kind::Clearing]);
+    assert_eq!(Vec::from_iter(entries.iter().map(|entry| entry.item.kind)), [TableKind::Clearing]);
 }
 
 #[test]
@@ -78,9 +78,9 @@ fn hidden_plants_cannot_be_picked_or_deleted() {
 fn removing_what_is_in_use_asks_first_and_enter_says_no() {
     let mut user = User::new(STONES, VILLAGE);
     for (item, told) in [
-        (Item::of_world(Kind::Vegetation, "stones"), "All `stones` in the world will go"),
-        (Item::of_world(Kind::Material, "gravel"), "is used by 1 stamp"),
-        (in_layer(Kind::Prefab, "home"), "is used by 1 object"),
+        (TableRef::of_world(TableKind::Vegetation, "stones"), "All `stones` in the world will go"),
+        (TableRef::of_world(TableKind::Material, "gravel"), "is used by 1 stamp"),
+        (in_layer(TableKind::Prefab, "home"), "is used by 1 object"),
     ] {
         user.select([item]);
         // The later ones belong to its rules and components.
@@ -100,7 +100,7 @@ fn removing_what_is_in_use_asks_first_and_enter_says_no() {
 #[test]
 fn materials_are_renamed_and_reordered() {
     let mut user = User::new("", VILLAGE);
-    user.select([Item::of_world(Kind::Material, "gravel")]);
+    user.select([TableRef::of_world(TableKind::Material, "gravel")]);
     user.harness
         .get_all_by_label("Rename…")
         .max_by_key(|node| node.rect().left() as i32)
@@ -108,7 +108,7 @@ fn materials_are_renamed_and_reordered() {
         .click();
     user.pause();
     user.type_over("shingle", Key::Enter);
-    let stamp = user.session().entry(&in_layer(Kind::Stamp, "path")).unwrap();
+    let stamp = user.session().entry(&in_layer(TableKind::Stamp, "path")).unwrap();
     assert_eq!(stamp.table["material"].as_str(), Some("shingle"));
     assert_eq!(user.state().tools.paint, "shingle");
 
@@ -142,7 +142,7 @@ fn an_asset_is_renamed_on_disk_with_what_names_it() {
 #[test]
 fn a_change_on_disk_is_merged_and_only_a_true_conflict_asks() {
     let mut user = User::new("", VILLAGE);
-    user.select([in_layer(Kind::Object, "hut")]);
+    user.select([in_layer(TableKind::Object, "hut")]);
     user.type_in("yaw", 0, "20", Key::Enter);
     user.edit_on_disk(LAYER, "[10, 10]", "[12, 10]");
     user.wait_until("the merge", |user| user.object("hut")["at"][0].as_integer() == Some(12));

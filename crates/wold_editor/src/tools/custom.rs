@@ -2,7 +2,7 @@
 
 use bevy_egui::egui::Ui;
 use wold_source::CustomContent;
-use wold_source::editing::Kind;
+use wold_source::editing::TableKind;
 
 use crate::shapes::{closed_outline, rounded_pair};
 use crate::{Editor, EditorTool, Overlay, Pointer, forms};
@@ -31,6 +31,6 @@ fn update<T: CustomContent>(editor: &mut Editor, pointer: &Pointer, overlay: &Ov
     value.move_to(rounded_pair(editor.snapped(ground)).into());
     overlay.ground_line(editor, &closed_outline(&value), Overlay::BRIGHT);
     if pointer.pressed_ground().is_some() && editor.is_valid(&value) {
-        editor.add(Kind::Custom(T::TABLE), &value);
+        editor.add(TableKind::Custom(T::TABLE), &value);
     }
 }

@@ -2,7 +2,7 @@
 
 use bevy::math::DVec2;
 use bevy_egui::egui::Ui;
-use wold_source::editing::{Item, Kind};
+use wold_source::editing::{TableKind, TableRef};
 use wold_source::layers::tables::{Level, RoadTable, StampTable, ZoneTable};
 
 use crate::shapes::{Shape, narrowed, rounded, rounded_pair};
@@ -110,7 +110,7 @@ fn draw_stamp(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
             let origin = points[0];
             stamp.at = rounded_pair(origin).to_vec();
             stamp.polygon = Some(points.iter().map(|&point| narrowed(point - origin)).collect());
-            editor.add(Kind::Stamp, &stamp)
+            editor.add(TableKind::Stamp, &stamp)
         });
     }
 
@@ -124,7 +124,7 @@ fn draw_stamp(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
     }
     overlay.ground_line(editor, &stamp.outline(), Overlay::BRIGHT);
     if span.is_finished {
-        editor.add(Kind::Stamp, &stamp);
+        editor.add(TableKind::Stamp, &stamp);
     }
 }
 
@@ -132,7 +132,7 @@ fn draw_road(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
     draw_points(editor, pointer, overlay, 2, |editor, points| {
         let points = points.iter().map(|&point| rounded_pair(point).to_vec()).collect();
         let road = RoadTable { points, ..editor.state.tools.road.clone() };
-        editor.add(Kind::Road, &road)
+        editor.add(TableKind::Road, &road)
     });
 }
 
@@ -155,12 +155,12 @@ fn draw_zone(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
 }
 
 /// Adds a `zone`, with the first name like `zone 1` that is free.
-fn add_zone(editor: &mut Editor, zone: ZoneTable) -> Option<Item> {
+fn add_zone(editor: &mut Editor, zone: ZoneTable) -> Option<TableRef> {
     let layers = editor.draft().layers();
     let layers = editor.ok_or_report(layers)?;
     let is_free = |name: &String| layers.zones().all(|(other, _)| other.name != *name);
     let name = (1_u64..).map(|number| format!("zone {number}")).find(is_free)?;
-    editor.add(Kind::Zone, &ZoneTable { name, ..zone })
+    editor.add(TableKind::Zone, &ZoneTable { name, ..zone })
 }
 
 /// A drag over the ground that draws a circle or a rectangle.
@@ -196,7 +196,7 @@ fn draw_points(
     pointer: &Pointer,
     overlay: &Overlay,
     least_points: usize,
-    add: impl FnOnce(&mut Editor, &[DVec2]) -> Option<Item>,
+    add: impl FnOnce(&mut Editor, &[DVec2]) -> Option<TableRef>,
 ) {
     // Show the points that are in no table yet, or else the table's last, and the way on to the pointer.
     let growing = editor.state.viewport.growing_shape.as_ref().and_then(|item| editor.placed(item));

@@ -3,7 +3,7 @@
 use bevy::math::{DVec2, DVec3, Vec3Swizzles};
 use bevy_egui::egui::{self, Ui};
 use wold_core::ObjectId;
-use wold_source::editing::{Defaults, Item, Kind};
+use wold_source::editing::{Defaults, TableKind, TableRef};
 use wold_source::layers::tables::{ObjectTable, PlantTable};
 
 use crate::shapes::{Placed, rounded, rounded_pair};
@@ -78,7 +78,7 @@ fn update(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
 }
 
 /// Adds an object or a plant at a place, and selects it.
-fn add(editor: &mut Editor, placeable: Placeable, at: DVec2) -> Option<Item> {
+fn add(editor: &mut Editor, placeable: Placeable, at: DVec2) -> Option<TableRef> {
     let at = rounded_pair(at);
     let random_yaw = (ObjectId::random().to_bits() % 360) as f32;
     let mut object = ObjectTable { at: at.to_vec(), ..ObjectTable::default() };
@@ -93,10 +93,10 @@ fn add(editor: &mut Editor, placeable: Placeable, at: DVec2) -> Option<Item> {
             // A new plant must show, as a hidden layer does when something goes into it.
             editor.scene.vegetation_settings.visible = true;
             let plant = PlantTable { vegetation, at, yaw: random_yaw, ..PlantTable::default() };
-            return editor.add(Kind::Plant, &plant);
+            return editor.add(TableKind::Plant, &plant);
         }
     }
-    editor.add(Kind::Object, &object)
+    editor.add(TableKind::Object, &object)
 }
 
 /// Erases the plant that shows at a `point`, behind which is the `ground`. For a detail `layer`, it clears a small disc.

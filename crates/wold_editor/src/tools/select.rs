@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bevy::gizmos::transform_gizmo::TransformGizmoMode;
 use bevy::math::{DVec2, DVec3};
 use bevy_egui::egui::{self, Ui};
-use wold_source::editing::{Entry, Item, Kind};
+use wold_source::editing::{TableEntry, TableKind, TableRef};
 
 use crate::shapes::{Motion, Placed};
 use crate::viewport::picking::{self, PICK_RADIUS, Picked};
@@ -144,7 +144,7 @@ fn press_scene(
         }
         _ if adds => {}
         Some(Picked::ScatteredPlant(plant)) => {
-            editor.select([Item::of_world(Kind::Vegetation, &plant.layer)]);
+            editor.select([TableRef::of_world(TableKind::Vegetation, &plant.layer)]);
             editor.state.selected_plant = Some(plant);
         }
         None => editor.select([]),
@@ -153,7 +153,7 @@ fn press_scene(
 }
 
 /// Adds an `item` to the selection, or takes it out. Tables of `world.toml` leave the selection.
-fn toggle(editor: &mut Editor, item: Item) {
+fn toggle(editor: &mut Editor, item: TableRef) {
     let mut items = editor.selection().to_vec();
     let was_selected = items.contains(&item);
     items.retain(|other| *other != item && other.kind.is_in_layers());
@@ -211,14 +211,14 @@ fn slide_by(editor: &mut Editor, originals: &[Placed], offset: DVec3) {
     let anchor = originals.first().map(|placed| placed.anchor).unwrap_or_default();
     let shift = editor.snapped(offset + DVec3::new(anchor.x, 0.0, anchor.y)) - anchor;
     let motion = Motion::from_translation(DVec3::new(shift.x, 0.0, shift.y));
-    let moved: Vec<Entry> = originals.iter().map(|placed| placed.moved(&motion)).collect();
+    let moved: Vec<TableEntry> = originals.iter().map(|placed| placed.moved(&motion)).collect();
     editor.edit("move", |draft| draft.replace(&moved));
 }
 
 /// Selects all but zones that shows wholly within a `rect` of the window. If it `adds`, the selection stays.
 fn select_within(editor: &mut Editor, overlay: &Overlay, rect: egui::Rect, adds: bool) {
     let is_inside = |place: DVec3| overlay.project(place).is_some_and(|point| rect.contains(point));
-    let mut items: BTreeSet<Item> = BTreeSet::new();
+    let mut items: BTreeSet<TableRef> = BTreeSet::new();
     if adds {
         items.extend(editor.selection().iter().filter(|item| item.kind.is_in_layers()).cloned());
     }
@@ -228,7 +228,7 @@ fn select_within(editor: &mut Editor, overlay: &Overlay, rect: egui::Rect, adds:
         }
     }
     for placed in &editor.state.viewport.nearby {
-        if placed.kind() != Kind::Zone
+        if placed.kind() != TableKind::Zone
             && overlay.shows(placed)
             && placed.key_points().all(|at| is_inside(editor.on_ground(at)))
         {

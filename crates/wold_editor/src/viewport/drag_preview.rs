@@ -9,7 +9,7 @@ use bevy::math::{DVec2, DVec3};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use wold_core::Placement;
-use wold_source::editing::Kind;
+use wold_source::editing::TableKind;
 use wold_source::layers::tables::ObjectTable;
 
 use super::{Drag, Slide};
@@ -32,7 +32,7 @@ pub(super) fn update(editor: &mut Editor) {
     let mut previews = Previews::new();
     if is_dragged || is_behind {
         for entry in editor.selected_entries() {
-            if entry.item.kind == Kind::Object
+            if entry.item.kind == TableKind::Object
                 && let Some(placement) =
                     entry.read().and_then(|object| placement_of(editor, &object))
             {

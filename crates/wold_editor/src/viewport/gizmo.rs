@@ -3,7 +3,7 @@
 use bevy::gizmos::transform_gizmo::{TransformGizmoFocus, TransformGizmoMode};
 use bevy::math::{DQuat, DVec3};
 use bevy::prelude::*;
-use wold_source::editing::{Entry, Kind};
+use wold_source::editing::{TableEntry, TableKind};
 use wold_source::layers::tables::{ObjectTable, StampTable};
 
 use super::Drag;
@@ -71,8 +71,8 @@ fn resting_transform(editor: &Editor, selection: &[Placed]) -> Transform {
 /// How a thing is turned, if it has a size along each of its own axes.
 fn own_rotation(placed: &Placed) -> Option<DQuat> {
     match placed.kind() {
-        Kind::Object => Some(object_rotation(&placed.entry.read::<ObjectTable>()?)),
-        Kind::Stamp => {
+        TableKind::Object => Some(object_rotation(&placed.entry.read::<ObjectTable>()?)),
+        TableKind::Stamp => {
             let stamp = placed.entry.read::<StampTable>()?;
             Some(DQuat::from_rotation_y(stamp.yaw.to_radians()))
         }
@@ -93,7 +93,7 @@ fn follow_drag(editor: &mut Editor, selection: Vec<Placed>) {
             TransformGizmoMode::Rotate => "turn",
             TransformGizmoMode::Scale => "scale",
         };
-        let moved: Vec<Entry> = originals.iter().map(|placed| placed.moved(&motion)).collect();
+        let moved: Vec<TableEntry> = originals.iter().map(|placed| placed.moved(&motion)).collect();
         editor.edit(label, |draft| draft.replace(&moved));
     }
     editor.state.viewport.drag = Some(Drag::Gizmo { originals, motion });

@@ -10,7 +10,7 @@ mod pointer;
 
 use bevy::math::{DVec2, DVec3};
 use bevy_egui::egui;
-use wold_source::editing::Item;
+use wold_source::editing::TableRef;
 
 pub use self::overlay::Overlay;
 pub use self::pointer::{Pointer, Press};
@@ -29,7 +29,7 @@ pub(crate) struct ViewportState {
     /// The points of a road or a polygon that has too few to exist yet.
     pub(crate) first_points: Vec<DVec2>,
     /// The road or polygon that further clicks add to.
-    pub(crate) growing_shape: Option<Item>,
+    pub(crate) growing_shape: Option<TableRef>,
     /// Whether the gizmo is under the pointer or being dragged, so that no tool is to act.
     pub(crate) is_gizmo_in_use: bool,
     previews: drag_preview::Previews,

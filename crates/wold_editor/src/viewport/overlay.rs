@@ -7,7 +7,7 @@ use bevy::math::bounding::Aabb3d;
 use bevy::math::{BVec3A, DVec2, DVec3, Vec3A, Vec3Swizzles};
 use bevy::prelude::GlobalTransform;
 use bevy_egui::egui::{self, Color32, Stroke};
-use wold_source::editing::Kind;
+use wold_source::editing::TableKind;
 
 use super::picking;
 use crate::Editor;
@@ -37,11 +37,11 @@ impl fmt::Debug for Overlay {
 }
 
 /// The line of a shape of some `kind` that is not selected.
-fn stroke_of(kind: Kind) -> Stroke {
+fn stroke_of(kind: TableKind) -> Stroke {
     let color = match kind {
-        Kind::Zone => Color32::from_rgb(120, 190, 255),
-        Kind::Plant | Kind::Clearing => Color32::from_rgb(150, 230, 140),
-        Kind::Custom(_) => MARKER_COLOR,
+        TableKind::Zone => Color32::from_rgb(120, 190, 255),
+        TableKind::Plant | TableKind::Clearing => Color32::from_rgb(150, 230, 140),
+        TableKind::Custom(_) => MARKER_COLOR,
         _ => Color32::from_rgb(235, 235, 235),
     };
     Stroke::new(1.3, color)
@@ -127,7 +127,7 @@ impl Overlay {
 
     /// Whether a shape is not hidden, and is large enough from here to be worth its lines.
     pub(crate) fn shows(&self, placed: &Placed) -> bool {
-        if placed.kind() == Kind::Plant && !self.shows_plants {
+        if placed.kind() == TableKind::Plant && !self.shows_plants {
             return false;
         }
         let distances = placed.shape.outline().into_iter().map(|at| at.distance(placed.anchor));
@@ -163,7 +163,7 @@ impl Overlay {
             return;
         };
         self.ground_line(editor, &outline, stroke);
-        if placed.kind() == Kind::Zone
+        if placed.kind() == TableKind::Zone
             && let Some(point) = self.project(editor.on_ground(first_corner))
         {
             self.label(point, egui::Align2::LEFT_BOTTOM, &placed.item().name);

@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use bevy_egui::egui;
 use bevy_wold::vegetation::Standing;
 use wold_core::{ObjectId, Outline};
-use wold_source::editing::{Item, Kind};
+use wold_source::editing::{TableKind, TableRef};
 use wold_source::layers::{LayerFile, Layers, layer_of};
 
 use super::{Overlay, Press};
@@ -55,7 +55,7 @@ pub(super) fn gather_nearby(editor: &mut Editor) {
     for path in files_with_shapes(editor, &layers, camera) {
         let Ok(entries) = editor.draft().entries(path) else { continue };
         // Objects are picked by their entities, and there may be very many.
-        for entry in entries.iter().filter(|entry| entry.item.kind != Kind::Object) {
+        for entry in entries.iter().filter(|entry| entry.item.kind != TableKind::Object) {
             let Some(placed) = editor.scene.registry.placed(entry.clone()) else { continue };
             let distance =
                 placed.key_points().map(|at| at.distance(camera)).fold(f64::MAX, f64::min);
@@ -82,7 +82,7 @@ fn files_with_shapes<'a>(editor: &Editor, layers: &'a Layers, camera: DVec2) -> 
         layers.files().iter().filter(has_shape_near).map(LayerFile::path).collect();
     paths.extend(layers.zones().map(|(_, file)| file.path()));
     for table_type in &editor.scene.registry.types {
-        if let Kind::Custom(name) = table_type.kind {
+        if let TableKind::Custom(name) = table_type.kind {
             paths.extend(layers.files_with_custom(name));
         }
     }
@@ -93,7 +93,7 @@ fn files_with_shapes<'a>(editor: &Editor, layers: &'a Layers, camera: DVec2) -> 
 /// What a click has found.
 pub(crate) enum Picked {
     /// A table of a layer file.
-    Table(Item),
+    Table(TableRef),
     /// A plant that its vegetation layer has scattered, which has no table.
     ScatteredPlant(Standing),
 }
@@ -118,17 +118,19 @@ pub(crate) fn pick(editor: &Editor, overlay: &Overlay, press: Press) -> Option<P
     if let Some(plant) = plant_at(editor, &overlay.view, press.point, ground) {
         // A plant that was placed by hand has a table with its very place.
         let foot = editor.scene.origin.to_world(plant.transform.translation).xz();
-        let is_its_table =
-            |placed: &&Placed| placed.kind() == Kind::Plant && placed.anchor.distance(foot) < 0.05;
+        let is_its_table = |placed: &&Placed| {
+            placed.kind() == TableKind::Plant && placed.anchor.distance(foot) < 0.05
+        };
         return Some(nearby.iter().find(is_its_table).map_or(Picked::ScatteredPlant(plant), table));
     }
 
-    let mut areas = shown.filter(|placed| matches!(placed.kind(), Kind::Stamp | Kind::Custom(_)));
+    let mut areas =
+        shown.filter(|placed| matches!(placed.kind(), TableKind::Stamp | TableKind::Custom(_)));
     areas.find(|placed| Outline(placed.shape.outline()).contains(ground.xz())).map(table)
 }
 
 /// The table with this `id`, as of the latest bake.
-pub(crate) fn item_of(editor: &Editor, id: ObjectId) -> Option<Item> {
+pub(crate) fn item_of(editor: &Editor, id: ObjectId) -> Option<TableRef> {
     editor.draft().find(editor.document.layers.as_ref()?, id)
 }
 

@@ -2,7 +2,7 @@
 
 use exr::prelude::f16;
 
-use crate::Sample;
+use crate::RawSampleType;
 
 /// The type of a file's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,13 +50,13 @@ impl ValueType {
     }
 }
 
-impl From<Sample> for ValueType {
-    fn from(sample: Sample) -> Self {
+impl From<RawSampleType> for ValueType {
+    fn from(sample: RawSampleType) -> Self {
         match sample {
-            Sample::U8 => Self::U8,
-            Sample::U16 => Self::U16,
-            Sample::I16 => Self::I16,
-            Sample::F32 => Self::F32,
+            RawSampleType::U8 => Self::U8,
+            RawSampleType::U16 => Self::U16,
+            RawSampleType::I16 => Self::I16,
+            RawSampleType::F32 => Self::F32,
         }
     }
 }

@@ -11,7 +11,7 @@ use wold_core::{Error, IoContext, Result};
 
 use super::pixels::PixelLayout;
 use super::{checked_size, file_bytes};
-use crate::{ReadOptions, Sample};
+use crate::{RawSampleType, ReadOptions};
 
 /// How much of a file's middle is examined.
 const EXCERPT_BYTES: u64 = 1 << 21;
@@ -37,7 +37,7 @@ pub(super) struct RawShape {
 /// One way to read a file that fits its length.
 #[derive(Clone, Copy)]
 struct Reading {
-    sample: Sample,
+    sample: RawSampleType,
     width: u64,
     height: u64,
     /// How many more bits neighbours differ by down a column than along a row.
@@ -57,10 +57,10 @@ impl RawShape {
         // The sample types that the file may have, the likeliest first.
         let samples = match (options.sample, extension) {
             (Some(sample), _) => vec![sample],
-            (None, "r8") => vec![Sample::U8],
-            (None, "r16") => vec![Sample::U16],
-            (None, "r32" | "f32") => vec![Sample::F32],
-            (None, _) => vec![Sample::U16, Sample::F32, Sample::U8],
+            (None, "r8") => vec![RawSampleType::U8],
+            (None, "r16") => vec![RawSampleType::U16],
+            (None, "r32" | "f32") => vec![RawSampleType::F32],
+            (None, _) => vec![RawSampleType::U16, RawSampleType::F32, RawSampleType::U8],
         };
         let excerpt = read_excerpt(path, bytes)?;
         let stated_size = options.size.map(|size| size.map(|side| side as u64));
@@ -80,10 +80,10 @@ impl RawShape {
 fn choose_type_and_size(
     path: &Path,
     bytes: u64,
-    samples: &[Sample],
+    samples: &[RawSampleType],
     stated_size: Option<[u64; 2]>,
     excerpt: &[u8],
-) -> Result<(Sample, [u64; 2])> {
+) -> Result<(RawSampleType, [u64; 2])> {
     if let Some(size) = stated_size {
         let area = checked_size(path, size)?.area() as u64;
         if let Some(&sample) = samples.iter().find(|&&sample| area * sample_bytes(sample) == bytes)
@@ -115,7 +115,7 @@ fn choose_type_and_size(
 }
 
 /// Every likely way to read a file of `bytes` as one of `samples`, the smoothest first.
-fn ranked_readings(bytes: u64, samples: &[Sample], excerpt: &[u8]) -> Vec<Reading> {
+fn ranked_readings(bytes: u64, samples: &[RawSampleType], excerpt: &[u8]) -> Vec<Reading> {
     let mut readings = Vec::new();
     for &sample in samples.iter().filter(|&&sample| bytes.is_multiple_of(sample_bytes(sample))) {
         let count = bytes / sample_bytes(sample);
@@ -142,7 +142,7 @@ fn unambiguous_square(readings: &[Reading]) -> Option<Reading> {
 
 /// The command-line options for the readings that are worth suggesting: the squares, the smoothest
 /// other size of each type, and the squarest other sizes of the likeliest type.
-fn suggested_options(readings: &[Reading], samples: &[Sample]) -> Vec<String> {
+fn suggested_options(readings: &[Reading], samples: &[RawSampleType]) -> Vec<String> {
     let mut suggested: Vec<Reading> = readings.iter().copied().filter(Reading::is_square).collect();
     for &sample in samples {
         let is_oblong = |reading: &Reading| reading.sample == sample && !reading.is_square();
@@ -164,14 +164,14 @@ fn suggested_options(readings: &[Reading], samples: &[Sample]) -> Vec<String> {
 fn check_byte_order(
     path: &Path,
     excerpt: &[u8],
-    sample: Sample,
+    sample: RawSampleType,
     big_endian: bool,
 ) -> Result<Option<String>> {
     let asked = decode(excerpt, sample, big_endian);
     let swapped = decode(excerpt, sample, !big_endian);
     let is_doubtful;
     let is_wrong;
-    if sample == Sample::F32 {
+    if sample == RawSampleType::F32 {
         // Floats in the wrong order have random exponents.
         let excess = implausible_share(&asked) - implausible_share(&swapped);
         is_doubtful = 8.0 * excess > CLEARLY_WORSE;
@@ -200,7 +200,7 @@ fn check_byte_order(
     }
 }
 
-fn sample_bytes(sample: Sample) -> u64 {
+fn sample_bytes(sample: RawSampleType) -> u64 {
     PixelLayout::single_channel(sample.into(), false).stride() as u64
 }
 
@@ -214,7 +214,7 @@ fn read_excerpt(path: &Path, bytes: u64) -> Result<Vec<u8>> {
     Ok(excerpt)
 }
 
-fn decode(bytes: &[u8], sample: Sample, big_endian: bool) -> Vec<f32> {
+fn decode(bytes: &[u8], sample: RawSampleType, big_endian: bool) -> Vec<f32> {
     let mut values = vec![0.0; bytes.len() / sample_bytes(sample) as usize];
     PixelLayout::single_channel(sample.into(), big_endian).decode(bytes, &mut values);
     values

@@ -41,8 +41,7 @@ struct NativeGrid {
 impl Mosaic {
     /// Works out where the mosaic lands: in a new world, or in the `world` with this grid and
     /// georeference.
-    // RENAME: place
-    pub fn frame(&self, world: Option<(&Grid, Option<&Georeference>)>) -> Result<MosaicPlacement> {
+    pub fn place(&self, world: Option<(&Grid, Option<&Georeference>)>) -> Result<MosaicPlacement> {
         let old_grid = world.map(|(grid, _)| grid);
         let old_georeference = world.and_then(|(_, georeference)| georeference);
         let mut notes = Vec::new();

@@ -111,8 +111,7 @@ impl Rig {
     }
 
     /// Zeroes the weights that [`Self::write`] sets, for when another rig takes over.
-    // RENAME: clear_weights
-    pub fn let_go(&self, mesh: usize, weights: &mut [f32]) {
+    pub fn clear_weights(&self, mesh: usize, weights: &mut [f32]) {
         let Some(mesh) = self.meshes.get(mesh) else { return };
         for (target, weight) in weights.iter_mut().enumerate() {
             if mesh.drives(target) {

@@ -9,7 +9,7 @@ use std::thread;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::{Error, Film, Frame};
+use crate::{Error, Film, VideoFrame};
 
 /// How many frames are decoded before their time. They cover for keyframes, and for the packets
 /// that also carry several hidden frames.
@@ -36,7 +36,7 @@ struct QueueState {
     /// The frame number that the thread is working towards.
     upcoming: u64,
     /// Decoded frames with their numbers, in rising order.
-    ready: VecDeque<(u64, Frame)>,
+    ready: VecDeque<(u64, VideoFrame)>,
     /// The index in the film of the last frame handed out.
     shown: Option<u32>,
     /// Whether any screen is visible. While none is, nothing is decoded.
@@ -71,12 +71,12 @@ impl DecodeThread {
     }
 
     /// The newest ready frame up to `number`, unless it is shown already.
-    pub fn take(&self, number: u64) -> Option<Frame> {
+    pub fn take(&self, number: u64) -> Option<VideoFrame> {
         self.0.take(&mut self.0.state.lock(), number)
     }
 
     /// Frame `number` itself, however long it takes, unless it is shown already.
-    pub fn wait_for(&self, number: u64) -> Option<Frame> {
+    pub fn wait_for(&self, number: u64) -> Option<VideoFrame> {
         let index = self.0.index_of(number);
         let mut state = self.0.state.lock();
         loop {
@@ -126,7 +126,7 @@ impl FrameQueue {
     }
 
     /// Moves the queue on to frame `number`, and returns the newest frame that is due, if it is new.
-    fn take(&self, state: &mut QueueState, number: u64) -> Option<Frame> {
+    fn take(&self, state: &mut QueueState, number: u64) -> Option<VideoFrame> {
         let number = number.min(self.last_number);
         let was_working = self.has_work(state);
         if number < state.wanted {

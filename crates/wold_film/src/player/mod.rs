@@ -12,7 +12,7 @@ use self::clock::Clock;
 use self::decode_thread::DecodeThread;
 use self::sound::SharedSound;
 pub use self::sound::Sound;
-use crate::{Error, Film, Frame, SAMPLE_RATE};
+use crate::{Error, Film, SAMPLE_RATE, VideoFrame};
 
 /// Where a looping film stops: after millennia, and far from overflow.
 const NEVER: u64 = 1 << 53;
@@ -47,7 +47,7 @@ impl Player {
     ///
     /// Call it once in each of the game's frames. While no screen `is_seen`, time and sound go on
     /// but no pictures are decoded.
-    pub fn update(&mut self, seconds: f64, is_seen: bool) -> Option<Frame> {
+    pub fn update(&mut self, seconds: f64, is_seen: bool) -> Option<VideoFrame> {
         self.clock.lock().advance(seconds);
         if !is_seen {
             self.decode_thread.hide();
@@ -58,7 +58,7 @@ impl Player {
 
     /// Waits for the exact frame of the present position, and gives it unless it is the last one
     /// given. This counts as being seen. It gives up if a frame cannot be decoded.
-    pub fn wait_for_frame(&mut self) -> Option<Frame> {
+    pub fn wait_for_frame(&mut self) -> Option<VideoFrame> {
         self.decode_thread.wait_for(self.frame_number())
     }
 
@@ -106,8 +106,7 @@ impl Player {
     }
 
     /// The error that stopped the picture, if a frame could not be decoded.
-    // RENAME: error
-    pub fn fault(&self) -> Option<Error> {
+    pub fn error(&self) -> Option<Error> {
         self.decode_thread.error()
     }
 

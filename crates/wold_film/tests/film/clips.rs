@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use tempfile::TempDir;
-use wold_film::{Film, Frame, Player, convert};
+use wold_film::{Film, Player, VideoFrame, convert};
 
 /// Samples in a second.
 pub const RATE: usize = 48_000;
@@ -55,7 +55,7 @@ pub fn numbers(rate: &str, seconds: f64) -> String {
 }
 
 /// The number that a frame shows.
-pub fn number_on(frame: &Frame) -> u32 {
+pub fn number_on(frame: &VideoFrame) -> u32 {
     (0..8).map(|bit| u32::from(frame.rgb(bit * 8 + 4, 16)[1] > 128) << bit).sum()
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use wold_film::{Film, Frame, Player, convert};
+use wold_film::{Film, Player, VideoFrame, convert};
 
 use crate::clips::*;
 
@@ -21,7 +21,7 @@ fn assert_beeps_at(film: &Film, seconds: &[f64], within: f64) {
 }
 
 #[track_caller]
-fn assert_colour(frame: &Frame, [x, y]: [u32; 2], expected: [u8; 3], case: &str) {
+fn assert_colour(frame: &VideoFrame, [x, y]: [u32; 2], expected: [u8; 3], case: &str) {
     let found = frame.rgb(x, y);
     let is_near = found.iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 4);
     assert!(is_near, "{case}: {found:?} at ({x}, {y}), not {expected:?}");

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use glam::Vec3;
 use wold_core::{Error, Result};
-use wold_mesh::tools::{Picture, Scene, write_glb_of_alternatives};
-use wold_mesh::{Alpha, Geometry, Map, Material, Node, Part, Slot};
+use wold_mesh::tools::{EncodedImage, Scene, write_glb_of_alternatives};
+use wold_mesh::{Alpha, Geometry, Material, MeshPrimitive, Node, TextureMap, TextureSlot};
 
 use super::Export;
 use crate::color::srgb_to_linear;
@@ -54,11 +54,11 @@ pub(super) fn glb(export: &Export, species: &Dna, file: &Path) -> Result<Vec<u8>
 }
 
 /// Adds those geometries that are not empty. The part of each uses the material with that geometry's index.
-fn add_geometries(scene: &mut Scene, geometries: Vec<Geometry>) -> Vec<Part> {
+fn add_geometries(scene: &mut Scene, geometries: Vec<Geometry>) -> Vec<MeshPrimitive> {
     let mut parts = Vec::new();
     for (material, geometry) in geometries.into_iter().enumerate() {
         if !geometry.indices.is_empty() {
-            parts.push(Part { geometry: scene.geometries.len(), material });
+            parts.push(MeshPrimitive { geometry: scene.geometries.len(), material });
             scene.geometries.push(geometry);
         }
     }
@@ -88,18 +88,25 @@ fn textured_scene(species: &Dna) -> Scene {
     ];
     let matte = Material { metallic: 0.0, roughness: 0.9, ..Material::default() };
     let bark = Material {
-        maps: vec![Map::new(Slot::BaseColor, 0), Map::new(Slot::Normal, 1)],
+        maps: vec![
+            TextureMap::new(TextureSlot::BaseColor, 0),
+            TextureMap::new(TextureSlot::Normal, 1),
+        ],
         ..matte.clone()
     };
     let foliage = Material {
-        maps: vec![Map::new(Slot::BaseColor, 2)],
+        maps: vec![TextureMap::new(TextureSlot::BaseColor, 2)],
         alpha: Alpha::Mask(0.5),
         is_double_sided: true,
         ..matte
     };
     Scene {
         images: images
-            .map(|(name, bitmap)| Picture { uri: None, name: name.into(), bytes: bitmap.to_png() })
+            .map(|(name, bitmap)| EncodedImage {
+                uri: None,
+                name: name.into(),
+                bytes: bitmap.to_png(),
+            })
             .into(),
         materials: vec![("bark".into(), bark), ("foliage".into(), foliage)],
         ..Scene::default()

@@ -14,7 +14,7 @@ use wold_terrain::stamps::Stamp;
 
 use self::old_versions::{ManifestV1, ManifestV2};
 use crate::sections::{self, Section};
-use crate::{GroundTexture, Links, REBAKE, REPACK};
+use crate::{BundleLinks, GroundTexture, REBAKE, REPACK};
 
 /// The name of the manifest, the file that a game loads.
 pub const MANIFEST_FILE: &str = "world.wold";
@@ -61,7 +61,7 @@ pub struct Manifest {
     pub errors: Vec<String>,
     /// In a packed world, the bundles that hold the files which the manifest names.
     #[serde(skip)]
-    pub links: Option<Links>,
+    pub links: Option<BundleLinks>,
 }
 
 /// A kind of ground.
@@ -173,7 +173,8 @@ impl Manifest {
         if !bytes.starts_with(&PACKED.magic) {
             return BAKED.decode_version(version, bytes, file).map(Layout::into);
         }
-        let (manifest, links): (Layout, Links) = PACKED.decode_version(version, bytes, file)?;
+        let (manifest, links): (Layout, BundleLinks) =
+            PACKED.decode_version(version, bytes, file)?;
         Ok(Self { links: Some(links), ..manifest.into() })
     }
 

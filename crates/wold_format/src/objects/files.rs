@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, ObjectId, Placement, Properties};
-use wold_mesh::{Geometry, Level, Material, Model, Solid};
+use wold_mesh::{Geometry, LodLevel, Material, Model, Solid};
 
 /// Texels along the side of the low-resolution fallback that a material keeps of each texture.
-// RENAME: FALLBACK_TEXTURE_SIZE
-pub const TINY_SIZE: u32 = 16;
+pub const FALLBACK_TEXTURE_SIZE: u32 = 16;
 
 /// About what a blueprint's name, or a component apart from its text, takes in memory.
 const ENTRY_BYTES: usize = 64;
@@ -65,7 +64,7 @@ pub struct ModelFile {
 
 /// Geometry, from the finest level to the coarsest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct GeometryFile(pub Vec<Level<Geometry>>);
+pub struct GeometryFile(pub Vec<LodLevel<Geometry>>);
 
 /// The parts of a model's collider.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

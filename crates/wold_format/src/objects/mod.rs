@@ -7,7 +7,8 @@ mod stand_in;
 
 pub use catalogue::{Blueprint, BlueprintPart, Catalogue, CurrentIndices, ZoneInfo};
 pub use files::{
-    BakedObject, ColliderFile, GeometryFile, MaterialFile, ModelFile, TINY_SIZE, ZoneFile,
+    BakedObject, ColliderFile, FALLBACK_TEXTURE_SIZE, GeometryFile, MaterialFile, ModelFile,
+    ZoneFile,
 };
 pub use resource::{Resource, ResourceKind};
 pub use stand_in::{StandInFile, StandInMesh};

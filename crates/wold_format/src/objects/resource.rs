@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use wold_core::ContentId;
 use wold_stream::Pool;
 
-use crate::{Kind, data_path};
+use crate::{FileKind, data_path};
 
 /// What a [`Resource`] is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,10 +77,10 @@ impl Resource {
     /// The id and path of the resource's file, given the resource's own id. A shader has none.
     pub fn file(&self, id: ContentId) -> Option<(ContentId, PathBuf)> {
         let (id, extension) = match &self.kind {
-            ResourceKind::Mesh => (id, Kind::Model.extension()),
-            ResourceKind::Geometry => (id, Kind::Geometry.extension()),
-            ResourceKind::Material => (id, Kind::Material.extension()),
-            ResourceKind::Texture { file, .. } => (*file, Kind::Image.extension()),
+            ResourceKind::Mesh => (id, FileKind::Model.extension()),
+            ResourceKind::Geometry => (id, FileKind::Geometry.extension()),
+            ResourceKind::Material => (id, FileKind::Material.extension()),
+            ResourceKind::Texture { file, .. } => (*file, FileKind::Image.extension()),
             ResourceKind::Shader(_) => return None,
             ResourceKind::Asset { extension } => (id, extension.as_str()),
         };

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use glam::{Affine3A, DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 use wold_core::ObjectId;
-use wold_mesh::Sketch;
+use wold_mesh::ProxyMesh;
 
 /// The bytes of one position, normal and colour in a [`StandInMesh`].
 const VERTEX_BYTES: usize = 12 + 4 + 8;
@@ -19,8 +19,7 @@ pub struct StandInFile {
     /// The position that the copies' transforms count from.
     pub origin: DVec3,
     /// Each different proxy mesh.
-    // RENAME: proxies
-    pub sketches: Vec<Sketch>,
+    pub proxies: Vec<ProxyMesh>,
     /// Each copy's object, index into the proxy meshes, and transform.
     pub copies: Vec<(ObjectId, u32, Affine3A)>,
 }
@@ -41,7 +40,7 @@ impl StandInFile {
     pub fn triangles(&self) -> usize {
         self.copies
             .iter()
-            .map(|&(_, sketch, _)| self.sketches[sketch as usize].triangles.len())
+            .map(|&(_, sketch, _)| self.proxies[sketch as usize].triangles.len())
             .sum()
     }
 
@@ -54,7 +53,7 @@ impl StandInFile {
     pub fn merge(&self, gone: &BTreeSet<ObjectId>) -> StandInMesh {
         let mut mesh = StandInMesh::default();
         for (_, sketch, transform) in self.copies.iter().filter(|(id, ..)| !gone.contains(id)) {
-            let sketch = &self.sketches[*sketch as usize];
+            let sketch = &self.proxies[*sketch as usize];
             for (corners, color) in &sketch.triangles {
                 let [a, b, c] = corners.map(|index| {
                     transform.transform_point3(sketch.positions[usize::from(index)].into())

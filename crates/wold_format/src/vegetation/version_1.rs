@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use serde::Deserialize;
 use wold_core::ContentId;
-use wold_vegetation::species::Summary;
-use wold_vegetation::{Companions, Layer, Pattern};
+use wold_vegetation::species::SpeciesSummary;
+use wold_vegetation::{Companions, Pattern, VegetationLayer};
 
-use super::{Shelf, VegetationIndex};
+use super::{DirectoryKind, VegetationIndex};
 
 #[derive(Deserialize)]
 struct StoredIndex {
     layers: Vec<StoredLayer>,
     largest_maps: u32,
-    directories: BTreeMap<(Shelf, [i32; 2]), ContentId>,
+    directories: BTreeMap<(DirectoryKind, [i32; 2]), ContentId>,
 }
 
 #[derive(Deserialize)]
@@ -30,7 +30,7 @@ struct StoredLayer {
     hidden_by: u32,
     gains: [Vec3; 2],
     companions: Option<Companions>,
-    summary: Summary,
+    summary: SpeciesSummary,
     species: ContentId,
     fullest_plot: u32,
 }
@@ -38,8 +38,8 @@ struct StoredLayer {
 /// Reads a decompressed index. Its layers' keys followed from their names, and their patterns were scaled.
 pub(super) fn read_index(payload: &[u8]) -> postcard::Result<VegetationIndex> {
     let StoredIndex { layers, largest_maps, directories } = postcard::from_bytes(payload)?;
-    let layers = layers.into_iter().map(|layer| Layer {
-        key: Layer::key_of(&layer.name),
+    let layers = layers.into_iter().map(|layer| VegetationLayer {
+        key: VegetationLayer::key_of(&layer.name),
         pattern: Pattern::Scaled { density: layer.density },
         name: layer.name,
         seed: layer.seed,
@@ -54,7 +54,7 @@ pub(super) fn read_index(payload: &[u8]) -> postcard::Result<VegetationIndex> {
         companions: layer.companions,
         summary: layer.summary,
         species: layer.species,
-        fullest_plot: layer.fullest_plot,
+        fullest_cell: layer.fullest_plot,
     });
     Ok(VegetationIndex { layers: layers.collect(), largest_maps, directories })
 }

@@ -8,9 +8,9 @@ use std::path::Path;
 
 use parking_lot::Mutex;
 use wold_core::{Progress, Result};
-use wold_elevation::Map;
+use wold_elevation::MapImage;
 use wold_source::SourceWorld;
-use wold_source::editing::{Draft, Gate};
+use wold_source::editing::{Draft, SaveGuard};
 use wold_source::imports::{self, Channel, MapImport};
 
 pub(crate) use self::read::ResampledMaps;
@@ -18,7 +18,12 @@ pub use self::remove::remove_maps;
 pub(crate) use self::write::write_sectors;
 
 /// Imports maps into the world in `folder`, unless `gate` refuses the files that would change.
-pub fn import_map(gate: Gate, folder: &Path, import: &MapImport, progress: Progress) -> Result<()> {
+pub fn import_map(
+    gate: SaveGuard,
+    folder: &Path,
+    import: &MapImport,
+    progress: Progress,
+) -> Result<()> {
     let (world, save) = SourceWorld::open_to_save(folder)?;
     let maps = ResampledMaps::read(&world, import, &save.scratch(), progress)?;
     save.write(Path::new(imports::FILE), &updated_record(&world, import, &maps)?)?;
@@ -50,7 +55,7 @@ pub fn import_map_into(draft: &mut Draft, import: &MapImport) -> Result<()> {
 
 /// The name, size and channels of each image of an import, in words.
 pub fn describe_map(import: &MapImport) -> Result<Vec<String>> {
-    let describe = |map: Map| {
+    let describe = |map: MapImage| {
         let name = map.path().file_name().unwrap_or_default().display();
         let [width, height] = map.size();
         let channels = match map.channels() {
@@ -61,7 +66,7 @@ pub fn describe_map(import: &MapImport) -> Result<Vec<String>> {
         };
         format!("{name}: {width} by {height}, {channels}")
     };
-    Ok(Map::open_all(&import.files, &import.options)?.into_iter().map(describe).collect())
+    Ok(MapImage::open_all(&import.files, &import.options)?.into_iter().map(describe).collect())
 }
 
 /// The bytes of `imports.toml` with this import as the latest.

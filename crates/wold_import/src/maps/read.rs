@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use wold_core::{Error, Grid, Progress, Rect, Result};
-use wold_elevation::{Canvas, Map};
+use wold_elevation::{Canvas, MapImage};
 use wold_source::SourceWorld;
 use wold_source::imports::{Channel, MapImport};
 
@@ -32,7 +32,7 @@ pub(super) struct ResampledChannel {
 
 /// Where in the images the values of one name lie.
 struct ChannelSource<'a> {
-    map: &'a Map,
+    map: &'a MapImage,
     /// The index of its first channel in that image.
     start: usize,
     /// Whether it has the image to itself, so that the image's alpha is its opacity.
@@ -49,18 +49,20 @@ impl ResampledMaps {
     ) -> Result<Self> {
         let grid = world.grid();
         let channels = parse_channels(world, &import.names)?;
-        let maps = Map::open_all(&import.files, &import.options)?;
+        let maps = MapImage::open_all(&import.files, &import.options)?;
         let Some(first_map) = maps.first() else {
             return Err(Error::new(world.folder(), "there is no file to import", "name one"));
         };
 
         // The images cover the given region, or else what they all state, or else the whole world.
         let georeference = world.georeference().filter(|known| {
-            import.region.is_none() && maps.iter().all(|map| map.located(known).is_some())
+            import.region.is_none() && maps.iter().all(|map| map.covered_samples(known).is_some())
         });
         let covered = match import.region {
             Some(region) => region_in_samples(grid, region),
-            None => georeference.and_then(|known| first_map.located(known)).unwrap_or(grid.samples),
+            None => georeference
+                .and_then(|known| first_map.covered_samples(known))
+                .unwrap_or(grid.samples),
         };
         let has_cells = covered.width() > 1 && covered.height() > 1;
         let samples = match covered.intersection(&grid.samples) {
@@ -127,7 +129,10 @@ fn region_in_samples(grid: &Grid, [x, z, other_x, other_z]: [f64; 4]) -> Rect {
 }
 
 /// Gives each name an image of its own if there are as many, or else the images' channels in turn.
-fn assign_sources<'a>(channels: &[Channel], maps: &'a [Map]) -> Result<Vec<ChannelSource<'a>>> {
+fn assign_sources<'a>(
+    channels: &[Channel],
+    maps: &'a [MapImage],
+) -> Result<Vec<ChannelSource<'a>>> {
     if channels.len() == maps.len() {
         return Ok(maps
             .iter()

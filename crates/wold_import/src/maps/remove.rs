@@ -3,7 +3,7 @@
 use wold_core::{Error, Result};
 use wold_source::SourceWorld;
 use wold_source::editing::Draft;
-use wold_source::imports::{self, Channel, Record};
+use wold_source::imports::{self, Channel, ImportRecord};
 use wold_source::paint_channels::{COLORS, IMPORTED_HOLE, MASK, VEGETATION, WEIGHT};
 use wold_source::sector::{HOLES, MAPS};
 
@@ -37,7 +37,11 @@ pub fn remove_maps(draft: &mut Draft, names: &[String]) -> Result<()> {
 }
 
 /// The indices of the recorded maps that hold the `removed` channels. It fails if one holds others too.
-fn imports_of(world: &SourceWorld, record: &Record, removed: &[Channel]) -> Result<Vec<usize>> {
+fn imports_of(
+    world: &SourceWorld,
+    record: &ImportRecord,
+    removed: &[Channel],
+) -> Result<Vec<usize>> {
     let mut indices = Vec::new();
     for (index, import) in record.maps.iter().enumerate() {
         let mut channels = parse_channels(world, &import.names).unwrap_or_default();

@@ -66,7 +66,7 @@ impl Forecast {
     /// Counts the objects beneath which the base moves to `new_heights`.
     pub(super) fn add_objects(&mut self, world: &SourceWorld, new_heights: &Canvas) -> Result<()> {
         let grid = world.grid();
-        let layers = Layers::open(world, &Fingerprints::recall(world.folder()))
+        let layers = Layers::open(world, &Fingerprints::load(world.folder()))
             .map_err(|mut errors| errors.swap_remove(0))?;
 
         // Sort the objects by sector, so that each sector is read once.

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use wold_core::{Error, ErrorKind, Progress, Result};
 use wold_source::SourceWorld;
-use wold_source::editing::Gate;
-use wold_source::imports::{self, Record};
+use wold_source::editing::SaveGuard;
+use wold_source::imports::{self, ImportRecord};
 
 pub use self::forecast::Forecast;
 use self::replay::NewBase;
@@ -19,7 +19,7 @@ use crate::maps::{ResampledMaps, write_sectors};
 /// `decide` hears how much would change, and says whether it shall. Then `gate` may still refuse
 /// the files that would change.
 pub fn reimport(
-    gate: Gate,
+    gate: SaveGuard,
     folder: &Path,
     decide: &dyn Fn(&Forecast) -> bool,
     progress: Progress,
@@ -56,7 +56,7 @@ pub fn reimport(
 }
 
 /// Fails if the record of the world in `folder` is empty, or names a file that is not there.
-fn check_files_exist(folder: &Path, record: &Record) -> Result<()> {
+fn check_files_exist(folder: &Path, record: &ImportRecord) -> Result<()> {
     if record.heights.is_empty() && record.maps.is_empty() {
         let help = "run `wold import` or `wold import-map` first";
         return Err(Error::new(folder, "this world remembers no import", help));

@@ -46,7 +46,7 @@ impl NewBase {
         let mut placed = Vec::new();
         for import in imports {
             let mosaic = open_at_old_extent(import, notes)?;
-            let frame = mosaic.frame(Some((&grid, world.georeference())))?;
+            let frame = mosaic.place(Some((&grid, world.georeference())))?;
             grid = frame.grid;
             placed.push((mosaic, frame));
         }

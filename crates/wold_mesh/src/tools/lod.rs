@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use meshopt::SimplifyOptions;
 
 use super::indexing::{Compacted, vertex_adapter};
-use crate::{Geometry, Level, Topology};
+use crate::{Geometry, LodLevel, Topology};
 
 const MAX_LEVELS: usize = 5;
 /// Below this many triangles, a draw call costs more than they do.
@@ -22,12 +22,12 @@ const ATTRIBUTE_WEIGHTS: Attributes = [0.03, 0.03, 0.03, 0.5, 0.5, 0.3, 0.3, 0.3
 ///
 /// The first is the geometry itself with equal vertices welded. Each later one has about half the
 /// triangles of the one before. Points, lines and meshes with morph targets get only the first.
-pub fn levels_of_detail(geometry: &Geometry) -> Vec<Level<Geometry>> {
+pub fn levels_of_detail(geometry: &Geometry) -> Vec<LodLevel<Geometry>> {
     let welded = weld_equal_vertices(geometry);
     if welded.topology != Topology::Triangles {
-        return vec![Level { error: 0.0, shape: welded }];
+        return vec![LodLevel { error: 0.0, shape: welded }];
     }
-    let mut levels = vec![Level { error: 0.0, shape: optimised(&welded, &welded.indices) }];
+    let mut levels = vec![LodLevel { error: 0.0, shape: optimised(&welded, &welded.indices) }];
     // A morph target may need detail where the rest shape is flat.
     if !welded.morphs.is_empty() {
         return levels;
@@ -66,7 +66,8 @@ pub fn levels_of_detail(geometry: &Geometry) -> Vec<Level<Geometry>> {
         }
         index_count = indices.len();
         let finer_error = levels[levels.len() - 1].error;
-        levels.push(Level { error: error.max(finer_error), shape: optimised(&welded, &indices) });
+        levels
+            .push(LodLevel { error: error.max(finer_error), shape: optimised(&welded, &indices) });
     }
     levels
 }

@@ -12,7 +12,7 @@ mod write;
 pub use collider::solids;
 pub use foliage::thinned_leaves;
 pub use lod::levels_of_detail;
-pub use proxy::sketches;
+pub use proxy::proxy_meshes;
 pub use read::GltfFile;
 pub use write::{write_glb, write_glb_of_alternatives};
 
@@ -29,15 +29,14 @@ pub struct Scene {
     /// Each material, after its name.
     pub materials: Vec<(String, Material)>,
     /// The images that the materials use.
-    pub images: Vec<Picture>,
+    pub images: Vec<EncodedImage>,
     /// The index of each node whose name ends in `-col`, with its geometry, which is not drawn.
     pub colliders: Vec<(usize, Vec<Geometry>)>,
 }
 
 /// An image file that a model uses, not yet decoded.
 #[derive(Clone, Debug, Default)]
-// RENAME: EncodedImage
-pub struct Picture {
+pub struct EncodedImage {
     /// The file's path from the model's folder, or `None` if it is embedded.
     pub uri: Option<String>,
     /// The image's name in the model.

@@ -11,7 +11,7 @@ use wold_save::fields::merge_properties;
 use wold_save::{Adoption, Origin};
 
 use super::zone::ZoneKey;
-use super::{Key, ObjectStream};
+use super::{ObjectKey, ObjectStream};
 
 impl ObjectStream {
     /// The indices of the home zones of the moved objects in a cell of the automatic grid.
@@ -34,7 +34,7 @@ impl ObjectStream {
 
     /// Whether the file of any of a cell's home zones has yet to load, and can.
     pub(super) fn awaits_homes(&self, cell: [i32; 2]) -> bool {
-        self.homes_of(cell).into_iter().any(|home| self.is_awaited(Key::Zone(home)))
+        self.homes_of(cell).into_iter().any(|home| self.is_awaited(ObjectKey::Zone(home)))
     }
 
     /// The properties of a moved object, which is a copy of the blueprint with that index.

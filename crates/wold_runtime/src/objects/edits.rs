@@ -7,10 +7,10 @@ use glam::Vec3Swizzles;
 use wold_core::{ObjectId, Placement, Properties};
 use wold_save::fields::changed_properties;
 use wold_save::{Change, Origin, Record, Save};
-use wold_stream::State;
+use wold_stream::LoadState;
 
 use super::zone::{Zone, ZoneContents, ZoneKey, ZoneObject};
-use super::{Key, ObjectStream};
+use super::{ObjectKey, ObjectStream};
 
 impl ObjectStream {
     /// The sum of all changes so far.
@@ -53,8 +53,7 @@ impl ObjectStream {
     }
 
     /// The change that moves an object, unless it is neither spawned nor in the save.
-    // RENAME: change_to_move
-    pub fn moving(&self, id: ObjectId, placement: Placement) -> Option<Change> {
+    pub fn change_to_move(&self, id: ObjectId, placement: Placement) -> Option<Change> {
         if self.loose_cell_of(id).is_some() {
             return Some(Change::Move { id, placement });
         }
@@ -202,10 +201,10 @@ impl ObjectStream {
         let loading = self
             .streamer
             .usage()
-            .filter(|usage| usage.state == State::Loading)
+            .filter(|usage| usage.state == LoadState::Loading)
             .map(|usage| usage.key);
         for key in loaded.chain(loading) {
-            if let Key::StandIn(zone, _, revision) = key {
+            if let ObjectKey::StandIn(zone, _, revision) = key {
                 let newest = self.stand_in_revisions.entry(zone).or_default();
                 *newest = (*newest).max(revision + 1);
             }

@@ -8,8 +8,7 @@ use wold_stream::Backend;
 
 /// Something that an [`ObjectStream`](super::ObjectStream) loads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-// RENAME: ObjectKey
-pub enum Key {
+pub enum ObjectKey {
     /// A zone's file, by its index in the catalogue.
     Zone(usize),
     /// A zone's stand-in, by the zone's index, the tier, and a revision that rises when objects leave it.
@@ -17,43 +16,38 @@ pub enum Key {
     /// A resource of the catalogue.
     Full(ContentId),
     /// A mesh or material with low-resolution fallbacks for its textures.
-    // RENAME: Fallback
-    Draft(ContentId),
+    Fallback(ContentId),
     /// Something of the game's own, by a number of its choice.
     Game(u64),
 }
 
 /// What shows of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// RENAME: Appearance
-pub enum Look {
+pub enum Appearance {
     /// Nothing shows.
-    // RENAME: Hidden
-    Bare,
+    Hidden,
     /// A box, since its model cannot be had.
     Placeholder,
     /// The models show, with [low-resolution textures](ObjectKey::Fallback).
-    // RENAME: Fallback
-    Draft,
+    Fallback,
     /// The models show as they are.
     Full,
 }
 
-impl Look {
+impl Appearance {
     /// The resource that is drawn for `mesh` in this appearance.
-    pub fn key(self, mesh: ContentId) -> Option<Key> {
+    pub fn key(self, mesh: ContentId) -> Option<ObjectKey> {
         match self {
-            Self::Bare | Self::Placeholder => None,
-            Self::Draft => Some(Key::Draft(mesh)),
-            Self::Full => Some(Key::Full(mesh)),
+            Self::Hidden | Self::Placeholder => None,
+            Self::Fallback => Some(ObjectKey::Fallback(mesh)),
+            Self::Full => Some(ObjectKey::Full(mesh)),
         }
     }
 }
 
 /// An object to bring into the world.
 #[derive(Clone, Copy, Debug)]
-// RENAME: SpawnRequest
-pub struct Spawn<'a> {
+pub struct SpawnRequest<'a> {
     /// The object's identity.
     pub id: ObjectId,
     /// What the object is a copy of.
@@ -67,29 +61,25 @@ pub struct Spawn<'a> {
     /// The components that the game has changed, as JSON, or removed.
     pub saved: Option<&'a BTreeMap<String, Option<String>>>,
     /// What shows of the object.
-    // RENAME: appearance
-    pub look: Look,
+    pub appearance: Appearance,
 }
 
 /// An engine, which loads resources and keeps entities.
-// RENAME: ObjectHost
-pub trait Host: Backend<Key> {
+pub trait ObjectHost: Backend<ObjectKey> {
     /// Whether this frame has time to spawn or despawn another object, or to change its meshes.
     fn has_time(&mut self) -> bool;
     /// Makes an object's entity.
-    fn spawn(&mut self, object: Spawn);
+    fn spawn(&mut self, object: SpawnRequest);
     /// Changes what shows of an object.
-    // RENAME: attach_meshes
-    fn dress(&mut self, id: ObjectId, blueprint: &Blueprint, look: Look);
+    fn attach_meshes(&mut self, id: ObjectId, blueprint: &Blueprint, look: Appearance);
     /// Removes an object's entity, if the game has not.
     fn despawn(&mut self, id: ObjectId);
     /// Shows or hides a resident stand-in.
-    fn show_stand_in(&mut self, key: Key, is_shown: bool);
+    fn show_stand_in(&mut self, key: ObjectKey, is_shown: bool);
     /// Hears that all of a zone's objects have spawned.
     fn zone_loaded(&mut self, name: &str);
     /// Hears that a zone's objects start to go with the next update.
     fn zone_unloading(&mut self, name: &str);
     /// Hears that something shows less than it should. Each error comes once.
-    // RENAME: report_error
-    fn fault(&mut self, error: Error);
+    fn report_error(&mut self, error: Error);
 }

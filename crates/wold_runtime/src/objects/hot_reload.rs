@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use wold_format::Catalogue;
-use wold_stream::Outlook;
+use wold_stream::Residency;
 
 use super::ObjectStream;
 use super::targets::index_zones;
@@ -14,14 +14,12 @@ use super::zone::{TargetState, Zone, ZoneKey};
 
 impl ObjectStream {
     /// Whether the latest hot reload is still taking over. The next must wait for that.
-    // RENAME: is_reloading
-    pub fn is_patching(&self) -> bool {
+    pub fn is_reloading(&self) -> bool {
         self.reloading_zones.is_some()
     }
 
     /// Turns to the catalogue of a new bake, whose automatic zones are the same size.
-    // RENAME: reload
-    pub fn patch(&mut self, new: Catalogue) {
+    pub fn reload(&mut self, new: Catalogue) {
         let old = Arc::clone(&self.catalogue);
         let merged = old.reloaded(new, |zone, merged| self.has_stale_blueprint(zone, merged));
         let added_blueprints = merged.blueprints.len() - old.blueprints.len();
@@ -118,7 +116,7 @@ impl ObjectStream {
             return zone.is_loaded || zone.is_stuck;
         }
         let stand_in = self.wanted_stand_in(key, zone);
-        stand_in.is_none_or(|stand_in| self.streamer.outlook(stand_in) != Outlook::Coming)
+        stand_in.is_none_or(|stand_in| self.streamer.residency(stand_in) != Residency::Pending)
     }
 }
 
@@ -133,39 +131,39 @@ mod tests {
     use wold_stream::{Backend, Limits, Pool};
 
     use super::*;
-    use crate::objects::{Host, Key, Look, Spawn};
+    use crate::objects::{Appearance, ObjectHost, ObjectKey, SpawnRequest};
 
     /// An engine that sees nothing but stand-ins.
     #[derive(Default)]
     struct StandInHost {
-        started: Vec<Key>,
-        shown: BTreeSet<Key>,
+        started: Vec<ObjectKey>,
+        shown: BTreeSet<ObjectKey>,
     }
 
-    impl Backend<Key> for StandInHost {
-        fn start(&mut self, key: Key) {
+    impl Backend<ObjectKey> for StandInHost {
+        fn start(&mut self, key: ObjectKey) {
             self.started.push(key);
         }
-        fn cancel(&mut self, _: Key) {}
-        fn create(&mut self, _: Key, _: u64) -> bool {
+        fn cancel(&mut self, _: ObjectKey) {}
+        fn create(&mut self, _: ObjectKey, _: u64) -> bool {
             true
         }
-        fn unload(&mut self, _: Key) {}
+        fn unload(&mut self, _: ObjectKey) {}
     }
 
-    impl Host for StandInHost {
+    impl ObjectHost for StandInHost {
         fn has_time(&mut self) -> bool {
             true
         }
-        fn spawn(&mut self, _: Spawn) {}
-        fn dress(&mut self, _: ObjectId, _: &Blueprint, _: Look) {}
+        fn spawn(&mut self, _: SpawnRequest) {}
+        fn attach_meshes(&mut self, _: ObjectId, _: &Blueprint, _: Appearance) {}
         fn despawn(&mut self, _: ObjectId) {}
-        fn show_stand_in(&mut self, key: Key, is_shown: bool) {
+        fn show_stand_in(&mut self, key: ObjectKey, is_shown: bool) {
             assert!(if is_shown { self.shown.insert(key) } else { self.shown.remove(&key) });
         }
         fn zone_loaded(&mut self, _: &str) {}
         fn zone_unloading(&mut self, _: &str) {}
-        fn fault(&mut self, error: Error) {
+        fn report_error(&mut self, error: Error) {
             panic!("{error}");
         }
     }
@@ -200,17 +198,17 @@ mod tests {
         for _ in 0..4 {
             frame(&mut stream, &mut host);
         }
-        assert_eq!(host.shown, BTreeSet::from([Key::StandIn(0, 0, 0)]));
+        assert_eq!(host.shown, BTreeSet::from([ObjectKey::StandIn(0, 0, 0)]));
         for version in [1, 2] {
-            stream.patch(bake(version));
+            stream.reload(bake(version));
             let has_ended = (0..8).any(|_| {
                 frame(&mut stream, &mut host);
-                !stream.is_patching()
+                !stream.is_reloading()
             });
             assert!(has_ended);
         }
         frame(&mut stream, &mut host);
-        assert_eq!(host.shown, BTreeSet::from([Key::StandIn(2, 0, 0)]));
+        assert_eq!(host.shown, BTreeSet::from([ObjectKey::StandIn(2, 0, 0)]));
         assert_eq!(stream.zones().count(), 1);
     }
 }

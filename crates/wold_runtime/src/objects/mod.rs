@@ -19,8 +19,8 @@ mod targets;
 mod zone;
 mod zone_grid;
 
-pub use host::{Host, Key, Look, Spawn};
-pub use report::{Progress, ZoneState, ZoneView};
+pub use host::{Appearance, ObjectHost, ObjectKey, SpawnRequest};
+pub use report::{ObjectProgress, ZoneState, ZoneView};
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -31,7 +31,7 @@ use glam::DVec3;
 use wold_core::ObjectId;
 use wold_format::{Blueprint, Catalogue, ZoneFile};
 use wold_save::Save;
-use wold_stream::{Backend, Outlook, Pool, QuickMap, Streamer};
+use wold_stream::{Backend, Pool, QuickMap, Residency, Streamer};
 
 use self::zone::{SpawnedObject, Zone, ZoneContents, ZoneKey, ZoneObject};
 use self::zone_grid::ZoneGrid;
@@ -73,7 +73,7 @@ pub struct ObjectStream {
     /// What happens when a viewer is in a zone that has not loaded.
     pub policy: TeleportPolicy,
     /// The state of every resource. The owner sets its limits, and reports to it how loads end.
-    pub streamer: Streamer<Key>,
+    pub streamer: Streamer<ObjectKey>,
     catalogue: Arc<Catalogue>,
     /// A stream that draws nothing, such as a server's, loads only the zones' own files.
     draws: bool,
@@ -101,7 +101,7 @@ pub struct ObjectStream {
     /// The baked objects that are no longer where their stand-in has them.
     gone: Arc<BTreeSet<ObjectId>>,
     /// The objects in each loaded stand-in, in order.
-    stand_in_objects: BTreeMap<Key, Vec<ObjectId>>,
+    stand_in_objects: BTreeMap<ObjectKey, Vec<ObjectId>>,
     /// The revision of the stand-in that each zone should load, by its index.
     stand_in_revisions: BTreeMap<usize, u32>,
 
@@ -158,7 +158,7 @@ impl ObjectStream {
     }
 
     /// Does one frame's work: starts and ends loads, and has the host spawn and despawn objects.
-    pub fn update(&mut self, now: Duration, viewers: &[DVec3], host: &mut impl Host) {
+    pub fn update(&mut self, now: Duration, viewers: &[DVec3], host: &mut impl ObjectHost) {
         for object in std::mem::take(&mut self.to_despawn) {
             self.despawn(&object, host);
         }
@@ -182,7 +182,7 @@ impl ObjectStream {
         };
         self.streamer.update(now, &mut backend);
 
-        self.is_busy = self.update_zones(host) || self.is_patching();
+        self.is_busy = self.update_zones(host) || self.is_reloading();
         self.finish_reload_if_ready();
     }
 
@@ -233,12 +233,12 @@ impl ObjectStream {
             .collect();
         let contents = ZoneContents::new(resources, blueprints, objects);
         self.contents.insert(ZoneKey::Baked(zone), contents);
-        self.streamer.loaded(Key::Zone(zone));
+        self.streamer.loaded(ObjectKey::Zone(zone));
         self.planned_revision = None;
     }
 
     /// Takes the sorted ids of the objects in a stand-in. Call this for a stand-in in place of [`Streamer::loaded`].
-    pub fn stand_in_loaded(&mut self, key: Key, objects: Vec<ObjectId>) {
+    pub fn stand_in_loaded(&mut self, key: ObjectKey, objects: Vec<ObjectId>) {
         self.stand_in_objects.insert(key, objects);
         self.streamer.loaded(key);
     }
@@ -249,8 +249,8 @@ impl ObjectStream {
     }
 
     /// Whether a resource has yet to load, and may still.
-    fn is_awaited(&self, key: Key) -> bool {
-        matches!(self.streamer.outlook(key), Outlook::Coming | Outlook::Unwanted)
+    fn is_awaited(&self, key: ObjectKey) -> bool {
+        matches!(self.streamer.residency(key), Residency::Pending | Residency::Unwanted)
     }
 
     /// The index of the blueprint with a name. One that the catalogue lacks gets a placeholder.
@@ -290,24 +290,24 @@ impl ObjectStream {
 struct HostBackend<'a, H> {
     host: &'a mut H,
     contents: &'a mut BTreeMap<ZoneKey, ZoneContents>,
-    stand_in_objects: &'a mut BTreeMap<Key, Vec<ObjectId>>,
+    stand_in_objects: &'a mut BTreeMap<ObjectKey, Vec<ObjectId>>,
 }
 
-impl<H: Host> Backend<Key> for HostBackend<'_, H> {
-    fn start(&mut self, key: Key) {
+impl<H: ObjectHost> Backend<ObjectKey> for HostBackend<'_, H> {
+    fn start(&mut self, key: ObjectKey) {
         self.host.start(key);
     }
 
-    fn cancel(&mut self, key: Key) {
+    fn cancel(&mut self, key: ObjectKey) {
         self.host.cancel(key);
     }
 
-    fn create(&mut self, key: Key, bytes: u64) -> bool {
+    fn create(&mut self, key: ObjectKey, bytes: u64) -> bool {
         self.host.create(key, bytes)
     }
 
-    fn unload(&mut self, key: Key) {
-        if let Key::Zone(zone) = key {
+    fn unload(&mut self, key: ObjectKey) {
+        if let ObjectKey::Zone(zone) = key {
             self.contents.remove(&ZoneKey::Baked(zone));
         }
         self.stand_in_objects.remove(&key);

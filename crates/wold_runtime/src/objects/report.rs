@@ -2,10 +2,10 @@
 
 use glam::DVec2;
 use wold_core::Outline;
-use wold_stream::Outlook;
+use wold_stream::Residency;
 
 use super::zone::{TargetState, Zone, ZoneKey};
-use super::{Key, ObjectStream};
+use super::{ObjectKey, ObjectStream};
 
 /// Of the wait for a zone, this share goes to resources and the rest to spawning.
 const LOADING_SHARE: f32 = 0.8;
@@ -42,13 +42,12 @@ pub struct ZoneView {
     /// How far the zone has come.
     pub state: ZoneState,
     /// All that the zone asks to have loaded.
-    pub wants: Vec<Key>,
+    pub wants: Vec<ObjectKey>,
 }
 
 /// How an [`ObjectStream`] is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-// RENAME: ObjectProgress
-pub struct Progress {
+pub struct ObjectProgress {
     /// While a viewer is in zones that have not loaded, how far those have come, from 0 to 1.
     pub arrival: Option<f32>,
     /// Whether nothing is left to do.
@@ -59,11 +58,15 @@ pub struct Progress {
 
 impl ObjectStream {
     /// How much is loaded, and whether more is on its way.
-    pub fn progress(&self) -> Progress {
+    pub fn progress(&self) -> ObjectProgress {
         let is_settled = !self.is_busy
             && self.streamer.missing() == 0
             && self.planned_revision == Some(self.streamer.revision());
-        Progress { arrival: self.urgent_share_done(), is_settled, spawned: self.spawned.len() }
+        ObjectProgress {
+            arrival: self.urgent_share_done(),
+            is_settled,
+            spawned: self.spawned.len(),
+        }
     }
 
     /// The mean progress of the zones that a viewer is waiting in, if there are any.
@@ -89,7 +92,7 @@ impl ObjectStream {
         for id in &contents.resources {
             let bytes = self.catalogue.resources[id].bytes;
             all_bytes += bytes;
-            if !self.is_awaited(Key::Full(*id)) {
+            if !self.is_awaited(ObjectKey::Full(*id)) {
                 loaded_bytes += bytes;
             }
         }
@@ -123,7 +126,10 @@ impl ObjectStream {
     /// Whether a zone's file has loaded, and none of its resources is still on its way.
     fn is_precached(&self, key: ZoneKey) -> bool {
         let Some(contents) = self.contents.get(&key) else { return false };
-        contents.resources.iter().all(|&id| self.streamer.outlook(Key::Full(id)) != Outlook::Coming)
+        contents
+            .resources
+            .iter()
+            .all(|&id| self.streamer.residency(ObjectKey::Full(id)) != Residency::Pending)
     }
 
     /// Every zone that is in play.
@@ -148,16 +154,16 @@ impl ObjectStream {
     }
 
     /// Every key that a zone may be asking for, fallbacks included.
-    fn keys_wanted_by(&self, key: ZoneKey, zone: &Zone) -> Vec<Key> {
+    fn keys_wanted_by(&self, key: ZoneKey, zone: &Zone) -> Vec<ObjectKey> {
         let mut keys = Vec::new();
         if zone.target >= TargetState::Precache {
             if let Some(contents) = self.contents.get(&key) {
                 for &id in &contents.resources {
-                    keys.extend([Key::Full(id), Key::Draft(id)]);
+                    keys.extend([ObjectKey::Full(id), ObjectKey::Fallback(id)]);
                 }
             }
             if let ZoneKey::Baked(index) = key {
-                keys.push(Key::Zone(index));
+                keys.push(ObjectKey::Zone(index));
             }
         }
         keys.extend(self.wanted_stand_in(key, zone));
@@ -165,16 +171,16 @@ impl ObjectStream {
     }
 
     /// The kind and name of what a key loads, for people to read.
-    pub fn describe(&self, key: Key) -> (&'static str, String) {
+    pub fn describe(&self, key: ObjectKey) -> (&'static str, String) {
         match key {
-            Key::Zone(index) => ("zone", self.zone_name(ZoneKey::Baked(index))),
-            Key::StandIn(index, ..) => ("stand-in", self.zone_name(ZoneKey::Baked(index))),
-            Key::Full(id) => {
+            ObjectKey::Zone(index) => ("zone", self.zone_name(ZoneKey::Baked(index))),
+            ObjectKey::StandIn(index, ..) => ("stand-in", self.zone_name(ZoneKey::Baked(index))),
+            ObjectKey::Full(id) => {
                 let resource = &self.catalogue.resources[&id];
                 (resource.label(), resource.name.clone())
             }
-            Key::Draft(id) => ("replacement", self.catalogue.resources[&id].name.clone()),
-            Key::Game(number) => ("asset", number.to_string()),
+            ObjectKey::Fallback(id) => ("replacement", self.catalogue.resources[&id].name.clone()),
+            ObjectKey::Game(number) => ("asset", number.to_string()),
         }
     }
 }

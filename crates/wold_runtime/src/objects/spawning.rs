@@ -3,11 +3,11 @@
 use wold_core::Error;
 use wold_format::MANIFEST_FILE;
 use wold_save::Origin;
-use wold_stream::Outlook;
+use wold_stream::Residency;
 
 use super::appearance::{AppearanceCache, is_unavailable};
 use super::zone::{SpawnedObject, TargetState, Zone, ZoneContents, ZoneKey, ZoneObject};
-use super::{Host, Key, Look, ObjectStream, Spawn, TeleportPolicy};
+use super::{Appearance, ObjectHost, ObjectKey, ObjectStream, SpawnRequest, TeleportPolicy};
 
 /// What became of an object in a zone's spawn queue.
 enum SpawnOutcome {
@@ -24,13 +24,13 @@ enum SpawnOutcome {
 
 impl ObjectStream {
     /// Moves every zone towards its target state, the most urgent first. Returns whether work remains.
-    pub(super) fn update_zones(&mut self, host: &mut impl Host) -> bool {
+    pub(super) fn update_zones(&mut self, host: &mut impl ObjectHost) -> bool {
         let mut zones = std::mem::take(&mut self.zones);
         let mut cache = AppearanceCache::default();
         let mut is_busy = false;
         for key in self.by_urgency.clone() {
             let Some(zone) = zones.get_mut(&key) else { continue };
-            if zone.is_retired && self.is_patching() {
+            if zone.is_retired && self.is_reloading() {
                 continue;
             }
             is_busy |= self.update_zone(key, zone, &mut cache, host);
@@ -52,7 +52,7 @@ impl ObjectStream {
         key: ZoneKey,
         zone: &mut Zone,
         cache: &mut AppearanceCache,
-        host: &mut impl Host,
+        host: &mut impl ObjectHost,
     ) -> bool {
         if zone.target == TargetState::Spawn {
             self.queue_if_ready(key, zone, cache, host);
@@ -76,22 +76,22 @@ impl ObjectStream {
         key: ZoneKey,
         zone: &mut Zone,
         cache: &mut AppearanceCache,
-        host: &mut impl Host,
+        host: &mut impl ObjectHost,
     ) {
         let file_residency = match key {
-            ZoneKey::Baked(index) => self.streamer.outlook(Key::Zone(index)),
-            ZoneKey::Loose(_) => Outlook::Ready,
+            ZoneKey::Baked(index) => self.streamer.residency(ObjectKey::Zone(index)),
+            ZoneKey::Loose(_) => Residency::Ready,
         };
         zone.is_stuck = is_unavailable(file_residency);
-        if file_residency == Outlook::NoRoom && zone.is_close {
+        if file_residency == Residency::NoRoom && zone.is_close {
             self.report_zone_without_room(key, host);
         }
-        if file_residency != Outlook::Ready {
+        if file_residency != Residency::Ready {
             return;
         }
         let Some(contents) = self.contents.get(&key) else { return };
 
-        let appearances: Vec<Option<Look>> =
+        let appearances: Vec<Option<Appearance>> =
             contents.blueprints.iter().map(|&index| self.appearance(index, cache)).collect();
         // From afar, a stand-in looks better than placeholders.
         zone.is_stuck = !zone.is_close && self.is_crowded_out(contents, &appearances);
@@ -114,30 +114,40 @@ impl ObjectStream {
     }
 
     /// Reports, once, that even a zone's own file does not fit in memory.
-    fn report_zone_without_room(&mut self, key: ZoneKey, host: &mut impl Host) {
+    fn report_zone_without_room(&mut self, key: ZoneKey, host: &mut impl ObjectHost) {
         let name = self.zone_name(key);
         if self.reported.insert(name.clone()) {
             let cause =
                 format!("zone `{name}` does not fit under the hard limit of the meshes pool");
-            host.fault(Error::new(MANIFEST_FILE, cause, "raise the limit, or split the zone"));
+            host.report_error(Error::new(
+                MANIFEST_FILE,
+                cause,
+                "raise the limit, or split the zone",
+            ));
         }
     }
 
     /// Whether any of a zone's blueprints would be a placeholder for lack of memory.
-    fn is_crowded_out(&self, contents: &ZoneContents, appearances: &[Option<Look>]) -> bool {
-        let has_no_room = |mesh| self.streamer.outlook(Key::Draft(mesh)) == Outlook::NoRoom;
+    fn is_crowded_out(&self, contents: &ZoneContents, appearances: &[Option<Appearance>]) -> bool {
+        let has_no_room =
+            |mesh| self.streamer.residency(ObjectKey::Fallback(mesh)) == Residency::NoRoom;
         contents.blueprints.iter().zip(appearances).any(|(&index, &appearance)| {
-            appearance == Some(Look::Placeholder) && self.blueprint(index).meshes().any(has_no_room)
+            appearance == Some(Appearance::Placeholder)
+                && self.blueprint(index).meshes().any(has_no_room)
         })
     }
 
     /// Whether every resource of a zone has loaded, or never will.
-    fn has_all_resources(&self, contents: &ZoneContents, appearances: &[Option<Look>]) -> bool {
+    fn has_all_resources(
+        &self,
+        contents: &ZoneContents,
+        appearances: &[Option<Appearance>],
+    ) -> bool {
         if !self.draws {
             return true;
         }
         !appearances.contains(&None)
-            && !contents.resources.iter().any(|&id| self.is_awaited(Key::Full(id)))
+            && !contents.resources.iter().any(|&id| self.is_awaited(ObjectKey::Full(id)))
     }
 
     /// Spawns the objects in a zone's queue that are ready, as far as the frame has time.
@@ -146,7 +156,7 @@ impl ObjectStream {
         key: ZoneKey,
         zone: &mut Zone,
         cache: &mut AppearanceCache,
-        host: &mut impl Host,
+        host: &mut impl ObjectHost,
     ) {
         // While a loose zone waits for its contents, its old queue may hold objects that have gone.
         if zone.must_requeue && !key.is_baked() {
@@ -190,7 +200,7 @@ impl ObjectStream {
         zone: ZoneKey,
         object: &ZoneObject,
         cache: &mut AppearanceCache,
-        host: &mut impl Host,
+        host: &mut impl ObjectHost,
     ) -> SpawnOutcome {
         if zone.is_baked()
             && self.save.record(object.id).is_some_and(|record| record.origin != Origin::Baked)
@@ -228,26 +238,26 @@ impl ObjectStream {
         &mut self,
         zone: ZoneKey,
         object: &ZoneObject,
-        appearance: Look,
-        host: &mut impl Host,
+        appearance: Appearance,
+        host: &mut impl ObjectHost,
     ) {
         let record = self.save.record(object.id);
         let moved_to = record.and_then(|record| record.placement);
-        host.spawn(Spawn {
+        host.spawn(SpawnRequest {
             id: object.id,
             blueprint: self.blueprint(object.blueprint),
             placement: moved_to.unwrap_or(object.placement),
             lift: if moved_to.is_some() { None } else { object.lift },
             properties: &object.properties,
             saved: record.map(|record| &record.components),
-            look: appearance,
+            appearance: appearance,
         });
         self.spawned.insert(object.id, SpawnedObject { zone, source: object.clone(), appearance });
         self.acquire_meshes(object.id, object.blueprint, appearance, host);
     }
 
     /// Despawns a zone's objects, as far as the frame has time. The game hears of it one update before.
-    fn despawn_zone(&mut self, key: ZoneKey, zone: &mut Zone, host: &mut impl Host) {
+    fn despawn_zone(&mut self, key: ZoneKey, zone: &mut Zone, host: &mut impl ObjectHost) {
         zone.spawn_queue = None;
         zone.is_loaded = false;
         if std::mem::take(&mut zone.must_announce_unload) {
@@ -268,7 +278,7 @@ impl ObjectStream {
     }
 
     /// Has the host remove an object's entity, and lets go of its meshes.
-    pub(super) fn despawn(&mut self, object: &SpawnedObject, host: &mut impl Host) {
+    pub(super) fn despawn(&mut self, object: &SpawnedObject, host: &mut impl ObjectHost) {
         host.despawn(object.source.id);
         self.release_meshes(object.source.blueprint, object.appearance);
     }

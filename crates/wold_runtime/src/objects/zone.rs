@@ -7,7 +7,7 @@ use std::time::Duration;
 use wold_core::{ContentId, ObjectId, Placement, Properties};
 use wold_stream::QuickMap;
 
-use super::{Key, Look};
+use super::{Appearance, ObjectKey};
 
 /// A zone of the bake, or of the game's own objects. Baked zones sort first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,10 +71,10 @@ pub(super) struct Zone {
     /// The objects in the order of spawning. Some may since have been destroyed or moved away.
     pub(super) spawned: Vec<ObjectId>,
     /// The appearance of each of the zone's blueprints, when last checked.
-    pub(super) appearances: Vec<Option<Look>>,
+    pub(super) appearances: Vec<Option<Appearance>>,
     /// Whether some spawned objects may show other meshes than they should.
     pub(super) must_update_meshes: bool,
-    pub(super) shown_stand_in: Option<Key>,
+    pub(super) shown_stand_in: Option<ObjectKey>,
 }
 
 /// A zone's objects and what they need.
@@ -129,5 +129,5 @@ pub(super) struct SpawnedObject {
     pub(super) zone: ZoneKey,
     /// What it was spawned from.
     pub(super) source: ZoneObject,
-    pub(super) appearance: Look,
+    pub(super) appearance: Appearance,
 }

@@ -3,38 +3,37 @@
 use std::collections::BTreeMap;
 
 use wold_core::ObjectId;
-use wold_format::SheetFile;
-use wold_terrain::marks::{Dirt, Form, Index, Mark};
+use wold_format::StampChunkFile;
+use wold_terrain::primitives::{DirtyRegion, PrimitiveShape, SpatialIndex, StampPrimitive};
 use wold_terrain::stamps::Owner;
 
 /// A loaded chunk of baked stamps, indexed by place. Make one from its file with [`From`].
 #[derive(Debug, Default)]
-// RENAME: StampChunk
-pub struct Sheet {
-    pub(super) primitives: Index<Mark>,
+pub struct StampChunk {
+    pub(super) primitives: SpatialIndex<StampPrimitive>,
     /// The region that each owner's primitives cover.
-    pub(super) regions: BTreeMap<Owner, Dirt>,
+    pub(super) regions: BTreeMap<Owner, DirtyRegion>,
     /// The prefab of each owner that is a copy of one.
     pub(super) prefabs: BTreeMap<ObjectId, String>,
 }
 
-impl Sheet {
+impl StampChunk {
     /// Whether the chunk holds the stamps of this object, as a copy of a prefab.
     pub fn has_copy(&self, id: ObjectId) -> bool {
         self.prefabs.contains_key(&id)
     }
 }
 
-impl From<SheetFile> for Sheet {
-    fn from(file: SheetFile) -> Self {
+impl From<StampChunkFile> for StampChunk {
+    fn from(file: StampChunkFile) -> Self {
         let mut chunk = Self { prefabs: file.prefabs, ..Self::default() };
-        for mut primitive in file.marks {
+        for mut primitive in file.primitives {
             // The file stores each painting once, apart from the primitives that use it.
-            if let Form::Painted { painting, .. } = primitive.form {
+            if let PrimitiveShape::Painted { painting, .. } = primitive.shape {
                 primitive.painting =
                     file.paintings.iter().find(|stored| stored.id() == painting).cloned();
             }
-            let region = primitive.dirt();
+            let region = primitive.dirty_region();
             chunk
                 .regions
                 .entry(primitive.owner)
@@ -47,8 +46,8 @@ impl From<SheetFile> for Sheet {
 }
 
 /// The least dirty region that covers two others.
-fn union(a: Dirt, b: Dirt) -> Dirt {
-    Dirt {
+fn union(a: DirtyRegion, b: DirtyRegion) -> DirtyRegion {
+    DirtyRegion {
         area: a.area.union(&b.area),
         size: a.size.max(b.size),
         reshapes: a.reshapes || b.reshapes,

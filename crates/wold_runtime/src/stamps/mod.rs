@@ -8,6 +8,6 @@ mod overlay;
 mod reshaped;
 mod stream;
 
-pub use chunk::Sheet;
+pub use chunk::StampChunk;
 pub use overlay::StampOverlay;
 pub use stream::StampStream;

@@ -9,10 +9,12 @@ use wold_format::{Manifest, StampIndex};
 use wold_save::{Origin, Record, Save};
 use wold_stream::QuickMap;
 use wold_terrain::Area;
-use wold_terrain::marks::{Dirt, Index, Lattice, Mark, Slot};
+use wold_terrain::primitives::{
+    DirtyRegion, ItemHandle, SpatialIndex, StampLattice, StampPrimitive,
+};
 use wold_terrain::stamps::{Owner, Stamp};
 
-use super::Sheet;
+use super::StampChunk;
 use super::reshaped::ReshapedCells;
 
 /// A game's own stamps, and which of the baked ones it has taken away.
@@ -21,17 +23,17 @@ use super::reshaped::ReshapedCells;
 /// read them on demand.
 #[derive(Debug)]
 pub struct StampOverlay {
-    lattice: Lattice,
+    lattice: StampLattice,
     max_depth: f32,
     /// The names of the ground's materials, by index.
     materials: Vec<String>,
     index: StampIndex,
     /// The index of each baked chunk, by the area that it covers.
-    pub(super) chunk_areas: Index<usize>,
+    pub(super) chunk_areas: SpatialIndex<usize>,
     /// The primitives of the game's own stamps.
-    pub(super) game_primitives: Index<Mark>,
+    pub(super) game_primitives: SpatialIndex<StampPrimitive>,
     /// Each owner's entries in `game_primitives`.
-    handles: QuickMap<Owner, Vec<Slot>>,
+    handles: QuickMap<Owner, Vec<ItemHandle>>,
     /// The owners whose baked primitives do not count any more.
     hidden: QuickMap<Owner, ()>,
     /// Baked objects that moved without being adopted, so that the save lacks their prefab. Each
@@ -39,7 +41,7 @@ pub struct StampOverlay {
     pub(super) moved_unadopted: BTreeMap<ObjectId, Option<String>>,
     /// It counts the game's primitives, and those of the chunks that a stream has loaded.
     pub(super) reshaped: ReshapedCells,
-    pub(super) dirty_regions: Vec<Dirt>,
+    pub(super) dirty_regions: Vec<DirtyRegion>,
     errors: Vec<(Owner, String)>,
 }
 
@@ -51,14 +53,14 @@ fn is_moved_unadopted(record: &Record) -> bool {
 impl StampOverlay {
     /// An overlay with no stamps, for the world that `manifest` describes.
     pub fn new(manifest: &Manifest) -> Self {
-        let lattice = Lattice::of(&manifest.grid);
+        let lattice = StampLattice::of(&manifest.grid);
         Self {
             lattice,
             max_depth: manifest.max_depth,
             materials: manifest.materials.iter().map(|material| material.name.clone()).collect(),
             index: StampIndex::default(),
-            chunk_areas: Index::default(),
-            game_primitives: Index::default(),
+            chunk_areas: SpatialIndex::default(),
+            game_primitives: SpatialIndex::default(),
             handles: QuickMap::default(),
             hidden: QuickMap::default(),
             moved_unadopted: BTreeMap::new(),
@@ -70,7 +72,7 @@ impl StampOverlay {
 
     /// The points at which stamps are summed.
     #[inline]
-    pub fn lattice(&self) -> &Lattice {
+    pub fn lattice(&self) -> &StampLattice {
         &self.lattice
     }
 
@@ -88,15 +90,15 @@ impl StampOverlay {
 
     /// Replaces the index of the baked stamps.
     pub fn set_index(&mut self, index: StampIndex) {
-        self.chunk_areas = Index::default();
-        for (number, chunk) in index.sheets.iter().enumerate() {
+        self.chunk_areas = SpatialIndex::default();
+        for (number, chunk) in index.chunks.iter().enumerate() {
             self.chunk_areas.insert(chunk.area, chunk.area.size().max_element() as f32, number);
         }
         self.index = index;
     }
 
     /// The regions in which stamps have changed since the last call.
-    pub fn take_dirty_regions(&mut self) -> Vec<Dirt> {
+    pub fn take_dirty_regions(&mut self) -> Vec<DirtyRegion> {
         std::mem::take(&mut self.dirty_regions)
     }
 
@@ -111,7 +113,7 @@ impl StampOverlay {
     }
 
     /// Brings an object's stamps into line with a save. `chunks` are the baked ones that are loaded.
-    pub fn sync_object<C: Deref<Target = Sheet>>(
+    pub fn sync_object<C: Deref<Target = StampChunk>>(
         &mut self,
         id: ObjectId,
         save: &Save,
@@ -188,7 +190,7 @@ impl StampOverlay {
             {
                 self.errors.push((owner, format!("a stamp goes without a material: {error}")));
             }
-            match stamp.marks(owner, &placement, &self.materials) {
+            match stamp.primitives(owner, &placement, &self.materials) {
                 Ok(own) => primitives.extend(own),
                 Err(error) => self.errors.push((owner, format!("a stamp is left out: {error}"))),
             }
@@ -206,15 +208,15 @@ impl StampOverlay {
     fn remove_primitives(&mut self, owner: Owner) {
         for handle in self.handles.remove(&owner).unwrap_or_default() {
             if let Some(primitive) = self.game_primitives.remove(handle) {
-                self.dirty_regions.push(primitive.dirt());
+                self.dirty_regions.push(primitive.dirty_region());
                 self.reshaped.remove(&primitive);
             }
         }
     }
 
-    fn add_primitives(&mut self, owner: Owner, primitives: Vec<Mark>) {
+    fn add_primitives(&mut self, owner: Owner, primitives: Vec<StampPrimitive>) {
         for primitive in primitives {
-            self.dirty_regions.push(primitive.dirt());
+            self.dirty_regions.push(primitive.dirty_region());
             self.reshaped.add(&primitive);
             let handle = self.game_primitives.insert(primitive.area, primitive.size, primitive);
             self.handles.entry(owner).or_default().push(handle);
@@ -222,7 +224,7 @@ impl StampOverlay {
     }
 
     /// Whether the game has moved or destroyed the owner of a baked primitive.
-    pub(super) fn is_hidden(&self, primitive: &Mark) -> bool {
+    pub(super) fn is_hidden(&self, primitive: &StampPrimitive) -> bool {
         !self.hidden.is_empty() && self.hidden.contains_key(&primitive.owner)
     }
 
@@ -230,16 +232,16 @@ impl StampOverlay {
     ///
     /// `chunk` gives the baked chunk with an index, if it can.
     #[inline]
-    pub fn visit<C: Deref<Target = Sheet>>(
+    pub fn visit<C: Deref<Target = StampChunk>>(
         &self,
         area: Area,
         smallest: f32,
         chunk: impl Fn(usize) -> Option<C>,
-        each: &mut dyn FnMut(&Mark),
+        each: &mut dyn FnMut(&StampPrimitive),
     ) {
         self.game_primitives.visit(area, smallest, &mut *each);
         self.chunk_areas.visit(area, 0.0, |&number| {
-            if self.index.sheets[number].largest >= smallest
+            if self.index.chunks[number].largest >= smallest
                 && let Some(chunk) = chunk(number)
             {
                 chunk.primitives.visit(area, smallest, |primitive| {

@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 use wold_terrain::Area;
-use wold_terrain::marks::Mark;
+use wold_terrain::primitives::StampPrimitive;
 
 /// Metres along a cell's side.
 const CELL: f64 = 8.0;
@@ -38,12 +38,12 @@ impl ReshapedCells {
     }
 
     /// Counts a primitive in every cell that it touches.
-    pub(crate) fn add(&mut self, primitive: &Mark) {
+    pub(crate) fn add(&mut self, primitive: &StampPrimitive) {
         self.count(primitive, 1);
     }
 
     /// Takes away a primitive that was added.
-    pub(crate) fn remove(&mut self, primitive: &Mark) {
+    pub(crate) fn remove(&mut self, primitive: &StampPrimitive) {
         self.count(primitive, -1);
     }
 
@@ -55,7 +55,7 @@ impl ReshapedCells {
     }
 
     /// Adds `change` to each cell that a primitive touches, if it reshapes the ground.
-    fn count(&mut self, primitive: &Mark, change: i32) {
+    fn count(&mut self, primitive: &StampPrimitive, change: i32) {
         if !primitive.reshapes() {
             return;
         }
@@ -79,8 +79,8 @@ mod tests {
 
     use glam::DVec3;
     use wold_core::{ContentId, Grid, Placement, Rect, noise};
-    use wold_format::{Manifest, SheetFile, StampIndex};
-    use wold_terrain::marks::MarkSource;
+    use wold_format::{Manifest, StampChunkFile, StampIndex};
+    use wold_terrain::primitives::PrimitiveSource;
     use wold_terrain::stamps::{Owner, Shape, Stamp};
 
     use super::*;
@@ -103,14 +103,14 @@ mod tests {
         Placement::at(DVec3::new(x, 0.0, z))
     }
 
-    fn chunk_with_a_pit(x: f64) -> SheetFile {
-        let marks = pit(3.0).marks(Owner::Other(0), &at(x, 0.0), &[]).unwrap();
-        SheetFile { marks, ..SheetFile::default() }
+    fn chunk_with_a_pit(x: f64) -> StampChunkFile {
+        let marks = pit(3.0).primitives(Owner::Other(0), &at(x, 0.0), &[]).unwrap();
+        StampChunkFile { primitives: marks, ..StampChunkFile::default() }
     }
 
-    fn index_of(file: &SheetFile) -> StampIndex {
+    fn index_of(file: &StampChunkFile) -> StampIndex {
         let id = ContentId::of(format!("{file:?}").as_bytes());
-        StampIndex { sheets: vec![file.info(id).unwrap()], ..StampIndex::default() }
+        StampIndex { chunks: vec![file.info(id).unwrap()], ..StampIndex::default() }
     }
 
     #[test]
@@ -123,7 +123,7 @@ mod tests {
             // Whole metres put many edges exactly on the cells' borders.
             let [x, z] = [0, 1].map(|which| (random(which) * 12_000.0 - 6000.0).round());
             let radius = if number % 100 == 50 { 2048.0 } else { (1.0 + 20.0 * random(2)).round() };
-            stream.set(1, Some((at(x, z), &pit(radius as f32))));
+            stream.set_stamp(1, Some((at(x, z), &pit(radius as f32))));
             last.clear();
             stream.visit(Area::around(DVec2::new(x, z), 0.0), 0.0, &mut |primitive| {
                 let Area { low, high } = primitive.area.grown(spacing);
@@ -134,7 +134,7 @@ mod tests {
             let beside = DVec2::new(x + radius + 3.0 * CELL, z);
             assert!(radius > 2000.0 || !stream.may_reshape(beside), "{beside}");
         }
-        stream.set(1, None);
+        stream.set_stamp(1, None);
         assert!(!last.iter().any(|&place| stream.may_reshape(place)));
     }
 
@@ -143,10 +143,10 @@ mod tests {
         let mut stream = stream();
         let mut stamp = Stamp::new(Shape::Circle { radius: 5.0 });
         stamp.tint = 1.0;
-        stream.set(1, Some((at(0.0, 0.0), &stamp)));
+        stream.set_stamp(1, Some((at(0.0, 0.0), &stamp)));
         assert!(!stream.is_empty() && !stream.may_reshape(DVec2::ZERO));
         stamp.hole = true;
-        stream.set(1, Some((at(0.0, 0.0), &stamp)));
+        stream.set_stamp(1, Some((at(0.0, 0.0), &stamp)));
         assert!(stream.may_reshape(DVec2::ZERO));
     }
 

@@ -5,14 +5,16 @@ use std::time::Duration;
 
 use glam::DVec2;
 use wold_core::{ContentId, ObjectId, Placement};
-use wold_format::{Manifest, SheetInfo, StampIndex, sections};
+use wold_format::{Manifest, StampChunkInfo, StampIndex, sections};
 use wold_save::Save;
-use wold_stream::{Cost, Outlook, Pool, QuickMap, Request, Streamer};
+use wold_stream::{Cost, Pool, QuickMap, Request, Residency, Streamer};
 use wold_terrain::Area;
-use wold_terrain::marks::{Dirt, Index, Lattice, Mark, MarkSource, WINDOW_TEXELS};
+use wold_terrain::primitives::{
+    CLIPMAP_TEXELS, DirtyRegion, PrimitiveSource, SpatialIndex, StampLattice, StampPrimitive,
+};
 use wold_terrain::stamps::{Owner, Stamp};
 
-use super::{Sheet, StampOverlay};
+use super::{StampChunk, StampOverlay};
 use crate::loads::LoadRecorder;
 
 /// Even the smallest stamps are loaded within this many metres.
@@ -28,19 +30,18 @@ pub struct StampStream {
     /// The state of each chunk. The owner reports to it the loads that fail.
     pub streamer: Streamer<usize>,
     /// The areas in which the picture must be the very ground that queries give.
-    // RENAME: exact_areas
-    pub exact: Vec<Area>,
+    pub exact_areas: Vec<Area>,
     overlay: StampOverlay,
     /// Whether the world has stamps, and their index has yet to arrive.
     awaits_index: bool,
     /// The number of each chunk, over all the ground from which it can be seen.
-    visible_from: Index<usize>,
+    visible_from: SpatialIndex<usize>,
     /// The loaded chunks, by number.
-    chunks: QuickMap<usize, Sheet>,
+    chunks: QuickMap<usize, StampChunk>,
     /// The places that the wanted chunks were last worked out for.
     planned_places: Option<Vec<DVec2>>,
     /// What had changed when this frame began.
-    dirty_regions: Vec<Dirt>,
+    dirty_regions: Vec<DirtyRegion>,
 }
 
 /// A streamer that knows no chunk yet, with the default budget.
@@ -51,23 +52,23 @@ fn new_streamer() -> Streamer<usize> {
 }
 
 /// The region that changes when a chunk streams in or out.
-fn streamed_region(chunk: &SheetInfo) -> Dirt {
-    Dirt { area: chunk.area, size: chunk.largest, reshapes: true, is_edit: false }
+fn streamed_region(chunk: &StampChunkInfo) -> DirtyRegion {
+    DirtyRegion { area: chunk.area, size: chunk.largest, reshapes: true, is_edit: false }
 }
 
 /// The region that changes when a new bake replaces a chunk. It changes at once, without morphing.
-fn edited_region(chunk: &SheetInfo) -> Dirt {
-    Dirt { is_edit: true, ..streamed_region(chunk) }
+fn edited_region(chunk: &StampChunkInfo) -> DirtyRegion {
+    DirtyRegion { is_edit: true, ..streamed_region(chunk) }
 }
 
 impl StampStream {
     pub(crate) fn new(manifest: &Manifest) -> Self {
         Self {
             streamer: new_streamer(),
-            exact: Vec::new(),
+            exact_areas: Vec::new(),
             overlay: StampOverlay::new(manifest),
             awaits_index: manifest.section(sections::STAMPS).is_some(),
-            visible_from: Index::default(),
+            visible_from: SpatialIndex::default(),
             chunks: QuickMap::default(),
             planned_places: None,
             dirty_regions: Vec::new(),
@@ -75,29 +76,28 @@ impl StampStream {
     }
 
     /// The index's entry for each chunk that is loaded.
-    // RENAME: loaded_chunks
-    pub fn sheets_at_hand(&self) -> Vec<SheetInfo> {
+    pub fn loaded_chunks(&self) -> Vec<StampChunkInfo> {
         self.chunks.keys().map(|&number| *self.info(number)).collect()
     }
 
-    fn info(&self, number: usize) -> &SheetInfo {
-        &self.overlay.index().sheets[number]
+    fn info(&self, number: usize) -> &StampChunkInfo {
+        &self.overlay.index().chunks[number]
     }
 
     /// Makes all that depends on the ground in `area` look at it again.
     pub(crate) fn mark_ground_dirty(&mut self, area: Area) {
-        let region = Dirt { area, size: f32::MAX, reshapes: true, is_edit: true };
+        let region = DirtyRegion { area, size: f32::MAX, reshapes: true, is_edit: true };
         self.overlay.dirty_regions.push(region);
     }
 
     /// Takes the index that a manifest names, and some of its chunks by number. Loaded chunks that it still has stay.
     ///
     /// The owner drops the loads that are under way, and must [sync the save](Self::sync_save) again.
-    pub fn set_index(&mut self, index: StampIndex, chunks: Vec<(usize, Sheet)>) {
+    pub fn set_index(&mut self, index: StampIndex, chunks: Vec<(usize, StampChunk)>) {
         // A chunk that is in both indices may have another number in the new one.
         for (old_number, chunk) in std::mem::take(&mut self.chunks) {
             let info = *self.info(old_number);
-            if let Some(number) = index.sheets.iter().position(|new| *new == info) {
+            if let Some(number) = index.chunks.iter().position(|new| *new == info) {
                 self.chunks.insert(number, chunk);
             } else {
                 self.overlay.dirty_regions.push(edited_region(&info));
@@ -105,14 +105,14 @@ impl StampStream {
             }
         }
         for (number, chunk) in chunks {
-            self.overlay.dirty_regions.push(edited_region(&index.sheets[number]));
+            self.overlay.dirty_regions.push(edited_region(&index.chunks[number]));
             self.insert_chunk(number, chunk);
         }
 
         // A stamp shows as far as the clipmap level whose texels are its size.
-        self.visible_from = Index::default();
-        for (number, chunk) in index.sheets.iter().enumerate() {
-            let distance = f64::from(chunk.largest * WINDOW_TEXELS as f32 / 2.0);
+        self.visible_from = SpatialIndex::default();
+        for (number, chunk) in index.chunks.iter().enumerate() {
+            let distance = f64::from(chunk.largest * CLIPMAP_TEXELS as f32 / 2.0);
             let area = chunk.area.grown(distance.max(MIN_LOAD_DISTANCE));
             self.visible_from.insert(area, area.size().max_element() as f32, number);
         }
@@ -159,7 +159,7 @@ impl StampStream {
 
     /// Tells the streamer which chunks can be seen from `places`. Those whose stamps look largest come first.
     fn plan(&mut self, places: &[DVec2]) {
-        let infos = &self.overlay.index().sheets;
+        let infos = &self.overlay.index().chunks;
         let mut visible: Vec<(f64, usize)> = Vec::new();
         for &place in places {
             self.visible_from.visit(Area::around(place, 0.0), 0.0, |&number| {
@@ -187,7 +187,7 @@ impl StampStream {
     }
 
     /// Takes a chunk that has loaded, and returns the objects to [sync](Self::sync_save) again.
-    pub fn loaded(&mut self, number: usize, chunk: Sheet) -> Vec<ObjectId> {
+    pub fn loaded(&mut self, number: usize, chunk: StampChunk) -> Vec<ObjectId> {
         let moved = self.overlay.moved_unadopted.keys().copied();
         let to_sync = moved.filter(|&id| chunk.has_copy(id)).collect();
         self.overlay.dirty_regions.push(streamed_region(self.info(number)));
@@ -196,7 +196,7 @@ impl StampStream {
         to_sync
     }
 
-    fn insert_chunk(&mut self, number: usize, chunk: Sheet) {
+    fn insert_chunk(&mut self, number: usize, chunk: StampChunk) {
         for primitive in chunk.primitives.items() {
             self.overlay.reshaped.add(primitive);
         }
@@ -206,21 +206,19 @@ impl StampStream {
     }
 
     /// Takes the primitives of a chunk that has gone out of the table of reshaped cells.
-    fn uncount_reshaped(&mut self, chunk: &Sheet) {
+    fn uncount_reshaped(&mut self, chunk: &StampChunk) {
         for primitive in chunk.primitives.items() {
             self.overlay.reshaped.remove(primitive);
         }
     }
 
     /// Adds, replaces or removes a stamp that is in no save. `owner` is a number of the caller's choice.
-    // RENAME: set_stamp
-    pub fn set(&mut self, owner: u64, stamp: Option<(Placement, &Stamp)>) {
+    pub fn set_stamp(&mut self, owner: u64, stamp: Option<(Placement, &Stamp)>) {
         self.overlay.set_stamps(Owner::Other(owner), stamp);
     }
 
     /// Brings the stamps of some objects into line with a save. With no `ids`, that is all that it names.
-    // RENAME: sync_save
-    pub fn follow(&mut self, save: &Save, ids: Option<&[ObjectId]>) {
+    pub fn sync_save(&mut self, save: &Save, ids: Option<&[ObjectId]>) {
         let mut sync = |id: ObjectId| self.overlay.sync_object(id, save, self.chunks.values());
         match ids {
             Some(ids) => {
@@ -242,20 +240,17 @@ impl StampStream {
     }
 
     /// The regions in which stamps had changed when the terrain's patches were last selected.
-    // RENAME: dirty_regions
-    pub fn dirt(&self) -> &[Dirt] {
+    pub fn dirty_regions(&self) -> &[DirtyRegion] {
         &self.dirty_regions
     }
 
     /// Whose stamps were refused since the last call, and why.
-    // RENAME: take_errors
-    pub fn take_faults(&mut self) -> Vec<(Owner, String)> {
+    pub fn take_errors(&mut self) -> Vec<(Owner, String)> {
         self.overlay.take_errors()
     }
 
     /// The stamps that each copy of a prefab brings, with their places in it.
-    // RENAME: prefab_stamps
-    pub fn of_prefab(&self, name: &str) -> &[(Placement, Stamp)] {
+    pub fn prefab_stamps(&self, name: &str) -> &[(Placement, Stamp)] {
         self.overlay.index().prefabs.get(name).map_or(&[], Vec::as_slice)
     }
 
@@ -291,8 +286,8 @@ impl StampStream {
     }
 }
 
-impl MarkSource for StampStream {
-    fn lattice(&self) -> &Lattice {
+impl PrimitiveSource for StampStream {
+    fn lattice(&self) -> &StampLattice {
         self.overlay.lattice()
     }
 
@@ -300,7 +295,7 @@ impl MarkSource for StampStream {
         self.overlay.max_depth()
     }
 
-    fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&Mark)) {
+    fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&StampPrimitive)) {
         self.overlay.visit(area, smallest, |number| self.chunks.get(&number), each);
     }
 
@@ -314,7 +309,7 @@ impl MarkSource for StampStream {
         // A file that cannot be read has been logged, and must not hold a game up for ever.
         self.overlay.chunk_areas.visit(area, 0.0, |&number| {
             is_complete &= self.chunks.contains_key(&number)
-                || self.streamer.outlook(number) == Outlook::Failed;
+                || self.streamer.residency(number) == Residency::Failed;
         });
         is_complete
     }

@@ -20,8 +20,7 @@ const MAX_TILES_AT_ONCE: usize = 24;
 /// Get one from [`TerrainStream::begin_reload`], read each [next tile](Self::next_tile) and
 /// [add](Self::add) it, and hand the whole to [`TerrainStream::finish_reload`].
 #[derive(Debug)]
-// RENAME: TileReload
-pub struct Renewal {
+pub struct TileReload {
     grid: Grid,
     /// Every tile that was resident when the reload began.
     resident: KeyMap<OldTile>,
@@ -46,7 +45,7 @@ struct NewTile {
     changed_area: Option<Area>,
 }
 
-impl Renewal {
+impl TileReload {
     /// The next tile to read and its file, or `None` once this reload has all that it can take.
     pub fn next_tile(&mut self) -> Option<(TileKey, ContentId)> {
         if self.read.len() >= MAX_TILES_AT_ONCE {
@@ -97,15 +96,13 @@ impl Renewal {
 
 impl TerrainStream {
     /// Turns to another bake with the same grid. Resident tiles stay until they are [reloaded](Self::begin_reload).
-    // RENAME: set_manifest
-    pub fn follow(&mut self, manifest: &Manifest) {
+    pub fn set_manifest(&mut self, manifest: &Manifest) {
         self.store.roots = root_files(&self.grid, manifest);
         self.may_be_stale = true;
     }
 
     /// Returns the tiles to read, if any resident tile is out of date.
-    // RENAME: begin_reload
-    pub fn renewal(&mut self) -> Option<Renewal> {
+    pub fn begin_reload(&mut self) -> Option<TileReload> {
         if !std::mem::take(&mut self.may_be_stale) {
             return None;
         }
@@ -134,12 +131,11 @@ impl TerrainStream {
         if unread.is_empty() {
             return None;
         }
-        Some(Renewal { grid: self.grid, resident, unread, read: Vec::new() })
+        Some(TileReload { grid: self.grid, resident, unread, read: Vec::new() })
     }
 
     /// Swaps in the tiles that have been read. Returns the slot of each, or `None` for one that was unloaded meanwhile.
-    // RENAME: finish_reload
-    pub fn renew(&mut self, reload: Renewal) -> Vec<Option<u32>> {
+    pub fn finish_reload(&mut self, reload: TileReload) -> Vec<Option<u32>> {
         // The reload may have left some tiles for the next one.
         self.may_be_stale = true;
         reload.read.into_iter().map(|new| self.swap_in(new)).collect()

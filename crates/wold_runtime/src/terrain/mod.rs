@@ -3,7 +3,7 @@
 mod hot_reload;
 mod store;
 
-pub use hot_reload::Renewal;
+pub use hot_reload::TileReload;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,9 +11,9 @@ use std::time::Duration;
 use glam::DVec2;
 use wold_core::{ContentId, Grid, TileKey};
 use wold_format::Manifest;
-use wold_stream::{Cost, Limits, Outlook, Pool, Request, Streamer};
-use wold_terrain::lod::{Detail, Patch, Selection, Stamping, View, wanted_tiles};
-use wold_terrain::marks::MarkSource;
+use wold_stream::{Cost, Limits, Pool, Request, Residency, Streamer};
+use wold_terrain::lod::{LodStamps, LodTolerance, LodView, Patch, PatchSelection, wanted_tiles};
+use wold_terrain::primitives::PrimitiveSource;
 use wold_terrain::{PATCH_CELLS, Terrain, Tile, TileSource, sector_height};
 
 use self::store::{TileBackend, TileStore};
@@ -39,7 +39,7 @@ pub struct TerrainStream {
     grid: Grid,
     tile_bytes: u64,
     streamer: Streamer<TileKey>,
-    selection: Selection,
+    selection: PatchSelection,
     store: TileStore,
     /// Whether a resident tile may be another bake's.
     may_be_stale: bool,
@@ -61,7 +61,7 @@ impl TerrainStream {
             grid: manifest.grid,
             tile_bytes,
             streamer,
-            selection: Selection::default(),
+            selection: PatchSelection::default(),
             may_be_stale: false,
             store: TileStore::new(manifest, capacity),
         }
@@ -77,7 +77,12 @@ impl TerrainStream {
     /// Unloads what is not needed, and returns the loads to start, the most urgent first.
     ///
     /// `views` may include places where a camera is expected soon.
-    pub fn request(&mut self, now: Duration, views: &[View], detail: Detail) -> Vec<TileLoad> {
+    pub fn request(
+        &mut self,
+        now: Duration,
+        views: &[LodView],
+        detail: LodTolerance,
+    ) -> Vec<TileLoad> {
         let wanted = wanted_tiles(&self.grid, views, detail, &self.store)
             .into_iter()
             .filter(|&key| self.store.file_of(key).is_some())
@@ -132,11 +137,15 @@ impl TerrainStream {
     }
 
     /// Moves the patches `seconds` towards what `views` want; infinity arrives at once.
-    pub fn select(&mut self, seconds: f32, views: &[View], detail: Detail) {
-        let usable = |key| matches!(self.streamer.outlook(key), Outlook::Ready | Outlook::Coming);
+    pub fn select(&mut self, seconds: f32, views: &[LodView], detail: LodTolerance) {
+        let usable =
+            |key| matches!(self.streamer.residency(key), Residency::Ready | Residency::Pending);
         self.stamps.begin_frame();
-        let stamping =
-            Stamping { marks: &self.stamps, dirt: self.stamps.dirt(), exact: &self.stamps.exact };
+        let stamping = LodStamps {
+            primitives: &self.stamps,
+            dirty_regions: self.stamps.dirty_regions(),
+            exact: &self.stamps.exact_areas,
+        };
         let has_stamps_to_show = !self.stamps.is_empty() && !views.is_empty();
         let stamping = has_stamps_to_show.then_some(stamping);
         self.selection.update_stamped(
@@ -163,16 +172,20 @@ impl TerrainStream {
     #[inline]
     pub fn terrain(&self) -> Terrain<'_> {
         let untouched = Terrain::new(&self.grid, &self.store);
-        if self.stamps.has_none_anywhere() { untouched } else { untouched.with_marks(&self.stamps) }
+        if self.stamps.has_none_anywhere() {
+            untouched
+        } else {
+            untouched.with_stamps(&self.stamps)
+        }
     }
 
     /// The height that [`Self::terrain`] gives at a position, but quicker.
     #[inline]
     pub fn height(&self, position: DVec2) -> Option<f64> {
-        let untouched = sector_height(&self.grid, position, |key| self.store.lend(key));
+        let untouched = sector_height(&self.grid, position, |key| self.store.borrow_tile(key));
         match untouched {
             Some(height) if self.stamps.may_reshape(position) => {
-                self.terrain().height_from(position, height)
+                self.terrain().height_from_untouched(position, height)
             }
             None => self.terrain().height(position),
             Some(_) => untouched,

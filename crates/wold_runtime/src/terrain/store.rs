@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wold_core::{ContentId, Grid, TileKey};
 use wold_format::Manifest;
 use wold_stream::Backend;
-use wold_terrain::lod::{KeyMap, Selection};
+use wold_terrain::lod::{KeyMap, PatchSelection};
 use wold_terrain::{Tile, TileSource};
 
 use super::TileLoad;
@@ -70,7 +70,7 @@ impl TileSource for TileStore {
     }
 
     #[inline]
-    fn lend(&self, key: TileKey) -> Option<&Tile> {
+    fn borrow_tile(&self, key: TileKey) -> Option<&Tile> {
         self.entries.get(&key)?.tile.as_deref()
     }
 }
@@ -78,7 +78,7 @@ impl TileSource for TileStore {
 /// Carries out a streamer's decisions on a [`TileStore`], and lists the loads for the owner to start.
 pub(super) struct TileBackend<'a> {
     pub(super) store: &'a mut TileStore,
-    pub(super) selection: &'a Selection,
+    pub(super) selection: &'a PatchSelection,
     pub(super) started: Vec<TileLoad>,
 }
 

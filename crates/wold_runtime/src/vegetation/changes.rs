@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use wold_core::{Error, ObjectId};
 use wold_save::Save;
-use wold_terrain::marks::{Dirt, MarkSource};
+use wold_terrain::primitives::{DirtyRegion, PrimitiveSource};
 use wold_terrain::{Area, Terrain};
 use wold_vegetation::species::MAX_COARSENESS;
-use wold_vegetation::{Address, Cuts};
+use wold_vegetation::{CellChanges, InstanceAddress};
 
 use super::stumps::neighbourhood;
-use super::{CellKey, Held, Key, VegetationStream, felled_places};
+use super::{CellKey, ResidentCell, VegetationKey, VegetationStream, felled_places};
 
 /// A stamp affects instances up to this many times their layer's radius away.
 const STAMP_MARGIN_RADII: f32 = 4.0;
@@ -21,14 +21,12 @@ type StaleAreas = BTreeMap<CellKey, Vec<Area>>;
 
 impl VegetationStream {
     /// Notes that a save has changed for some objects. With no `ids`, that is all that it names.
-    // RENAME: mark_dirty
-    pub fn note(&mut self, save: &Save, ids: Option<&[ObjectId]>) {
+    pub fn mark_dirty(&mut self, save: &Save, ids: Option<&[ObjectId]>) {
         self.planted.mark_dirty(save, ids);
     }
 
     /// The errors of what could not be planted since the last call.
-    // RENAME: take_errors
-    pub fn take_faults(&mut self) -> Vec<Error> {
+    pub fn take_errors(&mut self) -> Vec<Error> {
         std::mem::take(&mut self.planted.errors)
     }
 
@@ -36,17 +34,16 @@ impl VegetationStream {
     ///
     /// `has_new_ground` says whether `terrain` has gained tiles since the last call, and
     /// `dirty_regions` where the stamps have changed.
-    // RENAME: apply_changes
-    pub fn follow(
+    pub fn apply_changes(
         &mut self,
         save: &Save,
         (terrain, has_new_ground): (&Terrain, bool),
-        stamps: &dyn MarkSource,
-        dirty_regions: &[Dirt],
+        stamps: &dyn PrimitiveSource,
+        dirty_regions: &[DirtyRegion],
     ) {
         // An instance's id holds bits of its cell's place. Syncing the plants clears these ids.
         let touched_cell_bits: BTreeSet<u32> =
-            self.planted.dirty_ids.iter().map(|&id| Address::of(id).plot).collect();
+            self.planted.dirty_ids.iter().map(|&id| InstanceAddress::of(id).cell).collect();
         self.sync_planted(save, terrain, has_new_ground);
 
         let mut stale = StaleAreas::new();
@@ -64,7 +61,7 @@ impl VegetationStream {
     fn sync_planted(&mut self, save: &Save, terrain: &Terrain, has_new_ground: bool) {
         let is_loaded = |layer: usize| {
             (0..=MAX_COARSENESS)
-                .any(|coarseness| self.streamer.knows(Key::Species(layer, coarseness)))
+                .any(|coarseness| self.streamer.knows(VegetationKey::Species(layer, coarseness)))
         };
         let mut to_build = self.planted.sync(save, &mut self.layers, is_loaded);
         if has_new_ground {
@@ -73,7 +70,7 @@ impl VegetationStream {
         for key in to_build {
             let (layer, _) = key;
             self.cells.remove(&key);
-            self.changed.insert(key);
+            self.changed_cells.insert(key);
             if let Some(cell) = self.planted.build_cell(key, &self.layers[layer], terrain) {
                 self.arrived.push((key, cell));
             }
@@ -87,8 +84,9 @@ impl VegetationStream {
             let (index, at) = key;
             let layer = &self.layers[index];
             let felled = felled_places(save, &self.baked_layers, layer, at, &cell).into();
-            self.cells.insert(key, Held { plot: Arc::new(cell), cuts: Arc::default(), felled });
-            self.changed.insert(key);
+            self.cells
+                .insert(key, ResidentCell { cell: Arc::new(cell), cuts: Arc::default(), felled });
+            self.changed_cells.insert(key);
             stale.insert(key, vec![layer.area(at)]);
         }
     }
@@ -101,12 +99,13 @@ impl VegetationStream {
         stale: &mut StaleAreas,
     ) {
         for (&(index, at), resident) in &mut self.cells {
-            if !neighbourhood(at).any(|cell| touched_cell_bits.contains(&Address::plot_bits(cell)))
+            if !neighbourhood(at)
+                .any(|cell| touched_cell_bits.contains(&InstanceAddress::cell_bits(cell)))
             {
                 continue;
             }
             let layer = &self.layers[index];
-            let felled = felled_places(save, &self.baked_layers, layer, at, &resident.plot);
+            let felled = felled_places(save, &self.baked_layers, layer, at, &resident.cell);
             if *felled != *resident.felled {
                 resident.felled = felled.into();
                 stale.insert((index, at), vec![layer.area(at)]);
@@ -115,7 +114,7 @@ impl VegetationStream {
     }
 
     /// Adds each dirty region of the stamps to the resident cells that it touches.
-    fn add_stamped_areas(&self, dirty_regions: &[Dirt], stale: &mut StaleAreas) {
+    fn add_stamped_areas(&self, dirty_regions: &[DirtyRegion], stale: &mut StaleAreas) {
         for (index, layer) in self.layers.iter().enumerate() {
             let margin = f64::from(STAMP_MARGIN_RADII * layer.summary.radius());
             for region in dirty_regions {
@@ -123,7 +122,7 @@ impl VegetationStream {
                 if layer.is_detail && !region.reshapes {
                     continue;
                 }
-                for (key, _) in self.cells_in(index, layer.plots(region.area.grown(margin))) {
+                for (key, _) in self.cells_in(index, layer.cells_in(region.area.grown(margin))) {
                     let areas = stale.entry(key).or_default();
                     // A stamp that moves leaves two regions that overlap, one after the other.
                     match areas.last_mut() {
@@ -138,21 +137,21 @@ impl VegetationStream {
     }
 
     /// Works out again which instances are gone in the stale areas.
-    fn update_cuts(&mut self, stale: StaleAreas, stamps: &dyn MarkSource) {
+    fn update_cuts(&mut self, stale: StaleAreas, stamps: &dyn PrimitiveSource) {
         for (key, areas) in stale {
             let Some(resident) = self.cells.get_mut(&key) else { continue };
             let (index, at) = key;
-            let mut cuts = Cuts::clone(&resident.cuts);
+            let mut cuts = CellChanges::clone(&resident.cuts);
             cuts.update(
                 &self.layers[index],
-                (at, &resident.plot),
+                (at, &resident.cell),
                 &areas,
                 stamps,
                 &resident.felled,
             );
             if cuts != *resident.cuts {
                 resident.cuts = Arc::new(cuts);
-                self.changed.insert(key);
+                self.changed_cells.insert(key);
             }
         }
     }

@@ -3,20 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use wold_core::ContentId;
-use wold_format::{Directory, Shelf, VegetationIndex};
-use wold_vegetation::Layer;
+use wold_format::{DirectoryKind, VegetationDirectory, VegetationIndex};
+use wold_vegetation::VegetationLayer;
 
-use super::{CellKey, Key, VegetationStream};
+use super::{CellKey, VegetationKey, VegetationStream};
 
 /// What a directory lists, and its place.
-type DirectoryKey = (Shelf, [i32; 2]);
+type DirectoryKey = (DirectoryKind, [i32; 2]);
 
 impl VegetationStream {
     /// Returns a function that, given a new index, lists the directories to read for [`Self::reload`].
     ///
     /// Those are the loaded ones that have changed, and all new ones. The function can run on a worker.
-    // RENAME: directories_to_reload
-    pub fn directories_to_renew(
+    pub fn directories_to_reload(
         &self,
     ) -> impl FnOnce(&VegetationIndex) -> Vec<(DirectoryKey, ContentId)> + Send + use<> {
         let old_files = self.index.directories.clone();
@@ -35,12 +34,11 @@ impl VegetationStream {
     /// Turns to a new index, with the directories that were read for it. Returns the loads that the owner must drop.
     ///
     /// It returns `None` and changes nothing if the layers differ, which takes a new stream.
-    // RENAME: reload
-    pub fn renew(
+    pub fn reload(
         &mut self,
         index: VegetationIndex,
-        mut new_directories: BTreeMap<DirectoryKey, Directory>,
-    ) -> Option<BTreeSet<Key>> {
+        mut new_directories: BTreeMap<DirectoryKey, VegetationDirectory>,
+    ) -> Option<BTreeSet<VegetationKey>> {
         if without_statistics(&index.layers) != without_statistics(&self.index.layers) {
             return None;
         }
@@ -57,16 +55,16 @@ impl VegetationStream {
         }
 
         // Cells that were scattered from stale maps are stale too.
-        self.maps.retain(|&sector, _| !stale.contains(&Key::Maps(sector)));
+        self.maps.retain(|&sector, _| !stale.contains(&VegetationKey::Maps(sector)));
         for (layer, at) in self.cells_on_stale_maps(&stale) {
             self.estimates.remove(&(layer, at));
-            stale.insert(Key::Plot(layer, at));
+            stale.insert(VegetationKey::Cell(layer, at));
         }
 
         stale.retain(|&key| self.streamer.knows(key));
         for &key in &stale {
             self.streamer.forget(key);
-            if let Key::Plot(layer, at) = key {
+            if let VegetationKey::Cell(layer, at) = key {
                 self.outdated.insert((layer, at));
             }
         }
@@ -78,21 +76,21 @@ impl VegetationStream {
     fn replace_directory(
         &mut self,
         key: DirectoryKey,
-        new: Option<Directory>,
-        stale: &mut BTreeSet<Key>,
+        new: Option<VegetationDirectory>,
+        stale: &mut BTreeSet<VegetationKey>,
     ) {
         let (listed, place) = key;
         let old = self.directories.remove(&key);
-        let entry_in = |directory: &Option<Directory>, at: [i32; 2]| {
-            let Directory(entries) = directory.as_ref()?;
+        let entry_in = |directory: &Option<VegetationDirectory>, at: [i32; 2]| {
+            let VegetationDirectory(entries) = directory.as_ref()?;
             entries.get(&at).copied()
         };
-        for Directory(entries) in old.iter().chain(&new) {
+        for VegetationDirectory(entries) in old.iter().chain(&new) {
             for &at in entries.keys() {
                 if entry_in(&old, at) != entry_in(&new, at) {
                     stale.insert(match listed {
-                        Shelf::Maps => Key::Maps(at),
-                        Shelf::Plots(layer) => Key::Plot(layer, at),
+                        DirectoryKind::Maps => VegetationKey::Maps(at),
+                        DirectoryKind::Cells(layer) => VegetationKey::Cell(layer, at),
                     });
                 }
             }
@@ -103,22 +101,22 @@ impl VegetationStream {
         {
             self.directories.insert(key, new);
         } else {
-            stale.insert(Key::Directory(listed, place));
+            stale.insert(VegetationKey::Directory(listed, place));
         }
     }
 
     /// The cells, loaded or only estimated, that are scattered from any maps in `stale`.
-    fn cells_on_stale_maps(&self, stale: &BTreeSet<Key>) -> BTreeSet<CellKey> {
+    fn cells_on_stale_maps(&self, stale: &BTreeSet<VegetationKey>) -> BTreeSet<CellKey> {
         let mut cells: BTreeSet<CellKey> = self.estimates.keys().copied().collect();
         for usage in self.streamer.usage() {
-            if let Key::Plot(layer, at) = usage.key {
+            if let VegetationKey::Cell(layer, at) = usage.key {
                 cells.insert((layer, at));
             }
         }
         cells.retain(|&(layer, at)| {
             let mut sectors = self.sectors_beneath(layer, at).points();
             !self.baked_layers[layer].is_stored
-                && sectors.any(|sector| stale.contains(&Key::Maps(sector)))
+                && sectors.any(|sector| stale.contains(&VegetationKey::Maps(sector)))
         });
         cells
     }
@@ -132,10 +130,10 @@ impl VegetationStream {
 }
 
 /// Copies of layers, without the count that any edit to the ground may change.
-fn without_statistics(layers: &[Layer]) -> Vec<Layer> {
+fn without_statistics(layers: &[VegetationLayer]) -> Vec<VegetationLayer> {
     let mut layers = layers.to_vec();
     for layer in &mut layers {
-        layer.fullest_plot = 0;
+        layer.fullest_cell = 0;
     }
     layers
 }

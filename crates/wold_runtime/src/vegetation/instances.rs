@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3, Quat, Vec3};
 use wold_core::{ObjectId, Placement};
 use wold_mesh::Solid;
 use wold_terrain::{Area, Terrain};
-use wold_vegetation::{Address, Cuts, Instance, Layer, Plot};
+use wold_vegetation::{CellChanges, Instance, InstanceAddress, VegetationCell, VegetationLayer};
 
 use super::planted::planted_instance;
 
@@ -34,13 +34,13 @@ pub struct Standing {
 #[derive(Clone, Copy, Debug)]
 pub struct CellView<'a> {
     /// The cell's layer.
-    pub layer: &'a Layer,
+    pub layer: &'a VegetationLayer,
     /// The place of the cell.
     pub at: [i32; 2],
     /// The cell's instances.
-    pub cell: &'a Plot,
+    pub cell: &'a VegetationCell,
     /// Which of the instances are gone.
-    pub cuts: &'a Cuts,
+    pub cuts: &'a CellChanges,
     /// If a game planted the instances, their ids and places.
     pub plants: Option<&'a BTreeMap<ObjectId, Placement>>,
 }
@@ -59,11 +59,11 @@ impl CellView<'_> {
         let mut found = Vec::new();
         for (number, chunk) in self.cell.chunks.iter().enumerate() {
             let [low, high] =
-                chunk.offsets(layer.plot_metres() as f32).map(|offset| corner + offset.as_dvec2());
+                chunk.offsets(layer.cell_metres() as f32).map(|offset| corner + offset.as_dvec2());
             if !area.overlaps(&Area { low, high }) {
                 continue;
             }
-            let gone_bits = self.cuts.gone(number);
+            let gone_bits = self.cuts.removed_mask(number);
             for (bit, index) in chunk.indices().enumerate() {
                 if gone_bits >> bit & 1 != 0 {
                     continue;
@@ -74,7 +74,7 @@ impl CellView<'_> {
                     continue;
                 }
                 let id = take_plant_id(&mut unmatched_plants, instance)
-                    .unwrap_or_else(|| Address::new(layer, self.at, instance.place).id());
+                    .unwrap_or_else(|| InstanceAddress::new(layer, self.at, instance.place).id());
                 found.extend(self.describe(id, instance, position, terrain));
             }
         }
@@ -90,7 +90,7 @@ impl CellView<'_> {
         terrain: &Terrain,
     ) -> Option<Standing> {
         let ground = terrain.height(position).or_else(|| terrain.untouched_height(position))?;
-        let shape = &self.layer.summary.shapes[instance.variant()];
+        let shape = &self.layer.summary.variant_bounds[instance.variant()];
         let scale = instance.scale();
         let [_, top] = shape.heights;
         Some(Standing {

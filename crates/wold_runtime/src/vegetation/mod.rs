@@ -12,10 +12,10 @@ mod planted;
 mod stream;
 mod stumps;
 
-pub use cell_builder::Sowing;
+pub use cell_builder::CellBuilder;
 pub use instances::{CellView, Standing};
 pub use planted::{planted_cell, planted_layer};
-pub use stream::{Held, Key, Load, Loaded, VegetationStream};
+pub use stream::{LoadedVegetation, ResidentCell, VegetationKey, VegetationLoad, VegetationStream};
 pub use stumps::felled_places;
 
 /// The index of a layer, and the place of one of its cells.

@@ -8,13 +8,15 @@ use std::sync::Arc;
 
 use glam::Vec3Swizzles;
 use wold_core::Rect;
-use wold_format::{Directory, Entry, Shelf};
+use wold_format::{DirectoryEntry, DirectoryKind, VegetationDirectory};
 use wold_stream::{Cost, Pool, QuickMap, Request};
 use wold_terrain::{Area, Terrain};
 use wold_vegetation::species::MAX_COARSENESS;
-use wold_vegetation::{Eye, Field, Layer, Plot, Ranges, Scatter};
+use wold_vegetation::{
+    LodRanges, ProbabilityField, Scatter, VegetationCell, VegetationLayer, VegetationViewer,
+};
 
-use super::{Key, Load, Sowing, VegetationStream};
+use super::{CellBuilder, VegetationKey, VegetationLoad, VegetationStream};
 
 /// The largest share of the budget that the world's species take, unless even the coarsest need more.
 const SPECIES_SHARE: f64 = 0.6;
@@ -49,7 +51,7 @@ const SCATTERED_ORDER_BIAS: f32 = 2e-6;
 /// Something that an eye wants loaded.
 #[derive(Clone, Copy)]
 struct Wanted {
-    key: Key,
+    key: VegetationKey,
     /// Lower loads first. For maps and cells, it is their distance as a share of the draw distance.
     order: f32,
     bytes: u64,
@@ -57,16 +59,16 @@ struct Wanted {
 
 /// All that the eyes want, each once.
 #[derive(Default)]
-struct WantedSet(QuickMap<Key, Wanted>);
+struct WantedSet(QuickMap<VegetationKey, Wanted>);
 
 impl WantedSet {
     /// Adds something. If it is wanted already, the earlier of the two orders counts.
-    fn add(&mut self, key: Key, order: f32, bytes: u64) {
+    fn add(&mut self, key: VegetationKey, order: f32, bytes: u64) {
         let wanted = self.0.entry(key).or_insert(Wanted { key, order, bytes });
         wanted.order = wanted.order.min(order);
     }
 
-    fn contains(&self, key: Key) -> bool {
+    fn contains(&self, key: VegetationKey) -> bool {
         self.0.contains_key(&key)
     }
 
@@ -82,15 +84,15 @@ impl WantedSet {
 }
 
 /// The bytes that a layer's meshes and textures take at a coarseness.
-fn species_bytes(layer: &Layer, coarseness: u32) -> u64 {
+fn species_bytes(layer: &VegetationLayer, coarseness: u32) -> u64 {
     layer.summary.bytes[coarseness as usize]
 }
 
 impl VegetationStream {
     /// Whether every eye is about where it was at the last plan, with about the same zoom.
-    pub(super) fn is_planned_for(&self, eyes: &[Eye]) -> bool {
+    pub(super) fn is_planned_for(&self, eyes: &[VegetationViewer]) -> bool {
         let Some(planned) = &self.planned_eyes else { return false };
-        let is_alike = |(old, new): (&Eye, &Eye)| {
+        let is_alike = |(old, new): (&VegetationViewer, &VegetationViewer)| {
             old.position.distance(new.position) < REPLAN_DISTANCE
                 && (old.focal_pixels - new.focal_pixels).abs() <= REPLAN_ZOOM * old.focal_pixels
         };
@@ -98,7 +100,7 @@ impl VegetationStream {
     }
 
     /// Tells the streamer what `eyes` want, as far as that fits the budget.
-    pub(super) fn plan(&mut self, eyes: &[Eye], terrain: &Terrain) {
+    pub(super) fn plan(&mut self, eyes: &[VegetationViewer], terrain: &Terrain) {
         let mut wanted = WantedSet::default();
         for layer in 0..self.baked_layers.len() {
             for eye in eyes {
@@ -106,19 +108,21 @@ impl VegetationStream {
             }
         }
         if self.estimates.len() > 4 * wanted.len() + SPARE_ESTIMATES {
-            self.estimates.retain(|&(layer, at), _| wanted.contains(Key::Plot(layer, at)));
+            self.estimates
+                .retain(|&(layer, at), _| wanted.contains(VegetationKey::Cell(layer, at)));
         }
         if self.draws {
             self.want_planted_species(eyes, &mut wanted);
         }
 
         let mut wanted = wanted.into_load_order();
-        self.reach_share = self.distance_that_fits(&wanted);
-        wanted.retain(|item| item.order <= self.reach_share);
+        self.distance_share = self.distance_that_fits(&wanted);
+        wanted.retain(|item| item.order <= self.distance_share);
 
-        let cells = wanted.iter().filter(|item| matches!(item.key, Key::Plot(..)));
-        self.wanted_instances = cells.map(|cell| cell.bytes / Plot::INSTANCE_BYTES).sum();
-        let bytes: QuickMap<Key, u64> = wanted.iter().map(|item| (item.key, item.bytes)).collect();
+        let cells = wanted.iter().filter(|item| matches!(item.key, VegetationKey::Cell(..)));
+        self.wanted_instances = cells.map(|cell| cell.bytes / VegetationCell::INSTANCE_BYTES).sum();
+        let bytes: QuickMap<VegetationKey, u64> =
+            wanted.iter().map(|item| (item.key, item.bytes)).collect();
         let requests = wanted.iter().map(|item| Request { key: item.key, is_optional: false });
         self.streamer.want(requests.collect(), |key| Cost {
             pool: Pool::VEGETATION,
@@ -165,15 +169,15 @@ impl VegetationStream {
     /// The share of their instances at which the four cells of each layer around an eye take half of what species and maps leave.
     pub(super) fn density_that_fits(&self) -> f32 {
         let layers = || self.baked_layers.iter().filter(|layer| self.draws || !layer.is_detail);
-        let fullest_cell = |layer: &Layer| {
+        let fullest_cell = |layer: &VegetationLayer| {
             if layer.is_stored {
-                f64::from(layer.fullest_plot)
+                f64::from(layer.fullest_cell)
             } else {
-                f64::from(layer.density) * layer.plot_metres().powi(2)
+                f64::from(layer.density) * layer.cell_metres().powi(2)
             }
         };
         let instances: f64 = layers().map(fullest_cell).sum();
-        let cell_bytes = 4.0 * instances * Plot::INSTANCE_BYTES as f64;
+        let cell_bytes = 4.0 * instances * VegetationCell::INSTANCE_BYTES as f64;
 
         let mut fixed_bytes = self.all_species_bytes(self.coarseness());
         if layers().any(|layer| !layer.is_stored) {
@@ -185,43 +189,50 @@ impl VegetationStream {
     }
 
     /// The file of a sector's maps or of a layer's cell, if its directory is loaded and lists one.
-    fn directory_entry(&self, listed: Shelf, at: [i32; 2]) -> Option<Entry> {
-        let Directory(entries) = self.directories.get(&(listed, Directory::of(at)))?;
+    fn directory_entry(&self, listed: DirectoryKind, at: [i32; 2]) -> Option<DirectoryEntry> {
+        let VegetationDirectory(entries) =
+            self.directories.get(&(listed, VegetationDirectory::containing(at)))?;
         entries.get(&at).copied()
     }
 
     /// The sectors whose maps a layer's cell is scattered from.
     pub(super) fn sectors_beneath(&self, layer: usize, at: [i32; 2]) -> Rect {
-        Field::sectors(&self.grid, Scatter::area(&self.baked_layers, layer, at))
+        ProbabilityField::sectors(&self.grid, Scatter::area(&self.baked_layers, layer, at))
     }
 
     /// The probability maps that a layer's cell is scattered from, if all are loaded.
-    fn probability_field(&self, layer: usize, at: [i32; 2]) -> Option<Field> {
+    fn probability_field(&self, layer: usize, at: [i32; 2]) -> Option<ProbabilityField> {
         let is_ready = |sector: [i32; 2]| {
-            self.maps.contains_key(&sector) || self.directory_entry(Shelf::Maps, sector).is_none()
+            self.maps.contains_key(&sector)
+                || self.directory_entry(DirectoryKind::Maps, sector).is_none()
         };
         if !self.sectors_beneath(layer, at).points().all(is_ready) {
             return None;
         }
         let area = Scatter::area(&self.baked_layers, layer, at);
-        Some(Field::new(&self.grid, area, |sector| self.maps.get(&sector).cloned()))
+        Some(ProbabilityField::new(&self.grid, area, |sector| self.maps.get(&sector).cloned()))
     }
 
     /// The most instances that a layer's cell may have in memory, if that is known yet.
     fn max_instances(&self, layer: usize, at: [i32; 2]) -> Option<u32> {
-        let mut count = self.directory_entry(Shelf::Plots(layer), at).map_or(0, |entry| entry.size);
+        let mut count =
+            self.directory_entry(DirectoryKind::Cells(layer), at).map_or(0, |entry| entry.size);
         if !self.baked_layers[layer].is_stored {
             count += self.estimates.get(&(layer, at))?;
         }
-        Some((f64::from(count) * f64::from(self.kept_share)).ceil() as u32)
+        Some((f64::from(count) * f64::from(self.density_share)).ceil() as u32)
     }
 
     /// Adds the directories over some sectors or cells, and returns whether all are loaded.
-    fn want_directories(&self, listed: Shelf, over: Rect, wanted: &mut WantedSet) -> bool {
+    fn want_directories(&self, listed: DirectoryKind, over: Rect, wanted: &mut WantedSet) -> bool {
         let mut has_all = true;
-        for at in Directory::over(over).points() {
+        for at in VegetationDirectory::covering(over).points() {
             if self.index.directories.contains_key(&(listed, at)) {
-                wanted.add(Key::Directory(listed, at), DIRECTORY_ORDER, Directory::BYTES);
+                wanted.add(
+                    VegetationKey::Directory(listed, at),
+                    DIRECTORY_ORDER,
+                    VegetationDirectory::BYTES,
+                );
                 has_all &= self.directories.contains_key(&(listed, at));
             }
         }
@@ -229,23 +240,30 @@ impl VegetationStream {
     }
 
     /// Adds what an eye wants of the baked layer with an index: its directories, and then its maps, cells and species.
-    fn want_layer(&mut self, index: usize, eye: &Eye, terrain: &Terrain, wanted: &mut WantedSet) {
+    fn want_layer(
+        &mut self,
+        index: usize,
+        eye: &VegetationViewer,
+        terrain: &Terrain,
+        wanted: &mut WantedSet,
+    ) {
         let layer = Arc::clone(&self.layers[index]);
-        let reach = f64::from(Ranges::loading_reach(&layer, eye.focal_pixels));
+        let reach = f64::from(LodRanges::loading_distance(&layer, eye.focal_pixels));
         let beneath = eye.position.xz();
         let ground = terrain.untouched_height(terrain.nearest_inside(beneath));
         let altitude = ground.map_or(0.0, |ground| eye.position.y - ground);
         if layer.is_detail && (!self.draws || reach == 0.0 || altitude > 2.0 * reach) {
             return;
         }
-        let in_reach = layer.plots(Area::around(beneath, reach + LOAD_MARGIN));
-        let Some(cells) = in_reach.intersection(&layer.plots(terrain.area())) else { return };
+        let in_reach = layer.cells_in(Area::around(beneath, reach + LOAD_MARGIN));
+        let Some(cells) = in_reach.intersection(&layer.cells_in(terrain.area())) else { return };
 
-        let mut has_directories = self.want_directories(Shelf::Plots(index), cells, wanted);
+        let mut has_directories = self.want_directories(DirectoryKind::Cells(index), cells, wanted);
         if !layer.is_stored {
             let first = self.sectors_beneath(index, cells.first);
             let last = self.sectors_beneath(index, cells.last);
-            has_directories &= self.want_directories(Shelf::Maps, first.union(&last), wanted);
+            has_directories &=
+                self.want_directories(DirectoryKind::Maps, first.union(&last), wanted);
         }
         if !has_directories {
             return;
@@ -263,11 +281,11 @@ impl VegetationStream {
                 self.estimate_instances(index, at);
             }
             let Some(instances @ 1..) = self.max_instances(index, at) else { continue };
-            let bytes = u64::from(instances) * Plot::INSTANCE_BYTES + CELL_BYTES;
-            wanted.add(Key::Plot(index, at), order + bias, bytes);
+            let bytes = u64::from(instances) * VegetationCell::INSTANCE_BYTES + CELL_BYTES;
+            wanted.add(VegetationKey::Cell(index, at), order + bias, bytes);
             if self.draws {
                 let bytes = species_bytes(&layer, coarseness);
-                wanted.add(Key::Species(index, coarseness), SPECIES_ORDER, bytes);
+                wanted.add(VegetationKey::Species(index, coarseness), SPECIES_ORDER, bytes);
             }
         }
     }
@@ -275,8 +293,8 @@ impl VegetationStream {
     /// Adds the maps that a layer's cell is scattered from.
     fn want_maps(&self, layer: usize, at: [i32; 2], order: f32, wanted: &mut WantedSet) {
         for sector in self.sectors_beneath(layer, at).points() {
-            if let Some(entry) = self.directory_entry(Shelf::Maps, sector) {
-                wanted.add(Key::Maps(sector), order + MAPS_ORDER_BIAS, entry.size.into());
+            if let Some(entry) = self.directory_entry(DirectoryKind::Maps, sector) {
+                wanted.add(VegetationKey::Maps(sector), order + MAPS_ORDER_BIAS, entry.size.into());
             }
         }
     }
@@ -292,7 +310,7 @@ impl VegetationStream {
     }
 
     /// Each planted layer that can be seen, with the pixels that its largest plant spans. The largest come first.
-    fn planted_layers_by_size(&self, eyes: &[Eye]) -> Vec<(usize, f64)> {
+    fn planted_layers_by_size(&self, eyes: &[VegetationViewer]) -> Vec<(usize, f64)> {
         let mut largest: BTreeMap<usize, f64> = BTreeMap::new();
         for (&(layer, _), plants) in &self.planted.cells {
             let size = f64::from(self.layers[layer].summary.size());
@@ -314,7 +332,7 @@ impl VegetationStream {
     }
 
     /// Adds the species of the game's own plants. Those that look largest get the most memory.
-    fn want_planted_species(&self, eyes: &[Eye], wanted: &mut WantedSet) {
+    fn want_planted_species(&self, eyes: &[VegetationViewer], wanted: &mut WantedSet) {
         // First, as many as possible get room for their coarsest version.
         let mut room = (PLANTED_SHARE * self.budget()) as u64;
         let mut admitted = Vec::new();
@@ -337,30 +355,36 @@ impl VegetationStream {
             let coarseness = (0..MAX_COARSENESS).find(fits).unwrap_or(MAX_COARSENESS);
             let bytes = species_bytes(layer, coarseness);
             room -= bytes;
-            wanted.add(Key::Species(index, coarseness), SPECIES_ORDER, bytes);
+            wanted.add(VegetationKey::Species(index, coarseness), SPECIES_ORDER, bytes);
         }
     }
 
     /// How to load something, unless what it needs has gone meanwhile.
-    pub(super) fn load_for(&self, key: Key) -> Option<Load> {
+    pub(super) fn load_for(&self, key: VegetationKey) -> Option<VegetationLoad> {
         match key {
-            Key::Directory(listed, at) => {
-                Some(Load::File(*self.index.directories.get(&(listed, at))?))
+            VegetationKey::Directory(listed, at) => {
+                Some(VegetationLoad::File(*self.index.directories.get(&(listed, at))?))
             }
-            Key::Species(layer, _) => match self.planted.species.get(&layer) {
-                Some(growing) => Some(Load::Grow(Arc::clone(growing))),
-                None => Some(Load::File(self.layers[layer].species)),
+            VegetationKey::Species(layer, _) => match self.planted.species.get(&layer) {
+                Some(growing) => Some(VegetationLoad::Grow(Arc::clone(growing))),
+                None => Some(VegetationLoad::File(self.layers[layer].species)),
             },
-            Key::Maps(sector) => Some(Load::File(self.directory_entry(Shelf::Maps, sector)?.id)),
-            Key::Plot(layer, at) => {
+            VegetationKey::Maps(sector) => {
+                Some(VegetationLoad::File(self.directory_entry(DirectoryKind::Maps, sector)?.id))
+            }
+            VegetationKey::Cell(layer, at) => {
                 let mut field = None;
                 if !self.baked_layers[layer].is_stored {
                     field = Some(self.probability_field(layer, at)?);
                 }
                 let most = self.max_instances(layer, at)? as usize;
                 let layers = Arc::clone(&self.baked_layers);
-                let file = self.directory_entry(Shelf::Plots(layer), at).map(|entry| entry.id);
-                Some(Load::Sow(file, Sowing { layers, layer, at, field, most }))
+                let file =
+                    self.directory_entry(DirectoryKind::Cells(layer), at).map(|entry| entry.id);
+                Some(VegetationLoad::BuildCell(
+                    file,
+                    CellBuilder { layers, layer, at, field, max_instances: most },
+                ))
             }
         }
     }

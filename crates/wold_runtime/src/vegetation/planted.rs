@@ -8,8 +8,8 @@ use glam::{Vec3, Vec3Swizzles};
 use wold_core::{ContentId, Error, ObjectId, Placement, Result};
 use wold_save::{Planted, Record, Save};
 use wold_terrain::Terrain;
-use wold_vegetation::species::Growing;
-use wold_vegetation::{Instance, Layer, Plot, Sprout};
+use wold_vegetation::species::GrowthRecipe;
+use wold_vegetation::{Instance, PendingInstance, VegetationCell, VegetationLayer};
 
 use super::CellKey;
 
@@ -21,50 +21,55 @@ const PLANTED_TEXELS: usize = 256;
 const KNOWN_HEIGHT_SLACK: f32 = 0.1;
 
 /// How a [`Planted`] that is given as JSON grows, and a layer for all plants that are just like it.
-pub fn planted_layer(json: &str) -> Result<(Growing, Layer)> {
+pub fn planted_layer(json: &str) -> Result<(GrowthRecipe, VegetationLayer)> {
     let planted: Planted = serde_json::from_str(json)
         .map_err(|error| Error::new("a planted DNA", error, "plant it again"))?;
-    let growing = Growing {
+    let growing = GrowthRecipe {
         individuals: vec![(planted.dna()?, planted.seed, planted.age)],
         is_detail: false,
         texels: PLANTED_TEXELS,
     };
-    let summary = growing.form()?.summary(None, growing.all_texels());
-    Ok((growing, Layer::new("", summary, ContentId::of(json.as_bytes()))))
+    let summary = growing.meshes()?.summary(None, growing.all_texels());
+    Ok((growing, VegetationLayer::new("", summary, ContentId::of(json.as_bytes()))))
 }
 
 /// A cell of planted instances. Ground that has not loaded is taken to be anywhere in `height_range`.
 pub fn planted_cell(
-    layer: &Layer,
+    layer: &VegetationLayer,
     plants: &BTreeMap<ObjectId, Placement>,
     terrain: &Terrain,
     height_range: [f32; 2],
-) -> Plot {
+) -> VegetationCell {
     let [lowest, highest] = height_range;
     let sprouts = plants.values().map(|placement| {
         let instance = planted_instance(layer, placement);
         match terrain.untouched_height(placement.position.xz()) {
-            Some(height) if is_ground_known(terrain, placement) => Sprout {
+            Some(height) if is_ground_known(terrain, placement) => PendingInstance {
                 instance,
                 height: height as f32,
-                slack: KNOWN_HEIGHT_SLACK,
+                height_error: KNOWN_HEIGHT_SLACK,
                 is_placed: true,
             },
             _ => {
                 let slack = (highest - lowest) / 2.0;
-                Sprout { instance, height: lowest.midpoint(highest), slack, is_placed: true }
+                PendingInstance {
+                    instance,
+                    height: lowest.midpoint(highest),
+                    height_error: slack,
+                    is_placed: true,
+                }
             }
         }
     });
-    Plot::new(layer, sprouts.collect(), usize::MAX)
+    VegetationCell::new(layer, sprouts.collect(), usize::MAX)
 }
 
 /// The instance that a planted placement gives in its cell.
-pub(super) fn planted_instance(layer: &Layer, placement: &Placement) -> Instance {
+pub(super) fn planted_instance(layer: &VegetationLayer, placement: &Placement) -> Instance {
     let position = placement.position.xz();
     let right = placement.rotation * Vec3::X;
     let turns = (-right.z).atan2(right.x) / TAU;
-    let place = layer.place_in(layer.plot_at(position), position);
+    let place = layer.place_in(layer.cell_at(position), position);
     Instance::new(place, turns, placement.scale.y.abs(), 0)
 }
 
@@ -79,7 +84,7 @@ pub(super) struct PlantedVegetation {
     /// The plants in each cell.
     pub(super) cells: BTreeMap<CellKey, BTreeMap<ObjectId, Placement>>,
     /// How to grow the species of each layer, by its index.
-    pub(super) species: BTreeMap<usize, Arc<Growing>>,
+    pub(super) species: BTreeMap<usize, Arc<GrowthRecipe>>,
     /// The ids whose part of the save has changed since they were last synced.
     pub(super) dirty_ids: BTreeSet<ObjectId>,
     pub(super) errors: Vec<Error>,
@@ -111,7 +116,7 @@ impl PlantedVegetation {
     pub(super) fn sync(
         &mut self,
         save: &Save,
-        layers: &mut Vec<Arc<Layer>>,
+        layers: &mut Vec<Arc<VegetationLayer>>,
         is_loaded: impl Fn(usize) -> bool,
     ) -> BTreeSet<CellKey> {
         let mut changed = BTreeSet::new();
@@ -130,7 +135,7 @@ impl PlantedVegetation {
                     self.layer_of_dna.insert(dna, layer);
                 }
                 if let Some(layer) = self.layer_of_dna[&dna] {
-                    let cell = (layer, layers[layer].plot_at(placement.position.xz()));
+                    let cell = (layer, layers[layer].cell_at(placement.position.xz()));
                     destination = Some((cell, placement));
                 }
             }
@@ -160,9 +165,9 @@ impl PlantedVegetation {
     pub(super) fn build_cell(
         &mut self,
         key: CellKey,
-        layer: &Layer,
+        layer: &VegetationLayer,
         terrain: &Terrain,
-    ) -> Option<Plot> {
+    ) -> Option<VegetationCell> {
         let Some(plants) = self.cells.get(&key).filter(|plants| !plants.is_empty()) else {
             self.cells.remove(&key);
             self.awaiting_ground.remove(&key);
@@ -177,7 +182,7 @@ impl PlantedVegetation {
     fn add_layer(
         &mut self,
         json: &str,
-        layers: &mut Vec<Arc<Layer>>,
+        layers: &mut Vec<Arc<VegetationLayer>>,
         is_loaded: impl Fn(usize) -> bool,
     ) -> Option<usize> {
         let (growing, layer) = match planted_layer(json) {

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use glam::DVec2;
 use wold_core::{ContentId, Grid, Rect};
-use wold_format::{Directory, Manifest, Shelf, VegetationIndex};
+use wold_format::{DirectoryKind, Manifest, VegetationDirectory, VegetationIndex};
 use wold_stream::{Limits, Pool, QuickMap, Streamer};
 use wold_terrain::{Area, Terrain};
-use wold_vegetation::species::Growing;
-use wold_vegetation::{Cuts, Eye, Layer, Plot, SectorMaps};
+use wold_vegetation::species::GrowthRecipe;
+use wold_vegetation::{CellChanges, SectorMaps, VegetationCell, VegetationLayer, VegetationViewer};
 
 use super::planted::PlantedVegetation;
-use super::{CellKey, CellView, Sowing, Standing};
+use super::{CellBuilder, CellKey, CellView, Standing};
 use crate::loads::LoadRecorder;
 
 /// With nothing to load, what has expired is looked for only this often.
@@ -23,56 +23,48 @@ const MAX_LOADS: usize = 96;
 
 /// Something that streams. Layers go by their indices, and those that a game has planted come last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-// RENAME: VegetationKey
-pub enum Key {
+pub enum VegetationKey {
     /// A directory, by what it lists and by its place.
-    Directory(Shelf, [i32; 2]),
+    Directory(DirectoryKind, [i32; 2]),
     /// The meshes and textures of a layer, at a coarseness.
     Species(usize, u32),
     /// The probability maps of a sector.
     Maps([i32; 2]),
     /// The instances of a layer in the cell at a place.
-    // RENAME: Cell
-    Plot(usize, [i32; 2]),
+    Cell(usize, [i32; 2]),
 }
 
 /// What the owner of a [`VegetationStream`] is to do in the background.
 #[derive(Clone, Debug)]
-// RENAME: VegetationLoad
-pub enum Load {
+pub enum VegetationLoad {
     /// Read this file, whose kind follows from the key.
     File(ContentId),
     /// Grow the species of a plant that the game has planted.
-    Grow(Arc<Growing>),
+    Grow(Arc<GrowthRecipe>),
     /// Read a cell's file if it has one, and build the cell.
-    // RENAME: BuildCell
-    Sow(Option<ContentId>, Sowing),
+    BuildCell(Option<ContentId>, CellBuilder),
 }
 
 /// What came of a [`VegetationLoad`].
 #[derive(Debug)]
-// RENAME: LoadedVegetation
-pub enum Loaded {
+pub enum LoadedVegetation {
     /// A directory of maps or cells.
-    Directory(Directory),
+    Directory(VegetationDirectory),
     /// A species, which the owner keeps.
     Species,
     /// A sector's probability maps.
     Maps(SectorMaps),
     /// A cell of instances.
-    // RENAME: Cell
-    Plot(Plot),
+    Cell(VegetationCell),
 }
 
 /// A vegetation cell that is in memory.
 #[derive(Clone, Debug)]
-// RENAME: ResidentCell
-pub struct Held {
+pub struct ResidentCell {
     /// The cell's instances.
-    // RENAME: cell
-    pub plot: Arc<Plot>,
+    pub cell: Arc<VegetationCell>,
     /// What stamps and players have done to the instances.
-    pub cuts: Arc<Cuts>,
+    pub cuts: Arc<CellChanges>,
     /// The places of the felled instances, in order.
     pub(super) felled: Arc<[[u16; 2]]>,
 }
@@ -81,40 +73,36 @@ pub struct Held {
 #[derive(Debug)]
 pub struct VegetationStream {
     /// The state of all that streams. The owner reports to it the loads that fail.
-    pub streamer: Streamer<Key>,
+    pub streamer: Streamer<VegetationKey>,
     /// The world's layers, and then one for each different plant of the game's.
-    pub layers: Vec<Arc<Layer>>,
+    pub layers: Vec<Arc<VegetationLayer>>,
     /// The layer and place of each cell that has come, gone or changed. The owner takes them.
-    // RENAME: changed_cells
-    pub changed: BTreeSet<CellKey>,
+    pub changed_cells: BTreeSet<CellKey>,
     /// The species that have gone. The owner takes them.
-    // RENAME: unloaded_species
-    pub unloaded: Vec<Key>,
+    pub unloaded_species: Vec<VegetationKey>,
     /// The share of the wanted draw distance that fits the memory budget, from 0 to 1.
-    // RENAME: distance_share
-    pub reach_share: f32,
+    pub distance_share: f32,
     /// The share of each cell's instances that fits the memory budget, from 0 to 1.
-    // RENAME: density_share
-    pub kept_share: f32,
+    pub density_share: f32,
     /// At most how many instances the wanted cells hold, loaded or not.
     pub wanted_instances: u64,
     pub(super) grid: Grid,
     pub(super) index: VegetationIndex,
     /// The world's own layers, in a form that workers can share.
-    pub(super) baked_layers: Arc<[Layer]>,
+    pub(super) baked_layers: Arc<[VegetationLayer]>,
     /// A stream that draws nothing loads no species and no details.
     pub(super) draws: bool,
-    pub(super) directories: QuickMap<(Shelf, [i32; 2]), Directory>,
+    pub(super) directories: QuickMap<(DirectoryKind, [i32; 2]), VegetationDirectory>,
     /// The loaded probability maps, by sector.
     pub(super) maps: QuickMap<[i32; 2], Arc<SectorMaps>>,
     pub(super) planted: PlantedVegetation,
     /// The most instances that each cell which is scattered at run time may have.
     pub(super) estimates: QuickMap<CellKey, u32>,
     /// The eyes that the wanted files were worked out for, or `None` if that plan is stale.
-    pub(super) planned_eyes: Option<Vec<Eye>>,
-    pub(super) cells: BTreeMap<CellKey, Held>,
+    pub(super) planned_eyes: Option<Vec<VegetationViewer>>,
+    pub(super) cells: BTreeMap<CellKey, ResidentCell>,
     /// Cells that have loaded, and that the save and the stamps have yet to be applied to.
-    pub(super) arrived: Vec<(CellKey, Plot)>,
+    pub(super) arrived: Vec<(CellKey, VegetationCell)>,
     /// Cells of an earlier bake, which show until their successors are in.
     pub(super) outdated: BTreeSet<CellKey>,
     last_update: Duration,
@@ -129,10 +117,10 @@ impl VegetationStream {
         let mut stream = Self {
             streamer,
             layers: index.layers.iter().cloned().map(Arc::new).collect(),
-            changed: BTreeSet::new(),
-            unloaded: Vec::new(),
-            reach_share: 1.0,
-            kept_share: 1.0,
+            changed_cells: BTreeSet::new(),
+            unloaded_species: Vec::new(),
+            distance_share: 1.0,
+            density_share: 1.0,
             wanted_instances: 0,
             grid: manifest.grid,
             baked_layers: index.layers.clone().into(),
@@ -148,12 +136,17 @@ impl VegetationStream {
             outdated: BTreeSet::new(),
             last_update: Duration::ZERO,
         };
-        stream.kept_share = stream.density_that_fits();
+        stream.density_share = stream.density_that_fits();
         stream
     }
 
     /// Unloads what is not needed, and returns the loads to start, the most urgent first.
-    pub fn request(&mut self, now: Duration, eyes: &[Eye], terrain: &Terrain) -> Vec<(Key, Load)> {
+    pub fn request(
+        &mut self,
+        now: Duration,
+        eyes: &[VegetationViewer],
+        terrain: &Terrain,
+    ) -> Vec<(VegetationKey, VegetationLoad)> {
         let needs_plan = !self.is_planned_for(eyes);
         if needs_plan {
             self.plan(eyes, terrain);
@@ -165,7 +158,7 @@ impl VegetationStream {
             }
         }
 
-        let mut loads = LoadRecorder::<Key>::default();
+        let mut loads = LoadRecorder::<VegetationKey>::default();
         self.streamer.update(now, &mut loads);
         self.last_update = now;
         for key in loads.unloaded {
@@ -181,16 +174,16 @@ impl VegetationStream {
         to_start
     }
 
-    fn unload(&mut self, key: Key) {
+    fn unload(&mut self, key: VegetationKey) {
         match key {
-            Key::Directory(listed, at) => {
+            VegetationKey::Directory(listed, at) => {
                 self.directories.remove(&(listed, at));
             }
-            Key::Maps(sector) => {
+            VegetationKey::Maps(sector) => {
                 self.maps.remove(&sector);
             }
-            Key::Species(..) => self.unloaded.push(key),
-            Key::Plot(layer, at) => self.remove_cell((layer, at)),
+            VegetationKey::Species(..) => self.unloaded_species.push(key),
+            VegetationKey::Cell(layer, at) => self.remove_cell((layer, at)),
         }
     }
 
@@ -198,24 +191,24 @@ impl VegetationStream {
     pub(super) fn remove_cell(&mut self, key: CellKey) {
         self.arrived.retain(|(arrived, _)| *arrived != key);
         if self.cells.remove(&key).is_some() {
-            self.changed.insert(key);
+            self.changed_cells.insert(key);
         }
     }
 
     /// Takes what has loaded. A cell is resident from the next [`Self::apply_changes`].
-    pub fn loaded(&mut self, key: Key, loaded: Loaded) {
+    pub fn loaded(&mut self, key: VegetationKey, loaded: LoadedVegetation) {
         self.streamer.loaded(key);
         match (key, loaded) {
-            (Key::Plot(layer, at), Loaded::Plot(cell)) => {
+            (VegetationKey::Cell(layer, at), LoadedVegetation::Cell(cell)) => {
                 self.outdated.remove(&(layer, at));
                 self.arrived.push(((layer, at), cell));
             }
             // Directories and maps say what else there is to load.
-            (Key::Directory(listed, at), Loaded::Directory(directory)) => {
+            (VegetationKey::Directory(listed, at), LoadedVegetation::Directory(directory)) => {
                 self.directories.insert((listed, at), directory);
                 self.planned_eyes = None;
             }
-            (Key::Maps(sector), Loaded::Maps(maps)) => {
+            (VegetationKey::Maps(sector), LoadedVegetation::Maps(maps)) => {
                 self.maps.insert(sector, Arc::new(maps));
                 self.planned_eyes = None;
             }
@@ -233,31 +226,31 @@ impl VegetationStream {
     }
 
     /// The kind and name of something that streams, for people to read.
-    pub fn describe(&self, key: Key) -> (&'static str, String) {
+    pub fn describe(&self, key: VegetationKey) -> (&'static str, String) {
         let name = |layer: usize| match self.layers[layer].name.as_str() {
             "" => "a planted DNA",
             name => name,
         };
         match key {
-            Key::Directory(Shelf::Maps, [x, z]) => ("directory", format!("maps at {x},{z}")),
-            Key::Directory(Shelf::Plots(layer), [x, z]) => {
+            VegetationKey::Directory(DirectoryKind::Maps, [x, z]) => {
+                ("directory", format!("maps at {x},{z}"))
+            }
+            VegetationKey::Directory(DirectoryKind::Cells(layer), [x, z]) => {
                 ("directory", format!("{} at {x},{z}", name(layer)))
             }
-            Key::Species(layer, _) => ("species", name(layer).into()),
-            Key::Maps([x, z]) => ("maps", format!("sector {x},{z}")),
-            Key::Plot(layer, [x, z]) => ("plot", format!("{} at {x},{z}", name(layer))),
+            VegetationKey::Species(layer, _) => ("species", name(layer).into()),
+            VegetationKey::Maps([x, z]) => ("maps", format!("sector {x},{z}")),
+            VegetationKey::Cell(layer, [x, z]) => ("plot", format!("{} at {x},{z}", name(layer))),
         }
     }
 
     /// How many instances are in memory.
-    // RENAME: instance_count
-    pub fn instances(&self) -> u64 {
-        self.cells.values().map(|resident| resident.plot.instances.len() as u64).sum()
+    pub fn instance_count(&self) -> u64 {
+        self.cells.values().map(|resident| resident.cell.instances.len() as u64).sum()
     }
 
     /// The cell of a layer at a place, if it is in memory.
-    // RENAME: resident_cell
-    pub fn held(&self, layer: usize, at: [i32; 2]) -> Option<&Held> {
+    pub fn resident_cell(&self, layer: usize, at: [i32; 2]) -> Option<&ResidentCell> {
         self.cells.get(&(layer, at))
     }
 
@@ -266,7 +259,7 @@ impl VegetationStream {
         &self,
         layer: usize,
         places: Rect,
-    ) -> impl Iterator<Item = (CellKey, &Held)> {
+    ) -> impl Iterator<Item = (CellKey, &ResidentCell)> {
         // Places sort by x first, so the range covers whole columns.
         self.cells
             .range((layer, places.first)..=(layer, places.last))
@@ -285,11 +278,11 @@ impl VegetationStream {
             if layer.is_detail {
                 continue;
             }
-            for (key, resident) in self.cells_in(index, layer.plots(area)) {
+            for (key, resident) in self.cells_in(index, layer.cells_in(area)) {
                 let (_, at) = key;
                 let plants = self.planted.cells.get(&key);
                 let view =
-                    CellView { layer, at, cell: &resident.plot, cuts: &resident.cuts, plants };
+                    CellView { layer, at, cell: &resident.cell, cuts: &resident.cuts, plants };
                 found.extend(view.instances_in(area, terrain));
             }
         }

@@ -2,34 +2,35 @@
 
 use wold_core::Rect;
 use wold_save::Save;
-use wold_vegetation::{Address, Layer, Plot, Stumps};
+use wold_vegetation::{InstanceAddress, Stumps, VegetationCell, VegetationLayer};
 
 /// The places of the felled instances of `layer` in the cell `at`, in order.
 ///
 /// `world_layers` are all the layers of the baked world.
 pub fn felled_places(
     save: &Save,
-    world_layers: &[Layer],
-    layer: &Layer,
+    world_layers: &[VegetationLayer],
+    layer: &VegetationLayer,
     at: [i32; 2],
-    cell: &Plot,
+    cell: &VegetationCell,
 ) -> Vec<[u16; 2]> {
     if layer.is_detail {
         return Vec::new();
     }
     // How many of the layers that can be felled an id could belong to.
-    let layers_with = |address: Address| {
+    let layers_with = |address: InstanceAddress| {
         let solid = world_layers.iter().filter(|other| !other.is_detail);
         solid.filter(move |other| address.is_of(other)).count()
     };
     // An id has few bits of its layer. Where two layers share them, each would take the other's
     // stumps for orphans of its own, so only exact places count.
-    if layers_with(Address::new(layer, at, [0; 2])) != 1 {
+    if layers_with(InstanceAddress::new(layer, at, [0; 2])) != 1 {
         let own = save.destroyed_in(at).filter(|address| address.is_of(layer));
         return own.map(|address| address.place).collect();
     }
     // A stump of no layer is that of one that was renamed by hand, which could be any.
-    let is_relevant = |address: &Address| address.is_of(layer) || layers_with(*address) == 0;
+    let is_relevant =
+        |address: &InstanceAddress| address.is_of(layer) || layers_with(*address) == 0;
     let mut stumps = Stumps::default();
     stumps.inside.extend(save.destroyed_in(at).filter(is_relevant).map(|address| address.place));
     if !stumps.inside.is_empty() {

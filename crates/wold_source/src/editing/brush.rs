@@ -25,7 +25,7 @@ pub struct Brush {
     /// How strongly the brush acts in its middle, from 0 to 1.
     pub strength: f32,
     /// The brush's shape. With `None`, it is round.
-    pub tip: Option<Tip>,
+    pub tip: Option<BrushTip>,
     /// Degrees by which the tip is turned.
     pub angle: f32,
     /// The x and z of the other end of a brush that is a line.
@@ -34,10 +34,9 @@ pub struct Brush {
 
 /// A brush's shape: an image in which 1 is full strength.
 #[derive(Clone, Debug)]
-// RENAME: BrushTip
-pub struct Tip(pub Arc<Raster<f32>>);
+pub struct BrushTip(pub Arc<Raster<f32>>);
 
-impl Tip {
+impl BrushTip {
     /// The tips that every world has, by name.
     pub fn built_in() -> [(&'static str, Self); 3] {
         [

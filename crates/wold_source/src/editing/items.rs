@@ -9,7 +9,7 @@ use wold_core::{Error, ObjectId, Result, TextFile, WorldPath};
 use wold_vegetation::Pattern;
 
 use super::organise::namesake;
-use super::{Defaults, Draft, Kind, tables};
+use super::{Defaults, Draft, TableKind, tables};
 use crate::layers::{self, CustomKinds, FOLDER, Layers, check_name};
 use crate::manifest::{FORMAT, Manifest};
 use crate::{MANIFEST_FILE, diagnostics};
@@ -21,19 +21,18 @@ const MAX_PARSED_FILES: usize = 128;
 
 /// Names one table of `world.toml` or of a layer file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-// RENAME: TableRef
-pub struct Item {
+pub struct TableRef {
     /// The path of the table's file within the world.
     pub file: String,
     /// The table's kind.
-    pub kind: Kind,
+    pub kind: TableKind,
     /// The table's id or name, as it is written.
     pub name: String,
 }
 
-impl Item {
-    /// Names a table in `world.toml`. For the whole file, give [`Kind::World`] and an empty name.
-    pub fn of_world(kind: Kind, name: &str) -> Self {
+impl TableRef {
+    /// Names a table in `world.toml`. For the whole file, give [`TableKind::World`] and an empty name.
+    pub fn of_world(kind: TableKind, name: &str) -> Self {
         Self { file: MANIFEST_FILE.into(), kind, name: name.into() }
     }
 
@@ -45,21 +44,20 @@ impl Item {
 
 /// A table and its keys. [`Self::read`] and [`Self::write`] turn it into its declared type and back.
 #[derive(Clone, Debug, PartialEq)]
-// RENAME: TableEntry
-pub struct Entry {
+pub struct TableEntry {
     /// Which table it is.
-    pub item: Item,
+    pub item: TableRef,
     /// The table's keys, as they are written.
     pub table: Table,
 }
 
 /// The id or the name in a table of some `kind`. It is empty if the table has none.
-fn name_in(kind: Kind, table: &Table) -> String {
+fn name_in(kind: TableKind, table: &Table) -> String {
     table.get(kind.identifying_key()).and_then(Value::as_str).unwrap_or_default().to_owned()
 }
 
 /// Groups `all` by the file of the table that `item_of` gives for each.
-fn by_file<T>(all: &[T], item_of: fn(&T) -> &Item) -> BTreeMap<&str, Vec<&T>> {
+fn by_file<T>(all: &[T], item_of: fn(&T) -> &TableRef) -> BTreeMap<&str, Vec<&T>> {
     let mut files: BTreeMap<&str, Vec<&T>> = BTreeMap::new();
     for one in all {
         files.entry(&item_of(one).file).or_default().push(one);
@@ -68,27 +66,30 @@ fn by_file<T>(all: &[T], item_of: fn(&T) -> &Item) -> BTreeMap<&str, Vec<&T>> {
 }
 
 /// The kind of the tables in the list `key` at the top of a `file`, unless that is no list of items.
-fn kind_of_list(file: &str, key: &str) -> Option<Kind> {
+fn kind_of_list(file: &str, key: &str) -> Option<TableKind> {
     if file == MANIFEST_FILE {
-        Kind::built_in(key).filter(|&kind| kind != Kind::World)
+        TableKind::built_in(key).filter(|&kind| kind != TableKind::World)
     } else {
-        Some(Kind::of_list(key))
+        Some(TableKind::of_list(key))
     }
 }
 
 /// The tables in the `whole` of a `file`, kind by kind, and each kind in the file's order.
-fn parse_entries(file: &str, whole: Table) -> Vec<Entry> {
+fn parse_entries(file: &str, whole: Table) -> Vec<TableEntry> {
     let mut entries = Vec::new();
     if file == MANIFEST_FILE {
-        entries.push(Entry { item: Item::of_world(Kind::World, ""), table: whole.clone() });
+        entries.push(TableEntry {
+            item: TableRef::of_world(TableKind::World, ""),
+            table: whole.clone(),
+        });
     }
     for (key, value) in whole {
         let Value::Array(list) = value else { continue };
         let Some(kind) = kind_of_list(file, &key) else { continue };
         for value in list {
             let table = if let Value::Table(table) = value { table } else { Table::new() };
-            let item = Item { file: file.into(), kind, name: name_in(kind, &table) };
-            entries.push(Entry { item, table });
+            let item = TableRef { file: file.into(), kind, name: name_in(kind, &table) };
+            entries.push(TableEntry { item, table });
         }
     }
     entries.sort_by_key(|entry| entry.item.kind);
@@ -97,13 +98,13 @@ fn parse_entries(file: &str, whole: Table) -> Vec<Entry> {
 
 impl Draft {
     /// The tables of the `file` at a path within the world, kind by kind.
-    pub fn entries(&self, file: &str) -> Result<Arc<[Entry]>> {
+    pub fn entries(&self, file: &str) -> Result<Arc<[TableEntry]>> {
         let mut parsed = self.parsed.lock();
         if let Some(entries) = parsed.get(file) {
             return Ok(Arc::clone(entries));
         }
         let whole = self.world.files.text(file)?.table(FORMAT)?;
-        let entries: Arc<[Entry]> = parse_entries(file, whole).into();
+        let entries: Arc<[TableEntry]> = parse_entries(file, whole).into();
         if parsed.len() >= MAX_PARSED_FILES {
             parsed.clear();
         }
@@ -112,12 +113,12 @@ impl Draft {
     }
 
     /// The table that `item` names, if it is there.
-    pub fn entry(&self, item: &Item) -> Option<Entry> {
+    pub fn entry(&self, item: &TableRef) -> Option<TableEntry> {
         self.existing(item).ok()
     }
 
     /// The table with this `id`, in the file where a survey of the `layers` has it.
-    pub fn find(&self, layers: &Layers, id: ObjectId) -> Option<Item> {
+    pub fn find(&self, layers: &Layers, id: ObjectId) -> Option<TableRef> {
         let (file, _) = layers.find(id)?;
         let entries = self.entries(file.path()).ok()?;
         let mut items = entries.iter().map(|entry| &entry.item);
@@ -125,8 +126,7 @@ impl Draft {
     }
 
     /// The table that an error's line lies in: the last one to start on or above that line.
-    // RENAME: table_at_error
-    pub fn blamed(&self, error: &Error) -> Option<Item> {
+    pub fn table_at_error(&self, error: &Error) -> Option<TableRef> {
         let file = String::from(WorldPath::within(self.world.folder(), &error.file)?);
         let text = self.world.files.text(&file).ok()?.text;
         let line_end: usize = text.split_inclusive('\n').take(error.line?).map(str::len).sum();
@@ -145,17 +145,17 @@ impl Draft {
             }
         }
         let (_, kind, name) = candidates.into_iter().max()?;
-        Some(Item { file, kind, name: name.into() })
+        Some(TableRef { file, kind, name: name.into() })
     }
 
     /// The table that `item` names, or an error if it is not there.
-    pub(super) fn existing(&self, item: &Item) -> Result<Entry> {
+    pub(super) fn existing(&self, item: &TableRef) -> Result<TableEntry> {
         let entries = self.entries(&item.file)?;
         let found = entries.iter().find(|entry| entry.item == *item);
         found.cloned().ok_or_else(|| self.missing_error(item))
     }
 
-    fn missing_error(&self, item: &Item) -> Error {
+    fn missing_error(&self, item: &TableRef) -> Error {
         let cause = format!("there is no {} `{}` here any more", item.kind.key(), item.name);
         Error::new(self.world.folder().join(&item.file), cause, "select it again")
     }
@@ -164,10 +164,10 @@ impl Draft {
     fn locate<'a>(
         &self,
         file: &str,
-        items: impl Iterator<Item = &'a Item>,
-    ) -> Result<Vec<(usize, Entry)>> {
+        items: impl Iterator<Item = &'a TableRef>,
+    ) -> Result<Vec<(usize, TableEntry)>> {
         let entries = self.entries(file)?;
-        let mut indices: HashMap<&Item, (usize, &Entry)> = HashMap::new();
+        let mut indices: HashMap<&TableRef, (usize, &TableEntry)> = HashMap::new();
         for of_one_kind in entries.chunk_by(|a, b| a.item.kind == b.item.kind) {
             for (index, entry) in of_one_kind.iter().enumerate() {
                 indices.entry(&entry.item).or_insert((index, entry));
@@ -184,15 +184,15 @@ impl Draft {
     ///
     /// `layer` is made if need be, and does not matter for a table of `world.toml`. The first table of
     /// a custom kind adds that kind to the world's `content`.
-    pub fn add(&mut self, layer: &str, kind: Kind, mut table: Table) -> Result<Item> {
+    pub fn add(&mut self, layer: &str, kind: TableKind, mut table: Table) -> Result<TableRef> {
         // A vegetation layer's id is its name, unless a layer that was renamed has kept that one.
         let name = name_in(kind, &table);
-        let is_id_taken = kind == Kind::Vegetation
+        let is_id_taken = kind == TableKind::Vegetation
             && self.world.vegetation().iter().any(|other| other.id() == name);
         if kind.has_id() || is_id_taken {
             table.insert("id".into(), ObjectId::random().to_string().into());
         }
-        if let Kind::Custom(name) = kind {
+        if let TableKind::Custom(name) = kind {
             self.declare_content_kind(name)?;
         }
         self.insert(layer, kind, table)
@@ -214,16 +214,21 @@ impl Draft {
     ) -> Result<()> {
         let mut manifest = self.world.manifest().clone();
         edit(&mut manifest);
-        let mut entry = self.existing(&Item::of_world(Kind::World, ""))?;
+        let mut entry = self.existing(&TableRef::of_world(TableKind::World, ""))?;
         entry.write(&manifest, defaults);
         self.replace(&[entry])
     }
 
     /// Adds a table as it is, with the id that it has.
-    pub(super) fn insert(&mut self, layer: &str, kind: Kind, table: Table) -> Result<Item> {
+    pub(super) fn insert(
+        &mut self,
+        layer: &str,
+        kind: TableKind,
+        table: Table,
+    ) -> Result<TableRef> {
         let file =
             if kind.is_in_layers() { self.file_for(layer, &table)? } else { MANIFEST_FILE.into() };
-        let item = Item { file, kind, name: name_in(kind, &table) };
+        let item = TableRef { file, kind, name: name_in(kind, &table) };
         self.check_is_free(&item)?;
         self.rewrite(&item.file, |document| {
             tables::append(document, kind.key(), tables::written(&table), kind.is_in_layers());
@@ -232,7 +237,7 @@ impl Draft {
     }
 
     /// Gives tables new contents. Only the lines whose values differ change.
-    pub fn replace(&mut self, entries: &[Entry]) -> Result<()> {
+    pub fn replace(&mut self, entries: &[TableEntry]) -> Result<()> {
         for (file, entries) in by_file(entries, |entry| &entry.item) {
             let olds = self.locate(file, entries.iter().map(|entry| &entry.item))?;
             let mut changes = Vec::new();
@@ -243,7 +248,7 @@ impl Draft {
             self.rewrite(file, |document| {
                 for (index, old, new) in changes {
                     let written = match old.item.kind {
-                        Kind::World => document.as_item_mut(),
+                        TableKind::World => document.as_item_mut(),
                         kind => &mut document[kind.key()][index],
                     };
                     let is_inline = written.is_value();
@@ -257,8 +262,8 @@ impl Draft {
     }
 
     /// A table's `new` contents, with a `pattern_density` if a new density would else move all its trees.
-    fn with_pattern_kept(&self, old: &Entry, mut new: Table) -> Table {
-        if old.item.kind == Kind::Vegetation
+    fn with_pattern_kept(&self, old: &TableEntry, mut new: Table) -> Table {
+        if old.item.kind == TableKind::Vegetation
             && let Some(layer) =
                 self.world.vegetation().iter().find(|layer| layer.name == old.item.name)
             && !layer.detail
@@ -272,13 +277,16 @@ impl Draft {
     }
 
     /// Removes tables.
-    pub fn remove(&mut self, items: &[Item]) -> Result<()> {
+    pub fn remove(&mut self, items: &[TableRef]) -> Result<()> {
         self.cut(items)?;
         Ok(())
     }
 
     /// Removes tables, and returns each with its text.
-    pub(super) fn cut(&mut self, items: &[Item]) -> Result<Vec<(Entry, toml_edit::Table)>> {
+    pub(super) fn cut(
+        &mut self,
+        items: &[TableRef],
+    ) -> Result<Vec<(TableEntry, toml_edit::Table)>> {
         let mut taken = Vec::new();
         for (file, items) in by_file(items, |item| item) {
             let mut found = self.locate(file, items.into_iter())?;
@@ -298,12 +306,12 @@ impl Draft {
     }
 
     /// Refuses an `item` whose name commands, or other layers, would take for another's.
-    pub(super) fn check_is_free(&self, item: &Item) -> Result<()> {
-        let Item { kind, name, .. } = item;
+    pub(super) fn check_is_free(&self, item: &TableRef) -> Result<()> {
+        let TableRef { kind, name, .. } = item;
         let is_taken = match kind {
-            Kind::Zone => self.layers()?.zones().any(|(zone, _)| zone.name == *name),
-            Kind::Prefab => self.layers()?.prefabs().any(|(prefab, _)| prefab.name == *name),
-            Kind::Material | Kind::Vegetation => self.world.has_paint_owner_named(name),
+            TableKind::Zone => self.layers()?.zones().any(|(zone, _)| zone.name == *name),
+            TableKind::Prefab => self.layers()?.prefabs().any(|(prefab, _)| prefab.name == *name),
+            TableKind::Material | TableKind::Vegetation => self.world.has_paint_owner_named(name),
             _ => false,
         };
         if !kind.has_id() {

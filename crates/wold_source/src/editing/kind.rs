@@ -6,8 +6,7 @@ use parking_lot::Mutex;
 
 /// A kind of table. The manual has the keys of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-// RENAME: TableKind
-pub enum Kind {
+pub enum TableKind {
     /// All of `world.toml`.
     World,
     /// A `[[camera]]` of `world.toml`.
@@ -34,7 +33,7 @@ pub enum Kind {
     Custom(&'static str),
 }
 
-impl Kind {
+impl TableKind {
     /// The kinds that are built in.
     pub(super) const BUILT_IN: [Self; 11] = [
         Self::World,
@@ -105,7 +104,7 @@ impl Kind {
     }
 }
 
-/// A copy of `key` that lasts as long as the process, so that a [`Kind`] can be `Copy`.
+/// A copy of `key` that lasts as long as the process, so that a [`TableKind`] can be `Copy`.
 ///
 /// Each different key is stored once.
 fn intern(key: &str) -> &'static str {

@@ -3,7 +3,7 @@
 //! Each command is a method of a [`Draft`], and turns some files into others in memory. [`change`]
 //! saves those at once. A [`Session`] keeps them unsaved, and undoes a step by putting the earlier files back.
 //!
-//! To change a table, take its [`Entry`] from [`Draft::entry`], [read](Entry::read) it as its declared
+//! To change a table, take its [`TableEntry`] from [`Draft::entry`], [read](Entry::read) it as its declared
 //! type, [write](Entry::write) the new value, and hand the entry to [`Draft::replace`].
 
 mod brush;
@@ -32,13 +32,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use wold_core::{Raster, Rect, Result};
 
-pub use self::brush::{Brush, Tip};
-pub use self::items::{Entry, Item};
+pub use self::brush::{Brush, BrushTip};
+pub use self::items::{TableEntry, TableRef};
 pub use self::journal::unsaved_paths;
-pub use self::kind::Kind;
-pub use self::part::Part;
+pub use self::kind::TableKind;
+pub use self::part::LockUnit;
 pub use self::regrid::Regrid;
-pub use self::sculpt::Tool;
+pub use self::sculpt::SculptTool;
 pub use self::session::Session;
 pub use self::values::{Defaults, to_table};
 use crate::SourceWorld;
@@ -56,7 +56,7 @@ pub struct Draft {
     /// By sector, the fractions of a step that a stroke has yet to add. Without them a light brush would do nothing.
     remainders: BTreeMap<[i32; 2], Raster<f32>>,
     /// The tables of the files that were looked at last.
-    parsed: Mutex<BTreeMap<String, Arc<[Entry]>>>,
+    parsed: Mutex<BTreeMap<String, Arc<[TableEntry]>>>,
 }
 
 impl Draft {
@@ -89,18 +89,16 @@ impl Draft {
 }
 
 /// A callback that gets the paths of the files that a save is about to change, and may refuse it.
-// RENAME: SaveGuard
-pub type Gate<'a> = &'a dyn Fn(&[String]) -> Result<()>;
+pub type SaveGuard<'a> = &'a dyn Fn(&[String]) -> Result<()>;
 
 /// Runs commands on the world in `folder`, and saves all that they did or nothing.
 pub fn change<T>(folder: &Path, commands: impl FnOnce(&mut Draft) -> Result<T>) -> Result<T> {
-    change_through(&|_| Ok(()), folder, commands)
+    change_guarded(&|_| Ok(()), folder, commands)
 }
 
 /// Runs commands on the world in `folder`, and saves all that they did unless `guard` refuses that.
-// RENAME: change_guarded
-pub fn change_through<T>(
-    guard: Gate,
+pub fn change_guarded<T>(
+    guard: SaveGuard,
     folder: &Path,
     commands: impl FnOnce(&mut Draft) -> Result<T>,
 ) -> Result<T> {

@@ -7,10 +7,10 @@ use wold_core::{Error, Result, WorldPath};
 use wold_flora::Dna;
 
 use super::prefabs::rounded;
-use super::{Draft, Entry, Item, Kind, tables};
+use super::{Draft, TableEntry, TableKind, TableRef, tables};
 use crate::files::Files;
 use crate::layers::{self, FOLDER, check_name, layer_of};
-use crate::{MANIFEST_FILE, Origin, assets};
+use crate::{MANIFEST_FILE, MeshSource, assets};
 
 /// The name of a layer other than `except` that differs from `name` by case at most, if there is one.
 pub(super) fn namesake(files: &Files, name: &str, except: &str) -> Result<Option<String>> {
@@ -85,13 +85,13 @@ impl Draft {
     }
 
     /// Moves tables to a `layer`, with their ids and comments, and returns what names them now.
-    pub fn move_to_layer(&mut self, items: &[Item], layer: &str) -> Result<Vec<Item>> {
+    pub fn move_to_layer(&mut self, items: &[TableRef], layer: &str) -> Result<Vec<TableRef>> {
         let mut moved = Vec::new();
-        let mut by_file: BTreeMap<String, Vec<(Kind, toml_edit::Table)>> = BTreeMap::new();
-        for (Entry { item, table }, text) in self.cut(items)? {
+        let mut by_file: BTreeMap<String, Vec<(TableKind, toml_edit::Table)>> = BTreeMap::new();
+        for (TableEntry { item, table }, text) in self.cut(items)? {
             let file = self.file_for(layer, &table)?;
             by_file.entry(file.clone()).or_default().push((item.kind, text));
-            moved.push(Item { file, ..item });
+            moved.push(TableRef { file, ..item });
         }
         for (file, texts) in by_file {
             self.rewrite(&file, |document| {
@@ -112,7 +112,7 @@ impl Draft {
             return Err(Error::new(self.world.folder(), cause, "choose another"));
         };
         self.rewrite(MANIFEST_FILE, |document| {
-            tables::swap_with_next(&mut document[Kind::Material.key()], index);
+            tables::swap_with_next(&mut document[TableKind::Material.key()], index);
         })
     }
 
@@ -129,16 +129,16 @@ impl Draft {
     }
 
     /// Gives a vegetation layer a DNA, in a file of the world. A layer that is new grows only where it is painted.
-    pub fn set_species(&mut self, layer: &str, dna: &Dna) -> Result<Item> {
+    pub fn set_species(&mut self, layer: &str, dna: &Dna) -> Result<TableRef> {
         check_name(self.world.folder(), layer)?;
         let path = self.dna_path_for(layer);
         let old_text = self.world.files.text(&path).ok();
         let text = dna.text_for(&self.world.folder().join(&path), old_text)?;
         self.write(&path, Some(text.into_bytes()));
 
-        let item = Item::of_world(Kind::Vegetation, layer);
+        let item = TableRef::of_world(TableKind::Vegetation, layer);
         let Some(mut entry) = self.entry(&item) else {
-            return self.add("", Kind::Vegetation, painted_layer(layer, &path, dna));
+            return self.add("", TableKind::Vegetation, painted_layer(layer, &path, dna));
         };
         entry.table.remove("model");
         entry.table.insert("species".into(), path.into());
@@ -149,7 +149,7 @@ impl Draft {
     /// The DNA file that a vegetation `layer` has, or else a free path for one under `plants/`.
     fn dna_path_for(&self, layer: &str) -> String {
         if let Some(known) = self.world.vegetation().iter().find(|known| known.name == layer)
-            && let Origin::Dna(path) = known.origin()
+            && let MeshSource::Dna(path) = known.mesh_source()
             && self.world.find(&path).is_ok()
         {
             return WorldPath::new(&path).into();

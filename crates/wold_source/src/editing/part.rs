@@ -3,19 +3,18 @@
 use std::fmt::{self, Display};
 
 use crate::layers::{FOLDER, layer_of};
-use crate::sector::{SCULPTED, SHELVES};
+use crate::sector::{SCULPTED, SECTOR_FOLDERS};
 
 /// What one lock covers: a sector or a layer.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-// RENAME: LockUnit
-pub enum Part {
+pub enum LockUnit {
     /// A sector's ground, paint and holes.
     Sector([i32; 2]),
     /// A layer's files, by its name in lower case, since servers and some disks ignore case.
     Layer(String),
 }
 
-impl Part {
+impl LockUnit {
     /// The layer with this name, in any case.
     pub fn layer(name: &str) -> Self {
         Self::Layer(name.to_lowercase())
@@ -23,7 +22,7 @@ impl Part {
 
     /// The sector or layer that a path within a world belongs to, if any.
     pub fn of(path: &str) -> Option<Self> {
-        if let Some(sector) = SHELVES.iter().find_map(|kind| kind.sector(path)) {
+        if let Some(sector) = SECTOR_FOLDERS.iter().find_map(|kind| kind.sector(path)) {
             return Some(Self::Sector(sector));
         }
         let lower = path.to_lowercase();
@@ -40,7 +39,7 @@ impl Part {
     }
 }
 
-impl Display for Part {
+impl Display for LockUnit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sector([x, z]) => write!(f, "sector {x}_{z}"),

@@ -4,7 +4,7 @@ use glam::DVec3;
 use toml::{Table, Value};
 use wold_core::{Error, Result};
 
-use super::{Draft, Entry, Item, Kind};
+use super::{Draft, TableEntry, TableKind, TableRef};
 use crate::layers::layer_of;
 use crate::layers::tables::number;
 
@@ -22,17 +22,17 @@ impl Draft {
     pub fn make_prefab(
         &mut self,
         name: &str,
-        items: &[Item],
+        items: &[TableRef],
         ground: impl Fn([f64; 2]) -> f64,
-    ) -> Result<Item> {
+    ) -> Result<TableRef> {
         let refuse =
             |cause: &str| Error::new(self.world.folder(), cause, "select objects and stamps alone");
-        if items.iter().any(|item| !matches!(item.kind, Kind::Object | Kind::Stamp)) {
+        if items.iter().any(|item| !matches!(item.kind, TableKind::Object | TableKind::Stamp)) {
             return Err(refuse("a prefab holds no roads, zones or plants"));
         }
         match items {
             [] => Err(refuse("a prefab needs something in it")),
-            [object] if object.kind == Kind::Object => self.prefab_of_object(name, object),
+            [object] if object.kind == TableKind::Object => self.prefab_of_object(name, object),
             _ => self.prefab_of_group(name, items, ground),
         }
     }
@@ -40,7 +40,7 @@ impl Draft {
     /// Moves what one object is into the prefab `name`, and makes the object a copy of that.
     ///
     /// Components stay on the object's own entity, where players' saves expect them.
-    fn prefab_of_object(&mut self, name: &str, item: &Item) -> Result<Item> {
+    fn prefab_of_object(&mut self, name: &str, item: &TableRef) -> Result<TableRef> {
         let mut object = self.existing(item)?;
         let mut prefab = Table::from_iter([("name".into(), name.into())]);
         for key in CONTENT_KEYS {
@@ -49,7 +49,7 @@ impl Draft {
             }
         }
         object.table.insert("prefab".into(), name.into());
-        self.add(layer_of(&item.file), Kind::Prefab, prefab)?;
+        self.add(layer_of(&item.file), TableKind::Prefab, prefab)?;
         self.replace(&[object])?;
         Ok(item.clone())
     }
@@ -58,11 +58,12 @@ impl Draft {
     fn prefab_of_group(
         &mut self,
         name: &str,
-        items: &[Item],
+        items: &[TableRef],
         ground: impl Fn([f64; 2]) -> f64,
-    ) -> Result<Item> {
-        let first = items.iter().find(|item| item.kind == Kind::Object).unwrap_or(&items[0]);
-        let members: Vec<Entry> = self.cut(items)?.into_iter().map(|(entry, _)| entry).collect();
+    ) -> Result<TableRef> {
+        let first = items.iter().find(|item| item.kind == TableKind::Object).unwrap_or(&items[0]);
+        let members: Vec<TableEntry> =
+            self.cut(items)?.into_iter().map(|(entry, _)| entry).collect();
         let sum: DVec3 = members.iter().map(|member| position(&member.table, &ground)).sum();
         let middle = sum / members.len() as f64;
         let [x, z] = [middle.x, middle.z].map(rounded);
@@ -74,24 +75,24 @@ impl Draft {
         copy.insert("at".into(), vec![x, z].into());
 
         let mut prefab = Table::from_iter([("name".into(), name.into())]);
-        for Entry { item, mut table } in members {
+        for TableEntry { item, mut table } in members {
             let offset = position(&table, &ground) - origin;
             table.insert("at".into(), offset.to_array().map(rounded).to_vec().into());
             table.retain(|key, _| !OBJECT_KEYS.contains(&key));
             if let Some(height) = table.get("level").and_then(number) {
                 table.insert("level".into(), rounded(height - origin.y).into());
             }
-            let key = if item.kind == Kind::Stamp { "stamp" } else { "part" };
+            let key = if item.kind == TableKind::Stamp { "stamp" } else { "part" };
             if let Value::Array(list) = prefab.entry(key).or_insert(Value::Array(Vec::new())) {
                 list.push(table.into());
             }
         }
-        self.add(layer_of(&first.file), Kind::Prefab, prefab)?;
-        self.insert(layer_of(&first.file), Kind::Object, copy)
+        self.add(layer_of(&first.file), TableKind::Prefab, prefab)?;
+        self.insert(layer_of(&first.file), TableKind::Object, copy)
     }
 
     /// The `zone` and `importance` that one object must have to stand for all of `members`.
-    fn inherited_keys(&self, members: &[Entry]) -> Result<Table> {
+    fn inherited_keys(&self, members: &[TableEntry]) -> Result<Table> {
         let mut keys = Table::new();
         for zone in members.iter().filter_map(|member| member.table.get("zone")) {
             if let Some(other) = keys.insert("zone".into(), zone.clone()).filter(|old| old != zone)
@@ -104,7 +105,7 @@ impl Draft {
                 ));
             }
         }
-        let objects = members.iter().filter(|member| member.item.kind == Kind::Object);
+        let objects = members.iter().filter(|member| member.item.kind == TableKind::Object);
         let importances =
             objects.map(|object| object.table.get("importance").and_then(number).unwrap_or(1.0));
         if let Some(greatest) = importances.reduce(f64::max).filter(|&greatest| greatest != 1.0) {

@@ -8,7 +8,7 @@ use wold_core::{Error, Grid, Raster, Rect, Result};
 
 use super::Draft;
 use crate::edit_grid::EditGrid;
-use crate::sector::{self, HOLES, MAPS, PAINT, SCULPTED, Shelf};
+use crate::sector::{self, HOLES, MAPS, PAINT, SCULPTED, SectorFolder};
 use crate::{Paint, SourceWorld};
 
 /// What becomes of edits that were made for another grid.
@@ -28,7 +28,7 @@ type Channels = BTreeMap<String, Raster<Vec2>>;
 /// The name of the one channel that sculpting has.
 const SCULPTING: &str = "";
 /// The kinds of sector file that hold edits.
-const EDIT_KINDS: [&Shelf; 4] = [&SCULPTED, &PAINT, &HOLES, &MAPS];
+const EDIT_KINDS: [&SectorFolder; 4] = [&SCULPTED, &PAINT, &HOLES, &MAPS];
 
 /// A file of edits.
 struct EditFile {
@@ -172,7 +172,12 @@ fn add_resampled(
 }
 
 /// The bytes of a sector's file, unless it has no edits and needs none.
-fn encode(grid: &Grid, kind: &Shelf, sector: [i32; 2], channels: Channels) -> Option<Vec<u8>> {
+fn encode(
+    grid: &Grid,
+    kind: &SectorFolder,
+    sector: [i32; 2],
+    channels: Channels,
+) -> Option<Vec<u8>> {
     if kind.folder == SCULPTED.folder {
         let rises = channels.get(SCULPTING)?.map(|steps| steps.x.round() as i32);
         let is_used = rises.values().iter().any(|&steps| steps != 0);

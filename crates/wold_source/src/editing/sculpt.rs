@@ -16,8 +16,7 @@ const MAX_REMAINDERS: usize = 36;
 
 /// What a dab does where its brush is at full strength.
 #[derive(Clone, Copy, Debug, PartialEq)]
-// RENAME: SculptTool
-pub enum Tool {
+pub enum SculptTool {
     /// Adds metres, which may be negative.
     Raise(f32),
     /// Evens out bumps of up to a quarter of the radius.
@@ -44,7 +43,7 @@ pub enum Tool {
     Hole(bool),
 }
 
-impl Tool {
+impl SculptTool {
     /// Whether each height or distance that the tool has is within the limit of a world's heights.
     fn is_within_limits(self) -> bool {
         let is_within = |metres: f32| metres.abs() <= Grid::MAX_HEIGHT;
@@ -138,8 +137,8 @@ struct SculptedSector {
 
 impl Draft {
     /// Makes one dab. What it adds is kept apart from the base.
-    pub fn sculpt(&mut self, tool: Tool, brush: &Brush) -> Result<()> {
-        if let Tool::Hole(is_hole) = tool {
+    pub fn sculpt(&mut self, tool: SculptTool, brush: &Brush) -> Result<()> {
+        if let SculptTool::Hole(is_hole) = tool {
             return self.paint_holes(brush, is_hole);
         }
         if !tool.is_within_limits() {

@@ -9,7 +9,7 @@ use wold_core::{ContentId, Error, Rect, Result};
 
 use super::history::{Direction, History};
 use super::journal::{Journal, Unsaved, UnsavedFile};
-use super::{Draft, Part, stage};
+use super::{Draft, LockUnit, stage};
 use crate::files::{Blob, Content, Files, id_of};
 use crate::save::Save;
 use crate::sector::{BASE, MAPS, PAINT, SCULPTED};
@@ -26,10 +26,10 @@ pub struct Session {
     /// How many files came back from an editor that ended without saving, or why none could.
     pub recovered: Result<usize>,
     /// The sectors and layers that may not change, each with the error that an edit gets.
-    pub read_only: BTreeMap<Part, Error>,
+    pub read_only: BTreeMap<LockUnit, Error>,
     /// The sectors and layers that have changed since these were last taken, each with the serial of
     /// the first step that did it.
-    pub touched: BTreeMap<Part, u64>,
+    pub touched: BTreeMap<LockUnit, u64>,
     /// The files whose unsaved edits were merged with changes on disk, until these are taken.
     pub merged: Vec<String>,
     pub(super) draft: Draft,
@@ -200,7 +200,7 @@ impl Session {
     /// Refuses to give a read-only file new `content`. Going back to what is saved is always allowed.
     fn check_writable(&self, path: &str, content: &Content) -> Result<()> {
         let is_saved_version = self.saved.get(path) == Some(&id_of(content));
-        match Part::of(path).and_then(|part| self.read_only.get(&part)) {
+        match LockUnit::of(path).and_then(|part| self.read_only.get(&part)) {
             Some(refusal) if !is_saved_version => Err(refusal.clone()),
             _ => Ok(()),
         }
@@ -208,7 +208,7 @@ impl Session {
 
     /// Notes that the step `serial` has changed the sector or layer that `path` belongs to.
     fn touch(&mut self, path: &str, serial: u64) {
-        if let Some(part) = Part::of(path) {
+        if let Some(part) = LockUnit::of(path) {
             self.touched.entry(part).or_insert(serial);
         }
     }

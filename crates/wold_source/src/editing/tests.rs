@@ -44,21 +44,21 @@ fn step<T>(session: &mut Session, commands: impl FnOnce(&mut Draft) -> Result<T>
 }
 
 fn raise(session: &mut Session, at: [f64; 2]) {
-    step(session, |draft| draft.sculpt(Tool::Raise(3.0), &Brush::new(at, 20.0)));
+    step(session, |draft| draft.sculpt(SculptTool::Raise(3.0), &Brush::new(at, 20.0)));
 }
 
-fn hut() -> Item {
-    Item { file: "layers/huts.toml".into(), kind: Kind::Object, name: "hut".into() }
+fn hut() -> TableRef {
+    TableRef { file: "layers/huts.toml".into(), kind: TableKind::Object, name: "hut".into() }
 }
 
-fn tools(origin: [f64; 2]) -> [Tool; 6] {
+fn tools(origin: [f64; 2]) -> [SculptTool; 6] {
     [
-        Tool::Raise(9.0),
-        Tool::Noise { metres: 3.0, origin },
-        Tool::Erode { metres: 1.0, origin },
-        Tool::Smooth,
-        Tool::Flatten(104.0),
-        Tool::Ramp([100.0, 107.0]),
+        SculptTool::Raise(9.0),
+        SculptTool::Noise { metres: 3.0, origin },
+        SculptTool::Erode { metres: 1.0, origin },
+        SculptTool::Smooth,
+        SculptTool::Flatten(104.0),
+        SculptTool::Ramp([100.0, 107.0]),
     ]
 }
 
@@ -72,18 +72,18 @@ fn any_edit(draft: &mut Draft, seed: u32) -> Result<()> {
     let layer = &layers[pick(4, layers.len())];
     let entries = draft.entries(&draft.files_of(layer)?[0])?;
     let with_ids = entries.iter().filter(|entry| entry.item.kind.has_id());
-    let mut some: Vec<Entry> = with_ids.skip(pick(5, 2)).take(2).cloned().collect();
-    let items: Vec<Item> = some.iter().map(|entry| entry.item.clone()).collect();
+    let mut some: Vec<TableEntry> = with_ids.skip(pick(5, 2)).take(2).cloned().collect();
+    let items: Vec<TableRef> = some.iter().map(|entry| entry.item.clone()).collect();
     let place = Table::from_iter([("at".into(), at.to_vec().into())]);
     match pick(0, 16) {
         0..3 => draft.sculpt(tools(at)[pick(6, 6)], &brush),
-        3 => draft.sculpt(Tool::Hole(pick(6, 3) > 0), &brush),
+        3 => draft.sculpt(SculptTool::Hole(pick(6, 3) > 0), &brush),
         4 | 5 => draft.paint(
             ["oaks", "gravel", "rock"][pick(6, 3)],
             &brush,
             (pick(7, 4) > 0).then_some(0.7),
         ),
-        6 | 7 => draft.add(layer, Kind::Object, place).map(drop),
+        6 | 7 => draft.add(layer, TableKind::Object, place).map(drop),
         8 => {
             for entry in &mut some {
                 entry.table.extend(place.clone());
@@ -99,7 +99,7 @@ fn any_edit(draft: &mut Draft, seed: u32) -> Result<()> {
             draft.set_species(["oaks", &name][pick(6, 2)], &wold_flora::Dna::random(seed)).map(drop)
         }
         _ => draft
-            .add("", Kind::Camera, toml! { name = name from = [1, 2, 3] to = [4, 5, 6] })
+            .add("", TableKind::Camera, toml! { name = name from = [1, 2, 3] to = [4, 5, 6] })
             .map(drop),
     }
 }
@@ -145,7 +145,7 @@ fn smoothing_a_flat_corner_of_four_sectors_changes_nothing() {
     for (at, radius) in
         [([256.0; 2], 40.0), ([512.0; 2], 300.0), ([0.0; 2], 40.0), ([1024.0; 2], 9.0)]
     {
-        step(&mut session, |draft| draft.sculpt(Tool::Smooth, &Brush::new(at, radius)));
+        step(&mut session, |draft| draft.sculpt(SculptTool::Smooth, &Brush::new(at, radius)));
     }
     assert!(
         session.unsaved().is_empty()
@@ -189,7 +189,7 @@ fn dabs_too_light_for_one_step_add_up() {
     let mut session = Session::open(folder.path()).unwrap();
     let brush = Brush::new([9.0; 2], 4.0);
     for _ in 0..250 {
-        session.edit("test", |draft| draft.sculpt(Tool::Raise(0.004), &brush)).unwrap();
+        session.edit("test", |draft| draft.sculpt(SculptTool::Raise(0.004), &brush)).unwrap();
     }
     assert_eq!([9.0, 11.0].map(|x| session.world().height_near([x, 9.0]).unwrap()), [1.0, 0.5]);
 }
@@ -206,7 +206,7 @@ fn a_stroke_over_more_sectors_than_fit_loses_nothing() {
             session
                 .edit("test", |draft| {
                     draft.sculpt(
-                        Tool::Noise { metres: 9.0, origin: [0.0; 2] },
+                        SculptTool::Noise { metres: 9.0, origin: [0.0; 2] },
                         &Brush::new(at, 60.0),
                     )
                 })
@@ -354,7 +354,7 @@ fn a_change_on_disk_is_merged_with_unsaved_edits_even_after_a_crash() {
             + "\r\n[[object]]\r\nid = \"well\"\r\nat = [1, 2]\r\n";
         fs::write(folder.path().join(hut().file), &theirs).unwrap();
         change(folder.path(), |draft| {
-            draft.sculpt(Tool::Raise(5.0), &Brush::new([150.0; 2], 20.0))
+            draft.sculpt(SculptTool::Raise(5.0), &Brush::new([150.0; 2], 20.0))
         })
         .unwrap();
         if crashes {
@@ -410,11 +410,12 @@ fn the_first_version_of_the_journal_still_brings_work_back() {
 fn a_prefab_s_copy_keeps_the_id_zone_and_importance() {
     let folder = world(Some(0.0));
     let mut session = Session::open(folder.path()).unwrap();
-    step(&mut session, |draft| draft.add("huts", Kind::Zone, toml! { name = "yard" }));
+    step(&mut session, |draft| draft.add("huts", TableKind::Zone, toml! { name = "yard" }));
     let mut entry = session.entry(&hut()).unwrap();
     entry.table.extend(toml! { zone = "yard" importance = 4.0 });
     step(&mut session, |draft| draft.replace(&[entry]));
-    let well = step(&mut session, |draft| draft.add("huts", Kind::Object, toml! { at = [9, 6] }));
+    let well =
+        step(&mut session, |draft| draft.add("huts", TableKind::Object, toml! { at = [9, 6] }));
 
     assert_eq!(step(&mut session, |draft| draft.make_prefab("home", &[hut()], |_| 0.0)), hut());
     assert_eq!(
@@ -432,9 +433,9 @@ fn a_prefab_s_copy_keeps_the_id_zone_and_importance() {
         toml! { id = "hut" prefab = "farm" at = [7.0, 6.0] zone = "yard" importance = 4.0 }
     );
 
-    step(&mut session, |draft| draft.add("huts", Kind::Zone, toml! { name = "field" }));
+    step(&mut session, |draft| draft.add("huts", TableKind::Zone, toml! { name = "field" }));
     let far = toml! { at = [9, 9] zone = "field" };
-    let far = step(&mut session, |draft| draft.add("huts", Kind::Object, far));
+    let far = step(&mut session, |draft| draft.add("huts", TableKind::Object, far));
     let refused = session.edit("test", |draft| draft.make_prefab("all", &[hut(), far], |_| 0.0));
     assert!(refused.unwrap_err().cause.contains("zones"));
 }
@@ -445,7 +446,7 @@ fn a_command_that_fails_changes_nothing() {
     let mut session = Session::open(folder.path()).unwrap();
     let error = session.edit("test", |draft| {
         draft.remove(&[hut()])?;
-        draft.add("", Kind::Vegetation, toml! { name = "x" species = "oak" density = 50 })
+        draft.add("", TableKind::Vegetation, toml! { name = "x" species = "oak" density = 50 })
     });
     assert!(error.unwrap_err().cause.contains("density"));
     assert!(
@@ -458,7 +459,8 @@ fn a_command_that_fails_changes_nothing() {
 fn no_command_makes_layer_files_that_differ_only_by_case() {
     let folder = world(Some(0.0));
     let mut session = Session::open(folder.path()).unwrap();
-    let added = step(&mut session, |draft| draft.add("Huts", Kind::Object, toml! { at = [9, 6] }));
+    let added =
+        step(&mut session, |draft| draft.add("Huts", TableKind::Object, toml! { at = [9, 6] }));
     assert_eq!(added.file, hut().file);
 
     let error = session.edit("test", |draft| draft.rename_layer("huts", "Huts")).unwrap_err();
@@ -477,12 +479,15 @@ fn tables_keep_their_parts_through_moves_prefabs_and_renaming() {
     let mut session = Session::open(folder.path()).unwrap();
     let before = session.entry(&hut()).unwrap();
     let pit = toml! { at = [9, 6] radius = 2 level = 7.5 };
-    let pit = step(&mut session, |draft| draft.add("more", Kind::Stamp, pit));
+    let pit = step(&mut session, |draft| draft.add("more", TableKind::Stamp, pit));
     let moved = step(&mut session, |draft| draft.move_to_layer(&[hut()], "more")).remove(0);
     assert_eq!(session.entry(&moved).unwrap().table, before.table);
     let copy = step(&mut session, |draft| draft.make_prefab("yard", &[moved, pit], |[x, _]| x));
     step(&mut session, |draft| {
-        draft.rename(&Item { kind: Kind::Prefab, name: "yard".into(), ..copy.clone() }, "court")
+        draft.rename(
+            &TableRef { kind: TableKind::Prefab, name: "yard".into(), ..copy.clone() },
+            "court",
+        )
     });
     let layers = session.layers().unwrap();
     let (prefab, file) = layers.prefabs().next().unwrap();
@@ -495,5 +500,5 @@ fn tables_keep_their_parts_through_moves_prefabs_and_renaming() {
         prefab.parts[0].properties.contains_key("Door")
             && file.objects().unwrap()[0].source.name() == "court"
     );
-    assert_eq!(session.blamed(&file.object_fault(0, "", "")), Some(copy));
+    assert_eq!(session.table_at_error(&file.object_error(0, "", "")), Some(copy));
 }

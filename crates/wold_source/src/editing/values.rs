@@ -3,7 +3,7 @@
 use toml::{Table, Value};
 use wold_schema::{AnyTable, FieldMut, Schema};
 
-use super::{Entry, Kind};
+use super::{TableEntry, TableKind};
 use crate::layers::tables::number;
 
 /// What becomes of a written key when its value changes to the default.
@@ -15,11 +15,11 @@ pub enum Defaults {
     LeaveOut,
 }
 
-impl Entry {
+impl TableEntry {
     /// The table as a `T`, unless it has a key that `T` lacks or a value of the wrong type.
     pub fn read<T: Schema>(&self) -> Option<T> {
         let mut table = self.table.clone();
-        if matches!(self.item.kind, Kind::Custom(_)) {
+        if matches!(self.item.kind, TableKind::Custom(_)) {
             table.remove("id");
         }
         table.try_into().ok()
@@ -193,11 +193,11 @@ mod tests {
 
     use super::*;
     use crate::Material;
-    use crate::editing::Item;
+    use crate::editing::TableRef;
     use crate::layers::tables::{ObjectTable, Scale};
 
     fn after<T: Schema>(table: Table, defaults: Defaults, edit: impl FnOnce(&mut T)) -> Table {
-        let mut entry = Entry { item: Item::of_world(Kind::Object, ""), table };
+        let mut entry = TableEntry { item: TableRef::of_world(TableKind::Object, ""), table };
         let mut value: T = entry.read().unwrap();
         edit(&mut value);
         entry.write(&value, defaults);

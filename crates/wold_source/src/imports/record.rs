@@ -94,8 +94,7 @@ struct RecordFile {
 
 /// A world's `imports.toml`, with paths that can be opened. It is empty if there is no such file.
 #[derive(Debug)]
-// RENAME: ImportRecord
-pub struct Record {
+pub struct ImportRecord {
     /// The world's folder, which written paths count from.
     folder: PathBuf,
     text: TextFile,
@@ -107,12 +106,12 @@ pub struct Record {
 
 impl SourceWorld {
     /// Reads the world's `imports.toml`, saved or not.
-    pub fn imports(&self) -> Result<Record> {
-        Record::read(&self.files)
+    pub fn imports(&self) -> Result<ImportRecord> {
+        ImportRecord::read(&self.files)
     }
 }
 
-impl Record {
+impl ImportRecord {
     /// Reads the `imports.toml` in `folder`, which need not hold a world yet.
     pub fn open(folder: &Path) -> Result<Self> {
         Self::read(&Files::on_disk(folder))
@@ -209,7 +208,7 @@ fn indices_where<T>(items: &[T], matches: impl Fn(&T) -> bool) -> Vec<usize> {
 
 /// Renames the folder of a world that has only just been imported, and keeps its import's paths true.
 pub fn move_world(from: &Path, to: &Path) -> Result<()> {
-    let record = Record { folder: to.to_owned(), ..Record::open(from)? };
+    let record = ImportRecord { folder: to.to_owned(), ..ImportRecord::open(from)? };
     if let Some(import) = record.heights.last() {
         replace_file(&from.join(FILE), &record.with_heights(import)?)?;
     }

@@ -16,7 +16,7 @@ use wold_terrain::Area;
 
 use super::read::{BUILT_IN_KEYS, check_distance_from_zero, required_id};
 use super::{LayerFile, LayerResult, Layers};
-use crate::editing::Kind;
+use crate::editing::TableKind;
 
 /// The most custom kinds that a world may declare.
 const MAX_KINDS: usize = 64;
@@ -146,7 +146,7 @@ pub(crate) fn check_content_kinds(kinds: &[String], errors: &mut KeyErrors) {
             && name.starts_with(|first: char| first.is_ascii_lowercase())
             && name.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '_'));
         let is_reserved = BUILT_IN_KEYS.contains(&name.as_str())
-            || Kind::built_in(name).is_some()
+            || TableKind::built_in(name).is_some()
             || Pool::BUILT_IN.iter().any(|pool| pool.name() == name);
         let cause = if !is_plain {
             format!(

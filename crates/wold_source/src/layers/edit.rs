@@ -10,7 +10,7 @@ use wold_vegetation::Instance;
 
 use super::tables::CLEARING_RADII;
 use super::{Layers, gather, why_not_a_name};
-use crate::editing::{Draft, Kind, change};
+use crate::editing::{Draft, TableKind, change};
 use crate::names::forbidden_on_windows;
 use crate::{Fingerprints, SourceWorld, diagnostics};
 
@@ -207,11 +207,11 @@ impl Draft {
         if let Some(zone) = &new.zone {
             if is_new_zone {
                 let table = Table::from_iter([("name".into(), zone.as_str().into())]);
-                self.add(&new.layer, Kind::Zone, table)?;
+                self.add(&new.layer, TableKind::Zone, table)?;
             }
             object.insert("zone".into(), zone.as_str().into());
         }
-        Ok(self.add(&new.layer, Kind::Object, object)?.id())
+        Ok(self.add(&new.layer, TableKind::Object, object)?.id())
     }
 
     /// Copies a model and all that it needs into `assets/` unless it is in the world, and returns its path there.
@@ -242,7 +242,7 @@ impl Draft {
         table.insert("vegetation".into(), name.into());
         table.insert("yaw".into(), new.yaw.into());
         table.insert("scale".into(), new.scale.into());
-        self.split_and_add(&new.layer, Kind::Plant, table)
+        self.split_and_add(&new.layer, TableKind::Plant, table)
     }
 
     /// Adds a round stamp.
@@ -253,7 +253,7 @@ impl Draft {
             return Err(Error::new(world.folder(), cause, format!("give another --{key}")));
         }
         check_inside(world, new.at, new.radius, "")?;
-        self.split_and_add(&new.layer, Kind::Stamp, new.to_table())
+        self.split_and_add(&new.layer, TableKind::Stamp, new.to_table())
     }
 
     /// Adds a clearing, which takes the scattered instances in a disc out. Those placed by hand stay.
@@ -278,11 +278,11 @@ impl Draft {
             ));
         }
         table.insert("radius".into(), new.radius.into());
-        self.split_and_add(&new.layer, Kind::Clearing, table)
+        self.split_and_add(&new.layer, TableKind::Clearing, table)
     }
 
     /// Adds a table to a layer, after splitting any of the layer's files that has grown too large.
-    fn split_and_add(&mut self, layer: &str, kind: Kind, table: Table) -> Result<ObjectId> {
+    fn split_and_add(&mut self, layer: &str, kind: TableKind, table: Table) -> Result<ObjectId> {
         self.split_oversized_files(layer)?;
         Ok(self.add(layer, kind, table)?.id())
     }
@@ -304,7 +304,7 @@ impl Draft {
     /// Surveys the draft's layer files. It fails with their first error, if they have any.
     pub fn layers(&self) -> Result<Layers> {
         let world = self.world();
-        let fingerprints = Fingerprints::recall(world.folder()).with_unsaved(world);
+        let fingerprints = Fingerprints::load(world.folder()).with_unsaved(world);
         Layers::open(world, &fingerprints).map_err(diagnostics::first)
     }
 }

@@ -13,7 +13,8 @@ use super::read::{LayerContents, read};
 use super::survey::cache_name;
 use super::zone_finder::ZoneFinder;
 use super::{
-    LayerResult, LayerStamp, Object, Planting, Prefab, Source, Zone, named_assets, slot_materials,
+    LayerResult, LayerStamp, Object, ObjectSource, Planting, Prefab, Zone, named_assets,
+    slot_materials,
 };
 use crate::caches::read_cache;
 use crate::files::Files;
@@ -44,19 +45,18 @@ pub(super) struct Summary {
     custom: Vec<CustomTable>,
     /// The ids of its objects, plantings, stamps and custom tables, in that order.
     pub(super) ids: Vec<ObjectId>,
-    sources: Vec<Source>,
+    sources: Vec<ObjectSource>,
     assets: Vec<String>,
-    slots: BTreeSet<(Source, String, String)>,
+    slots: BTreeSet<(ObjectSource, String, String)>,
     /// The id of the zones' outlines by which `shares` were worked out.
     pub(super) shared_by: Option<ContentId>,
-    pub(super) shares: BTreeMap<String, Share>,
+    pub(super) shares: BTreeMap<String, ZoneShare>,
 }
 
 /// The objects that one layer file gives to one zone.
 #[derive(Debug, Serialize, Deserialize)]
 #[non_exhaustive]
-// RENAME: ZoneShare
-pub struct Share {
+pub struct ZoneShare {
     /// A value that changes whenever these objects do.
     pub digest: ContentId,
     /// The objects, as indices into [`LayerFile::objects`].
@@ -158,7 +158,7 @@ impl LayerFile {
     }
 
     /// What the file's objects are copies of, in order.
-    pub fn sources(&self) -> &[Source] {
+    pub fn sources(&self) -> &[ObjectSource] {
         &self.summary.sources
     }
 
@@ -168,7 +168,7 @@ impl LayerFile {
     }
 
     /// Each source, slot and material file that its objects put together.
-    pub fn slots(&self) -> &BTreeSet<(Source, String, String)> {
+    pub fn slots(&self) -> &BTreeSet<(ObjectSource, String, String)> {
         &self.summary.slots
     }
 
@@ -188,7 +188,7 @@ impl LayerFile {
     }
 
     /// The objects that the file gives to each zone, by the zone's name.
-    pub fn shares(&self) -> &BTreeMap<String, Share> {
+    pub fn shares(&self) -> &BTreeMap<String, ZoneShare> {
         &self.summary.shares
     }
 
@@ -237,20 +237,17 @@ impl LayerFile {
     }
 
     /// An error at the line of the object at `index`, which it names as the file does.
-    // RENAME: object_error
-    pub fn object_fault(&self, index: usize, cause: &str, help: &str) -> Error {
+    pub fn object_error(&self, index: usize, cause: &str, help: &str) -> Error {
         self.table_error(index, "", cause, help)
     }
 
     /// An error at the line of a `key` in the planting at `index`.
-    // RENAME: planting_error
-    pub fn planting_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
+    pub fn planting_error(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
         self.table_error(self.plantings_start() + index, key, cause, help)
     }
 
     /// An error at the line of a `key` in the stamp or road at `index`.
-    // RENAME: stamp_error
-    pub fn stamp_fault(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
+    pub fn stamp_error(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
         self.table_error(self.stamps_start() + index, key, cause, help)
     }
 
@@ -268,8 +265,7 @@ impl LayerFile {
     }
 
     /// An error at the line of the prefab `name`.
-    // RENAME: prefab_error
-    pub fn prefab_fault(&self, name: &str, cause: &str, help: &str) -> Error {
+    pub fn prefab_error(&self, name: &str, cause: &str, help: &str) -> Error {
         let indices = self.prefab_indices.get_or_init(|| {
             self.summary.prefabs.iter().map(|prefab| prefab.name.clone()).zip(0..).collect()
         });
@@ -303,7 +299,7 @@ impl LayerFile {
         &self,
         drawn: &ZoneFinder,
         cell: f32,
-    ) -> Result<BTreeMap<String, Share>> {
+    ) -> Result<BTreeMap<String, ZoneShare>> {
         let objects = self.objects()?;
         let mut members: BTreeMap<String, Vec<u32>> = BTreeMap::new();
         for (index, object) in objects.iter().enumerate() {
@@ -324,11 +320,11 @@ impl LayerFile {
             Some(word) => format!("did you mean `{word}`?"),
             None => "add a [[zone]] of that name".into(),
         };
-        self.object_fault(index, &format!("there is no zone `{name}`"), &help)
+        self.object_error(index, &format!("there is no zone `{name}`"), &help)
     }
 
     /// Sums up the `members` of one zone, which are indices into `objects`.
-    fn share(&self, objects: &[Object], members: Vec<u32>) -> Share {
+    fn share(&self, objects: &[Object], members: Vec<u32>) -> ZoneShare {
         let own: Vec<&Object> = members.iter().map(|&index| &objects[index as usize]).collect();
         let mut sources = BTreeSet::new();
         let mut assets = BTreeSet::new();
@@ -348,7 +344,7 @@ impl LayerFile {
                 resting = Some([low.min(at), high.max(at)]);
             }
         }
-        Share {
+        ZoneShare {
             digest: ContentId::of_value(&own),
             objects: members,
             sources: sources.into_iter().collect(),

@@ -67,7 +67,7 @@ fn material_textures(file: &Path) -> Option<Vec<PathBuf>> {
         return None;
     }
     let text = TextFile::read(file).ok()?;
-    let (_, paths) = wold_material::Definition::parse(&text).ok()?;
+    let (_, paths) = wold_material::MaterialDefinition::parse(&text).ok()?;
     Some(paths.into_values().map(PathBuf::from).collect())
 }
 

@@ -19,8 +19,7 @@ const MAX_NAME_LENGTH: usize = 60;
 /// What an object or a prefab's part is a copy of.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
-// RENAME: ObjectSource
-pub enum Source {
+pub enum ObjectSource {
     /// Nothing: the object is a place with properties.
     Nothing,
     /// A glTF file, by its path within the world.
@@ -29,7 +28,7 @@ pub enum Source {
     Prefab(String),
 }
 
-impl Source {
+impl ObjectSource {
     /// The model's path or the prefab's name. For nothing, it is empty.
     pub fn name(&self) -> &str {
         match self {
@@ -46,7 +45,7 @@ pub struct Object {
     /// What games and saves know the object by.
     pub id: ObjectId,
     /// What the object is a copy of.
-    pub source: Source,
+    pub source: ObjectSource,
     /// Where the object is. The height of one that rests counts from the ground.
     pub placement: Placement,
     /// Whether the object follows the ground.
@@ -88,7 +87,7 @@ pub struct Prefab {
     /// What objects and games call the prefab.
     pub name: String,
     /// A model, or a prefab that this one is a variant of.
-    pub source: Source,
+    pub source: ObjectSource,
     /// The components of each copy.
     pub properties: Properties,
     /// The children of each copy.
@@ -102,7 +101,7 @@ pub struct Prefab {
 #[non_exhaustive]
 pub struct PrefabPart {
     /// What the part is a copy of.
-    pub source: Source,
+    pub source: ObjectSource,
     /// Where the part is within its prefab.
     pub placement: Placement,
     /// The part's components.
@@ -224,14 +223,14 @@ pub(super) fn object(table: &ObjectTable, errors: &mut KeyErrors) -> Object {
 }
 
 /// What a table's `model` and `prefab` keys together mean.
-fn source(model: Option<&str>, prefab: Option<&str>, errors: &mut KeyErrors) -> Source {
+fn source(model: Option<&str>, prefab: Option<&str>, errors: &mut KeyErrors) -> ObjectSource {
     if model.is_some() && prefab.is_some() {
         errors.add("prefab", "give a `model` or a `prefab`, not both");
     }
     let source = match (model, prefab) {
-        (Some(path), _) => Source::Model(assets::baked_name(path)),
-        (None, Some(name)) => Source::Prefab(name.to_owned()),
-        (None, None) => return Source::Nothing,
+        (Some(path), _) => ObjectSource::Model(assets::baked_name(path)),
+        (None, Some(name)) => ObjectSource::Prefab(name.to_owned()),
+        (None, None) => return ObjectSource::Nothing,
     };
     errors.require(!source.name().is_empty(), "model", "the name is empty");
     source

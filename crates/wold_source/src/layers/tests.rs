@@ -7,7 +7,7 @@ use wold_core::{Error, ObjectId};
 use wold_terrain::Area;
 
 use super::{CustomContent, Layers, remove};
-use crate::editing::{Kind, Session, change, to_table};
+use crate::editing::{Session, TableKind, change, to_table};
 use crate::{Fingerprints, NewWorld, SourceWorld, create, versions};
 
 wold_schema::schema! {
@@ -66,7 +66,7 @@ fn declaring_world(layer: &str) -> tempfile::TempDir {
 
 fn survey(folder: &tempfile::TempDir) -> Result<Layers, Vec<Error>> {
     let world = SourceWorld::open(folder.path()).unwrap();
-    Layers::open(&world, &Fingerprints::recall(folder.path()))
+    Layers::open(&world, &Fingerprints::load(folder.path()))
 }
 
 fn text(folder: &tempfile::TempDir, path: &str) -> String {
@@ -169,8 +169,9 @@ fn the_first_table_of_a_kind_declares_it_and_undo_takes_both_back() {
     let before = text(&folder, "world.toml");
     let mut session = Session::open(folder.path()).unwrap();
     let value = SoundArea { at: [3.0, 4.0], ..SoundArea::default() };
-    let add = session
-        .edit("add", |draft| draft.add("main", Kind::Custom(SoundArea::TABLE), to_table(&value)));
+    let add = session.edit("add", |draft| {
+        draft.add("main", TableKind::Custom(SoundArea::TABLE), to_table(&value))
+    });
     assert_eq!(session.entry(&add.unwrap()).unwrap().read(), Some(value));
     session.save().unwrap();
     assert_eq!(text(&folder, "world.toml").replace("content = [\"sound_area\"]\n", ""), before);

@@ -17,7 +17,7 @@ pub use self::strokes::{Stroke, paint};
 use crate::SourceWorld;
 use crate::edit_grid::EditGrid;
 use crate::paint_channels::{COLORS, MATERIAL, VEGETATION};
-use crate::sector::{HOLES, MAPS, PAINT, Shelf};
+use crate::sector::{HOLES, MAPS, PAINT, SectorFolder};
 
 /// One channel of paint: a value and its opacity at each sample, both from 0 to 255.
 type PaintMap = Raster<[u8; 2]>;
@@ -153,7 +153,7 @@ impl SourceWorld {
     }
 
     /// The channels in a sector's file in `folder`. There are none if it has no such file.
-    pub fn read_paint(&self, folder: &Shelf, sector: [i32; 2]) -> Result<Paint> {
+    pub fn read_paint(&self, folder: &SectorFolder, sector: [i32; 2]) -> Result<Paint> {
         let path = folder.path(sector);
         match self.files.read(&path)? {
             Some(bytes) => Paint::decode(self.grid(), sector, &bytes, &self.folder().join(path)),

@@ -10,7 +10,7 @@ use super::{Paint, round_to_byte, sector_around};
 use crate::diagnostics::suggestion;
 use crate::editing::{Brush, Draft, change};
 use crate::paint_channels::{HOLE, IMPORTED_HOLE, MATERIAL, VEGETATION};
-use crate::sector::{HOLES, PAINT, Shelf};
+use crate::sector::{HOLES, PAINT, SectorFolder};
 
 /// The share of a [`Stroke`]'s radius over which it fades out.
 const STROKE_FALLOFF: f32 = 0.2;
@@ -95,7 +95,7 @@ impl Draft {
     /// Paints `value` into a channel of each sector that a brush reaches. `None` takes paint off.
     fn dab(
         &mut self,
-        folder: &Shelf,
+        folder: &SectorFolder,
         channel: &str,
         brush: &Brush,
         value: Option<f32>,

@@ -7,7 +7,7 @@ use glam::DVec2;
 use wold_core::{Grid, Raster, Rect, Result};
 
 use super::{Area, Version};
-use crate::sector::{self, BASE, HOLES, MAPS, PAINT, SCULPTED, Shelf};
+use crate::sector::{self, BASE, HOLES, MAPS, PAINT, SCULPTED, SectorFolder};
 use crate::{Paint, SourceWorld};
 
 /// The name of the only channel of a base or of sculpting.
@@ -26,7 +26,7 @@ pub(super) enum SectorContent {
 impl SectorContent {
     const ALL: [Self; 5] = [Self::Base, Self::Sculpting, Self::Paint, Self::Holes, Self::Maps];
 
-    fn folder(self) -> Shelf {
+    fn folder(self) -> SectorFolder {
         match self {
             Self::Base => BASE,
             Self::Sculpting => SCULPTED,

@@ -16,13 +16,16 @@ use wold_merge::{TomlFormat, Versions, merge_lines, merge_toml, merge_whole};
 
 use self::channels::SectorPath;
 pub use self::describe::{Change, describe};
-use crate::editing::{Part, tables};
-use crate::sector::SHELVES;
+use crate::editing::{LockUnit, tables};
+use crate::sector::SECTOR_FOLDERS;
 use crate::{MANIFEST_FILE, SourceWorld, layers};
 
 /// A glob pattern for each kind of sector file, from the world's folder.
 pub fn sector_patterns() -> Vec<String> {
-    SHELVES.iter().map(|folder| format!("{}/*.{}", folder.folder, folder.extension)).collect()
+    SECTOR_FOLDERS
+        .iter()
+        .map(|folder| format!("{}/*.{}", folder.folder, folder.extension))
+        .collect()
 }
 
 /// The bytes of a sector file that adds nothing to the ground, or `None` for any other path.
@@ -72,7 +75,7 @@ impl TomlFormat for WorldToml<'_> {
         let text = TextFile { file: self.world.folder().join(self.path), text: text.into() };
         if self.path == MANIFEST_FILE {
             SourceWorld::from_text(self.world.folder(), text).is_ok()
-        } else if Part::of(self.path).is_some() {
+        } else if LockUnit::of(self.path).is_some() {
             layers::is_valid_layer(&text)
         } else {
             text.text.parse::<toml::Table>().is_ok()
@@ -81,7 +84,7 @@ impl TomlFormat for WorldToml<'_> {
 
     /// The order of a layer's tables means nothing. That of materials and of imports does.
     fn has_ordered_tables(&self) -> bool {
-        Part::of(self.path).is_none()
+        LockUnit::of(self.path).is_none()
     }
 
     fn rewrite(&self, document: &mut DocumentMut, old: &toml::Table, new: &toml::Table) {

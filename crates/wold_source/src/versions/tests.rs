@@ -4,7 +4,7 @@ use std::path::Path;
 use wold_core::noise;
 
 use super::*;
-use crate::editing::{Brush, Kind, Session, Tool};
+use crate::editing::{Brush, SculptTool, Session, TableKind};
 use crate::{NewWorld, create};
 
 const LAYER: &str = "layers/a.toml";
@@ -38,9 +38,9 @@ fn edit_randomly(session: &mut Session, seed: u32) {
             let entries = draft.entries(LAYER)?;
             let mut entry = entries[dice(3, entries.len().min(5))].clone();
             match dice(4, 7) {
-                0 | 1 => draft.sculpt(Tool::Raise(1.0 + dice(5, 90) as f32), &brush),
+                0 | 1 => draft.sculpt(SculptTool::Raise(1.0 + dice(5, 90) as f32), &brush),
                 2 => draft.paint(["gravel", "rock"][dice(5, 2)], &brush, Some(1.0)),
-                3 => draft.add("a", Kind::Object, entry.table).map(drop),
+                3 => draft.add("a", TableKind::Object, entry.table).map(drop),
                 4 => draft.remove(&[entry.item]),
                 _ => {
                     entry.table.insert(
@@ -64,7 +64,7 @@ fn edited_files(
     let mut session = Session::open(folder).unwrap();
     if has_hill {
         let brush = Brush::new([99.0; 2], 60.0);
-        session.edit("", |draft| draft.sculpt(Tool::Raise(3.0), &brush)).unwrap();
+        session.edit("", |draft| draft.sculpt(SculptTool::Raise(3.0), &brush)).unwrap();
     }
     if let Some(seed) = seed {
         edit_randomly(&mut session, seed);

@@ -34,8 +34,7 @@ type TimedEvent = (notify::Result<Event>, Instant);
 /// Follows a world's folder and what its links lead to, but for its bake and its hidden files.
 pub struct Watcher {
     /// Why the folder cannot be watched, if it cannot.
-    // RENAME: error
-    pub fault: Option<Error>,
+    pub error: Option<Error>,
     state: Mutex<State>,
 }
 
@@ -74,7 +73,7 @@ impl Watcher {
             let cause = format!("changes on disk will not show: {cause}");
             Error::new(folder, cause, "open the world again after any")
         });
-        Self { fault: error, state: Mutex::new(state) }
+        Self { error: error, state: Mutex::new(state) }
     }
 
     /// Takes the paths of the files that have changed and been quiet since.
@@ -87,8 +86,7 @@ impl Watcher {
     }
 
     /// Whether a file has changed so lately that more of it may be coming.
-    // RENAME: is_settling
-    pub fn is_restless(&self) -> bool {
+    pub fn is_settling(&self) -> bool {
         self.up_to_date().changed.values().any(|time| time.elapsed() <= QUIET)
     }
 

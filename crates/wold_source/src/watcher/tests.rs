@@ -9,7 +9,7 @@ fn write(root: &Path, path: &str) {
 fn hear(watcher: &Watcher, path: &str) -> BTreeSet<String> {
     let mut heard = BTreeSet::new();
     let start = Instant::now();
-    while !heard.contains(path) || watcher.is_restless() {
+    while !heard.contains(path) || watcher.is_settling() {
         assert!(start.elapsed().as_secs() < 60, "heard {heard:?}, but never {path}");
         std::thread::sleep(Duration::from_millis(5));
         heard.extend(watcher.take_changed(false));

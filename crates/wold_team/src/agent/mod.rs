@@ -12,7 +12,7 @@ use std::thread::{self, JoinHandle};
 
 use parking_lot::Mutex;
 use wold_core::{Error, Result};
-use wold_source::editing::{Part, Session};
+use wold_source::editing::{LockUnit, Session};
 
 use self::worker::Worker;
 use crate::repository::parts_of;
@@ -31,9 +31,9 @@ pub enum Job {
     /// Settles some conflicts.
     Resolve(Vec<Conflict>, Keep),
     /// Reserves a sector or a layer.
-    Lock(Part),
+    Lock(LockUnit),
     /// Releases or breaks a lock.
-    Unlock(Part),
+    Unlock(LockUnit),
     /// Registers the `wold` program at a path with this clone.
     SetUp(PathBuf),
 }
@@ -62,7 +62,7 @@ pub struct Report {
 
 /// The locks that some edits need.
 struct Claim {
-    parts: BTreeSet<Part>,
+    parts: BTreeSet<LockUnit>,
     /// The serial number of the first step of the session that needs them.
     first_step: u64,
 }
@@ -89,7 +89,7 @@ pub struct Agent {
     pub report: Report,
     folder: PathBuf,
     /// The parts that need no new claim: one is under way, or could not be answered.
-    claimed: BTreeSet<Part>,
+    claimed: BTreeSet<LockUnit>,
     /// How many requests have no answer yet.
     pending_requests: usize,
     /// How many of the pending requests may rewrite files.
@@ -185,8 +185,9 @@ impl Agent {
 
     /// Asks for the locks that the session's latest edits need.
     fn claim_touched(&mut self, session: &mut Session) {
-        let is_held =
-            |part: &Part| self.report.locks.iter().any(|lock| lock.is_mine && lock.part == *part);
+        let is_held = |part: &LockUnit| {
+            self.report.locks.iter().any(|lock| lock.is_mine && lock.part == *part)
+        };
         let mut touched = std::mem::take(&mut session.touched);
         touched.retain(|part, _| !self.claimed.contains(part) && !is_held(part));
         if let Some(&first_step) = touched.values().min() {

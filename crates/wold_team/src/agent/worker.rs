@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use wold_core::{Error, Result};
-use wold_source::editing::Part;
+use wold_source::editing::LockUnit;
 
 use super::{Job, Reply, Report, Request};
 use crate::{Claimed, Markers, Notify, Operation, Repository, Synced, set_up};
@@ -20,7 +20,7 @@ pub(super) struct Worker {
     /// The repository, or why it could not be opened at the last try.
     repository: Result<Repository>,
     /// The parts that this worker has asked the server to lock.
-    claimed: BTreeSet<Part>,
+    claimed: BTreeSet<LockUnit>,
     report: Report,
 }
 

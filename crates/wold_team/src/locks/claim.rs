@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use wold_core::{Error, Result};
-use wold_source::editing::Part;
+use wold_source::editing::LockUnit;
 
 use super::{Lock, TAKEN_LOCKS};
 use crate::Repository;
@@ -52,13 +52,13 @@ fn without_locks(mut error: Error) -> Error {
 }
 
 /// The first of `locks` that somebody else holds on one of `parts`.
-fn held_by_other<'a>(locks: &'a [Lock], parts: &BTreeSet<Part>) -> Option<&'a Lock> {
+fn held_by_other<'a>(locks: &'a [Lock], parts: &BTreeSet<LockUnit>) -> Option<&'a Lock> {
     locks.iter().find(|lock| !lock.is_mine && parts.contains(&lock.part))
 }
 
 impl Repository {
     /// Locks all of some sectors and layers, or none.
-    pub fn claim(&self, parts: &BTreeSet<Part>) -> Claimed {
+    pub fn claim(&self, parts: &BTreeSet<LockUnit>) -> Claimed {
         self.try_claim(parts).unwrap_or_else(|mut error| {
             let last_seen = self.last_seen_locks().unwrap_or_default();
             if let Some(lock) = held_by_other(&last_seen, parts) {
@@ -69,12 +69,12 @@ impl Repository {
     }
 
     /// Does the work of [`Self::claim`]. It fails if the server or the remote does.
-    fn try_claim(&self, parts: &BTreeSet<Part>) -> Result<Claimed> {
+    fn try_claim(&self, parts: &BTreeSet<LockUnit>) -> Result<Claimed> {
         let locks = self.locks()?;
         if let Some(lock) = held_by_other(&locks, parts) {
             return Ok(Claimed::Refused(lock.refusal(self.folder())));
         }
-        let locked: BTreeSet<Part> = locks.into_iter().map(|lock| lock.part).collect();
+        let locked: BTreeSet<LockUnit> = locks.into_iter().map(|lock| lock.part).collect();
         let to_lock = parts - &locked;
         // A lock that the user took in another clone is new here too, and this one may be behind.
         let new_here = &to_lock | &(parts - &self.taken_here());
@@ -116,7 +116,7 @@ impl Repository {
     }
 
     /// Everybody locks in the same order and stops at the first loss, so one of those who race wins.
-    fn lock_in_order(&self, parts: &BTreeSet<Part>) -> Result<()> {
+    fn lock_in_order(&self, parts: &BTreeSet<LockUnit>) -> Result<()> {
         for part in parts {
             self.lock_on_server(part)?;
         }
@@ -124,13 +124,13 @@ impl Repository {
     }
 
     /// The refusal for a part that somebody else has locked a moment ago, if there is one.
-    fn refusal_if_lost_race(&self, parts: &BTreeSet<Part>) -> Option<Error> {
+    fn refusal_if_lost_race(&self, parts: &BTreeSet<LockUnit>) -> Option<Error> {
         let locks = self.locks().ok()?;
         held_by_other(&locks, parts).map(|lock| lock.refusal(self.folder()))
     }
 
     /// The refusal for a part that has work on the remote which this branch lacks, if any has.
-    fn refusal_if_behind(&self, parts: &BTreeSet<Part>) -> Result<Option<Error>> {
+    fn refusal_if_behind(&self, parts: &BTreeSet<LockUnit>) -> Result<Option<Error>> {
         let tips = self.fetch()?;
         let Some(head) = self.git.commit_id("HEAD") else { return Ok(None) };
         let sync = "sync first, with `wold sync` or `git pull`";

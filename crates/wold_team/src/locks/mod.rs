@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use wold_core::Error;
-use wold_source::editing::Part;
+use wold_source::editing::LockUnit;
 
 pub use self::claim::{Claimed, admit};
 pub use self::release::Unlocked;
@@ -25,7 +25,7 @@ const TAKEN_LOCKS: StateFile<BTreeMap<String, Option<String>>> = StateFile::new(
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lock {
     /// What the lock covers.
-    pub part: Part,
+    pub part: LockUnit,
     /// The name of the user who holds it.
     pub owner: String,
     /// When they took it, as the server writes that.
@@ -40,8 +40,8 @@ impl Lock {
     /// The error for somebody else who wants to edit what this lock covers, in the world in `folder`.
     pub(crate) fn refusal(&self, folder: &Path) -> Error {
         let alternative = match self.part {
-            Part::Layer(_) => "use another layer",
-            Part::Sector(_) => "work elsewhere",
+            LockUnit::Layer(_) => "use another layer",
+            LockUnit::Sector(_) => "work elsewhere",
         };
         Error::new(
             folder.join(self.part.path()),
@@ -53,7 +53,7 @@ impl Lock {
 
 impl Repository {
     /// The parts that this clone has locked, as far as it knows.
-    pub(crate) fn taken_here(&self) -> BTreeSet<Part> {
+    pub(crate) fn taken_here(&self) -> BTreeSet<LockUnit> {
         parts_of(TAKEN_LOCKS.read(self).keys())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use wold_core::{Error, Result};
-use wold_source::editing::{Part, unsaved_paths};
+use wold_source::editing::{LockUnit, unsaved_paths};
 
 use super::{Lock, TAKEN_LOCKS};
 use crate::Repository;
@@ -24,7 +24,7 @@ impl Repository {
     ///
     /// Without `force`, it fails and releases nothing if a named part is another's, or has work
     /// that is not on the team's branch.
-    pub fn unlock(&self, parts: &BTreeSet<Part>, force: bool) -> Result<Unlocked> {
+    pub fn unlock(&self, parts: &BTreeSet<LockUnit>, force: bool) -> Result<Unlocked> {
         let mut locks = self.locks()?;
         let shared = self.fetch()?.shared;
         let unshared = self.unshared_parts(&shared)?;
@@ -77,7 +77,7 @@ impl Repository {
 
     /// Asks the remote where the team's branch is, and releases the user's locks on those of
     /// `parts` whose work is all on it.
-    pub(crate) fn release_idle(&self, parts: &BTreeSet<Part>) -> Result<Vec<Lock>> {
+    pub(crate) fn release_idle(&self, parts: &BTreeSet<LockUnit>) -> Result<Vec<Lock>> {
         if parts.is_empty() {
             return Ok(Vec::new());
         }
@@ -85,7 +85,11 @@ impl Repository {
     }
 
     /// Releases the user's locks on those of `parts` whose work is all on the team's branch, `shared`.
-    pub(crate) fn release_shared(&self, parts: &BTreeSet<Part>, shared: &Tip) -> Result<Vec<Lock>> {
+    pub(crate) fn release_shared(
+        &self,
+        parts: &BTreeSet<LockUnit>,
+        shared: &Tip,
+    ) -> Result<Vec<Lock>> {
         if parts.is_empty() {
             return Ok(Vec::new());
         }
@@ -97,7 +101,7 @@ impl Repository {
     }
 
     /// Releases the user's locks on `parts`, whatever work is there, and gives those locks.
-    pub(super) fn release_own(&self, parts: &BTreeSet<Part>) -> Result<Vec<Lock>> {
+    pub(super) fn release_own(&self, parts: &BTreeSet<LockUnit>) -> Result<Vec<Lock>> {
         let own = self.locks()?.into_iter().filter(|lock| lock.is_mine);
         let (released, kept): (Vec<Lock>, Vec<Lock>) =
             own.partition(|lock| parts.contains(&lock.part));
@@ -112,16 +116,16 @@ impl Repository {
     }
 
     /// The parts that this clone has locked, by its last commit at the time.
-    fn taken_by_commit(&self) -> BTreeMap<Option<String>, BTreeSet<Part>> {
-        let mut by_commit: BTreeMap<_, BTreeSet<Part>> = BTreeMap::new();
+    fn taken_by_commit(&self) -> BTreeMap<Option<String>, BTreeSet<LockUnit>> {
+        let mut by_commit: BTreeMap<_, BTreeSet<LockUnit>> = BTreeMap::new();
         for (path, commit) in TAKEN_LOCKS.read(self) {
-            by_commit.entry(commit).or_default().extend(Part::of(&path));
+            by_commit.entry(commit).or_default().extend(LockUnit::of(&path));
         }
         by_commit
     }
 
     /// The parts with work that the team's branch lacks: unsaved, uncommitted, or on any branch.
-    fn unshared_parts(&self, shared: &Tip) -> Result<BTreeSet<Part>> {
+    fn unshared_parts(&self, shared: &Tip) -> Result<BTreeSet<LockUnit>> {
         let head = self.git.commit_id("HEAD");
         let mut unshared = parts_of(self.changed_since(head.as_deref())?);
         unshared.extend(parts_of(unsaved_paths(self.folder())));
@@ -161,7 +165,7 @@ impl Repository {
     /// The parts that commits up to `tip` change, where the team's branch lacks that change.
     ///
     /// `filter` holds options of `git log` that narrow the commits.
-    fn parts_ahead(&self, tip: &str, shared: &Tip, filter: &[&str]) -> Result<BTreeSet<Part>> {
+    fn parts_ahead(&self, tip: &str, shared: &Tip, filter: &[&str]) -> Result<BTreeSet<LockUnit>> {
         let Some(shared) = &shared.commit else {
             return self.parts_changed_in(&[filter, &[tip]].concat());
         };

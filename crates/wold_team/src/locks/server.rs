@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use wold_core::{Error, Result};
-use wold_source::editing::Part;
+use wold_source::editing::LockUnit;
 
 use super::Lock;
 use crate::Repository;
@@ -43,7 +43,7 @@ impl ServerLock {
     fn into_lock(self, prefix: &str, is_mine: bool) -> Option<Lock> {
         // Some servers ignore case.
         let path = printable(&self.path).to_lowercase();
-        let part = Part::of(path.strip_prefix(&prefix.to_lowercase())?)?;
+        let part = LockUnit::of(path.strip_prefix(&prefix.to_lowercase())?)?;
         let owner = self.owner.map_or("somebody".into(), |owner| printable(&owner.name));
         Some(Lock { part, owner, since: printable(&self.locked_at), is_mine, id: self.id })
     }
@@ -81,7 +81,7 @@ impl Repository {
     }
 
     /// Asks the server to lock one part.
-    pub(super) fn lock_on_server(&self, part: &Part) -> Result<()> {
+    pub(super) fn lock_on_server(&self, part: &LockUnit) -> Result<()> {
         self.lfs("lock", &["--", &self.path_from_root(&part.path())]).map(drop)
     }
 

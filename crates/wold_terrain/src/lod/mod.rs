@@ -3,8 +3,8 @@
 //! Geometry follows screen-space error, and shading follows the size of a texel on screen. Both
 //! change gradually over time, so neither motion nor a late tile makes a pop.
 //!
-//! Each frame, load what [`wanted_tiles`] lists, call [`Selection::update`], and draw
-//! [`Selection::patches`].
+//! Each frame, load what [`wanted_tiles`] lists, call [`PatchSelection::update`], and draw
+//! [`PatchSelection::patches`].
 
 mod key_map;
 mod morph;
@@ -15,7 +15,7 @@ mod view;
 mod wanted;
 
 pub use key_map::{KeyHasher, KeyMap};
-pub use relief::Stamping;
-pub use select::{Patch, Selection};
-pub use view::{Detail, Lens, View};
+pub use relief::LodStamps;
+pub use select::{Patch, PatchSelection};
+pub use view::{Lens, LodTolerance, LodView};
 pub use wanted::wanted_tiles;

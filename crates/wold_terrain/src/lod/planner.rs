@@ -10,9 +10,9 @@ use wold_core::{Grid, TileKey};
 use super::relief::{Relief, ReliefCache, UntouchedPatch};
 use super::view::pixels_per_metre;
 use super::wanted::PREFETCH_URGENCY;
-use super::{Detail, KeyMap, Stamping, View};
-use crate::marks::Lattice;
+use super::{KeyMap, LodStamps, LodTolerance, LodView};
 use crate::patch::{self, PATCH_CELLS, TILE_DEPTH, tile_of};
+use crate::primitives::StampLattice;
 use crate::{PatchBounds, TileSource};
 
 /// Stamps get no cells that are narrower than this many pixels, since their masks have none.
@@ -25,17 +25,17 @@ const IMMEDIATE_URGENCY: f32 = 1e3;
 /// The inputs of one update of the patches, and what follows from them for any node.
 pub(super) struct Planner<'a> {
     pub(super) grid: &'a Grid,
-    pub(super) lattice: Lattice,
+    pub(super) lattice: StampLattice,
     /// The level of the coarsest tiles, counted from the grid.
     pub(super) top_level: u8,
     /// The level of the coarsest nodes, counted from the lattice.
     pub(super) root_level: u8,
-    pub(super) views: &'a [View],
-    pub(super) detail: Detail,
+    pub(super) views: &'a [LodView],
+    pub(super) detail: LodTolerance,
     pub(super) tiles: &'a dyn TileSource,
     /// Whether a tile that is loaded will stay, so that patches may start to use it.
     pub(super) usable: &'a dyn Fn(TileKey) -> bool,
-    pub(super) stamps: Option<Stamping<'a>>,
+    pub(super) stamps: Option<LodStamps<'a>>,
     pub(super) reliefs: RefCell<ReliefCache>,
 }
 
@@ -163,13 +163,14 @@ impl Planner<'_> {
 
     /// Whether `tile` is loaded, and will stay.
     pub(super) fn can_use(&self, tile: TileKey) -> bool {
-        (self.usable)(tile) && (self.tiles.lend(tile).is_some() || self.tiles.tile(tile).is_some())
+        (self.usable)(tile)
+            && (self.tiles.borrow_tile(tile).is_some() || self.tiles.tile(tile).is_some())
     }
 
     /// The bounds of the ground under `node` without stamps, if its tile is loaded.
     pub(super) fn untouched_bounds(&self, node: TileKey) -> Option<PatchBounds> {
         let patch = self.patch_of(node);
-        match self.tiles.lend(tile_of(patch)) {
+        match self.tiles.borrow_tile(tile_of(patch)) {
             Some(tile) => Some(tile.patch(patch)),
             None => Some(self.tiles.tile(tile_of(patch))?.patch(patch)),
         }
@@ -187,7 +188,7 @@ impl Planner<'_> {
         bounds: PatchBounds,
         pixels_per_metre: f32,
     ) -> Option<Relief> {
-        let stamps = self.stamps?.marks;
+        let stamps = self.stamps?.primitives;
         let tile_key = tile_of(self.patch_of(node));
         let ground = || Some(UntouchedPatch { tile: self.tiles.tile(tile_key)?, tile_key, bounds });
         // Where the picture must be exact, no stamp is too small to count.

@@ -6,7 +6,10 @@ use glam::DVec2;
 use wold_core::{SECTOR_CELLS, TileKey};
 
 use super::KeyMap;
-use crate::marks::{Dirt, Form, LEVEL_STEPS, Lattice, Mark, MarkSource};
+use crate::primitives::{
+    DirtyRegion, LEVEL_STEPS_PER_METRE, PrimitiveShape, PrimitiveSource, StampLattice,
+    StampPrimitive,
+};
 use crate::query::height_in_tile;
 use crate::{Area, PATCH_CELLS, PatchBounds, Tile};
 
@@ -19,14 +22,11 @@ const MIN_LEVELLING: f64 = 0.02;
 
 /// The stamps that a selection of patches must show.
 #[derive(Clone, Copy)]
-// RENAME: LodStamps
-pub struct Stamping<'a> {
+pub struct LodStamps<'a> {
     /// The stamp primitives that are loaded.
-    // RENAME: primitives
-    pub marks: &'a dyn MarkSource,
+    pub primitives: &'a dyn PrimitiveSource,
     /// Where primitives have changed since the last update.
-    // RENAME: dirty_regions
-    pub dirt: &'a [Dirt],
+    pub dirty_regions: &'a [DirtyRegion],
     /// Where the picture must show the very ground that queries give.
     pub exact: &'a [Area],
 }
@@ -69,9 +69,9 @@ impl ReliefCache {
     /// Drops the reliefs that have gone unused, and those that `dirty_regions` make out of date.
     pub(super) fn begin_frame(
         &mut self,
-        lattice: &Lattice,
+        lattice: &StampLattice,
         root_level: u8,
-        dirty_regions: &[Dirt],
+        dirty_regions: &[DirtyRegion],
     ) {
         self.frame = self.frame.wrapping_add(1);
         if self.frame.is_multiple_of(CACHE_FRAMES) {
@@ -92,7 +92,7 @@ impl ReliefCache {
     }
 
     /// Drops the reliefs of one quadtree level that `region` touches.
-    fn invalidate(&mut self, lattice: &Lattice, region: &Dirt, level: u8) {
+    fn invalidate(&mut self, lattice: &StampLattice, region: &DirtyRegion, level: u8) {
         // A relief takes in the primitives within one cell of its patch.
         let margin = 1.01 * lattice.fine.spacing * f64::from(1 << level);
         let nodes = lattice.squares(region.area.grown(margin), f64::from(PATCH_CELLS << level));
@@ -115,7 +115,7 @@ impl ReliefCache {
         &mut self,
         node: TileKey,
         pixels_per_metre: f32,
-        stamps: &dyn MarkSource,
+        stamps: &dyn PrimitiveSource,
         ground: impl FnOnce() -> Option<UntouchedPatch>,
     ) -> Option<Relief> {
         // Rounding lets a relief last while the camera moves.
@@ -138,7 +138,7 @@ impl ReliefCache {
         &self,
         node: TileKey,
         min_size: f32,
-        stamps: &dyn MarkSource,
+        stamps: &dyn PrimitiveSource,
         ground: &UntouchedPatch,
     ) -> Relief {
         let lattice = stamps.lattice();
@@ -168,7 +168,10 @@ impl ReliefCache {
             }
             // Well inside a plain shape, the effect is the same all over the patch.
             let is_uniform = distance < -reach - primitive.soft
-                && matches!(primitive.form, Form::Box { .. } | Form::Polygon(_));
+                && matches!(
+                    primitive.shape,
+                    PrimitiveShape::Box { .. } | PrimitiveShape::Polygon(_)
+                );
             if primitive.has_relief() && !is_uniform {
                 let height = primitive.depth + levelling(primitive, area, lattice, ground);
                 error = error.max(edge_error(primitive, height, cell_size as f32));
@@ -190,7 +193,7 @@ impl ReliefCache {
 
 impl UntouchedPatch {
     /// The height in metres at the point of the patch's tile that is nearest to `position`.
-    fn height(&self, lattice: &Lattice, position: DVec2) -> f64 {
+    fn height(&self, lattice: &StampLattice, position: DVec2) -> f64 {
         let node = TileKey { level: self.tile_key.level + lattice.refinement, ..self.tile_key };
         let corner = DVec2::from(node.samples(SECTOR_CELLS).first.map(f64::from));
         let from_corner = DVec2::from(lattice.fine.to_samples(position.into())) - corner;
@@ -208,9 +211,14 @@ fn round_down_to_power_of_two(value: f32) -> f32 {
 
 /// About the most metres by which a primitive's level moves the ground within `patch`, judged at
 /// the corners and the middle of the area that they share.
-fn levelling(primitive: &Mark, patch: Area, lattice: &Lattice, ground: &UntouchedPatch) -> f32 {
+fn levelling(
+    primitive: &StampPrimitive,
+    patch: Area,
+    lattice: &StampLattice,
+    ground: &UntouchedPatch,
+) -> f32 {
     let Some([start, end]) = primitive.level else { return 0.0 };
-    let level = f64::from(start.midpoint(end)) / LEVEL_STEPS;
+    let level = f64::from(start.midpoint(end)) / LEVEL_STEPS_PER_METRE;
     let Area { low, high } = primitive.area.intersection(&patch);
     let places = [low, high, low.with_x(high.x), high.with_x(low.x), low.midpoint(high)];
     let moves = places.into_iter().map(|at| (ground.height(lattice, at) - level).abs());
@@ -220,10 +228,10 @@ fn levelling(primitive: &Mark, patch: Area, lattice: &Lattice, ground: &Untouche
 /// About the most metres by which cells of `cell_size` miss a primitive's edge of this `height`.
 ///
 /// A smoothstep of height h and width w strays from chords of length c by about 1.5 h (c / w)².
-fn edge_error(primitive: &Mark, height: f32, cell_size: f32) -> f32 {
-    let edge_width = match (&primitive.form, &primitive.painting) {
+fn edge_error(primitive: &StampPrimitive, height: f32, cell_size: f32) -> f32 {
+    let edge_width = match (&primitive.shape, &primitive.painting) {
         // An image's edges are taken to be two texels wide.
-        (Form::Painted { half, .. }, Some(painting)) => {
+        (PrimitiveShape::Painted { half, .. }, Some(painting)) => {
             4.0 * half.x.abs() / painting.size()[0] as f32
         }
         _ => primitive.soft,

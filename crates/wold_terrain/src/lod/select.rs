@@ -12,9 +12,9 @@ use wold_core::{Grid, TileKey};
 use super::morph::MorphTree;
 use super::planner::{Planner, neighbour};
 use super::relief::ReliefCache;
-use super::{Detail, KeyMap, Stamping, View};
-use crate::marks::Lattice;
+use super::{KeyMap, LodStamps, LodTolerance, LodView};
 use crate::patch::{SIDES, TILE_DEPTH, tile_of};
+use crate::primitives::StampLattice;
 use crate::{PatchBounds, TileSource};
 
 /// A patch to draw.
@@ -46,8 +46,7 @@ pub struct Patch {
 
 /// The patches that cover a world, kept from frame to frame so that they change gradually.
 #[derive(Debug, Default)]
-// RENAME: PatchSelection
-pub struct Selection {
+pub struct PatchSelection {
     /// How far each node has split into its children.
     splits: MorphTree,
     /// How far each tile's maps have faded in.
@@ -59,7 +58,7 @@ pub struct Selection {
     reliefs: ReliefCache,
 }
 
-impl Selection {
+impl PatchSelection {
     /// Moves `seconds` towards what `views` want; infinity arrives at once.
     ///
     /// Tiles that are loaded but not `usable` are given up gradually. They must stay loaded while
@@ -68,8 +67,8 @@ impl Selection {
         &mut self,
         seconds: f32,
         grid: &Grid,
-        views: &[View],
-        detail: Detail,
+        views: &[LodView],
+        detail: LodTolerance,
         tiles: &impl TileSource,
         usable: impl Fn(TileKey) -> bool,
     ) {
@@ -82,16 +81,16 @@ impl Selection {
         &mut self,
         seconds: f32,
         grid: &Grid,
-        (views, detail): (&[View], Detail),
+        (views, detail): (&[LodView], LodTolerance),
         tiles: &impl TileSource,
         usable: impl Fn(TileKey) -> bool,
-        stamps: Option<Stamping>,
+        stamps: Option<LodStamps>,
     ) {
-        let lattice = Lattice::of(grid);
+        let lattice = StampLattice::of(grid);
         let top_level = grid.top_level();
         let root_level = top_level + lattice.refinement;
         match stamps {
-            Some(stamps) => self.reliefs.begin_frame(&lattice, root_level, stamps.dirt),
+            Some(stamps) => self.reliefs.begin_frame(&lattice, root_level, stamps.dirty_regions),
             None => self.reliefs = ReliefCache::default(),
         }
         let planner = Planner {

@@ -7,8 +7,7 @@ use crate::PatchBounds;
 
 /// How fine the ground should be, in pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
-// RENAME: LodTolerance
-pub struct Detail {
+pub struct LodTolerance {
     /// The most that a triangle may stray from the true ground. Halving it costs up to four
     /// times the triangles.
     pub error_pixels: f32,
@@ -38,8 +37,7 @@ pub enum Lens {
 
 /// A place from which the ground is seen, in every direction: turning needs no loading.
 #[derive(Clone, Copy, Debug, PartialEq)]
-// RENAME: LodView
-pub struct View {
+pub struct LodView {
     /// Where the camera is, in world metres.
     pub position: DVec3,
     /// How the camera projects.
@@ -49,7 +47,7 @@ pub struct View {
 /// The most pixels that any view gives to one metre of the ground over `samples`.
 pub(super) fn pixels_per_metre(
     grid: &Grid,
-    views: &[View],
+    views: &[LodView],
     samples: Rect,
     bounds: PatchBounds,
 ) -> f32 {
@@ -59,7 +57,7 @@ pub(super) fn pixels_per_metre(
     };
     let low = corner(samples.first, bounds.low);
     let high = corner(samples.last, bounds.high);
-    let in_view = |view: &View| match view.lens {
+    let in_view = |view: &LodView| match view.lens {
         Lens::Perspective { focal_pixels } => {
             let nearest = view.position.max(low).min(high);
             focal_pixels / view.position.distance(nearest).max(grid.spacing) as f32
@@ -74,7 +72,7 @@ pub(super) fn pixels_per_metre(
     views.iter().map(in_view).fold(0.0, f32::max)
 }
 
-impl Detail {
+impl LodTolerance {
     /// An `error` in height steps as a multiple of what is allowed on screen. Above 1, the
     /// triangles need to be finer.
     pub(super) fn error_urgency(&self, grid: &Grid, error: u32, pixels_per_metre: f32) -> f32 {

@@ -3,7 +3,7 @@
 use wold_core::{Grid, Rect, SECTOR_CELLS, TileKey};
 
 use super::view::pixels_per_metre;
-use super::{Detail, View};
+use super::{LodTolerance, LodView};
 use crate::TileSource;
 use crate::patch::TILE_PATCHES;
 
@@ -15,8 +15,8 @@ pub(super) const PREFETCH_URGENCY: f32 = 0.9;
 /// Only children of tiles that are loaded are listed, so the list grows as they arrive.
 pub fn wanted_tiles(
     grid: &Grid,
-    views: &[View],
-    detail: Detail,
+    views: &[LodView],
+    detail: LodTolerance,
     tiles: &impl TileSource,
 ) -> Vec<TileKey> {
     // Search breadth first, with the list itself as the queue.

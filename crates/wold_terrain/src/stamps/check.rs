@@ -18,15 +18,14 @@ const MAX_ROAD_POINTS: usize = 32_768;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{cause}")]
 #[non_exhaustive]
-// RENAME: StampError
-pub struct StampFault {
+pub struct StampError {
     /// The key that a layer file gives the wrong value under.
     pub key: &'static str,
     /// What is wrong, and what is allowed.
     pub cause: String,
 }
 
-impl StampFault {
+impl StampError {
     pub(crate) fn new(key: &'static str, cause: impl Into<String>) -> Self {
         Self { key, cause: cause.into() }
     }
@@ -34,7 +33,7 @@ impl StampFault {
 
 impl Stamp {
     /// Checks the stamp's numbers against the stated limits.
-    pub fn check(&self) -> Result<(), StampFault> {
+    pub fn check(&self) -> Result<(), StampError> {
         let soft = self.soft.unwrap_or(0.0);
         match &self.shape {
             Shape::Circle { radius } => {
@@ -59,27 +58,27 @@ impl Stamp {
     }
 
     /// Checks that the stamp names only materials that are among `known`.
-    pub fn check_materials(&self, known: &[String]) -> Result<(), StampFault> {
+    pub fn check_materials(&self, known: &[String]) -> Result<(), StampError> {
         let is_known = |name: &str| known.iter().any(|other| other == name);
         let Some(name) = self.materials().find(|name| !is_known(name)) else { return Ok(()) };
         let help = match closest_word(name, known.iter().map(String::as_str)) {
             Some(word) => format!("did you mean `{word}`?"),
             None => format!("it has {}", known.join(", ")),
         };
-        Err(StampFault::new("material", format!("the world has no material `{name}`; {help}")))
+        Err(StampError::new("material", format!("the world has no material `{name}`; {help}")))
     }
 }
 
 /// Checks that the `value` of `key` is from `low` to `high`, and so also that it is not NaN.
-fn check_range(key: &'static str, value: f32, low: f32, high: f32) -> Result<(), StampFault> {
+fn check_range(key: &'static str, value: f32, low: f32, high: f32) -> Result<(), StampError> {
     if (low..=high).contains(&value) {
         return Ok(());
     }
-    Err(StampFault::new(key, format!("`{key}` is {value}, and must be from {low} to {high}")))
+    Err(StampError::new(key, format!("`{key}` is {value}, and must be from {low} to {high}")))
 }
 
-fn check_polygon(corners: &[Vec2]) -> Result<(), StampFault> {
-    let refuse = |cause: String| Err(StampFault::new("polygon", cause));
+fn check_polygon(corners: &[Vec2]) -> Result<(), StampError> {
+    let refuse = |cause: String| Err(StampError::new("polygon", cause));
     if !(3..=Stamp::MAX_CORNERS).contains(&corners.len()) {
         return refuse(format!("a polygon has from 3 to {} corners", Stamp::MAX_CORNERS));
     }
@@ -96,8 +95,8 @@ fn check_polygon(corners: &[Vec2]) -> Result<(), StampFault> {
     Ok(())
 }
 
-fn check_road_points(points: &[Vec3]) -> Result<(), StampFault> {
-    let refuse = |cause: String| Err(StampFault::new("points", cause));
+fn check_road_points(points: &[Vec3]) -> Result<(), StampError> {
+    let refuse = |cause: String| Err(StampError::new("points", cause));
     if !(2..=MAX_ROAD_POINTS).contains(&points.len()) {
         return refuse(format!("a road has from 2 to {MAX_ROAD_POINTS} points"));
     }

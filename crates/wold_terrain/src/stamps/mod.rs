@@ -7,7 +7,7 @@ mod check;
 mod painting;
 pub(crate) mod polygon;
 
-pub use check::StampFault;
+pub use check::StampError;
 pub use painting::Painting;
 
 use glam::{Vec2, Vec3};

@@ -7,7 +7,7 @@ use glam::Vec2;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use wold_core::ContentId;
 
-use super::StampFault;
+use super::StampError;
 use crate::codec::{compress, decompress};
 
 /// The image of a painted stamp: four channels from 0 to 255, with no gamma. Clones share their
@@ -24,26 +24,26 @@ impl Painting {
     pub const MAX_SIDE: u32 = 1024;
 
     /// Makes a painting from rows of red, green, blue and alpha bytes, the top row first.
-    pub fn new(width: u32, height: u32, texels: &[u8]) -> Result<Self, StampFault> {
+    pub fn new(width: u32, height: u32, texels: &[u8]) -> Result<Self, StampError> {
         let bytes = Self::byte_count(width, height)?;
         if texels.len() != bytes {
             let cause =
                 format!("{width} by {height} texels are {bytes} bytes, and not {}", texels.len());
-            return Err(StampFault::new("image", cause));
+            return Err(StampError::new("image", cause));
         }
         let id = ContentId::of_value(&(width, ContentId::of(texels)));
         Ok(Self { size: [width, height], texels: texels.into(), id })
     }
 
     /// How many bytes the texels of a painting take, if its size is within the limits.
-    fn byte_count(width: u32, height: u32) -> Result<usize, StampFault> {
+    fn byte_count(width: u32, height: u32) -> Result<usize, StampError> {
         let sides = 1..=Self::MAX_SIDE;
         if !sides.contains(&width) || !sides.contains(&height) {
             let cause = format!(
                 "the image is {width} by {height} texels, and a side must be from 1 to {}",
                 Self::MAX_SIDE
             );
-            return Err(StampFault::new("image", cause));
+            return Err(StampError::new("image", cause));
         }
         Ok(4 * (width * height) as usize)
     }

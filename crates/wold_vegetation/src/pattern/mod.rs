@@ -11,7 +11,7 @@ use glam::DVec2;
 use serde::{Deserialize, Serialize};
 use wold_terrain::Area;
 
-use crate::Layer;
+use crate::VegetationLayer;
 
 /// Every pattern has at least this many points on a square whose side is their least distance.
 const MIN_FILL: f32 = 0.6;
@@ -50,13 +50,12 @@ fn is_within(position: DVec2, area: Area) -> bool {
 }
 
 /// The most instances that fit on a square metre at a spacing.
-// RENAME: max_density
-pub fn most_density(spacing: f32) -> f32 {
+pub fn max_density(spacing: f32) -> f32 {
     MIN_FILL / (spacing * spacing)
 }
 
 /// Visits the candidates of `layer` that lie in `area`.
-pub(crate) fn visit(layer: &Layer, area: Area, each: impl FnMut(Candidate)) {
+pub(crate) fn visit(layer: &VegetationLayer, area: Area, each: impl FnMut(Candidate)) {
     match layer.pattern {
         Pattern::Progressive => {
             let gap = gap(layer, layer.density, progressive::MAX_SPARSE_GAP);
@@ -75,7 +74,7 @@ pub(crate) fn visit(layer: &Layer, area: Area, each: impl FnMut(Candidate)) {
 }
 
 /// The least metres between candidates: the spacing, or up to `max_sparse_gap` where `density` is sparse.
-fn gap(layer: &Layer, density: f32, max_sparse_gap: f32) -> f64 {
+fn gap(layer: &VegetationLayer, density: f32, max_sparse_gap: f32) -> f64 {
     let sparse_gap = if density > 0.0 { MIN_GAP_SHARE / density.sqrt() } else { 0.0 };
     f64::from(layer.spacing.max(sparse_gap.min(max_sparse_gap))) + layer.rounding_margin()
 }

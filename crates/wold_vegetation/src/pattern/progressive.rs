@@ -248,7 +248,7 @@ mod tests {
     use wold_core::ContentId;
 
     use super::*;
-    use crate::pattern::most_density;
+    use crate::pattern::max_density;
 
     fn positions(gap: f64, density: f32, metres: f64) -> Vec<DVec2> {
         let mut all = Vec::new();
@@ -264,7 +264,7 @@ mod tests {
     #[test]
     fn every_gap_has_room_for_the_density_that_is_promised() {
         for gap in gaps() {
-            let share = PointSet::new(gap).density() / most_density(gap as f32);
+            let share = PointSet::new(gap).density() / max_density(gap as f32);
             assert!(share >= 1.0, "{share} at {gap} m");
         }
     }

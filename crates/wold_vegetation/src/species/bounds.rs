@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use wold_mesh::Solid;
 
-use super::Mesh;
+use super::SpeciesMesh;
 
 /// A plant lower than this many metres can be walked through, unless its layer says otherwise.
 const MIN_TREE_HEIGHT: f32 = 3.0;
@@ -17,8 +17,7 @@ const MIN_BOULDER_HEIGHT: f32 = 0.35;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-// RENAME: ColliderKind
-pub enum Collider {
+pub enum ColliderKind {
     /// No collider: it can be walked through.
     None,
     /// A prism round the lower trunk.
@@ -29,22 +28,24 @@ pub enum Collider {
 
 /// The size and collider of one variant of a species, in metres from its foot.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-// RENAME: VariantBounds
-pub struct Shape {
+pub struct VariantBounds {
     /// The horizontal distance to its farthest vertex.
     pub radius: f32,
     /// The y of its lowest and highest point.
     pub heights: [f32; 2],
     /// The radius of what stands on the ground.
-    // RENAME: foot_radius
-    pub foot: f32,
+    pub foot_radius: f32,
     /// Its collider, if it has one.
     pub solid: Option<Solid>,
 }
 
-impl Shape {
+impl VariantBounds {
     /// Measures a variant's levels of detail. With no `collider` given, its height decides which it gets.
-    pub(super) fn measure(levels: &[Mesh], collider: Option<Collider>, lies_flat: bool) -> Self {
+    pub(super) fn measure(
+        levels: &[SpeciesMesh],
+        collider: Option<ColliderKind>,
+        lies_flat: bool,
+    ) -> Self {
         let mut radius = 0.01_f32;
         let mut bottom = 0.0_f32;
         let mut top = 0.01_f32;
@@ -59,22 +60,22 @@ impl Shape {
         let trunk = trunk_section(finest, (0.07 * top).min(1.0));
         let foot = if lies_flat { 0.8 * radius } else { trunk.map_or(0.0, |trunk| trunk.radius) };
         let solid = match collider.unwrap_or(default_collider(top, lies_flat)) {
-            Collider::None => None,
-            Collider::Hull => hull_collider(finest),
-            Collider::Trunk => trunk.map(|trunk| trunk_collider(finest, trunk, top)),
+            ColliderKind::None => None,
+            ColliderKind::Hull => hull_collider(finest),
+            ColliderKind::Trunk => trunk.map(|trunk| trunk_collider(finest, trunk, top)),
         };
-        Self { radius, heights: [bottom, top], foot, solid }
+        Self { radius, heights: [bottom, top], foot_radius: foot, solid }
     }
 }
 
 /// The collider of a variant that is `height` metres tall, where its layer does not choose one.
-fn default_collider(height: f32, lies_flat: bool) -> Collider {
+fn default_collider(height: f32, lies_flat: bool) -> ColliderKind {
     if lies_flat && height >= MIN_BOULDER_HEIGHT {
-        Collider::Hull
+        ColliderKind::Hull
     } else if !lies_flat && height >= MIN_TREE_HEIGHT {
-        Collider::Trunk
+        ColliderKind::Trunk
     } else {
-        Collider::None
+        ColliderKind::None
     }
 }
 
@@ -96,7 +97,7 @@ impl Circle {
 }
 
 /// The x and z at which each edge of a mesh's wood crosses a height.
-fn wood_crossings(mesh: &Mesh, height: f32) -> Vec<Vec2> {
+fn wood_crossings(mesh: &SpeciesMesh, height: f32) -> Vec<Vec2> {
     let mut crossings = Vec::new();
     let (triangles, _) = mesh.indices.as_chunks::<3>();
     for &[a, b, c] in triangles {
@@ -113,7 +114,7 @@ fn wood_crossings(mesh: &Mesh, height: f32) -> Vec<Vec2> {
 }
 
 /// The circle round the trunk at a height, or round several stems that are close. It is `None` if there is no wood there.
-fn trunk_section(mesh: &Mesh, height: f32) -> Option<Circle> {
+fn trunk_section(mesh: &SpeciesMesh, height: f32) -> Option<Circle> {
     let crossings = wood_crossings(mesh, height);
     // Medians find the outliers, so that a low branch does not count.
     let rough_centre = Vec2::new(
@@ -143,7 +144,7 @@ fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
 }
 
 /// A tapering prism that starts underground round `base`, and follows the lean of a tree that is `top` metres tall.
-fn trunk_collider(mesh: &Mesh, base: Circle, top: f32) -> Solid {
+fn trunk_collider(mesh: &SpeciesMesh, base: Circle, top: f32) -> Solid {
     // The lean is measured halfway up the prism, and doubled.
     let upper_centre = match trunk_section(mesh, (0.2 * top).min(3.0)) {
         Some(halfway) => base.centre + 2.0 * (halfway.centre - base.centre),
@@ -155,7 +156,7 @@ fn trunk_collider(mesh: &Mesh, base: Circle, top: f32) -> Solid {
 }
 
 /// The hull of the vertices that lie farthest towards each point of a 3×3×3 lattice. It is `None` if all is leaves.
-fn hull_collider(mesh: &Mesh) -> Option<Solid> {
+fn hull_collider(mesh: &SpeciesMesh) -> Option<Solid> {
     let solid_vertices = mesh.vertices.iter().filter(|vertex| !vertex.is_leaf());
     let positions = solid_vertices.map(|vertex| Vec3::from(vertex.position));
     let mut extremes = Vec::new();

@@ -7,7 +7,9 @@ use wold_core::noise::{self, mix, smoothstep};
 use wold_flora::Dna;
 use wold_mesh::{Bitmap, from_srgb, to_srgb};
 
-use super::{ALPHA_CUTOFF, Form, Mesh, Texture, Vertex, Wear};
+use super::{
+    ALPHA_CUTOFF, PartMaterial, SpeciesMesh, SpeciesMeshes, SpeciesTexture, SpeciesVertex,
+};
 
 /// A level of detail of a tuft.
 struct TuftLevel {
@@ -34,20 +36,23 @@ const STRAW: Vec3 = Vec3::new(2.1, 1.35, 1.7);
 const DEGREES_PER_SLOPE: f32 = 57.0;
 
 /// The meshes and texture of tufts of `blades`, with the height, lean, droop, leaf shape and colours of a DNA.
-// RENAME: grass_tufts
-pub fn sward(dna: &Dna, blades: usize, variants: usize) -> (Form, Vec<Texture>) {
+pub fn grass_tufts(
+    dna: &Dna,
+    blades: usize,
+    variants: usize,
+) -> (SpeciesMeshes, Vec<SpeciesTexture>) {
     let levels_of =
         |variant| LEVELS.iter().map(|level| tuft(dna, blades, variant, level)).collect();
-    let meshes = Form {
+    let meshes = SpeciesMeshes {
         variants: (0..variants).map(levels_of).collect(),
-        least_pixels: LEVELS.iter().map(|level| level.min_pixels).collect(),
+        min_pixels: LEVELS.iter().map(|level| level.min_pixels).collect(),
         sway: Vec3::from(dna.sway()) * Vec3::new(1.6, 1.0, 0.5),
-        is_sward: true,
+        is_grass_tuft: true,
         lies_flat: true,
         impostor_texels: 0,
     };
     let plain = Bitmap { size: [8; 2], pixels: vec![mean_leaf_color(dna); 64] };
-    (meshes, vec![Texture::Color(plain)])
+    (meshes, vec![SpeciesTexture::Color(plain)])
 }
 
 /// The mean sRGB colour of a species' leaves, which fill the top half of its foliage texture.
@@ -64,11 +69,11 @@ fn mean_leaf_color(dna: &Dna) -> [u8; 4] {
 }
 
 /// One level of one variant of a tuft, whose finest level has `blades`.
-fn tuft(dna: &Dna, blades: usize, variant: usize, level: &TuftLevel) -> Mesh {
+fn tuft(dna: &Dna, blades: usize, variant: usize, level: &TuftLevel) -> SpeciesMesh {
     let count = (blades as f32 * level.blade_share).ceil();
     // Fewer are wider, so that they cover as much.
     let widening = blades as f32 / count * level.widening;
-    let mut mesh = Mesh::default();
+    let mut mesh = SpeciesMesh::default();
     for blade in 0..count as i32 {
         add_blade(&mut mesh, dna, noise::hash(11, variant as i32, blade), level, widening);
     }
@@ -82,7 +87,7 @@ fn direction(turns: f32) -> Vec3 {
 }
 
 /// Adds one blade, as a triangle strip that leans, bends and narrows to a point.
-fn add_blade(mesh: &mut Mesh, dna: &Dna, seed: u32, level: &TuftLevel, widening: f32) {
+fn add_blade(mesh: &mut SpeciesMesh, dna: &Dna, seed: u32, level: &TuftLevel, widening: f32) {
     let random = |index: i32| noise::unit(seed, index, 0);
     // Roots are spread evenly over a disc, and blades lean roughly away from its middle.
     let root = direction(random(0)) * random(1).sqrt() * 0.62 * dna.height;
@@ -108,7 +113,7 @@ fn add_blade(mesh: &mut Mesh, dna: &Dna, seed: u32, level: &TuftLevel, widening:
         // Little light gets down to the roots, and the tips are bleached.
         let light = mix(level.root_light, 1.35, (middle.y / dna.height * 1.5).clamp(0.0, 1.0));
         let color = tint * light * Vec3::ONE.lerp(STRAW, 0.13 * t * t);
-        let material = Wear { is_leaf: true, color, ..Wear::PLAIN };
+        let material = PartMaterial { is_leaf: true, color, ..PartMaterial::PLAIN };
 
         let is_tip = row == level.segments;
         let sides: &[f32] = if is_tip { &[-1.0] } else { &[-1.0, 1.0] };
@@ -116,7 +121,7 @@ fn add_blade(mesh: &mut Mesh, dna: &Dna, seed: u32, level: &TuftLevel, widening:
             let position = middle + to_edge * side * (1.0 - t * t);
             let normal = Vec3::Y + 0.5 * (normal_tilt + to_edge.normalize_or_zero() * side * 0.4);
             let wind = [t * t * sway, t * t];
-            mesh.vertices.push(Vertex::new(position, normal, Vec2::ZERO, wind, material));
+            mesh.vertices.push(SpeciesVertex::new(position, normal, Vec2::ZERO, wind, material));
         }
     }
     for index in first_vertex..mesh.vertices.len() as u32 - 2 {

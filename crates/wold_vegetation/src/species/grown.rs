@@ -4,16 +4,15 @@ use wold_core::Result;
 use wold_core::noise::mix;
 use wold_flora::Dna;
 
-use super::{Form, LEVEL_SHARES, Mesh, Texture, Wear, resized};
+use super::{LEVEL_SHARES, PartMaterial, SpeciesMesh, SpeciesMeshes, SpeciesTexture, resized};
 
 // The indices are into what `GrowthRecipe::textures` gives.
-const BARK: Wear = Wear { texture: 0, normals: 2, ..Wear::PLAIN };
-const FOLIAGE: Wear = Wear { texture: 1, is_leaf: true, ..Wear::PLAIN };
+const BARK: PartMaterial = PartMaterial { texture: 0, normal_map: 2, ..PartMaterial::PLAIN };
+const FOLIAGE: PartMaterial = PartMaterial { texture: 1, is_leaf: true, ..PartMaterial::PLAIN };
 
 /// What to grow a species' variants from.
 #[derive(Clone, Debug, PartialEq)]
-// RENAME: GrowthRecipe
-pub struct Growing {
+pub struct GrowthRecipe {
     /// Each variant's DNA, seed and age. All use the textures of the first.
     pub individuals: Vec<(Dna, u32, f32)>,
     /// Whether the species is for a detail layer, which gets fewer triangles and no impostors.
@@ -22,7 +21,7 @@ pub struct Growing {
     pub texels: usize,
 }
 
-impl Growing {
+impl GrowthRecipe {
     /// A pool of `count` individuals, from the oldest of `ages` to the youngest.
     pub fn pool(dna: &Dna, count: usize, ages: [f32; 2], is_detail: bool) -> Self {
         let [youngest, oldest] = ages;
@@ -40,22 +39,25 @@ impl Growing {
     }
 
     /// Grows every variant at every level of detail. Only a grammar of the user's own can fail.
-    // RENAME: meshes
-    pub fn form(&self) -> Result<Form> {
+    pub fn meshes(&self) -> Result<SpeciesMeshes> {
         let mut variants = Vec::new();
         for (dna, seed, age) in &self.individuals {
             let plant = dna.grow(*seed, *age)?;
-            let budget = Form::triangles(dna.height, self.is_detail);
+            let budget = SpeciesMeshes::triangle_budget(dna.height, self.is_detail);
             let levels = LEVEL_SHARES.map(|share| {
                 let parts = plant.mesh((budget as f32 * share) as usize);
-                let mut mesh = Mesh::default();
+                let mut mesh = SpeciesMesh::default();
                 mesh.add(&parts.wood, BARK);
                 mesh.add(&parts.foliage, FOLIAGE);
                 mesh
             });
             variants.push(levels.into());
         }
-        Ok(Form::usual(variants, self.first_dna().sway().into(), self.is_detail))
+        Ok(SpeciesMeshes::with_default_distances(
+            variants,
+            self.first_dna().sway().into(),
+            self.is_detail,
+        ))
     }
 
     /// The DNA that gives all variants their textures and their sway.
@@ -70,10 +72,14 @@ impl Growing {
     }
 
     /// Paints the bark's colour, the foliage's colour and the bark's normals, in that order.
-    pub fn textures(&self) -> Vec<Texture> {
+    pub fn textures(&self) -> Vec<SpeciesTexture> {
         let textures = self.first_dna().textures();
         let [bark, foliage, normals] = [&textures.bark, &textures.foliage, &textures.bark_normals]
             .map(|bitmap| resized(bitmap, self.texels));
-        vec![Texture::Color(bark), Texture::Color(foliage), Texture::Normals(normals)]
+        vec![
+            SpeciesTexture::Color(bark),
+            SpeciesTexture::Color(foliage),
+            SpeciesTexture::Normals(normals),
+        ]
     }
 }

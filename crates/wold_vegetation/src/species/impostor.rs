@@ -7,7 +7,7 @@ use std::f32::consts::TAU;
 use glam::{Vec3, Vec4};
 use wold_mesh::{Bitmap, to_srgb};
 
-use super::Texture;
+use super::SpeciesTexture;
 use super::render::{ColorTally, SAMPLES_PER_TEXEL, TexelSum, VariantRenderer};
 
 /// The views across an impostor's atlas, which go round the plant.
@@ -28,7 +28,7 @@ pub(super) fn bake(
     renderer: &VariantRenderer,
     texels: usize,
     tally: &mut ColorTally,
-) -> [Texture; 2] {
+) -> [SpeciesTexture; 2] {
     let mut colors = Bitmap::new([AZIMUTHS * texels, ELEVATIONS * texels]);
     let mut normals = colors.clone();
     for row in 0..ELEVATIONS {
@@ -42,7 +42,7 @@ pub(super) fn bake(
             normals.paste(&view_normals, corner);
         }
     }
-    [Texture::Color(colors), Texture::Normals(normals)]
+    [SpeciesTexture::Color(colors), SpeciesTexture::Normals(normals)]
 }
 
 /// One view's colour and cover, and its normal and depth.

@@ -8,8 +8,7 @@ use wold_mesh::{Bitmap, Geometry};
 /// A packed vertex of a plant or rock. `mesh.wgsl` reads this.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
-// RENAME: SpeciesVertex
-pub struct Vertex {
+pub struct SpeciesVertex {
     /// The position, in metres from the instance's foot.
     pub position: [f32; 3],
     /// The texture coordinates.
@@ -24,37 +23,40 @@ pub struct Vertex {
 
 /// One level of detail of one variant. Both sides of its triangles are drawn, with the same normal.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-// RENAME: SpeciesMesh
-pub struct Mesh {
+pub struct SpeciesMesh {
     /// The vertices that `indices` refers to.
-    pub vertices: Vec<Vertex>,
+    pub vertices: Vec<SpeciesVertex>,
     /// Three vertex indices for each triangle.
     pub indices: Vec<u32>,
 }
 
 /// The material of a part of a mesh. It is packed into each vertex.
 #[derive(Clone, Copy, Debug)]
-// RENAME: PartMaterial
-pub struct Wear {
+pub struct PartMaterial {
     /// The index of the colour texture among the species'.
     pub texture: u8,
     /// The index of the normal map among the species' textures, or 0 for none.
-    // RENAME: normal_map
-    pub normals: u8,
+    pub normal_map: u8,
     /// Whether light passes through the part.
     pub is_leaf: bool,
     /// The tint that multiplies the colour texture.
     pub color: Vec3,
 }
 
-impl Wear {
+impl PartMaterial {
     /// The first texture as it is, on something solid.
-    pub const PLAIN: Self = Self { texture: 0, normals: 0, is_leaf: false, color: Vec3::ONE };
+    pub const PLAIN: Self = Self { texture: 0, normal_map: 0, is_leaf: false, color: Vec3::ONE };
 }
 
-impl Vertex {
+impl SpeciesVertex {
     /// Packs a vertex. `wind` is how far it sways with its branch and how far it flutters, each from 0 to 1.
-    pub fn new(position: Vec3, normal: Vec3, uv: Vec2, wind: [f32; 2], material: Wear) -> Self {
+    pub fn new(
+        position: Vec3,
+        normal: Vec3,
+        uv: Vec2,
+        wind: [f32; 2],
+        material: PartMaterial,
+    ) -> Self {
         let [sway, flutter] = wind;
         let byte = |share: f32| (share * 255.0 + 0.5) as u8;
         let normal_and_leaf = normal.normalize_or(Vec3::Y).extend(material.is_leaf.into());
@@ -63,7 +65,7 @@ impl Vertex {
             uv: uv.into(),
             normal: (normal_and_leaf * 127.0).round().to_array().map(|value| value as i8),
             color: (material.color / 2.0).extend(1.0).to_array().map(|value| byte(value.sqrt())),
-            wind_and_textures: [byte(sway), byte(flutter), material.texture, material.normals],
+            wind_and_textures: [byte(sway), byte(flutter), material.texture, material.normal_map],
         }
     }
 
@@ -90,9 +92,9 @@ impl Vertex {
     }
 }
 
-impl Mesh {
+impl SpeciesMesh {
     /// Adds a part, whose second texture coordinates are its wind weights.
-    pub fn add(&mut self, part: &Geometry, material: Wear) {
+    pub fn add(&mut self, part: &Geometry, material: PartMaterial) {
         let start = self.vertices.len() as u32;
         self.indices.extend(part.indices.iter().map(|index| start + index));
         let [uvs, wind_weights] = &part.uvs;
@@ -102,8 +104,8 @@ impl Mesh {
             let uv = uvs.get(index).copied().unwrap_or_default();
             let wind = wind_weights.get(index).copied().unwrap_or_default();
             let tint = part.colors.get(index).map_or(Vec3::ONE, |color| Vec3::from_slice(color));
-            let material = Wear { color: material.color * tint, ..material };
-            self.vertices.push(Vertex::new(
+            let material = PartMaterial { color: material.color * tint, ..material };
+            self.vertices.push(SpeciesVertex::new(
                 position.into(),
                 normal.into(),
                 uv.into(),

@@ -16,11 +16,11 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use wold_mesh::Bitmap;
 
-pub use self::bounds::{Collider, Shape};
-pub use self::grass::sward;
-pub use self::grown::Growing;
+pub use self::bounds::{ColliderKind, VariantBounds};
+pub use self::grass::grass_tufts;
+pub use self::grown::GrowthRecipe;
 pub use self::impostor::{AZIMUTHS, ELEVATIONS, IMPOSTOR_MIPS};
-pub use self::mesh::{Mesh, Vertex, Wear, resized};
+pub use self::mesh::{PartMaterial, SpeciesMesh, SpeciesVertex, resized};
 use self::render::{ColorTally, VariantRenderer};
 pub use self::rock::rocks;
 
@@ -38,18 +38,15 @@ const MIN_VIEW_TEXELS: usize = 16;
 
 /// A species' meshes, before its bounds, colour and impostors are worked out from them.
 #[derive(Clone, Debug, Default)]
-// RENAME: SpeciesMeshes
-pub struct Form {
+pub struct SpeciesMeshes {
     /// Each variant's levels, from the finest. All have as many.
-    pub variants: Vec<Vec<Mesh>>,
+    pub variants: Vec<Vec<SpeciesMesh>>,
     /// For each level of detail, the size on screen in pixels below which it gives way to the next.
-    // RENAME: min_pixels
-    pub least_pixels: Vec<f32>,
+    pub min_pixels: Vec<f32>,
     /// Metres by which a gale moves the trunk's top, a branch and a leaf.
     pub sway: Vec3,
     /// Whether the species takes on the colour of the ground even up close, and is lit as that is.
-    // RENAME: is_grass_tuft
-    pub is_sward: bool,
+    pub is_grass_tuft: bool,
     /// Whether all of an instance leans with the ground, and not just its foot.
     pub lies_flat: bool,
     /// Texels along a side of each view of its impostors, or 0 for none.
@@ -58,19 +55,15 @@ pub struct Form {
 
 /// What is known of a species before its file has loaded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-// RENAME: SpeciesSummary
-pub struct Summary {
+pub struct SpeciesSummary {
     /// The bounds and collider of each variant.
-    // RENAME: variant_bounds
-    pub shapes: Vec<Shape>,
+    pub variant_bounds: Vec<VariantBounds>,
     /// For each level of detail, the size on screen in pixels below which it gives way to the next.
-    // RENAME: min_pixels
-    pub least_pixels: Vec<f32>,
+    pub min_pixels: Vec<f32>,
     /// Metres by which a gale moves the trunk's top, a branch and a leaf.
     pub sway: Vec3,
     /// Whether the species takes on the colour of the ground even up close, and is lit as that is.
-    // RENAME: is_grass_tuft
-    pub is_sward: bool,
+    pub is_grass_tuft: bool,
     /// Whether all of an instance leans with the ground, and not just its foot.
     pub lies_flat: bool,
     /// Whether the species has impostors.
@@ -87,24 +80,23 @@ pub struct Summary {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Species {
     /// Each variant's levels of detail, from the finest.
-    pub variants: Vec<Vec<Mesh>>,
+    pub variants: Vec<Vec<SpeciesMesh>>,
     /// Squares of one size, which vertices name by their index.
-    pub textures: Vec<Texture>,
+    pub textures: Vec<SpeciesTexture>,
     /// Two atlases for each variant: its colour and cover from every side, and then its normal and depth.
-    pub impostors: Vec<Texture>,
+    pub impostors: Vec<SpeciesTexture>,
 }
 
 /// A picture, and how its mipmaps are made.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-// RENAME: SpeciesTexture
-pub enum Texture {
+pub enum SpeciesTexture {
     /// A colour map in sRGB, drawn only where it is half opaque.
     Color(Bitmap),
     /// A normal map, with green up.
     Normals(Bitmap),
 }
 
-impl Texture {
+impl SpeciesTexture {
     /// The texture's pixels, at full size.
     pub fn bitmap(&self) -> &Bitmap {
         let (Self::Color(bitmap) | Self::Normals(bitmap)) = self;
@@ -120,20 +112,22 @@ impl Texture {
     }
 }
 
-impl Form {
+impl SpeciesMeshes {
     /// The triangles that the finest mesh of something of this size may have.
-    // RENAME: triangle_budget
-    pub fn triangles(metres: f32, is_detail: bool) -> usize {
+    pub fn triangle_budget(metres: f32, is_detail: bool) -> usize {
         if is_detail { 700 } else { (metres * 1100.0).clamp(3600.0, 18_000.0) as usize }
     }
 
     /// Meshes whose levels have the triangles of [`LEVEL_SHARES`], with the distances and impostors that suit those.
-    // RENAME: with_default_distances
-    pub fn usual(variants: Vec<Vec<Mesh>>, sway: Vec3, is_detail: bool) -> Self {
+    pub fn with_default_distances(
+        variants: Vec<Vec<SpeciesMesh>>,
+        sway: Vec3,
+        is_detail: bool,
+    ) -> Self {
         let least_pixels =
             if is_detail { vec![170.0, 70.0, 28.0, 1.0] } else { vec![460.0, 230.0, 125.0, 76.0] };
         let impostor_texels = if is_detail { 0 } else { 64 };
-        Self { variants, least_pixels, sway, impostor_texels, ..Self::default() }
+        Self { variants, min_pixels: least_pixels, sway, impostor_texels, ..Self::default() }
     }
 
     /// Makes every mesh `factor` times as large.
@@ -147,13 +141,14 @@ impl Form {
     }
 
     /// The species' summary, but for its colour and leafiness, given the texels of all its textures.
-    pub fn summary(&self, collider: Option<Collider>, texels: usize) -> Summary {
-        let measure = |levels: &Vec<Mesh>| Shape::measure(levels, collider, self.lies_flat);
-        Summary {
-            shapes: self.variants.iter().map(measure).collect(),
-            least_pixels: self.least_pixels.clone(),
+    pub fn summary(&self, collider: Option<ColliderKind>, texels: usize) -> SpeciesSummary {
+        let measure =
+            |levels: &Vec<SpeciesMesh>| VariantBounds::measure(levels, collider, self.lies_flat);
+        SpeciesSummary {
+            variant_bounds: self.variants.iter().map(measure).collect(),
+            min_pixels: self.min_pixels.clone(),
             sway: self.sway,
-            is_sward: self.is_sward,
+            is_grass_tuft: self.is_grass_tuft,
             lies_flat: self.lies_flat,
             has_impostor: self.impostor_texels > 0,
             color: Vec3::ONE,
@@ -167,7 +162,7 @@ impl Form {
         const OVERHEAD_BYTES: usize = 1024;
         let kept_meshes =
             self.variants.iter().flat_map(|levels| &levels[coarseness.min(levels.len() - 1)..]);
-        let mesh_bytes: usize = kept_meshes.map(Mesh::bytes).sum();
+        let mesh_bytes: usize = kept_meshes.map(SpeciesMesh::bytes).sum();
 
         let atlas_texels = AZIMUTHS * ELEVATIONS * self.impostor_texels.pow(2);
         let texels = texture_texels + 2 * self.variants.len() * atlas_texels;
@@ -179,15 +174,15 @@ impl Form {
     /// Gives all levels one silhouette, bakes the impostors, and finds the species' colour.
     pub fn finish(
         mut self,
-        textures: Vec<Texture>,
-        collider: Option<Collider>,
-    ) -> (Summary, Species) {
+        textures: Vec<SpeciesTexture>,
+        collider: Option<ColliderKind>,
+    ) -> (SpeciesSummary, Species) {
         let texels = textures.iter().map(|texture| texture.bitmap().pixels.len()).sum();
         let mut summary = self.summary(collider, texels);
-        let mipmaps: Vec<Vec<Bitmap>> = textures.iter().map(Texture::mipmaps).collect();
+        let mipmaps: Vec<Vec<Bitmap>> = textures.iter().map(SpeciesTexture::mipmaps).collect();
         let mut impostors = Vec::new();
         let mut tally = ColorTally::default();
-        for (levels, bounds) in self.variants.iter_mut().zip(&summary.shapes) {
+        for (levels, bounds) in self.variants.iter_mut().zip(&summary.variant_bounds) {
             if !self.lies_flat {
                 silhouette::match_to_finest(levels, bounds, &mipmaps);
             }
@@ -206,15 +201,18 @@ impl Form {
     }
 }
 
-impl Summary {
+impl SpeciesSummary {
     /// Metres from the foot to the farthest side of any variant.
     pub fn radius(&self) -> f32 {
-        self.shapes.iter().map(|shape| shape.radius).fold(0.0, f32::max)
+        self.variant_bounds.iter().map(|shape| shape.radius).fold(0.0, f32::max)
     }
 
     /// Metres from the foot to the top of the tallest variant.
     pub fn height(&self) -> f32 {
-        self.shapes.iter().map(|&Shape { heights: [_, top], .. }| top).fold(0.01, f32::max)
+        self.variant_bounds
+            .iter()
+            .map(|&VariantBounds { heights: [_, top], .. }| top)
+            .fold(0.01, f32::max)
     }
 
     /// The size in metres by which an instance's level of detail is chosen.
@@ -225,11 +223,10 @@ impl Summary {
 
 impl Species {
     /// Whether the species' parts agree with one another and with its summary, as those of an intact file do.
-    // RENAME: is_valid_for
-    pub fn fits(&self, summary: &Summary) -> bool {
+    pub fn is_valid_for(&self, summary: &SpeciesSummary) -> bool {
         let atlases_per_variant = if summary.has_impostor { 2 } else { 0 };
-        self.variants.len() == summary.shapes.len()
-            && self.variants.iter().all(|levels| levels.len() == summary.least_pixels.len())
+        self.variants.len() == summary.variant_bounds.len()
+            && self.variants.iter().all(|levels| levels.len() == summary.min_pixels.len())
             && self.impostors.len() == atlases_per_variant * self.variants.len()
             && !self.textures.is_empty()
             && form_texture_array(&self.textures)
@@ -238,9 +235,9 @@ impl Species {
 }
 
 /// Whether some textures can be the layers of one array: complete, of one size, and with sides that are powers of two.
-fn form_texture_array(textures: &[Texture]) -> bool {
+fn form_texture_array(textures: &[SpeciesTexture]) -> bool {
     const MIN_SIDE: usize = 8;
-    textures.iter().map(Texture::bitmap).all(|bitmap| {
+    textures.iter().map(SpeciesTexture::bitmap).all(|bitmap| {
         let [width, height] = bitmap.size;
         bitmap.size == textures[0].bitmap().size
             && bitmap.size.iter().all(|&side| side.is_power_of_two() && side >= MIN_SIDE)

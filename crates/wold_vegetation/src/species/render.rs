@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use glam::{Vec2, Vec3, Vec4};
 use wold_mesh::{Bitmap, from_srgb, rasterise};
 
-use super::{ALPHA_CUTOFF, Mesh, Shape, Vertex};
+use super::{ALPHA_CUTOFF, SpeciesMesh, SpeciesVertex, VariantBounds};
 
 /// Samples along a side of a texel.
 const SUPERSAMPLING: usize = 2;
@@ -74,9 +74,9 @@ struct Hit {
 
 /// One level of a variant, with what it takes to render it.
 pub(super) struct VariantRenderer<'a> {
-    pub(super) mesh: &'a Mesh,
+    pub(super) mesh: &'a SpeciesMesh,
     /// What each view is framed on.
-    pub(super) bounds: &'a Shape,
+    pub(super) bounds: &'a VariantBounds,
     /// The mip levels of each of the species' textures.
     pub(super) mipmaps: &'a [Vec<Bitmap>],
 }
@@ -99,15 +99,15 @@ impl VariantRenderer<'_> {
         for (sample, hit) in hits.iter().enumerate().filter(|(_, hit)| hit.depth > f32::MIN) {
             let [a, b, c] =
                 triangles[hit.triangle].map(|index| &self.mesh.vertices[index as usize]);
-            let interpolate = |attribute: fn(&Vertex) -> Vec3| {
+            let interpolate = |attribute: fn(&SpeciesVertex) -> Vec3| {
                 attribute(a) * hit.weights.x
                     + attribute(b) * hit.weights.y
                     + attribute(c) * hit.weights.z
             };
             let [red, green, blue, _] = hit.texel;
             let albedo = Vec3::from([red, green, blue].map(from_srgb));
-            let color = (albedo * interpolate(Vertex::tint)).extend(1.0);
-            let normal = interpolate(Vertex::unit_normal).normalize_or_zero();
+            let color = (albedo * interpolate(SpeciesVertex::tint)).extend(1.0);
+            let normal = interpolate(SpeciesVertex::unit_normal).normalize_or_zero();
 
             if a.is_leaf() {
                 tally.leaves += color;
@@ -132,14 +132,14 @@ impl VariantRenderer<'_> {
         let down = right.cross(to_viewer);
 
         // Frame the cylinder round what is above the ground.
-        let Shape { radius, heights: [_, top], .. } = *self.bounds;
+        let VariantBounds { radius, heights: [_, top], .. } = *self.bounds;
         let half_height = top / 2.0;
         let centre = Vec3::Y * half_height;
         let half_height_in_view =
             (half_height * cos_elevation + radius * sin_elevation).min(radius.hypot(half_height));
         let half_extent = Vec3::new(radius, half_height_in_view, radius.max(half_height)) * PADDING;
 
-        let project = |vertex: &Vertex| {
+        let project = |vertex: &SpeciesVertex| {
             let offset = Vec3::from(vertex.position) - centre;
             let in_view =
                 Vec3::new(offset.dot(right), offset.dot(down), offset.dot(to_viewer)) / half_extent;

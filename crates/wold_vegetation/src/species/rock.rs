@@ -7,7 +7,7 @@ use wold_core::Rect;
 use wold_core::noise::{self, mix, smoothstep};
 use wold_mesh::{Bitmap, to_srgb};
 
-use super::{Form, Mesh, Texture, Vertex, Wear};
+use super::{PartMaterial, SpeciesMesh, SpeciesMeshes, SpeciesTexture, SpeciesVertex};
 
 /// A level of detail of a rock.
 struct RockLevel {
@@ -32,15 +32,15 @@ const LICHEN_COLOR: Vec3 = Vec3::new(0.2, 0.21, 0.14);
 const MOSS_TINT: Vec3 = Vec3::new(0.5, 0.72, 0.3);
 
 /// The meshes and textures of rocks of about two metres across, half sunk into the ground.
-pub fn rocks(variants: usize, is_detail: bool) -> (Form, Vec<Texture>) {
+pub fn rocks(variants: usize, is_detail: bool) -> (SpeciesMeshes, Vec<SpeciesTexture>) {
     let levels_of =
         |variant: u32| LEVELS.iter().map(|level| mesh(variant + 3, level.quads)).collect();
-    let meshes = Form {
+    let meshes = SpeciesMeshes {
         variants: (0..variants as u32).map(levels_of).collect(),
-        least_pixels: LEVELS.iter().map(|level| level.min_pixels).collect(),
+        min_pixels: LEVELS.iter().map(|level| level.min_pixels).collect(),
         lies_flat: true,
         impostor_texels: if is_detail { 0 } else { 32 },
-        ..Form::default()
+        ..SpeciesMeshes::default()
     };
     (meshes, textures())
 }
@@ -66,8 +66,8 @@ fn surface(seed: u32, direction: Vec3) -> Vec3 {
 }
 
 /// A rock with so many quads along each edge of its cube. Each face has vertices of its own.
-fn mesh(seed: u32, quads: i32) -> Mesh {
-    let mut mesh = Mesh::default();
+fn mesh(seed: u32, quads: i32) -> SpeciesMesh {
+    let mut mesh = SpeciesMesh::default();
     for sign in [1.0, -1.0] {
         for axis in 0..3 {
             add_face(&mut mesh, seed, quads, axis, sign);
@@ -77,7 +77,7 @@ fn mesh(seed: u32, quads: i32) -> Mesh {
 }
 
 /// Adds the face of the cube that is at `sign` along an axis.
-fn add_face(mesh: &mut Mesh, seed: u32, quads: i32, axis: usize, sign: f32) {
+fn add_face(mesh: &mut SpeciesMesh, seed: u32, quads: i32, axis: usize, sign: f32) {
     let [outward, right, down] = [0, 1, 2].map(|next| Vec3::AXES[(axis + next) % 3]);
     let mut vertex_indices = BTreeMap::new();
     for [u, v] in Rect::sized([0; 2], quads as usize, quads as usize).points() {
@@ -94,7 +94,7 @@ fn add_face(mesh: &mut Mesh, seed: u32, quads: i32, axis: usize, sign: f32) {
 }
 
 /// The vertex in a unit direction, textured by projection along `axis`. Its normal is averaged over `step` radians.
-fn vertex(seed: u32, direction: Vec3, axis: usize, step: f32) -> Vertex {
+fn vertex(seed: u32, direction: Vec3, axis: usize, step: f32) -> SpeciesVertex {
     let position = surface(seed, direction);
     let central_difference = |along: Vec3| {
         surface(seed, (direction + along * step).normalize())
@@ -110,11 +110,17 @@ fn vertex(seed: u32, direction: Vec3, axis: usize, step: f32) -> Vertex {
     let light = mix(0.5, 1.0, smoothstep(-0.1, 0.35, position.y));
     let color = Vec3::ONE.lerp(MOSS_TINT, 0.7 * moss) * light;
     let uv: Vec2 = [position.zy(), position.xz(), position.xy()][axis] * 0.42 + seed as f32 * 0.37;
-    Vertex::new(position, normal, uv, [0.0; 2], Wear { normals: 1, color, ..Wear::PLAIN })
+    SpeciesVertex::new(
+        position,
+        normal,
+        uv,
+        [0.0; 2],
+        PartMaterial { normal_map: 1, color, ..PartMaterial::PLAIN },
+    )
 }
 
 /// The stone's colour map and its normal map, both of which repeat.
-fn textures() -> Vec<Texture> {
+fn textures() -> Vec<SpeciesTexture> {
     // The height is fine grain, less a web of cracks.
     let heights: Vec<f32> = (0..TEXELS * TEXELS)
         .map(|texel| 0.5 * octaves(1, texel, 16) + 1.1 * octaves(5, texel, 4).abs().min(0.25))
@@ -138,8 +144,8 @@ fn textures() -> Vec<Texture> {
         (normal.extend(1.0) * 127.0 + 128.0).to_array().map(|value| value as u8)
     });
     vec![
-        Texture::Color(Bitmap { size: [TEXELS; 2], pixels: colors.collect() }),
-        Texture::Normals(Bitmap { size: [TEXELS; 2], pixels: normals.collect() }),
+        SpeciesTexture::Color(Bitmap { size: [TEXELS; 2], pixels: colors.collect() }),
+        SpeciesTexture::Normals(Bitmap { size: [TEXELS; 2], pixels: normals.collect() }),
     ]
 }
 

@@ -6,7 +6,7 @@ use glam::Vec2;
 use wold_mesh::Bitmap;
 
 use super::render::{ColorTally, VariantRenderer};
-use super::{Mesh, Shape};
+use super::{SpeciesMesh, VariantBounds};
 
 /// The level views that a silhouette is averaged over, an eighth of a turn apart.
 const VIEWS: u32 = 4;
@@ -51,7 +51,11 @@ impl Silhouette {
 }
 
 /// Stretches each level after the first, within the variant's bounds, to the silhouette of the first.
-pub(super) fn match_to_finest(levels: &mut [Mesh], bounds: &Shape, mipmaps: &[Vec<Bitmap>]) {
+pub(super) fn match_to_finest(
+    levels: &mut [SpeciesMesh],
+    bounds: &VariantBounds,
+    mipmaps: &[Vec<Bitmap>],
+) {
     let wanted = Silhouette::measure(&VariantRenderer { mesh: &levels[0], bounds, mipmaps });
     let [bottom, top] = bounds.heights;
     let stretch = |wanted: f32, found: f32| (wanted / found).clamp(MIN_STRETCH, MAX_STRETCH);

@@ -215,8 +215,8 @@ fn a_tree_keeps_its_outline_and_brightness_across_each_change_of_level() {
     ));
     let (world, mut faults) =
         (wold_baked::BakedWorld::open(land.path("w/baked")).unwrap(), Vec::new());
-    for (index, layer) in world.layers().unwrap().iter().enumerate() {
-        for (level, pixels) in layer.summary.least_pixels.iter().enumerate() {
+    for (index, layer) in world.vegetation_layers().unwrap().iter().enumerate() {
+        for (level, pixels) in layer.summary.min_pixels.iter().enumerate() {
             let (x, metres) =
                 (index as f32 * 400.0 - 600.0, layer.summary.size() * 1207.0 / pixels);
             stage.look(pose(vec3(x, 0.3, metres), vec3(x, 0.3, 0.0)));

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use wold_core::{Error, Grid, Rect, WorldPath};
 use wold_source::SourceWorld;
-use wold_source::editing::Part;
+use wold_source::editing::LockUnit;
 use wold_team::{Claimed, Repository, Unlocked};
 
 use crate::commands::print_json;
@@ -80,15 +80,15 @@ pub(super) fn list(repository: &Repository, as_json: bool) -> Result<()> {
 }
 
 /// The sectors and layers that some arguments name, in the world in `folder`.
-fn parse_parts(folder: &Path, words: &[String]) -> wold_core::Result<BTreeSet<Part>> {
+fn parse_parts(folder: &Path, words: &[String]) -> wold_core::Result<BTreeSet<LockUnit>> {
     let grid = *SourceWorld::open(folder)?.grid();
     let mut parts = BTreeSet::new();
     for word in words {
         let sectors = match sectors_at(&grid, word) {
             Some(sectors) => sectors,
             None => match part_named(folder, word)? {
-                Part::Sector(sector) => Rect { first: sector, last: sector },
-                layer @ Part::Layer(_) => {
+                LockUnit::Sector(sector) => Rect { first: sector, last: sector },
+                layer @ LockUnit::Layer(_) => {
                     parts.insert(layer);
                     continue;
                 }
@@ -98,7 +98,7 @@ fn parse_parts(folder: &Path, words: &[String]) -> wold_core::Result<BTreeSet<Pa
             let cause = format!("{word} is outside the world");
             return Err(Error::new(folder, cause, "`wold info` says where it lies"));
         };
-        parts.extend(inside.points().map(Part::Sector));
+        parts.extend(inside.points().map(LockUnit::Sector));
     }
     Ok(parts)
 }
@@ -118,15 +118,15 @@ fn sectors_at(grid: &Grid, word: &str) -> Option<Rect> {
 /// Reads a sector as `X_Z`, the path of a sector's or a layer's file, or the name of a layer.
 ///
 /// A layer that is not there yet can only be named by its path.
-fn part_named(folder: &Path, word: &str) -> wold_core::Result<Part> {
+fn part_named(folder: &Path, word: &str) -> wold_core::Result<LockUnit> {
     let path = WorldPath::within(folder, Path::new(word)).unwrap_or_else(|| WorldPath::new(word));
-    if let Some(part) = Part::of(&format!("terrain/base/{word}.wsec")).or(Part::of(&path)) {
+    if let Some(part) = LockUnit::of(&format!("terrain/base/{word}.wsec")).or(LockUnit::of(&path)) {
         return Ok(part);
     }
     let layers = folder.join("layers");
     let is_name = !word.contains(['/', '\\', '.']);
     if is_name && (layers.join(format!("{word}.toml")).exists() || layers.join(word).is_dir()) {
-        return Ok(Part::layer(word));
+        return Ok(LockUnit::layer(word));
     }
     let help = "give a layer's name, X,Z or a file's path; a layer that is yet to come is \
                 `layers/NAME.toml`";

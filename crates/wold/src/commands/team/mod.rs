@@ -109,7 +109,7 @@ pub(super) fn change<T>(
     commands: impl FnOnce(&mut Draft) -> wold_core::Result<T>,
 ) -> wold_core::Result<T> {
     let folder = source_folder(world)?;
-    editing::change_through(&|paths| admit(folder, paths), folder, commands)
+    editing::change_guarded(&|paths| admit(folder, paths), folder, commands)
 }
 
 /// Locks the `paths` that a command is about to save, if the world in `folder` is a team's.

@@ -13,7 +13,7 @@ use bevy_wold::shading::{Highlight, MaterialFile, image};
 use bevy_wold::video::Film;
 use wold_core::{Error, IoContext, Result, TextFile};
 use wold_face::{Mapping, Rules};
-use wold_material::{Definition, FILM_EXTENSION, Texture, Usage};
+use wold_material::{FILM_EXTENSION, FileUsage, MaterialDefinition, Texture};
 
 pub(super) enum Role {
     /// For a slot.
@@ -24,7 +24,7 @@ pub(super) enum Role {
 
 #[derive(Clone)]
 enum Contents {
-    Material(Definition, Vec<(Usage, Texture)>, Option<wold_film::Film>),
+    Material(MaterialDefinition, Vec<(FileUsage, Texture)>, Option<wold_film::Film>),
     Rules(Arc<Rules>),
     Mapping(Mapping),
 }
@@ -59,20 +59,20 @@ fn read(role: &Role, file: &Path, stamps: &mut Stamps) -> Result<Contents> {
     let (definition, named) = match role {
         Role::Rules => return Ok(Contents::Rules(Rules::parse(&text)?.into())),
         Role::Mapping => return Mapping::parse(&text).map(Contents::Mapping),
-        Role::Material(_) => Definition::parse(&text)?,
+        Role::Material(_) => MaterialDefinition::parse(&text)?,
     };
     let (mut textures, mut film) = (Vec::new(), None);
     for (usage, written) in named {
         let path = wold_material::resolve(&std::path::absolute(file).in_file(file)?, &written);
         stamps.push((path.clone(), changed(&path)));
-        let bytes = match usage == Usage::Film
+        let bytes = match usage == FileUsage::Film
             && path.extension().is_none_or(|ending| ending != FILM_EXTENSION)
         {
             true => wold_film::convert(&path)?,
             false => fs::read(&path).in_file(&path)?,
         };
         match usage {
-            Usage::Film => film = Some(wold_film::Film::decode(&bytes, &path)?),
+            FileUsage::Film => film = Some(wold_film::Film::decode(&bytes, &path)?),
             _ => textures
                 .push((usage, Texture::new(usage, &wold_material::decode(usage, &bytes, &path)?))),
         }
@@ -123,7 +123,8 @@ impl Files {
     }
 
     pub(super) fn has_glass(&self) -> bool {
-        self.contents().any(|one| matches!(one, Contents::Material(Definition::Glass(_), ..)))
+        self.contents()
+            .any(|one| matches!(one, Contents::Material(MaterialDefinition::Glass(_), ..)))
     }
 
     pub(super) fn faults(&self) -> impl Iterator<Item = &Error> {
@@ -150,7 +151,7 @@ pub(super) fn follow(
     for one in followed.iter().filter(|_| *is_stale) {
         match (&one.role, one.contents.clone(), &mut face) {
             (Role::Material(slot), Contents::Material(mut definition, textures, film), _) => {
-                if let (Definition::CookTorrance(shiny), Some(highlight)) =
+                if let (MaterialDefinition::CookTorrance(shiny), Some(highlight)) =
                     (&mut definition, *highlight)
                 {
                     shiny.highlight = highlight;
@@ -161,7 +162,7 @@ pub(super) fn follow(
                     .collect();
                 files.extend(
                     film.and_then(|film| Film::new(film, |_, plane| assets.add(plane)).ok())
-                        .map(|film| (Usage::Film, assets.add(film).untyped())),
+                        .map(|film| (FileUsage::Film, assets.add(film).untyped())),
                 );
                 slots.0.insert(slot.clone(), assets.add(MaterialFile { definition, files }));
             }

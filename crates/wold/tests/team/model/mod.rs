@@ -12,7 +12,7 @@ use std::fs;
 use std::process::Output;
 
 use wold_core::noise;
-use wold_source::editing::{Item, Kind, change};
+use wold_source::editing::{TableKind, TableRef, change};
 
 use self::accidents::Accident;
 use self::facts::{CELLS, LAYERS, NOTES, OBJECTS, Side, Slot};
@@ -177,7 +177,7 @@ impl Model {
         let holder = texts.into_iter().find(|(_, text)| text.contains(&format!("\"{id}\"")));
         if !is_marked && let Some((file, _)) = holder {
             println!("{user} moves {id} from {file} to {layer}");
-            let item = Item { file, kind: Kind::Object, name: id.into() };
+            let item = TableRef { file, kind: TableKind::Object, name: id.into() };
             change(&self.studio.world(user), |draft| draft.move_to_layer(&[item], layer)).unwrap();
         }
     }

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use bevy::math::DVec2;
 use bevy_egui::egui::{self, Slider, Ui};
 use wold_schema::Target;
-use wold_source::editing::{Brush, Item, Kind, Tip};
+use wold_source::editing::{Brush, BrushTip, TableKind, TableRef};
 
 use crate::forms::names_of;
 use crate::panes::world::{add_material_menu, add_vegetation_menu};
@@ -83,7 +83,7 @@ pub(crate) struct BrushSettings {
     /// The index of the chosen one among `tips`. With `None`, the brush is round.
     tip_index: Option<usize>,
     /// The shapes to choose from, each with its name.
-    tips: Vec<(String, Tip)>,
+    tips: Vec<(String, BrushTip)>,
 }
 
 impl Default for BrushSettings {
@@ -94,19 +94,19 @@ impl Default for BrushSettings {
             falloff: 0.8,
             angle: 0.0,
             tip_index: None,
-            tips: Tip::built_in().map(|(name, tip)| (name.to_owned(), tip)).into(),
+            tips: BrushTip::built_in().map(|(name, tip)| (name.to_owned(), tip)).into(),
         }
     }
 }
 
 impl BrushSettings {
     /// Adds a shape to choose from, and chooses it.
-    pub(crate) fn add_tip(&mut self, name: String, tip: Tip) {
+    pub(crate) fn add_tip(&mut self, name: String, tip: BrushTip) {
         self.tip_index = Some(self.tips.len());
         self.tips.push((name, tip));
     }
 
-    fn chosen_tip(&self) -> Option<&(String, Tip)> {
+    fn chosen_tip(&self) -> Option<&(String, BrushTip)> {
         self.tips.get(self.tip_index?)
     }
 
@@ -152,14 +152,14 @@ fn paint_settings(ui: &mut Ui, editor: &mut Editor) {
     ui.separator();
     ui.horizontal_wrapped(|ui| {
         ui.weak("Materials");
-        paint_buttons(ui, editor, Kind::Material, &names_of(editor, Target::Material));
+        paint_buttons(ui, editor, TableKind::Material, &names_of(editor, Target::Material));
         add_material_menu(ui, editor);
     });
     ui.separator();
     let layers = names_of(editor, Target::Vegetation);
     ui.horizontal_wrapped(|ui| {
         ui.weak("Vegetation");
-        paint_buttons(ui, editor, Kind::Vegetation, &layers);
+        paint_buttons(ui, editor, TableKind::Vegetation, &layers);
         add_vegetation_menu(ui, editor);
     });
     let tools = &mut editor.state.tools;
@@ -170,12 +170,12 @@ fn paint_settings(ui: &mut Ui, editor: &mut Editor) {
 }
 
 /// Shows a button for each of some materials or vegetation layers, which chooses it as the paint.
-fn paint_buttons(ui: &mut Ui, editor: &mut Editor, kind: Kind, names: &[String]) {
+fn paint_buttons(ui: &mut Ui, editor: &mut Editor, kind: TableKind, names: &[String]) {
     for name in names {
         let button = ui.selectable_label(editor.state.tools.paint == *name, name);
         if button.on_hover_text("Paint it, and show its rules").clicked() {
             editor.state.tools.paint_with(name);
-            editor.select([Item::of_world(kind, name)]);
+            editor.select([TableRef::of_world(kind, name)]);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Turns a held button into dabs.
 
 use bevy::math::{DVec2, DVec3, Vec3Swizzles};
-use wold_source::editing::{Brush, Tool};
+use wold_source::editing::{Brush, SculptTool};
 
 use super::SculptMode;
 use crate::shapes::circle;
@@ -73,19 +73,19 @@ pub(super) fn sculpt(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) 
 }
 
 /// What one `dab` does in a `mode`, and the brush that it does it with.
-fn sculpting_of(mode: SculptMode, dab: &Dab, is_inverted: bool) -> (Tool, Brush) {
+fn sculpting_of(mode: SculptMode, dab: &Dab, is_inverted: bool) -> (SculptTool, Brush) {
     let metres = dab.flow * dab.brush.radius as f32 * if is_inverted { -0.5 } else { 0.5 };
     let origin = dab.stroke_start.xz().into();
     let tool = match mode {
-        SculptMode::Smooth => return (Tool::Smooth, dab.eased(30.0)),
+        SculptMode::Smooth => return (SculptTool::Smooth, dab.eased(30.0)),
         SculptMode::Flatten | SculptMode::Ramp => {
-            return (Tool::Flatten(dab.stroke_start.y as f32), dab.eased(16.0));
+            return (SculptTool::Flatten(dab.stroke_start.y as f32), dab.eased(16.0));
         }
-        SculptMode::Raise => Tool::Raise(metres),
-        SculptMode::Lower => Tool::Raise(-metres),
-        SculptMode::Noise => Tool::Noise { metres: 0.4 * metres, origin },
-        SculptMode::Erode => Tool::Erode { metres: 0.25 * metres.abs(), origin },
-        SculptMode::Hole => Tool::Hole(!is_inverted),
+        SculptMode::Raise => SculptTool::Raise(metres),
+        SculptMode::Lower => SculptTool::Raise(-metres),
+        SculptMode::Noise => SculptTool::Noise { metres: 0.4 * metres, origin },
+        SculptMode::Erode => SculptTool::Erode { metres: 0.25 * metres.abs(), origin },
+        SculptMode::Hole => SculptTool::Hole(!is_inverted),
     };
     (tool, dab.brush.clone())
 }
@@ -121,7 +121,7 @@ fn draw_ramp(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
     editor.edit("ramp", |draft| {
         let world = draft.world();
         let heights = [world.height_near(from)?, world.height_near(brush.at)?];
-        draft.sculpt(Tool::Ramp(heights), &brush)
+        draft.sculpt(SculptTool::Ramp(heights), &brush)
     });
 }
 

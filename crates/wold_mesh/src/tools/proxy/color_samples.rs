@@ -5,7 +5,7 @@ use wold_core::noise;
 
 use super::SourceTriangle;
 use crate::tools::Scene;
-use crate::{Alpha, Slot};
+use crate::{Alpha, TextureSlot};
 
 /// About this many samples are taken, whatever the size of the model.
 const SAMPLE_COUNT: usize = 4096;
@@ -141,7 +141,7 @@ fn base_color(
         let weighted = |i: usize| Vec4::from(geometry.colors[triangle.vertices[i]]) * weights[i];
         color *= (0..3).map(weighted).sum::<Vec4>();
     }
-    if let Some(map) = material.map(Slot::BaseColor) {
+    if let Some(map) = material.map(TextureSlot::BaseColor) {
         let uvs = &geometry.uvs[usize::from(map.uses_second_uv)];
         let weighted = |i: usize| Vec2::from(uvs[triangle.vertices[i]]) * weights[i];
         let uv = if uvs.is_empty() { Vec2::ZERO } else { (0..3).map(weighted).sum() };

@@ -12,7 +12,7 @@ use self::color_samples::ColorSamples;
 use super::Scene;
 use super::indexing::{Compacted, vertex_adapter};
 use super::pieces::Pieces;
-use crate::{Level, Part, Sketch, Topology};
+use crate::{LodLevel, MeshPrimitive, ProxyMesh, Topology};
 
 const MAX_TRIANGLES: usize = 4000;
 const MAX_INDICES: usize = 3 * MAX_TRIANGLES;
@@ -27,7 +27,7 @@ struct SourceTriangle {
     /// Positions relative to the model, anticlockwise from the front.
     corners: [Vec3; 3],
     /// The geometry and material that the triangle comes from.
-    primitive: Part,
+    primitive: MeshPrimitive,
     /// Each corner's index in that geometry.
     vertices: [usize; 3],
 }
@@ -35,8 +35,10 @@ struct SourceTriangle {
 /// A model's radius about its origin, and its proxy meshes from the coarsest to the finest.
 ///
 /// `texel` gives the linear RGBA of one of the scene's images at a texture coordinate.
-// RENAME: proxy_meshes
-pub fn sketches(scene: &Scene, texel: impl Fn(usize, Vec2) -> Vec4) -> (f32, Vec<Level<Sketch>>) {
+pub fn proxy_meshes(
+    scene: &Scene,
+    texel: impl Fn(usize, Vec2) -> Vec4,
+) -> (f32, Vec<LodLevel<ProxyMesh>>) {
     let triangles = source_triangles(scene);
     let corners: Vec<[f32; 3]> =
         triangles.iter().flat_map(|triangle| triangle.corners.map(Into::into)).collect();
@@ -56,7 +58,7 @@ pub fn sketches(scene: &Scene, texel: impl Fn(usize, Vec2) -> Vec4) -> (f32, Vec
     let vertices = vertex_adapter(&positions);
     let pieces = Pieces::new(&positions, &welded.indices);
 
-    let mut levels: Vec<Level<Sketch>> = Vec::new();
+    let mut levels: Vec<LodLevel<ProxyMesh>> = Vec::new();
     for divisor in RADIUS_OVER_ERROR {
         let error = radius / divisor;
         // A piece that is thinner than the error lends only its colour.
@@ -80,7 +82,7 @@ pub fn sketches(scene: &Scene, texel: impl Fn(usize, Vec2) -> Vec4) -> (f32, Vec
             // The smaller error takes no more triangles, so the coarser level serves for it too.
             coarser.error = error;
         } else {
-            levels.push(Level { error, shape: colored_mesh(&positions, indices, &samples) });
+            levels.push(LodLevel { error, shape: colored_mesh(&positions, indices, &samples) });
         }
     }
     (radius, levels)
@@ -107,7 +109,7 @@ fn source_triangles(scene: &Scene) -> Vec<SourceTriangle> {
 }
 
 /// Makes a proxy mesh of simplified triangles, each with the mean colour at [`COLOR_PROBES`].
-fn colored_mesh(positions: &[[f32; 3]], indices: Vec<u32>, samples: &ColorSamples) -> Sketch {
+fn colored_mesh(positions: &[[f32; 3]], indices: Vec<u32>, samples: &ColorSamples) -> ProxyMesh {
     let compacted = Compacted::new(indices, positions.len());
     let positions = compacted.gather(positions);
     let mut triangles = Vec::new();
@@ -121,5 +123,5 @@ fn colored_mesh(positions: &[[f32; 3]], indices: Vec<u32>, samples: &ColorSample
         let encoded_color = color.to_array().map(|channel| (channel.sqrt() * 255.0 + 0.5) as u8);
         triangles.push((vertices.map(|vertex| vertex as u16), encoded_color));
     }
-    Sketch { positions, triangles }
+    ProxyMesh { positions, triangles }
 }

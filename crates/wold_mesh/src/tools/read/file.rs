@@ -12,7 +12,7 @@ use wold_core::{Error, ErrorKind, IoContext, Result};
 use super::accessor::view_bytes;
 use super::document::{self, EXPORT_AGAIN};
 use super::scene::read_scene;
-use crate::tools::{Picture, Scene};
+use crate::tools::{EncodedImage, Scene};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
@@ -61,7 +61,7 @@ impl GltfFile {
     }
 
     /// Reads the document's image at `index`, from its URI or its buffer view.
-    fn read_image(&self, index: usize, buffers: &[Vec<u8>]) -> Result<Picture> {
+    fn read_image(&self, index: usize, buffers: &[Vec<u8>]) -> Result<EncodedImage> {
         let image = &self.document.as_json().images[index];
         let view = image.buffer_view.and_then(|view| self.document.views().nth(view.value()));
         let bytes = if let Some(uri) = &image.uri {
@@ -71,7 +71,7 @@ impl GltfFile {
         } else {
             return Err(self.invalid(format!("image {index} has no data")));
         };
-        Ok(Picture {
+        Ok(EncodedImage {
             uri: image.uri.as_deref().filter(|uri| !is_embedded(uri)).map(decode_uri),
             name: image.name.clone().unwrap_or_else(|| format!("image {index}")),
             bytes,

@@ -4,7 +4,7 @@ use glam::{Affine2, Vec2};
 use gltf::material::AlphaMode;
 use gltf::texture::{MagFilter, WrappingMode};
 
-use crate::{Alpha, Map, Material, Sampler, Slot, Wrap};
+use crate::{Alpha, Material, Sampler, TextureMap, TextureSlot, Wrap};
 
 /// glTF's alpha cutoff for a masked material that states none.
 const DEFAULT_ALPHA_CUTOFF: f32 = 0.5;
@@ -54,10 +54,13 @@ pub(super) fn read_material(
 }
 
 /// The material's textures, in the order of their slots.
-fn read_maps(source: &gltf::Material, mut scene_image: impl FnMut(usize) -> usize) -> Vec<Map> {
+fn read_maps(
+    source: &gltf::Material,
+    mut scene_image: impl FnMut(usize) -> usize,
+) -> Vec<TextureMap> {
     let mut maps = Vec::new();
-    let mut add = |slot: Slot, texture: gltf::Texture, uv_set: u32| {
-        maps.push(Map {
+    let mut add = |slot: TextureSlot, texture: gltf::Texture, uv_set: u32| {
+        maps.push(TextureMap {
             slot,
             image: scene_image(texture.source().index()),
             uses_second_uv: uv_set == 1,
@@ -66,19 +69,19 @@ fn read_maps(source: &gltf::Material, mut scene_image: impl FnMut(usize) -> usiz
     };
     let pbr = source.pbr_metallic_roughness();
     if let Some(info) = pbr.base_color_texture() {
-        add(Slot::BaseColor, info.texture(), info.tex_coord());
+        add(TextureSlot::BaseColor, info.texture(), info.tex_coord());
     }
     if let Some(info) = source.emissive_texture() {
-        add(Slot::Emissive, info.texture(), info.tex_coord());
+        add(TextureSlot::Emissive, info.texture(), info.tex_coord());
     }
     if let Some(info) = pbr.metallic_roughness_texture() {
-        add(Slot::MetallicRoughness, info.texture(), info.tex_coord());
+        add(TextureSlot::MetallicRoughness, info.texture(), info.tex_coord());
     }
     if let Some(info) = source.occlusion_texture() {
-        add(Slot::Occlusion, info.texture(), info.tex_coord());
+        add(TextureSlot::Occlusion, info.texture(), info.tex_coord());
     }
     if let Some(info) = source.normal_texture() {
-        add(Slot::Normal, info.texture(), info.tex_coord());
+        add(TextureSlot::Normal, info.texture(), info.tex_coord());
     }
     maps
 }
@@ -117,5 +120,5 @@ fn read_sampler(sampler: &gltf::texture::Sampler) -> Sampler {
         WrappingMode::MirroredRepeat => Wrap::Mirror,
         WrappingMode::ClampToEdge => Wrap::Clamp,
     });
-    Sampler { wrap, is_blocky: sampler.mag_filter() == Some(MagFilter::Nearest) }
+    Sampler { wrap, is_nearest: sampler.mag_filter() == Some(MagFilter::Nearest) }
 }

@@ -14,7 +14,7 @@ use super::primitive::read_geometry;
 use super::{MAX_METRES, ReadResult};
 use crate::tools::Scene;
 use crate::tools::collider::is_collider;
-use crate::{Light, LightKind, Node, Part, Skin};
+use crate::{Light, LightKind, MeshPrimitive, Node, Skin};
 
 /// The most joints that Bevy allows in a skin.
 const MAX_JOINTS: usize = 256;
@@ -155,7 +155,7 @@ impl<'a> SceneReader<'a> {
                 continue;
             };
             let material = self.material_index(&primitive.material(), is_mirrored);
-            node.parts.push(Part { geometry, material });
+            node.parts.push(MeshPrimitive { geometry, material });
             morph_count = morph_count.max(self.scene.geometries[geometry].morphs.len());
         }
         node.morph_weights = source.weights().or(mesh.weights()).unwrap_or_default().to_vec();

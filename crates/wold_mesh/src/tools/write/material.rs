@@ -13,7 +13,7 @@ use gltf::json::validation::Checked::Valid;
 use gltf::json::{self, Index};
 use serde_json::{Value, json};
 
-use crate::{Alpha, Map, Material, Sampler, Slot, Wrap};
+use crate::{Alpha, Material, Sampler, TextureMap, TextureSlot, Wrap};
 
 /// Extensions as plain JSON, by their names.
 type UntypedExtensions = serde_json::Map<String, Value>;
@@ -129,7 +129,12 @@ impl MaterialWriter {
     }
 
     /// Puts the texture of `map` into its slot of `material`.
-    fn attach_texture(&mut self, material: &mut json::Material, map: &Map, uv_transform: Affine2) {
+    fn attach_texture(
+        &mut self,
+        material: &mut json::Material,
+        map: &TextureMap,
+        uv_transform: Affine2,
+    ) {
         let index = self.texture_index(map);
         let tex_coord = u32::from(map.uses_second_uv);
         let transform = self.texture_transform(uv_transform);
@@ -143,10 +148,10 @@ impl MaterialWriter {
         };
         let pbr = &mut material.pbr_metallic_roughness;
         match map.slot {
-            Slot::BaseColor => pbr.base_color_texture = Some(info),
-            Slot::MetallicRoughness => pbr.metallic_roughness_texture = Some(info),
-            Slot::Emissive => material.emissive_texture = Some(info),
-            Slot::Occlusion => {
+            TextureSlot::BaseColor => pbr.base_color_texture = Some(info),
+            TextureSlot::MetallicRoughness => pbr.metallic_roughness_texture = Some(info),
+            TextureSlot::Emissive => material.emissive_texture = Some(info),
+            TextureSlot::Occlusion => {
                 material.occlusion_texture = Some(OcclusionTexture {
                     index,
                     tex_coord,
@@ -156,7 +161,7 @@ impl MaterialWriter {
                     extras: None,
                 });
             }
-            Slot::Normal => {
+            TextureSlot::Normal => {
                 material.normal_texture = Some(NormalTexture {
                     index,
                     tex_coord,
@@ -170,7 +175,7 @@ impl MaterialWriter {
     }
 
     /// The index of the glTF texture that pairs the image and the sampler of `map`.
-    fn texture_index(&mut self, map: &Map) -> Index<json::Texture> {
+    fn texture_index(&mut self, map: &TextureMap) -> Index<json::Texture> {
         let mut texture = TextureKey { image: Index::new(map.image as u32), sampler: None };
         if map.sampler != Sampler::default() {
             texture.sampler = Some(Index::new(find_or_push(&mut self.samplers, map.sampler)));
@@ -229,7 +234,7 @@ fn json_sampler(sampler: Sampler) -> json::texture::Sampler {
         Wrap::Mirror => Valid(WrappingMode::MirroredRepeat),
         Wrap::Clamp => Valid(WrappingMode::ClampToEdge),
     });
-    let mag_filter = if sampler.is_blocky { MagFilter::Nearest } else { MagFilter::Linear };
+    let mag_filter = if sampler.is_nearest { MagFilter::Nearest } else { MagFilter::Linear };
     json::texture::Sampler {
         wrap_s,
         wrap_t,

@@ -10,7 +10,7 @@ use gltf::json::{self, Index};
 
 use self::buffer::BufferWriter;
 use self::material::MaterialWriter;
-use super::{Picture, Scene};
+use super::{EncodedImage, Scene};
 use crate::Node;
 
 /// The bytes of a `.glb` file with the scene's nodes, geometry, morph targets and materials.
@@ -122,7 +122,7 @@ fn json_mesh(scene: &Scene, node: &Node, primitives: &[json::mesh::Primitive]) -
 }
 
 /// Refers to an image by its URI, or embeds it in `buffer` if it has none.
-fn json_image(image: &Picture, buffer: &mut BufferWriter) -> json::Image {
+fn json_image(image: &EncodedImage, buffer: &mut BufferWriter) -> json::Image {
     let mut json = json::Image {
         uri: image.uri.clone(),
         name: None,

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use wold_core::{Error, Result};
 
 use self::references::{Outcome, Retarget};
-use super::{Draft, Entry, Item, Kind};
+use super::{Draft, TableEntry, TableKind, TableRef};
 use crate::diagnostics::suggestion;
 use crate::{MANIFEST_FILE, layers};
 
@@ -19,14 +19,14 @@ use crate::{MANIFEST_FILE, layers};
 #[derive(Default)]
 struct Referrers {
     /// The tables that stay, with their new contents.
-    changed: Vec<Entry>,
+    changed: Vec<TableEntry>,
     /// The tables that cannot exist without what they refer to.
-    removed: Vec<Item>,
+    removed: Vec<TableRef>,
 }
 
 impl Draft {
     /// Each material, vegetation layer, zone and prefab that has `name`.
-    pub fn items_named(&self, name: &str) -> Result<Vec<Item>> {
+    pub fn items_named(&self, name: &str) -> Result<Vec<TableRef>> {
         let mut items = self.named_items()?;
         items.retain(|item| item.name == name);
         Ok(items)
@@ -43,7 +43,7 @@ impl Draft {
     }
 
     /// Every material, vegetation layer, zone and prefab.
-    fn named_items(&self) -> Result<Vec<Item>> {
+    fn named_items(&self) -> Result<Vec<TableRef>> {
         let mut items = Vec::new();
         for file in self.table_files()? {
             let entries = self.entries(&file)?;
@@ -56,8 +56,8 @@ impl Draft {
     /// Renames a camera, material, vegetation layer, zone or prefab, and all that refers to it.
     ///
     /// Paint follows the new name, and a vegetation layer's trees keep their places and ids.
-    pub fn rename(&mut self, item: &Item, name: &str) -> Result<Item> {
-        let renamed = Item { name: name.into(), ..item.clone() };
+    pub fn rename(&mut self, item: &TableRef, name: &str) -> Result<TableRef> {
+        let renamed = TableRef { name: name.into(), ..item.clone() };
         let mut own = self.existing(item)?;
         if renamed == *item {
             return Ok(renamed);
@@ -80,7 +80,7 @@ impl Draft {
     /// Finishes a rename that was made by hand or by a teammate: all that names `old` then names `item`.
     ///
     /// Returns whether anything did name `old`.
-    pub fn finish_rename(&mut self, old: &str, item: &Item) -> Result<bool> {
+    pub fn finish_rename(&mut self, old: &str, item: &TableRef) -> Result<bool> {
         let retarget = Retarget::Name { kind: item.kind, old, new: Some(&item.name) };
         let changed = self.referrers(&retarget)?.changed;
         self.replace(&changed)?;
@@ -95,10 +95,10 @@ impl Draft {
     }
 
     /// What refers to a material, vegetation layer, zone or prefab, as phrases like "3 stamps".
-    pub fn uses(&self, item: &Item) -> Result<Vec<String>> {
+    pub fn uses(&self, item: &TableRef) -> Result<Vec<String>> {
         let retarget = Retarget::Name { kind: item.kind, old: &item.name, new: None };
         let Referrers { changed, removed } = self.referrers(&retarget)?;
-        let mut counts: BTreeMap<Kind, usize> = BTreeMap::new();
+        let mut counts: BTreeMap<TableKind, usize> = BTreeMap::new();
         let users = changed.iter().map(|entry| &entry.item).chain(&removed);
         for user in users.filter(|user| *user != item) {
             *counts.entry(user.kind).or_default() += 1;
@@ -115,8 +115,8 @@ impl Draft {
     /// Removes tables, along with their paint and every reference to them.
     ///
     /// The copies of a prefab go with it, and so do the plants and clearings of a vegetation layer.
-    pub fn remove_with_uses(&mut self, items: &[Item]) -> Result<()> {
-        let (named, others): (Vec<Item>, Vec<Item>) =
+    pub fn remove_with_uses(&mut self, items: &[TableRef]) -> Result<()> {
+        let (named, others): (Vec<TableRef>, Vec<TableRef>) =
             items.iter().cloned().partition(|item| item.kind.can_be_referred_to());
         self.remove(&others)?;
         for item in named {
@@ -155,8 +155,8 @@ impl Draft {
 }
 
 /// Has a vegetation layer keep the id that its old name gave it, from which its trees follow.
-fn keep_id(entry: &mut Entry, old_name: &str, new_name: &str) {
-    if entry.item.kind == Kind::Vegetation {
+fn keep_id(entry: &mut TableEntry, old_name: &str, new_name: &str) {
+    if entry.item.kind == TableKind::Vegetation {
         // A layer that gets its first name back needs no `id` any more.
         let id = entry.table.entry("id").or_insert(old_name.into());
         if id.as_str() == Some(new_name) {

@@ -5,7 +5,7 @@ use wold_core::{Error, Rect, Result};
 
 use crate::diagnostics::suggestion;
 use crate::editing::tables::set_value;
-use crate::editing::{Draft, Kind};
+use crate::editing::{Draft, TableKind};
 use crate::paint_owners::{Owner, PaintFile};
 
 /// The file that records each import.
@@ -17,8 +17,8 @@ impl Draft {
     /// Takes all paint and imported maps of a name out of the world, whether or not anything has that name.
     pub fn unpaint_everywhere(&mut self, name: &str) -> Result<()> {
         let files = self.world.paint_files()?;
-        let had_material = self.retarget_paint(Kind::Material, name, None)?;
-        let had_vegetation = self.retarget_paint(Kind::Vegetation, name, None)?;
+        let had_material = self.retarget_paint(TableKind::Material, name, None)?;
+        let had_vegetation = self.retarget_paint(TableKind::Vegetation, name, None)?;
         if had_material || had_vegetation {
             return Ok(());
         }
@@ -39,11 +39,11 @@ impl Draft {
     /// Returns whether there was any.
     pub(super) fn retarget_paint(
         &mut self,
-        kind: Kind,
+        kind: TableKind,
         old: &str,
         new: Option<&str>,
     ) -> Result<bool> {
-        if !matches!(kind, Kind::Material | Kind::Vegetation) {
+        if !matches!(kind, TableKind::Material | TableKind::Vegetation) {
             return Ok(false);
         }
         let owner = Owner { kind, name: old };

@@ -4,7 +4,7 @@ use toml::{Table, Value};
 use wold_core::WorldPath;
 
 use crate::assets;
-use crate::editing::Kind;
+use crate::editing::TableKind;
 
 /// What a stamp's channel may drive, other than a material.
 const EFFECTS: [&str; 4] = ["depth", "level", "hole", "tint"];
@@ -12,7 +12,7 @@ const EFFECTS: [&str; 4] = ["depth", "level", "hole", "tint"];
 /// A change to what references lead to.
 pub(super) enum Retarget<'a> {
     /// A material, vegetation layer, zone or prefab gets a `new` name, or with `None` is removed.
-    Name { kind: Kind, old: &'a str, new: Option<&'a str> },
+    Name { kind: TableKind, old: &'a str, new: Option<&'a str> },
     /// A file or folder moves.
     File(&'a FileMove),
 }
@@ -66,24 +66,26 @@ impl FileMove {
     }
 
     /// Follows each path in a `table` of some `kind`.
-    fn apply(&self, kind: Kind, table: &mut Table) {
+    fn apply(&self, kind: TableKind, table: &mut Table) {
         let path_keys: &[&str] = match kind {
-            Kind::Material => &["albedo", "normal", "height"],
-            Kind::Vegetation => &["species", "model"],
-            Kind::Prefab | Kind::Object => &["model"],
-            Kind::Stamp => &["image"],
+            TableKind::Material => &["albedo", "normal", "height"],
+            TableKind::Vegetation => &["species", "model"],
+            TableKind::Prefab | TableKind::Object => &["model"],
+            TableKind::Stamp => &["image"],
             _ => &[],
         };
         for (key, value) in table.iter_mut() {
             match (kind, key.as_str(), value) {
-                (Kind::Prefab | Kind::Object, "properties", value) => self.follow_anywhere(value),
-                (Kind::Custom(_), key, value) if key != "id" => self.follow_anywhere(value),
-                (Kind::Prefab | Kind::Object, "materials", Value::Table(slots)) => {
+                (TableKind::Prefab | TableKind::Object, "properties", value) => {
+                    self.follow_anywhere(value)
+                }
+                (TableKind::Custom(_), key, value) if key != "id" => self.follow_anywhere(value),
+                (TableKind::Prefab | TableKind::Object, "materials", Value::Table(slots)) => {
                     for (_, file) in slots {
                         self.follow(file);
                     }
                 }
-                (Kind::World, "colliders", Value::Table(colliders)) => {
+                (TableKind::World, "colliders", Value::Table(colliders)) => {
                     for (path, collider) in std::mem::take(colliders) {
                         colliders.insert(self.destination(&path).unwrap_or(path), collider);
                     }
@@ -97,9 +99,9 @@ impl FileMove {
 
 impl Retarget<'_> {
     /// Changes the references in a table of a kind.
-    pub(super) fn apply(&self, kind: Kind, table: &mut Table) -> Outcome {
-        if kind == Kind::Prefab {
-            for (key, inner_kind) in [("part", Kind::Object), ("stamp", Kind::Stamp)] {
+    pub(super) fn apply(&self, kind: TableKind, table: &mut Table) -> Outcome {
+        if kind == TableKind::Prefab {
+            for (key, inner_kind) in [("part", TableKind::Object), ("stamp", TableKind::Stamp)] {
                 if let Some(Value::Array(list)) = table.get_mut(key) {
                     list.retain_mut(|inner| {
                         let outcome =
@@ -129,14 +131,14 @@ struct NameChange<'a> {
 
 impl NameChange<'_> {
     /// Changes the references to a `target` in a table of a `kind`.
-    fn apply(&self, target: Kind, kind: Kind, table: &mut Table) -> Outcome {
+    fn apply(&self, target: TableKind, kind: TableKind, table: &mut Table) -> Outcome {
         match (target, kind) {
-            (Kind::Material, Kind::Vegetation) => {
+            (TableKind::Material, TableKind::Vegetation) => {
                 self.in_optional_key(table, "floor");
                 self.in_list(table, "materials");
                 self.in_list(table, "hidden_by");
             }
-            (Kind::Material, Kind::Stamp | Kind::Road) => {
+            (TableKind::Material, TableKind::Stamp | TableKind::Road) => {
                 self.in_optional_key(table, "material");
                 if let Some(Value::Table(channels)) = table.get_mut("channels")
                     && !EFFECTS.contains(&self.old)
@@ -144,18 +146,18 @@ impl NameChange<'_> {
                     channels.retain(|_, effect| self.in_value(effect) == Outcome::Keep);
                 }
             }
-            (Kind::Vegetation, Kind::Vegetation) => {
+            (TableKind::Vegetation, TableKind::Vegetation) => {
                 let layer = table.get_mut("companions").and_then(|ring| ring.get_mut("layer"));
                 if layer.is_some_and(|layer| self.in_value(layer) == Outcome::Remove) {
                     table.remove("companions");
                 }
             }
-            (Kind::Vegetation, Kind::Plant | Kind::Clearing) => {
+            (TableKind::Vegetation, TableKind::Plant | TableKind::Clearing) => {
                 return self.in_required_key(table, "vegetation");
             }
-            (Kind::Zone, Kind::Object) => self.in_optional_key(table, "zone"),
-            (Kind::Prefab, Kind::Object) => return self.in_required_key(table, "prefab"),
-            (Kind::Prefab, Kind::Prefab) => self.in_optional_key(table, "prefab"),
+            (TableKind::Zone, TableKind::Object) => self.in_optional_key(table, "zone"),
+            (TableKind::Prefab, TableKind::Object) => return self.in_required_key(table, "prefab"),
+            (TableKind::Prefab, TableKind::Prefab) => self.in_optional_key(table, "prefab"),
             _ => {}
         }
         Outcome::Keep

@@ -111,7 +111,7 @@ fn text(folder: &tempfile::TempDir, path: &str) -> String {
     fs::read_to_string(folder.path().join(path)).unwrap()
 }
 
-fn named(draft: &Draft, name: &str) -> Item {
+fn named(draft: &Draft, name: &str) -> TableRef {
     draft.items_named(name).unwrap().remove(0)
 }
 
@@ -145,7 +145,11 @@ fn a_layer_that_gets_its_name_back_is_as_it_was_and_a_new_one_may_take_the_old_n
 
     change(folder.path(), |draft| {
         draft.rename(&named(draft, "stones"), "boulders")?;
-        draft.add("", Kind::Vegetation, toml! { name = "stones" species = "rock" density = 0.01 })
+        draft.add(
+            "",
+            TableKind::Vegetation,
+            toml! { name = "stones" species = "rock" density = 0.01 },
+        )
     })
     .unwrap();
     let world = SourceWorld::open(folder.path()).unwrap();

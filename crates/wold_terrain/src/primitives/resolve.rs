@@ -3,10 +3,10 @@
 use glam::{DVec2, Vec2, Vec3, Vec3Swizzles};
 use wold_core::{Grid, Placement};
 
-use super::{Form, LEVEL_STEPS, Mark};
+use super::{LEVEL_STEPS_PER_METRE, PrimitiveShape, StampPrimitive};
 use crate::Area;
 use crate::stamps::polygon::{fan_area, perimeter};
-use crate::stamps::{Effect, Owner, Painting, Shape, Stamp, StampFault};
+use crate::stamps::{Effect, Owner, Painting, Shape, Stamp, StampError};
 
 /// An unevenly scaled circle becomes a polygon: a square whose corners are doubled this many times.
 const ELLIPSE_SUBDIVISIONS: u32 = 4;
@@ -18,28 +18,27 @@ pub(super) const AREA_PADDING: f64 = 0.01;
 /// A height in metres as the whole steps that a primitive levels to.
 pub(super) fn level_steps(metres: f64) -> i32 {
     let max_height = f64::from(Grid::MAX_HEIGHT);
-    (metres.clamp(-max_height, max_height) * LEVEL_STEPS).round() as i32
+    (metres.clamp(-max_height, max_height) * LEVEL_STEPS_PER_METRE).round() as i32
 }
 
 impl Stamp {
     /// The stamp's primitives at `placement`. `materials` are the names of the world's materials,
     /// and one that is not among them is left out.
-    // RENAME: primitives
-    pub fn marks(
+    pub fn primitives(
         &self,
         owner: Owner,
         placement: &Placement,
         materials: &[String],
-    ) -> Result<Vec<Mark>, StampFault> {
+    ) -> Result<Vec<StampPrimitive>, StampError> {
         self.check()?;
         let is_in_range = placement.is_finite() && placement.position.length() < 1e9;
         if !is_in_range {
-            return Err(StampFault::new("at", "its place is not a finite number of metres"));
+            return Err(StampError::new("at", "its place is not a finite number of metres"));
         }
         let transform = PlanarTransform::of(placement);
         let has_extent = transform.min_scale() > 1e-6;
         if !has_extent {
-            return Err(StampFault::new("scale", "its scale is zero"));
+            return Err(StampError::new("scale", "its scale is zero"));
         }
 
         let placed = PlacedStamp { stamp: self, owner, placement, transform, materials };
@@ -59,7 +58,7 @@ impl Stamp {
         let fits = widest <= 1.5 * f64::from(Self::MAX_SIZE);
         if !fits {
             let cause = format!("it is {widest:.0} m across, and the limit is {}", Self::MAX_SIZE);
-            return Err(StampFault::new("scale", cause));
+            return Err(StampError::new("scale", cause));
         }
         Ok(primitives)
     }
@@ -105,28 +104,31 @@ pub(super) struct PlacedStamp<'a> {
 }
 
 impl PlacedStamp<'_> {
-    fn circle(&self, radius: f32) -> Mark {
+    fn circle(&self, radius: f32) -> StampPrimitive {
         let scale = self.transform.min_scale();
         if self.transform.scale.abs().max_element() > MAX_CIRCLE_STRETCH * scale {
             return self.polygon(unit_circle().into_iter().map(|corner| corner * radius));
         }
         let radius = radius * scale;
         let half = Vec2::splat(radius);
-        let shape = Form::Box { axis: Vec2::X, half, round: radius };
+        let shape = PrimitiveShape::Box { axis: Vec2::X, half, round: radius };
         self.with_shape(shape, &[half, -half], radius, 2.0 * radius)
     }
 
-    fn rectangle(&self, size: Vec2) -> Mark {
+    fn rectangle(&self, size: Vec2) -> StampPrimitive {
         let half = size * self.transform.scale.abs() / 2.0;
-        self.with_box_shape(Form::Box { axis: self.transform.axis, half, round: 0.0 }, half)
+        self.with_box_shape(
+            PrimitiveShape::Box { axis: self.transform.axis, half, round: 0.0 },
+            half,
+        )
     }
 
-    fn polygon(&self, local_corners: impl Iterator<Item = Vec2>) -> Mark {
+    fn polygon(&self, local_corners: impl Iterator<Item = Vec2>) -> StampPrimitive {
         let corners: Vec<Vec2> = local_corners.map(|corner| self.transform.apply(corner)).collect();
         let perimeter = perimeter(&corners);
         // This is exact for any polygon whose sides all touch one circle.
         let inradius = 2.0 * fan_area(&corners) / perimeter;
-        self.with_shape(Form::Polygon(corners.clone()), &corners, inradius, perimeter)
+        self.with_shape(PrimitiveShape::Polygon(corners.clone()), &corners, inradius, perimeter)
     }
 
     /// One primitive for each channel that drives an effect, after one in which red drives all the
@@ -136,19 +138,19 @@ impl PlacedStamp<'_> {
         size: Vec2,
         painting: &Painting,
         channels: &[Option<Effect>; 4],
-    ) -> Vec<Mark> {
+    ) -> Vec<StampPrimitive> {
         let stamp = self.stamp;
         let axis = self.transform.axis;
         let half = size * self.transform.scale / 2.0;
         let weighted_by = |channel: u8| {
-            let shape = Form::Painted { axis, half, painting: painting.id(), channel };
-            Mark { painting: Some(painting.clone()), ..self.with_box_shape(shape, half) }
+            let shape = PrimitiveShape::Painted { axis, half, painting: painting.id(), channel };
+            StampPrimitive { painting: Some(painting.clone()), ..self.with_box_shape(shape, half) }
         };
 
         let mut primitives = vec![weighted_by(0)];
         for (channel, effect) in (0..).zip(channels) {
             let Some(effect) = effect else { continue };
-            let mut driven = Mark {
+            let mut driven = StampPrimitive {
                 depth: 0.0,
                 level: None,
                 hole: false,
@@ -182,13 +184,13 @@ impl PlacedStamp<'_> {
     }
 
     /// A primitive with all the stamp's effects, and an empty shape for the caller to replace.
-    pub(super) fn effects(&self) -> Mark {
+    pub(super) fn effects(&self) -> StampPrimitive {
         let stamp = self.stamp;
         let centre = self.placement.position.xz();
-        Mark {
+        StampPrimitive {
             owner: self.owner,
             centre,
-            form: Form::Polygon(Vec::new()),
+            shape: PrimitiveShape::Polygon(Vec::new()),
             area: Area::around(centre, 0.0),
             size: 0.0,
             thickness: 0.0,
@@ -204,7 +206,13 @@ impl PlacedStamp<'_> {
 
     /// A primitive with all the stamp's effects, whose `shape` lies within the bounds of `corners`.
     /// Its soft edge is no wider than `inradius`, the distance from its outline to its middle.
-    fn with_shape(&self, shape: Form, corners: &[Vec2], inradius: f32, thickness: f32) -> Mark {
+    fn with_shape(
+        &self,
+        shape: PrimitiveShape,
+        corners: &[Vec2],
+        inradius: f32,
+        thickness: f32,
+    ) -> StampPrimitive {
         let effects = self.effects();
         let area = corners
             .iter()
@@ -213,15 +221,15 @@ impl PlacedStamp<'_> {
             .unwrap_or(effects.area);
         let soft = match (self.stamp.soft, &shape) {
             (Some(soft), _) => soft * self.transform.min_scale(),
-            (None, Form::Painted { .. }) => 0.0,
+            (None, PrimitiveShape::Painted { .. }) => 0.0,
             (None, _) => inradius / 4.0,
         };
         let size = area.size().max_element() as f32;
-        Mark { form: shape, area, size, thickness, soft: soft.min(inradius), ..effects }
+        StampPrimitive { shape: shape, area, size, thickness, soft: soft.min(inradius), ..effects }
     }
 
     /// A primitive with all the stamp's effects, whose `shape` reaches `half` along the stamp's axes.
-    fn with_box_shape(&self, shape: Form, half: Vec2) -> Mark {
+    fn with_box_shape(&self, shape: PrimitiveShape, half: Vec2) -> StampPrimitive {
         let corners = [Vec2::ONE, Vec2::new(1.0, -1.0), -Vec2::ONE, Vec2::new(-1.0, 1.0)]
             .map(|signs| self.transform.axis.rotate(half * signs));
         let inradius = half.abs().min_element();

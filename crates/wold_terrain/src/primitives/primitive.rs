@@ -6,14 +6,13 @@ use glam::{DVec2, Vec2};
 use serde::{Deserialize, Serialize};
 use wold_core::ContentId;
 
-use super::Dirt;
+use super::DirtyRegion;
 use super::sum::{FIXED_ONE, to_fixed};
 use crate::Area;
 use crate::stamps::{Owner, Painting};
 
 /// How many steps make a metre in the heights that stamps level the ground to.
-// RENAME: LEVEL_STEPS_PER_METRE
-pub const LEVEL_STEPS: f64 = 4096.0;
+pub const LEVEL_STEPS_PER_METRE: f64 = 4096.0;
 /// A hard edge still fades over this many metres, so that rounding cannot flip a point on it.
 const MIN_FALLOFF: f32 = 0.002;
 /// Metres over which one segment of a road gives way to the next.
@@ -26,15 +25,13 @@ const PAINTED_THRESHOLD: f32 = 0.4;
 /// Most stamps have one primitive. A road has one for each segment, and a painted stamp one for
 /// each channel that it uses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-// RENAME: StampPrimitive
-pub struct Mark {
+pub struct StampPrimitive {
     /// What the stamp belongs to.
     pub owner: Owner,
     /// The origin of its shape, as `x, z` in world metres.
     pub centre: DVec2,
     /// Its outline.
-    // RENAME: shape
-    pub form: Form,
+    pub shape: PrimitiveShape,
     /// Its bounds. It has no effect outside them.
     pub area: Area,
     /// Metres across, for judging from how far it shows.
@@ -61,8 +58,7 @@ pub struct Mark {
 
 /// The outline of a stamp primitive, in metres from its centre.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-// RENAME: PrimitiveShape
-pub enum Form {
+pub enum PrimitiveShape {
     /// A rectangle, or with enough rounding a circle.
     Box {
         /// The unit direction of its own x axis.
@@ -106,7 +102,7 @@ pub(crate) struct Influence {
     pub(crate) along: f32,
 }
 
-impl Mark {
+impl StampPrimitive {
     /// Whether it moves the ground.
     #[inline]
     pub fn has_relief(&self) -> bool {
@@ -120,9 +116,8 @@ impl Mark {
     }
 
     /// The region that is out of date when an edit adds or removes this primitive.
-    // RENAME: dirty_region
-    pub fn dirt(&self) -> Dirt {
-        Dirt { area: self.area, size: self.size, reshapes: self.reshapes(), is_edit: true }
+    pub fn dirty_region(&self) -> DirtyRegion {
+        DirtyRegion { area: self.area, size: self.size, reshapes: self.reshapes(), is_edit: true }
     }
 
     /// Metres from `position` to its outline, negative inside.
@@ -133,15 +128,17 @@ impl Mark {
     /// Whether its outline comes within `metres` of `position`, and its image, if it has one, is
     /// strong there.
     pub fn is_near(&self, position: DVec2, metres: f32) -> bool {
-        let is_painted = matches!(self.form, Form::Painted { .. });
+        let is_painted = matches!(self.shape, PrimitiveShape::Painted { .. });
         self.distance(position) <= metres
             && (!is_painted || self.interior(self.to_local(position)).weight > PAINTED_THRESHOLD)
     }
 
     /// Metres from the outline to the middle of its material's edge, and that edge's width.
     pub fn paint_edge(&self) -> (f32, f32) {
-        match self.form {
-            Form::Segment { .. } => (self.soft, (self.thickness / 4.0).min(2.0 * self.soft)),
+        match self.shape {
+            PrimitiveShape::Segment { .. } => {
+                (self.soft, (self.thickness / 4.0).min(2.0 * self.soft))
+            }
             _ => (self.soft / 2.0, self.soft),
         }
     }
@@ -149,7 +146,7 @@ impl Mark {
     /// The heights in metres that it levels the ground to at its start and its end, if it levels.
     #[inline]
     pub(crate) fn level_heights(&self) -> impl Iterator<Item = f64> {
-        self.level.into_iter().flatten().map(|steps| f64::from(steps) / LEVEL_STEPS)
+        self.level.into_iter().flatten().map(|steps| f64::from(steps) / LEVEL_STEPS_PER_METRE)
     }
 
     /// The strength of its depth, level and tint at `position`.
@@ -171,7 +168,7 @@ impl Mark {
         }
         let at = self.to_local(position);
         let distance = self.signed_distance(at, 0.0);
-        if let Form::Segment { .. } = self.form {
+        if let PrimitiveShape::Segment { .. } = self.shape {
             // A road's hole leaves its shoulders standing.
             FIXED_ONE * u32::from(distance + self.soft <= 0.0)
         } else if distance > 0.0 {
@@ -197,26 +194,30 @@ impl Mark {
     /// Metres from a local point to the outline, negative inside. A rectangle's corners have a
     /// radius of at least `rounding`, which keeps its soft edge from creasing there.
     fn signed_distance(&self, at: Vec2, rounding: f32) -> f32 {
-        match &self.form {
-            Form::Box { axis, half, round } => {
+        match &self.shape {
+            PrimitiveShape::Box { axis, half, round } => {
                 distance_to_box(at, *axis, *half, round.max(rounding))
             }
-            Form::Painted { axis, half, .. } => distance_to_box(at, *axis, *half, rounding),
-            Form::Segment { end, radius, .. } => {
+            PrimitiveShape::Painted { axis, half, .. } => {
+                distance_to_box(at, *axis, *half, rounding)
+            }
+            PrimitiveShape::Segment { end, radius, .. } => {
                 distance_to_segment(at + *end, 2.0 * *end) - radius
             }
-            Form::Polygon(corners) => distance_to_polygon(at, corners),
+            PrimitiveShape::Polygon(corners) => distance_to_polygon(at, corners),
         }
     }
 
     /// Its influence at a local point, before the falloff towards its outline.
     fn interior(&self, at: Vec2) -> Influence {
-        match (&self.form, &self.painting) {
-            (Form::Painted { axis, half, channel, .. }, Some(painting)) => {
+        match (&self.shape, &self.painting) {
+            (PrimitiveShape::Painted { axis, half, channel, .. }, Some(painting)) => {
                 let uv = unrotate(at, *axis) / *half * 0.5 + 0.5;
                 Influence { weight: painting.sample(uv, *channel), along: 0.0 }
             }
-            (Form::Segment { end, joints, .. }, _) => segment_influence(at, *end, *joints),
+            (PrimitiveShape::Segment { end, joints, .. }, _) => {
+                segment_influence(at, *end, *joints)
+            }
             _ => Influence { weight: 1.0, along: 0.0 },
         }
     }

@@ -10,15 +10,14 @@ use crate::Area;
 
 /// Names an item of a spatial index, from its insertion until its removal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// RENAME: ItemHandle
-pub struct Slot(u32);
+pub struct ItemHandle(u32);
 
 /// What a grid cell holds for each item that overlaps it.
 #[derive(Clone, Copy, Debug)]
 struct ItemBounds {
     area: Area,
     size: f32,
-    handle: Slot,
+    handle: ItemHandle,
 }
 
 /// The occupied cells of one size class.
@@ -27,16 +26,15 @@ type HashGrid = HashMap<[i32; 2], Vec<ItemBounds>, FixedState>;
 /// A hierarchical hash grid. Items lie in grids by their size, so that a search for large ones
 /// never meets the small.
 #[derive(Clone, Debug)]
-// RENAME: SpatialIndex
-pub struct Index<T> {
+pub struct SpatialIndex<T> {
     items: Vec<Option<(ItemBounds, T)>>,
     /// The places in `items` that are empty.
-    free: Vec<Slot>,
+    free: Vec<ItemHandle>,
     /// The grid of size class `n` has items of up to 4ⁿ metres, in cells of twice that.
     grids: Vec<HashGrid>,
 }
 
-impl<T> Default for Index<T> {
+impl<T> Default for SpatialIndex<T> {
     fn default() -> Self {
         Self { items: Vec::new(), free: Vec::new(), grids: Vec::new() }
     }
@@ -62,7 +60,7 @@ fn cells_of(class: usize, area: &Area) -> Rect {
     Rect { first: cell_of(class, area.low), last: cell_of(class, area.high) }
 }
 
-impl<T> Index<T> {
+impl<T> SpatialIndex<T> {
     /// Whether the index holds no items.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
@@ -74,10 +72,10 @@ impl<T> Index<T> {
     }
 
     /// Adds an item, whose `size` is at least the longer side of its `area`.
-    pub fn insert(&mut self, area: Area, size: f32, item: T) -> Slot {
+    pub fn insert(&mut self, area: Area, size: f32, item: T) -> ItemHandle {
         let handle = self.free.pop().unwrap_or_else(|| {
             self.items.push(None);
-            Slot(self.items.len() as u32 - 1)
+            ItemHandle(self.items.len() as u32 - 1)
         });
         let bounds = ItemBounds { area, size, handle };
         self.items[handle.0 as usize] = Some((bounds, item));
@@ -93,7 +91,7 @@ impl<T> Index<T> {
     }
 
     /// The item that [`Self::insert`] returned `handle` for.
-    pub fn get(&self, handle: Slot) -> Option<&T> {
+    pub fn get(&self, handle: ItemHandle) -> Option<&T> {
         self.items.get(handle.0 as usize)?.as_ref().map(|(_, item)| item)
     }
 
@@ -103,7 +101,7 @@ impl<T> Index<T> {
     }
 
     /// Takes an item out. A later item may be given the same handle.
-    pub fn remove(&mut self, handle: Slot) -> Option<T> {
+    pub fn remove(&mut self, handle: ItemHandle) -> Option<T> {
         let (bounds, item) = self.items.get_mut(handle.0 as usize)?.take()?;
         let class = class_of(bounds.size);
         let grid = &mut self.grids[class];
@@ -179,8 +177,8 @@ mod tests {
             Area::new(low, low + extent)
         };
         let size = |area: Area| area.size().max_element() as f32;
-        let mut index = Index::default();
-        let handles: Vec<Slot> = (0..2000)
+        let mut index = SpatialIndex::default();
+        let handles: Vec<ItemHandle> = (0..2000)
             .map(|number| index.insert(area(1, number), size(area(1, number)), number))
             .collect();
         for &handle in handles.iter().step_by(3) {

@@ -12,15 +12,14 @@ const MAX_REFINEMENT: u8 = 8;
 
 /// A world's grid, with each cell halved until stamps show sharply.
 #[derive(Clone, Copy, Debug, PartialEq)]
-// RENAME: StampLattice
-pub struct Lattice {
+pub struct StampLattice {
     /// How many times the grid's cells are halved.
     pub refinement: u8,
     /// The lattice's points, as a grid of their own.
     pub fine: Grid,
 }
 
-impl Lattice {
+impl StampLattice {
     /// The lattice of a world with this grid.
     pub fn of(grid: &Grid) -> Self {
         let spacing_after = |halvings: u8| grid.spacing / f64::from(1 << halvings);

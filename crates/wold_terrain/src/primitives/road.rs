@@ -3,8 +3,8 @@
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
 use super::resolve::{AREA_PADDING, PlacedStamp, level_steps};
-use super::{Form, Mark};
-use crate::stamps::{Stamp, StampFault};
+use super::{PrimitiveShape, StampPrimitive};
+use crate::stamps::{Stamp, StampError};
 use crate::{Area, Terrain};
 
 /// About the most metres along one straight segment.
@@ -22,7 +22,11 @@ const SMOOTHING_PASSES: usize = 10;
 
 impl PlacedStamp<'_> {
     /// One primitive for each straight segment of the curve through a road's `points`.
-    pub(super) fn road(&self, points: &[Vec3], width: f32) -> Result<Vec<Mark>, StampFault> {
+    pub(super) fn road(
+        &self,
+        points: &[Vec3],
+        width: f32,
+    ) -> Result<Vec<StampPrimitive>, StampError> {
         let to_world = |point: &Vec3| {
             let offset = self.transform.apply(point.xz());
             let height = point.y * self.placement.scale.y;
@@ -34,7 +38,7 @@ impl PlacedStamp<'_> {
         if !fits {
             let limit = Stamp::MAX_ROAD_LENGTH;
             let cause = format!("the road is {length:.0} m long, and the limit is {limit}");
-            return Err(StampFault::new("scale", cause));
+            return Err(StampError::new("scale", cause));
         }
 
         // Draped points are about a segment apart already, and the slack keeps them from splitting.
@@ -52,10 +56,20 @@ impl PlacedStamp<'_> {
             let area = Area::new(start.xz(), end.xz()).grown(f64::from(radius) + AREA_PADDING);
             let centre = area.centre();
             let joints = tangents.map(|tangent| tangent?.xz().as_vec2().try_normalize());
-            let shape = Form::Segment { end: (end.xz() - centre).as_vec2(), radius, joints };
+            let shape =
+                PrimitiveShape::Segment { end: (end.xz() - centre).as_vec2(), radius, joints };
             let levels = |above: f32| [start.y, end.y].map(|y| level_steps(y + f64::from(above)));
             let level = self.stamp.level.map(levels);
-            Mark { centre, form: shape, area, size, thickness, soft, level, ..effects.clone() }
+            StampPrimitive {
+                centre,
+                shape: shape,
+                area,
+                size,
+                thickness,
+                soft,
+                level,
+                ..effects.clone()
+            }
         });
         Ok(primitives.collect())
     }

@@ -5,7 +5,7 @@
 use glam::DVec2;
 
 use super::primitive::Influence;
-use super::{LEVEL_STEPS, Mark};
+use super::{LEVEL_STEPS_PER_METRE, StampPrimitive};
 
 /// The number 1 in the fixed point that weights, depths and holes are summed in.
 pub(crate) const FIXED_ONE: u32 = 65_535;
@@ -15,7 +15,7 @@ pub(super) fn to_fixed(share: f32) -> u32 {
     (share.min(1.0) * FIXED_ONE as f32 + 0.5) as u32
 }
 
-/// Whether a cell is a hole, given the sum of [`Mark::hole_at`] over the primitives there.
+/// Whether a cell is a hole, given the sum of [`StampPrimitive::hole_at`] over the primitives there.
 #[inline]
 pub(crate) fn is_hole(sum: u32) -> bool {
     sum > FIXED_ONE / 2
@@ -35,7 +35,7 @@ pub(crate) struct HeightSum {
 impl HeightSum {
     /// Adds a primitive's effect at `position`. With a `max_depth` of infinity, it only levels.
     #[inline]
-    pub(crate) fn add(&mut self, primitive: &Mark, position: DVec2, max_depth: f32) {
+    pub(crate) fn add(&mut self, primitive: &StampPrimitive, position: DVec2, max_depth: f32) {
         let Influence { weight, along } = primitive.influence(position);
         self.depth += i64::from(to_fixed(weight * (primitive.depth / max_depth)));
         if let Some([start, end]) = primitive.level {
@@ -54,7 +54,7 @@ impl HeightSum {
     /// The metres that the primitives add to untouched ground at `height`.
     #[inline]
     pub(crate) fn rise(&self, height: f64, max_depth: f32) -> f64 {
-        let level = self.weighted_levels as f64 / self.pull.max(1) as f64 / LEVEL_STEPS;
+        let level = self.weighted_levels as f64 / self.pull.max(1) as f64 / LEVEL_STEPS_PER_METRE;
         let depth = (self.depth as f64 / f64::from(FIXED_ONE)).min(1.0) * f64::from(max_depth);
         self.pull() * (level - height) - depth
     }

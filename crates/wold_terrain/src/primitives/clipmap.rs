@@ -7,20 +7,18 @@
 use glam::DVec2;
 use wold_core::{Rect, noise};
 
-use super::{Dirt, Lattice, Mark, MarkSource};
+use super::{DirtyRegion, PrimitiveSource, StampLattice, StampPrimitive};
 use crate::Area;
 
 /// Texels along the side of a clipmap level.
-// RENAME: CLIPMAP_TEXELS
-pub const WINDOW_TEXELS: i32 = 512;
+pub const CLIPMAP_TEXELS: i32 = 512;
 /// Texels along the side of a block, which is the unit that a clipmap is redrawn in.
 pub const BLOCK_TEXELS: i32 = 16;
 /// How many levels the clipmap of one view has. The finest has two texels to a lattice cell.
-// RENAME: CLIPMAP_LEVELS
-pub const WINDOW_LEVELS: u8 = 10;
+pub const CLIPMAP_LEVELS: u8 = 10;
 
 /// Blocks along the side of a clipmap level.
-const LEVEL_BLOCKS: i32 = WINDOW_TEXELS / BLOCK_TEXELS;
+const LEVEL_BLOCKS: i32 = CLIPMAP_TEXELS / BLOCK_TEXELS;
 /// A level's centre lies this share of its width ahead of the nearest ground in view.
 const LOOK_AHEAD: f64 = 0.3;
 /// A level holds all ground within this share of its width from its centre. It is less than half,
@@ -34,8 +32,7 @@ type BlockBits = [u32; LEVEL_BLOCKS as usize];
 
 /// Where a view needs its clipmap, and how fine.
 #[derive(Clone, Copy, Debug, PartialEq)]
-// RENAME: ClipmapFocus
-pub struct Focus {
+pub struct ClipmapFocus {
     /// The nearest ground in view, as `x, z` in world metres.
     pub nearest: DVec2,
     /// The horizontal part of the unit direction in which the view sees more ground.
@@ -46,8 +43,7 @@ pub struct Focus {
 
 /// One level of one view's clipmap, where it lies in this frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
-// RENAME: ClipmapLevel
-pub struct Window {
+pub struct ClipmapLevel {
     /// Its layer in the texture array that holds the levels of all views.
     pub layer: u32,
     /// Its number in its clipmap, where 0 is the finest.
@@ -65,8 +61,7 @@ pub struct Window {
 
 /// A block of a clipmap level to draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// RENAME: ClipmapBlock
-pub struct Block {
+pub struct ClipmapBlock {
     /// The texture array layer of its clipmap level.
     pub layer: u32,
     /// The number of its clipmap level, where 0 is the finest.
@@ -77,10 +72,9 @@ pub struct Block {
 
 /// The clipmaps of some views, kept from frame to frame.
 #[derive(Clone, Debug, Default)]
-// RENAME: Clipmaps
-pub struct Windows {
+pub struct Clipmaps {
     layers: Vec<LayerContents>,
-    levels_in_use: Vec<Window>,
+    levels_in_use: Vec<ClipmapLevel>,
 }
 
 /// What has been drawn into one layer of the texture array.
@@ -103,20 +97,18 @@ impl LayerContents {
     }
 }
 
-impl Windows {
+impl Clipmaps {
     /// The ground that the finest level of each view would show, where that level is in use.
-    // RENAME: finest_areas
-    pub fn finest(lattice: &Lattice, foci: &[Focus]) -> Vec<Area> {
+    pub fn finest_areas(lattice: &StampLattice, foci: &[ClipmapFocus]) -> Vec<Area> {
         foci.iter()
-            .map(|focus| Window::new(lattice, 0, focus, 0))
+            .map(|focus| ClipmapLevel::new(lattice, 0, focus, 0))
             .filter(|level| level.strength > 0.0)
             .map(|level| level.area())
             .collect()
     }
 
     /// The levels of all views that the latest update used, the finest first.
-    // RENAME: levels_in_use
-    pub fn in_use(&self) -> &[Window] {
+    pub fn levels_in_use(&self) -> &[ClipmapLevel] {
         &self.levels_in_use
     }
 
@@ -126,14 +118,14 @@ impl Windows {
     /// and then `None`. A block that was empty and still is empty is skipped.
     pub fn update(
         &mut self,
-        foci: &[Focus],
-        dirty_regions: &[Dirt],
-        stamps: &dyn MarkSource,
-        mut draw: impl FnMut(Block, Option<&Mark>),
+        foci: &[ClipmapFocus],
+        dirty_regions: &[DirtyRegion],
+        stamps: &dyn PrimitiveSource,
+        mut draw: impl FnMut(ClipmapBlock, Option<&StampPrimitive>),
     ) {
         let lattice = stamps.lattice();
         self.place_levels(lattice, foci);
-        let layer_count = foci.len() * usize::from(WINDOW_LEVELS);
+        let layer_count = foci.len() * usize::from(CLIPMAP_LEVELS);
         if self.layers.len() < layer_count {
             self.layers.resize(layer_count, LayerContents::default());
         }
@@ -148,7 +140,7 @@ impl Windows {
                 level.stale_blocks(lattice, were_valid[level.layer as usize], dirty_regions);
             for at in set_blocks(stale, level.blocks.first) {
                 let first = at.map(|index| index * BLOCK_TEXELS);
-                let block = Block { layer: level.layer, level: level.level, first };
+                let block = ClipmapBlock { layer: level.layer, level: level.level, first };
                 let area = level.block_area(lattice, block);
                 let reach = area.bounding_radius();
                 let mut is_occupied = false;
@@ -167,11 +159,11 @@ impl Windows {
     }
 
     /// Places the levels of every view, leaving out those that are too fine to see.
-    fn place_levels(&mut self, lattice: &Lattice, foci: &[Focus]) {
+    fn place_levels(&mut self, lattice: &StampLattice, foci: &[ClipmapFocus]) {
         self.levels_in_use.clear();
-        for number in 0..WINDOW_LEVELS {
+        for number in 0..CLIPMAP_LEVELS {
             for (view, focus) in foci.iter().enumerate() {
-                let level = Window::new(lattice, view, focus, number);
+                let level = ClipmapLevel::new(lattice, view, focus, number);
                 if level.strength > 0.0 {
                     self.levels_in_use.push(level);
                 }
@@ -180,14 +172,14 @@ impl Windows {
     }
 }
 
-impl Window {
+impl ClipmapLevel {
     /// Places one level of the clipmap of the `view`th view.
-    fn new(lattice: &Lattice, view: usize, focus: &Focus, level: u8) -> Self {
+    fn new(lattice: &StampLattice, view: usize, focus: &ClipmapFocus, level: u8) -> Self {
         let texel = lattice.fine.spacing / 2.0 * f64::from(1 << level);
-        let centre = focus.nearest + focus.ahead * LOOK_AHEAD * texel * f64::from(WINDOW_TEXELS);
+        let centre = focus.nearest + focus.ahead * LOOK_AHEAD * texel * f64::from(CLIPMAP_TEXELS);
 
         // A level fades in as the texels of the next coarser one grow past a pixel.
-        let is_coarsest = level + 1 == WINDOW_LEVELS;
+        let is_coarsest = level + 1 == CLIPMAP_LEVELS;
         let coarser_texel_pixels = 2.0 * texel as f32 * focus.pixels_per_metre;
         let strength =
             if is_coarsest { 1.0 } else { noise::smoothstep(1.0, 1.5, coarser_texel_pixels) };
@@ -200,17 +192,17 @@ impl Window {
         let first = middle.map(|index| index.clamp(-max_block, max_block) - LEVEL_BLOCKS / 2);
         let blocks = Rect::sized(first, LEVEL_BLOCKS as usize, LEVEL_BLOCKS as usize);
 
-        let layer = view as u32 * u32::from(WINDOW_LEVELS) + u32::from(level);
+        let layer = view as u32 * u32::from(CLIPMAP_LEVELS) + u32::from(level);
         Self { layer, level, texel, centre, strength, blocks }
     }
 
     /// The ground that the level shows.
     fn area(&self) -> Area {
-        Area::around(self.centre, VALID_RADIUS * self.texel * f64::from(WINDOW_TEXELS))
+        Area::around(self.centre, VALID_RADIUS * self.texel * f64::from(CLIPMAP_TEXELS))
     }
 
     /// The ground in which primitives affect a block of this level.
-    fn block_area(&self, lattice: &Lattice, block: Block) -> Area {
+    fn block_area(&self, lattice: &StampLattice, block: ClipmapBlock) -> Area {
         let offset = DVec2::from(block.first.map(f64::from)) * self.texel;
         let corner = DVec2::from(lattice.fine.origin) + offset;
         Area::new(corner, corner + self.texel * f64::from(BLOCK_TEXELS))
@@ -226,9 +218,9 @@ impl Window {
     /// and those that a dirty region touches.
     fn stale_blocks(
         &self,
-        lattice: &Lattice,
+        lattice: &StampLattice,
         were_valid: Option<Rect>,
-        dirty_regions: &[Dirt],
+        dirty_regions: &[DirtyRegion],
     ) -> BlockBits {
         let [west, north] = self.blocks.first;
         let rows = |rect: Rect| (rect.first[1] - north) as usize..=(rect.last[1] - north) as usize;
