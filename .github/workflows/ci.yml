@@ -32,10 +32,10 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - if: runner.os == 'Linux'
         run: .ci/run
-      # These two have no graphics adapter to count on, so the tests that draw are only built.
+      # These two have no graphics adapter to count on, so the tests of the Bevy crates are only built.
       - if: runner.os != 'Linux'
         run: |
           npm install --prefix scripts --no-package-lock
-          cargo test --locked --workspace --exclude bevy_wold --exclude outpost --exclude wold_bench --exclude wold_editor --no-default-features
-          cargo test --locked --release --workspace --lib
-          cargo test --locked --release --workspace --test render --no-run
+          cargo test --locked --workspace --exclude 'bevy_wold*' --exclude ambience --exclude outpost --exclude wold --exclude wold_bench --exclude wold_editor --exclude wold_headless --exclude wold_testkit --exclude wold_unified_features
+          cargo test --locked --release --workspace --no-run
+          cargo test --locked --release --workspace --test cli --test team

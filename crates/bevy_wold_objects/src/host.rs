@@ -18,7 +18,7 @@ use wold_runtime::objects::{Appearance, ObjectHost, ObjectKey, ObjectStream, Spa
 use wold_stream::Backend;
 
 use crate::loading::{self, TextureSupport};
-use crate::lod::Eyes;
+use crate::lod::LodViewers;
 use crate::models::Spawned;
 use crate::properties::{AssetNames, SetComponents, is_same_component};
 use crate::store::{Collections, Created};
@@ -92,7 +92,7 @@ pub(crate) struct BevyHost<'a, 'c, 'w, 's> {
     pub(crate) catalogue: Arc<Catalogue>,
     /// The objects to leave out of stand-ins, since the game has moved or destroyed them.
     pub(crate) gone: Arc<BTreeSet<ObjectId>>,
-    pub(crate) eyes: &'a Eyes,
+    pub(crate) viewers: &'a LodViewers,
     pub(crate) origin: WorldOrigin,
     pub(crate) budget: FrameBudget,
 }
@@ -144,10 +144,15 @@ impl BevyHost<'_, '_, '_, '_> {
     }
 
     /// Attaches the models of a blueprint, or a placeholder, to an object's entities.
-    fn attach_models(&mut self, spawned: &mut Spawned, blueprint: &Blueprint, look: Appearance) {
+    fn attach_models(
+        &mut self,
+        spawned: &mut Spawned,
+        blueprint: &Blueprint,
+        appearance: Appearance,
+    ) {
         let commands = &mut self.engine.commands;
         let store = &mut self.assets.store;
-        if look == Appearance::Placeholder
+        if appearance == Appearance::Placeholder
             && let Some(collections) = &mut self.engine.collections
         {
             let side = blueprint.radius.max(1.0);
@@ -157,7 +162,7 @@ impl BevyHost<'_, '_, '_, '_> {
         }
         let parts = blueprint.parts.iter().map(|part| part.mesh).zip(spawned.parts.clone());
         for (mesh, entity) in [(blueprint.mesh, spawned.root)].into_iter().chain(parts) {
-            let created = mesh.and_then(|mesh| store.created.get(&look.key(mesh)?));
+            let created = mesh.and_then(|mesh| store.created.get(&appearance.key(mesh)?));
             if let Some(Created::Model(model)) = created
                 && commands.get_entity(entity).is_ok()
             {
@@ -214,8 +219,7 @@ impl ObjectHost for BevyHost<'_, '_, '_, '_> {
     }
 
     fn spawn(&mut self, object: SpawnRequest) {
-        let SpawnRequest { id, blueprint, placement, lift, properties, saved, appearance: look } =
-            object;
+        let SpawnRequest { id, blueprint, placement, lift, properties, saved, appearance } = object;
         let world = self.context.entity();
         let (anchor, transform) = WorldAnchor::with_transform(placement, self.origin);
         let baked_rest = lift.map(|lift| BakedRest { lift, height: transform.translation.y });
@@ -244,19 +248,19 @@ impl ObjectHost for BevyHost<'_, '_, '_, '_> {
         }
 
         let pixels_per_metre =
-            self.eyes.pixels_per_metre(transform.translation) * transform.scale.max_element();
+            self.viewers.pixels_per_metre(transform.translation) * transform.scale.max_element();
         let mut spawned = Spawned::new(root, parts, pixels_per_metre);
-        self.attach_models(&mut spawned, blueprint, look);
+        self.attach_models(&mut spawned, blueprint, appearance);
         self.set_components(root, id, properties, saved);
         self.entities.by_id.insert(id, spawned);
         self.entities.ids.insert(root, id);
         self.engine.spawned.write(ObjectSpawned { world, id, entity: root });
     }
 
-    fn attach_meshes(&mut self, id: ObjectId, blueprint: &Blueprint, look: Appearance) {
+    fn attach_meshes(&mut self, id: ObjectId, blueprint: &Blueprint, appearance: Appearance) {
         if let Some(mut spawned) = self.entities.by_id.remove(&id) {
             spawned.detach_models(&mut self.engine.commands);
-            self.attach_models(&mut spawned, blueprint, look);
+            self.attach_models(&mut spawned, blueprint, appearance);
             self.entities.by_id.insert(id, spawned);
         }
     }

@@ -93,7 +93,7 @@ impl Plugin for ObjectPlugin {
             .init_resource::<ObjectSettings>()
             .init_resource::<ObjectStatus>()
             .init_resource::<lifecycle::UnclaimedObjects>()
-            .init_resource::<lod::Eyes>()
+            .init_resource::<lod::LodViewers>()
             .init_resource::<status::TeleportPause>()
             .add_message::<ZoneLoaded>()
             .add_message::<ZoneUnloading>()
@@ -109,7 +109,9 @@ impl Plugin for ObjectPlugin {
             .add_systems(
                 SpawnScene,
                 (
-                    (lod::find_eyes, lod::choose_levels, preload::request).chain().in_set(Gather),
+                    (lod::gather_viewers, lod::choose_levels, preload::request)
+                        .chain()
+                        .in_set(Gather),
                     (tracking::track_despawns, tracking::track_moves).chain().in_set(Track),
                     (tracking::mark_own_changes, status::report).in_set(Report),
                 ),

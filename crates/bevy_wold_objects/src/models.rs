@@ -8,7 +8,7 @@ use bevy::camera::visibility::DynamicSkinnedMeshBounds;
 use bevy::mesh::morph::{MeshMorphWeights, MorphWeights};
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
-use wold_mesh::{Light, LightKind, MeshPrimitive};
+use wold_mesh::{Light, LightKind, Node};
 
 use crate::lod::Lods;
 use crate::store::ModelAssets;
@@ -67,6 +67,7 @@ pub(crate) struct Spawned {
     pub(crate) pixels_per_metre: f32,
 }
 
+/// What a model may put on the entity that it is attached to.
 type ModelComponents = (
     Mesh3d,
     MeshMaterial3d<StandardMaterial>,
@@ -85,15 +86,18 @@ impl Spawned {
         Self { root, parts, model_entities: Vec::new(), entity_count, pixels_per_metre }
     }
 
+    /// Takes all models off the object, and leaves its own entity and its parts.
     pub(crate) fn detach_models(&mut self, commands: &mut Commands) {
-        self.model_entities.drain(..).for_each(|entity| commands.entity(entity).try_despawn());
+        for entity in self.model_entities.drain(..) {
+            commands.entity(entity).try_despawn();
+        }
         for &owner in self.parts.iter().chain([&self.root]) {
             commands.entity(owner).try_remove::<ModelComponents>();
         }
         self.entity_count = 1 + self.parts.len() as i64;
     }
 
-    /// Spawns an entity beneath `parent`, which goes with the model_entities.
+    /// Spawns a child of `parent` that belongs to a model, and goes when models are detached.
     pub(crate) fn spawn_child(
         &mut self,
         commands: &mut Commands,
@@ -101,112 +105,140 @@ impl Spawned {
         bundle: impl Bundle,
     ) -> Entity {
         let entity = commands.spawn((ChildOf(parent), bundle)).id();
-        self.model_entities
-            .extend((parent == self.root || self.parts.contains(&parent)).then_some(entity));
+        // Deeper entities are despawned with these.
+        if parent == self.root || self.parts.contains(&parent) {
+            self.model_entities.push(entity);
+        }
         self.entity_count += 1;
         entity
     }
 
-    /// Makes as few entities as it can: a model of one still node and one part needs none.
+    /// Puts a model on `owner`, with as few entities as it can: one still node with one primitive needs none.
     pub(crate) fn attach_model(
         &mut self,
         commands: &mut Commands,
         owner: Entity,
         assets: &ModelAssets,
     ) {
+        let node_entities = self.spawn_nodes(commands, owner, assets);
+        for (node, &entity) in assets.model.nodes.iter().zip(&node_entities) {
+            self.attach_primitives(commands, entity, node, assets, &node_entities);
+            insert_morph_weights(commands, entity, node, assets);
+            if let Some(light) = node.light {
+                self.spawn_light(commands, entity, light);
+            }
+        }
+
+        if let Some(animations) = &assets.animations {
+            let player =
+                (AnimationPlayer::default(), animations.graph.clone(), animations.clips.clone());
+            commands.entity(owner).try_insert(player);
+            for (&entity, &target) in node_entities.iter().zip(&animations.targets) {
+                commands.entity(entity).try_insert((target, AnimatedBy(owner)));
+            }
+        }
+    }
+
+    /// Spawns a model's hierarchy beneath `owner`, and returns the entity of each node.
+    fn spawn_nodes(
+        &mut self,
+        commands: &mut Commands,
+        owner: Entity,
+        assets: &ModelAssets,
+    ) -> Vec<Entity> {
         let model = &assets.model;
         let is_still = assets.animations.is_none() && model.skins.is_empty();
         let mut entities: Vec<Entity> = Vec::with_capacity(model.nodes.len());
         for node in &model.nodes {
             let (scale, rotation, translation) = node.transform;
             let transform = Transform { translation, rotation, scale };
-            let is_owner = entities.is_empty()
+            let can_use_owner = entities.is_empty()
                 && is_still
                 && transform == Transform::IDENTITY
                 && node.morph_weights.is_empty();
+            if can_use_owner {
+                entities.push(owner);
+                continue;
+            }
             let parent = node.parent.map_or(owner, |parent| entities[parent]);
-            entities.push(if is_owner {
-                owner
+            let bundle = (Name::new(node.name.clone()), transform, Visibility::default());
+            entities.push(self.spawn_child(commands, parent, bundle));
+        }
+        entities
+    }
+
+    /// Gives a node's `entity` its meshes. The first goes on the entity itself, and others on children.
+    fn attach_primitives(
+        &mut self,
+        commands: &mut Commands,
+        entity: Entity,
+        node: &Node,
+        assets: &ModelAssets,
+        node_entities: &[Entity],
+    ) {
+        for (index, primitive) in node.parts.iter().enumerate() {
+            let geometry = &assets.geometries[primitive.geometry];
+            // Bevy expects a morphed mesh on a child of the entity that has the weights.
+            let target = if index == 0 && !geometry.is_morphed {
+                entity
             } else {
-                self.spawn_child(
-                    commands,
-                    parent,
-                    (Name::new(node.name.clone()), transform, Visibility::default()),
-                )
-            });
-        }
-        for (node, &entity) in model.nodes.iter().zip(&entities) {
-            for (index, &MeshPrimitive { geometry, material }) in node.parts.iter().enumerate() {
-                let shape = &assets.shapes[geometry];
-                let target = if index == 0 && !shape.is_morphed {
-                    entity
-                } else {
-                    self.spawn_child(commands, entity, ())
-                };
-                let (mesh, lods) = Lods::first(&shape.levels, self.pixels_per_metre);
-                let mut target = commands.entity(target);
-                target.try_insert((
-                    mesh,
-                    MeshMaterial3d(assets.materials[material].clone()),
-                    assets.slots[material].clone(),
-                    shape.bounds,
-                ));
-                if let Some(lods) = lods {
-                    target.try_insert(lods);
-                }
-                if shape.is_morphed {
-                    target.try_insert(MeshMorphWeights::Reference(entity));
-                }
-                if let Some(skin) = node.skin.filter(|_| shape.is_skinned) {
-                    let joints =
-                        model.skins[skin].joints.iter().map(|&(node, _)| entities[node]).collect();
-                    target.try_insert((
-                        SkinnedMesh { inverse_bindposes: assets.bind_poses[skin].clone(), joints },
-                        DynamicSkinnedMeshBounds,
-                    ));
-                }
+                self.spawn_child(commands, entity, ())
+            };
+
+            let (mesh, lods) = Lods::initial(&geometry.levels, self.pixels_per_metre);
+            let material = MeshMaterial3d(assets.materials[primitive.material].clone());
+            let slot = assets.slots[primitive.material].clone();
+            let mut target = commands.entity(target);
+            target.try_insert((mesh, material, slot, geometry.bounds));
+            if let Some(lods) = lods {
+                target.try_insert(lods);
             }
-            if let Some(part) =
-                node.parts.iter().find(|part| assets.shapes[part.geometry].is_morphed)
+            if geometry.is_morphed {
+                target.try_insert(MeshMorphWeights::Reference(entity));
+            }
+            if geometry.is_skinned
+                && let Some(skin) = node.skin
             {
-                let mesh = assets.shapes[part.geometry].levels[0].shape.clone();
-                commands.entity(entity).try_insert(
-                    MorphWeights::new(node.morph_weights.clone(), Some(mesh)).unwrap_or_default(),
-                );
-            }
-            if let Some(light) = node.light {
-                self.lamp(commands, entity, light);
-            }
-        }
-        if let Some((graph, clips, targets)) = &assets.animations {
-            commands.entity(owner).try_insert((
-                AnimationPlayer::default(),
-                graph.clone(),
-                clips.clone(),
-            ));
-            for (&entity, &target) in entities.iter().zip(targets) {
-                commands.entity(entity).try_insert((target, AnimatedBy(owner)));
+                let joints = assets.model.skins[skin].joints.iter();
+                let skinned = SkinnedMesh {
+                    inverse_bindposes: assets.bind_poses[skin].clone(),
+                    joints: joints.map(|&(joint, _)| node_entities[joint]).collect(),
+                };
+                target.try_insert((skinned, DynamicSkinnedMeshBounds));
             }
         }
     }
 
-    fn lamp(&mut self, commands: &mut Commands, parent: Entity, light: Light) {
-        let (color, range) = (
-            LinearRgba::from_f32_array_no_alpha(light.color).into(),
-            light.range.unwrap_or(DEFAULT_LIGHT_RANGE),
-        );
+    /// Spawns a glTF light as a child of `parent`.
+    fn spawn_light(&mut self, commands: &mut Commands, parent: Entity, light: Light) {
+        let color = LinearRgba::from_f32_array_no_alpha(light.color).into();
+        let range = light.range.unwrap_or(DEFAULT_LIGHT_RANGE);
+        // glTF gives candela, and Bevy takes lumens over the whole sphere.
         let intensity = 4.0 * std::f32::consts::PI * light.candela;
         match light.kind {
-            LightKind::Point => self.spawn_child(
-                commands,
-                parent,
-                PointLight { color, intensity, range, ..default() },
-            ),
-            LightKind::Spot([inner_angle, outer_angle]) => self.spawn_child(
-                commands,
-                parent,
-                SpotLight { color, intensity, range, inner_angle, outer_angle, ..default() },
-            ),
-        };
+            LightKind::Point => {
+                let point = PointLight { color, intensity, range, ..default() };
+                self.spawn_child(commands, parent, point);
+            }
+            LightKind::Spot([inner_angle, outer_angle]) => {
+                let spot =
+                    SpotLight { color, intensity, range, inner_angle, outer_angle, ..default() };
+                self.spawn_child(commands, parent, spot);
+            }
+        }
     }
+}
+
+/// Gives a node's `entity` the `MorphWeights` that its morphed meshes share, if it has any.
+fn insert_morph_weights(
+    commands: &mut Commands,
+    entity: Entity,
+    node: &Node,
+    assets: &ModelAssets,
+) {
+    let mut geometries = node.parts.iter().map(|primitive| &assets.geometries[primitive.geometry]);
+    let Some(morphed) = geometries.find(|geometry| geometry.is_morphed) else { return };
+    let finest_mesh = morphed.levels[0].shape.clone();
+    let weights = MorphWeights::new(node.morph_weights.clone(), Some(finest_mesh));
+    commands.entity(entity).try_insert(weights.unwrap_or_default());
 }

@@ -10,15 +10,15 @@ use bevy::ecs::system::SystemParam;
 use bevy::math::DVec3;
 use bevy::mesh::skinning::SkinnedMeshInverseBindposes;
 use bevy::prelude::*;
+use bevy_wold_world::{IgnoreOrigin, InWorld};
 use wold_core::ContentId;
-use wold_format::ModelFile;
+use wold_format::{MaterialFile, ModelFile};
 use wold_mesh::{LodLevel, Model, TextureSlot};
 use wold_runtime::objects::ObjectKey;
 use wold_stream::QuickMap;
 
 use crate::loading::Loaded;
-use crate::{ModelAnimations, convert};
-use bevy_wold_world::{IgnoreOrigin, InWorld};
+use crate::{MaterialSlot, ModelAnimations, convert};
 
 /// The asset collections of an app that has a renderer.
 #[derive(SystemParam)]
@@ -31,41 +31,105 @@ pub(crate) struct Collections<'w> {
     graphs: Option<ResMut<'w, Assets<AnimationGraph>>>,
 }
 
+/// The meshes of one primitive, which several models may share.
 #[derive(Clone)]
-pub(crate) struct Shape {
-    /// From the finest.
+pub(crate) struct GeometryAssets {
+    /// Its LODs, from the finest.
     pub(crate) levels: Arc<[LodLevel<Handle<Mesh>>]>,
     pub(crate) bounds: Aabb,
     pub(crate) is_skinned: bool,
     pub(crate) is_morphed: bool,
 }
 
+/// All that is needed to spawn a model. The lists are in the order that its nodes index them.
 pub(crate) struct ModelAssets {
     pub(crate) model: Model,
-    pub(crate) shapes: Vec<Shape>,
+    pub(crate) geometries: Vec<GeometryAssets>,
     pub(crate) materials: Vec<Handle<StandardMaterial>>,
-    pub(crate) slots: Vec<crate::MaterialSlot>,
+    /// The name of each material.
+    pub(crate) slots: Vec<MaterialSlot>,
+    /// The inverse bind poses of each skin.
     pub(crate) bind_poses: Vec<Handle<SkinnedMeshInverseBindposes>>,
-    pub(crate) animations: Option<(AnimationGraphHandle, ModelAnimations, Vec<AnimationTargetId>)>,
+    pub(crate) animations: Option<AnimationAssets>,
 }
 
+/// What an animated model needs in order to play its clips.
+pub(crate) struct AnimationAssets {
+    pub(crate) graph: AnimationGraphHandle,
+    pub(crate) clips: ModelAnimations,
+    /// The animation target of each node.
+    pub(crate) targets: Vec<AnimationTargetId>,
+}
+
+/// A resource that has been added to Bevy's assets, and is ready to use.
 pub(crate) enum Created {
+    /// A zone's HLOD mesh, whose vertices are relative to `origin`.
     StandIn {
         mesh: Handle<Mesh>,
         bounds: Aabb,
         origin: DVec3,
     },
-    Geometry(Shape),
+    Geometry(GeometryAssets),
     Texture(Handle<Image>),
     Material(Handle<StandardMaterial>),
     Model(Box<ModelAssets>),
     /// An entity that draws nothing, but has Bevy compile its pipelines before they are needed.
     Shader(Entity),
+    /// A file that one of the game's loaders has loaded.
     Asset(UntypedHandle),
 }
 
+impl Collections<'_> {
+    /// Adds the mesh of each LOD of a primitive. It is `None` if there are no levels.
+    fn add_geometry(
+        &mut self,
+        levels: Vec<LodLevel<Mesh>>,
+        bounds: Aabb,
+    ) -> Option<GeometryAssets> {
+        let finest = &levels.first()?.shape;
+        let is_skinned = finest.contains_attribute(Mesh::ATTRIBUTE_JOINT_INDEX);
+        let is_morphed = finest.has_morph_targets();
+        let levels = levels
+            .into_iter()
+            .map(|LodLevel { error, shape }| LodLevel { error, shape: self.meshes.add(shape) })
+            .collect();
+        Some(GeometryAssets { levels, bounds, is_skinned, is_morphed })
+    }
+
+    /// Adds a model's clips and a graph of them. It is `None` without clips, or without Bevy's `AnimationPlugin`.
+    fn add_animations(
+        &mut self,
+        model: &Model,
+        clips: Vec<AnimationClip>,
+    ) -> Option<AnimationAssets> {
+        if clips.is_empty() {
+            return None;
+        }
+        let all_clips = self.clips.as_mut()?;
+        let all_graphs = self.graphs.as_mut()?;
+        let handles = clips.into_iter().map(|clip| all_clips.add(clip));
+        let (graph, nodes) = AnimationGraph::from_clips(handles);
+        let names = model.animations.iter().map(|animation| animation.name.clone());
+        Some(AnimationAssets {
+            graph: AnimationGraphHandle(all_graphs.add(graph)),
+            clips: ModelAnimations(names.zip(nodes).collect()),
+            targets: convert::target_ids(model),
+        })
+    }
+
+    /// A mesh that draws nothing, but needs the same pipelines as models with materials like `example`.
+    fn add_pipeline_warmer(&mut self, example: &wold_mesh::Material) -> impl Bundle + use<> {
+        let has_tangents = example.map(TextureSlot::Normal).is_some();
+        let mesh = self.meshes.add(convert::degenerate_triangle(has_tangents));
+        let material = self.materials.add(convert::material(example, |_| Handle::default()));
+        (Mesh3d(mesh), MeshMaterial3d(material), NoFrustumCulling, IgnoreOrigin)
+    }
+}
+
+/// The resources of one world's objects.
 #[derive(Default)]
 pub(crate) struct Store {
+    /// What workers have loaded, and that waits for time on the main thread.
     pub(crate) loaded: QuickMap<ObjectKey, Loaded>,
     pub(crate) created: QuickMap<ObjectKey, Created>,
     stand_in_material: Option<Handle<StandardMaterial>>,
@@ -73,7 +137,9 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    /// All that `key` needs has been created.
+    /// Adds a loaded resource to Bevy's assets. All that it depends on must have been created.
+    ///
+    /// It returns `None` if there is nothing to create, as on a server, which has no `collections`.
     pub(crate) fn create(
         &mut self,
         key: ObjectKey,
@@ -81,122 +147,96 @@ impl Store {
         commands: &mut Commands,
         collections: Option<&mut Collections>,
     ) -> Option<()> {
-        let created = match (self.loaded.remove(&key)?, collections) {
-            (Loaded::Asset(handle), _) => Created::Asset(handle?),
-            (Loaded::Stream(_) | Loaded::Catalogue(_) | Loaded::Zone(_), _) | (_, None) => {
-                return None;
-            }
-            (Loaded::StandIn { mesh, origin, .. }, Some(all)) => {
+        let created = match self.loaded.remove(&key)? {
+            Loaded::Stream(_) | Loaded::Catalogue(_) | Loaded::Zone(_) => return None,
+            Loaded::Asset(handle) => Created::Asset(handle?),
+            Loaded::StandIn { mesh, origin, .. } => {
                 let (mesh, bounds) = mesh?;
-                Created::StandIn { mesh: all.meshes.add(mesh), bounds, origin }
+                Created::StandIn { mesh: collections?.meshes.add(mesh), bounds, origin }
             }
-            (Loaded::Texture(image), Some(all)) => Created::Texture(all.images.add(image)),
-            (Loaded::Geometry(levels, bounds), Some(all)) => {
-                let finest = &levels.first()?.shape;
-                let (is_skinned, is_morphed) = (
-                    finest.contains_attribute(Mesh::ATTRIBUTE_JOINT_INDEX),
-                    finest.has_morph_targets(),
-                );
-                let levels = levels.into_iter().map(|LodLevel { error, shape }| LodLevel {
-                    error,
-                    shape: all.meshes.add(shape),
-                });
-                Created::Geometry(Shape {
-                    levels: levels.collect(),
-                    bounds,
-                    is_skinned,
-                    is_morphed,
-                })
+            Loaded::Texture(image) => Created::Texture(collections?.images.add(image)),
+            Loaded::Geometry(levels, bounds) => {
+                Created::Geometry(collections?.add_geometry(levels, bounds)?)
             }
-            (Loaded::Material(file), Some(all)) => {
-                let material = convert::material(&file.material, |map| {
-                    let (texture, tiny) = &file.textures[map.image];
-                    match (key, self.created.get(&ObjectKey::Full(*texture))) {
-                        (ObjectKey::Full(_), Some(Created::Texture(handle))) => handle.clone(),
-                        _ => all.images.add(convert::replacement(map, tiny.clone())),
-                    }
-                });
-                Created::Material(all.materials.add(material))
+            Loaded::Material(file) => {
+                Created::Material(self.add_material(key, &file, collections?))
             }
-            (Loaded::Model(file, clips), Some(all)) => {
-                let material_key = if matches!(key, ObjectKey::Fallback(_)) {
-                    ObjectKey::Fallback
-                } else {
-                    ObjectKey::Full
-                };
-                Created::Model(Box::new(self.model(*file, clips, material_key, all)?))
+            Loaded::Model(file, clips) => {
+                Created::Model(Box::new(self.add_model(key, *file, clips, collections?)?))
             }
-            (Loaded::Shader(example), Some(all)) => {
-                let mesh =
-                    all.meshes.add(convert::speck(example.map(TextureSlot::Normal).is_some()));
-                let material =
-                    all.materials.add(convert::material(&example, |_| Handle::default()));
-                Created::Shader(
-                    commands
-                        .spawn((
-                            Mesh3d(mesh),
-                            MeshMaterial3d(material),
-                            NoFrustumCulling,
-                            IgnoreOrigin,
-                            InWorld(world),
-                        ))
-                        .id(),
-                )
+            Loaded::Shader(example) => {
+                let warmer = collections?.add_pipeline_warmer(&example);
+                Created::Shader(commands.spawn((warmer, InWorld(world))).id())
             }
         };
         self.created.insert(key, created);
         Some(())
     }
 
-    fn model(
+    /// Adds a material. A fallback gets low-resolution textures, as does any texture that has not been created.
+    fn add_material(
         &self,
+        key: ObjectKey,
+        file: &MaterialFile,
+        collections: &mut Collections,
+    ) -> Handle<StandardMaterial> {
+        let material = convert::material(&file.material, |map| {
+            let (texture, fallback_texels) = &file.textures[map.image];
+            match (key, self.created.get(&ObjectKey::Full(*texture))) {
+                (ObjectKey::Full(_), Some(Created::Texture(handle))) => handle.clone(),
+                _ => {
+                    collections.images.add(convert::fallback_texture(map, fallback_texels.clone()))
+                }
+            }
+        });
+        collections.materials.add(material)
+    }
+
+    /// Gathers the handles that a model needs. It is `None` if a geometry or a material has not been created.
+    fn add_model(
+        &self,
+        key: ObjectKey,
         file: ModelFile,
         clips: Vec<AnimationClip>,
-        material_key: fn(ContentId) -> ObjectKey,
-        all: &mut Collections,
+        collections: &mut Collections,
     ) -> Option<ModelAssets> {
         let ModelFile { model, geometries, materials, slots } = file;
-        let shapes =
-            geometries.into_iter().map(|id| match self.created.get(&ObjectKey::Full(id))? {
-                Created::Geometry(shape) => Some(shape.clone()),
-                _ => None,
-            });
-        let materials =
-            materials.into_iter().map(|id| match self.created.get(&material_key(id))? {
-                Created::Material(handle) => Some(handle.clone()),
-                _ => None,
-            });
-        let matrices = model
-            .skins
-            .iter()
-            .map(|skin| skin.joints.iter().map(|&(_, matrix)| matrix).collect::<Vec<Mat4>>());
-        let bind_poses = matrices
-            .map(|matrices| all.bind_poses.add(SkinnedMeshInverseBindposes::from(matrices)))
-            .collect();
-        let animations =
-            all.clips.as_mut().zip(all.graphs.as_mut()).filter(|_| !clips.is_empty()).map(
-                |(all_clips, graphs)| {
-                    let (graph, nodes) = AnimationGraph::from_clips(
-                        clips.into_iter().map(|clip| all_clips.add(clip)),
-                    );
-                    let names = model.animations.iter().map(|animation| animation.name.clone());
-                    (
-                        AnimationGraphHandle(graphs.add(graph)),
-                        ModelAnimations(names.zip(nodes).collect()),
-                        convert::target_ids(&model),
-                    )
-                },
-            );
+        let is_fallback = matches!(key, ObjectKey::Fallback(_));
+        let geometries = geometries.into_iter().map(|id| self.geometry(id));
+        let materials = materials.into_iter().map(|id| self.material(id, is_fallback));
+
+        let mut bind_poses = Vec::new();
+        for skin in &model.skins {
+            let matrices: Vec<Mat4> = skin.joints.iter().map(|&(_, matrix)| matrix).collect();
+            bind_poses
+                .push(collections.bind_poses.add(SkinnedMeshInverseBindposes::from(matrices)));
+        }
         Some(ModelAssets {
-            shapes: shapes.collect::<Option<_>>()?,
+            geometries: geometries.collect::<Option<_>>()?,
             materials: materials.collect::<Option<_>>()?,
-            slots: slots.into_iter().map(|name| crate::MaterialSlot(name.into())).collect(),
-            model,
+            slots: slots.into_iter().map(|name| MaterialSlot(name.into())).collect(),
             bind_poses,
-            animations,
+            animations: collections.add_animations(&model, clips),
+            model,
         })
     }
 
+    fn geometry(&self, id: ContentId) -> Option<GeometryAssets> {
+        match self.created.get(&ObjectKey::Full(id))? {
+            Created::Geometry(geometry) => Some(geometry.clone()),
+            _ => None,
+        }
+    }
+
+    fn material(&self, id: ContentId, is_fallback: bool) -> Option<Handle<StandardMaterial>> {
+        let key = if is_fallback { ObjectKey::Fallback(id) } else { ObjectKey::Full(id) };
+        match self.created.get(&key)? {
+            Created::Material(handle) => Some(handle.clone()),
+            _ => None,
+        }
+    }
+
+    /// Drops a resource's handles, so that Bevy frees it.
     pub(crate) fn unload(&mut self, key: ObjectKey, commands: &mut Commands) {
         self.loaded.remove(&key);
         if let Some(Created::Shader(entity)) = self.created.remove(&key) {
@@ -211,7 +251,11 @@ impl Store {
         })
     }
 
-    pub(crate) fn stand_in_material(&mut self, all: &mut Collections) -> Handle<StandardMaterial> {
+    /// The material that all HLOD meshes share. Their colours are in their vertices.
+    pub(crate) fn stand_in_material(
+        &mut self,
+        collections: &mut Collections,
+    ) -> Handle<StandardMaterial> {
         // Simplifying can fold a thin roof into one sheet, which faces either way.
         let material = StandardMaterial {
             perceptual_roughness: 0.9,
@@ -219,18 +263,18 @@ impl Store {
             cull_mode: None,
             ..default()
         };
-        self.stand_in_material.get_or_insert_with(|| all.materials.add(material)).clone()
+        self.stand_in_material.get_or_insert_with(|| collections.materials.add(material)).clone()
     }
 
     /// A magenta cube of one metre.
     pub(crate) fn placeholder(
         &mut self,
-        all: &mut Collections,
+        collections: &mut Collections,
     ) -> (Mesh3d, MeshMaterial3d<StandardMaterial>) {
         let make = || {
             (
-                Mesh3d(all.meshes.add(Cuboid::default())),
-                MeshMaterial3d(all.materials.add(Color::srgb(1.0, 0.0, 1.0))),
+                Mesh3d(collections.meshes.add(Cuboid::default())),
+                MeshMaterial3d(collections.materials.add(Color::srgb(1.0, 0.0, 1.0))),
             )
         };
         self.placeholder.get_or_insert_with(make).clone()

@@ -17,7 +17,7 @@ use wold_stream::{LoadState, Pool, QuickMap};
 
 use crate::host::{BevyHost, Engine, FrameBudget};
 use crate::loading::{self, Loaded};
-use crate::lod::Eyes;
+use crate::lod::LodViewers;
 use crate::status::TeleportPause;
 use crate::store::Store;
 use crate::world_objects::ObjectSource;
@@ -59,7 +59,7 @@ pub(crate) struct ObjectParam<'w, 's> {
     objects: Query<'w, 's, (), With<WorldObject>>,
     engine: Engine<'w, 's>,
     settings: Res<'w, ObjectSettings>,
-    eyes: Res<'w, Eyes>,
+    viewers: Res<'w, LodViewers>,
     origin: Res<'w, WorldOrigin>,
     pause: Res<'w, TeleportPause>,
 }
@@ -230,14 +230,14 @@ impl ContentStream for StreamedObjects {
             entities: &mut objects.entities,
             catalogue: Arc::clone(stream.catalogue()),
             gone: stream.gone(),
-            eyes: &param.eyes,
+            viewers: &param.viewers,
             origin: *param.origin,
             budget: FrameBudget::new(&param.settings, speed_up),
         };
         for change in &unshown_changes {
             host.show_change(change, stream);
         }
-        stream.update(now, &param.eyes.positions(*param.origin), &mut host);
+        stream.update(now, &param.viewers.positions(*param.origin), &mut host);
         self.report(objects, context)
     }
 

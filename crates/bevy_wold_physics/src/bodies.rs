@@ -109,6 +109,12 @@ pub(crate) fn find(
             position.xz() + offset.xz().as_dvec2().max(-limit).min(limit)
         };
         let footprint = Area::new(offset_position(low), offset_position(high));
+        // Written this way, a NaN gives the least reach.
+        let reach = if settings.reach > CLOSE_METRES {
+            settings.reach.min(MAX_REACH)
+        } else {
+            CLOSE_METRES
+        };
         let swept = |seconds: f32, margin: f32| {
             let ahead = Area::around(offset_position(velocity.0 * seconds), 0.0);
             footprint.union(&ahead).grown(margin.into())
@@ -118,7 +124,7 @@ pub(crate) fn find(
             position,
             bottom: position.y + f64::from(low.y),
             close: swept(CLOSE_SECONDS, CLOSE_METRES),
-            reach: swept(1.0, settings.reach.max(CLOSE_METRES).min(MAX_REACH)),
+            reach: swept(1.0, reach),
         });
     }
 

@@ -26,7 +26,7 @@ pub(crate) enum Arrival {
     /// The index of a later bake, and those of its directories that replace loaded ones.
     RebakedIndex(VegetationIndex, BTreeMap<(DirectoryKind, [i32; 2]), VegetationDirectory>),
     /// What the stream takes, and for a species what the renderer does.
-    Resource(LoadedVegetation, Option<SpeciesGpu>),
+    Resource(LoadedVegetation, Option<Arc<SpeciesGpu>>),
 }
 
 impl From<LoadedVegetation> for VegetationLoaded {
@@ -46,7 +46,7 @@ struct SpeciesUpload {
 fn upload_species(species: &Species, upload: Option<SpeciesUpload>) -> VegetationLoaded {
     let gpu =
         upload.map(|upload| upload.uploader.species(&upload.layer, species, upload.coarseness));
-    VegetationLoaded(Arrival::Resource(LoadedVegetation::Species, gpu))
+    VegetationLoaded(Arrival::Resource(LoadedVegetation::Species, gpu.map(Arc::new)))
 }
 
 /// Loads the index that a world starts with.
@@ -94,11 +94,11 @@ pub(crate) fn resource(
         }
         (VegetationKey::Maps(_), VegetationLoad::File(id)) => maps(files, id),
         (_, VegetationLoad::File(id)) => baked_species(files, id, upload),
-        (_, VegetationLoad::Grow(growing)) => Job::spawn(async { Ok(()) }, move |()| {
-            let (_, species) = growing.meshes()?.finish(growing.textures(), None);
+        (_, VegetationLoad::Grow(recipe)) => Job::spawn(async { Ok(()) }, move |()| {
+            let (_, species) = recipe.meshes()?.finish(recipe.textures(), None);
             Ok(upload_species(&species, upload))
         }),
-        (_, VegetationLoad::BuildCell(id, sowing)) => cell(files, id, sowing),
+        (_, VegetationLoad::BuildCell(id, builder)) => cell(files, id, builder),
     }
 }
 
@@ -127,7 +127,7 @@ fn baked_species(
 }
 
 /// Makes one layer's instances in one cell: from its file if it has one, and by scattering if need be.
-fn cell(files: &WorldFiles, id: Option<ContentId>, sowing: CellBuilder) -> Job<VegetationLoaded> {
+fn cell(files: &WorldFiles, id: Option<ContentId>, builder: CellBuilder) -> Job<VegetationLoaded> {
     let read = id.map(|id| files.read(FileKind::Cell.path(id)));
     let read_if_stored = async {
         match read {
@@ -137,6 +137,6 @@ fn cell(files: &WorldFiles, id: Option<ContentId>, sowing: CellBuilder) -> Job<V
     };
     Job::spawn(read_if_stored, move |(file, bytes)| {
         let stored = id.map(|id| VegetationCellFile::decode(&bytes, &file, id)).transpose()?;
-        Ok(LoadedVegetation::Cell(sowing.build(stored, &file)?).into())
+        Ok(LoadedVegetation::Cell(builder.build(stored, &file)?).into())
     })
 }

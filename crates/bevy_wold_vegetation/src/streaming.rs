@@ -266,10 +266,10 @@ impl ContentStream for StreamedVegetation {
                     }
                 }
                 (VegetationFileKey::Resource(key), Arrival::Resource(loaded, species)) => {
-                    if let (VegetationKey::Species(layer, coarseness), Some(species)) =
-                        (key, species)
+                    if let VegetationKey::Species(layer, coarseness) = key
+                        && let Some(species) = species
                     {
-                        self.species.insert((layer, coarseness), Arc::new(species));
+                        self.species.insert((layer, coarseness), species);
                     }
                     self.stream.loaded(key, loaded);
                 }

@@ -2,7 +2,6 @@
 //!
 //! Space is in metres, with x east, y up and z south.
 
-mod cache;
 mod error;
 mod file;
 mod grid;
@@ -16,7 +15,6 @@ mod scenery;
 mod text;
 mod world_path;
 
-pub use cache::Cache;
 pub use error::{Error, ErrorKind, IoContext, Result, closest_word};
 pub use file::{ContentId, FileFormat, refuse_lfs_pointer, replace_file};
 pub use grid::{Grid, Rect, SECTOR_CELLS, TileKey};

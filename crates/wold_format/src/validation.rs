@@ -37,10 +37,10 @@ pub(crate) fn zone(zone: &ZoneFile) -> bool {
 
 /// Every copy's proxy mesh is in the file, and every corner is in its mesh.
 pub(crate) fn stand_in(file: &StandInFile) -> bool {
-    file.copies.iter().all(|&(_, sketch, _)| (sketch as usize) < file.proxies.len())
-        && file.proxies.iter().all(|sketch| {
-            let mut corners = sketch.triangles.iter().flat_map(|&(corners, _)| corners);
-            corners.all(|corner| usize::from(corner) < sketch.positions.len())
+    file.copies.iter().all(|&(_, proxy, _)| (proxy as usize) < file.proxies.len())
+        && file.proxies.iter().all(|proxy| {
+            let mut corners = proxy.triangles.iter().flat_map(|&(corners, _)| corners);
+            corners.all(|corner| usize::from(corner) < proxy.positions.len())
         })
 }
 

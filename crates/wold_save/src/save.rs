@@ -51,9 +51,9 @@ impl Save {
         self.records.keys().copied()
     }
 
-    /// The destroyed ids that would lie in a vegetation plot, if they were those of instances.
-    pub fn destroyed_in(&self, plot: [i32; 2]) -> impl Iterator<Item = InstanceAddress> {
-        self.destroyed.range(InstanceAddress::all_in(plot)).copied()
+    /// The destroyed ids that would lie in a vegetation cell, if they were those of instances.
+    pub fn destroyed_in(&self, cell: [i32; 2]) -> impl Iterator<Item = InstanceAddress> {
+        self.destroyed.range(InstanceAddress::all_in(cell)).copied()
     }
 
     /// Adds the record of an object that has none.

@@ -48,7 +48,7 @@ impl DrawableCell {
             lowest = lowest.min(low);
             highest = highest.max(high);
         }
-        Self { at, cell: cell, changes: changes, heights: [lowest, highest], first: 0 }
+        Self { at, cell, changes, heights: [lowest, highest], first: 0 }
     }
 
     /// Sets where the cell's instances start in the GPU's instance buffer.

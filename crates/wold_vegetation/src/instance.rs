@@ -136,9 +136,9 @@ impl InstanceAddress {
 
     /// Every address in a cell, of any layer.
     pub fn all_in(cell: [i32; 2]) -> RangeInclusive<Self> {
-        let plot = Self::cell_bits(cell);
-        let first = Self { cell: plot, layer: 0, place: [0; 2] };
-        let last = Self { cell: plot, layer: u32::MAX, place: [u16::MAX; 2] };
+        let bits = Self::cell_bits(cell);
+        let first = Self { cell: bits, layer: 0, place: [0; 2] };
+        let last = Self { cell: bits, layer: u32::MAX, place: [u16::MAX; 2] };
         first..=last
     }
 

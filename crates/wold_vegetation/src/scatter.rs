@@ -159,7 +159,7 @@ impl<'a> Scatter<'a> {
         let variant =
             (site.random(Random::Variant) * layer.summary.variant_bounds.len() as f32) as usize;
         let instance = Instance::new(position, site.random(Random::Turn), scale, variant);
-        Some(PendingInstance { instance, height, height_error: height_error, is_placed: false })
+        Some(PendingInstance { instance, height, height_error, is_placed: false })
     }
 
     /// The points of a layer's pattern in `area` that its probability map keeps.

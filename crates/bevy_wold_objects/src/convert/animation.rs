@@ -1,4 +1,4 @@
-//! Keyframes as Bevy's clips.
+//! Converts baked keyframes to Bevy's animation clips.
 
 use std::collections::BTreeSet;
 use std::fmt::Debug;
@@ -12,89 +12,123 @@ use bevy::prelude::*;
 use bevy::reflect::{FromReflect, Reflectable};
 use wold_mesh::{Channel, Interpolation, Model, Track};
 
-/// Each node's id, made from its path of names as Bevy's loader does, so that clips are interchangeable.
+/// The animation target of each node of a model.
+///
+/// An id is made from the node's path of names, as in Bevy's glTF loader, so clips are interchangeable.
 pub(crate) fn target_ids(model: &Model) -> Vec<AnimationTargetId> {
-    let (mut paths, mut taken) = (Vec::<Vec<Name>>::new(), BTreeSet::new());
+    let mut paths: Vec<Vec<Name>> = Vec::new();
+    let mut taken_names = BTreeSet::new();
     for (index, node) in model.nodes.iter().enumerate() {
+        // Siblings of one name would share an id, so all but the first are numbered.
+        let is_first = taken_names.insert((node.parent, &node.name));
+        let name = if is_first { node.name.clone() } else { format!("{}.{index}", node.name) };
+
         let mut path = node.parent.map_or(Vec::new(), |parent| paths[parent].clone());
-        let is_first = taken.insert((node.parent, &node.name));
-        path.push(Name::new(if is_first {
-            node.name.clone()
-        } else {
-            format!("{}.{index}", node.name)
-        }));
+        path.push(Name::new(name));
         paths.push(path);
     }
     paths.iter().map(|path| AnimationTargetId::from_names(path.iter())).collect()
 }
 
-/// Takes the keyframes out of a model's animations.
+/// Makes a clip of each of a model's animations, moving the keyframes out of the model.
 pub(crate) fn clips(model: &mut Model) -> Vec<AnimationClip> {
-    let targets = if model.animations.is_empty() { Vec::new() } else { target_ids(model) };
-    let clips = model.animations.iter_mut().map(|animation| {
+    if model.animations.is_empty() {
+        return Vec::new();
+    }
+    let targets = target_ids(model);
+    let mut clips = Vec::new();
+    for animation in &mut model.animations {
         let mut clip = AnimationClip::default();
         for channel in animation.channels.drain(..) {
             let target = targets[channel.node];
-            curve(channel)
-                .into_iter()
-                .for_each(|curve| clip.add_variable_curve_to_target(target, curve));
+            if let Some(curve) = channel_curve(channel) {
+                clip.add_variable_curve_to_target(target, curve);
+            }
         }
-        clip
-    });
-    clips.collect()
+        clips.push(clip);
+    }
+    clips
 }
 
-fn curve(
-    Channel { track, mut interpolation, times, mut values, .. }: Channel,
-) -> Option<VariableCurve> {
+/// The curve of one channel, or `None` if Bevy refuses its keyframes.
+fn channel_curve(channel: Channel) -> Option<VariableCurve> {
+    let Channel { track, mut interpolation, times, mut values, .. } = channel;
+    // A cubic keyframe is an in-tangent, a value and an out-tangent. A lone one needs only its value.
     if times.len() == 1 && interpolation == Interpolation::Cubic {
-        (values, interpolation) =
-            (values.chunks(values.len() / 3).nth(1)?.to_vec(), Interpolation::Step);
+        values = values.chunks(values.len() / 3).nth(1)?.to_vec();
+        interpolation = Interpolation::Step;
     }
-    let vectors = || values.chunks_exact(3).map(Vec3::from_slice);
-    let fours = || values.chunks_exact(4).map(Vec4::from_slice);
-    let (translation, rotation, scale) = (
-        animated_field!(Transform::translation),
-        animated_field!(Transform::rotation),
-        animated_field!(Transform::scale),
-    );
-    Some(match (track, interpolation) {
-        (Track::Translation, Interpolation::Cubic) => VariableCurve::new(AnimatableCurve::new(
-            translation,
-            CubicKeyframeCurve::new(times, vectors()).ok()?,
-        )),
-        (Track::Scale, Interpolation::Cubic) => VariableCurve::new(AnimatableCurve::new(
-            scale,
-            CubicKeyframeCurve::new(times, vectors()).ok()?,
-        )),
-        (Track::Rotation, Interpolation::Cubic) => VariableCurve::new(AnimatableCurve::new(
-            rotation,
-            CubicRotationCurve::new(times, fours()).ok()?,
-        )),
-        (Track::Translation, _) => plain(translation, interpolation, times, vectors())?,
-        (Track::Scale, _) => plain(scale, interpolation, times, vectors())?,
-        (Track::Rotation, _) => plain(
-            rotation,
-            interpolation,
-            times,
-            fours().map(|four| Quat::from_vec4(four.normalize_or(Vec4::W))),
-        )?,
-        (Track::Weights, _) if times.len() == 1 => {
-            VariableCurve::new(WeightsCurve(ConstantCurve::new(Interval::EVERYWHERE, values)))
+    match track {
+        Track::Translation => {
+            vector_curve(animated_field!(Transform::translation), interpolation, times, &values)
         }
-        (Track::Weights, Interpolation::Step) => {
-            VariableCurve::new(WeightsCurve(WideSteppedKeyframeCurve::new(times, values).ok()?))
+        Track::Scale => {
+            vector_curve(animated_field!(Transform::scale), interpolation, times, &values)
         }
-        (Track::Weights, Interpolation::Linear) => {
-            VariableCurve::new(WeightsCurve(WideLinearKeyframeCurve::new(times, values).ok()?))
+        Track::Rotation => rotation_curve(interpolation, times, &values),
+        Track::Weights => morph_weights_curve(interpolation, times, values),
+    }
+}
+
+/// The curve of a translation or a scale, from three numbers for each value.
+fn vector_curve<P>(
+    property: P,
+    interpolation: Interpolation,
+    times: Vec<f32>,
+    values: &[f32],
+) -> Option<VariableCurve>
+where
+    P: AnimatableProperty<Property = Vec3> + Clone + Send + Sync + 'static,
+{
+    let vectors = values.chunks_exact(3).map(Vec3::from_slice);
+    if interpolation == Interpolation::Cubic {
+        let curve = CubicKeyframeCurve::new(times, vectors).ok()?;
+        return Some(VariableCurve::new(AnimatableCurve::new(property, curve)));
+    }
+    stepped_or_linear_curve(property, interpolation, times, vectors)
+}
+
+/// The curve of a rotation, from four numbers for each quaternion.
+fn rotation_curve(
+    interpolation: Interpolation,
+    times: Vec<f32>,
+    values: &[f32],
+) -> Option<VariableCurve> {
+    let property = animated_field!(Transform::rotation);
+    let vectors = values.chunks_exact(4).map(Vec4::from_slice);
+    if interpolation == Interpolation::Cubic {
+        let curve = CubicRotationCurve::new(times, vectors).ok()?;
+        return Some(VariableCurve::new(AnimatableCurve::new(property, curve)));
+    }
+    let rotations = vectors.map(|vector| Quat::from_vec4(vector.normalize_or(Vec4::W)));
+    stepped_or_linear_curve(property, interpolation, times, rotations)
+}
+
+/// The curve of all of a mesh's morph weights together.
+fn morph_weights_curve(
+    interpolation: Interpolation,
+    times: Vec<f32>,
+    weights: Vec<f32>,
+) -> Option<VariableCurve> {
+    if times.len() == 1 {
+        let constant = ConstantCurve::new(Interval::EVERYWHERE, weights);
+        return Some(VariableCurve::new(WeightsCurve(constant)));
+    }
+    Some(match interpolation {
+        Interpolation::Step => {
+            VariableCurve::new(WeightsCurve(WideSteppedKeyframeCurve::new(times, weights).ok()?))
         }
-        (Track::Weights, Interpolation::Cubic) => {
-            VariableCurve::new(WeightsCurve(WideCubicKeyframeCurve::new(times, values).ok()?))
+        Interpolation::Linear => {
+            VariableCurve::new(WeightsCurve(WideLinearKeyframeCurve::new(times, weights).ok()?))
+        }
+        Interpolation::Cubic => {
+            VariableCurve::new(WeightsCurve(WideCubicKeyframeCurve::new(times, weights).ok()?))
         }
     })
 }
 
-fn plain<P, T>(
+/// The curve of a property whose keyframes have no tangents. With only one keyframe, it is constant.
+fn stepped_or_linear_curve<P, T>(
     property: P,
     interpolation: Interpolation,
     times: Vec<f32>,
@@ -104,18 +138,16 @@ where
     P: AnimatableProperty<Property = T> + Clone + Send + Sync + 'static,
     T: Animatable + StableInterpolate + FromReflect + Reflectable + Debug,
 {
-    Some(match interpolation {
-        _ if times.len() == 1 => VariableCurve::new(AnimatableCurve::new(
-            property,
-            ConstantCurve::new(Interval::EVERYWHERE, values.next()?),
-        )),
-        Interpolation::Step => VariableCurve::new(AnimatableCurve::new(
-            property,
-            SteppedKeyframeCurve::new(times.into_iter().zip(values)).ok()?,
-        )),
-        _ => VariableCurve::new(AnimatableCurve::new(
-            property,
-            UnevenSampleAutoCurve::new(times.into_iter().zip(values)).ok()?,
-        )),
-    })
+    if times.len() == 1 {
+        let curve = ConstantCurve::new(Interval::EVERYWHERE, values.next()?);
+        return Some(VariableCurve::new(AnimatableCurve::new(property, curve)));
+    }
+    let keyframes = times.into_iter().zip(values);
+    if interpolation == Interpolation::Step {
+        let curve = SteppedKeyframeCurve::new(keyframes).ok()?;
+        Some(VariableCurve::new(AnimatableCurve::new(property, curve)))
+    } else {
+        let curve = UnevenSampleAutoCurve::new(keyframes).ok()?;
+        Some(VariableCurve::new(AnimatableCurve::new(property, curve)))
+    }
 }

@@ -14,12 +14,14 @@ use wold_mesh::{Alpha, Sampler, TextureMap, TextureSlot, Wrap};
 
 use crate::loading::TextureSupport;
 
+/// The `StandardMaterial` of a baked material. `image` gives the handle of each of its textures.
 pub(crate) fn material(
     baked: &wold_mesh::Material,
     mut image: impl FnMut(&TextureMap) -> Handle<Image>,
 ) -> StandardMaterial {
     let color = |[red, green, blue]: [f32; 3]| Color::linear_rgb(red, green, blue);
-    let mut made = StandardMaterial {
+    let hidden_face = if baked.is_mirrored { Face::Front } else { Face::Back };
+    let mut material = StandardMaterial {
         base_color: LinearRgba::from_f32_array(baked.base_color).into(),
         metallic: baked.metallic,
         perceptual_roughness: baked.roughness,
@@ -30,11 +32,7 @@ pub(crate) fn material(
             Alpha::Blend => AlphaMode::Blend,
         },
         double_sided: baked.is_double_sided,
-        cull_mode: (!baked.is_double_sided).then_some(if baked.is_mirrored {
-            Face::Front
-        } else {
-            Face::Back
-        }),
+        cull_mode: (!baked.is_double_sided).then_some(hidden_face),
         unlit: baked.is_unlit,
         uv_transform: Affine2::from_cols_array(&baked.uv_transform),
         ior: baked.ior,
@@ -50,20 +48,29 @@ pub(crate) fn material(
     };
     for map in &baked.maps {
         let (texture, channel) = match map.slot {
-            TextureSlot::BaseColor => (&mut made.base_color_texture, &mut made.base_color_channel),
-            TextureSlot::Emissive => (&mut made.emissive_texture, &mut made.emissive_channel),
-            TextureSlot::MetallicRoughness => {
-                (&mut made.metallic_roughness_texture, &mut made.metallic_roughness_channel)
+            TextureSlot::BaseColor => {
+                (&mut material.base_color_texture, &mut material.base_color_channel)
             }
-            TextureSlot::Occlusion => (&mut made.occlusion_texture, &mut made.occlusion_channel),
-            TextureSlot::Normal => (&mut made.normal_map_texture, &mut made.normal_map_channel),
+            TextureSlot::Emissive => {
+                (&mut material.emissive_texture, &mut material.emissive_channel)
+            }
+            TextureSlot::MetallicRoughness => {
+                (&mut material.metallic_roughness_texture, &mut material.metallic_roughness_channel)
+            }
+            TextureSlot::Occlusion => {
+                (&mut material.occlusion_texture, &mut material.occlusion_channel)
+            }
+            TextureSlot::Normal => {
+                (&mut material.normal_map_texture, &mut material.normal_map_channel)
+            }
         };
-        (*texture, *channel) =
-            (Some(image(map)), if map.uses_second_uv { UvChannel::Uv1 } else { UvChannel::Uv0 });
+        *texture = Some(image(map));
+        *channel = if map.uses_second_uv { UvChannel::Uv1 } else { UvChannel::Uv0 };
     }
-    made
+    material
 }
 
+/// The image of a baked KTX2 file. It fails if the GPU lacks the file's compression.
 pub(crate) fn texture(
     ktx2: &[u8],
     baked: Sampler,
@@ -80,7 +87,8 @@ pub(crate) fn texture(
     )
 }
 
-pub(crate) fn replacement(map: &TextureMap, mut texels: Vec<u8>) -> Image {
+/// The low-resolution image, from RGBA `texels`, that shows while a texture is loading or has no room.
+pub(crate) fn fallback_texture(map: &TextureMap, mut texels: Vec<u8>) -> Image {
     texels.resize((4 * FALLBACK_TEXTURE_SIZE * FALLBACK_TEXTURE_SIZE) as usize, u8::MAX);
     let size = Extent3d {
         width: FALLBACK_TEXTURE_SIZE,
@@ -95,6 +103,7 @@ pub(crate) fn replacement(map: &TextureMap, mut texels: Vec<u8>) -> Image {
     }
 }
 
+/// Bevy's sampler for a baked one, taking up to `anisotropy` samples along a texture seen edge on.
 fn sampler(baked: Sampler, anisotropy: u16) -> ImageSampler {
     let [address_mode_u, address_mode_v] = baked.wrap.map(|wrap| match wrap {
         Wrap::Repeat => ImageAddressMode::Repeat,

@@ -10,8 +10,9 @@ use bevy::prelude::*;
 use wold_format::StandInMesh;
 use wold_mesh::{Geometry, Topology};
 
+/// The `Mesh` of one LOD of a baked primitive.
 pub(crate) fn geometry(geometry: Geometry) -> Mesh {
-    let is_small = geometry.fits_u16_indices();
+    let fits_u16 = geometry.fits_u16_indices();
     let Geometry {
         topology,
         indices,
@@ -29,14 +30,17 @@ pub(crate) fn geometry(geometry: Geometry) -> Mesh {
         Topology::Lines => PrimitiveTopology::LineList,
         Topology::Points => PrimitiveTopology::PointList,
     };
+    // The main world reads the names of morph targets, so such a mesh stays there too.
     let usage = if morphs.is_empty() {
         RenderAssetUsages::RENDER_WORLD
     } else {
         RenderAssetUsages::default()
     };
-    let (mut mesh, count, is_skinned) =
-        (Mesh::new(topology, usage), positions.len(), !joints.is_empty());
-    mesh.insert_indices(if is_small {
+    let vertex_count = positions.len();
+    let is_skinned = !joints.is_empty();
+
+    let mut mesh = Mesh::new(topology, usage);
+    mesh.insert_indices(if fits_u16 {
         Indices::U16(indices.into_iter().map(|index| index as u16).collect())
     } else {
         Indices::U32(indices)
@@ -55,15 +59,17 @@ pub(crate) fn geometry(geometry: Geometry) -> Mesh {
         mesh.insert_attribute(attribute, values);
     }
     if !morphs.is_empty() {
-        let offsets = morphs.iter().flat_map(|morph| {
-            (0..count).map(|vertex| {
-                morph
-                    .offsets
-                    .each_ref()
-                    .map(|offsets| offsets.get(vertex).map_or(Vec3::ZERO, |&offset| offset.into()))
-            })
-        });
-        mesh.set_morph_targets(offsets.map(MorphAttributes::from).collect());
+        let mut targets = Vec::with_capacity(morphs.len() * vertex_count);
+        for morph in &morphs {
+            for vertex in 0..vertex_count {
+                // The offsets of position, normal and tangent. A target may lack any of them.
+                let offset_in = |offsets: &Vec<[f32; 3]>| {
+                    offsets.get(vertex).copied().map_or(Vec3::ZERO, Vec3::from)
+                };
+                targets.push(MorphAttributes::from(morph.offsets.each_ref().map(offset_in)));
+            }
+        }
+        mesh.set_morph_targets(targets);
         mesh.set_morph_target_names(morphs.into_iter().map(|morph| morph.name).collect());
     }
     if is_skinned {
@@ -72,7 +78,7 @@ pub(crate) fn geometry(geometry: Geometry) -> Mesh {
     mesh
 }
 
-/// `None` if it has no triangles left.
+/// The `Mesh` of a zone's merged HLOD, and its bounds. It is `None` if no triangles are left.
 pub(crate) fn stand_in(merged: StandInMesh) -> Option<(Mesh, Aabb)> {
     let bounds = Aabb::enclosing(merged.positions.iter().copied().map(Vec3::from))?;
     let packed = |attribute: MeshVertexAttribute, format: VertexFormat| MeshVertexAttribute {
@@ -93,12 +99,12 @@ pub(crate) fn stand_in(merged: StandInMesh) -> Option<(Mesh, Aabb)> {
 }
 
 /// A triangle with no area, laid out as most baked geometry is.
-pub(crate) fn speck(has_tangents: bool) -> Mesh {
+pub(crate) fn degenerate_triangle(has_tangents: bool) -> Mesh {
     geometry(Geometry {
         indices: vec![0; 3],
         positions: vec![[0.0; 3]],
         normals: vec![[0.0, 1.0, 0.0]],
-        tangents: has_tangents.then_some([1.0, 0.0, 0.0, 1.0]).into_iter().collect(),
+        tangents: if has_tangents { vec![[1.0, 0.0, 0.0, 1.0]] } else { Vec::new() },
         uvs: [vec![[0.0; 2]], Vec::new()],
         ..Geometry::default()
     })

@@ -38,10 +38,7 @@ pub struct StandInMesh {
 impl StandInFile {
     /// How many triangles the copies merge into.
     pub fn triangles(&self) -> usize {
-        self.copies
-            .iter()
-            .map(|&(_, sketch, _)| self.proxies[sketch as usize].triangles.len())
-            .sum()
+        self.copies.iter().map(|&(_, proxy, _)| self.proxies[proxy as usize].triangles.len()).sum()
     }
 
     /// The bytes that the merged mesh takes in memory, with the list of its objects.
@@ -52,11 +49,11 @@ impl StandInFile {
     /// Merges all copies into one mesh, but for those of the objects in `gone`.
     pub fn merge(&self, gone: &BTreeSet<ObjectId>) -> StandInMesh {
         let mut mesh = StandInMesh::default();
-        for (_, sketch, transform) in self.copies.iter().filter(|(id, ..)| !gone.contains(id)) {
-            let sketch = &self.proxies[*sketch as usize];
-            for (corners, color) in &sketch.triangles {
+        for (_, proxy, transform) in self.copies.iter().filter(|(id, ..)| !gone.contains(id)) {
+            let proxy = &self.proxies[*proxy as usize];
+            for (corners, color) in &proxy.triangles {
                 let [a, b, c] = corners.map(|index| {
-                    transform.transform_point3(sketch.positions[usize::from(index)].into())
+                    transform.transform_point3(proxy.positions[usize::from(index)].into())
                 });
                 let normal = (b - a).cross(c - a).normalize_or(Vec3::Y) * 127.0;
                 // Colours are stored as square roots.

@@ -32,7 +32,7 @@ struct StoredLayer {
     companions: Option<Companions>,
     summary: SpeciesSummary,
     species: ContentId,
-    fullest_plot: u32,
+    fullest_cell: u32,
 }
 
 /// Reads a decompressed index. Its layers' keys followed from their names, and their patterns were scaled.
@@ -54,7 +54,7 @@ pub(super) fn read_index(payload: &[u8]) -> postcard::Result<VegetationIndex> {
         companions: layer.companions,
         summary: layer.summary,
         species: layer.species,
-        fullest_cell: layer.fullest_plot,
+        fullest_cell: layer.fullest_cell,
     });
     Ok(VegetationIndex { layers: layers.collect(), largest_maps, directories })
 }

@@ -250,7 +250,7 @@ impl ObjectStream {
             lift: if moved_to.is_some() { None } else { object.lift },
             properties: &object.properties,
             saved: record.map(|record| &record.components),
-            appearance: appearance,
+            appearance,
         });
         self.spawned.insert(object.id, SpawnedObject { zone, source: object.clone(), appearance });
         self.acquire_meshes(object.id, object.blueprint, appearance, host);

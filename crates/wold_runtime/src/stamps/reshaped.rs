@@ -104,8 +104,8 @@ mod tests {
     }
 
     fn chunk_with_a_pit(x: f64) -> StampChunkFile {
-        let marks = pit(3.0).primitives(Owner::Other(0), &at(x, 0.0), &[]).unwrap();
-        StampChunkFile { primitives: marks, ..StampChunkFile::default() }
+        let primitives = pit(3.0).primitives(Owner::Other(0), &at(x, 0.0), &[]).unwrap();
+        StampChunkFile { primitives, ..StampChunkFile::default() }
     }
 
     fn index_of(file: &StampChunkFile) -> StampIndex {

@@ -240,7 +240,7 @@ impl VegetationStream {
             }
             VegetationKey::Species(layer, _) => ("species", name(layer).into()),
             VegetationKey::Maps([x, z]) => ("maps", format!("sector {x},{z}")),
-            VegetationKey::Cell(layer, [x, z]) => ("plot", format!("{} at {x},{z}", name(layer))),
+            VegetationKey::Cell(layer, [x, z]) => ("cell", format!("{} at {x},{z}", name(layer))),
         }
     }
 

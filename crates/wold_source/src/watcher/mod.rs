@@ -73,7 +73,7 @@ impl Watcher {
             let cause = format!("changes on disk will not show: {cause}");
             Error::new(folder, cause, "open the world again after any")
         });
-        Self { error: error, state: Mutex::new(state) }
+        Self { error, state: Mutex::new(state) }
     }
 
     /// Takes the paths of the files that have changed and been quiet since.

@@ -225,7 +225,7 @@ impl PlacedStamp<'_> {
             (None, _) => inradius / 4.0,
         };
         let size = area.size().max_element() as f32;
-        StampPrimitive { shape: shape, area, size, thickness, soft: soft.min(inradius), ..effects }
+        StampPrimitive { shape, area, size, thickness, soft: soft.min(inradius), ..effects }
     }
 
     /// A primitive with all the stamp's effects, whose `shape` reaches `half` along the stamp's axes.

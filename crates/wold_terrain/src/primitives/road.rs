@@ -60,16 +60,7 @@ impl PlacedStamp<'_> {
                 PrimitiveShape::Segment { end: (end.xz() - centre).as_vec2(), radius, joints };
             let levels = |above: f32| [start.y, end.y].map(|y| level_steps(y + f64::from(above)));
             let level = self.stamp.level.map(levels);
-            StampPrimitive {
-                centre,
-                shape: shape,
-                area,
-                size,
-                thickness,
-                soft,
-                level,
-                ..effects.clone()
-            }
+            StampPrimitive { centre, shape, area, size, thickness, soft, level, ..effects.clone() }
         });
         Ok(primitives.collect())
     }
