@@ -81,8 +81,7 @@ pub(crate) fn baked_without_errors(world: &Path) -> Result<BakedWorld> {
     warn_if_not_set_up(folder);
     let source = SourceWorld::open(folder)?;
     let output = bake_folder(folder);
-    let mut options = BakeOptions::default();
-    options.steps = bake_steps();
+    let options = BakeOptions { steps: bake_steps(), ..Default::default() };
     let report = with_bar(|progress| wold_bake::bake(&source, &output, options, progress))?;
     announce(&report);
     BakedWorld::open(output)

@@ -58,7 +58,6 @@ const BAKE_VERSION: u32 = 7;
 
 /// How to bake.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct BakeOptions {
     /// Reuse nothing from the last bake.
     pub force: bool,

@@ -9,7 +9,6 @@ const MAX_HEIGHT: f64 = Grid::MAX_HEIGHT as f64;
 schema! {
     /// A world's sun, haze, clouds and sea.
     #[derive(Copy)]
-    #[non_exhaustive]
     pub struct Sky {
         /// The sun's bearing, in degrees clockwise from north.
         #[key(range(-360.0..=360.0), unit("°"))]
@@ -35,7 +34,6 @@ schema! {
 
 schema! {
     /// A named view, in world metres.
-    #[non_exhaustive]
     pub struct Viewpoint {
         /// What `--camera` calls the view.
         #[key(hidden)]

@@ -77,7 +77,6 @@ fn replace_or_push<T>(list: &mut Vec<T>, new: T, is_replaced: impl Fn(&T) -> boo
 /// });
 /// ```
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct EditorTool {
     /// The label of the tool's button. No two tools have the same name.
     pub name: &'static str,
@@ -114,7 +113,6 @@ impl EditorTool {
 /// });
 /// ```
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct EditorPane {
     /// The label of the pane's tab. No two panes have the same name.
     pub name: &'static str,

@@ -61,7 +61,6 @@ pub use crate::viewport::{Overlay, Pointer, Press};
 
 /// Fills the primary window with the editor. Add it after `WoldPlugins`. By default it opens on its start page.
 #[derive(Resource, Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct EditorPlugin {
     /// The source world to open.
     pub world: Option<PathBuf>,

@@ -31,7 +31,6 @@ pub enum ColorEncoding {
 /// How to read elevation files. Whatever is `None` comes from the files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct ReadOptions {
     /// Metres between the files' samples.
     pub spacing: Option<f64>,

@@ -14,7 +14,6 @@ const MAX_CELLS_TO_CHECK: f64 = 2e9;
 
 /// What a new world is like.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct NewWorld {
     /// Metres along each side, rounded to whole cells.
     pub size: f64,

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::renderer::RenderInstance;
 use bevy_wold::prelude::*;
-use bevy_wold::sky::Sun;
+use bevy_wold::sky::{Sky, Sun};
 use wold_testkit::{Backend, HeadlessApp, count, drain, run_with, spawn_world};
 
 use crate::{app_with, homestead};
@@ -81,9 +81,7 @@ fn fifty_visits_to_each_of_two_worlds_leave_what_the_first_visits_left() {
 fn the_sun_sky_and_sea_return_with_the_next_world() {
     let land = homestead(0.0);
     let mut app = app_with(&land.baked(), Backend::Gpu, WoldPlugins);
-    let mut sky = bevy_wold::sky::Sky::default();
-    sky.sea_level = Some(0.5);
-    sky.clouds = 0.0;
+    let sky = Sky { sea_level: Some(0.5), clouds: 0.0, ..default() };
     app.app.insert_resource(SkySettings { sky: Some(sky), shadows: false, ..default() });
     // The waves must stand still.
     app.app.world_mut().resource_mut::<Time<Virtual>>().pause();

@@ -88,11 +88,12 @@ impl Bake {
 
     fn bake_once(&self, folder: &Path, output: &Path, force: bool) -> Result<()> {
         let world = SourceWorld::open(folder)?;
-        let mut options = BakeOptions::default();
-        options.force = force;
-        options.heights_only = self.heights_only;
-        options.keep_going = self.keep_going;
-        options.steps = bake_steps();
+        let options = BakeOptions {
+            force,
+            heights_only: self.heights_only,
+            keep_going: self.keep_going,
+            steps: bake_steps(),
+        };
         target::check(folder, output)?;
         let report = with_bar(|progress| wold_bake::bake(&world, output, options, progress))?;
         target::note(folder, output);

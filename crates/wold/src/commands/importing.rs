@@ -124,16 +124,18 @@ impl Import {
 
     fn read_options(&self) -> ReadOptions {
         let given = &self.file_options;
-        let mut options = ReadOptions::default();
-        options.origin = self.origin;
-        options.resample = self.resample;
-        options.spacing = given.spacing;
-        options.range = given.range;
-        options.size = given.size;
-        options.nodata = given.nodata;
-        options.flip = given.flip;
-        options.sample = given.sample.map(Into::into);
-        options.encoding = given.encoding.map(Into::into);
+        let mut options = ReadOptions {
+            origin: self.origin,
+            resample: self.resample,
+            spacing: given.spacing,
+            range: given.range,
+            size: given.size,
+            nodata: given.nodata,
+            flip: given.flip,
+            sample: given.sample.map(Into::into),
+            encoding: given.encoding.map(Into::into),
+            ..Default::default()
+        };
         if given.big_endian || given.little_endian {
             options.big_endian = Some(given.big_endian);
         }

@@ -78,9 +78,7 @@ impl Lsystem {
         dna.roots = 0.0;
         dna.knots = 0.0;
         dna.stubs = 0.0;
-        let mut export = Export::default();
-        export.space = self.space();
-        export.seed = self.seed;
+        let export = Export { space: self.space(), seed: self.seed, ..Default::default() };
         export.write(&dna, file)?;
         Ok(())
     }

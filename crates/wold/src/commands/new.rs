@@ -31,12 +31,14 @@ pub(crate) struct New {
 
 impl New {
     pub(super) fn run(&self) -> Result<()> {
-        let mut new = NewWorld::default();
-        new.size = self.size;
-        new.spacing = self.spacing;
-        new.seed = self.seed;
-        new.flat = self.flat.map(|height| height as f32);
-        new.bare = self.bare;
+        let new = NewWorld {
+            size: self.size,
+            spacing: self.spacing,
+            seed: self.seed,
+            flat: self.flat.map(|height| height as f32),
+            bare: self.bare,
+            ..Default::default()
+        };
         let world = wold_source::create(&self.world, &new)?;
         eprintln!("made {}: {}", self.world.display(), extent(world.grid()));
         Ok(())

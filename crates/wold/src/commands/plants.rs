@@ -151,13 +151,14 @@ impl Command {
 
 impl ExportArgs {
     fn run(&self) -> Result<()> {
-        let mut export = Export::default();
-        export.space = if self.is_flat { Space::Flat } else { Space::Solid };
-        export.seed = self.seed;
-        export.age = self.age;
-        export.count = self.count;
-        export.pixels = self.pixels as usize;
-        export.triangles = self.triangles.map_or(usize::MAX, |most| most as usize);
+        let export = Export {
+            space: if self.is_flat { Space::Flat } else { Space::Solid },
+            seed: self.seed,
+            age: self.age,
+            count: self.count,
+            pixels: self.pixels as usize,
+            triangles: self.triangles.map_or(usize::MAX, |most| most as usize),
+        };
         let output = Output::new(&self.output, self.force).check()?;
         export.write(&find_dna(&self.dna)?, &output)?;
         print_path(&self.output)

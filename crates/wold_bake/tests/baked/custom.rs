@@ -84,11 +84,13 @@ impl Game {
         let conversions = Arc::default();
         let steps = ambience_steps(1, &conversions);
         let game = Self { folder: tempfile::tempdir().unwrap(), steps, conversions };
-        let mut new = NewWorld::default();
-        new.size = 1024.0;
-        new.spacing = 2.0;
-        new.flat = Some(10.0);
-        new.bare = true;
+        let new = NewWorld {
+            size: 1024.0,
+            spacing: 2.0,
+            flat: Some(10.0),
+            bare: true,
+            ..Default::default()
+        };
         wold_source::create(&game.path("w"), &new).unwrap();
         let manifest = fs::read_to_string(game.path("w/world.toml")).unwrap();
         game.write("w/world.toml", &format!("content = ['ambience']\n{manifest}"));
@@ -111,10 +113,12 @@ impl Game {
 
     /// Bakes heights alone, since ground textures are slow to make.
     fn try_bake(&self, into: &str, steps: &BakeSteps, keep_going: bool) -> Result<BakeReport> {
-        let mut options = BakeOptions::default();
-        options.heights_only = true;
-        options.keep_going = keep_going;
-        options.steps = steps.clone();
+        let options = BakeOptions {
+            heights_only: true,
+            keep_going,
+            steps: steps.clone(),
+            ..Default::default()
+        };
         bake(&self.source(), &self.path(into), options, &no_progress)
     }
 

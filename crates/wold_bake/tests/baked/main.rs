@@ -58,21 +58,20 @@ fn baked(heights: &Raster<f32>, heights_only: bool) -> (tempfile::TempDir, Baked
     let source = folder.path().join("source");
     let file = folder.path().join("a.r32");
     // Importing onto a tiny world keeps sample 0,0 at the origin, so that indices can be negative.
-    let mut tiny = wold_source::NewWorld::default();
-    tiny.size = 1.0;
-    tiny.flat = Some(0.0);
-    tiny.bare = true;
+    let tiny =
+        wold_source::NewWorld { size: 1.0, flat: Some(0.0), bare: true, ..Default::default() };
     wold_source::create(&source, &tiny).unwrap();
     let bytes: Vec<u8> = heights.values().iter().flat_map(|height| height.to_le_bytes()).collect();
     std::fs::write(&file, bytes).unwrap();
 
-    let mut options = ReadOptions::default();
-    options.size = Some([heights.rect().width(), heights.rect().height()]);
-    options.origin = Some(heights.rect().first.map(f64::from));
+    let options = ReadOptions {
+        size: Some([heights.rect().width(), heights.rect().height()]),
+        origin: Some(heights.rect().first.map(f64::from)),
+        ..Default::default()
+    };
     wold_import::import(&source, &[file], &options, &no_progress).unwrap();
 
-    let mut options = BakeOptions::default();
-    options.heights_only = heights_only;
+    let options = BakeOptions { heights_only, ..Default::default() };
     bake(&SourceWorld::open(source).unwrap(), &folder.path().join("baked"), options, &no_progress)
         .unwrap();
     let world = BakedWorld::open(folder.path().join("baked")).unwrap();

@@ -36,11 +36,13 @@ fn open_preview(baked: &Path) -> Preview {
 impl Editor {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut new = NewWorld::default();
-        new.size = 1500.0;
-        new.flat = Some(10.0);
-        new.bare = true;
-        new.more_toml = STONES_LAYER.into();
+        let new = NewWorld {
+            size: 1500.0,
+            flat: Some(10.0),
+            bare: true,
+            more_toml: STONES_LAYER.into(),
+            ..Default::default()
+        };
         wold_source::create(folder.path(), &new).unwrap();
         real_bake(folder.path(), &folder.path().join("baked"));
         let mut editor = Self {

@@ -23,12 +23,14 @@ impl TestWorld {
     /// Flat ground, or else an island, that reaches 600 m each way from an odd place near 0,0.
     pub fn new(spacing: f64, flat: Option<f32>, tables: &str) -> Self {
         let wood = Self { folder: tempfile::tempdir().unwrap() };
-        let mut new = NewWorld::default();
-        new.size = 1200.0;
-        new.spacing = spacing;
-        new.flat = flat;
-        new.bare = true;
-        new.more_toml = tables.into();
+        let new = NewWorld {
+            size: 1200.0,
+            spacing,
+            flat,
+            bare: true,
+            more_toml: tables.into(),
+            ..Default::default()
+        };
         wold_source::create(&wood.source(), &new).unwrap();
         wood.edit_by_hand("origin = [0.0, 0.0]", "origin = [-603.0, -597.0]");
         wood

@@ -43,19 +43,21 @@ pub fn bake_towns(folder: &Path, more_layer: &str) -> BakedWorld {
         }
         layer += "properties.Bell = { sound = 'assets/bell.ogg' }\n";
     }
-    let mut new = NewWorld::default();
-    new.bare = true;
-    new.size = 2600.0;
-    new.spacing = 50.0;
-    new.flat = Some(0.0);
-    new.files =
-        (0..11).map(|model| (format!("assets/{model}.glb"), wold_sample::hut(model))).collect();
+    let mut new = NewWorld {
+        bare: true,
+        size: 2600.0,
+        spacing: 50.0,
+        flat: Some(0.0),
+        files: (0..11)
+            .map(|model| (format!("assets/{model}.glb"), wold_sample::hut(model)))
+            .collect(),
+        ..Default::default()
+    };
     new.files.extend([
         ("layers/towns.toml".into(), (layer + more_layer).into_bytes()),
         ("assets/bell.ogg".into(), vec![7; 5000]),
     ]);
-    let mut options = wold_bake::BakeOptions::default();
-    options.heights_only = true;
+    let options = wold_bake::BakeOptions { heights_only: true, ..Default::default() };
     let source = wold_source::create(folder, &new).unwrap();
     wold_bake::bake(&source, &folder.join("baked"), options, &no_progress).unwrap();
     BakedWorld::open(folder.join("baked")).unwrap()

@@ -72,8 +72,7 @@ impl StartPage {
             Some(folder) if !folder.exists() => folder.clone(),
             _ => free_folder(&std::env::current_dir().unwrap_or_default()),
         };
-        let mut new_world = NewWorld::default();
-        new_world.size = DEFAULT_WORLD_SIZE;
+        let new_world = NewWorld { size: DEFAULT_WORLD_SIZE, ..Default::default() };
         Self {
             world_to_open: world.filter(|folder| folder.exists()),
             error: None,

@@ -78,12 +78,14 @@ impl User {
     /// Opens a world as [`Self::new`] does, in an editor that `extend` has added to.
     fn with_extensions(world_tables: &str, layer: &str, extend: impl FnOnce(&mut App)) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut new = NewWorld::default();
-        new.size = 64.0;
-        new.flat = Some(0.0);
-        new.bare = true;
-        new.more_toml = world_tables.into();
-        new.files = vec![(LAYER.into(), layer.into()), ("assets/bell.ogg".into(), vec![7])];
+        let new = NewWorld {
+            size: 64.0,
+            flat: Some(0.0),
+            bare: true,
+            more_toml: world_tables.into(),
+            files: vec![(LAYER.into(), layer.into()), ("assets/bell.ogg".into(), vec![7])],
+            ..Default::default()
+        };
         wold_source::create(&folder.path().join("w"), &new).unwrap();
 
         let mut app = App::new();

@@ -17,7 +17,6 @@ use crate::{Dna, Space};
 
 /// What to write of a species.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Export {
     /// Whether the plants are grown in 2D or in 3D.
     pub space: Space,

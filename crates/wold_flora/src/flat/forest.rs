@@ -10,7 +10,6 @@ use crate::random::{child_key, random_signed, random_unit};
 
 /// One 2D plant among others.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Planting {
     /// The plant's DNA.
     pub dna: Dna,
@@ -33,7 +32,6 @@ impl Planting {
 
 /// A row of one species along x, from 0 to `width`, with no two alike.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Forest {
     /// How many large plants there are.
     pub count: u32,
