@@ -4,129 +4,78 @@
 //! # use bevy::prelude::*;
 //! # use bevy_wold_flora::Plant;
 //! fn setup(mut commands: Commands, assets: Res<AssetServer>) {
-//!     commands.spawn((Plant::new(assets.load("oak.toml")).seed(7), Transform::from_xyz(4.0, 0.0, -20.0)));
+//!     let oak = Plant { dna: assets.load("oak.toml"), seed: 7, ..default() };
+//!     commands.spawn((oak, Transform::from_xyz(4.0, 0.0, -20.0)));
 //! }
 //! ```
 //!
 //! Plants grow off the main thread. When a component or its DNA changes they grow again, and the
 //! old plant shows meanwhile. Their meshes are children, which take the plant's `RenderLayers`.
 
-mod asset;
+mod dna;
+mod parts;
 #[cfg(feature = "flora_2d")]
-mod flat;
-#[cfg(feature = "flora_2d")]
-mod flat_material;
-mod looks;
-mod solid;
+mod plant_2d;
+mod plant_3d;
+mod texture;
 mod wind;
 
-use bevy::asset::embedded_asset;
-use bevy::camera::visibility::RenderLayers;
-use bevy::ecs::system::SystemParam;
-use bevy::prelude::*;
-pub use wold_flora::{Dna, Forest, GENES, Gene, Grammar, Planting};
-
-pub use self::asset::PlantDna;
+pub use dna::PlantDna;
 #[cfg(feature = "flora_2d")]
-pub use self::flat::{AsSprite, Forest2d, Plant2d, Plants2d};
-pub use self::solid::Plant;
-pub use self::wind::{Blowing, Wind, WindPlugin};
+pub use plant_2d::{AsSprite, Forest2d, Plant2d, Plants2d};
+pub use plant_3d::Plant;
+pub use wind::{Wind, WindPlugin, WindUniform};
+pub use wold_flora::{Dna, Forest, GENES, Gene, Grammar, Planting, Scale};
+
+use bevy::prelude::*;
 
 /// Loads [`PlantDna`], and grows plants. It needs no other Wold plugin.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FloraPlugin;
 
+/// The steps that bring plants up to date, in the order in which they run in `SpawnScene`.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum FloraSystems {
+    /// Notes what has changed of the wind and of DNA assets.
+    Inputs,
+    /// Grows and shows 3D plants.
+    Grow3d,
+    /// Grows and shows 2D plants.
+    Grow2d,
+}
+
 impl Plugin for FloraPlugin {
     fn build(&self, app: &mut App) {
-        app.init_asset::<PlantDna>()
-            .register_asset_loader(asset::DnaLoader)
-            .add_plugins(WindPlugin);
+        use FloraSystems::{Grow2d, Grow3d, Inputs};
+
+        app.init_asset::<PlantDna>().register_asset_loader(dna::DnaLoader).add_plugins(WindPlugin);
         // A server has DNA to load and breed, and nothing to draw.
         if !bevy_wold_render::has_renderer(app) {
             return;
         }
-        embedded_asset!(app, "solid.wgsl");
-        app.add_plugins(MaterialPlugin::<looks::PlantMaterial>::default())
-            .init_resource::<looks::Looks>()
-            .init_resource::<solid::Nursery>()
-            .add_observer(uproot::<Plant>)
-            .init_resource::<asset::Revisions>()
-            .add_systems(
-                SpawnScene,
-                (
-                    asset::count_revisions.after(wind::follow),
-                    (solid::sow, looks::paint, solid::harvest).chain().in_set(Growing),
-                )
-                    .chain(),
-            );
+        app.init_resource::<dna::DnaRevisions>()
+            .configure_sets(SpawnScene, (Inputs, Grow3d, Grow2d).chain())
+            .add_systems(SpawnScene, dna::count_revisions.in_set(Inputs))
+            .add_plugins(plant_3d::plugin);
         #[cfg(feature = "flora_2d")]
-        {
-            embedded_asset!(app, "flat.wgsl");
-            app.add_plugins(
-                bevy::sprite_render::Material2dPlugin::<flat_material::FlatMaterial>::default(),
-            )
-            .init_resource::<flat_material::Shared>()
-            .add_observer(uproot::<Plant2d>)
-            .add_observer(uproot::<Forest2d>)
-            .add_observer(uproot::<Plants2d>)
-            .add_systems(
-                SpawnScene,
-                (flat_material::blow, flat::sow, flat::harvest).chain().after(Growing),
-            );
-        }
+        app.add_plugins(plant_2d::plugin);
     }
 }
 
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Growing;
-
-/// How a plant or forest is coming along.
+/// Whether a plant or a forest has grown yet. Each plant component adds one to its entity.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_wold::flora"]
 #[non_exhaustive]
 pub enum PlantStatus {
-    /// Its DNA is loading, or it is growing.
+    /// The DNA is loading, or the meshes or textures are being made.
     #[default]
     Growing,
-    /// It shows as its components say.
+    /// The plant shows as its components say.
     Grown {
-        /// The least and greatest corner of a box round it, in its own space.
+        /// The least and greatest corner of the plant's bounding box, in its local space.
         bounds: [Vec3; 2],
     },
-    /// Its DNA or grammar is at fault, as this says. Whatever showed before still does.
+    /// The DNA or its grammar has an error, and this is the message. Whatever showed before still does.
     Failed(String),
-}
-
-/// Marks a child that draws its parent.
-#[derive(Component)]
-struct PlantPart;
-
-/// Swaps the children that draw a plant, and leaves the game's own.
-#[derive(SystemParam)]
-struct Parts<'w, 's> {
-    commands: Commands<'w, 's>,
-    plants: Query<'w, 's, (Option<&'static Children>, Option<&'static RenderLayers>)>,
-    parts: Query<'w, 's, (), With<PlantPart>>,
-}
-
-impl Parts<'_, '_> {
-    fn clear(&mut self, plant: Entity) {
-        let children = self.plants.get(plant).ok().and_then(|(children, _)| children);
-        for &child in children.into_iter().flatten().filter(|&&child| self.parts.contains(child)) {
-            self.commands.entity(child).try_despawn();
-        }
-    }
-
-    fn add(&mut self, plant: Entity, part: impl Bundle) {
-        let mut child = self.commands.spawn((part, PlantPart, ChildOf(plant)));
-        if let Ok((_, Some(layers))) = self.plants.get(plant) {
-            child.insert(layers.clone());
-        }
-    }
-}
-
-/// Takes a plant's meshes away with its component.
-fn uproot<T: Component>(removed: On<Remove, T>, mut parts: Parts) {
-    parts.clear(removed.entity);
 }

@@ -1,25 +1,26 @@
-//! The one wind.
+//! The wind that moves all plants, and the uniform that carries it to shaders.
 
 use bevy::prelude::*;
 use bevy::render::render_resource::ShaderType;
 use bevy::shader::load_shader_library;
-
 use bevy_wold_world::WorldOrigin;
+
+use crate::FloraSystems;
 
 /// Gusts repeat over this many metres, so that a shift of the origin does not move them.
 const GUST_PERIOD: f64 = 240.0;
-/// No vertex moves more than this many times its sway, in the strongest gust.
-pub(crate) const MOST_SWAY: f32 = 2.5;
+/// In the strongest gust, no vertex moves more than this many times its sway. Bounding boxes allow for it.
+pub(crate) const MAX_SWAY_FACTOR: f32 = 2.5;
 
-/// Moves every plant, and its shadow. Changing it touches each species' material.
+/// The wind that moves every plant, and its shadow. Changing it updates each species' material.
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Resource, Default)]
 pub struct Wind {
-    /// The way it blows, in x and z. 2D plants feel its x.
+    /// The way that the wind blows, in x and z. 2D plants feel its x.
     pub direction: Dir2,
-    /// From 0, a calm, to 1, a gale. It is 0.35 at first.
+    /// From 0, a calm, to 1, a gale. The default is 0.35.
     pub strength: f32,
-    /// From 0, a steady wind, to 1, in which it all but dies between gusts.
+    /// From 0, a steady wind, to 1, in which it all but dies between gusts. The default is 0.6.
     pub gusts: f32,
 }
 
@@ -29,28 +30,19 @@ impl Default for Wind {
     }
 }
 
-/// `wind.wgsl` mirrors this.
-#[derive(Resource, ShaderType, Reflect, Clone, Copy, Debug, Default, PartialEq)]
-pub struct Blowing {
-    /// The direction, and then the strength and the gusts.
-    pub flow: Vec4,
-    /// How far downwind the origin is, in x.
-    pub origin: Vec4,
-}
-
-pub(crate) fn follow(
-    wind: Res<Wind>,
-    origin: Option<Res<WorldOrigin>>,
-    mut blowing: ResMut<Blowing>,
-) {
-    let downwind =
-        origin.map_or(0.0, |origin| origin.0.dot(wind.direction.as_dvec2()) % GUST_PERIOD);
-    let [strength, gusts] =
-        [wind.strength, wind.gusts].map(|value| if value > 0.0 { value.min(1.0) } else { 0.0 });
-    blowing.set_if_neq(Blowing {
-        flow: wind.direction.extend(strength).extend(gusts),
-        origin: Vec4::X * downwind as f32,
-    });
+/// The [`Wind`] as shaders read it: the struct `Wind` of the shader module `bevy_wold::wind`.
+///
+/// [`WindPlugin`] keeps it up to date, in an app that renders.
+#[derive(Resource, ShaderType, Clone, Copy, Debug, Default, PartialEq)]
+pub struct WindUniform {
+    /// The unit vector along which the wind blows. Its y is 0.
+    pub direction: Vec3,
+    /// [`Wind::strength`], clamped to the range from 0 to 1.
+    pub strength: f32,
+    /// [`Wind::gusts`], clamped to the range from 0 to 1.
+    pub gusts: f32,
+    /// The metres by which the floating origin lies downwind of the world's, wrapped to the period of the gusts.
+    pub origin_downwind: f32,
 }
 
 /// Adds the [`Wind`], and passes it to shaders. Plants and vegetation each add it, and the first counts.
@@ -60,13 +52,36 @@ pub struct WindPlugin;
 impl Plugin for WindPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Wind>();
-        if bevy_wold_render::has_renderer(app) && !app.world().contains_resource::<Blowing>() {
-            load_shader_library!(app, "wind.wgsl");
-            app.init_resource::<Blowing>().add_systems(SpawnScene, follow);
+        let is_added_already = app.world().contains_resource::<WindUniform>();
+        if is_added_already || !bevy_wold_render::has_renderer(app) {
+            return;
         }
+        load_shader_library!(app, "wind.wgsl");
+        app.init_resource::<WindUniform>()
+            .add_systems(SpawnScene, update_uniform.in_set(FloraSystems::Inputs));
     }
 
     fn is_unique(&self) -> bool {
         false
     }
+}
+
+/// Derives the uniform from the wind and the floating origin. It counts as changed only if it has.
+fn update_uniform(
+    wind: Res<Wind>,
+    origin: Option<Res<WorldOrigin>>,
+    mut uniform: ResMut<WindUniform>,
+) {
+    let origin_downwind = origin.map_or(0.0, |origin| origin.0.dot(wind.direction.as_dvec2()));
+    uniform.set_if_neq(WindUniform {
+        direction: vec3(wind.direction.x, 0.0, wind.direction.y),
+        strength: saturate(wind.strength),
+        gusts: saturate(wind.gusts),
+        origin_downwind: (origin_downwind % GUST_PERIOD) as f32,
+    });
+}
+
+/// Clamps to the range from 0 to 1. Unlike `f32::clamp`, it turns NaN into 0.
+fn saturate(value: f32) -> f32 {
+    if value > 0.0 { value.min(1.0) } else { 0.0 }
 }

@@ -171,7 +171,10 @@ impl Bindings {
         (device, queue): (&RenderDevice, &RenderQueue),
     ) -> bool {
         let uniform = FrameUniform {
-            wind: [frame.wind.flow, frame.wind.origin].map(Vec4::into),
+            wind: [
+                frame.wind.direction.extend(frame.wind.strength).into(),
+                [frame.wind.gusts, frame.wind.origin_downwind, 0.0, 0.0],
+            ],
             bias: frame.lookup.bias,
             times: frame.times,
             counts: [frame.lookup.top_bit, batches.seats, batches.runs[0].len() as u32, 0],

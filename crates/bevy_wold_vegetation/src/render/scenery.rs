@@ -14,7 +14,7 @@ use wold_vegetation::cull::{DrawableCell, LayerCuller};
 
 use super::{SpeciesGpu, Uploader};
 use crate::{StreamedVegetation, VegetationSettings};
-use bevy_wold_flora::Blowing;
+use bevy_wold_flora::WindUniform;
 use bevy_wold_terrain::lookup::{GroundBindings, Lookup};
 use bevy_wold_terrain::{DebugView, StreamedTerrain, TerrainSettings};
 use bevy_wold_world::WorldOrigin;
@@ -64,7 +64,7 @@ pub(super) struct Frame {
     pub(super) eyes: Vec<(Entity, Vec3, f32)>,
     pub(super) levels: [usize; 2],
     pub(super) reach: f32,
-    pub(super) wind: Blowing,
+    pub(super) wind: WindUniform,
     /// Now, and a frame ago.
     pub(super) times: [f32; 2],
     pub(super) drawn: Arc<Mutex<Drawn>>,
@@ -187,7 +187,7 @@ impl Scenery {
 pub(super) fn describe(
     mut worlds: Query<(&StreamedTerrain, &mut StreamedVegetation, &mut Proxies)>,
     (settings, terrain_settings): (Res<VegetationSettings>, Res<TerrainSettings>),
-    (origin, wind, time): (Res<WorldOrigin>, Res<Blowing>, Res<Time>),
+    (origin, wind, time): (Res<WorldOrigin>, Res<WindUniform>, Res<Time>),
 ) {
     for (world, growth, mut proxies) in &mut worlds {
         let StreamedVegetation { stream, species, scenery, eyes, .. } = growth.into_inner();
