@@ -1,221 +1,197 @@
-//! Finds a face's meshes, head and eyes, whenever its model or its files change.
+//! Connects a face to the meshes and bones of its model, whenever that model or its files change.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::system::SystemParam;
 use bevy::mesh::morph::MorphWeights;
-use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use wold_face::{Rig, Rules};
 
-use crate::animations::Animations;
-use crate::component::BUILT_IN;
+use crate::bones::{BoneFinder, EyeBone, Head, normalize_name};
+use crate::component::BUILT_IN_RULES;
+use crate::rigs::{FaceFiles, MorphedMesh, RigCache, StillLoading};
 use crate::{Face, FaceMapping, FaceRules};
 
-/// What a face drives.
+/// The meshes and bones that a [`Face`] drives.
 #[derive(Component, Default)]
-pub(crate) struct Bound {
+pub(crate) struct FaceBinding {
+    /// `None` while the model has no morph targets that a face can use.
     pub(crate) rig: Option<Arc<Rig>>,
-    /// With each one's index in the rig.
-    pub(crate) meshes: Vec<(usize, Entity)>,
-    /// With the turn that brings the model's axes into its own.
-    pub(crate) head: Option<(Entity, Quat)>,
-    /// Bones, each with its rotation at rest and the same turn for its parent.
-    pub(crate) eyes: Vec<(Entity, Quat, Quat)>,
-    files: Option<Files>,
+    pub(crate) meshes: Vec<DrivenMesh>,
+    pub(crate) head: Option<Head>,
+    pub(crate) eyes: Vec<EyeBone>,
+    /// The files that this binding was made with, or `None` if it is out of date.
+    files: Option<FaceFiles>,
 }
 
-type Files = (Option<AssetId<FaceRules>>, Option<AssetId<FaceMapping>>);
-type Key = (Vec<AssetId<Mesh>>, Files);
-
-#[derive(SystemParam)]
-pub(crate) struct Models<'w, 's> {
-    children: Query<'w, 's, &'static Children>,
-    parents: Query<'w, 's, &'static ChildOf>,
-    weights: Query<'w, 's, &'static MorphWeights>,
-    nodes: Query<'w, 's, (&'static Name, &'static Transform), Without<Mesh3d>>,
-    transforms: TransformHelper<'w, 's>,
-    meshes: Res<'w, Assets<Mesh>>,
-    mappings: Res<'w, Assets<FaceMapping>>,
-    animations: Animations<'w, 's>,
-    /// Characters with one model share a rig.
-    rigs: Local<'s, HashMap<Key, Weak<Rig>>>,
-    told: Local<'s, HashSet<String>>,
+/// An entity whose `MorphWeights` a face writes.
+pub(crate) struct DrivenMesh {
+    pub(crate) entity: Entity,
+    /// The index by which the rig knows this mesh.
+    pub(crate) index_in_rig: usize,
 }
 
-/// In lower case, without a rig's prefix or any punctuation.
-fn plain(name: &str) -> String {
-    name.rsplit(':')
-        .next()
-        .unwrap_or(name)
-        .chars()
-        .filter(char::is_ascii_alphabetic)
-        .collect::<String>()
-        .to_ascii_lowercase()
-}
-
-fn is_eye(name: &str) -> bool {
-    ["lefteye", "righteye", "eyel", "eyer", "eyeleft", "eyeright", "leye", "reye", "faceeye"]
-        .iter()
-        .any(|ending| name.ends_with(ending))
-}
-
-impl Models<'_, '_> {
-    fn tell(&mut self, fault: String) {
-        if self.told.insert(fault.clone()) {
-            error!("{fault}");
-        }
-    }
-
-    /// `None` until all that it needs has loaded.
-    fn bind(&mut self, root: Entity, files: Files, rules: &Rules) -> Option<Bound> {
-        let all: Vec<Entity> =
-            [root].into_iter().chain(self.children.iter_descendants(root)).collect();
-        let morphed: Vec<(Entity, Handle<Mesh>)> = all
-            .iter()
-            .filter_map(|&entity| {
-                Some((entity, self.weights.get(entity).ok()?.first_mesh()?.clone()))
-            })
-            .collect();
-        let Some((first, mesh)) = morphed.first() else {
-            return Some(Bound { files: Some(files), ..default() });
-        };
-        let names = morphed.iter().map(|(_, mesh)| {
-            Some(
-                self.meshes
-                    .get(mesh)?
-                    .try_morph_target_names()
-                    .ok()
-                    .flatten()
-                    .unwrap_or_default()
-                    .to_vec(),
-            )
-        });
-        let (names, key) = (
-            names.collect::<Option<Vec<_>>>()?,
-            (morphed.iter().map(|(_, mesh)| mesh.id()).collect(), files),
-        );
-        let mut rig = self.rigs.get(&key).and_then(Weak::upgrade);
-        if rig.is_none() {
-            let model = mesh.path().map_or_else(
-                || self.nodes.get(*first).map_or("a face's model", |(name, _)| name).into(),
-                |path| path.path().to_owned(),
-            );
-            let mapping = match files.1 {
-                Some(id) => Some(&self.mappings.get(id)?.0),
-                None => None,
-            };
-            let mut made = Rig::new(&model, &names, mapping);
-            if let Ok(rig) = &mut made
-                && let Err(fault) = self.animations.add_to(rig, rules, &morphed)?
-            {
-                self.tell(fault.to_string());
-            }
-            rig = made.map_err(|fault| self.tell(fault.to_string())).ok().map(Arc::new);
-            self.rigs.retain(|_, rig| rig.strong_count() > 0);
-            self.rigs.extend(rig.iter().map(|rig| (key.clone(), Arc::downgrade(rig))));
-        }
-        let turn = |entity: Entity| {
-            let [own, whole] = [entity, root].map(|entity| {
-                self.transforms.compute_global_transform(entity).unwrap_or_default().rotation()
-            });
-            own.inverse() * whole
-        };
-        let nodes = || {
-            all.iter().filter_map(|&entity| {
-                self.nodes
-                    .get(entity)
-                    .ok()
-                    .map(|(name, transform)| (entity, plain(name), transform.rotation))
-            })
-        };
-        // A joint comes before a mesh of the same name.
-        let head = nodes()
-            .filter(|(_, name, _)| name.ends_with("head"))
-            .min_by_key(|(entity, ..)| self.weights.contains(*entity))
-            .map_or(*first, |(entity, ..)| entity);
-        let has_morphs = names.iter().flatten().any(|name| plain(name).contains("look"));
-        let eyes = nodes().filter(|(_, name, _)| !has_morphs && is_eye(name)).filter_map(
-            |(entity, _, rest)| Some((entity, rest, turn(self.parents.get(entity).ok()?.parent()))),
-        );
-        let meshes = morphed
-            .iter()
-            .map(|(entity, _)| *entity)
-            .enumerate()
-            .filter(|(index, _)| rig.as_ref().is_some_and(|rig| rig.drives_mesh(*index)));
-        Some(Bound {
-            meshes: meshes.collect(),
-            head: Some((head, turn(head))),
-            eyes: eyes.collect(),
-            rig,
-            files: Some(files),
-        })
-    }
-}
-
-type Events<'w, 's> =
-    (MessageReader<'w, 's, AssetEvent<FaceRules>>, MessageReader<'w, 's, AssetEvent<FaceMapping>>);
-
-pub(crate) fn bind(
-    mut faces: Query<(Entity, &mut Face, &mut Bound)>,
-    (mut models, all_rules, server): (Models, Res<Assets<FaceRules>>, Res<AssetServer>),
-    (arrived, (mut rule_events, mut mapping_events)): (Query<Entity, Added<MorphWeights>>, Events),
-    (mut redressed, mut commands): (Local<EntityHashSet>, Commands),
+/// Binds each face that is new, names other files, has had a file edited, or has gained morphed meshes.
+pub(crate) fn bind_faces(
+    mut commands: Commands,
+    mut faces: Query<(Entity, &mut Face, &mut FaceBinding)>,
+    mut changes: BindingChanges,
+    mut binder: Binder,
+    rules_assets: Res<Assets<FaceRules>>,
+    server: Res<AssetServer>,
 ) {
-    let has_news =
-        rule_events.read().filter(|event| matches!(event, AssetEvent::Modified { .. })).count()
-            + mapping_events
-                .read()
-                .filter(|event| matches!(event, AssetEvent::Modified { .. }))
-                .count()
-            > 0;
-    if has_news {
-        models.rigs.clear();
-        models.told.clear();
+    let was_file_modified = changes.was_file_modified();
+    if was_file_modified {
+        binder.rigs.clear();
     }
-    redressed.clear();
-    redressed.extend(
-        arrived.iter().flat_map(|entity| models.parents.iter_ancestors(entity).chain([entity])),
-    );
-    for (entity, mut face, mut bound) in &mut faces {
-        let files = (face.rules.as_ref().map(Handle::id), face.mapping.as_ref().map(Handle::id));
-        if has_news || face.is_added() || redressed.contains(&entity) {
-            bound.files = None;
+    let changed_models = changes.ancestors_of_new_meshes();
+
+    for (entity, mut face, mut binding) in &mut faces {
+        if was_file_modified || face.is_added() || changed_models.contains(&entity) {
+            binding.files = None;
         }
-        if bound.files == Some(files) {
+        let files = FaceFiles::of(&face);
+        if binding.files == Some(files) {
             continue;
         }
-        // Rules that cannot be read have been logged, and the built-in ones stand in.
-        let rules = match files.0.map(|id| (all_rules.get(id), server.load_state(id).is_failed())) {
-            Some((Some(rules), _)) => &rules.0,
-            Some((None, false)) => continue,
-            _ => &*BUILT_IN,
-        };
-        if let Some(mood) = face.follow(rules) {
-            models.tell(format!(
-                "a face's rules have no mood `{mood}`\n  help: use one of: {}",
-                Vec::from_iter(rules.moods()).join(", ")
-            ));
+        let Ok(rules) = loaded_rules(files.rules, &rules_assets, &server) else { continue };
+        if let Err(message) = face.apply_rules(rules) {
+            binder.rigs.log_once(message);
         }
-        let Some(mut new) = models.bind(entity, files, rules) else { continue };
-        // One that comes into the world has had its mood for a while.
-        if bound.rig.is_none() {
+        let Ok(mut new_binding) = binder.bind(entity, files, rules) else { continue };
+
+        // A character that comes into the world has had its mood for a while, so it does not fade in.
+        if binding.rig.is_none() {
             face.settle();
         }
-        // Eyes that have been turned are not at rest.
-        new.eyes.iter_mut().for_each(|eye| {
-            *eye = bound.eyes.iter().find(|old| old.0 == eye.0).copied().unwrap_or(*eye)
-        });
-        face.state.is_fresh = true;
-        if let Bound { rig: Some(rig), meshes, .. } = std::mem::replace(&mut *bound, new) {
-            commands.queue(move |world: &mut World| {
-                for (index, entity) in meshes {
-                    if let Some(mut weights) = world.get_mut::<MorphWeights>(entity) {
-                        rig.clear_weights(index, weights.weights_mut());
-                    }
-                }
+        face.state.is_dirty = true;
+        // An eye that was bound before has been turned since, so its old rest rotation is the true one.
+        for eye in &mut new_binding.eyes {
+            if let Some(old_eye) = binding.eyes.iter().find(|old| old.entity == eye.entity) {
+                *eye = *old_eye;
+            }
+        }
+        let old_binding = std::mem::replace(&mut *binding, new_binding);
+        clear_weights(&mut commands, old_binding);
+    }
+}
+
+/// The rules of that id, or the built-in ones if there is no id or the file could not be read.
+fn loaded_rules<'a>(
+    id: Option<AssetId<FaceRules>>,
+    assets: &'a Assets<FaceRules>,
+    server: &AssetServer,
+) -> Result<&'a Arc<Rules>, StillLoading> {
+    let Some(id) = id else { return Ok(&BUILT_IN_RULES) };
+    match assets.get(id) {
+        Some(rules) => Ok(&rules.0),
+        // Bevy has logged why.
+        None if server.load_state(id).is_failed() => Ok(&BUILT_IN_RULES),
+        None => Err(StillLoading),
+    }
+}
+
+/// Zeroes the morph weights that a discarded binding wrote, since the next may not write them all.
+fn clear_weights(commands: &mut Commands, binding: FaceBinding) {
+    let Some(rig) = binding.rig else { return };
+    commands.queue(move |world: &mut World| {
+        for mesh in binding.meshes {
+            if let Some(mut weights) = world.get_mut::<MorphWeights>(mesh.entity) {
+                rig.clear_weights(mesh.index_in_rig, weights.weights_mut());
+            }
+        }
+    });
+}
+
+/// What has happened since the last frame that can put a binding out of date.
+#[derive(SystemParam)]
+pub(crate) struct BindingChanges<'w, 's> {
+    rules_events: MessageReader<'w, 's, AssetEvent<FaceRules>>,
+    mapping_events: MessageReader<'w, 's, AssetEvent<FaceMapping>>,
+    new_meshes: Query<'w, 's, Entity, Added<MorphWeights>>,
+    parents: Query<'w, 's, &'static ChildOf>,
+}
+
+impl BindingChanges<'_, '_> {
+    /// Whether any rules or mapping asset was modified. It reads all of their events.
+    fn was_file_modified(&mut self) -> bool {
+        let mut was_modified = false;
+        for event in self.rules_events.read() {
+            was_modified |= matches!(event, AssetEvent::Modified { .. });
+        }
+        for event in self.mapping_events.read() {
+            was_modified |= matches!(event, AssetEvent::Modified { .. });
+        }
+        was_modified
+    }
+
+    /// Each entity that has gained `MorphWeights`, and all of its ancestors.
+    fn ancestors_of_new_meshes(&self) -> EntityHashSet {
+        let mut entities = EntityHashSet::default();
+        for mesh in &self.new_meshes {
+            entities.insert(mesh);
+            entities.extend(self.parents.iter_ancestors(mesh));
+        }
+        entities
+    }
+}
+
+/// Makes a [`FaceBinding`] from the entities beneath a face.
+#[derive(SystemParam)]
+pub(crate) struct Binder<'w, 's> {
+    children: Query<'w, 's, &'static Children>,
+    weights: Query<'w, 's, &'static MorphWeights>,
+    meshes: Res<'w, Assets<Mesh>>,
+    bones: BoneFinder<'w, 's>,
+    rigs: RigCache<'w, 's>,
+}
+
+impl Binder<'_, '_> {
+    /// Finds the morphed meshes, the head and the eyes of the model at `root`, and gets its rig.
+    fn bind(
+        &mut self,
+        root: Entity,
+        files: FaceFiles,
+        rules: &Rules,
+    ) -> Result<FaceBinding, StillLoading> {
+        let mut entities = vec![root];
+        entities.extend(self.children.iter_descendants(root));
+        let morphed_meshes = self.morphed_meshes(&entities)?;
+        let Some(first_mesh) = morphed_meshes.first() else {
+            return Ok(FaceBinding { files: Some(files), ..default() });
+        };
+
+        let rig = self.rigs.get_or_build(&morphed_meshes, files, rules)?;
+        let mut meshes = Vec::new();
+        for (index_in_rig, morphed) in morphed_meshes.iter().enumerate() {
+            if rig.as_ref().is_some_and(|rig| rig.drives_mesh(index_in_rig)) {
+                meshes.push(DrivenMesh { entity: morphed.entity, index_in_rig });
+            }
+        }
+
+        let head = self.bones.head(root, &entities, first_mesh.entity);
+        // Morph targets such as `eyeLookUpLeft` turn the eyes, and bones would turn them twice.
+        let mut target_names = morphed_meshes.iter().flat_map(|morphed| &morphed.target_names);
+        let has_gaze_targets = target_names.any(|name| normalize_name(name).contains("look"));
+        let eyes = if has_gaze_targets { Vec::new() } else { self.bones.eyes(root, &entities) };
+        Ok(FaceBinding { rig, meshes, head: Some(head), eyes, files: Some(files) })
+    }
+
+    /// Those of `entities` that have morph targets, with the targets' names.
+    fn morphed_meshes(&self, entities: &[Entity]) -> Result<Vec<MorphedMesh>, StillLoading> {
+        let mut morphed_meshes = Vec::new();
+        for &entity in entities {
+            let Ok(weights) = self.weights.get(entity) else { continue };
+            let Some(handle) = weights.first_mesh() else { continue };
+            let mesh = self.meshes.get(handle).ok_or(StillLoading)?;
+            let names = mesh.try_morph_target_names().ok().flatten().unwrap_or_default();
+            morphed_meshes.push(MorphedMesh {
+                entity,
+                mesh: handle.clone(),
+                target_names: names.to_vec(),
             });
         }
+        Ok(morphed_meshes)
     }
 }

@@ -1,4 +1,4 @@
-//! The component that a game reports to.
+//! The component to which a game reports what happens to a character.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, LazyLock};
@@ -8,10 +8,11 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use wold_face::Rules;
 
-use crate::binding::Bound;
+use crate::binding::FaceBinding;
 use crate::{FaceMapping, FaceRules};
 
-pub(crate) static BUILT_IN: LazyLock<Arc<Rules>> = LazyLock::new(Arc::default);
+/// The rules of a face that has no rules file.
+pub(crate) static BUILT_IN_RULES: LazyLock<Arc<Rules>> = LazyLock::new(Arc::default);
 
 /// Drives the morph targets of this entity and of those beneath it. The model faces +z, as glTF's do.
 ///
@@ -19,62 +20,67 @@ pub(crate) static BUILT_IN: LazyLock<Arc<Rules>> = LazyLock::new(Arc::default);
 #[derive(Component, Reflect, Clone, Debug, Default)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_wold::face::component"]
-#[component(on_insert = begin)]
-#[require(Transform, Bound)]
+#[component(on_insert = apply_reflected_seed)]
+#[require(Transform, FaceBinding)]
 pub struct Face {
-    /// With none, the built-in ones.
+    /// The face's moods and reactions. With `None` it has the built-in ones.
     pub rules: Option<Handle<FaceRules>>,
-    /// For targets whose names are not standard.
+    /// What the model's morph targets mean. Targets with standard names need none.
     pub mapping: Option<Handle<FaceMapping>>,
-    /// What its eyes follow.
+    /// The entity that the eyes follow. With `None` they roam.
     #[reflect(ignore)]
     pub target: Option<Entity>,
+    /// Sets the blinks, eye darts and asymmetry. A layer file sets it by reflection.
     seed: u32,
-    /// For a layer file: the mood that it is held in.
+    /// The mood that the face is held in, unless it is empty. A layer file sets it by reflection.
     mood: String,
     #[reflect(ignore)]
-    pub(crate) state: State,
+    pub(crate) state: FaceState,
 }
 
+/// The part of a [`Face`] that changes as the game runs, and is not reflected.
 #[derive(Clone, Debug)]
-pub(crate) struct State {
-    pub(crate) face: wold_face::Face,
+pub(crate) struct FaceState {
+    pub(crate) simulation: wold_face::Face,
+    /// The seed that `simulation` was made with.
     seed: u32,
-    /// The seconds that a far face has yet to go through.
-    pub(crate) owed: f32,
-    /// Whether its meshes lack its latest weights.
-    pub(crate) is_fresh: bool,
+    /// The seconds by which `simulation` is behind, since a far face skips frames.
+    pub(crate) pending_seconds: f32,
+    /// Whether `simulation` has changed since its pose was last written to the model.
+    pub(crate) is_dirty: bool,
+    /// Whether the eyes followed a target in the last update.
     pub(crate) had_target: bool,
 }
 
-impl Default for State {
+impl Default for FaceState {
     fn default() -> Self {
         Self::new(0)
     }
 }
 
-impl State {
+impl FaceState {
     fn new(seed: u32) -> Self {
         Self {
-            face: wold_face::Face::new(Arc::clone(&BUILT_IN), seed),
+            simulation: wold_face::Face::new(Arc::clone(&BUILT_IN_RULES), seed),
             seed,
-            owed: 0.0,
-            is_fresh: true,
+            pending_seconds: 0.0,
+            is_dirty: true,
             had_target: false,
         }
     }
 }
 
-/// A face from a layer file has only its reflected fields.
-fn begin(mut world: DeferredWorld, context: HookContext) {
+/// Gives a face that was made by reflection, and so has a default state, the state of its own seed.
+fn apply_reflected_seed(mut world: DeferredWorld, context: HookContext) {
     let Some(mut face) = world.get_mut::<Face>(context.entity) else { return };
     if face.state.seed != face.seed {
-        face.state = State::new(face.seed);
+        face.state = FaceState::new(face.seed);
     }
 }
 
 impl Face {
-    /// `seed` sets its blinks, darts and lopsidedness. The same seed and events give the same face on any machine.
+    /// A face in good health, with the built-in rules. `seed` sets its blinks, eye darts and
+    /// asymmetry. The same seed and events give the same face on any machine.
     pub fn new(seed: u32) -> Self {
         Self {
             rules: None,
@@ -82,17 +88,26 @@ impl Face {
             target: None,
             seed,
             mood: String::new(),
-            state: State::new(seed),
+            state: FaceState::new(seed),
         }
     }
 
-    /// Takes up its rules, and a layer file's mood. Gives a mood that they lack.
-    pub(crate) fn follow(&mut self, rules: &Arc<Rules>) -> Option<&str> {
-        if !Arc::ptr_eq(self.state.face.rules(), rules) {
+    /// Switches to `rules`, and holds the mood that a layer file gave. If the rules lack that
+    /// mood, the error is a message for the log.
+    pub(crate) fn apply_rules(&mut self, rules: &Arc<Rules>) -> Result<(), String> {
+        if !Arc::ptr_eq(self.state.simulation.rules(), rules) {
             self.set_rules(Arc::clone(rules));
         }
-        (!self.mood.is_empty() && !self.state.face.force_mood(Some(&self.mood)))
-            .then_some(&self.mood)
+        if self.mood.is_empty() {
+            return Ok(());
+        }
+        let is_known = self.state.simulation.force_mood(Some(&self.mood));
+        if is_known {
+            return Ok(());
+        }
+        let known_moods = rules.moods().collect::<Vec<_>>().join(", ");
+        let mood = &self.mood;
+        Err(format!("a face's rules have no mood `{mood}`\n  help: use one of: {known_moods}"))
     }
 }
 
@@ -100,17 +115,19 @@ impl Deref for Face {
     type Target = wold_face::Face;
 
     fn deref(&self) -> &Self::Target {
-        &self.state.face
+        &self.state.simulation
     }
 }
 
 impl DerefMut for Face {
     /// A far face catches up first, so that an event happens at the same time however far it is.
     fn deref_mut(&mut self) -> &mut Self::Target {
-        if self.state.owed > 0.0 {
-            self.state.face.advance(std::mem::take(&mut self.state.owed));
+        let state = &mut self.state;
+        if state.pending_seconds > 0.0 {
+            state.simulation.advance(state.pending_seconds);
+            state.pending_seconds = 0.0;
         }
-        self.state.is_fresh = true;
-        &mut self.state.face
+        state.is_dirty = true;
+        &mut state.simulation
     }
 }

@@ -15,16 +15,19 @@
 //! }
 //! ```
 
-mod animations;
 mod assets;
 mod binding;
+mod bones;
+mod clips;
 mod component;
-mod driving;
-mod speaking;
+mod rigs;
+mod speech;
+mod update;
 
 pub use assets::{Cues, FaceMapping, FaceRules};
 pub use component::Face;
-pub use speaking::Speak;
+pub use speech::Speak;
+pub use wold_face::{Layers, Mapping, MoodStatus, Rules, Speech};
 
 use bevy::app::AnimationSystems;
 use bevy::asset::ReflectHandle;
@@ -34,12 +37,18 @@ use bevy::prelude::*;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FacePlugin;
 
-/// Where faces are written, in `PostUpdate`.
+/// The systems that advance faces and write their morph weights, in `PostUpdate` after animation.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FaceSystems;
 
 impl Plugin for FacePlugin {
     fn build(&self, app: &mut App) {
+        let systems = (
+            binding::bind_faces.run_if(resource_exists::<Assets<Mesh>>),
+            speech::update_speech,
+            update::advance_faces,
+            update::write_poses,
+        );
         app.register_type::<Face>()
             .register_type_data::<Handle<FaceRules>, ReflectHandle>()
             .register_type_data::<Handle<FaceMapping>, ReflectHandle>()
@@ -48,16 +57,6 @@ impl Plugin for FacePlugin {
                 PostUpdate,
                 FaceSystems.after(AnimationSystems).before(TransformSystems::Propagate),
             )
-            .add_systems(
-                PostUpdate,
-                (
-                    binding::bind.run_if(resource_exists::<Assets<Mesh>>),
-                    speaking::speak,
-                    driving::advance,
-                    driving::write,
-                )
-                    .chain()
-                    .in_set(FaceSystems),
-            );
+            .add_systems(PostUpdate, systems.chain().in_set(FaceSystems));
     }
 }
