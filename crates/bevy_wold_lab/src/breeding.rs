@@ -1,146 +1,101 @@
 //! The grid of variations or children, and the two parents that are picked from it.
 
-use bevy::tasks::futures::check_ready;
-use bevy::tasks::{AsyncComputeTaskPool, Task};
+use std::ops::Range;
+
 use bevy_egui::egui;
-use wold_flora::{Dna, Result, Space, Sprite};
+use wold_flora::{Dna, Space};
 
-const BROOD: u32 = 6;
-const POINTS: f32 = 100.0;
-const PIXELS: usize = 160;
+use crate::thumbnail::Thumbnail;
 
+/// How many plants the grid has.
+const GRID_SIZE: u32 = 6;
+const GRID_COLUMNS: usize = 2;
+
+/// The pane in which plants are varied and bred.
 #[derive(Default)]
-pub(crate) struct Brood {
-    grid: Vec<Specimen>,
-    /// The last two that were picked.
-    parents: Vec<Specimen>,
-    /// Each plant in a grid takes the next seed.
-    drawn: u32,
+pub(crate) struct BreedingPane {
+    grid: Vec<Thumbnail>,
+    /// The last two plants that were picked, the older first.
+    parents: Vec<Thumbnail>,
+    /// The seed of the grid's first plant. Each new grid takes new seeds.
+    first_seed: u32,
 }
 
-struct Specimen {
-    dna: Dna,
-    seed: u32,
-    drawing: Option<Task<Result<Sprite>>>,
-    picture: Option<egui::TextureHandle>,
-    /// What the picture shows it in, or will.
-    space: Option<Space>,
-}
+impl BreedingPane {
+    /// Draws the pane. `dna` and `seed` are the plant that is being edited, and clicking a
+    /// thumbnail replaces them with its own.
+    pub(crate) fn show(&mut self, ui: &mut egui::Ui, dna: &mut Dna, seed: &mut u32, space: Space) {
+        ui.horizontal(|ui| self.show_buttons(ui, dna, *seed));
+        let mut show_thumbnail = |ui: &mut egui::Ui, thumbnail: &mut Thumbnail| {
+            if thumbnail.show(ui, space).clicked() {
+                dna.clone_from(&thumbnail.dna);
+                *seed = thumbnail.seed;
+            }
+        };
 
-impl Brood {
-    /// Clicking a picture puts that plant on the bench.
-    pub(crate) fn ui(
-        &mut self,
-        ui: &mut egui::Ui,
-        (dna, seed): (&mut Dna, &mut u32),
-        space: Space,
-    ) {
-        let (mut picked, mut chosen) = (None, None);
-        ui.horizontal(|ui| {
-            if ui
-                .button("Vary")
-                .on_hover_text("Fill the grid with others of this species")
-                .clicked()
-                || self.grid.is_empty()
-            {
-                self.grid =
-                    self.seeds().map(|seed| Specimen::new(dna.varied(seed), seed)).collect();
-            }
-            if ui
-                .button("Pick this")
-                .on_hover_text("Make the plant on the bench a parent")
-                .clicked()
-            {
-                picked = Some(Specimen::new(dna.clone(), *seed));
-            }
-            if ui
-                .add_enabled(self.parents.len() == 2, egui::Button::new("Breed"))
-                .on_disabled_hover_text("Pick two parents")
-                .clicked()
-            {
-                self.grid = self
-                    .seeds()
-                    .map(|seed| {
-                        Specimen::new(
-                            self.parents[0].dna.bred_with(&self.parents[1].dna, seed),
-                            seed,
-                        )
-                    })
-                    .collect();
-            }
-        });
-        for row in self.grid.chunks_mut(2) {
+        let mut picked = None;
+        for row in self.grid.chunks_mut(GRID_COLUMNS) {
             ui.horizontal(|ui| {
-                for specimen in row {
+                for thumbnail in row {
                     ui.vertical(|ui| {
-                        chosen = specimen.ui(ui, space).or(chosen.take());
+                        show_thumbnail(ui, thumbnail);
                         if ui.small_button("Pick").on_hover_text("Make it a parent").clicked() {
-                            picked = Some(Specimen::new(specimen.dna.clone(), specimen.seed));
+                            picked = Some(Thumbnail::new(thumbnail.dna.clone(), thumbnail.seed));
                         }
                     });
                 }
             });
         }
+        if let Some(parent) = picked {
+            self.add_parent(parent);
+        }
+
         ui.separator();
-        ui.label(["Pick two parents.", "Pick one more parent.", "Parents"][self.parents.len()]);
-        ui.horizontal(|ui| {
-            self.parents
-                .iter_mut()
-                .for_each(|parent| chosen = parent.ui(ui, space).or(chosen.take()))
+        ui.label(match self.parents.len() {
+            0 => "Pick two parents.",
+            1 => "Pick one more parent.",
+            _ => "Parents",
         });
-        self.parents.extend(picked);
-        self.parents.drain(..self.parents.len().saturating_sub(2));
-        if let Some(chosen) = chosen {
-            (*dna, *seed) = chosen;
+        ui.horizontal(|ui| {
+            for parent in &mut self.parents {
+                show_thumbnail(ui, parent);
+            }
+        });
+    }
+
+    /// Draws Vary, Pick this and Breed, and acts on them. `dna` and `seed` are the plant that is being edited.
+    fn show_buttons(&mut self, ui: &mut egui::Ui, dna: &Dna, seed: u32) {
+        let vary = ui.button("Vary").on_hover_text("Fill the grid with others of this species");
+        if vary.clicked() || self.grid.is_empty() {
+            let seeds = self.next_seeds();
+            self.grid = seeds.map(|seed| Thumbnail::new(dna.varied(seed), seed)).collect();
+        }
+
+        if ui.button("Pick this").on_hover_text("Make the plant on the bench a parent").clicked() {
+            self.add_parent(Thumbnail::new(dna.clone(), seed));
+        }
+
+        let breed = ui.add_enabled(self.parents.len() == 2, egui::Button::new("Breed"));
+        if breed.on_disabled_hover_text("Pick two parents").clicked() {
+            let seeds = self.next_seeds();
+            if let [mother, father] = self.parents.as_slice() {
+                let child = |seed| Thumbnail::new(mother.dna.bred_with(&father.dna, seed), seed);
+                self.grid = seeds.map(child).collect();
+            }
         }
     }
 
-    fn seeds(&mut self) -> std::ops::Range<u32> {
-        self.drawn += BROOD;
-        self.drawn..self.drawn + BROOD
-    }
-}
-
-impl Specimen {
-    fn new(dna: Dna, seed: u32) -> Self {
-        Self { dna, seed, drawing: None, picture: None, space: None }
+    /// Adds a parent, in place of the older one if there are two already.
+    fn add_parent(&mut self, parent: Thumbnail) {
+        if self.parents.len() == 2 {
+            self.parents.remove(0);
+        }
+        self.parents.push(parent);
     }
 
-    /// Gives its DNA and seed when it is clicked.
-    fn ui(&mut self, ui: &mut egui::Ui, space: Space) -> Option<(Dna, u32)> {
-        if self.space.replace(space) != Some(space) {
-            let (dna, seed) = (self.dna.clone(), self.seed);
-            self.drawing = Some(AsyncComputeTaskPool::get().spawn(async move {
-                Ok(match space {
-                    Space::Flat => dna.grow_flat(seed, 1.0)?.sprite(PIXELS),
-                    Space::Solid => dna.grow(seed, 1.0)?.mesh(8000).sprite(&dna.textures(), PIXELS),
-                })
-            }));
-        }
-        if let Some(drawn) = self.drawing.as_mut().and_then(check_ready) {
-            let image = drawn.map(|Sprite { bitmap, .. }| {
-                egui::ColorImage::from_rgba_unmultiplied(bitmap.size, bitmap.pixels.as_flattened())
-            });
-            self.picture = image
-                .ok()
-                .map(|image| ui.ctx().load_texture("plant", image, egui::TextureOptions::LINEAR));
-            self.drawing = None;
-        }
-        let (cell, response) =
-            ui.allocate_exact_size(egui::Vec2::splat(POINTS), egui::Sense::click());
-        let [red, green, blue] =
-            super::preview::BACKDROP.map(|value| value + if response.hovered() { 16 } else { 0 });
-        ui.painter().rect_filled(cell, 3.0, egui::Color32::from_rgb(red, green, blue));
-        if let Some(picture) = &self.picture {
-            let size = picture.size_vec2() * (POINTS - 4.0) / PIXELS as f32;
-            egui::Image::new(picture).paint_at(
-                ui,
-                egui::Align2::CENTER_BOTTOM.align_size_within_rect(size, cell.shrink(2.0)),
-            );
-        }
-        response
-            .on_hover_text("Put it on the bench")
-            .clicked()
-            .then(|| (self.dna.clone(), self.seed))
+    /// A seed for each plant of a new grid, none of which has been used before.
+    fn next_seeds(&mut self) -> Range<u32> {
+        self.first_seed += GRID_SIZE;
+        self.first_seed..self.first_seed + GRID_SIZE
     }
 }

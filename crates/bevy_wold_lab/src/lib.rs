@@ -1,20 +1,37 @@
 //! The plant lab: an egui panel in which to shape, breed, save and export plants.
+//!
+//! ```no_run
+//! # use bevy::prelude::*;
+//! # use bevy_wold_lab::{PlantLab, PlantLabPlugin};
+//! App::new()
+//!     .add_plugins((DefaultPlugins, PlantLabPlugin))
+//!     .insert_resource(PlantLab { file: "assets/hedge.toml".into(), ..default() })
+//!     .run();
+//! ```
 
 mod breeding;
 mod files;
+mod genes;
+mod history;
 mod preview;
+mod thumbnail;
+mod wind;
+
+use std::path::Path;
 
 use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiPlugin, EguiPrimaryContextPass, egui};
-use wold_flora::{Dna, GENES, Gene, Scale, Space};
+use bevy_wold_flora::FloraPlugin;
+use wold_flora::{Dna, Space};
 
-use self::breeding::Brood;
-use self::files::Files;
+use self::breeding::BreedingPane;
+use self::files::FileState;
+use self::history::UndoHistory;
 use self::preview::Preview;
-use bevy_wold_flora::{FloraPlugin, Wind};
+use self::wind::WindSliders;
 
-/// How many steps back the lab can go.
-const MAX_UNDOS: usize = 200;
+/// The sRGB colour behind the preview and the thumbnails.
+const BACKGROUND: egui::Color32 = egui::Color32::from_rgb(196, 214, 226);
 
 /// Adds the [`PlantLab`], and `bevy_egui`'s and Wold's flora plugins if the game has not added
 /// them first. Its preview takes render layer 31.
@@ -29,33 +46,45 @@ impl Plugin for PlantLabPlugin {
         if !app.is_plugin_added::<FloraPlugin>() {
             app.add_plugins(FloraPlugin);
         }
+        let systems = (
+            preview::spawn_scene,
+            preview::activate_cameras,
+            preview::update_plant,
+            wind::sync_wind,
+        );
         app.init_resource::<PlantLab>()
-            .add_systems(Update, (preview::build, preview::follow, share_wind).chain())
+            .add_systems(Update, systems.chain())
             .add_systems(EguiPrimaryContextPass, show_window);
     }
 }
 
-/// The plant that is on the bench. A game may read and change its public fields at any time.
+/// The plant lab, and the plant that is being edited in it. A game may read and change its fields at any time.
 #[derive(Resource)]
 pub struct PlantLab {
-    /// Whether it shows in a window of its own. It does at first. To put it elsewhere, turn this
-    /// off and call [`Self::ui`].
+    /// Whether the lab shows in a window of its own, as it does by default. To put it elsewhere,
+    /// turn this off and call [`Self::ui`].
     pub is_open: bool,
-    /// What the sliders change.
+    /// The genes that the sliders change.
     pub dna: Dna,
-    /// Which individual.
+    /// Picks the individual that the preview shows.
     pub seed: u32,
-    /// From 0 to 1.
+    /// The age at which the preview shows it, from 0 for a seedling to 1 for a grown plant.
     pub age: f32,
     /// The file that Save and Load use. Exports go beside it.
     pub file: String,
+    /// What the lab's widgets remember between frames.
+    pub state: PlantLabState,
+}
+
+/// What a [`PlantLab`] remembers between frames, such as its undo history. Leave it at its default.
+#[derive(Default)]
+pub struct PlantLabState {
+    /// Whether plants are shown and exported in 2D or in 3D.
     space: Space,
-    /// The world's wind, and whether a slider has moved it.
-    wind: (Wind, bool),
-    /// What the DNA was each time that it came to rest. The last is the latest.
-    history: Vec<Dna>,
-    brood: Brood,
-    files: Files,
+    wind: WindSliders,
+    history: UndoHistory,
+    breeding: BreedingPane,
+    files: FileState,
     preview: Preview,
 }
 
@@ -67,44 +96,42 @@ impl Default for PlantLab {
             seed: 1,
             age: 1.0,
             file: "plant.toml".into(),
-            space: Space::Solid,
-            wind: default(),
-            history: Vec::new(),
-            brood: default(),
-            files: default(),
-            preview: default(),
+            state: default(),
         }
     }
 }
 
 impl PlantLab {
-    /// Puts the DNA in `file` on the bench. Save may then replace that file without asking.
-    pub fn load(&mut self, file: &std::path::Path) -> wold_flora::Result<()> {
+    /// Starts to edit the DNA in `file`. Save may then replace that file without asking.
+    pub fn load(&mut self, file: &Path) -> wold_flora::Result<()> {
         self.dna = Dna::read(file)?;
         self.file = file.to_string_lossy().into_owned();
-        self.files.own(&self.file);
+        self.state.files.allow_overwrite(Path::new(&self.file));
         Ok(())
     }
 
     /// Draws the lab. It wants about 960 by 580 points.
     pub fn ui(&mut self, ui: &mut egui::Ui) {
-        if !ui.input(|input| input.pointer.any_down()) && self.history.last() != Some(&self.dna) {
-            self.history.drain(..self.history.len().saturating_sub(MAX_UNDOS));
-            self.history.push(self.dna.clone());
+        // A whole drag of a slider is one step of undo.
+        let is_dragging = ui.input(|input| input.pointer.any_down());
+        if !is_dragging {
+            self.state.history.record(&self.dna);
         }
         ui.horizontal_wrapped(|ui| self.toolbar(ui));
-        self.files.report(ui);
+        self.state.files.show_status(ui);
         ui.separator();
         egui::Panel::left("genes").resizable(false).exact_size(310.0).show(ui, |ui| {
-            egui::ScrollArea::vertical().show(ui, |ui| self.sliders(ui));
+            egui::ScrollArea::vertical().show(ui, |ui| genes::show_sliders(ui, &mut self.dna));
         });
-        egui::Panel::right("brood").resizable(false).exact_size(244.0).show(ui, |ui| {
-            egui::ScrollArea::vertical()
-                .show(ui, |ui| self.brood.ui(ui, (&mut self.dna, &mut self.seed), self.space));
+        egui::Panel::right("breeding").resizable(false).exact_size(244.0).show(ui, |ui| {
+            egui::ScrollArea::vertical().show(ui, |ui| {
+                self.state.breeding.show(ui, &mut self.dna, &mut self.seed, self.state.space);
+            });
         });
-        egui::CentralPanel::default().show(ui, |ui| self.bench(ui));
+        egui::CentralPanel::default().show(ui, |ui| self.preview_pane(ui));
     }
 
+    /// The row of the species menu, Undo, and the file's name and buttons.
     fn toolbar(&mut self, ui: &mut egui::Ui) {
         ui.menu_button("Species", |ui| {
             for name in Dna::species_names() {
@@ -113,52 +140,28 @@ impl PlantLab {
                 }
             }
         });
-        if ui.add_enabled(self.history.len() > 1, egui::Button::new("Undo")).clicked() {
-            self.history.pop();
-            self.dna = self.history.last().cloned().unwrap_or_default();
+        let history = &mut self.state.history;
+        if ui.add_enabled(history.can_undo(), egui::Button::new("Undo")).clicked() {
+            history.undo(&mut self.dna);
         }
         ui.separator();
-        files::buttons(self, ui);
+        files::show_buttons(ui, self);
     }
 
-    fn sliders(&mut self, ui: &mut egui::Ui) {
-        for group in GENES.chunk_by(|a, b| a.group == b.group) {
-            egui::CollapsingHeader::new(group[0].group).default_open(true).show(ui, |ui| {
-                group.iter().for_each(|gene| slider(ui, gene, &mut self.dna));
-            });
-        }
-    }
-
-    fn bench(&mut self, ui: &mut egui::Ui) {
+    /// The preview, under the controls of what it shows.
+    fn preview_pane(&mut self, ui: &mut egui::Ui) {
         ui.horizontal(|ui| {
-            ui.selectable_value(&mut self.space, Space::Flat, "2D");
-            ui.selectable_value(&mut self.space, Space::Solid, "3D");
+            ui.selectable_value(&mut self.state.space, Space::Flat, "2D");
+            ui.selectable_value(&mut self.state.space, Space::Solid, "3D");
             ui.add(egui::DragValue::new(&mut self.seed).prefix("seed ").speed(0.1));
         });
         ui.add(egui::Slider::new(&mut self.age, 0.0..=1.0).text("age"));
-        let (wind, is_moved) = &mut self.wind;
-        *is_moved |=
-            ui.add(egui::Slider::new(&mut wind.strength, 0.0..=1.0).text("wind")).changed();
-        *is_moved |= ui.add(egui::Slider::new(&mut wind.gusts, 0.0..=1.0).text("gusts")).changed();
-        self.preview.ui(ui);
+        self.state.wind.show(ui);
+        self.state.preview.show(ui);
     }
 }
 
-fn slider(ui: &mut egui::Ui, gene: &Gene, dna: &mut Dna) {
-    let mut value = gene.get(dna);
-    let slider = egui::Slider::new(&mut value, gene.range[0]..=gene.range[1])
-        .text(gene.name.replace('_', " "))
-        .clamping(egui::SliderClamping::Edits);
-    let slider = if gene.scale == Scale::Whole {
-        slider.integer()
-    } else {
-        slider.logarithmic(gene.scale == Scale::Ratio).max_decimals(3)
-    };
-    if ui.add(slider).on_hover_text(gene.description).changed() {
-        gene.set(dna, value);
-    }
-}
-
+/// Draws the lab in a window of its own, while it is open.
 fn show_window(mut contexts: EguiContexts, mut lab: ResMut<PlantLab>) -> Result {
     let mut is_open = lab.is_open;
     egui::Window::new("Plant lab")
@@ -167,11 +170,4 @@ fn show_window(mut contexts: EguiContexts, mut lab: ResMut<PlantLab>) -> Result 
         .show(contexts.ctx_mut()?, |ui| lab.ui(ui));
     lab.is_open = is_open;
     Ok(())
-}
-
-fn share_wind(mut lab: ResMut<PlantLab>, mut wind: ResMut<Wind>) {
-    if lab.wind.1 {
-        *wind = lab.wind.0;
-    }
-    lab.wind = (*wind, false);
 }
