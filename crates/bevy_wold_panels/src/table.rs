@@ -3,144 +3,159 @@
 use std::cmp::Ordering;
 
 use bevy_egui::egui::{self, Align, Label, Layout, ScrollArea, TextEdit, Ui};
+use bevy_wold_world::ResourceRow;
 
-use super::readable;
-use bevy_wold_world::ResourceRow as Row;
+use crate::bytes::format_bytes;
 
-struct Column {
-    title: &'static str,
-    /// Its share of the table's width.
-    width: f32,
-    text: fn(&Row) -> String,
-    order: fn(&Row, &Row) -> Ordering,
-}
-
-const COLUMNS: [Column; 7] = [
-    Column {
-        title: "name",
-        width: 0.29,
-        text: |row| row.name.clone(),
-        order: |a, b| a.name.cmp(&b.name),
-    },
-    Column {
-        title: "kind",
-        width: 0.1,
-        text: |row| row.kind.into(),
-        order: |a, b| a.kind.cmp(b.kind),
-    },
-    Column {
-        title: "state",
-        width: 0.09,
-        text: |row| row.state.into(),
-        order: |a, b| a.state.cmp(b.state),
-    },
-    Column {
-        title: "bytes",
-        width: 0.1,
-        text: |row| readable(row.bytes),
-        order: |a, b| b.bytes.cmp(&a.bytes),
-    },
-    Column {
-        title: "refs",
-        width: 0.06,
-        text: |row| row.references.to_string(),
-        order: |a, b| b.references.cmp(&a.references),
-    },
-    Column {
-        title: "last use",
-        width: 0.1,
-        text: |row| {
-            if row.unused_seconds == 0 {
-                "now".into()
-            } else {
-                format!("{} s ago", row.unused_seconds)
-            }
-        },
-        order: |a, b| b.unused_seconds.cmp(&a.unused_seconds),
-    },
-    Column {
-        title: "needed by",
-        width: 0.26,
-        text: |row| row.needed_by.clone(),
-        order: |a, b| a.needed_by.cmp(&b.needed_by),
-    },
-];
+/// The height of a row, in egui's points.
 const ROW_HEIGHT: f32 = 18.0;
 
-pub(super) struct Table {
-    search: String,
-    sorted_by: usize,
-    is_reversed: bool,
+/// A column of the table: one field of a [`ResourceRow`].
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Column {
+    Name,
+    Kind,
+    State,
+    #[default]
+    Bytes,
+    References,
+    LastUse,
+    NeededBy,
 }
 
-impl Default for Table {
-    fn default() -> Self {
-        Self { search: String::new(), sorted_by: 3, is_reversed: false }
+impl Column {
+    /// Every column, from left to right.
+    const ALL: [Self; 7] = [
+        Self::Name,
+        Self::Kind,
+        Self::State,
+        Self::Bytes,
+        Self::References,
+        Self::LastUse,
+        Self::NeededBy,
+    ];
+
+    fn title(self) -> &'static str {
+        match self {
+            Self::Name => "name",
+            Self::Kind => "kind",
+            Self::State => "state",
+            Self::Bytes => "bytes",
+            Self::References => "refs",
+            Self::LastUse => "last use",
+            Self::NeededBy => "needed by",
+        }
+    }
+
+    /// The column's share of the table's width. The shares sum to 1.
+    fn width_share(self) -> f32 {
+        match self {
+            Self::Name => 0.29,
+            Self::Kind | Self::Bytes | Self::LastUse => 0.1,
+            Self::State => 0.09,
+            Self::References => 0.06,
+            Self::NeededBy => 0.26,
+        }
+    }
+
+    /// What the column shows for `row`.
+    fn text(self, row: &ResourceRow) -> String {
+        match self {
+            Self::Name => row.name.clone(),
+            Self::Kind => row.kind.into(),
+            Self::State => row.state.into(),
+            Self::Bytes => format_bytes(row.bytes),
+            Self::References => row.references.to_string(),
+            Self::LastUse if row.unused_seconds == 0 => "now".into(),
+            Self::LastUse => format!("{} s ago", row.unused_seconds),
+            Self::NeededBy => row.needed_by.clone(),
+        }
+    }
+
+    /// Orders two rows by this column: text from A to Z, and numbers from the largest.
+    fn compare(self, a: &ResourceRow, b: &ResourceRow) -> Ordering {
+        match self {
+            Self::Name => a.name.cmp(&b.name),
+            Self::Kind => a.kind.cmp(b.kind),
+            Self::State => a.state.cmp(b.state),
+            Self::Bytes => b.bytes.cmp(&a.bytes),
+            Self::References => b.references.cmp(&a.references),
+            Self::LastUse => b.unused_seconds.cmp(&a.unused_seconds),
+            Self::NeededBy => a.needed_by.cmp(&b.needed_by),
+        }
     }
 }
 
-impl Table {
-    /// The rows that have every word of the search, in order.
-    fn visible<'a>(&self, rows: &'a [Row]) -> Vec<&'a Row> {
+/// How the table is searched and sorted.
+#[derive(Default)]
+pub(crate) struct ResourceTable {
+    search: String,
+    sorted_by: Column,
+    is_reversed: bool,
+}
+
+impl ResourceTable {
+    /// Draws the search field, the column titles, and those of `rows` that are scrolled into view.
+    pub(crate) fn show(&mut self, ui: &mut Ui, rows: &[ResourceRow]) {
+        let rows = self.matching_rows(rows);
+        ui.horizontal(|ui| {
+            ui.add(TextEdit::singleline(&mut self.search).hint_text("search"));
+            let total_bytes = format_bytes(rows.iter().map(|row| row.bytes).sum());
+            ui.label(format!("{} resources, {total_bytes}", rows.len()));
+        });
+
+        let gaps = (Column::ALL.len() + 1) as f32 * ui.spacing().item_spacing.x;
+        let width = ui.available_width() - gaps;
+        show_row(ui, width, |ui, column| {
+            let is_sorted_by = column == self.sorted_by;
+            // A second click on the same title reverses the order.
+            if ui.selectable_label(is_sorted_by, column.title()).clicked() {
+                self.is_reversed = is_sorted_by && !self.is_reversed;
+                self.sorted_by = column;
+            }
+        });
+        let scroll_area = ScrollArea::vertical().auto_shrink(false);
+        scroll_area.show_rows(ui, ROW_HEIGHT, rows.len(), |ui, in_view| {
+            for row in &rows[in_view] {
+                show_row(ui, width, |ui, column| {
+                    ui.add(Label::new(column.text(row)).truncate());
+                });
+            }
+        });
+    }
+
+    /// The rows that have every word of the search, in the chosen order.
+    fn matching_rows<'a>(&self, rows: &'a [ResourceRow]) -> Vec<&'a ResourceRow> {
         let search = self.search.to_lowercase();
-        let has = |row: &Row, word: &str| {
-            [&row.name, row.kind, row.state, &row.needed_by]
-                .iter()
-                .any(|text| text.to_lowercase().contains(word))
-        };
-        let mut rows: Vec<&Row> = rows
-            .iter()
-            .filter(|row| search.split_whitespace().all(|word| has(row, word)))
-            .collect();
+        let matches =
+            |row: &&ResourceRow| search.split_whitespace().all(|word| has_word(row, word));
+        let mut rows: Vec<&ResourceRow> = rows.iter().filter(matches).collect();
+        // Ties go by name and kind, so that rows keep their places from one sample to the next.
         rows.sort_by(|a, b| {
-            (COLUMNS[self.sorted_by].order)(a, b)
-                .then_with(|| (&a.name, a.kind).cmp(&(&b.name, b.kind)))
+            let by_column = self.sorted_by.compare(a, b);
+            by_column.then_with(|| a.name.cmp(&b.name)).then_with(|| a.kind.cmp(b.kind))
         });
         if self.is_reversed {
             rows.reverse();
         }
         rows
     }
-
-    pub(super) fn show(&mut self, ui: &mut Ui, rows: &[Row]) {
-        let rows = self.visible(rows);
-        ui.horizontal(|ui| {
-            ui.add(TextEdit::singleline(&mut self.search).hint_text("search"));
-            ui.label(format!(
-                "{} resources, {}",
-                rows.len(),
-                readable(rows.iter().map(|row| row.bytes).sum())
-            ));
-        });
-        let width = ui.available_width() - 8.0 * ui.spacing().item_spacing.x;
-        line(ui, width, |ui, index, column| {
-            if ui.selectable_label(index == self.sorted_by, column.title).clicked() {
-                (self.sorted_by, self.is_reversed) =
-                    (index, index == self.sorted_by && !self.is_reversed);
-            }
-        });
-        ScrollArea::vertical().auto_shrink(false).show_rows(
-            ui,
-            ROW_HEIGHT,
-            rows.len(),
-            |ui, shown| {
-                for row in &rows[shown] {
-                    line(ui, width, |ui, _, column| {
-                        _ = ui.add(Label::new((column.text)(row)).truncate())
-                    });
-                }
-            },
-        );
-    }
 }
 
-fn line(ui: &mut Ui, width: f32, mut cell: impl FnMut(&mut Ui, usize, &Column)) {
+/// Whether any text column of `row` contains `word`, which is in lower case.
+fn has_word(row: &ResourceRow, word: &str) -> bool {
+    let texts = [&row.name, row.kind, row.state, &row.needed_by];
+    texts.iter().any(|text| text.to_lowercase().contains(word))
+}
+
+/// Lays out one row whose cells share `width` points, and has `show_cell` fill each.
+fn show_row(ui: &mut Ui, width: f32, mut show_cell: impl FnMut(&mut Ui, Column)) {
     ui.horizontal(|ui| {
-        for (index, column) in COLUMNS.iter().enumerate() {
-            let size = egui::vec2(column.width * width, ROW_HEIGHT);
+        for column in Column::ALL {
+            let size = egui::vec2(column.width_share() * width, ROW_HEIGHT);
             ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
                 ui.set_min_size(size);
-                cell(ui, index, column);
+                show_cell(ui, column);
             });
         }
     });
@@ -152,12 +167,12 @@ mod tests {
 
     #[test]
     fn a_search_takes_every_word_from_any_column_and_the_largest_come_first() {
-        let row = |name: &str, kind, bytes, zone: &str| Row {
+        let row = |name: &str, kind, bytes, zone: &str| ResourceRow {
             name: name.into(),
             kind,
             bytes,
             needed_by: zone.into(),
-            ..Row::default()
+            ..ResourceRow::default()
         };
         let rows = [
             row("a", "texture", 1, "castle"),
@@ -165,12 +180,12 @@ mod tests {
             row("c", "texture", 3, "castle"),
             row("d", "texture", 9, "farm"),
         ];
-        let mut table = Table { search: "Castle tex".into(), ..Table::default() };
-        let names = |table: &Table| {
-            table.visible(&rows).iter().map(|row| row.name.clone()).collect::<String>()
+        let mut table = ResourceTable { search: "Castle tex".into(), ..ResourceTable::default() };
+        let names = |table: &ResourceTable| {
+            table.matching_rows(&rows).iter().map(|row| row.name.clone()).collect::<String>()
         };
         assert_eq!(names(&table), "ca");
-        (table.search, table.sorted_by, table.is_reversed) = (String::new(), 0, true);
+        table = ResourceTable { search: String::new(), sorted_by: Column::Name, is_reversed: true };
         assert_eq!(names(&table), "dcba");
     }
 }
