@@ -8,8 +8,7 @@ use bevy::render::render_resource::{
     AsBindGroup, FragmentState, RenderPipelineDescriptor, ShaderType, SpecializedMeshPipelineError,
 };
 use bevy::shader::ShaderRef;
-
-use crate::back_faces;
+use bevy_wold_render::back_faces::BACK_FACES_IMAGE;
 
 const SHADOW_SHADER: Handle<Shader> = uuid_handle!("0b6f3c0e-7d0a-4b53-9c43-5f1f0a7e2a13");
 
@@ -47,7 +46,7 @@ impl GlassMaterial {
             depth,
             cloudiness,
             roughness,
-            back_faces: back_faces::PICTURE,
+            back_faces: BACK_FACES_IMAGE,
         }
     }
 }

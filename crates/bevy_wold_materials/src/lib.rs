@@ -17,7 +17,6 @@
 //! }
 //! ```
 
-mod back_faces;
 mod cook_torrance;
 mod file;
 mod glass;
@@ -34,8 +33,8 @@ pub use wold_material::Highlight;
 
 use bevy::asset::{AssetEventSystems, ReflectHandle, embedded_asset};
 use bevy::prelude::*;
-use bevy::render::RenderApp;
 use bevy::shader::load_shader_library;
+use bevy_wold_render::back_faces::{BackFacesPlugin, BackFacesSystems};
 use wold_material::Ramp;
 
 /// Adds [`CookTorranceMaterial`], [`GlassMaterial`] and [`SlotMaterials`].
@@ -55,11 +54,10 @@ impl Plugin for ShadingPlugin {
         load_shader_library!(app, "lighting.wgsl");
         embedded_asset!(app, "cook_torrance.wgsl");
         embedded_asset!(app, "glass.wgsl");
-        embedded_asset!(app, "back_faces.wgsl");
         app.add_plugins((
             MaterialPlugin::<CookTorranceMaterial>::default(),
             MaterialPlugin::<GlassMaterial>::default(),
-            back_faces::plugin,
+            BackFacesPlugin::<GlassMaterial>::default(),
             glass::plugin,
         ))
         .init_asset::<MaterialFile>()
@@ -68,7 +66,10 @@ impl Plugin for ShadingPlugin {
         .add_observer(slots::forget)
         .add_systems(
             PostUpdate,
-            slots::assign.before(AssetEventSystems).before(TransformSystems::Propagate),
+            slots::assign
+                .before(BackFacesSystems)
+                .before(AssetEventSystems)
+                .before(TransformSystems::Propagate),
         );
         let mut images = app.world_mut().resource_mut::<Assets<Image>>();
         for (handle, ramp) in
@@ -83,7 +84,7 @@ impl Plugin for ShadingPlugin {
         let plays_films = app.is_plugin_added::<bevy_wold_video::VideoPlugin>();
         #[cfg(not(feature = "video"))]
         let plays_films = false;
-        if app.get_sub_app(RenderApp).is_some() {
+        if app.is_plugin_added::<MaterialPlugin<GlassMaterial>>() {
             app.register_asset_loader(file::MaterialLoader { plays_films });
         }
     }

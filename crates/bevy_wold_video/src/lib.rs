@@ -31,7 +31,7 @@ use bevy::asset::embedded_asset;
 use bevy::audio::{AddAudioSource, AudioPlugin};
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::prelude::*;
-use bevy::render::{Render, RenderApp, RenderSystems};
+use bevy_wold_render::image_uploads::ImageUploadsPlugin;
 
 /// Adds [`VideoMaterial`] and [`Films`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,18 +47,13 @@ impl Plugin for VideoPlugin {
         if app.is_plugin_added::<AudioPlugin>() {
             app.add_audio_source::<FilmSound>();
         }
-        let uploads = playing::Uploads::default();
-        app.add_plugins(MaterialPlugin::<VideoMaterial>::default())
+        app.add_plugins((MaterialPlugin::<VideoMaterial>::default(), ImageUploadsPlugin))
             .init_asset::<Film>()
             .register_asset_loader(film::FilmLoader)
-            .insert_resource(uploads.clone())
             .add_systems(PostUpdate, material::connect.before(bevy::asset::AssetEventSystems))
             .add_systems(
                 PostUpdate,
                 playing::play.after(VisibilitySystems::MarkNewlyHiddenEntitiesInvisible),
-            )
-            .sub_app_mut(RenderApp)
-            .insert_resource(uploads)
-            .add_systems(Render, playing::upload.in_set(RenderSystems::PrepareResources));
+            );
     }
 }

@@ -1,15 +1,12 @@
 //! Keeps one player for each film that some mesh shows.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use bevy::camera::primitives::Aabb;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use bevy::render::render_asset::RenderAssets;
-use bevy::render::render_resource::TexelCopyBufferLayout;
-use bevy::render::renderer::RenderQueue;
-use bevy::render::texture::GpuImage;
-use wold_film::{Player, VideoFrame};
+use bevy_wold_render::image_uploads::ImageUploads;
+use wold_film::Player;
 
 use crate::sound::{FilmSound, Gains, gains};
 use crate::{Film, VideoMaterial};
@@ -63,10 +60,6 @@ impl Films {
     }
 }
 
-/// The latest picture of each film, by its planes, until the renderer has it.
-#[derive(Resource, Clone, Default)]
-pub(crate) struct Uploads(Arc<Mutex<HashMap<[AssetId<Image>; 3], VideoFrame>>>);
-
 /// What all the screens of one film come to.
 struct Audience {
     is_seen: bool,
@@ -86,7 +79,7 @@ pub(crate) fn play(
     (screens, (listeners, cameras)): (Query<Screen>, Ears),
     (materials, assets): (Res<Assets<VideoMaterial>>, Res<Assets<Film>>),
     mut sounds: Option<ResMut<Assets<FilmSound>>>,
-    (films, uploads, time): (ResMut<Films>, Res<Uploads>, Res<Time>),
+    (films, mut uploads, time): (ResMut<Films>, ResMut<ImageUploads>, Res<Time>),
     mut events: MessageReader<AssetEvent<Film>>,
 ) {
     let ears = listeners
@@ -160,45 +153,15 @@ pub(crate) fn play(
             }
             false => player.update(time.delta_secs_f64(), audience.is_seen),
         };
-        uploads
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .extend(frame.map(|frame| (film.planes.each_ref().map(Handle::id), frame)));
+        if let Some(frame) = frame {
+            let sizes = frame.plane_sizes();
+            for ((image, size), pixels) in film.planes.iter().zip(sizes).zip(frame.planes) {
+                uploads.write(image, size.into(), pixels);
+            }
+        }
         if let Some(fault) = player.error().filter(|_| !playback.has_failed) {
             error!("{fault}");
             playback.has_failed = true;
         }
     }
-    uploads
-        .0
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .retain(|planes, _| assets.iter().any(|(_, film)| film.planes[0].id() == planes[0]));
-}
-
-/// Writes into the textures that are there, so that no material needs preparing again.
-pub(crate) fn upload(
-    uploads: Res<Uploads>,
-    images: Res<RenderAssets<GpuImage>>,
-    queue: Res<RenderQueue>,
-) {
-    uploads.0.lock().unwrap_or_else(PoisonError::into_inner).retain(|planes, frame| {
-        let [Some(luma), Some(blue), Some(red)] = planes.map(|id| images.get(id)) else {
-            return true;
-        };
-        for (image, bytes) in [luma, blue, red]
-            .into_iter()
-            .zip(&frame.planes)
-            .filter(|_| luma.size_2d() == frame.size.into())
-        {
-            let layout = TexelCopyBufferLayout {
-                offset: 0,
-                bytes_per_row: Some(image.size_2d().x),
-                rows_per_image: None,
-            };
-            queue.write_texture(image.texture.as_image_copy(), bytes, layout, image.texture.size());
-        }
-        false
-    });
 }
