@@ -1,9 +1,5 @@
 //! Live iteration, the size of a patch, and what a game must fetch before it can show anything.
 
-#[expect(dead_code, reason = "it is shared with tests that make it misbehave")]
-#[path = "../../../examples/outpost/tests/render/server.rs"]
-mod server;
-
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -17,8 +13,8 @@ use wold_baked::BakedWorld;
 use wold_format::sections;
 use wold_headless::{Backend, HeadlessApp, Pose};
 
-use self::server::{Reply, Server};
 use crate::run::{compare, median, report, run as execute};
+use wold_testkit::server::{Reply, Server};
 
 fn game(folder: &Path, manifest: String, pose: Pose) -> Result<HeadlessApp> {
     let mut stage = HeadlessApp::new(folder, [1280, 720], Backend::NoOp, |app| {

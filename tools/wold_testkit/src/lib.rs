@@ -3,8 +3,12 @@
 //! Tests that draw fail, and do not skip, where there is no graphics adapter.
 
 mod apps;
+pub mod desk;
+pub mod land;
 mod pictures;
 mod scratch_world;
+pub mod server;
+pub mod set;
 
 pub use apps::{
     add_sun, count, drain, plain_camera, run_with, server_app, settle_server, spawn_world,

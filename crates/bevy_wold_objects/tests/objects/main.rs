@@ -1,7 +1,10 @@
-//! Objects in apps with no renderer.
+//! Objects, in apps with and without a renderer.
 
+mod changes;
+mod models;
 mod several_worlds;
 mod switching_worlds;
+mod teleports;
 
 use bevy::prelude::*;
 use bevy_wold_objects::{ObjectId, ObjectPlugin, ObjectReader, Save};

@@ -54,56 +54,6 @@ impl Editor {
 }
 
 #[test]
-#[ignore = "needs Gitea"]
-fn a_stroke_that_loses_its_race_is_undone_whole_and_can_be_redone_later() {
-    let studio = Studio::served("");
-    let mut bob = Editor::open(&studio, "bob");
-    bob.raise([100.0, 100.0]).unwrap();
-    assert_eq!(bob.news(), "[]");
-    studio.ann("wold lock w 1_0");
-    bob.raise([256.0, 100.0]).unwrap();
-    assert_says(&bob.news(), &["ann holds sector 1_0"]);
-    assert_eq!(bob.session.unsaved(), ["terrain/sculpt/0_0.wsculpt"]);
-    assert_eq!(bob.session.next_steps(), [Some("raise"); 2]);
-    for refused in [bob.session.redo(), bob.raise([300.0, 100.0])] {
-        assert_says(&refused.unwrap_err().cause, &["ann holds"]);
-    }
-
-    studio.ann("wold unlock w");
-    bob.run(Job::Refresh);
-    bob.session.redo().unwrap();
-    bob.news();
-    assert_eq!(studio.locks(), ["bob sector 0_0", "bob sector 1_0"]);
-    bob.session.save().unwrap();
-    assert_says(&bob.run(Job::Sync(String::new())), &["Synced", "unlocked sector 1_0"]);
-    assert_says(&studio.bob("git log -1"), &["m² of ground by up to +2.00 m, in 2 files"]);
-
-    // Work that is given up leaves no lock behind, and work that is saved keeps its own.
-    bob.raise([100.0, 100.0]).unwrap();
-    bob.session.save().unwrap();
-    bob.raise([600.0, 600.0]).unwrap();
-    bob.news();
-    bob.session.discard().unwrap();
-    drop(bob.agent);
-    assert_eq!(studio.locks(), ["bob sector 0_0"]);
-}
-
-#[test]
-#[ignore = "needs Gitea"]
-fn work_done_offline_stays_and_is_locked_when_the_server_is_back() {
-    let studio = Studio::served("");
-    let remote = studio.bob("git remote get-url origin");
-    studio.bob("git remote set-url origin /nowhere");
-    let mut bob = Editor::open(&studio, "bob");
-    bob.raise([100.0, 100.0]).unwrap();
-    assert_says(&bob.news(), &["goes on without locks"]);
-    studio.bob(&format!("git remote set-url origin {remote}"));
-    bob.run(Job::Refresh);
-    assert_eq!(studio.locks(), ["bob sector 0_0"]);
-    assert_eq!(bob.session.unsaved().len(), 1);
-}
-
-#[test]
 fn a_clone_that_git_cannot_open_shows_as_offline_until_it_can() {
     let studio = Studio::local("");
     let head = studio.read("bob/.git/HEAD");
@@ -143,4 +93,59 @@ fn a_conflict_stays_readable_and_open_and_a_backup_is_announced() {
         "[[object]]\nid = \"a\"\nmodel = \"no.glb\"\nat = [1, 1]\n",
     );
     assert_says(&bob.run(Job::Sync(String::new())), &["not shared", "no.glb"]);
+}
+
+/// These need a server with locks and LFS, which `./dev test` starts.
+mod with_gitea {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs Gitea"]
+    fn a_stroke_that_loses_its_race_is_undone_whole_and_can_be_redone_later() {
+        let studio = Studio::served("");
+        let mut bob = Editor::open(&studio, "bob");
+        bob.raise([100.0, 100.0]).unwrap();
+        assert_eq!(bob.news(), "[]");
+        studio.ann("wold lock w 1_0");
+        bob.raise([256.0, 100.0]).unwrap();
+        assert_says(&bob.news(), &["ann holds sector 1_0"]);
+        assert_eq!(bob.session.unsaved(), ["terrain/sculpt/0_0.wsculpt"]);
+        assert_eq!(bob.session.next_steps(), [Some("raise"); 2]);
+        for refused in [bob.session.redo(), bob.raise([300.0, 100.0])] {
+            assert_says(&refused.unwrap_err().cause, &["ann holds"]);
+        }
+
+        studio.ann("wold unlock w");
+        bob.run(Job::Refresh);
+        bob.session.redo().unwrap();
+        bob.news();
+        assert_eq!(studio.locks(), ["bob sector 0_0", "bob sector 1_0"]);
+        bob.session.save().unwrap();
+        assert_says(&bob.run(Job::Sync(String::new())), &["Synced", "unlocked sector 1_0"]);
+        assert_says(&studio.bob("git log -1"), &["m² of ground by up to +2.00 m, in 2 files"]);
+
+        // Work that is given up leaves no lock behind, and work that is saved keeps its own.
+        bob.raise([100.0, 100.0]).unwrap();
+        bob.session.save().unwrap();
+        bob.raise([600.0, 600.0]).unwrap();
+        bob.news();
+        bob.session.discard().unwrap();
+        drop(bob.agent);
+        assert_eq!(studio.locks(), ["bob sector 0_0"]);
+    }
+
+    #[test]
+    #[ignore = "needs Gitea"]
+    fn work_done_offline_stays_and_is_locked_when_the_server_is_back() {
+        let studio = Studio::served("");
+        let remote = studio.bob("git remote get-url origin");
+        studio.bob("git remote set-url origin /nowhere");
+        let mut bob = Editor::open(&studio, "bob");
+        bob.raise([100.0, 100.0]).unwrap();
+        assert_says(&bob.news(), &["goes on without locks"]);
+        studio.bob(&format!("git remote set-url origin {remote}"));
+        bob.run(Job::Refresh);
+        assert_eq!(studio.locks(), ["bob sector 0_0"]);
+        assert_eq!(bob.session.unsaved().len(), 1);
+    }
 }

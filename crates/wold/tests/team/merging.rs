@@ -64,22 +64,6 @@ fn a_merge_and_a_rebase_keep_every_edit() {
     }
 }
 
-#[test]
-#[ignore = "needs Gitea"]
-fn a_merge_and_a_rebase_keep_every_edit_with_sectors_in_lfs() {
-    for pull in ["git merge origin/main", "git rebase origin/main"] {
-        let studio = Studio::served("--lfs");
-        every_edit_is_present(&studio, pull);
-        assert_says(
-            &studio.bob("git cat-file blob HEAD:./w/terrain/sculpt/0_0.wsculpt"),
-            &["version https://git-lfs"],
-        );
-        studio.bob("git push -q");
-        studio.ann("git pull -q --ff-only");
-        assert!(studio.ground("ann") == studio.ground("bob"));
-    }
-}
-
 /// They clash across a border, inside a sector, and on the mill; and each has work beside that.
 ///
 /// It also gives the ground from before any of that.
@@ -221,4 +205,25 @@ fn a_checkout_with_crlf_merges_and_shows_no_change() {
         studio.get("ann", "layers/village.toml").replace('\n', "\r\n")
     );
     assert!(studio.ground("ann") == studio.ground("bob"));
+}
+
+/// These need a server with locks and LFS, which `./dev test` starts.
+mod with_gitea {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs Gitea"]
+    fn a_merge_and_a_rebase_keep_every_edit_with_sectors_in_lfs() {
+        for pull in ["git merge origin/main", "git rebase origin/main"] {
+            let studio = Studio::served("--lfs");
+            every_edit_is_present(&studio, pull);
+            assert_says(
+                &studio.bob("git cat-file blob HEAD:./w/terrain/sculpt/0_0.wsculpt"),
+                &["version https://git-lfs"],
+            );
+            studio.bob("git push -q");
+            studio.ann("git pull -q --ff-only");
+            assert!(studio.ground("ann") == studio.ground("bob"));
+        }
+    }
 }

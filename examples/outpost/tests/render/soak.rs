@@ -6,8 +6,8 @@ use std::time::Instant;
 use outpost::{Action, Design, Notice, OutpostPlugin, Site, Walk};
 
 use crate::playing::{Game, island};
-use crate::server::{Reply, Server};
 use crate::*;
+use wold_testkit::server::{Reply, Server};
 
 const MEBIBYTES: [(Pool, u64); 5] = [
     (Pool::TERRAIN, 48),

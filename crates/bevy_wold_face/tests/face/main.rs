@@ -1,0 +1,3 @@
+//! Faces on models.
+
+mod faces;

@@ -1,0 +1,3 @@
+//! Plants that grow from DNA, in pictures.
+
+mod plants;

@@ -1,0 +1,3 @@
+//! The plant lab, worked with a pointer.
+
+mod plant_lab;

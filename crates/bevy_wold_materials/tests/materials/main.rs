@@ -1,0 +1,5 @@
+//! Cook-Torrance, glass and material files, in pictures.
+
+mod glass;
+mod highlights;
+mod slots;

@@ -1,0 +1,5 @@
+//! Bodies on streamed ground, objects and trunks.
+
+mod agreement;
+mod bodies;
+mod trunks;

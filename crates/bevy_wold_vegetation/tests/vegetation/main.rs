@@ -1,0 +1,4 @@
+//! Vegetation, in play and in pictures.
+
+mod pictures;
+mod playing;

@@ -1,0 +1,3 @@
+//! Films on meshes, and their sound.
+
+mod screens;

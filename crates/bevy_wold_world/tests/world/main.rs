@@ -1,0 +1,3 @@
+//! Worlds from packs and web servers, and live reload.
+
+mod shipping;
