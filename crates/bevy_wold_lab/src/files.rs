@@ -78,10 +78,8 @@ pub(crate) fn show_buttons(ui: &mut egui::Ui, lab: &mut PlantLab) {
 
 /// Starts a task that writes the previewed plant to `file`, in the format that its extension names.
 fn start_export(lab: &PlantLab, file: PathBuf) -> Task<Result<String>> {
-    let mut export = Export::default();
-    export.space = lab.state.space;
-    export.seed = lab.seed;
-    export.age = lab.age;
+    let export =
+        Export { space: lab.state.space, seed: lab.seed, age: lab.age, ..Export::default() };
     let dna = lab.dna.clone();
     AsyncComputeTaskPool::get().spawn(async move {
         export.write(&dna, &file)?;

@@ -96,9 +96,8 @@ impl PlantComponentsItem<'_, '_> {
         if let Some(plant) = &self.single
             && let Some(loaded) = dna_assets.get(plant.dna.id())
         {
-            let mut planting = Planting::new(loaded.dna.clone(), plant.seed, Vec2::ZERO);
-            planting.age = plant.age;
-            plantings.push(planting);
+            let grown = Planting::new(loaded.dna.clone(), plant.seed, Vec2::ZERO);
+            plantings.push(Planting { age: plant.age, ..grown });
         }
         plantings
     }
