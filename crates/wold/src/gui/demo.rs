@@ -1,15 +1,17 @@
 //! `wold demo`: the sample island.
 
 use std::io::{Write, stdout};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use bevy_wold::prelude::*;
+use wold_baked::BakedWorld;
 use wold_core::IoContext;
+use wold_headless::Pose;
 use wold_source::{NewWorld, SourceWorld, Stroke};
 
-use super::scene::PoseArgs;
-use super::{Pose, shot, view};
+use super::pose::PoseArgs;
+use super::{shot, view, window};
 use crate::{open, values};
 
 #[derive(clap::Args)]
@@ -25,30 +27,7 @@ pub(crate) struct Args {
     bake_only: bool,
 }
 
-fn film() -> Result<Vec<u8>> {
-    let folder = tempfile::tempdir()?;
-    let file = folder.path().join("sunset.avi");
-    std::fs::write(&file, wold_sample::film()).in_file(&file)?;
-    Ok(wold_film::convert(&file)?)
-}
-
-/// Makes the sample island's source world.
-pub fn make_island(folder: &std::path::Path, is_bare: bool) -> Result<()> {
-    let mut island = NewWorld::default();
-    (island.size, island.seed, island.bare) = (wold_sample::SIZE, wold_sample::SEED, is_bare);
-    (island.more_toml, island.files) = (wold_sample::MORE_TOML.into(), wold_sample::files());
-    island.files.extend(wold_sample::fair::files(
-        film().map_err(|fault| eprintln!("warning: the island's screen stays dark: {fault}")).ok(),
-    ));
-    wold_source::create(folder, &island)?;
-    for (layer, at, radius, strength) in wold_sample::strokes().into_iter().filter(|_| !is_bare) {
-        let mut stroke = Stroke::new(layer, at, radius);
-        stroke.strength = strength;
-        wold_source::paint(folder, &stroke)?;
-    }
-    Ok(())
-}
-
+/// Makes the island unless it is there, bakes it, and shows it in a window or in pictures.
 pub(super) fn run(args: &Args) -> Result<()> {
     if !SourceWorld::exists(&args.folder) {
         eprintln!("generating an 8 km island in {}", args.folder.display());
@@ -58,22 +37,62 @@ pub(super) fn run(args: &Args) -> Result<()> {
     if args.bake_only {
         return Ok(writeln!(stdout(), "{}", world.folder().display())?);
     }
-    let first = PoseArgs::default().resolve(&world)?;
-    if super::window::has_display() {
-        return view::open_window(&world, first, args.size, Budgets::default());
+    let default_pose = PoseArgs::default().resolve(&world)?;
+    if window::has_display() {
+        return view::open_window(&world, default_pose, args.size, Budgets::default());
     }
-
     eprintln!("there is no display, so here are pictures");
-    let mut stage = shot::studio(&world, args.size, Budgets::default(), DebugView::Lit, 0.0)?;
+    write_pictures(&world, default_pose, args)
+}
+
+/// Writes a picture from each of the world's cameras, or one from `overview` if it has none.
+fn write_pictures(world: &BakedWorld, overview: Pose, args: &Args) -> Result<()> {
+    let mut app = shot::still_app(world, args.size, Budgets::default(), DebugView::Lit, 0.0)?;
     let folder = args.folder.join("pictures");
     std::fs::create_dir_all(&folder).in_file(&folder)?;
     let cameras = &world.manifest().cameras;
     if cameras.is_empty() {
-        return shot::take(&mut stage, first, &folder.join("overview.png"));
+        return shot::take_picture(&mut app, overview, &folder.join("overview.png"));
     }
-    cameras.iter().try_for_each(|camera| {
+    for camera in cameras {
         let name = camera.name.replace(|letter: char| !letter.is_alphanumeric(), "_");
         let pose = Pose { from: camera.from.into(), to: camera.to.into() };
-        shot::take(&mut stage, pose, &folder.join(format!("{name}.png")))
-    })
+        shot::take_picture(&mut app, pose, &folder.join(format!("{name}.png")))?;
+    }
+    Ok(())
+}
+
+/// Makes the sample island's source world in `folder`. A bare one has no vegetation.
+pub fn make_island(folder: &Path, is_bare: bool) -> Result<()> {
+    let film = convert_sample_film()
+        .inspect_err(|error| eprintln!("warning: the island's screen stays dark: {error}"))
+        .ok();
+    let mut files = wold_sample::files();
+    files.extend(wold_sample::fair::files(film));
+    let island = NewWorld {
+        size: wold_sample::SIZE,
+        seed: wold_sample::SEED,
+        bare: is_bare,
+        more_toml: wold_sample::MORE_TOML.into(),
+        files,
+        ..NewWorld::default()
+    };
+    wold_source::create(folder, &island)?;
+    if is_bare {
+        return Ok(());
+    }
+    for (layer, center, radius, strength) in wold_sample::strokes() {
+        let mut stroke = Stroke::new(layer, center, radius);
+        stroke.strength = strength;
+        wold_source::paint(folder, &stroke)?;
+    }
+    Ok(())
+}
+
+/// The bytes of the `.wfilm` file for the island's screen. Converting it needs ffmpeg.
+fn convert_sample_film() -> Result<Vec<u8>> {
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("sunset.avi");
+    std::fs::write(&file, wold_sample::film()).in_file(&file)?;
+    Ok(wold_film::convert(&file)?)
 }

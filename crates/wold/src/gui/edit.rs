@@ -9,9 +9,9 @@ use wold_editor::{EditorCamera, EditorPlugin};
 use wold_source::NewWorld;
 use wold_source::editing::Session;
 
-use super::window;
+use super::window::{self, WindowedApp};
 use crate::open::source_folder;
-use crate::values;
+use crate::{command_line, values};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -22,35 +22,40 @@ pub(crate) struct Args {
     size: [u32; 2],
 }
 
+/// Runs the editor until its window closes.
 pub(super) fn run(args: &Args) -> Result<()> {
-    let mut editor = EditorPlugin::default();
-    editor.world = args.world.as_deref().map(source_folder).transpose()?.map(Path::to_owned);
+    let world = args.world.as_deref().map(source_folder).transpose()?;
     // A world that is broken, or open already, is refused before there is a window.
-    editor.world.as_deref().filter(|folder| folder.exists()).map(Session::open).transpose()?;
-    let viewer = std::env::current_exe()?.to_string_lossy().into_owned();
-    editor.play =
-        [&viewer, "view", "{baked}", "--from", "{from}", "--to", "{to}"].map(String::from).into();
-    editor.wold = Some(viewer.into());
-    editor.bake_steps = crate::command_line::bake_steps();
-    editor.props = Some(|new: &mut NewWorld| (new.files, new.more_toml) = wold_sample::props());
-
-    let (mut app, is_software) = window::open_with(
-        Path::new("."),
-        args.size,
-        WindowPlugin { close_when_requested: false, ..default() },
-    )?;
-    let msaa = if is_software { Msaa::Off } else { Msaa::Sample4 };
-    app.add_plugins((WoldPlugins, editor)).add_observer(
-        move |added: On<Add, EditorCamera>, mut commands: Commands| {
-            commands.entity(added.entity).insert((super::camera(), msaa));
-        },
-    );
-    if is_software {
-        eprintln!(
-            "warning: there is no GPU, so frames will be slow; shadows and antialiasing are off"
-        );
-        app.world_mut().resource_mut::<SkySettings>().shadows = false;
+    if let Some(folder) = world
+        && folder.exists()
+    {
+        Session::open(folder)?;
     }
-    crate::command_line::set_up_editor(&mut app);
+    let this_program = std::env::current_exe()?.to_string_lossy().into_owned();
+    let play = [&this_program, "view", "{baked}", "--from", "{from}", "--to", "{to}"];
+    let editor = EditorPlugin {
+        world: world.map(Path::to_owned),
+        play: play.map(String::from).into(),
+        wold: Some(this_program.into()),
+        props: Some(add_sample_props),
+        bake_steps: command_line::bake_steps(),
+    };
+
+    // The editor closes its window itself, once it has asked about unsaved changes.
+    let settings = WindowPlugin { close_when_requested: false, ..default() };
+    let WindowedApp { mut app, is_software } = window::open(Path::new("."), args.size, settings)?;
+    app.add_plugins((WoldPlugins, editor));
+    let msaa = window::choose_quality(&mut app, is_software);
+    app.add_observer(move |added: On<Add, EditorCamera>, mut commands: Commands| {
+        commands.entity(added.entity).insert((wold_headless::camera(), msaa));
+    });
+    command_line::set_up_editor(&mut app);
     window::run(app)
+}
+
+/// Gives a new world the sample models, and the prefabs that use them.
+fn add_sample_props(world: &mut NewWorld) {
+    let (files, prefabs) = wold_sample::props();
+    world.files = files;
+    world.more_toml = prefabs;
 }

@@ -4,50 +4,59 @@ use std::path::Path;
 
 use anyhow::Result;
 use bevy::prelude::*;
+use bevy::window::ExitSystems;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 use bevy_wold::lab::{PlantLab, PlantLabPlugin};
 use wold_flora::Dna;
+use wold_headless::engine;
 
-use super::{engine, window};
+use super::window;
 
-/// `named` is the file that `dna` came from, or its species.
-pub(crate) fn run(dna: Dna, named: &Path) -> Result<()> {
+const WINDOW_SIZE: [u32; 2] = [1180, 680];
+
+/// The DNA with which the lab opened.
+#[derive(Resource)]
+struct OpenedDna(Dna);
+
+/// Edits `dna` until the window closes. `source` is the file that it came from, or its species' name.
+pub(crate) fn run(dna: Dna, source: &Path) -> Result<()> {
     engine::hush_driver();
-    let (mut app, _) = window::open(Path::new("."), [1180, 680])?;
-    app.add_plugins(PlantLabPlugin).add_systems(EguiPrimaryContextPass, show);
-    app.world_mut().spawn((Camera2d, Msaa::Off));
-    let mut lab = app.world_mut().resource_mut::<PlantLab>();
-    (lab.is_open, lab.dna, lab.file) = (false, dna, format!("{}.toml", named.display()));
-    if named.is_file() {
-        lab.load(named)?;
+    let mut app = window::open(Path::new("."), WINDOW_SIZE, default())?.app;
+    let file = format!("{}.toml", source.display());
+    let mut lab = PlantLab { is_open: false, dna, file, ..default() };
+    if source.is_file() {
+        lab.load(source)?;
     }
-    let opened = lab.dna.clone();
-    app.add_systems(
-        Last,
-        (move |lab: Res<PlantLab>| keep_unsaved(&lab, &opened))
-            .run_if(on_message::<AppExit>)
-            .after(bevy::window::ExitSystems),
-    );
+    app.add_plugins(PlantLabPlugin)
+        .insert_resource(OpenedDna(lab.dna.clone()))
+        .insert_resource(lab)
+        .add_systems(EguiPrimaryContextPass, show_lab)
+        .add_systems(Last, keep_unsaved_plant.run_if(on_message::<AppExit>).after(ExitSystems));
+    app.world_mut().spawn((Camera2d, Msaa::Off));
     window::run(app)
 }
 
-/// Closing the window loses nothing.
-fn keep_unsaved(lab: &PlantLab, opened: &Dna) {
-    if lab.dna != *opened && Dna::read(Path::new(lab.file.trim())).ok().as_ref() != Some(&lab.dna) {
-        let file = std::env::temp_dir().join(format!("wold-plant-{}.toml", std::process::id()));
-        match lab.dna.write(&file) {
-            Ok(()) => eprintln!("the plant was not saved, so it is kept in {}", file.display()),
-            Err(error) => eprintln!("warning: the unsaved plant is lost: {error}"),
-        }
+/// Writes a plant that was changed and not saved to a temporary file, so that closing the window loses nothing.
+fn keep_unsaved_plant(lab: Res<PlantLab>, opened: Res<OpenedDna>) {
+    let is_unchanged = lab.dna == opened.0;
+    let is_saved = Dna::read(Path::new(lab.file.trim())).is_ok_and(|saved| saved == lab.dna);
+    if is_unchanged || is_saved {
+        return;
+    }
+    let file = std::env::temp_dir().join(format!("wold-plant-{}.toml", std::process::id()));
+    match lab.dna.write(&file) {
+        Ok(()) => eprintln!("the plant was not saved, so it is kept in {}", file.display()),
+        Err(error) => eprintln!("warning: the unsaved plant is lost: {error}"),
     }
 }
 
-fn show(mut contexts: EguiContexts, mut lab: ResMut<PlantLab>) -> bevy::prelude::Result {
+/// Draws the lab over the whole window.
+fn show_lab(mut contexts: EguiContexts, mut lab: ResMut<PlantLab>) -> bevy::prelude::Result {
     let context = contexts.ctx_mut()?;
-    let whole = egui::UiBuilder::new()
+    let whole_window = egui::UiBuilder::new()
         .layer_id(egui::LayerId::background())
         .max_rect(context.viewport_rect());
-    egui::CentralPanel::default()
-        .show(&mut egui::Ui::new(context.clone(), "lab".into(), whole), |ui| lab.ui(ui));
+    let mut ui = egui::Ui::new(context.clone(), "lab".into(), whole_window);
+    egui::CentralPanel::default().show(&mut ui, |ui| lab.ui(ui));
     Ok(())
 }

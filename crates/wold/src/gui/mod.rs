@@ -1,25 +1,30 @@
 //! The commands that draw: `edit`, `view`, `shot`, `preview`, `fly`, `demo` and `plant lab`.
 
+mod budget;
 mod controls;
 mod demo;
 mod edit;
 mod flight;
+mod flight_report;
 mod fly;
 pub(crate) mod lab;
+mod picture;
+mod pose;
 mod preview;
-mod scene;
 mod shot;
 mod view;
 mod window;
 
 pub use demo::make_island;
 pub use flight::Flight;
-pub use fly::{FlightReport, fly};
-pub use scene::show_world;
-use wold_headless::{Backend, HeadlessApp, Pose, camera, engine};
+pub use flight_report::{FlightReport, fly};
 
 use anyhow::Result;
+use bevy::prelude::{App, AssetServer, Commands, Res, Startup};
+use bevy_wold::{FloatingOrigin, WoldPlugins, WoldWorld};
 use clap::Subcommand;
+use wold_format::MANIFEST_FILE;
+use wold_headless::engine;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -59,4 +64,15 @@ impl Command {
             Self::Fly(args) => fly::run(&args),
         }
     }
+}
+
+/// Adds Wold's plugins and a floating origin, and spawns the baked world that is the app's asset folder.
+pub fn show_world(app: &mut App) {
+    app.add_plugins(WoldPlugins)
+        .init_resource::<FloatingOrigin>()
+        .add_systems(Startup, spawn_world);
+}
+
+fn spawn_world(mut commands: Commands, assets: Res<AssetServer>) {
+    commands.spawn(WoldWorld(assets.load(MANIFEST_FILE)));
 }

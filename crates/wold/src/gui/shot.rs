@@ -1,21 +1,22 @@
 //! `wold shot`: one picture, once all is loaded.
 
-use std::io::{Cursor, Write, stdout};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::Result;
 use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
 use bevy::prelude::*;
-use bevy::time::TimeUpdateStrategy;
+use bevy_wold::objects::MaterialSlot;
 use bevy_wold::prelude::*;
 use wold_baked::BakedWorld;
-use wold_core::{Error, replace_file};
+use wold_headless::{Backend, HeadlessApp, Pose};
 
-use super::scene::{self, PoseArgs};
-use super::{Backend, HeadlessApp, Pose, show_world};
+use super::pose::PoseArgs;
+use super::{budget, picture, show_world};
 use crate::output::Output;
 use crate::{open, values};
+
+/// The height in pixels of the tallest picture that a world's own terrain budget is taken to suit.
+const BUDGETED_HEIGHT: f64 = 900.0;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -54,95 +55,86 @@ enum Show {
     Coverage,
 }
 
-pub(super) fn run(args: &Args) -> Result<()> {
-    check_output(&args.output)?;
-    Output::new(&args.output, args.force).reading_world(&args.world).check()?;
-    let show = match args.show {
-        Show::Lit => DebugView::Lit,
-        Show::Lod => DebugView::Lod,
-        Show::Normals => DebugView::Normals,
-        Show::Wireframe => DebugView::Wireframe,
-        Show::Masks => DebugView::Masks,
-        Show::Coverage => DebugView::Coverage,
-    };
-    let world = open::baked(&args.world)?;
-    let pose = args.pose.resolve(&world)?;
-    let mut budgets = scene::budgets(&world, args.budget)?;
-    if args.budget.is_none() {
-        let usual = world.manifest().limits(Pool::TERRAIN).hard;
-        let hard =
-            (usual as f64 * (f64::from(args.size[1]) / 900.0).powi(2).clamp(1.0, 8.0)) as u64;
-        budgets.set(Pool::TERRAIN, Limits { soft: hard, hard })?;
+impl From<Show> for DebugView {
+    fn from(show: Show) -> Self {
+        match show {
+            Show::Lit => Self::Lit,
+            Show::Lod => Self::Lod,
+            Show::Normals => Self::Normals,
+            Show::Wireframe => Self::Wireframe,
+            Show::Masks => Self::Masks,
+            Show::Coverage => Self::Coverage,
+        }
     }
-    take(&mut studio(&world, args.size, budgets, show, args.time)?, pose, &args.output)
 }
 
-/// A stage on which time stands still at `seconds`, so that pictures repeat exactly.
-pub(super) fn studio(
+/// Bakes the world if it needs that, and writes one picture of it.
+pub(super) fn run(args: &Args) -> Result<()> {
+    picture::check_path(&args.output)?;
+    Output::new(&args.output, args.force).reading_world(&args.world).check()?;
+    let world = open::baked(&args.world)?;
+    let pose = args.pose.resolve(&world)?;
+    let mut budgets = budget::share_among_pools(&world, args.budget)?;
+    if args.budget.is_none() {
+        // The ground's detail grows with the pixels, so a large picture gets up to 8 times the memory.
+        let [_, height] = args.size;
+        let scale = (f64::from(height) / BUDGETED_HEIGHT).powi(2).clamp(1.0, 8.0);
+        let bytes = (world.manifest().limits(Pool::TERRAIN).hard as f64 * scale) as u64;
+        budgets.set(Pool::TERRAIN, Limits { soft: bytes, hard: bytes })?;
+    }
+    let mut app = still_app(&world, args.size, budgets, args.show.into(), args.time)?;
+    take_picture(&mut app, pose, &args.output)
+}
+
+/// A headless app that shows `world` with time stopped at `seconds`, so that pictures repeat exactly.
+pub(super) fn still_app(
     world: &BakedWorld,
     size: [u32; 2],
     budgets: Budgets,
-    show: DebugView,
+    view: DebugView,
     seconds: f64,
 ) -> Result<HeadlessApp> {
-    let mut settings = TerrainSettings::default();
-    (settings.show, settings.morph) = (show, false);
-    let mut stage = HeadlessApp::new(world.folder(), size, Backend::Gpu, |app| {
-        app.insert_resource(settings)
-            .insert_resource(budgets)
-            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
-        app.world_mut()
-            .resource_mut::<Time<Virtual>>()
-            .advance_by(Duration::from_secs_f64(seconds));
+    let mut headless = HeadlessApp::new(world.folder(), size, Backend::Gpu, |app| {
+        // Nothing is eased in over time, since none passes.
+        let terrain = TerrainSettings { show: view, morph: false, ..default() };
+        let objects = ObjectSettings {
+            teleport: TeleportPolicy::AsReady,
+            entities_per_frame: u32::MAX,
+            ..default()
+        };
+        app.insert_resource(terrain).insert_resource(objects).insert_resource(budgets);
         show_world(app);
+        picture::freeze_time(app.world_mut(), seconds);
     })?;
-    let world = stage.app.world_mut();
-    world.resource_mut::<Films>().is_exact = true;
-    let mut objects = world.resource_mut::<ObjectSettings>();
-    (objects.teleport, objects.entities_per_frame) = (TeleportPolicy::AsReady, u32::MAX);
-    if show != DebugView::Lit {
-        let mut sky = world.resource_mut::<SkySettings>();
-        (sky.visible, sky.shadows) = (false, false);
-        world.insert_resource(ClearColor(Color::BLACK));
-        world.entity_mut(stage.camera).insert((Tonemapping::None, DebandDither::Disabled));
+
+    // The colours of a debug view are data, which the sky and tone mapping would change.
+    let ecs = headless.app.world_mut();
+    if view != DebugView::Lit {
+        ecs.insert_resource(SkySettings { visible: false, shadows: false, ..default() });
+        ecs.insert_resource(ClearColor(Color::BLACK));
+        ecs.entity_mut(headless.camera).insert((Tonemapping::None, DebandDither::Disabled));
     }
-    if matches!(show, DebugView::Coverage | DebugView::Normals) {
-        world.entity_mut(stage.camera).insert(Msaa::Off);
+    if matches!(view, DebugView::Coverage | DebugView::Normals) {
+        ecs.entity_mut(headless.camera).insert(Msaa::Off);
     }
-    Ok(stage)
+    Ok(headless)
 }
 
-/// Writes the picture from `pose`, and prints its path.
-pub(super) fn take(stage: &mut HeadlessApp, pose: Pose, file: &Path) -> Result<()> {
-    stage.look(pose);
-    stage.settle()?;
-    let world = stage.app.world_mut();
-    // The other views are of the ground alone.
-    if world.resource::<TerrainSettings>().show != DebugView::Lit {
-        let mut models =
-            world.query_filtered::<&mut Visibility, Or<(
-                With<MeshMaterial3d<StandardMaterial>>,
-                With<bevy_wold::objects::MaterialSlot>,
-            )>>();
-        models.iter_mut(world).for_each(|mut visibility| *visibility = Visibility::Hidden);
+/// Loads all that can be seen from `pose`, writes the picture to `file`, and prints that path.
+pub(super) fn take_picture(headless: &mut HeadlessApp, pose: Pose, file: &Path) -> Result<()> {
+    headless.look(pose);
+    headless.settle()?;
+    let ecs = headless.app.world_mut();
+    if ecs.resource::<TerrainSettings>().show != DebugView::Lit {
+        hide_models(ecs);
     }
-    write(stage, file)
+    picture::write(headless, file)
 }
 
-/// Writes the next frame, and prints its path.
-pub(super) fn write(stage: &mut HeadlessApp, file: &Path) -> Result<()> {
-    let mut png = Cursor::new(Vec::new());
-    stage.picture()?.write_to(&mut png, image::ImageFormat::Png)?;
-    replace_file(&crate::target::real_path(file), png.get_ref())?;
-    Ok(writeln!(stdout(), "{}", file.display())?)
-}
-
-pub(super) fn check_output(file: &Path) -> Result<()> {
-    if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
-        return Err(Error::new(file, "a picture is a PNG file", "end the name in .png").into());
-    } else if file.parent().is_some_and(|folder| !folder.as_os_str().is_empty() && !folder.is_dir())
-    {
-        return Err(Error::new(file, "its folder does not exist", "make the folder first").into());
+/// Hides the meshes of all objects, since a debug view is of the ground alone.
+fn hide_models(ecs: &mut World) {
+    type IsModel = Or<(With<MeshMaterial3d<StandardMaterial>>, With<MaterialSlot>)>;
+    for mut visibility in ecs.query_filtered::<&mut Visibility, IsModel>().iter_mut(ecs) {
+        *visibility = Visibility::Hidden;
     }
-    Ok(())
 }

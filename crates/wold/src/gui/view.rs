@@ -8,11 +8,18 @@ use bevy_egui::input::egui_wants_any_keyboard_input;
 use bevy_wold::panels::{ResourcePanel, ResourcePanelPlugin};
 use bevy_wold::prelude::*;
 use wold_baked::BakedWorld;
+use wold_headless::Pose;
 
 use super::controls::{self, FlyCamera};
-use super::scene::{self, PoseArgs};
-use super::{Pose, show_world, window};
+use super::pose::PoseArgs;
+use super::window::{self, WindowedApp};
+use super::{budget, show_world};
 use crate::{open, values};
+
+/// The floating origin starts at the multiple of this many metres that is nearest to the camera.
+const ORIGIN_STEP: f64 = 256.0;
+/// The seconds between updates of the line of statistics.
+const STATISTICS_PERIOD: f32 = 0.25;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -28,75 +35,85 @@ pub(crate) struct Args {
     budget: Option<f64>,
 }
 
+/// Bakes the world if it needs that, and shows it until the window closes.
 pub(super) fn run(args: &Args) -> Result<()> {
     let world = open::baked(&args.world)?;
-    let budgets = scene::budgets(&world, args.budget)?;
+    let budgets = budget::share_among_pools(&world, args.budget)?;
     open_window(&world, args.pose.resolve(&world)?, args.size, budgets)
 }
 
+/// Shows `world` from a fly camera that starts at `pose`, until the window closes.
 pub(super) fn open_window(
     world: &BakedWorld,
     pose: Pose,
     size: [u32; 2],
     budgets: Budgets,
 ) -> Result<()> {
-    let (mut app, is_software) = window::open(world.folder(), size)?;
-    if is_software {
-        eprintln!(
-            "warning: there is no GPU, so frames will be slow; shadows and antialiasing are off"
-        );
-    }
+    let WindowedApp { mut app, is_software } = window::open(world.folder(), size, default())?;
+    let origin = WorldOrigin((pose.from.xz() / ORIGIN_STEP).round() * ORIGIN_STEP);
+    app.init_resource::<LiveReload>().insert_resource(budgets).insert_resource(origin);
+    show_world(&mut app);
+    let msaa = window::choose_quality(&mut app, is_software);
 
-    let origin = WorldOrigin((pose.from.xz() / 256.0).round() * 256.0);
-    show_world(app.init_resource::<LiveReload>().insert_resource(budgets).insert_resource(origin));
-    let keys = (controls::fly, controls::shortcuts).run_if(not(egui_wants_any_keyboard_input));
-    app.add_plugins(ResourcePanelPlugin).add_systems(Update, (keys, show_statistics));
-    let world = app.world_mut();
-    world.resource_mut::<ResourcePanel>().is_open = false;
-    world.resource_mut::<SkySettings>().shadows = !is_software;
-    let msaa = if is_software { Msaa::Off } else { Msaa::Sample4 };
-    world.spawn((super::camera(), pose.transform(origin), FlyCamera::default(), msaa));
-    let corner = Node {
+    let controls = (controls::look, controls::fly, controls::shortcuts, controls::move_sun)
+        .chain()
+        .run_if(not(egui_wants_any_keyboard_input));
+    app.add_plugins(ResourcePanelPlugin)
+        .insert_resource(ResourcePanel { is_open: false, ..default() })
+        .add_systems(Update, (controls, show_statistics));
+    let camera = (wold_headless::camera(), pose.transform(origin), FlyCamera::default(), msaa);
+    app.world_mut().spawn(camera);
+    app.world_mut().spawn(statistics_text());
+    window::run(app)
+}
+
+/// An empty text on a dark strip, in the window's bottom left corner.
+fn statistics_text() -> impl Bundle {
+    let node = Node {
         position_type: PositionType::Absolute,
         bottom: px(0),
         padding: UiRect::all(px(4)),
         ..default()
     };
-    world.spawn((
-        Text::default(),
-        TextFont::from_font_size(13.0),
-        corner,
-        BackgroundColor(Color::BLACK.with_alpha(0.55)),
-    ));
-    window::run(app)
+    let background = BackgroundColor(Color::BLACK.with_alpha(0.55));
+    (Text::default(), TextFont::from_font_size(13.0), node, background, FrameCounter::default())
 }
 
+/// The frames since the statistics were last shown, and how long they took.
+#[derive(Component, Default)]
+struct FrameCounter {
+    frames: u32,
+    seconds: f32,
+}
+
+/// Writes the mean frame time, what is drawn and loaded, and the keys, a few times a second.
 fn show_statistics(
-    mut text: Single<&mut Text>,
+    text: Single<(&mut Text, &mut FrameCounter)>,
     camera: Single<&Transform, With<FlyCamera>>,
-    (status, objects): (Single<&TerrainStatus>, Res<ObjectStatus>),
-    (origin, settings): (Res<WorldOrigin>, Res<TerrainSettings>),
+    terrain: Single<&TerrainStatus>,
+    objects: Res<ObjectStatus>,
+    origin: Res<WorldOrigin>,
+    settings: Res<TerrainSettings>,
     time: Res<Time<Real>>,
-    mut since: Local<(f32, u32)>,
 ) {
-    *since = (since.0 + time.delta_secs(), since.1 + 1);
-    if since.0 < 0.25 {
+    let (mut text, mut counter) = text.into_inner();
+    counter.frames += 1;
+    counter.seconds += time.delta_secs();
+    if counter.seconds < STATISTICS_PERIOD {
         return;
     }
-    let (seconds, frames) = std::mem::take(&mut *since);
-    let at = origin.to_world(camera.translation);
-    text.0 = format!(
-        "{:.1} ms | ground: {}k triangles in {} draws | {} objects | {} MiB, {} loading | at {:.0},{:.0},{:.0} | {:?}\n{}",
-        1e3 * seconds / frames as f32,
-        status.triangles / 1000,
-        status.draws,
-        objects.spawned,
-        (status.resident_bytes + objects.resident_bytes) >> 20,
-        status.loading + objects.loading,
-        at.x,
-        at.y,
-        at.z,
-        settings.show,
-        controls::HELP,
-    );
+    let frame_ms = 1e3 * counter.seconds / counter.frames as f32;
+    *counter = FrameCounter::default();
+
+    let mebibytes = (terrain.resident_bytes + objects.resident_bytes) >> 20;
+    let position = origin.to_world(camera.translation);
+    let figures = [
+        format!("{frame_ms:.1} ms"),
+        format!("ground: {}k triangles in {} draws", terrain.triangles / 1000, terrain.draws),
+        format!("{} objects", objects.spawned),
+        format!("{mebibytes} MiB, {} loading", terrain.loading + objects.loading),
+        format!("at {:.0},{:.0},{:.0}", position.x, position.y, position.z),
+        format!("{:?}", settings.show),
+    ];
+    text.0 = format!("{}\n{}", figures.join(" | "), controls::HELP);
 }

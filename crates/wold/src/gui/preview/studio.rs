@@ -1,140 +1,93 @@
-//! The lights, the backdrop and the camera of a preview.
+//! The lights and the backdrop of a preview.
 
 use bevy::asset::RenderAssetUsages;
 use bevy::image::ImageSampler;
 use bevy::light::{CascadeShadowConfigBuilder, NotShadowCaster};
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
-use wold_mesh::tools::Scene;
 
-/// What the camera circles.
-#[derive(Resource, Clone, Copy)]
-pub(super) struct View {
-    middle: Vec3,
-    half: Vec3,
-    /// How far the whole model reaches from that middle.
-    reach: f32,
-    pub(super) turn: Vec2,
-    pub(super) zoom: f32,
-}
+use super::camera::OrbitCamera;
 
-impl View {
-    /// Of a slot's meshes, or else of those with morphs if it is `of_face`, or else of all.
-    pub(super) fn of(scene: &Scene, slot: Option<&str>, of_face: bool, yaw: f32) -> Self {
-        let (turn, matrices) =
-            (Mat4::from_rotation_y(yaw.to_radians()), scene.model.model_from_nodes());
-        let bounds = |is_all: bool| {
-            let parts = scene.model.nodes.iter().zip(&matrices).flat_map(|(node, matrix)| {
-                node.parts.iter().map(move |part| {
-                    (part, if node.skin.is_some() { turn } else { turn * *matrix })
-                })
-            });
-            let framed = parts.filter(|(part, _)| {
-                is_all
-                    || slot.map_or(
-                        !of_face || !scene.geometries[part.geometry].morphs.is_empty(),
-                        |slot| scene.materials[part.material].0 == slot,
-                    )
-            });
-            let places = framed.flat_map(|(part, matrix)| {
-                scene.geometries[part.geometry]
-                    .positions
-                    .iter()
-                    .map(move |&place| [matrix.transform_point3(place.into()); 2])
-            });
-            places
-                .reduce(|[low, high], [at, _]| [low.min(at), high.max(at)])
-                .unwrap_or([Vec3::NEG_ONE, Vec3::ONE])
-        };
-        let ([low, high], whole) = (bounds(false), bounds(true));
-        let middle = low.midpoint(high);
-        Self {
-            middle,
-            half: ((high - low) / 2.0).max(Vec3::splat(1e-4)),
-            reach: (middle - whole[0]).max(whole[1] - middle).length().max(1e-3),
-            turn: Vec2::ZERO,
-            zoom: 1.0,
-        }
+/// The squares along each side of the wall behind glass.
+const WALL_SQUARES: u32 = 64;
+const LIGHT_SQUARE: [u8; 4] = [222, 214, 196, 255];
+const DARK_SQUARE: [u8; 4] = [70, 82, 104, 255];
+
+/// Lights the model for `camera`. Glass also gets a chequered wall behind it, to show its refraction.
+pub(super) fn spawn(world: &mut World, camera: Entity, has_glass: bool) {
+    let orbit = *world.resource::<OrbitCamera>();
+    world.insert_resource(ClearColor(Color::srgb_u8(96, 104, 118)));
+    let environment = environment_light(&mut world.resource_mut::<Assets<Image>>());
+    world.entity_mut(camera).insert((environment, AmbientLight { brightness: 0.0, ..default() }));
+    world.spawn(key_light(&orbit));
+    world.spawn(back_light());
+    if has_glass {
+        spawn_wall(world, &orbit);
     }
 }
 
-/// Glass gets a chequered wall to bend.
-pub(super) fn furnish(world: &mut World, camera: Entity, has_glass: bool) {
-    let view = *world.resource::<View>();
-    let [top, side, bottom] = [[1.5, 1.7, 2.1], [0.55, 0.55, 0.58], [0.16, 0.13, 0.1]]
-        .map(LinearRgba::from_f32_array_no_alpha);
-    let around = EnvironmentMapLight {
-        intensity: 420.0,
-        ..EnvironmentMapLight::hemispherical_gradient(
-            &mut world.resource_mut::<Assets<Image>>(),
-            top,
-            side,
-            bottom,
-        )
-    };
-    world.entity_mut(camera).insert((around, AmbientLight { brightness: 0.0, ..default() }));
-    world.insert_resource(ClearColor(Color::srgb_u8(96, 104, 118)));
-    let far = 8.0 * view.half.length();
+/// Soft light from all sides: cool from above, and dim and warm from below.
+fn environment_light(images: &mut Assets<Image>) -> EnvironmentMapLight {
+    let above = LinearRgba::rgb(1.5, 1.7, 2.1);
+    let sides = LinearRgba::rgb(0.55, 0.55, 0.58);
+    let below = LinearRgba::rgb(0.16, 0.13, 0.1);
+    let gradient = EnvironmentMapLight::hemispherical_gradient(images, above, sides, below);
+    EnvironmentMapLight { intensity: 420.0, ..gradient }
+}
+
+/// A warm light from the upper left, whose one shadow cascade is sized to what is framed.
+fn key_light(orbit: &OrbitCamera) -> impl Bundle {
+    let shadow_distance = 8.0 * orbit.half_size.length();
     let cascades = CascadeShadowConfigBuilder {
         num_cascades: 1,
-        minimum_distance: 0.01 * far,
-        maximum_distance: far,
+        minimum_distance: 0.01 * shadow_distance,
+        maximum_distance: shadow_distance,
         ..default()
-    }
-    .build();
-    let key = DirectionalLight {
+    };
+    let light = DirectionalLight {
         color: Color::srgb(1.0, 0.96, 0.9),
         illuminance: 3400.0,
         shadow_maps_enabled: true,
-        shadow_depth_bias: 0.002 * far,
+        shadow_depth_bias: 0.002 * shadow_distance,
         ..default()
     };
-    world.spawn((key, cascades, Transform::default().looking_to(vec3(0.55, -0.5, -0.75), Vec3::Y)));
-    world.spawn((
-        DirectionalLight { color: Color::srgb(0.8, 0.88, 1.0), illuminance: 2200.0, ..default() },
-        Transform::default().looking_to(vec3(-0.7, -0.25, 0.65), Vec3::Y),
-    ));
-    if has_glass {
-        let texels = (0..64 * 64).flat_map(|index| {
-            if (index + index / 64) % 2 == 0 { [222, 214, 196, 255] } else { [70, 82, 104, 255] }
-        });
-        let image = Image::new(
-            Extent3d { width: 64, height: 64, depth_or_array_layers: 1 },
-            TextureDimension::D2,
-            texels.collect(),
-            TextureFormat::Rgba8UnormSrgb,
-            RenderAssetUsages::default(),
-        );
-        let image = world.add_asset(Image { sampler: ImageSampler::nearest(), ..image });
-        let wall = (
-            Mesh3d(world.add_asset(Rectangle::from_length(16.0 * view.half.length()))),
-            MeshMaterial3d::<StandardMaterial>(
-                world.add_asset(StandardMaterial { unlit: true, ..image.into() }),
-            ),
-        );
-        world.spawn((
-            wall,
-            NotShadowCaster,
-            Transform::from_translation(
-                view.middle - Vec3::Z * view.reach.min(2.0 * view.half.length()),
-            ),
-        ));
-    }
+    (light, cascades.build(), Transform::default().looking_to(vec3(0.55, -0.5, -0.75), Vec3::Y))
 }
 
-pub(super) fn aim(
-    view: Res<View>,
-    camera: Single<(&mut Transform, &mut Projection), With<Camera3d>>,
-) {
-    let (mut transform, mut projection) = camera.into_inner();
-    let Projection::Perspective(lens) = &mut *projection else { return };
-    let away = view.zoom
-        * (1.15 * view.half.y.max(view.half.x / lens.aspect_ratio) / (lens.fov / 2.0).tan()
-            + 0.7 * view.half.z);
-    let rotation = Quat::from_euler(EulerRot::YXZ, view.turn.x, view.turn.y, 0.0);
-    (lens.near, *transform) = (
-        0.02 * away,
-        Transform::from_translation(view.middle + rotation * Vec3::Z * away)
-            .with_rotation(rotation),
+/// A cool light from behind on the right, which casts no shadow.
+fn back_light() -> impl Bundle {
+    let color = Color::srgb(0.8, 0.88, 1.0);
+    let light = DirectionalLight { color, illuminance: 2200.0, ..default() };
+    (light, Transform::default().looking_to(vec3(-0.7, -0.25, 0.65), Vec3::Y))
+}
+
+/// Spawns an unlit, chequered wall a little behind what is framed.
+fn spawn_wall(world: &mut World, orbit: &OrbitCamera) {
+    let framed_radius = orbit.half_size.length();
+    let mesh = world.add_asset(Rectangle::from_length(16.0 * framed_radius));
+    let texture = Some(world.add_asset(checkerboard()));
+    let material: Handle<StandardMaterial> =
+        world.add_asset(StandardMaterial { base_color_texture: texture, unlit: true, ..default() });
+    let distance = orbit.model_radius.min(2.0 * framed_radius);
+    let transform = Transform::from_translation(orbit.center - Vec3::Z * distance);
+    world.spawn((Mesh3d(mesh), MeshMaterial3d(material), NotShadowCaster, transform));
+}
+
+/// An image with one texel for each square of the wall.
+fn checkerboard() -> Image {
+    let mut texels = Vec::new();
+    for row in 0..WALL_SQUARES {
+        for column in 0..WALL_SQUARES {
+            texels.extend(if (row + column) % 2 == 0 { LIGHT_SQUARE } else { DARK_SQUARE });
+        }
+    }
+    let mut image = Image::new(
+        Extent3d { width: WALL_SQUARES, height: WALL_SQUARES, depth_or_array_layers: 1 },
+        TextureDimension::D2,
+        texels,
+        TextureFormat::Rgba8UnormSrgb,
+        RenderAssetUsages::default(),
     );
+    image.sampler = ImageSampler::nearest();
+    image
 }
