@@ -1,6 +1,6 @@
 //! The glass material.
 
-use bevy::asset::uuid_handle;
+use bevy::asset::{embedded_asset, load_internal_asset, uuid_handle};
 use bevy::mesh::MeshVertexBufferLayoutRef;
 use bevy::pbr::{MaterialPipeline, MaterialPipelineKey};
 use bevy::prelude::*;
@@ -8,44 +8,54 @@ use bevy::render::render_resource::{
     AsBindGroup, FragmentState, RenderPipelineDescriptor, ShaderType, SpecializedMeshPipelineError,
 };
 use bevy::shader::ShaderRef;
-use bevy_wold_render::back_faces::BACK_FACES_IMAGE;
+use bevy_wold_render::back_faces::{BACK_FACES_IMAGE, BackFacesPlugin};
+use wold_material::Glass;
 
+/// The fragment shader of glass's shadows. It has a fixed handle, since `specialize` cannot load assets.
 const SHADOW_SHADER: Handle<Shader> = uuid_handle!("0b6f3c0e-7d0a-4b53-9c43-5f1f0a7e2a13");
 
+/// Registers the material, its shaders, and the pass that draws its back faces.
 pub(crate) fn plugin(app: &mut App) {
-    let shader =
-        Shader::from_wgsl(include_str!("glass_shadow.wgsl"), "bevy_wold/shading/glass_shadow.wgsl");
-    app.world_mut().resource_mut::<Assets<Shader>>().insert(&SHADOW_SHADER, shader).ok();
+    embedded_asset!(app, "glass.wgsl");
+    load_internal_asset!(app, SHADOW_SHADER, "glass_shadow.wgsl", Shader::from_wgsl);
+    app.add_plugins(MaterialPlugin::<GlassMaterial>::default())
+        .add_plugins(BackFacesPlugin::<GlassMaterial>::default());
 }
 
-/// A closed, solid mesh that bends light where it enters and again where it leaves.
+/// Glass or ice, for a closed, solid mesh. It refracts light where it enters and again where it leaves.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_wold_materials::GlassMaterial;
+/// let ice = GlassMaterial { ior: 1.31, cloudiness: 0.2, ..default() };
+/// ```
 #[derive(Asset, AsBindGroup, TypePath, Clone, Debug)]
-#[uniform(0, Constants)]
+#[uniform(0, GlassUniform)]
 pub struct GlassMaterial {
-    /// Its index of refraction: 1.31 for ice, and 1.5 for glass.
+    /// The index of refraction: 1.31 for ice, and 1.5, the default, for glass.
     pub ior: f32,
-    /// What is left of white light after `depth`.
+    /// The colour that white light has after passing through `depth` of the solid.
     pub color: Color,
-    /// In metres.
+    /// The metres of the solid over which `color` and `cloudiness` are measured. The default is 0.1.
     pub depth: f32,
-    /// From 0 to 1: the share of light that `depth` scatters, as frost does.
+    /// The share of light that `depth` of the solid scatters, as frost does, from 0 to 1.
     pub cloudiness: f32,
-    /// That of its highlights, from 0 to 1.
+    /// The Beckmann roughness of the highlights, from 0 to 1.
     pub roughness: f32,
+    /// The image into which the back faces of all glass are drawn in each frame. Leave it at its default.
     #[texture(1, sample_type = "float", filterable = false)]
-    back_faces: Handle<Image>,
+    pub back_faces: Handle<Image>,
 }
 
 impl GlassMaterial {
-    pub(crate) fn of(
-        wold_material::Glass { ior, color, depth, cloudiness, roughness }: wold_material::Glass,
-    ) -> Self {
+    /// The glass that a material file describes.
+    pub(crate) fn from_settings(settings: Glass) -> Self {
         Self {
-            ior,
-            color: LinearRgba::from_f32_array_no_alpha(color).into(),
-            depth,
-            cloudiness,
-            roughness,
+            ior: settings.ior,
+            color: LinearRgba::from_f32_array_no_alpha(settings.color).into(),
+            depth: settings.depth,
+            cloudiness: settings.cloudiness,
+            roughness: settings.roughness,
             back_faces: BACK_FACES_IMAGE,
         }
     }
@@ -53,24 +63,29 @@ impl GlassMaterial {
 
 impl Default for GlassMaterial {
     fn default() -> Self {
-        Self::of(default())
+        Self::from_settings(Glass::default())
     }
 }
 
+/// A [`GlassMaterial`] as its shader reads it. `glass.wgsl` mirrors it.
 #[derive(ShaderType)]
-struct Constants {
+struct GlassUniform {
+    /// The absorption coefficient of each colour, per metre.
     absorption: Vec3,
+    /// The scattering coefficient, per metre.
     scattering: f32,
     ior: f32,
     roughness: f32,
 }
 
-impl From<&GlassMaterial> for Constants {
+impl From<&GlassMaterial> for GlassUniform {
     fn from(glass: &GlassMaterial) -> Self {
-        let per_metre = |left: f32| -left.clamp(1e-4, 1.0).ln() / glass.depth.max(1e-4);
+        // The Beer-Lambert law, solved for the coefficient that lets so much through `depth`.
+        let coefficient =
+            |transmittance: f32| -transmittance.clamp(1e-4, 1.0).ln() / glass.depth.max(1e-4);
         Self {
-            absorption: glass.color.to_linear().to_vec3().map(per_metre),
-            scattering: per_metre(1.0 - glass.cloudiness),
+            absorption: glass.color.to_linear().to_vec3().map(coefficient),
+            scattering: coefficient(1.0 - glass.cloudiness),
             ior: glass.ior.max(1.0),
             roughness: glass.roughness,
         }
@@ -86,22 +101,23 @@ impl Material for GlassMaterial {
         true
     }
 
-    /// It needs the depth of what lies behind it.
+    /// Glass stays out of the depth prepass, since it needs the depth of what lies behind it.
     fn enable_prepass() -> bool {
         false
     }
 
     fn specialize(
-        _: &MaterialPipeline,
+        _pipeline: &MaterialPipeline,
         descriptor: &mut RenderPipelineDescriptor,
-        _: &MeshVertexBufferLayoutRef,
-        _: MaterialPipelineKey<Self>,
+        _layout: &MeshVertexBufferLayoutRef,
+        _key: MaterialPipelineKey<Self>,
     ) -> Result<(), SpecializedMeshPipelineError> {
-        // Only a shadow has no fragment shader.
+        // Only the shadow pipeline comes with no fragment shader.
         let fragment = descriptor
             .fragment
             .get_or_insert_with(|| FragmentState { shader: SHADOW_SHADER, ..default() });
-        fragment.shader_defs.push("MIRRORS_ITSELF".into());
+        // Glass adds a sharp reflection of its own, in place of the blurred one of `lighting.wgsl`.
+        fragment.shader_defs.push("NO_ENVIRONMENT_SPECULAR".into());
         Ok(())
     }
 }

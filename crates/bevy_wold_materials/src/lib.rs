@@ -7,8 +7,7 @@
 //! use bevy_wold_materials::{CookTorrance, CookTorranceMaterial, SlotMaterials};
 //!
 //! fn setup(mut commands: Commands, assets: Res<AssetServer>, mut materials: ResMut<Assets<CookTorranceMaterial>>) {
-//!     let mut gold = CookTorrance::default();
-//!     (gold.roughness, gold.tint, gold.reflectance) = (0.15, 1.0, 1.0);
+//!     let gold = CookTorrance { roughness: 0.15, tint: 1.0, reflectance: 1.0, ..default() };
 //!     let gold = materials.add(gold.over(Color::srgb(1.0, 0.77, 0.34).into()));
 //!     commands.spawn((Mesh3d(assets.add(Sphere::default().into())), MeshMaterial3d(gold)));
 //!
@@ -20,22 +19,23 @@
 mod cook_torrance;
 mod file;
 mod glass;
+mod instances;
 mod slots;
 mod textures;
 
-pub use cook_torrance::{CookTorrance, CookTorranceMaterial};
+pub use cook_torrance::{CookTorrance, CookTorranceKey, CookTorranceMaterial};
 pub use file::MaterialFile;
 pub use glass::GlassMaterial;
 pub use slots::SlotMaterials;
-#[doc(hidden)]
-pub use textures::image;
-pub use wold_material::Highlight;
+pub use textures::texture_to_image;
+pub use wold_material::{FileUsage, Highlight, MaterialDefinition, Texture};
 
-use bevy::asset::{AssetEventSystems, ReflectHandle, embedded_asset};
+use bevy::asset::{AssetEventSystems, ReflectHandle};
 use bevy::prelude::*;
 use bevy::shader::load_shader_library;
-use bevy_wold_render::back_faces::{BackFacesPlugin, BackFacesSystems};
-use wold_material::Ramp;
+use bevy_wold_render::back_faces::BackFacesSystems;
+
+use self::file::MaterialLoader;
 
 /// Adds [`CookTorranceMaterial`], [`GlassMaterial`] and [`SlotMaterials`].
 ///
@@ -45,6 +45,7 @@ pub struct ShadingPlugin;
 
 impl Plugin for ShadingPlugin {
     fn build(&self, app: &mut App) {
+        // A server draws nothing, and still reads objects that have `SlotMaterials`.
         app.register_type::<SlotMaterials>()
             .register_type::<Handle<MaterialFile>>()
             .register_type_data::<Handle<MaterialFile>, ReflectHandle>();
@@ -52,40 +53,27 @@ impl Plugin for ShadingPlugin {
             return;
         }
         load_shader_library!(app, "lighting.wgsl");
-        embedded_asset!(app, "cook_torrance.wgsl");
-        embedded_asset!(app, "glass.wgsl");
-        app.add_plugins((
-            MaterialPlugin::<CookTorranceMaterial>::default(),
-            MaterialPlugin::<GlassMaterial>::default(),
-            BackFacesPlugin::<GlassMaterial>::default(),
-            glass::plugin,
-        ))
-        .init_asset::<MaterialFile>()
-        .preregister_asset_loader::<file::MaterialLoader>(file::MaterialLoader::EXTENSIONS)
-        .register_asset_loader(textures::TextureLoader)
-        .add_observer(slots::forget)
-        .add_systems(
-            PostUpdate,
-            slots::assign
-                .before(BackFacesSystems)
-                .before(AssetEventSystems)
-                .before(TransformSystems::Propagate),
-        );
-        let mut images = app.world_mut().resource_mut::<Assets<Image>>();
-        for (handle, ramp) in
-            [(CookTorrance::SKIN_RAMP, Ramp::Skin), (CookTorrance::FEATHER_RAMP, Ramp::Feathers)]
-        {
-            images.insert(&handle, image(ramp.texture())).ok();
-        }
+        let assign_materials = slots::assign_materials
+            .before(BackFacesSystems)
+            .before(AssetEventSystems)
+            .before(TransformSystems::Propagate);
+        app.add_plugins((cook_torrance::plugin, glass::plugin))
+            .init_asset::<MaterialFile>()
+            .preregister_asset_loader::<MaterialLoader>(MaterialLoader::EXTENSIONS)
+            .register_asset_loader(textures::BakedTextureLoader)
+            .add_observer(slots::clear_on_mesh_removal)
+            .add_systems(PostUpdate, assign_materials);
     }
 
+    /// Registers the loader of material files, which must know whether the video plugin was added.
     fn finish(&self, app: &mut App) {
         #[cfg(feature = "video")]
-        let plays_films = app.is_plugin_added::<bevy_wold_video::VideoPlugin>();
+        let can_play_films = app.is_plugin_added::<bevy_wold_video::VideoPlugin>();
         #[cfg(not(feature = "video"))]
-        let plays_films = false;
-        if app.is_plugin_added::<MaterialPlugin<GlassMaterial>>() {
-            app.register_asset_loader(file::MaterialLoader { plays_films });
+        let can_play_films = false;
+        let has_materials = app.is_plugin_added::<MaterialPlugin<GlassMaterial>>();
+        if has_materials {
+            app.register_asset_loader(MaterialLoader { can_play_films });
         }
     }
 }

@@ -1,224 +1,200 @@
 //! Puts material files on the meshes of a model, by the names of their glTF materials.
 
 use std::collections::BTreeMap;
+use std::iter;
 
-use bevy::asset::UntypedAssetId;
 use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::system::SystemParam;
 use bevy::gltf::GltfMaterialName;
-use bevy::platform::collections::{HashMap, HashSet};
+use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
-use wold_material::{FileUsage, MaterialDefinition};
 
-use crate::{CookTorrance, CookTorranceMaterial, GlassMaterial, MaterialFile};
-#[cfg(feature = "video")]
-use bevy_wold_video::{Video, VideoMaterial};
+use crate::MaterialFile;
+use crate::instances::{InstanceComponents, MaterialInstances};
+
+/// The key that matches every slot which has no key of its own.
+const ANY_SLOT: &str = "*";
+/// The slot of a mesh whose material has no name.
+const UNNAMED_SLOT: &str = "material";
 
 /// Replaces the materials of this entity's meshes and of those beneath it, now or when they spawn.
 ///
-/// Each key is a material's name in the glTF file, or `*` for all others. The nearest entity above a mesh wins.
+/// Each key is a slot: a material's name in the glTF file, or `*` for all others. If several
+/// entities above a mesh have a file for its slot, the nearest wins.
 #[derive(Component, Reflect, Clone, Debug, Default)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_wold::shading::slots"]
 pub struct SlotMaterials(pub BTreeMap<String, Handle<MaterialFile>>);
 
 impl SlotMaterials {
-    /// For one slot.
+    /// Replaces the material of one slot.
     pub fn new(slot: &str, material: Handle<MaterialFile>) -> Self {
         Self(BTreeMap::from([(slot.to_owned(), material)]))
     }
 }
 
-/// What a mesh had before, and the file that replaced it.
+/// Marks a mesh whose standard material has been replaced by a file's.
 #[derive(Component)]
-pub(crate) struct Replaced(Handle<StandardMaterial>, AssetId<MaterialFile>);
+pub(crate) struct ReplacedMaterial {
+    /// The mesh's own material, which returns if no file applies any more.
+    original: Handle<StandardMaterial>,
+    file: AssetId<MaterialFile>,
+}
 
-#[cfg(feature = "video")]
-type Screen = MeshMaterial3d<VideoMaterial>;
-#[cfg(not(feature = "video"))]
-type Screen = ();
-type Replacements =
-    (Replaced, MeshMaterial3d<CookTorranceMaterial>, MeshMaterial3d<GlassMaterial>, Screen);
+/// All that replacing its material adds to a mesh.
+type ReplacementComponents = (ReplacedMaterial, InstanceComponents);
 
-/// An object's own entity outlasts its model.
-pub(crate) fn forget(
+/// Drops a replaced material along with its mesh, since an object's entity outlasts its model.
+pub(crate) fn clear_on_mesh_removal(
     removed: On<Remove, Mesh3d>,
-    replaced: Query<(), With<Replaced>>,
+    replaced: Query<(), With<ReplacedMaterial>>,
     mut commands: Commands,
 ) {
     if replaced.contains(removed.entity) {
-        commands.entity(removed.entity).try_remove::<Replacements>();
+        commands.entity(removed.entity).try_remove::<ReplacementComponents>();
     }
 }
 
+/// Gives each mesh that may be affected by a change the material that its slot calls for.
+///
+/// A mesh stays in `pending` from frame to frame while its file or its own material is loading.
+pub(crate) fn assign_materials(
+    mut changes: SlotChanges,
+    mut assigner: Assigner,
+    mut pending: Local<EntityHashSet>,
+) {
+    let changed_files = changes.changed_files();
+    assigner.instances.invalidate(&changed_files);
+    changes.add_affected_entities(&changed_files, &mut pending);
+    pending.retain(|&entity| {
+        let is_done = assigner.assign(entity, &changed_files);
+        !is_done
+    });
+}
+
+/// What has happened since the last frame that can change a mesh's material.
 #[derive(SystemParam)]
-pub(crate) struct Tree<'w, 's> {
-    parents: Query<'w, 's, &'static ChildOf>,
-    children: Query<'w, 's, &'static Children>,
+pub(crate) struct SlotChanges<'w, 's> {
+    file_events: MessageReader<'w, 's, AssetEvent<MaterialFile>>,
     owners: Query<'w, 's, (Entity, Ref<'static, SlotMaterials>)>,
+    former_owners: RemovedComponents<'w, 's, SlotMaterials>,
+    new_materials: Query<'w, 's, Entity, Changed<MeshMaterial3d<StandardMaterial>>>,
+    children: Query<'w, 's, &'static Children>,
+}
+
+impl SlotChanges<'_, '_> {
+    /// The material files that were modified or removed.
+    fn changed_files(&mut self) -> HashSet<AssetId<MaterialFile>> {
+        let mut files = HashSet::new();
+        for event in self.file_events.read() {
+            if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event {
+                files.insert(*id);
+            }
+        }
+        files
+    }
+
+    /// Adds to `entities` all that lie at or beneath a [`SlotMaterials`] which changed, went, or
+    /// names one of `changed_files`, and all meshes that have a new standard material.
+    fn add_affected_entities(
+        &mut self,
+        changed_files: &HashSet<AssetId<MaterialFile>>,
+        entities: &mut EntityHashSet,
+    ) {
+        let mut roots: Vec<Entity> = self.former_owners.read().collect();
+        for (owner, slots) in &self.owners {
+            let names_changed_file =
+                slots.0.values().any(|file| changed_files.contains(&file.id()));
+            if slots.is_changed() || names_changed_file {
+                roots.push(owner);
+            }
+        }
+        for root in roots {
+            entities.insert(root);
+            entities.extend(self.children.iter_descendants(root));
+        }
+        if !self.owners.is_empty() {
+            entities.extend(&self.new_materials);
+        }
+    }
+}
+
+/// Swaps a mesh's material for that of a file, or back.
+#[derive(SystemParam)]
+pub(crate) struct Assigner<'w, 's> {
+    commands: Commands<'w, 's>,
+    standard_materials: Query<'w, 's, &'static MeshMaterial3d<StandardMaterial>>,
+    replaced_materials: Query<'w, 's, &'static ReplacedMaterial>,
+    slots: SlotLookup<'w, 's>,
+    instances: MaterialInstances<'w, 's>,
+}
+
+impl Assigner<'_, '_> {
+    /// Gives `entity` the material that it should have, if it is a mesh. Returns `false` if that
+    /// must be tried again, because an asset has not loaded.
+    fn assign(&mut self, entity: Entity, changed_files: &HashSet<AssetId<MaterialFile>>) -> bool {
+        let replaced = self.replaced_materials.get(entity).ok();
+        // A mesh has both if something has given it a new standard material since it was replaced.
+        let standard = self.standard_materials.get(entity).ok();
+        let original = match (standard, replaced) {
+            (Some(standard), _) => &standard.0,
+            (None, Some(replaced)) => &replaced.original,
+            (None, None) => return true,
+        };
+
+        let Some(file) = self.slots.file_for(entity) else {
+            if replaced.is_some() {
+                let mut mesh = self.commands.entity(entity);
+                mesh.try_remove::<ReplacementComponents>();
+                mesh.try_insert(MeshMaterial3d(original.clone()));
+            }
+            return true;
+        };
+        let has_file = standard.is_none() && replaced.is_some_and(|replaced| replaced.file == file);
+        if has_file && !changed_files.contains(&file) {
+            return true;
+        }
+
+        let Some(instance) = self.instances.get(original.id(), file) else { return false };
+        let mut mesh = self.commands.entity(entity);
+        mesh.try_remove::<ReplacementComponents>();
+        instance.insert_into(&mut mesh);
+        mesh.try_remove::<MeshMaterial3d<StandardMaterial>>();
+        mesh.try_insert(ReplacedMaterial { original: original.clone(), file });
+        true
+    }
+}
+
+/// Finds a mesh's slot, and the file that applies to it.
+#[derive(SystemParam)]
+struct SlotLookup<'w, 's> {
+    parents: Query<'w, 's, &'static ChildOf>,
+    owners: Query<'w, 's, &'static SlotMaterials>,
     gltf_names: Query<'w, 's, &'static GltfMaterialName>,
     #[cfg(feature = "objects")]
     baked_names: Query<'w, 's, &'static bevy_wold_objects::MaterialSlot>,
 }
 
-impl Tree<'_, '_> {
+impl SlotLookup<'_, '_> {
+    /// The file that the nearest [`SlotMaterials`] at or above `mesh` has for its slot.
     fn file_for(&self, mesh: Entity) -> Option<AssetId<MaterialFile>> {
-        let slot = self.gltf_names.get(mesh).ok().map(|name| name.0.as_str());
-        #[cfg(feature = "objects")]
-        let slot = slot.or(self.baked_names.get(mesh).ok().map(|name| &***name));
-        let mut owners = [mesh]
-            .into_iter()
+        let slot = self.slot_of(mesh);
+        iter::once(mesh)
             .chain(self.parents.iter_ancestors(mesh))
-            .filter_map(|entity| self.owners.get(entity).ok());
-        owners.find_map(|(_, own)| {
-            own.0.get(slot.unwrap_or("material")).or(own.0.get("*")).map(Handle::id)
-        })
+            .filter_map(|entity| self.owners.get(entity).ok())
+            .find_map(|SlotMaterials(files)| files.get(slot).or(files.get(ANY_SLOT)))
+            .map(Handle::id)
     }
-}
 
-#[derive(SystemParam)]
-pub(crate) struct Makers<'w, 's> {
-    files: Res<'w, Assets<MaterialFile>>,
-    standard: Res<'w, Assets<StandardMaterial>>,
-    shiny: ResMut<'w, Assets<CookTorranceMaterial>>,
-    glass: ResMut<'w, Assets<GlassMaterial>>,
-    #[cfg(feature = "video")]
-    video: Option<ResMut<'w, Assets<VideoMaterial>>>,
-    /// So that copies share a material, which goes with the last of them.
-    made: Local<'s, HashMap<Pair, UntypedAssetId>>,
-}
-
-type Pair = (AssetId<StandardMaterial>, AssetId<MaterialFile>);
-
-fn shared<M: Material>(
-    assets: &mut Assets<M>,
-    made: &mut HashMap<Pair, UntypedAssetId>,
-    pair: Pair,
-    make: impl FnOnce() -> M,
-) -> MeshMaterial3d<M> {
-    let handle = made
-        .get(&pair)
-        .and_then(|id| assets.get_strong_handle(id.try_typed().ok()?))
-        .unwrap_or_else(|| assets.add(make()));
-    made.insert(pair, handle.id().untyped());
-    MeshMaterial3d(handle)
-}
-
-impl Makers<'_, '_> {
-    /// Gives `None` if the material cannot be had yet.
-    fn put_on(
-        &mut self,
-        mut mesh: EntityCommands,
-        original: &Handle<StandardMaterial>,
-        id: AssetId<MaterialFile>,
-    ) -> Option<()> {
-        let (file, base, pair) =
-            (self.files.get(id)?, self.standard.get(original)?, (original.id(), id));
-        let mesh = mesh.try_remove::<Replacements>();
-        match file.definition {
-            MaterialDefinition::CookTorrance(shiny) => {
-                mesh.try_insert(shared(&mut self.shiny, &mut self.made, pair, || {
-                    let (mut own, mut base) = (CookTorrance::of(shiny), base.clone());
-                    (own.rtnl, own.ramp) =
-                        (file.file(FileUsage::Rtnl), file.file(FileUsage::Ramp).or(own.ramp));
-                    if let Some(color) = shiny
-                        .color
-                        .or(file.files.contains_key(&FileUsage::Albedo).then_some([1.0; 3]))
-                    {
-                        (base.base_color, base.base_color_texture) = (
-                            LinearRgba::from_f32_array_no_alpha(color).into(),
-                            file.file(FileUsage::Albedo).or(base.base_color_texture),
-                        );
-                    }
-                    base.normal_map_texture =
-                        file.file(FileUsage::Normal).or(base.normal_map_texture);
-                    own.over(base)
-                }))
-            }
-            MaterialDefinition::Glass(glass) => {
-                mesh.try_insert(shared(&mut self.glass, &mut self.made, pair, || {
-                    GlassMaterial::of(glass)
-                }))
-            }
-            #[cfg(feature = "video")]
-            MaterialDefinition::Video(video) => {
-                mesh.try_insert(shared(self.video.as_mut()?, &mut self.made, pair, || {
-                    Video::of(file.file(FileUsage::Film).unwrap_or_default(), video)
-                        .over(base.clone())
-                }))
-            }
-            #[cfg(not(feature = "video"))]
-            MaterialDefinition::Video(_) => return None,
-        };
-        mesh.try_remove::<MeshMaterial3d<StandardMaterial>>()
-            .try_insert(Replaced(original.clone(), id));
-        Some(())
-    }
-}
-
-type Worn<'a> = (Option<&'a MeshMaterial3d<StandardMaterial>>, Option<&'a Replaced>);
-type Dressed = Changed<MeshMaterial3d<StandardMaterial>>;
-
-pub(crate) fn assign(
-    mut commands: Commands,
-    (tree, mut makers): (Tree, Makers),
-    (meshes, dressed): (Query<Worn>, Query<Entity, Dressed>),
-    (mut events, mut removed): (
-        MessageReader<AssetEvent<MaterialFile>>,
-        RemovedComponents<SlotMaterials>,
-    ),
-    mut waiting: Local<EntityHashSet>,
-) {
-    let changed: HashSet<_> = events
-        .read()
-        .filter_map(|event| {
-            if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event {
-                Some(*id)
-            } else {
-                None
-            }
-        })
-        .collect();
-    if !changed.is_empty() {
-        makers.made.retain(|(_, file), _| !changed.contains(file));
-    }
-    let owners = tree
-        .owners
-        .iter()
-        .filter(|(_, own)| {
-            own.is_changed() || own.0.values().any(|file| changed.contains(&file.id()))
-        })
-        .map(|(entity, _)| entity);
-    waiting.extend(
-        owners
-            .chain(removed.read())
-            .flat_map(|owner| tree.children.iter_descendants(owner).chain([owner])),
-    );
-    if !tree.owners.is_empty() {
-        waiting.extend(&dressed);
-    }
-    waiting.retain(|&entity| {
-        let Ok((standard, replaced)) = meshes.get(entity) else { return false };
-        let Some(original) =
-            standard.map(|standard| &standard.0).or(replaced.map(|replaced| &replaced.0))
-        else {
-            return false;
-        };
-        match (tree.file_for(entity), replaced) {
-            (Some(file), Some(replaced))
-                if standard.is_none() && replaced.1 == file && !changed.contains(&file) =>
-            {
-                false
-            }
-            (Some(file), _) => makers.put_on(commands.entity(entity), original, file).is_none(),
-            (None, Some(_)) => {
-                commands
-                    .entity(entity)
-                    .try_remove::<Replacements>()
-                    .try_insert(MeshMaterial3d(original.clone()));
-                false
-            }
-            (None, None) => false,
+    /// The name of a mesh's material, in a glTF scene or in a baked model.
+    fn slot_of(&self, mesh: Entity) -> &str {
+        if let Ok(name) = self.gltf_names.get(mesh) {
+            return &name.0;
         }
-    });
+        #[cfg(feature = "objects")]
+        if let Ok(name) = self.baked_names.get(mesh) {
+            return name;
+        }
+        UNNAMED_SLOT
+    }
 }

@@ -9,30 +9,36 @@ use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
 use wold_material::{BakedTexture, Texture};
 
-fn sampler() -> ImageSampler {
+/// The most texels along a side of a baked texture.
+const MAX_SIDE: u32 = 8192;
+/// The mip levels of the largest baked texture.
+const MAX_LEVELS: u32 = MAX_SIDE.ilog2() + 1;
+
+/// An image with all of `texture`'s mip levels, which repeats and is filtered linearly.
+pub fn texture_to_image(texture: Texture) -> Image {
+    let [width, height] = texture.size;
+    let size = Extent3d { width, height, depth_or_array_layers: 1 };
+    let format =
+        if texture.is_color { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
+    let mut image =
+        Image::new_uninit(size, TextureDimension::D2, format, RenderAssetUsages::RENDER_WORLD);
+    image.data = Some(texture.texels);
+    image.texture_descriptor.mip_level_count = texture.levels;
+    image.sampler = repeating_sampler();
+    image
+}
+
+fn repeating_sampler() -> ImageSampler {
     let mut descriptor = ImageSamplerDescriptor::linear();
     descriptor.set_address_mode(ImageAddressMode::Repeat);
     ImageSampler::Descriptor(descriptor)
 }
 
-/// With all its levels.
-pub fn image(Texture { size: [width, height], levels, is_color, texels }: Texture) -> Image {
-    let format = if is_color { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
-    let mut image = Image::new_uninit(
-        Extent3d { width, height, depth_or_array_layers: 1 },
-        TextureDimension::D2,
-        format,
-        RenderAssetUsages::RENDER_WORLD,
-    );
-    (image.data, image.texture_descriptor.mip_level_count, image.sampler) =
-        (Some(texels), levels, sampler());
-    image
-}
-
+/// Loads the textures that a bake makes for material files.
 #[derive(TypePath)]
-pub(crate) struct TextureLoader;
+pub(crate) struct BakedTextureLoader;
 
-impl AssetLoader for TextureLoader {
+impl AssetLoader for BakedTextureLoader {
     type Asset = Image;
     type Settings = ();
     type Error = BevyError;
@@ -40,40 +46,40 @@ impl AssetLoader for TextureLoader {
     async fn load(
         &self,
         reader: &mut dyn Reader,
-        (): &(),
+        _settings: &(),
         context: &mut LoadContext<'_>,
     ) -> Result<Image> {
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes).await?;
-        Ok(match BakedTexture::FORMAT.decode(&bytes, context.path().path())? {
-            BakedTexture::Ktx2 { is_color, bytes } => Image::from_buffer(
+        match BakedTexture::FORMAT.decode(&bytes, context.path().path())? {
+            BakedTexture::Ktx2 { is_color, bytes } => Ok(Image::from_buffer(
                 bytes,
                 ImageType::Extension("ktx2"),
                 CompressedImageFormats::BC,
                 is_color,
-                sampler(),
+                repeating_sampler(),
                 RenderAssetUsages::RENDER_WORLD,
-            )?,
+            )?),
             BakedTexture::Exact { size, levels, packed } => {
-                let length = (0..levels.min(14))
-                    .map(|level| {
-                        4 * size
-                            .iter()
-                            .map(|side| (side >> level).clamp(1, 8192) as usize)
-                            .product::<usize>()
-                    })
-                    .sum();
-                image(Texture {
-                    size,
-                    levels,
-                    is_color: false,
-                    texels: wold_terrain::codec::decompress(packed, length)?,
-                })
+                let texels =
+                    wold_terrain::codec::decompress(packed, mip_chain_bytes(size, levels))?;
+                Ok(texture_to_image(Texture { size, levels, is_color: false, texels }))
             }
-        })
+        }
     }
 
     fn extensions(&self) -> &[&str] {
         &[BakedTexture::EXTENSION]
     }
+}
+
+/// The bytes of an RGBA texture with so many mip levels. Both arguments are clamped, so that a
+/// damaged file cannot ask for any amount of memory.
+fn mip_chain_bytes(size: [u32; 2], levels: u32) -> usize {
+    let mut bytes = 0;
+    for level in 0..levels.min(MAX_LEVELS) {
+        let [width, height] = size.map(|side| (side >> level).clamp(1, MAX_SIDE) as usize);
+        bytes += 4 * width * height;
+    }
+    bytes
 }
