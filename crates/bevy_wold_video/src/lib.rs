@@ -1,6 +1,6 @@
 //! Films on any model, with their sound from its place.
 //!
-//! [`VideoPlugin`] needs only [`ShadingPlugin`](bevy_wold_materials::ShadingPlugin). A film plays while some mesh shows it.
+//! [`VideoPlugin`] needs only `ShadingPlugin`, for a shader that they share. A film plays while some mesh shows it.
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -17,17 +17,18 @@
 
 mod film;
 mod material;
-mod playing;
+mod playback;
+mod screens;
 mod sound;
 
 pub use film::Film;
 pub use material::{Video, VideoMaterial};
-pub use playing::Films;
-#[doc(hidden)]
-pub use sound::FilmSound;
-pub use wold_material::Fit;
+pub use playback::Films;
+pub use sound::{FilmSound, FilmSoundDecoder};
+pub use wold_film::Film as EncodedFilm;
+pub use wold_material::{Fit, Video as VideoSettings};
 
-use bevy::asset::embedded_asset;
+use bevy::asset::{AssetEventSystems, embedded_asset};
 use bevy::audio::{AddAudioSource, AudioPlugin};
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::prelude::*;
@@ -47,13 +48,14 @@ impl Plugin for VideoPlugin {
         if app.is_plugin_added::<AudioPlugin>() {
             app.add_audio_source::<FilmSound>();
         }
+        let systems = (
+            material::bind_planes.before(AssetEventSystems),
+            // A film that no camera sees is not decoded, so this needs the frame's visibility.
+            playback::play_films.after(VisibilitySystems::MarkNewlyHiddenEntitiesInvisible),
+        );
         app.add_plugins((MaterialPlugin::<VideoMaterial>::default(), ImageUploadsPlugin))
             .init_asset::<Film>()
             .register_asset_loader(film::FilmLoader)
-            .add_systems(PostUpdate, material::connect.before(bevy::asset::AssetEventSystems))
-            .add_systems(
-                PostUpdate,
-                playing::play.after(VisibilitySystems::MarkNewlyHiddenEntitiesInvisible),
-            );
+            .add_systems(PostUpdate, systems);
     }
 }

@@ -6,93 +6,127 @@ use bevy::prelude::*;
 use bevy::render::render_resource::{AsBindGroup, ShaderType};
 use bevy::shader::ShaderRef;
 
-use crate::{Film, Fit};
+use crate::{Film, Fit, VideoSettings};
 
-/// Make one with [`Video::over`].
+/// A standard material that shows a film, as its [`Video`] extension says. Make one with [`Video::over`].
 pub type VideoMaterial = ExtendedMaterial<StandardMaterial, Video>;
 
-/// A film over some of a mesh's texture coordinates.
+/// A film over a rectangle of a mesh's texture coordinates.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_wold_video::{Film, Fit, Video, VideoMaterial};
+/// fn silent_screen(film: Handle<Film>) -> VideoMaterial {
+///     Video { film, fit: Fit::Crop, volume: 0.0, ..default() }.over(Color::BLACK.into())
+/// }
+/// ```
 #[derive(Asset, AsBindGroup, TypePath, Clone, Debug)]
-#[uniform(100, Constants)]
+#[uniform(100, VideoUniform)]
 pub struct Video {
-    /// What it shows.
+    /// The film that is shown.
     pub film: Handle<Film>,
-    /// How that fills the rectangle.
+    /// How the film fills a rectangle of another shape.
     pub fit: Fit,
-    /// The texture coordinates of its left, top, right and bottom.
+    /// The texture coordinates of the rectangle's left, top, right and bottom.
     pub rect: Vec4,
-    /// The rectangle's width over its height. Without one it is measured, which suits only flat screens.
+    /// The rectangle's width over its height. With `None` it is measured from the mesh, which
+    /// suits only flat screens.
     pub aspect: Option<f32>,
-    /// At 0 it is lit like paint, and at 1 and above it gives its own light alone.
+    /// How brightly the picture shines. At 0 it is lit like paint, and at 1 and above it gives
+    /// its own light alone.
     pub glow: f32,
-    /// The first screen to show a film decides.
+    /// Whether the film starts again at its end. The first screen to show a film decides for all.
     pub loops: bool,
-    /// Multiplies its sound.
+    /// Multiplies the film's sound.
     pub volume: f32,
-    /// The metres at which that has faded out.
+    /// The metres from the screen at which the sound has faded out.
     pub reach: f32,
-    /// Zero until the film has loaded.
-    film_aspect: f32,
+    /// The film's width over its height, or 0 until it has loaded. The plugin sets it.
+    pub film_aspect: f32,
+    /// The film's Y plane. The plugin sets it.
     #[texture(101)]
     #[sampler(102)]
-    luma: Option<Handle<Image>>,
+    pub luma: Option<Handle<Image>>,
+    /// The film's Cb plane. The plugin sets it.
     #[texture(103)]
-    blue: Option<Handle<Image>>,
+    pub chroma_blue: Option<Handle<Image>>,
+    /// The film's Cr plane. The plugin sets it.
     #[texture(104)]
-    red: Option<Handle<Image>>,
+    pub chroma_red: Option<Handle<Image>>,
+}
+
+impl Default for Video {
+    fn default() -> Self {
+        Self::new(Handle::default())
+    }
 }
 
 impl Video {
-    /// Stretched over the whole texture, glowing and looping.
+    /// Shows `film` stretched over the whole texture, glowing and looping.
     pub fn new(film: Handle<Film>) -> Self {
-        Self::of(film, default())
+        Self::from_settings(film, VideoSettings::default())
     }
 
-    /// The video that a material file describes, playing `film`.
-    pub fn of(
-        film: Handle<Film>,
-        wold_material::Video { fit, rect, aspect, glow, loops, volume, reach }: wold_material::Video,
-    ) -> Self {
+    /// Shows `film` as a material file's `settings` say.
+    pub fn from_settings(film: Handle<Film>, settings: VideoSettings) -> Self {
         Self {
             film,
-            fit,
-            rect: rect.into(),
-            aspect,
-            glow,
-            loops,
-            volume,
-            reach,
+            fit: settings.fit,
+            rect: settings.rect.into(),
+            aspect: settings.aspect,
+            glow: settings.glow,
+            loops: settings.loops,
+            volume: settings.volume,
+            reach: settings.reach,
             film_aspect: 0.0,
             luma: None,
-            blue: None,
-            red: None,
+            chroma_blue: None,
+            chroma_red: None,
         }
     }
 
-    /// The base shows outside the rectangle, and gives the screen its gloss.
+    /// A material that shows this video. `base` shows outside the rectangle, and gives the screen its gloss.
     pub fn over(self, base: StandardMaterial) -> VideoMaterial {
         ExtendedMaterial {
             base: StandardMaterial { opaque_render_method: OpaqueRendererMethod::Forward, ..base },
             extension: self,
         }
     }
+
+    /// Whether this video has the planes and the shape of `film`.
+    fn is_bound_to(&self, film: &Film) -> bool {
+        let [luma, ..] = &film.planes;
+        self.luma.as_ref() == Some(luma) && self.film_aspect == film.contents.aspect()
+    }
+
+    /// Takes the planes and the shape of `film`.
+    fn bind_to(&mut self, film: &Film) {
+        let [luma, chroma_blue, chroma_red] = film.planes.clone();
+        self.luma = Some(luma);
+        self.chroma_blue = Some(chroma_blue);
+        self.chroma_red = Some(chroma_red);
+        self.film_aspect = film.contents.aspect();
+    }
 }
 
+/// The numbers of a [`Video`], as its shader reads them. `video.wgsl` mirrors it, and describes each field.
 #[derive(ShaderType)]
-struct Constants {
-    rect: Vec4,
+struct VideoUniform {
+    top_left: Vec2,
+    bottom_right: Vec2,
     fit: u32,
-    aspect: f32,
+    screen_aspect: f32,
     film_aspect: f32,
     glow: f32,
 }
 
-impl From<&Video> for Constants {
+impl From<&Video> for VideoUniform {
     fn from(video: &Video) -> Self {
         Self {
-            rect: video.rect,
+            top_left: video.rect.xy(),
+            bottom_right: video.rect.zw(),
             fit: video.fit as u32,
-            aspect: video.aspect.unwrap_or(0.0),
+            screen_aspect: video.aspect.unwrap_or(0.0),
             film_aspect: video.film_aspect,
             glow: video.glow,
         }
@@ -105,19 +139,20 @@ impl MaterialExtension for Video {
     }
 }
 
-/// Gives each material its film's planes, once that has loaded.
-pub(crate) fn connect(mut materials: ResMut<Assets<VideoMaterial>>, films: Res<Assets<Film>>) {
-    let stale = materials.iter().filter_map(|(id, material)| {
-        let film = films.get(&material.extension.film)?;
-        (material.extension.luma.as_ref() != Some(&film.planes[0])
-            || material.extension.film_aspect != film.contents.aspect())
-        .then_some((id, film))
-    });
-    for (id, film) in stale.collect::<Vec<_>>() {
+/// Gives each material its film's planes, once that film has loaded or been replaced.
+pub(crate) fn bind_planes(mut materials: ResMut<Assets<VideoMaterial>>, films: Res<Assets<Film>>) {
+    // Only the materials that need it are written, since writing one makes Bevy upload it again.
+    let mut unbound = Vec::new();
+    for (id, material) in materials.iter() {
+        if let Some(film) = films.get(&material.extension.film)
+            && !material.extension.is_bound_to(film)
+        {
+            unbound.push((id, film));
+        }
+    }
+    for (id, film) in unbound {
         if let Some(mut material) = materials.get_mut(id) {
-            let video = &mut material.extension;
-            ([video.luma, video.blue, video.red], video.film_aspect) =
-                (film.planes.clone().map(Some), film.contents.aspect());
+            material.extension.bind_to(film);
         }
     }
 }
