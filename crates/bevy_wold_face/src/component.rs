@@ -9,14 +9,14 @@ use bevy::prelude::*;
 use wold_face::Rules;
 
 use crate::binding::FaceBinding;
-use crate::{FaceMapping, FaceRules};
+use crate::{FaceMapping, FaceRules, FaceSimulation};
 
 /// The rules of a face that has no rules file.
 pub(crate) static BUILT_IN_RULES: LazyLock<Arc<Rules>> = LazyLock::new(Arc::default);
 
 /// Drives the morph targets of this entity and of those beneath it. The model faces +z, as glTF's do.
 ///
-/// It has all the methods of [`wold_face::Face`]: `hit`, `set_health`, `react`, `mood` and more.
+/// It dereferences to a [`FaceSimulation`], and so has all its methods: `hit`, `set_health`, `react`, `mood` and more.
 #[derive(Component, Reflect, Clone, Debug, Default)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_wold::face::component"]
@@ -41,7 +41,7 @@ pub struct Face {
 /// The part of a [`Face`] that changes as the game runs, and is not reflected.
 #[derive(Clone, Debug)]
 pub(crate) struct FaceState {
-    pub(crate) simulation: wold_face::Face,
+    pub(crate) simulation: FaceSimulation,
     /// The seed that `simulation` was made with.
     seed: u32,
     /// The seconds by which `simulation` is behind, since a far face skips frames.
@@ -61,7 +61,7 @@ impl Default for FaceState {
 impl FaceState {
     fn new(seed: u32) -> Self {
         Self {
-            simulation: wold_face::Face::new(Arc::clone(&BUILT_IN_RULES), seed),
+            simulation: FaceSimulation::new(Arc::clone(&BUILT_IN_RULES), seed),
             seed,
             pending_seconds: 0.0,
             is_dirty: true,
@@ -112,7 +112,7 @@ impl Face {
 }
 
 impl Deref for Face {
-    type Target = wold_face::Face;
+    type Target = FaceSimulation;
 
     fn deref(&self) -> &Self::Target {
         &self.state.simulation

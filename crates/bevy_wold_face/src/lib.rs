@@ -27,7 +27,7 @@ mod update;
 pub use assets::{Cues, FaceMapping, FaceRules};
 pub use component::Face;
 pub use speech::Speak;
-pub use wold_face::{Layers, Mapping, MoodStatus, Rules, Speech};
+pub use wold_face::{Face as FaceSimulation, Layers, Mapping, MoodStatus, Rules, Speech, TextFile};
 
 use bevy::app::AnimationSystems;
 use bevy::asset::ReflectHandle;

@@ -28,7 +28,10 @@ pub use file::MaterialFile;
 pub use glass::GlassMaterial;
 pub use slots::SlotMaterials;
 pub use textures::texture_to_image;
-pub use wold_material::{FileUsage, Highlight, MaterialDefinition, Texture};
+pub use wold_material::{
+    CookTorranceSettings, FileUsage, Glass as GlassSettings, Highlight, MaterialDefinition, Ramp,
+    Texture,
+};
 
 use bevy::asset::{AssetEventSystems, ReflectHandle};
 use bevy::prelude::*;
