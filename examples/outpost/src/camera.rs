@@ -6,25 +6,29 @@ use bevy::input::mouse::{AccumulatedMouseMotion, AccumulatedMouseScroll};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 
-use crate::{Action, PLACES, Player};
+use crate::tools::InputSystems;
+use crate::{Action, Place, Player};
 
-/// The yaw that shows each of the places.
-const HEADINGS: [f32; PLACES.len()] = [2.5, -0.3, 2.5, 2.5];
+const RADIANS_PER_PIXEL: f32 = 0.005;
+/// One notch of the wheel multiplies the camera's distance by this.
+const ZOOM_PER_NOTCH: f32 = 0.88;
+/// How far above the character's middle the camera aims, in metres.
+const AIM_HEIGHT: f32 = 0.7;
 
 /// Where the camera is, from the character.
 #[derive(Component, Clone, Copy, Debug)]
 pub struct Orbit {
     /// Radians anticlockwise from looking north.
     pub yaw: f32,
-    /// Radians by which it looks down.
+    /// Radians by which the camera looks down.
     pub pitch: f32,
-    /// In metres.
+    /// Metres from the character, unless something is in the way.
     pub distance: f32,
 }
 
 impl Default for Orbit {
     fn default() -> Self {
-        Self { yaw: HEADINGS[0], pitch: 0.08, distance: 16.0 }
+        Self { yaw: Place::START.yaw, pitch: 0.08, distance: 16.0 }
     }
 }
 
@@ -42,55 +46,57 @@ pub fn camera() -> impl Bundle {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(Update, (arrive, turn, follow).chain().after(crate::tools::click));
+    let systems = (face_new_place, turn_and_zoom, follow_player);
+    app.add_systems(Update, systems.chain().after(InputSystems));
 }
 
-fn arrive(mut actions: MessageReader<Action>, mut orbit: Single<&mut Orbit>) {
+/// After a journey, turns the camera to what there is to see.
+fn face_new_place(mut actions: MessageReader<Action>, mut orbit: Single<&mut Orbit>) {
     for action in actions.read() {
-        if let Action::Travel(index) = action {
-            orbit.yaw = HEADINGS[index % HEADINGS.len()];
+        if let Action::Travel(index) = *action {
+            orbit.yaw = Place::nth(index).yaw;
         }
     }
 }
 
-fn turn(
+fn turn_and_zoom(
     buttons: Res<ButtonInput<MouseButton>>,
     motion: Res<AccumulatedMouseMotion>,
     scroll: Res<AccumulatedMouseScroll>,
     mut orbit: Single<&mut Orbit>,
 ) {
     if buttons.pressed(MouseButton::Right) {
-        orbit.yaw -= 0.005 * motion.delta.x;
-        orbit.pitch = (orbit.pitch + 0.005 * motion.delta.y).clamp(-0.5, 1.5);
+        let turn = RADIANS_PER_PIXEL * motion.delta;
+        orbit.yaw -= turn.x;
+        orbit.pitch = (orbit.pitch + turn.y).clamp(-0.5, 1.5);
     }
-    orbit.distance =
-        (orbit.distance * 0.88_f32.powf(scroll.delta.y.clamp(-1.0, 1.0))).clamp(2.5, 120.0);
+    let notches = scroll.delta.y.clamp(-1.0, 1.0);
+    orbit.distance = (orbit.distance * ZOOM_PER_NOTCH.powf(notches)).clamp(2.5, 120.0);
 }
 
-fn follow(
+/// Puts the camera behind the character, and nearer where the ground or a wall would hide it.
+fn follow_player(
     camera: Single<(&Orbit, &mut Transform), Without<Player>>,
     player: Single<(Entity, &Transform), With<Player>>,
     ground: Ground,
-    solids: SpatialQuery,
+    colliders: SpatialQuery,
 ) {
-    let ((orbit, mut transform), (body, character)) = (camera.into_inner(), *player);
+    let (orbit, mut transform) = camera.into_inner();
+    let (player, player_transform) = *player;
     transform.rotation = Quat::from_euler(EulerRot::YXZ, orbit.yaw, -orbit.pitch, 0.0);
-    let ray = Ray3d::new(character.translation + Vec3::Y * 0.7, transform.back());
-    let to_ground = ground
-        .cast_ray(ray, orbit.distance)
-        .map(|hit| hit.distance)
-        .filter(|&distance| distance > 0.0);
-    let to_wall = solids.cast_ray(
-        ray.origin,
-        ray.direction,
-        orbit.distance,
-        true,
-        &SpatialQueryFilter::from_excluded_entities([body]),
-    );
-    let clear = to_ground
-        .into_iter()
-        .chain(to_wall.map(|hit| hit.distance))
-        .map(|distance| 0.9 * distance)
-        .fold(orbit.distance, f32::min);
-    transform.translation = ray.get_point(clear);
+    let ray = Ray3d::new(player_transform.translation + Vec3::Y * AIM_HEIGHT, transform.back());
+
+    let mut distance = orbit.distance;
+    if let Some(hit) = ground.cast_ray(ray, orbit.distance)
+        && hit.distance > 0.0
+    {
+        distance = distance.min(0.9 * hit.distance);
+    }
+    let not_player = SpatialQueryFilter::from_excluded_entities([player]);
+    if let Some(hit) =
+        colliders.cast_ray(ray.origin, ray.direction, orbit.distance, true, &not_player)
+    {
+        distance = distance.min(0.9 * hit.distance);
+    }
+    transform.translation = ray.get_point(distance);
 }

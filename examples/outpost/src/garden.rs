@@ -7,12 +7,12 @@ use bevy::time::common_conditions::on_timer;
 use bevy_wold::prelude::*;
 use bevy_wold::vegetation::Planted;
 
-/// The parents that the player can cross.
-pub(crate) const PAIRS: [[&str; 2]; 3] =
+/// The pairs of species that the player can cross.
+pub(crate) const PARENT_PAIRS: [[&str; 2]; 3] =
     [["willow", "cherry"], ["oak", "birch"], ["cherry", "spruce"]];
 
-/// From seedling to full age.
-const SECONDS_TO_GROW: f32 = 30.0;
+/// How much a plant's age rises in a second. It is full-grown at 1.
+const GROWTH_PER_SECOND: f32 = 1.0 / 30.0;
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(Update, grow.run_if(on_timer(Duration::from_secs(1))));
@@ -21,14 +21,16 @@ pub(crate) fn plugin(app: &mut App) {
 /// A child of two species. Each seed gives another.
 pub(crate) fn seedling([mother, father]: [&str; 2], seed: u32) -> Option<Planted> {
     let child = Dna::species(mother)?.bred_with(&Dna::species(father)?, seed);
-    Some(Planted::new(&child, seed, 1.0 / SECONDS_TO_GROW))
+    Some(Planted::new(&child, seed, GROWTH_PER_SECOND))
 }
 
-/// Going through `Objects` puts each new age into the save.
+/// Ages each young plant by a second. Going through `Objects` puts its new age into the save.
 fn grow(plants: Query<(&WorldObject, &Planted)>, mut objects: Objects) {
-    for (object, plant) in plants.iter().filter(|(_, plant)| plant.age < 1.0) {
-        let mut older = plant.clone();
-        older.age = (plant.age + 1.0 / SECONDS_TO_GROW).min(1.0);
-        objects.insert(object.id(), &older);
+    for (object, plant) in &plants {
+        if plant.age < 1.0 {
+            let mut older = plant.clone();
+            older.age = (plant.age + GROWTH_PER_SECOND).min(1.0);
+            objects.insert(object.id(), &older);
+        }
     }
 }

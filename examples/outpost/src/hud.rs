@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 
-use crate::tools::Preview;
+use crate::preview::Preview;
 use crate::{Notice, Tool};
 
 const HELP: &str = "\
@@ -11,8 +11,9 @@ W A S D walk   Shift run   Space jump   F fly (Space up, C down)   right drag lo
 1 house   2 road   3 pool   4 move   5 demolish or fell   6 breed a tree   R turn   Esc stop
 T travel   E give   Q strike   Z undo   Y redo   F5 save   F9 load";
 
+/// Marks the text that says what is going on.
 #[derive(Component)]
-struct Status;
+struct StatusText;
 
 /// The island's cottages get this from `properties.Home` in their prefab.
 #[derive(Component, Reflect, Default)]
@@ -22,37 +23,43 @@ struct Home {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.register_type::<Home>().add_systems(Startup, spawn).add_systems(Update, show);
+    app.register_type::<Home>().add_systems(Startup, spawn_texts).add_systems(Update, show_status);
 }
 
-fn spawn(mut commands: Commands) {
-    let panel = |top: Val, bottom: Val| {
-        let node = Node {
-            position_type: PositionType::Absolute,
-            left: px(10),
-            top,
-            bottom,
-            padding: UiRect::all(px(6)),
-            ..default()
-        };
-        (node, BackgroundColor(Color::BLACK.with_alpha(0.55)), TextFont::from_font_size(14.0))
+fn spawn_texts(mut commands: Commands) {
+    let at_left = Node {
+        position_type: PositionType::Absolute,
+        left: px(10),
+        padding: UiRect::all(px(6)),
+        ..default()
     };
-    commands.spawn((Text::new(HELP), panel(Val::Auto, px(10))));
-    commands.spawn((Status, Text::default(), panel(px(10), Val::Auto)));
+    let style = (BackgroundColor(Color::BLACK.with_alpha(0.55)), TextFont::from_font_size(14.0));
+    commands.spawn((Text::new(HELP), Node { bottom: px(10), ..at_left.clone() }, style.clone()));
+    commands.spawn((StatusText, Text::default(), Node { top: px(10), ..at_left }, style));
 }
 
-fn show(
+/// Says what a click would do, and beneath that why it would be refused or how the latest action went.
+fn show_status(
     tool: Res<Tool>,
     preview: Res<Preview>,
     notice: Res<Notice>,
     objects: Res<ObjectStatus>,
     homes: Query<&Home>,
-    mut status: Single<&mut Text, With<Status>>,
+    mut status: Single<&mut Text, With<StatusText>>,
 ) {
-    let doing = match &*tool {
-        _ if let Some(share) = objects.arrival => format!("Arriving: {:.0}%", 100.0 * share),
+    let first_line = match objects.arrival {
+        Some(share) => format!("Arriving: {:.0}%", 100.0 * share),
+        None => describe(&tool, &homes),
+    };
+    let second_line = preview.refusal.unwrap_or(&notice.0);
+    status.set_if_neq(Text::new(format!("{first_line}\n{second_line}").trim_end()));
+}
+
+fn describe(tool: &Tool, homes: &Query<&Home>) -> String {
+    match tool {
         Tool::Hands => {
-            format!("Exploring. Beds nearby: {}", homes.iter().map(|home| home.beds).sum::<u32>())
+            let beds: u32 = homes.iter().map(|home| home.beds).sum();
+            format!("Exploring. Beds nearby: {beds}")
         }
         Tool::Sow([mother, father]) => format!("Click to sow a cross of {mother} and {father}"),
         Tool::Prefab(name) => format!("Click to build a {name}"),
@@ -61,7 +68,5 @@ fn show(
         Tool::Move(None) => "Click what to move".into(),
         Tool::Move(Some(_)) => "Click where to put it".into(),
         Tool::Demolish => "Click what to demolish or fell".into(),
-    };
-    let lines = [doing, preview.refusal.map_or(notice.0.clone(), String::from)];
-    status.set_if_neq(Text(lines.join("\n").trim_end().to_owned()));
+    }
 }

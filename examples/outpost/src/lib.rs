@@ -3,7 +3,7 @@
 //! It uses `bevy_wold`'s public API alone. Keys and clicks become [`Action`]s and a [`Walk`], so
 //! that tests can play it too.
 
-mod building;
+mod actions;
 mod camera;
 mod garden;
 mod history;
@@ -12,13 +12,14 @@ mod overlay;
 mod picking;
 mod plans;
 mod player;
+mod preview;
 mod tools;
 mod villager;
 
-pub use building::{Action, Notice};
+pub use actions::{Action, Notice};
 pub use camera::{Orbit, camera};
 pub use plans::{Design, Site};
-pub use player::{PLACES, Player, Walk};
+pub use player::{PLACES, Place, Player, Walk};
 pub use tools::{Cursor, Tool};
 
 use std::path::PathBuf;
@@ -32,7 +33,7 @@ use bevy_wold::prelude::*;
 pub struct OutpostPlugin {
     /// The baked or packed island's manifest: an asset's path, or a web address.
     pub world: String,
-    /// Where it is saved.
+    /// The file that the game is saved in.
     pub save_file: PathBuf,
 }
 
@@ -40,12 +41,12 @@ impl Plugin for OutpostPlugin {
     fn build(&self, app: &mut App) {
         app.add_plugins((WoldPlugins, PhysicsPlugins::default()))
             .init_resource::<FloatingOrigin>()
-            .insert_resource(building::SaveFile(self.save_file.clone()))
+            .insert_resource(actions::SaveFile(self.save_file.clone()))
             .add_plugins((
                 player::plugin,
                 camera::plugin,
                 tools::plugin,
-                building::plugin,
+                actions::plugin,
                 garden::plugin,
                 villager::plugin,
                 overlay::plugin,

@@ -4,9 +4,11 @@ use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use bevy_wold::stamps::Shape;
 
+/// A road's width, in metres.
 const ROAD_WIDTH: f32 = 3.0;
+/// The length of the longest road, in metres.
 const MAX_ROAD_LENGTH: f32 = 120.0;
-/// In degrees.
+/// The steepest ground that can be built on, in degrees.
 const MAX_SLOPE: f32 = 22.0;
 
 /// Something to build.
@@ -21,14 +23,19 @@ pub enum Design {
 /// Where to build.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Site {
-    /// Its middle, relative to the origin.
+    /// The x and z of its middle, relative to the floating origin.
     pub at: Vec2,
     /// Radians anticlockwise, seen from above.
     pub yaw: f32,
 }
 
 impl Site {
-    /// The direction of its own x.
+    /// The site around `at` whose own x points along `axis`.
+    pub(crate) fn along(at: Vec2, axis: Vec2) -> Self {
+        Self { at, yaw: -axis.to_angle() }
+    }
+
+    /// The direction of the site's own x.
     pub(crate) fn axis(&self) -> Vec2 {
         Vec2::from_angle(-self.yaw)
     }
@@ -42,44 +49,37 @@ impl Site {
 /// A design, fitted to its site.
 pub(crate) struct Plan {
     pub(crate) transform: Transform,
+    /// A road's stamp, which follows the ground. A prefab has none here.
     pub(crate) road: Option<Stamp>,
 }
 
 impl Design {
-    /// That of an object that the player may move and demolish. `stamp` is the one on its entity.
+    /// An object's design, if it is a road or a prefab with stamps. `stamp` is the one on its entity.
     pub(crate) fn of(
         id: ObjectId,
         stamp: Option<&Stamp>,
         objects: &Objects,
         ground: &Ground,
     ) -> Option<Self> {
-        match stamp.map(|stamp| &stamp.shape) {
-            Some(Shape::Road { points, .. }) => {
-                Some(Self::Road(points.first()?.xz().distance(points.last()?.xz())))
-            }
-            _ => objects
-                .prefab(id)
-                .filter(|prefab| !ground.prefab_stamps(prefab).is_empty())
-                .map(|prefab| Self::Prefab(prefab.to_owned())),
+        if let Some(Shape::Road { points, .. }) = stamp.map(|stamp| &stamp.shape) {
+            return Some(Self::Road(points.first()?.xz().distance(points.last()?.xz())));
         }
+        let prefab = objects.prefab(id)?;
+        let has_stamps = !ground.prefab_stamps(prefab).is_empty();
+        has_stamps.then(|| Self::Prefab(prefab.to_owned()))
     }
 
-    /// The sides of the ground that it makes flat.
+    /// The length and width of the ground that the design makes flat.
     pub(crate) fn size(&self, ground: &Ground) -> Option<Vec2> {
         match self {
             Self::Road(length) => Some(vec2(*length, ROAD_WIDTH)),
             Self::Prefab(name) => {
-                ground.prefab_stamps(name).into_iter().find_map(|(stamp, _)| match stamp.shape {
-                    Shape::Rectangle { size } if stamp.level.is_some() => {
-                        Some(size - 2.0 * stamp.soft.unwrap_or(0.0))
-                    }
-                    _ => None,
-                })
+                ground.prefab_stamps(name).iter().find_map(|(stamp, _)| levelled_size(stamp))
             }
         }
     }
 
-    /// How it would stand at `site`, or why it cannot. It may overlap `moved`, which it replaces.
+    /// How the design would stand at `site`, or why it cannot. It may overlap `moved`, which it replaces.
     pub(crate) fn plan(
         &self,
         site: Site,
@@ -91,31 +91,57 @@ impl Design {
         if !(1.0..=MAX_ROAD_LENGTH).contains(&size.x) {
             return Err("A road is from 1 to 120 m long");
         }
-        let (outline, flat) = (Stamp::rectangle(size.x, size.y), site.transform(0.0));
-        let footprint = ground.footprint(&outline, flat).ok_or("That is outside the world")?;
-        let is_road = matches!(self, Self::Road(_));
-        // Roads may join roads. The world's own stamps and roads are copies of no prefab.
-        let is_in_the_way = |owner: &StampOwner| match *owner {
-            StampOwner::Object(id) => {
-                Some(id) != moved
-                    && objects.prefab(id).is_some_and(|prefab| !(is_road && prefab.is_empty()))
+
+        let outline = Stamp::rectangle(size.x, size.y);
+        let place = site.transform(0.0);
+        let footprint = ground.footprint(&outline, place).ok_or("That is outside the world")?;
+        for owner in ground.stamps_under(&outline, place) {
+            if let StampOwner::Object(id) = owner
+                && Some(id) != moved
+                && self.is_blocked_by(id, objects)
+            {
+                return Err("Something is in the way");
             }
-            StampOwner::Entity(_) => false,
-        };
-        if ground.stamps_under(&outline, flat).iter().any(is_in_the_way) {
-            Err("Something is in the way")
-        } else if footprint.slope > MAX_SLOPE {
-            Err("That is too steep")
-        } else if is_road {
-            let origin = Transform::from_translation(site.transform(footprint.mean).translation);
-            let points = ground.drape(&[-0.5, 0.5].map(|end| site.at + site.axis() * end * size.x));
-            let road =
-                Stamp::road(points.into_iter().map(|point| point - origin.translation), ROAD_WIDTH)
-                    .shoulders(2.0)
-                    .material("track");
-            Ok(Plan { transform: origin, road: Some(road) })
-        } else {
-            Ok(Plan { transform: site.transform(footprint.mean), road: None })
+        }
+        if footprint.slope > MAX_SLOPE {
+            return Err("That is too steep");
+        }
+
+        Ok(match *self {
+            Self::Prefab(_) => Plan { transform: site.transform(footprint.mean), road: None },
+            Self::Road(length) => plan_road(site, length, footprint.mean, ground),
+        })
+    }
+
+    /// Whether the design may not be built on another object's stamps.
+    fn is_blocked_by(&self, other: ObjectId, objects: &Objects) -> bool {
+        match objects.prefab(other) {
+            // The world's own stamps and roads are copies of no prefab.
+            None => false,
+            // The player's roads have a prefab with no name, and roads may join them.
+            Some("") => !matches!(self, Self::Road(_)),
+            Some(_) => true,
         }
     }
+}
+
+/// The size of the part of a rectangular stamp that is fully level.
+fn levelled_size(stamp: &Stamp) -> Option<Vec2> {
+    match stamp.shape {
+        Shape::Rectangle { size } if stamp.level.is_some() => {
+            Some(size - 2.0 * stamp.soft.unwrap_or(0.0))
+        }
+        _ => None,
+    }
+}
+
+/// Drapes a straight road over the ground. Its middle is at `height`.
+fn plan_road(site: Site, length: f32, height: f32, ground: &Ground) -> Plan {
+    let middle = vec3(site.at.x, height, site.at.y);
+    let to_end = site.axis() * length / 2.0;
+    let points = ground.drape(&[site.at - to_end, site.at + to_end]);
+    let road = Stamp::road(points.into_iter().map(|point| point - middle), ROAD_WIDTH)
+        .shoulders(2.0)
+        .material("track");
+    Plan { transform: Transform::from_translation(middle), road: Some(road) }
 }
