@@ -1,7 +1,8 @@
 //! A server with hundreds of players and no renderer.
 //!
 //! ```sh
-//! wold demo && cargo run --release --workspace --example server -- demo_island/baked
+//! ./dev wold demo --bake-only
+//! ./dev example server demo_island/baked
 //! ```
 //!
 //! Each player is a `Viewer` with no camera. Around them the server has exact ground, and the
@@ -10,57 +11,63 @@
 use std::time::Duration;
 
 use bevy::app::ScheduleRunnerPlugin;
+use bevy::diagnostic::FrameCount;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
-use bevy_wold::BakedWorldAsset;
+use bevy::time::common_conditions::{once_after_delay, once_after_real_delay};
+use bevy_wold::OpenWorld;
 use bevy_wold::prelude::*;
 use wold_core::noise;
 
 const PLAYERS: i32 = 300;
 const TICK: Duration = Duration::from_millis(50);
-const SECONDS: f32 = 10.0;
+const RUN_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Component)]
 struct Player {
     velocity: Vec3,
 }
 
-fn main() -> AppExit {
+fn main() -> std::io::Result<AppExit> {
     let folder = std::env::args().nth(1).unwrap_or("demo_island/baked".into());
-    let file_path =
-        std::env::current_dir().unwrap_or_default().join(folder).to_string_lossy().into_owned();
+    let file_path = std::path::absolute(folder)?.display().to_string();
     let mut budgets = Budgets::default();
     // About half a mebibyte for each sector that a player is near.
     budgets.set(Pool::TERRAIN, Limits::mebibytes(768.0, 1024.0)).expect("it is above the minimum");
-    App::new()
+
+    Ok(App::new()
         .add_plugins((
             MinimalPlugins.set(ScheduleRunnerPlugin::run_loop(TICK)),
             LogPlugin::default(),
             TransformPlugin,
+            AssetPlugin { file_path, ..default() },
+            WoldPlugins,
         ))
-        .add_plugins((AssetPlugin { file_path, ..default() }, WoldPlugins))
         .insert_resource(budgets)
-        .add_systems(Startup, |mut commands: Commands, assets: Res<AssetServer>| {
-            commands.spawn(WoldWorld(assets.load("world.wold")));
-        })
-        .add_systems(Update, (join, walk, build, broadcast, report))
-        .run()
+        .add_systems(Startup, spawn_world)
+        .add_systems(Update, (walk, broadcast))
+        .add_systems(Update, build.run_if(once_after_delay(RUN_TIME / 2)))
+        .add_systems(Update, report_and_exit.run_if(once_after_real_delay(RUN_TIME)))
+        .run())
 }
 
-/// The players arrive, all over the world, once it has loaded.
-fn join(mut commands: Commands, worlds: Res<Assets<BakedWorldAsset>>, players: Query<&Player>) {
-    let Some((_, world)) = worlds.iter().next().filter(|_| players.is_empty()) else { return };
+fn spawn_world(mut commands: Commands, assets: Res<AssetServer>) {
+    commands.spawn(WoldWorld(assets.load("world.wold"))).observe(spawn_players);
+}
+
+/// Scatters the players all over the world, once its manifest has loaded.
+fn spawn_players(_: On<Add, OpenWorld>, world: Single<&OpenWorld>, mut commands: Commands) {
     let grid = world.manifest().grid;
-    let [corner, size] = [grid.position(grid.samples.first), grid.size()]
-        .map(|[x, z]| Vec3::new(x as f32, 0.0, z as f32));
+    let to_vec3 = |[x, z]: [f64; 2]| vec3(x as f32, 0.0, z as f32);
+    let corner = to_vec3(grid.position(grid.samples.first));
+    let size = to_vec3(grid.size());
     for player in 0..PLAYERS {
-        let lots =
-            |seed: u32| Vec3::new(noise::unit(seed, player, 0), 0.5, noise::unit(seed, player, 1));
-        let velocity = (lots(2) - 0.5) * 12.0;
+        // Its x and z are from 0 to 1.
+        let random = |seed| vec3(noise::unit(seed, player, 0), 0.5, noise::unit(seed, player, 1));
         commands.spawn((
-            Player { velocity },
+            Player { velocity: (random(2) - 0.5) * 12.0 },
             Viewer::default(),
-            Transform::from_translation(corner + size * (0.1 + 0.8 * lots(1))),
+            Transform::from_translation(corner + size * (0.1 + 0.8 * random(1))),
         ));
     }
 }
@@ -68,23 +75,16 @@ fn join(mut commands: Commands, worlds: Res<Assets<BakedWorldAsset>>, players: Q
 fn walk(mut players: Query<(&Player, &mut Transform)>, ground: Ground, time: Res<Time>) {
     for (player, mut transform) in &mut players {
         transform.translation += player.velocity * time.delta_secs();
-        transform.translation.y =
-            ground.height(transform.translation.xz()).unwrap_or(transform.translation.y);
+        if let Some(height) = ground.height(transform.translation.xz()) {
+            transform.translation.y = height;
+        }
     }
 }
 
-/// Halfway through, one player builds a house.
-fn build(
-    mut objects: Objects,
-    players: Query<&Transform, With<Player>>,
-    time: Res<Time>,
-    mut has_built: Local<bool>,
-) {
-    if let Some(&transform) =
-        players.iter().next().filter(|_| time.elapsed_secs() > SECONDS / 2.0 && !*has_built)
-    {
+/// One player builds a house.
+fn build(mut objects: Objects, players: Query<&Transform, With<Player>>) {
+    if let Some(&transform) = players.iter().next() {
         objects.place("cottage", transform);
-        *has_built = true;
     }
 }
 
@@ -96,21 +96,18 @@ fn broadcast(mut changes: MessageReader<ObjectChanged>) -> Result {
     Ok(())
 }
 
-fn report(
+fn report_and_exit(
     players: Query<&Transform, With<Player>>,
-    (ground, terrain, objects): (Ground, Single<&TerrainStatus>, Res<ObjectStatus>),
-    (time, frames): (Res<Time<Real>>, Res<bevy::diagnostic::FrameCount>),
+    ground: Ground,
+    terrain: Single<&TerrainStatus>,
+    objects: Res<ObjectStatus>,
+    ticks: Res<FrameCount>,
     mut exits: MessageWriter<AppExit>,
 ) {
-    if time.elapsed_secs() > SECONDS {
-        let exact =
-            players.iter().filter(|player| ground.is_exact(player.translation.xz())).count();
-        let mebibytes = (terrain.resident_bytes + objects.resident_bytes) >> 20;
-        println!(
-            "{exact} of {PLAYERS} players stand on exact ground, among {} objects",
-            objects.spawned
-        );
-        println!("{} ticks in {SECONDS} s, with {mebibytes} MiB loaded", frames.0);
-        exits.write(AppExit::Success);
-    }
+    let exact = players.iter().filter(|player| ground.is_exact(player.translation.xz())).count();
+    let spawned = objects.spawned;
+    let mebibytes = (terrain.resident_bytes + objects.resident_bytes) >> 20;
+    println!("{exact} of {PLAYERS} players stand on exact ground, among {spawned} objects");
+    println!("{} ticks in {} s, with {mebibytes} MiB loaded", ticks.0, RUN_TIME.as_secs());
+    exits.write(AppExit::Success);
 }
