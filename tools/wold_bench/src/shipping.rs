@@ -14,7 +14,7 @@ use wold_format::sections;
 use wold_headless::{Backend, HeadlessApp, Pose};
 
 use crate::run::{compare, median, report, run as execute};
-use wold_testkit::server::{Reply, Server};
+use wold_testkit::web_server::{Reply, WebServer};
 
 fn game(folder: &Path, manifest: String, pose: Pose) -> Result<HeadlessApp> {
     let mut stage = HeadlessApp::new(folder, [1280, 720], Backend::NoOp, |app| {
@@ -164,12 +164,9 @@ pub(crate) fn fetched(scratch: &Path, world: &str) -> Result<[f64; 2]> {
     );
     let (folder, mut rounds) = (scratch.join(format!("{world}_pack")), Vec::new());
     for _ in 0..3 {
-        let server = Server::start(&folder, |_| Reply::Whole)?;
-        let mut stage = game(
-            &folder,
-            format!("{}/world.wold", server.address),
-            Flight::new(&folder, 100.0, 1.0)?.pose(0.0),
-        )?;
+        let server = WebServer::start(&folder, |_| Reply::Whole)?;
+        let mut stage =
+            game(&folder, server.manifest_url(), Flight::new(&folder, 100.0, 1.0)?.pose(0.0))?;
         stage.run_until(|stage| stage.status().covers_world && stage.status().draws > 0)?;
         let first = server.bytes_sent();
         stage.settle()?;

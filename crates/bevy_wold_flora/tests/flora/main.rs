@@ -1,3 +1,6 @@
 //! Plants that grow from DNA, in pictures.
 
-mod plants;
+mod drawing;
+mod reloading;
+mod studio;
+mod wind;

@@ -1,12 +1,16 @@
 //! Material files on models, streamed with a zone.
 
+use std::time::Duration;
+
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use bevy_wold::video::Film;
+use image::{Rgb, RgbImage};
+use wold_material::pack;
+use wold_testkit::prelude::*;
+use wold_testkit::{OVER_THE_SHOULDER, pixel_share, write_clip};
 
-use wold_testkit::desk::Desk;
-use wold_testkit::desk::{add_sun, clip, count, flat_world, pose, settled_picture, stage};
-
+/// Three screens: a prefab's with a frame of its own, a prefab's as it is, and one with no material files.
 const LAYER: &str = r#"
 prefab = [{ name = "screen", model = "assets/screen.glb", materials = { screen = "assets/film.toml", wood = "assets/glass.toml" } }]
 object = [
@@ -16,70 +20,56 @@ object = [
 ]
 "#;
 
-fn furnish(desk: &Desk) {
-    desk.write("w/assets/screen.glb", wold_sample::screen());
-    desk.write("w/assets/film.toml", "kind = 'video'\nfilm = 'a.mov'");
-    desk.write("w/assets/glass.toml", "kind = 'glass'");
-    desk.write(
-        "w/assets/red.toml",
-        "kind = 'cook-torrance'\nalbedo = 'red.png'\nrtnl = 'rtnl.png'",
-    );
-    image::RgbImage::from_pixel(6, 6, [255, 0, 0].into())
-        .save(desk.path("w/assets/red.png"))
-        .unwrap();
-    use wold_material::pack;
-    pack::join(
-        [pack::encode_roughness(0.3), 0.0, pack::encode_reflectance(0.04), 0.0].map(pack::constant),
-    )
-    .save(desk.path("w/assets/rtnl.png"))
-    .unwrap();
-    clip(desk, "w/assets/a.mov");
+fn cinema() -> ScratchWorld {
+    let world = ScratchWorld::wide_plain();
+    let assets = world.source().join("assets");
+    world.write("assets/screen.glb", wold_sample::screen());
+    world.write("assets/glass.toml", "kind = 'glass'");
+
+    world.write("assets/film.toml", "kind = 'video'\nfilm = 'a.mov'");
+    write_clip(&assets.join("a.mov"));
+
+    world.write("assets/red.toml", "kind = 'cook-torrance'\nalbedo = 'red.png'\nrtnl = 'rtnl.png'");
+    RgbImage::from_pixel(6, 6, Rgb([255, 0, 0])).save(assets.join("red.png")).unwrap();
+    let rtnl = [pack::encode_roughness(0.3), 0.0, pack::encode_reflectance(0.04), 0.0];
+    pack::join(rtnl.map(pack::constant)).save(assets.join("rtnl.png")).unwrap();
+    world.with_layer(LAYER)
 }
 
-fn share(picture: &image::RgbImage, is_it: impl Fn([i32; 3]) -> bool) -> f32 {
-    picture.pixels().filter(|pixel| is_it(pixel.0.map(i32::from))).count() as f32
-        / picture.pixels().len() as f32
-}
-
-fn is_red([red, green, blue]: [i32; 3]) -> bool {
+fn is_red(pixel: [u8; 3]) -> bool {
+    let [red, green, blue] = pixel.map(u32::from);
     red > 60 && red > 3 * green.max(blue)
+}
+
+/// Whether a pixel has the colour of the clip's first second.
+fn is_orange(pixel: [u8; 3]) -> bool {
+    let [red, green, blue] = pixel.map(u32::from);
+    red.abs_diff(224) + green.abs_diff(128) + blue.abs_diff(32) < 60
 }
 
 #[test]
 fn materials_stream_with_their_zone_and_unloading_it_ends_its_threads() {
-    let desk = flat_world(LAYER);
-    furnish(&desk);
-    desk.bake("w");
-    let mut stage = stage(&desk, "w/baked", [200, 120], DebugView::Lit);
-    stage.app.world_mut().resource_mut::<Time<Virtual>>().pause();
-    add_sun(&mut stage);
-    let near = pose([100.0, 2.0, 105.0], [100.0, 1.8, 100.0]);
-    for _ in 0..2 {
-        let picture = settled_picture(&mut stage, near);
-        let worn = [
-            count::<With<MeshMaterial3d<VideoMaterial>>>,
-            count::<With<MeshMaterial3d<GlassMaterial>>>,
-            count::<With<MeshMaterial3d<CookTorranceMaterial>>>,
-        ]
-        .map(|count| count(&mut stage));
-        assert_eq!(worn, [2, 1, 1]);
-        assert!(
-            share(&picture, is_red) > 0.02
-                && share(&picture, |[red, green, blue]| (red - 224).abs()
-                    + (green - 128).abs()
-                    + (blue - 32).abs()
-                    < 60)
-                    > 0.08
-        );
-        let film =
-            stage.app.world().resource::<Assets<Film>>().iter().next().unwrap().1.contents.clone();
+    let world = cinema();
+    let mut app = world.app(Backend::Gpu, [200, 120], DebugView::Lit);
+    app.world_mut().init_resource::<FloatingOrigin>();
+    app.set_frame_time(Duration::from_millis(33));
+    app.pause();
+    app.add_sun(OVER_THE_SHOULDER);
+
+    for _visit in 0..2 {
+        let picture = app.picture_from(pose([100.0, 2.0, 105.0], [100.0, 1.8, 100.0]));
+        assert_eq!(app.count::<With<MeshMaterial3d<VideoMaterial>>>(), 2);
+        assert_eq!(app.count::<With<MeshMaterial3d<GlassMaterial>>>(), 1);
+        assert_eq!(app.count::<With<MeshMaterial3d<CookTorranceMaterial>>>(), 1);
+        assert!(pixel_share(&picture, is_red) > 0.02);
+        assert!(pixel_share(&picture, is_orange) > 0.08);
+        let (_, film) = app.resource::<Assets<Film>>().iter().next().unwrap();
+        let film = film.contents.clone();
         assert_eq!(film.live_workers(), 1);
-        stage.look(pose([3900.0, 9.0, 3900.0], [3950.0, 0.0, 3950.0]));
-        stage
-            .run_until(|stage| {
-                film.live_workers() == 0
-                    && stage.app.world().resource::<Assets<VideoMaterial>>().is_empty()
-            })
-            .unwrap();
+
+        app.look(pose([3900.0, 9.0, 3900.0], [3950.0, 0.0, 3950.0]));
+        app.wait_until(|app| {
+            film.live_workers() == 0 && app.resource::<Assets<VideoMaterial>>().is_empty()
+        });
     }
 }

@@ -1,8 +1,11 @@
 //! Objects, in apps with and without a renderer.
 
 mod changes;
+mod farm;
 mod models;
+mod sample_files;
 mod several_worlds;
+mod streaming;
 mod switching_worlds;
 mod teleports;
 

@@ -2,37 +2,55 @@
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bevy::asset::io::file::FileAssetReader;
 use bevy::asset::io::{AssetReader, AssetReaderError, AssetSourceBuilder, PathStream, Reader};
 use bevy::prelude::*;
+use bevy::tasks::futures_lite::future::yield_now;
 use bevy_wold::objects::StandIn;
 use bevy_wold::prelude::*;
 use image::RgbImage;
-use wold_baked::BakedWorld;
-use wold_testkit::HeadlessApp;
-
-use wold_testkit::desk::{
-    add_sun, count, difference, flat_world, keep, pose, settled_picture, stage_on, with_objects,
+use wold_testkit::prelude::*;
+use wold_testkit::{
+    Pose, add_plugins_without_sky, difference, keep, left_half, plain_camera, right_half,
+    spawn_world,
 };
 
-/// A disk on which the files whose names end in something take as long as the test likes.
+use crate::farm::set_up_as_game;
+
+/// The picture has `quick` in its left half, and `slow` in its right.
+const TWO_HUTS: &str = "
+zone = [{ name = 'farm', box = [0, 0, 200, 200] }]
+object = [
+    { id = 'quick', model = 'assets/0.glb', at = [96, 100] },
+    { id = 'slow', model = 'assets/1.glb', at = [104, 100] },
+]";
+
+/// The endings of the paths that a [`SlowDisk`] holds back.
+#[derive(Clone, Default)]
+struct HeldFiles(Arc<Mutex<Vec<String>>>);
+
+impl HeldFiles {
+    fn set(&self, endings: &[&str]) {
+        *self.0.lock().unwrap() = endings.iter().map(|&ending| ending.into()).collect();
+    }
+
+    fn contains(&self, path: &Path) -> bool {
+        self.0.lock().unwrap().iter().any(|ending| path.to_string_lossy().ends_with(ending))
+    }
+}
+
+/// A disk on which some files take as long as the test likes.
 struct SlowDisk {
     files: FileAssetReader,
-    held: Arc<Mutex<Vec<String>>>,
+    held: HeldFiles,
 }
 
 impl AssetReader for SlowDisk {
     async fn read<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
-        while self
-            .held
-            .lock()
-            .unwrap()
-            .iter()
-            .any(|ending| path.to_string_lossy().ends_with(ending))
-        {
-            bevy::tasks::futures_lite::future::yield_now().await;
+        while self.held.contains(path) {
+            yield_now().await;
         }
         self.files.read(path).await
     }
@@ -53,113 +71,142 @@ impl AssetReader for SlowDisk {
     }
 }
 
-/// The mean difference in the left half of two pictures, and in the right.
-fn differences(a: &RgbImage, b: &RgbImage) -> [f64; 2] {
-    let half =
-        |picture: &RgbImage, x: u32| image::imageops::crop_imm(picture, x, 0, 200, 200).to_image();
-    [0, 200].map(|x| difference(&half(a, x), &half(b, x)))
+fn view_of_huts() -> Pose {
+    pose([100.0, 4.0, 112.0], [100.0, 2.5, 100.0])
 }
 
-#[test]
-fn each_policy_shows_what_it_promises_in_mid_load() {
-    let desk = flat_world(
-        "zone = [{ name = 'farm', box = [0, 0, 200, 200] }]
-        object = [{ id = 'quick', model = 'assets/0.glb', at = [96, 100] }, { id = 'slow', model = 'assets/1.glb', at = [104, 100] }]",
-    );
-    desk.bake("w");
-    let catalogue = BakedWorld::open(desk.path("w/baked")).unwrap().catalogue().unwrap();
+/// A game that reads its world from a [`SlowDisk`], and frees what it does not use at once.
+struct Traveller {
+    app: HeadlessApp,
+    held: HeldFiles,
+}
+
+impl Traveller {
+    fn new(world: &ScratchWorld) -> Self {
+        let held = HeldFiles::default();
+        let disks_held = held.clone();
+        let folder = world.baked();
+        let source = AssetSourceBuilder::new(move || {
+            Box::new(SlowDisk { files: FileAssetReader::new(&folder), held: disks_held.clone() })
+        });
+        let mut app = App::new();
+        app.register_asset_source("slow", source);
+        let mut app = HeadlessApp::on(
+            app,
+            &world.source(),
+            [400, 200],
+            Backend::Gpu,
+            add_plugins_without_sky,
+        )
+        .unwrap();
+        app.set_on_camera(plain_camera());
+        set_up_as_game(&mut app);
+        app.resource_mut::<Budgets>().keep_unused = Duration::ZERO;
+        spawn_world(app.world_mut(), "slow://world.wold");
+        Self { app, held }
+    }
+
+    /// Leaves until nothing of the huts is loaded, and jumps back with some files held.
+    fn teleport(&mut self, policy: TeleportPolicy, held_endings: &[&str]) {
+        self.app.settle_at(pose([3900.0, 4.0, 3900.0], Vec3::ZERO));
+        self.app.wait_until(|app| app.objects().resident_bytes == 0);
+        self.app.resource_mut::<ObjectSettings>().teleport = policy;
+        self.held.set(held_endings);
+        self.app.look(view_of_huts());
+    }
+
+    /// The picture once `spawned` objects are there, and only `loading` resources are left.
+    ///
+    /// Those are the ones that are held, and the ones that need them.
+    fn stalled_picture(&mut self, spawned: usize, loading: usize) -> RgbImage {
+        let deadline = Instant::now() + Duration::from_secs(200);
+        self.app.wait_until_steady(5, |app| {
+            let objects = app.objects();
+            let ground = app.status();
+            assert!(Instant::now() < deadline, "{spawned} {loading}: {objects:?} {ground:?}");
+            let is_stalled = objects.spawned == spawned && objects.loading == loading;
+            is_stalled && ground.is_settled && app.is_compiled()
+        });
+        self.app.picture().unwrap()
+    }
+
+    fn is_paused(&self) -> bool {
+        self.app.resource::<Time<Virtual>>().is_paused()
+    }
+
+    /// Lets every file come, and checks that the journey ends with the `loaded` picture.
+    #[track_caller]
+    fn assert_arrives(&mut self, loaded: &RgbImage) {
+        self.held.set(&[]);
+        assert!(difference(&self.app.settled_picture(), loaded) < 0.01);
+        assert_eq!(self.app.objects().arrival, None);
+        assert!(!self.is_paused());
+    }
+}
+
+/// The baked path of the texture of the hut `slow`.
+fn slow_huts_texture(world: &ScratchWorld) -> String {
+    let catalogue = world.open_baked().catalogue().unwrap();
     let (&id, texture) = catalogue
         .resources
         .iter()
         .find(|(_, resource)| resource.label() == "texture" && resource.name.contains("1.glb"))
         .unwrap();
-    let slow_texture = texture.file(id).unwrap().1.display().to_string();
+    let (_, path) = texture.file(id).unwrap();
+    path.display().to_string()
+}
 
-    let (mut app, held, folder) =
-        (App::new(), Arc::new(Mutex::new(Vec::new())), desk.path("w/baked"));
-    let hold = |endings: &[&str]| {
-        *held.lock().unwrap() = endings.iter().map(|&ending| ending.into()).collect()
-    };
-    let shared = Arc::clone(&held);
-    app.register_asset_source(
-        "slow",
-        AssetSourceBuilder::new(move || {
-            Box::new(SlowDisk { files: FileAssetReader::new(&folder), held: Arc::clone(&shared) })
-        }),
-    );
-    let mut stage = stage_on(app, (&desk, "w", "slow://world.wold"), [400, 200], DebugView::Lit);
-    add_sun(&mut stage);
-    stage.app.world_mut().resource_mut::<Budgets>().keep_unused = std::time::Duration::ZERO;
-    let (there, away) =
-        (pose([100.0, 4.0, 112.0], [100.0, 2.5, 100.0]), pose([3900.0, 4.0, 3900.0], [0.0; 3]));
-    let loaded = settled_picture(&mut stage, there);
-    with_objects(stage.app.world_mut(), |objects| objects.order("farm", Order::Destroy)).unwrap();
-    let empty = settled_picture(&mut stage, there);
-    let whole = differences(&empty, &loaded);
-    assert!(whole[0] > 3.0 && whole[1] > 3.0, "{whole:?}");
-    with_objects(stage.app.world_mut(), |objects| objects.release("farm")).unwrap();
+fn quick_hut_difference(a: &RgbImage, b: &RgbImage) -> f64 {
+    difference(&left_half(a), &left_half(b))
+}
 
-    let teleport = |stage: &mut HeadlessApp, policy: TeleportPolicy, slow: &[&str]| {
-        stage.look(away);
-        stage.settle().unwrap();
-        stage.run_until(|stage| stage.objects().resident_bytes == 0).unwrap();
-        stage.app.world_mut().resource_mut::<ObjectSettings>().teleport = policy;
-        hold(slow);
-        stage.look(there);
-    };
-    // Once all that can arrive has, `loading` is left with what is held and what needs it.
-    let picture_with = |stage: &mut HeadlessApp, spawned: usize, loading: usize| {
-        let (mut calm, start) = (0, Instant::now());
-        let is_stalled = |stage: &mut HeadlessApp| {
-            let is_still = (stage.objects().spawned, stage.objects().loading) == (spawned, loading)
-                && stage.status().is_settled
-                && stage.is_compiled();
-            calm = if is_still { calm + 1 } else { 0 };
-            assert!(
-                start.elapsed().as_secs() < 200,
-                "{spawned} {loading}: {:?} {:?}",
-                stage.objects(),
-                stage.status()
-            );
-            calm == 5
-        };
-        stage.run_until(is_stalled).unwrap();
-        stage.picture().unwrap()
-    };
-    let finish = |stage: &mut HeadlessApp| {
-        hold(&[]);
-        assert!(difference(&settled_picture(stage, there), &loaded) < 0.01);
-        assert!(
-            stage.objects().arrival.is_none()
-                && !stage.app.world().resource::<Time<Virtual>>().is_paused()
-        );
-    };
+fn slow_hut_difference(a: &RgbImage, b: &RgbImage) -> f64 {
+    difference(&right_half(a), &right_half(b))
+}
 
-    teleport(&mut stage, TeleportPolicy::Replacements, &[".wgeo", &slow_texture]);
-    let sketched = picture_with(&mut stage, 0, 8);
-    let off = differences(&sketched, &loaded);
-    assert!(
-        count::<With<StandIn>>(&mut stage) == 1 && off[0] > 0.5 && off[0] < 0.8 * whole[0],
-        "{off:?} {whole:?}"
-    );
-    hold(&[&slow_texture]);
-    let blurred = picture_with(&mut stage, 2, 3);
-    let off = differences(&blurred, &loaded);
-    assert!(off[0] < 0.01 && off[1] > 0.01 && off[1] < 0.1 * whole[1], "{off:?}");
-    finish(&mut stage);
+#[test]
+fn each_policy_shows_what_it_promises_in_mid_load() {
+    let world = ScratchWorld::wide_plain().with_layer(TWO_HUTS);
+    let slow_texture = slow_huts_texture(&world);
+    let mut traveller = Traveller::new(&world);
 
-    teleport(&mut stage, TeleportPolicy::AsReady, &[&slow_texture]);
-    let partial = picture_with(&mut stage, 1, 3);
-    assert!(differences(&partial, &loaded)[0] < 0.01 && differences(&partial, &empty)[1] < 0.01);
-    finish(&mut stage);
+    // The pictures with both huts, and with neither.
+    let loaded = traveller.app.picture_from(view_of_huts());
+    traveller.app.with_objects(|objects| objects.order("farm", Order::Destroy)).unwrap();
+    let empty = traveller.app.settled_picture();
+    traveller.app.with_objects(|objects| objects.release("farm")).unwrap();
+    let whole_quick_hut = quick_hut_difference(&empty, &loaded);
+    let whole_slow_hut = slow_hut_difference(&empty, &loaded);
+    assert!(whole_quick_hut > 3.0, "{whole_quick_hut}");
+    assert!(whole_slow_hut > 3.0, "{whole_slow_hut}");
 
-    teleport(&mut stage, TeleportPolicy::Pause, &[&slow_texture]);
-    let paused = picture_with(&mut stage, 0, 3);
-    assert!(
-        difference(&paused, &empty) < 0.01
-            && stage.app.world().resource::<Time<Virtual>>().is_paused()
-    );
-    assert!((0.4..0.8).contains(&stage.objects().arrival.unwrap()), "{:?}", stage.objects());
-    finish(&mut stage);
-    keep("teleports", &[&sketched, &blurred, &partial, &paused]);
+    // `Replacements` shows a stand-in while there are no meshes, and then a blurred texture.
+    traveller.teleport(TeleportPolicy::Replacements, &[".wgeo", &slow_texture]);
+    let stand_in = traveller.stalled_picture(0, 8);
+    assert_eq!(traveller.app.count::<With<StandIn>>(), 1);
+    let error = quick_hut_difference(&stand_in, &loaded);
+    assert!(error > 0.5 && error < 0.8 * whole_quick_hut, "{error} of {whole_quick_hut}");
+    traveller.held.set(&[&slow_texture]);
+    let blurred = traveller.stalled_picture(2, 3);
+    assert!(quick_hut_difference(&blurred, &loaded) < 0.01);
+    let error = slow_hut_difference(&blurred, &loaded);
+    assert!(error > 0.01 && error < 0.1 * whole_slow_hut, "{error} of {whole_slow_hut}");
+    traveller.assert_arrives(&loaded);
+
+    // `AsReady` shows only what is complete.
+    traveller.teleport(TeleportPolicy::AsReady, &[&slow_texture]);
+    let partial = traveller.stalled_picture(1, 3);
+    assert!(quick_hut_difference(&partial, &loaded) < 0.01);
+    assert!(slow_hut_difference(&partial, &empty) < 0.01);
+    traveller.assert_arrives(&loaded);
+
+    // `Pause` shows nothing, stops the clock, and tells how far it has got.
+    traveller.teleport(TeleportPolicy::Pause, &[&slow_texture]);
+    let paused = traveller.stalled_picture(0, 3);
+    assert!(difference(&paused, &empty) < 0.01);
+    assert!(traveller.is_paused());
+    let arrival = traveller.app.objects().arrival.unwrap();
+    assert!((0.4..0.8).contains(&arrival), "{arrival}");
+    traveller.assert_arrives(&loaded);
+    keep("teleports", &[&stand_in, &blurred, &partial, &paused]);
 }

@@ -2,146 +2,154 @@
 
 use avian3d::prelude::*;
 use bevy::prelude::*;
-use bevy_wold::physics::{AwaitsGround, GroundCollider};
+use bevy_wold::physics::{AwaitsGround, GroundCollider, ModelCollider};
 use bevy_wold::prelude::*;
-use wold_testkit::{Backend, HeadlessApp};
+use wold_testkit::prelude::*;
+use wold_testkit::{level, run_with};
 
-use wold_testkit::land::*;
+use crate::physics_app;
 
+/// A ball's radius, in metres.
 const RADIUS: f32 = 0.5;
 
-/// The camera stays far from the bodies, so only they bring their ground in.
-fn stage(land: &Land) -> HeadlessApp {
-    let mut stage = land.stage(Backend::NoOp, [16, 16], DebugView::Lit);
-    stage.look(pose(Vec3::Y * 5000.0, Vec3::ZERO));
-    stage
+/// An app whose camera stays far from the bodies, so that only they bring their ground in.
+fn game(world: &ScratchWorld) -> HeadlessApp {
+    let mut app = physics_app(world, [16, 16]);
+    app.look(pose(Vec3::Y * 5000.0, Vec3::ZERO));
+    app
 }
 
-/// A ball that is rolling along x already.
-fn roll(stage: &mut HeadlessApp, at: Vec3, speed: f32) -> Entity {
-    let ball = (
+/// Runs frames until the ground beneath a new body has loaded.
+fn wait_for_ground(app: &mut HeadlessApp, body: Entity) {
+    app.frames(1);
+    app.wait_until(|app| !app.has::<AwaitsGround>(body));
+}
+
+/// Spawns a ball that touches `at` and is rolling east already, and waits for its ground.
+fn roll_ball(app: &mut HeadlessApp, at: Vec3, speed: f32) -> Entity {
+    let ball = app.spawn((
         RigidBody::Dynamic,
         Collider::sphere(RADIUS),
         LinearVelocity(Vec3::X * speed),
         AngularVelocity(Vec3::NEG_Z * speed / RADIUS),
-    );
-    let ball = stage
-        .app
-        .world_mut()
-        .spawn((ball, Transform::from_translation(at + Vec3::Y * RADIUS)))
-        .id();
-    stage.frame().unwrap();
-    stage.run_until(|stage| stage.app.world().get::<AwaitsGround>(ball).is_none()).unwrap();
+        Transform::from_translation(at + Vec3::Y * RADIUS),
+    ));
+    wait_for_ground(app, ball);
     ball
 }
 
-fn count<C: Component>(stage: &mut HeadlessApp) -> usize {
-    stage.app.world_mut().query::<&C>().iter(stage.app.world()).count()
+#[track_caller]
+fn assert_rests_at(app: &HeadlessApp, ball: Entity, ground_height: f32) {
+    let at = app.position(ball);
+    assert!((at.y - RADIUS - ground_height).abs() < 0.02, "it is at {at}");
 }
 
 #[test]
 fn a_ball_rolls_over_seams_without_a_bump_and_drops_through_a_hole() {
     for (grade, speed) in [(0.0, 6.0), (-0.125, 14.0)] {
-        let land = Land::new(400, "", |x, _| 100.0 + grade * x);
-        let mut stage = stage(&land);
-        // This reshapes nothing, but makes small pieces, and so more seams.
-        put(&mut stage, Stamp::rectangle(20.0, 8.0).depth(1e-5), vec3(270.0, 0.0, 3.3));
-        put(&mut stage, Stamp::rectangle(8.0, 4.0).hole(), vec3(304.0, 0.0, 3.3));
-        let ball = roll(&mut stage, vec3(200.0, 100.0 + grade * 200.0 + 0.004, 3.3), speed);
-        let up = vec3(-grade, 1.0, 0.0).normalize();
-        let (mut gaps, mut fastest_rise, mut steps) = (Vec::new(), 0.0_f32, 0);
-        while place_of(&stage, ball).x < 299.0 {
-            stage.frame().unwrap();
-            let (at, velocity) =
-                (place_of(&stage, ball), stage.app.world().get::<LinearVelocity>(ball).unwrap().0);
-            // A rolling body ends each of Avian's steps moving slightly down, so a bump is upward speed.
+        let height = |x: f32| 100.0 + grade * x;
+        let normal = vec3(-grade, 1.0, 0.0).normalize();
+        let world = ScratchWorld::from_heights(1.0, 400, "", |x, _| height(x));
+        let mut app = game(&world);
+        // This reshapes nothing, but makes small colliders, and so more seams.
+        app.stamp(Stamp::rectangle(20.0, 8.0).depth(1e-5), vec3(270.0, 0.0, 3.3));
+        app.stamp(Stamp::rectangle(8.0, 4.0).hole(), vec3(304.0, 0.0, 3.3));
+        let ball = roll_ball(&mut app, vec3(200.0, height(200.0) + 0.004, 3.3), speed);
+
+        let mut least_gap = f32::INFINITY;
+        let mut most_gap = f32::NEG_INFINITY;
+        let mut fastest_rise = 0.0_f32;
+        let mut steps = 0;
+        while app.position(ball).x < 299.0 {
+            app.frames(1);
+            let at = app.position(ball);
             if at.x > 245.0 && at.x < 299.0 {
-                gaps.push((at - Vec3::Y * 100.0).dot(up) - RADIUS);
-                fastest_rise = fastest_rise.max(velocity.dot(up));
+                let gap = (at - Vec3::Y * height(0.0)).dot(normal) - RADIUS;
+                least_gap = least_gap.min(gap);
+                most_gap = most_gap.max(gap);
+                // A rolling body ends each of Avian's steps moving slightly down, so a bump is upward speed.
+                fastest_rise = fastest_rise.max(app.get::<LinearVelocity>(ball).dot(normal));
             }
             steps += 1;
             assert!(steps < 3000, "it stopped at {at}");
         }
-        gaps.sort_by(f32::total_cmp);
-        let (least, most) = (gaps[0], gaps[gaps.len() - 1]);
         assert!(
-            most - least < 0.005 && least > -0.02 && fastest_rise < 0.05,
-            "it was {least} to {most} m off the ground, and rose at {fastest_rise} m/s"
+            (0.0..0.005).contains(&(most_gap - least_gap)) && least_gap > -0.02,
+            "it was {least_gap} to {most_gap} m off the ground"
         );
+        assert!(fastest_rise < 0.05, "it rose at {fastest_rise} m/s");
+
         if grade == 0.0 {
-            frames(&mut stage, 128);
-            assert!(place_of(&stage, ball).y < 95.0, "it is at {}", place_of(&stage, ball));
+            app.frames(128);
+            assert!(app.position(ball).y < 95.0, "it is at {}", app.position(ball));
         }
     }
 }
 
 #[test]
 fn a_sleeping_ball_sinks_into_a_new_pit_and_rises_when_it_is_filled() {
-    let land = Land::new(100, "", |_, _| 0.0);
-    let mut stage = stage(&land);
-    let ball = roll(&mut stage, vec3(-5.0, 0.0, -5.0), 0.0);
-    stage.run_until(|stage| stage.app.world().get::<Sleeping>(ball).is_some()).unwrap();
-    let pit = put(&mut stage, Stamp::circle(4.0).depth(3.0), vec3(-5.0, 0.0, -5.0));
-    frames(&mut stage, 200);
-    assert!((place_of(&stage, ball).y + 3.0 - RADIUS).abs() < 0.02, "{}", place_of(&stage, ball));
-    stage.app.world_mut().despawn(pit);
-    frames(&mut stage, 100);
-    assert!((place_of(&stage, ball).y - RADIUS).abs() < 0.02, "{}", place_of(&stage, ball));
-    assert!((1..=16).contains(&count::<GroundCollider>(&mut stage)));
-    stage.app.world_mut().despawn(ball);
-    frames(&mut stage, 130);
-    assert_eq!(count::<GroundCollider>(&mut stage), 0);
+    let world = ScratchWorld::from_heights(1.0, 100, "", level);
+    let mut app = game(&world);
+    let at = vec3(-5.0, 0.0, -5.0);
+    let ball = roll_ball(&mut app, at, 0.0);
+    app.wait_until(|app| app.has::<Sleeping>(ball));
+
+    let pit = app.stamp(Stamp::circle(4.0).depth(3.0), at);
+    app.frames(200);
+    assert_rests_at(&app, ball, -3.0);
+
+    app.despawn(pit);
+    app.frames(100);
+    assert_rests_at(&app, ball, 0.0);
+    assert!((1..=16).contains(&app.count::<With<GroundCollider>>()));
+
+    app.despawn(ball);
+    app.frames(130);
+    assert_eq!(app.count::<With<GroundCollider>>(), 0);
 }
 
 #[test]
 fn a_ball_rolls_on_through_a_shift_of_the_origin_and_objects_stay_put() {
-    let land = Land::new(
-        700,
-        "[[object]]\nid = 'a'\nmodel = 'assets/hut.glb'\nat = [540.123, 0.4]\nyaw = 90",
-        |_, _| 7.0,
-    );
-    let mut stage = stage(&land);
-    stage.app.init_resource::<FloatingOrigin>();
-    settle_at(&mut stage, vec3(500.0, 12.0, 0.0), Vec3::X);
-    let ball = roll(&mut stage, vec3(500.0, 7.0, 0.5), 6.0);
+    let hut = "[[object]]\nid = 'a'\nmodel = 'assets/hut.glb'\nat = [540.123, 0.4]\nyaw = 90";
+    let world = ScratchWorld::from_heights(1.0, 700, hut, |_, _| 7.0);
+    let mut app = game(&world);
+    app.world_mut().init_resource::<FloatingOrigin>();
+    app.settle_at(pose([500.0, 12.0, 0.0], Vec3::X));
+    let ball = roll_ball(&mut app, vec3(500.0, 7.0, 0.5), 6.0);
+
+    // The camera follows the ball past x = 512, where the origin shifts.
     for _ in 0..640 {
-        let at = place_of(&stage, ball);
-        stage.app.world_mut().get_mut::<Transform>(stage.camera).unwrap().translation =
-            at + Vec3::Y * 4.0;
-        stage.frame().unwrap();
-        let world = stage.app.world_mut();
-        let mut state = SystemState::<SpatialQuery>::new(world);
-        let now = world.get::<Transform>(ball).unwrap().translation;
-        let hit =
-            state.get(world).unwrap().cast_ray(now - Vec3::X, Dir3::NEG_Y, 1.0, true, &default());
-        assert!(hit.is_some() && (now.y - 7.0 - RADIUS).abs() < 0.4, "at {now}");
+        let above_ball = app.position(ball) + Vec3::Y * 4.0;
+        app.get_mut::<Transform>(app.camera).translation = above_ball;
+        app.frames(1);
+        let at = app.get::<Transform>(ball).translation;
+        let ground_behind = run_with::<SpatialQuery, _>(app.world_mut(), |colliders| {
+            colliders.cast_ray(at - Vec3::X, Dir3::NEG_Y, 1.0, true, &default())
+        });
+        assert!(ground_behind.is_some(), "at {at}");
+        assert!((at.y - 7.0 - RADIUS).abs() < 0.4, "at {at}");
     }
-    let origin = *stage.app.world().resource::<WorldOrigin>();
-    let stopped = origin.to_world(place_of(&stage, ball)).x;
-    assert!(
-        origin.0.x == 512.0 && (515.0..539.0).contains(&stopped),
-        "the hut should have stopped it, and it is at {stopped}"
-    );
-    assert_eq!(with_objects(&mut stage, |objects| objects.save().clone()), Save::default());
+
+    let origin = *app.resource::<WorldOrigin>();
+    assert_eq!(origin.0.x, 512.0);
+    let stop = origin.to_world(app.position(ball)).x;
+    assert!((515.0..539.0).contains(&stop), "the hut should have stopped it, and it is at {stop}");
+    assert_eq!(app.save(), Save::default());
 }
 
 #[test]
 fn an_object_that_is_given_a_body_falls_with_its_models_collider() {
-    let land =
-        Land::new(100, "[[object]]\nid = 'a'\nmodel = 'assets/hut.glb'\nat = [3, 9, 3]", |_, _| {
-            0.0
-        });
-    let toml = std::fs::read_to_string(land.path("w/world.toml")).unwrap();
-    land.write("world.toml", toml + "\n[colliders]\n'assets/hut.glb' = 'box'");
-    bake(&land.path("w"));
-    let mut stage = stage(&land);
-    settle_at(&mut stage, Vec3::splat(20.0), Vec3::ZERO);
-    stage.run_until(|stage| count::<bevy_wold::physics::ModelCollider>(stage) == 1).unwrap();
-    let hut = with_objects(&mut stage, |objects| objects.entity(ObjectId::new("a"))).unwrap();
-    stage.app.world_mut().entity_mut(hut).insert(RigidBody::Dynamic);
-    stage.frame().unwrap();
-    stage.run_until(|stage| stage.app.world().get::<AwaitsGround>(hut).is_none()).unwrap();
-    frames(&mut stage, 250);
+    let in_the_air = "[[object]]\nid = 'a'\nmodel = 'assets/hut.glb'\nat = [3, 9, 3]";
+    let world = ScratchWorld::from_heights(1.0, 100, in_the_air, level)
+        .with_tables("\n[colliders]\n'assets/hut.glb' = 'box'");
+    let mut app = game(&world);
+    app.settle_at(pose(Vec3::splat(20.0), Vec3::ZERO));
+    app.wait_until(|app| app.count::<With<ModelCollider>>() == 1);
+
+    let hut = app.object("a").unwrap();
+    app.insert(hut, RigidBody::Dynamic);
+    wait_for_ground(&mut app, hut);
+    app.frames(250);
     // Its plinth reaches 2.5 m down.
-    assert!((place_of(&stage, hut).y - 2.5).abs() < 0.05, "{}", place_of(&stage, hut));
+    assert!((app.position(hut).y - 2.5).abs() < 0.05, "{}", app.position(hut));
 }

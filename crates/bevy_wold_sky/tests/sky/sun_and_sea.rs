@@ -2,65 +2,51 @@
 
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use image::RgbImage;
-use wold_testkit::desk::{Desk, pose, settled_picture};
-use wold_testkit::{Backend, HeadlessApp, spawn_world};
+use bevy_wold::sky::Sky;
+use wold_testkit::prelude::*;
+use wold_testkit::{crop, difference, mean_color, spawn_world};
 
-fn show_world(app: &mut App) {
-    app.add_plugins(WoldPlugins).init_resource::<FloatingOrigin>();
-    app.add_systems(Startup, |world: &mut World| {
-        spawn_world(world, "world.wold");
-    });
-}
+const WIDTH: u32 = 96;
 
-/// The mean red of the columns from `west` to `east`.
-fn brightness(picture: &RgbImage, [west, east]: [u32; 2]) -> f64 {
-    let strip = image::imageops::crop_imm(picture, west, 40, east - west, 20).to_image();
-    strip.pixels().map(|pixel| f64::from(pixel[0])).sum::<f64>()
-        / f64::from(strip.width() * strip.height())
-}
-
-/// A flat world of 4 km under its sky, without shadows.
-fn outdoors() -> (Desk, HeadlessApp) {
-    let desk = wold_testkit::desk::flat_world("");
-    desk.bake("w");
-    let mut stage =
-        HeadlessApp::new(&desk.path("w/baked"), [96, 64], Backend::Gpu, show_world).unwrap();
-    stage.app.world_mut().resource_mut::<SkySettings>().shadows = false;
-    (desk, stage)
+/// A level world of 4 km at a height of 0 m, under its sky and without shadows.
+fn outdoors() -> (ScratchWorld, HeadlessApp) {
+    let world = ScratchWorld::wide_plain().with_layer("");
+    let mut app = HeadlessApp::new(&world.baked(), [WIDTH, 64], Backend::Gpu, |app| {
+        app.add_plugins(WoldPlugins).init_resource::<FloatingOrigin>();
+    })
+    .unwrap();
+    app.resource_mut::<SkySettings>().shadows = false;
+    spawn_world(app.world_mut(), "world.wold");
+    (world, app)
 }
 
 #[test]
 fn a_shallow_bed_shows_through_the_sea_and_the_worlds_edge_does_not() {
-    let (_desk, mut stage) = outdoors();
-    let mut flooded = wold_core::Sky::default();
-    flooded.sea_level = Some(1.0);
-    stage.app.world_mut().resource_mut::<SkySettings>().sky = Some(flooded);
+    let (_world, mut app) = outdoors();
+    let flooded = Sky { sea_level: Some(1.0), ..default() };
+    app.resource_mut::<SkySettings>().sky = Some(flooded);
+
     for edge in [0.0, 4000.0] {
-        let above = pose([edge, 700.0, 2001.0], [edge, 0.0, 2000.0]);
-        let picture = settled_picture(&mut stage, above);
-        let columns: Vec<f64> = (0..96).map(|x| brightness(&picture, [x, x + 1])).collect();
-        // Either side of the edge, and clear of the sun's glitter in the west.
-        let contrast = (columns[28] - columns[68]).abs();
-        let step = columns.windows(2).map(|pair| (pair[0] - pair[1]).abs()).fold(0.0, f64::max);
-        assert!(contrast > 20.0 && step < 0.3 * contrast, "{columns:.0?}");
+        let picture = app.picture_from(pose([edge, 700.0, 2001.0], [edge, 0.0, 2000.0]));
+        let red_in_column = |x: u32| mean_color(&crop(&picture, x..x + 1, 40..60)).x;
+        let reds: Vec<f32> = (0..WIDTH).map(red_in_column).collect();
+
+        // These columns are either side of the edge, and clear of the sun's glitter in the west.
+        let contrast = (red_in_column(28) - red_in_column(68)).abs();
+        assert!(contrast > 20.0, "{reds:.0?}");
+        let sharpest_step = reds.array_windows().map(|[a, b]| (a - b).abs()).fold(0.0, f32::max);
+        assert!(sharpest_step < 0.3 * contrast, "{reds:.0?}");
     }
 }
 
 #[test]
 fn the_sky_keeps_its_light_while_the_sun_moves() {
-    let (_desk, mut stage) = outdoors();
-    let view = wold_testkit::desk::pose([500.0, 30.0, 500.0], [500.0, 0.0, 490.0]);
-    let before = wold_testkit::desk::settled_picture(&mut stage, view);
-    let mut low = wold_core::Sky::default();
-    low.sun_elevation = 4.0;
-    stage.app.world_mut().resource_mut::<SkySettings>().sky = Some(low);
-    let at_once = stage.picture().unwrap();
-    assert!(wold_testkit::desk::difference(&before, &at_once) > 10.0);
-    assert!(
-        wold_testkit::desk::difference(
-            &at_once,
-            &wold_testkit::desk::settled_picture(&mut stage, view)
-        ) < 0.5
-    );
+    let (_world, mut app) = outdoors();
+    let before = app.picture_from(pose([500.0, 30.0, 500.0], [500.0, 0.0, 490.0]));
+
+    let evening = Sky { sun_elevation: 4.0, ..default() };
+    app.resource_mut::<SkySettings>().sky = Some(evening);
+    let at_once = app.picture().unwrap();
+    assert!(difference(&before, &at_once) > 10.0);
+    assert!(difference(&at_once, &app.settled_picture()) < 0.5);
 }

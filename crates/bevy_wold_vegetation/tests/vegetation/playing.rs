@@ -1,173 +1,220 @@
-//! Vegetation in play: finding, felling, planting, colliding, and budgets. Nothing here is drawn.
+//! Vegetation in play: finding, felling, planting, and budgets. Nothing here is drawn.
 
-use bevy::ecs::system::SystemState;
+use std::fs;
+use std::path::PathBuf;
+
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use bevy_wold::vegetation::{Planted, Standing};
-use wold_testkit::{Backend, HeadlessApp};
+use wold_baked::Area;
+use wold_testkit::prelude::*;
+use wold_testkit::{hills, level};
 
-use wold_testkit::land::*;
+const PINES: &str = "
+[[vegetation]]
+name = 'pines'
+species = 'pine'
+variants = 1
+density = 0.01
+spacing = 7
+";
 
-const PINES: &str = "\n[[vegetation]]\nname = \"pines\"\nspecies = \"pine\"\nvariants = 1\ndensity = 0.01\nspacing = 7\n";
+const THICK_WOOD: &str = "
+[[vegetation]]
+name = 'pines'
+species = 'pine'
+variants = 1
+density = 0.1
 
-fn stage(land: &Land) -> HeadlessApp {
-    let mut stage = land.stage(Backend::NoOp, [640, 360], DebugView::Lit);
-    settle_at(&mut stage, vec3(0.0, 20.0, 30.0), Vec3::ZERO);
-    stage
+[[vegetation]]
+name = 'tufts'
+species = 'grass'
+detail = true
+blades = 9
+density = 20
+";
+
+fn unloaded_game(world: &ScratchWorld) -> HeadlessApp {
+    let mut app = world.app(Backend::NoOp, [640, 360], DebugView::Lit);
+    app.look(pose([0.0, 20.0, 30.0], Vec3::ZERO));
+    app
 }
 
-fn near(stage: &mut HeadlessApp, at: Vec2, radius: f32) -> Vec<Standing> {
-    let world = stage.app.world_mut();
-    SystemState::<Vegetation>::new(world).get(world).unwrap().near(at, radius)
+/// An app that has settled on a view of 0,0.
+fn game(world: &ScratchWorld) -> HeadlessApp {
+    let mut app = unloaded_game(world);
+    app.settle().unwrap();
+    app
+}
+
+/// The trees within 40 m of 0,0, the nearest first.
+fn grove(app: &mut HeadlessApp) -> Vec<Standing> {
+    app.plants_near(Vec2::ZERO, 40.0)
+}
+
+/// How many triangles of vegetation the next frame draws.
+fn next_triangles(app: &mut HeadlessApp) -> u64 {
+    app.frames(1);
+    app.vegetation().triangles
+}
+
+/// Checks that a server with no engine finds each of the `trees` around 0,0 in the same place.
+fn assert_server_agrees(world: &ScratchWorld, trees: &[Standing]) {
+    let on_server = world.open_baked().vegetation(Area::around(default(), 40.0)).unwrap();
+    for tree in trees {
+        let twin = on_server.iter().find(|other| other.id == tree.id).unwrap();
+        assert!(twin.placement.position.as_vec3().distance(tree.transform.translation) < 1e-3);
+    }
 }
 
 #[test]
 fn what_is_felled_and_planted_is_sent_saved_and_undone_like_any_change() {
-    let land = Land::new(200, "", hills).with(PINES);
-    let (mut host, mut peer) = (stage(&land), stage(&land));
-    let before = near(&mut host, Vec2::ZERO, 40.0);
-    let on_server = wold_baked::BakedWorld::open(land.path("w/baked"))
-        .unwrap()
-        .vegetation(wold_baked::Area::around(default(), 40.0))
-        .unwrap();
-    assert!(
-        before.len() > 30
-            && before.iter().all(|tree| on_server.iter().any(|other| other.id == tree.id
-                && other.placement.position.as_vec3().distance(tree.transform.translation) < 1e-3))
-    );
+    let world = ScratchWorld::from_heights(1.0, 200, "", hills).with_tables(PINES);
+    let mut host = game(&world);
+    let mut peer = game(&world);
+    let before = grove(&mut host);
+    assert!(before.len() > 30);
     assert!(before.is_sorted_by_key(|tree| tree.transform.translation.xz().length()));
+    assert_server_agrees(&world, &before);
+    let (nearest, others) = before.split_first().unwrap();
 
-    let drawn = |stage: &mut HeadlessApp| {
-        stage.frame().unwrap();
-        stage.vegetation().triangles
-    };
-    let (triangles, cherry) = (
-        drawn(&mut host),
-        Planted::new(
-            &Dna::species("cherry").unwrap().bred_with(&Dna::species("oak").unwrap(), 4),
-            9,
-            1.0,
-        ),
-    );
-    with_objects(&mut host, |objects| objects.destroy(before[0].id));
-    let mut sent: Vec<ObjectChanged> = drain(&mut host);
+    // The host fells the nearest tree.
+    let untouched_triangles = next_triangles(&mut host);
+    host.with_objects(|objects| objects.destroy(nearest.id));
+    let mut sent: Vec<ObjectChanged> = host.drain();
     host.settle().unwrap();
-    assert!(drawn(&mut host) < triangles);
-    let triangles = drawn(&mut host);
-    let own = with_objects(&mut host, |objects| objects.plant(&cherry, before[0].transform));
-    sent.extend(drain::<ObjectChanged>(&mut host));
-    host.settle().unwrap();
-    assert!(drawn(&mut host) > triangles);
-    let after = near(&mut host, Vec2::ZERO, 40.0);
-    assert_eq!(
-        (after[0].id, after[0].layer.as_str(), after[0].transform.translation, &after[1..]),
-        (own, "", before[0].transform.translation, &before[1..])
-    );
-    assert_eq!((host.objects().errors, host.vegetation().errors), (0, 0));
+    let felled_triangles = next_triangles(&mut host);
+    assert!(felled_triangles < untouched_triangles);
 
-    with_objects(&mut peer, |objects| sent.into_iter().for_each(|change| objects.apply(change.0)));
+    // It plants a hybrid there.
+    let dna = Dna::species("cherry").unwrap().bred_with(&Dna::species("oak").unwrap(), 4);
+    let hybrid = Planted::new(&dna, 9, 1.0);
+    let hybrid_id = host.with_objects(|objects| objects.plant(&hybrid, nearest.transform));
+    sent.extend(host.drain::<ObjectChanged>());
+    host.settle().unwrap();
+    assert!(next_triangles(&mut host) > felled_triangles);
+    let after = grove(&mut host);
+    let (planted, others_after) = after.split_first().unwrap();
+    assert_eq!(planted.id, hybrid_id);
+    assert_eq!(planted.layer, "");
+    assert_eq!(planted.transform.translation, nearest.transform.translation);
+    assert_eq!(others_after, others);
+    assert_eq!(host.objects().errors, 0);
+    assert_eq!(host.vegetation().errors, 0);
+
+    // A peer is sent both changes.
+    for ObjectChanged(change) in sent {
+        peer.with_objects(|objects| objects.apply(change));
+    }
     peer.settle().unwrap();
-    assert_eq!(near(&mut peer, Vec2::ZERO, 40.0), after);
+    assert_eq!(grove(&mut peer), after);
 
-    let save =
-        Save::from_bytes(&with_objects(&mut host, |objects| objects.save().to_bytes()), "a save")
-            .unwrap();
-    let mut later = land.stage(Backend::NoOp, [640, 360], DebugView::Lit);
-    with_objects(&mut later, |objects| objects.load(&save));
-    settle_at(&mut later, vec3(0.0, 20.0, 30.0), Vec3::ZERO);
-    assert_eq!(near(&mut later, Vec2::ZERO, 40.0), after);
-    with_objects(&mut later, |objects| objects.load(&Save::default()));
+    // A later game loads the save, and then an empty one.
+    let save = Save::from_bytes(&host.save().to_bytes(), "a save").unwrap();
+    let mut later = unloaded_game(&world);
+    later.with_objects(|objects| objects.load(&save));
     later.settle().unwrap();
-    assert_eq!(near(&mut later, Vec2::ZERO, 40.0), before);
+    assert_eq!(grove(&mut later), after);
+    later.with_objects(|objects| objects.load(&Save::default()));
+    later.settle().unwrap();
+    assert_eq!(grove(&mut later), before);
 
     // A peer's broken DNA is left out, and harms nothing.
-    let mut broken = cherry;
+    let mut broken = hybrid;
     broken.genes = "height = 1e9".into();
-    with_objects(&mut later, |objects| objects.plant(&broken, default()));
+    later.with_objects(|objects| objects.plant(&broken, default()));
     later.settle().unwrap();
-    assert_eq!((near(&mut later, Vec2::ZERO, 40.0), later.vegetation().errors), (before, 1));
+    assert_eq!(grove(&mut later), before);
+    assert_eq!(later.vegetation().errors, 1);
+}
+
+/// Flies 800 m east within a budget, checking it in each frame, and gives the status once all has loaded.
+fn fly_east_within(app: &mut HeadlessApp, limits: Limits) -> VegetationStatus {
+    app.set_budget(Pool::VEGETATION, limits);
+    for x in (-400..400).step_by(20) {
+        app.look(pose([x as f32, 2.0, 0.0], [2000.0, 0.0, 0.0]));
+        app.frames(1);
+        assert!(app.vegetation().resident_bytes <= limits.hard);
+    }
+    app.settle().unwrap();
+    app.frames(2);
+    app.vegetation()
 }
 
 #[test]
 fn past_its_budget_vegetation_thins_and_stays_within_it() {
-    let grass = "\n[[vegetation]]\nname = \"tufts\"\nspecies = \"grass\"\ndetail = true\nblades = 9\ndensity = 20\n";
+    const LEAST_BYTES_PER_INSTANCE: u64 = 13;
+    const AMPLE_MEBIBYTES: f64 = 128.0;
+
     // The second world's trees are scattered as the game runs.
-    for spacing in [4.0, 12.0] {
-        let land = Land::spaced(spacing, (1200.0 / spacing) as i32, "", |_, _| 0.0)
-            .with(&(PINES.replace("0.01\nspacing = 7", "0.1") + grass));
-        let (mut stage, mut last) = (stage(&land), None::<VegetationStatus>);
-        for mebibytes in [128.0, 9.0, 5.0, 2.5, 0.0] {
+    for (spacing, reach) in [(4.0, 300), (12.0, 100)] {
+        let world = ScratchWorld::from_heights(spacing, reach, "", level).with_tables(THICK_WOOD);
+        let mut app = game(&world);
+        let mut drawn_with_more = u64::MAX;
+        for mebibytes in [AMPLE_MEBIBYTES, 9.0, 5.0, 2.5, 0.0] {
             let limits = Limits::mebibytes(mebibytes, mebibytes);
-            stage.app.world_mut().resource_mut::<Budgets>().set(Pool::VEGETATION, limits).unwrap();
-            for step in 0..40 {
-                stage
-                    .look(pose(vec3(step as f32 * 20.0 - 400.0, 2.0, 0.0), vec3(2000.0, 0.0, 0.0)));
-                stage.frame().unwrap();
-                assert!(stage.vegetation().resident_bytes <= limits.hard);
-            }
-            stage.settle().unwrap();
-            frames(&mut stage, 2);
-            let status = stage.vegetation();
+            let status = fly_east_within(&mut app, limits);
+            assert!(status.resident_bytes <= limits.hard, "{status:?}");
             assert!(
-                status.resident_bytes <= limits.hard
-                    && status.resident_instances * 13 <= limits.hard,
+                status.resident_instances * LEAST_BYTES_PER_INSTANCE <= limits.hard,
                 "{status:?}"
             );
-            let drawn = |status: VegetationStatus| status.instances.iter().sum::<u64>();
-            assert_eq!(drawn(status) > 100, mebibytes > 0.0, "{status:?}");
-            assert_eq!(near(&mut stage, vec2(380.0, 0.0), 40.0).is_empty(), mebibytes == 0.0);
-            assert_eq!((status.density, status.reach) == (1.0, 1.0), last.is_none(), "{status:?}");
-            assert!(
-                last.replace(status).is_none_or(|last| drawn(status) < drawn(last)),
-                "{status:?}"
-            );
+
+            let drawn: u64 = status.instances.iter().sum();
+            assert!(drawn < drawn_with_more, "{status:?}");
+            drawn_with_more = drawn;
+
+            let has_room = mebibytes > 0.0;
+            assert_eq!(drawn > 100, has_room, "{status:?}");
+            assert_eq!(app.plants_near(vec2(380.0, 0.0), 40.0).is_empty(), !has_room);
+            let is_in_full = status.density == 1.0 && status.reach == 1.0;
+            assert_eq!(is_in_full, mebibytes == AMPLE_MEBIBYTES, "{status:?}");
         }
     }
 }
 
+/// One of the baked files that hold a cell of vegetation.
+fn some_cell_file(world: &ScratchWorld) -> PathBuf {
+    let paths_in =
+        |folder: PathBuf| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut files = paths_in(world.baked().join("data")).flat_map(paths_in);
+    files.find(|file| file.extension().unwrap() == "wplot").unwrap()
+}
+
 #[test]
 fn a_damaged_plot_is_logged_and_the_rest_still_shows() {
-    let land = Land::new(200, "", |_, _| 0.0).with(PINES);
-    let folders = fs::read_dir(land.path("w/baked/data"))
-        .unwrap()
-        .flat_map(|folder| fs::read_dir(folder.unwrap().path()).unwrap());
-    let plot = folders
-        .map(|file| file.unwrap().path())
-        .find(|file| file.extension().unwrap() == "wplot")
-        .unwrap();
-    fs::write(&plot, &fs::read(&plot).unwrap()[..90]).unwrap();
-    assert_eq!(wold_baked::BakedWorld::open(land.path("w/baked")).unwrap().check().len(), 1);
-    let mut stage = stage(&land);
-    assert_eq!(stage.vegetation().errors, 1);
-    assert!((1000..1400).contains(&stage.vegetation().resident_instances));
+    let world = ScratchWorld::from_heights(1.0, 200, "", level).with_tables(PINES);
+    let file = some_cell_file(&world);
+    fs::write(&file, &fs::read(&file).unwrap()[..90]).unwrap();
+    assert_eq!(world.open_baked().check().len(), 1);
+
+    let status = game(&world).vegetation();
+    assert_eq!(status.errors, 1);
+    assert!((1000..1400).contains(&status.resident_instances));
 }
 
 #[test]
 fn a_hundred_different_plants_stay_within_the_budget_and_cost_the_forest_nothing() {
-    let land = Land::new(300, "", |_, _| 0.0).with(PINES);
-    let mut stage = stage(&land);
+    let world = ScratchWorld::from_heights(1.0, 300, "", level).with_tables(PINES);
+    let mut app = game(&world);
     // With no soft limit, nothing unused stays.
-    stage
-        .app
-        .world_mut()
-        .resource_mut::<Budgets>()
-        .set(Pool::VEGETATION, Limits::mebibytes(0.0, 128.0))
-        .unwrap();
-    stage.settle().unwrap();
-    let before = near(&mut stage, Vec2::ZERO, 200.0).len();
+    app.set_budget(Pool::VEGETATION, Limits::mebibytes(0.0, 128.0));
+    app.settle().unwrap();
+    let pines = app.plants_near(Vec2::ZERO, 200.0).len();
+
+    let fern = Dna::species("fern").unwrap();
     for seed in 0..100 {
-        let (plant, at) = (
-            Planted::new(&Dna::species("fern").unwrap().varied(seed), seed, 1.0),
-            vec3((seed % 10) as f32 - 5.0, 0.0, (seed / 10) as f32),
-        );
-        with_objects(&mut stage, |objects| objects.plant(&plant, Transform::from_translation(at)));
+        let plant = Planted::new(&fern.varied(seed), seed, 1.0);
+        let place = Transform::from_xyz((seed % 10) as f32 - 5.0, 0.0, (seed / 10) as f32);
+        app.with_objects(|objects| objects.plant(&plant, place));
     }
-    stage.settle().unwrap();
-    frames(&mut stage, 2);
-    let status = stage.vegetation();
-    assert_eq!(
-        (near(&mut stage, Vec2::ZERO, 200.0).len(), status.density, status.reach),
-        (before + 100, 1.0, 1.0)
-    );
-    assert!(status.draws >= 100 && status.resident_bytes < 34 << 20, "{status:?}");
+    app.settle().unwrap();
+    app.frames(2);
+
+    assert_eq!(app.plants_near(Vec2::ZERO, 200.0).len(), pines + 100);
+    let status = app.vegetation();
+    assert_eq!(status.density, 1.0);
+    assert_eq!(status.reach, 1.0);
+    assert!(status.draws >= 100, "{status:?}");
+    assert!(status.resident_bytes < 34 << 20, "{status:?}");
 }

@@ -2,10 +2,18 @@
 
 mod commands;
 mod editing;
+#[cfg(target_os = "linux")]
 mod editor_window;
 mod previews;
 #[expect(dead_code, reason = "it is shared with the tests that need no Bevy")]
 #[path = "../cli/support.rs"]
 mod support;
 
-use wold_testkit::desk::{black_pixels, difference, keep, pose, settled_picture, with_objects};
+use image::RgbImage;
+
+use crate::support::Desk;
+
+/// Reads a picture that a command has written.
+fn read_picture(desk: &Desk, file: &str) -> RgbImage {
+    image::open(desk.path(file)).unwrap().into_rgb8()
+}

@@ -1,343 +1,338 @@
 //! Outpost on the sample island.
 
-use std::process::{Child, Command, Stdio};
-use std::time::Instant;
+use std::path::Path;
 
 use bevy::input::ButtonState;
 use bevy::input::mouse::MouseButtonInput;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use outpost::{Action, Cursor, Design, Notice, Orbit, Site, Tool, Walk};
-use wold_headless::Backend;
+use image::RgbImage;
+use outpost::{Action, Cursor, Design, Orbit, Tool, Walk};
+use wold_testkit::prelude::*;
+use wold_testkit::{ScratchFolder, keep, morph_weight};
 
-use crate::playing::{Game, bake_island};
-use crate::*;
+use crate::playing::{Game, prefab};
 
+const FRAMES_PER_SECOND: usize = 64;
+
+// Places near the start, in world metres.
 const CASTLE: Vec2 = vec2(2784.0, 6528.0);
+const COTTAGE_SITE: Vec2 = vec2(2866.0, 6452.0);
+const GARDEN: Vec2 = vec2(2850.0, 6436.0);
 
+/// A game that draws nothing.
+fn start(save_file: impl AsRef<Path>) -> Game {
+    Game::start(Backend::NoOp, [320, 240], save_file.as_ref().into())
+}
+
+/// A place some metres from the castle's middle, at some degrees anticlockwise from south.
 fn from_castle(metres: f32, degrees: f32) -> Vec2 {
     CASTLE + Vec2::from_angle(-degrees.to_radians()).rotate(Vec2::Y * metres)
 }
 
 #[test]
 fn the_character_walks_through_the_gate_and_not_through_the_wall() {
-    let mut game = Game::start(Backend::NoOp, [320, 240], "unused".into());
-    assert!(
-        game.walk_to(from_castle(85.0, 145.0)) && game.walk_to(from_castle(20.0, 145.0)),
-        "it is at {}",
-        game.feet()
-    );
+    let mut game = start("unused");
+    game.walk_along(&[from_castle(85.0, 145.0), from_castle(20.0, 145.0)]);
     assert!((game.feet().y - 28.5).abs() < 0.06, "it is at {}", game.feet());
-    assert!(game.walk_to(from_castle(24.0, 115.0)) && !game.walk_to(from_castle(40.0, 105.0)));
+
+    game.walk_along(&[from_castle(24.0, 115.0)]);
+    assert!(!game.walk_to(from_castle(40.0, 105.0)));
     assert!(game.feet().xz().distance(CASTLE) < 32.0);
 }
 
 #[test]
 fn what_is_built_can_be_moved_demolished_undone_saved_and_loaded() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("a.woldsave");
-    let mut game = Game::start(Backend::NoOp, [320, 240], file.clone());
-    let mut states = vec![game.heights()];
-    let house = game.build(Design::Prefab("cottage".into()), vec2(2866.0, 6452.0), 0.0);
-    states.push(game.heights());
-    game.act(
-        Action::Build(
-            Design::Prefab("pool".into()),
-            Site { at: game.local(vec2(2868.0, 6455.0)), yaw: 0.0 },
-        ),
-        "Something is in the way",
-    );
-    let pool = game.build(Design::Prefab("pool".into()), vec2(2858.0, 6436.0), 0.0);
-    states.push(game.heights());
+    let folder = ScratchFolder::default();
+    let mut game = start(folder.path("a.woldsave"));
+
+    // This is the ground at first, and after each action.
+    let mut grounds = vec![game.heights()];
+    let house = game.build(prefab("cottage"), COTTAGE_SITE, 0.0);
+    grounds.push(game.heights());
+    let on_the_house = game.site(vec2(2868.0, 6455.0), 0.0);
+    game.act(Action::Build(prefab("pool"), on_the_house), "Something is in the way");
+    let pool = game.build(prefab("pool"), vec2(2858.0, 6436.0), 0.0);
+    grounds.push(game.heights());
     let road = game.build(Design::Road(30.0), vec2(2880.0, 6470.0), 0.0);
-    states.push(game.heights());
+    grounds.push(game.heights());
     game.wait();
 
-    assert!(game.walk_to(vec2(2850.0, 6436.0)) && game.walk_to(vec2(2857.0, 6436.0)));
+    // The player walks into the pool, and up its steps.
+    game.walk_along(&[vec2(2850.0, 6436.0), vec2(2857.0, 6436.0)]);
     let floor = game.feet().y;
-    assert!(
-        game.walk_to(vec2(2862.0, 6436.0)) && (game.feet().y - floor - 1.3).abs() < 0.1,
-        "from {floor} to {}",
-        game.feet()
-    );
+    game.walk_along(&[vec2(2862.0, 6436.0)]);
+    assert!((game.feet().y - floor - 1.3).abs() < 0.1, "from {floor} to {}", game.feet());
+
     for (id, at) in [(house, vec2(2890.0, 6440.0)), (road, vec2(2880.0, 6480.0))] {
-        game.act(Action::Move(id, Site { at: game.local(at), yaw: 0.3 }), "Moved");
-        states.push(game.heights());
+        game.act(Action::Move(id, game.site(at, 0.3)), "Moved");
+        grounds.push(game.heights());
     }
     game.act(Action::Save, "Saved");
-    let (saved, place) = (game.heights(), game.feet());
+    let saved_ground = game.heights();
+    let saved_feet = game.feet();
     game.act(Action::Demolish(pool), "Demolished");
-    states.push(game.heights());
-    assert!(states.windows(2).all(|pair| pair[0] != pair[1]));
-    for state in states.iter().rev().skip(1) {
+    grounds.push(game.heights());
+    assert!(grounds.array_windows().all(|[before, after]| before != after));
+
+    for ground in grounds.iter().rev().skip(1) {
         game.act(Action::Undo, "Undone");
-        assert!(game.heights() == *state);
+        assert!(game.heights() == *ground);
     }
     game.act(Action::Undo, "There is nothing to undo");
-    assert_eq!(with_objects(&mut game.stage, |objects| objects.save().clone()), Save::default());
-    for state in &states[1..] {
+    assert_eq!(game.save(), Save::default());
+    for ground in grounds.iter().skip(1) {
         game.act(Action::Redo, "Redone");
-        assert!(game.heights() == *state);
+        assert!(game.heights() == *ground);
     }
 
-    let mut later = Game::start(Backend::NoOp, [320, 240], file);
+    let mut later = start(folder.path("a.woldsave"));
     later.act(Action::Load, "Loaded");
     later.wait();
-    assert!(
-        later.heights() == saved && later.feet().distance(place) < 0.1,
-        "{} against {place}",
-        later.feet()
-    );
+    assert!(later.heights() == saved_ground);
+    assert!(later.feet().distance(saved_feet) < 0.1, "{} against {saved_feet}", later.feet());
+}
+
+/// Whether a tree stands within 90 m of a place.
+fn stands_near(game: &mut Game, at: Vec2, tree: ObjectId) -> bool {
+    game.standing(at, 90.0).iter().any(|plant| plant.id == tree)
 }
 
 #[test]
 fn a_click_on_a_far_trunk_or_crown_fells_the_tree_and_one_above_it_does_not() {
-    let mut game = Game::start(Backend::NoOp, [320, 240], "unused".into());
+    let mut game = start("unused");
     let home = game.feet().xz();
-    let is_far = |game: &Game, foot: Vec3| foot.xz().distance(game.local(home)) > 55.0;
-    let mut trees = game.standing(home, 90.0).into_iter().filter(|one| one.height > 4.0);
-    let tree = trees.find(|one| is_far(&game, one.transform.translation)).unwrap();
-    let eye = tree.transform.translation + vec3(120.0, 90.0, 0.0);
-    for (share, is_felled) in [(2.0, false), (0.15, true), (0.7, true)] {
-        let aim = tree.transform.translation + Vec3::Y * tree.height * share;
-        let ray = Some(Ray3d::new(eye, Dir3::new(aim - eye).unwrap()));
-        let app = &mut game.stage.app;
-        app.insert_resource(Tool::Demolish).insert_resource(Cursor { ray, ..default() });
+    let plants = game.standing(home, 90.0);
+    let is_far = |foot: Vec3| foot.xz().distance(game.local(home)) > 55.0;
+    let tree =
+        plants.iter().find(|plant| plant.height > 4.0 && is_far(plant.transform.translation));
+    let tree = tree.unwrap();
+    let foot = tree.transform.translation;
+    let eye = foot + vec3(120.0, 90.0, 0.0);
+
+    for (height_share, is_felled) in [(2.0, false), (0.15, true), (0.7, true)] {
+        let aim = foot + Vec3::Y * tree.height * height_share;
+        let ray = Ray3d::new(eye, Dir3::new(aim - eye).unwrap());
+        game.app.insert_resource(Tool::Demolish);
+        game.app.insert_resource(Cursor { ray: Some(ray), ..default() });
         for state in [ButtonState::Pressed, ButtonState::Released] {
-            let (button, window) = (MouseButton::Left, Entity::PLACEHOLDER);
-            app.world_mut().write_message(MouseButtonInput { button, state, window });
+            let window = Entity::PLACEHOLDER;
+            game.world_mut().write_message(MouseButtonInput {
+                button: MouseButton::Left,
+                state,
+                window,
+            });
         }
-        frames(&mut game.stage, 3);
-        let stands = game.standing(home, 90.0).iter().any(|one| one.id == tree.id);
-        assert_eq!(stands, !is_felled, "at {share} of its height");
-        game.stage.app.world_mut().write_message(Action::Undo);
-        frames(&mut game.stage, 2);
+        game.frames(3);
+        assert_eq!(
+            stands_near(&mut game, home, tree.id),
+            !is_felled,
+            "at {height_share} of its height"
+        );
+
+        game.world_mut().write_message(Action::Undo);
+        game.frames(2);
         game.wait();
     }
 }
 
-fn villager(game: &mut Game) -> (Face, Vec2) {
-    let world = game.stage.app.world_mut();
-    let (face, place) = world.query::<(&Face, &GlobalTransform)>().single(world).unwrap();
-    (face.clone(), world.resource::<WorldOrigin>().to_world(place.translation()).xz().as_vec2())
-}
-
-/// Runs a second of frames. Gives the most that a reaction showed, and how far the jaw moved.
-fn watch_villager(game: &mut Game, reaction: &str) -> (f32, f32) {
-    game.stage
-        .run_until(|stage| {
-            let world = stage.app.world_mut();
-            world.query::<&Face>().single(world).unwrap().is_speaking()
-        })
-        .unwrap();
-    let (mut most, mut jaw) = (0.0_f32, [1.0_f32, 0.0]);
-    for _ in 0..64 {
-        game.stage.frame().unwrap();
-        let face = villager(game).0;
-        most = face
-            .reactions()
-            .filter(|(name, _)| *name == reaction)
-            .fold(most, |most, (_, weight)| most.max(weight));
-        let world = game.stage.app.world_mut();
-        let morphs = world.query::<&bevy::mesh::morph::MorphWeights>().iter(world).next().unwrap();
-        let mesh = world.resource::<Assets<Mesh>>().get(morphs.first_mesh().unwrap()).unwrap();
-        let open = morphs.weights()
-            [mesh.morph_target_names().unwrap().iter().position(|name| name == "jawOpen").unwrap()];
-        jaw = [jaw[0].min(open), jaw[1].max(open)];
-    }
-    (most, jaw[1] - jaw[0])
-}
-
-#[test]
-fn a_day_of_flying_felling_breeding_and_meeting_is_all_there_after_quitting() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("a.woldsave");
-    let mut game = Game::start(Backend::NoOp, [320, 240], file.clone());
-    let (home, garden) = (game.feet(), vec2(2850.0, 6436.0));
-
+/// Flies up and away, lands, and travels back to the castle.
+fn fly_and_return(game: &mut Game) {
+    let home = game.feet();
     game.act(Action::Fly, "Flying");
-    for (walk, count) in [
-        (Walk { climb: 60.0, ..default() }, 64),
-        (Walk { velocity: vec2(60.0, 0.0), ..default() }, 64),
-        (Walk::default(), 8),
-    ] {
-        game.stage.app.world_mut().entity_mut(game.player).insert(walk);
-        frames(&mut game.stage, count);
-    }
-    assert!(game.feet().y > home.y + 50.0 && game.feet().x > home.x + 20.0, "{}", game.feet());
+    game.steer(Walk { climb: 60.0, ..default() });
+    game.frames(FRAMES_PER_SECOND);
+    game.steer(Walk { velocity: vec2(60.0, 0.0), ..default() });
+    game.frames(FRAMES_PER_SECOND);
+    game.steer(Walk::default());
+    game.frames(8);
+    assert!(game.feet().y > home.y + 50.0, "{}", game.feet());
+    assert!(game.feet().x > home.x + 20.0, "{}", game.feet());
+
     game.act(Action::Fly, "On foot");
     game.wait();
     assert!(game.feet().y < home.y + 20.0);
     game.act(Action::Travel(0), "The castle");
     game.wait();
+}
 
-    let tree = game.standing(home.xz(), 90.0).into_iter().find(|one| one.height > 4.0).unwrap().id;
-    let stands = |game: &mut Game| {
-        game.wait();
-        game.standing(home.xz(), 90.0).iter().any(|one| one.id == tree)
-    };
+/// Fells the tree that is nearest to `home`, undoes that and redoes it. Returns the tree's id.
+fn fell_a_tree(game: &mut Game, home: Vec2) -> ObjectId {
+    let tree = game.standing(home, 90.0).iter().find(|plant| plant.height > 4.0).unwrap().id;
     game.act(Action::Fell(tree), "Felled");
-    assert!(!stands(&mut game));
+    game.wait();
+    assert!(!stands_near(game, home, tree));
     game.act(Action::Undo, "Undone");
-    assert!(stands(&mut game));
+    game.wait();
+    assert!(stands_near(game, home, tree));
     game.act(Action::Redo, "Redone");
+    tree
+}
 
-    game.act(Action::Sow(["willow", "cherry"], game.local(garden)), "Sown");
-    let height_after = |game: &mut Game, seconds: usize| {
-        frames(&mut game.stage, 64 * seconds);
-        game.wait();
-        game.standing(garden, 0.3).into_iter().find(|one| one.layer.is_empty()).unwrap().height
-    };
-    let (seedling, sapling) = (height_after(&mut game, 0), height_after(&mut game, 8));
+/// The height of what the player has sown in the [`GARDEN`], once it has loaded.
+fn sown_height(game: &mut Game) -> f32 {
+    game.wait();
+    game.standing(GARDEN, 0.3).iter().find(|plant| plant.layer.is_empty()).unwrap().height
+}
+
+/// Waits for the villager to speak, and checks that in the next second a reaction shows and the jaw moves.
+#[track_caller]
+fn assert_villager_reacts(game: &mut Game, reaction: &str) {
+    let villager = game.entity_with::<Face>();
+    game.wait_until(|app| app.get::<Face>(villager).is_speaking());
+    let mut strongest = 0.0_f32;
+    let mut least_open = 1.0_f32;
+    let mut most_open = 0.0_f32;
+    for _ in 0..FRAMES_PER_SECOND {
+        game.frames(1);
+        for (name, weight) in game.get::<Face>(villager).reactions() {
+            if name == reaction {
+                strongest = strongest.max(weight);
+            }
+        }
+        let open = morph_weight(game.world_mut(), "jawOpen");
+        least_open = least_open.min(open);
+        most_open = most_open.max(open);
+    }
+    assert!(strongest > 0.9, "{reaction}: {strongest}");
+    assert!(most_open - least_open > 0.1, "{reaction}: from {least_open} to {most_open}");
+}
+
+/// Walks up to the fair's villager, is greeted, gives a gift and strikes a blow.
+fn meet_the_villager(game: &mut Game) {
+    let villager = game.entity_with::<Face>();
+    let at = game.world_position(villager).xz();
+    assert_eq!(game.get::<Face>(villager).mood(), "calm");
+    let ahead = game.get::<Transform>(game.camera).forward().xz();
+    assert!(ahead.angle_to(at - game.feet().xz()).abs() < 0.6, "the fair is out of view");
+
+    game.walk_along(&[vec2(4513.0, 6233.0), at + vec2(-1.2, 0.2)]);
+    assert_eq!(game.notice(), "\"Welcome to the fair!\"");
+    game.frames(2 * FRAMES_PER_SECOND);
+
+    game.act(Action::Give, "\"For me? Thank you!\"");
+    assert_villager_reacts(game, "pleased");
+    game.act(Action::Strike, "\"Ow! Stop that!\"");
+    assert_villager_reacts(game, "hit");
+    assert_ne!(game.get::<Face>(villager).mood(), "calm");
+}
+
+fn assert_fair_has_a_screen_and_an_ice_statue(game: &mut Game) {
+    assert_eq!(game.count::<With<MeshMaterial3d<VideoMaterial>>>(), 1);
+    let statue = game.object("fair_ice_statue").unwrap();
+    let glass_parts = game.entities_with::<MeshMaterial3d<GlassMaterial>>();
+    assert!(glass_parts.iter().any(|&part| game.lineage(part).contains(&statue)));
+}
+
+#[test]
+fn a_day_of_flying_felling_breeding_and_meeting_is_all_there_after_quitting() {
+    let folder = ScratchFolder::default();
+    let mut game = start(folder.path("a.woldsave"));
+    let home = game.feet();
+    fly_and_return(&mut game);
+    let tree = fell_a_tree(&mut game, home.xz());
+
+    game.act(Action::Sow(["willow", "cherry"], game.local(GARDEN)), "Sown");
+    let seedling = sown_height(&mut game);
+    game.frames(8 * FRAMES_PER_SECOND);
+    let sapling = sown_height(&mut game);
     assert!(sapling > 1.5 * seedling, "from {seedling} to {sapling} m");
-    let house = game.build(Design::Prefab("cottage".into()), vec2(2866.0, 6452.0), 0.0);
+    let house = game.build(prefab("cottage"), COTTAGE_SITE, 0.0);
+    let is_house_spawned = |objects: &mut Objects| objects.entity(house).is_some();
 
     game.act(Action::Give, "Nobody is near enough");
     game.act(Action::Travel(1), "Eastmere, and its fair");
     game.wait();
-    assert!(
-        game.feet().distance(home) > 1500.0
-            && with_objects(&mut game.stage, |objects| objects.entity(house).is_none())
-    );
-    let (face, at) = villager(&mut game);
-    assert_eq!(face.mood(), "calm");
-    let ahead = game.stage.app.world().get::<Transform>(game.stage.camera).unwrap().forward().xz();
-    assert!(ahead.angle_to(at - game.feet().xz()).abs() < 0.6, "the fair is out of view");
-    assert!(
-        game.walk_to(vec2(4513.0, 6233.0)) && game.walk_to(at + vec2(-1.2, 0.2)),
-        "{} for {at}",
-        game.feet()
-    );
-    assert_eq!(game.stage.app.world().resource::<Notice>().0, "\"Welcome to the fair!\"");
-    frames(&mut game.stage, 128);
-    for (action, words, reaction) in [
-        (Action::Give, "\"For me? Thank you!\"", "pleased"),
-        (Action::Strike, "\"Ow! Stop that!\"", "hit"),
-    ] {
-        game.act(action, words);
-        let (shown, jaw) = watch_villager(&mut game, reaction);
-        assert!(shown > 0.9 && jaw > 0.1, "{reaction}: {shown}, {jaw}");
-    }
-    assert_ne!(villager(&mut game).0.mood(), "calm");
-    let world = game.stage.app.world_mut();
-    assert_eq!(world.query::<&MeshMaterial3d<VideoMaterial>>().iter(world).count(), 1);
-    let statue =
-        with_objects(&mut game.stage, |objects| objects.entity(ObjectId::new("fair_ice_statue")))
-            .unwrap();
-    let world = game.stage.app.world_mut();
-    assert!(world.query_filtered::<Entity, With<MeshMaterial3d<GlassMaterial>>>().iter(world).any(
-        |part| {
-            std::iter::successors(Some(part), |&part| Some(world.get::<ChildOf>(part)?.parent()))
-                .any(|owner| owner == statue)
-        }
-    ));
+    assert!(game.feet().distance(home) > 1500.0);
+    assert!(!game.with_objects(is_house_spawned));
+    meet_the_villager(&mut game);
+    assert_fair_has_a_screen_and_an_ice_statue(&mut game);
     game.act(Action::Save, "Saved");
-    let left_at = game.feet();
+    let saved_feet = game.feet();
     drop(game);
 
-    let mut later = Game::start(Backend::NoOp, [320, 240], file);
+    let mut later = start(folder.path("a.woldsave"));
     later.act(Action::Load, "Loaded");
     later.wait();
-    assert!(later.feet().distance(left_at) < 0.1, "{} against {left_at}", later.feet());
+    assert!(later.feet().distance(saved_feet) < 0.1, "{} against {saved_feet}", later.feet());
     later.act(Action::Travel(0), "The castle");
-    assert!(!stands(&mut later) && height_after(&mut later, 0) >= sapling);
-    assert!(with_objects(&mut later.stage, |objects| objects.entity(house).is_some()));
+    later.wait();
+    assert!(!stands_near(&mut later, home.xz(), tree));
+    assert!(sown_height(&mut later) >= sapling);
+    assert!(later.with_objects(is_house_spawned));
+}
+
+/// The share of the pixels that are much redder than before, and the share that are much bluer.
+struct Tinting {
+    redder: f32,
+    bluer: f32,
+}
+
+impl Tinting {
+    fn between(before: &RgbImage, after: &RgbImage) -> Self {
+        let warmth = |[red, _, blue]: [u8; 3]| i32::from(red) - i32::from(blue);
+        let changes =
+            || after.pixels().zip(before.pixels()).map(|(a, b)| warmth(a.0) - warmth(b.0));
+        let pixel_count = before.pixels().len() as f32;
+        Self {
+            redder: changes().filter(|&change| change > 40).count() as f32 / pixel_count,
+            bluer: changes().filter(|&change| change < -40).count() as f32 / pixel_count,
+        }
+    }
 }
 
 #[test]
 fn the_grid_and_the_preview_are_drawn_on_the_ground() {
-    let mut game = Game::start(
-        Backend::Gpu,
-        if std::env::var_os("WOLD_PICTURES").is_some() { [1280, 720] } else { [320, 180] },
-        "unused".into(),
-    );
-    *game.stage.app.world_mut().get_mut::<Orbit>(game.stage.camera).unwrap() =
-        Orbit { yaw: 2.75, pitch: 0.33, distance: 34.0 };
-    game.build(Design::Prefab("cottage".into()), vec2(2856.0, 6460.0), -2.0);
-    game.build(Design::Prefab("pool".into()), vec2(2855.0, 6441.0), 0.5);
-    game.stage.settle().unwrap();
-    let mut picture = |tool: Tool, at: Vec2| {
+    let is_for_people = std::env::var_os("WOLD_PICTURES").is_some();
+    let size = if is_for_people { [1280, 720] } else { [320, 180] };
+    let mut game = Game::start(Backend::Gpu, size, "unused".into());
+    game.set_on_camera(Orbit { yaw: 2.75, pitch: 0.33, distance: 34.0 });
+    game.build(prefab("cottage"), vec2(2856.0, 6460.0), -2.0);
+    game.build(prefab("pool"), vec2(2855.0, 6441.0), 0.5);
+    game.settle().unwrap();
+
+    let mut picture_with = |tool: Tool, at: Vec2| {
         let cursor = Cursor { at: Some(game.local(at)), yaw: 0.8, ray: None };
-        game.stage.app.insert_resource(tool).insert_resource(cursor);
-        game.stage.picture().unwrap()
+        game.app.insert_resource(tool).insert_resource(cursor);
+        game.picture().unwrap()
     };
-    let [plain, fits, refused] = [
-        (Tool::Hands, 2829.0),
-        (Tool::Prefab("townhouse"), 2829.0),
-        (Tool::Prefab("townhouse"), 2850.0),
-    ]
-    .map(|(tool, x)| picture(tool, vec2(x, 6440.0)));
-    keep("outpost", &fits);
-    let gained = |picture: &RgbImage, channel: usize| {
-        let lead =
-            |pixel: &image::Rgb<u8>| i32::from(pixel[channel]) - i32::from(pixel[2 - channel]);
-        picture.pixels().zip(plain.pixels()).filter(|(new, old)| lead(new) > lead(old) + 40).count()
-            as f32
-            / plain.pixels().len() as f32
-    };
-    assert!(
-        gained(&fits, 2) > 0.005 && gained(&refused, 0) > 0.003 && gained(&fits, 0) < 0.001,
-        "{:?}",
-        [gained(&fits, 2), gained(&refused, 0), gained(&fits, 0)]
-    );
-}
+    let open_ground = vec2(2829.0, 6440.0);
+    let plain = picture_with(Tool::Hands, open_ground);
+    let fitting = picture_with(Tool::Prefab("townhouse"), open_ground);
+    let over_the_pool = picture_with(Tool::Prefab("townhouse"), vec2(2850.0, 6440.0));
+    keep("outpost", &[&fitting]);
 
-/// A process that ends with the test.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.kill().ok();
-        self.0.wait().ok();
-    }
+    let Tinting { redder, bluer } = Tinting::between(&plain, &fitting);
+    assert!(bluer > 0.005, "{bluer}");
+    assert!(redder < 0.001, "{redder}");
+    let Tinting { redder, .. } = Tinting::between(&plain, &over_the_pool);
+    assert!(redder > 0.003, "{redder}");
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn keys_and_clicks_in_a_real_window_build_a_house_and_save_it() {
-    use std::io::BufRead;
+    use std::process::{Command, Stdio};
+    use std::time::{Duration, Instant};
 
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("a.woldsave");
-    let xvfb = Command::new("Xvfb")
-        .args(["-displayfd", "1", "-screen", "0", "640x480x24"])
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn();
-    let mut xvfb = Running(xvfb.expect("this test needs Xvfb"));
-    let number =
-        std::io::BufReader::new(xvfb.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let display = [("DISPLAY", format!(":{number}"))];
-    let mut game = Running(
-        Command::new(env!("CARGO_BIN_EXE_outpost"))
-            // With woods, a software driver takes longer over a frame than a click lasts.
-            .arg(bake_island(&folder.path().join("island"), true))
-            .arg(&file)
-            .envs(display.clone())
-            .env_remove("WAYLAND_DISPLAY")
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap(),
-    );
-    let xdotool = |line: &str| {
-        Command::new("xdotool")
-            .args(line.split(' '))
-            .envs(display.clone())
-            .output()
-            .expect("this test needs xdotool")
-    };
-    let is_house =
-        |change: Change| matches!(change, Change::Place { prefab, .. } if prefab == "cottage");
-    let (deadline, mut pause) = (Instant::now() + Duration::from_secs(240), 0.6f32);
-    while !Save::read(&file).is_ok_and(|save| save.changes().any(is_house)) {
-        assert!(
-            Instant::now() < deadline && game.0.try_wait().unwrap().is_none(),
-            "no house was saved"
-        );
-        xdotool("search --name ^Outpost$ windowsize 320 240 windowmove 0 0 windowfocus");
-        xdotool(&format!(
-            "key Escape sleep {pause} key 1 mousemove 60 150 sleep {pause} mousedown 1 sleep {pause} mouseup 1 key F5 sleep {pause}",
-        ));
+    let folder = ScratchFolder::default();
+    let save_file = folder.path("a.woldsave");
+    // With woods, a software driver takes longer over a frame than a click lasts.
+    let island = crate::playing::bake_island(&folder.path("island"), true);
+    let screen = wold_testkit::VirtualScreen::new(640, 480);
+    let mut outpost = Command::new(env!("CARGO_BIN_EXE_outpost"));
+    let mut game = screen.start(outpost.arg(island).arg(&save_file).stderr(Stdio::null()));
+
+    let is_cottage = |change| matches!(change, Change::Place { prefab, .. } if prefab == "cottage");
+    let deadline = Instant::now() + Duration::from_secs(240);
+    let mut pause = 0.6_f32;
+    while !Save::read(&save_file).is_ok_and(|save| save.changes().any(is_cottage)) {
+        assert!(Instant::now() < deadline, "no house was saved");
+        assert!(!game.has_ended(), "the game ended");
+        screen.xdotool("search --name ^Outpost$ windowsize 320 240 windowmove 0 0 windowfocus");
+        for step in ["key Escape", "key 1 mousemove 60 150", "mousedown 1", "mouseup 1 key F5"] {
+            screen.xdotool(&format!("{step} sleep {pause}"));
+        }
         // Each step needs a frame of its own, and those are slow on a busy machine.
         pause = (pause * 1.3).min(5.0);
     }

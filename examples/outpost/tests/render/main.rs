@@ -5,5 +5,3 @@ mod manual;
 mod playing;
 mod shaders;
 mod soak;
-
-use wold_testkit::land::*;

@@ -93,51 +93,55 @@ mod snippets {
     }
 }
 
-fn pages() -> Vec<(PathBuf, String)> {
+/// The README, and each file in `docs/`.
+fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let files = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    files
-        .filter(|file| file.is_file())
-        .chain([root.join("README.md")])
-        .map(|file| (file.clone(), fs::read_to_string(file).unwrap()))
-        .collect()
+    let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.is_file()).chain([root.join("README.md")]).collect()
+}
+
+fn without_whitespace(text: &str) -> String {
+    text.split_whitespace().collect()
 }
 
 #[test]
 fn all_its_code_compiles() {
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    let (compiled, mut count) = (squeezed(include_str!("manual.rs")), 0);
-    for (page, text) in pages() {
+    let compiled = without_whitespace(include_str!("manual.rs"));
+    let mut block_count = 0;
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
         for code in text.split("```").filter_map(|block| block.strip_prefix("rust")) {
-            assert!(
-                compiled.contains(&squeezed(code)),
-                "copy this from {page:?} into this file:{code}"
-            );
-            count += 1;
+            let is_compiled = compiled.contains(&without_whitespace(code));
+            assert!(is_compiled, "copy this from {page:?} into this file:{code}");
+            block_count += 1;
         }
     }
-    assert!(count > 5);
+    assert!(block_count > 5);
+}
+
+/// The targets of a page's links to other files and to headings. Code has none.
+fn local_links(page: &Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap();
+    let prose: String = text.split('`').step_by(2).collect();
+    let targets = prose.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+    targets.filter(|target| !target.starts_with("http")).map(String::from).collect()
+}
+
+/// Whether a page has a heading that `anchor` names, in lower case and with hyphens for spaces.
+fn has_heading(page: &Path, anchor: &str) -> bool {
+    let text = fs::read_to_string(page).unwrap().to_lowercase();
+    let mut headings = text.lines().filter(|line| line.starts_with('#'));
+    headings.any(|line| line.trim_start_matches(['#', ' ']).replace(' ', "-") == anchor)
 }
 
 #[test]
 fn all_its_links_lead_somewhere() {
-    for (page, text) in pages() {
-        let prose: String = text.split('`').step_by(2).collect();
-        for link in prose
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split(')').next().unwrap())
-            .filter(|link| !link.starts_with("http"))
-        {
-            let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
+    for page in pages() {
+        for link in local_links(&page) {
+            let (path, anchor) = link.split_once('#').unwrap_or((&link, ""));
             let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
-            let has_heading = || {
-                fs::read_to_string(&target).unwrap().to_lowercase().lines().any(|line| {
-                    line.starts_with('#')
-                        && line.trim_start_matches(['#', ' ']).replace(' ', "-") == anchor
-                })
-            };
-            assert!(target.exists() && (anchor.is_empty() || has_heading()), "{link} in {page:?}");
+            assert!(target.exists(), "{link} in {page:?}");
+            assert!(anchor.is_empty() || has_heading(&target, anchor), "{link} in {page:?}");
         }
     }
 }

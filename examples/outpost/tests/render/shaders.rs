@@ -3,31 +3,33 @@
 use std::collections::{BTreeSet, HashSet};
 
 use bevy::core_pipeline::prepass::{DepthPrepass, MotionVectorPrepass, NormalPrepass};
+use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::render_resource::{
     DownlevelFlags, PipelineCache, PipelineDescriptor, WgpuFeatures,
 };
 use bevy::shader::{ShaderCache, ShaderCacheSource, ShaderDefVal};
+use bevy_wold::prelude::*;
 use bevy_wold::shading::Highlight;
 use naga::back::{hlsl, msl};
 use outpost::{Action, Tool};
+use wold_testkit::prelude::*;
 
 use crate::playing::Game;
-use crate::*;
 
 type Variant = (AssetId<Shader>, Vec<ShaderDefVal>);
 
 /// What the sample island lacks.
 fn add_the_rest(game: &mut Game) {
-    let (world, camera) = (game.stage.app.world_mut(), game.stage.camera);
+    let camera = game.camera;
+    let world = game.world_mut();
     let (ball, dna) = (
         world.add_asset(Sphere::new(0.2).mesh().build()),
         world.add_asset(PlantDna(Dna::species("fern").unwrap())),
     );
     let before_the_camera = (ChildOf(camera), Transform::from_xyz(0.0, 0.0, -2.0));
     for highlight in [Highlight::Phong, Highlight::None] {
-        let mut own = CookTorrance::default();
-        own.highlight = highlight;
+        let own = CookTorrance { highlight, ..default() };
         let material = world.add_asset::<CookTorranceMaterial>(own.over(StandardMaterial {
             normal_map_texture: Some(default()),
             alpha_mode: AlphaMode::Mask(0.5),
@@ -45,24 +47,23 @@ fn add_the_rest(game: &mut Game) {
     world.spawn((Camera2d, bevy::camera::RenderTarget::from(target)));
     world.spawn(Plant2d::new(dna));
     world.insert_resource(Tool::Prefab("cottage"));
-    game.stage
-        .run_until(|stage| {
-            let world = stage.app.world_mut();
-            world.query::<&PlantStatus>().iter(world).all(|status| *status != PlantStatus::Growing)
-        })
-        .unwrap();
+    game.run_until(|stage| {
+        let world = stage.app.world_mut();
+        world.query::<&PlantStatus>().iter(world).all(|status| *status != PlantStatus::Growing)
+    })
+    .unwrap();
 }
 
 fn variants_in_use(game: &mut Game) -> HashSet<Variant> {
     game.act(Action::Travel(1), "Eastmere, and its fair");
-    *game.stage.app.world_mut().get_mut::<outpost::Orbit>(game.stage.camera).unwrap() =
-        outpost::Orbit { yaw: -0.85, pitch: 0.1, distance: 3.0 };
+    game.set_on_camera(outpost::Orbit { yaw: -0.85, pitch: 0.1, distance: 3.0 });
     game.wait();
     add_the_rest(game);
     let mut look = |change: &dyn Fn(&mut World, Entity)| {
-        change(game.stage.app.world_mut(), game.stage.camera);
-        game.stage.settle().unwrap();
-        frames(&mut game.stage, 6);
+        let camera = game.camera;
+        change(game.world_mut(), camera);
+        game.settle().unwrap();
+        game.frames(6);
     };
     look(&|_, _| ());
     look(&|world, camera| {
@@ -84,7 +85,7 @@ fn variants_in_use(game: &mut Game) -> HashSet<Variant> {
     ] {
         look(&|world, _| world.resource_mut::<TerrainSettings>().show = show);
     }
-    let cache = game.stage.app.sub_app(RenderApp).world().resource::<PipelineCache>();
+    let cache = game.app.sub_app(RenderApp).world().resource::<PipelineCache>();
     cache
         .pipelines()
         .flat_map(|pipeline| match &pipeline.descriptor {
@@ -146,7 +147,7 @@ fn switches(shader: &Shader) -> impl Iterator<Item = &str> {
 fn each_translates_to_hlsl_and_msl() {
     let mut game = Game::start(Backend::NoOp, [320, 240], "unused".into());
     let mut variants = variants_in_use(&mut game);
-    let shaders = game.stage.app.world().resource::<Assets<Shader>>();
+    let shaders = game.app.world().resource::<Assets<Shader>>();
     let mut cache =
         ShaderCache::new((), WgpuFeatures::all(), DownlevelFlags::all(), |(), source, _| {
             match source {

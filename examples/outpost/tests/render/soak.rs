@@ -1,129 +1,167 @@
 //! A long run of Outpost under tight budgets, from a server that is slow and fails. `./dev soak` runs it.
 
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Instant;
 
-use outpost::{Action, Design, Notice, OutpostPlugin, Site, Walk};
+use bevy::prelude::*;
+use bevy::time::TimeUpdateStrategy;
+use bevy_wold::prelude::*;
+use outpost::{Action, Design, Notice, OutpostPlugin, Walk};
+use wold_baked::BakedWorld;
+use wold_core::noise;
+use wold_testkit::ScratchFolder;
+use wold_testkit::prelude::*;
+use wold_testkit::web_server::{Reply, WebServer};
 
-use crate::playing::{Game, island};
-use crate::*;
-use wold_testkit::server::{Reply, Server};
+use crate::playing::{Game, island, prefab};
 
-const MEBIBYTES: [(Pool, u64); 5] = [
-    (Pool::TERRAIN, 48),
-    (Pool::VEGETATION, 32),
-    (Pool::MESHES, 12),
-    (Pool::TEXTURES, 6),
-    (Pool::GAME, 8),
+const MEBIBYTE: u64 = 1 << 20;
+/// Each pool's hard limit. Its soft limit is half of that.
+const HARD_LIMITS: [(Pool, u64); 5] = [
+    (Pool::TERRAIN, 48 * MEBIBYTE),
+    (Pool::VEGETATION, 32 * MEBIBYTE),
+    (Pool::MESHES, 12 * MEBIBYTE),
+    (Pool::TEXTURES, 6 * MEBIBYTE),
+    (Pool::GAME, 8 * MEBIBYTE),
 ];
-const SECONDS_BETWEEN_DEEDS: f32 = 0.5;
+const SECONDS_PER_TURN: f32 = 0.5;
 
-fn deed(game: &mut Game, turn: i32) -> Vec<Action> {
-    let lot = |which: i32| noise::unit(7, turn, which);
-    let (feet, heading) = (game.feet().xz(), Vec2::from_angle(6.3 * lot(1)));
-    let site = Site { at: game.local(feet + 20.0 * heading), yaw: 6.3 * lot(2) };
+/// Serves a folder. Of every twenty requests, about three fail and three are slow.
+fn unreliable_server(folder: &Path) -> WebServer {
+    let requests = AtomicI32::new(0);
+    let choose_reply = move |_: &str| {
+        let request = requests.fetch_add(1, Ordering::Relaxed);
+        match (20.0 * noise::unit(3, request, 0)) as u32 {
+            0 => Reply::Failing,
+            1 => Reply::Missing,
+            2 => Reply::CutOff,
+            3..6 => Reply::Slow,
+            _ => Reply::Whole,
+        }
+    };
+    WebServer::start(folder, choose_reply).unwrap()
+}
+
+/// Steers the player for one turn, and chooses its action.
+///
+/// In each forty turns it travels somewhere, plays there on foot, and then plays in flight.
+fn choose_action(game: &mut Game, turn: i32) -> Option<Action> {
+    let [choice, heading, yaw] = [0, 1, 2].map(|draw| noise::unit(7, turn, draw));
+    let heading = Vec2::from_angle(6.3 * heading);
+    let feet = game.feet().xz();
+    let site = game.site(feet + 20.0 * heading, 6.3 * yaw);
     match turn % 40 {
-        0 => vec![Action::Travel((4.0 * lot(0)) as usize)],
-        20 => {
-            game.stage.app.world_mut().entity_mut(game.player).insert(Walk {
-                velocity: 80.0 * heading,
-                climb: 12.0,
-                jumps: false,
-            });
-            vec![Action::Fly]
-        }
+        0 => Some(Action::Travel((4.0 * choice) as usize)),
         1 => {
-            game.stage.app.world_mut().entity_mut(game.player).insert(Walk::default());
-            Vec::new()
+            game.steer(Walk::default());
+            None
         }
-        _ => match (8.0 * lot(0)) as u32 {
-            0 => vec![Action::Build(Design::Prefab("cottage".into()), site)],
-            1 => vec![Action::Build(Design::Prefab("pool".into()), site)],
-            2 => vec![Action::Build(Design::Road(40.0), site)],
-            3 => game
-                .standing(feet, 90.0)
-                .first()
-                .map(|tree| Action::Fell(tree.id))
-                .into_iter()
-                .collect(),
-            4 if turn % 3 == 0 => vec![Action::Sow(["oak", "birch"], site.at)],
-            _ => vec![Action::Undo],
+        20 => {
+            game.steer(Walk { velocity: 80.0 * heading, climb: 12.0, jumps: false });
+            Some(Action::Fly)
+        }
+        _ => match (8.0 * choice) as u32 {
+            0 => Some(Action::Build(prefab("cottage"), site)),
+            1 => Some(Action::Build(prefab("pool"), site)),
+            2 => Some(Action::Build(Design::Road(40.0), site)),
+            3 => game.standing(feet, 90.0).first().map(|tree| Action::Fell(tree.id)),
+            4 if turn % 3 == 0 => Some(Action::Sow(["oak", "birch"], site.at)),
+            _ => Some(Action::Undo),
         },
+    }
+}
+
+fn held_bytes(game: &mut Game, pool: Pool) -> u64 {
+    if pool == Pool::TERRAIN {
+        game.status().resident_bytes
+    } else if pool == Pool::VEGETATION {
+        game.vegetation().resident_bytes
+    } else {
+        game.with_objects(|objects| objects.held_bytes(pool))
+    }
+}
+
+/// What has happened so far.
+#[derive(Default)]
+struct Record {
+    frames: u64,
+    /// The process's memory in MiB, at each turn.
+    memory: Vec<usize>,
+    /// How often the game has said each thing.
+    notices: BTreeMap<String, u32>,
+    /// The most that each pool has held, in percent of its hard limit.
+    pool_peaks: BTreeMap<String, u64>,
+}
+
+impl Record {
+    /// Runs a frame, and checks that the ground has no gap and that no pool is past its limit.
+    fn run_frame(&mut self, game: &mut Game) {
+        game.frames(1);
+        self.frames += 1;
+        let frame = self.frames;
+        let ground = game.status();
+        assert!(
+            ground.covers_world && ground.draws > 0,
+            "a gap in frame {frame}, at {}",
+            game.feet()
+        );
+        for (pool, limit) in HARD_LIMITS {
+            let held = held_bytes(game, pool);
+            assert!(held <= limit, "{} holds {held} bytes in frame {frame}", pool.name());
+            let peak = self.pool_peaks.entry(pool.name().into()).or_default();
+            *peak = (*peak).max(100 * held / limit);
+        }
+    }
+
+    /// Does the player's next action, and runs its frame.
+    fn run_turn(&mut self, game: &mut Game) {
+        let action = choose_action(game, self.memory.len() as i32);
+        game.app.insert_resource(Notice::default());
+        game.world_mut().write_message_batch(action);
+        self.memory.push(memory_stats::memory_stats().unwrap().physical_mem >> 20);
+        self.run_frame(game);
+        *self.notices.entry(game.notice().into()).or_default() += 1;
     }
 }
 
 #[test]
 #[ignore = "it takes ten minutes"]
 fn no_gap_no_budget_passed_and_no_growth() {
-    let seconds: f32 =
-        std::env::var("WOLD_SOAK_SECONDS").map_or(600.0, |seconds| seconds.parse().unwrap());
-    let (folder, requests) = (tempfile::tempdir().unwrap(), AtomicI32::new(0));
-    wold_bake::pack(&wold_baked::BakedWorld::open(island()).unwrap(), folder.path(), &|_, _, _| ())
-        .unwrap();
-    let replies =
-        [Reply::Failing, Reply::Missing, Reply::CutOff, Reply::Slow, Reply::Slow, Reply::Slow];
-    let server = Server::start(folder.path(), move |_| {
-        replies
-            .get((20.0 * noise::unit(3, requests.fetch_add(1, Relaxed), 0)) as usize)
-            .copied()
-            .unwrap_or(Reply::Whole)
-    })
-    .unwrap();
-    let plugin = OutpostPlugin {
-        world: format!("{}/world.wold", server.address),
-        save_file: "unused".into(),
-    };
+    let seconds = std::env::var("WOLD_SOAK_SECONDS").map_or(600.0, |text| text.parse().unwrap());
+    let pack = ScratchFolder::default();
+    wold_bake::pack(&BakedWorld::open(island()).unwrap(), pack.root(), &|_, _, _| ()).unwrap();
+    let server = unreliable_server(pack.root());
+    let plugin = OutpostPlugin { world: server.manifest_url(), save_file: "unused".into() };
     let mut game = Game::start_with(Backend::NoOp, [1280, 720], plugin, |app| {
-        let mut budgets = Budgets::default();
-        MEBIBYTES.iter().for_each(|&(pool, size)| {
-            budgets.set(pool, Limits { soft: size << 19, hard: size << 20 }).unwrap()
-        });
-        app.insert_resource(budgets).insert_resource(TimeUpdateStrategy::Automatic);
+        app.insert_resource(TimeUpdateStrategy::Automatic);
+        for (pool, hard) in HARD_LIMITS {
+            app.set_budget(pool, Limits { soft: hard / 2, hard });
+        }
     });
-    let (start, mut turn, mut count) = (Instant::now(), 0, 0);
-    let (mut memory, mut done, mut fullest) =
-        (Vec::new(), std::collections::BTreeMap::<String, u32>::new(), [0; 5]);
+
+    let mut record = Record::default();
+    let start = Instant::now();
     while start.elapsed().as_secs_f32() < seconds {
-        let acts = start.elapsed().as_secs_f32() > turn as f32 * SECONDS_BETWEEN_DEEDS;
-        if acts {
-            let actions = deed(&mut game, turn);
-            game.stage.app.world_mut().resource_mut::<Notice>().0.clear();
-            game.stage.app.world_mut().write_message_batch(actions);
-            memory.push(memory_stats::memory_stats().unwrap().physical_mem >> 20);
-            turn += 1;
-        }
-        game.stage.frame().unwrap();
-        count += 1;
-        if acts {
-            *done.entry(game.stage.app.world().resource::<Notice>().0.clone()).or_default() += 1;
-        }
-        let (ground, plants) = (game.stage.status(), game.stage.vegetation());
-        assert!(
-            ground.covers_world && ground.draws > 0,
-            "a gap in frame {count}, at {}",
-            game.feet()
-        );
-        for (&(pool, size), fullest) in MEBIBYTES.iter().zip(&mut fullest) {
-            let held = if pool == Pool::TERRAIN {
-                ground.resident_bytes
-            } else if pool == Pool::VEGETATION {
-                plants.resident_bytes
-            } else {
-                with_objects(&mut game.stage, |objects| objects.held_bytes(pool))
-            };
-            assert!(held <= size << 20, "{} holds {held} bytes in frame {count}", pool.name());
-            *fullest = (*fullest).max(100 * held / (size << 20));
+        let turns = record.memory.len();
+        if start.elapsed().as_secs_f32() > turns as f32 * SECONDS_PER_TURN {
+            record.run_turn(&mut game);
+        } else {
+            record.run_frame(&mut game);
         }
     }
-    let peaks: Vec<usize> =
-        memory.chunks(memory.len().div_ceil(5)).map(|fifth| *fifth.iter().max().unwrap()).collect();
-    println!(
-        "{count} frames; {} MiB fetched; each pool's peak in %: {fullest:?}; the process's peak in each fifth, in MiB: {peaks:?}\n{done:#?}",
-        server.bytes_sent() >> 20
-    );
-    assert!(
-        ["Built", "Felled", "Undone", "Flying"].iter().all(|notice| done.contains_key(*notice))
-    );
+
+    let fifths = record.memory.chunks(record.memory.len().div_ceil(5));
+    let peaks: Vec<usize> = fifths.map(|fifth| *fifth.iter().max().unwrap()).collect();
+    println!("{} frames; {} MiB fetched", record.frames, server.bytes_sent() / MEBIBYTE);
+    println!("each pool's peak in %: {:?}", record.pool_peaks);
+    println!("the process's peak in each fifth, in MiB: {peaks:?}");
+    println!("{:#?}", record.notices);
+    for notice in ["Built", "Felled", "Undone", "Flying"] {
+        assert!(record.notices.contains_key(notice), "nothing was `{notice}`");
+    }
     // The first fifths see each place, and compile each shader, for the first time.
-    assert!(peaks[4] * 100 <= peaks[1].max(peaks[2]) * 105, "{peaks:?}");
+    let [_, second, third, _, last] = peaks[..] else { panic!("the run was too short") };
+    assert!(last * 100 <= second.max(third) * 105, "{peaks:?}");
 }
