@@ -1,5 +1,6 @@
 //! The editor's document in a large world and a small one. Its panels, which need a window, are left out.
 
+use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -8,190 +9,230 @@ use bevy::ecs::system::SystemState;
 use bevy::math::{DVec2, DVec3};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use wold_baked::BakedWorld;
 use wold_editor::document::{self, Document};
 use wold_headless::{Backend, HeadlessApp, Pose};
 use wold_source::editing::{Brush, SculptTool};
 
-use crate::run::{self, MEBIBYTE, compare, median};
+use crate::process::{execute, median_figure};
+use crate::table::{compare, mebibytes};
+use crate::timing::{median, milliseconds_since};
 
 const ROUNDS: usize = 3;
+/// A frame at 60 Hz.
 const FRAME: Duration = Duration::from_micros(16_667);
+/// How many frames are timed at rest, and how many while sculpting.
+const PACED_FRAMES: usize = 180;
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
-    for line in [
-        "wold new small --size 4096",
-        "wold new large --size 32768",
-        "wold new middle --size 16384",
-        "wold bake small",
-        "wold bake large",
-    ] {
-        run::run(scratch, line)?;
+    execute(scratch, "wold new small --size 4096")?;
+    execute(scratch, "wold new large --size 32768")?;
+    execute(scratch, "wold new middle --size 16384")?;
+    execute(scratch, "wold bake small")?;
+    execute(scratch, "wold bake large")?;
+    let full_bake = execute(scratch, "wold bake middle")?.seconds;
+    execute(scratch, "sync")?;
+
+    let mut large = Vec::new();
+    let mut small = Vec::new();
+    let mut middle = Vec::new();
+    for _ in 0..ROUNDS {
+        large.push(execute(scratch, "wold_bench --edit large")?);
+        small.push(execute(scratch, "wold_bench --edit small")?);
+        middle.push(execute(scratch, "wold_bench --edit middle")?);
     }
-    let full = run::run(scratch, "wold bake middle")?.seconds;
-    run::run(scratch, "sync")?;
-    let rounds = (0..ROUNDS).map(|_| {
-        ["large", "small", "middle"]
-            .map(|world| run::run(scratch, &format!("wold_bench --edit {world}")))
-            .into_iter()
-            .collect()
-    });
-    let rounds: Vec<Vec<run::Run>> = rounds.collect::<Result<_>>()?;
-    let of = |world: usize, key: &str| {
-        Ok::<_, anyhow::Error>(median(
-            rounds.iter().map(|round| round[world].figure(key)).collect::<Result<Vec<_>>>()?,
-        ))
-    };
-    for (what, unit, key) in [
+
+    for (what, unit, pointer) in [
         ("Opening, until there is ground everywhere: 32 km against 4 km", "ms", "/open_ms"),
         ("Opening, until all is loaded and checked", "ms", "/settled_ms"),
         ("Peak memory", "MiB", "/peak_mib"),
         ("From a dab to the renderer's tiles", "ms", "/dab_ms"),
     ] {
-        compare(what, unit, [of(0, key)?, of(1, key)?], 1.5);
+        compare(
+            what,
+            unit,
+            [median_figure(&large, pointer)?, median_figure(&small, pointer)?],
+            1.5,
+        );
     }
-    compare(
-        "A frame while sculpting, against at rest",
-        "ms",
-        [of(1, "/sculpting/0")?, of(1, "/resting/0")?],
-        2.0,
-    );
-    compare(
-        "The same in processor time of all threads, the bake's too",
-        "ms",
-        [of(1, "/sculpting/1")?, of(1, "/resting/1")?],
-        2.0,
-    );
+    for (what, key) in [
+        ("A frame while sculpting, against at rest", "frame_ms"),
+        ("The same in CPU time of all threads, the bake's too", "cpu_ms"),
+    ] {
+        let sculpting = median_figure(&small, &format!("/sculpting/{key}"))?;
+        let resting = median_figure(&small, &format!("/resting/{key}"))?;
+        compare(what, "ms", [sculpting, resting], 2.0);
+    }
     compare(
         "Save and rebake after a stroke, against the full bake of 16 km",
         "s",
-        [of(2, "/rebake_s")?, full],
+        [median_figure(&middle, "/rebake_s")?, full_bake],
         0.02,
     );
     Ok(())
 }
 
-fn opened(stage: &mut HeadlessApp) -> Mut<'_, Document> {
-    stage.app.world_mut().resource_mut()
-}
-
-fn milliseconds(since: Instant) -> f64 {
-    since.elapsed().as_secs_f64() * 1e3
-}
-
-fn processor_milliseconds() -> Result<f64> {
-    let stat = std::fs::read_to_string("/proc/self/stat")?;
-    let ticks = stat
-        .rsplit(')')
-        .next()
-        .context("no times")?
-        .split_whitespace()
-        .skip(11)
-        .take(2)
-        .map(str::parse::<f64>);
-    Ok(10.0 * ticks.sum::<std::result::Result<f64, _>>()?)
-}
-
-fn dab(stage: &mut HeadlessApp, at: DVec2) -> Result<()> {
-    let mut document = opened(stage);
-    document.is_sculpting = true;
-    Ok(document.session.edit("raise", |draft| {
-        draft.sculpt(SculptTool::Raise(0.1), &Brush::new(at.into(), 64.0))
-    })?)
-}
-
-fn end_stroke(stage: &mut HeadlessApp) -> Result<()> {
-    opened(stage).session.end_step()?;
-    stage.run_until(|stage| opened(stage).shows_all())?;
-    stage.settle()
-}
-
-/// The median frame at 60 Hz, and the mean processor time of one.
-fn paced(
-    stage: &mut HeadlessApp,
-    mut work: impl FnMut(&mut HeadlessApp, usize) -> Result<()>,
-) -> Result<[f64; 2]> {
-    let (mut frames, before) = (Vec::new(), processor_milliseconds()?);
-    for frame in 0..180 {
-        let start = Instant::now();
-        work(stage, frame)?;
-        stage.frame()?;
-        frames.push(milliseconds(start));
-        std::thread::sleep(FRAME.saturating_sub(start.elapsed()));
-    }
-    Ok([median(frames), (processor_milliseconds()? - before) / 180.0])
-}
-
-/// Prints its figures as JSON.
+/// Opens a source world and sculpts it, and prints the figures as JSON.
 pub(crate) fn edit(folder: &Path) -> Result<()> {
     let baked = BakedWorld::open(folder.join("baked"))?;
-    let middle = baked.terrain().area().centre() + DVec2::new(128.0, 100.0);
-    let to = DVec3::new(middle.x, baked.terrain().height(middle).unwrap_or_default(), middle.y);
+    let focus = baked.terrain().area().centre() + DVec2::new(128.0, 100.0);
+    let focus_height = baked.terrain().height(focus).unwrap_or_default();
     drop(baked);
 
-    let (start, mut document) = (Instant::now(), Document::open(folder)?);
-    document.focus = middle;
-    let stage = &mut HeadlessApp::new(folder, [1280, 720], Backend::NoOp, |app| {
-        app.add_plugins((WoldPlugins, document::plugin))
-            .init_resource::<FloatingOrigin>()
-            .insert_resource(document);
-    })?;
-    stage.look(Pose { from: to + DVec3::new(0.0, 220.0, 260.0), to });
-    stage.run_until(|stage| {
-        stage.status().covers_world && stage.status().draws > 0 && stage.is_compiled()
-    })?;
-    let open_ms = milliseconds(start);
-    end_stroke(stage)?;
-    let settled_ms = milliseconds(start);
-
-    // The path crosses a border between sectors.
-    let along = |share: f64| middle + DVec2::X * 300.0 * (share - 0.3);
-    let (mut ground, mut dabs) = (SystemState::<Ground>::new(stage.app.world_mut()), Vec::new());
-    for at in (0..31).map(|step| along(f64::from(step) / 30.0)) {
-        let mut height = |stage: &mut HeadlessApp| {
-            ground
-                .get(stage.app.world())
-                .ok()
-                .and_then(|ground| ground.height_f64((at / 4.0).round() * 4.0))
-        };
-        let (before, start) = (height(stage), Instant::now());
-        dab(stage, at)?;
-        stage.run_until(|stage| height(stage) != before)?;
-        dabs.push(milliseconds(start));
-    }
-    end_stroke(stage)?;
-
-    let resting = paced(stage, |_, _| Ok(()))?;
-    // The viewport dabs 30 times a second.
-    let sculpting = paced(stage, |stage, frame| {
-        if frame % 2 == 0 { dab(stage, along(frame as f64 / 180.0)) } else { Ok(()) }
-    })?;
-    end_stroke(stage)?;
-    opened(stage).bake()?;
-    stage.run_until(|stage| opened(stage).baked.is_some())?;
-    opened(stage).baked.take().transpose()?;
-    end_stroke(stage)?;
-
-    (0..10).try_for_each(|step| dab(stage, along(f64::from(step) / 30.0)))?;
     let start = Instant::now();
-    opened(stage).bake()?;
-    while opened(stage).baked.is_none() {
-        std::thread::sleep(FRAME);
-        stage.frame()?;
-    }
-    let rebake_s = start.elapsed().as_secs_f64();
-    opened(stage).baked.take().transpose()?;
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let peak: f64 = status
-        .split("VmHWM:")
-        .nth(1)
-        .and_then(|rest| rest.split_whitespace().next())
-        .context("no peak")?
-        .parse()?;
-    println!(
-        "{}",
-        json!({"open_ms": open_ms, "settled_ms": settled_ms, "peak_mib": peak * 1024.0 / MEBIBYTE, "dab_ms": median(dabs), "resting": resting, "sculpting": sculpting, "rebake_s": rebake_s})
-    );
+    let mut editor = Editor::open(folder, DVec3::new(focus.x, focus_height, focus.y))?;
+    let open_ms = milliseconds_since(start);
+    editor.end_stroke()?;
+    let settled_ms = milliseconds_since(start);
+
+    let dab_ms = editor.time_dabs()?;
+    editor.end_stroke()?;
+
+    let resting = editor.time_paced_frames(false)?;
+    let sculpting = editor.time_paced_frames(true)?;
+    editor.end_stroke()?;
+
+    // This bake takes in all of the above, so that the timed one has only a short stroke to do.
+    editor.document().bake()?;
+    editor.app.run_until(|app| app.app.world().resource::<Document>().baked.is_some())?;
+    editor.document().baked.take().transpose()?;
+    editor.end_stroke()?;
+    let rebake_s = editor.time_rebake()?;
+
+    let figures = json!({
+        "open_ms": open_ms,
+        "settled_ms": settled_ms,
+        "peak_mib": peak_mebibytes()?,
+        "dab_ms": dab_ms,
+        "resting": resting,
+        "sculpting": sculpting,
+        "rebake_s": rebake_s,
+    });
+    println!("{figures}");
     Ok(())
+}
+
+/// An open world on the no-op GPU, which is sculpted along a path of 300 m.
+struct Editor {
+    app: HeadlessApp,
+    /// The x and z that the camera looks at.
+    focus: DVec2,
+}
+
+impl Editor {
+    /// Opens a world, and runs until ground is drawn everywhere.
+    fn open(folder: &Path, focus: DVec3) -> Result<Self> {
+        let mut document = Document::open(folder)?;
+        document.focus = focus.xz();
+        let mut app = HeadlessApp::new(folder, [1280, 720], Backend::NoOp, |app| {
+            app.add_plugins((WoldPlugins, document::plugin))
+                .init_resource::<FloatingOrigin>()
+                .insert_resource(document);
+        })?;
+        app.look(Pose { from: focus + DVec3::new(0.0, 220.0, 260.0), to: focus });
+        app.run_until(|app| {
+            app.status().covers_world && app.status().draws > 0 && app.is_compiled()
+        })?;
+        Ok(Self { app, focus: focus.xz() })
+    }
+
+    fn document(&mut self) -> Mut<'_, Document> {
+        self.app.app.world_mut().resource_mut()
+    }
+
+    /// The place at a share of the way along the path, which crosses a border between sectors.
+    fn along_path(&self, share: f64) -> DVec2 {
+        self.focus + DVec2::X * 300.0 * (share - 0.3)
+    }
+
+    /// Raises the ground a little, with a brush of 64 m.
+    fn dab(&mut self, at: DVec2) -> Result<()> {
+        let mut document = self.document();
+        document.is_sculpting = true;
+        let brush = Brush::new(at.into(), 64.0);
+        document.session.edit("raise", |draft| draft.sculpt(SculptTool::Raise(0.1), &brush))?;
+        Ok(())
+    }
+
+    /// Ends the undo step, and runs until all of it shows.
+    fn end_stroke(&mut self) -> Result<()> {
+        self.document().session.end_step()?;
+        self.app.run_until(|app| app.app.world().resource::<Document>().shows_all())?;
+        self.app.settle()
+    }
+
+    /// The median milliseconds from a dab until the renderer's tiles have it.
+    fn time_dabs(&mut self) -> Result<f64> {
+        let mut ground = SystemState::<Ground>::new(self.app.app.world_mut());
+        let mut times = Vec::new();
+        for step in 0..=30 {
+            let at = self.along_path(f64::from(step) / 30.0);
+            // Coarser tiles have a sample here too.
+            let sample = (at / 4.0).round() * 4.0;
+            let mut height =
+                |app: &HeadlessApp| ground.get(app.app.world()).ok()?.height_f64(sample);
+            let before = height(&self.app);
+            let start = Instant::now();
+            self.dab(at)?;
+            self.app.run_until(|app| height(app) != before)?;
+            times.push(milliseconds_since(start));
+        }
+        Ok(median(times))
+    }
+
+    /// Runs at 60 Hz, and gives the median frame and the mean CPU time of a frame, as JSON.
+    fn time_paced_frames(&mut self, is_sculpting: bool) -> Result<Value> {
+        let cpu_before = cpu_milliseconds()?;
+        let mut times = Vec::new();
+        for frame in 0..PACED_FRAMES {
+            let start = Instant::now();
+            // The viewport dabs 30 times a second.
+            if is_sculpting && frame % 2 == 0 {
+                self.dab(self.along_path(frame as f64 / PACED_FRAMES as f64))?;
+            }
+            self.app.frame()?;
+            times.push(milliseconds_since(start));
+            std::thread::sleep(FRAME.saturating_sub(start.elapsed()));
+        }
+        let cpu_ms = (cpu_milliseconds()? - cpu_before) / PACED_FRAMES as f64;
+        Ok(json!({ "frame_ms": median(times), "cpu_ms": cpu_ms }))
+    }
+
+    /// The seconds that saving and baking take after a stroke of ten dabs.
+    fn time_rebake(&mut self) -> Result<f64> {
+        for step in 0..10 {
+            self.dab(self.along_path(f64::from(step) / 30.0))?;
+        }
+        let start = Instant::now();
+        self.document().bake()?;
+        while self.document().baked.is_none() {
+            std::thread::sleep(FRAME);
+            self.app.frame()?;
+        }
+        let seconds = start.elapsed().as_secs_f64();
+        self.document().baked.take().transpose()?;
+        Ok(seconds)
+    }
+}
+
+/// The CPU time that all of this process's threads have taken so far.
+fn cpu_milliseconds() -> Result<f64> {
+    const MILLISECONDS_PER_TICK: f64 = 10.0;
+    let stat = fs::read_to_string("/proc/self/stat")?;
+    // The program's name is in brackets. The 12th and 13th fields after it are user and system time.
+    let (_, fields) = stat.rsplit_once(')').context("no times")?;
+    let mut ticks = 0.0;
+    for field in fields.split_whitespace().skip(11).take(2) {
+        ticks += field.parse::<f64>()?;
+    }
+    Ok(MILLISECONDS_PER_TICK * ticks)
+}
+
+/// The most memory that this process has had resident.
+fn peak_mebibytes() -> Result<f64> {
+    let status = fs::read_to_string("/proc/self/status")?;
+    let (_, rest) = status.split_once("VmHWM:").context("no peak")?;
+    let kibibytes: f64 = rest.split_whitespace().next().context("no peak")?.parse()?;
+    Ok(mebibytes(kibibytes * 1024.0))
 }

@@ -6,8 +6,11 @@ use anyhow::{Context, Result};
 use wold_baked::BakedWorld;
 use wold_headless::Pose;
 
-use crate::run::{MEBIBYTE, compare, report, run as execute};
+use crate::process::execute;
+use crate::shipping::{self, Fetched};
+use crate::table::{compare, mebibytes, report};
 
+/// The flight's speed, in metres a second.
 const SPEED: f64 = 100.0;
 
 /// The world in which a part is measured.
@@ -28,7 +31,7 @@ impl Setting {
         }
     }
 
-    /// The same with no objects or vegetation.
+    /// Makes the source world `name` as [`Self::make`] does, but with no vegetation.
     pub(crate) fn make_bare(self, scratch: &Path, name: &str, own_flags: &str) -> Result<()> {
         match self {
             Self::Own => self.make(scratch, name, &format!("--bare {own_flags}")),
@@ -36,12 +39,16 @@ impl Setting {
         }
     }
 
-    /// What passes it on to another process.
+    /// The flag that gives another process of this program the same setting.
     pub(crate) fn flag(self) -> &'static str {
-        if self == Self::Island { "--island" } else { "" }
+        match self {
+            Self::Own => "",
+            Self::Island => "--island",
+        }
     }
 }
 
+/// Makes the sample island's source world in `folder`.
 pub(crate) fn make(folder: &Path) -> Result<()> {
     wold::gui::make_island(folder, false)
 }
@@ -57,70 +64,67 @@ pub(crate) fn camera(baked: &Path, name: &str) -> Result<Pose> {
 pub(crate) fn run(scratch: &Path) -> Result<()> {
     make(&scratch.join("island"))?;
     let bake = execute(scratch, "wold bake island")?;
-    report(
-        "Bake the sample island",
-        &format!("{:.0} s, {:.0} MiB", bake.seconds, bake.peak_mebibytes),
-    );
+    let figures = format!("{:.0} s, {:.0} MiB", bake.seconds, bake.peak_mebibytes);
+    report("Bake the sample island", &figures);
     execute(scratch, "sync")?;
 
-    // The flight's circle is half as wide as the world.
-    let seconds = std::f64::consts::PI * wold_sample::SIZE / 2.0 / SPEED;
-    let lap = execute(
-        scratch,
-        &format!("wold fly island/baked --speed {SPEED} --seconds {seconds:.0} --no-gpu --json"),
-    )?;
-    let figure = |key: &str| lap.figure(&format!("/{key}"));
-    report(
-        "Time to ground everywhere, and to full detail",
-        &format!("{:.0} ms and {:.0} ms", figure("first_frame_ms")?, figure("settled_ms")?),
-    );
-    report(
-        "The median and the worst frame of a lap",
-        &format!("{:.1} ms and {:.1} ms", figure("frame_ms/p50")?, figure("frame_ms/max")?),
-    );
-    compare(
-        "p99 frame in flight, against at rest",
-        "ms",
-        [figure("frame_ms/p99")?, figure("rest_frame_ms")?],
-        1.5,
-    );
-    compare(
-        "Peak of all pools, against their budgets",
-        "MiB",
-        [figure("peak_resident_bytes")?, figure("budget_bytes")?].map(|bytes| bytes / MEBIBYTE),
-        1.0,
-    );
-    report("Peak memory of the process", &format!("{:.0} MiB", lap.peak_mebibytes));
-    report(
-        "Draws and instances in the median frame, and the most objects",
-        &format!("{}, {} and {}", figure("draws")?, figure("instances")?, figure("peak_objects")?),
-    );
-    report(
-        "Frames with a gap",
-        &format!("{} of {}", figure("frames_with_gaps")?, figure("frames")?),
-    );
-    let [first, all] = crate::shipping::fetched(scratch, "island")?;
+    fly_a_lap(scratch)?;
+    let Fetched { until_ground, until_full_detail } =
+        shipping::measure_fetching(scratch, "island")?;
     report(
         "Fetched until there is ground everywhere, and until full detail",
-        &format!("{first:.0} MB and {all:.0} MB"),
+        &format!("{until_ground:.0} MB and {until_full_detail:.0} MB"),
     );
     edit(scratch)
 }
 
+fn fly_a_lap(scratch: &Path) -> Result<()> {
+    // The flight's circle is half as wide as the world.
+    let seconds = std::f64::consts::PI * wold_sample::SIZE / 2.0 / SPEED;
+    let line =
+        format!("wold fly island/baked --speed {SPEED} --seconds {seconds:.0} --no-gpu --json");
+    let lap = execute(scratch, &line)?;
+    let figure = |pointer: &str| lap.figure(pointer);
+
+    report(
+        "Time to ground everywhere, and to full detail",
+        &format!("{:.0} ms and {:.0} ms", figure("/first_frame_ms")?, figure("/settled_ms")?),
+    );
+    report(
+        "The median and the worst frame of a lap",
+        &format!("{:.1} ms and {:.1} ms", figure("/frame_ms/p50")?, figure("/frame_ms/max")?),
+    );
+    let frames = [figure("/frame_ms/p99")?, figure("/rest_frame_ms")?];
+    compare("p99 frame in flight, against at rest", "ms", frames, 1.5);
+    let bytes = [figure("/peak_resident_bytes")?, figure("/budget_bytes")?];
+    compare("Peak of all pools, against their budgets", "MiB", bytes.map(mebibytes), 1.0);
+    report("Peak memory of the process", &format!("{:.0} MiB", lap.peak_mebibytes));
+    report(
+        "Draws and instances in the median frame, and the most objects",
+        &format!(
+            "{}, {} and {}",
+            figure("/draws")?,
+            figure("/instances")?,
+            figure("/peak_objects")?
+        ),
+    );
+    report(
+        "Frames with a gap",
+        &format!("{} of {}", figure("/frames_with_gaps")?, figure("/frames")?),
+    );
+    Ok(())
+}
+
 fn edit(scratch: &Path) -> Result<()> {
-    let edited = execute(scratch, "wold_bench --edit island")?;
-    let figure = |key: &str| edited.figure(&format!("/{key}"));
+    let session = execute(scratch, "wold_bench --edit island")?;
+    let figure = |pointer: &str| session.figure(pointer);
     report(
         "Opening the editor, until ground everywhere and until all is checked",
-        &format!("{:.0} ms and {:.0} ms", figure("open_ms")?, figure("settled_ms")?),
+        &format!("{:.0} ms and {:.0} ms", figure("/open_ms")?, figure("/settled_ms")?),
     );
-    report("From a dab to the renderer's tiles", &format!("{:.0} ms", figure("dab_ms")?));
-    compare(
-        "A frame while sculpting, against at rest",
-        "ms",
-        [figure("sculpting/0")?, figure("resting/0")?],
-        2.0,
-    );
-    report("Save and rebake after a stroke", &format!("{:.2} s", figure("rebake_s")?));
+    report("From a dab to the renderer's tiles", &format!("{:.0} ms", figure("/dab_ms")?));
+    let frames = [figure("/sculpting/frame_ms")?, figure("/resting/frame_ms")?];
+    compare("A frame while sculpting, against at rest", "ms", frames, 2.0);
+    report("Save and rebake after a stroke", &format!("{:.2} s", figure("/rebake_s")?));
     Ok(())
 }

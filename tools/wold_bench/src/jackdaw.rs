@@ -13,12 +13,14 @@ use jackdaw_terrain::render::{
 };
 use jackdaw_terrain::{AutoTerrainSettings, Heightmap, TextureSet, TextureSetEntry};
 use wold_baked::BakedWorld;
-use wold_format::{GroundTexture, Kind};
+use wold_format::{FileKind, GroundTexture};
 
+/// The peer's ground: a mesh for each ring of its clipmap.
 #[derive(Resource)]
 struct Rings {
     map: Heightmap,
     material: Handle<TerrainSplatMaterial>,
+    /// What each ring's mesh was last built for.
     built: Vec<Option<ClipmapLevel>>,
     entities: Vec<Entity>,
 }
@@ -27,13 +29,38 @@ pub(crate) fn plugin(app: &mut App) {
     app.add_plugins(TerrainRenderPlugin).add_systems(Update, follow_camera);
 }
 
-/// Wold's own grass and rock, with rock on the slopes.
+/// Adds the colour map and the normal map of one of a world's ground materials.
+fn add_ground_maps(
+    images: &mut Assets<Image>,
+    world: &BakedWorld,
+    name: &str,
+) -> Result<[Handle<Image>; 2]> {
+    let manifest = world.manifest();
+    let material = manifest.materials.iter().find(|material| material.name == name);
+    let id = material.context("no such material")?.texture;
+    let file = world.folder().join(FileKind::Texture.path(id));
+    let side = manifest.texture_size;
+    let texture = GroundTexture::decode(&std::fs::read(&file)?, &file, id, side)?;
+
+    // The finest mip level has the colours, and then the normals.
+    let finest = &texture.levels[0];
+    let (colors, normals) = finest.split_at(finest.len() / 2);
+    let size = Extent3d { width: side, height: side, depth_or_array_layers: 1 };
+    let mut add = |bytes: &[u8], format| {
+        images.add(Image::new(size, TextureDimension::D2, bytes.to_vec(), format, default()))
+    };
+    Ok([add(colors, TextureFormat::Rgba8UnormSrgb), add(normals, TextureFormat::Rgba8Unorm)])
+}
+
+/// Sets the peer up with a world's heights, in Wold's own grass with its rock on the slopes.
 pub(crate) fn spawn(scene: &mut World, world: &BakedWorld) -> Result<()> {
     let manifest = world.manifest();
-    let (side, size) =
-        (manifest.grid.samples.width() as u32, Vec2::splat(manifest.grid.size()[0] as f32));
-    let mut map = Heightmap::new_at(side, size, manifest.height_range[1], Vec2::ZERO);
-    map.heights = crate::contest::heights(world, manifest.grid.samples)?.into_values();
+    let side = manifest.grid.samples.width() as u32;
+    let [metres, _] = manifest.grid.size();
+    let size = Vec2::splat(metres as f32);
+    let [_, highest] = manifest.height_range;
+    let mut map = Heightmap::new_at(side, size, highest, Vec2::ZERO);
+    map.heights = crate::heightfield::heights(world, manifest.grid.samples)?.into_values();
 
     let mut images = scene.resource_mut::<Assets<Image>>();
     let mut set = TextureSet { entries: Vec::new() };
@@ -45,37 +72,15 @@ pub(crate) fn spawn(scene: &mut World, world: &BakedWorld) -> Result<()> {
         roughness: vec![None; 2],
     };
     for name in ["grass", "rock"] {
-        let id = manifest
-            .materials
-            .iter()
-            .find(|material| material.name == name)
-            .context("no such material")?
-            .texture;
-        let file = world.folder().join(Kind::Texture.path(id));
-        let texture =
-            GroundTexture::decode(&std::fs::read(&file)?, &file, id, manifest.texture_size)?;
-        let (color, normal) = texture.levels[0].split_at(texture.levels[0].len() / 2);
-        let mut add = |bytes: &[u8], format| {
-            let size = Extent3d {
-                width: manifest.texture_size,
-                height: manifest.texture_size,
-                depth_or_array_layers: 1,
-            };
-            Some(images.add(Image::new(
-                size,
-                TextureDimension::D2,
-                bytes.to_vec(),
-                format,
-                default(),
-            )))
-        };
-        layers.albedo.push(add(color, TextureFormat::Rgba8UnormSrgb));
-        layers.normal.push(add(normal, TextureFormat::Rgba8Unorm));
+        let [albedo, normal] = add_ground_maps(&mut images, world, name)?;
+        layers.albedo.push(Some(albedo));
+        layers.normal.push(Some(normal));
         set.entries.push(TextureSetEntry {
             normal: Some(name.into()),
             ..TextureSetEntry::new(name, name)
         });
     }
+
     let splat =
         render::splat_images(&set, &layers, &*images).map_err(|error| anyhow!("{error:?}"))?;
     let arrays = SplatArrayHandles {
@@ -86,8 +91,8 @@ pub(crate) fn spawn(scene: &mut World, world: &BakedWorld) -> Result<()> {
         roughness: images.add(splat.roughness),
     };
     let control = images.add(render::control_image_from_bytes(&[], side));
-    let (slope, tint) =
-        (images.add(render::slope_image(&map)), images.add(render::tint_image(&[], side)));
+    let slope = images.add(render::slope_image(&map));
+    let tint = images.add(render::tint_image(&[], side));
     let by_slope = AutoTerrainSettings {
         enabled: true,
         base_slot: 0,
@@ -110,6 +115,7 @@ pub(crate) fn spawn(scene: &mut World, world: &BakedWorld) -> Result<()> {
     Ok(())
 }
 
+/// Rebuilds the rings that the camera has moved away from, as many as the peer's own plan allows in a frame.
 fn follow_camera(
     mut commands: Commands,
     camera: Single<&Transform, With<Camera3d>>,

@@ -5,6 +5,8 @@ mod contest;
 mod editor;
 mod faces;
 mod forest_2d;
+mod heightfield;
+mod huts;
 mod island;
 #[cfg(feature = "peers")]
 mod jackdaw;
@@ -12,18 +14,20 @@ mod many_objects;
 mod materials;
 mod pipeline;
 mod plants;
+mod process;
 mod queries;
 mod rebuilding;
-mod run;
 mod shipping;
 mod stamps;
 mod streaming;
+mod table;
 mod team;
+mod timing;
 mod vegetation;
 mod woods;
 mod zone;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::{Parser, ValueEnum};
@@ -40,8 +44,10 @@ struct Args {
     /// Fly one contestant over a baked world, in this process
     #[arg(long, hide = true, requires = "world")]
     contestant: Option<contest::Contestant>,
+    /// The world for `--contestant`, `--enter` or `--hold`
     #[arg(long, hide = true)]
     world: Option<PathBuf>,
+    /// Have the contestant draw with no lighting
     #[arg(long, hide = true)]
     unlit: bool,
     /// Enter the zone of a source world, in this process
@@ -103,8 +109,8 @@ enum Part {
 }
 
 impl Part {
-    /// Why it cannot be run with the sample island.
-    fn lacks_island(self) -> Option<&'static str> {
+    /// Why the part cannot be run with the sample island, if it cannot.
+    fn why_not_on_island(self) -> Option<&'static str> {
         match self {
             Self::Streaming | Self::Huge | Self::Editor | Self::Web => {
                 Some("compares two sizes of world, and `island` has its figures for the island")
@@ -113,60 +119,78 @@ impl Part {
             _ => None,
         }
     }
+
+    /// Measures the part and prints its rows. `scratch` is an empty folder for its worlds.
+    fn run(self, scratch: &Path, setting: Setting) -> Result<()> {
+        let is_on_island = setting == Setting::Island;
+        match self {
+            Self::Island => island::run(scratch),
+            Self::Import => pipeline::import(scratch, setting),
+            Self::Bytes => pipeline::bytes(scratch, setting),
+            Self::Streaming => streaming::against_small(scratch, 32_768),
+            Self::Drawing => contest::run(scratch, setting),
+            Self::Zone => zone::run(scratch, setting),
+            Self::Objects if is_on_island => many_objects::on_island(scratch),
+            Self::Objects => many_objects::run(scratch),
+            Self::Stamps => stamps::run(scratch, setting),
+            Self::Queries => queries::run(scratch),
+            Self::Plants => plants::run(scratch),
+            Self::Forest2d => forest_2d::run(scratch),
+            Self::Vegetation if is_on_island => vegetation::on_island(scratch),
+            Self::Vegetation => vegetation::run(scratch),
+            Self::Woods => woods::run(scratch, setting),
+            Self::Trees => woods::compare_levels(scratch, setting),
+            Self::Editor => editor::run(scratch),
+            Self::Materials => materials::run(scratch),
+            Self::Faces => faces::run(),
+            Self::Team => team::run(scratch, setting),
+            Self::Shipping => shipping::run(scratch),
+            Self::Web => shipping::compare_fetching(scratch),
+            Self::Huge => streaming::against_small(scratch, 65_536),
+        }
+    }
+}
+
+impl Args {
+    /// The parts that are named, or else all usual ones that suit the setting.
+    fn chosen_parts(self) -> Result<Vec<Part>> {
+        let objection = |part: &Part| if self.island { part.why_not_on_island() } else { None };
+        if let Some(why) = self.parts.iter().find_map(objection) {
+            bail!("one of those parts {why}; run it without --island");
+        }
+        if !self.parts.is_empty() {
+            return Ok(self.parts);
+        }
+        let all = Part::value_variants().iter().copied();
+        Ok(all.filter(|part| *part != Part::Huge && objection(part).is_none()).collect())
+    }
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
     let setting = if args.island { Setting::Island } else { Setting::Own };
-    if let (Some(contestant), Some(world)) = (args.contestant, &args.world) {
-        return contest::fly(contestant, world, args.unlit);
-    }
-    if let (Some(loader), Some(world)) = (args.enter, &args.world) {
-        return zone::enter(loader, world, setting);
-    }
-    if let (Some(holder), Some(world)) = (args.hold, &args.world) {
-        return vegetation::hold(holder, world, setting);
+
+    // Some parts start this program again, so that each measurement has a process of its own.
+    if let Some(world) = &args.world {
+        if let Some(contestant) = args.contestant {
+            return contest::fly(contestant, world, args.unlit);
+        }
+        if let Some(loader) = args.enter {
+            return zone::enter(loader, world, setting);
+        }
+        if let Some(holder) = args.hold {
+            return vegetation::hold(holder, world, setting);
+        }
     }
     if let Some(world) = &args.edit {
         return editor::edit(world);
     }
-    let can_run = |part: &Part| !args.island || part.lacks_island().is_none();
-    if let Some(why) =
-        args.parts.iter().find_map(|part| part.lacks_island().filter(|_| args.island))
-    {
-        bail!("one of those parts {why}; run it without --island");
-    }
-    let usual = Part::value_variants().iter().copied().filter(|&part| part != Part::Huge);
-    let parts = if args.parts.is_empty() { usual.filter(can_run).collect() } else { args.parts };
-    println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
+
+    let parts = args.chosen_parts()?;
+    table::print_header();
     for part in parts {
         let scratch = tempfile::tempdir()?;
-        let scratch = scratch.path();
-        match part {
-            Part::Island => island::run(scratch)?,
-            Part::Import => pipeline::import(scratch, setting)?,
-            Part::Bytes => pipeline::bytes(scratch, setting)?,
-            Part::Streaming => streaming::against_small(scratch, 32_768)?,
-            Part::Huge => streaming::against_small(scratch, 65_536)?,
-            Part::Drawing => contest::run(scratch, setting)?,
-            Part::Zone => zone::run(scratch, setting)?,
-            Part::Stamps => stamps::run(scratch, setting)?,
-            Part::Plants => plants::run(scratch)?,
-            Part::Forest2d => forest_2d::run(scratch)?,
-            Part::Vegetation if args.island => vegetation::on_island(scratch)?,
-            Part::Vegetation => vegetation::run(scratch)?,
-            Part::Woods => woods::run(scratch, setting)?,
-            Part::Trees => woods::trees(scratch, setting)?,
-            Part::Editor => editor::run(scratch)?,
-            Part::Team => team::run(scratch, setting)?,
-            Part::Materials => materials::run(scratch)?,
-            Part::Shipping => shipping::run(scratch)?,
-            Part::Web => shipping::first_bytes(scratch)?,
-            Part::Faces => faces::run()?,
-            Part::Queries => queries::run(scratch)?,
-            Part::Objects if args.island => many_objects::on_island(scratch)?,
-            Part::Objects => many_objects::run(scratch)?,
-        }
+        part.run(scratch.path(), setting)?;
     }
     Ok(())
 }

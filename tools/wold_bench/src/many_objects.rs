@@ -1,98 +1,43 @@
 //! Whether the cost of objects follows the view and the edit, rather than the world.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use bevy::math::Vec2;
-use wold_core::noise;
+use bevy::math::{IVec2, Vec2, ivec2};
 
+use crate::huts::{huts, populate};
 use crate::island;
-use crate::run::{self, MEBIBYTE, compare, median, middle, report};
+use crate::process::{Rivals, execute};
+use crate::table::{compare, mebibytes, megabytes, report};
+use crate::timing::median;
 
-pub(crate) const MODELS: u32 = 200;
 /// Metres between objects. Ten thousand then cover more than is ever loaded at once.
 const SPACING: f32 = 25.0;
 const ROUNDS: usize = 3;
-
-/// A hut's model, x and z, and degrees of yaw.
-pub(crate) type Hut = (u32, Vec2, f32);
-
-/// A jittered square of `side` by `side` huts, from `corner`.
-pub(crate) fn huts(side: i32, corner: Vec2, spacing: f32) -> impl Iterator<Item = Hut> {
-    (0..side * side).map(move |index| {
-        let [x, z] = [index % side, index / side];
-        let at =
-            Vec2::new(x as f32 + 0.4 * noise::unit(1, x, z), z as f32 + 0.4 * noise::unit(2, x, z));
-        (
-            noise::hash(3, x, z) % MODELS,
-            (corner + at * spacing).round(),
-            (360.0 * noise::unit(4, x, z)).round(),
-        )
-    })
-}
-
-/// Writes the models, and a layer that is split by place as `wold place` splits one.
-pub(crate) fn populate(world: &Path, huts: impl Iterator<Item = Hut>) -> Result<()> {
-    fs::create_dir_all(world.join("assets"))?;
-    fs::create_dir_all(world.join("layers/huts"))?;
-    (0..MODELS).try_for_each(|model| {
-        fs::write(world.join(format!("assets/{model}.glb")), wold_sample::hut(model))
-    })?;
-    let mut files: BTreeMap<[i32; 2], String> = BTreeMap::new();
-    for (index, (model, at, yaw)) in huts.enumerate() {
-        let (text, id) = (
-            files.entry((at / 1024.0).as_ivec2().into()).or_default(),
-            wold_core::ObjectId::new(&index.to_string()),
-        );
-        writeln!(
-            text,
-            "[[object]]\nid = \"{id}\"\nmodel = \"assets/{model}.glb\"\nat = [{}, {}]\nyaw = {yaw}\n",
-            at.x, at.y
-        )?;
-    }
-    Ok(files.into_iter().try_for_each(|([x, z], text)| {
-        fs::write(world.join(format!("layers/huts/{x}_{z}.toml")), text)
-    })?)
-}
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
     for (world, side) in [("small", 100), ("large", 1000)] {
         // Both have the same number of samples, so that only their objects differ.
         let size = side as f32 * SPACING;
-        run::run(
+        let spacing = size / 250.0;
+        execute(
             scratch,
-            &format!("wold new {world} --bare --flat 0 --size {size} --spacing {}", size / 250.0),
+            &format!("wold new {world} --bare --flat 0 --size {size} --spacing {spacing}"),
         )?;
         populate(&scratch.join(world), huts(side, Vec2::ZERO, SPACING))?;
     }
-    run::run(scratch, "wold bake small")?;
-    rebake(scratch, "large", "huts/9_9.toml", [9230, 9230])?;
+    execute(scratch, "wold bake small")?;
+    measure_rebake(scratch, "large", "huts/9_9.toml", ivec2(9230, 9230))?;
 
-    let (mut large, mut small) = (Vec::new(), Vec::new());
-    for _ in 0..ROUNDS {
-        for (world, runs) in [("large", &mut large), ("small", &mut small)] {
-            runs.push(run::run(
-                scratch,
-                &format!("wold fly {world}/baked --speed 100 --seconds 12 --no-gpu --json"),
-            )?);
-        }
-    }
-    let both = |pointer: &str, unit: f64| -> Result<[f64; 2]> {
-        Ok([middle(&large, pointer)? / unit, middle(&small, pointer)? / unit])
-    };
-    compare(
-        "Median frame among 1,000,000 objects, against 10,000",
-        "ms",
-        both("/frame_ms/p50", 1.0)?,
-        1.2,
-    );
-    compare("The same, p99", "ms", both("/frame_ms/p99", 1.0)?, 1.2);
-    compare("The same, peak memory", "MiB", both("/peak_rss_bytes", MEBIBYTE)?, 1.2);
-    let [many, few] = both("/peak_objects", 1.0)?;
+    let flights = Rivals::fly_large_and_small(scratch, ROUNDS)?;
+    let frames = flights.medians("/frame_ms/p50")?;
+    compare("Median frame among 1,000,000 objects, against 10,000", "ms", frames, 1.2);
+    compare("The same, p99", "ms", flights.medians("/frame_ms/p99")?, 1.2);
+    let memory = flights.medians("/peak_rss_bytes")?.map(mebibytes);
+    compare("The same, peak memory", "MiB", memory, 1.2);
+    let [many, few] = flights.medians("/peak_objects")?;
     report("Most objects spawned at once in those flights", &format!("{many} against {few}"));
     Ok(())
 }
@@ -100,42 +45,35 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
 /// The island has too little room for a million at this spacing, so one of its own objects moves.
 pub(crate) fn on_island(scratch: &Path) -> Result<()> {
     island::make(&scratch.join("island"))?;
-    rebake(scratch, "island", "eastmere.toml", [4520, 6260])
+    measure_rebake(scratch, "island", "eastmere.toml", ivec2(4520, 6260))
 }
 
-/// Moves the first object of a layer's file to `x, z`, and on from there.
-fn rebake(scratch: &Path, world: &str, layer: &str, [x, z]: [i32; 2]) -> Result<()> {
+/// Bakes a world in full. Then moves a layer file's first object to `to` and on eastwards, and bakes after each move.
+fn measure_rebake(scratch: &Path, world: &str, layer_file: &str, to: IVec2) -> Result<()> {
     // A file that has only just been written is not trusted to be unchanged.
     std::thread::sleep(Duration::from_secs(3));
-    let full = run::run(scratch, &format!("wold bake {world}"))?;
-    let info = run::run(scratch, &format!("wold info {world}/baked --json"))?;
-    let megabytes = info.figure("/bytes/total")? / 1e6;
+    let full = execute(scratch, &format!("wold bake {world}"))?;
+    let info = execute(scratch, &format!("wold info {world}/baked --json"))?;
+    let on_disk = megabytes(info.figure("/bytes/total")?);
     report(
         &format!("Full bake, with {} objects", info.figure("/objects")?),
-        &format!(
-            "{:.1} s, {:.0} MiB, {megabytes:.0} MB on disk",
-            full.seconds, full.peak_mebibytes
-        ),
+        &format!("{:.1} s, {:.0} MiB, {on_disk:.0} MB on disk", full.seconds, full.peak_mebibytes),
     );
-    run::run(scratch, "sync")?;
-    let (file, mut times) = (scratch.join(world).join("layers").join(layer), Vec::new());
+    execute(scratch, "sync")?;
+
+    let file = scratch.join(world).join("layers").join(layer_file);
+    let mut times = Vec::new();
     for metres in 0..5 {
         let text = fs::read_to_string(&file)?;
-        let line = text.lines().find(|line| line.starts_with("at =")).unwrap_or_default();
-        fs::write(&file, text.replacen(line, &format!("at = [{}, {z}]", x + metres), 1))?;
-        let again = run::run(scratch, &format!("wold bake {world} --json"))?;
-        ensure!(
-            again.figure("/zones_baked")? == 1.0,
-            "moving one object did not bake one zone: {}",
-            again.output
-        );
-        times.push(again.seconds);
+        let old_line = text.lines().find(|line| line.starts_with("at =")).unwrap_or_default();
+        let new_line = format!("at = [{}, {}]", to.x + metres, to.y);
+        fs::write(&file, text.replacen(old_line, &new_line, 1))?;
+        let rebake = execute(scratch, &format!("wold bake {world} --json"))?;
+        let zones = rebake.figure("/zones_baked")?;
+        ensure!(zones == 1.0, "moving one object did not bake one zone: {}", rebake.output);
+        times.push(rebake.seconds);
     }
-    compare(
-        "Rebake after moving one object, against the full bake",
-        "s",
-        [median(times), full.seconds],
-        0.02,
-    );
+    let seconds = [median(times), full.seconds];
+    compare("Rebake after moving one object, against the full bake", "s", seconds, 0.02);
     Ok(())
 }

@@ -1,195 +1,180 @@
 //! Materials that fill the screen, a film's decoder, and many screens of one film.
 
+use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
+use image::RgbaImage;
+use wold_film::Film;
 use wold_headless::{Backend, HeadlessApp};
 
-use crate::run::{self, compare, median, outdo, report};
+use crate::process::execute;
+use crate::table::{compare, compare_rates, report};
+use crate::timing::{median, run_until_steady, time_frame};
 
-const SECONDS: f64 = 4.0;
+/// The length of the test clip.
+const CLIP_SECONDS: f64 = 4.0;
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
-    shading(scratch)?;
-    decoding(scratch)?;
-    screens(scratch)
+    measure_shading(scratch)?;
+    measure_decoding(scratch)?;
+    measure_screens(scratch)
 }
 
-fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
-    let start = Instant::now();
-    work().map(|()| start.elapsed().as_secs_f64() * 1e3)
-}
-
-fn stage(scratch: &Path, backend: Backend) -> Result<HeadlessApp> {
-    let mut stage = HeadlessApp::new(scratch, [1280, 720], backend, |app| {
-        _ = app.add_plugins((ShadingPlugin, VideoPlugin))
+/// An app whose camera is 1.5 m from the origin, where a ball of radius 1 m fills the picture.
+fn close_up(scratch: &Path, backend: Backend) -> Result<HeadlessApp> {
+    let mut app = HeadlessApp::new(scratch, [1280, 720], backend, |app| {
+        app.add_plugins((ShadingPlugin, VideoPlugin));
     })?;
-    stage
-        .app
-        .world_mut()
-        .entity_mut(stage.camera)
-        .insert((Transform::from_xyz(0.0, 0.0, 1.5), Msaa::Off));
-    Ok(stage)
+    let place = Transform::from_xyz(0.0, 0.0, 1.5);
+    app.app.world_mut().entity_mut(app.camera).insert((place, Msaa::Off));
+    Ok(app)
 }
 
-fn spawn<M: Material>(world: &mut World, ball: &Mesh3d, material: M) -> Entity {
-    let material = MeshMaterial3d(world.resource_mut::<Assets<M>>().add(material));
-    world.spawn((ball.clone(), material, Visibility::Hidden)).id()
-}
-
-/// Each has a colour map and a second one, under a sun with shadows, a lamp and an environment map.
-fn shading(scratch: &Path) -> Result<()> {
-    let mut stage = stage(scratch, Backend::Gpu)?;
-    let world = stage.app.world_mut();
-    let around =
-        EnvironmentMapLight::solid_color(&mut world.resource_mut::<Assets<Image>>(), Color::WHITE);
-    world.entity_mut(stage.camera).insert(around);
+/// Adds a sun with shadows, a lamp and an environment map.
+fn add_lights(app: &mut HeadlessApp) {
+    let world = app.app.world_mut();
+    let surroundings = EnvironmentMapLight::solid_color(&mut world.resource_mut(), Color::WHITE);
+    world.entity_mut(app.camera).insert(surroundings);
     world.spawn((
         DirectionalLight { shadow_maps_enabled: true, ..default() },
         Transform::default().looking_to(vec3(0.3, -0.4, -1.0), Vec3::Y),
     ));
     world.spawn((PointLight::default(), Transform::from_xyz(1.0, 1.0, 3.0)));
-    let noise = image::RgbaImage::from_fn(512, 512, |_, _| fastrand::u32(..).to_le_bytes().into());
-    let (ball, map) = (
-        Mesh3d(world.add_asset(Sphere::new(1.0).mesh().uv(64, 32))),
-        world.add_asset(Image::from_dynamic(noise.into(), false, default())),
-    );
-    let (base, mut shiny) = (StandardMaterial::from(map.clone()), CookTorrance::default());
-    (shiny.rtnl, shiny.ramp, shiny.rim) = (Some(map.clone()), Some(CookTorrance::SKIN_RAMP), 0.3);
-    let mut frames = vec![Vec::new(); 4];
-    for round in 0..2 {
-        // Glass gives the camera a depth prepass, so it comes last.
-        let world = stage.app.world_mut();
-        let pair = match round {
-            0 => [
-                spawn(world, &ball, shiny.clone().over(base.clone())),
-                spawn(
-                    world,
-                    &ball,
-                    StandardMaterial {
-                        metallic_roughness_texture: Some(map.clone()),
-                        ..base.clone()
-                    },
-                ),
-            ],
-            _ => [
-                spawn(world, &ball, GlassMaterial::default()),
-                spawn(
-                    world,
-                    &ball,
-                    StandardMaterial {
-                        specular_transmission: 1.0,
-                        thickness: 1.0,
-                        perceptual_roughness: 0.0,
-                        ..default()
-                    },
-                ),
-            ],
-        };
-        for (index, entity) in (0..3).flat_map(|_| pair.into_iter().enumerate()) {
-            stage.app.world_mut().entity_mut(entity).insert(Visibility::Visible);
-            let mut calm = 0;
-            stage.run_until(|stage| {
-                calm = if stage.is_compiled() { calm + 1 } else { 0 };
-                calm == 3
-            })?;
-            for _ in 0..3 {
-                frames[2 * round + index].push(timed(|| stage.frame())?);
-            }
-            stage.app.world_mut().entity_mut(entity).insert(Visibility::Hidden);
-        }
-    }
-    let frames: Vec<f64> = frames.into_iter().map(median).collect();
-    compare(
-        "A frame of Cook-Torrance with all its parts, against StandardMaterial",
-        "ms",
-        [frames[0], frames[1]],
-        1.1,
-    );
-    compare("Of glass, against Bevy's transmission", "ms", [frames[2], frames[3]], 1.1);
-    Ok(())
 }
 
-fn decoding(scratch: &Path) -> Result<()> {
-    let clip = format!(
-        "mandelbrot=s=320x180:r=30,scale=1280:720,noise=alls=9:allf=t,trim=duration={SECONDS}"
-    );
-    run::run(
-        scratch,
-        &format!(
-            "ffmpeg -v error -f lavfi -i {clip} -f lavfi -i sine=d={SECONDS} -c:v libx264 -preset ultrafast -crf 18 -pix_fmt yuv420p clip.mp4"
-        ),
-    )?;
-    run::run(scratch, "wold material film clip.mp4 -o clip.wfilm")?;
-    let bytes = std::fs::read(scratch.join("clip.wfilm"))?;
-    let film = wold_film::Film::decode(&bytes, "clip.wfilm".as_ref())?;
-    std::fs::write(scratch.join("clip.ivf"), film.to_ivf())?;
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+fn spawn_hidden<M: Material>(app: &mut HeadlessApp, mesh: &Mesh3d, material: M) -> Entity {
+    let world = app.app.world_mut();
+    let material = MeshMaterial3d(world.resource_mut::<Assets<M>>().add(material));
+    world.spawn((mesh.clone(), material, Visibility::Hidden)).id()
+}
+
+/// The median frame with each of two hidden entities showing. They take three turns of three frames.
+fn time_in_turns(app: &mut HeadlessApp, entities: [Entity; 2]) -> Result<[f64; 2]> {
+    let mut times = [Vec::new(), Vec::new()];
     for _ in 0..3 {
-        ours.push(
-            1e3 * SECONDS
-                / timed(|| Ok(film.decode_frames().try_for_each(|frame| frame.map(drop))?))?,
-        );
-        theirs.push(
-            SECONDS
-                / run::run(scratch, "ffmpeg -v error -threads 1 -i clip.ivf -f null -")?.seconds,
-        );
+        for (entity, times) in entities.into_iter().zip(&mut times) {
+            app.app.world_mut().entity_mut(entity).insert(Visibility::Visible);
+            run_until_steady(app, 3, |app| app.is_compiled())?;
+            for _ in 0..3 {
+                times.push(time_frame(app)?);
+            }
+            app.app.world_mut().entity_mut(entity).insert(Visibility::Hidden);
+        }
     }
-    outdo(
-        &format!(
-            "Decoding 720p of {:.1} Mbit/s on one core, against real time",
-            bytes.len() as f64 * 8e-6 / SECONDS
-        ),
-        "×",
-        [median(ours), 1.0],
-        2.0,
-    );
-    report("The same by ffmpeg -threads 1", &format!("{:.1} ×", median(theirs)));
+    Ok(times.map(median))
+}
+
+fn measure_shading(scratch: &Path) -> Result<()> {
+    let mut app = close_up(scratch, Backend::Gpu)?;
+    add_lights(&mut app);
+    let world = app.app.world_mut();
+    let noise = RgbaImage::from_fn(512, 512, |_, _| fastrand::u32(..).to_le_bytes().into());
+    let ball = Mesh3d(world.add_asset(Sphere::new(1.0).mesh().uv(64, 32)));
+    let map: Handle<Image> = world.add_asset(Image::from_dynamic(noise.into(), false, default()));
+
+    // Each of these has a colour map and a second map.
+    let base = StandardMaterial::from(map.clone());
+    let ramp = Some(CookTorrance::SKIN_RAMP);
+    let cook_torrance = CookTorrance { rtnl: Some(map.clone()), ramp, rim: 0.3, ..default() };
+    let ours = spawn_hidden(&mut app, &ball, cook_torrance.over(base.clone()));
+    let standard = StandardMaterial { metallic_roughness_texture: Some(map), ..base };
+    let theirs = spawn_hidden(&mut app, &ball, standard);
+    let frames = time_in_turns(&mut app, [ours, theirs])?;
+    let what = "A frame of Cook-Torrance with all its parts, against StandardMaterial";
+    compare(what, "ms", frames, 1.1);
+
+    // Glass gives the camera a depth prepass, so it comes last.
+    let ours = spawn_hidden(&mut app, &ball, GlassMaterial::default());
+    let transmissive = StandardMaterial {
+        specular_transmission: 1.0,
+        thickness: 1.0,
+        perceptual_roughness: 0.0,
+        ..default()
+    };
+    let theirs = spawn_hidden(&mut app, &ball, transmissive);
+    let frames = time_in_turns(&mut app, [ours, theirs])?;
+    compare("Of glass, against Bevy's transmission", "ms", frames, 1.1);
     Ok(())
 }
 
-fn screens(scratch: &Path) -> Result<()> {
-    let mut stage = stage(scratch, Backend::NoOp)?;
-    let world = stage.app.world_mut();
-    let film = world.load_asset("clip.wfilm");
-    let all = Vec::from_iter((0..16).map(|index| {
-        // Each has a material of its own.
-        let look = (
-            Mesh3d(world.add_asset(Rectangle::new(0.3, 0.2))),
-            MeshMaterial3d(
-                world.add_asset::<VideoMaterial>(Video::new(film.clone()).over(default())),
-            ),
-        );
-        (
-            look,
-            Transform::from_xyz(
-                0.35 * (index % 4) as f32 - 0.5,
-                0.25 * (index / 4) as f32 - 0.4,
-                0.0,
-            ),
-        )
-    }));
-    let mut frames = [Vec::new(), Vec::new()];
-    for (index, count) in (0..3).flat_map(|_| [16, 1].into_iter().enumerate()) {
-        let spawned = Vec::from_iter(stage.app.world_mut().spawn_batch(all[..count].to_vec()));
-        stage.run_until(|stage| {
-            stage.is_compiled()
-                && stage.app.world().resource::<Films>().decoded_frames().first() > Some(&3)
-        })?;
-        for _ in 0..90 {
-            frames[index].push(timed(|| stage.frame())?);
-            std::thread::sleep(Duration::from_millis(12));
-        }
-        spawned.into_iter().for_each(|entity| _ = stage.app.world_mut().despawn(entity));
-    }
-    compare(
-        "A frame with 16 screens of one film, against one, on the no-op GPU",
-        "ms",
-        frames.map(median),
-        1.2,
+/// Makes `clip.wfilm`, a noisy 720p film with a tone.
+fn make_film(scratch: &Path) -> Result<()> {
+    let picture = "mandelbrot=s=320x180:r=30,scale=1280:720,noise=alls=9:allf=t";
+    let inputs = format!(
+        "-f lavfi -i {picture},trim=duration={CLIP_SECONDS} -f lavfi -i sine=d={CLIP_SECONDS}"
     );
+    let encoding = "-c:v libx264 -preset ultrafast -crf 18 -pix_fmt yuv420p";
+    execute(scratch, &format!("ffmpeg -v error {inputs} {encoding} clip.mp4"))?;
+    execute(scratch, "wold material film clip.mp4 -o clip.wfilm")?;
     Ok(())
+}
+
+fn measure_decoding(scratch: &Path) -> Result<()> {
+    make_film(scratch)?;
+    let bytes = fs::read(scratch.join("clip.wfilm"))?;
+    let film = Film::decode(&bytes, "clip.wfilm".as_ref())?;
+    fs::write(scratch.join("clip.ivf"), film.to_ivf())?;
+
+    // These are how many times faster than real time each decoder is.
+    let mut ours = Vec::new();
+    let mut ffmpegs = Vec::new();
+    for _ in 0..3 {
+        let start = Instant::now();
+        for frame in film.decode_frames() {
+            frame?;
+        }
+        ours.push(CLIP_SECONDS / start.elapsed().as_secs_f64());
+        let ffmpeg = execute(scratch, "ffmpeg -v error -threads 1 -i clip.ivf -f null -")?;
+        ffmpegs.push(CLIP_SECONDS / ffmpeg.seconds);
+    }
+
+    let megabits = bytes.len() as f64 * 8e-6 / CLIP_SECONDS;
+    let what = format!("Decoding 720p of {megabits:.1} Mbit/s on one core, against real time");
+    compare_rates(&what, "×", [median(ours), 1.0], 2.0);
+    report("The same by ffmpeg -threads 1", &format!("{:.1} ×", median(ffmpegs)));
+    Ok(())
+}
+
+/// Shows the film that [`measure_decoding`] has made.
+fn measure_screens(scratch: &Path) -> Result<()> {
+    let mut app = close_up(scratch, Backend::NoOp)?;
+    let world = app.app.world_mut();
+    let film = world.load_asset("clip.wfilm");
+    // They are four by four, and each has a mesh and a material of its own.
+    let mut screens = Vec::new();
+    for index in 0..16 {
+        let mesh = Mesh3d(world.add_asset(Rectangle::new(0.3, 0.2)));
+        let material = world.add_asset::<VideoMaterial>(Video::new(film.clone()).over(default()));
+        let x = 0.35 * (index % 4) as f32 - 0.5;
+        let y = 0.25 * (index / 4) as f32 - 0.4;
+        screens.push((mesh, MeshMaterial3d(material), Transform::from_xyz(x, y, 0.0)));
+    }
+
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..3 {
+        for (count, times) in [16, 1].into_iter().zip(&mut times) {
+            let spawned =
+                Vec::from_iter(app.app.world_mut().spawn_batch(screens[..count].to_vec()));
+            app.run_until(|app| app.is_compiled() && is_playing(app))?;
+            for _ in 0..90 {
+                times.push(time_frame(&mut app)?);
+                std::thread::sleep(Duration::from_millis(12));
+            }
+            for screen in spawned {
+                app.app.world_mut().despawn(screen);
+            }
+        }
+    }
+    let what = "A frame with 16 screens of one film, against one, on the no-op GPU";
+    compare(what, "ms", times.map(median), 1.2);
+    Ok(())
+}
+
+/// Whether the film's decoder has got past its first frames.
+fn is_playing(app: &HeadlessApp) -> bool {
+    app.app.world().resource::<Films>().decoded_frames().first().is_some_and(|&frames| frames > 3)
 }

@@ -5,59 +5,59 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::island::Setting;
-use crate::run::{compare, run as execute};
+use crate::process::execute;
+use crate::table::{compare, megabytes};
 
 const STROKES: usize = 100;
+const TOOLS: [&str; 5] = ["raise", "noise", "lower", "smooth", "erode"];
 
-fn commit(repository: &Path) -> Result<()> {
-    execute(repository, "git add --all")?;
-    execute(
-        repository,
-        "git -c user.name=Bench -c user.email=bench@example.invalid -c gc.auto=0 commit -qm Stroke",
-    )
-    .map(drop)
+/// Commits the world to the repository `world`, and a PNG of its heights to the repository `picture`.
+fn commit_both(scratch: &Path, height_range: &str) -> Result<()> {
+    execute(scratch, &format!("wold export world -o picture/heights.png --range {height_range}"))?;
+    let git = "git -c user.name=Bench -c user.email=bench@example.invalid -c gc.auto=0";
+    for repository in ["world", "picture"] {
+        execute(&scratch.join(repository), "git add --all")?;
+        execute(&scratch.join(repository), &format!("{git} commit -qm Stroke"))?;
+    }
+    Ok(())
 }
 
-/// Its objects, as they are committed.
-fn megabytes(repository: &Path) -> Result<f64> {
-    let sizes =
-        execute(repository, "git cat-file --batch-all-objects --batch-check=%(objectsize:disk)")?
-            .output;
-    Ok(sizes.lines().map(|line| line.parse::<f64>().context("no size")).sum::<Result<f64>>()? / 1e6)
+/// The megabytes on disk of a repository's objects, as they are committed.
+fn repository_size(scratch: &Path, repository: &str) -> Result<f64> {
+    let line = "git cat-file --batch-all-objects --batch-check=%(objectsize:disk)";
+    let mut bytes = 0.0;
+    for size in execute(&scratch.join(repository), line)?.output.lines() {
+        bytes += size.parse::<f64>().context("no size")?;
+    }
+    Ok(megabytes(bytes))
 }
 
 pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
     setting.make(scratch, "world", "--bare --size 4096")?;
     // A square kilometre of land, and 1,024 m that hold all of the world's heights.
-    let (square, range) = match setting {
+    let (square, height_range) = match setting {
         Setting::Own => (1500..2500, "-200,824"),
         Setting::Island => (4000..5000, "-80,944"),
     };
-    for line in ["git init -q world", "git init -q picture", "wold git-setup world"] {
-        execute(scratch, line)?;
+    execute(scratch, "git init -q world")?;
+    execute(scratch, "git init -q picture")?;
+    execute(scratch, "wold git-setup world")?;
+    commit_both(scratch, height_range)?;
+    let world_before = repository_size(scratch, "world")?;
+    let picture_before = repository_size(scratch, "picture")?;
+
+    // The strokes pile up in that square, where each commit stores its sectors' earlier strokes again.
+    let mut random = fastrand::Rng::with_seed(1);
+    for stroke in 1..=STROKES {
+        let tool = TOOLS[stroke % TOOLS.len()];
+        let x = random.u32(square.clone());
+        let z = random.u32(square.clone());
+        execute(scratch, &format!("wold sculpt world {tool} --at {x},{z} --radius 64 --amount 4"))?;
+        commit_both(scratch, height_range)?;
     }
-    let repositories = ["world", "picture"].map(|name| scratch.join(name));
-    let (mut dice, mut before) = (fastrand::Rng::with_seed(1), [0.0; 2]);
-    for stroke in 0..=STROKES {
-        // They pile up in one square kilometre, where each commit stores its sectors' earlier strokes again.
-        if stroke > 0 {
-            let (tool, [x, z]) = (
-                ["raise", "noise", "lower", "smooth", "erode"][stroke % 5],
-                [(); 2].map(|()| dice.u32(square.clone())),
-            );
-            execute(
-                scratch,
-                &format!("wold sculpt world {tool} --at {x},{z} --radius 64 --amount 4"),
-            )?;
-        }
-        execute(scratch, &format!("wold export world -o picture/heights.png --range {range}"))?;
-        repositories.iter().try_for_each(|repository| commit(repository))?;
-        if stroke == 0 {
-            before = [megabytes(&repositories[0])?, megabytes(&repositories[1])?];
-        }
-    }
-    let growth =
-        [megabytes(&repositories[0])? - before[0], megabytes(&repositories[1])? - before[1]];
-    compare("Repository growth for 100 strokes, against a 16-bit PNG", "MB", growth, 0.05);
+
+    let ours = repository_size(scratch, "world")? - world_before;
+    let theirs = repository_size(scratch, "picture")? - picture_before;
+    compare("Repository growth for 100 strokes, against a 16-bit PNG", "MB", [ours, theirs], 0.05);
     Ok(())
 }

@@ -15,195 +15,216 @@ use wold_baked::BakedWorld;
 use wold_headless::{Backend, HeadlessApp, Pose};
 
 use crate::island::{self, Setting};
-use crate::run::{self, compare, median, middle, report};
+use crate::process::{Rivals, Run, execute, median_figure};
+use crate::table::{compare, report};
+use crate::timing::{median, median_frame, milliseconds_since};
 
 const ROUNDS: usize = 3;
 /// From above the trees at the world's edge, so that all are loaded and most are in view.
 const VIEW: Pose =
     Pose { from: DVec3::new(1024.0, 40.0, 2040.0), to: DVec3::new(1024.0, 0.0, 1500.0) };
 
+/// What holds the trees.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum Holder {
     Wold,
     Entities,
 }
 
-/// Makes and bakes a flat world with one layer of spruces.
-pub(crate) fn plant(scratch: &Path, world: &str, size: u32, keys: &str) -> Result<()> {
-    run::run(scratch, &format!("wold new {world} --bare --flat 0 --size {size} --spacing 8"))?;
+/// Makes and bakes a flat world with one layer of spruces. `keys` are more lines for that layer's table.
+pub(crate) fn make_spruce_wood(scratch: &Path, world: &str, size: u32, keys: &str) -> Result<()> {
+    execute(scratch, &format!("wold new {world} --bare --flat 0 --size {size} --spacing 8"))?;
     let file = scratch.join(world).join("world.toml");
-    fs::write(
-        &file,
-        fs::read_to_string(&file)?
-            + "\n[[vegetation]]\nname = \"trees\"\nspecies = \"spruce\"\n"
-            + keys,
-    )?;
-    run::run(scratch, &format!("wold bake {world}")).map(drop)
+    let layer = format!("\n[[vegetation]]\nname = \"trees\"\nspecies = \"spruce\"\n{keys}");
+    fs::write(&file, fs::read_to_string(&file)? + &layer)?;
+    execute(scratch, &format!("wold bake {world}"))?;
+    Ok(())
 }
 
-/// The median milliseconds of some frames, each from the pose that `pose` gives for its number.
-pub(crate) fn frame_time(
-    stage: &mut HeadlessApp,
-    frames: usize,
-    pose: impl Fn(usize) -> Pose,
-) -> Result<f64> {
-    let times = (0..frames).map(|frame| {
-        stage.look(pose(frame));
-        let start = Instant::now();
-        stage.frame().map(|()| start.elapsed().as_secs_f64() * 1e3)
-    });
-    times.collect::<Result<Vec<f64>>>().map(median)
+/// One holder's runs in the world with a million trees, and in the one with hardly any.
+struct HolderRuns {
+    many: Vec<Run>,
+    few: Vec<Run>,
+}
+
+impl HolderRuns {
+    fn new(scratch: &Path, holder: &str, rounds: usize) -> Result<Self> {
+        let runs_in = |world: &str| -> Result<Vec<Run>> {
+            let line = format!("wold_bench --world {world}/baked --hold {holder}");
+            (0..rounds).map(|_| execute(scratch, &line)).collect()
+        };
+        let runs = Self { many: runs_in("many")?, few: runs_in("few")? };
+        let count = runs.increase("/count")?;
+        ensure!(count >= 1e6, "only {count} were loaded");
+        Ok(runs)
+    }
+
+    /// A figure's median among the million.
+    fn figure(&self, pointer: &str) -> Result<f64> {
+        median_figure(&self.many, pointer)
+    }
+
+    /// How much greater a figure is among the million than among the few.
+    fn increase(&self, pointer: &str) -> Result<f64> {
+        Ok(self.figure(pointer)? - median_figure(&self.few, pointer)?)
+    }
+
+    /// How much each tree adds to a figure.
+    fn per_tree(&self, pointer: &str) -> Result<f64> {
+        Ok(self.increase(pointer)? / self.increase("/count")?)
+    }
 }
 
 pub(crate) fn run(scratch: &Path) -> Result<()> {
-    plant(scratch, "many", 2048, "density = 0.239\n")?;
-    plant(scratch, "few", 2048, "density = 0.0002\n")?;
-    let measure = |holder: &str, rounds: usize| -> Result<[f64; 6]> {
-        let each = |world: &str| {
-            (0..rounds)
-                .map(|_| {
-                    run::run(scratch, &format!("wold_bench --world {world}/baked --hold {holder}"))
-                })
-                .collect::<Result<Vec<_>>>()
-        };
-        let (many, few) = (each("many")?, each("few")?);
-        let count = middle(&many, "/count")? - middle(&few, "/count")?;
-        let each_of = |figure: &str| {
-            Ok::<_, anyhow::Error>((middle(&many, figure)? - middle(&few, figure)?) / count)
-        };
-        ensure!(count >= 1e6, "only {count} were loaded");
-        Ok([
-            middle(&many, "/added_ms")?,
-            middle(&many, "/load_ms")?,
-            each_of("/held_bytes")?,
-            each_of("/bytes")?,
-            middle(&many, "/drawn")?,
-            middle(&many, "/shadowed_ms")?,
-        ])
-    };
-    let (ours, theirs) = (measure("wold", ROUNDS)?, measure("entities", 1)?);
-    compare(
-        "Time that 1,000,000 instances add to a frame, against entities",
-        "ms",
-        [ours[0], theirs[0]],
-        0.05,
-    );
-    compare("Time to load them", "ms", [ours[1], theirs[1]], 0.02);
-    compare("Memory for each, against the limit", "B", [ours[2], 16.0], 1.0);
-    compare(
-        "Memory for each once they are in view, against an entity",
-        "B",
-        [ours[3], theirs[3]],
-        1.0,
-    );
-    report("Instances drawn in that frame, in all passes", &ours[4].to_string());
-    report("Time that they add with shadows too", &format!("{:.2} ms", ours[5]));
+    make_spruce_wood(scratch, "many", 2048, "density = 0.239\n")?;
+    make_spruce_wood(scratch, "few", 2048, "density = 0.0002\n")?;
+    let ours = HolderRuns::new(scratch, "wold", ROUNDS)?;
+    let theirs = HolderRuns::new(scratch, "entities", 1)?;
+
+    let added = [ours.figure("/added_ms")?, theirs.figure("/added_ms")?];
+    compare("Time that 1,000,000 instances add to a frame, against entities", "ms", added, 0.05);
+    let loading = [ours.figure("/load_ms")?, theirs.figure("/load_ms")?];
+    compare("Time to load them", "ms", loading, 0.02);
+    compare("Memory for each, against the limit", "B", [ours.per_tree("/held_bytes")?, 16.0], 1.0);
+    let memory = [ours.per_tree("/bytes")?, theirs.per_tree("/bytes")?];
+    compare("Memory for each once they are in view, against an entity", "B", memory, 1.0);
+    report("Instances drawn in that frame, in all passes", &ours.figure("/drawn")?.to_string());
+    let shadowed = ours.figure("/shadowed_ms")?;
+    report("Time that they add with shadows too", &format!("{shadowed:.2} ms"));
     Ok(())
 }
 
 /// The island's own plants. Wold loads those that can show, and the peer spawns all that are stored.
 pub(crate) fn on_island(scratch: &Path) -> Result<()> {
     island::make(&scratch.join("island"))?;
-    run::run(scratch, "wold bake island")?;
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    for _ in 0..ROUNDS {
-        ours.push(run::run(scratch, "wold_bench --island --world island/baked --hold wold")?);
-        theirs.push(run::run(scratch, "wold_bench --island --world island/baked --hold entities")?);
-    }
-    let both = |pointer: &str| anyhow::Ok([middle(&ours, pointer)?, middle(&theirs, pointer)?]);
-    compare(
-        "Time that its plants add to a frame, against entities",
-        "ms",
-        both("/added_ms")?,
-        0.05,
-    );
-    compare("Time to load them", "ms", both("/load_ms")?, 0.02);
-    let [loaded, spawned] = both("/count")?;
-    let drawn = middle(&ours, "/drawn")?;
+    execute(scratch, "wold bake island")?;
+    let hold = |holder: &str| format!("wold_bench --island --world island/baked --hold {holder}");
+    let runs = Rivals::take_turns(scratch, ROUNDS, &hold("wold"), &hold("entities"))?;
+
+    let added = runs.medians("/added_ms")?;
+    compare("Time that its plants add to a frame, against entities", "ms", added, 0.05);
+    compare("Time to load them", "ms", runs.medians("/load_ms")?, 0.02);
+    let [loaded, spawned] = runs.medians("/count")?;
+    let drawn = median_figure(&runs.ours, "/drawn")?;
     report("Instances loaded and drawn; entities", &format!("{loaded} and {drawn}; {spawned}"));
     Ok(())
 }
 
-/// Prints what a world's trees cost, beyond its ground.
+/// What loading the trees took.
+struct Load {
+    milliseconds: f64,
+    count: u64,
+    /// The process's memory with the trees loaded. For instances, it is taken before any is in view.
+    held_bytes: usize,
+}
+
+/// Prints as JSON what a world's trees cost, beyond its ground.
 pub(crate) fn hold(holder: Holder, baked: &Path, setting: Setting) -> Result<()> {
     let view = if setting == Setting::Island { island::camera(baked, "valley")? } else { VIEW };
-    let mut stage = HeadlessApp::new(baked, [1280, 720], Backend::NoOp, show_world)?;
-    let allow = |stage: &mut HeadlessApp, mebibytes: f64| {
-        stage
-            .app
-            .world_mut()
-            .resource_mut::<Budgets>()
-            .set(Pool::VEGETATION, Limits::mebibytes(mebibytes, mebibytes))
-    };
+    let mut app = HeadlessApp::new(baked, [1280, 720], Backend::NoOp, show_world)?;
     // Shadows would take entities minutes to load.
-    stage.app.world_mut().resource_mut::<SkySettings>().shadows = false;
-    allow(&mut stage, 0.0)?;
-    stage.look(view);
-    stage.settle()?;
-    let bare = frame_time(&mut stage, 60, |_| view)?;
-    let memory = || memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem);
-    let (start, count, held_bytes) = match holder {
-        Holder::Wold => {
-            // They load behind the camera, so that their own memory is told from the lists of what is drawn.
-            stage.look(Pose { to: view.from + DVec3::new(0.0, 9.0, 1.0), ..view });
-            let start = Instant::now();
-            allow(&mut stage, 128.0)?;
-            stage.run_until(|stage| {
-                stage.vegetation().is_settled && stage.vegetation().resident_instances > 0
-            })?;
-            let held_bytes = memory();
-            stage.look(view);
-            stage.run_until(|stage| stage.vegetation().draws > 0 && stage.is_compiled())?;
-            (start, stage.vegetation().resident_instances, held_bytes)
-        }
-        Holder::Entities => {
-            spawn(&mut stage, baked).map(|(start, count)| (start, count, memory()))?
-        }
+    app.app.world_mut().resource_mut::<SkySettings>().shadows = false;
+    set_budget(&mut app, 0.0)?;
+    app.look(view);
+    app.settle()?;
+    let bare_ms = median_frame(&mut app, 60, |_| view)?;
+
+    let load = match holder {
+        Holder::Wold => load_instances(&mut app, view)?,
+        Holder::Entities => spawn_entities(&mut app, baked)?,
     };
-    let load_ms = start.elapsed().as_secs_f64() * 1e3;
     let added_ms = match holder {
-        Holder::Wold => added(&mut stage, view)?,
-        Holder::Entities => frame_time(&mut stage, 40, |_| view)? - bare,
+        Holder::Wold => time_added_by_instances(&mut app, view)?,
+        Holder::Entities => median_frame(&mut app, 40, |_| view)? - bare_ms,
     };
-    let (bytes, drawn) = (memory(), stage.vegetation().instances.iter().sum::<u64>());
-    stage.app.world_mut().resource_mut::<SkySettings>().shadows = true;
-    let shadowed_ms = if holder == Holder::Wold { added(&mut stage, view)? } else { 0.0 };
-    println!(
-        "{}",
-        json!({"added_ms": added_ms, "shadowed_ms": shadowed_ms, "load_ms": load_ms, "held_bytes": held_bytes, "bytes": bytes, "count": count, "drawn": drawn})
-    );
+    let bytes = resident_bytes();
+    let drawn: u64 = app.vegetation().instances.iter().sum();
+
+    app.app.world_mut().resource_mut::<SkySettings>().shadows = true;
+    let shadowed_ms = match holder {
+        Holder::Wold => time_added_by_instances(&mut app, view)?,
+        Holder::Entities => 0.0,
+    };
+    let figures = json!({
+        "added_ms": added_ms,
+        "shadowed_ms": shadowed_ms,
+        "load_ms": load.milliseconds,
+        "held_bytes": load.held_bytes,
+        "bytes": bytes,
+        "count": load.count,
+        "drawn": drawn,
+    });
+    println!("{figures}");
     Ok(())
 }
 
-/// What ours add is small beside the machine's drift, so they are timed turn about with none.
-fn added(stage: &mut HeadlessApp, view: Pose) -> Result<f64> {
-    let mut with = |visible: bool| {
-        stage.app.world_mut().resource_mut::<VegetationSettings>().visible = visible;
-        frame_time(stage, 20, |_| view)
-    };
-    (0..7).map(|_| Ok(-with(false)? + with(true)?)).collect::<Result<Vec<f64>>>().map(median)
+fn resident_bytes() -> usize {
+    memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem)
 }
 
-/// An entity in the place of each tree, all with one mesh and material. It returns when it began, and their count.
-fn spawn(stage: &mut HeadlessApp, baked: &Path) -> Result<(Instant, u64)> {
+fn set_budget(app: &mut HeadlessApp, mebibytes: f64) -> Result<()> {
+    let limits = Limits::mebibytes(mebibytes, mebibytes);
+    Ok(app.app.world_mut().resource_mut::<Budgets>().set(Pool::VEGETATION, limits)?)
+}
+
+/// Gives Wold's vegetation a budget, and runs until it is drawn from `view`.
+fn load_instances(app: &mut HeadlessApp, view: Pose) -> Result<Load> {
+    // They load behind the camera, so that their own memory is told from the lists of what is drawn.
+    app.look(Pose { to: view.from + DVec3::new(0.0, 9.0, 1.0), ..view });
+    let start = Instant::now();
+    set_budget(app, 128.0)?;
+    app.run_until(|app| app.vegetation().is_settled && app.vegetation().resident_instances > 0)?;
+    let held_bytes = resident_bytes();
+
+    app.look(view);
+    app.run_until(|app| app.vegetation().draws > 0 && app.is_compiled())?;
+    let count = app.vegetation().resident_instances;
+    Ok(Load { milliseconds: milliseconds_since(start), count, held_bytes })
+}
+
+/// Spawns an entity in the place of each tree, all with one mesh and material, and runs until they are drawn.
+fn spawn_entities(app: &mut HeadlessApp, baked: &Path) -> Result<Load> {
     let source = BakedWorld::open(baked)?;
+    let origin = *app.app.world().resource::<WorldOrigin>();
     let trees = source.vegetation(source.terrain().area())?.into_iter().map(|tree| tree.placement);
-    let places: Vec<Transform> = trees
+    let transforms: Vec<Transform> = trees
         .map(|tree| Transform {
-            translation: stage.app.world().resource::<WorldOrigin>().to_local(tree.position),
+            translation: origin.to_local(tree.position),
             rotation: tree.rotation,
             scale: tree.scale,
         })
         .collect();
-    let (start, count, world) = (Instant::now(), places.len() as u64, stage.app.world_mut());
-    let (mesh, material) = (
-        world.add_asset::<Mesh>(Cone::new(4.0, 20.0)),
-        world.add_asset::<StandardMaterial>(StandardMaterial::default()),
-    );
-    world.spawn_batch(places.into_iter().map(move |place| {
-        (Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), NoCpuCulling, place)
+    let count = transforms.len() as u64;
+
+    let start = Instant::now();
+    let world = app.app.world_mut();
+    let mesh = world.add_asset::<Mesh>(Cone::new(4.0, 20.0));
+    let material = world.add_asset::<StandardMaterial>(StandardMaterial::default());
+    world.spawn_batch(transforms.into_iter().map(move |transform| {
+        (Mesh3d(mesh.clone()), MeshMaterial3d(material.clone()), NoCpuCulling, transform)
     }));
-    stage.frame()?;
-    stage.run_until(|stage| stage.is_compiled())?;
-    Ok((start, count))
+    app.frame()?;
+    app.run_until(|app| app.is_compiled())?;
+
+    // What the baked world has cached is no part of the entities' memory.
+    drop(source);
+    let held_bytes = resident_bytes();
+    Ok(Load { milliseconds: milliseconds_since(start), count, held_bytes })
+}
+
+/// The milliseconds that instances add to a frame.
+///
+/// That is small beside the machine's drift, so frames with them and without take turns.
+fn time_added_by_instances(app: &mut HeadlessApp, view: Pose) -> Result<f64> {
+    let mut frame_ms = |visible: bool| {
+        app.app.world_mut().resource_mut::<VegetationSettings>().visible = visible;
+        median_frame(app, 20, |_| view)
+    };
+    let mut differences = Vec::new();
+    for _ in 0..7 {
+        let without = frame_ms(false)?;
+        let with = frame_ms(true)?;
+        differences.push(with - without);
+    }
+    Ok(median(differences))
 }

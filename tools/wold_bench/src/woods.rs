@@ -3,166 +3,178 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use bevy::math::{DVec2, DVec3};
+use bevy::math::{DVec2, DVec3, Vec3Swizzles};
 use bevy_wold::prelude::*;
 use wold::gui::show_world;
 use wold_baked::BakedWorld;
 use wold_headless::{Backend, HeadlessApp, Pose};
 
 use crate::island::{self, Setting};
-use crate::run::{self, compare, median, report};
-use crate::vegetation::{frame_time, plant};
+use crate::process::execute;
+use crate::table::{compare, report};
+use crate::timing::{greatest, median, median_frame};
+use crate::vegetation::make_spruce_wood;
 
 /// Metres in a frame, which is a run at 60 frames a second.
 const STRIDE: f64 = 0.1;
+/// The finest and the coarsest of all levels of detail: meshes 0 to 3, and impostors.
+const ALL_LEVELS: [usize; 2] = [0, 4];
 
-fn stage(scratch: &Path, world: &str, backend: Backend) -> Result<HeadlessApp> {
+fn open(scratch: &Path, world: &str, backend: Backend) -> Result<HeadlessApp> {
     HeadlessApp::new(&scratch.join(world).join("baked"), [1280, 720], backend, show_world)
 }
 
-/// Each stage's median frame, and its draws of ground and of vegetation. They take turns to walk north from `start`.
-fn walk(stages: &mut [HeadlessApp; 2], ground: &BakedWorld, start: DVec2) -> Result<[[f64; 3]; 2]> {
+/// What a walk cost in one world.
+struct Walk {
+    median_frame_ms: f64,
+    /// The draws of ground and vegetation together, in its last frame.
+    draws: f64,
+}
+
+/// Has two apps take turns to walk north from `start`, at eye height over `ground`.
+fn walk_both(apps: &mut [HeadlessApp; 2], ground: &BakedWorld, start: DVec2) -> Result<[Walk; 2]> {
     let pose = |frame: usize| {
         let at = start - DVec2::Y * STRIDE * frame as f64;
         let from = DVec3::new(at.x, ground.terrain().height(at).unwrap_or_default() + 1.7, at.y);
         Pose { from, to: from + DVec3::new(0.3, 0.0, -1.0) }
     };
-    let mut times = [Vec::new(), Vec::new()];
-    for stage in stages.iter_mut() {
-        stage.look(pose(0));
-        stage.settle()?;
+    for app in apps.iter_mut() {
+        app.look(pose(0));
+        app.settle()?;
     }
-    // Short turns, so that the machine's drift falls on both alike.
-    for round in 0..30 {
-        for (stage, times) in stages.iter_mut().zip(&mut times) {
-            times.push(frame_time(stage, 10, |frame| pose(10 * round + frame))?);
+
+    // The turns are short, so that the machine's drift falls on both alike.
+    let mut times = [Vec::new(), Vec::new()];
+    for turn in 0..30 {
+        for (app, times) in apps.iter_mut().zip(&mut times) {
+            times.push(median_frame(app, 10, |frame| pose(10 * turn + frame))?);
         }
     }
-    Ok([0, 1].map(|index| {
-        [
-            median(times[index].clone()),
-            stages[index].status().draws.into(),
-            stages[index].vegetation().draws.into(),
-        ]
-    }))
+    let medians = times.map(median);
+    let draws = apps.each_mut().map(|app| app.status().draws + app.vegetation().draws);
+    Ok(std::array::from_fn(|app| Walk { median_frame_ms: medians[app], draws: draws[app].into() }))
 }
 
 pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
     setting.make(scratch, "wooded", "")?;
     setting.make_bare(scratch, "bare", "")?;
-    against_bare(scratch)?;
-    if setting == Setting::Own { ten_million(scratch) } else { Ok(()) }
-}
-
-fn against_bare(scratch: &Path) -> Result<()> {
-    for line in ["wold bake wooded", "wold bake bare"] {
-        run::run(scratch, line)?;
+    compare_wooded_and_bare(scratch)?;
+    if setting == Setting::Own {
+        compare_ten_million_and_one(scratch)?;
     }
-    let ground = BakedWorld::open(scratch.join("wooded/baked"))?;
-    let trees = ground.vegetation(ground.terrain().area())?;
-    let mut stages =
-        [stage(scratch, "wooded", Backend::NoOp)?, stage(scratch, "bare", Backend::NoOp)?];
-    // Beside eight instances from all over the island, which is where it has the most.
-    let walks = trees.iter().step_by(trees.len().div_ceil(8)).map(|tree| {
-        walk(
-            &mut stages,
-            &ground,
-            DVec2::new(tree.placement.position.x + 2.0, tree.placement.position.z),
-        )
-    });
-    let walks = walks.collect::<Result<Vec<_>>>()?;
-    let [wooded, bare] = walks
-        .iter()
-        .max_by(|a, b| (a[0][0] / a[1][0]).total_cmp(&(b[0][0] / b[1][0])))
-        .context("there are no trees")?;
-    compare(
-        "A wooded world's frame at walking height, against a bare one's: the worst of 8 walks",
-        "ms",
-        [wooded[0], bare[0]],
-        2.0,
-    );
-    compare(
-        "The most draws in those, against the limit",
-        "",
-        [walks.iter().map(|[wooded, _]| wooded[1] + wooded[2]).fold(0.0, f64::max), 500.0],
-        1.0,
-    );
     Ok(())
 }
 
-fn ten_million(scratch: &Path) -> Result<()> {
-    // The worlds are the same size, and alike as far as the camera sees.
-    plant(scratch, "ten", 14_336, "density = 0.05\ndistance = 2000\n")?;
-    plant(scratch, "one", 14_336, "density = 0.05\ndistance = 2000\nprobability = 0\n")?;
-    for line in ["wold paint one trees --at 7000,7000 --radius 2800", "wold bake one"] {
-        run::run(scratch, line)?;
+fn compare_wooded_and_bare(scratch: &Path) -> Result<()> {
+    execute(scratch, "wold bake wooded")?;
+    execute(scratch, "wold bake bare")?;
+    let ground = BakedWorld::open(scratch.join("wooded/baked"))?;
+    let trees = ground.vegetation(ground.terrain().area())?;
+    let mut apps = [open(scratch, "wooded", Backend::NoOp)?, open(scratch, "bare", Backend::NoOp)?];
+
+    // The walks start beside eight instances from all over the island, which is where it has the most.
+    let mut walks = Vec::new();
+    for tree in trees.iter().step_by(trees.len().div_ceil(8)) {
+        let start = tree.placement.position.xz() + 2.0 * DVec2::X;
+        walks.push(walk_both(&mut apps, &ground, start)?);
     }
-    let [ten, one] =
-        ["ten", "one"].map(|world| BakedWorld::open(scratch.join(world).join("baked")));
-    let (ten, one) = (ten?, one?);
-    let mut stages = [stage(scratch, "ten", Backend::NoOp)?, stage(scratch, "one", Backend::NoOp)?];
-    let [many, few] = walk(&mut stages, &ten, DVec2::splat(7000.0))?;
-    let counts = format!(
-        "{} instances in the world, against {}",
+
+    let slowdown = |[wooded, bare]: &[Walk; 2]| wooded.median_frame_ms / bare.median_frame_ms;
+    let worst = walks.iter().max_by(|a, b| slowdown(a).total_cmp(&slowdown(b)));
+    let [wooded, bare] = worst.context("there are no trees")?;
+    let what =
+        "A wooded world's frame at walking height, against a bare one's: the worst of 8 walks";
+    compare(what, "ms", [wooded.median_frame_ms, bare.median_frame_ms], 2.0);
+    let most_draws = greatest(walks.iter().map(|[wooded, _]| wooded.draws));
+    compare("The most draws in those, against the limit", "", [most_draws, 500.0], 1.0);
+    Ok(())
+}
+
+fn compare_ten_million_and_one(scratch: &Path) -> Result<()> {
+    // The worlds are the same size, and alike as far as the camera sees.
+    make_spruce_wood(scratch, "ten", 14_336, "density = 0.05\ndistance = 2000\n")?;
+    make_spruce_wood(scratch, "one", 14_336, "density = 0.05\ndistance = 2000\nprobability = 0\n")?;
+    execute(scratch, "wold paint one trees --at 7000,7000 --radius 2800")?;
+    execute(scratch, "wold bake one")?;
+    let ten = BakedWorld::open(scratch.join("ten/baked"))?;
+    let one = BakedWorld::open(scratch.join("one/baked"))?;
+
+    let mut apps = [open(scratch, "ten", Backend::NoOp)?, open(scratch, "one", Backend::NoOp)?];
+    let [many, few] = walk_both(&mut apps, &ten, DVec2::splat(7000.0))?;
+    let what = format!(
+        "A frame with {} instances in the world, against {}",
         ten.manifest().instance_count(),
         one.manifest().instance_count()
     );
-    compare(&format!("A frame with {counts}"), "ms", [many[0], few[0]], 1.1);
-    compare("Their draws", "", [many[1] + many[2], few[1] + few[2]], 1.0);
+    compare(&what, "ms", [many.median_frame_ms, few.median_frame_ms], 1.1);
+    compare("Their draws", "", [many.draws, few.draws], 1.0);
     Ok(())
 }
 
-pub(crate) fn trees(scratch: &Path, setting: Setting) -> Result<()> {
-    let pose = if setting == Setting::Island {
-        island::make(&scratch.join("forest"))?;
-        run::run(scratch, "wold bake forest")?;
-        island::camera(&scratch.join("forest/baked"), "forest")?
-    } else {
-        plant(scratch, "forest", 448, "density = 0.01\n")?;
-        Pose { from: DVec3::new(224.0, 30.0, 460.0), to: DVec3::new(224.0, 0.0, 300.0) }
-    };
-    let count = BakedWorld::open(scratch.join("forest/baked"))?.manifest().instance_count();
-    let mut stage = stage(scratch, "forest", Backend::Gpu)?;
-    let mut choices = vec![
-        ("all levels and impostors", Some([0, 4])),
-        ("full meshes", Some([0, 0])),
-        ("meshes 0 and 1", Some([0, 1])),
-        ("meshes 0 to 2", Some([0, 2])),
-        ("meshes 0 to 3", Some([0, 3])),
-        ("no trees", None),
-    ];
-    if setting == Setting::Island {
-        // Those would be billions of triangles. Beating the cheapest meshes is the harder test.
-        choices.drain(1..4);
+/// A forest that is really rendered, from one place.
+struct RenderedForest {
+    app: HeadlessApp,
+    pose: Pose,
+    tree_count: u64,
+}
+
+impl RenderedForest {
+    /// Makes, bakes and loads it, with all levels of detail.
+    fn new(scratch: &Path, setting: Setting) -> Result<Self> {
+        let baked = scratch.join("forest/baked");
+        let pose = if setting == Setting::Island {
+            island::make(&scratch.join("forest"))?;
+            execute(scratch, "wold bake forest")?;
+            island::camera(&baked, "forest")?
+        } else {
+            make_spruce_wood(scratch, "forest", 448, "density = 0.01\n")?;
+            Pose { from: DVec3::new(224.0, 30.0, 460.0), to: DVec3::new(224.0, 0.0, 300.0) }
+        };
+        let tree_count = BakedWorld::open(baked)?.manifest().instance_count();
+        let mut app = open(scratch, "forest", Backend::Gpu)?;
+        app.look(pose);
+        app.settle()?;
+        Ok(Self { app, pose, tree_count })
     }
-    let (mut times, rival) = (Vec::new(), choices[1].0);
-    for (name, levels) in choices {
-        let mut settings = stage.app.world_mut().resource_mut::<VegetationSettings>();
-        (settings.visible, settings.levels) = (levels.is_some(), levels.unwrap_or([0, 4]));
-        stage.look(pose);
-        if times.is_empty() {
-            stage.settle()?;
-        }
+
+    /// Reports and returns the milliseconds of a frame with some levels of detail, or with no trees.
+    fn measure(&mut self, name: &str, levels: Option<[usize; 2]>) -> Result<f64> {
+        let mut settings = self.app.app.world_mut().resource_mut::<VegetationSettings>();
+        settings.visible = levels.is_some();
+        settings.levels = levels.unwrap_or(ALL_LEVELS);
         // The status tells of the frame before, so there must be two.
-        times.push(frame_time(&mut stage, 2, |_| pose)?);
-        let status = stage.vegetation();
+        let milliseconds = median_frame(&mut self.app, 2, |_| self.pose)?;
+        let VegetationStatus { triangles, instances, .. } = self.app.vegetation();
         report(
-            &format!("{count} trees rendered with {name}"),
+            &format!("{} trees rendered with {name}", self.tree_count),
             &format!(
-                "{:.0} ms, {} triangles, instances by level {:?}",
-                times[times.len() - 1],
-                status.triangles,
-                status.instances
+                "{milliseconds:.0} ms, {triangles} triangles, instances by level {instances:?}"
             ),
         );
-        if let [ours, theirs] = times[..] {
-            compare(
-                &format!("With levels and impostors, against {rival}"),
-                "ms",
-                [ours, theirs],
-                0.2,
-            );
+        Ok(milliseconds)
+    }
+}
+
+/// Renders a forest with all levels of detail, against its finer meshes alone.
+pub(crate) fn compare_levels(scratch: &Path, setting: Setting) -> Result<()> {
+    let mesh_choices = [
+        ("full meshes", [0, 0]),
+        ("meshes 0 and 1", [0, 1]),
+        ("meshes 0 to 2", [0, 2]),
+        ("meshes 0 to 3", [0, 3]),
+    ];
+    // On the island the first three would be billions of triangles. Beating the cheapest meshes is the harder test.
+    let skipped = if setting == Setting::Island { 3 } else { 0 };
+
+    let mut forest = RenderedForest::new(scratch, setting)?;
+    let ours = forest.measure("all levels and impostors", Some(ALL_LEVELS))?;
+    for (index, (name, levels)) in mesh_choices.into_iter().skip(skipped).enumerate() {
+        let theirs = forest.measure(name, Some(levels))?;
+        if index == 0 {
+            let what = format!("With levels and impostors, against {name}");
+            compare(&what, "ms", [ours, theirs], 0.2);
         }
     }
+    forest.measure("no trees", None)?;
     Ok(())
 }
