@@ -1,8 +1,7 @@
-//! The wind that moves all plants, and the uniform that carries it to shaders.
+//! The wind that moves all plants, and how it reaches their shaders.
 
 use bevy::prelude::*;
-use bevy::render::render_resource::ShaderType;
-use bevy::shader::load_shader_library;
+use bevy_wold_render::wind::{WindShaderPlugin, WindUniform};
 use bevy_wold_world::WorldOrigin;
 
 use crate::FloraSystems;
@@ -30,21 +29,6 @@ impl Default for Wind {
     }
 }
 
-/// The [`Wind`] as shaders read it: the struct `Wind` of the shader module `bevy_wold::wind`.
-///
-/// [`WindPlugin`] keeps it up to date, in an app that renders.
-#[derive(Resource, ShaderType, Clone, Copy, Debug, Default, PartialEq)]
-pub struct WindUniform {
-    /// The unit vector along which the wind blows. Its y is 0.
-    pub direction: Vec3,
-    /// [`Wind::strength`], clamped to the range from 0 to 1.
-    pub strength: f32,
-    /// [`Wind::gusts`], clamped to the range from 0 to 1.
-    pub gusts: f32,
-    /// The metres by which the floating origin lies downwind of the world's, wrapped to the period of the gusts.
-    pub origin_downwind: f32,
-}
-
 /// Adds the [`Wind`], and passes it to shaders. Plants and vegetation each add it, and the first counts.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WindPlugin;
@@ -56,8 +40,7 @@ impl Plugin for WindPlugin {
         if is_added_already || !bevy_wold_render::has_renderer(app) {
             return;
         }
-        load_shader_library!(app, "wind.wgsl");
-        app.init_resource::<WindUniform>()
+        app.add_plugins(WindShaderPlugin)
             .add_systems(SpawnScene, update_uniform.in_set(FloraSystems::Inputs));
     }
 

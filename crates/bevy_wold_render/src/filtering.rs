@@ -2,17 +2,17 @@
 
 use bevy::render::renderer::RenderAdapterInfo;
 
-/// The most samples along a texture seen edge on.
+/// The most samples to take along a texture that is seen edge on.
 ///
-/// With any at all, version 22 of Mesa's software driver takes minutes a frame. Version 26 does not.
-pub fn anisotropy(adapter: &RenderAdapterInfo) -> u16 {
-    let version = adapter
-        .driver_info
-        .strip_prefix("Mesa ")
-        .and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
-    if adapter.name.starts_with("llvmpipe") && version.is_some_and(|major| major < 26) {
-        1
-    } else {
-        8
-    }
+/// It is 1 on Mesa's software driver before version 26, which takes minutes a frame with any more.
+pub(crate) fn anisotropy(adapter: &RenderAdapterInfo) -> u16 {
+    let is_software = adapter.name.starts_with("llvmpipe");
+    let is_old = mesa_major_version(&adapter.driver_info).is_some_and(|major| major < 26);
+    if is_software && is_old { 1 } else { 8 }
+}
+
+/// The 22 of a driver that calls itself `Mesa 22.3.6`.
+fn mesa_major_version(driver_info: &str) -> Option<u32> {
+    let version = driver_info.strip_prefix("Mesa ")?;
+    version.split('.').next()?.parse().ok()
 }

@@ -1,11 +1,29 @@
-//! What Wold's plugins need of Bevy's render internals.
+//! All of Wold that touches Bevy's render internals: the render world, pipelines, bind groups and
+//! draw calls. A new version of Bevy's renderer is ported here.
+//!
+//! Games use this through `bevy_wold`. Wold's plugins hand it plain data:
+//!
+//! | Module | Cargo feature | Takes |
+//! |---|---|---|
+//! | `terrain` | `terrain` | tiles, patches and stamp primitives |
+//! | `vegetation` | `vegetation` | species, and cells of instances |
+//! | `back_faces` | `back_faces` | the meshes that have a refracting material |
+//! | [`image_uploads`] | | pixels that change in every frame |
 
 #[cfg(feature = "back_faces")]
 pub mod back_faces;
-pub mod filtering;
+mod filtering;
+#[cfg(feature = "terrain")]
+mod gpu_data;
 pub mod image_uploads;
-pub mod instancing;
 pub mod morphs;
+#[cfg(feature = "terrain")]
+mod phases;
 mod renderer;
+#[cfg(feature = "terrain")]
+pub mod terrain;
+#[cfg(feature = "vegetation")]
+pub mod vegetation;
+pub mod wind;
 
-pub use renderer::{Renderer, array_binding, has_renderer};
+pub use renderer::{Renderer, has_renderer};

@@ -1,8 +1,10 @@
-//! Bevy ignores the weights of a still mesh that spawned out of view, until the mesh is touched.
+//! Works around Bevy ignoring the morph weights of a still mesh that was spawned out of view.
 
 use bevy::mesh::morph::MeshMorphWeights;
 use bevy::prelude::*;
 
+/// Marks each morphed mesh as changed when it comes into view, so that Bevy extracts its weights.
+///
 /// Several plugins add it, and the first counts.
 #[derive(Resource)]
 pub struct WakeMorphs;
@@ -22,8 +24,9 @@ impl Plugin for WakeMorphs {
 type ComingIntoView = (With<MeshMorphWeights>, Changed<ViewVisibility>);
 
 fn wake(mut meshes: Query<(&mut Mesh3d, &ViewVisibility), ComingIntoView>) {
-    meshes
-        .iter_mut()
-        .filter(|(_, visibility)| visibility.get())
-        .for_each(|(mut mesh, _)| mesh.set_changed());
+    for (mut mesh, visibility) in &mut meshes {
+        if visibility.get() {
+            mesh.set_changed();
+        }
+    }
 }

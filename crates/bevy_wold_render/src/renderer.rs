@@ -3,18 +3,14 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
-use bevy::render::render_resource::{
-    OwnedBindingResource, Texture, TextureViewDescriptor, TextureViewDimension,
-};
-use bevy::render::renderer::{RenderAdapterInfo, RenderDevice, RenderQueue};
+use bevy::render::renderer::{RenderAdapterInfo, RenderDevice};
 
 /// The GPU that an app draws with. Take it as an `Option`, since a server has none.
 #[derive(SystemParam)]
 pub struct Renderer<'w> {
-    /// Creates textures and buffers.
-    pub device: Res<'w, RenderDevice>,
-    /// Uploads to them.
-    pub queue: Res<'w, RenderQueue>,
+    pub(crate) device: Res<'w, RenderDevice>,
+    #[cfg(feature = "terrain")]
+    pub(crate) queue: Res<'w, bevy::render::renderer::RenderQueue>,
     adapter: Res<'w, RenderAdapterInfo>,
 }
 
@@ -22,6 +18,11 @@ impl Renderer<'_> {
     /// Whether the device has been replaced since the system last ran, so that all uploads are lost.
     pub fn is_new(&self) -> bool {
         self.device.is_changed()
+    }
+
+    /// The most layers that a texture array can have.
+    pub fn max_texture_array_layers(&self) -> u32 {
+        self.device.limits().max_texture_array_layers
     }
 
     /// The most samples to take along a texture that is seen edge on.
@@ -54,11 +55,4 @@ impl Plugin for RendererOrderCheck {
             "Wold's plugins were added before Bevy's `RenderPlugin`\n  help: add `DefaultPlugins` first"
         );
     }
-}
-
-/// Binds all layers of a texture as an array, even if it has only one.
-pub fn array_binding(texture: &Texture) -> OwnedBindingResource {
-    let dimension = TextureViewDimension::D2Array;
-    let descriptor = TextureViewDescriptor { dimension: Some(dimension), ..default() };
-    OwnedBindingResource::TextureView(dimension, texture.create_view(&descriptor))
 }

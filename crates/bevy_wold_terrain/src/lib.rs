@@ -3,10 +3,10 @@
 //! Games use this through `bevy_wold`. [`Ground`] gives heights, normals and rays, and
 //! [`stamps`] change the ground.
 
+mod drawing;
 mod ground;
 mod loading;
 mod masks;
-mod render;
 mod settings;
 pub mod stamps;
 mod status;
@@ -15,12 +15,12 @@ mod views;
 mod world_ground;
 
 use bevy::prelude::*;
+pub use bevy_wold_render::terrain::{DebugView, TerrainExtension, TerrainExtensionPlugin};
 use bevy_wold_world::{ContentStreamAppExt, WoldSystems, WoldWorld};
 pub use wold_terrain::{Footprint, RayHit, Triangles};
 
 pub use crate::ground::Ground;
-pub use crate::render::{TerrainExtension, TerrainExtensionPlugin, lookup};
-pub use crate::settings::{DebugView, TerrainSettings};
+pub use crate::settings::TerrainSettings;
 use crate::stamps::{GroundChanged, resting, tracking};
 pub use crate::status::TerrainStatus;
 pub use crate::streaming::{StreamedTerrain, TerrainKey, TerrainLoaded, TerrainParam};
@@ -64,6 +64,6 @@ impl Plugin for TerrainPlugin {
                     (tracking::announce_changes, resting::follow_ground).in_set(Follow),
                 ),
             );
-        render::build(app);
+        drawing::build(app);
     }
 }

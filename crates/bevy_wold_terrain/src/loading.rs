@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use bevy_wold_render::terrain::{TerrainGpu, TileTexels};
 use bevy_wold_world::{Job, WorldFiles};
 use wold_core::{ContentId, Grid, Result, TileKey};
 use wold_format::{FileKind, GroundTexture, StampChunkFile, StampIndex, TileFile};
@@ -10,7 +11,6 @@ use wold_runtime::stamps::{StampChunk, StampStream};
 use wold_runtime::terrain::{TileLoad, TileReload};
 use wold_terrain::Tile;
 
-use crate::render::{TerrainGpu, Texels};
 use crate::streaming::TerrainLoaded;
 
 /// What one of the ground's jobs gives.
@@ -20,7 +20,7 @@ pub(crate) enum Loaded {
     /// Nothing, since the worker has uploaded the material's texture itself.
     Texture,
     /// The tiles that a new bake has changed, and their texels if there is a GPU.
-    ReloadedTiles(TileReload, Vec<Texels>),
+    ReloadedTiles(TileReload, Vec<TileTexels>),
     /// The index of the baked stamps, and the chunks that replace some that are loaded.
     StampIndex(StampIndex, Vec<(usize, StampChunk)>),
     /// The baked stamps of one part of the world.
@@ -31,7 +31,7 @@ pub(crate) enum Loaded {
 struct DecodedTile {
     tile: Tile,
     children: [Option<ContentId>; 4],
-    texels: Option<Texels>,
+    texels: Option<TileTexels>,
 }
 
 /// Decodes a tile's file. With a `grid`, its maps are converted for the GPU before they are dropped.
@@ -43,7 +43,7 @@ fn decode_tile(
     grid: Option<&Grid>,
 ) -> Result<DecodedTile> {
     let (mut tile, children) = TileFile::decode(bytes, file, id, key.level)?;
-    let texels = grid.map(|grid| Texels::of(grid, key, &tile));
+    let texels = grid.map(|grid| TileTexels::new(grid, key, &tile));
     tile.drop_maps();
     tile.set_colors(None);
     Ok(DecodedTile { tile, children, texels })
@@ -96,7 +96,7 @@ pub(crate) fn texture(
 ) -> Job<TerrainLoaded> {
     let read = files.retrying_forever().read(FileKind::Texture.path(id));
     Job::spawn(read, move |(file, bytes)| {
-        let texture = GroundTexture::decode(&bytes, &file, id, gpu.texture_size())?;
+        let texture = GroundTexture::decode(&bytes, &file, id, gpu.material_size())?;
         gpu.write_material(material, &texture);
         Ok(TerrainLoaded(Loaded::Texture))
     })

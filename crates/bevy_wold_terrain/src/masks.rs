@@ -5,17 +5,16 @@
 
 use std::sync::Arc;
 
+use bevy_wold_render::terrain::{MaskTexture, MaskWork, TerrainGpu};
 use wold_runtime::stamps::StampStream;
 use wold_terrain::primitives::{CLIPMAP_LEVELS, ClipmapFocus, Clipmaps};
-
-use crate::render::{MaskGpu, MaskWork, TerrainGpu};
 
 /// The clipmap of a world's stamps, and what the GPU must draw of it.
 #[derive(Default)]
 pub(crate) struct StampMasks {
     pub(crate) clipmap: Clipmaps,
     /// The texture, which is allocated when there first is a stamp.
-    pub(crate) gpu: Option<Arc<MaskGpu>>,
+    pub(crate) gpu: Option<Arc<MaskTexture>>,
     /// The blocks that the GPU is to draw in this frame.
     pub(crate) work: Option<MaskWork>,
 }
@@ -32,14 +31,20 @@ impl StampMasks {
         let layers = foci.len() as u32 * u32::from(CLIPMAP_LEVELS);
         let allocated_layers = self.gpu.as_ref().map_or(0, |masks| masks.layers());
         if layers > allocated_layers {
-            self.gpu = Some(Arc::new(MaskGpu::new(&gpu.device, layers)));
+            self.gpu = Some(Arc::new(MaskTexture::new(gpu, layers)));
             // The new texture is empty, so every block must be drawn again.
             self.clipmap = Clipmaps::default();
         }
         let mut work = MaskWork::new(stamps);
-        self.clipmap.update(foci, stamps.dirty_regions(), stamps, |block, primitive| {
-            work.add(block, primitive)
-        });
-        self.work = (work.blocks() > 0).then_some(work);
+        self.clipmap.update(
+            foci,
+            stamps.dirty_regions(),
+            stamps,
+            |block, primitive| match primitive {
+                Some(primitive) => work.add_primitive(primitive),
+                None => work.finish_block(block),
+            },
+        );
+        self.work = (!work.is_empty()).then_some(work);
     }
 }

@@ -1,6 +1,7 @@
 //! What a game can choose about its terrain.
 
 use bevy::prelude::*;
+use bevy_wold_render::terrain::DebugView;
 use wold_terrain::lod::LodTolerance;
 
 /// How much detail the ground gets. Changes apply at once. [`Budgets`](bevy_wold_world::Budgets) has its memory.
@@ -32,23 +33,4 @@ impl TerrainSettings {
             texel_pixels: self.texel_pixels.max(0.25),
         }
     }
-}
-
-/// What the ground's pixels show.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
-#[non_exhaustive]
-pub enum DebugView {
-    /// The ground as players see it.
-    #[default]
-    Lit,
-    /// A colour for each level of detail, and the patches' outlines.
-    Lod,
-    /// World-space normals, from −1 to 1 as 0 to 1 in sRGB.
-    Normals,
-    /// The triangles' edges.
-    Wireframe,
-    /// A colour for each material, where the finest tiles are loaded; stamps tint it too.
-    Masks,
-    /// Plain white.
-    Coverage,
 }

@@ -3,6 +3,7 @@
 use bevy::ecs::entity::EntityHashMap;
 use bevy::math::{DVec2, DVec3};
 use bevy::prelude::*;
+use bevy_wold_render::terrain::MAX_CLIPMAPS;
 use bevy_wold_world::{Viewer, WorldOrigin};
 use wold_terrain::Terrain;
 use wold_terrain::lod::{Lens, LodView};
@@ -15,8 +16,6 @@ const TELEPORT_SPEED: f64 = 5000.0;
 /// Velocity is averaged over about this many seconds.
 const SMOOTHING: f64 = 0.25;
 
-/// The most cameras that get masks of their own. Any more see those of the first.
-pub(crate) const MAX_CAMERAS: usize = 4;
 /// A lens whose half height over its focal length is below this is a telescope.
 const TELESCOPE: f32 = 0.17;
 /// Metres within which a telescope's target is looked for.
@@ -80,7 +79,7 @@ impl Views {
 
     /// Where each camera needs the stamps' masks, and how fine.
     pub(crate) fn foci(&self, terrain: &Terrain) -> Vec<ClipmapFocus> {
-        self.cameras.iter().take(MAX_CAMERAS).map(|camera| camera.focus(terrain)).collect()
+        self.cameras.iter().take(MAX_CLIPMAPS).map(|camera| camera.focus(terrain)).collect()
     }
 }
 

@@ -17,9 +17,9 @@
 //! ```
 
 mod access;
+mod drawing;
 mod eyes;
 mod loading;
-mod render;
 mod streaming;
 
 use bevy::prelude::*;
@@ -46,7 +46,7 @@ impl Plugin for VegetationPlugin {
             .init_resource::<VegetationSettings>()
             .init_resource::<TerrainSettings>()
             .init_resource::<Views>();
-        render::build(app);
+        drawing::build(app);
     }
 
     fn finish(&self, app: &mut App) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use bevy_wold_render::vegetation::{SpeciesGpu, SpeciesUploader};
 use bevy_wold_world::{Job, WorldFiles};
 use wold_core::ContentId;
 use wold_format::{
@@ -14,8 +15,6 @@ use wold_runtime::vegetation::{
 };
 use wold_vegetation::species::Species;
 use wold_vegetation::{PackedMaps, VegetationLayer};
-
-use crate::render::{SpeciesGpu, Uploader};
 
 /// What one of vegetation's loads gives.
 pub struct VegetationLoaded(pub(crate) Arrival);
@@ -37,7 +36,7 @@ impl From<LoadedVegetation> for VegetationLoaded {
 
 /// Where a species goes on the GPU, for which layer and how coarse.
 struct SpeciesUpload {
-    uploader: Uploader,
+    uploader: SpeciesUploader,
     layer: Arc<VegetationLayer>,
     coarseness: u32,
 }
@@ -45,7 +44,7 @@ struct SpeciesUpload {
 /// Uploads a species, if there is a GPU.
 fn upload_species(species: &Species, upload: Option<SpeciesUpload>) -> VegetationLoaded {
     let gpu =
-        upload.map(|upload| upload.uploader.species(&upload.layer, species, upload.coarseness));
+        upload.map(|upload| upload.uploader.upload(&upload.layer, species, upload.coarseness));
     VegetationLoaded(Arrival::Resource(LoadedVegetation::Species, gpu.map(Arc::new)))
 }
 
@@ -75,7 +74,7 @@ pub(crate) fn rebaked_index(
 /// Does the `load` that the stream has asked for under `key`.
 pub(crate) fn resource(
     files: &WorldFiles,
-    uploader: Option<&Uploader>,
+    uploader: Option<&SpeciesUploader>,
     layers: &[Arc<VegetationLayer>],
     key: VegetationKey,
     load: VegetationLoad,

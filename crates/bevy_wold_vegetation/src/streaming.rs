@@ -9,6 +9,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_wold_objects::WorldObjects;
 use bevy_wold_render::Renderer;
+use bevy_wold_render::vegetation::{DrawnVegetation, InstanceStore, SpeciesGpu, SpeciesUploader};
 use bevy_wold_terrain::{StreamedTerrain, Views};
 use bevy_wold_world::{ContentStream, LoadOutcome, ResourceRow, StreamContext, StreamProgress};
 use wold_format::{VegetationIndex, sections};
@@ -20,23 +21,23 @@ use wold_vegetation::VegetationViewer;
 
 use crate::eyes::eye_of;
 use crate::loading::{self, Arrival, VegetationLoaded};
-use crate::render::{Scenery, SpeciesGpu, Uploader};
 use crate::{VegetationSettings, VegetationStatus};
 
 /// The vegetation that is loaded of one world. It is on the world's entity.
 ///
 /// Games ask [`Vegetation`](crate::Vegetation). This is for plugins that build on it, as physics does.
 #[derive(Component)]
+#[require(DrawnVegetation)]
 pub struct StreamedVegetation {
     /// It has no layers until the index has loaded.
     pub(crate) stream: VegetationStream,
     /// The species on the GPU, by layer and coarseness.
     pub(crate) species: BTreeMap<(usize, u32), Arc<SpeciesGpu>>,
     /// The instances on the GPU, if there is one.
-    pub(crate) scenery: Option<Scenery>,
+    pub(crate) instances: Option<InstanceStore>,
     /// The entity and the eye of each camera.
     pub(crate) eyes: Vec<(Entity, VegetationViewer)>,
-    uploader: Option<Uploader>,
+    uploader: Option<SpeciesUploader>,
     /// The limits of the pool, from which the stream has worked out how much fits.
     limits: Limits,
     /// The generation of the ground that it stands on.
@@ -165,8 +166,10 @@ impl StreamedVegetation {
         if has_ground_moved || changed_cells.iter().any(is_solid) {
             self.revision = next_revision();
         }
-        if let Some(scenery) = &mut self.scenery {
-            scenery.follow(&self.stream, changed_cells);
+        if let Some(instances) = &mut self.instances {
+            for (layer, at) in changed_cells {
+                instances.sync_cell(&self.stream, layer, at);
+            }
         }
     }
 
@@ -174,7 +177,7 @@ impl StreamedVegetation {
         let is_reloading =
             self.has_new_layers || context.is_loading(VegetationFileKey::RebakedIndex);
         let loading = self.stream.missing() + usize::from(is_reloading);
-        let drawn = self.scenery.as_ref().map(Scenery::last_frame).unwrap_or_default();
+        let drawn = self.instances.as_ref().map(InstanceStore::last_draw_count).unwrap_or_default();
         VegetationStatus {
             is_settled: loading == 0,
             loading,
@@ -203,7 +206,7 @@ impl ContentStream for StreamedVegetation {
             context.start_load(VegetationFileKey::Index, loading::index(context.files(), root));
         }
         let limits = context.limits(Pool::VEGETATION);
-        let uploader = param.renderer.as_ref().map(Uploader::new);
+        let uploader = param.renderer.as_ref().map(SpeciesUploader::new);
         Some(Self {
             stream: VegetationStream::new(
                 context.manifest(),
@@ -212,7 +215,7 @@ impl ContentStream for StreamedVegetation {
                 uploader.is_some(),
             ),
             species: BTreeMap::new(),
-            scenery: uploader.as_ref().map(Scenery::new),
+            instances: param.renderer.as_ref().map(InstanceStore::new),
             eyes: Vec::new(),
             uploader,
             limits,

@@ -181,7 +181,7 @@ pub struct CullView {
     pub ranges: LodRanges,
 }
 
-/// Instances that follow one another in the GPU's instance buffer. `placing.wgsl` mirrors this.
+/// Instances that follow one another in the GPU's instance buffer. `transforms.wgsl` and `impostor.wgsl` mirror this.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct InstanceRun {
@@ -193,8 +193,10 @@ pub struct InstanceRun {
     pub count: u32,
     /// How many instances the run's chunk has.
     pub total: u32,
-    /// For the renderer: the index of the run's draw, and that of its first instance among all that are drawn.
-    pub slots: [u32; 2],
+    /// The index of what the run shares with the rest of its level of detail. The renderer sets it.
+    pub batch: u32,
+    /// The index of its first instance's transform, if it is drawn as meshes. The renderer sets it.
+    pub first_transform: u32,
     padding: u32,
 }
 

@@ -43,7 +43,7 @@ const CELL_BITS: u32 = 10;
 const KEY_BITS: u32 = 12;
 
 /// A plant or rock in its cell. It has no height, since it stands on whatever ground is drawn.
-/// `placing.wgsl` unpacks it too.
+/// `placement.wgsl` unpacks it too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Instance {

@@ -1,4 +1,4 @@
-//! The distances at which each of a layer's levels of detail shows. `placing.wgsl` does the same sums.
+//! The distances at which each of a layer's levels of detail shows. `placement.wgsl` does the same sums.
 
 use glam::DVec3;
 use wold_core::noise::smoothstep;

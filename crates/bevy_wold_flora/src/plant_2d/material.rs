@@ -9,9 +9,8 @@ use bevy::render::render_resource::{
 };
 use bevy::shader::ShaderRef;
 use bevy::sprite_render::{Material2d, Material2dKey};
+use bevy_wold_render::wind::WindUniform;
 use wold_flora::FlatMesh;
-
-use crate::WindUniform;
 
 const SHADER: &str = "embedded://bevy_wold_flora/plant_2d/plant.wgsl";
 

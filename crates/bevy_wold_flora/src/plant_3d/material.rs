@@ -5,15 +5,16 @@ use bevy::pbr::{ExtendedMaterial, MaterialExtension};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::{AsBindGroup, ShaderType};
-use bevy::render::renderer::RenderAdapterInfo;
 use bevy::shader::ShaderRef;
 use bevy::tasks::futures::check_ready;
 use bevy::tasks::{AsyncComputeTaskPool, Task};
+use bevy_wold_render::Renderer;
+use bevy_wold_render::wind::WindUniform;
 use wold_flora::Dna;
 
 use super::textures::PlantTextures;
+use crate::PlantDna;
 use crate::dna::DnaAssets;
-use crate::{PlantDna, WindUniform};
 
 const SHADER: &str = "embedded://bevy_wold_flora/plant_3d/plant.wgsl";
 
@@ -146,7 +147,7 @@ pub(super) fn update_materials(
     mut cache: ResMut<MaterialCache>,
     dna_assets: DnaAssets,
     wind: Res<WindUniform>,
-    adapter: Res<RenderAdapterInfo>,
+    renderer: Renderer,
     mut images: ResMut<Assets<Image>>,
     mut materials: ResMut<Assets<PlantMaterial>>,
 ) {
@@ -164,7 +165,7 @@ pub(super) fn update_materials(
         // A running task finishes first, so that DNA which changes in every frame still gets textures.
         if has_dna_changed && entry.texture_task.is_none() {
             entry.revision = loaded.revision;
-            entry.request_textures(loaded.dna, bevy_wold_render::filtering::anisotropy(&adapter));
+            entry.request_textures(loaded.dna, renderer.anisotropy());
         }
         true
     });

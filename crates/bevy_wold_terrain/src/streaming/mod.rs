@@ -10,6 +10,7 @@ use std::time::Duration;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_wold_render::Renderer;
+use bevy_wold_render::terrain::{DrawnTerrain, TerrainGpu};
 use bevy_wold_world::{ContentStream, LoadOutcome, ResourceRow, StreamContext, StreamProgress};
 use wold_core::{Error, ObjectId};
 use wold_format::{Manifest, StampIndex, sections};
@@ -20,7 +21,6 @@ use wold_terrain::primitives::{Clipmaps, PrimitiveSource};
 use self::tiles::TileBudget;
 use crate::loading::{self, Loaded};
 use crate::masks::StampMasks;
-use crate::render::TerrainGpu;
 use crate::stamps::StampOwner;
 use crate::{TerrainSettings, TerrainStatus, Views};
 
@@ -28,6 +28,7 @@ use crate::{TerrainSettings, TerrainStatus, Views};
 ///
 /// Games ask [`Ground`](crate::Ground). This is for plugins whose content stands on the ground.
 #[derive(Component)]
+#[require(DrawnTerrain)]
 pub struct StreamedTerrain {
     pub(crate) stream: TerrainStream,
     /// The manifest of the bake that the stream follows.
@@ -114,7 +115,7 @@ impl StreamedTerrain {
         let loading = self.stream.missing() + self.stream.stamps.missing() + other_loads;
         let resident_bytes = self.stream.held_bytes() + self.budget.texture_bytes;
         if let Some(mut status) = status {
-            let (draws, triangles) = self.gpu.as_ref().map_or((0, 0), |gpu| gpu.last_frame());
+            let drawn = self.gpu.as_ref().map(|gpu| gpu.last_draw_count()).unwrap_or_default();
             *status = TerrainStatus {
                 covers_world: self.stream.covers_world(),
                 is_settled: loading == 0 && !self.stream.is_morphing(),
@@ -125,8 +126,8 @@ impl StreamedTerrain {
                 mask_bytes: self.masks.bytes(),
                 mask_texels_drawn: self.masks.work.as_ref().map_or(0, |work| work.texels()),
                 patches: self.stream.patches().len(),
-                draws,
-                triangles,
+                draws: drawn.draws,
+                triangles: drawn.triangles,
             };
         }
         let stamp_bytes = self.stream.stamps.streamer.held_bytes(Pool::STAMPS) + self.masks.bytes();
@@ -176,14 +177,8 @@ impl ContentStream for StreamedTerrain {
         let renderer = param.renderer.as_ref();
         let budget = TileBudget::new(manifest, hard_limit(context), renderer);
         let gpu = renderer.map(|renderer| {
-            Arc::new(TerrainGpu::new(
-                &renderer.device,
-                &renderer.queue,
-                budget.capacity,
-                manifest.materials.len(),
-                budget.texture_size,
-                renderer.anisotropy(),
-            ))
+            let materials = manifest.materials.len();
+            Arc::new(TerrainGpu::new(renderer, budget.capacity, materials, budget.texture_size))
         });
         if let Some(gpu) = &gpu {
             for (index, material) in manifest.materials.iter().enumerate() {

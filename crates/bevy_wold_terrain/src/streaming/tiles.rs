@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bevy_wold_render::Renderer;
+use bevy_wold_render::terrain::{TerrainGpu, TileTexels};
 use bevy_wold_world::StreamContext;
 use wold_format::Manifest;
 use wold_runtime::terrain::{TerrainStream, TileReload};
@@ -10,7 +11,6 @@ use wold_stream::Pool;
 use wold_terrain::lod::LodTolerance;
 
 use super::{StreamedTerrain, TerrainKey};
-use crate::render::{self, Texels};
 use crate::{Views, loading};
 
 /// A sector's heights and materials, which stay in main memory for queries.
@@ -33,18 +33,20 @@ pub(super) struct TileBudget {
 impl TileBudget {
     /// Gives up to a quarter of `hard_limit` to the materials' textures, and the rest to tiles.
     pub(super) fn new(manifest: &Manifest, hard_limit: u64, renderer: Option<&Renderer>) -> Self {
-        let (texture_size, texture_bytes) = match renderer {
-            Some(_) => render::fit_textures(manifest, hard_limit / 4),
-            None => (1, 0),
-        };
-        let tile_bytes = TILE_CPU_BYTES + renderer.map_or(0, |_| render::TILE_BYTES);
+        let mut texture_size = 1;
+        let mut texture_bytes = 0;
+        let mut tile_bytes = TILE_CPU_BYTES;
+        if renderer.is_some() {
+            texture_size = TerrainGpu::largest_material_size(manifest, hard_limit / 4);
+            texture_bytes = TerrainGpu::material_bytes(manifest, texture_size);
+            tile_bytes += TerrainGpu::TILE_BYTES;
+        }
 
         let grid = &manifest.grid;
         let tiles_in_budget = (hard_limit - texture_bytes) / tile_bytes;
         let tiles_in_world: usize =
             (0..=grid.top_level()).map(|level| grid.tiles(level).area()).sum();
-        let array_layers =
-            renderer.map_or(u32::MAX, |renderer| renderer.device.limits().max_texture_array_layers);
+        let array_layers = renderer.map_or(u32::MAX, Renderer::max_texture_array_layers);
         let capacity = tiles_in_budget.min(tiles_in_world as u64).min(array_layers.into()) as u32;
         let capacity = capacity.max(TerrainStream::MIN_CAPACITY);
         Self { hard_limit, texture_size, texture_bytes, tile_bytes, capacity }
@@ -116,7 +118,7 @@ impl StreamedTerrain {
     }
 
     /// Replaces resident tiles with those of a new bake, all in one frame, so that no crack opens.
-    pub(super) fn swap_tiles(&mut self, reload: TileReload, texels: &[Texels]) {
+    pub(super) fn swap_tiles(&mut self, reload: TileReload, texels: &[TileTexels]) {
         let slots = self.stream.finish_reload(reload);
         let Some(gpu) = &self.gpu else { return };
         for (slot, texels) in slots.into_iter().zip(texels) {

@@ -1,0 +1,83 @@
+//! Draws each world's ground as instanced patches, and its stamps into clipmap masks.
+//!
+//! The terrain plugin uploads tiles into a [`TerrainGpu`], and in each frame puts a
+//! [`TerrainFrame`] into the world's [`DrawnTerrain`]. The render world then:
+//!
+//! 1. culls the frame's patches for every camera and shadow map;
+//! 2. draws the blocks of the stamps' masks that are out of date, in a compute pass;
+//! 3. draws the patches in Bevy's passes. They have no vertex buffer, and read their heights from a texture.
+
+pub(crate) mod bindings;
+mod cull;
+mod debug_view;
+mod draw;
+mod extension;
+mod frame;
+mod gpu;
+mod masks;
+pub(crate) mod patches;
+pub(crate) mod renderer;
+mod texels;
+mod uniform;
+
+use bevy::asset::embedded_asset;
+use bevy::core_pipeline::schedule::camera_driver;
+use bevy::prelude::*;
+use bevy::render::renderer::{RenderGraph, RenderGraphSystems};
+use bevy::render::{GpuResourceAppExt, Render, RenderApp, RenderSystems};
+use bevy::shader::load_shader_library;
+
+pub use self::debug_view::DebugView;
+pub use self::extension::{TerrainExtension, TerrainExtensionPlugin};
+pub use self::frame::{DrawnTerrain, TerrainFrame, TerrainScene};
+pub use self::gpu::{TerrainDrawCount, TerrainGpu};
+pub use self::masks::{MaskTexture, MaskWork};
+pub use self::texels::TileTexels;
+pub use self::uniform::MAX_CLIPMAPS;
+use crate::phases::add_geometry;
+
+/// Draws each [`DrawnTerrain`]. It needs a renderer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TerrainRenderPlugin;
+
+/// The compute pass that draws the stamps' masks, in Bevy's `RenderGraph` schedule.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct MaskPass;
+
+impl Plugin for TerrainRenderPlugin {
+    fn build(&self, app: &mut App) {
+        load_shader_library!(app, "shaders/bindings.wgsl");
+        load_shader_library!(app, "shaders/maps.wgsl");
+        load_shader_library!(app, "shaders/masks.wgsl");
+        load_shader_library!(app, "shaders/materials.wgsl");
+        load_shader_library!(app, "shaders/mixture.wgsl");
+        load_shader_library!(app, "shaders/noise.wgsl");
+        load_shader_library!(app, "shaders/patches.wgsl");
+        load_shader_library!(app, "shaders/shading.wgsl");
+        embedded_asset!(app, "shaders/vertex.wgsl");
+        embedded_asset!(app, "shaders/prepass.wgsl");
+        embedded_asset!(app, "shaders/forward.wgsl");
+
+        app.sub_app_mut(RenderApp)
+            .init_gpu_resource::<renderer::TerrainRenderer>()
+            .add_systems(ExtractSchedule, renderer::extract_worlds)
+            .add_systems(
+                Render,
+                (
+                    renderer::prepare_buffers.in_set(RenderSystems::PrepareResources),
+                    renderer::prepare_bind_groups.in_set(RenderSystems::PrepareBindGroups),
+                    renderer::publish_draw_counts.in_set(RenderSystems::Cleanup),
+                ),
+            )
+            .add_systems(
+                RenderGraph,
+                masks::mask_pass
+                    .in_set(MaskPass)
+                    .in_set(RenderGraphSystems::Render)
+                    .before(camera_driver),
+            );
+        extension::add_default_material(app);
+        add_geometry::<draw::SolidPatches>(app);
+        add_geometry::<draw::PatchesWithHoles>(app);
+    }
+}

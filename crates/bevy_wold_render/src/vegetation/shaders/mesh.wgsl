@@ -1,0 +1,148 @@
+// A plant or rock as a mesh, in every pass.
+#import bevy_wold::wind::blown
+#import wold::vegetation::{
+    placement::frame,
+    shading::{
+        coverage_mask, fragment_output, rotate_by_yaw, species, species_sampler, species_textures,
+        tint_gain, to_clip_space, PlantOutput, PlantSurface,
+    },
+    transform_types::{unpack_transform, InstanceTransform, PackedTransform},
+}
+
+// A flower that grew as wide as a tuft of grass does would stand out.
+const MAX_FLOWER_WIDENING: f32 = 1.15;
+// The texture index that stands for no normal map.
+const NO_NORMAL_MAP: u32 = 0u;
+
+// `SpeciesVertex` in `wold_vegetation`.
+struct Vertex {
+    @location(4) position: vec3<f32>,
+    @location(5) uv: vec2<f32>,
+    // Its w is 1 for a leaf, and else 0.
+    @location(6) normal: vec4<f32>,
+    // The square root of half the colour that multiplies the texture.
+    @location(7) color: vec4<f32>,
+    // The weights of branch sway and leaf flutter out of 255, and the indices of its colour and normal textures.
+    @location(8) wind_and_textures: vec4<u32>,
+}
+
+struct Varyings {
+    // Invariant, so that the main pass meets the prepass's depth exactly.
+    @builtin(position) @invariant position: vec4<f32>,
+    @location(0) world_position: vec3<f32>,
+    // Centroids, since a thin blade's values would run wild at a pixel's middle outside it.
+    @location(1) @interpolate(perspective, centroid) normal_and_leafiness: vec4<f32>,
+    @location(2) @interpolate(perspective, centroid) color: vec3<f32>,
+    @location(3) uv: vec2<f32>,
+    @location(4) @interpolate(flat) fade: vec2<f32>,
+    // The indices of its colour texture and its normal map.
+    @location(5) @interpolate(flat) textures: vec2<u32>,
+#ifdef MOTION_VECTOR_PREPASS
+    @location(6) motion: vec3<f32>,
+#endif
+}
+
+// How far the wind moves a vertex at a time. It matches how `bevy_wold_flora` moves a single plant.
+fn wind_offset(in: Vertex, transform: InstanceTransform, time: f32) -> vec3<f32> {
+    // The trunk bends more towards its top, and branches and leaves near the foot hardly move.
+    let height_share = clamp(in.position.y / species.height, 0.0, 1.2);
+    let freedom = min(length(in.position) * 4.0 / species.height, 1.0);
+    let weights = vec3(height_share * height_share, vec2<f32>(in.wind_and_textures.xy) / 255.0 * freedom);
+    let sway = species.sway * weights * transform.scale;
+
+    // Phases vary across the plant, slowly for branches and quickly for leaves, and between plants by their yaw.
+    let across = dot(in.position, vec3(0.9, 0.6, 1.1));
+    let phases = vec2(across / species.height, across * 0.055 / max(species.sway.z, 1e-4)) + transform.yaw;
+    return blown(frame.wind, transform.foot.xz, sway, phases, in.position.y * transform.scale, time);
+}
+
+// What multiplies a vertex's texture. `ground_blend` is how far it has blended into the ground, from 0 to 1.
+fn vertex_color(in: Vertex, transform: InstanceTransform, ground_blend: f32) -> vec3<f32> {
+    // The gain that tints a leaf, and for a detail turns the species' mean colour into the ground's.
+    let own_gain = tint_gain(transform.tint);
+    let ground_gain = transform.ground_color / species.color * own_gain / species.untinted_gain;
+    let has_ground_color = any(transform.ground_color > vec3(0.0));
+    let ground_share = mix(0.5 * species.is_grass_tuft, 1.0, ground_blend) * f32(has_ground_color);
+    let gain = mix(own_gain, ground_gain, ground_share);
+
+    // Blades cast no shadows, so a darker colour stands for the shade that they give one another.
+    let blade_shade = mix(vec3(1.0), vec3(0.64, 0.73, 0.66), species.is_grass_tuft);
+    let painted = 2.0 * in.color.rgb * in.color.rgb * blade_shade;
+    let own_color = mix(painted, vec3(0.86), 0.8 * ground_blend * species.is_grass_tuft);
+
+    // Wood keeps its colour. A species with no leaves, such as a rock, is tinted all over.
+    let is_tinted = max(in.normal.w, f32(species.leafiness == 0.0));
+    return own_color * mix(vec3(1.0), gain, is_tinted) * transform.brightness;
+}
+
+@vertex
+fn vertex(packed_transform: PackedTransform, in: Vertex) -> Varyings {
+    let transform = unpack_transform(packed_transform);
+
+    // Scale and turn the vertex about the foot.
+    let widening = mix(min(transform.widening, MAX_FLOWER_WIDENING), transform.widening, species.is_grass_tuft);
+    var offset = rotate_by_yaw(in.position * vec3(widening, 1.0, widening), transform.yaw) * transform.scale;
+
+    // A trunk stays upright, and its roots are sheared to follow the slope.
+    let follows_slope = max(species.lies_flat, 1.0 - smoothstep(0.0, 0.12, in.position.y / species.height));
+    offset.y += follows_slope * dot(transform.ground_slope, offset.xz);
+    let sway = wind_offset(in, transform, frame.time);
+
+    // A distant detail is lit as the ground is, so its normal turns upwards and then with the slope.
+    let ground_blend = transform.ground_blend * max(species.is_grass_tuft, 0.5);
+    var normal = mix(rotate_by_yaw(in.normal.xyz, transform.yaw), vec3(0.0, 1.0, 0.0), ground_blend);
+    normal -= follows_slope * normal.y * vec3(transform.ground_slope.x, 0.0, transform.ground_slope.y);
+    // Gusts bend a meadow's blades over, and their sides catch the light.
+    let bend = species.is_grass_tuft * (1.0 - 0.5 * ground_blend) * 0.7;
+    normal += bend * vec3(sway.x, 0.0, sway.z) / (species.height * max(transform.scale, 1e-3));
+
+    var out: Varyings;
+    out.world_position = transform.foot + offset + sway;
+    out.position = to_clip_space(out.world_position);
+    out.normal_and_leafiness = vec4(normal, in.normal.w);
+    out.color = vertex_color(in, transform, ground_blend);
+    out.uv = in.uv;
+    out.fade = transform.fade;
+    out.textures = in.wind_and_textures.zw;
+#ifdef MOTION_VECTOR_PREPASS
+    out.motion = sway - wind_offset(in, transform, frame.previous_time);
+#endif
+    return out;
+}
+
+@fragment
+fn fragment(in: Varyings) -> PlantOutput {
+    // Derivatives are taken before any pixel is discarded.
+    let uv_dx = dpdx(in.uv);
+    let uv_dy = dpdy(in.uv);
+    let position_dx = dpdx(in.world_position);
+    let position_dy = dpdy(in.world_position);
+    let texel = textureSample(species_textures, species_sampler, in.uv, in.textures.x);
+
+    var surface: PlantSurface;
+    surface.coverage = coverage_mask(texel.a, in.fade, in.position.xy);
+    if surface.coverage == 0u {
+        discard;
+    }
+    surface.frag_coord = in.position;
+    surface.world_position = in.world_position;
+    surface.normal = normalize(in.normal_and_leafiness.xyz);
+    surface.color = texel.rgb * in.color;
+    surface.leafiness = in.normal_and_leafiness.w;
+#ifdef MOTION_VECTOR_PREPASS
+    surface.motion = in.motion;
+#endif
+
+#ifndef PREPASS_PIPELINE
+    let normal_map = in.textures.y;
+    if normal_map != NO_NORMAL_MAP {
+        // Vertices have no tangents. The directions in which u and v grow follow from the derivatives.
+        let handedness = sign(determinant(mat2x2(uv_dx, uv_dy)));
+        let right = normalize((position_dx * uv_dy.y - position_dy * uv_dx.y) * handedness + 1e-12);
+        let down = normalize((position_dy * uv_dx.x - position_dx * uv_dy.x) * handedness + 1e-12);
+        let bump = textureSampleGrad(species_textures, species_sampler, in.uv, normal_map, uv_dx, uv_dy).xyz * 2.0 - 1.0;
+        surface.normal = normalize(bump.x * right - bump.y * down + max(bump.z, 0.2) * surface.normal);
+    }
+#endif
+    return fragment_output(surface);
+}

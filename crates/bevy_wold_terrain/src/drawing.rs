@@ -1,0 +1,46 @@
+//! Hands each world's ground to the renderer, once in each frame.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use bevy_wold_render::terrain::{DrawnTerrain, TerrainFrame, TerrainRenderPlugin, TerrainScene};
+use bevy_wold_world::{OriginShifted, WorldOrigin};
+
+use crate::{StreamedTerrain, TerrainSettings, TerrainSystems};
+
+/// Has the ground drawn, if the app has a renderer.
+pub(crate) fn build(app: &mut App) {
+    if bevy_wold_render::has_renderer(app) {
+        app.add_plugins(TerrainRenderPlugin)
+            .add_systems(PostUpdate, publish_frames.in_set(TerrainSystems::Follow));
+    }
+}
+
+/// Gives each world's [`DrawnTerrain`] this frame's ground, or nothing if the world has none.
+fn publish_frames(
+    mut worlds: Query<(Option<&mut StreamedTerrain>, &mut DrawnTerrain)>,
+    origin: Res<WorldOrigin>,
+    settings: Res<TerrainSettings>,
+    mut origin_shifts: MessageReader<OriginShifted>,
+) {
+    let origin_shift: Vec3 = origin_shifts.read().map(|shift| shift.offset).sum();
+    for (terrain, mut drawn) in &mut worlds {
+        drawn.0 = None;
+        let Some(mut terrain) = terrain else { continue };
+        let mask_work = terrain.masks.work.take();
+        let Some(gpu) = &terrain.gpu else { continue };
+        let scene = TerrainScene {
+            manifest: &terrain.manifest,
+            stream: &terrain.stream,
+            gpu,
+            masks: terrain.masks.gpu.as_ref(),
+            clipmap_levels: terrain.masks.clipmap.levels_in_use(),
+            textured_materials: terrain.textured,
+            origin: origin.0,
+            origin_shift,
+            texel_pixels: settings.detail().texel_pixels,
+            debug_view: settings.show,
+        };
+        drawn.0 = Some(Arc::new(TerrainFrame::new(&scene, mask_work)));
+    }
+}
