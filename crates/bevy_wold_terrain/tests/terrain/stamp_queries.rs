@@ -32,9 +32,9 @@ fn unloaded_app(world: &ScratchWorld) -> HeadlessApp {
     app
 }
 
-/// Ground that rises by 1 m in 8 to the east, out to 700 m each way, and an app that has settled at 0,0.
-fn slope(layer: &str) -> (ScratchWorld, HeadlessApp) {
-    let world = ScratchWorld::from_heights(1.0, 700, layer, |x, _| x / 8.0);
+/// Ground that rises by 1 m in 8 to the east, out to `reach` metres each way, and an app that has settled at 0,0.
+fn slope(reach: i32, layer: &str) -> (ScratchWorld, HeadlessApp) {
+    let world = ScratchWorld::from_heights(1.0, reach, layer, |x, _| x / 8.0);
     let mut app = unloaded_app(&world);
     app.settle().unwrap();
     (world, app)
@@ -48,7 +48,7 @@ fn assert_near(found: Option<f32>, expected: f32) {
 
 #[test]
 fn effects_add_up_and_are_clamped() {
-    let (_world, mut app) = slope("");
+    let (_world, mut app) = slope(100, "");
     for _ in 0..2 {
         app.stamp(Stamp::circle(2.0).hole(), Vec3::ZERO);
         app.stamp(Stamp::circle(2.0).depth(0.7 * 32.0).tint(0.7), vec3(0.0, 0.0, 10.0));
@@ -74,7 +74,7 @@ fn effects_add_up_and_are_clamped() {
 
 #[test]
 fn a_stamp_that_makes_no_sense_spoils_no_other() {
-    let (_world, mut app) = slope("");
+    let (_world, mut app) = slope(700, "");
     let good = Stamp::circle(3.0).depth(1.0);
     app.stamp(good.clone(), Vec3::ZERO);
 
@@ -124,7 +124,7 @@ fn a_stamp_that_makes_no_sense_spoils_no_other() {
 
 #[test]
 fn game_logic_hears_of_changes_and_can_survey_a_site() {
-    let (_world, mut app) = slope(VILLAGE);
+    let (_world, mut app) = slope(100, VILLAGE);
     assert!(app.drain::<GroundChanged>().is_empty(), "loading is no change");
     let pit = app.stamp(Stamp::circle(2.0).hole(), vec3(-20.0, 0.0, 0.0));
     app.frames(1);
@@ -152,7 +152,7 @@ fn assert_sites_are_surveyed(ground: &Ground, pit: Entity) {
     assert!(!open.has_hole);
     assert!(footprint_at(40.0, 0.0).unwrap().slope < 0.01, "the house's pad is level");
     assert!(footprint_at(-18.0, 0.0).unwrap().has_hole);
-    assert!(footprint_at(699.0, 0.0).is_none(), "it reaches outside the world");
+    assert!(footprint_at(99.0, 0.0).is_none(), "it reaches outside the world");
 
     assert_eq!(stamps_at(-17.0, 3.0), [StampOwner::Entity(pit)]);
     assert_eq!(stamps_at(-16.3, 3.7), [], "their bounds overlap, and their outlines do not");
@@ -181,7 +181,7 @@ fn assert_triangles_follow_the_ground(ground: &Ground) {
 
 #[test]
 fn resting_objects_follow_the_ground_and_return_exactly() {
-    let (_world, mut app) = slope(VILLAGE);
+    let (_world, mut app) = slope(100, VILLAGE);
     let shed = app.object("shed").unwrap();
     let sign = app.object("sign").unwrap();
     let barrel = app.spawn((RestOnGround { lift: 1.0 }, Transform::from_xyz(0.0, 50.0, 19.0)));
@@ -209,7 +209,7 @@ fn resting_objects_follow_the_ground_and_return_exactly() {
 
 #[test]
 fn a_prefabs_stamps_go_with_it_and_come_back_with_an_undo() {
-    let (_world, mut app) = slope(VILLAGE);
+    let (_world, mut app) = slope(100, VILLAGE);
     // The heights at the house's own site and at one 80 m south. Both are 5.25 with no pad.
     let next_heights = |app: &mut HeadlessApp| {
         app.frames(1);
@@ -247,7 +247,7 @@ fn players_stamps_are_sent_saved_and_loaded_in_or_out_of_view() {
     };
 
     // A player builds a house out of view, demolishes another, lays a road and then sinks it.
-    let (world, mut app) = slope(VILLAGE);
+    let (world, mut app) = slope(700, VILLAGE);
     let road = app.with_objects(|objects| {
         objects.place("house", Transform::from_xyz(far_house.x, 3.0, far_house.y));
         objects.destroy(ObjectId::new("house"));
@@ -289,7 +289,7 @@ fn players_stamps_are_sent_saved_and_loaded_in_or_out_of_view() {
 
 #[test]
 fn a_shift_of_the_origin_moves_no_stamp() {
-    let (_world, mut app) = slope("");
+    let (_world, mut app) = slope(700, "");
     app.stamp(Stamp::circle(2.0).depth(1.0), vec3(0.123_456, 0.0, 0.654_321));
     app.world_mut().init_resource::<FloatingOrigin>();
     app.frames(1);
