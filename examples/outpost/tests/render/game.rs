@@ -283,9 +283,7 @@ impl Tinting {
 
 #[test]
 fn the_grid_and_the_preview_are_drawn_on_the_ground() {
-    let is_for_people = std::env::var_os("WOLD_PICTURES").is_some();
-    let size = if is_for_people { [1280, 720] } else { [320, 180] };
-    let mut game = Game::start(Backend::Gpu, size, "unused".into());
+    let mut game = Game::start(Backend::Gpu, [320, 180], "unused".into());
     game.set_on_camera(Orbit { yaw: 2.75, pitch: 0.33, distance: 34.0 });
     game.build(prefab("cottage"), vec2(2856.0, 6460.0), -2.0);
     game.build(prefab("pool"), vec2(2855.0, 6441.0), 0.5);
