@@ -18,19 +18,15 @@ use bevy_wold::prelude::*;
 
 use crate::helpers::{bevy_plugins, start};
 
-/// Which half of the window a world or its camera has, 0 or 1. It is their render layer too.
+/// Which half of the window a world or its camera has, 0 for the left. It is their render layer too.
 #[derive(Component, Clone, Copy, PartialEq)]
 struct Half(u32);
 
-const RIGHT: Half = Half(1);
-
 fn main() -> AppExit {
     App::new()
+        .add_plugins(bevy_plugins("demo_island/baked"))
         // There is only one sky, so this brings its own sun for both layers.
-        .add_plugins((
-            bevy_plugins("demo_island/baked"),
-            WoldPlugins.build().disable::<SkyPlugin>(),
-        ))
+        .add_plugins(WoldPlugins.build().disable::<SkyPlugin>())
         .insert_resource(ClearColor(Color::srgb_u8(176, 212, 236)))
         .add_systems(Startup, setup)
         .add_systems(Update, (split_window, dig_on_the_right))
@@ -51,12 +47,8 @@ fn setup(mut commands: Commands, assets: Res<AssetServer>) {
 }
 
 /// Gives a world a camera on its layer, once its manifest says where to put one.
-fn add_camera(
-    opened: On<Add, OpenWorld>,
-    worlds: Query<(&OpenWorld, &Half)>,
-    mut commands: Commands,
-) {
-    let Ok((world, &Half(half))) = worlds.get(opened.entity) else { return };
+fn add_camera(add: On<Add, OpenWorld>, worlds: Query<(&OpenWorld, &Half)>, mut commands: Commands) {
+    let Ok((world, &Half(half))) = worlds.get(add.entity) else { return };
     commands.spawn((
         Camera3d::default(),
         Camera { order: half as isize, ..default() },
@@ -84,7 +76,7 @@ fn dig_on_the_right(
     mut objects: Objects,
 ) {
     if keys.just_pressed(KeyCode::Space)
-        && let Some((world, _)) = worlds.iter().find(|(_, half)| **half == RIGHT)
+        && let Some((world, _)) = worlds.iter().find(|(_, half)| **half == Half(1))
         && let Some(camera) = cameras.iter().next()
         && let Some(ground) = ground.of(world)
         && let Some(hit) = ground.cast_ray(Ray3d::new(camera.translation, camera.forward()), 1000.0)

@@ -42,12 +42,12 @@ fn setup(mut commands: Commands, assets: Res<AssetServer>) {
         Transform::from_xyz(-0.9, 0.0, 0.0),
     ));
 
-    // Here it keeps its shape, and is cropped to each square face.
+    // Here it keeps its shape, and is cropped to a disc.
     let cropped = Video { fit: Fit::Crop, aspect: Some(1.0), ..Video::new(film.clone()) };
     commands.spawn((
-        Mesh3d(assets.add(Cuboid::from_length(1.0).into())),
+        Mesh3d(assets.add(Circle::new(0.8).into())),
         MeshMaterial3d(assets.add(cropped.over(Color::BLACK.into()))),
-        Transform::from_xyz(1.8, 0.0, 0.0).with_rotation(Quat::from_rotation_y(0.4)),
+        Transform::from_xyz(1.8, 0.0, 0.0),
     ));
 
     let view = Transform::from_xyz(0.0, 0.0, 4.5);
