@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use glam::DVec3;
+use tempfile::TempDir;
 use wold_baked::{BakedWorld, Limits, ObjectId, Placement, Pool};
 use wold_core::{Error, Properties, noise};
 use wold_format::{Blueprint, Catalogue, ResourceKind, StandInFile};
@@ -63,12 +64,18 @@ pub fn bake_towns(folder: &Path, more_layer: &str) -> BakedWorld {
     BakedWorld::open(folder.join("baked")).unwrap()
 }
 
-/// The five towns, baked once for all tests.
-pub static TOWNS: LazyLock<BakedWorld> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("towns");
-    std::fs::remove_dir_all(&folder).ok();
-    bake_towns(&folder, "")
-});
+/// The five towns in a scratch folder, which goes when this is dropped.
+pub struct Towns {
+    pub world: BakedWorld,
+    _folder: TempDir,
+}
+
+impl Towns {
+    pub fn bake() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { world: bake_towns(&folder.path().join("towns"), ""), _folder: folder }
+    }
+}
 
 /// An object that the engine has spawned.
 pub struct Object {

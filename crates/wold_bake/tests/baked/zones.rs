@@ -6,7 +6,7 @@ use glam::DVec3;
 use wold_baked::{Change, ObjectId, Placement, Pool, Save};
 use wold_runtime::objects::{Appearance, ObjectKey, Order, TeleportPolicy, ZoneState};
 
-use crate::simulation::{OBJECTS_PER_FRAME, POOLS, Simulation, TOWNS, bake_towns};
+use crate::simulation::{OBJECTS_PER_FRAME, POOLS, Simulation, Towns, bake_towns};
 use crate::{LoadOutcome, random_numbers};
 
 const ORDERS: [Order; 4] = [Order::Precache, Order::Spawn, Order::Pin, Order::Destroy];
@@ -21,7 +21,8 @@ fn at(x: f64) -> Placement {
 
 /// The kibibytes of meshes, textures and assets that the first town needs.
 fn one_town() -> [u64; 3] {
-    let mut town = Simulation::new(&TOWNS, PLENTY);
+    let towns = Towns::bake();
+    let mut town = Simulation::new(&towns.world, PLENTY);
     town.stream.order(0, Some(Order::Pin));
     town.settle(&[]);
     let (_, far_stand_in_bytes) = town.stream.catalogue().zones[0].stand_ins[1];
@@ -54,13 +55,14 @@ fn act_at_random(game: &mut Simulation, random: &mut impl FnMut(f64, f64) -> f64
 
 #[test]
 fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_nothing() {
+    let towns = Towns::bake();
     let town = one_town();
     for seed in 0..18 {
         let mut random = random_numbers(seed);
         let mut load_random = random_numbers(100 + seed);
         // The budget, in tenths of what one town needs.
         let tenths = [3, 7, 13, 16, 25, 100][seed as usize % 6];
-        let mut game = Simulation::new(&TOWNS, town.map(|kibibytes| kibibytes * tenths / 10));
+        let mut game = Simulation::new(&towns.world, town.map(|kibibytes| kibibytes * tenths / 10));
         game.stream.policy =
             [TeleportPolicy::Replacements, TeleportPolicy::AsReady, TeleportPolicy::Pause]
                 [seed as usize / 6];
@@ -106,7 +108,8 @@ fn random_flights_and_teleports_over_slow_failing_and_reordered_reads_break_noth
 
 #[test]
 fn an_approach_shows_the_stand_in_then_precaches_then_spawns_the_largest_first() {
-    let mut game = Simulation::new(&TOWNS, PLENTY);
+    let towns = Towns::bake();
+    let mut game = Simulation::new(&towns.world, PLENTY);
     game.settle(&[-900.0]);
     assert!(game.engine.stand_ins.contains(&ObjectKey::StandIn(0, 1, 0)));
     game.settle(&[-400.0]);
@@ -141,8 +144,9 @@ fn an_approach_shows_the_stand_in_then_precaches_then_spawns_the_largest_first()
 
 #[test]
 fn pacing_along_either_edge_reloads_and_respawns_nothing() {
+    let towns = Towns::bake();
     for edge in [0.0, -100.0] {
-        let mut game = Simulation::new(&TOWNS, PLENTY);
+        let mut game = Simulation::new(&towns.world, PLENTY);
         game.stream.streamer.keep_unused = Duration::ZERO;
         let lap = |game: &mut Simulation| {
             game.settle(&[edge + 15.0]);
@@ -159,7 +163,8 @@ fn pacing_along_either_edge_reloads_and_respawns_nothing() {
 
 #[test]
 fn orders_overrule_viewers_and_only_some_lapse() {
-    let mut game = Simulation::new(&TOWNS, PLENTY);
+    let towns = Towns::bake();
+    let mut game = Simulation::new(&towns.world, PLENTY);
     for (zone, order) in ORDERS.into_iter().enumerate() {
         game.stream.order(zone, Some(order));
     }
@@ -175,7 +180,8 @@ fn orders_overrule_viewers_and_only_some_lapse() {
 
 #[test]
 fn what_cannot_be_had_gets_a_replacement_or_a_placeholder_until_it_can() {
-    let catalogue = TOWNS.catalogue().unwrap();
+    let towns = Towns::bake();
+    let catalogue = towns.world.catalogue().unwrap();
     let key = |kind: &str, model: &str| {
         let (&id, _) = catalogue
             .resources
@@ -184,7 +190,7 @@ fn what_cannot_be_had_gets_a_replacement_or_a_placeholder_until_it_can() {
             .unwrap();
         ObjectKey::Full(id)
     };
-    let mut game = Simulation::new(&TOWNS, PLENTY);
+    let mut game = Simulation::new(&towns.world, PLENTY);
     let broken = [key("texture", "assets/1.glb"), key("geometry", "assets/2.glb")];
     game.settle_with(&[230.0], |key| LoadOutcome::fails_if(broken.contains(&key)));
     assert_eq!(
@@ -204,7 +210,7 @@ fn what_cannot_be_had_gets_a_replacement_or_a_placeholder_until_it_can() {
     }
     assert_eq!((game.count(Appearance::Full), game.engine.spawns.len()), (30, 30));
 
-    let mut cramped = Simulation::new(&TOWNS, [one_town()[0] * 3 / 4, 100_000, 100_000]);
+    let mut cramped = Simulation::new(&towns.world, [one_town()[0] * 3 / 4, 100_000, 100_000]);
     cramped.settle(&[230.0]);
     assert!(
         cramped.count(Appearance::Full) >= 10
@@ -218,8 +224,9 @@ fn what_cannot_be_had_gets_a_replacement_or_a_placeholder_until_it_can() {
 
 #[test]
 fn changes_stream_by_place_reload_the_stand_in_and_outlast_a_patch() {
+    let towns = Towns::bake();
     let [moved, razed, built, odd] = ["0-1", "0-2", "built", "odd"].map(ObjectId::new);
-    let mut game = Simulation::new(&TOWNS, PLENTY);
+    let mut game = Simulation::new(&towns.world, PLENTY);
     game.settle(&[230.0]);
     game.stream.apply(&game.stream.change_to_move(moved, at(2230.0)).unwrap());
     game.stream.apply(&Change::Destroy { id: razed });

@@ -96,10 +96,10 @@ fn read_uv_transform(source: &gltf::Material) -> Option<Affine2> {
 
 /// The factor and the colour of `KHR_materials_specular`.
 fn read_specular(source: &gltf::Material) -> (f32, [f32; 3]) {
-    let number =
-        |pointer: &str| extension_number(source, "KHR_materials_specular", pointer).unwrap_or(1.0);
-    let color = std::array::from_fn(|channel| number(&format!("/specularColorFactor/{channel}")));
-    (number("/specularFactor"), color)
+    match source.specular() {
+        Some(specular) => (specular.specular_factor(), specular.specular_color_factor()),
+        None => Material::default().specular,
+    }
 }
 
 /// The factor and the roughness of `KHR_materials_clearcoat`.
