@@ -15,6 +15,8 @@ pub mod back_faces;
 mod filtering;
 #[cfg(feature = "terrain")]
 mod gpu_data;
+#[cfg(feature = "headless")]
+pub mod headless;
 pub mod image_uploads;
 pub mod morphs;
 #[cfg(feature = "terrain")]

@@ -22,7 +22,7 @@ fn sin_turns(turns: f32) -> f32 {
 // - `sway`: the metres that a gale moves the vertex with its trunk (x), branch (y) and leaf (z).
 // - `phases`: where in their swing its branch (x) and leaf (y) are, in turns.
 // - `height`: the vertex's metres above the foot.
-fn blown(wind: Wind, foot: vec2<f32>, sway: vec3<f32>, phases: vec2<f32>, height: f32, time: f32) -> vec3<f32> {
+fn wind_displacement(wind: Wind, foot: vec2<f32>, sway: vec3<f32>, phases: vec2<f32>, height: f32, time: f32) -> vec3<f32> {
     let downwind = wind.direction;
     let across = vec3(-downwind.z, 0.0, downwind.x);
     let metres_downwind = dot(foot, downwind.xz) + wind.origin_downwind;

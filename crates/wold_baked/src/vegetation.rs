@@ -158,9 +158,9 @@ impl BakedWorld {
         area: Area,
     ) -> Result<Vec<Standing>> {
         let felled = felled_places(self.save(), self.vegetation_layers()?, layer, at, cell);
-        let mut cuts = CellChanges::default();
-        cuts.update(layer, (at, cell), &[area], self, &felled);
-        let view = CellView { layer, at, cell, cuts: &cuts, plants };
+        let mut changes = CellChanges::default();
+        changes.update(layer, (at, cell), &[area], self, &felled);
+        let view = CellView { layer, at, cell, changes: &changes, plants };
         Ok(view.instances_in(area, &self.terrain()))
     }
 

@@ -1,8 +1,7 @@
 //! A Bevy app with no window, stepped by hand.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,16 +9,17 @@ use bevy::app::TerminalCtrlCHandlerPlugin;
 use bevy::asset::RenderAssetUsages;
 use bevy::camera::RenderTarget;
 use bevy::prelude::*;
+use bevy::render::RenderPlugin;
 use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::render::render_resource::{
-    Extent3d, PipelineCache, PollType, TextureDimension, TextureFormat, TextureUsages,
+    Extent3d, PollType, TextureDimension, TextureFormat, TextureUsages,
 };
 use bevy::render::renderer::{RenderAdapterInfo, RenderDevice};
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
-use bevy::render::{Render, RenderApp, RenderPlugin, RenderSystems};
 use bevy::window::ExitCondition;
 use bevy::winit::WinitPlugin;
 use bevy_wold_objects::ObjectStatus;
+use bevy_wold_render::headless::{PipelineWatch, no_op_renderer};
 use bevy_wold_terrain::TerrainStatus;
 use bevy_wold_vegetation::VegetationStatus;
 use bevy_wold_world::{FloatingOrigin, WoldWorld, WorldOrigin, WorldStatus};
@@ -48,8 +48,7 @@ pub struct HeadlessApp {
     /// The camera's entity.
     pub camera: Entity,
     target: Handle<Image>,
-    /// Whether no pipeline was waiting to compile when the latest frame was rendered.
-    is_compiled: Arc<AtomicBool>,
+    pipelines: PipelineWatch,
 }
 
 impl HeadlessApp {
@@ -73,7 +72,7 @@ impl HeadlessApp {
     ) -> Result<Self> {
         let render_creation = match backend {
             Backend::Gpu | Backend::PipelinedGpu => engine::find_adapter().map(|_| default())?,
-            Backend::NoOp => engine::no_op_renderer()?,
+            Backend::NoOp => no_op_renderer().map_err(anyhow::Error::from_boxed)?,
         };
         let no_window = WindowPlugin {
             primary_window: None,
@@ -94,7 +93,7 @@ impl HeadlessApp {
             plugins = plugins.disable::<PipelinedRenderingPlugin>();
         }
         app.add_plugins(plugins);
-        let is_compiled = watch_pipelines(&mut app);
+        let pipelines = PipelineWatch::install(&mut app);
         build(&mut app);
         app.finish();
         app.cleanup();
@@ -110,7 +109,7 @@ impl HeadlessApp {
         let target = app.world_mut().resource_mut::<Assets<Image>>().add(image);
         let camera =
             app.world_mut().spawn((crate::camera(), RenderTarget::from(target.clone()))).id();
-        Ok(Self { app, camera, target, is_compiled })
+        Ok(Self { app, camera, target, pipelines })
     }
 
     /// The name of what it draws with.
@@ -161,7 +160,7 @@ impl HeadlessApp {
 
     /// Whether every shader that the latest frame asked for is ready.
     pub fn is_compiled(&self) -> bool {
-        self.is_compiled.load(Ordering::Relaxed)
+        self.pipelines.are_all_compiled()
     }
 
     /// Runs frames until `done`. It fails if loading stalls, or if a world can have no ground at all.
@@ -204,7 +203,7 @@ impl HeadlessApp {
         self.activate(true);
         settled?;
         // With pipelined rendering, the answer is about the frame before.
-        if self.app.get_sub_app(RenderApp).is_none() {
+        if self.app.is_plugin_added::<PipelinedRenderingPlugin>() {
             self.frame()?;
         }
         self.run_until(|app| app.is_compiled())
@@ -240,15 +239,4 @@ impl HeadlessApp {
         self.activate(true);
         Ok(image.context("no picture came back")?.try_into_dynamic()?.into_rgb8())
     }
-}
-
-/// Has the render world say after each frame whether every pipeline that was asked for is ready.
-fn watch_pipelines(app: &mut App) -> Arc<AtomicBool> {
-    let is_compiled = Arc::new(AtomicBool::new(true));
-    let flag = Arc::clone(&is_compiled);
-    let report = move |pipelines: Res<PipelineCache>| {
-        flag.store(pipelines.waiting_pipelines().next().is_none(), Ordering::Relaxed);
-    };
-    app.sub_app_mut(RenderApp).add_systems(Render, report.in_set(RenderSystems::Cleanup));
-    is_compiled
 }

@@ -1,17 +1,13 @@
 //! Sets Bevy up, after making sure that it has something to draw with.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use bevy::app::PluginGroupBuilder;
 use bevy::log::{Level, LogPlugin};
 use bevy::platform::future::block_on;
 use bevy::prelude::*;
-use bevy::render::renderer::{
-    RenderAdapter, RenderAdapterInfo, RenderInstance, RenderQueue, WgpuWrapper,
-};
-use bevy::render::settings::{RenderCreation, WgpuSettings};
+use bevy::render::settings::WgpuSettings;
 
 /// Bevy's plugins, reading assets from `folder` and logging only what a user can act on.
 pub fn plugins(folder: &Path) -> Result<PluginGroupBuilder> {
@@ -50,38 +46,6 @@ pub fn find_adapter() -> Result<wgpu::AdapterInfo> {
         )
     })?;
     Ok(adapter.get_info())
-}
-
-/// A device that accepts all work and does none.
-pub fn no_op_renderer() -> Result<RenderCreation> {
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    descriptor.backends = wgpu::Backends::NOOP;
-    descriptor.backend_options.noop = wgpu::NoopBackendOptions { enable: true };
-    let instance = wgpu::Instance::new(descriptor);
-    let adapter =
-        block_on(instance.request_adapter(&default())).context("the no-op backend is missing")?;
-    // Its own limits are so large that Bevy would allocate to match, so these are a desktop GPU's.
-    let required_limits = wgpu::Limits {
-        max_texture_array_layers: 2048,
-        max_sampled_textures_per_shader_stage: 31,
-        max_buffer_size: 1 << 30,
-        max_storage_buffer_binding_size: 1 << 30,
-        ..default()
-    };
-    let required_features =
-        wgpu::Features::DEPTH_CLIP_CONTROL | wgpu::Features::TEXTURE_COMPRESSION_BC;
-    let (device, queue) = block_on(adapter.request_device(&wgpu::DeviceDescriptor {
-        required_limits,
-        required_features,
-        ..default()
-    }))?;
-    Ok(RenderCreation::manual(
-        device.into(),
-        RenderQueue(Arc::new(WgpuWrapper::new(queue))),
-        RenderAdapterInfo(WgpuWrapper::new(adapter.get_info())),
-        RenderAdapter(Arc::new(WgpuWrapper::new(adapter))),
-        RenderInstance(Arc::new(WgpuWrapper::new(instance))),
-    ))
 }
 
 /// Outside a desktop, Mesa's layer for choosing a GPU prints errors that mean nothing.

@@ -1,6 +1,6 @@
 // Draws 2D plants: unlit, coloured by their vertices, and moved by the wind.
 #import bevy_sprite::{mesh2d_functions, mesh2d_view_bindings::{globals, view}}
-#import bevy_wold::wind::{Wind, blown}
+#import bevy_wold::wind::{Wind, wind_displacement}
 #ifdef TONEMAP_IN_SHADER
 #import bevy_core_pipeline::tonemapping
 #endif
@@ -40,7 +40,7 @@ fn vertex(in: Vertex) -> VertexOutput {
     let gust_position = vec2(entity_x + in.position.x * mirror, 0.0);
 
     // Move it, so that a mirrored plant leans the same way on screen as any other.
-    let offset = blown(wind, gust_position, in.sway, in.phases, in.position.y, globals.time);
+    let offset = wind_displacement(wind, gust_position, in.sway, in.phases, in.position.y, globals.time);
     let local = vec4(in.position.x + offset.x * mirror, in.position.y + offset.y, 0.0, 1.0);
 
     let srgb = mix(in.foot_color.rgb, in.tip_color.rgb, in.distance_along_wood);

@@ -1,7 +1,7 @@
 // The vertex shader of 3D plants: Bevy's own, with the wind added. The main pass, the prepass
 // and shadows all use it, so they agree.
 #import bevy_pbr::{mesh_functions, view_transformations::position_world_to_clip}
-#import bevy_wold::wind::{Wind, blown}
+#import bevy_wold::wind::{Wind, wind_displacement}
 
 #ifdef PREPASS_PIPELINE
 #import bevy_pbr::prepass_io::{Vertex, VertexOutput}
@@ -37,7 +37,7 @@ fn swayed_position(local: vec3<f32>, sway_weights: vec2<f32>, world_from_local: 
     let phase_metres = dot(local, vec3(0.9, 0.6, 1.1));
     let phases = vec2(phase_metres / plant.grown_height, phase_metres * 0.055 / plant.sway.z);
 
-    let offset = blown(plant.wind, foot, sway, phases, local.y * scale, time);
+    let offset = wind_displacement(plant.wind, foot, sway, phases, local.y * scale, time);
     return world_from_local * vec4(local, 1.0) + vec4(offset, 0.0);
 }
 

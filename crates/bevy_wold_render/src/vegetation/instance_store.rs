@@ -87,7 +87,7 @@ impl InstanceStore {
         let old = layer_cells.cells.remove(&at);
         let resident = stream.resident_cell(layer, at);
         let new = resident.filter(|resident| !resident.cell.instances.is_empty()).map(|resident| {
-            DrawableCell::new(at, Arc::clone(&resident.cell), Arc::clone(&resident.cuts))
+            DrawableCell::new(at, Arc::clone(&resident.cell), Arc::clone(&resident.changes))
         });
 
         let placed = match (old, new) {

@@ -182,7 +182,7 @@ fn some_cell_file(world: &ScratchWorld) -> PathBuf {
 }
 
 #[test]
-fn a_damaged_plot_is_logged_and_the_rest_still_shows() {
+fn a_damaged_cell_is_logged_and_the_rest_still_shows() {
     let world = ScratchWorld::from_heights(1.0, 200, "", level).with_tables(PINES);
     let file = some_cell_file(&world);
     fs::write(&file, &fs::read(&file).unwrap()[..90]).unwrap();

@@ -84,8 +84,10 @@ impl VegetationStream {
             let (index, at) = key;
             let layer = &self.layers[index];
             let felled = felled_places(save, &self.baked_layers, layer, at, &cell).into();
-            self.cells
-                .insert(key, ResidentCell { cell: Arc::new(cell), cuts: Arc::default(), felled });
+            self.cells.insert(
+                key,
+                ResidentCell { cell: Arc::new(cell), changes: Arc::default(), felled },
+            );
             self.changed_cells.insert(key);
             stale.insert(key, vec![layer.area(at)]);
         }
@@ -141,16 +143,16 @@ impl VegetationStream {
         for (key, areas) in stale {
             let Some(resident) = self.cells.get_mut(&key) else { continue };
             let (index, at) = key;
-            let mut cuts = CellChanges::clone(&resident.cuts);
-            cuts.update(
+            let mut changes = CellChanges::clone(&resident.changes);
+            changes.update(
                 &self.layers[index],
                 (at, &resident.cell),
                 &areas,
                 stamps,
                 &resident.felled,
             );
-            if cuts != *resident.cuts {
-                resident.cuts = Arc::new(cuts);
+            if changes != *resident.changes {
+                resident.changes = Arc::new(changes);
                 self.changed_cells.insert(key);
             }
         }

@@ -40,7 +40,7 @@ pub struct CellView<'a> {
     /// The cell's instances.
     pub cell: &'a VegetationCell,
     /// Which of the instances are gone.
-    pub cuts: &'a CellChanges,
+    pub changes: &'a CellChanges,
     /// If a game planted the instances, their ids and places.
     pub plants: Option<&'a BTreeMap<ObjectId, Placement>>,
 }
@@ -63,7 +63,7 @@ impl CellView<'_> {
             if !area.overlaps(&Area { low, high }) {
                 continue;
             }
-            let gone_bits = self.cuts.removed_mask(number);
+            let gone_bits = self.changes.removed_mask(number);
             for (bit, index) in chunk.indices().enumerate() {
                 if gone_bits >> bit & 1 != 0 {
                     continue;

@@ -64,7 +64,7 @@ pub struct ResidentCell {
     /// The cell's instances.
     pub cell: Arc<VegetationCell>,
     /// What stamps and players have done to the instances.
-    pub cuts: Arc<CellChanges>,
+    pub changes: Arc<CellChanges>,
     /// The places of the felled instances, in order.
     pub(super) felled: Arc<[[u16; 2]]>,
 }
@@ -281,8 +281,13 @@ impl VegetationStream {
             for (key, resident) in self.cells_in(index, layer.cells_in(area)) {
                 let (_, at) = key;
                 let plants = self.planted.cells.get(&key);
-                let view =
-                    CellView { layer, at, cell: &resident.cell, cuts: &resident.cuts, plants };
+                let view = CellView {
+                    layer,
+                    at,
+                    cell: &resident.cell,
+                    changes: &resident.changes,
+                    plants,
+                };
                 found.extend(view.instances_in(area, terrain));
             }
         }

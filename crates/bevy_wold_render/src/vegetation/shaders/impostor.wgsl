@@ -3,7 +3,7 @@
 // The quad shows the nearest of the views in an atlas, which `impostor.rs` in `wold_vegetation`
 // bakes. Its columns go round the plant, and its rows rise from level.
 #import bevy_pbr::mesh_view_bindings::view
-#import bevy_wold::wind::blown
+#import bevy_wold::wind::wind_displacement
 #import wold::vegetation::{
     placement::{batches, color_variation, find_ground, frame, is_faded_away, lod_fade, unpack_instance, TAU},
     shading::{
@@ -108,7 +108,7 @@ fn vertex(@builtin(vertex_index) index: u32, run: InstanceRun) -> Varyings {
     let offset = right * half_size.x * (2.0 * corner.x - 1.0) + down * half_size.y * (2.0 * corner.y - 1.0);
     let height_share = saturate((half_height + offset.y) / (species.height * instance.scale));
     let trunk_sway = vec3(0.75 * species.sway.x * height_share * instance.scale, 0.0, 0.0);
-    let sway = blown(frame.wind, instance.position, trunk_sway, vec2(0.0), 2.0 * half_height, frame.time);
+    let sway = wind_displacement(frame.wind, instance.position, trunk_sway, vec2(0.0), 2.0 * half_height, frame.time);
     out.world_position = centre + offset + sway;
     out.position = to_clip_space(out.world_position);
 

@@ -1,5 +1,5 @@
 // A plant or rock as a mesh, in every pass.
-#import bevy_wold::wind::blown
+#import bevy_wold::wind::wind_displacement
 #import wold::vegetation::{
     placement::frame,
     shading::{
@@ -53,7 +53,7 @@ fn wind_offset(in: Vertex, transform: InstanceTransform, time: f32) -> vec3<f32>
     // Phases vary across the plant, slowly for branches and quickly for leaves, and between plants by their yaw.
     let across = dot(in.position, vec3(0.9, 0.6, 1.1));
     let phases = vec2(across / species.height, across * 0.055 / max(species.sway.z, 1e-4)) + transform.yaw;
-    return blown(frame.wind, transform.foot.xz, sway, phases, in.position.y * transform.scale, time);
+    return wind_displacement(frame.wind, transform.foot.xz, sway, phases, in.position.y * transform.scale, time);
 }
 
 // What multiplies a vertex's texture. `ground_blend` is how far it has blended into the ground, from 0 to 1.
