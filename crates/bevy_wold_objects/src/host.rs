@@ -160,13 +160,20 @@ impl BevyHost<'_, '_, '_, '_> {
             let placeholder = (Placeholder, store.placeholder(collections), transform);
             spawned.spawn_child(commands, spawned.root, placeholder);
         }
-        let parts = blueprint.parts.iter().map(|part| part.mesh).zip(spawned.parts.clone());
-        for (mesh, entity) in [(blueprint.mesh, spawned.root)].into_iter().chain(parts) {
+        let root = (blueprint.mesh, spawned.root, false);
+        let parts = blueprint.parts.iter().zip(spawned.parts.clone());
+        let parts = parts.map(|(part, entity)| (part.mesh, entity, part.placement.is_mirrored()));
+        for (mesh, entity, is_part_mirrored) in [root].into_iter().chain(parts) {
             let created = mesh.and_then(|mesh| store.created.get(&appearance.key(mesh)?));
             if let Some(Created::Model(model)) = created
                 && commands.get_entity(entity).is_ok()
             {
-                spawned.attach_model(commands, entity, model);
+                spawned.attach_model(
+                    commands,
+                    entity,
+                    model,
+                    spawned.is_mirrored != is_part_mirrored,
+                );
             }
         }
         self.budget.entities -= spawned.entity_count;
@@ -247,9 +254,8 @@ impl ObjectHost for BevyHost<'_, '_, '_, '_> {
             parts.push(entity);
         }
 
-        let pixels_per_metre =
-            self.viewers.pixels_per_metre(transform.translation) * transform.scale.max_element();
-        let mut spawned = Spawned::new(root, parts, pixels_per_metre);
+        let size = self.viewers.apparent_size(transform.translation).times(placement.max_scale());
+        let mut spawned = Spawned::new(root, parts, size, placement.is_mirrored());
         self.attach_models(&mut spawned, blueprint, appearance);
         self.set_components(root, id, properties, saved);
         self.entities.by_id.insert(id, spawned);

@@ -28,18 +28,21 @@
 //! ```
 
 mod access;
+mod authored_lods;
 mod convert;
 mod host;
 mod lifecycle;
 mod loading;
 mod lod;
 mod messages;
+mod model_assets;
 mod models;
 mod planted;
 mod preload;
 mod properties;
 mod saved_stamps;
 mod settings;
+mod standalone;
 mod status;
 mod store;
 mod streaming;
@@ -62,6 +65,7 @@ pub use crate::models::{BakedCollider, MaterialSlot, ModelAnimations, Placeholde
 pub use crate::planted::Planted;
 pub use crate::preload::{Preload, Preloaded};
 pub use crate::settings::ObjectSettings;
+pub use crate::standalone::StandaloneModel;
 pub use crate::status::ObjectStatus;
 pub use crate::tracking::SaveComponentExt;
 pub use crate::world_objects::WorldObjects;
@@ -109,7 +113,12 @@ impl Plugin for ObjectPlugin {
             .add_systems(
                 SpawnScene,
                 (
-                    (lod::gather_viewers, lod::choose_levels, preload::request)
+                    (
+                        lod::gather_viewers,
+                        lod::choose_levels,
+                        authored_lods::choose_levels,
+                        preload::request,
+                    )
                         .chain()
                         .in_set(Gather),
                     (tracking::track_despawns, tracking::track_moves).chain().in_set(Track),

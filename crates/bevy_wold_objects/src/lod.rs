@@ -11,7 +11,7 @@ use wold_mesh::LodLevel;
 use crate::ObjectSettings;
 
 /// A mesh gets coarser only this many times as far away as it gets finer, so that it does not flicker.
-const HYSTERESIS: f32 = 1.15;
+pub(crate) const HYSTERESIS: f32 = 1.15;
 /// Anything nearer to a viewer than this many metres counts as this near.
 const MIN_DISTANCE: f32 = 0.01;
 
@@ -21,29 +21,60 @@ struct LodViewer {
     /// The pixels that a metre covers from a metre away, divided by the pixels of error allowed.
     /// It is 0 for a viewer that is no camera.
     lod_scale: f32,
+    /// The share of the picture's height that a metre covers from a metre away.
+    height_share: f32,
     is_orthographic: bool,
 }
 
 impl LodViewer {
     fn new(translation: Vec3, camera: Option<&Camera>, error_pixels: f32) -> Self {
-        let mut viewer = Self { translation, lod_scale: 0.0, is_orthographic: false };
+        let mut viewer =
+            Self { translation, lod_scale: 0.0, height_share: 0.0, is_orthographic: false };
         if let Some(camera) = camera
             && let Some(viewport) = camera.physical_viewport_size()
         {
             let clip_from_view = camera.clip_from_view();
-            let focal_pixels = clip_from_view.y_axis.y.abs() * viewport.y as f32 / 2.0;
+            viewer.height_share = clip_from_view.y_axis.y.abs() / 2.0;
+            let focal_pixels = viewer.height_share * viewport.y as f32;
             viewer.lod_scale = focal_pixels / error_pixels.max(1e-3);
             viewer.is_orthographic = clip_from_view.w_axis.w == 1.0;
         }
         viewer
     }
 
-    /// The pixels that a metre at `translation` covers, divided by the pixels of error allowed.
-    fn pixels_per_metre(&self, translation: Vec3) -> f32 {
+    /// How large a metre at `translation` looks.
+    fn apparent_size(&self, translation: Vec3) -> ApparentSize {
+        let size = ApparentSize { pixels: self.lod_scale, height_share: self.height_share };
         if self.is_orthographic {
-            self.lod_scale
+            size
         } else {
-            self.lod_scale / self.translation.distance(translation).max(MIN_DISTANCE)
+            size.times(self.translation.distance(translation).max(MIN_DISTANCE).recip())
+        }
+    }
+}
+
+/// How large a metre looks to a camera.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ApparentSize {
+    /// The pixels that it covers, divided by the pixels of error allowed.
+    pub(crate) pixels: f32,
+    /// The share of the picture's height that it covers.
+    pub(crate) height_share: f32,
+}
+
+impl ApparentSize {
+    /// So large that only the finest level of anything will do.
+    pub(crate) const CLOSE_UP: Self = Self { pixels: f32::MAX, height_share: f32::MAX };
+
+    /// How large something `factor` times as long looks.
+    pub(crate) fn times(self, factor: f32) -> Self {
+        Self { pixels: self.pixels * factor, height_share: self.height_share * factor }
+    }
+
+    fn max(self, other: Self) -> Self {
+        Self {
+            pixels: self.pixels.max(other.pixels),
+            height_share: self.height_share.max(other.height_share),
         }
     }
 }
@@ -58,10 +89,10 @@ impl LodViewers {
         self.0.iter().map(|viewer| origin.to_world(viewer.translation)).collect()
     }
 
-    /// The most pixels that a metre at `translation` covers for any camera, divided by the pixels of error allowed.
-    pub(crate) fn pixels_per_metre(&self, translation: Vec3) -> f32 {
-        let cameras = self.0.iter().filter(|viewer| viewer.lod_scale > 0.0);
-        cameras.map(|camera| camera.pixels_per_metre(translation)).fold(0.0, f32::max)
+    /// The largest that a metre at `translation` looks to any camera.
+    pub(crate) fn apparent_size(&self, translation: Vec3) -> ApparentSize {
+        let sizes = self.0.iter().map(|viewer| viewer.apparent_size(translation));
+        sizes.fold(ApparentSize::default(), ApparentSize::max)
     }
 }
 
@@ -107,7 +138,7 @@ fn coarsest_allowed(levels: &[LodLevel<Handle<Mesh>>], pixels_per_metre: f32) ->
 }
 
 /// The most that a transform stretches any of its axes.
-fn max_scale(transform: &GlobalTransform) -> f32 {
+pub(crate) fn max_scale(transform: &GlobalTransform) -> f32 {
     let matrix = transform.affine().matrix3;
     let squares = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(Vec3A::length_squared);
     Vec3::from(squares).max_element().sqrt()
@@ -120,7 +151,7 @@ pub(crate) fn choose_levels(
 ) {
     for (mut lods, mut mesh, transform, bounds) in &mut meshes {
         let centre = transform.transform_point(bounds.center.into());
-        let pixels_per_metre = max_scale(transform) * viewers.pixels_per_metre(centre);
+        let pixels_per_metre = max_scale(transform) * viewers.apparent_size(centre).pixels;
         let finest = coarsest_allowed(&lods.levels, pixels_per_metre * HYSTERESIS);
         let coarsest = coarsest_allowed(&lods.levels, pixels_per_metre);
         let level = lods.current.clamp(finest, coarsest);

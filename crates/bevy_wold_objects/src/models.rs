@@ -10,8 +10,9 @@ use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 use wold_mesh::{Light, LightKind, Node};
 
-use crate::lod::Lods;
-use crate::store::ModelAssets;
+use crate::authored_lods::AuthoredLods;
+use crate::lod::{ApparentSize, Lods};
+use crate::model_assets::ModelAssets;
 
 /// A lamp that does not say how far it reaches gets what Bevy's glTF loader gives.
 const DEFAULT_LIGHT_RANGE: f32 = 20.0;
@@ -63,8 +64,20 @@ pub(crate) struct Spawned {
     pub(crate) model_entities: Vec<Entity>,
     /// How many entities all that comes to.
     pub(crate) entity_count: i64,
-    /// Pixels that a metre of its models covered when it spawned.
-    pub(crate) pixels_per_metre: f32,
+    /// How large a metre of its models looked when it spawned.
+    size: ApparentSize,
+    /// Whether its own scale mirrored it when it spawned.
+    pub(crate) is_mirrored: bool,
+}
+
+/// A node whose meshes are to be attached.
+struct NodeMeshes<'a> {
+    node: &'a Node,
+    entity: Entity,
+    /// Whether all the scales from the world down to the meshes mirror them.
+    is_mirrored: bool,
+    /// The model's authored levels and the one that the meshes belong to, unless they are in all.
+    level: Option<(&'a mut AuthoredLods, u8)>,
 }
 
 /// What a model may put on the entity that it is attached to.
@@ -74,6 +87,7 @@ type ModelComponents = (
     MaterialSlot,
     Aabb,
     Lods,
+    AuthoredLods,
     AnimationPlayer,
     AnimationGraphHandle,
     ModelAnimations,
@@ -81,9 +95,14 @@ type ModelComponents = (
 
 impl Spawned {
     /// An object that has its own entity and one for each part, and no models yet.
-    pub(crate) fn new(root: Entity, parts: Vec<Entity>, pixels_per_metre: f32) -> Self {
+    pub(crate) fn new(
+        root: Entity,
+        parts: Vec<Entity>,
+        size: ApparentSize,
+        is_mirrored: bool,
+    ) -> Self {
         let entity_count = 1 + parts.len() as i64;
-        Self { root, parts, model_entities: Vec::new(), entity_count, pixels_per_metre }
+        Self { root, parts, model_entities: Vec::new(), entity_count, size, is_mirrored }
     }
 
     /// Takes all models off the object, and leaves its own entity and its parts.
@@ -114,21 +133,45 @@ impl Spawned {
     }
 
     /// Puts a model on `owner`, with as few entities as it can: one still node with one primitive needs none.
+    ///
+    /// `is_mirrored` says whether the owner's transform, or one above it, mirrors the model.
     pub(crate) fn attach_model(
         &mut self,
         commands: &mut Commands,
         owner: Entity,
         assets: &ModelAssets,
+        is_mirrored: bool,
     ) {
+        if is_mirrored && assets.mirrored_geometries.iter().any(Option::is_none) {
+            warn_once!(
+                "a model that no layer mirrors has been given a negative scale, and shows inside \
+                 out: make a prefab with it as a mirrored part, and bake again"
+            );
+        }
         let node_entities = self.spawn_nodes(commands, owner, assets);
-        for (node, &entity) in assets.model.nodes.iter().zip(&node_entities) {
-            self.attach_primitives(commands, entity, node, assets, &node_entities);
+        let mut authored_lods = assets
+            .levels
+            .as_ref()
+            .map(|levels| AuthoredLods::new(levels.count, levels.bounds, self.size));
+        for (index, node) in assets.model.nodes.iter().enumerate() {
+            let entity = node_entities[index];
+            let level = assets.levels.as_ref().and_then(|levels| levels.of_nodes[index]);
+            let meshes = NodeMeshes {
+                node,
+                entity,
+                is_mirrored: is_mirrored != assets.is_mesh_mirrored[index],
+                level: authored_lods.as_mut().zip(level),
+            };
+            self.attach_primitives(commands, meshes, assets, &node_entities);
             insert_morph_weights(commands, entity, node, assets);
             if let Some(light) = node.light {
                 self.spawn_light(commands, entity, light);
             }
         }
 
+        if let Some(authored_lods) = authored_lods {
+            commands.entity(owner).try_insert(authored_lods);
+        }
         if let Some(animations) = &assets.animations {
             let player =
                 (AnimationPlayer::default(), animations.graph.clone(), animations.clips.clone());
@@ -167,25 +210,29 @@ impl Spawned {
         entities
     }
 
-    /// Gives a node's `entity` its meshes. The first goes on the entity itself, and others on children.
+    /// Gives a node's entity its meshes. The first goes on the entity itself, and others on children.
     fn attach_primitives(
         &mut self,
         commands: &mut Commands,
-        entity: Entity,
-        node: &Node,
+        meshes: NodeMeshes,
         assets: &ModelAssets,
         node_entities: &[Entity],
     ) {
+        let NodeMeshes { node, entity, is_mirrored, mut level } = meshes;
         for (index, primitive) in node.parts.iter().enumerate() {
-            let geometry = &assets.geometries[primitive.geometry];
-            // Bevy expects a morphed mesh on a child of the entity that has the weights.
-            let target = if index == 0 && !geometry.is_morphed {
+            let geometry = assets.geometry(primitive.geometry, is_mirrored);
+            // Bevy expects a morphed mesh on a child of the entity that has the weights. The mesh of
+            // an authored level needs an entity that can be hidden alone.
+            let target = if index == 0 && !geometry.is_morphed && level.is_none() {
                 entity
             } else {
                 self.spawn_child(commands, entity, ())
             };
+            if let Some((authored_lods, level)) = &mut level {
+                commands.entity(target).try_insert(authored_lods.add(usize::from(*level), target));
+            }
 
-            let (mesh, lods) = Lods::initial(&geometry.levels, self.pixels_per_metre);
+            let (mesh, lods) = Lods::initial(&geometry.levels, self.size.pixels);
             let material = MeshMaterial3d(assets.materials[primitive.material].clone());
             let slot = assets.slots[primitive.material].clone();
             let mut target = commands.entity(target);

@@ -1,8 +1,5 @@
 //! Turns what workers have loaded into Bevy's assets, and keeps their handles.
 
-use std::sync::Arc;
-
-use bevy::animation::AnimationTargetId;
 use bevy::asset::UntypedHandle;
 use bevy::camera::primitives::Aabb;
 use bevy::camera::visibility::NoFrustumCulling;
@@ -18,47 +15,18 @@ use wold_runtime::objects::ObjectKey;
 use wold_stream::QuickMap;
 
 use crate::loading::Loaded;
+use crate::model_assets::{AnimationAssets, AuthoredLevels, GeometryAssets, ModelAssets};
 use crate::{MaterialSlot, ModelAnimations, convert};
 
 /// The asset collections of an app that has a renderer.
 #[derive(SystemParam)]
 pub(crate) struct Collections<'w> {
     meshes: ResMut<'w, Assets<Mesh>>,
-    images: ResMut<'w, Assets<Image>>,
-    materials: ResMut<'w, Assets<StandardMaterial>>,
+    pub(crate) images: ResMut<'w, Assets<Image>>,
+    pub(crate) materials: ResMut<'w, Assets<StandardMaterial>>,
     bind_poses: ResMut<'w, Assets<SkinnedMeshInverseBindposes>>,
     clips: Option<ResMut<'w, Assets<AnimationClip>>>,
     graphs: Option<ResMut<'w, Assets<AnimationGraph>>>,
-}
-
-/// The meshes of one primitive, which several models may share.
-#[derive(Clone)]
-pub(crate) struct GeometryAssets {
-    /// Its LODs, from the finest.
-    pub(crate) levels: Arc<[LodLevel<Handle<Mesh>>]>,
-    pub(crate) bounds: Aabb,
-    pub(crate) is_skinned: bool,
-    pub(crate) is_morphed: bool,
-}
-
-/// All that is needed to spawn a model. The lists are in the order that its nodes index them.
-pub(crate) struct ModelAssets {
-    pub(crate) model: Model,
-    pub(crate) geometries: Vec<GeometryAssets>,
-    pub(crate) materials: Vec<Handle<StandardMaterial>>,
-    /// The name of each material.
-    pub(crate) slots: Vec<MaterialSlot>,
-    /// The inverse bind poses of each skin.
-    pub(crate) bind_poses: Vec<Handle<SkinnedMeshInverseBindposes>>,
-    pub(crate) animations: Option<AnimationAssets>,
-}
-
-/// What an animated model needs in order to play its clips.
-pub(crate) struct AnimationAssets {
-    pub(crate) graph: AnimationGraphHandle,
-    pub(crate) clips: ModelAnimations,
-    /// The animation target of each node.
-    pub(crate) targets: Vec<AnimationTargetId>,
 }
 
 /// A resource that has been added to Bevy's assets, and is ready to use.
@@ -81,7 +49,7 @@ pub(crate) enum Created {
 
 impl Collections<'_> {
     /// Adds the mesh of each LOD of a primitive. It is `None` if there are no levels.
-    fn add_geometry(
+    pub(crate) fn add_geometry(
         &mut self,
         levels: Vec<LodLevel<Mesh>>,
         bounds: Aabb,
@@ -96,8 +64,21 @@ impl Collections<'_> {
         Some(GeometryAssets { levels, bounds, is_skinned, is_morphed })
     }
 
+    /// Adds the inverse bind poses of each of a model's skins.
+    pub(crate) fn add_bind_poses(
+        &mut self,
+        model: &Model,
+    ) -> Vec<Handle<SkinnedMeshInverseBindposes>> {
+        let mut handles = Vec::new();
+        for skin in &model.skins {
+            let matrices: Vec<Mat4> = skin.joints.iter().map(|&(_, matrix)| matrix).collect();
+            handles.push(self.bind_poses.add(SkinnedMeshInverseBindposes::from(matrices)));
+        }
+        handles
+    }
+
     /// Adds a model's clips and a graph of them. It is `None` without clips, or without Bevy's `AnimationPlugin`.
-    fn add_animations(
+    pub(crate) fn add_animations(
         &mut self,
         model: &Model,
         clips: Vec<AnimationClip>,
@@ -200,22 +181,20 @@ impl Store {
         clips: Vec<AnimationClip>,
         collections: &mut Collections,
     ) -> Option<ModelAssets> {
-        let ModelFile { model, geometries, materials, slots } = file;
+        let ModelFile { model, geometries, materials, slots, mirrored_geometries, levels } = file;
         let is_fallback = matches!(key, ObjectKey::Fallback(_));
-        let geometries = geometries.into_iter().map(|id| self.geometry(id));
+        let geometries: Vec<_> =
+            geometries.into_iter().map(|id| self.geometry(id)).collect::<Option<_>>()?;
+        let mirrored_geometries = mirrored_geometries.into_iter().map(|id| self.geometry(id?));
         let materials = materials.into_iter().map(|id| self.material(id, is_fallback));
-
-        let mut bind_poses = Vec::new();
-        for skin in &model.skins {
-            let matrices: Vec<Mat4> = skin.joints.iter().map(|&(_, matrix)| matrix).collect();
-            bind_poses
-                .push(collections.bind_poses.add(SkinnedMeshInverseBindposes::from(matrices)));
-        }
         Some(ModelAssets {
-            geometries: geometries.collect::<Option<_>>()?,
+            levels: AuthoredLevels::new(levels, &model, &geometries),
+            geometries,
+            mirrored_geometries: mirrored_geometries.collect(),
+            is_mesh_mirrored: model.mirrored_meshes(),
             materials: materials.collect::<Option<_>>()?,
             slots: slots.into_iter().map(|name| MaterialSlot(name.into())).collect(),
-            bind_poses,
+            bind_poses: collections.add_bind_poses(&model),
             animations: collections.add_animations(&model, clips),
             model,
         })

@@ -1,5 +1,6 @@
 //! Gives spawned objects their models' baked colliders.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use avian3d::parry::shape::{SharedShape, TriMeshFlags};
@@ -41,36 +42,51 @@ pub(crate) struct ModelColliders {
     frames_since_eviction: u32,
 }
 
-/// The parts of one model's collider, each with its offset.
+/// The shapes of one model's collider.
 #[derive(Default)]
 pub(crate) struct ModelShapes {
+    solids: Vec<Solid>,
+    /// Each solid's offset and shape.
     parts: Vec<(Vec3, Collider)>,
-    bytes: u64,
+    /// The same as a mirror across x = 0 shows them, once a mirrored object has needed them.
+    mirrored_parts: OnceLock<Vec<(Vec3, Collider)>>,
 }
 
 impl ModelShapes {
     fn new(ColliderFile(solids): ColliderFile) -> Self {
-        let mut shapes = Self::default();
-        for solid in solids {
-            let part = match solid {
-                Solid::Box { centre, size } => {
-                    Some((centre, Collider::cuboid(size.x, size.y, size.z)))
-                }
-                Solid::Hull(points) => {
-                    shapes.bytes += budget::hull_bytes(points.len());
-                    Collider::convex_hull(points).map(|hull| (Vec3::ZERO, hull))
-                }
-                Solid::Mesh { positions, triangles } => {
-                    shapes.bytes += triangles.len() as u64 * BYTES_PER_TRIANGLE;
-                    let flags = TriMeshFlags::MERGE_DUPLICATE_VERTICES;
-                    let mesh = SharedShape::trimesh_with_flags(positions, triangles, flags);
-                    mesh.ok().map(|mesh| (Vec3::ZERO, mesh.into()))
-                }
-                _ => None,
-            };
-            shapes.parts.extend(part);
+        let parts = solids.iter().cloned().filter_map(offset_and_shape).collect();
+        Self { solids, parts, mirrored_parts: OnceLock::new() }
+    }
+
+    fn mirrored_parts(&self) -> &[(Vec3, Collider)] {
+        let mirrored =
+            || self.solids.iter().map(Solid::mirrored).filter_map(offset_and_shape).collect();
+        self.mirrored_parts.get_or_init(mirrored)
+    }
+
+    /// About how much memory the shapes take.
+    fn bytes(&self) -> u64 {
+        let of_solid = |solid: &Solid| match solid {
+            Solid::Hull(points) => budget::hull_bytes(points.len()),
+            Solid::Mesh { triangles, .. } => triangles.len() as u64 * BYTES_PER_TRIANGLE,
+            _ => 0,
+        };
+        let copies = if self.mirrored_parts.get().is_some() { 2 } else { 1 };
+        copies * self.solids.iter().map(of_solid).sum::<u64>()
+    }
+}
+
+/// Avian's shape for a solid, after its offset from the model's origin. A degenerate solid has none.
+fn offset_and_shape(solid: Solid) -> Option<(Vec3, Collider)> {
+    match solid {
+        Solid::Box { centre, size } => Some((centre, Collider::cuboid(size.x, size.y, size.z))),
+        Solid::Hull(points) => Some((Vec3::ZERO, Collider::convex_hull(points)?)),
+        Solid::Mesh { positions, triangles } => {
+            let flags = TriMeshFlags::MERGE_DUPLICATE_VERTICES;
+            let mesh = SharedShape::trimesh_with_flags(positions, triangles, flags).ok()?;
+            Some((Vec3::ZERO, mesh.into()))
         }
-        shapes
+        _ => None,
     }
 }
 
@@ -126,15 +142,24 @@ pub(crate) struct ModelParam<'w, 's> {
     commands: Commands<'w, 's>,
     hierarchy: Hierarchy<'w, 's>,
     bodies: Query<'w, 's, (), With<RigidBody>>,
+    transforms: Query<'w, 's, &'static Transform>,
 }
 
 impl ModelParam<'_, '_> {
     /// Spawns a child of `entity` for each part of a collider.
     fn attach(&mut self, entity: Entity, shapes: &ModelShapes) {
-        let mut lineage = self.hierarchy.parents.iter_ancestors(entity).chain([entity]);
-        let has_body = lineage.any(|member| self.bodies.contains(member));
-        for (offset, collider) in &shapes.parts {
-            let transform = Transform::from_translation(*offset);
+        let lineage = || self.hierarchy.parents.iter_ancestors(entity).chain([entity]);
+        let has_body = lineage().any(|member| self.bodies.contains(member));
+        let scale: Vec3 =
+            self.transforms.iter_many(lineage()).map(|transform| transform.scale).product();
+
+        // Avian ignores the signs of a scale. So a mirrored model gets mirrored shapes, on entities
+        // whose own scale undoes the mirror.
+        let is_mirrored = scale.signum().element_product() < 0.0;
+        let parts = if is_mirrored { shapes.mirrored_parts() } else { &shapes.parts };
+        let own_scale = Vec3::ONE.with_x(if is_mirrored { -1.0 } else { 1.0 });
+        for (offset, collider) in parts {
+            let transform = Transform::from_translation(*offset * own_scale).with_scale(own_scale);
             let part = (ModelCollider, ChildOf(entity), transform, collider.clone());
             if has_body {
                 self.commands.spawn(part);
@@ -152,7 +177,7 @@ impl ModelColliders {
     }
 
     fn bytes(&self) -> u64 {
-        self.loaded.values().map(|shapes| shapes.bytes).sum()
+        self.loaded.values().map(ModelShapes::bytes).sum()
     }
 }
 
@@ -230,7 +255,7 @@ impl ContentStream for ModelColliders {
             ResourceRow::resident(
                 "collider",
                 format!("model {id}"),
-                shapes.bytes,
+                shapes.bytes(),
                 "spawned objects",
             )
         });

@@ -17,6 +17,12 @@ pub(crate) fn positive(text: &str) -> Parsed<f64> {
     if value > 0.0 { Ok(value) } else { Err("it must be above 0".into()) }
 }
 
+/// Parses any number but 0.
+pub(crate) fn nonzero(text: &str) -> Parsed<f64> {
+    let value = number(text)?;
+    if value == 0.0 { Err("it must not be 0".into()) } else { Ok(value) }
+}
+
 /// Parses a number from 0 to a million.
 #[cfg(feature = "gui")]
 pub(crate) fn not_negative(text: &str) -> Parsed<f64> {

@@ -36,6 +36,7 @@ mod store;
 mod texture;
 mod tiles;
 mod vegetation;
+mod warnings;
 
 use std::path::Path;
 
@@ -52,9 +53,10 @@ pub use crate::preview::{Preview, PreviewUpdate};
 pub use crate::reading::bake_for_reading;
 pub use crate::steps::{BakeContext, BakeJob, BakeStep, BakeSteps, ChunkStep, ItemContext};
 use crate::store::Store;
+pub use warnings::warnings;
 
 /// Raise this whenever the same source would bake to other bytes, so that old bakes are redone.
-const BAKE_VERSION: u32 = 7;
+const BAKE_VERSION: u32 = 8;
 
 /// How to bake.
 #[derive(Clone, Debug, Default)]

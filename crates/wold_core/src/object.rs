@@ -74,7 +74,7 @@ pub struct Placement {
     pub position: DVec3,
     /// Applied after the scale.
     pub rotation: Quat,
-    /// Along the object's own axes.
+    /// Along the object's own axes. A negative factor mirrors it.
     pub scale: Vec3,
 }
 
@@ -87,12 +87,26 @@ impl Placement {
     /// Where `inner`, which is relative to this, lies.
     #[must_use]
     pub fn then(&self, inner: &Self) -> Self {
+        // A mirror reflects the axis of an inner rotation, and reverses its direction.
+        let signs = self.scale.signum();
+        let axis = inner.rotation.xyz() * signs * signs.element_product();
+        let inner_rotation = Quat::from_vec4(axis.extend(inner.rotation.w));
         Self {
             position: self.position
                 + self.rotation.as_dquat() * (self.scale.as_dvec3() * inner.position),
-            rotation: self.rotation * inner.rotation,
+            rotation: self.rotation * inner_rotation,
             scale: self.scale * inner.scale,
         }
+    }
+
+    /// The most that it stretches any axis.
+    pub fn max_scale(&self) -> f32 {
+        self.scale.abs().max_element()
+    }
+
+    /// Whether a negative scale turns what it places into its mirror image.
+    pub fn is_mirrored(&self) -> bool {
+        self.scale.signum().element_product() < 0.0
     }
 
     /// Whether it has no NaN or infinity.
@@ -104,6 +118,20 @@ impl Placement {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_mirrored_placement_composes_as_its_matrix_does() {
+        let matrix = |placement: Placement| {
+            let Placement { position, rotation, scale } = placement;
+            glam::Mat4::from_scale_rotation_translation(scale, rotation, position.as_vec3())
+        };
+        let rotation = Quat::from_euler(glam::EulerRot::YXZ, 0.7, 0.3, -0.2);
+        let inner = Placement { position: DVec3::new(1.0, 2.0, 3.0), rotation, scale: Vec3::ONE };
+        for scale in [[-2.0, 2.0, 2.0], [2.0, 2.0, -2.0], [-2.0, 2.0, -2.0], [-2.0; 3]] {
+            let outer = Placement { scale: scale.into(), ..inner };
+            assert!(matrix(outer.then(&inner)).abs_diff_eq(matrix(outer) * matrix(inner), 1e-5));
+        }
+    }
 
     #[test]
     fn ids_never_change_since_saves_hold_them() {

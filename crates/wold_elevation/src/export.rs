@@ -9,7 +9,7 @@ use tiff::tags::Tag;
 use wold_core::{Error, Grid, IoContext, Raster, Rect, Result, SECTOR_CELLS};
 
 use crate::Georeference;
-use crate::formats::{RANGE_KEYWORD, SPACING_KEYWORD, geo_key_directory};
+use crate::formats::{ExportedTags, GDAL_METADATA_TAG, RANGE_KEYWORD, SPACING_KEYWORD};
 
 /// More samples than this go into a BigTIFF, well before a TIFF's offsets would pass 32 bits.
 const MAX_TIFF_SAMPLES: usize = 1 << 29;
@@ -18,7 +18,7 @@ const MAX_TIFF_SAMPLES: usize = 1 << 29;
 pub struct HeightExport<'a> {
     /// The world's grid, cut down to the samples to write.
     pub grid: Grid,
-    /// Where the world lies on a map. A GeoTIFF keeps it if that needs no resampling.
+    /// Where the world lies on a map. A GeoTIFF keeps it.
     pub georeference: Option<&'a Georeference>,
     /// The metres that 0 and 65535 mean in 16 bits. `None` takes the lowest and highest height.
     pub range: Option<[f64; 2]>,
@@ -190,26 +190,20 @@ impl HeightExport<'_> {
         &self,
         mut encoder: TiffEncoder<W, K>,
     ) -> io::Result<()> {
-        let Grid { samples, spacing, .. } = self.grid;
-        // The georeference serves only if its units are the grid's metres.
-        let georeference =
-            self.georeference.filter(|map| map.step == [spacing; 2] && map.system != "degrees");
-        let [east, south] = match georeference {
-            Some(map) => map.lattice().place_of(samples.first),
-            None => self.grid.position(samples.first),
-        };
-        let epsg_code = georeference.and_then(|map| map.system.strip_prefix("EPSG:")?.parse().ok());
-        let geo_keys = geo_key_directory(epsg_code);
-        // The corner of pixel 0,0 lies half a cell to the north-west of the first sample.
-        let tie_point = [0.0, 0.0, 0.0, east - spacing / 2.0, spacing / 2.0 - south, 0.0];
-
+        let samples = self.grid.samples;
+        let tags = ExportedTags::new(&self.grid, self.georeference);
         let image =
             encoder.new_image::<Gray32Float>(samples.width() as u32, samples.height() as u32);
         let tagged = image.and_then(|mut image| {
             image.rows_per_strip(1)?;
-            image.encoder().write_tag(Tag::ModelPixelScaleTag, &[spacing, spacing, 0.0][..])?;
-            image.encoder().write_tag(Tag::ModelTiepointTag, &tie_point[..])?;
-            image.encoder().write_tag(Tag::GeoKeyDirectoryTag, &geo_keys[..])?;
+            let directory = image.encoder();
+            directory.write_tag(Tag::ModelPixelScaleTag, &tags.pixel_scale[..])?;
+            directory.write_tag(Tag::ModelTiepointTag, &tags.tie_point[..])?;
+            directory.write_tag(Tag::GeoKeyDirectoryTag, &tags.key_directory[..])?;
+            if !tags.key_texts.is_empty() {
+                directory.write_tag(Tag::GeoAsciiParamsTag, tags.key_texts.as_str())?;
+            }
+            directory.write_tag(Tag::Unknown(GDAL_METADATA_TAG), tags.gdal_metadata.as_str())?;
             Ok(image)
         });
         let mut image = tagged.map_err(io::Error::other)?;

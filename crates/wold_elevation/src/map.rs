@@ -2,12 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use glam::DVec2;
+use parking_lot::Mutex;
 use wold_core::{Error, Raster, Rect, Result};
 
 use crate::formats::RasterFile;
-use crate::georeference::{CoordinateSystem, Lattice};
-use crate::layout::{Content, FilePlacement, Layout, index_in_name};
+use crate::lattice::Lattice;
+use crate::layout::{Content, FilePlacement, TileName, place_files};
+use crate::registration::{LocatedFile, Registration, Target};
 use crate::resample::{Kernel, resample};
+use crate::warp::warp;
 use crate::{Canvas, Georeference, ReadOptions};
 
 /// An image that spans this many times the pixels of its tiles is taken for a mistake.
@@ -18,8 +22,19 @@ pub struct MapImage {
     tiles: Vec<MapTile>,
     /// The pixels that the tiles span together, counted from the first tile's corner.
     pixels: Rect,
-    system: Option<CoordinateSystem>,
     options: ReadOptions,
+    /// What was assumed in opening it, for the user to read.
+    notes: Vec<String>,
+}
+
+/// Where an image lies among a world's samples.
+#[derive(Clone, Debug)]
+pub struct MapPlacement {
+    /// The samples that the image spans, which may reach past the world.
+    pub covered: Rect,
+    /// Where the world's samples lie, in the units of `registration`.
+    lattice: Lattice,
+    registration: Registration,
 }
 
 /// One file of an image.
@@ -35,8 +50,7 @@ impl MapImage {
     /// `rock_x1_y0.png`. The images come in the order of their first files.
     pub fn open_all(paths: &[PathBuf], options: &ReadOptions) -> Result<Vec<Self>> {
         let mut images: Vec<(PathBuf, Vec<RasterFile>)> = Vec::new();
-        for path in paths {
-            let name = image_name(path);
+        for (path, name) in paths.iter().zip(image_names(paths, options)) {
             let file = RasterFile::open_channel(path, options, 0)?;
             match images.iter_mut().find(|(other, _)| *other == name) {
                 Some((_, files)) => files.push(file),
@@ -47,13 +61,16 @@ impl MapImage {
     }
 
     fn from_tiles(files: Vec<RasterFile>, options: &ReadOptions) -> Result<Self> {
-        let Layout { system, placements } = Layout::of(&files, options, Content::Map)?;
+        let mut notes: Vec<String> = files.iter().flat_map(RasterFile::notes_with_path).collect();
+        let placements = place_files(&files, options, Content::Map, &mut notes)?;
+        let first_axes = placements[0].axes.clone();
         let first_path = files[0].path.clone();
         let first_lattice = placements[0].lattice;
         let mut pixels = files[0].rect;
         let mut tiles = Vec::new();
         for (file, placement) in files.into_iter().zip(placements) {
-            let Some(offset) = first_lattice.offset_of(placement.lattice, file.rect) else {
+            let offset = first_lattice.offset_of(placement.lattice, file.rect);
+            let Some(offset) = offset.filter(|_| placement.axes == first_axes) else {
                 let cause =
                     format!("its pixels do not line up with those of {}", first_path.display());
                 return Err(Error::new(&file.path, cause, "export all tiles at one size"));
@@ -66,7 +83,7 @@ impl MapImage {
             let cause = "these tiles are not neighbours";
             return Err(Error::new(first_path, cause, "name all tiles of the map"));
         }
-        Ok(Self { tiles, pixels, system, options: options.clone() })
+        Ok(Self { tiles, pixels, options: options.clone(), notes })
     }
 
     /// The image's first file, for errors about the whole image to name.
@@ -74,11 +91,30 @@ impl MapImage {
         &self.tiles[0].file.path
     }
 
-    /// How many channels the image has: 1 for grey, 2 for grey with opacity, 3 for colour, or 4 for
-    /// colour with opacity. Tools leave out of a tile what it does not need, so this is the most
-    /// that any tile has.
+    /// What was assumed in opening the image, for the user to read.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// How many channels the image has, its opacity included. Tools leave out of a tile what it does
+    /// not need, so this is enough for every tile.
     pub fn channels(&self) -> usize {
-        self.tiles.iter().map(|tile| tile.file.channels.min(4)).max().unwrap_or(1)
+        self.value_channels() + usize::from(self.has_alpha())
+    }
+
+    /// How many channels the image has beside its opacity: 1 for grey, 3 for colour, or more.
+    pub fn value_channels(&self) -> usize {
+        self.tiles.iter().map(|tile| value_channels(&tile.file)).max().unwrap_or(1)
+    }
+
+    /// Whether the image's last channel is opacity.
+    pub fn has_alpha(&self) -> bool {
+        self.tiles.iter().any(|tile| tile.file.has_alpha)
+    }
+
+    /// Whether a no-data value or a mask may mark some pixels as having no data.
+    pub fn may_lack_data(&self) -> bool {
+        self.tiles.iter().any(|tile| tile.file.has_mask || tile.file.metadata.nodata.is_some())
     }
 
     /// Whether the image's colours, if it has any, are linear light and not sRGB.
@@ -91,74 +127,117 @@ impl MapImage {
         [self.pixels.width(), self.pixels.height()]
     }
 
-    /// The samples that the image covers in a world with this georeference. It is `None` unless
-    /// the image has a georeference in the same coordinate system.
-    pub fn covered_samples(&self, world: &Georeference) -> Option<Rect> {
-        let is_same_system = self.system?.agrees_with(&world.system);
-        is_same_system.then(|| world.lattice().covering(self.lattice(), self.pixels))
+    /// Whether the image says where on a map it lies.
+    pub fn is_georeferenced(&self) -> bool {
+        self.tiles[0].placement.axes.is_some()
     }
 
-    /// Paints one channel onto `canvas`, as shares from 0 to 1 with no curve applied.
-    ///
-    /// The image is placed by the `world`'s georeference if one is given, and is else stretched
-    /// over `samples`.
-    pub fn paint(
+    /// The placement of the image when it is stretched over some of a world's `samples`.
+    pub fn stretched(&self, samples: Rect) -> MapPlacement {
+        let registration = Registration::Aligned(self.stretched_over(samples));
+        MapPlacement { covered: samples, lattice: Lattice::UNIT, registration }
+    }
+
+    /// The placement of the image in a world of `samples` with a georeference, or `None` if the
+    /// image has none. What had to be assumed goes into `notes`.
+    pub fn located(
+        &self,
+        world: &Georeference,
+        samples: Rect,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<MapPlacement>> {
+        let first = &self.tiles[0];
+        let Some(file) = first.placement.locate(&first.file) else { return Ok(None) };
+        let lattice = world.lattice();
+        let middle = DVec2::from(lattice.middle_of(samples));
+        let target = Target { system: world.coordinate_system(), easting: middle.x };
+        let registration = LocatedFile { rect: self.pixels, ..file }.register(&target, notes)?;
+        let covered = match &registration {
+            Registration::Aligned(own) => lattice.covering(*own, self.pixels),
+            Registration::Warped(warp) => {
+                // The outline of a map of a whole continent may not fit the world's projection.
+                let pixel = warp.index_of(middle).map(|index| index.round().as_ivec2().into());
+                let outlined = warp.covering(lattice, self.pixels, 0.5);
+                let has_middle = pixel.is_some_and(|pixel| self.pixels.contains(pixel));
+                if has_middle { outlined.union(&samples) } else { outlined }
+            }
+        };
+        Ok(Some(MapPlacement { covered, lattice, registration }))
+    }
+
+    /// Paints one channel onto `canvas`, as shares from 0 to 1 with no curve applied. Samples that
+    /// lie outside the image stay as they were.
+    pub fn paint(&self, channel: usize, placement: &MapPlacement, canvas: &Canvas) -> Result<()> {
+        let joined = canvas.sibling(self.pixels)?;
+        // A pixel of several channels has data if any of them has, so pure red survives a no-data value of 0.
+        let drops_nodata = self.value_channels() == 1;
+        self.read_shares(channel, drops_nodata, &|shares| {
+            joined.paint(&shares.map(|share| if share.is_nan() { 0.0 } else { share }))
+        })?;
+        placement.resample(&joined, canvas)
+    }
+
+    /// Paints 1 onto `canvas` where the image has data, and 0 where it has none.
+    pub fn paint_coverage(&self, placement: &MapPlacement, canvas: &Canvas) -> Result<()> {
+        let joined = canvas.sibling(self.pixels)?;
+        self.read_shares(0, true, &|shares| {
+            joined.paint(&shares.map(|share| f32::from(!share.is_nan())))
+        })?;
+        for channel in 1..self.value_channels() {
+            // NaN leaves the canvas as it was.
+            let mark = |share: f32| if share.is_nan() { f32::NAN } else { 1.0 };
+            self.read_shares(channel, true, &|shares| joined.paint(&shares.map(mark)))?;
+        }
+        placement.resample(&joined, canvas)
+    }
+
+    /// The lowest and the highest share in one channel.
+    pub fn extremes(&self, channel: usize) -> Result<[f32; 2]> {
+        let extremes = Mutex::new([f32::MAX, f32::MIN]);
+        self.read_shares(channel, false, &|shares| {
+            let [low, high] = &mut *extremes.lock();
+            *low = shares.values().iter().copied().fold(*low, f32::min);
+            *high = shares.values().iter().copied().fold(*high, f32::max);
+            Ok(())
+        })?;
+        Ok(extremes.into_inner())
+    }
+
+    /// Hands one channel to `sink`, in blocks of the image's pixels. They are NaN where a mask hides
+    /// them and, with `drops_nodata`, where they have the no-data value.
+    fn read_shares(
         &self,
         channel: usize,
-        (samples, world): (Rect, Option<&Georeference>),
-        canvas: &Canvas,
+        drops_nodata: bool,
+        sink: &(dyn Fn(Raster<f32>) -> Result<()> + Sync),
     ) -> Result<()> {
-        let joined = canvas.sibling(self.pixels)?;
         for tile in &self.tiles {
-            self.paint_tile(tile, channel, &joined)?;
+            let Some(channel) = self.channel_in_file(channel, &tile.file) else {
+                sink(Raster::filled(tile.file.rect.shifted(tile.offset), 1.0))?;
+                continue;
+            };
+            let file = RasterFile::open_channel(&tile.file.path, &self.options, channel)?;
+            let [_, full_scale] = file.value_limits.map(|limit| limit as f32);
+            let nodata = file.metadata.nodata.filter(|_| drops_nodata).map(|value| value as f32);
+            let to_share = |value: f32| {
+                let is_missing = Some(value) == nodata || !value.is_finite();
+                if is_missing { f32::NAN } else { (value / full_scale).max(0.0) }
+            };
+            file.read(&|block| {
+                sink(tile.placement.north_up(block.map(to_share), file.rect).shifted(tile.offset))
+            })?;
         }
-        match world {
-            Some(world) => {
-                resample(&joined, self.lattice(), canvas, world.lattice(), Kernel::Linear)
-            }
-            None => resample(
-                &joined,
-                self.stretched_over(samples),
-                canvas,
-                Lattice::UNIT,
-                Kernel::Linear,
-            ),
-        }
-    }
-
-    /// Paints one tile's part of one of the image's channels onto a canvas of the image's pixels.
-    fn paint_tile(&self, tile: &MapTile, channel: usize, canvas: &Canvas) -> Result<()> {
-        let Some(channel) = self.channel_in_file(channel, &tile.file) else {
-            return canvas.paint(&Raster::filled(tile.file.rect.shifted(tile.offset), 1.0));
-        };
-        let file = RasterFile::open_channel(&tile.file.path, &self.options, channel)?;
-        let [_, full_scale] = file.value_type.limits().map(|limit| limit as f32);
-        let nodata = file.nodata.map(|value| value as f32);
-        let to_share = |value: f32| {
-            let is_missing = Some(value) == nodata || !value.is_finite();
-            if is_missing { 0.0 } else { (value / full_scale).max(0.0) }
-        };
-        file.read(&|block| {
-            let shares = tile.placement.north_up(block.map(to_share), file.rect);
-            canvas.paint(&shares.shifted(tile.offset))
-        })
+        Ok(())
     }
 
     /// Which of a file's channels holds one of the image's. A grey file gives its grey for every
     /// colour. It is `None` for the opacity of a file that has none, and so is opaque.
     fn channel_in_file(&self, channel: usize, file: &RasterFile) -> Option<usize> {
-        let is_opacity = self.channels().is_multiple_of(2) && channel == self.channels() - 1;
-        match file.channels {
-            1 | 3 if is_opacity => None,
-            channels if is_opacity => Some(channels.min(4) - 1),
-            1 | 2 => Some(0),
-            _ => Some(channel),
+        if channel == self.value_channels() {
+            file.has_alpha.then_some(file.channels - 1)
+        } else {
+            Some(channel.min(value_channels(file) - 1))
         }
-    }
-
-    /// Where the image's pixels lie on the map.
-    fn lattice(&self) -> Lattice {
-        self.tiles[0].placement.lattice
     }
 
     /// Where the image's pixels lie, in the world's sample indices, when it spans `samples`.
@@ -175,17 +254,42 @@ impl MapImage {
     }
 }
 
-/// A name that all tiles of one image share: the path without its `_x0_y0`.
-fn image_name(path: &Path) -> PathBuf {
-    if index_in_name(path).is_none() {
-        return path.to_owned();
+impl MapPlacement {
+    /// Paints a canvas of the image's pixels onto one of the world's samples.
+    fn resample(&self, pixels: &Canvas, samples: &Canvas) -> Result<()> {
+        match &self.registration {
+            Registration::Aligned(own) => {
+                resample(pixels, *own, samples, self.lattice, Kernel::Linear)
+            }
+            Registration::Warped(mapping) => {
+                warp(pixels, mapping, samples, (self.lattice, self.covered), Kernel::Linear)
+            }
+        }
     }
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_index = |word: &str| {
-        word.strip_prefix(['x', 'y']).is_some_and(|number| number.parse::<i16>().is_ok())
+}
+
+/// How many channels a file has beside its opacity.
+fn value_channels(file: &RasterFile) -> usize {
+    file.channels - usize::from(file.has_alpha)
+}
+
+/// For each path, a name that all tiles of one image share.
+///
+/// Files such as `splat_0_0` and `splat_0_1` may as well be two images, so numbers with no labels
+/// make tiles only if both of them vary, or if the user gives their order.
+fn image_names(paths: &[PathBuf], options: &ReadOptions) -> Vec<PathBuf> {
+    let names: Vec<Option<TileName>> = paths.iter().map(|path| TileName::of(path)).collect();
+    let varies = |name: &TileName, which: usize| {
+        let mut others = names.iter().flatten().filter(|other| other.set == name.set);
+        others.any(|other| other.numbers[which] != name.numbers[which])
     };
-    let words: Vec<&str> = stem.split(['_', ' ', '.']).filter(|word| !is_index(word)).collect();
-    path.with_file_name(words.join("_") + " tiles")
+    let is_tile = |name: &&TileName| {
+        name.is_labelled || options.tile_order.is_some() || (varies(name, 0) && varies(name, 1))
+    };
+    let named_paths = paths.iter().zip(&names);
+    named_paths
+        .map(|(path, name)| name.as_ref().filter(is_tile).map_or(path, |name| &name.set).clone())
+        .collect()
 }
 
 /// How a row of pixels lies along a row of samples.

@@ -28,6 +28,28 @@ pub enum ColorEncoding {
     Terrarium,
 }
 
+/// What the two numbers in a tile's name mean, where no letters say, as in `Terrain_1_0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum TileOrder {
+    /// The column comes first.
+    Xy,
+    /// The row comes first.
+    Yx,
+}
+
+/// The corner from which the names of tiles count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum TileOrigin {
+    /// Rows count southwards.
+    NorthWest,
+    /// Rows count northwards.
+    SouthWest,
+}
+
 /// How to read elevation files. Whatever is `None` comes from the files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -36,6 +58,10 @@ pub struct ReadOptions {
     pub spacing: Option<f64>,
     /// The metres that the lowest and highest possible value mean. In floats those are 0 and 1.
     pub range: Option<[f64; 2]>,
+    /// Metres in one unit of the files' heights. It is negative for depths.
+    pub height_unit: Option<f64>,
+    /// The files' coordinate system: `EPSG:` and a code, or well-known text.
+    pub crs: Option<String>,
     /// The width and height of a RAW file.
     pub size: Option<[usize; 2]>,
     /// The type of a RAW file's numbers.
@@ -49,6 +75,12 @@ pub struct ReadOptions {
     /// The south row comes first, and so does the row of files named `_y0`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub flip: bool,
+    /// How many rows or columns neighbouring tiles have in common.
+    pub overlap: Option<u16>,
+    /// What the two numbers in a tile's name mean, where no letters say.
+    pub tile_order: Option<TileOrder>,
+    /// The corner from which the names of tiles count.
+    pub tile_origin: Option<TileOrigin>,
     /// The spacing to resample to, in metres.
     pub resample: Option<f64>,
     /// Where the north-west sample lands, as `[x, z]` in metres.

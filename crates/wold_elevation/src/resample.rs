@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use wold_core::{Raster, Rect, Result};
 
 use crate::Canvas;
-use crate::georeference::Lattice;
+use crate::lattice::Lattice;
 
 /// About the most source samples along the side of one block of work.
 const MAX_SOURCE_SIDE: f64 = 1024.0;
@@ -24,19 +24,48 @@ pub(crate) enum Kernel {
     Linear,
 }
 
+impl Kernel {
+    /// The weights of four samples in a row, at a point `t` of the way from the second to the third.
+    #[inline]
+    pub(crate) fn weights(self, t: f32) -> [f32; 4] {
+        match self {
+            Self::Cubic => [
+                ((1.0 - 0.5 * t) * t - 0.5) * t,
+                (1.5 * t - 2.5) * t * t + 1.0,
+                ((2.0 - 1.5 * t) * t + 0.5) * t,
+                (0.5 * t - 0.5) * t * t,
+            ],
+            Self::Linear => [0.0, 1.0 - t, t, 0.0],
+        }
+    }
+}
+
 /// The source samples that one target sample draws on, along one axis.
-struct Taps {
+pub(crate) struct Taps {
     /// The index of the source sample that the first weight is for.
-    first: i32,
-    weights: Vec<f32>,
+    pub(crate) first: i32,
+    pub(crate) weights: Vec<f32>,
 }
 
 /// A sum of weighted values. It carries the sum of their weights, so that no-data is left out
 /// rather than spread.
 #[derive(Clone, Copy, Default)]
-struct WeightedSum {
+pub(crate) struct WeightedSum {
     value: f32,
     weight: f32,
+}
+
+impl WeightedSum {
+    /// Adds another sum, times `weight`.
+    pub(crate) fn add(&mut self, other: Self, weight: f32) {
+        self.value += other.value * weight;
+        self.weight += other.weight * weight;
+    }
+
+    /// The mean of the values, or NaN if the weights fell mostly on no-data.
+    pub(crate) fn mean(self) -> f32 {
+        if self.weight > 0.5 { self.value / self.weight } else { f32::NAN }
+    }
 }
 
 /// Paints `source`, which lies on the lattice `from`, onto `target`, which lies on `to`.
@@ -86,7 +115,12 @@ pub(crate) fn resample(
 impl Taps {
     /// The taps of `kernel`, stretched by `scale`, around the fractional source index `centre`.
     /// They stay among the `available` indices, and their weights add up to one.
-    fn new(kernel: Kernel, centre: f64, scale: f64, available: &RangeInclusive<i32>) -> Self {
+    pub(crate) fn new(
+        kernel: Kernel,
+        centre: f64,
+        scale: f64,
+        available: &RangeInclusive<i32>,
+    ) -> Self {
         let low = *available.start();
         let high = *available.end();
         let centre = centre.clamp(f64::from(low), f64::from(high));
@@ -114,6 +148,18 @@ impl Taps {
             first,
             weights: (first..=last).map(|index| (weight(index) / total) as f32).collect(),
         }
+    }
+
+    /// The weighted sum of these taps along row `z` of `values`.
+    #[inline]
+    pub(crate) fn sum(&self, values: &Raster<f32>, z: i32) -> WeightedSum {
+        let mut sum = WeightedSum::default();
+        let pairs = values.run([self.first, z], self.weights.len()).iter().zip(&self.weights);
+        for (value, weight) in pairs.filter(|(value, _)| !value.is_nan()) {
+            sum.value += value * weight;
+            sum.weight += weight;
+        }
+        sum
     }
 }
 
@@ -147,11 +193,7 @@ fn filter(source: &Canvas, block: Rect, columns: &[Taps], rows: &[Taps]) -> Resu
         let band = source.read(Rect { first: [west, top], last: [east, bottom] })?;
         for z in top..=bottom {
             for (sum, taps) in sums.run_mut([0, z], columns.len()).iter_mut().zip(columns) {
-                let pairs = band.run([taps.first, z], taps.weights.len()).iter().zip(&taps.weights);
-                for (value, weight) in pairs.filter(|(value, _)| !value.is_nan()) {
-                    sum.value += value * weight;
-                    sum.weight += weight;
-                }
+                *sum = taps.sum(&band, z);
             }
         }
     }
@@ -161,11 +203,9 @@ fn filter(source: &Canvas, block: Rect, columns: &[Taps], rows: &[Taps]) -> Resu
         let taps = &rows[(z - block.first[1]) as usize];
         let mut total = WeightedSum::default();
         for (row, weight) in (taps.first..).zip(&taps.weights) {
-            let sum = sums[[x - block.first[0], row]];
-            total.value += sum.value * weight;
-            total.weight += sum.weight * weight;
+            total.add(sums[[x - block.first[0], row]], *weight);
         }
-        if total.weight > 0.5 { total.value / total.weight } else { f32::NAN }
+        total.mean()
     }))
 }
 

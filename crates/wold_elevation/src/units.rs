@@ -6,12 +6,12 @@ use wold_core::{Error, Grid, Result};
 use crate::formats::{RasterFile, ValueType};
 use crate::{ColorEncoding, ReadOptions};
 
-/// What data providers write for "no data", whether or not the header says so.
+/// What data providers write for "no data", where the header does not say so.
 const SENTINELS: [f32; 6] = [-32_768.0, -32_767.0, 32_767.0, 65_535.0, -9999.0, -99_999.0];
 /// Unsigned values above this cannot be metres on Earth.
 const HIGHEST_PEAK: f32 = 9000.0;
 /// No ground on Earth is this many metres above or below the sea.
-const MAX_EARTHLY_HEIGHT: f64 = 12_000.0;
+pub(crate) const MAX_EARTHLY_HEIGHT: f64 = 12_000.0;
 /// The metres that a full-range heightmap spans when nobody says.
 const DEFAULT_RELIEF: f64 = 600.0;
 /// One step of grey in a colour image: R·65536 + G·256 + B where all three are 1.
@@ -36,9 +36,8 @@ impl ToMetres {
         }
     }
 
-    /// For values whose type's limits stand for `low` and `high` metres.
-    pub(crate) fn stretching(value_type: ValueType, [low, high]: [f64; 2]) -> Self {
-        let [least, most] = value_type.limits();
+    /// For values whose `least` and `most` stand for `low` and `high` metres.
+    pub(crate) fn stretching([least, most]: [f64; 2], [low, high]: [f64; 2]) -> Self {
         let scale = (high - low) / (most - least);
         Self { scale, offset: low - least * scale }
     }
@@ -60,7 +59,8 @@ pub(crate) struct Conversion {
     to_metres: ToMetres,
     /// The file's own no-data value and the user's, each NaN if there is none.
     nodata: [f32; 2],
-    /// Whether [`SENTINELS`] mean no data. They do not in a heightmap that is stretched over its type.
+    /// Whether [`SENTINELS`] mean no data. They do not in a file that declares its own no-data
+    /// value, or in a heightmap that is stretched over its type.
     has_sentinels: bool,
 }
 
@@ -77,7 +77,7 @@ impl Conversion {
         let is_grey = is_color && !is_encoded;
         let value_step = if is_grey { f64::from(GREY_STEP) } else { 1.0 };
         if is_grey || matches!(file.value_type, ValueType::U8 | ValueType::I8) {
-            let step = to_metres.scale * value_step;
+            let step = to_metres.scale.abs() * value_step;
             let note = format!(
                 "8 bits give only 256 heights, {step:.2} m apart, so slopes will show terracing; export 16 bits if you can"
             );
@@ -85,7 +85,7 @@ impl Conversion {
         }
 
         // Black is how both colour encodings mark no data.
-        let own_nodata = file.nodata.or(is_encoded.then_some(0.0));
+        let own_nodata = file.metadata.nodata.or(is_encoded.then_some(0.0));
         // The user gives that of an encoded image in metres, and any other as it is stored.
         let asked_nodata = options.nodata.map(|value| {
             if is_encoded {
@@ -100,7 +100,8 @@ impl Conversion {
             to_metres,
             nodata: [own_nodata, asked_nodata]
                 .map(|value| value.map_or(f32::NAN, |value| value as f32)),
-            has_sentinels: file.value_type.is_float() || (!is_color && !is_stretched),
+            has_sentinels: file.metadata.nodata.is_none()
+                && (file.value_type.is_float() || (!is_color && !is_stretched)),
         }
     }
 
@@ -131,6 +132,10 @@ pub(crate) fn conversions(
         if options.encoding.is_some() && file.value_type != ValueType::Rgb {
             let cause = "--encoding is for 8-bit colour images, and this is not one";
             return Err(Error::new(&file.path, cause, "leave it out"));
+        }
+        if options.height_unit.is_some() && file.value_type == ValueType::Rgb {
+            let cause = "--height-unit is for files of numbers, and this is a colour image";
+            return Err(Error::new(&file.path, cause, "give --range or --encoding instead"));
         }
         let to_metres = if !needs_inference(file, options) {
             stated_units(file, options)
@@ -166,7 +171,7 @@ fn stated_units(file: &RasterFile, options: &ReadOptions) -> ToMetres {
     if let Some(encoding) = options.encoding {
         ToMetres::decoding(encoding)
     } else if let Some(range) = options.range {
-        ToMetres::stretching(file.value_type, range)
+        ToMetres::stretching(file.value_limits, range)
     } else {
         file.to_metres.unwrap_or(ToMetres::IDENTITY)
     }
@@ -183,16 +188,16 @@ fn infer_units(
         return infer_encoding(file, values, notes);
     }
     if let Some(range) = options.range {
-        return Ok(ToMetres::stretching(file.value_type, range));
+        return Ok(ToMetres::stretching(file.value_limits, range));
     }
     let high = match file.value_type {
         ValueType::U16 if values.high > HIGHEST_PEAK => DEFAULT_RELIEF,
-        ValueType::U16 => 65_535.0,
-        _ => 255.0,
+        ValueType::Rgb => 255.0,
+        _ => file.value_limits[1],
     };
     let note = format!("it does not say what its values mean, so --range 0,{high} was assumed");
     add_note(notes, file, &note);
-    Ok(ToMetres::stretching(file.value_type, [0.0, high]))
+    Ok(ToMetres::stretching(file.value_limits, [0.0, high]))
 }
 
 /// The first colour encoding in which all the values are heights that the Earth has.
@@ -224,16 +229,19 @@ fn add_note(notes: &mut Vec<String>, file: &RasterFile, note: &str) {
 
 /// What the values of some files are like, leaving out zero and no-data.
 #[derive(Clone, Copy)]
-struct ValueStatistics {
+pub(crate) struct ValueStatistics {
     low: f32,
     high: f32,
     /// Whether every value, taken as a colour, has equal red, green and blue.
-    is_all_grey: bool,
+    pub(crate) is_all_grey: bool,
 }
 
 impl ValueStatistics {
     /// Reads all of `files`.
-    fn of<'a>(files: impl Iterator<Item = &'a RasterFile>, options: &ReadOptions) -> Result<Self> {
+    pub(crate) fn of<'a>(
+        files: impl Iterator<Item = &'a RasterFile>,
+        options: &ReadOptions,
+    ) -> Result<Self> {
         let statistics = Mutex::new(Self { low: f32::MAX, high: f32::MIN, is_all_grey: true });
         let nodata = options.nodata.map_or(f32::NAN, |value| value as f32);
         for file in files {

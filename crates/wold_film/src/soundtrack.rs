@@ -17,14 +17,16 @@ pub(crate) struct Soundtrack {
 }
 
 impl Soundtrack {
-    /// Reads Vorbis's three headers and the packets after them. They must be mono, at [`SAMPLE_RATE`].
+    /// Reads Vorbis's three headers and the packets after them. They must be at [`SAMPLE_RATE`],
+    /// and mono or with the same sound in two channels.
     pub fn new(stream: &[&[u8]]) -> Option<Self> {
         let [ident, _comments, setup, packets @ ..] = stream else { return None };
         let ident = read_header_ident(ident).ok()?;
-        if ident.audio_channels != 1 || ident.audio_sample_rate != SAMPLE_RATE {
+        if !matches!(ident.audio_channels, 1 | 2) || ident.audio_sample_rate != SAMPLE_RATE {
             return None;
         }
-        let setup = read_header_setup(setup, 1, (ident.blocksize_0, ident.blocksize_1)).ok()?;
+        let block_sizes = (ident.blocksize_0, ident.blocksize_1);
+        let setup = read_header_setup(setup, ident.audio_channels, block_sizes).ok()?;
         // The first packet gives no samples: it only overlaps the second.
         let mut ends = vec![0];
         for packet in packets.get(1..)? {

@@ -11,8 +11,8 @@ use wold_vegetation::PackedMaps;
 use wold_vegetation::species::Species;
 
 use crate::{
-    Catalogue, ColliderFile, FileKind, GeometryFile, MaterialFile, ModelFile, StampChunkFile,
-    StampIndex, StandInFile, VegetationCellFile, VegetationDirectory, ZoneFile, validation,
+    Catalogue, ColliderFile, FileKind, GeometryFile, MaterialFile, StampChunkFile, StampIndex,
+    StandInFile, VegetationCellFile, VegetationDirectory, ZoneFile, validation,
 };
 
 /// The help for any error in a baked world.
@@ -86,7 +86,6 @@ single_version_files! {
     Catalogue, FileKind::Catalogue, b"WOLDCATA", "catalogue", validation::catalogue;
     ZoneFile, FileKind::Zone, b"WOLDZONE", "zone", validation::zone;
     StandInFile, FileKind::StandIn, b"WOLDFARZ", "stand-in", validation::stand_in;
-    ModelFile, FileKind::Model, b"WOLDMODL", "model", validation::model;
     GeometryFile, FileKind::Geometry, b"WOLDGEOM", "geometry", validation::geometry;
     MaterialFile, FileKind::Material, b"WOLDMATL", "material", validation::material;
     ColliderFile, FileKind::Collider, b"WOLDCOLL", "collider", validation::collider;

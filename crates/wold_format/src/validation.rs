@@ -45,10 +45,13 @@ pub(crate) fn stand_in(file: &StandInFile) -> bool {
 }
 
 /// Every node, skin, geometry and material that the model names exists, and parents come first.
-pub(crate) fn model(ModelFile { model, geometries, materials, slots }: &ModelFile) -> bool {
+pub(crate) fn model(file: &ModelFile) -> bool {
+    let ModelFile { model, geometries, materials, slots, mirrored_geometries, levels } = file;
     let joints = model.skins.iter().flat_map(|skin| &skin.joints).map(|&(node, _)| node);
     let moved = model.animations.iter().flat_map(|clip| &clip.channels).map(|channel| channel.node);
     slots.len() == materials.len()
+        && mirrored_geometries.len() == geometries.len()
+        && (levels.is_empty() || levels.len() == model.nodes.len())
         && joints.chain(moved).all(|node| node < model.nodes.len())
         && model.nodes.iter().enumerate().all(|(index, node)| {
             node.parent.is_none_or(|parent| parent < index)

@@ -1,6 +1,6 @@
 //! Vertices and indices.
 
-use glam::Vec3;
+use glam::{Mat3, Mat4, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// The kind of primitive that a mesh's indices list.
@@ -89,6 +89,41 @@ impl Geometry {
         let gpu_bytes = (4 * vertex_words + self.indices.len() * index_size) as u64;
         // A morphed mesh stays in main memory too, where games look up its targets' names.
         if self.morphs.is_empty() { gpu_bytes } else { 2 * gpu_bytes }
+    }
+
+    /// Reverses the order of each triangle's corners.
+    ///
+    /// A negative scale reverses it on screen, so a mirrored mesh needs this to keep its front faces.
+    pub fn reverse_winding(&mut self) {
+        if self.topology == Topology::Triangles {
+            for triangle in self.indices.as_chunks_mut::<3>().0 {
+                triangle.swap(1, 2);
+            }
+        }
+    }
+
+    /// Moves each vertex as its joints do, with these matrices, and leaves the geometry unskinned.
+    pub fn apply_skin(&mut self, joint_matrices: &[Mat4]) {
+        let joints = std::mem::take(&mut self.joints);
+        let weights = std::mem::take(&mut self.weights);
+        for (vertex, (joints, weights)) in joints.into_iter().zip(weights).enumerate() {
+            let mut matrix = Mat4::ZERO;
+            for (joint, weight) in joints.into_iter().zip(weights) {
+                matrix +=
+                    *joint_matrices.get(usize::from(joint)).unwrap_or(&Mat4::IDENTITY) * weight;
+            }
+            if let Some(position) = self.positions.get_mut(vertex) {
+                *position = matrix.transform_point3((*position).into()).into();
+            }
+            if let Some(normal) = self.normals.get_mut(vertex) {
+                let normal_matrix = Mat3::from_mat4(matrix).inverse().transpose();
+                *normal = (normal_matrix * Vec3::from(*normal)).normalize_or(Vec3::Y).into();
+            }
+            if let Some(tangent) = self.tangents.get_mut(vertex) {
+                let direction = matrix.transform_vector3(Vec3::from_slice(tangent));
+                *tangent = direction.normalize_or(Vec3::X).extend(tangent[3]).into();
+            }
+        }
     }
 
     /// A copy that has the vertices which `order` lists, in that order, and the given `indices`.

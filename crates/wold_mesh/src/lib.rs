@@ -6,7 +6,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Read a `.gltf` or `.glb` file | `tools::GltfFile` |
+//! | Read a `.gltf`, `.glb` or `.vrm` file | `tools::GltfFile` |
 //! | Write a `.glb` file | `tools::write_glb` |
 //! | Make levels of detail, proxy meshes and colliders | the other functions in `tools` |
 //! | Make mipmaps, or convert sRGB | [`Bitmap`], [`from_srgb`], [`to_srgb`] |

@@ -91,7 +91,8 @@ pub struct Material {
     pub alpha: Alpha,
     /// Whether back faces are drawn.
     pub is_double_sided: bool,
-    /// Whether a negative scale has reversed the winding of the triangles that use this material.
+    /// Whether front faces are culled in place of back faces. Only bakes whose models have format
+    /// version 1 set this, for mirrored nodes. Later ones reverse the triangles instead.
     pub is_mirrored: bool,
     /// Whether the base colour is shown as it is, with no lighting.
     pub is_unlit: bool,

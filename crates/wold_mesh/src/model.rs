@@ -150,18 +150,35 @@ impl Model {
         transforms
     }
 
-    /// Every mesh primitive, with its transform relative to the model in the rest pose.
-    #[cfg(feature = "tools")]
-    pub(crate) fn primitives_at_rest(&self) -> impl Iterator<Item = (Mat4, MeshPrimitive)> {
+    /// The transform of each node's mesh in the rest pose, relative to the model.
+    ///
+    /// A skin's joints place its mesh, whatever the transform of the mesh's own node.
+    pub fn model_from_meshes(&self) -> Vec<Mat4> {
         let transforms = self.model_from_nodes();
-        self.nodes.iter().enumerate().flat_map(move |(index, node)| {
-            // A skin's joints place its mesh, whatever the transform of the mesh's own node.
-            let first_joint = node.skin.and_then(|skin| self.skins[skin].joints.first());
-            let transform = match first_joint {
-                Some(&(joint, inverse_bind)) => transforms[joint] * inverse_bind,
-                None => transforms[index],
-            };
-            node.parts.iter().map(move |&primitive| (transform, primitive))
-        })
+        let of_mesh = |(node, &own_transform): (&Node, &Mat4)| match node
+            .skin
+            .and_then(|skin| self.skins[skin].joints.first())
+        {
+            Some(&(joint, inverse_bind)) => transforms[joint] * inverse_bind,
+            None => own_transform,
+        };
+        self.nodes.iter().zip(&transforms).map(of_mesh).collect()
+    }
+
+    /// Whether each node's mesh is mirrored by a negative scale within the model.
+    pub fn mirrored_meshes(&self) -> Vec<bool> {
+        // The matrices' own determinants could underflow, in a quantized model.
+        let is_mirrored = |transform: &Mat4| transform.as_dmat4().determinant() < 0.0;
+        self.model_from_meshes().iter().map(is_mirrored).collect()
+    }
+}
+
+impl Skin {
+    /// The matrix by which each joint moves vertices, given each node's transform relative to the model.
+    pub fn joint_matrices(&self, model_from_nodes: &[Mat4]) -> Vec<Mat4> {
+        self.joints
+            .iter()
+            .map(|&(node, inverse_bind)| model_from_nodes[node] * inverse_bind)
+            .collect()
     }
 }

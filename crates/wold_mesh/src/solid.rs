@@ -25,6 +25,22 @@ pub enum Solid {
     },
 }
 
+impl Solid {
+    /// The shape as a mirror across the plane x = 0 shows it.
+    #[must_use]
+    pub fn mirrored(&self) -> Self {
+        let mirror = |point: &Vec3| point.with_x(-point.x);
+        match self {
+            Self::Box { centre, size } => Self::Box { centre: mirror(centre), size: *size },
+            Self::Hull(points) => Self::Hull(points.iter().map(mirror).collect()),
+            Self::Mesh { positions, triangles } => Self::Mesh {
+                positions: positions.iter().map(mirror).collect(),
+                triangles: triangles.iter().map(|&[a, b, c]| [a, c, b]).collect(),
+            },
+        }
+    }
+}
+
 /// Which collider a model gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,6 +53,6 @@ pub enum Collision {
     Hull,
     /// The model's triangles, simplified.
     Mesh,
-    /// The meshes of the model's nodes whose names end in `-col`.
+    /// The meshes of the model's nodes that are named as colliders, such as `wall-col` or `UCX_wall`.
     Authored,
 }

@@ -50,7 +50,7 @@ pub enum Target {
 
 impl Target {
     /// A glTF file under `assets/`.
-    pub const MODEL: Self = Self::Asset(&["glb", "gltf"]);
+    pub const MODEL: Self = Self::Asset(&["glb", "gltf", "vrm"]);
     /// A PNG or JPEG file under `assets/`.
     pub const IMAGE: Self = Self::Asset(&["png", "jpg", "jpeg"]);
 }

@@ -34,7 +34,7 @@ pub(crate) fn baked_name(written: &str) -> String {
 /// Whether a file is a glTF model, by its extension.
 pub fn is_model(file: impl AsRef<Path>) -> bool {
     let extension = file.as_ref().extension().unwrap_or_default();
-    extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
+    ["glb", "gltf", "vrm"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// The file on disk that a `written` path names. It must exist, inside the `world`'s folder.

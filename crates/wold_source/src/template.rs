@@ -50,7 +50,7 @@ impl Climate {
     ///
     /// Zones lie where they do in temperate mountains, but never swallow a high plain.
     pub(crate) fn imported([low, high]: [f32; 2], size: f64, map: Option<&Georeference>) -> Self {
-        let on_earth = map.is_some_and(|map| map.system != "projected");
+        let on_earth = map.is_some_and(Georeference::is_on_earth);
         // Elevation models draw the sea at 0, so the water must lie just above.
         let sea_level = (on_earth && low <= 0.0 && high > 0.0).then_some(0.5);
         let snow_line = (low + (0.72 * (high - low)).max(900.0)).max(2800.0);
@@ -105,9 +105,10 @@ pub(crate) fn manifest(
 
 fn georeference_table(map: &Georeference) -> String {
     let Georeference { system, first, step, .. } = map;
+    let system = toml::Value::from(system.as_str());
     format!(
         "\n# Lets later imports land beside this one.\n\
-         [georeference]\nsystem = {system:?}\nfirst = {first:?}\nstep = {step:?}\n"
+         [georeference]\nsystem = {system}\nfirst = {first:?}\nstep = {step:?}\n"
     )
 }
 

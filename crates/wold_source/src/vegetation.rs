@@ -159,7 +159,7 @@ impl Vegetation {
         let written = self.species.as_deref().or(self.model.as_deref()).unwrap_or_default();
         let name = assets::baked_name(written);
         let lower = name.to_ascii_lowercase();
-        if self.model.is_some() || lower.ends_with(".glb") || lower.ends_with(".gltf") {
+        if self.model.is_some() || assets::is_model(&name) {
             MeshSource::Model(name)
         } else if lower == ROCK {
             MeshSource::Rock

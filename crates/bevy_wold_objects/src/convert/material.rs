@@ -10,7 +10,7 @@ use bevy::mesh::UvChannel;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, Face, TextureDimension, TextureFormat};
 use wold_format::FALLBACK_TEXTURE_SIZE;
-use wold_mesh::{Alpha, Sampler, TextureMap, TextureSlot, Wrap};
+use wold_mesh::{Alpha, Bitmap, Sampler, TextureMap, TextureSlot, Wrap};
 
 use crate::loading::TextureSupport;
 
@@ -95,12 +95,30 @@ pub(crate) fn fallback_texture(map: &TextureMap, mut texels: Vec<u8>) -> Image {
         height: FALLBACK_TEXTURE_SIZE,
         depth_or_array_layers: 1,
     };
-    let format =
-        if map.slot.is_color() { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
+    let format = rgba_format(map);
     Image {
         sampler: sampler(map.sampler, 1),
         ..Image::new(size, TextureDimension::D2, texels, format, RenderAssetUsages::RENDER_WORLD)
     }
+}
+
+/// The image of a texture's mip `levels`, from the finest. With none, it is white.
+pub(crate) fn uncompressed_texture(map: &TextureMap, levels: &[Bitmap], anisotropy: u16) -> Image {
+    let Some(finest) = levels.first() else { return Image::default() };
+    let [width, height] = finest.size.map(|side| side as u32);
+    let size = Extent3d { width, height, depth_or_array_layers: 1 };
+    let usage = RenderAssetUsages::RENDER_WORLD;
+    let mut image = Image::new_uninit(size, TextureDimension::D2, rgba_format(map), usage);
+    image.data =
+        Some(levels.iter().flat_map(|level| level.pixels.as_flattened()).copied().collect());
+    image.texture_descriptor.mip_level_count = levels.len() as u32;
+    image.sampler = sampler(map.sampler, anisotropy);
+    image
+}
+
+/// The eight-bit RGBA format that suits a texture's use.
+fn rgba_format(map: &TextureMap) -> TextureFormat {
+    if map.slot.is_color() { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm }
 }
 
 /// Bevy's sampler for a baked one, taking up to `anisotropy` samples along a texture seen edge on.

@@ -26,6 +26,11 @@ pub(super) fn run(world: &Path) -> Result<()> {
         eprintln!("warning: these duplicate assets should be one: {}", duplicates.join(", "));
         eprintln!("  help: name the first everywhere, and delete the rest");
     }
+    if !is_baked {
+        for warning in wold_bake::warnings(folder) {
+            eprintln!("warning: {warning}");
+        }
+    }
     for error in &errors {
         eprintln!("error: {error}");
     }

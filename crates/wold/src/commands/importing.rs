@@ -24,7 +24,7 @@ const NAMED_OBJECTS: usize = 8;
 pub(crate) struct Import {
     /// The world to make or extend
     world: PathBuf,
-    /// Neighbours are joined by their georeference, or by _x0_y0 in their names
+    /// Neighbours are joined by their georeference, or by the column and row in their names
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Where the north-west sample lands
@@ -38,6 +38,8 @@ pub(crate) struct Import {
     bare: bool,
     #[command(flatten)]
     file_options: FileOptions,
+    #[command(flatten)]
+    place_options: PlaceOptions,
 }
 
 #[derive(clap::Args)]
@@ -49,6 +51,9 @@ struct FileOptions {
     /// The metres that the lowest and highest possible value mean (0 and 1 in floats)
     #[arg(long, value_name = "LOW,HIGH", value_parser = values::range, allow_hyphen_values = true)]
     range: Option<[f64; 2]>,
+    /// Metres in one unit of the file's heights: 0.3048 for feet, -1 for depths
+    #[arg(long, value_name = "M", value_parser = values::nonzero, allow_hyphen_values = true, conflicts_with_all = ["range", "encoding"])]
+    height_unit: Option<f64>,
     /// A RAW file's width and height
     #[arg(long, value_name = "WxH", value_parser = values::size)]
     size: Option<[usize; 2]>,
@@ -70,6 +75,54 @@ struct FileOptions {
     /// The south row comes first
     #[arg(long)]
     flip: bool,
+}
+
+/// The options that say where files lie, for heights and maps alike.
+#[derive(clap::Args)]
+#[command(next_help_heading = "For files that do not say where they lie")]
+struct PlaceOptions {
+    /// The files' coordinate system, as EPSG:CODE or well-known text
+    #[arg(long, value_name = "SYSTEM")]
+    crs: Option<String>,
+    /// How many rows or columns neighbouring tiles have in common
+    #[arg(long, value_name = "SAMPLES")]
+    overlap: Option<u16>,
+    /// Whether the column or the row comes first in a name such as Terrain_1_0
+    #[arg(long, value_name = "ORDER")]
+    tile_order: Option<TileOrder>,
+    /// The corner from which the names of tiles count
+    #[arg(long, value_name = "CORNER")]
+    tile_origin: Option<TileOrigin>,
+}
+
+impl PlaceOptions {
+    fn read_options(&self) -> ReadOptions {
+        ReadOptions {
+            crs: self.crs.clone(),
+            overlap: self.overlap,
+            tile_order: self.tile_order.map(|order| match order {
+                TileOrder::Xy => wold_elevation::TileOrder::Xy,
+                TileOrder::Yx => wold_elevation::TileOrder::Yx,
+            }),
+            tile_origin: self.tile_origin.map(|origin| match origin {
+                TileOrigin::NorthWest => wold_elevation::TileOrigin::NorthWest,
+                TileOrigin::SouthWest => wold_elevation::TileOrigin::SouthWest,
+            }),
+            ..ReadOptions::default()
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TileOrder {
+    Xy,
+    Yx,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TileOrigin {
+    NorthWest,
+    SouthWest,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -114,9 +167,7 @@ impl Import {
         let notes = with_bar(|progress| {
             wold_import::import_through(&gate, self.bare, folder, &self.files, &options, progress)
         })?;
-        for note in notes {
-            eprintln!("warning: {note}");
-        }
+        print_warnings(&notes);
         let world = SourceWorld::open(folder)?;
         eprintln!("imported into {}: {}", folder.display(), extent(world.grid()));
         Ok(())
@@ -129,12 +180,13 @@ impl Import {
             resample: self.resample,
             spacing: given.spacing,
             range: given.range,
+            height_unit: given.height_unit,
             size: given.size,
             nodata: given.nodata,
             flip: given.flip,
             sample: given.sample.map(Into::into),
             encoding: given.encoding.map(Into::into),
-            ..Default::default()
+            ..self.place_options.read_options()
         };
         if given.big_endian || given.little_endian {
             options.big_endian = Some(given.big_endian);
@@ -178,6 +230,8 @@ pub(crate) struct ImportMap {
     /// Take out what was imported under these names
     #[arg(long)]
     remove: bool,
+    #[command(flatten)]
+    place_options: PlaceOptions,
 }
 
 impl ImportMap {
@@ -194,7 +248,7 @@ impl ImportMap {
             names: self.names,
             region: self.region,
             partial: self.partial,
-            ..MapImport::default()
+            options: self.place_options.read_options(),
         };
         import.options.flip = self.flip;
         import.options.size = self.size;
@@ -206,7 +260,8 @@ impl ImportMap {
             import.options.big_endian = Some(false);
         }
         let gate = |paths: &[String]| team::admit(folder, paths);
-        with_bar(|progress| wold_import::import_map(&gate, folder, &import, progress))?;
+        let notes = with_bar(|progress| wold_import::import_map(&gate, folder, &import, progress))?;
+        print_warnings(&notes);
         eprintln!("imported into {}: {names}", folder.display());
         Ok(())
     }
@@ -249,11 +304,29 @@ impl Reimport {
     }
 }
 
+/// Prints each note once. The tiles of a set often have the same to say, so of notes that differ
+/// only in their file the first is printed, with the number of the others.
+fn print_warnings(notes: &[String]) {
+    let mut kinds: Vec<(&str, &String, usize)> = Vec::new();
+    for note in notes {
+        let text = note.split_once(": ").map_or(note.as_str(), |(_, text)| text);
+        match kinds.iter_mut().find(|(known, ..)| *known == text) {
+            Some((_, first, others)) => *others += usize::from(*first != note),
+            None => kinds.push((text, note, 0)),
+        }
+    }
+    for (_, note, others) in kinds {
+        match others {
+            0 => eprintln!("warning: {note}"),
+            1 => eprintln!("warning: {note} (and likewise 1 other file)"),
+            _ => eprintln!("warning: {note} (and likewise {others} other files)"),
+        }
+    }
+}
+
 /// Says on standard error what a reimport is about to change.
 fn print_forecast(forecast: &Forecast) {
-    for note in &forecast.notes {
-        eprintln!("warning: {note}");
-    }
+    print_warnings(&forecast.notes);
     if let Some([x, z]) = forecast.grows_to_m {
         eprintln!("the world will grow to {x} by {z} m");
     }
@@ -265,6 +338,9 @@ fn print_forecast(forecast: &Forecast) {
             "the ground will change in {} of {} sectors, over {:.0} m², by {fall:+.2} to {rise:+.2} m",
             forecast.sectors_changed, forecast.sectors, forecast.square_metres
         );
+        if let Some([west, north, east, south]) = forecast.changed_region_m {
+            eprintln!("that ground lies between {west:.0},{north:.0} and {east:.0},{south:.0}");
+        }
         let sculpted = forecast.sculpted_sectors_changed;
         eprintln!("{sculpted} of those sectors have sculpting, which stays on top");
         eprintln!("{} objects rest there, and will follow it", forecast.objects_reseated);

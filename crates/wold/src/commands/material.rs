@@ -112,7 +112,7 @@ impl Pack {
 
     /// The four channels that the chosen material of a model stands for.
     fn channels_of_model(&self, model: &Path) -> wold_core::Result<[GrayImage; 4]> {
-        let scene = GltfFile::open(model, &model.with_file_name(""))?.read()?;
+        let scene = GltfFile::open_standalone(model)?.read()?;
         let names: BTreeSet<&str> = scene.materials.iter().map(|(name, _)| name.as_str()).collect();
         let is_chosen = |name: &str| match &self.slot {
             Some(slot) => slot == name,

@@ -15,7 +15,7 @@ use crate::values::{self, Position, number, numbers, positive};
 pub(crate) struct Place {
     /// A source folder
     world: PathBuf,
-    /// A .glb or .gltf file, or the name of a prefab or of a vegetation layer
+    /// A .glb, .gltf or .vrm file, or the name of a prefab or of a vegetation layer
     model: PathBuf,
     /// X,Z to rest on the ground, or X,Y,Z
     #[arg(long, value_name = "X,Z", value_parser = values::position, allow_hyphen_values = true)]
@@ -26,6 +26,9 @@ pub(crate) struct Place {
     /// How many times its own size it is
     #[arg(long, value_name = "FACTOR", value_parser = positive, default_value = "1")]
     scale: f64,
+    /// Mirror it along its own x
+    #[arg(long)]
+    mirror: bool,
     /// The layer, which is made if need be
     #[arg(long, value_name = "NAME", default_value = "objects")]
     layer: String,
@@ -76,7 +79,14 @@ impl Place {
         new.scale = self.scale;
         new.layer = self.layer.clone();
         new.zone = self.zone.clone();
-        add_to_layer(&self.world, &self.layer, |draft| draft.place(&new))
+        new.mirror = self.mirror;
+        add_to_layer(&self.world, &self.layer, |draft| {
+            let (id, warnings) = draft.place_with_warnings(&new)?;
+            for warning in warnings {
+                eprintln!("warning: {warning}");
+            }
+            Ok(id)
+        })
     }
 }
 

@@ -160,7 +160,6 @@ impl<'a> Output<'a> {
 
 /// The textures and buffers that a model names.
 pub(crate) fn model_files(model: &Path) -> Result<Vec<PathBuf>> {
-    let folder = model.with_file_name("");
-    let within_folder = GltfFile::open(model, &folder)?.dependencies()?;
-    Ok(within_folder.iter().map(|path| folder.join(path)).collect())
+    let gltf = GltfFile::open_standalone(model)?;
+    Ok(gltf.dependencies()?.iter().map(|path| gltf.root().join(path)).collect())
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, Mat4, Vec3, Vec3Swizzles};
 use wold_baked::{Area, BakedWorld};
 use wold_core::{ContentId, Error, Placement, Raster, Rect, Result, replace_file};
 use wold_format::{
@@ -205,24 +205,49 @@ impl<'a> SceneBuilder<'a> {
         Ok(())
     }
 
-    /// Reads a model's nodes, and adds their geometry and materials to the scene.
+    /// Reads a model's nodes, and adds the geometry and materials of its finest level to the scene.
     fn read_model(&mut self, id: ContentId) -> Result<Vec<Node>> {
-        let ModelFile { mut model, geometries, materials, slots } = self.world.read(id)?;
-        for node in &mut model.nodes {
-            for part in std::mem::take(&mut node.parts) {
-                if let Some(geometry) = self.geometry_index(geometries[part.geometry])? {
+        let ModelFile { mut model, geometries, materials, slots, levels, .. } =
+            self.world.read(id)?;
+        let model_from_nodes = model.model_from_nodes();
+        let mut posed_meshes = Vec::new();
+        for (index, node) in model.nodes.iter_mut().enumerate() {
+            let baked_parts = std::mem::take(&mut node.parts);
+            if matches!(levels.get(index), Some(Some(1..))) {
+                continue;
+            }
+            let skin =
+                node.skin.take().map(|skin| model.skins[skin].joint_matrices(&model_from_nodes));
+            let mut parts = Vec::new();
+            for part in baked_parts {
+                if let Some(geometry) =
+                    self.geometry_index(geometries[part.geometry], skin.as_deref())?
+                {
                     let material =
                         self.material_index(materials[part.material], &slots[part.material])?;
-                    node.parts.push(MeshPrimitive { geometry, material });
+                    parts.push(MeshPrimitive { geometry, material });
                 }
             }
+            if skin.is_some() {
+                // The file gets no skins, so the mesh is posed by its joints, in the model's own space.
+                posed_meshes.push(Node { parts, ..Node::new(node.name.clone()) });
+            } else {
+                node.parts = parts;
+            }
         }
+        model.nodes.extend(posed_meshes);
         Ok(model.nodes)
     }
 
     /// The scene's index for the finest level of some geometry, which is added if need be. Lines and points have none.
-    fn geometry_index(&mut self, id: ContentId) -> Result<Option<usize>> {
-        if let Some(&index) = self.indices.get(&id) {
+    ///
+    /// Given the matrices of a skin's joints, it adds a copy in that pose.
+    fn geometry_index(
+        &mut self,
+        id: ContentId,
+        joint_matrices: Option<&[Mat4]>,
+    ) -> Result<Option<usize>> {
+        if let Some(&index) = self.indices.get(&id).filter(|_| joint_matrices.is_none()) {
             return Ok(Some(index));
         }
         let GeometryFile(levels) = self.world.read(id)?;
@@ -230,9 +255,14 @@ impl<'a> SceneBuilder<'a> {
         if finest.shape.topology != Topology::Triangles {
             return Ok(None);
         }
-        let geometry = Geometry { morphs: Vec::new(), ..finest.shape };
-        let index = push_and_index(&mut self.scene.geometries, geometry);
-        self.indices.insert(id, index);
+        let mut geometry = Geometry { morphs: Vec::new(), ..finest.shape };
+        let index = self.scene.geometries.len();
+        if let Some(matrices) = joint_matrices {
+            geometry.apply_skin(matrices);
+        } else {
+            self.indices.insert(id, index);
+        }
+        self.scene.geometries.push(geometry);
         Ok(Some(index))
     }
 

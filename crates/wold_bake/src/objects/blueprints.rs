@@ -173,8 +173,7 @@ impl<'a> Flattener<'a> {
         blueprint.properties = merged(&blueprint.properties, &prefab.properties);
         for (placement, inner, spawned_properties) in children {
             let inner = &inner.blueprint;
-            let reach =
-                placement.position.length() as f32 + inner.radius * placement.scale.max_element();
+            let reach = placement.position.length() as f32 + inner.radius * placement.max_scale();
             blueprint.radius = blueprint.radius.max(reach);
             if let Some(properties) = spawned_properties {
                 blueprint.parts.push(BlueprintPart {

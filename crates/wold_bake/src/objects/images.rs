@@ -1,7 +1,5 @@
 //! A model's images as mipmapped BCn KTX2 files, each with a low-resolution fallback.
 
-use std::borrow::Cow;
-use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,20 +8,19 @@ use ctt::{
     AlphaMode, ColorSpace, Container, ConvertSettings, Format, FormatDesc, ImageRef,
     PipelineOutput, Quality, SurfaceRef, TargetFormat, TextureKind,
 };
+use image::RgbaImage;
 use image::imageops::{self, FilterType};
-use image::{ImageReader, RgbaImage};
 use quick_cache::sync::Cache;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, Result};
 use wold_format::{FALLBACK_TEXTURE_SIZE, FileKind};
-use wold_mesh::TextureSlot;
+use wold_mesh::tools::{AlphaUse, decode_image, texture_mipmaps};
+use wold_mesh::{Bitmap, TextureSlot};
 
 use crate::BAKE_VERSION;
 use crate::inputs::BakeInputs;
 use crate::store::StoredFile;
 
-/// The most texels along the side of an image.
-const MAX_SIDE: u32 = 8192;
 /// Models that share a texture tend to be baked one after another.
 const CACHED_IMAGES: usize = 6;
 /// Room for the entry of every image of a very large world. They are small.
@@ -48,6 +45,7 @@ pub(super) struct ImageUse<'a> {
     pub(super) file: &'a Path,
     pub(super) bytes: &'a [u8],
     pub(super) slot: TextureSlot,
+    pub(super) alpha: AlphaUse,
 }
 
 /// Decodes and encodes each different image once, whichever models hold it.
@@ -64,16 +62,17 @@ impl<'a> ImageBaker<'a> {
         Self { inputs, decoded: Cache::new(CACHED_IMAGES), baked: Cache::new(CACHED_ENTRIES) }
     }
 
-    /// An image's texels.
-    pub(super) fn decode(&self, image: &ImageUse) -> Result<Arc<RgbaImage>> {
-        let decode = || decode_image(image.bytes, image.file).map(Arc::new);
-        self.decoded.get_or_insert_with(&ContentId::of(image.bytes), decode)
+    /// The texels in the `bytes` of an image. An error names `file`.
+    pub(super) fn decode(&self, bytes: &[u8], file: &Path) -> Result<Arc<RgbaImage>> {
+        let decode = || decode_image(bytes, file).map(Arc::new);
+        self.decoded.get_or_insert_with(&ContentId::of(bytes), decode)
     }
 
     /// Bakes an image, unless this bake or the last has. Returns the hash of its inputs, and its entry.
     pub(super) fn bake(&self, image: &ImageUse) -> Result<(ContentId, ImageEntry)> {
         let format = compressed_format(image.slot).value();
-        let input_hash = ContentId::of_value(&(BAKE_VERSION, ContentId::of(image.bytes), format));
+        let content = ContentId::of(image.bytes);
+        let input_hash = ContentId::of_value(&(BAKE_VERSION, content, format, image.alpha));
         if let Some(old) = self.inputs.old.objects.images.get(&input_hash)
             && self.inputs.has(FileKind::Image.extension(), old.file)
         {
@@ -85,11 +84,11 @@ impl<'a> ImageBaker<'a> {
     }
 
     fn bake_anew(&self, image: &ImageUse, input_hash: ContentId) -> Result<ImageEntry> {
-        let decoded = self.decode(image)?;
-        let texels = &*in_whole_blocks(&decoded);
+        let decoded = self.decode(image.bytes, image.file)?;
+        let texels = &prepared(&decoded, image.alpha);
         let file = match self.inputs.store {
             Some(store) => {
-                let bytes = compress(texels, image.slot, image.file)?;
+                let bytes = compress(texels, image.slot, image.alpha, image.file)?;
                 let id = ContentId::of(&bytes);
                 store.put(FileKind::Image, (bytes, id))?
             }
@@ -107,15 +106,19 @@ impl<'a> ImageBaker<'a> {
     }
 }
 
-/// Stretches an image to whole blocks, the only sizes in which GPUs take compressed textures.
-pub(super) fn in_whole_blocks(image: &RgbaImage) -> Cow<'_, RgbaImage> {
+/// An image as it is compressed: opaque if its alpha is ignored, and stretched to whole blocks, the
+/// only sizes in which GPUs take compressed textures.
+pub(super) fn prepared(image: &RgbaImage, alpha: AlphaUse) -> RgbaImage {
     let [width, height] =
         [image.width(), image.height()].map(|side| side.next_multiple_of(BLOCK_SIDE));
-    if (width, height) == image.dimensions() {
-        Cow::Borrowed(image)
-    } else {
-        Cow::Owned(imageops::resize(image, width, height, FilterType::Triangle))
+    // To its own size, this only copies.
+    let mut texels = imageops::resize(image, width, height, FilterType::Triangle);
+    if alpha == AlphaUse::Ignored {
+        for texel in texels.pixels_mut() {
+            texel[3] = u8::MAX;
+        }
     }
+    texels
 }
 
 /// The bytes that an image takes on the GPU once it is compressed, with all its mip levels.
@@ -126,33 +129,16 @@ pub(super) fn compressed_bytes(image: &RgbaImage) -> u64 {
     levels.map(|level| BLOCK_BYTES * blocks(width, level) * blocks(height, level)).sum()
 }
 
-/// Returns the bytes of a KTX2 file of an image. An error names `file`.
-pub(super) fn compress(texels: &RgbaImage, slot: TextureSlot, file: &Path) -> Result<Vec<u8>> {
-    encode(texels, slot).map_err(|error| {
+/// Returns the bytes of a KTX2 file of a [`prepared`] image. An error names `file`.
+pub(super) fn compress(
+    texels: &RgbaImage,
+    slot: TextureSlot,
+    alpha: AlphaUse,
+    file: &Path,
+) -> Result<Vec<u8>> {
+    encode(texels, slot, alpha).map_err(|error| {
         Error::new(file, format!("this texture cannot be compressed: {error}"), "save it as a PNG")
     })
-}
-
-/// Decodes a PNG or JPEG, after checking its size. An error names `file`.
-pub(crate) fn decode_image(bytes: &[u8], file: &Path) -> Result<RgbaImage> {
-    let unreadable = |cause: &dyn std::fmt::Display| {
-        Error::new(
-            file,
-            format!("this texture cannot be read: {cause}"),
-            "save it as a PNG or JPEG",
-        )
-    };
-    let reader = || {
-        ImageReader::new(Cursor::new(bytes))
-            .with_guessed_format()
-            .map_err(|error| unreadable(&error))
-    };
-    let (width, height) = reader()?.into_dimensions().map_err(|error| unreadable(&error))?;
-    if width.max(height) > MAX_SIDE {
-        let cause = format!("{width} by {height} texels is past the limit of {MAX_SIDE} a side");
-        return Err(unreadable(&cause));
-    }
-    Ok(reader()?.decode().map_err(|error| unreadable(&error))?.into_rgba8())
 }
 
 /// The block format that suits a use: two channels for normals, and four for all else.
@@ -165,28 +151,30 @@ fn compressed_format(slot: TextureSlot) -> Format {
 }
 
 /// Makes mip levels, compresses them, and wraps them in KTX2.
-fn encode(texels: &RgbaImage, slot: TextureSlot) -> ctt::Result<Vec<u8>> {
-    let (width, height) = texels.dimensions();
-    let is_opaque = slot == TextureSlot::Normal || texels.pixels().all(|texel| texel[3] == u8::MAX);
+fn encode(texels: &RgbaImage, slot: TextureSlot, alpha: AlphaUse) -> ctt::Result<Vec<u8>> {
+    let bitmap = Bitmap::from(texels);
+    let is_opaque = bitmap.pixels.iter().all(|&[.., alpha]| alpha == u8::MAX);
+    // The compressor makes the mip levels of an opaque image.
+    let levels = if is_opaque { vec![bitmap] } else { texture_mipmaps(bitmap, true, alpha) };
+    let surfaces = levels.iter().map(|level| {
+        let [width, height] = level.size.map(|side| side as u32);
+        let data = level.pixels.as_flattened();
+        SurfaceRef { data, width, height, depth: 1, stride: 4 * width, slice_stride: 0 }
+    });
     let (format_in, color_space) = if slot.is_color() {
         (Format::R8G8B8A8_SRGB, ColorSpace::Srgb)
     } else {
         (Format::R8G8B8A8_UNORM, ColorSpace::Linear)
     };
     let image = ImageRef {
-        surfaces: vec![vec![SurfaceRef {
-            data: texels,
-            width,
-            height,
-            depth: 1,
-            stride: 4 * width,
-            slice_stride: 0,
-        }]],
+        surfaces: vec![surfaces.collect()],
         kind: TextureKind::Texture2D,
         desc: FormatDesc {
             format: format_in,
             color_space,
-            alpha: if is_opaque { AlphaMode::Opaque } else { AlphaMode::Straight },
+            // The colours are not premultiplied. Saying that they are has them compressed as they
+            // are, where straight alpha is multiplied in and out again, which blackens clear texels.
+            alpha: if is_opaque { AlphaMode::Opaque } else { AlphaMode::Premultiplied },
         },
     };
     let settings = ConvertSettings {
@@ -196,7 +184,7 @@ fn encode(texels: &RgbaImage, slot: TextureSlot) -> ctt::Result<Vec<u8>> {
         }),
         container: Container::ktx2(),
         quality: Quality::Fast,
-        mipmap: true,
+        mipmap: is_opaque,
         ..ConvertSettings::default()
     };
     match ctt::convert(image, settings)? {

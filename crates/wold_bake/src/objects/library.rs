@@ -13,6 +13,7 @@ use wold_source::layers::{LayerFile, Layers, Object, ObjectSource, named_assets,
 use super::ObjectEntries;
 use super::blueprints::Flattener;
 use super::images::ImageBaker;
+use super::mirroring::mirrored_models;
 use super::models::{self, BakedModel};
 use crate::inputs::{BakeInputs, UnplacedError};
 use crate::stamps::StampDesigns;
@@ -45,7 +46,7 @@ fn prefab_entities(layers: &Layers) -> impl Iterator<Item = (&ObjectSource, &Pro
 }
 
 /// Every model and prefab that an object or a prefab is a copy of.
-fn used_sources(layers: &Layers) -> BTreeSet<&ObjectSource> {
+pub(crate) fn used_sources(layers: &Layers) -> BTreeSet<&ObjectSource> {
     // Files repeat one another's sources, which hashing finds more quickly than sorting.
     let of_objects: HashSet<&ObjectSource> =
         layers.files().iter().flat_map(LayerFile::sources).collect();
@@ -94,9 +95,11 @@ impl Library {
             .map(|source| source.name())
             .collect();
         let images = ImageBaker::new(inputs);
+        let mirrored = mirrored_models(inputs.layers);
         let done = AtomicU64::new(0);
         let bake_model = |&path: &&str| -> std::result::Result<BakedModel, UnplacedError> {
-            let outcome = models::bake(inputs, &images, path, &inputs.world.find(path)?);
+            let file = inputs.world.find(path)?;
+            let outcome = models::bake(inputs, &images, path, &file, mirrored.contains(path));
             (inputs.progress)("models", done.fetch_add(1, Relaxed) + 1, paths.len() as u64);
             Ok(outcome?)
         };

@@ -6,13 +6,13 @@ mod blueprints;
 mod images;
 mod library;
 mod limits;
+mod mirroring;
 mod models;
 mod slots;
 mod stand_in;
 mod zones;
 
-pub(crate) use images::decode_image;
-pub(crate) use library::Library;
+pub(crate) use library::{Library, used_sources};
 
 use std::collections::BTreeMap;
 

@@ -11,10 +11,10 @@ use wold_format::{
     BakedFile, ColliderFile, FileKind, GeometryFile, MaterialFile, ModelFile, Resource,
     ResourceKind,
 };
-use wold_mesh::tools::{GltfFile, Scene, levels_of_detail, proxy_meshes, solids};
-use wold_mesh::{
-    Alpha, Collision, Geometry, Material, Sampler, TextureMap, TextureSlot, Wrap, from_srgb,
+use wold_mesh::tools::{
+    AlphaUse, GltfFile, Scene, authored_levels, levels_of_detail, proxy_meshes, solids,
 };
+use wold_mesh::{Alpha, Collision, Material, Sampler, TextureMap, TextureSlot, Wrap, from_srgb};
 
 use super::images::{ImageBaker, ImageEntry, ImageUse};
 use crate::BAKE_VERSION;
@@ -30,6 +30,8 @@ pub(super) struct ModelEntry {
     bake_version: u32,
     /// What `world.toml` said of this model's collider, and of colliders by default.
     collision: [Option<Collision>; 2],
+    /// Whether the world mirrors the model somewhere.
+    is_mirrored: bool,
     /// The path of each source file that the model is made from, with its content if it exists.
     sources: Vec<(String, Option<ContentId>)>,
     /// Each baked file with its extension, but for images.
@@ -54,13 +56,16 @@ pub(super) struct BakedModel {
 }
 
 /// Bakes a model, unless the last bake has it. `path` is within the world, and `file` is where that leads.
+///
+/// `is_mirrored` says whether the world mirrors the model somewhere.
 pub(super) fn bake(
     inputs: &BakeInputs,
     images: &ImageBaker,
     path: &str,
     file: &Path,
+    is_mirrored: bool,
 ) -> Result<BakedModel> {
-    if let Some(old) = reuse(inputs, path) {
+    if let Some(old) = reuse(inputs, path).filter(|old| old.entry.is_mirrored == is_mirrored) {
         return Ok(old);
     }
     // Sources are hashed before they are read, so that a change in between is seen next time.
@@ -82,7 +87,7 @@ pub(super) fn bake(
         resources: BTreeMap::new(),
         images: BTreeMap::new(),
     };
-    let mesh = baker.bake_mesh()?;
+    let mesh = baker.bake_mesh(is_mirrored)?;
     let (radius, proxy_file) = baker.bake_proxies()?;
     let collision = inputs.world.collision(path);
     let collider = baker.bake_collider(collision, file)?;
@@ -91,6 +96,7 @@ pub(super) fn bake(
     let entry = ModelEntry {
         bake_version: BAKE_VERSION,
         collision,
+        is_mirrored,
         sources,
         files,
         images: images.keys().copied().collect(),
@@ -165,12 +171,29 @@ impl ModelBaker<'_> {
         self.resources.entry(id).or_insert(Resource { kind, name, bytes, needs });
     }
 
-    /// Bakes the model's nodes, with all their geometry and materials.
-    fn bake_mesh(&mut self) -> Result<ContentId> {
+    /// Bakes the model's nodes, with all their geometry and materials. `is_mirrored` is of the whole model.
+    fn bake_mesh(&mut self, is_mirrored: bool) -> Result<ContentId> {
         let scene = self.scene;
+        let mut needs_mirror_image = vec![is_mirrored; scene.geometries.len()];
+        for (node, is_mirrored) in scene.model.nodes.iter().zip(scene.model.mirrored_meshes()) {
+            for part in &node.parts {
+                needs_mirror_image[part.geometry] |= is_mirrored;
+            }
+        }
         let mut geometries = Vec::new();
+        let mut mirrored_geometries = Vec::new();
         for (index, geometry) in scene.geometries.iter().enumerate() {
-            geometries.push(self.bake_geometry(index, geometry)?);
+            let mut file = GeometryFile(levels_of_detail(geometry));
+            geometries.push(self.add_geometry(format!("{}#{index}", self.path), &file)?);
+            let mut mirrored = None;
+            if needs_mirror_image[index] {
+                for level in &mut file.0 {
+                    level.shape.reverse_winding();
+                }
+                mirrored =
+                    Some(self.add_geometry(format!("{}#{index} mirrored", self.path), &file)?);
+            }
+            mirrored_geometries.push(mirrored);
         }
         let mut materials = Vec::new();
         for (name, material) in &scene.materials {
@@ -182,24 +205,25 @@ impl ModelBaker<'_> {
             channels.map(|channel| channel.times.len() + channel.values.len()).sum();
         let bytes =
             RECORD_BYTES * scene.model.nodes.len() as u64 + (floats * size_of::<f32>()) as u64;
-        let needs = [&geometries[..], &materials].concat();
+        let mut needs = [&geometries[..], &materials].concat();
+        needs.extend(mirrored_geometries.iter().flatten());
         let file = ModelFile {
             model: scene.model.clone(),
             geometries,
             materials,
             slots: slot_names(scene),
+            mirrored_geometries,
+            levels: authored_levels(&scene.model),
         };
         let id = self.write(&file)?;
         self.add_resource(id, ResourceKind::Mesh, self.path.to_owned(), bytes, &needs);
         Ok(id)
     }
 
-    /// Bakes the geometry with an index, at every level of detail.
-    fn bake_geometry(&mut self, index: usize, geometry: &Geometry) -> Result<ContentId> {
-        let levels = levels_of_detail(geometry);
-        let bytes = levels.iter().map(|level| level.shape.bytes()).sum();
-        let id = self.write(&GeometryFile(levels))?;
-        let name = format!("{}#{index}", self.path);
+    /// Stores a geometry's levels of detail as a resource.
+    fn add_geometry(&mut self, name: String, file: &GeometryFile) -> Result<ContentId> {
+        let bytes = file.0.iter().map(|level| level.shape.bytes()).sum();
+        let id = self.write(file)?;
         self.add_resource(id, ResourceKind::Geometry, name, bytes, &[]);
         Ok(id)
     }
@@ -209,7 +233,7 @@ impl ModelBaker<'_> {
         // The file's maps count from its own list of textures, and not from the scene's images.
         let mut file = MaterialFile { material: material.clone(), textures: Vec::new() };
         for map in &mut file.material.maps {
-            let texture = self.bake_texture(map)?;
+            let texture = self.bake_texture(map, AlphaUse::of(material, map.slot))?;
             map.image = file.textures.len();
             file.textures.push(texture);
         }
@@ -229,12 +253,13 @@ impl ModelBaker<'_> {
     }
 
     /// Bakes the image of one of a material's maps. Returns its resource, and its low-resolution fallback.
-    fn bake_texture(&mut self, map: &TextureMap) -> Result<(ContentId, Vec<u8>)> {
+    fn bake_texture(&mut self, map: &TextureMap, alpha: AlphaUse) -> Result<(ContentId, Vec<u8>)> {
         let name = self.image_name(map.image);
         let (input_hash, image) = self.image_baker.bake(&ImageUse {
             file: &self.inputs.world.folder().join(&name),
             bytes: &self.scene.images[map.image].bytes,
             slot: map.slot,
+            alpha,
         })?;
         let kind = ResourceKind::Texture {
             file: image.file.id,
@@ -270,7 +295,7 @@ impl ModelBaker<'_> {
             Some(Collision::Authored) if !has_authored => {
                 return Err(Error::new(
                     file,
-                    "its collider is to be `authored`, but no node's name ends in `-col`",
+                    "its collider is to be `authored`, but no node's name ends in `-col` or starts with `UCX_`",
                     "add such a node, or choose another collider in world.toml",
                 ));
             }
@@ -292,11 +317,8 @@ impl ModelBaker<'_> {
         let mut color_images = BTreeMap::new();
         for (_, material) in &self.scene.materials {
             let Some(map) = material.map(TextureSlot::BaseColor) else { continue };
-            let texels = self.image_baker.decode(&ImageUse {
-                file: &self.inputs.world.folder().join(self.image_name(map.image)),
-                bytes: &self.scene.images[map.image].bytes,
-                slot: map.slot,
-            })?;
+            let file = self.inputs.world.folder().join(self.image_name(map.image));
+            let texels = self.image_baker.decode(&self.scene.images[map.image].bytes, &file)?;
             color_images.insert(map.image, (texels, map.sampler));
         }
         let (radius, levels) = proxy_meshes(self.scene, |image, uv| {
@@ -338,7 +360,6 @@ fn shader_example(material: &Material) -> Material {
             other => other,
         },
         is_double_sided: material.is_double_sided,
-        is_mirrored: material.is_mirrored,
         transmission: f32::from(material.transmission > 0.0),
         clearcoat: [f32::from(clearcoat > 0.0), 0.0],
         maps,
@@ -356,7 +377,6 @@ fn describe_shader(material: &Material) -> String {
     }];
     for (has_feature, word) in [
         (material.is_double_sided, "double-sided"),
-        (material.is_mirrored, "mirrored"),
         (material.map(TextureSlot::Normal).is_some(), "normal-mapped"),
         (material.transmission > 0.0, "transmissive"),
         (clearcoat > 0.0, "clear-coated"),

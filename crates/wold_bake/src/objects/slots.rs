@@ -13,6 +13,7 @@ use wold_material::{
     resolve_in_world,
 };
 use wold_mesh::TextureSlot;
+use wold_mesh::tools::AlphaUse;
 use wold_source::layers::{LayerFile, Object, ObjectSource, slot_materials};
 use wold_terrain::codec::compress;
 
@@ -63,10 +64,11 @@ fn bake_texture(inputs: &BakeInputs, usage: FileUsage, file: &Path) -> Result<Me
         inputs.put_as(BakedTexture::EXTENSION, BakedTexture::FORMAT.encode(&texture))
     };
     if matches!(usage, FileUsage::Albedo | FileUsage::Normal) {
-        let image = images::in_whole_blocks(&image);
         let is_color = usage == FileUsage::Albedo;
+        let alpha = if is_color { AlphaUse::Blended } else { AlphaUse::Ignored };
+        let image = images::prepared(&image, alpha);
         let slot = if is_color { TextureSlot::BaseColor } else { TextureSlot::Normal };
-        let ktx2 = images::compress(&image, slot, file)?;
+        let ktx2 = images::compress(&image, slot, alpha, file)?;
         let file = write(BakedTexture::Ktx2 { is_color, bytes: &ktx2 })?;
         Ok(MediaEntry { file, memory_bytes: images::compressed_bytes(&image) })
     } else {

@@ -130,7 +130,7 @@ fn stand_in_at_error(error: f32, copies: &[ModelCopy], origin: DVec3) -> (StandI
     for copy in copies.iter().filter(|copy| copy.radius >= MIN_RADIUS_IN_ERRORS * error) {
         let ModelCopy { levels, placement, .. } = copy;
         let Some(finest) = levels.len().checked_sub(1) else { continue };
-        let allowed = error / placement.scale.max_element();
+        let allowed = error / placement.max_scale();
         let level = levels.iter().position(|level| level.error <= allowed).unwrap_or(finest);
         let proxy = &levels[level].shape;
 

@@ -279,7 +279,7 @@ impl<'a> ZoneBaker<'a> {
             name: object.source.name(),
             blueprint,
             placement,
-            radius: radius * placement.scale.max_element(),
+            radius: radius * placement.max_scale(),
             lift: object.rests.then_some(written.y as f32),
             importance: object.importance,
             own_properties: &object.properties,

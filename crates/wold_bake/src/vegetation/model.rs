@@ -1,13 +1,14 @@
 //! Gives a user's glTF plant all that a grown one has: wind weights, levels of detail and one set of textures.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use glam::{Affine2, Mat3, Mat4, Vec3, Vec3Swizzles};
 use wold_core::noise::smoothstep;
 use wold_core::{Error, Result};
-use wold_mesh::tools::{GltfFile, Scene, levels_of_detail, thinned_leaves};
-use wold_mesh::{Alpha, Geometry, Material, TextureSlot, Topology};
+use wold_mesh::tools::{
+    GltfFile, Scene, authored_levels, levels_of_detail, solids, thinned_leaves,
+};
+use wold_mesh::{Alpha, Collision, Geometry, Material, Solid, TextureSlot, Topology};
 use wold_source::Vegetation;
 use wold_vegetation::species::{
     LEVEL_SHARES, MAX_LEVELS, SpeciesMesh, SpeciesMeshes, SpeciesTexture,
@@ -73,7 +74,7 @@ pub(super) fn read(
     layer: &Vegetation,
 ) -> Result<(SpeciesMeshes, Vec<SpeciesTexture>)> {
     let scene = GltfFile::open(file, root)?.read()?;
-    let mut levels = authored_levels(&scene);
+    let mut levels = primitives_by_level(&scene);
     check_levels(&levels, file, layer)?;
     let bounds = Bounds::around(&levels[0]);
     let has_leaves = levels[0].iter().any(|primitive| is_leaf(primitive.material));
@@ -107,6 +108,7 @@ pub(super) fn read(
     Ok((
         SpeciesMeshes {
             lies_flat,
+            collider_points: collider_points(&scene),
             ..SpeciesMeshes::with_default_distances(vec![meshes], sway, layer.detail)
         },
         textures,
@@ -136,37 +138,38 @@ fn triangle_count(primitives: &[Primitive]) -> usize {
     primitives.iter().map(|primitive| primitive.geometry.indices.len() / 3).sum()
 }
 
-/// The number in a name like `oak_LOD2`.
-fn level_in_name(name: &str) -> Option<usize> {
-    let lower = name.to_ascii_lowercase();
-    let (_, digits) = lower.rsplit_once("lod")?;
-    digits.get(..1)?.parse().ok()
-}
-
 /// The triangles of each level of detail that the model has, the finest first.
-///
-/// A node whose name gives no level is in that of its parent.
-fn authored_levels(scene: &Scene) -> Vec<Vec<Primitive<'_>>> {
-    let mut levels: BTreeMap<usize, Vec<Primitive>> = BTreeMap::new();
-    let mut level_of_node: Vec<usize> = Vec::new();
-    for (node, model_from_node) in scene.model.nodes.iter().zip(scene.model.model_from_nodes()) {
-        let inherited = node.parent.map_or(0, |parent| level_of_node[parent]);
-        let level = level_in_name(&node.name).unwrap_or(inherited);
-        level_of_node.push(level);
-        for part in &node.parts {
+fn primitives_by_level(scene: &Scene) -> Vec<Vec<Primitive<'_>>> {
+    let coarsest = authored_levels(&scene.model).into_iter().flatten().max().unwrap_or(0);
+    let mut levels = Vec::new();
+    for level in (0..=coarsest).take(MAX_LEVELS) {
+        let mut primitives = Vec::new();
+        for (model_from_mesh, part) in scene.primitives_at_rest(level) {
             let geometry = &scene.geometries[part.geometry];
-            if geometry.topology != Topology::Triangles || geometry.indices.is_empty() {
+            if geometry.topology != Topology::Triangles {
                 continue;
             }
             let (_, material) = &scene.materials[part.material];
-            levels.entry(level).or_default().push(Primitive {
-                geometry: in_model_space(geometry, model_from_node, material),
+            primitives.push(Primitive {
+                geometry: in_model_space(geometry, model_from_mesh, material),
                 material,
                 material_index: part.material,
             });
         }
+        if !primitives.is_empty() {
+            levels.push(primitives);
+        }
     }
-    levels.into_values().take(MAX_LEVELS).collect()
+    levels
+}
+
+/// The corners of a model's authored colliders. A plant has one convex collider, which wraps them all.
+fn collider_points(scene: &Scene) -> Vec<Vec3> {
+    let points_of = |solid: Solid| match solid {
+        Solid::Hull(points) | Solid::Mesh { positions: points, .. } => points,
+        _ => Vec::new(),
+    };
+    solids(scene, Collision::Authored).into_iter().flat_map(points_of).collect()
 }
 
 /// Applies a node's transform to geometry, and its material's to the texture coordinates of its colour.
@@ -181,14 +184,18 @@ fn in_model_space(geometry: &Geometry, model_from_node: Mat4, material: &Materia
     let normal =
         |&normal: &[f32; 3]| (normal_matrix * Vec3::from(normal)).normalize_or(Vec3::Y).into();
     let uv = |&uv: &[f32; 2]| uv_transform.transform_point2(uv.into()).into();
-    Geometry {
+    let mut placed = Geometry {
         indices: geometry.indices.clone(),
         positions: geometry.positions.iter().map(position).collect(),
         normals: geometry.normals.iter().map(normal).collect(),
         uvs: [color_uvs.iter().map(uv).collect(), second_uvs.clone()],
         colors: geometry.colors.clone(),
         ..Geometry::default()
+    };
+    if model_from_node.as_dmat4().determinant() < 0.0 {
+        placed.reverse_winding();
     }
+    placed
 }
 
 /// Has branches sway more the farther they reach from the trunk, and only leaves flutter. Nothing moves at the foot.

@@ -6,12 +6,11 @@ use glam::{DVec4, Vec3};
 use image::RgbaImage;
 use image::imageops::{self, FilterType};
 use wold_core::{Error, Result};
-use wold_mesh::tools::Scene;
+use wold_mesh::tools::{Scene, decode_image};
 use wold_mesh::{Alpha, Bitmap, Material, TextureSlot};
 use wold_vegetation::species::{PartMaterial, SpeciesTexture, resized};
 
 use super::model::is_leaf;
-use crate::objects::decode_image;
 
 const MAX_TEXTURES: usize = 16;
 /// The least texels along the side of a plant's textures.

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 
 use bevy_egui::egui::{self, DragValue, Ui};
 use wold_core::{Error, IoContext, Result};
-use wold_elevation::{ColorEncoding, RawSampleType, ReadOptions};
+use wold_elevation::{ColorEncoding, RawSampleType, ReadOptions, TileOrder, TileOrigin};
 use wold_source::SourceWorld;
 
 use super::start::create_button;
@@ -85,6 +85,9 @@ impl ImportPage {
             format!("{name} and {} more", others.len())
         });
         options_form(ui, &mut self.options);
+        if !others.is_empty() {
+            tile_options_form(ui, &mut self.options);
+        }
 
         let absolute = std::path::absolute(folder).ok()?;
         let parent = absolute.parent()?.ancestors().find(|parent| parent.is_dir())?;
@@ -167,6 +170,18 @@ fn options_form(ui: &mut Ui, options: &mut ReadOptions) {
             metres_field(ui, high);
         },
     );
+    row("height unit", "Metres in one unit of the files' heights; negative for depths").show(
+        ui,
+        &mut options.height_unit,
+        0.3048,
+        metres_field,
+    );
+    row("system", "The files' coordinate system, as EPSG:CODE").show(
+        ui,
+        &mut options.crs,
+        "EPSG:4326".to_owned(),
+        |ui, text| _ = ui.add(egui::TextEdit::singleline(text).desired_width(110.0)),
+    );
     row("resample", "To another spacing").show(ui, &mut options.resample, 2.0, metres_field);
     row("size", "Of a RAW file, in samples").show(
         ui,
@@ -200,6 +215,27 @@ fn options_form(ui: &mut Ui, options: &mut ReadOptions) {
     );
     row("no data", "A value that marks a gap").show(ui, &mut options.nodata, 0.0, number_field);
     ui.checkbox(&mut options.flip, "flip").on_hover_text("The south row comes first");
+}
+
+/// Shows a row for each of the `options` that say how tiles join.
+pub(super) fn tile_options_form(ui: &mut Ui, options: &mut ReadOptions) {
+    let row = |label, tooltip| OverrideRow { label, tooltip };
+    row("overlap", "How many rows or columns neighbouring tiles have in common").show(
+        ui,
+        &mut options.overlap,
+        1,
+        number_field,
+    );
+    row("tile order", "Whether the column or the row comes first in a name such as Terrain_1_0")
+        .show(ui, &mut options.tile_order, TileOrder::Xy, |ui, order| {
+            choice_buttons(ui, order, &[TileOrder::Xy, TileOrder::Yx])
+        });
+    row("tile origin", "The corner from which the names of tiles count").show(
+        ui,
+        &mut options.tile_origin,
+        TileOrigin::NorthWest,
+        |ui, origin| choice_buttons(ui, origin, &[TileOrigin::NorthWest, TileOrigin::SouthWest]),
+    );
 }
 
 /// The row of a setting that the files give, unless it is ticked.

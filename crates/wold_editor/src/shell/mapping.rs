@@ -8,6 +8,7 @@ use wold_schema::Target;
 use wold_source::imports::MapImport;
 
 use super::Prompt;
+use super::importing::tile_options_form;
 use super::prompts::{default_button, show_latest_error};
 use crate::Editor;
 use crate::forms::names_of;
@@ -57,18 +58,28 @@ impl MapPrompt {
             "Where weights add up to less than 1, leave the rest to the rules",
         );
         ui.checkbox(&mut self.import.options.flip, "The south row comes first");
+        if self.import.files.len() > 1 {
+            tile_options_form(ui, &mut self.import.options);
+        }
         show_latest_error(ui, editor);
 
         self.import.names = self.typed.split(',').map(|name| name.trim().to_owned()).collect();
         let buttons = ui.horizontal(|ui| {
-            let is_imported = default_button(ui, "Import")
-                && editor
-                    .edit("import a map", |draft| import_map_into(draft, &self.import))
-                    .is_some();
+            let is_imported = default_button(ui, "Import") && self.import_into(editor);
             let is_cancelled = ui.button("Cancel").clicked();
             is_imported || is_cancelled
         });
         buttons.inner
+    }
+
+    /// Imports the map and tells what was noticed on the way. Returns whether it succeeded.
+    fn import_into(&self, editor: &mut Editor) -> bool {
+        let outcome = editor.edit("import a map", |draft| import_map_into(draft, &self.import));
+        let Some(notes) = outcome else { return false };
+        if !notes.is_empty() {
+            editor.say(notes.join("\n"));
+        }
+        true
     }
 
     /// Shows a button for each name, which adds it to those that are typed.

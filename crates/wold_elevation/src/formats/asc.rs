@@ -8,9 +8,9 @@ use wold_core::{Error, ErrorKind, IoContext, Rect, Result, closest_word};
 
 use super::{
     RasterFile, Sink, TextReader, ValueType, checked_size, corrupt, file_bytes, open_text,
-    read_rows, sidecar,
+    read_rows,
 };
-use crate::georeference::{CoordinateSystem, Lattice, Location};
+use crate::georeference::GeoTransform;
 
 /// The keys that a header may have.
 const KEYS: [&str; 10] = [
@@ -28,7 +28,7 @@ const KEYS: [&str; 10] = [
 /// Reading a word stops after about this many bytes, so that a file with no spaces takes no memory.
 const MAX_WORD_BYTES: usize = 400;
 
-/// Reads the header of an ESRI ASCII grid, and any `.prj` file beside it.
+/// Reads the header of an ESRI ASCII grid.
 pub(super) fn open(path: &Path) -> Result<RasterFile> {
     let header = Header::read(&mut Words::open(path)?)?;
     let rect = header.samples()?;
@@ -36,20 +36,12 @@ pub(super) fn open(path: &Path) -> Result<RasterFile> {
         let why = format!("it is too short for {} by {} values", rect.width(), rect.height());
         return Err(corrupt(path, why));
     }
-    let lattice = header.lattice(rect)?;
 
     let owned_path = path.to_owned();
     let read = move |sink: Sink| read_values(&owned_path, rect, sink);
     let mut file = RasterFile::new(path, rect, ValueType::F64, read);
-    let stated_system = sidecar::system(path);
-    let system = stated_system.unwrap_or(CoordinateSystem::guess(lattice));
-    if stated_system.is_none() && system == CoordinateSystem::Degrees {
-        let note =
-            "there is no .prj file, so the cell size was taken as degrees; --spacing overrides it";
-        file.notes.push(note.into());
-    }
-    file.location = Some(Location { system, lattice });
-    file.nodata = header.get("nodata_value");
+    file.metadata.transform = Some(header.transform(rect)?);
+    file.metadata.nodata = header.get("nodata_value");
     Ok(file)
 }
 
@@ -118,7 +110,7 @@ impl Header {
     }
 
     /// Where the centres of the grid's cells lie.
-    fn lattice(&self, samples: Rect) -> Result<Lattice> {
+    fn transform(&self, samples: Rect) -> Result<GeoTransform> {
         let cell_size = |key: &str| self.get(key).map_or_else(|| self.require("cellsize"), Ok);
         let dx = cell_size("dx")?;
         let dy = cell_size("dy")?;
@@ -136,7 +128,7 @@ impl Header {
         let west = centre("xllcenter", "xllcorner", dx);
         let south = centre("yllcenter", "yllcorner", dy);
         let north = south + (samples.height() as f64 - 1.0) * dy;
-        Ok(Lattice { first: [west, -north], step: [dx, dy] })
+        Ok(GeoTransform::north_up([west, north], [dx, dy]))
     }
 }
 

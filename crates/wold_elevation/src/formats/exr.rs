@@ -14,8 +14,10 @@ use wold_core::{Error, IoContext, Raster, Rect, Result};
 use super::pixels::PixelLayout;
 use super::{RasterFile, Sink, ValueType, checked_size, corrupt, file_bytes};
 
-/// The channels that may hold heights, the likeliest first.
-const HEIGHT_CHANNELS: [&str; 6] = ["Y", "R", "Z", "HEIGHT", "V", "G"];
+/// A channel or a layer with one of these words in its name holds heights.
+const HEIGHT_WORDS: [&str; 3] = ["HEIGHT", "ELEVATION", "DISPLACEMENT"];
+/// Failing that, the channels that may hold heights, the likeliest first.
+const HEIGHT_CHANNELS: [&str; 5] = ["Y", "R", "Z", "V", "G"];
 /// The channels of a map, in a map's order. A file keeps them in the order of the alphabet.
 const MAP_CHANNELS: [&str; 5] = ["Y", "R", "G", "B", "A"];
 /// The most that one block of pixels may unpack to.
@@ -24,32 +26,92 @@ const MAX_BLOCK_BYTES: usize = 256 << 20;
 /// Reads the header of an EXR file, for one channel of a map, or with `None` for heights.
 pub(super) fn open(path: &Path, map_channel: Option<usize>) -> Result<RasterFile> {
     let meta = open_reader(path)?.into_meta_data();
-    let header = meta.headers.first().ok_or_else(|| corrupt(path, "it has no layer"))?;
+    let channels = channels_of(&meta);
+    let of_a_map = |wanted: &str| {
+        let candidates =
+            channels.iter().filter(|channel| channel.part == 0 && channel.name == wanted);
+        candidates.min_by_key(|channel| !channel.layer.is_empty())
+    };
+    let map_channels: Vec<&Channel> = MAP_CHANNELS.into_iter().filter_map(of_a_map).collect();
+    let channel = map_channel
+        .and_then(|index| map_channels.get(index).copied())
+        .or_else(|| channels.iter().min_by_key(|channel| channel.rank_for_heights()))
+        .ok_or_else(|| corrupt(path, "it has no channel"))?;
+
+    let header = &meta.headers[channel.part];
     let size = header.layer_size;
     let rect = checked_size(path, [size.width() as u64, size.height() as u64])?;
     check_blocks(path, header)?;
 
-    let names = channel_names(header);
-    let position_of = |wanted: &str| names.iter().position(|name| name == wanted);
-    let map_channels: Vec<usize> = MAP_CHANNELS.into_iter().filter_map(position_of).collect();
-    let channel = map_channel
-        .and_then(|index| map_channels.get(index).copied())
-        .or_else(|| HEIGHT_CHANNELS.into_iter().find_map(position_of))
-        .or_else(|| names.iter().position(|name| name != "A"))
-        .unwrap_or(0);
-    let value_type = match header.channels.list.get(channel).map(|channel| channel.sample_type) {
-        Some(SampleType::F16) => ValueType::F16,
-        Some(SampleType::F32) => ValueType::F32,
-        Some(SampleType::U32) => ValueType::U32,
-        None => return Err(corrupt(path, "it has no channel")),
-    };
-
     let owned_path = path.to_owned();
-    let read = move |sink: Sink| read_channel(&owned_path, &meta, channel, value_type, sink);
-    let mut file = RasterFile::new(path, rect, value_type, read);
+    let owned_channel = channel.clone();
+    let read = move |sink: Sink| read_channel(&owned_path, &meta, &owned_channel, sink);
+    let mut file = RasterFile::new(path, rect, channel.value_type, read);
     file.channels = map_channels.len().max(1);
+    file.has_alpha = map_channels.len() > 1 && of_a_map("A").is_some();
     file.is_linear = true;
+    let has_other_layers = channels.iter().any(|other| other.layer != channel.layer);
+    if map_channel.is_none() && has_other_layers && !channel.is_named_for_heights() {
+        file.notes.push(format!(
+            "it has several layers, and no channel named height, so heights were read from {}",
+            [&*channel.layer, &channel.name].join(" ").trim()
+        ));
+    }
     Ok(file)
+}
+
+/// One channel of a file. Its names are in upper case.
+#[derive(Clone)]
+struct Channel {
+    /// The index of its part, in a file that has several.
+    part: usize,
+    /// Its index among that part's channels.
+    index: usize,
+    /// The names of its part and of its layer, if they have any.
+    layer: String,
+    name: String,
+    value_type: ValueType,
+}
+
+impl Channel {
+    fn is_named_for_heights(&self) -> bool {
+        HEIGHT_WORDS.iter().any(|word| self.name.contains(word) || self.layer.contains(word))
+    }
+
+    /// How likely the channel is to hold heights. The likeliest is the least.
+    fn rank_for_heights(&self) -> impl Ord + use<> {
+        let by_name = HEIGHT_CHANNELS.iter().position(|name| *name == self.name);
+        (
+            !self.is_named_for_heights(),
+            self.name == "A",
+            !self.layer.is_empty(),
+            by_name.unwrap_or(HEIGHT_CHANNELS.len()),
+        )
+    }
+}
+
+/// Every channel of every part.
+fn channels_of(meta: &MetaData) -> Vec<Channel> {
+    let mut channels = Vec::new();
+    for (part, header) in meta.headers.iter().enumerate() {
+        let part_name = header.own_attributes.layer_name.as_ref().map(ToString::to_string);
+        for (index, description) in header.channels.list.iter().enumerate() {
+            let full_name = description.name.to_string().to_uppercase();
+            let (layer, name) = full_name.rsplit_once('.').unwrap_or(("", &full_name));
+            channels.push(Channel {
+                part,
+                index,
+                layer: part_name.as_deref().unwrap_or_default().to_uppercase() + layer,
+                name: name.to_owned(),
+                value_type: match description.sample_type {
+                    SampleType::F16 => ValueType::F16,
+                    SampleType::F32 => ValueType::F32,
+                    SampleType::U32 => ValueType::U32,
+                },
+            });
+        }
+    }
+    channels
 }
 
 /// Refuses a header that lists more blocks than the file has room for, or enormous ones.
@@ -64,23 +126,13 @@ fn check_blocks(path: &Path, header: &Header) -> Result<()> {
     Ok(())
 }
 
-/// The name of each channel in upper case, without the name of any layer before it.
-fn channel_names(header: &Header) -> Vec<String> {
-    let full_names = header.channels.list.iter().map(|channel| channel.name.to_string());
-    full_names.map(|name| name.rsplit('.').next().unwrap_or_default().to_uppercase()).collect()
-}
-
-/// Hands one channel of the first layer's full-resolution blocks to `sink`.
-fn read_channel(
-    path: &Path,
-    meta: &MetaData,
-    channel: usize,
-    value_type: ValueType,
-    sink: Sink,
-) -> Result<()> {
-    let pixels = PixelLayout::single_channel(value_type, cfg!(target_endian = "big"));
+/// Hands one channel's full-resolution blocks to `sink`.
+fn read_channel(path: &Path, meta: &MetaData, channel: &Channel, sink: Sink) -> Result<()> {
+    let pixels = PixelLayout::single_channel(channel.value_type, cfg!(target_endian = "big"));
     let chunks = open_reader(path)?
-        .filter_chunks(false, |_, _, block| block.layer == 0 && block.level == (0, 0).into())
+        .filter_chunks(false, |_, _, block| {
+            block.layer == channel.part && block.level == (0, 0).into()
+        })
         .map_err(|error| explain(path, error))?;
     for chunk in chunks {
         let block = chunk
@@ -91,7 +143,7 @@ fn read_channel(
         let rect = Rect::sized([corner.x() as i32, corner.y() as i32], size.width(), size.height());
         let mut values = Raster::filled(rect, f32::NAN);
         let lines = block.lines(&meta.headers[block.index.layer].channels);
-        let lines = lines.filter(|line| line.location.channel == channel);
+        let lines = lines.filter(|line| line.location.channel == channel.index);
         for (line, row) in lines.zip(values.values_mut().chunks_exact_mut(size.width())) {
             pixels.decode(line.value, row);
         }

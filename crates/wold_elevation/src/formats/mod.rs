@@ -1,19 +1,24 @@
 //! The file formats, behind one description: [`RasterFile`].
 
+mod archive;
 mod asc;
+mod bil;
 mod exr;
-mod geokeys;
-mod jpeg;
+mod gdal_xml;
+mod metadata;
+mod picture;
 mod pixels;
 mod png;
 mod raw;
 mod raw_shape;
 mod sidecar;
 mod tiff;
+mod xyz;
 
-pub(crate) use geokeys::geo_key_directory;
+pub(crate) use metadata::Metadata;
 pub(crate) use pixels::ValueType;
 pub(crate) use png::{RANGE_KEYWORD, SPACING_KEYWORD};
+pub(crate) use tiff::{ExportedTags, GDAL_METADATA_TAG};
 
 use std::fmt::Display;
 use std::fs::File;
@@ -21,6 +26,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use image::ImageFormat;
 use wold_core::{Error, ErrorKind, Grid, IoContext, Raster, Rect, Result};
 
 use crate::ReadOptions;
@@ -48,16 +54,25 @@ pub(crate) struct RasterFile {
     /// Its samples, from 0,0.
     pub(crate) rect: Rect,
     pub(crate) value_type: ValueType,
+    /// The lowest and the highest value that it can store, or 0 and 1 in floats.
+    pub(crate) value_limits: [f64; 2],
     /// How many channels the file has, of which one is read.
     pub(crate) channels: usize,
+    /// Whether its last channel is opacity.
+    pub(crate) has_alpha: bool,
+    /// Whether a mask or a palette marks pixels that have no data, which are read as NaN.
+    pub(crate) has_mask: bool,
     /// Whether its colours, if it has any, are linear light and not sRGB.
     pub(crate) is_linear: bool,
+    /// What its header and its sidecars say.
+    pub(crate) metadata: Metadata,
     /// Where it lies on a map, if it says.
     pub(crate) location: Option<Location>,
-    /// Metres between samples, in a file that says so but has no location.
+    /// Whether Wold exported it from a world with no georeference, so that its location is in that
+    /// world's own metres.
+    pub(crate) is_in_world_coordinates: bool,
+    /// Metres between samples, in a file that Wold exported.
     pub(crate) spacing: Option<f64>,
-    /// The value that means "no data", if the file says.
-    pub(crate) nodata: Option<f64>,
     /// How its values turn into metres, if the file says.
     pub(crate) to_metres: Option<ToMetres>,
     /// What was assumed in opening it, for the user to read.
@@ -66,9 +81,22 @@ pub(crate) struct RasterFile {
 }
 
 impl RasterFile {
-    /// Opens a file for its heights.
-    pub(crate) fn open_heights(path: &Path, options: &ReadOptions) -> Result<Self> {
-        Self::open(path, options, None)
+    /// Opens a file for its heights. An archive may hold several files.
+    pub(crate) fn open_heights(path: &Path, options: &ReadOptions) -> Result<Vec<Self>> {
+        let open_one = |path: &Path| {
+            let mut file = Self::open(path, options, None)?;
+            let is_stated_by_user = options.range.is_some() || options.encoding.is_some();
+            if !is_stated_by_user && file.value_type != ValueType::Rgb {
+                let stated = file.metadata.to_metres(path, options, &mut file.notes)?;
+                file.to_metres = stated.or(file.to_metres);
+            }
+            Ok(file)
+        };
+        if archive::is_archive(path) {
+            archive::open(path, open_one)
+        } else {
+            Ok(vec![open_one(path)?])
+        }
     }
 
     /// Opens a file for one channel of a map, whose values come as they are stored.
@@ -76,14 +104,34 @@ impl RasterFile {
         Self::open(path, options, Some(channel))
     }
 
-    /// Opens a file in the format that its first bytes show or, failing that, its extension.
+    /// Reads a file's header and its sidecars, for one channel of a map, or with `None` for heights.
     fn open(path: &Path, options: &ReadOptions, map_channel: Option<usize>) -> Result<Self> {
+        let mut file = Self::open_format(path, options, map_channel)?;
+        file = tiff::with_mask_file(file)?;
+        sidecar::read_all(path, map_channel.unwrap_or(0), &mut file.metadata)?;
+        if let Some(crs) = &options.crs {
+            if file.metadata.transform.is_none() {
+                let cause = "it has no coordinates, so --crs cannot place it";
+                return Err(Error::new(
+                    path,
+                    cause,
+                    "put a world file beside it, or leave out --crs",
+                ));
+            }
+            file.metadata.override_system(path, crs)?;
+        }
+        file.location = file.metadata.location(&mut file.notes);
+        Ok(file)
+    }
+
+    /// Reads a file's header, in the format that its first bytes show or, failing that, its extension.
+    fn open_format(path: &Path, options: &ReadOptions, map_channel: Option<usize>) -> Result<Self> {
         let mut signature = Vec::new();
         let file = File::open(path).in_file(path)?;
         file.take(SIGNATURE_BYTES).read_to_end(&mut signature).in_file(path)?;
         wold_core::refuse_lfs_pointer(&signature, path)?;
 
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let extension = extension_of(path);
         let is_said_to_be_raw = options.size.is_some() || options.sample.is_some();
         let refuse = |cause: &str, help: &str| Err(Error::new(path, cause, help));
         match (&signature[..], extension.as_str()) {
@@ -92,8 +140,11 @@ impl RasterFile {
                 Err(error.with_kind(ErrorKind::Corrupt))
             }
             ([0x89, b'P', b'N', b'G', ..], _) => png::open(path, map_channel),
-            ([0xff, 0xd8, 0xff, ..], _) if let Some(channel) = map_channel => {
-                jpeg::open(path, channel)
+            ([0xff, 0xd8, 0xff, ..], _) if map_channel.is_some() => {
+                picture::open(path, ImageFormat::Jpeg, map_channel)
+            }
+            ([b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..], _) => {
+                picture::open(path, ImageFormat::WebP, map_channel)
             }
             ([b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..], _) => {
                 tiff::open(path, map_channel)
@@ -102,6 +153,9 @@ impl RasterFile {
             ([b'P', b'K', 3, 4, ..], _) | (_, "gz" | "zip" | "7z") => {
                 refuse("this is an archive", "unpack it, and import the files inside")
             }
+            (_, "tga") => picture::open(path, ImageFormat::Tga, map_channel),
+            (_, "bil" | "bip" | "bsq" | "flt") => bil::open(path, &extension, map_channel),
+            (_, "xyz") => xyz::open(path),
             (_, "hgt") => raw::open_hgt(path, options),
             (_, "asc" | "txt" | "grd") => asc::open(path),
             (_, "tif" | "tiff" | "png" | "exr") => {
@@ -113,11 +167,11 @@ impl RasterFile {
             _ if is_said_to_be_raw => raw::open(path, &extension, options),
             _ if map_channel.is_some() => refuse(
                 "this is not a format that Wold reads maps in",
-                "give a .png, .tif, .exr, .jpg or RAW file",
+                "give a .png, .tif, .exr, .jpg, .tga, .webp or RAW file",
             ),
             _ => refuse(
                 "this is not an elevation format that Wold reads",
-                "give a GeoTIFF, .hgt, .asc, .png, .exr, .raw, .r16 or .r32 file",
+                "give a GeoTIFF, .hgt, .asc, .bil, .xyz, .png, .tga, .exr, .raw, .r16 or .r32 file",
             ),
         }
     }
@@ -133,21 +187,59 @@ impl RasterFile {
             path: path.to_owned(),
             rect,
             value_type,
-            location: None,
+            value_limits: value_type.limits(),
             channels: 1,
+            has_alpha: false,
+            has_mask: false,
             is_linear: false,
+            metadata: Metadata::default(),
+            location: None,
+            is_in_world_coordinates: false,
             spacing: None,
-            nodata: None,
             to_metres: None,
             notes: Vec::new(),
             reader: Box::new(reader),
         }
     }
 
+    /// Has the file's values pass through `read`, which is given the file's earlier reader and a sink.
+    fn read_through(
+        self,
+        read: impl Fn(&ValueReader, Sink) -> Result<()> + Sync + 'static,
+    ) -> Self {
+        let inner = self.reader;
+        Self { reader: Box::new(move |sink| read(&inner, sink)), ..self }
+    }
+
+    /// Passes each of the file's values through `convert`.
+    fn map_values(self, convert: impl Fn(f32) -> f32 + Sync + 'static) -> Self {
+        self.read_through(move |read, sink| read(&|block| sink(block.map(&convert))))
+    }
+
+    /// Notes that heights come from the first of several bands, if the file has others.
+    fn note_unread_bands(&mut self, bands: usize) {
+        if bands > 1 {
+            self.notes.push(format!(
+                "it has {bands} bands, and heights were read from the first; \
+                 `gdal_translate -b N` takes out another"
+            ));
+        }
+    }
+
+    /// The file's notes, each after its path.
+    pub(crate) fn notes_with_path(&self) -> impl Iterator<Item = String> {
+        self.notes.iter().map(|note| format!("{}: {note}", self.path.display()))
+    }
+
     /// Hands every value to `sink` once, in blocks of bounded size and in any order.
     pub(crate) fn read(&self, sink: Sink) -> Result<()> {
         (self.reader)(sink)
     }
+}
+
+/// A file's extension, in lower case.
+fn extension_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// Opens a text file. One with a byte-order mark, UTF-16 included, reads as UTF-8 without the mark,

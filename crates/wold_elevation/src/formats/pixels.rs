@@ -13,6 +13,8 @@ pub(crate) enum ValueType {
     I16,
     U32,
     I32,
+    U64,
+    I64,
     F16,
     F32,
     F64,
@@ -27,7 +29,7 @@ impl ValueType {
             Self::U8 | Self::I8 | Self::Rgb => 1,
             Self::U16 | Self::I16 | Self::F16 => 2,
             Self::U32 | Self::I32 | Self::F32 => 4,
-            Self::F64 => 8,
+            Self::U64 | Self::I64 | Self::F64 => 8,
         }
     }
 
@@ -44,6 +46,8 @@ impl ValueType {
             Self::I16 => [-32_768.0, 32_767.0],
             Self::U32 => [0.0, u32::MAX.into()],
             Self::I32 => [i32::MIN.into(), i32::MAX.into()],
+            Self::U64 => [0.0, u64::MAX as f64],
+            Self::I64 => [i64::MIN as f64, i64::MAX as f64],
             Self::F16 | Self::F32 | Self::F64 => [0.0, 1.0],
             Self::Rgb => [0.0, 16_777_215.0],
         }
@@ -100,6 +104,8 @@ impl PixelLayout {
             ValueType::I16 => self.decode_with(bytes, values, |b| i16::from_le_bytes(b).into()),
             ValueType::U32 => self.decode_with(bytes, values, |b| u32::from_le_bytes(b) as f32),
             ValueType::I32 => self.decode_with(bytes, values, |b| i32::from_le_bytes(b) as f32),
+            ValueType::U64 => self.decode_with(bytes, values, |b| u64::from_le_bytes(b) as f32),
+            ValueType::I64 => self.decode_with(bytes, values, |b| i64::from_le_bytes(b) as f32),
             ValueType::F16 => self.decode_with(bytes, values, |b| f16::from_le_bytes(b).to_f32()),
             ValueType::F32 => self.decode_with(bytes, values, f32::from_le_bytes),
             ValueType::F64 => self.decode_with(bytes, values, |b| f64::from_le_bytes(b) as f32),

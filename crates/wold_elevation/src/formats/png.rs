@@ -8,7 +8,7 @@ use png::{BitDepth, Decoder, Info, Reader, Transformations};
 use wold_core::{Error, IoContext, Rect, Result};
 
 use super::pixels::PixelLayout;
-use super::{RasterFile, Sink, ValueType, checked_size, corrupt, file_bytes, read_rows, sidecar};
+use super::{RasterFile, Sink, ValueType, checked_size, corrupt, file_bytes, read_rows};
 use crate::units::ToMetres;
 
 /// The text chunk in which an exported PNG keeps its `--range`.
@@ -52,10 +52,11 @@ pub(super) fn open(path: &Path, map_channel: Option<usize>) -> Result<RasterFile
     let read = move |sink: Sink| read_values(&owned_path, rect, pixels, sink);
     let mut file = RasterFile::new(path, rect, pixels.value_type, read);
     file.channels = channels;
-    file.location = sidecar::world_file(path, "pgw");
+    file.has_alpha = has_alpha;
     file.spacing = text_chunk(info, SPACING_KEYWORD).and_then(|text| text.parse().ok());
     if value_type == ValueType::U16 {
-        file.to_metres = stored_range(info).map(|range| ToMetres::stretching(value_type, range));
+        file.to_metres =
+            stored_range(info).map(|range| ToMetres::stretching(value_type.limits(), range));
     }
     Ok(file)
 }

@@ -10,7 +10,8 @@ use super::pixels::PixelLayout;
 use super::raw_shape::RawShape;
 use super::{RasterFile, ValueType, checked_size, corrupt, file_bytes, read_rows};
 use crate::ReadOptions;
-use crate::georeference::{CoordinateSystem, Lattice, Location};
+use crate::crs::CoordinateSystem;
+use crate::georeference::GeoTransform;
 
 /// The width and height of an SRTM tile at high latitudes, which keeps every other column.
 const NARROW_SRTM_SIZE: [u64; 2] = [1801, 3601];
@@ -36,8 +37,8 @@ pub(super) fn open_hgt(path: &Path, options: &ReadOptions) -> Result<RasterFile>
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     if let Some([longitude, latitude]) = corner_in_name(&name) {
         let step = size.map(|samples| 1.0 / (samples - 1) as f64);
-        let lattice = Lattice { first: [longitude, -latitude - 1.0], step };
-        file.location = Some(Location { system: CoordinateSystem::Degrees, lattice });
+        file.metadata.transform = Some(GeoTransform::north_up([longitude, latitude + 1.0], step));
+        file.metadata.system = Some(CoordinateSystem::wgs_84());
     } else if options.spacing.is_none() {
         let cause = "the name does not say where this SRTM tile lies";
         return Err(Error::new(path, cause, "name it like N44W072.hgt, or give --spacing"));

@@ -1,52 +1,92 @@
-//! The small text files that lie beside a raster: `.prj` and world files.
+//! The small text files that lie beside a raster: world files, `.prj` and `.aux.xml`.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::open_text;
-use crate::georeference::{CoordinateSystem, Lattice, Location};
+use glam::DVec2;
+use wold_core::{Error, IoContext, Result};
 
-/// Metres in an international foot. A US survey foot is two parts in a million longer.
-pub(super) const FOOT: f64 = 0.3048;
+use super::{Metadata, gdal_xml, open_text};
+use crate::georeference::GeoTransform;
 
-/// The coordinate system in the `.prj` file beside `raster`, which has well-known text or
-/// ArcInfo's older list of keys.
-pub(super) fn system(raster: &Path) -> Option<CoordinateSystem> {
-    let text: String = read_sidecar(raster, "prj")?.to_uppercase().split_whitespace().collect();
-    if text.starts_with("GEOG") || text.contains("PROJECTIONGEOGRAPHIC") {
-        return Some(CoordinateSystem::Degrees);
-    }
-    if text.contains("PSEUDO-MERCATOR") || text.contains("WEB_MERCATOR") {
-        return Some(CoordinateSystem::WEB_MERCATOR);
-    }
-    // A projection's own unit is the last before any vertical system, as in `UNIT["Foot",0.3048]`.
-    let horizontal = text.split("VERT").next()?;
-    let metres_per_unit = match horizontal.rsplit_once("UNIT[") {
-        Some((_, unit)) => unit.split([',', ']']).nth(1)?.parse().ok()?,
-        None if text.contains("UNITSFEET") => FOOT,
-        None if text.starts_with("PROJECTION") => 1.0,
-        None => return None,
-    };
-    Some(CoordinateSystem::Projected { code: None, metres_per_unit })
+/// An `.aux.xml` file with a histogram or a table of classes may take some megabytes.
+const MAX_BYTES: u64 = 64 << 20;
+
+/// A file that describes a raster.
+pub(super) struct Sidecar {
+    pub(super) path: PathBuf,
+    pub(super) text: String,
 }
 
-/// The location in the world file beside `raster`, such as a `.tfw` or `.pgw`, unless it is rotated.
-pub(super) fn world_file(raster: &Path, extension: &str) -> Option<Location> {
-    let text = read_sidecar(raster, extension)?.replace(',', ".");
-    let numbers: Vec<f64> = text.split_whitespace().map_while(|word| word.parse().ok()).collect();
-    // The steps east and north have two rotation terms between them. Then comes the first pixel's centre.
-    let [east, 0.0, 0.0, north, x, y] = numbers[..] else { return None };
-    let lattice = Lattice { first: [x, -y], step: [east, -north] };
-    Some(Location { system: system(raster).unwrap_or(CoordinateSystem::guess(lattice)), lattice })
+impl Sidecar {
+    /// Reads the file that has `extension` in place of the `raster`'s own, if there is one.
+    pub(super) fn read(raster: &Path, extension: &str) -> Result<Option<Self>> {
+        let Some(path) = path_beside(raster, extension) else { return Ok(None) };
+        let mut bytes = Vec::new();
+        let reader = open_text(&path).in_file(&path)?;
+        reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).in_file(&path)?;
+        if bytes.len() as u64 > MAX_BYTES {
+            return Err(Error::new(path, "the file is larger than 64 MiB", "export it again"));
+        }
+        wold_core::refuse_lfs_pointer(&bytes, &path)?;
+        Ok(Some(Self { path, text: String::from_utf8_lossy(&bytes).into_owned() }))
+    }
 }
 
-/// The text of the file beside `raster` that has `extension`, in lower or upper case.
-fn read_sidecar(raster: &Path, extension: &str) -> Option<String> {
-    let open = |extension: &str| open_text(&raster.with_extension(extension)).ok();
-    let mut reader = open(extension).or_else(|| open(&extension.to_uppercase()))?;
-    let mut bytes = Vec::new();
-    reader.read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+/// The file that has `extension`, in lower or upper case, in place of the `raster`'s own.
+pub(super) fn path_beside(raster: &Path, extension: &str) -> Option<PathBuf> {
+    let spellings = [extension.to_owned(), extension.to_lowercase(), extension.to_uppercase()];
+    spellings.iter().map(|spelling| raster.with_extension(spelling)).find(|path| path.is_file())
+}
+
+/// Adds what the files beside a `raster` say of it and of one `band`, which counts from 0.
+///
+/// As in GDAL, an `.aux.xml` file wins over the raster's own header, and that over a world file.
+pub(super) fn read_all(raster: &Path, band: usize, metadata: &mut Metadata) -> Result<()> {
+    let extension = raster.extension().unwrap_or_default().to_string_lossy();
+    if let Some(aux) = Sidecar::read(raster, &format!("{extension}.aux.xml"))? {
+        gdal_xml::read_aux_file(&aux.path, &aux.text, band, metadata)?;
+    }
+    if metadata.transform.is_none() {
+        metadata.transform = read_world_file(raster, &extension)?;
+    }
+    if metadata.transform.is_some()
+        && metadata.system.is_none()
+        && let Some(prj) = Sidecar::read(raster, "prj")?
+        && !prj.text.trim().is_empty()
+        && !metadata.set_systems(&prj.text)
+    {
+        let cause = "this is not a coordinate system in well-known text";
+        return Err(Error::new(prj.path, cause, "export it again, or delete it and give --crs"));
+    }
+    Ok(())
+}
+
+/// The transform in the world file of a raster with `extension`. That of a `.tif` is a `.tfw`, a
+/// `.tifw` or a `.wld`.
+fn read_world_file(raster: &Path, extension: &str) -> Result<Option<GeoTransform>> {
+    let ends: String = extension.chars().take(1).chain(extension.chars().last()).collect();
+    for extension in [format!("{ends}w"), format!("{extension}w"), "wld".to_owned()] {
+        let Some(file) = Sidecar::read(raster, &extension)? else { continue };
+        let text = file.text.replace(',', ".");
+        let numbers: Vec<f64> =
+            text.split_whitespace().map_while(|word| word.parse().ok()).collect();
+        let [column_x, column_y, row_x, row_y, x, y, ..] = numbers[..] else {
+            let help =
+                "give it six lines: four of the pixel's size, and then the first pixel's centre";
+            return Err(Error::new(
+                file.path,
+                "this world file lacks some of its six numbers",
+                help,
+            ));
+        };
+        return Ok(Some(GeoTransform {
+            first: DVec2::new(x, y),
+            column_step: DVec2::new(column_x, column_y),
+            row_step: DVec2::new(row_x, row_y),
+        }));
+    }
+    Ok(None)
 }
 
 #[cfg(test)]
@@ -75,12 +115,13 @@ mod tests {
         for (world, projection) in world_files.into_iter().zip(projections) {
             fs::write(raster.with_extension("pgw"), world).unwrap();
             fs::write(raster.with_extension("prj"), projection).unwrap();
-            let location = world_file(&raster, "pgw").unwrap();
-            assert_eq!(location.lattice, Lattice { first: [1000.0, -5000.0], step: [2.0, 2.0] });
+            let mut metadata = Metadata::default();
+            read_all(&raster, 0, &mut metadata).unwrap();
             assert_eq!(
-                location.system,
-                CoordinateSystem::Projected { code: None, metres_per_unit: FOOT }
+                metadata.transform,
+                Some(GeoTransform::north_up([1000.0, 5000.0], [2.0; 2]))
             );
+            assert_eq!(metadata.system.unwrap().linear_unit(), Some(0.3048));
         }
     }
 
@@ -89,6 +130,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let raster = folder.path().join("land.asc");
         fs::write(raster.with_extension("PRJ"), b"GEOGCS[\"R\xe9union\"]").unwrap();
-        assert_eq!(system(&raster), Some(CoordinateSystem::Degrees));
+        let transform = Some(GeoTransform::north_up([55.0, -21.0], [0.5; 2]));
+        let mut metadata = Metadata { transform, ..Metadata::default() };
+        read_all(&raster, 0, &mut metadata).unwrap();
+        assert!(metadata.system.unwrap().is_geographic());
     }
 }

@@ -1,5 +1,6 @@
 //! Several elevation files as one piece of ground.
 
+mod native;
 mod paint;
 mod place;
 
@@ -8,12 +9,13 @@ pub use place::MosaicPlacement;
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use wold_core::{Error, Rect, Result};
+use wold_core::{Error, Result};
 
 use crate::ReadOptions;
 use crate::formats::RasterFile;
-use crate::georeference::{CoordinateSystem, Lattice};
-use crate::layout::{Content, FilePlacement, Layout};
+use crate::lattice::Lattice;
+use crate::layout::{Content, FilePlacement, place_files};
+use crate::registration::LocatedFile;
 
 /// Elevation files whose headers have been read, and whose places among one another are known.
 pub struct Mosaic {
@@ -21,9 +23,9 @@ pub struct Mosaic {
     files: Vec<RasterFile>,
     /// Where each file lies.
     placements: Vec<FilePlacement>,
-    /// The system that the placements are in. With none, their unit is one sample.
-    system: Option<CoordinateSystem>,
     options: ReadOptions,
+    /// What was assumed in laying the files out, for the user to read.
+    notes: Vec<String>,
 }
 
 impl Mosaic {
@@ -32,35 +34,34 @@ impl Mosaic {
         if paths.is_empty() {
             return Err(Error::new("", "there is no file to import", "name one"));
         }
-        let files = paths
-            .iter()
-            .map(|path| RasterFile::open_heights(path, options))
-            .collect::<Result<Vec<_>>>()?;
-        let Layout { system, placements } = Layout::of(&files, options, Content::Heights)?;
-        Ok(Self { files, placements, system, options: options.clone() })
+        let mut files = Vec::new();
+        for path in paths {
+            files.extend(RasterFile::open_heights(path, options)?);
+        }
+        let mut notes = Vec::new();
+        let placements = place_files(&files, options, Content::Heights, &mut notes)?;
+        Ok(Self { files, placements, options: options.clone(), notes })
     }
 
     /// The mosaic's width and height in samples. It is `None` if the files say how far apart their
     /// samples are, since the mosaic then has a size in metres.
     pub fn unscaled_size(&self) -> Option<[usize; 2]> {
         let first = &self.files[0];
-        if self.system.is_some() || first.location.is_some() || first.spacing.is_some() {
+        if self.placements[0].axes.is_some() || first.location.is_some() || first.spacing.is_some()
+        {
             return None;
         }
-        let extent = self.extent_on(Lattice::UNIT);
+        let placed_files = self.files.iter().zip(&self.placements);
+        let extents = placed_files
+            .map(|(file, placement)| Lattice::UNIT.covering(placement.lattice, file.rect));
+        let extent = extents.reduce(|all, one| all.union(&one))?;
         Some([extent.width(), extent.height()])
     }
 
-    /// The indices on `lattice` that each file spans.
-    fn file_extents_on(&self, lattice: Lattice) -> impl Iterator<Item = Rect> {
+    /// Each file with its place on a map. It is empty if the files lie on none.
+    fn located_files(&self) -> Vec<LocatedFile<'_>> {
         let placed_files = self.files.iter().zip(&self.placements);
-        placed_files.map(move |(file, placement)| lattice.covering(placement.lattice, file.rect))
-    }
-
-    /// The indices on `lattice` that all the files span together.
-    fn extent_on(&self, lattice: Lattice) -> Rect {
-        let extent = self.file_extents_on(lattice).reduce(|all, one| all.union(&one));
-        extent.unwrap_or(self.files[0].rect)
+        placed_files.filter_map(|(file, placement)| placement.locate(file)).collect()
     }
 
     /// An error about the mosaic as a whole, which names its last file.

@@ -3,8 +3,10 @@
 use wold_core::{Grid, Rect, Result};
 
 use super::Mosaic;
+use super::native::{NativeGrid, Registered};
 use crate::Georeference;
-use crate::georeference::Lattice;
+use crate::lattice::Lattice;
+use crate::registration::Registration;
 
 /// The most samples in an imported world: a square of 92,681.
 const MAX_SAMPLES: usize = 1 << 33;
@@ -12,6 +14,9 @@ const MAX_SAMPLES: usize = 1 << 33;
 const MAX_SAMPLES_PER_DATUM: usize = 50;
 /// A world of up to this many samples is accepted however little of it has data.
 const SMALL_WORLD_SAMPLES: usize = 1 << 24;
+
+/// The user is told when distances in a world are out by more than this share.
+const NOTICEABLE_DISTORTION: f64 = 0.03;
 
 /// Where a mosaic lands in a world.
 #[derive(Clone, Debug)]
@@ -25,17 +30,10 @@ pub struct MosaicPlacement {
     pub georeference: Option<Georeference>,
     /// What was assumed on the way, for the user to read.
     pub notes: Vec<String>,
-    /// Where the world's samples lie, in the files' units.
+    /// Where the world's samples lie, in the units of its map, or else of the files.
     pub(super) lattice: Lattice,
-}
-
-/// A mosaic at the resolution of its finest file.
-struct NativeGrid {
-    lattice: Lattice,
-    /// The indices on `lattice` that the mosaic spans.
-    extent: Rect,
-    /// Metres across one cell, eastwards and southwards.
-    cell_size: [f64; 2],
+    /// How each file lies in those units.
+    pub(super) registrations: Vec<Registration>,
 }
 
 impl Mosaic {
@@ -46,71 +44,53 @@ impl Mosaic {
         let old_georeference = world.and_then(|(_, georeference)| georeference);
         let mut notes = Vec::new();
 
-        let native = self.native_grid(old_grid, &mut notes)?;
-        let mut grid = old_grid.copied().unwrap_or_else(|| self.new_grid(&native));
-        self.check_spacing(&grid, &native, &mut notes)?;
-        let lattice = match self.lattice_by_georeference(old_georeference)? {
-            Some(lattice) => lattice,
-            None => self.lattice_by_origin(&grid, &native, &mut notes),
-        };
+        // Files that lie on a map land by the world's georeference, unless `--origin` overrides that.
+        let own_metres = old_grid.and_then(|grid| self.world_coordinates(grid, old_georeference));
+        let is_on_a_map = self.placements[0].axes.is_some() && self.options.origin.is_none();
+        let map = own_metres.as_ref().or(old_georeference).filter(|_| is_on_a_map);
+        let (registered, mut grid, lattice, cell_size) =
+            if let Some((grid, map)) = old_grid.zip(map) {
+                let registered = self.register_in_world(map, &mut notes)?;
+                let native = self.native_grid(&registered, old_grid, &mut notes).ok();
+                (registered, *grid, map.lattice(), native.map(|native| native.cell_size))
+            } else {
+                let registered = self.register_alone(&mut notes)?;
+                let native = self.native_grid(&registered, old_grid, &mut notes)?;
+                let grid = old_grid.copied().unwrap_or_else(|| self.new_grid(&native));
+                let lattice = self.lattice_by_origin(&grid, &native, &mut notes);
+                (registered, grid, lattice, Some(native.cell_size))
+            };
+        self.check_resample(&grid)?;
 
-        let covered = self.extent_on(lattice);
+        let covered = self.extent_on(&registered.registrations, lattice);
         grid.samples = old_grid.map_or(covered, |old| old.samples.union(&covered));
-        self.check_size(&grid, lattice, old_grid.map_or(0, |old| old.samples.area()))?;
+        let old_samples = old_grid.map_or(0, |old| old.samples.area());
+        self.check_size(&grid, &registered.registrations, lattice, old_samples)?;
+        notes.extend(self.resampling_note(&registered, lattice, &grid, cell_size));
+        notes.extend(self.distortion_note(&registered, lattice, &grid, covered));
 
         // Only a new world takes its georeference from the files.
         let georeference = if world.is_some() {
             old_georeference.cloned()
         } else {
-            self.system.map(|system| Georeference::new(system, lattice))
+            registered.system.as_ref().map(|system| Georeference::new(system, lattice))
         };
-        Ok(MosaicPlacement { grid, covered, georeference, notes, lattice })
+        let registrations = registered.registrations;
+        Ok(MosaicPlacement { grid, covered, georeference, notes, lattice, registrations })
     }
 
-    /// Measures the mosaic on the lattice of its finest file. Where nothing else says how large
-    /// its cells are, they are those of the world's `old_grid`, or one metre.
-    fn native_grid(&self, old_grid: Option<&Grid>, notes: &mut Vec<String>) -> Result<NativeGrid> {
-        let lattices = self.placements.iter().map(|placement| placement.lattice);
-        let lattice =
-            lattices.min_by(|a, b| a.step[0].total_cmp(&b.step[0])).unwrap_or(Lattice::UNIT);
-        let extent = self.extent_on(lattice);
-        if let Some(spacing) = self.options.spacing {
-            return Ok(NativeGrid { lattice, extent, cell_size: [spacing; 2] });
-        }
-
-        let first = &self.files[0];
-        let cell_size = if let Some(cell_size) = self.cell_size_on_map(lattice, extent) {
-            cell_size
-        } else if let Some(spacing) = first.spacing.or(old_grid.map(|grid| grid.spacing)) {
-            [spacing; 2]
-        } else {
-            notes.push(format!(
-                "{}: it does not say how far apart its samples are, so --spacing 1 was assumed",
-                first.path.display()
-            ));
-            [1.0; 2]
-        };
-        if cell_size.iter().any(|&metres| metres <= 0.0) {
-            return Err(self.error(
-                "its cells have no width on the ground, as at a pole or beyond one",
-                "check its name and its header, or give --spacing",
-            ));
-        }
-        Ok(NativeGrid { lattice, extent, cell_size })
-    }
-
-    /// The metres across one cell of `lattice` at the middle of `extent`, if the files lie on a map.
-    fn cell_size_on_map(&self, lattice: Lattice, extent: Rect) -> Option<[f64; 2]> {
-        let (system, step) = match (self.system, self.files[0].location) {
-            (Some(system), _) => (system, lattice.step),
-            // Tiles that were placed by their names may still say how large their cells are.
-            (None, Some(location)) => (location.system, location.lattice.step),
-            (None, None) => return None,
-        };
-        let middle = (lattice.place_of(extent.first)[1] + lattice.place_of(extent.last)[1]) / 2.0;
-        let metres_per_unit = system.metres_per_unit(-middle);
-        // Headers round their cell sizes, and 30 m is kinder to live with than 29.9999999997.
-        Some([0, 1].map(|axis| (step[axis].abs() * metres_per_unit[axis] * 1e8).round() / 1e8))
+    /// A georeference whose map is the metres of the world with `grid`, if the files are exports
+    /// in such coordinates. A world that was itself made from one has a georeference that serves.
+    fn world_coordinates(
+        &self,
+        grid: &Grid,
+        georeference: Option<&Georeference>,
+    ) -> Option<Georeference> {
+        let is_export = self.files.iter().all(|file| file.is_in_world_coordinates);
+        let system = &self.placements[0].axes.as_ref()?.system;
+        let has_same_system = georeference.is_some_and(|map| map.system == system.name());
+        let lattice = Lattice { first: grid.position([0, 0]), step: [grid.spacing; 2] };
+        (is_export && !has_same_system).then(|| Georeference::new(system, lattice))
     }
 
     /// The grid of a new world. Cells that are not square become squares of their shorter side, to
@@ -127,39 +107,62 @@ impl Mosaic {
         }
     }
 
-    /// Refuses a `--resample` that `grid` cannot have, and notes it if the files will be resampled.
-    fn check_spacing(
-        &self,
-        grid: &Grid,
-        native: &NativeGrid,
-        notes: &mut Vec<String>,
-    ) -> Result<()> {
+    /// Refuses a `--resample` that `grid` cannot have.
+    fn check_resample(&self, grid: &Grid) -> Result<()> {
         let spacing = grid.spacing;
         if self.options.resample.is_some_and(|asked| asked != spacing) {
             let cause = format!("the world's spacing is {spacing} m, so this cannot have another");
             return Err(self.error(cause, "leave out --resample, or import into a new world"));
         }
-        if native.cell_size.iter().any(|metres| (metres / spacing - 1.0).abs() > 1e-6) {
-            let [width, height] = native.cell_size;
-            notes.push(format!(
-                "cells of {width:.3} by {height:.3} m were resampled to {spacing} m"
-            ));
-        }
         Ok(())
     }
 
-    /// Where the world's samples lie in the files' units, if both the world and the files lie on a
-    /// map, and `--origin` does not override that.
-    fn lattice_by_georeference(&self, world: Option<&Georeference>) -> Result<Option<Lattice>> {
-        let (Some(world), Some(system), None) = (world, self.system, self.options.origin) else {
-            return Ok(None);
-        };
-        if !system.agrees_with(&world.system) {
-            let cause = format!("it is in {}, but the world is in {}", system.name(), world.system);
-            let help = "place it with --origin X,Z, or reproject it with `gdalwarp`";
-            return Err(self.error(cause, help));
+    /// Says so if any file does not line up with the world's `lattice`, sample for sample.
+    fn resampling_note(
+        &self,
+        registered: &Registered,
+        lattice: Lattice,
+        grid: &Grid,
+        cell_size: Option<[f64; 2]>,
+    ) -> Option<String> {
+        let mut pairs = self.files.iter().zip(&registered.registrations);
+        let warped = pairs.clone().find(|(_, own)| matches!(own, Registration::Warped(_)));
+        let spacing = grid.spacing;
+        if let Some(((file, _), system)) = warped.zip(registered.system.as_ref()) {
+            let [path, title] = [&file.path.to_string_lossy(), system.title()];
+            return Some(format!(
+                "{path}: it was reprojected to north-up cells of {spacing} m in {title}"
+            ));
         }
-        Ok(Some(world.lattice()))
+        pairs.find(|(file, own)| own.offset_on(lattice, file.rect).is_none())?;
+        let [width, height] = cell_size?;
+        Some(format!("cells of {width:.3} by {height:.3} m were resampled to {spacing} m"))
+    }
+
+    /// Says so if the world's samples are noticeably nearer or farther apart on the ground than its
+    /// spacing, at the northern or the southern edge of the `covered` samples.
+    fn distortion_note(
+        &self,
+        registered: &Registered,
+        lattice: Lattice,
+        grid: &Grid,
+        covered: Rect,
+    ) -> Option<String> {
+        let system = registered.system.as_ref().filter(|_| self.options.spacing.is_none())?;
+        let edge = |z: i32| Rect { first: [covered.first[0], z], last: [covered.last[0], z] };
+        let sizes = [covered.first[1], covered.last[1]]
+            .map(|z| self.cell_size_in(system, lattice, edge(z)));
+        let sides: Vec<f64> = sizes.into_iter().flatten().flatten().collect();
+        let least = sides.iter().copied().reduce(f64::min)?;
+        let most = sides.iter().copied().reduce(f64::max)?;
+        let spacing = grid.spacing;
+        let is_distorted = (most / spacing).max(spacing / least) > 1.0 + NOTICEABLE_DISTORTION;
+        is_distorted.then(|| {
+            format!(
+                "the world's samples are {spacing} m apart, and on the real ground {least:.2} to \
+                 {most:.2} m; a new world of a smaller area would be truer"
+            )
+        })
     }
 
     /// Where the world's samples lie in the files' units, when the mosaic's north-west sample lands
@@ -185,13 +188,19 @@ impl Mosaic {
 
     /// Refuses a `grid` that is invalid, too large or nearly all gap. `old_samples` is how many
     /// samples the world had before.
-    fn check_size(&self, grid: &Grid, lattice: Lattice, old_samples: usize) -> Result<()> {
+    fn check_size(
+        &self,
+        grid: &Grid,
+        registrations: &[Registration],
+        lattice: Lattice,
+        old_samples: usize,
+    ) -> Result<()> {
         const COARSER: &str = "give a larger --resample, or import a smaller area";
 
         let samples = grid.samples.area();
         let width = grid.samples.width();
         let height = grid.samples.height();
-        let file_samples = self.file_extents_on(lattice).map(|extent| extent.area());
+        let file_samples = self.file_extents_on(registrations, lattice).map(|extent| extent.area());
         let samples_with_data = file_samples.fold(old_samples, usize::saturating_add);
         if samples > SMALL_WORLD_SAMPLES && samples / MAX_SAMPLES_PER_DATUM > samples_with_data {
             let cause = format!(

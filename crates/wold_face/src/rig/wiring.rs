@@ -103,7 +103,8 @@ fn assign_meanings(names: &[&str], mapping: Option<&Mapping>) -> Vec<Option<Mean
         }
     }
 
-    // Closer matches choose first. Among equals the standard name does: `jawOpen` before `mouthOpen`.
+    // Closer matches choose first. Among equals, a VRM expression does, since the avatar's maker
+    // chose its shapes, and then the standard name: `jawOpen` before `mouthOpen`.
     candidates.sort_by_key(|(target, meaning)| {
         let rank = match meaning.kind {
             MatchKind::Exact => 0,
@@ -112,7 +113,8 @@ fn assign_meanings(names: &[&str], mapping: Option<&Mapping>) -> Vec<Option<Mean
         };
         let standard_name = CHANNEL_NAMES[meaning.main_channel()].to_lowercase();
         let is_alias = !names[*target].to_lowercase().contains(&standard_name);
-        (rank, is_alias)
+        let is_plain_target = !names[*target].starts_with("VRM.");
+        (rank, is_plain_target, is_alias)
     });
     for (target, meaning) in candidates {
         if !assigned.iter().flatten().any(|other| makes_redundant(other, &meaning)) {

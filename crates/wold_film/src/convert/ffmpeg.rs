@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use wold_core::IoContext;
+
 use super::cut_off;
 use crate::{Error, Result};
 
@@ -25,7 +27,10 @@ const SIGNS_OF_DAMAGE: [&str; 7] = [
 /// An ffmpeg program, at work on one clip.
 pub(super) struct Ffmpeg<'a> {
     pub program: &'a Path,
+    /// The clip, as errors name it.
     pub source: &'a Path,
+    /// The file that is read: the clip, or a copy of it.
+    pub input: &'a Path,
 }
 
 /// A file for ffmpeg to write.
@@ -42,21 +47,28 @@ impl Ffmpeg<'_> {
         Ok(table.lines().filter_map(|row| row.split_whitespace().nth(1)).map(Into::into).collect())
     }
 
-    /// ffprobe's JSON report of the clip.
+    /// ffprobe's JSON report of the clip's container, streams and packets.
     pub fn probe(&self) -> Result<Vec<u8>> {
         let mut command = command(&self.ffprobe());
-        command.args(["-of", "json", "-show_format", "-show_streams"]).args(self.input_arguments());
+        command.args(["-of", "json", "-show_format", "-show_streams"]);
+        command.args(["-show_entries", "packet=stream_index,pts_time,flags"]);
+        command.args(self.input_arguments()?);
         let output = self.run(&mut command)?;
         self.check_output(&output, "ffmpeg cannot read this as a clip")?;
         Ok(output.stdout)
     }
 
-    /// Writes all the outputs in one run, which keeps them on one timeline.
-    pub fn transcode(&self, outputs: &[OutputFile]) -> Result<()> {
-        let mut command = command(self.program);
-        command.args(["-nostdin", "-xerror"]).args(self.input_arguments());
+    /// Writes all the outputs in one run, which keeps them on one timeline. Files that filters name
+    /// are found in `working_folder`.
+    pub fn transcode(&self, outputs: &[OutputFile], working_folder: &Path) -> Result<()> {
+        // A program that is named by a relative path must still be found from there.
+        let is_bare_name = self.program.components().count() == 1;
+        let absolute = std::path::absolute(self.program).in_file(self.program)?;
+        let mut command = command(if is_bare_name { self.program } else { &absolute });
+        command.current_dir(working_folder);
+        command.args(["-nostdin", "-xerror"]).args(self.input_arguments()?);
         for output in outputs {
-            command.args(&output.options).arg(file_url(output.path));
+            command.args(&output.options).arg(file_url(output.path)?);
         }
         let output = self.run(&mut command)?;
         self.check_output(&output, "ffmpeg could not convert this clip")
@@ -73,8 +85,8 @@ impl Ffmpeg<'_> {
     }
 
     /// The arguments that name the clip. The whitelist keeps a playlist from opening any URL.
-    fn input_arguments(&self) -> [OsString; 4] {
-        ["-protocol_whitelist".into(), "file".into(), "-i".into(), file_url(self.source)]
+    fn input_arguments(&self) -> Result<[OsString; 4]> {
+        Ok(["-protocol_whitelist".into(), "file".into(), "-i".into(), file_url(self.input)?])
     }
 
     /// Runs a command to its end. It fails only if the program does not start.
@@ -91,7 +103,7 @@ impl Ffmpeg<'_> {
     fn check_output(&self, output: &Output, failure: &str) -> Result<()> {
         // The clip's name is taken out, since it might itself look like a sign of damage.
         let log = String::from_utf8_lossy(&output.stderr)
-            .replace(&*file_url(self.source).to_string_lossy(), "input");
+            .replace(&*file_url(self.input)?.to_string_lossy(), "input");
         // Most lines start with a name and an address in brackets.
         let lines: Vec<&str> =
             log.lines().map(|line| line.rsplit("] ").next().unwrap_or(line).trim()).collect();
@@ -119,9 +131,9 @@ fn command(program: &Path) -> Command {
     command
 }
 
-/// A path with `file:` before it, so that no name is taken for an option or for another protocol.
-fn file_url(file: &Path) -> OsString {
+/// A whole path with `file:` before it, so that no name is taken for an option or for another protocol.
+fn file_url(file: &Path) -> Result<OsString> {
     let mut url = OsString::from("file:");
-    url.push(file);
-    url
+    url.push(std::path::absolute(file).in_file(file)?);
+    Ok(url)
 }

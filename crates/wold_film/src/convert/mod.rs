@@ -6,7 +6,9 @@ mod av1;
 mod demux;
 mod ffmpeg;
 mod options;
+mod packets;
 mod probe;
+mod tone_mapping;
 mod truncation;
 
 use std::io::Read;
@@ -21,11 +23,11 @@ use crate::film::FilmFile;
 use crate::soundtrack::Soundtrack;
 use crate::{Error, Film, MAX_BYTES, Result};
 
-/// Converts the first video stream and the first audio stream in `source` to the bytes of a film file.
+/// Converts the default video and audio streams in `source` to the bytes of a film file.
 ///
 /// It runs `ffmpeg` and `ffprobe` from the path, or the ffmpeg that `WOLD_FFMPEG` names and the
 /// ffprobe beside it. A clip that does not state its colour matrix is taken for BT.709 if it is
-/// larger than standard definition, and otherwise for BT.601.
+/// larger than standard definition, and otherwise for BT.601. HDR is tone-mapped.
 pub fn convert(source: &Path) -> Result<Vec<u8>> {
     let named = env::var_os("WOLD_FFMPEG").filter(|name| !name.is_empty());
     convert_with(source, Path::new(&named.unwrap_or("ffmpeg".into())))
@@ -34,11 +36,25 @@ pub fn convert(source: &Path) -> Result<Vec<u8>> {
 /// Converts a clip as [`convert`] does, with the given ffmpeg program and the ffprobe beside it.
 pub fn convert_with(source: &Path, ffmpeg: &Path) -> Result<Vec<u8>> {
     refuse_placeholder(source)?;
-    let ffmpeg = Ffmpeg { program: ffmpeg, source };
+    let mut ffmpeg = Ffmpeg { program: ffmpeg, source, input: source };
     let encoders = ffmpeg.encoders()?;
-    let clip = Clip::probe(&ffmpeg)?;
-
+    let mut clip = Clip::probe(&ffmpeg)?;
     let folder = tempfile::tempdir().in_file(env::temp_dir())?;
+
+    // Pictures before the first keyframe would fail to decode, as those of a damaged clip do.
+    let trimmed_file = folder.path().join("trimmed.nut");
+    if !clip.starts_with_keyframe {
+        let trimmed = OutputFile { options: options::copy(&clip), path: &trimmed_file };
+        ffmpeg.transcode(&[trimmed], folder.path())?;
+        ffmpeg.input = &trimmed_file;
+        let Clip { video_stream, audio_stream, lead_in, .. } = Clip::probe(&ffmpeg)?;
+        clip = Clip { video_stream, audio_stream, lead_in, ..clip };
+    }
+    if let Some(hdr) = clip.hdr {
+        let table_file = folder.path().join(options::TONE_MAP_FILE);
+        fs::write(&table_file, hdr.lookup_table()).in_file(&table_file)?;
+    }
+
     let ivf_file = folder.path().join("picture.ivf");
     let ogg_file = folder.path().join("sound.ogg");
     let video_options = options::video(&clip, &encoders, source)?;
@@ -47,7 +63,7 @@ pub fn convert_with(source: &Path, ffmpeg: &Path) -> Result<Vec<u8>> {
         let audio_options = options::audio(&clip, stream, &encoders, source)?;
         outputs.push(OutputFile { options: audio_options, path: &ogg_file });
     }
-    ffmpeg.transcode(&outputs)?;
+    ffmpeg.transcode(&outputs, folder.path())?;
 
     let ivf = fs::read(&ivf_file).in_file(&ivf_file)?;
     let has_audio = clip.audio_stream.is_some();

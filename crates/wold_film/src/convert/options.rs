@@ -26,6 +26,15 @@ const AV1_ENCODERS: [(&str, &str); 3] = [
     ("librav1e", "-speed 10 -qp 100"),
 ];
 
+/// The Vorbis encoders, the best first, each with what follows the filters that mix the sound to mono.
+///
+/// ffmpeg's own encoder takes only stereo, so it gets the same sound in both channels.
+const VORBIS_ENCODERS: [(&str, &str); 2] =
+    [("libvorbis", " -q:a 5"), ("vorbis", ",pan=stereo|c0=c0|c1=c0 -q:a 8 -strict experimental")];
+
+/// The name of the lookup table that tone-maps an HDR clip, in ffmpeg's working folder.
+pub(super) const TONE_MAP_FILE: &str = "tone_map.cube";
+
 /// The scaler's flags. Without them it takes short cuts that shift colours by several levels.
 const EXACT_SCALING: &str = "flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp";
 
@@ -56,6 +65,9 @@ fn pixel_filters(clip: &Clip) -> String {
         format!("scale={width}:{height}:in_color_matrix={}:{EXACT_SCALING}", clip.matrix);
     if !clip.has_film_pixels || coded_size(clip.size) != clip.size {
         // Go through RGB, where any matrix, range, depth and odd size can be handled alike.
+        if clip.hdr.is_some() {
+            filters += &format!(",format=gbrp16le,lut3d={TONE_MAP_FILE}");
+        }
         filters += ",format=gbrp";
         filters += &padding_filters(clip.size);
         filters += &format!(",scale={EXACT_SCALING}");
@@ -89,18 +101,28 @@ pub(super) fn audio(
     encoders: &[String],
     source: &Path,
 ) -> Result<Vec<String>> {
-    if !encoders.iter().any(|known| known == "libvorbis") {
-        let cause = "this ffmpeg has no Vorbis encoder (libvorbis)";
+    let found = VORBIS_ENCODERS.iter().find(|(name, _)| encoders.iter().any(|known| known == name));
+    let Some((encoder, settings)) = found else {
+        let cause = "this ffmpeg has no Vorbis encoder (libvorbis or vorbis)";
         return Err(Error::new(source, cause, INSTALL_FULL_BUILD));
-    }
+    };
     // The resampler follows timestamps, filling gaps with silence, and mixes down without clipping.
     Ok(words(&format!(
         "-map 0:{stream} -map_metadata -1 \
          -af asetpts=PTS-{}/TB,\
-         aresample={SAMPLE_RATE}:async=1:min_hard_comp=0.02:first_pts=0:rematrix_maxval=1 \
-         -ac 1 -c:a libvorbis -q:a 5 -flags:a +bitexact -fflags +bitexact -fs {MAX_BYTES} -f ogg",
+         aresample={SAMPLE_RATE}:async=1:min_hard_comp=0.02:first_pts=0:rematrix_maxval=1,\
+         aformat=channel_layouts=mono{settings} -c:a {encoder} -flags:a +bitexact -fflags +bitexact -fs {MAX_BYTES} -f ogg",
         clip.lead_in
     )))
+}
+
+/// The options that copy a clip's picture and sound to a NUT file, from its first keyframe on.
+///
+/// ffmpeg leaves out the packets before that by itself.
+pub(super) fn copy(clip: &Clip) -> Vec<String> {
+    let streams = [Some(clip.video_stream), clip.audio_stream].into_iter().flatten();
+    let maps: Vec<String> = streams.map(|stream| format!("-map 0:{stream}")).collect();
+    words(&format!("{} -c copy -f nut", maps.join(" ")))
 }
 
 /// Splits options into arguments.

@@ -6,6 +6,8 @@ use serde_json::Value;
 use wold_core::IoContext;
 
 use super::ffmpeg::{Ffmpeg, INSTALL_FULL_BUILD};
+use super::packets::Packets;
+use super::tone_mapping::{HdrColors, HdrTransfer};
 use super::{cut_off, truncation};
 use crate::film::{MAX_FRAME_RATE, MIN_FRAME_RATE};
 use crate::ratio::Ratio;
@@ -13,9 +15,9 @@ use crate::{Error, MAX_SIDE, Result};
 
 /// A clip as it will be shown: upright, and at one frame rate.
 pub(super) struct Clip {
-    /// The index of the first video stream that is not cover art.
+    /// The index of the video stream that a player would show.
     pub video_stream: usize,
-    /// The index of the first audio stream.
+    /// The index of the audio stream that a player would play.
     pub audio_stream: Option<usize>,
     /// The width and height in pixels, after any rotation.
     pub size: [u32; 2],
@@ -29,6 +31,10 @@ pub(super) struct Clip {
     pub matrix: &'static str,
     /// Whether the pixels are already 8-bit 4:2:0 in BT.709's limited range, as a film's are.
     pub has_film_pixels: bool,
+    /// How its colours are encoded, if it is HDR.
+    pub hdr: Option<HdrColors>,
+    /// Whether its first picture can be decoded. That of a recording which was cut out of a stream cannot.
+    pub starts_with_keyframe: bool,
 }
 
 impl Clip {
@@ -39,9 +45,9 @@ impl Clip {
             let cause = format!("ffprobe's report is unreadable: {error}");
             Error::new(source, cause, INSTALL_FULL_BUILD)
         })?;
-        check_container(report["format"]["format_name"].as_str().unwrap_or_default(), source)?;
+        check_container(report["format"]["format_name"].as_str().unwrap_or_default(), ffmpeg)?;
 
-        let Some(video_stream) = first_stream(&report, "video") else {
+        let Some(video_stream) = default_stream(&report, "video") else {
             return Err(Error::new(source, "this file has no picture", "name a video clip"));
         };
         let video = &report["streams"][video_stream];
@@ -54,15 +60,20 @@ impl Clip {
             size.reverse();
             aspect = aspect.recip();
         }
+        let packets = Packets::of_stream(&report, video_stream);
+        let hdr = hdr_colors(video);
         Ok(Self {
             video_stream,
-            audio_stream: first_stream(&report, "audio"),
+            audio_stream: default_stream(&report, "audio"),
             size,
             aspect: aspect as f32,
-            rate: frame_rate(video),
+            rate: frame_rate(video, &packets),
             lead_in: lead_in(video, &report["format"]).unwrap_or(0.0),
             matrix,
+            hdr,
+            starts_with_keyframe: packets.starts_with_keyframe,
             has_film_pixels: matrix == "bt709"
+                && hdr.is_none()
                 && video["pix_fmt"] == "yuv420p"
                 && video["color_range"] != "pc",
         })
@@ -70,23 +81,34 @@ impl Clip {
 }
 
 /// Refuses a playlist or a cut-off file. `format` is ffprobe's name for the container.
-fn check_container(format: &str, source: &Path) -> Result<()> {
+fn check_container(format: &str, ffmpeg: &Ffmpeg) -> Result<()> {
+    let source = ffmpeg.source;
     // A playlist would pull other files into the film, and the bake would not notice them change.
     if matches!(format, "concat" | "dash" | "hls") {
         return Err(Error::new(source, "this is a playlist", "join its parts into one clip"));
     }
-    if truncation::is_cut_off(source, format).in_file(source)? {
+    if truncation::is_cut_off(ffmpeg.input, format).in_file(source)? {
         return Err(cut_off(source, "its end is missing"));
     }
     Ok(())
 }
 
-/// The index of the first stream whose `codec_type` is given, passing over cover art.
-fn first_stream(report: &Value, codec_type: &str) -> Option<usize> {
-    report["streams"].as_array()?.iter().position(|stream| {
+/// The index of the stream with a `codec_type` that is marked as the default, or else of the first.
+/// Cover art does not count.
+fn default_stream(report: &Value, codec_type: &str) -> Option<usize> {
+    let streams = report["streams"].as_array()?.iter().enumerate();
+    let candidates = streams.filter(|(_, stream)| {
         let is_cover_art = stream["disposition"]["attached_pic"] == 1;
         stream["codec_type"] == codec_type && !is_cover_art
-    })
+    });
+    let (index, _) = candidates.min_by_key(|(_, stream)| stream["disposition"]["default"] != 1)?;
+    Some(index)
+}
+
+/// How a video stream's colours are encoded, if it is HDR.
+fn hdr_colors(video: &Value) -> Option<HdrColors> {
+    let transfer = HdrTransfer::named(video["color_transfer"].as_str()?)?;
+    Some(HdrColors { transfer, is_wide_gamut: video["color_primaries"] != "bt709" })
 }
 
 /// A video stream's width and height, which must be within a film's limits.
@@ -118,8 +140,24 @@ fn parse_ratio(value: &Value) -> Option<Ratio> {
     (ratio.numerator > 0 && ratio.denominator > 0).then_some(ratio)
 }
 
-/// The constant frame rate that a video stream is converted to.
-fn frame_rate(video: &Value) -> Ratio {
+/// The constant frame rate that a video stream is converted to: the one that it states, unless its
+/// rate varies and that would drop frames.
+fn frame_rate(video: &Value, packets: &Packets) -> Ratio {
+    /// How much faster than stated the frames may come, for the rounding of their times.
+    const TOLERANCE: f64 = 1.1;
+
+    let stated = stated_frame_rate(video);
+    match packets.fastest_rate() {
+        Some(fastest) if fastest > TOLERANCE * stated.to_f64() => {
+            let rate = (fastest.round() as u32).clamp(MIN_FRAME_RATE, MAX_FRAME_RATE);
+            Ratio { numerator: rate, denominator: 1 }
+        }
+        _ => stated,
+    }
+}
+
+/// The frame rate in a video stream's header, within a film's limits.
+fn stated_frame_rate(video: &Value) -> Ratio {
     // `r_frame_rate` is the finest beat that frames fall on, which may be absurd if their rate varies.
     for key in ["r_frame_rate", "avg_frame_rate"] {
         let Some(rate) = parse_ratio(&video[key]) else { continue };

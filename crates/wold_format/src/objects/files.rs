@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, ObjectId, Placement, Properties};
-use wold_mesh::{Geometry, LodLevel, Material, Model, Solid};
+use wold_mesh::{Geometry, LodLevel, Material, Solid};
 
 /// Texels along the side of the low-resolution fallback that a material keeps of each texture.
 pub const FALLBACK_TEXTURE_SIZE: u32 = 16;
@@ -47,19 +47,6 @@ impl ZoneFile {
         let lists = size_of_val(&self.objects[..]) + size_of_val(&self.resources[..]);
         (lists + ENTRY_BYTES * self.blueprints.len() + text) as u64
     }
-}
-
-/// A model, with the resources that its indices mean.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ModelFile {
-    /// The nodes, skins and animations.
-    pub model: Model,
-    /// The resource of each geometry, by the model's index for it.
-    pub geometries: Vec<ContentId>,
-    /// The resource of each material, by the model's index for it.
-    pub materials: Vec<ContentId>,
-    /// The name of each material's slot, in the order of `materials`.
-    pub slots: Vec<String>,
 }
 
 /// Geometry, from the finest level to the coarsest.

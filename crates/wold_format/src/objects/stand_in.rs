@@ -51,7 +51,9 @@ impl StandInFile {
         let mut mesh = StandInMesh::default();
         for (_, proxy, transform) in self.copies.iter().filter(|(id, ..)| !gone.contains(id)) {
             let proxy = &self.proxies[*proxy as usize];
-            for (corners, color) in &proxy.triangles {
+            let is_mirrored = transform.matrix3.determinant() < 0.0;
+            for &([a, b, c], color) in &proxy.triangles {
+                let corners = if is_mirrored { [a, c, b] } else { [a, b, c] };
                 let [a, b, c] = corners.map(|index| {
                     transform.transform_point3(proxy.positions[usize::from(index)].into())
                 });

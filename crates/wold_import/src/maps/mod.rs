@@ -5,6 +5,7 @@ mod remove;
 mod write;
 
 use std::path::Path;
+use std::slice;
 
 use parking_lot::Mutex;
 use wold_core::{Progress, Result};
@@ -18,22 +19,24 @@ pub use self::remove::remove_maps;
 pub(crate) use self::write::write_sectors;
 
 /// Imports maps into the world in `folder`, unless `gate` refuses the files that would change.
+/// Returns notes for the user.
 pub fn import_map(
     gate: SaveGuard,
     folder: &Path,
     import: &MapImport,
     progress: Progress,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     let (world, save) = SourceWorld::open_to_save(folder)?;
     let maps = ResampledMaps::read(&world, import, &save.scratch(), progress)?;
     save.write(Path::new(imports::FILE), &updated_record(&world, import, &maps)?)?;
-    write_sectors(&world, &[maps], &|path, bytes| save.put(path, bytes), progress)?;
+    write_sectors(&world, slice::from_ref(&maps), &|path, bytes| save.put(path, bytes), progress)?;
     gate(&save.paths()?)?;
-    save.commit()
+    save.commit()?;
+    Ok(maps.notes)
 }
 
 /// Imports maps into a draft, as [`import_map`] does into a world on disk.
-pub fn import_map_into(draft: &mut Draft, import: &MapImport) -> Result<()> {
+pub fn import_map_into(draft: &mut Draft, import: &MapImport) -> Result<Vec<String>> {
     let no_progress: Progress = &|_, _, _| ();
     let world = draft.world().clone();
     let maps = ResampledMaps::read(&world, import, &world.folder().join(".wold"), no_progress)?;
@@ -46,11 +49,11 @@ pub fn import_map_into(draft: &mut Draft, import: &MapImport) -> Result<()> {
         files.lock().push((path.to_owned(), bytes));
         Ok(())
     };
-    write_sectors(&world, &[maps], &collect, no_progress)?;
+    write_sectors(&world, slice::from_ref(&maps), &collect, no_progress)?;
     for (path, bytes) in files.into_inner() {
         draft.write(&path, bytes);
     }
-    Ok(())
+    Ok(maps.notes)
 }
 
 /// The name, size and channels of each image of an import, in words.
@@ -58,11 +61,12 @@ pub fn describe_map(import: &MapImport) -> Result<Vec<String>> {
     let describe = |map: MapImage| {
         let name = map.path().file_name().unwrap_or_default().display();
         let [width, height] = map.size();
-        let channels = match map.channels() {
-            1 => "grey",
-            2 => "grey and alpha",
-            3 => "RGB",
-            _ => "RGBA",
+        let channels = match (map.value_channels(), map.has_alpha()) {
+            (1, false) => "grey".to_owned(),
+            (1, true) => "grey and alpha".to_owned(),
+            (3, false) => "RGB".to_owned(),
+            (3, true) => "RGBA".to_owned(),
+            _ => format!("{} channels", map.channels()),
         };
         format!("{name}: {width} by {height}, {channels}")
     };

@@ -76,11 +76,11 @@ impl SectorMaps {
                 }
                 Channel::Vegetation(index) => {
                     let name = format!("{VEGETATION}{}", world.vegetation()[index].name);
-                    let texels = source.premultiplied(rect)?.map(|value| [to_byte(value), 255]);
-                    self.maps.set(&name, &texels);
+                    let values = source.premultiplied(rect)?;
+                    set_covered(&mut self.maps, &name, &values, |_, value| [to_byte(value), 255]);
                 }
                 Channel::Holes => {
-                    self.holes.set(IMPORTED_HOLE, &as_opacity(&source.premultiplied(rect)?));
+                    set_opacity(&mut self.holes, IMPORTED_HOLE, &source.premultiplied(rect)?);
                 }
                 Channel::Color => self.set_color(source, rect)?,
                 Channel::Unused => {}
@@ -89,7 +89,7 @@ impl SectorMaps {
         // One material alone is a mask over the others. Several are weights that replace them.
         match &weights[..] {
             [] => {}
-            [mask] => self.maps.set(&format!("{MASK}{}", mask.name), &as_opacity(&mask.values)),
+            [mask] => set_opacity(&mut self.maps, &format!("{MASK}{}", mask.name), &mask.values),
             _ => self.set_weights(rect, &weights, import.is_partial),
         }
         Ok(())
@@ -99,64 +99,86 @@ impl SectorMaps {
         let opacity = source.read_opacity(rect)?;
         let to_srgb = if source.is_linear { wold_mesh::to_srgb } else { to_byte };
         for (name, canvas) in COLORS.iter().zip(&source.values) {
-            let mut texels = canvas.read(rect)?.map(|value| [to_srgb(value), 0]);
-            texels.merge(&opacity, |[_, texel_opacity], opacity| *texel_opacity = to_byte(opacity));
-            self.maps.set(name, &texels);
+            let texel = |at, value| [to_srgb(value), to_byte(opacity[at])];
+            set_covered(&mut self.maps, name, &canvas.read(rect)?, texel);
         }
         Ok(())
     }
 
-    /// Replaces all earlier weights over `rect`.
+    /// Replaces all earlier weights over `rect`, wherever the new ones' images reach.
     ///
     /// The weights are scaled to add up to 1. With `is_partial`, a smaller sum stays as it is.
     fn set_weights(&mut self, rect: Rect, weights: &[MaterialWeight], is_partial: bool) {
+        // The scale is NaN where no image reaches.
+        let scales = Raster::from_fn(rect, |at| {
+            let known =
+                weights.iter().map(|weight| weight.values[at]).filter(|value| !value.is_nan());
+            match known.reduce(|sum, value| sum + value) {
+                None => f32::NAN,
+                Some(sum) if sum < MIN_WEIGHT => 0.0,
+                Some(sum) => 255.0 / if is_partial { sum.max(1.0) } else { sum },
+            }
+        });
         for (name, map) in &mut self.maps.0 {
             if name.starts_with(WEIGHT) {
-                map.paste(&Raster::filled(rect, [0; 2]));
+                map.merge(&scales, |texel, scale| {
+                    *texel = if scale.is_nan() { *texel } else { [0; 2] }
+                });
             }
         }
-        let scales = Raster::from_fn(rect, |at| {
-            let sum: f32 = weights.iter().map(|weight| weight.values[at]).sum();
-            if sum < MIN_WEIGHT {
-                return 0.0;
-            }
-            255.0 / if is_partial { sum.max(1.0) } else { sum }
-        });
 
         // Rounding the running sum, and not each weight, keeps the sum of the bytes exact.
         let mut sums = Raster::filled(rect, 0.0_f32);
         for weight in weights {
-            let texels = Raster::from_fn(rect, |at| {
-                let before = sums[at];
-                sums[at] += weight.values[at] * scales[at];
-                [0, (sums[at] + 0.5) as u8 - (before + 0.5) as u8]
-            });
-            self.maps.set(&format!("{WEIGHT}{}", weight.name), &texels);
+            set_covered(
+                &mut self.maps,
+                &format!("{WEIGHT}{}", weight.name),
+                &scales,
+                |at, scale| {
+                    let before = sums[at];
+                    sums[at] += weight.values[at].max(0.0) * scale;
+                    [0, (sums[at] + 0.5) as u8 - (before + 0.5) as u8]
+                },
+            );
         }
     }
 }
 
 impl ResampledChannel {
     fn read_opacity(&self, rect: Rect) -> Result<Raster<f32>> {
-        match &self.opacity {
-            Some(canvas) => canvas.read(rect),
-            None => Ok(Raster::filled(rect, 1.0)),
+        let mut product = Raster::filled(rect, 1.0);
+        for canvas in &self.opacities {
+            product.merge(&canvas.read(rect)?, |product, opacity| *product *= opacity);
         }
+        Ok(product)
     }
 
     /// The values of a channel that is not colour, times their opacity.
     fn premultiplied(&self, rect: Rect) -> Result<Raster<f32>> {
         let mut values = self.values[0].read(rect)?;
-        values.merge(&self.read_opacity(rect)?, |value, opacity| {
-            *value = (*value * opacity).max(0.0);
-        });
+        values.merge(&self.read_opacity(rect)?, |value, opacity| *value *= opacity);
         Ok(values)
     }
 }
 
-/// Texels of paint that have `values` as their opacity.
-fn as_opacity(values: &Raster<f32>) -> Raster<[u8; 2]> {
-    values.map(|value| [0, to_byte(value)])
+/// Sets a channel of `paint` to the `texel` that each of `values` gives. Where a value is NaN, no
+/// image reaches, and the channel stays as it was.
+fn set_covered(
+    paint: &mut Paint,
+    name: &str,
+    values: &Raster<f32>,
+    mut texel: impl FnMut([i32; 2], f32) -> [u8; 2],
+) {
+    let old = paint.0.get(name);
+    let texels = Raster::from_fn(values.rect(), |at| {
+        if values[at].is_nan() { old.map_or([0; 2], |old| old[at]) } else { texel(at, values[at]) }
+    });
+    paint.set(name, &texels);
+}
+
+/// Sets a channel of `paint` to have `values` as its opacity.
+fn set_opacity(paint: &mut Paint, name: &str, values: &Raster<f32>) {
+    set_covered(paint, name, values, |_, value| [0, to_byte(value)]);
 }
 
 /// Rounds a value from 0 to 1 to the nearest of 256 levels.

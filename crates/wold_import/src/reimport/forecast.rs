@@ -27,6 +27,8 @@ pub struct Forecast {
     pub map_sectors_changed: usize,
     /// The area of the ground whose height changes.
     pub square_metres: f64,
+    /// Two opposite corners of the box around that ground, as x, z, x, z.
+    pub changed_region_m: Option<[f64; 4]>,
     /// The greatest fall and the greatest rise, in metres.
     pub height_change_m: [f32; 2],
     /// The world's new size in metres, if it grows.
@@ -48,6 +50,12 @@ impl Forecast {
         changes: &[SectorChange],
     ) {
         self.sectors = grid.tiles(0).area();
+        let areas = changes.iter().filter_map(|change| change.changed_area);
+        self.changed_region_m = areas.reduce(|all, one| all.union(&one)).map(|area| {
+            let [west, north] = grid.position(area.first);
+            let [east, south] = grid.position(area.last);
+            [west, north, east, south]
+        });
         for change in changes {
             // The last row and column of samples have a file, but no cells.
             if grid.tiles(0).contains(change.sector) {

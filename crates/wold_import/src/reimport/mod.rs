@@ -44,6 +44,7 @@ pub fn reimport(
     for import in &record.maps {
         maps.push(ResampledMaps::read(&world, import, &save.scratch(), progress)?);
     }
+    forecast.notes.extend(maps.iter().flat_map(|map| &map.notes).cloned());
     write_sectors(&world, &maps, &|path, bytes| save.put(path, bytes), progress)?;
     let paths = save.paths()?;
     forecast.add_maps(&paths);

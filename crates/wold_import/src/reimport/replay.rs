@@ -26,6 +26,8 @@ pub(super) struct SectorChange {
     pub(super) sector: [i32; 2],
     /// How many of the samples that it had get another height.
     pub(super) changed_samples: usize,
+    /// The box around those samples.
+    pub(super) changed_area: Option<Rect>,
     /// The greatest fall, in steps. It is 0 or less.
     pub(super) greatest_fall: i32,
     /// The greatest rise, in steps. It is 0 or more.
@@ -48,6 +50,7 @@ impl NewBase {
             let mosaic = open_at_old_extent(import, notes)?;
             let frame = mosaic.place(Some((&grid, world.georeference())))?;
             grid = frame.grid;
+            notes.extend_from_slice(&frame.notes);
             placed.push((mosaic, frame));
         }
 
@@ -124,13 +127,21 @@ impl NewBase {
         }
         save.write_base(&self.grid, sector, &heights)?;
 
-        let mut change =
-            SectorChange { sector, changed_samples: 0, greatest_fall: 0, greatest_rise: 0 };
+        let mut change = SectorChange {
+            sector,
+            changed_samples: 0,
+            changed_area: None,
+            greatest_fall: 0,
+            greatest_rise: 0,
+        };
         if let Some(old) = &old
             && let Some(old_rect) = old_rect
         {
-            for rise in old_rect.points().map(|at| heights[at] - old[at]).filter(|&rise| rise != 0)
-            {
+            for at in old_rect.points().filter(|&at| heights[at] != old[at]) {
+                let rise = heights[at] - old[at];
+                let sample = Rect { first: at, last: at };
+                change.changed_area =
+                    Some(change.changed_area.map_or(sample, |area| area.union(&sample)));
                 change.changed_samples += 1;
                 change.greatest_fall = change.greatest_fall.min(rise);
                 change.greatest_rise = change.greatest_rise.max(rise);

@@ -32,35 +32,30 @@ pub fn solids(scene: &Scene, collision: Collision) -> Vec<Solid> {
     Vec::from_iter(solid)
 }
 
-/// Whether a node's name marks it as a collider, which is not drawn.
-pub(super) fn is_collider(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    // Blender numbers copies as `wall-col.001`.
-    let stem = match name.rsplit_once('.') {
-        Some((stem, number)) if number.parse::<u32>().is_ok() => stem,
-        _ => &name,
-    };
-    stem.ends_with("-col") || stem.ends_with("-colonly")
-}
-
-/// All the triangles that a scene draws, as one mesh.
+/// All the triangles that a scene draws at its finest, as one mesh.
 fn drawn_mesh(scene: &Scene) -> WeldedMesh {
-    let primitives = scene.model.primitives_at_rest();
+    let primitives = scene.primitives_at_rest(0).into_iter();
     WeldedMesh::new(
         primitives.map(|(transform, primitive)| (transform, &scene.geometries[primitive.geometry])),
     )
 }
 
-/// One shape for each collider node: a hull if its mesh is convex, and otherwise that mesh.
+/// One shape for each collider node: a hull if its name asks for that or its mesh is convex, and
+/// otherwise that mesh.
 fn authored_solids(scene: &Scene) -> Vec<Solid> {
     let transforms = scene.model.model_from_nodes();
     let mut solids = Vec::new();
-    for (node, geometries) in &scene.colliders {
-        let mesh = WeldedMesh::new(geometries.iter().map(|geometry| (transforms[*node], geometry)));
-        if mesh.is_convex() {
-            solids.push(Solid::Hull(mesh.points().collect()));
-        } else if !mesh.indices.is_empty() {
-            solids.push(mesh.triangle_mesh(&mesh.indices));
+    for collider in &scene.colliders {
+        for &node in &collider.nodes {
+            let placed = collider.geometries.iter().map(|geometry| (transforms[node], geometry));
+            let mesh = WeldedMesh::new(placed);
+            if mesh.is_convex() {
+                solids.push(Solid::Hull(mesh.points().collect()));
+            } else if collider.is_convex {
+                solids.extend(mesh.hull());
+            } else if !mesh.indices.is_empty() {
+                solids.push(mesh.triangle_mesh(&mesh.indices));
+            }
         }
     }
     solids

@@ -231,7 +231,7 @@ impl ObjectStream {
         let mut objects: Vec<ZoneObject> =
             ids.into_iter().filter_map(|id| self.loose_object(id)).collect();
         let radius = |object: &ZoneObject| {
-            self.blueprint(object.blueprint).radius * object.placement.scale.max_element()
+            self.blueprint(object.blueprint).radius * object.placement.max_scale()
         };
         objects.sort_by(|a, b| radius(b).total_cmp(&radius(a)));
 

@@ -36,12 +36,13 @@ pub struct HeightImport {
 }
 
 impl HeightImport {
-    /// Whether its spacings are above 0, its range rises, and its origin is finite.
+    /// Whether its spacings are above 0, its range rises, its unit is not 0, and its origin is finite.
     fn is_valid(&self) -> bool {
-        let ReadOptions { spacing, resample, range, origin, .. } = self.options;
+        let ReadOptions { spacing, resample, range, origin, height_unit, .. } = self.options;
         let spacings = [spacing, resample, self.seen.map(|seen| seen.spacing)];
         spacings.iter().flatten().all(|metres| (1e-6..1e9).contains(metres))
             && range.is_none_or(|[low, high]| low < high && high - low < 1e6)
+            && height_unit.is_none_or(f64::is_normal)
             && origin.iter().flatten().all(|metres| metres.is_finite())
     }
 }
@@ -72,7 +73,7 @@ pub struct MapImport {
     /// Whether weights that add up to less than 1 leave the rest to the rules.
     #[serde(default, skip_serializing_if = "is_default")]
     pub partial: bool,
-    /// How the files are read. Only `flip`, `size`, `sample` and `big_endian` count.
+    /// How the files are read. What concerns heights does not count.
     #[serde(default, skip_serializing_if = "is_default")]
     pub options: ReadOptions,
 }
@@ -128,7 +129,7 @@ impl ImportRecord {
         let RecordFile { heights, map, .. } =
             text.parse(FORMAT, |file: &RecordFile| file.format)?;
         if let Some(index) = heights.iter().position(|import| !import.is_valid()) {
-            let cause = "a spacing is not above 0, or a range does not rise";
+            let cause = "a spacing is not above 0, a range does not rise, or a unit is 0";
             let error = Error::new(&text.file, cause, "correct it");
             return Err(text.at_keys(&format!("{HEIGHTS_KEY}.{index}.options"), error));
         }

@@ -28,6 +28,8 @@ pub struct NewObject {
     pub yaw: f64,
     /// How many times its own size the object is.
     pub scale: f64,
+    /// Whether the object is mirrored along its own x.
+    pub mirror: bool,
     /// The layer that the object goes into, which is made if need be.
     pub layer: String,
     /// The zone that the object joins, which is made if need be.
@@ -43,6 +45,7 @@ impl NewObject {
             height: None,
             yaw: 0.0,
             scale: 1.0,
+            mirror: false,
             layer: "objects".into(),
             zone: None,
         }
@@ -169,6 +172,11 @@ pub fn remove(folder: &Path, id: &str) -> Result<()> {
 impl Draft {
     /// Adds an object, copying its model in if need be. For a vegetation layer's name, it adds a plant.
     pub fn place(&mut self, new: &NewObject) -> Result<ObjectId> {
+        self.place_with_warnings(new).map(|(id, _)| id)
+    }
+
+    /// Does what [`Self::place`] does, and also returns what the model has that Wold does not show.
+    pub fn place_with_warnings(&mut self, new: &NewObject) -> Result<(ObjectId, Vec<Error>)> {
         let name = new.model.to_str().unwrap_or_default();
         let layers = self.layers()?;
         let is_prefab = layers.prefabs().any(|(prefab, _)| prefab.name == name);
@@ -183,7 +191,7 @@ impl Draft {
             check_inside(self.world(), new.at, 0.0, "; beyond it, give X,Y,Z")?;
         }
         if !is_prefab && self.world().vegetation_named(name).is_ok() {
-            return self.place_plant(name, new);
+            return Ok((self.place_plant(name, new)?, Vec::new()));
         }
 
         let [x, z] = new.at;
@@ -191,15 +199,19 @@ impl Draft {
             Some(y) => table_at(&[x, y, z]),
             None => table_at(&new.at),
         };
+        let mut warnings = Vec::new();
         if is_prefab {
             object.insert("prefab".into(), name.into());
         } else {
-            object.insert("model".into(), self.copy_model_in(&new.model)?.into());
+            let path = self.copy_model_in(&new.model, &mut warnings)?;
+            object.insert("model".into(), path.into());
         }
         if new.yaw != 0.0 {
             object.insert("yaw".into(), new.yaw.into());
         }
-        if new.scale != 1.0 {
+        if new.mirror {
+            object.insert("scale".into(), vec![-new.scale, new.scale, new.scale].into());
+        } else if new.scale != 1.0 {
             object.insert("scale".into(), new.scale.into());
         }
 
@@ -211,11 +223,11 @@ impl Draft {
             }
             object.insert("zone".into(), zone.as_str().into());
         }
-        Ok(self.add(&new.layer, TableKind::Object, object)?.id())
+        Ok((self.add(&new.layer, TableKind::Object, object)?.id(), warnings))
     }
 
     /// Copies a model and all that it needs into `assets/` unless it is in the world, and returns its path there.
-    fn copy_model_in(&mut self, model: &Path) -> Result<String> {
+    fn copy_model_in(&mut self, model: &Path, warnings: &mut Vec<Error>) -> Result<String> {
         let folder = self.world().folder();
         let in_world = folder.join(model);
         let file = if !model.exists() && in_world.exists() { &in_world } else { model };
@@ -223,6 +235,7 @@ impl Draft {
         for (path, bytes) in gathered.files {
             self.write(&path, Some(bytes));
         }
+        warnings.extend(gathered.warnings);
         Ok(gathered.path)
     }
 
@@ -232,6 +245,9 @@ impl Draft {
         if new.height.is_some() || new.zone.is_some() {
             let cause = "a plant stands on the ground, in no zone";
             return Err(Error::new(folder, cause, "give --at X,Z, and no --zone"));
+        }
+        if new.mirror {
+            return Err(Error::new(folder, "a plant cannot be mirrored", "leave out --mirror"));
         }
         let [least, most] = Instance::SCALES.map(f64::from);
         if !(least..=most).contains(&new.scale) {

@@ -46,6 +46,7 @@ pub(super) struct Summary {
     /// The ids of its objects, plantings, stamps and custom tables, in that order.
     pub(super) ids: Vec<ObjectId>,
     sources: Vec<ObjectSource>,
+    mirrored_sources: BTreeSet<ObjectSource>,
     assets: Vec<String>,
     slots: BTreeSet<(ObjectSource, String, String)>,
     /// The id of the zones' outlines by which `shares` were worked out.
@@ -75,11 +76,15 @@ impl Summary {
         let LayerContents { zones, prefabs, objects, plantings, stamps, custom } = contents;
         let mut ids = Vec::new();
         let mut sources = BTreeSet::new();
+        let mut mirrored_sources = BTreeSet::new();
         let mut assets = BTreeSet::new();
         let mut slots = BTreeSet::new();
         for object in &objects {
             ids.push(object.id);
             sources.insert(&object.source);
+            if object.placement.is_mirrored() {
+                mirrored_sources.insert(object.source.clone());
+            }
             assets.extend(named_assets(&object.properties));
             for (slot, material) in slot_materials(&object.properties) {
                 slots.insert((object.source.clone(), slot, material));
@@ -98,6 +103,7 @@ impl Summary {
             custom,
             ids,
             sources: sources.into_iter().cloned().collect(),
+            mirrored_sources,
             assets: assets.into_iter().collect(),
             slots,
             shared_by: None,
@@ -113,6 +119,7 @@ impl Summary {
         self.custom.clear();
         self.ids.clear();
         self.sources.clear();
+        self.mirrored_sources.clear();
         self.assets.clear();
         self.slots.clear();
         self.shares.clear();
@@ -160,6 +167,11 @@ impl LayerFile {
     /// What the file's objects are copies of, in order.
     pub fn sources(&self) -> &[ObjectSource] {
         &self.summary.sources
+    }
+
+    /// Those of its [sources](Self::sources) that some object mirrors with a negative scale.
+    pub fn mirrored_sources(&self) -> &BTreeSet<ObjectSource> {
+        &self.summary.mirrored_sources
     }
 
     /// The files that its objects' properties name, in order.

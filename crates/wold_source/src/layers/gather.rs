@@ -17,6 +17,8 @@ pub(crate) struct Gathered {
     pub(crate) path: String,
     /// The path within the world and the bytes of each file to write. It is empty if the file is there.
     pub(crate) files: Vec<(String, Vec<u8>)>,
+    /// What a model has that Wold does not show.
+    pub(crate) warnings: Vec<Error>,
 }
 
 /// Finds a place in `assets/` for a `file`, and for all that it needs if it is a model or a material.
@@ -24,16 +26,17 @@ pub(crate) fn gather(world: &Path, file: &Path, is_model: bool) -> Result<Gather
     let real_file = file.canonicalize().in_file(file)?;
     let real_world = world.join(".").canonicalize().in_file(world)?;
     if let Some(path) = WorldPath::within(&real_world, &real_file) {
+        let mut warnings = Vec::new();
         if is_model {
-            GltfFile::open(&path.to_path(world), world)?.read()?;
+            warnings = GltfFile::open(&path.to_path(world), world)?.read()?.warnings;
         }
-        return Ok(Gathered { path: path.into(), files: Vec::new() });
+        return Ok(Gathered { path: path.into(), files: Vec::new(), warnings });
     }
 
-    let folder = file.with_file_name("");
-    let name = PathBuf::from(file.file_name().unwrap_or_default());
+    let Bundle { folder, main_file: name, dependencies, warnings } =
+        if is_model { Bundle::of_model(file)? } else { Bundle::of_other_file(file)? };
     let mut copies = Vec::new();
-    for path in dependencies(file, &folder, is_model)?.into_iter().chain([name.clone()]) {
+    for path in dependencies.into_iter().chain([name.clone()]) {
         let source = folder.join(&path);
         copies.push((path, fs::read(&source).in_file(&source)?));
     }
@@ -41,24 +44,42 @@ pub(crate) fn gather(world: &Path, file: &Path, is_model: bool) -> Result<Gather
     let target = target_folder(world, &name, &copies)?;
     let within_world = |path: &Path| String::from(WorldPath::from_path(&target.join(path)));
     let files = copies.into_iter().map(|(path, bytes)| (within_world(&path), bytes)).collect();
-    Ok(Gathered { path: within_world(&name), files })
+    Ok(Gathered { path: within_world(&name), files, warnings })
 }
 
-/// The files in its `folder` that a model or a material `file` names, by their paths from there.
-fn dependencies(file: &Path, folder: &Path, is_model: bool) -> Result<Vec<PathBuf>> {
-    let mut paths: Vec<PathBuf> = if is_model {
-        let gltf = GltfFile::open(file, folder)?;
-        gltf.read()?;
-        gltf.dependencies()?
-    } else {
-        material_textures(file).unwrap_or_default()
-    };
-    // What reading did not miss is unused, and need not be there. Links that lead away are left too.
-    let real_folder = folder.join(".").canonicalize().in_file(folder)?;
-    paths.retain(|path| {
-        folder.join(path).canonicalize().is_ok_and(|real| real.starts_with(&real_folder))
-    });
-    Ok(paths)
+/// A file, and the others that it names.
+struct Bundle {
+    /// The folder that holds them all. The other paths start from here.
+    folder: PathBuf,
+    main_file: PathBuf,
+    dependencies: Vec<PathBuf>,
+    warnings: Vec<Error>,
+}
+
+impl Bundle {
+    /// A model with its buffers and images. It fails if the model cannot be read.
+    fn of_model(file: &Path) -> Result<Self> {
+        let gltf = GltfFile::open_standalone(file)?;
+        Ok(Self {
+            warnings: gltf.read()?.warnings,
+            folder: gltf.root().to_owned(),
+            main_file: gltf.path_from_root().to_owned(),
+            // What reading did not miss is unused, and need not be there.
+            dependencies: gltf.existing_dependencies()?,
+        })
+    }
+
+    /// Any other file, with its textures if it is a material. Links that lead away are left behind.
+    fn of_other_file(file: &Path) -> Result<Self> {
+        let folder = file.with_file_name("");
+        let real_folder = folder.join(".").canonicalize().in_file(&folder)?;
+        let mut dependencies = material_textures(file).unwrap_or_default();
+        dependencies.retain(|path| {
+            folder.join(path).canonicalize().is_ok_and(|real| real.starts_with(&real_folder))
+        });
+        let main_file = file.file_name().unwrap_or_default().into();
+        Ok(Self { folder, main_file, dependencies, warnings: Vec::new() })
+    }
 }
 
 /// What a file names beside itself, if it is a material.

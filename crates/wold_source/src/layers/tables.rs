@@ -15,8 +15,10 @@ use crate::manifest::{self, MAX_HEIGHT, MAX_LOAD_DISTANCE, MAX_PRECACHE_DISTANCE
 
 /// The degrees that the editor offers for an angle. A file may have any.
 const ANGLES: RangeInclusive<f64> = -360.0..=360.0;
-/// The factors by which an object may be scaled.
-pub(super) const OBJECT_SCALES: RangeInclusive<f64> = 1e-4..=1e4;
+/// The factors by which an object may be scaled. A negative one mirrors it.
+const OBJECT_SCALES: RangeInclusive<f64> = -1e4..=1e4;
+/// How near to 0 the factor of an object's scale may be.
+const MIN_OBJECT_SCALE: f64 = 1e-4;
 /// The metres that a clearing's radius may be.
 pub(super) const CLEARING_RADII: RangeInclusive<f64> = 0.01..=200.0;
 /// The most metres across a stamp.
@@ -125,7 +127,7 @@ schema! {
         /// Degrees about the object's own z.
         #[key(form_range(ANGLES), unit("°"))]
         pub roll: f64 = 0.0,
-        /// How many times its own size the object is: one factor, or one for each axis.
+        /// How many times its own size the object is: one factor, or one for each axis. A negative one mirrors it.
         #[key(range(OBJECT_SCALES))]
         pub scale: Scale = Scale::Even(1.0),
         /// The name of a zone, to join it from anywhere. By default it is in the one that it lies in.
@@ -346,10 +348,11 @@ impl Field for Scale {
     }
 
     fn check_field(&self, key: &wold_schema::Key, errors: &mut KeyErrors) {
-        let range = *OBJECT_SCALES.start() as f32..=*OBJECT_SCALES.end() as f32;
-        let factors = self.factors().as_vec3().to_array();
+        let range = MIN_OBJECT_SCALE as f32..=*OBJECT_SCALES.end() as f32;
+        let factors = self.factors().as_vec3().abs().to_array();
         let is_in_range = factors.iter().all(|factor| range.contains(factor));
-        let cause = "`scale` is a number from 0.0001 to 10000, or three of them";
+        let cause =
+            "`scale` is a number from 0.0001 to 10000, or three of them; a minus sign mirrors";
         errors.require(is_in_range, key.name, cause);
     }
 }

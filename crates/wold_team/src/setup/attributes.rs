@@ -14,10 +14,10 @@ const BLOCK_END: &str = "# End of Wold's attributes.";
 /// Every rule that Wold writes has this attribute.
 const MERGE_ATTRIBUTE: &str = "merge=wold";
 /// The endings of models, textures, films, sounds and elevation files, which `--lfs` keeps in LFS.
-const ASSET_EXTENSIONS: [&str; 30] = [
-    "glb", "gltf", "bin", "png", "jpg", "jpeg", "ktx2", "exr", "hdr", "tif", "tiff", "gif", "mp4",
-    "m4v", "webm", "mov", "mkv", "avi", "ogv", "mpg", "m2ts", "bik", "ogg", "wav", "mp3", "flac",
-    "hgt", "raw", "r16", "r32",
+const ASSET_EXTENSIONS: [&str; 36] = [
+    "glb", "gltf", "vrm", "bin", "png", "jpg", "jpeg", "webp", "tga", "ktx2", "exr", "hdr", "tif",
+    "tiff", "gif", "mp4", "m4v", "webm", "mov", "mkv", "avi", "ogv", "mpg", "m2ts", "bik", "ogg",
+    "wav", "mp3", "flac", "hgt", "raw", "r16", "r32", "bil", "zip", "gz",
 ];
 /// The files that are merged by their tables.
 const TOML_PATTERNS: [&str; 5] =

@@ -51,6 +51,8 @@ pub struct SpeciesMeshes {
     pub lies_flat: bool,
     /// Texels along a side of each view of its impostors, or 0 for none.
     pub impostor_texels: usize,
+    /// The corners of the collider that an artist has made for it. With none, its shape decides.
+    pub collider_points: Vec<Vec3>,
 }
 
 /// What is known of a species before its file has loaded.
@@ -133,6 +135,9 @@ impl SpeciesMeshes {
     /// Makes every mesh `factor` times as large.
     pub fn scale(&mut self, factor: f32) {
         self.sway *= factor;
+        for point in &mut self.collider_points {
+            *point *= factor;
+        }
         for mesh in self.variants.iter_mut().flatten() {
             for vertex in &mut mesh.vertices {
                 vertex.position = vertex.position.map(|metres| metres * factor);
@@ -142,8 +147,13 @@ impl SpeciesMeshes {
 
     /// The species' summary, but for its colour and leafiness, given the texels of all its textures.
     pub fn summary(&self, collider: Option<ColliderKind>, texels: usize) -> SpeciesSummary {
-        let measure =
-            |levels: &Vec<SpeciesMesh>| VariantBounds::measure(levels, collider, self.lies_flat);
+        let measure = |levels: &Vec<SpeciesMesh>| {
+            let mut bounds = VariantBounds::measure(levels, collider, self.lies_flat);
+            if collider.is_none() && !self.collider_points.is_empty() {
+                bounds.solid = Some(wold_mesh::Solid::Hull(self.collider_points.clone()));
+            }
+            bounds
+        };
         SpeciesSummary {
             variant_bounds: self.variants.iter().map(measure).collect(),
             min_pixels: self.min_pixels.clone(),

@@ -60,16 +60,15 @@ fn bounds(
 ) -> [Vec3; 2] {
     let mut min = Vec3::INFINITY;
     let mut max = Vec3::NEG_INFINITY;
-    for (node, model_from_node) in scene.model.nodes.iter().zip(scene.model.model_from_nodes()) {
-        // glTF ignores the transform of a skinned mesh's node.
-        let world_from_mesh =
-            if node.skin.is_some() { world_from_model } else { world_from_model * model_from_node };
-        for primitive in node.parts.iter().filter(|primitive| is_included(primitive)) {
-            for &position in &scene.geometries[primitive.geometry].positions {
-                let position = world_from_mesh.transform_point3(position.into());
-                min = min.min(position);
-                max = max.max(position);
-            }
+    for (model_from_mesh, primitive) in scene.primitives_at_rest(0) {
+        if !is_included(&primitive) {
+            continue;
+        }
+        let world_from_mesh = world_from_model * model_from_mesh;
+        for &position in &scene.geometries[primitive.geometry].positions {
+            let position = world_from_mesh.transform_point3(position.into());
+            min = min.min(position);
+            max = max.max(position);
         }
     }
     let is_empty = min.x > max.x;

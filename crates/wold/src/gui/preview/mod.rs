@@ -4,18 +4,19 @@ mod args;
 mod camera;
 mod face_panel;
 mod files;
+mod model;
 mod panel;
 mod studio;
 
 pub(crate) use args::Args;
 
 use std::io::Cursor;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
-use bevy::asset::{AssetPath, RecursiveDependencyLoadState};
 use bevy::audio::Decodable;
 use bevy::prelude::*;
+use bevy_wold::objects::StandaloneModel;
 use bevy_wold::prelude::*;
 use wold_core::{Error, IoContext};
 use wold_headless::{Backend, HeadlessApp};
@@ -34,8 +35,7 @@ const IDLE_FRAMES_WITH_CAMERA: u32 = 2;
 
 /// What a window and a picture both show.
 struct Preview {
-    /// The model's file, in the app's asset folder.
-    model: AssetPath<'static>,
+    model: StandaloneModel,
     /// How the model is turned.
     rotation: Quat,
     files: WatchedFiles,
@@ -50,14 +50,18 @@ impl Preview {
             .insert_resource(self.files)
             .insert_resource(self.orbit)
             .add_systems(Update, (files::reload_and_apply, camera::place_camera));
-        let world = app.world_mut();
-        let first_scene = GltfAssetLabel::Scene(0).from_asset(self.model);
-        let scene = world.resource::<AssetServer>().load(first_scene);
         let transform = Transform::from_rotation(self.rotation);
-        let mut model = world.spawn((WorldAssetRoot(scene), SlotMaterials::default(), transform));
+        let mut model = app.world_mut().spawn((SlotMaterials::default(), transform));
         if let Some(face) = self.face {
             model.insert(face);
         }
+        // The renderer is not there until the app starts.
+        let mut pending = Some((model.id(), self.model));
+        app.add_systems(Startup, move |mut commands: Commands| {
+            if let Some((entity, model)) = pending.take() {
+                commands.entity(entity).queue(model);
+            }
+        });
     }
 }
 
@@ -68,7 +72,10 @@ pub(super) fn run(args: &Args) -> Result<()> {
         Output::new(file, args.force).reading(model_files(&args.model)?).check()?;
     }
     let asset_folder = std::path::absolute(&args.model)?.with_file_name("");
-    let scene = GltfFile::open(&args.model, &args.model.with_file_name(""))?.read()?;
+    let scene = GltfFile::open_standalone(&args.model)?.read()?;
+    for warning in &scene.warnings {
+        eprintln!("warning: {warning}");
+    }
     let files = args.read_files(&scene)?;
     let framed_slot = args.framed_slot(&scene)?;
     let speech = args.read_speech()?;
@@ -78,11 +85,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let is_transmissive = scene.materials.iter().any(|(_, material)| material.transmission > 0.0);
     let has_glass = is_transmissive || files.has_glass();
     let preview = Preview {
-        model: PathBuf::from(args.model.file_name().unwrap_or_default()).into(),
         rotation: Quat::from_rotation_y(args.yaw.to_radians() as f32),
         files,
         face,
         orbit: OrbitCamera::framing(&scene, framed_slot, args.wants_face(), args.yaw as f32),
+        model: model::prepare(scene, &args.model)?,
     };
 
     if let Some(output) = &args.output {
@@ -90,7 +97,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         let mut headless = HeadlessApp::new(&asset_folder, args.size, Backend::Gpu, build)?;
         picture::freeze_time(headless.app.world_mut(), args.time);
         studio::spawn(headless.app.world_mut(), headless.camera, has_glass);
-        wait_for_model(&mut headless, &args.model)?;
+        wait_for_model(&mut headless)?;
         return picture::write(&mut headless, output);
     }
     let mut app = window::open(&asset_folder, args.size, default())?.app;
@@ -112,17 +119,12 @@ fn read_sound(file: &Path) -> wold_core::Result<AudioSource> {
     Ok(sound)
 }
 
-/// Runs frames until the model in `file` can be drawn as it should. It fails if Bevy cannot load it.
-fn wait_for_model(headless: &mut HeadlessApp, file: &Path) -> Result<()> {
-    let world = headless.app.world_mut();
-    let server = world.resource::<AssetServer>().clone();
-    let model = world.query::<&WorldAssetRoot>().single(world)?.0.clone();
-    let load_state = || server.recursive_dependency_load_state(&model);
+/// Runs frames until the model can be drawn as it should.
+fn wait_for_model(headless: &mut HeadlessApp) -> Result<()> {
     let run_until_idle = |headless: &mut HeadlessApp, frames: u32| {
         let mut idle_frames = 0;
         headless.run_until(|headless| {
-            let is_idle = !load_state().is_loading() && headless.is_compiled();
-            idle_frames = if is_idle { idle_frames + 1 } else { 0 };
+            idle_frames = if headless.is_compiled() { idle_frames + 1 } else { 0 };
             idle_frames >= frames
         })
     };
@@ -132,10 +134,6 @@ fn wait_for_model(headless: &mut HeadlessApp, file: &Path) -> Result<()> {
     run_until_idle(headless, IDLE_FRAMES_WITHOUT_CAMERA)?;
     headless.activate(true);
     run_until_idle(headless, IDLE_FRAMES_WITH_CAMERA)?;
-    if let RecursiveDependencyLoadState::Failed(cause) = load_state() {
-        let help = "export it again, without compression or quantization";
-        return Err(Error::new(file, cause, help).into());
-    }
     Ok(())
 }
 

@@ -88,10 +88,10 @@ pub fn proxy_meshes(
     (radius, levels)
 }
 
-/// Every triangle that the scene draws.
+/// Every triangle that the scene draws at its coarsest.
 fn source_triangles(scene: &Scene) -> Vec<SourceTriangle> {
     let mut triangles = Vec::new();
-    for (transform, primitive) in scene.model.primitives_at_rest() {
+    for (transform, primitive) in scene.primitives_at_rest(u8::MAX) {
         let geometry = &scene.geometries[primitive.geometry];
         if geometry.topology != Topology::Triangles {
             continue;

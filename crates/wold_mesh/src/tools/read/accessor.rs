@@ -6,22 +6,15 @@ use gltf::accessor::sparse::{IndexType, Sparse};
 use gltf::buffer::View;
 
 use super::ReadResult;
+use super::buffers::Buffers;
 
 /// The most numbers in one accessor.
-const MAX_NUMBERS: usize = 1 << 26;
-
-/// The bytes that a buffer view covers.
-pub(super) fn view_bytes<'a>(view: &View, buffers: &'a [Vec<u8>]) -> ReadResult<&'a [u8]> {
-    let buffer = view.buffer().index();
-    let rest = buffers[buffer].get(view.offset()..);
-    rest.and_then(|rest| rest.get(..view.length()))
-        .ok_or_else(|| format!("buffer {buffer} is cut off"))
-}
+pub(super) const MAX_NUMBERS: usize = 1 << 26;
 
 /// Reads an accessor whose elements have `N` components each.
 pub(super) fn read_vectors<const N: usize>(
     accessor: &Accessor,
-    buffers: &[Vec<u8>],
+    buffers: &Buffers,
 ) -> ReadResult<Vec<[f32; N]>> {
     if accessor.dimensions().multiplicity() != N {
         return Err(error(accessor, "has the wrong type"));
@@ -30,7 +23,12 @@ pub(super) fn read_vectors<const N: usize>(
 }
 
 /// Reads all of an accessor's components as floats. Normalised integers run from 0 or -1 to 1.
-pub(super) fn read_floats(accessor: &Accessor, buffers: &[Vec<u8>]) -> ReadResult<Vec<f32>> {
+pub(super) fn read_floats(accessor: &Accessor, buffers: &Buffers) -> ReadResult<Vec<f32>> {
+    read_numbers(accessor, buffers, float_conversion(accessor))
+}
+
+/// The function that turns a number as an accessor stores it into the float that it stands for.
+pub(super) fn float_conversion(accessor: &Accessor) -> impl Fn(f64) -> f32 + use<> {
     let full_scale = match accessor.data_type() {
         DataType::I8 => Some(f64::from(i8::MAX)),
         DataType::U8 => Some(f64::from(u8::MAX)),
@@ -38,18 +36,17 @@ pub(super) fn read_floats(accessor: &Accessor, buffers: &[Vec<u8>]) -> ReadResul
         DataType::U16 => Some(f64::from(u16::MAX)),
         DataType::U32 | DataType::F32 => None,
     };
-    if accessor.normalized()
-        && let Some(full_scale) = full_scale
-    {
-        return read_numbers(accessor, buffers, |number| (number / full_scale).max(-1.0) as f32);
+    let full_scale = full_scale.filter(|_| accessor.normalized());
+    move |number| match full_scale {
+        Some(full_scale) => (number / full_scale).max(-1.0) as f32,
+        None => number as f32,
     }
-    read_numbers(accessor, buffers, |number| number as f32)
 }
 
 /// Reads all of an accessor's components through `convert`, with any sparse values put in.
 pub(super) fn read_numbers<T: Copy + Default>(
     accessor: &Accessor,
-    buffers: &[Vec<u8>],
+    buffers: &Buffers,
     convert: impl Fn(f64) -> T,
 ) -> ReadResult<Vec<T>> {
     let width = accessor.dimensions().multiplicity();
@@ -120,8 +117,8 @@ impl<'a> Elements<'a> {
     }
 
     /// Decodes every component of every element. An error names `accessor`.
-    fn read(&self, accessor: &Accessor, buffers: &[Vec<u8>]) -> ReadResult<Vec<f64>> {
-        let bytes = view_bytes(&self.view, buffers)?.get(self.offset..).unwrap_or_default();
+    fn read(&self, accessor: &Accessor, buffers: &Buffers) -> ReadResult<Vec<f64>> {
+        let bytes = buffers.view(&self.view)?.get(self.offset..).unwrap_or_default();
         let component_size = self.data_type.size();
         let element_size = self.width * component_size;
         let stride = self.view.stride().unwrap_or(element_size);

@@ -1,209 +1,208 @@
 //! Reads a glTF scene's node tree, with the meshes, materials and skins that it uses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use glam::{Mat4, Quat, Vec3, Vec4};
+use glam::{Mat4, Quat, Vec3};
 use gltf::Document;
 use gltf::khr_lights_punctual::Kind;
-use serde_json::Value;
 
 use super::accessor::read_vectors;
 use super::animation::read_animation;
-use super::material::read_material;
-use super::primitive::read_geometry;
-use super::{MAX_METRES, ReadResult};
-use crate::tools::Scene;
-use crate::tools::collider::is_collider;
-use crate::{Light, LightKind, MeshPrimitive, Node, Skin};
+use super::buffers::Buffers;
+use super::derived_images::ImageRecipe;
+use super::document::ParsedFile;
+use super::instancing::{read_instances, unit_rotation};
+use super::meshes::MeshReader;
+use super::warnings::Warnings;
+use super::{MAX_METRES, ReadResult, vrm};
+use crate::tools::conventions::ColliderName;
+use crate::tools::{AuthoredCollider, Scene};
+use crate::{Light, LightKind, Model, Node, Skin};
 
-/// The most joints that Bevy allows in a skin.
-const MAX_JOINTS: usize = 256;
+/// A scene whose images have yet to be made.
+pub(super) struct SceneWithoutImages {
+    pub scene: Scene,
+    /// How to make each image that the scene's materials name.
+    pub images: Vec<ImageRecipe>,
+    pub warnings: Warnings,
+}
 
-/// Reads the default scene without its images, and lists the file's index of each image that it needs.
-pub(super) fn read_scene(
-    document: &Document,
-    buffers: &[Vec<u8>],
-) -> ReadResult<(Scene, Vec<usize>)> {
-    let source = document.default_scene().or_else(|| document.scenes().next());
-    let source = source.ok_or("it has no scene")?;
-    let mut reader = SceneReader { buffers, ..SceneReader::default() };
-    reader.add_node_tree(&source)?;
+/// Reads the default scene.
+pub(super) fn read_scene(file: &ParsedFile, buffers: &Buffers) -> ReadResult<SceneWithoutImages> {
+    let mut reader = SceneReader::new(file, buffers);
+    reader.add_node_tree()?;
+
+    // Godot draws a `-col` node. Where nothing else is drawn, that must be what the artist meant.
+    let draws_nothing = reader.model.nodes.iter().all(|node| node.parts.is_empty());
+    if draws_nothing && !reader.colliders.is_empty() {
+        reader = SceneReader { draws_colliders: true, ..SceneReader::new(file, buffers) };
+        reader.add_node_tree()?;
+    }
 
     // Skins and animations refer to nodes, so they are read once every node has its index.
     for skin in &reader.used_skins {
         let skin = reader.read_skin(skin)?;
-        reader.scene.model.skins.push(skin);
+        reader.model.skins.push(skin);
     }
-    let model = &mut reader.scene.model;
+    let SceneReader { mut model, colliders, meshes, node_indices, .. } = reader;
+    let document = &file.document;
     for clip in document.animations() {
-        let animation =
-            read_animation(document, &clip, &model.nodes, &reader.node_indices, buffers)?;
+        let animation = read_animation(document, &clip, &model.nodes, &node_indices, buffers)?;
         model.animations.push(animation);
     }
-    Ok((reader.scene, reader.used_images))
+    let MeshReader { geometries, materials, images, warnings, .. } = meshes;
+    let scene = Scene { model, geometries, materials, colliders, ..Scene::default() };
+    Ok(SceneWithoutImages { scene, images, warnings })
 }
 
-/// A scene that is being read, and where each thing in the file has gone in it.
-#[derive(Default)]
+/// A scene that is being read, and where each node and skin of the file has gone in it.
 struct SceneReader<'a> {
-    buffers: &'a [Vec<u8>],
-    scene: Scene,
+    file: &'a ParsedFile,
+    buffers: &'a Buffers,
+    meshes: MeshReader<'a>,
+    model: Model,
+    colliders: Vec<AuthoredCollider>,
+    /// Whether the colliders that Godot would draw are drawn.
+    draws_colliders: bool,
     /// Each node's index in the scene, by its index in the file.
     node_indices: BTreeMap<usize, usize>,
-    geometry_indices: BTreeMap<GeometryKey, usize>,
-    material_indices: BTreeMap<MaterialKey, usize>,
-    /// The file's index of each image that the scene's materials name.
-    used_images: Vec<usize>,
     /// The file's skin for each one that the scene's nodes name.
     used_skins: Vec<gltf::Skin<'a>>,
+    instance_count: usize,
 }
 
-/// What makes one geometry of the scene differ from another.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct GeometryKey {
-    mesh: usize,
-    primitive: usize,
-    /// Joint indices are clamped to the skin, so each size of skin gets its own copy.
-    joint_count: usize,
-}
-
-/// What makes one material of the scene differ from another.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct MaterialKey {
-    /// The index in the file, or `None` for glTF's default material.
-    material: Option<usize>,
-    is_mirrored: bool,
-}
-
-/// A node that the walk has yet to visit.
-struct PendingNode<'a> {
-    source: gltf::Node<'a>,
+/// What a node takes from its parent.
+#[derive(Clone, Copy, Default)]
+struct Inherited {
     /// The parent's index in the scene.
     parent: Option<usize>,
-    is_parent_mirrored: bool,
+    /// Whether `KHR_node_visibility` hides the node.
+    is_hidden: bool,
+    /// The kind of collider that the node's name asks for. Only a node with no name inherits it,
+    /// such as the one to which gltfpack moves a named node's mesh.
+    collider: Option<ColliderName>,
 }
 
 impl<'a> SceneReader<'a> {
-    /// Adds every node, depth first. The walk has its own stack, since a file's tree may be very deep.
-    fn add_node_tree(&mut self, scene: &gltf::Scene<'a>) -> ReadResult<()> {
-        let root = |source| PendingNode { source, parent: None, is_parent_mirrored: false };
-        let mut stack: Vec<PendingNode> = scene.nodes().map(root).collect();
-        stack.reverse();
-        while let Some(PendingNode { source, parent, is_parent_mirrored }) = stack.pop() {
-            let index = self.scene.model.nodes.len();
-            if self.node_indices.insert(source.index(), index).is_some() {
-                let node = source.index();
-                return Err(format!("node {node} is its own ancestor, or has two parents"));
-            }
+    fn new(file: &'a ParsedFile, buffers: &'a Buffers) -> Self {
+        Self {
+            file,
+            buffers,
+            meshes: MeshReader::new(file, buffers),
+            model: Model::default(),
+            colliders: Vec::new(),
+            draws_colliders: false,
+            node_indices: BTreeMap::new(),
+            used_skins: Vec::new(),
+            instance_count: 0,
+        }
+    }
 
-            let mut node = Node::new(node_name(&source));
-            node.parent = parent;
-            node.transform = read_transform(&source)?;
-            node.light = source.light().and_then(read_light);
-            let (scale, _, _) = node.transform;
-            let is_mirrored = is_parent_mirrored ^ (scale.element_product() < 0.0);
-            if let Some(mesh) = source.mesh() {
-                if is_collider(&node.name) {
-                    self.add_collider(index, &mesh)?;
-                } else {
-                    self.attach_mesh(&mut node, &source, &mesh, is_mirrored)?;
-                }
-            }
-            self.scene.model.nodes.push(node);
+    /// Adds every node, depth first. The walk has its own stack, since a file's tree may be very deep.
+    fn add_node_tree(&mut self) -> ReadResult<()> {
+        let mut of_roots = Inherited::default();
+        if vrm::faces_backwards(&self.file.json) {
+            let half_turn = Quat::from_xyzw(0.0, 1.0, 0.0, 0.0);
+            let transform = (Vec3::ONE, half_turn, Vec3::ZERO);
+            of_roots.parent = Some(self.push(Node { transform, ..Node::new("VRM".into()) }));
+        }
+        let roots = root_nodes(&self.file.document, &mut self.meshes.warnings)?;
+        let mut stack: Vec<_> = roots.into_iter().rev().map(|root| (root, of_roots)).collect();
+        while let Some((source, inherited)) = stack.pop() {
+            let of_children = self.add_node(&source, inherited)?;
 
             // Children go on the stack in reverse, so that they come off in the file's order.
             let first_child = stack.len();
-            stack.extend(source.children().map(|child| PendingNode {
-                source: child,
-                parent: Some(index),
-                is_parent_mirrored: is_mirrored,
-            }));
+            stack.extend(source.children().map(|child| (child, of_children)));
             stack[first_child..].reverse();
         }
         Ok(())
     }
 
-    /// Records `mesh` as the collision geometry of the scene's node at index `node`.
-    fn add_collider(&mut self, node: usize, mesh: &gltf::Mesh) -> ReadResult<()> {
-        let geometries = mesh
-            .primitives()
-            .map(|primitive| read_geometry(&primitive, &[], 0, self.buffers))
-            .collect::<ReadResult<_>>()?;
-        self.scene.colliders.push((node, geometries));
-        Ok(())
+    /// Appends a node to the model, and returns its index.
+    fn push(&mut self, node: Node) -> usize {
+        self.model.nodes.push(node);
+        self.model.nodes.len() - 1
     }
 
-    /// Gives `node` the skin, primitives and morph weights that `source` has with `mesh`.
+    /// Adds one node with its mesh and light, and returns what its children inherit.
+    fn add_node(&mut self, source: &gltf::Node<'a>, inherited: Inherited) -> ReadResult<Inherited> {
+        let (translation, rotation, scale) = source.transform().decomposed();
+        let transform = (scale.into(), unit_rotation(rotation), translation.into());
+        check_transform(transform, source)?;
+        let index =
+            self.push(Node { parent: inherited.parent, transform, ..Node::new(node_name(source)) });
+        if self.node_indices.insert(source.index(), index).is_some() {
+            return Err(format!("node {} is its own ancestor, or has two parents", source.index()));
+        }
+
+        let visibility = source.extension_value("KHR_node_visibility");
+        let is_hidden =
+            inherited.is_hidden || visibility.is_some_and(|own| own["visible"] == false);
+        let collider = match source.name() {
+            None | Some("") => inherited.collider,
+            Some(name) => ColliderName::of(name),
+        };
+        if !is_hidden && let Some(light) = source.light() {
+            self.model.nodes[index].light = read_light(light, &mut self.meshes.warnings);
+        }
+        if let Some(mesh) = source.mesh() {
+            let holders = self.add_instances(source, index)?;
+            if let Some(name) = collider {
+                let geometries = self.meshes.read_shapes(&mesh)?;
+                let is_convex = name.is_convex;
+                self.colliders.push(AuthoredCollider {
+                    nodes: holders.clone(),
+                    geometries,
+                    is_convex,
+                });
+            }
+            let is_drawn = collider.is_none_or(|name| name.may_be_drawn && self.draws_colliders);
+            if is_drawn && !is_hidden {
+                self.attach_mesh(&holders, source, &mesh)?;
+            }
+        }
+        Ok(Inherited { parent: Some(index), is_hidden, collider })
+    }
+
+    /// Returns the scene's nodes that hold the mesh of `source`: the one at `index`, or else a new
+    /// child of that for each of its instances.
+    fn add_instances(&mut self, source: &gltf::Node, index: usize) -> ReadResult<Vec<usize>> {
+        let instances =
+            read_instances(source, self.instance_count, &self.file.document, self.buffers)?;
+        let Some(instances) = instances else { return Ok(vec![index]) };
+        self.instance_count += instances.len();
+        let mut holders = Vec::new();
+        for (number, transform) in instances.into_iter().enumerate() {
+            check_transform(transform, source)?;
+            let instance = Node::new(format!("Instance{number}"));
+            holders.push(self.push(Node { parent: Some(index), transform, ..instance }));
+        }
+        Ok(holders)
+    }
+
+    /// Gives some of the scene's nodes the skin, primitives and morph weights that `source` has with `mesh`.
     fn attach_mesh(
         &mut self,
-        node: &mut Node,
+        holders: &[usize],
         source: &gltf::Node<'a>,
         mesh: &gltf::Mesh,
-        is_mirrored: bool,
     ) -> ReadResult<()> {
         let joint_count = source.skin().map_or(0, |skin| skin.joints().count());
-        if joint_count > MAX_JOINTS {
-            return Err(format!("a skin has {joint_count} joints, and the limit is {MAX_JOINTS}"));
-        }
-        node.skin = source.skin().map(|skin| self.skin_index(skin));
+        let parts = self.meshes.read_primitives(mesh, joint_count)?;
+        let skin = source.skin().map(|skin| self.skin_index(skin));
 
-        let morph_names = morph_names(mesh).unwrap_or_default();
-        let mut morph_count = 0;
-        for primitive in mesh.primitives() {
-            let key = GeometryKey { mesh: mesh.index(), primitive: primitive.index(), joint_count };
-            let Some(geometry) = self.geometry_index(key, &primitive, &morph_names)? else {
-                continue;
-            };
-            let material = self.material_index(&primitive.material(), is_mirrored);
-            node.parts.push(MeshPrimitive { geometry, material });
-            morph_count = morph_count.max(self.scene.geometries[geometry].morphs.len());
+        let morph_counts =
+            parts.iter().map(|part| self.meshes.geometries[part.geometry].morphs.len());
+        let mut morph_weights = source.weights().or(mesh.weights()).unwrap_or_default().to_vec();
+        morph_weights.resize(morph_counts.max().unwrap_or(0), 0.0);
+        for &holder in holders {
+            let node = &mut self.model.nodes[holder];
+            node.parts.clone_from(&parts);
+            node.morph_weights.clone_from(&morph_weights);
+            node.skin = skin;
         }
-        node.morph_weights = source.weights().or(mesh.weights()).unwrap_or_default().to_vec();
-        node.morph_weights.resize(morph_count, 0.0);
         Ok(())
-    }
-
-    /// The scene's index of a primitive's geometry, which is read on first use. An empty one has none.
-    fn geometry_index(
-        &mut self,
-        key: GeometryKey,
-        primitive: &gltf::Primitive,
-        morph_names: &[String],
-    ) -> ReadResult<Option<usize>> {
-        if let Some(&index) = self.geometry_indices.get(&key) {
-            return Ok(Some(index));
-        }
-        let geometry = read_geometry(primitive, morph_names, key.joint_count, self.buffers)?;
-        if geometry.indices.is_empty() {
-            return Ok(None);
-        }
-        let index = self.scene.geometries.len();
-        self.scene.geometries.push(geometry);
-        self.geometry_indices.insert(key, index);
-        Ok(Some(index))
-    }
-
-    /// The scene's index of a material, which is read on first use.
-    fn material_index(&mut self, source: &gltf::Material, is_mirrored: bool) -> usize {
-        let key = MaterialKey { material: source.index(), is_mirrored };
-        if let Some(&index) = self.material_indices.get(&key) {
-            return index;
-        }
-        let material = read_material(source, is_mirrored, |image| self.image_index(image));
-        let name = source.name().unwrap_or("material").to_owned();
-        let index = self.scene.materials.len();
-        self.scene.materials.push((name, material));
-        self.material_indices.insert(key, index);
-        index
-    }
-
-    /// The scene's index of one of the file's images, which is listed on first use.
-    fn image_index(&mut self, image: usize) -> usize {
-        if let Some(index) = self.used_images.iter().position(|&used| used == image) {
-            return index;
-        }
-        self.used_images.push(image);
-        self.used_images.len() - 1
     }
 
     /// The scene's index of one of the file's skins, which is listed on first use.
@@ -241,34 +240,52 @@ fn node_name(node: &gltf::Node) -> String {
     }
 }
 
-/// A node's scale, rotation and translation.
-fn read_transform(node: &gltf::Node) -> ReadResult<(Vec3, Quat, Vec3)> {
-    let (translation, rotation, scale) = node.transform().decomposed();
-    let scale = Vec3::from(scale);
-    let translation = Vec3::from(translation);
-    let rotation = Vec4::from(rotation).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4);
-    let is_in_range = scale.abs().max(translation.abs()).cmplt(Vec3::splat(MAX_METRES)).all();
-    if !is_in_range {
-        return Err(format!("node {} has an absurd transform", node.index()));
+/// The roots of the default scene. A file with no scene gives every node that has no parent.
+fn root_nodes<'a>(
+    document: &'a Document,
+    warnings: &mut Warnings,
+) -> ReadResult<Vec<gltf::Node<'a>>> {
+    if let Some(shown) = document.default_scene().or_else(|| document.scenes().next()) {
+        let is_left_out =
+            |scene: gltf::Scene| scene.index() != shown.index() && scene.nodes().next().is_some();
+        if document.scenes().any(is_left_out) {
+            let cause = "it has several scenes, of which only the default one is shown";
+            warnings.add(cause, "export each scene that you need as a file of its own");
+        }
+        return Ok(shown.nodes().collect());
     }
-    Ok((scale, rotation, translation))
+    let children: BTreeSet<usize> =
+        document.nodes().flat_map(|node| node.children()).map(|child| child.index()).collect();
+    let roots: Vec<_> = document.nodes().filter(|node| !children.contains(&node.index())).collect();
+    if roots.is_empty() { Err("it has no scene".into()) } else { Ok(roots) }
 }
 
-/// Converts a point or spot light. A directional light is dropped, or each copy of the model would
-/// add a sun to the whole world.
-fn read_light(light: gltf::khr_lights_punctual::Light) -> Option<Light> {
+/// Refuses a scale or a translation that is out of all range. An error names `node`.
+fn check_transform(
+    (scale, _, translation): (Vec3, Quat, Vec3),
+    node: &gltf::Node,
+) -> ReadResult<()> {
+    if scale.abs().max(translation.abs()).cmplt(Vec3::splat(MAX_METRES)).all() {
+        Ok(())
+    } else {
+        Err(format!("node {} has an absurd transform", node.index()))
+    }
+}
+
+/// Converts a point or spot light. A directional light is left out, or each copy of the model
+/// would add a sun to the whole world.
+fn read_light(light: gltf::khr_lights_punctual::Light, warnings: &mut Warnings) -> Option<Light> {
     let kind = match light.kind() {
-        Kind::Directional => return None,
+        Kind::Directional => {
+            let cause =
+                "it has a directional light, which is left out since a world has its own sun";
+            warnings.add(cause, "export it without that light");
+            return None;
+        }
         Kind::Point => LightKind::Point,
         Kind::Spot { inner_cone_angle, outer_cone_angle } => {
             LightKind::Spot([inner_cone_angle, outer_cone_angle])
         }
     };
     Some(Light { kind, color: light.color(), candela: light.intensity(), range: light.range() })
-}
-
-/// The names of a mesh's morph targets, which exporters put in `extras.targetNames`.
-fn morph_names(mesh: &gltf::Mesh) -> Option<Vec<String>> {
-    let extras: Value = serde_json::from_str(mesh.extras().as_ref()?.get()).ok()?;
-    serde_json::from_value(extras.get("targetNames")?.clone()).ok()
 }
