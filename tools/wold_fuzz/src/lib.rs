@@ -7,6 +7,8 @@
 mod binary;
 mod files;
 mod input;
+mod models;
+mod rasters;
 mod text;
 
 /// One parser, with the first things that are done with what it reads.
@@ -21,12 +23,18 @@ pub struct Parser {
 }
 
 impl Parser {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 13] = [
         Self { name: "sectors", seeds: binary::sector_seeds, read: binary::read_sector },
         Self { name: "baked", seeds: binary::baked_seeds, read: binary::read_baked },
         Self { name: "saves", seeds: binary::save_seeds, read: binary::read_save },
-        Self { name: "asc", seeds: text::asc_seeds, read: text::read_asc },
-        Self { name: "hgt", seeds: text::hgt_seeds, read: text::read_hgt },
+        Self { name: "asc", seeds: rasters::asc_seeds, read: rasters::read_asc },
+        Self { name: "hgt", seeds: rasters::hgt_seeds, read: rasters::read_hgt },
+        Self { name: "tiff", seeds: rasters::tiff_seeds, read: rasters::read_tiff },
+        Self { name: "xyz", seeds: rasters::xyz_seeds, read: rasters::read_xyz },
+        Self { name: "hdr", seeds: rasters::hdr_seeds, read: rasters::read_hdr },
+        Self { name: "prj", seeds: rasters::prj_seeds, read: rasters::read_prj },
+        Self { name: "aux_xml", seeds: rasters::aux_seeds, read: rasters::read_aux },
+        Self { name: "gltf", seeds: models::gltf_seeds, read: models::read_gltf },
         Self { name: "grammars", seeds: text::grammar_seeds, read: text::read_grammar },
         Self { name: "cues", seeds: text::cue_seeds, read: text::read_cues },
     ];

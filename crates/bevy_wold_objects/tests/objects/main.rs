@@ -2,6 +2,7 @@
 
 mod changes;
 mod farm;
+mod gltf_features;
 mod models;
 mod sample_files;
 mod several_worlds;

@@ -4,6 +4,7 @@ use avian3d::prelude::*;
 use bevy::prelude::*;
 use bevy_wold::physics::{AwaitsGround, GroundCollider, ModelCollider};
 use bevy_wold::prelude::*;
+use wold_mesh::tools::{Scene, write_glb};
 use wold_testkit::prelude::*;
 use wold_testkit::{level, run_with};
 
@@ -152,4 +153,40 @@ fn an_object_that_is_given_a_body_falls_with_its_models_collider() {
     app.frames(250);
     // Its plinth reaches 2.5 m down.
     assert!((app.position(hut).y - 2.5).abs() < 0.05, "{}", app.position(hut));
+}
+
+#[test]
+fn a_mirrored_objects_collider_is_mirrored_too() {
+    let world = ScratchWorld::wide_plain();
+    // A wedge that reaches from its origin towards +x and +z.
+    let geometry = wold_mesh::Geometry {
+        positions: vec![[0.0; 3], [4.0, 0.0, 0.0], [0.0, 4.0, 0.0], [0.0, 0.0, 4.0]],
+        indices: vec![0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3],
+        ..default()
+    };
+    let parts = vec![wold_mesh::MeshPrimitive { geometry: 0, material: 0 }];
+    let mut scene = Scene { geometries: vec![geometry], materials: vec![default()], ..default() };
+    scene.model.nodes.push(wold_mesh::Node { parts, ..wold_mesh::Node::new("wedge".into()) });
+    world.write("assets/wedge.glb", write_glb(&scene));
+    let scales =
+        [vec3(1.0, 1.0, 1.0), vec3(-1.0, 1.0, 1.0), vec3(1.0, 1.0, -1.0), vec3(-1.0, 1.0, -1.0)];
+    let place = |index: usize| vec3(100.0 + 10.0 * index as f32, 50.0, 100.0);
+    let objects = scales.iter().enumerate().map(|(index, scale)| {
+        format!(
+            "[[object]]\nid = '{index}'\nmodel = 'assets/wedge.glb'\nat = {}\nscale = {scale}\n",
+            place(index)
+        )
+    });
+    let world = world.with_layer(&objects.collect::<String>());
+
+    let mut app = physics_app(&world, [16, 16]);
+    app.settle_at(pose([100.0, 60.0, 110.0], [100.0, 50.0, 100.0]));
+    app.frames(3);
+    for (index, scale) in scales.into_iter().enumerate() {
+        let above = place(index) + vec3(2.0, 10.0, 1.0) * scale;
+        let hit = run_with::<SpatialQuery, _>(app.world_mut(), |query| {
+            query.cast_ray(above, Dir3::NEG_Y, 20.0, true, &default())
+        });
+        assert!(hit.is_some_and(|hit| (hit.distance - 9.0).abs() < 0.01), "{scale}: {hit:?}");
+    }
 }

@@ -27,6 +27,10 @@ fn every_kind_of_geotiff_reads_the_same() {
         "-ot Int16 -scale 100 101 0 4 -a_scale 0.25 -a_offset 100",
         "-ot Int16 -mo AREA_OR_POINT=Point",
         "-ot Int16 -co PROFILE=BASELINE -co TFW=YES",
+        "-ot Float32 -co COMPRESS=LERC",
+        "-ot Int16 -co COMPRESS=LERC_ZSTD -co TILED=YES",
+        "-ot UInt16 -co NBITS=11",
+        "-ot UInt16 -co NBITS=13 -co COMPRESS=LZW -co TILED=YES",
     ];
     for (index, kind) in kinds.iter().enumerate() {
         desk.gdal(&format!("-a_srs EPSG:32611 {kind} a.asc {index}.tif"));
@@ -38,8 +42,6 @@ fn every_kind_of_geotiff_reads_the_same() {
         );
         assert_eq!(desk.grid(&format!("w{index}")).spacing, 2.0, "{kind}");
     }
-    desk.gdal("-co COMPRESS=LERC a.asc lerc.tif");
-    desk.refuses("import lerc lerc.tif", &["lerc.tif", "gdal_translate"]);
 }
 
 #[test]

@@ -114,12 +114,31 @@ impl Desk {
     /// Runs `gdal_translate`. GDAL is the independent reader and writer that these tests trust.
     #[track_caller]
     pub fn gdal(&self, line: &str) {
-        let mut command = Command::new("gdal_translate");
-        let output =
-            command.arg("-q").args(line.split_whitespace()).current_dir(self.0.path()).output();
-        let output =
-            output.expect("these tests need gdal_translate, from GDAL (Debian's gdal-bin)");
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        self.tool("gdal_translate", &format!("-q {line}"));
+    }
+
+    /// Runs another program, such as `gdalwarp`, which must succeed. Returns its standard output.
+    #[track_caller]
+    pub fn tool(&self, program: &str, line: &str) -> String {
+        let mut command = Command::new(program);
+        let output = command.args(line.split_whitespace()).current_dir(self.0.path()).output();
+        let output = output
+            .unwrap_or_else(|_| panic!("these tests need {program}; `./dev test` installs it"));
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).into_owned()
+    }
+
+    /// A raster's first band as GDAL reads it, with its scale and offset applied.
+    #[track_caller]
+    pub fn read_with_gdal(&self, file: &str, [width, height]: [usize; 2]) -> Raster<f32> {
+        self.gdal(&format!("-of ENVI -b 1 -ot Float32 -unscale {file} by_gdal.bin"));
+        let bytes = self.read("by_gdal.bin");
+        let values: Vec<f32> =
+            bytes.as_chunks().0.iter().map(|&four| f32::from_ne_bytes(four)).collect();
+        assert_eq!(values.len(), width * height);
+        Raster::from_fn(Rect::sized([0, 0], width, height), |[x, z]| {
+            values[z as usize * width + x as usize]
+        })
     }
 
     /// Runs ffmpeg, which must succeed.

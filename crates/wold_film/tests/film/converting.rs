@@ -139,6 +139,72 @@ fn a_varying_frame_rate_keeps_each_frame_at_its_time() {
 }
 
 #[test]
+fn a_clip_that_slows_down_keeps_every_frame_of_its_fast_part() {
+    // One second at 30 frames a second, and then a frame every two seconds.
+    let options =
+        numbers("30", 1.3) + " -vf setpts='if(lt(N,30),N/30,(N-29)*2)/TB' -vsync vfr -c:v libx264";
+    for name in ["a.mp4", "a.mkv"] {
+        let film = Clip::new(name, &options).film();
+        assert_eq!(film.frame_rate(), 30.0, "{name}");
+        assert_eq!(numbers_in(&film)[..30], Vec::from_iter(0..30), "{name}");
+    }
+}
+
+#[test]
+fn the_default_audio_track_is_the_one_that_is_taken() {
+    let options = format!(
+        "{} -f lavfi -i anullsrc=d=1.2 {} -map 0 -map 1 -map 2 -c:a flac \
+         -disposition:a:0 0 -disposition:a:1 default",
+        numbers("10", 1.2),
+        beeps(1.2)
+    );
+    assert_beeps_at(&Clip::new("a.mkv", &options).film(), &[0.0, 1.0], 0.002);
+}
+
+#[test]
+fn hdr_comes_out_in_the_colours_that_it_was_made_from() {
+    for transfer in ["arib-std-b67", "smpte2084"] {
+        // zimg puts SDR's white at 203 nits, as broadcasters do.
+        let options = format!(
+            "-f lavfi -i color=0xc83c28:s=64x64:d=0.08,format=gbrp \
+             -vf zscale=tin=bt709:pin=bt709:t={transfer}:p=bt2020:m=bt2020nc:r=tv:npl=203,format=yuv420p10le \
+             -color_trc {transfer} -color_primaries bt2020 -colorspace bt2020nc -c:v ffv1"
+        );
+        let found = Clip::new("hdr.mkv", &options).film().poster().unwrap().rgb(32, 32);
+        let is_near =
+            found.iter().zip([200, 60, 40]).all(|(found, expected)| found.abs_diff(expected) <= 8);
+        assert!(is_near, "{transfer}: {found:?}");
+    }
+}
+
+#[test]
+fn a_recording_that_starts_between_keyframes_starts_at_the_next() {
+    /// The bytes of a packet of an MPEG transport stream.
+    const PACKET: usize = 188;
+
+    let options = format!(
+        "{} {} -c:v libx264 -g 10 -sc_threshold 0 -c:a aac",
+        numbers("10", 3.0),
+        beeps(3.0)
+    );
+    let clip = Clip::new("a.ts", &options);
+    let whole = fs::read(&clip.file).unwrap();
+    fs::write(&clip.file, &whole[whole.len() / 6 / PACKET * PACKET..]).unwrap();
+    let film = clip.film();
+    assert_eq!(numbers_in(&film), Vec::from_iter(10..30));
+    assert_beeps_at(&film, &[0.0, 1.0], 0.01);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_ffmpeg_without_libvorbis_uses_its_own_encoder() {
+    let clip = Clip::new("a.mkv", &format!("{} {} -c:a flac", numbers("10", 1.5), beeps(1.5)));
+    let ffmpeg = crate::errors::ffmpeg_with_only("libsvtav1+vorbis", &clip);
+    let film = film_of(&wold_film::convert_with(&clip.file, &ffmpeg).unwrap());
+    assert_beeps_at(&film, &[0.0, 1.0], 0.003);
+}
+
+#[test]
 fn a_frame_rate_above_60_is_lowered() {
     let film = Clip::new("a.mp4", &numbers("120", 0.1)).film();
     assert_eq!((film.frame_rate(), film.frames()), (60.0, 6));

@@ -18,7 +18,7 @@ fn assert_error(result: Result<Vec<u8>>, file: &Path, cause: &str, help: &str) {
     );
 }
 
-/// An ffmpeg that admits to only one encoder.
+/// An ffmpeg that admits to only one encoder, or to several with plus signs between them.
 #[cfg(unix)]
 pub fn ffmpeg_with_only(encoder: &str, beside: &Clip) -> std::path::PathBuf {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/film/one-encoder.sh");

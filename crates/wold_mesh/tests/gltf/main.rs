@@ -1,5 +1,8 @@
 //! Reading, writing and simplifying models.
 
+mod features;
+mod quad;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
