@@ -36,7 +36,8 @@ impl EntityCommand for StandaloneModel {
 
     fn apply(self, entity: EntityWorldMut) -> Result {
         let owner = entity.id();
-        Ok(entity.into_world_mut().run_system_once_with(attach, (owner, self))?)
+        let outcome = entity.into_world_mut().run_system_once_with(attach, (owner, self));
+        outcome.map_err(|error| format!("the model cannot be shown: {error}").into())
     }
 }
 

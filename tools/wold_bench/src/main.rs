@@ -65,7 +65,7 @@ struct Args {
 enum Part {
     /// Baking, flying, fetching and editing the whole sample island
     Island,
-    /// Import and bake, against GDAL
+    /// Import, bake and reprojection, against GDAL; needs WOLD_SAMPLES
     Import,
     /// Baked height bytes, against GDAL; needs WOLD_SAMPLES
     Bytes,

@@ -1,7 +1,7 @@
 //! Import and bake, against GDAL's cloud-optimised GeoTIFF.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -15,16 +15,32 @@ const GDAL: &str = "gdal_translate -q -of COG -co COMPRESS=LERC_ZSTD -co MAX_Z_E
     -co BLOCKSIZE=256 -co RESAMPLING=AVERAGE -co NUM_THREADS=2";
 const ROUNDS: usize = 3;
 
+/// Warps by cubic on two threads, to cells of 3 m.
+const GDAL_WARP: &str = "gdalwarp -q -multi -wo NUM_THREADS=2 -r cubic -tr 3 3 -ot Float32";
+
+/// Writes `land.tif`, with 8192² floats: Mount Fuji at 3 m in UTM zone 54, or else the sample island.
+fn write_input(scratch: &Path, setting: Setting) -> Result<()> {
+    if setting == Setting::Island {
+        island::make(&scratch.join("source"))?;
+        execute(scratch, "wold export source -o land.tif --region 0,0,8191,8191")?;
+    } else {
+        fs::copy(sample_file("elevation/fuji_srtm.tif")?, scratch.join("fuji.tif"))?;
+        let around_summit = "-t_srs EPSG:32654 -te 281212 3903112 305788 3927688";
+        execute(scratch, &format!("{GDAL_WARP} {around_summit} fuji.tif land.tif"))?;
+    }
+    Ok(())
+}
+
+/// The path of one of the sample files.
+fn sample_file(name: &str) -> Result<PathBuf> {
+    let samples = std::env::var_os("WOLD_SAMPLES")
+        .context("this part needs WOLD_SAMPLES to name the samples folder")?;
+    Ok(Path::new(&samples).join(name))
+}
+
 /// Times importing and baking 8192² heights.
 pub(crate) fn import(scratch: &Path, setting: Setting) -> Result<()> {
-    setting.make(scratch, "source", "--bare --size 16384")?;
-    let region = match setting {
-        // The middle of a larger island, so that it is all land, with no easy sea bed.
-        Setting::Own => "4096,4096,12287,12287",
-        Setting::Island => "0,0,8191,8191",
-    };
-    execute(scratch, &format!("wold export source -o land.tif --region {region}"))?;
-
+    write_input(scratch, setting)?;
     let mut gdal_seconds = Vec::new();
     let mut heights_seconds = Vec::new();
     let mut full_seconds = Vec::new();
@@ -44,8 +60,35 @@ pub(crate) fn import(scratch: &Path, setting: Setting) -> Result<()> {
 
     let [gdal, heights, full] = [gdal_seconds, heights_seconds, full_seconds].map(median);
     compare("Import and bake 8192², heights alone, against GDAL", "s", [heights, gdal], 1.0);
-    compare("The same with normals, materials and colour", "s", [full, gdal], 2.0);
+    compare("The same with normals, materials and colour", "s", [full, gdal], 1.0);
     compare("Their peak memory, against the limit", "MiB", [greatest(peaks), 512.0], 1.0);
+    if setting == Setting::Own { reproject(scratch) } else { Ok(()) }
+}
+
+/// Times importing `land.tif` into a world in the next UTM zone, against warping it to that zone.
+fn reproject(scratch: &Path) -> Result<()> {
+    let warp = format!("{GDAL_WARP} -t_srs EPSG:32653");
+    execute(scratch, "gdal_translate -q -srcwin 4000 4000 64 64 land.tif summit.tif")?;
+    execute(scratch, &format!("{warp} summit.tif first_ground.tif"))?;
+
+    let mut gdal_seconds = Vec::new();
+    let mut imports = Vec::new();
+    for round in 0..ROUNDS {
+        execute(scratch, "sync")?;
+        gdal_seconds.push(execute(scratch, &format!("{warp} land.tif warped{round}.tif"))?.seconds);
+        execute(scratch, &format!("wold import zone{round} first_ground.tif --bare --resample 3"))?;
+        execute(scratch, "sync")?;
+        imports.push(execute(scratch, &format!("wold import zone{round} land.tif"))?);
+    }
+    let seconds = median(imports.iter().map(|run| run.seconds).collect::<Vec<_>>());
+    let peak = greatest(imports.iter().map(|run| run.peak_mebibytes).collect::<Vec<_>>());
+    compare(
+        "Import into another UTM zone, against gdalwarp",
+        "s",
+        [seconds, median(gdal_seconds)],
+        1.0,
+    );
+    compare("Its peak memory, against the limit", "MiB", [peak, 512.0], 1.0);
     Ok(())
 }
 
@@ -55,10 +98,7 @@ pub(crate) fn bytes(scratch: &Path, setting: Setting) -> Result<()> {
         island::make(&scratch.join("island"))?;
         execute(scratch, "wold export island -o land.tif")?;
     } else {
-        let samples = std::env::var_os("WOLD_SAMPLES")
-            .context("`bytes` needs WOLD_SAMPLES to name the samples folder")?;
-        let lidar = Path::new(&samples).join("elevation/greenriver_lidar_1m.tif");
-        fs::copy(lidar, scratch.join("land.tif"))?;
+        fs::copy(sample_file("elevation/greenriver_lidar_1m.tif")?, scratch.join("land.tif"))?;
     }
     execute(scratch, &format!("{GDAL} -co OVERVIEWS=NONE land.tif cog.tif"))?;
     execute(scratch, "wold import land land.tif --bare")?;

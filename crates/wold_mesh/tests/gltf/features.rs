@@ -145,7 +145,7 @@ fn a_texture_may_be_webp() {
 #[ignore = "needs the sample files in WOLD_SAMPLES"]
 fn sample_files_may_have_basis_universal_textures() {
     let [red, green, blue, alpha] =
-        texel(&read(&sample("../cases/models/basisu.gltf")), TextureSlot::BaseColor);
+        texel(&read(&sample("../cases/models/basisu.gltf")).unwrap(), TextureSlot::BaseColor);
     assert!(red > green && green > blue && blue > 0 && alpha == 255, "the cliff is brown");
 }
 

@@ -79,7 +79,7 @@ schema! {
         /// What objects and games call the prefab.
         #[key(hidden)]
         pub name: String,
-        /// The `.glb` or `.gltf` file that each copy shows on its own entity.
+        /// The `.glb`, `.gltf` or `.vrm` file that each copy shows on its own entity.
         #[key(refers_to(Target::MODEL), only_if_set)]
         pub model: Option<String>,
         /// The prefab that this one is a variant of, in place of `model`.
@@ -105,7 +105,7 @@ schema! {
         /// Any text that no other table has. It is required. Saves depend on it, so never change it.
         #[key(hidden)]
         pub id: Option<String>,
-        /// A `.glb` or `.gltf` file in the world. With no `model` or `prefab`, the object is only a
+        /// A `.glb`, `.gltf` or `.vrm` file in the world. With no `model` or `prefab`, the object is only a
         /// place with properties.
         #[key(refers_to(Target::MODEL), only_if_set)]
         pub model: Option<String>,
