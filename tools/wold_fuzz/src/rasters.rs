@@ -8,8 +8,7 @@ use wold_elevation::{Canvas, Mosaic, ReadOptions};
 use crate::text::to_inputs;
 
 /// The grid beside which a sidecar is read.
-const SMALL_GRID: &[u8] =
-    b"ncols 2\nnrows 2\nxllcorner 7\nyllcorner 46\ncellsize 0.001\n1 2\n3 4\n";
+const SMALL_GRID: &[u8] = b"ncols 2\nnrows 2\nxllcorner 7\nyllcorner 46\ncellsize 0.04\n1 2\n3 4\n";
 
 pub(crate) fn asc_seeds() -> Vec<Vec<u8>> {
     to_inputs(&[

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use bevy::prelude::*;
+use bevy::render::view::ColorGrading;
 use bevy_wold::prelude::*;
 use image::RgbImage;
 use wold_mesh::tools::{EncodedImage, Scene, write_glb};
@@ -52,7 +53,8 @@ fn app_showing(glb: &[u8], keys: &str, prefabs: &str) -> (ScratchWorld, Headless
     world.write("assets/a.glb", glb);
     let world =
         world.with_layer(&format!("object = [{{ id = 'a', at = {AT}, {keys} }}]\n{prefabs}"));
-    let app = world.app(Backend::Gpu, [96, 96], DebugView::Lit);
+    let mut app = world.app(Backend::Gpu, [96, 96], DebugView::Lit);
+    app.set_on_camera(ColorGrading::default());
     (world, app)
 }
 

@@ -48,5 +48,14 @@ fn entity_of(app: &mut App, world: Entity, id: &str) -> Option<Entity> {
 }
 
 fn height_in(app: &mut App, world: Entity, at: Vec2) -> Option<f32> {
-    run_with::<Ground, _>(app.world_mut(), |ground| ground.of(world)?.height(at))
+    run_with::<Ground, _>(app.world_mut(), |ground| ground.of(world)?.height(at)).map(to_millimetre)
+}
+
+fn height_of(app: &App, entity: Entity) -> f32 {
+    to_millimetre(app.world().get::<Transform>(entity).unwrap().translation.y)
+}
+
+/// Rounds a height, since a stamp's depth is quantised to a fraction of a millimetre.
+fn to_millimetre(metres: f32) -> f32 {
+    (metres * 1e3).round() / 1e3
 }

@@ -7,7 +7,7 @@ use bevy_wold_terrain::stamps::{RestOnGround, Stamp};
 use bevy_wold_world::{InWorld, WorldReady};
 use wold_testkit::{drain, run_with, settle_server, spawn_world};
 
-use crate::{entity_of, game, height_in, save_of, two_baked_worlds};
+use crate::{entity_of, game, height_in, height_of, save_of, two_baked_worlds};
 
 #[test]
 fn each_has_its_own_objects_ground_and_save() {
@@ -18,7 +18,6 @@ fn each_has_its_own_objects_ground_and_save() {
     settle_server(&mut app);
     let hut_a = entity_of(&mut app, a, "hut").unwrap();
     let hut_b = entity_of(&mut app, b, "hut").unwrap();
-    let height_of = |app: &App, entity| app.world().get::<Transform>(entity).unwrap().translation.y;
     assert_eq!([height_of(&app, hut_a), height_of(&app, hut_b)], [10.0, 50.0]);
     assert_eq!(entity_of(&mut app, b, "well"), None);
 
@@ -64,7 +63,7 @@ fn an_entity_in_one_world_stamps_it_rests_on_it_and_goes_with_it() {
     let barrel = app.world_mut().spawn((RestOnGround::default(), place, InWorld(b))).id();
     settle_server(&mut app);
     assert_eq!(height_in(&mut app, a, vec2(60.0, 60.0)), Some(10.0));
-    assert_eq!(app.world().get::<Transform>(barrel).unwrap().translation.y, 48.0);
+    assert_eq!(height_of(&app, barrel), 48.0);
     app.world_mut().despawn(b);
     assert!(app.world().get_entity(barrel).is_err());
 }

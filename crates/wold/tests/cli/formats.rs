@@ -48,7 +48,8 @@ fn every_kind_of_geotiff_reads_the_same() {
 fn feet_become_metres() {
     let desk = Desk::new();
     let ground = hills(30, 20);
-    desk.write("a.asc", asc(&ground, [6.5e6, 1.9e6], 10.0));
+    // Each place lies near the middle of its map, which does not distort lengths there.
+    let corner = |system: &str| if system.contains("32611") { [5e5, 4e6] } else { [6.5e6, 1.9e6] };
     let cases = [
         ("EPSG:2229", 3.048, 0.3048),
         ("EPSG:2229+6360", 3.048, 0.3048),
@@ -56,6 +57,7 @@ fn feet_become_metres() {
         ("EPSG:32611+8228", 10.0, 0.3048),
     ];
     for (index, (system, spacing, unit)) in cases.into_iter().enumerate() {
+        desk.write("a.asc", asc(&ground, corner(system), 10.0));
         desk.gdal(&format!("-a_srs {system} a.asc {index}.tif"));
         desk.ok(&format!("import w{index} --bare {index}.tif"));
         assert!((desk.grid(&format!("w{index}")).spacing - spacing).abs() < 1e-4, "{system}");

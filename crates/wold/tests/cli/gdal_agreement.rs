@@ -5,8 +5,8 @@ use wold_core::noise;
 
 use crate::support::{Desk, asc, assert_within, hills, samples_folder};
 
-/// The step in which a world keeps heights.
-const STEP: f32 = 1.0 / 128.0;
+/// Half the step in which a world keeps heights, and the rounding of a 32-bit float of a few kilometres.
+const MAX_ERROR: f32 = 1.0 / 128.0 + 2.5e-4;
 
 /// Makes each choice of one case from its number.
 struct Dice {
@@ -98,7 +98,7 @@ fn compare_with_gdal(case: i32) {
     desk.gdal(&format!("{options} a.asc a.tif"));
     desk.ok("import w --bare a.tif");
     let expected = desk.read_with_gdal("a.tif", size).map(|value| value * metres_up);
-    assert_within(&desk.heights("w"), &expected, STEP);
+    assert_within(&desk.heights("w"), &expected, MAX_ERROR);
     let ratio = desk.grid("w").spacing / (cell * metres_per_unit);
     assert!((ratio - 1.0).abs() < 0.01, "{options}: cells are {ratio} times their size");
 }

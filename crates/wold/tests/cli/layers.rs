@@ -113,7 +113,7 @@ fn a_mistake_in_a_layer_gets_its_line() {
     let desk = yard();
     let mistakes: [(&str, &[&str]); 10] = [
         ("yow = 3", &["a.toml:5", "did you mean `yaw`"]),
-        ("scale = -1", &["a.toml:5", "`scale`"]),
+        ("scale = 0", &["a.toml:5", "`scale`"]),
         ("yaw = nan", &["a.toml:5", "angle"]),
         ("prefab = 'b'", &["a.toml:5", "not both"]),
         ("zone = 'nowhere'", &["a.toml:1", "no zone `nowhere`"]),

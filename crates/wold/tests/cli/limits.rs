@@ -65,7 +65,7 @@ fn each_of_thousands_of_errors_is_reported_at_its_own_line() {
             0,
             "no material slot",
         ),
-        ("[[object]]\nid = 'oN'\nat = [5, 5]\n\nscale = -1", 4, "`scale`"),
+        ("[[object]]\nid = 'oN'\nat = [5, 5]\n\nscale = 0", 4, "`scale`"),
         ("[[stamp]]\nid = 'oN'\nat = [5, 5]\nradius = 1\nmaterial = 'lava'", 4, "lava"),
         ("[[prefab]]\nname = 'oN'\nmodel = 'assets/lost.glb'\n\n", 0, "does not exist"),
     ];

@@ -111,7 +111,7 @@ fn a_plant_takes_its_authored_collider_and_does_not_draw_it() {
     desk.write("w/assets/bush.glb", write_glb(&corner_pieces(&[("bush", 1.0), ("UCX_bush", 2.0)])));
     desk.append(
         "w/world.toml",
-        "\n[[vegetation]]\nname = 'bushes'\nmodel = 'assets/bush.glb'\nscale = [1, 1]\n",
+        "\n[[vegetation]]\nname = 'bushes'\nmodel = 'assets/bush.glb'\ndensity = 1\nscale = [1, 1]\n",
     );
     let layers = desk.bake().vegetation_layers().unwrap().to_vec();
     let bounds = &layers[0].summary.variant_bounds[0];

@@ -203,8 +203,9 @@ fn each_error_names_object_file_and_cause_and_leaves_the_last_bake() {
         ("bald", r#""images": [{"uri": "lost%20skin.png"}]"#),
         ("nosy", r#""images": [{"uri": "../../secret.glb"}]"#),
         ("odd", r#""images": [{"uri": "hut0.glb"}]"#),
-        ("draco", r#""extensionsRequired": ["KHR_draco_mesh_compression"]"#),
-        ("basis", r#""extensionsRequired": ["KHR_texture_basisu"]"#),
+        ("folded", r#""extensionsRequired": ["EXT_mesh_folding"]"#),
+        // This image is only the start of a KTX2 file.
+        ("basis", r#""images": [{"uri": "data:;base64,q0tUWCAyMLsNChoK"}]"#),
     ];
     for (name, more) in models {
         desk.write(&format!("w/assets/{name}.gltf"), triangle_gltf(more));
@@ -226,8 +227,8 @@ fn each_error_names_object_file_and_cause_and_leaves_the_last_bake() {
         ("model = 'assets/bald.gltf'", "", &["bald.gltf", "lost skin.png", "missing"]),
         ("model = 'assets/nosy.gltf'", "", &["nosy.gltf", "outside"]),
         ("model = 'assets/odd.gltf'", "", &["hut0.glb", "texture cannot be read"]),
-        ("model = 'assets/draco.gltf'", "", &["draco.gltf", "Draco"]),
-        ("model = 'assets/basis.gltf'", "", &["basis.gltf", "KHR_texture_basisu"]),
+        ("model = 'assets/folded.gltf'", "", &["folded.gltf", "EXT_mesh_folding"]),
+        ("model = 'assets/basis.gltf'", "", &["basis.gltf", "Basis Universal"]),
         ("prefab = 'egg'", cycle, &["cycle: egg -> hen -> egg"]),
         ("prefab = 'towr'", "[[prefab]]\nname = 'tower'", &["did you mean `tower`"]),
         ("properties.Bell = 'assets/lost.ogg'", "", &["lost.ogg", "does not exist"]),

@@ -47,6 +47,7 @@ fn every_edit_is_still_there_on_a_changed_base() {
             "map_sectors_changed": 0,
             "square_metres": 240_000.0,
             "height_change_m": [0.0, 8.0],
+            "changed_region_m": [0.0, 0.0, 398.0, 598.0],
             "grows_to_m": null,
             "objects_reseated": 1,
             "objects_fixed": [fixed],

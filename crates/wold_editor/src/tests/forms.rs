@@ -132,6 +132,8 @@ fn a_double_click_removes_one_field_though_the_next_slides_under_it() {
 #[test]
 fn a_key_that_is_left_out_shows_its_real_default_and_an_edit_changes_one_line() {
     let mut user = User::new("", "");
+    // Nothing can be saved during a new world's first bake.
+    user.wait_until("the world", |user| user.document().shows_all());
     let before = std::fs::read_to_string(user.path("world.toml")).unwrap();
     user.show(panes::WORLD);
     assert_eq!(user.shown("sea clarity"), ["6 m"]);

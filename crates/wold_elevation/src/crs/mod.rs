@@ -99,8 +99,11 @@ impl CoordinateSystem {
     }
 
     /// The horizontal system in well-known text, in OGC's versions 1 and 2 or in Esri's, or in
-    /// ArcInfo's older list of keys.
+    /// ArcInfo's older list of keys, or as `EPSG:` and a code.
     pub(crate) fn from_text(text: &str) -> Option<Self> {
+        if let Some(code) = epsg_code_in(text) {
+            return Some(Self::from_epsg(code));
+        }
         let Some(root) = WktNode::parse(text) else { return arcinfo::system(text) };
         let node = root.horizontal_system()?;
         if node.is_local_system() {
@@ -121,8 +124,6 @@ impl CoordinateSystem {
             Self::unnamed_degrees()
         } else if name == UNNAMED_PLANE {
             Self::unnamed_plane(None)
-        } else if let Some(code) = epsg_code_in(name) {
-            Self::from_epsg(code)
         } else {
             Self::from_text(name).unwrap_or_else(|| Self::plane(name, name, None))
         }

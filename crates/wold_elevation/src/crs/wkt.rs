@@ -28,6 +28,10 @@ impl WktNode {
     /// Parses text into a root whose children are the text's systems. Esri lists a vertical system
     /// after the horizontal one.
     pub(super) fn parse(text: &str) -> Option<Self> {
+        // The parser recurses for each bracket before it tells how deep it is.
+        if bracket_depth(text) > MAX_DEPTH {
+            return None;
+        }
         parser::parse(&format!("ROOT[{}]", text.trim()), &TreeBuilder).ok()
     }
 
@@ -100,6 +104,21 @@ impl Display for WktNode {
     }
 }
 
+/// How deeply the brackets outside a text's quotes nest.
+fn bracket_depth(text: &str) -> usize {
+    let mut depth: usize = 0;
+    let mut deepest = 0;
+    for letter in text.split('"').step_by(2).flat_map(str::chars) {
+        match letter {
+            '[' => depth += 1,
+            ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
 /// Has `proj4wkt`'s parser build [`WktNode`]s.
 struct TreeBuilder;
 
@@ -107,13 +126,10 @@ impl<'a> Processor<'a> for TreeBuilder {
     type Err = io::Error;
     type Output = WktNode;
 
-    fn process<I>(&self, keyword: &'a str, depth: usize, attributes: I) -> io::Result<WktNode>
+    fn process<I>(&self, keyword: &'a str, _depth: usize, attributes: I) -> io::Result<WktNode>
     where
         I: Iterator<Item = Attribute<'a, WktNode>>,
     {
-        if depth > MAX_DEPTH {
-            return Err(io::Error::other("it is nested too deeply"));
-        }
         let mut node =
             WktNode { keyword: keyword.to_uppercase(), values: Vec::new(), children: Vec::new() };
         for attribute in attributes {

@@ -106,7 +106,9 @@ fn without_whitespace(text: &str) -> String {
 
 #[test]
 fn all_its_code_compiles() {
-    let compiled = without_whitespace(include_str!("manual.rs"));
+    let for_extending = include_str!("../../../ambience/tests/pipeline/manual.rs");
+    let compiled =
+        without_whitespace(include_str!("manual.rs")) + &without_whitespace(for_extending);
     let mut block_count = 0;
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
@@ -127,9 +129,9 @@ fn local_links(page: &Path) -> Vec<String> {
     targets.filter(|target| !target.starts_with("http")).map(String::from).collect()
 }
 
-/// Whether a page has a heading that `anchor` names, in lower case and with hyphens for spaces.
+/// Whether a page has a heading that `anchor` names, in lower case, without apostrophes and with hyphens for spaces.
 fn has_heading(page: &Path, anchor: &str) -> bool {
-    let text = fs::read_to_string(page).unwrap().to_lowercase();
+    let text = fs::read_to_string(page).unwrap().to_lowercase().replace('\'', "");
     let mut headings = text.lines().filter(|line| line.starts_with('#'));
     headings.any(|line| line.trim_start_matches(['#', ' ']).replace(' ', "-") == anchor)
 }

@@ -1,5 +1,7 @@
 //! Takes areas of sound through the whole pipeline, with the game's own `wold`.
 
+mod manual;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
