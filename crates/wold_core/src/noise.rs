@@ -2,6 +2,8 @@
 //!
 //! Generated worlds depend on these values, so they never change.
 
+use multiversion::multiversion;
+
 use crate::{Raster, Rect};
 
 /// Well-mixed bits for a lattice point.
@@ -44,12 +46,30 @@ pub fn gradient(seed: u32, x: f32, z: f32) -> f32 {
 #[inline]
 pub fn gradient_repeating(seed: u32, x: f32, z: f32, mask: i32) -> f32 {
     let floor = |v: f32| v as i32 - i32::from(v < v as i32 as f32);
-    let column = floor(x);
-    let row = floor(z);
+    gradient_in_cell(seed, [x, z], [floor(x), floor(z)], mask)
+}
+
+/// [`gradient_repeating`] noise for coordinates within 4 million of zero. A loop over this vectorises.
+#[inline(always)]
+pub fn gradient_near_zero(seed: u32, x: f32, z: f32, mask: i32) -> f32 {
+    /// Adding 1.5 × 2²³ rounds a float to a whole number, which is then in its low bits. A cast
+    /// would have to saturate, and that does not vectorise.
+    const ROUNDER: f32 = 12_582_912.0;
+
+    let floor = |v: f32| {
+        let nearest = (v + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed();
+        nearest.wrapping_sub(i32::from(v < nearest as f32))
+    };
+    gradient_in_cell(seed, [x, z], [floor(x), floor(z)], mask)
+}
+
+/// Gradient noise at a point, given the cell of the lattice that it lies in.
+#[inline(always)]
+fn gradient_in_cell(seed: u32, [x, z]: [f32; 2], [column, row]: [i32; 2], mask: i32) -> f32 {
     let fx = x - column as f32;
     let fz = z - row as f32;
     let corner = |dx: i32, dz: i32| {
-        let bits = hash(seed, (column + dx) & mask, (row + dz) & mask);
+        let bits = hash(seed, column.wrapping_add(dx) & mask, row.wrapping_add(dz) & mask);
         let slope = |bits: u32| (bits & 0xffff) as i32 as f32 / 32_768.0 - 1.0;
         slope(bits) * (fx - dx as f32) + slope(bits >> 16) * (fz - dz as f32)
     };
@@ -61,7 +81,18 @@ pub fn gradient_repeating(seed: u32, x: f32, z: f32, mask: i32) -> f32 {
 
 /// Octaves of [`gradient`] noise, each turned, twice as fine and half as strong as the last.
 #[inline]
-pub fn fractal(seed: u32, mut x: f32, mut z: f32, octaves: u32) -> f32 {
+pub fn fractal(seed: u32, x: f32, z: f32, octaves: u32) -> f32 {
+    sum_octaves(seed, [x, z], octaves, gradient)
+}
+
+/// [`fractal`] noise, with each octave from the given function of a seed, x and z.
+#[inline(always)]
+fn sum_octaves(
+    seed: u32,
+    [mut x, mut z]: [f32; 2],
+    octaves: u32,
+    gradient: impl Fn(u32, f32, f32) -> f32,
+) -> f32 {
     let mut sum = 0.0;
     let mut strength = 0.65;
     for octave in 0..octaves {
@@ -81,11 +112,12 @@ pub fn fractal(seed: u32, mut x: f32, mut z: f32, octaves: u32) -> f32 {
 pub fn field(seed: u32, rect: Rect, size: f32) -> Raster<f32> {
     let stride = 1_i32 << ((size / 7.0) as u32).clamp(1, 64).ilog2();
     let scale = stride as f32 / size;
+    if stride == 1 {
+        return fractal_lattice(seed, rect, scale);
+    }
     let mut lattice = rect.in_blocks_of(stride);
     lattice.last = lattice.last.map(|v| v + 1);
-    let sparse = Raster::from_fn(lattice, |[x, z]| {
-        fractal(seed, x as f32 * scale + 0.37, z as f32 * scale + 0.71, 3)
-    });
+    let sparse = fractal_lattice(seed, lattice, scale);
     // Interpolate bilinearly: along x on each lattice row, and then between those rows.
     let shift = stride.ilog2();
     let fraction = |v: i32| (v & (stride - 1)) as f32 / stride as f32;
@@ -104,6 +136,27 @@ pub fn field(seed: u32, rect: Rect, size: f32) -> Raster<f32> {
     Raster::new(rect, values)
 }
 
+/// Three octaves of [`fractal`] noise at each point of `lattice`, whose points are `scale` units apart.
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
+fn fractal_lattice(seed: u32, lattice: Rect, scale: f32) -> Raster<f32> {
+    let mut values = Raster::filled(lattice, 0.0);
+    let [west, north] = lattice.first;
+    let eastings: Vec<f32> = (west..=lattice.last[0]).map(|x| x as f32 * scale + 0.37).collect();
+    for row in north..=lattice.last[1] {
+        let z = row as f32 * scale + 0.71;
+        for (value, &x) in values.run_mut([west, row], eastings.len()).iter_mut().zip(&eastings) {
+            *value = sum_octaves(
+                seed,
+                [x, z],
+                3,
+                #[inline(always)]
+                |seed, x, z| gradient_near_zero(seed, x, z, -1),
+            );
+        }
+    }
+    values
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -113,6 +166,16 @@ mod tests {
         let whole = field(3, Rect { first: [-70, -50], last: [90, 40] }, 100.0);
         let part = Rect { first: [-13, -7], last: [21, 9] };
         assert_eq!(field(3, part, 100.0), whole.reframed(part));
+    }
+
+    #[test]
+    fn a_fine_field_has_the_bits_of_plain_fractal_noise_even_far_out() {
+        for corner in [-1_000_000, -20, 1_000_000] {
+            let rect = Rect::sized([corner, -corner], 45, 3);
+            let plain =
+                |[x, z]: [i32; 2]| fractal(3, x as f32 * 0.5 + 0.37, z as f32 * 0.5 + 0.71, 3);
+            assert_eq!(field(3, rect, 2.0), Raster::from_fn(rect, plain));
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! What a file's values mean in metres, and which of them mean nothing.
 
+use multiversion::multiversion;
 use parking_lot::Mutex;
 use wold_core::{Error, Grid, Result};
 
@@ -107,15 +108,19 @@ impl Conversion {
 
     /// Converts `values` to metres in place, with NaN for no data and for heights past the limit.
     pub(crate) fn apply(&self, values: &mut [f32]) {
-        let sentinels = if self.has_sentinels { SENTINELS } else { [f32::NAN; 6] };
-        // `|` and `&` in place of `||` and `&&` leave the loop with no branch, so that it vectorises.
-        for value in values {
-            let metres = self.to_metres.apply(*value) as f32;
-            let nodata_values = sentinels.iter().chain(&self.nodata);
-            let is_nodata = nodata_values.fold(false, |any, nodata| any | (nodata == value));
-            *value =
-                if !is_nodata & (metres.abs() <= Grid::MAX_HEIGHT) { metres } else { f32::NAN };
-        }
+        convert(self, values);
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn convert(conversion: &Conversion, values: &mut [f32]) {
+    let sentinels = if conversion.has_sentinels { SENTINELS } else { [f32::NAN; 6] };
+    // `|` and `&` in place of `||` and `&&` leave the loop with no branch, so that it vectorises.
+    for value in values {
+        let metres = conversion.to_metres.apply(*value) as f32;
+        let nodata_values = sentinels.iter().chain(&conversion.nodata);
+        let is_nodata = nodata_values.fold(false, |any, nodata| any | (nodata == value));
+        *value = if !is_nodata & (metres.abs() <= Grid::MAX_HEIGHT) { metres } else { f32::NAN };
     }
 }
 

@@ -76,14 +76,24 @@ pub fn decode_heights(bytes: &[u8], rect: Rect) -> Result<Raster<i32>> {
 }
 
 /// Compresses a map of `N` channels, each as differences from the row to the north.
+#[multiversion(targets("x86_64+avx2"))]
 pub fn encode_map<const N: usize>(map: &Raster<[u8; N]>) -> Vec<u8> {
     let texels = map.values();
     let width = map.rect().width();
-    let mut planes = Vec::with_capacity(texels.len() * N);
-    for channel in 0..N {
-        planes.extend(texels[..width].iter().map(|texel| texel[channel]));
-        let pairs = texels[width..].iter().zip(texels);
-        planes.extend(pairs.map(|(here, north)| here[channel].wrapping_sub(north[channel])));
+    let mut planes = vec![0; texels.len() * N];
+    for (channel, plane) in planes.chunks_exact_mut(texels.len()).enumerate() {
+        for (byte, texel) in plane.iter_mut().zip(texels) {
+            *byte = texel[channel];
+        }
+        // From the south, so that each row is still whole when the one below it needs it.
+        let mut rows = plane.rchunks_exact_mut(width).peekable();
+        while let Some(row) = rows.next()
+            && let Some(north) = rows.peek()
+        {
+            for (here, north) in row.iter_mut().zip(north.iter()) {
+                *here = here.wrapping_sub(*north);
+            }
+        }
     }
     compress(&planes)
 }

@@ -319,7 +319,7 @@ fn cover_each(grid: &Grid, inputs: &RuleInputs, rect: Rect) -> Vec<Raster<f32>> 
 /// The four heaviest materials at each sample of `rect`. The sets in `inputs` go from the top down.
 ///
 /// This is front-to-back alpha compositing: each material takes its cover of what is still bare.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
 fn weigh(grid: &Grid, inputs: &RuleInputs, rect: Rect) -> Raster<Weights> {
     let width = rect.width();
     let mut weights = Raster::filled(rect, Weights::default());

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use bevy::prelude::*;
-use bevy_wold::objects::ModelAnimations;
+use bevy_wold::objects::{ModelAnimations, StandaloneModel};
 use bevy_wold::prelude::*;
 use image::RgbImage;
+use wold_mesh::tools::{GltfFile, Scene, authored_levels, take_mipmapped_images};
 use wold_source::layers::NewObject;
 use wold_testkit::prelude::*;
 use wold_testkit::{
@@ -110,6 +111,55 @@ fn a_village_of_sample_files_looks_as_it_does_when_bevy_loads_it_and_each_textur
     keep("village", &[&baked, &direct]);
     let error = difference(&baked, &direct) / difference(&empty, &direct);
     assert!(error < 0.04, "{error}");
+}
+
+#[test]
+#[ignore = "needs the sample files in WOLD_SAMPLES"]
+fn sample_files_look_alike_in_a_preview_and_in_a_world() {
+    let kits = [
+        ("kaykit_medieval", "gltf"),
+        ("kaykit_dungeon", "glb"),
+        ("kenney", "glb"),
+        ("khronos/SimpleSkin", "gltf"),
+        ("khronos/AnimatedMorphCube", "glb"),
+        ("khronos/Box With Spaces", "gltf"),
+        ("../../cases/models", "glb"),
+        ("../../cases/models", "gltf"),
+    ];
+    let files: Vec<_> = kits.iter().flat_map(|(kit, ending)| sample_models(kit, ending)).collect();
+    let world = ScratchWorld::wide_plain();
+    // The models stand in the air, far enough apart that each has a picture to itself.
+    let place = |index: usize| vec3(100.0 + 12.0 * index as f32, 300.0, 100.0);
+    for (index, file) in files.iter().enumerate() {
+        let mut object = NewObject::new(file, place(index).xz().as_dvec2().to_array());
+        object.height = Some(place(index).y.into());
+        object.zone = Some("models".into());
+        wold_source::editing::change(&world.source(), |draft| draft.place(&object)).unwrap();
+    }
+    world.bake();
+    let mut app = world.app(Backend::Gpu, [64, 64], DebugView::Lit);
+    app.add_sun(vec3(-0.4, -0.6, -1.0));
+    let pictures = |app: &mut HeadlessApp| -> Vec<RgbImage> {
+        let view =
+            |index: usize| pose(place(index) + vec3(1.0, 2.0, 4.0), place(index) + Vec3::Y * 0.5);
+        (0..files.len()).map(|index| app.picture_from(view(index))).collect()
+    };
+    let baked = pictures(&mut app);
+
+    app.with_objects(|objects| objects.order("models", Order::Destroy)).unwrap();
+    for (index, file) in files.iter().enumerate() {
+        let mut scene = GltfFile::open_standalone(file).unwrap().read().unwrap();
+        let images = take_mipmapped_images(&mut scene, file).unwrap();
+        let levels = authored_levels(&scene.model);
+        let Scene { model, geometries, materials, .. } = scene;
+        let mut commands = app.world_mut().commands();
+        let mut entity = commands.spawn(Transform::from_translation(place(index)));
+        entity.queue(StandaloneModel { model, geometries, materials, images, levels });
+    }
+    for ((file, baked), previewed) in files.iter().zip(&baked).zip(pictures(&mut app)) {
+        let error = difference(baked, &previewed) / difference(baked, &RgbImage::new(64, 64));
+        assert!(error < 0.06, "{}: {error}", file.display());
+    }
 }
 
 /// Holds an entity's `AnimationPlayer` at one moment of a clip.

@@ -82,6 +82,25 @@ fn other_formats_and_photometrics_give_the_same_ground() {
 }
 
 #[test]
+fn points_read_the_same_however_they_were_saved() {
+    let desk = Desk::new();
+    let clean = "x,y,z\n0,2,1.5\n2,2,2.5\n0,0,3.5\n2,0,4.5\n";
+    let variants = [
+        clean.replace('\n', "\r"),
+        clean.replace('\n', "\r\n,,\r\n"),
+        format!("\"{}", clean.replace(',', "\",\"").replace('\n', "\"\n\"")),
+        clean.replace(',', ";").replace('.', ","),
+    ];
+    for (index, variant) in variants.iter().enumerate() {
+        desk.write("a.xyz", variant);
+        desk.ok(&format!("import w{index} --bare a.xyz"));
+        assert_eq!(desk.heights(&format!("w{index}")).values(), [1.5, 2.5, 3.5, 4.5], "{variant}");
+    }
+    desk.write("a.xyz", clean.replace("x,y,z\n0,2,1.5", "0,2,high"));
+    desk.refuses("import w a.xyz", &["a.xyz:1", "three numbers"]);
+}
+
+#[test]
 fn an_srtm_tile_is_read_as_it_is_published() {
     let desk = Desk::new();
     desk.write("N46E007.hgt", bytes(&hills(1201, 1201), |height| (height as i16).to_be_bytes()));

@@ -124,3 +124,42 @@ fn every_sample_imports_bakes_and_is_right() {
         assert!(desk.heights("again") == desk.heights("w"), "{file}");
     }
 }
+
+#[test]
+#[ignore = "needs the sample files in WOLD_SAMPLES"]
+fn rasters_that_are_easily_misread_give_the_heights_and_cells_that_gdal_gives() {
+    let desk = Desk::new();
+    desk.copy(samples_folder().join("../cases/elevation"), ".");
+    let edges = "edges_x0_y0.r16 edges_x0_y1.r16 edges_x1_y0.r16 edges_x1_y1.r16 --range 0,1310.7";
+    // The files, their highest ground, and the metres from their west end to their east end.
+    let cases = [
+        ("scale_with_vertical_system.tif", 223.4, 320.0),
+        ("scale_in_aux_xml.tif", 223.4, 320.0),
+        ("vertical_feet.tif", 304.8, 320.0),
+        ("feet.asc", 304.8, 32.0 * 3.048),
+        ("depths.tif", -1000.0, 320.0),
+        ("centimetres.tif", 10.0, 320.0),
+        ("feet_by_code_alone.tif --height-unit 1", 5.0, 32.0 * 3.048),
+        ("mercator_from_arcgis.tif", 5.0, 320.0),
+        ("kilometres.tif", 5.0, 32.0 * 30.0),
+        ("moon_degrees.tif", 5.0, 32.0 * 30.3),
+        ("mask_band.tif", 1500.0, 320.0),
+        ("min_is_white.tif", 1500.0, 320.0),
+        ("summit_at_65535.tif", 655.35, 320.0),
+        ("zone_11.asc zone_12.asc", 900.0, 1280.0),
+        (edges, 691.6, 256.0),
+        ("island_1_0_0.png --range 0,255", 194.0, 511.0),
+        ("tiled_lzw.tif", 1992.0, 545.0 * 30.0),
+        ("lerc.tif", 1500.0, 320.0),
+        ("rotated.tif", 1500.0, 450.0),
+    ];
+    for (index, (files, highest, width)) in cases.into_iter().enumerate() {
+        let world = format!("w{index}");
+        desk.ok(&format!("import {world} --bare {files}"));
+        let found = desk.heights(&world).values().iter().copied().fold(f32::MIN, f32::max);
+        assert!((found - highest).abs() < 0.01, "{files}: {found} m");
+        let grid = desk.grid(&world);
+        let found = (grid.samples.width() - 1) as f64 * grid.spacing;
+        assert!((found / width - 1.0).abs() < 0.003, "{files}: {found} m wide");
+    }
+}

@@ -2,7 +2,8 @@
 
 use std::f32::consts::TAU;
 
-use wold_core::noise::{gradient_repeating, hash, mix, unit};
+use multiversion::multiversion;
+use wold_core::noise::{gradient_near_zero, hash, mix, unit};
 
 /// A stream of seeded random numbers.
 pub(super) struct Rng {
@@ -37,17 +38,20 @@ pub(super) fn grain(seed: u32, [u, v]: [f32; 2]) -> f32 {
     unit(seed, (u * 2048.0) as i32, (v * 2048.0) as i32) - 0.5
 }
 
-/// Octaves of gradient noise that wrap round. The broadest has `count` features a side, a power of two.
-pub(super) fn fractal_noise(seed: u32, [u, v]: [f32; 2], count: i32, octaves: u32) -> f32 {
-    let octave = |n: u32| {
-        let period = count << n;
-        let scale = period as f32;
+/// Up to eight octaves of gradient noise that wrap round. The broadest has `count` features a side, a power of two.
+#[multiversion(targets("x86_64+avx2"))]
+pub(super) fn fractal_noise(seed: u32, at: [f32; 2], count: i32, octaves: usize) -> f32 {
+    // All eight fill one SIMD vector, so they take no longer than one.
+    let mut strengths = [0.0; 8];
+    for (octave, strength) in (0..8_u32).zip(&mut strengths) {
+        let period = count << octave;
         // Each octave is shifted, so that their lattices do not line up.
-        let shift = 0.37 * n as f32;
-        gradient_repeating(seed + n, u * scale + shift, v * scale + shift, period - 1)
-            / (1.0 + n as f32)
-    };
-    0.6 * (0..octaves).map(octave).sum::<f32>()
+        let shift = 0.37 * octave as f32;
+        let x = at[0] * period as f32 + shift;
+        let z = at[1] * period as f32 + shift;
+        *strength = gradient_near_zero(seed + octave, x, z, period - 1) / (1.0 + octave as f32);
+    }
+    0.6 * strengths[..octaves].iter().sum::<f32>()
 }
 
 /// The cell of a Voronoi pattern that a place is in.

@@ -53,7 +53,6 @@ pub(super) fn read_all(raster: &Path, band: usize, metadata: &mut Metadata) -> R
     if metadata.transform.is_some()
         && metadata.system.is_none()
         && let Some(prj) = Sidecar::read(raster, "prj")?
-        && !prj.text.trim().is_empty()
         && !metadata.set_systems(&prj.text)
     {
         let cause = "this is not a coordinate system in well-known text";

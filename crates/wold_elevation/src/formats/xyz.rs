@@ -3,7 +3,7 @@
 //! The points may come in any order, and some may be missing. The file is read twice: once to find
 //! the grid, and once for the heights.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use glam::{DVec2, DVec3};
@@ -13,7 +13,7 @@ use super::{RasterFile, Sink, ValueType, checked_size, open_text};
 use crate::georeference::GeoTransform;
 
 /// A longer line is not one of points.
-const MAX_LINE_BYTES: u64 = 4096;
+const MAX_LINE_BYTES: usize = 4096;
 /// How many points are gathered before they are handed over.
 const BATCH_POINTS: usize = 1 << 21;
 /// How far a point may lie from its place on the grid, as a share of a cell.
@@ -138,18 +138,18 @@ fn read_points(path: &Path, mut visit: impl FnMut(DVec3, usize) -> Result<()>) -
     // Which of a line's fields hold x, y and z, once the first line has been seen.
     let mut columns: Option<[usize; 3]> = None;
     for number in 1.. {
-        bytes.clear();
-        let mut limited = reader.by_ref().take(MAX_LINE_BYTES);
-        if limited.read_until(b'\n', &mut bytes).in_file(path)? == 0 {
+        if !read_line(&mut reader, &mut bytes).in_file(path)? {
             break;
         }
         let line = String::from_utf8_lossy(&bytes);
         // 0x1a ends files from DOS.
         let line = line.trim_matches(|c: char| c.is_whitespace() || c == '\x1a');
-        if line.is_empty() || line.starts_with(['#', '/']) {
+        let Some(first_field) = fields(line).next() else { continue };
+        if line.starts_with(['#', '/']) {
             continue;
         }
-        if columns.is_none() && point_in(line, [0, 1, 2]).is_none() {
+        let is_heading = first_field.starts_with(char::is_alphabetic);
+        if columns.is_none() && is_heading {
             columns = Some(columns_by_heading(line));
             continue;
         }
@@ -162,12 +162,36 @@ fn read_points(path: &Path, mut visit: impl FnMut(DVec3, usize) -> Result<()>) -
     Ok(())
 }
 
-/// The fields of a line. Commas part them, unless something else does and they are decimal commas.
+/// Reads up to the next LF, CR or CRLF into `line`, and returns whether there was anything to read.
+fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
+    line.clear();
+    while line.len() < MAX_LINE_BYTES {
+        let buffered = reader.fill_buf()?;
+        let Some(end) = buffered.iter().position(|byte| matches!(byte, b'\n' | b'\r')) else {
+            let length = buffered.len();
+            if length == 0 {
+                break;
+            }
+            line.extend_from_slice(buffered);
+            reader.consume(length);
+            continue;
+        };
+        line.extend_from_slice(&buffered[..=end]);
+        reader.consume(end + 1);
+        if line.ends_with(b"\r") && reader.fill_buf()?.starts_with(b"\n") {
+            reader.consume(1);
+        }
+        break;
+    }
+    Ok(!line.is_empty())
+}
+
+/// The fields of a line, without quotes. Commas part them, unless something else does and they are decimal commas.
 fn fields(line: &str) -> impl Iterator<Item = &str> {
     let is_gap = |c: char| c == ';' || c.is_whitespace();
     let has_decimal_commas = line.contains(is_gap) && !line.contains(", ") && !line.contains('.');
     let words = line.split(move |c: char| is_gap(c) || (c == ',' && !has_decimal_commas));
-    words.filter(|word| !word.is_empty())
+    words.map(|word| word.trim_matches('"')).filter(|word| !word.is_empty())
 }
 
 /// The point whose x, y and z are in some `columns` of a line.

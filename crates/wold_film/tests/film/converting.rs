@@ -259,3 +259,19 @@ fn any_av1_encoder_makes_a_film_that_can_be_sought() {
         assert!(player.decoded_frames() <= 10, "{encoder} gave no second keyframe");
     }
 }
+
+#[test]
+#[ignore = "needs the sample files in WOLD_SAMPLES"]
+fn sample_files_keep_their_fast_frames_their_default_sound_and_their_colour() {
+    let samples = std::env::var_os("WOLD_SAMPLES").expect("WOLD_SAMPLES names the sample files");
+    let folder = std::path::Path::new(&samples).join("../cases/films");
+    let film = |name: &str| film_of(&convert(&folder.join(name)).unwrap());
+    assert_eq!(film("variable_rate.mp4").frame_rate(), 30.0);
+    assert!(
+        sound_of(&film("second_track_is_default.mkv")).iter().any(|sample| sample.abs() > 0.05)
+    );
+    let found = film("hdr_hlg.webm").poster().unwrap().rgb(8, 8);
+    let is_near =
+        found.iter().zip([200, 60, 40]).all(|(found, expected)| found.abs_diff(expected) <= 10);
+    assert!(is_near, "{found:?}");
+}

@@ -1,7 +1,11 @@
 //! Makes the mip levels of a model's texture, by what its material does with alpha.
 
-use serde::Serialize;
+use std::path::Path;
 
+use serde::Serialize;
+use wold_core::Result;
+
+use super::{Scene, decode_image};
 use crate::{Alpha, Bitmap, Material, TextureSlot, from_srgb, to_srgb};
 
 /// The points at which a level's alpha coverage is measured.
@@ -55,6 +59,35 @@ pub fn texture_mipmaps(mut image: Bitmap, is_srgb: bool, alpha: AlphaUse) -> Vec
         keep_coverage(&mut levels, 255.0 * cutoff);
     }
     levels
+}
+
+/// Takes the images out of the `scene` of a model's `file`, and returns their mip chains.
+///
+/// A chain depends on how its image is used, so each use gets its own. The scene's materials then
+/// name their images by index into the result.
+pub fn take_mipmapped_images(scene: &mut Scene, file: &Path) -> Result<Vec<Vec<Bitmap>>> {
+    let encoded = std::mem::take(&mut scene.images);
+    let mut chains = Vec::new();
+    let mut uses = Vec::new();
+    for (_, material) in &mut scene.materials {
+        for index in 0..material.maps.len() {
+            let alpha = AlphaUse::of(material, material.maps[index].slot);
+            let map = &mut material.maps[index];
+            let image_use = (map.image, map.slot.is_color(), alpha);
+            if let Some(known) = uses.iter().position(|known| *known == image_use) {
+                map.image = known;
+                continue;
+            }
+            let image = &encoded[map.image];
+            let image_file =
+                image.uri.as_ref().map_or(file.to_owned(), |uri| file.with_file_name(uri));
+            let bitmap = Bitmap::from(&decode_image(&image.bytes, &image_file)?);
+            map.image = chains.len();
+            chains.push(texture_mipmaps(bitmap, map.slot.is_color(), alpha));
+            uses.push(image_use);
+        }
+    }
+    Ok(chains)
 }
 
 /// The next mip level of an sRGB image, in which each colour counts by its alpha.

@@ -17,7 +17,7 @@ pub use conventions::authored_levels;
 pub use foliage::thinned_leaves;
 pub use images::decode_image;
 pub use lod::levels_of_detail;
-pub use mipmaps::{AlphaUse, texture_mipmaps};
+pub use mipmaps::{AlphaUse, take_mipmapped_images, texture_mipmaps};
 pub use proxy::proxy_meshes;
 pub use read::GltfFile;
 pub use write::{write_glb, write_glb_of_alternatives};

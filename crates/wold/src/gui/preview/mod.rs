@@ -4,7 +4,6 @@ mod args;
 mod camera;
 mod face_panel;
 mod files;
-mod model;
 mod panel;
 mod studio;
 
@@ -20,7 +19,7 @@ use bevy_wold::objects::StandaloneModel;
 use bevy_wold::prelude::*;
 use wold_core::{Error, IoContext};
 use wold_headless::{Backend, HeadlessApp};
-use wold_mesh::tools::GltfFile;
+use wold_mesh::tools::{GltfFile, authored_levels, take_mipmapped_images};
 
 use self::camera::OrbitCamera;
 use self::files::WatchedFiles;
@@ -72,7 +71,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         Output::new(file, args.force).reading(model_files(&args.model)?).check()?;
     }
     let asset_folder = std::path::absolute(&args.model)?.with_file_name("");
-    let scene = GltfFile::open_standalone(&args.model)?.read()?;
+    let mut scene = GltfFile::open_standalone(&args.model)?.read()?;
     for warning in &scene.warnings {
         eprintln!("warning: {warning}");
     }
@@ -89,7 +88,13 @@ pub(super) fn run(args: &Args) -> Result<()> {
         files,
         face,
         orbit: OrbitCamera::framing(&scene, framed_slot, args.wants_face(), args.yaw as f32),
-        model: model::prepare(scene, &args.model)?,
+        model: StandaloneModel {
+            images: take_mipmapped_images(&mut scene, &args.model)?,
+            levels: authored_levels(&scene.model),
+            model: scene.model,
+            geometries: scene.geometries,
+            materials: scene.materials,
+        },
     };
 
     if let Some(output) = &args.output {
