@@ -216,7 +216,10 @@ impl StartPage {
     /// Shows the settings of an import. Once the world is asked for, it gives how making it in `folder` went.
     fn import_tab(&mut self, ui: &mut Ui, folder: &Path) -> Option<Result<()>> {
         let button = ui.button("Choose elevation files…");
-        if button.on_hover_text("GeoTIFF, PNG, RAW, EXR, ASC or HGT. Or drop them here").clicked() {
+        if button
+            .on_hover_text("GeoTIFF, PNG, TGA, RAW, EXR, ASC, BIL, XYZ or HGT. Or drop them here")
+            .clicked()
+        {
             self.open_dialog(DialogPurpose::ElevationFiles);
         }
         self.import.form(ui, folder, self.new_world.bare)

@@ -160,7 +160,7 @@ impl Mosaic {
         is_distorted.then(|| {
             format!(
                 "the world's samples are {spacing} m apart, and on the real ground {least:.2} to \
-                 {most:.2} m; a new world of a smaller area would be truer"
+                 {most:.2} m; a new world from these files, or of a smaller area, would be truer"
             )
         })
     }

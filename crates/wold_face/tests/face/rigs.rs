@@ -89,6 +89,15 @@ fn a_vrm_face_shows_moods_speaks_and_does_not_blink_through_its_smile() {
 }
 
 #[test]
+fn a_vrm_expression_is_driven_in_place_of_a_target_of_the_same_meaning() {
+    let vowels =
+        [("Fcl_MTH_A", UNTOUCHED), ("VRM.a", 1.0), ("Fcl_MTH_O", UNTOUCHED), ("VRM.oh", 0.0)];
+    assert_writes(&posed("viseme_aa = 1"), None, &vowels);
+    let blinks = [("Fcl_EYE_Close_L", UNTOUCHED), ("VRM.blink_l", 1.0), ("VRM.blinkRight", 1.0)];
+    assert_writes(&posed("eyeBlink = 1"), None, &blinks);
+}
+
+#[test]
 fn each_mesh_without_visemes_speaks_with_its_arkit_shapes() {
     let meshes = [&["jawOpen", "viseme_aa"][..], &["jawOpen", "mouthPressLeft"], &["Belly"]];
     let rig = Rig::new(Path::new("a.glb"), &meshes, None).unwrap();
