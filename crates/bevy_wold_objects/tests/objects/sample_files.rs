@@ -138,6 +138,8 @@ fn sample_files_look_alike_in_a_preview_and_in_a_world() {
     }
     world.bake();
     let mut app = world.app(Backend::Gpu, [64, 64], DebugView::Lit);
+    // A preview shows the finest level, which a world would not in so small a picture.
+    app.resource_mut::<ObjectSettings>().error_pixels = 1e-3;
     app.add_sun(vec3(-0.4, -0.6, -1.0));
     let pictures = |app: &mut HeadlessApp| -> Vec<RgbImage> {
         let view =

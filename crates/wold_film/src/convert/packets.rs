@@ -5,6 +5,9 @@ use serde_json::Value;
 /// Frames that are at least this share of all may set the frame rate. Fewer are only jitter.
 const LEAST_SHARE_OF_FRAMES: f64 = 0.1;
 
+/// Intervals within this factor of each other belong to one rate. A skipped frame doubles one.
+const MAX_JITTER: f64 = 1.85;
+
 /// The packets of one video stream.
 pub(super) struct Packets {
     /// The seconds at which each is shown, in order.
@@ -37,8 +40,8 @@ impl Packets {
         intervals.sort_by(f64::total_cmp);
         let short = *intervals.get((intervals.len() as f64 * LEAST_SHARE_OF_FRAMES) as usize)?;
 
-        // Containers round times to as little as a millisecond, which a mean of like intervals undoes.
-        intervals.retain(|seconds| (short / 1.25..=short * 1.25).contains(seconds));
+        // Cameras jitter and containers round times, which a mean of like intervals undoes.
+        intervals.retain(|seconds| (short / MAX_JITTER..=short * MAX_JITTER).contains(seconds));
         Some(intervals.len() as f64 / intervals.iter().sum::<f64>())
     }
 }

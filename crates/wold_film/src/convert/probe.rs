@@ -144,7 +144,7 @@ fn parse_ratio(value: &Value) -> Option<Ratio> {
 /// rate varies and that would drop frames.
 fn frame_rate(video: &Value, packets: &Packets) -> Ratio {
     /// How much faster than stated the frames may come, for the rounding of their times.
-    const TOLERANCE: f64 = 1.1;
+    const TOLERANCE: f64 = 1.05;
 
     let stated = stated_frame_rate(video);
     match packets.fastest_rate() {
