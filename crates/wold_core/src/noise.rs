@@ -68,42 +68,55 @@ pub fn gradient_near_zero(seed: u32, x: f32, z: f32, mask: i32) -> f32 {
 fn gradient_in_cell(seed: u32, [x, z]: [f32; 2], [column, row]: [i32; 2], mask: i32) -> f32 {
     let fx = x - column as f32;
     let fz = z - row as f32;
-    let corner = |dx: i32, dz: i32| {
-        let bits = hash(seed, column.wrapping_add(dx) & mask, row.wrapping_add(dz) & mask);
-        let slope = |bits: u32| (bits & 0xffff) as i32 as f32 / 32_768.0 - 1.0;
-        slope(bits) * (fx - dx as f32) + slope(bits >> 16) * (fz - dz as f32)
-    };
-    let ease = |t: f32| t * t * t * (t * (t * 6.0 - 15.0) + 10.0);
-    let north = mix(corner(0, 0), corner(1, 0), ease(fx));
-    let south = mix(corner(0, 1), corner(1, 1), ease(fx));
-    mix(north, south, ease(fz)) * 1.9
+    let west = column & mask;
+    let east = column.wrapping_add(1) & mask;
+    let north = row & mask;
+    let south = row.wrapping_add(1) & mask;
+    let north_west = ramp(hash(seed, west, north), fx, fz);
+    let north_east = ramp(hash(seed, east, north), fx - 1.0, fz);
+    let south_west = ramp(hash(seed, west, south), fx, fz - 1.0);
+    let south_east = ramp(hash(seed, east, south), fx - 1.0, fz - 1.0);
+    let across = ease(fx);
+    mix(mix(north_west, north_east, across), mix(south_west, south_east, across), ease(fz)) * 1.9
+}
+
+/// The height at an offset from a lattice point, on the slope that the point's random `bits` give.
+#[inline(always)]
+fn ramp(bits: u32, dx: f32, dz: f32) -> f32 {
+    let slope = |bits: u32| (bits & 0xffff) as i32 as f32 / 32_768.0 - 1.0;
+    slope(bits) * dx + slope(bits >> 16) * dz
+}
+
+/// Perlin's quintic curve from 0 to 1.
+#[inline(always)]
+fn ease(t: f32) -> f32 {
+    t * t * t * (t * (t * 6.0 - 15.0) + 10.0)
 }
 
 /// Octaves of [`gradient`] noise, each turned, twice as fine and half as strong as the last.
 #[inline]
-pub fn fractal(seed: u32, x: f32, z: f32, octaves: u32) -> f32 {
-    sum_octaves(seed, [x, z], octaves, gradient)
-}
-
-/// [`fractal`] noise, with each octave from the given function of a seed, x and z.
-#[inline(always)]
-fn sum_octaves(
-    seed: u32,
-    [mut x, mut z]: [f32; 2],
-    octaves: u32,
-    gradient: impl Fn(u32, f32, f32) -> f32,
-) -> f32 {
+pub fn fractal(seed: u32, mut x: f32, mut z: f32, octaves: u32) -> f32 {
     let mut sum = 0.0;
-    let mut strength = 0.65;
-    for octave in 0..octaves {
-        sum += strength * gradient(seed.wrapping_add(octave.wrapping_mul(7919)), x, z);
-        // Rotating and shifting each octave keeps their lattices from lining up.
-        let next_x = 1.6 * x - 1.2 * z + 3.7;
-        z = 1.2 * x + 1.6 * z + 9.1;
-        x = next_x;
-        strength *= 0.5;
+    for (seed, strength) in seeds_and_strengths(seed, octaves) {
+        sum += strength * gradient(seed, x, z);
+        to_next_octave(&mut x, &mut z);
     }
     sum
+}
+
+/// The seed and the strength of each octave of [`fractal`] noise.
+#[inline]
+fn seeds_and_strengths(seed: u32, octaves: u32) -> impl Iterator<Item = (u32, f32)> {
+    let seeds = (0..octaves).map(move |octave| seed.wrapping_add(octave.wrapping_mul(7919)));
+    seeds.zip(std::iter::successors(Some(0.65), |strength| Some(strength * 0.5)))
+}
+
+/// Doubles a point's coordinates. It also turns and shifts them, so that octaves' lattices do not line up.
+#[inline(always)]
+fn to_next_octave(x: &mut f32, z: &mut f32) {
+    let next_x = 1.6 * *x - 1.2 * *z + 3.7;
+    *z = 1.2 * *x + 1.6 * *z + 9.1;
+    *x = next_x;
 }
 
 /// Three octaves of [`fractal`] noise over `rect`, with features `size` samples apart.
@@ -142,16 +155,18 @@ fn fractal_lattice(seed: u32, lattice: Rect, scale: f32) -> Raster<f32> {
     let mut values = Raster::filled(lattice, 0.0);
     let [west, north] = lattice.first;
     let eastings: Vec<f32> = (west..=lattice.last[0]).map(|x| x as f32 * scale + 0.37).collect();
+    let mut xs = eastings.clone();
+    let mut zs = eastings.clone();
     for row in north..=lattice.last[1] {
-        let z = row as f32 * scale + 0.71;
-        for (value, &x) in values.run_mut([west, row], eastings.len()).iter_mut().zip(&eastings) {
-            *value = sum_octaves(
-                seed,
-                [x, z],
-                3,
-                #[inline(always)]
-                |seed, x, z| gradient_near_zero(seed, x, z, -1),
-            );
+        xs.copy_from_slice(&eastings);
+        zs.fill(row as f32 * scale + 0.71);
+        let sums = values.run_mut([west, row], eastings.len());
+        // Taking a whole row through one octave at a time lets the inner loop vectorise.
+        for (seed, strength) in seeds_and_strengths(seed, 3) {
+            for ((sum, x), z) in sums.iter_mut().zip(&mut xs).zip(&mut zs) {
+                *sum += strength * gradient_near_zero(seed, *x, *z, -1);
+                to_next_octave(x, z);
+            }
         }
     }
     values
