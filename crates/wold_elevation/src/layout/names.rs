@@ -80,10 +80,16 @@ fn numbered_words(name: &str) -> Vec<NumberedWord<'_>> {
 fn bare_numbers(name: &str) -> Option<([i32; 2], String)> {
     let mut words: Vec<&str> = name.split(SEPARATORS).collect();
     let number = |word: &str| word.parse::<u8>().ok().map(i32::from);
-    let pair_at = |at: usize| Some((at, [number(words[at - 1])?, number(words[at])?]));
-    let (at, numbers) = (1..words.len()).rev().find_map(pair_at)?;
-    words.drain(at - 1..=at);
-    Some((numbers, words.join("_") + " tiles"))
+    for second in (1..words.len()).rev() {
+        let first = second - 1;
+        if let Some(first_number) = number(words[first])
+            && let Some(second_number) = number(words[second])
+        {
+            words.drain(first..=second);
+            return Some(([first_number, second_number], words.join("_") + " tiles"));
+        }
+    }
+    None
 }
 
 #[cfg(test)]
