@@ -13,6 +13,8 @@ use bevy::render::renderer::{
 use bevy::render::settings::RenderCreation;
 use bevy::render::{Render, RenderApp, RenderSystems};
 
+pub use crate::mesh_triangles::mesh_triangles;
+
 /// Tells the main world whether the render world is still compiling pipelines.
 pub struct PipelineWatch {
     are_all_compiled: Arc<AtomicBool>,

@@ -18,6 +18,8 @@ mod gpu_data;
 #[cfg(feature = "headless")]
 pub mod headless;
 pub mod image_uploads;
+#[cfg(feature = "headless")]
+mod mesh_triangles;
 pub mod morphs;
 #[cfg(feature = "terrain")]
 mod phases;

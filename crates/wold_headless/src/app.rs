@@ -19,7 +19,7 @@ use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use bevy::window::ExitCondition;
 use bevy::winit::WinitPlugin;
 use bevy_wold_objects::ObjectStatus;
-use bevy_wold_render::headless::{PipelineWatch, no_op_renderer};
+use bevy_wold_render::headless::{PipelineWatch, mesh_triangles, no_op_renderer};
 use bevy_wold_terrain::TerrainStatus;
 use bevy_wold_vegetation::VegetationStatus;
 use bevy_wold_world::{FloatingOrigin, WoldWorld, WorldOrigin, WorldStatus};
@@ -156,6 +156,11 @@ impl HeadlessApp {
     pub fn vegetation(&mut self) -> VegetationStatus {
         let world = self.app.world_mut();
         world.query::<&VegetationStatus>().iter(world).next().copied().unwrap_or_default()
+    }
+
+    /// The triangles of ground, vegetation and meshes in the latest frame, in all passes together.
+    pub fn triangles(&mut self) -> u64 {
+        self.status().triangles + self.vegetation().triangles + mesh_triangles(&mut self.app)
     }
 
     /// Whether every shader that the latest frame asked for is ready.

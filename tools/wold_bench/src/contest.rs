@@ -123,7 +123,7 @@ pub(crate) fn fly(contestant: Contestant, baked: &Path, unlit: bool) -> Result<(
     }
     drop(world);
 
-    let figures = wold::gui::fly(&mut app, start, &flight, FLIGHT_SECONDS)?;
+    let figures = wold::gui::fly(&mut app, start, |seconds| flight.pose(seconds), FLIGHT_SECONDS)?;
     println!("{}", serde_json::to_string(&figures)?);
     // For checking that each contestant really draws the ground.
     if let Some(file) = std::env::var_os("WOLD_BENCH_PICTURE") {

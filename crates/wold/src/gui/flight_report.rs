@@ -9,8 +9,6 @@ use indicatif::HumanBytes;
 use serde::Serialize;
 use wold_headless::{HeadlessApp, Pose};
 
-use super::Flight;
-
 /// Frames are paced as on a 60 Hz display, so that loading has the time that it has in a game.
 const FRAME_PERIOD: Duration = Duration::from_micros(16_667);
 /// However slow frames are, at least this many are measured.
@@ -65,7 +63,7 @@ impl Display for FlightReport {
     }
 }
 
-/// What one frame took and drew. Counts are of the ground and the vegetation together.
+/// What one frame took and drew. The draws are those of the ground and the vegetation.
 struct FrameSample {
     milliseconds: f64,
     is_ground_whole: bool,
@@ -74,20 +72,20 @@ struct FrameSample {
     instances: u64,
 }
 
-/// Loads at the start of `flight`, rests there for half of `seconds`, and then flies for `seconds`.
+/// Loads at `pose_at(0.0)`, rests there for half of `seconds`, and then flies for `seconds`.
 ///
-/// Loading times count from `start`. An app with no Wold world is measured too, for comparison.
+/// `pose_at` gives the camera at each second of the flight. Loading times count from `start`. An app with no Wold world is measured too, for comparison.
 pub fn fly(
     app: &mut HeadlessApp,
     start: Instant,
-    flight: &Flight,
+    pose_at: impl Fn(f64) -> Pose,
     seconds: f64,
 ) -> Result<FlightReport> {
     let has_world = app.app.world().contains_resource::<TerrainSettings>();
     let mut report = FlightReport { adapter: app.adapter(), ..FlightReport::default() };
 
     // Wait for the first whole frame, and then for all that the camera wants.
-    app.look(flight.pose(0.0));
+    app.look(pose_at(0.0));
     app.run_until(|app| {
         report.update_peaks(app);
         app.is_compiled() && (!has_world || is_ground_whole(&app.status()))
@@ -98,8 +96,8 @@ pub fn fly(
     }
     report.settled_ms = milliseconds(start.elapsed());
 
-    let resting = report.run_frames(app, seconds / 2.0, |_| flight.pose(0.0))?;
-    let flying = report.run_frames(app, seconds, |seconds| flight.pose(seconds))?;
+    let resting = report.run_frames(app, seconds / 2.0, |_| pose_at(0.0))?;
+    let flying = report.run_frames(app, seconds, &pose_at)?;
     report.rest_frame_ms = Percentiles::of(&resting, |frame| frame.milliseconds).p99;
     report.frame_ms = Percentiles::of(&flying, |frame| frame.milliseconds);
     report.frames = flying.len();
@@ -146,7 +144,7 @@ impl FlightReport {
                 milliseconds: milliseconds(frame_time),
                 is_ground_whole: is_ground_whole(&terrain),
                 draws: terrain.draws + vegetation.draws,
-                triangles: terrain.triangles + vegetation.triangles,
+                triangles: app.triangles(),
                 instances: vegetation.instances.iter().sum(),
             });
             std::thread::sleep(FRAME_PERIOD.saturating_sub(frame_start.elapsed()));

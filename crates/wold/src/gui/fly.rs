@@ -5,15 +5,27 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
+use bevy::prelude::{ChildOf, PointLight, Transform, default};
 use wold_headless::{Backend, HeadlessApp};
 
+use super::pose::PoseArgs;
 use super::{Flight, budget, fly, show_world};
 use crate::{open, values};
 
+/// Metres that a lamp of `--lamps` lights.
+const LAMP_RANGE: f32 = 8.0;
+
 #[derive(clap::Args)]
+#[command(mut_arg("camera", |camera| camera.help("Stand still at a [[camera]] of world.toml")))]
+#[command(mut_arg("from", |from| from.help("Stand still here")))]
 pub(crate) struct Args {
     /// A source or baked folder
     world: PathBuf,
+    #[command(flatten)]
+    pose: PoseArgs,
+    /// Carry this many lamps that cast shadows, each with a range of 8 m
+    #[arg(long, value_name = "N", default_value = "0", value_parser = clap::value_parser!(u8).range(..=16))]
+    lamps: u8,
     /// Metres a second
     #[arg(long, value_name = "M/S", value_parser = values::not_negative, default_value = "100")]
     speed: f64,
@@ -40,6 +52,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let budgets = budget::share_among_pools(&world, args.budget)?;
     let budget_bytes = budget::total_bytes(&budgets, &world);
     let flight = Flight::new(world.folder(), args.speed, args.seconds)?;
+    let still_pose = args.pose.is_given().then(|| args.pose.resolve(&world)).transpose()?;
     let backend = if args.no_gpu { Backend::NoOp } else { Backend::Gpu };
 
     let start = Instant::now();
@@ -47,7 +60,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
         app.insert_resource(budgets);
         show_world(app);
     })?;
-    let mut report = fly(&mut app, start, &flight, args.seconds)?;
+    add_lamps(&mut app, args.lamps);
+    let pose_at = |seconds| still_pose.unwrap_or_else(|| flight.pose(seconds));
+    let mut report = fly(&mut app, start, pose_at, args.seconds)?;
     report.budget_bytes = budget_bytes;
 
     if args.json {
@@ -56,4 +71,13 @@ pub(super) fn run(args: &Args) -> Result<()> {
         write!(stdout(), "{report}")?;
     }
     Ok(())
+}
+
+/// Gives the camera a row of lamps, which starts at arm's length and leads away from it.
+fn add_lamps(app: &mut HeadlessApp, count: u8) {
+    for index in 0..count {
+        let lamp = PointLight { range: LAMP_RANGE, shadow_maps_enabled: true, ..default() };
+        let place = Transform::from_xyz(0.4, -0.2, -0.6 - 3.0 * f32::from(index));
+        app.app.world_mut().spawn((lamp, place, ChildOf(app.camera)));
+    }
 }

@@ -25,6 +25,11 @@ pub(super) struct PoseArgs {
 }
 
 impl PoseArgs {
+    /// Whether any option places the camera.
+    pub(super) fn is_given(&self) -> bool {
+        self.from.is_some() || self.camera.is_some()
+    }
+
     /// The pose that the options give, or else that of the world's first camera, or else an overview.
     pub(super) fn resolve(&self, world: &BakedWorld) -> Result<Pose> {
         let pose = if let Some((from, to)) = self.from.zip(self.to) {
