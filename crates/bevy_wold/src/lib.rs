@@ -34,6 +34,7 @@
 //!   it is metres, so scale it or the camera.
 //! - **No trees, or they end early.** The world was made `--bare`, or `VegetationStatus` says that
 //!   its budget is small.
+//! - **A click hits nothing.** Objects and ground can be picked once the app has Bevy's `MeshPickingPlugin`.
 //! - **Shaking, far from 0,0.** Insert [`FloatingOrigin`].
 //! - **Two suns.** Add `WoldPlugins.build().disable::<SkyPlugin>()` to light the world yourself.
 
@@ -90,11 +91,13 @@ pub mod prelude {
     #[cfg(feature = "terrain")]
     pub use crate::terrain::{DebugView, Ground, TerrainSettings, TerrainStatus};
     #[cfg(feature = "vegetation")]
-    pub use crate::vegetation::{Vegetation, VegetationSettings, VegetationStatus};
+    pub use crate::vegetation::{
+        BendsPlants, PlantBendingPlugin, Vegetation, VegetationSettings, VegetationStatus,
+    };
     #[cfg(feature = "video")]
     pub use crate::video::{Films, Video, VideoMaterial, VideoPlugin};
     pub use crate::{
-        Budgets, FloatingOrigin, InWorld, Limits, LiveReload, OriginShifted, Pool, Viewer,
+        Budgets, FloatingOrigin, InWorld, Limits, LiveReload, OriginShifted, Pool, Quality, Viewer,
         WoldPlugins, WoldWorld, WorldOrigin, WorldReady, WorldStatus,
     };
 }

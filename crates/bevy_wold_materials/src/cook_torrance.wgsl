@@ -1,5 +1,6 @@
 // The fragment shader of `CookTorrance`: Bevy's standard material inputs, lit by `lighting.wgsl`.
 #import bevy_pbr::{
+    decal::clustered::apply_decals,
     forward_io::{FragmentOutput, VertexOutput},
     mesh_view_bindings::view,
     pbr_bindings, pbr_functions, pbr_types,
@@ -66,7 +67,9 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
 #endif
 
     // Light the surface.
-    let base_color = pbr_functions::alpha_discard(pbr.material, pbr.material.base_color);
+    pbr.material.base_color = pbr_functions::alpha_discard(pbr.material, pbr.material.base_color);
+    apply_decals(&pbr);
+    let base_color = pbr.material.base_color;
     let specular_color = mix(vec3(1.0), base_color.rgb, tint);
     let light = shade(pbr, Surface(roughness, reflectance, specular_color, lightwarp));
     var color = light.diffuse * base_color.rgb * settings.diffuse + light.specular;

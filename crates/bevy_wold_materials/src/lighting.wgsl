@@ -100,7 +100,8 @@ fn add_light(sum: ptr<function, ReflectedLight>, surface: Surface, N: vec3<f32>,
 // The input that Bevy's own lighting functions take, for a white surface with no reflectance.
 fn white_lighting_input(P: vec3<f32>, N: vec3<f32>, V: vec3<f32>, roughness: f32) -> lighting::LightingInput {
     var input: lighting::LightingInput;
-    let NdotV = max(dot(N, V), 1e-4);
+    // The dot product of two unit vectors can round above 1, and Bevy raises 1 − N·V to a power.
+    let NdotV = clamp(dot(N, V), 1e-4, 0.9999);
     let perceptual_roughness = sqrt(roughness);
     input.layers[0] = lighting::LayerLightingInput(N, reflect(-V, N), NdotV, perceptual_roughness, roughness);
     input.P = P;

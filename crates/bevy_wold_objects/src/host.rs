@@ -195,7 +195,14 @@ impl Backend<ObjectKey> for BevyHost<'_, '_, '_, '_> {
                     .map_or(CompressedImageFormats::NONE, |all| all.0),
                 anisotropy: self.engine.renderer.as_ref().map_or(1, Renderer::anisotropy),
             };
-            loading::resource(files, &self.catalogue, key, &self.gone, support)
+            loading::resource(
+                files,
+                &self.catalogue,
+                key,
+                &self.gone,
+                support,
+                self.assets.keeps_meshes,
+            )
         };
         if let Some(job) = job {
             self.context.start_load(ObjectLoad::Resource(key), job);

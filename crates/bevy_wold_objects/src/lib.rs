@@ -37,6 +37,8 @@ mod lod;
 mod messages;
 mod model_assets;
 mod models;
+#[cfg(feature = "picking")]
+mod picking;
 mod planted;
 mod preload;
 mod properties;
@@ -136,6 +138,11 @@ impl Plugin for ObjectPlugin {
             .save_component::<Stamp>()
             .save_component::<RestOnGround>()
             .save_component::<Planted>();
+    }
+
+    #[cfg(feature = "picking")]
+    fn finish(&self, app: &mut App) {
+        picking::finish(app);
     }
 }
 

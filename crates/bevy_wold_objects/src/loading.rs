@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use bevy::asset::{AssetPath, UntypedHandle};
+use bevy::asset::{AssetPath, RenderAssetUsages, UntypedHandle};
 use bevy::camera::primitives::Aabb;
 use bevy::image::CompressedImageFormats;
 use bevy::math::DVec3;
@@ -51,11 +51,18 @@ pub(crate) struct TextureSupport {
 }
 
 /// Loads a world's first catalogue, and indexes its zones. With no `id`, the world has no objects.
-pub(crate) fn catalogue(files: &WorldFiles, id: Option<ContentId>, draws: bool) -> Job<Loaded> {
+pub(crate) fn catalogue(
+    files: &WorldFiles,
+    id: Option<ContentId>,
+    draws: bool,
+    keeps_meshes: bool,
+) -> Job<Loaded> {
     let files = files.retrying_forever();
     Job::from_future(async move {
         let catalogue: Catalogue = files.decode_or_default(id).await?;
-        Ok(Loaded::Stream(Box::new(ObjectStream::new(Arc::new(catalogue), draws))))
+        let mut stream = ObjectStream::new(Arc::new(catalogue), draws);
+        stream.keeps_geometry = keeps_meshes;
+        Ok(Loaded::Stream(Box::new(stream)))
     })
 }
 
@@ -74,6 +81,7 @@ pub(crate) fn resource(
     key: ObjectKey,
     gone: &Arc<BTreeSet<ObjectId>>,
     support: TextureSupport,
+    keeps_meshes: bool,
 ) -> Option<Job<Loaded>> {
     match key {
         ObjectKey::Game(_) => None,
@@ -84,7 +92,7 @@ pub(crate) fn resource(
             Some(files.load(id, move |file| merge_stand_in(&file, &gone)))
         }
         ObjectKey::Full(id) | ObjectKey::Fallback(id) => {
-            catalogue_resource(files, catalogue, id, support)
+            catalogue_resource(files, catalogue, id, support, keeps_meshes)
         }
     }
 }
@@ -95,10 +103,11 @@ fn catalogue_resource(
     catalogue: &Catalogue,
     id: ContentId,
     support: TextureSupport,
+    keeps_meshes: bool,
 ) -> Option<Job<Loaded>> {
     let resource = &catalogue.resources[&id];
     let job = match resource.kind.clone() {
-        ResourceKind::Geometry => files.load(id, convert_geometry),
+        ResourceKind::Geometry => files.load(id, move |file| convert_geometry(file, keeps_meshes)),
         ResourceKind::Material => files.load(id, |file| Loaded::Material(Box::new(file))),
         ResourceKind::Mesh => files.load(id, |mut file: ModelFile| {
             let clips = convert::clips(&mut file.model);
@@ -130,11 +139,15 @@ fn merge_stand_in(file: &StandInFile, gone: &BTreeSet<ObjectId>) -> Loaded {
     Loaded::StandIn { mesh: convert::stand_in(file.merge(gone)), origin: file.origin, objects }
 }
 
-fn convert_geometry(GeometryFile(levels): GeometryFile) -> Loaded {
+fn convert_geometry(GeometryFile(levels): GeometryFile, keeps_meshes: bool) -> Loaded {
     let [low, high] = levels.first().map_or([Vec3::ZERO; 2], |level| level.shape.bounds());
-    let meshes = levels
-        .into_iter()
-        .map(|LodLevel { error, shape }| LodLevel { error, shape: convert::geometry(shape) });
+    let meshes = levels.into_iter().map(|LodLevel { error, shape }| {
+        let mut mesh = convert::geometry(shape);
+        if keeps_meshes {
+            mesh.asset_usage |= RenderAssetUsages::MAIN_WORLD;
+        }
+        LodLevel { error, shape: mesh }
+    });
     Loaded::Geometry(meshes.collect(), Aabb::from_min_max(low, high))
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy::camera::primitives::Aabb;
 use bevy::math::DVec3;
 use bevy::prelude::*;
-use bevy_wold_world::{Viewer, WorldOrigin};
+use bevy_wold_world::{Quality, Viewer, WorldOrigin};
 use wold_mesh::LodLevel;
 
 use crate::ObjectSettings;
@@ -101,13 +101,15 @@ pub(crate) fn gather_viewers(
     viewers: Query<(Entity, Option<&Camera>), With<Viewer>>,
     transforms: TransformHelper,
     settings: Res<ObjectSettings>,
+    quality: Res<Quality>,
     mut gathered: ResMut<LodViewers>,
 ) {
+    let error_pixels = settings.error_pixels * quality.error_scale();
     gathered.0.clear();
     for (entity, camera) in &viewers {
         let Ok(transform) = transforms.compute_global_transform(entity) else { continue };
         if transform.translation().is_finite() {
-            gathered.0.push(LodViewer::new(transform.translation(), camera, settings.error_pixels));
+            gathered.0.push(LodViewer::new(transform.translation(), camera, error_pixels));
         }
     }
 }

@@ -20,6 +20,9 @@ pub struct ObjectSettings {
     pub entities_per_frame: u32,
     /// The most pixels by which a simplified mesh may stray from the original.
     pub error_pixels: f32,
+    /// Whether meshes stay in main memory too, as Bevy's `MeshRayCast` needs. They then count twice
+    /// in their pool. It is read when a world opens, and `MeshPickingPlugin` implies it.
+    pub keep_meshes: bool,
 }
 
 impl Default for ObjectSettings {
@@ -30,6 +33,11 @@ impl Default for ObjectSettings {
             upload_bytes: 3 << 20,
             entities_per_frame: 800,
             error_pixels: 0.5,
+            keep_meshes: false,
         }
     }
 }
+
+/// Is there if the app has Bevy's mesh picking, which needs meshes in main memory.
+#[derive(Resource, Default)]
+pub(crate) struct KeepMeshesForPicking;

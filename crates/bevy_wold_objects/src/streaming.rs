@@ -30,6 +30,8 @@ const PAUSED_SPEED_UP: u32 = 8;
 #[derive(Component)]
 pub(crate) struct StreamedObjects {
     pub(crate) store: Store,
+    /// Whether meshes stay in main memory too.
+    pub(crate) keeps_meshes: bool,
     /// The entity of each stand-in that shows.
     pub(crate) stand_ins: QuickMap<ObjectKey, Entity>,
     /// What the game wants preloaded, by the number in its [`ObjectKey::Game`].
@@ -58,6 +60,7 @@ pub(crate) struct ObjectParam<'w, 's> {
     members: Query<'w, 's, &'static WorldMembers>,
     objects: Query<'w, 's, (), With<WorldObject>>,
     engine: Engine<'w, 's>,
+    picking: Option<Res<'w, crate::settings::KeepMeshesForPicking>>,
     settings: Res<'w, ObjectSettings>,
     viewers: Res<'w, LodViewers>,
     origin: Res<'w, WorldOrigin>,
@@ -139,12 +142,17 @@ impl ContentStream for StreamedObjects {
     fn open(context: &mut StreamContext<Self>, param: &mut ObjectParam) -> Option<Self> {
         let mut objects = param.worlds.get_mut(context.entity()).ok()?;
         let draws = param.engine.renderer.is_some();
+        let keeps_meshes = param.settings.keep_meshes || param.picking.is_some();
         let sweeps = context.world().sweeps();
         objects.source = Some(ObjectSource { files: context.files().clone(), draws, sweeps });
         let root = context.take_section(sections::OBJECTS);
-        context.start_load(ObjectLoad::Catalogue, loading::catalogue(context.files(), root, draws));
+        context.start_load(
+            ObjectLoad::Catalogue,
+            loading::catalogue(context.files(), root, draws, keeps_meshes),
+        );
         Some(Self {
             store: Store::default(),
+            keeps_meshes,
             stand_ins: QuickMap::default(),
             preloads: BTreeMap::new(),
             pools: BTreeSet::from([Pool::MESHES, Pool::TEXTURES, Pool::GAME]),

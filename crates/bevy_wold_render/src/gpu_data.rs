@@ -3,7 +3,8 @@
 use bevy::prelude::*;
 use bevy::render::render_resource::encase::internal::WriteInto;
 use bevy::render::render_resource::*;
-use bevy::render::renderer::RenderDevice;
+use bevy::render::renderer::{RenderDevice, RenderQueue};
+use bytemuck::NoUninit;
 
 /// A resource, and its binding number in a bind group.
 pub(crate) type Binding = (u32, OwnedBindingResource);
@@ -74,4 +75,19 @@ pub(crate) fn create_sampler(
         anisotropy_clamp,
         ..default()
     })
+}
+
+/// The elements to allocate for `len`. A new buffer means new bind groups, so buffers grow by doubling.
+pub(crate) fn capacity_for(len: usize) -> usize {
+    len.max(64).next_power_of_two()
+}
+
+/// Uploads a vector into its buffer, which exists afterwards even if the vector is empty.
+pub(crate) fn write_growing<T: NoUninit>(
+    vector: &mut RawBufferVec<T>,
+    device: &RenderDevice,
+    queue: &RenderQueue,
+) {
+    vector.reserve(capacity_for(vector.len()), device);
+    vector.write_buffer(device, queue);
 }

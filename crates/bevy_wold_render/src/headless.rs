@@ -53,8 +53,9 @@ pub fn no_op_renderer() -> Result<RenderCreation, Box<dyn Error + Send + Sync>> 
         max_storage_buffer_binding_size: 1 << 30,
         ..default()
     };
-    let required_features =
-        wgpu::Features::DEPTH_CLIP_CONTROL | wgpu::Features::TEXTURE_COMPRESSION_BC;
+    let required_features = wgpu::Features::DEPTH_CLIP_CONTROL
+        | wgpu::Features::INDIRECT_FIRST_INSTANCE
+        | wgpu::Features::TEXTURE_COMPRESSION_BC;
     let (device, queue) = block_on(adapter.request_device(&wgpu::DeviceDescriptor {
         required_limits,
         required_features,

@@ -12,6 +12,10 @@
 
 #[cfg(feature = "back_faces")]
 pub mod back_faces;
+#[cfg(feature = "terrain")]
+mod culling;
+#[cfg(feature = "terrain")]
+mod extension;
 mod filtering;
 #[cfg(feature = "terrain")]
 mod gpu_data;
@@ -21,8 +25,12 @@ pub mod image_uploads;
 #[cfg(feature = "headless")]
 mod mesh_triangles;
 pub mod morphs;
+#[cfg(all(feature = "headless", feature = "vegetation"))]
+pub mod pass_timer;
 #[cfg(feature = "terrain")]
 mod phases;
+#[cfg(feature = "terrain")]
+mod readback;
 mod renderer;
 #[cfg(feature = "terrain")]
 pub mod terrain;
@@ -30,4 +38,4 @@ pub mod terrain;
 pub mod vegetation;
 pub mod wind;
 
-pub use renderer::{Renderer, has_renderer};
+pub use renderer::{ForceBlockCompression, Renderer, has_renderer};

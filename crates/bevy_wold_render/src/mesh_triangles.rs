@@ -22,14 +22,12 @@ pub fn mesh_triangles(app: &mut App) -> u64 {
     render_app.world_mut().run_system_once(count).unwrap_or(0)
 }
 
+type IsCamera = (With<Camera3d>, With<ExtractedView>);
 type HasPrepass =
     AnyOf<(&'static DepthPrepass, &'static NormalPrepass, &'static MotionVectorPrepass)>;
 
 fn count(
-    cameras: Query<
-        (&RenderVisibleEntities, Option<HasPrepass>),
-        (With<Camera3d>, With<ExtractedView>),
-    >,
+    cameras: Query<(&RenderVisibleEntities, Option<HasPrepass>), IsCamera>,
     shadow_maps: Query<(&ExtractedView, &LightEntity)>,
     lights: Query<&RenderShadowMapVisibleEntities>,
     meshes: DrawnMeshes,

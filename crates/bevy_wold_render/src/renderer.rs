@@ -3,6 +3,7 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
+use bevy::render::render_resource::WgpuFeatures;
 use bevy::render::renderer::{RenderAdapterInfo, RenderDevice};
 
 /// The GPU that an app draws with. Take it as an `Option`, since a server has none.
@@ -12,7 +13,12 @@ pub struct Renderer<'w> {
     #[cfg(feature = "terrain")]
     pub(crate) queue: Res<'w, bevy::render::renderer::RenderQueue>,
     adapter: Res<'w, RenderAdapterInfo>,
+    forces_block_compression: Option<Res<'w, ForceBlockCompression>>,
 }
+
+/// Has a software driver sample block-compressed ground textures as a GPU does, which tests need.
+#[derive(Resource, Clone, Copy, Debug, Default)]
+pub struct ForceBlockCompression;
 
 impl Renderer<'_> {
     /// Whether the device has been replaced since the system last ran, so that all uploads are lost.
@@ -23,6 +29,13 @@ impl Renderer<'_> {
     /// The most layers that a texture array can have.
     pub fn max_texture_array_layers(&self) -> u32 {
         self.device.limits().max_texture_array_layers
+    }
+
+    /// Whether ground textures should stay block-compressed. A software driver decodes a block for each fetch.
+    pub fn prefers_block_compression(&self) -> bool {
+        let is_supported = self.device.features().contains(WgpuFeatures::TEXTURE_COMPRESSION_BC);
+        let is_software = crate::filtering::is_software(&self.adapter);
+        is_supported && (!is_software || self.forces_block_compression.is_some())
     }
 
     /// The most samples to take along a texture that is seen edge on.

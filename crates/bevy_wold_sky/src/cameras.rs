@@ -1,59 +1,155 @@
-//! Gives each viewer's camera the sky's light and haze.
+//! Gives cameras the sky's light and haze, unless the game has given them its own.
 
 use bevy::camera::Exposure;
+use bevy::camera::visibility::RenderLayers;
 use bevy::core_pipeline::prepass::DepthPrepass;
 use bevy::ecs::query::QueryData;
+use bevy::light::{AtmosphereEnvironmentMapLight, GeneratedEnvironmentMapLight};
+use bevy::pbr::AtmosphereSettings;
 use bevy::prelude::*;
-use bevy_wold_world::Viewer;
+use bevy_wold_world::{Viewer, WoldWorld};
 
 use crate::active_sky::ActiveSky;
 use crate::daylight::{Daylight, haze_extinction};
 
-/// A camera that the sky lights.
+/// On a camera: what the sky has given it. A component that differs from its record here is the game's.
+#[derive(Component, Default)]
+pub(crate) struct GivenBySky {
+    haze: Option<DistanceFog>,
+    /// The image of the `EnvironmentMapLight`.
+    light: Option<Handle<Image>>,
+    /// Whether it has been given an `AmbientLight` of no brightness, to go with that light.
+    has_no_ambient: bool,
+}
+
+/// A 3D camera, and what it has of all that the sky may give it.
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(crate) struct LitCamera {
+pub(crate) struct SkyCamera {
     entity: Entity,
     transform: &'static GlobalTransform,
     exposure: Option<&'static Exposure>,
-    /// `None` until [`update_cameras`] has inserted both.
-    fog_and_light: Option<(&'static mut DistanceFog, &'static EnvironmentMapLight)>,
+    layers: Option<&'static RenderLayers>,
+    is_viewer: Has<Viewer>,
+    given: Option<&'static mut GivenBySky>,
+    fog: Option<&'static mut DistanceFog>,
+    light: Option<&'static EnvironmentMapLight>,
+    ambient: Option<&'static AmbientLight>,
+    has_atmosphere: Has<AtmosphereSettings>,
+    /// Bevy gives a camera with either of these an `EnvironmentMapLight`, unless it has one.
+    generated_light: Option<
+        AnyOf<(&'static AtmosphereEnvironmentMapLight, &'static GeneratedEnvironmentMapLight)>,
+    >,
 }
 
-/// Keeps each viewer's environment light in step with the sky, and its fog with its altitude too.
+/// Keeps the light and haze of each camera that is a viewer, or sees a world, in step with the sky.
 pub(crate) fn update_cameras(
     mut commands: Commands,
-    mut cameras: Query<LitCamera, (With<Viewer>, With<Camera3d>)>,
+    mut cameras: Query<SkyCamera, With<Camera3d>>,
+    worlds: Query<Option<&RenderLayers>, With<WoldWorld>>,
     active: Res<ActiveSky>,
     mut images: ResMut<Assets<Image>>,
 ) {
     let daylight = Daylight::new(&active.sky);
-    for camera in &mut cameras {
+    for mut camera in &mut cameras {
+        let camera_layers = camera.layers.unwrap_or_default();
+        let sees_world =
+            worlds.iter().any(|layers| camera_layers.intersects(layers.unwrap_or_default()));
+        let is_outdoors = camera.is_viewer || sees_world;
         let mut entity = commands.entity(camera.entity);
-        let is_new = camera.fog_and_light.is_none();
-        if (is_new || active.is_changed()) && active.sky.sea_level.is_some() {
+
+        let is_new = camera.given.is_none();
+        if is_new && !is_outdoors {
+            continue;
+        }
+        if is_outdoors && (is_new || active.is_changed()) && active.sky.sea_level.is_some() {
             // The sea reads how deep it is from the depth prepass.
             entity.insert_if_new(DepthPrepass);
         }
 
-        let altitude = camera.transform.translation().y - active.lowest_ground;
-        let extinction = haze_extinction(active.sky.visibility, altitude);
-        let exposure = camera.exposure.copied().unwrap_or_default().exposure();
-        let haze = DistanceFog {
-            color: LinearRgba::from_vec3(daylight.horizon * exposure).into(),
-            falloff: FogFalloff::Atmospheric { extinction, inscattering: extinction },
-            ..default()
-        };
+        let mut given = camera.given.as_deref_mut().map(std::mem::take).unwrap_or_default();
+        // Bevy's atmosphere has a haze of its own.
+        let has_haze = is_outdoors && !camera.has_atmosphere;
+        let haze = has_haze.then(|| haze_for(&camera, &active, &daylight));
+        given.update_haze(haze, &mut camera, &mut entity);
 
-        let Some((mut fog, light)) = camera.fog_and_light else {
-            let no_flat_ambient = AmbientLight { brightness: 0.0, ..default() };
-            entity.insert((haze, environment_light(&daylight, &mut images), no_flat_ambient));
-            continue;
-        };
-        *fog = haze;
-        if active.is_changed() {
-            recolor(light, &daylight, &mut images);
+        let has_light = is_outdoors && camera.generated_light.is_none();
+        given.update_light(has_light.then_some(&daylight), &camera, &mut entity, &mut images);
+        if let Some(image) = given.light.as_ref().filter(|_| active.is_changed()) {
+            recolor(image, &daylight, &mut images);
         }
+
+        match camera.given {
+            Some(mut record) => *record = given,
+            None => _ = entity.insert(given),
+        }
+    }
+}
+
+impl GivenBySky {
+    /// Sets the camera's fog to `haze`, or takes the sky's fog off it. It leaves the game's fog alone.
+    fn update_haze(
+        &mut self,
+        haze: Option<DistanceFog>,
+        camera: &mut SkyCameraItem,
+        entity: &mut EntityCommands,
+    ) {
+        let given = self.haze.take();
+        let is_given = |fog: &DistanceFog| {
+            given.as_ref().is_some_and(|given| given.reflect_partial_eq(fog) == Some(true))
+        };
+        if camera.fog.as_deref().is_some_and(|fog| !is_given(fog)) {
+            return;
+        }
+        self.haze.clone_from(&haze);
+        match (haze, &mut camera.fog) {
+            (Some(haze), Some(fog)) => **fog = haze,
+            (Some(haze), None) => _ = entity.insert_if_new(haze),
+            (None, Some(_)) => _ = entity.remove::<DistanceFog>(),
+            (None, None) => {}
+        }
+    }
+
+    /// Gives the camera an environment light of `daylight`, or takes the sky's off it. It leaves the game's alone.
+    fn update_light(
+        &mut self,
+        daylight: Option<&Daylight>,
+        camera: &SkyCameraItem,
+        entity: &mut EntityCommands,
+        images: &mut Assets<Image>,
+    ) {
+        let is_given =
+            camera.light.is_some_and(|light| self.light.as_ref() == Some(&light.diffuse_map));
+        if let Some(daylight) = daylight
+            && camera.light.is_none()
+        {
+            let light = environment_light(daylight, images);
+            self.light = Some(light.diffuse_map.clone());
+            // It takes the place of Bevy's flat ambient light.
+            self.has_no_ambient |= camera.ambient.is_none();
+            entity.insert_if_new((light, AmbientLight { brightness: 0.0, ..default() }));
+        } else if daylight.is_none() || !is_given {
+            self.light = None;
+            if is_given {
+                entity.remove::<EnvironmentMapLight>();
+            }
+            let is_still_dark = camera.ambient.is_some_and(|ambient| ambient.brightness == 0.0);
+            if std::mem::take(&mut self.has_no_ambient) && is_still_dark {
+                entity.remove::<AmbientLight>();
+            }
+        }
+    }
+}
+
+/// The haze that a camera sees at its altitude and exposure.
+fn haze_for(camera: &SkyCameraItem, active: &ActiveSky, daylight: &Daylight) -> DistanceFog {
+    let altitude = camera.transform.translation().y - active.lowest_ground;
+    let extinction = haze_extinction(active.sky.visibility, altitude);
+    let exposure = camera.exposure.copied().unwrap_or_default().exposure();
+    DistanceFog {
+        color: LinearRgba::from_vec3(daylight.horizon * exposure).into(),
+        falloff: FogFalloff::Atmospheric { extinction, inscattering: extinction },
+        ..default()
     }
 }
 
@@ -68,13 +164,13 @@ fn environment_light(daylight: &Daylight, images: &mut Assets<Image>) -> Environ
     )
 }
 
-/// Gives `light` the colours of `daylight`, in the image that it has already.
+/// Gives the image of an environment light the colours of `daylight`.
 ///
 /// A new image would leave the camera with no sky light for a frame, and so for as long as the sun moves.
-fn recolor(light: &EnvironmentMapLight, daylight: &Daylight, images: &mut Assets<Image>) {
+fn recolor(target: &Handle<Image>, daylight: &Daylight, images: &mut Assets<Image>) {
     let new_light = environment_light(daylight, images);
     if let Some(image) = images.remove(&new_light.diffuse_map)
-        && let Err(error) = images.insert(&light.diffuse_map, image)
+        && let Err(error) = images.insert(target, image)
     {
         warn!("the sky's light was not updated: {error}");
     }

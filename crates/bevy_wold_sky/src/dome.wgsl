@@ -58,6 +58,10 @@ fn cloud(direction: vec3<f32>) -> vec4<f32> {
 
 @fragment
 fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
+#ifdef ATMOSPHERE
+    // Bevy draws the sky for this camera, over whatever is there.
+    return vec4(0.0, 0.0, 0.0, 1.0);
+#else
     let direction = normalize(in.direction);
     var color = clear_sky_color(direction);
     if direction.y > 0.0 {
@@ -67,4 +71,5 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
         color = mix(color, clouds.rgb, clouds.a);
     }
     return vec4(post_process(color * view.exposure, in.position, vec3(0.0), false), 1.0);
+#endif
 }

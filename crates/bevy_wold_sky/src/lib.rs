@@ -27,10 +27,13 @@ use bevy_wold_world::{OpenWorld, WorldPlugin};
 
 use self::active_sky::ActiveSky;
 
-/// Spawns a [`Sun`], a sky and a sea, and gives each [`Viewer`](bevy_wold_world::Viewer) camera haze and sky light.
+/// Spawns a [`Sun`], a sky and a sea, and gives haze and sky light to each camera that sees a world.
 ///
 /// The sky is that of the oldest world. If a game despawns these entities, as it may to leave a level,
-/// they return with the next world. The plugin owns those cameras' `DistanceFog` and `EnvironmentMapLight`.
+/// they return with the next world.
+///
+/// It touches only what it has put there. A camera's own fog or environment light stays, and so does
+/// each value that a game gives the sun, such as its cascades.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SkyPlugin;
 

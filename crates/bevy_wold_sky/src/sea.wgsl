@@ -107,8 +107,8 @@ fn foam_coverage(position: vec2<f32>, depth: f32) -> f32 {
         + value_noise(position * 2.0, 8192).value * 0.25
         + value_noise(position / 16.0, 256).value;
     let surge = 0.5 + 0.5 * sin(depth * 70.0 + globals.time * 1.3 + 5.0 * churn);
-    let bands = smoothstep(0.11, 0.0, depth) * (0.35 + 0.5 * surge);
-    let patches = 0.45 * churn * smoothstep(0.2, 0.1, depth);
+    let bands = (1.0 - smoothstep(0.0, 0.11, depth)) * (0.35 + 0.5 * surge);
+    let patches = 0.45 * churn * (1.0 - smoothstep(0.1, 0.2, depth));
     return 0.8 * smoothstep(0.75, 1.25, bands + patches);
 }
 

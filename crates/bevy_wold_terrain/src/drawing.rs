@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 use bevy_wold_render::terrain::{DrawnTerrain, TerrainFrame, TerrainRenderPlugin, TerrainScene};
-use bevy_wold_world::{OriginShifted, WorldOrigin};
+use bevy_wold_world::{OriginShifted, Quality, WorldOrigin};
 
-use crate::{StreamedTerrain, TerrainSettings, TerrainSystems};
+use crate::{StreamedTerrain, TerrainSettings, TerrainSystems, Views};
 
 /// Has the ground drawn, if the app has a renderer.
 pub(crate) fn build(app: &mut App) {
@@ -21,6 +21,8 @@ fn publish_frames(
     mut worlds: Query<(Option<&mut StreamedTerrain>, &mut DrawnTerrain)>,
     origin: Res<WorldOrigin>,
     settings: Res<TerrainSettings>,
+    quality: Res<Quality>,
+    views: Res<Views>,
     mut origin_shifts: MessageReader<OriginShifted>,
 ) {
     let origin_shift: Vec3 = origin_shifts.read().map(|shift| shift.offset).sum();
@@ -29,16 +31,22 @@ fn publish_frames(
         let Some(mut terrain) = terrain else { continue };
         let mask_work = terrain.masks.work.take();
         let Some(gpu) = &terrain.gpu else { continue };
+        let Some(textures) = &terrain.textures else { continue };
         let scene = TerrainScene {
             manifest: &terrain.manifest,
             stream: &terrain.stream,
             gpu,
+            materials: &textures.gpu,
             masks: terrain.masks.gpu.as_ref(),
             clipmap_levels: terrain.masks.clipmap.levels_in_use(),
-            textured_materials: terrain.textured,
+            textured_materials: textures.uploaded,
             origin: origin.0,
             origin_shift,
-            texel_pixels: settings.detail().texel_pixels,
+            texel_pixels: settings.detail(*quality).texel_pixels,
+            max_rows: quality.max_rows(),
+            viewers: views.cameras().map(|(camera, _)| camera).collect(),
+            has_simple_shading: *quality == Quality::Low,
+            is_culled: settings.culling,
             debug_view: settings.show,
         };
         drawn.0 = Some(Arc::new(TerrainFrame::new(&scene, mask_work)));

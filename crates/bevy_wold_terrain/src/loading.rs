@@ -3,10 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bevy_wold_render::terrain::{TerrainGpu, TileTexels};
+use bevy_wold_render::terrain::{MaterialTextures, TerrainGpu, TileTexels};
 use bevy_wold_world::{Job, WorldFiles};
-use wold_core::{ContentId, Grid, Result, TileKey};
-use wold_format::{FileKind, GroundTexture, StampChunkFile, StampIndex, TileFile};
+use wold_core::{ContentId, Error, Grid, Result, TileKey};
+use wold_format::{
+    FileKind, GroundTexture, REBAKE, StampChunkFile, StampIndex, TexelEncoding, TileFile,
+};
 use wold_runtime::stamps::{StampChunk, StampStream};
 use wold_runtime::terrain::{TileLoad, TileReload};
 use wold_terrain::Tile;
@@ -90,14 +92,25 @@ pub(crate) fn reloaded_tiles(
 /// Loads the texture of the material with an index, and uploads it.
 pub(crate) fn texture(
     files: &WorldFiles,
-    gpu: Arc<TerrainGpu>,
+    gpu: Arc<MaterialTextures>,
     material: usize,
     id: ContentId,
 ) -> Job<TerrainLoaded> {
     let read = files.retrying_forever().read(FileKind::Texture.path(id));
     Job::spawn(read, move |(file, bytes)| {
-        let texture = GroundTexture::decode(&bytes, &file, id, gpu.material_size())?;
-        gpu.write_material(material, &texture);
+        let layout = gpu.layout();
+        let mut texture = GroundTexture::decode(&bytes, &file, id, layout.places[material].size)?;
+        if layout.encoding == TexelEncoding::Plain {
+            texture = texture.into_plain();
+        }
+        if texture.encoding != layout.encoding {
+            return Err(Error::new(
+                &file,
+                "this texture is older than its world's manifest",
+                REBAKE,
+            ));
+        }
+        gpu.write(material, &texture);
         Ok(TerrainLoaded(Loaded::Texture))
     })
 }

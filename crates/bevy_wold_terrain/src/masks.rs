@@ -17,6 +17,8 @@ pub(crate) struct StampMasks {
     pub(crate) gpu: Option<Arc<MaskTexture>>,
     /// The blocks that the GPU is to draw in this frame.
     pub(crate) work: Option<MaskWork>,
+    /// Whether there are stamps to draw, and the pipeline that does so is still being compiled.
+    pub(crate) is_waiting: bool,
 }
 
 impl StampMasks {
@@ -27,7 +29,9 @@ impl StampMasks {
 
     /// Moves the clipmap to `foci`, one for each camera, and lists the blocks that must be redrawn.
     pub(crate) fn update(&mut self, stamps: &StampStream, gpu: &TerrainGpu, foci: &[ClipmapFocus]) {
-        let foci = if stamps.is_empty() { &[] } else { foci };
+        // A block is drawn only once, so none is listed before the GPU can draw it.
+        self.is_waiting = !stamps.is_empty() && !gpu.can_draw_masks();
+        let foci = if stamps.is_empty() || self.is_waiting { &[] } else { foci };
         let layers = foci.len() as u32 * u32::from(CLIPMAP_LEVELS);
         let allocated_layers = self.gpu.as_ref().map_or(0, |masks| masks.layers());
         if layers > allocated_layers {

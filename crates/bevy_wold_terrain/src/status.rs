@@ -18,6 +18,10 @@ pub struct TerrainStatus {
     pub errors: usize,
     /// The bytes of tiles and textures, resident and loading.
     pub resident_bytes: u64,
+    /// Whether the viewers want more tiles than the `terrain` pool has room for, so that some ground is coarser.
+    pub is_over_budget: bool,
+    /// Materials whose textures the `ground_textures` pool has lowered. The log names each.
+    pub lowered_textures: usize,
     /// Entities and objects whose stamps were refused, wholly or in part. The log names the first 100.
     pub refused_stamps: usize,
     /// The bytes of the stamps' masks, which count in the `stamps` pool. They are 0 until there is a stamp.
@@ -28,6 +32,6 @@ pub struct TerrainStatus {
     pub patches: usize,
     /// Draw calls in the latest rendered frame, in all passes together.
     pub draws: u32,
-    /// Triangles in the latest rendered frame, in all passes together.
+    /// Triangles in the latest rendered frame, in all passes together, after culling on the GPU.
     pub triangles: u64,
 }

@@ -4,7 +4,7 @@ use bevy::ecs::entity::EntityHashMap;
 use bevy::math::{DVec2, DVec3};
 use bevy::prelude::*;
 use bevy_wold_render::terrain::MAX_CLIPMAPS;
-use bevy_wold_world::{Viewer, WorldOrigin};
+use bevy_wold_world::{Quality, Viewer, WorldOrigin};
 use wold_terrain::Terrain;
 use wold_terrain::lod::{Lens, LodView};
 use wold_terrain::primitives::ClipmapFocus;
@@ -29,6 +29,8 @@ pub struct Views {
     /// Set it in [`TerrainSystems::Prepare`](crate::TerrainSystems::Prepare).
     pub bodies: Vec<DVec3>,
     cameras: Vec<CameraView>,
+    /// The 3D cameras that are no viewers, such as a minimap's. Nothing is loaded for them.
+    other_cameras: Vec<(Entity, LodView)>,
     current: Vec<LodView>,
     current_and_predicted: Vec<LodView>,
     motions: EntityHashMap<Motion>,
@@ -77,6 +79,11 @@ impl Views {
         self.cameras.iter().map(|camera| (camera.entity, &camera.view))
     }
 
+    /// The entity and the view of each 3D camera that is no viewer, and so draws only what is loaded for others.
+    pub fn other_cameras(&self) -> impl Iterator<Item = (Entity, &LodView)> {
+        self.other_cameras.iter().map(|(entity, view)| (*entity, view))
+    }
+
     /// Where each camera needs the stamps' masks, and how fine.
     pub(crate) fn foci(&self, terrain: &Terrain) -> Vec<ClipmapFocus> {
         self.cameras.iter().take(MAX_CLIPMAPS).map(|camera| camera.focus(terrain)).collect()
@@ -115,14 +122,19 @@ impl CameraView {
     }
 }
 
+type IsOtherCamera = (With<Camera3d>, Without<Viewer>);
+
 /// Fills [`Views`] from the viewers' transforms and cameras.
 pub(crate) fn gather(
     viewers: Query<(Entity, &Viewer, &GlobalTransform, Option<&Camera>)>,
+    others: Query<(Entity, &GlobalTransform, &Camera), IsOtherCamera>,
+    quality: Res<Quality>,
     origin: Res<WorldOrigin>,
     time: Res<Time<Real>>,
     mut views: ResMut<Views>,
 ) {
-    let Views { bodies, cameras, current, current_and_predicted, motions } = &mut *views;
+    let Views { bodies, cameras, other_cameras, current, current_and_predicted, motions } =
+        &mut *views;
     cameras.clear();
     current.clear();
     current_and_predicted.clear();
@@ -135,7 +147,8 @@ pub(crate) fn gather(
         if !position.is_finite() {
             continue;
         }
-        let lens = camera.and_then(|camera| lens_of(camera, transform)).unwrap_or(NO_CAMERA);
+        let lens =
+            camera.and_then(|camera| lens_of(camera, transform, *quality)).unwrap_or(NO_CAMERA);
         let view = LodView { position, lens };
         current.push(view);
         current_and_predicted.push(view);
@@ -156,19 +169,31 @@ pub(crate) fn gather(
             cameras.push(CameraView { entity, view, forward, is_telescope });
         }
     }
+
+    other_cameras.clear();
+    for (entity, transform, camera) in &others {
+        let position = origin.to_world(transform.translation());
+        if let Some(lens) = lens_of(camera, transform, *quality)
+            && camera.is_active
+            && position.is_finite()
+        {
+            other_cameras.push((entity, LodView { position, lens }));
+        }
+    }
 }
 
-/// A camera's lens, once it knows the size of its viewport.
-fn lens_of(camera: &Camera, transform: &GlobalTransform) -> Option<Lens> {
-    let size = camera.physical_viewport_size()?;
+/// A camera's lens, once it knows the size of its viewport. A picture counts as no taller than `quality` allows.
+fn lens_of(camera: &Camera, transform: &GlobalTransform, quality: Quality) -> Option<Lens> {
+    let true_size = camera.physical_viewport_size()?.as_vec2();
+    let size = true_size * (quality.max_rows() / true_size.y).min(1.0);
     let clip_from_view = camera.clip_from_view();
-    let pixels = clip_from_view.y_axis.y.abs() * size.y as f32 / 2.0;
+    let pixels = clip_from_view.y_axis.y.abs() * size.y / 2.0;
     let is_orthographic = clip_from_view.w_axis.w == 1.0;
     Some(if is_orthographic {
         Lens::Orthographic {
             pixels_per_metre: pixels,
             forward: transform.forward().as_dvec3(),
-            radius: size.as_vec2().length() / 2.0 / pixels,
+            radius: size.length() / 2.0 / pixels,
         }
     } else {
         Lens::Perspective { focal_pixels: pixels }

@@ -10,7 +10,7 @@ use bevy_wold_render::vegetation::{
 };
 use bevy_wold_render::wind::WindUniform;
 use bevy_wold_terrain::{DebugView, TerrainSettings, TerrainSystems};
-use bevy_wold_world::{ContentStream, StreamSystems, WorldOrigin};
+use bevy_wold_world::{ContentStream, Quality, StreamSystems, WorldOrigin};
 
 use crate::{StreamedVegetation, VegetationSettings};
 
@@ -47,6 +47,7 @@ fn publish_frames(
 struct FrameInputs<'w> {
     settings: Res<'w, VegetationSettings>,
     terrain_settings: Res<'w, TerrainSettings>,
+    quality: Res<'w, Quality>,
     origin: Res<'w, WorldOrigin>,
     wind: Res<'w, WindUniform>,
     time: Res<'w, Time>,
@@ -76,6 +77,8 @@ impl FrameInputs<'_> {
             finest_level,
             coarsest_level,
             distance_share: stream.distance_share,
+            // Shadows are blurred, so they need less detail than their texels could show.
+            shadow_detail: self.quality.pick([0.25, 0.45, 0.6, 1.0]),
             wind: *self.wind,
             time,
             previous_time: time - self.time.delta_secs(),

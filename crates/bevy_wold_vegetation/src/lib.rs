@@ -17,6 +17,7 @@
 //! ```
 
 mod access;
+mod bending;
 mod drawing;
 mod eyes;
 mod loading;
@@ -24,10 +25,12 @@ mod streaming;
 
 use bevy::prelude::*;
 pub use bevy_wold_objects::Planted;
+pub use bevy_wold_render::vegetation::{VegetationExtension, VegetationExtensionPlugin};
 use bevy_wold_terrain::{StreamedTerrain, TerrainPlugin, TerrainSettings, TerrainSystems, Views};
-use bevy_wold_world::{ContentStream, ContentStreamAppExt, StreamSystems, WoldWorld};
+use bevy_wold_world::{ContentStream, ContentStreamAppExt, Quality, StreamSystems, WoldWorld};
 
 pub use crate::access::{Standing, Vegetation};
+pub use crate::bending::{BendsPlants, PlantBendingPlugin};
 pub use crate::loading::VegetationLoaded;
 pub use crate::streaming::{StreamedVegetation, VegetationFileKey, VegetationParam};
 
@@ -58,7 +61,7 @@ impl Plugin for VegetationPlugin {
     }
 }
 
-/// How much detail vegetation gets. Changes apply at once. [`Budgets`](bevy_wold_world::Budgets) has its memory.
+/// How much detail vegetation gets at [`Quality::High`]. Changes apply at once. [`Budgets`](bevy_wold_world::Budgets) has its memory.
 #[derive(Resource, Clone, Debug, Reflect)]
 #[reflect(Resource, Default)]
 pub struct VegetationSettings {
@@ -73,6 +76,15 @@ pub struct VegetationSettings {
 impl Default for VegetationSettings {
     fn default() -> Self {
         Self { visible: true, detail: 1.0, levels: [0, 4] }
+    }
+}
+
+impl VegetationSettings {
+    /// What multiplies every distance at a preset.
+    pub(crate) fn detail_at(&self, quality: Quality) -> f32 {
+        // Written this way, a NaN gives the least detail.
+        let detail = if self.detail > 0.1 { self.detail.min(4.0) } else { 0.1 };
+        detail * quality.pick([0.45, 0.7, 1.0, 1.5])
     }
 }
 
@@ -100,6 +112,6 @@ pub struct VegetationStatus {
     pub instances: [u64; 5],
     /// Draw calls in the latest rendered frame, in all passes together.
     pub draws: u32,
-    /// Triangles in the latest rendered frame, in all passes together.
+    /// Triangles in the latest rendered frame, in all passes together, after culling on the GPU.
     pub triangles: u64,
 }

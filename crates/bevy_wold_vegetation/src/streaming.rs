@@ -11,7 +11,9 @@ use bevy_wold_objects::WorldObjects;
 use bevy_wold_render::Renderer;
 use bevy_wold_render::vegetation::{DrawnVegetation, InstanceStore, SpeciesGpu, SpeciesUploader};
 use bevy_wold_terrain::{StreamedTerrain, Views};
-use bevy_wold_world::{ContentStream, LoadOutcome, ResourceRow, StreamContext, StreamProgress};
+use bevy_wold_world::{
+    ContentStream, LoadOutcome, Quality, ResourceRow, StreamContext, StreamProgress,
+};
 use wold_format::{VegetationIndex, sections};
 use wold_runtime::vegetation::{Standing, VegetationKey, VegetationStream};
 use wold_save::Save;
@@ -35,7 +37,7 @@ pub struct StreamedVegetation {
     pub(crate) species: BTreeMap<(usize, u32), Arc<SpeciesGpu>>,
     /// The instances on the GPU, if there is one.
     pub(crate) instances: Option<InstanceStore>,
-    /// The entity and the eye of each camera.
+    /// The entity and the eye of each 3D camera, the viewers first.
     pub(crate) eyes: Vec<(Entity, VegetationViewer)>,
     uploader: Option<SpeciesUploader>,
     /// The limits of the pool, from which the stream has worked out how much fits.
@@ -70,6 +72,7 @@ pub struct VegetationParam<'w, 's> {
     renderer: Option<Renderer<'w>>,
     views: Res<'w, Views>,
     settings: Res<'w, VegetationSettings>,
+    quality: Res<'w, Quality>,
 }
 
 /// A revision that no stream has had, so that one which has restarted is not taken for its predecessor.
@@ -127,17 +130,16 @@ impl StreamedVegetation {
         context: &mut StreamContext<Self>,
         ground: &StreamedTerrain,
         views: &Views,
-        settings: &VegetationSettings,
+        detail: f32,
     ) {
         let terrain = ground.stream().terrain();
-        // Written this way, a NaN gives the least detail.
-        let detail = if settings.detail > 0.1 { settings.detail.min(4.0) } else { 0.1 };
         let mut eyes = Vec::new();
         self.eyes.clear();
         if self.has_layers() {
             let eye = |view| eye_of(view, &terrain, detail);
             eyes.extend(views.current_and_predicted().iter().map(eye));
-            self.eyes.extend(views.cameras().map(|(camera, view)| (camera, eye(view))));
+            let cameras = views.cameras().chain(views.other_cameras());
+            self.eyes.extend(cameras.map(|(camera, view)| (camera, eye(view))));
         }
         self.stream.streamer.keep_unused = context.keep_unused();
         for (key, load) in self.stream.request(context.now(), &eyes, &terrain) {
@@ -299,7 +301,7 @@ impl ContentStream for StreamedVegetation {
             context.start_load(VegetationFileKey::RebakedIndex, job);
         }
         self.apply_changes(ground, objects);
-        self.request(context, ground, &param.views, &param.settings);
+        self.request(context, ground, &param.views, param.settings.detail_at(*param.quality));
         self.publish_changes(context, ground);
 
         let status = self.status(context);

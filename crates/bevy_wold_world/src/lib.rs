@@ -18,6 +18,7 @@ mod listing;
 mod members;
 mod open;
 mod origin;
+mod quality;
 mod status;
 mod stream;
 mod visibility;
@@ -39,6 +40,7 @@ pub use crate::listing::{ResourceListing, ResourceRow};
 pub use crate::members::{InWorld, WorldMembers};
 pub use crate::open::OpenWorld;
 pub use crate::origin::{FloatingOrigin, IgnoreOrigin, OriginShifted, WorldOrigin};
+pub use crate::quality::Quality;
 pub use crate::status::{StreamProgress, WorldReady, WorldStatus};
 pub use crate::stream::{ContentStream, ContentStreamAppExt, StreamContext, StreamSystems};
 pub use crate::world::{BakedWorldAsset, Viewer, WoldWorld, WorldOrder};
@@ -61,6 +63,7 @@ impl Plugin for WorldPlugin {
         app.init_asset::<BakedWorldAsset>()
             .register_asset_loader(world::ManifestLoader)
             .init_resource::<Budgets>()
+            .init_resource::<Quality>()
             .init_resource::<ResourceListing>()
             .init_resource::<WorldOrigin>()
             .init_resource::<origin::SettledOrigin>()

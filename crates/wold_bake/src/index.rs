@@ -16,7 +16,7 @@ use crate::vegetation::VegetationEntries;
 
 /// An index of another version is not read, which only costs one full bake.
 const INDEX: FileFormat =
-    FileFormat { magic: *b"WOLDINDX", version: 3, name: "bake index", help: "bake again" };
+    FileFormat { magic: *b"WOLDINDX", version: 4, name: "bake index", help: "bake again" };
 
 /// Each piece of work of a bake that is worth reusing, with the hash of its inputs and its files.
 #[derive(Debug, Default, Serialize, Deserialize)]

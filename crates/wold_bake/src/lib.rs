@@ -56,7 +56,7 @@ use crate::store::Store;
 pub use warnings::warnings;
 
 /// Raise this whenever the same source would bake to other bytes, so that old bakes are redone.
-const BAKE_VERSION: u32 = 8;
+const BAKE_VERSION: u32 = 9;
 
 /// How to bake.
 #[derive(Clone, Debug, Default)]

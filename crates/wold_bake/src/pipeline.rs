@@ -211,7 +211,9 @@ impl<'a> Pipeline<'a> {
         manifest.sky = *world.sky();
         manifest.cameras = world.cameras().to_vec();
         manifest.materials = materials.baked.clone();
-        manifest.texture_size = materials.texture_size;
+        if !materials.baked.is_empty() {
+            manifest.slope_rules = crate::materials::slope_rules(world);
+        }
         manifest.budgets = world.budgets();
         manifest.max_depth = world.max_depth();
         let sectors = tiles.iter().filter(|(key, _)| key.level == 0);

@@ -1,4 +1,4 @@
-//! Lists what a world's models have that Wold does not show.
+//! Lists what a world's models and ground textures have that Wold does not show.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -11,7 +11,7 @@ use wold_source::{Fingerprints, MeshSource, SourceWorld};
 
 use crate::objects::used_sources;
 
-/// A warning for each feature that Wold does not show, of each model that the source world in `folder` uses.
+/// A warning for each feature that Wold does not show, of each model and ground material of the source world in `folder`.
 ///
 /// What cannot be read gives none, since [`check`](crate::check) reports that as an error.
 pub fn warnings(folder: &Path) -> Vec<Error> {
@@ -33,5 +33,7 @@ pub fn warnings(folder: &Path) -> Vec<Error> {
         let file = world.find(path).ok()?;
         Some(GltfFile::open(&file, world.folder()).ok()?.read().ok()?.warnings)
     };
-    paths.par_iter().filter_map(of_model).flatten().collect()
+    let mut warnings: Vec<Error> = paths.par_iter().filter_map(of_model).flatten().collect();
+    warnings.extend(crate::materials::warnings(&world));
+    warnings
 }

@@ -121,6 +121,10 @@ impl PrimitiveSource for BakedWorld {
         self.overlay.max_depth()
     }
 
+    fn slope_rules(&self) -> &[wold_terrain::SlopeRule] {
+        &self.manifest().slope_rules
+    }
+
     fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&StampPrimitive)) {
         self.overlay.visit(area, smallest, |index| self.stamp_chunk(index), each);
     }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use wold_core::Error;
 use wold_schema::Schema;
-use wold_source::Material;
 use wold_source::editing::{TableKind, TableRef, to_table};
+use wold_source::{Material, is_named_as_directx, words_of_image_name};
 
 use crate::Editor;
 
@@ -15,34 +15,28 @@ enum ImageRole {
     Albedo,
     Normal,
     Height,
+    Roughness,
+    Occlusion,
+    /// Occlusion, roughness and metalness in one image.
+    Arm,
 }
 
 impl ImageRole {
     /// Guesses the role from the `words` in a file's name. It is `None` for a map that the ground has no use for.
-    fn guess(words: &[&str]) -> Option<Self> {
-        const NORMAL: &[&str] = &["normal", "normalgl", "nor", "nrm", "n"];
-        const HEIGHT: &[&str] = &["height", "disp", "displacement", "bump", "h"];
-        const UNUSED: &[&str] = &[
-            "rough",
-            "roughness",
-            "ao",
-            "arm",
-            "orm",
-            "metallic",
-            "metalness",
-            "ambientocclusion",
-            "normaldx",
+    fn guess(words: &[String]) -> Option<Self> {
+        const ROLES: &[(&[&str], Option<ImageRole>)] = &[
+            (&["albedo", "color", "basecolor", "diff", "diffuse"], Some(ImageRole::Albedo)),
+            (&["normal", "normalgl", "normaldx", "nor", "nrm", "n"], Some(ImageRole::Normal)),
+            (&["height", "disp", "displacement", "bump", "h"], Some(ImageRole::Height)),
+            (&["rough", "roughness"], Some(ImageRole::Roughness)),
+            (&["ao", "occlusion", "ambientocclusion"], Some(ImageRole::Occlusion)),
+            (&["arm", "orm"], Some(ImageRole::Arm)),
+            (&["metallic", "metalness"], None),
         ];
-        let has_any = |known: &[&str]| words.iter().any(|word| known.contains(word));
-        if has_any(NORMAL) {
-            Some(Self::Normal)
-        } else if has_any(HEIGHT) {
-            Some(Self::Height)
-        } else if has_any(UNUSED) {
-            None
-        } else {
-            Some(Self::Albedo)
-        }
+        // The last word that names a role counts, since the first may name the ground: `rough_rock_diff`.
+        let role_of =
+            |word: &String| ROLES.iter().find(|(names, _)| names.contains(&word.as_str()));
+        words.iter().rev().find_map(role_of).map_or(Some(Self::Albedo), |&(_, role)| role)
     }
 }
 
@@ -56,14 +50,11 @@ impl Editor<'_, '_, '_> {
         Some(path)
     }
 
-    /// Adds a material whose albedo, normal and height maps are told apart by their names.
+    /// Adds a material whose images are told apart by their names.
     pub(crate) fn add_material(&mut self, files: &[PathBuf]) -> Option<()> {
         let mut material = Material::default();
         for file in files {
-            let stem = file.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-            let mut words: Vec<&str> =
-                stem.split(|letter: char| !letter.is_alphanumeric()).collect();
-            words.retain(|word| !word.is_empty());
+            let words = words_of_image_name(file);
             let Some(role) = ImageRole::guess(&words) else { continue };
 
             let not_an_image = |cause| Error::new(file, cause, "choose PNG or JPEG images");
@@ -71,12 +62,23 @@ impl Editor<'_, '_, '_> {
             let path = Some(self.import(file)?);
             match role {
                 ImageRole::Albedo => material.albedo = path,
-                ImageRole::Normal => material.normal = path,
+                ImageRole::Normal => {
+                    material.normal = path;
+                    material.normal_directx = is_named_as_directx(file);
+                }
                 ImageRole::Height => material.height = path,
+                ImageRole::Roughness => material.roughness_map = path,
+                ImageRole::Occlusion => material.occlusion = path,
+                ImageRole::Arm => material.arm = path,
             }
             if role == ImageRole::Albedo || material.name.is_empty() {
-                material.name = self.free_name(words.first().unwrap_or(&"material"));
+                material.name = self.free_name(words.first().map_or("material", String::as_str));
             }
+        }
+        // Libraries offer the same data both packed and apart.
+        if material.arm.is_some() {
+            material.roughness_map = None;
+            material.occlusion = None;
         }
         self.add_to_world(TableKind::Material, &material)
     }

@@ -198,7 +198,7 @@ impl Default for Registry {
 
         let types = vec![
             TableType::unplaced(TableKind::Camera, plain_form::<wold_core::Viewpoint>),
-            TableType::unplaced(TableKind::Material, plain_form::<wold_source::Material>),
+            TableType::unplaced(TableKind::Material, inspector::material_form),
             TableType::unplaced(TableKind::Vegetation, inspector::vegetation_form),
             TableType::unplaced(TableKind::Prefab, inspector::prefab_form),
             TableType::placed::<ZoneTable>(TableKind::Zone, inspector::zone_form),

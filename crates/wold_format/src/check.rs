@@ -33,7 +33,9 @@ fn check_file(reader: &WorldReader, manifest: &Manifest, reference: &Reference) 
     match reference.role {
         FileRole::Tile(key) => TileFile::decode(&bytes, &file, id, key.level).map(drop),
         FileRole::GroundTexture => {
-            GroundTexture::decode(&bytes, &file, id, manifest.texture_size).map(drop)
+            let material = manifest.materials.iter().find(|material| material.texture == id);
+            let size = material.map_or(1, |material| material.texture_size);
+            GroundTexture::decode(&bytes, &file, id, size).map(drop)
         }
         FileRole::StampChunk => StampChunkFile::decode(&bytes, &file, id).map(drop),
         FileRole::Species => Species::decode(&bytes, &file, id).map(drop),

@@ -60,7 +60,9 @@ pub use objects::{
 pub use reader::WorldReader;
 pub use sections::Section;
 pub use stamps::{StampChunkFile, StampChunkInfo, StampIndex};
-pub use texture::GroundTexture;
+pub use texture::{
+    GroundTexture, TexelEncoding, TextureLayout, TextureLevel, TexturePlace, TextureSetSize,
+};
 pub use tile::TileFile;
 pub use vegetation::{
     DirectoryEntry, DirectoryKind, VegetationCellFile, VegetationDirectory, VegetationIndex,

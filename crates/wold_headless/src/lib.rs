@@ -7,4 +7,5 @@ mod camera;
 pub mod engine;
 
 pub use app::{Backend, HeadlessApp};
+pub use bevy_wold_render::pass_timer::{PassTimer, PassTimes, TimedPass};
 pub use camera::{Pose, camera};

@@ -28,6 +28,7 @@ pub mod layers;
 mod manifest;
 #[cfg(test)]
 mod manual;
+mod material;
 mod names;
 mod paint;
 pub mod paint_channels;
@@ -44,7 +45,10 @@ pub use assets::{AssetError, duplicate_assets, is_model};
 pub use create::{NewWorld, create, stage_imported_world};
 pub use fingerprints::Fingerprints;
 pub use layers::CustomContent;
-pub use manifest::{EditorSettings, GeneratedTexture, Manifest, Material, ZoneGrid, parse_color};
+pub use manifest::{EditorSettings, Manifest, ZoneGrid};
+pub use material::{
+    GeneratedTexture, Material, is_named_as_directx, parse_color, words_of_image_name,
+};
 pub use paint::{Paint, Stroke, paint};
 pub use save::{ReadLock, Save, recover};
 pub use vegetation::{ColliderChoice, MeshSource, Vegetation};

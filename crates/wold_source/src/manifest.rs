@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 use wold_core::{Grid, Reach, Rect, Sky, Viewpoint, closest_word};
 use wold_elevation::Georeference;
 use wold_mesh::Collision;
-use wold_schema::{KeyErrors, Opaque, Target, choice, schema};
+use wold_schema::{KeyErrors, Opaque, choice, schema};
 use wold_stream::{Limits, Pool};
+use wold_terrain::MAX_MATERIALS;
 use wold_terrain::stamps::Stamp;
-use wold_terrain::{MAX_MATERIALS, Rule};
 
 use crate::layers::check_content_kinds;
+use crate::material::Material;
 use crate::vegetation::{self, Vegetation};
 
 /// The version of the TOML files that this build writes, and the newest that it reads.
@@ -204,86 +205,6 @@ impl Budget {
             errors.require_within("soft", soft, 0.0..=self.hard);
         }
     }
-}
-
-/// A ground texture that Wold generates, which a material names as its `look`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum GeneratedTexture {
-    /// Blades in tufts.
-    Grass,
-    /// Low leafy growth and moss.
-    Heath,
-    /// Earth with small stones.
-    Soil,
-    /// Loose stones.
-    Gravel,
-    /// Cracked, layered stone.
-    Rock,
-    /// Rippled sand.
-    Sand,
-    /// Drifted snow.
-    Snow,
-    /// One even colour.
-    Plain,
-}
-choice!(GeneratedTexture);
-
-schema! {
-    /// A `[[material]]`: a kind of ground, and where it lies. Paths count from the world's folder.
-    #[non_exhaustive]
-    pub struct Material {
-        /// What games and commands call the material.
-        #[key(hidden)]
-        pub name: String,
-        /// The texture to generate where there is no `albedo`.
-        pub look: Option<GeneratedTexture>,
-        /// The mean colour that the texture is brought to, as `"#rrggbb"`.
-        #[key(color)]
-        color: Option<String>,
-        /// A colour image, as PNG or JPEG.
-        #[key(refers_to(Target::IMAGE))]
-        pub albedo: Option<String>,
-        /// A tangent-space normal map, with green up.
-        #[key(refers_to(Target::IMAGE))]
-        pub normal: Option<String>,
-        /// A grey image whose bright parts show first in a blend. Without one, the albedo's
-        /// brightness serves.
-        #[key(refers_to(Target::IMAGE))]
-        pub height: Option<String>,
-        /// Metres across one copy of the texture.
-        #[key(range(0.05..=1024.0), unit(" m"), initial(&[4.0]))]
-        pub repeat: Option<f32>,
-        /// Perceptual roughness, from shiny to matt.
-        #[key(range(0.0..=1.0), initial(&[1.0]))]
-        pub roughness: Option<f32>,
-        /// The material lies wherever any of these rules holds, and where it is painted.
-        pub rules as "rule": Vec<Rule>,
-    }
-
-    fn cross_check(&self, errors: &mut KeyErrors) {
-        if self.color.is_some() && self.color().is_none() {
-            errors.add("color", "`color` is not six hexadecimal digits, like \"#6b8e3a\"");
-        }
-    }
-}
-
-impl Material {
-    /// The sRGB colour that the texture's mean is brought to, if one is set.
-    pub fn color(&self) -> Option<[u8; 3]> {
-        parse_color(self.color.as_ref()?)
-    }
-}
-
-/// The red, green and blue of a colour that is written as `#rrggbb`.
-pub fn parse_color(written: &str) -> Option<[u8; 3]> {
-    let digits = written.trim().trim_start_matches('#');
-    if digits.len() != 6 {
-        return None;
-    }
-    let [_, red, green, blue] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
-    Some([red, green, blue])
 }
 
 impl Manifest {

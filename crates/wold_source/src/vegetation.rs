@@ -9,7 +9,8 @@ use wold_vegetation::species::ColliderKind;
 use wold_vegetation::{Companions, Habitat, Instance, MAX_LAYERS, Pattern, max_density};
 
 use crate::diagnostics::suggestion;
-use crate::manifest::{Manifest, parse_color};
+use crate::manifest::Manifest;
+use crate::material::parse_color;
 use crate::{SourceWorld, assets, layers};
 
 /// The most instances on a square metre, of a layer that is stored.

@@ -9,8 +9,10 @@ const MEBIBYTE: f64 = 1_048_576.0;
 pub struct Pool(&'static str);
 
 impl Pool {
-    /// Tiles and ground textures.
+    /// The ground's tiles.
     pub const TERRAIN: Self = Self("terrain");
+    /// The textures of the ground's materials.
+    pub const GROUND_TEXTURES: Self = Self("ground_textures");
     /// Geometry, materials, stand-ins and the lists of zones.
     pub const MESHES: Self = Self("meshes");
     /// The textures of models.
@@ -26,6 +28,7 @@ impl Pool {
     /// The pools that every world has.
     pub const BUILT_IN: &[Self] = &[
         Self::TERRAIN,
+        Self::GROUND_TEXTURES,
         Self::MESHES,
         Self::TEXTURES,
         Self::VEGETATION,
@@ -47,7 +50,8 @@ impl Pool {
     /// The pool's limits where neither world nor game sets any.
     pub fn default_limits(self) -> Limits {
         match self {
-            Self::TERRAIN => Limits::mebibytes(256.0, 256.0),
+            Self::TERRAIN => Limits::mebibytes(256.0, 1024.0),
+            Self::GROUND_TEXTURES => Limits::mebibytes(384.0, 384.0),
             Self::MESHES => Limits::mebibytes(192.0, 256.0),
             Self::TEXTURES => Limits::mebibytes(384.0, 512.0),
             // 128 MiB of baked stamps, beside the masks of four cameras at 40 MiB each.

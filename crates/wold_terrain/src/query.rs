@@ -6,6 +6,7 @@ use glam::{DVec2, Vec3};
 use wold_core::{Grid, SECTOR_CELLS, TileKey};
 
 use crate::primitives::PrimitiveSource;
+use crate::slope_rules::lay_on_stamped_slope;
 use crate::{Area, MAX_MATERIALS, Surface, Tile};
 
 /// A position this many metres outside the world counts as on its edge, so that an edge that was
@@ -94,6 +95,13 @@ impl<'a> Terrain<'a> {
     pub fn material(&self, position: DVec2) -> Option<usize> {
         let point = self.locate(position)?;
         let mut totals = self.stamp_coverage(position);
+        if let Some(stamps) = self.stamps.filter(|stamps| stamps.may_reshape(position)) {
+            let degrees_of = |normal: Vec3| normal.y.min(1.0).acos().to_degrees();
+            let slopes =
+                [self.untouched().normal(position)?, self.normal(position)?].map(degrees_of);
+            let height = self.stamped(position, None)?.height as f32;
+            lay_on_stamped_slope(stamps.slope_rules(), &mut totals, slopes, height);
+        }
         let uncovered = (1.0 - totals.iter().sum::<f64>()).max(0.0);
         if let Surface::Materials(weights) = &point.tile.surface {
             for (sample, nearness) in bilinear_corners(point.at) {

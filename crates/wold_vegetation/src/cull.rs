@@ -1,4 +1,4 @@
-//! Frustum culling and level-of-detail selection, on the CPU, for a camera or a shadow cascade.
+//! Coarse culling and level-of-detail selection, on the CPU, for a camera or a shadow map. The GPU culls what is left.
 //!
 //! It descends a hierarchy of boxes: block, cell, chunk and then instance. Each box holds only the
 //! instances' feet, and is grown by the species' size when it is tested against the frustum.
@@ -13,8 +13,6 @@ use crate::{CellChanges, Instance, InstanceChunk, LodRanges, VegetationCell, Veg
 
 /// Cells along the side of a block.
 const BLOCK_CELLS: i32 = 4;
-/// No vertex moves more than this many times its sway, in the strongest gust.
-const MAX_SWAY: f32 = 2.5;
 /// Coarse ground strays from the true by up to this share of its distance.
 const GROUND_ERROR: f32 = 0.012;
 /// As details thin out, those that are left grow up to this many times wider.
@@ -141,7 +139,7 @@ struct Extent {
 impl Extent {
     fn of(layer: &VegetationLayer) -> Self {
         let summary = &layer.summary;
-        let sway = MAX_SWAY * summary.sway.element_sum();
+        let sway = summary.max_sway();
         let widening = if layer.is_detail { MAX_WIDENING } else { 1.0 };
         let radius = summary.radius() * widening;
         let mut bottom = 0.0_f32;
@@ -170,18 +168,20 @@ pub struct LayerCuller {
     extent: Extent,
 }
 
-/// A camera or shadow cascade to cull for, relative to the origin of the [`LayerCuller`].
+/// A camera or shadow map to cull for, relative to the origin of the [`LayerCuller`].
 #[derive(Clone, Copy, Debug)]
-pub struct CullView {
-    /// The frustum. Each plane has its inside where `plane · (x, y, z, 1)` is not negative.
-    pub planes: [Vec4; 5],
-    /// The point that distances count from. For a shadow that is its camera.
+pub struct CullView<'a> {
+    /// The planes round all that the view draws. Each has its inside where `plane · (x, y, z, 1)` is not negative.
+    pub planes: &'a [Vec4],
+    /// The point that distances count from. For a cascade that is its camera.
     pub eye: Vec3,
     /// The distances at which the layer's levels of detail show in this view.
     pub ranges: LodRanges,
+    /// The metres by which a game's shader may move a vertex.
+    pub margin: f32,
 }
 
-/// Instances that follow one another in the GPU's instance buffer. `transforms.wgsl` and `impostor.wgsl` mirror this.
+/// Instances that follow one another in the GPU's instance buffer. `placement.wgsl` mirrors this.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct InstanceRun {
@@ -193,11 +193,12 @@ pub struct InstanceRun {
     pub count: u32,
     /// How many instances the run's chunk has.
     pub total: u32,
-    /// The index of what the run shares with the rest of its level of detail. The renderer sets it.
+    /// The index of what the run shares with the rest of its draw. The renderer sets it.
     pub batch: u32,
-    /// The index of its first instance's transform, if it is drawn as meshes. The renderer sets it.
-    pub first_transform: u32,
-    padding: u32,
+    /// The number of its first instance among all that the GPU culls in a frame. The renderer sets it.
+    pub first_candidate: u32,
+    /// It fills the struct to the size that a shader gives it.
+    pub padding: u32,
 }
 
 /// The runs to draw, by level of detail and then by variant. Impostors of all variants are under the first.
@@ -233,7 +234,7 @@ impl VisibleRuns {
     }
 }
 
-impl CullView {
+impl CullView<'_> {
     /// The level of mesh at which all of some instances show, if they have only one and all their feet are in view.
     #[inline]
     fn common_level(&self, feet: Aabb, distances: Distances, max_scale: f32) -> Option<usize> {
@@ -299,10 +300,11 @@ impl LayerCuller {
             return None;
         }
         let ground_error = distances.far.min(view.ranges.draw_distance) * GROUND_ERROR;
-        let side = self.extent.side * scale;
+        let side = self.extent.side * scale + view.margin;
+        let vertical_margin = ground_error + view.margin;
         let bounds = Aabb {
-            low: feet.low - Vec3A::new(side, self.extent.down * scale + ground_error, side),
-            high: feet.high + Vec3A::new(side, self.extent.up * scale + ground_error, side),
+            low: feet.low - Vec3A::new(side, self.extent.down * scale + vertical_margin, side),
+            high: feet.high + Vec3A::new(side, self.extent.up * scale + vertical_margin, side),
         };
         view.planes.iter().all(|&plane| bounds.reaches_inside(plane)).then_some(distances)
     }
@@ -339,7 +341,7 @@ impl LayerCuller {
             return;
         }
 
-        // Impostors are drawn by the chunk, and the GPU drops those that are too near.
+        // Impostors are kept by the chunk, and the GPU drops those that are too near.
         if view.ranges.shows(LodRanges::IMPOSTOR, 0.0, distances.far / MIN_SCALE) {
             visible.runs(LodRanges::IMPOSTOR, 0).push(run);
         }

@@ -37,14 +37,16 @@ fn add_ground_maps(
 ) -> Result<[Handle<Image>; 2]> {
     let manifest = world.manifest();
     let material = manifest.materials.iter().find(|material| material.name == name);
-    let id = material.context("no such material")?.texture;
+    let material = material.context("no such material")?;
+    let id = material.texture;
     let file = world.folder().join(FileKind::Texture.path(id));
-    let side = manifest.texture_size;
-    let texture = GroundTexture::decode(&std::fs::read(&file)?, &file, id, side)?;
+    let side = material.texture_size;
+    let texture = GroundTexture::decode(&std::fs::read(&file)?, &file, id, side)?.into_plain();
 
-    // The finest mip level has the colours, and then the normals.
     let finest = &texture.levels[0];
-    let (colors, normals) = finest.split_at(finest.len() / 2);
+    let colors = &finest.color_and_height;
+    let normals: &Vec<u8> =
+        &finest.normals.chunks(2).flat_map(|xy| [xy[0], xy[1], 255, 255]).collect();
     let size = Extent3d { width: side, height: side, depth_or_array_layers: 1 };
     let mut add = |bytes: &[u8], format| {
         images.add(Image::new(size, TextureDimension::D2, bytes.to_vec(), format, default()))

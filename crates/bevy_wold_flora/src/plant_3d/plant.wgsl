@@ -4,12 +4,53 @@
 #import bevy_wold::wind::{Wind, wind_displacement}
 
 #ifdef PREPASS_PIPELINE
-#import bevy_pbr::prepass_io::{Vertex, VertexOutput}
+#import bevy_pbr::prepass_io::Vertex
 #import bevy_render::globals::Globals
 @group(0) @binding(1) var<uniform> globals: Globals;
 #else
-#import bevy_pbr::{forward_io::{Vertex, VertexOutput}, mesh_view_bindings::globals}
+#import bevy_pbr::{forward_io::Vertex, mesh_view_bindings::globals}
 #endif
+
+// Bevy's `VertexOutput` for each pass, with an invariant position. Without that, a compiler may round
+// the sway differently in the prepass and the main pass, and the plant would fail its own depth test.
+struct VertexOutput {
+    @builtin(position) @invariant position: vec4<f32>,
+#ifdef PREPASS_PIPELINE
+    @location(0) uv: vec2<f32>,
+    @location(1) uv_b: vec2<f32>,
+#ifdef NORMAL_PREPASS_OR_DEFERRED_PREPASS
+    @location(2) world_normal: vec3<f32>,
+#ifdef VERTEX_TANGENTS
+    @location(3) world_tangent: vec4<f32>,
+#endif
+#endif
+    @location(4) world_position: vec4<f32>,
+#ifdef MOTION_VECTOR_PREPASS
+    @location(5) previous_world_position: vec4<f32>,
+#endif
+#ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
+    @location(6) unclipped_depth: f32,
+#endif
+    @location(7) instance_index: u32,
+    @location(8) color: vec4<f32>,
+#ifdef VISIBILITY_RANGE_DITHER
+    @location(9) @interpolate(flat) visibility_range_dither: i32,
+#endif
+#else
+    @location(0) world_position: vec4<f32>,
+    @location(1) world_normal: vec3<f32>,
+    @location(2) uv: vec2<f32>,
+    @location(3) uv_b: vec2<f32>,
+#ifdef VERTEX_TANGENTS
+    @location(4) world_tangent: vec4<f32>,
+#endif
+    @location(5) color: vec4<f32>,
+    @location(6) @interpolate(flat) instance_index: u32,
+#ifdef VISIBILITY_RANGE_DITHER
+    @location(7) @interpolate(flat) visibility_range_dither: i32,
+#endif
+#endif
+}
 
 // Mirrors `PlantUniform` in `material.rs`.
 struct PlantUniform {
@@ -76,9 +117,7 @@ fn vertex(in: Vertex) -> VertexOutput {
 #endif
 #endif
 
-#ifdef VERTEX_OUTPUT_INSTANCE_INDEX
     out.instance_index = in.instance_index;
-#endif
 #ifdef VISIBILITY_RANGE_DITHER
     // Levels of detail crossfade by dithering.
     out.visibility_range_dither = mesh_functions::get_visibility_range_dither_level(in.instance_index, world_from_local[3]);

@@ -9,37 +9,21 @@ use bevy::material::key::{ErasedMaterialPipelineKey, ErasedMeshPipelineKey};
 use bevy::mesh::{MeshVertexBufferLayoutRef, MeshVertexBufferLayouts};
 use bevy::pbr::{
     LightKeyCache, MATERIAL_BIND_GROUP_INDEX, MeshPipeline, MeshPipelineKey, PrepassFragmentShader,
-    PrepassPipeline, PrepassPipelineSpecializer, PrepassVertexShader, ViewKeyCache,
-    ViewKeyPrepassCache,
+    PrepassPipeline, PrepassPipelineSpecializer, ViewKeyCache, ViewKeyPrepassCache,
 };
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::*;
-use bevy::render::view::RetainedViewEntity;
 use bevy::shader::ShaderDefVal;
 
-use super::{Geometry, GeometryPhase, Pass};
-
-/// The index of the bind group in which Bevy keeps a mesh's transform.
-const MESH_BIND_GROUP_INDEX: usize = 2;
-
-/// What a `Material` would give a mesh's pipelines.
-pub(crate) struct GeometryMaterial {
-    /// Names its pipelines in error messages and GPU captures.
-    pub(crate) label: &'static str,
-    /// The layout of bind group 3.
-    pub(crate) layout: BindGroupLayoutDescriptor,
-    pub(crate) vertex_shader: Handle<Shader>,
-    pub(crate) fragment_shader: Handle<Shader>,
-    /// The vertex shader of the prepass and of shadow maps.
-    pub(crate) prepass_vertex_shader: Handle<Shader>,
-    /// The fragment shader of the prepass and of shadow maps. Bevy leaves it out where depth alone will do.
-    pub(crate) prepass_fragment_shader: Handle<Shader>,
-}
+use super::{Geometry, GeometryPhase, GeometryView, Pass};
 
 /// A pipeline that is being specialized, and what Bevy derived it from.
+///
+/// Bind groups 2 and 3 start empty.
 pub(crate) struct PipelineBuilder<'a> {
     pub(crate) descriptor: RenderPipelineDescriptor,
+    pub(crate) pass: Pass,
     /// The view's features, such as its sample count and its prepasses.
     pub(crate) mesh_key: MeshPipelineKey,
     pub(crate) mesh_pipeline: &'a MeshPipeline,
@@ -47,15 +31,38 @@ pub(crate) struct PipelineBuilder<'a> {
     pub(crate) mesh_layout: MeshVertexBufferLayoutRef,
 }
 
-/// Every pipeline of `G` that a view has needed. One that could not be specialized is `None`.
+impl PipelineBuilder<'_> {
+    /// Sets the shaders. Bevy leaves the fragment stage out where depth alone will do.
+    pub(crate) fn set_shaders(&mut self, vertex: &Handle<Shader>, fragment: &Handle<Shader>) {
+        self.descriptor.vertex.shader = vertex.clone();
+        if let Some(stage) = &mut self.descriptor.fragment {
+            stage.shader = fragment.clone();
+        }
+    }
+
+    /// Adds a shader definition to both stages.
+    pub(crate) fn define(&mut self, shader_def: impl Into<ShaderDefVal>) {
+        let shader_def = shader_def.into();
+        if let Some(fragment) = &mut self.descriptor.fragment {
+            fragment.shader_defs.push(shader_def.clone());
+        }
+        self.descriptor.vertex.shader_defs.push(shader_def);
+    }
+}
+
+/// Every pipeline of `G` that a view has needed.
 #[derive(Resource)]
-pub(super) struct PipelineVariants<G: Geometry>(
-    HashMap<(Pass, MeshPipelineKey, G::Key), Option<CachedRenderPipelineId>>,
-);
+pub(super) struct PipelineVariants<G: Geometry> {
+    /// One that could not be specialized is `None`.
+    all: HashMap<(Pass, MeshPipelineKey, G::Key), Option<CachedRenderPipelineId>>,
+    /// The latest compiled one for each kind of target. It stands in while its successor compiles,
+    /// so that a change of quality does not blank the ground.
+    latest: HashMap<(Pass, MeshPipelineKey), CachedRenderPipelineId>,
+}
 
 impl<G: Geometry> Default for PipelineVariants<G> {
     fn default() -> Self {
-        Self(HashMap::new())
+        Self { all: HashMap::new(), latest: HashMap::new() }
     }
 }
 
@@ -71,41 +78,57 @@ pub(super) struct GeometryPipelines<'w, G: Geometry> {
 }
 
 impl<G: Geometry> GeometryPipelines<'_, G> {
-    /// The pipeline that draws `G` in one pass of a view.
+    /// The pipeline that draws `G` in one pass of a view, or `None` if it is not drawn there.
     pub(super) fn get(
         &mut self,
         renderer: &G::Renderer,
-        key: G::Key,
         pass: Pass,
-        view: RetainedViewEntity,
+        view: &GeometryView,
     ) -> Option<CachedRenderPipelineId> {
-        let material = G::material(renderer)?;
-        let view_key = match pass {
-            Pass::Main => self.main_keys.get(&view),
-            Pass::Prepass => self.prepass_keys.get(&view),
-            Pass::Shadow => self.shadow_keys.get(&view),
-        };
-        let mut mesh_key = *view_key?;
-        mesh_key |= MeshPipelineKey::from_primitive_topology_and_strip_index(
-            PrimitiveTopology::TriangleList,
-            None,
-        );
-        mesh_key.set(MeshPipelineKey::MAY_DISCARD, G::MainPhase::IS_ALPHA_MASK);
+        let key = G::key(renderer, pass, view)?;
+        let mesh_key = self.mesh_key(pass, view)?;
 
         let specialize = || -> Result<RenderPipelineDescriptor, SpecializedMeshPipelineError> {
-            let mut builder = self.base.builder(material, pass, mesh_key)?;
+            let mut builder = self.base.builder(pass, mesh_key)?;
+            builder.descriptor.label = Some(G::LABEL.into());
             G::specialize(renderer, &key, &mut builder)?;
             Ok(builder.descriptor)
         };
-        *self.variants.0.entry((pass, mesh_key, key.clone())).or_insert_with(|| {
-            match specialize() {
-                Ok(descriptor) => Some(self.cache.queue_render_pipeline(descriptor)),
-                Err(error) => {
-                    error!("{}: {error}", material.label);
-                    None
-                }
+        let queue = || match specialize() {
+            Ok(descriptor) => Some(self.cache.queue_render_pipeline(descriptor)),
+            Err(error) => {
+                error!("{}: {error}", G::LABEL);
+                None
             }
-        })
+        };
+        let pipeline =
+            (*self.variants.all.entry((pass, mesh_key, key.clone())).or_insert_with(queue))?;
+
+        let latest = self.variants.latest.entry((pass, mesh_key)).or_insert(pipeline);
+        if self.cache.get_render_pipeline(pipeline).is_some() {
+            *latest = pipeline;
+        }
+        Some(*latest)
+    }
+
+    /// The key that Bevy would give a plain mesh in one pass of a view.
+    fn mesh_key(&self, pass: Pass, view: &GeometryView) -> Option<MeshPipelineKey> {
+        let mut key = *match pass {
+            Pass::Depth => self.prepass_keys.get(&view.retained),
+            Pass::Main => self.main_keys.get(&view.retained),
+            Pass::Shadow => self.shadow_keys.get(&view.retained),
+        }?;
+        key |= MeshPipelineKey::from_primitive_topology_and_strip_index(
+            PrimitiveTopology::TriangleList,
+            None,
+        );
+        if pass == Pass::Depth && view.features().has_gbuffer {
+            key |= MeshPipelineKey::DEFERRED_PREPASS;
+        }
+        let may_discard =
+            if pass == Pass::Main { G::MainPhase::IS_ALPHA_MASK } else { G::IS_ALPHA_TESTED };
+        key.set(MeshPipelineKey::MAY_DISCARD, may_discard);
+        Some(key)
     }
 }
 
@@ -117,10 +140,9 @@ struct BasePipelines<'w> {
 }
 
 impl BasePipelines<'_> {
-    /// Starts a pipeline as Bevy would make it for a plain mesh with `material`.
+    /// Starts a pipeline as Bevy would make it for a plain mesh.
     fn builder(
         &self,
-        material: &GeometryMaterial,
         pass: Pass,
         mesh_key: MeshPipelineKey,
     ) -> Result<PipelineBuilder<'_>, SpecializedMeshPipelineError> {
@@ -128,45 +150,31 @@ impl BasePipelines<'_> {
         let mesh_layout = Mesh::from(Triangle3d::default())
             .get_mesh_vertex_buffer_layout(&mut MeshVertexBufferLayouts::default());
         let mut descriptor = match pass {
-            Pass::Main => self.main_descriptor(material, mesh_key, &mesh_layout)?,
-            Pass::Prepass | Pass::Shadow => {
-                self.prepass_descriptor(material, mesh_key, &mesh_layout)?
-            }
+            Pass::Main => self.mesh.specialize(mesh_key, &mesh_layout)?,
+            Pass::Depth | Pass::Shadow => self.prepass_descriptor(mesh_key, &mesh_layout)?,
         };
-        descriptor.label = Some(material.label.into());
-        descriptor.layout[MESH_BIND_GROUP_INDEX] = self.prepass.empty_layout.clone();
-        Ok(PipelineBuilder { descriptor, mesh_key, mesh_pipeline: &self.mesh, mesh_layout })
-    }
+        const VIEW_BIND_GROUPS: usize = 2;
+        descriptor.layout.truncate(VIEW_BIND_GROUPS);
+        descriptor.layout.resize(MATERIAL_BIND_GROUP_INDEX + 1, self.prepass.empty_layout.clone());
 
-    fn main_descriptor(
-        &self,
-        material: &GeometryMaterial,
-        mesh_key: MeshPipelineKey,
-        mesh_layout: &MeshVertexBufferLayoutRef,
-    ) -> Result<RenderPipelineDescriptor, SpecializedMeshPipelineError> {
-        let material_bind_group =
-            ShaderDefVal::UInt("MATERIAL_BIND_GROUP".into(), MATERIAL_BIND_GROUP_INDEX as u32);
-        let mut descriptor = self.mesh.specialize(mesh_key, mesh_layout)?;
-        descriptor.layout.insert(MATERIAL_BIND_GROUP_INDEX, material.layout.clone());
-        descriptor.vertex.shader = material.vertex_shader.clone();
-        descriptor.vertex.shader_defs.push(material_bind_group.clone());
-        if let Some(fragment) = &mut descriptor.fragment {
-            fragment.shader = material.fragment_shader.clone();
-            fragment.shader_defs.push(material_bind_group);
+        let mut builder =
+            PipelineBuilder { descriptor, pass, mesh_key, mesh_pipeline: &self.mesh, mesh_layout };
+        if pass == Pass::Main {
+            let index = MATERIAL_BIND_GROUP_INDEX as u32;
+            builder.define(ShaderDefVal::UInt("MATERIAL_BIND_GROUP".into(), index));
         }
-        Ok(descriptor)
+        Ok(builder)
     }
 
     fn prepass_descriptor(
         &self,
-        material: &GeometryMaterial,
         mesh_key: MeshPipelineKey,
         mesh_layout: &MeshVertexBufferLayoutRef,
     ) -> Result<RenderPipelineDescriptor, SpecializedMeshPipelineError> {
-        let mut properties =
-            MaterialProperties { material_layout: Some(material.layout.clone()), ..default() };
-        properties.add_shader(PrepassVertexShader, material.prepass_vertex_shader.clone());
-        properties.add_shader(PrepassFragmentShader, material.prepass_fragment_shader.clone());
+        // Bevy gives a pipeline that may discard a fragment stage only if the material names a shader.
+        let material_layout = Some(self.prepass.empty_layout.clone());
+        let mut properties = MaterialProperties { material_layout, ..default() };
+        properties.add_shader(PrepassFragmentShader, Handle::default());
         let specializer = PrepassPipelineSpecializer {
             pipeline: self.prepass.clone(),
             properties: Arc::new(properties),
@@ -174,7 +182,7 @@ impl BasePipelines<'_> {
         let key = ErasedMaterialPipelineKey {
             mesh_key: ErasedMeshPipelineKey::new(mesh_key),
             material_key: default(),
-            type_id: TypeId::of::<GeometryMaterial>(),
+            type_id: TypeId::of::<Pass>(),
         };
         specializer.specialize(key, mesh_layout)
     }

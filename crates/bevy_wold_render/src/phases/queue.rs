@@ -1,35 +1,43 @@
-//! Puts each kind of geometry into the render phases of the views that see it.
+//! Puts each kind of geometry into the main and shadow phases of the views that see it.
 
 use std::marker::PhantomData;
 
 use bevy::core_pipeline::core_3d::{AlphaMask3d, Opaque3d, Opaque3dBatchSetKey, Opaque3dBinKey};
-use bevy::core_pipeline::prepass::{
-    AlphaMask3dPrepass, Opaque3dPrepass, OpaqueNoLightmap3dBatchSetKey, OpaqueNoLightmap3dBinKey,
+use bevy::core_pipeline::prepass::{OpaqueNoLightmap3dBatchSetKey, OpaqueNoLightmap3dBinKey};
+use bevy::ecs::entity::EntityHashSet;
+use bevy::ecs::system::lifetimeless::SRes;
+use bevy::ecs::system::{ReadOnlySystemParam, SystemParamItem};
+use bevy::pbr::{
+    SetMeshViewBindGroup, SetMeshViewBindingArrayBindGroup, SetPrepassViewBindGroup,
+    SetPrepassViewEmptyBindGroup, Shadow, ShadowBatchSetKey, ShadowBinKey,
 };
-use bevy::ecs::system::ReadOnlySystemParam;
-use bevy::pbr::{Shadow, ShadowBatchSetKey, ShadowBinKey};
 use bevy::prelude::*;
 use bevy::render::render_phase::*;
 use bevy::render::render_resource::CachedRenderPipelineId;
 use bevy::render::sync_world::MainEntity;
 use bevy::render::{Render, RenderSystems};
+use parking_lot::Mutex;
 
 use super::pipelines::GeometryPipelines;
-use super::{Geometry, MeshViews, Pass};
+use super::{Geometry, GeometryViews, Pass, Subset};
 
-/// What names `G`'s item in a phase.
+/// `G`'s item in Bevy's phases.
 ///
 /// Bevy keeps a phase's items from frame to frame, by their entities in the main world. Geometry
 /// has no entity, so it takes an id that is never spawned.
 #[derive(Resource)]
-pub(super) struct PhaseItemId<G: Geometry> {
+pub(super) struct GeometryItem<G: Geometry> {
     entity: MainEntity,
+    /// The views in which the item has yet to be drawn in this frame. Under `OcclusionCulling`,
+    /// Bevy renders a shadow phase twice.
+    undrawn_views: Mutex<EntityHashSet>,
     geometry: PhantomData<G>,
 }
 
-impl<G: Geometry> PhaseItemId<G> {
+impl<G: Geometry> GeometryItem<G> {
     pub(super) fn reserve(main_world: &World) -> Self {
-        Self { entity: main_world.entity_allocator().alloc().into(), geometry: PhantomData }
+        let entity = main_world.entity_allocator().alloc().into();
+        Self { entity, undrawn_views: default(), geometry: PhantomData }
     }
 }
 
@@ -48,30 +56,67 @@ where
 /// Replaces `G`'s item in each view's phase `P`, or removes it if the view no longer sees `G`.
 fn queue_geometry<G: Geometry, P: GeometryPhase, C: 'static>(
     renderer: Res<G::Renderer>,
-    id: Res<PhaseItemId<G>>,
-    views: MeshViews,
+    item: Res<GeometryItem<G>>,
+    views: Res<GeometryViews>,
     draw_functions: Res<DrawFunctions<P>>,
     mut phases: ResMut<ViewBinnedRenderPhases<P>>,
     mut pipelines: GeometryPipelines<G>,
 ) {
     let draw_function = draw_functions.read().id::<C>();
-    for view in &views {
-        let retained_view = view.extracted.retained_view_entity;
-        let Some(phase) = phases.get_mut(&retained_view) else { continue };
-        phase.remove(id.entity);
-
-        let Some(key) = G::key(&renderer, P::PASS, view.layers()) else { continue };
-        let Some(pipeline) = pipelines.get(&renderer, key, P::PASS, retained_view) else {
-            continue;
-        };
+    for phase in phases.values_mut() {
+        phase.remove(item.entity);
+    }
+    for view in &views.views {
+        let Some(phase) = phases.get_mut(&view.retained) else { continue };
+        let Some(pipeline) = pipelines.get(&renderer, P::PASS, view) else { continue };
+        item.undrawn_views.lock().insert(view.entity);
         let (batch_set_key, bin_key) = P::keys(pipeline, draw_function);
         phase.add(
             batch_set_key,
             bin_key,
-            (Entity::PLACEHOLDER, id.entity),
+            (Entity::PLACEHOLDER, item.entity),
             InputUniformIndex::default(),
             BinnedRenderPhaseType::NonMesh,
         );
+    }
+}
+
+pub(super) type DrawInMainPass<G> = (
+    SetItemPipeline,
+    SetMeshViewBindGroup<0>,
+    SetMeshViewBindingArrayBindGroup<1>,
+    SetPrepassViewEmptyBindGroup<2>,
+    DrawGeometry<G>,
+);
+
+/// Bevy draws shadow maps with its prepass pipeline.
+pub(super) type DrawInShadowMap<G> = (
+    SetItemPipeline,
+    SetPrepassViewBindGroup<0>,
+    SetPrepassViewEmptyBindGroup<1>,
+    SetPrepassViewEmptyBindGroup<2>,
+    DrawGeometry<G>,
+);
+
+/// The render command that calls [`Geometry::draw`], once for each view in a frame.
+pub(super) struct DrawGeometry<G>(PhantomData<G>);
+
+impl<P: PhaseItem, G: Geometry> RenderCommand<P> for DrawGeometry<G> {
+    type Param = (SRes<G::Renderer>, SRes<GeometryItem<G>>);
+    type ViewQuery = Entity;
+    type ItemQuery = ();
+
+    fn render<'w>(
+        _phase_item: &P,
+        view: Entity,
+        _item_query: Option<()>,
+        (renderer, item): SystemParamItem<'w, '_, Self::Param>,
+        pass: &mut TrackedRenderPass<'w>,
+    ) -> RenderCommandResult {
+        if item.undrawn_views.lock().remove(&view) {
+            G::draw(renderer.into_inner(), view, Subset::All, pass);
+        }
+        RenderCommandResult::Success
     }
 }
 
@@ -111,25 +156,18 @@ impl GeometryPhase for AlphaMask3d {
     const PASS: Pass = Pass::Main;
     const IS_ALPHA_MASK: bool = true;
 
-    fn keys(pipeline: CachedRenderPipelineId, draw_function: DrawFunctionId) -> NoLightmapKeys {
-        no_lightmap_keys(pipeline, draw_function)
-    }
-}
-
-impl GeometryPhase for Opaque3dPrepass {
-    const PASS: Pass = Pass::Prepass;
-
-    fn keys(pipeline: CachedRenderPipelineId, draw_function: DrawFunctionId) -> NoLightmapKeys {
-        no_lightmap_keys(pipeline, draw_function)
-    }
-}
-
-impl GeometryPhase for AlphaMask3dPrepass {
-    const PASS: Pass = Pass::Prepass;
-    const IS_ALPHA_MASK: bool = true;
-
-    fn keys(pipeline: CachedRenderPipelineId, draw_function: DrawFunctionId) -> NoLightmapKeys {
-        no_lightmap_keys(pipeline, draw_function)
+    fn keys(
+        pipeline: CachedRenderPipelineId,
+        draw_function: DrawFunctionId,
+    ) -> (OpaqueNoLightmap3dBatchSetKey, OpaqueNoLightmap3dBinKey) {
+        let batch_set_key = OpaqueNoLightmap3dBatchSetKey {
+            pipeline,
+            draw_function,
+            material_bind_group_index: None,
+            slabs: default(),
+        };
+        let asset_id = AssetId::<Mesh>::invalid().untyped();
+        (batch_set_key, OpaqueNoLightmap3dBinKey { asset_id })
     }
 }
 
@@ -148,20 +186,4 @@ impl GeometryPhase for Shadow {
         };
         (batch_set_key, ShadowBinKey { asset_id: AssetId::<Mesh>::invalid().untyped() })
     }
-}
-
-/// The types of key that Bevy's alpha mask phase and its prepass phases share.
-type NoLightmapKeys = (OpaqueNoLightmap3dBatchSetKey, OpaqueNoLightmap3dBinKey);
-
-fn no_lightmap_keys(
-    pipeline: CachedRenderPipelineId,
-    draw_function: DrawFunctionId,
-) -> NoLightmapKeys {
-    let batch_set_key = OpaqueNoLightmap3dBatchSetKey {
-        pipeline,
-        draw_function,
-        material_bind_group_index: None,
-        slabs: default(),
-    };
-    (batch_set_key, OpaqueNoLightmap3dBinKey { asset_id: AssetId::<Mesh>::invalid().untyped() })
 }

@@ -10,7 +10,8 @@ use wold_terrain::primitives::{ClipmapLevel, PrimitiveSource, StampLattice};
 
 use super::patches::DrawablePatch;
 use super::uniform::TerrainUniform;
-use super::{DebugView, MaskTexture, MaskWork, TerrainGpu};
+use super::{DebugView, MaskTexture, MaskWork, MaterialTextures, TerrainGpu};
+use crate::phases::GeometryView;
 
 /// On a world's entity: its ground as it is to be drawn in this frame, if it has any.
 ///
@@ -27,6 +28,8 @@ pub struct TerrainScene<'a> {
     pub stream: &'a TerrainStream,
     /// The textures that hold those tiles.
     pub gpu: &'a Arc<TerrainGpu>,
+    /// The textures of the ground's materials.
+    pub materials: &'a Arc<MaterialTextures>,
     /// The stamps' masks, once there is a stamp.
     pub masks: Option<&'a Arc<MaskTexture>>,
     /// Where the masks' clipmap levels lie, the finest first.
@@ -39,6 +42,14 @@ pub struct TerrainScene<'a> {
     pub origin_shift: Vec3,
     /// The most pixels that a texel of the distant normal and colour maps may cover.
     pub texel_pixels: f32,
+    /// A picture with more rows than this gets the detail of one that has this many.
+    pub max_rows: f32,
+    /// The cameras that the patches were chosen for. Any other gets them thinned to its own pixels.
+    pub viewers: Vec<Entity>,
+    /// Whether materials get one texture fetch each, with no normal maps.
+    pub has_simple_shading: bool,
+    /// Whether ground and vegetation that a view cannot see are left out.
+    pub is_culled: bool,
     /// What the ground's pixels show.
     pub debug_view: DebugView,
 }
@@ -63,8 +74,12 @@ impl TerrainScene<'_> {
 #[cfg_attr(not(feature = "vegetation"), expect(dead_code, reason = "only vegetation reads some"))]
 pub struct TerrainFrame {
     pub(crate) gpu: Arc<TerrainGpu>,
+    pub(super) materials: Arc<MaterialTextures>,
     pub(crate) masks: Option<Arc<MaskTexture>>,
     pub(super) mask_work: Option<MaskWork>,
+    pub(super) viewers: Vec<Entity>,
+    pub(crate) has_simple_shading: bool,
+    pub(crate) is_culled: bool,
     pub(super) debug_view: DebugView,
     pub(crate) uniform: TerrainUniform,
     pub(crate) patches: Vec<DrawablePatch>,
@@ -83,11 +98,20 @@ impl TerrainFrame {
             gpu: Arc::clone(scene.gpu),
             masks: scene.masks.cloned(),
             mask_work,
+            materials: Arc::clone(scene.materials),
+            viewers: scene.viewers.clone(),
+            has_simple_shading: scene.has_simple_shading,
+            is_culled: scene.is_culled,
             debug_view: scene.debug_view,
             uniform: TerrainUniform::new(scene),
             patches: patches.filter_map(|patch| DrawablePatch::new(patch, scene, anchor)).collect(),
             anchor,
             top_level: scene.lattice().refinement + scene.manifest.grid.top_level(),
         }
+    }
+
+    /// The planes that this world's ground and vegetation are culled by in a view.
+    pub(crate) fn culling_planes<'a>(&self, view: &'a GeometryView) -> &'a [Vec4] {
+        if self.is_culled { &view.planes } else { &[] }
     }
 }

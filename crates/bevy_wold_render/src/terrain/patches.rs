@@ -43,14 +43,17 @@ pub(crate) struct PatchInstance {
     morph: f32,
     /// How far the shading tile's maps have replaced those of its parent, from 0 to 1.
     shading_fade: f32,
-    padding: UVec2,
+    /// How much `morph` has grown since the frame before. It is 0 unless a camera needs motion vectors.
+    morph_change: f32,
+    /// How much each of `edge_morphs` has grown since the frame before, as four signed bytes.
+    edge_morph_changes: u32,
 }
 
 // It is uploaded as it lies in memory, so that must be how WGSL lays it out.
 const _: () = assert!(PatchInstance::SHADER_SIZE.get() == size_of::<PatchInstance>() as u64);
 
 impl PatchInstance {
-    /// An attribute for each field but the padding, in order.
+    /// An attribute for each field, in order.
     pub(super) fn vertex_layout() -> VertexBufferLayout {
         let formats = [
             VertexFormat::Sint32x2,  // first_point
@@ -65,9 +68,18 @@ impl PatchInstance {
             VertexFormat::Float32x4, // edge_morphs
             VertexFormat::Float32,   // morph
             VertexFormat::Float32,   // shading_fade
+            VertexFormat::Float32,   // morph_change
+            VertexFormat::Uint32,    // edge_morph_changes
         ];
-        let layout = VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, formats);
-        VertexBufferLayout { array_stride: size_of::<Self>() as u64, ..layout }
+        VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, formats)
+    }
+
+    /// Notes how far it has morphed since it was `previous`, for motion vectors.
+    pub(super) fn set_morph_changes(&mut self, previous: &Self) {
+        self.morph_change = self.morph - previous.morph;
+        let changes = (self.edge_morphs - previous.edge_morphs).to_array();
+        let bytes = changes.map(|change| ((change * 127.0).round() as i8).cast_unsigned());
+        self.edge_morph_changes = u32::from_le_bytes(bytes);
     }
 }
 
@@ -110,7 +122,8 @@ impl DrawablePatch {
             edge_morphs: patch.edge_morphs.into(),
             morph: patch.morph,
             shading_fade: patch.shading_fade,
-            padding: UVec2::ZERO,
+            morph_change: 0.0,
+            edge_morph_changes: 0,
         };
 
         let grid = &lattice.fine;

@@ -3,8 +3,8 @@
 use bevy::math::DVec2;
 use bevy::prelude::*;
 use bevy::render::render_resource::ShaderType;
-use wold_terrain::MAX_MATERIALS;
 use wold_terrain::primitives::{BLOCK_TEXELS, CLIPMAP_LEVELS, ClipmapLevel};
+use wold_terrain::{MAX_MATERIALS, SlopeRule, SoftRange};
 
 use super::TerrainScene;
 
@@ -37,7 +37,7 @@ pub(crate) struct TerrainUniform {
     /// Added to a position, it gives noise coordinates that do not move with the origin.
     noise_offset: Vec2,
     /// What this frame's shift of the origin has added to x and z.
-    origin_shift: Vec2,
+    pub(crate) origin_shift: Vec2,
     /// The most pixels that a texel of the normal and colour maps may cover.
     texel_pixels: f32,
     /// A bit for each material whose texture has been uploaded.
@@ -49,7 +49,11 @@ pub(crate) struct TerrainUniform {
     /// The most metres by which stamps can lower the ground.
     max_depth: f32,
     clipmap_level_count: u32,
+    /// A picture with more rows than this gets the detail of one that has this many.
+    max_rows: f32,
+    slope_rule_count: u32,
     materials: [MaterialUniform; MAX_MATERIALS],
+    slope_rules: [SlopeRuleUniform; SlopeRule::MAX_COUNT],
     /// The levels of all cameras' clipmaps that are in use, the finest first.
     clipmap_levels: [ClipmapLevelUniform; MAX_CLIPMAP_LEVELS],
 }
@@ -62,13 +66,21 @@ impl TerrainUniform {
         let origin_in_grid = scene.origin - DVec2::from(grid.origin);
 
         let mut materials = [MaterialUniform::BARE; MAX_MATERIALS];
-        for (uniform, material) in materials.iter_mut().zip(&scene.manifest.materials) {
-            *uniform = MaterialUniform {
+        let layout = scene.materials.layout();
+        for (index, material) in scene.manifest.materials.iter().enumerate() {
+            let place = layout.places[index];
+            materials[index] = MaterialUniform {
                 color: material.color.into(),
                 roughness: material.roughness,
                 near_scale: copies_per_metre(material.repeat),
                 far_scale: copies_per_metre(material.repeat * FAR_TEXTURE_SIZE),
+                layer: place.layer + u32::from(place.is_large) * MAX_MATERIALS as u32,
+                layer_share: place.size as f32 / layout.set_of(place).size as f32,
             };
+        }
+        let mut slope_rules = [SlopeRuleUniform::default(); SlopeRule::MAX_COUNT];
+        for (uniform, rule) in slope_rules.iter_mut().zip(&scene.manifest.slope_rules) {
+            *uniform = SlopeRuleUniform::new(rule);
         }
         let mut clipmap_levels = [ClipmapLevelUniform::default(); MAX_CLIPMAP_LEVELS];
         for (uniform, level) in clipmap_levels.iter_mut().zip(scene.clipmap_levels) {
@@ -90,7 +102,10 @@ impl TerrainUniform {
             refinement: lattice.refinement.into(),
             max_depth: scene.manifest.max_depth,
             clipmap_level_count: scene.clipmap_levels.len() as u32,
+            max_rows: scene.max_rows,
+            slope_rule_count: scene.manifest.slope_rules.len() as u32,
             materials,
+            slope_rules,
             clipmap_levels,
         }
     }
@@ -111,12 +126,43 @@ struct MaterialUniform {
     near_scale: f32,
     /// Copies of its texture in a metre, in the distance.
     far_scale: f32,
+    /// Its layer in its set of textures, with 32 added if that is the large set.
+    layer: u32,
+    /// The share of that layer's width that one copy of its texture takes.
+    layer_share: f32,
 }
 
 impl MaterialUniform {
     /// What an index shows that the world has no material for.
-    const BARE: Self =
-        Self { color: Vec3::splat(0.25), roughness: 1.0, near_scale: 1.0, far_scale: 1.0 };
+    const BARE: Self = Self {
+        color: Vec3::splat(0.25),
+        roughness: 1.0,
+        near_scale: 1.0,
+        far_scale: 1.0,
+        layer: 0,
+        layer_share: 1.0,
+    };
+}
+
+/// A [`SlopeRule`]. Each range is its start, its end and the width of its soft ends.
+#[derive(Clone, Copy, Default, ShaderType)]
+struct SlopeRuleUniform {
+    degrees: Vec3,
+    material: u32,
+    height: Vec3,
+    strength: f32,
+}
+
+impl SlopeRuleUniform {
+    fn new(rule: &SlopeRule) -> Self {
+        let vector = |range: SoftRange| vec3(range.from, range.to, range.fade);
+        Self {
+            degrees: vector(rule.degrees),
+            material: rule.material.into(),
+            height: vector(rule.height),
+            strength: rule.strength,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, ShaderType)]

@@ -1,192 +1,132 @@
-//! The buffers that one world's vegetation writes in each frame, and the bind groups that hold them.
-//!
-//! Every bind group starts with the ground's bindings and those of `placement.wgsl`. The transform
-//! pass adds its input and output to those, and a draw adds its species.
+//! The bind groups of vegetation's three culling passes, and of its draws.
 
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::binding_types::*;
 use bevy::render::render_resource::*;
-use bevy::render::renderer::{RenderDevice, RenderQueue};
-use bytemuck::NoUninit;
+use bevy::render::renderer::RenderDevice;
 
-use super::batches::Batches;
-use super::patch_tree::PatchTree;
+use super::batches::Dispatch;
+use super::buffers::{FrameBuffers, FrameUniform};
 use super::renderer::SharedResources;
 use super::species::SpeciesUniform;
-use super::transforms::InstanceTransform;
 use super::{LABEL, SpeciesGpu, VegetationFrame};
-use crate::gpu_data::{Binding, bind_array, bind_buffer, bind_sampler, create_bind_group};
+use crate::gpu_data::{bind_array, bind_buffer, bind_sampler, create_bind_group};
 use crate::terrain::TerrainFrame;
 use crate::terrain::bindings::{GroundBindingsId, ground_layout};
-use crate::wind::WindUniform;
 
-// In `placement.wgsl`.
-const PATCH_TREE: u32 = 7;
-const PATCHES: u32 = 8;
-const INSTANCES: u32 = 9;
-const BATCHES: u32 = 10;
-const FRAME: u32 = 11;
-// In `transforms.wgsl`.
-const MESH_RUNS: u32 = 12;
-const TRANSFORMS: u32 = 13;
-// In `shading.wgsl`.
-const SPECIES: u32 = 12;
-const SPECIES_TEXTURES: u32 = 13;
-const SPECIES_SAMPLER: u32 = 14;
+/// The bind group that holds a draw's own bindings. The one after it is the game's extension's.
+pub(super) const DRAW_BIND_GROUP_INDEX: usize = 2;
 
-/// The layout of what `stage` needs to stand an instance on the ground.
-fn placement_layout(stage: ShaderStages) -> Vec<BindGroupLayoutEntry> {
-    let mut entries = ground_layout(stage);
-    for binding in [PATCH_TREE, PATCHES, INSTANCES, BATCHES] {
-        entries.push(storage_buffer_read_only_sized(false, None).build(binding, stage));
+/// A buffer of the culling passes. Its value is its binding number, which follows those of the ground.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum CullingBuffer {
+    Frame = 6,
+    Dispatch = 7,
+    PatchTree = 8,
+    Patches = 9,
+    Instances = 10,
+    Batches = 11,
+    Runs = 12,
+    Planes = 13,
+    Visibility = 14,
+    Commands = 15,
+    MeshTransforms = 16,
+    ImpostorTransforms = 17,
+}
+
+impl CullingBuffer {
+    fn layout_entry(self) -> BindGroupLayoutEntry {
+        let builder = match self {
+            Self::Frame => uniform_buffer::<FrameUniform>(false),
+            Self::Dispatch => uniform_buffer::<Dispatch>(true),
+            Self::Visibility | Self::Commands | Self::MeshTransforms | Self::ImpostorTransforms => {
+                storage_buffer_sized(false, None)
+            }
+            _ => storage_buffer_read_only_sized(false, None),
+        };
+        builder.build(self as u32, ShaderStages::COMPUTE)
     }
-    entries.push(uniform_buffer::<FrameUniform>(false).build(FRAME, stage));
-    entries
+
+    fn buffer<'a>(self, buffers: &'a FrameBuffers, frame: &'a VegetationFrame) -> &'a Buffer {
+        let buffer = match self {
+            Self::Frame => buffers.uniform.buffer(),
+            Self::Dispatch => buffers.dispatches.buffer(),
+            Self::PatchTree => buffers.patch_tree.nodes.buffer(),
+            Self::Patches => buffers.patch_tree.patches.buffer(),
+            Self::Instances => Some(&frame.instance_buffer),
+            Self::Batches => buffers.batches.data.buffer(),
+            Self::Runs => buffers.batches.runs.buffer(),
+            Self::Planes => buffers.batches.planes.buffer(),
+            Self::Visibility => buffers.visibility.buffer(),
+            Self::Commands => buffers.batches.commands.buffer(),
+            Self::MeshTransforms => buffers.mesh_transforms.buffer(),
+            Self::ImpostorTransforms => buffers.impostor_transforms.buffer(),
+        };
+        buffer.expect("`FrameBuffers::upload` makes every buffer")
+    }
 }
 
-/// The layout of the transform pass's one bind group.
-pub(super) fn transform_layout() -> BindGroupLayoutDescriptor {
-    let stage = ShaderStages::COMPUTE;
-    let mut entries = placement_layout(stage);
-    entries.extend([
-        storage_buffer_read_only_sized(false, None).build(MESH_RUNS, stage),
-        storage_buffer::<InstanceTransform>(false).build(TRANSFORMS, stage),
-    ]);
-    BindGroupLayoutDescriptor::new(LABEL, &entries)
+/// One of the three steps that turn candidates into draws. Each binds at most 8 storage buffers, as WebGPU requires.
+#[derive(Clone, Copy)]
+pub(super) enum CullingStep {
+    /// Sets a bit for each candidate that shows.
+    Cull,
+    /// Counts each batch's bits into its draw.
+    Count,
+    /// Writes the transform of each candidate that shows, in order and with no gaps.
+    Transform,
 }
 
-/// The layout of the bind group with which meshes and impostors are drawn.
-pub(super) fn draw_layout() -> BindGroupLayoutDescriptor {
-    let filterable = TextureSampleType::Float { filterable: true };
-    let mut entries = placement_layout(ShaderStages::VERTEX);
-    entries.extend([
-        uniform_buffer::<SpeciesUniform>(false).build(SPECIES, ShaderStages::VERTEX_FRAGMENT),
-        texture_2d_array(filterable).build(SPECIES_TEXTURES, ShaderStages::FRAGMENT),
-        sampler(SamplerBindingType::Filtering).build(SPECIES_SAMPLER, ShaderStages::FRAGMENT),
-    ]);
-    BindGroupLayoutDescriptor::new(LABEL, &entries)
-}
+impl CullingStep {
+    pub(super) const ALL: [Self; 3] = [Self::Cull, Self::Count, Self::Transform];
 
-/// What all of a world's instances share in one frame. `placement.wgsl` mirrors this.
-#[derive(Default, ShaderType)]
-struct FrameUniform {
-    wind: WindUniform,
-    /// [`PatchTree::anchor_in_root`].
-    anchor_in_root: IVec2,
-    time: f32,
-    previous_time: f32,
-    /// [`PatchTree::root_bit`].
-    root_bit: u32,
-    mesh_instance_count: u32,
-    mesh_run_count: u32,
-}
-
-/// The buffers of one world that are written in each frame. They grow and never shrink.
-pub(super) struct FrameBuffers {
-    pub(super) batches: Batches,
-    patch_tree: PatchTree,
-    uniform: UniformBuffer<FrameUniform>,
-    /// The transform pass writes it, and meshes read it as their per-instance vertex data.
-    pub(super) transforms: UninitBufferVec<InstanceTransform>,
-}
-
-impl Default for FrameBuffers {
-    fn default() -> Self {
-        Self {
-            batches: default(),
-            patch_tree: default(),
-            uniform: default(),
-            transforms: UninitBufferVec::new(BufferUsages::STORAGE | BufferUsages::VERTEX),
+    fn buffers(self) -> Vec<CullingBuffer> {
+        use CullingBuffer::*;
+        let placing = [Frame, Dispatch, PatchTree, Patches, Instances, Batches, Runs, Visibility];
+        match self {
+            Self::Cull => [&placing[..], &[Planes]].concat(),
+            Self::Count => vec![Dispatch, Batches, Visibility, Commands],
+            Self::Transform => [&placing[..], &[MeshTransforms, ImpostorTransforms]].concat(),
         }
     }
-}
 
-impl FrameBuffers {
-    /// Uploads the batches, which must be filled, and all else that the shaders read in this frame.
-    pub(super) fn write(
-        &mut self,
-        frame: &VegetationFrame,
-        terrain: &TerrainFrame,
-        device: &RenderDevice,
-        queue: &RenderQueue,
-    ) {
-        self.patch_tree.rebuild(terrain);
-        write_growing(&mut self.patch_tree.nodes, device, queue);
-        write_growing(&mut self.patch_tree.patches, device, queue);
-
-        let batches = &mut self.batches;
-        write_growing(&mut batches.mesh_runs, device, queue);
-        write_growing(&mut batches.impostor_runs, device, queue);
-        batches.data.reserve(capacity_for(batches.data.len()), device);
-        batches.data.write_buffer(device, queue);
-        self.transforms.reserve(capacity_for(batches.mesh_instances as usize), device);
-
-        self.uniform.set(FrameUniform {
-            wind: frame.scene.wind,
-            anchor_in_root: self.patch_tree.anchor_in_root,
-            time: frame.scene.time,
-            previous_time: frame.scene.previous_time,
-            root_bit: self.patch_tree.root_bit,
-            mesh_instance_count: batches.mesh_instances,
-            mesh_run_count: batches.mesh_runs.len() as u32,
-        });
-        self.uniform.write_buffer(device, queue);
-    }
-
-    /// The buffers that bind groups hold. It is `None` before the first [`Self::write`].
-    pub(super) fn bound<'a>(&'a self, frame: &'a VegetationFrame) -> Option<BoundBuffers<'a>> {
-        Some(BoundBuffers {
-            placement: [
-                (PATCH_TREE, self.patch_tree.nodes.buffer()?),
-                (PATCHES, self.patch_tree.patches.buffer()?),
-                (INSTANCES, &frame.instance_buffer),
-                (BATCHES, self.batches.data.buffer()?),
-                (FRAME, self.uniform.buffer()?),
-            ],
-            mesh_runs: self.batches.mesh_runs.buffer()?,
-            transforms: self.transforms.buffer()?,
-        })
+    /// The layout of its bind group 0, which starts with the ground's bindings.
+    pub(super) fn layout(self) -> BindGroupLayoutDescriptor {
+        let mut entries = ground_layout(ShaderStages::COMPUTE);
+        entries.extend(self.buffers().into_iter().map(CullingBuffer::layout_entry));
+        BindGroupLayoutDescriptor::new(LABEL, &entries)
     }
 }
 
-/// The elements to allocate for `len`. A new buffer means new bind groups, so they grow by doubling.
-fn capacity_for(len: usize) -> usize {
-    len.max(64).next_power_of_two()
+/// The layout of the bind group with which meshes and impostors are drawn. `bindings.wgsl` mirrors it.
+pub(super) fn draw_layout() -> BindGroupLayoutDescriptor {
+    let entries = BindGroupLayoutEntries::sequential(
+        ShaderStages::VERTEX_FRAGMENT,
+        (
+            uniform_buffer::<FrameUniform>(false),
+            uniform_buffer::<SpeciesUniform>(false),
+            texture_2d_array(TextureSampleType::Float { filterable: true }),
+            sampler(SamplerBindingType::Filtering),
+            storage_buffer_read_only_sized(false, None).visibility(ShaderStages::VERTEX),
+        ),
+    );
+    BindGroupLayoutDescriptor::new(LABEL, &entries)
 }
 
-/// Uploads a vector into its buffer, which exists afterwards even if the vector is empty.
-fn write_growing<T: NoUninit>(
-    vector: &mut RawBufferVec<T>,
-    device: &RenderDevice,
-    queue: &RenderQueue,
-) {
-    vector.reserve(capacity_for(vector.len()), device);
-    vector.write_buffer(device, queue);
-}
-
-/// The buffers of one world that its bind groups hold.
-pub(super) struct BoundBuffers<'a> {
-    /// Those of `placement.wgsl`, each with its binding number.
-    placement: [(u32, &'a Buffer); 5],
-    mesh_runs: &'a Buffer,
-    transforms: &'a Buffer,
-}
-
-impl BoundBuffers<'_> {
-    fn ids(&self) -> impl Iterator<Item = BufferId> {
-        let placement = self.placement.iter().map(|(_, buffer)| buffer.id());
-        placement.chain([self.mesh_runs.id(), self.transforms.id()])
-    }
+/// Tells whether two frames bind the same resources.
+#[derive(PartialEq, Eq)]
+struct BindingsId {
+    ground: GroundBindingsId,
+    simple_shading: bool,
+    buffers: Vec<BufferId>,
 }
 
 /// The bind groups of one world.
 pub(super) struct BindGroups {
-    ground_id: GroundBindingsId,
-    buffer_ids: Vec<BufferId>,
-    /// The resources of [`placement_layout`], with which every bind group starts.
-    placement: Vec<Binding>,
-    pub(super) transform_pass: BindGroup,
+    id: BindingsId,
+    /// One for each [`CullingStep`].
+    pub(super) culling: [BindGroup; 3],
     /// By the id of the species' uniform buffer.
     species: HashMap<BufferId, SpeciesBindGroups>,
 }
@@ -197,70 +137,92 @@ pub(super) struct SpeciesBindGroups {
     pub(super) impostors: BindGroup,
 }
 
+/// What a world's bind groups hold in one frame.
+pub(super) struct BoundResources<'a> {
+    pub(super) frame: &'a VegetationFrame,
+    pub(super) terrain: &'a TerrainFrame,
+    /// They must have been uploaded.
+    pub(super) buffers: &'a FrameBuffers,
+    pub(super) shared: &'a SharedResources,
+    pub(super) device: &'a RenderDevice,
+    pub(super) cache: &'a PipelineCache,
+}
+
+impl BoundResources<'_> {
+    fn id(&self) -> BindingsId {
+        let all = CullingStep::ALL.into_iter().flat_map(CullingStep::buffers);
+        BindingsId {
+            ground: self.terrain.bindings_id(),
+            simple_shading: self.terrain.has_simple_shading,
+            buffers: all.map(|which| which.buffer(self.buffers, self.frame).id()).collect(),
+        }
+    }
+
+    fn culling_bind_group(&self, step: CullingStep) -> BindGroup {
+        let ground = self.terrain.ground_bindings();
+        let mut entries = Vec::new();
+        for (binding, resource) in &ground {
+            entries.push(BindGroupEntry { binding: *binding, resource: resource.get_binding() });
+        }
+        for which in step.buffers() {
+            let buffer = which.buffer(self.buffers, self.frame);
+            // A binding with a dynamic offset covers one element.
+            let size = (which == CullingBuffer::Dispatch).then_some(Dispatch::SHADER_SIZE);
+            let resource = BindingResource::Buffer(BufferBinding { buffer, offset: 0, size });
+            entries.push(BindGroupEntry { binding: which as u32, resource });
+        }
+        self.device.create_bind_group(
+            LABEL,
+            &self.cache.get_bind_group_layout(&step.layout()),
+            &entries,
+        )
+    }
+
+    fn species_bind_groups(&self, species: &SpeciesGpu) -> SpeciesBindGroups {
+        let bind = |which: CullingBuffer| bind_buffer(which.buffer(self.buffers, self.frame));
+        let bind_group = |textures: &Texture, sampler: &Sampler| {
+            let bindings = [
+                (0, bind(CullingBuffer::Frame)),
+                (1, bind_buffer(&species.uniform)),
+                (2, bind_array(textures)),
+                (3, bind_sampler(sampler)),
+                (4, bind(CullingBuffer::ImpostorTransforms)),
+            ];
+            create_bind_group(self.device, self.cache, &draw_layout(), &bindings)
+        };
+        let shared = self.shared;
+        let is_simple = self.terrain.has_simple_shading;
+        let mesh_sampler =
+            if is_simple { &shared.plain_mesh_sampler } else { &shared.mesh_sampler };
+        let atlases = species.impostors.as_ref().unwrap_or(&species.textures);
+        SpeciesBindGroups {
+            meshes: bind_group(&species.textures, mesh_sampler),
+            impostors: bind_group(atlases, &shared.impostor_sampler),
+        }
+    }
+}
+
 impl BindGroups {
-    /// Starts with the bind group of the transform pass, and none for any species.
-    pub(super) fn new(
-        terrain: &TerrainFrame,
-        buffers: &BoundBuffers,
-        device: &RenderDevice,
-        pipeline_cache: &PipelineCache,
-    ) -> Self {
-        let mut placement = terrain.ground_bindings();
-        placement.extend(buffers.placement.map(|(binding, buffer)| (binding, bind_buffer(buffer))));
-        let own = [
-            (MESH_RUNS, bind_buffer(buffers.mesh_runs)),
-            (TRANSFORMS, bind_buffer(buffers.transforms)),
-        ];
-        let bindings = placement.iter().chain(&own);
-        Self {
-            ground_id: terrain.bindings_id(),
-            buffer_ids: buffers.ids().collect(),
-            transform_pass: create_bind_group(
-                device,
-                pipeline_cache,
-                &transform_layout(),
-                bindings,
-            ),
-            placement,
+    /// The bind groups for `resources`. Those of `old` that still hold the right things are kept.
+    pub(super) fn updated(old: Option<Self>, resources: &BoundResources) -> Self {
+        let id = resources.id();
+        let mut bind_groups = old.filter(|old| old.id == id).unwrap_or_else(|| Self {
+            id,
+            culling: CullingStep::ALL.map(|step| resources.culling_bind_group(step)),
             species: HashMap::new(),
+        });
+
+        let layers = &resources.frame.layers;
+        let species = &mut bind_groups.species;
+        species.retain(|&id, _| layers.iter().any(|layer| layer.species.uniform.id() == id));
+        for layer in layers {
+            let make = || resources.species_bind_groups(&layer.species);
+            species.entry(layer.species.uniform.id()).or_insert_with(make);
         }
+        bind_groups
     }
 
-    /// Whether they hold this ground and these buffers, and so need not be made again.
-    pub(super) fn are_for(&self, terrain: &TerrainFrame, buffers: &BoundBuffers) -> bool {
-        self.ground_id == terrain.bindings_id() && buffers.ids().eq(self.buffer_ids.iter().copied())
-    }
-
-    /// Makes bind groups for the frame's new species, and drops those of the species that have gone.
-    pub(super) fn sync_species(
-        &mut self,
-        frame: &VegetationFrame,
-        shared: &SharedResources,
-        device: &RenderDevice,
-        pipeline_cache: &PipelineCache,
-    ) {
-        self.species
-            .retain(|&id, _| frame.layers.iter().any(|layer| layer.species.uniform.id() == id));
-        for layer in &frame.layers {
-            let species = &layer.species;
-            let bind_group = |textures: &Texture, sampler: &Sampler| {
-                let own = [
-                    (SPECIES, bind_buffer(&species.uniform)),
-                    (SPECIES_TEXTURES, bind_array(textures)),
-                    (SPECIES_SAMPLER, bind_sampler(sampler)),
-                ];
-                let bindings = self.placement.iter().chain(&own);
-                create_bind_group(device, pipeline_cache, &draw_layout(), bindings)
-            };
-            let atlases = species.impostors.as_ref().unwrap_or(&species.textures);
-            self.species.entry(species.uniform.id()).or_insert_with(|| SpeciesBindGroups {
-                meshes: bind_group(&species.textures, &shared.mesh_sampler),
-                impostors: bind_group(atlases, &shared.impostor_sampler),
-            });
-        }
-    }
-
-    /// The bind groups of one of the species of the frame that they were last synced to.
+    /// The bind groups of one of the species of the frame that they were last updated for.
     pub(super) fn of(&self, species: &SpeciesGpu) -> &SpeciesBindGroups {
         &self.species[&species.uniform.id()]
     }

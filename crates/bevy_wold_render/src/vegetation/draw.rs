@@ -1,184 +1,187 @@
 //! The pipelines and draw calls of vegetation's meshes and impostors.
+//!
+//! Leaves are cut out, and levels cross-faded, only where depth is written. The main pass then draws
+//! with a depth test of `Equal` and no discard, so the GPU rejects each hidden pixel before shading it.
 
-use bevy::camera::visibility::RenderLayers;
-use bevy::core_pipeline::core_3d::AlphaMask3d;
-use bevy::core_pipeline::prepass::AlphaMask3dPrepass;
+use bevy::core_pipeline::core_3d::Opaque3d;
+use bevy::material::key::ErasedMaterialKey;
 use bevy::mesh::VertexBufferLayout;
 use bevy::pbr::{MATERIAL_BIND_GROUP_INDEX, MeshPipelineKey};
 use bevy::prelude::*;
 use bevy::render::render_phase::TrackedRenderPass;
-use bevy::render::render_resource::{
-    IndexFormat, SpecializedMeshPipelineError, VertexFormat, VertexStepMode,
-};
+use bevy::render::render_resource::*;
 use bevy::shader::ShaderDefVal;
-use wold_vegetation::cull::InstanceRun;
 use wold_vegetation::species::{AZIMUTHS, ELEVATIONS};
-use wold_vegetation::{InstanceChunk, LodRanges};
 
-use super::renderer::{QUAD_INDICES, VegetationRenderer};
-use super::transforms::InstanceTransform;
-use crate::phases::{Geometry, GeometryMaterial, Pass, PipelineBuilder};
+use super::LABEL;
+use super::bindings::{DRAW_BIND_GROUP_INDEX, draw_layout};
+use super::buffers::InstanceTransform;
+use super::draw_count::LoggedDraw;
+use super::renderer::VegetationRenderer;
+use crate::culling::DRAW_COMMAND_BYTES;
+use crate::phases::{Geometry, GeometryView, Pass, PipelineBuilder, Subset};
 
-/// The plants and rocks that are near enough to be drawn as meshes.
-pub(super) struct Meshes;
+/// The plants and rocks that are drawn as meshes, or with `IS_IMPOSTOR` as one quad each that faces the view.
+pub(super) struct Plants<const IS_IMPOSTOR: bool>;
+pub(super) type Meshes = Plants<false>;
+pub(super) type Impostors = Plants<true>;
 
-impl Geometry for Meshes {
-    type Renderer = VegetationRenderer;
-    type Key = ();
-    type MainPhase = AlphaMask3d;
-    type PrepassPhase = AlphaMask3dPrepass;
-
-    fn key(renderer: &VegetationRenderer, _pass: Pass, layers: &RenderLayers) -> Option<()> {
-        is_any_world_seen(renderer, layers).then_some(())
-    }
-
-    fn material(renderer: &VegetationRenderer) -> Option<&GeometryMaterial> {
-        renderer.shared.as_ref().map(|shared| &shared.mesh_material)
-    }
-
-    fn specialize(
-        _renderer: &VegetationRenderer,
-        _key: &(),
-        builder: &mut PipelineBuilder,
-    ) -> Result<(), SpecializedMeshPipelineError> {
-        let transforms = InstanceTransform::vertex_layout();
-        // The fields of a `SpeciesVertex`.
-        let formats = [
-            VertexFormat::Float32x3, // position
-            VertexFormat::Float32x2, // uv
-            VertexFormat::Snorm8x4,  // normal
-            VertexFormat::Unorm8x4,  // color
-            VertexFormat::Uint8x4,   // wind_and_textures
-        ];
-        let vertices = VertexBufferLayout::from_vertex_formats(VertexStepMode::Vertex, formats)
-            .offset_locations_by(transforms.attributes.len() as u32);
-        builder.descriptor.vertex.buffers = vec![transforms, vertices];
-        specialize_for_foliage(builder);
-
-        // Where the GPU cannot keep what lies before a cascade's near plane, the shader has to.
-        let depth_emulation = ShaderDefVal::from("UNCLIPPED_DEPTH_ORTHO_EMULATION");
-        if builder.descriptor.vertex.shader_defs.contains(&depth_emulation) {
-            define(builder, "WRITES_DEPTH".into());
-        }
-        Ok(())
-    }
-
-    fn draw<'w>(renderer: &'w VegetationRenderer, view: Entity, pass: &mut TrackedRenderPass<'w>) {
-        for world in renderer.worlds.values() {
-            let Some(draws) = world.buffers.batches.views.get(&view) else { continue };
-            let Some(frame) = &world.frame else { continue };
-            let Some(bind_groups) = &world.bind_groups else { continue };
-            let Some(transforms) = world.buffers.transforms.buffer() else { continue };
-
-            let mut count = world.draw_count.lock();
-            pass.set_vertex_buffer(0, transforms.slice(..));
-            for draw in &draws.meshes {
-                let species = &frame.layers[draw.layer].species;
-                let Some(mesh) = species.meshes[draw.variant].get(draw.level) else { continue };
-                pass.set_bind_group(
-                    MATERIAL_BIND_GROUP_INDEX,
-                    &bind_groups.of(species).meshes,
-                    &[],
-                );
-                pass.set_vertex_buffer(1, species.vertices.slice(..));
-                pass.set_index_buffer(species.indices.slice(..), IndexFormat::Uint32);
-                pass.draw_indexed(mesh.indices.clone(), mesh.base_vertex, draw.transforms.clone());
-
-                let instances = draw.transforms.len() as u64;
-                count.draws += 1;
-                count.instances[draw.level] += instances;
-                count.triangles += mesh.indices.len() as u64 / 3 * instances;
-            }
-        }
-    }
+/// What tells vegetation's pipelines apart, besides the pass and the view.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct VegetationPipelineKey {
+    /// Whether a depth pass fills the G-buffer, so that screen-space reflections show plants.
+    ///
+    /// The main pass shades them all the same, since the G-buffer cannot hold the light that leaves let through.
+    writes_gbuffer: bool,
+    /// Whether the dither between levels changes in every frame, for temporal anti-aliasing to blend.
+    has_temporal_dither: bool,
+    /// The bind group data of the game's extension.
+    extension: ErasedMaterialKey,
 }
 
-/// The plants and rocks that are drawn as one quad each, which faces the view.
-pub(super) struct Impostors;
-
-impl Geometry for Impostors {
+impl<const IS_IMPOSTOR: bool> Geometry for Plants<IS_IMPOSTOR> {
     type Renderer = VegetationRenderer;
-    type Key = ();
-    type MainPhase = AlphaMask3d;
-    type PrepassPhase = AlphaMask3dPrepass;
+    type Key = VegetationPipelineKey;
+    type MainPhase = Opaque3d;
 
-    fn key(renderer: &VegetationRenderer, _pass: Pass, layers: &RenderLayers) -> Option<()> {
-        is_any_world_seen(renderer, layers).then_some(())
-    }
+    const LABEL: &'static str = LABEL;
+    const IS_ALPHA_TESTED: bool = true;
+    // They come after the two sets of the ground's patches.
+    const DEPTH_ORDER: u8 = 2 + IS_IMPOSTOR as u8;
 
-    fn material(renderer: &VegetationRenderer) -> Option<&GeometryMaterial> {
-        renderer.shared.as_ref().map(|shared| &shared.impostor_material)
+    /// They are queued even while none is loaded, so that their pipelines are ready for the first.
+    fn key(renderer: &VegetationRenderer, pass: Pass, view: &GeometryView) -> Option<Self::Key> {
+        let extension = &renderer.extension.as_ref()?.prepared;
+        let is_seen =
+            renderer.worlds.values().any(|world| world.visibility.is_seen_by(&view.layers));
+        // An extension cannot turn the depth passes off, since the main pass draws only what they have.
+        let is_drawn = pass == Pass::Depth || extension.is_drawn_in(pass);
+        (is_seen && is_drawn).then(|| VegetationPipelineKey {
+            writes_gbuffer: pass == Pass::Depth && view.features().has_reflections,
+            has_temporal_dither: pass == Pass::Depth && view.features().is_jittered,
+            extension: extension.key.clone(),
+        })
     }
 
     fn specialize(
-        _renderer: &VegetationRenderer,
-        _key: &(),
+        renderer: &VegetationRenderer,
+        key: &Self::Key,
         builder: &mut PipelineBuilder,
     ) -> Result<(), SpecializedMeshPipelineError> {
-        // The first fields of an `InstanceRun`.
-        let formats = [
-            VertexFormat::Float32x2, // corner
-            VertexFormat::Uint32,    // first
-            VertexFormat::Uint32,    // count
-            VertexFormat::Uint32,    // total
-            VertexFormat::Uint32,    // batch
-        ];
-        let mut runs = VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, formats);
-        runs.array_stride = size_of::<InstanceRun>() as u64;
-        builder.descriptor.vertex.buffers = vec![runs];
-        specialize_for_foliage(builder);
-        define(builder, ShaderDefVal::UInt("AZIMUTHS".into(), AZIMUTHS as u32));
-        define(builder, ShaderDefVal::UInt("ELEVATIONS".into(), ELEVATIONS as u32));
+        let shared = renderer.shared.as_ref().expect("there is a key only once there is a world");
+        let extension = renderer.extension.as_ref().expect("the key was made from it");
+        let custom = &extension.prepared.shaders;
 
-        // An impostor gives a cascade its true depth, so that it shades itself as its mesh does.
-        if builder.mesh_key.contains(MeshPipelineKey::UNCLIPPED_DEPTH_ORTHO) {
-            define(builder, "WRITES_DEPTH".into());
+        let fragment_shader = if builder.pass == Pass::Main || key.writes_gbuffer {
+            custom.fragment.as_ref().unwrap_or(&shared.fragment_shader)
+        } else {
+            &shared.depth_fragment_shader
+        };
+        builder
+            .set_shaders(custom.vertex.as_ref().unwrap_or(&shared.vertex_shader), fragment_shader);
+        define_shader_features(builder, key, IS_IMPOSTOR);
+
+        let descriptor = &mut builder.descriptor;
+        descriptor.layout[DRAW_BIND_GROUP_INDEX] = draw_layout();
+        descriptor.layout[MATERIAL_BIND_GROUP_INDEX] = extension.layout.clone();
+        descriptor.vertex.buffers = if IS_IMPOSTOR { Vec::new() } else { mesh_vertex_layouts() };
+        descriptor.primitive.cull_mode = None;
+        if builder.pass == Pass::Main
+            && let Some(depth) = &mut descriptor.depth_stencil
+        {
+            depth.depth_compare = Some(CompareFunction::Equal);
+            depth.depth_write_enabled = Some(false);
         }
-        Ok(())
+        (extension.prepared.specialize)(builder, &key.extension)
     }
 
-    fn draw<'w>(renderer: &'w VegetationRenderer, view: Entity, pass: &mut TrackedRenderPass<'w>) {
-        // Each run gets the quads of a full chunk, and the vertex shader drops those that it has no plant for.
-        let indices = 0..(QUAD_INDICES.len() * InstanceChunk::SIZE) as u32;
+    fn draw<'w>(
+        renderer: &'w VegetationRenderer,
+        view: Entity,
+        subset: Subset,
+        pass: &mut TrackedRenderPass<'w>,
+    ) {
+        // Plants are culled only once there is a depth pyramid.
+        if subset == Subset::Early {
+            return;
+        }
         let Some(shared) = &renderer.shared else { return };
+        let Some(extension) = &renderer.extension else { return };
+        pass.set_bind_group(MATERIAL_BIND_GROUP_INDEX, &extension.bind_group, &[]);
+
         for world in renderer.worlds.values() {
             let Some(draws) = world.buffers.batches.views.get(&view) else { continue };
             let Some(frame) = &world.frame else { continue };
             let Some(bind_groups) = &world.bind_groups else { continue };
-            let Some(runs) = world.buffers.batches.impostor_runs.buffer() else { continue };
+            let Some(commands) = world.buffers.batches.commands.buffer() else { continue };
+            let Some(transforms) = world.buffers.mesh_transforms.buffer() else { continue };
 
-            let mut count = world.draw_count.lock();
-            pass.set_vertex_buffer(0, runs.slice(..));
-            pass.set_index_buffer(shared.quad_indices.slice(..), IndexFormat::Uint16);
-            for draw in &draws.impostors {
-                let bind_group = &bind_groups.of(&frame.layers[draw.layer].species).impostors;
-                pass.set_bind_group(MATERIAL_BIND_GROUP_INDEX, bind_group, &[]);
-                pass.draw_indexed(indices.clone(), 0, draw.runs.clone());
-
-                count.draws += 1;
-                count.instances[LodRanges::IMPOSTOR] += u64::from(draw.plants);
-                count.triangles += 2 * u64::from(draw.plants);
+            let mut log = world.draw_log.lock();
+            for draw in if IS_IMPOSTOR { &draws.impostors } else { &draws.meshes } {
+                let species = &frame.layers[draw.layer].species;
+                let bind_groups = bind_groups.of(species);
+                if IS_IMPOSTOR {
+                    pass.set_bind_group(DRAW_BIND_GROUP_INDEX, &bind_groups.impostors, &[]);
+                    pass.set_index_buffer(shared.quad_indices.slice(..), IndexFormat::Uint16);
+                } else {
+                    // Not every GPU lets an indirect draw say its first instance, so the buffer starts there.
+                    let start = u64::from(draw.first_output) * InstanceTransform::SHADER_SIZE.get();
+                    pass.set_bind_group(DRAW_BIND_GROUP_INDEX, &bind_groups.meshes, &[]);
+                    pass.set_vertex_buffer(0, transforms.slice(start..));
+                    pass.set_vertex_buffer(1, species.vertices.slice(..));
+                    pass.set_index_buffer(species.indices.slice(..), IndexFormat::Uint32);
+                }
+                pass.draw_indexed_indirect(commands, u64::from(draw.command) * DRAW_COMMAND_BYTES);
+                log.push(LoggedDraw { command: draw.command, level: draw.level });
             }
         }
     }
 }
 
-/// Whether a view with these layers sees a world that has vegetation, even if none of it is loaded yet.
-fn is_any_world_seen(renderer: &VegetationRenderer, view_layers: &RenderLayers) -> bool {
-    renderer.worlds.values().any(|world| world.visibility.is_seen_by(view_layers))
+/// A mesh's two vertex buffers: the transforms of its instances, and its vertices.
+fn mesh_vertex_layouts() -> Vec<VertexBufferLayout> {
+    let transforms = InstanceTransform::vertex_layout();
+    // The fields of a `SpeciesVertex`.
+    let formats = [
+        VertexFormat::Float32x3, // position
+        VertexFormat::Float32x2, // uv
+        VertexFormat::Snorm8x4,  // normal
+        VertexFormat::Unorm8x4,  // color
+        VertexFormat::Uint8x4,   // wind_and_textures
+    ];
+    let vertices = VertexBufferLayout::from_vertex_formats(VertexStepMode::Vertex, formats)
+        .offset_locations_by(transforms.attributes.len() as u32);
+    vec![transforms, vertices]
 }
 
-/// Draws both sides of each triangle, and tells the shaders how many samples they can cross-fade with.
-fn specialize_for_foliage(builder: &mut PipelineBuilder) {
-    builder.descriptor.primitive.cull_mode = None;
-    let samples = builder.descriptor.multisample.count;
-    define(builder, ShaderDefVal::UInt("SAMPLES".into(), samples));
-}
+/// Tells the shaders what they draw, and what the pass has them write.
+fn define_shader_features(
+    builder: &mut PipelineBuilder,
+    key: &VegetationPipelineKey,
+    is_impostor: bool,
+) {
+    let descriptor = &builder.descriptor;
+    let samples = descriptor.multisample.count;
+    let has_targets = descriptor.fragment.as_ref().is_some_and(|stage| !stage.targets.is_empty());
+    let writes_sample_mask = builder.pass == Pass::Depth && samples > 1;
+    // An impostor gives a cascade its true depth, so that it shades itself as its mesh does. A mesh
+    // writes depth only where the GPU cannot keep what lies before a cascade's near plane.
+    let is_cascade = builder.mesh_key.contains(MeshPipelineKey::UNCLIPPED_DEPTH_ORTHO);
+    let writes_depth = is_cascade && (is_impostor || !descriptor.primitive.unclipped_depth);
 
-/// Adds a shader definition to both stages of a pipeline.
-fn define(builder: &mut PipelineBuilder, shader_def: ShaderDefVal) {
-    if let Some(fragment) = &mut builder.descriptor.fragment {
-        fragment.shader_defs.push(shader_def.clone());
+    builder.define(ShaderDefVal::UInt("SAMPLES".into(), samples));
+    builder.define(ShaderDefVal::UInt("AZIMUTHS".into(), AZIMUTHS as u32));
+    builder.define(ShaderDefVal::UInt("ELEVATIONS".into(), ELEVATIONS as u32));
+    for (name, is_on) in [
+        ("IMPOSTOR", is_impostor),
+        ("TEMPORAL_DITHER", key.has_temporal_dither),
+        ("WRITES_DEPTH", writes_depth),
+        ("WRITES_GBUFFER", key.writes_gbuffer),
+        ("WRITES_SAMPLE_MASK", writes_sample_mask),
+        ("HAS_OUTPUT", has_targets || writes_depth || writes_sample_mask),
+    ] {
+        if is_on {
+            builder.define(name);
+        }
     }
-    builder.descriptor.vertex.shader_defs.push(shader_def);
 }

@@ -6,10 +6,9 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 use bevy::render::render_resource::Buffer;
 use parking_lot::Mutex;
-use wold_vegetation::LodRanges;
 use wold_vegetation::cull::{DrawableCell, LayerCuller};
 
-use super::SpeciesGpu;
+use super::{SpeciesGpu, VegetationDrawCount};
 use crate::wind::WindUniform;
 
 /// On a world's entity: its vegetation as it is to be drawn in this frame.
@@ -28,7 +27,7 @@ pub struct DrawnVegetation {
 pub struct VegetationScene {
     /// The floating origin, as `x, z` in world metres.
     pub origin: DVec2,
-    /// The cameras that vegetation is loaded for. Any other sees what the first one does.
+    /// Every 3D camera, the viewers first.
     pub cameras: Vec<LodCamera>,
     /// The finest level of detail that is drawn.
     pub finest_level: usize,
@@ -36,6 +35,8 @@ pub struct VegetationScene {
     pub coarsest_level: usize,
     /// The share of the wanted draw distance that fits the memory budget, from 0 to 1.
     pub distance_share: f32,
+    /// What multiplies a plant's size in a shadow map's texels, when its level of detail is chosen.
+    pub shadow_detail: f32,
     /// The wind that sways the plants.
     pub wind: WindUniform,
     /// The wind's clock, in seconds.
@@ -73,15 +74,4 @@ pub struct VegetationFrame {
 pub(super) struct DrawableLayer {
     pub(super) culler: Arc<LayerCuller>,
     pub(super) species: Arc<SpeciesGpu>,
-}
-
-/// How much of a world's vegetation was drawn in one frame, in all passes together.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct VegetationDrawCount {
-    /// Instances at each level of detail, of which the last is the impostor.
-    pub instances: [u64; LodRanges::IMPOSTOR + 1],
-    /// Draw calls.
-    pub draws: u32,
-    /// Triangles.
-    pub triangles: u64,
 }

@@ -1,6 +1,7 @@
 //! A world's ground as a content stream: its tiles, its materials' textures and its stamps.
 
 mod stamps;
+mod textures;
 mod tiles;
 
 use std::sync::Arc;
@@ -11,13 +12,16 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_wold_render::Renderer;
 use bevy_wold_render::terrain::{DrawnTerrain, TerrainGpu};
-use bevy_wold_world::{ContentStream, LoadOutcome, ResourceRow, StreamContext, StreamProgress};
+use bevy_wold_world::{
+    ContentStream, LoadOutcome, Quality, ResourceRow, StreamContext, StreamProgress,
+};
 use wold_core::{Error, ObjectId};
 use wold_format::{Manifest, StampIndex, sections};
 use wold_runtime::terrain::{TerrainStream, TileLoad};
 use wold_stream::{Limits, Pool};
 use wold_terrain::primitives::{Clipmaps, PrimitiveSource};
 
+use self::textures::GroundTextures;
 use self::tiles::TileBudget;
 use crate::loading::{self, Loaded};
 use crate::masks::StampMasks;
@@ -35,8 +39,8 @@ pub struct StreamedTerrain {
     pub(crate) manifest: Arc<Manifest>,
     pub(crate) gpu: Option<Arc<TerrainGpu>>,
     pub(crate) masks: StampMasks,
-    /// A bit for each material whose texture has been uploaded.
-    pub(crate) textured: u32,
+    /// It is `None` where there is no renderer.
+    pub(crate) textures: Option<GroundTextures>,
     /// Whether it has yet to be given the stamps of entities that were there before it.
     pub(crate) lacks_entity_stamps: bool,
     /// Whether it has yet to be given all stamps of the save.
@@ -73,6 +77,7 @@ pub struct TerrainParam<'w, 's> {
     renderer: Option<Renderer<'w>>,
     views: Res<'w, Views>,
     settings: Res<'w, TerrainSettings>,
+    quality: Res<'w, Quality>,
     time: Res<'w, Time<Real>>,
     statuses: Query<'w, 's, &'static mut TerrainStatus>,
 }
@@ -112,8 +117,10 @@ impl StreamedTerrain {
             .loading()
             .filter(|key| !matches!(key, TerrainKey::Tile(_) | TerrainKey::StampChunk(_)))
             .count();
-        let loading = self.stream.missing() + self.stream.stamps.missing() + other_loads;
-        let resident_bytes = self.stream.held_bytes() + self.budget.texture_bytes;
+        let waits = usize::from(self.masks.is_waiting) + usize::from(self.must_grow());
+        let loading = self.stream.missing() + self.stream.stamps.missing() + other_loads + waits;
+        let tile_bytes = self.stream.held_bytes();
+        let texture_bytes = self.textures.as_ref().map_or(0, GroundTextures::bytes);
         if let Some(mut status) = status {
             let drawn = self.gpu.as_ref().map(|gpu| gpu.last_draw_count()).unwrap_or_default();
             *status = TerrainStatus {
@@ -121,7 +128,9 @@ impl StreamedTerrain {
                 is_settled: loading == 0 && !self.stream.is_morphing(),
                 loading,
                 errors: context.errors(),
-                resident_bytes,
+                resident_bytes: tile_bytes + texture_bytes,
+                is_over_budget: self.is_over_budget(),
+                lowered_textures: self.textures.as_ref().map_or(0, GroundTextures::lowered_count),
                 refused_stamps: self.refused_stamps.len(),
                 mask_bytes: self.masks.bytes(),
                 mask_texels_drawn: self.masks.work.as_ref().map_or(0, |work| work.texels()),
@@ -134,7 +143,11 @@ impl StreamedTerrain {
         StreamProgress {
             missing: loading,
             is_blending: self.stream.is_morphing(),
-            held_bytes: vec![(Pool::TERRAIN, resident_bytes), (Pool::STAMPS, stamp_bytes)],
+            held_bytes: vec![
+                (Pool::TERRAIN, tile_bytes),
+                (Pool::GROUND_TEXTURES, texture_bytes),
+                (Pool::STAMPS, stamp_bytes),
+            ],
         }
     }
 
@@ -158,7 +171,7 @@ impl StreamedTerrain {
     }
 }
 
-/// The terrain pool's hard limit, which fixes how many tiles the GPU's textures hold.
+/// The terrain pool's hard limit, which fixes how many tiles the GPU's textures can grow to hold.
 fn hard_limit(context: &StreamContext<StreamedTerrain>) -> u64 {
     context.limits(Pool::TERRAIN).hard.max(Limits::MIN_TERRAIN_BYTES)
 }
@@ -176,23 +189,14 @@ impl ContentStream for StreamedTerrain {
         let manifest = context.manifest();
         let renderer = param.renderer.as_ref();
         let budget = TileBudget::new(manifest, hard_limit(context), renderer);
-        let gpu = renderer.map(|renderer| {
-            let materials = manifest.materials.len();
-            Arc::new(TerrainGpu::new(renderer, budget.capacity, materials, budget.texture_size))
-        });
-        if let Some(gpu) = &gpu {
-            for (index, material) in manifest.materials.iter().enumerate() {
-                let job =
-                    loading::texture(context.files(), Arc::clone(gpu), index, material.texture);
-                context.start_load(TerrainKey::Texture(index), job);
-            }
-        }
+        let gpu =
+            renderer.map(|renderer| Arc::new(TerrainGpu::new(renderer, budget.initial_capacity)));
         Some(Self {
-            stream: TerrainStream::new(manifest, budget.capacity, budget.tile_bytes),
+            stream: TerrainStream::new(manifest, budget.initial_capacity, budget.tile_bytes),
             manifest: Arc::clone(manifest),
             gpu,
             masks: StampMasks::default(),
-            textured: 0,
+            textures: None,
             lacks_entity_stamps: true,
             lacks_saved_stamps: true,
             objects_to_restamp: Vec::new(),
@@ -235,7 +239,11 @@ impl ContentStream for StreamedTerrain {
             (TerrainKey::Tile(load), Loaded::Tile(tile, children)) => {
                 self.stream.loaded(load, tile, children);
             }
-            (TerrainKey::Texture(material), Loaded::Texture) => self.textured |= 1 << material,
+            (TerrainKey::Texture(material), Loaded::Texture) => {
+                if let Some(textures) = &mut self.textures {
+                    textures.uploaded |= 1 << material;
+                }
+            }
             (TerrainKey::StampChunk(number), Loaded::StampChunk(chunk)) => {
                 self.objects_to_restamp.extend(self.stream.stamps.loaded(number, chunk));
             }
@@ -251,11 +259,14 @@ impl ContentStream for StreamedTerrain {
         param: &mut TerrainParam,
     ) -> StreamProgress {
         let views = &param.views;
-        let detail = param.settings.detail();
+        let detail = param.settings.detail(*param.quality);
         let foci = views.foci(&self.stream.terrain());
 
         // Load what a new bake has changed, and what the viewers want.
         self.hot_reload(context);
+        if let Some(renderer) = &param.renderer {
+            GroundTextures::update(&mut self.textures, context, renderer);
+        }
         if context.has_new_section(sections::STAMPS) && !context.is_loading(TerrainKey::StampIndex)
         {
             let root = context.take_section(sections::STAMPS);
@@ -263,7 +274,7 @@ impl ContentStream for StreamedTerrain {
             context.start_load(TerrainKey::StampIndex, job);
         }
         self.request_stamps(context, views, &foci);
-        self.request_tiles(context, views, detail);
+        self.request_tiles(context, views, detail, param.renderer.as_ref());
 
         // Choose the patches to draw, and bring the masks up to date for them.
         let seconds = if param.settings.morph { param.time.delta_secs() } else { f32::INFINITY };
@@ -286,6 +297,10 @@ impl ContentStream for StreamedTerrain {
         }
         for usage in self.stream.stamps.streamer.usage() {
             rows.push(ResourceRow::of_usage(&usage, now, "stamps", format!("chunk {}", usage.key)));
+        }
+        if let Some(textures) = &self.textures {
+            let name = "the ground's materials".to_owned();
+            rows.push(ResourceRow::resident("textures", name, textures.bytes(), "the world"));
         }
         if self.masks.gpu.is_some() {
             let name = "the stamps' clipmap".to_owned();

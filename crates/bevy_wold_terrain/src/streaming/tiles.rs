@@ -16,54 +16,79 @@ use crate::{Views, loading};
 /// A sector's heights and materials, which stay in main memory for queries.
 const TILE_CPU_BYTES: u64 = 4 * (259 * 259 + 257 * 257);
 
-/// How the terrain pool is shared between the materials' textures and the tiles.
+/// The GPU's textures start with room for this many bytes of tiles, and grow if the viewers want more.
+const INITIAL_BYTES: u64 = 256 << 20;
+
+/// How many tiles the terrain pool has room for.
 pub(super) struct TileBudget {
     /// The pool's hard limit, from which the rest follows.
     pub(super) hard_limit: u64,
-    /// Texels along the side of each material's texture on the GPU.
-    pub(super) texture_size: u32,
-    /// The bytes of all materials' textures.
-    pub(super) texture_bytes: u64,
     /// The bytes of one tile, in main and graphics memory together.
     pub(super) tile_bytes: u64,
-    /// The most tiles that can be held at once.
-    pub(super) capacity: u32,
+    /// The tiles that there is room for at first.
+    pub(super) initial_capacity: u32,
+    /// The most tiles that can ever be held at once.
+    max_capacity: u32,
 }
 
 impl TileBudget {
-    /// Gives up to a quarter of `hard_limit` to the materials' textures, and the rest to tiles.
     pub(super) fn new(manifest: &Manifest, hard_limit: u64, renderer: Option<&Renderer>) -> Self {
-        let mut texture_size = 1;
-        let mut texture_bytes = 0;
-        let mut tile_bytes = TILE_CPU_BYTES;
-        if renderer.is_some() {
-            texture_size = TerrainGpu::largest_material_size(manifest, hard_limit / 4);
-            texture_bytes = TerrainGpu::material_bytes(manifest, texture_size);
-            tile_bytes += TerrainGpu::TILE_BYTES;
-        }
-
+        let tile_bytes = TILE_CPU_BYTES + renderer.map_or(0, |_| TerrainGpu::TILE_BYTES);
         let grid = &manifest.grid;
-        let tiles_in_budget = (hard_limit - texture_bytes) / tile_bytes;
         let tiles_in_world: usize =
             (0..=grid.top_level()).map(|level| grid.tiles(level).area()).sum();
         let array_layers = renderer.map_or(u32::MAX, Renderer::max_texture_array_layers);
-        let capacity = tiles_in_budget.min(tiles_in_world as u64).min(array_layers.into()) as u32;
-        let capacity = capacity.max(TerrainStream::MIN_CAPACITY);
-        Self { hard_limit, texture_size, texture_bytes, tile_bytes, capacity }
+        let capacity_of = |bytes: u64| {
+            let tiles = (bytes / tile_bytes).min(tiles_in_world as u64).min(array_layers.into());
+            (tiles as u32).max(TerrainStream::MIN_CAPACITY)
+        };
+        Self {
+            hard_limit,
+            tile_bytes,
+            initial_capacity: capacity_of(hard_limit.min(INITIAL_BYTES)),
+            max_capacity: capacity_of(hard_limit),
+        }
     }
 }
 
 impl StreamedTerrain {
+    /// Whether the viewers want more tiles than there are slots for, and the budget allows more slots.
+    pub(super) fn must_grow(&self) -> bool {
+        let capacity = self.stream.capacity();
+        self.stream.wanted_count() > capacity && capacity < self.budget.max_capacity
+    }
+
+    /// Whether the viewers want more tiles than the budget has room for.
+    pub(super) fn is_over_budget(&self) -> bool {
+        self.stream.wanted_count() > self.budget.max_capacity
+    }
+
+    /// Makes room for the tiles that the viewers want, and a quarter more, since growing copies every tile.
+    fn grow(&mut self, renderer: Option<&Renderer>) {
+        let wanted = self.stream.wanted_count();
+        let capacity = (wanted + wanted / 4).min(self.budget.max_capacity);
+        self.stream.grow(capacity);
+        if let Some((gpu, renderer)) = self.gpu.as_mut().zip(renderer) {
+            *gpu = Arc::new(gpu.grown(renderer, capacity));
+        }
+    }
+
     /// Starts to load the tiles that the viewers want, and cancels the loads that are in their way.
     pub(super) fn request_tiles(
         &mut self,
         context: &mut StreamContext<Self>,
         views: &Views,
         detail: LodTolerance,
+        renderer: Option<&Renderer>,
     ) {
-        let soft_limit =
-            context.limits(Pool::TERRAIN).soft.saturating_sub(self.budget.texture_bytes);
-        self.stream.keep_unused(context.keep_unused(), soft_limit);
+        if self.must_grow() {
+            // A worker would write its tile into the old textures, so those that are under way finish first.
+            if context.loading().any(|key| matches!(key, TerrainKey::Tile(_))) {
+                return;
+            }
+            self.grow(renderer);
+        }
+        self.stream.keep_unused(context.keep_unused(), context.limits(Pool::TERRAIN).soft);
         for load in self.stream.request(context.now(), views.current_and_predicted(), detail) {
             let job = loading::tile(context.files(), self.manifest.grid, self.gpu.clone(), load);
             context.start_load(TerrainKey::Tile(load), job);
@@ -74,7 +99,7 @@ impl StreamedTerrain {
         );
     }
 
-    /// Whether a new bake fits the textures that are allocated, and means the same by each material's index.
+    /// Whether a new bake means the same by each material's index, and by the depths in the stamps' masks.
     pub(super) fn can_hot_reload(&self, new: &Arc<Manifest>) -> bool {
         let old = &self.manifest;
         if Arc::ptr_eq(old, new) {
@@ -82,16 +107,13 @@ impl StreamedTerrain {
         }
         let old_names = old.materials.iter().map(|material| &material.name);
         let new_names = new.materials.iter().map(|material| &material.name);
-        old_names.eq(new_names)
-            && old.texture_size == new.texture_size
-            && old.max_depth == new.max_depth
+        old_names.eq(new_names) && old.max_depth == new.max_depth
     }
 
-    /// Turns to the world's latest bake, and loads the textures and resident tiles that it has changed.
+    /// Turns to the world's latest bake, and loads the resident tiles that it has changed.
     pub(super) fn hot_reload(&mut self, context: &mut StreamContext<Self>) {
         let new = context.manifest();
         if !Arc::ptr_eq(&self.manifest, new) {
-            self.reload_textures(context);
             self.stream.set_manifest(new);
             self.manifest = Arc::clone(new);
         }
@@ -101,19 +123,6 @@ impl StreamedTerrain {
             let job =
                 loading::reloaded_tiles(context.files(), new.grid, self.gpu.is_some(), reload);
             context.start_load(TerrainKey::ReloadedTiles, job);
-        }
-    }
-
-    fn reload_textures(&self, context: &mut StreamContext<Self>) {
-        let Some(gpu) = &self.gpu else { return };
-        let materials = self.manifest.materials.iter().zip(&context.manifest().materials);
-        for (index, (old, new)) in materials.enumerate() {
-            if old.texture != new.texture {
-                let key = TerrainKey::Texture(index);
-                context.drop_loads(|loading| loading == key);
-                let job = loading::texture(context.files(), Arc::clone(gpu), index, new.texture);
-                context.start_load(key, job);
-            }
         }
     }
 

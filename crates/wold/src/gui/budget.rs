@@ -6,12 +6,18 @@ use wold_baked::BakedWorld;
 use wold_format::sections;
 
 /// The pools among which `--budget` is shared.
-const POOLS: [Pool; 5] =
-    [Pool::TERRAIN, Pool::MESHES, Pool::TEXTURES, Pool::VEGETATION, Pool::GAME];
+const POOLS: [Pool; 6] = [
+    Pool::TERRAIN,
+    Pool::GROUND_TEXTURES,
+    Pool::MESHES,
+    Pool::TEXTURES,
+    Pool::VEGETATION,
+    Pool::GAME,
+];
 
 /// How a budget is split. The terrain takes its share first, and the other pools divide the rest.
 struct Split {
-    /// The terrain's quarters of the whole.
+    /// The terrain's quarters of the whole, with its textures.
     terrain_quarters: u64,
     /// Twentieths of the rest. Meshes get whatever these three leave.
     texture_twentieths: u64,
@@ -54,6 +60,7 @@ pub(super) fn share_among_pools(world: &BakedWorld, mebibytes: Option<f64>) -> R
     let split = Split::for_world(world);
 
     let terrain = (total / 4 * split.terrain_quarters).max(Limits::MIN_TERRAIN_BYTES).min(total);
+    let ground_textures = (terrain / 4).min(terrain.saturating_sub(Limits::MIN_TERRAIN_BYTES));
     let rest = total - terrain;
     let textures = rest / 20 * split.texture_twentieths;
     let vegetation = rest / 20 * split.vegetation_twentieths;
@@ -65,7 +72,8 @@ pub(super) fn share_among_pools(world: &BakedWorld, mebibytes: Option<f64>) -> R
         (Pool::TEXTURES, textures),
         (Pool::VEGETATION, vegetation),
         (Pool::GAME, game),
-        (Pool::TERRAIN, terrain),
+        (Pool::GROUND_TEXTURES, ground_textures),
+        (Pool::TERRAIN, terrain - ground_textures),
     ] {
         budgets
             .set(pool, Limits { soft: bytes, hard: bytes })

@@ -14,10 +14,13 @@ use super::pose::PoseArgs;
 use super::{shot, view, window};
 use crate::{open, values};
 
+/// Where the island is kept, unless the user names another folder.
+pub(super) const DEFAULT_FOLDER: &str = "demo_island";
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Where the island is kept
-    #[arg(value_name = "DIR", default_value = "demo_island")]
+    #[arg(value_name = "DIR", default_value = DEFAULT_FOLDER)]
     folder: PathBuf,
     /// The window or the pictures, in pixels
     #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
@@ -27,19 +30,30 @@ pub(crate) struct Args {
     bake_only: bool,
 }
 
+/// Makes the island in `folder` unless it is there, and opens its bake.
+pub(super) fn open_island(folder: &Path) -> Result<BakedWorld> {
+    if !SourceWorld::exists(folder) {
+        eprintln!("generating an 8 km island in {}", folder.display());
+        make_island(folder, false)?;
+    }
+    Ok(open::baked(folder)?)
+}
+
 /// Makes the island unless it is there, bakes it, and shows it in a window or in pictures.
 pub(super) fn run(args: &Args) -> Result<()> {
-    if !SourceWorld::exists(&args.folder) {
-        eprintln!("generating an 8 km island in {}", args.folder.display());
-        make_island(&args.folder, false)?;
-    }
-    let world = open::baked(&args.folder)?;
+    let world = open_island(&args.folder)?;
     if args.bake_only {
         return Ok(writeln!(stdout(), "{}", world.folder().display())?);
     }
     let default_pose = PoseArgs::default().resolve(&world)?;
     if window::has_display() {
-        return view::open_window(&world, default_pose, args.size, Budgets::default());
+        return view::open_window(
+            &world,
+            default_pose,
+            args.size,
+            Budgets::default(),
+            Default::default(),
+        );
     }
     eprintln!("there is no display, so here are pictures");
     write_pictures(&world, default_pose, args)

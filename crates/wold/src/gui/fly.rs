@@ -9,6 +9,7 @@ use bevy::prelude::{ChildOf, PointLight, Transform, default};
 use wold_headless::{Backend, HeadlessApp};
 
 use super::pose::PoseArgs;
+use super::quality::QualityArgs;
 use super::{Flight, budget, fly, show_world};
 use crate::{open, values};
 
@@ -38,6 +39,8 @@ pub(crate) struct Args {
     /// In pixels
     #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
     size: [u32; 2],
+    #[command(flatten)]
+    quality: QualityArgs,
     /// Run the whole renderer on a device that does nothing, leaving CPU time alone
     #[arg(long)]
     no_gpu: bool,
@@ -60,6 +63,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         app.insert_resource(budgets);
         show_world(app);
     })?;
+    args.quality.apply(app.app.world_mut(), app.camera);
     add_lamps(&mut app, args.lamps);
     let pose_at = |seconds| still_pose.unwrap_or_else(|| flight.pose(seconds));
     let mut report = fly(&mut app, start, pose_at, args.seconds)?;

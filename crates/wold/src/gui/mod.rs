@@ -1,5 +1,6 @@
-//! The commands that draw: `edit`, `view`, `shot`, `preview`, `fly`, `demo` and `plant lab`.
+//! The commands that draw: `edit`, `view`, `shot`, `preview`, `fly`, `benchmark`, `demo` and `plant lab`.
 
+mod benchmark;
 mod budget;
 mod controls;
 mod demo;
@@ -11,6 +12,7 @@ pub(crate) mod lab;
 mod picture;
 mod pose;
 mod preview;
+mod quality;
 mod shot;
 mod view;
 mod window;
@@ -50,6 +52,11 @@ pub(crate) enum Command {
     /// Measure a fixed flight, in real time
     #[command(after_help = "Example:\n  wold fly island --speed 100 --no-gpu --json")]
     Fly(fly::Args),
+    /// Time each pass on this machine's GPU, in fixed views of the sample island
+    #[command(
+        after_help = "Examples:\n  wold benchmark\n  wold benchmark island --quality low --json"
+    )]
+    Benchmark(benchmark::Args),
 }
 
 impl Command {
@@ -62,6 +69,7 @@ impl Command {
             Self::Shot(args) => shot::run(&args),
             Self::Preview(args) => preview::run(&args),
             Self::Fly(args) => fly::run(&args),
+            Self::Benchmark(args) => benchmark::run(&args),
         }
     }
 }

@@ -11,12 +11,10 @@ use wold_baked::BakedWorld;
 use wold_headless::{Backend, HeadlessApp, Pose};
 
 use super::pose::PoseArgs;
+use super::quality::QualityArgs;
 use super::{budget, picture, show_world};
 use crate::output::Output;
 use crate::{open, values};
-
-/// The height in pixels of the tallest picture that a world's own terrain budget is taken to suit.
-const BUDGETED_HEIGHT: f64 = 900.0;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -33,13 +31,15 @@ pub(crate) struct Args {
     /// In pixels
     #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
     size: [u32; 2],
+    #[command(flatten)]
+    quality: QualityArgs,
     /// What the ground shows
     #[arg(long, value_name = "MODE", default_value = "lit")]
     show: Show,
     /// The moment, for waves and clouds
     #[arg(long, value_name = "SECONDS", value_parser = values::not_negative, default_value = "0")]
     time: f64,
-    /// Memory for all pools together [default: the world's budgets, and more for large pictures]
+    /// Memory for all pools together [default: the world's budgets]
     #[arg(long, value_name = "MIB", value_parser = values::not_negative)]
     budget: Option<f64>,
 }
@@ -74,15 +74,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
     Output::new(&args.output, args.force).reading_world(&args.world).check()?;
     let world = open::baked(&args.world)?;
     let pose = args.pose.resolve(&world)?;
-    let mut budgets = budget::share_among_pools(&world, args.budget)?;
-    if args.budget.is_none() {
-        // The ground's detail grows with the pixels, so a large picture gets up to 8 times the memory.
-        let [_, height] = args.size;
-        let scale = (f64::from(height) / BUDGETED_HEIGHT).powi(2).clamp(1.0, 8.0);
-        let bytes = (world.manifest().limits(Pool::TERRAIN).hard as f64 * scale) as u64;
-        budgets.set(Pool::TERRAIN, Limits { soft: bytes, hard: bytes })?;
-    }
+    let budgets = budget::share_among_pools(&world, args.budget)?;
     let mut app = still_app(&world, args.size, budgets, args.show.into(), args.time)?;
+    args.quality.apply(app.app.world_mut(), app.camera);
     take_picture(&mut app, pose, &args.output)
 }
 

@@ -12,6 +12,7 @@ use wold_headless::Pose;
 
 use super::controls::{self, FlyCamera};
 use super::pose::PoseArgs;
+use super::quality::QualityArgs;
 use super::window::{self, WindowedApp};
 use super::{budget, show_world};
 use crate::{open, values};
@@ -30,6 +31,8 @@ pub(crate) struct Args {
     /// The window, in pixels
     #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
     size: [u32; 2],
+    #[command(flatten)]
+    quality: QualityArgs,
     /// Memory for all pools together; at least 8 [default: the world's budgets]
     #[arg(long, value_name = "MIB", value_parser = values::not_negative)]
     budget: Option<f64>,
@@ -39,7 +42,7 @@ pub(crate) struct Args {
 pub(super) fn run(args: &Args) -> Result<()> {
     let world = open::baked(&args.world)?;
     let budgets = budget::share_among_pools(&world, args.budget)?;
-    open_window(&world, args.pose.resolve(&world)?, args.size, budgets)
+    open_window(&world, args.pose.resolve(&world)?, args.size, budgets, args.quality)
 }
 
 /// Shows `world` from a fly camera that starts at `pose`, until the window closes.
@@ -48,6 +51,7 @@ pub(super) fn open_window(
     pose: Pose,
     size: [u32; 2],
     budgets: Budgets,
+    quality: QualityArgs,
 ) -> Result<()> {
     let WindowedApp { mut app, is_software } = window::open(world.folder(), size, default())?;
     let origin = WorldOrigin((pose.from.xz() / ORIGIN_STEP).round() * ORIGIN_STEP);
@@ -62,7 +66,8 @@ pub(super) fn open_window(
         .insert_resource(ResourcePanel { is_open: false, ..default() })
         .add_systems(Update, (controls, show_statistics));
     let camera = (wold_headless::camera(), pose.transform(origin), FlyCamera::default(), msaa);
-    app.world_mut().spawn(camera);
+    let camera = app.world_mut().spawn(camera).id();
+    quality.apply(app.world_mut(), camera);
     app.world_mut().spawn(statistics_text());
     window::run(app)
 }

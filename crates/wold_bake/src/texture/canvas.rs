@@ -105,6 +105,7 @@ impl Canvas {
             height: point.height * 100.0,
             normal: [-east / length, -south / length],
             occlusion,
+            roughness: 1.0,
         }
     }
 }

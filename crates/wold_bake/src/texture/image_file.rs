@@ -13,7 +13,7 @@ const MAX_SIDE: u32 = 8192;
 
 /// An image on disk whose size and hash are known. It is decoded only if its texture must be baked.
 pub(crate) struct ImageFile {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     /// The hash of the file's bytes.
     pub(crate) id: ContentId,
     /// The longer of its width and height.

@@ -1,5 +1,6 @@
-//! Ground textures: generated or read, brought to a colour, and mipmapped.
+//! Ground textures: generated or read, brought to a colour, mipmapped and compressed.
 
+mod blocks;
 mod canvas;
 mod image_file;
 mod looks;
@@ -8,8 +9,10 @@ mod patterns;
 pub(crate) use image_file::ImageFile;
 pub(crate) use looks::defaults;
 
+use ctt::Quality;
+use serde::{Deserialize, Serialize};
 use wold_core::Result;
-use wold_format::GroundTexture;
+use wold_format::{GroundTexture, TexelEncoding, TextureLevel};
 use wold_mesh::from_srgb;
 use wold_source::GeneratedTexture;
 
@@ -29,6 +32,8 @@ struct Texel {
     normal: [f32; 2],
     /// The share of ambient light that reaches the texel.
     occlusion: f32,
+    /// Perceptual roughness. Only how it differs from the mean is stored.
+    roughness: f32,
 }
 
 /// The images that a material names.
@@ -36,41 +41,73 @@ pub(crate) struct MaterialImages {
     pub(crate) albedo: Option<ImageFile>,
     pub(crate) normal: Option<ImageFile>,
     pub(crate) height: Option<ImageFile>,
+    pub(crate) roughness: Option<ImageFile>,
+    pub(crate) occlusion: Option<ImageFile>,
+    /// Occlusion in red, and roughness in green.
+    pub(crate) arm: Option<ImageFile>,
 }
 
 impl MaterialImages {
-    pub(crate) fn each(&self) -> [Option<&ImageFile>; 3] {
-        [self.albedo.as_ref(), self.normal.as_ref(), self.height.as_ref()]
+    pub(crate) fn each(&self) -> [Option<&ImageFile>; 6] {
+        [&self.albedo, &self.normal, &self.height, &self.roughness, &self.occlusion, &self.arm]
+            .map(Option::as_ref)
     }
 }
 
-/// Returns a material's texture of `size` texels a side, and its mean linear colour.
-///
-/// `images` take the place of what `look` would generate, and `color` sets the mean, in sRGB.
+/// All that a material's texture follows from, besides its images.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Recipe {
+    /// Texels along a side.
+    pub(crate) size: u32,
+    /// What is generated, as far as no image takes its place.
+    pub(crate) look: GeneratedTexture,
+    /// The mean colour to bring it to, in sRGB.
+    pub(crate) color: Option<[u8; 3]>,
+    /// Whether the normal map has green down.
+    pub(crate) is_normal_directx: bool,
+}
+
+/// The means of a finished texture.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct TextureMeans {
+    pub(crate) color: Color,
+    /// It is `None` if no image gives the roughness.
+    pub(crate) roughness: Option<f32>,
+}
+
+/// Returns a material's texture, and its means.
 pub(crate) fn make(
-    size: u32,
-    look: GeneratedTexture,
-    color: Option<[u8; 3]>,
+    recipe: Recipe,
     images: &MaterialImages,
-) -> Result<(GroundTexture, Color)> {
-    let generated = if images.albedo.is_some() { GeneratedTexture::Plain } else { look };
-    let mut texels = looks::paint(generated, size as usize).texels();
-    apply_images(&mut texels, images, size)?;
+) -> Result<(GroundTexture, TextureMeans)> {
+    let generated = if images.albedo.is_some() { GeneratedTexture::Plain } else { recipe.look };
+    let mut texels = looks::paint(generated, recipe.size as usize).texels();
+    apply_images(&mut texels, images, recipe)?;
 
     // A user's albedo keeps its own colour, unless the material gives one.
-    let default_color = images.albedo.is_none().then(|| defaults(look).color);
-    normalise(&mut texels, color.or(default_color).map(|srgb| srgb.map(from_srgb)));
+    let default_color = images.albedo.is_none().then(|| defaults(recipe.look).color);
+    normalise(&mut texels, recipe.color.or(default_color).map(|srgb| srgb.map(from_srgb)));
+    let mean_roughness = mean(&texels, |texel| texel.roughness);
 
-    let mut levels = vec![encode(&texels)];
+    // Every world has generated textures, whose noise hides what a quick encoder gets wrong.
+    let has_images = images.each().iter().any(Option::is_some);
+    let quality = if has_images { Quality::VeryFast } else { Quality::UltraFast };
+    let mut levels = vec![blocks::compress(&encode(&texels, mean_roughness), quality)];
     while texels.len() > 1 {
         texels = halved(&texels);
-        levels.push(encode(&texels));
+        levels.push(blocks::compress(&encode(&texels, mean_roughness), quality));
     }
-    Ok((GroundTexture::new(levels), texels[0].color))
+
+    let has_roughness = images.roughness.is_some() || images.arm.is_some();
+    let means =
+        TextureMeans { color: texels[0].color, roughness: has_roughness.then_some(mean_roughness) };
+    Ok((GroundTexture { encoding: TexelEncoding::Blocks, levels }, means))
 }
 
 /// Replaces each part of the texels for which there is an image.
-fn apply_images(texels: &mut [Texel], images: &MaterialImages, size: u32) -> Result<()> {
+fn apply_images(texels: &mut [Texel], images: &MaterialImages, recipe: Recipe) -> Result<()> {
+    let size = recipe.size;
+    let unit = |byte: u8| f32::from(byte) / 255.0;
     if let Some(image) = &images.albedo {
         for (texel, srgb @ [_, green, _]) in texels.iter_mut().zip(image.decode(size)?) {
             texel.color = srgb.map(from_srgb);
@@ -84,8 +121,19 @@ fn apply_images(texels: &mut [Texel], images: &MaterialImages, size: u32) -> Res
         }
     }
     if let Some(image) = &images.normal {
-        for (texel, [right, up, _]) in texels.iter_mut().zip(image.decode(size)?) {
-            texel.normal = [f32::from(right) / 127.5 - 1.0, 1.0 - f32::from(up) / 127.5];
+        let green_to_down = if recipe.is_normal_directx { 1.0 } else { -1.0 };
+        for (texel, [red, green, _]) in texels.iter_mut().zip(image.decode(size)?) {
+            texel.normal = [2.0 * unit(red) - 1.0, (2.0 * unit(green) - 1.0) * green_to_down];
+        }
+    }
+    if let Some(image) = images.occlusion.as_ref().or(images.arm.as_ref()) {
+        for (texel, [red, _, _]) in texels.iter_mut().zip(image.decode(size)?) {
+            texel.occlusion = unit(red);
+        }
+    }
+    if let Some(image) = images.roughness.as_ref().or(images.arm.as_ref()) {
+        for (texel, [_, green, _]) in texels.iter_mut().zip(image.decode(size)?) {
+            texel.roughness = unit(green);
         }
     }
     Ok(())
@@ -135,21 +183,26 @@ fn average([a, b, c, d]: [Texel; 4]) -> Texel {
         height: mean(&|texel| texel.height),
         normal: std::array::from_fn(|axis| mean(&|texel| texel.normal[axis])),
         occlusion: mean(&|texel| texel.occlusion),
+        roughness: mean(&|texel| texel.roughness),
     }
 }
 
-/// One mip level as [`GroundTexture`] lays it out: colours and heights, then normals and occlusion.
-fn encode(texels: &[Texel]) -> Vec<u8> {
+/// One mip level in plain texels.
+fn encode(texels: &[Texel], mean_roughness: f32) -> TextureLevel {
     let unsigned = |unit: f32| (unit * 255.0 + 0.5) as u8;
     let signed = |value: f32| (128.5 + 127.0 * value) as u8;
-    let mut bytes = Vec::with_capacity(8 * texels.len());
+    let mut level = TextureLevel {
+        size: texels.len().isqrt() as u32,
+        color_and_height: Vec::with_capacity(4 * texels.len()),
+        normals: Vec::with_capacity(2 * texels.len()),
+        occlusion_and_roughness: Vec::with_capacity(2 * texels.len()),
+    };
     for texel in texels {
         let [red, green, blue] = texel.color.map(f32::sqrt);
-        bytes.extend([red, green, blue, texel.height].map(unsigned));
+        let roughness = 0.5 + 0.5 * (texel.roughness - mean_roughness);
+        level.color_and_height.extend([red, green, blue, texel.height].map(unsigned));
+        level.normals.extend(texel.normal.map(signed));
+        level.occlusion_and_roughness.extend([texel.occlusion, roughness].map(unsigned));
     }
-    for texel in texels {
-        let [x, y] = texel.normal.map(signed);
-        bytes.extend([x, y, unsigned(texel.occlusion), 0]);
-    }
-    bytes
+    level
 }

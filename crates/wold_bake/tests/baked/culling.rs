@@ -194,7 +194,8 @@ fn culling_drops_no_instance_that_any_swaying_vertex_of_shows() {
             let sun = (round % 2 == 1)
                 .then(|| (forward.with_y(0.0).normalize() - Vec3::Y * 0.2).normalize());
             let sight = CullView {
-                planes: frustum_planes(eye, forward, sun),
+                planes: &frustum_planes(eye, forward, sun),
+                margin: 0.0,
                 eye,
                 ranges: LodRanges::new(layer, 900.0, [0, 4], 1.0),
             };

@@ -3,10 +3,10 @@
 use bevy::math::DVec3;
 use bevy_egui::egui::{self, Ui};
 use wold_schema::Schema;
-use wold_source::Vegetation;
 use wold_source::editing::{Defaults, TableEntry, TableKind, TableRef};
 use wold_source::layers::layer_of;
 use wold_source::layers::tables::{ObjectTable, PlantTable, PrefabTable, ZoneTable};
+use wold_source::{Material, Vegetation, is_named_as_directx};
 
 use super::{PLANT_LAB, layers, slots, zone};
 use crate::Editor;
@@ -98,6 +98,17 @@ fn write_back<T: Schema>(
     }
     let label = format!("change {}", entries[0].item.kind.key());
     editor.edit(&label, |draft| draft.replace(&changed));
+}
+
+/// The form of a material. A photo starts in its own colours, and a normal map's name says which kind it is.
+pub(crate) fn material_form(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
+    extended_form(ui, editor, entries, |_, _, old: &Material, new: &mut Material| {
+        new.settle_color_after_edit(old);
+        if new.normal != old.normal {
+            new.normal_directx =
+                new.normal.as_ref().is_some_and(|path| is_named_as_directx(path.as_ref()));
+        }
+    });
 }
 
 /// The form of a vegetation layer. A new density that does not fit its spacing leaves the spacing to follow.

@@ -150,7 +150,7 @@ fn reorder_buttons(ui: &mut Ui, editor: &mut Editor, names: &[String], index: us
 /// Shows the menu that adds a material.
 pub(crate) fn add_material_menu(ui: &mut Ui, editor: &mut Editor) {
     ui.menu_button("Add…", |ui| {
-        let tooltip = "Choose an albedo, and its normal and height maps if it has them";
+        let tooltip = "Choose an albedo, and whichever of its normal, height, roughness and occlusion maps it has";
         if ui.button("From images…").on_hover_text(tooltip).clicked() {
             editor.state.prompt = Some(Prompt::files(FilePurpose::Material));
         }

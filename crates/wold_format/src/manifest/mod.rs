@@ -9,21 +9,21 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, FileFormat, Grid, Result, Sky, Viewpoint};
 use wold_stream::{Limits, Pool};
-use wold_terrain::MAX_MATERIALS;
 use wold_terrain::stamps::Stamp;
+use wold_terrain::{MAX_MATERIALS, SlopeRule};
 
-use self::old_versions::{ManifestV1, ManifestV2};
+use self::old_versions::{ManifestV1, ManifestV2, ManifestV3};
 use crate::sections::{self, Section};
-use crate::{BundleLinks, GroundTexture, REBAKE, REPACK};
+use crate::{BundleLinks, GroundTexture, REBAKE, REPACK, TexelEncoding};
 
 /// The name of the manifest, the file that a game loads.
 pub const MANIFEST_FILE: &str = "world.wold";
 
 const BAKED: FileFormat =
-    FileFormat { magic: *b"WOLDMANI", version: 3, name: "baked world", help: REBAKE };
+    FileFormat { magic: *b"WOLDMANI", version: 4, name: "baked world", help: REBAKE };
 /// The manifest of a packed world is followed by its bundle links.
 const PACKED: FileFormat =
-    FileFormat { magic: *b"WOLDPACK", version: 3, name: "packed world", help: REPACK };
+    FileFormat { magic: *b"WOLDPACK", version: 4, name: "packed world", help: REPACK };
 
 /// All that is known of a baked world before any other file loads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,8 +39,10 @@ pub struct Manifest {
     pub cameras: Vec<Viewpoint>,
     /// The ground's materials, by index. A bake of heights alone has none.
     pub materials: Vec<BakedMaterial>,
-    /// The width in texels of every material's texture.
-    pub texture_size: u32,
+    /// How the materials' textures are stored.
+    pub texture_encoding: TexelEncoding,
+    /// The rules that give materials to slopes that stamps make, from the top material down.
+    pub slope_rules: Vec<SlopeRule>,
     /// The tiles of [`Grid::roots`], in that order.
     pub roots: Vec<ContentId>,
     /// Each kind of content that the world has, by its name. See [`sections`].
@@ -72,6 +74,8 @@ pub struct BakedMaterial {
     pub name: String,
     /// The material's [`GroundTexture`].
     pub texture: ContentId,
+    /// Texels along the side of that texture.
+    pub texture_size: u32,
     /// The texture's mean colour, in linear red, green and blue.
     pub color: [f32; 3],
     /// Metres across one copy of the texture.
@@ -82,8 +86,8 @@ pub struct BakedMaterial {
 
 impl BakedMaterial {
     /// A fully rough material that repeats every metre.
-    pub fn new(name: &str, texture: ContentId, color: [f32; 3]) -> Self {
-        Self { name: name.to_owned(), texture, color, repeat: 1.0, roughness: 1.0 }
+    pub fn new(name: &str, texture: ContentId, texture_size: u32, color: [f32; 3]) -> Self {
+        Self { name: name.to_owned(), texture, texture_size, color, repeat: 1.0, roughness: 1.0 }
     }
 }
 
@@ -96,7 +100,8 @@ impl Manifest {
             sky: Sky::default(),
             cameras: Vec::new(),
             materials: Vec::new(),
-            texture_size: 1,
+            texture_encoding: TexelEncoding::Blocks,
+            slope_rules: Vec::new(),
             roots,
             sections: BTreeMap::new(),
             max_depth: Stamp::DEFAULT_MAX_DEPTH,
@@ -156,6 +161,7 @@ impl Manifest {
         let manifest = match format.stated_version(bytes, file)? {
             1 => Self::decode_as::<ManifestV1>(1, bytes, file)?,
             2 => Self::decode_as::<ManifestV2>(2, bytes, file)?,
+            3 => Self::decode_as::<ManifestV3>(3, bytes, file)?,
             newest => Self::decode_as::<Self>(newest, bytes, file)?,
         };
         manifest.grid.validate().map_err(|(_, cause)| BAKED.damaged(file, cause))?;
@@ -180,10 +186,12 @@ impl Manifest {
 
     /// Whether the fields agree with one another, and are within Wold's limits.
     fn is_valid(&self) -> bool {
+        let is_texture_size = |size: u32| size.is_power_of_two() && size <= GroundTexture::MAX_SIZE;
         self.roots.len() == self.grid.roots().count()
             && self.materials.len() <= MAX_MATERIALS
             && self.max_depth > 0.0
-            && self.texture_size.is_power_of_two()
-            && self.texture_size <= GroundTexture::MAX_SIZE
+            && self.materials.iter().all(|material| is_texture_size(material.texture_size))
+            && self.slope_rules.len() <= SlopeRule::MAX_COUNT
+            && self.slope_rules.iter().all(|rule| rule.is_valid(self.materials.len()))
     }
 }

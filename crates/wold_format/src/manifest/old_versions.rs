@@ -1,4 +1,4 @@
-//! The manifest as format versions 1 and 2 stored it. These layouts are frozen.
+//! The manifest as format versions 1 to 3 stored it. These layouts are frozen.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,30 @@ use wold_core::{ContentId, Grid, Sky, Viewpoint};
 use wold_stream::Limits;
 
 use super::{BakedMaterial, Manifest};
+use crate::TexelEncoding;
 use crate::sections::{self, Section};
+
+/// Up to version 3, all materials' textures have one size, which the manifest holds.
+#[derive(Deserialize)]
+struct MaterialV1 {
+    name: String,
+    texture: ContentId,
+    color: [f32; 3],
+    repeat: f32,
+    roughness: f32,
+}
+
+fn with_texture_size(materials: Vec<MaterialV1>, texture_size: u32) -> Vec<BakedMaterial> {
+    let upgraded = |MaterialV1 { name, texture, color, repeat, roughness }| BakedMaterial {
+        name,
+        texture,
+        texture_size,
+        color,
+        repeat,
+        roughness,
+    };
+    materials.into_iter().map(upgraded).collect()
+}
 
 /// Version 1 has fixed fields in place of sections, and no record of errors.
 #[derive(Deserialize)]
@@ -16,7 +39,7 @@ pub(super) struct ManifestV1 {
     height_range: [f32; 2],
     sky: Sky,
     cameras: Vec<Viewpoint>,
-    materials: Vec<BakedMaterial>,
+    materials: Vec<MaterialV1>,
     texture_size: u32,
     roots: Vec<ContentId>,
     catalogue: Option<ContentId>,
@@ -36,6 +59,26 @@ pub(super) struct ManifestV1 {
 #[derive(Deserialize)]
 pub(super) struct ManifestV2 {
     version_1: ManifestV1,
+    error_count: u64,
+    errors: Vec<String>,
+}
+
+/// Version 3 has sections. Its textures are plain texels, and it has no slope rules.
+#[derive(Deserialize)]
+pub(super) struct ManifestV3 {
+    grid: Grid,
+    height_range: [f32; 2],
+    sky: Sky,
+    cameras: Vec<Viewpoint>,
+    materials: Vec<MaterialV1>,
+    texture_size: u32,
+    roots: Vec<ContentId>,
+    sections: BTreeMap<String, Section>,
+    max_depth: f32,
+    budgets: BTreeMap<String, Limits>,
+    index: Option<ContentId>,
+    height_bytes: u64,
+    data_bytes: u64,
     error_count: u64,
     errors: Vec<String>,
 }
@@ -60,8 +103,8 @@ impl From<ManifestV1> for Manifest {
             height_range: old.height_range,
             sky: old.sky,
             cameras: old.cameras,
-            materials: old.materials,
-            texture_size: old.texture_size,
+            materials: with_texture_size(old.materials, old.texture_size),
+            texture_encoding: TexelEncoding::Plain,
             sections,
             max_depth: old.max_depth,
             budgets: old.budgets,
@@ -76,5 +119,26 @@ impl From<ManifestV1> for Manifest {
 impl From<ManifestV2> for Manifest {
     fn from(old: ManifestV2) -> Self {
         Self { error_count: old.error_count, errors: old.errors, ..old.version_1.into() }
+    }
+}
+
+impl From<ManifestV3> for Manifest {
+    fn from(old: ManifestV3) -> Self {
+        Self {
+            height_range: old.height_range,
+            sky: old.sky,
+            cameras: old.cameras,
+            materials: with_texture_size(old.materials, old.texture_size),
+            texture_encoding: TexelEncoding::Plain,
+            sections: old.sections,
+            max_depth: old.max_depth,
+            budgets: old.budgets,
+            index: old.index,
+            height_bytes: old.height_bytes,
+            data_bytes: old.data_bytes,
+            error_count: old.error_count,
+            errors: old.errors,
+            ..Self::new(old.grid, old.roots)
+        }
     }
 }

@@ -77,6 +77,8 @@ pub struct ObjectStream {
     catalogue: Arc<Catalogue>,
     /// A stream that draws nothing, such as a server's, loads only the zones' own files.
     draws: bool,
+    /// Whether geometry stays in main memory beside its copy on the GPU, and so counts twice.
+    pub keeps_geometry: bool,
     zone_grid: ZoneGrid,
     /// Placeholders for the names that the catalogue lacks. Their indices follow its own.
     missing_blueprints: Vec<Blueprint>,
@@ -130,6 +132,7 @@ impl ObjectStream {
             zone_grid: targets::index_zones(&catalogue, draws),
             catalogue,
             draws,
+            keeps_geometry: false,
             missing_blueprints: Vec::new(),
             zones: BTreeMap::new(),
             by_urgency: Vec::new(),

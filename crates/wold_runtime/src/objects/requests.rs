@@ -20,7 +20,13 @@ impl ObjectStream {
             .map(|key| Request { key, is_optional: false })
             .chain(optional.map(|key| Request { key, is_optional: true }))
             .collect();
-        self.streamer.want(requests, |key| cost(&self.catalogue, &self.game_requests, key));
+        self.streamer.want(requests, |key| {
+            let mut cost = cost(&self.catalogue, &self.game_requests, key);
+            if self.keeps_geometry && is_geometry(&self.catalogue, key) {
+                cost.bytes *= 2;
+            }
+            cost
+        });
     }
 
     fn zones_by_urgency(&self) -> impl Iterator<Item = (ZoneKey, &Zone)> {
@@ -126,6 +132,10 @@ fn fallback_of(catalogue: &Catalogue, id: ContentId) -> Option<ObjectKey> {
         ResourceKind::Texture { .. } => None,
         _ => Some(ObjectKey::Full(id)),
     }
+}
+
+fn is_geometry(catalogue: &Catalogue, key: ObjectKey) -> bool {
+    matches!(key, ObjectKey::Full(id) if matches!(catalogue.resources[&id].kind, ResourceKind::Geometry))
 }
 
 /// The pool, bytes and prerequisites of what a key loads.

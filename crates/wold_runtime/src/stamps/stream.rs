@@ -9,6 +9,7 @@ use wold_format::{Manifest, StampChunkInfo, StampIndex, sections};
 use wold_save::Save;
 use wold_stream::{Cost, Pool, QuickMap, Request, Residency, Streamer};
 use wold_terrain::Area;
+use wold_terrain::SlopeRule;
 use wold_terrain::primitives::{
     CLIPMAP_TEXELS, DirtyRegion, PrimitiveSource, SpatialIndex, StampLattice, StampPrimitive,
 };
@@ -31,6 +32,8 @@ pub struct StampStream {
     pub streamer: Streamer<usize>,
     /// The areas in which the picture must be the very ground that queries give.
     pub exact_areas: Vec<Area>,
+    /// Those of the latest bake.
+    pub(crate) slope_rules: Vec<SlopeRule>,
     overlay: StampOverlay,
     /// Whether the world has stamps, and their index has yet to arrive.
     awaits_index: bool,
@@ -66,6 +69,7 @@ impl StampStream {
         Self {
             streamer: new_streamer(),
             exact_areas: Vec::new(),
+            slope_rules: manifest.slope_rules.clone(),
             overlay: StampOverlay::new(manifest),
             awaits_index: manifest.section(sections::STAMPS).is_some(),
             visible_from: SpatialIndex::default(),
@@ -293,6 +297,10 @@ impl PrimitiveSource for StampStream {
 
     fn max_depth(&self) -> f32 {
         self.overlay.max_depth()
+    }
+
+    fn slope_rules(&self) -> &[SlopeRule] {
+        &self.slope_rules
     }
 
     fn visit(&self, area: Area, smallest: f32, each: &mut dyn FnMut(&StampPrimitive)) {

@@ -98,6 +98,7 @@ impl TerrainStream {
     /// Turns to another bake with the same grid. Resident tiles stay until they are [reloaded](Self::begin_reload).
     pub fn set_manifest(&mut self, manifest: &Manifest) {
         self.store.roots = root_files(&self.grid, manifest);
+        self.stamps.slope_rules.clone_from(&manifest.slope_rules);
         self.may_be_stale = true;
     }
 

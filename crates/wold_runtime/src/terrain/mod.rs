@@ -43,6 +43,9 @@ pub struct TerrainStream {
     store: TileStore,
     /// Whether a resident tile may be another bake's.
     may_be_stale: bool,
+    capacity: u32,
+    /// How many tiles the latest request wanted, whether they fit or not.
+    wanted_count: u32,
 }
 
 impl TerrainStream {
@@ -63,8 +66,29 @@ impl TerrainStream {
             streamer,
             selection: PatchSelection::default(),
             may_be_stale: false,
+            capacity,
+            wanted_count: 0,
             store: TileStore::new(manifest, capacity),
         }
+    }
+
+    /// The most tiles that it can hold.
+    pub fn capacity(&self) -> u32 {
+        self.capacity
+    }
+
+    /// How many tiles the latest request wanted. The wish for a tile's children shows only once that tile is in.
+    pub fn wanted_count(&self) -> u32 {
+        self.wanted_count
+    }
+
+    /// Raises the capacity. Each tile keeps its slot.
+    pub fn grow(&mut self, capacity: u32) {
+        self.store.add_slots(self.capacity..capacity);
+        self.capacity = self.capacity.max(capacity);
+        let hard = u64::from(self.capacity) * self.tile_bytes;
+        let limits = Limits { hard, ..self.streamer.limits(Pool::TERRAIN) };
+        self.streamer.set_limits(Pool::TERRAIN, limits);
     }
 
     /// Has unused tiles unloaded after `keep`, or at once while more than `soft_bytes` are held.
@@ -83,12 +107,14 @@ impl TerrainStream {
         views: &[LodView],
         detail: LodTolerance,
     ) -> Vec<TileLoad> {
-        let wanted = wanted_tiles(&self.grid, views, detail, &self.store)
+        let wanted: Vec<Request<TileKey>> = wanted_tiles(&self.grid, views, detail, &self.store)
             .into_iter()
             .filter(|&key| self.store.file_of(key).is_some())
-            .map(|key| Request { key, is_optional: false });
+            .map(|key| Request { key, is_optional: false })
+            .collect();
+        self.wanted_count = wanted.len() as u32;
         let top_level = self.grid.top_level();
-        self.streamer.want(wanted.collect(), |key| {
+        self.streamer.want(wanted, |key| {
             let needs = if key.level < top_level { vec![key.parent()] } else { Vec::new() };
             Cost { pool: Pool::TERRAIN, bytes: self.tile_bytes, needs }
         });

@@ -1,5 +1,6 @@
 //! The tiles that a terrain stream holds, and the slots that they take.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use wold_core::{ContentId, Grid, TileKey};
@@ -46,6 +47,11 @@ impl TileStore {
             free_slots: (0..capacity).rev().collect(),
             to_cancel: Vec::new(),
         }
+    }
+
+    /// Adds free slots.
+    pub(super) fn add_slots(&mut self, slots: Range<u32>) {
+        self.free_slots.extend(slots.rev());
     }
 
     /// A tile's file, if it is a root or its parent is resident.

@@ -38,6 +38,11 @@ pub trait PrimitiveSource {
     /// The most metres that all stamps together may dig.
     fn max_depth(&self) -> f32;
 
+    /// The rules that give materials to the slopes that the stamps make.
+    fn slope_rules(&self) -> &[crate::SlopeRule] {
+        &[]
+    }
+
     /// Calls `each` once for each primitive whose area overlaps `area`, and whose size is at least
     /// `min_size`.
     fn visit(&self, area: Area, min_size: f32, each: &mut dyn FnMut(&StampPrimitive));

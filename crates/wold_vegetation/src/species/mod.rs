@@ -29,8 +29,17 @@ pub const MAX_LEVELS: usize = 4;
 /// The most times that a species' textures are halved, and its finest meshes dropped, to fit a budget.
 pub const MAX_COARSENESS: u32 = 3;
 /// Each level's share of the first one's triangles, unless a species makes its own.
-pub const LEVEL_SHARES: [f32; MAX_LEVELS] = [1.0, 0.38, 0.14, 0.055];
+pub const LEVEL_SHARES: [f32; MAX_LEVELS] = [1.0, 0.3, 0.085, 0.022];
 
+/// A level's error is about its size over the square root of its triangles, since they share its
+/// surface out. It takes over once that error is below this many pixels.
+const MAX_ERROR_PIXELS: f32 = 9.0;
+/// Texels along the side of each view of an impostor.
+const IMPOSTOR_TEXELS: usize = 64;
+/// An impostor takes over below this many pixels, where each of its texels covers little more than one.
+const IMPOSTOR_PIXELS: f32 = 80.0;
+/// In a gale's strongest gust, no vertex moves more than this many times its sway.
+const MAX_SWAY_FACTOR: f32 = 2.5;
 /// A texel is drawn if its alpha is at least this.
 const ALPHA_CUTOFF: u8 = 128;
 /// A species with no impostors is still rendered at this many texels a view, to find its colour.
@@ -120,16 +129,25 @@ impl SpeciesMeshes {
         if is_detail { 700 } else { (metres * 1100.0).clamp(3600.0, 18_000.0) as usize }
     }
 
-    /// Meshes whose levels have the triangles of [`LEVEL_SHARES`], with the distances and impostors that suit those.
+    /// Meshes whose levels change by their projected error, and but for a detail end in an impostor.
     pub fn with_default_distances(
         variants: Vec<Vec<SpeciesMesh>>,
         sway: Vec3,
         is_detail: bool,
     ) -> Self {
-        let least_pixels =
-            if is_detail { vec![170.0, 70.0, 28.0, 1.0] } else { vec![460.0, 230.0, 125.0, 76.0] };
-        let impostor_texels = if is_detail { 0 } else { 64 };
-        Self { variants, min_pixels: least_pixels, sway, impostor_texels, ..Self::default() }
+        let level_count = variants.first().map_or(0, Vec::len);
+        let triangles = |level: usize| {
+            variants.iter().map(|levels| levels[level].indices.len() / 3).max().unwrap_or(0)
+        };
+        // Work from the coarsest level, so that no level ends nearer than the one before it.
+        let mut pixels = if is_detail { 1.0 } else { IMPOSTOR_PIXELS };
+        let mut min_pixels = vec![pixels; level_count];
+        for level in (1..level_count).rev() {
+            pixels = pixels.max(MAX_ERROR_PIXELS * (triangles(level) as f32).sqrt());
+            min_pixels[level - 1] = pixels;
+        }
+        let impostor_texels = if is_detail { 0 } else { IMPOSTOR_TEXELS };
+        Self { variants, min_pixels, sway, impostor_texels, ..Self::default() }
     }
 
     /// Makes every mesh `factor` times as large.
@@ -223,6 +241,11 @@ impl SpeciesSummary {
             .iter()
             .map(|&VariantBounds { heights: [_, top], .. }| top)
             .fold(0.01, f32::max)
+    }
+
+    /// The most metres by which a gale moves any vertex of an instance of scale 1.
+    pub fn max_sway(&self) -> f32 {
+        MAX_SWAY_FACTOR * self.sway.element_sum()
     }
 
     /// The size in metres by which an instance's level of detail is chosen.

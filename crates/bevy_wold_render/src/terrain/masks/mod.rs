@@ -5,6 +5,7 @@
 mod work;
 
 use bevy::prelude::*;
+use bevy::render::render_resource::binding_types::*;
 use bevy::render::render_resource::*;
 use bevy::render::renderer::{RenderContext, RenderDevice};
 use wold_terrain::primitives::CLIPMAP_TEXELS;
@@ -15,33 +16,19 @@ use super::renderer::TerrainRenderer;
 use crate::gpu_data::storage_bytes;
 
 const LABEL: Option<&str> = Some("wold masks");
+const SHADER: &str = "embedded://bevy_wold_render/terrain/masks/draw_masks.wgsl";
 const FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
 const TEXEL_BYTES: u64 = 16;
 
 /// The stamps' masks of one world on the GPU.
 pub struct MaskTexture {
     pub(super) texture: Texture,
-    pipeline: ComputePipeline,
 }
 
 impl MaskTexture {
     /// Allocates `layers` empty clipmap levels, on the device that holds `terrain`.
     pub fn new(terrain: &TerrainGpu, layers: u32) -> Self {
-        // A block is drawn only once, so its frame cannot wait for Bevy's cache to compile the pipeline.
-        let device = &terrain.device;
-        let module = device.create_and_validate_shader_module(ShaderModuleDescriptor {
-            label: LABEL,
-            source: ShaderSource::Wgsl(include_str!("draw_masks.wgsl").into()),
-        });
-        let pipeline = device.create_compute_pipeline(&RawComputePipelineDescriptor {
-            label: LABEL,
-            layout: None,
-            module: &module,
-            entry_point: None,
-            compilation_options: default(),
-            cache: None,
-        });
-        Self { texture: create_texture(device, CLIPMAP_TEXELS as u32, layers), pipeline }
+        Self { texture: create_texture(&terrain.device, CLIPMAP_TEXELS as u32, layers) }
     }
 
     /// How many clipmap levels it has room for.
@@ -55,7 +42,7 @@ impl MaskTexture {
     }
 
     /// Uploads `work`, and binds it with the texture to draw into.
-    fn bind(&self, work: &MaskWork, device: &RenderDevice) -> BindGroup {
+    fn bind(&self, work: &MaskWork, device: &RenderDevice, cache: &PipelineCache) -> BindGroup {
         let upload = |contents: &[u8]| {
             let usage = BufferUsages::STORAGE;
             device.create_buffer_with_data(&BufferInitDescriptor { label: LABEL, contents, usage })
@@ -73,8 +60,32 @@ impl MaskTexture {
             words.as_entire_binding(),
             &target,
         ));
-        device.create_bind_group(LABEL, &self.pipeline.get_bind_group_layout(0).into(), &entries)
+        device.create_bind_group(LABEL, &cache.get_bind_group_layout(&layout()), &entries)
     }
+}
+
+/// The layout of `draw_masks.wgsl`: its blocks, primitives and words, and then the masks.
+fn layout() -> BindGroupLayoutDescriptor {
+    let input = || storage_buffer_read_only_sized(false, None);
+    let masks = texture_storage_2d_array(FORMAT, StorageTextureAccess::WriteOnly);
+    let entries = BindGroupLayoutEntries::sequential(
+        ShaderStages::COMPUTE,
+        (input(), input(), input(), masks),
+    );
+    BindGroupLayoutDescriptor::new("wold masks", &entries)
+}
+
+/// Has the pass's pipeline compiled. That is done for the first world, so that the first stamp does not wait.
+pub(super) fn queue_pipeline(
+    cache: &PipelineCache,
+    assets: &AssetServer,
+) -> CachedComputePipelineId {
+    cache.queue_compute_pipeline(ComputePipelineDescriptor {
+        label: LABEL.map(Into::into),
+        layout: vec![layout()],
+        shader: assets.load(SHADER),
+        ..default()
+    })
 }
 
 /// Creates a texture array of masks, each `size` texels wide.
@@ -94,15 +105,21 @@ pub(super) fn create_texture(device: &RenderDevice, size: u32, layers: u32) -> T
 /// Draws the blocks of each world's masks that are out of date, with a workgroup for each.
 ///
 /// It runs even if no camera is active, since the main world takes those blocks as drawn.
-pub(super) fn mask_pass(renderer: Res<TerrainRenderer>, mut context: RenderContext) {
+pub(super) fn mask_pass(
+    renderer: Res<TerrainRenderer>,
+    cache: Res<PipelineCache>,
+    mut context: RenderContext,
+) {
+    let Some(shared) = &renderer.shared else { return };
+    let Some(pipeline) = cache.get_compute_pipeline(shared.mask_pipeline) else { return };
     for world in renderer.worlds.values() {
         let Some(masks) = &world.frame.masks else { continue };
         let Some(work) = &world.frame.mask_work else { continue };
-        let bind_group = masks.bind(work, context.render_device());
+        let bind_group = masks.bind(work, context.render_device(), &cache);
 
         let descriptor = ComputePassDescriptor { label: LABEL, timestamp_writes: None };
         let mut pass = context.command_encoder().begin_compute_pass(&descriptor);
-        pass.set_pipeline(&masks.pipeline);
+        pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &bind_group, &[]);
         pass.dispatch_workgroups(work.blocks.len() as u32, 1, 1);
     }

@@ -11,6 +11,15 @@ struct GroundMaterial {
     // Copies of the texture in a metre, up close and in the distance.
     near_scale: f32,
     far_scale: f32,
+    layer: u32,
+    layer_share: f32,
+}
+
+struct SlopeRule {
+    degrees: vec3<f32>,
+    material: u32,
+    height: vec3<f32>,
+    strength: f32,
 }
 
 struct ClipmapLevel {
@@ -43,7 +52,10 @@ struct TerrainUniform {
     refinement: i32,
     max_depth: f32,
     clipmap_level_count: u32,
+    max_rows: f32,
+    slope_rule_count: u32,
     materials: array<GroundMaterial, 32>,
+    slope_rules: array<SlopeRule, 32>,
     clipmap_levels: array<ClipmapLevel, 40>,
 }
 
@@ -66,6 +78,10 @@ struct Varyings {
     @location(6) @interpolate(flat) lod: f32,
 #ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
     @location(7) unclipped_depth: f32,
+#endif
+#ifdef MOTION_VECTOR_PREPASS
+    // The metres by which morphing has raised the ground since the frame before.
+    @location(8) morph_rise: f32,
 #endif
 }
 
@@ -100,6 +116,10 @@ fn map_uv(cells: vec2<f32>, is_sector: bool) -> vec2<f32> {
 @group(#{MATERIAL_BIND_GROUP}) @binding(1) var height_maps: texture_2d_array<i32>;
 @group(#{MATERIAL_BIND_GROUP}) @binding(2) var normal_maps: texture_2d_array<f32>;
 @group(#{MATERIAL_BIND_GROUP}) @binding(3) var surface_maps: texture_2d_array<f32>;
-@group(#{MATERIAL_BIND_GROUP}) @binding(4) var material_textures: texture_2d_array<f32>;
-@group(#{MATERIAL_BIND_GROUP}) @binding(5) var ground_sampler: sampler;
-@group(#{MATERIAL_BIND_GROUP}) @binding(6) var stamp_masks: texture_2d_array<u32>;
+@group(#{MATERIAL_BIND_GROUP}) @binding(4) var ground_sampler: sampler;
+@group(#{MATERIAL_BIND_GROUP}) @binding(5) var stamp_masks: texture_2d_array<u32>;
+// The materials' textures, in two sets of different sizes. See `material_textures.rs`.
+@group(#{MATERIAL_BIND_GROUP}) @binding(20) var small_colors: texture_2d_array<f32>;
+@group(#{MATERIAL_BIND_GROUP}) @binding(21) var small_details: texture_2d_array<f32>;
+@group(#{MATERIAL_BIND_GROUP}) @binding(22) var large_colors: texture_2d_array<f32>;
+@group(#{MATERIAL_BIND_GROUP}) @binding(23) var large_details: texture_2d_array<f32>;

@@ -27,7 +27,7 @@ fn is_orthographic_view() -> bool {
 fn own_map_share(in: Varyings) -> f32 {
     let tile = shading_tile(in);
     let metres_away = select(distance(in.world_position, view.world_position), 1.0, is_orthographic_view());
-    let pixels_per_metre = abs(view.clip_from_view[1].y) * view.viewport.w * 0.5 / metres_away;
+    let pixels_per_metre = abs(view.clip_from_view[1].y) * min(view.viewport.w, terrain.max_rows) * 0.5 / metres_away;
     let parent_texel_metres = terrain.sample_spacing * f32(2 << u32(tile.level));
     let oversize = parent_texel_metres * pixels_per_metre / terrain.texel_pixels;
     let has_no_parent = tile.parent_slot < 0;
@@ -37,8 +37,8 @@ fn own_map_share(in: Varyings) -> f32 {
 fn sample_maps(in: Varyings) -> MapSample {
     let tile = shading_tile(in);
     let is_sector = tile.level == 0;
-    let uv_dx = dpdx(in.tile_cells) / MAP_SIZE;
-    let uv_dy = dpdy(in.tile_cells) / MAP_SIZE;
+    let uv_dx = dpdx(in.tile_cells) / MAP_SIZE * exp2(view.mip_bias);
+    let uv_dy = dpdy(in.tile_cells) / MAP_SIZE * exp2(view.mip_bias);
     let own_share = own_map_share(in);
     var normal_texel = vec2(0.0);
     var color = vec3(0.0);

@@ -11,7 +11,7 @@
 
 #import wold::terrain::{
     bindings::{stamp_masks, terrain, ClipmapLevel},
-    mixture::{add_materials, empty_mixture, total_share, Mixture},
+    mixture::{add_material, add_materials, empty_mixture, total_share, Mixture},
 }
 
 const CLIPMAP_TEXELS: i32 = 512;
@@ -166,4 +166,27 @@ fn stamped_normal(effects: StampEffects, untouched: vec3<f32>) -> vec3<f32> {
     let normal_xz = (1.0 - effects.levelling) * untouched.xz - effects.slope * untouched.y;
     let has_no_relief = effects.levelling == 0.0 && all(effects.slope == vec2(0.0));
     return select(normalize(vec3(normal_xz.x, untouched.y, normal_xz.y)), untouched, has_no_relief);
+}
+
+// How far a value is inside a range, from 0 to 1. The range is its start, its end and the width of its soft ends.
+fn range_share(range: vec3<f32>, value: f32) -> f32 {
+    return smoothstep(0.0, 1.0, min(value - range.x, range.y - value) / range.z + 0.5);
+}
+
+// Adds the materials that the world's rules give to a slope that stamps have made, beneath the stamps' own.
+// `normal` is the ground's with stamps, and `untouched_normal` without. `SlopeRule` in `wold_terrain` does the same sums.
+fn with_slope_rules(stamps: StampEffects, normal: vec3<f32>, untouched_normal: vec3<f32>, height: f32) -> StampEffects {
+    var effects = stamps;
+    if normal.y < untouched_normal.y - 1e-3 {
+        let slope = degrees(acos(normal.y));
+        let untouched_slope = degrees(acos(min(untouched_normal.y, 1.0)));
+        for (var index = 0u; index < terrain.slope_rule_count; index++) {
+            let rule = terrain.slope_rules[index];
+            let gained = saturate(range_share(rule.degrees, slope) - range_share(rule.degrees, untouched_slope));
+            let share = (1.0 - effects.cover) * gained * range_share(rule.height, height) * rule.strength;
+            effects.materials = add_material(effects.materials, rule.material, share);
+            effects.cover += share;
+        }
+    }
+    return effects;
 }

@@ -2,10 +2,17 @@
 // cliffs, and with no visible tiling.
 #define_import_path wold::terrain::materials
 
+#import bevy_pbr::mesh_view_bindings::view
 #import wold::terrain::{
-    bindings::{decode_normal, ground_sampler, material_textures, surface_maps, terrain, MAP_SIZE},
+    bindings::{
+        decode_normal, ground_sampler, large_colors, large_details, small_colors, small_details,
+        surface_maps, terrain, MAP_SIZE,
+    },
     mixture::{add_materials, total_share, Mixture},
 }
+
+// A material's layer has this added if its textures are in the large set.
+const FIRST_LARGE_LAYER: u32 = 32u;
 
 // A pixel's place on the ground, and what is known there before its materials are sampled.
 struct ShadingPoint {
@@ -33,12 +40,19 @@ struct Surface {
     roughness: f32,
 }
 
-// The two layers of a material's texture at one place.
+// A material's textures at one place.
 struct MaterialTexel {
     // The square root of the colour, and the height.
     color_and_height: vec4<f32>,
-    // The normal's two components, and the occlusion.
-    normal_and_occlusion: vec4<f32>,
+    // The normal's two components, the occlusion, and a half plus half of what is added to the roughness.
+    details: vec4<f32>,
+}
+
+// Where a layer is sampled, and how that changes from one pixel to the next.
+struct Lookup {
+    uv: vec2<f32>,
+    uv_dx: vec2<f32>,
+    uv_dy: vec2<f32>,
 }
 
 // The packed material weights of one of a sector's samples.
@@ -95,26 +109,56 @@ fn imported_color(cells: vec2<f32>, slot: i32, stamp_cover: f32) -> vec4<f32> {
     return vec4(root.rgb * root.rgb, root.a * saturate(1.0 - stamp_cover));
 }
 
+// Samples a layer of one set of textures. Without `has_finish`, the occlusion and roughness are left neutral.
+fn sample_set(colors: texture_2d_array<f32>, details: texture_2d_array<f32>, layer: u32, at: Lookup, has_finish: bool) -> MaterialTexel {
+    // Anisotropic filtering is costly, so all but the colour takes the mean of the mip levels for the two axes.
+    let texture_size = f32(textureDimensions(colors).x);
+    let mip = 0.25 * log2(dot(at.uv_dx, at.uv_dx) * dot(at.uv_dy, at.uv_dy) + 1e-30) + log2(texture_size);
+#ifdef SIMPLE_SHADING
+    let color = textureSampleLevel(colors, ground_sampler, at.uv, layer, mip);
+    return MaterialTexel(color, vec4(vec2(128.0 / 255.0), 1.0, 0.5));
+#else
+    let color = textureSampleGrad(colors, ground_sampler, at.uv, layer, at.uv_dx, at.uv_dy);
+    let normal = textureSampleLevel(details, ground_sampler, at.uv, 2u * layer, mip).xy;
+    var finish = vec2(1.0, 0.5);
+    if has_finish {
+        finish = textureSampleLevel(details, ground_sampler, at.uv, 2u * layer + 1u, mip).xy;
+    }
+    return MaterialTexel(color, vec4(normal, finish));
+#endif
+}
+
+// Samples a material's layer, in whichever set it lies.
+fn sample_layer(layer: u32, at: Lookup, has_finish: bool) -> MaterialTexel {
+#ifdef LARGE_TEXTURES
+    if layer >= FIRST_LARGE_LAYER {
+        return sample_set(large_colors, large_details, layer - FIRST_LARGE_LAYER, at, has_finish);
+    }
+#endif
+    return sample_set(small_colors, small_details, layer, at, has_finish);
+}
+
 // Samples a material so that it does not tile visibly. The noise in `variant` divides the ground
 // into regions that each show the texture at another offset (after Quilez, "Texture repetition").
-fn sample_detiled(id: u32, uv: vec2<f32>, uv_dx: vec2<f32>, uv_dy: vec2<f32>, variant: f32) -> MaterialTexel {
+fn sample_detiled(layer: u32, at: Lookup, variant: f32, has_finish: bool) -> MaterialTexel {
+#ifdef SIMPLE_SHADING
+    return sample_layer(layer, at, has_finish);
+#else
     // Near a region's border, the next region's copy fades in.
     let region = floor(variant);
     let next_share = smoothstep(0.78, 1.0, variant - region);
     let copies = select(1.0, 2.0, next_share > 0.0);
 
-    // Anisotropic filtering is costly, so normals take the mean of the mip levels for the two axes.
-    let texture_size = f32(textureDimensions(material_textures).x);
-    let normal_mip = 0.25 * log2(dot(uv_dx, uv_dx) * dot(uv_dy, uv_dy) + 1e-30) + log2(texture_size);
-
-    var texel = MaterialTexel(vec4(0.0), vec4(0.0));
+    var sum = MaterialTexel(vec4(0.0), vec4(0.0));
     for (var copy = 0.0; copy < copies; copy += 1.0) {
-        let shifted = uv + fract((region + copy) * vec2(0.7549, 0.5698));
+        let shifted = at.uv + fract((region + copy) * vec2(0.7549, 0.5698));
+        let texel = sample_layer(layer, Lookup(shifted, at.uv_dx, at.uv_dy), has_finish);
         let share = mix(1.0 - next_share, next_share, copy);
-        texel.color_and_height += share * textureSampleGrad(material_textures, ground_sampler, shifted, 2u * id, uv_dx, uv_dy);
-        texel.normal_and_occlusion += share * textureSampleLevel(material_textures, ground_sampler, shifted, 2u * id + 1u, normal_mip);
+        sum.color_and_height += share * texel.color_and_height;
+        sum.details += share * texel.details;
     }
-    return texel;
+    return sum;
+#endif
 }
 
 // One material's surface: its texture at its own size, over the same texture much larger.
@@ -137,7 +181,7 @@ fn material_surface(id: u32, point: ShadingPoint, plane_shares: vec3<f32>) -> Su
         let scale = select(material.far_scale, material.near_scale, is_near);
         let variant = select(point.far_variant, point.near_variant, is_near);
         // Up close the large copy only mottles the ground, so it is blurred and weakened.
-        let blur = max(vec2(1.0), f32(size) * 0.0045 / (pixel_spans * scale));
+        let blur = max(vec2(1.0), f32(size) * 0.0045 / (pixel_spans * scale)) * exp2(view.mip_bias);
         let strength = select(far_strength * mix(0.9, 0.55, near_strength), near_strength, is_near);
 
         var texture_color = vec3(0.0);
@@ -153,16 +197,17 @@ fn material_surface(id: u32, point: ShadingPoint, plane_shares: vec3<f32>) -> Su
             // Project the point onto it, and sample there.
             let right = select(vec3(1.0, 0.0, 0.0), vec3(0.0, 0.0, 1.0), is_east);
             let down = select(vec3(0.0, -1.0, 0.0), vec3(0.0, 0.0, 1.0), is_top);
-            let to_uv = mat2x3(right * scale, down * scale);
+            let to_uv = mat2x3(right, down) * (scale * material.layer_share);
             let uv_dx = point.position_dx * to_uv * blur.x;
             let uv_dy = point.position_dy * to_uv * blur.y;
-            let texel = sample_detiled(id, point.position * to_uv, uv_dx, uv_dy, variant);
+            let texel = sample_detiled(material.layer, Lookup(point.position * to_uv, uv_dx, uv_dy), variant, is_near);
 
-            let bump = decode_normal(texel.normal_and_occlusion.xy);
+            let bump = decode_normal(texel.details.xy);
             texture_color += share * texel.color_and_height.rgb * texel.color_and_height.rgb;
             surface.height += share * strength * (texel.color_and_height.a - 0.5);
             surface.normal_offset += share * strength * (bump.x * right + bump.y * down);
-            surface.occlusion -= share * strength * 0.5 * (1.0 - texel.normal_and_occlusion.z);
+            surface.occlusion -= share * strength * 0.5 * (1.0 - texel.details.z);
+            surface.roughness += share * strength * (2.0 * texel.details.w - 1.0);
         }
         // The texture varies the colour about its own mean, so an imported colour keeps the detail.
         surface.color *= mix(vec3(1.0), texture_color / max(material.color, vec3(0.002)), strength);
@@ -203,6 +248,6 @@ fn blend_materials(mixture: Mixture, point: ShadingPoint) -> Surface {
         0.5,
         sum.normal_offset / total_weight,
         sum.occlusion / total_weight,
-        sum.roughness / total_weight,
+        saturate(sum.roughness / total_weight),
     );
 }

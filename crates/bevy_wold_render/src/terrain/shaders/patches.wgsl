@@ -25,6 +25,8 @@ struct PatchInstance {
     @location(9) edge_morphs: vec4<f32>,
     @location(10) morph: f32,
     @location(11) shading_fade: f32,
+    @location(12) morph_change: f32,
+    @location(13) edge_morph_changes: u32,
 }
 
 // The lattice point of a vertex. Vertices past the world's edge gather on that edge.
@@ -100,17 +102,29 @@ fn rise_to_parent(instance: PatchInstance, vertex: vec2<i32>, own: vec2<f32>) ->
     return rise;
 }
 
+// The one of a patch's five morphs that moves a vertex. An edge has its own, which it has agreed
+// with the neighbour that shares it. An even vertex is one of the parent's too, so it does not move.
+fn vertex_morph(vertex: vec2<i32>, inner: f32, edges: vec4<f32>) -> f32 {
+    let is_on_edge = vec4(vertex.x == 0, vertex.x == PATCH_CELLS, vertex.y == 0, vertex.y == PATCH_CELLS);
+    let is_odd = ((vertex.x | vertex.y) & 1) == 1;
+    return f32(is_odd) * select(inner, dot(vec4<f32>(is_on_edge), edges), any(is_on_edge));
+}
+
 // A vertex's height as it is drawn: in x with stamps, and in y without.
 fn drawn_heights(instance: PatchInstance, vertex: vec2<i32>) -> vec2<f32> {
-    // An edge morphs as far as it has agreed with the neighbour that shares it.
-    let is_on_edge = vec4(vertex.x == 0, vertex.x == PATCH_CELLS, vertex.y == 0, vertex.y == PATCH_CELLS);
-    let morph = select(instance.morph, dot(vec4<f32>(is_on_edge), instance.edge_morphs), any(is_on_edge));
-
-    // An even vertex is one of the parent's too, so only odd ones move.
+    let morph = vertex_morph(vertex, instance.morph, instance.edge_morphs);
     var heights = unmorphed_heights(instance, vertex);
-    let is_odd = ((vertex.x | vertex.y) & 1) == 1;
-    if morph > 0.0 && is_odd {
+    if morph > 0.0 {
         heights += morph * rise_to_parent(instance, vertex, heights);
     }
     return heights;
+}
+
+// The metres by which morphing has raised a vertex since the frame before.
+fn morph_rise(instance: PatchInstance, vertex: vec2<i32>) -> f32 {
+    let change = vertex_morph(vertex, instance.morph_change, unpack4x8snorm(instance.edge_morph_changes));
+    if change == 0.0 {
+        return 0.0;
+    }
+    return change * rise_to_parent(instance, vertex, unmorphed_heights(instance, vertex)).x;
 }

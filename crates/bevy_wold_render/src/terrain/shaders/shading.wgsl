@@ -1,5 +1,5 @@
 // Shades the ground with Bevy's lights, or shows a debug view. A game's extension of the shader
-// calls `ground_pbr`, changes what that gives, and returns `ground_color`.
+// calls `ground_pbr`, changes what that gives, and returns `ground_output`.
 #define_import_path wold::terrain::shading
 
 #import bevy_pbr::{
@@ -8,13 +8,22 @@
     pbr_functions::{apply_pbr_lighting, calculate_view, main_pass_post_lighting_processing},
     pbr_types::{pbr_input_new, PbrInput, STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT},
 }
+#ifdef PREPASS_PIPELINE
+#import bevy_pbr::pbr_deferred_functions::deferred_gbuffer_from_pbr_input
+#import wold::depth_output::PBR_LIGHTING_PASS
+#ifdef MOTION_VECTOR_PREPASS
+#import wold::depth_output::motion_vector
+#endif
+#else
+#import bevy_pbr::decal::clustered::apply_decals
+#endif
 #ifdef SCREEN_SPACE_AMBIENT_OCCLUSION
 #import bevy_pbr::mesh_view_bindings::screen_space_ambient_occlusion_texture
 #endif
 #import wold::terrain::{
     bindings::{shading_tile, terrain, Varyings},
     maps::{is_orthographic_view, sample_maps},
-    masks::{discard_holes, stamp_effects, stamped_normal, StampEffects},
+    masks::{discard_holes, stamp_effects, stamped_normal, with_slope_rules, StampEffects},
     materials::{blend_materials, imported_color, mean_color, sector_mixture, ShadingPoint, Surface},
     noise::{broad_noise, mottled, noise_coordinates, value_noise, HEIGHT_SKEW},
 }
@@ -105,9 +114,10 @@ fn ground_pbr(in: Varyings) -> PbrInput {
 #ifndef SHOW_LIT
     return pbr_input_new();
 #else
-    let stamps = stamp_effects(in.world_position.xz, in.untouched_height);
     let baked = sample_maps(in);
+    var stamps = stamp_effects(in.world_position.xz, in.untouched_height);
     let normal = stamped_normal(stamps, baked.normal);
+    stamps = with_slope_rules(stamps, normal, baked.normal, in.world_position.y);
     let dx = dpdx(in.world_position);
     let dy = dpdy(in.world_position);
     let coordinates = noise_coordinates(in.world_position);
@@ -157,8 +167,10 @@ fn grid_lines(at: vec3<f32>) -> f32 {
 #ifndef SHOW_LIT
 // What the chosen `DebugView` shows at a pixel.
 fn debug_color(in: Varyings) -> vec4<f32> {
-    let stamps = stamp_effects(in.world_position.xz, in.untouched_height);
-    let normal = stamped_normal(stamps, sample_maps(in).normal);
+    let untouched_normal = sample_maps(in).normal;
+    var stamps = stamp_effects(in.world_position.xz, in.untouched_height);
+    let normal = stamped_normal(stamps, untouched_normal);
+    stamps = with_slope_rules(stamps, normal, untouched_normal, in.world_position.y);
 #ifdef SHOW_NORMALS
     // Decoded from sRGB, so that the picture's bytes are the normal's components.
     let srgb = normal * 0.5 + 0.5;
@@ -190,9 +202,45 @@ fn debug_color(in: Varyings) -> vec4<f32> {
 }
 #endif
 
-// A pixel's final colour: `pbr` lit and fogged, or what the debug view shows. It discards pixels in holes.
-fn ground_color(in: Varyings, pbr: PbrInput) -> vec4<f32> {
+#ifdef PREPASS_PIPELINE
+// What the ground writes under deferred lighting.
+struct GroundOutput {
+#ifdef NORMAL_PREPASS
+    @location(0) normal: vec4<f32>,
+#endif
+#ifdef MOTION_VECTOR_PREPASS
+    @location(1) motion_vector: vec2<f32>,
+#endif
+    @location(2) gbuffer: vec4<u32>,
+    @location(3) lighting_pass_id: u32,
+}
+
+// Packs `pbr` into the G-buffer. It discards pixels in holes.
+fn ground_output(in: Varyings, pbr: PbrInput) -> GroundOutput {
+    var out: GroundOutput;
+#ifdef NORMAL_PREPASS
+    out.normal = vec4(pbr.N * 0.5 + 0.5, 1.0);
+#endif
+#ifdef MOTION_VECTOR_PREPASS
+    let previous_position = in.world_position - vec3(0.0, in.morph_rise, 0.0);
+    out.motion_vector = motion_vector(in.world_position, previous_position, terrain.origin_shift);
+#endif
+    out.gbuffer = deferred_gbuffer_from_pbr_input(pbr);
+    out.lighting_pass_id = PBR_LIGHTING_PASS;
+    discard_holes(in.world_position.xz);
+    return out;
+}
+#else
+// What the ground writes in the main pass.
+struct GroundOutput {
+    @location(0) color: vec4<f32>,
+}
+
+// A pixel's final colour: `surface` with decals, lit and fogged, or what the debug view shows. It discards pixels in holes.
+fn ground_color(in: Varyings, surface: PbrInput) -> vec4<f32> {
 #ifdef SHOW_LIT
+    var pbr = surface;
+    apply_decals(&pbr);
     let color = main_pass_post_lighting_processing(pbr, apply_pbr_lighting(pbr));
 #else
     let color = debug_color(in);
@@ -200,3 +248,8 @@ fn ground_color(in: Varyings, pbr: PbrInput) -> vec4<f32> {
     discard_holes(in.world_position.xz);
     return color;
 }
+
+fn ground_output(in: Varyings, pbr: PbrInput) -> GroundOutput {
+    return GroundOutput(ground_color(in, pbr));
+}
+#endif

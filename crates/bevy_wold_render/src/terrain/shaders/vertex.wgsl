@@ -2,7 +2,7 @@
 #import bevy_pbr::mesh_view_bindings::view
 #import wold::terrain::{
     bindings::{terrain, Varyings},
-    patches::{drawn_heights, point_position, shading_cell_size, vertex_point, PatchInstance, PATCH_CELLS},
+    patches::{drawn_heights, morph_rise, point_position, shading_cell_size, vertex_point, PatchInstance, PATCH_CELLS},
 }
 
 @vertex
@@ -28,6 +28,9 @@ fn vertex(@builtin(vertex_index) index: u32, instance: PatchInstance) -> Varying
     );
     out.tile_fade = instance.shading_fade;
     out.lod = f32(instance.level - terrain.refinement) + instance.morph;
+#ifdef MOTION_VECTOR_PREPASS
+    out.morph_rise = morph_rise(instance, in_patch);
+#endif
 #ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
     // Ground before a cascade's near plane still casts a shadow.
     out.unclipped_depth = out.position.z;

@@ -1,49 +1,41 @@
-// A plant or rock as a mesh, in every pass.
+// A plant or rock as a mesh.
+#define_import_path wold::vegetation::mesh
+
+#ifndef IMPOSTOR
+#import bevy_pbr::mesh_view_bindings::view
 #import bevy_wold::wind::wind_displacement
 #import wold::vegetation::{
-    placement::frame,
-    shading::{
-        coverage_mask, fragment_output, rotate_by_yaw, species, species_sampler, species_textures,
-        tint_gain, to_clip_space, PlantOutput, PlantSurface,
+    bindings::{
+        frame, rotate_by_yaw, species, species_sampler, species_textures, tint_gain, PlantSurface,
+        PlantVertex, Varyings,
     },
-    transform_types::{unpack_transform, InstanceTransform, PackedTransform},
+    types::{InstanceTransform, VertexInput},
 }
 
 // A flower that grew as wide as a tuft of grass does would stand out.
 const MAX_FLOWER_WIDENING: f32 = 1.15;
 // The texture index that stands for no normal map.
 const NO_NORMAL_MAP: u32 = 0u;
+// This lowest share of an upright plant follows the slope. `batches.rs` has it too.
+const ROOT_SHARE: f32 = 0.12;
 
-// `SpeciesVertex` in `wold_vegetation`.
-struct Vertex {
-    @location(4) position: vec3<f32>,
-    @location(5) uv: vec2<f32>,
-    // Its w is 1 for a leaf, and else 0.
-    @location(6) normal: vec4<f32>,
-    // The square root of half the colour that multiplies the texture.
-    @location(7) color: vec4<f32>,
-    // The weights of branch sway and leaf flutter out of 255, and the indices of its colour and normal textures.
-    @location(8) wind_and_textures: vec4<u32>,
-}
-
-struct Varyings {
-    // Invariant, so that the main pass meets the prepass's depth exactly.
-    @builtin(position) @invariant position: vec4<f32>,
-    @location(0) world_position: vec3<f32>,
-    // Centroids, since a thin blade's values would run wild at a pixel's middle outside it.
-    @location(1) @interpolate(perspective, centroid) normal_and_leafiness: vec4<f32>,
-    @location(2) @interpolate(perspective, centroid) color: vec3<f32>,
-    @location(3) uv: vec2<f32>,
-    @location(4) @interpolate(flat) fade: vec2<f32>,
-    // The indices of its colour texture and its normal map.
-    @location(5) @interpolate(flat) textures: vec2<u32>,
-#ifdef MOTION_VECTOR_PREPASS
-    @location(6) motion: vec3<f32>,
-#endif
+fn unpack_transform(in: VertexInput) -> InstanceTransform {
+    var transform: InstanceTransform;
+    transform.foot = in.first.xyz;
+    transform.scale = in.first.w;
+    transform.yaw = in.second.x;
+    transform.widening = in.second.y;
+    transform.ground_slope = in.second.zw;
+    transform.ground_color = in.third.xyz;
+    transform.ground_blend = in.third.w;
+    transform.fade = in.fourth.xy;
+    transform.tint = in.fourth.z;
+    transform.brightness = in.fourth.w;
+    return transform;
 }
 
 // How far the wind moves a vertex at a time. It matches how `bevy_wold_flora` moves a single plant.
-fn wind_offset(in: Vertex, transform: InstanceTransform, time: f32) -> vec3<f32> {
+fn wind_offset(in: VertexInput, transform: InstanceTransform, time: f32) -> vec3<f32> {
     // The trunk bends more towards its top, and branches and leaves near the foot hardly move.
     let height_share = clamp(in.position.y / species.height, 0.0, 1.2);
     let freedom = min(length(in.position) * 4.0 / species.height, 1.0);
@@ -57,7 +49,7 @@ fn wind_offset(in: Vertex, transform: InstanceTransform, time: f32) -> vec3<f32>
 }
 
 // What multiplies a vertex's texture. `ground_blend` is how far it has blended into the ground, from 0 to 1.
-fn vertex_color(in: Vertex, transform: InstanceTransform, ground_blend: f32) -> vec3<f32> {
+fn vertex_color(in: VertexInput, transform: InstanceTransform, ground_blend: f32) -> vec3<f32> {
     // The gain that tints a leaf, and for a detail turns the species' mean colour into the ground's.
     let own_gain = tint_gain(transform.tint);
     let ground_gain = transform.ground_color / species.color * own_gain / species.untinted_gain;
@@ -75,16 +67,15 @@ fn vertex_color(in: Vertex, transform: InstanceTransform, ground_blend: f32) -> 
     return own_color * mix(vec3(1.0), gain, is_tinted) * transform.brightness;
 }
 
-@vertex
-fn vertex(packed_transform: PackedTransform, in: Vertex) -> Varyings {
-    let transform = unpack_transform(packed_transform);
+fn mesh_vertex(in: VertexInput) -> PlantVertex {
+    let transform = unpack_transform(in);
 
     // Scale and turn the vertex about the foot.
     let widening = mix(min(transform.widening, MAX_FLOWER_WIDENING), transform.widening, species.is_grass_tuft);
     var offset = rotate_by_yaw(in.position * vec3(widening, 1.0, widening), transform.yaw) * transform.scale;
 
     // A trunk stays upright, and its roots are sheared to follow the slope.
-    let follows_slope = max(species.lies_flat, 1.0 - smoothstep(0.0, 0.12, in.position.y / species.height));
+    let follows_slope = max(species.lies_flat, 1.0 - smoothstep(0.0, ROOT_SHARE, in.position.y / species.height));
     offset.y += follows_slope * dot(transform.ground_slope, offset.xz);
     let sway = wind_offset(in, transform, frame.time);
 
@@ -96,44 +87,35 @@ fn vertex(packed_transform: PackedTransform, in: Vertex) -> Varyings {
     let bend = species.is_grass_tuft * (1.0 - 0.5 * ground_blend) * 0.7;
     normal += bend * vec3(sway.x, 0.0, sway.z) / (species.height * max(transform.scale, 1e-3));
 
-    var out: Varyings;
-    out.world_position = transform.foot + offset + sway;
-    out.position = to_clip_space(out.world_position);
-    out.normal_and_leafiness = vec4(normal, in.normal.w);
-    out.color = vertex_color(in, transform, ground_blend);
-    out.uv = in.uv;
-    out.fade = transform.fade;
-    out.textures = in.wind_and_textures.zw;
+    var plant: PlantVertex;
+    plant.position = transform.foot + offset + sway;
+    plant.previous_position = plant.position;
 #ifdef MOTION_VECTOR_PREPASS
-    out.motion = sway - wind_offset(in, transform, frame.previous_time);
+    plant.previous_position = transform.foot + offset + wind_offset(in, transform, frame.previous_time);
 #endif
-    return out;
+    plant.foot = transform.foot;
+    plant.height = species.height * transform.scale;
+    plant.varyings.normal_and_leafiness = vec4(normal, in.normal.w);
+    plant.varyings.color = vertex_color(in, transform, ground_blend);
+    plant.varyings.uv = in.uv;
+    plant.varyings.fade = transform.fade;
+    plant.varyings.textures = in.wind_and_textures.zw;
+    return plant;
 }
 
-@fragment
-fn fragment(in: Varyings) -> PlantOutput {
-    // Derivatives are taken before any pixel is discarded.
-    let uv_dx = dpdx(in.uv);
-    let uv_dy = dpdy(in.uv);
+// The colour texture at a pixel.
+fn mesh_texel(in: Varyings) -> vec4<f32> {
+    return textureSampleBias(species_textures, species_sampler, in.uv, in.textures.x, view.mip_bias);
+}
+
+// The surface at a pixel whose `mesh_texel` has some colour.
+fn mesh_surface(in: Varyings, texel_color: vec3<f32>) -> PlantSurface {
+    var normal = normalize(in.normal_and_leafiness.xyz);
+#ifndef PREPASS_PIPELINE
+    let uv_dx = dpdx(in.uv) * exp2(view.mip_bias);
+    let uv_dy = dpdy(in.uv) * exp2(view.mip_bias);
     let position_dx = dpdx(in.world_position);
     let position_dy = dpdy(in.world_position);
-    let texel = textureSample(species_textures, species_sampler, in.uv, in.textures.x);
-
-    var surface: PlantSurface;
-    surface.coverage = coverage_mask(texel.a, in.fade, in.position.xy);
-    if surface.coverage == 0u {
-        discard;
-    }
-    surface.frag_coord = in.position;
-    surface.world_position = in.world_position;
-    surface.normal = normalize(in.normal_and_leafiness.xyz);
-    surface.color = texel.rgb * in.color;
-    surface.leafiness = in.normal_and_leafiness.w;
-#ifdef MOTION_VECTOR_PREPASS
-    surface.motion = in.motion;
-#endif
-
-#ifndef PREPASS_PIPELINE
     let normal_map = in.textures.y;
     if normal_map != NO_NORMAL_MAP {
         // Vertices have no tangents. The directions in which u and v grow follow from the derivatives.
@@ -141,8 +123,9 @@ fn fragment(in: Varyings) -> PlantOutput {
         let right = normalize((position_dx * uv_dy.y - position_dy * uv_dx.y) * handedness + 1e-12);
         let down = normalize((position_dy * uv_dx.x - position_dx * uv_dy.x) * handedness + 1e-12);
         let bump = textureSampleGrad(species_textures, species_sampler, in.uv, normal_map, uv_dx, uv_dy).xyz * 2.0 - 1.0;
-        surface.normal = normalize(bump.x * right - bump.y * down + max(bump.z, 0.2) * surface.normal);
+        normal = normalize(bump.x * right - bump.y * down + max(bump.z, 0.2) * normal);
     }
 #endif
-    return fragment_output(surface);
+    return PlantSurface(in.world_position, normal, texel_color * in.color, in.normal_and_leafiness.w);
 }
+#endif

@@ -1,14 +1,22 @@
-// Unpacks an instance, finds the ground that is drawn beneath it, and fades its level of detail.
+// Finds a candidate's instance, stands it on the ground as that is drawn, and fades its level of detail.
 #define_import_path wold::vegetation::placement
 
-#import bevy_wold::wind::Wind
 #import wold::terrain::{
     bindings::terrain,
-    noise::{noise_coordinates, value_noise},
     patches::{drawn_heights, PatchInstance, PATCH_CELLS},
 }
+#import wold::vegetation::{
+    batches::{batches, Batch},
+    types::{unpack_individual, FrameUniform},
+}
 
-const TAU: f32 = 6.2831853;
+// The steepest rise over run that an instance's foot follows.
+const MAX_SLOPE: f32 = 1.2;
+// As details thin out, those that are left grow up to this many times wider.
+const MAX_WIDENING: f32 = 2.6;
+// A detail layer starts to thin, and then to fade out, at these shares of its draw distance.
+const THINNING_START: f32 = 0.18;
+const FADE_OUT_START: f32 = 0.55;
 // A level of detail cross-fades into the next over this last share of its distance.
 const LOD_FADE: f32 = 0.12;
 // Set in a child of the patch tree that is the index of a patch, and not that of a node.
@@ -17,45 +25,34 @@ const NO_CHILD: u32 = 0u;
 // The bit of a lattice point that tells the finest patches apart, which are 32 cells wide.
 const FINEST_PATCH_BIT: u32 = 5u;
 
-// What the instances of one level of one layer share in one view. `batches.rs` mirrors this, and
-// says what each field holds.
-struct Batch {
-    eye: vec3<f32>,
-    draw_distance: f32,
-    lod_start: f32,
-    lod_end: f32,
-    cell_metres: f32,
-    detail_radius: f32,
-    hidden_by: u32,
+// Instances that follow one another in the buffer. `InstanceRun` in `wold_vegetation` mirrors this.
+struct InstanceRun {
+    cell_corner: vec2<f32>,
+    first_instance: u32,
+    count: u32,
+    // How many instances the run's chunk has.
+    chunk_size: u32,
+    batch: u32,
+    first_candidate: u32,
+    padding: u32,
 }
 
-// `bindings.rs` mirrors this.
-struct FrameUniform {
-    wind: Wind,
-    anchor_in_root: vec2<i32>,
-    time: f32,
-    previous_time: f32,
-    root_bit: u32,
-    mesh_instance_count: u32,
-    mesh_run_count: u32,
-}
-
+@group(0) @binding(6) var<uniform> frame: FrameUniform;
 // A quadtree over the ground's patches, with four children for each node. See `patch_tree.rs`.
-@group(#{MATERIAL_BIND_GROUP}) @binding(7) var<storage> patch_tree: array<u32>;
-@group(#{MATERIAL_BIND_GROUP}) @binding(8) var<storage> ground_patches: array<PatchInstance>;
+@group(0) @binding(8) var<storage> patch_tree: array<u32>;
+@group(0) @binding(9) var<storage> ground_patches: array<PatchInstance>;
 // Six bytes for each instance, so three words for each pair.
-@group(#{MATERIAL_BIND_GROUP}) @binding(9) var<storage> packed_instances: array<u32>;
-@group(#{MATERIAL_BIND_GROUP}) @binding(10) var<storage> batches: array<Batch>;
-@group(#{MATERIAL_BIND_GROUP}) @binding(11) var<uniform> frame: FrameUniform;
+@group(0) @binding(10) var<storage> packed_instances: array<u32>;
+@group(0) @binding(12) var<storage> runs: array<InstanceRun>;
 
 // A plant or rock.
 struct Instance {
     // Its x and z, relative to the floating origin.
     position: vec2<f32>,
+    // What `unpack_individual` takes.
+    individual_bits: u32,
     // It is 0 for one that has been felled or hidden.
     scale: f32,
-    yaw: f32,
-    variant: u32,
     // Four random numbers of its own, from 0 to 1.
     random: vec4<f32>,
 }
@@ -75,11 +72,22 @@ struct GroundPoint {
     lattice_position: vec2<f32>,
 }
 
-// How an instance's colour differs from its species'.
-struct ColorVariation {
-    // How far it is towards its layer's tinted colour, from 0 to 1.
-    tint: f32,
-    brightness: f32,
+// An instance at one level of detail in one view.
+struct Candidate {
+    // It is false if there is nothing to draw, whichever way the view looks. The rest may then be unset.
+    shows: bool,
+    batch_index: u32,
+    instance: Instance,
+    ground: GroundPoint,
+    foot: vec3<f32>,
+    // What `lod_fade` gives.
+    fade: vec2<f32>,
+    // Its distance over its layer's draw distance.
+    distance_share: f32,
+    // A detail's size as its layer thins out, from 0 to 1.
+    growth: f32,
+    // How many times wider a detail has grown, to fill in for those that have thinned out.
+    widening: f32,
 }
 
 // The instance with an index, in a cell whose north-west corner is `cell_corner`.
@@ -92,13 +100,10 @@ fn unpack_instance(index: u32, cell_corner: vec2<f32>, cell_metres: f32) -> Inst
     let is_odd = (index & 1u) == 1u;
     let fields = select(vec3(low, low >> 16u, high), vec3(low >> 16u, high, high >> 16u), is_odd) & vec3(65535u);
 
-    // The first two are its place in the cell. The third has 6 bits of scale, 3 of variant and 7 of yaw.
     var instance: Instance;
     instance.position = cell_corner + vec2<f32>(fields.xy) * (cell_metres / 65536.0);
-    let scale_code = fields.z & 63u;
-    instance.scale = select(exp2((f32(scale_code) - 32.0) / 15.5), 0.0, scale_code == 0u);
-    instance.variant = (fields.z >> 6u) & 7u;
-    instance.yaw = f32(fields.z >> 9u) * (TAU / 128.0);
+    instance.individual_bits = fields.z;
+    instance.scale = unpack_individual(fields.z).scale;
 
     var hash = (fields.x * 0x85ebca6bu) ^ (fields.y * 0xc2b2ae35u + fields.z);
     hash = (hash ^ (hash >> 15u)) * 0x2c1b3c6du;
@@ -176,15 +181,64 @@ fn lod_fade(batch: Batch, metres: f32, scale: f32) -> vec2<f32> {
     return vec2(max(this_level_gone, distance_fade), level_before_gone);
 }
 
-fn is_faded_away(fade: vec2<f32>) -> bool {
-    return fade.x >= fade.y;
+// The share of a detail layer's instances that thinning leaves, at a share of its draw distance.
+fn thinned_share(distance_share: f32) -> f32 {
+    let thinning = min(THINNING_START / max(distance_share, 1e-6), 1.0);
+    return thinning * sqrt(thinning);
 }
 
-// Varies an instance's colour, both by itself and in blotches with its neighbours.
-fn color_variation(instance: Instance, foot: vec3<f32>) -> ColorVariation {
-    let blotch = value_noise(noise_coordinates(foot) / 16.0, 2048);
-    let own_tint = 0.55 * instance.random.x * instance.random.x * instance.random.y;
-    let tint = own_tint + 0.4 * smoothstep(0.45, 0.95, blotch.x);
-    let brightness = 0.8 + 0.26 * instance.random.z + 0.14 * blotch.y;
-    return ColorVariation(tint, brightness);
+// A detail's size as it thins out, from 0 to 1: one that is about to go sinks into the ground.
+// Those with a lower `rank` in their chunk, from 0 to 1, last longer. `LodRanges::kept_share` culls alike.
+fn thinning_scale(distance_share: f32, rank: f32) -> f32 {
+    let kept = thinned_share(distance_share) * (1.0 - smoothstep(FADE_OUT_START, 1.0, distance_share));
+    return saturate(5.0 * (kept - rank) / max(kept, 1e-6) + saturate(8.0 * kept - 7.0));
+}
+
+// The last run that starts at or before a candidate, by binary search.
+fn find_run(candidate_index: u32) -> InstanceRun {
+    var low = 0u;
+    var high = frame.run_count;
+    while low + 1u < high {
+        let middle = (low + high) / 2u;
+        if runs[middle].first_candidate <= candidate_index {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return runs[low];
+}
+
+// The candidate with an index, standing on the ground.
+fn place_candidate(candidate_index: u32) -> Candidate {
+    var candidate: Candidate;
+    let run = find_run(candidate_index);
+    let index_in_run = candidate_index - run.first_candidate;
+    if index_in_run >= run.count {
+        // It is padding between two batches.
+        return candidate;
+    }
+    let batch = batches[run.batch];
+    let instance = unpack_instance(run.first_instance + index_in_run, run.cell_corner, batch.cell_metres);
+    candidate.batch_index = run.batch;
+    candidate.instance = instance;
+    candidate.ground = find_ground(instance.position);
+    candidate.foot = vec3(instance.position.x, candidate.ground.height, instance.position.y);
+
+    // The CPU culls by estimated heights, so the true distance may leave nothing of this level.
+    let metres = distance(candidate.foot, batch.eye);
+    let is_detail = batch.detail_radius > 0.0;
+    candidate.fade = lod_fade(batch, metres, select(instance.scale, 1.0, is_detail));
+    candidate.distance_share = metres / batch.draw_distance;
+    candidate.growth = 1.0;
+    candidate.widening = 1.0;
+    if is_detail {
+        let rank = (f32(index_in_run) + 0.5) / f32(run.chunk_size);
+        candidate.growth = thinning_scale(candidate.distance_share, rank);
+        candidate.widening = min(pow(thinned_share(candidate.distance_share), -0.4), MAX_WIDENING);
+    }
+
+    let is_faded_away = candidate.fade.x >= candidate.fade.y;
+    candidate.shows = candidate.ground.exists && !is_faded_away && instance.scale * candidate.growth > 0.0;
+    return candidate;
 }

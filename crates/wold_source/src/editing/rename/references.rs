@@ -68,7 +68,7 @@ impl FileMove {
     /// Follows each path in a `table` of some `kind`.
     fn apply(&self, kind: TableKind, table: &mut Table) {
         let path_keys: &[&str] = match kind {
-            TableKind::Material => &["albedo", "normal", "height"],
+            TableKind::Material => &crate::Material::IMAGE_KEYS,
             TableKind::Vegetation => &["species", "model"],
             TableKind::Prefab | TableKind::Object => &["model"],
             TableKind::Stamp => &["image"],

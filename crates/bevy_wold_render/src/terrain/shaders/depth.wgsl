@@ -1,6 +1,9 @@
-// The ground's fragment shader in the prepass and in shadow maps: its holes, normals and motion vectors.
+// The ground's fragment shader in depth passes and shadow maps: its holes, normals and motion vectors.
 
-#import bevy_pbr::{mesh_view_bindings::view, prepass_bindings::previous_view_uniforms}
+#import wold::depth_output::{FORWARD_GBUFFER, NO_LIGHTING_PASS}
+#ifdef MOTION_VECTOR_PREPASS
+#import wold::depth_output::motion_vector
+#endif
 #import wold::terrain::{
     bindings::{terrain, Varyings},
     maps::sample_maps,
@@ -19,11 +22,12 @@ fn fragment(in: Varyings) -> FragmentOutput {
     out.normal = vec4(normal * 0.5 + 0.5, 1.0);
 #endif
 #ifdef MOTION_VECTOR_PREPASS
-    // The ground is still, but the last frame's view knows nothing of this frame's shift of the origin.
-    let previous_position = in.world_position - vec3(terrain.origin_shift.x, 0.0, terrain.origin_shift.y);
-    let clip = view.unjittered_clip_from_world * vec4(in.world_position, 1.0);
-    let previous_clip = previous_view_uniforms.clip_from_world * vec4(previous_position, 1.0);
-    out.motion_vector = (clip.xy / clip.w - previous_clip.xy / previous_clip.w) * vec2(0.5, -0.5);
+    let previous_position = in.world_position - vec3(0.0, in.morph_rise, 0.0);
+    out.motion_vector = motion_vector(in.world_position, previous_position, terrain.origin_shift);
+#endif
+#ifdef DEFERRED_PREPASS
+    out.deferred = FORWARD_GBUFFER;
+    out.deferred_lighting_pass_id = NO_LIGHTING_PASS;
 #endif
 #ifdef UNCLIPPED_DEPTH_ORTHO_EMULATION
     out.frag_depth = in.unclipped_depth;

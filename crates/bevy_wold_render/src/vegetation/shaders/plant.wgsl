@@ -1,0 +1,137 @@
+// The steps of vegetation's shaders, for meshes and impostors alike. A game's extension calls these:
+// see `VegetationExtensionPlugin`.
+#define_import_path wold::vegetation::plant
+
+#import bevy_pbr::{
+    mesh_types::MESH_FLAGS_SHADOW_RECEIVER_BIT,
+    mesh_view_bindings::{lights, view},
+    pbr_functions::{apply_pbr_lighting, calculate_view, main_pass_post_lighting_processing},
+    pbr_types::{pbr_input_new, PbrInput, STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT},
+}
+#ifdef SCREEN_SPACE_AMBIENT_OCCLUSION
+#import bevy_pbr::mesh_view_bindings::screen_space_ambient_occlusion_texture
+#endif
+#import wold::vegetation::{
+    bindings::{species, PlantSurface, PlantVertex, Varyings},
+    types::VertexInput,
+}
+#ifdef IMPOSTOR
+#import wold::vegetation::impostor::{impostor_surface, impostor_texel, impostor_vertex}
+#else
+#import wold::vegetation::mesh::{mesh_surface, mesh_texel, mesh_vertex}
+#endif
+#ifdef WRITES_GBUFFER
+#import bevy_pbr::pbr_deferred_functions::deferred_gbuffer_from_pbr_input
+#import wold::depth_output::PBR_LIGHTING_PASS
+#import wold::vegetation::output::{coverage_mask, depth_pass_output, PlantOutput}
+#endif
+#ifndef PREPASS_PIPELINE
+#import bevy_pbr::decal::clustered::apply_decals
+#import wold::vegetation::output::PlantOutput
+#endif
+
+// A vertex in the world, with the wind applied.
+fn plant_vertex(in: VertexInput) -> PlantVertex {
+#ifdef IMPOSTOR
+    var plant = impostor_vertex(in);
+#else
+    var plant = mesh_vertex(in);
+#endif
+    plant.sways = any(species.sway > vec3(0.0));
+    return plant;
+}
+
+// Projects a vertex into the current view.
+fn project(plant: PlantVertex) -> Varyings {
+    var out = plant.varyings;
+    out.world_position = plant.position;
+    out.position = view.clip_from_world * vec4(plant.position, 1.0);
+#ifdef MOTION_VECTOR_PREPASS
+    out.previous_world_position = plant.previous_position;
+#endif
+#ifdef WRITES_DEPTH
+    // What lies before a cascade's near plane still casts a shadow.
+    out.position.z = min(out.position.z, 1.0);
+#endif
+    return out;
+}
+
+// The colour and alpha of a plant's texture at a pixel.
+fn plant_texel(in: Varyings) -> vec4<f32> {
+#ifdef IMPOSTOR
+    return impostor_texel(in);
+#else
+    return mesh_texel(in);
+#endif
+}
+
+// The surface at a pixel whose `plant_texel` has some colour.
+fn plant_surface(in: Varyings, texel_color: vec3<f32>) -> PlantSurface {
+#ifdef IMPOSTOR
+    return impostor_surface(in, texel_color);
+#else
+    return mesh_surface(in, texel_color);
+#endif
+}
+
+// A plant's colour, normal and roughness at a pixel. The colour's alpha is that of its texture.
+fn plant_pbr(in: Varyings) -> PbrInput {
+    let texel = plant_texel(in);
+    let surface = plant_surface(in, texel.rgb);
+
+    var pbr = pbr_input_new();
+    pbr.material.perceptual_roughness = 0.92;
+    pbr.material.reflectance = vec3(0.12);
+    pbr.material.flags = STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT;
+    pbr.flags = MESH_FLAGS_SHADOW_RECEIVER_BIT;
+    pbr.frag_coord = in.position;
+    pbr.world_position = vec4(surface.world_position, 1.0);
+    pbr.is_orthographic = view.clip_from_view[3].w == 1.0;
+    pbr.V = calculate_view(pbr.world_position, pbr.is_orthographic);
+    pbr.specular_occlusion = 0.08;
+
+    // Light passes through leaves. Turning their normals towards the sun gives that with no second shadow lookup.
+    let translucency = surface.leafiness * (1.0 - species.is_grass_tuft);
+    var to_sun = vec3(0.0);
+#ifndef PREPASS_PIPELINE
+    to_sun = select(vec3(0.0), lights.directional_lights[0].direction_to_light, lights.n_directional_lights > 0u);
+#endif
+    pbr.N = normalize(surface.normal + translucency * (0.6 * to_sun + vec3(0.0, 0.25, 0.0)));
+    pbr.world_normal = pbr.N;
+
+    // A crown scatters light within itself, so less of the sun comes straight back, and its shade is brighter.
+    pbr.material.base_color = vec4(min(surface.color * mix(1.0, 0.6, translucency), vec3(0.92)), texel.a);
+    let solid_ambient = vec3(mix(1.45, 1.1, species.lies_flat));
+    let crown_ambient = vec3(2.1, 1.95, 1.45) * (1.0 + 0.2 * surface.normal.y);
+    pbr.diffuse_occlusion = mix(solid_ambient, crown_ambient, translucency);
+#ifdef SCREEN_SPACE_AMBIENT_OCCLUSION
+    pbr.diffuse_occlusion *= textureLoad(screen_space_ambient_occlusion_texture, vec2<i32>(in.position.xy), 0).r;
+#endif
+    return pbr;
+}
+
+#ifndef PREPASS_PIPELINE
+// A pixel's final colour: `surface` with decals, lit and fogged. The depth pass has cut the leaves out already.
+fn plant_output(in: Varyings, surface: PbrInput) -> PlantOutput {
+    var pbr = surface;
+    pbr.material.base_color.a = 1.0;
+    apply_decals(&pbr);
+    return PlantOutput(main_pass_post_lighting_processing(pbr, apply_pbr_lighting(pbr)));
+}
+#endif
+
+#ifdef WRITES_GBUFFER
+// Packs `pbr` into the G-buffer. It discards the pixels between leaves.
+fn plant_output(in: Varyings, pbr: PbrInput) -> PlantOutput {
+    let coverage = coverage_mask(pbr.material.base_color.a, in.fade, in.position.xy);
+    if coverage == 0u {
+        discard;
+    }
+    var surface: PlantSurface;
+    surface.normal = pbr.N;
+    var out = depth_pass_output(in, surface, coverage);
+    out.gbuffer = deferred_gbuffer_from_pbr_input(pbr);
+    out.lighting_pass_id = PBR_LIGHTING_PASS;
+    return out;
+}
+#endif
