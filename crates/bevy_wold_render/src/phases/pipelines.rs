@@ -14,6 +14,7 @@ use bevy::pbr::{
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::*;
+use bevy::render::renderer::RenderAdapterInfo;
 use bevy::shader::ShaderDefVal;
 
 use super::{Geometry, GeometryPhase, GeometryView, Pass};
@@ -29,6 +30,7 @@ pub(crate) struct PipelineBuilder<'a> {
     pub(crate) mesh_pipeline: &'a MeshPipeline,
     /// The vertex layout of the mesh that Bevy takes the pipeline to be for.
     pub(crate) mesh_layout: MeshVertexBufferLayoutRef,
+    is_software: bool,
 }
 
 impl PipelineBuilder<'_> {
@@ -37,6 +39,15 @@ impl PipelineBuilder<'_> {
         self.descriptor.vertex.shader = vertex.clone();
         if let Some(stage) = &mut self.descriptor.fragment {
             stage.shader = fragment.clone();
+        }
+    }
+
+    /// Has `early_depth.wgsl` skip hidden fragments, where the driver would shade them. The geometry must be in the depth passes.
+    pub(crate) fn emulate_early_depth(&mut self) {
+        let samples = self.descriptor.multisample.count;
+        let can_read_depth = self.mesh_key.contains(MeshPipelineKey::DEPTH_PREPASS);
+        if self.pass == Pass::Main && self.is_software && samples > 1 && can_read_depth {
+            self.define(ShaderDefVal::Int("EMULATE_EARLY_DEPTH".into(), samples as i32));
         }
     }
 
@@ -137,6 +148,7 @@ impl<G: Geometry> GeometryPipelines<'_, G> {
 struct BasePipelines<'w> {
     mesh: Res<'w, MeshPipeline>,
     prepass: Res<'w, PrepassPipeline>,
+    adapter: Res<'w, RenderAdapterInfo>,
 }
 
 impl BasePipelines<'_> {
@@ -157,8 +169,15 @@ impl BasePipelines<'_> {
         descriptor.layout.truncate(VIEW_BIND_GROUPS);
         descriptor.layout.resize(MATERIAL_BIND_GROUP_INDEX + 1, self.prepass.empty_layout.clone());
 
-        let mut builder =
-            PipelineBuilder { descriptor, pass, mesh_key, mesh_pipeline: &self.mesh, mesh_layout };
+        let is_software = crate::filtering::is_software(&self.adapter);
+        let mut builder = PipelineBuilder {
+            descriptor,
+            pass,
+            mesh_key,
+            mesh_pipeline: &self.mesh,
+            mesh_layout,
+            is_software,
+        };
         if pass == Pass::Main {
             let index = MATERIAL_BIND_GROUP_INDEX as u32;
             builder.define(ShaderDefVal::UInt("MATERIAL_BIND_GROUP".into(), index));

@@ -135,6 +135,10 @@ impl<S: PatchSet> Geometry for S {
             }
         }
 
+        if extension.is_drawn_in(Pass::Depth) {
+            builder.emulate_early_depth();
+        }
+
         let descriptor = &mut builder.descriptor;
         descriptor.layout[MATERIAL_BIND_GROUP_INDEX] = bind_group_layout(extension);
         descriptor.vertex.buffers = vec![PatchInstance::vertex_layout()];

@@ -58,6 +58,7 @@ impl Plugin for TerrainRenderPlugin {
     fn build(&self, app: &mut App) {
         load_shader_library!(app, "shaders/bindings.wgsl");
         load_shader_library!(app, "shaders/depth_output.wgsl");
+        load_shader_library!(app, "shaders/early_depth.wgsl");
         load_shader_library!(app, "shaders/maps.wgsl");
         load_shader_library!(app, "shaders/masks.wgsl");
         load_shader_library!(app, "shaders/materials.wgsl");

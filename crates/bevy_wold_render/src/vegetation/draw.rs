@@ -80,6 +80,7 @@ impl<const IS_IMPOSTOR: bool> Geometry for Plants<IS_IMPOSTOR> {
         builder
             .set_shaders(custom.vertex.as_ref().unwrap_or(&shared.vertex_shader), fragment_shader);
         define_shader_features(builder, key, IS_IMPOSTOR);
+        builder.emulate_early_depth();
 
         let descriptor = &mut builder.descriptor;
         descriptor.layout[DRAW_BIND_GROUP_INDEX] = draw_layout();
@@ -163,6 +164,7 @@ fn define_shader_features(
     let descriptor = &builder.descriptor;
     let samples = descriptor.multisample.count;
     let has_targets = descriptor.fragment.as_ref().is_some_and(|stage| !stage.targets.is_empty());
+    let is_shadow_map = builder.pass == Pass::Shadow;
     let writes_sample_mask = builder.pass == Pass::Depth && samples > 1;
     // An impostor gives a cascade its true depth, so that it shades itself as its mesh does. A mesh
     // writes depth only where the GPU cannot keep what lies before a cascade's near plane.
@@ -174,6 +176,7 @@ fn define_shader_features(
     builder.define(ShaderDefVal::UInt("ELEVATIONS".into(), ELEVATIONS as u32));
     for (name, is_on) in [
         ("IMPOSTOR", is_impostor),
+        ("SHADOW_MAP", is_shadow_map),
         ("TEMPORAL_DITHER", key.has_temporal_dither),
         ("WRITES_DEPTH", writes_depth),
         ("WRITES_GBUFFER", key.writes_gbuffer),

@@ -20,6 +20,7 @@
 #ifdef SCREEN_SPACE_AMBIENT_OCCLUSION
 #import bevy_pbr::mesh_view_bindings::screen_space_ambient_occlusion_texture
 #endif
+#import wold::early_depth::is_hidden
 #import wold::terrain::{
     bindings::{shading_tile, terrain, Varyings},
     maps::{is_orthographic_view, sample_maps},
@@ -114,6 +115,9 @@ fn ground_pbr(in: Varyings) -> PbrInput {
 #ifndef SHOW_LIT
     return pbr_input_new();
 #else
+    if is_hidden(in.position) {
+        return pbr_input_new();
+    }
     let baked = sample_maps(in);
     var stamps = stamp_effects(in.world_position.xz, in.untouched_height);
     let normal = stamped_normal(stamps, baked.normal);
@@ -239,6 +243,9 @@ struct GroundOutput {
 // A pixel's final colour: `surface` with decals, lit and fogged, or what the debug view shows. It discards pixels in holes.
 fn ground_color(in: Varyings, surface: PbrInput) -> vec4<f32> {
 #ifdef SHOW_LIT
+    if is_hidden(in.position) {
+        return vec4(0.0);
+    }
     var pbr = surface;
     apply_decals(&pbr);
     let color = main_pass_post_lighting_processing(pbr, apply_pbr_lighting(pbr));

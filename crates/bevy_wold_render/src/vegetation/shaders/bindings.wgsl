@@ -95,3 +95,12 @@ fn rotate_by_yaw(local: vec3<f32>, yaw: f32) -> vec3<f32> {
 fn tint_gain(tint: f32) -> vec3<f32> {
     return mix(species.untinted_gain, species.tinted_gain, tint);
 }
+
+// Samples the one mip level that suits the pixel best, which is all that a shadow needs.
+fn sample_nearest_mip(uv: vec2<f32>, layer: u32) -> vec4<f32> {
+    let texels = uv * vec2<f32>(textureDimensions(species_textures));
+    let dx = dpdx(texels);
+    let dy = dpdy(texels);
+    let mip = round(0.25 * log2(dot(dx, dx) * dot(dy, dy) + 1e-20));
+    return textureSampleLevel(species_textures, species_sampler, uv, layer, mip);
+}

@@ -11,12 +11,11 @@
 @fragment
 fn fragment(in: Varyings) -> PlantOutput {
     let texel = plant_texel(in);
-    let surface = plant_surface(in, texel.rgb);
     let coverage = coverage_mask(texel.a, in.fade, in.position.xy);
     if coverage == 0u {
         discard;
     }
-    return depth_pass_output(in, surface, coverage);
+    return depth_pass_output(in, plant_surface(in, texel.rgb), coverage);
 }
 #else
 // The pass has only depth, so there is nothing to write.

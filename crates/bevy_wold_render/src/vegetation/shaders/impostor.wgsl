@@ -9,7 +9,7 @@
 #import bevy_wold::wind::wind_displacement
 #import wold::vegetation::{
     bindings::{
-        frame, impostor_transforms, rotate_by_yaw, species, species_sampler, species_textures,
+        frame, impostor_transforms, rotate_by_yaw, sample_nearest_mip, species, species_sampler, species_textures,
         tint_gain, PlantSurface, PlantVertex, Varyings,
     },
     types::{unpack_individual, VertexInput, TAU},
@@ -103,6 +103,9 @@ fn impostor_vertex(in: VertexInput) -> PlantVertex {
 
 // Samples one atlas in the nearest view, blended with the next where that has any share.
 fn sample_atlas(in: Varyings, layer: u32) -> vec4<f32> {
+#ifdef SHADOW_MAP
+    return sample_nearest_mip(in.uv, layer);
+#else
     // Smaller derivatives pick a sharper mip level.
     let uv_dx = 0.75 * exp2(view.mip_bias) * dpdx(in.uv);
     let uv_dy = 0.75 * exp2(view.mip_bias) * dpdy(in.uv);
@@ -112,6 +115,7 @@ fn sample_atlas(in: Varyings, layer: u32) -> vec4<f32> {
         texel = mix(texel, next, in.next_share);
     }
     return texel;
+#endif
 }
 
 // The colour and cover at a pixel. Each variant has an atlas of those, and then one of normal and depth.

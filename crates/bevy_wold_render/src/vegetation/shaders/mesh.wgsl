@@ -6,7 +6,7 @@
 #import bevy_wold::wind::wind_displacement
 #import wold::vegetation::{
     bindings::{
-        frame, rotate_by_yaw, species, species_sampler, species_textures, tint_gain, PlantSurface,
+        frame, rotate_by_yaw, sample_nearest_mip, species, species_sampler, species_textures, tint_gain, PlantSurface,
         PlantVertex, Varyings,
     },
     types::{InstanceTransform, VertexInput},
@@ -105,7 +105,11 @@ fn mesh_vertex(in: VertexInput) -> PlantVertex {
 
 // The colour texture at a pixel.
 fn mesh_texel(in: Varyings) -> vec4<f32> {
+#ifdef SHADOW_MAP
+    return sample_nearest_mip(in.uv, in.textures.x);
+#else
     return textureSampleBias(species_textures, species_sampler, in.uv, in.textures.x, view.mip_bias);
+#endif
 }
 
 // The surface at a pixel whose `mesh_texel` has some colour.

@@ -11,6 +11,7 @@
 #ifdef SCREEN_SPACE_AMBIENT_OCCLUSION
 #import bevy_pbr::mesh_view_bindings::screen_space_ambient_occlusion_texture
 #endif
+#import wold::early_depth::is_hidden
 #import wold::vegetation::{
     bindings::{species, PlantSurface, PlantVertex, Varyings},
     types::VertexInput,
@@ -76,6 +77,9 @@ fn plant_surface(in: Varyings, texel_color: vec3<f32>) -> PlantSurface {
 
 // A plant's colour, normal and roughness at a pixel. The colour's alpha is that of its texture.
 fn plant_pbr(in: Varyings) -> PbrInput {
+    if is_hidden(in.position) {
+        return pbr_input_new();
+    }
     let texel = plant_texel(in);
     let surface = plant_surface(in, texel.rgb);
 
@@ -113,6 +117,9 @@ fn plant_pbr(in: Varyings) -> PbrInput {
 #ifndef PREPASS_PIPELINE
 // A pixel's final colour: `surface` with decals, lit and fogged. The depth pass has cut the leaves out already.
 fn plant_output(in: Varyings, surface: PbrInput) -> PlantOutput {
+    if is_hidden(in.position) {
+        return PlantOutput(vec4(0.0));
+    }
     var pbr = surface;
     pbr.material.base_color.a = 1.0;
     apply_decals(&pbr);
