@@ -86,6 +86,20 @@ pub(crate) fn update_cameras(
     }
 }
 
+/// Takes the sky's light off a camera as soon as Bevy is to generate one. Bevy writes into whatever
+/// light the camera has, even in this very frame, and stops the app if that is not its own.
+pub(crate) fn make_way_for_generated_light(
+    added: On<Add, GeneratedEnvironmentMapLight>,
+    cameras: Query<(&GivenBySky, &EnvironmentMapLight)>,
+    mut commands: Commands,
+) {
+    if let Ok((given, light)) = cameras.get(added.entity)
+        && given.light.as_ref() == Some(&light.diffuse_map)
+    {
+        commands.entity(added.entity).remove::<EnvironmentMapLight>();
+    }
+}
+
 impl GivenBySky {
     /// Sets the camera's fog to `haze`, or takes the sky's fog off it. It leaves the game's fog alone.
     fn update_haze(

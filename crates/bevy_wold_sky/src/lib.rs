@@ -51,6 +51,7 @@ impl Plugin for SkyPlugin {
         );
         app.add_plugins(materials::plugin)
             .init_resource::<ActiveSky>()
+            .add_observer(cameras::make_way_for_generated_light)
             .add_systems(Startup, spawn_missing())
             .add_systems(Update, systems.chain());
     }

@@ -74,7 +74,7 @@ impl FrameInputs<'_> {
         let scene = VegetationScene {
             origin: self.origin.0,
             cameras: cameras.collect(),
-            finest_level,
+            finest_level: finest_level.max(self.quality.pick([1, 0, 0, 0])),
             coarsest_level,
             distance_share: stream.distance_share,
             // Shadows are blurred, so they need less detail than their texels could show.

@@ -4,6 +4,7 @@ mod chunks;
 mod contest;
 mod editor;
 mod faces;
+mod forest;
 mod forest_2d;
 mod heightfield;
 mod huts;
@@ -90,6 +91,8 @@ enum Part {
     Vegetation,
     /// A wooded world against a bare one, and ten million instances against one
     Woods,
+    /// Triangles and frames in a wood, against the `wold` that WOLD_BASELINE names
+    Forest,
     /// 2,000 trees really rendered, against full meshes; with no GPU it takes minutes
     Trees,
     /// Opening and sculpting a 32 km world against a 4 km one, and rebaking a stroke
@@ -116,6 +119,7 @@ impl Part {
                 Some("compares two sizes of world, and `island` has its figures for the island")
             }
             Self::Plants | Self::Forest2d | Self::Materials | Self::Faces => Some("uses no world"),
+            Self::Forest => Some("stands at a known place in a world of its own"),
             _ => None,
         }
     }
@@ -139,6 +143,7 @@ impl Part {
             Self::Vegetation if is_on_island => vegetation::on_island(scratch),
             Self::Vegetation => vegetation::run(scratch),
             Self::Woods => woods::run(scratch, setting),
+            Self::Forest => forest::run(scratch),
             Self::Trees => woods::compare_levels(scratch, setting),
             Self::Editor => editor::run(scratch),
             Self::Materials => materials::run(scratch),

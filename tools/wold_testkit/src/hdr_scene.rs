@@ -1,20 +1,18 @@
 //! A scene with no world, whose light is read back as floats with no tone mapping.
 
-use std::sync::mpsc;
 use std::time::Duration;
 
 use bevy::asset::RenderAssetUsages;
-use bevy::camera::{Exposure, Hdr, RenderTarget, ScalingMode};
+use bevy::camera::{Exposure, ScalingMode};
 use bevy::image::ImageSampler;
 use bevy::prelude::*;
-use bevy::render::gpu_readback::{Readback, ReadbackComplete};
-use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat, TextureUsages};
+use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
 use bevy::render::view::ColorGrading;
 use bevy_wold::prelude::*;
-use image::{Rgb, Rgb32FImage};
+use image::Rgb32FImage;
 use wold_headless::{Backend, HeadlessApp};
 
-use crate::{ScratchFolder, Viewing, WorldAccess, plain_camera};
+use crate::{HdrTarget, ScratchFolder, Viewing, WorldAccess};
 
 /// An app with materials, films and faces, whose pixels are the shaders' own linear values.
 ///
@@ -26,7 +24,7 @@ pub struct HdrScene {
     headless: HeadlessApp,
     /// The folder that it reads assets from.
     pub assets: ScratchFolder,
-    target: Handle<Image>,
+    target: HdrTarget,
     side: u32,
 }
 
@@ -47,20 +45,15 @@ impl HdrScene {
         });
         let mut headless = headless.expect("there is a graphics adapter");
 
-        let mut image = Image::new_target_texture(side, side, TextureFormat::Rgba32Float, None);
-        image.texture_descriptor.usage |= TextureUsages::COPY_SRC;
-        let target = headless.add_asset(image);
+        let target = HdrTarget::attach(&mut headless, UVec2::splat(side));
         let lens = OrthographicProjection {
             scaling_mode: ScalingMode::Fixed { width: 2.0, height: 2.0 },
             far: 100.0,
             ..OrthographicProjection::default_3d()
         };
         headless.set_on_camera((
-            RenderTarget::from(target.clone()),
             Projection::Orthographic(lens),
             Transform::from_xyz(0.0, 0.0, 10.0),
-            Hdr,
-            plain_camera(),
             ColorGrading::default(),
             // Bevy multiplies light by 1 / (1.2 × 2^ev100).
             Exposure { ev100: -1.2_f32.log2() },
@@ -84,38 +77,13 @@ impl HdrScene {
     /// Waits for the shaders to compile, and reads the picture back.
     pub fn hdr_picture(&mut self) -> Rgb32FImage {
         self.wait_until_steady(4, |app| app.is_compiled());
-        let bytes = self.read_target();
-
-        // The GPU pads each row.
-        let row_bytes = bytes.len() / self.side as usize;
-        Rgb32FImage::from_fn(self.side, self.side, |x, y| {
-            let start = y as usize * row_bytes + x as usize * size_of::<[f32; 4]>();
-            let (channels, _) = bytes[start..].as_chunks();
-            Rgb(std::array::from_fn(|channel| f32::from_le_bytes(channels[channel])))
-        })
+        self.target.read(&mut self.headless)
     }
 
     /// The red, green and blue in the middle of the [picture](Self::hdr_picture).
     pub fn middle_pixel(&mut self) -> Vec3 {
         let middle = self.side / 2;
         self.hdr_picture().get_pixel(middle, middle).0.into()
-    }
-
-    /// Runs frames until the bytes of the camera's target have come back from the GPU.
-    fn read_target(&mut self) -> Vec<u8> {
-        let (sender, receiver) = mpsc::channel();
-        let readback = Readback::texture(self.target.clone());
-        let reader = self.spawn(readback);
-        self.world_mut().entity_mut(reader).observe(move |done: On<ReadbackComplete>| {
-            sender.send(done.data.clone()).ok();
-        });
-        let mut bytes = None;
-        self.wait_until(|_| {
-            bytes = receiver.try_recv().ok();
-            bytes.is_some()
-        });
-        self.despawn(reader);
-        bytes.expect("the wait ends when they have come")
     }
 }
 

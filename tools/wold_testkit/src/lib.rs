@@ -8,6 +8,7 @@ mod access;
 mod apps;
 mod content;
 mod hdr_scene;
+mod hdr_target;
 mod pictures;
 mod scratch_folder;
 mod scratch_world;
@@ -24,6 +25,7 @@ pub use content::{
     hills, level, morph_weight, random_stamp, sample_models, samples_folder, write_clip,
 };
 pub use hdr_scene::{HdrScene, texture};
+pub use hdr_target::HdrTarget;
 pub use pictures::{
     black_pixels, count_pixels, crop, difference, keep, left_half, mean_color, pixel_share,
     right_half,

@@ -1,7 +1,12 @@
 //! Worlds as entities, with all plugins together and a renderer.
 
+mod cameras;
+mod culling;
 mod cycling;
+mod motion_vectors;
+mod picking;
 mod plugin_order;
+mod quality;
 mod visibility;
 
 use bevy::prelude::*;

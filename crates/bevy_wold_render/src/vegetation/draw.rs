@@ -19,7 +19,10 @@ use super::buffers::InstanceTransform;
 use super::draw_count::LoggedDraw;
 use super::renderer::VegetationRenderer;
 use crate::culling::DRAW_COMMAND_BYTES;
-use crate::phases::{Geometry, GeometryView, Pass, PipelineBuilder, Subset};
+use crate::phases::{Geometry, GeometryView, Pass, PipelineBuilder, Subset, ViewKind};
+
+/// In a cascade whose texels are more metres than this, the shadow's bias hides a crown's depth, so flat impostors do.
+const MAX_SELF_SHADOWING_TEXEL: f32 = 0.6;
 
 /// The plants and rocks that are drawn as meshes, or with `IS_IMPOSTOR` as one quad each that faces the view.
 pub(super) struct Plants<const IS_IMPOSTOR: bool>;
@@ -35,6 +38,8 @@ pub(crate) struct VegetationPipelineKey {
     writes_gbuffer: bool,
     /// Whether the dither between levels changes in every frame, for temporal anti-aliasing to blend.
     has_temporal_dither: bool,
+    /// Whether impostors write their baked depth, so that they shade themselves as their meshes do.
+    has_impostor_depth: bool,
     /// The bind group data of the game's extension.
     extension: ErasedMaterialKey,
 }
@@ -59,6 +64,9 @@ impl<const IS_IMPOSTOR: bool> Geometry for Plants<IS_IMPOSTOR> {
         (is_seen && is_drawn).then(|| VegetationPipelineKey {
             writes_gbuffer: pass == Pass::Depth && view.features().has_reflections,
             has_temporal_dither: pass == Pass::Depth && view.features().is_jittered,
+            has_impostor_depth: IS_IMPOSTOR
+                && view.kind == ViewKind::Cascade
+                && view.pixel_metres(0.0) < MAX_SELF_SHADOWING_TEXEL,
             extension: extension.key.clone(),
         })
     }
@@ -166,10 +174,10 @@ fn define_shader_features(
     let has_targets = descriptor.fragment.as_ref().is_some_and(|stage| !stage.targets.is_empty());
     let is_shadow_map = builder.pass == Pass::Shadow;
     let writes_sample_mask = builder.pass == Pass::Depth && samples > 1;
-    // An impostor gives a cascade its true depth, so that it shades itself as its mesh does. A mesh
-    // writes depth only where the GPU cannot keep what lies before a cascade's near plane.
+    // Where the GPU cannot keep what lies before a cascade's near plane, the shader has to.
     let is_cascade = builder.mesh_key.contains(MeshPipelineKey::UNCLIPPED_DEPTH_ORTHO);
-    let writes_depth = is_cascade && (is_impostor || !descriptor.primitive.unclipped_depth);
+    let writes_depth =
+        key.has_impostor_depth || (is_cascade && !descriptor.primitive.unclipped_depth);
 
     builder.define(ShaderDefVal::UInt("SAMPLES".into(), samples));
     builder.define(ShaderDefVal::UInt("AZIMUTHS".into(), AZIMUTHS as u32));

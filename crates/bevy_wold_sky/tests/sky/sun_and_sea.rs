@@ -1,8 +1,9 @@
 //! The sky's light and the sea, in pictures.
 
+use bevy::light::{CascadeShadowConfig, CascadeShadowConfigBuilder};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use bevy_wold::sky::Sky;
+use bevy_wold::sky::{Sky, Sun};
 use wold_testkit::prelude::*;
 use wold_testkit::{crop, difference, mean_color, spawn_world};
 
@@ -49,4 +50,48 @@ fn the_sky_keeps_its_light_while_the_sun_moves() {
     let at_once = app.picture().unwrap();
     assert!(difference(&before, &at_once) > 10.0);
     assert!(difference(&at_once, &app.settled_picture()) < 0.5);
+}
+
+#[test]
+fn what_a_game_gives_its_camera_and_the_sun_stays_and_the_rest_follows_the_sky() {
+    let world = ScratchWorld::wide_plain().with_layer("");
+    let mut app = HeadlessApp::new(&world.baked(), [WIDTH, 64], Backend::NoOp, |app| {
+        app.add_plugins(WoldPlugins);
+    })
+    .unwrap();
+    spawn_world(app.world_mut(), "world.wold");
+    app.settle().unwrap();
+    let camera = app.camera;
+    let sun = app.entity_with::<Sun>();
+    let set_elevation = |app: &mut HeadlessApp, sun_elevation: f32| {
+        app.resource_mut::<SkySettings>().sky = Some(Sky { sun_elevation, ..default() });
+        app.frames(2);
+    };
+
+    let own_map = app.add_asset(Image::default());
+    app.get_mut::<DistanceFog>(camera).color = Color::BLACK;
+    app.set_on_camera(EnvironmentMapLight { diffuse_map: own_map.clone(), ..default() });
+    app.get_mut::<DirectionalLight>(sun).illuminance = 123.0;
+    app.insert(sun, CascadeShadowConfigBuilder { maximum_distance: 77.0, ..default() }.build());
+    app.activate(false);
+    set_elevation(&mut app, 90.0);
+    assert_eq!(app.get::<DistanceFog>(camera).color, Color::BLACK);
+    assert_eq!(*app.asset(&own_map), Image::default());
+    assert!(!app.has::<AmbientLight>(camera));
+    assert_eq!(app.get::<DirectionalLight>(sun).illuminance, 123.0);
+    assert!((app.get::<CascadeShadowConfig>(sun).bounds[3] - 77.0).abs() < 0.01);
+    assert!(app.get::<Transform>(sun).forward().y < -0.999);
+
+    app.remove::<DistanceFog>(camera);
+    app.frames(2);
+    assert_ne!(app.get::<DistanceFog>(camera).color, Color::BLACK);
+
+    assert!(app.get::<DirectionalLight>(sun).shadow_maps_enabled);
+    set_elevation(&mut app, -10.0);
+    assert!(
+        !app.get::<DirectionalLight>(sun).shadow_maps_enabled,
+        "a sun that has set casts no shadow"
+    );
+    set_elevation(&mut app, 10.0);
+    assert!(app.get::<DirectionalLight>(sun).shadow_maps_enabled);
 }

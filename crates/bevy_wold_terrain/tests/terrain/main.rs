@@ -3,5 +3,6 @@
 mod color_map;
 mod ground;
 mod lighting;
+mod materials;
 mod stamp_pictures;
 mod stamp_queries;

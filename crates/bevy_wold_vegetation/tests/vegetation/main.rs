@@ -1,5 +1,6 @@
 //! Vegetation, in play and in pictures.
 
+mod extending;
 mod levels_of_detail;
 mod pictures;
 mod playing;

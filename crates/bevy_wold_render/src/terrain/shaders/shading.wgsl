@@ -20,7 +20,7 @@
 #ifdef SCREEN_SPACE_AMBIENT_OCCLUSION
 #import bevy_pbr::mesh_view_bindings::screen_space_ambient_occlusion_texture
 #endif
-#import wold::early_depth::is_hidden
+#import wold::early_depth::{is_hidden, was_skipped}
 #import wold::terrain::{
     bindings::{shading_tile, terrain, Varyings},
     maps::{is_orthographic_view, sample_maps},
@@ -243,7 +243,7 @@ struct GroundOutput {
 // A pixel's final colour: `surface` with decals, lit and fogged, or what the debug view shows. It discards pixels in holes.
 fn ground_color(in: Varyings, surface: PbrInput) -> vec4<f32> {
 #ifdef SHOW_LIT
-    if is_hidden(in.position) {
+    if was_skipped(surface) {
         return vec4(0.0);
     }
     var pbr = surface;

@@ -11,7 +11,7 @@
 #ifdef SCREEN_SPACE_AMBIENT_OCCLUSION
 #import bevy_pbr::mesh_view_bindings::screen_space_ambient_occlusion_texture
 #endif
-#import wold::early_depth::is_hidden
+#import wold::early_depth::{is_hidden, was_skipped}
 #import wold::vegetation::{
     bindings::{species, PlantSurface, PlantVertex, Varyings},
     types::VertexInput,
@@ -117,7 +117,7 @@ fn plant_pbr(in: Varyings) -> PbrInput {
 #ifndef PREPASS_PIPELINE
 // A pixel's final colour: `surface` with decals, lit and fogged. The depth pass has cut the leaves out already.
 fn plant_output(in: Varyings, surface: PbrInput) -> PlantOutput {
-    if is_hidden(in.position) {
+    if was_skipped(surface) {
         return PlantOutput(vec4(0.0));
     }
     var pbr = surface;
