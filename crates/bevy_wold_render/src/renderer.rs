@@ -12,7 +12,7 @@ pub struct Renderer<'w> {
     pub(crate) device: Res<'w, RenderDevice>,
     #[cfg(feature = "terrain")]
     pub(crate) queue: Res<'w, bevy::render::renderer::RenderQueue>,
-    adapter: Res<'w, RenderAdapterInfo>,
+    pub(crate) adapter: Res<'w, RenderAdapterInfo>,
     forces_block_compression: Option<Res<'w, ForceBlockCompression>>,
 }
 

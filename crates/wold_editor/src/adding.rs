@@ -111,3 +111,26 @@ impl Editor<'_, '_, '_> {
         Some(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_names_that_texture_libraries_use_tell_each_image_apart() {
+        for (name, role) in [
+            ("my photo.jpg", Some(ImageRole::Albedo)),
+            ("rough_rock_diff_2k.jpg", Some(ImageRole::Albedo)),
+            ("rough_rock_rough_2k.jpg", Some(ImageRole::Roughness)),
+            ("rough_rock_nor_dx_2k.png", Some(ImageRole::Normal)),
+            ("rough_rock_arm_2k.jpg", Some(ImageRole::Arm)),
+            ("Ground037_2K-JPG_Color.jpg", Some(ImageRole::Albedo)),
+            ("Ground037_2K-JPG_NormalDX.jpg", Some(ImageRole::Normal)),
+            ("Ground037_2K-JPG_Displacement.jpg", Some(ImageRole::Height)),
+            ("Ground037_2K-JPG_AmbientOcclusion.jpg", Some(ImageRole::Occlusion)),
+            ("Ground037_2K-JPG_Metalness.jpg", None),
+        ] {
+            assert!(ImageRole::guess(&words_of_image_name(name.as_ref())) == role, "{name}");
+        }
+    }
+}

@@ -136,3 +136,31 @@ pub fn is_named_as_directx(file: &Path) -> bool {
     let is_directx = |word: &String| ["dx", "normaldx", "directx"].contains(&word.as_str());
     words_of_image_name(file).iter().any(is_directx)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn material(keys: &str) -> Material {
+        toml::from_str(&format!("name = 'a'\n{keys}")).unwrap()
+    }
+
+    #[test]
+    fn a_photo_has_its_own_colours_until_one_is_chosen_for_it() {
+        let generated = material("look = 'grass'\ncolor = '#00ff00'");
+        assert_eq!(generated.color(), Some([0, 255, 0]));
+        assert_eq!(material("look = 'grass'\ncolor = '#00ff00'\nalbedo = 'a.png'").color(), None);
+
+        let mut photo = Material { albedo: Some("a.png".into()), ..generated.clone() };
+        photo.settle_color_after_edit(&generated);
+        assert_eq!(photo.color(), None);
+
+        let mut tinted = Material { color: Some("#0000ff".into()), ..photo.clone() };
+        tinted.settle_color_after_edit(&photo);
+        assert_eq!(tinted.color(), Some([0, 0, 255]));
+
+        let mut replaced = Material { albedo: Some("b.png".into()), ..tinted.clone() };
+        replaced.settle_color_after_edit(&tinted);
+        assert_eq!(replaced.color(), None);
+    }
+}

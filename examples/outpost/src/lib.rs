@@ -39,7 +39,7 @@ pub struct OutpostPlugin {
 
 impl Plugin for OutpostPlugin {
     fn build(&self, app: &mut App) {
-        app.add_plugins((WoldPlugins, PhysicsPlugins::default()))
+        app.add_plugins((WoldPlugins, PlantBendingPlugin, PhysicsPlugins::default()))
             .init_resource::<FloatingOrigin>()
             .insert_resource(actions::SaveFile(self.save_file.clone()))
             .add_plugins((

@@ -45,6 +45,10 @@ impl MaterialExtension for Overlay {
     fn fragment_shader() -> ShaderRef {
         "embedded://outpost/overlay.wgsl".into()
     }
+
+    fn deferred_fragment_shader() -> ShaderRef {
+        Self::fragment_shader()
+    }
 }
 
 pub(crate) fn plugin(app: &mut App) {

@@ -1,5 +1,5 @@
 // The ground, with a grid around the pointer and the outline of what would be built.
-#import wold::terrain::{bindings::Varyings, shading::{ground_color, ground_pbr}}
+#import wold::terrain::{bindings::Varyings, shading::{ground_output, ground_pbr, GroundOutput}}
 
 // `Overlay` in overlay.rs describes these.
 struct Overlay {
@@ -42,7 +42,7 @@ fn outline_share(at: vec2<f32>, pixel: vec2<f32>) -> f32 {
 }
 
 @fragment
-fn fragment(in: Varyings) -> @location(0) vec4<f32> {
+fn fragment(in: Varyings) -> GroundOutput {
     var pbr = ground_pbr(in);
     let at = in.world_position.xz;
     let pixel = max(fwidth(at), vec2(1e-5));
@@ -53,5 +53,5 @@ fn fragment(in: Varyings) -> @location(0) vec4<f32> {
     pbr.material.base_color = mix(pbr.material.base_color, overlay.outline_color, outline);
     // A glow keeps the outline clear in the shade.
     pbr.material.emissive = vec4(0.25 * outline * overlay.outline_color.rgb, 0.0);
-    return ground_color(in, pbr);
+    return ground_output(in, pbr);
 }

@@ -113,6 +113,7 @@ fn spawn_player(
     let hat = part(Cone { radius: 0.34, height: 0.24 }.into(), Color::srgb(0.7, 0.6, 0.3), 0.78);
     commands.spawn((
         Player::default(),
+        BendsPlants::default(),
         RigidBody::Kinematic,
         Collider::capsule(RADIUS, Player::HEIGHT - 2.0 * RADIUS),
         CustomPositionIntegration,

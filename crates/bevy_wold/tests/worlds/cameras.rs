@@ -130,6 +130,8 @@ impl Scene {
             aerial_view_lut_size: uvec3(8, 8, 8),
             ..default()
         });
+        // Bevy panics if the camera is inactive in its atmosphere's first frame, as it is while it settles.
+        self.app.frames(1);
     }
 
     /// Covers all that is in view with a decal of pure blue.

@@ -27,6 +27,8 @@ fn a_pointer_hits_an_object_unless_the_ground_hides_it() {
     let mut app = world.app_with(Backend::NoOp, SIZE, DebugView::Lit, |app| {
         app.add_plugins(MeshPickingPlugin);
     });
+    // Bevy casts no ray in an app that has no primary window.
+    app.spawn(bevy::window::PrimaryWindow);
     let target = app.get::<RenderTarget>(app.camera).normalize(None).unwrap();
     let location = Location { target, position: UVec2::from(SIZE).as_vec2() / 2.0 };
     app.spawn((PointerId::Touch(0), PointerLocation::new(location)));

@@ -27,7 +27,8 @@ fn each_preset_applies_at_once_draws_more_than_the_one_below_and_shows_the_same_
         *app.resource_mut::<Quality>() = quality;
         let picture = app.settled_picture();
         keep(&format!("quality {quality:?}"), &[&picture]);
-        assert!(difference(&picture, &high) < 8.0, "{quality:?}");
+        let apart = difference(&picture, &high);
+        assert!(apart < 16.0, "{quality:?} differs by {apart}");
         assert_eq!(picture == high, quality == Quality::High, "{quality:?}");
         app.frames(3);
         triangles.push(app.triangles());

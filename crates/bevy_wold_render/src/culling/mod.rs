@@ -1,6 +1,7 @@
 //! What ground and vegetation share in order to leave out all that a view cannot see.
 
 mod depth_pyramid;
+mod indirect;
 pub(crate) mod volumes;
 
 use bevy::asset::embedded_asset;
@@ -11,6 +12,7 @@ use bevy::render::{GpuResourceAppExt, Render, RenderApp, RenderSystems};
 use bevy::shader::load_shader_library;
 
 pub(crate) use self::depth_pyramid::{DepthPyramids, occlusion_layout};
+pub(crate) use self::indirect::IndirectDraws;
 use crate::phases::CameraSystems;
 
 /// The invocations in a workgroup of each culling shader.

@@ -13,7 +13,7 @@ use super::DebugView;
 use super::cull::{PatchDraws, ViewDraws};
 use super::patches::PatchInstance;
 use super::renderer::{LABEL, RenderTerrain, TerrainRenderer, bind_group_layout};
-use crate::culling::DRAW_COMMAND_BYTES;
+use crate::culling::IndirectDraws;
 use crate::extension::PreparedExtension;
 use crate::phases::{Geometry, GeometryPhase, GeometryView, Pass, PipelineBuilder, Subset};
 
@@ -160,7 +160,7 @@ impl<S: PatchSet> Geometry for S {
             pass.set_bind_group(MATERIAL_BIND_GROUP_INDEX, bind_group, &[]);
             pass.set_vertex_buffer(0, instances.slice(..));
             pass.set_index_buffer(shared.indices.buffer.slice(..), IndexFormat::Uint16);
-            draw_patches(world, view, S::draws(draws), subset, pass);
+            draw_patches(world, &shared.indirect, view, S::draws(draws), subset, pass);
         }
     }
 }
@@ -168,6 +168,7 @@ impl<S: PatchSet> Geometry for S {
 /// Makes the draw calls for a subset of some of one world's patches, and logs them.
 fn draw_patches<'w>(
     world: &'w RenderTerrain,
+    indirect: &'w IndirectDraws,
     view: Entity,
     draws: &PatchDraws,
     subset: Subset,
@@ -190,8 +191,7 @@ fn draw_patches<'w>(
                 && !patches.is_empty()
             {
                 let range = occludable.command_range(patches, subset);
-                let offset = u64::from(range.start) * DRAW_COMMAND_BYTES;
-                pass.multi_draw_indexed_indirect(commands, offset, range.len() as u32);
+                indirect.draw(pass, commands, range.clone());
                 log.count.draws += 1;
                 log.indirect.push((view, range));
             }

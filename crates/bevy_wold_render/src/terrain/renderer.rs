@@ -18,6 +18,7 @@ use super::indices::PatchIndices;
 use super::occlusion::OcclusionPipelines;
 use super::{DrawnTerrain, TerrainFrame, masks};
 use crate::Renderer;
+use crate::culling::IndirectDraws;
 use crate::extension::{ExtensionSlot, PreparedExtension};
 use crate::gpu_data::{create_bind_group, uniform_bytes};
 use crate::phases::{GeometryViews, WorldVisibility};
@@ -41,6 +42,7 @@ pub(crate) struct TerrainRenderer {
 /// What the ground of all worlds is drawn with.
 pub(super) struct SharedResources {
     pub(super) indices: PatchIndices,
+    pub(super) indirect: IndirectDraws,
     pub(super) vertex_shader: Handle<Shader>,
     pub(super) fragment_shader: Handle<Shader>,
     pub(super) depth_fragment_shader: Handle<Shader>,
@@ -50,11 +52,12 @@ pub(super) struct SharedResources {
 }
 
 impl SharedResources {
-    fn new(device: &RenderDevice, cache: &PipelineCache, assets: &AssetServer) -> Self {
+    fn new(gpu: &Renderer, cache: &PipelineCache, assets: &AssetServer) -> Self {
         let load =
             |name: &str| assets.load(format!("embedded://bevy_wold_render/terrain/shaders/{name}"));
         Self {
-            indices: PatchIndices::new(device),
+            indices: PatchIndices::new(&gpu.device),
+            indirect: IndirectDraws::new(gpu),
             vertex_shader: load("vertex.wgsl"),
             fragment_shader: load("fragment.wgsl"),
             depth_fragment_shader: load("depth.wgsl"),
@@ -121,7 +124,7 @@ pub(super) fn extract_worlds(
 pub(super) fn prepare_shared_resources(
     mut renderer: ResMut<TerrainRenderer>,
     slot: Option<ResMut<ExtensionSlot<TerrainRenderer>>>,
-    device: Res<RenderDevice>,
+    gpu: Renderer,
     cache: Res<PipelineCache>,
     assets: Res<AssetServer>,
 ) {
@@ -133,7 +136,7 @@ pub(super) fn prepare_shared_resources(
         }
     }
     for world in worlds.values() {
-        let shared = shared.get_or_insert_with(|| SharedResources::new(&device, &cache, &assets));
+        let shared = shared.get_or_insert_with(|| SharedResources::new(&gpu, &cache, &assets));
         let is_compiled = cache.get_compute_pipeline(shared.mask_pipeline).is_some();
         world.frame.gpu.feedback.can_draw_masks.store(is_compiled, Ordering::Relaxed);
     }

@@ -18,7 +18,6 @@ use super::bindings::{DRAW_BIND_GROUP_INDEX, draw_layout};
 use super::buffers::InstanceTransform;
 use super::draw_count::LoggedDraw;
 use super::renderer::VegetationRenderer;
-use crate::culling::DRAW_COMMAND_BYTES;
 use crate::phases::{Geometry, GeometryView, Pass, PipelineBuilder, Subset, ViewKind};
 
 /// In a cascade whose texels are more metres than this, the shadow's bias hides a crown's depth, so flat impostors do.
@@ -140,7 +139,7 @@ impl<const IS_IMPOSTOR: bool> Geometry for Plants<IS_IMPOSTOR> {
                     pass.set_vertex_buffer(1, species.vertices.slice(..));
                     pass.set_index_buffer(species.indices.slice(..), IndexFormat::Uint32);
                 }
-                pass.draw_indexed_indirect(commands, u64::from(draw.command) * DRAW_COMMAND_BYTES);
+                shared.indirect.draw(pass, commands, draw.command..draw.command + 1);
                 log.push(LoggedDraw { command: draw.command, level: draw.level });
             }
         }

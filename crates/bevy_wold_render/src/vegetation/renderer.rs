@@ -18,6 +18,7 @@ use super::extension::MaxDisplacement;
 use super::instance_store::upload_cells;
 use super::{DrawnVegetation, LABEL, VegetationFrame, load_shader};
 use crate::Renderer;
+use crate::culling::IndirectDraws;
 use crate::extension::{ExtensionSlot, PreparedExtension};
 use crate::gpu_data::{create_bind_group, create_sampler};
 use crate::phases::{GeometryView, GeometryViews, WorldVisibility};
@@ -48,6 +49,7 @@ pub(super) struct BoundExtension {
 
 /// What the vegetation of all worlds is drawn with.
 pub(super) struct SharedResources {
+    pub(super) indirect: IndirectDraws,
     pub(super) vertex_shader: Handle<Shader>,
     pub(super) fragment_shader: Handle<Shader>,
     pub(super) depth_fragment_shader: Handle<Shader>,
@@ -68,6 +70,7 @@ impl SharedResources {
             .collect();
         let anisotropy = gpu.anisotropy().min(MAX_ANISOTROPY);
         Self {
+            indirect: IndirectDraws::new(gpu),
             vertex_shader: load_shader(assets, "vertex.wgsl"),
             fragment_shader: load_shader(assets, "fragment.wgsl"),
             depth_fragment_shader: load_shader(assets, "depth.wgsl"),

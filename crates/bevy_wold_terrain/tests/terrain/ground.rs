@@ -52,7 +52,8 @@ fn no_background_shows_through_in_mid_load_or_mid_morph_under_any_budget() {
                 unsettled_pictures += usize::from(!app.status().is_settled);
                 let picture = app.picture().unwrap();
                 assert_eq!(black_pixels(&picture), 0, "from {view:?}, with {budget} bytes");
-                assert!(app.status().resident_bytes <= budget);
+                let entity = app.entity_with::<WoldWorld>();
+                assert!(app.get::<WorldStatus>(entity).held_bytes()[&Pool::TERRAIN] <= budget);
             }
         }
     }

@@ -77,16 +77,14 @@ fn a_photo_is_drawn_at_its_own_size_and_in_its_own_colour_until_a_budget_lowers_
 #[test]
 fn directx_normals_and_packed_maps_look_as_their_plain_twins_do() {
     let wave = |at: u32| (f32::from(at as u16) * std::f32::consts::TAU / 128.0).sin();
-    let normals = |sign: f32| {
-        RgbImage::from_fn(512, 512, |_, y| Rgb([128, (127.5 + sign * 90.0 * wave(y)) as u8, 220]))
-    };
+    let green = |y: u32| (127.5 + 90.0 * wave(y)) as u8;
     let occlusion = |x: u32| (140.0 + 110.0 * wave(2 * x)) as u8;
     let roughness = |x: u32| (150.0 + 100.0 * wave(x)) as u8;
     let world = world_of(
         "",
         &[
-            ("gl.png", normals(1.0)),
-            ("dx.png", normals(-1.0)),
+            ("gl.png", RgbImage::from_fn(512, 512, |_, y| Rgb([128, green(y), 220]))),
+            ("dx.png", RgbImage::from_fn(512, 512, |_, y| Rgb([128, 255 - green(y), 220]))),
             ("ao.png", RgbImage::from_fn(512, 512, |x, _| Rgb([occlusion(x); 3]))),
             ("rough.png", RgbImage::from_fn(512, 512, |x, _| Rgb([roughness(x); 3]))),
             ("arm.png", RgbImage::from_fn(512, 512, |x, _| Rgb([occlusion(x), roughness(x), 0]))),

@@ -6,6 +6,7 @@ mod colliders;
 mod coordinate_systems;
 mod formats;
 mod gdal_agreement;
+mod ground_textures;
 mod import_pitfalls;
 mod layers;
 mod limits;

@@ -1,4 +1,4 @@
-//! `shot`, `fly`, `view` and `demo`, on machines with more or less to draw with.
+//! `shot`, `fly`, `benchmark`, `view` and `demo`, on machines with more or less to draw with.
 
 use wold_format::{FileKind, TileFile};
 use wold_testkit::{black_pixels, count_pixels, difference, left_half, right_half};
@@ -89,6 +89,45 @@ fn a_flight_keeps_to_its_budget_and_a_tiny_one_is_refused() {
     assert!((8 * MEBIBYTE..=12 * MEBIBYTE).contains(&figure("peak_resident_bytes")), "{report}");
     assert!(figure("triangles") > 10_000, "{report}");
     desk.refuses("fly w --no-gpu --budget 7", &["minimum of 8 MiB"]);
+}
+
+#[test]
+fn the_benchmark_times_each_pass_of_each_named_view_at_a_preset() {
+    let desk = island();
+    let cameras = "
+        [[camera]]\nname = 'slope'\nfrom = [500, 90, 1000]\nto = [500, 20, 700]
+        [[camera]]\nname = 'zenith'\nfrom = [500, 9000, 500]\nto = [500, 20000, 510]\n";
+    desk.append("w/world.toml", cameras);
+    let line = "benchmark w --size 320x180 --seconds 0";
+    let report = desk.json(&format!("{line} --json"));
+    let view = |name: &str| {
+        report["views"].as_array().unwrap().iter().find(|view| view["name"] == name).unwrap()
+    };
+    for pass in ["shadow maps", "ground depth", "opaque"] {
+        assert!(view("slope")["pass_ms"][pass].as_f64().unwrap() > 0.0, "{pass} in {report}");
+    }
+    let triangles = view("slope")["triangles"].as_u64().unwrap();
+    assert!(view("zenith")["triangles"].as_u64().unwrap() < triangles / 4, "{report}");
+
+    let table = desk.stdout(&format!("{line} --camera slope --quality low"));
+    assert_says(&table, &[report["adapter"].as_str().unwrap(), "low quality", "shadow maps"]);
+    assert!(!table.contains("zenith"));
+    let at_low: u64 = table.split_whitespace().last().unwrap().parse().unwrap();
+    assert!(at_low < triangles * 2 / 3, "{at_low} of {triangles}");
+}
+
+#[test]
+fn a_bake_of_each_format_version_is_drawn_alike() {
+    let desk = Desk::new();
+    desk.copy(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored"), ".");
+    let pictures = ["1/packed", "3/baked", "4/baked", "1/source"].map(|world| {
+        desk.ok(&format!("shot {world} -o a.png --size 128x96 --from 0,45,0 --to 25,20,25"));
+        read_picture(&desk, "a.png")
+    });
+    for picture in &pictures {
+        assert_eq!(black_pixels(picture), 0);
+        assert!(difference(picture, &pictures[0]) < 2.0, "{}", difference(picture, &pictures[0]));
+    }
 }
 
 /// Checks that a command exits with status 1 and no panic, and that its log has `advice`.

@@ -45,6 +45,15 @@ mod snippets {
         }
     }
 
+    fn save_battery(mut quality: ResMut<Quality>) {
+        *quality = Quality::Low;
+    }
+
+    fn bending(app: &mut App, mut commands: Commands) {
+        app.add_plugins(PlantBendingPlugin);
+        commands.spawn((BendsPlants { radius: 0.8 }, Transform::from_xyz(4.0, 0.0, -20.0)));
+    }
+
     fn saves(mut objects: Objects) -> Result {
         objects.save().write("slot1.woldsave")?;
         objects.load(&Save::read("slot1.woldsave")?);

@@ -2,7 +2,7 @@
 
 #import wold::depth_output::{FORWARD_GBUFFER, NO_LIGHTING_PASS}
 #ifdef MOTION_VECTOR_PREPASS
-#import wold::depth_output::motion_vector
+#import wold::depth_output::screen_motion
 #endif
 #import wold::terrain::{
     bindings::{terrain, Varyings},
@@ -23,7 +23,7 @@ fn fragment(in: Varyings) -> FragmentOutput {
 #endif
 #ifdef MOTION_VECTOR_PREPASS
     let previous_position = in.world_position - vec3(0.0, in.morph_rise, 0.0);
-    out.motion_vector = motion_vector(in.world_position, previous_position, terrain.origin_shift);
+    out.motion_vector = screen_motion(in.world_position, previous_position, terrain.origin_shift);
 #endif
 #ifdef DEFERRED_PREPASS
     out.deferred = FORWARD_GBUFFER;

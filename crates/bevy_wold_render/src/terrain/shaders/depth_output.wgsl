@@ -8,7 +8,7 @@
 //
 // Both positions count from this frame's origin. `origin_shift` is what this frame's shift of the
 // origin has added to x and z, which the view of the frame before knows nothing of.
-fn motion_vector(position: vec3<f32>, previous_position: vec3<f32>, origin_shift: vec2<f32>) -> vec2<f32> {
+fn screen_motion(position: vec3<f32>, previous_position: vec3<f32>, origin_shift: vec2<f32>) -> vec2<f32> {
     let unshifted = previous_position - vec3(origin_shift.x, 0.0, origin_shift.y);
     let clip = view.unjittered_clip_from_world * vec4(position, 1.0);
     let previous_clip = previous_view_uniforms.clip_from_world * vec4(unshifted, 1.0);

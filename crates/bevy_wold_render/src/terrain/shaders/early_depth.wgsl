@@ -13,7 +13,7 @@
 // It is always false on a GPU, which never starts to shade such a fragment.
 fn is_hidden(frag_coord: vec4<f32>) -> bool {
 #ifdef EMULATE_EARLY_DEPTH
-    if frag_coord.w > 0.0 { return true; } // within a pixel of the middle, so its depth differs by no more than this.
+    // Each sample lies within a pixel of the middle, so its depth differs by no more than this.
     let tolerance = fwidth(frag_coord.z) + 1e-6 * frag_coord.z;
     var nearest_miss = 1.0;
     for (var index = 0; index < #{EMULATE_EARLY_DEPTH}; index++) {

@@ -12,7 +12,7 @@
 #import bevy_pbr::pbr_deferred_functions::deferred_gbuffer_from_pbr_input
 #import wold::depth_output::PBR_LIGHTING_PASS
 #ifdef MOTION_VECTOR_PREPASS
-#import wold::depth_output::motion_vector
+#import wold::depth_output::screen_motion
 #endif
 #else
 #import bevy_pbr::decal::clustered::apply_decals
@@ -227,7 +227,7 @@ fn ground_output(in: Varyings, pbr: PbrInput) -> GroundOutput {
 #endif
 #ifdef MOTION_VECTOR_PREPASS
     let previous_position = in.world_position - vec3(0.0, in.morph_rise, 0.0);
-    out.motion_vector = motion_vector(in.world_position, previous_position, terrain.origin_shift);
+    out.motion_vector = screen_motion(in.world_position, previous_position, terrain.origin_shift);
 #endif
     out.gbuffer = deferred_gbuffer_from_pbr_input(pbr);
     out.lighting_pass_id = PBR_LIGHTING_PASS;

@@ -4,7 +4,7 @@
 #import bevy_pbr::mesh_view_bindings::view
 #import wold::depth_output::{FORWARD_GBUFFER, NO_LIGHTING_PASS}
 #ifdef MOTION_VECTOR_PREPASS
-#import wold::depth_output::motion_vector
+#import wold::depth_output::screen_motion
 #endif
 #import wold::vegetation::bindings::{frame, PlantSurface, Varyings}
 
@@ -35,8 +35,11 @@ fn coverage_mask(alpha: f32, fade: vec2<f32>, pixel: vec2<f32>) -> u32 {
     return mask;
 }
 
-#ifdef HAS_OUTPUT
 struct PlantOutput {
+#ifndef HAS_OUTPUT
+    // No pipeline writes this. It lets a file with both of an extension's shaders compile for its vertex stage.
+    @location(0) unused: f32,
+#endif
 #ifndef PREPASS_PIPELINE
     @location(0) color: vec4<f32>,
 #else
@@ -67,7 +70,7 @@ fn depth_pass_output(in: Varyings, surface: PlantSurface, coverage: u32) -> Plan
     out.normal = vec4(surface.normal * 0.5 + 0.5, 1.0);
 #endif
 #ifdef MOTION_VECTOR_PREPASS
-    out.motion_vector = motion_vector(in.world_position, in.previous_world_position, frame.origin_shift);
+    out.motion_vector = screen_motion(in.world_position, in.previous_world_position, frame.origin_shift);
 #endif
 #ifdef DEFERRED_PREPASS
     out.gbuffer = FORWARD_GBUFFER;
@@ -81,5 +84,4 @@ fn depth_pass_output(in: Varyings, surface: PlantSurface, coverage: u32) -> Plan
 #endif
     return out;
 }
-#endif
 #endif

@@ -24,9 +24,10 @@
 #ifdef WRITES_GBUFFER
 #import bevy_pbr::pbr_deferred_functions::deferred_gbuffer_from_pbr_input
 #import wold::depth_output::PBR_LIGHTING_PASS
-#import wold::vegetation::output::{coverage_mask, depth_pass_output, PlantOutput}
 #endif
-#ifndef PREPASS_PIPELINE
+#ifdef PREPASS_PIPELINE
+#import wold::vegetation::output::{coverage_mask, depth_pass_output, PlantOutput}
+#else
 #import bevy_pbr::decal::clustered::apply_decals
 #import wold::vegetation::output::PlantOutput
 #endif
@@ -125,10 +126,8 @@ fn plant_output(in: Varyings, surface: PbrInput) -> PlantOutput {
     apply_decals(&pbr);
     return PlantOutput(main_pass_post_lighting_processing(pbr, apply_pbr_lighting(pbr)));
 }
-#endif
-
-#ifdef WRITES_GBUFFER
-// Packs `pbr` into the G-buffer. It discards the pixels between leaves.
+#else
+// Packs `pbr` into the G-buffer, if the pass has one. It discards the pixels between leaves.
 fn plant_output(in: Varyings, pbr: PbrInput) -> PlantOutput {
     let coverage = coverage_mask(pbr.material.base_color.a, in.fade, in.position.xy);
     if coverage == 0u {
@@ -137,8 +136,10 @@ fn plant_output(in: Varyings, pbr: PbrInput) -> PlantOutput {
     var surface: PlantSurface;
     surface.normal = pbr.N;
     var out = depth_pass_output(in, surface, coverage);
+#ifdef WRITES_GBUFFER
     out.gbuffer = deferred_gbuffer_from_pbr_input(pbr);
     out.lighting_pass_id = PBR_LIGHTING_PASS;
+#endif
     return out;
 }
 #endif
