@@ -88,8 +88,10 @@ fn the_frame_of_a_cut_shows_all_that_a_draw_without_culling_shows() {
     let mut unculled = Vec::new();
     app.resource_mut::<TerrainSettings>().culling = false;
     for &pose in &poses {
-        unculled.push(app.picture_from(pose));
+        // Bevy's light clusters take a frame to follow a cut, so the two pictures may differ in the lamp.
+        let at_cut = app.picture_from(pose);
         triangles[0] += steady_triangles(&mut app);
+        unculled.push([at_cut, app.picture().unwrap()]);
     }
 
     // All that each view needs is still loaded, so its first frame is final.
@@ -100,9 +102,9 @@ fn the_frame_of_a_cut_shows_all_that_a_draw_without_culling_shows() {
         let at_cut = app.picture().unwrap();
         triangles[1] += steady_triangles(&mut app);
         let at_rest = app.picture().unwrap();
-        keep(&format!("culling {number}"), &[unculled, &at_cut, &at_rest]);
-        assert!(at_cut == *unculled, "view {number}, at the cut");
-        assert!(at_rest == *unculled, "view {number}, at rest");
+        keep(&format!("culling {number}"), &[&unculled[0], &at_cut, &unculled[1], &at_rest]);
+        assert!(at_cut == unculled[0], "view {number}, at the cut");
+        assert!(at_rest == unculled[1], "view {number}, at rest");
     }
     assert!(4 * triangles[1] < triangles[0], "{triangles:?}");
 }

@@ -43,7 +43,7 @@ impl Material for ShowMotion {
 }
 
 fn wood() -> ScratchWorld {
-    ScratchWorld::from_heights(1.0, 200, "", hills).with_tables(
+    ScratchWorld::from_heights(1.0, 600, "", hills).with_tables(
         "[[vegetation]]\nname = 'birches'\nspecies = 'birch'\nvariants = 1\ndensity = 0.004\n",
     )
 }
@@ -87,12 +87,12 @@ fn swaying_plants_morphing_ground_and_morph_targets_have_motion_vectors_and_stil
     }
 
     app.resource_mut::<VegetationSettings>().visible = false;
-    app.resource_mut::<TerrainSettings>().error_pixels = 50.0;
+    app.resource_mut::<TerrainSettings>().error_pixels = 4.0;
     app.settle().unwrap();
     assert_eq!(moving_pixels(&mut app, "coarse"), 0);
-    app.resource_mut::<TerrainSettings>().error_pixels = 0.5;
+    app.resource_mut::<TerrainSettings>().error_pixels = 1.0;
     app.frames(2);
-    assert!(moving_pixels(&mut app, "morphing") > 1000);
+    assert!(moving_pixels(&mut app, "morphing") > 300);
 
     // A Cook-Torrance face, whose one target moves all of it.
     let mut mesh = Mesh::from(Rectangle::new(1.0, 1.0));

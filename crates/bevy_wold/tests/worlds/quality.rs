@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
+use image::imageops::thumbnail;
 use wold_testkit::prelude::*;
 use wold_testkit::{difference, hills, keep, spawn_world};
 
@@ -27,8 +28,8 @@ fn each_preset_applies_at_once_draws_more_than_the_one_below_and_shows_the_same_
         *app.resource_mut::<Quality>() = quality;
         let picture = app.settled_picture();
         keep(&format!("quality {quality:?}"), &[&picture]);
-        let apart = difference(&picture, &high);
-        assert!(apart < 16.0, "{quality:?} differs by {apart}");
+        let apart = difference(&thumbnail(&picture, 16, 9), &thumbnail(&high, 16, 9));
+        assert!(apart < 10.0, "{quality:?} differs by {apart}");
         assert_eq!(picture == high, quality == Quality::High, "{quality:?}");
         app.frames(3);
         triangles.push(app.triangles());

@@ -78,7 +78,8 @@ fn an_extension_moves_and_colours_meshes_and_impostors_even_from_outside_the_fru
     for level in [1, 4] {
         app.resource_mut::<VegetationSettings>().levels = [level; 2];
         let picture = kept_picture(&mut app, &format!("shifted {level}"));
-        assert!(pixel_share(&picture, is_magenta) > 0.08, "level {level}");
+        // The impostor still faces the camera from where it stood, so it is narrower.
+        assert!(pixel_share(&picture, is_magenta) > 0.04, "level {level}");
     }
 }
 
