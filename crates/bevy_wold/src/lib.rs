@@ -76,8 +76,9 @@ pub mod prelude {
     pub use crate::flora::{Dna, FloraPlugin, Plant, PlantDna, PlantStatus, Wind};
     #[cfg(feature = "objects")]
     pub use crate::objects::{
-        Change, ObjectChanged, ObjectId, ObjectReader, ObjectSettings, ObjectSpawned, ObjectStatus,
-        Objects, Order, Save, SaveComponentExt, TeleportPolicy, WorldObject, WorldObjects,
+        ActivatesTriggers, Change, ObjectChanged, ObjectId, ObjectLabel, ObjectReader, ObjectRef,
+        ObjectSettings, ObjectSpawned, ObjectStatus, Objects, Order, Save, SaveComponentExt,
+        TeleportPolicy, TriggerEntered, TriggerLeft, TriggerVolume, WorldObject, WorldObjects,
         ZoneLoaded, ZoneState, ZoneUnloading,
     };
     #[cfg(feature = "shading")]

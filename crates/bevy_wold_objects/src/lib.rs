@@ -31,6 +31,7 @@ mod access;
 mod authored_lods;
 mod convert;
 mod host;
+mod labels;
 mod lifecycle;
 mod loading;
 mod lod;
@@ -49,17 +50,20 @@ mod status;
 mod store;
 mod streaming;
 mod tracking;
+mod triggers;
 mod world_objects;
 
 use bevy::prelude::*;
 use bevy_wold_terrain::TerrainSystems;
 use bevy_wold_terrain::stamps::{RestOnGround, Stamp};
 use bevy_wold_world::{ContentStreamAppExt, WoldSystems, WoldWorld};
-pub use wold_core::{ObjectId, Placement};
+pub use wold_core::{Label, ObjectId, Placement, Volume};
+pub use wold_format::Landmark;
 pub use wold_runtime::objects::{Order, TeleportPolicy, ZoneState, ZoneView};
 pub use wold_save::{Change, Save};
 
 pub use crate::access::{NoSuchZone, ObjectReader, Objects};
+pub use crate::labels::{ObjectLabel, ObjectRef};
 pub use crate::messages::{
     ObjectChanged, ObjectSpawned, WorldObjectChanged, ZoneLoaded, ZoneUnloading,
 };
@@ -70,6 +74,7 @@ pub use crate::settings::ObjectSettings;
 pub use crate::standalone::StandaloneModel;
 pub use crate::status::ObjectStatus;
 pub use crate::tracking::SaveComponentExt;
+pub use crate::triggers::{ActivatesTriggers, TriggerEntered, TriggerLeft, TriggerVolume};
 pub use crate::world_objects::WorldObjects;
 
 /// Streams the objects of each [`WoldWorld`]. With no renderer it spawns them without models.
@@ -106,6 +111,12 @@ impl Plugin for ObjectPlugin {
             .add_message::<ObjectSpawned>()
             .add_message::<ObjectChanged>()
             .add_message::<WorldObjectChanged>()
+            .add_message::<TriggerEntered>()
+            .add_message::<TriggerLeft>()
+            .register_type::<ObjectLabel>()
+            .register_type::<ObjectRef>()
+            .register_type::<TriggerVolume>()
+            .register_type::<ActivatesTriggers>()
             .add_observer(lifecycle::adopt_unclaimed_changes)
             .add_observer(lifecycle::forget_closed_world)
             .configure_sets(
@@ -132,6 +143,7 @@ impl Plugin for ObjectPlugin {
                 (
                     saved_stamps::mark_saved_stamps.in_set(TerrainSystems::Prepare),
                     saved_stamps::publish_changes.in_set(TerrainSystems::Gather),
+                    triggers::watch_volumes.after(TransformSystems::Propagate),
                 ),
             )
             .add_systems(Last, lifecycle::end_frame)

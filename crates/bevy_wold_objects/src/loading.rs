@@ -11,9 +11,11 @@ use bevy::prelude::*;
 use bevy_wold_world::{Job, WorldFiles};
 use wold_core::{ContentId, Error};
 use wold_format::{
-    Catalogue, GeometryFile, MaterialFile, ModelFile, ResourceKind, StandInFile, ZoneFile, verify,
+    Catalogue, CustomFile, GeometryFile, MaterialFile, ModelFile, ResourceKind, StandInFile,
+    ZoneFile, verify,
 };
 use wold_mesh::LodLevel;
+use wold_runtime::Landmarks;
 use wold_runtime::objects::{ObjectKey, ObjectStream};
 
 use crate::{ObjectId, convert};
@@ -24,6 +26,7 @@ pub(crate) enum Loaded {
     Stream(Box<ObjectStream>),
     /// The catalogue of a later bake.
     Catalogue(Box<Catalogue>),
+    Landmarks(Landmarks),
     Zone(ZoneFile),
     /// A zone's HLOD mesh, unless all its objects are gone, and the sorted ids of those objects.
     StandIn {
@@ -63,6 +66,16 @@ pub(crate) fn catalogue(
         let mut stream = ObjectStream::new(Arc::new(catalogue), draws);
         stream.keeps_geometry = keeps_meshes;
         Ok(Loaded::Stream(Box::new(stream)))
+    })
+}
+
+/// Loads and indexes a bake's landmarks. With no `id`, it has none.
+pub(crate) fn landmarks(files: &WorldFiles, id: Option<ContentId>) -> Job<Loaded> {
+    let files = files.retrying_forever();
+    Job::from_future(async move {
+        let Some(id) = id else { return Ok(Loaded::Landmarks(Landmarks::default())) };
+        let (file, bytes) = files.read(CustomFile::path(id)).await?;
+        Ok(Loaded::Landmarks(Landmarks::new(CustomFile::decode(&bytes, &file, id)?)))
     })
 }
 

@@ -129,7 +129,9 @@ impl Store {
         collections: Option<&mut Collections>,
     ) -> Option<()> {
         let created = match self.loaded.remove(&key)? {
-            Loaded::Stream(_) | Loaded::Catalogue(_) | Loaded::Zone(_) => return None,
+            Loaded::Stream(_) | Loaded::Landmarks(_) | Loaded::Catalogue(_) | Loaded::Zone(_) => {
+                return None;
+            }
             Loaded::Asset(handle) => Created::Asset(handle?),
             Loaded::StandIn { mesh, origin, .. } => {
                 let (mesh, bounds) = mesh?;

@@ -11,7 +11,7 @@ use bevy_wold_world::{
     ContentStream, LoadOutcome, ResourceRow, StreamContext, StreamProgress, WorldMembers,
     WorldOrigin,
 };
-use wold_format::{Catalogue, sections};
+use wold_format::{Catalogue, Manifest, sections};
 use wold_runtime::objects::{ObjectKey, ObjectStream};
 use wold_stream::{LoadState, Pool, QuickMap};
 
@@ -40,6 +40,8 @@ pub(crate) struct StreamedObjects {
     pub(crate) pools: BTreeSet<Pool>,
     /// Whether a new bake has another grid of automatic zones, which cannot be hot reloaded.
     has_new_zone_grid: bool,
+    /// The manifest whose switches and landmarks have been taken.
+    followed_manifest: Option<Arc<Manifest>>,
 }
 
 /// Names one of the loads for a world's objects.
@@ -49,6 +51,8 @@ pub(crate) enum ObjectLoad {
     Catalogue,
     /// The catalogue of a later bake.
     RebakedCatalogue,
+    /// The list of what has a name or a tag.
+    Landmarks,
     /// A zone's file, a stand-in or a resource.
     Resource(ObjectKey),
 }
@@ -109,12 +113,34 @@ impl StreamedObjects {
         }
     }
 
+    /// Takes what depends on switches from a new manifest, and starts to load its landmarks if they have changed.
+    fn follow_manifest(&mut self, objects: &mut WorldObjects, context: &mut StreamContext<Self>) {
+        let manifest = context.manifest();
+        let old = self.followed_manifest.as_ref();
+        if old.is_some_and(|old| Arc::ptr_eq(old, manifest)) {
+            return;
+        }
+        if **objects.save().switched_content() != *manifest.switched {
+            objects.stream.set_switched_content(manifest.switched.clone().into());
+        }
+        // Loads may end in any order, so a newer list waits for the one under way.
+        if context.is_loading(ObjectLoad::Landmarks) {
+            return;
+        }
+        let root = manifest.section(sections::LANDMARKS);
+        if old.is_none_or(|old| old.section(sections::LANDMARKS) != root) {
+            context.start_load(ObjectLoad::Landmarks, loading::landmarks(context.files(), root));
+        }
+        self.followed_manifest = Some(Arc::clone(manifest));
+    }
+
     /// Stores the world's [`ObjectStatus`], and reports the same to the driver.
     fn report(&self, objects: &mut WorldObjects, context: &StreamContext<Self>) -> StreamProgress {
         let progress = objects.stream.progress();
         let is_reloading = self.has_new_zone_grid
             || context.has_new_section(sections::OBJECTS)
-            || context.is_loading(ObjectLoad::RebakedCatalogue);
+            || context.is_loading(ObjectLoad::RebakedCatalogue)
+            || context.is_loading(ObjectLoad::Landmarks);
         let held_bytes: Vec<(Pool, u64)> =
             self.pools.iter().map(|&pool| (pool, objects.held_bytes(pool))).collect();
         let status = ObjectStatus {
@@ -157,6 +183,7 @@ impl ContentStream for StreamedObjects {
             preloads: BTreeMap::new(),
             pools: BTreeSet::from([Pool::MESHES, Pool::TEXTURES, Pool::GAME]),
             has_new_zone_grid: false,
+            followed_manifest: None,
         })
     }
 
@@ -191,6 +218,9 @@ impl ContentStream for StreamedObjects {
                 self.finish_resource(key, outcome, &mut objects.stream, context);
             }
             (_, LoadOutcome::Loaded(Loaded::Stream(stream))) => objects.start_stream(*stream),
+            (_, LoadOutcome::Loaded(Loaded::Landmarks(landmarks))) => {
+                objects.landmarks = Some(landmarks)
+            }
             (_, LoadOutcome::Loaded(Loaded::Catalogue(catalogue))) => {
                 if catalogue.cell == objects.stream.catalogue().cell {
                     objects.stream.reload(*catalogue);
@@ -203,8 +233,13 @@ impl ContentStream for StreamedObjects {
                 // The game's own objects can still spawn, without models.
                 objects.start_stream(ObjectStream::new(Arc::new(Catalogue::default()), false));
             }
+            (ObjectLoad::Landmarks, LoadOutcome::Failed(error)) => {
+                context.report_failed_load(&error);
+                // A game that waits for them must not wait for ever.
+                objects.landmarks.get_or_insert_default();
+            }
             (_, LoadOutcome::Failed(error)) => context.report_failed_load(&error),
-            _ => unreachable!("a catalogue's job gives a catalogue, and is never cancelled"),
+            _ => unreachable!("these jobs give what they are for, and are never cancelled"),
         }
     }
 
@@ -217,6 +252,7 @@ impl ContentStream for StreamedObjects {
         let objects = objects.into_inner();
         objects.entities.set_by_stream.clear();
         let unshown_changes = std::mem::take(&mut objects.unshown_changes);
+        self.follow_manifest(objects, context);
         if !objects.has_catalogue {
             return self.report(objects, context);
         }

@@ -9,12 +9,13 @@ use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::prelude::*;
 use bevy_wold_world::WorldFiles;
 use wold_format::Catalogue;
+use wold_runtime::Landmarks;
 use wold_runtime::objects::{ObjectStream, ZoneView};
 use wold_stream::{Pool, QuickMap};
 
 use crate::models::Spawned;
 use crate::properties::AssetNames;
-use crate::{Change, NoSuchZone, ObjectId, ObjectStatus, Order, Save, ZoneState};
+use crate::{Change, Landmark, NoSuchZone, ObjectId, ObjectStatus, Order, Save, ZoneState};
 
 /// A world's objects and the sum of the game's changes to them. It is on the world's entity, and goes with it.
 ///
@@ -38,6 +39,8 @@ pub struct WorldObjects {
     /// Where the world's files come from, once it is open.
     pub(crate) source: Option<ObjectSource>,
     pub(crate) has_catalogue: bool,
+    /// What can be found by name or by tag, once that has loaded.
+    pub(crate) landmarks: Option<Landmarks>,
     pub(crate) entities: ObjectEntities,
     /// Orders by the zone's name. They wait for the catalogue, and lasting ones outlive it.
     pub(crate) orders: BTreeMap<String, Order>,
@@ -78,6 +81,7 @@ impl Default for WorldObjects {
             stream: ObjectStream::new(Arc::default(), false),
             source: None,
             has_catalogue: false,
+            landmarks: None,
             entities: ObjectEntities::default(),
             orders: BTreeMap::new(),
             unshown_changes: Vec::new(),
@@ -107,6 +111,45 @@ impl WorldObjects {
     /// It is known while the object is spawned, and always for one that the game has placed or moved.
     pub fn prefab(&self, id: ObjectId) -> Option<&str> {
         self.stream.prefab(id)
+    }
+
+    /// The object, path or road with a name or an `id`, whether it is spawned or not. Its place is in world metres.
+    ///
+    /// It finds nothing until [`Self::has_landmarks`], and nothing that is destroyed or switched off.
+    ///
+    /// ```no_run
+    /// # use bevy::prelude::*;
+    /// # use bevy_wold_objects::ObjectReader;
+    /// # use bevy_wold_world::WorldOrigin;
+    /// fn start(objects: &ObjectReader, origin: &WorldOrigin) -> Option<Transform> {
+    ///     Some(origin.to_transform(objects.named("start")?.placement))
+    /// }
+    /// ```
+    pub fn named(&self, name: &str) -> Option<Landmark> {
+        self.landmarks.as_ref()?.named(name, self.save())
+    }
+
+    /// The objects, paths and roads with a tag, in the order of their ids. See [`Self::named`].
+    pub fn tagged(&self, tag: &str) -> Vec<Landmark> {
+        self.landmarks
+            .as_ref()
+            .map(|landmarks| landmarks.tagged(tag, self.save()))
+            .unwrap_or_default()
+    }
+
+    /// The path with an id, or the object or road with that id if it has a name or a tag. See [`Self::named`].
+    pub fn landmark(&self, id: ObjectId) -> Option<Landmark> {
+        self.landmarks.as_ref()?.get(id, self.save())
+    }
+
+    /// Whether the list of named and tagged things has loaded. It needs no viewer, and comes soon after the manifest.
+    pub fn has_landmarks(&self) -> bool {
+        self.landmarks.is_some()
+    }
+
+    /// Whether the switch with a name is on. Every switch starts off.
+    pub fn is_on(&self, switch: &str) -> bool {
+        self.save().is_on(switch)
     }
 
     /// The sum of all changes. What was done to entities directly is in it from the next frame.
@@ -207,6 +250,7 @@ impl WorldObjects {
     }
 
     fn replace_stream(&mut self, mut stream: ObjectStream) {
+        stream.set_switched_content(Arc::clone(self.save().switched_content()));
         stream.replace_save(self.stream.save());
         self.stream = stream;
     }

@@ -29,7 +29,7 @@ pub use bevy_wold_render::vegetation::{VegetationExtension, VegetationExtensionP
 use bevy_wold_terrain::{StreamedTerrain, TerrainPlugin, TerrainSettings, TerrainSystems, Views};
 use bevy_wold_world::{ContentStream, ContentStreamAppExt, Quality, StreamSystems, WoldWorld};
 
-pub use crate::access::{Standing, Vegetation};
+pub use crate::access::{PlantHit, Standing, Vegetation};
 pub use crate::bending::{BendsPlants, PlantBendingPlugin};
 pub use crate::loading::VegetationLoaded;
 pub use crate::streaming::{StreamedVegetation, VegetationFileKey, VegetationParam};

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    baking, drivers, export, importing, lsystem, material, new, objects, plants, rename, sculpt,
-    team, vegetation,
+    baking, drivers, export, importing, list_objects, lsystem, material, new, objects, plants,
+    rename, sculpt, team, vegetation,
 };
+use crate::switches::SwitchArgs;
 use crate::values::numbers;
 
 /// Import or generate a landscape, bake it, and fly over it.
@@ -83,7 +84,15 @@ pub(crate) enum Command {
     /// List the trees, bushes and rocks near a place
     #[command(after_help = "Example:\n  wold near island --at 4310,5905 --radius 20")]
     Near(vegetation::Near),
-    /// Remove an object, stamp, road, plant or clearing
+    /// Turn what a path, road or area places into ordinary objects and plants
+    #[command(after_help = "Example:\n  wold convert island lane_lamps")]
+    Convert {
+        /// A source folder
+        world: PathBuf,
+        /// As its layer file has it
+        id: String,
+    },
+    /// Remove an object, stamp, road, path, area, plant or clearing
     #[command(after_help = "Example:\n  wold remove island 3f9a0c51d27e84b6")]
     Remove {
         /// A source folder
@@ -161,6 +170,8 @@ Examples:
         /// Print one JSON document
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        switches: SwitchArgs,
     },
     /// Print the ground's height at each position, `hole` or `outside`
     #[command(after_help = "Example:\n  wold height island 4000,3500 -20,12.5")]
@@ -170,7 +181,12 @@ Examples:
         /// With none, each line of standard input is one
         #[arg(value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
         positions: Vec<[f64; 2]>,
+        #[command(flatten)]
+        switches: SwitchArgs,
     },
+    /// List every object, with those that paths and areas place
+    #[command(after_help = "Example:\n  wold objects island --set burnt --json")]
+    Objects(list_objects::ListObjects),
     #[command(flatten)]
     Team(team::Command),
     #[command(flatten)]

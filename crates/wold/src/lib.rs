@@ -29,6 +29,7 @@ pub mod gui;
 mod open;
 mod output;
 mod progress;
+mod switches;
 mod target;
 mod values;
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, FileFormat, Result};
 use wold_format::{FileKind, Manifest, WorldReader, walk};
 
+use crate::level::GeneratorEntries;
 use crate::materials::TextureEntry;
 use crate::objects::ObjectEntries;
 use crate::steps::JobEntry;
@@ -16,7 +17,7 @@ use crate::vegetation::VegetationEntries;
 
 /// An index of another version is not read, which only costs one full bake.
 const INDEX: FileFormat =
-    FileFormat { magic: *b"WOLDINDX", version: 4, name: "bake index", help: "bake again" };
+    FileFormat { magic: *b"WOLDINDX", version: 5, name: "bake index", help: "bake again" };
 
 /// Each piece of work of a bake that is worth reusing, with the hash of its inputs and its files.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -24,6 +25,7 @@ pub(crate) struct Index {
     pub(crate) tiles: TileEntries,
     /// The ground's textures, by the hash of their inputs.
     pub(crate) textures: BTreeMap<ContentId, TextureEntry>,
+    pub(crate) generators: GeneratorEntries,
     pub(crate) objects: ObjectEntries,
     pub(crate) vegetation: VegetationEntries,
     /// The jobs of a game's own steps, by the hash of their inputs.

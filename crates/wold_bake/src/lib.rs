@@ -4,6 +4,8 @@
 //! |---|---|
 //! | bring a baked world up to date | [`bake`] |
 //! | find every error that would stop a bake | [`check`] |
+//! | find likely mistakes in a level | [`warnings`] |
+//! | list what a path or an area places | [`generated_by`] |
 //! | gather a bake into bundles, to ship it | [`pack`] |
 //! | keep a bake of unsaved edits, as the editor does | [`Preview`] |
 //! | bake a game's own kind of content | [`ChunkStep`], or a [`BakeStep`] of your own, in [`BakeSteps`] |
@@ -19,11 +21,13 @@
 //! New files are written beside the old under names made from their content. The manifest is
 //! swapped last, and only then are unused files removed, so the last good bake always works.
 
+mod check;
 mod export;
 mod ground;
 mod index;
 mod inputs;
 mod leftovers;
+mod level;
 mod materials;
 mod objects;
 mod pack;
@@ -36,27 +40,25 @@ mod store;
 mod texture;
 mod tiles;
 mod vegetation;
-mod warnings;
 
 use std::path::Path;
 
 use wold_core::{Error, Progress, Result};
-use wold_source::layers::Layers;
-use wold_source::{Fingerprints, SourceWorld};
+use wold_source::SourceWorld;
 
+pub use crate::check::{check, generated_by, warnings};
 pub use crate::export::{export_glb, export_map};
 use crate::index::Index;
-use crate::inputs::BakeInputs;
+pub use crate::objects::ModelShape;
 pub use crate::pack::{PackReport, pack};
 use crate::pipeline::Pipeline;
 pub use crate::preview::{Preview, PreviewUpdate};
 pub use crate::reading::bake_for_reading;
 pub use crate::steps::{BakeContext, BakeJob, BakeStep, BakeSteps, ChunkStep, ItemContext};
 use crate::store::Store;
-pub use warnings::warnings;
 
 /// Raise this whenever the same source would bake to other bytes, so that old bakes are redone.
-const BAKE_VERSION: u32 = 9;
+const BAKE_VERSION: u32 = 10;
 
 /// How to bake.
 #[derive(Clone, Debug, Default)]
@@ -104,38 +106,4 @@ pub fn bake(
     let old = if options.force { Index::default() } else { Index::of_last_bake(&store) };
     let (_, report) = pipeline.bake_and_publish(&store, &old, progress)?;
     Ok(report)
-}
-
-/// Every error that would stop a bake of the source world in `folder`. It bakes nothing.
-///
-/// A kind of content that has no step in `steps` is no error here, so that a program without the
-/// game's types can still check all the rest.
-pub fn check(folder: &Path, steps: &BakeSteps) -> Vec<Error> {
-    let mut errors = SourceWorld::check(folder);
-    let Ok(world) = SourceWorld::open(folder) else { return errors };
-    errors.extend(materials::check(&world));
-
-    let fingerprints = Fingerprints::empty(world.folder());
-    let layers = match Layers::open(&world, &fingerprints) {
-        Ok(layers) => layers,
-        Err(layer_errors) => {
-            errors.extend(layer_errors);
-            errors.extend(vegetation::check_species(&world, &fingerprints));
-            return errors;
-        }
-    };
-    errors.extend(objects::check(&BakeInputs {
-        world: &world,
-        layers: &layers,
-        fingerprints: &fingerprints,
-        store: None,
-        old: &Index::default(),
-        progress: &|_, _, _| (),
-    }));
-    errors.extend(vegetation::check_species(&world, &fingerprints));
-    errors.extend(vegetation::check_plantings(&world, &layers));
-    for step in steps.iter() {
-        errors.extend(step.check(&world, &layers));
-    }
-    errors
 }

@@ -13,11 +13,11 @@ use wold_source::{Fingerprints, SourceWorld};
 use crate::ground::Ground;
 use crate::index::Index;
 use crate::inputs::BakeInputs;
+use crate::level::{Generated, LandmarkStep, Level, switched_content};
 use crate::materials::{self, BakedMaterials, MaterialSource};
 use crate::objects::{Library, ObjectStep};
-use crate::stamps::StampStep;
 use crate::store::Store;
-use crate::tiles::{self, TileEntries, TileSettings};
+use crate::tiles::{self, GrowthOverlay, TileEntries, TileSettings};
 use crate::vegetation::VegetationStep;
 use crate::{BakeContext, BakeOptions, BakeReport, BakeStep};
 
@@ -143,7 +143,8 @@ impl<'a> Pipeline<'a> {
         let materials = materials::bake(&self.materials, store, old)?;
 
         let palette = materials.baked.iter().map(|material| material.color).collect();
-        let settings = TileSettings::new(self.world, palette, vegetation.canopies());
+        let overlay = GrowthOverlay::new(&inputs, &library.stamps)?;
+        let settings = TileSettings::new(self.world, palette, vegetation.canopies(), overlay);
         Ok((BakedAssets { library, vegetation, materials }, settings))
     }
 
@@ -165,25 +166,29 @@ impl<'a> Pipeline<'a> {
 
         // Stamps shape the ground that every step sees.
         let tile_reader = BakedWorld::new(store.folder(), manifest.clone());
-        let mut ground = Ground::new(tile_reader, &tiles.entries);
-        let stamps = StampStep::place(&inputs, &library.stamps, &mut ground, &mut report.errors)?;
+        let mut ground = Ground::new(self.world, &tile_reader, &tiles.entries);
+        let level = Level::place(&inputs, &library, &mut ground, &mut report.errors)?;
+        let generated = Generated::new(&inputs, &library, &level, &ground, &mut report.errors)?;
         let objects = ObjectStep { library: &library };
 
         let mut context = BakeContext {
             inputs,
             store,
+            tile_reader: &tile_reader,
             ground: &ground,
+            generated: &generated,
             waiting_sectors: tiles.waiting_sectors,
             section: String::new(),
             index: Index::default(),
             report,
             jobs: Mutex::default(),
         };
-        let built_in: [&dyn BakeStep; 3] = [&stamps, &objects, &vegetation];
+        let built_in: [&dyn BakeStep; 4] = [&level.stamps, &objects, &vegetation, &LandmarkStep];
         for step in built_in {
             run_step(step, &mut context, &mut manifest)?;
             self.stop_at(&context.report.errors)?;
         }
+        manifest.switched = switched_content(&context)?;
         for step in self.options.steps.iter() {
             match run_step(step, &mut context, &mut manifest) {
                 // An error in the content leaves the section out. One of the disk always stops the bake.
@@ -198,6 +203,7 @@ impl<'a> Pipeline<'a> {
         let BakeContext { mut index, jobs, .. } = context;
         index.jobs = jobs.into_inner();
         index.textures = materials.entries;
+        index.generators = generated.into_entries();
         drop(ground);
         index.tiles = tiles.entries;
         Ok(FinishedBake { manifest, index })

@@ -257,7 +257,11 @@ impl Preview {
         store: &Store,
     ) -> Result<()> {
         match &self.ground {
-            Some(old) if old.hash == new.hash => {}
+            Some(old) if old.hash == new.hash => {
+                let changed = new.tiles.overlay.changed_sectors(&old.tiles.overlay);
+                self.edited_sectors
+                    .extend(changed.into_iter().filter(|&at| world.grid().tiles(0).contains(at)));
+            }
             // Most of a bake that was found on disk is good, and one look at it all says which.
             None if assets.vegetation.scatters_like(&self.index.vegetation, world.grid()) => {
                 let stale = tiles::stale_sectors(world, &new.tiles, store, &self.index.tiles)?;

@@ -28,15 +28,20 @@ mod vegetation;
 mod world;
 
 pub use glam;
+pub use objects::ListedObject;
 pub use wold_core::{
-    ContentId, Error, ErrorKind, ObjectId, Placement, Properties, Raster, Rect, Result,
+    ContentId, Error, ErrorKind, Label, ObjectId, Placement, Properties, Raster, Rect, Result,
 };
-pub use wold_format::{BakedFile, BakedMaterial, Catalogue, Manifest, WorldReader};
+pub use wold_format::{
+    BakedFile, BakedMaterial, Catalogue, Landmark, Manifest, ObjectOrigin, WorldReader,
+};
 pub use wold_mesh::Solid;
 pub use wold_runtime::vegetation::Standing;
 pub use wold_save::{Change, Planted, Save};
 pub use wold_stream::{Limits, Pool};
 pub use wold_terrain::stamps::{Effect, Owner, Painting, Shape, Stamp, StampError};
-pub use wold_terrain::{Area, Footprint, Heightfield, RayHit, Terrain, Tile, Triangles};
+pub use wold_terrain::{
+    Area, Curve, CurvePoint, CurveSample, Footprint, Heightfield, RayHit, Terrain, Tile, Triangles,
+};
 pub use wold_vegetation::{ProbabilityField, SectorMaps, VegetationCell, VegetationLayer};
 pub use world::BakedWorld;

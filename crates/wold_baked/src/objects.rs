@@ -2,13 +2,30 @@
 
 use glam::Vec3Swizzles;
 use wold_core::{ObjectId, Placement, Result};
-use wold_format::{BakedObject, Catalogue, ColliderFile, ZoneFile, sections};
+use wold_format::{
+    BakedObject, Catalogue, ColliderFile, CustomFile, Landmark, ObjectOrigin, ZoneFile, sections,
+};
 use wold_mesh::Solid;
+use wold_runtime::Landmarks;
 use wold_save::Origin;
 use wold_terrain::Area;
 use wold_terrain::stamps::Owner;
 
 use crate::BakedWorld;
+
+/// An object of a baked world, as the game has left it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ListedObject {
+    /// What games and saves know it by.
+    pub id: ObjectId,
+    /// The name of its prefab, or the path of its model.
+    pub blueprint: String,
+    /// Where it stands.
+    pub placement: Placement,
+    /// Where in the source it comes from. What a game has placed or moved has none, and nor has an old bake.
+    pub origin: Option<ObjectOrigin>,
+}
 
 impl BakedWorld {
     /// Reads the world's zones, prefabs and resources.
@@ -25,6 +42,12 @@ impl BakedWorld {
         catalogue: &Catalogue,
         area: Area,
     ) -> Result<Vec<(ObjectId, String, Placement)>> {
+        let objects = self.listed_objects(catalogue, area)?.into_iter();
+        Ok(objects.map(|object| (object.id, object.blueprint, object.placement)).collect())
+    }
+
+    /// The same objects as [`Self::objects`] gives, each with where it comes from.
+    pub fn listed_objects(&self, catalogue: &Catalogue, area: Area) -> Result<Vec<ListedObject>> {
         let mut objects = Vec::new();
         for zone in &catalogue.zones {
             let [low, high] = zone.outline.bounds();
@@ -33,20 +56,49 @@ impl BakedWorld {
             }
             let (zone_file, _bytes) = zone.file;
             let file: ZoneFile = self.read(zone_file)?;
-            for object in &file.objects {
+            for (index, object) in file.objects.iter().enumerate() {
                 if let Some(placement) = self.placement_in_zone(object) {
                     let blueprint = file.blueprints[object.blueprint as usize].clone();
-                    objects.push((object.id, blueprint, placement));
+                    let origin = file.origin(index).cloned();
+                    objects.push(ListedObject { id: object.id, blueprint, placement, origin });
                 }
             }
         }
         for (id, record) in self.save().records() {
             if let Some((prefab, placement)) = record.loose() {
-                objects.push((id, prefab.to_owned(), placement));
+                objects.push(ListedObject {
+                    id,
+                    blueprint: prefab.to_owned(),
+                    placement,
+                    origin: None,
+                });
             }
         }
-        objects.retain(|(_, _, placement)| area.distance(placement.position.xz()) == 0.0);
+        objects.retain(|object| area.distance(object.placement.position.xz()) == 0.0);
         Ok(objects)
+    }
+
+    /// The object, path or road with a name, as the game has left it. A path is also found by its `id`.
+    pub fn named(&self, name: &str) -> Result<Option<Landmark>> {
+        Ok(self.landmarks()?.named(name, self.save()))
+    }
+
+    /// The objects, paths and roads with a tag, as the game has left them.
+    pub fn tagged(&self, tag: &str) -> Result<Vec<Landmark>> {
+        Ok(self.landmarks()?.tagged(tag, self.save()))
+    }
+
+    /// Reads the landmarks, the first time that they are needed.
+    fn landmarks(&self) -> Result<&Landmarks> {
+        if let Some(landmarks) = self.landmarks.get() {
+            return Ok(landmarks);
+        }
+        let mut all = Vec::new();
+        if let Some(id) = self.manifest().section(sections::LANDMARKS) {
+            let (file, bytes) = self.bytes(&CustomFile::path(id))?;
+            all = CustomFile::decode(&bytes, &file, id)?;
+        }
+        Ok(self.landmarks.get_or_init(|| Landmarks::new(all)))
     }
 
     /// What the objects whose origins lie in `area` collide with, as the game has left them.

@@ -1,12 +1,13 @@
 //! Opens a baked world, and keeps the game's changes to it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
-use wold_core::{ContentId, Error, Result, TileKey};
+use wold_core::{ContentId, Error, ObjectId, Result, TileKey};
 use wold_format::{BakedFile, Manifest, WorldReader, sections};
+use wold_runtime::Landmarks;
 use wold_runtime::stamps::{StampChunk, StampOverlay};
 use wold_save::{Change, Save};
 
@@ -32,6 +33,7 @@ pub struct BakedWorld {
     pub(crate) overlay: StampOverlay,
     pub(crate) vegetation: VegetationCache,
     save: Save,
+    pub(crate) landmarks: OnceLock<Landmarks>,
     errors: Mutex<Vec<Error>>,
 }
 
@@ -51,13 +53,16 @@ impl BakedWorld {
 
     /// The world that `manifest` describes, without its stamps. The manifest need not be in `folder` yet.
     pub fn new(folder: &Path, manifest: Manifest) -> Self {
+        let mut save = Save::default();
+        save.set_switched_content(manifest.switched.clone().into());
         Self {
             reader: WorldReader::new(folder, &manifest),
             tiles: tile_cache(DEFAULT_CACHED_TILES),
             stamp_chunks: Cache::new(CACHED_STAMP_CHUNKS),
             overlay: StampOverlay::new(&manifest),
             vegetation: VegetationCache::default(),
-            save: Save::default(),
+            save,
+            landmarks: OnceLock::new(),
             errors: Mutex::default(),
             manifest,
         }
@@ -98,9 +103,15 @@ impl BakedWorld {
 
     /// Applies one of the game's changes. A stamp that is refused is among [`Self::take_faults`].
     pub fn apply(&mut self, change: &Change) {
-        let id = change.id();
         self.save.apply(change);
+        let ids: Vec<ObjectId> = self.save.switched_by(change.id()).chain([change.id()]).collect();
+        for id in ids {
+            self.restamp(id);
+        }
+    }
 
+    /// Brings an object's stamps into line with the save.
+    fn restamp(&mut self, id: ObjectId) {
         // The stamps of a baked object that has moved follow from its prefab, which only its chunk knows.
         let mut home_chunk = None;
         if self.overlay.needs_home_chunk(id, &self.save) {

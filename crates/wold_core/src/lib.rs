@@ -4,6 +4,7 @@
 
 mod error;
 mod file;
+mod gameplay;
 mod grid;
 pub mod noise;
 mod object;
@@ -11,18 +12,21 @@ mod outline;
 mod raster;
 mod retry;
 mod scenery;
+mod switch;
 #[cfg(feature = "text")]
 mod text;
 mod world_path;
 
 pub use error::{Error, ErrorKind, IoContext, Result, closest_word};
 pub use file::{ContentId, FileFormat, refuse_lfs_pointer, replace_file};
+pub use gameplay::{Label, Volume};
 pub use grid::{Grid, Rect, SECTOR_CELLS, TileKey};
 pub use object::{ObjectId, Placement, Properties};
 pub use outline::{Outline, Reach};
 pub use raster::Raster;
 pub use retry::retry_while_in_use;
 pub use scenery::{Sky, Viewpoint};
+pub use switch::{Condition, SwitchedContent};
 #[cfg(feature = "text")]
 pub use text::TextFile;
 pub use world_path::WorldPath;

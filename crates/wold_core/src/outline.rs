@@ -46,6 +46,21 @@ impl Outline {
         }
         if is_inside { 0.0 } else { nearest.sqrt() }
     }
+
+    /// The indices of the corners at which the first two edges start that cross each other, if any do.
+    pub fn first_crossing(&self) -> Option<[usize; 2]> {
+        let Self(corners) = self;
+        let edge = |index: usize| [corners[index], corners[(index + 1) % corners.len()]];
+        let mut pairs =
+            (0..corners.len()).flat_map(|a| (a + 1..corners.len()).map(move |b| [a, b]));
+        pairs.find(|&[a, b]| separates(edge(a), edge(b)) && separates(edge(b), edge(a)))
+    }
+}
+
+/// Whether the line through an `edge` has the two `ends` strictly on its two sides.
+fn separates([from, to]: [DVec2; 2], ends: [DVec2; 2]) -> bool {
+    let [first, second] = ends.map(|end| (to - from).perp_dot(end - from));
+    first * second < 0.0
 }
 
 /// Whether an edge crosses the ray that runs east from `point`. An odd number do if the point is inside.

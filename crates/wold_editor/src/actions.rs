@@ -3,17 +3,13 @@
 use bevy::math::{DVec2, Vec3Swizzles};
 use bevy_egui::egui::{Key, KeyboardShortcut, Modifiers};
 use bevy_wold::vegetation::Standing;
-use wold_core::Result;
-use wold_source::editing::{TableEntry, TableKind, to_table};
-use wold_source::layers::layer_of;
+use wold_source::editing::{TableKind, to_table};
 use wold_source::layers::tables::{ClearingTable, PlantTable};
 
 use crate::Editor;
-use crate::shapes::{Motion, Placed, rounded_pair};
+use crate::shapes::{Placed, rounded_pair};
 use crate::shell::{NamePurpose, Prompt};
 
-/// A duplicate lands to the right of its original, by this share of the distance to what is in view.
-const DUPLICATE_OFFSET: f64 = 0.08;
 /// The radius in metres of the clearing that takes one scattered plant out.
 const ONE_PLANT_RADIUS: f32 = 0.1;
 
@@ -30,11 +26,29 @@ pub(crate) enum Action {
     Bake,
     Play,
     Sync,
+    Copy,
+    Paste,
+    PasteInPlace,
+    DuplicateInPlace,
+    Mirror,
+    EditPrefab,
+    Unpack,
+    Convert,
+    Walk,
 }
 
 impl Action {
     /// Every action. One whose shortcut includes another's comes before it.
-    pub(crate) const ALL: [Self; 10] = [
+    pub(crate) const ALL: [Self; 19] = [
+        Self::PasteInPlace,
+        Self::DuplicateInPlace,
+        Self::Unpack,
+        Self::Copy,
+        Self::Paste,
+        Self::Mirror,
+        Self::EditPrefab,
+        Self::Convert,
+        Self::Walk,
         Self::Sync,
         Self::Save,
         Self::Redo,
@@ -59,6 +73,15 @@ impl Action {
             Self::Bake => "Bake",
             Self::Sync => "Sync",
             Self::Play => "Play",
+            Self::Copy => "Copy",
+            Self::Paste => "Paste",
+            Self::PasteInPlace => "Paste in place",
+            Self::DuplicateInPlace => "Duplicate in place",
+            Self::Mirror => "Mirror",
+            Self::EditPrefab => "Edit prefab",
+            Self::Unpack => "Unpack",
+            Self::Convert => "Convert to objects",
+            Self::Walk => "Walk",
         }
     }
 
@@ -74,6 +97,15 @@ impl Action {
             Self::Bake => (Modifiers::COMMAND, Key::B),
             Self::Sync => (Modifiers::COMMAND | Modifiers::SHIFT, Key::S),
             Self::Play => (Modifiers::NONE, Key::F5),
+            Self::Copy => (Modifiers::COMMAND, Key::C),
+            Self::Paste => (Modifiers::COMMAND, Key::V),
+            Self::PasteInPlace => (Modifiers::COMMAND | Modifiers::SHIFT, Key::V),
+            Self::DuplicateInPlace => (Modifiers::COMMAND | Modifiers::SHIFT, Key::D),
+            Self::Mirror => (Modifiers::COMMAND, Key::M),
+            Self::EditPrefab => (Modifiers::COMMAND, Key::E),
+            Self::Unpack => (Modifiers::COMMAND | Modifiers::SHIFT, Key::G),
+            Self::Convert => (Modifiers::COMMAND, Key::K),
+            Self::Walk => (Modifiers::NONE, Key::F6),
         };
         KeyboardShortcut::new(modifiers, key)
     }
@@ -85,11 +117,22 @@ impl Action {
             Self::Redo => "Do again what was undone",
             Self::Duplicate => "Add another instance of each selected thing",
             Self::Delete => "Remove what is selected",
-            Self::MakePrefab => "Turn the selected objects and stamps into one thing to place",
+            Self::MakePrefab => {
+                "Turn the selected objects, stamps, plants and paths into one thing to place"
+            }
             Self::Frame => "Move the camera to what is selected",
             Self::Bake => "Save, and bake the world for a game",
             Self::Sync => "Save, share your work, bring in the team's, and release your locks",
             Self::Play => "Save, bake, and start the game at the camera",
+            Self::Copy => "Keep the selection for pasting",
+            Self::Paste => "Add what was copied under the pointer, in the active layer",
+            Self::PasteInPlace => "Add what was copied where it was, in the active layer",
+            Self::DuplicateInPlace => "Add a copy of each selected thing, just where that is",
+            Self::Mirror => "Swap the left and the right of the selection",
+            Self::EditPrefab => "Change the prefab, where this copy stands",
+            Self::Unpack => "Replace this copy by what its prefab holds",
+            Self::Convert => "Give each thing that it places a table of its own",
+            Self::Walk => "Save, bake, and walk from the middle of the view",
         }
     }
 }
@@ -106,8 +149,15 @@ impl Editor<'_, '_, '_> {
             Action::Save | Action::Bake | Action::Play => !self.document.is_baking,
             Action::Undo | Action::Redo => self.step_label(action).is_some(),
             Action::Delete => has_selection || self.state.selected_plant.is_some(),
-            Action::Duplicate => self.state.selection.iter().any(|item| item.kind.has_id()),
-            Action::MakePrefab | Action::Frame => has_selection,
+            Action::Duplicate | Action::DuplicateInPlace | Action::Copy => {
+                self.state.selection.iter().any(|item| item.kind.has_id())
+            }
+            Action::Paste | Action::PasteInPlace => !self.state.clipboard.is_empty(),
+            Action::MakePrefab | Action::Frame | Action::Mirror => has_selection,
+            Action::EditPrefab => self.selected_copy().is_some() && !self.has_open_prefab(),
+            Action::Unpack => self.selected_copy().is_some(),
+            Action::Convert => self.selected_generator().is_some(),
+            Action::Walk => self.scene.plugin.wold.is_some() && !self.document.is_baking,
         }
     }
 
@@ -134,15 +184,29 @@ impl Editor<'_, '_, '_> {
                 self.save();
             }
             Action::Undo | Action::Redo => self.undo_or_redo(action),
-            Action::Sync => self.sync(),
-            Action::Duplicate => self.duplicate(),
+            Action::Duplicate | Action::DuplicateInPlace => {
+                self.duplicate(action == Action::DuplicateInPlace)
+            }
+            Action::Copy => self.copy(),
+            Action::Paste | Action::PasteInPlace => self.paste(action == Action::PasteInPlace),
+            Action::Mirror => self.mirror(),
+            Action::EditPrefab => _ = self.open_prefab(),
+            Action::Unpack => _ = self.unpack_prefab(),
+            Action::Convert => _ = self.convert(),
             Action::Delete => self.delete(),
             Action::MakePrefab => self.state.prompt = Some(Prompt::name(NamePurpose::Prefab, "")),
             Action::Frame => self.frame_selection(),
-            Action::Bake | Action::Play => {
+            Action::Bake | Action::Play | Action::Walk | Action::Sync if self.has_open_prefab() => {
+                self.refuse(
+                    "a prefab is open, and would be there twice",
+                    "apply or discard its changes first",
+                );
+            }
+            Action::Sync => self.sync(),
+            Action::Bake | Action::Play | Action::Walk => {
                 let outcome = self.document.bake();
                 let has_started = self.ok_or_report(outcome).is_some();
-                self.state.plays_after_bake = has_started && action == Action::Play;
+                self.state.after_bake = has_started.then_some(action);
             }
         }
     }
@@ -168,27 +232,6 @@ impl Editor<'_, '_, '_> {
             let message = std::mem::take(&mut self.state.panes.commit_message);
             self.ask_team(wold_team::Job::Sync(message));
             self.say("Syncing…");
-        }
-    }
-
-    /// Adds a copy of each selected thing beside it, and selects the copies.
-    fn duplicate(&mut self) {
-        let camera = self.state.camera;
-        let distance = camera.eye.distance(self.looked_at());
-        let aside =
-            Motion::from_translation(camera.right().with_y(0.0) * DUPLICATE_OFFSET * distance);
-        let mut originals = self.selected_shapes();
-        originals.retain(|placed| placed.kind().has_id());
-
-        let added = self.edit("duplicate", |draft| {
-            let add_copy = |original: &Placed| {
-                let TableEntry { item, table } = original.moved(&aside);
-                draft.add(layer_of(&item.file), item.kind, table)
-            };
-            originals.iter().map(add_copy).collect::<Result<Vec<_>>>()
-        });
-        if let Some(copies) = added {
-            self.select(copies);
         }
     }
 

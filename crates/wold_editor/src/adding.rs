@@ -47,6 +47,7 @@ impl Editor<'_, '_, '_> {
         let path = self.ok_or_report(outcome)?;
         self.say(format!("Added {path}"));
         self.state.listing.revision = None;
+        self.state.models.forget();
         Some(path)
     }
 

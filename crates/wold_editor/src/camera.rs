@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use bevy::render::render_resource::BlendState;
 use bevy_egui::{PrimaryEguiContext, egui};
 use bevy_wold::{IgnoreOrigin, Viewer, WorldOrigin};
+use serde::{Deserialize, Serialize};
 
 use crate::shell::Shell;
 
@@ -33,7 +34,7 @@ pub struct EditorCamera;
 pub(crate) struct Pivot;
 
 /// Where a camera is and which way it faces, in world metres and radians.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CameraPose {
     pub(crate) eye: DVec3,
     pub(crate) yaw: f32,

@@ -11,15 +11,20 @@ use wold_core::{Error, Result};
 use wold_schema::Schema;
 use wold_source::editing::{Draft, TableEntry, TableKind, TableRef, to_table};
 
+use crate::actions::Action;
 use crate::camera::CameraPose;
 use crate::document::Document;
+use crate::models::ModelShapes;
 use crate::panes::PaneState;
+use crate::panes::outliner::Outliner;
 use crate::playing::Approvals;
+use crate::prefabs::OpenPrefab;
 use crate::scene::Scene;
 use crate::shapes::Placed;
 use crate::shell::Prompt;
 use crate::tools::ToolSettings;
 use crate::viewport::ViewportState;
+use crate::workspace::SavedWorkspace;
 
 /// Where the view meets no ground, the camera counts as looking at a place this many metres ahead.
 const DEFAULT_LOOK_DISTANCE: f64 = 100.0;
@@ -38,6 +43,12 @@ pub(crate) struct EditorState {
     pub(crate) tools: ToolSettings,
     pub(crate) viewport: ViewportState,
     pub(crate) panes: PaneState,
+    pub(crate) outliner: Outliner,
+    pub(crate) models: ModelShapes,
+    /// The prefab that is being edited where one of its copies stands.
+    pub(crate) open_prefab: Option<OpenPrefab>,
+    /// The tables that were last copied.
+    pub(crate) clipboard: Vec<Placed>,
     pub(crate) selection: Vec<TableRef>,
     /// The one instance that was clicked, when its vegetation layer is selected.
     pub(crate) selected_plant: Option<Standing>,
@@ -50,7 +61,10 @@ pub(crate) struct EditorState {
     pub(crate) prompt: Option<Prompt>,
     /// The name of a pane to bring to the front.
     pub(crate) pane_to_reveal: Option<&'static str>,
-    pub(crate) plays_after_bake: bool,
+    /// Play or Walk, if one is to follow the bake that is under way.
+    pub(crate) after_bake: Option<Action>,
+    /// The layout, camera and filters, as they were last written to disk.
+    pub(crate) saved_workspace: SavedWorkspace,
     pub(crate) play_approvals: Approvals,
     /// The lab's plant, as it was last written to disk.
     pub(crate) saved_lab_plant: Option<wold_flora::Dna>,
@@ -171,11 +185,15 @@ impl<'w, 's> Editor<'_, 'w, 's> {
         self.scene.registry.placed(self.draft().entry(item)?)
     }
 
-    /// The layer for something that is about to be added: the active one, which is shown if it was hidden.
+    /// The layer for something that is about to be added: the active one, which is shown if it was hidden or switched off.
     pub(crate) fn target_layer(&mut self) -> String {
         let layer = self.state.active_layer.clone();
         if self.document.session.hidden().contains(&layer) {
             self.document.session.set_hidden(&layer, false);
+        }
+        let first_file = self.draft().files_of(&layer).unwrap_or_default().into_iter().next();
+        if let Some(condition) = first_file.and_then(|path| self.condition_of(&path).cloned()) {
+            self.preview_state(&condition);
         }
         layer
     }

@@ -6,10 +6,10 @@ use wold_schema::Schema;
 use wold_source::CustomContent;
 use wold_source::editing::{TableEntry, TableKind};
 use wold_source::layers::tables::{
-    ClearingTable, ObjectTable, PlantTable, RoadTable, StampTable, ZoneTable,
+    AreaTable, ClearingTable, ObjectTable, PathTable, PlantTable, RoadTable, StampTable, ZoneTable,
 };
 
-use crate::panes::{self, inspector};
+use crate::panes::{self, inspector, placing_forms};
 use crate::shapes::{self, Placed, ReadShape, Shape};
 use crate::viewport::{Overlay, Pointer};
 use crate::{Editor, tools};
@@ -80,6 +80,8 @@ fn replace_or_push<T>(list: &mut Vec<T>, new: T, is_replaced: impl Fn(&T) -> boo
 pub struct EditorTool {
     /// The label of the tool's button. No two tools have the same name.
     pub name: &'static str,
+    /// A symbol of egui's fonts, which stands before the name. It may be empty.
+    pub icon: &'static str,
     /// The button's tooltip.
     pub description: &'static str,
     /// Runs in each frame in which the tool is in hand.
@@ -99,7 +101,15 @@ impl EditorTool {
         description: &'static str,
         update: fn(&mut Editor, &Pointer, &Overlay),
     ) -> Self {
-        Self { name, description, update, settings: |_, _| {}, hint: None, shows_outlines: true }
+        Self {
+            name,
+            icon: "",
+            description,
+            update,
+            settings: |_, _| {},
+            hint: None,
+            shows_outlines: true,
+        }
     }
 }
 
@@ -204,7 +214,9 @@ impl Default for Registry {
             TableType::placed::<ZoneTable>(TableKind::Zone, inspector::zone_form),
             TableType::placed::<ObjectTable>(TableKind::Object, inspector::object_form),
             TableType::placed::<StampTable>(TableKind::Stamp, plain_form::<StampTable>),
-            TableType::placed::<RoadTable>(TableKind::Road, plain_form::<RoadTable>),
+            TableType::placed::<RoadTable>(TableKind::Road, placing_forms::road_form),
+            TableType::placed::<PathTable>(TableKind::Path, placing_forms::path_form),
+            TableType::placed::<AreaTable>(TableKind::Area, placing_forms::area_form),
             TableType::placed::<PlantTable>(TableKind::Plant, plain_form::<PlantTable>),
             TableType::placed::<ClearingTable>(TableKind::Clearing, plain_form::<ClearingTable>),
         ];

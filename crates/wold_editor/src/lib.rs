@@ -25,13 +25,16 @@
 mod actions;
 mod adding;
 mod camera;
+mod copying;
 pub mod document;
 mod editor;
 mod extend;
 mod forms;
 mod framing;
+mod models;
 mod panes;
 mod playing;
+mod prefabs;
 mod removing;
 mod renaming;
 mod scene;
@@ -41,6 +44,7 @@ mod shell;
 mod tests;
 mod tools;
 mod viewport;
+mod workspace;
 
 use std::path::PathBuf;
 
@@ -65,9 +69,9 @@ pub struct EditorPlugin {
     /// The source world to open.
     pub world: Option<PathBuf>,
     /// What Play runs for a world that names no command: a program and its arguments, in which
-    /// `{baked}`, `{from}` and `{to}` are filled in.
+    /// `{baked}`, `{from}`, `{to}` and `{switches}` are filled in.
     pub play: Vec<String>,
-    /// The `wold` program, with which the editor can set a world up for a team.
+    /// The `wold` program, with which the editor walks, reimports, exports, and sets a world up for a team.
     pub wold: Option<PathBuf>,
     /// Adds some props to a new world, if its maker wants them.
     pub props: Option<fn(&mut NewWorld)>,

@@ -24,6 +24,10 @@ pub(crate) struct Scene<'w, 's> {
     pub(crate) vegetation: Vegetation<'w, 's>,
     pub(crate) origin: Res<'w, WorldOrigin>,
     pub(crate) objects: Query<'w, 's, (Entity, &'static WorldObject, &'static GlobalTransform)>,
+    /// The view's save, by which objects are hidden and switches are tried out.
+    pub(crate) saved: Objects<'w>,
+    pub(crate) labels: Query<'w, 's, (&'static ObjectLabel, &'static GlobalTransform)>,
+    pub(crate) volumes: Query<'w, 's, (Entity, &'static TriggerVolume, &'static GlobalTransform)>,
     pub(crate) object_status: Res<'w, ObjectStatus>,
     pub(crate) children: Query<'w, 's, &'static Children>,
     /// The bounding box of each mesh.

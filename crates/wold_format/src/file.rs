@@ -12,7 +12,7 @@ use wold_vegetation::species::Species;
 
 use crate::{
     Catalogue, ColliderFile, FileKind, GeometryFile, MaterialFile, StampChunkFile, StampIndex,
-    StandInFile, VegetationCellFile, VegetationDirectory, ZoneFile, validation,
+    StandInFile, VegetationDirectory, validation,
 };
 
 /// The help for any error in a baked world.
@@ -84,7 +84,6 @@ macro_rules! single_version_files {
 
 single_version_files! {
     Catalogue, FileKind::Catalogue, b"WOLDCATA", "catalogue", validation::catalogue;
-    ZoneFile, FileKind::Zone, b"WOLDZONE", "zone", validation::zone;
     StandInFile, FileKind::StandIn, b"WOLDFARZ", "stand-in", validation::stand_in;
     GeometryFile, FileKind::Geometry, b"WOLDGEOM", "geometry", validation::geometry;
     MaterialFile, FileKind::Material, b"WOLDMATL", "material", validation::material;
@@ -93,7 +92,6 @@ single_version_files! {
     StampChunkFile, FileKind::StampChunk, b"WOLDSHET", "chunk of stamps", validation::stamp_chunk;
     VegetationDirectory, FileKind::Directory, b"WOLDVDIR", "directory of vegetation";
     PackedMaps, FileKind::Maps, b"WOLDMAPS", "set of probability maps";
-    VegetationCellFile, FileKind::Cell, b"WOLDPLOT", "cell of vegetation";
     Species, FileKind::Species, b"WOLDSPEC", "species";
     Vec<LodLevel<ProxyMesh>>, FileKind::Index, b"WOLDSKCH", "proxy mesh";
 }

@@ -34,6 +34,7 @@ mod custom;
 mod file;
 mod graph;
 mod kind;
+mod landmarks;
 mod manifest;
 mod objects;
 mod reader;
@@ -51,11 +52,12 @@ pub use custom::{CustomFile, CustomReference};
 pub use file::{BakedFile, REBAKE, verify};
 pub use graph::{FileRole, Locality, Reference, VisitedFile, walk};
 pub use kind::{DATA_FOLDER, FileKind, data_path};
+pub use landmarks::Landmark;
 pub use manifest::{BakedMaterial, MANIFEST_FILE, Manifest};
 pub use objects::{
     BakedObject, Blueprint, BlueprintPart, Catalogue, ColliderFile, CurrentIndices,
-    FALLBACK_TEXTURE_SIZE, GeometryFile, MaterialFile, ModelFile, Resource, ResourceKind,
-    StandInFile, StandInMesh, ZoneFile, ZoneInfo,
+    FALLBACK_TEXTURE_SIZE, GeometryFile, MaterialFile, ModelFile, ObjectOrigin, Resource,
+    ResourceKind, StandInFile, StandInMesh, ZoneFile, ZoneInfo,
 };
 pub use reader::WorldReader;
 pub use sections::Section;

@@ -14,6 +14,9 @@ pub const OBJECTS: &str = "objects";
 pub const STAMPS: &str = "stamps";
 /// The section of trees and grass. Its root is a [`VegetationIndex`](crate::VegetationIndex).
 pub const VEGETATION: &str = "vegetation";
+/// The section of what games can find while it is not loaded. Its root is a [`CustomFile`](crate::CustomFile)
+/// of [`Landmark`](crate::Landmark)s. No kind of a game's can have this name.
+pub const LANDMARKS: &str = "wold.landmarks";
 /// The sections that Wold bakes itself, whose names a game cannot use.
 pub const BUILT_IN: [&str; 3] = [OBJECTS, STAMPS, VEGETATION];
 

@@ -19,8 +19,11 @@
 //!
 //! `bevy_wold` is such an owner. A server that can wait for the disk uses `wold_baked` instead.
 
+mod landmarks;
 mod loads;
 pub mod objects;
 pub mod stamps;
 pub mod terrain;
 pub mod vegetation;
+
+pub use landmarks::Landmarks;

@@ -65,6 +65,18 @@ pub enum Change {
         /// The object's identity.
         id: ObjectId,
     },
+    /// A switch is on or off, so that the layers which depend on it have come or gone.
+    Switch {
+        /// The switch's name.
+        name: String,
+        /// Whether it is on.
+        is_on: bool,
+    },
+}
+
+/// The id under which a save records a switch.
+pub(crate) fn switch_id(name: &str) -> ObjectId {
+    ObjectId::new(&format!("wold switch {name}"))
 }
 
 impl Change {
@@ -77,14 +89,16 @@ impl Change {
         ]
     }
 
-    /// The object that the change is about.
+    /// The object that the change is about. A switch has an id too, so [`Save::restoring`](crate::Save::restoring) can undo it.
     pub fn id(&self) -> ObjectId {
-        let (Self::Place { id, .. }
-        | Self::Adopt { id, .. }
-        | Self::Move { id, .. }
-        | Self::Destroy { id }
-        | Self::Reset { id }
-        | Self::Component { id, .. }) = self;
-        *id
+        match self {
+            Self::Place { id, .. }
+            | Self::Adopt { id, .. }
+            | Self::Move { id, .. }
+            | Self::Destroy { id }
+            | Self::Reset { id }
+            | Self::Component { id, .. } => *id,
+            Self::Switch { name, .. } => switch_id(name),
+        }
     }
 }

@@ -25,6 +25,7 @@ pub mod fields;
 mod planted;
 mod record;
 mod save;
+mod switched;
 mod version_1;
 
 pub use change::Change;

@@ -9,6 +9,9 @@ use crate::change::STAMP_NAMES;
 use crate::planted::PLANTED_NAMES;
 use crate::{Change, ComponentNames};
 
+/// The record of a switch that is on has one component, with this name. It holds the switch's own name.
+const SWITCH: &str = "wold switch";
+
 /// All that a game has done to one object.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -59,6 +62,11 @@ impl Record {
         self.component_json(PLANTED_NAMES).zip(self.placement)
     }
 
+    /// The name of the switch that this records as on, if it is a switch's.
+    pub(crate) fn switch(&self) -> Option<&str> {
+        self.components.get(SWITCH)?.as_deref()
+    }
+
     /// The JSON of a component, under either of its names.
     fn component_json(&self, names: ComponentNames) -> Option<&str> {
         let json = |name: &str| self.components.get(name)?.as_deref();
@@ -79,7 +87,13 @@ impl Record {
     pub(crate) fn apply(&mut self, change: Change) {
         let is_placed = matches!(self.origin, Origin::Placed(_));
         match change {
-            Change::Reset { .. } => *self = Self::default(),
+            Change::Reset { .. } | Change::Switch { is_on: false, .. } => *self = Self::default(),
+            Change::Switch { name, .. } => {
+                *self = Self {
+                    components: BTreeMap::from([(SWITCH.into(), Some(name))]),
+                    ..Self::default()
+                };
+            }
             Change::Place { placement, .. }
             | Change::Adopt { placement, .. }
             | Change::Move { placement, .. }
@@ -112,6 +126,9 @@ impl Record {
 
     /// The changes that rebuild this record from nothing, for the object `id`.
     pub(crate) fn changes(&self, id: ObjectId) -> Vec<Change> {
+        if let Some(name) = self.switch() {
+            return vec![Change::Switch { name: name.to_owned(), is_on: true }];
+        }
         let mut changes = Vec::new();
         match (self.origin.clone(), self.placement) {
             (Origin::Destroyed, _) => changes.push(Change::Destroy { id }),

@@ -4,24 +4,41 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use wold_core::{Error, ErrorKind, FileFormat, IoContext, ObjectId, Result, retry_while_in_use};
+use wold_core::{
+    Error, ErrorKind, FileFormat, IoContext, ObjectId, Result, SwitchedContent, retry_while_in_use,
+};
 use wold_vegetation::InstanceAddress;
 
+use crate::change::switch_id;
+use crate::switched::Switched;
 use crate::{Change, Origin, Record, version_1};
 
 const SAVE: FileFormat =
     FileFormat { magic: *b"WOLDSAVE", version: 2, name: "save", help: "load an earlier save" };
 
+/// What an object counts as while its layer's switch keeps it away.
+static ABSENT: Record =
+    Record { origin: Origin::Destroyed, placement: None, components: BTreeMap::new() };
+
 /// The sum of a game's changes, as small as the number of objects that they touch.
 ///
 /// It serialises with its version and checksum, so a game can embed it in a save of its own.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Save {
     records: BTreeMap<ObjectId, Record>,
     /// The destroyed ids among the records, as the addresses that they have if they are trees'.
     destroyed: BTreeSet<InstanceAddress>,
+    /// It comes from the world that the save is applied to, and is not stored.
+    switched: Switched,
+}
+
+impl PartialEq for Save {
+    fn eq(&self, other: &Self) -> bool {
+        self.records == other.records
+    }
 }
 
 impl Save {
@@ -34,26 +51,57 @@ impl Save {
         if record != Record::default() {
             self.insert(id, record);
         }
+        let is_on = self.has_switch_on(id);
+        self.switched.set(id, is_on);
     }
 
-    /// What the game has done to an object, if anything.
+    /// Whether the switch with a name is on.
+    pub fn is_on(&self, switch: &str) -> bool {
+        self.has_switch_on(switch_id(switch))
+    }
+
+    fn has_switch_on(&self, id: ObjectId) -> bool {
+        self.records.get(&id).is_some_and(|record| record.switch().is_some())
+    }
+
+    /// Tells the save what depends on its switches, which a world's manifest has. Streams and `BakedWorld` do this.
+    pub fn set_switched_content(&mut self, content: Arc<[SwitchedContent]>) {
+        self.switched = Switched::new(content, |id| self.has_switch_on(id));
+    }
+
+    /// What depends on the save's switches.
+    pub fn switched_content(&self) -> &Arc<[SwitchedContent]> {
+        self.switched.content()
+    }
+
+    /// The objects and plants that come or go with the switch that has an [id](Change::id). Any other id has none.
+    pub fn switched_by(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
+        self.switched.ids(Some(id))
+    }
+
+    /// What the game has done to an object, if anything. One that a switch keeps away counts as destroyed meanwhile.
     pub fn record(&self, id: ObjectId) -> Option<&Record> {
-        self.records.get(&id)
+        if self.switched.is_absent(id) { Some(&ABSENT) } else { self.records.get(&id) }
     }
 
-    /// Each object that the game has changed and its record, in the order of their ids.
+    /// Each object that the game has changed and its [record](Self::record), in the order of their ids.
     pub fn records(&self) -> impl Iterator<Item = (ObjectId, &Record)> {
-        self.records.iter().map(|(&id, record)| (id, record))
+        self.records.keys().filter_map(|&id| Some((id, self.record(id)?)))
     }
 
-    /// The objects that the game has changed, in order.
+    /// The objects that the game has changed, in order, and then those that depend on a switch.
     pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
-        self.records.keys().copied()
+        self.records.keys().copied().chain(self.switched.ids(None))
     }
 
     /// The destroyed ids that would lie in a vegetation cell, if they were those of instances.
     pub fn destroyed_in(&self, cell: [i32; 2]) -> impl Iterator<Item = InstanceAddress> {
         self.destroyed.range(InstanceAddress::all_in(cell)).copied()
+    }
+
+    /// The instances of a vegetation cell that a switch keeps away.
+    pub fn switched_off_in(&self, cell: [i32; 2]) -> impl Iterator<Item = InstanceAddress> {
+        self.switched.absent_in(cell)
     }
 
     /// Adds the record of an object that has none.
@@ -72,7 +120,7 @@ impl Save {
     /// Changes that bring an object back to how it is now, whatever is done to it meanwhile.
     pub fn restoring(&self, id: ObjectId) -> Vec<Change> {
         let mut changes = vec![Change::Reset { id }];
-        if let Some(record) = self.record(id) {
+        if let Some(record) = self.records.get(&id) {
             changes.extend(record.changes(id));
         }
         changes
@@ -204,6 +252,39 @@ mod tests {
         assert_eq!(sum(sent), save);
         let embedded = serde_json::to_string(&("level 3", &save)).unwrap();
         assert_eq!(serde_json::from_str::<(String, Save)>(&embedded).unwrap().1, save);
+    }
+
+    #[test]
+    fn a_switch_takes_things_away_for_as_long_as_it_is_on_and_is_saved_and_undone() {
+        let [hut, ruin] = ["hut", "ruin"].map(ObjectId::new);
+        let content = [("!burnt", hut), ("burnt", ruin)].map(|(when, id)| SwitchedContent {
+            condition: wold_core::Condition::parse(when),
+            objects: vec![id],
+            plants: Vec::new(),
+        });
+        let mut save =
+            sum([Change::Component { id: hut, name: "Door".into(), value: Some("1".into()) }]);
+        save.set_switched_content(content.clone().into());
+        let before = save.clone();
+        let gone = |save: &Save| [hut, ruin].map(|id| save.record(id) == Some(&ABSENT));
+        assert_eq!(gone(&save), [false, true]);
+
+        let burn = Change::Switch { name: "burnt".into(), is_on: true };
+        let undo = save.restoring(burn.id());
+        save.apply(&burn);
+        save.apply(&burn);
+        assert_eq!(gone(&save), [true, false]);
+        assert!(save.changes().any(|change| change == burn));
+
+        let mut loaded = Save::from_bytes(&save.to_bytes(), "").unwrap();
+        loaded.set_switched_content(content.into());
+        assert!(loaded.is_on("burnt") && gone(&loaded) == [true, false]);
+
+        for change in &undo {
+            save.apply(change);
+        }
+        assert!(save == before && save.record(hut) == before.record(hut));
+        assert_eq!(gone(&save), [false, true]);
     }
 
     #[test]

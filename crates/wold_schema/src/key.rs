@@ -42,6 +42,8 @@ pub enum Target {
     Zone,
     /// A prefab.
     Prefab,
+    /// A glTF file under `assets/`, or a prefab.
+    ModelOrPrefab,
     /// A built-in species, or a DNA file.
     Species,
     /// A file under `assets/` with one of these extensions, which are in lower case.

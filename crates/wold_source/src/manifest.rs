@@ -37,6 +37,8 @@ schema! {
         pub(crate) seed: u32 = 0,
         /// The version of the pattern that trees stand in. New worlds have 2.
         pub(crate) scatter: u32 = 1,
+        /// Whether scattered trees, bushes and rocks keep out of objects. New worlds have `true`.
+        pub(crate) avoid_objects: bool = false,
         /// The names of the game's own kinds of table, which layer files may then have.
         pub(crate) content: Vec<String> = Vec::new(),
         /// Where the samples lie.
@@ -134,9 +136,24 @@ schema! {
     /// The `[editor]` table.
     #[non_exhaustive]
     pub struct EditorSettings {
-        /// The command that starts the game, from the world's folder. `{baked}`, `{from}` and
-        /// `{to}` are filled in. Without one, Play opens the viewer.
+        /// The command that starts the game, from the world's folder. `{baked}`, `{from}`, `{to}` and
+        /// `{switches}` are filled in. Without one, Play opens the viewer.
         pub play: Option<String>,
+        /// The `scale` that the editor gives to each new copy of a model, by the path of that model or of a folder above it.
+        pub scales: BTreeMap<String, f64>,
+    }
+
+    fn cross_check(&self, errors: &mut KeyErrors) {
+        let is_in_range = |scale: &f64| (1e-3..=1e3).contains(scale);
+        errors.require(self.scales.values().all(is_in_range), "scales", "each scale is from 0.001 to 1000");
+    }
+}
+
+impl EditorSettings {
+    /// The scale of a new copy of the model at `path`: its own, or that of its nearest folder that has one, or 1.
+    pub fn scale_of(&self, path: &str) -> f64 {
+        let mut paths = std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0));
+        paths.find_map(|path| self.scales.get(path).copied()).unwrap_or(1.0)
     }
 }
 

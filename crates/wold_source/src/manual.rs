@@ -10,7 +10,8 @@ use wold_schema::markdown_table;
 use wold_terrain::{Band, Rule};
 
 use crate::layers::tables::{
-    ClearingTable, ObjectTable, PlantTable, PrefabTable, RoadTable, StampTable, ZoneTable,
+    AlongTable, AreaTable, ClearingTable, GateTable, ItemTable, ObjectTable, PathTable, PlantTable,
+    PrefabTable, RoadTable, SpanTable, StampTable, VolumeTable, ZoneTable,
 };
 use crate::{Manifest, Material, Vegetation};
 
@@ -38,6 +39,13 @@ fn the_manual_has_the_keys_of_each_table_as_they_are_declared() {
         ("objects.md", "zone", markdown_table::<ZoneTable>()),
         ("stamps.md", "stamp", markdown_table::<StampTable>()),
         ("stamps.md", "road", markdown_table::<RoadTable>()),
+        ("stamps.md", "span", markdown_table::<SpanTable>()),
+        ("paths.md", "path", markdown_table::<PathTable>()),
+        ("paths.md", "along", markdown_table::<AlongTable>()),
+        ("paths.md", "gate", markdown_table::<GateTable>()),
+        ("paths.md", "area", markdown_table::<AreaTable>()),
+        ("paths.md", "item", markdown_table::<ItemTable>()),
+        ("gameplay.md", "volume", markdown_table::<VolumeTable>()),
     ];
     for (page, name, table) in tables {
         let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(page);

@@ -76,13 +76,20 @@ schema! {
         /// How much the wind moves it. 0 holds it still.
         #[key(range(0.0..=10.0), implied(1.0))]
         pub sway: Option<f32>,
+        /// How far each instance leans with the ground: 0 stays upright, and 1 stands at right angles
+        /// to the slope. A layer that leans has no impostors.
+        #[key(range(0.0..=1.0))]
+        pub align: f32 = 0.0,
+        /// The share of each instance's height that lies beneath the ground.
+        #[key(range(0.0..=0.9))]
+        pub sink: f32 = 0.0,
         /// What bodies meet. By default that follows from its shape.
         pub collider: Option<ColliderChoice>,
         /// The materials that it grows on: all by default.
         #[key(refers_to(Target::Material))]
         materials: Option<Vec<String>>,
         /// The materials that hide it where a stamp lays them: by default, all that it does not
-        /// grow on.
+        /// grow on, and none if it has no `materials`.
         #[key(refers_to(Target::Material))]
         hidden_by: Option<Vec<String>>,
         /// A material that is laid beneath it.
@@ -427,7 +434,7 @@ impl SourceWorld {
     pub fn hidden_by(&self, layer: &Vegetation) -> u32 {
         match &layer.hidden_by {
             Some(names) => self.material_bits(names),
-            None => !self.material_bits(layer.materials.as_deref().unwrap_or_default()),
+            None => layer.materials.as_ref().map_or(0, |names| !self.material_bits(names)),
         }
     }
 

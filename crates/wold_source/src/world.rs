@@ -247,6 +247,11 @@ impl SourceWorld {
         &self.manifest.zones
     }
 
+    /// Whether scattered trees, bushes and rocks keep out of objects.
+    pub fn avoids_objects(&self) -> bool {
+        self.manifest.avoid_objects
+    }
+
     /// The metres that the depths of all stamps together stop at.
     pub fn max_depth(&self) -> f32 {
         self.manifest.stamps.max_depth

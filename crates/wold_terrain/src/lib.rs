@@ -23,6 +23,7 @@
 
 mod area;
 pub mod codec;
+mod curve;
 mod footprint;
 mod heightfield;
 pub mod lod;
@@ -31,6 +32,7 @@ pub mod primitives;
 mod pyramid;
 mod query;
 mod ray;
+pub mod roads;
 mod rules;
 mod slope_rules;
 mod slopes;
@@ -40,6 +42,7 @@ mod tile;
 mod weights;
 
 pub use area::Area;
+pub use curve::{Curve, CurvePoint, CurveSample};
 pub use footprint::Footprint;
 pub use heightfield::{Heightfield, Triangles};
 pub use patch::{PATCH_CELLS, PatchBounds, stitched_indices};

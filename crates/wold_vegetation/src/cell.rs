@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{DVec2, U16Vec2, Vec2};
 use serde::{Deserialize, Serialize};
-use wold_core::noise;
+use wold_core::{Outline, noise};
 
 use crate::instance::POSITION_STEPS;
 use crate::{Instance, VegetationLayer};
@@ -36,6 +36,8 @@ pub struct CellEdits {
     pub placed: Vec<PendingInstance>,
     /// The centre and radius of each disc in which nothing is scattered.
     pub erased: Vec<(DVec2, f32)>,
+    /// Each polygon in which nothing is scattered, and the metres around it that are cleared too.
+    pub cleared: Vec<(Outline, f32)>,
 }
 
 /// Neighbouring instances of a cell, and the box round their feet.

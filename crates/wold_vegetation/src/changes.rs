@@ -8,8 +8,6 @@ use crate::{Instance, InstanceChunk, VegetationCell, VegetationLayer};
 
 /// What is levelled is a road or a building's pad if it is no wider than this many metres.
 const MAX_PAD_WIDTH: f32 = 48.0;
-/// A plant keeps this share of its crown's radius from a pad.
-const CROWN_CLEARANCE: f32 = 0.45;
 /// A stamp's material hides plants if it is laid at least this opaque.
 const MIN_HIDING_OPACITY: f32 = 0.4;
 /// Metres that are added to how far levelling moves the ground, to be safe.
@@ -152,7 +150,8 @@ impl<'a> PlacedCell<'a> {
     /// A bit for each of a chunk's instances that a stamp primitive clears, of those in the mask `standing`.
     fn cleared_by(&self, primitive: &StampPrimitive, chunk: &InstanceChunk, standing: u64) -> u64 {
         let instances = self.removable(chunk);
-        let may_clear = primitive.level.is_some() || primitive.hole || paves(primitive, self.layer);
+        let may_clear =
+            primitive.level.is_some() || primitive.hole || paves(primitive, self.layer.hidden_by);
         if instances.is_empty() || !may_clear {
             return 0;
         }
@@ -179,10 +178,10 @@ impl<'a> PlacedCell<'a> {
     }
 }
 
-/// Whether a stamp primitive lays a material that hides `layer`.
-fn paves(primitive: &StampPrimitive, layer: &VegetationLayer) -> bool {
+/// Whether a stamp primitive lays a material whose bit is in `hidden_by`.
+fn paves(primitive: &StampPrimitive, hidden_by: u32) -> bool {
     let Some((material, opacity)) = primitive.material else { return false };
-    layer.hidden_by >> material & 1 == 1 && opacity >= MIN_HIDING_OPACITY
+    hidden_by >> material & 1 == 1 && opacity >= MIN_HIDING_OPACITY
 }
 
 /// Whether a stamp primitive removes the instance at `position`, by levelling, paving or a hole.
@@ -196,14 +195,35 @@ fn clears(
     let bounds = &layer.summary.variant_bounds[instance.variant()];
     let foot_radius = bounds.foot_radius * instance.scale();
     let crown_radius = bounds.radius * instance.scale();
-    let clearance = if is_placed { 0.0 } else { (CROWN_CLEARANCE * crown_radius).max(foot_radius) };
+    let clearance = if is_placed {
+        0.0
+    } else {
+        (VegetationLayer::CROWN_CLEARANCE * crown_radius).max(foot_radius)
+    };
+    hides(primitive, layer.hidden_by, position, clearance, foot_radius, is_placed)
+}
 
+/// Whether a stamp primitive removes a plant that was placed at `position`, in a layer with this [`hidden_by`](VegetationLayer::hidden_by).
+pub fn hides_placed_plant(primitive: &StampPrimitive, hidden_by: u32, position: DVec2) -> bool {
+    hides(primitive, hidden_by, position, 0.0, 0.0, true)
+}
+
+/// Whether a stamp primitive removes a plant that keeps `clearance` metres from a pad.
+#[inline]
+fn hides(
+    primitive: &StampPrimitive,
+    hidden_by: u32,
+    position: DVec2,
+    clearance: f32,
+    foot_radius: f32,
+    is_placed: bool,
+) -> bool {
     // A designer may well plant on a terrace, but nothing wild is left on one.
     let levels = primitive.level.is_some() && (!is_placed || primitive.thickness <= MAX_PAD_WIDTH);
     if levels && primitive.is_near(position, clearance - primitive.soft) {
         return true;
     }
-    if paves(primitive, layer) {
+    if paves(primitive, hidden_by) {
         let (paint_inset, _) = primitive.paint_edge();
         if primitive.is_near(position, clearance.min(2.0 * foot_radius) - paint_inset) {
             return true;

@@ -141,6 +141,10 @@ impl Extent {
         let summary = &layer.summary;
         let sway = summary.max_sway();
         let widening = if layer.is_detail { MAX_WIDENING } else { 1.0 };
+        if layer.alignment > 0.0 {
+            let reach = summary.reach() * widening + sway;
+            return Self { side: reach, down: reach, up: reach };
+        }
         let radius = summary.radius() * widening;
         let mut bottom = 0.0_f32;
         let mut top = 0.0_f32;

@@ -49,6 +49,8 @@ pub struct VegetationLayer {
     pub species: ContentId,
     /// The most instances in any stored cell.
     pub fullest_cell: u32,
+    /// How far an instance leans with the ground, from 0 for upright to 1 for at right angles to it.
+    pub alignment: f32,
 }
 
 /// Instances of another layer that stand in a ring around each instance of a host layer.
@@ -65,6 +67,8 @@ pub struct Companions {
 impl VegetationLayer {
     /// The cells of any layer but a detail are this many metres wide.
     pub const CELL_METRES: f64 = 512.0;
+    /// A scattered plant keeps this share of its crown's radius from a pad or an object.
+    pub const CROWN_CLEARANCE: f32 = 0.45;
 
     /// A layer with nothing but instances that are placed one by one.
     pub fn new(name: &str, summary: SpeciesSummary, species: ContentId) -> Self {
@@ -85,6 +89,7 @@ impl VegetationLayer {
             summary,
             species,
             fullest_cell: 0,
+            alignment: 0.0,
         }
     }
 

@@ -29,7 +29,7 @@ mod scatter;
 pub mod species;
 
 pub use cell::{CellEdits, InstanceChunk, PendingInstance, VegetationCell};
-pub use changes::CellChanges;
+pub use changes::{CellChanges, hides_placed_plant};
 pub use felling::Stumps;
 pub use field::ProbabilityField;
 pub use instance::{Instance, InstanceAddress};

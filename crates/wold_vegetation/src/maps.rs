@@ -68,6 +68,8 @@ struct LayerInputs<'a> {
     /// A probability and its opacity at each sample.
     paint: Option<&'a Raster<[u8; 2]>>,
     materials: &'a Raster<Weights>,
+    /// The materials with stamps laid over them, at the samples that any covers.
+    stamped: Option<&'a Raster<Option<Weights>>>,
 }
 
 impl LayerInputs<'_> {
@@ -86,10 +88,14 @@ impl LayerInputs<'_> {
             return 0.0;
         }
         // It fades out as the materials that it grows on give way to others.
-        let suitable_shares = self.materials[sample]
-            .shares()
-            .map(|(material, share)| share * (self.habitat.materials >> material & 1) as f32);
-        probability * smoothstep(0.2, 0.8, suitable_shares.iter().sum())
+        let suitable_share = |weights: Weights| -> f32 {
+            let is_suitable = |material| (self.habitat.materials >> material & 1) as f32;
+            weights.shares().map(|(material, share)| share * is_suitable(material)).iter().sum()
+        };
+        // A stamp only adds growth here. What it hides must return when a game removes it.
+        let under_stamps =
+            self.stamped.and_then(|stamped| stamped[sample]).map_or(0.0, suitable_share);
+        probability * smoothstep(0.2, 0.8, suitable_share(self.materials[sample]).max(under_stamps))
     }
 
     /// The layer's map, or `None` if all of it is 0.
@@ -114,13 +120,14 @@ impl SectorMaps {
     /// The maps of the sector whose samples `materials` covers, to which it adds the layers' floors.
     ///
     /// `heights` is as [`wold_terrain::apply_rules`] takes it. For a layer's index, `paint` gives a
-    /// probability and its opacity at each sample.
+    /// probability and its opacity at each sample. `stamped` has the materials of the samples that stamps cover.
     pub fn new<'a>(
         grid: &Grid,
         seed: u32,
         habitats: &[Habitat],
         heights: &Raster<i32>,
         materials: &mut Raster<Weights>,
+        stamped: Option<&Raster<Option<Weights>>>,
         paint: impl Fn(usize) -> Option<&'a Raster<[u8; 2]>>,
     ) -> Self {
         // Evaluate all rules in one go: for each layer, its limits and then its stands.
@@ -144,7 +151,8 @@ impl SectorMaps {
                 maps.push(None);
                 continue;
             };
-            let inputs = LayerInputs { habitat, limits, stands: stands.as_ref(), paint, materials };
+            let inputs =
+                LayerInputs { habitat, limits, stands: stands.as_ref(), paint, materials, stamped };
             if let Some(material) = habitat.floor {
                 let probabilities = Raster::from_fn(samples, |sample| inputs.probability(sample));
                 pending_floors.push(Floor { material, probabilities });

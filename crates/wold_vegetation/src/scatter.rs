@@ -139,8 +139,8 @@ impl<'a> Scatter<'a> {
             self.uncrowded(index).copied().chain(self.companions(index)).collect()
         };
         sites.retain(|site| layer.cell_at(site.position) == self.at);
-        if !edits.erased.is_empty() {
-            sites = outside_discs(PointGrid::new(area, sites), &edits.erased);
+        if !edits.erased.is_empty() || !edits.cleared.is_empty() {
+            sites = not_erased(PointGrid::new(area, sites), edits);
         }
         let scattered = sites.iter().filter_map(|site| self.instance_at(layer, site));
         VegetationCell::new(
@@ -243,11 +243,18 @@ impl<'a> Scatter<'a> {
     }
 }
 
-/// The sites that lie in none of some discs, each of which is a centre and a radius.
-fn outside_discs(sites: PointGrid<Site>, discs: &[(DVec2, f32)]) -> Vec<Site> {
+/// The sites that lie in none of the discs and polygons that some `edits` clear.
+fn not_erased(sites: PointGrid<Site>, edits: &CellEdits) -> Vec<Site> {
     let mut is_erased = vec![false; sites.points.len()];
-    for &(centre, radius) in discs {
+    for &(centre, radius) in &edits.erased {
         sites.visit_within(centre, radius.into(), |index| is_erased[index] = true);
+    }
+    for (outline, margin) in &edits.cleared {
+        let margin = f64::from(*margin);
+        let [low, high] = outline.bounds();
+        sites.visit_within(low.midpoint(high), low.distance(high) / 2.0 + margin, |index| {
+            is_erased[index] |= outline.distance(sites.points[index].position) <= margin;
+        });
     }
     let all = sites.points.into_iter().zip(is_erased);
     all.filter(|(_, is_erased)| !is_erased).map(|(site, _)| site).collect()

@@ -123,6 +123,19 @@ impl Objects<'_> {
         self.change(Change::Destroy { id });
     }
 
+    /// Turns a switch on or off, which brings in or takes away each layer that has it in its `when`.
+    ///
+    /// It holds for what is not loaded too, and is saved and sent like any change.
+    pub fn set_switch(&mut self, switch: &str, is_on: bool) {
+        let content = self.save().switched_content();
+        if self.has_catalogue && !content.iter().any(|content| content.condition.switch == switch) {
+            warn!("no layer of this world depends on the switch `{switch}`");
+        }
+        if self.is_on(switch) != is_on {
+            self.change(Change::Switch { name: switch.to_owned(), is_on });
+        }
+    }
+
     /// Gives an object a component that lasts, whether it is spawned or not. `T` needs `#[reflect(Component)]`.
     pub fn insert<T: Component + Reflect + TypePath>(&mut self, id: ObjectId, component: &T) {
         let names = AssetNames::of(self);

@@ -71,7 +71,9 @@ pub(super) struct BatchData {
     margin: f32,
     /// The share of an instance's height that is sheared to follow the slope.
     sloping_share: f32,
-    padding: [u32; 3],
+    /// How far an instance turns to lean with the ground, from 0 to 1. One that does is not sheared.
+    alignment: f32,
+    padding: [u32; 2],
 }
 
 /// The batches that one dispatch culls. `batches.wgsl` mirrors this.
@@ -240,8 +242,14 @@ impl Batches {
         let bounds = &layer.drawable.culler.layer.summary.variant_bounds[variant];
         let [bottom, top] = bounds.heights;
         let first_output = self.mesh_candidates;
-        let data =
+        let mut data =
             BatchData { first_output, radius: bounds.radius, bottom, top, ..layer.batch(level) };
+        if data.alignment > 0.0 {
+            // An instance that leans may reach as far in any direction.
+            data.radius = bounds.radius.hypot(top.max(-bottom));
+            data.top = data.radius;
+            data.bottom = -data.radius;
+        }
 
         let count = self.add_batch(data, runs, MAX_MESH_CANDIDATES - first_output)?;
         self.mesh_candidates += count;
@@ -324,6 +332,7 @@ impl LayerInView<'_> {
             sway: layer.summary.max_sway() * self.wind_strength,
             margin: self.view.margin,
             sloping_share: if layer.summary.lies_flat { 1.0 } else { ROOT_SHARE },
+            alignment: layer.alignment,
             ..BatchData::zeroed()
         }
     }

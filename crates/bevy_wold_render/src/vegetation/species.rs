@@ -58,6 +58,8 @@ pub(super) struct SpeciesUniform {
     /// The share of the visible surface that is leaves.
     leafiness: f32,
     variants: [VariantUniform; Instance::MAX_VARIANTS],
+    /// How far an instance turns to lean with the ground, from 0 to 1.
+    alignment: f32,
 }
 
 #[derive(Clone, Copy, Default, ShaderType)]
@@ -87,6 +89,7 @@ impl SpeciesUniform {
             height: summary.height(),
             color: summary.color,
             leafiness: summary.leafiness,
+            alignment: layer.alignment,
             variants,
         }
     }

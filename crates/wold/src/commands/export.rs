@@ -11,6 +11,7 @@ use wold_source::SourceWorld;
 use super::{has_extension, print_path};
 use crate::open;
 use crate::output::Output;
+use crate::switches::SwitchArgs;
 use crate::values::{self, numbers};
 
 /// A sample that lies less than this many cells outside a region counts as inside it.
@@ -39,6 +40,8 @@ pub(crate) struct Export {
         conflicts_with = "range"
     )]
     names: Vec<String>,
+    #[command(flatten)]
+    switches: SwitchArgs,
     /// Replace the file even if it is of another kind, or the source of an import
     #[arg(long)]
     force: bool,
@@ -49,12 +52,16 @@ impl Export {
         let folder = open::folder(&self.world);
         let output = Output::new(&self.output, self.force).reading_world(folder).check()?;
         if !self.names.is_empty() {
-            let world = open::baked_without_errors(folder)?;
+            let world = self.switches.apply(open::baked_without_errors(folder)?)?;
             let samples = self.samples(&world.manifest().grid)?;
             wold_bake::export_map(&world, samples, &self.names, &output)?;
         } else if has_extension(&self.output, "glb") {
-            let world = open::baked_without_errors(folder)?;
+            let world = self.switches.apply(open::baked_without_errors(folder)?)?;
             wold_bake::export_glb(&world, self.samples(&world.manifest().grid)?, &output)?;
+        } else if !self.switches.is_empty() {
+            anyhow::bail!(
+                "a heightmap has the ground without its stamps, so no switch changes it; leave out --set"
+            );
         } else if open::is_baked(folder) {
             let world = BakedWorld::open(folder)?;
             self.write_heights(&output, world.manifest().grid, None, &|rect| world.heights(rect))?;

@@ -7,11 +7,12 @@ use anyhow::Result;
 use wold_baked::BakedWorld;
 use wold_core::Error;
 
+use crate::switches::SwitchArgs;
 use crate::{open, values};
 
 /// Prints a line for each of `positions`, or with none for each line of standard input.
-pub(super) fn run(world: &Path, positions: &[[f64; 2]]) -> Result<()> {
-    let world = open::baked(world)?;
+pub(super) fn run(world: &Path, positions: &[[f64; 2]], switches: &SwitchArgs) -> Result<()> {
+    let world = switches.apply(open::baked(world)?)?;
     let mut out = stdout().lock();
     if !positions.is_empty() {
         for &position in positions {

@@ -10,10 +10,11 @@ use wold_core::Grid;
 
 use super::print_json;
 use crate::open;
+use crate::switches::SwitchArgs;
 
 /// Prints a world's size, heights, contents and baked bytes.
-pub(super) fn run(world: &Path, as_json: bool) -> Result<()> {
-    let world = open::baked(world)?;
+pub(super) fn run(world: &Path, as_json: bool, switches: &SwitchArgs) -> Result<()> {
+    let world = switches.apply(open::baked(world)?)?;
     let manifest = world.manifest();
     let grid = &manifest.grid;
     let [low, high] = manifest.height_range;
@@ -36,6 +37,7 @@ pub(super) fn run(world: &Path, as_json: bool) -> Result<()> {
             "materials": materials,
             "vegetation": layers,
             "instances": manifest.instance_count(),
+            "switches": manifest.switches(),
             "bytes": {"heights": manifest.height_bytes, "total": total_bytes},
         }));
     }
@@ -50,6 +52,9 @@ pub(super) fn run(world: &Path, as_json: bool) -> Result<()> {
     if !layers.is_empty() {
         let instances = manifest.instance_count();
         writeln!(out, "vegetation  {}, with {instances} instances stored", layers.join(", "))?;
+    }
+    if !manifest.switched.is_empty() {
+        writeln!(out, "switches    {}", Vec::from_iter(manifest.switches()).join(", "))?;
     }
     let total = HumanBytes(total_bytes);
     let heights = HumanBytes(manifest.height_bytes);

@@ -8,6 +8,7 @@ pub(crate) mod export;
 mod height;
 pub(crate) mod importing;
 mod info;
+pub(crate) mod list_objects;
 pub(crate) mod lsystem;
 pub(crate) mod material;
 pub(crate) mod new;
@@ -63,8 +64,12 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Completions { shell } => print_completions(shell),
         Command::Export(args) => args.run(),
         Command::Check { world } => check::run(&world),
-        Command::Info { world, json } => info::run(&world, json),
-        Command::Height { world, positions } => height::run(&world, &positions),
+        Command::Info { world, json, switches } => info::run(&world, json, &switches),
+        Command::Height { world, positions, switches } => {
+            height::run(&world, &positions, &switches)
+        }
+        Command::Objects(args) => args.run(),
+        Command::Convert { world, id } => objects::convert(&world, &id),
         Command::Team(command) => command.run(),
         Command::Driver(command) => command.run(),
         Command::Material(command) => command.run(),

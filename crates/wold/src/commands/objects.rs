@@ -1,4 +1,4 @@
-//! The commands that add to and remove from layers: `place`, `stamp` and `remove`.
+//! The commands that add to and remove from layers: `place`, `stamp`, `convert` and `remove`.
 
 use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
@@ -119,6 +119,18 @@ pub(super) fn add_to_layer(
         eprintln!("{path} had grown too large, and is now several files in layers/{layer}/");
     }
     Ok(writeln!(stdout(), "{id}")?)
+}
+
+/// Gives each thing that a path, road or area places a table of its own.
+pub(super) fn convert(world: &Path, id: &str) -> Result<()> {
+    let (objects, plants) = team::change(world, |draft| {
+        let id = ObjectId::new(id);
+        let (objects, plants) = wold_bake::generated_by(draft.world(), id)?;
+        draft.convert(id, &objects, &plants)?;
+        Ok((objects.len(), plants.len()))
+    })?;
+    eprintln!("converted {objects} objects and {plants} plants");
+    Ok(())
 }
 
 /// Removes the thing with an id from whichever layer has it.

@@ -13,6 +13,7 @@ use wold_source::layers::NewClearing;
 use super::objects::add_to_layer;
 use super::{print_json, team};
 use crate::open;
+use crate::switches::SwitchArgs;
 use crate::values::{number, numbers, positive};
 
 #[derive(clap::Args)]
@@ -81,6 +82,8 @@ pub(crate) struct Near {
     /// How far to look
     #[arg(long, value_name = "M", value_parser = positive, allow_hyphen_values = true, default_value = "20")]
     radius: f64,
+    #[command(flatten)]
+    switches: SwitchArgs,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -90,8 +93,8 @@ impl Near {
     pub(super) fn run(&self) -> Result<()> {
         let centre = DVec2::from(self.at);
         let distance = |instance: &Standing| instance.placement.position.xz().distance(centre);
-        let mut instances =
-            open::baked(&self.world)?.vegetation(Area::around(centre, self.radius))?;
+        let world = self.switches.apply(open::baked(&self.world)?)?;
+        let mut instances = world.vegetation(Area::around(centre, self.radius))?;
         instances.retain(|instance| distance(instance) <= self.radius);
         instances.sort_by(|one, other| distance(one).total_cmp(&distance(other)));
         if self.json {

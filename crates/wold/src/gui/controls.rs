@@ -8,10 +8,10 @@ use bevy_wold::panels::ResourcePanel;
 use bevy_wold::prelude::*;
 
 /// The line that lists the controls, in the window and in `--help`.
-pub(super) const HELP: &str = "Drag: look | WASD, Q, E: move | Shift, wheel: speed | 1-6: views | Arrows: sun | R: resources | P: print camera | Esc: quit";
+pub(super) const HELP: &str = "Drag: look | WASD, Q, E: move | Shift, wheel: speed | F: walk or fly | Space: jump | 1-6: views | Arrows: sun | R: resources | P: print camera | Esc: quit";
 
 /// The least metres between the camera and the ground.
-const EYE_HEIGHT: f32 = 1.7;
+pub(super) const EYE_HEIGHT: f32 = 1.7;
 /// How far dragging the mouse turns the camera.
 const RADIANS_PER_PIXEL: f32 = 0.0025;
 /// The most radians that the camera looks up or down: just short of vertical.
@@ -34,7 +34,7 @@ pub(super) struct FlyCamera {
 }
 
 /// -1 while only the key `negative` is held, 1 while only `positive` is, and 0 otherwise.
-fn key_axis(keys: &ButtonInput<KeyCode>, negative: KeyCode, positive: KeyCode) -> f32 {
+pub(super) fn key_axis(keys: &ButtonInput<KeyCode>, negative: KeyCode, positive: KeyCode) -> f32 {
     f32::from(keys.pressed(positive)) - f32::from(keys.pressed(negative))
 }
 

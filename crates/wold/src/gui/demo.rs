@@ -53,6 +53,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
             args.size,
             Budgets::default(),
             Default::default(),
+            false,
         );
     }
     eprintln!("there is no display, so here are pictures");

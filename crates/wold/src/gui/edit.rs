@@ -32,7 +32,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         Session::open(folder)?;
     }
     let this_program = std::env::current_exe()?.to_string_lossy().into_owned();
-    let play = [&this_program, "view", "{baked}", "--from", "{from}", "--to", "{to}"];
+    let play = [&this_program, "view", "{baked}", "--from", "{from}", "--to", "{to}", "{switches}"];
     let editor = EditorPlugin {
         world: world.map(Path::to_owned),
         play: play.map(String::from).into(),

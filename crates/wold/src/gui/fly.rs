@@ -10,7 +10,8 @@ use wold_headless::{Backend, HeadlessApp};
 
 use super::pose::PoseArgs;
 use super::quality::QualityArgs;
-use super::{Flight, budget, fly, show_world};
+use super::{Flight, budget, fly, show_world_as};
+use crate::switches::SwitchArgs;
 use crate::{open, values};
 
 /// Metres that a lamp of `--lamps` lights.
@@ -24,6 +25,8 @@ pub(crate) struct Args {
     world: PathBuf,
     #[command(flatten)]
     pose: PoseArgs,
+    #[command(flatten)]
+    switches: SwitchArgs,
     /// Carry this many lamps that cast shadows, each with a range of 8 m
     #[arg(long, value_name = "N", default_value = "0", value_parser = clap::value_parser!(u8).range(..=16))]
     lamps: u8,
@@ -51,7 +54,7 @@ pub(crate) struct Args {
 
 /// Flies over the world with no window, and prints the report.
 pub(super) fn run(args: &Args) -> Result<()> {
-    let world = open::baked(&args.world)?;
+    let world = args.switches.apply(open::baked(&args.world)?)?;
     let budgets = budget::share_among_pools(&world, args.budget)?;
     let budget_bytes = budget::total_bytes(&budgets, &world);
     let flight = Flight::new(world.folder(), args.speed, args.seconds)?;
@@ -61,7 +64,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let start = Instant::now();
     let mut app = HeadlessApp::new(world.folder(), args.size, backend, |app| {
         app.insert_resource(budgets);
-        show_world(app);
+        show_world_as(app, world.save());
     })?;
     args.quality.apply(app.app.world_mut(), app.camera);
     add_lamps(&mut app, args.lamps);

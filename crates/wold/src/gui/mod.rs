@@ -15,6 +15,7 @@ mod preview;
 mod quality;
 mod shot;
 mod view;
+mod walking;
 mod window;
 
 pub use demo::make_island;
@@ -23,6 +24,7 @@ pub use flight_report::{FlightReport, fly};
 
 use anyhow::Result;
 use bevy::prelude::{App, AssetServer, Commands, Res, Startup};
+use bevy_wold::objects::{Save, WorldObjects};
 use bevy_wold::{FloatingOrigin, WoldPlugins, WoldWorld};
 use clap::Subcommand;
 use wold_format::MANIFEST_FILE;
@@ -76,11 +78,16 @@ impl Command {
 
 /// Adds Wold's plugins and a floating origin, and spawns the baked world that is the app's asset folder.
 pub fn show_world(app: &mut App) {
+    show_world_as(app, &Save::default());
+}
+
+/// Does what [`show_world`] does, and starts the world with the changes in `save`.
+fn show_world_as(app: &mut App, save: &Save) {
+    let save = save.clone();
+    let spawn_world = move |mut commands: Commands, assets: Res<AssetServer>| {
+        commands.spawn((WoldWorld(assets.load(MANIFEST_FILE)), WorldObjects::from_save(&save)));
+    };
     app.add_plugins(WoldPlugins)
         .init_resource::<FloatingOrigin>()
         .add_systems(Startup, spawn_world);
-}
-
-fn spawn_world(mut commands: Commands, assets: Res<AssetServer>) {
-    commands.spawn(WoldWorld(assets.load(MANIFEST_FILE)));
 }

@@ -12,8 +12,9 @@ use wold_headless::{Backend, HeadlessApp, Pose};
 
 use super::pose::PoseArgs;
 use super::quality::QualityArgs;
-use super::{budget, picture, show_world};
+use super::{budget, picture, show_world_as};
 use crate::output::Output;
+use crate::switches::SwitchArgs;
 use crate::{open, values};
 
 #[derive(clap::Args)]
@@ -28,6 +29,8 @@ pub(crate) struct Args {
     force: bool,
     #[command(flatten)]
     pose: PoseArgs,
+    #[command(flatten)]
+    switches: SwitchArgs,
     /// In pixels
     #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
     size: [u32; 2],
@@ -72,7 +75,7 @@ impl From<Show> for DebugView {
 pub(super) fn run(args: &Args) -> Result<()> {
     picture::check_path(&args.output)?;
     Output::new(&args.output, args.force).reading_world(&args.world).check()?;
-    let world = open::baked(&args.world)?;
+    let world = args.switches.apply(open::baked(&args.world)?)?;
     let pose = args.pose.resolve(&world)?;
     let budgets = budget::share_among_pools(&world, args.budget)?;
     let mut app = still_app(&world, args.size, budgets, args.show.into(), args.time)?;
@@ -97,7 +100,7 @@ pub(super) fn still_app(
             ..default()
         };
         app.insert_resource(terrain).insert_resource(objects).insert_resource(budgets);
-        show_world(app);
+        show_world_as(app, world.save());
         picture::freeze_time(app.world_mut(), seconds);
     })?;
 

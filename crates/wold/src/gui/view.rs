@@ -13,8 +13,10 @@ use wold_headless::Pose;
 use super::controls::{self, FlyCamera};
 use super::pose::PoseArgs;
 use super::quality::QualityArgs;
+use super::walking::{Walker, WalkingPlugin};
 use super::window::{self, WindowedApp};
-use super::{budget, show_world};
+use super::{budget, show_world_as};
+use crate::switches::SwitchArgs;
 use crate::{open, values};
 
 /// The floating origin starts at the multiple of this many metres that is nearest to the camera.
@@ -28,6 +30,11 @@ pub(crate) struct Args {
     world: PathBuf,
     #[command(flatten)]
     pose: PoseArgs,
+    #[command(flatten)]
+    switches: SwitchArgs,
+    /// Start on foot, with physics
+    #[arg(long)]
+    walk: bool,
     /// The window, in pixels
     #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
     size: [u32; 2],
@@ -40,9 +47,9 @@ pub(crate) struct Args {
 
 /// Bakes the world if it needs that, and shows it until the window closes.
 pub(super) fn run(args: &Args) -> Result<()> {
-    let world = open::baked(&args.world)?;
+    let world = args.switches.apply(open::baked(&args.world)?)?;
     let budgets = budget::share_among_pools(&world, args.budget)?;
-    open_window(&world, args.pose.resolve(&world)?, args.size, budgets, args.quality)
+    open_window(&world, args.pose.resolve(&world)?, args.size, budgets, args.quality, args.walk)
 }
 
 /// Shows `world` from a fly camera that starts at `pose`, until the window closes.
@@ -52,17 +59,23 @@ pub(super) fn open_window(
     size: [u32; 2],
     budgets: Budgets,
     quality: QualityArgs,
+    starts_walking: bool,
 ) -> Result<()> {
     let WindowedApp { mut app, is_software } = window::open(world.folder(), size, default())?;
     let origin = WorldOrigin((pose.from.xz() / ORIGIN_STEP).round() * ORIGIN_STEP);
     app.init_resource::<LiveReload>().insert_resource(budgets).insert_resource(origin);
-    show_world(&mut app);
+    show_world_as(&mut app, world.save());
     let msaa = window::choose_quality(&mut app, is_software);
 
-    let controls = (controls::look, controls::fly, controls::shortcuts, controls::move_sun)
+    let controls = (
+        controls::look,
+        controls::fly.run_if(not(any_with_component::<Walker>)),
+        controls::shortcuts,
+        controls::move_sun,
+    )
         .chain()
         .run_if(not(egui_wants_any_keyboard_input));
-    app.add_plugins(ResourcePanelPlugin)
+    app.add_plugins((ResourcePanelPlugin, WalkingPlugin { starts_walking }))
         .insert_resource(ResourcePanel { is_open: false, ..default() })
         .add_systems(Update, (controls, show_statistics));
     let camera = (wold_headless::camera(), pose.transform(origin), FlyCamera::default(), msaa);

@@ -5,10 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use glam::{DVec3, Vec3};
 use rayon::prelude::*;
-use wold_core::{ContentId, Error, IoContext, Properties, Result};
+use wold_core::{ContentId, Error, IoContext, Placement, Properties, Result};
 use wold_format::{Blueprint, Catalogue, Resource, ResourceKind};
-use wold_source::layers::{LayerFile, Layers, Object, ObjectSource, named_assets, slot_materials};
+use wold_source::layers::{
+    Generator, LayerFile, Layers, Object, ObjectSource, Prototype, named_assets, slot_materials,
+};
 
 use super::ObjectEntries;
 use super::blueprints::Flattener;
@@ -32,16 +35,25 @@ pub(crate) struct Library {
     pub(super) entries: ObjectEntries,
     /// For each mesh, the file of its proxy meshes.
     pub(super) proxy_files: BTreeMap<ContentId, ContentId>,
+    /// For each mesh that has triangles, the least and the greatest corner of the box around it.
+    mesh_bounds: BTreeMap<ContentId, [Vec3; 2]>,
+    /// For each blueprint, a hash that changes whenever it does.
+    pub(super) blueprint_hashes: Vec<ContentId>,
     pub(crate) stamps: StampDesigns,
     /// The errors of what is left out.
     pub(crate) errors: Vec<Error>,
 }
 
-/// The source and properties of each part of each prefab, and of the prefab itself.
+/// The source and properties of each prefab, of its parts, and of what its paths place.
 fn prefab_entities(layers: &Layers) -> impl Iterator<Item = (&ObjectSource, &Properties)> {
     layers.prefabs().flat_map(|(prefab, _)| {
         let parts = prefab.parts.iter().map(|part| (&part.source, &part.properties));
-        parts.chain([(&prefab.source, &prefab.properties)])
+        let prototypes = prefab.generators.iter().flat_map(|generator| &generator.prototypes);
+        let of_paths = prototypes.filter_map(|prototype| match prototype {
+            Prototype::Object(source, properties) => Some((source, properties)),
+            Prototype::Plant(_) => None,
+        });
+        parts.chain(of_paths).chain([(&prefab.source, &prefab.properties)])
     })
 }
 
@@ -61,6 +73,8 @@ impl Library {
             catalogue: Catalogue { cell: grid.cell, reach: grid.reach(), ..Catalogue::default() },
             entries: ObjectEntries::default(),
             proxy_files: BTreeMap::new(),
+            mesh_bounds: BTreeMap::new(),
+            blueprint_hashes: Vec::new(),
             stamps: StampDesigns::default(),
             errors: inputs.world.collider_errors().collect(),
         };
@@ -78,8 +92,23 @@ impl Library {
     }
 
     /// What an object that is a copy of `source` spawns as, unless that has an error.
-    pub(super) fn blueprint(&self, source: &ObjectSource) -> Option<&Blueprint> {
+    pub(crate) fn blueprint(&self, source: &ObjectSource) -> Option<&Blueprint> {
         self.catalogue.blueprint(source.name()).map(|index| &self.catalogue.blueprints[index])
+    }
+
+    /// A hash that changes whenever the blueprint of `source` does, unless that has an error.
+    pub(crate) fn blueprint_hash(&self, source: &ObjectSource) -> Option<ContentId> {
+        self.catalogue.blueprint(source.name()).map(|index| self.blueprint_hashes[index])
+    }
+
+    /// The box around each model of a blueprint, with that model's place in the blueprint.
+    pub(crate) fn boxes(
+        &self,
+        blueprint: &Blueprint,
+    ) -> impl Iterator<Item = (Placement, [Vec3; 2])> {
+        let parts = blueprint.parts.iter().map(|part| (part.placement, part.mesh));
+        let models = parts.chain([(Placement::at(DVec3::ZERO), blueprint.mesh)]);
+        models.filter_map(|(placement, mesh)| Some((placement, *self.mesh_bounds.get(&mesh?)?)))
     }
 
     /// Bakes the models among `sources`, in parallel.
@@ -121,6 +150,7 @@ impl Library {
             self.catalogue.resources.entry(id).or_insert_with(|| resource.clone());
         }
         self.proxy_files.insert(entry.mesh, entry.proxy_file);
+        self.mesh_bounds.extend(entry.bounds.map(|bounds| (entry.mesh, bounds)));
         self.entries.images.extend(images);
         self.entries.models.insert(path.to_owned(), entry);
     }
@@ -210,6 +240,7 @@ impl Library {
             }
         }
         blueprints.sort_by(|a, b| a.name.cmp(&b.name));
+        self.blueprint_hashes = blueprints.iter().map(ContentId::of_value).collect();
         self.catalogue.blueprints = blueprints;
         broken_sources
     }
@@ -233,6 +264,13 @@ impl Library {
                     .entry(source)
                     .or_insert_with(|| file.prefab_error(&prefab.name, cause, help));
             }
+            for source in prefab.generators.iter().flat_map(Generator::sources) {
+                if let Some(UnplacedError { cause, help }) = broken.get(source) {
+                    errors
+                        .entry(source.clone())
+                        .or_insert_with(|| file.prefab_error(&prefab.name, cause, help));
+                }
+            }
         }
         self.errors.extend(errors.into_values());
         Ok(())
@@ -247,11 +285,21 @@ impl Library {
             |object| named_assets(&object.properties),
         )?;
         self.errors.extend(errors.into_values());
+        for (prefab, file) in inputs.layers.prefabs() {
+            for prototype in prefab.generators.iter().flat_map(|generator| &generator.prototypes) {
+                let Prototype::Object(_, properties) = prototype else { continue };
+                for UnplacedError { cause, help } in
+                    named_assets(properties).iter().filter_map(|path| broken.get(path))
+                {
+                    self.errors.push(file.prefab_error(&prefab.name, cause, help));
+                }
+            }
+        }
         Ok(())
     }
 }
 
-/// For each broken thing that an object uses, its error at the first such object.
+/// For each broken thing that an object, a path or an area uses, its error at the first of those.
 ///
 /// This takes one pass over the objects, and reads only the files that use something broken.
 pub(super) fn errors_at_first_users<Key: Ord>(
@@ -273,6 +321,25 @@ pub(super) fn errors_at_first_users<Key: Ord>(
             for key in used_by_object(object) {
                 if let Some(UnplacedError { cause, help }) = broken.get(&key) {
                     errors.entry(key).or_insert_with(|| file.object_error(index, cause, help));
+                }
+            }
+        }
+        for (index, generator) in file.generators().iter().enumerate() {
+            for prototype in &generator.prototypes {
+                let Prototype::Object(source, properties) = prototype.clone() else { continue };
+                let copy = Object::generated(
+                    generator.id,
+                    source,
+                    properties,
+                    Placement::at(DVec3::ZERO),
+                    None,
+                );
+                for key in used_by_object(&copy) {
+                    if let Some(UnplacedError { cause, help }) = broken.get(&key) {
+                        errors
+                            .entry(key)
+                            .or_insert_with(|| file.generator_error(index, "", cause, help));
+                    }
                 }
             }
         }

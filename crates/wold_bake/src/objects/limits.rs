@@ -9,7 +9,7 @@ use wold_source::layers::ObjectSource;
 use wold_stream::Pool;
 
 use super::Library;
-use super::zones::ZonePlan;
+use super::plans::ZonePlan;
 use crate::inputs::BakeInputs;
 
 const MEBIBYTE: f64 = 1_048_576.0;
@@ -64,8 +64,7 @@ impl PoolCheck<'_> {
     fn zone_error(&self, name: &str, plan: &ZonePlan) -> Option<Error> {
         let mut list_bytes = 0;
         if self.pool == Pool::MESHES {
-            let objects: usize = plan.shares.iter().map(|(_, share)| share.objects.len()).sum();
-            list_bytes = (objects * size_of::<BakedObject>()) as u64;
+            list_bytes = (plan.object_count() * size_of::<BakedObject>()) as u64;
         }
         // Most worlds would fit whole, and that is quick to see.
         if self.world_bytes + list_bytes <= self.limit {
@@ -100,20 +99,33 @@ impl PoolCheck<'_> {
         let sources = plan.shares.iter().flat_map(|&(file, share)| {
             share.sources.iter().map(move |&index| (file, share, &file.sources()[index as usize]))
         });
-        let (file, share, source) = sources.max_by_key(|&(.., source)| self.bytes_of(source))?;
+        let written = sources.max_by_key(|&(.., source)| self.bytes_of(source));
+        let prototypes = plan
+            .generated
+            .iter()
+            .flat_map(|(run, _)| run.source.generator.sources().map(move |source| (run, source)));
+        let generated = prototypes.max_by_key(|&(_, source)| self.bytes_of(source));
+
+        let cause = |costliest: &ObjectSource| {
+            format!(
+                "its zone `{zone}` needs {:.2} MiB of {}, which is more than the hard limit of {:.2} MiB; `{}` takes the most",
+                zone_bytes as f64 / MEBIBYTE,
+                self.pool.name(),
+                self.limit as f64 / MEBIBYTE,
+                costliest.name()
+            )
+        };
+        let help =
+            "split the zone, use smaller assets, or raise the limit under [budgets] in world.toml";
+        if let Some((run, source)) = generated
+            && written.is_none_or(|(.., other)| self.bytes_of(other) < self.bytes_of(source))
+        {
+            return Some(run.source.error("", &cause(source), help));
+        }
+        let (file, share, source) = written?;
         let objects = file.objects().ok()?;
         let mut indices = share.objects.iter().map(|&index| index as usize);
         let index = indices.find(|&index| objects[index].source == *source)?;
-
-        let cause = format!(
-            "its zone `{zone}` needs {:.2} MiB of {}, which is more than the hard limit of {:.2} MiB; `{}` takes the most",
-            zone_bytes as f64 / MEBIBYTE,
-            self.pool.name(),
-            self.limit as f64 / MEBIBYTE,
-            source.name()
-        );
-        let help =
-            "split the zone, use smaller assets, or raise the limit under [budgets] in world.toml";
-        Some(file.object_error(index, &cause, help))
+        Some(file.object_error(index, &cause(source), help))
     }
 }

@@ -8,21 +8,25 @@ mod library;
 mod limits;
 mod mirroring;
 mod models;
+mod plans;
+mod proxies;
 mod slots;
 mod stand_in;
 mod zones;
 
 pub(crate) use library::{Library, used_sources};
+pub use proxies::ModelShape;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, Result};
-use wold_format::{Catalogue, Section, sections};
+use wold_format::{Catalogue, Landmark, Section, sections};
 
 use crate::inputs::BakeInputs;
+use crate::level::Generated;
 use crate::store::StoredFile;
-use crate::{BakeContext, BakeStep, stamps};
+use crate::{BakeContext, BakeStep};
 
 /// The index's entries for objects: what a bake made of them, and from what.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -51,6 +55,11 @@ impl ObjectEntries {
             .chain(self.zones.values().map(|zone| zone.file))
             .chain(stand_ins)
     }
+
+    /// Each `[[object]]` that has a name or a tag.
+    pub(crate) fn landmarks(&self) -> impl Iterator<Item = &Landmark> {
+        self.zones.values().flat_map(|zone| &zone.landmarks)
+    }
 }
 
 /// Bakes the zones and the catalogue.
@@ -64,7 +73,7 @@ impl BakeStep for ObjectStep<'_> {
     }
 
     fn bake(&self, context: &mut BakeContext) -> Result<Option<Section>> {
-        let plans = zones::plan(&context.inputs, self.library);
+        let plans = plans::plan(&context.inputs, self.library, context.generated);
         let zones = zones::bake(context, self.library, &plans)?;
         context.report.errors.extend(limits::check(&context.inputs, self.library, &plans));
 
@@ -82,14 +91,11 @@ impl BakeStep for ObjectStep<'_> {
     }
 }
 
-/// Every error in what a world's objects, prefabs and stamps name, and in the size of its zones.
-pub(crate) fn check(inputs: &BakeInputs) -> Vec<Error> {
-    let mut library = match Library::bake(inputs) {
-        Ok(library) => library,
-        Err(error) => return vec![error],
-    };
-    let mut errors = std::mem::take(&mut library.errors);
-    errors.extend(stamps::check(inputs, &library.stamps).unwrap_or_else(|error| vec![error]));
-    errors.extend(limits::check(inputs, &library, &zones::plan(inputs, &library)));
-    errors
+/// An error for each zone that could never load whole.
+pub(crate) fn check_zones(
+    inputs: &BakeInputs,
+    library: &Library,
+    generated: &Generated,
+) -> Vec<Error> {
+    limits::check(inputs, library, &plans::plan(inputs, library, generated))
 }

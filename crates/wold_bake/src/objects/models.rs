@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use glam::{Vec2, Vec4};
-use image::RgbaImage;
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, Result, WorldPath};
 use wold_format::{
@@ -12,11 +11,12 @@ use wold_format::{
     ResourceKind,
 };
 use wold_mesh::tools::{
-    AlphaUse, GltfFile, Scene, authored_levels, levels_of_detail, proxy_meshes, solids,
+    AlphaUse, GltfFile, Scene, authored_levels, bounds_at_rest, levels_of_detail, solids,
 };
-use wold_mesh::{Alpha, Collision, Material, Sampler, TextureMap, TextureSlot, Wrap, from_srgb};
+use wold_mesh::{Alpha, Collision, Material, Sampler, TextureMap, TextureSlot};
 
 use super::images::{ImageBaker, ImageEntry, ImageUse};
+use super::proxies::proxies_of;
 use crate::BAKE_VERSION;
 use crate::inputs::BakeInputs;
 use crate::store::StoredFile;
@@ -44,6 +44,8 @@ pub(super) struct ModelEntry {
     /// The file of the model's proxy meshes, which only the bake reads.
     pub(super) proxy_file: ContentId,
     pub(super) radius: f32,
+    /// The least and the greatest corner of the box around the model, unless it has no triangles.
+    pub(super) bounds: Option<[Vec3; 2]>,
     /// The names of the model's material slots.
     pub(super) slots: Vec<String>,
 }
@@ -105,6 +107,7 @@ pub(super) fn bake(
         collider,
         proxy_file,
         radius,
+        bounds: bounds_at_rest(&scene),
         slots: slot_names(&scene),
     };
     Ok(BakedModel { entry, images })
@@ -314,32 +317,12 @@ impl ModelBaker<'_> {
 
     /// Bakes the proxy meshes that stand-ins are made of. Returns the model's radius, and their file.
     fn bake_proxies(&mut self) -> Result<(f32, ContentId)> {
-        let mut color_images = BTreeMap::new();
-        for (_, material) in &self.scene.materials {
-            let Some(map) = material.map(TextureSlot::BaseColor) else { continue };
-            let file = self.inputs.world.folder().join(self.image_name(map.image));
-            let texels = self.image_baker.decode(&self.scene.images[map.image].bytes, &file)?;
-            color_images.insert(map.image, (texels, map.sampler));
-        }
-        let (radius, levels) = proxy_meshes(self.scene, |image, uv| {
-            let (texels, sampler) = &color_images[&image];
-            sample_nearest(texels, sampler, uv)
-        });
+        let (radius, levels) = proxies_of(self.scene, |image| {
+            let file = self.inputs.world.folder().join(self.image_name(image));
+            self.image_baker.decode(&self.scene.images[image].bytes, &file)
+        })?;
         Ok((radius, self.write(&levels)?))
     }
-}
-
-/// The linear colour and alpha of the texel at a texture coordinate.
-fn sample_nearest(image: &RgbaImage, sampler: &Sampler, uv: Vec2) -> Vec4 {
-    let index = |coordinate: f32, wrap: Wrap, side: u32| {
-        let unit = if wrap == Wrap::Clamp { coordinate } else { coordinate.rem_euclid(1.0) };
-        ((unit * side as f32) as u32).min(side - 1)
-    };
-    let [wrap_u, wrap_v] = sampler.wrap;
-    let column = index(uv.x, wrap_u, image.width());
-    let row = index(uv.y, wrap_v, image.height());
-    let [red, green, blue, alpha] = image.get_pixel(column, row).0;
-    Vec4::new(from_srgb(red), from_srgb(green), from_srgb(blue), f32::from(alpha) / 255.0)
 }
 
 /// The plainest material that needs the same pipelines as `material`.

@@ -7,17 +7,18 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use glam::{DVec2, Vec3Swizzles};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wold_core::{ContentId, ObjectId, Outline, Placement, Properties, Reach, Rect, Result};
-use wold_format::{BakedObject, Blueprint, FileKind, ZoneFile, ZoneInfo};
-use wold_source::layers::{LayerFile, Object, Zone, ZoneShare, merged, named_assets};
-use wold_stream::QuickMap;
-use wold_terrain::Area;
+use wold_core::{
+    Condition, ContentId, Label, ObjectId, Outline, Placement, Properties, Reach, Result, Volume,
+};
+use wold_format::{BakedObject, Blueprint, FileKind, Landmark, ObjectOrigin, ZoneFile, ZoneInfo};
+use wold_source::layers::{LayerFile, Object, layer_of, merged, named_assets};
 use wold_terrain::stamps::Owner;
 
 use super::Library;
+use super::plans::ZonePlan;
 use super::stand_in::StandInBaker;
 use crate::ground::Ground;
-use crate::inputs::BakeInputs;
+use crate::level::Generated;
 use crate::store::{Store, StoredFile};
 use crate::{BAKE_VERSION, BakeContext};
 
@@ -25,6 +26,8 @@ use crate::{BAKE_VERSION, BakeContext};
 const PLACEHOLDER_RADIUS: f32 = 1.0;
 /// An object with no model still has the prominence of one with this radius.
 const MIN_PROMINENT_RADIUS: f32 = 0.1;
+/// A trigger volume that reaches this many metres or less does not widen its zone.
+const SMALL_VOLUME_REACH: f32 = 16.0;
 
 /// The index's entry for a zone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,6 +37,8 @@ pub(super) struct ZoneEntry {
     pub(super) info: ZoneInfo,
     pub(super) file: StoredFile,
     pub(super) stand_ins: Vec<StoredFile>,
+    /// Those of its `[[object]]`s that have a name or a tag.
+    pub(super) landmarks: Vec<Landmark>,
 }
 
 impl ZoneEntry {
@@ -42,35 +47,6 @@ impl ZoneEntry {
         self.input_hash == input_hash
             && store.has(FileKind::Zone, self.file)
             && self.stand_ins.iter().all(|&file| store.has(FileKind::StandIn, file))
-    }
-}
-
-/// What is known of a zone without reading its objects.
-#[derive(Default)]
-pub(super) struct ZonePlan<'a> {
-    /// The zone's `[[zone]]` table, unless it is an automatic one.
-    written: Option<&'a Zone>,
-    /// Each layer file that has objects in the zone, with its share of them.
-    pub(super) shares: Vec<(&'a LayerFile, &'a ZoneShare)>,
-    /// The catalogue's index of each blueprint that is used, or `None` for one that has an error.
-    pub(super) blueprints: Vec<Option<usize>>,
-    /// The resources that the objects' own properties name.
-    pub(super) assets: Vec<ContentId>,
-}
-
-impl ZonePlan<'_> {
-    /// The outline that a designer drew, if any.
-    fn drawn_outline(&self) -> Option<&Outline> {
-        self.written?.outline.as_ref()
-    }
-
-    /// The corners of each rectangle in which the zone takes heights from the ground.
-    fn resting_bounds(&self) -> Vec<[DVec2; 2]> {
-        // An empty zone takes its height from the ground beneath its outline.
-        if self.shares.is_empty() {
-            return self.drawn_outline().map(Outline::bounds).into_iter().collect();
-        }
-        self.shares.iter().filter_map(|(_, share)| share.resting).collect()
     }
 }
 
@@ -87,6 +63,10 @@ pub(super) struct PlacedObject<'a> {
     lift: Option<f32>,
     importance: f32,
     own_properties: &'a Properties,
+    /// The layer file that it comes from.
+    file: &'a LayerFile,
+    /// The path, road or area that placed it, unless it has a table of its own.
+    generator: Option<ObjectId>,
 }
 
 impl PlacedObject<'_> {
@@ -94,42 +74,37 @@ impl PlacedObject<'_> {
     fn prominence(&self) -> f32 {
         self.radius.max(MIN_PROMINENT_RADIUS) * self.importance
     }
-}
 
-/// Works out which objects and blueprints each zone has, by its name.
-pub(super) fn plan<'a>(
-    inputs: &BakeInputs<'a>,
-    library: &Library,
-) -> BTreeMap<&'a str, ZonePlan<'a>> {
-    let catalogue = &library.catalogue;
-    let names = catalogue.blueprints.iter().map(|blueprint| blueprint.name.as_str());
-    let blueprint_indices: QuickMap<&str, usize> = names.zip(0..).collect();
+    /// What games find it by, if it has a name or a tag. What a generator carries is found by that generator.
+    fn landmark(&self) -> Option<Landmark> {
+        let json =
+            self.own_properties.get(Label::COMPONENT).filter(|_| self.generator.is_none())?;
+        let label = serde_json::from_str(json).ok()?;
+        Some(Landmark {
+            id: self.id,
+            label,
+            placement: self.placement,
+            points: Vec::new(),
+            is_smooth: false,
+        })
+    }
 
-    let mut plans: BTreeMap<&str, ZonePlan> = BTreeMap::new();
-    for file in inputs.layers.files() {
-        let blueprint_of_source: Vec<Option<usize>> = file
-            .sources()
-            .iter()
-            .map(|source| blueprint_indices.get(source.name()).copied())
-            .collect();
-        for (name, share) in file.shares() {
-            let plan = plans.entry(name).or_default();
-            plan.shares.push((file, share));
-            for &source in &share.sources {
-                plan.blueprints.push(blueprint_of_source[source as usize]);
-            }
-            for &asset in &share.assets {
-                plan.assets.extend(catalogue.assets.get(&file.assets()[asset as usize]));
-            }
-        }
+    /// The metres from its origin within which it or its parts have trigger volumes, if they have any.
+    fn volume_reach(&self) -> Option<f32> {
+        let radius_in = |properties: &Properties| {
+            let volume: Volume = serde_json::from_str(properties.get(Volume::COMPONENT)?).ok()?;
+            Some(volume.radius())
+        };
+        let of_parts =
+            self.blueprint.iter().flat_map(|blueprint| &blueprint.parts).filter_map(|part| {
+                Some(
+                    part.placement.position.length() as f32
+                        + radius_in(&part.properties)? * part.placement.max_scale(),
+                )
+            });
+        let reach = of_parts.chain(radius_in(self.own_properties)).reduce(f32::max)?;
+        Some(reach * self.placement.max_scale())
     }
-    for (zone, _) in inputs.layers.zones() {
-        // A zone with neither outline nor objects is nowhere.
-        if zone.outline.is_some() || plans.contains_key(zone.name.as_str()) {
-            plans.entry(&zone.name).or_default().written = Some(zone);
-        }
-    }
-    plans
 }
 
 /// Bakes each planned zone that the last bake lacks, in parallel, and counts them in the report.
@@ -139,7 +114,7 @@ pub(super) fn bake(
     plans: &BTreeMap<&str, ZonePlan>,
 ) -> Result<BTreeMap<String, ZoneEntry>> {
     let inputs = context.inputs;
-    let baker = ZoneBaker::new(context.store, library, context.ground);
+    let baker = ZoneBaker::new(context.store, library, context.ground, context.generated);
     let seen = AtomicU64::new(0);
     let baked = AtomicU64::new(0);
     let entries = plans.par_iter().map(|(&name, plan)| {
@@ -164,11 +139,10 @@ struct ZoneBaker<'a> {
     store: &'a Store,
     library: &'a Library,
     ground: &'a Ground<'a>,
+    generated: &'a Generated<'a>,
     stand_ins: StandInBaker<'a>,
     /// For each blueprint, all the resources that it needs.
     blueprint_resources: Vec<Vec<ContentId>>,
-    /// For each blueprint, a hash that changes whenever it does.
-    blueprint_hashes: Vec<ContentId>,
 }
 
 /// How much a zone wants one resource.
@@ -181,45 +155,47 @@ struct Demand {
 }
 
 impl<'a> ZoneBaker<'a> {
-    fn new(store: &'a Store, library: &'a Library, ground: &'a Ground<'a>) -> Self {
+    fn new(
+        store: &'a Store,
+        library: &'a Library,
+        ground: &'a Ground<'a>,
+        generated: &'a Generated<'a>,
+    ) -> Self {
         let catalogue = &library.catalogue;
         let resources_of = |blueprint: &Blueprint| catalogue.closure(blueprint.resources());
         Self {
             store,
             library,
             ground,
+            generated,
             stand_ins: StandInBaker::new(store, library),
             blueprint_resources: catalogue.blueprints.iter().map(resources_of).collect(),
-            blueprint_hashes: catalogue.blueprints.iter().map(ContentId::of_value).collect(),
         }
     }
 
     /// The hash of all that goes into a zone.
     fn input_hash(&self, plan: &ZonePlan) -> ContentId {
-        let ground = self.ground;
-        let terrain = ground.world.terrain();
-        let mut tiles = Vec::new();
-        let mut reliefs = Vec::new();
-        for [low, high] in plan.resting_bounds() {
-            let cells = Rect { first: ground.cell_near(low), last: ground.cell_near(high) };
-            for sector in cells.sectors().points() {
-                tiles.extend(ground.sector(sector).map(|tile| tile.file.id));
-            }
-            let area = Area::new(terrain.nearest_inside(low), terrain.nearest_inside(high));
-            reliefs.push(ground.relief_hash(area));
+        let mut heights = Vec::new();
+        for (state, areas) in plan.resting_areas() {
+            heights
+                .extend(areas.into_iter().map(|area| self.ground.when(state).heights_hash(area)));
         }
 
-        let objects: Vec<ContentId> = plan.shares.iter().map(|(_, share)| share.digest).collect();
+        let written = plan.shares.iter().map(|&(file, share)| (file, share.digest));
+        let generated = plan.generated.iter().map(|(run, share)| (run.source.file, share.digest));
+        let objects: Vec<_> = written
+            .chain(generated)
+            .map(|(file, digest)| (layer_of(file.path()), file.condition(), digest))
+            .collect();
         let broken = ContentId::of(&[]);
-        let hash_of = |index: &Option<usize>| index.map_or(broken, |i| self.blueprint_hashes[i]);
+        let hash_of =
+            |index: &Option<usize>| index.map_or(broken, |i| self.library.blueprint_hashes[i]);
         let blueprints = ContentId::of_all(plan.blueprints.iter().map(hash_of));
         ContentId::of_value(&(
             BAKE_VERSION,
             plan.written,
             self.library.catalogue.reach,
-            ground.grid(),
-            tiles,
-            reliefs,
+            heights,
             objects,
             blueprints,
             &plan.assets,
@@ -228,7 +204,7 @@ impl<'a> ZoneBaker<'a> {
 
     /// Writes a zone's file and stand-ins.
     fn bake_zone(&self, name: &str, plan: &ZonePlan, input_hash: ContentId) -> Result<ZoneEntry> {
-        let objects = self.place_objects(plan)?;
+        let objects = self.place_objects(name, plan)?;
         let zone_file = self.zone_file(&objects);
         let reach = plan.written.map_or(self.library.catalogue.reach, |zone| zone.reach);
         let (tiers, stand_in_distance) = self.stand_ins.bake(&objects, reach)?;
@@ -245,7 +221,7 @@ impl<'a> ZoneBaker<'a> {
         let outline = outline_around(&objects, plan.drawn_outline());
         let info = ZoneInfo {
             name: name.to_owned(),
-            heights: self.height_range(name, &objects, &outline),
+            heights: self.height_range(&objects, &outline),
             outline,
             reach: Reach { stand_in: (!tiers.is_empty()).then_some(stand_in_distance), ..reach },
             priority: plan.written.map_or(0, |zone| zone.priority),
@@ -253,25 +229,45 @@ impl<'a> ZoneBaker<'a> {
             file: (file.id, zone_file.bytes()),
             stand_ins: stand_in_sizes,
         };
-        Ok(ZoneEntry { input_hash, info, file, stand_ins })
+        let landmarks = objects.iter().filter_map(PlacedObject::landmark).collect();
+        Ok(ZoneEntry { input_hash, info, file, stand_ins, landmarks })
     }
 
     /// Reads a zone's objects and puts them on the ground. The most prominent come first.
-    fn place_objects<'b>(&'b self, plan: &ZonePlan<'b>) -> Result<Vec<PlacedObject<'b>>> {
+    fn place_objects<'b>(
+        &'b self,
+        name: &str,
+        plan: &ZonePlan<'b>,
+    ) -> Result<Vec<PlacedObject<'b>>> {
         let mut placed = Vec::new();
         for &(file, share) in &plan.shares {
             let objects = file.objects()?;
-            placed.extend(share.objects.iter().map(|&index| self.place(&objects[index as usize])));
+            let own = share.objects.iter().map(|&index| &objects[index as usize]);
+            placed.extend(own.map(|object| self.place(object, file, file.condition())));
+        }
+        for &(run, _) in &plan.generated {
+            let source = run.source;
+            for object in self.generated.objects_in(run, name)? {
+                let object = self.place(object, source.file, source.condition());
+                placed.push(PlacedObject { generator: Some(source.generator.id), ..object });
+            }
         }
         self.ground.check_reads()?;
         placed.sort_by(|a, b| b.prominence().total_cmp(&a.prominence()).then(a.id.cmp(&b.id)));
         Ok(placed)
     }
 
-    fn place<'b>(&'b self, object: &'b Object) -> PlacedObject<'b> {
+    /// Puts an object of a file on the ground as that is in a `state` of the switches.
+    fn place<'b>(
+        &'b self,
+        object: &'b Object,
+        file: &'b LayerFile,
+        state: Option<&Condition>,
+    ) -> PlacedObject<'b> {
         let written = object.placement.position;
-        let placement =
-            object.placed(|| self.ground.resting_height(Owner::Object(object.id), written.xz()));
+        let placement = object.placed(|| {
+            self.ground.when(state).resting_height(Owner::Object(object.id), written.xz())
+        });
         let blueprint = self.library.blueprint(&object.source);
         let radius = blueprint.map_or(PLACEHOLDER_RADIUS, |blueprint| blueprint.radius);
         PlacedObject {
@@ -283,20 +279,23 @@ impl<'a> ZoneBaker<'a> {
             lift: object.rests.then_some(written.y as f32),
             importance: object.importance,
             own_properties: &object.properties,
+            file,
+            generator: None,
         }
     }
 
     /// The lowest and highest that a zone's objects reach. For an empty zone, that is the ground at its corners.
-    fn height_range(&self, name: &str, objects: &[PlacedObject], outline: &Outline) -> [f32; 2] {
+    fn height_range(&self, objects: &[PlacedObject], outline: &Outline) -> [f32; 2] {
         let mut ranges = Vec::new();
         for object in objects {
             let middle = object.placement.position.y as f32;
-            ranges.push([middle - object.radius, middle + object.radius]);
+            let radius = object.radius.max(object.volume_reach().unwrap_or(0.0));
+            ranges.push([middle - radius, middle + radius]);
         }
         if objects.is_empty() {
             let Outline(corners) = outline;
             for &corner in corners {
-                let height = self.ground.resting_height(Owner::Object(ObjectId::new(name)), corner);
+                let height = self.ground.when(None).height(corner);
                 ranges.push([height as f32; 2]);
             }
         }
@@ -311,6 +310,7 @@ impl<'a> ZoneBaker<'a> {
         let mut file = ZoneFile::default();
         let mut blueprint_indices = BTreeMap::new();
         let mut property_indices = BTreeMap::new();
+        let mut origin_indices = BTreeMap::new();
         for object in objects {
             let properties = match object.blueprint {
                 Some(blueprint) => merged(&blueprint.properties, object.own_properties),
@@ -324,6 +324,11 @@ impl<'a> ZoneBaker<'a> {
                 placement: object.placement,
                 lift: object.lift,
             });
+            let origin = ObjectOrigin {
+                layer: layer_of(object.file.path()).to_owned(),
+                generator: object.generator,
+            };
+            file.origin_indices.push(intern(&mut origin_indices, &mut file.origins, origin));
         }
         file.resources = self.resources_in_load_order(objects);
         file
@@ -376,6 +381,14 @@ fn intern<T: Ord + Clone>(indices: &mut BTreeMap<T, u32>, list: &mut Vec<T>, val
 fn outline_around(objects: &[PlacedObject], drawn: Option<&Outline>) -> Outline {
     let mut points: Vec<DVec2> =
         objects.iter().map(|object| object.placement.position.xz()).collect();
+    // A trigger must be loaded before anyone can reach its edge.
+    for object in objects {
+        if let Some(reach) = object.volume_reach().filter(|&reach| reach > SMALL_VOLUME_REACH) {
+            points.extend(
+                [-reach, reach].map(|offset| object.placement.position.xz() + f64::from(offset)),
+            );
+        }
+    }
     if let Some(drawn @ Outline(corners)) = drawn {
         if points.iter().all(|&point| drawn.contains(point)) {
             return drawn.clone();

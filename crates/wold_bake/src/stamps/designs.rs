@@ -6,20 +6,28 @@ use std::io::Cursor;
 
 use glam::DVec3;
 use image::{ImageError, ImageReader};
-use wold_core::{Error, IoContext, Placement};
+use wold_core::{Condition, Error, IoContext, Placement};
 use wold_format::Catalogue;
-use wold_source::layers::{LayerFile, LayerStamp, ObjectSource, Prefab};
+use wold_source::layers::{AreaCover, GeneratorShape, LayerFile, LayerStamp, ObjectSource, Prefab};
 use wold_terrain::stamps::{Painting, Shape, Stamp};
 
 use crate::inputs::{BakeInputs, UnplacedError};
+use crate::level::GeneratorSource;
 
 /// The stamps that have no error, before they meet the ground.
 #[derive(Default)]
 pub(crate) struct StampDesigns {
-    /// The stamps and roads that stand by themselves in layer files.
-    pub(super) of_layers: Vec<LayerStamp>,
+    /// The stamps and roads that stand by themselves in layer files, and the stamps of areas.
+    pub(super) of_layers: Vec<LayerDesign>,
     /// The stamps of each prefab that has any, with those of the prefabs within it.
     pub(super) of_prefabs: BTreeMap<String, Vec<(Placement, Stamp)>>,
+}
+
+/// A stamp of a layer file.
+pub(super) struct LayerDesign {
+    pub(super) written: LayerStamp,
+    /// What must hold for it to be there.
+    pub(super) condition: Option<Condition>,
 }
 
 /// A prefab, with those of its own stamps that have no error.
@@ -42,11 +50,20 @@ impl StampDesigns {
         for file in inputs.layers.files() {
             for (index, written) in file.stamps().iter().enumerate() {
                 match checker.check(written) {
-                    Ok(stamp) => designs.of_layers.push(stamp),
+                    Ok(written) => designs
+                        .of_layers
+                        .push(LayerDesign { written, condition: file.condition().cloned() }),
                     Err((key, UnplacedError { cause, help })) => {
                         errors.push(file.stamp_error(index, key, &cause, &help));
                     }
                 }
+            }
+        }
+        for source in GeneratorSource::all(inputs.layers) {
+            if let Err((key, UnplacedError { cause, help })) =
+                designs.add_generator(&source, &mut checker)
+            {
+                errors.push(source.error(key, &cause, &help));
             }
         }
 
@@ -70,6 +87,40 @@ impl StampDesigns {
             }
         }
         designs
+    }
+
+    /// Adds the stamp of an area, or checks the materials of a road's strips. A failure has its key.
+    fn add_generator(
+        &mut self,
+        source: &GeneratorSource,
+        checker: &mut StampChecker,
+    ) -> Result<(), (&'static str, UnplacedError)> {
+        match &source.generator.shape {
+            GeneratorShape::Area(_, AreaCover { stamp: Some(written), .. }) => {
+                let written = checker.check(written)?;
+                self.of_layers
+                    .push(LayerDesign { written, condition: source.condition().cloned() });
+            }
+            GeneratorShape::Road(_, details) => {
+                for (key, material) in [("ruts", &details.ruts), ("verge", &details.verge)] {
+                    let mut strip = Stamp::new(Shape::Circle { radius: 1.0 });
+                    strip.material.clone_from(material);
+                    if let Err((_, cause)) = checker.inputs.world.check_stamp(&strip) {
+                        return Err((
+                            key,
+                            UnplacedError { cause, help: "correct the value".into() },
+                        ));
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The stamps that a copy of `source` has, with their places in it, if it has any.
+    pub(crate) fn of(&self, source: &ObjectSource) -> Option<&[(Placement, Stamp)]> {
+        self.of_prefabs.get(source.name()).map(Vec::as_slice)
     }
 
     /// Whether any object in a layer file is a copy of a prefab with stamps.

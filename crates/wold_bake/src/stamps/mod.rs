@@ -1,25 +1,26 @@
 //! Puts stamps on the ground, and sorts their primitives into chunks by size and place.
-//!
-//! A layer's stamps take their heights from the untouched ground. A prefab's take theirs from
-//! that ground with the layers' stamps, so a house's pad agrees with the terrace that it stands on.
 
 mod designs;
+mod roads;
 
-pub(crate) use designs::StampDesigns;
+pub(crate) use self::designs::StampDesigns;
+pub(crate) use self::roads::Roads;
 
 use std::collections::BTreeMap;
 
-use glam::{DVec2, Vec3Swizzles};
+use glam::Vec3Swizzles;
 use rayon::prelude::*;
-use wold_core::{Error, Grid, ObjectId, Placement, Result, SECTOR_CELLS};
+use wold_core::{Condition, Error, Grid, ObjectId, Placement, Result, SECTOR_CELLS};
 use wold_format::{Section, StampChunkFile, StampIndex, sections};
-use wold_source::layers::{LayerFile, LayerStamp};
+use wold_source::layers::{LayerFile, LayerStamp, Object};
 use wold_terrain::Terrain;
 use wold_terrain::primitives::StampPrimitive;
 use wold_terrain::stamps::{Owner, Shape, Stamp, StampError};
 
+use self::designs::LayerDesign;
 use crate::ground::Ground;
 use crate::inputs::BakeInputs;
+use crate::level::GeneratorSource;
 use crate::{BakeContext, BakeStep};
 
 /// A chunk's square is this many times as wide as its largest primitives may be.
@@ -43,62 +44,62 @@ struct ChunkKey {
 }
 
 /// The stamps that one object has from its prefab.
-struct PlacedCopy<'a> {
+pub(crate) struct PlacedCopy<'a> {
     id: ObjectId,
     prefab: &'a str,
+    /// What must hold for the object to be there.
+    condition: Option<&'a Condition>,
     primitives: Result<Vec<StampPrimitive>>,
 }
 
 impl<'a> StampStep<'a> {
-    /// Puts every stamp on `ground`. One that is past its limits is left out, and added to `errors`.
-    pub(crate) fn place(
-        inputs: &BakeInputs,
-        designs: &'a StampDesigns,
-        ground: &mut Ground,
-        errors: &mut Vec<Error>,
-    ) -> Result<Self> {
-        let mut step = Self { designs, materials: material_names(inputs), chunks: BTreeMap::new() };
-        step.place_layer_stamps(inputs, ground, errors);
-        step.place_holes(inputs, ground)?;
-        step.place_prefab_stamps(inputs, ground, errors)?;
-        ground.check_reads()?;
-        Ok(step)
+    /// A step that has placed no stamps yet.
+    pub(crate) fn new(inputs: &BakeInputs, designs: &'a StampDesigns) -> Self {
+        Self { designs, materials: material_names(inputs), chunks: BTreeMap::new() }
     }
 
-    /// Places the stamps and roads that stand by themselves in layer files.
-    fn place_layer_stamps(
+    /// Places the painted holes, and the stamps, roads and areas of layer files. One that is past its limits goes to `errors`.
+    pub(crate) fn place_layer_stamps(
         &mut self,
         inputs: &BakeInputs,
-        ground: &mut Ground,
+        roads: &Roads,
+        ground: &mut Ground<'a>,
         errors: &mut Vec<Error>,
-    ) {
-        let mut stamps: Vec<&LayerStamp> = self.designs.of_layers.iter().collect();
-        stamps.sort_by_cached_key(|written| sector_of(ground.grid(), &written.placement));
-        let to_primitives = |written: &LayerStamp| {
-            let LayerStamp { id, stamp, placement, .. } =
-                rest_on_ground(written.clone(), &ground.world.terrain());
-            stamp.primitives(Owner::Object(id), &placement, &self.materials).map_err(|error| {
-                let cause = format!("{} `{id}`: {error}", written.kind());
-                Error::new(inputs.world.folder(), cause, "correct it in its layer file")
-            })
+    ) -> Result<()> {
+        let mut designs: Vec<&LayerDesign> = self.designs.of_layers.iter().collect();
+        designs.sort_by_cached_key(|design| sector_of(ground.grid(), &design.written.placement));
+        let to_primitives = |LayerDesign { written, .. }: &LayerDesign| {
+            if let Some(primitives) = roads.primitives(written.id, &written.stamp, &self.materials)
+            {
+                return Ok(primitives);
+            }
+            let placement = rest_on_ground(written, &ground.untouched());
+            written
+                .stamp
+                .primitives(Owner::Object(written.id), &placement, &self.materials)
+                .map_err(|error| {
+                    let cause = format!("{} `{}`: {error}", written.kind(), written.id);
+                    Error::new(inputs.world.folder(), cause, "correct it in its layer file")
+                })
         };
-        let outcomes: Vec<_> = stamps.into_par_iter().map(to_primitives).collect();
+        let outcomes: Vec<_> = designs.par_iter().copied().map(to_primitives).collect();
 
-        for outcome in outcomes {
+        for (design, outcome) in designs.into_iter().zip(outcomes) {
             match outcome {
                 // Each segment of a road goes into the chunk where it lies.
                 Ok(primitives) => {
                     for primitive in primitives {
-                        self.add(vec![primitive], None, ground);
+                        self.add(vec![primitive], None, design.condition.as_ref(), ground);
                     }
                 }
                 Err(error) => errors.push(error),
             }
         }
+        self.place_holes(inputs, ground)
     }
 
     /// Turns the painted holes into stamps, so that nothing else needs a second kind of hole.
-    fn place_holes(&mut self, inputs: &BakeInputs, ground: &mut Ground) -> Result<()> {
+    fn place_holes(&mut self, inputs: &BakeInputs, ground: &mut Ground<'a>) -> Result<()> {
         let owner = Owner::Object(ObjectId::new(HOLES_FOLDER));
         for (placement, stamp) in inputs.world.holes()? {
             let primitives =
@@ -110,53 +111,81 @@ impl<'a> StampStep<'a> {
                         "delete this folder",
                     )
                 })?;
-            self.add(primitives, None, ground);
+            self.add(primitives, None, None, ground);
         }
         Ok(())
     }
 
-    /// Places the stamps that objects have from their prefabs. None of these moves another.
-    fn place_prefab_stamps(
+    /// The stamps that `[[object]]`s have from their prefabs, on the ground as it is now.
+    pub(crate) fn written_copies(
+        &self,
+        inputs: &BakeInputs<'a>,
+        ground: &Ground,
+    ) -> Result<Vec<PlacedCopy<'a>>> {
+        let copies_in = |file: &'a LayerFile| {
+            let mut objects: Vec<_> = file.objects()?.iter().enumerate().collect();
+            objects.sort_by_cached_key(|(_, object)| sector_of(ground.grid(), &object.placement));
+            let copies = objects.into_iter().filter_map(|(index, object)| {
+                self.copy(object, file.condition(), ground, |cause, help| {
+                    file.object_error(index, cause, help)
+                })
+            });
+            Ok(copies.collect())
+        };
+        let files = inputs.layers.files().par_iter().filter(|file| self.designs.is_used_in(file));
+        let copies_by_file: Vec<Vec<PlacedCopy>> = files.map(copies_in).collect::<Result<_>>()?;
+        Ok(copies_by_file.into_iter().flatten().collect())
+    }
+
+    /// The stamps that a generator's objects have from their prefabs. Of those with an error, it has only the first.
+    pub(crate) fn generated_copies<'b>(
+        &self,
+        source: &GeneratorSource<'a>,
+        objects: impl Iterator<Item = &'b Object>,
+        ground: &Ground,
+    ) -> Vec<PlacedCopy<'a>> {
+        let to_error = |cause: &str, help: &str| source.error("", cause, help);
+        let copies =
+            objects.filter_map(|object| self.copy(object, source.condition(), ground, to_error));
+        let (mut good, bad): (Vec<_>, Vec<_>) = copies.partition(|copy| copy.primitives.is_ok());
+        good.extend(bad.into_iter().next());
+        good
+    }
+
+    /// The stamps that an object has from its prefab, if that has any. `to_error` places a cause and a help at the object.
+    fn copy(
+        &self,
+        object: &Object,
+        condition: Option<&'a Condition>,
+        ground: &Ground,
+        to_error: impl Fn(&str, &str) -> Error,
+    ) -> Option<PlacedCopy<'a>> {
+        let (prefab, stamps) = self.designs.of_prefabs.get_key_value(object.source.name())?;
+        let placement = object.placed(|| {
+            ground
+                .when(condition)
+                .resting_height(Owner::Object(object.id), object.placement.position.xz())
+        });
+        let primitives = primitives_of_copy(stamps, object.id, &placement, &self.materials)
+            .map_err(|error| {
+                to_error(&format!("a stamp of its prefab: {error}"), "change its `scale`")
+            });
+        Some(PlacedCopy { id: object.id, prefab, condition, primitives })
+    }
+
+    /// Puts the stamps of some objects on the ground. None of these moves another.
+    pub(crate) fn place_copies(
         &mut self,
-        inputs: &BakeInputs,
-        ground: &mut Ground,
+        copies: Vec<PlacedCopy<'a>>,
+        ground: &mut Ground<'a>,
         errors: &mut Vec<Error>,
-    ) -> Result<()> {
-        let copies_by_file: Vec<Vec<PlacedCopy>> = inputs
-            .layers
-            .files()
-            .par_iter()
-            .filter(|file| self.designs.is_used_in(file))
-            .map(|file| self.copies_in(file, ground))
-            .collect::<Result<_>>()?;
-        for PlacedCopy { id, prefab, primitives } in copies_by_file.into_iter().flatten() {
+    ) {
+        for PlacedCopy { id, prefab, condition, primitives } in copies {
             match primitives {
-                Ok(primitives) => self.add(primitives, Some((id, prefab)), ground),
+                Ok(primitives) => self.add(primitives, Some((id, prefab)), condition, ground),
                 Err(error) => errors.push(error),
             }
         }
-        Ok(())
-    }
-
-    /// The stamps of each object in a layer file whose prefab has any.
-    fn copies_in(&self, file: &LayerFile, ground: &Ground) -> Result<Vec<PlacedCopy<'a>>> {
-        let mut objects: Vec<_> = file.objects()?.iter().enumerate().collect();
-        objects.sort_by_cached_key(|(_, object)| sector_of(ground.grid(), &object.placement));
-        let mut copies = Vec::new();
-        for (index, object) in objects {
-            let Some((prefab, stamps)) =
-                self.designs.of_prefabs.get_key_value(object.source.name())
-            else {
-                continue;
-            };
-            let placement = object.placed(|| {
-                ground.resting_height(Owner::Object(object.id), object.placement.position.xz())
-            });
-            let primitives = primitives_of_copy(stamps, object.id, &placement, &self.materials)
-                .map_err(|error| stretched_stamp_error(file, index, &error));
-            copies.push(PlacedCopy { id: object.id, prefab, primitives });
-        }
-        Ok(copies)
     }
 
     /// Adds primitives to the ground, and all to one chunk. `copy` has the object and prefab that they come from.
@@ -164,7 +193,8 @@ impl<'a> StampStep<'a> {
         &mut self,
         primitives: Vec<StampPrimitive>,
         copy: Option<(ObjectId, &str)>,
-        ground: &mut Ground,
+        condition: Option<&'a Condition>,
+        ground: &mut Ground<'a>,
     ) {
         let Some(largest) = primitives.iter().max_by(|a, b| a.size.total_cmp(&b.size)) else {
             return;
@@ -180,7 +210,7 @@ impl<'a> StampStep<'a> {
                 chunk.paintings.push(painting.clone());
             }
             chunk.primitives.push(primitive.clone());
-            ground.add_primitive(primitive);
+            ground.add_primitive(primitive, condition);
         }
     }
 }
@@ -218,21 +248,34 @@ impl BakeStep for StampStep<'_> {
     }
 }
 
-/// An error for each object that stretches its prefab's stamps past their limits. It needs no baked ground.
-pub(crate) fn check(inputs: &BakeInputs, designs: &StampDesigns) -> Result<Vec<Error>> {
+/// The primitives that lay a material in every state of the switches, but for roads. They have no heights yet.
+pub(crate) fn painting_primitives(
+    inputs: &BakeInputs,
+    designs: &StampDesigns,
+) -> Result<Vec<StampPrimitive>> {
+    // A stamp that is past its limits is reported when it is placed.
     let materials = material_names(inputs);
-    let mut errors = Vec::new();
-    for file in inputs.layers.files().iter().filter(|file| designs.is_used_in(file)) {
-        for (index, object) in file.objects()?.iter().enumerate() {
-            if let Some(stamps) = designs.of_prefabs.get(object.source.name())
-                && let Err(error) =
+    let mut primitives = Vec::new();
+    for LayerDesign { written, condition } in &designs.of_layers {
+        if condition.is_none() && written.kind() == "stamp" {
+            let own =
+                written.stamp.primitives(Owner::Object(written.id), &written.placement, &materials);
+            primitives.extend(own.unwrap_or_default());
+        }
+    }
+    let files = inputs.layers.files().iter();
+    for file in files.filter(|file| file.condition().is_none() && designs.is_used_in(file)) {
+        for object in file.objects()? {
+            if let Some(stamps) = designs.of(&object.source) {
+                primitives.extend(
                     primitives_of_copy(stamps, object.id, &object.placement, &materials)
-            {
-                errors.push(stretched_stamp_error(file, index, &error));
+                        .unwrap_or_default(),
+                );
             }
         }
     }
-    Ok(errors)
+    primitives.retain(|primitive| primitive.material.is_some());
+    Ok(primitives)
 }
 
 fn material_names(inputs: &BakeInputs) -> Vec<String> {
@@ -263,31 +306,15 @@ fn primitives_of_copy(
     Ok(primitives)
 }
 
-/// The error for the object at `index` in a file, whose scale takes a stamp of its prefab past a limit.
-fn stretched_stamp_error(file: &LayerFile, index: usize, error: &StampError) -> Error {
-    file.object_error(index, &format!("a stamp of its prefab: {error}"), "change its `scale`")
-}
-
-/// Gives a stamp that was written without heights those of the untouched ground.
-fn rest_on_ground(mut written: LayerStamp, terrain: &Terrain) -> LayerStamp {
-    if !written.rests {
-        return written;
+/// Where a stamp lies. One that was written without a height has that of the untouched ground.
+fn rest_on_ground(written: &LayerStamp, terrain: &Terrain) -> Placement {
+    let mut placement = written.placement;
+    // The height of a plain shape matters only if it levels the ground.
+    let needs_height =
+        written.stamp.level.is_some() || matches!(written.stamp.shape, Shape::Painted { .. });
+    if written.rests && needs_height {
+        let inside = terrain.nearest_inside(placement.position.xz());
+        placement.position.y = terrain.untouched_height(inside).unwrap_or_default();
     }
-    let position = &mut written.placement.position;
-    match &mut written.stamp.shape {
-        Shape::Road { points, .. } => {
-            let route: Vec<DVec2> =
-                points.iter().map(|point| position.xz() + point.xz().as_dvec2()).collect();
-            let draped = terrain.drape(&route).into_iter();
-            *points = draped.map(|point| (point - *position).as_vec3()).collect();
-        }
-        // The height of these matters only if they level the ground.
-        Shape::Circle { .. } | Shape::Rectangle { .. } | Shape::Polygon { .. }
-            if written.stamp.level.is_none() => {}
-        _ => {
-            let inside = terrain.nearest_inside(position.xz());
-            position.y = terrain.untouched_height(inside).unwrap_or_default();
-        }
-    }
-    written
+    placement
 }

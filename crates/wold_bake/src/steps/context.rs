@@ -6,15 +6,16 @@ use glam::DVec2;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use wold_baked::BakedWorld;
 use wold_core::{ContentId, Error, Result, SECTOR_CELLS};
 use wold_format::{CustomFile, FileKind};
 use wold_source::SourceWorld;
 use wold_source::layers::Layers;
-use wold_terrain::stamps::Owner;
 
 use crate::ground::Ground;
 use crate::index::Index;
 use crate::inputs::BakeInputs;
+use crate::level::Generated;
 use crate::store::{Store, StoredFile};
 use crate::{BAKE_VERSION, BakeReport};
 
@@ -22,7 +23,10 @@ use crate::{BAKE_VERSION, BakeReport};
 pub struct BakeContext<'a> {
     pub(crate) inputs: BakeInputs<'a>,
     pub(crate) store: &'a Store,
+    /// Reads the tiles and the probability maps that have just been baked.
+    pub(crate) tile_reader: &'a BakedWorld,
     pub(crate) ground: &'a Ground<'a>,
+    pub(crate) generated: &'a Generated<'a>,
     /// The sectors whose tiles are out of date, which only a preview has.
     pub(crate) waiting_sectors: &'a BTreeSet<[i32; 2]>,
     /// The name of the section that is being baked.
@@ -130,8 +134,7 @@ impl BakeJob<'_> {
     pub fn ground_height(&mut self, position: DVec2) -> f64 {
         let sector = self.ground.cell_near(position).map(|cell| cell.div_euclid(SECTOR_CELLS));
         self.sectors_read.insert(sector);
-        // No baked stamp has this owner, so all of them count.
-        self.ground.resting_height(Owner::Other(0), position)
+        self.ground.when(None).height(position)
     }
 
     /// Writes a file, and returns its id. A game can read it if the section's root leads to it.

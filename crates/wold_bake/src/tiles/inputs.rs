@@ -9,7 +9,7 @@ use wold_source::SourceWorld;
 use wold_terrain::{RULE_APRON, Rule};
 use wold_vegetation::Habitat;
 
-use super::{TileEntries, TileEntry, sector_and_ancestors};
+use super::{GrowthOverlay, TileEntries, TileEntry, sector_and_ancestors};
 use crate::BAKE_VERSION;
 use crate::store::Store;
 
@@ -29,6 +29,8 @@ pub(crate) struct TileSettings {
     pub(super) rules: Vec<Vec<Rule>>,
     /// Where each vegetation layer grows.
     pub(super) habitats: Vec<Habitat>,
+    /// What stamps and areas do to that. It is no part of the hashes here, since it changes single sectors.
+    pub(crate) overlay: GrowthOverlay,
     /// The hash of the settings that sectors depend on. Only coarser tiles depend on colours.
     sector_hash: ContentId,
     /// The hash of all settings.
@@ -36,7 +38,12 @@ pub(crate) struct TileSettings {
 }
 
 impl TileSettings {
-    pub(crate) fn new(world: &SourceWorld, palette: Vec<[f32; 3]>, canopies: Canopies) -> Self {
+    pub(crate) fn new(
+        world: &SourceWorld,
+        palette: Vec<[f32; 3]>,
+        canopies: Canopies,
+        overlay: GrowthOverlay,
+    ) -> Self {
         let grid = world.grid();
         let habitats: Vec<Habitat> =
             world.vegetation().iter().map(|layer| world.habitat(layer)).collect();
@@ -58,7 +65,7 @@ impl TileSettings {
             (&rules, &habitats, names, palette.is_empty()),
         ));
         let hash = ContentId::of_value(&(sector_hash, &palette, &canopies));
-        Self { palette, canopies, rules, habitats, sector_hash, hash }
+        Self { palette, canopies, rules, habitats, overlay, sector_hash, hash }
     }
 
     /// The samples that a sector's tile is made from: its own, and those around for normals and rules.
@@ -76,7 +83,12 @@ impl TileSettings {
     ) -> ContentId {
         let samples = self.samples_read_by(grid, key);
         let sources: Vec<ContentId> = samples.sectors().points().map(|at| hashes[&at]).collect();
-        ContentId::of_value(&(self.sector_hash, samples, sources))
+        ContentId::of_value(&(
+            self.sector_hash,
+            samples,
+            sources,
+            self.overlay.sector_hash([key.x, key.z]),
+        ))
     }
 
     /// The files of a coarser tile's children by quadrant, and the hash of all that goes into it.

@@ -1,8 +1,10 @@
 //! Bakes the sectors and the pyramid above them, depth first, so that memory stays small.
 
 mod colors;
+mod growth;
 mod inputs;
 
+pub(crate) use growth::GrowthOverlay;
 pub(crate) use inputs::{Canopies, TileSettings, stale_sectors};
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -198,7 +200,7 @@ impl TileBaker<'_> {
 
     /// Makes a sector's tile, and its probability maps if anything grows in it.
     fn make_sector(&self, key: TileKey) -> Result<(Tile, Option<SectorMaps>)> {
-        let TileSettings { rules, habitats, palette, .. } = self.settings;
+        let TileSettings { rules, habitats, palette, overlay, .. } = self.settings;
         let heights = self.read_heights(self.settings.samples_read_by(self.grid, key))?;
         if rules.is_empty() {
             return Ok((Tile::sector(key, &heights, None), None));
@@ -216,8 +218,18 @@ impl TileBaker<'_> {
         let painted = |layer: usize| paint.of_vegetation(&self.world.vegetation()[layer].name);
         let mut maps = None;
         if !habitats.is_empty() {
-            maps =
-                Some(SectorMaps::new(self.grid, seed, habitats, &heights, &mut weights, painted));
+            let stamped = overlay.stamped_materials(self.grid, &weights);
+            let of_areas = overlay.area_paint(self.grid, weights.rect(), painted);
+            let paint_of = |layer: usize| of_areas.get(&layer).or_else(|| painted(layer));
+            maps = Some(SectorMaps::new(
+                self.grid,
+                seed,
+                habitats,
+                &heights,
+                &mut weights,
+                stamped.as_ref(),
+                paint_of,
+            ));
         }
 
         let kept_weights = if palette.is_empty() { None } else { Some(&weights) };

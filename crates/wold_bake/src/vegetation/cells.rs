@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wold_core::{ContentId, Grid, Result};
+use wold_core::{Condition, ContentId, Grid, ObjectId, Result};
 use wold_format::{FileKind, VegetationCellFile};
 use wold_terrain::Area;
-use wold_vegetation::{CellEdits, ProbabilityField, Scatter, VegetationLayer};
+use wold_vegetation::{CellEdits, InstanceAddress, ProbabilityField, Scatter, VegetationLayer};
 
-use super::plantings::{self, EditsByCell, LayerPlanting};
+use super::level_edits::LevelEdits;
+use super::plantings::{self, EditsByCell, LayerPlanting, SwitchedEdits};
 use crate::store::StoredFile;
 use crate::{BAKE_VERSION, BakeContext};
 
@@ -39,6 +40,8 @@ pub(super) struct CellEntry {
     pub(super) settings_hash: ContentId,
     /// The cell of each layer that has anything to store.
     pub(super) layers: Vec<StoredCell>,
+    /// Each condition that some of the instances depend on, with their ids.
+    pub(super) switched: Vec<(Condition, Vec<ObjectId>)>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -78,18 +81,29 @@ pub(super) fn bake(
     layers: &[VegetationLayer],
     plantings: &[LayerPlanting],
 ) -> Result<CellEntries> {
-    let terrain = context.ground.world.terrain();
+    let terrain = context.ground.untouched();
     let edits = plantings::edits_by_cell(layers, plantings, &terrain);
 
-    // StoredFile layers cover the world. Any other has a file only where it has been edited.
+    // Stored layers cover the world. Any other has a file only where it has been edited.
     let mut places = BTreeSet::new();
     if let Some(layer) = layers.iter().find(|layer| layer.is_stored) {
         places.extend(layer.cells_in(terrain.area()).points().map(|at| CellPlace::new(layer, at)));
     }
     places.extend(edits.keys().map(|&(layer, at)| CellPlace::new(&layers[layer], at)));
+    let level = LevelEdits::new(context, layers);
+    for layer in layers.iter().filter(|layer| !layer.is_stored) {
+        let in_world = layer.cells_in(terrain.area());
+        for cells in level
+            .areas(layer)
+            .into_iter()
+            .filter_map(|area| layer.cells_in(area).intersection(&in_world))
+        {
+            places.extend(cells.points().map(|at| CellPlace::new(layer, at)));
+        }
+    }
 
     let settings_hash = settings_hash(layers, context.ground.grid());
-    let baker = CellBaker { context, layers, edits, settings_hash };
+    let baker = CellBaker { context, layers, edits, level, settings_hash };
     let done = AtomicU64::new(0);
     let entries = places.par_iter().map(|&place| {
         (context.inputs.progress)("planting", done.fetch_add(1, Relaxed) + 1, places.len() as u64);
@@ -101,7 +115,9 @@ pub(super) fn bake(
 struct CellBaker<'a> {
     context: &'a BakeContext<'a>,
     layers: &'a [VegetationLayer],
+    /// The edits of `[[plant]]`s and `[[clearing]]`s.
     edits: EditsByCell,
+    level: LevelEdits<'a>,
     settings_hash: ContentId,
 }
 
@@ -119,7 +135,8 @@ impl CellBaker<'_> {
         let maps: Vec<_> = sectors.points().map(|sector| self.maps_file(sector)).collect();
         let edits: Vec<_> =
             layers.iter().map(|&layer| self.edits.get(&(layer, place.at))).collect();
-        let input_hash = ContentId::of_value(&(settings_hash, maps, edits));
+        let contributions = self.level.at(&layers, place.at);
+        let input_hash = ContentId::of_value(&(settings_hash, maps, edits, contributions.hash));
         let old = context.inputs.old.vegetation.cells.get(&place);
         if let Some(old) = old
             && old.input_hash == input_hash
@@ -132,17 +149,84 @@ impl CellBaker<'_> {
         if sectors.points().any(|sector| context.waiting_sectors.contains(&sector)) {
             return Ok(match old {
                 Some(old) if old.settings_hash == settings_hash => old.clone(),
-                _ => CellEntry { input_hash: settings_hash, settings_hash, layers: Vec::new() },
+                _ => CellEntry {
+                    input_hash: settings_hash,
+                    settings_hash,
+                    layers: Vec::new(),
+                    switched: Vec::new(),
+                },
             });
         }
 
-        let field = self.read_field(area, self.layers[layers[0]].is_stored)?;
-        let scatter = Scatter::new(self.layers, &field, place.at);
-        let mut cells = Vec::new();
-        for layer in layers {
-            cells.extend(self.bake_cell(&scatter, layer, place.at)?);
+        let mut edits = Vec::new();
+        for &layer in &layers {
+            let mut own = self.edits.get(&(layer, place.at)).cloned().unwrap_or_default();
+            contributions.add_to(&mut own, layer)?;
+            edits.push(own);
         }
-        Ok(CellEntry { input_hash, settings_hash, layers: cells })
+        let has_switches = edits.iter().flat_map(SwitchedEdits::keys).any(Option::is_some);
+        let field = self.read_field(area, self.layers[layers[0]].is_stored || has_switches)?;
+        let scatter = Scatter::new(self.layers, &field, place.at);
+
+        let mut entry =
+            CellEntry { input_hash, settings_hash, layers: Vec::new(), switched: Vec::new() };
+        for (layer, edits) in layers.into_iter().zip(edits) {
+            let edits = self.merge_states(&scatter, layer, place.at, edits, &mut entry.switched);
+            entry.layers.extend(self.bake_cell(&scatter, layer, edits)?);
+        }
+        Ok(entry)
+    }
+
+    /// The edits that leave a cell with the instances of every state of the switches.
+    ///
+    /// It adds to `switched` each condition that some of those depend on, with their ids.
+    fn merge_states(
+        &self,
+        scatter: &Scatter,
+        index: usize,
+        at: [i32; 2],
+        mut edits: SwitchedEdits,
+        switched: &mut Vec<(Condition, Vec<ObjectId>)>,
+    ) -> CellEdits {
+        let mut merged = edits.remove(&None).unwrap_or_default();
+        if edits.is_empty() {
+            return merged;
+        }
+        let id_at = |place: [u16; 2]| InstanceAddress::new(&self.layers[index], at, place).id();
+        let scattered_with = |edits: &CellEdits| -> BTreeSet<[u16; 2]> {
+            let edits = CellEdits { placed: Vec::new(), ..edits.clone() };
+            scatter
+                .cell(index, &edits, usize::MAX)
+                .instances
+                .iter()
+                .map(|instance| instance.place)
+                .collect()
+        };
+        let scattered = scattered_with(&merged);
+        let mut taken = scattered.clone();
+        taken.extend(merged.placed.iter().map(|plant| plant.instance.place));
+
+        for (condition, own) in
+            edits.into_iter().filter_map(|(condition, own)| Some((condition?, own)))
+        {
+            // What a state clears is there only in the other state.
+            let cleared = scattered.difference(&scattered_with(&own)).copied().map(id_at).collect();
+            switched.push((condition.opposite(), cleared));
+
+            let mut planted = Vec::new();
+            for mut plant in own.placed {
+                // An instance is known by its place, so it moves by millimetres to have one of its own.
+                let step = if plant.instance.place[0] < u16::MAX / 2 { 1 } else { -1 };
+                while !taken.insert(plant.instance.place) {
+                    plant.instance.place[0] = plant.instance.place[0].wrapping_add_signed(step);
+                }
+                planted.push(id_at(plant.instance.place));
+                merged.placed.push(plant);
+            }
+            switched.push((condition, planted));
+        }
+        switched.retain(|(_, ids)| !ids.is_empty());
+        merged
     }
 
     /// The file of a sector's probability maps, if anything grows in it.
@@ -150,13 +234,13 @@ impl CellBaker<'_> {
         Some(self.context.ground.sector(sector)?.maps?.file.id)
     }
 
-    /// The probability maps over an area. Layers that are not stored are not scattered here, and need none.
-    fn read_field(&self, area: Area, is_stored: bool) -> Result<ProbabilityField> {
+    /// The probability maps over an area, or none unless something `is_scattered` there.
+    fn read_field(&self, area: Area, is_scattered: bool) -> Result<ProbabilityField> {
         let ground = self.context.ground;
         let mut maps = BTreeMap::new();
         for sector in ProbabilityField::sectors(ground.grid(), area).points() {
-            if is_stored && let Some(file) = self.maps_file(sector) {
-                maps.insert(sector, ground.world.maps(file)?);
+            if is_scattered && let Some(file) = self.maps_file(sector) {
+                maps.insert(sector, self.context.tile_reader.maps(file)?);
             }
         }
         Ok(ProbabilityField::new(ground.grid(), area, |sector| maps.get(&sector).cloned()))
@@ -167,18 +251,19 @@ impl CellBaker<'_> {
         &self,
         scatter: &Scatter,
         layer: usize,
-        at: [i32; 2],
+        edits: CellEdits,
     ) -> Result<Option<StoredCell>> {
-        let edits = self.edits.get(&(layer, at));
         let (instances, file) = if self.layers[layer].is_stored {
-            let cell = scatter.cell(layer, edits.unwrap_or(&CellEdits::default()), usize::MAX);
+            let cell = scatter.cell(layer, &edits, usize::MAX);
             if cell.instances.is_empty() {
                 return Ok(None);
             }
             (cell.instances.len(), VegetationCellFile::Stored(cell))
         } else {
-            let Some(edits) = edits else { return Ok(None) };
-            (edits.placed.len(), VegetationCellFile::Edits(edits.clone()))
+            if edits == CellEdits::default() {
+                return Ok(None);
+            }
+            (edits.placed.len(), VegetationCellFile::Edits(edits))
         };
         let file = self.context.store.write(&file)?;
         Ok(Some(StoredCell { layer, file, instances: instances as u32 }))

@@ -1,17 +1,20 @@
 //! Bakes vegetation: its species, and the cells that its probability maps give. The maps are made with the tiles.
 
 mod cells;
+mod level_edits;
 mod model;
 mod model_textures;
 mod plantings;
 mod species;
+
+pub(crate) use self::plantings::switched_detail_error;
 
 use std::collections::BTreeMap;
 
 use glam::Vec3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wold_core::{ContentId, Error, Grid, Result, noise};
+use wold_core::{Condition, ContentId, Error, Grid, ObjectId, Result, noise};
 use wold_format::{
     DirectoryEntry, DirectoryKind, Section, VegetationDirectory, VegetationIndex, sections,
 };
@@ -54,6 +57,11 @@ impl VegetationEntries {
     pub(crate) fn files(&self) -> impl Iterator<Item = StoredFile> {
         let cells = self.cells.values().flat_map(|entry| &entry.layers).map(|cell| cell.file);
         self.species.values().map(|species| species.file).chain(cells)
+    }
+
+    /// Each condition that some instances of a cell depend on, with their ids.
+    pub(crate) fn switched_plants(&self) -> impl Iterator<Item = &(Condition, Vec<ObjectId>)> {
+        self.cells.values().flat_map(|entry| &entry.switched)
     }
 }
 
@@ -198,6 +206,7 @@ fn baked_layer(
     layer.is_detail = written.detail;
     layer.is_stored = !written.detail && world.grid().spacing < MAX_STORED_SPACING;
     layer.distance = written.distance;
+    layer.alignment = written.align;
     layer.hidden_by = world.hidden_by(written);
     layer.companions = world.companions(written);
     layer.gains = match written.colors() {

@@ -79,11 +79,11 @@ impl<'a> SpeciesSource<'a> {
             }
         }
 
-        let Vegetation { detail, blades, collider, sway, wind_weights, .. } = layer;
+        let Vegetation { detail, blades, collider, sway, wind_weights, align, sink, .. } = layer;
         let input_hash = ContentId::of_value(&(
             BAKE_VERSION,
             content_hash,
-            (detail, blades, collider, sway, wind_weights),
+            (detail, blades, collider, sway, wind_weights, *align > 0.0, sink),
             model_scale(layer),
             layer.ages(),
             layer.variants(),
@@ -128,6 +128,11 @@ impl<'a> SpeciesSource<'a> {
             ShapeSource::Model(file) => model::read(file, self.world.folder(), layer)?,
         };
         form.scale(model_scale(layer));
+        form.sink(layer.sink);
+        if layer.align > 0.0 {
+            // An impostor's views are of an upright plant.
+            form.impostor_texels = 0;
+        }
         form.sway *= layer.sway.unwrap_or(1.0);
         self.check_size(&form)?;
         Ok((form, textures))

@@ -2,7 +2,8 @@
 
 mod fields;
 mod names;
-mod number;
+pub(crate) mod number;
+mod pickers;
 pub(crate) mod properties;
 mod widgets;
 
@@ -17,6 +18,9 @@ use wold_terrain::{Band, Rule};
 use self::fields::{FieldEdit, FieldValue};
 pub(crate) use self::names::names_of;
 use crate::Editor;
+
+/// The points across a text field. A grid whose other rows are narrower must not squeeze it.
+const TEXT_FIELD_WIDTH: f32 = 150.0;
 
 /// Shows a row for each field of one or more `values`, and makes the user's edit in each.
 ///
@@ -138,9 +142,10 @@ impl Form<'_, '_, '_, '_> {
 
     /// Shows each table in a `list`, with buttons that remove one and add one.
     fn table_list(&mut self, ui: &mut Ui, key: &Key, list: &mut dyn TableList) {
+        let noun = if key.name == "along" { "row" } else { key.name };
         let mut index_to_remove = None;
         for (index, table) in list.tables().into_iter().enumerate() {
-            let header = egui::CollapsingHeader::new(format!("{} {}", key.name, index + 1));
+            let header = egui::CollapsingHeader::new(format!("{noun} {}", index + 1));
             header.default_open(true).show(ui, |ui| {
                 self.show(ui, vec![table]);
                 if clicked_once(&ui.small_button("Remove")) {
@@ -151,7 +156,8 @@ impl Form<'_, '_, '_, '_> {
         if let Some(index) = index_to_remove {
             list.remove_at(index);
         }
-        if ui.button(format!("Add a {}", key.name)).on_hover_text(key.doc()).clicked() {
+        let article = if noun.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" };
+        if ui.button(format!("Add {article} {noun}")).on_hover_text(key.doc()).clicked() {
             let added: &mut dyn Any = list.push_default();
             // A rule with no band would hold everywhere, and hide all beneath it.
             if let Some(rule) = added.downcast_mut::<Rule>() {
@@ -191,7 +197,11 @@ pub(crate) fn text_field(ui: &mut Ui, old: &str) -> Option<String> {
     // While the field has the focus, what has been typed so far lives in egui's memory.
     let id = ui.next_auto_id().with("text");
     let mut typed: String = ui.data(|data| data.get_temp(id)).unwrap_or_else(|| old.into());
-    let response = ui.add(egui::TextEdit::singleline(&mut typed).desired_width(150.0));
+    let response = ui.add(
+        egui::TextEdit::singleline(&mut typed)
+            .desired_width(TEXT_FIELD_WIDTH)
+            .min_size(egui::vec2(TEXT_FIELD_WIDTH, 0.0)),
+    );
     if response.has_focus() {
         ui.data_mut(|data| data.insert_temp(id, typed.clone()));
     } else {

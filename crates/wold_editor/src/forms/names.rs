@@ -24,6 +24,9 @@ pub(crate) fn names_of(editor: &Editor, target: Target) -> Vec<String> {
             let prefabs = layers.flat_map(|layers| layers.prefabs());
             prefabs.map(|(prefab, _)| prefab.name.clone()).collect()
         }
+        Target::ModelOrPrefab => {
+            [Target::Prefab, Target::MODEL].map(|one| names_of(editor, one)).concat()
+        }
         Target::Species => {
             let mut names: Vec<String> = Dna::species_names().map(String::from).collect();
             names.push("rock".into());

@@ -13,10 +13,10 @@ use super::refuse;
 use crate::shapes::rounded;
 
 /// What a field shows where the selected things have different values.
-pub(super) const MIXED: &str = "mixed";
+pub(crate) const MIXED: &str = "mixed";
 
 /// A field for one number of one or more things.
-pub(super) struct NumberField<'a> {
+pub(crate) struct NumberField<'a> {
     /// The first thing's value, from which a drag starts.
     value: f64,
     is_mixed: bool,
@@ -32,19 +32,19 @@ enum Input {
 
 impl<'a> NumberField<'a> {
     /// A field for the `values` of all selected things, in which `range` is allowed.
-    pub(super) fn new(values: &[f64], range: RangeInclusive<f64>) -> Self {
+    pub(crate) fn new(values: &[f64], range: RangeInclusive<f64>) -> Self {
         let value = values.first().copied().unwrap_or_default();
         let is_mixed = values.iter().any(|&other| other != value);
         Self { value, is_mixed, range, suffix: "" }
     }
 
     /// Shows a unit after the number.
-    pub(super) fn suffix(self, suffix: &'a str) -> Self {
+    pub(crate) fn suffix(self, suffix: &'a str) -> Self {
         Self { suffix, ..self }
     }
 
     /// Shows the field, and gives any number that the user has set. What is typed is not rounded.
-    pub(super) fn float(&self, ui: &mut Ui) -> Option<f64> {
+    pub(crate) fn float(&self, ui: &mut Ui) -> Option<f64> {
         match self.input(ui, self.drag_speed())? {
             Input::Dragged(value) => Some(rounded(value)),
             Input::Typed(text) => self.parse(ui, &text),
@@ -65,7 +65,7 @@ impl<'a> NumberField<'a> {
     }
 
     /// Shows the field, and gives a whole number that the user has set. A fraction is refused.
-    pub(super) fn integer(&self, ui: &mut Ui) -> Option<i64> {
+    pub(crate) fn integer(&self, ui: &mut Ui) -> Option<i64> {
         let value = self.integer_or_float(ui)?;
         if value.is_float() {
             refuse(ui, format!("{value} is not a whole number"), "type one with no fraction");
@@ -74,7 +74,7 @@ impl<'a> NumberField<'a> {
     }
 
     /// Shows a field that drags in whole numbers, and in which a fraction may be typed too.
-    pub(super) fn integer_or_float(&self, ui: &mut Ui) -> Option<Value> {
+    pub(crate) fn integer_or_float(&self, ui: &mut Ui) -> Option<Value> {
         let text = match self.input(ui, 0.1)? {
             // The drag goes on from the rounded value, since egui keeps the exact one.
             Input::Dragged(value) => return Some((value.round() as i64).into()),

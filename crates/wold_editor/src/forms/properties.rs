@@ -11,6 +11,7 @@ use bevy_egui::egui::{self, Ui};
 use toml::{Table, Value};
 
 use super::number::NumberField;
+use super::pickers::{color_widget, reference_widget};
 use super::widgets::lasting_menu;
 use super::{clicked_once, drop_down, refuse, text_field};
 
@@ -19,14 +20,62 @@ const OFFERED_BEVY_COMPONENTS: [&str; 2] = ["PointLight", "SpotLight"];
 const ANY_NUMBER: RangeInclusive<f64> = f64::MIN..=f64::MAX;
 
 /// The `properties` of an object or a prefab: each component's value, by the name of its type.
-type Components = BTreeMap<String, Value>;
+pub(crate) type Components = BTreeMap<String, Value>;
+
+/// What the forms of components can offer.
+#[derive(Clone, Copy)]
+pub(crate) struct Choices<'a> {
+    /// The game's types.
+    pub(crate) registry: &'a TypeRegistry,
+    /// Lists the id and the name of each thing that a field can refer to.
+    pub(crate) objects: &'a dyn Fn() -> Vec<(String, String)>,
+}
+
+/// Shows the components that all of some things have. An edit changes that one field, or component, in each.
+pub(crate) fn show_shared(ui: &mut Ui, choices: Choices, mut all: Vec<&mut Components>) {
+    let Some(first) = all.first() else { return };
+    let mut old: Components = (**first).clone();
+    old.retain(|name, _| all.iter().all(|own| own.contains_key(name)));
+    let mut new = old.clone();
+    show(ui, choices, &mut new);
+    if new == old {
+        return;
+    }
+    for components in &mut all {
+        components.retain(|name, _| new.contains_key(name) || !old.contains_key(name));
+        for (name, value) in &new {
+            match (components.get_mut(name), old.get(name)) {
+                (Some(own), Some(before)) => repeat_edit(own, before, value),
+                // One that had the added component already keeps its values.
+                (Some(_), None) => {}
+                (None, _) => _ = components.insert(name.clone(), value.clone()),
+            }
+        }
+    }
+}
+
+/// Makes in a value the change from `before` to `after`, and leaves its other fields.
+fn repeat_edit(own: &mut Value, before: &Value, after: &Value) {
+    match (own, before, after) {
+        _ if before == after => {}
+        (Value::Table(own), Value::Table(before), Value::Table(after)) => {
+            own.retain(|name, _| after.contains_key(name) || !before.contains_key(name));
+            for (name, value) in
+                after.iter().filter(|&(name, value)| before.get(name) != Some(value))
+            {
+                own.insert(name.clone(), value.clone());
+            }
+        }
+        (own, ..) => *own = after.clone(),
+    }
+}
 
 /// Shows each of some `components`, and a menu that adds one.
-pub(crate) fn show(ui: &mut Ui, registry: &TypeRegistry, components: &mut Components) {
+fn show(ui: &mut Ui, choices: Choices, components: &mut Components) {
     let mut name_to_remove = None;
     for (name, value) in components.iter_mut() {
         egui::CollapsingHeader::new(name).default_open(true).show(ui, |ui| {
-            component_form(ui, registry, name, value);
+            component_form(ui, choices, name, value);
             if clicked_once(&ui.small_button("Remove")) {
                 name_to_remove = Some(name.clone());
             }
@@ -35,7 +84,7 @@ pub(crate) fn show(ui: &mut Ui, registry: &TypeRegistry, components: &mut Compon
     if let Some(name) = name_to_remove {
         components.remove(&name);
     }
-    lasting_menu("Add a component").ui(ui, |ui| add_menu(ui, registry, components));
+    lasting_menu("Add a component").ui(ui, |ui| add_menu(ui, choices.registry, components));
 }
 
 /// Lists the registered components that are not among `components` yet, and takes any other by name.
@@ -89,18 +138,19 @@ fn to_toml(value: &dyn PartialReflect, registry: &TypeRegistry) -> Option<Value>
 }
 
 /// Shows the `value` of the component `name`: by its type if the app has that, and else as it is written.
-fn component_form(ui: &mut Ui, registry: &TypeRegistry, name: &str, value: &mut Value) {
+fn component_form(ui: &mut Ui, choices: Choices, name: &str, value: &mut Value) {
+    let registry = choices.registry;
     let registration =
         registry.get_with_type_path(name).or_else(|| registry.get_with_short_type_path(name));
     let default = registration.and_then(|known| Some(known.data::<ReflectDefault>()?.default()));
     match (&default, value) {
         (Some(default), Value::Table(table)) if default.reflect_ref().as_struct().is_ok() => {
-            struct_form(ui, registry, default.as_partial_reflect(), table);
+            struct_form(ui, choices, default.as_partial_reflect(), table);
         }
-        (None, Value::Table(table)) => untyped_form(ui, table),
+        (None, Value::Table(table)) => untyped_form(ui, choices, table),
         (_, value) => {
             let info = default.as_ref().and_then(|default| default.get_represented_type_info());
-            ui.horizontal(|ui| widget(ui, info, value));
+            ui.horizontal_top(|ui| widget(ui, choices, info, value));
         }
     }
 }
@@ -110,20 +160,16 @@ fn field_grid() -> egui::Grid {
 }
 
 /// Shows a row for each field of a struct with this `default`. Only those that are changed go into the `table`.
-fn struct_form(
-    ui: &mut Ui,
-    registry: &TypeRegistry,
-    default: &dyn PartialReflect,
-    table: &mut Table,
-) {
+fn struct_form(ui: &mut Ui, choices: Choices, default: &dyn PartialReflect, table: &mut Table) {
     let Ok(fields) = default.reflect_ref().as_struct() else { return };
     field_grid().show(ui, |ui| {
         for index in 0..fields.field_len() {
             if let Some(name) = fields.name_at(index)
                 && let Some(field) = fields.field_at(index)
-                && let Some(shown) = table.get(name).cloned().or_else(|| to_toml(field, registry))
+                && let Some(shown) =
+                    table.get(name).cloned().or_else(|| to_toml(field, choices.registry))
             {
-                struct_row(ui, name, field, shown, table);
+                struct_row(ui, choices, name, field, shown, table);
             }
         }
     });
@@ -132,6 +178,7 @@ fn struct_form(
 /// Shows the field `name`, whose default is `field`, with the value `shown`. An edit goes into the `table`.
 fn struct_row(
     ui: &mut Ui,
+    choices: Choices,
     name: &str,
     field: &dyn PartialReflect,
     shown: Value,
@@ -141,9 +188,7 @@ fn struct_row(
     ui.label(if table.contains_key(name) { label.strong() } else { label })
         .on_hover_text(field.reflect_short_type_path());
     let mut value = shown.clone();
-    ui.push_id(name, |ui| {
-        ui.horizontal(|ui| widget(ui, field.get_represented_type_info(), &mut value))
-    });
+    cell(ui, choices, name, field.get_represented_type_info(), &mut value);
     if value != shown {
         table.insert(name.into(), value);
     }
@@ -155,13 +200,21 @@ fn struct_row(
     ui.end_row();
 }
 
+/// Shows the value of the field `name` in a cell of a grid.
+fn cell(ui: &mut Ui, choices: Choices, name: &str, info: Option<&TypeInfo>, value: &mut Value) {
+    // A grid centres a cell on its row's old height, so one of several lines would reach into the next row.
+    ui.vertical(|ui| {
+        ui.push_id(name, |ui| ui.horizontal_top(|ui| widget(ui, choices, info, value)))
+    });
+}
+
 /// Shows a row for each field that a `table` of no known type has, and a line in which one is added.
-fn untyped_form(ui: &mut Ui, table: &mut Table) {
+fn untyped_form(ui: &mut Ui, choices: Choices, table: &mut Table) {
     let mut name_to_remove = None;
     field_grid().show(ui, |ui| {
         for (name, value) in table.iter_mut() {
             ui.label(name);
-            ui.push_id(name, |ui| ui.horizontal(|ui| widget(ui, None, value)));
+            cell(ui, choices, name, None, value);
             if clicked_once(&ui.small_button("×")) {
                 name_to_remove = Some(name.clone());
             }
@@ -172,7 +225,7 @@ fn untyped_form(ui: &mut Ui, table: &mut Table) {
         table.remove(&name);
     }
     ui.horizontal(|ui| {
-        ui.weak("add").on_hover_text("Type a field, such as: locked = true");
+        ui.weak("add").on_hover_text("Type a field, such as: locked = true, or opens.object_id");
         if let Some(line) = text_field(ui, "") {
             add_field(ui, table, &line);
         }
@@ -220,7 +273,10 @@ fn integer_range(type_path: &str) -> Option<RangeInclusive<f64>> {
 }
 
 /// Shows and edits one `value`, by its type's `info` if that is known.
-fn widget(ui: &mut Ui, info: Option<&TypeInfo>, value: &mut Value) {
+fn widget(ui: &mut Ui, choices: Choices, info: Option<&TypeInfo>, value: &mut Value) {
+    if color_widget(ui, info, value) || reference_widget(ui, choices.objects, value) {
+        return;
+    }
     let new = match &mut *value {
         Value::String(text) => string_widget(ui, info, text),
         Value::Boolean(flag) => ui.checkbox(flag, "").changed().then_some((*flag).into()),
@@ -231,12 +287,12 @@ fn widget(ui: &mut Ui, info: Option<&TypeInfo>, value: &mut Value) {
             if (1..=4).contains(&items.len()) && items.iter().all(Value::is_float) =>
         {
             for item in items {
-                widget(ui, None, item);
+                widget(ui, choices, None, item);
             }
             None
         }
         Value::Table(fields) => {
-            ui.vertical(|ui| inner_fields(ui, fields));
+            ui.vertical(|ui| inner_fields(ui, choices, fields));
             None
         }
         other => toml_widget(ui, other),
@@ -279,12 +335,12 @@ fn integer_widget(ui: &mut Ui, info: Option<&TypeInfo>, old: i64) -> Option<Valu
 }
 
 /// Shows a line for each of the `fields` of a table inside a component.
-fn inner_fields(ui: &mut Ui, fields: &mut Table) {
+fn inner_fields(ui: &mut Ui, choices: Choices, fields: &mut Table) {
     for (name, value) in fields.iter_mut() {
         ui.push_id(name, |ui| {
-            ui.horizontal(|ui| {
+            ui.horizontal_top(|ui| {
                 ui.weak(name);
-                widget(ui, None, value);
+                widget(ui, choices, None, value);
             });
         });
     }
@@ -330,8 +386,13 @@ mod tests {
         /// Runs one frame, and gives the middle of each text that it has drawn.
         fn frame(&mut self, events: Vec<egui::Event>) -> BTreeMap<String, egui::Pos2> {
             let input = egui::RawInput { events, ..default() };
-            let mut output =
-                self.context.run_ui(input, |ui| show(ui, &self.registry, &mut self.components));
+            let mut output = self.context.run_ui(input, |ui| {
+                show(
+                    ui,
+                    Choices { registry: &self.registry, objects: &Vec::new },
+                    &mut self.components,
+                )
+            });
             output.textures_delta.clear();
             let mut texts = BTreeMap::new();
             for clipped in output.shapes {

@@ -3,11 +3,15 @@
 use bevy_egui::egui::{self, Ui};
 use wold_schema::Target;
 use wold_source::editing::{TableKind, TableRef};
+use wold_source::layers::ObjectSource;
 
 use crate::Editor;
 use crate::forms::names_of;
 use crate::shell::{FilePurpose, NamePurpose, Prompt};
 use crate::tools::Placeable;
+
+/// The points that each row is high, and its thumbnail wide.
+const ROW_HEIGHT: f32 = 32.0;
 
 /// Shows the pane.
 pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
@@ -24,10 +28,9 @@ pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
     let mut found = placeables(editor);
     found
         .retain(|one| label_of(one).to_lowercase().contains(&search) || category_of(one) == search);
-    let row_height = ui.spacing().interact_size.y;
     egui::ScrollArea::vertical().auto_shrink(false).show_rows(
         ui,
-        row_height,
+        ROW_HEIGHT,
         found.len(),
         |ui, rows| {
             for placeable in &found[rows] {
@@ -37,12 +40,12 @@ pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
     );
 }
 
-/// Every prefab, model and vegetation layer, and then the marker.
+/// Every prefab, model and vegetation layer, and then the marker and the trigger.
 fn placeables(editor: &Editor) -> Vec<Placeable> {
     let prefabs = names_of(editor, Target::Prefab).into_iter().map(Placeable::Prefab);
     let models = names_of(editor, Target::MODEL).into_iter().map(Placeable::Model);
     let plants = names_of(editor, Target::Vegetation).into_iter().map(Placeable::Plant);
-    prefabs.chain(models).chain(plants).chain([Placeable::Marker]).collect()
+    prefabs.chain(models).chain(plants).chain([Placeable::Marker, Placeable::Trigger]).collect()
 }
 
 fn label_of(placeable: &Placeable) -> &str {
@@ -50,6 +53,7 @@ fn label_of(placeable: &Placeable) -> &str {
         Placeable::Model(path) => path.trim_start_matches("assets/"),
         Placeable::Prefab(name) | Placeable::Plant(name) => name,
         Placeable::Marker => "marker",
+        Placeable::Trigger => "trigger",
     }
 }
 
@@ -59,22 +63,58 @@ fn category_of(placeable: &Placeable) -> &'static str {
         Placeable::Prefab(_) => "prefab",
         Placeable::Model(_) => "model",
         Placeable::Plant(_) => "plant",
-        Placeable::Marker => "place",
+        Placeable::Marker | Placeable::Trigger => "place",
     }
 }
 
 /// Shows one thing to place. A click takes up the Place tool, and shows a prefab in the inspector.
 fn row(ui: &mut Ui, editor: &mut Editor, placeable: &Placeable) {
-    let button =
-        egui::Button::selectable(editor.state.tools.is_placing(placeable), label_of(placeable))
-            .right_text(egui::RichText::new(category_of(placeable)).weak())
-            .truncate();
-    let size = [ui.available_width(), ui.spacing().interact_size.y];
-    if ui.add_sized(size, button).on_hover_text("Then click in the view to place it").clicked() {
+    let picture_id = ui.next_auto_id().with("picture");
+    let picture = egui::Atom::custom(picture_id, egui::Vec2::splat(ROW_HEIGHT - 4.0));
+    let button = egui::Button::selectable(
+        editor.state.tools.is_placing(placeable),
+        (picture, label_of(placeable)),
+    )
+    .right_text(egui::RichText::new(category_of(placeable)).weak())
+    .min_size(egui::vec2(ui.available_width(), ROW_HEIGHT))
+    .truncate();
+    let shown = button.atom_ui(ui);
+    if let Some(rect) = shown.rect(picture_id) {
+        paint_picture(ui, editor, rect, placeable);
+    }
+    let response = shown.response.on_hover_ui(|ui| {
+        let (rect, _) = ui.allocate_exact_size(egui::Vec2::splat(160.0), egui::Sense::hover());
+        paint_picture(ui, editor, rect, placeable);
+        ui.label(format!("{}\nThen click in the view to place it", label_of(placeable)));
+    });
+    if response.clicked() {
         editor.state.tools.place(placeable.clone());
         let prefab = prefab_item(editor, placeable);
         editor.select(prefab);
     }
+}
+
+/// Draws the thumbnail of a model or a prefab, or else a symbol.
+fn paint_picture(ui: &Ui, editor: &mut Editor, rect: egui::Rect, placeable: &Placeable) {
+    let symbol = match placeable.clone() {
+        Placeable::Model(path) => {
+            return editor.paint_thumbnail(ui.painter(), rect, &ObjectSource::Model(path));
+        }
+        Placeable::Prefab(name) => {
+            return editor.paint_thumbnail(ui.painter(), rect, &ObjectSource::Prefab(name));
+        }
+        Placeable::Plant(_) => "🌳",
+        Placeable::Marker => "🚩",
+        Placeable::Trigger => "⚡",
+    };
+    let font = egui::FontId::proportional(0.7 * rect.height());
+    ui.painter().text(
+        rect.center(),
+        egui::Align2::CENTER_CENTER,
+        symbol,
+        font,
+        ui.visuals().text_color(),
+    );
 }
 
 /// The table of a `placeable` that is a prefab.

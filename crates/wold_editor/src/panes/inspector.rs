@@ -5,7 +5,7 @@ use bevy_egui::egui::{self, Ui};
 use wold_schema::Schema;
 use wold_source::editing::{Defaults, TableEntry, TableKind, TableRef};
 use wold_source::layers::layer_of;
-use wold_source::layers::tables::{ObjectTable, PlantTable, PrefabTable, ZoneTable};
+use wold_source::layers::tables::{ObjectTable, PlantTable, PrefabTable, VolumeTable, ZoneTable};
 use wold_source::{Material, Vegetation, is_named_as_directx};
 
 use super::{PLANT_LAB, layers, slots, zone};
@@ -66,6 +66,17 @@ fn extended_form<T: Schema>(
     entries: &[TableEntry],
     extend: impl FnOnce(&mut Ui, &mut Editor, &T, &mut T),
 ) {
+    form_with_components(ui, editor, entries, None, extend);
+}
+
+/// Does what [`extended_form`] does, and then shows the components that all `entries` have in the field `components`.
+pub(super) fn form_with_components<T: Schema>(
+    ui: &mut Ui,
+    editor: &mut Editor,
+    entries: &[TableEntry],
+    components: Option<fn(&mut T) -> &mut properties::Components>,
+    extend: impl FnOnce(&mut Ui, &mut Editor, &T, &mut T),
+) {
     let Some(olds) = entries.iter().map(TableEntry::read).collect::<Option<Vec<T>>>() else {
         ui.add(egui::Label::new("This has a key that cannot be read. Look under Problems.").wrap());
         return;
@@ -74,6 +85,15 @@ fn extended_form<T: Schema>(
     let defaults = forms::form(ui, editor, &mut news);
     if let ([old], [new]) = (&olds[..], &mut news[..]) {
         extend(ui, editor, old, new);
+    }
+    if let Some(components) = components {
+        ui.separator();
+        let named = editor.state.outliner.named_things.clone();
+        let choices = properties::Choices {
+            registry: &editor.scene.type_registry.read(),
+            objects: &|| named.to_vec(),
+        };
+        properties::show_shared(ui, choices, news.iter_mut().map(components).collect());
     }
     if news != olds {
         write_back(editor, entries, &news, defaults);
@@ -122,29 +142,83 @@ pub(crate) fn vegetation_form(ui: &mut Ui, editor: &mut Editor, entries: &[Table
 
 /// The form of an object, with whether it rests on the ground, its materials and its components.
 pub(crate) fn object_form(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
-    extended_form(ui, editor, entries, |ui, editor, _: &ObjectTable, object: &mut ObjectTable| {
+    let extend = |ui: &mut Ui, editor: &mut Editor, old: &ObjectTable, object: &mut ObjectTable| {
+        volume_buttons(ui, old, object);
         resting_checkbox(ui, editor, object);
-        ui.separator();
         if let Some(source) = object.prefab.as_ref().or(object.model.as_ref()) {
+            ui.separator();
             slots::show(ui, editor, source, &mut object.materials);
         }
-        properties::show(ui, &editor.scene.type_registry.read(), &mut object.properties);
-    });
+    };
+    form_with_components::<ObjectTable>(
+        ui,
+        editor,
+        entries,
+        Some(|object| &mut object.properties),
+        extend,
+    );
 }
 
 /// The form of a prefab, with its materials and its components.
 pub(crate) fn prefab_form(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
-    extended_form(ui, editor, entries, |ui, editor, _: &PrefabTable, prefab: &mut PrefabTable| {
+    let extend = |ui: &mut Ui, editor: &mut Editor, _: &PrefabTable, prefab: &mut PrefabTable| {
         ui.separator();
         slots::show(ui, editor, &prefab.name, &mut prefab.materials);
-        properties::show(ui, &editor.scene.type_registry.read(), &mut prefab.properties);
-    });
+    };
+    form_with_components::<PrefabTable>(
+        ui,
+        editor,
+        entries,
+        Some(|prefab| &mut prefab.properties),
+        extend,
+    );
 }
 
-/// The form of a zone, with what it costs.
+/// The form of a zone, with what it costs and its components.
 pub(crate) fn zone_form(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
-    extended_form(ui, editor, entries, |ui, editor, zone: &ZoneTable, _: &mut ZoneTable| {
+    let extend = |ui: &mut Ui, editor: &mut Editor, zone: &ZoneTable, _: &mut ZoneTable| {
         zone::show(ui, editor, &zone.name);
+    };
+    form_with_components::<ZoneTable>(
+        ui,
+        editor,
+        entries,
+        Some(|zone| &mut zone.properties),
+        extend,
+    );
+}
+
+/// Gives a new volume a shape, and shows a button for each shape that it can have instead.
+fn volume_buttons(ui: &mut Ui, old: &ObjectTable, object: &mut ObjectTable) {
+    let Some(volume) = &mut object.volume else { return };
+    let blank = VolumeTable { height: volume.height, ..VolumeTable::default() };
+    let [x, z] = volume
+        .size
+        .map(|size| size.map(|side| side / 2.0))
+        .unwrap_or([volume.radius.unwrap_or(3.0); 2]);
+    let as_box = VolumeTable { size: Some([2.0 * x, 2.0 * z]), ..blank.clone() };
+    if old.volume.is_none() {
+        *volume = as_box.clone();
+    }
+    let shapes = [
+        ("Box", volume.size.is_some(), as_box),
+        (
+            "Sphere",
+            volume.radius.is_some(),
+            VolumeTable { radius: Some(x.max(z)), ..VolumeTable::default() },
+        ),
+        (
+            "Prism",
+            volume.polygon.is_some(),
+            VolumeTable { polygon: Some(vec![[-x, -z], [x, -z], [x, z], [-x, z]]), ..blank },
+        ),
+    ];
+    ui.horizontal(|ui| {
+        for (label, is_chosen, shape) in shapes {
+            if ui.selectable_label(is_chosen, label).clicked() && !is_chosen {
+                *volume = shape;
+            }
+        }
     });
 }
 
@@ -166,6 +240,11 @@ fn buttons(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
     if kind.has_id() {
         for action in [Action::Duplicate, Action::Delete, Action::MakePrefab] {
             shell::action_button(ui, editor, action);
+        }
+        for action in [Action::EditPrefab, Action::Unpack, Action::Convert] {
+            if editor.can(action) {
+                shell::action_button(ui, editor, action);
+            }
         }
     }
     let [entry] = entries else { return };

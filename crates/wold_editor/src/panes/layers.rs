@@ -1,10 +1,16 @@
-//! The Layers pane: the list of layers, and what is in each.
+//! The Layers pane: the switches, the list of layers, and an outliner of what is in each.
 
-use bevy_egui::egui::Ui;
+use std::collections::BTreeSet;
+
 use bevy_egui::egui::collapsing_header::CollapsingState;
+use bevy_egui::egui::{self, Ui};
 use wold_source::editing::{LockUnit, TableEntry, TableKind, TableRef};
-use wold_source::layers::tables::{ClearingTable, ObjectTable, PlantTable, RoadTable, StampTable};
+use wold_source::layers::layer_of;
+use wold_source::layers::tables::{
+    AreaTable, ClearingTable, ObjectTable, PathTable, PlantTable, RoadTable, StampTable,
+};
 
+use super::outliner::set_membership;
 use super::team;
 use crate::Editor;
 use crate::shell::{NamePurpose, Prompt};
@@ -15,6 +21,12 @@ const MAX_ROWS: usize = 200;
 /// What a list calls a table, such as "object hut.glb" or "road gravel".
 pub(super) fn title(entry: &TableEntry) -> String {
     let kind = entry.item.kind.key();
+    let name = entry.table.get("name").and_then(|name| name.as_str());
+    if let Some(name) = name
+        .filter(|_| entry.item.kind.has_id() && !matches!(entry.item.kind, TableKind::Custom(_)))
+    {
+        return name.to_owned();
+    }
     let detail = telling_name(entry).unwrap_or_default();
     let detail = detail.trim_start_matches("assets/");
     if detail.starts_with(kind) { detail.into() } else { format!("{kind} {detail}") }
@@ -24,7 +36,24 @@ pub(super) fn title(entry: &TableEntry) -> String {
 fn telling_name(entry: &TableEntry) -> Option<String> {
     match entry.item.kind {
         TableKind::Object => {
-            entry.read().and_then(|object: ObjectTable| object.prefab.or(object.model))
+            let object: ObjectTable = entry.read()?;
+            let purpose = object
+                .volume
+                .map(|_| "trigger".to_owned())
+                .or(object.properties.into_keys().next());
+            object.prefab.or(object.model).or(purpose)
+        }
+        TableKind::Path => {
+            let row = entry.read::<PathTable>()?.along.into_iter().next()?;
+            row.prefab.or(row.model).or(row.vegetation)
+        }
+        TableKind::Area => {
+            let area: AreaTable = entry.read()?;
+            area.items
+                .into_iter()
+                .next()
+                .and_then(|item| item.prefab.or(item.model).or(item.vegetation))
+                .or(area.material)
         }
         TableKind::Stamp => entry.read::<StampTable>()?.material,
         TableKind::Road => entry.read::<RoadTable>()?.material,
@@ -37,8 +66,17 @@ fn telling_name(entry: &TableEntry) -> Option<String> {
 
 /// Shows the pane.
 pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
-    if ui.button("Add a layer…").clicked() {
-        editor.state.prompt = Some(Prompt::name(NamePurpose::NewLayer, ""));
+    ui.horizontal(|ui| {
+        if ui.button("Add a layer…").clicked() {
+            editor.state.prompt = Some(Prompt::name(NamePurpose::NewLayer, ""));
+        }
+        ui.add(egui::TextEdit::singleline(&mut editor.state.panes.layer_search).hint_text("Find"));
+    });
+    switches(ui, editor);
+    let search = editor.state.panes.layer_search.trim().to_lowercase();
+    if !search.is_empty() {
+        let layers = editor.state.listing.layers.clone();
+        return contents(ui, editor, layers.iter().map(String::as_str), &search);
     }
     // The active layer has no file until something goes into it.
     let mut names = editor.state.listing.layers.clone();
@@ -46,8 +84,56 @@ pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
     for name in names {
         CollapsingState::load_with_default_open(ui.ctx(), ui.make_persistent_id(&name), false)
             .show_header(ui, |ui| header(ui, editor, &name))
-            .body(|ui| contents(ui, editor, &name));
+            .body(|ui| contents(ui, editor, [name.as_str()], ""));
     }
+}
+
+/// Shows a checkbox for each switch, which sets it in the view.
+fn switches(ui: &mut Ui, editor: &mut Editor) {
+    let Some(manifest) =
+        editor.document.manifest.as_ref().filter(|manifest| !manifest.switched.is_empty())
+    else {
+        return;
+    };
+    let chosen = &mut editor.state.outliner.filters.switches;
+    ui.horizontal_wrapped(|ui| {
+        ui.weak("Switches").on_hover_text("Which are on in the view, and for Play");
+        for name in manifest.switches() {
+            let mut is_on = chosen.contains(name);
+            if ui.checkbox(&mut is_on, name).changed() {
+                set_membership(chosen, name.to_owned(), is_on);
+            }
+        }
+    });
+}
+
+/// Shows a padlock that puts a `value` into the set of `locked` ones, or takes it out.
+fn padlock<T: Ord>(ui: &mut Ui, locked: &mut BTreeSet<T>, value: T) {
+    let is_locked = locked.contains(&value);
+    let symbol = if is_locked {
+        egui::RichText::new("🔒").strong()
+    } else {
+        egui::RichText::new("🔓").weak()
+    };
+    if ui
+        .add(egui::Button::new(symbol).frame(false))
+        .on_hover_text("What is locked cannot be picked in the view")
+        .clicked()
+    {
+        set_membership(locked, value, !is_locked);
+    }
+}
+
+/// The `when` of the layer `name`.
+fn condition_of_layer(editor: &Editor, name: &str) -> Option<String> {
+    let file = editor
+        .document
+        .layers
+        .as_ref()?
+        .files()
+        .iter()
+        .find(|file| layer_of(file.path()) == name)?;
+    Some(file.condition()?.to_string())
 }
 
 /// Shows the row of the layer `name`: whether it shows, whether it is active, its menu, and its lock.
@@ -61,6 +147,10 @@ fn header(ui: &mut Ui, editor: &mut Editor, name: &str) {
     ui.selectable_value(&mut editor.state.active_layer, name.to_owned(), name)
         .on_hover_text("New things go into the active layer");
     ui.menu_button("…", |ui| menu(ui, editor, name));
+    padlock(ui, &mut editor.state.outliner.filters.locked_layers, name.to_owned());
+    if let Some(condition) = condition_of_layer(editor, name) {
+        ui.weak(format!("when {condition}"));
+    }
 
     if let Some(report) = editor.team()
         && let Some(lock) = report.locks.iter().find(|lock| lock.part == LockUnit::layer(name))
@@ -85,6 +175,10 @@ fn menu(ui: &mut Ui, editor: &mut Editor, name: &str) {
     {
         editor.ask_team(wold_team::Job::Lock(LockUnit::layer(name)));
     }
+    if ui.button("Depend on a switch…").clicked() {
+        let condition = condition_of_layer(editor, name).unwrap_or_default();
+        editor.state.prompt = Some(Prompt::name(NamePurpose::Condition(name.into()), &condition));
+    }
     if ui.button("Rename…").clicked() {
         editor.state.prompt = Some(Prompt::name(NamePurpose::RenameLayer(name.into()), name));
     }
@@ -93,27 +187,85 @@ fn menu(ui: &mut Ui, editor: &mut Editor, name: &str) {
     }
 }
 
-/// Lists the tables of the layer `name`.
-fn contents(ui: &mut Ui, editor: &mut Editor, name: &str) {
+/// Whether a table's name, kind, id, tags, model, prefab or components have some text in them, which is in lower case.
+fn matches_search(entry: &TableEntry, search: &str) -> bool {
+    let has = |text: &str| text.to_lowercase().contains(search);
+    let mut texts = ["name", "model", "prefab", "material", "vegetation"]
+        .into_iter()
+        .filter_map(|key| entry.table.get(key)?.as_str());
+    let mut tags = entry
+        .table
+        .get("tags")
+        .and_then(|tags| tags.as_array())
+        .into_iter()
+        .flatten()
+        .filter_map(|tag| tag.as_str());
+    let mut components = entry
+        .table
+        .get("properties")
+        .and_then(|all| all.as_table())
+        .into_iter()
+        .flat_map(|all| all.keys());
+    has(entry.item.kind.key())
+        || entry.item.name == search
+        || texts.any(has)
+        || tags.any(has)
+        || components.any(|name| has(name))
+}
+
+/// Lists those tables of some `layers` that a `search` finds.
+fn contents<'a>(
+    ui: &mut Ui,
+    editor: &mut Editor,
+    layers: impl IntoIterator<Item = &'a str>,
+    search: &str,
+) {
+    let files: Vec<String> = layers
+        .into_iter()
+        .flat_map(|name| editor.draft().files_of(name).unwrap_or_default())
+        .collect();
     let mut rows = 0;
-    for file in editor.draft().files_of(name).unwrap_or_default() {
+    for file in files {
         let Ok(entries) = editor.draft().entries(&file) else { continue };
-        for entry in entries.iter() {
+        for entry in entries.iter().filter(|entry| matches_search(entry, search)) {
             if rows == MAX_ROWS {
-                ui.weak("and more: select those in the view");
+                ui.weak("and more: search for those, or select them in the view");
                 return;
             }
             rows += 1;
-            row(ui, editor, entry);
+            ui.horizontal(|ui| {
+                if entry.item.kind.has_id() {
+                    filter_buttons(ui, editor, entry);
+                }
+                row(ui, editor, entry);
+            });
         }
     }
+    if rows == 0 {
+        ui.weak("nothing");
+    }
+}
+
+/// Shows the buttons that hide and lock one table.
+fn filter_buttons(ui: &mut Ui, editor: &mut Editor, entry: &TableEntry) {
+    let filters = &mut editor.state.outliner.filters;
+    let id = entry.item.id();
+    // Only what a game could destroy can be taken out of the picture by itself.
+    let can_hide = !matches!(entry.item.kind, TableKind::Plant | TableKind::Clearing);
+    let mut is_shown = !filters.hidden.contains(&id);
+    let checkbox = ui.add_enabled(can_hide, egui::Checkbox::without_text(&mut is_shown));
+    if checkbox.on_hover_text("Whether it shows in the editor").changed() {
+        set_membership(&mut filters.hidden, id, !is_shown);
+    }
+    padlock(ui, &mut filters.locked, id);
 }
 
 /// Shows one table. A click selects it, or with Shift or Ctrl adds it to the selection.
 fn row(ui: &mut Ui, editor: &mut Editor, entry: &TableEntry) {
     let is_selected = editor.selection().contains(&entry.item);
-    let row =
-        ui.selectable_label(is_selected, title(entry)).on_hover_text("Double-click to go there");
+    let row = ui
+        .add(egui::Button::selectable(is_selected, title(entry)).truncate())
+        .on_hover_text("Double-click to go there");
     if row.clicked() {
         let adds = ui.input(|input| input.modifiers.shift || input.modifiers.command);
         let mut items: Vec<TableRef> = if adds { editor.selection().to_vec() } else { Vec::new() };

@@ -4,6 +4,8 @@ mod assets;
 pub(crate) mod inspector;
 mod layers;
 mod map;
+pub(crate) mod outliner;
+pub(crate) mod placing_forms;
 mod plants;
 mod problems;
 mod slots;
@@ -14,6 +16,7 @@ mod zone;
 
 use bevy_egui::egui::{self, Ui};
 use egui_tiles::{Container, Linear, LinearDir, Tile, TileId, Tiles, Tree};
+use serde::{Deserialize, Serialize};
 use wold_source::editing::TableRef;
 
 use crate::{DockArea, Editor, EditorPane, Scrolling, viewport};
@@ -60,6 +63,8 @@ fn show_resources(ui: &mut Ui, editor: &mut Editor) {
 pub(crate) struct PaneState {
     /// What is typed into the search field under Assets.
     asset_search: String,
+    /// What is typed into the search field under Layers.
+    layer_search: String,
     /// The selection that the inspector showed last.
     inspected: Vec<TableRef>,
     map_texture: Option<map::MapTexture>,
@@ -74,18 +79,23 @@ pub(crate) struct PaneState {
 }
 
 /// Where each pane is. The default is the layout that the panes ask for.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Dock {
     /// The panes by their names. It is built when it is first shown, since a game may add panes until then.
-    tree: Option<Tree<&'static str>>,
+    tree: Option<Tree<String>>,
 }
 
 impl Dock {
     /// Shows every pane.
     pub(crate) fn show(&mut self, ui: &mut Ui, editor: &mut Editor) {
-        let tree = self.tree.get_or_insert_with(|| default_layout(&editor.scene.registry.panes));
+        // A layout that was saved by another build may lack a pane.
+        let panes = &editor.scene.registry.panes;
+        self.tree.take_if(|tree| {
+            panes.iter().any(|pane| tree.tiles.find_pane(&pane.name.to_owned()).is_none())
+        });
+        let tree = self.tree.get_or_insert_with(|| default_layout(panes));
         if let Some(wanted) = editor.state.pane_to_reveal.take() {
-            tree.make_active(|_, tile| matches!(tile, Tile::Pane(name) if *name == wanted));
+            tree.make_active(|_, tile| matches!(tile, Tile::Pane(name) if name == wanted));
         }
         let whole = ui.available_rect_before_wrap();
         let backdrop = ui.painter().add(egui::Shape::Noop);
@@ -108,11 +118,11 @@ impl Dock {
 }
 
 /// Three columns, of which the outer two are split, with each of the `panes` in its area.
-fn default_layout(panes: &[EditorPane]) -> Tree<&'static str> {
+fn default_layout(panes: &[EditorPane]) -> Tree<String> {
     let mut tiles = Tiles::default();
     let mut tabs = |area: DockArea| {
         let in_area = panes.iter().filter(|pane| pane.area == area);
-        let ids = in_area.map(|pane| tiles.insert_pane(pane.name)).collect();
+        let ids = in_area.map(|pane| tiles.insert_pane(pane.name.to_owned())).collect();
         tiles.insert_tab_tile(ids)
     };
     let left_top = tabs(DockArea::LeftTop);
@@ -139,22 +149,17 @@ struct DockBehavior<'e, 'a, 'w, 's> {
     editor: &'e mut Editor<'a, 'w, 's>,
 }
 
-impl egui_tiles::Behavior<&'static str> for DockBehavior<'_, '_, '_, '_> {
-    fn pane_ui(
-        &mut self,
-        ui: &mut Ui,
-        _: TileId,
-        name: &mut &'static str,
-    ) -> egui_tiles::UiResponse {
+impl egui_tiles::Behavior<String> for DockBehavior<'_, '_, '_, '_> {
+    fn pane_ui(&mut self, ui: &mut Ui, _: TileId, name: &mut String) -> egui_tiles::UiResponse {
         if let Some(pane) = self.editor.scene.registry.pane(name) {
             show_pane(ui, self.editor, pane);
         }
         egui_tiles::UiResponse::None
     }
 
-    fn tab_title_for_pane(&mut self, name: &&'static str) -> egui::WidgetText {
+    fn tab_title_for_pane(&mut self, name: &String) -> egui::WidgetText {
         let pane = self.editor.scene.registry.pane(name);
-        pane.and_then(|pane| (pane.alert)(self.editor)).unwrap_or_else(|| (*name).into())
+        pane.and_then(|pane| (pane.alert)(self.editor)).unwrap_or_else(|| name.into())
     }
 
     fn simplification_options(&self) -> egui_tiles::SimplificationOptions {

@@ -13,9 +13,15 @@ pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
                 Some(key) => format!("{} ({})", tool.description, key.name()),
                 None => tool.description.to_owned(),
             };
-            let button = egui::Button::new(label_of(tool.name));
+            let label = label_of(tool.name);
+            let button = egui::Button::new(format!("{} {label}", tool.icon).trim_start());
             let is_in_hand = editor.state.tools.active == tool.name;
-            if ui.add(button.selected(is_in_hand)).on_hover_text(tooltip).clicked() {
+            let response = ui.add(button.selected(is_in_hand));
+            // A screen reader says the name alone.
+            response.widget_info(|| {
+                egui::WidgetInfo::selected(egui::WidgetType::Button, true, is_in_hand, &label)
+            });
+            if response.on_hover_text(tooltip).clicked() {
                 editor.switch_tool(tool.name);
             }
         }

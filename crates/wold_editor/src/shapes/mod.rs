@@ -2,6 +2,7 @@
 
 mod custom;
 mod motion;
+mod routes;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,8 @@ use wold_source::editing::{TableEntry, TableKind, TableRef};
 
 pub(crate) use self::custom::{closed_outline, read_custom};
 pub(crate) use self::motion::Motion;
-pub(crate) use self::tables::{narrowed, object_rotation};
+pub(crate) use self::routes::RouteTable;
+pub(crate) use self::tables::{narrowed, object_rotation, set_rotation};
 
 /// The straight pieces that a circle is drawn with.
 const CIRCLE_SEGMENTS: u32 = 48;
@@ -35,6 +37,11 @@ pub(crate) trait Shape: Send + Sync {
         Vec::new()
     }
 
+    /// The index of the first handle that marks a place on its line, such as a gate, and does not shape it.
+    fn first_marker(&self) -> Option<usize> {
+        None
+    }
+
     /// The line that shows it. A closed one ends at its first point. A mere place has none.
     fn outline(&self) -> Vec<DVec2> {
         closed(self.handles())
@@ -46,6 +53,12 @@ pub(crate) trait Shape: Send + Sync {
     /// Whether its handles are a list of points, to which more can be added.
     fn has_points(&self) -> bool {
         false
+    }
+
+    /// The places between its points at which another can be added. The first is before point 1.
+    fn midpoints(&self) -> Vec<DVec2> {
+        let outline = if self.has_points() { self.outline() } else { Vec::new() };
+        outline.array_windows().map(|&[from, to]| from.midpoint(to)).collect()
     }
 
     /// Adds a point before the one at `index`, or else at the end.

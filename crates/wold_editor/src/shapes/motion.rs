@@ -12,12 +12,20 @@ pub(crate) struct Motion {
     pub(crate) scale: DVec3,
     pub(crate) rotation: DQuat,
     pub(crate) translation: DVec3,
+    /// Whether it first swaps east and west about the pivot.
+    pub(crate) mirrors: bool,
 }
 
 impl Motion {
     /// A motion that only moves.
     pub(crate) fn from_translation(translation: DVec3) -> Self {
-        Self { pivot: DVec2::ZERO, scale: DVec3::ONE, rotation: DQuat::IDENTITY, translation }
+        Self {
+            pivot: DVec2::ZERO,
+            scale: DVec3::ONE,
+            rotation: DQuat::IDENTITY,
+            translation,
+            mirrors: false,
+        }
     }
 
     /// The degrees by which it turns about the vertical.
@@ -39,7 +47,10 @@ impl Motion {
 
     /// Where a `place` ends up.
     pub(super) fn move_place(&self, place: DVec2) -> DVec2 {
-        let offset = (place - self.pivot) * self.scale.xz();
+        let mut offset = (place - self.pivot) * self.scale.xz();
+        if self.mirrors {
+            offset.x = -offset.x;
+        }
         self.pivot + turned(offset, self.yaw()) + self.translation.xz()
     }
 }

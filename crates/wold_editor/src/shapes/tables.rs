@@ -4,7 +4,8 @@ use bevy::math::{DQuat, DVec2, DVec3, EulerRot, Vec2, Vec3Swizzles};
 use wold_core::Outline;
 use wold_source::editing::{Defaults, TableEntry};
 use wold_source::layers::tables::{
-    ClearingTable, Level, ObjectTable, PlantTable, RoadTable, Scale, StampTable, ZoneTable,
+    AreaTable, ClearingTable, Level, ObjectTable, PlantTable, Scale, StampTable, VolumeTable,
+    ZoneTable,
 };
 use wold_vegetation::Instance;
 
@@ -27,27 +28,64 @@ impl Shape for ObjectTable {
         point_position(&self.at, &|at| ground(at) + lift)
     }
 
+    fn handles(&self) -> Vec<DVec2> {
+        let Some(volume) = &self.volume else { return Vec::new() };
+        let anchor = self.anchor().unwrap_or_default();
+        let offsets =
+            handle_offsets(volume.polygon.as_deref(), volume.size, volume.radius).into_iter();
+        offsets
+            .map(|offset| anchor + turned(offset * self.scale.factors().xz(), self.yaw))
+            .collect()
+    }
+
+    fn outline(&self) -> Vec<DVec2> {
+        match (self.anchor(), &self.handles()[..]) {
+            (Some(centre), &[on_sphere]) => circle(centre, centre.distance(on_sphere)),
+            (_, corners) => closed(corners.to_vec()),
+        }
+    }
+
+    fn move_handle(&mut self, index: usize, to: DVec2) {
+        let offset = object_offset(self, to);
+        if let Some(VolumeTable { polygon, size, radius, .. }) = &mut self.volume {
+            move_offset(polygon, size, radius, index, offset);
+        }
+    }
+
+    fn has_points(&self) -> bool {
+        self.volume.as_ref().is_some_and(|volume| volume.polygon.is_some())
+    }
+
+    fn insert_point(&mut self, index: usize, at: DVec2) {
+        let corner = narrowed(object_offset(self, at));
+        if let Some(VolumeTable { polygon: Some(corners), .. }) = &mut self.volume {
+            corners.insert(index.min(corners.len()), corner);
+        }
+    }
+
+    fn remove_point(&mut self, index: usize) {
+        if let Some(VolumeTable { polygon: Some(corners), .. }) = &mut self.volume {
+            remove_if_there(corners, index);
+        }
+    }
+
     fn transform(&mut self, motion: &Motion) {
+        if motion.mirrors {
+            let factors = self.scale.factors() * DVec3::new(-1.0, 1.0, 1.0);
+            self.scale = scale_of(factors);
+            self.yaw = rounded(-self.yaw);
+            self.roll = rounded(-self.roll);
+        }
         move_point(&mut self.at, motion);
         if self.at.len() == 2 && motion.translation.y != 0.0 {
             let lift = rounded(self.lift.unwrap_or(0.0) + motion.translation.y);
             self.lift = (lift != 0.0).then_some(lift);
         }
         if motion.rotation != DQuat::IDENTITY {
-            let (yaw, pitch, roll) =
-                (motion.rotation * object_rotation(self)).to_euler(EulerRot::YXZ);
-            let degrees = |radians: f64| rounded((radians.to_degrees() * 100.0).round() / 100.0);
-            self.yaw = degrees(yaw);
-            self.pitch = degrees(pitch);
-            self.roll = degrees(roll);
+            set_rotation(self, motion.rotation * object_rotation(self));
         }
         if motion.scales() {
-            let factors = motion.scale * self.scale.factors();
-            self.scale = if factors == DVec3::splat(factors.x) {
-                Scale::Even(rounded(factors.x))
-            } else {
-                Scale::PerAxis(factors.to_array().map(rounded))
-            };
+            self.scale = scale_of(motion.scale * self.scale.factors());
         }
     }
 
@@ -62,6 +100,61 @@ pub(crate) fn object_rotation(object: &ObjectTable) -> DQuat {
     DQuat::from_euler(EulerRot::YXZ, yaw, pitch, roll)
 }
 
+/// Gives an object the `yaw`, `pitch` and `roll` of a rotation, to a hundredth of a degree.
+pub(crate) fn set_rotation(object: &mut ObjectTable, rotation: DQuat) {
+    let (yaw, pitch, roll) = rotation.to_euler(EulerRot::YXZ);
+    let degrees = |radians: f64| rounded((radians.to_degrees() * 100.0).round() / 100.0);
+    object.yaw = degrees(yaw);
+    object.pitch = degrees(pitch);
+    object.roll = degrees(roll);
+}
+
+/// The shortest `scale` that has some factors.
+fn scale_of(factors: DVec3) -> Scale {
+    if factors == DVec3::splat(factors.x) {
+        Scale::Even(rounded(factors.x))
+    } else {
+        Scale::PerAxis(factors.to_array().map(rounded))
+    }
+}
+
+/// A `place` in the world, as an offset in an object's own space.
+fn object_offset(object: &ObjectTable, place: DVec2) -> DVec2 {
+    turned(place - object.anchor().unwrap_or_default(), -object.yaw) / object.scale.factors().xz()
+}
+
+/// The handles of a stamp or a volume, along its own axes: its corners, or one place on its circle.
+fn handle_offsets(
+    polygon: Option<&[[f32; 2]]>,
+    size: Option<[f32; 2]>,
+    radius: Option<f32>,
+) -> Vec<DVec2> {
+    if let Some(corners) = polygon {
+        corners.iter().map(|&corner| widened(corner)).collect()
+    } else if let Some(size) = size {
+        UNIT_CORNERS.map(|corner| corner * widened(size)).into()
+    } else {
+        radius.iter().map(|&radius| DVec2::X * f64::from(radius)).collect()
+    }
+}
+
+/// Moves the handle at `index` of a stamp or a volume to an `offset` along its own axes.
+fn move_offset(
+    polygon: &mut Option<Vec<[f32; 2]>>,
+    size: &mut Option<[f32; 2]>,
+    radius: &mut Option<f32>,
+    index: usize,
+    offset: DVec2,
+) {
+    if let Some(corner) = polygon.as_mut().and_then(|corners| corners.get_mut(index)) {
+        *corner = narrowed(offset);
+    } else if let Some(size) = size {
+        *size = narrowed(2.0 * offset.abs().max(DVec2::splat(MIN_RADIUS)));
+    } else if let Some(radius) = radius {
+        *radius = rounded(offset.length().max(MIN_RADIUS)) as f32;
+    }
+}
+
 impl Shape for StampTable {
     fn anchor(&self) -> Option<DVec2> {
         x_and_z(&self.at)
@@ -72,13 +165,7 @@ impl Shape for StampTable {
     }
 
     fn handles(&self) -> Vec<DVec2> {
-        let offsets: Vec<DVec2> = if let Some(corners) = &self.polygon {
-            corners.iter().map(|&corner| widened(corner)).collect()
-        } else if let Some(size) = self.size {
-            UNIT_CORNERS.map(|corner| corner * widened(size)).into()
-        } else {
-            self.radius.iter().map(|&radius| DVec2::X * f64::from(radius)).collect()
-        };
+        let offsets = handle_offsets(self.polygon.as_deref(), self.size, self.radius);
         let anchor = self.anchor().unwrap_or_default();
         offsets.into_iter().map(|offset| anchor + turned(offset, self.yaw)).collect()
     }
@@ -92,13 +179,7 @@ impl Shape for StampTable {
 
     fn move_handle(&mut self, index: usize, to: DVec2) {
         let offset = stamp_offset(self, to);
-        if let Some(corner) = self.polygon.as_mut().and_then(|corners| corners.get_mut(index)) {
-            *corner = narrowed(offset);
-        } else if let Some(size) = &mut self.size {
-            *size = narrowed(2.0 * offset.abs().max(DVec2::splat(MIN_RADIUS)));
-        } else if let Some(radius) = &mut self.radius {
-            *radius = rounded(offset.length().max(MIN_RADIUS)) as f32;
-        }
+        move_offset(&mut self.polygon, &mut self.size, &mut self.radius, index, offset);
     }
 
     fn has_points(&self) -> bool {
@@ -121,6 +202,12 @@ impl Shape for StampTable {
     fn transform(&mut self, motion: &Motion) {
         move_point(&mut self.at, motion);
         self.yaw = turned_yaw(self.yaw, motion);
+        if motion.mirrors {
+            self.yaw = rounded(-self.yaw);
+            for [x, _] in self.polygon.iter_mut().flatten() {
+                *x = 0.0 - *x;
+            }
+        }
         if let Level::Height(height) = &mut self.level
             && motion.translation.y != 0.0
         {
@@ -146,22 +233,18 @@ fn stamp_offset(stamp: &StampTable, place: DVec2) -> DVec2 {
     turned(place - stamp.anchor().unwrap_or_default(), -stamp.yaw)
 }
 
-impl Shape for RoadTable {
+impl Shape for AreaTable {
     fn anchor(&self) -> Option<DVec2> {
         mean(&self.handles())
     }
 
     fn handles(&self) -> Vec<DVec2> {
-        self.points.iter().filter_map(|point| x_and_z(point)).collect()
-    }
-
-    fn outline(&self) -> Vec<DVec2> {
-        self.handles()
+        self.polygon.iter().copied().map(DVec2::from).collect()
     }
 
     fn move_handle(&mut self, index: usize, to: DVec2) {
-        if let Some(point) = self.points.get_mut(index) {
-            set_point(point, to, 0.0);
+        if let Some(corner) = self.polygon.get_mut(index) {
+            *corner = rounded_pair(to);
         }
     }
 
@@ -170,20 +253,20 @@ impl Shape for RoadTable {
     }
 
     fn insert_point(&mut self, index: usize, at: DVec2) {
-        // The new point takes the height of the one before it, if that has a height.
-        let index = index.min(self.points.len());
-        let mut point = self.points.get(index.saturating_sub(1)).cloned().unwrap_or_default();
-        set_point(&mut point, at, 0.0);
-        self.points.insert(index, point);
+        self.polygon.insert(index.min(self.polygon.len()), rounded_pair(at));
     }
 
     fn remove_point(&mut self, index: usize) {
-        remove_if_there(&mut self.points, index);
+        remove_if_there(&mut self.polygon, index);
     }
 
     fn transform(&mut self, motion: &Motion) {
-        for point in &mut self.points {
-            move_point(point, motion);
+        for corner in &mut self.polygon {
+            move_pair(corner, motion);
+        }
+        if self.row_spacing.is_some() {
+            let row_yaw = turned_yaw(self.row_yaw, motion);
+            self.row_yaw = if motion.mirrors { -row_yaw } else { row_yaw };
         }
     }
 
@@ -298,7 +381,7 @@ impl Shape for ClearingTable {
 }
 
 /// The x and z of a `point` that is `[x, z]` or `[x, y, z]`.
-fn x_and_z(point: &[f64]) -> Option<DVec2> {
+pub(super) fn x_and_z(point: &[f64]) -> Option<DVec2> {
     Some(DVec2::new(*point.first()?, *point.last()?))
 }
 
@@ -311,7 +394,7 @@ fn point_position(point: &[f64], ground: &dyn Fn(DVec2) -> DVec3) -> Option<DVec
 }
 
 /// Puts a `point` at a place. If it has a height, that grows by `rise`.
-fn set_point(point: &mut Vec<f64>, to: DVec2, rise: f64) {
+pub(super) fn set_point(point: &mut Vec<f64>, to: DVec2, rise: f64) {
     let [x, z] = rounded_pair(to);
     *point = match point[..] {
         [_, y, _] => vec![x, rounded(y + rise), z],
@@ -320,7 +403,7 @@ fn set_point(point: &mut Vec<f64>, to: DVec2, rise: f64) {
 }
 
 /// Moves a `point` that is `[x, z]` or `[x, y, z]`. One that stays in place keeps all its digits.
-fn move_point(point: &mut Vec<f64>, motion: &Motion) {
+pub(super) fn move_point(point: &mut Vec<f64>, motion: &Motion) {
     let Some(place) = x_and_z(point) else { return };
     let moved = motion.move_place(place);
     if moved != place || motion.translation.y != 0.0 {
@@ -329,7 +412,7 @@ fn move_point(point: &mut Vec<f64>, motion: &Motion) {
 }
 
 /// Moves an `[x, z]`. One that stays in place keeps all its digits.
-fn move_pair(pair: &mut [f64; 2], motion: &Motion) {
+pub(super) fn move_pair(pair: &mut [f64; 2], motion: &Motion) {
     let moved = motion.move_place(DVec2::from(*pair));
     if moved.to_array() != *pair {
         *pair = rounded_pair(moved);
@@ -346,11 +429,11 @@ fn scaled_evenly(size: f32, motion: &Motion) -> f32 {
     rounded(f64::from(size) * motion.even_scale()) as f32
 }
 
-fn mean(places: &[DVec2]) -> Option<DVec2> {
+pub(super) fn mean(places: &[DVec2]) -> Option<DVec2> {
     (!places.is_empty()).then(|| places.iter().sum::<DVec2>() / places.len() as f64)
 }
 
-fn remove_if_there<T>(points: &mut Vec<T>, index: usize) {
+pub(super) fn remove_if_there<T>(points: &mut Vec<T>, index: usize) {
     if index < points.len() {
         points.remove(index);
     }

@@ -2,7 +2,7 @@
 
 use bevy_egui::egui::{self, Align, Button, Label, Layout, RichText, Ui};
 
-use super::{CloseTarget, FilePurpose, Prompt, recent, shortcuts};
+use super::{CloseTarget, FilePurpose, Prompt, jobs, recent, shortcuts};
 use crate::Editor;
 use crate::actions::Action;
 use crate::panes::Dock;
@@ -37,12 +37,15 @@ pub(super) fn menus(ui: &mut Ui, editor: &mut Editor, dock: &mut Dock) -> Option
         ui.menu_button("View", |ui| view_menu(ui, editor, dock));
         ui.menu_button("Help", help_menu);
         ui.separator();
-        for action in [Action::Save, Action::Undo, Action::Redo, Action::Bake, Action::Play] {
+        for action in
+            [Action::Save, Action::Undo, Action::Redo, Action::Bake, Action::Play, Action::Walk]
+        {
             action_button(ui, editor, action);
         }
         if editor.document.team.is_some() {
             action_button(ui, editor, Action::Sync);
         }
+        editor.show_prefab_bar(ui);
         target
     });
     bar.inner
@@ -71,6 +74,22 @@ fn file_menu(ui: &mut Ui, editor: &mut Editor) -> Option<CloseTarget> {
     {
         editor.state.prompt = Some(Prompt::files(FilePurpose::Map));
     }
+    ui.add_enabled_ui(editor.scene.plugin.wold.is_some(), |ui| {
+        if ui
+            .button("Reimport…")
+            .on_hover_text("Save, and read the imported files again. Every edit stays on top")
+            .clicked()
+        {
+            jobs::forecast_reimport(editor);
+        }
+        if ui
+            .button("Export…")
+            .on_hover_text("Save, and write heights as .tif, .png or .r16, or all as .glb")
+            .clicked()
+        {
+            editor.state.prompt = Some(Prompt::files(FilePurpose::Export));
+        }
+    });
     let quit = Button::new("Quit").shortcut_text(ui.ctx().format_shortcut(&shortcuts::QUIT));
     if ui.add(quit).clicked() {
         target = Some(CloseTarget::Quit);
@@ -82,9 +101,17 @@ fn edit_menu(ui: &mut Ui, editor: &mut Editor) {
     let actions = [
         Action::Undo,
         Action::Redo,
+        Action::Copy,
+        Action::Paste,
+        Action::PasteInPlace,
         Action::Duplicate,
+        Action::DuplicateInPlace,
+        Action::Mirror,
         Action::Delete,
         Action::MakePrefab,
+        Action::EditPrefab,
+        Action::Unpack,
+        Action::Convert,
         Action::Frame,
     ];
     for action in actions {

@@ -73,6 +73,12 @@ impl Trial {
 }
 
 impl ImportPage {
+    /// Chooses other files. The settings were for the old ones, so they start afresh.
+    pub(super) fn set_files(&mut self, files: Vec<PathBuf>) {
+        self.files = files;
+        self.options = ReadOptions::default();
+    }
+
     /// Shows the settings, and tries them out in the background.
     ///
     /// Once the user asks for the world, it is made in `folder`, and this gives how that went.

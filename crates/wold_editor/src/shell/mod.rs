@@ -1,8 +1,10 @@
 //! The window as a whole: the start page, or else menus, dock and status line.
 
 mod bars;
+mod file_picker;
 mod importing;
 pub(crate) mod input_queue;
+mod jobs;
 mod mapping;
 mod naming;
 mod prompts;
@@ -18,7 +20,6 @@ use bevy_egui::{EguiContexts, egui};
 use wold_flora::Dna;
 use wold_source::SourceWorld;
 use wold_source::editing::TableKind;
-use wold_source::layers::layer_of;
 
 pub(crate) use self::bars::action_button;
 pub(crate) use self::naming::NamePurpose;
@@ -155,6 +156,7 @@ pub(crate) fn show_world(
     requests: &WindowRequests,
 ) -> Option<CloseTarget> {
     let context = ui.ctx().clone();
+    editor.restore_workspace(dock);
     begin_frame(editor);
     for file in &requests.dropped_files {
         take_dropped_file(editor, file);
@@ -172,6 +174,7 @@ pub(crate) fn show_world(
     }
     let target = prompts::show(&context, editor);
     end_frame(&context, editor);
+    editor.save_workspace(dock, target.is_some());
     target
 }
 
@@ -226,6 +229,8 @@ fn begin_frame(editor: &mut Editor) {
         editor.place_camera();
     }
     refresh_listing(editor);
+    editor.follow_open_prefab();
+    editor.apply_filters();
     deselect_hidden(editor);
     editor.finish_bake();
     editor.show_team_news();
@@ -260,12 +265,9 @@ fn deselect_hidden(editor: &mut Editor) {
         }
         editor.state.selection.retain(|item| item.kind != TableKind::Plant);
     }
-    // A hidden layer's zones and prefabs still count, so they stay.
-    let hidden = editor.document.session.hidden();
-    editor
-        .state
-        .selection
-        .retain(|item| !(item.kind.has_id() && hidden.contains(layer_of(&item.file))));
+    let mut selection = std::mem::take(&mut editor.state.selection);
+    selection.retain(|item| !editor.is_out_of_sight(item));
+    editor.state.selection = selection;
 }
 
 /// Ends the step under way once the pointer is let go, so that a drag is one step to undo.

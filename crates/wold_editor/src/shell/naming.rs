@@ -1,8 +1,7 @@
 //! The prompt that asks for a name, and what is done with the answer.
 
-use bevy::math::DVec2;
 use bevy_egui::egui::{self, Ui};
-use wold_core::Viewpoint;
+use wold_core::{Condition, Viewpoint};
 use wold_source::editing::{TableKind, TableRef};
 use wold_source::{GeneratedTexture, Material};
 
@@ -15,6 +14,8 @@ pub(crate) enum NamePurpose {
     NewLayer,
     /// A new name for the layer with this one.
     RenameLayer(String),
+    /// The `when` of the layer with this name.
+    Condition(String),
     /// A new name for a camera, material, vegetation layer, zone or prefab.
     Rename(TableRef),
     /// A new path for the file with this path within the world.
@@ -39,6 +40,7 @@ pub(super) fn ask(
     ui.heading(match purpose {
         NamePurpose::NewLayer | NamePurpose::RenameLayer(_) => "Name the layer",
         NamePurpose::Rename(_) | NamePurpose::RenameAsset(_) => "Give a new name",
+        NamePurpose::Condition(_) => "Name the switch",
         NamePurpose::Prefab => "Name the prefab",
         NamePurpose::Camera => "Name the view",
         NamePurpose::Material => "Name the material",
@@ -49,6 +51,9 @@ pub(super) fn ask(
     }
     if matches!(purpose, NamePurpose::Prefab) && editor.selection().len() > 1 {
         ui.label("These become one object, with the id of the first.");
+    }
+    if matches!(purpose, NamePurpose::Condition(_)) {
+        ui.label("With a name like burnt, the layer is there while that switch is on. With !burnt, it is there while that is off. With none, it is always there.");
     }
     focused_field(ui, typed);
     show_latest_error(ui, editor);
@@ -81,9 +86,19 @@ fn use_name(editor: &mut Editor, purpose: &NamePurpose, name: &str) -> Option<()
             Some(())
         }
         NamePurpose::RenameLayer(old) => rename_layer(editor, old, name),
+        NamePurpose::Condition(layer) => {
+            let condition = (!name.is_empty()).then(|| Condition::parse(name));
+            editor.edit("set a layer's switch", |draft| {
+                draft.set_layer_condition(layer, condition.as_ref())
+            })?;
+            if let Some(condition) = &condition {
+                editor.preview_state(condition);
+            }
+            Some(())
+        }
         NamePurpose::Rename(item) => editor.rename(item, name),
         NamePurpose::RenameAsset(path) => editor.rename_asset(path, name),
-        NamePurpose::Prefab => make_prefab(editor, name),
+        NamePurpose::Prefab => editor.make_prefab(name),
         NamePurpose::Camera => {
             let mut camera = Viewpoint::default();
             camera.name = name.into();
@@ -114,19 +129,5 @@ fn rename_layer(editor: &mut Editor, old: &str, new: &str) -> Option<()> {
     if editor.state.active_layer == old {
         editor.state.active_layer = new.into();
     }
-    Some(())
-}
-
-/// Turns the selection into a prefab, and selects the copy that takes its place.
-fn make_prefab(editor: &mut Editor, name: &str) -> Option<()> {
-    // The command reads the scene's ground, so it cannot go through `Editor::edit`, which borrows all.
-    let ground = |at: [f64; 2]| editor.scene.on_ground(DVec2::from(at)).y;
-    let items = &editor.state.selection;
-    let outcome = editor
-        .document
-        .session
-        .edit("make a prefab", |draft| draft.make_prefab(name, items, ground));
-    let copy = editor.ok_or_report(outcome)?;
-    editor.select([copy]);
     Some(())
 }

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bevy_egui::egui::{self, Ui};
-use egui_file_dialog::{DialogState, FileDialog};
 use wold_core::{Error, Raster, Rect, Result};
 use wold_source::editing::BrushTip;
 use wold_team::{Job, Lock};
 
+use super::file_picker::{self, FilePicker};
+use super::jobs::{self, JobPrompt};
 use super::mapping::{self, MapPrompt};
 use super::{CloseTarget, NamePurpose, naming};
 use crate::removing::Removal;
@@ -22,7 +23,9 @@ pub(crate) enum Prompt {
     /// Asks for a name.
     Name { purpose: NamePurpose, typed: String },
     /// Asks for some files.
-    Files { purpose: FilePurpose, dialog: Box<FileDialog> },
+    Files { purpose: FilePurpose, picker: FilePicker },
+    /// Shows how a command of `wold` is going.
+    Job(JobPrompt),
     /// Asks whether to save before the world closes.
     Close(CloseTarget),
     /// Asks what the channels of a map mean.
@@ -44,6 +47,7 @@ pub(crate) enum FilePurpose {
     Material,
     BrushTip,
     Map,
+    Export,
 }
 
 impl Prompt {
@@ -54,23 +58,21 @@ impl Prompt {
 
     /// Asks for any number of files.
     pub(crate) fn files(purpose: FilePurpose) -> Self {
-        let mut dialog = file_dialog(match purpose {
-            FilePurpose::Assets => "Add assets",
-            FilePurpose::Material => "Choose a material's images",
-            FilePurpose::BrushTip => "Choose a brush's image",
-            FilePurpose::Map => "Choose a map's images",
-        });
-        dialog.pick_multiple();
-        Self::Files { purpose, dialog: Box::new(dialog) }
+        let picker = match purpose {
+            FilePurpose::Assets => FilePicker::files("Add assets", file_picker::MODELS),
+            FilePurpose::Material => {
+                FilePicker::files("Choose a material's images", file_picker::IMAGES)
+            }
+            FilePurpose::BrushTip => {
+                FilePicker::files("Choose a brush's image", file_picker::IMAGES)
+            }
+            FilePurpose::Map => FilePicker::files("Choose a map's images", file_picker::MAPS),
+            FilePurpose::Export => {
+                FilePicker::output("Export as .tif, .png, .r16 or .glb", "heights.tif")
+            }
+        };
+        Self::Files { purpose, picker }
     }
-}
-
-/// A file dialog in the middle of the window, which is not open yet.
-pub(super) fn file_dialog(title: &str) -> FileDialog {
-    FileDialog::new()
-        .title(title)
-        .anchor(egui::Align2::CENTER_CENTER, egui::Vec2::ZERO)
-        .default_size([720.0, 440.0])
 }
 
 /// Shows the question that is waiting, if any. It gives where to go, once the world may be closed.
@@ -100,12 +102,13 @@ pub(super) fn show(context: &egui::Context, editor: &mut Editor) -> Option<Close
         Prompt::Remove(removal) => modal(context, |ui| removal.show(ui, editor)),
         Prompt::Play(command) => modal(context, |ui| playing::ask(ui, editor, command)),
         Prompt::Recovered => modal(context, |ui| tell_of_recovery(ui, editor)),
-        Prompt::Files { purpose, dialog } => {
-            dialog.update(context);
-            if let Some(files) = dialog.take_picked_multiple() {
-                take_files(editor, *purpose, &files);
+        Prompt::Job(job) => modal(context, |ui| job.show(ui, editor)),
+        Prompt::Files { purpose, picker } => {
+            let picked = picker.update(context);
+            if let Some(files) = picked.as_ref().filter(|files| !files.is_empty()) {
+                take_files(editor, *purpose, files);
             }
-            *dialog.state() != DialogState::Open
+            picked.is_some()
         }
     };
     match prompt {
@@ -231,6 +234,7 @@ fn take_files(editor: &mut Editor, purpose: FilePurpose, files: &[PathBuf]) {
                 super::take_dropped_file(editor, file);
             }
         }
+        FilePurpose::Export => jobs::export(editor, &files[0]),
         FilePurpose::Map => mapping::ask(editor, files),
         FilePurpose::Material => {
             editor.add_material(files);

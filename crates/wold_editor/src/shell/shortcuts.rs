@@ -37,7 +37,7 @@ pub(super) const HELP: [(&str, &str); 11] = [
     ("W, E, R", "move, turn or scale the selection"),
     ("X", "snap"),
     ("V", "hide or show vegetation"),
-    ("Enter", "finish a road or a polygon"),
+    ("Enter", "finish a road, a path or a polygon"),
     ("Esc", "put the tool down, or select nothing"),
 ];
 

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use bevy_egui::egui::{self, DragValue, RichText, Ui};
-use egui_file_dialog::FileDialog;
 use wold_core::{Error, Result};
 use wold_source::{NewWorld, SourceWorld};
 
+use super::file_picker::{self, FilePicker};
 use super::importing::ImportPage;
-use super::prompts::file_dialog;
 use super::recent;
 use crate::EditorPlugin;
 use crate::document::Document;
@@ -46,7 +45,7 @@ pub(super) struct StartPage {
     new_world: NewWorld,
     has_props: bool,
     import: ImportPage,
-    dialog: Option<(DialogPurpose, FileDialog)>,
+    dialog: Option<(DialogPurpose, FilePicker)>,
 }
 
 /// The first path like `my_world` or `my_world_2` in `parent` that does not exist.
@@ -93,13 +92,15 @@ impl StartPage {
         plugin: &EditorPlugin,
         dropped_files: Vec<PathBuf>,
     ) -> Option<Document> {
-        for file in dropped_files {
-            if SourceWorld::exists(&file) || file.ends_with(wold_source::MANIFEST_FILE) {
-                self.world_to_open = Some(file);
-            } else {
-                self.tab = Tab::Import;
-                self.import.files.push(file);
-            }
+        let is_world = |file: &PathBuf| {
+            SourceWorld::exists(file) || file.ends_with(wold_source::MANIFEST_FILE)
+        };
+        let (mut worlds, elevation): (Vec<PathBuf>, Vec<PathBuf>) =
+            dropped_files.into_iter().partition(is_world);
+        self.world_to_open = worlds.pop().or(self.world_to_open.take());
+        if !elevation.is_empty() {
+            self.tab = Tab::Import;
+            self.import.set_files(elevation);
         }
         if let Some(folder) = self.world_to_open.take() {
             match Document::open_with_steps(&folder, plugin.bake_steps.clone()) {
@@ -226,38 +227,28 @@ impl StartPage {
     }
 
     fn open_dialog(&mut self, purpose: DialogPurpose) {
-        let mut dialog = file_dialog(match purpose {
-            DialogPurpose::WorldToOpen => "Open a world",
-            DialogPurpose::ParentFolder => "Choose a folder",
-            DialogPurpose::ElevationFiles => "Choose elevation files",
-        });
-        match purpose {
-            DialogPurpose::ElevationFiles => dialog.pick_multiple(),
-            _ => dialog.pick_directory(),
-        }
-        self.dialog = Some((purpose, dialog));
+        let picker = match purpose {
+            DialogPurpose::WorldToOpen => FilePicker::folder("Open a world"),
+            DialogPurpose::ParentFolder => FilePicker::folder("Choose a folder"),
+            DialogPurpose::ElevationFiles => {
+                FilePicker::files("Choose elevation files", file_picker::ELEVATION)
+            }
+        };
+        self.dialog = Some((purpose, picker));
     }
 
     /// Shows the file dialog if it is open, and takes what is picked in it.
     fn update_dialog(&mut self, context: &egui::Context) {
-        let Some((purpose, dialog)) = &mut self.dialog else { return };
-        dialog.update(context);
-        match purpose {
-            DialogPurpose::WorldToOpen => {
-                if let Some(folder) = dialog.take_picked() {
-                    self.world_to_open = Some(folder);
-                }
+        let Some((purpose, picker)) = &mut self.dialog else { return };
+        let Some(paths) = picker.update(context) else { return };
+        match (purpose, paths.first()) {
+            (_, None) => {}
+            (DialogPurpose::WorldToOpen, Some(folder)) => self.world_to_open = Some(folder.clone()),
+            (DialogPurpose::ParentFolder, Some(parent)) => {
+                self.folder = free_folder(parent).to_string_lossy().into()
             }
-            DialogPurpose::ParentFolder => {
-                if let Some(parent) = dialog.take_picked() {
-                    self.folder = free_folder(&parent).to_string_lossy().into();
-                }
-            }
-            DialogPurpose::ElevationFiles => {
-                if let Some(files) = dialog.take_picked_multiple() {
-                    self.import.files = files;
-                }
-            }
+            (DialogPurpose::ElevationFiles, _) => self.import.set_files(paths),
         }
+        self.dialog = None;
     }
 }

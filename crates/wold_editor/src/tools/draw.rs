@@ -1,20 +1,25 @@
-//! The tools that draw stamps, roads and zones.
+//! The tools that draw stamps, roads, zones, paths and areas.
 
 use bevy::math::DVec2;
 use bevy_egui::egui::Ui;
 use wold_source::editing::{TableKind, TableRef};
-use wold_source::layers::tables::{Level, RoadTable, StampTable, ZoneTable};
+use wold_source::layers::tables::{AreaTable, Level, PathTable, RoadTable, StampTable, ZoneTable};
 
+use crate::panes::placing_forms::{settle_area, settle_route};
 use crate::shapes::{Shape, narrowed, rounded, rounded_pair};
 use crate::viewport::Drag;
+use crate::viewport::picking::PICK_RADIUS;
 use crate::{Editor, EditorTool, Overlay, Pointer, forms};
 
 /// A drag of fewer metres than this draws nothing.
 const MIN_DRAG_METRES: f64 = 0.3;
 /// A click within this many points of the last one finishes a road or a polygon.
 const FINISH_DISTANCE: f32 = 6.0;
+const LINE_HINT: &str =
+    "Click each point. Enter finishes, and a click on the first point closes a loop";
 
 pub(super) const STAMP_TOOL: EditorTool = EditorTool {
+    icon: "⭕",
     settings: stamp_settings,
     hint: Some(|editor| editor.state.tools.stamp_shape.hint()),
     ..EditorTool::new(
@@ -25,15 +30,31 @@ pub(super) const STAMP_TOOL: EditorTool = EditorTool {
 };
 
 pub(super) const ROAD_TOOL: EditorTool = EditorTool {
+    icon: "🚗",
     settings: road_settings,
-    hint: Some(|_| DrawnShape::Polygon.hint()),
+    hint: Some(|_| LINE_HINT),
     ..EditorTool::new("Road", "Draw roads", draw_road)
 };
 
 pub(super) const ZONE_TOOL: EditorTool = EditorTool {
+    icon: "⛶",
     settings: zone_settings,
     hint: Some(|editor| editor.state.tools.zone_shape.hint()),
     ..EditorTool::new("Zone", "Draw zones, whose objects load together", draw_zone)
+};
+
+pub(super) const PATH_TOOL: EditorTool = EditorTool {
+    icon: "〰",
+    settings: path_settings,
+    hint: Some(|_| LINE_HINT),
+    ..EditorTool::new("Path", "Draw walls, fences, rows of lamps and patrol routes", draw_path)
+};
+
+pub(super) const AREA_TOOL: EditorTool = EditorTool {
+    icon: "🌾",
+    settings: area_settings,
+    hint: Some(|_| DrawnShape::Polygon.hint()),
+    ..EditorTool::new("Area", "Draw fields, orchards, clearings and scattered props", draw_area)
 };
 
 /// The shape of a new stamp or zone.
@@ -92,7 +113,24 @@ fn stamp_presets(editor: &Editor) -> [(&'static str, StampTable); 4] {
 fn road_settings(ui: &mut Ui, editor: &mut Editor) {
     let mut template = editor.state.tools.road.clone();
     forms::template_form(ui, editor, &mut template);
+    settle_route(editor, &editor.state.tools.road, &mut template);
     editor.state.tools.road = template;
+    editor.state.tools.snapping.show(ui);
+}
+
+fn path_settings(ui: &mut Ui, editor: &mut Editor) {
+    let mut template = editor.state.tools.path.clone();
+    forms::template_form(ui, editor, &mut template);
+    settle_route(editor, &editor.state.tools.path, &mut template);
+    editor.state.tools.path = template;
+    editor.state.tools.snapping.show(ui);
+}
+
+fn area_settings(ui: &mut Ui, editor: &mut Editor) {
+    let mut template = editor.state.tools.area.clone();
+    forms::template_form(ui, editor, &mut template);
+    settle_area(editor, &editor.state.tools.area, &mut template);
+    editor.state.tools.area = template;
     editor.state.tools.snapping.show(ui);
 }
 
@@ -133,6 +171,22 @@ fn draw_road(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
         let points = points.iter().map(|&point| rounded_pair(point).to_vec()).collect();
         let road = RoadTable { points, ..editor.state.tools.road.clone() };
         editor.add(TableKind::Road, &road)
+    });
+}
+
+fn draw_path(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
+    draw_points(editor, pointer, overlay, 2, |editor, points| {
+        let points = points.iter().map(|&point| rounded_pair(point).to_vec()).collect();
+        let path = PathTable { points, ..editor.state.tools.path.clone() };
+        editor.add(TableKind::Path, &path)
+    });
+}
+
+fn draw_area(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
+    draw_points(editor, pointer, overlay, 3, |editor, points| {
+        let polygon = points.iter().copied().map(rounded_pair).collect();
+        let area = AreaTable { polygon, ..editor.state.tools.area.clone() };
+        editor.add(TableKind::Area, &area)
     });
 }
 
@@ -216,7 +270,19 @@ fn draw_points(
     if last_point.is_some_and(|last| last.distance(press.point) < FINISH_DISTANCE) {
         editor.state.viewport.growing_shape = None;
     } else if let Some(placed) = growing {
-        let longer = placed.edited(|shape| shape.insert_point(usize::MAX, at));
+        // A click on the first point finishes a polygon, and makes a line a loop.
+        let handles = placed.shape.handles();
+        let first_point = overlay.project(editor.on_ground(handles[0]));
+        let closes = handles.len() > 2
+            && first_point.is_some_and(|first| first.distance(press.point) < PICK_RADIUS);
+        if closes {
+            editor.state.viewport.growing_shape = None;
+            if !matches!(placed.kind(), TableKind::Path | TableKind::Road) {
+                return;
+            }
+        }
+        let longer = placed
+            .edited(|shape| shape.insert_point(usize::MAX, if closes { handles[0] } else { at }));
         editor.edit("add a point", |draft| draft.replace(&[longer.entry]));
     } else {
         editor.state.viewport.first_points.push(at);

@@ -5,15 +5,17 @@ pub(crate) mod custom;
 mod draw;
 mod place;
 mod select;
+mod surfaces;
 
 use bevy::math::{DVec2, DVec3, Vec3Swizzles};
 use bevy_egui::egui::{self, Ui};
 use wold_schema::Target;
-use wold_source::layers::tables::{Level, RoadTable, StampTable};
+use wold_source::layers::tables::{AreaTable, Level, PathTable, RoadTable, StampTable};
 
 pub(crate) use self::brush::{BrushSettings, SculptMode};
 pub(crate) use self::draw::DrawnShape;
 pub(crate) use self::place::Placeable;
+pub(crate) use self::select::is_on_handle;
 use crate::forms::names_of;
 use crate::{Editor, EditorTool};
 
@@ -21,7 +23,7 @@ use crate::{Editor, EditorTool};
 pub(crate) const SELECT: &str = select::TOOL.name;
 
 /// The built-in tools, in the order of their number keys.
-pub(crate) const BUILT_IN: [EditorTool; 7] = [
+pub(crate) const BUILT_IN: [EditorTool; 9] = [
     select::TOOL,
     brush::SCULPT_TOOL,
     brush::PAINT_TOOL,
@@ -29,6 +31,8 @@ pub(crate) const BUILT_IN: [EditorTool; 7] = [
     draw::STAMP_TOOL,
     draw::ROAD_TOOL,
     draw::ZONE_TOOL,
+    draw::PATH_TOOL,
+    draw::AREA_TOOL,
 ];
 
 /// Which tool is in hand, and the settings of the built-in ones.
@@ -48,12 +52,24 @@ pub(crate) struct ToolSettings {
     pub(crate) placeable: Option<Placeable>,
     /// Whether each placed object gets a random yaw.
     pub(crate) turns_at_random: bool,
+    /// Whether the Place tool puts things on the objects under the pointer, and not only on the ground.
+    pub(crate) places_onto_objects: bool,
+    /// Whether each placed object leans with the surface that it is put on.
+    pub(crate) aligns_to_surface: bool,
+    /// Whether an object that is slid comes to rest end to end with its neighbours.
+    pub(crate) snaps_ends: bool,
+    /// Whether the Paint tool clears all vegetation, in place of painting.
+    pub(crate) clears_all: bool,
     pub(crate) stamp_shape: DrawnShape,
     pub(crate) zone_shape: DrawnShape,
     /// What a new stamp starts as, before it has a place and a shape.
     pub(crate) stamp: StampTable,
     /// What a new road starts as, before it has points.
     pub(crate) road: RoadTable,
+    /// What a new path starts as, before it has points.
+    pub(crate) path: PathTable,
+    /// What a new area starts as, before it has corners.
+    pub(crate) area: AreaTable,
 }
 
 impl Default for ToolSettings {
@@ -68,6 +84,12 @@ impl Default for ToolSettings {
             probability: 1.0,
             placeable: None,
             turns_at_random: false,
+            places_onto_objects: true,
+            aligns_to_surface: false,
+            snaps_ends: false,
+            clears_all: false,
+            path: PathTable::default(),
+            area: AreaTable::default(),
             stamp_shape: DrawnShape::Circle,
             zone_shape: DrawnShape::Rectangle,
             stamp: StampTable { level: Level::Own(true), ..StampTable::default() },
@@ -81,6 +103,7 @@ impl ToolSettings {
     pub(crate) fn paint_with(&mut self, name: &str) {
         self.active = brush::PAINT_TOOL.name;
         self.paint = name.into();
+        self.clears_all = false;
     }
 
     /// Takes up the Place tool, with something to put down.

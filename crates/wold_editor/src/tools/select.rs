@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use bevy::gizmos::transform_gizmo::TransformGizmoMode;
+use bevy::gizmos::transform_gizmo::{TransformGizmoMode, TransformGizmoSpace};
 use bevy::math::{DVec2, DVec3};
 use bevy_egui::egui::{self, Ui};
 use wold_source::editing::{TableEntry, TableKind, TableRef};
 
+use super::surfaces::shift_to_nearest_end;
 use crate::shapes::{Motion, Placed};
 use crate::viewport::picking::{self, PICK_RADIUS, Picked};
 use crate::viewport::{Drag, Slide};
@@ -14,8 +15,10 @@ use crate::{Editor, EditorTool, Overlay, Pointer, Press};
 
 /// Things start to slide once the pointer has moved this many points.
 const SLIDE_THRESHOLD: f32 = 6.0;
+const MARKER_HANDLE_COLOR: egui::Color32 = egui::Color32::from_rgb(90, 220, 255);
 
 pub(super) const TOOL: EditorTool = EditorTool {
+    icon: "⬉",
     settings,
     hint: Some(
         |_| "Click or frame to select; Shift adds. Drag to move. Ctrl-click a handle to remove it",
@@ -35,7 +38,18 @@ fn settings(ui: &mut Ui, editor: &mut Editor) {
                 .on_hover_text(key);
         }
     });
+    let mut is_local = editor.scene.gizmo_settings.space == TransformGizmoSpace::Local;
+    if ui
+        .checkbox(&mut is_local, "Its own axes")
+        .on_hover_text("Move and turn along the axes of the first thing selected")
+        .changed()
+    {
+        editor.scene.gizmo_settings.space =
+            if is_local { TransformGizmoSpace::Local } else { TransformGizmoSpace::World };
+    }
     let tools = &mut editor.state.tools;
+    ui.checkbox(&mut tools.snaps_ends, "Snap end to end")
+        .on_hover_text("An object that is dragged meets the end of its neighbour");
     ui.checkbox(&mut tools.scales_evenly, "Scale evenly")
         .on_hover_text("Any axis scales all three");
     tools.snapping.show(ui);
@@ -46,52 +60,82 @@ struct Handle {
     /// The index of its point among the shape's handles.
     index: usize,
     at: DVec2,
-    /// Whether it lies between two points, and dragging it adds a point there.
-    adds_point: bool,
+    role: HandleRole,
 }
 
-/// A shape's handles, and between them the places at which a new one can be pulled out.
-fn handles_of(placed: &Placed) -> Vec<Handle> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum HandleRole {
+    /// It shapes the outline.
+    Point,
+    /// It is a gate, or the end of a span.
+    Marker,
+    /// It lies between two points, and dragging it adds a point there.
+    Midpoint,
+}
+
+/// The handles of the one selected shape, and between them the places at which a new one can be pulled out.
+fn handles_of(editor: &Editor) -> Option<(Placed, Vec<Handle>)> {
+    let [item] = editor.selection() else { return None };
+    let placed = editor.placed(item).filter(|_| !editor.is_locked(item))?;
     let mut handles = Vec::new();
     for (index, at) in placed.shape.handles().into_iter().enumerate() {
-        handles.push(Handle { index, at, adds_point: false });
+        let is_marker = placed.shape.first_marker().is_some_and(|first| index >= first);
+        handles.push(Handle {
+            index,
+            at,
+            role: if is_marker { HandleRole::Marker } else { HandleRole::Point },
+        });
     }
-    if placed.shape.has_points() {
-        for (index, ends) in placed.shape.outline().windows(2).enumerate() {
-            handles.push(Handle {
-                index: index + 1,
-                at: ends[0].midpoint(ends[1]),
-                adds_point: true,
-            });
-        }
-    }
-    handles
+    handles.extend((1..).zip(placed.shape.midpoints()).map(|(index, at)| Handle {
+        index,
+        at,
+        role: HandleRole::Midpoint,
+    }));
+    Some((placed, handles))
+}
+
+/// The first of some `handles` that shows at a `point` of the window.
+fn handle_at<'a>(
+    editor: &Editor,
+    overlay: &Overlay,
+    handles: &'a [Handle],
+    point: egui::Pos2,
+) -> Option<&'a Handle> {
+    let is_at_point = |handle: &&Handle| {
+        overlay
+            .project(editor.on_ground(handle.at))
+            .is_some_and(|shown| shown.distance(point) < PICK_RADIUS)
+    };
+    handles.iter().find(is_at_point)
+}
+
+/// Whether a handle of the selection shows at a `point` of the window. It then has the pointer, and the gizmo has not.
+pub(crate) fn is_on_handle(editor: &Editor, overlay: &Overlay, point: egui::Pos2) -> bool {
+    handles_of(editor)
+        .is_some_and(|(_, handles)| handle_at(editor, overlay, &handles, point).is_some())
 }
 
 fn update(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
     if editor.state.viewport.is_gizmo_in_use {
         return;
     }
-    let only_shape = match editor.selection() {
-        [item] => editor.placed(item),
-        _ => None,
-    };
-    let handles = only_shape.as_ref().map(handles_of).unwrap_or_default();
+    let (only_shape, handles) = handles_of(editor).unzip();
+    let handles = handles.unwrap_or_default();
     for handle in &handles {
-        let radius = if handle.adds_point { 3.0 } else { 5.5 };
-        let stroke = if handle.adds_point { Overlay::FAINT } else { Overlay::BRIGHT };
-        overlay.dot(editor.on_ground(handle.at), radius, stroke.color);
+        let (radius, color) = match handle.role {
+            HandleRole::Point => (5.5, Overlay::BRIGHT.color),
+            HandleRole::Marker => (6.5, MARKER_HANDLE_COLOR),
+            HandleRole::Midpoint => (3.0, Overlay::FAINT.color),
+        };
+        overlay.dot(editor.on_ground(handle.at), radius, color);
     }
 
     if let Some(press) = pointer.press {
-        let is_pressed = |handle: &&Handle| {
-            let shown = overlay.project(editor.on_ground(handle.at));
-            shown.is_some_and(|shown| shown.distance(press.point) < PICK_RADIUS)
-        };
-        editor.state.viewport.drag = match (only_shape, handles.iter().find(is_pressed)) {
-            (Some(placed), Some(handle)) => press_handle(editor, pointer, placed, handle),
-            _ => press_scene(editor, pointer, overlay, press),
-        };
+        editor.state.viewport.drag =
+            match (only_shape, handle_at(editor, overlay, &handles, press.point)) {
+                (Some(placed), Some(handle)) => press_handle(editor, pointer, placed, handle),
+                _ => press_scene(editor, pointer, overlay, press),
+            };
     }
     continue_drag(editor, pointer, overlay);
 }
@@ -103,8 +147,8 @@ fn press_handle(
     placed: Placed,
     handle: &Handle,
 ) -> Option<Drag> {
-    let Handle { index, at, adds_point } = *handle;
-    if adds_point {
+    let Handle { index, at, role } = *handle;
+    if role == HandleRole::Midpoint {
         return Some(Drag::Handle {
             placed: placed.edited(|shape| shape.insert_point(index, at)),
             index,
@@ -135,8 +179,10 @@ fn press_scene(
             if !editor.selection().contains(&item) {
                 editor.select([item]);
             }
+            let mut originals = editor.selected_shapes();
+            originals.retain(|placed| !editor.is_locked(placed.item()));
             return Some(Drag::Slide(Slide {
-                originals: editor.selected_shapes(),
+                originals,
                 start: press.ground?,
                 pressed: press.point,
                 has_moved: false,
@@ -209,7 +255,10 @@ fn on_level(overlay: &Overlay, point: egui::Pos2, height: f64) -> Option<DVec3> 
 /// Moves things from where they were by about an `offset`, so that the first one's anchor is snapped.
 fn slide_by(editor: &mut Editor, originals: &[Placed], offset: DVec3) {
     let anchor = originals.first().map(|placed| placed.anchor).unwrap_or_default();
-    let shift = editor.snapped(offset + DVec3::new(anchor.x, 0.0, anchor.y)) - anchor;
+    let mut shift = editor.snapped(offset + DVec3::new(anchor.x, 0.0, anchor.y)) - anchor;
+    if let ([only], true) = (originals, editor.state.tools.snaps_ends) {
+        shift += shift_to_nearest_end(editor, only, shift).unwrap_or_default();
+    }
     let motion = Motion::from_translation(DVec3::new(shift.x, 0.0, shift.y));
     let moved: Vec<TableEntry> = originals.iter().map(|placed| placed.moved(&motion)).collect();
     editor.edit("move", |draft| draft.replace(&moved));
@@ -235,5 +284,6 @@ fn select_within(editor: &mut Editor, overlay: &Overlay, rect: egui::Rect, adds:
             items.insert(placed.item().clone());
         }
     }
+    items.retain(|item| !editor.is_locked(item) && !editor.is_out_of_sight(item));
     editor.select(items);
 }

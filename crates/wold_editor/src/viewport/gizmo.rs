@@ -1,6 +1,6 @@
 //! Lets Bevy's transform gizmo, which moves one entity, move the whole selection.
 
-use bevy::gizmos::transform_gizmo::{TransformGizmoFocus, TransformGizmoMode};
+use bevy::gizmos::transform_gizmo::{TransformGizmoFocus, TransformGizmoMode, TransformGizmoSpace};
 use bevy::math::{DQuat, DVec3};
 use bevy::prelude::*;
 use wold_source::editing::{TableEntry, TableKind};
@@ -19,7 +19,8 @@ const GRAB_DISTANCE: f32 = 9.0;
 pub(super) fn update(editor: &mut Editor, can_grab: bool) -> bool {
     configure(editor, can_grab);
     let is_selecting = editor.state.tools.active == tools::SELECT;
-    let selection = if is_selecting { editor.selected_shapes() } else { Vec::new() };
+    let mut selection = if is_selecting { editor.selected_shapes() } else { Vec::new() };
+    selection.retain(|placed| !editor.is_locked(placed.item()));
     let (pivot_entity, _) = *editor.scene.pivot;
     if selection.is_empty() {
         editor.scene.commands.entity(pivot_entity).remove::<TransformGizmoFocus>();
@@ -37,7 +38,9 @@ pub(super) fn update(editor: &mut Editor, can_grab: bool) -> bool {
     let (_, pivot) = &mut *editor.scene.pivot;
     **pivot = resting;
     editor.scene.commands.entity(pivot_entity).insert(TransformGizmoFocus);
-    editor.scene.gizmo_state.hovered_axis.is_some() && editor.state.viewport.drag.is_none()
+    can_grab
+        && editor.scene.gizmo_state.hovered_axis.is_some()
+        && editor.state.viewport.drag.is_none()
 }
 
 /// Hands the editor's snapping on to the gizmo.
@@ -58,9 +61,14 @@ fn resting_transform(editor: &Editor, selection: &[Placed]) -> Transform {
     let middle = positions.sum::<DVec3>() / selection.len() as f64;
 
     // One thing is scaled along its own axes.
+    let settings = &editor.scene.gizmo_settings;
     let rotation = match selection {
-        [only] if editor.scene.gizmo_settings.mode == TransformGizmoMode::Scale => {
-            own_rotation(only)
+        [only] if settings.mode == TransformGizmoMode::Scale => own_rotation(only),
+        [first, ..]
+            if settings.mode != TransformGizmoMode::Scale
+                && settings.space == TransformGizmoSpace::Local =>
+        {
+            own_rotation(first)
         }
         _ => None,
     };
@@ -118,5 +126,6 @@ fn pivot_motion(editor: &Editor) -> Motion {
         scale,
         rotation,
         translation: (pivot.translation - start.translation).as_dvec3(),
+        mirrors: false,
     }
 }

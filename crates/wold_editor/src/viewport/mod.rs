@@ -3,6 +3,7 @@
 pub(crate) mod drag_preview;
 mod gizmo;
 mod locks;
+mod markers;
 mod navigation;
 mod overlay;
 pub(crate) mod picking;
@@ -14,18 +15,20 @@ use wold_source::editing::TableRef;
 
 pub use self::overlay::Overlay;
 pub use self::pointer::{Pointer, Press};
-use crate::Editor;
 use crate::camera::View;
 use crate::shapes::{Motion, Placed};
+use crate::{Editor, tools};
 
 /// What the viewport keeps between frames.
 #[derive(Default)]
 pub(crate) struct ViewportState {
     pub(crate) drag: Option<Drag>,
-    /// The stamps, roads, zones, plants and custom tables near the camera, the nearest first.
+    /// The stamps, roads, paths, areas, zones, plants and custom tables near the camera, the nearest first.
     pub(crate) nearby: Vec<Placed>,
     /// What `nearby` was gathered from.
     nearby_source: Option<picking::NearbySource>,
+    /// The ground under the pointer, while that is in the view.
+    pub(crate) pointed_ground: Option<DVec3>,
     /// The points of a road or a polygon that has too few to exist yet.
     pub(crate) first_points: Vec<DVec2>,
     /// The road or polygon that further clicks add to.
@@ -88,12 +91,16 @@ pub(crate) fn show(ui: &mut egui::Ui, editor: &mut Editor) {
     let shows_plants = editor.scene.vegetation_settings.visible;
     let overlay = Overlay { painter: ui.painter_at(rect), view, shows_plants };
     locks::show(editor, &overlay);
-    let can_grab_gizmo = response.contains_pointer() && !pointer.modifiers.alt;
+    editor.state.viewport.pointed_ground = pointer.ground;
+    let is_on_handle =
+        pointer.point.is_some_and(|point| tools::is_on_handle(editor, &overlay, point));
+    let can_grab_gizmo = response.contains_pointer() && !pointer.modifiers.alt && !is_on_handle;
     editor.state.viewport.is_gizmo_in_use = gizmo::update(editor, can_grab_gizmo);
 
     let tool = editor.active_tool();
     if tool.shows_outlines {
         overlay.outlines(editor);
+        markers::show(editor, &overlay);
     }
     (tool.update)(editor, &pointer, &overlay);
     drag_preview::update(editor);

@@ -1,6 +1,5 @@
 //! The lines, dots and labels that are drawn over the picture.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use bevy::math::bounding::Aabb3d;
@@ -18,9 +17,7 @@ use crate::shapes::{Placed, circle};
 const MAX_BOXES: usize = 200;
 /// A shape shows from up to this many times its radius away.
 const SIGHT_IN_RADII: f64 = 50.0;
-/// An object with no mesh gets a dot within this many metres of the camera.
-const MARKER_SIGHT: f64 = 200.0;
-const MARKER_COLOR: Color32 = Color32::from_rgb(230, 140, 255);
+pub(super) const MARKER_COLOR: Color32 = Color32::from_rgb(230, 140, 255);
 
 /// Draws over the picture of the world, for one frame. Places are in world metres.
 pub struct Overlay {
@@ -41,6 +38,8 @@ fn stroke_of(kind: TableKind) -> Stroke {
     let color = match kind {
         TableKind::Zone => Color32::from_rgb(120, 190, 255),
         TableKind::Plant | TableKind::Clearing => Color32::from_rgb(150, 230, 140),
+        TableKind::Path => Color32::from_rgb(255, 170, 130),
+        TableKind::Area => Color32::from_rgb(215, 235, 120),
         TableKind::Custom(_) => MARKER_COLOR,
         _ => Color32::from_rgb(235, 235, 235),
     };
@@ -130,15 +129,17 @@ impl Overlay {
         if placed.kind() == TableKind::Plant && !self.shows_plants {
             return false;
         }
-        let distances = placed.shape.outline().into_iter().map(|at| at.distance(placed.anchor));
-        let radius = distances.fold(2.0, f64::max);
+        let radius = placed.key_points().map(|at| at.distance(placed.anchor)).fold(2.0, f64::max);
         placed.anchor.distance(self.view.beneath()) < SIGHT_IN_RADII * radius
     }
 
     /// Draws the shapes nearby, and all that is selected.
     pub(super) fn outlines(&self, editor: &Editor) {
         for placed in &editor.state.viewport.nearby {
-            if self.shows(placed) && !editor.selection().contains(placed.item()) {
+            if self.shows(placed)
+                && !editor.is_out_of_sight(placed.item())
+                && !editor.selection().contains(placed.item())
+            {
                 self.shape(editor, placed, stroke_of(placed.kind()));
             }
         }
@@ -153,7 +154,7 @@ impl Overlay {
         }
     }
 
-    /// Draws a shape's outline, or a dot if it has none. A zone gets its name too.
+    /// Draws a shape's outline, or a dot if it has none. One with a name gets that too.
     fn shape(&self, editor: &Editor, placed: &Placed, stroke: Stroke) {
         let outline = placed.shape.outline();
         let Some(&first_corner) = outline.first() else {
@@ -163,29 +164,25 @@ impl Overlay {
             return;
         };
         self.ground_line(editor, &outline, stroke);
-        if placed.kind() == TableKind::Zone
+        // An object's name is at its entity.
+        if let Some(name) = placed.entry.table.get("name").and_then(|name| name.as_str())
+            && placed.kind() != TableKind::Object
             && let Some(point) = self.project(editor.on_ground(first_corner))
         {
-            self.label(point, egui::Align2::LEFT_BOTTOM, &placed.item().name);
+            self.label(point + egui::vec2(8.0, -8.0), egui::Align2::LEFT_BOTTOM, name);
         }
     }
 
-    /// Draws a box around each `selected` object, and a dot for each object nearby that has no mesh.
+    /// Draws a box around each `selected` object.
     fn objects(&self, editor: &Editor, selected: &[Placed]) {
         let scene = &*editor.scene;
-        let boxed: BTreeSet<_> =
-            selected.iter().take(MAX_BOXES).map(|placed| placed.item().id()).collect();
-        for (entity, object, transform) in &scene.objects {
-            if boxed.contains(&object.id())
-                && let Some(bounds) = picking::mesh_bounds(scene, entity, transform)
-            {
+        let entities = selected
+            .iter()
+            .take(MAX_BOXES)
+            .filter_map(|placed| scene.saved.entity(placed.item().id()));
+        for (entity, _, transform) in scene.objects.iter_many(entities) {
+            if let Some(bounds) = picking::mesh_bounds(scene, entity, transform) {
                 self.bounding_box(editor, bounds, transform);
-                continue;
-            }
-            let place = scene.origin.to_world(transform.translation());
-            let is_marker = !scene.children.contains(entity) && !scene.boxes.contains(entity);
-            if is_marker && place.xz().distance(self.view.beneath()) < MARKER_SIGHT {
-                self.dot(place, 4.0, MARKER_COLOR);
             }
         }
     }

@@ -10,8 +10,11 @@ use bevy_egui::egui;
 use bevy_wold::vegetation::Standing;
 use wold_core::{ObjectId, Outline};
 use wold_source::editing::{TableKind, TableRef};
+use wold_source::layers::tables::AreaTable;
 use wold_source::layers::{LayerFile, Layers, layer_of};
+use wold_terrain::Area;
 
+use super::markers::{MARKER_RADIUS, markers};
 use super::{Overlay, Press};
 use crate::Editor;
 use crate::camera::View;
@@ -72,10 +75,12 @@ pub(super) fn gather_nearby(editor: &mut Editor) {
 /// The paths of the layer files that are not hidden, and may have a shape near the `camera`.
 fn files_with_shapes<'a>(editor: &Editor, layers: &'a Layers, camera: DVec2) -> BTreeSet<&'a str> {
     let is_near = |at: DVec2| at.distance(camera) < NEARBY_METRES;
-    // A road may come near from anywhere.
     let has_shape_near = |file: &&LayerFile| {
-        let mut stamps = file.stamps().iter();
-        stamps.any(|stamp| stamp.kind() == "road" || is_near(stamp.placement.position.xz()))
+        file.stamps().iter().any(|stamp| is_near(stamp.placement.position.xz()))
+            || file
+                .generators()
+                .iter()
+                .any(|generator| generator.area().distance(camera) < NEARBY_METRES)
             || file.plantings().iter().any(|planting| is_near(planting.at))
     };
     let mut paths: BTreeSet<&str> =
@@ -98,10 +103,20 @@ pub(crate) enum Picked {
     ScatteredPlant(Standing),
 }
 
-/// What a `press` selects: a line or a dot, or else a solid thing, or else an area that it lies in.
+/// What a `press` selects: a marker, or else a line or a dot, or else a solid thing, or else an area that it lies in.
 pub(crate) fn pick(editor: &Editor, overlay: &Overlay, press: Press) -> Option<Picked> {
+    let can_pick = |item: &TableRef| !editor.is_locked(item) && !editor.is_out_of_sight(item);
+    let markers = markers(editor.scene, &overlay.view).into_iter().filter_map(|(id, _, place)| {
+        let points = overlay.project(place)?.distance(press.point);
+        let item = (points < MARKER_RADIUS).then(|| item_behind(editor, id, place))??;
+        can_pick(&item).then_some((points, item))
+    });
+    if let Some(item) = nearest(markers) {
+        return Some(Picked::Table(item));
+    }
+
     let nearby = &editor.state.viewport.nearby;
-    let shown = nearby.iter().filter(|placed| overlay.shows(placed));
+    let shown = nearby.iter().filter(|placed| overlay.shows(placed) && can_pick(placed.item()));
     let table = |placed: &Placed| Picked::Table(placed.item().clone());
 
     let with_distance = |placed| (distance_to_shape(editor, overlay, placed, press.point), placed);
@@ -110,23 +125,50 @@ pub(crate) fn pick(editor: &Editor, overlay: &Overlay, press: Press) -> Option<P
         return Some(table(placed));
     }
 
-    if let Some(id) = object_at(editor.scene, &overlay.view, press) {
-        return item_of(editor, id).map(Picked::Table);
+    for (_, id, transform) in objects_under(editor.scene, &overlay.view, press) {
+        let item = item_behind(editor, id, editor.scene.origin.to_world(transform.translation()));
+        if let Some(item) = item.filter(can_pick) {
+            return Some(Picked::Table(item));
+        }
     }
 
     let ground = press.ground?;
     if let Some(plant) = plant_at(editor, &overlay.view, press.point, ground) {
-        // A plant that was placed by hand has a table with its very place.
+        // A plant that was placed has a table with its very place, or lies in an area that plants its kind.
         let foot = editor.scene.origin.to_world(plant.transform.translation).xz();
-        let is_its_table = |placed: &&Placed| {
-            placed.kind() == TableKind::Plant && placed.anchor.distance(foot) < 0.05
+        let is_its_table = |placed: &&Placed| match placed.kind() {
+            TableKind::Plant => placed.anchor.distance(foot) < 0.05,
+            TableKind::Area => {
+                let items =
+                    placed.entry.read::<AreaTable>().map(|area| area.items).unwrap_or_default();
+                items.iter().any(|item| item.vegetation.as_ref() == Some(&plant.layer))
+                    && Outline(placed.shape.outline()).contains(foot)
+            }
+            _ => false,
         };
-        return Some(nearby.iter().find(is_its_table).map_or(Picked::ScatteredPlant(plant), table));
+        return match nearby
+            .iter()
+            .filter(|placed| !editor.is_out_of_sight(placed.item()))
+            .find(is_its_table)
+        {
+            Some(placed) => can_pick(placed.item()).then(|| table(placed)),
+            None => Some(Picked::ScatteredPlant(plant)),
+        };
     }
 
-    let mut areas =
-        shown.filter(|placed| matches!(placed.kind(), TableKind::Stamp | TableKind::Custom(_)));
+    let mut areas = shown.filter(|placed| {
+        matches!(placed.kind(), TableKind::Stamp | TableKind::Area | TableKind::Custom(_))
+    });
     areas.find(|placed| Outline(placed.shape.outline()).contains(ground.xz())).map(table)
+}
+
+/// The table of the object `id` that stands at a `place`: its own, or that of what has placed it.
+fn item_behind(editor: &Editor, id: ObjectId, place: DVec3) -> Option<TableRef> {
+    item_of(editor, id).or_else(|| {
+        let near = editor.objects_with_tables(Area::around(place.xz(), 1.0)).ok()?;
+        let (_, table) = near.into_iter().find(|&(object, _)| object == id)?;
+        item_of(editor, table)
+    })
 }
 
 /// The table with this `id`, as of the latest bake.
@@ -166,7 +208,7 @@ fn distance_to_segment(point: egui::Pos2, from: egui::Pos2, to: egui::Pos2) -> f
 }
 
 /// The box around the meshes of the object `root`, in the space of its `transform`.
-pub(super) fn mesh_bounds(
+pub(crate) fn mesh_bounds(
     scene: &Scene,
     root: Entity,
     transform: &GlobalTransform,
@@ -181,16 +223,16 @@ pub(super) fn mesh_bounds(
     boxes.reduce(|all, one| all.merge(&one))
 }
 
-/// The nearest object under a `press`, unless the ground hides it.
-fn object_at(scene: &Scene, view: &View, press: Press) -> Option<ObjectId> {
+/// Each object whose box is under a `press` and is not hidden by the ground, after the metres to that box. The nearest come first.
+pub(crate) fn objects_under(
+    scene: &Scene,
+    view: &View,
+    press: Press,
+) -> Vec<(f64, ObjectId, GlobalTransform)> {
     let eye = scene.origin.to_local(view.camera.eye);
     let direction = view.direction(press.point).as_vec3();
     let distance_to = |entity: Entity, transform: &GlobalTransform| -> Option<f64> {
-        // An object with no mesh is picked by its dot, which is drawn over all else.
-        let Some(bounds) = mesh_bounds(scene, entity, transform) else {
-            let dot = view.project(scene.origin.to_world(transform.translation()))?;
-            return (dot.distance(press.point) < PICK_RADIUS).then_some(0.0);
-        };
+        let bounds = mesh_bounds(scene, entity, transform)?;
         // Cast the ray in the object's own space, where its scale stretches distances.
         let object_from_world = transform.affine().inverse();
         let (own_direction, stretch) =
@@ -203,9 +245,11 @@ fn object_at(scene: &Scene, view: &View, press: Press) -> Option<ObjectId> {
     // The margin lets an object that is sunk into the ground be picked.
     let farthest = press.ground.map_or(f64::MAX, |ground| ground.distance(view.camera.eye) + 2.0);
     let hits = scene.objects.iter().filter_map(|(entity, object, transform)| {
-        Some((distance_to(entity, transform)?, object.id()))
+        Some((distance_to(entity, transform)?, object.id(), *transform))
     });
-    nearest(hits.filter(|(distance, _)| *distance < farthest))
+    let mut hits: Vec<_> = hits.filter(|(distance, ..)| *distance < farthest).collect();
+    hits.sort_by(|(a, ..), (b, ..)| a.total_cmp(b));
+    hits
 }
 
 /// The nearest tree, bush or rock that shows at a `point` of the window, behind which is the `ground`.

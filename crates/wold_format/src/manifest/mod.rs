@@ -2,12 +2,12 @@
 
 mod old_versions;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use wold_core::{ContentId, FileFormat, Grid, Result, Sky, Viewpoint};
+use wold_core::{ContentId, FileFormat, Grid, Result, Sky, SwitchedContent, Viewpoint};
 use wold_stream::{Limits, Pool};
 use wold_terrain::stamps::Stamp;
 use wold_terrain::{MAX_MATERIALS, SlopeRule};
@@ -47,6 +47,8 @@ pub struct Manifest {
     pub roots: Vec<ContentId>,
     /// Each kind of content that the world has, by its name. See [`sections`].
     pub sections: BTreeMap<String, Section>,
+    /// What depends on each state of a switch.
+    pub switched: Vec<SwitchedContent>,
     /// The metres that the depths of all stamps together stop at.
     pub max_depth: f32,
     /// The memory limits that the world sets, by the name of their pool.
@@ -104,6 +106,7 @@ impl Manifest {
             slope_rules: Vec::new(),
             roots,
             sections: BTreeMap::new(),
+            switched: Vec::new(),
             max_depth: Stamp::DEFAULT_MAX_DEPTH,
             budgets: BTreeMap::new(),
             index: None,
@@ -139,6 +142,11 @@ impl Manifest {
     /// How many instances of vegetation the world stores.
     pub fn instance_count(&self) -> u64 {
         self.count(sections::VEGETATION, sections::INSTANCE_COUNT)
+    }
+
+    /// The name of each switch that a layer depends on, in order.
+    pub fn switches(&self) -> BTreeSet<&str> {
+        self.switched.iter().map(|content| content.condition.switch.as_str()).collect()
     }
 
     /// A pool's limits, unless a game sets others.

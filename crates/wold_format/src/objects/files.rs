@@ -1,8 +1,10 @@
 //! The files that the catalogue names.
 
 use serde::{Deserialize, Serialize};
-use wold_core::{ContentId, ObjectId, Placement, Properties};
+use wold_core::{ContentId, FileFormat, ObjectId, Placement, Properties};
 use wold_mesh::{Geometry, LodLevel, Material, Solid};
+
+use crate::{BakedFile, FileKind, REBAKE, validation};
 
 /// Texels along the side of the low-resolution fallback that a material keeps of each texture.
 pub const FALLBACK_TEXTURE_SIZE: u32 = 16;
@@ -21,6 +23,37 @@ pub struct ZoneFile {
     pub properties: Vec<Properties>,
     /// The objects, in the order of spawning.
     pub objects: Vec<BakedObject>,
+    /// Each different place in the source that the objects come from. Tools read these, and games do not.
+    pub origins: Vec<ObjectOrigin>,
+    /// For each object, an index into `origins`. It is empty in a file of format version 1.
+    pub origin_indices: Vec<u32>,
+}
+
+/// Where in a source world an object comes from.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ObjectOrigin {
+    /// The name of its layer.
+    pub layer: String,
+    /// The path, road or area that placed it, unless it has a table of its own.
+    pub generator: Option<ObjectId>,
+}
+
+impl BakedFile for ZoneFile {
+    const KIND: FileKind = FileKind::Zone;
+    const FORMAT: FileFormat =
+        FileFormat { magic: *b"WOLDZONE", version: 2, name: "zone", help: REBAKE };
+
+    fn from_payload(version: u32, payload: &[u8]) -> postcard::Result<Self> {
+        if version > 1 {
+            return postcard::from_bytes(payload);
+        }
+        let (resources, blueprints, properties, objects) = postcard::from_bytes(payload)?;
+        Ok(Self { resources, blueprints, properties, objects, ..Self::default() })
+    }
+
+    fn is_valid(&self) -> bool {
+        validation::zone(self)
+    }
 }
 
 /// An object in a [`ZoneFile`].
@@ -39,6 +72,11 @@ pub struct BakedObject {
 }
 
 impl ZoneFile {
+    /// Where the object with an index comes from, if the file says.
+    pub fn origin(&self, object: usize) -> Option<&ObjectOrigin> {
+        self.origins.get(*self.origin_indices.get(object)? as usize)
+    }
+
     /// About how many bytes the zone takes in memory.
     pub fn bytes(&self) -> u64 {
         let components = self.properties.iter().flatten();

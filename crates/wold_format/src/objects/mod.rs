@@ -8,7 +8,8 @@ mod stand_in;
 
 pub use catalogue::{Blueprint, BlueprintPart, Catalogue, CurrentIndices, ZoneInfo};
 pub use files::{
-    BakedObject, ColliderFile, FALLBACK_TEXTURE_SIZE, GeometryFile, MaterialFile, ZoneFile,
+    BakedObject, ColliderFile, FALLBACK_TEXTURE_SIZE, GeometryFile, MaterialFile, ObjectOrigin,
+    ZoneFile,
 };
 pub use model::ModelFile;
 pub use resource::{Resource, ResourceKind};

@@ -1,6 +1,7 @@
 //! The files of the vegetation's section.
 
 mod version_1;
+mod version_2;
 
 use std::collections::BTreeMap;
 
@@ -33,11 +34,12 @@ pub struct VegetationIndex {
 impl BakedFile for VegetationIndex {
     const KIND: FileKind = FileKind::Vegetation;
     const FORMAT: FileFormat =
-        FileFormat { magic: *b"WOLDVEGE", version: 2, name: "index of vegetation", help: REBAKE };
+        FileFormat { magic: *b"WOLDVEGE", version: 3, name: "index of vegetation", help: REBAKE };
 
     fn from_payload(version: u32, payload: &[u8]) -> postcard::Result<Self> {
         match version {
             1 => version_1::read_index(payload),
+            2 => version_2::read_index(payload),
             _ => postcard::from_bytes(payload),
         }
     }
@@ -80,4 +82,17 @@ pub enum VegetationCellFile {
     Stored(VegetationCell),
     /// What designers have placed and erased, to apply when the cell is scattered at run time.
     Edits(CellEdits),
+}
+
+impl BakedFile for VegetationCellFile {
+    const KIND: FileKind = FileKind::Cell;
+    const FORMAT: FileFormat =
+        FileFormat { magic: *b"WOLDPLOT", version: 2, name: "cell of vegetation", help: REBAKE };
+
+    fn from_payload(version: u32, payload: &[u8]) -> postcard::Result<Self> {
+        match version {
+            1 => version_1::read_cell(payload),
+            _ => postcard::from_bytes(payload),
+        }
+    }
 }

@@ -1,14 +1,16 @@
-//! The index of vegetation as version 1 of its format has it. This layout never changes.
+//! The index and the cells of vegetation as version 1 of their formats has them. These layouts never change.
 
 use std::collections::BTreeMap;
 
-use glam::Vec3;
+use glam::{DVec2, Vec3};
 use serde::Deserialize;
 use wold_core::ContentId;
 use wold_vegetation::species::SpeciesSummary;
-use wold_vegetation::{Companions, Pattern, VegetationLayer};
+use wold_vegetation::{
+    CellEdits, Companions, Pattern, PendingInstance, VegetationCell, VegetationLayer,
+};
 
-use super::{DirectoryKind, VegetationIndex};
+use super::{DirectoryKind, VegetationCellFile, VegetationIndex};
 
 #[derive(Deserialize)]
 struct StoredIndex {
@@ -55,6 +57,23 @@ pub(super) fn read_index(payload: &[u8]) -> postcard::Result<VegetationIndex> {
         summary: layer.summary,
         species: layer.species,
         fullest_cell: layer.fullest_cell,
+        alignment: 0.0,
     });
     Ok(VegetationIndex { layers: layers.collect(), largest_maps, directories })
+}
+
+#[derive(Deserialize)]
+enum StoredCell {
+    Stored(VegetationCell),
+    Edits { placed: Vec<PendingInstance>, erased: Vec<(DVec2, f32)> },
+}
+
+/// Reads a decompressed cell.
+pub(super) fn read_cell(payload: &[u8]) -> postcard::Result<VegetationCellFile> {
+    Ok(match postcard::from_bytes(payload)? {
+        StoredCell::Stored(cell) => VegetationCellFile::Stored(cell),
+        StoredCell::Edits { placed, erased } => {
+            VegetationCellFile::Edits(CellEdits { placed, erased, cleared: Vec::new() })
+        }
+    })
 }

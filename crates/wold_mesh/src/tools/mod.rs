@@ -18,7 +18,7 @@ pub use foliage::thinned_leaves;
 pub use images::decode_image;
 pub use lod::levels_of_detail;
 pub use mipmaps::{AlphaUse, take_mipmapped_images, texture_mipmaps};
-pub use proxy::proxy_meshes;
+pub use proxy::{bounds_at_rest, proxy_meshes, triangles_at_rest};
 pub use read::GltfFile;
 pub use write::{write_glb, write_glb_of_alternatives};
 

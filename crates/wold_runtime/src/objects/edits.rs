@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::Vec3Swizzles;
-use wold_core::{ObjectId, Placement, Properties};
+use wold_core::{ObjectId, Placement, Properties, SwitchedContent};
 use wold_save::fields::changed_properties;
 use wold_save::{Change, Origin, Record, Save};
 use wold_stream::LoadState;
@@ -39,8 +39,10 @@ impl ObjectStream {
         }
         self.contents.retain(|key, _| key.is_baked());
         self.changed.extend(self.save.ids());
+        let switched_content = Arc::clone(self.save.switched_content());
         self.save = Save::default();
         self.loose.clear();
+        self.set_switched_content(switched_content);
 
         for change in save.changes() {
             self.apply(&change);
@@ -100,6 +102,10 @@ impl ObjectStream {
     /// Applies a change. The host itself moves a spawned object, or changes its components.
     pub fn apply(&mut self, change: &Change) {
         let id = change.id();
+        let switched: BTreeSet<ObjectId> = self.save.switched_by(id).collect();
+        if !switched.is_empty() {
+            return self.switch(switched, |save| save.apply(change));
+        }
         let old_cell = self.loose_cell_of(id);
         let old_origin = self.origin_of(id);
         self.save.apply(change);
@@ -113,7 +119,7 @@ impl ObjectStream {
             return;
         }
         self.planned_revision = None;
-        if is_reset {
+        if is_reset && new_origin != Origin::Destroyed {
             self.return_to_baked_zone(id);
         }
         if is_reset || matches!(change, Change::Place { .. } | Change::Destroy { .. }) {
@@ -129,6 +135,49 @@ impl ObjectStream {
         }
         if let Some(cell) = new_cell {
             self.add_to_loose_zone(id, cell);
+        }
+    }
+
+    /// Takes what depends on switches from a world's manifest.
+    pub fn set_switched_content(&mut self, content: Arc<[SwitchedContent]>) {
+        let both = self.save.switched_content().iter().chain(&*content);
+        let ids = both.flat_map(|content| content.objects.iter().chain(&content.plants)).copied();
+        self.switch(ids.collect(), |save| save.set_switched_content(content));
+    }
+
+    /// Makes a `change` to the save that takes some of `ids` away and brings others back, and has the zones follow.
+    ///
+    /// It looks through each zone once, however many objects there are.
+    fn switch(&mut self, ids: BTreeSet<ObjectId>, change: impl FnOnce(&mut Save)) {
+        let state_of = |stream: &Self, id| (stream.origin_of(id), stream.loose_cell_of(id));
+        let before: Vec<_> = ids.iter().map(|&id| state_of(self, id)).collect();
+        change(&mut self.save);
+
+        let mut toggled = BTreeSet::new();
+        for (&id, (old_origin, old_cell)) in ids.iter().zip(before) {
+            let (origin, cell) = state_of(self, id);
+            if origin == old_origin {
+                continue;
+            }
+            toggled.insert(id);
+            self.to_despawn.extend(self.spawned.remove(&id));
+            if origin == Origin::Baked {
+                Arc::make_mut(&mut self.gone).remove(&id);
+            } else {
+                Arc::make_mut(&mut self.gone).insert(id);
+            }
+            if let Some(cell) = old_cell {
+                self.remove_from_loose_zone(id, cell);
+            }
+            if let Some(cell) = cell {
+                self.add_to_loose_zone(id, cell);
+            }
+        }
+        self.changed.extend(ids);
+        if !toggled.is_empty() {
+            self.requeue_baked_zones(|id| toggled.contains(&id));
+            self.invalidate_stand_ins(|ids| ids.iter().any(|id| toggled.contains(id)));
+            self.planned_revision = None;
         }
     }
 
@@ -166,18 +215,23 @@ impl ObjectStream {
 
     /// Has a baked object's zone and stand-ins take it again.
     fn return_to_baked_zone(&mut self, id: ObjectId) {
-        for (key, zone) in &mut self.zones {
-            if key.is_baked()
-                && let Some(contents) = self.contents.get(key)
-                && contents.objects.iter().any(|object| object.id == id)
-            {
-                zone.spawned.retain(|&other| other != id);
-                zone.must_requeue = true;
-            }
-        }
+        self.requeue_baked_zones(|other| other == id);
         if self.gone.contains(&id) {
             Arc::make_mut(&mut self.gone).remove(&id);
             self.invalidate_stand_ins_with(id);
+        }
+    }
+
+    /// Has each loaded zone of the bake look again at those of its objects that `are_affected`.
+    fn requeue_baked_zones(&mut self, are_affected: impl Fn(ObjectId) -> bool) {
+        for (key, zone) in &mut self.zones {
+            if key.is_baked()
+                && let Some(contents) = self.contents.get(key)
+                && contents.objects.iter().any(|object| are_affected(object.id))
+            {
+                zone.spawned.retain(|&id| !are_affected(id));
+                zone.must_requeue = true;
+            }
         }
     }
 
@@ -191,13 +245,15 @@ impl ObjectStream {
         zone
     }
 
-    /// Has each stand-in that holds an object loaded again. One that is still loading may hold it too.
+    /// Has each stand-in that holds an object loaded again.
     fn invalidate_stand_ins_with(&mut self, id: ObjectId) {
-        let loaded = self
-            .stand_in_objects
-            .iter()
-            .filter(|(_, ids)| ids.binary_search(&id).is_ok())
-            .map(|(&key, _)| key);
+        self.invalidate_stand_ins(|ids| ids.binary_search(&id).is_ok());
+    }
+
+    /// Has each stand-in loaded again that `is_stale` by the sorted ids of its objects, or is still loading.
+    fn invalidate_stand_ins(&mut self, is_stale: impl Fn(&[ObjectId]) -> bool) {
+        let loaded =
+            self.stand_in_objects.iter().filter(|(_, ids)| is_stale(ids)).map(|(&key, _)| key);
         let loading = self
             .streamer
             .usage()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use glam::DVec3;
-use wold_core::{ObjectId, Placement};
+use wold_core::{ObjectId, Placement, SwitchedContent};
 use wold_format::{Manifest, StampIndex};
 use wold_save::{Origin, Record, Save};
 use wold_stream::QuickMap;
@@ -36,6 +36,8 @@ pub struct StampOverlay {
     handles: QuickMap<Owner, Vec<ItemHandle>>,
     /// The owners whose baked primitives do not count any more.
     hidden: QuickMap<Owner, ()>,
+    /// The owners that depend on a switch, so that the ground beneath them may differ from the bake's.
+    switched: QuickMap<Owner, ()>,
     /// Baked objects that moved without being adopted, so that the save lacks their prefab. Each
     /// has that prefab's name, once the chunk that knows it has been seen.
     pub(super) moved_unadopted: BTreeMap<ObjectId, Option<String>>,
@@ -54,7 +56,7 @@ impl StampOverlay {
     /// An overlay with no stamps, for the world that `manifest` describes.
     pub fn new(manifest: &Manifest) -> Self {
         let lattice = StampLattice::of(&manifest.grid);
-        Self {
+        let mut overlay = Self {
             lattice,
             max_depth: manifest.max_depth,
             materials: manifest.materials.iter().map(|material| material.name.clone()).collect(),
@@ -63,11 +65,24 @@ impl StampOverlay {
             game_primitives: SpatialIndex::default(),
             handles: QuickMap::default(),
             hidden: QuickMap::default(),
+            switched: QuickMap::default(),
             moved_unadopted: BTreeMap::new(),
             reshaped: ReshapedCells::new(lattice.fine.spacing),
             dirty_regions: Vec::new(),
             errors: Vec::new(),
+        };
+        overlay.set_switched_content(&manifest.switched);
+        // Every switch is off until a save says otherwise.
+        for content in manifest.switched.iter().filter(|content| content.condition.is_on) {
+            overlay.hidden.extend(content.objects.iter().map(|&id| (Owner::Object(id), ())));
         }
+        overlay
+    }
+
+    /// Notes which owners depend on a switch. A save says which of them are there.
+    pub fn set_switched_content(&mut self, content: &[SwitchedContent]) {
+        let ids = content.iter().flat_map(|content| &content.objects);
+        self.switched = ids.map(|&id| (Owner::Object(id), ())).collect();
     }
 
     /// The points at which stamps are summed.
@@ -226,6 +241,11 @@ impl StampOverlay {
     /// Whether the game has moved or destroyed the owner of a baked primitive.
     pub(super) fn is_hidden(&self, primitive: &StampPrimitive) -> bool {
         !self.hidden.is_empty() && self.hidden.contains_key(&primitive.owner)
+    }
+
+    /// Whether a baked primitive may be there or not, other than as it was when the ground was baked.
+    pub(super) fn may_differ_from_bake(&self, primitive: &StampPrimitive) -> bool {
+        self.is_hidden(primitive) || self.switched.contains_key(&primitive.owner)
     }
 
     /// Calls `each` for the primitives in `area` of size `smallest` or more: the game's, and then the baked ones.

@@ -223,6 +223,9 @@ impl StampStream {
 
     /// Brings the stamps of some objects into line with a save. With no `ids`, that is all that it names.
     pub fn sync_save(&mut self, save: &Save, ids: Option<&[ObjectId]>) {
+        if ids.is_none() {
+            self.overlay.set_switched_content(save.switched_content());
+        }
         let mut sync = |id: ObjectId| self.overlay.sync_object(id, save, self.chunks.values());
         match ids {
             Some(ids) => {
@@ -283,7 +286,9 @@ impl StampStream {
         overlay.game_primitives.visit(area, 0.0, |primitive| is_edited |= primitive.has_relief());
         overlay.chunk_areas.visit(area, 0.0, |number| {
             if let Some(chunk) = self.chunks.get(number) {
-                chunk.primitives.visit(area, 0.0, |baked| is_edited |= overlay.is_hidden(baked));
+                chunk
+                    .primitives
+                    .visit(area, 0.0, |baked| is_edited |= overlay.may_differ_from_bake(baked));
             }
         });
         is_edited

@@ -81,6 +81,15 @@ impl CellView<'_> {
         found
     }
 
+    /// The rotation by which an instance at `position` leans with the ground. `mesh.wgsl` does the same.
+    fn lean(&self, position: DVec2, terrain: &Terrain) -> Quat {
+        if self.layer.alignment == 0.0 {
+            return Quat::IDENTITY;
+        }
+        let normal = terrain.normal(position).unwrap_or(Vec3::Y);
+        Quat::from_rotation_arc(Vec3::Y, Vec3::Y.lerp(normal, self.layer.alignment).normalize())
+    }
+
     /// An instance in full, unless there is no ground beneath it.
     fn describe(
         &self,
@@ -98,7 +107,7 @@ impl CellView<'_> {
             layer: self.layer.name.clone(),
             placement: Placement {
                 position: DVec3::new(position.x, ground, position.y),
-                rotation: Quat::from_rotation_y(instance.yaw()),
+                rotation: self.lean(position, terrain) * Quat::from_rotation_y(instance.yaw()),
                 scale: Vec3::splat(scale),
             },
             height: top * scale,

@@ -9,12 +9,14 @@ mod hot_reload;
 mod instances;
 mod plan;
 mod planted;
+mod rays;
 mod stream;
 mod stumps;
 
 pub use cell_builder::CellBuilder;
 pub use instances::{CellView, Standing};
 pub use planted::{planted_cell, planted_layer};
+pub use rays::cast_ray;
 pub use stream::{LoadedVegetation, ResidentCell, VegetationKey, VegetationLoad, VegetationStream};
 pub use stumps::felled_places;
 

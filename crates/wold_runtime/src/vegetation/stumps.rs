@@ -4,7 +4,7 @@ use wold_core::Rect;
 use wold_save::Save;
 use wold_vegetation::{InstanceAddress, Stumps, VegetationCell, VegetationLayer};
 
-/// The places of the felled instances of `layer` in the cell `at`, in order.
+/// The places of the instances of `layer` in the cell `at` that are felled, or that a switch keeps away, in order.
 ///
 /// `world_layers` are all the layers of the baked world.
 pub fn felled_places(
@@ -17,6 +17,21 @@ pub fn felled_places(
     if layer.is_detail {
         return Vec::new();
     }
+    let mut places = felled_by_players(save, world_layers, layer, at, cell);
+    let switched_off = save.switched_off_in(at).filter(|address| address.is_of(layer));
+    places.extend(switched_off.map(|address| address.place));
+    places.sort_unstable();
+    places
+}
+
+/// The places of the instances of `layer` in the cell `at` that players have felled.
+fn felled_by_players(
+    save: &Save,
+    world_layers: &[VegetationLayer],
+    layer: &VegetationLayer,
+    at: [i32; 2],
+    cell: &VegetationCell,
+) -> Vec<[u16; 2]> {
     // How many of the layers that can be felled an id could belong to.
     let layers_with = |address: InstanceAddress| {
         let solid = world_layers.iter().filter(|other| !other.is_detail);

@@ -1,5 +1,6 @@
 //! Reads, adds, changes and removes the tables of `world.toml` and of layer files.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -236,6 +237,57 @@ impl Draft {
         Ok(item)
     }
 
+    /// Adds tables that have ids to a layer, as they are. Each file is rewritten once, however many there are.
+    pub(super) fn insert_all(
+        &mut self,
+        layer: &str,
+        tables: impl IntoIterator<Item = (TableKind, Table)>,
+    ) -> Result<Vec<TableRef>> {
+        let mut files: BTreeMap<[i64; 2], String> = BTreeMap::new();
+        let mut entries = Vec::new();
+        for (kind, table) in tables {
+            let file = match files.entry(square_of(&table)) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(unknown) => unknown.insert(self.file_for(layer, &table)?).clone(),
+            };
+            entries.push(TableEntry {
+                item: TableRef { file, kind, name: name_in(kind, &table) },
+                table,
+            });
+        }
+        for (file, entries) in by_file(&entries, |entry| &entry.item) {
+            self.rewrite(file, |document| {
+                for entry in entries {
+                    tables::append(
+                        document,
+                        entry.item.kind.key(),
+                        tables::written(&entry.table),
+                        true,
+                    );
+                }
+            })?;
+        }
+        Ok(entries.into_iter().map(|entry| entry.item).collect())
+    }
+
+    /// Adds tables of kinds that have ids to a layer, each with a new id.
+    pub fn add_all(
+        &mut self,
+        layer: &str,
+        tables: Vec<(TableKind, Table)>,
+    ) -> Result<Vec<TableRef>> {
+        for (kind, _) in &tables {
+            if let TableKind::Custom(name) = kind {
+                self.declare_content_kind(name)?;
+            }
+        }
+        let with_id = |(kind, mut table): (TableKind, Table)| {
+            table.insert("id".into(), ObjectId::random().to_string().into());
+            (kind, table)
+        };
+        self.insert_all(layer, tables.into_iter().map(with_id))
+    }
+
     /// Gives tables new contents. Only the lines whose values differ change.
     pub fn replace(&mut self, entries: &[TableEntry]) -> Result<()> {
         for (file, entries) in by_file(entries, |entry| &entry.item) {
@@ -354,7 +406,12 @@ impl Draft {
         let old = if exists {
             self.world.files.text(path)?
         } else {
-            TextFile { file: self.world.folder().join(path), text: format!("format = {FORMAT}\n") }
+            // A new file of a split layer depends on the same switch as the others.
+            let condition = self.condition_line_of(layers::layer_of(path))?;
+            TextFile {
+                file: self.world.folder().join(path),
+                text: format!("format = {FORMAT}\n{condition}"),
+            }
         };
         let new = TextFile { text: old.edited(edit)?, file: old.file };
         if new.text.len() as u64 > TextFile::MAX_BYTES {
@@ -374,7 +431,7 @@ impl Draft {
 
 /// The square of a split layer that holds a table's `at` or its first point. With neither, it is 0,0.
 fn square_of(table: &Table) -> [i64; 2] {
-    let place = table.get("at").or_else(|| table.get("points")?.get(0));
+    let place = table.get("at").or_else(|| table.get("points").or(table.get("polygon"))?.get(0));
     let numbers: Vec<f64> = place.and_then(|at| at.clone().try_into().ok()).unwrap_or_default();
     let x = numbers.first().copied().unwrap_or(0.0);
     let z = numbers.last().copied().unwrap_or(0.0);

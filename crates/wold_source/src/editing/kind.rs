@@ -25,6 +25,10 @@ pub enum TableKind {
     Stamp,
     /// A `[[road]]` of a layer file.
     Road,
+    /// A `[[path]]` of a layer file.
+    Path,
+    /// An `[[area]]` of a layer file.
+    Area,
     /// A `[[plant]]` of a layer file.
     Plant,
     /// A `[[clearing]]` of a layer file.
@@ -35,7 +39,7 @@ pub enum TableKind {
 
 impl TableKind {
     /// The kinds that are built in.
-    pub(super) const BUILT_IN: [Self; 11] = [
+    pub(super) const BUILT_IN: [Self; 13] = [
         Self::World,
         Self::Camera,
         Self::Material,
@@ -45,6 +49,8 @@ impl TableKind {
         Self::Object,
         Self::Stamp,
         Self::Road,
+        Self::Path,
+        Self::Area,
         Self::Plant,
         Self::Clearing,
     ];
@@ -72,6 +78,8 @@ impl TableKind {
             Self::Object => "object",
             Self::Stamp => "stamp",
             Self::Road => "road",
+            Self::Path => "path",
+            Self::Area => "area",
             Self::Plant => "plant",
             Self::Clearing => "clearing",
             Self::Custom(key) => key,

@@ -7,12 +7,14 @@
 //! type, [write](Entry::write) the new value, and hand the entry to [`Draft::replace`].
 
 mod brush;
+mod convert;
 mod history;
 mod items;
 mod journal;
 mod kind;
 mod organise;
 mod part;
+mod prefab_space;
 mod prefabs;
 mod regrid;
 mod relief;
@@ -23,6 +25,7 @@ mod session;
 pub(crate) mod tables;
 #[cfg(test)]
 mod tests;
+mod unpack;
 mod values;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use toml::Table;
-use wold_core::{Error, Result, WorldPath};
+use wold_core::{Condition, Error, Result, WorldPath};
 use wold_flora::Dna;
 
 use super::prefabs::rounded;
@@ -60,6 +60,32 @@ impl Draft {
     pub fn add_layer(&mut self, name: &str) -> Result<()> {
         self.check_new_layer(name, "")?;
         self.rewrite(&format!("{FOLDER}/{name}.toml"), |_| ())
+    }
+
+    /// Makes a layer depend on a state of a switch, or with `None` on nothing.
+    pub fn set_layer_condition(
+        &mut self,
+        layer: &str,
+        condition: Option<&Condition>,
+    ) -> Result<()> {
+        if self.files_of(layer)?.is_empty() {
+            self.add_layer(layer)?;
+        }
+        for path in self.files_of(layer)? {
+            self.rewrite(&path, |document| match condition {
+                Some(condition) => document["when"] = toml_edit::value(condition.to_string()),
+                None => _ = document.remove("when"),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The line that gives a new file the `when` of a layer. It is empty if that has none.
+    pub(super) fn condition_line_of(&self, layer: &str) -> Result<String> {
+        match self.files_of(layer)?.first() {
+            Some(path) => Ok(layers::condition_line(&self.world.files.text(path)?.text)),
+            None => Ok(String::new()),
+        }
     }
 
     /// Renames a layer's files.

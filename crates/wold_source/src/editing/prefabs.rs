@@ -1,20 +1,43 @@
-//! Turns objects and stamps into a prefab.
+//! Turns objects, stamps, plants and paths into a prefab.
 
 use glam::DVec3;
 use toml::{Table, Value};
 use wold_core::{Error, Result};
 
+use super::prefab_space::{Similarity, position};
 use super::{Draft, TableEntry, TableKind, TableRef};
 use crate::layers::layer_of;
 use crate::layers::tables::number;
 
+const HELP: &str = "select objects, stamps, plants and paths alone";
 /// The keys that say what an object is. The others say which one it is, and where.
 const CONTENT_KEYS: [&str; 4] = ["model", "prefab", "properties", "materials"];
-/// The keys that an object has and a prefab's part does not.
-const OBJECT_KEYS: [&str; 4] = ["id", "zone", "lift", "importance"];
+/// The key of each list that a prefab has, and the kind of table that is in it.
+pub(super) const PREFAB_LISTS: [(&str, TableKind); 4] = [
+    ("part", TableKind::Object),
+    ("stamp", TableKind::Stamp),
+    ("plant", TableKind::Plant),
+    ("path", TableKind::Path),
+];
+
+/// Appends a `member` of some kind to its list in a `prefab`. A failure gives the cause.
+pub(super) fn add_member(
+    prefab: &mut Table,
+    kind: TableKind,
+    member: Table,
+) -> std::result::Result<(), String> {
+    let (key, _) = PREFAB_LISTS
+        .into_iter()
+        .find(|&(_, listed)| listed == kind)
+        .ok_or_else(|| format!("a prefab holds no {}", kind.noun()))?;
+    if let Value::Array(list) = prefab.entry(key).or_insert(Value::Array(Vec::new())) {
+        list.push(member.into());
+    }
+    Ok(())
+}
 
 impl Draft {
-    /// Turns objects and stamps into a new prefab, and leaves one copy of that in their place.
+    /// Turns objects, stamps, plants and paths into a new prefab, and leaves one copy of that in their place.
     ///
     /// A single object becomes the copy, and stays all that it was. Of several, the copy takes the
     /// first object's id, the zone that they name, and the greatest importance. `ground` gives the
@@ -25,11 +48,7 @@ impl Draft {
         items: &[TableRef],
         ground: impl Fn([f64; 2]) -> f64,
     ) -> Result<TableRef> {
-        let refuse =
-            |cause: &str| Error::new(self.world.folder(), cause, "select objects and stamps alone");
-        if items.iter().any(|item| !matches!(item.kind, TableKind::Object | TableKind::Stamp)) {
-            return Err(refuse("a prefab holds no roads, zones or plants"));
-        }
+        let refuse = |cause: &str| Error::new(self.world.folder(), cause, HELP);
         match items {
             [] => Err(refuse("a prefab needs something in it")),
             [object] if object.kind == TableKind::Object => self.prefab_of_object(name, object),
@@ -54,7 +73,7 @@ impl Draft {
         Ok(item.clone())
     }
 
-    /// Makes several things the parts and stamps of the prefab `name`, with its origin at their middle.
+    /// Makes several things the members of the prefab `name`, with its origin at their middle.
     fn prefab_of_group(
         &mut self,
         name: &str,
@@ -75,17 +94,10 @@ impl Draft {
         copy.insert("at".into(), vec![x, z].into());
 
         let mut prefab = Table::from_iter([("name".into(), name.into())]);
-        for TableEntry { item, mut table } in members {
-            let offset = position(&table, &ground) - origin;
-            table.insert("at".into(), offset.to_array().map(rounded).to_vec().into());
-            table.retain(|key, _| !OBJECT_KEYS.contains(&key));
-            if let Some(height) = table.get("level").and_then(number) {
-                table.insert("level".into(), rounded(height - origin.y).into());
-            }
-            let key = if item.kind == TableKind::Stamp { "stamp" } else { "part" };
-            if let Value::Array(list) = prefab.entry(key).or_insert(Value::Array(Vec::new())) {
-                list.push(table.into());
-            }
+        let space = Similarity { translation: origin, yaw: 0.0, scale: 1.0 };
+        for TableEntry { item, table } in members {
+            add_member(&mut prefab, item.kind, space.into_prefab(item.kind, table, &ground))
+                .map_err(|cause| Error::new(self.world.folder(), cause, HELP))?;
         }
         self.add(layer_of(&first.file), TableKind::Prefab, prefab)?;
         self.insert(layer_of(&first.file), TableKind::Object, copy)
@@ -115,19 +127,8 @@ impl Draft {
     }
 }
 
-/// Where an object or stamp is, given the height of the `ground` that it may rest on.
-fn position(table: &Table, ground: impl Fn([f64; 2]) -> f64) -> DVec3 {
-    let at: Vec<f64> =
-        table.get("at").and_then(|at| at.clone().try_into().ok()).unwrap_or_default();
-    let lift = table.get("lift").and_then(number).unwrap_or(0.0);
-    match at[..] {
-        [x, y, z] => DVec3::new(x, y, z),
-        [x, z] => DVec3::new(x, ground([x, z]) + lift, z),
-        _ => DVec3::ZERO,
-    }
-}
-
 /// Rounds to the nearest thousandth.
 pub(super) fn rounded(value: f64) -> f64 {
-    (value * 1e3).round() / 1e3
+    // Adding zero turns −0 into 0.
+    (value * 1e3).round() / 1e3 + 0.0
 }

@@ -306,8 +306,9 @@ impl Draft {
     /// Removes the table with this `id`, of whatever kind it is.
     pub fn remove_id(&mut self, id: &str) -> Result<()> {
         let Some(item) = self.find(&self.layers()?, ObjectId::new(id)) else {
-            let cause =
-                format!("there is no object `{id}`, and no such stamp, road, plant or clearing");
+            let cause = format!(
+                "there is no object `{id}`, and no such stamp, road, path, area, plant or clearing"
+            );
             return Err(Error::new(
                 self.world().folder(),
                 cause,

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use glam::{DVec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
-use wold_core::{ContentId, Error, ObjectId, Result, TextFile, closest_word};
+use wold_core::{Condition, ContentId, Error, ObjectId, Result, TextFile, closest_word};
 
 use super::custom::{CustomKinds, CustomTable};
 use super::locations::Locations;
@@ -13,8 +13,8 @@ use super::read::{LayerContents, read};
 use super::survey::cache_name;
 use super::zone_finder::ZoneFinder;
 use super::{
-    LayerResult, LayerStamp, Object, ObjectSource, Planting, Prefab, Zone, named_assets,
-    slot_materials,
+    Generator, LayerResult, LayerStamp, Object, ObjectSource, Planting, Prefab, Prototype, Zone,
+    named_assets, slot_materials,
 };
 use crate::caches::read_cache;
 use crate::files::Files;
@@ -25,6 +25,8 @@ use crate::{Fingerprints, SourceWorld, diagnostics};
 pub struct LayerFile {
     files: Files,
     pub(super) summary: Summary,
+    /// Each path or group of plants that an object has from its prefab, after that object's index.
+    pub(super) of_prefabs: Vec<(usize, Generator)>,
     objects: OnceLock<Result<Vec<Object>>>,
     /// Where its tables are. It is found when the first error needs a line.
     locations: OnceLock<Locations>,
@@ -38,12 +40,14 @@ pub(super) struct Summary {
     path: String,
     /// The id of the bytes that this sums up.
     content: ContentId,
+    condition: Option<Condition>,
     pub(super) zones: Vec<Zone>,
     pub(super) prefabs: Vec<Prefab>,
     stamps: Vec<LayerStamp>,
     plantings: Vec<Planting>,
+    generators: Vec<Generator>,
     custom: Vec<CustomTable>,
-    /// The ids of its objects, plantings, stamps and custom tables, in that order.
+    /// The ids of its objects, plantings, stamps, roads, areas, paths and custom tables, in that order.
     pub(super) ids: Vec<ObjectId>,
     sources: Vec<ObjectSource>,
     mirrored_sources: BTreeSet<ObjectSource>,
@@ -68,12 +72,25 @@ pub struct ZoneShare {
     pub assets: Vec<u32>,
     /// The least and greatest x and z of the objects that rest on the ground.
     pub resting: Option<[DVec2; 2]>,
+    /// The least and greatest x and z of all the objects.
+    pub bounds: [DVec2; 2],
+    /// The most that any of the objects is scaled up.
+    pub max_scale: f32,
 }
 
 impl Summary {
     /// Sums up the `contents` of the file at `path`, and gives its objects back beside that.
     fn of(path: String, content: ContentId, contents: LayerContents) -> (Self, Vec<Object>) {
-        let LayerContents { zones, prefabs, objects, plantings, stamps, custom } = contents;
+        let LayerContents {
+            condition,
+            zones,
+            prefabs,
+            objects,
+            plantings,
+            stamps,
+            generators,
+            custom,
+        } = contents;
         let mut ids = Vec::new();
         let mut sources = BTreeSet::new();
         let mut mirrored_sources = BTreeSet::new();
@@ -90,19 +107,29 @@ impl Summary {
                 slots.insert((object.source.clone(), slot, material));
             }
         }
+        for prototype in generators.iter().flat_map(|generator| &generator.prototypes) {
+            if let Prototype::Object(source, properties) = prototype {
+                sources.insert(source);
+                assets.extend(named_assets(properties));
+            }
+        }
+        let sources = sources.into_iter().cloned().collect();
         ids.extend(plantings.iter().map(|planting| planting.id));
         ids.extend(stamps.iter().map(|stamp| stamp.id));
+        ids.extend(generators[..id_count(&generators)].iter().map(|generator| generator.id));
         ids.extend(custom.iter().map(|table| table.id));
         let summary = Self {
             path,
             content,
+            condition,
+            generators,
             zones,
             prefabs,
             stamps,
             plantings,
             custom,
             ids,
-            sources: sources.into_iter().cloned().collect(),
+            sources,
             mirrored_sources,
             assets: assets.into_iter().collect(),
             slots,
@@ -114,6 +141,7 @@ impl Summary {
 
     /// Leaves only the zones and prefabs, which other layers may need.
     pub(super) fn hide(&mut self) {
+        self.generators.clear();
         self.stamps.clear();
         self.plantings.clear();
         self.custom.clear();
@@ -124,6 +152,13 @@ impl Summary {
         self.slots.clear();
         self.shares.clear();
     }
+}
+
+/// How many of a file's generators have an id among its own: its areas and paths, which come first.
+///
+/// A road's id is that of its stamp.
+fn id_count(generators: &[Generator]) -> usize {
+    generators.partition_point(|generator| matches!(generator.kind(), "area" | "path"))
 }
 
 impl LayerFile {
@@ -153,6 +188,7 @@ impl LayerFile {
         Self {
             files: files.clone(),
             summary,
+            of_prefabs: Vec::new(),
             objects,
             locations: OnceLock::new(),
             prefab_indices: OnceLock::new(),
@@ -164,7 +200,27 @@ impl LayerFile {
         &self.summary.path
     }
 
-    /// What the file's objects are copies of, in order.
+    /// What must hold for all but the file's zones and prefabs to be there.
+    pub fn condition(&self) -> Option<&Condition> {
+        self.summary.condition.as_ref()
+    }
+
+    /// The file's areas, paths and roads, and its zones that have properties, in that order.
+    pub fn generators(&self) -> &[Generator] {
+        &self.summary.generators
+    }
+
+    /// Each path or group of plants that an object has from its prefab, after that object's index.
+    pub fn generators_of_prefabs(&self) -> &[(usize, Generator)] {
+        &self.of_prefabs
+    }
+
+    /// The ids of the file's objects, plants, clearings, stamps, roads, areas and paths.
+    pub fn ids(&self) -> &[ObjectId] {
+        &self.summary.ids[..self.custom_start()]
+    }
+
+    /// What the file's objects and generators place copies of, in order.
     pub fn sources(&self) -> &[ObjectSource] {
         &self.summary.sources
     }
@@ -221,7 +277,12 @@ impl LayerFile {
 
     /// The index into the file's ids at which those of its stamps start.
     fn stamps_start(&self) -> usize {
-        self.custom_start() - self.stamps().len()
+        self.generators_start() - self.stamps().len()
+    }
+
+    /// The index into the file's ids at which those of its areas and paths start.
+    fn generators_start(&self) -> usize {
+        self.custom_start() - id_count(self.generators())
     }
 
     /// The index into the file's ids at which those of its custom tables start.
@@ -238,7 +299,10 @@ impl LayerFile {
         }
         let plants = self.plantings().partition_point(|planting| planting.table() == "plant");
         let stamps = self.stamps().partition_point(|stamp| stamp.kind() == "stamp");
+        let areas = self.generators().partition_point(|generator| generator.kind() == "area");
         let starts_from_last = [
+            ("path", self.generators_start() + areas),
+            ("area", self.generators_start()),
             ("road", self.stamps_start() + stamps),
             ("stamp", self.stamps_start()),
             ("clearing", self.plantings_start() + plants),
@@ -261,6 +325,24 @@ impl LayerFile {
     /// An error at the line of a `key` in the stamp or road at `index`.
     pub fn stamp_error(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
         self.table_error(self.stamps_start() + index, key, cause, help)
+    }
+
+    /// An error at the line of a `key` in the generator at `index`.
+    pub fn generator_error(&self, index: usize, key: &str, cause: &str, help: &str) -> Error {
+        let generator = &self.generators()[index];
+        if generator.kind() == "zone" {
+            let name = &generator.label.name;
+            let number = self.summary.zones.iter().position(|zone| zone.name == *name);
+            return self.error_at(
+                "zone",
+                number.unwrap_or_default(),
+                key,
+                &format!("zone `{name}`: {cause}"),
+                help,
+            );
+        }
+        let among_ids = self.ids().iter().rposition(|&id| id == generator.id);
+        self.table_error(among_ids.unwrap_or_default(), key, cause, help)
     }
 
     /// An error at the line of a `key` in the custom table at `index`.
@@ -306,19 +388,15 @@ impl LayerFile {
         })
     }
 
-    /// Puts each object in a `drawn` zone, or else in an automatic one that is `cell` metres wide.
-    pub(super) fn share_out(
-        &self,
-        drawn: &ZoneFinder,
-        cell: f32,
-    ) -> Result<BTreeMap<String, ZoneShare>> {
+    /// Puts each object in the zone that it names, or else in the one that it lies in.
+    pub(super) fn share_out(&self, drawn: &ZoneFinder) -> Result<BTreeMap<String, ZoneShare>> {
         let objects = self.objects()?;
         let mut members: BTreeMap<String, Vec<u32>> = BTreeMap::new();
         for (index, object) in objects.iter().enumerate() {
             let zone = match &object.zone {
                 Some(name) if drawn.has(name) => name.clone(),
                 Some(name) => return Err(self.unknown_zone_error(index, name, drawn)),
-                None => zone_at(object.placement.position.xz(), drawn, cell),
+                None => drawn.name_at(object.placement.position.xz()),
             };
             members.entry(zone).or_default().push(index as u32);
         }
@@ -356,7 +434,10 @@ impl LayerFile {
                 resting = Some([low.min(at), high.max(at)]);
             }
         }
+        let places = own.iter().map(|object| object.placement.position.xz());
         ZoneShare {
+            bounds: wold_core::Outline(places.collect()).bounds(),
+            max_scale: own.iter().map(|object| object.placement.max_scale()).fold(0.0, f32::max),
             digest: ContentId::of_value(&own),
             objects: members,
             sources: sources.into_iter().collect(),
@@ -364,15 +445,6 @@ impl LayerFile {
             resting,
         }
     }
-}
-
-/// The name of the `drawn` zone that holds a place, or else of the automatic one, `cell` metres wide.
-fn zone_at(at: DVec2, drawn: &ZoneFinder, cell: f32) -> String {
-    if let Some(zone) = drawn.zone_at(at) {
-        return zone.name.clone();
-    }
-    let [x, z] = (at / f64::from(cell)).floor().as_ivec2().to_array();
-    format!("grid_{x}_{z}")
 }
 
 /// Reads the layer file at `path`, unless its bytes are no longer those with the id `content`.

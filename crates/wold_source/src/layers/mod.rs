@@ -1,5 +1,5 @@
-//! Layer files: the objects, stamps, roads, single plants, zones and prefabs of a world, and the
-//! tables of a game's own kinds.
+//! Layer files: the objects, stamps, roads, paths, areas, single plants, zones and prefabs of a
+//! world, and the tables of a game's own kinds.
 //!
 //! [`Layers::open`] surveys them all. [`tables`] declares the keys of each built-in table, and
 //! [`CustomContent`] adds a kind. [`place`], [`stamp`], [`erase`] and [`remove`] change them.
@@ -9,6 +9,7 @@ mod custom;
 mod edit;
 mod file;
 mod gather;
+mod generators;
 mod locations;
 mod objects;
 mod plantings;
@@ -30,13 +31,15 @@ pub use self::edit::{NewClearing, NewObject, NewStamp, erase, place, remove, sta
 pub(crate) use self::edit::{check_inside, check_name};
 pub use self::file::{LayerFile, ZoneShare};
 pub(crate) use self::gather::gather;
+pub use self::generators::{AreaCover, Generator, GeneratorShape, Prototype, RoadDetails, Route};
 pub(crate) use self::objects::why_not_a_name;
 pub use self::objects::{Object, ObjectSource, Prefab, PrefabPart, Zone};
 pub use self::plantings::{Planting, PlantingKind};
-pub use self::properties::{merged, named_assets, slot_materials};
-pub(crate) use self::read::{is_valid_layer, read};
+pub use self::properties::{merged, named_assets, named_objects, slot_materials};
+pub(crate) use self::read::{condition_line, is_valid_layer, read};
 pub use self::stamps::LayerStamp;
 pub use self::survey::Layers;
+pub use self::zone_finder::ZoneFinder;
 use crate::files::Files;
 
 /// The folder of a world that holds its layer files.

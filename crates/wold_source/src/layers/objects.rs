@@ -1,20 +1,25 @@
 //! The `[[object]]`s, `[[prefab]]`s and `[[zone]]`s of a layer file.
 
-use glam::DVec3;
+use glam::{DVec3, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use wold_core::{ObjectId, Outline, Placement, Properties, Reach};
+use wold_core::{Label, ObjectId, Outline, Placement, Properties, Reach, Volume};
 use wold_schema::{KeyErrors, Schema};
+use wold_terrain::stamps::Stamp;
 
-use super::properties::to_properties;
+use super::properties::{to_properties, with_label};
 use super::read::{
     MAX_METRES, check_distance_from_zero, convert_each, point, required_id, rotation_about,
 };
-use super::tables::{ObjectTable, PrefabTable, ZoneTable};
-use super::{LayerStamp, stamps};
+use super::tables::{ObjectTable, PrefabTable, VolumeTable, ZoneTable};
+use super::{Generator, LayerStamp, generators, stamps};
 use crate::assets;
 
 /// The most characters in the name of a layer, zone or prefab.
 const MAX_NAME_LENGTH: usize = 60;
+/// The most characters in the name or a tag of an object, a path or a road.
+const MAX_LABEL_LENGTH: usize = 200;
+/// The metres that a volume reaches above its object, unless it says otherwise.
+const DEFAULT_VOLUME_HEIGHT: f32 = 4.0;
 
 /// What an object or a prefab's part is a copy of.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -54,11 +59,35 @@ pub struct Object {
     pub zone: Option<String>,
     /// The object spawns as early as if it were this many times larger.
     pub importance: f32,
+    /// Whether scattered plants keep out of it, in a world where they avoid objects.
+    pub clears_plants: bool,
     /// The object's components, which are laid over its prefab's.
     pub properties: Properties,
 }
 
 impl Object {
+    /// An object that no `[[object]]` has written. With a `lift` it rests on the ground, and the height of `placement` does not count.
+    pub fn generated(
+        id: ObjectId,
+        source: ObjectSource,
+        properties: Properties,
+        mut placement: Placement,
+        lift: Option<f32>,
+    ) -> Self {
+        placement.position.y = lift.map_or(placement.position.y, f64::from);
+        let rests = lift.is_some();
+        Self {
+            id,
+            source,
+            placement,
+            rests,
+            zone: None,
+            importance: 1.0,
+            clears_plants: true,
+            properties,
+        }
+    }
+
     /// Where the object is in the world, given the height of the `ground` beneath it.
     pub fn placed(&self, ground: impl FnOnce() -> f64) -> Placement {
         let lift = if self.rests { ground() } else { 0.0 };
@@ -94,6 +123,8 @@ pub struct Prefab {
     pub parts: Vec<PrefabPart>,
     /// What each copy does to the ground.
     pub stamps: Vec<LayerStamp>,
+    /// The paths that each copy brings, and then one generator for all of its plants. They lie in the prefab's own space.
+    pub generators: Vec<Generator>,
 }
 
 /// A `[[prefab.part]]`, once it is checked.
@@ -177,6 +208,7 @@ pub(super) fn prefab(table: &PrefabTable, errors: &mut KeyErrors) -> Prefab {
         properties: to_properties(&table.properties, &table.materials, errors),
         parts: convert_each("part", &table.parts, errors, part),
         stamps: convert_each("stamp", &table.stamps, errors, stamps::prefab_stamp),
+        generators: generators::of_prefab(table, errors),
     }
 }
 
@@ -185,10 +217,10 @@ fn part(table: &ObjectTable, errors: &mut KeyErrors) -> PrefabPart {
     let has_object_keys = table.id.is_some()
         || table.zone.is_some()
         || table.lift.is_some()
-        || table.importance.is_some();
+        || table.importance.is_some()
+        || !table.clears_plants;
     if has_object_keys {
-        let cause =
-            "`id`, `zone`, `lift` and `importance` are for objects, and not for a prefab's parts";
+        let cause = "`id`, `zone`, `lift`, `importance` and `clears_plants` are for objects, and not for a prefab's parts";
         errors.add("", cause);
     }
     errors.require(matches!(table.at.len(), 0 | 3), "at", "a part's `at` is [x, y, z]");
@@ -196,7 +228,7 @@ fn part(table: &ObjectTable, errors: &mut KeyErrors) -> PrefabPart {
     PrefabPart {
         placement: placement(table, errors),
         source: source(table.model.as_deref(), table.prefab.as_deref(), errors),
-        properties: to_properties(&table.properties, &table.materials, errors),
+        properties: components(table, errors),
     }
 }
 
@@ -218,12 +250,78 @@ pub(super) fn object(table: &ObjectTable, errors: &mut KeyErrors) -> Object {
         source: source(table.model.as_deref(), table.prefab.as_deref(), errors),
         zone: table.zone.clone(),
         importance: table.importance.unwrap_or(1.0),
-        properties: to_properties(&table.properties, &table.materials, errors),
+        clears_plants: table.clears_plants,
+        properties: components(table, errors),
     }
 }
 
+/// The components that an object or a part gets from its `properties`, `materials`, `name`, `tags` and `volume`.
+fn components(table: &ObjectTable, errors: &mut KeyErrors) -> Properties {
+    let mut properties = to_properties(&table.properties, &table.materials, errors);
+    if let Some(written) = &table.volume {
+        let volume = errors.nested("volume", |errors| volume(written, errors));
+        properties.insert(Volume::COMPONENT.to_owned(), serde_json::json!(volume).to_string());
+    }
+    with_label(properties, &label(table.name.as_deref(), &table.tags, errors))
+}
+
+/// Checks a table's `name` and `tags`.
+pub(super) fn label(name: Option<&str>, tags: &[String], errors: &mut KeyErrors) -> Label {
+    let fits = |text: &str| text.chars().count() <= MAX_LABEL_LENGTH;
+    errors.require(
+        name.is_none_or(fits),
+        "name",
+        format!("a name has up to {MAX_LABEL_LENGTH} characters"),
+    );
+    let are_valid = tags.iter().all(|tag| !tag.is_empty() && fits(tag));
+    errors.require(are_valid, "tags", format!("a tag has from 1 to {MAX_LABEL_LENGTH} characters"));
+    Label { name: name.unwrap_or_default().to_owned(), tags: tags.to_vec() }
+}
+
+impl VolumeTable {
+    /// The shape that its keys give, unless they give none or several.
+    pub fn volume(&self) -> Option<Volume> {
+        let height = self.height.unwrap_or(DEFAULT_VOLUME_HEIGHT);
+        match (self.radius, self.size, &self.polygon) {
+            (Some(radius), None, None) => Some(Volume::Sphere { radius }),
+            (None, Some([x, z]), None) => Some(Volume::Box { size: Vec3::new(x, height, z) }),
+            (None, None, Some(corners)) => Some(Volume::Prism {
+                corners: corners.iter().copied().map(Vec2::from).collect(),
+                height,
+            }),
+            _ => None,
+        }
+    }
+}
+
+/// Checks the `volume` of an object.
+fn volume(table: &VolumeTable, errors: &mut KeyErrors) -> Option<Volume> {
+    let volume = table.volume();
+    errors.require(volume.is_some(), "", "a volume has one of `radius`, `size` and `polygon`");
+    errors.require(
+        table.radius.is_none() || table.height.is_none(),
+        "height",
+        "a sphere has no `height`",
+    );
+    if let Some(Volume::Prism { corners, .. }) = &volume {
+        let outline = Outline(corners.iter().copied().map(Vec2::as_dvec2).collect());
+        if let Err(error) =
+            Stamp::new(wold_terrain::stamps::Shape::Polygon { corners: corners.clone() }).check()
+        {
+            errors.add("polygon", error.cause.replace("stamp", "volume"));
+        } else if outline.first_crossing().is_some() {
+            errors.add("polygon", "two edges cross each other, so reorder the corners");
+        }
+    }
+    volume
+}
+
 /// What a table's `model` and `prefab` keys together mean.
-fn source(model: Option<&str>, prefab: Option<&str>, errors: &mut KeyErrors) -> ObjectSource {
+pub(super) fn source(
+    model: Option<&str>,
+    prefab: Option<&str>,
+    errors: &mut KeyErrors,
+) -> ObjectSource {
     if model.is_some() && prefab.is_some() {
         errors.add("prefab", "give a `model` or a `prefab`, not both");
     }

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 use toml::Value;
-use wold_core::Properties;
+use wold_core::{Label, Properties};
 use wold_schema::KeyErrors;
 
 use crate::assets;
 
 /// The component that a table's `materials` become.
 const SLOT_MATERIALS: &str = "SlotMaterials";
+/// The only key of a table that refers to an object.
+const REFERENCE_KEY: &str = "object_id";
 
 /// The files that properties name, in order: every string that starts with `assets/`.
 pub fn named_assets(properties: &Properties) -> Vec<String> {
@@ -31,6 +33,37 @@ pub fn named_assets(properties: &Properties) -> Vec<String> {
     paths.sort();
     paths.dedup();
     paths
+}
+
+/// The ids, as they are written, of the objects that properties refer to: each table like `{ object_id = "gate" }`.
+pub fn named_objects(properties: &Properties) -> Vec<String> {
+    let mut unread: Vec<Json> = properties
+        .values()
+        .filter(|json| json.contains(REFERENCE_KEY))
+        .filter_map(|json| serde_json::from_str(json).ok())
+        .collect();
+    let mut ids = Vec::new();
+    while let Some(value) = unread.pop() {
+        match value {
+            Json::Array(items) => unread.extend(items),
+            Json::Object(fields) => match fields.get(REFERENCE_KEY) {
+                Some(Json::String(id)) if fields.len() == 1 => ids.push(id.clone()),
+                _ => unread.extend(fields.into_values()),
+            },
+            _ => {}
+        }
+    }
+    // An empty id is a reference that has not been set.
+    ids.retain(|id| !id.is_empty());
+    ids
+}
+
+/// Some components, with that of a `label` unless it is empty.
+pub(super) fn with_label(mut properties: Properties, label: &Label) -> Properties {
+    if !label.is_empty() {
+        properties.insert(Label::COMPONENT.to_owned(), serde_json::json!(label).to_string());
+    }
+    properties
 }
 
 /// The path of the material file for each slot that has one.

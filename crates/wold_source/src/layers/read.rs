@@ -6,27 +6,35 @@ use glam::{DQuat, DVec3};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use toml::{Spanned, Value};
-use wold_core::{Error, ObjectId, TextFile};
+use wold_core::{Condition, Error, ObjectId, TextFile};
 use wold_schema::KeyErrors;
 
 use super::chunks::chunks;
 use super::custom::{self, CustomKinds, CustomTable};
 use super::tables::{
-    ClearingTable, ObjectTable, PlantTable, PrefabTable, RoadTable, StampTable, ZoneTable,
+    AreaTable, ClearingTable, ObjectTable, PathTable, PlantTable, PrefabTable, RoadTable,
+    StampTable, ZoneTable,
 };
-use super::{LayerResult, LayerStamp, Object, Planting, Prefab, Zone, objects, plantings, stamps};
+use super::{
+    Generator, LayerResult, LayerStamp, Object, Planting, Prefab, Zone, generators, objects,
+    plantings, stamps, why_not_a_name,
+};
 use crate::diagnostics::report;
 use crate::manifest::FORMAT;
 
 /// The keys that a layer file may have at its top in any world.
-pub(super) const BUILT_IN_KEYS: [&str; 8] =
-    ["format", "zone", "prefab", "object", "stamp", "road", "plant", "clearing"];
+pub(super) const BUILT_IN_KEYS: [&str; 11] = [
+    "format", "when", "zone", "prefab", "object", "stamp", "road", "path", "area", "plant",
+    "clearing",
+];
 /// Every place lies within this many metres of zero.
 pub(super) const MAX_METRES: f64 = 1e8;
 
 /// What a layer file holds, once it is checked.
 #[derive(Debug, Default)]
 pub(crate) struct LayerContents {
+    /// What must hold for its objects, stamps, roads, paths, areas and plants to be there.
+    pub(super) condition: Option<Condition>,
     pub(super) zones: Vec<Zone>,
     pub(super) prefabs: Vec<Prefab>,
     pub(super) objects: Vec<Object>,
@@ -34,12 +42,16 @@ pub(crate) struct LayerContents {
     pub(super) plantings: Vec<Planting>,
     /// Its stamps, and then its roads.
     pub(super) stamps: Vec<LayerStamp>,
+    /// Its areas, paths and roads, and its zones that have properties, in that order.
+    pub(super) generators: Vec<Generator>,
     /// Its tables of the game's own kinds, kind by kind.
     pub(super) custom: Vec<CustomTable>,
 }
 
 impl LayerContents {
     fn append(&mut self, more: Self) {
+        self.condition = self.condition.take().or(more.condition);
+        self.generators.extend(more.generators);
         self.zones.extend(more.zones);
         self.prefabs.extend(more.prefabs);
         self.objects.extend(more.objects);
@@ -71,6 +83,15 @@ pub(crate) fn read(text: &TextFile, kinds: CustomKinds) -> LayerResult<LayerCont
     // The sorts are stable, so the tables of each kind stay in the file's order.
     contents.plantings.sort_by_key(|planting| planting.table() == "clearing");
     contents.stamps.sort_by_key(|stamp| stamp.kind() == "road");
+    if contents.condition.is_some()
+        && let Some(table) = contents.custom.first()
+    {
+        let cause =
+            format!("a layer with `when` cannot hold the game's own `{}` tables", table.kind);
+        let error = Error::new(&text.file, cause, "move them to a layer that has no `when`");
+        return Err(vec![text.at_keys("when", error)]);
+    }
+    contents.generators.sort_by_key(Generator::kind);
     contents.custom.sort_by(|a, b| a.kind.cmp(&b.kind));
     Ok(contents)
 }
@@ -82,15 +103,27 @@ pub(crate) fn is_valid_layer(text: &TextFile) -> bool {
     read(text, CustomKinds::Any).is_ok()
 }
 
+/// The line that gives another file the `when` of a layer file's `text`. It is empty if that has none.
+pub(crate) fn condition_line(text: &str) -> String {
+    let when_of =
+        |chunk: super::chunks::Chunk| chunk.text.parse::<toml::Table>().ok()?.remove("when");
+    // A key at the top may follow an inline list of any length.
+    let may_have_it = chunks(text).filter(|chunk| chunk.text.contains("when"));
+    may_have_it.filter_map(when_of).next().map_or(String::new(), |when| format!("when = {when}\n"))
+}
+
 /// The top-level keys of a layer file, with their values not yet checked.
 #[derive(Default)]
 struct LayerTables {
     format: Option<i64>,
+    when: Option<String>,
     zones: Vec<ZoneTable>,
     prefabs: Vec<PrefabTable>,
     objects: Vec<ObjectTable>,
     stamps: Vec<StampTable>,
     roads: Vec<RoadTable>,
+    paths: Vec<PathTable>,
+    areas: Vec<AreaTable>,
     plants: Vec<PlantTable>,
     clearings: Vec<ClearingTable>,
     /// Each key that is not built in, and its value.
@@ -115,6 +148,9 @@ impl<'de> Visitor<'de> for LayerTables {
         while let Some(key) = map.next_key::<Spanned<String>>()? {
             match key.get_ref().as_str() {
                 "format" => self.format = map.next_value()?,
+                "when" => self.when = map.next_value()?,
+                "path" => self.paths = map.next_value()?,
+                "area" => self.areas = map.next_value()?,
                 "zone" => self.zones = map.next_value()?,
                 "prefab" => self.prefabs = map.next_value()?,
                 "object" => self.objects = map.next_value()?,
@@ -156,6 +192,17 @@ fn convert(tables: &LayerTables, text: &TextFile) -> LayerResult<LayerContents> 
     contents.plantings.extend(clearings);
     contents.stamps = convert_each("stamp", &tables.stamps, errors, stamps::stamp);
     contents.stamps.extend(convert_each("road", &tables.roads, errors, stamps::road));
+
+    contents.generators = convert_each("area", &tables.areas, errors, generators::area);
+    contents.generators.extend(convert_each("path", &tables.paths, errors, generators::path));
+    contents.generators.extend(convert_each("road", &tables.roads, errors, generators::road));
+    let of_zones = convert_each("zone", &tables.zones, errors, generators::zone);
+    contents.generators.extend(of_zones.into_iter().flatten());
+
+    contents.condition = tables.when.as_deref().map(Condition::parse);
+    if let Some(cause) = contents.condition.as_ref().and_then(|when| why_not_a_name(&when.switch)) {
+        errors.add("when", cause);
+    }
     for (kind, list) in &tables.others {
         contents.custom.extend(custom::convert_each(kind.get_ref(), list, errors));
     }
@@ -168,7 +215,7 @@ pub(super) fn convert_each<S, T>(
     key: &str,
     tables: &[S],
     errors: &mut KeyErrors,
-    convert: fn(&S, &mut KeyErrors) -> T,
+    mut convert: impl FnMut(&S, &mut KeyErrors) -> T,
 ) -> Vec<T> {
     let convert_one = |(index, table): (usize, &S)| {
         errors.nested(format_args!("{key}.{index}"), |errors| convert(table, errors))

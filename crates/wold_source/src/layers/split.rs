@@ -3,7 +3,7 @@
 use wold_core::{Error, Result, TextFile};
 
 use super::chunks::chunks;
-use super::{FOLDER, layer_of, paths};
+use super::{FOLDER, condition_line, layer_of, paths};
 use crate::editing::Draft;
 use crate::manifest::FORMAT;
 
@@ -46,8 +46,12 @@ impl Draft {
         let line_end = if whole.text.contains("\r\n") { "\r\n" } else { "\n" };
         let prefix = format!("{FOLDER}/{}/{}_part", layer_of(path), file_stem(path));
         let mut part_paths = (1_u64..).map(|number| format!("{prefix}_{number:03}.toml"));
+        let condition = condition_line(&whole.text).replace('\n', line_end);
         for chunk in chunks(&whole.text) {
             let mut text = chunk.text;
+            if condition_line(&text).is_empty() {
+                text.insert_str(0, &condition);
+            }
             if !chunk.has_format {
                 text.insert_str(0, &format!("format = {FORMAT}{line_end}"));
             }

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use rayon::prelude::*;
-use wold_core::{ContentId, Error, ObjectId};
+use wold_core::{ContentId, Error, ObjectId, Result};
 use wold_stream::QuickMap;
 
+use super::generators::PrefabGenerators;
 use super::zone_finder::ZoneFinder;
-use super::{LayerFile, LayerResult, Prefab, Zone};
+use super::{Generator, LayerFile, LayerResult, Prefab, Zone};
 use crate::caches::{keep_only_caches, write_cache};
 use crate::{Fingerprints, SourceWorld};
 
 /// The folder of cached summaries. Raise its number whenever the same file would have another summary.
-const CACHES: &str = "layers_6";
+const CACHES: &str = "layers_7";
 
 /// A world's layer files, which agree with one another.
 #[derive(Debug)]
@@ -40,23 +41,83 @@ impl Layers {
                 file.summary.hide();
             }
         }
+        layers.place_generators_of_prefabs().map_err(|error| vec![error])?;
         Ok(layers)
+    }
+
+    /// Gives each object the paths and plants of its prefab. It reads only the files that have such objects.
+    fn place_generators_of_prefabs(&mut self) -> Result<()> {
+        if self.prefabs().all(|(prefab, _)| prefab.generators.is_empty()) {
+            return Ok(());
+        }
+        let mut prefabs = PrefabGenerators::new(self.prefabs().map(|(prefab, _)| prefab));
+        self.check_nothing_generates_generators(&mut prefabs)?;
+
+        let mut by_file = Vec::new();
+        for file in &self.files {
+            let mut own = Vec::new();
+            let has_any = file.sources().iter().any(|source| prefabs.has_any(source));
+            let objects = if has_any { file.objects()? } else { &[] };
+            for (index, object) in objects.iter().enumerate() {
+                let generators = prefabs
+                    .of_copy(object)
+                    .map_err(|cause| file.object_error(index, &cause, "make it several objects"))?;
+                own.extend(generators.into_iter().map(|generator| (index, generator)));
+            }
+            by_file.push(own);
+        }
+        for (file, own) in self.files.iter_mut().zip(by_file) {
+            file.of_prefabs = own;
+        }
+        Ok(())
+    }
+
+    /// Refuses a path, a road or an area that places a prefab which has paths or plants itself.
+    fn check_nothing_generates_generators(&self, prefabs: &mut PrefabGenerators) -> Result<()> {
+        const HELP: &str = "use a prefab that has only parts and stamps";
+        let mut cause_in = |generator: &Generator| {
+            let source = generator.sources().find(|source| prefabs.has_any(source))?;
+            Some(format!(
+                "`{}` has paths or plants, so only an [[object]] can be a copy of it",
+                source.name()
+            ))
+        };
+        for file in &self.files {
+            for (index, generator) in file.generators().iter().enumerate() {
+                if let Some(cause) = cause_in(generator) {
+                    return Err(file.generator_error(index, "", &cause, HELP));
+                }
+            }
+        }
+        for (prefab, file) in self.prefabs() {
+            if let Some(cause) = prefab.generators.iter().find_map(&mut cause_in) {
+                return Err(file.prefab_error(&prefab.name, &cause, HELP));
+            }
+        }
+        Ok(())
+    }
+
+    /// The id of the table behind a generator: its own, or that of the object whose prefab brings it.
+    pub fn table_behind(&self, generator: ObjectId) -> ObjectId {
+        let owner = self.files.iter().find_map(|file| {
+            let (index, _) = file.of_prefabs.iter().find(|(_, own)| own.id == generator)?;
+            Some(file.ids()[*index])
+        });
+        owner.unwrap_or(generator)
     }
 
     /// Shares out the objects of each file that is new, or was shared out among other zones.
     ///
     /// Automatic zones are `cell` metres wide. It returns the indices of those files.
     fn update_shares(&mut self, cell: f32) -> LayerResult<Vec<usize>> {
-        let mut drawn: Vec<Zone> = self.zones().map(|(zone, _)| zone.clone()).collect();
-        drawn.sort_by(|a, b| b.priority.cmp(&a.priority).then(a.name.cmp(&b.name)));
-        let outlines: Vec<_> = drawn.iter().map(|zone| (&zone.name, &zone.outline)).collect();
-        let outlines_id = Some(ContentId::of_value(&(cell, outlines)));
-        let finder = ZoneFinder::new(&drawn);
+        let drawn: Vec<Zone> = self.zones().map(|(zone, _)| zone.clone()).collect();
+        let finder = finder_of(drawn.iter(), cell);
+        let outlines_id = Some(finder.hash());
 
         let files = self.files.par_iter_mut().enumerate();
         let stale = files.filter(|(_, file)| file.summary.shared_by != outlines_id);
         let updated = stale.map(|(index, file)| {
-            file.summary.shares = file.share_out(&finder, cell).map_err(|error| vec![error])?;
+            file.summary.shares = file.share_out(&finder).map_err(|error| vec![error])?;
             file.summary.shared_by = outlines_id;
             Ok(index)
         });
@@ -82,6 +143,11 @@ impl Layers {
         self.files.iter().flat_map(|file| file.summary.zones.iter().map(move |zone| (zone, file)))
     }
 
+    /// What finds the zone that a place lies in. Automatic zones are `cell` metres wide.
+    pub fn zone_finder(&self, cell: f32) -> ZoneFinder<'_> {
+        finder_of(self.zones().map(|(zone, _)| zone), cell)
+    }
+
     /// Each prefab, with its file.
     pub fn prefabs(&self) -> impl Iterator<Item = (&Prefab, &LayerFile)> {
         self.files
@@ -96,9 +162,9 @@ impl Layers {
             .find_map(|file| Some((file, file.summary.ids.iter().position(|other| *other == id)?)))
     }
 
-    /// The id of every object, plant, clearing, stamp and road.
+    /// The id of every object, plant, clearing, stamp, road, area and path.
     pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
-        self.files.iter().flat_map(|file| &file.summary.ids[..file.custom_start()]).copied()
+        self.files.iter().flat_map(LayerFile::ids).copied()
     }
 
     /// Checks that no two zones, and no two prefabs, have the same name.
@@ -139,6 +205,13 @@ impl Layers {
         }
         if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
+}
+
+/// A finder over some zones, of which those with a higher priority win, and then those with an earlier name.
+fn finder_of<'a>(zones: impl Iterator<Item = &'a Zone>, cell: f32) -> ZoneFinder<'a> {
+    let mut zones: Vec<&Zone> = zones.collect();
+    zones.sort_by(|a, b| b.priority.cmp(&a.priority).then(a.name.cmp(&b.name)));
+    ZoneFinder::new(zones, cell)
 }
 
 /// The name of the cached summary of the layer file at `path`.

@@ -7,18 +7,23 @@
 use std::collections::HashSet;
 
 use glam::DVec2;
+use wold_core::ContentId;
 
 use super::Zone;
 
 /// A world's drawn zones, ready for searching.
-pub(super) struct ZoneFinder<'a> {
+#[derive(Debug)]
+pub struct ZoneFinder<'a> {
     /// The zones, with those that win an overlap first. A zone's index here is its rank.
-    zones: &'a [Zone],
+    zones: Vec<&'a Zone>,
+    /// The metres along the side of an automatic zone.
+    cell: f32,
     names: HashSet<&'a str>,
     root: Option<Node>,
 }
 
 /// A node of the hierarchy. A leaf is one zone.
+#[derive(Debug)]
 struct Node {
     /// The least and greatest corner of all the zones beneath it.
     bounds: [DVec2; 2],
@@ -29,20 +34,36 @@ struct Node {
 }
 
 impl<'a> ZoneFinder<'a> {
-    /// Builds the hierarchy over `zones`, which has those that win an overlap first.
-    pub(super) fn new(zones: &'a [Zone]) -> Self {
+    /// Builds the hierarchy over `zones`, which has those that win an overlap first. Automatic zones are `cell` metres wide.
+    pub(super) fn new(zones: Vec<&'a Zone>, cell: f32) -> Self {
         let mut leaves: Vec<(usize, [DVec2; 2])> = zones
             .iter()
             .enumerate()
             .filter_map(|(rank, zone)| Some((rank, zone.outline.as_ref()?.bounds())))
             .collect();
         let root = (!leaves.is_empty()).then(|| Node::build(&mut leaves));
-        Self { zones, names: zones.iter().map(|zone| zone.name.as_str()).collect(), root }
+        let names = zones.iter().map(|zone| zone.name.as_str()).collect();
+        Self { zones, cell, names, root }
+    }
+
+    /// A value that changes whenever any place comes to lie in another zone.
+    pub fn hash(&self) -> ContentId {
+        let outlines: Vec<_> = self.zones.iter().map(|zone| (&zone.name, &zone.outline)).collect();
+        ContentId::of_value(&(self.cell, outlines))
+    }
+
+    /// The name of the drawn zone that holds an x and z, or else of the automatic one.
+    pub fn name_at(&self, at: DVec2) -> String {
+        if let Some(zone) = self.zone_at(at) {
+            return zone.name.clone();
+        }
+        let [x, z] = (at / f64::from(self.cell)).floor().as_ivec2().to_array();
+        format!("grid_{x}_{z}")
     }
 
     /// The name of each zone.
     pub(super) fn names(&self) -> impl Iterator<Item = &'a str> {
-        self.zones.iter().map(|zone| zone.name.as_str())
+        self.zones.iter().map(|&zone| zone.name.as_str())
     }
 
     /// Whether any zone has this name.
@@ -57,7 +78,7 @@ impl<'a> ZoneFinder<'a> {
         };
         let mut best_rank = usize::MAX;
         self.root.as_ref()?.search(point, &holds, &mut best_rank);
-        self.zones.get(best_rank)
+        self.zones.get(best_rank).copied()
     }
 }
 
@@ -138,7 +159,7 @@ mod tests {
             let corner = |seed| random_point(1, index, 200.0) + random_point(seed, index, 40.0);
             Outline([2, 3, 4].map(corner).to_vec())
         }));
-        let finder = ZoneFinder::new(&zones);
+        let finder = ZoneFinder::new(zones.iter().collect(), 256.0);
         let mut held = 0;
         for point in (0..3000).map(|index| random_point(5, index, 240.0)) {
             let holds = |zone: &&Zone| zone.outline.as_ref().unwrap().distance(point) < 1e-9;
@@ -161,7 +182,7 @@ mod tests {
                 true
             };
             let mut best_rank = usize::MAX;
-            let root = ZoneFinder::new(&zones).root.unwrap();
+            let root = ZoneFinder::new(zones.iter().collect(), 256.0).root.unwrap();
             root.search(DVec2::splat(2500.0), &holds, &mut best_rank);
             assert_eq!((best_rank, tests.get()), (2500, 1));
         }

@@ -179,7 +179,7 @@ impl StampPrimitive {
     }
 
     /// How much of the ground at `position` its material covers, from 0 to 1.
-    pub(crate) fn coverage(&self, position: DVec2) -> f32 {
+    pub fn coverage(&self, position: DVec2) -> f32 {
         let at = self.to_local(position);
         let opacity = self.material.map_or(0.0, |(_, opacity)| opacity);
         let (inset, falloff) = self.paint_edge();

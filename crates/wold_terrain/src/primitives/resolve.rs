@@ -35,13 +35,12 @@ impl Stamp {
         if !is_in_range {
             return Err(StampError::new("at", "its place is not a finite number of metres"));
         }
-        let transform = PlanarTransform::of(placement);
-        let has_extent = transform.min_scale() > 1e-6;
+        let placed = PlacedStamp::new(self, owner, placement, materials);
+        let has_extent = placed.transform.min_scale() > 1e-6;
         if !has_extent {
             return Err(StampError::new("scale", "its scale is zero"));
         }
 
-        let placed = PlacedStamp { stamp: self, owner, placement, transform, materials };
         let primitives = match &self.shape {
             Shape::Circle { radius } => vec![placed.circle(*radius)],
             Shape::Rectangle { size } => vec![placed.rectangle(*size)],
@@ -103,7 +102,16 @@ pub(super) struct PlacedStamp<'a> {
     materials: &'a [String],
 }
 
-impl PlacedStamp<'_> {
+impl<'a> PlacedStamp<'a> {
+    pub(super) fn new(
+        stamp: &'a Stamp,
+        owner: Owner,
+        placement: &'a Placement,
+        materials: &'a [String],
+    ) -> Self {
+        Self { stamp, owner, placement, transform: PlanarTransform::of(placement), materials }
+    }
+
     fn circle(&self, radius: f32) -> StampPrimitive {
         let scale = self.transform.min_scale();
         if self.transform.scale.abs().max_element() > MAX_CIRCLE_STRETCH * scale {

@@ -163,6 +163,22 @@ impl SpeciesMeshes {
         }
     }
 
+    /// Lowers each variant by a `share` of its height.
+    pub fn sink(&mut self, share: f32) {
+        let mut deepest = 0.0_f32;
+        for levels in &mut self.variants {
+            let depth = share
+                * levels[0].vertices.iter().map(|vertex| vertex.position[1]).fold(0.0, f32::max);
+            deepest = deepest.max(depth);
+            for vertex in levels.iter_mut().flat_map(|mesh| &mut mesh.vertices) {
+                vertex.position[1] -= depth;
+            }
+        }
+        for point in &mut self.collider_points {
+            point.y -= deepest;
+        }
+    }
+
     /// The species' summary, but for its colour and leafiness, given the texels of all its textures.
     pub fn summary(&self, collider: Option<ColliderKind>, texels: usize) -> SpeciesSummary {
         let measure = |levels: &Vec<SpeciesMesh>| {
@@ -230,6 +246,12 @@ impl SpeciesMeshes {
 }
 
 impl SpeciesSummary {
+    /// The radius of a sphere around the foot that holds any variant, however it leans.
+    pub fn reach(&self) -> f32 {
+        let heights = self.variant_bounds.iter().flat_map(|bounds| bounds.heights);
+        self.radius().hypot(heights.map(f32::abs).fold(0.0, f32::max))
+    }
+
     /// Metres from the foot to the farthest side of any variant.
     pub fn radius(&self) -> f32 {
         self.variant_bounds.iter().map(|shape| shape.radius).fold(0.0, f32::max)

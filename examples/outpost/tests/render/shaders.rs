@@ -237,8 +237,19 @@ fn each_translates_to_hlsl_and_msl() {
     let all_in_use = variants_in_use(&mut game);
     let shaders = game.app.world().resource::<Assets<Shader>>();
     let ours: HashMap<_, _> = shaders.iter().filter(|(_, shader)| is_ours(shader)).collect();
-    let in_use: Vec<Variant> =
+    let mut in_use: Vec<Variant> =
         all_in_use.into_iter().filter(|variant| ours.contains_key(&variant.shader)).collect();
+
+    // Outpost's grid and its bending grass take the place of two of Wold's shaders.
+    let id_of = |end: &str| *ours.iter().find(|(_, shader)| shader.path.ends_with(end)).unwrap().0;
+    for (own, replaced) in [
+        ("overlay.wgsl", "terrain/shaders/fragment.wgsl"),
+        ("bending.wgsl", "vegetation/shaders/vertex.wgsl"),
+    ] {
+        let of_own = in_use.iter().filter(|variant| variant.shader == id_of(own));
+        let plain = of_own.map(|variant| Variant { shader: id_of(replaced), ..variant.clone() });
+        in_use.extend(plain.collect::<Vec<_>>());
+    }
 
     // The scene must use every shader that has an entry point.
     assert!(ours.len() > 25, "only {} shaders were found", ours.len());

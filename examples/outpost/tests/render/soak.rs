@@ -19,8 +19,9 @@ use crate::playing::{Game, island, prefab};
 
 const MEBIBYTE: u64 = 1 << 20;
 /// Each pool's hard limit. Its soft limit is half of that.
-const HARD_LIMITS: [(Pool, u64); 5] = [
-    (Pool::TERRAIN, 48 * MEBIBYTE),
+const HARD_LIMITS: [(Pool, u64); 6] = [
+    (Pool::TERRAIN, 36 * MEBIBYTE),
+    (Pool::GROUND_TEXTURES, 12 * MEBIBYTE),
     (Pool::VEGETATION, 32 * MEBIBYTE),
     (Pool::MESHES, 12 * MEBIBYTE),
     (Pool::TEXTURES, 6 * MEBIBYTE),
@@ -74,8 +75,9 @@ fn choose_action(game: &mut Game, turn: i32) -> Option<Action> {
 }
 
 fn held_bytes(game: &mut Game, pool: Pool) -> u64 {
-    if pool == Pool::TERRAIN {
-        game.status().resident_bytes
+    if pool == Pool::TERRAIN || pool == Pool::GROUND_TEXTURES {
+        let world = game.entity_with::<WoldWorld>();
+        game.get::<WorldStatus>(world).held_bytes().get(&pool).copied().unwrap_or(0)
     } else if pool == Pool::VEGETATION {
         game.vegetation().resident_bytes
     } else {

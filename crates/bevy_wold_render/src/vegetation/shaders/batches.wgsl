@@ -22,6 +22,7 @@ struct Batch {
     sway: f32,
     margin: f32,
     sloping_share: f32,
+    alignment: f32,
 }
 
 // The batches that one dispatch culls. `batches.rs` mirrors this.

@@ -20,6 +20,7 @@ struct SpeciesUniform {
     color: vec3<f32>,
     leafiness: f32,
     variants: array<VariantSize, 8>,
+    alignment: f32,
 }
 
 @group(2) @binding(0) var<uniform> frame: FrameUniform;

@@ -67,6 +67,12 @@ fn vertex_color(in: VertexInput, transform: InstanceTransform, ground_blend: f32
     return own_color * mix(vec3(1.0), gain, is_tinted) * transform.brightness;
 }
 
+// A vector after the shortest rotation that takes the y axis to the unit vector `up`.
+fn lean(vector: vec3<f32>, up: vec3<f32>) -> vec3<f32> {
+    let axis = vec3(up.z, 0.0, -up.x);
+    return vector * up.y + cross(axis, vector) + axis * dot(axis, vector) / (1.0 + up.y);
+}
+
 fn mesh_vertex(in: VertexInput) -> PlantVertex {
     let transform = unpack_transform(in);
 
@@ -75,7 +81,9 @@ fn mesh_vertex(in: VertexInput) -> PlantVertex {
     var offset = rotate_by_yaw(in.position * vec3(widening, 1.0, widening), transform.yaw) * transform.scale;
 
     // A trunk stays upright, and its roots are sheared to follow the slope.
-    let follows_slope = max(species.lies_flat, 1.0 - smoothstep(0.0, ROOT_SHARE, in.position.y / species.height));
+    let is_aligned = species.alignment > 0.0;
+    let is_root = 1.0 - smoothstep(0.0, ROOT_SHARE, in.position.y / species.height);
+    let follows_slope = select(max(species.lies_flat, is_root), 0.0, is_aligned);
     offset.y += follows_slope * dot(transform.ground_slope, offset.xz);
     let sway = wind_offset(in, transform, frame.time);
 
@@ -83,6 +91,12 @@ fn mesh_vertex(in: VertexInput) -> PlantVertex {
     let ground_blend = transform.ground_blend * max(species.is_grass_tuft, 0.5);
     var normal = mix(rotate_by_yaw(in.normal.xyz, transform.yaw), vec3(0.0, 1.0, 0.0), ground_blend);
     normal -= follows_slope * normal.y * vec3(transform.ground_slope.x, 0.0, transform.ground_slope.y);
+    if is_aligned {
+        let ground_normal = normalize(vec3(-transform.ground_slope.x, 1.0, -transform.ground_slope.y));
+        let up = normalize(mix(vec3(0.0, 1.0, 0.0), ground_normal, species.alignment));
+        offset = lean(offset, up);
+        normal = lean(normal, up);
+    }
     // Gusts bend a meadow's blades over, and their sides catch the light.
     let bend = species.is_grass_tuft * (1.0 - 0.5 * ground_blend) * 0.7;
     normal += bend * vec3(sway.x, 0.0, sway.z) / (species.height * max(transform.scale, 1e-3));

@@ -107,7 +107,8 @@ fn mesh_transform(candidate: Candidate, batch: Batch) -> InstanceTransform {
     transform.scale = instance.scale;
     transform.yaw = unpack_individual(instance.individual_bits).yaw;
     transform.widening = candidate.widening;
-    transform.ground_slope = slope * min(MAX_SLOPE / max(steepness, 1e-6), 1.0);
+    // A shear would stretch an instance out of shape on a cliff, and a turn does not.
+    transform.ground_slope = select(slope * min(MAX_SLOPE / max(steepness, 1e-6), 1.0), slope, batch.alignment > 0.0);
     transform.fade = candidate.fade;
     transform.tint = variation.tint;
     transform.brightness = variation.brightness;

@@ -15,6 +15,7 @@ use crate::shell::{FilePurpose, Prompt};
 use crate::{Editor, EditorTool};
 
 pub(super) const SCULPT_TOOL: EditorTool = EditorTool {
+    icon: "🗻",
     settings: sculpt_settings,
     hint: Some(|editor| editor.state.tools.sculpt_mode.hint()),
     shows_outlines: false,
@@ -22,6 +23,7 @@ pub(super) const SCULPT_TOOL: EditorTool = EditorTool {
 };
 
 pub(super) const PAINT_TOOL: EditorTool = EditorTool {
+    icon: "🎨",
     settings: paint_settings,
     hint: Some(
         |_| "Drag to paint. Ctrl takes this paint off, and Shift clears a vegetation layer away",
@@ -161,6 +163,8 @@ fn paint_settings(ui: &mut Ui, editor: &mut Editor) {
         ui.weak("Vegetation");
         paint_buttons(ui, editor, TableKind::Vegetation, &layers);
         add_vegetation_menu(ui, editor);
+        ui.toggle_value(&mut editor.state.tools.clears_all, "Clear all")
+            .on_hover_text("Clear every vegetation layer away. Ctrl takes all of their paint off");
     });
     let tools = &mut editor.state.tools;
     if layers.contains(&tools.paint) {
@@ -172,7 +176,10 @@ fn paint_settings(ui: &mut Ui, editor: &mut Editor) {
 /// Shows a button for each of some materials or vegetation layers, which chooses it as the paint.
 fn paint_buttons(ui: &mut Ui, editor: &mut Editor, kind: TableKind, names: &[String]) {
     for name in names {
-        let button = ui.selectable_label(editor.state.tools.paint == *name, name);
+        let button = ui.selectable_label(
+            editor.state.tools.paint == *name && !editor.state.tools.clears_all,
+            name,
+        );
         if button.on_hover_text("Paint it, and show its rules").clicked() {
             editor.state.tools.paint_with(name);
             editor.select([TableRef::of_world(kind, name)]);

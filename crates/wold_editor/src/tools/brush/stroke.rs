@@ -1,9 +1,11 @@
 //! Turns a held button into dabs.
 
 use bevy::math::{DVec2, DVec3, Vec3Swizzles};
+use wold_schema::Target;
 use wold_source::editing::{Brush, SculptTool};
 
 use super::SculptMode;
+use crate::forms::names_of;
 use crate::shapes::circle;
 use crate::viewport::Drag;
 use crate::{Editor, Overlay, Pointer};
@@ -18,6 +20,8 @@ const MAX_FRAME_SECONDS: f64 = 1.5;
 const MAX_DABS: f64 = 24.0;
 /// Dabs along a sweep are this share of the brush's radius apart.
 const DAB_SPACING: f64 = 0.3;
+/// How quickly Raise and Lower act. At the usual strength, that is a thirtieth of the brush's radius in a second.
+const RAISE_RATE: f32 = 0.13;
 
 /// One application of the brush during a stroke.
 struct Dab {
@@ -41,6 +45,9 @@ impl Dab {
 /// Runs the Paint tool for one frame.
 pub(super) fn paint(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
     show_brush(editor, pointer, overlay);
+    if editor.state.tools.clears_all {
+        return clear_all(editor, pointer, overlay);
+    }
     let name = editor.state.tools.paint.clone();
     let is_vegetation = editor.draft().world().vegetation_named(&name).is_ok();
     // With `None`, the paint is taken off.
@@ -53,6 +60,18 @@ pub(super) fn paint(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
     };
     for dab in due_dabs(editor, pointer, overlay) {
         editor.edit("paint", |draft| draft.paint(&name, &dab.eased(24.0), probability));
+    }
+}
+
+/// Paints every vegetation layer away, or with Ctrl takes all of their paint off.
+fn clear_all(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
+    let names = names_of(editor, Target::Vegetation);
+    let probability = (!pointer.modifiers.command).then_some(0.0);
+    for dab in due_dabs(editor, pointer, overlay) {
+        let brush = dab.eased(24.0);
+        editor.edit("clear vegetation", |draft| {
+            names.iter().try_for_each(|name| draft.paint(name, &brush, probability))
+        });
     }
 }
 
@@ -81,8 +100,8 @@ fn sculpting_of(mode: SculptMode, dab: &Dab, is_inverted: bool) -> (SculptTool, 
         SculptMode::Flatten | SculptMode::Ramp => {
             return (SculptTool::Flatten(dab.stroke_start.y as f32), dab.eased(16.0));
         }
-        SculptMode::Raise => SculptTool::Raise(metres),
-        SculptMode::Lower => SculptTool::Raise(-metres),
+        SculptMode::Raise => SculptTool::Raise(RAISE_RATE * metres),
+        SculptMode::Lower => SculptTool::Raise(-RAISE_RATE * metres),
         SculptMode::Noise => SculptTool::Noise { metres: 0.4 * metres, origin },
         SculptMode::Erode => SculptTool::Erode { metres: 0.25 * metres.abs(), origin },
         SculptMode::Hole => SculptTool::Hole(!is_inverted),

@@ -108,6 +108,20 @@ fn source_triangles(scene: &Scene) -> Vec<SourceTriangle> {
     triangles
 }
 
+/// The corners of each of a scene's triangles at rest.
+pub fn triangles_at_rest(scene: &Scene) -> Vec<[Vec3; 3]> {
+    source_triangles(scene).into_iter().map(|triangle| triangle.corners).collect()
+}
+
+/// The least and the greatest corner of the box around a scene's triangles at rest, unless it has none.
+pub fn bounds_at_rest(scene: &Scene) -> Option<[Vec3; 2]> {
+    let corners = triangles_at_rest(scene).into_iter().flatten();
+    let bounds = corners
+        .map(|corner| [corner; 2])
+        .reduce(|[low, high], [corner, _]| [low.min(corner), high.max(corner)]);
+    bounds.filter(|[low, high]| low.is_finite() && high.is_finite())
+}
+
 /// Makes a proxy mesh of simplified triangles, each with the mean colour at [`COLOR_PROBES`].
 fn colored_mesh(positions: &[[f32; 3]], indices: Vec<u32>, samples: &ColorSamples) -> ProxyMesh {
     let compacted = Compacted::new(indices, positions.len());

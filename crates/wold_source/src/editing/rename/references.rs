@@ -1,5 +1,6 @@
 //! The keys by which the tables of `world.toml` and of layer files refer to other things.
 
+use crate::editing::prefabs::PREFAB_LISTS;
 use toml::{Table, Value};
 use wold_core::WorldPath;
 
@@ -8,6 +9,11 @@ use crate::editing::TableKind;
 
 /// What a stamp's channel may drive, other than a material.
 const EFFECTS: [&str; 4] = ["depth", "level", "hole", "tint"];
+
+/// The lists of tables within a path, a road or an area that name what it places.
+const PLACING_LISTS: [&str; 4] = ["along", "gate", "span", "item"];
+/// The keys of a row that name a model or a prefab to stand at its joints.
+const JOINT_KEYS: [&str; 2] = ["post", "corner"];
 
 /// A change to what references lead to.
 pub(super) enum Retarget<'a> {
@@ -65,6 +71,13 @@ impl FileMove {
         }
     }
 
+    /// Follows each key of a table that has values by their paths.
+    fn follow_keys(&self, table: &mut Table) {
+        for (path, value) in std::mem::take(table) {
+            table.insert(self.destination(&path).unwrap_or(path), value);
+        }
+    }
+
     /// Follows each path in a `table` of some `kind`.
     fn apply(&self, kind: TableKind, table: &mut Table) {
         let path_keys: &[&str] = match kind {
@@ -76,9 +89,7 @@ impl FileMove {
         };
         for (key, value) in table.iter_mut() {
             match (kind, key.as_str(), value) {
-                (TableKind::Prefab | TableKind::Object, "properties", value) => {
-                    self.follow_anywhere(value)
-                }
+                (_, "properties", value) => self.follow_anywhere(value),
                 (TableKind::Custom(_), key, value) if key != "id" => self.follow_anywhere(value),
                 (TableKind::Prefab | TableKind::Object, "materials", Value::Table(slots)) => {
                     for (_, file) in slots {
@@ -86,8 +97,11 @@ impl FileMove {
                     }
                 }
                 (TableKind::World, "colliders", Value::Table(colliders)) => {
-                    for (path, collider) in std::mem::take(colliders) {
-                        colliders.insert(self.destination(&path).unwrap_or(path), collider);
+                    self.follow_keys(colliders)
+                }
+                (TableKind::World, "editor", editor) => {
+                    if let Some(Value::Table(scales)) = editor.get_mut("scales") {
+                        self.follow_keys(scales);
                     }
                 }
                 (_, key, value) if path_keys.contains(&key) => self.follow(value),
@@ -101,7 +115,7 @@ impl Retarget<'_> {
     /// Changes the references in a table of a kind.
     pub(super) fn apply(&self, kind: TableKind, table: &mut Table) -> Outcome {
         if kind == TableKind::Prefab {
-            for (key, inner_kind) in [("part", TableKind::Object), ("stamp", TableKind::Stamp)] {
+            for (key, inner_kind) in PREFAB_LISTS {
                 if let Some(Value::Array(list)) = table.get_mut(key) {
                     list.retain_mut(|inner| {
                         let outcome =
@@ -110,6 +124,9 @@ impl Retarget<'_> {
                     });
                 }
             }
+        }
+        if matches!(kind, TableKind::Path | TableKind::Road | TableKind::Area) {
+            self.apply_to_placing_lists(table);
         }
         match *self {
             Self::Name { kind: target, old, new } => {
@@ -120,6 +137,49 @@ impl Retarget<'_> {
                 Outcome::Keep
             }
         }
+    }
+
+    /// Changes the references in the rows, gates, spans and items of a path, a road or an area.
+    fn apply_to_placing_lists(&self, table: &mut Table) {
+        for key in PLACING_LISTS {
+            let Some(Value::Array(list)) = table.get_mut(key) else { continue };
+            // A gate can stay open, and a span without its bridge.
+            let needs_source = matches!(key, "along" | "item");
+            list.retain_mut(|inner| {
+                inner
+                    .as_table_mut()
+                    .is_none_or(|inner| self.apply_to_placing(inner, needs_source) == Outcome::Keep)
+            });
+        }
+        let rows = table.get("along").and_then(Value::as_array);
+        if rows.is_some_and(|rows| rows.iter().all(|row| row.get("spacing").is_some())) {
+            table.remove("gate");
+        }
+    }
+
+    /// Changes the references in one row, gate, span or item.
+    fn apply_to_placing(&self, table: &mut Table, needs_source: bool) -> Outcome {
+        match *self {
+            Self::File(file_move) => {
+                for key in JOINT_KEYS.into_iter().chain(["model"]) {
+                    if let Some(path) = table.get_mut(key) {
+                        file_move.follow(path);
+                    }
+                }
+            }
+            Self::Name { kind: kind @ (TableKind::Prefab | TableKind::Vegetation), old, new } => {
+                let change = NameChange { old, new };
+                for key in JOINT_KEYS.into_iter().filter(|_| kind == TableKind::Prefab) {
+                    change.in_optional_key(table, key);
+                }
+                if needs_source {
+                    return change.in_required_key(table, kind.key());
+                }
+                change.in_optional_key(table, kind.key());
+            }
+            Self::Name { .. } => {}
+        }
+        Outcome::Keep
     }
 }
 
@@ -138,8 +198,10 @@ impl NameChange<'_> {
                 self.in_list(table, "materials");
                 self.in_list(table, "hidden_by");
             }
-            (TableKind::Material, TableKind::Stamp | TableKind::Road) => {
-                self.in_optional_key(table, "material");
+            (TableKind::Material, TableKind::Stamp | TableKind::Road | TableKind::Area) => {
+                for key in ["material", "ruts", "verge"] {
+                    self.in_optional_key(table, key);
+                }
                 if let Some(Value::Table(channels)) = table.get_mut("channels")
                     && !EFFECTS.contains(&self.old)
                 {
@@ -154,6 +216,10 @@ impl NameChange<'_> {
             }
             (TableKind::Vegetation, TableKind::Plant | TableKind::Clearing) => {
                 return self.in_required_key(table, "vegetation");
+            }
+            (TableKind::Vegetation, TableKind::Area) => {
+                self.in_list(table, "grow");
+                self.in_list(table, "clear");
             }
             (TableKind::Zone, TableKind::Object) => self.in_optional_key(table, "zone"),
             (TableKind::Prefab, TableKind::Object) => return self.in_required_key(table, "prefab"),

@@ -1,5 +1,8 @@
 //! A layer file's tables, as people write them. [`Layers`](super::Layers) gives what they come to.
 
+mod area;
+mod path;
+
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
@@ -7,10 +10,12 @@ use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 use toml::Value;
 use wold_core::{Outline, Reach};
-use wold_schema::{Field, FieldMut, KeyErrors, Numbers, Target, schema};
+use wold_schema::{Field, FieldMut, KeyErrors, Numbers, Target, choice, schema};
 use wold_terrain::stamps::Stamp;
 use wold_vegetation::Instance;
 
+pub use self::area::{AreaTable, ItemTable};
+pub use self::path::{AlongTable, GateTable, PathTable, RoadTable, SideChoice, SpanTable};
 use crate::manifest::{self, MAX_HEIGHT, MAX_LOAD_DISTANCE, MAX_PRECACHE_DISTANCE};
 
 /// The degrees that the editor offers for an angle. A file may have any.
@@ -50,6 +55,8 @@ schema! {
         /// Higher ones load first, get memory first, and win where outlines overlap.
         #[key(form_range(-1000.0..=1000.0))]
         pub priority: i32 = 0,
+        /// The game's own components. They go on an object in the middle of the zone, which has the zone's name.
+        pub properties: BTreeMap<String, Value>,
     }
 
     fn cross_check(&self, errors: &mut KeyErrors) {
@@ -90,12 +97,18 @@ schema! {
         /// A material file for each slot that gets one.
         pub materials: BTreeMap<String, String>,
         /// The child entities of each copy. A part has the keys of an object, but for `id`, `zone`,
-        /// `lift` and `importance`.
+        /// `lift`, `importance` and `clears_plants`.
         #[key(hidden)]
         pub parts as "part": Vec<ObjectTable>,
         /// What each copy does to the ground.
         #[key(hidden)]
         pub stamps as "stamp": Vec<StampTable>,
+        /// The plants that each `[[object]]` copy brings. They have the keys of a plant, but for `id`.
+        #[key(hidden)]
+        pub plants as "plant": Vec<PlantTable>,
+        /// The paths that each `[[object]]` copy brings. They have the keys of a path, but for `id`, and lie on the ground.
+        #[key(hidden)]
+        pub paths as "path": Vec<PathTable>,
     }
 }
 
@@ -105,6 +118,10 @@ schema! {
         /// Any text that no other table has. It is required. Saves depend on it, so never change it.
         #[key(hidden)]
         pub id: Option<String>,
+        /// What the editor calls the object, and what a game finds it by, loaded or not.
+        pub name: Option<String>,
+        /// The groups by which a game finds the object, loaded or not.
+        pub tags: Vec<String> = Vec::new(),
         /// A `.glb`, `.gltf` or `.vrm` file in the world. With no `model` or `prefab`, the object is only a
         /// place with properties.
         #[key(refers_to(Target::MODEL), only_if_set)]
@@ -136,10 +153,56 @@ schema! {
         /// The object spawns as early as if it were this many times larger.
         #[key(range(0.0..=1e6), implied(1.0))]
         pub importance: Option<f32>,
+        /// Whether scattered plants keep out of it, in a world that has `avoid_objects`.
+        pub clears_plants: bool = true,
+        /// What the editor shows for an object that has no model.
+        pub icon: Option<Icon>,
+        /// A space that tells the game of whatever enters and leaves it.
+        pub volume: Option<VolumeTable>,
         /// The game's own components, by the name of their type.
         pub properties: BTreeMap<String, Value>,
         /// A material file for each slot that gets one.
         pub materials: BTreeMap<String, String>,
+    }
+}
+
+/// The picture that the editor shows for a marker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Icon {
+    /// A place of interest.
+    Flag,
+    /// Where a character starts.
+    Person,
+    /// Where an enemy starts.
+    Skull,
+    /// Something to find.
+    Star,
+    /// Something that happens.
+    Bolt,
+    /// A sound.
+    Sound,
+    /// A view.
+    Camera,
+}
+choice!(Icon);
+
+schema! {
+    /// The `volume` of an object: a sphere, a box or a prism. It turns and scales with the object.
+    pub struct VolumeTable {
+        /// The radius of a sphere around the object.
+        #[key(range(0.01..=MAX_STAMP_SIZE), unit(" m"), only_if_set)]
+        pub radius: Option<f32>,
+        /// The length of a box along the object's own x and z.
+        #[key(range(0.01..=MAX_STAMP_SIZE), unit(" m"), only_if_set)]
+        pub size: Option<[f32; 2]>,
+        /// The corners of a prism, each as `[x, z]` from the object.
+        #[key(hidden)]
+        pub polygon: Option<Vec<[f32; 2]>>,
+        /// How far a box or a prism reaches above the object. It reaches a quarter of that below, for uneven ground.
+        #[key(range(0.01..=MAX_STAMP_SIZE), unit(" m"), implied(4.0))]
+        pub height: Option<f32>,
     }
 }
 
@@ -208,38 +271,6 @@ schema! {
         pub blue: Option<String>,
         /// What the alpha channel drives.
         pub alpha: Option<String>,
-    }
-}
-
-schema! {
-    /// A `[[road]]`.
-    pub struct RoadTable {
-        /// Any text that no other table has. It is required.
-        #[key(hidden)]
-        pub id: Option<String>,
-        /// What the road curves through. `[x, z]` points follow the untouched ground, less its bumps.
-        /// `[x, y, z]` points keep their heights.
-        pub points: Vec<Vec<f64>>,
-        /// Metres between the road's shoulders.
-        #[key(range(0.01..=256.0), unit(" m"))]
-        pub width: f32,
-        /// Metres on each side over which the road returns to the ground: half its width by default.
-        #[key(range(0.0..=256.0), unit(" m"), initial(&[2.5]))]
-        pub shoulders: Option<f32>,
-        /// Whether the road is level from side to side.
-        pub level: bool = true,
-        /// One of the world's materials, to lay over the ground.
-        #[key(refers_to(Target::Material))]
-        pub material: Option<String>,
-        /// The share of the ground that the material covers.
-        #[key(range(0.0..=1.0))]
-        pub opacity: f32 = 1.0,
-        /// Metres down from the levelled ground.
-        #[key(form_range(0.0..=1000.0), unit(" m"))]
-        pub depth: f32 = 0.0,
-        /// Shifts what grows there towards the second of its layer's `colors`.
-        #[key(range(0.0..=1.0))]
-        pub tint: f32 = 0.0,
     }
 }
 
