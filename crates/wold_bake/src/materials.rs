@@ -98,6 +98,7 @@ pub(crate) fn bake(
         material.repeat = source.material.repeat.unwrap_or(defaults.repeat);
         material.roughness =
             source.material.roughness.or(texture.means.roughness).unwrap_or(defaults.roughness);
+        material.follows_roads = source.material.follows_roads;
         baked.push(material);
     }
     Ok(BakedMaterials { baked, entries: textures.into_iter().collect() })

@@ -5,7 +5,6 @@ use wold_core::noise::smoothstep;
 
 use crate::castle::WALL_LENGTH;
 use crate::prefabs;
-use crate::props::FENCE_LENGTH;
 use crate::site::{Site, SiteFrame, road_table, rotated, to_decimetres};
 
 /// The seed of the island that the sample's layout suits.
@@ -24,6 +23,8 @@ const HIGHWAY_WIDTH: f32 = 4.2;
 const HOUSE_SPACING: f32 = 13.5;
 /// Metres along a street for each radian of its winding.
 const STREET_WINDING: f32 = 38.0;
+/// The TOML that makes a path a fence.
+const FENCE: &str = r#"along = [{ model = "assets/fence.glb", length = 3, tilt = true }]"#;
 
 struct Village {
     name: &'static str,
@@ -143,7 +144,7 @@ fn roads_layer() -> String {
     ];
     let highway = road_table("highway", &highway, HIGHWAY_WIDTH);
     let ramp = road_table("castle_ramp", &ramp, HIGHWAY_WIDTH);
-    format!("format = 1\n{highway}{ramp}")
+    format!("format = 1\n{highway}ruts = \"soil\"\n{ramp}")
 }
 
 /// An octagon of walls and towers on a terrace, round a keep and its yard.
@@ -172,7 +173,7 @@ fn castle_layer() -> String {
     site.into_layer("load_distance = 700\npriority = 1")
 }
 
-/// Houses on both sides of a winding street that widens to a green, with barns and pens behind.
+/// Houses on both sides of a winding street that widens to a green, with barns, pens and fields behind.
 fn village_layer(village: &Village) -> String {
     let mut site = Site::new(village.name, village.frame);
     site.try_add("chapel", vec2(3.0, -27.0), 0.0, 10.0);
@@ -193,6 +194,8 @@ fn village_layer(village: &Village) -> String {
             add_homestead(&mut site, x, side);
         }
     }
+    add_fields(&mut site);
+    site.add_spawn_point(vec2(0.0, -2.0), 90.0);
     site.into_layer("load_distance = 450")
 }
 
@@ -235,13 +238,32 @@ fn add_backyard(site: &mut Site, house: Vec2, yaw: f32) {
     if kind != "pen" {
         site.try_add(kind, behind(0.0, distance), yaw + 90.0 + skew, 6.0);
     } else if site.try_add("haystack", behind(1.5, 12.0), skew, 6.0) {
-        for panel in 0..4 {
-            let along = (panel as f32 + 0.5) * FENCE_LENGTH;
-            site.add("fence", behind(along - 6.0, 16.0), yaw);
-            site.add("fence", behind(-6.0, 4.0 + along), yaw + 90.0);
-            site.add("fence", behind(6.0, 4.0 + along), yaw - 90.0);
-        }
+        let corners = [behind(-6.0, 4.0), behind(-6.0, 16.0), behind(6.0, 16.0), behind(6.0, 4.0)];
+        site.add_path(&corners, FENCE);
     }
+}
+
+/// Adds two fields behind one side of the street: corn within a hedge, and rows of currants within a fence.
+fn add_fields(site: &mut Site) {
+    let corn = [vec2(-52.0, 48.0), vec2(-4.0, 50.0), vec2(-6.0, 88.0), vec2(-48.0, 84.0)];
+    site.add_area(
+        &corn,
+        "material = \"soil\"\nopacity = 0.8\nsoft = 2\ngrow = [\"corn\"]\nclear_all = true",
+    );
+    let hedge = [vec2(-55.0, 45.0), vec2(-51.0, 87.0), vec2(-3.0, 91.0), vec2(-1.0, 50.0)];
+    site.add_path(&hedge, "along = [{ vegetation = \"bushes\", spacing = 1.3, scale = 1.4, scale_jitter = 0.2, yaw_jitter = 180 }]");
+
+    let currants = [vec2(8.0, 52.0), vec2(42.0, 52.0), vec2(42.0, 78.0), vec2(8.0, 78.0)];
+    let rows = format!("spacing = 1.6\nrow_spacing = 3.5\nrow_yaw = {}", site.bearing());
+    let item = "item = [{ vegetation = \"bushes\", scale = 0.7, scale_jitter = 0.15 }]";
+    site.add_area(&currants, &format!("material = \"soil\"\nclear_all = true\n{rows}\n{item}"));
+    let fence =
+        [vec2(6.0, 50.0), vec2(44.0, 50.0), vec2(44.0, 80.0), vec2(6.0, 80.0), vec2(6.0, 50.0)];
+    let gate = site.position(vec2(25.0, 50.0));
+    site.add_path(
+        &fence,
+        &format!("{FENCE}\ngate = [{{ at = {gate:?}, model = \"assets/field_gate.glb\" }}]"),
+    );
 }
 
 /// What is painted on the island: each stroke's vegetation layer, centre, radius and strength.

@@ -6,7 +6,7 @@
 //! - [`files`], [`MORE_TOML`] and [`strokes`] furnish the island that has [`SEED`] and [`SIZE`].
 //! - [`fair`] adds the models that show off materials, faces and films. Each can be had alone too,
 //!   as from [`character()`] or [`film()`].
-//! - [`props()`] is the buildings without the layout, and [`hut`] is a small model for tests.
+//! - [`props()`] is the buildings without the layout, and [`hut`] and [`block`] are small models for tests.
 //!
 //! Buildings are made of boxes and polygons, by `builder`. Smooth models are made of lathes, tubes
 //! and sheets, by `shape` and `model_builder`.
@@ -82,6 +82,13 @@ pub fn props() -> (Vec<(String, Vec<u8>)>, String) {
     files.retain(|(path, _)| path.starts_with("assets/") || path == "layers/prefabs.toml");
     let materials = MORE_TOML.split("\n\n").filter(|tables| tables.contains("[[material]]"));
     (files, materials.map(|table| format!("\n{}\n", table.trim())).collect())
+}
+
+/// A plain box as a `.glb`, which stands on its origin and has these metres along x, y and z.
+pub fn block(size: [f32; 3]) -> Vec<u8> {
+    let [texture, _] = Surface::Plaster.paint(16, 0);
+    Builder::of(|builder| builder.block(builder::STONE, glam::Vec3::ZERO, size.into()))
+        .into_plain_glb(texture)
 }
 
 /// A hut as a `.glb` of one primitive and one embedded texture, both of which differ with `seed`.

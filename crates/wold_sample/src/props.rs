@@ -17,11 +17,19 @@ pub(crate) const ALL: &[Recipe] = &[
     ("crate", wooden_crate),
     ("haystack", haystack),
     ("fence", fence),
+    ("field_gate", field_gate),
+    ("lamp", lamp),
+    ("bridge", bridge),
+    ("low_wall", low_wall),
+    ("pillar", pillar),
     ("cart", cart),
     ("stall", stall),
     ("pool", pool),
 ];
-pub(crate) const FENCE_LENGTH: f32 = 3.0;
+/// The metres that one panel of fence covers. Its rails reach a little further.
+const FENCE_LENGTH: f32 = 3.0;
+/// Darker stone, for the top of a wall.
+const COPING: Paint = Paint::new(Surface::Stone, vec3(0.72, 0.72, 0.74));
 
 fn well(builder: &mut Builder) {
     builder.lathe(STONE, Vec3::ZERO, 14, &[(1.15, -1.0), (1.1, 0.9), (0.8, 0.9), (0.8, 0.4)]);
@@ -94,6 +102,66 @@ fn fence(builder: &mut Builder) {
     for y in [0.45, 0.9] {
         builder.beam(PLANKS, vec3(-end - 0.1, y, 0.08), vec3(end + 0.1, y + 0.05, 0.08), 0.08);
     }
+}
+
+/// Two posts, and a barred gate that stands open.
+fn field_gate(builder: &mut Builder) {
+    let end = FENCE_LENGTH / 2.0;
+    for x in [-end, end] {
+        builder.solid_block(TIMBER, vec3(x, -0.6, 0.0), vec3(0.18, 2.0, 0.18));
+    }
+    builder.within(rotation_y(1.25), Vec3::X * -end, |builder| {
+        for y in [0.3, 0.7, 1.1] {
+            builder.beam(PLANKS, vec3(0.1, y, 0.0), vec3(2.0, y, 0.0), 0.08);
+        }
+        builder.beam(PLANKS, vec3(0.1, 0.3, 0.0), vec3(2.0, 1.1, 0.0), 0.07);
+        builder.beam(TIMBER, vec3(2.0, 0.2, 0.0), vec3(2.0, 1.2, 0.0), 0.09);
+    });
+}
+
+/// A lantern that hangs from the arm of a post. The arm points along +x.
+fn lamp(builder: &mut Builder) {
+    builder.solid_block(TIMBER, Vec3::Y * -0.6, vec3(0.14, 3.7, 0.14));
+    builder.beam(TIMBER, vec3(-0.1, 2.95, 0.0), vec3(0.8, 2.95, 0.0), 0.09);
+    builder.beam(TIMBER, vec3(0.0, 2.45, 0.0), vec3(0.5, 2.95, 0.0), 0.06);
+    let horn = Paint::new(Surface::Plaster, vec3(1.0, 0.72, 0.3));
+    builder.lathe(horn, vec3(0.68, 2.42, 0.0), 6, &[(0.0, 0.0), (0.1, 0.0), (0.14, 0.3)]);
+    builder.lathe(
+        DARK,
+        vec3(0.68, 2.72, 0.0),
+        6,
+        &[(0.0, 0.0), (0.19, 0.0), (0.02, 0.15), (0.02, 0.22)],
+    );
+}
+
+/// One bay of a trestle bridge, which runs along x. Its deck is level with its origin.
+fn bridge(builder: &mut Builder) {
+    let size = vec3(6.0, 0.2, 4.6);
+    builder.solid_block(PLANKS, Vec3::Y * (0.03 - size.y), size);
+    for z in [-0.47, 0.47].map(|share| share * size.z) {
+        let end = size.x / 2.0;
+        builder.block(TIMBER, vec3(0.0, -0.55, z), vec3(size.x, 0.4, 0.3));
+        builder.solid_block(PLANKS, vec3(0.0, 0.95, z), vec3(size.x, 0.1, 0.12));
+        builder.block(TIMBER, vec3(0.0, -12.0, z), vec3(0.3, 12.0, 0.3));
+        for x in [-2.0, 0.0, 2.0] {
+            builder.block(TIMBER, vec3(x, 0.0, z), vec3(0.13, 0.95, 0.13));
+        }
+        for x in [0.2 - end, end - 0.2] {
+            builder.beam(TIMBER, vec3(0.0, -2.6, z), vec3(x, -0.45, z), 0.18);
+        }
+    }
+}
+
+/// A length of stone wall, with foundations for a slope.
+fn low_wall(builder: &mut Builder) {
+    builder.solid_block(STONE, Vec3::Y * -1.0, vec3(3.0, 3.2, 0.6));
+    builder.block(COPING, Vec3::Y * 2.2, vec3(3.0, 0.14, 0.78));
+}
+
+/// What stands at a corner of a [`low_wall`].
+fn pillar(builder: &mut Builder) {
+    builder.solid_block(STONE, Vec3::Y * -1.5, vec3(1.0, 4.3, 1.0));
+    builder.block(COPING, Vec3::Y * 2.8, vec3(1.2, 0.18, 1.2));
 }
 
 fn cart(builder: &mut Builder) {

@@ -1,4 +1,4 @@
-//! Writes the layer file of one settlement: its objects, stamps and paths, and a zone around them.
+//! Writes the layer file of one settlement: its objects, stamps, paths and areas, and a zone around them.
 
 use std::fmt::Debug;
 
@@ -47,13 +47,22 @@ pub(crate) struct Site {
     tables: String,
     /// One for each object so far.
     footprints: Vec<Footprint>,
+    /// How many paths and areas it has so far.
+    generator_count: u32,
     /// How many random numbers have been drawn.
     random_count: i32,
 }
 
 impl Site {
     pub(crate) fn new(name: &'static str, frame: SiteFrame) -> Self {
-        Self { name, frame, tables: String::new(), footprints: Vec::new(), random_count: 0 }
+        Self {
+            name,
+            frame,
+            tables: String::new(),
+            footprints: Vec::new(),
+            generator_count: 0,
+            random_count: 0,
+        }
     }
 
     /// The site's next random number, from `low` up to `high`.
@@ -108,6 +117,43 @@ impl Site {
         let points: Vec<_> =
             points.iter().map(|&point| to_decimetres(self.frame.position(point))).collect();
         self.tables += &road_table(&format!("{}_{id}", self.name), &points, FOOTPATH_WIDTH);
+    }
+
+    /// The degrees by which its frame is turned, anticlockwise from above.
+    pub(crate) fn bearing(&self) -> f32 {
+        self.frame.bearing
+    }
+
+    /// The x and z in the world of a position, for a layer file.
+    pub(crate) fn position(&self, local: Vec2) -> [f32; 2] {
+        to_decimetres(self.frame.position(local))
+    }
+
+    /// Adds a path. `keys` is the TOML of what stands along it.
+    pub(crate) fn add_path(&mut self, points: &[Vec2], keys: &str) {
+        self.add_generator("path", "points", points, keys);
+    }
+
+    /// Adds an area. `keys` is the TOML of what fills it.
+    pub(crate) fn add_area(&mut self, corners: &[Vec2], keys: &str) {
+        self.add_generator("area", "polygon", corners, keys);
+    }
+
+    fn add_generator(&mut self, kind: &str, shape_key: &str, points: &[Vec2], keys: &str) {
+        self.generator_count += 1;
+        let id = format!("{}_{kind}_{}", self.name, self.generator_count);
+        let points: Vec<_> = points.iter().map(|&point| self.position(point)).collect();
+        self.tables += &format!("\n[[{kind}]]\nid = \"{id}\"\n{shape_key} = {points:?}\n{keys}\n");
+    }
+
+    /// Adds a marker that has the settlement's name, and the tag `spawn`.
+    pub(crate) fn add_spawn_point(&mut self, position: Vec2, yaw: f32) {
+        let Self { name, frame, .. } = *self;
+        let at = self.position(position);
+        let yaw = frame.yaw(yaw);
+        self.tables += &format!(
+            "\n[[object]]\nid = \"{name}_spawn\"\nname = \"{name}\"\ntags = [\"spawn\"]\nicon = \"person\"\nat = {at:?}\nyaw = {yaw:.1}\n"
+        );
     }
 
     /// The layer file's text. `zone_keys` is the TOML of its zone's settings.

@@ -71,6 +71,8 @@ schema! {
         /// Perceptual roughness, from shiny to matt. A map is brought to this mean.
         #[key(range(0.0..=1.0), initial(&[1.0]))]
         pub roughness: Option<f32>,
+        /// Whether the texture turns with a road that lays it, so that its top-to-bottom runs along the road.
+        pub follows_roads: bool = false,
         /// The material lies wherever any of these rules holds, and where it is painted.
         pub rules as "rule": Vec<Rule>,
     }

@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 use wold_baked::BakedWorld;
 use wold_editor::document::{self, Document};
 use wold_headless::{Backend, HeadlessApp, Pose};
-use wold_source::editing::{Brush, SculptTool};
+use wold_source::editing::{Brush, SculptTool, TableEntry, TableKind, to_table};
+use wold_source::layers::tables::{AlongTable, PathTable};
 
 use crate::process::{execute, median_figure};
 use crate::table::{compare, mebibytes};
@@ -113,6 +114,29 @@ pub(crate) fn edit(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Opens a source world, dabs at it and drags a point of a long fence, and prints the times as JSON.
+pub(crate) fn drag(folder: &Path) -> Result<()> {
+    let baked = BakedWorld::open(folder.join("baked"))?;
+    let focus = baked.terrain().area().centre() + DVec2::new(128.0, 100.0);
+    let focus_height = baked.terrain().height(focus).unwrap_or_default();
+    let mut editor = Editor::open(folder, DVec3::new(focus.x, focus_height, focus.y))?;
+    editor.end_stroke()?;
+    let dab_ms = editor.time_dabs()?;
+    editor.end_stroke()?;
+    let drag_ms = editor.time_drags()?;
+    println!("{}", json!({ "dab_ms": dab_ms, "drag_ms": drag_ms }));
+    // The next run must not find this one's edits.
+    editor
+        .app
+        .app
+        .world_mut()
+        .remove_resource::<Document>()
+        .context("no document")?
+        .session
+        .discard()?;
+    Ok(())
+}
+
 /// An open world on the no-op GPU, which is sculpted along a path of 300 m.
 struct Editor {
     app: HeadlessApp,
@@ -176,6 +200,44 @@ impl Editor {
             let start = Instant::now();
             self.dab(at)?;
             self.app.run_until(|app| height(app) != before)?;
+            times.push(milliseconds_since(start));
+        }
+        Ok(median(times))
+    }
+
+    /// Adds a fence of 1 km, and gives the median milliseconds from a move of its middle point until a post has spawned there.
+    fn time_drags(&mut self) -> Result<f64> {
+        let points = (-10..=10)
+            .map(|index| (self.focus + DVec2::X * 50.0 * f64::from(index)).to_array().to_vec());
+        let row = AlongTable {
+            model: Some("assets/panel.glb".into()),
+            post: Some("assets/crate.glb".into()),
+            ..default()
+        };
+        let mut fence = PathTable { points: points.collect(), along: vec![row], ..default() };
+        let item = self
+            .document()
+            .session
+            .edit("add", |draft| draft.add("fence", TableKind::Path, to_table(&fence)))?;
+        fence.id = Some(item.name.clone());
+        self.end_stroke()?;
+
+        let mut objects =
+            self.app.app.world_mut().query_filtered::<&Transform, With<WorldObject>>();
+        let mut times = Vec::new();
+        for step in 1..=30 {
+            let to = self.focus + DVec2::Y * f64::from(step);
+            fence.points[10] = to.to_array().to_vec();
+            let entry = TableEntry { item: item.clone(), table: to_table(&fence) };
+            let start = Instant::now();
+            self.document().session.edit("reshape", |draft| draft.replace(&[entry]))?;
+            self.app.run_until(|app| {
+                let ecs = app.app.world();
+                let origin = ecs.resource::<WorldOrigin>();
+                objects
+                    .iter(ecs)
+                    .any(|post| origin.to_world(post.translation).xz().distance(to) < 0.01)
+            })?;
             times.push(milliseconds_since(start));
         }
         Ok(median(times))

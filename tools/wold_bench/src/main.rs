@@ -11,6 +11,7 @@ mod huts;
 mod island;
 #[cfg(feature = "peers")]
 mod jackdaw;
+mod levels;
 mod many_objects;
 mod materials;
 mod pipeline;
@@ -60,6 +61,9 @@ struct Args {
     /// Open a source world and sculpt it, in this process
     #[arg(long, hide = true)]
     edit: Option<PathBuf>,
+    /// Open a source world and drag a fence in it, in this process
+    #[arg(long, hide = true)]
+    drag: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -78,6 +82,8 @@ enum Part {
     Zone,
     /// A world of a million objects against one of 10,000, and rebaking it
     Objects,
+    /// A world of 10,000 paths and areas against one of 100, and dragging a fence against a dab
+    Levels,
     /// Moving stamps, against rebuilding meshes; and the masks' memory
     Stamps,
     /// Height queries, against Avian's rays
@@ -119,6 +125,7 @@ impl Part {
                 Some("compares two sizes of world, and `island` has its figures for the island")
             }
             Self::Plants | Self::Forest2d | Self::Materials | Self::Faces => Some("uses no world"),
+            Self::Levels => Some("compares two worlds that hold only paths and areas"),
             Self::Forest => Some("stands at a known place in a world of its own"),
             _ => None,
         }
@@ -136,6 +143,7 @@ impl Part {
             Self::Zone => zone::run(scratch, setting),
             Self::Objects if is_on_island => many_objects::on_island(scratch),
             Self::Objects => many_objects::run(scratch),
+            Self::Levels => levels::run(scratch),
             Self::Stamps => stamps::run(scratch, setting),
             Self::Queries => queries::run(scratch),
             Self::Plants => plants::run(scratch),
@@ -189,6 +197,9 @@ fn main() -> Result<()> {
     }
     if let Some(world) = &args.edit {
         return editor::edit(world);
+    }
+    if let Some(world) = &args.drag {
+        return editor::drag(world);
     }
 
     let parts = args.chosen_parts()?;

@@ -7,8 +7,10 @@ mod models;
 mod sample_files;
 mod several_worlds;
 mod streaming;
+mod switches;
 mod switching_worlds;
 mod teleports;
+mod triggers;
 
 use bevy::prelude::*;
 use bevy_wold_objects::{ObjectId, ObjectPlugin, ObjectReader, Save};

@@ -12,7 +12,7 @@ use super::TerrainScene;
 pub const MAX_CLIPMAPS: usize = 4;
 const MAX_CLIPMAP_LEVELS: usize = MAX_CLIPMAPS * CLIPMAP_LEVELS as usize;
 
-/// Material textures repeat exactly over this many metres, so their coordinates stay small.
+/// Material textures repeat exactly over this many metres, so their coordinates stay small. `materials.wgsl` has it too.
 const TEXTURE_PERIOD: f64 = 1024.0;
 /// Broad noise repeats over this many metres. It needs less precision, and must not be seen to repeat.
 const NOISE_PERIOD: f64 = 65_536.0;
@@ -52,6 +52,8 @@ pub(crate) struct TerrainUniform {
     /// A picture with more rows than this gets the detail of one that has this many.
     max_rows: f32,
     slope_rule_count: u32,
+    /// A bit for each material whose texture turns with a road that lays it.
+    road_materials: u32,
     materials: [MaterialUniform; MAX_MATERIALS],
     slope_rules: [SlopeRuleUniform; SlopeRule::MAX_COUNT],
     /// The levels of all cameras' clipmaps that are in use, the finest first.
@@ -66,8 +68,10 @@ impl TerrainUniform {
         let origin_in_grid = scene.origin - DVec2::from(grid.origin);
 
         let mut materials = [MaterialUniform::BARE; MAX_MATERIALS];
+        let mut road_materials = 0;
         let layout = scene.materials.layout();
         for (index, material) in scene.manifest.materials.iter().enumerate() {
+            road_materials |= u32::from(material.follows_roads) << index;
             let place = layout.places[index];
             materials[index] = MaterialUniform {
                 color: material.color.into(),
@@ -104,6 +108,7 @@ impl TerrainUniform {
             clipmap_level_count: scene.clipmap_levels.len() as u32,
             max_rows: scene.max_rows,
             slope_rule_count: scene.manifest.slope_rules.len() as u32,
+            road_materials,
             materials,
             slope_rules,
             clipmap_levels,

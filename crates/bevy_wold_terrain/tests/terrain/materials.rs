@@ -164,3 +164,27 @@ fn tiles_stay_where_they_were_when_their_textures_grow() {
     app.despawn(second);
     assert!(app.settled_picture() == before);
 }
+
+#[test]
+fn a_texture_that_follows_roads_runs_along_each() {
+    let planks = RgbImage::from_fn(64, 64, |x, _| Rgb([if x & 8 == 0 { 220 } else { 40 }; 3]));
+    let keys = "albedo = 'assets/a.png'\nrepeat = 2";
+    let world = world_of(keys, &[("a.png", planks)]);
+    // How much a road's picture changes from west to east, against from north to south.
+    let stripiness = |direction: Vec3| {
+        let mut app = app_over(&world, 4.0, |_| {});
+        app.add_sun(Vec3::NEG_Y);
+        let road = Stamp::road([-20.0 * direction, 20.0 * direction], 10.0).material("own");
+        app.stamp(road, vec3(32.0, 0.0, 32.0));
+        let picture = app.settled_picture();
+        let southwards =
+            difference(&crop(&picture, 0..SIDE, 0..SIDE - 1), &crop(&picture, 0..SIDE, 1..SIDE));
+        contrast(&picture) / southwards.max(0.01)
+    };
+    assert!(stripiness(Vec3::X) > 3.0);
+
+    set_material(&world, &format!("{keys}\nfollows_roads = true"));
+    assert!(stripiness(Vec3::Z) > 3.0);
+    assert!(stripiness(Vec3::X) < 1.0 / 3.0);
+    assert!((0.8..1.25).contains(&stripiness(vec3(1.0, 0.0, 1.0))));
+}

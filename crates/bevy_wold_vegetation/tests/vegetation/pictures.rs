@@ -132,3 +132,31 @@ fn every_prepass_and_a_shifted_origin_give_the_same_picture() {
     let apart = difference(&plain, &shifted);
     assert!(apart < 1.0, "{apart}");
 }
+
+#[test]
+fn a_layer_is_drawn_leaning_with_the_slope_and_sunk_into_it() {
+    // The ground rises to the east at 45°. The picture has 10 pixels to a metre, and the post's foot in its middle.
+    let picture_with = |keys: &str| {
+        let post = ["model = 'assets/post.glb'", "density = 0.01", "probability = 0", "sway = 0"];
+        let table = layer_table("posts", &[&post[..], &["scale = [1, 1]", MAGENTA, keys]].concat());
+        let world = ScratchWorld::from_heights(1.0, 100, "", |x, _| x);
+        world.write("assets/post.glb", wold_sample::block([0.6, 6.0, 0.6]));
+        let world = world.with_tables(&table).with_layer(&plant_table("posts", 0.0, 0.0));
+        let mut app = still_app(&world, Backend::Gpu, [166, 166]);
+        app.add_sun(Vec3::NEG_Z);
+        app.look(pose([0.0, 0.0, 20.0], [0.0; 3]));
+        kept_picture(&mut app, &format!("post {keys}"))
+    };
+    // Whether the post shows at some metres east of its foot, and above that.
+    let shows = |picture: &RgbImage, [east, up]: [i32; 2]| {
+        is_magenta(picture.get_pixel((83 + 10 * east) as u32, (83 - 10 * up) as u32).0)
+    };
+    let places = [[0, 5], [0, 2], [-4, 4], [-1, 1]];
+    let found = |keys: &str| {
+        let picture = picture_with(keys);
+        places.map(|place| shows(&picture, place))
+    };
+    assert_eq!(found(""), [true, true, false, false]);
+    assert_eq!(found("align = 1"), [false, false, true, true]);
+    assert_eq!(found("sink = 0.5"), [false, true, false, false]);
+}

@@ -1,5 +1,6 @@
 //! The command line, run as users run it. None of this needs Bevy.
 
+mod areas;
 mod bad_input;
 mod baking;
 mod colliders;
@@ -9,6 +10,8 @@ mod gdal_agreement;
 mod ground_textures;
 mod import_pitfalls;
 mod layers;
+mod level_checks;
+mod levels;
 mod limits;
 mod manifest;
 mod maps;
@@ -17,10 +20,12 @@ mod models;
 mod mosaics;
 mod objects;
 mod outputs;
+mod paths;
 mod plants;
 mod raster_details;
 mod reimporting;
 mod renaming;
+mod roads;
 mod sample_files;
 mod saving;
 mod sculpting;
@@ -28,6 +33,7 @@ mod shipping;
 mod stamps;
 mod stored;
 mod support;
+mod switches;
 mod tile_sets;
 mod vegetation;
 mod watching;

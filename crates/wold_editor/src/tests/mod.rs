@@ -2,6 +2,7 @@
 
 mod extending;
 mod forms;
+mod levels;
 mod prompts;
 
 use std::fs;
@@ -83,7 +84,11 @@ impl User {
             flat: Some(0.0),
             bare: true,
             more_toml: world_tables.into(),
-            files: vec![(LAYER.into(), layer.into()), ("assets/bell.ogg".into(), vec![7])],
+            files: vec![
+                (LAYER.into(), layer.into()),
+                ("assets/bell.ogg".into(), vec![7]),
+                ("assets/slab.glb".into(), wold_sample::block([2.0, 1.0, 0.4])),
+            ],
             ..Default::default()
         };
         wold_source::create(&folder.path().join("w"), &new).unwrap();

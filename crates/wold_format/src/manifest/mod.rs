@@ -84,12 +84,22 @@ pub struct BakedMaterial {
     pub repeat: f32,
     /// Perceptual roughness, from 0 to 1.
     pub roughness: f32,
+    /// Whether the texture turns with a road that lays it.
+    pub follows_roads: bool,
 }
 
 impl BakedMaterial {
     /// A fully rough material that repeats every metre.
     pub fn new(name: &str, texture: ContentId, texture_size: u32, color: [f32; 3]) -> Self {
-        Self { name: name.to_owned(), texture, texture_size, color, repeat: 1.0, roughness: 1.0 }
+        Self {
+            name: name.to_owned(),
+            texture,
+            texture_size,
+            color,
+            repeat: 1.0,
+            roughness: 1.0,
+            follows_roads: false,
+        }
     }
 }
 

@@ -28,6 +28,7 @@ fn with_texture_size(materials: Vec<MaterialV1>, texture_size: u32) -> Vec<Baked
         color,
         repeat,
         roughness,
+        follows_roads: false,
     };
     materials.into_iter().map(upgraded).collect()
 }

@@ -12,6 +12,8 @@ mod history;
 mod items;
 mod journal;
 mod kind;
+#[cfg(test)]
+mod level_tests;
 mod organise;
 mod part;
 mod prefab_space;

@@ -21,7 +21,7 @@ fn world(flat: Option<f32>) -> tempfile::TempDir {
 }
 
 /// Every source file, as a world reads it.
-fn files(world: &SourceWorld) -> BTreeMap<String, Vec<u8>> {
+pub(super) fn files(world: &SourceWorld) -> BTreeMap<String, Vec<u8>> {
     let paths = ["terrain", "layers", "plants"]
         .into_iter()
         .flat_map(|folder| world.files.list(folder).unwrap());
@@ -37,7 +37,7 @@ fn on_disk(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 }
 
 /// Runs commands as one step to undo.
-fn step<T>(session: &mut Session, commands: impl FnOnce(&mut Draft) -> Result<T>) -> T {
+pub(super) fn step<T>(session: &mut Session, commands: impl FnOnce(&mut Draft) -> Result<T>) -> T {
     let outcome = session.edit("test", commands).unwrap();
     session.end_step().unwrap();
     outcome

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 #[rustfmt::skip]
 #[expect(dead_code, unused_variables, reason = "they only have to compile")]
 mod snippets {
-    use bevy::math::DVec2;
+    use bevy::math::{DVec2, DVec3};
     use bevy::prelude::*;
     use bevy_wold::prelude::*;
 
@@ -15,6 +15,18 @@ mod snippets {
 
     #[derive(Component)]
     struct Axe;
+
+    #[derive(Component)]
+    struct Player;
+
+    #[derive(Component, Reflect)]
+    #[reflect(Component)]
+    struct Closed;
+
+    #[derive(Component)]
+    struct Alarm {
+        closes: ObjectRef,
+    }
 
     mod readme {
         use bevy::prelude::*;
@@ -43,6 +55,29 @@ mod snippets {
         if let Some(tree) = vegetation.near(axe.translation.xz(), 2.0).first() {
             objects.destroy(tree.id);
         }
+    }
+
+    fn respawn(objects: ObjectReader, origin: Res<WorldOrigin>, mut player: Single<&mut Transform, With<Player>>) {
+        if let Some(start) = objects.tagged("spawn").first() {
+            **player = origin.to_transform(start.placement);
+        }
+    }
+
+    fn place_on_patrol(objects: &ObjectReader, metres: f64) -> Option<DVec3> {
+        let route = objects.named("Night watch")?.curve()?;
+        Some(route.at(metres).position)
+    }
+
+    fn sound_alarms(mut entries: MessageReader<TriggerEntered>, alarms: Query<&Alarm>, mut objects: Objects) {
+        for entry in entries.read() {
+            if let Some(gate) = alarms.get(entry.trigger).ok().and_then(|alarm| alarm.closes.id()) {
+                objects.insert(gate, &Closed);
+            }
+        }
+    }
+
+    fn burn_the_village(mut objects: Objects) {
+        objects.set_switch("burnt", true);
     }
 
     fn save_battery(mut quality: ResMut<Quality>) {

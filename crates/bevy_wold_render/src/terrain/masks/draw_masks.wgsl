@@ -12,6 +12,9 @@ const JOINT_WIDTH: f32 = 0.5;
 // A primitive affects the filtering of texels up to this many texels outside its outline.
 const FILTER_REACH: f32 = 2.5;
 const CLIPMAP_TEXELS: i32 = 512;
+const PI: f32 = 3.14159265;
+// A road's heading is stored as one of this many steps in half a turn. `masks.wgsl` has it too.
+const HEADINGS: f32 = 60.0;
 
 const SHAPE_BOX: u32 = 0u;
 const SHAPE_POLYGON: u32 = 1u;
@@ -80,6 +83,9 @@ struct Sums {
     overflows: vec2<u32>,
     // The four heaviest materials, each as `cover << 5 | material`, the heaviest first.
     ranked_materials: vec4<u32>,
+    // The direction of the road segment that lays the most material, and how much that is. It is 0 with none.
+    road_direction: vec2<f32>,
+    road_cover: f32,
 }
 
 @group(0) @binding(0) var<storage> blocks: array<Block>;
@@ -273,11 +279,25 @@ fn sum_primitives(block: Block, texel: vec2<i32>) -> Sums {
                 material = primitive.material;
                 cover = 0u;
             }
-            cover = saturating_add(cover, to_fixed(interior.weight * material_cover(primitive, outside, texel_metres)));
+            let own_cover = interior.weight * material_cover(primitive, outside, texel_metres);
+            cover = saturating_add(cover, to_fixed(own_cover));
+            if primitive.shape == SHAPE_SEGMENT && own_cover > sums.road_cover {
+                sums.road_direction = primitive.axis;
+                sums.road_cover = own_cover;
+            }
         }
     }
     sums.ranked_materials = rank_material(sums.ranked_materials, material, cover);
     return sums;
+}
+
+// 0 where no road lays a material, and else 1 more than the steps by which that road is turned from running along z.
+fn road_heading(sums: Sums) -> u32 {
+    if sums.road_cover <= 0.0 {
+        return 0u;
+    }
+    let steps = round(atan2(sums.road_direction.x, sums.road_direction.y) / PI * HEADINGS);
+    return 1u + u32(steps + 2.0 * HEADINGS) % u32(HEADINGS);
 }
 
 // Packs sums into the four words of a texel.
@@ -293,13 +313,16 @@ fn pack_texel(sums: Sums, lowest_height: i32) -> vec4<u32> {
     let tint = (sums.tint >> 8u) << 20u;
     let hole_bit = u32(sums.hole > FIXED_ONE / 2u) << 28u;
     let near_stamp_bit = u32(sums.is_near_stamp) << 29u;
-    let ids_and_flags = ids.x | ids.y | ids.z | ids.w | tint | hole_bit | near_stamp_bit;
+    let heading = road_heading(sums);
+    let ids_and_flags = ids.x | ids.y | ids.z | ids.w | tint | hole_bit | near_stamp_bit | (heading << 30u);
 
     // Materials that together cover more than the whole texel are scaled down to fit.
     let covers = vec4<f32>(sums.ranked_materials >> vec4(5u));
-    let packed_covers = pack4x8unorm(covers / max(dot(covers, vec4(1.0)), f32(FIXED_ONE)));
+    let shares = covers / max(dot(covers, vec4(1.0)), f32(FIXED_ONE));
+    let packed_covers = vec4<u32>(shares * 127.0 + 0.5) << vec4(0u, 7u, 14u, 21u);
+    let covers_and_heading = packed_covers.x | packed_covers.y | packed_covers.z | packed_covers.w | ((heading >> 2u) << 28u);
 
-    return vec4(bitcast<u32>(height), relief, ids_and_flags, packed_covers);
+    return vec4(bitcast<u32>(height), relief, ids_and_flags, covers_and_heading);
 }
 
 @compute @workgroup_size(16, 16)

@@ -54,6 +54,7 @@ struct TerrainUniform {
     clipmap_level_count: u32,
     max_rows: f32,
     slope_rule_count: u32,
+    road_materials: u32,
     materials: array<GroundMaterial, 32>,
     slope_rules: array<SlopeRule, 32>,
     clipmap_levels: array<ClipmapLevel, 40>,

@@ -5,8 +5,9 @@
 //
 //   x  the height that stamps level the ground to, in 4096ths of a metre
 //   y  how far they level it, and how far they lower it, in 16 bits each
-//   z  four material ids of 5 bits, 8 bits of tint, a bit for a hole, and a bit for any stamp nearby
-//   w  a byte of cover for each of those four materials
+//   z  four material ids of 5 bits, 8 bits of tint, a bit for a hole, a bit for any stamp nearby,
+//      and the lower 2 bits of a road's heading
+//   w  7 bits of cover for each of those four materials, and the upper 4 bits of that heading
 #define_import_path wold::terrain::masks
 
 #import wold::terrain::{
@@ -19,6 +20,8 @@ const HEIGHT_STEPS_PER_METRE: f32 = 4096.0;
 const TINT_SHIFT: u32 = 20u;
 const HOLE_BIT: u32 = 1u << 28u;
 const NEAR_STAMP_BIT: u32 = 1u << 29u;
+// A road's heading is stored as one of this many steps in half a turn. `draw_masks.wgsl` has it too.
+const HEADINGS: f32 = 60.0;
 
 // What stamps do to the ground at one place.
 struct StampEffects {
@@ -31,6 +34,8 @@ struct StampEffects {
     // How much of the ground those materials cover, from 0 to 1.
     cover: f32,
     tint: f32,
+    // What `road_direction` takes. It is 0 where no road lays a material.
+    road_heading: u32,
 }
 
 // A level's weight against the coarser ones at x and z. It gives way to them before its edge.
@@ -115,7 +120,7 @@ fn discard_holes(at: vec2<f32>) {
 
 // What stamps do at x and z, where the ground would otherwise be at `height`.
 fn stamp_effects(at: vec2<f32>, height: f32) -> StampEffects {
-    var effects = StampEffects(0.0, vec2(0.0), empty_mixture(), 0.0, 0.0);
+    var effects = StampEffects(0.0, vec2(0.0), empty_mixture(), 0.0, 0.0, 0u);
     // From the finest on, each level takes its weight of what the finer ones have left.
     var share_left = 1.0;
     for (var index = 0u; index < terrain.clipmap_level_count && share_left > 0.0; index++) {
@@ -129,8 +134,12 @@ fn stamp_effects(at: vec2<f32>, height: f32) -> StampEffects {
         // Most ground has no stamp nearby, and one fetch tells.
         let texels = (at - level.corner) / level.texel_metres;
         let nearest = round(texels);
-        if (load_texel(level, vec2<i32>(nearest)).z & NEAR_STAMP_BIT) == 0u {
+        let nearest_texel = load_texel(level, vec2<i32>(nearest));
+        if (nearest_texel.z & NEAR_STAMP_BIT) == 0u {
             continue;
+        }
+        if effects.road_heading == 0u {
+            effects.road_heading = (nearest_texel.z >> 30u) | ((nearest_texel.w >> 28u) << 2u);
         }
 
         // Filter the 3 by 3 texels around the place.
@@ -153,12 +162,19 @@ fn stamp_effects(at: vec2<f32>, height: f32) -> StampEffects {
             effects.tint += weight * f32((texel.z >> TINT_SHIFT) & 255u) / 255.0;
             if weight > 0.0 && texel.w != 0u {
                 let ids = (vec4(texel.z) >> vec4(0u, 5u, 10u, 15u)) & vec4(31u);
-                effects.materials = add_materials(effects.materials, ids, weight * unpack4x8unorm(texel.w));
+                let covers = vec4<f32>((vec4(texel.w) >> vec4(0u, 7u, 14u, 21u)) & vec4(127u)) / 127.0;
+                effects.materials = add_materials(effects.materials, ids, weight * covers);
             }
         }
     }
     effects.cover = min(total_share(effects.materials), 1.0);
     return effects;
+}
+
+// The x and z of the unit direction in which a road with a heading runs. For no road, that is along z.
+fn road_direction(heading: u32) -> vec2<f32> {
+    let angle = radians(180.0) * f32(max(heading, 1u) - 1u) / HEADINGS;
+    return vec2(sin(angle), cos(angle));
 }
 
 // The ground's normal with the stamps' relief, given its normal without.

@@ -8,11 +8,14 @@
         decode_normal, ground_sampler, large_colors, large_details, small_colors, small_details,
         surface_maps, terrain, MAP_SIZE,
     },
+    masks::road_direction,
     mixture::{add_materials, total_share, Mixture},
 }
 
 // A material's layer has this added if its textures are in the large set.
 const FIRST_LARGE_LAYER: u32 = 32u;
+// Textures repeat exactly over this many metres. `uniform.rs` has it too.
+const TEXTURE_PERIOD: f32 = 1024.0;
 
 // A pixel's place on the ground, and what is known there before its materials are sampled.
 struct ShadingPoint {
@@ -27,6 +30,8 @@ struct ShadingPoint {
     far_variant: f32,
     // What `imported_color` gives.
     imported: vec4<f32>,
+    // What `road_direction` takes.
+    road_heading: u32,
 }
 
 // What lighting needs to know of the ground at a pixel.
@@ -175,6 +180,13 @@ fn material_surface(id: u32, point: ShadingPoint, plane_shares: vec3<f32>) -> Su
     let near_strength = (1.0 - smoothstep(0.008, 0.022, pixel_metres * material.near_scale)) * is_textured;
     let far_strength = (1.0 - smoothstep(0.012, 0.035, pixel_metres * material.far_scale)) * is_textured;
 
+    // A texture that turns with a road still repeats over the period, so that it stays put when the origin shifts.
+    var along = vec2(0.0, 1.0);
+    if ((terrain.road_materials >> id) & 1u) == 1u {
+        let copies = material.near_scale * TEXTURE_PERIOD;
+        along = round(road_direction(point.road_heading) * copies) / copies;
+    }
+
     // Size 0 is the near one and size 1 the far. These are loops so that the sampling is compiled once.
     for (var size = select(1, 0, near_strength > 0.0); size < 2 && far_strength > 0.0; size++) {
         let is_near = size == 0;
@@ -195,8 +207,9 @@ fn material_surface(id: u32, point: ShadingPoint, plane_shares: vec3<f32>) -> Su
             shares_left *= 1.0 - facing;
 
             // Project the point onto it, and sample there.
-            let right = select(vec3(1.0, 0.0, 0.0), vec3(0.0, 0.0, 1.0), is_east);
-            let down = select(vec3(0.0, -1.0, 0.0), vec3(0.0, 0.0, 1.0), is_top);
+            let forward = select(vec2(0.0, 1.0), along, is_near && is_top);
+            let right = select(vec3(forward.y, 0.0, -forward.x), vec3(0.0, 0.0, 1.0), is_east);
+            let down = select(vec3(0.0, -1.0, 0.0), vec3(forward.x, 0.0, forward.y), is_top);
             let to_uv = mat2x3(right, down) * (scale * material.layer_share);
             let uv_dx = point.position_dx * to_uv * blur.x;
             let uv_dy = point.position_dy * to_uv * blur.y;

@@ -50,7 +50,7 @@ fn textured_surface(
     let near_variant = 4.0 * fine.x + 3.0 * broad.y;
     let far_variant = 5.0 * broad.x + 0.3 * fine.y;
     let imported = imported_color(in.tile_cells, slot, stamps.cover);
-    let point = ShadingPoint(position, dx, dy, normal, near_variant, far_variant, imported);
+    let point = ShadingPoint(position, dx, dy, normal, near_variant, far_variant, imported, stamps.road_heading);
 
     // Noise frays the soft edges of stamps, where pixels are small enough to show it.
     var stamped = stamps.materials;
