@@ -179,7 +179,7 @@ Examples:
         /// A source or baked folder
         world: PathBuf,
         /// With none, each line of standard input is one
-        #[arg(value_name = "X,Z", value_parser = numbers::<2>, allow_hyphen_values = true)]
+        #[arg(value_name = "X,Z", value_parser = numbers::<2>)]
         positions: Vec<[f64; 2]>,
         #[command(flatten)]
         switches: SwitchArgs,

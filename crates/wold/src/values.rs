@@ -1,7 +1,28 @@
 //! Parses the values of arguments.
 
+use std::ffi::OsString;
+
 /// A value, or what is wrong with its text, for clap to show.
 type Parsed<T> = Result<T, String>;
+
+/// The commands that take any number of positions, which no flag introduces.
+const COMMANDS_WITH_POSITIONS: [&str; 1] = ["height"];
+
+/// A command line in which no bare position starts with a minus sign, since a space is put before that.
+///
+/// Clap takes `-20,5` for a flag. Told to allow hyphens, it takes every later flag for a position.
+pub(crate) fn shield_positions(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut words: Vec<OsString> = words.collect();
+    if !words.get(1).is_some_and(|word| COMMANDS_WITH_POSITIONS.iter().any(|name| word == name)) {
+        return words;
+    }
+    for word in &mut words {
+        if let [b'-', b'0'..=b'9' | b'.', ..] = word.as_encoded_bytes() {
+            *word = format!(" {}", word.display()).into();
+        }
+    }
+    words
+}
 
 /// Parses a finite number.
 pub(crate) fn number(text: &str) -> Parsed<f64> {

@@ -112,10 +112,11 @@ impl Editor<'_, '_, '_> {
             outer_layer: self.state.active_layer.clone(),
             is_open: false,
         };
-        self.edit("open a prefab", |draft| {
+        let members = self.edit("open a prefab", |draft| {
             draft.open_prefab(&item, &open.layer(), |_| open.copy_ground)
         })?;
         self.state.open_prefab = Some(open);
+        self.select(members);
         Some(())
     }
 

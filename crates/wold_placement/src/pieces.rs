@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 use wold_core::{ObjectId, Placement};
-use wold_terrain::Curve;
+use wold_terrain::{Curve, CurvePoint};
 
 use crate::item::{Key, rotation_about};
 use crate::row::{Line, check_room};
-use crate::{Arrangement, Item, PlacementError, Site, Style};
+use crate::{Arrangement, Item, PlacementError, Side, Site, Style};
 
 /// A line has a corner where it turns by more than the angle with this cosine: 15°.
 const CORNER_COSINE: f64 = 0.966;
@@ -61,10 +61,14 @@ impl Piece {
         f64::from(self.length * self.style.scale)
     }
 
+    /// Whether its yaw swaps its two ends.
+    fn is_turned_about(&self) -> bool {
+        (self.style.yaw.rem_euclid(360.0) / 180.0 + 0.25) as i32 % 2 != 0
+    }
+
     /// A copy that is stretched and turned so that the middles of its two ends lie at `from` and `to`.
     fn between(&self, key: Key, [from, to]: [DVec3; 2], is_reversed: bool) -> Item {
-        let is_turned_about = (self.style.yaw.rem_euclid(360.0) / 180.0 + 0.25) as i32 % 2 != 0;
-        let along = if is_reversed == is_turned_about { to - from } else { from - to };
+        let along = if is_reversed == self.is_turned_about() { to - from } else { from - to };
         let yaw = rotation_about(DVec3::Y, libm::atan2(along.x, along.z));
         let pitch = rotation_about(DVec3::X, -libm::atan2(along.y, along.xz().length()));
         let mut rotation = yaw * pitch;
@@ -90,6 +94,8 @@ struct Wall<'a> {
     post: Option<usize>,
     corner: Option<usize>,
     tilts: bool,
+    /// Whether the pieces' fronts face to the left of the line, and not to the right.
+    faces_left: bool,
 }
 
 /// Adds a line's pieces, posts, corners and gates to `items`. Its row must go end to end.
@@ -98,7 +104,11 @@ pub(crate) fn place(line: &Line, items: &mut Vec<Item>) -> Result<(), PlacementE
         return Ok(());
     };
     let piece = Piece::new(line.row.style, length, line.site)?;
-    let wall = Wall { line, piece, post, corner, tilts };
+    // A wall around a yard faces outwards, whichever way it was drawn.
+    let faces_left =
+        line.is_left || (line.row.side == Side::Middle && is_clockwise_loop(&line.curve));
+    let wall = Wall { line, piece, post, corner, tilts, faces_left };
+    let gate_yaw = if piece.is_turned_about() { 180.0 } else { 0.0 };
     let last_index = line.knots.len() - 1;
     for (index, &[(from, key), (to, _)]) in line.knots.array_windows().enumerate() {
         let is_last = index + 1 == last_index;
@@ -107,7 +117,7 @@ pub(crate) fn place(line: &Line, items: &mut Vec<Item>) -> Result<(), PlacementE
         let mut start = from;
         let mut start_key = key;
         for (number, &(metres, gate)) in (0..).zip(gates) {
-            let style = |prototype| Style { prototype, yaw: 0.0, ..piece.style };
+            let style = |prototype| Style { prototype, yaw: gate_yaw, ..piece.style };
             let filling =
                 gate.prototype.map(|prototype| Piece::new(style(prototype), None, line.site));
             let filling = filling.transpose()?;
@@ -132,6 +142,15 @@ pub(crate) fn place(line: &Line, items: &mut Vec<Item>) -> Result<(), PlacementE
         items.extend(wall.joint(end, key.with(Part::Joint as i64).with(0)));
     }
     Ok(())
+}
+
+/// Whether a curve is a loop that runs clockwise as seen from above, and so has its inside to its right.
+fn is_clockwise_loop(curve: &Curve) -> bool {
+    let start = curve.points()[0].position.xz();
+    let swept_area = |[from, to]: &[CurvePoint; 2]| {
+        (from.position.xz() - start).perp_dot(to.position.xz() - start)
+    };
+    curve.is_loop() && curve.points().array_windows().map(swept_area).sum::<f64>() > 0.0
 }
 
 impl Wall<'_> {
@@ -179,7 +198,7 @@ impl Wall<'_> {
             let lowest = (0..GROUND_SAMPLES).map(height_at).fold(f64::MAX, f64::min);
             ends = ends.map(|end| end.with_y(lowest));
         }
-        piece.between(key, ends, self.line.is_left)
+        piece.between(key, ends, self.faces_left)
     }
 
     /// The corner or the post that stands some metres along the line, if the row has any.

@@ -11,6 +11,10 @@ use wold_terrain::Curve;
 use crate::item::Key;
 use crate::{Item, MAX_ITEMS, PlacementError, Site, Style, pieces, spaced};
 
+/// Places are rounded to this many metres. Distances along a line add up from its start, so an
+/// edit there would else change the last bits of every later place, and each would be baked again.
+const PLACE_STEP: f64 = 1.0 / 65_536.0;
+
 /// Where across a curve a row runs, for someone who walks from its first point to its last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -92,7 +96,7 @@ impl Line<'_> {
 
     /// The place some metres along it, at the height at which things stand there.
     pub(crate) fn foot(&self, metres: f64) -> DVec3 {
-        let position = self.curve.at(metres).position;
+        let position = (self.curve.at(metres).position / PLACE_STEP).round() * PLACE_STEP;
         if self.rests_at(metres) {
             position.with_y(self.site.height(position.xz()))
         } else {

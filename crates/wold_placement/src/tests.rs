@@ -96,6 +96,19 @@ fn a_wall_around_a_hillside_has_no_gap_or_overlap_and_never_floats() {
 }
 
 #[test]
+fn a_wall_around_a_yard_faces_outwards_whichever_way_it_was_drawn() {
+    let mut reversed = YARD;
+    reversed.reverse();
+    for corners in [YARD, reversed] {
+        let items = place(&Curve::straight(&points(&corners)), wall(false), &[]);
+        for Item { placement, .. } in items.iter().filter(|item| item.prototype == WALL) {
+            let outwards = placement.position.xz() - DVec2::new(15.0, 17.0);
+            assert!((placement.rotation * Vec3::Z).xz().as_dvec2().dot(outwards) > 0.0);
+        }
+    }
+}
+
+#[test]
 fn moving_or_adding_a_point_changes_nothing_beyond_its_two_segments() {
     let zigzag: Vec<[f64; 2]> = (0..20)
         .map(|index| [50.0 * f64::from(index), 20.0 * f64::from(noise::unit(3, index, 0))])

@@ -140,6 +140,12 @@ impl Key {
         self.only_if_set()
     }
 
+    /// Marks the key as a list of things at places in the world. The editor's form offers to add one, even while there are none.
+    pub const fn positions(mut self) -> Self {
+        self.is_position = true;
+        self
+    }
+
     /// Shows the key in the editor's form only while it is set.
     pub const fn only_if_set(mut self) -> Self {
         self.visibility = Visibility::IfSet;

@@ -177,6 +177,7 @@ fn a_texture_that_follows_roads_runs_along_each() {
         let road = Stamp::road([-20.0 * direction, 20.0 * direction], 10.0).material("own");
         app.stamp(road, vec3(32.0, 0.0, 32.0));
         let picture = app.settled_picture();
+        keep(&format!("planks {direction}"), &[&picture]);
         let southwards =
             difference(&crop(&picture, 0..SIDE, 0..SIDE - 1), &crop(&picture, 0..SIDE, 1..SIDE));
         contrast(&picture) / southwards.max(0.01)

@@ -26,10 +26,11 @@ use std::process::ExitCode;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use crate::args::{Cli, Command};
+use crate::values;
 
 /// Parses the command line, runs the command, and prints its error if it fails.
 pub(crate) fn main() -> ExitCode {
-    let arguments = Cli::command().get_matches();
+    let arguments = Cli::command().get_matches_from(values::shield_positions(std::env::args_os()));
     let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
     recover_world(&arguments);
     match run(cli.command) {

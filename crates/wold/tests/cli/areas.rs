@@ -96,7 +96,8 @@ fn scattered_prefabs_bring_their_pads() {
     let layer = r#"
         prefab = [{ name = "house", model = "assets/hut.glb", stamp = [{ radius = 4, soft = 1, level = true }] }]
         area = [{ id = "a", polygon = [[0, 0], [90, 0], [90, 90]], spacing = 15, item = [{ prefab = "house" }] }]"#;
-    let world = level(crate::levels::hillside, layer).bake();
+    let desk = level(crate::levels::hillside, layer);
+    let world = desk.bake();
     let houses = objects(&world);
     assert!(houses.len() > 3);
     for house in houses.values() {

@@ -49,7 +49,8 @@ fn a_wall_round_a_hillside_has_no_gap_or_overlap() {
         points = [[-40, -30], [33, -41], [52.5, 20], [3, 47], [-47, 21], [-40, -30]]
         along = [{ model = "assets/slab.glb", tilt = TILT }]"#;
     for tilts in [false, true] {
-        let world = level(hillside, &layer.replace("TILT", &tilts.to_string())).bake();
+        let desk = level(hillside, &layer.replace("TILT", &tilts.to_string()));
+        let world = desk.bake();
         let mut ends: Vec<DVec3> = Vec::new();
         for object in objects(&world).values() {
             let at = object.placement;

@@ -31,7 +31,8 @@ fn two_roads_that_cross_at_different_heights_leave_no_hump() {
         { id = "low", points = [[-120, 0], [120, 0]], width = 5 },
         { id = "high", points = [[0, 13, -120], [0, 13, 120]], width = 5 },
     ]"#;
-    let world = level(flat, layer).bake();
+    let desk = level(flat, layer);
+    let world = desk.bake();
     assert!(steepest_along_x(&world, 0.0) < 0.12, "{}", steepest_along_x(&world, 0.0));
     for z in -8..=8 {
         assert!((height(&world, 0.0, z.into()) - 13.0).abs() < 0.06, "{z}");

@@ -20,7 +20,11 @@ pub(crate) use self::names::names_of;
 use crate::Editor;
 
 /// The points across a text field. A grid whose other rows are narrower must not squeeze it.
-const TEXT_FIELD_WIDTH: f32 = 150.0;
+const TEXT_FIELD_WIDTH: f32 = 130.0;
+/// The points across a drop-down list while it is shut.
+const DROP_DOWN_WIDTH: f32 = 116.0;
+/// The most points that a drop-down list is high while it is open.
+const DROP_DOWN_HEIGHT: f32 = 420.0;
 
 /// Shows a row for each field of one or more `values`, and makes the user's edit in each.
 ///
@@ -217,14 +221,21 @@ pub(crate) fn drop_down(
     old: Option<&str>,
     names: impl FnOnce() -> Vec<String>,
 ) -> Option<String> {
+    // Every file starts with this, which would leave no room for its name.
+    let shortened = |name: &str| name.strip_prefix("assets/").unwrap_or(name).to_owned();
     let menu = egui::ComboBox::from_id_salt(ui.next_auto_id())
-        .selected_text(old.unwrap_or("–"))
-        .width(130.0)
+        .selected_text(shortened(old.unwrap_or("–")))
+        .width(DROP_DOWN_WIDTH)
+        .height(DROP_DOWN_HEIGHT)
         .truncate();
     let mut picked = None;
     menu.show_ui(ui, |ui| {
-        for name in names() {
-            if ui.selectable_label(Some(name.as_str()) == old, &name).clicked() {
+        let names = names();
+        if names.is_empty() {
+            ui.weak("There is none yet");
+        }
+        for name in names {
+            if ui.selectable_label(Some(name.as_str()) == old, shortened(&name)).clicked() {
                 picked = Some(name);
             }
         }

@@ -241,10 +241,14 @@ fn buttons(ui: &mut Ui, editor: &mut Editor, entries: &[TableEntry]) {
         for action in [Action::Duplicate, Action::Delete, Action::MakePrefab] {
             shell::action_button(ui, editor, action);
         }
-        for action in [Action::EditPrefab, Action::Unpack, Action::Convert] {
+        for action in [Action::EditPrefab, Action::Unpack] {
             if editor.can(action) {
                 shell::action_button(ui, editor, action);
             }
+        }
+        // It shows even while nothing is placed, so that the form does not jump when something is.
+        if matches!(kind, TableKind::Path | TableKind::Road | TableKind::Area) {
+            shell::action_button(ui, editor, Action::Convert);
         }
     }
     let [entry] = entries else { return };

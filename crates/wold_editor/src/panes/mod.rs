@@ -37,7 +37,7 @@ pub(crate) const BUILT_IN: [EditorPane; 11] = {
         EditorPane { scrolling, ..pane }
     }
     [
-        EditorPane::new("Tools", LeftTop, tools::show),
+        with(Scrolling::None, EditorPane::new("Tools", LeftTop, tools::show)),
         with(Scrolling::None, EditorPane::new(ASSETS, LeftBottom, assets::show)),
         EditorPane::new("Layers", LeftBottom, layers::show),
         with(Scrolling::None, EditorPane::new(VIEW, Centre, viewport::show)),

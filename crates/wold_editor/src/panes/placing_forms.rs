@@ -2,9 +2,10 @@
 
 use bevy::math::{DVec2, Vec3Swizzles};
 use bevy_egui::egui::{self, Ui};
+use wold_placement::Side;
 use wold_schema::Target;
 use wold_source::editing::TableEntry;
-use wold_source::layers::tables::{AlongTable, AreaTable, PathTable, RoadTable};
+use wold_source::layers::tables::{AlongTable, AreaTable, PathTable, RoadTable, SideChoice};
 
 use super::inspector::form_with_components;
 use crate::Editor;
@@ -130,6 +131,10 @@ pub(crate) fn settle_route<T: RouteTable>(editor: &Editor, old: &T, new: &mut T)
     if new.along.len() >= old.along.len() {
         for (index, row) in new.along.iter_mut().enumerate() {
             settle_row(editor, old.along.get(index), row);
+            // A new row would else block the way.
+            if index >= old.along.len() && new.width > 0.0 {
+                row.side = SideChoice(Side::Both);
+            }
         }
     }
     if new.along.iter().all(|row| row.spacing.is_some()) && new.gates.len() == old.gates.len() {

@@ -27,7 +27,9 @@ pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
         }
     });
     ui.separator();
-    (editor.active_tool().settings)(ui, editor);
+    let tool = editor.active_tool();
+    let scroll_area = egui::ScrollArea::both().id_salt(tool.name).auto_shrink(false);
+    scroll_area.show(ui, |ui| (tool.settings)(ui, editor));
 }
 
 /// A tool's name as a label, so that a table's name like `sound_area` reads "Sound area".

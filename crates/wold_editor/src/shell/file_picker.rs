@@ -10,10 +10,15 @@ pub(super) type FileFilter = (&'static str, &'static [&'static str]);
 
 pub(super) const IMAGES: FileFilter = ("Images", &["png", "jpg", "jpeg"]);
 pub(super) const MAPS: FileFilter =
-    ("Maps", &["png", "jpg", "jpeg", "tif", "tiff", "exr", "raw", "r16", "r32"]);
+    ("Maps", &["png", "jpg", "jpeg", "tga", "tif", "tiff", "exr", "raw", "r16", "r32"]);
 pub(super) const MODELS: FileFilter = ("Models", &["glb", "gltf", "vrm"]);
-pub(super) const ELEVATION: FileFilter =
-    ("Elevation", &["tif", "tiff", "hgt", "asc", "png", "exr", "raw", "r16", "r32", "zip", "gz"]);
+pub(super) const ELEVATION: FileFilter = (
+    "Elevation",
+    &[
+        "tif", "tiff", "hgt", "asc", "bil", "xyz", "png", "tga", "exr", "raw", "r16", "r32", "zip",
+        "gz",
+    ],
+);
 
 /// An open dialog in the middle of the window.
 pub(crate) struct FilePicker {

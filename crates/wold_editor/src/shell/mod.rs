@@ -119,6 +119,8 @@ pub(crate) fn set_style(context: &egui::Context) {
     context.global_style_mut(|style| {
         style.visuals.widgets.noninteractive.fg_stroke.color = egui::Color32::from_gray(175);
         style.visuals.widgets.inactive.fg_stroke.color = egui::Color32::from_gray(205);
+        // A scroll bar always shows, or nobody would know that a form goes on.
+        style.spacing.scroll.dormant_handle_opacity = 0.5;
     });
     context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
 }

@@ -104,7 +104,7 @@ fn a_games_tool_and_pane_share_their_memory() {
         app.add_editor_tool(tool).add_editor_pane(pane);
     });
     let middle = user.look_at_middle();
-    user.press(Modifiers::NONE, Key::Num8);
+    user.click("Count");
     user.click_at(middle);
     user.show("Clicks");
     assert!(user.sees("1 clicks so far"));

@@ -96,7 +96,7 @@ fn an_area_is_drawn_and_a_corner_that_would_cross_it_is_refused() {
     user.look_at_middle();
     user.click("Area");
     user.click("Add an item");
-    for [x, z] in [[22.0, 24.0], [42.0, 24.0], [42.0, 38.0], [22.0, 38.0], [50.0, 30.0]] {
+    for [x, z] in [[24.0, 26.0], [38.0, 26.0], [38.0, 36.0], [24.0, 36.0], [41.0, 30.0]] {
         user.click_ground(x, z);
     }
     assert!(user.refusal().contains("cross"));
@@ -107,7 +107,7 @@ fn an_area_is_drawn_and_a_corner_that_would_cross_it_is_refused() {
 #[test]
 fn a_marker_on_a_road_is_picked_until_it_is_locked_and_a_road_is_picked_on_its_curve() {
     let layer = r#"
-        road = [{ id = "r", points = [[16, 32], [32, 32], [44, 32], [44, 12]], width = 3 }]
+        road = [{ id = "r", points = [[16, 32], [32, 32], [39, 32], [39, 12]], width = 3 }]
         object = [{ id = "start", name = "Start", at = [32, 32] }]"#;
     let mut user = User::new("", layer);
     let middle = user.look_at_middle();
@@ -126,7 +126,7 @@ fn a_marker_on_a_road_is_picked_until_it_is_locked_and_a_road_is_picked_on_its_c
         .into_iter()
         .max_by(|a, b| a.x.total_cmp(&b.x))
         .unwrap();
-    assert!(widest.x > 45.0);
+    assert!(widest.x > 40.0);
     user.press(Modifiers::NONE, Key::Escape);
     user.click_ground(widest.x, widest.y);
     assert_eq!(user.state().selection, [in_layer(TableKind::Road, "r")]);

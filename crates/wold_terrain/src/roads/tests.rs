@@ -37,7 +37,8 @@ fn a_span_is_straight() {
     let bridged = road(&OVER_A_HILL, &[[[130.0, 3.0], [70.0, -2.0]]], None);
     let [span] = bridged.spans() else { panic!() };
     assert!((span.start - 70.0).abs() < 0.3 && (span.end - 130.0).abs() < 0.3, "{span:?}");
-    assert!(height(&bridged, [100.0, 0.0]).abs() < 1.0);
+    let [start, middle, end] = [70.0, 100.0, 130.0].map(|x| height(&bridged, [x, 0.0]));
+    assert!((middle - start.midpoint(end)).abs() < 0.01, "{start}, {middle}, {end}");
 }
 
 #[test]

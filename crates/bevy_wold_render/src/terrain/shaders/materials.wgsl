@@ -181,14 +181,17 @@ fn material_surface(id: u32, point: ShadingPoint, plane_shares: vec3<f32>) -> Su
     let far_strength = (1.0 - smoothstep(0.012, 0.035, pixel_metres * material.far_scale)) * is_textured;
 
     // A texture that turns with a road still repeats over the period, so that it stays put when the origin shifts.
+    // It has no far size, in which paving or planks would show as a giant copy.
     var along = vec2(0.0, 1.0);
+    var size_count = 2;
     if ((terrain.road_materials >> id) & 1u) == 1u {
         let copies = material.near_scale * TEXTURE_PERIOD;
         along = round(road_direction(point.road_heading) * copies) / copies;
+        size_count = 1;
     }
 
     // Size 0 is the near one and size 1 the far. These are loops so that the sampling is compiled once.
-    for (var size = select(1, 0, near_strength > 0.0); size < 2 && far_strength > 0.0; size++) {
+    for (var size = select(1, 0, near_strength > 0.0); size < size_count && far_strength > 0.0; size++) {
         let is_near = size == 0;
         let scale = select(material.far_scale, material.near_scale, is_near);
         let variant = select(point.far_variant, point.near_variant, is_near);
@@ -207,7 +210,7 @@ fn material_surface(id: u32, point: ShadingPoint, plane_shares: vec3<f32>) -> Su
             shares_left *= 1.0 - facing;
 
             // Project the point onto it, and sample there.
-            let forward = select(vec2(0.0, 1.0), along, is_near && is_top);
+            let forward = select(vec2(0.0, 1.0), along, is_top);
             let right = select(vec3(forward.y, 0.0, -forward.x), vec3(0.0, 0.0, 1.0), is_east);
             let down = select(vec3(0.0, -1.0, 0.0), vec3(forward.x, 0.0, forward.y), is_top);
             let to_uv = mat2x3(right, down) * (scale * material.layer_share);

@@ -39,7 +39,7 @@ schema! {
         /// The rows of things that stand along it.
         pub along: Vec<AlongTable>,
         /// The openings in its rows that go end to end.
-        #[key(position)]
+        #[key(positions)]
         pub gates as "gate": Vec<GateTable>,
         /// The game's own components. They go on an object at its first point, which has its id.
         pub properties: BTreeMap<String, Value>,
@@ -92,12 +92,12 @@ schema! {
         #[key(range(0.0..=1.0))]
         pub tint: f32 = 0.0,
         /// The stretches on which it leaves the ground alone.
-        #[key(position)]
+        #[key(positions)]
         pub spans as "span": Vec<SpanTable>,
         /// The rows of things that stand along it, as along a path.
         pub along: Vec<AlongTable>,
         /// The openings in its rows that go end to end.
-        #[key(position)]
+        #[key(positions)]
         pub gates as "gate": Vec<GateTable>,
         /// The game's own components. They go on an object at its first point, which has its id.
         pub properties: BTreeMap<String, Value>,
