@@ -27,6 +27,8 @@ const GATE_SPRING: f32 = 3.4;
 const VAULT_SEGMENTS: u32 = 12;
 /// How far foundations reach into the ground.
 const FOUNDATION: f32 = 9.0;
+/// How much longer a parapet is than its wall, so that two meet at a corner.
+const PARAPET_OVERHANG: f32 = 0.88;
 /// Darker, cut stone, for edges and trim.
 const DRESSED: Paint = Paint::new(Surface::Stone, vec3(0.72, 0.72, 0.74));
 const BANNER: Paint = Paint::new(Surface::Plaster, vec3(0.55, 0.04, 0.04));
@@ -43,7 +45,7 @@ fn masonry(builder: &mut Builder, size: Vec2, height: f32) {
 
 /// Adds a parapet that juts out on corbels, along a wall's top.
 fn battlements(builder: &mut Builder, length: f32) {
-    builder.block(DRESSED, vec3(0.0, -0.3, 0.15), vec3(length + 0.88, 1.3, 0.6));
+    builder.block(DRESSED, vec3(0.0, -0.3, 0.15), vec3(length + PARAPET_OVERHANG, 1.3, 0.6));
     let count = (length / 2.0).round();
     for merlon in 0..count as u32 {
         let x = ((merlon as f32 + 0.5) / count - 0.5) * (length + 0.8);
@@ -110,9 +112,11 @@ fn tower(builder: &mut Builder) {
 /// Adds a length of curtain wall along x, with battlements on its outer side.
 fn curtain(builder: &mut Builder, length: f32) {
     let size = Vec2::new(length, 2.6);
-    masonry(builder, size, 9.0);
+    // Nothing juts out at its ends, so that copies meet with no gap.
+    builder.block(STONE, Vec3::Y * -FOUNDATION, vec3(length, FOUNDATION + 9.0, size.y));
+    builder.block(DRESSED, Vec3::Y * -FOUNDATION, vec3(length, FOUNDATION + 1.1, size.y + 0.5));
     builder.within(Mat3::IDENTITY, vec3(0.0, 9.0, size.y / 2.0), |builder| {
-        battlements(builder, length)
+        battlements(builder, length - PARAPET_OVERHANG)
     });
 }
 
