@@ -62,6 +62,8 @@ pub use bevy_wold_terrain::stamps;
 pub use bevy_wold_vegetation as vegetation;
 #[cfg(feature = "video")]
 pub use bevy_wold_video as video;
+#[cfg(feature = "water")]
+pub use bevy_wold_water as water;
 pub use bevy_wold_world::*;
 
 use bevy::app::{PluginGroup, PluginGroupBuilder};
@@ -73,7 +75,7 @@ pub mod prelude {
     #[cfg(feature = "flora_2d")]
     pub use crate::flora::{AsSprite, Forest, Forest2d, Plant2d, Planting, Plants2d};
     #[cfg(feature = "flora")]
-    pub use crate::flora::{Dna, FloraPlugin, Plant, PlantDna, PlantStatus, Wind};
+    pub use crate::flora::{Dna, FloraPlugin, Plant, PlantDna, PlantStatus};
     #[cfg(feature = "objects")]
     pub use crate::objects::{
         ActivatesTriggers, Change, ObjectChanged, ObjectId, ObjectLabel, ObjectReader, ObjectRef,
@@ -97,9 +99,13 @@ pub mod prelude {
     };
     #[cfg(feature = "video")]
     pub use crate::video::{Films, Video, VideoMaterial, VideoPlugin};
+    #[cfg(feature = "water")]
+    pub use crate::water::{
+        DetectsWater, InWater, Pond, Water, WaterEntered, WaterLeft, WaterPlugin, WaterSettings,
+    };
     pub use crate::{
         Budgets, FloatingOrigin, InWorld, Limits, LiveReload, OriginShifted, Pool, Quality, Viewer,
-        WoldPlugins, WoldWorld, WorldOrigin, WorldReady, WorldStatus,
+        Wind, WoldPlugins, WoldWorld, WorldOrigin, WorldReady, WorldStatus,
     };
 }
 
@@ -112,6 +118,8 @@ impl PluginGroup for WoldPlugins {
         let plugins = PluginGroupBuilder::start::<Self>().add(WorldPlugin);
         #[cfg(feature = "terrain")]
         let plugins = plugins.add(terrain::TerrainPlugin);
+        #[cfg(feature = "water")]
+        let plugins = plugins.add(water::WaterPlugin);
         #[cfg(feature = "sky")]
         let plugins = plugins.add(sky::SkyPlugin);
         #[cfg(feature = "objects")]

@@ -20,11 +20,12 @@ mod plant_3d;
 mod texture;
 mod wind;
 
+pub use bevy_wold_world::Wind;
 pub use dna::PlantDna;
 #[cfg(feature = "flora_2d")]
 pub use plant_2d::{AsSprite, Forest2d, Plant2d, Plants2d};
 pub use plant_3d::Plant;
-pub use wind::{Wind, WindPlugin};
+pub use wind::WindPlugin;
 pub use wold_flora::{Dna, Forest, GENES, Gene, Grammar, Planting, Scale};
 
 use bevy::prelude::*;

@@ -1,8 +1,8 @@
-//! The wind that moves all plants, and how it reaches their shaders.
+//! How the wind reaches plants' shaders.
 
 use bevy::prelude::*;
 use bevy_wold_render::wind::{WindShaderPlugin, WindUniform};
-use bevy_wold_world::WorldOrigin;
+use bevy_wold_world::{Wind, WorldOrigin};
 
 use crate::FloraSystems;
 
@@ -10,24 +10,6 @@ use crate::FloraSystems;
 const GUST_PERIOD: f64 = 240.0;
 /// In the strongest gust, no vertex moves more than this many times its sway. Bounding boxes allow for it.
 pub(crate) const MAX_SWAY_FACTOR: f32 = 2.5;
-
-/// The wind that moves every plant, and its shadow. Changing it updates each species' material.
-#[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Resource, Default)]
-pub struct Wind {
-    /// The way that the wind blows, in x and z. 2D plants feel its x.
-    pub direction: Dir2,
-    /// From 0, a calm, to 1, a gale. The default is 0.35.
-    pub strength: f32,
-    /// From 0, a steady wind, to 1, in which it all but dies between gusts. The default is 0.6.
-    pub gusts: f32,
-}
-
-impl Default for Wind {
-    fn default() -> Self {
-        Self { direction: Dir2::X, strength: 0.35, gusts: 0.6 }
-    }
-}
 
 /// Adds the [`Wind`], and passes it to shaders. Plants and vegetation each add it, and the first counts.
 #[derive(Clone, Copy, Debug, Default)]

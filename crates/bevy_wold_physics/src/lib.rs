@@ -1,4 +1,4 @@
-//! Avian colliders for the ground, objects and vegetation.
+//! Avian colliders for the ground, objects and vegetation, and buoyancy in water.
 //!
 //! Add Avian's `PhysicsPlugins`, and nothing else is needed. The ground has colliders around every
 //! dynamic and kinematic body, whether a [`Viewer`](bevy_wold_world::Viewer) is near or not. Each spawned
@@ -6,6 +6,7 @@
 
 mod bodies;
 mod budget;
+mod buoyancy;
 mod ground;
 #[cfg(feature = "objects")]
 mod models;
@@ -15,6 +16,7 @@ mod seams;
 mod trunks;
 
 pub use bodies::AwaitsGround;
+pub use buoyancy::IgnoresWater;
 pub use ground::GroundCollider;
 #[cfg(feature = "objects")]
 pub use models::ModelCollider;
@@ -26,6 +28,7 @@ use avian3d::prelude::*;
 use bevy::prelude::*;
 
 use bevy_wold_terrain::{StreamedTerrain, TerrainSystems, Views};
+use bevy_wold_water::WaterSettings;
 use bevy_wold_world::{
     ContentStream, ContentStreamAppExt, StreamSystems, WoldSystems, WorldOrigin,
 };
@@ -95,6 +98,13 @@ impl Plugin for ColliderPlugin {
                 seams::drop_ghosts
                     .after(PhysicsStepSystems::NarrowPhase)
                     .before(PhysicsStepSystems::Solver)
+                    .ambiguous_with_all(),
+            )
+            .add_systems(
+                PhysicsSchedule,
+                buoyancy::float
+                    .run_if(resource_exists::<WaterSettings>)
+                    .in_set(PhysicsStepSystems::First)
                     .ambiguous_with_all(),
             );
         add_collider_stream::<ground::GroundColliders>(app, AroundBodies);

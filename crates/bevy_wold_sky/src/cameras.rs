@@ -2,7 +2,6 @@
 
 use bevy::camera::Exposure;
 use bevy::camera::visibility::RenderLayers;
-use bevy::core_pipeline::prepass::DepthPrepass;
 use bevy::ecs::query::QueryData;
 use bevy::light::{AtmosphereEnvironmentMapLight, GeneratedEnvironmentMapLight};
 use bevy::pbr::AtmosphereSettings;
@@ -58,13 +57,8 @@ pub(crate) fn update_cameras(
         let is_outdoors = camera.is_viewer || sees_world;
         let mut entity = commands.entity(camera.entity);
 
-        let is_new = camera.given.is_none();
-        if is_new && !is_outdoors {
+        if camera.given.is_none() && !is_outdoors {
             continue;
-        }
-        if is_outdoors && (is_new || active.is_changed()) && active.sky.sea_level.is_some() {
-            // The sea reads how deep it is from the depth prepass.
-            entity.insert_if_new(DepthPrepass);
         }
 
         let mut given = camera.given.as_deref_mut().map(std::mem::take).unwrap_or_default();

@@ -70,6 +70,6 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
         let clouds = cloud(direction);
         color = mix(color, clouds.rgb, clouds.a);
     }
-    return vec4(post_process(color * view.exposure, in.position, vec3(0.0), false), 1.0);
+    return vec4(post_process(color * view.exposure, in.position), 1.0);
 #endif
 }

@@ -1,4 +1,4 @@
-//! Sun, sky, haze and sea, from the `[sky]` of the loaded world.
+//! Sun, sky and haze, from the `[sky]` of the loaded world.
 //!
 //! Everything is analytic, so it costs little and runs on any driver.
 //!
@@ -23,11 +23,12 @@ pub use sun::Sun;
 pub use wold_core::Sky;
 
 use bevy::prelude::*;
+use bevy_wold_water::WaterPlugin;
 use bevy_wold_world::{OpenWorld, WorldPlugin};
 
 use self::active_sky::ActiveSky;
 
-/// Spawns a [`Sun`], a sky and a sea, and gives haze and sky light to each camera that sees a world.
+/// Spawns a [`Sun`] and a sky, and gives haze and sky light to each camera that sees a world. It adds the [`WaterPlugin`], for the sea.
 ///
 /// The sky is that of the oldest world. If a game despawns these entities, as it may to leave a level,
 /// they return with the next world.
@@ -39,21 +40,22 @@ pub struct SkyPlugin;
 
 impl Plugin for SkyPlugin {
     fn build(&self, app: &mut App) {
-        app.add_plugins(WorldPlugin).init_resource::<SkySettings>();
+        app.add_plugins((WorldPlugin, WaterPlugin))
+            .init_resource::<SkySettings>()
+            .init_resource::<ActiveSky>()
+            .add_systems(Update, (active_sky::choose_sky, active_sky::tell_water).chain());
         if !bevy_wold_render::has_renderer(app) {
             return;
         }
         let spawn_missing = || (sun::spawn_if_missing, backdrop::spawn_if_missing);
         let systems = (
             spawn_missing().run_if(any_match_filter::<Changed<OpenWorld>>),
-            active_sky::choose_sky,
             (sun::update_sun, backdrop::update_backdrop, cameras::update_cameras),
         );
         app.add_plugins(materials::plugin)
-            .init_resource::<ActiveSky>()
             .add_observer(cameras::make_way_for_generated_light)
             .add_systems(Startup, spawn_missing())
-            .add_systems(Update, systems.chain());
+            .add_systems(Update, systems.chain().after(active_sky::choose_sky));
     }
 }
 

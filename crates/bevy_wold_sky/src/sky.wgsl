@@ -1,9 +1,9 @@
-// What the dome and the sea share: their uniform, the colour of the clear sky, and noise.
+// The dome's uniform, the colour of the clear sky, and noise.
 #define_import_path wold::sky
 
 #import bevy_pbr::{
     pbr_functions::main_pass_post_lighting_processing,
-    pbr_types::{pbr_input_new, STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT},
+    pbr_types::pbr_input_new,
 }
 
 // Mirrors `SkyUniform` in `materials.rs`. Colours are linear, and before the camera's exposure.
@@ -13,16 +13,8 @@ struct SkyUniform {
     // The share of the sky that has cloud, from 0 to 1.
     cloud_cover: f32,
     sun_color: vec3<f32>,
-    sea_level: f32,
     zenith_color: vec3<f32>,
-    // The metres of water through which the sea bed shows well.
-    sea_clarity: f32,
     horizon_color: vec3<f32>,
-    // The floating origin's x and z, wrapped to the period of the waves.
-    wave_offset: vec2<f32>,
-    // The x and z of the world's centre, from the floating origin.
-    world_center: vec2<f32>,
-    world_half_size: vec2<f32>,
 }
 
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> sky: SkyUniform;
@@ -73,11 +65,10 @@ fn value_noise(position: vec2<f32>, period: i32) -> NoiseSample {
     return NoiseSample(value, gradient);
 }
 
-// Applies Bevy's tone mapping, and its fog if asked, to a colour that has been exposed.
-fn post_process(color: vec3<f32>, frag_coord: vec4<f32>, world_position: vec3<f32>, has_fog: bool) -> vec3<f32> {
+// Applies Bevy's tone mapping, and no fog, to a colour that has been exposed.
+fn post_process(color: vec3<f32>, frag_coord: vec4<f32>) -> vec3<f32> {
     var pbr = pbr_input_new();
     pbr.frag_coord = frag_coord;
-    pbr.world_position = vec4(world_position, 1.0);
-    pbr.material.flags = select(0u, STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT, has_fog);
+    pbr.material.flags = 0u;
     return main_pass_post_lighting_processing(pbr, vec4(color, 1.0)).rgb;
 }

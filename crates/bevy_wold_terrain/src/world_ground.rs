@@ -136,7 +136,8 @@ impl<'a> WorldGround<'a> {
         self.terrain().drape(&route).into_iter().map(|point| self.origin.to_local(point)).collect()
     }
 
-    fn terrain(self) -> Terrain<'a> {
+    /// The engine-free queries on this ground, which take world metres.
+    pub fn terrain(self) -> Terrain<'a> {
         self.world.stream.terrain()
     }
 

@@ -20,6 +20,8 @@ use crate::{
 
 /// A chunk that has spawned stays until viewers are this many times the load distance away.
 const UNLOAD_MARGIN: f64 = 1.15;
+/// Chunks are chosen again once a viewer has moved by this share of its load distance.
+const RECHOOSE_SHARE: f64 = 0.002;
 
 /// A component that a game's bake step has written into chunks, and that [`ChunkedContentPlugin`] streams.
 pub trait ChunkedContent: Component + Clone + DeserializeOwned {
@@ -27,6 +29,8 @@ pub trait ChunkedContent: Component + Clone + DeserializeOwned {
     const SECTION: &'static str;
     /// Metres from a viewer within which a chunk's items have entities.
     const LOAD_DISTANCE: f64;
+    /// The same metres from a viewer that is no camera, such as a player on a server. They may be fewer.
+    const LOAD_DISTANCE_WITHOUT_CAMERA: f64 = Self::LOAD_DISTANCE;
 
     /// Where an item's entity is put, in world metres.
     fn placement(&self) -> Placement;
@@ -65,6 +69,23 @@ struct ChunkStream<T: ChunkedContent> {
     spawned: QuickMap<ContentId, Vec<Entity>>,
     /// Whether a new bake's chunks are loading. The old ones stay until all can swap at once.
     is_reloading: bool,
+    /// The viewers for which chunks were last chosen from this index.
+    chosen_for: Option<Vec<ViewerReach>>,
+}
+
+/// Where a viewer is, and how far from it chunks are wanted. Both are in world metres.
+#[derive(Clone, Copy)]
+struct ViewerReach {
+    place: DVec2,
+    distance: f64,
+}
+
+impl ViewerReach {
+    /// Whether this and another would want about the same chunks.
+    fn is_like(&self, other: &Self) -> bool {
+        self.distance == other.distance
+            && self.place.distance(other.place) <= RECHOOSE_SHARE * self.distance
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,20 +102,24 @@ enum ChunkLoaded<T> {
 #[derive(SystemParam)]
 struct ChunkParam<'w, 's> {
     commands: Commands<'w, 's>,
-    viewers: Query<'w, 's, Entity, With<Viewer>>,
+    viewers: Query<'w, 's, (Entity, Has<Camera>), With<Viewer>>,
     transforms: TransformHelper<'w, 's>,
     origin: Res<'w, WorldOrigin>,
 }
 
 impl ChunkParam<'_, '_> {
-    /// Each viewer's x and z, in world metres.
-    fn viewer_places(&self) -> Vec<DVec2> {
-        let transforms = self
-            .viewers
-            .iter()
-            .filter_map(|viewer| self.transforms.compute_global_transform(viewer).ok());
-        let places = transforms.map(|transform| self.origin.to_world(transform.translation()).xz());
-        places.filter(|place| place.is_finite()).collect()
+    /// Each viewer's reach for a kind of content.
+    fn viewers<T: ChunkedContent>(&self) -> Vec<ViewerReach> {
+        let reaches = self.viewers.iter().filter_map(|(viewer, is_camera)| {
+            let transform = self.transforms.compute_global_transform(viewer).ok()?;
+            let distance =
+                if is_camera { T::LOAD_DISTANCE } else { T::LOAD_DISTANCE_WITHOUT_CAMERA };
+            Some(ViewerReach {
+                place: self.origin.to_world(transform.translation()).xz(),
+                distance,
+            })
+        });
+        reaches.filter(|reach| reach.place.is_finite()).collect()
     }
 }
 
@@ -108,18 +133,27 @@ impl<T: ChunkedContent> ChunkStream<T> {
             self.reaches.insert(reach, reach.size().max_element() as f32, number);
         }
         self.index = index;
+        self.chosen_for = None;
         self.is_reloading = !self.spawned.is_empty();
     }
 
-    /// Tells the streamer which chunks are near `places`, the nearest first.
-    fn want_chunks_near(&mut self, places: &[DVec2]) {
+    /// Tells the streamer which chunks are near some `viewers`, the nearest first.
+    fn want_chunks_near(&mut self, viewers: Vec<ViewerReach>) {
+        let is_unchanged = self.chosen_for.as_ref().is_some_and(|old| {
+            old.len() == viewers.len()
+                && old.iter().zip(&viewers).all(|(old, new)| old.is_like(new))
+        });
+        if is_unchanged {
+            return;
+        }
+
         let mut near: Vec<(f64, ContentId, u64)> = Vec::new();
-        for &place in places {
+        for &ViewerReach { place, distance: load_distance } in &viewers {
             self.reaches.visit(Area::around(place, 0.0), 0.0, |&number| {
                 let chunk = &self.index.chunks[number];
                 let margin = if self.spawned.contains_key(&chunk.id) { UNLOAD_MARGIN } else { 1.0 };
                 let distance = chunk.area.distance(place);
-                if distance <= T::LOAD_DISTANCE * margin {
+                if distance <= load_distance * margin {
                     near.push((distance, chunk.id, chunk.bytes));
                 }
             });
@@ -137,6 +171,7 @@ impl<T: ChunkedContent> ChunkStream<T> {
             bytes: bytes_by_chunk[&id],
             needs: Vec::new(),
         });
+        self.chosen_for = Some(viewers);
     }
 
     /// Despawns the items of chunks that are no longer wanted, and spawns those of chunks that have arrived.
@@ -211,6 +246,7 @@ impl<T: ChunkedContent> ContentStream for ChunkStream<T> {
             loaded: QuickMap::default(),
             spawned: QuickMap::default(),
             is_reloading: false,
+            chosen_for: None,
         })
     }
 
@@ -263,7 +299,7 @@ impl<T: ChunkedContent> ContentStream for ChunkStream<T> {
 
         self.streamer.set_limits(Self::POOL, context.limits(Self::POOL));
         self.streamer.keep_unused = context.keep_unused();
-        self.want_chunks_near(&param.viewer_places());
+        self.want_chunks_near(param.viewers::<T>());
         self.streamer
             .update(context.now(), &mut ChunkBackend { context, loaded: &mut self.loaded });
 

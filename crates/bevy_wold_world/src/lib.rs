@@ -22,6 +22,7 @@ mod quality;
 mod status;
 mod stream;
 mod visibility;
+mod wind;
 mod world;
 
 use bevy::camera::visibility::VisibilitySystems;
@@ -43,6 +44,7 @@ pub use crate::origin::{FloatingOrigin, IgnoreOrigin, OriginShifted, WorldOrigin
 pub use crate::quality::Quality;
 pub use crate::status::{StreamProgress, WorldReady, WorldStatus};
 pub use crate::stream::{ContentStream, ContentStreamAppExt, StreamContext, StreamSystems};
+pub use crate::wind::Wind;
 pub use crate::world::{BakedWorldAsset, Viewer, WoldWorld, WorldOrder};
 
 /// Loads `.wold` files, opens worlds, and keeps the floating origin.

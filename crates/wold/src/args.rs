@@ -6,10 +6,9 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::{
     baking, drivers, export, importing, list_objects, lsystem, material, new, objects, plants,
-    rename, sculpt, team, vegetation,
+    queries, rename, rivers, sculpt, team, vegetation,
 };
 use crate::switches::SwitchArgs;
-use crate::values::numbers;
 
 /// Import or generate a landscape, bake it, and fly over it.
 ///
@@ -175,15 +174,13 @@ Examples:
     },
     /// Print the ground's height at each position, `hole` or `outside`
     #[command(after_help = "Example:\n  wold height island 4000,3500 -20,12.5")]
-    Height {
-        /// A source or baked folder
-        world: PathBuf,
-        /// With none, each line of standard input is one
-        #[arg(value_name = "X,Z", value_parser = numbers::<2>)]
-        positions: Vec<[f64; 2]>,
-        #[command(flatten)]
-        switches: SwitchArgs,
-    },
+    Height(queries::Positions),
+    /// Print the water's surface, depth and flow along x and z at each position, or `dry`
+    #[command(after_help = "Example:\n  wold water island 4000,3500 -20,12.5")]
+    Water(queries::Positions),
+    /// Derive rivers and lakes from the ground, into layers/rivers.toml
+    #[command(after_help = "Example:\n  wold rivers island --catchment 0.2")]
+    Rivers(rivers::Rivers),
     /// List every object, with those that paths and areas place
     #[command(after_help = "Example:\n  wold objects island --set burnt --json")]
     Objects(list_objects::ListObjects),

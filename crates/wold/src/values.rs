@@ -6,7 +6,7 @@ use std::ffi::OsString;
 type Parsed<T> = Result<T, String>;
 
 /// The commands that take any number of positions, which no flag introduces.
-const COMMANDS_WITH_POSITIONS: [&str; 1] = ["height"];
+const COMMANDS_WITH_POSITIONS: [&str; 2] = ["height", "water"];
 
 /// A command line in which no bare position starts with a minus sign, since a space is put before that.
 ///

@@ -40,6 +40,7 @@ mod store;
 mod texture;
 mod tiles;
 mod vegetation;
+mod water;
 
 use std::path::Path;
 
@@ -58,7 +59,7 @@ pub use crate::steps::{BakeContext, BakeJob, BakeStep, BakeSteps, ChunkStep, Ite
 use crate::store::Store;
 
 /// Raise this whenever the same source would bake to other bytes, so that old bakes are redone.
-const BAKE_VERSION: u32 = 10;
+const BAKE_VERSION: u32 = 11;
 
 /// How to bake.
 #[derive(Clone, Debug, Default)]

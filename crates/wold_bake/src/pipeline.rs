@@ -19,6 +19,7 @@ use crate::objects::{Library, ObjectStep};
 use crate::store::Store;
 use crate::tiles::{self, GrowthOverlay, TileEntries, TileSettings};
 use crate::vegetation::VegetationStep;
+use crate::water::ShoreOverlay;
 use crate::{BakeContext, BakeOptions, BakeReport, BakeStep};
 
 /// A game reads the manifest first, so it keeps the messages of only this many errors.
@@ -144,7 +145,9 @@ impl<'a> Pipeline<'a> {
 
         let palette = materials.baked.iter().map(|material| material.color).collect();
         let overlay = GrowthOverlay::new(&inputs, &library.stamps)?;
-        let settings = TileSettings::new(self.world, palette, vegetation.canopies(), overlay);
+        let shores = ShoreOverlay::new(self.world, &self.layers);
+        let settings =
+            TileSettings::new(self.world, palette, vegetation.canopies(), overlay, shores);
         Ok((BakedAssets { library, vegetation, materials }, settings))
     }
 
@@ -183,7 +186,8 @@ impl<'a> Pipeline<'a> {
             report,
             jobs: Mutex::default(),
         };
-        let built_in: [&dyn BakeStep; 4] = [&level.stamps, &objects, &vegetation, &LandmarkStep];
+        let built_in: [&dyn BakeStep; 5] =
+            [&level.stamps, &level.water, &objects, &vegetation, &LandmarkStep];
         for step in built_in {
             run_step(step, &mut context, &mut manifest)?;
             self.stop_at(&context.report.errors)?;

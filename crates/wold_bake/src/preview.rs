@@ -258,7 +258,7 @@ impl Preview {
     ) -> Result<()> {
         match &self.ground {
             Some(old) if old.hash == new.hash => {
-                let changed = new.tiles.overlay.changed_sectors(&old.tiles.overlay);
+                let changed = new.tiles.changed_sectors(&old.tiles);
                 self.edited_sectors
                     .extend(changed.into_iter().filter(|&at| world.grid().tiles(0).contains(at)));
             }

@@ -97,7 +97,7 @@ impl BakedWorld {
     }
 
     /// The value of `outcome`, or `None` after keeping its error for [`Self::take_faults`].
-    fn ok_or_record<T>(&self, outcome: Result<T>) -> Option<T> {
+    pub(crate) fn ok_or_record<T>(&self, outcome: Result<T>) -> Option<T> {
         outcome.map_err(|error| self.record_error(error)).ok()
     }
 }

@@ -14,6 +14,7 @@
 //! |---|---|
 //! | query heights, normals, materials and rays | [`BakedWorld::terrain`] |
 //! | give a physics engine its shapes | [`Terrain::heightfields`], [`BakedWorld::colliders`] |
+//! | ask for the surface, depth and flow of water | [`BakedWorld::water`] |
 //! | find trees and rocks | [`BakedWorld::vegetation`] |
 //! | add what players have done | [`BakedWorld::apply`], with the [`Change`]s of a [`Save`] |
 //! | hear of damaged files | [`BakedWorld::take_faults`], [`BakedWorld::check`] |
@@ -25,6 +26,7 @@ mod check;
 mod ground;
 mod objects;
 mod vegetation;
+mod water;
 mod world;
 
 pub use glam;
@@ -44,4 +46,5 @@ pub use wold_terrain::{
     Area, Curve, CurvePoint, CurveSample, Footprint, Heightfield, RayHit, Terrain, Tile, Triangles,
 };
 pub use wold_vegetation::{ProbabilityField, SectorMaps, VegetationCell, VegetationLayer};
+pub use wold_water::{WaterSample, WaterSheet, Waves};
 pub use world::BakedWorld;

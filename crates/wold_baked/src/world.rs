@@ -13,6 +13,7 @@ use wold_save::{Change, Save};
 
 use crate::ground::{CachedTile, tile_cache};
 use crate::vegetation::VegetationCache;
+use crate::water::WaterCache;
 
 /// This many tiles take about 128 MiB.
 const DEFAULT_CACHED_TILES: usize = 240;
@@ -32,6 +33,7 @@ pub struct BakedWorld {
     pub(crate) stamp_chunks: Cache<usize, Option<Arc<StampChunk>>>,
     pub(crate) overlay: StampOverlay,
     pub(crate) vegetation: VegetationCache,
+    pub(crate) water: WaterCache,
     save: Save,
     pub(crate) landmarks: OnceLock<Landmarks>,
     errors: Mutex<Vec<Error>>,
@@ -61,6 +63,7 @@ impl BakedWorld {
             stamp_chunks: Cache::new(CACHED_STAMP_CHUNKS),
             overlay: StampOverlay::new(&manifest),
             vegetation: VegetationCache::default(),
+            water: WaterCache::default(),
             save,
             landmarks: OnceLock::new(),
             errors: Mutex::default(),
@@ -140,6 +143,7 @@ impl BakedWorld {
         if !errors.is_empty() {
             self.tiles.retain(|_, tile| tile.is_some());
             self.stamp_chunks.retain(|_, chunk| chunk.is_some());
+            self.water.sheets.retain(|_, sheet| sheet.is_some());
         }
         errors
     }

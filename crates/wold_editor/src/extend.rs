@@ -6,10 +6,11 @@ use wold_schema::Schema;
 use wold_source::CustomContent;
 use wold_source::editing::{TableEntry, TableKind};
 use wold_source::layers::tables::{
-    AreaTable, ClearingTable, ObjectTable, PathTable, PlantTable, RoadTable, StampTable, ZoneTable,
+    AreaTable, ClearingTable, LakeTable, ObjectTable, PathTable, PlantTable, RiverTable, RoadTable,
+    StampTable, ZoneTable,
 };
 
-use crate::panes::{self, inspector, placing_forms};
+use crate::panes::{self, inspector, placing_forms, water_forms};
 use crate::shapes::{self, Placed, ReadShape, Shape};
 use crate::viewport::{Overlay, Pointer};
 use crate::{Editor, tools};
@@ -217,6 +218,8 @@ impl Default for Registry {
             TableType::placed::<RoadTable>(TableKind::Road, placing_forms::road_form),
             TableType::placed::<PathTable>(TableKind::Path, placing_forms::path_form),
             TableType::placed::<AreaTable>(TableKind::Area, placing_forms::area_form),
+            TableType::placed::<RiverTable>(TableKind::River, water_forms::river_form),
+            TableType::placed::<LakeTable>(TableKind::Lake, water_forms::lake_form),
             TableType::placed::<PlantTable>(TableKind::Plant, plain_form::<PlantTable>),
             TableType::placed::<ClearingTable>(TableKind::Clearing, plain_form::<ClearingTable>),
         ];

@@ -1,7 +1,7 @@
 //! The sections of a manifest: one for each kind of content that stands on the ground.
 //!
-//! A game skips a section that it does not know. The files of any section but the three named here
-//! are [`CustomFile`](crate::CustomFile)s, so every tool can still pack and check them.
+//! A game skips a section that it does not know. The files of any section but those of
+//! objects, stamps and vegetation are [`CustomFile`](crate::CustomFile)s, so every tool can still pack and check them.
 
 use std::collections::BTreeMap;
 
@@ -17,8 +17,10 @@ pub const VEGETATION: &str = "vegetation";
 /// The section of what games can find while it is not loaded. Its root is a [`CustomFile`](crate::CustomFile)
 /// of [`Landmark`](crate::Landmark)s. No kind of a game's can have this name.
 pub const LANDMARKS: &str = "wold.landmarks";
+/// The section of rivers, lakes and the sea. Its root is a [`ChunkIndex`](crate::ChunkIndex) of `wold_water::BakedWater`.
+pub const WATER: &str = "water";
 /// The sections that Wold bakes itself, whose names a game cannot use.
-pub const BUILT_IN: [&str; 3] = [OBJECTS, STAMPS, VEGETATION];
+pub const BUILT_IN: [&str; 4] = [OBJECTS, STAMPS, VEGETATION, WATER];
 
 /// The name under which the [`OBJECTS`] section counts its objects.
 pub const OBJECT_COUNT: &str = "objects";

@@ -80,8 +80,13 @@ impl Island {
         self.heights_at_level(rect, 0)
     }
 
-    /// The heights on the grid whose cells are `2^level` samples wide.
-    fn heights_at_level(&self, rect: Rect, level: u32) -> Raster<f32> {
+    /// The greatest level that [`Self::heights_at_level`] takes.
+    pub fn coarsest_level(&self) -> u32 {
+        self.plan_level
+    }
+
+    /// The heights on the grid whose cells are `2^level` samples wide, without the detail that finer levels add.
+    pub fn heights_at_level(&self, rect: Rect, level: u32) -> Raster<f32> {
         if level == self.plan_level {
             return self.plan.reframed(rect);
         }

@@ -13,6 +13,8 @@ pub const SEED: u32 = 1;
 pub const SIZE: f64 = 8192.0;
 /// What the island's `world.toml` has besides the usual: views, materials for roads, and colliders.
 pub const MORE_TOML: &str = include_str!("world.toml.in");
+/// The vegetation layer that the island's hedges need, for a `world.toml` that lacks the usual ones.
+pub const HEDGES_TOML: &str = "\n[[vegetation]]\nname = \"bushes\"\nspecies = \"bush\"\ndensity = 0.03\nvariants = 1\nprobability = 0\n";
 
 /// The castle's gate is at +z in this frame.
 const CASTLE: SiteFrame = SiteFrame { centre: vec2(2784.0, 6528.0), bearing: 145.0 };
@@ -25,6 +27,20 @@ const HOUSE_SPACING: f32 = 13.5;
 const STREET_WINDING: f32 = 38.0;
 /// The TOML that makes a path a fence.
 const FENCE: &str = r#"along = [{ model = "assets/fence.glb", length = 3, tilt = true }]"#;
+/// The TOML of the highway's bridges.
+const BRIDGES: &str = r#"span = [
+    { from = [3145, 6206], to = [3162, 6202], model = "assets/bridge.glb" },
+    { from = [4640, 6163], to = [4656, 6152], model = "assets/bridge.glb" },
+]"#;
+/// The ids of the derived rivers and lakes that would run through villages. The layer `water` has others in their place.
+pub const FLOODING_WATER: [&str; 6] = [
+    "lake_2920_6356",
+    "river_2772_6148",
+    "river_2952_6416",
+    "river_3316_4964",
+    "river_5644_5988",
+    "river_5656_6496",
+];
 
 struct Village {
     name: &'static str,
@@ -53,11 +69,14 @@ const VILLAGES: [Village; 4] = [
         street_length: 6,
         approach: &[
             [2995, 6262],
-            [3050, 6256],
-            [3112, 6232],
-            [3200, 6096],
-            [3264, 6032],
-            [3336, 5968],
+            [3050, 6246],
+            [3112, 6222],
+            [3140, 6208],
+            [3168, 6200],
+            [3196, 6160],
+            [3236, 6088],
+            [3284, 6030],
+            [3344, 5974],
             [3408, 5920],
             [3480, 5812],
             [3528, 5800],
@@ -74,8 +93,9 @@ const VILLAGES: [Village; 4] = [
             [4074, 5888],
             [4136, 5976],
             [4246, 6050],
-            [4368, 6118],
-            [4420, 6138],
+            [4310, 6112],
+            [4368, 6156],
+            [4425, 6170],
         ],
     },
     Village {
@@ -85,8 +105,10 @@ const VILLAGES: [Village; 4] = [
         approach: &[
             [4598, 6330],
             [4620, 6300],
-            [4622, 6208],
-            [4656, 6088],
+            [4618, 6212],
+            [4632, 6170],
+            [4664, 6147],
+            [4684, 6080],
             [4728, 5984],
             [4790, 5946],
             [4912, 5904],
@@ -106,8 +128,12 @@ const VILLAGES: [Village; 4] = [
 
 /// Each layer file's name and text.
 pub(crate) fn layers() -> Vec<(&'static str, String)> {
-    let mut layers =
-        vec![("prefabs", prefabs::layer()), ("roads", roads_layer()), ("castle", castle_layer())];
+    let mut layers = vec![
+        ("prefabs", prefabs::layer()),
+        ("roads", roads_layer()),
+        ("castle", castle_layer()),
+        ("water", include_str!("water.toml.in").to_owned()),
+    ];
     for village in &VILLAGES {
         layers.push((village.name, village_layer(village)));
     }
@@ -144,7 +170,7 @@ fn roads_layer() -> String {
     ];
     let highway = road_table("highway", &highway, HIGHWAY_WIDTH);
     let ramp = road_table("castle_ramp", &ramp, HIGHWAY_WIDTH);
-    format!("format = 1\n{highway}ruts = \"soil\"\n{ramp}")
+    format!("format = 1\n{highway}ruts = \"soil\"\n{BRIDGES}\n{ramp}")
 }
 
 /// An octagon of walls and towers on a terrace, round a keep and its yard.

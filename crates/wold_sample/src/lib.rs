@@ -41,7 +41,7 @@ pub use bottles::bottles;
 pub use character::character;
 pub use film::film;
 pub use ice_statue::ice_statue;
-pub use layout::{MORE_TOML, SEED, SIZE, strokes};
+pub use layout::{FLOODING_WATER, HEDGES_TOML, MORE_TOML, SEED, SIZE, strokes};
 pub use screen::screen;
 
 use wold_core::noise;

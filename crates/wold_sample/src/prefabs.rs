@@ -25,6 +25,15 @@ stamp = [
     { size = [8.8, 6.8], soft = 0.7, material = "cobbles" },
     { size = [5.7, 3.7], hole = true },
 ]
+
+[[prefab]]
+name = "pond"
+properties.Pond = { radius = 4.6, height = -0.25 }
+stamp = [
+    { size = [15, 15], soft = 2.5, level = true },
+    { radius = 4.6, soft = 2.8, depth = 1.9 },
+    { radius = 4.8, soft = 0.8, material = "gravel" },
+]
 "#;
 
 /// The TOML of a building's prefab: a level pad, with trodden ground along the walls. `extra_keys` is more TOML.

@@ -55,6 +55,15 @@ impl KeyErrors {
         }
         outcome
     }
+
+    /// Runs some `checks`, and puts the `name` of what they check before each error's cause.
+    pub fn named(&mut self, name: &str, checks: impl FnOnce(&mut Self)) {
+        let mut inner = Self::default();
+        checks(&mut inner);
+        for error in inner {
+            self.add(&error.keys, format_args!("{name}: {}", error.cause));
+        }
+    }
 }
 
 impl Deref for KeyErrors {

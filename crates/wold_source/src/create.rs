@@ -7,7 +7,7 @@ use wold_elevation::Georeference;
 
 use crate::save::Save;
 use crate::template::{self, Climate};
-use crate::{MANIFEST_FILE, SourceWorld};
+use crate::{MANIFEST_FILE, RIVERS_FILE, SourceWorld, rivers};
 
 /// More cells than any grid may have, and few enough that checking the grid cannot overflow.
 const MAX_CELLS_TO_CHECK: f64 = 2e9;
@@ -23,7 +23,7 @@ pub struct NewWorld {
     pub seed: u32,
     /// The height of flat ground, in place of an island.
     pub flat: Option<f32>,
-    /// Whether the world starts with no vegetation.
+    /// Whether the world starts with no vegetation and no rivers.
     pub bare: bool,
     /// Tables to add at the end of `world.toml`, such as cameras.
     pub more_toml: String,
@@ -80,19 +80,23 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
     if file.exists() {
         return Err(Error::new(folder, "there is a world here already", "choose another folder"));
     }
-    for (path, bytes) in &new.files {
+    let text =
+        template::manifest(new.seed, &grid, &base, None, &climate, new.bare) + &new.more_toml;
+    let world = SourceWorld::from_text(folder, TextFile { file, text })
+        .map_err(|mut errors| errors.swap_remove(0))?;
+    let mut rivers = None;
+    if !new.bare && new.flat.is_none() {
+        let (text, report) = rivers::derive(&world, None)?;
+        rivers = (report.rivers > 0).then(|| (RIVERS_FILE.to_owned(), text.into_bytes()));
+    }
+
+    template::stage(&save, folder, &world.toml.text)?;
+    for (path, bytes) in new.files.iter().chain(&rivers) {
         let file = folder.join(path);
         if std::fs::read(&file).is_ok_and(|existing| existing != *bytes) {
             let cause = "a new world would write its own file over this one";
             return Err(Error::new(file, cause, "move it, or choose another folder"));
         }
-    }
-    let text =
-        template::manifest(new.seed, &grid, &base, None, &climate, new.bare) + &new.more_toml;
-    let world = SourceWorld::from_text(folder, TextFile { file, text })
-        .map_err(|mut errors| errors.swap_remove(0))?;
-    template::stage(&save, folder, &world.toml.text)?;
-    for (path, bytes) in &new.files {
         save.write(Path::new(path), bytes)?;
     }
     save.commit()?;

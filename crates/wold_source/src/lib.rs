@@ -33,6 +33,7 @@ mod names;
 mod paint;
 pub mod paint_channels;
 mod paint_owners;
+mod rivers;
 mod save;
 pub mod sector;
 mod template;
@@ -50,6 +51,7 @@ pub use material::{
     GeneratedTexture, Material, is_named_as_directx, parse_color, words_of_image_name,
 };
 pub use paint::{Paint, Stroke, paint};
+pub use rivers::{NewRivers, RIVERS_FILE, RiversReport};
 pub use save::{ReadLock, Save, recover};
 pub use vegetation::{ColliderChoice, MeshSource, Vegetation};
 pub use watcher::Watcher;

@@ -10,8 +10,8 @@ use wold_schema::markdown_table;
 use wold_terrain::{Band, Rule};
 
 use crate::layers::tables::{
-    AlongTable, AreaTable, ClearingTable, GateTable, ItemTable, ObjectTable, PathTable, PlantTable,
-    PrefabTable, RoadTable, SpanTable, StampTable, VolumeTable, ZoneTable,
+    AlongTable, AreaTable, ClearingTable, GateTable, ItemTable, LakeTable, ObjectTable, PathTable,
+    PlantTable, PrefabTable, RiverTable, RoadTable, SpanTable, StampTable, VolumeTable, ZoneTable,
 };
 use crate::{Manifest, Material, Vegetation};
 
@@ -45,6 +45,8 @@ fn the_manual_has_the_keys_of_each_table_as_they_are_declared() {
         ("paths.md", "gate", markdown_table::<GateTable>()),
         ("paths.md", "area", markdown_table::<AreaTable>()),
         ("paths.md", "item", markdown_table::<ItemTable>()),
+        ("water.md", "river", markdown_table::<RiverTable>()),
+        ("water.md", "lake", markdown_table::<LakeTable>()),
         ("gameplay.md", "volume", markdown_table::<VolumeTable>()),
     ];
     for (page, name, table) in tables {

@@ -101,7 +101,12 @@ schema! {
         /// The band of heights within which it grows.
         #[key(form_range(-1e4..=1e4))]
         height: Option<Band>,
-        /// Metres across the blotches of the noise that jitters `slope` and `height`.
+        /// The band of metres from the waterline of a river or a lake within which it grows.
+        #[key(form_range(-200.0..=200.0))]
+        water: Option<Band>,
+        /// Lets it stand in lakes and the sea, and a detail in rivers too.
+        in_water: bool = false,
+        /// Metres across the blotches of the noise that jitters `slope`, `height` and `water`.
         #[key(range(Rule::NOISE_SIZES), unit(" m"))]
         noise_size: f32 = Rule::DEFAULT_NOISE_SIZE,
         /// Makes grass a tuft of this many plain blades, which is the cheapest to draw.
@@ -124,6 +129,7 @@ schema! {
         self.check_appearance(errors);
         Band::check_ends(self.slope, "slope", errors);
         Band::check_ends(self.height, "height", errors);
+        Band::check_water(self.water, errors);
     }
 }
 
@@ -228,11 +234,12 @@ impl Vegetation {
         Some([parse_color(plain)?, parse_color(tinted)?])
     }
 
-    /// The layer's `slope` and `height`, as a rule.
+    /// The layer's `slope`, `height` and `water`, as a rule.
     fn limits(&self) -> Rule {
         let mut rule = Rule::default();
         rule.slope = self.slope;
         rule.height = self.height;
+        rule.water = self.water;
         rule.noise_size = self.noise_size;
         rule
     }
@@ -425,6 +432,7 @@ impl SourceWorld {
             probability: layer.probability,
             floor: layer.floor.as_ref().and_then(index_of),
             is_detail: layer.detail,
+            in_water: layer.in_water,
         }
     }
 

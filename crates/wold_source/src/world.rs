@@ -381,15 +381,19 @@ impl SourceWorld {
 
     /// The flat or generated ground over `rect`, in steps, whatever sector files there are.
     pub fn base_heights(&self, rect: Rect) -> Raster<i32> {
-        let base = self.manifest.base;
-        if base.kind == BaseKind::Procedural
-            && let Some(size) = base.size
-        {
-            let island =
-                self.island.get_or_init(|| Island::new(self.seed(), size, self.grid.spacing));
-            return island.heights(rect).map(|metres| self.grid.to_steps(metres));
+        match self.island() {
+            Some(island) => island.heights(rect).map(|metres| self.grid.to_steps(metres)),
+            None => {
+                Raster::filled(rect, self.grid.to_steps(self.manifest.base.height.unwrap_or(0.0)))
+            }
         }
-        Raster::filled(rect, self.grid.to_steps(base.height.unwrap_or(0.0)))
+    }
+
+    /// The generator of the ground, if that is procedural. The first call erodes the island.
+    pub(crate) fn island(&self) -> Option<&Island> {
+        let base = self.manifest.base;
+        let size = base.size.filter(|_| base.kind == BaseKind::Procedural)?;
+        Some(self.island.get_or_init(|| Island::new(self.seed(), size, self.grid.spacing)))
     }
 
     /// The samples of a sector that lie inside the world. It fails if there are none.

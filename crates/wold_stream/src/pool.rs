@@ -21,6 +21,8 @@ impl Pool {
     pub const VEGETATION: Self = Self("vegetation");
     /// Baked stamps, and the masks that each camera draws them into.
     pub const STAMPS: Self = Self("stamps");
+    /// The surfaces of rivers and lakes, and the map of the sea.
+    pub const WATER: Self = Self("water");
     /// The colliders of the ground, of models and of vegetation.
     pub const COLLIDERS: Self = Self("colliders");
     /// The files that properties name, and whatever the game adds.
@@ -33,6 +35,7 @@ impl Pool {
         Self::TEXTURES,
         Self::VEGETATION,
         Self::STAMPS,
+        Self::WATER,
         Self::COLLIDERS,
         Self::GAME,
     ];

@@ -2,6 +2,7 @@
 
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
+use wold_core::{Grid, Rect};
 
 /// A rectangle of `x, z` in world metres. Its edges are inside it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,5 +67,12 @@ impl Area {
     /// Metres from `point` to the nearest place inside.
     pub fn distance(&self, point: DVec2) -> f64 {
         point.distance(point.max(self.low).min(self.high))
+    }
+
+    /// The smallest rectangle of a grid's samples that covers it. That may reach beyond the world.
+    pub fn samples_in(&self, grid: &Grid) -> Rect {
+        let [first, last] =
+            [self.low, self.high].map(|corner| DVec2::from(grid.to_samples(corner.into())));
+        Rect { first: first.floor().as_ivec2().into(), last: last.ceil().as_ivec2().into() }
     }
 }

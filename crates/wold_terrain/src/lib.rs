@@ -49,7 +49,7 @@ pub use patch::{PATCH_CELLS, PatchBounds, stitched_indices};
 pub use pyramid::Quadrant;
 pub use query::{Terrain, TileSource, sector_height};
 pub use ray::RayHit;
-pub use rules::{Band, RULE_APRON, Rule, apply_rules, rule_covers};
+pub use rules::{Band, FAR_FROM_WATER, RULE_APRON, Rule, RuleGround, apply_rules, rule_covers};
 pub use slope_rules::{SlopeRule, SoftRange};
 pub use tile::{PackedTile, Surface, Tile};
 pub use weights::{MAX_MATERIALS, Weights};

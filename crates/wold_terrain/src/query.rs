@@ -51,6 +51,11 @@ impl<'a> Terrain<'a> {
         Self { grid, tiles, stamps: None }
     }
 
+    /// The samples that the ground has.
+    pub fn grid(&self) -> &'a Grid {
+        self.grid
+    }
+
     /// The height in metres that the ground has without stamps.
     #[inline]
     pub fn untouched_height(&self, position: DVec2) -> Option<f64> {

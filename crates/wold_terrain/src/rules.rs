@@ -12,6 +12,11 @@ use crate::weights::{Weights, round_small};
 /// How many samples around a place its materials depend on.
 pub const RULE_APRON: i32 = 8;
 
+/// The distance from water of a place that has none within reach of any rule, in metres.
+pub const FAR_FROM_WATER: f32 = 1e4;
+/// A [`Rule::water`] band reaches no more than this many metres from a waterline.
+const MAX_WATER_REACH: f32 = 250.0;
+
 /// The distance over which [`Rule::bulge`] is measured, where the spacing allows.
 const BULGE_METRES: f64 = 12.0;
 
@@ -47,6 +52,9 @@ schema! {
         /// below 0 in hollows.
         #[key(form_range(-90.0..=90.0))]
         pub bulge: Option<Band>,
+        /// A band of metres from the waterline of the nearest river or lake, up to 200. They are below 0 in the water.
+        #[key(form_range(-200.0..=200.0))]
+        pub water: Option<Band>,
         /// A band of the rule's noise, which runs from about −1 to 1.
         #[key(form_range(-1.0..=1.0))]
         pub noise: Option<Band>,
@@ -63,6 +71,7 @@ schema! {
         Band::check_ends(self.height, "height", errors);
         Band::check_ends(self.bulge, "bulge", errors);
         Band::check_ends(self.noise, "noise", errors);
+        Band::check_water(self.water, errors);
     }
 }
 
@@ -75,7 +84,18 @@ impl Rule {
     /// Whether any of the rule's bands reads the noise.
     fn uses_noise(&self) -> bool {
         let jitters = |band: Option<Band>| band.is_some_and(|band| band.jitter != 0.0);
-        self.noise.is_some() || jitters(self.slope) || jitters(self.height) || jitters(self.bulge)
+        self.noise.is_some()
+            || [self.slope, self.height, self.bulge, self.water].into_iter().any(jitters)
+    }
+
+    /// The metres from a waterline within which the distance to it matters to this rule.
+    pub fn water_reach(&self) -> f32 {
+        self.water.map_or(0.0, |band| band.reach())
+    }
+
+    /// Whether the rule holds only near a river or a lake.
+    fn needs_water(&self) -> bool {
+        self.water.is_some_and(|band| band.to.is_some())
     }
 
     /// Whether the rule can hold anywhere between two heights.
@@ -102,6 +122,22 @@ impl Band {
         }
     }
 
+    /// Checks the band of a `water` key, if there is one.
+    pub fn check_water(band: Option<Self>, errors: &mut KeyErrors) {
+        Self::check_ends(band, "water", errors);
+        let is_too_far = band.is_some_and(|band| band.reach() > MAX_WATER_REACH);
+        let cause =
+            format!("with its `fade` and `jitter`, `water` reaches past {MAX_WATER_REACH} m");
+        errors.require(!is_too_far, "water", cause);
+    }
+
+    /// How far from 0 a value can be, and still lie in one of the band's soft ends.
+    fn reach(&self) -> f32 {
+        let farthest = [self.from, self.to].into_iter().flatten().map(f32::abs).fold(0.0, f32::max);
+        // No value of the noise is as large as 3.
+        farthest + self.fade + 3.0 * self.jitter.abs()
+    }
+
     /// Multiplies each cover by a smoothstep of how far its value is inside the band.
     #[inline]
     fn narrow(&self, covers: &mut [f32], values: &[f32], noise: &[f32]) {
@@ -119,34 +155,42 @@ impl Band {
     }
 }
 
+/// What rules read about some ground. It covers the samples that they are applied to, and
+/// [`RULE_APRON`] around those, as far as the world goes.
+#[derive(Clone, Copy, Debug)]
+pub struct RuleGround<'a> {
+    /// Each sample's height, in steps.
+    pub heights: &'a Raster<i32>,
+    /// Each sample's metres from the waterline of a river or a lake, unless all are [`FAR_FROM_WATER`].
+    pub water: Option<&'a Raster<f32>>,
+}
+
 /// The materials at each sample of `rect`, which lies inside the world.
 ///
-/// `heights` covers `rect` and [`RULE_APRON`] around it, as far as the world goes. `materials`
-/// holds each material's rules; the first material lies under all the others.
+/// `materials` holds each material's rules; the first material lies under all the others.
 pub fn apply_rules(
     grid: &Grid,
     seed: u32,
     materials: &[Vec<Rule>],
-    heights: &Raster<i32>,
+    ground: RuleGround,
     rect: Rect,
 ) -> Raster<Weights> {
     let top_down = materials.iter().map(Vec::as_slice).enumerate().skip(1).rev();
-    let inputs = RuleInputs::new(grid, seed, top_down, heights, rect);
+    let inputs = RuleInputs::new(grid, seed, top_down, ground, rect);
     weigh(grid, &inputs, rect)
 }
 
 /// For each set of rules, how far its strongest holds at each sample of `rect`, from 0 to 1.
 ///
-/// A set whose rules cannot hold anywhere in `rect` gives `None`. `heights` covers `rect` and
-/// [`RULE_APRON`] around it, as far as the world goes.
+/// A set whose rules cannot hold anywhere in `rect` gives `None`.
 pub fn rule_covers(
     grid: &Grid,
     seed: u32,
     sets: &[&[Rule]],
-    heights: &Raster<i32>,
+    ground: RuleGround,
     rect: Rect,
 ) -> Vec<Option<Raster<f32>>> {
-    let inputs = RuleInputs::new(grid, seed, sets.iter().copied().enumerate(), heights, rect);
+    let inputs = RuleInputs::new(grid, seed, sets.iter().copied().enumerate(), ground, rect);
     let mut covers = vec![None; sets.len()];
     for (set, cover) in inputs.sets.iter().zip(cover_each(grid, &inputs, rect)) {
         covers[set.index as usize] = Some(cover);
@@ -155,9 +199,11 @@ pub fn rule_covers(
 }
 
 /// All that is needed to evaluate some sets of rules over one rectangle.
-struct RuleInputs {
+struct RuleInputs<'a> {
     /// The heights, with a full apron. Past the world's edge they are extrapolated.
     heights: Raster<i32>,
+    /// The metres from water, unless all is far from any.
+    water: Option<&'a Raster<f32>>,
     /// The sets that have a rule that can hold here.
     sets: Vec<RuleSet>,
     /// The noises that those rules read.
@@ -178,13 +224,13 @@ struct RuleSet {
     rules: Vec<(Rule, Option<usize>)>,
 }
 
-impl RuleInputs {
+impl<'a> RuleInputs<'a> {
     /// Leaves out the rules that cannot hold at these heights, and makes the others' noises.
-    fn new<'a>(
+    fn new<'b>(
         grid: &Grid,
         seed: u32,
-        all_sets: impl Iterator<Item = (usize, &'a [Rule])>,
-        heights: &Raster<i32>,
+        all_sets: impl Iterator<Item = (usize, &'b [Rule])>,
+        RuleGround { heights, water }: RuleGround<'a>,
         rect: Rect,
     ) -> Self {
         let heights = extended(heights, grid.samples, rect.grown(RULE_APRON));
@@ -192,10 +238,12 @@ impl RuleInputs {
         let low = lowest_steps as f32 * grid.step();
         let high = highest_steps as f32 * grid.step();
 
-        let mut inputs = Self { heights, sets: Vec::new(), noises: Vec::new() };
+        let mut inputs = Self { heights, water, sets: Vec::new(), noises: Vec::new() };
+        let can_hold =
+            |rule: &&Rule| rule.reaches(low, high) && (water.is_some() || !rule.needs_water());
         for (index, all_rules) in all_sets {
             let mut rules = Vec::new();
-            for rule in all_rules.iter().filter(|rule| rule.reaches(low, high)) {
+            for rule in all_rules.iter().filter(can_hold) {
                 let noise = rule.uses_noise().then(|| inputs.noise_index(grid, seed, rule, rect));
                 rules.push((*rule, noise));
             }
@@ -226,6 +274,7 @@ struct RowMeasures {
     slope: Vec<f32>,
     height: Vec<f32>,
     bulge: Vec<f32>,
+    water: Vec<f32>,
     /// Stands in for the noise of a rule that reads none.
     zeros: Vec<f32>,
 }
@@ -233,14 +282,20 @@ struct RowMeasures {
 impl RowMeasures {
     fn new(width: usize) -> Self {
         let row = || vec![0.0; width];
-        Self { start: [0; 2], slope: row(), height: row(), bulge: row(), zeros: row() }
+        let water = vec![FAR_FROM_WATER; width];
+        Self { start: [0; 2], slope: row(), height: row(), bulge: row(), water, zeros: row() }
     }
 
-    /// Measures slope, height and bulge along the row that begins at `start`.
+    /// Measures the row that begins at `start`.
     #[inline(always)]
-    fn measure(&mut self, grid: &Grid, heights: &Raster<i32>, start: [i32; 2]) {
+    fn measure(&mut self, grid: &Grid, inputs: &RuleInputs, start: [i32; 2]) {
         self.start = start;
         let width = self.slope.len();
+        if let Some(water) = inputs.water {
+            self.water.copy_from_slice(water.run(start, width));
+        }
+
+        let heights = &inputs.heights;
         let gradients = gradients(grid, heights, start, width);
         for (slope, [east, south]) in self.slope.iter_mut().zip(gradients) {
             *slope = degrees_of((east * east + south * south).sqrt());
@@ -286,6 +341,7 @@ impl RuleSet {
                 (rule.slope, &row.slope[..]),
                 (rule.height, &row.height[..]),
                 (rule.bulge, &row.bulge[..]),
+                (rule.water, &row.water[..]),
                 (rule.noise, noise),
             ];
             for (band, values) in &bands {
@@ -308,7 +364,7 @@ fn cover_each(grid: &Grid, inputs: &RuleInputs, rect: Rect) -> Vec<Raster<f32>> 
     let mut row = RowMeasures::new(width);
     let mut scratch = vec![0.0_f32; width];
     for z in rect.first[1]..=rect.last[1] {
-        row.measure(grid, &inputs.heights, [rect.first[0], z]);
+        row.measure(grid, inputs, [rect.first[0], z]);
         for (set, cover) in inputs.sets.iter().zip(&mut covers) {
             set.cover(cover.run_mut(row.start, width), &mut scratch, &row, &inputs.noises);
         }
@@ -329,7 +385,7 @@ fn weigh(grid: &Grid, inputs: &RuleInputs, rect: Rect) -> Raster<Weights> {
     let mut scratch = vec![0.0_f32; width];
     let mut ranks: [Vec<i32>; 4] = std::array::from_fn(|_| vec![0; width]);
     for z in rect.first[1]..=rect.last[1] {
-        row.measure(grid, &inputs.heights, [rect.first[0], z]);
+        row.measure(grid, inputs, [rect.first[0], z]);
         bare.fill(1.0);
         for rank in &mut ranks {
             rank.fill(0);
@@ -390,7 +446,7 @@ mod tests {
         let samples = Rect::sized([-20, -20], 41, 41);
         let grid = Grid { spacing: 1.0, origin: [0.0; 2], samples, steps_per_metre: 64 };
         let heights = Raster::from_fn(samples, |[x, _]| grid.to_steps(x as f32 * rise));
-        apply_rules(&grid, 0, materials, &heights, samples)
+        apply_rules(&grid, 0, materials, RuleGround { heights: &heights, water: None }, samples)
     }
 
     fn from(from: f32) -> Option<Band> {

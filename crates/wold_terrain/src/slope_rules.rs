@@ -59,7 +59,7 @@ impl SlopeRule {
 
     /// The slope rules among each material's rules, from the top material down.
     ///
-    /// They are those with a least slope and no `bulge` or `noise` band, which describe landforms.
+    /// They are those with a least slope and no `bulge`, `noise` or `water` band, which describe landforms.
     pub fn of_materials<'a>(materials: impl IntoIterator<Item = &'a [Rule]>) -> Vec<Self> {
         let mut slope_rules = Vec::new();
         // The first material lies beneath all others, whatever its rules.
@@ -67,7 +67,7 @@ impl SlopeRule {
             for rule in rules {
                 let has_least_slope =
                     rule.slope.and_then(|band| band.from).is_some_and(|from| from > 0.0);
-                if has_least_slope && rule.bulge.is_none() && rule.noise.is_none() {
+                if has_least_slope && [rule.bulge, rule.noise, rule.water] == [None; 3] {
                     slope_rules.push(Self {
                         material,
                         degrees: SoftRange::new(rule.slope),

@@ -34,7 +34,7 @@ pub use felling::Stumps;
 pub use field::ProbabilityField;
 pub use instance::{Instance, InstanceAddress};
 pub use layer::{Companions, MAX_LAYERS, VegetationLayer};
-pub use maps::{Habitat, PackedMaps, SectorMaps};
+pub use maps::{Habitat, PackedMaps, SectorGround, SectorMaps};
 pub use pattern::{Pattern, max_density};
 pub use ranges::{LOD_FADE, LodRanges, VegetationViewer};
 pub use scatter::Scatter;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use wold_core::noise::{mix, smoothstep};
 use wold_core::{Grid, Raster, Rect, SECTOR_CELLS};
 use wold_terrain::codec::{decode_heights, decode_map, encode_heights, encode_map};
-use wold_terrain::{Rule, Weights, rule_covers};
+use wold_terrain::{Rule, RuleGround, Weights, rule_covers};
 
 /// A map keeps samples up to this many metres apart.
 const MAP_SPACING: f64 = 4.0;
@@ -37,6 +37,19 @@ pub struct Habitat {
     pub floor: Option<usize>,
     /// Whether the layer is a detail, such as grass. A detail gets a finer map, and sees the floors of earlier layers.
     pub is_detail: bool,
+    /// Whether the layer may stand in water.
+    pub in_water: bool,
+}
+
+/// The ground of a sector, as far as it decides what grows there.
+#[derive(Clone, Copy, Debug)]
+pub struct SectorGround<'a> {
+    /// What rules read.
+    pub for_rules: RuleGround<'a>,
+    /// Whether a lake or the sea covers each sample that has a height, unless neither covers any.
+    pub flooded: Option<&'a Raster<bool>>,
+    /// The materials with stamps laid over them, at the samples that any covers.
+    pub stamped: Option<&'a Raster<Option<Weights>>>,
 }
 
 /// Each layer's probability over a sector, and roughly where the ground is.
@@ -68,11 +81,33 @@ struct LayerInputs<'a> {
     /// A probability and its opacity at each sample.
     paint: Option<&'a Raster<[u8; 2]>>,
     materials: &'a Raster<Weights>,
-    /// The materials with stamps laid over them, at the samples that any covers.
-    stamped: Option<&'a Raster<Option<Weights>>>,
+    ground: SectorGround<'a>,
+    /// The samples between two that the layer's map keeps.
+    stride: i32,
 }
 
 impl LayerInputs<'_> {
+    /// Whether water keeps the layer from a sample.
+    #[inline]
+    fn is_too_wet(&self, sample @ [x, z]: [i32; 2]) -> bool {
+        let SectorGround { for_rules, flooded, .. } = self.ground;
+        if self.habitat.in_water {
+            return false;
+        }
+        if self.habitat.is_detail {
+            let is_in_river = for_rules.water.is_some_and(|water| water[sample] < 0.0);
+            return is_in_river || flooded.is_some_and(|flooded| flooded[sample]);
+        }
+        // A map is interpolated, so it must be 0 at each corner of a quad that has water in it.
+        // A river is too narrow for that, and its stamps remove the trees instead.
+        flooded.is_some_and(|flooded| {
+            let mut around = Rect::sized([-1, -1], 3, 3).points();
+            around.any(|[east, south]| {
+                flooded[flooded.rect().clamp([x + east * self.stride, z + south * self.stride])]
+            })
+        })
+    }
+
     /// The layer's probability at a sample, from 0 to 1.
     #[inline]
     fn probability(&self, sample: [i32; 2]) -> f32 {
@@ -84,7 +119,7 @@ impl LayerInputs<'_> {
         let [painted, opacity] = paint.map(|byte| f32::from(byte) / 255.0);
         let probability =
             self.limits[sample] * mix(in_stand * self.habitat.probability, painted, opacity);
-        if probability == 0.0 {
+        if probability == 0.0 || self.is_too_wet(sample) {
             return 0.0;
         }
         // It fades out as the materials that it grows on give way to others.
@@ -94,15 +129,14 @@ impl LayerInputs<'_> {
         };
         // A stamp only adds growth here. What it hides must return when a game removes it.
         let under_stamps =
-            self.stamped.and_then(|stamped| stamped[sample]).map_or(0.0, suitable_share);
+            self.ground.stamped.and_then(|stamped| stamped[sample]).map_or(0.0, suitable_share);
         probability * smoothstep(0.2, 0.8, suitable_share(self.materials[sample]).max(under_stamps))
     }
 
     /// The layer's map, or `None` if all of it is 0.
-    fn map(&self, grid: &Grid) -> Option<Raster<[u8; 1]>> {
-        let spacing = if self.habitat.is_detail { DETAIL_MAP_SPACING } else { MAP_SPACING };
+    fn map(&self) -> Option<Raster<[u8; 1]>> {
         let quantum = if self.habitat.is_detail { DETAIL_QUANTUM } else { 1.0 };
-        let map = kept_samples(grid, spacing, self.materials.rect()).map(|sample| {
+        let map = kept_samples(self.stride, self.materials.rect()).map(|sample| {
             let quanta = (self.probability(sample) * 255.0 / quantum + 0.5) as u8;
             [quanta * quantum as u8]
         });
@@ -119,15 +153,13 @@ struct Floor {
 impl SectorMaps {
     /// The maps of the sector whose samples `materials` covers, to which it adds the layers' floors.
     ///
-    /// `heights` is as [`wold_terrain::apply_rules`] takes it. For a layer's index, `paint` gives a
-    /// probability and its opacity at each sample. `stamped` has the materials of the samples that stamps cover.
+    /// For a layer's index, `paint` gives a probability and its opacity at each sample.
     pub fn new<'a>(
         grid: &Grid,
         seed: u32,
         habitats: &[Habitat],
-        heights: &Raster<i32>,
+        ground: SectorGround,
         materials: &mut Raster<Weights>,
-        stamped: Option<&Raster<Option<Weights>>>,
         paint: impl Fn(usize) -> Option<&'a Raster<[u8; 2]>>,
     ) -> Self {
         // Evaluate all rules in one go: for each layer, its limits and then its stands.
@@ -136,7 +168,7 @@ impl SectorMaps {
             .iter()
             .flat_map(|habitat| [std::slice::from_ref(&habitat.limits), &habitat.stands])
             .collect();
-        let covers = rule_covers(grid, seed, &rule_sets, heights, samples);
+        let covers = rule_covers(grid, seed, &rule_sets, ground.for_rules, samples);
         let (covers, _) = covers.as_chunks::<2>();
 
         let mut maps = Vec::new();
@@ -151,17 +183,28 @@ impl SectorMaps {
                 maps.push(None);
                 continue;
             };
-            let inputs =
-                LayerInputs { habitat, limits, stands: stands.as_ref(), paint, materials, stamped };
+            let spacing = if habitat.is_detail { DETAIL_MAP_SPACING } else { MAP_SPACING };
+            let stride = stride_for(grid, spacing);
+            let inputs = LayerInputs {
+                habitat,
+                limits,
+                stands: stands.as_ref(),
+                paint,
+                materials,
+                ground,
+                stride,
+            };
             if let Some(material) = habitat.floor {
                 let probabilities = Raster::from_fn(samples, |sample| inputs.probability(sample));
                 pending_floors.push(Floor { material, probabilities });
             }
-            maps.push(inputs.map(grid));
+            maps.push(inputs.map());
         }
         lay_floors(materials, &mut pending_floors);
 
-        let coarse_heights = kept_samples(grid, MAP_SPACING, samples).map(|sample| heights[sample]);
+        let heights = ground.for_rules.heights;
+        let coarse_heights =
+            kept_samples(stride_for(grid, MAP_SPACING), samples).map(|sample| heights[sample]);
         let mut sector = Self { maps, heights: coarse_heights, height_error: 0 };
         sector.height_error = sector.measure_height_error(heights, samples);
         sector
@@ -320,11 +363,15 @@ fn sector_corner(samples: Rect) -> IVec2 {
     samples.first.map(|at| at.div_euclid(SECTOR_CELLS) * SECTOR_CELLS).into()
 }
 
-/// The samples of a sector that a map keeps, up to `spacing` metres apart.
+/// The samples between two that a map keeps, if those are to be up to `spacing` metres apart.
+fn stride_for(grid: &Grid, spacing: f64) -> i32 {
+    1 << ((spacing / grid.spacing) as i32).clamp(1, SECTOR_CELLS).ilog2()
+}
+
+/// The samples of a sector that a map keeps, which are `stride` apart.
 ///
 /// `existing` is those of its samples that are in the world. Beyond them, a map repeats their edge.
-fn kept_samples(grid: &Grid, spacing: f64, existing: Rect) -> Raster<[i32; 2]> {
-    let stride: i32 = 1 << ((spacing / grid.spacing) as i32).clamp(1, SECTOR_CELLS).ilog2();
+fn kept_samples(stride: i32, existing: Rect) -> Raster<[i32; 2]> {
     let corner = sector_corner(existing);
     Raster::from_fn(square(SECTOR_CELLS / stride), |at| {
         existing.clamp((corner + IVec2::from(at) * stride).into())

@@ -37,6 +37,8 @@ pub enum Action {
     Strike,
     /// Hands a gift to whoever is near.
     Give,
+    /// Throws a barrel the way that the camera looks.
+    Throw,
     /// Writes the save file.
     Save,
     /// Reads the save file.
@@ -75,8 +77,8 @@ fn perform_actions(mut actions: MessageReader<Action>, mut game: Game, mut notic
             Action::Travel(index) => game.travel(Place::nth(index)),
             Action::Save => game.save(),
             Action::Load => game.load(),
-            // Villagers answer these themselves.
-            Action::Strike | Action::Give => continue,
+            // Villagers and barrels answer these themselves.
+            Action::Strike | Action::Give | Action::Throw => continue,
         };
         notice.0 = match outcome {
             Ok(done) => done.into(),

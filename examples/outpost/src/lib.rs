@@ -1,9 +1,10 @@
-//! Outpost, Wold's sample game: walk and fly over the sample island, build and plant on it, and meet who lives there.
+//! Outpost, Wold's sample game: walk, swim and fly over the sample island, build and plant on it, and meet who lives there.
 //!
 //! It uses `bevy_wold`'s public API alone. Keys and clicks become [`Action`]s and a [`Walk`], so
 //! that tests can play it too.
 
 mod actions;
+mod barrels;
 mod camera;
 mod garden;
 mod history;
@@ -17,6 +18,7 @@ mod tools;
 mod villager;
 
 pub use actions::{Action, Notice};
+pub use barrels::Barrel;
 pub use camera::{Orbit, camera};
 pub use plans::{Design, Site};
 pub use player::{PLACES, Place, Player, Walk};
@@ -47,6 +49,7 @@ impl Plugin for OutpostPlugin {
                 camera::plugin,
                 tools::plugin,
                 actions::plugin,
+                barrels::plugin,
                 garden::plugin,
                 villager::plugin,
                 overlay::plugin,

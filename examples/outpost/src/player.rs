@@ -1,4 +1,4 @@
-//! A character that walks and flies among Avian's colliders.
+//! A character that walks, swims and flies among Avian's colliders.
 
 use std::time::Duration;
 
@@ -18,6 +18,12 @@ const WALK_SPEED: f32 = 4.0;
 const RUN_SPEED: f32 = 10.0;
 /// Flying is this many times as fast as walking or running.
 const FLIGHT_FACTOR: f32 = 8.0;
+/// Swimming is this share of the speed of walking or running.
+const SWIM_FACTOR: f32 = 0.45;
+/// The character swims in water that is deeper than this, and floats with its feet this far down.
+const SWIM_DEPTH: f32 = 1.25;
+/// The metres a second at which a swimmer rises, for each metre that it is too deep.
+const FLOAT_RATE: f32 = 2.0;
 const JUMP_SPEED: f32 = 5.5;
 const GRAVITY: f32 = 16.0;
 const STEP_HEIGHT: f32 = 0.35;
@@ -29,11 +35,12 @@ const SKIN_WIDTH: f32 = 0.02;
 const LOST_DEPTH: f32 = 80.0;
 
 /// Where the player can travel to. The game starts at the first.
-pub const PLACES: [Place; 4] = [
+pub const PLACES: [Place; 5] = [
     Place::START,
     Place { name: "Eastmere, and its fair", at: dvec2(4509.0, 6242.0), yaw: -0.3 },
     Place { name: "Farleigh", at: dvec2(5786.0, 6208.0), yaw: 2.5 },
     Place { name: "Highfold", at: dvec2(3648.0, 5830.0), yaw: 2.5 },
+    Place { name: "The mere", at: dvec2(3066.0, 6260.0), yaw: -2.8 },
 ];
 
 /// Somewhere that the player can travel to.
@@ -69,6 +76,8 @@ pub struct Player {
     pub is_grounded: bool,
     /// Whether gravity leaves the character alone.
     pub is_flying: bool,
+    /// Whether water holds the character up.
+    pub is_swimming: bool,
     /// Metres a second upwards.
     vertical_speed: f32,
     /// Whether the character has been put on ground that had loaded in full detail.
@@ -87,7 +96,7 @@ pub struct Walk {
     pub velocity: Vec2,
     /// Whether to jump.
     pub jumps: bool,
-    /// Metres a second upwards, in flight.
+    /// Metres a second upwards, in flight or in water.
     pub climb: f32,
 }
 
@@ -186,6 +195,7 @@ fn move_player(
     mut characters: Query<Character, Without<AwaitsGround>>,
     mover: MoveAndSlide,
     ground: Ground,
+    water: Water,
     time: Res<Time>,
 ) {
     let seconds = time.delta_secs();
@@ -201,11 +211,31 @@ fn move_player(
 
         // It stops short of the world's edge.
         let stays_in_world = ground.untouched_height(start.xz() + walk.velocity * 0.2).is_some();
-        let velocity = if stays_in_world { walk.velocity } else { Vec2::ZERO };
+        let mut velocity = if stays_in_world { walk.velocity } else { Vec2::ZERO };
+
+        // In deep water it floats, and the flow carries it.
+        let feet = start.y - Player::HEIGHT / 2.0;
+        let afloat = water
+            .sample(start.xz())
+            .filter(|here| here.depth > SWIM_DEPTH && !player.is_flying)
+            .and_then(|here| {
+                let too_deep = here.depth_of(feet)? - SWIM_DEPTH;
+                (too_deep > -0.1).then_some((here.flow, too_deep))
+            });
+        player.is_swimming = afloat.is_some();
+        if let Some((flow, _)) = afloat {
+            velocity = velocity * SWIM_FACTOR + flow;
+        }
         let stride = vec3(velocity.x, 0.0, velocity.y) * seconds;
 
         player.vertical_speed = if player.is_flying {
             walk.climb
+        } else if let Some((_, too_deep)) = afloat {
+            if walk.climb < 0.0 {
+                walk.climb
+            } else {
+                (FLOAT_RATE * too_deep).min(WALK_SPEED * SWIM_FACTOR)
+            }
         } else if !player.is_grounded {
             player.vertical_speed - GRAVITY * seconds
         } else if walk.jumps {
@@ -215,7 +245,8 @@ fn move_player(
         };
 
         // It steps along the floor if it can. Otherwise it moves through the air, and may land.
-        let is_walking = player.is_grounded && !walk.jumps && !player.is_flying;
+        let is_walking =
+            player.is_grounded && !walk.jumps && !player.is_flying && !player.is_swimming;
         let end = if is_walking && let Some(on_floor) = body.step(start, stride) {
             on_floor
         } else {

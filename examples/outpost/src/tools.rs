@@ -72,6 +72,7 @@ fn choose_tool(
             KeyCode::Digit4 => *tool = Tool::Move(None),
             KeyCode::Digit5 => *tool = Tool::Demolish,
             KeyCode::Digit6 => *tool = next_among(&PARENT_PAIRS.map(Tool::Sow), &tool),
+            KeyCode::Digit7 => *tool = Tool::Prefab("pond"),
             KeyCode::KeyR => cursor.yaw += FRAC_PI_4,
             _ => {}
         }
@@ -98,6 +99,7 @@ fn act_on_keys(
             }
             KeyCode::KeyQ => Action::Strike,
             KeyCode::KeyE => Action::Give,
+            KeyCode::KeyB => Action::Throw,
             KeyCode::KeyZ => Action::Undo,
             KeyCode::KeyY => Action::Redo,
             KeyCode::F5 => Action::Save,

@@ -16,6 +16,10 @@ const IN_A_WOOD: &str = "--from 3150,15.731,2150 --to 3250,15.731,2150 --size 19
 pub(crate) fn run(scratch: &Path) -> Result<()> {
     for (name, flags) in [("wooded", ""), ("bare", "--bare")] {
         execute(scratch, &format!("wold new {name} {WORLD_FLAGS} {flags}"))?;
+        // Neither the bare twin nor the baseline has rivers.
+        if name == "wooded" {
+            std::fs::remove_file(scratch.join(name).join(wold_source::RIVERS_FILE))?;
+        }
         execute(scratch, &format!("wold bake {name}"))?;
     }
     let stand = |flags: &str| {

@@ -26,6 +26,7 @@ mod table;
 mod team;
 mod timing;
 mod vegetation;
+mod water;
 mod woods;
 mod zone;
 
@@ -86,6 +87,8 @@ enum Part {
     Levels,
     /// Moving stamps, against rebuilding meshes; and the masks' memory
     Stamps,
+    /// A view of water against bevy-aqua, a dry view, deriving rivers, and water queries; takes minutes
+    Water,
     /// Height queries, against Avian's rays
     Queries,
     /// Growing plants and deriving words, against ez-tree and two crates
@@ -126,7 +129,7 @@ impl Part {
             }
             Self::Plants | Self::Forest2d | Self::Materials | Self::Faces => Some("uses no world"),
             Self::Levels => Some("compares two worlds that hold only paths and areas"),
-            Self::Forest => Some("stands at a known place in a world of its own"),
+            Self::Forest | Self::Water => Some("stands at a known place in a world of its own"),
             _ => None,
         }
     }
@@ -145,6 +148,7 @@ impl Part {
             Self::Objects => many_objects::run(scratch),
             Self::Levels => levels::run(scratch),
             Self::Stamps => stamps::run(scratch, setting),
+            Self::Water => water::run(scratch),
             Self::Queries => queries::run(scratch),
             Self::Plants => plants::run(scratch),
             Self::Forest2d => forest_2d::run(scratch),

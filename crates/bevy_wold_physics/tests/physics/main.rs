@@ -2,6 +2,7 @@
 
 mod agreement;
 mod bodies;
+mod floating;
 mod trunks;
 
 use avian3d::PhysicsPlugins;

@@ -22,6 +22,7 @@ object = [
     { id = 'own', model = 'assets/hut.glb', at = [-2, -30], zone = 'apart' },
 ]
 zone = [{ name = 'apart' }]
+clearing = [{ id = 'glade', at = [4, -4], radius = 22 }]
 stamp = [{ id = 'pit', at = [0, -4], radius = 3, depth = 1, material = 'gravel' }]
 ";
 const OAKS: &str =

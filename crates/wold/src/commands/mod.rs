@@ -5,7 +5,6 @@ mod check;
 mod deps;
 pub(crate) mod drivers;
 pub(crate) mod export;
-mod height;
 pub(crate) mod importing;
 mod info;
 pub(crate) mod list_objects;
@@ -14,7 +13,9 @@ pub(crate) mod material;
 pub(crate) mod new;
 pub(crate) mod objects;
 pub(crate) mod plants;
+pub(crate) mod queries;
 pub(crate) mod rename;
+pub(crate) mod rivers;
 pub(crate) mod sculpt;
 pub(crate) mod team;
 pub(crate) mod vegetation;
@@ -66,9 +67,9 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Export(args) => args.run(),
         Command::Check { world } => check::run(&world),
         Command::Info { world, json, switches } => info::run(&world, json, &switches),
-        Command::Height { world, positions, switches } => {
-            height::run(&world, &positions, &switches)
-        }
+        Command::Height(args) => queries::run(&args, queries::height),
+        Command::Water(args) => queries::run(&args, queries::water),
+        Command::Rivers(args) => args.run(),
         Command::Objects(args) => args.run(),
         Command::Convert { world, id } => objects::convert(&world, &id),
         Command::Team(command) => command.run(),

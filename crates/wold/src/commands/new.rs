@@ -24,7 +24,7 @@ pub(crate) struct New {
     /// Flat ground at this height
     #[arg(long, value_name = "HEIGHT", value_parser = number, allow_hyphen_values = true)]
     flat: Option<f64>,
-    /// Ground alone, with no vegetation
+    /// Ground alone, with no vegetation and no rivers
     #[arg(long)]
     bare: bool,
 }

@@ -77,18 +77,19 @@ fn write_pictures(world: &BakedWorld, overview: Pose, args: &Args) -> Result<()>
     Ok(())
 }
 
-/// Makes the sample island's source world in `folder`. A bare one has no vegetation.
+/// Makes the sample island's source world in `folder`. A bare one has no derived rivers, and only the plants of its fields.
 pub fn make_island(folder: &Path, is_bare: bool) -> Result<()> {
     let film = convert_sample_film()
         .inspect_err(|error| eprintln!("warning: the island's screen stays dark: {error}"))
         .ok();
     let mut files = wold_sample::files();
     files.extend(wold_sample::fair::files(film));
+    let hedges = if is_bare { wold_sample::HEDGES_TOML } else { "" };
     let island = NewWorld {
         size: wold_sample::SIZE,
         seed: wold_sample::SEED,
         bare: is_bare,
-        more_toml: wold_sample::MORE_TOML.into(),
+        more_toml: [wold_sample::MORE_TOML, hedges].concat(),
         files,
         ..NewWorld::default()
     };
@@ -96,6 +97,9 @@ pub fn make_island(folder: &Path, is_bare: bool) -> Result<()> {
     if is_bare {
         return Ok(());
     }
+    wold_source::editing::change(folder, |draft| {
+        wold_sample::FLOODING_WATER.into_iter().try_for_each(|id| draft.remove_id(id))
+    })?;
     for (layer, center, radius, strength) in wold_sample::strokes() {
         let mut stroke = Stroke::new(layer, center, radius);
         stroke.strength = strength;

@@ -1,4 +1,4 @@
-//! A region with its ground, objects and trees, as one `.glb`.
+//! A region with its ground, water, objects and trees, as one `.glb`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -23,6 +23,8 @@ const MAX_SIDE_CELLS: usize = 2048;
 const MAX_CELLS: usize = MAX_SIDE_CELLS * MAX_SIDE_CELLS;
 /// The metres by which the ground may stray from a stamp's shape.
 const TOLERANCE: f64 = 0.05;
+/// The linear colour and the opacity of water.
+const WATER_COLOR: [f32; 4] = [0.02, 0.12, 0.14, 0.75];
 /// The index of the node that holds all others.
 const ROOT_NODE: usize = 0;
 
@@ -41,6 +43,7 @@ pub fn export_glb(world: &BakedWorld, samples: Rect, file: &Path) -> Result<()> 
     let area = Area::new(grid.position(samples.first).into(), grid.position(samples.last).into());
     let mut builder = SceneBuilder::new(world, &catalogue, DVec3::new(area.low.x, 0.0, area.low.y));
     builder.add_ground(samples, area)?;
+    builder.add_water(area);
     builder.add_objects(area)?;
     builder.add_vegetation(area)?;
     if let Some(error) = world.take_faults().pop() {
@@ -154,6 +157,49 @@ impl<'a> SceneBuilder<'a> {
         };
         self.add_node("ground", ROOT_NODE, Placement::at(DVec3::ZERO), vec![part]);
         Ok(())
+    }
+
+    /// Adds the surfaces of the rivers, the lakes and the sea in `area`, as one mesh.
+    fn add_water(&mut self, area: Area) {
+        let mut triangles: Vec<[DVec3; 3]> = Vec::new();
+        for sheet in self.world.water_sheets(area) {
+            triangles.extend(sheet.triangles_in(area));
+        }
+        let manifest = self.world.manifest();
+        let [lowest_ground, _] = manifest.height_range;
+        if let Some(level) = manifest.sky.sea_level.filter(|&level| level > lowest_ground) {
+            let [west, north] = area.low.into();
+            let [east, south] = area.high.into();
+            let at = |x: f64, z: f64| DVec3::new(x, level.into(), z);
+            triangles.push([at(west, north), at(west, south), at(east, north)]);
+            triangles.push([at(east, north), at(west, south), at(east, south)]);
+        }
+        if triangles.is_empty() {
+            return;
+        }
+
+        let corners = triangles.into_flattened();
+        let geometry = Geometry {
+            indices: (0..corners.len() as u32).collect(),
+            normals: vec![Vec3::Y.into(); corners.len()],
+            positions: corners
+                .into_iter()
+                .map(|corner| (corner - self.origin).as_vec3().into())
+                .collect(),
+            ..Geometry::default()
+        };
+        let material = Material {
+            base_color: WATER_COLOR,
+            alpha: Alpha::Blend,
+            metallic: 0.0,
+            roughness: 0.05,
+            ..Material::default()
+        };
+        let part = MeshPrimitive {
+            geometry: push_and_index(&mut self.scene.geometries, geometry),
+            material: push_and_index(&mut self.scene.materials, ("water".into(), material)),
+        };
+        self.add_node("water", ROOT_NODE, Placement::at(DVec3::ZERO), vec![part]);
     }
 
     /// The ground's sRGB colour at each of `samples`.

@@ -88,7 +88,9 @@ impl<'a> Generated<'a> {
             let entry = GeneratorEntry::of(&output, &source, &placer, input_hash);
             Ok(GeneratorRun { source, entry, output: OnceLock::from(Ok(output)) })
         };
-        let sources: Vec<GeneratorSource> = GeneratorSource::all(inputs.layers).collect();
+        let sources: Vec<GeneratorSource> = GeneratorSource::all(inputs.layers)
+            .filter(|source| !source.generator.is_water())
+            .collect();
         let outcomes: Vec<Result<GeneratorRun>> = sources.into_par_iter().map(start).collect();
         ground.check_reads()?;
 

@@ -2,7 +2,7 @@
 //!
 //! Each step rests on the ground that those before it leave:
 //!
-//! 1. The layers' stamps and roads take their heights from the untouched ground.
+//! 1. The layers' stamps, roads, rivers and lakes take their heights from the untouched ground.
 //! 2. Prefabs' stamps take theirs from that ground with the layers' stamps, so a house's pad agrees
 //!    with the terrace that it stands on. Paths and areas that place such prefabs run now.
 //! 3. All other paths and areas run, unless nothing that they depend on has changed.
@@ -33,8 +33,9 @@ use crate::ground::Ground;
 use crate::inputs::BakeInputs;
 use crate::objects::Library;
 use crate::stamps::{Roads, StampStep};
+use crate::water::WaterStep;
 
-/// A path, a road, an area or a zone with properties, with the file that it is in.
+/// A path, a road, an area, a river, a lake or a zone with properties, with the file that it is in.
 #[derive(Clone, Copy)]
 pub(crate) struct GeneratorSource<'a> {
     pub(crate) file: &'a LayerFile,
@@ -84,6 +85,7 @@ impl<'a> GeneratorSource<'a> {
 pub(crate) struct Level<'a> {
     pub(crate) stamps: StampStep<'a>,
     pub(crate) roads: Roads<'a>,
+    pub(crate) water: WaterStep<'a>,
     pub(crate) footprints: Footprints<'a>,
     /// What each generator that places prefabs with stamps has made, by its id.
     stamped_outputs: BTreeMap<ObjectId, Result<Arc<Output>>>,
@@ -97,9 +99,12 @@ impl<'a> Level<'a> {
         ground: &mut Ground<'a>,
         errors: &mut Vec<Error>,
     ) -> Result<Self> {
-        let roads = Roads::lay_out(inputs.layers, &ground.untouched());
+        let mut water = WaterStep::lay_out(inputs, &ground.untouched(), errors);
+        let mut roads = Roads::lay_out(inputs.layers, &ground.untouched());
+        roads.cross(&mut water.network);
         let footprints = Footprints::new(inputs.layers, library);
         let mut stamps = StampStep::new(inputs, &library.stamps);
+        stamps.carve(&water, ground);
         stamps.place_layer_stamps(inputs, &roads, ground, errors)?;
 
         let sources: Vec<GeneratorSource> = GeneratorSource::all(inputs.layers)
@@ -120,6 +125,6 @@ impl<'a> Level<'a> {
         ground.check_reads()?;
 
         let ids = sources.iter().map(|source| source.generator.id);
-        Ok(Self { stamps, roads, footprints, stamped_outputs: ids.zip(outputs).collect() })
+        Ok(Self { stamps, roads, water, footprints, stamped_outputs: ids.zip(outputs).collect() })
     }
 }

@@ -10,6 +10,7 @@ use wold_core::{Condition, Error, IoContext, Placement};
 use wold_format::Catalogue;
 use wold_source::layers::{AreaCover, GeneratorShape, LayerFile, LayerStamp, ObjectSource, Prefab};
 use wold_terrain::stamps::{Painting, Shape, Stamp};
+use wold_water::{FREEBOARD, LakeDesign};
 
 use crate::inputs::{BakeInputs, UnplacedError};
 use crate::level::GeneratorSource;
@@ -89,7 +90,7 @@ impl StampDesigns {
         designs
     }
 
-    /// Adds the stamp of an area, or checks the materials of a road's strips. A failure has its key.
+    /// Adds the stamp of an area, or checks those that a road, a river or a lake will make. A failure has its key.
     fn add_generator(
         &mut self,
         source: &GeneratorSource,
@@ -103,15 +104,15 @@ impl StampDesigns {
             }
             GeneratorShape::Road(_, details) => {
                 for (key, material) in [("ruts", &details.ruts), ("verge", &details.verge)] {
-                    let mut strip = Stamp::new(Shape::Circle { radius: 1.0 });
-                    strip.material.clone_from(material);
-                    if let Err((_, cause)) = checker.inputs.world.check_stamp(&strip) {
-                        return Err((
-                            key,
-                            UnplacedError { cause, help: "correct the value".into() },
-                        ));
-                    }
+                    checker.check_effects(material, 0.0).map_err(|(_, error)| (key, error))?;
                 }
+            }
+            GeneratorShape::River(design, material) => {
+                let deepest = design.points.iter().map(|point| point.depth).fold(0.0, f32::max);
+                checker.check_effects(material, deepest + FREEBOARD as f32)?;
+            }
+            GeneratorShape::Lake(LakeDesign { depth: Some(depth), .. }, material) => {
+                checker.check_effects(material, depth + FREEBOARD as f32)?;
             }
             _ => {}
         }
@@ -158,6 +159,21 @@ struct StampChecker<'a> {
 }
 
 impl StampChecker<'_> {
+    /// Checks that the world can have a stamp with a `material` and a `depth`. A failure has its key.
+    fn check_effects(
+        &self,
+        material: &Option<String>,
+        depth: f32,
+    ) -> Result<(), (&'static str, UnplacedError)> {
+        let mut stamp = Stamp::new(Shape::Circle { radius: 1.0 });
+        stamp.material.clone_from(material);
+        stamp.depth = depth;
+        let outcome = self.inputs.world.check_stamp(&stamp);
+        outcome.map_err(|(key, cause)| {
+            (key, UnplacedError { cause, help: "correct the value".into() })
+        })
+    }
+
     /// Returns the stamp with its painting, or the key that has an error and that error.
     fn check(&mut self, written: &LayerStamp) -> Result<LayerStamp, (&'static str, UnplacedError)> {
         if let Err((key, cause)) = self.inputs.world.check_stamp(&written.stamp) {

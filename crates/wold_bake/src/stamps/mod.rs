@@ -21,6 +21,7 @@ use self::designs::LayerDesign;
 use crate::ground::Ground;
 use crate::inputs::BakeInputs;
 use crate::level::GeneratorSource;
+use crate::water::WaterStep;
 use crate::{BakeContext, BakeStep};
 
 /// A chunk's square is this many times as wide as its largest primitives may be.
@@ -96,6 +97,13 @@ impl<'a> StampStep<'a> {
             }
         }
         self.place_holes(inputs, ground)
+    }
+
+    /// Carves the beds and banks of all rivers and lakes.
+    pub(crate) fn carve(&mut self, water: &WaterStep, ground: &mut Ground<'a>) {
+        for primitive in water.primitives(&self.materials) {
+            self.add(vec![primitive], None, None, ground);
+        }
     }
 
     /// Turns the painted holes into stamps, so that nothing else needs a second kind of hole.

@@ -10,6 +10,7 @@ use wold_terrain::primitives::StampPrimitive;
 use wold_terrain::roads::{Precedence, RoadProfile, join};
 use wold_terrain::stamps::{Owner, Stamp};
 use wold_terrain::{Curve, Terrain};
+use wold_water::{Crossing, Network};
 
 use crate::level::GeneratorSource;
 
@@ -82,6 +83,33 @@ impl<'a> Roads<'a> {
         }
         let indices = roads.iter().map(|road| road.source.generator.id).zip(0..).collect();
         Self { roads, profiles, indices }
+    }
+
+    /// Makes a ford wherever a road that levels the ground crosses a river, and raises a span there clear of the water.
+    pub(crate) fn cross(&mut self, water: &mut Network) {
+        // A river must not change with a switch.
+        let makes_fords = |road: &Road| road.is_level && road.source.condition().is_none();
+        let indices: Vec<usize> =
+            (0..self.roads.len()).filter(|&index| makes_fords(&self.roads[index])).collect();
+        let profiles = indices.iter().map(|&index| &self.profiles[index]);
+        let curves: Vec<_> = profiles.map(|profile| (profile.curve(), profile.spans())).collect();
+        for (index, mut crossings) in indices.into_iter().zip(water.add_crossings(&curves)) {
+            let profile = &mut self.profiles[index];
+            // A span stays as it is if it is high enough, or if its author has given it heights.
+            let is_too_low = |span: &Crossing| {
+                let middle = span.stretch[0].midpoint(span.stretch[1]);
+                self.roads[index].route.rests && profile.curve().at(middle).position.y < span.height
+            };
+            crossings.retain(|crossing| !crossing.is_bridge || is_too_low(crossing));
+            if !crossings.is_empty() {
+                profile.hold_at(
+                    crossings
+                        .into_iter()
+                        .map(|crossing| (crossing.stretch, crossing.height))
+                        .collect(),
+                );
+            }
+        }
     }
 
     /// The heights of the road with an id.

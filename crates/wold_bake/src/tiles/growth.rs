@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 use wold_core::noise::{mix, smoothstep};
 use wold_core::{ContentId, Grid, Outline, Placement, Raster, Rect, Result};
 use wold_source::layers::GeneratorShape;
@@ -47,7 +47,7 @@ impl GrowthOverlay {
         let mut touch = |area: Area, hash: ContentId| {
             // A sector's tile also has the first samples of the next.
             let samples =
-                samples_in(world.grid(), area).grown(1).intersection(&world.grid().samples);
+                area.samples_in(world.grid()).grown(1).intersection(&world.grid().samples);
             for sector in samples.into_iter().flat_map(|samples| samples.sectors().points()) {
                 touching.entry(sector).or_default().push(hash);
             }
@@ -184,20 +184,13 @@ impl GrowthArea {
     }
 }
 
-/// The smallest rectangle of samples that covers an area. It may reach beyond the world.
-fn samples_in(grid: &Grid, area: Area) -> Rect {
-    let [first, last] =
-        [area.low, area.high].map(|corner| DVec2::from(grid.to_samples(corner.into())));
-    Rect { first: first.floor().as_ivec2().into(), last: last.ceil().as_ivec2().into() }
-}
-
 /// Those of some samples that a primitive may act on.
 fn samples_under(
     primitive: &StampPrimitive,
     grid: &Grid,
     samples: Rect,
 ) -> impl Iterator<Item = [i32; 2]> + use<> {
-    samples_in(grid, primitive.area).intersection(&samples).into_iter().flat_map(Rect::points)
+    primitive.area.samples_in(grid).intersection(&samples).into_iter().flat_map(Rect::points)
 }
 
 /// The items of an index that lie over some samples, in the order of their hashes.

@@ -12,6 +12,7 @@ use wold_vegetation::Habitat;
 use super::{GrowthOverlay, TileEntries, TileEntry, sector_and_ancestors};
 use crate::BAKE_VERSION;
 use crate::store::Store;
+use crate::water::ShoreOverlay;
 
 /// The hash of each sector's source: its heights and paint.
 pub(super) type SectorHashes = BTreeMap<[i32; 2], ContentId>;
@@ -30,7 +31,9 @@ pub(crate) struct TileSettings {
     /// Where each vegetation layer grows.
     pub(super) habitats: Vec<Habitat>,
     /// What stamps and areas do to that. It is no part of the hashes here, since it changes single sectors.
-    pub(crate) overlay: GrowthOverlay,
+    pub(super) overlay: GrowthOverlay,
+    /// Where rivers and lakes are, which is no part of those hashes either.
+    pub(super) shores: ShoreOverlay,
     /// The hash of the settings that sectors depend on. Only coarser tiles depend on colours.
     sector_hash: ContentId,
     /// The hash of all settings.
@@ -43,6 +46,7 @@ impl TileSettings {
         palette: Vec<[f32; 3]>,
         canopies: Canopies,
         overlay: GrowthOverlay,
+        shores: ShoreOverlay,
     ) -> Self {
         let grid = world.grid();
         let habitats: Vec<Habitat> =
@@ -62,10 +66,17 @@ impl TileSettings {
             world.seed(),
             grid.spacing,
             grid.steps_per_metre,
+            // Plants keep out of the sea.
+            world.sky().sea_level.filter(|_| !habitats.is_empty()),
             (&rules, &habitats, names, palette.is_empty()),
         ));
         let hash = ContentId::of_value(&(sector_hash, &palette, &canopies));
-        Self { palette, canopies, rules, habitats, overlay, sector_hash, hash }
+        Self { palette, canopies, rules, habitats, overlay, shores, sector_hash, hash }
+    }
+
+    /// The sectors on which the stamps, areas, rivers or lakes of these settings and some others differ.
+    pub(crate) fn changed_sectors(&self, other: &Self) -> BTreeSet<[i32; 2]> {
+        &self.overlay.changed_sectors(&other.overlay) | &self.shores.changed_sectors(&other.shores)
     }
 
     /// The samples that a sector's tile is made from: its own, and those around for normals and rules.
@@ -88,6 +99,7 @@ impl TileSettings {
             samples,
             sources,
             self.overlay.sector_hash([key.x, key.z]),
+            self.shores.sector_hash([key.x, key.z]),
         ))
     }
 

@@ -23,8 +23,8 @@ use wold_core::{
 };
 use wold_format::{FileKind, TileFile};
 use wold_source::SourceWorld;
-use wold_terrain::{Quadrant, Tile, apply_rules};
-use wold_vegetation::{PackedMaps, SectorMaps};
+use wold_terrain::{Quadrant, RuleGround, Tile, apply_rules};
+use wold_vegetation::{PackedMaps, SectorGround, SectorMaps};
 
 use self::colors::color_map;
 use self::inputs::SectorHashes;
@@ -200,7 +200,7 @@ impl TileBaker<'_> {
 
     /// Makes a sector's tile, and its probability maps if anything grows in it.
     fn make_sector(&self, key: TileKey) -> Result<(Tile, Option<SectorMaps>)> {
-        let TileSettings { rules, habitats, palette, overlay, .. } = self.settings;
+        let TileSettings { rules, habitats, palette, overlay, shores, .. } = self.settings;
         let heights = self.read_heights(self.settings.samples_read_by(self.grid, key))?;
         if rules.is_empty() {
             return Ok((Tile::sector(key, &heights, None), None));
@@ -211,7 +211,9 @@ impl TileBaker<'_> {
 
         // Rules give the materials, and paint is laid over them.
         let paint = self.world.paint(inside(samples))?;
-        let mut weights = apply_rules(self.grid, seed, rules, &heights, inside(samples));
+        let water = shores.distances(self.grid, &heights);
+        let for_rules = RuleGround { heights: &heights, water: water.as_ref() };
+        let mut weights = apply_rules(self.grid, seed, rules, for_rules, inside(samples));
         paint.lay_materials(self.world, &mut weights);
 
         // Vegetation grows by those materials, and then lays its own floor among them.
@@ -221,15 +223,10 @@ impl TileBaker<'_> {
             let stamped = overlay.stamped_materials(self.grid, &weights);
             let of_areas = overlay.area_paint(self.grid, weights.rect(), painted);
             let paint_of = |layer: usize| of_areas.get(&layer).or_else(|| painted(layer));
-            maps = Some(SectorMaps::new(
-                self.grid,
-                seed,
-                habitats,
-                &heights,
-                &mut weights,
-                stamped.as_ref(),
-                paint_of,
-            ));
+            let flooded = shores.flooded(self.grid, &heights);
+            let ground =
+                SectorGround { for_rules, flooded: flooded.as_ref(), stamped: stamped.as_ref() };
+            maps = Some(SectorMaps::new(self.grid, seed, habitats, ground, &mut weights, paint_of));
         }
 
         let kept_weights = if palette.is_empty() { None } else { Some(&weights) };

@@ -59,7 +59,9 @@ fn telling_name(entry: &TableEntry) -> Option<String> {
         TableKind::Road => entry.read::<RoadTable>()?.material,
         TableKind::Plant => Some(entry.read::<PlantTable>()?.vegetation),
         TableKind::Clearing => entry.read::<ClearingTable>()?.vegetation,
-        TableKind::Custom(_) => Some(entry.table.get("name")?.as_str()?.to_owned()),
+        TableKind::River | TableKind::Lake | TableKind::Custom(_) => {
+            Some(entry.table.get("name")?.as_str()?.to_owned())
+        }
         _ => Some(entry.item.name.clone()),
     }
 }

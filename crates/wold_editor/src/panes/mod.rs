@@ -11,6 +11,7 @@ mod problems;
 mod slots;
 pub(crate) mod team;
 mod tools;
+pub(crate) mod water_forms;
 pub(crate) mod world;
 mod zone;
 

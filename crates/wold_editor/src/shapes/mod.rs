@@ -6,6 +6,7 @@ mod routes;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod water;
 
 use std::f64::consts::TAU;
 use std::sync::Arc;

@@ -12,7 +12,7 @@ pub(super) const QUIT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMA
 const REDO: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Y);
 
 /// The keys that choose the first tools.
-pub(crate) const TOOL_KEYS: [Key; 9] = [
+pub(crate) const TOOL_KEYS: [Key; 10] = [
     Key::Num1,
     Key::Num2,
     Key::Num3,
@@ -22,6 +22,7 @@ pub(crate) const TOOL_KEYS: [Key; 9] = [
     Key::Num7,
     Key::Num8,
     Key::Num9,
+    Key::Num0,
 ];
 /// Each bracket key changes the brush's radius by this factor.
 const BRUSH_STEP: f64 = 1.25;

@@ -1,10 +1,12 @@
-//! Dressing a level: paths, areas, markers, switches, the outliner and the clipboard.
+//! Dressing a level: paths, areas, water, markers, switches, the outliner and the clipboard.
 
 use bevy::math::{DVec2, DVec3};
 use bevy_egui::egui::{self, Key, Modifiers};
 use bevy_wold::prelude::*;
 use wold_source::editing::{TableEntry, TableKind};
-use wold_source::layers::tables::{AreaTable, ObjectTable, PathTable, RoadTable};
+use wold_source::layers::tables::{
+    AreaTable, LakeTable, ObjectTable, PathTable, RiverTable, RoadTable,
+};
 
 use super::{LAYER, User, in_layer};
 use crate::camera::View;
@@ -102,6 +104,49 @@ fn an_area_is_drawn_and_a_corner_that_would_cross_it_is_refused() {
     assert!(user.refusal().contains("cross"));
     assert_eq!(user.tables(TableKind::Area)[0].read::<AreaTable>().unwrap().polygon.len(), 4);
     assert!(user.spawned() > 3);
+}
+
+#[test]
+fn a_river_and_a_lake_are_drawn_reshaped_and_undone() {
+    let mut user = User::new("", "");
+    user.look_at_middle();
+    user.click("Water");
+    for [x, z] in [[22.0, 24.0], [32.0, 24.0], [42.0, 24.0]] {
+        user.click_ground(x, z);
+    }
+    user.click("Lake");
+    for [x, z] in [[26.0, 31.0], [38.0, 31.0], [38.0, 38.0], [26.0, 38.0]] {
+        user.click_ground(x, z);
+    }
+    assert_eq!(user.tables(TableKind::River)[0].read::<RiverTable>().unwrap().points.len(), 3);
+    let lake: LakeTable = user.tables(TableKind::Lake)[0].read().unwrap();
+    assert_eq!((lake.polygon.len(), lake.level), (4, -0.3));
+
+    let wet = |user: &mut User| {
+        user.spawned();
+        user.wait_until("the water", |user| {
+            let world = user.harness.state().app.world();
+            let mut statuses = world.try_query::<&WorldStatus>().unwrap();
+            statuses.iter(world).all(WorldStatus::is_settled)
+        });
+        let world = user.harness.state_mut().app.world_mut();
+        wold_testkit::run_with::<Water, _>(world, |water| {
+            [24.0, 34.5].map(|z| water.sample_f64(DVec2::new(32.0, z)).is_some())
+        })
+    };
+    assert_eq!(wet(&mut user), [true, true]);
+
+    user.press(Modifiers::NONE, Key::Escape);
+    let [from, to] = [user.point_of(26.0, 31.0), user.point_of(23.0, 31.0)];
+    user.drag(from, to);
+    let lake: LakeTable = user.tables(TableKind::Lake)[0].read().unwrap();
+    assert!((lake.polygon[0][0] - 23.0).abs() < 0.3, "{lake:?}");
+
+    for _ in 0..5 {
+        user.press(Modifiers::COMMAND, Key::Z);
+    }
+    assert!(user.session().unsaved().is_empty());
+    assert_eq!(wet(&mut user), [false, false]);
 }
 
 #[test]

@@ -3,9 +3,12 @@
 use bevy::math::DVec2;
 use bevy_egui::egui::Ui;
 use wold_source::editing::{TableKind, TableRef};
-use wold_source::layers::tables::{AreaTable, Level, PathTable, RoadTable, StampTable, ZoneTable};
+use wold_source::layers::tables::{
+    AreaTable, LakeTable, Level, PathTable, RoadTable, StampTable, ZoneTable,
+};
 
 use crate::panes::placing_forms::{settle_area, settle_route};
+use crate::panes::water_forms::fill_to_brim;
 use crate::shapes::{Shape, narrowed, rounded, rounded_pair};
 use crate::viewport::Drag;
 use crate::viewport::picking::PICK_RADIUS;
@@ -245,7 +248,7 @@ impl Span {
 /// Draws a road or a polygon, with a point for each click.
 ///
 /// Once there are `least_points`, `add` makes the table of them. Later clicks add to that table.
-fn draw_points(
+pub(super) fn draw_points(
     editor: &mut Editor,
     pointer: &Pointer,
     overlay: &Overlay,
@@ -281,8 +284,15 @@ fn draw_points(
                 return;
             }
         }
-        let longer = placed
+        let mut longer = placed
             .edited(|shape| shape.insert_point(usize::MAX, if closes { handles[0] } else { at }));
+        // A lake's level follows its shore for as long as that is being drawn.
+        if longer.kind() == TableKind::Lake
+            && let Some(mut lake) = longer.entry.read::<LakeTable>()
+        {
+            fill_to_brim(editor, &mut lake);
+            lake.write_to(&mut longer.entry);
+        }
         editor.edit("add a point", |draft| draft.replace(&[longer.entry]));
     } else {
         editor.state.viewport.first_points.push(at);

@@ -6,6 +6,7 @@ mod draw;
 mod place;
 mod select;
 mod surfaces;
+mod water;
 
 use bevy::math::{DVec2, DVec3, Vec3Swizzles};
 use bevy_egui::egui::{self, Ui};
@@ -23,7 +24,7 @@ use crate::{Editor, EditorTool};
 pub(crate) const SELECT: &str = select::TOOL.name;
 
 /// The built-in tools, in the order of their number keys.
-pub(crate) const BUILT_IN: [EditorTool; 9] = [
+pub(crate) const BUILT_IN: [EditorTool; 10] = [
     select::TOOL,
     brush::SCULPT_TOOL,
     brush::PAINT_TOOL,
@@ -33,6 +34,7 @@ pub(crate) const BUILT_IN: [EditorTool; 9] = [
     draw::ZONE_TOOL,
     draw::PATH_TOOL,
     draw::AREA_TOOL,
+    water::TOOL,
 ];
 
 /// Which tool is in hand, and the settings of the built-in ones.
@@ -70,6 +72,7 @@ pub(crate) struct ToolSettings {
     pub(crate) path: PathTable,
     /// What a new area starts as, before it has corners.
     pub(crate) area: AreaTable,
+    pub(crate) water: water::WaterToolSettings,
 }
 
 impl Default for ToolSettings {
@@ -90,6 +93,7 @@ impl Default for ToolSettings {
             clears_all: false,
             path: PathTable::default(),
             area: AreaTable::default(),
+            water: water::WaterToolSettings::default(),
             stamp_shape: DrawnShape::Circle,
             zone_shape: DrawnShape::Rectangle,
             stamp: StampTable { level: Level::Own(true), ..StampTable::default() },

@@ -40,6 +40,7 @@ fn stroke_of(kind: TableKind) -> Stroke {
         TableKind::Plant | TableKind::Clearing => Color32::from_rgb(150, 230, 140),
         TableKind::Path => Color32::from_rgb(255, 170, 130),
         TableKind::Area => Color32::from_rgb(215, 235, 120),
+        TableKind::River | TableKind::Lake => Color32::from_rgb(110, 225, 235),
         TableKind::Custom(_) => MARKER_COLOR,
         _ => Color32::from_rgb(235, 235, 235),
     };

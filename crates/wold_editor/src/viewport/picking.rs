@@ -157,7 +157,10 @@ pub(crate) fn pick(editor: &Editor, overlay: &Overlay, press: Press) -> Option<P
     }
 
     let mut areas = shown.filter(|placed| {
-        matches!(placed.kind(), TableKind::Stamp | TableKind::Area | TableKind::Custom(_))
+        matches!(
+            placed.kind(),
+            TableKind::Stamp | TableKind::Area | TableKind::Lake | TableKind::Custom(_)
+        )
     });
     areas.find(|placed| Outline(placed.shape.outline()).contains(ground.xz())).map(table)
 }

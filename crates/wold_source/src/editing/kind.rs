@@ -29,6 +29,10 @@ pub enum TableKind {
     Path,
     /// An `[[area]]` of a layer file.
     Area,
+    /// A `[[river]]` of a layer file.
+    River,
+    /// A `[[lake]]` of a layer file.
+    Lake,
     /// A `[[plant]]` of a layer file.
     Plant,
     /// A `[[clearing]]` of a layer file.
@@ -39,7 +43,7 @@ pub enum TableKind {
 
 impl TableKind {
     /// The kinds that are built in.
-    pub(super) const BUILT_IN: [Self; 13] = [
+    pub(super) const BUILT_IN: [Self; 15] = [
         Self::World,
         Self::Camera,
         Self::Material,
@@ -51,6 +55,8 @@ impl TableKind {
         Self::Road,
         Self::Path,
         Self::Area,
+        Self::River,
+        Self::Lake,
         Self::Plant,
         Self::Clearing,
     ];
@@ -80,6 +86,8 @@ impl TableKind {
             Self::Road => "road",
             Self::Path => "path",
             Self::Area => "area",
+            Self::River => "river",
+            Self::Lake => "lake",
             Self::Plant => "plant",
             Self::Clearing => "clearing",
             Self::Custom(key) => key,

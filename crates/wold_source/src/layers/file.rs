@@ -47,7 +47,7 @@ pub(super) struct Summary {
     plantings: Vec<Planting>,
     generators: Vec<Generator>,
     custom: Vec<CustomTable>,
-    /// The ids of its objects, plantings, stamps, roads, areas, paths and custom tables, in that order.
+    /// The ids of its objects, plantings, stamps, roads, areas, lakes, paths, rivers and custom tables, in that order.
     pub(super) ids: Vec<ObjectId>,
     sources: Vec<ObjectSource>,
     mirrored_sources: BTreeSet<ObjectSource>,
@@ -154,11 +154,12 @@ impl Summary {
     }
 }
 
-/// How many of a file's generators have an id among its own: its areas and paths, which come first.
+/// How many of a file's generators have an id among its own: all that come before its roads.
 ///
 /// A road's id is that of its stamp.
 fn id_count(generators: &[Generator]) -> usize {
-    generators.partition_point(|generator| matches!(generator.kind(), "area" | "path"))
+    generators
+        .partition_point(|generator| matches!(generator.kind(), "area" | "lake" | "path" | "river"))
 }
 
 impl LayerFile {
@@ -205,7 +206,7 @@ impl LayerFile {
         self.summary.condition.as_ref()
     }
 
-    /// The file's areas, paths and roads, and its zones that have properties, in that order.
+    /// The file's areas, lakes, paths, rivers and roads, and its zones that have properties, in that order.
     pub fn generators(&self) -> &[Generator] {
         &self.summary.generators
     }
@@ -215,7 +216,7 @@ impl LayerFile {
         &self.of_prefabs
     }
 
-    /// The ids of the file's objects, plants, clearings, stamps, roads, areas and paths.
+    /// The ids of the file's objects, plants, clearings, stamps, roads, areas, lakes, paths and rivers.
     pub fn ids(&self) -> &[ObjectId] {
         &self.summary.ids[..self.custom_start()]
     }
@@ -280,7 +281,7 @@ impl LayerFile {
         self.generators_start() - self.stamps().len()
     }
 
-    /// The index into the file's ids at which those of its areas and paths start.
+    /// The index into the file's ids at which those of its areas, lakes, paths and rivers start.
     fn generators_start(&self) -> usize {
         self.custom_start() - id_count(self.generators())
     }
@@ -297,12 +298,14 @@ impl LayerFile {
             let kind = &tables[index].kind;
             return (kind, index - tables.partition_point(|table| table.kind < *kind));
         }
+        if let Some(index) = index.checked_sub(self.generators_start()) {
+            let generators = self.generators();
+            let kind = generators[index].kind();
+            return (kind, index - generators.partition_point(|generator| generator.kind() < kind));
+        }
         let plants = self.plantings().partition_point(|planting| planting.table() == "plant");
         let stamps = self.stamps().partition_point(|stamp| stamp.kind() == "stamp");
-        let areas = self.generators().partition_point(|generator| generator.kind() == "area");
         let starts_from_last = [
-            ("path", self.generators_start() + areas),
-            ("area", self.generators_start()),
             ("road", self.stamps_start() + stamps),
             ("stamp", self.stamps_start()),
             ("clearing", self.plantings_start() + plants),

@@ -1,5 +1,5 @@
-//! Layer files: the objects, stamps, roads, paths, areas, single plants, zones and prefabs of a
-//! world, and the tables of a game's own kinds.
+//! Layer files: the objects, stamps, roads, paths, areas, rivers, lakes, single plants, zones and
+//! prefabs of a world, and the tables of a game's own kinds.
 //!
 //! [`Layers::open`] surveys them all. [`tables`] declares the keys of each built-in table, and
 //! [`CustomContent`] adds a kind. [`place`], [`stamp`], [`erase`] and [`remove`] change them.

@@ -12,8 +12,8 @@ use wold_schema::KeyErrors;
 use super::chunks::chunks;
 use super::custom::{self, CustomKinds, CustomTable};
 use super::tables::{
-    AreaTable, ClearingTable, ObjectTable, PathTable, PlantTable, PrefabTable, RoadTable,
-    StampTable, ZoneTable,
+    AreaTable, ClearingTable, LakeTable, ObjectTable, PathTable, PlantTable, PrefabTable,
+    RiverTable, RoadTable, StampTable, ZoneTable,
 };
 use super::{
     Generator, LayerResult, LayerStamp, Object, Planting, Prefab, Zone, generators, objects,
@@ -23,9 +23,9 @@ use crate::diagnostics::report;
 use crate::manifest::FORMAT;
 
 /// The keys that a layer file may have at its top in any world.
-pub(super) const BUILT_IN_KEYS: [&str; 11] = [
-    "format", "when", "zone", "prefab", "object", "stamp", "road", "path", "area", "plant",
-    "clearing",
+pub(super) const BUILT_IN_KEYS: [&str; 13] = [
+    "format", "when", "zone", "prefab", "object", "stamp", "road", "path", "area", "river", "lake",
+    "plant", "clearing",
 ];
 /// Every place lies within this many metres of zero.
 pub(super) const MAX_METRES: f64 = 1e8;
@@ -42,13 +42,21 @@ pub(crate) struct LayerContents {
     pub(super) plantings: Vec<Planting>,
     /// Its stamps, and then its roads.
     pub(super) stamps: Vec<LayerStamp>,
-    /// Its areas, paths and roads, and its zones that have properties, in that order.
+    /// Its areas, lakes, paths, rivers and roads, and its zones that have properties, in that order.
     pub(super) generators: Vec<Generator>,
     /// Its tables of the game's own kinds, kind by kind.
     pub(super) custom: Vec<CustomTable>,
 }
 
 impl LayerContents {
+    /// Words for some of its tables that cannot depend on a switch, if it has any.
+    fn tables_that_cannot_switch(&self) -> Option<String> {
+        let custom =
+            self.custom.first().map(|table| format!("the game's own `{}` tables", table.kind));
+        let water = self.generators.iter().find(|generator| generator.is_water());
+        custom.or(water.map(|water| format!("`{}` tables", water.kind())))
+    }
+
     fn append(&mut self, more: Self) {
         self.condition = self.condition.take().or(more.condition);
         self.generators.extend(more.generators);
@@ -84,10 +92,9 @@ pub(crate) fn read(text: &TextFile, kinds: CustomKinds) -> LayerResult<LayerCont
     contents.plantings.sort_by_key(|planting| planting.table() == "clearing");
     contents.stamps.sort_by_key(|stamp| stamp.kind() == "road");
     if contents.condition.is_some()
-        && let Some(table) = contents.custom.first()
+        && let Some(tables) = contents.tables_that_cannot_switch()
     {
-        let cause =
-            format!("a layer with `when` cannot hold the game's own `{}` tables", table.kind);
+        let cause = format!("a layer with `when` cannot hold {tables}");
         let error = Error::new(&text.file, cause, "move them to a layer that has no `when`");
         return Err(vec![text.at_keys("when", error)]);
     }
@@ -124,6 +131,8 @@ struct LayerTables {
     roads: Vec<RoadTable>,
     paths: Vec<PathTable>,
     areas: Vec<AreaTable>,
+    rivers: Vec<RiverTable>,
+    lakes: Vec<LakeTable>,
     plants: Vec<PlantTable>,
     clearings: Vec<ClearingTable>,
     /// Each key that is not built in, and its value.
@@ -151,6 +160,8 @@ impl<'de> Visitor<'de> for LayerTables {
                 "when" => self.when = map.next_value()?,
                 "path" => self.paths = map.next_value()?,
                 "area" => self.areas = map.next_value()?,
+                "river" => self.rivers = map.next_value()?,
+                "lake" => self.lakes = map.next_value()?,
                 "zone" => self.zones = map.next_value()?,
                 "prefab" => self.prefabs = map.next_value()?,
                 "object" => self.objects = map.next_value()?,
@@ -196,6 +207,8 @@ fn convert(tables: &LayerTables, text: &TextFile) -> LayerResult<LayerContents> 
     contents.generators = convert_each("area", &tables.areas, errors, generators::area);
     contents.generators.extend(convert_each("path", &tables.paths, errors, generators::path));
     contents.generators.extend(convert_each("road", &tables.roads, errors, generators::road));
+    contents.generators.extend(convert_each("river", &tables.rivers, errors, generators::river));
+    contents.generators.extend(convert_each("lake", &tables.lakes, errors, generators::lake));
     let of_zones = convert_each("zone", &tables.zones, errors, generators::zone);
     contents.generators.extend(of_zones.into_iter().flatten());
 

@@ -14,7 +14,7 @@ use crate::caches::{keep_only_caches, write_cache};
 use crate::{Fingerprints, SourceWorld};
 
 /// The folder of cached summaries. Raise its number whenever the same file would have another summary.
-const CACHES: &str = "layers_7";
+const CACHES: &str = "layers_8";
 
 /// A world's layer files, which agree with one another.
 #[derive(Debug)]

@@ -83,7 +83,7 @@ impl RoadProfile {
     }
 
     /// Brings the road to some heights. Each is held over a stretch, which is given in metres along the road.
-    pub(super) fn hold_at(&mut self, mut holds: Vec<([f64; 2], f64)>) {
+    pub fn hold_at(&mut self, mut holds: Vec<([f64; 2], f64)>) {
         holds.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]));
         for ([from, to], _) in &mut holds {
             for metres in [from, to] {

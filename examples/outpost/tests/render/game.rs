@@ -7,9 +7,9 @@ use bevy::input::mouse::MouseButtonInput;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use image::RgbImage;
-use outpost::{Action, Cursor, Design, Orbit, Tool, Walk};
+use outpost::{Action, Barrel, Cursor, Design, Orbit, Player, Tool, Walk};
 use wold_testkit::prelude::*;
-use wold_testkit::{ScratchFolder, keep, morph_weight};
+use wold_testkit::{ScratchFolder, keep, morph_weight, run_with};
 
 use crate::playing::{Game, prefab};
 
@@ -28,6 +28,47 @@ fn start(save_file: impl AsRef<Path>) -> Game {
 /// A place some metres from the castle's middle, at some degrees anticlockwise from south.
 fn from_castle(metres: f32, degrees: f32) -> Vec2 {
     CASTLE + Vec2::from_angle(-degrees.to_radians()).rotate(Vec2::Y * metres)
+}
+
+fn water_at(game: &mut Game, at: Vec2) -> Option<bevy_wold::water::WaterSample> {
+    let at = game.local(at);
+    run_with::<Water, _>(game.world_mut(), |water| water.sample(at))
+}
+
+#[test]
+fn the_player_digs_a_pond_swims_in_the_mere_and_sends_a_barrel_downstream() {
+    let mut game = start("unused");
+    game.build(prefab("pond"), COTTAGE_SITE, 0.0);
+    game.settle().unwrap();
+    assert!(water_at(&mut game, COTTAGE_SITE).unwrap().depth > 1.5);
+    game.act(Action::Undo, "Undone");
+    game.frames(2);
+    assert_eq!(water_at(&mut game, COTTAGE_SITE), None);
+
+    game.act(Action::Travel(4), "The mere");
+    game.wait();
+    let shore = game.feet().xz();
+    let open_water = vec2(3066.0, 6282.0);
+    game.walk_to(open_water);
+    game.walk_along(&[open_water]);
+    game.frames(FRAMES_PER_SECOND);
+    assert!(game.get::<Player>(game.player).is_swimming);
+    assert!((game.feet().y + 1.25 - 12.6).abs() < 0.05, "it is at {}", game.feet());
+    game.walk_to(shore);
+    game.walk_along(&[shore]);
+    assert!(!game.get::<Player>(game.player).is_swimming);
+
+    // From the bank of the beck, facing south-east.
+    game.walk_along(&[vec2(3100.0, 6254.0), vec2(3125.5, 6255.0)]);
+    game.set_on_camera(Orbit { yaw: -2.4, ..default() });
+    game.act(Action::Throw, "Thrown");
+    game.frames(2 * FRAMES_PER_SECOND);
+    let barrel = game.entity_with::<Barrel>();
+    let start = game.world_position(barrel);
+    game.frames(6 * FRAMES_PER_SECOND);
+    let end = game.world_position(barrel);
+    assert!(end.x < start.x - 2.0, "it went from {start} to {end}");
+    assert!((end.y - water_at(&mut game, end.xz()).unwrap().surface).abs() < 0.2);
 }
 
 #[test]

@@ -262,7 +262,13 @@ fn each_translates_to_hlsl_and_msl() {
     let mut composer = Composer::new(shaders);
     let mut variants = in_use.clone();
     let names: BTreeSet<&str> = ours.values().flat_map(|shader| tested_defs(shader)).collect();
-    for def in names.into_iter().map(ShaderDefVal::from) {
+    for name in names {
+        // This one holds the number of samples.
+        let def = if name == "EMULATE_EARLY_DEPTH" {
+            ShaderDefVal::Int(name.into(), 4)
+        } else {
+            name.into()
+        };
         if in_use.iter().all(|variant| !variant.defs.contains(&def)) {
             let added = variants_with_def(&mut composer, &in_use, &def);
             assert!(!added.is_empty(), "no valid shader has {def:?}");

@@ -208,6 +208,9 @@ impl NameChange<'_> {
                     channels.retain(|_, effect| self.in_value(effect) == Outcome::Keep);
                 }
             }
+            (TableKind::Material, TableKind::River | TableKind::Lake) => {
+                self.in_optional_key(table, "material");
+            }
             (TableKind::Vegetation, TableKind::Vegetation) => {
                 let layer = table.get_mut("companions").and_then(|ring| ring.get_mut("layer"));
                 if layer.is_some_and(|layer| self.in_value(layer) == Outcome::Remove) {

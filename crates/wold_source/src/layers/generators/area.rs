@@ -22,7 +22,9 @@ const MAX_FILTER_DISTANCE: f32 = 200.0;
 pub(in crate::layers) fn area(table: &AreaTable, errors: &mut KeyErrors) -> Generator {
     let id = required_id("area", table.id.as_deref(), errors);
     let outline = Outline(table.polygon.iter().copied().map(DVec2::from).collect());
-    check_outline(&outline, errors);
+    if let Some(cause) = why_not_a_stamp_outline("an area", &outline) {
+        errors.add("polygon", cause);
+    }
     table.check(errors);
     let filters = filters(table, errors);
 
@@ -70,15 +72,28 @@ pub(in crate::layers) fn area(table: &AreaTable, errors: &mut KeyErrors) -> Gene
     Generator::new(id, label, prototypes, Properties::new(), GeneratorShape::Area(fill, cover))
 }
 
-fn check_outline(outline @ Outline(corners): &Outline, errors: &mut KeyErrors) {
+/// Why a stamp cannot have the outline of `what`, such as "an area", if it cannot.
+pub(super) fn why_not_a_stamp_outline(what: &str, outline: &Outline) -> Option<String> {
+    why_not_a_polygon(what, outline, Stamp::MAX_CORNERS, Stamp::MAX_SIZE.into())
+}
+
+/// What is wrong with the outline of `what`, which may be up to `max_size` metres across.
+pub(super) fn why_not_a_polygon(
+    what: &str,
+    outline @ Outline(corners): &Outline,
+    max_corners: usize,
+    max_size: f64,
+) -> Option<String> {
     let [low, high] = outline.bounds();
     let edges = || corners.iter().zip(corners.iter().cycle().skip(1));
-    let cause = if !(3..=Stamp::MAX_CORNERS).contains(&corners.len()) {
-        format!("a polygon has from 3 to {} corners", Stamp::MAX_CORNERS)
+    let cause = if !(3..=max_corners).contains(&corners.len()) {
+        format!("a polygon has from 3 to {max_corners} corners")
+    } else if corners.iter().any(|corner| corner.is_nan()) {
+        "a corner holds a value that is not a number".to_owned()
     } else if !corners.iter().all(|corner| corner.length() < MAX_METRES) {
         "a corner is not within 100,000 km of zero".to_owned()
-    } else if (high - low).max_element() > f64::from(Stamp::MAX_SIZE) {
-        format!("an area is up to {} m across, so make it several", Stamp::MAX_SIZE)
+    } else if (high - low).max_element() > max_size {
+        format!("{what} is up to {max_size} m across, so make it several")
     } else if let Some([one, other]) = outline.first_crossing() {
         format!(
             "the edges after corners {} and {} cross each other, so reorder the corners",
@@ -88,9 +103,9 @@ fn check_outline(outline @ Outline(corners): &Outline, errors: &mut KeyErrors) {
     } else if edges().map(|(from, to)| (from - low).perp_dot(to - low)).sum::<f64>().abs() < 1e-3 {
         "the polygon's corners lie on one line".to_owned()
     } else {
-        return;
+        return None;
     };
-    errors.add("polygon", cause);
+    Some(cause)
 }
 
 fn filters(table: &AreaTable, errors: &mut KeyErrors) -> Filters {

@@ -1,10 +1,11 @@
-//! The tables of a layer file that the bake turns into objects, plants and curves: paths, roads,
-//! areas, and zones that have properties.
+//! The tables of a layer file that the bake turns into objects, plants, curves and water: paths,
+//! roads, areas, rivers, lakes, and zones that have properties.
 
 mod area;
 mod of_prefabs;
 mod path;
 mod prototypes;
+mod water;
 
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
@@ -12,17 +13,19 @@ use wold_core::{ContentId, Label, ObjectId, Outline, Properties};
 use wold_placement::{Fill, Gate, Row, Style};
 use wold_schema::KeyErrors;
 use wold_terrain::{Area, Curve, CurvePoint};
+use wold_water::{LakeDesign, RiverDesign};
 
 pub(super) use self::area::area;
 pub(super) use self::of_prefabs::{PrefabGenerators, of_prefab};
 pub(super) use self::path::{path, road};
 pub use self::prototypes::Prototype;
 use self::prototypes::Prototypes;
+pub(super) use self::water::{lake, river};
 use super::properties::with_label;
 use super::tables::ZoneTable;
 use super::{LayerStamp, Planting};
 
-/// A path, a road, an area or a zone with properties, once it is checked.
+/// A path, a road, an area, a river, a lake or a zone with properties, once it is checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Generator {
@@ -49,6 +52,10 @@ pub enum GeneratorShape {
     Path(Route),
     /// An `[[area]]`.
     Area(Fill, AreaCover),
+    /// A `[[river]]`, and the material of its bed if it names one.
+    River(RiverDesign, Option<String>),
+    /// A `[[lake]]`, and the material of its bed if it names one.
+    Lake(LakeDesign, Option<String>),
     /// A `[[zone]]`, by the x and z of its middle.
     Zone(DVec2),
     /// The `[[prefab.plant]]`s of one prefab. There is at least one.
@@ -129,15 +136,22 @@ impl Generator {
         Self { id, label, prototypes, carrier, shape, hash }
     }
 
-    /// What its table is called: `road`, `path`, `area`, `zone` or `plant`.
+    /// What its table is called: `road`, `path`, `area`, `river`, `lake`, `zone` or `plant`.
     pub fn kind(&self) -> &'static str {
         match self.shape {
             GeneratorShape::Road(..) => "road",
             GeneratorShape::Path(_) => "path",
             GeneratorShape::Area(..) => "area",
+            GeneratorShape::River(..) => "river",
+            GeneratorShape::Lake(..) => "lake",
             GeneratorShape::Zone(_) => "zone",
             GeneratorShape::Plants(_) => "plant",
         }
+    }
+
+    /// Whether it is a river or a lake. Those place nothing.
+    pub fn is_water(&self) -> bool {
+        matches!(self.shape, GeneratorShape::River(..) | GeneratorShape::Lake(..))
     }
 
     /// Its line, if it is a path or a road.
@@ -148,12 +162,14 @@ impl Generator {
         }
     }
 
-    /// A rectangle that holds the foot of all that it places.
+    /// A rectangle that holds the foot of all that it places, or all of its water.
     pub fn area(&self) -> Area {
         /// A smooth curve strays from its points by less than this share of its longest segment.
         const MAX_BULGE: f64 = 0.3;
 
         match &self.shape {
+            GeneratorShape::River(design, _) => design.area(),
+            GeneratorShape::Lake(design, _) => design.area(),
             GeneratorShape::Zone(middle) => Area::around(*middle, 0.0),
             GeneratorShape::Plants(plants) => {
                 let [low, high] = Outline(plants.iter().map(|plant| plant.at).collect()).bounds();

@@ -14,7 +14,7 @@ use crate::layers::properties::to_properties;
 use crate::layers::read::{MAX_METRES, convert_each, point, required_id};
 use crate::layers::tables::{AlongTable, GateTable, PathTable, RoadTable, SpanTable};
 
-/// The most points of a path.
+/// The most points of a path or a river.
 const MAX_POINTS: usize = 32_768;
 /// The most rows, gates or spans of one path or road.
 const MAX_PARTS: usize = 256;
@@ -24,7 +24,9 @@ const MAX_MISS: f64 = 50.0;
 /// Converts a `[[path]]`.
 pub(in crate::layers) fn path(table: &PathTable, errors: &mut KeyErrors) -> Generator {
     let id = required_id("path", table.id.as_deref(), errors);
-    check_points(&table.points, errors);
+    if let Some(cause) = why_not_a_line("path", &table.points, Stamp::MAX_ROAD_LENGTH.into()) {
+        errors.add("points", cause);
+    }
     let mut prototypes = Prototypes::default();
     let mut route = route(&table.points, table.width, &table.widths, table.smooth, errors);
     add_rows(&mut route, &table.along, &table.gates, &mut prototypes, errors);
@@ -62,25 +64,27 @@ pub(in crate::layers) fn road(table: &RoadTable, errors: &mut KeyErrors) -> Gene
     Generator::new(id, label, prototypes, properties, GeneratorShape::Road(route, details))
 }
 
-/// Checks the `points` of a path.
-fn check_points(written: &[Vec<f64>], errors: &mut KeyErrors) {
+/// What is wrong with the `points` of a `kind` of line, which may be up to `max_length` metres long.
+pub(super) fn why_not_a_line(kind: &str, written: &[Vec<f64>], max_length: f64) -> Option<String> {
     let all_have = |count: usize| written.iter().all(|point| point.len() == count);
     let points: Vec<_> = written.iter().filter_map(|numbers| point(numbers)).collect();
     let lengths = || points.array_windows().map(|[from, to]| from.xz().distance(to.xz()));
     let cause = if !all_have(2) && !all_have(3) {
         "`points` are all [x, z] to lie on the ground, or all [x, y, z]".to_owned()
     } else if !(2..=MAX_POINTS).contains(&points.len()) {
-        format!("a path has from 2 to {MAX_POINTS} points")
+        format!("a {kind} has from 2 to {MAX_POINTS} points")
+    } else if let Some(index) = points.iter().position(|point| point.is_nan()) {
+        format!("point {} holds a value that is not a number", index + 1)
     } else if !points.iter().all(|point| point.length() < MAX_METRES) {
         "a point is not within 100,000 km of zero".to_owned()
     } else if let Some(index) = lengths().position(|length| length < Curve::SAME_POINT) {
         format!("points {} and {} are at the same place, so remove one", index + 1, index + 2)
-    } else if lengths().sum::<f64>() > f64::from(Stamp::MAX_ROAD_LENGTH) {
-        format!("the path is longer than {} m, so make it several", Stamp::MAX_ROAD_LENGTH)
+    } else if lengths().sum::<f64>() > max_length {
+        format!("the {kind} is longer than {max_length} m, so make it several")
     } else {
-        return;
+        return None;
     };
-    errors.add("points", cause);
+    Some(cause)
 }
 
 /// The line through some points, with nothing along it yet.

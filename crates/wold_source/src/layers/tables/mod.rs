@@ -2,6 +2,7 @@
 
 mod area;
 mod path;
+mod water;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -16,6 +17,7 @@ use wold_vegetation::Instance;
 
 pub use self::area::{AreaTable, ItemTable};
 pub use self::path::{AlongTable, GateTable, PathTable, RoadTable, SideChoice, SpanTable};
+pub use self::water::{LakeTable, RiverTable};
 use crate::manifest::{self, MAX_HEIGHT, MAX_LOAD_DISTANCE, MAX_PRECACHE_DISTANCE};
 
 /// The degrees that the editor offers for an angle. A file may have any.

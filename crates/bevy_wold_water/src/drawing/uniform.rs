@@ -1,0 +1,158 @@
+//! Tells the water's shader of the sky, the wind, the sea and the cameras that are under water.
+
+use bevy::ecs::system::SystemParam;
+use bevy::math::DVec2;
+use bevy::prelude::*;
+use bevy::render::render_resource::ShaderType;
+use bevy_wold_world::{Quality, Wind, WorldOrigin};
+use wold_water::Waves;
+
+use super::images;
+use super::material::{WaterMaterial, WaterMaterials};
+use crate::chunks::LoadedWater;
+use crate::ponds::Ponds;
+use crate::sea::ActiveSea;
+use crate::{SkyOverWater, Water, WaterSettings};
+
+/// Ripples repeat exactly over this many metres, so that a shift of the origin does not move them.
+const RIPPLE_PERIOD: f64 = 4096.0;
+/// The most cameras that can be under water at once. `bindings.wgsl` has the same number.
+const MAX_DIVERS: usize = 4;
+/// A camera this many metres above water may have some of its near plane beneath it.
+const DIVING_HEIGHT: f32 = 0.3;
+
+/// The struct `Water` of `bindings.wgsl`, which describes each field.
+#[derive(ShaderType, Clone, Copy, Default, PartialEq)]
+pub(super) struct WaterUniform {
+    waves: [Vec4; Waves::COUNT],
+    amplitudes: [Vec4; Waves::COUNT.div_ceil(4)],
+    divers: [Vec4; MAX_DIVERS],
+    zenith_color: Vec3,
+    has_sky_colors: u32,
+    horizon_color: Vec3,
+    reflection_steps: u32,
+    wind: Vec2,
+    ripple_offset: Vec2,
+    world_center: Vec2,
+    world_half_size: Vec2,
+    sea_bed_corner: Vec2,
+    sea_bed_square: f32,
+    sea_level: f32,
+    sea_clarity: f32,
+    inland_clarity: f32,
+    pub(super) diver_count: u32,
+}
+
+/// All that the uniform follows from, but for the cameras.
+#[derive(SystemParam)]
+pub(super) struct UniformInputs<'w> {
+    loaded: Res<'w, LoadedWater>,
+    ponds: Res<'w, Ponds>,
+    sea: Res<'w, ActiveSea>,
+    sky: Res<'w, SkyOverWater>,
+    settings: Res<'w, WaterSettings>,
+    wind: Res<'w, Wind>,
+    quality: Res<'w, Quality>,
+    origin: Res<'w, WorldOrigin>,
+}
+
+impl UniformInputs<'_> {
+    /// The uniform with no map of the sea and no camera under water.
+    fn uniform(&self) -> WaterUniform {
+        let origin = self.origin.0;
+        let [zenith_color, horizon_color] = self.sky.colors.unwrap_or_default();
+        let (center, size) =
+            self.sea.world.map_or((origin, DVec2::ZERO), |(_, area)| (area.centre(), area.size()));
+        let mut uniform = WaterUniform {
+            zenith_color,
+            horizon_color,
+            has_sky_colors: self.sky.colors.is_some().into(),
+            reflection_steps: if self.settings.reflections {
+                self.quality.pick([0, 8, 12, 24])
+            } else {
+                0
+            },
+            // Unlike `clamp`, this turns NaN into a calm.
+            wind: *self.wind.direction
+                * if self.wind.strength > 0.0 { self.wind.strength.min(1.0) } else { 0.0 },
+            ripple_offset: (origin % RIPPLE_PERIOD).as_vec2(),
+            world_center: (center - origin).as_vec2(),
+            world_half_size: size.as_vec2() / 2.0,
+            sea_level: self.sea.level.unwrap_or(f32::MIN),
+            sea_clarity: self.sea.clarity,
+            inland_clarity: self.settings.clarity.max(0.01),
+            ..default()
+        };
+        for (index, wave) in self.sea.waves.0.iter().enumerate() {
+            let cycles_at_origin = wave.wave_number.dot(origin).fract();
+            uniform.waves[index] =
+                wave.wave_number.extend(wave.frequency).extend(cycles_at_origin).as_vec4();
+            uniform.amplitudes[index / 4][index % 4] = wave.amplitude;
+        }
+        uniform
+    }
+}
+
+/// The images that have been made so far.
+#[derive(Default)]
+pub(super) struct WaterImages {
+    ripples: Option<Handle<Image>>,
+    /// The image of the sea's map, after the entity of its chunk.
+    sea_bed: Option<(Entity, Handle<Image>)>,
+}
+
+/// Updates each material that has changed, and makes their images when they are first needed.
+pub(super) fn update_materials(
+    inputs: UniformInputs,
+    cameras: Query<&GlobalTransform, With<Camera3d>>,
+    water: Water,
+    handles: Res<WaterMaterials>,
+    mut materials: ResMut<Assets<WaterMaterial>>,
+    mut image_assets: ResMut<Assets<Image>>,
+    mut made: Local<WaterImages>,
+) {
+    let has_water =
+        inputs.sea.level.is_some() || inputs.loaded.has_sheets() || !inputs.ponds.0.is_empty();
+    if has_water && made.ripples.is_none() {
+        made.ripples = Some(image_assets.add(images::ripples()));
+    }
+    let mut uniform = inputs.uniform();
+
+    let bed = inputs.sea.world.and_then(|(world, _)| inputs.loaded.sea_bed(world));
+    made.sea_bed.take_if(|(chunk, _)| bed.is_none_or(|(entity, _)| entity != *chunk));
+    if let Some((chunk, bed)) = bed
+        && let Some(steps) = bed.steps()
+    {
+        made.sea_bed
+            .get_or_insert_with(|| (chunk, image_assets.add(images::sea_bed(bed.size, steps))));
+        uniform.sea_bed_corner = (bed.corner - inputs.origin.0).as_vec2();
+        uniform.sea_bed_square = bed.square_size as f32;
+    }
+    let sea_bed = made.sea_bed.as_ref().map_or(&handles.no_sea_bed, |(_, image)| image);
+
+    let mut with_divers = uniform;
+    let divers = cameras.iter().filter_map(|transform| {
+        let eye = transform.translation();
+        let here = water.sample(eye.xz())?;
+        (here.depth_of(eye.y)? > -DIVING_HEIGHT).then_some(eye.extend(here.surface))
+    });
+    for (slot, diver) in with_divers.divers.iter_mut().zip(divers) {
+        *slot = diver;
+        with_divers.diver_count += 1;
+    }
+
+    for (handle, uniform) in
+        [(&handles.inland, uniform), (&handles.sea, uniform), (&handles.underwater, with_divers)]
+    {
+        let is_current = |old: &WaterMaterial| {
+            old.uniform == uniform && old.ripples == made.ripples && old.sea_bed == *sea_bed
+        };
+        if !materials.get(handle).is_some_and(is_current)
+            && let Some(mut material) = materials.get_mut(handle)
+        {
+            material.uniform = uniform;
+            material.ripples.clone_from(&made.ripples);
+            material.sea_bed = sea_bed.clone();
+        }
+    }
+}
