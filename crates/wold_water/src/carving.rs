@@ -96,16 +96,11 @@ fn river_primitives(
         let ends = [from.centre, to.centre];
         let joints = [joint(index), joint(index + 1)];
         let ledge = 1.15 * from.reach().max(to.reach());
-        let side = BedSide::new(middle.depth, middle.width / 2.0);
         let piece = |radius: f32, soft: f32| segment(ends, joints, radius, soft, &blank);
 
         let level = Some([from.bank, to.bank].map(level_steps));
         primitives.push(StampPrimitive { level, ..piece(ledge + river.banks, river.banks) });
-        primitives.push(bed(
-            &middle,
-            &side,
-            piece(middle.width / 2.0 + side.dry_width, side.width),
-        ));
+        primitives.extend(bed([from, to], joints, &blank));
         // The bed gives way to the beach.
         let above_sea = sea_level.map_or(BEACH_HEIGHT, |level| (middle.height - level) as f32);
         if let Some((index, _)) = material.filter(|_| above_sea > 0.0) {
@@ -116,10 +111,45 @@ fn river_primitives(
     primitives
 }
 
-/// A `piece` of a river that digs its bed, unless the ground there lies deep enough under still water already.
-fn bed(section: &Section, side: &BedSide, piece: StampPrimitive) -> StampPrimitive {
-    let above_bottom = (section.bank - section.height) as f32 + section.depth;
-    StampPrimitive { depth: above_bottom.clamp(0.0, side.height), ..piece }
+/// The primitives that dig the bed between two cross-sections. Each has one depth and one width, so
+/// there are several where those change.
+fn bed(
+    [from, to]: [&Section; 2],
+    joints: [Option<Vec2>; 2],
+    blank: &StampPrimitive,
+) -> impl Iterator<Item = StampPrimitive> {
+    /// The most metres by which the depth may change from one primitive to the next, if there is room for so many.
+    const MAX_DEPTH_STEP: f32 = 0.04;
+    /// The most metres by which the width may change likewise.
+    const MAX_WIDTH_STEP: f32 = 0.4;
+    /// Each is at least this many metres long.
+    const MIN_LENGTH: f64 = 0.7;
+
+    // Ground that lies deep enough under still water already is not dug.
+    let to_dig =
+        |section: &Section| ((section.bank - section.height) as f32 + section.depth).max(0.0);
+    let steps = ((to_dig(to) - to_dig(from)).abs() / MAX_DEPTH_STEP)
+        .max((to.width - from.width).abs() / MAX_WIDTH_STEP);
+    let count =
+        (steps.ceil() as u32).min((from.centre.distance(to.centre) / MIN_LENGTH) as u32).max(1);
+    let direction = Some((to.centre - from.centre).normalize_or(DVec2::X).as_vec2());
+    (0..count).map(move |index| {
+        let [start, middle, end] = [0.0, 0.5, 1.0]
+            .map(|share| from.lerp(to, (f64::from(index) + share) / f64::from(count)));
+        let side = BedSide::new(middle.depth, middle.width / 2.0);
+        let own_joints = [
+            if index == 0 { joints[0] } else { direction },
+            if index + 1 == count { joints[1] } else { direction },
+        ];
+        let piece = segment(
+            [start.centre, end.centre],
+            own_joints,
+            middle.width / 2.0 + side.dry_width,
+            side.width,
+            blank,
+        );
+        StampPrimitive { depth: to_dig(&middle).min(side.height), ..piece }
+    })
 }
 
 fn lake_primitives(

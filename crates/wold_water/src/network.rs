@@ -410,6 +410,7 @@ fn merge_into_still_water(sections: &mut [Section], still: &[Option<StillWater>]
         let share = if is_open_end { 0.0 } else { 1.0 - faded };
         section.speed *= share;
         section.foam *= share;
+        section.is_submerged = is_submerged(index);
         section.bank = water.bed.map_or(section.bank, |bed| bed.min(section.bank));
     }
 }

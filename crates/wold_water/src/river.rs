@@ -32,6 +32,8 @@ pub(crate) struct Section {
     pub(crate) speed: f32,
     /// How much of it is white water, from 0 to 1.
     pub(crate) foam: f32,
+    /// Whether it lies in a lake or the sea, and so has no banks.
+    pub(crate) is_submerged: bool,
 }
 
 impl Section {
@@ -47,12 +49,21 @@ impl Section {
             depth: mix(self.depth, to.depth, narrow_share),
             speed: mix(self.speed, to.speed, narrow_share),
             foam: mix(self.foam, to.foam, narrow_share),
+            is_submerged: self.is_submerged && to.is_submerged,
         }
     }
 
     /// The metres from its middle to the edge of its surface, which lies beneath the bank.
     pub(crate) fn reach(&self) -> f32 {
         0.62 * self.width + 0.5
+    }
+
+    /// About the metres of water at some `metres` from its middle, which are below 0 beneath a bank.
+    /// It is 0 in a lake or the sea, where that says nothing.
+    pub(crate) fn channel_depth(&self, metres: f32) -> f32 {
+        let half_width = self.width / 2.0;
+        let share = (half_width - metres) / (half_width * (1.0 - CORE_SHARE));
+        if self.is_submerged { 0.0 } else { self.depth * share.min(1.0) }
     }
 
     /// The share of the full speed at some metres from its middle. It falls to 0 at its reach.
@@ -117,6 +128,7 @@ impl River {
             depth: points[index].depth,
             speed: points[index].speed.unwrap_or_default(),
             foam: 0.0,
+            is_submerged: false,
         };
         let mut sections = vec![at_knot(0)];
         let mut next_knot = 1;
@@ -139,11 +151,31 @@ impl River {
                 sections.push(section);
             }
         }
-        Self {
+        let mut river = Self {
             sections,
             is_speed_derived: points[0].speed.is_none(),
             banks: design.banks.unwrap_or(widest.max(3.0)),
             confluence: None,
+        };
+        river.sharpen_falls();
+        river
+    }
+
+    /// Adds cross-sections on both sides of the lip and the foot of each fall, so that its slope does not spread beyond those.
+    fn sharpen_falls(&mut self) {
+        /// The least change of fall over run that makes a lip or a foot.
+        const MIN_CHANGE: f64 = 0.4;
+
+        let slope = |from: &Section, to: &Section| {
+            (from.height - to.height) / (to.distance - from.distance)
+        };
+        let kinks = self.sections.array_windows().filter(|[before, own, after]| {
+            (slope(before, own) - slope(own, after)).abs() > MIN_CHANGE
+        });
+        let distances: Vec<f64> = kinks.map(|[_, own, _]| own.distance).collect();
+        for distance in distances {
+            self.split_at(distance - 1.2 * MIN_SPACING);
+            self.split_at(distance + 1.2 * MIN_SPACING);
         }
     }
 
@@ -224,7 +256,7 @@ impl River {
     /// Sets its banks, speeds and white water, once its heights are final.
     pub(crate) fn follow_slope(&mut self) {
         /// White water fades over this many metres, below a fall.
-        const FOAM_TRAIL: f64 = 5.0;
+        const FOAM_TRAIL: f64 = 8.0;
 
         let mut foam = 0.0;
         let mut last_distance = 0.0;

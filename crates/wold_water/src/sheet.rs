@@ -25,7 +25,7 @@ pub struct WaterVertex {
     /// The x and z of the water's velocity, in metres a second.
     pub flow: Vec2,
     /// About the metres of water in a river's channel, for where the ground is too coarse to show that.
-    /// It is below 0 beneath a bank, and 0 in a lake.
+    /// It is below 0 beneath a bank, and 0 in a lake or the sea.
     pub channel_depth: f32,
     /// How much of the surface is white water, from 0 to 1.
     pub foam: f32,

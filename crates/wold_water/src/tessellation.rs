@@ -127,7 +127,7 @@ impl Network<'_> {
             row(river, index).map(|corner| Corner {
                 place: section.centre + beyond + 0.5 * (corner.place - section.centre),
                 flow: Vec2::ZERO,
-                channel_depth: -section.depth,
+                channel_depth: section.channel_depth(section.reach()),
                 ..corner
             })
         };
@@ -146,15 +146,14 @@ fn row(river: &River, index: usize) -> [Corner; 4] {
     let direction = river.direction(index);
     // At a bend the row is longer, as a mitre is.
     let mitre = 1.0 / direction.dot(river.segment_direction(index.saturating_sub(1))).max(0.7);
-    let half_width = section.width / 2.0;
-    let core = CORE_SHARE * half_width;
+    let core = CORE_SHARE * section.width / 2.0;
     [-section.reach(), -core, core, section.reach()].map(|across| Corner {
         place: section.centre + direction.perp() * f64::from(across) * mitre,
         height: section.height + OVERLAP_LIFT,
         tilt: river.tilt(index),
         flow: direction.as_vec2() * section.speed * section.flow_share(across.abs()),
-        channel_depth: section.depth * (half_width - across.abs()) / (half_width - core),
-        foam: section.foam,
+        channel_depth: section.channel_depth(across.abs()),
+        foam: section.foam * section.flow_share(across.abs()),
     })
 }
 
@@ -177,7 +176,8 @@ fn blend_into(rows: &mut [[Corner; 4]], receiver: &River, segment: usize) {
                 (surface.height + 2.0 * OVERLAP_LIFT - corner.height) * f64::from(inside);
             corner.tilt = corner.tilt.lerp(receiver.tilt(place.segment), inside);
             corner.flow = corner.flow * (1.0 - taken_over) + surface.flow;
-            corner.foam = mix(corner.foam, place.section.foam, inside);
+            corner.channel_depth = corner.channel_depth.max(place.section.channel_depth(metres));
+            corner.foam = mix(corner.foam, place.section.foam * taken_over, inside);
         }
     }
 }

@@ -110,16 +110,9 @@ fn swaying_plants_morphing_ground_and_morph_targets_have_motion_vectors_and_stil
     app.settle().unwrap();
     app.wait_until_steady(3, |app| app.is_compiled());
     assert_eq!(moving_pixels(&mut app, "still face"), 0);
-    app.insert(face, weights(0.1));
-    for i in 0..3 {
-        eprintln!("DBG {}", moving_pixels(&mut app, "face"));
-        app.insert(face, weights(0.2 + 0.1 * i as f32));
-    }
-    for e in app.entities_with::<MeshMaterial3d<ShowMotion>>() {
-        app.despawn(e);
-    }
+    // Taking a picture stops the camera, and Bevy then forgets the weights of the frame before.
     app.frames(3);
-    moving_pixels(&mut app, "plain");
+    app.insert(face, weights(0.1));
     assert!(moving_pixels(&mut app, "face") > 1000);
 }
 

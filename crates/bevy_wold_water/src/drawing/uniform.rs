@@ -130,20 +130,17 @@ pub(super) fn update_materials(
     }
     let sea_bed = made.sea_bed.as_ref().map_or(&handles.no_sea_bed, |(_, image)| image);
 
-    let mut with_divers = uniform;
     let divers = cameras.iter().filter_map(|transform| {
         let eye = transform.translation();
         let here = water.sample(eye.xz())?;
         (here.depth_of(eye.y)? > -DIVING_HEIGHT).then_some(eye.extend(here.surface))
     });
-    for (slot, diver) in with_divers.divers.iter_mut().zip(divers) {
+    for (slot, diver) in uniform.divers.iter_mut().zip(divers) {
         *slot = diver;
-        with_divers.diver_count += 1;
+        uniform.diver_count += 1;
     }
 
-    for (handle, uniform) in
-        [(&handles.inland, uniform), (&handles.sea, uniform), (&handles.underwater, with_divers)]
-    {
+    for handle in [&handles.inland, &handles.sea, &handles.underwater] {
         let is_current = |old: &WaterMaterial| {
             old.uniform == uniform && old.ripples == made.ripples && old.sea_bed == *sea_bed
         };

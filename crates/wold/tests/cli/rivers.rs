@@ -175,7 +175,7 @@ fn the_rivers_of_generated_islands_run_down_to_the_sea() {
 fn sample_files_of_real_ground_get_rivers_that_run_down() {
     for (file, catchment) in [("bigtujunga_utm.tif", 2.0), ("N44W072.hgt", 30.0)] {
         let desk = Desk::new();
-        desk.copy(samples_folder().join("elevation").join(file), file);
+        desk.write(file, std::fs::read(samples_folder().join("elevation").join(file)).unwrap());
         desk.ok(&format!("import w --bare {file}"));
         assert_sound_network(&desk, catchment, 1);
     }

@@ -82,7 +82,8 @@ fn removing_a_river_restores_the_ground_exactly() {
 fn a_river_cuts_through_a_ridge_and_runs_fast_where_it_falls() {
     let ridge_and_cliff =
         |x: f32, _| 20.0 + (4.0 - (x + 60.0).abs() / 4.0).max(0.0) - (2.0 * x).clamp(0.0, 12.0);
-    let world = level(ridge_and_cliff, BECK).bake();
+    let desk = level(ridge_and_cliff, BECK);
+    let world = desk.bake();
     let course: Vec<WaterSample> = (-119..120).map(|x| water(&world, x.into(), 0.0)).collect();
     assert!(course.array_windows().all(|[above, below]| below.surface <= above.surface));
     assert!((water(&world, -60.0, 0.0).surface - 19.7).abs() < 0.02);
@@ -93,17 +94,17 @@ fn a_river_cuts_through_a_ridge_and_runs_fast_where_it_falls() {
 fn rivers_join_each_other_a_lake_and_the_sea_with_no_step() {
     let layer = "
         river = [
-            { id = 'upper', points = [[-140, 0], [-10, 0]], width = 6 },
+            { id = 'upper', points = [[-140, 0], [-3, 0]], width = 6 },
             { id = 'side', points = [[-110, -90], [-80, 0]], width = 3 },
-            { id = 'lower', points = [[10, 0], [140, 0]], width = 6 },
+            { id = 'lower', points = [[3, 0], [140, 0]], width = 6 },
         ]
-        lake = [{ id = 'mere', polygon = [[-20, -20], [20, -20], [20, 20], [-20, 20]], level = 9, depth = 2 }]";
+        lake = [{ id = 'mere', polygon = [[-7, -20], [7, -20], [7, 20], [-7, 20]], level = 9.6, depth = 2 }]";
     let desk = level(incline, layer);
     with_sea(&desk, 4.5);
     let world = desk.bake();
     assert!(greatest_step(&world, [-139.0, 0.0], [149.0, 0.0]) < 0.04);
     assert!(greatest_step(&world, [-109.0, -87.0], [-80.0, 0.0]) < 0.02);
-    assert_eq!(water(&world, 0.0, 12.0).surface, 9.0);
+    assert_eq!(water(&world, 0.0, 12.0).surface, 9.6);
     assert_eq!(water(&world, 140.0, 50.0).surface, 4.5);
 }
 
@@ -147,7 +148,8 @@ fn a_lake_fills_a_hollow_as_it_is_or_digs_its_own_bed() {
     assert!((water(&world, 8.0, 0.0).depth - 3.0).abs() < 0.02);
     assert_eq!(world.water(DVec2::new(21.0, 0.0)), None);
 
-    let world = level(flat, &format!("{MERE}level = 9.5\ndepth = 3")).bake();
+    let desk = level(flat, &format!("{MERE}level = 9.5\ndepth = 3"));
+    let world = desk.bake();
     assert!((water(&world, 0.0, 0.0).depth - 3.0).abs() < 0.02);
     assert!(water(&world, 29.7, 0.0).depth < 0.3);
     assert_eq!(world.water(DVec2::new(30.3, 0.0)), None);

@@ -98,7 +98,7 @@ fn finish_color(radiance: vec3<f32>, scene_light: vec3<f32>, scene_share: vec3<f
 
 // The radiance of a `medium` all around a camera that is some metres under water.
 fn glow_in_water(medium: Medium, depth: f32) -> vec3<f32> {
-    return 3.0 * medium.albedo * diffuse_light(1.0) * exp(-0.25 * medium.extinction.g * max(depth, 0.0));
+    return 2.2 * medium.albedo * diffuse_light(1.0) * exp(-0.25 * medium.extinction.g * max(depth, 0.0));
 }
 
 // The share of each colour that is left after some metres through a `medium`, for a camera in it.

@@ -48,7 +48,7 @@ fn inside_viewport(pixel: vec2<f32>) -> vec2<f32> {
 // The pixel and the depth of a point in clip space.
 fn to_screen(clip: vec4<f32>) -> vec3<f32> {
     let ndc = clip.xyz / clip.w;
-    return vec3(inside_viewport(view.viewport.xy + ndc_to_uv(ndc.xy) * view.viewport.zw), ndc.z);
+    return vec3(view.viewport.xy + ndc_to_uv(ndc.xy) * view.viewport.zw, ndc.z);
 }
 
 // The colour (rgb) that a ray from `origin` finds on the screen, and how far that can be trusted (a).
@@ -56,12 +56,13 @@ fn trace_reflection(origin: vec3<f32>, direction: vec3<f32>, jitter: f32) -> vec
     if water.reflection_steps == 0u {
         return vec4(0.0);
     }
-    // Follow the ray to the edge of the view frustum. Its sides are x = w, y = w, -x = w and -y = w.
+    // Follow the ray to the top or the bottom of the view frustum, which are y = w and -y = w.
+    // Past a side, the screen's last column stands in for what is there.
     let start = view.clip_from_world * vec4(origin, 1.0);
     let per_metre = view.clip_from_world * vec4(direction, 0.0);
-    let to_sides = (start.w - vec4(start.xy, -start.xy)) / max(vec4(per_metre.xy, -per_metre.xy) - per_metre.w, vec4(1e-9));
+    let to_ends = (start.w - vec2(start.y, -start.y)) / max(vec2(per_metre.y, -per_metre.y) - per_metre.w, vec2(1e-9));
     let to_near_plane = (start.w - start.z) / max(per_metre.z - per_metre.w, 1e-9);
-    let metres = min(min(min(to_sides.x, to_sides.y), min(to_sides.z, to_sides.w)), min(to_near_plane, NOTHING_THERE));
+    let metres = min(min(to_ends.x, to_ends.y), min(to_near_plane, NOTHING_THERE));
     // Pixels and depth both change evenly along the ray's line on the screen.
     let first = to_screen(start);
     let span = to_screen(start + per_metre * metres) - first;
@@ -88,21 +89,20 @@ fn trace_reflection(origin: vec3<f32>, direction: vec3<f32>, jitter: f32) -> vec
     }
 
     // A ray that hits nothing may still end in sky that is on the screen.
-    let end = first + span * select(1.0, behind, is_hit);
+    let end = inside_viewport(first.xy + span.xy * select(1.0, behind, is_hit));
 #ifdef ATMOSPHERE
     // Bevy may not have drawn its sky yet.
     let is_found = is_hit;
 #else
-    let is_found = is_hit || (metres == NOTHING_THERE && scene_depth(end.xy) == 0.0);
+    let is_found = is_hit || (metres == NOTHING_THERE && scene_depth(end) == 0.0);
 #endif
-    let uv = (end.xy - view.viewport.xy) / view.viewport.zw;
-    let trust = smoothstep(0.0, 0.15, uv.y) * smoothstep(-0.01, 0.01, min(uv.x, 1.0 - uv.x));
-    return vec4(smooth_scene_color(end.xy), f32(is_found) * trust);
+    let trust = smoothstep(0.0, 0.15, (end.y - view.viewport.y) / view.viewport.w);
+    return vec4(smooth_scene_color(end), f32(is_found) * trust);
 }
 
 // Whether a ray's point, as a pixel and a depth, is behind the scene. What is well before the
 // ray's start, which has `start_depth`, only hides the ray and does not stop it.
 fn is_behind_scene(point: vec3<f32>, start_depth: f32) -> bool {
-    let depth = scene_depth(point.xy);
+    let depth = scene_depth(inside_viewport(point.xy));
     return point.z < depth && depth < 1.1 * start_depth;
 }

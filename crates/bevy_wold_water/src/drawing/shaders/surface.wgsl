@@ -43,6 +43,28 @@ struct Ripples {
     patches: f32,
 }
 
+// How much of a fall the surface is at a point, from 0 to 1.
+fn steepness(point: SurfacePoint) -> f32 {
+    return 1.0 - smoothstep(0.72, 0.9, point.normal.y);
+}
+
+// The web of foam on white water: fine bubbles in rapids, and streaks that pour down a fall.
+// The flow has carried the two copies of the bubbles by `first` and `second`.
+fn white_water_web(point: SurfacePoint, place: vec2<f32>, first: vec2<f32>, second: vec2<f32>, weights: vec2<f32>, pixel_size: f32) -> f32 {
+    let level = log2(max(pixel_size * 128.0, 1.0));
+    let bubbles = vec2(
+        textureSampleLevel(ripples, ripple_sampler, place - first, level).b,
+        textureSampleLevel(ripples, ripple_sampler, place - second + 0.37, level).b,
+    ) - 0.5;
+    let fallen = point.position.y / 50.0 + 0.12 * globals.time;
+    let streaks = vec2(
+        textureSampleLevel(ripples, ripple_sampler, vec2(place.x / 4.0, fallen), level - 2.0).b,
+        textureSampleLevel(ripples, ripple_sampler, vec2(place.y / 4.0, fallen), level - 2.0).b,
+    ) - 0.5;
+    let facing = abs(point.normal.zx) + 1e-3;
+    return 0.5 + mix(0.7 * dot(bubbles, normalize(weights)), 1.1 * dot(streaks, normalize(facing)), steepness(point));
+}
+
 // Samples ripples that the flow and the wind carry. Two copies take turns, so neither stretches far.
 fn sample_ripples(point: SurfacePoint) -> Ripples {
     let place = point.position.xz + water.ripple_offset;
@@ -53,7 +75,6 @@ fn sample_ripples(point: SurfacePoint) -> Ripples {
 
     let phase = fract(globals.time / FLOW_PERIOD + 6.0 * swell.a + vec2(0.0, 0.5));
     let carried = (point.flow + 0.7 * water.wind) * FLOW_PERIOD;
-    // On a fall, the image is stretched down the slope, and its streaks run with the water.
     let first = textureSample(ripples, ripple_sampler, (place - carried * (phase.x - 0.5)) / RIPPLE_SIZE) - 0.5;
     let second = textureSample(ripples, ripple_sampler, (place - carried * (phase.y - 0.5)) / RIPPLE_SIZE + 0.37) - 0.5;
     let weights = 1.0 - abs(2.0 * phase - 1.0);
@@ -63,7 +84,7 @@ fn sample_ripples(point: SurfacePoint) -> Ripples {
     // Gusts ruffle sheltered water in patches.
     let breeze = wind * mix(0.08 + 0.6 * smoothstep(0.5, 0.75, swell.a), 1.0, point.exposure);
     let turbulence = 0.13 * min(length(point.flow), 2.5) + 0.5 * point.white_water;
-    let fine_steepness = 0.02 + 0.6 * breeze + turbulence;
+    let fine_steepness = 0.02 + 0.6 * breeze + 0.2 * point.exposure + turbulence;
     let chop_steepness = 0.012 + 0.75 * wind * point.exposure + 0.08 * breeze + 0.5 * turbulence;
     let swell_steepness = point.exposure * (0.03 + 0.4 * wind);
     let slope = fine.xy * fine_steepness + (chop.xy - 0.5) * chop_steepness + (swell.xy - 0.5) * swell_steepness;
@@ -71,9 +92,13 @@ fn sample_ripples(point: SurfacePoint) -> Ripples {
     // The mips average small ripples away, and their slopes become roughness.
     let pixel_size = max(length(dpdx(place)), length(dpdy(place)));
     let unseen = smoothstep(vec3(0.02), vec3(0.3), pixel_size / vec3(RIPPLE_SIZE, CHOP_SIZE / 2.2, SWELL_SIZE / 1.4));
-    let steepness = vec3(fine_steepness, chop_steepness, swell_steepness);
-    let variance = 0.0004 + 0.045 * dot(unseen, steepness * steepness);
-    let web = 0.5 + 0.75 * fine.b + 0.5 * (chop.b - 0.5);
+    let steepnesses = vec3(fine_steepness, chop_steepness, swell_steepness);
+    let variance = 0.0004 + 0.045 * dot(unseen, steepnesses * steepnesses);
+    var web = 0.5 + 0.75 * fine.b + 0.5 * (chop.b - 0.5);
+    if point.white_water > 0.01 {
+        let churn = white_water_web(point, place, carried * (phase.x - 0.5), carried * (phase.y - 0.5), weights, pixel_size);
+        web = mix(web, churn + 0.3 * fine.b, smoothstep(0.01, 0.15, point.white_water));
+    }
     return Ripples(normalize(point.normal - vec3(slope.x, 0.0, slope.y)), variance, web, chop.a);
 }
 
@@ -84,9 +109,9 @@ fn foam_coverage(point: SurfacePoint, rippled: Ripples, depth: f32) -> f32 {
     let at_edge = (1.0 - smoothstep(0.0, 0.05 + 0.09 * speed, depth)) * 0.36 * smoothstep(0.1, 1.2, speed);
     let surf_depth = 0.25 + 1.5 * length(water.wind);
     let surge = 1.0 - fract(2.0 * depth / surf_depth + globals.time / 5.0 + 1.5 * rippled.patches);
-    let surf = point.exposure * (1.0 - smoothstep(0.0, surf_depth, depth)) * (0.18 + 0.5 * surge * surge * smoothstep(1.0, 0.93, surge));
-    let amount = max(point.white_water * (0.55 + 0.9 * rippled.patches), max(at_edge, surf)) + 0.03 * speed;
-    return 0.92 * smoothstep(0.0, 0.45, amount + rippled.foam_web - 0.9) * smoothstep(0.0, 0.1, amount);
+    let surf = point.exposure * (1.0 - smoothstep(0.0, surf_depth, depth)) * (0.2 + 0.6 * surge * surge * smoothstep(1.0, 0.93, surge));
+    let amount = max(point.white_water * mix(0.2 + 1.5 * rippled.patches, 1.0, steepness(point)), max(at_edge, surf)) + 0.03 * speed;
+    return 0.92 * smoothstep(0.0, 0.45 + 0.5 * point.white_water, amount + rippled.foam_web - 0.85) * smoothstep(0.0, 0.1, amount);
 }
 
 // The share of sunlight that unseen ripples glint towards the eye. Their slopes are taken to be Gaussian.
@@ -124,7 +149,8 @@ fn shade_from_above(point: SurfacePoint, rippled: Ripples, medium: Medium, metre
     var on_screen = vec4(0.0);
     if fresnel > 0.03 {
         on_screen = trace_reflection(point.position, mirrored, rippled.foam_web * 0.5);
-        on_screen.a *= smoothstep(0.03, 0.045, fresnel);
+        // The sea is too rough to be a sharp mirror.
+        on_screen.a *= smoothstep(0.03, 0.09, fresnel) * (1.0 - 0.4 * point.exposure);
     }
     // What shades the water from the sun mostly hides the sky too.
     let sky = sky_radiance(mirrored) * mix(0.55, 1.0, sun_share);
@@ -132,10 +158,14 @@ fn shade_from_above(point: SurfacePoint, rippled: Ripples, medium: Medium, metre
 
     // Lay the reflection over the body, and foam over both.
     let foam = foam_coverage(point, rippled, depth) * smoothstep(0.0, 0.012, depth);
-    let foam_light = 0.72 * diffuse_light(sun_share * (0.75 + 0.5 * rippled.foam_web));
+    // Light scatters about within foam, which keeps it white in the shade.
+    let on_foam = diffuse_light(mix(0.12, 0.75 + 0.5 * rippled.foam_web, sun_share));
+    let foam_light = 0.75 * mix(on_foam, on_foam.ggg, 0.6);
     let own = mix((1.0 - fresnel) * body + fresnel * (1.0 - on_screen.a) * sky + glitter, foam_light, foam);
-    let bed_share = (1.0 - foam) * (1.0 - fresnel) * transmittance;
-    let mirror_share = (1.0 - foam) * fresnel * on_screen.a;
+    // A bright glint outshines what is behind it.
+    let uncovered = (1.0 - foam) * (1.0 - saturate(glitter.g * view.exposure));
+    let bed_share = uncovered * (1.0 - fresnel) * transmittance;
+    let mirror_share = uncovered * fresnel * on_screen.a;
     return finish_color(own, bed_share * bed + mirror_share * on_screen.rgb, bed_share + mirror_share, point.pixel, point.position);
 }
 

@@ -12,7 +12,7 @@
     bindings::water,
     optics::{clearness_in_water, finish_color, glow_in_water, inland_medium, sea_medium},
     scene::{NOTHING_THERE, scene_color, scene_distance},
-    surface::{SurfacePoint, sample_ripples, shade_from_above, shade_from_beneath},
+    surface::{SurfacePoint, sample_ripples, shade_from_above, shade_from_beneath, steepness},
     waves::{has_sea, sum_waves, wave_share},
 }
 
@@ -88,6 +88,17 @@ fn direction_to_eye(position: vec3<f32>) -> vec3<f32> {
     return normalize(select(view.world_position - position, view.world_from_view[2].xyz, is_orthographic()));
 }
 
+// The height of the water that the camera is in or just above. For any other camera it is far below.
+fn surface_at_camera() -> f32 {
+    var height = -1e9;
+    for (var index = 0u; index < water.diver_count; index++) {
+        if distance(water.divers[index].xyz, view.world_position) < 0.01 {
+            height = water.divers[index].w;
+        }
+    }
+    return height;
+}
+
 // How many times murkier the sea is over a point of its bed. It hides the bed towards the world's
 // edge, which would show as a line.
 fn edge_murkiness(bed_position: vec2<f32>) -> f32 {
@@ -121,8 +132,7 @@ fn shade_surface(in: VertexOutput) -> vec4<f32> {
         discard;
     }
 #endif
-    // From afar, a wave's far side or a fall's lip may face away from a camera that is above the water.
-    if facing < 0.0 && view.world_position.y < in.lifted.y {
+    if view.world_position.y < surface_at_camera() {
         return shade_from_beneath(point, rippled, medium);
     }
 
@@ -140,8 +150,11 @@ fn shade_surface(in: VertexOutput) -> vec4<f32> {
     // A river that is only a few pixels wide must look deeper than it is, or it would pass for a road.
     depth = mix(depth, COARSE_DEEPENING * in.channel.x, coarseness);
     metres = mix(metres, depth / slant, coarseness);
+    // A fall is a thin veil that frays at its sides, whether or not there is rock behind it.
+    let veil = 0.25 * smoothstep(0.25, 1.6, point.white_water + 1.6 * (rippled.foam_web - 0.5) * min(4.0 * point.white_water, 1.0));
+    depth = mix(depth, min(depth, veil), steepness(point) * (1.0 - coarseness));
 
-    let wetness = smoothstep(-in.lifted.w - 1e-4, -0.3 * in.lifted.w, depth) * (1.0 - coarseness);
+    let wetness = smoothstep(-in.lifted.w - 1e-4, -0.3 * in.lifted.w, depth) * (1.0 - coarseness) * (1.0 - steepness(point));
     let wet_share = mix(1.0, WET_BRIGHTNESS, wetness * (1.0 - smoothstep(100.0, 400.0, view_distance)));
     if depth <= 0.0 {
         if wetness == 0.0 {
@@ -156,19 +169,14 @@ fn shade_surface(in: VertexOutput) -> vec4<f32> {
     let saltiness = 1.0 - smoothstep(0.01, 0.35, position.y - water.sea_level);
     let sea = sea_medium();
     medium.extinction = mix(medium.extinction, sea.extinction, saltiness);
-    medium.albedo = mix(medium.albedo, sea.albedo, saltiness);
+    medium.albedo = mix(medium.albedo, sea.albedo, saltiness) * (1.0 + coarseness);
 #endif
     return shade_from_above(point, rippled, medium, metres, depth, wet_share);
 }
 
 // Dims and tints a pixel of the opaque scene, for a camera that is under water.
 fn shade_underwater(pixel: vec4<f32>) -> vec4<f32> {
-    var surface_height = -1e9;
-    for (var index = 0u; index < water.diver_count; index++) {
-        if distance(water.divers[index].xyz, view.world_position) < 0.01 {
-            surface_height = water.divers[index].w;
-        }
-    }
+    let surface_height = surface_at_camera();
     // The waterline may cross the near plane.
     let start = position_ndc_to_world(vec3(frag_coord_to_ndc(pixel).xy, 1.0));
     let camera_depth = surface_height - start.y;
