@@ -77,7 +77,9 @@ fn a_wall_around_a_hillside_has_no_gap_or_overlap_and_never_floats() {
     for curve in [Curve::straight(&points(&YARD)), Curve::smooth(&points(&YARD), 1.0)] {
         for tilts in [false, true] {
             let items = place(&curve, wall(tilts), &[gate]);
-            let pieces: Vec<[DVec3; 2]> = items.iter().filter_map(ends).collect();
+            // The yard runs clockwise, so its pieces are turned about to face outwards.
+            let pieces: Vec<[DVec3; 2]> =
+                items.iter().filter_map(ends).map(|[first, last]| [last, first]).collect();
             assert!(pieces.len() > 55);
             for (&[start, end], &[next, _]) in pieces.iter().zip(pieces.iter().cycle().skip(1)) {
                 let gap = if tilts { end.distance(next) } else { end.xz().distance(next.xz()) };

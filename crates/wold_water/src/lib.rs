@@ -17,10 +17,12 @@ mod crossings;
 pub mod derive;
 mod design;
 mod network;
+mod profile;
 mod river;
 mod sea;
 mod sheet;
 mod shores;
+mod surroundings;
 mod tessellation;
 
 use glam::{DVec2, Vec2};

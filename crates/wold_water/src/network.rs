@@ -1,19 +1,20 @@
 //! Gives rivers their heights, so that they only run downhill and meet lakes, the sea and one another level.
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
-use wold_core::noise::smoothstep;
 use wold_terrain::primitives::SpatialIndex;
 use wold_terrain::{Area, Terrain};
 
+use crate::profile::{
+    force_downhill, merge_into_still_water, reach_open_sea, rest_on_ground, smooth,
+};
 use crate::river::{River, Section};
-use crate::{FREEBOARD, LakeDesign, RiverDesign};
+use crate::surroundings::{StillWater, Surroundings};
+use crate::{LakeDesign, RiverDesign};
 
 /// A river's mouth may lie this many metres above its source, since ground is uneven.
 const MAX_RISE: f64 = 1.0;
 /// How many times the heights of a river that rests are averaged with their neighbours'.
 const SMOOTHING_PASSES: usize = 2;
-/// A river's flow dies away over this many of its widths, in still water.
-const FLOW_FADE_WIDTHS: f32 = 3.0;
 /// The ground is looked at about this many metres apart, along a lake's outline.
 const RIM_SPACING: f64 = 4.0;
 
@@ -52,45 +53,6 @@ pub struct Network<'a> {
     pub(crate) world_area: Area,
     pub(crate) sea_level: Option<f64>,
     problems: Vec<Problem>,
-}
-
-/// Still water that a cross-section of a river lies in.
-#[derive(Clone, Copy)]
-struct StillWater {
-    level: f64,
-    /// The height of the ground there, if the river's banks must not rise above that.
-    bed: Option<f64>,
-}
-
-/// The lakes and the sea, on their ground.
-struct Surroundings<'a> {
-    ground: &'a Terrain<'a>,
-    lakes: SpatialIndex<&'a LakeDesign>,
-    sea_level: Option<f64>,
-}
-
-impl Surroundings<'_> {
-    fn ground_height(&self, position: DVec2) -> f64 {
-        self.ground.untouched_height(self.ground.nearest_inside(position)).unwrap_or_default()
-    }
-
-    /// The lake or the sea that a cross-section lies in, if any.
-    fn still_water(&self, section: &Section) -> Option<StillWater> {
-        let bed = || self.ground_height(section.centre);
-        let mut highest: Option<&LakeDesign> = None;
-        self.lakes.visit(Area::around(section.centre, 0.0), 0.0, |lake| {
-            if lake.outline.contains(section.centre)
-                && highest.is_none_or(|other| lake.level > other.level)
-            {
-                highest = Some(lake);
-            }
-        });
-        if let Some(lake) = highest {
-            return Some(StillWater { level: lake.level, bed: lake.depth.is_none().then(bed) });
-        }
-        let level = self.sea_level.filter(|&level| section.height <= level)?;
-        Some(StillWater { level, bed: Some(bed()) })
-    }
 }
 
 impl<'a> Network<'a> {
@@ -200,6 +162,7 @@ impl<'a> Network<'a> {
     /// Gives the river with an index its heights. The one that it flows into has its own already.
     fn set_heights(&mut self, index: usize, rests: bool, surroundings: &Surroundings) {
         let mut river = self.rivers[index].clone();
+        surroundings.split_at_shores(&mut river);
         let in_receiver = self.reach_receiver(&mut river);
         if rests {
             rest_on_ground(&mut river, surroundings);
@@ -318,99 +281,5 @@ impl<'a> Network<'a> {
             is_covered |= place.metres <= f64::from(place.section.reach()) + RIM_SPACING;
         });
         is_covered
-    }
-}
-
-/// Puts each cross-section just below the lowest of the ground at its middle and its two banks.
-fn rest_on_ground(river: &mut River, surroundings: &Surroundings) {
-    for index in 0..river.sections.len() {
-        let Section { centre, width, .. } = river.sections[index];
-        let to_bank = river.direction(index).perp() * f64::from(width) / 2.0;
-        let heights =
-            [centre - to_bank, centre, centre + to_bank].map(|at| surroundings.ground_height(at));
-        river.sections[index].height = heights.into_iter().fold(f64::MAX, f64::min) - FREEBOARD;
-    }
-}
-
-/// Carries a river that ends in the sea on through the shallows, ever wider, until the sea is as deep as it is.
-fn reach_open_sea(river: &mut River, surroundings: &Surroundings) {
-    const MAX_STEPS: usize = 10;
-    const WIDENING: f32 = 1.16;
-
-    let Some(level) = surroundings.sea_level.filter(|&level| river.last().height <= level) else {
-        return;
-    };
-    let direction = river.direction(river.sections.len() - 1);
-    for _ in 0..MAX_STEPS {
-        let mouth = river.last();
-        let length = f64::from(mouth.width);
-        let centre = mouth.centre + direction * length;
-        let is_deep_enough =
-            surroundings.ground_height(mouth.centre) <= level - f64::from(mouth.depth);
-        if is_deep_enough || surroundings.ground_height(centre) > level {
-            return;
-        }
-        river.sections.push(Section {
-            centre,
-            distance: mouth.distance + length,
-            width: WIDENING * mouth.width,
-            ..mouth
-        });
-    }
-}
-
-/// Makes heights never rise: the river cuts through what is in its way, and backs up behind each `fixed` height.
-fn force_downhill(sections: &mut [Section], fixed: &[Option<f64>]) {
-    let mut ceiling = f64::MAX;
-    for (section, fixed) in sections.iter_mut().zip(fixed) {
-        ceiling = fixed.unwrap_or(section.height.min(ceiling));
-        section.height = ceiling;
-    }
-    let mut floor = f64::MIN;
-    for section in sections.iter_mut().rev() {
-        floor = floor.max(section.height);
-        section.height = floor;
-    }
-}
-
-/// Averages each height that is not `fixed` with its neighbours', which keeps them in order.
-fn smooth(sections: &mut [Section], fixed: &[Option<f64>]) {
-    let heights: Vec<f64> = sections.iter().map(|section| section.height).collect();
-    for (index, &[before, own, after]) in (1..).zip(heights.array_windows()) {
-        if fixed[index].is_none() {
-            sections[index].height = own.midpoint(before.midpoint(after)).clamp(after, before);
-        }
-    }
-}
-
-/// Where a river lies in `still` water, lets its flow die away and keeps its banks from rising as dykes.
-fn merge_into_still_water(sections: &mut [Section], still: &[Option<StillWater>]) {
-    let is_submerged = |index: usize| {
-        still[index].is_some_and(|water| water.bed.is_none_or(|bed| bed < water.level))
-    };
-    let last = sections.len() - 1;
-    // The metres from each cross-section to the nearest that is not submerged, looking up and then down.
-    let mut metres_in = vec![f64::MAX; sections.len()];
-    for indices in [Vec::from_iter(0..=last), Vec::from_iter((0..=last).rev())] {
-        let mut shore = None;
-        for index in indices {
-            if !is_submerged(index) {
-                shore = Some(sections[index].distance);
-            }
-            let metres =
-                shore.map_or(f64::MAX, |shore: f64| (sections[index].distance - shore).abs());
-            metres_in[index] = metres_in[index].min(metres);
-        }
-    }
-    for (index, section) in sections.iter_mut().enumerate() {
-        let Some(water) = still[index] else { continue };
-        let is_open_end = (index == 0 || index == last) && is_submerged(index);
-        let faded =
-            smoothstep(0.0, FLOW_FADE_WIDTHS * section.width, metres_in[index].min(1e6) as f32);
-        let share = if is_open_end { 0.0 } else { 1.0 - faded };
-        section.speed *= share;
-        section.foam *= share;
-        section.is_submerged = is_submerged(index);
-        section.bank = water.bed.map_or(section.bank, |bed| bed.min(section.bank));
     }
 }

@@ -74,8 +74,19 @@ fn flow_accumulation(heights: &Raster<i32>, sea_steps: i32) -> Raster<u32> {
 /// Checks that a river is wet all the way, never rises, and ends in other water or at the world's edge.
 fn assert_runs_down(world: &BakedWorld, course: &Curve, others: &[Curve]) {
     let terrain = world.terrain();
+    let mouth = course.at(course.length()).position.xz();
+    let width_at_mouth = |other: &Curve| {
+        let nearest = other.at(other.nearest(mouth));
+        let width = f64::from(nearest.width);
+        (other != course && nearest.position.xz().distance(mouth) <= width).then_some(width)
+    };
+    let near = others.iter().filter(|other| other.area().grown(50.0).distance(mouth) == 0.0);
+    let receivers_width = near.filter_map(width_at_mouth).reduce(f64::max);
+
+    // Its last metres lie in the river that it joins, whose surface that is.
+    let own_length = course.length() - receivers_width.unwrap_or_default();
     let mut lowest = f32::MAX;
-    for metres in (0..course.length() as u32).step_by(5) {
+    for metres in (0..own_length as u32).step_by(5) {
         let at = terrain.nearest_inside(course.at(metres.into()).position.xz());
         let here = world.water(at).unwrap_or_else(|| panic!("a river is dry at {at}"));
         assert!(
@@ -108,19 +119,13 @@ fn assert_runs_down(world: &BakedWorld, course: &Curve, others: &[Curve]) {
         }
     }
 
-    let mouth = course.at(course.length()).position.xz();
     let at_edge = terrain.area().grown(-1.0).distance(mouth) > 0.0;
     let is_at_sea_level =
         |height: f32| world.manifest().sky.sea_level.is_some_and(|level| height - level < 0.02);
     let in_still_water = world
         .water(mouth)
         .is_some_and(|here| here.flow.length() < 0.05 || is_at_sea_level(here.surface));
-    let joins = |other: &Curve| {
-        let nearest = other.at(other.nearest(mouth));
-        other != course && nearest.position.xz().distance(mouth) <= f64::from(nearest.width)
-    };
-    let mut near = others.iter().filter(|other| other.area().grown(50.0).distance(mouth) == 0.0);
-    assert!(at_edge || in_still_water || near.any(joins), "a river ends at {mouth}");
+    assert!(at_edge || in_still_water || receivers_width.is_some(), "a river ends at {mouth}");
 }
 
 /// Checks every river of the world `w`, whose sources have `catchment` square kilometres. `stride` thins the samples of the reference.

@@ -51,10 +51,10 @@ fn start_editor(desk: &Desk, screen: &VirtualScreen, title: &str) -> Running {
 /// Clicks with the sculpt tool until `has_worked`. The ground takes some frames to come, and
 /// a click before that does nothing.
 #[track_caller]
-fn sculpt_until(screen: &VirtualScreen, at: [u32; 2], has_worked: impl Fn() -> bool) {
+fn sculpt_until(screen: &VirtualScreen, [x, y]: [u32; 2], has_worked: impl Fn() -> bool) {
     screen.press(SCULPT_TOOL);
     wait_until("a finished stroke", || {
-        screen.click(at);
+        screen.xdotool(&format!("mousemove {x} {y} sleep 0.3 mousedown 1 sleep 2 mouseup 1"));
         sleep(Duration::from_secs(3));
         has_worked()
     });

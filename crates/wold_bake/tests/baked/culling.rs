@@ -17,6 +17,7 @@ const LAYERS: &str = r#"
 name = "willows"
 species = "willow"
 density = 0.004
+in_water = true
 variants = 2
 scale = [0.3, 2]
 sway = 3
@@ -28,6 +29,7 @@ species = "grass"
 detail = true
 blades = 4
 density = 0.3
+in_water = true
 "#;
 /// The most that `wind.wgsl` can move a vertex downwind, for each metre of sway: a gale, in its strongest gust.
 const GALE: f32 = 1.9;

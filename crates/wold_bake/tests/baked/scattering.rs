@@ -237,7 +237,7 @@ fn repainting_a_patch_moves_nothing_beyond_its_spacing_and_ring_and_bakes_little
 fn limits_of_slope_height_and_material_hold() {
     let tables =
         layer("low", "density = 0.02\nheight = { from = 5, to = 30 }\nslope = { to = 15 }")
-            + &layer("sandy", "density = 0.02\nmaterials = [\"sand\"]");
+            + &layer("sandy", "density = 0.02\nmaterials = [\"sand\"]\nin_water = true");
     let wood = TestWorld::new(2.0, None, &tables);
     let world = wood.baked();
     let found = all(&world);

@@ -98,7 +98,7 @@ fn an_area_is_drawn_and_a_corner_that_would_cross_it_is_refused() {
     user.look_at_middle();
     user.click("Area");
     user.click("Add an item");
-    for [x, z] in [[24.0, 26.0], [38.0, 26.0], [38.0, 36.0], [24.0, 36.0], [41.0, 30.0]] {
+    for [x, z] in [[24.0, 18.0], [39.0, 18.0], [39.0, 36.0], [24.0, 36.0], [41.0, 28.0]] {
         user.click_ground(x, z);
     }
     assert!(user.refusal().contains("cross"));

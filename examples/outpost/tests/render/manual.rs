@@ -17,6 +17,9 @@ mod snippets {
     struct Axe;
 
     #[derive(Component)]
+    struct Leaf;
+
+    #[derive(Component)]
     struct Player;
 
     #[derive(Component, Reflect)]
@@ -47,6 +50,15 @@ mod snippets {
         for mut walker in &mut walkers {
             if let Some(height) = ground.height(walker.translation.xz()) {
                 walker.translation.y = height;
+            }
+        }
+    }
+
+    fn drift(mut leaves: Query<&mut Transform, With<Leaf>>, water: Water, time: Res<Time>) {
+        for mut leaf in &mut leaves {
+            if let Some(here) = water.sample(leaf.translation.xz()) {
+                leaf.translation += vec3(here.flow.x, 0.0, here.flow.y) * time.delta_secs();
+                leaf.translation.y = here.surface;
             }
         }
     }

@@ -5,7 +5,9 @@ use std::error::Error;
 use std::sync::Arc;
 
 use bevy::camera::{Hdr, RenderTarget};
-use bevy::core_pipeline::prepass::{DepthPrepass, MotionVectorPrepass, NormalPrepass};
+use bevy::core_pipeline::prepass::{
+    DeferredPrepass, DepthPrepass, MotionVectorPrepass, NormalPrepass,
+};
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::render_resource::{
@@ -96,6 +98,9 @@ fn variants_in_use(game: &mut Game) -> HashSet<Variant> {
         DistanceFog::default(),
     ));
     draw_settled(game);
+    game.set_on_camera(DeferredPrepass);
+    draw_settled(game);
+    game.remove::<DeferredPrepass>(camera);
 
     for show in [
         DebugView::Lod,
@@ -261,6 +266,7 @@ fn each_translates_to_hlsl_and_msl() {
     // Some definitions take a GPU's feature, or a setting of Bevy's. Add each wherever it makes a valid shader.
     let mut composer = Composer::new(shaders);
     let mut variants = in_use.clone();
+    let mut errors = BTreeSet::new();
     let names: BTreeSet<&str> = ours.values().flat_map(|shader| tested_defs(shader)).collect();
     for name in names {
         // This one holds the number of samples.
@@ -271,12 +277,13 @@ fn each_translates_to_hlsl_and_msl() {
         };
         if in_use.iter().all(|variant| !variant.defs.contains(&def)) {
             let added = variants_with_def(&mut composer, &in_use, &def);
-            assert!(!added.is_empty(), "no valid shader has {def:?}");
+            if added.is_empty() {
+                errors.insert(format!("no valid shader has {def:?}"));
+            }
             variants.extend(added);
         }
     }
 
-    let mut errors = BTreeSet::new();
     for variant in &variants {
         if let Err(error) = composer.compose(variant).and_then(|module| translate(&module)) {
             errors.insert(format!("{}: {error}", ours[&variant.shader].path));

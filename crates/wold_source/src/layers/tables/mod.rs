@@ -235,8 +235,7 @@ schema! {
         /// the middle by default.
         #[key(range(0.0..=MAX_STAMP_SIZE), unit(" m"), initial(&[1.0]))]
         pub soft: Option<f32>,
-        /// Takes the ground within the outline away. A world's sea lies beneath all its land, and
-        /// shows through.
+        /// Takes the ground within the outline away. Near the coast, the sea shows through.
         pub hole: bool = false,
         /// `[x, z]` on the ground, or `[x, y, z]`.
         #[key(position)]
