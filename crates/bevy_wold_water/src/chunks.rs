@@ -41,13 +41,13 @@ impl LoadedWater {
     /// The highest surface of a river or a lake at an x and z in world metres.
     #[inline]
     pub(crate) fn surface(&self, position: DVec2) -> Option<Surface> {
-        let chunks =
-            self.sheets.get(&WaterSheet::square_at(position)).map_or(&[][..], Vec::as_slice);
-        let of_sheets = chunks.iter().filter_map(|(_, chunk)| match &*chunk.0 {
-            BakedWater::Sheet(sheet) => sheet.surface(position),
-            BakedWater::SeaBed(_) => None,
-        });
-        Surface::highest(of_sheets)
+        let mut highest = None;
+        for (_, chunk) in self.sheets.get(&WaterSheet::square_at(position))? {
+            if let BakedWater::Sheet(sheet) = &*chunk.0 {
+                highest = Surface::higher(highest, sheet.surface(position));
+            }
+        }
+        highest
     }
 
     /// Whether there is any river or lake.

@@ -34,9 +34,9 @@ impl Water<'_, '_> {
 
     /// The water at `x, z` in world metres.
     pub fn sample_f64(&self, position: DVec2) -> Option<WaterSample> {
-        let of_ponds = self.ponds.0.iter().filter_map(|pond| pond.surface(position));
-        let baked = [self.sea_surface(position), self.loaded.surface(position)];
-        let surface = Surface::highest(baked.into_iter().flatten().chain(of_ponds))?;
+        let baked = Surface::higher(self.sea_surface(position), self.loaded.surface(position));
+        let surface =
+            self.ponds.0.iter().map(|pond| pond.surface(position)).fold(baked, Surface::higher)?;
         match self.ground.height_f64(position) {
             Some(ground) => surface.above(ground),
             None => {

@@ -69,7 +69,7 @@ impl BakedWorld {
             .and_then(|level| Sea { level, bed, waves }.surface(position));
         let inland =
             self.sheet(WaterSheet::square_at(position)).and_then(|sheet| sheet.surface(position));
-        Surface::highest(sea.into_iter().chain(inland))?.over(&self.terrain(), position)
+        Surface::higher(sea, inland)?.over(&self.terrain(), position)
     }
 
     fn sheet(&self, square: [i32; 2]) -> Option<Arc<WaterSheet>> {

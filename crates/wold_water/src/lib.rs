@@ -73,13 +73,18 @@ impl WaterSample {
 
 impl Surface {
     /// The surface of water that does not flow.
+    #[inline]
     pub fn still(height: f64) -> Self {
         Self { height, flow: Vec2::ZERO }
     }
 
-    /// The highest of some surfaces, which is the one that shows.
-    pub fn highest(surfaces: impl IntoIterator<Item = Self>) -> Option<Self> {
-        surfaces.into_iter().max_by(|a, b| a.height.total_cmp(&b.height))
+    /// The higher of two surfaces that may be there, which is the one that shows.
+    #[inline]
+    pub fn higher(first: Option<Self>, second: Option<Self>) -> Option<Self> {
+        match (first, second) {
+            (Some(first), Some(second)) if first.height > second.height => Some(first),
+            _ => second.or(first),
+        }
     }
 
     /// The water between this surface and the ground at an x and z, unless the ground is the higher.

@@ -6,8 +6,8 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, Vec2};
 use serde::{Deserialize, Serialize};
+use wold_core::Raster;
 use wold_core::noise::{mix, smoothstep};
-use wold_core::{Raster, Rect};
 use wold_terrain::Area;
 
 use crate::{Surface, floor_to_index};
@@ -76,11 +76,11 @@ impl Waves {
 
     /// The metres by which deep water stands above its mean, at an x and z in world metres and at a time.
     pub fn height(&self, position: DVec2, seconds: f64) -> f32 {
-        let height_of = |wave: &Wave| {
-            let cycles = wave.wave_number.dot(position) - wave.frequency * seconds;
-            wave.amplitude * sine_of_cycles(cycles)
-        };
-        self.0.iter().map(height_of).sum()
+        // Doing each step for all waves at once lets it vectorise.
+        let cycles =
+            self.0.each_ref().map(|wave| wave.wave_number.dot(position) - wave.frequency * seconds);
+        let sines = cycles.map(sine_of_cycles);
+        self.0.iter().zip(sines).map(|(wave, sine)| wave.amplitude * sine).sum()
     }
 }
 
@@ -172,6 +172,7 @@ impl SeaBed {
     }
 
     /// Whether a sea at some `level` may reach an x and z.
+    #[inline]
     pub fn has_sea(&self, position: DVec2, level: f32) -> bool {
         self.height_of(floor_to_index((position - self.corner) / self.square_size)) < level
     }
@@ -181,17 +182,19 @@ impl SeaBed {
         let in_squares = (position - self.corner) / self.square_size - 0.5;
         let [x, z] = floor_to_index(in_squares);
         let within = (in_squares - DVec2::new(x.into(), z.into())).as_vec2();
-        let share =
-            |square: [i32; 2]| smoothstep(SHALLOW, Self::DEEP, level - self.height_of(square));
-        let row = |z: i32| mix(share([x, z]), share([x + 1, z]), within.x);
-        mix(row(z), row(z + 1), within.y)
+        let depths = [[x, z], [x + 1, z], [x, z + 1], [x + 1, z + 1]]
+            .map(|square| level - self.height_of(square));
+        let [north_west, north_east, south_west, south_east] =
+            depths.map(|depth| smoothstep(SHALLOW, Self::DEEP, depth));
+        mix(mix(north_west, north_east, within.x), mix(south_west, south_east, within.x), within.y)
     }
 
-    fn height_of(&self, square @ [x, z]: [i32; 2]) -> f32 {
-        let [width, height] = self.size.map(|count| count as usize);
-        let index = Rect::sized([0; 2], width, height)
-            .contains(square)
-            .then(|| z as usize * width + x as usize);
+    #[inline]
+    fn height_of(&self, [x, z]: [i32; 2]) -> f32 {
+        let [width, height] = self.size;
+        // A negative index wraps around to a large one.
+        let is_inside = (x as u32) < width && (z as u32) < height;
+        let index = is_inside.then(|| z as usize * width as usize + x as usize);
         let steps = index.and_then(|index| self.steps.get(index).copied());
         f32::from(steps.unwrap_or(i16::MIN)) * Self::STEP
     }
@@ -199,6 +202,8 @@ impl SeaBed {
 
 #[cfg(test)]
 mod tests {
+    use wold_core::Rect;
+
     use super::*;
 
     #[test]

@@ -77,6 +77,7 @@ impl WaterSheet {
     }
 
     /// The ground that a square covers.
+    #[inline]
     pub fn area_of(square: [i32; 2]) -> Area {
         let low = DVec2::from(square.map(f64::from)) * Self::SIZE;
         Area { low, high: low + Self::SIZE }
@@ -118,25 +119,31 @@ impl WaterSheet {
     }
 
     /// The highest of its surfaces at an x and z in world metres, whether or not the ground lies above that.
+    #[inline]
     pub fn surface(&self, position: DVec2) -> Option<Surface> {
         let place = position - Self::area_of(self.square).low;
         let buckets = self.buckets.get_or_init(|| self.sort_into_buckets());
         let bucket = bucket_index(bucket_at(place));
         let triangles = &buckets.triangles
             [buckets.starts[bucket] as usize..buckets.starts[bucket + 1] as usize];
-        Surface::highest(triangles.iter().filter_map(|&triangle| {
-            let corners = self.corners(triangle as usize)?;
-            let weights = barycentric(corners.map(place_of), place);
-            weights.iter().all(|&weight| weight >= MIN_WEIGHT).then(|| {
-                let weighted = || corners.iter().zip(weights);
-                Surface {
-                    height: weighted()
-                        .map(|(corner, weight)| f64::from(corner.position.y) * weight)
-                        .sum(),
-                    flow: weighted().map(|(corner, weight)| corner.flow * weight as f32).sum(),
-                }
-            })
-        }))
+        triangles
+            .iter()
+            .map(|&triangle| self.surface_on(triangle as usize, place))
+            .fold(None, Surface::higher)
+    }
+
+    /// The surface of the triangle with an index at a place in the sheet, unless that is outside it.
+    fn surface_on(&self, triangle: usize, place: DVec2) -> Option<Surface> {
+        let corners @ [a, b, c] = self.corners(triangle)?;
+        let weights = barycentric(corners.map(place_of), place);
+        weights.iter().all(|&weight| weight >= MIN_WEIGHT).then(|| {
+            let weights = DVec3::from(weights);
+            let flow_weights = weights.as_vec3();
+            Surface {
+                height: Vec3::new(a.position.y, b.position.y, c.position.y).as_dvec3().dot(weights),
+                flow: a.flow * flow_weights.x + b.flow * flow_weights.y + c.flow * flow_weights.z,
+            }
+        })
     }
 
     /// The vertices of the triangle with an index, unless it names one that is not there.
@@ -173,10 +180,12 @@ fn place_of(vertex: &WaterVertex) -> DVec2 {
 }
 
 /// The bucket that holds a place in a sheet, or is nearest to it.
+#[inline]
 fn bucket_at(place: DVec2) -> [i32; 2] {
     (place / BUCKET_SIZE).to_array().map(|index| (index as i32).clamp(0, BUCKETS - 1))
 }
 
+#[inline]
 fn bucket_index([x, z]: [i32; 2]) -> usize {
     (z * BUCKETS + x) as usize
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use bevy::core_pipeline::prepass::DepthPrepass;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use wold_core::noise::unit;
@@ -16,7 +17,7 @@ use crate::process::execute;
 use crate::table::{compare, report};
 use crate::timing::{median, time_frame};
 
-const SIZE: [u32; 2] = [1280, 720];
+const SIZE: [u32; 2] = [640, 360];
 const ROUNDS: usize = 7;
 const QUERIES: i32 = 200_000;
 const INLAND_WATER: &str = "
@@ -68,12 +69,12 @@ fn game(world: &ScratchWorld, pose: Pose, build: impl FnOnce(&mut App)) -> Resul
     Ok(app)
 }
 
-/// The median milliseconds of a frame of each of two games, which take turns.
-fn frame_times(mut games: [HeadlessApp; 2], name: &str) -> Result<[f64; 2]> {
+/// The median milliseconds of a frame of each of some games, which take turns.
+fn frame_times<const N: usize>(mut games: [HeadlessApp; N], name: &str) -> Result<[f64; N]> {
     for app in &mut games {
         app.wait_until_steady(5, |app| app.is_compiled());
     }
-    let mut times = [Vec::new(), Vec::new()];
+    let mut times = [const { Vec::new() }; N];
     for _ in 0..ROUNDS {
         for (app, times) in games.iter_mut().zip(&mut times) {
             // The first frames of a turn overlap with the other game's last.
@@ -83,8 +84,9 @@ fn frame_times(mut games: [HeadlessApp; 2], name: &str) -> Result<[f64; 2]> {
             }
         }
     }
-    let [first, second] = &mut games;
-    keep(name, &[&first.picture()?, &second.picture()?]);
+    for (index, app) in games.iter_mut().enumerate() {
+        keep(&format!("{name} {index}"), &[&app.picture()?]);
+    }
     Ok(times.map(median))
 }
 
@@ -92,16 +94,20 @@ fn compare_drawing(wet: &ScratchWorld, dry: &ScratchWorld) -> Result<()> {
     let inland = pose([-150.0, 11.0, -120.0], [-400.0, 15.0, -330.0]);
     let inland_only = coast_world(INLAND_WATER, false);
     for (world, what) in [(&inland_only, "rivers and lakes"), (wet, "those and a sea")] {
-        let times =
-            frame_times([game(world, inland, |_| ())?, game(dry, inland, |_| ())?], "dry view")?;
+        // Water needs a depth prepass, which many games have in any case.
+        let mut with_prepass = game(dry, inland, |_| ())?;
+        with_prepass.set_on_camera(DepthPrepass);
+        let games = [game(world, inland, |_| ())?, game(dry, inland, |_| ())?, with_prepass];
+        let [ours, plain, with_prepass] = frame_times(games, "dry view")?;
         compare(
             &format!(
                 "A frame with no water in view, in a world with {what}, against one with none"
             ),
             "ms",
-            times,
+            [ours, plain],
             1.03,
         );
+        compare("The same, if both cameras have a depth prepass", "ms", [ours, with_prepass], 1.03);
     }
 
     let offshore = pose([70.0, 2.5, 60.0], [0.0, 2.5, 40.0]);
@@ -139,7 +145,7 @@ fn peer(dry: &ScratchWorld, pose: Pose) -> Result<Option<HeadlessApp>> {
     let mut app = game(dry, pose, |app| {
         app.insert_resource(bevy_aqua::Ocean::default()).add_plugins(bevy_aqua::AquaPlugin);
     })?;
-    app.set_on_camera(bevy::core_pipeline::prepass::DepthPrepass);
+    app.set_on_camera(DepthPrepass);
     add_posts(&mut app, bevy_aqua::ReflectedInWater);
     Ok(Some(app))
 }
@@ -159,7 +165,7 @@ fn time_queries(places: &[Vec2], ask: impl Fn(Vec2) -> Option<f32>) -> (f64, usi
 fn compare_queries(world: &ScratchWorld) -> Result<()> {
     let squares = [
         ("on dry land", Rect::new(-200.0, -200.0, -100.0, -100.0), false),
-        ("in a river", Rect::new(-120.0, -2.0, -60.0, 2.0), true),
+        ("in a river", Rect::new(-70.0, -1.5, -30.0, 1.5), true),
         ("in a lake", Rect::new(-290.0, 160.0, -230.0, 220.0), true),
         ("at sea", Rect::new(100.0, 100.0, 200.0, 200.0), true),
     ];

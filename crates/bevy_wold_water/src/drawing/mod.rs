@@ -31,8 +31,12 @@ pub(crate) fn plugin(app: &mut App) {
         surfaces::attach_sheets,
         surfaces::add_depth_prepass,
     );
-    let after_transforms =
-        (surfaces::place_ponds, uniform::update_materials, surfaces::show_backdrops);
+    let after_transforms = (
+        surfaces::place_ponds,
+        uniform::update_materials,
+        surfaces::show_backdrops,
+        surfaces::show_sheets,
+    );
     app.add_plugins(MaterialPlugin::<WaterMaterial>::default())
         .init_resource::<WaterMaterials>()
         .add_systems(SpawnScene, after_streaming.after(WoldSystems::Objects).after(sea::choose_sea))
@@ -41,6 +45,7 @@ pub(crate) fn plugin(app: &mut App) {
             after_transforms
                 .chain()
                 .after(WaterSystems)
+                .after(VisibilitySystems::UpdateFrusta)
                 .before(AssetEventSystems)
                 .before(VisibilitySystems::VisibilityPropagate),
         );

@@ -1,6 +1,6 @@
 //! The entities that draw water.
 
-use bevy::camera::primitives::Aabb;
+use bevy::camera::primitives::{Aabb, Frustum};
 use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
 use bevy::core_pipeline::prepass::DepthPrepass;
 use bevy::ecs::entity::EntityHashMap;
@@ -67,37 +67,60 @@ pub(super) fn show_backdrops(
     }
 }
 
-/// Gives each new sheet its mesh, and shows or hides all as the settings say.
+/// The boxes around runs of a sheet's triangles, from its corner. They fit a winding river far better than one box.
+#[derive(Component)]
+pub(super) struct SheetBoxes(Vec<Aabb>);
+
+/// Gives each new sheet its mesh.
 pub(super) fn attach_sheets(
     mut commands: Commands,
     new_chunks: Query<(Entity, &WaterChunk), Added<WaterChunk>>,
-    mut sheets: Query<&mut Visibility, (With<WaterChunk>, With<Mesh3d>)>,
     materials: Res<WaterMaterials>,
-    settings: Res<WaterSettings>,
     mut mesh_assets: ResMut<Assets<Mesh>>,
 ) {
-    let visibility = visible_if(settings.draws_inland_water);
+    const TRIANGLES_IN_BOX: usize = 24;
+
     for (entity, chunk) in &new_chunks {
         let BakedWater::Sheet(sheet) = &*chunk.0 else { continue };
-        let Some(mut bounds) =
-            Aabb::enclosing(sheet.vertices().iter().map(|vertex| vertex.position))
-        else {
-            continue;
+        let box_around = |triangles: &[[u32; 3]]| {
+            let vertices = triangles
+                .as_flattened()
+                .iter()
+                .filter_map(|&index| sheet.vertices().get(index as usize));
+            let mut bounds = Aabb::enclosing(vertices.map(|vertex| vertex.position))?;
+            bounds.half_extents.y += MAX_LIFT;
+            Some(bounds)
         };
-        bounds.half_extents.y += MAX_LIFT;
+        let Some(bounds) = box_around(sheet.triangles()) else { continue };
+        let boxes =
+            SheetBoxes(sheet.triangles().chunks(TRIANGLES_IN_BOX).filter_map(box_around).collect());
         let mesh = Mesh3d(mesh_assets.add(meshes::inland(sheet.vertices(), sheet.triangles())));
+        let material = MeshMaterial3d(materials.inland.clone());
         commands.entity(entity).try_insert((
             mesh,
-            MeshMaterial3d(materials.inland.clone()),
+            material,
             bounds,
+            boxes,
             NotShadowCaster,
-            visibility,
+            Visibility::Hidden,
         ));
     }
-    if settings.is_changed() {
-        for mut own in &mut sheets {
-            own.set_if_neq(visibility);
-        }
+}
+
+/// Shows only the sheets whose water some camera may see. Any water that is drawn costs a copy of the whole picture.
+pub(super) fn show_sheets(
+    mut sheets: Query<(&Aabb, &SheetBoxes, &GlobalTransform, &mut Visibility)>,
+    cameras: Query<&Frustum, With<Camera3d>>,
+    settings: Res<WaterSettings>,
+) {
+    for (bounds, SheetBoxes(boxes), transform, mut visibility) in &mut sheets {
+        let sees_water = |frustum: &Frustum| {
+            let sees =
+                |bounds: &Aabb| frustum.intersects_obb(bounds, &transform.affine(), true, false);
+            sees(bounds) && boxes.iter().any(sees)
+        };
+        visibility
+            .set_if_neq(visible_if(settings.draws_inland_water && cameras.iter().any(sees_water)));
     }
 }
 
