@@ -174,7 +174,7 @@ fn to_toml(derived: &Derived, max_depth: f32) -> String {
         let polygon: Vec<[f64; 2]> = lake.outline.0.iter().map(|&corner| corner.into()).collect();
         _ = write!(
             text,
-            "\n[[lake]]\nid = \"{id}\"\npolygon = {polygon:?}\nlevel = {:?}\n",
+            "\n[[lake]]\nid = \"{id}\"\npolygon = {polygon:?}\nlevel = {:?}\ndam = true\n",
             lake.level
         );
     }

@@ -64,6 +64,8 @@ pub struct LakeDesign {
     pub depth: Option<f32>,
     /// The metres over which its bank returns to the ground.
     pub banks: f32,
+    /// Whether its bank may be higher than [`Self::MAX_EMBANKMENT`].
+    pub is_dammed: bool,
 }
 
 impl LakeDesign {

@@ -265,9 +265,9 @@ impl<'a> Network<'a> {
                 }
             }
         }
-        if let Some(place) =
-            lowest.filter(|place| place.y < design.level - LakeDesign::MAX_EMBANKMENT)
-        {
+        if let Some(place) = lowest.filter(|place| {
+            !design.is_dammed && place.y < design.level - LakeDesign::MAX_EMBANKMENT
+        }) {
             self.problems.push(Problem::Spills(self.lakes.len(), place));
         }
         self.lakes.push(Lake { design, low_rims });

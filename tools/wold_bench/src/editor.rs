@@ -119,7 +119,10 @@ pub(crate) fn drag(folder: &Path) -> Result<()> {
     let baked = BakedWorld::open(folder.join("baked"))?;
     let focus = baked.terrain().area().centre() + DVec2::new(128.0, 100.0);
     let focus_height = baked.terrain().height(focus).unwrap_or_default();
-    let mut editor = Editor::open(folder, DVec3::new(focus.x, focus_height, focus.y))?;
+    let focus = DVec3::new(focus.x, focus_height, focus.y);
+    let mut editor = Editor::open(folder, focus)?;
+    // The fence's pieces spawn only near the camera.
+    editor.app.look(Pose { from: focus + DVec3::new(0.0, 80.0, 60.0), to: focus });
     editor.end_stroke()?;
     let dab_ms = editor.time_dabs()?;
     editor.end_stroke()?;

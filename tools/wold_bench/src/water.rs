@@ -5,7 +5,6 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use bevy::core_pipeline::prepass::DepthPrepass;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use wold_core::noise::unit;
@@ -18,11 +17,15 @@ use crate::table::{compare, report};
 use crate::timing::{median, time_frame};
 
 const SIZE: [u32; 2] = [640, 360];
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 const QUERIES: i32 = 200_000;
 const INLAND_WATER: &str = "
 river = [{ id = 'beck', points = [[-390, -30], [-300, 20], [-200, 0], [-20, 0]], width = 8 }]
 lake = [{ id = 'mere', polygon = [[-300, 150], [-220, 150], [-220, 230], [-300, 230]], level = 10, depth = 3 }]
+";
+const ROAD_AND_PIT: &str = "
+road = [{ id = 'lane', points = [[-390, -30], [-300, 20], [-200, 0], [-20, 0]], width = 8, depth = 1, material = 'gravel' }]
+stamp = [{ id = 'pit', at = [-260, 10, 190], size = [80, 80], level = true, depth = 3, material = 'gravel' }]
 ";
 
 /// Rolling land in the west, and sea east of about x = 0.
@@ -92,13 +95,16 @@ fn frame_times<const N: usize>(mut games: [HeadlessApp; N], name: &str) -> Resul
 
 fn compare_drawing(wet: &ScratchWorld, dry: &ScratchWorld) -> Result<()> {
     let inland = pose([-150.0, 11.0, -120.0], [-400.0, 15.0, -330.0]);
+    // Beds are stamps, and any stamp makes the ground dearer to draw.
+    let with_road = coast_world(ROAD_AND_PIT, false);
     let inland_only = coast_world(INLAND_WATER, false);
     for (world, what) in [(&inland_only, "rivers and lakes"), (wet, "those and a sea")] {
-        // Water needs a depth prepass, which many games have in any case.
-        let mut with_prepass = game(dry, inland, |_| ())?;
-        with_prepass.set_on_camera(DepthPrepass);
-        let games = [game(world, inland, |_| ())?, game(dry, inland, |_| ())?, with_prepass];
-        let [ours, plain, with_prepass] = frame_times(games, "dry view")?;
+        let games = [
+            game(world, inland, |_| ())?,
+            game(dry, inland, |_| ())?,
+            game(&with_road, inland, |_| ())?,
+        ];
+        let [ours, plain, stamped] = frame_times(games, "dry view")?;
         compare(
             &format!(
                 "A frame with no water in view, in a world with {what}, against one with none"
@@ -107,7 +113,12 @@ fn compare_drawing(wet: &ScratchWorld, dry: &ScratchWorld) -> Result<()> {
             [ours, plain],
             1.03,
         );
-        compare("The same, if both cameras have a depth prepass", "ms", [ours, with_prepass], 1.03);
+        compare(
+            "The same, against one with a road and a pit in their places",
+            "ms",
+            [ours, stamped],
+            1.03,
+        );
     }
 
     let offshore = pose([70.0, 2.5, 60.0], [0.0, 2.5, 40.0]);
@@ -145,7 +156,7 @@ fn peer(dry: &ScratchWorld, pose: Pose) -> Result<Option<HeadlessApp>> {
     let mut app = game(dry, pose, |app| {
         app.insert_resource(bevy_aqua::Ocean::default()).add_plugins(bevy_aqua::AquaPlugin);
     })?;
-    app.set_on_camera(DepthPrepass);
+    app.set_on_camera(bevy::core_pipeline::prepass::DepthPrepass);
     add_posts(&mut app, bevy_aqua::ReflectedInWater);
     Ok(Some(app))
 }

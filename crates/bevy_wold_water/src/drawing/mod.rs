@@ -8,6 +8,7 @@ mod material;
 mod meshes;
 mod surfaces;
 mod uniform;
+mod updating;
 
 use bevy::asset::{AssetEventSystems, embedded_asset};
 use bevy::camera::visibility::VisibilitySystems;
@@ -33,7 +34,7 @@ pub(crate) fn plugin(app: &mut App) {
     );
     let after_transforms = (
         surfaces::place_ponds,
-        uniform::update_materials,
+        updating::update_materials,
         surfaces::show_backdrops,
         surfaces::show_sheets,
     );

@@ -5,12 +5,8 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 use bevy::render::render_resource::ShaderType;
 use bevy_wold_world::{Quality, Wind, WorldOrigin};
-use wold_water::Waves;
+use wold_water::{SeaBed, Waves};
 
-use super::images;
-use super::material::{WaterMaterial, WaterMaterials};
-use crate::chunks::LoadedWater;
-use crate::ponds::Ponds;
 use crate::sea::ActiveSea;
 use crate::{SkyOverWater, Water, WaterSettings};
 
@@ -43,12 +39,12 @@ pub(super) struct WaterUniform {
     pub(super) diver_count: u32,
 }
 
-/// All that the uniform follows from, but for the cameras.
+/// All that the uniform follows from, but for the sea's map.
 #[derive(SystemParam)]
-pub(super) struct UniformInputs<'w> {
-    loaded: Res<'w, LoadedWater>,
-    ponds: Res<'w, Ponds>,
-    sea: Res<'w, ActiveSea>,
+pub(super) struct UniformInputs<'w, 's> {
+    cameras: Query<'w, 's, &'static GlobalTransform, With<Camera3d>>,
+    water: Water<'w, 's>,
+    pub(super) sea: Res<'w, ActiveSea>,
     sky: Res<'w, SkyOverWater>,
     settings: Res<'w, WaterSettings>,
     wind: Res<'w, Wind>,
@@ -56,9 +52,9 @@ pub(super) struct UniformInputs<'w> {
     origin: Res<'w, WorldOrigin>,
 }
 
-impl UniformInputs<'_> {
-    /// The uniform with no map of the sea and no camera under water.
-    fn uniform(&self) -> WaterUniform {
+impl UniformInputs<'_, '_> {
+    /// This frame's uniform, with the map of the sea's `bed` if there is one.
+    pub(super) fn uniform(&self, bed: Option<&SeaBed>) -> WaterUniform {
         let origin = self.origin.0;
         let [zenith_color, horizon_color] = self.sky.colors.unwrap_or_default();
         let (center, size) =
@@ -89,67 +85,23 @@ impl UniformInputs<'_> {
                 wave.wave_number.extend(wave.frequency).extend(cycles_at_origin).as_vec4();
             uniform.amplitudes[index / 4][index % 4] = wave.amplitude;
         }
+        if let Some(bed) = bed {
+            uniform.sea_bed_corner = (bed.corner - origin).as_vec2();
+            uniform.sea_bed_square = bed.square_size as f32;
+        }
+        for (slot, diver) in uniform.divers.iter_mut().zip(self.divers()) {
+            *slot = diver;
+            uniform.diver_count += 1;
+        }
         uniform
     }
-}
 
-/// The images that have been made so far.
-#[derive(Default)]
-pub(super) struct WaterImages {
-    ripples: Option<Handle<Image>>,
-    /// The image of the sea's map, after the entity of its chunk.
-    sea_bed: Option<(Entity, Handle<Image>)>,
-}
-
-/// Updates each material that has changed, and makes their images when they are first needed.
-pub(super) fn update_materials(
-    inputs: UniformInputs,
-    cameras: Query<&GlobalTransform, With<Camera3d>>,
-    water: Water,
-    handles: Res<WaterMaterials>,
-    mut materials: ResMut<Assets<WaterMaterial>>,
-    mut image_assets: ResMut<Assets<Image>>,
-    mut made: Local<WaterImages>,
-) {
-    let has_water =
-        inputs.sea.level.is_some() || inputs.loaded.has_sheets() || !inputs.ponds.0.is_empty();
-    if has_water && made.ripples.is_none() {
-        made.ripples = Some(image_assets.add(images::ripples()));
-    }
-    let mut uniform = inputs.uniform();
-
-    let bed = inputs.sea.world.and_then(|(world, _)| inputs.loaded.sea_bed(world));
-    made.sea_bed.take_if(|(chunk, _)| bed.is_none_or(|(entity, _)| entity != *chunk));
-    if let Some((chunk, bed)) = bed
-        && let Some(steps) = bed.steps()
-    {
-        made.sea_bed
-            .get_or_insert_with(|| (chunk, image_assets.add(images::sea_bed(bed.size, steps))));
-        uniform.sea_bed_corner = (bed.corner - inputs.origin.0).as_vec2();
-        uniform.sea_bed_square = bed.square_size as f32;
-    }
-    let sea_bed = made.sea_bed.as_ref().map_or(&handles.no_sea_bed, |(_, image)| image);
-
-    let divers = cameras.iter().filter_map(|transform| {
-        let eye = transform.translation();
-        let here = water.sample(eye.xz())?;
-        (here.depth_of(eye.y)? > -DIVING_HEIGHT).then_some(eye.extend(here.surface))
-    });
-    for (slot, diver) in uniform.divers.iter_mut().zip(divers) {
-        *slot = diver;
-        uniform.diver_count += 1;
-    }
-
-    for handle in [&handles.inland, &handles.sea, &handles.underwater] {
-        let is_current = |old: &WaterMaterial| {
-            old.uniform == uniform && old.ripples == made.ripples && old.sea_bed == *sea_bed
-        };
-        if !materials.get(handle).is_some_and(is_current)
-            && let Some(mut material) = materials.get_mut(handle)
-        {
-            material.uniform = uniform;
-            material.ripples.clone_from(&made.ripples);
-            material.sea_bed = sea_bed.clone();
-        }
+    /// The position of each camera that is in or just above water, and the height of the surface there.
+    fn divers(&self) -> impl Iterator<Item = Vec4> {
+        self.cameras.iter().filter_map(|transform| {
+            let eye = transform.translation();
+            let here = self.water.sample(eye.xz())?;
+            (here.depth_of(eye.y)? > -DIVING_HEIGHT).then_some(eye.extend(here.surface))
+        })
     }
 }

@@ -183,6 +183,8 @@ fn sample_files_of_real_ground_get_rivers_that_run_down() {
         desk.write(file, std::fs::read(samples_folder().join("elevation").join(file)).unwrap());
         desk.ok(&format!("import w --bare {file}"));
         assert_sound_network(&desk, catchment, 1);
+        desk.ok("rivers w");
+        desk.ok("check w");
     }
 }
 
@@ -192,7 +194,7 @@ fn a_new_island_has_rivers_and_a_bare_or_a_flat_world_has_none() {
     for (world, flags, has_rivers) in
         [("w", "", true), ("bare", "--bare", false), ("flat", "--flat 5", false)]
     {
-        desk.ok(&format!("new {world} --size 6000 --spacing 8 {flags}"));
+        desk.ok(&format!("new {world} --size 2048 --spacing 8 {flags}"));
         assert_eq!(desk.path(world).join("layers/rivers.toml").exists(), has_rivers);
     }
     desk.ok("check w");

@@ -156,6 +156,13 @@ fn a_lake_fills_a_hollow_as_it_is_or_digs_its_own_bed() {
 }
 
 #[test]
+fn a_dam_holds_a_lake_that_would_spill() {
+    let desk = level(incline, &format!("{MERE}level = 14\ndam = true"));
+    let world = desk.bake();
+    assert!(water(&world, 20.0, 0.0).depth > 4.0 && height(&world, 30.0, 0.0) > 14.0);
+}
+
+#[test]
 fn a_road_fords_a_river_unless_it_has_a_span_which_is_raised_clear() {
     let road = "[[road]]\nid = 'lane'\npoints = [[0, -100], [0, 100]]\nwidth = 4\n";
     let desk = level(incline, &format!("{BECK}depth = 2\n{road}"));

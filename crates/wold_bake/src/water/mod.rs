@@ -80,7 +80,7 @@ impl<'a> WaterStep<'a> {
                 self.lakes[lake].error(
                     "level",
                     &cause,
-                    "lower its `level`, or draw its outline over higher ground",
+                    "lower its `level`, draw its outline over higher ground, or give it `dam = true`",
                 )
             }
         }

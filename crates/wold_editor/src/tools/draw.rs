@@ -288,6 +288,7 @@ pub(super) fn draw_points(
             .edited(|shape| shape.insert_point(usize::MAX, if closes { handles[0] } else { at }));
         // A lake's level follows its shore for as long as that is being drawn.
         if longer.kind() == TableKind::Lake
+            && editor.state.tools.water.fills_to_brim()
             && let Some(mut lake) = longer.entry.read::<LakeTable>()
         {
             fill_to_brim(editor, &mut lake);

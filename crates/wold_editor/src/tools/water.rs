@@ -42,6 +42,13 @@ impl Default for WaterToolSettings {
     }
 }
 
+impl WaterToolSettings {
+    /// Whether a new lake takes its level from the ground, since the user has given none.
+    pub(super) fn fills_to_brim(&self) -> bool {
+        self.lake.level == 0.0
+    }
+}
+
 fn settings(ui: &mut Ui, editor: &mut Editor) {
     ui.horizontal(|ui| {
         let draws_lakes = &mut editor.state.tools.water.draws_lakes;
@@ -61,6 +68,7 @@ fn settings(ui: &mut Ui, editor: &mut Editor) {
         let mut template = editor.state.tools.water.lake.clone();
         forms::template_form(ui, editor, &mut template);
         editor.state.tools.water.lake = template;
+        ui.weak("A level of 0 fills it to the brim");
     } else {
         let mut template = editor.state.tools.water.river.clone();
         forms::template_form(ui, editor, &mut template);
@@ -74,7 +82,9 @@ fn draw(editor: &mut Editor, pointer: &Pointer, overlay: &Overlay) {
         draw_points(editor, pointer, overlay, 3, |editor, points| {
             let polygon = points.iter().copied().map(rounded_pair).collect();
             let mut lake = LakeTable { polygon, ..editor.state.tools.water.lake.clone() };
-            fill_to_brim(editor, &mut lake);
+            if editor.state.tools.water.fills_to_brim() {
+                fill_to_brim(editor, &mut lake);
+            }
             editor.add(TableKind::Lake, &lake)
         });
     } else {

@@ -48,7 +48,14 @@ pub(super) fn find(plan: &Plan, drainage: &Drainage, min_cells: u32) -> Lakes {
             && let Some(outline) = outline(plan, &cells)
         {
             lakes.by_cell.extend(cells.iter().map(|&cell| (cell, lakes.designs.len())));
-            lakes.designs.push(LakeDesign { outline, level, depth: None, banks: BANKS });
+            // Between the plan's cells, the ground on its outline may be lower than the plan knows.
+            lakes.designs.push(LakeDesign {
+                outline,
+                level,
+                depth: None,
+                banks: BANKS,
+                is_dammed: true,
+            });
         }
     }
     lakes

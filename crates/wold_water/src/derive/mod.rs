@@ -18,10 +18,12 @@ pub use self::plan::Plan;
 use self::drainage::Drainage;
 use crate::{LakeDesign, RiverDesign};
 
-/// A stream has at least this many square metres of catchment, unless the caller says otherwise.
-const MIN_USUAL_CATCHMENT: f64 = 400_000.0;
-/// In a large world, it has at least this share of all the ground instead.
-const MIN_USUAL_SHARE: f64 = 1.0 / 400.0;
+/// Unless the caller says otherwise, a stream has at least this many square metres of catchment.
+const USUAL_CATCHMENT: f64 = 400_000.0;
+/// That is kept between these shares of all the ground, so that a small world has streams and a large one not too many.
+const USUAL_SHARES: [f64; 2] = [1.0 / 400.0, 1.0 / 40.0];
+/// It is never less than this many square metres.
+const MIN_USUAL_CATCHMENT: f64 = 60_000.0;
 
 /// The rivers and lakes that some ground would have.
 #[derive(Debug, Default)]
@@ -35,8 +37,9 @@ pub struct Derived {
 impl Plan {
     /// The square metres that drain to a river's source, unless the user says otherwise.
     pub fn usual_catchment(&self) -> f64 {
-        (self.heights.rect().area() as f64 * self.cell_size().powi(2) * MIN_USUAL_SHARE)
-            .max(MIN_USUAL_CATCHMENT)
+        let area = self.heights.rect().area() as f64 * self.cell_size().powi(2);
+        let [least, most] = USUAL_SHARES.map(|share| share * area);
+        USUAL_CATCHMENT.clamp(least, most).max(MIN_USUAL_CATCHMENT)
     }
 
     /// The rivers to which at least `min_catchment` square metres drain, and their lakes.

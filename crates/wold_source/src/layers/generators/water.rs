@@ -90,7 +90,13 @@ pub(in crate::layers) fn lake(table: &LakeTable, errors: &mut KeyErrors) -> Gene
     errors.require(table.material.is_none() || table.depth.is_some(), "material", cause);
     errors.named(&name, |errors| table.check(errors));
 
-    let design = LakeDesign { outline, level: table.level, depth: table.depth, banks: table.banks };
+    let design = LakeDesign {
+        outline,
+        level: table.level,
+        depth: table.depth,
+        banks: table.banks,
+        is_dammed: table.dam,
+    };
     generator(
         id,
         table.name.as_deref(),

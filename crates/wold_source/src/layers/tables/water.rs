@@ -62,6 +62,8 @@ schema! {
         /// Metres over which its bank returns to the ground.
         #[key(range(0.5..=256.0), unit(" m"))]
         pub banks: f32 = 4.0,
+        /// Lets that bank be over 2 m high, where the lake would otherwise spill.
+        pub dam: bool = false,
         /// The material of a bed that is dug: by default `gravel`, if the world has that.
         #[key(refers_to(Target::Material))]
         pub material: Option<String>,
