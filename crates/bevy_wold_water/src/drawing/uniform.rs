@@ -16,6 +16,8 @@ const RIPPLE_PERIOD: f64 = 4096.0;
 const MAX_DIVERS: usize = 4;
 /// A camera this many metres above water may have some of its near plane beneath it.
 const DIVING_HEIGHT: f32 = 0.3;
+/// No wave's crest is this many metres above the sea's level. `water.wgsl` has the same number.
+const MAX_WAVE_HEIGHT: f32 = 1.5;
 
 /// The struct `Water` of `bindings.wgsl`, which describes each field.
 #[derive(ShaderType, Clone, Copy, Default, PartialEq)]
@@ -96,12 +98,16 @@ impl UniformInputs<'_, '_> {
         uniform
     }
 
-    /// The position of each camera that is in or just above water, and the height of the surface there.
+    /// The position of each camera that is in or just above water that is drawn, and the height of the surface there.
     fn divers(&self) -> impl Iterator<Item = Vec4> {
         self.cameras.iter().filter_map(|transform| {
             let eye = transform.translation();
             let here = self.water.sample(eye.xz())?;
-            (here.depth_of(eye.y)? > -DIVING_HEIGHT).then_some(eye.extend(here.surface))
+            let is_at_sea =
+                self.sea.level.is_some_and(|level| here.surface < level + MAX_WAVE_HEIGHT);
+            let draws_sea = self.settings.draws_sea && !self.sky.is_hidden;
+            let is_drawn = if is_at_sea { draws_sea } else { self.settings.draws_inland_water };
+            (is_drawn && here.depth_of(eye.y)? > -DIVING_HEIGHT).then_some(eye.extend(here.surface))
         })
     }
 }

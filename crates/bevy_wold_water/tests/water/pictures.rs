@@ -208,4 +208,6 @@ fn water_mirrors_its_shore_shows_its_bed_and_tints_a_divers_view() {
     app.look(pose([0.0, 4.6, 12.1], [0.0, 3.2, 12.0]));
     let from_within = mean_color(&final_picture(&mut app));
     assert!(from_within.y > deep.y && from_within.x < 0.95 * from_within.y, "{from_within}");
+    app.resource_mut::<WaterSettings>().draws_inland_water = false;
+    assert_eq!(mean_color(&final_picture(&mut app)), Vec3::splat(255.0));
 }

@@ -20,6 +20,8 @@
 const WET_HEIGHT: f32 = 0.09;
 // Wet ground has this share of its dry brightness.
 const WET_BRIGHTNESS: f32 = 0.66;
+// No wave's crest is this many metres above the sea's level. `uniform.rs` has the same number.
+const MAX_WAVE_HEIGHT: f32 = 1.5;
 // Between these distances the ground gets too coarse to show a river's bed, and the river's own depths take over.
 const COARSE_FROM: f32 = 120.0;
 const COARSE_TO: f32 = 350.0;
@@ -185,7 +187,7 @@ fn shade_underwater(pixel: vec4<f32>) -> vec4<f32> {
     }
 
     var medium = inland_medium();
-    if surface_height < water.sea_level + 1.5 && has_sea(start.xz) {
+    if surface_height < water.sea_level + MAX_WAVE_HEIGHT && has_sea(start.xz) {
         medium = sea_medium();
     }
     let to_eye = direction_to_eye(start);
