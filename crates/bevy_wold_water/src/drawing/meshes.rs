@@ -84,8 +84,8 @@ pub(super) fn fullscreen_triangle() -> Mesh {
 
 /// One of `count` points that are evenly spread on a level circle with a radius of 1.
 fn on_circle(index: u32, count: u32) -> Vec3 {
-    let (sin, cos) = (index as f32 / count as f32 * TAU).sin_cos();
-    vec3(cos, 0.0, sin)
+    let angle = index as f32 / count as f32 * TAU;
+    vec3(angle.cos(), 0.0, angle.sin())
 }
 
 /// The mesh stays on the GPU alone, so nothing can pick it.

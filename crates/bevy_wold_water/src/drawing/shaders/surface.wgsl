@@ -109,7 +109,7 @@ fn foam_coverage(point: SurfacePoint, rippled: Ripples, depth: f32) -> f32 {
     let at_edge = (1.0 - smoothstep(0.0, 0.05 + 0.09 * speed, depth)) * 0.36 * smoothstep(0.1, 1.2, speed);
     let surf_depth = 0.25 + 1.5 * length(water.wind);
     let surge = 1.0 - fract(2.0 * depth / surf_depth + globals.time / 5.0 + 1.5 * rippled.patches);
-    let surf = point.exposure * (1.0 - smoothstep(0.0, surf_depth, depth)) * (0.2 + 0.6 * surge * surge * smoothstep(1.0, 0.93, surge));
+    let surf = point.exposure * (1.0 - smoothstep(0.0, surf_depth, depth)) * (0.2 + 0.6 * surge * surge * (1.0 - smoothstep(0.93, 1.0, surge)));
     let amount = max(point.white_water * mix(0.2 + 1.5 * rippled.patches, 1.0, steepness(point)), max(at_edge, surf)) + 0.03 * speed;
     return 0.92 * smoothstep(0.0, 0.45 + 0.5 * point.white_water, amount + rippled.foam_web - 0.85) * smoothstep(0.0, 0.1, amount);
 }
