@@ -7,6 +7,7 @@
     pbr_fragment::pbr_input_from_standard_material,
 }
 #import wold::lighting::{MAX_OUTPUT, Surface, shade, uv_axes}
+#import wold::outdoors::surface::outdoor_surface
 
 // Mirrors `CookTorranceUniform` in `cook_torrance.rs`.
 struct CookTorranceUniform {
@@ -69,6 +70,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> Fragment
     // Light the surface.
     pbr.material.base_color = pbr_functions::alpha_discard(pbr.material, pbr.material.base_color);
     apply_decals(&pbr);
+    pbr = outdoor_surface(pbr);
     let base_color = pbr.material.base_color;
     let specular_color = mix(vec3(1.0), base_color.rgb, tint);
     let light = shade(pbr, Surface(roughness, reflectance, specular_color, lightwarp));

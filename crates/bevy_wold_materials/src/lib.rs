@@ -55,6 +55,7 @@ impl Plugin for ShadingPlugin {
         if !bevy_wold_render::has_renderer(app) {
             return;
         }
+        app.add_plugins(bevy_wold_render::OutdoorShadersPlugin);
         load_shader_library!(app, "lighting.wgsl");
         let assign_materials = slots::assign_materials
             .before(BackFacesSystems)

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use bevy::ecs::system::SystemParam;
 use bevy::image::{CompressedImageFormatSupport, CompressedImageFormats};
-use bevy::light::NotShadowCaster;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use bevy_wold_render::Renderer;
@@ -32,8 +31,6 @@ use crate::{
 
 /// Preparing a resource costs the renderer about as much as this many new entities do.
 const ENTITIES_PER_RESOURCE: i64 = 8;
-/// The tier of the coarser of a zone's two stand-ins.
-const FAR_TIER: usize = 1;
 
 /// The parts of Bevy that objects are spawned and created through.
 #[derive(SystemParam)]
@@ -299,7 +296,7 @@ impl ObjectHost for BevyHost<'_, '_, '_, '_> {
         let Some(Created::StandIn { mesh, bounds, origin }) = store.created.get(&key) else {
             return;
         };
-        let mut entity = self.engine.commands.spawn((
+        let entity = self.engine.commands.spawn((
             StandIn,
             InWorld(self.context.entity()),
             Mesh3d(mesh.clone()),
@@ -307,10 +304,6 @@ impl ObjectHost for BevyHost<'_, '_, '_, '_> {
             *bounds,
             WorldAnchor::with_transform(Placement::at(*origin), self.origin),
         ));
-        // That far off, a shadow map's texels are larger than a house.
-        if matches!(key, ObjectKey::StandIn(_, FAR_TIER, _)) {
-            entity.insert(NotShadowCaster);
-        }
         stand_ins.insert(key, entity.id());
     }
 

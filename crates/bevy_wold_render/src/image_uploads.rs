@@ -11,17 +11,24 @@ use bevy::render::renderer::RenderQueue;
 use bevy::render::texture::GpuImage;
 use bevy::render::{MainWorld, Render, RenderApp, RenderSystems};
 
-/// Adds [`ImageUploads`]. It needs a renderer.
+/// Adds [`ImageUploads`]. It needs a renderer, and may be added any number of times.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ImageUploadsPlugin;
 
 impl Plugin for ImageUploadsPlugin {
     fn build(&self, app: &mut App) {
+        if app.world().contains_resource::<ImageUploads>() {
+            return;
+        }
         app.init_resource::<ImageUploads>();
         app.sub_app_mut(RenderApp)
             .init_resource::<ImageUploads>()
             .add_systems(ExtractSchedule, extract_uploads)
             .add_systems(Render, write_textures.in_set(RenderSystems::PrepareResources));
+    }
+
+    fn is_unique(&self) -> bool {
+        false
     }
 }
 
@@ -37,7 +44,7 @@ struct Upload {
 impl ImageUploads {
     /// Has `image` show `pixels` from this frame on, or as soon as it is on the GPU.
     ///
-    /// `pixels` are in the image's format, in rows from the top with no padding. They are ignored
+    /// `pixels` are in the image's format, in rows from the top with no padding, layer after layer. They are ignored
     /// if `size` is not the image's.
     pub fn write(&mut self, image: &Handle<Image>, size: UVec2, pixels: Vec<u8>) {
         self.0.insert(image.clone(), Upload { size, pixels });
@@ -58,10 +65,11 @@ fn write_textures(
         if let Some(GpuImage { texture, .. }) = images.get(&handle)
             && upload.size == uvec2(texture.width(), texture.height())
         {
+            let rows = upload.size.y * texture.depth_or_array_layers();
             let layout = TexelCopyBufferLayout {
                 offset: 0,
-                bytes_per_row: Some(upload.pixels.len() as u32 / upload.size.y),
-                rows_per_image: None,
+                bytes_per_row: Some(upload.pixels.len() as u32 / rows),
+                rows_per_image: Some(upload.size.y),
             };
             queue.write_texture(texture.as_image_copy(), &upload.pixels, layout, texture.size());
         }

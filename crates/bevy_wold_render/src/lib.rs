@@ -7,6 +7,7 @@
 //! |---|---|---|
 //! | `terrain` | `terrain` | tiles, patches and stamp primitives |
 //! | `vegetation` | `vegetation` | species, and cells of instances |
+//! | `outdoors` | `outdoors` | the light, the weather, and a clipmap of the land |
 //! | `back_faces` | `back_faces` | the meshes that have a refracting material |
 //! | [`image_uploads`] | | pixels that change in every frame |
 
@@ -22,9 +23,14 @@ mod gpu_data;
 #[cfg(feature = "headless")]
 pub mod headless;
 pub mod image_uploads;
+#[cfg(any(feature = "back_faces", feature = "outdoors"))]
+mod mesh_drawer;
 #[cfg(feature = "headless")]
 mod mesh_triangles;
 pub mod morphs;
+mod outdoor_shaders;
+#[cfg(feature = "outdoors")]
+pub mod outdoors;
 #[cfg(all(feature = "headless", feature = "vegetation"))]
 pub mod pass_timer;
 #[cfg(feature = "terrain")]
@@ -38,4 +44,5 @@ pub mod terrain;
 pub mod vegetation;
 pub mod wind;
 
+pub use outdoor_shaders::OutdoorShadersPlugin;
 pub use renderer::{ForceBlockCompression, Renderer, has_renderer};

@@ -1,20 +1,67 @@
-//! Gives cameras the sky's light and haze, unless the game has given them its own.
+//! Gives cameras the sky's light, its haze and an exposure, unless the game has given them its own.
 
+use bevy::asset::RenderAssetUsages;
 use bevy::camera::Exposure;
 use bevy::camera::visibility::RenderLayers;
 use bevy::ecs::query::QueryData;
 use bevy::light::{AtmosphereEnvironmentMapLight, GeneratedEnvironmentMapLight};
 use bevy::pbr::AtmosphereSettings;
 use bevy::prelude::*;
-use bevy_wold_world::{Viewer, WoldWorld};
+use bevy::render::render_resource::{
+    Extent3d, TextureDimension, TextureFormat, TextureViewDescriptor, TextureViewDimension,
+};
+use bevy_wold_render::image_uploads::ImageUploads;
+use bevy_wold_world::{Viewer, WoldWorld, WorldOrigin};
+use half::f16;
 
-use crate::active_sky::ActiveSky;
-use crate::daylight::{Daylight, haze_extinction};
+use crate::land::LandAround;
+use crate::{Daylight, Sun};
+
+/// The cube map of the sky's light, with one texel on each face. All cameras share it.
+#[derive(Resource)]
+pub(crate) struct SkyLight(Handle<Image>);
+
+impl FromWorld for SkyLight {
+    fn from_world(world: &mut World) -> Self {
+        let size = Extent3d { width: 1, height: 1, depth_or_array_layers: 6 };
+        let texels = cube_texels(world.resource());
+        let format = TextureFormat::Rgba16Float;
+        let mut image =
+            Image::new(size, TextureDimension::D2, texels, format, RenderAssetUsages::all());
+        let dimension = Some(TextureViewDimension::Cube);
+        image.texture_view_descriptor = Some(TextureViewDescriptor { dimension, ..default() });
+        Self(world.resource_mut::<Assets<Image>>().add(image))
+    }
+}
+
+/// The bytes of the [`SkyLight`].
+fn cube_texels(daylight: &Daylight) -> Vec<u8> {
+    // Cube maps are left-handed, so the last two faces change places.
+    let [east, west, up, down, south, north] = daylight.lighting.ambient;
+    let faces = [east, west, up, down, north, south];
+    let channels = faces.iter().flat_map(|radiance| radiance.extend(1.0).to_array());
+    channels.flat_map(|value| f16::from_f32(value).min(f16::MAX).to_le_bytes()).collect()
+}
+
+/// Keeps the [`SkyLight`] in step with the sky.
+pub(crate) fn recolor_sky_light(
+    light: Res<SkyLight>,
+    daylight: Res<Daylight>,
+    mut uploads: ResMut<ImageUploads>,
+) {
+    if daylight.is_changed() {
+        uploads.write(&light.0, UVec2::ONE, cube_texels(&daylight));
+    }
+}
 
 /// On a camera: what the sky has given it. A component that differs from its record here is the game's.
 #[derive(Component, Default)]
 pub(crate) struct GivenBySky {
-    haze: Option<DistanceFog>,
+    /// Whether it is a viewer, or sees a world.
+    pub(crate) is_outdoors: bool,
+    /// The fog that stands for the haze. Wold's shaders draw the haze in its place.
+    pub(crate) haze: Option<DistanceFog>,
+    ev100: Option<f32>,
     /// The image of the `EnvironmentMapLight`.
     light: Option<Handle<Image>>,
     /// Whether it has been given an `AmbientLight` of no brightness, to go with that light.
@@ -27,7 +74,7 @@ pub(crate) struct GivenBySky {
 pub(crate) struct SkyCamera {
     entity: Entity,
     transform: &'static GlobalTransform,
-    exposure: Option<&'static Exposure>,
+    exposure: Option<&'static mut Exposure>,
     layers: Option<&'static RenderLayers>,
     is_viewer: Has<Viewer>,
     given: Option<&'static mut GivenBySky>,
@@ -46,10 +93,16 @@ pub(crate) fn update_cameras(
     mut commands: Commands,
     mut cameras: Query<SkyCamera, With<Camera3d>>,
     worlds: Query<Option<&RenderLayers>, With<WoldWorld>>,
-    active: Res<ActiveSky>,
-    mut images: ResMut<Assets<Image>>,
+    suns: Query<&DirectionalLight, With<Sun>>,
+    sky_light: Res<SkyLight>,
+    daylight: Res<Daylight>,
+    (land, origin): (Res<LandAround>, Res<WorldOrigin>),
 ) {
-    let daylight = Daylight::new(&active.sky);
+    // What is metered is the light that there is, which the game may have changed.
+    let sun = suns.iter().next().filter(|_| !cameras.iter().any(|camera| camera.has_atmosphere));
+    let direct = sun
+        .map_or(daylight.lighting.direct, |sun| sun.color.to_linear().to_vec3() * sun.illuminance);
+
     for mut camera in &mut cameras {
         let camera_layers = camera.layers.unwrap_or_default();
         let sees_world =
@@ -62,16 +115,17 @@ pub(crate) fn update_cameras(
         }
 
         let mut given = camera.given.as_deref_mut().map(std::mem::take).unwrap_or_default();
+        given.is_outdoors = is_outdoors;
+        let cover = land.cover_over(origin.to_world(camera.transform.translation()));
+        let ev100 = is_outdoors.then(|| daylight.lighting.ev100(direct, cover));
+        given.update_exposure(ev100, &mut camera, &mut entity);
+
         // Bevy's atmosphere has a haze of its own.
         let has_haze = is_outdoors && !camera.has_atmosphere;
-        let haze = has_haze.then(|| haze_for(&camera, &active, &daylight));
-        given.update_haze(haze, &mut camera, &mut entity);
+        given.update_haze(has_haze.then(|| fog_for(&camera, &daylight)), &mut camera, &mut entity);
 
         let has_light = is_outdoors && camera.generated_light.is_none();
-        given.update_light(has_light.then_some(&daylight), &camera, &mut entity, &mut images);
-        if let Some(image) = given.light.as_ref().filter(|_| active.is_changed()) {
-            recolor(image, &daylight, &mut images);
-        }
+        given.update_light(has_light.then_some(&sky_light.0), &camera, &mut entity);
 
         match camera.given {
             Some(mut record) => *record = given,
@@ -95,6 +149,25 @@ pub(crate) fn make_way_for_generated_light(
 }
 
 impl GivenBySky {
+    /// Sets the camera's exposure to `ev100`, or back to Bevy's default. It leaves the game's alone.
+    fn update_exposure(
+        &mut self,
+        ev100: Option<f32>,
+        camera: &mut SkyCameraItem,
+        entity: &mut EntityCommands,
+    ) {
+        let unset = Exposure::default().ev100;
+        let given = std::mem::replace(&mut self.ev100, ev100);
+        let wanted = Exposure { ev100: ev100.unwrap_or(unset) };
+        match &mut camera.exposure {
+            Some(exposure) if exposure.ev100 == unset || Some(exposure.ev100) == given => {
+                **exposure = wanted
+            }
+            Some(_) => {}
+            None => _ = entity.insert_if_new(wanted),
+        }
+    }
+
     /// Sets the camera's fog to `haze`, or takes the sky's fog off it. It leaves the game's fog alone.
     fn update_haze(
         &mut self,
@@ -118,25 +191,29 @@ impl GivenBySky {
         }
     }
 
-    /// Gives the camera an environment light of `daylight`, or takes the sky's off it. It leaves the game's alone.
+    /// Gives the camera an environment light of the sky's `image`, or takes the sky's off it. It leaves the game's alone.
     fn update_light(
         &mut self,
-        daylight: Option<&Daylight>,
+        image: Option<&Handle<Image>>,
         camera: &SkyCameraItem,
         entity: &mut EntityCommands,
-        images: &mut Assets<Image>,
     ) {
         let is_given =
             camera.light.is_some_and(|light| self.light.as_ref() == Some(&light.diffuse_map));
-        if let Some(daylight) = daylight
+        if let Some(image) = image
             && camera.light.is_none()
         {
-            let light = environment_light(daylight, images);
-            self.light = Some(light.diffuse_map.clone());
+            let light = EnvironmentMapLight {
+                diffuse_map: image.clone(),
+                specular_map: image.clone(),
+                intensity: 1.0,
+                ..default()
+            };
+            self.light = Some(image.clone());
             // It takes the place of Bevy's flat ambient light.
             self.has_no_ambient |= camera.ambient.is_none();
             entity.insert_if_new((light, AmbientLight { brightness: 0.0, ..default() }));
-        } else if daylight.is_none() || !is_given {
+        } else if image.is_none() || !is_given {
             self.light = None;
             if is_given {
                 entity.remove::<EnvironmentMapLight>();
@@ -149,37 +226,13 @@ impl GivenBySky {
     }
 }
 
-/// The haze that a camera sees at its altitude and exposure.
-fn haze_for(camera: &SkyCameraItem, active: &ActiveSky, daylight: &Daylight) -> DistanceFog {
-    let altitude = camera.transform.translation().y - active.lowest_ground;
-    let extinction = haze_extinction(active.sky.visibility, altitude);
-    let exposure = camera.exposure.copied().unwrap_or_default().exposure();
+/// A fog of the horizon's colour. Only a shader that calls none of Bevy's functions for fog ever shows it.
+fn fog_for(camera: &SkyCameraItem, daylight: &Daylight) -> DistanceFog {
+    const VISIBILITY: f32 = 60_000.0;
+    let exposure = camera.exposure.as_deref().copied().unwrap_or_default().exposure();
     DistanceFog {
-        color: LinearRgba::from_vec3(daylight.horizon * exposure).into(),
-        falloff: FogFalloff::Atmospheric { extinction, inscattering: extinction },
+        color: LinearRgba::from_vec3(daylight.sky.horizon() * exposure).into(),
+        falloff: FogFalloff::from_visibility(VISIBILITY),
         ..default()
-    }
-}
-
-/// An environment light that blends from the sky's colour above to the ground's below.
-fn environment_light(daylight: &Daylight, images: &mut Assets<Image>) -> EnvironmentMapLight {
-    let ambient = daylight.ambient();
-    EnvironmentMapLight::hemispherical_gradient(
-        images,
-        LinearRgba::from_vec3(ambient.above),
-        LinearRgba::from_vec3(ambient.sides),
-        LinearRgba::from_vec3(ambient.below),
-    )
-}
-
-/// Gives the image of an environment light the colours of `daylight`.
-///
-/// A new image would leave the camera with no sky light for a frame, and so for as long as the sun moves.
-fn recolor(target: &Handle<Image>, daylight: &Daylight, images: &mut Assets<Image>) {
-    let new_light = environment_light(daylight, images);
-    if let Some(image) = images.remove(&new_light.diffuse_map)
-        && let Err(error) = images.insert(target, image)
-    {
-        warn!("the sky's light was not updated: {error}");
     }
 }

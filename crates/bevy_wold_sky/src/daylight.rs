@@ -1,91 +1,121 @@
-//! The colours of the sun and the sky, from the sun's height. It is a fit by eye, and no physical model.
+//! Works out this frame's light, from the world's sky, the clock, the weather and the game's settings.
 
-use std::f32::consts::PI;
+use std::sync::Arc;
 
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use wold_core::Sky;
-use wold_core::noise::smoothstep;
+use wold_core::noise::{mix, smoothstep};
+use wold_sky::{Atmosphere, Conditions, Heavens, LightSources, Lighting, SkyTable, direction_of};
 
-/// The sun's illuminance above the atmosphere. It is far dimmer than the real sun, to suit Bevy's
-/// default exposure, and so a game's own lights.
-pub(crate) const SUN_LUX: f32 = 9500.0;
-/// The optical depth of the atmosphere straight up, for red, green and blue.
-const ZENITH_OPTICAL_DEPTH: Vec3 = Vec3::new(0.045, 0.1, 0.21);
-/// The sky overhead by day, in candela a square metre.
-const DAY_ZENITH: Vec3 = Vec3::new(70.0, 235.0, 660.0);
-/// The sky at the horizon by day, in candela a square metre.
-const DAY_HORIZON: Vec3 = Vec3::new(560.0, 800.0, 1080.0);
-/// The sky at the horizon around sunset, before it dims with the sun.
-const DUSK_HORIZON: Vec3 = Vec3::new(1150.0, 720.0, 560.0);
-/// The share of each colour that the ground bounces back.
-const GROUND_ALBEDO: Vec3 = Vec3::new(0.14, 0.15, 0.1);
-/// Haze thins by a factor of e over this many metres of height.
-const HAZE_SCALE_HEIGHT: f32 = 2200.0;
-/// How much haze scatters red and blue, compared with green.
-const HAZE_TINT: Vec3 = Vec3::new(0.72, 1.0, 1.5);
+use crate::land::LandAround;
+use crate::settings::within;
+use crate::sun::DrivenValues;
+use crate::world_sky::WorldSky;
+use crate::{Clock, Clouds, Sunlight, Weather};
 
-/// The direction of the sun, and the linear colours of the sun and the sky.
-pub(crate) struct Daylight {
-    /// The unit vector towards the sun.
-    pub(crate) to_sun: Vec3,
-    /// The sunlight that reaches the ground, in lux.
-    pub(crate) sun: Vec3,
-    /// The sky overhead, in candela a square metre.
-    pub(crate) zenith: Vec3,
-    /// The sky at the horizon, and so the haze, in candela a square metre.
-    pub(crate) horizon: Vec3,
-}
-
-/// The indirect light from three directions, in candela a square metre.
-pub(crate) struct AmbientColors {
-    pub(crate) above: Vec3,
-    pub(crate) sides: Vec3,
-    pub(crate) below: Vec3,
+/// The sky, the weather and the light in this frame. [`SkySystems`](crate::SkySystems) keep it up to date, also on a server.
+#[derive(Resource, Clone, Debug)]
+pub struct Daylight {
+    /// Where the sun, the moon and the stars stand.
+    pub heavens: Heavens,
+    /// The weather.
+    pub weather: Conditions,
+    pub(crate) sources: LightSources,
+    pub(crate) lighting: Lighting,
+    /// The lighting's sky, as the renderer takes it.
+    pub(crate) sky: Arc<SkyTable>,
 }
 
 impl Daylight {
-    /// The light under `sky`.
-    pub(crate) fn new(sky: &Sky) -> Self {
-        // The azimuth runs clockwise from north, which is -z.
-        let azimuth = sky.sun_azimuth.to_radians();
-        let elevation = sky.sun_elevation.to_radians();
-        let to_sun = Vec3::new(
-            azimuth.sin() * elevation.cos(),
-            elevation.sin(),
-            -azimuth.cos() * elevation.cos(),
-        );
-
-        // A low sun shines through more air, which takes its blue first (the Beer-Lambert law).
-        let air_mass = 1.0 / (to_sun.y.max(0.0) + 0.05);
-        let transmittance = (-ZENITH_OPTICAL_DEPTH * air_mass).exp();
-        let share_above_horizon = smoothstep(-0.02, 0.03, to_sun.y);
-
-        // The sky dims to 1% at night, and its horizon reddens while the sun is near it.
-        let brightness = 0.01 + 0.99 * smoothstep(-0.15, 0.3, to_sun.y);
-        let dusk = smoothstep(0.3, 0.0, to_sun.y) * smoothstep(-0.2, -0.05, to_sun.y);
-        Self {
-            to_sun,
-            sun: SUN_LUX * transmittance * share_above_horizon,
-            zenith: DAY_ZENITH * brightness,
-            horizon: DAY_HORIZON.lerp(DUSK_HORIZON, dusk) * brightness,
-        }
+    /// The lux on level ground in the open.
+    pub fn illuminance(&self) -> f32 {
+        self.lighting.illuminance()
     }
 
-    /// The light from the sky above, and the sky's and the sun's light that the ground bounces back.
-    pub(crate) fn ambient(&self) -> AmbientColors {
-        let above = self.zenith.lerp(self.horizon, 0.5) * 0.8 + self.sun * 0.012;
-        let sun_on_ground = self.sun * self.to_sun.y.max(0.0) / PI;
-        let below = (above + sun_on_ground) * GROUND_ALBEDO;
-        AmbientColors { above, sides: above.lerp(below, 0.35), below }
+    /// How far lamps are on: 0 by day, and 1 from sunset to sunrise. Dark weather lights them earlier.
+    pub fn lamps(&self) -> f32 {
+        smoothstep(5.0, 1.0, self.heavens.sun_elevation() - 8.0 * self.weather.gloom)
+    }
+
+    fn new(sources: LightSources, weather: Conditions, atmosphere: &mut Atmosphere) -> Self {
+        let lighting = Lighting::new(&sources, atmosphere);
+        Self {
+            heavens: sources.heavens,
+            weather,
+            sources,
+            sky: Arc::new(lighting.sky.clone()),
+            lighting,
+        }
     }
 }
 
-/// The share of each colour that a metre of haze scatters, for a camera `altitude` metres above
-/// the lowest ground. At that ground, `visibility` metres of haze hide 95% of the view.
-pub(crate) fn haze_extinction(visibility: f32, altitude: f32) -> Vec3 {
-    // Bevy's fog is uniform, so it gets the mean density between the ground and the camera.
-    let scale_heights = (altitude / HAZE_SCALE_HEIGHT).max(1e-3);
-    let mean_density = (1.0 - (-scale_heights).exp()) / scale_heights;
-    // An optical depth of 3 lets 5% through.
-    HAZE_TINT * 3.0 / visibility * mean_density
+impl Default for Daylight {
+    fn default() -> Self {
+        let sky = WorldSky::default().sky;
+        let sources = LightSources {
+            heavens: Heavens::with_sun(direction_of(sky.sun_azimuth, sky.sun_elevation)),
+            sun_illuminance: Sunlight::default().illuminance,
+            moon_illuminance: Sunlight::default().moon_illuminance,
+            cloud_cover: sky.clouds,
+            gloom: 0.0,
+            ground_color: LandAround::default().ground_color,
+        };
+        Self::new(sources, Conditions::default(), &mut Atmosphere::default())
+    }
+}
+
+/// All that the light follows from.
+#[derive(SystemParam)]
+pub(crate) struct DaylightInputs<'w, 's> {
+    world: Res<'w, WorldSky>,
+    land: Res<'w, LandAround>,
+    clock: Option<Res<'w, Clock>>,
+    weather: Res<'w, Weather>,
+    sunlight: Res<'w, Sunlight>,
+    clouds: Res<'w, Clouds>,
+    suns: Query<'w, 's, (&'static Transform, &'static DrivenValues)>,
+}
+
+impl DaylightInputs<'_, '_> {
+    /// The heavens of the clock or else of the world, with the sun wherever the game has put it.
+    fn heavens(&self) -> Heavens {
+        let turned_by_game =
+            self.suns.iter().find_map(|(transform, given)| given.direction_of_game(transform));
+        let Sunlight { azimuth, elevation, .. } = *self.sunlight;
+        let to_sun = |own_azimuth: f32, own_elevation: f32| {
+            let azimuth = azimuth.filter(|degrees| degrees.is_finite()).unwrap_or(own_azimuth);
+            let elevation = within(elevation.unwrap_or(own_elevation), -90.0, 90.0);
+            turned_by_game.unwrap_or_else(|| direction_of(azimuth, elevation))
+        };
+        let Some(clock) = &self.clock else {
+            return Heavens::with_sun(to_sun(
+                self.world.sky.sun_azimuth,
+                self.world.sky.sun_elevation,
+            ));
+        };
+        let mut heavens = clock.heavens();
+        heavens.to_sun = to_sun(heavens.sun_azimuth(), heavens.sun_elevation());
+        heavens
+    }
+}
+
+/// Works out the [`Daylight`]. It counts as changed only if it has.
+pub(crate) fn update_daylight(
+    inputs: DaylightInputs,
+    mut daylight: ResMut<Daylight>,
+    mut atmosphere: Local<Atmosphere>,
+) {
+    let weather = inputs.weather.conditions(inputs.clock.as_deref());
+    let fair_cover = within(inputs.clouds.cover.unwrap_or(inputs.world.sky.clouds), 0.0, 1.0);
+    let sources = LightSources {
+        heavens: inputs.heavens(),
+        sun_illuminance: within(inputs.sunlight.illuminance, 0.0, 1e6),
+        moon_illuminance: within(inputs.sunlight.moon_illuminance, 0.0, 1e6),
+        cloud_cover: mix(fair_cover, 1.0, weather.cloud),
+        gloom: weather.gloom,
+        ground_color: inputs.land.ground_color,
+    };
+    if sources != daylight.sources || weather != daylight.weather {
+        *daylight = Daylight::new(sources, weather, &mut atmosphere);
+    }
 }

@@ -1,20 +1,18 @@
-//! The sun: a directional light whose shadows reach across the world.
+//! The one directional light: the sun by day, and the moon by night.
 
 use bevy::light::{CascadeShadowConfig, CascadeShadowConfigBuilder};
+use bevy::pbr::AtmosphereSettings;
 use bevy::prelude::*;
 use bevy_wold_world::{IgnoreOrigin, Quality};
 
-use crate::SkySettings;
-use crate::active_sky::ActiveSky;
-use crate::daylight::{Daylight, SUN_LUX};
+use crate::driven::drive;
+use crate::{Daylight, SkySettings};
 
-/// Shadows reach as far as the world's diagonal, but at least this many metres.
-const MIN_SHADOW_DISTANCE: f32 = 1000.0;
-
-/// The directional light that [`SkyPlugin`](crate::SkyPlugin) drives.
+/// The directional light that [`SkyPlugin`](crate::SkyPlugin) drives. At night it is the moon.
 ///
 /// A game may spawn one itself, or change the one that is there. The plugin then leaves alone each of
-/// its colour, illuminance, shadows, bias, direction and cascades that the game has set.
+/// its colour, illuminance, shadows, bias, direction and cascades that the game has set. If the game
+/// turns it, the sky follows.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_wold::sky"]
@@ -29,24 +27,17 @@ pub(crate) struct DrivenValues {
     cascades: CascadeShadowConfig,
 }
 
-/// Sets a value to `wanted`, unless the game has changed it from what it was last `given`.
-fn drive<T: PartialEq + Clone>(value: &mut T, given: &mut T, wanted: T) {
-    if value == given {
-        value.clone_from(&wanted);
-        *given = wanted;
+impl DrivenValues {
+    /// The unit vector towards a sun that the game has turned.
+    pub(crate) fn direction_of_game(&self, transform: &Transform) -> Option<Vec3> {
+        (transform.rotation != self.rotation).then(|| *transform.back())
     }
 }
 
 /// Spawns a sun unless there is one.
-pub(crate) fn spawn_if_missing(
-    mut commands: Commands,
-    suns: Query<(), With<Sun>>,
-    mut active: ResMut<ActiveSky>,
-) {
+pub(crate) fn spawn_if_missing(mut commands: Commands, suns: Query<(), With<Sun>>) {
     if suns.is_empty() {
         commands.spawn((Sun, DirectionalLight::default(), IgnoreOrigin));
-        // The new sun gets its colour and direction as after any change of the sky.
-        active.set_changed();
     }
 }
 
@@ -57,47 +48,51 @@ type SunComponents = (
     &'static mut DrivenValues,
 );
 
-/// Sets the sun's colour, direction and shadow cascades when the sky or the settings change.
+/// Sets the sun's colour, direction and shadow cascades when the light or the settings change.
 pub(crate) fn update_sun(
     mut suns: Query<SunComponents, With<Sun>>,
-    active: Res<ActiveSky>,
+    atmospheres: Query<(), With<AtmosphereSettings>>,
+    daylight: Res<Daylight>,
     settings: Res<SkySettings>,
     quality: Res<Quality>,
+    mut had_atmosphere: Local<bool>,
 ) {
-    let daylight = Daylight::new(&active.sky);
+    // Bevy's atmosphere dims and reddens the light itself.
+    let has_atmosphere = !atmospheres.is_empty();
+    let lighting = &daylight.lighting;
+    let lux = if has_atmosphere { lighting.direct_above_air } else { lighting.direct };
+    let is_new_air = std::mem::replace(&mut *had_atmosphere, has_atmosphere) != has_atmosphere;
+    let has_changed =
+        is_new_air || daylight.is_changed() || settings.is_changed() || quality.is_changed();
+
     for (mut light, mut transform, mut cascades, mut given) in &mut suns {
-        if !active.is_changed()
-            && !settings.is_changed()
-            && !quality.is_changed()
-            && !given.is_added()
-        {
+        if !has_changed && !given.is_added() {
             continue;
         }
-        let color = LinearRgba::from_vec3(daylight.sun / SUN_LUX).into();
-        // A sun that has set draws no shadow maps.
-        let has_shadows = settings.shadows && daylight.sun != Vec3::ZERO;
-        let rotation = Transform::default().looking_to(-daylight.to_sun, Vec3::Y).rotation;
-        drive(&mut light.color, &mut given.light.color, color);
-        drive(&mut light.illuminance, &mut given.light.illuminance, SUN_LUX);
+        let illuminance = lux.max_element();
+        let color = if illuminance > 0.0 { lux / illuminance } else { Vec3::ONE };
+        // A light that is out draws no shadow maps.
+        let has_shadows = settings.shadows && illuminance > 0.0;
+        let rotation = Transform::default().looking_to(-lighting.to_light, Vec3::Y).rotation;
+        drive(&mut light.color, &mut given.light.color, LinearRgba::from_vec3(color).into());
+        drive(&mut light.illuminance, &mut given.light.illuminance, illuminance);
         drive(&mut light.shadow_maps_enabled, &mut given.light.shadow_maps_enabled, has_shadows);
         drive(&mut light.shadow_normal_bias, &mut given.light.shadow_normal_bias, 2.4);
         drive(&mut transform.rotation, &mut given.rotation, rotation);
-        if cascades.reflect_partial_eq(&given.cascades) == Some(true) {
-            given.cascades = cascades_for(&active, *quality);
+        let is_new_preset = quality.is_changed() || given.is_added();
+        if is_new_preset && cascades.reflect_partial_eq(&given.cascades) == Some(true) {
+            given.cascades = cascades_for(*quality);
             *cascades = given.cascades.clone();
         }
     }
 }
 
-/// Cascades that reach across the world, or as far as a preset allows.
-fn cascades_for(active: &ActiveSky, quality: Quality) -> CascadeShadowConfig {
-    let max_distance = quality.pick([400.0, 2500.0, 30_000.0, 30_000.0]);
-    let world_diagonal = active.world_size.length() as f32;
-    let distance = world_diagonal.max(MIN_SHADOW_DISTANCE).min(max_distance);
+/// Cascades for what is near. The land's own shadow maps take over where they end.
+fn cascades_for(quality: Quality) -> CascadeShadowConfig {
     CascadeShadowConfigBuilder {
-        num_cascades: quality.pick([2, 3, 4, 4]),
-        maximum_distance: distance,
-        first_cascade_far_bound: distance.sqrt() * quality.pick([1.6, 0.8, 0.7, 0.7]),
+        num_cascades: quality.pick([2, 3, 3, 4]),
+        maximum_distance: quality.pick([400.0, 900.0, 1600.0, 3000.0]),
+        first_cascade_far_bound: quality.pick([32.0, 36.0, 45.0, 36.0]),
         ..default()
     }
     .build()

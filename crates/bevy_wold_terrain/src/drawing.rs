@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use bevy_wold_render::terrain::{DrawnTerrain, TerrainFrame, TerrainRenderPlugin, TerrainScene};
-use bevy_wold_world::{OriginShifted, Quality, WorldOrigin};
+use bevy_wold_render::terrain::{
+    CanopyColors, DrawnTerrain, SeasonUniform, TerrainFrame, TerrainRenderPlugin, TerrainScene,
+};
+use bevy_wold_world::{OriginShifted, Quality, Season, SnowCover, WorldOrigin};
 
 use crate::{StreamedTerrain, TerrainSettings, TerrainSystems, Views};
 
@@ -18,15 +20,16 @@ pub(crate) fn build(app: &mut App) {
 
 /// Gives each world's [`DrawnTerrain`] this frame's ground, or nothing if the world has none.
 fn publish_frames(
-    mut worlds: Query<(Option<&mut StreamedTerrain>, &mut DrawnTerrain)>,
+    mut worlds: Query<(Option<&mut StreamedTerrain>, &mut DrawnTerrain, Option<&CanopyColors>)>,
     origin: Res<WorldOrigin>,
     settings: Res<TerrainSettings>,
     quality: Res<Quality>,
     views: Res<Views>,
+    (season, snow): (Res<Season>, Res<SnowCover>),
     mut origin_shifts: MessageReader<OriginShifted>,
 ) {
     let origin_shift: Vec3 = origin_shifts.read().map(|shift| shift.offset).sum();
-    for (terrain, mut drawn) in &mut worlds {
+    for (terrain, mut drawn, canopy) in &mut worlds {
         drawn.0 = None;
         let Some(mut terrain) = terrain else { continue };
         let mask_work = terrain.masks.work.take();
@@ -47,6 +50,12 @@ fn publish_frames(
             viewers: views.cameras().map(|(camera, _)| camera).collect(),
             has_simple_shading: *quality == Quality::Low,
             is_culled: settings.culling,
+            season: SeasonUniform::new(
+                season.state(),
+                canopy.copied().unwrap_or_default(),
+                snow.depth,
+                snow.line,
+            ),
             debug_view: settings.show,
         };
         drawn.0 = Some(Arc::new(TerrainFrame::new(&scene, mask_work)));

@@ -46,7 +46,10 @@ fn decode_tile(
 ) -> Result<DecodedTile> {
     let (mut tile, children) = TileFile::decode(bytes, file, id, key.level)?;
     let texels = grid.map(|grid| TileTexels::new(grid, key, &tile));
-    tile.drop_maps();
+    // The sky reads the colours of the whole world from its roots.
+    if grid.is_none_or(|grid| key.level < grid.top_level()) {
+        tile.drop_maps();
+    }
     tile.set_colors(None);
     Ok(DecodedTile { tile, children, texels })
 }

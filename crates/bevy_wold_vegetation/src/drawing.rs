@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_wold_flora::WindPlugin;
+use bevy_wold_render::terrain::CanopyColors;
 use bevy_wold_render::vegetation::{
     DrawnVegetation, LodCamera, VegetationFrame, VegetationRenderPlugin, VegetationScene,
 };
@@ -12,14 +13,17 @@ use bevy_wold_render::wind::WindUniform;
 use bevy_wold_terrain::{DebugView, TerrainSettings, TerrainSystems};
 use bevy_wold_world::{ContentStream, Quality, StreamSystems, WorldOrigin};
 
+use wold_vegetation::Crowns;
+
 use crate::{StreamedVegetation, VegetationSettings};
 
 /// Has vegetation drawn, if the app has a renderer.
 pub(crate) fn build(app: &mut App) {
     if bevy_wold_render::has_renderer(app) {
+        app.register_required_components::<DrawnVegetation, CanopyColors>();
         app.add_plugins((WindPlugin, VegetationRenderPlugin)).add_systems(
             PostUpdate,
-            publish_frames
+            (publish_frames, publish_canopy_colors)
                 .in_set(TerrainSystems::Follow)
                 .after(StreamSystems::Update(StreamedVegetation::NAME)),
         );
@@ -39,6 +43,22 @@ fn publish_frames(
             },
             None => DrawnVegetation::default(),
         };
+    }
+}
+
+/// Tells each world's ground what its deciduous woods look like from afar, in autumn and in winter.
+fn publish_canopy_colors(mut worlds: Query<(&StreamedVegetation, &mut CanopyColors)>) {
+    for (vegetation, mut colors) in &mut worlds {
+        let mut sum = CanopyColors::default();
+        let mut total_weight = 1e-9;
+        for layer in vegetation.layers() {
+            let weight = Crowns::of(0, layer).map_or(0.0, |crowns| crowns.depth * crowns.leaf_fall);
+            sum.autumn += weight * layer.seasons.autumn;
+            sum.twigs += weight * layer.seasons.twigs;
+            total_weight += weight;
+        }
+        *colors =
+            CanopyColors { autumn: sum.autumn / total_weight, twigs: sum.twigs / total_weight };
     }
 }
 

@@ -19,6 +19,7 @@ use wold_runtime::vegetation::{Standing, VegetationKey, VegetationStream};
 use wold_save::Save;
 use wold_stream::{Limits, Pool};
 use wold_terrain::Area;
+use wold_vegetation::VegetationLayer;
 use wold_vegetation::VegetationViewer;
 
 use crate::eyes::eye_of;
@@ -85,6 +86,11 @@ impl StreamedVegetation {
     /// The trees, bushes and rocks whose feet are in `area`, in world metres.
     pub fn standing(&self, area: Area, terrain: &StreamedTerrain) -> Vec<Standing> {
         self.stream.standing(area, &terrain.stream().terrain())
+    }
+
+    /// The world's layers, and then one for each different plant of the game's.
+    pub fn layers(&self) -> &[Arc<VegetationLayer>] {
+        &self.stream.layers
     }
 
     /// Whether the world has any vegetation layer, or the game has planted anything.

@@ -112,7 +112,7 @@ pub struct SkyOverWater {
     pub sky: Option<Sky>,
     /// Whether the sky is hidden, and the sea with it.
     pub is_hidden: bool,
-    /// The clear sky's linear colours overhead and at the horizon, in candela a square metre.
-    /// Without them, water mirrors each camera's environment map and ambient light.
+    /// The linear colours of a game's own sky, overhead and at the horizon, in candela a square metre.
+    /// Without them or Wold's sky, water mirrors each camera's environment map and ambient light.
     pub colors: Option<[Vec3; 2]>,
 }

@@ -19,6 +19,7 @@ mod members;
 mod open;
 mod origin;
 mod quality;
+mod season;
 mod status;
 mod stream;
 mod visibility;
@@ -42,6 +43,7 @@ pub use crate::members::{InWorld, WorldMembers};
 pub use crate::open::OpenWorld;
 pub use crate::origin::{FloatingOrigin, IgnoreOrigin, OriginShifted, WorldOrigin};
 pub use crate::quality::Quality;
+pub use crate::season::{LitAtNight, Season, SnowCover};
 pub use crate::status::{StreamProgress, WorldReady, WorldStatus};
 pub use crate::stream::{ContentStream, ContentStreamAppExt, StreamContext, StreamSystems};
 pub use crate::wind::Wind;
@@ -67,6 +69,9 @@ impl Plugin for WorldPlugin {
             .init_resource::<Budgets>()
             .init_resource::<Quality>()
             .init_resource::<ResourceListing>()
+            .init_resource::<Season>()
+            .init_resource::<SnowCover>()
+            .register_type::<LitAtNight>()
             .init_resource::<WorldOrigin>()
             .init_resource::<origin::SettledOrigin>()
             .init_resource::<anchor::AnchoredOrigin>()

@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use bevy_wold::lab::PlantLab;
 use bevy_wold::panels::ResourcePanel;
 use bevy_wold::prelude::*;
+use bevy_wold::sky::Clock;
 
 use crate::EditorPlugin;
 use crate::camera::Pivot;
@@ -36,6 +37,7 @@ pub(crate) struct Scene<'w, 's> {
     pub(crate) gizmo_settings: ResMut<'w, TransformGizmoSettings>,
     pub(crate) gizmo_state: Res<'w, TransformGizmoState>,
     pub(crate) sky_settings: ResMut<'w, SkySettings>,
+    pub(crate) clock: Option<Res<'w, Clock>>,
     pub(crate) vegetation_settings: ResMut<'w, VegetationSettings>,
     pub(crate) lab: ResMut<'w, PlantLab>,
     pub(crate) resource_panel: ResMut<'w, ResourcePanel>,

@@ -65,6 +65,15 @@ impl Dna {
         Hsv { hue: self.bark_color, saturation: self.bark_saturation, value: self.bark_lightness }
     }
 
+    /// The colour of the thinnest wood, which is dark even on a tree with white bark.
+    pub(crate) fn twig_hsv(&self) -> Hsv {
+        Hsv {
+            hue: self.bark_color,
+            saturation: self.bark_saturation.max(0.3),
+            value: self.bark_lightness.min(0.36),
+        }
+    }
+
     /// The colour of a layer of petals, counted from the outermost. Inner layers are paler.
     pub(crate) fn petal_hsv(&self, layer: u32) -> Hsv {
         let layer = layer as f32;

@@ -152,6 +152,11 @@ genes! {
         petal_color: Hue 0.0..=360.0, 340.0, "The petals' hue.";
         petal_saturation: Linear 0.0..=1.0, 0.5, "From white petals to vivid.";
     }
+    "Seasons" {
+        leaf_fall: Linear 0.0..=1.0, 0.0, "The share of its leaves that turn in autumn, and are gone in winter. At 0 it is evergreen.";
+        autumn_color: Hue 0.0..=360.0, 36.0, "The hue that its leaves turn.";
+        spring_blossom: Linear 0.0..=1.0, 0.0, "How thickly it blossoms in spring, in the colour of its petals.";
+    }
 }
 
 impl Dna {

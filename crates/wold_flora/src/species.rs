@@ -21,6 +21,7 @@ const SPECIES: &[(&str, &str)] = species![
     "fern",
     "grass",
     "wildflower",
+    "buttercup",
     "fantasy"
 ];
 

@@ -20,6 +20,7 @@ use bevy::window::ExitCondition;
 use bevy::winit::WinitPlugin;
 use bevy_wold_objects::ObjectStatus;
 use bevy_wold_render::headless::{PipelineWatch, mesh_triangles, no_op_renderer};
+use bevy_wold_sky::SkyStatus;
 use bevy_wold_terrain::TerrainStatus;
 use bevy_wold_vegetation::VegetationStatus;
 use bevy_wold_world::{FloatingOrigin, WoldWorld, WorldOrigin, WorldStatus};
@@ -200,10 +201,14 @@ impl HeadlessApp {
         self.activate(false);
         // The first frames may not know the camera's size yet, nor what has just been done to the app.
         let mut frames = 0;
+        let mut is_shaded_before = false;
         let settled = self.run_until(|app| {
             frames += 1;
             let is_loaded = app.world_statuses().iter().all(WorldStatus::is_settled);
-            frames >= 3 && is_loaded && app.status().covers_world
+            let is_shaded = app.app.world().get_resource().is_none_or(SkyStatus::is_settled);
+            // The exposure follows the shade a frame later.
+            let was_shaded = std::mem::replace(&mut is_shaded_before, is_loaded && is_shaded);
+            frames >= 3 && is_loaded && is_shaded && was_shaded && app.status().covers_world
         });
         self.activate(true);
         settled?;

@@ -5,7 +5,9 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{Affine3A, Mat3, Vec2, Vec3, vec3};
 use wold_mesh::tools::{EncodedImage, Scene, write_glb};
-use wold_mesh::{Alpha, Geometry, Material, MeshPrimitive, Node, TextureMap, TextureSlot};
+use wold_mesh::{
+    Alpha, Geometry, Light, LightKind, Material, MeshPrimitive, Node, TextureMap, TextureSlot,
+};
 
 use crate::math::{axes_along, axes_up_slope, rotation_y};
 use crate::surfaces::{Surface, TEXTURE_METRES};
@@ -33,6 +35,9 @@ pub(crate) const THATCH: Paint = Paint::new(Surface::Thatch, Vec3::ONE);
 /// Glass, and the dark behind an opening.
 pub(crate) const DARK: Paint = Paint::new(Surface::Wood, vec3(0.05, 0.1, 0.24));
 
+/// The linear colour of a flame's light.
+const FLAME_COLOR: [f32; 3] = [1.0, 0.52, 0.17];
+
 /// A corner of a face, in the builder's current frame.
 struct Corner {
     position: Vec3,
@@ -46,6 +51,10 @@ pub(crate) struct Builder {
     /// What is drawn, with one primitive for each surface.
     parts: BTreeMap<Surface, Geometry>,
     water: Geometry,
+    /// Panes that glow at night.
+    glow: Geometry,
+    /// Where each flame is.
+    flames: Vec<Vec3>,
     /// Each becomes a node whose name ends in `-col`.
     colliders: Vec<Geometry>,
     /// The transform from the current frame to the model's.
@@ -58,6 +67,8 @@ impl Builder {
         let mut builder = Self {
             parts: BTreeMap::new(),
             water: Geometry::default(),
+            glow: Geometry::default(),
+            flames: Vec::new(),
             colliders: Vec::new(),
             frame: Affine3A::IDENTITY,
         };
@@ -96,6 +107,22 @@ impl Builder {
     /// Sets the model's polygon of still water.
     pub(crate) fn water(&mut self, corners: &[Vec3]) {
         self.water = self.build_apart(|builder| builder.polygon(STONE, corners));
+    }
+
+    /// Makes what `build` makes in stone a dark pane, which glows at night.
+    pub(crate) fn glowing(&mut self, build: impl FnOnce(&mut Self)) {
+        let pane = self.build_apart(build);
+        append(&mut self.glow, pane);
+    }
+
+    /// Adds a lantern with a flame in it, which stands on `foot`.
+    pub(crate) fn lantern(&mut self, foot: Vec3) {
+        self.glowing(|builder| {
+            builder.lathe(STONE, foot, 6, &[(0.0, 0.0), (0.1, 0.0), (0.14, 0.3)])
+        });
+        let cap = [(0.0, 0.0), (0.19, 0.0), (0.02, 0.15), (0.02, 0.22)];
+        self.lathe(DARK, foot + Vec3::Y * 0.3, 6, &cap);
+        self.flames.push(self.frame.transform_point3(foot + Vec3::Y * 0.12));
     }
 
     /// Builds on each wall of a rectangle, starting with the front at +z. In each call x runs
@@ -267,18 +294,25 @@ impl Builder {
             scene.materials.push(("water".into(), water));
             scene.geometries.push(self.water);
         }
-        write_model(scene, name, self.colliders)
+        if !self.glow.indices.is_empty() {
+            let pane = Material {
+                base_color: [0.015, 0.02, 0.03, 1.0],
+                metallic: 0.0,
+                roughness: 0.3,
+                emissive: FLAME_COLOR.map(|channel| 2.0 * channel),
+                ..Material::default()
+            };
+            scene.materials.push(("pane".into(), pane));
+            scene.geometries.push(self.glow);
+        }
+        write_model(scene, name, self.colliders, &self.flames)
     }
 
     /// The model as a `.glb` of one primitive, with one embedded texture.
     pub(crate) fn into_plain_glb(self, png: Vec<u8>) -> Vec<u8> {
         let mut all = Geometry::default();
         for part in self.parts.into_values() {
-            all.indices.extend(part.indices.iter().map(|index| index + all.positions.len() as u32));
-            all.positions.extend(part.positions);
-            all.normals.extend(part.normals);
-            all.uvs[0].extend(&part.uvs[0]);
-            all.colors.extend(part.colors);
+            append(&mut all, part);
         }
         let scene = Scene {
             geometries: vec![all],
@@ -289,16 +323,25 @@ impl Builder {
             images: vec![EncodedImage { uri: None, name: "plain".into(), bytes: png }],
             ..Scene::default()
         };
-        write_model(scene, "hut", Vec::new())
+        write_model(scene, "hut", Vec::new(), &[])
     }
+}
+
+/// Adds the triangles of `part` to `all`.
+fn append(all: &mut Geometry, part: Geometry) {
+    all.indices.extend(part.indices.iter().map(|index| index + all.positions.len() as u32));
+    all.positions.extend(part.positions);
+    all.normals.extend(part.normals);
+    all.uvs[0].extend(&part.uvs[0]);
+    all.colors.extend(part.colors);
 }
 
 fn matte(maps: Vec<TextureMap>) -> Material {
     Material { metallic: 0.0, roughness: 0.92, maps, ..Material::default() }
 }
 
-/// Writes a `.glb` whose first node has each geometry with the material of its index. A node follows for each collider.
-fn write_model(mut scene: Scene, name: &str, colliders: Vec<Geometry>) -> Vec<u8> {
+/// Writes a `.glb` whose first node has each geometry with the material of its index. A node follows for each collider, and for each flame.
+fn write_model(mut scene: Scene, name: &str, colliders: Vec<Geometry>, flames: &[Vec3]) -> Vec<u8> {
     let parts = (0..scene.geometries.len())
         .map(|index| MeshPrimitive { geometry: index, material: index })
         .collect();
@@ -307,6 +350,12 @@ fn write_model(mut scene: Scene, name: &str, colliders: Vec<Geometry>) -> Vec<u8
         let parts = vec![MeshPrimitive { geometry: scene.geometries.len(), material: 0 }];
         scene.model.nodes.push(Node { parts, ..Node::new(format!("{name}{number}-col")) });
         scene.geometries.push(geometry);
+    }
+    for &flame in flames {
+        let light =
+            Light { kind: LightKind::Point, color: FLAME_COLOR, candela: 90.0, range: Some(16.0) };
+        let transform = (Vec3::ONE, glam::Quat::IDENTITY, flame);
+        scene.model.nodes.push(Node { light: Some(light), transform, ..Node::new("flame".into()) });
     }
     write_glb(&scene)
 }

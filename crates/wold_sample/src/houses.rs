@@ -119,7 +119,12 @@ impl House {
             };
             if has_door && bay == bays / 2 {
                 match self.trim {
-                    Some(trim) => door(builder, middle, 1.0, trim),
+                    Some(trim) => {
+                        door(builder, middle, 1.0, trim);
+                        let bracket = vec3(middle + 0.85, 2.5, 0.0);
+                        builder.beam(TIMBER, bracket, bracket + Vec3::Z * 0.95, 0.06);
+                        builder.lantern(bracket + vec3(0.0, -0.54, 0.85));
+                    }
                     None => door(builder, middle, 2.9, Vec3::splat(0.5)),
                 }
             } else if suits_window && let Some(trim) = self.trim {
@@ -186,7 +191,7 @@ pub(crate) fn door(builder: &mut Builder, x: f32, width: f32, trim: Vec3) {
 
 /// Adds a window with shutters in the colour `trim`, at `x` along the wall that lies at z = 0.
 fn window(builder: &mut Builder, x: f32, trim: Vec3) {
-    builder.block(DARK, vec3(x, 1.05, 0.0), vec3(0.66, 0.95, 0.06));
+    builder.glowing(|builder| builder.block(STONE, vec3(x, 1.05, 0.0), vec3(0.66, 0.95, 0.06)));
     builder.block(PLANKS, vec3(x, 1.05, 0.0), vec3(0.05, 0.95, 0.11));
     builder.block(PLANKS, vec3(x, 1.56, 0.0), vec3(0.66, 0.05, 0.1));
     for (side, y) in [(-1.0, 0.95), (1.0, 2.0)] {

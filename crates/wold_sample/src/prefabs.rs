@@ -47,6 +47,7 @@ fn building(name: &str, length: f32, width: f32, extra_keys: &str) -> String {
 [[prefab]]
 name = "{name}"
 model = "assets/{name}.glb"
+properties.LitAtNight = {{}}
 {extra_keys}stamp = [
     {{ size = {pad}, soft = {BANK}, level = true }},
     {{ size = {trodden}, soft = 1.8, material = "track", opacity = 0.7, tint = 0.5 }},

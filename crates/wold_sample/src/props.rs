@@ -124,14 +124,7 @@ fn lamp(builder: &mut Builder) {
     builder.solid_block(TIMBER, Vec3::Y * -0.6, vec3(0.14, 3.7, 0.14));
     builder.beam(TIMBER, vec3(-0.1, 2.95, 0.0), vec3(0.8, 2.95, 0.0), 0.09);
     builder.beam(TIMBER, vec3(0.0, 2.45, 0.0), vec3(0.5, 2.95, 0.0), 0.06);
-    let horn = Paint::new(Surface::Plaster, vec3(1.0, 0.72, 0.3));
-    builder.lathe(horn, vec3(0.68, 2.42, 0.0), 6, &[(0.0, 0.0), (0.1, 0.0), (0.14, 0.3)]);
-    builder.lathe(
-        DARK,
-        vec3(0.68, 2.72, 0.0),
-        6,
-        &[(0.0, 0.0), (0.19, 0.0), (0.02, 0.15), (0.02, 0.22)],
-    );
+    builder.lantern(vec3(0.68, 2.42, 0.0));
 }
 
 /// One bay of a trestle bridge, which runs along x. Its deck is level with its origin.

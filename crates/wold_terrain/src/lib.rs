@@ -22,6 +22,7 @@
 //! stamps is called *untouched*.
 
 mod area;
+mod canopy;
 pub mod codec;
 mod curve;
 mod footprint;
@@ -42,6 +43,7 @@ mod tile;
 mod weights;
 
 pub use area::Area;
+pub use canopy::{Canopy, CanopyMap};
 pub use curve::{Curve, CurvePoint, CurveSample};
 pub use footprint::Footprint;
 pub use heightfield::{Heightfield, Triangles};

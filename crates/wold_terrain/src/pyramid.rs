@@ -5,10 +5,11 @@ use std::borrow::Borrow;
 use multiversion::multiversion;
 use wold_core::{Grid, Raster, Rect, SECTOR_CELLS, TileKey};
 
+use crate::canopy::{CANOPY_STRIDE, CANOPY_TEXELS};
 use crate::patch::{PATCH_CELLS, PatchBounds, TILE_PATCHES};
 use crate::tile::PATCHES;
 use crate::weights::round_small;
-use crate::{MAX_MATERIALS, Surface, Tile, Weights};
+use crate::{Canopy, CanopyMap, MAX_MATERIALS, Surface, Tile, Weights};
 
 /// Cells along the side of a quadrant.
 const QUADRANT_SIDE: i32 = SECTOR_CELLS / 2;
@@ -21,6 +22,7 @@ pub struct Quadrant {
     heights: Raster<i32>,
     patches: Raster<PatchBounds>,
     maps: Option<FilteredMaps>,
+    canopy: Option<Raster<[u8; 3]>>,
 }
 
 /// A quadrant's share of the maps of [`Surface::Filtered`].
@@ -61,6 +63,10 @@ impl Quadrant {
                 normals: maps.normals.shifted(corner_in_parent(QUADRANT_SIDE)),
                 colors: maps.colors.shifted(corner_in_parent(QUADRANT_SIDE)),
             }),
+            canopy: tile.canopy.as_ref().map(|CanopyMap(canopy)| {
+                let halved = box_filter(canopy, f32::from, |mean| mean);
+                halved.shifted(corner_in_parent(QUADRANT_SIDE / CANOPY_STRIDE))
+            }),
         };
         if let Some(color_map) = &tile.colors {
             quadrant.overlay(|at| premultiplied_color(color_map, at));
@@ -84,6 +90,15 @@ impl Quadrant {
         }
     }
 
+    /// Gives the halved sector `key` its trees. `canopy_at` takes a place in the sector's cells.
+    pub fn set_canopy(&mut self, key: TileKey, canopy_at: impl Fn([i32; 2]) -> Canopy) {
+        let texels = CANOPY_TEXELS.in_blocks_of(2);
+        let centre = |texel: [i32; 2]| texel.map(|index| (2 * index + 1) * CANOPY_STRIDE);
+        let canopy = Raster::from_fn(texels, |texel| canopy_at(centre(texel)).to_bytes());
+        let corner_in_parent = [key.x, key.z].map(|index| (index & 1) * texels.width() as i32);
+        self.canopy = Some(canopy.shifted(corner_in_parent));
+    }
+
     /// The parent tile of one to four quadrants.
     ///
     /// # Panics
@@ -96,7 +111,12 @@ impl Quadrant {
         let maps = || quadrants.iter().filter_map(|quadrant| quadrant.maps.as_ref());
         let normals = assemble(maps().map(|maps| &maps.normals), Tile::CELLS);
         let colors = assemble(maps().map(|maps| &maps.colors), Tile::CELLS);
+        let mut canopy = None;
+        for part in quadrants.iter().filter_map(|quadrant| quadrant.canopy.as_ref()) {
+            canopy.get_or_insert_with(|| Raster::filled(CANOPY_TEXELS, [0; 3])).paste(part);
+        }
         Tile {
+            canopy: canopy.filter(|_| colors.is_some()).map(CanopyMap),
             heights: heights.expect("a parent has at least one child"),
             patches: patches.expect("a parent has at least one child"),
             colors: None,
@@ -173,7 +193,7 @@ fn box_filter<const N: usize>(
     decode: impl Fn(u8) -> f32,
     encode: impl Fn(f32) -> f32,
 ) -> Raster<[u8; N]> {
-    Raster::from_fn(QUADRANT_CELLS, |[x, z]| {
+    Raster::from_fn(map.rect().in_blocks_of(2), |[x, z]| {
         let north = map.run([2 * x, 2 * z], 2);
         let south = map.run([2 * x, 2 * z + 1], 2);
         std::array::from_fn(|channel| {

@@ -56,6 +56,11 @@ impl<'a> Terrain<'a> {
         self.grid
     }
 
+    /// A tile, if it is loaded.
+    pub fn tile(&self, key: TileKey) -> Option<Arc<Tile>> {
+        self.tiles.tile(key)
+    }
+
     /// The height in metres that the ground has without stamps.
     #[inline]
     pub fn untouched_height(&self, position: DVec2) -> Option<f64> {
@@ -120,6 +125,14 @@ impl<'a> Terrain<'a> {
         (0..MAX_MATERIALS).max_by(|&a, &b| totals[a].total_cmp(&totals[b]))
     }
 
+    /// The linear colour that the ground and its canopy have from afar, as a root tile has it.
+    ///
+    /// `palette` holds each material's mean colour. It is `None` if the tile has no maps.
+    pub fn distant_color(&self, position: DVec2, palette: &[Vec3]) -> Option<Vec3> {
+        let point = self.locate_from(self.grid.top_level(), position)?;
+        point.tile.mean_color(point.at.as_vec2(), palette)
+    }
+
     /// Whether answers here come from full resolution with every stamp, not from a coarser tile.
     pub fn is_exact(&self, position: DVec2) -> bool {
         self.locate(position).is_some_and(|point| point.key.level == 0)
@@ -141,6 +154,11 @@ impl<'a> Terrain<'a> {
 
     /// Finds the finest loaded tile that covers `position`.
     fn locate(&self, position: DVec2) -> Option<TilePoint> {
+        self.locate_from(0, position)
+    }
+
+    /// Finds the finest loaded tile that covers `position`, of those from some level up.
+    fn locate_from(&self, first_level: u8, position: DVec2) -> Option<TilePoint> {
         let first = DVec2::from(self.grid.samples.first.map(f64::from));
         let last = DVec2::from(self.grid.samples.last.map(f64::from));
         let asked = DVec2::from(self.grid.to_samples(position.into()));
@@ -159,7 +177,8 @@ impl<'a> Terrain<'a> {
             Some(TilePoint { key, tile, at: (at - corner) / f64::from(1 << level) })
         };
         // Finding the top level costs more than all the rest, and the sector is usually loaded.
-        at_level(0).or_else(|| (1..=self.grid.top_level()).find_map(at_level))
+        at_level(first_level)
+            .or_else(|| (first_level + 1..=self.grid.top_level()).find_map(at_level))
     }
 }
 

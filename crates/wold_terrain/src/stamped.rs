@@ -43,6 +43,12 @@ impl<'a> Terrain<'a> {
         (!ground.is_hole).then_some(ground.height)
     }
 
+    /// A quick test, which is false only where no stamp moves the ground or makes a hole.
+    #[inline]
+    pub fn may_be_reshaped(&self, position: DVec2) -> bool {
+        self.stamps.is_some_and(|stamps| stamps.may_reshape(position))
+    }
+
     /// Whether a stamp has taken the ground away.
     pub fn is_hole(&self, position: DVec2) -> bool {
         self.stamped(position, None).is_some_and(|ground| ground.is_hole)

@@ -2,12 +2,14 @@
 
 use std::io::{Error, ErrorKind, Result};
 
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use wold_core::{Grid, Raster, Rect, SECTOR_CELLS, TileKey};
 
+use crate::canopy::{CANOPY_TEXELS, sample_map};
 use crate::codec::{decode_heights, decode_map, encode_heights, encode_map};
 use crate::patch::{PATCH_CELLS, PatchBounds, TILE_PATCHES, extremes};
-use crate::{Weights, slopes};
+use crate::{CanopyMap, Weights, slopes};
 
 /// A tile's patches, counted from its own corner.
 pub(crate) const PATCHES: Rect = Rect { first: [0; 2], last: [TILE_PATCHES - 1; 2] };
@@ -22,6 +24,8 @@ pub struct Tile {
     pub(crate) surface: Surface,
     /// What an imported map lays over a sector's materials.
     pub(crate) colors: Option<Raster<[u8; 4]>>,
+    /// The crowns over a coarse tile, if it has any.
+    pub(crate) canopy: Option<CanopyMap>,
 }
 
 /// What a tile's ground looks like.
@@ -47,7 +51,7 @@ pub struct PackedTile {
     heights: Vec<u8>,
     /// Empty in a sector, whose bounds follow from its heights.
     patches: Vec<PatchBounds>,
-    /// A sector's weights and then any colour map, or a coarser tile's normals and then colours.
+    /// A sector's weights and then any colour map, or a coarser tile's normals, colours and any canopy.
     maps: Vec<Vec<u8>>,
 }
 
@@ -73,7 +77,7 @@ impl Tile {
             Surface::Materials(materials.reframed(samples).shifted(to_local))
         });
         let heights = heights.reframed(samples.grown(1)).shifted(to_local);
-        Self { patches: sector_bounds(&heights), heights, surface, colors: None }
+        Self { patches: sector_bounds(&heights), heights, surface, colors: None, canopy: None }
     }
 
     /// A sector's colour map, at [`Self::COLOR_SAMPLES`]. Each texel has the square root of linear
@@ -88,9 +92,38 @@ impl Tile {
         self.colors = if has_materials { colors } else { None };
     }
 
+    /// The crowns over a coarse tile. A sector has none, since its trees are known one by one.
+    pub fn canopy(&self) -> Option<&CanopyMap> {
+        self.canopy.as_ref()
+    }
+
+    /// The linear colour from afar at a place in the tile's cells, unless it has no maps.
+    ///
+    /// `palette` holds each material's mean colour.
+    pub fn mean_color(&self, cells: Vec2, palette: &[Vec3]) -> Option<Vec3> {
+        match &self.surface {
+            Surface::Bare => None,
+            Surface::Materials(weights) => {
+                let shares = weights[Self::SAMPLES.clamp(cells.round().as_ivec2().into())].shares();
+                let color_of = |material: usize| palette.get(material).copied().unwrap_or_default();
+                Some(shares.iter().map(|&(material, share)| color_of(material) * share).sum())
+            }
+            Surface::Filtered { colors, .. } => {
+                let root = Vec3::from(sample_map(colors, cells)) / 255.0;
+                Some(root * root)
+            }
+        }
+    }
+
     /// Heights in steps, over at least [`Self::SAMPLES`].
     pub fn heights(&self) -> &Raster<i32> {
         &self.heights
+    }
+
+    /// The height in steps at a place, which is given in the tile's cells from its corner.
+    #[inline]
+    pub fn height_in_steps(&self, cells: Vec2) -> f32 {
+        crate::query::height_in_tile(self, cells.as_dvec2()) as f32
     }
 
     /// What the ground looks like.
@@ -144,6 +177,7 @@ impl Tile {
             Surface::Filtered { normals, colors } => {
                 maps.push(encode_map(normals));
                 maps.push(encode_map(colors));
+                maps.extend(self.canopy.iter().map(|CanopyMap(canopy)| encode_map(canopy)));
             }
         }
         PackedTile { heights: encode_heights(&self.heights), patches, maps }
@@ -164,7 +198,7 @@ impl PackedTile {
             (0, [weights] | [weights, _]) => Surface::Materials(
                 decode_map(weights, Tile::SAMPLES)?.map(|bytes| Weights(u32::from_le_bytes(bytes))),
             ),
-            (1.., [normals, colors]) => Surface::Filtered {
+            (1.., [normals, colors] | [normals, colors, _]) => Surface::Filtered {
                 normals: decode_map(normals, Tile::CELLS)?,
                 colors: decode_map(colors, Tile::CELLS)?,
             },
@@ -184,7 +218,11 @@ impl PackedTile {
             [_, colors] if is_sector => Some(decode_map(colors, Tile::COLOR_SAMPLES)?),
             _ => None,
         };
-        Ok(Tile { heights, patches, surface, colors })
+        let canopy = match &self.maps[..] {
+            [_, _, canopy] => Some(CanopyMap(decode_map(canopy, CANOPY_TEXELS)?)),
+            _ => None,
+        };
+        Ok(Tile { heights, patches, surface, colors, canopy })
     }
 }
 

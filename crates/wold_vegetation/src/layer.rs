@@ -7,7 +7,7 @@ use wold_terrain::Area;
 
 use crate::Pattern;
 use crate::instance::POSITION_STEPS;
-use crate::species::SpeciesSummary;
+use crate::species::{SeasonalFoliage, SpeciesSummary};
 
 /// The most layers in a world.
 pub const MAX_LAYERS: usize = 64;
@@ -51,6 +51,8 @@ pub struct VegetationLayer {
     pub fullest_cell: u32,
     /// How far an instance leans with the ground, from 0 for upright to 1 for at right angles to it.
     pub alignment: f32,
+    /// What the seasons do to the layer's species.
+    pub seasons: SeasonalFoliage,
 }
 
 /// Instances of another layer that stand in a ring around each instance of a host layer.
@@ -90,6 +92,7 @@ impl VegetationLayer {
             species,
             fullest_cell: 0,
             alignment: 0.0,
+            seasons: SeasonalFoliage::default(),
         }
     }
 

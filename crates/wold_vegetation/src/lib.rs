@@ -14,6 +14,7 @@
 //!
 //! This crate serves the other Wold crates. Its types mirror the baked files, and change with them.
 
+mod canopy;
 mod cell;
 mod changes;
 pub mod cull;
@@ -28,6 +29,7 @@ mod ranges;
 mod scatter;
 pub mod species;
 
+pub use canopy::Crowns;
 pub use cell::{CellEdits, InstanceChunk, PendingInstance, VegetationCell};
 pub use changes::{CellChanges, hides_placed_plant};
 pub use felling::Stumps;

@@ -4,7 +4,7 @@
 
 use std::io::{Error, ErrorKind, Result};
 
-use glam::{IVec2, Vec2, Vec3, Vec4};
+use glam::{IVec2, Vec2};
 use serde::{Deserialize, Serialize};
 use wold_core::noise::{mix, smoothstep};
 use wold_core::{Grid, Raster, Rect, SECTOR_CELLS};
@@ -267,18 +267,6 @@ impl SectorMaps {
     /// The most steps by which [`Self::height_in_steps`] is off.
     pub(crate) fn height_error(&self) -> u32 {
         self.height_error
-    }
-
-    /// The colour of the crowns over `uv`, premultiplied by their cover, and then that cover.
-    ///
-    /// `crowns` has each layer's index, its colour, and how many times over its crowns cover the ground at most.
-    pub fn canopy(&self, crowns: &[(usize, Vec3, f32)], uv: Vec2) -> [f32; 4] {
-        let sum: Vec4 = crowns
-            .iter()
-            .map(|&(layer, color, depth)| color.extend(1.0) * depth * self.probability(layer, uv))
-            .sum();
-        // This is near 1 − e⁻ˣ, which is what crowns that lie at random cover.
-        (sum * (1.0 + 0.7 * sum.w) / (1.0 + sum.w + 0.7 * sum.w * sum.w)).into()
     }
 
     /// The bytes that the maps take in memory.

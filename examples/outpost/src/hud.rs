@@ -9,7 +9,8 @@ use crate::{Notice, Tool};
 const HELP: &str = "\
 W A S D walk   Shift run   Space jump   F fly   Space and C rise and sink   right drag look   wheel zoom
 1 house   2 road   3 pool   4 move   5 demolish or fell   6 breed a tree   7 dig a pond   R turn   Esc stop
-T travel   E give   Q strike   B throw a barrel   Z undo   Y redo   F5 save   F9 load";
+T travel   E give   Q strike   B throw a barrel   Z undo   Y redo   F5 save   F9 load
+N wait three hours   M wait a season   V change the weather";
 
 /// Marks the text that says what is going on.
 #[derive(Component)]

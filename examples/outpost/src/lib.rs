@@ -6,6 +6,7 @@
 mod actions;
 mod barrels;
 mod camera;
+mod day;
 mod garden;
 mod history;
 mod hud;
@@ -50,6 +51,7 @@ impl Plugin for OutpostPlugin {
                 tools::plugin,
                 actions::plugin,
                 barrels::plugin,
+                day::plugin,
                 garden::plugin,
                 villager::plugin,
                 overlay::plugin,

@@ -3,15 +3,12 @@
 use bevy::asset::load_embedded_asset;
 use bevy::core_pipeline::core_3d::main_opaque_pass_3d;
 use bevy::core_pipeline::schedule::{Core3d, Core3dSystems};
-use bevy::ecs::system::SystemParam;
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::mesh::{MeshVertexBufferLayoutRef, VertexBufferLayout};
 use bevy::pbr::main_transmissive_pass_3d;
 use bevy::prelude::*;
-use bevy::render::mesh::allocator::MeshAllocator;
-use bevy::render::mesh::{RenderMesh, RenderMeshBufferInfo};
+use bevy::render::mesh::RenderMesh;
 use bevy::render::render_asset::RenderAssets;
-use bevy::render::render_phase::TrackedRenderPass;
 use bevy::render::render_resource::*;
 use bevy::render::renderer::{RenderContext, ViewQuery};
 use bevy::render::texture::GpuImage;
@@ -20,6 +17,7 @@ use bevy::render::{Extract, GpuResourceAppExt, Render, RenderSystems};
 use bytemuck::{Pod, Zeroable};
 
 use super::{BACK_FACES_IMAGE, COLOR_FORMAT, DEPTH_FORMAT, DEPTH_IMAGE};
+use crate::mesh_drawer::MeshDrawer;
 
 const LABEL: &str = "back faces";
 
@@ -177,38 +175,6 @@ fn specialize_pipelines(
     }
 }
 
-/// What is needed to draw a mesh asset.
-#[derive(SystemParam)]
-struct MeshDrawer<'w> {
-    pipeline_cache: Res<'w, PipelineCache>,
-    meshes: Res<'w, RenderAssets<RenderMesh>>,
-    allocator: Res<'w, MeshAllocator>,
-}
-
-impl MeshDrawer<'_> {
-    /// Draws a mesh as the instance with this index, unless it or its pipeline is not ready.
-    fn draw<'a>(&'a self, pass: &mut TrackedRenderPass<'a>, visible: &VisibleMesh, instance: u32) {
-        let pipeline = visible.pipeline.and_then(|id| self.pipeline_cache.get_render_pipeline(id));
-        let Some(pipeline) = pipeline else { return };
-        let Some(mesh) = self.meshes.get(visible.mesh) else { return };
-        let Some(vertices) = self.allocator.mesh_vertex_slice(&visible.mesh) else { return };
-
-        let instances = instance..instance + 1;
-        pass.set_render_pipeline(pipeline);
-        pass.set_vertex_buffer(0, vertices.buffer.slice(..));
-        if let RenderMeshBufferInfo::Indexed { count, index_format } = mesh.buffer_info
-            && let Some(indices) = self.allocator.mesh_index_slice(&visible.mesh)
-        {
-            let first_index = indices.range.start;
-            let base_vertex = vertices.range.start as i32;
-            pass.set_index_buffer(indices.buffer.slice(..), index_format);
-            pass.draw_indexed(first_index..first_index + count, base_vertex, instances);
-        } else {
-            pass.draw(vertices.range, instances);
-        }
-    }
-}
-
 /// Clears the back faces' image, and draws every visible mesh into it for the current camera.
 fn back_faces_pass(
     view: ViewQuery<&ExtractedView, With<ViewTarget>>,
@@ -251,6 +217,8 @@ fn back_faces_pass(
     pass.set_viewport(0.0, 0.0, size.x, size.y, 0.0, 1.0);
     pass.set_vertex_buffer(1, instance_buffer.slice(..));
     for (instance, mesh) in (0..).zip(&visible.0) {
-        drawer.draw(&mut pass, mesh, instance);
+        if let Some(pipeline) = mesh.pipeline {
+            drawer.draw(&mut pass, mesh.mesh, pipeline, instance);
+        }
     }
 }

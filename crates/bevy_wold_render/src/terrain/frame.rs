@@ -10,7 +10,7 @@ use wold_terrain::primitives::{ClipmapLevel, PrimitiveSource, StampLattice};
 
 use super::patches::DrawablePatch;
 use super::uniform::TerrainUniform;
-use super::{DebugView, MaskTexture, MaskWork, MaterialTextures, TerrainGpu};
+use super::{DebugView, MaskTexture, MaskWork, MaterialTextures, SeasonUniform, TerrainGpu};
 use crate::phases::GeometryView;
 
 /// On a world's entity: its ground as it is to be drawn in this frame, if it has any.
@@ -50,6 +50,8 @@ pub struct TerrainScene<'a> {
     pub has_simple_shading: bool,
     /// Whether ground and vegetation that a view cannot see are left out.
     pub is_culled: bool,
+    /// The season and the snow.
+    pub season: SeasonUniform,
     /// What the ground's pixels show.
     pub debug_view: DebugView,
 }

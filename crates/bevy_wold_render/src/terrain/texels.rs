@@ -1,5 +1,6 @@
 //! Converts a tile's maps to the layout in which the GPU holds them.
 
+use bevy::math::IVec2;
 use wold_core::{Grid, Raster, Rect, TileKey};
 use wold_terrain::{Surface, Tile};
 
@@ -11,7 +12,9 @@ pub(super) const MAP_MIP_LEVELS: u32 = 4;
 
 const MAP_RECT: Rect = Rect { first: [0; 2], last: [MAP_SIZE as i32 - 1; 2] };
 /// The square root of the colour of ground that was baked with no materials.
-const BARE_COLOR: [u8; 4] = [128, 128, 128, 255];
+const BARE_COLOR: [u8; 4] = [128, 128, 128, NO_WOODS];
+/// The alpha of a coarse tile's colour where no trees stand. It is 255 under deciduous ones, and 1 under evergreens.
+const NO_WOODS: u8 = 128;
 
 /// A tile's heights and maps, ready to upload with [`TerrainGpu::write_tile`](super::TerrainGpu::write_tile).
 pub struct TileTexels {
@@ -63,7 +66,14 @@ fn surface_mip_levels(key: TileKey, tile: &Tile) -> Vec<Raster<[u8; 4]>> {
             vec![padded(&weights.map(|weights| weights.0.to_le_bytes())), imported_colors(tile)]
         }
         Surface::Filtered { colors, .. } => {
-            with_mip_levels(padded(&colors.map(|[r, g, b]| [r, g, b, 255])))
+            let with_woods = Raster::from_fn(colors.rect(), |cell| {
+                let [red, green, blue] = colors[cell];
+                let middle = IVec2::from(cell).as_vec2() + 0.5;
+                let canopy = tile.canopy().map(|canopy| canopy.at(middle)).unwrap_or_default();
+                let woods = f32::from(NO_WOODS) + 127.0 * (canopy.deciduous - canopy.evergreen);
+                [red, green, blue, woods as u8]
+            });
+            with_mip_levels(padded(&with_woods))
         }
         _ if key.level == 0 => vec![Raster::filled(MAP_RECT, [0; 4]), imported_colors(tile)],
         _ => with_mip_levels(Raster::filled(MAP_RECT, BARE_COLOR)),

@@ -6,7 +6,7 @@ use bevy::render::render_resource::ShaderType;
 use wold_terrain::primitives::{BLOCK_TEXELS, CLIPMAP_LEVELS, ClipmapLevel};
 use wold_terrain::{MAX_MATERIALS, SlopeRule, SoftRange};
 
-use super::TerrainScene;
+use super::{SeasonUniform, TerrainScene};
 
 /// The most cameras that get a clipmap of the stamps' masks. Any more see those of the others.
 pub const MAX_CLIPMAPS: usize = 4;
@@ -35,7 +35,7 @@ pub(crate) struct TerrainUniform {
     /// Added to a position, it gives texture coordinates that do not move with the origin.
     texture_offset: Vec2,
     /// Added to a position, it gives noise coordinates that do not move with the origin.
-    noise_offset: Vec2,
+    pub(crate) noise_offset: Vec2,
     /// What this frame's shift of the origin has added to x and z.
     pub(crate) origin_shift: Vec2,
     /// The most pixels that a texel of the normal and colour maps may cover.
@@ -54,6 +54,7 @@ pub(crate) struct TerrainUniform {
     slope_rule_count: u32,
     /// A bit for each material whose texture turns with a road that lays it.
     road_materials: u32,
+    pub(crate) season: SeasonUniform,
     materials: [MaterialUniform; MAX_MATERIALS],
     slope_rules: [SlopeRuleUniform; SlopeRule::MAX_COUNT],
     /// The levels of all cameras' clipmaps that are in use, the finest first.
@@ -109,6 +110,7 @@ impl TerrainUniform {
             max_rows: scene.max_rows,
             slope_rule_count: scene.manifest.slope_rules.len() as u32,
             road_materials,
+            season: scene.season,
             materials,
             slope_rules,
             clipmap_levels,

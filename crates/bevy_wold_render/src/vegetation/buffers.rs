@@ -11,6 +11,7 @@ use super::batches::{Batches, Dispatch};
 use super::patch_tree::PatchTree;
 use crate::gpu_data::{capacity_for, write_growing};
 use crate::phases::GeometryView;
+use crate::terrain::SeasonUniform;
 use crate::terrain::TerrainFrame;
 use crate::wind::WindUniform;
 
@@ -18,6 +19,9 @@ use crate::wind::WindUniform;
 #[derive(Default, ShaderType)]
 pub(super) struct FrameUniform {
     wind: WindUniform,
+    season: SeasonUniform,
+    /// Added to a position, it gives noise coordinates that do not move with the origin.
+    noise_offset: Vec2,
     /// [`PatchTree::anchor_in_root`].
     anchor_in_root: IVec2,
     /// What this frame's shift of the origin has added to x and z.
@@ -146,6 +150,8 @@ impl FrameBuffers {
 
         self.uniform.set(FrameUniform {
             wind: frame.scene.wind,
+            season: terrain.uniform.season,
+            noise_offset: terrain.uniform.noise_offset,
             anchor_in_root: self.patch_tree.anchor_in_root,
             origin_shift: terrain.uniform.origin_shift,
             time: frame.scene.time,

@@ -65,6 +65,7 @@ impl Plugin for VegetationRenderPlugin {
         load_shader_library!(app, "shaders/output.wgsl");
         load_shader_library!(app, "shaders/placement.wgsl");
         load_shader_library!(app, "shaders/plant.wgsl");
+        load_shader_library!(app, "shaders/seasons.wgsl");
         load_shader_library!(app, "shaders/types.wgsl");
         embedded_asset!(app, "shaders/count.wgsl");
         embedded_asset!(app, "shaders/cull.wgsl");

@@ -27,7 +27,7 @@ pub struct SpeciesGpu {
     pub(super) meshes: Vec<Vec<MeshRange>>,
     /// The meshes' textures, as one array.
     pub(super) textures: Texture,
-    /// Two atlases for each variant, as one array: colour and cover, and then normal and depth.
+    /// The atlases of [`Species::impostors`], as one array.
     pub(super) impostors: Option<Texture>,
 }
 
@@ -38,7 +38,7 @@ pub(super) struct MeshRange {
     pub(super) base_vertex: i32,
 }
 
-/// What the shaders know of a layer's species. `shading.wgsl` mirrors this.
+/// What the shaders know of a layer's species. `bindings.wgsl` mirrors this.
 #[derive(ShaderType)]
 pub(super) struct SpeciesUniform {
     /// What multiplies the colour of an instance with no tint.
@@ -60,6 +60,17 @@ pub(super) struct SpeciesUniform {
     variants: [VariantUniform; Instance::MAX_VARIANTS],
     /// How far an instance turns to lean with the ground, from 0 to 1.
     alignment: f32,
+    /// The share of the leaves that turn and fall.
+    leaf_fall: f32,
+    /// How thickly it blossoms in spring.
+    spring_blossom: f32,
+    /// The layer of the first variant's bare impostor.
+    first_bare_atlas: u32,
+    /// The colours of [`SeasonalFoliage`](wold_vegetation::species::SeasonalFoliage).
+    summer_color: Vec3,
+    autumn_color: Vec3,
+    blossom_color: Vec3,
+    twig_color: Vec3,
 }
 
 #[derive(Clone, Copy, Default, ShaderType)]
@@ -90,6 +101,13 @@ impl SpeciesUniform {
             color: summary.color,
             leafiness: summary.leafiness,
             alignment: layer.alignment,
+            leaf_fall: layer.seasons.leaf_fall,
+            spring_blossom: layer.seasons.spring_blossom,
+            first_bare_atlas: 2 * summary.variant_bounds.len() as u32,
+            summer_color: layer.seasons.summer,
+            autumn_color: layer.seasons.autumn,
+            blossom_color: layer.seasons.blossom,
+            twig_color: layer.seasons.twigs,
             variants,
         }
     }

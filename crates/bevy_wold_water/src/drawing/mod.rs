@@ -20,6 +20,7 @@ use self::material::{WaterMaterial, WaterMaterials};
 use crate::{WaterSystems, sea};
 
 pub(crate) fn plugin(app: &mut App) {
+    app.add_plugins(bevy_wold_render::OutdoorShadersPlugin);
     load_shader_library!(app, "shaders/bindings.wgsl");
     load_shader_library!(app, "shaders/waves.wgsl");
     load_shader_library!(app, "shaders/scene.wgsl");

@@ -3,9 +3,9 @@
 use bevy::input::mouse::{AccumulatedMouseMotion, AccumulatedMouseScroll};
 use bevy::prelude::*;
 use bevy_egui::input::EguiWantsInput;
-use bevy_wold::BakedWorldAsset;
 use bevy_wold::panels::ResourcePanel;
 use bevy_wold::prelude::*;
+use bevy_wold::sky::{Daylight, Sunlight};
 
 /// The line that lists the controls, in the window and in `--help`.
 pub(super) const HELP: &str = "Drag: look | WASD, Q, E: move | Shift, wheel: speed | F: walk or fly | Space: jump | 1-6: views | Arrows: sun | R: resources | P: print camera | Esc: quit";
@@ -86,22 +86,22 @@ pub(super) fn fly(
     }
 }
 
-/// Moves the sun by the arrow keys, from where the world has it.
+/// Moves the sun by the arrow keys, from where it stands.
 pub(super) fn move_sun(
     keys: Res<ButtonInput<KeyCode>>,
     time: Res<Time>,
-    worlds: Res<Assets<BakedWorldAsset>>,
-    mut settings: ResMut<SkySettings>,
+    daylight: Res<Daylight>,
+    mut sunlight: ResMut<Sunlight>,
 ) {
     let clockwise = key_axis(&keys, KeyCode::ArrowLeft, KeyCode::ArrowRight);
     let upwards = key_axis(&keys, KeyCode::ArrowDown, KeyCode::ArrowUp);
     if clockwise == 0.0 && upwards == 0.0 {
         return;
     }
-    let Some((_, world)) = worlds.iter().next() else { return };
-    let sky = settings.sky.get_or_insert(world.manifest().sky);
-    sky.sun_azimuth += 45.0 * clockwise * time.delta_secs();
-    sky.sun_elevation = (sky.sun_elevation + 20.0 * upwards * time.delta_secs()).clamp(-10.0, 90.0);
+    let heavens = daylight.heavens;
+    sunlight.azimuth = Some(heavens.sun_azimuth() + 45.0 * clockwise * time.delta_secs());
+    let elevation = heavens.sun_elevation() + 20.0 * upwards * time.delta_secs();
+    sunlight.elevation = Some(elevation.clamp(-30.0, 89.0));
 }
 
 /// Acts on the keys that switch the view, toggle the resource viewer, print the camera and quit.

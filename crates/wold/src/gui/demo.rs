@@ -10,6 +10,7 @@ use wold_core::IoContext;
 use wold_headless::Pose;
 use wold_source::{NewWorld, SourceWorld, Stroke};
 
+use super::day::DayArgs;
 use super::pose::PoseArgs;
 use super::{shot, view, window};
 use crate::{open, values};
@@ -25,6 +26,8 @@ pub(crate) struct Args {
     /// The window or the pictures, in pixels
     #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1280x720")]
     size: [u32; 2],
+    #[command(flatten)]
+    day: DayArgs,
     /// Generate and bake it, print where the bake is, and show nothing
     #[arg(long)]
     bake_only: bool,
@@ -53,6 +56,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
             args.size,
             Budgets::default(),
             Default::default(),
+            args.day,
             false,
         );
     }
@@ -63,6 +67,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
 /// Writes a picture from each of the world's cameras, or one from `overview` if it has none.
 fn write_pictures(world: &BakedWorld, overview: Pose, args: &Args) -> Result<()> {
     let mut app = shot::still_app(world, args.size, Budgets::default(), DebugView::Lit, 0.0)?;
+    args.day.apply(app.app.world_mut());
     let folder = args.folder.join("pictures");
     std::fs::create_dir_all(&folder).in_file(&folder)?;
     let cameras = &world.manifest().cameras;

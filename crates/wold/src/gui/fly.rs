@@ -8,6 +8,7 @@ use anyhow::Result;
 use bevy::prelude::{ChildOf, PointLight, Transform, default};
 use wold_headless::{Backend, HeadlessApp};
 
+use super::day::DayArgs;
 use super::pose::PoseArgs;
 use super::quality::QualityArgs;
 use super::{Flight, budget, fly, show_world_as};
@@ -44,6 +45,8 @@ pub(crate) struct Args {
     size: [u32; 2],
     #[command(flatten)]
     quality: QualityArgs,
+    #[command(flatten)]
+    day: DayArgs,
     /// Run the whole renderer on a device that does nothing, leaving CPU time alone
     #[arg(long)]
     no_gpu: bool,
@@ -67,6 +70,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         show_world_as(app, world.save());
     })?;
     args.quality.apply(app.app.world_mut(), app.camera);
+    args.day.apply(app.app.world_mut());
     add_lamps(&mut app, args.lamps);
     let pose_at = |seconds| still_pose.unwrap_or_else(|| flight.pose(seconds));
     let mut report = fly(&mut app, start, pose_at, args.seconds)?;

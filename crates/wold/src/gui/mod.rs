@@ -3,6 +3,7 @@
 mod benchmark;
 mod budget;
 mod controls;
+mod day;
 mod demo;
 mod edit;
 mod flight;

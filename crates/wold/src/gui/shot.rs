@@ -10,6 +10,7 @@ use bevy_wold::prelude::*;
 use wold_baked::BakedWorld;
 use wold_headless::{Backend, HeadlessApp, Pose};
 
+use super::day::DayArgs;
 use super::pose::PoseArgs;
 use super::quality::QualityArgs;
 use super::{budget, picture, show_world_as};
@@ -36,6 +37,8 @@ pub(crate) struct Args {
     size: [u32; 2],
     #[command(flatten)]
     quality: QualityArgs,
+    #[command(flatten)]
+    day: DayArgs,
     /// What the ground shows
     #[arg(long, value_name = "MODE", default_value = "lit")]
     show: Show,
@@ -80,6 +83,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let budgets = budget::share_among_pools(&world, args.budget)?;
     let mut app = still_app(&world, args.size, budgets, args.show.into(), args.time)?;
     args.quality.apply(app.app.world_mut(), app.camera);
+    args.day.apply(app.app.world_mut());
     take_picture(&mut app, pose, &args.output)
 }
 

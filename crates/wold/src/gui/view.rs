@@ -11,6 +11,7 @@ use wold_baked::BakedWorld;
 use wold_headless::Pose;
 
 use super::controls::{self, FlyCamera};
+use super::day::DayArgs;
 use super::pose::PoseArgs;
 use super::quality::QualityArgs;
 use super::walking::{Walker, WalkingPlugin};
@@ -40,6 +41,8 @@ pub(crate) struct Args {
     size: [u32; 2],
     #[command(flatten)]
     quality: QualityArgs,
+    #[command(flatten)]
+    day: DayArgs,
     /// Memory for all pools together; at least 8 [default: the world's budgets]
     #[arg(long, value_name = "MIB", value_parser = values::not_negative)]
     budget: Option<f64>,
@@ -49,7 +52,15 @@ pub(crate) struct Args {
 pub(super) fn run(args: &Args) -> Result<()> {
     let world = args.switches.apply(open::baked(&args.world)?)?;
     let budgets = budget::share_among_pools(&world, args.budget)?;
-    open_window(&world, args.pose.resolve(&world)?, args.size, budgets, args.quality, args.walk)
+    open_window(
+        &world,
+        args.pose.resolve(&world)?,
+        args.size,
+        budgets,
+        args.quality,
+        args.day,
+        args.walk,
+    )
 }
 
 /// Shows `world` from a fly camera that starts at `pose`, until the window closes.
@@ -59,6 +70,7 @@ pub(super) fn open_window(
     size: [u32; 2],
     budgets: Budgets,
     quality: QualityArgs,
+    day: DayArgs,
     starts_walking: bool,
 ) -> Result<()> {
     let WindowedApp { mut app, is_software } = window::open(world.folder(), size, default())?;
@@ -81,6 +93,7 @@ pub(super) fn open_window(
     let camera = (wold_headless::camera(), pose.transform(origin), FlyCamera::default(), msaa);
     let camera = app.world_mut().spawn(camera).id();
     quality.apply(app.world_mut(), camera);
+    day.apply(app.world_mut());
     app.world_mut().spawn(statistics_text());
     window::run(app)
 }

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::Vec3;
 use rayon::prelude::*;
 use wold_core::{ContentId, Grid, Rect, Result, SECTOR_CELLS, TileKey};
 use wold_source::SourceWorld;
 use wold_terrain::{RULE_APRON, Rule};
-use wold_vegetation::Habitat;
+use wold_vegetation::{Crowns, Habitat};
 
 use super::{GrowthOverlay, TileEntries, TileEntry, sector_and_ancestors};
 use crate::BAKE_VERSION;
@@ -17,15 +16,11 @@ use crate::water::ShoreOverlay;
 /// The hash of each sector's source: its heights and paint.
 pub(super) type SectorHashes = BTreeMap<[i32; 2], ContentId>;
 
-/// For each vegetation layer that makes a canopy: its index, its colour from afar, and how many
-/// times over its crowns cover the ground.
-pub(crate) type Canopies = Vec<(usize, Vec3, f32)>;
-
 /// What every tile depends on.
 pub(crate) struct TileSettings {
     /// Each material's mean colour. It is empty in a bake of heights alone.
     pub(super) palette: Vec<[f32; 3]>,
-    pub(super) canopies: Canopies,
+    pub(super) canopies: Vec<Crowns>,
     /// Each material's rules. It is empty if nothing needs the materials.
     pub(super) rules: Vec<Vec<Rule>>,
     /// Where each vegetation layer grows.
@@ -44,7 +39,7 @@ impl TileSettings {
     pub(crate) fn new(
         world: &SourceWorld,
         palette: Vec<[f32; 3]>,
-        canopies: Canopies,
+        canopies: Vec<Crowns>,
         overlay: GrowthOverlay,
         shores: ShoreOverlay,
     ) -> Self {

@@ -5,7 +5,7 @@ mod growth;
 mod inputs;
 
 pub(crate) use growth::GrowthOverlay;
-pub(crate) use inputs::{Canopies, TileSettings, stale_sectors};
+pub(crate) use inputs::{TileSettings, stale_sectors};
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
@@ -296,11 +296,11 @@ impl TileBaker<'_> {
         let canopies = &self.settings.canopies;
         let mut quadrant = Quadrant::of(self.grid, key, tile, &self.settings.palette);
         if let Some(maps) = maps
-            && canopies.iter().any(|&(layer, ..)| maps.has(layer))
+            && canopies.iter().any(|crowns| maps.has(crowns.layer))
         {
-            quadrant.overlay(|[x, z]| {
-                maps.canopy(canopies, Vec2::new(x as f32, z as f32) / SECTOR_CELLS as f32)
-            });
+            let uv = |[x, z]: [i32; 2]| Vec2::new(x as f32, z as f32) / SECTOR_CELLS as f32;
+            quadrant.overlay(|at| maps.canopy_color(canopies, uv(at)).into());
+            quadrant.set_canopy(key, |at| maps.canopy(canopies, uv(at)));
         }
         quadrant
     }

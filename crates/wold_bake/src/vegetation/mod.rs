@@ -21,6 +21,7 @@ use wold_format::{
 use wold_mesh::from_srgb;
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld, Vegetation};
+use wold_vegetation::Crowns;
 use wold_vegetation::VegetationLayer;
 
 use self::cells::CellEntries;
@@ -28,7 +29,7 @@ use self::plantings::LayerPlanting;
 use self::species::{SpeciesEntry, SpeciesSource};
 use crate::inputs::BakeInputs;
 use crate::store::{Store, StoredFile};
-use crate::tiles::{Canopies, TileEntries};
+use crate::tiles::TileEntries;
 use crate::{BakeContext, BakeStep};
 
 /// With samples this many metres apart or more, a world is too wide to store its trees.
@@ -37,12 +38,6 @@ const MAX_STORED_SPACING: f64 = 10.0;
 const DRY_LEAF_GAIN: Vec3 = Vec3::new(1.55, 1.15, 0.9);
 /// What multiplies a rock's colour at full tint, unless its layer has `colors`.
 const WEATHERED_ROCK_GAIN: Vec3 = Vec3::new(1.3, 1.1, 0.85);
-/// Lower than this many metres, a plant is no part of the canopy.
-const MIN_CANOPY_HEIGHT: f32 = 2.5;
-/// Seen from afar, crowns shade one another, and have this share of their leaves' colour.
-const CANOPY_SHADE: f32 = 0.6;
-/// The tint of an average plant, from 0 to 1.
-const MEAN_TINT: f32 = 0.25;
 
 /// The index's entries for vegetation: what a bake made of it, and from what.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -95,26 +90,16 @@ impl VegetationStep {
 
         let mut layers = Vec::new();
         for (written, source) in world.vegetation().iter().zip(&sources) {
-            layers.push(baked_layer(world, written, &species[&source.input_hash]));
+            let layer = baked_layer(world, written, &species[&source.input_hash]);
+            layers.push(VegetationLayer { seasons: source.seasons(), ..layer });
         }
         Ok(Self { layers, species, plantings })
     }
 
-    /// The layers whose crowns colour the far ground.
-    pub(crate) fn canopies(&self) -> Canopies {
-        let mut canopies = Canopies::new();
-        for (index, layer) in self.layers.iter().enumerate() {
-            let summary = &layer.summary;
-            if !layer.is_detail && summary.height() >= MIN_CANOPY_HEIGHT && summary.leafiness > 0.0
-            {
-                let [untinted, tinted] = layer.gains;
-                let color = summary.color * untinted.lerp(tinted, MEAN_TINT) * CANOPY_SHADE;
-                // Far ground is seen at a slant, so a crown hides more than lies beneath it.
-                let hidden_area = summary.radius() * (2.0 * summary.radius() + summary.height());
-                canopies.push((index, color, layer.density * hidden_area));
-            }
-        }
-        canopies
+    /// The layers whose crowns colour and shade the far ground.
+    pub(crate) fn canopies(&self) -> Vec<Crowns> {
+        let layers = self.layers.iter().enumerate();
+        layers.filter_map(|(index, layer)| Crowns::of(index, layer)).collect()
     }
 
     /// The hash of the layers' settings that decide where instances stand.

@@ -8,7 +8,9 @@ use wold_flora::{Dna, GENES};
 use wold_format::FileKind;
 use wold_mesh::tools::GltfFile;
 use wold_source::{Fingerprints, MeshSource, SourceWorld, Vegetation};
-use wold_vegetation::species::{self, GrowthRecipe, SpeciesMeshes, SpeciesSummary, SpeciesTexture};
+use wold_vegetation::species::{
+    self, GrowthRecipe, SeasonalFoliage, SpeciesMeshes, SpeciesSummary, SpeciesTexture,
+};
 
 use super::model;
 use crate::BAKE_VERSION;
@@ -29,6 +31,7 @@ pub(super) struct SpeciesEntry {
 /// What a species' shapes are made from.
 enum ShapeSource {
     Rock,
+    Log,
     Dna(Box<Dna>),
     Model(PathBuf),
 }
@@ -57,6 +60,10 @@ impl<'a> SpeciesSource<'a> {
             MeshSource::Rock => {
                 content_hash = ContentId::of(&[]);
                 shapes = ShapeSource::Rock;
+            }
+            MeshSource::Log => {
+                content_hash = ContentId::of(b"log");
+                shapes = ShapeSource::Log;
             }
             MeshSource::Species(name) => {
                 let dna = Dna::species(&name).expect("opening the world checked the name");
@@ -95,6 +102,14 @@ impl<'a> SpeciesSource<'a> {
         &self.world.vegetation()[self.index]
     }
 
+    /// What the seasons do to the species. Tufts of blades follow the ground instead.
+    pub(super) fn seasons(&self) -> SeasonalFoliage {
+        match &self.shapes {
+            ShapeSource::Dna(dna) if self.layer().blades.is_none() => SeasonalFoliage::of(dna),
+            _ => SeasonalFoliage::default(),
+        }
+    }
+
     /// Fails if the species could not be baked. It draws no impostors.
     pub(super) fn check(&self) -> Result<()> {
         self.make_shapes().map(drop)
@@ -117,6 +132,7 @@ impl<'a> SpeciesSource<'a> {
         let layer = self.layer();
         let (mut form, textures) = match &self.shapes {
             ShapeSource::Rock => species::rocks(layer.variants(), layer.detail),
+            ShapeSource::Log => species::logs(layer.variants()),
             ShapeSource::Dna(dna) => match layer.blades {
                 Some(blades) => species::grass_tufts(dna, blades as usize, layer.variants()),
                 None => {

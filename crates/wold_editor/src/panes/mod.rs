@@ -1,6 +1,7 @@
 //! The built-in panes, and the dock that holds all panes.
 
 mod assets;
+mod day;
 pub(crate) mod inspector;
 mod layers;
 mod map;
@@ -20,6 +21,7 @@ use egui_tiles::{Container, Linear, LinearDir, Tile, TileId, Tiles, Tree};
 use serde::{Deserialize, Serialize};
 use wold_source::editing::TableRef;
 
+pub(crate) use self::day::DayPreview;
 use crate::{DockArea, Editor, EditorPane, Scrolling, viewport};
 
 // The names of the panes that other code brings to the front.
@@ -73,8 +75,8 @@ pub(crate) struct PaneState {
     model_slots: slots::ModelSlots,
     /// The vegetation layer whose DNA was put into the lab.
     layer_in_lab: Option<String>,
-    /// The time of day that is being tried out, which the world does not have.
-    preview_hour: Option<f32>,
+    /// The time of day, the weather and the season that are being tried out.
+    day: DayPreview,
     /// What is typed for the next sync's commit.
     pub(crate) commit_message: String,
 }

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use bevy_egui::egui::{self, Ui};
-use wold_core::Sky;
 use wold_schema::Target;
 use wold_source::Vegetation;
 use wold_source::editing::{TableKind, TableRef};
 
+use super::day::day_controls;
 use super::{INSPECTOR, PLANT_LAB};
 use crate::Editor;
 use crate::camera::CameraPose;
@@ -16,10 +16,6 @@ use crate::shell::{FilePurpose, NamePurpose, Prompt};
 
 /// What undo calls a change to the sky or to the play command.
 const SETTINGS_STEP: &str = "change the world's settings";
-/// The degrees that the sun's bearing moves in an hour.
-const DEGREES_PER_HOUR: f32 = 15.0;
-/// The degrees above the horizon at which the time of day puts the sun at noon.
-const NOON_ELEVATION: f32 = 55.0;
 
 /// Shows the pane.
 pub(super) fn show(ui: &mut Ui, editor: &mut Editor) {
@@ -53,51 +49,16 @@ fn cameras(ui: &mut Ui, editor: &mut Editor) {
     }
 }
 
-/// Shows the time of day, and the form of `[sky]`.
+/// Shows the time of day, the weather and the season, and the form of `[sky]`.
 fn sky(ui: &mut Ui, editor: &mut Editor) {
     let old = *editor.draft().world().sky();
     let mut sky = old;
-    time_of_day(ui, editor, &mut sky);
+    day_controls(ui, editor, &mut sky);
     let defaults = forms::form(ui, editor, std::slice::from_mut(&mut sky));
     if sky != old {
         editor.edit(SETTINGS_STEP, |draft| {
             draft.edit_manifest(defaults, |manifest| manifest.sky = sky)
         });
-    }
-}
-
-/// Shows a slider that moves the sun in the view alone. The world's `sky` gets that sun only if the user keeps it.
-fn time_of_day(ui: &mut Ui, editor: &mut Editor, sky: &mut Sky) {
-    let preview_hour = &mut editor.state.panes.preview_hour;
-    let mut hour = preview_hour.unwrap_or(sky.sun_azimuth.rem_euclid(360.0) / DEGREES_PER_HOUR);
-    let slider = egui::Slider::new(&mut hour, 0.0..=24.0)
-        .clamping(egui::SliderClamping::Edits)
-        .max_decimals(1)
-        .text("time of day");
-    if ui.add(slider).on_hover_text("Only for this view, until you keep it").changed() {
-        *preview_hour = Some(hour);
-    }
-
-    let mut preview = *sky;
-    preview.sun_azimuth = DEGREES_PER_HOUR * hour;
-    preview.sun_elevation = -NOON_ELEVATION * preview.sun_azimuth.to_radians().cos();
-    if preview_hour.is_some() {
-        ui.horizontal(|ui| {
-            if ui.button("Keep").on_hover_text("Make this the world's sun").clicked() {
-                sky.sun_azimuth = preview.sun_azimuth.round();
-                sky.sun_elevation = preview.sun_elevation.round();
-                *preview_hour = None;
-            }
-            if ui.button("Put back").clicked() {
-                *preview_hour = None;
-            }
-        });
-    }
-
-    // Any write marks the settings as changed, so that is done only for a change.
-    let wanted = preview_hour.is_some().then_some(preview);
-    if editor.scene.sky_settings.sky != wanted {
-        editor.scene.sky_settings.sky = wanted;
     }
 }
 

@@ -146,7 +146,7 @@ fn show_start_page(
         scene.lab.dna = dna;
     }
     shell.state.saved_lab_plant = Some(scene.lab.dna.clone());
-    scene.sky_settings.sky = None;
+    crate::panes::DayPreview::default().apply(&mut scene.commands);
     scene.commands.insert_resource(document);
 }
 

@@ -40,6 +40,39 @@ pub(super) fn paint(dna: &Dna) -> Bitmap {
     canvas.finish(1)
 }
 
+/// The foliage atlas of a species in winter.
+pub(super) fn paint_bare(dna: &Dna) -> Bitmap {
+    let mut canvas = Canvas::new([ATLAS_SIDE; 2]);
+    let is_woody = dna.iterations > 0.0;
+    if is_woody {
+        paint_cell(&mut canvas, AtlasCell::Leaves, &bare_spray(dna, LEAVES_KEY));
+        paint_cell(&mut canvas, AtlasCell::OtherLeaves, &bare_spray(dna, OTHER_LEAVES_KEY));
+        paint_cell(&mut canvas, AtlasCell::Blossom, &bare_spray(dna, BLOSSOM_KEY));
+    }
+    canvas.finish(1)
+}
+
+/// The shoots of a spray, with a twig in the place of each of some of its leaves.
+fn bare_spray(dna: &Dna, key: u32) -> Vec<Blade> {
+    const MAX_TWIGS: f32 = 26.0;
+    let layout = SprayLayout::new(dna);
+    let color = dna.twig_hsv().linear();
+    let width = layout.half_width().min(0.25) * 0.06;
+    let mut blades = stalks(layout, key, color, width);
+    for leaf in layout.leaves(key) {
+        if random_unit(leaf.key, 7) < MAX_TWIGS / dna.spray_leaves {
+            blades.push(Blade {
+                foot: leaf.foot,
+                span: leaf.span,
+                width: 0.7 * width,
+                kind: BladeKind::Stalk,
+                colors: [color; 2],
+            });
+        }
+    }
+    blades
+}
+
 /// A blade for each shoot of a spray.
 fn stalks(layout: SprayLayout, key: u32, color: Vec3, width: f32) -> Vec<Blade> {
     let blades = layout.shoots(key).map(|shoot| Blade {
@@ -57,12 +90,8 @@ fn leaf_spray(dna: &Dna, key: u32) -> Vec<Blade> {
     // A frond's stalk is green, and a twig's is nearly bark.
     let layout = SprayLayout::new(dna);
     let woodiness = if layout.fork_count == 0 { 0.1 } else { 0.85 };
-    let bark = Hsv {
-        hue: dna.bark_color,
-        saturation: dna.bark_saturation.max(0.3),
-        value: dna.bark_lightness.min(0.36),
-    };
-    let stalk_color = dna.leaf_hsv().lit(0.3, 20.0).linear().lerp(bark.linear(), woodiness);
+    let green = dna.leaf_hsv().lit(0.3, 20.0).linear();
+    let stalk_color = green.lerp(dna.twig_hsv().linear(), woodiness);
     let mut blades = stalks(layout, key, stalk_color, layout.half_width().min(0.25) * 0.05);
 
     // Those painted first lie behind, in the others' shade.

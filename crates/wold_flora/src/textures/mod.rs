@@ -62,7 +62,7 @@ impl Dna {
     pub fn has_textures_of(&self, other: &Self) -> bool {
         crate::GENES
             .iter()
-            .filter(|gene| gene.group != "Form")
+            .filter(|gene| !["Form", "Seasons"].contains(&gene.group))
             .all(|gene| gene.get(self) == gene.get(other))
     }
 
@@ -71,5 +71,10 @@ impl Dna {
         let dna = self.clamped();
         let [bark, bark_normals] = bark::paint(&dna);
         Textures { bark, bark_normals, foliage: foliage::paint(&dna) }
+    }
+
+    /// Paints what is left of [`Textures::foliage`] once the leaves have fallen: twigs, or for a herb nothing.
+    pub fn bare_foliage(&self) -> Bitmap {
+        foliage::paint_bare(&self.clamped())
     }
 }

@@ -1,7 +1,7 @@
 //! The files of the vegetation's section.
 
 mod version_1;
-mod version_2;
+mod versions_2_and_3;
 
 use std::collections::BTreeMap;
 
@@ -34,12 +34,13 @@ pub struct VegetationIndex {
 impl BakedFile for VegetationIndex {
     const KIND: FileKind = FileKind::Vegetation;
     const FORMAT: FileFormat =
-        FileFormat { magic: *b"WOLDVEGE", version: 3, name: "index of vegetation", help: REBAKE };
+        FileFormat { magic: *b"WOLDVEGE", version: 4, name: "index of vegetation", help: REBAKE };
 
     fn from_payload(version: u32, payload: &[u8]) -> postcard::Result<Self> {
         match version {
             1 => version_1::read_index(payload),
-            2 => version_2::read_index(payload),
+            2 => versions_2_and_3::read_version_2(payload),
+            3 => versions_2_and_3::read_version_3(payload),
             _ => postcard::from_bytes(payload),
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{DVec2, Vec3};
 use serde::Deserialize;
 use wold_core::ContentId;
-use wold_vegetation::species::SpeciesSummary;
+use wold_vegetation::species::{SeasonalFoliage, SpeciesSummary};
 use wold_vegetation::{
     CellEdits, Companions, Pattern, PendingInstance, VegetationCell, VegetationLayer,
 };
@@ -58,6 +58,7 @@ pub(super) fn read_index(payload: &[u8]) -> postcard::Result<VegetationIndex> {
         species: layer.species,
         fullest_cell: layer.fullest_cell,
         alignment: 0.0,
+        seasons: SeasonalFoliage::default(),
     });
     Ok(VegetationIndex { layers: layers.collect(), largest_maps, directories })
 }

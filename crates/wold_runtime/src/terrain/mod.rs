@@ -189,6 +189,12 @@ impl TerrainStream {
         self.selection.patches()
     }
 
+    /// Each resident tile with its file, in any order.
+    pub fn resident_tiles(&self) -> impl Iterator<Item = (TileKey, ContentId)> {
+        let resident = self.store.entries.iter().filter(|(_, entry)| entry.tile.is_some());
+        resident.map(|(&key, entry)| (key, entry.id))
+    }
+
     /// The slot of a resident tile.
     pub fn slot(&self, key: TileKey) -> Option<u32> {
         self.store.entries.get(&key).filter(|entry| entry.tile.is_some()).map(|entry| entry.slot)

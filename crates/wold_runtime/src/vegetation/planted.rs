@@ -30,7 +30,9 @@ pub fn planted_layer(json: &str) -> Result<(GrowthRecipe, VegetationLayer)> {
         texels: PLANTED_TEXELS,
     };
     let summary = growing.meshes()?.summary(None, growing.all_texels());
-    Ok((growing, VegetationLayer::new("", summary, ContentId::of(json.as_bytes()))))
+    let mut layer = VegetationLayer::new("", summary, ContentId::of(json.as_bytes()));
+    layer.seasons = growing.seasons();
+    Ok((growing, layer))
 }
 
 /// A cell of planted instances. Ground that has not loaded is taken to be anywhere in `height_range`.

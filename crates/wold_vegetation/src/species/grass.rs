@@ -50,7 +50,7 @@ pub fn grass_tufts(
         is_grass_tuft: true,
         lies_flat: true,
         impostor_texels: 0,
-        collider_points: Vec::new(),
+        ..SpeciesMeshes::default()
     };
     let plain = Bitmap { size: [8; 2], pixels: vec![mean_leaf_color(dna); 64] };
     (meshes, vec![SpeciesTexture::Color(plain)])

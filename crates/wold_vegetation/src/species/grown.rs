@@ -4,11 +4,15 @@ use wold_core::Result;
 use wold_core::noise::mix;
 use wold_flora::Dna;
 
-use super::{LEVEL_SHARES, PartMaterial, SpeciesMesh, SpeciesMeshes, SpeciesTexture, resized};
+use super::{
+    LEVEL_SHARES, PartMaterial, SeasonalFoliage, SpeciesMesh, SpeciesMeshes, SpeciesTexture,
+    resized,
+};
 
 // The indices are into what `GrowthRecipe::textures` gives.
 const BARK: PartMaterial = PartMaterial { texture: 0, normal_map: 2, ..PartMaterial::PLAIN };
-const FOLIAGE: PartMaterial = PartMaterial { texture: 1, is_leaf: true, ..PartMaterial::PLAIN };
+pub(super) const FOLIAGE: PartMaterial =
+    PartMaterial { texture: 1, is_leaf: true, ..PartMaterial::PLAIN };
 
 /// What to grow a species' variants from.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,11 +57,18 @@ impl GrowthRecipe {
             });
             variants.push(levels.into());
         }
-        Ok(SpeciesMeshes::with_default_distances(
-            variants,
-            self.first_dna().sway().into(),
-            self.is_detail,
-        ))
+        let sway = self.first_dna().sway().into();
+        let meshes = SpeciesMeshes::with_default_distances(variants, sway, self.is_detail);
+        Ok(SpeciesMeshes { sheds_leaves: self.sheds_leaves(), ..meshes })
+    }
+
+    /// What the seasons do to all variants.
+    pub fn seasons(&self) -> SeasonalFoliage {
+        SeasonalFoliage::of(self.first_dna())
+    }
+
+    fn sheds_leaves(&self) -> bool {
+        self.first_dna().leaf_fall > 0.0
     }
 
     /// The DNA that gives all variants their textures and their sway.
@@ -66,20 +77,25 @@ impl GrowthRecipe {
         dna
     }
 
-    /// How many texels the three textures have together.
+    /// How many texels the textures have together.
     pub fn all_texels(&self) -> usize {
-        3 * self.texels.pow(2)
+        let count = if self.sheds_leaves() { 4 } else { 3 };
+        count * self.texels.pow(2)
     }
 
-    /// Paints the bark's colour, the foliage's colour and the bark's normals, in that order.
+    /// Paints the bark's colour, the foliage's colour, the bark's normals and, for a species that
+    /// sheds its leaves, the bare foliage, in that order.
     pub fn textures(&self) -> Vec<SpeciesTexture> {
-        let textures = self.first_dna().textures();
-        let [bark, foliage, normals] = [&textures.bark, &textures.foliage, &textures.bark_normals]
-            .map(|bitmap| resized(bitmap, self.texels));
-        vec![
-            SpeciesTexture::Color(bark),
-            SpeciesTexture::Color(foliage),
-            SpeciesTexture::Normals(normals),
-        ]
+        let painted = self.first_dna().textures();
+        let mut textures = vec![
+            SpeciesTexture::Color(resized(&painted.bark, self.texels)),
+            SpeciesTexture::Color(resized(&painted.foliage, self.texels)),
+            SpeciesTexture::Normals(resized(&painted.bark_normals, self.texels)),
+        ];
+        if self.sheds_leaves() {
+            let bare = self.first_dna().bare_foliage();
+            textures.push(SpeciesTexture::Color(resized(&bare, self.texels)));
+        }
+        textures
     }
 }

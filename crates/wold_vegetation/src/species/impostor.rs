@@ -5,6 +5,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Vec3, Vec4};
+use wold_core::noise::hash;
 use wold_mesh::{Bitmap, to_srgb};
 
 use super::SpeciesTexture;
@@ -43,6 +44,24 @@ pub(super) fn bake(
         }
     }
     [SpeciesTexture::Color(colors), SpeciesTexture::Normals(normals)]
+}
+
+/// The atlas of colour and cover of a variant whose `renderer` has the bare foliage.
+///
+/// Twigs cover too little of any texel to pass the alpha test, so the fullest texels stand for them all.
+pub(super) fn bake_bare(renderer: &VariantRenderer, texels: usize) -> SpeciesTexture {
+    let [colors, _normals] = bake(renderer, texels, &mut ColorTally::default());
+    let mut colors = colors.bitmap().clone();
+    let mut covered_texels = 0.0;
+    for (index, [.., alpha]) in colors.pixels.iter_mut().enumerate() {
+        covered_texels += f32::from(*alpha) / FULL_COVER_ALPHA;
+        // A texel has few samples, so many are equally full. Noise puts those in an order.
+        if *alpha > 0 {
+            *alpha += (hash(0, index as i32, 0) % 32) as u8;
+        }
+    }
+    colors.scale_alpha_to_coverage(covered_texels as usize);
+    SpeciesTexture::Color(colors)
 }
 
 /// One view's colour and cover, and its normal and depth.

@@ -1,15 +1,17 @@
 //! What a layer's instances look like: a pool of variants, each with meshes and an impostor.
 //!
-//! A [`GrowthRecipe`], [`rocks`], [`grass_tufts`] or a model gives [`SpeciesMeshes`] and textures.
+//! A [`GrowthRecipe`], [`rocks`], [`logs`], [`grass_tufts`] or a model gives [`SpeciesMeshes`] and textures.
 //! [`SpeciesMeshes::finish`] turns those into a [`Species`] to store, and its [`SpeciesSummary`].
 
 mod bounds;
 mod grass;
 mod grown;
 mod impostor;
+mod log;
 mod mesh;
 mod render;
 mod rock;
+mod seasons;
 mod silhouette;
 
 use glam::Vec3;
@@ -20,9 +22,11 @@ pub use self::bounds::{ColliderKind, VariantBounds};
 pub use self::grass::grass_tufts;
 pub use self::grown::GrowthRecipe;
 pub use self::impostor::{AZIMUTHS, ELEVATIONS, IMPOSTOR_MIPS};
+pub use self::log::logs;
 pub use self::mesh::{PartMaterial, SpeciesMesh, SpeciesVertex, resized};
 use self::render::{ColorTally, VariantRenderer};
 pub use self::rock::rocks;
+pub use self::seasons::{BARE_FOLIAGE_TEXTURE, SeasonalFoliage};
 
 /// The most levels of detail that are meshes.
 pub const MAX_LEVELS: usize = 4;
@@ -62,6 +66,8 @@ pub struct SpeciesMeshes {
     pub impostor_texels: usize,
     /// The corners of the collider that an artist has made for it. With none, its shape decides.
     pub collider_points: Vec<Vec3>,
+    /// Whether its textures include [`BARE_FOLIAGE_TEXTURE`], so that it needs bare impostors too.
+    pub sheds_leaves: bool,
 }
 
 /// What is known of a species before its file has loaded.
@@ -95,6 +101,7 @@ pub struct Species {
     /// Squares of one size, which vertices name by their index.
     pub textures: Vec<SpeciesTexture>,
     /// Two atlases for each variant: its colour and cover from every side, and then its normal and depth.
+    /// In a species that sheds its leaves, each variant's colour and cover in winter follow.
     pub impostors: Vec<SpeciesTexture>,
 }
 
@@ -209,7 +216,8 @@ impl SpeciesMeshes {
         let mesh_bytes: usize = kept_meshes.map(SpeciesMesh::bytes).sum();
 
         let atlas_texels = AZIMUTHS * ELEVATIONS * self.impostor_texels.pow(2);
-        let texels = texture_texels + 2 * self.variants.len() * atlas_texels;
+        let atlases_per_variant = if self.sheds_leaves { 3 } else { 2 };
+        let texels = texture_texels + atlases_per_variant * self.variants.len() * atlas_texels;
         // A texel is four bytes, mipmaps add a third, and each halving leaves a quarter.
         let texture_bytes = (texels * 4 * 4 / 3) >> (2 * coarseness);
         (mesh_bytes + texture_bytes + OVERHEAD_BYTES) as u64
@@ -223,26 +231,38 @@ impl SpeciesMeshes {
     ) -> (SpeciesSummary, Species) {
         let texels = textures.iter().map(|texture| texture.bitmap().pixels.len()).sum();
         let mut summary = self.summary(collider, texels);
-        let mipmaps: Vec<Vec<Bitmap>> = textures.iter().map(SpeciesTexture::mipmaps).collect();
+        let mut mipmaps: Vec<Vec<Bitmap>> = textures.iter().map(SpeciesTexture::mipmaps).collect();
         let mut impostors = Vec::new();
         let mut tally = ColorTally::default();
         for (levels, bounds) in self.variants.iter_mut().zip(&summary.variant_bounds) {
             if !self.lies_flat {
                 silhouette::match_to_finest(levels, bounds, &mipmaps);
             }
-            // The second level has detail enough for an impostor.
-            let mesh = levels.get(1).unwrap_or(&levels[0]);
-            let renderer = VariantRenderer { mesh, bounds, mipmaps: &mipmaps };
+            let renderer =
+                VariantRenderer { mesh: impostor_source(levels), bounds, mipmaps: &mipmaps };
             let atlases =
                 impostor::bake(&renderer, self.impostor_texels.max(MIN_VIEW_TEXELS), &mut tally);
             if summary.has_impostor {
                 impostors.extend(atlases);
             }
         }
+        if self.sheds_leaves && summary.has_impostor {
+            mipmaps.swap(grown::FOLIAGE.texture.into(), BARE_FOLIAGE_TEXTURE);
+            for (levels, bounds) in self.variants.iter().zip(&summary.variant_bounds) {
+                let renderer =
+                    VariantRenderer { mesh: impostor_source(levels), bounds, mipmaps: &mipmaps };
+                impostors.push(impostor::bake_bare(&renderer, self.impostor_texels));
+            }
+        }
         summary.color = tally.mean_color();
         summary.leafiness = tally.leaf_share();
         (summary, Species { variants: self.variants, textures, impostors })
     }
+}
+
+/// The level of a variant that its impostor is made from. The second has detail enough.
+fn impostor_source(levels: &[SpeciesMesh]) -> &SpeciesMesh {
+    levels.get(1).unwrap_or(&levels[0])
 }
 
 impl SpeciesSummary {
@@ -279,10 +299,10 @@ impl SpeciesSummary {
 impl Species {
     /// Whether the species' parts agree with one another and with its summary, as those of an intact file do.
     pub fn is_valid_for(&self, summary: &SpeciesSummary) -> bool {
-        let atlases_per_variant = if summary.has_impostor { 2 } else { 0 };
+        let atlas_counts: &[usize] = if summary.has_impostor { &[2, 3] } else { &[0] };
         self.variants.len() == summary.variant_bounds.len()
             && self.variants.iter().all(|levels| levels.len() == summary.min_pixels.len())
-            && self.impostors.len() == atlases_per_variant * self.variants.len()
+            && atlas_counts.iter().any(|count| self.impostors.len() == count * self.variants.len())
             && !self.textures.is_empty()
             && form_texture_array(&self.textures)
             && form_texture_array(&self.impostors)

@@ -2,6 +2,8 @@
 // structs, and says what each field holds.
 #define_import_path wold::terrain::bindings
 
+#import wold::terrain::season::Season
+
 // Texels along the side of a tile's normal and surface maps, padding included.
 const MAP_SIZE: f32 = 264.0;
 
@@ -55,6 +57,7 @@ struct TerrainUniform {
     max_rows: f32,
     slope_rule_count: u32,
     road_materials: u32,
+    season: Season,
     materials: array<GroundMaterial, 32>,
     slope_rules: array<SlopeRule, 32>,
     clipmap_levels: array<ClipmapLevel, 40>,

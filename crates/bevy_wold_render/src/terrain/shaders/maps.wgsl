@@ -16,6 +16,12 @@ struct MapSample {
     color: vec3<f32>,
     // The share of the colour that is left for a sector's materials to give.
     material_share: f32,
+    // What `seasonal_far_ground` takes: 1 under deciduous trees, and -1 under evergreens.
+    woods: f32,
+}
+
+fn decode_woods(alpha: f32) -> f32 {
+    return (alpha * 255.0 - 128.0) / 127.0;
 }
 
 fn is_orthographic_view() -> bool {
@@ -42,14 +48,16 @@ fn sample_maps(in: Varyings) -> MapSample {
     let own_share = own_map_share(in);
     var normal_texel = vec2(0.0);
     var color = vec3(0.0);
+    var woods = 0.0;
 
     // The tile's own maps. Colours are stored as their square roots.
     if own_share > 0.0 {
         let uv = map_uv(in.tile_cells, is_sector);
         normal_texel = own_share * textureSampleGrad(normal_maps, ground_sampler, uv, tile.slot, uv_dx, uv_dy).xy;
         if !is_sector {
-            let root = textureSampleGrad(surface_maps, ground_sampler, uv, tile.slot, uv_dx, uv_dy).rgb;
-            color = own_share * root * root;
+            let root = textureSampleGrad(surface_maps, ground_sampler, uv, tile.slot, uv_dx, uv_dy);
+            color = own_share * root.rgb * root.rgb;
+            woods = own_share * decode_woods(root.a);
         }
     }
 
@@ -61,13 +69,14 @@ fn sample_maps(in: Varyings) -> MapSample {
         let parent_dx = 0.5 * uv_dx;
         let parent_dy = 0.5 * uv_dy;
         normal_texel += parent_share * textureSampleGrad(normal_maps, ground_sampler, uv, tile.parent_slot, parent_dx, parent_dy).xy;
-        let root = textureSampleGrad(surface_maps, ground_sampler, uv, tile.parent_slot, parent_dx, parent_dy).rgb;
-        color += parent_share * root * root;
+        let root = textureSampleGrad(surface_maps, ground_sampler, uv, tile.parent_slot, parent_dx, parent_dy);
+        color += parent_share * root.rgb * root.rgb;
+        woods += parent_share * decode_woods(root.a);
     }
 
     // The maps hold a normal's x and z, and its y is always positive.
     let normal_xz = decode_normal(normal_texel);
     let normal_y = sqrt(max(1.0 - dot(normal_xz, normal_xz), 0.004));
     let normal = normalize(vec3(normal_xz.x, normal_y, normal_xz.y));
-    return MapSample(normal, color, select(0.0, own_share, is_sector));
+    return MapSample(normal, color, select(0.0, own_share, is_sector), woods);
 }

@@ -27,6 +27,8 @@
     masks::{discard_holes, stamp_effects, stamped_normal, with_slope_rules, StampEffects},
     materials::{blend_materials, imported_color, mean_color, sector_mixture, ShadingPoint, Surface},
     noise::{broad_noise, mottled, noise_coordinates, value_noise, HEIGHT_SKEW},
+    season::seasonal_far_ground,
+    strata::with_strata,
 }
 
 // The roughness of ground that is too far off to show its materials.
@@ -145,7 +147,9 @@ fn ground_pbr(in: Varyings) -> PbrInput {
 
     // Noise breaks up both.
     surface.color = mottled(surface.color, broad);
+    surface.color = seasonal_far_ground(terrain.season, surface.color, baked.woods, broad.y);
     surface = with_grain(surface, normal, coordinates, sqrt(length(dx) * length(dy)));
+    surface = with_strata(surface, normal, in.world_position.y, coordinates, broad, abs(dx.y) + abs(dy.y));
     return pbr_input_of(in, surface, normal);
 #endif
 }

@@ -21,6 +21,13 @@ struct SpeciesUniform {
     leafiness: f32,
     variants: array<VariantSize, 8>,
     alignment: f32,
+    leaf_fall: f32,
+    spring_blossom: f32,
+    first_bare_atlas: u32,
+    summer_color: vec3<f32>,
+    autumn_color: vec3<f32>,
+    blossom_color: vec3<f32>,
+    twig_color: vec3<f32>,
 }
 
 @group(2) @binding(0) var<uniform> frame: FrameUniform;
@@ -58,6 +65,12 @@ struct Varyings {
     // Centroids, since a thin blade's values would run wild at a pixel's middle outside it.
     @location(5) @interpolate(perspective, centroid) normal_and_leafiness: vec4<f32>,
     @location(6) @interpolate(perspective, centroid) color: vec3<f32>,
+#endif
+    // What `leaf_state` gives.
+    @location(10) @interpolate(flat) leaf_state: vec3<f32>,
+#ifdef SHADOW_MAP
+    // The x and z at which the light that passes here reaches the level of the plant's foot.
+    @location(11) fleck_position: vec2<f32>,
 #endif
 }
 

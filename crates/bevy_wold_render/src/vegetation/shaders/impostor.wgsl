@@ -12,6 +12,7 @@
         frame, impostor_transforms, rotate_by_yaw, sample_nearest_mip, species, species_sampler, species_textures,
         tint_gain, PlantSurface, PlantVertex, Varyings,
     },
+    seasons::{has_fallen, leaf_share, leaf_state, seasonal_leaf},
     types::{unpack_individual, VertexInput, TAU},
 }
 
@@ -21,6 +22,9 @@ const ATLAS_VIEWS: vec2<f32> = vec2(f32(#{AZIMUTHS}u), f32(#{ELEVATIONS}u));
 const ELEVATION_STEP: f32 = 0.42;
 // Each view is this many times larger than the plant, which leaves room for filtering.
 const VIEW_MARGIN: f32 = 1.04;
+
+// Leaves fall from about this many clumps across each view.
+const CLUMPS_ACROSS: f32 = 14.0;
 
 // The two views of the atlas that are nearest to some direction, each by its column and row.
 struct AtlasViews {
@@ -93,6 +97,7 @@ fn impostor_vertex(in: VertexInput) -> PlantVertex {
     plant.varyings.yaw = individual.yaw;
     plant.varyings.fade = unpack2x16unorm(transform.fade);
     plant.varyings.variant = individual.variant;
+    plant.varyings.leaf_state = leaf_state(individual.yaw);
 
     // The atlas does not tell leaves from wood, so all of it takes the leaves' share of the tint.
     let variation = unpack4x8unorm(transform.look).zw;
@@ -118,9 +123,19 @@ fn sample_atlas(in: Varyings, layer: u32) -> vec4<f32> {
 #endif
 }
 
+// Whether the leaves at a pixel have fallen.
+fn is_bare(in: Varyings) -> bool {
+    return has_fallen(in.leaf_state, in.uv * ATLAS_VIEWS * CLUMPS_ACROSS);
+}
+
+// How much of a pixel is leaf, from 0 to 1.
+fn impostor_leafiness(in: Varyings) -> f32 {
+    return select(species.leafiness, 0.0, is_bare(in));
+}
+
 // The colour and cover at a pixel. Each variant has an atlas of those, and then one of normal and depth.
 fn impostor_texel(in: Varyings) -> vec4<f32> {
-    return sample_atlas(in, 2u * in.variant);
+    return sample_atlas(in, select(2u * in.variant, species.first_bare_atlas + in.variant, is_bare(in)));
 }
 
 // The surface at a pixel whose `impostor_texel` has some colour.
@@ -129,6 +144,12 @@ fn impostor_surface(in: Varyings, texel_color: vec3<f32>) -> PlantSurface {
     let normal_and_depth = sample_atlas(in, 2u * in.variant + 1u) * 2.0 - 1.0;
     let position = in.world_position + in.depth_axis * normal_and_depth.w;
     let normal = normalize(rotate_by_yaw(normal_and_depth.xyz, in.yaw) + vec3(0.0, 1e-3, 0.0));
-    return PlantSurface(position, normal, texel_color * in.color, species.leafiness);
+    if is_bare(in) {
+        // Wood takes no tint.
+        return PlantSurface(position, normal, texel_color, 0.0);
+    }
+    let summer = texel_color * in.color;
+    let seasonal = seasonal_leaf(summer, in.leaf_state, vec2(0.0), 1.0);
+    return PlantSurface(position, normal, mix(summer, seasonal, leaf_share(texel_color)), species.leafiness);
 }
 #endif

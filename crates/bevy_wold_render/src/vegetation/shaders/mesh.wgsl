@@ -4,11 +4,13 @@
 #ifndef IMPOSTOR
 #import bevy_pbr::mesh_view_bindings::view
 #import bevy_wold::wind::wind_displacement
+#import wold::terrain::season::seasonal_grass
 #import wold::vegetation::{
     bindings::{
         frame, rotate_by_yaw, sample_nearest_mip, species, species_sampler, species_textures, tint_gain, PlantSurface,
         PlantVertex, Varyings,
     },
+    seasons::{has_fallen, leaf_state, seasonal_leaf, BARE_FOLIAGE_TEXTURE, FOLIAGE_TEXTURE},
     types::{InstanceTransform, VertexInput},
 }
 
@@ -16,6 +18,10 @@
 const MAX_FLOWER_WIDENING: f32 = 1.15;
 // The texture index that stands for no normal map.
 const NO_NORMAL_MAP: u32 = 0u;
+// About how many leaves lie across the foliage's texture.
+const LEAVES_ACROSS: f32 = 14.0;
+// A rock takes on the ground's colour in this lowest share of its height.
+const BURIED_SHARE: f32 = 0.55;
 // This lowest share of an upright plant follows the slope. `batches.rs` has it too.
 const ROOT_SHARE: f32 = 0.12;
 
@@ -54,7 +60,9 @@ fn vertex_color(in: VertexInput, transform: InstanceTransform, ground_blend: f32
     let own_gain = tint_gain(transform.tint);
     let ground_gain = transform.ground_color / species.color * own_gain / species.untinted_gain;
     let has_ground_color = any(transform.ground_color > vec3(0.0));
-    let ground_share = mix(0.5 * species.is_grass_tuft, 1.0, ground_blend) * f32(has_ground_color);
+    let is_buried = species.lies_flat * (1.0 - smoothstep(0.0, BURIED_SHARE, in.position.y / species.height));
+    let near_share = max(0.5 * species.is_grass_tuft, 0.85 * is_buried);
+    let ground_share = mix(near_share, 1.0, ground_blend) * f32(has_ground_color);
     let gain = mix(own_gain, ground_gain, ground_share);
 
     // Blades cast no shadows, so a darker colour stands for the shade that they give one another.
@@ -64,7 +72,10 @@ fn vertex_color(in: VertexInput, transform: InstanceTransform, ground_blend: f32
 
     // Wood keeps its colour. A species with no leaves, such as a rock, is tinted all over.
     let is_tinted = max(in.normal.w, f32(species.leafiness == 0.0));
-    return own_color * mix(vec3(1.0), gain, is_tinted) * transform.brightness;
+    let summer = own_color * mix(vec3(1.0), gain, is_tinted) * transform.brightness;
+    // Grass dries as the ground does, and so does what has taken on the ground's colour.
+    let seasonal = seasonal_grass(frame.season, summer * species.color) / species.color;
+    return mix(summer, seasonal, max(species.is_grass_tuft, ground_share * species.lies_flat));
 }
 
 // A vector after the shortest rotation that takes the y axis to the unit vector `up`.
@@ -113,16 +124,28 @@ fn mesh_vertex(in: VertexInput) -> PlantVertex {
     plant.varyings.color = vertex_color(in, transform, ground_blend);
     plant.varyings.uv = in.uv;
     plant.varyings.fade = transform.fade;
+    plant.varyings.leaf_state = leaf_state(transform.yaw);
     plant.varyings.textures = in.wind_and_textures.zw;
     return plant;
 }
 
+// Whether a pixel is of a spray whose leaf there has fallen.
+fn is_bare(in: Varyings) -> bool {
+    return in.textures.x == FOLIAGE_TEXTURE && has_fallen(in.leaf_state, in.uv * LEAVES_ACROSS);
+}
+
+// How much of a pixel is leaf, from 0 to 1.
+fn mesh_leafiness(in: Varyings) -> f32 {
+    return select(in.normal_and_leafiness.w, 0.0, is_bare(in));
+}
+
 // The colour texture at a pixel.
 fn mesh_texel(in: Varyings) -> vec4<f32> {
+    let layer = select(in.textures.x, BARE_FOLIAGE_TEXTURE, is_bare(in));
 #ifdef SHADOW_MAP
-    return sample_nearest_mip(in.uv, in.textures.x);
+    return sample_nearest_mip(in.uv, layer);
 #else
-    return textureSampleBias(species_textures, species_sampler, in.uv, in.textures.x, view.mip_bias);
+    return textureSampleBias(species_textures, species_sampler, in.uv, layer, view.mip_bias);
 #endif
 }
 
@@ -144,6 +167,10 @@ fn mesh_surface(in: Varyings, texel_color: vec3<f32>) -> PlantSurface {
         normal = normalize(bump.x * right - bump.y * down + max(bump.z, 0.2) * normal);
     }
 #endif
-    return PlantSurface(in.world_position, normal, texel_color * in.color, in.normal_and_leafiness.w);
+    let leafiness = mesh_leafiness(in);
+    let summer = texel_color * in.color;
+    let leaves = in.uv * LEAVES_ACROSS;
+    let seasonal = seasonal_leaf(summer, in.leaf_state, leaves, length(fwidth(leaves)));
+    return PlantSurface(in.world_position, normal, mix(summer, seasonal, leafiness), leafiness);
 }
 #endif

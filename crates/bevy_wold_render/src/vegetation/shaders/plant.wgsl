@@ -13,13 +13,14 @@
 #endif
 #import wold::early_depth::{is_hidden, was_skipped}
 #import wold::vegetation::{
-    bindings::{species, PlantSurface, PlantVertex, Varyings},
+    bindings::{frame, species, PlantSurface, PlantVertex, Varyings},
+    seasons::leaf_noise,
     types::VertexInput,
 }
 #ifdef IMPOSTOR
-#import wold::vegetation::impostor::{impostor_surface, impostor_texel, impostor_vertex}
+#import wold::vegetation::impostor::{impostor_leafiness, impostor_surface, impostor_texel, impostor_vertex}
 #else
-#import wold::vegetation::mesh::{mesh_surface, mesh_texel, mesh_vertex}
+#import wold::vegetation::mesh::{mesh_leafiness, mesh_surface, mesh_texel, mesh_vertex}
 #endif
 #ifdef WRITES_GBUFFER
 #import bevy_pbr::pbr_deferred_functions::deferred_gbuffer_from_pbr_input
@@ -31,6 +32,9 @@
 #import bevy_pbr::decal::clustered::apply_decals
 #import wold::vegetation::output::PlantOutput
 #endif
+
+// The sun flecks of a wood are about this many metres apart.
+const FLECK_METRES: f32 = 3.2;
 
 // A vertex in the world, with the wind applied.
 fn plant_vertex(in: VertexInput) -> PlantVertex {
@@ -51,6 +55,11 @@ fn project(plant: PlantVertex) -> Varyings {
 #ifdef MOTION_VECTOR_PREPASS
     out.previous_world_position = plant.previous_position;
 #endif
+#ifdef SHADOW_MAP
+    let to_light = view.world_from_view[2].xyz;
+    let to_foot = (plant.position.y - plant.foot.y) / max(to_light.y, 0.2);
+    out.fleck_position = plant.position.xz - to_light.xz * to_foot + frame.noise_offset % 1024.0;
+#endif
 #ifdef WRITES_DEPTH
     // What lies before a cascade's near plane still casts a shadow.
     out.position.z = min(out.position.z, 1.0);
@@ -61,10 +70,22 @@ fn project(plant: PlantVertex) -> Varyings {
 // The colour and alpha of a plant's texture at a pixel.
 fn plant_texel(in: Varyings) -> vec4<f32> {
 #ifdef IMPOSTOR
-    return impostor_texel(in);
+    var texel = impostor_texel(in);
+    let leafiness = impostor_leafiness(in);
 #else
-    return mesh_texel(in);
+    var texel = mesh_texel(in);
+    let leafiness = mesh_leafiness(in);
 #endif
+#ifdef SHADOW_MAP
+    // Real crowns have gaps that sprays on cards lack. These go right through a wood, towards the sun.
+    let is_sun = view.clip_from_view[3].w == 1.0;
+    if is_sun && leafiness > 0.5 {
+        let at = in.fleck_position / FLECK_METRES;
+        let gap = sin(1.3 * at.x + 2.0 * sin(0.9 * at.y)) * sin(1.1 * at.y + 2.0 * sin(0.7 * at.x));
+        texel.a *= f32(gap + 0.9 * leaf_noise(1.6 * at) < 1.02);
+    }
+#endif
+    return texel;
 }
 
 // The surface at a pixel whose `plant_texel` has some colour.

@@ -123,10 +123,15 @@ fn mesh_transform(candidate: Candidate, batch: Batch) -> InstanceTransform {
             growth *= f32(!is_near_hole(instance.position, radius));
         }
 
-        // It grows in clumps.
+        // It grows in clumps, and in swathes that are lush or cropped. Winter flattens it, and snow buries it.
         let coordinates = noise_coordinates(candidate.foot);
         let clumping = value_noise(coordinates / 2.0, 1024).x;
-        transform.scale *= growth * (0.6 + 0.4 * clumping);
+        let swathes = value_noise(coordinates / 16.0, 2048).z + 0.3 * (clumping - 0.5);
+        let is_plant = f32(batch.sloping_share < 1.0);
+        let lushness = mix(0.62, 1.25, smoothstep(0.2, 0.8, swathes)) * (1.0 - 0.25 * terrain.season.dryness);
+        let snow = max(terrain.season.snow_depth, smoothstep(-120.0, 40.0, ground.height - terrain.season.snow_line));
+        let unburied = saturate(2.0 - 2.6 * snow * (0.74 + 0.6 * instance.random.w));
+        transform.scale *= growth * (0.6 + 0.4 * clumping) * mix(1.0, min(lushness, 1.0 / (0.6 + 0.4 * clumping)) * unburied, is_plant);
 
         // With distance it takes on the ground's colour, so that its layer ends unseen.
         let blend = smoothstep(0.1, 0.65, candidate.distance_share);
@@ -134,6 +139,9 @@ fn mesh_transform(candidate: Candidate, batch: Batch) -> InstanceTransform {
         transform.ground_blend = blend;
         transform.tint *= 1.0 - blend;
         transform.brightness = mix(transform.brightness, 1.0, 0.7 * blend);
+    } else if batch.sloping_share == 1.0 {
+        // A rock's foot blends into the ground.
+        transform.ground_color = mottled(mean_ground_color(point, stamps), broad_noise(noise_coordinates(candidate.foot)));
     }
 
     transform.tint = mix(transform.tint, 1.0, saturate(stamps.tint));

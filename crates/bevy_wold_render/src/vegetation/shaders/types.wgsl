@@ -2,12 +2,15 @@
 #define_import_path wold::vegetation::types
 
 #import bevy_wold::wind::Wind
+#import wold::terrain::season::Season
 
 const TAU: f32 = 6.2831853;
 
 // `buffers.rs` mirrors this, and says what each field holds.
 struct FrameUniform {
     wind: Wind,
+    season: Season,
+    noise_offset: vec2<f32>,
     anchor_in_root: vec2<i32>,
     origin_shift: vec2<f32>,
     time: f32,
@@ -53,7 +56,7 @@ struct InstanceTransform {
     widening: f32,
     // The ground's rise over run along x and z.
     ground_slope: vec2<f32>,
-    // The colour of the ground beneath a detail, and black for any other instance.
+    // The colour of the ground beneath a detail or a rock, and black for any other instance.
     ground_color: vec3<f32>,
     // How far a detail has blended into the ground, from 0 to 1.
     ground_blend: f32,

@@ -9,6 +9,7 @@
     shadows::fetch_directional_shadow,
 }
 #import bevy_render::maths::PI
+#import wold::outdoors::{bindings::outdoors, sky::clear_sky}
 #import wold::water::bindings::water
 #ifdef ENVIRONMENT_MAP
 #import bevy_pbr::{clustered_forward, environment_map, lighting}
@@ -61,9 +62,12 @@ fn sun_visibility(position: vec3<f32>, distance: f32, pixel: vec2<f32>) -> f32 {
 
 // The radiance of the clear sky in a direction, or else that of the camera's environment.
 fn sky_radiance(direction: vec3<f32>) -> vec3<f32> {
+    if outdoors().has_sky {
+        return clear_sky(direction);
+    }
 #ifndef ATMOSPHERE
     if water.has_sky_colors != 0u {
-        // The horizon's colour fades upwards, as it does on the sky's dome.
+        // The horizon's colour fades upwards, in a thin band and a wide one.
         let height = max(direction.y, 0.0);
         return mix(water.zenith_color, water.horizon_color, 0.55 * exp(-height * 11.0) + 0.45 * exp(-height * 3.2));
     }
@@ -81,7 +85,11 @@ fn sky_radiance(direction: vec3<f32>) -> vec3<f32> {
 // The radiance of a white, level surface that gets a share of the sunlight.
 fn diffuse_light(sun_share: f32) -> vec3<f32> {
     let light = sun();
-    return light.color * sun_share * max(light.direction.y, 0.0) / PI + sky_radiance(vec3(0.0, 0.25, 0.968));
+    var ambient = outdoors().ambient;
+    if !outdoors().has_sky {
+        ambient = sky_radiance(vec3(0.0, 0.25, 0.968));
+    }
+    return light.color * sun_share * max(light.direction.y, 0.0) / PI + ambient;
 }
 
 // The colour of a pixel that has some `radiance` of its own, and `scene_share` of the finished

@@ -1,6 +1,7 @@
-//! Writes a model as a `.glb` file, without skins, lights or animations.
+//! Writes a model as a `.glb` file, without skins or animations.
 
 mod buffer;
+mod light;
 mod material;
 
 use std::collections::BTreeMap;
@@ -13,7 +14,7 @@ use self::material::MaterialWriter;
 use super::{EncodedImage, Scene};
 use crate::Node;
 
-/// The bytes of a `.glb` file with the scene's nodes, geometry, morph targets and materials.
+/// The bytes of a `.glb` file with the scene's nodes, geometry, morph targets, materials and lights.
 ///
 /// An image that has a `uri` is referred to, and any other is embedded.
 pub fn write_glb(scene: &Scene) -> Vec<u8> {
@@ -83,7 +84,9 @@ fn add_nodes(root: &mut json::Root, scene: &Scene, primitives: &[json::mesh::Pri
             });
         }
         let (scale, rotation, translation) = node.transform;
+        let extensions = node.light.map(|light| light::add_light(root, light));
         root.push(json::Node {
+            extensions,
             name: Some(node.name.clone()),
             scale: Some(scale.into()),
             rotation: Some(json::scene::UnitQuaternion(rotation.into())),

@@ -1,0 +1,34 @@
+//! The colours that a species has through the year.
+
+use glam::Vec3;
+
+use crate::Dna;
+use crate::color::Hsv;
+
+/// The mean linear colours of a species' parts in each season.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SeasonalColors {
+    /// The sprays in summer, with any blossom that they have then.
+    pub summer: Vec3,
+    /// The leaves once they have turned.
+    pub autumn: Vec3,
+    /// The petals in spring.
+    pub blossom: Vec3,
+    /// The twigs, which are most of a bare crown.
+    pub twigs: Vec3,
+}
+
+impl Dna {
+    /// The colours that the genes give the species through the year.
+    pub fn seasonal_colors(&self) -> SeasonalColors {
+        let dna = self.clamped();
+        let blossom = dna.petal_hsv(0).linear();
+        SeasonalColors {
+            summer: dna.leaf_hsv().linear().lerp(blossom, dna.blossom),
+            autumn: Hsv { hue: dna.autumn_color, saturation: 0.8, value: 0.66 }.linear(),
+            blossom,
+            twigs: dna.twig_hsv().linear(),
+        }
+    }
+}
