@@ -4,6 +4,7 @@
     mesh_view_bindings::view,
     pbr_functions::main_pass_post_lighting_processing,
     pbr_types::pbr_input_new,
+    utils::interleaved_gradient_noise,
 }
 #import wold::outdoors::{
     bindings::{outdoors, sample_map, CLOUD_LAYER},
@@ -58,12 +59,12 @@ fn stars(direction: vec3<f32>, pixel: f32) -> vec3<f32> {
     let star = normalize(cell + 0.25 + 0.5 * random.xyz);
     let galactic_latitude = dot(among_stars, vec3(-0.2, 0.46, -0.87));
     let in_galaxy = exp(-22.0 * galactic_latitude * galactic_latitude);
-    let brightness = pow(random.w, 40.0) + (0.05 + 0.08 * in_galaxy) * pow(random.w, 5.0);
-    let radius = max(0.8 * pixel, 0.0005);
+    let brightness = pow(random.w, 110.0) + (0.025 + 0.05 * in_galaxy) * pow(random.w, 5.0);
+    let radius = max(0.65 * pixel, 0.0004);
     let miss = distance(among_stars, star) / radius;
     let color = mix(vec3(1.0, 0.85, 0.7), vec3(0.75, 0.88, 1.2), random.x);
 
-    let dust = sample_map(0.25 * vec2(among_stars.x + among_stars.z, among_stars.y), CLOUD_LAYER);
+    let dust = sample_map(vec2(atan2(among_stars.y, among_stars.x) / 6.2831853 * 2.0, 0.35 * galactic_latitude), CLOUD_LAYER);
     return color * brightness * exp(-miss * miss) + vec3(0.007, 0.008, 0.011) * in_galaxy * dust.z * dust.y * 3.0;
 }
 
@@ -87,19 +88,22 @@ fn metres_to_layer(direction: vec3<f32>, height: f32) -> f32 {
 }
 
 // The clouds' radiance, premultiplied by their opacity, and then that opacity. `sky` is the radiance behind them.
-fn clouds(direction: vec3<f32>, sky: vec3<f32>) -> vec4<f32> {
+// `dither`, from 0 to 1, hides the slices that they are drawn in.
+fn clouds(direction: vec3<f32>, sky: vec3<f32>, dither: f32) -> vec4<f32> {
     let air = outdoors();
     let base = max(air.cloud_height - view.world_position.y, 600.0);
     let metres = metres_to_layer(direction, base);
     let at_base = view.world_position.xz + direction.xz * metres;
     // Slices are kept near one another, or those towards the horizon would show as separate clouds.
-    let to_top = direction.xz * min(metres_to_layer(direction, base + CLOUD_THICKNESS) - metres, 1100.0);
+    let to_top = direction.xz * min(metres_to_layer(direction, base + CLOUD_THICKNESS) - metres, 130.0 * air.cloud_steps);
     let sunward = air.to_light.xz * 260.0;
     let forward_scattering = 1.0 + 0.22 / (0.06 + 1.0 - dot(direction, air.to_light));
+    // A low sun only grazes the layer.
+    let sunlight = air.light_on_clouds * mix(0.085, 0.19, smoothstep(0.0, 0.5, air.to_light.y));
 
     // Go up through slices of the layer. A cloud is widest near its base, and only its middle reaches the top.
     var sum = vec4(0.0);
-    for (var slice = 0.5; slice < air.cloud_steps && sum.a < 0.98; slice += 1.0) {
+    for (var slice = 0.25 + 0.5 * dither; slice < air.cloud_steps && sum.a < 0.98; slice += 1.0) {
         let rise = slice / air.cloud_steps;
         let position = at_base + to_top * rise;
         var depth = cloud_depth(position) - 0.2 * rise * rise;
@@ -107,19 +111,19 @@ fn clouds(direction: vec3<f32>, sky: vec3<f32>) -> vec4<f32> {
             continue;
         }
         let wisps = sample_map(4.0 * (position + air.cloud_offset) / CLOUD_PERIOD + 0.13 * rise, CLOUD_LAYER);
-        depth += 0.16 * (wisps.y - 0.4) * saturate(1.4 - metres / 22000.0);
-        let opacity = 1.0 - exp(-max(depth, 0.0) * 110.0 / air.cloud_steps * smoothstep(0.0, 0.06, depth));
+        depth += 0.13 * (wisps.y - 0.4) * saturate(1.4 - metres / 22000.0);
+        let opacity = 1.0 - exp(-max(depth, 0.0) * 70.0 / air.cloud_steps * smoothstep(0.0, 0.11, depth));
 
         // Light comes through whatever cloud lies above the place and towards the sun.
         let overhead = max(cloud_depth(position + sunward) + 0.5 * depth - 0.25 * rise, 0.0);
-        let sunlit = exp(-9.0 * overhead) * mix(0.45, 1.0, rise) * forward_scattering + 0.1;
-        let radiance = air.light_on_clouds * 0.17 * sunlit + air.ambient * mix(0.9, 1.2, rise);
+        let sunlit = exp(-7.0 * overhead) * mix(0.6, 1.0, rise) * forward_scattering + 0.14;
+        let radiance = sunlight * sunlit + air.ambient * mix(0.55, 0.8, rise);
         sum += vec4(radiance, 1.0) * opacity * (1.0 - sum.a);
     }
 
     // A sheet has the sky's own radiance, with darker rolls where it is thick.
     let rolls = sample_map((at_base + air.cloud_offset) / CLOUD_PERIOD, CLOUD_LAYER);
-    let sheet = sky * (0.62 + 0.42 * rolls.x + 0.4 * (rolls.y - 0.4) + 0.5 * (rolls.z - 0.2));
+    let sheet = sky * mix(0.42, 1.25, smoothstep(0.0, 1.3, 0.6 * rolls.x + 0.5 * rolls.y + 0.9 * (rolls.z - 0.3)));
     sum = mix(sum, vec4(sheet, 1.0), air.overcast);
     // Far clouds sink into the haze.
     let clearness = exp(-metres / 30000.0) * smoothstep(0.0, 0.05, direction.y);
@@ -127,7 +131,7 @@ fn clouds(direction: vec3<f32>, sky: vec3<f32>) -> vec4<f32> {
 }
 
 // The radiance from a direction above the horizon.
-fn above_horizon(direction: vec3<f32>, pixel: f32) -> vec3<f32> {
+fn above_horizon(direction: vec3<f32>, pixel: f32, dither: f32) -> vec3<f32> {
     let air = outdoors();
     let sky = sky_table(direction) + light_glow(direction);
     let risen = smoothstep(0.0, 0.12, direction.y);
@@ -141,7 +145,7 @@ fn above_horizon(direction: vec3<f32>, pixel: f32) -> vec3<f32> {
         radiance += air.direct * 30.0 * disc;
     }
     if air.cloud_cover > 0.0 {
-        let cloud = clouds(direction, sky);
+        let cloud = clouds(direction, sky, dither);
         radiance = radiance * (1.0 - cloud.a) + cloud.rgb;
     }
     return radiance;
@@ -158,7 +162,7 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     }
     var radiance = sky_table(direction) + light_glow(direction);
     if direction.y > 0.0 {
-        radiance = above_horizon(direction, pixel);
+        radiance = above_horizon(direction, pixel, interleaved_gradient_noise(in.position.xy, 0u));
     }
     if air.has_haze {
         radiance = sky_through_mist(radiance, direction, view.world_position);

@@ -123,6 +123,7 @@ impl FrameInputs<'_> {
             snow_line: self.snow.line,
             ground_color: sources.ground_color,
             sea_level: self.world.sky.sea_level.unwrap_or(-1e9),
+            light_at_eye: self.land.light_at_eye(lighting.to_light),
             ..default()
         }
     }

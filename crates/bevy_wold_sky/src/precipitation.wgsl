@@ -8,7 +8,7 @@
 #import wold::outdoors::bindings::{cover_at, outdoors}
 
 // Metres along the side of the box.
-const BOX_METRES: f32 = 24.0;
+const BOX_METRES: f32 = 18.0;
 // Metres a second. Each falls through a whole number of boxes in the hour after which Bevy's clock wraps.
 const RAIN_SPEED: f32 = 9.0;
 const SNOW_SPEED: f32 = 1.2;
@@ -54,16 +54,16 @@ fn vertex(@location(0) random: vec3<f32>, @location(2) corner: vec2<f32>) -> Ver
 
     // A drop is a streak, as long as it falls while a shutter is open. Nothing is thinner than a pixel, but fainter.
     let size = 0.6 + 0.8 * fract(rank * 37.0);
-    let true_width = select(0.0022, 0.011, is_snow) * size;
+    let true_width = select(0.0018, 0.013, is_snow) * size;
     let width = max(true_width, 1.6 * metres / (view.clip_from_view[1].y * view.viewport.w));
     let up = select(normalize(vec3(-slant.x, 1.0, -slant.y)), view.world_from_view[1].xyz, is_snow);
     let right = normalize(cross(from_eye, up));
-    let half_length = select(0.2 * size, width, is_snow);
+    let half_length = select(0.13 * size, width, is_snow);
 
     out.world_position = view.world_position + from_eye + right * width * corner.x + up * half_length * corner.y;
     out.position = view.clip_from_world * vec4(out.world_position, 1.0);
     out.corner = corner;
-    out.opacity = sqrt(true_width / width) * smoothstep(0.5, 1.5, metres) * (1.0 - smoothstep(0.38, 0.5, metres / BOX_METRES));
+    out.opacity = sqrt(true_width / width) * smoothstep(0.8, 2.5, metres) * (1.0 - smoothstep(0.38, 0.5, metres / BOX_METRES));
     out.is_snow = f32(is_snow);
     return out;
 }
@@ -76,8 +76,8 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
         discard;
     }
     let shape = saturate(1.3 * (1.0 - dot(in.corner, in.corner)));
-    let alpha = in.opacity * shape * mix(0.3, 0.95, in.is_snow) * (1.0 - 0.5 * cover.canopy);
-    let radiance = (air.ambient + 0.1 * air.direct) * 1.15;
+    let alpha = in.opacity * shape * mix(0.26, 0.95, in.is_snow) * (1.0 - 0.5 * cover.canopy);
+    let radiance = (air.ambient + 0.1 * air.direct) * mix(1.1, 1.5, in.is_snow);
 
     var pbr = pbr_input_new();
     pbr.frag_coord = in.position;

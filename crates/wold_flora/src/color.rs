@@ -74,6 +74,11 @@ impl Dna {
         }
     }
 
+    /// The colour of twigs in winter. It is paler than in summer, when they lie in the shade of leaves.
+    pub(crate) fn bare_twig_hsv(&self) -> Hsv {
+        Hsv { hue: self.bark_color, saturation: 0.24, value: 0.46 }
+    }
+
     /// The colour of a layer of petals, counted from the outermost. Inner layers are paler.
     pub(crate) fn petal_hsv(&self, layer: u32) -> Hsv {
         let layer = layer as f32;

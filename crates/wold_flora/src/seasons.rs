@@ -26,9 +26,9 @@ impl Dna {
         let blossom = dna.petal_hsv(0).linear();
         SeasonalColors {
             summer: dna.leaf_hsv().linear().lerp(blossom, dna.blossom),
-            autumn: Hsv { hue: dna.autumn_color, saturation: 0.8, value: 0.66 }.linear(),
+            autumn: Hsv { hue: dna.autumn_color, saturation: 0.76, value: 0.58 }.linear(),
             blossom,
-            twigs: dna.twig_hsv().linear(),
+            twigs: dna.bare_twig_hsv().linear(),
         }
     }
 }

@@ -353,7 +353,7 @@ fn write_model(mut scene: Scene, name: &str, colliders: Vec<Geometry>, flames: &
     }
     for &flame in flames {
         let light =
-            Light { kind: LightKind::Point, color: FLAME_COLOR, candela: 90.0, range: Some(16.0) };
+            Light { kind: LightKind::Point, color: FLAME_COLOR, candela: 55.0, range: Some(16.0) };
         let transform = (Vec3::ONE, glam::Quat::IDENTITY, flame);
         scene.model.nodes.push(Node { light: Some(light), transform, ..Node::new("flame".into()) });
     }

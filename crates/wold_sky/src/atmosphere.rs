@@ -6,6 +6,7 @@
 use std::f32::consts::PI;
 
 use glam::Vec3;
+use wold_core::noise::smoothstep;
 
 use crate::SkyTable;
 
@@ -16,15 +17,17 @@ const TOP_RADIUS: f32 = 6440.0;
 const EYE_HEIGHT: f32 = 0.3;
 const RAYLEIGH_SCATTERING: Vec3 = Vec3::new(5.802e-3, 13.558e-3, 33.1e-3);
 const RAYLEIGH_SCALE_HEIGHT: f32 = 8.0;
-const MIE_SCATTERING: f32 = 6e-3;
-const MIE_SCALE_HEIGHT: f32 = 1.2;
+/// This is a summer's haze, and several times Hillaire's. Fine haze scatters more blue than red.
+const MIE_SCATTERING: Vec3 = Vec3::new(17e-3, 23e-3, 32e-3);
+const MIE_SCALE_HEIGHT: f32 = 1.8;
 /// How strongly haze scatters forwards. The glow right round the sun is narrower than a table can hold.
 const MIE_ASYMMETRY: f32 = 0.65;
-const OZONE_ABSORPTION: Vec3 = Vec3::new(0.65e-3, 1.881e-3, 0.085e-3);
+/// Ozone is weighed over the bands that the eye sees, in which it takes more red than at Hillaire's one wavelength.
+const OZONE_ABSORPTION: Vec3 = Vec3::new(1.3e-3, 1.6e-3, 0.085e-3);
 /// The radiance that has scattered more than once, under a high sun of illuminance 1.
 const MULTIPLE_SCATTERING: Vec3 = Vec3::new(0.012, 0.022, 0.04);
 /// Multiplies all light, so that a high sun is nearly white, as the eye sees it.
-const WHITE_BALANCE: Vec3 = Vec3::new(0.95, 1.0, 1.1);
+const WHITE_BALANCE: Vec3 = Vec3::new(0.96, 1.0, 1.1);
 const VIEW_STEPS: usize = 14;
 const SUN_STEPS: usize = 8;
 /// With the sun this many degrees up or less, it gives the sky no light.
@@ -74,7 +77,7 @@ impl Atmosphere {
 /// What the air at one place does to light, for each kilometre.
 struct Air {
     rayleigh: Vec3,
-    mie: f32,
+    mie: Vec3,
     extinction: Vec3,
 }
 
@@ -128,7 +131,7 @@ fn radiance(direction: Vec3, to_sun: Vec3) -> Vec3 {
         let sunlight = transmittance(position, to_sun) * unshadowed;
 
         let scattered = sunlight * (air.rayleigh * rayleigh_phase + air.mie * mie_phase)
-            + multiple_scattering(sun_sine) * (air.rayleigh + air.mie);
+            + multiple_scattering(sun_sine) * (air.rayleigh + air.mie * haze_tint(sun_sine));
         let step_clearness = (-air.extinction * length).map(libm::expf);
         sum +=
             clearness * scattered * (1.0 - step_clearness) / air.extinction.max(Vec3::splat(1e-12));
@@ -143,4 +146,10 @@ fn multiple_scattering(sun_sine: f32) -> Vec3 {
     let by_day = libm::log1pf(growth) / 40.0;
     let round_sunset = growth / (1.0 + growth);
     MULTIPLE_SCATTERING * (0.9 * by_day + 0.2 * round_sunset)
+}
+
+/// Tints what haze scatters more than once. Near the ground, under a low sun, that light is warm.
+fn haze_tint(sun_sine: f32) -> Vec3 {
+    let lowness = smoothstep(0.25, 0.03, sun_sine) * smoothstep(-0.14, -0.04, sun_sine);
+    Vec3::ONE.lerp(Vec3::new(2.0, 0.75, 0.16), lowness)
 }

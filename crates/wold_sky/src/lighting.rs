@@ -10,22 +10,26 @@ use crate::{Atmosphere, Heavens, LUMINANCE, SkyTable, piecewise_linear};
 /// The colour of moonlight. It is nearly the sun's, but the eye sees it as blue.
 const MOON_COLOR: Vec3 = Vec3::new(0.66, 0.92, 1.5);
 /// The colour of the sky at night.
-const NIGHT_SKY_COLOR: Vec3 = Vec3::new(0.42, 0.85, 2.3);
+const NIGHT_SKY_COLOR: Vec3 = Vec3::new(0.5, 0.9, 2.0);
 /// The illuminance of a night sky with no moon, as a share of a full moon's.
-const STARLIGHT: f32 = 0.09;
+const STARLIGHT: f32 = 0.07;
 /// The illuminance that the sky gains from the moon, as a share of the moon's own.
-const MOONLIT_SKY: f32 = 0.11;
+const MOONLIT_SKY: f32 = 0.06;
 /// The colour of the light that a sheet of cloud lets through.
 const OVERCAST_COLOR: Vec3 = Vec3::new(0.9, 1.0, 1.16);
+/// Multiplies the light in the shade of a clear day. Eyes see more there than a camera does.
+const SHADE_LIFT: f32 = 1.45;
+/// No part of the sky is brighter than this once it is exposed, but for the glow right round the sun.
+const MAX_SKY: f32 = 1.5;
 /// The kilometres above the ground at which clouds catch the light.
-const CLOUD_HEIGHT: f32 = 1.6;
+const CLOUD_HEIGHT: f32 = 0.7;
 /// With the sun this many degrees up or less, the one directional light is the moon's.
 const HANDOVER_ELEVATION: f32 = -4.0;
 /// The metered illuminance times the exposure, by day. A level, sunlit, white surface is then a little over 1.
-const DAY_KEY: f32 = 5.6;
+const DAY_KEY: f32 = 6.2;
 /// The share of [`DAY_KEY`] that a scene gets, by the common logarithm of its lux. Eyes adapt only in part.
 const ADAPTATION: [(f32, f32); 6] =
-    [(-1.5, 0.05), (-0.5, 0.15), (0.3, 0.27), (2.0, 0.5), (3.3, 0.8), (4.4, 1.0)];
+    [(-1.5, 0.05), (-0.5, 0.15), (0.3, 0.27), (2.0, 0.4), (3.4, 0.58), (4.6, 1.0)];
 
 /// All that the light follows from.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +60,7 @@ pub struct Lighting {
     pub direct_above_air: Vec3,
     /// That light's illuminance on the clouds, which keep the sun after it has set.
     pub on_clouds: Vec3,
-    /// The sky's radiance, without single clouds.
+    /// The sky's radiance as it is shown, without single clouds.
     pub sky: SkyTable,
     /// The radiance of a white surface in the shade that faces +x, −x, +y, −y, +z and −z.
     pub ambient: [Vec3; 6],
@@ -94,8 +98,11 @@ impl Lighting {
         let direct = light.on_ground * clear_share;
 
         // Single clouds light the shade too, and the ground bounces back what falls on it.
-        let from_clouds =
-            0.1 * cloud_cover * clear_share * light.on_clouds * (light.direction.y.max(0.0) + 0.15);
+        let from_clouds = 0.16
+            * cloud_cover
+            * clear_share
+            * light.on_clouds
+            * (light.direction.y.max(0.0) + 0.15);
         let above = sky.illuminance(Vec3::Y) + from_clouds;
         let below = ground_color
             * (above + direct * light.direction.y.max(0.0) * (1.0 - 0.5 * cloud_cover));
@@ -107,17 +114,26 @@ impl Lighting {
         let ambient =
             [wall(Vec2::X), wall(Vec2::NEG_X), above, below, wall(Vec2::Y), wall(Vec2::NEG_Y)];
 
-        Self {
+        let mut lighting = Self {
             to_light: light.direction,
             direct,
             direct_above_air: light.above_air * clear_share,
             on_clouds: light.on_clouds * clear_share,
             sky,
-            ambient: ambient.map(|illuminance| illuminance / PI),
+            ambient: ambient
+                .map(|illuminance| illuminance * mix(1.0, SHADE_LIFT, clear_share) / PI),
             overcast,
             skylight: above.dot(LUMINANCE),
-            meter_bias: (0.9 + 1.1 * ground_color.dot(LUMINANCE)) * (1.0 + 0.5 * gloom),
-        }
+            meter_bias: (0.95 + 0.6 * ground_color.dot(LUMINANCE)) * (1.0 + 0.2 * gloom),
+        };
+
+        // The sky round a low sun is far brighter than a screen. Dimming it keeps its colour.
+        let exposure = 1.0 / (1.2 * libm::exp2f(lighting.ev100(direct, 0.0)));
+        lighting.sky.update(|_, radiance| {
+            let excess = radiance.max_element() * exposure / MAX_SKY;
+            radiance / (1.0 + excess * excess).sqrt()
+        });
+        lighting
     }
 
     /// The illuminance on level ground in the open.
@@ -130,9 +146,9 @@ impl Lighting {
     /// `direct` is the illuminance of the directional light, which need not be [`Self::direct`].
     pub fn ev100(&self, direct: Vec3, cover: f32) -> f32 {
         // A low sun lights slopes and trees, though it hardly lights level ground.
-        let direct = direct.dot(LUMINANCE) * (0.2 + 0.62 * self.to_light.y.max(0.0));
-        let in_the_open = (1.7 * self.skylight + direct).max(1e-4);
-        let under_cover = 0.85 * self.skylight + 0.16 * direct;
+        let direct = direct.dot(LUMINANCE) * (0.26 + 0.42 * self.to_light.y.max(0.0));
+        let in_the_open = (mix(1.7, 1.3, self.overcast) * self.skylight + direct).max(1e-4);
+        let under_cover = 0.9 * self.skylight + 0.34 * direct;
         let metered = in_the_open * libm::powf(under_cover.max(1e-4) / in_the_open, cover);
         let key = DAY_KEY * piecewise_linear(&ADAPTATION, libm::log10f(in_the_open));
         // A camera's exposure is 1 / (1.2 × 2^EV100).

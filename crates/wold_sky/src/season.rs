@@ -3,12 +3,12 @@
 use crate::piecewise_linear;
 
 // Each curve is by the day of the year, in the northern hemisphere.
-const TURNED: [(f32, f32); 4] = [(20.0, 1.0), (75.0, 0.0), (250.0, 0.0), (305.0, 1.0)];
+const TURNED: [(f32, f32); 4] = [(20.0, 1.0), (75.0, 0.0), (255.0, 0.0), (315.0, 1.0)];
 const FALLEN: [(f32, f32); 4] = [(80.0, 1.0), (112.0, 0.0), (285.0, 0.0), (340.0, 1.0)];
 const BLOSSOM: [(f32, f32); 4] = [(92.0, 0.0), (110.0, 1.0), (122.0, 1.0), (142.0, 0.0)];
 const FRESHNESS: [(f32, f32); 4] = [(75.0, 0.0), (105.0, 1.0), (130.0, 1.0), (170.0, 0.0)];
 const DRYNESS: [(f32, f32); 5] =
-    [(60.0, 1.0), (112.0, 0.0), (215.0, 0.0), (295.0, 0.6), (340.0, 1.0)];
+    [(60.0, 1.0), (112.0, 0.0), (215.0, 0.0), (295.0, 0.45), (340.0, 1.0)];
 /// The metres from the lowest land up to the snow. In summer it is above any mountain.
 const SNOW_LINE: [(f32, f32); 8] = [
     (50.0, 160.0),

@@ -33,21 +33,22 @@ impl WeatherKind {
     /// The conditions after this kind has lasted for days.
     fn settled(self) -> Conditions {
         let clear = Conditions::default();
-        let overcast = Conditions { cloud: 1.0, fog_density: 1.0 / 9000.0, wind: 0.5, ..clear };
+        let overcast = Conditions { cloud: 1.0, fog_density: 1.0 / 20_000.0, wind: 0.5, ..clear };
         match self {
             Self::Clear => clear,
             Self::Overcast => overcast,
             Self::Fog => Conditions { cloud: 0.9, fog_density: 1.0 / 130.0, wind: 0.08, ..clear },
             Self::Rain => Conditions {
                 gloom: 1.0,
-                fog_density: 1.0 / 3200.0,
+                fog_density: 1.0 / 8000.0,
                 rain: 1.0,
                 wind: 0.75,
                 wetness: 1.0,
                 ..overcast
             },
             Self::Snow => Conditions {
-                fog_density: 1.0 / 2600.0,
+                cloud: 0.82,
+                fog_density: 1.0 / 7000.0,
                 snowfall: 1.0,
                 wind: 0.3,
                 snow_cover: 1.0,

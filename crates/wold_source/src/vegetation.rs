@@ -19,6 +19,8 @@ const MAX_DENSITY: f32 = 1.0;
 const MAX_DETAIL_DENSITY: f32 = 100.0;
 /// The `species` of generated rocks.
 const ROCK: &str = "rock";
+/// The `species` of generated outcrops.
+const CRAG: &str = "crag";
 /// The `species` of generated fallen trunks.
 const LOG: &str = "log";
 /// The version of `scatter` that has a progressive pattern. Version 1 has a scaled one.
@@ -37,7 +39,7 @@ schema! {
         /// to the old name.
         #[key(hidden)]
         id: Option<String>,
-        /// A built-in species, `rock`, `log`, or a DNA file.
+        /// A built-in species, `rock`, `crag`, `log`, or a DNA file.
         #[key(refers_to(Target::Species), only_if_set)]
         pub species: Option<String>,
         /// A glTF file, in place of `species`.
@@ -169,6 +171,8 @@ pub enum MeshSource {
     Model(String),
     /// Generated fallen trunks.
     Log,
+    /// Generated outcrops.
+    Crag,
 }
 
 impl Vegetation {
@@ -181,6 +185,8 @@ impl Vegetation {
             MeshSource::Model(name)
         } else if lower == ROCK {
             MeshSource::Rock
+        } else if lower == CRAG {
+            MeshSource::Crag
         } else if lower == LOG {
             MeshSource::Log
         } else if name.contains(['/', '.']) {
@@ -258,7 +264,7 @@ impl Vegetation {
             && self.species.is_some()
             && Dna::species(&name).is_none()
         {
-            let known: Vec<&str> = Dna::species_names().chain([ROCK, LOG]).collect();
+            let known: Vec<&str> = Dna::species_names().chain([ROCK, CRAG, LOG]).collect();
             let help = suggestion(&name, known.into_iter());
             errors.add("species", format!("there is no species `{name}`; {help}"));
         }

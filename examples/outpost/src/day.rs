@@ -5,8 +5,8 @@ use bevy_wold::sky::{Clock, SkySystems, Weather, WeatherKind};
 
 use crate::Notice;
 
-/// Its weather is clear for the first afternoon.
-const WEATHER_SEED: u32 = 2;
+/// Its weather is clear for the first day.
+const WEATHER_SEED: u32 = 18;
 const START_HOUR: f64 = 14.0;
 const HOURS_PER_SKIP: f64 = 3.0;
 /// About a season, and three whole moons, so that the night is as bright as it was.

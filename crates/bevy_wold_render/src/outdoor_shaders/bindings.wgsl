@@ -51,6 +51,7 @@ struct Outdoors {
     snow_line: f32,
     ground_color: vec3<f32>,
     sea_level: f32,
+    light_at_eye: f32,
 }
 
 // One of the 16 vectors that a light's slot has room for.
@@ -81,6 +82,7 @@ fn outdoors() -> Outdoors {
         c[3].xyz, c[3].w,
         d[0].xy, d[0].z, d[0].w,
         d[1].xyz, d[1].w,
+        d[2].x,
     );
 }
 

@@ -6,7 +6,7 @@
 // The clouds repeat over this many metres. `uniform.rs` has it too.
 const CLOUD_PERIOD: f32 = 12288.0;
 // The share of the direct light that a thick cloud stops.
-const SHADOW_STRENGTH: f32 = 0.8;
+const SHADOW_STRENGTH: f32 = 0.66;
 
 // How deep within a cloud a place in the layer lies. It is below 0 in the gaps.
 fn cloud_depth(position: vec2<f32>) -> f32 {
@@ -25,5 +25,5 @@ fn cloud_transmittance(position: vec3<f32>) -> f32 {
         return 1.0;
     }
     let in_layer = position.xz + air.to_light.xz * (air.cloud_height - position.y) / air.to_light.y;
-    return 1.0 - strength * smoothstep(0.0, 0.12, cloud_depth(in_layer));
+    return 1.0 - strength * smoothstep(0.02, 0.15, cloud_depth(in_layer));
 }

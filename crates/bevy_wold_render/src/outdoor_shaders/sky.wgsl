@@ -28,7 +28,7 @@ fn sky_table(direction: vec3<f32>) -> vec3<f32> {
 fn light_glow(direction: vec3<f32>) -> vec3<f32> {
     let air = outdoors();
     let spread = 1.0 - dot(direction, air.to_light);
-    return air.direct * (0.0016 / (0.012 + spread) + 0.00012 / (0.0006 + spread));
+    return air.direct * air.light_at_eye * (0.0012 / (0.012 + spread) + 0.00012 / (0.0006 + spread));
 }
 
 // The radiance of the sky in a direction, without clouds, stars or discs.

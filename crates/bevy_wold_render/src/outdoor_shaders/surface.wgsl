@@ -23,8 +23,8 @@ fn sky_visibility(cover: Cover) -> vec3<f32> {
     let open = mix(cover.visibility, 1.0, 0.6 * smoothstep(0.0, 4.0, cover.above_top));
     var visibility = mix(0.12 + outdoors().ground_color, vec3(1.0), open);
     // Far ground has the colour of its canopy, and is lit as the top of that.
-    let under_crowns = (1.0 - smoothstep(4.0, 16.0, cover.above_ground)) * (1.0 - smoothstep(2.0, 12.0, cover.texel_metres));
-    visibility *= mix(vec3(1.0), 0.6 * UNDER_LEAVES, cover.canopy * under_crowns);
+    let under_crowns = (1.0 - smoothstep(7.0, 18.0, cover.above_ground)) * (1.0 - smoothstep(2.0, 12.0, cover.texel_metres));
+    visibility *= mix(vec3(1.0), 0.62 * UNDER_LEAVES, cover.canopy * under_crowns);
     return mix(visibility, UNDER_ROOF, cover.shelter);
 }
 
@@ -58,8 +58,8 @@ fn with_wetness(surface: PbrInput, cover: Cover) -> PbrInput {
     var puddle = 0.0;
     if may_pool > 0.0 {
         // The ground's own bumps stand out of the water.
-        let hollow = ground_noise(pbr.world_position.xyz, FINE_PERIOD).x + 0.5 * (1.0 - pbr.N.y);
-        puddle = smoothstep(0.0, 0.04, 0.5 * wetness * may_pool - hollow);
+        let hollow = ground_noise(pbr.world_position.xyz, FINE_PERIOD).x + 1.5 * (1.0 - pbr.N.y) + 0.3 * (color.g - 0.1);
+        puddle = smoothstep(0.0, 0.11, 0.52 * wetness * may_pool - hollow);
         let ripples = 0.3 * air.rain * ripple_slope(pbr.world_position.xz);
         pbr.N = normalize(mix(pbr.N, vec3(ripples.x, 1.0, ripples.y), puddle));
     }
@@ -70,7 +70,7 @@ fn with_wetness(surface: PbrInput, cover: Cover) -> PbrInput {
     let wet_roughness = pbr.material.perceptual_roughness * (1.0 - 0.45 * wetness);
     pbr.material.perceptual_roughness = mix(wet_roughness, 0.08, puddle);
     pbr.material.reflectance = mix(pbr.material.reflectance, vec3(0.5), puddle);
-    pbr.specular_occlusion = mix(pbr.specular_occlusion, 1.0, max(puddle, 0.4 * wetness * is_bare));
+    pbr.specular_occlusion = mix(pbr.specular_occlusion, 1.0, max(0.75 * puddle, 0.4 * wetness * is_bare));
     return pbr;
 }
 
@@ -88,17 +88,21 @@ fn with_snow(surface: PbrInput, cover: Cover) -> PbrInput {
     let is_near = 1.0 - smoothstep(1.0, 4.0, cover.texel_metres);
     let drifts = (ground_noise(position + position.y * vec3(0.7, 0.0, 0.4), FINE_PERIOD) - 0.5) * is_near;
     let upness = mix(pbr.world_normal.y, pbr.N.y, 0.5) + 0.3 * drifts.y;
-    let least_upness = mix(1.25, 0.6, depth);
+    // It holds on steeper roofs than it does on rock, which the wind scours, and only the tops of boughs keep any.
+    let is_raised = smoothstep(1.0, 2.5, cover.above_ground - 0.5 * cover.texel_metres);
+    let is_roof = smoothstep(0.3, 1.5, cover.above_ground - cover.above_top);
+    let on_raised = mix(0.84 + 0.35 * drifts.x, 0.42, is_roof);
+    let least_upness = mix(1.25, mix(0.69, on_raised, is_raised), depth);
     var snow = smoothstep(least_upness - 0.06, least_upness + 0.12, upness) * saturate(5.0 * depth);
     // Crowns keep some off the ground, and from afar they hide it.
     let is_low = 1.0 - smoothstep(1.0, 3.0, cover.above_ground / max(cover.texel_metres, 1.0));
     snow *= 1.0 - cover.canopy * is_low * mix(0.9, smoothstep(0.0, 0.2, drifts.x), is_near);
 
-    pbr.material.base_color = vec4(mix(pbr.material.base_color.rgb, SNOW_COLOR, snow), pbr.material.base_color.a);
+    pbr.material.base_color = vec4(mix(pbr.material.base_color.rgb, SNOW_COLOR * (0.94 + vec3(0.3, 0.26, 0.18) * drifts.x), snow), pbr.material.base_color.a);
     pbr.material.perceptual_roughness = mix(pbr.material.perceptual_roughness, 0.75, snow);
     pbr.material.metallic *= 1.0 - snow;
     pbr.diffuse_occlusion = mix(pbr.diffuse_occlusion, vec3(1.0), snow);
-    pbr.N = normalize(mix(pbr.N, pbr.world_normal + 0.35 * vec3(drifts.x, 0.0, drifts.y), 0.75 * snow));
+    pbr.N = normalize(mix(pbr.N, pbr.world_normal + 0.7 * vec3(drifts.x, 0.0, drifts.y), 0.6 * snow));
     return pbr;
 }
 

@@ -84,6 +84,8 @@ pub struct OutdoorUniform {
     pub ground_color: Vec3,
     /// The height beneath which no snow lies.
     pub sea_level: f32,
+    /// The share of the directional light that the land lets through to the first camera.
+    pub light_at_eye: f32,
 }
 
 /// Writes the parameters into each outdoor view's lights, over the empty slots that Bevy has just written.

@@ -61,6 +61,8 @@ impl SkyStatus {
 pub(crate) struct LandAround {
     /// The x and z in the world that the clipmap is centred on.
     pub(crate) focus: DVec2,
+    /// The camera's height.
+    eye_height: f32,
     /// The number of the first of `levels`.
     pub(crate) finest_level: usize,
     /// The levels of the clipmap that can be used, from the finest.
@@ -78,6 +80,7 @@ impl Default for LandAround {
     fn default() -> Self {
         Self {
             focus: DVec2::ZERO,
+            eye_height: 0.0,
             finest_level: 0,
             levels: Vec::new(),
             occluders: default(),
@@ -89,6 +92,21 @@ impl Default for LandAround {
 }
 
 impl LandAround {
+    /// The share of a light that hills let through to the camera. It fades over a few degrees.
+    pub(crate) fn light_at_eye(&self, to_light: Vec3) -> f32 {
+        let bearing = to_light.xz().normalize_or(Vec2::X).as_dvec2();
+        let mut horizon_slope = -1.0_f32;
+        // Each level gives the outer half of its reach.
+        for level in &self.levels {
+            for texels in (LEVEL_REACH as u32 / 2..LEVEL_REACH as u32).step_by(4) {
+                let metres = f64::from(texels) * level.texel_metres;
+                let rise = level.nearest(self.focus + bearing * metres).height - self.eye_height;
+                horizon_slope = horizon_slope.max(rise / metres as f32);
+            }
+        }
+        smoothstep(-0.06, 0.02, to_light.y / to_light.xz().length().max(1e-3) - horizon_slope)
+    }
+
     /// The share of the sky that leaves or rock hide from an eye. It changes smoothly as the eye moves.
     pub(crate) fn cover_over(&self, eye: DVec3) -> f32 {
         let has_single_trees = |level: &&LandLevel| level.texel_metres == 1.0;
@@ -191,6 +209,7 @@ fn update_land(
 
     (around.finest_level, around.levels) = clipmap.usable_levels(focus);
     around.focus = focus;
+    around.eye_height = eye.y as f32;
     around.is_seen = camera.is_active;
     around.fallen_leaves = inputs.season.state().fallen;
     let snow = inputs.snow.depth.max(smoothstep(-200.0, 200.0, ground as f32 - inputs.snow.line));

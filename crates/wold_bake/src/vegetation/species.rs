@@ -9,7 +9,7 @@ use wold_format::FileKind;
 use wold_mesh::tools::GltfFile;
 use wold_source::{Fingerprints, MeshSource, SourceWorld, Vegetation};
 use wold_vegetation::species::{
-    self, GrowthRecipe, SeasonalFoliage, SpeciesMeshes, SpeciesSummary, SpeciesTexture,
+    self, GrowthRecipe, RockKind, SeasonalFoliage, SpeciesMeshes, SpeciesSummary, SpeciesTexture,
 };
 
 use super::model;
@@ -30,7 +30,7 @@ pub(super) struct SpeciesEntry {
 
 /// What a species' shapes are made from.
 enum ShapeSource {
-    Rock,
+    Rock(RockKind),
     Log,
     Dna(Box<Dna>),
     Model(PathBuf),
@@ -59,7 +59,11 @@ impl<'a> SpeciesSource<'a> {
         match layer.mesh_source() {
             MeshSource::Rock => {
                 content_hash = ContentId::of(&[]);
-                shapes = ShapeSource::Rock;
+                shapes = ShapeSource::Rock(RockKind::Boulder);
+            }
+            MeshSource::Crag => {
+                content_hash = ContentId::of(b"crag");
+                shapes = ShapeSource::Rock(RockKind::Crag);
             }
             MeshSource::Log => {
                 content_hash = ContentId::of(b"log");
@@ -131,7 +135,7 @@ impl<'a> SpeciesSource<'a> {
     fn make_shapes(&self) -> Result<(SpeciesMeshes, Vec<SpeciesTexture>)> {
         let layer = self.layer();
         let (mut form, textures) = match &self.shapes {
-            ShapeSource::Rock => species::rocks(layer.variants(), layer.detail),
+            ShapeSource::Rock(kind) => species::rocks(*kind, layer.variants(), layer.detail),
             ShapeSource::Log => species::logs(layer.variants()),
             ShapeSource::Dna(dna) => match layer.blades {
                 Some(blades) => species::grass_tufts(dna, blades as usize, layer.variants()),

@@ -29,7 +29,7 @@ pub(crate) fn names_of(editor: &Editor, target: Target) -> Vec<String> {
         }
         Target::Species => {
             let mut names: Vec<String> = Dna::species_names().map(String::from).collect();
-            names.extend(["rock".into(), "log".into()]);
+            names.extend(["rock", "crag", "log"].map(String::from));
             let files = editor.draft().files_in("plants").unwrap_or_default();
             names.extend(files.into_iter().filter(|path| has_extension(path, &["toml"])));
             names

@@ -56,7 +56,7 @@ pub(super) fn paint_bare(dna: &Dna) -> Bitmap {
 fn bare_spray(dna: &Dna, key: u32) -> Vec<Blade> {
     const MAX_TWIGS: f32 = 26.0;
     let layout = SprayLayout::new(dna);
-    let color = dna.twig_hsv().linear();
+    let color = dna.bare_twig_hsv().linear();
     let width = layout.half_width().min(0.25) * 0.06;
     let mut blades = stalks(layout, key, color, width);
     for leaf in layout.leaves(key) {

@@ -25,7 +25,7 @@ pub use self::impostor::{AZIMUTHS, ELEVATIONS, IMPOSTOR_MIPS};
 pub use self::log::logs;
 pub use self::mesh::{PartMaterial, SpeciesMesh, SpeciesVertex, resized};
 use self::render::{ColorTally, VariantRenderer};
-pub use self::rock::rocks;
+pub use self::rock::{RockKind, rocks};
 pub use self::seasons::{BARE_FOLIAGE_TEXTURE, SeasonalFoliage};
 
 /// The most levels of detail that are meshes.

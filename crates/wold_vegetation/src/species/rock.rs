@@ -1,4 +1,4 @@
-//! Rocks: cube spheres that are cut by random planes, and weathered.
+//! Boulders and crags: cube spheres that are cut by random planes, and weathered.
 
 use std::collections::BTreeMap;
 
@@ -22,8 +22,6 @@ const LEVELS: [RockLevel; 3] = [
     RockLevel { quads: 6, min_pixels: 45.0 },
     RockLevel { quads: 3, min_pixels: 22.0 },
 ];
-/// How many planes cut each rock.
-const PLANES: i32 = 22;
 /// Texels along a side of the textures.
 const TEXELS: usize = 512;
 const STONE_COLOR: Vec3 = Vec3::new(0.115, 0.108, 0.095);
@@ -31,10 +29,32 @@ const LICHEN_COLOR: Vec3 = Vec3::new(0.2, 0.21, 0.14);
 /// What multiplies the colour of stone that moss covers.
 const MOSS_TINT: Vec3 = Vec3::new(0.5, 0.72, 0.3);
 
+/// What kind of rock is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RockKind {
+    /// A stone that has been worn round.
+    Boulder,
+    /// Bedrock that juts out, with flat faces and ledges.
+    Crag,
+}
+
+/// One rock.
+#[derive(Clone, Copy)]
+struct Rock {
+    kind: RockKind,
+    seed: u32,
+}
+
 /// The meshes and textures of rocks of about two metres across, half sunk into the ground.
-pub fn rocks(variants: usize, is_detail: bool) -> (SpeciesMeshes, Vec<SpeciesTexture>) {
-    let levels_of =
-        |variant: u32| LEVELS.iter().map(|level| mesh(variant + 3, level.quads)).collect();
+pub fn rocks(
+    kind: RockKind,
+    variants: usize,
+    is_detail: bool,
+) -> (SpeciesMeshes, Vec<SpeciesTexture>) {
+    let levels_of = |variant: u32| {
+        let rock = Rock { kind, seed: variant + 3 };
+        LEVELS.iter().map(|level| mesh(rock, level.quads)).collect()
+    };
     let meshes = SpeciesMeshes {
         variants: (0..variants as u32).map(levels_of).collect(),
         min_pixels: LEVELS.iter().map(|level| level.min_pixels).collect(),
@@ -46,14 +66,15 @@ pub fn rocks(variants: usize, is_detail: bool) -> (SpeciesMeshes, Vec<SpeciesTex
 }
 
 /// The point on a rock's surface that lies in a unit direction from its middle.
-fn surface(seed: u32, direction: Vec3) -> Vec3 {
+fn surface(Rock { kind, seed }: Rock, direction: Vec3) -> Vec3 {
+    let planes = if kind == RockKind::Crag { 13 } else { 22 };
     let random_vector =
         |index: i32| Vec3::from([0, 1, 2].map(|axis| noise::unit(seed, index, axis)));
     // The radius is a smooth minimum of the distances to the planes, by a norm of power 24, which rounds the edges.
     let mut sum = 0.0;
-    for plane in 0..PLANES {
+    for plane in 0..planes {
         let normal = (random_vector(plane) - 0.5).normalize();
-        let plane_distance = mix(0.62, 0.95, random_vector(PLANES + plane).x);
+        let plane_distance = mix(0.62, 0.95, random_vector(planes + plane).x);
         let inverse_distance = normal.dot(direction).max(0.0) / plane_distance;
         sum += inverse_distance.powi(4).powi(6);
     }
@@ -62,22 +83,34 @@ fn surface(seed: u32, direction: Vec3) -> Vec3 {
     let Vec3 { x, y, z } = direction;
     let bumps = noise::fractal(seed, 3.0 * x + 2.1 * y, 3.0 * z - 1.7 * y, 3);
     let proportions = Vec3::new(1.1, 0.7, 0.9) + 0.4 * random_vector(-1);
-    direction * radius * (1.0 + 0.035 * bumps) * proportions + Vec3::Y * 0.22
+    let mut position = direction * radius * (1.0 + 0.035 * bumps) * proportions;
+    if kind == RockKind::Crag {
+        // Each bed stands out or is worn back, and the whole is longer than it is deep.
+        let beds = 3.2 * position.y + 0.5 * position.x;
+        let inset = |bed: f32| 0.72 + 0.42 * noise::unit(seed, bed as i32, 9);
+        let girth = mix(
+            inset(beds.floor()),
+            inset(beds.floor() + 1.0),
+            smoothstep(0.7, 1.0, beds - beds.floor()),
+        );
+        position *= Vec3::new(1.25 * girth, 1.15, 0.9 * girth);
+    }
+    position + Vec3::Y * 0.22
 }
 
 /// A rock with so many quads along each edge of its cube. Each face has vertices of its own.
-fn mesh(seed: u32, quads: i32) -> SpeciesMesh {
+fn mesh(rock: Rock, quads: i32) -> SpeciesMesh {
     let mut mesh = SpeciesMesh::default();
     for sign in [1.0, -1.0] {
         for axis in 0..3 {
-            add_face(&mut mesh, seed, quads, axis, sign);
+            add_face(&mut mesh, rock, quads, axis, sign);
         }
     }
     mesh
 }
 
 /// Adds the face of the cube that is at `sign` along an axis.
-fn add_face(mesh: &mut SpeciesMesh, seed: u32, quads: i32, axis: usize, sign: f32) {
+fn add_face(mesh: &mut SpeciesMesh, rock: Rock, quads: i32, axis: usize, sign: f32) {
     let [outward, right, down] = [0, 1, 2].map(|next| Vec3::AXES[(axis + next) % 3]);
     let mut vertex_indices = BTreeMap::new();
     for [u, v] in Rect::sized([0; 2], quads as usize, quads as usize).points() {
@@ -85,7 +118,7 @@ fn add_face(mesh: &mut SpeciesMesh, seed: u32, quads: i32, axis: usize, sign: f3
             *vertex_indices.entry(corner).or_insert_with(|| {
                 let [x, y] = corner.map(|at| 2.0 * at as f32 / quads as f32 - 1.0);
                 let direction = (outward * sign + right * x + down * y).normalize();
-                mesh.vertices.push(vertex(seed, direction, axis, 0.7 / quads as f32));
+                mesh.vertices.push(vertex(rock, direction, axis, 0.7 / quads as f32));
                 mesh.vertices.len() as u32 - 1
             })
         });
@@ -94,11 +127,15 @@ fn add_face(mesh: &mut SpeciesMesh, seed: u32, quads: i32, axis: usize, sign: f3
 }
 
 /// The vertex in a unit direction, textured by projection along `axis`. Its normal is averaged over `step` radians.
-fn vertex(seed: u32, direction: Vec3, axis: usize, step: f32) -> SpeciesVertex {
-    let position = surface(seed, direction);
+fn vertex(rock: Rock, direction: Vec3, axis: usize, step: f32) -> SpeciesVertex {
+    let Rock { kind, seed } = rock;
+    // A crag keeps its edges, and is scaled up so far that it needs more copies of the texture.
+    let step = if kind == RockKind::Crag { 0.3 * step } else { step };
+    let copies_per_metre = if kind == RockKind::Crag { 1.0 } else { 0.42 };
+    let position = surface(rock, direction);
     let central_difference = |along: Vec3| {
-        surface(seed, (direction + along * step).normalize())
-            - surface(seed, (direction - along * step).normalize())
+        surface(rock, (direction + along * step).normalize())
+            - surface(rock, (direction - along * step).normalize())
     };
     let (right, up) = direction.any_orthonormal_pair();
     let normal = central_difference(right).cross(central_difference(up)).normalize_or(direction);
@@ -109,7 +146,8 @@ fn vertex(seed: u32, direction: Vec3, axis: usize, step: f32) -> SpeciesVertex {
     let moss = smoothstep(0.65, 1.15, normal.y + 0.6 * patchiness);
     let light = mix(0.5, 1.0, smoothstep(-0.1, 0.35, position.y));
     let color = Vec3::ONE.lerp(MOSS_TINT, 0.7 * moss) * light;
-    let uv: Vec2 = [position.zy(), position.xz(), position.xy()][axis] * 0.42 + seed as f32 * 0.37;
+    let uv: Vec2 =
+        [position.zy(), position.xz(), position.xy()][axis] * copies_per_metre + seed as f32 * 0.37;
     SpeciesVertex::new(
         position,
         normal,

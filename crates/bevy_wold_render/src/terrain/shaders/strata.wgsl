@@ -34,10 +34,13 @@ fn with_strata(plain: Surface, normal: vec3<f32>, height: f32, coordinates: vec2
     // The beds are folded over hundreds of metres, and broken over a few.
     let folds = value_noise(coordinates / 512.0, 64);
     let breaks = value_noise(coordinates / 8.0, 4096);
-    let beds = (height + 130.0 * folds.x + 9.0 * broad.x + 1.3 * breaks.x) / BED_METRES;
+    let level = (height + 150.0 * folds.x + 12.0 * broad.x + 1.5 * breaks.x) / BED_METRES;
+    // Some are thick and some thin, and each shows only here and there.
+    let beds = level + 0.42 * sin(1.3 * level) + 0.3 * sin(0.47 * level + 1.0);
     let beds_per_pixel = pixel_rise / BED_METRES;
-    var pattern = bed_pattern(beds, beds_per_pixel, 1) * smoothstep(0.1, 0.5, broad.w + 0.4 * breaks.z - 0.2);
-    pattern += bed_pattern(beds * 6.3 + 0.5 * breaks.y, beds_per_pixel * 6.3, 2) * (0.3 + 0.7 * breaks.w);
+    let exposure = value_noise(coordinates / 64.0 + 7.0 * floor(beds), 512).x;
+    var pattern = bed_pattern(beds, beds_per_pixel, 1) * smoothstep(0.3, 0.7, exposure + 0.4 * breaks.z - 0.2);
+    pattern += bed_pattern(beds * 6.3 + 0.5 * breaks.y, beds_per_pixel * 6.3, 2) * (0.2 + 0.8 * breaks.w);
     pattern *= strength;
 
     surface.color *= 1.0 + pattern.x + pattern.y * vec3(1.0, 0.0, -1.0);
