@@ -12,7 +12,7 @@ use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
 use bevy::tasks::futures::check_ready;
 use bevy::tasks::{AsyncComputeTaskPool, Task};
 use bevy_wold_terrain::StreamedTerrain;
-use bevy_wold_world::{InWorld, Manifest, Placement, WorldAnchor, WorldOrigin};
+use bevy_wold_world::{InWorld, Manifest, Placement, Season, WorldAnchor, WorldOrigin};
 use wold_core::{Grid, TileKey};
 use wold_sky::{DistantLand, WorldOverview};
 use wold_terrain::{Terrain, Tile, TileSource};
@@ -24,6 +24,8 @@ use crate::{SkyDome, SkySettings, SkyStatus};
 const COLOR_TEXELS: u32 = 256;
 /// The colour of ground that was baked with no materials.
 const BARE_COLOR: Vec3 = Vec3::splat(0.25);
+/// What multiplies the colour of distant land once the grass has dried.
+const DRY_GAIN: Vec3 = Vec3::new(1.35, 0.95, 0.85);
 
 /// The mean linear colour of each of a world's materials.
 pub(crate) fn palette(manifest: &Manifest) -> Vec<Vec3> {
@@ -106,6 +108,10 @@ pub(crate) struct DistantLandState {
     entity: Option<Entity>,
 }
 
+/// Marks the entity of the distant land.
+#[derive(Component)]
+pub(crate) struct DistantLandMesh;
+
 /// What it takes to show distant land.
 #[derive(SystemParam)]
 pub(crate) struct Spawner<'w, 's> {
@@ -128,7 +134,9 @@ impl Spawner<'_, '_> {
         let placement = Placement::at(DVec3::new(middle.x, 0.0, middle.y));
         let drawn = (Mesh3d(self.meshes.add(mesh)), MeshMaterial3d(self.materials.add(material)));
         let anchor = WorldAnchor::with_transform(placement, *self.origin);
-        self.commands.spawn((drawn, anchor, NotShadowCaster, InWorld(source.world))).id()
+        self.commands
+            .spawn((DistantLandMesh, drawn, anchor, NotShadowCaster, InWorld(source.world)))
+            .id()
     }
 
     fn despawn(&mut self, entity: Option<Entity>) {
@@ -168,4 +176,22 @@ pub(crate) fn update_distant_land(
         state.entity = built.map(|(mesh, colors)| spawner.spawn(&wanted, mesh, colors));
     }
     status.is_making_distant_land = state.task.is_some();
+}
+
+/// Has the distant land dry out with the grass.
+pub(crate) fn tint_for_season(
+    lands: Query<&MeshMaterial3d<StandardMaterial>, With<DistantLandMesh>>,
+    mut materials: ResMut<Assets<StandardMaterial>>,
+    season: Res<Season>,
+) {
+    // Rounding spares the material a change in every frame.
+    let dryness = (season.state().dryness * 64.0).round() / 64.0;
+    let tint = LinearRgba::from_vec3(Vec3::ONE.lerp(DRY_GAIN, dryness)).into();
+    for handle in &lands {
+        if let Some(mut material) = materials.get_mut(handle)
+            && material.base_color != tint
+        {
+            material.base_color = tint;
+        }
+    }
 }

@@ -95,7 +95,12 @@ impl Plugin for SkyPlugin {
             .add_observer(cameras::make_way_for_generated_light)
             .add_systems(Startup, spawn_missing())
             .add_systems(Update, drawing.chain().after(SkySystems))
-            .add_systems(Update, distant_land::update_distant_land.after(SkySystems))
+            .add_systems(
+                Update,
+                (distant_land::update_distant_land, distant_land::tint_for_season)
+                    .chain()
+                    .after(SkySystems),
+            )
             .add_systems(Last, frame::publish_frame.after(land::LandSystems));
     }
 }

@@ -4,6 +4,7 @@ mod extending;
 mod levels_of_detail;
 mod pictures;
 mod playing;
+mod seasons;
 
 use bevy_wold::prelude::*;
 use image::RgbImage;

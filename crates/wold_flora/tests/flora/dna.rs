@@ -144,3 +144,17 @@ fn children_take_after_both_parents_and_sometimes_neither() {
     pink.petal_color = 330.0;
     assert!((0..200).all(|seed| !(90.0..250.0).contains(&red.bred_with(&pink, seed).petal_color)));
 }
+
+#[test]
+fn the_genes_of_the_seasons_change_nothing_in_summer_and_a_file_without_them_is_evergreen() {
+    let (old, _) = Dna::parse(std::path::Path::new("old.toml"), "format = 1\nheight = 9").unwrap();
+    assert_eq!((old.leaf_fall, old.spring_blossom), (0.0, 0.0));
+
+    let mut seasonal = old.clone();
+    seasonal.leaf_fall = 1.0;
+    seasonal.autumn_color = 5.0;
+    seasonal.spring_blossom = 1.0;
+    assert!(seasonal.textures() == old.textures());
+    let [old, seasonal] = [old, seasonal].map(|dna| dna.varied(3).grow(3, 1.0).unwrap().mesh(4000));
+    assert!(old.wood == seasonal.wood && old.foliage == seasonal.foliage);
+}

@@ -16,6 +16,7 @@ use bevy::render::render_resource::{
 use bevy::shader::{ShaderCache, ShaderCacheSource, ShaderDefVal};
 use bevy_wold::prelude::*;
 use bevy_wold::shading::Highlight;
+use bevy_wold::sky::{Weather, WeatherKind};
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use outpost::{Action, Tool};
@@ -66,6 +67,7 @@ fn add_what_the_island_lacks(game: &mut Game) {
     world.spawn((Camera2d, RenderTarget::from(target)));
     world.spawn(Plant2d::new(fern));
     world.insert_resource(Tool::Prefab("cottage"));
+    world.insert_resource(Weather::steady(WeatherKind::Rain));
 
     game.run_until(|app| {
         let world = app.world_mut();
