@@ -91,8 +91,8 @@ pub(crate) fn update_sun(
 fn cascades_for(quality: Quality) -> CascadeShadowConfig {
     CascadeShadowConfigBuilder {
         num_cascades: quality.pick([2, 3, 3, 4]),
-        maximum_distance: quality.pick([400.0, 900.0, 1600.0, 3000.0]),
-        first_cascade_far_bound: quality.pick([32.0, 36.0, 45.0, 36.0]),
+        maximum_distance: quality.pick([200.0, 900.0, 1600.0, 3000.0]),
+        first_cascade_far_bound: quality.pick([24.0, 36.0, 45.0, 60.0]),
         ..default()
     }
     .build()

@@ -73,7 +73,7 @@ impl Bitmap {
     }
 
     /// Scales alpha, so that the `wanted` most opaque pixels pass the alpha test.
-    pub fn scale_alpha_to_coverage(&mut self, wanted: usize) {
+    fn scale_alpha_to_coverage(&mut self, wanted: usize) {
         let mut histogram = [0_usize; 256];
         for &[.., alpha] in &self.pixels {
             histogram[usize::from(alpha)] += 1;

@@ -7,12 +7,14 @@ use glam::{DVec2, Vec2, Vec3};
 use wold_core::noise::{self, mix, smoothstep};
 use wold_terrain::Area;
 
-/// Vertices along each side of the world.
-const SIDE_VERTICES: usize = 96;
+/// The metres between vertices along the world's edge, as far as the least and the most on a side allow.
+const EDGE_SPACING: f64 = 16.0;
+const MIN_SIDE_VERTICES: usize = 16;
+const MAX_SIDE_VERTICES: usize = 112;
 /// Vertices round each of the world's corners.
-const CORNER_VERTICES: usize = 24;
+const CORNER_VERTICES: usize = 16;
 /// Rings of vertices, from the edge outwards.
-const RINGS: usize = 72;
+const RINGS: usize = 64;
 /// The share of the world's width that is mirrored.
 const BAND: f64 = 0.22;
 /// The land runs this many metres from the edge, or twice the world's width if that is more.
@@ -56,7 +58,7 @@ impl DistantLand {
         let edge = edge_points(world.area);
         let width = world.area.size().min_element();
         let reach = MIN_REACH.max(2.0 * world.area.size().max_element());
-        let first_step = width / SIDE_VERTICES as f64 / 2.0;
+        let first_step = width / side_vertices(world.area) as f64 / 2.0;
         // Rings are spaced geometrically, so that triangles are of one size on screen.
         let distance_of = |ring: usize| {
             4.0 * first_step
@@ -140,6 +142,12 @@ impl DistantLand {
     }
 }
 
+/// The vertices along each side of an area.
+fn side_vertices(area: Area) -> usize {
+    ((area.size().max_element() / EDGE_SPACING) as usize)
+        .clamp(MIN_SIDE_VERTICES, MAX_SIDE_VERTICES)
+}
+
 /// Points all round the edge of an area, clockwise from its north-west corner. They fan out at each corner.
 fn edge_points(area: Area) -> Vec<EdgePoint> {
     let Area { low, high } = area;
@@ -149,8 +157,8 @@ fn edge_points(area: Area) -> Vec<EdgePoint> {
         let to = corners[(side + 1) % 4];
         let along = (to - from).normalize();
         let outward = -along.perp();
-        for step in 0..SIDE_VERTICES {
-            let position = from.lerp(to, step as f64 / SIDE_VERTICES as f64);
+        for step in 0..side_vertices(area) {
+            let position = from.lerp(to, step as f64 / side_vertices(area) as f64);
             points.push(EdgePoint { position, outward });
         }
         for step in 0..CORNER_VERTICES {
@@ -173,7 +181,7 @@ mod tests {
     #[test]
     fn it_meets_the_edge_faces_up_and_reaches_the_horizon() {
         let land = around(None);
-        let count = 4 * (SIDE_VERTICES + CORNER_VERTICES);
+        let count = land.positions.len() / (RINGS + 2);
         for on_edge in &land.positions[count..2 * count] {
             assert!((on_edge.y - 0.1 * (on_edge.x + 600.0)).abs() < 1e-3);
         }

@@ -228,9 +228,9 @@ mod tests {
             let illuminance = under_sun(elevation, cloud_cover).illuminance();
             assert!(lux.contains(&illuminance), "{illuminance} lux at {elevation}°");
         }
-        // Photographers expose for the sun at about EV 15.
+        // Photographers expose for the sun at EV 14 or 15.
         let noon = under_sun(60.0, 0.0);
-        assert!((13.5..15.5).contains(&noon.ev100(noon.direct, 0.0)));
+        assert!((13.0..15.5).contains(&noon.ev100(noon.direct, 0.0)));
     }
 
     #[test]

@@ -20,6 +20,7 @@ mod process;
 mod queries;
 mod rebuilding;
 mod shipping;
+mod sky;
 mod stamps;
 mod streaming;
 mod table;
@@ -89,6 +90,8 @@ enum Part {
     Stamps,
     /// A view of water against bevy-aqua, a dry view, deriving rivers, and water queries; takes minutes
     Water,
+    /// Frames by day, in rain and at night, and the bake, against the `wold` that WOLD_BASELINE names
+    Sky,
     /// Height queries, against Avian's rays
     Queries,
     /// Growing plants and deriving words, against ez-tree and two crates
@@ -129,7 +132,9 @@ impl Part {
             }
             Self::Plants | Self::Forest2d | Self::Materials | Self::Faces => Some("uses no world"),
             Self::Levels => Some("compares two worlds that hold only paths and areas"),
-            Self::Forest | Self::Water => Some("stands at a known place in a world of its own"),
+            Self::Forest | Self::Water | Self::Sky => {
+                Some("stands at a known place in a world of its own")
+            }
             _ => None,
         }
     }
@@ -149,6 +154,7 @@ impl Part {
             Self::Levels => levels::run(scratch),
             Self::Stamps => stamps::run(scratch, setting),
             Self::Water => water::run(scratch),
+            Self::Sky => sky::run(scratch),
             Self::Queries => queries::run(scratch),
             Self::Plants => plants::run(scratch),
             Self::Forest2d => forest_2d::run(scratch),

@@ -179,7 +179,7 @@ fn an_atmosphere_and_environment_maps_of_the_games_light_everything() {
     let environment_map = images.add(cube);
     scene.app.set_on_camera(GeneratedEnvironmentMapLight {
         environment_map,
-        intensity: 4000.0,
+        intensity: 52_000.0,
         ..default()
     });
     let reddened = scene.picture("generated");

@@ -17,12 +17,12 @@ const FINEST_REACH: f32 = 80.0;
 const LEVELS_SLOT: u32 = 8u;
 const PARAMETERS_SLOT: u32 = 9u;
 
-// `OutdoorUniform` in `outdoors/uniform.rs` mirrors this, and says what each field holds.
+// From `focus` on, `OutdoorUniform` in `outdoors/uniform.rs` mirrors this, and says what each field holds.
 struct Outdoors {
+    cloud_steps: f32,
     is_lit: bool,
     has_haze: bool,
     has_sky: bool,
-    cloud_steps: f32,
     focus: vec2<f32>,
     finest_level: f32,
     level_count: f32,
@@ -59,7 +59,7 @@ fn slot_vector(slot: u32, index: u32) -> vec4<f32> {
     return view_bindings::lights.directional_lights[slot].cascades[index / 4u].clip_from_world[index % 4u];
 }
 
-// This view's parameters. All are zero in a view that Wold's sky does not light.
+// This view's parameters. A slot that Bevy has left empty holds identity matrices, in which the three switches are off.
 fn outdoors() -> Outdoors {
     let cascades = &view_bindings::lights.directional_lights[PARAMETERS_SLOT].cascades;
     let a = (*cascades)[0].clip_from_world;
@@ -68,7 +68,7 @@ fn outdoors() -> Outdoors {
     let d = (*cascades)[3].clip_from_world;
     let is_free = view_bindings::lights.n_directional_lights <= LEVELS_SLOT;
     return Outdoors(
-        is_free && a[0].x > 0.0, is_free && a[0].y > 0.0, is_free && a[0].z > 0.0, a[0].w,
+        a[0].x, is_free && a[0].y > 0.0, is_free && a[0].z > 0.0, is_free && a[0].w > 0.0,
         a[1].xy, a[1].z, a[1].w,
         a[2].xyz, a[2].w,
         a[3].xyz, a[3].w,

@@ -31,6 +31,7 @@ use wold_sky::land::LandLevel;
 pub use self::occluders::{OCCLUDER_LEVELS, Occluder};
 pub use self::uniform::{CLOUD_PERIOD, NOISE_PERIOD, OutdoorUniform};
 use crate::OutdoorShadersPlugin;
+use crate::terrain::MaskPass;
 
 /// Gives every material the [`OutdoorFrame`]. It needs a renderer, and Bevy's `PbrPlugin` before it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,7 +61,10 @@ impl Plugin for OutdoorsPlugin {
             )
             .add_systems(
                 RenderGraph,
-                passes::run_passes.before(camera_driver).in_set(RenderGraphSystems::Render),
+                passes::run_passes
+                    .in_set(MaskPass)
+                    .before(camera_driver)
+                    .in_set(RenderGraphSystems::Render),
             );
         maps::replace_area_light_tables(app);
     }

@@ -112,7 +112,7 @@ pub(super) fn write_view_parameters(
             continue;
         };
         let switches =
-            vec4(1.0, camera.has_haze.into(), camera.has_sky.into(), frame.cloud_steps as f32);
+            vec4(frame.cloud_steps as f32, 1.0, camera.has_haze.into(), camera.has_sky.into());
         let parameters = [bytemuck::bytes_of(&switches), bytemuck::bytes_of(&uniform)].concat();
         for (slot, bytes) in
             [(LEVELS_SLOT, bytemuck::cast_slice(&places)), (PARAMETERS_SLOT, &parameters[..])]

@@ -52,7 +52,7 @@ use crate::phases::{CameraSystems, add_geometry};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TerrainRenderPlugin;
 
-/// The compute pass that draws the stamps' masks, in Bevy's `RenderGraph` schedule.
+/// The compute passes that draw the stamps' masks and the sky's maps of the land, in Bevy's `RenderGraph` schedule.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct MaskPass;
 

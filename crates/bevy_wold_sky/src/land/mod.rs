@@ -19,9 +19,11 @@ use self::sources::{KnownTiles, KnownTrees, Trees};
 use crate::cameras::GivenBySky;
 use crate::world_sky::WorldSky;
 
-/// The blocks of the clipmap that are filled in a frame, while the camera draws and while it does not.
-const BLOCKS_PER_FRAME: usize = 32;
-const BLOCKS_PER_IDLE_FRAME: usize = 1200;
+/// The blocks of the clipmap that are filled in a second, and at least in each frame.
+const BLOCKS_PER_SECOND: f32 = 4000.0;
+const MIN_BLOCKS_PER_FRAME: usize = 32;
+/// The most that are filled in a frame. That many are whenever the camera does not draw.
+const MAX_BLOCKS_PER_FRAME: usize = 1200;
 /// The ground's colour is averaged over about this many metres round the camera.
 const BOUNCE_RADIUS: f64 = 25.0;
 /// The eye adapts to the canopy within this many metres.
@@ -163,6 +165,7 @@ struct LandInputs<'w, 's> {
     quality: Res<'w, Quality>,
     season: Res<'w, Season>,
     snow: Res<'w, SnowCover>,
+    time: Res<'w, Time<Real>>,
 }
 
 fn update_land(
@@ -203,7 +206,9 @@ fn update_land(
         || trees.mark_changes(&inputs.trees, world, streamed, focus, camera.is_active, clipmap);
 
     let land = Land { terrain, floor: inputs.world.lowland(), crowns: &|area| trees.within(area) };
-    let budget = if camera.is_active { BLOCKS_PER_FRAME } else { BLOCKS_PER_IDLE_FRAME };
+    let by_time = (BLOCKS_PER_SECOND * inputs.time.delta_secs()) as usize;
+    let budget = if camera.is_active { by_time } else { usize::MAX };
+    let budget = budget.clamp(MIN_BLOCKS_PER_FRAME, MAX_BLOCKS_PER_FRAME);
     clipmap.update(&land, focus, finest_wanted, budget);
     status.is_shading = !clipmap.is_settled() || !are_trees_known;
 

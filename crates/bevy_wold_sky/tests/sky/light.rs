@@ -13,7 +13,7 @@ use crate::{Meter, sky_app};
 
 /// A dense wood that covers the eastern half of the ground.
 const WOOD: &str = "[[vegetation]]\nname = 'oaks'\nspecies = 'oak'\nvariants = 1\ndensity = 0.007\nspacing = 9\nprobability = 0\n";
-const WOODED_AREA: &str = "area = [{ id = 'wood', polygon = [[0, -90], [180, -90], [180, 90], [0, 90]], grows = ['oaks'] }]";
+const WOODED_AREA: &str = "area = [{ id = 'wood', polygon = [[0, -90], [180, -90], [180, 90], [0, 90]], grow = ['oaks'] }]";
 
 #[test]
 fn noon_dusk_and_full_moon_are_readable_in_the_open_and_in_a_wood() {

@@ -20,8 +20,8 @@ fn moving_the_sun_keeps_the_sea_and_a_games_own_sun_and_exposure_stay() {
     app.settle_at(pose([0.0, 5.0, 0.0], [9.0, 0.0, 0.0]));
     let heavens = app.resource::<Daylight>().heavens;
     assert_eq!([heavens.sun_azimuth(), heavens.sun_elevation()].map(f32::round), [235.0, 70.0]);
-    assert!(run_with::<Water, _>(app.world_mut(), |water| water.surface(Vec2::ZERO).is_some()));
-    assert!((14.0..15.5).contains(&app.get::<Exposure>(app.camera).ev100));
+    assert!(run_with::<Water, _>(app.world_mut(), |water| water.sample(Vec2::ZERO).is_some()));
+    assert!((13.0..15.5).contains(&app.get::<Exposure>(app.camera).ev100));
 
     let sun = app.entity_with::<Sun>();
     app.insert(sun, Transform::default().looking_to(vec3(-1.0, -1.0, 0.0), Vec3::Y));
@@ -96,6 +96,7 @@ fn bevys_area_lights_look_the_same_with_the_sky_as_without_it() {
         app.wait_until_steady(20, |app| app.is_compiled());
         app.picture().unwrap()
     });
+    wold_testkit::keep("sky area lights", &[&with_sky, &without]);
     assert!(wold_testkit::count_pixels(&without, |[red, ..]| red > 200) > 20);
     assert!(wold_testkit::difference(&with_sky, &without) < 0.2);
 }

@@ -85,23 +85,27 @@ fn a_ridges_shadow_runs_on_past_the_cascades_with_no_jump() {
     meter.app.look(pose([1520.0, 350.0, 1000.0], [1520.0, 0.0, 0.0]));
     let shade = Shade::of(&mut meter, "ridge");
 
-    let in_cascades = shade.light_at(&meter, vec3(1320.0, 0.0, 300.0));
+    // The ground's own grain is averaged out.
+    let light_across = |z: f32| {
+        let places = (0..40).map(|step| vec3(1220.0 + 5.0 * step as f32, 0.0, z));
+        places.map(|place| shade.light_at(&meter, place)).sum::<f32>() / 40.0
+    };
+    let mut nearer = light_across(400.0);
     for metres in (700..4000).step_by(100) {
         let from = vec3(1320.0, 0.0, 1000.0 - metres as f32);
         let end = shade.end(&meter, from, 2.0);
         assert!((end / 1520.0 - 1.0).abs() < 0.02, "{metres} m off it ends at {end}");
-        let light = shade.light_at(&meter, from);
-        assert!(
-            (light - in_cascades).abs() < 0.05,
-            "{metres} m off it has {light}, against {in_cascades}"
-        );
+        let light = light_across(from.z);
+        let is_even = light < 0.3 && (light - nearer).abs() < 0.04;
+        assert!(is_even, "{metres} m off it has {light} of its light, and before that {nearer}");
+        nearer = light;
     }
 }
 
 #[test]
 fn a_wood_and_a_tower_cast_shadows_far_beyond_the_cascades() {
     let trees = "[[vegetation]]\nname = 'spruces'\nspecies = 'spruce'\nvariants = 1\ndensity = 0.015\nprobability = 0\n";
-    let wood = "area = [{ id = 'wood', polygon = [[-200, -900], [0, -900], [0, -600], [-200, -600]], grows = ['spruces'] }]";
+    let wood = "area = [{ id = 'wood', polygon = [[-200, -900], [0, -900], [0, -600], [-200, -600]], grow = ['spruces'] }]";
     let world = ScratchWorld::from_heights(4.0, 400, "", level).with_tables(trees).with_layer(wood);
     let mut meter = Meter::new(&world, uvec2(512, 384));
     set_sun(&mut meter, 8.0);

@@ -13,7 +13,7 @@ const SEASONS: [(&str, Season); 5] = [
     ("summer", Season::SUMMER),
     ("spring", Season::SPRING),
     ("autumn", Season::AUTUMN),
-    ("leaf fall", Season { day: 315.0 }),
+    ("leaf fall", Season { day: 300.0 }),
     ("winter", Season::WINTER),
 ];
 
@@ -93,7 +93,8 @@ fn a_trees_colour_and_cover_match_across_each_change_of_level_in_every_season() 
             });
             for (lod, [finer, coarser]) in levels.array_windows().enumerate() {
                 let cover_change = (coarser.cover - finer.cover) / levels[0].cover;
-                let color_change = (coarser.color / finer.color).powf(1.0 / 2.2) - 1.0;
+                let [from, to] = [finer, coarser].map(|crown| crown.color.powf(1.0 / 2.2));
+                let color_change = (to - from) / from.max_element();
                 if cover_change.abs() > 0.2 || color_change.abs().max_element() > 0.12 {
                     pops.push(format!(
                         "{} in {name}, from level {lod}: {cover_change:.2}, {color_change:.2}",
@@ -122,7 +123,7 @@ fn the_far_canopy_turns_with_its_trees_and_evergreens_stay_green() {
     let wood = |id: &str, west: i32| {
         let east = west + 700;
         format!(
-            "[[area]]\nid = '{id}'\npolygon = [[{west}, -700], [{east}, -700], [{east}, 700], [{west}, 700]]\ngrows = ['{id}']\n"
+            "[[area]]\nid = '{id}'\npolygon = [[{west}, -700], [{east}, -700], [{east}, 700], [{west}, 700]]\ngrow = ['{id}']\n"
         )
     };
     let tables = ["oak", "spruce"].map(|name| {

@@ -205,7 +205,8 @@ fn a_running_game_follows_new_bakes_and_loads_only_what_changed() {
 
     world.edit_manifest(|text| text.replace("look = \"grass\"", "look = \"gravel\""));
     let fetched = bake_and_follow();
-    assert!((1..=2).contains(&fetched.textures), "{fetched:?}");
+    // Three of the default materials look like grass.
+    assert!((1..=3).contains(&fetched.textures), "{fetched:?}");
     assert_eq!(fetched.meshes + fetched.species, 0, "{fetched:?}");
     assert_eq!(app.object("own"), Some(untouched_hut));
 }

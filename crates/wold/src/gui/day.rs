@@ -1,4 +1,4 @@
-//! The options `--hour`, `--weather` and `--season`.
+//! The options `--hour`, `--clock-speed`, `--weather` and `--season`.
 
 use bevy::prelude::*;
 use bevy_wold::Season;
@@ -9,6 +9,9 @@ pub(super) struct DayArgs {
     /// The time of day, from 0 to 24, at 45° north with a full moon [default: the world's own sun]
     #[arg(long, value_name = "H", value_parser = hour, allow_negative_numbers = true)]
     hour: Option<f64>,
+    /// Have the day run on from that hour, so many times as fast as life
+    #[arg(long, value_name = "N", value_parser = crate::values::not_negative, requires = "hour")]
+    clock_speed: Option<f64>,
     /// The weather
     #[arg(long, value_name = "NAME", default_value = "clear")]
     weather: WeatherName,
@@ -42,7 +45,7 @@ fn hour(text: &str) -> Result<f64, &'static str> {
 }
 
 impl DayArgs {
-    /// Gives an app the season, the weather and a clock that stands still.
+    /// Gives an app the season, the weather and, if there is an hour, a clock.
     pub(super) fn apply(self, world: &mut World) {
         let season = match self.season {
             SeasonName::Spring => Season::SPRING,
@@ -59,7 +62,8 @@ impl DayArgs {
             WeatherName::Snow => WeatherKind::Snow,
         }));
         if let Some(hour) = self.hour {
-            world.insert_resource(Clock::stopped_at(hour, season));
+            let speed = self.clock_speed.unwrap_or(0.0) as f32;
+            world.insert_resource(Clock { speed, ..Clock::stopped_at(hour, season) });
         }
     }
 }

@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Carry this many lamps that cast shadows, each with a range of 8 m
     #[arg(long, value_name = "N", default_value = "0", value_parser = clap::value_parser!(u8).range(..=16))]
     lamps: u8,
+    /// Carry this many more that cast none
+    #[arg(long, value_name = "N", default_value = "0")]
+    plain_lamps: u8,
     /// Metres a second
     #[arg(long, value_name = "M/S", value_parser = values::not_negative, default_value = "100")]
     speed: f64,
@@ -71,7 +74,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     })?;
     args.quality.apply(app.app.world_mut(), app.camera);
     args.day.apply(app.app.world_mut());
-    add_lamps(&mut app, args.lamps);
+    add_lamps(&mut app, args.lamps, args.plain_lamps);
     let pose_at = |seconds| still_pose.unwrap_or_else(|| flight.pose(seconds));
     let mut report = fly(&mut app, start, pose_at, args.seconds)?;
     report.budget_bytes = budget_bytes;
@@ -85,9 +88,10 @@ pub(super) fn run(args: &Args) -> Result<()> {
 }
 
 /// Gives the camera a row of lamps, which starts at arm's length and leads away from it.
-fn add_lamps(app: &mut HeadlessApp, count: u8) {
-    for index in 0..count {
-        let lamp = PointLight { range: LAMP_RANGE, shadow_maps_enabled: true, ..default() };
+fn add_lamps(app: &mut HeadlessApp, shadowed: u8, plain: u8) {
+    for index in 0..u16::from(shadowed) + u16::from(plain) {
+        let shadow_maps_enabled = index < shadowed.into();
+        let lamp = PointLight { range: LAMP_RANGE, shadow_maps_enabled, ..default() };
         let place = Transform::from_xyz(0.4, -0.2, -0.6 - 3.0 * f32::from(index));
         app.app.world_mut().spawn((lamp, place, ChildOf(app.camera)));
     }

@@ -61,7 +61,7 @@ fn each_model_chooses_its_collider() {
     let deps = desk.json("deps w --json");
     let resources = deps["resources"].as_array().unwrap();
     let geometries = resources.iter().filter(|resource| resource["kind"] == "geometry");
-    assert_eq!(geometries.count(), 4, "colliders are not drawn");
+    assert_eq!(geometries.count(), 5, "colliders are not drawn");
 
     let toml = desk.text("w/world.toml");
     desk.write("w/layers/a.toml", "[[object]]\nid = 'a'\nmodel = 'assets/barrel.glb'\nat = [5, 5]");

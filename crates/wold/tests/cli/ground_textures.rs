@@ -28,7 +28,7 @@ fn a_photo_is_baked_whole_and_makes_no_other_texture_larger() {
     assert!(generated.iter().all(|material| material.texture_size == 512));
     assert!(!desk.stderr("check w").contains("warning"));
 
-    desk.append("w/world.toml", "[budgets]\nground_textures = { hard = 9 }\n");
+    desk.append("w/world.toml", "[budgets]\nground_textures = { hard = 10 }\n");
     assert_says(&desk.stderr("check w"), &["world.toml", "`own` from 1024 to 512", "raise it to"]);
 }
 

@@ -97,7 +97,8 @@ fn each_gene_changes_the_plant_in_2d_and_in_3d() {
     let solid = full_mesh(&base, 1.0);
     let textures = base.textures();
     let flat = base.grow_flat(1, 1.0).unwrap();
-    for gene in GENES {
+    // The genes of the seasons change nothing in summer.
+    for gene in GENES.iter().filter(|gene| gene.group != "Seasons") {
         // Move the gene halfway to the farther end of its range.
         let [low, high] = gene.range;
         let value = gene.get(&base);

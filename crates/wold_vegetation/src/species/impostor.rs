@@ -5,7 +5,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Vec3, Vec4};
-use wold_core::noise::hash;
+use wold_core::noise::{self, mix};
 use wold_mesh::{Bitmap, to_srgb};
 
 use super::SpeciesTexture;
@@ -21,6 +21,8 @@ pub const IMPOSTOR_MIPS: usize = 5;
 const ELEVATION_STEP: f32 = 0.42;
 /// The alpha of a texel that is all plant. Filtering closes small gaps, so a half-covered one is left out.
 const FULL_COVER_ALPHA: f32 = 222.0;
+/// The share of the twigs that a bare impostor keeps.
+const TWIG_SHARE: f32 = 0.62;
 /// Texels along the side of the blocks whose mean fills their empty texels.
 const FILL_BLOCK: usize = 4;
 
@@ -48,19 +50,18 @@ pub(super) fn bake(
 
 /// The atlas of colour and cover of a variant whose `renderer` has the bare foliage.
 ///
-/// Twigs cover too little of any texel to pass the alpha test, so the fullest texels stand for them all.
+/// Twigs cover too little of any texel to pass the alpha test. So a texel is opaque or clear, by a
+/// chance that grows with its cover.
 pub(super) fn bake_bare(renderer: &VariantRenderer, texels: usize) -> SpeciesTexture {
     let [colors, _normals] = bake(renderer, texels, &mut ColorTally::default());
     let mut colors = colors.bitmap().clone();
-    let mut covered_texels = 0.0;
     for (index, [.., alpha]) in colors.pixels.iter_mut().enumerate() {
-        covered_texels += f32::from(*alpha) / FULL_COVER_ALPHA;
-        // A texel has few samples, so many are equally full. Noise puts those in an order.
-        if *alpha > 0 {
-            *alpha += (hash(0, index as i32, 0) % 32) as u8;
-        }
+        // A GPU filters twigs thinner than they are drawn here, but leaves solid wood as it is.
+        let cover = f32::from(*alpha) / FULL_COVER_ALPHA;
+        let chance = cover * mix(TWIG_SHARE, 1.0, cover.powi(3));
+        let is_opaque = noise::unit(0, index as i32, 0) < chance;
+        *alpha = if is_opaque { FULL_COVER_ALPHA as u8 } else { 0 };
     }
-    colors.scale_alpha_to_coverage(covered_texels as usize);
     SpeciesTexture::Color(colors)
 }
 

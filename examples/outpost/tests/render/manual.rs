@@ -46,6 +46,13 @@ mod snippets {
         }
     }
 
+    use bevy_wold::sky::{Clock, Weather};
+
+    fn start_day(mut commands: Commands) {
+        commands.insert_resource(Clock { day: 120, hour: 5.0, latitude: 57.0, ..default() });
+        commands.insert_resource(Weather::changing(7));
+    }
+
     fn stand_on_ground(ground: Ground, mut walkers: Query<&mut Transform, With<Walker>>) {
         for mut walker in &mut walkers {
             if let Some(height) = ground.height(walker.translation.xz()) {

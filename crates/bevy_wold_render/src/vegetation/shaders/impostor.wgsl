@@ -25,6 +25,8 @@ const VIEW_MARGIN: f32 = 1.04;
 
 // Leaves fall from about this many clumps across each view.
 const CLUMPS_ACROSS: f32 = 14.0;
+// Bare wood is lit with the normals of the leafy crown, more of which face the light than its own do.
+const BARE_SHADE: f32 = 0.92;
 
 // The two views of the atlas that are nearest to some direction, each by its column and row.
 struct AtlasViews {
@@ -144,11 +146,10 @@ fn impostor_surface(in: Varyings, texel_color: vec3<f32>) -> PlantSurface {
     let normal_and_depth = sample_atlas(in, 2u * in.variant + 1u) * 2.0 - 1.0;
     let position = in.world_position + in.depth_axis * normal_and_depth.w;
     let normal = normalize(rotate_by_yaw(normal_and_depth.xyz, in.yaw) + vec3(0.0, 1e-3, 0.0));
-    if is_bare(in) {
-        // Wood takes no tint.
-        return PlantSurface(position, normal, texel_color, 0.0);
-    }
     let summer = texel_color * in.color;
+    if is_bare(in) {
+        return PlantSurface(position, normal, summer * BARE_SHADE, 0.0);
+    }
     let seasonal = seasonal_leaf(summer, in.leaf_state, vec2(0.0), 1.0);
     return PlantSurface(position, normal, mix(summer, seasonal, leaf_share(texel_color)), species.leafiness);
 }
