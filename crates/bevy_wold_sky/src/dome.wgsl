@@ -4,7 +4,6 @@
     mesh_view_bindings::view,
     pbr_functions::main_pass_post_lighting_processing,
     pbr_types::pbr_input_new,
-    utils::interleaved_gradient_noise,
 }
 #import wold::outdoors::{
     bindings::{outdoors, sample_map, CLOUD_LAYER},
@@ -88,14 +87,13 @@ fn metres_to_layer(direction: vec3<f32>, height: f32) -> f32 {
 }
 
 // The clouds' radiance, premultiplied by their opacity, and then that opacity. `sky` is the radiance behind them.
-// `dither`, from 0 to 1, hides the slices that they are drawn in.
-fn clouds(direction: vec3<f32>, sky: vec3<f32>, dither: f32) -> vec4<f32> {
+fn clouds(direction: vec3<f32>, sky: vec3<f32>) -> vec4<f32> {
     let air = outdoors();
     let base = max(air.cloud_height - view.world_position.y, 600.0);
     let metres = metres_to_layer(direction, base);
     let at_base = view.world_position.xz + direction.xz * metres;
     // Slices are kept near one another, or those towards the horizon would show as separate clouds.
-    let to_top = direction.xz * min(metres_to_layer(direction, base + CLOUD_THICKNESS) - metres, 130.0 * air.cloud_steps);
+    let to_top = direction.xz * min(metres_to_layer(direction, base + CLOUD_THICKNESS) - metres, 85.0 * air.cloud_steps);
     let sunward = air.to_light.xz * 260.0;
     let forward_scattering = 1.0 + 0.22 / (0.06 + 1.0 - dot(direction, air.to_light));
     // A low sun only grazes the layer.
@@ -103,20 +101,20 @@ fn clouds(direction: vec3<f32>, sky: vec3<f32>, dither: f32) -> vec4<f32> {
 
     // Go up through slices of the layer. A cloud is widest near its base, and only its middle reaches the top.
     var sum = vec4(0.0);
-    for (var slice = 0.25 + 0.5 * dither; slice < air.cloud_steps && sum.a < 0.98; slice += 1.0) {
+    for (var slice = 0.5; slice < air.cloud_steps && sum.a < 0.98; slice += 1.0) {
         let rise = slice / air.cloud_steps;
         let position = at_base + to_top * rise;
         var depth = cloud_depth(position) - 0.2 * rise * rise;
         if depth < -0.09 {
             continue;
         }
-        let wisps = sample_map(4.0 * (position + air.cloud_offset) / CLOUD_PERIOD + 0.13 * rise, CLOUD_LAYER);
+        let wisps = sample_map(4.0 * (position + air.cloud_offset) / CLOUD_PERIOD + 0.02 * rise, CLOUD_LAYER);
         depth += 0.13 * (wisps.y - 0.4) * saturate(1.4 - metres / 22000.0);
-        let opacity = 1.0 - exp(-max(depth, 0.0) * 70.0 / air.cloud_steps * smoothstep(0.0, 0.11, depth));
+        let opacity = 1.0 - exp(-max(depth, 0.0) * 55.0 / air.cloud_steps * smoothstep(0.0, 0.14, depth));
 
         // Light comes through whatever cloud lies above the place and towards the sun.
         let overhead = max(cloud_depth(position + sunward) + 0.5 * depth - 0.25 * rise, 0.0);
-        let sunlit = exp(-7.0 * overhead) * mix(0.6, 1.0, rise) * forward_scattering + 0.14;
+        let sunlit = exp(-8.0 * overhead - 1.2 * wisps.z + 0.6) * mix(0.6, 1.0, rise) * forward_scattering + 0.14;
         let radiance = sunlight * sunlit + air.ambient * mix(0.55, 0.8, rise);
         sum += vec4(radiance, 1.0) * opacity * (1.0 - sum.a);
     }
@@ -131,7 +129,7 @@ fn clouds(direction: vec3<f32>, sky: vec3<f32>, dither: f32) -> vec4<f32> {
 }
 
 // The radiance from a direction above the horizon.
-fn above_horizon(direction: vec3<f32>, pixel: f32, dither: f32) -> vec3<f32> {
+fn above_horizon(direction: vec3<f32>, pixel: f32) -> vec3<f32> {
     let air = outdoors();
     let sky = sky_table(direction) + light_glow(direction);
     let risen = smoothstep(0.0, 0.12, direction.y);
@@ -145,7 +143,7 @@ fn above_horizon(direction: vec3<f32>, pixel: f32, dither: f32) -> vec3<f32> {
         radiance += air.direct * 30.0 * disc;
     }
     if air.cloud_cover > 0.0 {
-        let cloud = clouds(direction, sky, dither);
+        let cloud = clouds(direction, sky);
         radiance = radiance * (1.0 - cloud.a) + cloud.rgb;
     }
     return radiance;
@@ -162,7 +160,7 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     }
     var radiance = sky_table(direction) + light_glow(direction);
     if direction.y > 0.0 {
-        radiance = above_horizon(direction, pixel, interleaved_gradient_noise(in.position.xy, 0u));
+        radiance = above_horizon(direction, pixel);
     }
     if air.has_haze {
         radiance = sky_through_mist(radiance, direction, view.world_position);

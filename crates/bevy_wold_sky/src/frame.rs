@@ -128,11 +128,12 @@ impl FrameInputs<'_> {
         }
     }
 
-    /// Mist gathers through the night, and burns off as the sun climbs in the east.
+    /// Mist gathers through the night, and burns off as the sun climbs in the east. It also rises from wet ground.
     fn mist_density(&self) -> f32 {
         let to_sun = self.daylight.heavens.to_sun;
         let coolness =
             smoothstep(0.45, 0.05, to_sun.y) * mix(0.15, 1.0, smoothstep(-0.5, 0.7, to_sun.x));
-        mix(NOON_MIST, DAWN_MIST, coolness) * within(self.haze.mist, 0.0, 1e4)
+        let dampness = coolness.max(0.6 * self.daylight.weather.wetness);
+        mix(NOON_MIST, DAWN_MIST, dampness) * within(self.haze.mist, 0.0, 1e4)
     }
 }

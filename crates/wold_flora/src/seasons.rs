@@ -23,9 +23,11 @@ impl Dna {
     /// The colours that the genes give the species through the year.
     pub fn seasonal_colors(&self) -> SeasonalColors {
         let dna = self.clamped();
-        let blossom = dna.petal_hsv(0).linear();
+        let petals = dna.petal_hsv(0);
+        // Blossom among green leaves must be pale, or from afar the two mix to brown.
+        let blossom = Hsv { saturation: 0.3 * petals.saturation, ..petals }.linear();
         SeasonalColors {
-            summer: dna.leaf_hsv().linear().lerp(blossom, dna.blossom),
+            summer: dna.leaf_hsv().linear().lerp(petals.linear(), dna.blossom),
             autumn: Hsv { hue: dna.autumn_color, saturation: 0.76, value: 0.58 }.linear(),
             blossom,
             twigs: dna.bare_twig_hsv().linear(),

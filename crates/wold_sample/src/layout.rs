@@ -304,6 +304,8 @@ pub fn strokes() -> Vec<(&'static str, [f64; 2], f64, f32)> {
             ("spruces", centre, 170.0, 0.0),
             ("birches", centre, 140.0, 0.0),
             ("bushes", centre, 110.0, 0.0),
+            ("saplings", centre, 150.0, 0.0),
+            ("logs", centre, 150.0, 0.0),
             ("boulders", centre, 120.0, 0.0),
         ]);
     }

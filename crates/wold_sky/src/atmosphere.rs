@@ -150,6 +150,6 @@ fn multiple_scattering(sun_sine: f32) -> Vec3 {
 
 /// Tints what haze scatters more than once. Near the ground, under a low sun, that light is warm.
 fn haze_tint(sun_sine: f32) -> Vec3 {
-    let lowness = smoothstep(0.25, 0.03, sun_sine) * smoothstep(-0.14, -0.04, sun_sine);
+    let lowness = smoothstep(0.3, 0.07, sun_sine) * smoothstep(-0.14, -0.04, sun_sine);
     Vec3::ONE.lerp(Vec3::new(2.0, 0.75, 0.16), lowness)
 }

@@ -20,7 +20,7 @@ const OVERCAST_COLOR: Vec3 = Vec3::new(0.9, 1.0, 1.16);
 /// Multiplies the light in the shade of a clear day. Eyes see more there than a camera does.
 const SHADE_LIFT: f32 = 1.45;
 /// No part of the sky is brighter than this once it is exposed, but for the glow right round the sun.
-const MAX_SKY: f32 = 1.5;
+const MAX_SKY: f32 = 1.2;
 /// The kilometres above the ground at which clouds catch the light.
 const CLOUD_HEIGHT: f32 = 0.7;
 /// With the sun this many degrees up or less, the one directional light is the moon's.
@@ -29,7 +29,7 @@ const HANDOVER_ELEVATION: f32 = -4.0;
 const DAY_KEY: f32 = 6.2;
 /// The share of [`DAY_KEY`] that a scene gets, by the common logarithm of its lux. Eyes adapt only in part.
 const ADAPTATION: [(f32, f32); 6] =
-    [(-1.5, 0.05), (-0.5, 0.15), (0.3, 0.27), (2.0, 0.4), (3.4, 0.58), (4.6, 1.0)];
+    [(-1.5, 0.05), (-0.5, 0.18), (0.3, 0.32), (2.0, 0.4), (3.4, 0.58), (4.6, 1.0)];
 
 /// All that the light follows from.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,7 +83,7 @@ impl Lighting {
         let mut sky = atmosphere.sky(heavens.sun_elevation());
         let night = sources.moon_illuminance * STARLIGHT + MOONLIT_SKY * moonlight(sources);
         sky.update(|direction, by_sun| {
-            let towards_horizon = 0.7 + 1.3 * (1.0 - direction.y).powi(4);
+            let towards_horizon = 0.7 + 0.7 * (1.0 - direction.y).powi(4);
             by_sun * sources.sun_illuminance + NIGHT_SKY_COLOR * night / PI * towards_horizon
         });
 
@@ -146,7 +146,7 @@ impl Lighting {
     /// `direct` is the illuminance of the directional light, which need not be [`Self::direct`].
     pub fn ev100(&self, direct: Vec3, cover: f32) -> f32 {
         // A low sun lights slopes and trees, though it hardly lights level ground.
-        let direct = direct.dot(LUMINANCE) * (0.26 + 0.42 * self.to_light.y.max(0.0));
+        let direct = direct.dot(LUMINANCE) * (0.22 + 0.52 * self.to_light.y.max(0.0));
         let in_the_open = (mix(1.7, 1.3, self.overcast) * self.skylight + direct).max(1e-4);
         let under_cover = 0.9 * self.skylight + 0.34 * direct;
         let metered = in_the_open * libm::powf(under_cover.max(1e-4) / in_the_open, cover);

@@ -47,7 +47,7 @@ impl WeatherKind {
                 ..overcast
             },
             Self::Snow => Conditions {
-                cloud: 0.82,
+                cloud: 0.76,
                 fog_density: 1.0 / 7000.0,
                 snowfall: 1.0,
                 wind: 0.3,

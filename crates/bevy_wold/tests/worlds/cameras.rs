@@ -342,3 +342,15 @@ fn a_camera_that_is_no_viewer_is_lit_as_a_viewer_is_and_draws_for_its_own_pixels
     let apart = wold_testkit::difference(&as_onlooker, &as_viewer);
     assert!(apart < 4.0, "{apart}");
 }
+
+#[test]
+fn a_hole_shows_what_is_beneath_it_with_multisampling_and_a_depth_prepass() {
+    let hole = "stamp = [{ id = 'shaft', at = [0, 0], size = [8, 8], hole = true }]";
+    let world = ScratchWorld::from_heights(1.0, 30, hole, wold_testkit::level);
+    let mut app = world.app(Backend::Gpu, [32, 32], DebugView::Lit);
+    app.world_mut().insert_resource(ClearColor(Color::WHITE));
+    app.set_on_camera((Msaa::Sample4, DepthPrepass));
+    let picture = app.picture_from(pose([0.0, 20.0, 0.0], [0.0; 3]));
+    let [red, ..] = picture.get_pixel(16, 16).0;
+    assert!(red > 150, "{red}");
+}

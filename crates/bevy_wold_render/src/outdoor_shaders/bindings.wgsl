@@ -146,7 +146,7 @@ struct Cover {
 
 // What stands over a surface with some normal. A wall gets the cover of the ground before it.
 fn cover_at(position: vec3<f32>, normal: vec3<f32>) -> Cover {
-    let land = sample_land(FIRST_COVER_LAYER, position.xz, 1.2 * normal.xz);
+    let land = sample_land(FIRST_COVER_LAYER, position.xz, 1.2 * normal.xz * (1.0 - smoothstep(0.3, 0.6, normal.y)));
     if land.texel_metres == 0.0 {
         return Cover(false, 1e3, 1e3, 1.0, 0.0, 0.0, 1e3);
     }

@@ -90,9 +90,9 @@ fn with_snow(surface: PbrInput, cover: Cover) -> PbrInput {
     let upness = mix(pbr.world_normal.y, pbr.N.y, 0.5) + 0.3 * drifts.y;
     // It holds on steeper roofs than it does on rock, which the wind scours, and only the tops of boughs keep any.
     let is_raised = smoothstep(1.0, 2.5, cover.above_ground - 0.5 * cover.texel_metres);
-    let is_roof = smoothstep(0.3, 1.5, cover.above_ground - cover.above_top);
-    let on_raised = mix(0.84 + 0.35 * drifts.x, 0.42, is_roof);
-    let least_upness = mix(1.25, mix(0.69, on_raised, is_raised), depth);
+    let is_roof = smoothstep(0.02, 0.3, cover.above_ground - cover.above_top);
+    let on_raised = mix(0.84 + 0.2 * drifts.x, 0.42, is_roof);
+    let least_upness = mix(1.25, mix(0.66, on_raised, is_raised), depth);
     var snow = smoothstep(least_upness - 0.06, least_upness + 0.12, upness) * saturate(5.0 * depth);
     // Crowns keep some off the ground, and from afar they hide it.
     let is_low = 1.0 - smoothstep(1.0, 3.0, cover.above_ground / max(cover.texel_metres, 1.0));

@@ -32,10 +32,16 @@ impl Shade {
 
     /// The x at which a shadow that covers `from` ends, on level ground to the east of there.
     fn end(&self, meter: &Meter, from: Vec3, step: f32) -> f32 {
-        let in_shadow = self.light_at(meter, from);
+        // Under a low sun the ground's grain shades single pixels, so a few side by side are averaged.
+        let light_around = |place: Vec3| {
+            let beside =
+                [-2.0, -1.0, 0.0, 1.0, 2.0].map(|index| place + Vec3::Z * 2.5 * step * index);
+            beside.iter().map(|&place| self.light_at(meter, place)).sum::<f32>() / 5.0
+        };
+        let in_shadow = light_around(from);
         assert!(in_shadow < 0.75, "{from} has {in_shadow} of its light");
         let mut places = (0..).map(|index| from + Vec3::X * step * index as f32);
-        places.find(|&place| self.light_at(meter, place) > in_shadow.midpoint(1.0)).unwrap().x
+        places.find(|&place| light_around(place) > in_shadow.midpoint(1.0)).unwrap().x
     }
 }
 

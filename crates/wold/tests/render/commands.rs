@@ -120,7 +120,7 @@ fn the_benchmark_times_each_pass_of_each_named_view_at_a_preset() {
 fn a_bake_of_each_format_version_is_drawn_alike() {
     let desk = Desk::new();
     desk.copy(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored"), ".");
-    let pictures = ["1/packed", "3/baked", "4/baked", "1/source"].map(|world| {
+    let pictures = ["1/packed", "3/baked", "4/baked", "5/baked", "1/source"].map(|world| {
         desk.ok(&format!("shot {world} -o a.png --size 128x96 --from 0,45,0 --to 25,20,25"));
         read_picture(&desk, "a.png")
     });

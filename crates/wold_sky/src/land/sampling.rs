@@ -9,6 +9,8 @@ use wold_terrain::{Area, Terrain, Tile};
 
 use super::{MAX_CROWN_REACH, MAX_STAMPED_TEXEL, MAX_TREE_TEXEL, area_of};
 
+/// A hole is open to the sky for this many metres down. Below that it counts as a cave.
+const HOLE_DEPTH: f32 = 2.5;
 /// A crown's shade fades out at this many times its radius.
 const CROWN_SPREAD: f32 = 1.15;
 /// The share of the sky that one crown hides from the foot of its trunk.
@@ -146,13 +148,9 @@ impl Land<'_> {
             let Some((tile, cells)) = heights.locate(position) else { return beyond_edge };
             let mut land =
                 LandTexel { height: tile.height_in_steps(cells) * grid.step(), ..beyond_edge };
-            // The ground round a hole goes on over it, as the roof of a cave.
-            if texel_metres <= MAX_STAMPED_TEXEL
-                && self.terrain.may_be_reshaped(position)
-                && let Some(stamped) =
-                    self.terrain.height_from_untouched(position, land.height.into())
-            {
-                land.height = stamped as f32;
+            if texel_metres <= MAX_STAMPED_TEXEL && self.terrain.may_be_reshaped(position) {
+                let stamped = self.terrain.height_from_untouched(position, land.height.into());
+                land.height = stamped.map_or(land.height - HOLE_DEPTH, |height| height as f32);
             }
             if !has_single_trees
                 && let Some((tile, cells)) = canopies.locate(position)

@@ -248,6 +248,8 @@ struct GroundOutput {
 fn ground_color(in: Varyings, surface: PbrInput) -> vec4<f32> {
 #ifdef SHOW_LIT
     if was_skipped(surface) {
+        // A hole is missing from the depth passes too, and so was skipped.
+        discard_holes(in.world_position.xz);
         return vec4(0.0);
     }
     var pbr = surface;

@@ -7,6 +7,7 @@
 #ifdef IMPOSTOR
 #import bevy_pbr::mesh_view_bindings::view
 #import bevy_wold::wind::wind_displacement
+#import wold::terrain::season::luminance
 #import wold::vegetation::{
     bindings::{
         frame, impostor_transforms, rotate_by_yaw, sample_nearest_mip, species, species_sampler, species_textures,
@@ -148,7 +149,7 @@ fn impostor_surface(in: Varyings, texel_color: vec3<f32>) -> PlantSurface {
     let normal = normalize(rotate_by_yaw(normal_and_depth.xyz, in.yaw) + vec3(0.0, 1e-3, 0.0));
     let summer = texel_color * in.color;
     if is_bare(in) {
-        return PlantSurface(position, normal, summer * BARE_SHADE, 0.0);
+        return PlantSurface(position, normal, texel_color * luminance(in.color) * BARE_SHADE, 0.0);
     }
     let seasonal = seasonal_leaf(summer, in.leaf_state, vec2(0.0), 1.0);
     return PlantSurface(position, normal, mix(summer, seasonal, leaf_share(texel_color)), species.leafiness);

@@ -4,7 +4,7 @@
 #ifndef IMPOSTOR
 #import bevy_pbr::mesh_view_bindings::view
 #import bevy_wold::wind::wind_displacement
-#import wold::terrain::season::seasonal_grass
+#import wold::terrain::season::{luminance, seasonal_grass}
 #import wold::vegetation::{
     bindings::{
         frame, rotate_by_yaw, sample_nearest_mip, species, species_sampler, species_textures, tint_gain, PlantSurface,
@@ -168,7 +168,8 @@ fn mesh_surface(in: Varyings, texel_color: vec3<f32>) -> PlantSurface {
     }
 #endif
     let leafiness = mesh_leafiness(in);
-    let summer = texel_color * in.color;
+    // Twigs do not take their leaves' tint.
+    let summer = texel_color * select(in.color, vec3(luminance(in.color)), is_bare(in));
     let leaves = in.uv * LEAVES_ACROSS;
     let seasonal = seasonal_leaf(summer, in.leaf_state, leaves, length(fwidth(leaves)));
     return PlantSurface(in.world_position, normal, mix(summer, seasonal, leafiness), leafiness);
