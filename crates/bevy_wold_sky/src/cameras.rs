@@ -57,7 +57,7 @@ pub(crate) fn recolor_sky_light(
 /// On a camera: what the sky has given it. A component that differs from its record here is the game's.
 #[derive(Component, Default)]
 pub(crate) struct GivenBySky {
-    /// Whether it is a viewer, or sees a world.
+    /// Whether it is a viewer, or sees a world or the sun.
     pub(crate) is_outdoors: bool,
     /// The fog that stands for the haze. Wold's shaders draw the haze in its place.
     pub(crate) haze: Option<DistanceFog>,
@@ -88,11 +88,14 @@ pub(crate) struct SkyCamera {
     >,
 }
 
-/// Keeps the light and haze of each camera that is a viewer, or sees a world, in step with the sky.
+/// A camera that sees one of these gets the sky. Under the sun, it would be blown out without its exposure.
+type IsOutdoors = Or<(With<WoldWorld>, With<Sun>)>;
+
+/// Keeps the light, haze and exposure of each camera that is a viewer, or sees a world or the sun, in step with the sky.
 pub(crate) fn update_cameras(
     mut commands: Commands,
     mut cameras: Query<SkyCamera, With<Camera3d>>,
-    worlds: Query<Option<&RenderLayers>, With<WoldWorld>>,
+    outdoors: Query<Option<&RenderLayers>, IsOutdoors>,
     suns: Query<&DirectionalLight, With<Sun>>,
     sky_light: Res<SkyLight>,
     daylight: Res<Daylight>,
@@ -105,9 +108,9 @@ pub(crate) fn update_cameras(
 
     for mut camera in &mut cameras {
         let camera_layers = camera.layers.unwrap_or_default();
-        let sees_world =
-            worlds.iter().any(|layers| camera_layers.intersects(layers.unwrap_or_default()));
-        let is_outdoors = camera.is_viewer || sees_world;
+        let sees_outdoors =
+            outdoors.iter().any(|layers| camera_layers.intersects(layers.unwrap_or_default()));
+        let is_outdoors = camera.is_viewer || sees_outdoors;
         let mut entity = commands.entity(camera.entity);
 
         if camera.given.is_none() && !is_outdoors {

@@ -155,7 +155,7 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     let pixel = max(length(dpdx(direction)), 1e-5);
     let air = outdoors();
     if !air.has_sky {
-        // Bevy draws the sky for this camera over whatever is there, or it sees no world.
+        // Bevy draws the sky for this camera over whatever is there.
         return vec4(0.0, 0.0, 0.0, 1.0);
     }
     var radiance = sky_table(direction) + light_glow(direction);

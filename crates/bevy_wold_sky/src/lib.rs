@@ -44,7 +44,7 @@ use bevy_wold_render::outdoors::OutdoorsPlugin;
 use bevy_wold_water::WaterPlugin;
 use bevy_wold_world::{OpenWorld, WorldPlugin};
 
-/// Spawns a [`Sun`] and a sky, and gives haze, sky light and an exposure to each camera that sees a world.
+/// Spawns a [`Sun`] and a sky, and gives haze, sky light and an exposure to each camera that sees a world or that sun.
 /// It adds the [`WaterPlugin`], for the sea. With no renderer it still keeps the clock and the weather.
 ///
 /// The sky is that of the oldest world. If a game despawns these entities, as it may to leave a level,

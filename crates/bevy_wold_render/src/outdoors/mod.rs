@@ -2,11 +2,11 @@
 //!
 //! Bevy offers no way to add to a view's bindings, or to its lighting. So this borrows what Bevy leaves spare:
 //!
-//! - The maps are further layers of the texture that holds the tables of area lights: see [`maps`].
-//! - The parameters lie in the last two of the ten slots for directional lights: see [`uniform`].
-//! - Three functions of Bevy's shaders are wrapped as they load: see [`hooks`].
+//! - The maps are further layers of the texture that holds the tables of area lights: see `maps`.
+//! - The parameters lie in the last two of the ten slots for directional lights: see `uniform`.
+//! - Three functions of Bevy's shaders are wrapped as they load: see `hooks`.
 //!
-//! The maps of the land are made on the GPU, in [`passes`], from a clipmap of the ground and the
+//! The maps of the land are made on the GPU, in `passes`, from a clipmap of the ground and the
 //! canopy, and from the depth of the meshes that stand on it, as they are seen from above.
 
 mod hooks;

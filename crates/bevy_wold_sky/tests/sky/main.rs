@@ -3,6 +3,7 @@
 mod light;
 mod parts;
 mod shadows;
+mod sun_and_sea;
 mod weather;
 
 use bevy::prelude::*;

@@ -1,6 +1,7 @@
 //! A game sets each part of the sky alone, or takes it over.
 
 use bevy::camera::Exposure;
+use bevy::camera::visibility::RenderLayers;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 use bevy_wold::sky::{Clock, Clouds, Daylight, Haze, SkyDome, Sun, Sunlight};
@@ -83,9 +84,13 @@ fn bevys_area_lights_look_the_same_with_the_sky_as_without_it() {
             }
         })
         .unwrap();
-        // A camera that is no viewer and sees no world gets nothing from the sky.
+        // A camera that is no viewer and sees neither a world nor the sun gets nothing from the sky.
         app.remove::<Viewer>(app.camera);
-        app.spawn((Sun, DirectionalLight { illuminance: 0.0, ..default() }));
+        app.spawn((
+            Sun,
+            DirectionalLight { illuminance: 0.0, ..default() },
+            RenderLayers::layer(1),
+        ));
         let mesh = Mesh3d(app.add_asset(Mesh::from(Sphere::new(1.0))));
         let shiny = StandardMaterial { metallic: 1.0, perceptual_roughness: 0.4, ..default() };
         let material = MeshMaterial3d(app.add_asset(shiny));
@@ -99,4 +104,16 @@ fn bevys_area_lights_look_the_same_with_the_sky_as_without_it() {
     wold_testkit::keep("sky area lights", &[&with_sky, &without]);
     assert!(wold_testkit::count_pixels(&without, |[red, ..]| red > 200) > 20);
     assert!(wold_testkit::difference(&with_sky, &without) < 0.2);
+}
+
+#[test]
+fn a_camera_in_the_sun_is_exposed_for_it_even_with_no_world() {
+    let world = ScratchWorld::flat(64.0, 0.0, "");
+    let mut app = HeadlessApp::new(&world.baked(), [8, 8], Backend::NoOp, |app| {
+        app.add_plugins(WoldPlugins);
+    })
+    .unwrap();
+    app.remove::<Viewer>(app.camera);
+    app.frames(3);
+    assert!(app.get::<Exposure>(app.camera).ev100 > 12.5);
 }
