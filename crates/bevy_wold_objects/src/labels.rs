@@ -1,10 +1,10 @@
-//! How a level names its objects, and how one refers to another.
+//! How a level names and marks its objects, and how one refers to another.
 
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use wold_core::Label;
+use wold_core::{Label, NavigationMark};
 
 use crate::ObjectId;
 
@@ -35,6 +35,16 @@ fn add_name(mut world: DeferredWorld, context: HookContext) {
         world.commands().entity(context.entity).try_insert(Name::new(name));
     }
 }
+
+/// The `navigation` of an object or a part: a cost or a ban for routes through its volume, or a link.
+///
+/// Give one to an object with [`Objects::insert`](crate::Objects::insert), and routes follow it.
+#[derive(Component, Clone, Debug, Default, PartialEq, Deref, Reflect, Serialize, Deserialize)]
+#[reflect(opaque)]
+#[reflect(Component, Default, Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+#[type_path = "bevy_wold"]
+pub struct NavigationMarker(pub NavigationMark);
 
 /// A field of a game's component that refers to an object, a path or a road.
 ///

@@ -57,13 +57,13 @@ use bevy::prelude::*;
 use bevy_wold_terrain::TerrainSystems;
 use bevy_wold_terrain::stamps::{RestOnGround, Stamp};
 use bevy_wold_world::{ContentStreamAppExt, WoldSystems, WoldWorld};
-pub use wold_core::{Label, ObjectId, Placement, Volume};
+pub use wold_core::{Label, NavigationMark, ObjectId, Placement, Volume};
 pub use wold_format::Landmark;
 pub use wold_runtime::objects::{Order, TeleportPolicy, ZoneState, ZoneView};
 pub use wold_save::{Change, Save};
 
 pub use crate::access::{NoSuchZone, ObjectReader, Objects};
-pub use crate::labels::{ObjectLabel, ObjectRef};
+pub use crate::labels::{NavigationMarker, ObjectLabel, ObjectRef};
 pub use crate::messages::{
     ObjectChanged, ObjectSpawned, WorldObjectChanged, ZoneLoaded, ZoneUnloading,
 };
@@ -113,6 +113,7 @@ impl Plugin for ObjectPlugin {
             .add_message::<WorldObjectChanged>()
             .add_message::<TriggerEntered>()
             .add_message::<TriggerLeft>()
+            .register_type::<NavigationMarker>()
             .register_type::<ObjectLabel>()
             .register_type::<ObjectRef>()
             .register_type::<TriggerVolume>()

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{
+use crate::commands::{convert_save, route, 
     baking, drivers, export, importing, list_objects, lsystem, material, new, objects, plants,
     queries, rename, rivers, sculpt, team, vegetation,
 };
@@ -181,6 +181,12 @@ Examples:
     /// Derive rivers and lakes from the ground, into layers/rivers.toml
     #[command(after_help = "Example:\n  wold rivers island --catchment 0.2")]
     Rivers(rivers::Rivers),
+    /// Find an agent's way between two places, and fail where there is none
+    #[command(after_help = "Example:\n  wold route island --from 4000,3500 --to 4680,6200 --json")]
+    Route(route::FindRoute),
+    /// Turn a single-player save into a server's database, or back
+    #[command(after_help = "Example:\n  wold convert-save island slot1.woldsave -o server.sqlite")]
+    ConvertSave(convert_save::ConvertSave),
     /// List every object, with those that paths and areas place
     #[command(after_help = "Example:\n  wold objects island --set burnt --json")]
     Objects(list_objects::ListObjects),

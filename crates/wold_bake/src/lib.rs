@@ -29,6 +29,7 @@ mod inputs;
 mod leftovers;
 mod level;
 mod materials;
+mod navigation;
 mod objects;
 mod pack;
 mod pipeline;

@@ -15,6 +15,7 @@ use crate::index::Index;
 use crate::inputs::BakeInputs;
 use crate::level::{Generated, LandmarkStep, Level, switched_content};
 use crate::materials::{self, BakedMaterials, MaterialSource};
+use crate::navigation::NavigationStep;
 use crate::objects::{Library, ObjectStep};
 use crate::store::Store;
 use crate::tiles::{self, GrowthOverlay, TileEntries, TileSettings};
@@ -46,6 +47,8 @@ pub(crate) struct BakedTiles<'a> {
     pub(crate) entries: TileEntries,
     /// The sectors whose tiles are out of date, which only a preview has.
     pub(crate) waiting_sectors: &'a BTreeSet<[i32; 2]>,
+    /// Whether they are of unsaved edits, and will not be published.
+    pub(crate) is_preview: bool,
 }
 
 /// A whole bake, whose files are in the store.
@@ -94,7 +97,7 @@ impl<'a> Pipeline<'a> {
         let (assets, settings) = self.bake_assets(store, old, progress)?;
         let (entries, mut report) =
             tiles::bake(self.world, &settings, None, store, &old.tiles, progress)?;
-        let tiles = BakedTiles { entries, waiting_sectors: &BTreeSet::new() };
+        let tiles = BakedTiles { entries, waiting_sectors: &BTreeSet::new(), is_preview: false };
         let mut baked = self.bake_sections(assets, tiles, store, old, &mut report, progress)?;
 
         report.errors.extend(orphaned_paint);
@@ -193,6 +196,8 @@ impl<'a> Pipeline<'a> {
             self.stop_at(&context.report.errors)?;
         }
         manifest.switched = switched_content(&context)?;
+        let navigation = NavigationStep { manifest: manifest.clone(), has_graph: !tiles.is_preview };
+        run_step(&navigation, &mut context, &mut manifest)?;
         for step in self.options.steps.iter() {
             match run_step(step, &mut context, &mut manifest) {
                 // An error in the content leaves the section out. One of the disk always stops the bake.

@@ -239,6 +239,7 @@ impl Preview {
         let tiles = BakedTiles {
             entries: self.index.tiles.clone(),
             waiting_sectors: &self.waiting_sectors,
+            is_preview: true,
         };
         let baked =
             pipeline.bake_sections(assets, tiles, store, &self.index, &mut report, progress)?;

@@ -24,18 +24,20 @@
 
 mod check;
 mod ground;
+mod nearby;
 mod objects;
 mod vegetation;
 mod water;
 mod world;
 
 pub use glam;
+pub use nearby::NearbyObject;
 pub use objects::ListedObject;
 pub use wold_core::{
     ContentId, Error, ErrorKind, Label, ObjectId, Placement, Properties, Raster, Rect, Result,
 };
 pub use wold_format::{
-    BakedFile, BakedMaterial, Catalogue, Landmark, Manifest, ObjectOrigin, WorldReader,
+    BakedFile, BakedMaterial, Catalogue, FileSource, Landmark, Manifest, ObjectOrigin, WorldReader,
 };
 pub use wold_mesh::Solid;
 pub use wold_runtime::vegetation::Standing;

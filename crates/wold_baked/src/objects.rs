@@ -116,7 +116,7 @@ impl BakedWorld {
     }
 
     /// Where a baked object stands now, unless the game has destroyed it or taken it out of its zone.
-    fn placement_in_zone(&self, object: &BakedObject) -> Option<Placement> {
+    pub(crate) fn placement_in_zone(&self, object: &BakedObject) -> Option<Placement> {
         if let Some(record) = self.save().record(object.id) {
             if record.origin != Origin::Baked {
                 return None;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use glam::Vec3Swizzles;
+use glam::{DVec2, Vec3Swizzles};
 use quick_cache::sync::Cache;
 use wold_core::{ContentId, ObjectId, Placement, Result};
 use wold_format::{
@@ -15,7 +15,7 @@ use wold_runtime::vegetation::{
 };
 use wold_terrain::Area;
 use wold_vegetation::{
-    CellChanges, PackedMaps, ProbabilityField, Scatter, SectorMaps, VegetationCell, VegetationLayer,
+    CellChanges, InstanceAddress, PackedMaps, ProbabilityField, Scatter, SectorMaps, VegetationCell, VegetationLayer,
 };
 
 use crate::BakedWorld;
@@ -92,6 +92,39 @@ impl BakedWorld {
             found.extend(self.instances_in_cell(&layer, at, &cell, Some(&plants), area)?);
         }
         Ok(found)
+    }
+
+    /// Where the bake has the tree, bush or rock with an id, whether it still stands or not.
+    ///
+    /// It is `None` for an id that is no baked instance's. That of a tree which a later bake has moved is one.
+    pub fn instance_position(&self, id: ObjectId) -> Result<Option<DVec2>> {
+        let address = InstanceAddress::of(id);
+        for (index, at) in self.cells_of(address)? {
+            let cell = self.vegetation_cell(index, at)?;
+            if cell.instances.iter().any(|instance| instance.place == address.place) {
+                return Ok(Some(self.vegetation_layers()?[index].position(at, address.place)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Where a tree with an id would stand, if the id can be one of this world's trees. It reads no cell.
+    pub fn instance_place(&self, id: ObjectId) -> Result<Option<DVec2>> {
+        let address = InstanceAddress::of(id);
+        let Some(&(index, at)) = self.cells_of(address)?.first() else { return Ok(None) };
+        Ok(Some(self.vegetation_layers()?[index].position(at, address.place)))
+    }
+
+    /// The index of each layer that an address can be in, with the cell that it names there.
+    fn cells_of(&self, address: InstanceAddress) -> Result<Vec<(usize, [i32; 2])>> {
+        let world = self.terrain().area();
+        let mut cells = Vec::new();
+        for (index, layer) in self.vegetation_layers()?.iter().enumerate() {
+            if !layer.is_detail && address.is_of(layer) {
+                cells.extend(address.cells_within(layer.cells_in(world)).map(|at| (index, at)));
+            }
+        }
+        Ok(cells)
     }
 
     /// The world's vegetation layers.

@@ -10,8 +10,10 @@ use wold_format::{BakedFile, Manifest, WorldReader, sections};
 use wold_runtime::Landmarks;
 use wold_runtime::stamps::{StampChunk, StampOverlay};
 use wold_save::{Change, Save};
+use wold_terrain::Area;
 
 use crate::ground::{CachedTile, tile_cache};
+use crate::nearby::ObjectCache;
 use crate::vegetation::VegetationCache;
 use crate::water::WaterCache;
 
@@ -34,6 +36,7 @@ pub struct BakedWorld {
     pub(crate) overlay: StampOverlay,
     pub(crate) vegetation: VegetationCache,
     pub(crate) water: WaterCache,
+    pub(crate) objects: ObjectCache,
     save: Save,
     pub(crate) landmarks: OnceLock<Landmarks>,
     errors: Mutex<Vec<Error>>,
@@ -42,28 +45,38 @@ pub struct BakedWorld {
 impl BakedWorld {
     /// Opens the folder that holds `world.wold`.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let (_, manifest) = WorldReader::open(folder.as_ref())?;
-        let mut world = Self::new(folder.as_ref(), manifest);
+        let (reader, manifest) = WorldReader::open(folder.as_ref())?;
+        Ok(Self::with_reader(reader, manifest))
+    }
+
+    /// The world that `manifest` describes, whose files `reader` reads. The manifest need not be in a file.
+    pub fn with_reader(reader: WorldReader, manifest: Manifest) -> Self {
+        let mut world = Self::without_stamps(reader, manifest);
         if let Some(id) = world.manifest.section(sections::STAMPS) {
             match world.read(id) {
                 Ok(index) => world.overlay.set_index(index),
                 Err(error) => world.record_error(error),
             }
         }
-        Ok(world)
+        world
     }
 
     /// The world that `manifest` describes, without its stamps. The manifest need not be in `folder` yet.
     pub fn new(folder: &Path, manifest: Manifest) -> Self {
+        Self::without_stamps(WorldReader::new(folder, &manifest), manifest)
+    }
+
+    fn without_stamps(reader: WorldReader, manifest: Manifest) -> Self {
         let mut save = Save::default();
         save.set_switched_content(manifest.switched.clone().into());
         Self {
-            reader: WorldReader::new(folder, &manifest),
+            reader,
             tiles: tile_cache(DEFAULT_CACHED_TILES),
             stamp_chunks: Cache::new(CACHED_STAMP_CHUNKS),
             overlay: StampOverlay::new(&manifest),
             vegetation: VegetationCache::default(),
             water: WaterCache::default(),
+            objects: ObjectCache::default(),
             save,
             landmarks: OnceLock::new(),
             errors: Mutex::default(),
@@ -106,11 +119,17 @@ impl BakedWorld {
 
     /// Applies one of the game's changes. A stamp that is refused is among [`Self::take_faults`].
     pub fn apply(&mut self, change: &Change) {
+        self.apply_and_list_stamped_areas(change);
+    }
+
+    /// Does what [`Self::apply`] does, and returns the areas in which stamps have come or gone.
+    pub fn apply_and_list_stamped_areas(&mut self, change: &Change) -> Vec<Area> {
         self.save.apply(change);
         let ids: Vec<ObjectId> = self.save.switched_by(change.id()).chain([change.id()]).collect();
         for id in ids {
             self.restamp(id);
         }
+        self.overlay.take_dirty_regions().into_iter().map(|region| region.area).collect()
     }
 
     /// Brings an object's stamps into line with the save.
@@ -124,8 +143,6 @@ impl BakedWorld {
         }
         self.overlay.sync_object(id, &self.save, home_chunk.into_iter());
 
-        // Nothing here is derived from stamps, so nothing has to be redrawn.
-        self.overlay.take_dirty_regions();
         for (_, cause) in self.overlay.take_errors() {
             let cause = format!("object `{id}`: {cause}");
             self.record_error(Error::new(self.folder(), cause, "correct the stamp"));

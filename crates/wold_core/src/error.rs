@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::retry::is_in_use;
 
 /// A result that fails with an [`Error`] about a file.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A problem with a file. It prints as `file:line: cause`, with the help on the next line.
 ///

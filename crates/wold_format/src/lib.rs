@@ -59,7 +59,7 @@ pub use objects::{
     FALLBACK_TEXTURE_SIZE, GeometryFile, MaterialFile, ModelFile, ObjectOrigin, Resource,
     ResourceKind, StandInFile, StandInMesh, ZoneFile, ZoneInfo,
 };
-pub use reader::WorldReader;
+pub use reader::{FileSource, WorldReader};
 pub use sections::Section;
 pub use stamps::{StampChunkFile, StampChunkInfo, StampIndex};
 pub use texture::{

@@ -1,5 +1,6 @@
 //! Reads the files of a baked or packed world from disk.
 
+use std::fmt::Debug;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,6 +13,14 @@ use crate::{
     REPACK,
 };
 
+/// Where a world's files come from, if that is not the file system: an engine's assets, or a web server.
+pub trait FileSource: Debug + Send + Sync {
+    /// Returns the file that errors should name, and the bytes, for a path from the manifest's folder.
+    ///
+    /// In a packed world, it finds the file in its bundle.
+    fn bytes(&self, path: &Path) -> Result<(PathBuf, Vec<u8>)>;
+}
+
 /// Reads the data files of a world on disk, whether they lie loose or in bundles. Threads may share it.
 #[derive(Debug)]
 pub struct WorldReader {
@@ -20,6 +29,8 @@ pub struct WorldReader {
     help: &'static str,
     bundle_index: BundleIndex,
     bundles: Cache<ContentId, Arc<Bundle>>,
+    /// What reads the files in place of the disk.
+    source: Option<Box<dyn FileSource>>,
 }
 
 impl WorldReader {
@@ -37,7 +48,14 @@ impl WorldReader {
             help: if manifest.links.is_some() { REPACK } else { REBAKE },
             bundle_index: BundleIndex::new(manifest),
             bundles: Cache::new(CACHED_BUNDLES),
+            source: None,
         }
+    }
+
+    /// Has `source` read every file, in place of the disk.
+    #[must_use]
+    pub fn with_source(self, source: impl FileSource + 'static) -> Self {
+        Self { source: Some(Box::new(source)), ..self }
     }
 
     /// The folder that holds the manifest.
@@ -49,6 +67,9 @@ impl WorldReader {
     ///
     /// In a packed world, the file that refers to this one must have been read first.
     pub fn bytes(&self, path: &Path) -> Result<(PathBuf, Vec<u8>)> {
+        if let Some(source) = &self.source {
+            return source.bytes(path);
+        }
         let Some((id, bundle_id)) = self.bundle_index.find(path) else {
             let file = self.folder.join(path);
             let bytes = read_file(&file, self.help)?;

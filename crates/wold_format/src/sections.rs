@@ -17,6 +17,9 @@ pub const VEGETATION: &str = "vegetation";
 /// The section of what games can find while it is not loaded. Its root is a [`CustomFile`](crate::CustomFile)
 /// of [`Landmark`](crate::Landmark)s. No kind of a game's can have this name.
 pub const LANDMARKS: &str = "wold.landmarks";
+/// The section of agents and their coarse graph. Its root is a [`CustomFile`](crate::CustomFile) of a
+/// `wold_navigation::GraphIndex`. No kind of a game's can have this name.
+pub const NAVIGATION: &str = "wold.navigation";
 /// The section of rivers, lakes and the sea. Its root is a [`ChunkIndex`](crate::ChunkIndex) of `wold_water::BakedWater`.
 pub const WATER: &str = "water";
 /// The sections that Wold bakes itself, whose names a game cannot use.

@@ -63,7 +63,7 @@ impl Record {
     }
 
     /// The name of the switch that this records as on, if it is a switch's.
-    pub(crate) fn switch(&self) -> Option<&str> {
+    pub fn switch(&self) -> Option<&str> {
         self.components.get(SWITCH)?.as_deref()
     }
 
@@ -84,7 +84,7 @@ impl Record {
     }
 
     /// Adds a change to the record. One whose placement is not finite does nothing.
-    pub(crate) fn apply(&mut self, change: Change) {
+    pub fn apply(&mut self, change: Change) {
         let is_placed = matches!(self.origin, Origin::Placed(_));
         match change {
             Change::Reset { .. } | Change::Switch { is_on: false, .. } => *self = Self::default(),
@@ -124,8 +124,39 @@ impl Record {
         }
     }
 
+    /// The changes that turn this record into `new`, for the object `id`.
+    ///
+    /// Where they can, they leave out a [`Change::Reset`], which makes the object spawn afresh.
+    pub fn changes_to(&self, new: &Self, id: ObjectId) -> Vec<Change> {
+        let mut changes = new.changes(id);
+        changes.retain(|change| !self.has_had(change));
+        // Placing an object again would respawn it too.
+        if self.origin == new.origin
+            && let Some(first @ (Change::Place { .. } | Change::Adopt { .. })) = changes.first_mut()
+            && let Some(placement) = new.placement
+        {
+            *first = Change::Move { id, placement };
+        }
+
+        let mut outcome = self.clone();
+        for change in &changes {
+            outcome.apply(change.clone());
+        }
+        if outcome == *new {
+            return changes;
+        }
+        [Change::Reset { id }].into_iter().chain(new.changes(id)).collect()
+    }
+
+    /// Whether applying a change would leave the record as it is.
+    fn has_had(&self, change: &Change) -> bool {
+        let mut changed = self.clone();
+        changed.apply(change.clone());
+        changed == *self
+    }
+
     /// The changes that rebuild this record from nothing, for the object `id`.
-    pub(crate) fn changes(&self, id: ObjectId) -> Vec<Change> {
+    pub fn changes(&self, id: ObjectId) -> Vec<Change> {
         if let Some(name) = self.switch() {
             return vec![Change::Switch { name: name.to_owned(), is_on: true }];
         }

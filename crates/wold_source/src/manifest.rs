@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use wold_core::{Grid, Reach, Rect, Sky, Viewpoint, closest_word};
+use wold_core::{AgentKind, Grid, Reach, Rect, Sky, Viewpoint, closest_word};
 use wold_elevation::Georeference;
 use wold_mesh::Collision;
 use wold_schema::{KeyErrors, Opaque, choice, schema};
@@ -24,6 +24,7 @@ pub(crate) const MAX_HEIGHT: f64 = Grid::MAX_HEIGHT as f64;
 pub(crate) const MAX_LOAD_DISTANCE: f64 = 1e6;
 /// The most metres that a zone's precache distance may be.
 pub(crate) const MAX_PRECACHE_DISTANCE: f64 = 2e6;
+const MAX_AGENTS: usize = 16;
 /// The most mebibytes that a pool's limit may be.
 const MAX_BUDGET: f32 = 1e6;
 
@@ -55,6 +56,8 @@ schema! {
         pub(crate) materials as "material": Vec<Material>,
         /// The vegetation layers.
         pub(crate) vegetation: Vec<Vegetation>,
+        /// The kinds of character that routes are found for. With any, the bake has a coarse graph for long routes.
+        pub(crate) agents as "agent": Vec<AgentKind>,
         /// The automatic zones.
         pub(crate) zones: ZoneGrid = ZoneGrid::default(),
         /// Each pool's limits in MiB, like `meshes = { soft = 96, hard = 128 }`. `soft` is ¾ of
@@ -74,6 +77,7 @@ schema! {
         self.check_budgets(errors);
         self.check_ground(errors);
         self.check_camera_names(errors);
+        self.check_agents(errors);
         self.check_materials(errors);
         vegetation::check_layers(self, errors);
     }
@@ -287,6 +291,19 @@ impl Manifest {
         for (index, camera) in self.cameras.iter().enumerate() {
             if self.cameras[..index].iter().any(|earlier| earlier.name == camera.name) {
                 errors.add(&format!("camera.{index}.name"), "an earlier camera has this name");
+            }
+        }
+    }
+
+    /// Checks how many agents there are, and that their names differ.
+    fn check_agents(&self, errors: &mut KeyErrors) {
+        if self.agents.len() > MAX_AGENTS {
+            let cause = format!("a world has at most {MAX_AGENTS} agents");
+            return errors.add(&format!("agent.{MAX_AGENTS}"), cause);
+        }
+        for (index, agent) in self.agents.iter().enumerate() {
+            if self.agents[..index].iter().any(|earlier| earlier.name == agent.name) {
+                errors.add(&format!("agent.{index}.name"), "an earlier agent has this name");
             }
         }
     }

@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::Path;
 
+use wold_core::{AgentKind, NavigationMark};
 use wold_schema::markdown_table;
 use wold_terrain::{Band, Rule};
 
@@ -48,6 +49,8 @@ fn the_manual_has_the_keys_of_each_table_as_they_are_declared() {
         ("water.md", "river", markdown_table::<RiverTable>()),
         ("water.md", "lake", markdown_table::<LakeTable>()),
         ("gameplay.md", "volume", markdown_table::<VolumeTable>()),
+        ("navigation.md", "agent", markdown_table::<AgentKind>()),
+        ("navigation.md", "navigation", markdown_table::<NavigationMark>()),
     ];
     for (page, name, table) in tables {
         let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(page);

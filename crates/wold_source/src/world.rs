@@ -205,6 +205,11 @@ impl SourceWorld {
         &self.manifest.sky
     }
 
+    /// The kinds of agent that the world names, if any.
+    pub fn agents(&self) -> &[wold_core::AgentKind] {
+        &self.manifest.agents
+    }
+
     /// The world's named views.
     pub fn cameras(&self) -> &[Viewpoint] {
         &self.manifest.cameras

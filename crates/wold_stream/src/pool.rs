@@ -25,6 +25,8 @@ impl Pool {
     pub const WATER: Self = Self("water");
     /// The colliders of the ground, of models and of vegetation.
     pub const COLLIDERS: Self = Self("colliders");
+    /// Tiles of the navigation mesh, and chunks of its coarse graph.
+    pub const NAVIGATION: Self = Self("navigation");
     /// The files that properties name, and whatever the game adds.
     pub const GAME: Self = Self("game");
     /// The pools that every world has.
@@ -37,6 +39,7 @@ impl Pool {
         Self::STAMPS,
         Self::WATER,
         Self::COLLIDERS,
+        Self::NAVIGATION,
         Self::GAME,
     ];
 

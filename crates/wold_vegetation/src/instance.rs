@@ -142,6 +142,17 @@ impl InstanceAddress {
         first..=last
     }
 
+    /// Those of some `cells` that have the address's low bits. There are several only in a world over 500 km wide.
+    pub fn cells_within(self, cells: wold_core::Rect) -> impl Iterator<Item = [i32; 2]> {
+        let period = 1 << CELL_BITS;
+        let along = move |axis: usize, bits: u32| {
+            let first = cells.first[axis];
+            (first + (bits as i32 - first).rem_euclid(period)..=cells.last[axis]).step_by(period as usize)
+        };
+        let zs = along(1, low_bits(self.cell, CELL_BITS));
+        along(0, self.cell >> CELL_BITS).flat_map(move |x| zs.clone().map(move |z| [x, z]))
+    }
+
     /// Whether the address has the low bits of this layer's key.
     pub fn is_of(self, layer: &VegetationLayer) -> bool {
         self.layer == low_bits(layer.key, KEY_BITS)

@@ -2,6 +2,7 @@
 
 pub(crate) mod baking;
 mod check;
+pub(crate) mod convert_save;
 mod deps;
 pub(crate) mod drivers;
 pub(crate) mod export;
@@ -16,6 +17,7 @@ pub(crate) mod plants;
 pub(crate) mod queries;
 pub(crate) mod rename;
 pub(crate) mod rivers;
+pub(crate) mod route;
 pub(crate) mod sculpt;
 pub(crate) mod team;
 pub(crate) mod vegetation;
@@ -70,6 +72,8 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Height(args) => queries::run(&args, queries::height),
         Command::Water(args) => queries::run(&args, queries::water),
         Command::Rivers(args) => args.run(),
+        Command::Route(args) => args.run(),
+        Command::ConvertSave(args) => args.run(),
         Command::Objects(args) => args.run(),
         Command::Convert { world, id } => objects::convert(&world, &id),
         Command::Team(command) => command.run(),

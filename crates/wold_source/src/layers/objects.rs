@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use wold_core::{Label, ObjectId, Outline, Placement, Properties, Reach, Volume};
+use wold_core::{Label, NavigationMark, ObjectId, Outline, Placement, Properties, Reach, Volume};
 use wold_schema::{KeyErrors, Schema};
 use wold_terrain::stamps::Stamp;
 
@@ -255,12 +255,17 @@ pub(super) fn object(table: &ObjectTable, errors: &mut KeyErrors) -> Object {
     }
 }
 
-/// The components that an object or a part gets from its `properties`, `materials`, `name`, `tags` and `volume`.
+/// The components that an object or a part gets from its `properties`, `materials`, `name`, `tags`, `volume` and `navigation`.
 fn components(table: &ObjectTable, errors: &mut KeyErrors) -> Properties {
     let mut properties = to_properties(&table.properties, &table.materials, errors);
     if let Some(written) = &table.volume {
         let volume = errors.nested("volume", |errors| volume(written, errors));
         properties.insert(Volume::COMPONENT.to_owned(), serde_json::json!(volume).to_string());
+    }
+    if let Some(mark) = &table.navigation {
+        let has_place = mark.link.is_some() || table.volume.is_some();
+        errors.require(has_place, "navigation", "`closed` and `cost` need the object to have a `volume`");
+        properties.insert(NavigationMark::COMPONENT.to_owned(), serde_json::json!(mark).to_string());
     }
     with_label(properties, &label(table.name.as_deref(), &table.tags, errors))
 }

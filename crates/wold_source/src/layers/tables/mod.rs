@@ -161,6 +161,8 @@ schema! {
         pub icon: Option<Icon>,
         /// A space that tells the game of whatever enters and leaves it.
         pub volume: Option<VolumeTable>,
+        /// What the object does to routes, besides standing in their way.
+        pub navigation: Option<wold_core::NavigationMark>,
         /// The game's own components, by the name of their type.
         pub properties: BTreeMap<String, Value>,
         /// A material file for each slot that gets one.
