@@ -46,8 +46,12 @@ pub use bevy_wold_flora as flora;
 pub use bevy_wold_lab as lab;
 #[cfg(feature = "shading")]
 pub use bevy_wold_materials as shading;
+#[cfg(feature = "navigation")]
+pub use bevy_wold_navigation as navigation;
 #[cfg(feature = "objects")]
 pub use bevy_wold_objects as objects;
+#[cfg(feature = "online")]
+pub use bevy_wold_online as online;
 #[cfg(feature = "panels")]
 pub use bevy_wold_panels as panels;
 #[cfg(feature = "physics")]
@@ -76,6 +80,8 @@ pub mod prelude {
     pub use crate::flora::{AsSprite, Forest, Forest2d, Plant2d, Planting, Plants2d};
     #[cfg(feature = "flora")]
     pub use crate::flora::{Dna, FloraPlugin, Plant, PlantDna, PlantStatus};
+    #[cfg(feature = "navigation")]
+    pub use crate::navigation::{AgentState, AgentStatus, NavAgent, NavObstacle, Spot};
     #[cfg(feature = "objects")]
     pub use crate::objects::{
         ActivatesTriggers, Change, ObjectChanged, ObjectId, ObjectLabel, ObjectReader, ObjectRef,
@@ -136,6 +142,8 @@ impl PluginGroup for WoldPlugins {
         let plugins = plugins.add(face::FacePlugin);
         #[cfg(feature = "physics")]
         let plugins = plugins.add(physics::ColliderPlugin);
+        #[cfg(feature = "navigation")]
+        let plugins = plugins.add(navigation::NavigationPlugin);
         plugins
     }
 }

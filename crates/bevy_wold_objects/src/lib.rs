@@ -73,7 +73,7 @@ pub use crate::preload::{Preload, Preloaded};
 pub use crate::settings::ObjectSettings;
 pub use crate::standalone::StandaloneModel;
 pub use crate::status::ObjectStatus;
-pub use crate::tracking::SaveComponentExt;
+pub use crate::tracking::{SaveComponentExt, UntrackedMotion};
 pub use crate::triggers::{ActivatesTriggers, TriggerEntered, TriggerLeft, TriggerVolume};
 pub use crate::world_objects::WorldObjects;
 
@@ -118,6 +118,7 @@ impl Plugin for ObjectPlugin {
             .register_type::<ObjectRef>()
             .register_type::<TriggerVolume>()
             .register_type::<ActivatesTriggers>()
+            .register_type::<UntrackedMotion>()
             .add_observer(lifecycle::adopt_unclaimed_changes)
             .add_observer(lifecycle::forget_closed_world)
             .configure_sets(
@@ -135,7 +136,9 @@ impl Plugin for ObjectPlugin {
                     )
                         .chain()
                         .in_set(Gather),
-                    (tracking::track_despawns, tracking::track_moves).chain().in_set(Track),
+                    (tracking::track_despawns, tracking::track_moves, tracking::send_held_moves)
+                        .chain()
+                        .in_set(Track),
                     (tracking::mark_own_changes, status::report).in_set(Report),
                 ),
             )

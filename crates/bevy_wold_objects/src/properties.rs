@@ -280,6 +280,21 @@ fn component_named<'a>(
     }
 }
 
+/// Checks that each field in `json` fits the component with a name. It loads none of the assets that they name.
+pub(crate) fn check(
+    name: &str,
+    json: &str,
+    registry: &TypeRegistry,
+    names: AssetNames,
+) -> Result<(), String> {
+    let registration = component_named(registry, name)?;
+    let value: Value = serde_json::from_str(json).map_err(|error| error.to_string())?;
+    let mut names = AssetNames { loads: false, ..names };
+    let fields = TypedReflectDeserializer::with_processor(registration, registry, &mut names)
+        .deserialize(value);
+    fields.map(drop).map_err(|error| error.to_string())
+}
+
 /// A component from its JSON, or why that does not fit its type.
 fn read(
     json: &str,

@@ -23,6 +23,9 @@ pub struct ObjectSettings {
     /// Whether meshes stay in main memory too, as Bevy's `MeshRayCast` needs. They then count twice
     /// in their pool. It is read when a world opens, and `MeshPickingPlugin` implies it.
     pub keep_meshes: bool,
+    /// An object whose `Transform` keeps changing sends an `ObjectChanged` at most this often, and one more for
+    /// where it stops. With zero it sends one in every frame. The save always has its latest place.
+    pub move_interval: Duration,
 }
 
 impl Default for ObjectSettings {
@@ -34,6 +37,7 @@ impl Default for ObjectSettings {
             entities_per_frame: 800,
             error_pixels: 0.5,
             keep_meshes: false,
+            move_interval: Duration::from_millis(100),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Notices what the game does to objects' entities, and records it as changes.
 
+use std::time::Duration;
+
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
@@ -8,7 +10,7 @@ use bevy_wold_world::{InWorld, OpenWorld, WorldAnchor, WorldOrigin};
 
 use crate::messages::ChangeWriter;
 use crate::properties::{self, AssetNames};
-use crate::{Change, ObjectSystems, WorldObject, WorldObjects};
+use crate::{Change, ObjectSettings, ObjectSystems, WorldObject, WorldObjects};
 
 /// Makes a component last on objects.
 pub trait SaveComponentExt {
@@ -64,7 +66,24 @@ pub(crate) fn stop_resting(mut entity: EntityCommands) {
     });
 }
 
-type MovedRoot = (Changed<Transform>, Without<ChildOf>);
+/// On an object: changing its `Transform` is no change to the world. It is neither saved nor sent.
+///
+/// Use it for what only sways or bobs, or whose motion the game replicates itself. The object comes and
+/// goes with the place that it last had. [`Objects::move_to`](crate::Objects::move_to) still moves it for good.
+#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_wold"]
+pub struct UntrackedMotion;
+
+/// An object that has sent a move lately.
+#[derive(Clone, Copy)]
+pub(crate) struct RecentMove {
+    sent_at: Duration,
+    /// Whether it has moved again since.
+    is_outdated: bool,
+}
+
+type MovedRoot = (Changed<Transform>, Without<ChildOf>, Without<UntrackedMotion>);
 
 /// Records a move for each object whose `Transform` the game has changed.
 pub(crate) fn track_moves(
@@ -72,6 +91,7 @@ pub(crate) fn track_moves(
     mut moved: Query<(Entity, &WorldObject, &InWorld, &Transform, &mut WorldAnchor), MovedRoot>,
     mut worlds: Query<&mut WorldObjects>,
     origin: Res<WorldOrigin>,
+    time: Res<Time<Real>>,
     changes: ChangeWriter,
 ) {
     let mut changes = changes.into_queues();
@@ -88,8 +108,40 @@ pub(crate) fn track_moves(
         stop_resting(commands.entity(entity));
         if let Some(change) = objects.stream.change_to_move(id, placement) {
             objects.stream.apply(&change);
-            changes.write(Some(world), change);
+            match objects.recent_moves.get_mut(&id) {
+                Some(recent) if matches!(change, Change::Move { .. }) => recent.is_outdated = true,
+                _ => {
+                    objects
+                        .recent_moves
+                        .insert(id, RecentMove { sent_at: time.elapsed(), is_outdated: false });
+                    changes.write(Some(world), change);
+                }
+            }
         }
+    }
+}
+
+/// Sends the latest place of each object whose moves have been held back for long enough.
+pub(crate) fn send_held_moves(
+    mut worlds: Query<(Entity, &mut WorldObjects)>,
+    settings: Res<ObjectSettings>,
+    time: Res<Time<Real>>,
+    changes: ChangeWriter,
+) {
+    let mut changes = changes.into_queues();
+    for (world, objects) in &mut worlds {
+        let WorldObjects { recent_moves, stream, .. } = objects.into_inner();
+        recent_moves.retain(|&id, recent| {
+            if time.elapsed() < recent.sent_at + settings.move_interval {
+                return true;
+            }
+            let Some(placement) = stream.saved_placement(id).filter(|_| recent.is_outdated) else {
+                return false;
+            };
+            changes.write(Some(world), Change::Move { id, placement });
+            *recent = RecentMove { sent_at: time.elapsed(), is_outdated: false };
+            true
+        });
     }
 }
 

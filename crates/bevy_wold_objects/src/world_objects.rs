@@ -7,6 +7,7 @@ use bevy::asset::AssetPath;
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::prelude::*;
+use bevy::reflect::TypeRegistry;
 use bevy_wold_world::WorldFiles;
 use wold_format::Catalogue;
 use wold_runtime::Landmarks;
@@ -14,7 +15,8 @@ use wold_runtime::objects::{ObjectStream, ZoneView};
 use wold_stream::{Pool, QuickMap};
 
 use crate::models::Spawned;
-use crate::properties::AssetNames;
+use crate::properties::{self, AssetNames};
+use crate::tracking::RecentMove;
 use crate::{Change, Landmark, NoSuchZone, ObjectId, ObjectStatus, Order, Save, ZoneState};
 
 /// A world's objects and the sum of the game's changes to them. It is on the world's entity, and goes with it.
@@ -47,6 +49,8 @@ pub struct WorldObjects {
     /// Changes that spawned entities have yet to show.
     pub(crate) unshown_changes: Vec<Change>,
     pub(crate) recently_changed: Vec<ObjectId>,
+    pub(crate) recent_moves: BTreeMap<ObjectId, RecentMove>,
+    saves_loaded: u64,
     /// The warnings about properties that have been logged.
     pub(crate) warnings: BTreeSet<String>,
     pub(crate) status: ObjectStatus,
@@ -86,6 +90,8 @@ impl Default for WorldObjects {
             orders: BTreeMap::new(),
             unshown_changes: Vec::new(),
             recently_changed: Vec::new(),
+            recent_moves: BTreeMap::new(),
+            saves_loaded: 0,
             warnings: BTreeSet::new(),
             status: ObjectStatus::default(),
             has_fresh_save: false,
@@ -162,6 +168,22 @@ impl WorldObjects {
         &self.recently_changed
     }
 
+    /// How many times all changes have been replaced by those of a save.
+    pub fn saves_loaded(&self) -> u64 {
+        self.saves_loaded
+    }
+
+    /// Checks that the `json` of a [`Change::Component`] fits the type with its `name`, and says why if it does not.
+    pub fn check_component(
+        &self,
+        name: &str,
+        json: &str,
+        registry: &TypeRegistry,
+    ) -> Result<(), String> {
+        let names = AssetNames::of(self).ok_or("the world has not loaded")?;
+        properties::check(name, json, registry, names)
+    }
+
     /// How far a baked zone has come, if the world has loaded and has a zone of this name.
     pub fn zone_state(&self, zone: &str) -> Option<ZoneState> {
         Some(self.stream.zone_state(self.catalogue()?.zone(zone)?))
@@ -194,6 +216,10 @@ impl WorldObjects {
 
     /// Adds a change to the save, and has the object's entity show it.
     pub(crate) fn apply_change(&mut self, change: Change) {
+        // A move that has been held back is superseded.
+        if !matches!(change, Change::Component { .. }) {
+            self.recent_moves.remove(&change.id());
+        }
         self.stream.apply(&change);
         self.unshown_changes.push(change);
     }
@@ -202,7 +228,9 @@ impl WorldObjects {
     pub(crate) fn load_save(&mut self, save: &Save) {
         self.stream.replace_save(save);
         self.unshown_changes.clear();
+        self.recent_moves.clear();
         self.has_fresh_save = true;
+        self.saves_loaded += 1;
     }
 
     /// Gives an order to a zone, or with `None` takes it back.

@@ -137,6 +137,7 @@ pub(crate) fn find(
             views.bodies.extend(height.map(|height| DVec3::new(place.x, height, place.y)));
         }
     }
+    views.body_areas = bodies.all.iter().map(|body| body.reach).collect();
     bodies.has_requested_tiles = !views.bodies.is_empty();
 }
 

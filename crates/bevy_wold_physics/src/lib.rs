@@ -11,6 +11,7 @@ mod ground;
 #[cfg(feature = "objects")]
 mod models;
 mod origin;
+mod precision;
 mod seams;
 #[cfg(feature = "vegetation")]
 mod trunks;
@@ -26,11 +27,12 @@ pub use trunks::VegetationCollider;
 use avian3d::collider_tree::{ColliderTrees, update_moved_collider_aabbs};
 use avian3d::prelude::*;
 use bevy::prelude::*;
+use bevy_transform_interpolation::{LastEasingTick, reset_easing_states_on_transform_change};
 
 use bevy_wold_terrain::{StreamedTerrain, TerrainSystems, Views};
 use bevy_wold_water::WaterSettings;
 use bevy_wold_world::{
-    ContentStream, ContentStreamAppExt, StreamSystems, WoldSystems, WorldOrigin,
+    ContentStream, ContentStreamAppExt, FloatingOrigin, StreamSystems, WoldSystems, WorldOrigin,
 };
 
 /// Keeps Avian's colliders in step with the world. Without Avian's own plugins it does nothing.
@@ -91,6 +93,27 @@ impl Plugin for ColliderPlugin {
             .add_systems(
                 PostUpdate,
                 (shift_origin, bodies::find.in_set(TerrainSystems::Prepare)).in_set(WithAvian),
+            )
+            .add_systems(
+                PostUpdate,
+                (
+                    reset_easing_states_on_transform_change.before(WoldSystems::ShiftOrigin),
+                    origin::shift_easing
+                        .after(WoldSystems::ShiftOrigin)
+                        .after(origin::shift)
+                        .before(TransformSystems::Propagate),
+                )
+                    .run_if(
+                        resource_exists::<LastEasingTick>
+                            .and_then(resource_exists::<FloatingOrigin>),
+                    ),
+            )
+            .add_systems(
+                PhysicsSchedule,
+                precision::carry_rounding
+                    .after(SolverSystems::Restitution)
+                    .before(SolverSystems::Finalize)
+                    .ambiguous_with_all(),
             )
             .add_systems(PostUpdate, (bodies::hold, bodies::lift).chain().in_set(Bodies))
             .add_systems(

@@ -1,7 +1,9 @@
 //! Moves Avian's world with the floating origin.
 
 use avian3d::prelude::*;
+use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
+use bevy_transform_interpolation::{LastEasingTick, TranslationEasingState};
 
 use crate::GroundCollider;
 use bevy_wold_world::{IgnoreOrigin, OriginShifted, WorldOrigin};
@@ -32,5 +34,26 @@ pub(crate) fn shift(
         if let Some(mut collider) = collider {
             collider.set_changed();
         }
+    }
+}
+
+type ShiftedRoot = (Without<ChildOf>, Without<IgnoreOrigin>);
+
+/// Shifts the two places that each interpolated or extrapolated transform is eased between.
+///
+/// Easing starts afresh for a transform that the game has changed, which would lose the rest of a step. So
+/// the shift is passed off as the easing's own work. The game's real changes have been noticed just before it.
+pub(crate) fn shift_easing(
+    mut states: Query<&mut TranslationEasingState, ShiftedRoot>,
+    mut shifts: MessageReader<OriginShifted>,
+    mut last_easing: ResMut<LastEasingTick>,
+    ticks: SystemChangeTick,
+) {
+    for shift in shifts.read() {
+        for mut state in &mut states {
+            state.start = state.start.map(|start| start + shift.offset);
+            state.end = state.end.map(|end| end + shift.offset);
+        }
+        **last_easing = ticks.this_run();
     }
 }

@@ -86,7 +86,7 @@ impl Square {
         // An instance on the far edge belongs to the next square.
         let area = Area { low, high: low + SQUARE - 1e-6 };
         let mut old = std::mem::take(&mut self.trunks);
-        for instance in vegetation.standing(area, ground) {
+        for instance in vegetation.standing_near_bodies(area, ground) {
             let Some(Solid::Hull(points)) = instance.solid else { continue };
             let placement = instance.placement;
             if old.get(&instance.id).is_some_and(|trunk| trunk.placement == placement) {

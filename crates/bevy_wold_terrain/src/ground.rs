@@ -125,9 +125,11 @@ impl Ground<'_, '_> {
     /// The ground that overlaps a rectangle of `x, z`, less its holes, for a navmesh builder.
     ///
     /// Under stamps it strays by up to `tolerance` metres, and has fewer triangles the more that is.
+    /// Ground that is not loaded in full detail is left out, logged, and listed in [`Triangles::missing`].
+    /// Put a [`Viewer`](bevy_wold_world::Viewer) there, or use the `navigation` feature, which needs none.
     pub fn triangles(&self, area: Rect, tolerance: f32) -> Triangles {
         let mesh = self.first_answer(|ground| {
-            Some(ground.triangles(area, tolerance)).filter(|mesh| !mesh.indices.is_empty())
+            Some(ground.triangles(area, tolerance)).filter(|mesh| *mesh != Triangles::default())
         });
         mesh.unwrap_or_default()
     }

@@ -5,9 +5,9 @@ use bevy::math::{DVec2, DVec3};
 use bevy::prelude::*;
 use bevy_wold_render::terrain::MAX_CLIPMAPS;
 use bevy_wold_world::{Quality, Viewer, WorldOrigin};
-use wold_terrain::Terrain;
 use wold_terrain::lod::{Lens, LodView};
 use wold_terrain::primitives::ClipmapFocus;
+use wold_terrain::{Area, Terrain};
 
 /// A viewer with no camera sees nothing, and needs exact ground only for some tens of cells around.
 const NO_CAMERA: Lens = Lens::Perspective { focal_pixels: 64.0 };
@@ -28,6 +28,8 @@ pub struct Views {
     ///
     /// Set it in [`TerrainSystems::Prepare`](crate::TerrainSystems::Prepare).
     pub bodies: Vec<DVec3>,
+    /// The areas that those bodies collide with. Their tiles and stamps load first, and past any budget.
+    pub body_areas: Vec<Area>,
     cameras: Vec<CameraView>,
     /// The 3D cameras that are no viewers, such as a minimap's. Nothing is loaded for them.
     other_cameras: Vec<(Entity, LodView)>,
@@ -133,7 +135,7 @@ pub(crate) fn gather(
     time: Res<Time<Real>>,
     mut views: ResMut<Views>,
 ) {
-    let Views { bodies, cameras, other_cameras, current, current_and_predicted, motions } =
+    let Views { bodies, cameras, other_cameras, current, current_and_predicted, motions, .. } =
         &mut *views;
     cameras.clear();
     current.clear();

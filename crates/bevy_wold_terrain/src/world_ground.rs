@@ -122,7 +122,15 @@ impl<'a> WorldGround<'a> {
     /// The ground that overlaps a rectangle of `x, z`, less its holes, to within `tolerance` metres.
     pub fn triangles(self, area: Rect, tolerance: f32) -> Triangles {
         let area = Area::new(self.to_world(area.min), self.to_world(area.max));
-        self.terrain().triangles(area, tolerance.into(), self.origin.to_world(Vec3::ZERO))
+        let mesh =
+            self.terrain().triangles(area, tolerance.into(), self.origin.to_world(Vec3::ZERO));
+        if let Some(missing) = mesh.missing.first() {
+            let [x, z] = missing.centre().to_array();
+            warn_once!(
+                "`Ground::triangles` has left out ground that is not loaded in full detail, as at {x:.0},{z:.0}"
+            );
+        }
+        mesh
     }
 
     /// Points for [`Stamp::road`] that curve through `route` and follow the untouched ground.

@@ -22,6 +22,7 @@ mod drawing;
 mod eyes;
 mod loading;
 mod streaming;
+mod unthinned;
 
 use bevy::prelude::*;
 pub use bevy_wold_objects::Planted;

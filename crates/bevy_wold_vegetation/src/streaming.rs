@@ -24,6 +24,7 @@ use wold_vegetation::VegetationViewer;
 
 use crate::eyes::eye_of;
 use crate::loading::{self, Arrival, VegetationLoaded};
+use crate::unthinned::Unthinned;
 use crate::{VegetationSettings, VegetationStatus};
 
 /// The vegetation that is loaded of one world. It is on the world's entity.
@@ -45,11 +46,10 @@ pub struct StreamedVegetation {
     limits: Limits,
     /// The generation of the ground that it stands on.
     terrain_generation: u64,
-    /// The revision of the ground's tiles in the frame before.
-    terrain_revision: u64,
+    follower: SaveFollower,
+    /// What bodies collide with. It is there only while there are bodies, and `stream` is thinned.
+    unthinned: Option<Unthinned>,
     revision: u64,
-    /// Whether it has yet to be told of all that is in the save.
-    lacks_save: bool,
     /// Whether a new bake has other layers, which cannot be hot reloaded.
     has_new_layers: bool,
 }
@@ -63,6 +63,8 @@ pub enum VegetationFileKey {
     RebakedIndex,
     /// A directory, a species, a sector's maps or a cell.
     Resource(VegetationKey),
+    /// A directory, a sector's maps or a cell that bodies collide with, while the budget thins the others.
+    Unthinned(VegetationKey),
 }
 
 /// What vegetation's stream needs from the ECS.
@@ -82,10 +84,59 @@ fn next_revision() -> u64 {
     REVISIONS.fetch_add(1, Ordering::Relaxed)
 }
 
+/// Keeps one stream in step with the save and the ground.
+#[derive(Default)]
+pub(crate) struct SaveFollower {
+    /// Whether the stream has been told of all that is in the save.
+    has_whole_save: bool,
+    /// The revision of the ground's tiles in the frame before.
+    terrain_revision: u64,
+}
+
+impl SaveFollower {
+    /// Fells and plants as the save says, and hides or moves instances as the stamps say.
+    fn apply(
+        &mut self,
+        stream: &mut VegetationStream,
+        ground: &StreamedTerrain,
+        objects: Option<&WorldObjects>,
+    ) {
+        let no_save = Save::default();
+        let save = objects.map_or(&no_save, WorldObjects::save);
+        if std::mem::replace(&mut self.has_whole_save, true) {
+            stream.mark_dirty(save, Some(objects.map_or(&[], WorldObjects::recently_changed)));
+        } else {
+            stream.mark_dirty(save, None);
+        }
+        let ground = ground.stream();
+        let terrain_revision = ground.streamer().revision();
+        let has_new_ground = self.terrain_revision != terrain_revision;
+        self.terrain_revision = terrain_revision;
+        let stamps = &ground.stamps;
+        stream.apply_changes(
+            save,
+            (&ground.terrain(), has_new_ground),
+            stamps,
+            stamps.dirty_regions(),
+        );
+    }
+}
+
 impl StreamedVegetation {
     /// The trees, bushes and rocks whose feet are in `area`, in world metres.
     pub fn standing(&self, area: Area, terrain: &StreamedTerrain) -> Vec<Standing> {
         self.stream.standing(area, &terrain.stream().terrain())
+    }
+
+    /// The same as [`Self::standing`], but near physics bodies it also has those that the budget has left out.
+    pub fn standing_near_bodies(&self, area: Area, terrain: &StreamedTerrain) -> Vec<Standing> {
+        let mut found = self.standing(area, terrain);
+        if let Some(unthinned) = &self.unthinned {
+            found.extend(unthinned.stream.standing(area, &terrain.stream().terrain()));
+            found.sort_by_key(|instance| instance.id);
+            found.dedup_by_key(|instance| instance.id);
+        }
+        found
     }
 
     /// The world's layers, and then one for each different plant of the game's.
@@ -108,26 +159,29 @@ impl StreamedVegetation {
         self.stream = VegetationStream::new(context.manifest(), index, self.limits, draws);
     }
 
-    /// Fells and plants as the save says, and hides or moves instances as the stamps say.
-    fn apply_changes(&mut self, ground: &StreamedTerrain, objects: Option<&WorldObjects>) {
-        let no_save = Save::default();
-        let save = objects.map_or(&no_save, WorldObjects::save);
-        if std::mem::take(&mut self.lacks_save) {
-            self.stream.mark_dirty(save, None);
-        } else {
-            self.stream.mark_dirty(save, Some(objects.map_or(&[], WorldObjects::recently_changed)));
+    /// Keeps the vegetation around bodies loaded in full, for as long as the budget thins the rest.
+    fn update_unthinned(
+        &mut self,
+        context: &mut StreamContext<Self>,
+        ground: &StreamedTerrain,
+        objects: Option<&WorldObjects>,
+        views: &Views,
+    ) {
+        if views.bodies.is_empty() || !self.stream.is_thinned() && self.unthinned.is_none() {
+            return self.drop_unthinned(context);
         }
-        let ground = ground.stream();
-        let terrain_revision = ground.streamer().revision();
-        let has_new_ground = self.terrain_revision != terrain_revision;
-        self.terrain_revision = terrain_revision;
-        let stamps = &ground.stamps;
-        self.stream.apply_changes(
-            save,
-            (&ground.terrain(), has_new_ground),
-            stamps,
-            stamps.dirty_regions(),
-        );
+        let unthinned = self.unthinned.get_or_insert_with(|| Unthinned::new(&self.stream, context));
+        unthinned.follower.apply(&mut unthinned.stream, ground, objects);
+        if unthinned.update(context, ground, views) {
+            self.revision = next_revision();
+        }
+    }
+
+    fn drop_unthinned(&mut self, context: &mut StreamContext<Self>) {
+        if self.unthinned.take().is_some() {
+            context.drop_loads(|key| matches!(key, VegetationFileKey::Unthinned(_)));
+            self.revision = next_revision();
+        }
     }
 
     /// Starts to load what the viewers can see.
@@ -184,7 +238,8 @@ impl StreamedVegetation {
     fn status(&self, context: &StreamContext<Self>) -> VegetationStatus {
         let is_reloading =
             self.has_new_layers || context.is_loading(VegetationFileKey::RebakedIndex);
-        let loading = self.stream.missing() + usize::from(is_reloading);
+        let for_bodies = self.unthinned.as_ref().map_or(0, |unthinned| unthinned.stream.missing());
+        let loading = self.stream.missing() + for_bodies + usize::from(is_reloading);
         let drawn = self.instances.as_ref().map(InstanceStore::last_draw_count).unwrap_or_default();
         VegetationStatus {
             is_settled: loading == 0,
@@ -228,9 +283,9 @@ impl ContentStream for StreamedVegetation {
             uploader,
             limits,
             terrain_generation: ground.generation(),
-            terrain_revision: 0,
+            follower: SaveFollower::default(),
+            unthinned: None,
             revision: next_revision(),
-            lacks_save: true,
             has_new_layers: false,
         })
     }
@@ -256,6 +311,11 @@ impl ContentStream for StreamedVegetation {
         _param: &mut VegetationParam,
     ) {
         match (key, outcome) {
+            (VegetationFileKey::Unthinned(key), outcome) => {
+                if let Some(unthinned) = &mut self.unthinned {
+                    unthinned.finish_load(key, outcome, context);
+                }
+            }
             (VegetationFileKey::Resource(key), LoadOutcome::Cancelled) => {
                 self.stream.streamer.cancelled(key);
             }
@@ -269,6 +329,7 @@ impl ContentStream for StreamedVegetation {
             (key, LoadOutcome::Loaded(VegetationLoaded(arrival))) => match (key, arrival) {
                 (_, Arrival::Index(index)) => self.start_stream(index, context),
                 (_, Arrival::RebakedIndex(index, directories)) => {
+                    self.drop_unthinned(context);
                     match self.stream.reload(index, directories) {
                         Some(stale) => context.drop_loads(
                             |load| matches!(load, VegetationFileKey::Resource(key) if stale.contains(&key)),
@@ -306,18 +367,25 @@ impl ContentStream for StreamedVegetation {
             let job = loading::rebaked_index(context.files(), &self.stream, root);
             context.start_load(VegetationFileKey::RebakedIndex, job);
         }
-        self.apply_changes(ground, objects);
+        self.follower.apply(&mut self.stream, ground, objects);
         self.request(context, ground, &param.views, param.settings.detail_at(*param.quality));
+        self.update_unthinned(context, ground, objects, &param.views);
         self.publish_changes(context, ground);
 
         let status = self.status(context);
         if let Ok(mut published) = param.statuses.get_mut(context.entity()) {
             *published = status;
         }
+        let for_bodies = self.unthinned.as_ref().map(|unthinned| {
+            (Pool::COLLIDERS, unthinned.stream.streamer.held_bytes(Pool::VEGETATION))
+        });
         StreamProgress {
             missing: status.loading,
             is_blending: false,
-            held_bytes: vec![(Pool::VEGETATION, status.resident_bytes)],
+            held_bytes: [(Pool::VEGETATION, status.resident_bytes)]
+                .into_iter()
+                .chain(for_bodies)
+                .collect(),
         }
     }
 

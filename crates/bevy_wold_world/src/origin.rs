@@ -49,7 +49,7 @@ impl WorldOrigin {
 #[derive(Resource, Clone, Copy, Debug, Reflect)]
 #[reflect(Resource, Default)]
 pub struct FloatingOrigin {
-    /// How many metres the viewers' centre may stray before the origin follows.
+    /// How many metres the viewers' centre may stray before the origin follows. If any viewer has a camera, only those count.
     pub radius: f32,
 }
 
@@ -83,7 +83,7 @@ type Movable = (Without<ChildOf>, Without<IgnoreOrigin>);
 pub(crate) fn shift(
     floating: Option<Res<FloatingOrigin>>,
     worlds: Query<(), With<WoldWorld>>,
-    viewers: Query<Entity, With<Viewer>>,
+    viewers: Query<(Entity, Has<Camera>), With<Viewer>>,
     mut transforms: ParamSet<(TransformHelper, Query<&mut Transform, Movable>)>,
     mut origin: ResMut<WorldOrigin>,
     mut settled: ResMut<SettledOrigin>,
@@ -105,11 +105,17 @@ pub(crate) fn shift(
     settled.0 = *origin;
 }
 
-/// The mean x and z of some entities, if there are any and it is finite.
-fn centre_of(entities: Query<Entity, With<Viewer>>, transforms: &TransformHelper) -> Option<Vec2> {
+/// The mean x and z of the viewers that have cameras, or of all if none has, provided that it is finite.
+///
+/// So a host's picture does not shake because a guest is far away.
+fn centre_of(
+    viewers: Query<(Entity, Has<Camera>), With<Viewer>>,
+    transforms: &TransformHelper,
+) -> Option<Vec2> {
+    let has_cameras = viewers.iter().any(|(_, is_camera)| is_camera);
     let mut sum = Vec2::ZERO;
     let mut count = 0.0;
-    for entity in entities {
+    for (entity, _) in viewers.iter().filter(|&(_, is_camera)| is_camera == has_cameras) {
         if let Ok(transform) = transforms.compute_global_transform(entity) {
             sum += transform.translation().xz();
             count += 1.0;

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{convert_save, route, 
-    baking, drivers, export, importing, list_objects, lsystem, material, new, objects, plants,
-    queries, rename, rivers, sculpt, team, vegetation,
+use crate::commands::{
+    baking, convert_save, drivers, export, importing, list_objects, lsystem, material, new,
+    objects, plants, queries, rename, rivers, route, sculpt, team, vegetation,
 };
 use crate::switches::SwitchArgs;
 

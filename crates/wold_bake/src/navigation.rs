@@ -32,7 +32,9 @@ impl BakeStep for NavigationStep {
         }
         let chunks = if self.has_graph { self.bake_chunks(context)? } else { BTreeMap::new() };
         let count = agents.len() as u64;
-        let root = context.store.put(FileKind::Custom, GraphIndex { agents, chunks }.to_file()?.encode())?;
+        let root = context
+            .store
+            .put(FileKind::Custom, GraphIndex { agents, chunks }.to_file()?.encode())?;
         Ok(Some(Section::new(root.id).with_count("agents", count)))
     }
 }
@@ -60,13 +62,18 @@ impl NavigationStep {
 }
 
 /// Hashes of all that lies in an area and that its chunk is built from: ground, stamps, water and objects.
-fn inputs_in(area: Area, world: &BakedWorld, context: &BakeContext) -> Result<impl Serialize + use<>> {
+fn inputs_in(
+    area: Area,
+    world: &BakedWorld,
+    context: &BakeContext,
+) -> Result<impl Serialize + use<>> {
     /// Beyond its own square, a chunk looks this many metres for a river's bed.
     const STAMP_REACH: f64 = 72.0;
 
     let ground = context.ground.when(None);
     let near = area.grown(STAMP_REACH);
-    let sheets: Vec<ContentId> = world.water_sheets(area).map(|sheet| ContentId::of_value(&*sheet)).collect();
+    let sheets: Vec<ContentId> =
+        world.water_sheets(area).map(|sheet| ContentId::of_value(&*sheet)).collect();
     let zones = world.zones_near(area.grown(NavigationMark::MAX_LINK_LENGTH.into()))?;
     let zones: Vec<ContentId> = zones.map(|zone| zone.file.0).collect();
     Ok((ground.heights_hash(near), ground.primitives_hash(near, |_| true), sheets, zones))

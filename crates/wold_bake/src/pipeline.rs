@@ -196,7 +196,8 @@ impl<'a> Pipeline<'a> {
             self.stop_at(&context.report.errors)?;
         }
         manifest.switched = switched_content(&context)?;
-        let navigation = NavigationStep { manifest: manifest.clone(), has_graph: !tiles.is_preview };
+        let navigation =
+            NavigationStep { manifest: manifest.clone(), has_graph: !tiles.is_preview };
         run_step(&navigation, &mut context, &mut manifest)?;
         for step in self.options.steps.iter() {
             match run_step(step, &mut context, &mut manifest) {

@@ -147,7 +147,11 @@ impl BakedWorld {
     /// Calls `visit` for an object that the game has placed, moved or given a component, as it is now.
     ///
     /// The first call for a baked object that has not been adopted looks through every zone.
-    pub fn visit_changed_object(&self, id: ObjectId, visit: impl FnOnce(&NearbyObject)) -> Result<()> {
+    pub fn visit_changed_object(
+        &self,
+        id: ObjectId,
+        visit: impl FnOnce(&NearbyObject),
+    ) -> Result<()> {
         let Some(record) = self.save().record(id) else { return Ok(()) };
         let baked = if record.origin == Origin::Baked { self.find_baked_object(id)? } else { None };
         let (prefab, own_properties) = match (&record.origin, &baked) {

@@ -15,7 +15,8 @@ use wold_runtime::vegetation::{
 };
 use wold_terrain::Area;
 use wold_vegetation::{
-    CellChanges, InstanceAddress, PackedMaps, ProbabilityField, Scatter, SectorMaps, VegetationCell, VegetationLayer,
+    CellChanges, InstanceAddress, PackedMaps, ProbabilityField, Scatter, SectorMaps,
+    VegetationCell, VegetationLayer,
 };
 
 use crate::BakedWorld;

@@ -13,6 +13,7 @@ use bevy_wold::sky::Clock;
 use crate::EditorPlugin;
 use crate::camera::Pivot;
 use crate::extend::Registry;
+use crate::tools::route::{MeshAnswer, RouteAnswer, RouteToolQuery};
 
 /// A ray that has not met the ground within this many metres has missed it.
 const MAX_RAY_METRES: f64 = 3e5;
@@ -29,6 +30,8 @@ pub(crate) struct Scene<'w, 's> {
     pub(crate) saved: Objects<'w>,
     pub(crate) labels: Query<'w, 's, (&'static ObjectLabel, &'static GlobalTransform)>,
     pub(crate) volumes: Query<'w, 's, (Entity, &'static TriggerVolume, &'static GlobalTransform)>,
+    pub(crate) route_answers: Query<'w, 's, RouteAnswer<'static>, With<RouteToolQuery>>,
+    pub(crate) mesh_answers: Query<'w, 's, MeshAnswer<'static>, With<RouteToolQuery>>,
     pub(crate) object_status: Res<'w, ObjectStatus>,
     pub(crate) children: Query<'w, 's, &'static Children>,
     /// The bounding box of each mesh.

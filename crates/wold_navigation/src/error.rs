@@ -16,7 +16,9 @@ pub enum RouteError {
     #[error("there is no way between those places")]
     NoWay,
     /// The search stopped at its limit. There may be a way, by a long detour around objects.
-    #[error("no way was found, after a search of {MAX_TILES_IN_SEARCH} tiles for one around what blocks it")]
+    #[error(
+        "no way was found, after a search of {MAX_TILES_IN_SEARCH} tiles for one around what blocks it"
+    )]
     DetourTooLong,
     /// The search of the coarse graph stopped at its limit.
     #[error("no way was found before the search reached its limit; ask for a part of the journey")]

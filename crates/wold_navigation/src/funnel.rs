@@ -61,10 +61,16 @@ mod tests {
     fn a_way_bends_only_at_the_ends_of_the_portals_that_are_in_its_way() {
         let start = DVec2::ZERO;
         let end = dvec2(10.0, 0.0);
-        assert_eq!(corners_through(start, &[(2.0, -1.0, 1.0), (5.0, -3.0, 3.0)], end), [start, end]);
+        assert_eq!(
+            corners_through(start, &[(2.0, -1.0, 1.0), (5.0, -3.0, 3.0)], end),
+            [start, end]
+        );
 
         let slalom = [(2.0, 1.0, 3.0), (4.0, -5.0, 5.0), (6.0, -4.0, -2.0), (8.0, -5.0, 5.0)];
-        assert_eq!(corners_through(start, &slalom, end), [start, dvec2(2.0, 1.0), dvec2(6.0, -2.0), end]);
+        assert_eq!(
+            corners_through(start, &slalom, end),
+            [start, dvec2(2.0, 1.0), dvec2(6.0, -2.0), end]
+        );
     }
 
     #[test]

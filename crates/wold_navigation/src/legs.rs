@@ -97,20 +97,29 @@ impl<'a, 'm> Legs<'a, 'm> {
                 let rest = self.waypoints[reached + 1..].iter().map(|waypoint| waypoint.position);
                 return Ok(Corridor { steps, end: end.position, rest: rest.collect() });
             }
-            let step = index_before_end(&steps, LEG_LENGTH / 2.0).max(from.step + 1).min(steps.len() - 1);
+            let step =
+                index_before_end(&steps, LEG_LENGTH / 2.0).max(from.step + 1).min(steps.len() - 1);
             leg = LegStart { step, waypoint: halfway.max(reached - (target - halfway)) };
         }
     }
 
     /// Searches from `start`, which is beside the waypoint `from`, for the waypoint `to` or a later one.
-    fn search(&mut self, start: MeshPoint, from: usize, to: usize) -> Result<(Vec<Step>, f64), RouteError> {
+    fn search(
+        &mut self,
+        start: MeshPoint,
+        from: usize,
+        to: usize,
+    ) -> Result<(Vec<Step>, f64), RouteError> {
         let Self { mesh, waypoints, by_tile, goal } = self;
         let leg = &waypoints[from..=to];
         // A road that the coarse route follows makes every metre cheaper, and the search must expect that.
-        let cheapest = leg.array_windows().map(|[a, b]| (b.cost - a.cost) / a.position.distance(b.position));
+        let cheapest =
+            leg.array_windows().map(|[a, b]| (b.cost - a.cost) / a.position.distance(b.position));
         let target = Target {
             position: waypoints[to].position,
-            cost_per_metre: cheapest.fold(1.0, f64::min).max(f64::from(mesh.agent.road_cost.min(0.5))),
+            cost_per_metre: cheapest
+                .fold(1.0, f64::min)
+                .max(f64::from(mesh.agent.road_cost.min(0.5))),
             goal: *goal,
             is_far_enough: &|position| waypoint_near(waypoints, by_tile, position, to).is_some(),
         };

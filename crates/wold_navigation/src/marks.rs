@@ -109,11 +109,13 @@ impl Marks {
     fn add_object(&mut self, world: &BakedWorld, object: &NearbyObject, agent: &str, area: Area) {
         let own = (object.placement, object.properties, world.save().record(object.id));
         let parts = object.blueprint.parts.iter();
-        let parts = parts.map(|part| (object.placement.then(&part.placement), &part.properties, None));
+        let parts =
+            parts.map(|part| (object.placement.then(&part.placement), &part.properties, None));
 
         let mut found = Self::default();
         for (placement, properties, record) in parts.chain([own]) {
-            let mark: Option<NavigationMark> = component(NavigationMark::COMPONENT, properties, record);
+            let mark: Option<NavigationMark> =
+                component(NavigationMark::COMPONENT, properties, record);
             let Some(mark) = mark.filter(|mark| mark.is_for(agent)) else { continue };
             if mark.link.is_some() {
                 found.add_link(object.id, &mark, placement, area);
@@ -131,7 +133,13 @@ impl Marks {
         }
     }
 
-    fn add_area(&mut self, volume: Volume, mark: &NavigationMark, placement: Placement, area: Area) {
+    fn add_area(
+        &mut self,
+        volume: Volume,
+        mark: &NavigationMark,
+        placement: Placement,
+        area: Area,
+    ) {
         let reach = volume.radius() * placement.max_scale();
         let bounds = Area::around(placement.position.xz(), reach.into());
         if bounds.overlaps(&area) {
@@ -141,7 +149,13 @@ impl Marks {
         }
     }
 
-    fn add_link(&mut self, object: ObjectId, mark: &NavigationMark, placement: Placement, area: Area) {
+    fn add_link(
+        &mut self,
+        object: ObjectId,
+        mark: &NavigationMark,
+        placement: Placement,
+        area: Area,
+    ) {
         let Some(end) = mark.link_end() else { return };
         let start = placement.position;
         let end = world_from_object(placement).transform_point3(end.as_dvec3());

@@ -124,7 +124,9 @@ impl Mesh<'_> {
                 Edge::Polygon(index) => {
                     neighbours.push((PolygonId { index, ..polygon }, Entrance::Portal(portal)));
                 }
-                Edge::Border(side) => self.add_across_border(polygon, portal, side, &mut neighbours)?,
+                Edge::Border(side) => {
+                    self.add_across_border(polygon, portal, side, &mut neighbours)?
+                }
             }
         }
         for link in &tile.links {
@@ -173,7 +175,8 @@ impl Mesh<'_> {
             let middle = start + direction * overlap[0].midpoint(overlap[1]);
             let rise = next.floor(index, middle).y - tile.floor(polygon.index, middle).y;
             if rise.abs() < f64::from(self.agent.height.max(1.5)) {
-                let portal = overlap.map(|along| tile.floor(polygon.index, start + direction * along));
+                let portal =
+                    overlap.map(|along| tile.floor(polygon.index, start + direction * along));
                 neighbours.push((PolygonId { tile: next_at, index }, Entrance::Portal(portal)));
             }
         }
@@ -181,7 +184,12 @@ impl Mesh<'_> {
     }
 
     /// Finds the cheapest corridor from `start` to a target, by A* over the edges between polygons.
-    pub(crate) fn search(&mut self, start: MeshPoint, target: &Target, max_tiles: usize) -> Result<Outcome> {
+    pub(crate) fn search(
+        &mut self,
+        start: MeshPoint,
+        target: &Target,
+        max_tiles: usize,
+    ) -> Result<Outcome> {
         // A node is a polygon with the one that it was entered from. The goal itself has neither.
         let first = Step { at: start, entrance: Entrance::Start };
         let mut frontier = Frontier::new(Some((start.polygon, start.polygon)), Some(first));
@@ -189,7 +197,9 @@ impl Mesh<'_> {
 
         while let Some((index, visit)) = frontier.pop() {
             let here = visit.step.map(|step| step.at);
-            let Some(here) = here.filter(|here| index == 0 || !(target.is_far_enough)(here.position)) else {
+            let Some(here) =
+                here.filter(|here| index == 0 || !(target.is_far_enough)(here.position))
+            else {
                 let steps = frontier.path_to(index).into_iter().filter_map(|visit| visit.step);
                 return Ok(Outcome::Found(steps.collect(), visit.cost));
             };
@@ -199,7 +209,8 @@ impl Mesh<'_> {
             }
             let tile = self.tile(here.polygon.tile)?;
             let cost_per_metre = f64::from(tile.polygons[usize::from(here.polygon.index)].cost);
-            let cost_to = |point: DVec3| visit.cost + here.position.distance(point) * cost_per_metre;
+            let cost_to =
+                |point: DVec3| visit.cost + here.position.distance(point) * cost_per_metre;
             if here.polygon == target.goal.polygon {
                 frontier.reach(None, None, index, cost_to(target.goal.position), 0.0);
             }
@@ -207,11 +218,14 @@ impl Mesh<'_> {
             for (polygon, entrance) in self.neighbours(here.polygon)? {
                 let (position, cost) = match entrance {
                     Entrance::Portal(portal) => {
-                        let crossing = best_crossing(portal, here.position.xz(), target.position.xz());
+                        let crossing =
+                            best_crossing(portal, here.position.xz(), target.position.xz());
                         let position = tile.floor(here.polygon.index, crossing);
                         (position, cost_to(position))
                     }
-                    Entrance::Link { from, to, cost, is_open: true, .. } => (to, cost_to(from) + cost),
+                    Entrance::Link { from, to, cost, is_open: true, .. } => {
+                        (to, cost_to(from) + cost)
+                    }
                     Entrance::Link { .. } | Entrance::Start => continue,
                 };
                 let step = Step { at: MeshPoint { polygon, position }, entrance };
@@ -223,7 +237,12 @@ impl Mesh<'_> {
     }
 
     /// Whether all that is connected with `inside` lies within `max_tiles` tiles, and `outside` is not among it.
-    pub(crate) fn is_cut_off(&mut self, inside: PolygonId, outside: PolygonId, max_tiles: usize) -> Result<bool> {
+    pub(crate) fn is_cut_off(
+        &mut self,
+        inside: PolygonId,
+        outside: PolygonId,
+        max_tiles: usize,
+    ) -> Result<bool> {
         let mut reached = BTreeSet::from([inside]);
         let mut tiles = BTreeSet::new();
         let mut open = vec![inside];

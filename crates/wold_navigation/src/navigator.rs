@@ -66,7 +66,8 @@ impl Disturbance {
 
     fn outdates(&self, at: [i32; 2], tile: &Tile) -> bool {
         let reach = area_of_tile(at).grown(self.border);
-        self.areas.iter().any(|area| area.overlaps(&reach)) || self.objects.iter().any(|&id| tile.depends_on(id))
+        self.areas.iter().any(|area| area.overlaps(&reach))
+            || self.objects.iter().any(|&id| tile.depends_on(id))
     }
 }
 
@@ -152,7 +153,13 @@ impl Navigator {
     /// Finds a route that is exact for at least its first `metres` and coarse after that, which is much quicker.
     ///
     /// An agent asks again before it comes to the end of the exact part.
-    pub fn start_route(&mut self, agent: usize, from: DVec3, to: DVec3, metres: f64) -> Result<Route, RouteError> {
+    pub fn start_route(
+        &mut self,
+        agent: usize,
+        from: DVec3,
+        to: DVec3,
+        metres: f64,
+    ) -> Result<Route, RouteError> {
         let route = self.find_route(agent, from, to, metres);
         self.trim();
         route
@@ -181,17 +188,21 @@ impl Navigator {
         objects.push(id);
 
         // Tiles know which objects they hold, so only where something has arrived must be worked out.
-        let mut built_on: Vec<Area> = stamped.iter().map(|area| area.grown(RESTING_REACH)).collect();
+        let mut built_on: Vec<Area> =
+            stamped.iter().map(|area| area.grown(RESTING_REACH)).collect();
         let mut grown_on = Vec::new();
         for &id in &objects {
             built_on.extend(self.reach_of_moved_object(id)?);
             let planted = self.world.save().record(id).and_then(|record| record.planted());
             let foot = planted.map(|(_, placement)| placement.position.xz());
-            grown_on.extend(foot.or(self.world.instance_place(id)?).map(|foot| Area::around(foot, PLANT_REACH)));
+            grown_on.extend(
+                foot.or(self.world.instance_place(id)?).map(|foot| Area::around(foot, PLANT_REACH)),
+            );
         }
         let world_area = self.world.terrain().area();
         let chunks = built_on.iter().filter(|area| area.overlaps(&world_area)).flat_map(|area| {
-            let within = Area { low: area.low.max(world_area.low), high: area.high.min(world_area.high) };
+            let within =
+                Area { low: area.low.max(world_area.low), high: area.high.min(world_area.high) };
             GraphChunk::covering(within).points()
         });
         let chunks: BTreeSet<[i32; 2]> = chunks.collect();
@@ -204,6 +215,12 @@ impl Navigator {
         let disturbance = Disturbance { objects, areas: [built_on, grown_on].concat(), border };
         self.tiles.remove_if(|(_, at), tile| disturbance.outdates(at, tile));
         self.world.take_faults().pop().map_or(Ok(disturbance), Err)
+    }
+
+    /// Makes what has been done to an object the same as in `record`, by [applying](Self::apply) what differs.
+    pub fn set_record(&mut self, id: ObjectId, record: &Record) -> Vec<Result<Disturbance>> {
+        let changes = self.world.save().stored_record(id).changes_to(record, id);
+        changes.iter().map(|change| self.apply(change)).collect()
     }
 
     /// The area that an object affects, if the game has placed it, moved it, or given it a mark.
@@ -220,7 +237,13 @@ impl Navigator {
         Ok(reach)
     }
 
-    fn find_route(&mut self, agent: usize, from: DVec3, to: DVec3, metres: f64) -> Result<Route, RouteError> {
+    fn find_route(
+        &mut self,
+        agent: usize,
+        from: DVec3,
+        to: DVec3,
+        metres: f64,
+    ) -> Result<Route, RouteError> {
         let start = self.snap(agent, from)?;
         let goal = self.snap(agent, to)?;
         let mut graph = Graph {
@@ -233,7 +256,10 @@ impl Navigator {
         let waypoints = match graph.plan(start.position, goal.position) {
             Err(RouteError::NoWay) if self.has_narrow_way(agent, start, goal)? => {
                 let cost = start.position.distance(goal.position);
-                vec![Waypoint { position: start.position, cost: 0.0 }, Waypoint { position: goal.position, cost }]
+                vec![
+                    Waypoint { position: start.position, cost: 0.0 },
+                    Waypoint { position: goal.position, cost },
+                ]
             }
             planned => planned?,
         };
@@ -243,11 +269,21 @@ impl Navigator {
     }
 
     /// Whether two places that are close together are joined by a ledge or a ramp that is too narrow for the graph.
-    fn has_narrow_way(&mut self, agent: usize, start: MeshPoint, goal: MeshPoint) -> Result<bool, RouteError> {
+    fn has_narrow_way(
+        &mut self,
+        agent: usize,
+        start: MeshPoint,
+        goal: MeshPoint,
+    ) -> Result<bool, RouteError> {
         if start.position.distance(goal.position) > SHORT_DISTANCE {
             return Ok(false);
         }
-        let target = Target { position: goal.position, cost_per_metre: 1.0, goal, is_far_enough: &|_| false };
+        let target = Target {
+            position: goal.position,
+            cost_per_metre: 1.0,
+            goal,
+            is_far_enough: &|_| false,
+        };
         let outcome = self.mesh(agent)?.search(start, &target, SHORT_SEARCH_TILES)?;
         Ok(matches!(outcome, Outcome::Found(..)))
     }

@@ -71,7 +71,8 @@ impl Route {
 
     /// The height of the floor near `position`, if the agent can stand at its x and z in a tile that the route crosses.
     pub fn floor_height(&self, position: DVec3) -> Option<f64> {
-        let floors = self.tiles.get(&tile_at(position.xz()))?.floors_near(position.xz(), EDGE_TOLERANCE);
+        let floors =
+            self.tiles.get(&tile_at(position.xz()))?.floors_near(position.xz(), EDGE_TOLERANCE);
         let heights = floors.map(|(_, floor)| floor.y);
         heights.min_by(|a, b| (a - position.y).abs().total_cmp(&(b - position.y).abs()))
     }
@@ -91,7 +92,8 @@ impl Route {
             route.tiles.insert(step.at.polygon.tile, mesh.tile(step.at.polygon.tile)?);
         }
 
-        let mut stretches = steps.chunk_by(|_, next| !matches!(next.entrance, Entrance::Link { .. })).peekable();
+        let mut stretches =
+            steps.chunk_by(|_, next| !matches!(next.entrance, Entrance::Link { .. })).peekable();
         while let Some(stretch) = stretches.next() {
             let (end, link) = match stretches.peek().map(|next| next[0].entrance) {
                 Some(Entrance::Link { object, from, .. }) => (from, Some(object)),
@@ -99,7 +101,9 @@ impl Route {
             };
             let points = route.on_floor(&crossings(stretch, end.xz()), mesh);
             route.points.extend(thinned(&points));
-            route.links.extend(link.map(|object| RouteLink { point: route.points.len() - 1, object }));
+            route
+                .links
+                .extend(link.map(|object| RouteLink { point: route.points.len() - 1, object }));
         }
         route.exact_points = route.points.len();
         route.points.extend(corridor.rest);
@@ -111,7 +115,8 @@ impl Route {
         let terrain = mesh.world.terrain();
         let floor = |place: DVec2, polygon: PolygonId| {
             let floor = self.tiles[&polygon.tile].floor(polygon.index, place);
-            let ground = terrain.height(place).filter(|ground| (floor.y - ground).abs() < GROUND_SNAP);
+            let ground =
+                terrain.height(place).filter(|ground| (floor.y - ground).abs() < GROUND_SNAP);
             floor.with_y(ground.unwrap_or(floor.y))
         };
         let mut points = Vec::new();
@@ -144,7 +149,8 @@ fn crossings(stretch: &[Step], end: DVec2) -> Vec<(DVec2, PolygonId)> {
         Entrance::Portal(portal) => portal,
         Entrance::Start | Entrance::Link { .. } => [step.at.position; 2],
     };
-    let mut portals: Vec<[DVec2; 2]> = stretch.iter().map(|step| portal_of(step).map(DVec3::xz)).collect();
+    let mut portals: Vec<[DVec2; 2]> =
+        stretch.iter().map(|step| portal_of(step).map(DVec3::xz)).collect();
     portals.push([end; 2]);
 
     let mut crossings = Vec::new();
@@ -168,7 +174,10 @@ fn thinned(points: &[DVec3]) -> Vec<DVec3> {
     let mut first = 0;
     while first + 1 < points.len() {
         let mut last = first + 1;
-        while last + 1 < points.len() && last - first < MAX_THINNED_RUN && is_straight(&points[first..=last + 1]) {
+        while last + 1 < points.len()
+            && last - first < MAX_THINNED_RUN
+            && is_straight(&points[first..=last + 1])
+        {
             last += 1;
         }
         kept.push(points[last]);

@@ -63,11 +63,21 @@ impl Walker {
         ahead.first().map_or(0.0, |next| next.distance(position) + onwards)
     }
 
+    /// The height of the route's first point, if the agent has not set out yet and is far above or below that.
+    pub fn floor_to_start_on(&self, position: DVec3) -> Option<f64> {
+        let start = self.route.points().first().filter(|_| self.next == 0)?;
+        ((start.y - position.y).abs() > STOREY / 2.0).then_some(start.y)
+    }
+
     /// Notes that the agent is at `position`, and returns the point to head for, unless it is at the end.
     pub fn advance(&mut self, position: DVec3) -> Option<DVec3> {
         while let Some(&point) = self.route.exact_points().get(self.next) {
             let is_on_link = self.link().is_some();
-            let distance = if is_on_link { point.distance(position) } else { point.xz().distance(position.xz()) };
+            let distance = if is_on_link {
+                point.distance(position)
+            } else {
+                point.xz().distance(position.xz())
+            };
             if distance > PASSING_DISTANCE && (is_on_link || !self.can_skip_next(position)) {
                 return Some(point);
             }
@@ -86,12 +96,16 @@ impl Walker {
         }
         let (direction, distance) = (after - position).normalize_and_length();
         let probes = (distance.min(2.0 * LOOK_AHEAD) / PROBE_SPACING) as u32;
-        (1..=probes).all(|probe| self.is_on_floor(position + direction * (f64::from(probe) * PROBE_SPACING)))
+        (1..=probes).all(|probe| {
+            self.is_on_floor(position + direction * (f64::from(probe) * PROBE_SPACING))
+        })
     }
 
     /// Whether the agent can stand at a position beside its route.
     pub fn is_on_floor(&self, position: DVec3) -> bool {
-        self.route.floor_height(position).is_some_and(|floor| (floor - position.y).abs() < STOREY / 2.0)
+        self.route
+            .floor_height(position)
+            .is_some_and(|floor| (floor - position.y).abs() < STOREY / 2.0)
     }
 }
 
@@ -144,10 +158,22 @@ fn avoid(member: &Neighbour, wanted: Vec2, others: &[&Neighbour], seconds: f32) 
         radius: other.radius,
         avoidance_responsibility: if other.wanted.is_some() { 1.0 } else { 0.0 },
     };
-    let neighbours: Vec<Cow<Agent>> = others.iter().map(|other| Cow::Owned(to_agent(other))).collect();
-    let options = AvoidanceOptions { obstacle_margin: 0.0, time_horizon: TIME_HORIZON, obstacle_time_horizon: TIME_HORIZON };
+    let neighbours: Vec<Cow<Agent>> =
+        others.iter().map(|other| Cow::Owned(to_agent(other))).collect();
+    let options = AvoidanceOptions {
+        obstacle_margin: 0.0,
+        time_horizon: TIME_HORIZON,
+        obstacle_time_horizon: TIME_HORIZON,
+    };
     let leaning = Vec2::from_angle(SIDESTEP).rotate(wanted).to_array().into();
-    let velocity = to_agent(member).compute_avoiding_velocity(&neighbours, &[], leaning, wanted.length(), seconds, &options);
+    let velocity = to_agent(member).compute_avoiding_velocity(
+        &neighbours,
+        &[],
+        leaning,
+        wanted.length(),
+        seconds,
+        &options,
+    );
     velocity.to_array().into()
 }
 
@@ -159,8 +185,12 @@ mod tests {
     fn two_who_meet_head_on_pass_each_other_without_touching() {
         let far = DVec3::new(200_000.0, 0.0, 0.0);
         let goals = [far + DVec3::X * 5.0, far - DVec3::X * 5.0];
-        let mut crowd = [goals[1], goals[0]]
-            .map(|position| Neighbour { position, radius: 0.4, velocity: Vec2::ZERO, wanted: None });
+        let mut crowd = [goals[1], goals[0]].map(|position| Neighbour {
+            position,
+            radius: 0.4,
+            velocity: Vec2::ZERO,
+            wanted: None,
+        });
         for _ in 0..400 {
             for (member, goal) in crowd.iter_mut().zip(goals) {
                 member.wanted = Some((goal - member.position).xz().as_vec2().clamp_length_max(1.4));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::DVec2;
 use wold_core::ObjectId;
 use wold_format::Manifest;
-use wold_save::{Change, Record};
+use wold_save::{Change, Record, Save};
 
 use crate::protocol::{ClientMessage, ServerMessage, Update, VERSION, encode};
 use crate::{BakeIdentity, Refusal};
@@ -83,7 +83,9 @@ impl Client {
 
     /// Whether every request has been answered, and all changes around its latest views have arrived.
     pub fn is_up_to_date(&self) -> bool {
-        self.status == ClientStatus::Joined && self.pending.is_empty() && self.complete_for_views == self.views_sent
+        self.status == ClientStatus::Joined
+            && self.pending.is_empty()
+            && self.complete_for_views == self.views_sent
     }
 
     /// Starts a session over a connection that has just opened, for the world that `manifest` describes.
@@ -91,7 +93,10 @@ impl Client {
         self.disconnect();
         self.status = ClientStatus::CatchingUp;
         self.unverified = self.confirmed.keys().copied().collect();
-        self.send(&ClientMessage::Hello { version: VERSION, bake: &encode(&BakeIdentity::of(manifest)) });
+        self.send(&ClientMessage::Hello {
+            version: VERSION,
+            bake: &encode(&BakeIdentity::of(manifest)),
+        });
     }
 
     /// Ends the session, and takes back each unanswered request. What the server has sent stays.
@@ -102,7 +107,8 @@ impl Client {
     /// Says where the player looks from, as x and z in world metres. Call it in every frame: it sends little.
     pub fn set_views(&mut self, views: &[DVec2]) {
         let is_alike = |(old, new): (&DVec2, &DVec2)| old.distance(*new) < VIEW_STEP;
-        let has_moved = self.views.len() != views.len() || !self.views.iter().zip(views).all(is_alike);
+        let has_moved =
+            self.views.len() != views.len() || !self.views.iter().zip(views).all(is_alike);
         if self.is_connected() && has_moved && views.iter().all(|view| view.is_finite()) {
             self.views = views.to_vec();
             self.views_sent += 1;
@@ -131,13 +137,25 @@ impl Client {
         match postcard::from_bytes(message) {
             Ok(ServerMessage::Update(update)) => self.apply_update(update),
             Ok(ServerMessage::OtherBake) => return self.stop(ClientStatus::OtherBake),
-            Ok(ServerMessage::OtherVersion) | Err(_) => return self.stop(ClientStatus::OtherVersion),
+            Ok(ServerMessage::OtherVersion) | Err(_) => {
+                return self.stop(ClientStatus::OtherVersion);
+            }
         }
         self.bytes_received += message.len() as u64;
         if self.bytes_received >= self.bytes_reported + RECEIPT_BYTES {
             self.bytes_reported = self.bytes_received;
             self.send(&ClientMessage::Received(self.bytes_received));
         }
+    }
+
+    /// The changes that the game should have now: the server's, with the unanswered requests on top.
+    pub fn save(&self) -> Save {
+        let confirmed = self.confirmed.iter().flat_map(|(&id, record)| record.changes(id));
+        let mut save = Save::default();
+        for change in confirmed.chain(self.pending.values().flatten().cloned()) {
+            save.apply(&change);
+        }
+        save
     }
 
     /// The messages to send to the server, in order.
@@ -177,11 +195,14 @@ impl Client {
         if self.status == ClientStatus::CatchingUp && self.complete_for_views > 0 {
             self.status = ClientStatus::Joined;
             // The server has sent all that it has here, so the rest went while there was no connection.
-            update.records.extend(std::mem::take(&mut self.unverified).into_iter().map(|id| (id, None)));
+            update
+                .records
+                .extend(std::mem::take(&mut self.unverified).into_iter().map(|id| (id, None)));
         }
 
         let answered = update.answers.iter().filter_map(|(number, _)| self.pending.get(number));
-        let ids = answered.flatten().map(Change::id).chain(update.records.iter().map(|&(id, _)| id));
+        let ids =
+            answered.flatten().map(Change::id).chain(update.records.iter().map(|&(id, _)| id));
         let shown = self.predicted(ids.collect());
         for (id, record) in update.records {
             match record {

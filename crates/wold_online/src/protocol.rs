@@ -37,7 +37,8 @@ impl BakeIdentity {
 
     /// Whether players with these two bakes see the same world.
     pub fn matches(&self, other: &Self) -> bool {
-        self.content == other.content && self.tiles.zip(other.tiles).is_none_or(|(own, other)| own == other)
+        self.content == other.content
+            && self.tiles.zip(other.tiles).is_none_or(|(own, other)| own == other)
     }
 }
 

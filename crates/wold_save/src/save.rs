@@ -84,6 +84,11 @@ impl Save {
         if self.switched.is_absent(id) { Some(&ABSENT) } else { self.records.get(&id) }
     }
 
+    /// What the game has done to an object, whether a switch keeps that away or not. By default that is nothing.
+    pub fn stored_record(&self, id: ObjectId) -> Record {
+        self.records.get(&id).cloned().unwrap_or_default()
+    }
+
     /// Each object that the game has changed and its [record](Self::record), in the order of their ids.
     pub fn records(&self) -> impl Iterator<Item = (ObjectId, &Record)> {
         self.records.keys().filter_map(|&id| Some((id, self.record(id)?)))

@@ -33,6 +33,8 @@ pub struct Triangles {
     pub positions: Vec<Vec3>,
     /// The corners of each triangle, anticlockwise from above.
     pub indices: Vec<[u32; 3]>,
+    /// The areas that were left out, in world metres, since their exact ground is not loaded or cannot be read.
+    pub missing: Vec<Area>,
 }
 
 impl Heightfield {
@@ -133,10 +135,17 @@ impl Terrain<'_> {
 
     /// The cells of [`Self::heightfields`] that overlap `area` and are not holes, as one mesh for a
     /// navmesh builder. Pieces of different resolutions share no vertices.
+    ///
+    /// It never has coarse ground: see [`Triangles::missing`].
     pub fn triangles(&self, area: Area, tolerance: f64, origin: DVec3) -> Triangles {
         let mut mesh = Triangles::default();
         for field in self.heightfields(area, tolerance) {
-            mesh.add_cells(&field, area, origin);
+            let has_stamps = self.stamps.is_none_or(|stamps| stamps.is_complete(field.area));
+            if has_stamps && self.is_exact(field.area.centre()) {
+                mesh.add_cells(&field, area, origin);
+            } else {
+                mesh.missing.push(field.area);
+            }
         }
         mesh
     }

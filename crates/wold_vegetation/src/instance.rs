@@ -147,7 +147,8 @@ impl InstanceAddress {
         let period = 1 << CELL_BITS;
         let along = move |axis: usize, bits: u32| {
             let first = cells.first[axis];
-            (first + (bits as i32 - first).rem_euclid(period)..=cells.last[axis]).step_by(period as usize)
+            (first + (bits as i32 - first).rem_euclid(period)..=cells.last[axis])
+                .step_by(period as usize)
         };
         let zs = along(1, low_bits(self.cell, CELL_BITS));
         along(0, self.cell >> CELL_BITS).flat_map(move |x| zs.clone().map(move |z| [x, z]))

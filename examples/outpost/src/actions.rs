@@ -10,7 +10,7 @@ use bevy_wold::prelude::*;
 
 use crate::history::History;
 use crate::tools::InputSystems;
-use crate::{Design, Place, Player, Site, garden};
+use crate::{Design, Place, Player, Role, Site, garden};
 
 /// Something that the player does to the world.
 #[derive(Message, Clone, Debug, PartialEq)]
@@ -75,6 +75,9 @@ fn perform_actions(mut actions: MessageReader<Action>, mut game: Game, mut notic
             Action::Redo => game.redo(),
             Action::Fly => game.toggle_flight(),
             Action::Travel(index) => game.travel(Place::nth(index)),
+            Action::Save | Action::Load if game.role.is_some() => {
+                Err("The server keeps all that is done".into())
+            }
             Action::Save => game.save(),
             Action::Load => game.load(),
             // Villagers and barrels answer these themselves.
@@ -98,6 +101,7 @@ struct Game<'w, 's> {
     player_transform: Single<'w, 's, &'static mut Transform, With<Player>>,
     origin: Res<'w, WorldOrigin>,
     save_file: Res<'w, SaveFile>,
+    role: Option<Res<'w, Role>>,
 }
 
 impl Game<'_, '_> {

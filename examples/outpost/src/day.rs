@@ -3,7 +3,8 @@
 use bevy::prelude::*;
 use bevy_wold::sky::{Clock, SkySystems, Weather, WeatherKind};
 
-use crate::Notice;
+use crate::together::is_in_charge;
+use crate::{Notice, Role};
 
 /// Its weather is clear for the first day.
 const WEATHER_SEED: u32 = 18;
@@ -13,9 +14,14 @@ const HOURS_PER_SKIP: f64 = 3.0;
 const DAYS_PER_SKIP: i32 = 89;
 
 pub(crate) fn plugin(app: &mut App) {
+    app.add_plugins(clock_plugin)
+        .add_systems(Update, skip_ahead.run_if(is_in_charge).before(SkySystems));
+}
+
+/// The days and their weather, without the keys.
+pub(crate) fn clock_plugin(app: &mut App) {
     app.insert_resource(Clock { hour: START_HOUR, ..default() })
-        .insert_resource(Weather::changing(WEATHER_SEED))
-        .add_systems(Update, skip_ahead.before(SkySystems));
+        .insert_resource(Weather::changing(WEATHER_SEED));
 }
 
 /// N skips some hours, M a season, and V calls the next kind of weather.
@@ -24,6 +30,7 @@ fn skip_ahead(
     mut clock: ResMut<Clock>,
     mut weather: ResMut<Weather>,
     mut notice: ResMut<Notice>,
+    role: Option<Res<Role>>,
     mut called_kinds: Local<usize>,
 ) {
     if keys.just_pressed(KeyCode::KeyN) {
@@ -34,7 +41,8 @@ fn skip_ahead(
         clock.day += DAYS_PER_SKIP;
         notice.0 = "A season has passed".into();
     }
-    if keys.just_pressed(KeyCode::KeyV) {
+    // Players share only the clock, from which the weather follows.
+    if keys.just_pressed(KeyCode::KeyV) && role.is_none() {
         *called_kinds += 1;
         let kind = WeatherKind::ALL[*called_kinds % WeatherKind::ALL.len()];
         weather.change_to(kind, clock.hours());

@@ -7,6 +7,8 @@ use bevy::time::common_conditions::on_timer;
 use bevy_wold::prelude::*;
 use bevy_wold::vegetation::Planted;
 
+use crate::together::is_in_charge;
+
 /// The pairs of species that the player can cross.
 pub(crate) const PARENT_PAIRS: [[&str; 2]; 3] =
     [["willow", "cherry"], ["oak", "birch"], ["cherry", "spruce"]];
@@ -15,7 +17,7 @@ pub(crate) const PARENT_PAIRS: [[&str; 2]; 3] =
 const GROWTH_PER_SECOND: f32 = 1.0 / 30.0;
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(Update, grow.run_if(on_timer(Duration::from_secs(1))));
+    app.add_systems(Update, grow.run_if(on_timer(Duration::from_secs(1))).run_if(is_in_charge));
 }
 
 /// A child of two species. Each seed gives another.

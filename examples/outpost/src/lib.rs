@@ -7,6 +7,7 @@ mod actions;
 mod barrels;
 mod camera;
 mod day;
+mod figures;
 mod garden;
 mod history;
 mod hud;
@@ -15,15 +16,20 @@ mod picking;
 mod plans;
 mod player;
 mod preview;
+mod together;
 mod tools;
+mod travellers;
 mod villager;
 
 pub use actions::{Action, Notice};
 pub use barrels::Barrel;
 pub use camera::{Orbit, camera};
+pub use figures::Figure;
 pub use plans::{Design, Site};
 pub use player::{PLACES, Place, Player, Walk};
+pub use together::{DedicatedServerPlugin, Role, TogetherPlugin};
 pub use tools::{Cursor, Tool};
+pub use travellers::Traveller;
 
 use std::path::PathBuf;
 
@@ -31,7 +37,7 @@ use avian3d::PhysicsPlugins;
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
 
-/// The whole game, but for its [`camera`].
+/// The whole game for one player, but for its [`camera`]. Add a [`TogetherPlugin`] too for several.
 #[derive(Clone, Debug)]
 pub struct OutpostPlugin {
     /// The baked or packed island's manifest: an asset's path, or a web address.
@@ -52,7 +58,9 @@ impl Plugin for OutpostPlugin {
                 actions::plugin,
                 barrels::plugin,
                 day::plugin,
+                figures::plugin,
                 garden::plugin,
+                travellers::plugin,
                 villager::plugin,
                 overlay::plugin,
                 hud::plugin,

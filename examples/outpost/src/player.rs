@@ -10,10 +10,11 @@ use bevy_wold::physics::AwaitsGround;
 use bevy_wold::prelude::*;
 
 use crate::Orbit;
+use crate::figures::{Costume, Costumes};
 use crate::villager::Head;
 
 // Lengths are in metres, and speeds in metres a second.
-const RADIUS: f32 = 0.35;
+pub(crate) const RADIUS: f32 = 0.35;
 const WALK_SPEED: f32 = 4.0;
 const RUN_SPEED: f32 = 10.0;
 /// Flying is this many times as fast as walking or running.
@@ -106,23 +107,12 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(FixedUpdate, move_player);
 }
 
-fn spawn_player(
-    mut commands: Commands,
-    mut meshes: ResMut<Assets<Mesh>>,
-    mut materials: ResMut<Assets<StandardMaterial>>,
-) {
-    let mut part = |mesh: Mesh, base_color: Color, y: f32| {
-        let material = StandardMaterial { base_color, perceptual_roughness: 0.9, ..default() };
-        let transform = Transform::from_xyz(0.0, y, 0.0);
-        (Mesh3d(meshes.add(mesh)), MeshMaterial3d(materials.add(material)), transform)
-    };
-    let cloak_shape = ConicalFrustum { radius_top: 0.16, radius_bottom: RADIUS, height: 1.35 };
-    let cloak = part(cloak_shape.into(), Color::srgb(0.5, 0.12, 0.1), -0.225);
-    let head = part(Sphere::new(0.15).into(), Color::srgb(0.8, 0.6, 0.45), 0.59);
-    let hat = part(Cone { radius: 0.34, height: 0.24 }.into(), Color::srgb(0.7, 0.6, 0.3), 0.78);
+fn spawn_player(mut commands: Commands, costumes: Res<Costumes>) {
+    let [cloak, head, hat] = costumes.parts(Costume::Own, -Player::HEIGHT / 2.0);
     commands.spawn((
         Player::default(),
         BendsPlants::default(),
+        NavObstacle { radius: RADIUS },
         RigidBody::Kinematic,
         Collider::capsule(RADIUS, Player::HEIGHT - 2.0 * RADIUS),
         CustomPositionIntegration,

@@ -14,6 +14,8 @@ mod jackdaw;
 mod levels;
 mod many_objects;
 mod materials;
+mod navigation;
+mod online;
 mod pipeline;
 mod plants;
 mod process;
@@ -48,7 +50,7 @@ struct Args {
     /// Fly one contestant over a baked world, in this process
     #[arg(long, hide = true, requires = "world")]
     contestant: Option<contest::Contestant>,
-    /// The world for `--contestant`, `--enter` or `--hold`
+    /// The world for `--contestant`, `--enter`, `--hold` or `--join-from`
     #[arg(long, hide = true)]
     world: Option<PathBuf>,
     /// Have the contestant draw with no lighting
@@ -66,6 +68,12 @@ struct Args {
     /// Open a source world and drag a fence in it, in this process
     #[arg(long, hide = true)]
     drag: Option<PathBuf>,
+    /// Serve a source world's bake, in this process
+    #[arg(long, hide = true)]
+    serve: Option<PathBuf>,
+    /// Start a server on this database and have one player join, in this process
+    #[arg(long, hide = true, requires = "world")]
+    join_from: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -92,6 +100,10 @@ enum Part {
     Water,
     /// Frames by day, in rain and at night, and the bake, against the `wold` that WOLD_BASELINE names
     Sky,
+    /// A long route against a short one, and rebuilding after a house against rerecast; takes 3 GB
+    Navigation,
+    /// A server's tick with 200 clients, and a million stored changes against a thousand
+    Online,
     /// Height queries, against Avian's rays
     Queries,
     /// Growing plants and deriving words, against ez-tree and two crates
@@ -132,7 +144,7 @@ impl Part {
             }
             Self::Plants | Self::Forest2d | Self::Materials | Self::Faces => Some("uses no world"),
             Self::Levels => Some("compares two worlds that hold only paths and areas"),
-            Self::Forest | Self::Water | Self::Sky => {
+            Self::Forest | Self::Water | Self::Sky | Self::Navigation | Self::Online => {
                 Some("stands at a known place in a world of its own")
             }
             _ => None,
@@ -155,6 +167,8 @@ impl Part {
             Self::Stamps => stamps::run(scratch, setting),
             Self::Water => water::run(scratch),
             Self::Sky => sky::run(scratch),
+            Self::Navigation => navigation::run(scratch),
+            Self::Online => online::run(scratch),
             Self::Queries => queries::run(scratch),
             Self::Plants => plants::run(scratch),
             Self::Forest2d => forest_2d::run(scratch),
@@ -204,6 +218,12 @@ fn main() -> Result<()> {
         if let Some(holder) = args.hold {
             return vegetation::hold(holder, world, setting);
         }
+        if let Some(database) = &args.join_from {
+            return online::join_from(world, database);
+        }
+    }
+    if let Some(world) = &args.serve {
+        return online::serve(world);
     }
     if let Some(world) = &args.edit {
         return editor::edit(world);

@@ -4,6 +4,7 @@ mod changes;
 mod farm;
 mod gltf_features;
 mod models;
+mod rolling;
 mod sample_files;
 mod several_worlds;
 mod streaming;

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod bodies;
+mod far_out;
 mod floating;
 mod trunks;
 

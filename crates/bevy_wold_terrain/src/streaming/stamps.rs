@@ -54,7 +54,11 @@ impl StreamedTerrain {
         let pool = context.limits(Pool::STAMPS);
         let limits = Limits {
             soft: pool.soft.saturating_sub(self.masks.bytes()),
-            hard: pool.hard.saturating_sub(self.masks.bytes()),
+            // What bodies collide with never depends on memory.
+            hard: pool
+                .hard
+                .saturating_sub(self.masks.bytes())
+                .max(self.stream.stamps.required_bytes()),
         };
         self.stream.stamps.streamer.set_limits(Pool::STAMPS, limits);
         self.stream.stamps.streamer.keep_unused = context.keep_unused();

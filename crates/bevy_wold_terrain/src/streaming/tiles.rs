@@ -27,8 +27,10 @@ pub(super) struct TileBudget {
     pub(super) tile_bytes: u64,
     /// The tiles that there is room for at first.
     pub(super) initial_capacity: u32,
-    /// The most tiles that can ever be held at once.
+    /// The most tiles that the hard limit has room for.
     max_capacity: u32,
+    /// The most tiles that the GPU or the world has room for, whatever the limit.
+    ceiling: u32,
 }
 
 impl TileBudget {
@@ -47,26 +49,32 @@ impl TileBudget {
             tile_bytes,
             initial_capacity: capacity_of(hard_limit.min(INITIAL_BYTES)),
             max_capacity: capacity_of(hard_limit),
+            ceiling: capacity_of(u64::MAX),
         }
     }
 }
 
 impl StreamedTerrain {
+    /// The most tiles that may be held. Those under bodies pass the hard limit if they must, since what collides never depends on memory.
+    fn max_capacity(&self) -> u32 {
+        self.budget.max_capacity.max(self.stream.required_capacity().min(self.budget.ceiling))
+    }
+
     /// Whether the viewers want more tiles than there are slots for, and the budget allows more slots.
     pub(super) fn must_grow(&self) -> bool {
         let capacity = self.stream.capacity();
-        self.stream.wanted_count() > capacity && capacity < self.budget.max_capacity
+        self.stream.wanted_count() > capacity && capacity < self.max_capacity()
     }
 
     /// Whether the viewers want more tiles than the budget has room for.
     pub(super) fn is_over_budget(&self) -> bool {
-        self.stream.wanted_count() > self.budget.max_capacity
+        self.stream.wanted_count() > self.max_capacity()
     }
 
     /// Makes room for the tiles that the viewers want, and a quarter more, since growing copies every tile.
     fn grow(&mut self, renderer: Option<&Renderer>) {
         let wanted = self.stream.wanted_count();
-        let capacity = (wanted + wanted / 4).min(self.budget.max_capacity);
+        let capacity = (wanted + wanted / 4).min(self.max_capacity());
         self.stream.grow(capacity);
         if let Some((gpu, renderer)) = self.gpu.as_mut().zip(renderer) {
             *gpu = Arc::new(gpu.grown(renderer, capacity));
@@ -81,6 +89,7 @@ impl StreamedTerrain {
         detail: LodTolerance,
         renderer: Option<&Renderer>,
     ) {
+        self.stream.require(&views.body_areas);
         if self.must_grow() {
             // A worker would write its tile into the old textures, so those that are under way finish first.
             if context.loading().any(|key| matches!(key, TerrainKey::Tile(_))) {

@@ -304,3 +304,21 @@ fn a_shift_of_the_origin_moves_no_stamp() {
     assert!(app.drain::<GroundChanged>().is_empty());
     assert_eq!(app.with_ground(height_on_its_wall), before);
 }
+
+#[test]
+fn triangles_leave_out_and_list_the_ground_that_is_not_loaded_in_full() {
+    let world = ScratchWorld::from_heights(1.0, 700, "", wold_testkit::hills);
+    let mut app = wold_testkit::server_app(&world.baked());
+    app.add_plugins(bevy_wold_terrain::TerrainPlugin);
+    wold_testkit::spawn_world(app.world_mut(), "world.wold");
+    wold_testkit::settle_server(&mut app);
+    let region = Rect::new(10.0, 10.0, 30.0, 30.0);
+    let far = app.with_ground(|ground| ground.triangles(region, 0.1));
+    assert!(far.indices.is_empty() && !far.missing.is_empty());
+
+    let height = app.ground_height(20.0, 20.0).unwrap();
+    app.spawn((Viewer::default(), Transform::from_xyz(20.0, height, 20.0)));
+    wold_testkit::settle_server(&mut app);
+    let near = app.with_ground(|ground| ground.triangles(region, 0.1));
+    assert!(near.indices.len() >= 800 && near.missing.is_empty());
+}

@@ -30,7 +30,12 @@ impl ConvertSave {
             return Err(Error::new(&self.output, cause, "end that one's name in .sqlite").into());
         }
         if self.output.exists() {
-            return Err(Error::new(&self.output, "it exists already", "move it away, or give another name").into());
+            return Err(Error::new(
+                &self.output,
+                "it exists already",
+                "move it away, or give another name",
+            )
+            .into());
         }
         // Opening a database that is missing would make an empty one.
         self.input.metadata().in_file(&self.input)?;

@@ -46,15 +46,21 @@ impl FindRoute {
             let ground = navigator.on_ground(position.ground.into());
             ground.with_y(position.height.unwrap_or(ground.y))
         });
-        let route = navigator.route(agent, from, to).map_err(|error| self.explain(error, &navigator))?;
+        let route =
+            navigator.route(agent, from, to).map_err(|error| self.explain(error, &navigator))?;
 
         // Adding zero turns −0 into 0.
         let to_millimetres = |point: &DVec3| ((point * 1e3).round() / 1e3 + 0.0).to_array();
         let points: Vec<[f64; 3]> = route.points().iter().map(to_millimetres).collect();
         if self.json {
-            let links = route.links().iter().map(|link| json!({"point": link.point, "object": link.object}));
+            let links = route
+                .links()
+                .iter()
+                .map(|link| json!({"point": link.point, "object": link.object}));
             let links: Vec<_> = links.collect();
-            return print_json(&json!({"points": points, "length_m": route.length(), "links": links}));
+            return print_json(
+                &json!({"points": points, "length_m": route.length(), "links": links}),
+            );
         }
         let mut out = stdout().lock();
         for [x, y, z] in points {
@@ -68,7 +74,8 @@ impl FindRoute {
         let help = match &error {
             RouteError::World(error) => return error.clone(),
             RouteError::NoSuchAgent(_) => {
-                let names: Vec<&str> = navigator.agents().iter().map(|agent| agent.name.as_str()).collect();
+                let names: Vec<&str> =
+                    navigator.agents().iter().map(|agent| agent.name.as_str()).collect();
                 format!("its agents are: {}", names.join(", "))
             }
             _ => "the editor's Route tool shows where the agent can stand".to_owned(),

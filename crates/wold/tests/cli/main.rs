@@ -27,6 +27,7 @@ mod reimporting;
 mod renaming;
 mod rivers;
 mod roads;
+mod routes;
 mod sample_files;
 mod saving;
 mod sculpting;

@@ -44,7 +44,7 @@ pub fn check(folder: &Path, steps: &BakeSteps) -> Vec<Error> {
             level.generated.library(),
             level.generated,
         ));
-        errors.extend(references::check(&layers, level.generated)?);
+        errors.extend(references::check(&layers, level.generated, world.agents())?);
         Ok(errors)
     });
     for error in of_level.unwrap_or_else(|error| vec![error]) {

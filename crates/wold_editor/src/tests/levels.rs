@@ -107,6 +107,29 @@ fn an_area_is_drawn_and_a_corner_that_would_cross_it_is_refused() {
 }
 
 #[test]
+fn a_route_is_tried_with_two_clicks_and_follows_an_unsaved_edit() {
+    let mut user = User::new("", "");
+    user.look_at_middle();
+    user.click("Route");
+    user.click_ground(22.0, 31.0);
+    user.click_ground(42.0, 31.0);
+    user.wait_until("the route", |user| user.sees("The route is 20 m long"));
+
+    user.click("Water");
+    user.pause();
+    let world = user.harness.state_mut().app.world_mut();
+    assert_eq!(world.query::<&bevy_wold::navigation::MeshQuery>().iter(world).count(), 0);
+    user.click("Lake");
+    for [x, z] in [[26.0, 24.0], [38.0, 24.0], [38.0, 38.0], [26.0, 38.0]] {
+        user.click_ground(x, z);
+    }
+    user.click("Route");
+    user.wait_until("the detour", |user| {
+        (23..32).any(|metres| user.sees(&format!("The route is {metres} m long")))
+    });
+}
+
+#[test]
 fn a_river_and_a_lake_are_drawn_reshaped_and_undone() {
     let mut user = User::new("", "");
     user.look_at_middle();

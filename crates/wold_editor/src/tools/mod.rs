@@ -4,6 +4,7 @@ mod brush;
 pub(crate) mod custom;
 mod draw;
 mod place;
+pub(crate) mod route;
 mod select;
 mod surfaces;
 mod water;
@@ -23,8 +24,8 @@ use crate::{Editor, EditorTool};
 /// The name of the tool that selects, moves and reshapes things.
 pub(crate) const SELECT: &str = select::TOOL.name;
 
-/// The built-in tools, in the order of their number keys.
-pub(crate) const BUILT_IN: [EditorTool; 10] = [
+/// The built-in tools, in the order of their number keys, which the last goes without.
+pub(crate) const BUILT_IN: [EditorTool; 11] = [
     select::TOOL,
     brush::SCULPT_TOOL,
     brush::PAINT_TOOL,
@@ -35,6 +36,7 @@ pub(crate) const BUILT_IN: [EditorTool; 10] = [
     draw::PATH_TOOL,
     draw::AREA_TOOL,
     water::TOOL,
+    route::TOOL,
 ];
 
 /// Which tool is in hand, and the settings of the built-in ones.
@@ -73,6 +75,7 @@ pub(crate) struct ToolSettings {
     /// What a new area starts as, before it has corners.
     pub(crate) area: AreaTable,
     pub(crate) water: water::WaterToolSettings,
+    pub(crate) route: route::RouteToolSettings,
 }
 
 impl Default for ToolSettings {
@@ -94,6 +97,7 @@ impl Default for ToolSettings {
             path: PathTable::default(),
             area: AreaTable::default(),
             water: water::WaterToolSettings::default(),
+            route: route::RouteToolSettings::default(),
             stamp_shape: DrawnShape::Circle,
             zone_shape: DrawnShape::Rectangle,
             stamp: StampTable { level: Level::Own(true), ..StampTable::default() },

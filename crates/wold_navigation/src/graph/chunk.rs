@@ -56,7 +56,8 @@ impl Node {
             members.iter().copied().filter(|&at| costs[at] == lowest_cost).collect();
         let middle = cheapest.iter().copied().map(centre_of).sum::<DVec2>() / cheapest.len() as f64;
         let distance = |at: &&[i32; 2]| centre_of(**at).distance_squared(middle);
-        let &centre = cheapest.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(&corner);
+        let &centre =
+            cheapest.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(&corner);
 
         let rows = rows_of(members, corner);
         Self {
@@ -72,7 +73,9 @@ impl Node {
 
     /// Where the node is, given the place of its block.
     pub(super) fn position(&self, block: [i32; 2]) -> DVec3 {
-        let centre = centre_of([0, 1].map(|axis| block[axis] * BLOCK_SAMPLES + i32::from(self.centre[axis])));
+        let centre = centre_of(
+            [0, 1].map(|axis| block[axis] * BLOCK_SAMPLES + i32::from(self.centre[axis])),
+        );
         DVec3::new(centre.x, self.height.into(), centre.y)
     }
 
@@ -152,7 +155,8 @@ impl GraphChunk {
     /// About how many bytes it takes.
     pub(super) fn bytes(&self) -> u64 {
         let nodes: usize = self.blocks.iter().map(|nodes| size_of_val(&nodes[..])).sum();
-        (size_of::<Self>() + nodes + size_of_val(&self.blocks[..]) + size_of_val(&self.links[..])) as u64
+        (size_of::<Self>() + nodes + size_of_val(&self.blocks[..]) + size_of_val(&self.links[..]))
+            as u64
     }
 }
 

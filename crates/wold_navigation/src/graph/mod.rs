@@ -41,8 +41,9 @@ impl GraphIndex {
         };
         let (file, bytes) = world.bytes(&CustomFile::path(root))?;
         let mut stored: StoredIndex = CustomFile::decode(&bytes, &file, root)?;
-        let agents = serde_json::from_str(&stored.agents)
-            .map_err(|cause| Error::new(&file, format!("its agents cannot be read: {cause}"), REBAKE))?;
+        let agents = serde_json::from_str(&stored.agents).map_err(|cause| {
+            Error::new(&file, format!("its agents cannot be read: {cause}"), REBAKE)
+        })?;
         if stored.version != GraphChunk::VERSION {
             stored.chunks.clear();
         }
@@ -51,10 +52,10 @@ impl GraphIndex {
 
     /// Wraps the index in a file that refers to each of its chunks.
     pub fn to_file(&self) -> Result<CustomFile> {
-        let references = self.chunks.iter().map(|(&at, &id)| CustomReference {
-            id,
-            position: Some(GraphChunk::area(at).low),
-        });
+        let references = self
+            .chunks
+            .iter()
+            .map(|(&at, &id)| CustomReference { id, position: Some(GraphChunk::area(at).low) });
         let stored = StoredIndex {
             version: GraphChunk::VERSION,
             agents: serde_json::json!(self.agents).to_string(),

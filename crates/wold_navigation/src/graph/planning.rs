@@ -123,14 +123,18 @@ impl Graph<'_> {
     /// The nodes that one step or one link leads to, with its cost. That is infinite against a one-way link.
     fn neighbours(&mut self, here: Located) -> Result<Vec<(Located, f64)>> {
         let position = position_of(here);
-        let cost_to = |next: Located, per_metre: f32| position.distance(position_of(next)) * f64::from(per_metre);
+        let cost_to = |next: Located, per_metre: f32| {
+            position.distance(position_of(next)) * f64::from(per_metre)
+        };
         let mut neighbours = Vec::new();
         for side in 0..SIDES.len() {
             for (next, per_metre) in self.beyond_side(here, side)? {
                 neighbours.push((next, cost_to(next, per_metre)));
                 // A step and a turn make a diagonal.
                 for turn in [1, 3] {
-                    for (diagonal, onwards) in self.beyond_side(next, (side + turn) % SIDES.len())? {
+                    for (diagonal, onwards) in
+                        self.beyond_side(next, (side + turn) % SIDES.len())?
+                    {
                         neighbours.push((diagonal, cost_to(diagonal, per_metre.max(onwards))));
                     }
                 }
@@ -144,7 +148,9 @@ impl Graph<'_> {
                 && self.node_at(link.from)?.is_some_and(|(start, _)| start == id)
                 && let Some(end) = self.node_at(link.to)?
             {
-                let cost = position.distance(link.from) + link.total_cost() + link.to.distance(position_of(end));
+                let cost = position.distance(link.from)
+                    + link.total_cost()
+                    + link.to.distance(position_of(end));
                 neighbours.push((end, if link.is_open { cost } else { f64::INFINITY }));
             }
         }
@@ -176,7 +182,8 @@ impl Graph<'_> {
     /// The node that a place belongs to.
     fn node_at(&mut self, place: DVec3) -> Result<Option<Located>> {
         let sample = sample_at(place.xz());
-        let mut around: Vec<[i32; 2]> = Rect::sized(sample, 1, 1).grown(SNAP_SAMPLES).points().collect();
+        let mut around: Vec<[i32; 2]> =
+            Rect::sized(sample, 1, 1).grown(SNAP_SAMPLES).points().collect();
         let distance = |at: &[i32; 2]| centre_of(*at).distance_squared(place.xz());
         around.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         for at in around {

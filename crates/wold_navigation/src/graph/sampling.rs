@@ -58,7 +58,8 @@ impl Samples {
             |object| may_collide_in(object, area),
             |object| {
                 let centre = object.placement.position.xz();
-                let radius = f64::from(object.blueprint.radius * object.placement.max_scale()) + SPACING;
+                let radius =
+                    f64::from(object.blueprint.radius * object.placement.max_scale()) + SPACING;
                 for at in samples_in(Area::around(centre, radius), rect) {
                     samples[at].is_covered |= centre_of(at).distance(centre) <= radius;
                 }
@@ -106,11 +107,13 @@ impl Samples {
 fn ground_samples(world: &BakedWorld, rect: Rect) -> Raster<Sample> {
     let terrain = world.terrain();
     let corners = Rect { first: rect.first, last: rect.last.map(|last| last + 1) };
-    let heights = Raster::from_fn(corners, |corner| terrain.height(centre_of(corner) - SPACING / 2.0));
+    let heights =
+        Raster::from_fn(corners, |corner| terrain.height(centre_of(corner) - SPACING / 2.0));
     Raster::from_fn(rect, |[x, z]| {
         let around = [[x, z], [x + 1, z], [x, z + 1], [x + 1, z + 1]].map(|corner| heights[corner]);
         let centre = centre_of([x, z]);
-        let [Some(north_west), Some(north_east), Some(south_west), Some(south_east)] = around else {
+        let [Some(north_west), Some(north_east), Some(south_west), Some(south_east)] = around
+        else {
             let height = terrain.untouched_height(centre).unwrap_or(0.0) as f32;
             return Sample { height, grade: f32::INFINITY, ..Sample::default() };
         };

@@ -54,8 +54,10 @@ impl Costs {
                     if !field.areas[index].is_walkable() {
                         continue;
                     }
-                    let above_origin = field.aabb.min.y + f32::from(field.spans[index].y) * field.cell_height;
-                    let floor = DVec3::new(place.x, geometry.origin.y + f64::from(above_origin), place.y);
+                    let above_origin =
+                        field.aabb.min.y + f32::from(field.spans[index].y) * field.cell_height;
+                    let floor =
+                        DVec3::new(place.x, geometry.origin.y + f64::from(above_origin), place.y);
                     let depth = water.and_then(|water| water.depth_of(floor.y as f32));
                     let mut cost = natural_cost(agent, is_road, depth.unwrap_or(0.0));
                     if cost.is_finite()

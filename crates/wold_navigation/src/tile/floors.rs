@@ -63,13 +63,15 @@ impl Floors {
         let in_columns = (place - self.offset) / self.spacing;
         let metres = |sample: &Sample| f32::from(sample.height) * self.voxel_height;
         let own = self.nearest(in_columns, |sample| sample.region == region);
-        let any = || self.nearest(in_columns, |sample| (metres(sample) - rough_height).abs() < MAX_STRAY);
+        let any =
+            || self.nearest(in_columns, |sample| (metres(sample) - rough_height).abs() < MAX_STRAY);
         own.or_else(any).map_or(rough_height, |sample| metres(&sample))
     }
 
     /// The nearest sample that `counts`, among the 4×4 columns around a place that is given in columns.
     fn nearest(&self, place: Vec2, counts: impl Fn(&Sample) -> bool) -> Option<Sample> {
-        let around = |centre: f32| (centre - 1.0) as usize..((centre + 3.0) as usize).min(self.side);
+        let around =
+            |centre: f32| (centre - 1.0) as usize..((centre + 3.0) as usize).min(self.side);
         let mut nearest = None;
         let mut least_distance = f32::INFINITY;
         for z in around(place.y) {

@@ -4,6 +4,7 @@ mod costs;
 mod floors;
 mod geometry;
 mod recast;
+mod regions;
 
 use glam::{DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
 use wold_baked::BakedWorld;
@@ -12,8 +13,8 @@ use wold_terrain::Area;
 
 pub(crate) use self::costs::natural_cost;
 use self::floors::Floors;
-pub(crate) use self::geometry::{PLANT_REACH, may_collide_in};
 use self::geometry::Geometry;
+pub(crate) use self::geometry::{PLANT_REACH, may_collide_in};
 use self::recast::Voxels;
 use crate::marks::{Link, Marks};
 
@@ -101,7 +102,7 @@ impl Tile {
         let with_border = area.grown(voxels.border_width());
         let geometry = Geometry::gather(world, with_border)?;
         let mut marks = Marks::find(world, &agent.name, with_border)?;
-        let mut tile = recast::build(world, agent, &geometry, &marks)?;
+        let mut tile = recast::build_guarded(world, agent, &geometry, &marks)?;
         // Where a file cannot be read, coarser ground answers, which must not pass for the truth.
         if let Some(error) = world.take_faults().pop() {
             return Err(error);
@@ -123,7 +124,8 @@ impl Tile {
     pub(crate) fn bytes(&self) -> u64 {
         const POLYGON_BYTES: usize = 176;
         let lists = size_of_val(&self.links[..]) + size_of_val(&self.objects[..]);
-        (size_of::<Self>() + self.polygons.len() * POLYGON_BYTES + self.floors.bytes() + lists) as u64
+        (size_of::<Self>() + self.polygons.len() * POLYGON_BYTES + self.floors.bytes() + lists)
+            as u64
     }
 
     /// The ends of one edge of a polygon. Seen from inside it, the first has the second on its positive side.
@@ -153,7 +155,11 @@ impl Tile {
     }
 
     /// Each polygon that comes within `reach` metres of an x and z, with the nearest point on its floor.
-    pub(crate) fn floors_near(&self, place: DVec2, reach: f64) -> impl Iterator<Item = (u16, DVec3)> {
+    pub(crate) fn floors_near(
+        &self,
+        place: DVec2,
+        reach: f64,
+    ) -> impl Iterator<Item = (u16, DVec3)> {
         let local = (place - self.origin.xz()).as_vec2();
         (0..).zip(&self.polygons).filter_map(move |(index, polygon)| {
             let offset = (polygon.nearest_point(local) - local).as_dvec2();

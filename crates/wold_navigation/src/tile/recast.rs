@@ -1,6 +1,7 @@
 //! Runs Recast on one tile's triangles.
 
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use glam::{DVec3, Vec3, Vec3A};
 use rerecast::{
@@ -13,19 +14,15 @@ use wold_core::{AgentKind, Error, Result};
 use super::costs::Costs;
 use super::floors::Floors;
 use super::geometry::Geometry;
-use super::{Edge, Polygon, TILE_SIZE, Tile};
+use super::{Edge, Polygon, TILE_SIZE, Tile, regions};
 use crate::marks::Marks;
 
 /// Metres from a voxel's bottom to its top. Recast has 65,535 of them in a column.
 const VOXEL_HEIGHT: f32 = 0.0625;
 /// A tile has the floors within this many metres above and below its ground.
 const MAX_RELIEF: f32 = 2000.0;
-/// The most voxels by which a polygon's wall strays from the voxels' outline.
-const MAX_WALL_ERROR: f32 = 1.0;
-/// A floor of fewer square metres than this that is not connected to the rest is left out.
-const MIN_ISLAND_AREA: f32 = 1.0;
-/// A region of fewer square metres than this is merged with a neighbour.
-const MIN_REGION_AREA: f32 = 25.0;
+/// The most voxels by which a polygon's wall strays from the voxels' outline. It is just enough to straighten a diagonal.
+const MAX_WALL_ERROR: f32 = 0.75;
 /// Longer walls are split, which keeps polygons from being slivers.
 const MAX_WALL_LENGTH: f32 = 8.0;
 const MAX_CORNERS: u16 = 6;
@@ -59,15 +56,27 @@ impl Voxels {
     pub(super) fn border_width(&self) -> f64 {
         f64::from(self.border) * f64::from(self.size)
     }
+}
 
-    /// How many columns cover some square metres.
-    fn columns_in(&self, square_metres: f32) -> u16 {
-        (square_metres / (self.size * self.size)) as u16
-    }
+/// Does what [`build`] does, and turns a panic of Recast's into an error, since content must never stop a game.
+pub(super) fn build_guarded(
+    world: &BakedWorld,
+    agent: &AgentKind,
+    geometry: &Geometry,
+    marks: &Marks,
+) -> Result<Tile> {
+    catch_unwind(AssertUnwindSafe(|| build(world, agent, geometry, marks)))
+        .unwrap_or_else(|_| Err(failure(world, geometry, &"Recast gave up")))
+}
+
+fn failure(world: &BakedWorld, geometry: &Geometry, cause: &dyn Display) -> Error {
+    let [x, z] = geometry.area.centre().to_array();
+    let cause = format!("no navigation mesh can be built near {x:.0},{z:.0}: {cause}");
+    Error::new(world.folder(), cause, "give the objects there simpler colliders")
 }
 
 /// Builds a tile's polygons and floors. `geometry` covers the tile and its border.
-pub(super) fn build(
+fn build(
     world: &BakedWorld,
     agent: &AgentKind,
     geometry: &Geometry,
@@ -76,23 +85,24 @@ pub(super) fn build(
     if geometry.triangles.is_empty() {
         return Ok(Tile::default());
     }
-    let failed = |cause: &dyn Display| {
-        let centre = geometry.area.centre();
-        let cause = format!("no navigation mesh can be built near {:.0},{:.0}: {cause}", centre.x, centre.y);
-        Error::new(world.folder(), cause, "give the objects there simpler colliders")
-    };
+    let failed = |cause: &dyn Display| failure(world, geometry, cause);
     let voxels = Voxels::of(agent);
     let mut field = voxelise(agent, &voxels, geometry).map_err(|cause| failed(&cause))?;
     let costs = Costs::assign(&mut field, world, agent, geometry, marks);
     field.erode_walkable_area(voxels.radius);
 
-    field.build_distance_field();
-    let min_island = voxels.columns_in(MIN_ISLAND_AREA);
-    let min_region = voxels.columns_in(MIN_REGION_AREA);
-    field.build_regions(voxels.border, min_island, min_region).map_err(|cause| failed(&cause))?;
+    regions::assign(&mut field, voxels.border)
+        .ok_or_else(|| failed(&"its floors are in too many pieces"))?;
     let max_wall = (MAX_WALL_LENGTH / voxels.size) as u16;
-    let contours = field.build_contours(MAX_WALL_ERROR, max_wall, BuildContoursFlags::DEFAULT);
-    let mesh = contours.into_polygon_mesh(MAX_CORNERS).map_err(|cause| failed(&cause))?;
+    let triangulate = |max_error: f32| {
+        field
+            .build_contours(max_error, max_wall, BuildContoursFlags::DEFAULT)
+            .into_polygon_mesh(MAX_CORNERS)
+    };
+    // Straightening the walls of a thin region can make them cross. Those that follow the voxels never do.
+    let mesh = triangulate(MAX_WALL_ERROR)
+        .or_else(|_| triangulate(0.0))
+        .map_err(|cause| failed(&cause))?;
 
     let border = voxels.border_width();
     Ok(Tile {
@@ -115,7 +125,8 @@ fn voxelise(
     let top = heights().fold(0.0, f32::max).min(MAX_RELIEF) + 1.0;
     let width = (TILE_SIZE + 2.0 * voxels.border_width()) as f32;
     let aabb = Aabb3d { min: Vec3::new(0.0, bottom, 0.0), max: Vec3::new(width, top, width) };
-    let mut field = HeightfieldBuilder { aabb, cell_size: voxels.size, cell_height: VOXEL_HEIGHT }.build()?;
+    let mut field =
+        HeightfieldBuilder { aabb, cell_size: voxels.size, cell_height: VOXEL_HEIGHT }.build()?;
 
     let min_upness = libm::cosf(agent.max_slope.to_radians());
     for &triangle in &geometry.triangles {

@@ -21,8 +21,18 @@ fn a_new_house_is_avoided_by_rebuilding_only_its_tile() {
     let straight = route(&mut navigator, ends.0, ends.1).unwrap();
     let built = navigator.tiles_built();
 
-    assert!(!navigator.apply(&place_block("shed", [16.0, 10.0, -150.0], [8.0; 3])).unwrap().affects(&straight));
-    assert!(navigator.apply(&place_block("house", [16.0, 10.0, 16.0], [8.0; 3])).unwrap().affects(&straight));
+    assert!(
+        !navigator
+            .apply(&place_block("shed", [16.0, 10.0, -150.0], [8.0; 3]))
+            .unwrap()
+            .affects(&straight)
+    );
+    assert!(
+        navigator
+            .apply(&place_block("house", [16.0, 10.0, 16.0], [8.0; 3]))
+            .unwrap()
+            .affects(&straight)
+    );
     let around = route(&mut navigator, ends.0, ends.1).unwrap();
     assert!((0.25..1.2).contains(&clearance(&around, [16.0; 2], [8.0; 2])));
     assert!(navigator.tiles_built() - built <= 4, "{}", navigator.tiles_built() - built);
@@ -56,10 +66,16 @@ fn a_moat_that_is_dug_cuts_the_way_and_a_plank_opens_it() {
 #[test]
 fn a_baked_wall_is_gone_from_routes_while_it_is_destroyed_moved_or_switched_off() {
     let level = Level::flat(64);
-    level.write("layers/b.toml", format!("when = 'siege'\n{}", block("barricade", &[0.0, 0.0], [1.0, 3.0, 60.0])));
+    level.write(
+        "layers/b.toml",
+        format!("when = 'siege'\n{}", block("barricade", &[0.0, 0.0], [1.0, 3.0, 60.0])),
+    );
     let mut navigator = level.bake(&block("wall", &[0.0, 0.0], [1.0, 3.0, 20.0]));
     let id = ObjectId::new("wall");
-    let aside = Placement { scale: Vec3::new(1.0, 3.0, 20.0), ..Placement::at(DVec3::new(40.0, 10.0, 40.0)) };
+    let aside = Placement {
+        scale: Vec3::new(1.0, 3.0, 20.0),
+        ..Placement::at(DVec3::new(40.0, 10.0, 40.0))
+    };
     let switch = |is_on| Change::Switch { name: "siege".into(), is_on };
     let lengths = [
         (Change::Destroy { id }, 20.0..20.1),
@@ -74,7 +90,13 @@ fn a_baked_wall_is_gone_from_routes_while_it_is_destroyed_moved_or_switched_off(
         let length = route(&mut navigator, [-10.0, 0.0], [10.0, 0.0]).unwrap().length() + 1e-9;
         assert!(expected.contains(&length), "{length} after {change:?}");
     }
-    assert!(clearance(&route(&mut navigator, [30.0, 40.0], [50.0, 40.0]).unwrap(), [40.0; 2], [1.0, 20.0]) > 0.25);
+    assert!(
+        clearance(
+            &route(&mut navigator, [30.0, 40.0], [50.0, 40.0]).unwrap(),
+            [40.0; 2],
+            [1.0, 20.0]
+        ) > 0.25
+    );
 }
 
 #[test]
@@ -84,7 +106,9 @@ fn a_felled_tree_is_walked_through_and_one_that_is_restored_is_not() {
     let mut navigator = level.bake("");
     let tree = navigator.world().vegetation(Area::around(DVec2::ZERO, 40.0)).unwrap().remove(0);
     let foot = tree.placement.position.xz();
-    for (change, is_standing) in [(Change::Destroy { id: tree.id }, false), (Change::Reset { id: tree.id }, true)] {
+    for (change, is_standing) in
+        [(Change::Destroy { id: tree.id }, false), (Change::Reset { id: tree.id }, true)]
+    {
         navigator.polygons(0, Area::around(foot, 4.0)).unwrap();
         navigator.apply(&change).unwrap();
         let past = route(&mut navigator, (foot - 2.0).into(), (foot + 2.0).into()).unwrap();

@@ -6,21 +6,28 @@ use wold_navigation::RouteError;
 
 use crate::{Level, block, clearance, nearest_approach, route, trace};
 
-const RIVER: &str = "[[river]]\nid = 'r'\npoints = [[0, -420], [0, 0], [0, 420]]\nwidth = 12\ndepth = 3\n";
+const RIVER: &str =
+    "[[river]]\nid = 'r'\npoints = [[0, -420], [0, 0], [0, 420]]\nwidth = 12\ndepth = 3\n";
 
 #[test]
 fn routes_cross_the_seams_of_a_steep_bumpy_hillside_in_every_direction_and_lie_on_it() {
-    let level = Level::new(160, |x, z| 200.0 + 0.55 * x + 0.3 * z + 1.5 * fractal(3, x / 40.0, z / 40.0, 2));
+    let level = Level::new(160, |x, z| {
+        200.0 + 0.55 * x + 0.3 * z + 1.5 * fractal(3, x / 40.0, z / 40.0, 2)
+    });
     let mut navigator = level.bake("");
     for seed in 0..12 {
         let place = |end: i32| [0, 1].map(|axis| f64::from(unit(seed, end, axis)) * 280.0 - 140.0);
         let found = route(&mut navigator, place(0), place(1)).unwrap();
-        let from_above: f64 = found.points().array_windows().map(|[a, b]| a.xz().distance(b.xz())).sum();
+        let from_above: f64 =
+            found.points().array_windows().map(|[a, b]| a.xz().distance(b.xz())).sum();
         let straight = DVec2::from(place(0)).distance(place(1).into());
         assert!(from_above < 1.05 * straight, "{from_above} for {straight}, seed {seed}");
         assert!(found.points()[found.points().len() - 1].xz().distance(place(1).into()) < 1e-3);
         for point in trace(&found) {
-            assert!((point.y - navigator.on_ground(point.xz()).y).abs() < 0.15, "{point}, seed {seed}");
+            assert!(
+                (point.y - navigator.on_ground(point.xz()).y).abs() < 0.15,
+                "{point}, seed {seed}"
+            );
         }
     }
 }
@@ -52,7 +59,8 @@ fn the_start_of_a_long_route_builds_only_the_tiles_near_the_agent() {
 
 #[test]
 fn a_cliff_is_climbed_by_its_ramp_and_only_by_an_agent_that_can() {
-    let ramp = |x: f32, z: f32| if (40.0..52.0).contains(&z) { x * 0.5 } else { x * 5.0 }.clamp(0.0, 12.0);
+    let ramp =
+        |x: f32, z: f32| if (40.0..52.0).contains(&z) { x * 0.5 } else { x * 5.0 }.clamp(0.0, 12.0);
     let agents = "[[agent]]\nname = 'person'\n[[agent]]\nname = 'cart'\nmax_slope = 15";
     let level = Level::new(100, ramp).with_tables(agents);
     let mut navigator = level.bake("");
@@ -69,13 +77,24 @@ fn a_cliff_is_climbed_by_its_ramp_and_only_by_an_agent_that_can() {
 fn a_deep_river_is_crossed_by_its_bridge_or_not_at_all() {
     let level = Level::flat(400).with_tables("[[agent]]\nname = 'walker'");
     let mut navigator = level.bake(RIVER);
-    assert_eq!(route(&mut navigator, [-60.0, -200.0], [90.0, -200.0]).unwrap_err(), RouteError::NoWay);
-    assert!(matches!(route(&mut navigator, [-60.0, 0.0], [900.0, 0.0]), Err(RouteError::NoFloor(_))));
+    assert_eq!(
+        route(&mut navigator, [-60.0, -200.0], [90.0, -200.0]).unwrap_err(),
+        RouteError::NoWay
+    );
+    assert!(matches!(
+        route(&mut navigator, [-60.0, 0.0], [900.0, 0.0]),
+        Err(RouteError::NoFloor(_))
+    ));
 
-    let mut navigator = level.bake(&format!("{RIVER}{}", block("deck", &[0.0, 9.8, 250.0], [30.0, 0.4, 4.0])));
+    let mut navigator =
+        level.bake(&format!("{RIVER}{}", block("deck", &[0.0, 9.8, 250.0], [30.0, 0.4, 4.0])));
     let found = route(&mut navigator, [-60.0, -200.0], [90.0, -200.0]).unwrap();
     let over_the_river: Vec<_> = trace(&found).filter(|point| point.x.abs() < 4.0).collect();
-    assert!(over_the_river.iter().all(|point| (point.z - 250.0).abs() < 2.0 && (point.y - 10.2).abs() < 0.15));
+    assert!(
+        over_the_river
+            .iter()
+            .all(|point| (point.z - 250.0).abs() < 2.0 && (point.y - 10.2).abs() < 0.15)
+    );
     assert!((900.0..980.0).contains(&found.length()), "{}", found.length());
     assert!(navigator.tiles_built() < 200, "{}", navigator.tiles_built());
 }
@@ -83,7 +102,8 @@ fn a_deep_river_is_crossed_by_its_bridge_or_not_at_all() {
 #[test]
 fn a_shallow_stream_is_waded_and_its_banks_are_no_road() {
     let level = Level::flat(200);
-    let stream = "[[river]]\nid = 'r'\npoints = [[0, -220], [0, 0], [0, 220]]\nwidth = 5\ndepth = 0.3\n";
+    let stream =
+        "[[river]]\nid = 'r'\npoints = [[0, -220], [0, 0], [0, 220]]\nwidth = 5\ndepth = 0.3\n";
     let mut navigator = level.bake(stream);
     assert!(route(&mut navigator, [-40.0, 0.0], [40.0, 0.0]).unwrap().length() < 84.0);
     assert!(route(&mut navigator, [25.0, -150.0], [25.0, 150.0]).unwrap().length() < 303.0);
@@ -91,7 +111,8 @@ fn a_shallow_stream_is_waded_and_its_banks_are_no_road() {
 
 #[test]
 fn a_road_is_worth_a_detour() {
-    let road = "[[road]]\nid = 'r'\npoints = [[-300, 0], [-150, 110], [150, 110], [300, 0]]\nwidth = 4\n";
+    let road =
+        "[[road]]\nid = 'r'\npoints = [[-300, 0], [-150, 110], [150, 110], [300, 0]]\nwidth = 4\n";
     let level = Level::flat(400);
     let found = route(&mut level.bake(road), [-300.0, 0.0], [300.0, 0.0]).unwrap();
     assert!(nearest_approach(&found, [150.0, 110.0]) < 3.0, "{:.0?}", found.points());

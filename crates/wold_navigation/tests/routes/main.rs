@@ -29,7 +29,8 @@ impl Level {
             spacing: Some(2.0),
             ..Default::default()
         };
-        wold_import::import_bare(&level.0.path().join("w"), &[file], &options, &|_, _, _| ()).unwrap();
+        wold_import::import_bare(&level.0.path().join("w"), &[file], &options, &|_, _, _| ())
+            .unwrap();
         level.write("assets/block.glb", wold_sample::block([1.0; 3]));
         level
     }
@@ -86,6 +87,7 @@ fn nearest_approach(route: &Route, place: [f64; 2]) -> f64 {
 /// How near a route comes to a rectangle with a middle and a size.
 fn clearance(route: &Route, middle: [f64; 2], size: [f64; 2]) -> f64 {
     let half = DVec2::from(size) / 2.0;
-    let gap = |point: DVec3| ((point.xz() - DVec2::from(middle)).abs() - half).max(DVec2::ZERO).length();
+    let gap =
+        |point: DVec3| ((point.xz() - DVec2::from(middle)).abs() - half).max(DVec2::ZERO).length();
     trace(route).map(gap).fold(f64::INFINITY, f64::min)
 }

@@ -11,7 +11,8 @@ const AGENTS: &str = "[[agent]]\nname = 'person'\n[[agent]]\nname = 'guard'";
 fn a_closed_area_is_avoided_by_those_it_is_for_until_it_is_destroyed() {
     let level = Level::flat(400).with_tables(AGENTS);
     let yard = "[[object]]\nid = 'yard'\nat = [0, 0]\nvolume = { size = [40, 500] }\n";
-    let mut navigator = level.bake(&format!("{yard}navigation = {{ closed = true, agents = ['person'] }}"));
+    let mut navigator =
+        level.bake(&format!("{yard}navigation = {{ closed = true, agents = ['person'] }}"));
     let around = route(&mut navigator, [-100.0, 20.0], [100.0, 20.0]).unwrap();
     assert!(clearance(&around, [0.0; 2], [40.0, 500.0]) > 0.1);
     assert!(around.length() < 560.0, "{}", around.length());
@@ -26,7 +27,9 @@ fn a_closed_area_is_avoided_by_those_it_is_for_until_it_is_destroyed() {
 fn a_dear_area_is_crossed_only_where_going_round_costs_more() {
     let level = Level::flat(128);
     let length_with = |cost: f32| {
-        let bog = format!("[[object]]\nid = 'bog'\nat = [0, 0]\nvolume = {{ size = [10, 60] }}\nnavigation.cost = {cost}");
+        let bog = format!(
+            "[[object]]\nid = 'bog'\nat = [0, 0]\nvolume = {{ size = [10, 60] }}\nnavigation.cost = {cost}"
+        );
         route(&mut level.bake(&bog), [-30.0, 0.0], [30.0, 0.0]).unwrap().length()
     };
     assert!(length_with(2.0) < 61.0);

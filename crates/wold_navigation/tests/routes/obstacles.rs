@@ -43,7 +43,11 @@ fn a_castle_is_entered_by_its_gate_by_whoever_fits_and_not_once_that_is_shut() {
 #[test]
 fn a_route_heads_for_the_end_of_a_long_wall_and_not_for_its_middle() {
     let level = Level::flat(400);
-    let found = route(&mut level.bake(&block("wall", &[0.0, -200.0], [1.0, 4.0, 700.0])), [-300.0, 0.0], [300.0, 0.0]);
+    let found = route(
+        &mut level.bake(&block("wall", &[0.0, -200.0], [1.0, 4.0, 700.0])),
+        [-300.0, 0.0],
+        [300.0, 0.0],
+    );
     let length = found.unwrap().length();
     assert!(length < 1.1 * 2.0 * 300.0_f64.hypot(150.0), "{length}");
 }
@@ -53,10 +57,12 @@ fn a_route_passes_under_a_deck_and_then_climbs_onto_it_across_a_seam() {
     let ramp = block("ramp", &[24.7, 11.8, 0.0], [10.3, 0.2, 4.0]) + "roll = -22.8\n";
     let level = Level::flat(64);
     let mut navigator = level.bake(&(block("deck", &[0.0, 13.8, 0.0], [40.0, 0.2, 4.0]) + &ramp));
-    let beneath = navigator.route(0, DVec3::new(-10.0, 10.0, 0.0), DVec3::new(10.0, 10.0, 0.0)).unwrap();
+    let beneath =
+        navigator.route(0, DVec3::new(-10.0, 10.0, 0.0), DVec3::new(10.0, 10.0, 0.0)).unwrap();
     assert!(beneath.length() < 20.1);
 
-    let up = navigator.route(0, DVec3::new(-10.0, 10.0, 0.0), DVec3::new(-10.0, 14.0, 0.0)).unwrap();
+    let up =
+        navigator.route(0, DVec3::new(-10.0, 10.0, 0.0), DVec3::new(-10.0, 14.0, 0.0)).unwrap();
     assert!(trace(&up).any(|point| point.x > 27.0), "{:.1?}", up.points());
     assert!((up.points().last().unwrap().y - 14.0).abs() < 0.15);
 }
@@ -80,7 +86,8 @@ fn walkers_in_a_wood_keep_clear_of_every_trunk_and_arrive() {
         for _ in 0..4000 {
             let Some(next) = walker.advance(position) else { break };
             position = position.move_towards(next, 0.1);
-            let gap = |tree: &wold_baked::Standing| tree.placement.position.xz().distance(position.xz());
+            let gap =
+                |tree: &wold_baked::Standing| tree.placement.position.xz().distance(position.xz());
             assert!(trees.iter().all(|tree| gap(tree) > 0.3), "{position}, seed {seed}");
         }
         assert!(walker.is_at_end() && position.distance(goal) < 0.2, "{position}, seed {seed}");

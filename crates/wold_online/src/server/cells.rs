@@ -30,7 +30,9 @@ impl Cell {
 
     /// The cells that an area reaches into.
     pub(super) fn covering(area: Area) -> impl Iterator<Item = Self> {
-        Rect { first: indices_at(area.low), last: indices_at(area.high) }.points().map(Self::with_indices)
+        Rect { first: indices_at(area.low), last: indices_at(area.high) }
+            .points()
+            .map(Self::with_indices)
     }
 
     /// Metres from a place to the nearest part of the cell.
@@ -53,7 +55,9 @@ pub(super) fn stamp_radius(stamp: &Stamp) -> f32 {
     match &stamp.shape {
         Shape::Circle { radius } => *radius,
         Shape::Rectangle { size } | Shape::Painted { size, .. } => size.length() / 2.0,
-        Shape::Polygon { corners } => corners.iter().map(|corner| corner.length()).fold(0.0, f32::max),
+        Shape::Polygon { corners } => {
+            corners.iter().map(|corner| corner.length()).fold(0.0, f32::max)
+        }
         Shape::Road { points, width } => {
             let farthest = points.iter().map(|point| point.length()).fold(0.0, f32::max);
             farthest + width / 2.0 + stamp.soft.unwrap_or(width / 2.0)

@@ -41,9 +41,19 @@ impl Interest {
                 *nearest = nearest.min(cell.distance(view));
             }
         }
-        let is_within = |cell: &Cell, metres: f64| near.get(cell).is_some_and(|&nearest| nearest <= metres);
-        self.to_leave = self.cells.iter().copied().filter(|cell| !is_within(cell, distance + HYSTERESIS)).collect();
-        self.to_enter = near.keys().copied().filter(|cell| is_within(cell, distance) && !self.cells.contains(cell)).collect();
+        let is_within =
+            |cell: &Cell, metres: f64| near.get(cell).is_some_and(|&nearest| nearest <= metres);
+        self.to_leave = self
+            .cells
+            .iter()
+            .copied()
+            .filter(|cell| !is_within(cell, distance + HYSTERESIS))
+            .collect();
+        self.to_enter = near
+            .keys()
+            .copied()
+            .filter(|cell| is_within(cell, distance) && !self.cells.contains(cell))
+            .collect();
         self.to_enter.sort_by(|a, b| near[b].total_cmp(&near[a]));
     }
 
@@ -86,7 +96,11 @@ impl Interest {
     }
 
     /// What the player should have of an object: its record, unless that is in none of their cells.
-    pub(super) fn record_to_send(&self, id: ObjectId, ledger: &mut Ledger) -> Result<Option<Record>> {
+    pub(super) fn record_to_send(
+        &self,
+        id: ObjectId,
+        ledger: &mut Ledger,
+    ) -> Result<Option<Record>> {
         let row = ledger.row(id)?;
         Ok(self.has_any(&row.cells).then(|| row.record.clone()))
     }

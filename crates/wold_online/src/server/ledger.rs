@@ -29,7 +29,8 @@ impl Ledger {
     pub(super) fn new(store: ChangeStore) -> Result<Self> {
         let mut switches = Save::default();
         switches.set_switched_content(Arc::clone(store.world().save().switched_content()));
-        let names: Vec<String> = store.world().manifest().switches().into_iter().map(str::to_owned).collect();
+        let names: Vec<String> =
+            store.world().manifest().switches().into_iter().map(str::to_owned).collect();
         let stored = store.switches()?;
         let mut ledger = Self {
             store,
@@ -38,7 +39,9 @@ impl Ledger {
             switches,
             switch_names: QuickMap::default(),
         };
-        for change in names.into_iter().map(|name| Change::Switch { name, is_on: false }).chain(stored) {
+        for change in
+            names.into_iter().map(|name| Change::Switch { name, is_on: false }).chain(stored)
+        {
             ledger.apply_to_switches(&change);
         }
         Ok(ledger)
@@ -71,7 +74,9 @@ impl Ledger {
 
     pub(super) fn set(&mut self, id: ObjectId, row: Row) {
         match row.record.switch() {
-            Some(name) => self.apply_to_switches(&Change::Switch { name: name.to_owned(), is_on: true }),
+            Some(name) => {
+                self.apply_to_switches(&Change::Switch { name: name.to_owned(), is_on: true })
+            }
             None => self.switches.apply(&Change::Reset { id }),
         }
         self.recent.insert(id, Arc::new(row.clone()));

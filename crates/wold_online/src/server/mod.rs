@@ -104,7 +104,9 @@ impl Server {
     /// Says where a player is, in place of what their client claims. With `None`, the client is believed again.
     pub fn assign_views(&mut self, player: PlayerId, views: Option<Vec<DVec2>>) {
         if let Some(player) = self.players.get_mut(&player) {
-            player.assign_views(views.map(|views| views.into_iter().filter(|view| view.is_finite()).collect()));
+            player.assign_views(
+                views.map(|views| views.into_iter().filter(|view| view.is_finite()).collect()),
+            );
         }
     }
 
@@ -178,7 +180,8 @@ impl Server {
             return Vec::new();
         }
         let players: Vec<PlayerId> = self.players.keys().copied().collect();
-        let messages = players.into_iter().filter_map(|id| Some((id, self.message_for(id)?))).collect();
+        let messages =
+            players.into_iter().filter_map(|id| Some((id, self.message_for(id)?))).collect();
         self.ledger.end_tick();
         messages
     }
@@ -202,7 +205,8 @@ impl Server {
         let has_asked = |(_, player): &(&PlayerId, &Player)| !player.asked.is_empty();
         // The host's own world has its changes already, so they come first.
         let host = self.players.iter().filter(has_asked).find(|(_, player)| player.is_host);
-        let later = self.players.range(self.last_served..).filter(|(id, _)| **id != self.last_served);
+        let later =
+            self.players.range(self.last_served..).filter(|(id, _)| **id != self.last_served);
         let (&id, _) = host.or_else(|| later.chain(&self.players).find(has_asked))?;
         self.last_served = id;
         let player = self.players.get_mut(&id)?;
@@ -216,7 +220,8 @@ impl Server {
         } else if self.is_stalled {
             return Err(Refusal::ServerError.into());
         } else {
-            Checker { ledger: &mut self.ledger, rules: &self.rules, views: &views }.check(&mut changes)?
+            Checker { ledger: &mut self.ledger, rules: &self.rules, views: &views }
+                .check(&mut changes)?
         };
         Ok(Request { player, number, changes, rows })
     }

@@ -102,21 +102,32 @@ impl Player {
 
     /// Why the connection should be closed, if it should.
     pub(super) fn fault(&self) -> Option<&'static str> {
-        let is_deaf = self.answers.len() > MAX_OWED_ANSWERS || self.interest.owed_count() > MAX_OWED_RECORDS;
+        let is_deaf =
+            self.answers.len() > MAX_OWED_ANSWERS || self.interest.owed_count() > MAX_OWED_RECORDS;
         match self.stage {
             Stage::Broken(cause) => Some(cause),
             _ => (is_deaf && !self.is_host).then_some("it does not keep up with what it is sent"),
         }
     }
 
-    pub(super) fn receive(&mut self, bytes: &[u8], now: Duration, rules: &Rules, bake: &BakeIdentity) {
+    pub(super) fn receive(
+        &mut self,
+        bytes: &[u8],
+        now: Duration,
+        rules: &Rules,
+        bake: &BakeIdentity,
+    ) {
         if self.fault().is_some() || self.stage == Stage::TurnedAway {
             return;
         }
         match (self.stage, postcard::from_bytes(bytes)) {
-            (Stage::AwaitsHello, Ok(ClientMessage::Hello { version, bake: theirs })) => self.greet(version, theirs, bake),
+            (Stage::AwaitsHello, Ok(ClientMessage::Hello { version, bake: theirs })) => {
+                self.greet(version, theirs, bake)
+            }
             (Stage::Playing, Ok(ClientMessage::Views(views))) => {
-                if !views.iter().all(|view| view.is_finite()) || views.len() > MAX_VIEWS && !self.is_host {
+                if !views.iter().all(|view| view.is_finite())
+                    || views.len() > MAX_VIEWS && !self.is_host
+                {
                     self.stage = Stage::Broken("its views are too many, or not finite");
                     return;
                 }
@@ -124,8 +135,12 @@ impl Player {
                 self.views_received += 1;
                 self.has_moved = true;
             }
-            (Stage::Playing, Ok(ClientMessage::Request { number, changes })) => match self.admit(changes, now, rules) {
-                Ok(changes) => self.asked.push_back(Asked { number, changes, views: self.views().to_vec() }),
+            (Stage::Playing, Ok(ClientMessage::Request { number, changes })) => match self
+                .admit(changes, now, rules)
+            {
+                Ok(changes) => {
+                    self.asked.push_back(Asked { number, changes, views: self.views().to_vec() })
+                }
                 Err(refusal) => self.answer(number, Some(refusal), []),
             },
             (Stage::Playing, Ok(ClientMessage::Received(bytes))) => self.bytes_confirmed = bytes,
@@ -143,7 +158,12 @@ impl Player {
     }
 
     /// Decodes a request's changes, unless it is one too many or too large.
-    fn admit(&mut self, changes: &[u8], now: Duration, rules: &Rules) -> Result<Vec<Change>, Refusal> {
+    fn admit(
+        &mut self,
+        changes: &[u8],
+        now: Duration,
+        rules: &Rules,
+    ) -> Result<Vec<Change>, Refusal> {
         if !self.is_host {
             let (left, since) = self.allowance;
             let earned = now.saturating_sub(since).as_secs_f64() * rules.requests_per_second;
@@ -159,22 +179,34 @@ impl Player {
         postcard::from_bytes(changes).map_err(|_| Refusal::Malformed)
     }
 
-    pub(super) fn answer(&mut self, number: u64, refusal: Option<Refusal>, touched: impl IntoIterator<Item = ObjectId>) {
+    pub(super) fn answer(
+        &mut self,
+        number: u64,
+        refusal: Option<Refusal>,
+        touched: impl IntoIterator<Item = ObjectId>,
+    ) {
         self.answers.push((number, refusal));
         self.touched.extend(touched);
     }
 
     /// The next message for the client, if it lacks anything and has room for it.
-    pub(super) fn next_message(&mut self, ledger: &mut Ledger, rules: &Rules) -> Result<Option<Vec<u8>>> {
+    pub(super) fn next_message(
+        &mut self,
+        ledger: &mut Ledger,
+        rules: &Rules,
+    ) -> Result<Option<Vec<u8>>> {
         if let Some(farewell) = self.farewell.take() {
             return Ok(Some(encode(&farewell)));
         }
-        let has_room = self.is_host || self.bytes_sent.saturating_sub(self.bytes_confirmed) < WINDOW_BYTES;
+        let has_room =
+            self.is_host || self.bytes_sent.saturating_sub(self.bytes_confirmed) < WINDOW_BYTES;
         if self.stage != Stage::Playing || !has_room {
             return Ok(None);
         }
         let update = self.next_update(ledger, rules)?;
-        let is_news = !update.records.is_empty() || !update.answers.is_empty() || update.complete_for_views != self.complete_for_views;
+        let is_news = !update.records.is_empty()
+            || !update.answers.is_empty()
+            || update.complete_for_views != self.complete_for_views;
         if !is_news {
             return Ok(None);
         }
@@ -207,7 +239,8 @@ impl Player {
             records.push(entry);
         }
         self.touched.clear();
-        let complete_for_views = if self.interest.is_complete() { self.views_received } else { self.complete_for_views };
+        let complete_for_views =
+            if self.interest.is_complete() { self.views_received } else { self.complete_for_views };
         Ok(Update { records, answers: std::mem::take(&mut self.answers), complete_for_views })
     }
 

@@ -61,7 +61,10 @@ impl From<Error> for Failure {
 }
 
 /// The rows that some changes leave, with no checks. They are the server's own.
-pub(super) fn trusted_rows(ledger: &mut Ledger, changes: &[Change]) -> Result<BTreeMap<ObjectId, Row>> {
+pub(super) fn trusted_rows(
+    ledger: &mut Ledger,
+    changes: &[Change],
+) -> Result<BTreeMap<ObjectId, Row>> {
     let mut records = BTreeMap::new();
     for change in changes {
         record_of(&mut records, ledger, change.id())?.apply(change.clone());
@@ -91,7 +94,10 @@ pub(super) struct Checker<'a> {
 
 impl Checker<'_> {
     /// Checks each change against the rules and those before it, corrects it, and returns the rows that they leave.
-    pub(super) fn check(&mut self, changes: &mut [Change]) -> Result<BTreeMap<ObjectId, Row>, Failure> {
+    pub(super) fn check(
+        &mut self,
+        changes: &mut [Change],
+    ) -> Result<BTreeMap<ObjectId, Row>, Failure> {
         if changes.len() > MAX_CHANGES {
             return Err(Refusal::TooLarge.into());
         }
@@ -116,11 +122,18 @@ impl Checker<'_> {
     fn check_change(&self, change: &mut Change, record: &Record) -> Result<(), Failure> {
         let id = change.id();
         if let Some(switch) = self.switch_of(change) {
-            let is_allowed = self.rules.switches.contains(switch) && matches!(change, Change::Switch { .. } | Change::Reset { .. });
-            return if is_allowed { Ok(()) } else { Err(Refusal::NotAllowed(switch.chars().take(64).collect()).into()) };
+            let is_allowed = self.rules.switches.contains(switch)
+                && matches!(change, Change::Switch { .. } | Change::Reset { .. });
+            return if is_allowed {
+                Ok(())
+            } else {
+                Err(Refusal::NotAllowed(switch.chars().take(64).collect()).into())
+            };
         }
         let home = self.home(id)?;
-        if let Some(place) = record.placement.map(|now| now.position.xz()).or(home.map(|home| home.area.centre())) {
+        if let Some(place) =
+            record.placement.map(|now| now.position.xz()).or(home.map(|home| home.area.centre()))
+        {
             self.check_reach(place)?;
         }
         let is_there = record.origin != Origin::Destroyed
@@ -130,7 +143,9 @@ impl Checker<'_> {
 
         match change {
             // What has no place, such as a road, is the server's to change.
-            Change::Reset { .. } if home.is_none() && record.placement.is_none() && *record != Record::default() => {
+            Change::Reset { .. }
+                if home.is_none() && record.placement.is_none() && *record != Record::default() =>
+            {
                 Err(Refusal::OutOfReach.into())
             }
             Change::Reset { .. } => Ok(()),
@@ -138,7 +153,9 @@ impl Checker<'_> {
                 if home.is_some() || *record != Record::default() {
                     return Err(Refusal::Invalid("another object has this id".into()).into());
                 }
-                if !prefab.is_empty() && self.ledger.store.world().cached_catalogue()?.blueprint(prefab).is_none() {
+                if !prefab.is_empty()
+                    && self.ledger.store.world().cached_catalogue()?.blueprint(prefab).is_none()
+                {
                     return Err(Refusal::Invalid("the world has no such prefab".into()).into());
                 }
                 self.check_placement(*placement)
@@ -146,17 +163,26 @@ impl Checker<'_> {
             _ if !is_there => Err(Refusal::Gone.into()),
             Change::Destroy { .. } => Ok(()),
             _ if is_tree => Err(Refusal::Invalid("a tree can only be felled".into()).into()),
-            Change::Component { name, value, .. } => Ok(self.rules.check_component(name, value.as_deref())?),
+            Change::Component { name, value, .. } => {
+                Ok(self.rules.check_component(name, value.as_deref())?)
+            }
             &mut (Change::Move { placement, .. } | Change::Adopt { placement, .. }) => {
                 let baked = self.as_baked(id)?;
                 // An object may keep a scale that players could not give it.
-                let own_scale = record.placement.or(baked.as_ref().map(|(placement, _)| *placement));
+                let own_scale =
+                    record.placement.or(baked.as_ref().map(|(placement, _)| *placement));
                 let keeps_scale = own_scale.is_some_and(|own| own.scale == placement.scale);
-                self.check_placement(if keeps_scale { Placement { scale: Vec3::ONE, ..placement } } else { placement })?;
+                self.check_placement(if keeps_scale {
+                    Placement { scale: Vec3::ONE, ..placement }
+                } else {
+                    placement
+                })?;
 
                 // What the object is comes from the bake, whatever the player says.
                 *change = match baked.filter(|_| record.origin == Origin::Baked) {
-                    Some((_, Adoption { prefab, zone, properties })) => Change::Adopt { id, prefab, zone, properties, placement },
+                    Some((_, Adoption { prefab, zone, properties })) => {
+                        Change::Adopt { id, prefab, zone, properties, placement }
+                    }
                     None => Change::Move { id, placement },
                 };
                 Ok(())
@@ -178,21 +204,29 @@ impl Checker<'_> {
         let Some(home) = self.ledger.store.home(id)? else { return Ok(None) };
         // Finding a tree reads its cell, which one that is out of reach is not worth.
         let is_real = home.zone.is_some()
-            || self.check_reach(home.area.centre()).is_ok() && self.ledger.store.world().instance_position(id)?.is_some();
+            || self.check_reach(home.area.centre()).is_ok()
+                && self.ledger.store.world().instance_position(id)?.is_some();
         Ok(is_real.then_some(home))
     }
 
     /// Where the bake has an object, and what a save keeps of it once it moves.
     fn as_baked(&self, id: ObjectId) -> Result<Option<(Placement, Adoption)>> {
-        let Some(index) = self.ledger.store.home(id)?.and_then(|home| home.zone) else { return Ok(None) };
+        let Some(index) = self.ledger.store.home(id)?.and_then(|home| home.zone) else {
+            return Ok(None);
+        };
         let world = self.ledger.store.world();
         let catalogue = world.cached_catalogue()?;
         let zone = &catalogue.zones[index];
         let file = world.zone_file(zone)?;
         Ok(file.objects.iter().find(|object| object.id == id).map(|object| {
             let prefab = file.blueprints[object.blueprint as usize].clone();
-            let of_prefab = catalogue.blueprint(&prefab).map(|index| catalogue.blueprints[index].properties.clone());
-            let properties = changed_properties(&of_prefab.unwrap_or_default(), &file.properties[object.properties as usize]);
+            let of_prefab = catalogue
+                .blueprint(&prefab)
+                .map(|index| catalogue.blueprints[index].properties.clone());
+            let properties = changed_properties(
+                &of_prefab.unwrap_or_default(),
+                &file.properties[object.properties as usize],
+            );
             (object.placement, Adoption { prefab, zone: Some(zone.name.clone()), properties })
         }))
     }
@@ -203,14 +237,16 @@ impl Checker<'_> {
     }
 
     fn check_reach(&self, place: DVec2) -> Result<(), Refusal> {
-        let is_near = self.views.iter().any(|view| view.distance(place) <= self.rules.view_distance);
+        let is_near =
+            self.views.iter().any(|view| view.distance(place) <= self.rules.view_distance);
         if is_near { Ok(()) } else { Err(Refusal::OutOfReach) }
     }
 
     /// Checks that a row is not too large, and that the cell which its object comes into has room.
     fn check_room(&mut self, id: ObjectId, row: &Row) -> Result<(), Failure> {
         let old = self.ledger.row(id)?;
-        let bytes = |row: &Row| row.record.components.values().flatten().map(String::len).sum::<usize>();
+        let bytes =
+            |row: &Row| row.record.components.values().flatten().map(String::len).sum::<usize>();
         if bytes(row) > bytes(&old).max(MAX_REQUESTS_IN_RECORD * self.rules.max_request_bytes) {
             return Err(Refusal::TooLarge.into());
         }

@@ -56,14 +56,19 @@ fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<(), Refusal> {
 }
 
 impl Rules {
-    pub(super) fn check_placement(&self, placement: Placement, world: &BakedWorld) -> Result<(), Refusal> {
+    pub(super) fn check_placement(
+        &self,
+        placement: Placement,
+        world: &BakedWorld,
+    ) -> Result<(), Refusal> {
         /// A player may put things this many metres above the highest ground, or beneath the lowest.
         const HEADROOM: f32 = 1000.0;
 
         require(placement.is_finite(), || "a place has a number that is not finite".into())?;
         require(placement.rotation.is_normalized(), || "a rotation is not of unit length".into())?;
         let sizes = placement.scale.abs();
-        let is_sized = sizes.max_element() <= self.max_scale && sizes.min_element() * self.max_scale >= 1.0;
+        let is_sized =
+            sizes.max_element() <= self.max_scale && sizes.min_element() * self.max_scale >= 1.0;
         require(is_sized, || format!("a scale is not from 1/{0} to {0}", self.max_scale))?;
         let is_inside = world.terrain().area().distance(placement.position.xz()) == 0.0
             && is_near_ground(placement.position.y as f32, HEADROOM, world);
@@ -77,7 +82,9 @@ impl Rules {
         }
         let Some(json) = value else { return Ok(()) };
         let value: Value = serde_json::from_str(json).map_err(|_| Refusal::Malformed)?;
-        require(has_only_small_numbers(&value), || format!("`{name}` has a number that is too large"))
+        require(has_only_small_numbers(&value), || {
+            format!("`{name}` has a number that is too large")
+        })
     }
 
     /// Checks the stamp and the plant that a request leaves an object with. `home` is its place in the bake.
@@ -98,21 +105,30 @@ impl Rules {
                 return Err(Refusal::NotAllowed("grammar".into()));
             }
             plant.dna().map_err(|error| Refusal::Invalid(error.cause))?;
-            require((0.0..=1.0).contains(&plant.age), || "a plant's age is not from 0 to 1".into())?;
+            require((0.0..=1.0).contains(&plant.age), || {
+                "a plant's age is not from 0 to 1".into()
+            })?;
         }
         Ok(())
     }
 
-    fn check_stamp(&self, stamp: &Stamp, placement: Placement, world: &BakedWorld) -> Result<(), Refusal> {
+    fn check_stamp(
+        &self,
+        stamp: &Stamp,
+        placement: Placement,
+        world: &BakedWorld,
+    ) -> Result<(), Refusal> {
         stamp.check().map_err(|error| Refusal::Invalid(error.cause))?;
         // A bake with heights only does not know its materials' names.
-        let materials: Vec<String> = world.manifest().materials.iter().map(|material| material.name.clone()).collect();
+        let materials: Vec<String> =
+            world.manifest().materials.iter().map(|material| material.name.clone()).collect();
         if !materials.is_empty() {
             stamp.check_materials(&materials).map_err(|error| Refusal::Invalid(error.cause))?;
         }
         let limit = self.max_stamp_radius;
         let reach = stamp_radius(stamp).max(stamp.depth).max(stamp.level.unwrap_or(0.0).abs());
-        let is_small = reach * placement.max_scale() <= limit && is_near_ground(placement.position.y as f32, limit, world);
+        let is_small = reach * placement.max_scale() <= limit
+            && is_near_ground(placement.position.y as f32, limit, world);
         require(is_small, || format!("a stamp may reach {limit} m at most"))
     }
 }

@@ -69,9 +69,10 @@ fn error_in(file: &Path, error: &rusqlite::Error) -> Error {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
             (ErrorKind::Io, "stop the other program that has it open")
         }
-        Some(ErrorCode::NotADatabase) => {
-            (ErrorKind::Corrupt, "name a server's database; `wold convert-save` makes one from a save")
-        }
+        Some(ErrorCode::NotADatabase) => (
+            ErrorKind::Corrupt,
+            "name a server's database; `wold convert-save` makes one from a save",
+        ),
         Some(ErrorCode::DatabaseCorrupt) | None => (ErrorKind::Corrupt, "restore it from a backup"),
         Some(_) => (ErrorKind::Io, "check that its folder exists, can be written to, and has room"),
     };
@@ -89,11 +90,13 @@ impl ChangeStore {
     pub fn open(file: impl AsRef<Path>, world: BakedWorld) -> Result<Self> {
         let file = file.as_ref().to_owned();
         // SQLite gives some names a meaning of their own, such as `:memory:`, unless they start with a folder.
-        let connection = Connection::open(Path::new(".").join(&file)).map_err(|error| error_in(&file, &error))?;
+        let connection = Connection::open(Path::new(".").join(&file))
+            .map_err(|error| error_in(&file, &error))?;
         let store = Self { connection, file, world };
         store.check_version()?;
         // A commit returns once it is on the disk, and no other program can open the file meanwhile.
-        store.sql(|sql| sql.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"))?;
+        store
+            .sql(|sql| sql.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"))?;
         store.in_transaction(|| store.follow_bake())?;
         Ok(store)
     }
@@ -105,7 +108,8 @@ impl ChangeStore {
 
     /// How many objects have been changed.
     pub fn count(&self) -> Result<u64> {
-        let count: i64 = self.sql(|sql| sql.query_row("SELECT count(*) FROM records", [], |row| row.get(0)))?;
+        let count: i64 =
+            self.sql(|sql| sql.query_row("SELECT count(*) FROM records", [], |row| row.get(0)))?;
         Ok(count.cast_unsigned())
     }
 
@@ -117,7 +121,9 @@ impl ChangeStore {
             records.entry(change.id()).or_default().apply(change);
         }
         self.in_transaction(|| {
-            records.into_iter().try_for_each(|(id, record)| self.replace(id, &self.row_for(id, record)?))
+            records
+                .into_iter()
+                .try_for_each(|(id, record)| self.replace(id, &self.row_for(id, record)?))
         })
     }
 
@@ -158,14 +164,18 @@ impl ChangeStore {
     /// Where the bake has the object with an id, or where a tree with that id would stand.
     pub(super) fn home(&self, id: ObjectId) -> Result<Option<Home>> {
         let object = self.sql(|sql| {
-            let mut statement = sql.prepare_cached("SELECT zone, x, z, radius FROM homes WHERE id = ?")?;
+            let mut statement =
+                sql.prepare_cached("SELECT zone, x, z, radius FROM homes WHERE id = ?")?;
             let home = statement.query_row([key(id)], |row| {
                 let area = Area::around(DVec2::new(row.get(1)?, row.get(2)?), row.get(3)?);
                 Ok(Home { area, zone: Some(row.get::<_, u32>(0)? as usize) })
             });
             home.optional()
         })?;
-        let tree = self.world.instance_place(id)?.map(|foot| Home { area: Area::around(foot, 0.0), zone: None });
+        let tree = self
+            .world
+            .instance_place(id)?
+            .map(|foot| Home { area: Area::around(foot, 0.0), zone: None });
         Ok(object.or(tree))
     }
 
@@ -188,7 +198,9 @@ impl ChangeStore {
         let mut changes = Vec::new();
         for id in self.ids_in(Cell::EVERYWHERE)? {
             let Row { record, .. } = self.row(id)?;
-            changes.extend(record.switch().map(|name| Change::Switch { name: name.to_owned(), is_on: true }));
+            changes.extend(
+                record.switch().map(|name| Change::Switch { name: name.to_owned(), is_on: true }),
+            );
         }
         Ok(changes)
     }
@@ -202,15 +214,18 @@ impl ChangeStore {
         let old = self.row(id)?;
         self.sql(|sql| {
             for cell in old.cells.iter().filter(|cell| row.cells.binary_search(cell).is_err()) {
-                sql.prepare_cached("DELETE FROM places WHERE cell = ? AND id = ?")?.execute([cell.0, key(id)])?;
+                sql.prepare_cached("DELETE FROM places WHERE cell = ? AND id = ?")?
+                    .execute([cell.0, key(id)])?;
             }
             for cell in row.cells.iter().filter(|cell| old.cells.binary_search(cell).is_err()) {
-                sql.prepare_cached("INSERT INTO places VALUES (?, ?)")?.execute([cell.0, key(id)])?;
+                sql.prepare_cached("INSERT INTO places VALUES (?, ?)")?
+                    .execute([cell.0, key(id)])?;
             }
             if *row == Row::default() {
                 sql.prepare_cached("DELETE FROM records WHERE id = ?")?.execute([key(id)])?;
             } else {
-                sql.prepare_cached("REPLACE INTO records VALUES (?, ?)")?.execute(params![key(id), encode(row)])?;
+                sql.prepare_cached("REPLACE INTO records VALUES (?, ?)")?
+                    .execute(params![key(id), encode(row)])?;
             }
             Ok(())
         })
@@ -218,8 +233,10 @@ impl ChangeStore {
 
     fn for_each_row(&self, mut each: impl FnMut(ObjectId, Row) -> Result<()>) -> Result<()> {
         let failed = |error: rusqlite::Error| error_in(&self.file, &error);
-        let mut statement = self.connection.prepare("SELECT id, row FROM records").map_err(failed)?;
-        let rows = statement.query_map([], |row| Ok((id_of(row.get(0)?), decode_row(row.get_ref(1)?.as_blob()?)?)));
+        let mut statement =
+            self.connection.prepare("SELECT id, row FROM records").map_err(failed)?;
+        let rows = statement
+            .query_map([], |row| Ok((id_of(row.get(0)?), decode_row(row.get_ref(1)?.as_blob()?)?)));
         for row in rows.map_err(failed)? {
             let (id, row) = row.map_err(failed)?;
             each(id, row)?;
@@ -236,15 +253,22 @@ impl ChangeStore {
             sql.query_row(query, [], |row| row.try_into())
         })?;
         if application == 0 && tables == 0 {
-            let marks = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};");
+            let marks = format!(
+                "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
+            );
             return self.in_transaction(|| self.sql(|sql| sql.execute_batch(&(marks + TABLES))));
         }
         if application != APPLICATION_ID {
-            let error = Error::new(&self.file, "this is another program's database", "name another file");
+            let error =
+                Error::new(&self.file, "this is another program's database", "name another file");
             return Err(error.with_kind(ErrorKind::Corrupt));
         }
         if version > VERSION {
-            let error = Error::new(&self.file, "a later release of Wold wrote this database", "upgrade Wold");
+            let error = Error::new(
+                &self.file,
+                "a later release of Wold wrote this database",
+                "upgrade Wold",
+            );
             return Err(error.with_kind(ErrorKind::NewerVersion));
         }
         Ok(())
@@ -254,7 +278,8 @@ impl ChangeStore {
     fn follow_bake(&self) -> Result<()> {
         let identity = encode(&BakeIdentity::of(self.world.manifest()).content);
         let query = "SELECT identity FROM bake";
-        let indexed: Option<Vec<u8>> = self.sql(|sql| sql.query_row(query, [], |row| row.get(0)).optional())?;
+        let indexed: Option<Vec<u8>> =
+            self.sql(|sql| sql.query_row(query, [], |row| row.get(0)).optional())?;
         if indexed.as_ref() == Some(&identity) {
             return Ok(());
         }
@@ -281,8 +306,11 @@ impl ChangeStore {
                 let blueprint = catalogue.blueprint(&file.blueprints[object.blueprint as usize]);
                 let radius = blueprint.map_or(0.0, |index| catalogue.blueprints[index].radius);
                 let [x, z] = object.placement.position.xz().to_array();
-                let values = params![key(object.id), index, x, z, radius * object.placement.max_scale()];
-                self.sql(|sql| sql.prepare_cached("REPLACE INTO homes VALUES (?, ?, ?, ?, ?)")?.execute(values))?;
+                let values =
+                    params![key(object.id), index, x, z, radius * object.placement.max_scale()];
+                self.sql(|sql| {
+                    sql.prepare_cached("REPLACE INTO homes VALUES (?, ?, ?, ?, ?)")?.execute(values)
+                })?;
             }
         }
         Ok(())
@@ -292,7 +320,8 @@ impl ChangeStore {
     fn in_transaction(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         let failed = |error: rusqlite::Error| error_in(&self.file, &error);
         let behaviour = rusqlite::TransactionBehavior::Exclusive;
-        let transaction = rusqlite::Transaction::new_unchecked(&self.connection, behaviour).map_err(failed)?;
+        let transaction =
+            rusqlite::Transaction::new_unchecked(&self.connection, behaviour).map_err(failed)?;
         work()?;
         transaction.commit().map_err(failed)
     }
@@ -301,4 +330,3 @@ impl ChangeStore {
         work(&self.connection).map_err(|error| error_in(&self.file, &error))
     }
 }
-

@@ -24,12 +24,23 @@ struct Level(tempfile::TempDir);
 impl Level {
     fn new() -> Self {
         let level = Self(tempfile::tempdir().unwrap());
-        let settings = NewWorld { size: 6000.0, spacing: 40.0, flat: Some(0.0), bare: true, ..Default::default() };
+        let settings = NewWorld {
+            size: 6000.0,
+            spacing: 40.0,
+            flat: Some(0.0),
+            bare: true,
+            ..Default::default()
+        };
         wold_source::create(&level.path("w"), &settings).unwrap();
-        let pines = "[[vegetation]]\nname = 'pines'\nspecies = 'pine'\nvariants = 1\ndensity = 0.0002\n";
-        level.write("w/world.toml", fs::read_to_string(level.path("w/world.toml")).unwrap() + pines);
+        let pines =
+            "[[vegetation]]\nname = 'pines'\nspecies = 'pine'\nvariants = 1\ndensity = 0.0002\n";
+        level
+            .write("w/world.toml", fs::read_to_string(level.path("w/world.toml")).unwrap() + pines);
         level.write("w/assets/hut.glb", wold_sample::hut(0));
-        level.write("w/layers/burnt.toml", format!("when = 'burnt'\n[[object]]\nid = 'ruin'\nmodel = '{HUT}'\nat = [140, 100]"));
+        level.write(
+            "w/layers/burnt.toml",
+            format!("when = 'burnt'\n[[object]]\nid = 'ruin'\nmodel = '{HUT}'\nat = [140, 100]"),
+        );
         level.put_hut_at([100, 100]);
         level
     }
@@ -44,7 +55,12 @@ impl Level {
     }
 
     fn put_hut_at(&self, at: [i32; 2]) {
-        self.write("w/layers/a.toml", format!("[[object]]\nid = 'hut'\nmodel = '{HUT}'\nat = {at:?}\nproperties.Chest.gold = 1"));
+        self.write(
+            "w/layers/a.toml",
+            format!(
+                "[[object]]\nid = 'hut'\nmodel = '{HUT}'\nat = {at:?}\nproperties.Chest.gold = 1"
+            ),
+        );
         self.bake("baked", BakeOptions::default());
     }
 
@@ -142,7 +158,8 @@ impl Session {
     /// Runs one tick, in which only the games that `is_quick` send and receive.
     fn tick(&mut self, is_quick: impl Fn(usize) -> bool) {
         self.now += TICK;
-        for (index, game) in self.games.iter_mut().enumerate().filter(|(index, _)| is_quick(*index)) {
+        for (index, game) in self.games.iter_mut().enumerate().filter(|(index, _)| is_quick(*index))
+        {
             for message in std::mem::take(&mut game.from_server) {
                 game.bytes_received += message.len();
                 game.client.receive(&message);

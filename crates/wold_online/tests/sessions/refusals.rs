@@ -35,10 +35,23 @@ fn each_bad_request_is_refused_for_its_reason_and_nobody_else_hears_of_it() {
         (place(Placement { scale: Vec3::ZERO, ..here }), "scale"),
         (place(at(-5.0, 1.0)), "outside the world"),
         (place(at(4000.0, 1.0)), "out of reach"),
-        (vec![Change::Place { id: ObjectId::new("new"), prefab: "../x".into(), placement: here }], "no such prefab"),
+        (
+            vec![Change::Place {
+                id: ObjectId::new("new"),
+                prefab: "../x".into(),
+                placement: here,
+            }],
+            "no such prefab",
+        ),
         (vec![build("hut", 1.0, 1.0)], "has this id"),
         (stamp(Shape::Circle { radius: 500.0 }, here), "256 m"),
-        (stamp(Shape::Rectangle { size: Vec2::splat(130.0) }, Placement { scale: Vec3::splat(8.0), ..here }), "256 m"),
+        (
+            stamp(
+                Shape::Rectangle { size: Vec2::splat(130.0) },
+                Placement { scale: Vec3::splat(8.0), ..here },
+            ),
+            "256 m",
+        ),
         (stamp(road, here), "256 m"),
         (stamp(Shape::Circle { radius: f32::NAN }, here), "malformed"),
         (with_grammar.changes(ObjectId::new("new"), here).into(), "`grammar`"),
@@ -50,7 +63,10 @@ fn each_bad_request_is_refused_for_its_reason_and_nobody_else_hears_of_it() {
         (vec![Change::Destroy { id: ObjectId::new("nothing") }], "not there"),
         (vec![Change::Destroy { id: ObjectId::new("ruin") }], "not there"),
         (vec![Change::Move { id: tree, placement: here }], "only be felled"),
-        (vec![Change::Place { id: burn.id(), prefab: HUT.into(), placement: here }], "may not change `burnt`"),
+        (
+            vec![Change::Place { id: burn.id(), prefab: HUT.into(), placement: here }],
+            "may not change `burnt`",
+        ),
         (vec![Change::Reset { id: burn.id() }], "may not change `burnt`"),
         (vec![Change::Destroy { id: hut }, burn], "may not change `burnt`"),
     ];
@@ -58,7 +74,10 @@ fn each_bad_request_is_refused_for_its_reason_and_nobody_else_hears_of_it() {
     for (changes, reason) in requests {
         let refusal = session.ask(0, changes).unwrap_or_else(|| panic!("`{reason}` was accepted"));
         assert!(refusal.to_string().contains(reason), "`{refusal}` is not `{reason}`");
-        assert_eq!((&session.games[0].save, &session.stored()), (&Save::default(), &Save::default()));
+        assert_eq!(
+            (&session.games[0].save, &session.stored()),
+            (&Save::default(), &Save::default())
+        );
     }
     assert_eq!(session.games[1].bytes_received, heard);
     assert_eq!(session.ask(0, stamp(Shape::Circle { radius: 20.0 }, here)), None);
@@ -70,9 +89,19 @@ fn moving_an_object_cannot_change_what_it_is() {
     let mut session = Session::new(&level, &[HOME]);
     let properties = [("Chest".to_owned(), "{\"gold\":99}".to_owned())].into();
     let id = ObjectId::new("hut");
-    let forged = Change::Adopt { id, prefab: "palace".into(), zone: None, properties, placement: at(9.0, 9.0) };
+    let forged = Change::Adopt {
+        id,
+        prefab: "palace".into(),
+        zone: None,
+        properties,
+        placement: at(9.0, 9.0),
+    };
     assert_eq!(session.ask(0, [forged]), None);
-    let [Change::Adopt { prefab, properties, .. }] = &session.stored().changes().collect::<Vec<_>>()[..] else { panic!() };
+    let [Change::Adopt { prefab, properties, .. }] =
+        &session.stored().changes().collect::<Vec<_>>()[..]
+    else {
+        panic!()
+    };
     assert_eq!((prefab.as_str(), properties["Chest"].as_str()), (HUT, "{\"gold\":1}"));
     assert_eq!(session.games[0].save, session.stored());
 }
@@ -85,13 +114,19 @@ fn a_flood_is_cut_to_the_rate_and_a_full_cell_takes_no_more() {
         session.games[0].act([build(&index.to_string(), 1.0, 1.0)]);
     }
     assert_eq!(session.ask(1, [build("honest", 2.0, 2.0)]), None);
-    let refused = session.games[0].answers.iter().filter(|answer| answer.refusal == Some(Refusal::TooFrequent));
+    let refused = session.games[0]
+        .answers
+        .iter()
+        .filter(|answer| answer.refusal == Some(Refusal::TooFrequent));
     assert_eq!(refused.count(), 760);
     assert_eq!(session.games[0].save, session.stored());
 
     session.server.rules.max_objects_in_cell = 241;
     assert_eq!(session.ask(1, [build("more", 2.0, 2.0)]), Some(Refusal::Crowded));
-    assert_eq!(session.ask(1, [Change::Move { id: ObjectId::new("honest"), placement: at(3.0, 3.0) }]), None);
+    assert_eq!(
+        session.ask(1, [Change::Move { id: ObjectId::new("honest"), placement: at(3.0, 3.0) }]),
+        None
+    );
 }
 
 #[test]
@@ -119,5 +154,10 @@ fn damaged_messages_are_refused_or_end_the_connection_and_the_others_play_on() {
     }
     assert!((5..300).contains(&closed), "{closed}");
     assert_eq!(session.ask(1, [build("honest", 2.0, 2.0)]), None);
-    assert!(session.stored().records().all(|(_, record)| record.placement.is_some_and(|at| at.is_finite())));
+    assert!(
+        session
+            .stored()
+            .records()
+            .all(|(_, record)| record.placement.is_some_and(|at| at.is_finite()))
+    );
 }

@@ -19,10 +19,16 @@ fn of_two_who_race_for_a_tree_one_gets_it_and_both_see_it_fall() {
         game.act([Change::Destroy { id }]);
     }
     session.settle();
-    let mut refusals: Vec<_> = session.games.iter().map(|game| game.answers[0].refusal.clone()).collect();
+    let mut refusals: Vec<_> =
+        session.games.iter().map(|game| game.answers[0].refusal.clone()).collect();
     refusals.retain(Option::is_some);
     assert_eq!(refusals, [Some(Refusal::Gone)]);
-    assert!(session.games.iter().all(|game| game.save == session.stored() && game.save.record(id).is_some()));
+    assert!(
+        session
+            .games
+            .iter()
+            .all(|game| game.save == session.stored() && game.save.record(id).is_some())
+    );
 }
 
 #[test]
@@ -38,7 +44,8 @@ fn an_accepted_act_is_not_touched_and_a_refused_one_is_taken_back() {
 
     session.hook = |_| Err(Refusal::ByGame("no wood".into()));
     let before = session.games[0].save.clone();
-    let refusal = session.ask(0, [Change::Destroy { id: ObjectId::new("a") }, build("b", 20.0, 20.0)]);
+    let refusal =
+        session.ask(0, [Change::Destroy { id: ObjectId::new("a") }, build("b", 20.0, 20.0)]);
     assert_eq!(refusal, Some(Refusal::ByGame("no wood".into())));
     assert_eq!((&session.games[0].save, &session.stored()), (&before, &before));
 }
@@ -48,7 +55,10 @@ fn a_player_has_only_the_changes_nearby_and_a_moved_object_is_missed_at_home() {
     let level = Level::new();
     let mut session = Session::new(&level, &[HOME, FAR, HOME]);
     let hut = ObjectId::new("hut");
-    assert_eq!(session.ask(0, [build("near", 10.0, 10.0), Change::Destroy { id: level.trees()[0] }]), None);
+    assert_eq!(
+        session.ask(0, [build("near", 10.0, 10.0), Change::Destroy { id: level.trees()[0] }]),
+        None
+    );
     assert_eq!(session.games[1].save, Save::default());
     assert_eq!(session.ask(1, [Change::Destroy { id: hut }]), Some(Refusal::OutOfReach));
 
@@ -74,7 +84,9 @@ fn after_random_acts_lag_and_broken_connections_everyone_has_the_servers_world()
         let mut session = Session::new(&level, &[HOME; 3]);
         session.server.rules.switches.insert("burnt".into());
         session.hook = |changes| match changes {
-            [Change::Move { placement, .. }] if placement.position.x > 800.0 => Err(Refusal::ByGame("no".into())),
+            [Change::Move { placement, .. }] if placement.position.x > 800.0 => {
+                Err(Refusal::ByGame("no".into()))
+            }
             _ => Ok(()),
         };
         for step in 0..300 {
@@ -116,7 +128,11 @@ fn a_client_that_reads_slowly_is_sent_no_more_than_a_window_and_gets_all_in_the_
     let level = Level::new();
     let mut town = Save::default();
     for index in 0..12_000 {
-        town.apply(&build(&index.to_string(), f64::from(index % 100) * 5.0, f64::from(index / 100) * 5.0));
+        town.apply(&build(
+            &index.to_string(),
+            f64::from(index % 100) * 5.0,
+            f64::from(index / 100) * 5.0,
+        ));
     }
     level.store().unwrap().import(&town).unwrap();
     let mut session = Session::new(&level, &[]);
@@ -135,7 +151,8 @@ fn a_client_that_reads_slowly_is_sent_no_more_than_a_window_and_gets_all_in_the_
 #[test]
 fn another_bake_is_turned_away_but_a_pack_and_a_bake_of_heights_are_the_same() {
     let level = Level::new();
-    let identity = |folder: &str| BakeIdentity::of(BakedWorld::open(level.path(folder)).unwrap().manifest());
+    let identity =
+        |folder: &str| BakeIdentity::of(BakedWorld::open(level.path(folder)).unwrap().manifest());
     level.bake("heights", BakeOptions { heights_only: true, ..Default::default() });
     wold_bake::pack(&level.world(), &level.path("packed"), &|_, _, _| ()).unwrap();
     assert!(identity("baked").matches(&identity("packed")));

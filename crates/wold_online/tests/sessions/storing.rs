@@ -50,7 +50,10 @@ fn a_change_follows_its_object_when_a_new_bake_moves_that() {
     Session::new(&level, &[[100.0, 100.0]]).ask(0, [Change::Destroy { id: hut }]);
     level.put_hut_at([5000, 5000]);
     let session = Session::new(&level, &[[100.0, 100.0], [5000.0, 5000.0]]);
-    assert_eq!([0, 1].map(|player| session.games[player].save.record(hut).is_some()), [false, true]);
+    assert_eq!(
+        [0, 1].map(|player| session.games[player].save.record(hut).is_some()),
+        [false, true]
+    );
 }
 
 #[test]
@@ -72,7 +75,10 @@ fn a_file_that_is_in_use_or_is_something_else_is_refused_and_left_as_it_is() {
     for (bytes, kind, words) in others {
         fs::write(&file, &bytes).unwrap();
         let error = level.store().unwrap_err();
-        assert!(error.kind == kind && error.file == file && error.to_string().contains(words), "{error}");
+        assert!(
+            error.kind == kind && error.file == file && error.to_string().contains(words),
+            "{error}"
+        );
         assert!(fs::read(&file).unwrap() == bytes);
     }
 }

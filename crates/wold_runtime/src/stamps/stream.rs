@@ -43,6 +43,8 @@ pub struct StampStream {
     chunks: QuickMap<usize, StampChunk>,
     /// The places that the wanted chunks were last worked out for.
     planned_places: Option<Vec<DVec2>>,
+    /// The numbers of the chunks that load before all others.
+    required: BTreeSet<usize>,
     /// What had changed when this frame began.
     dirty_regions: Vec<DirtyRegion>,
 }
@@ -75,6 +77,7 @@ impl StampStream {
             visible_from: SpatialIndex::default(),
             chunks: QuickMap::default(),
             planned_places: None,
+            required: BTreeSet::new(),
             dirty_regions: Vec::new(),
         }
     }
@@ -154,6 +157,26 @@ impl StampStream {
         to_load
     }
 
+    /// Has the chunks that reach into some areas load before all others.
+    pub(crate) fn require(&mut self, areas: &[Area]) {
+        let mut required = BTreeSet::new();
+        for &area in areas {
+            self.overlay.chunk_areas.visit(area, 0.0, |&number| {
+                required.insert(number);
+            });
+        }
+        if required != self.required {
+            self.required = required;
+            self.planned_places = None;
+        }
+    }
+
+    /// The bytes of the chunks that [`TerrainStream::require`](crate::terrain::TerrainStream::require) has asked for.
+    pub fn required_bytes(&self) -> u64 {
+        let chunks = &self.overlay.index().chunks;
+        self.required.iter().filter_map(|&number| chunks.get(number)).map(|info| info.bytes).sum()
+    }
+
     /// Whether every place is close to where it was at the last plan.
     fn is_planned_for(&self, places: &[DVec2]) -> bool {
         let Some(planned) = &self.planned_places else { return false };
@@ -177,7 +200,9 @@ impl StampStream {
 
         let mut seen = BTreeSet::new();
         let mut requests = Vec::new();
-        for (_, number) in visible {
+        // A new index may have come since the required chunks were listed.
+        let required = self.required.range(..infos.len()).copied();
+        for number in required.chain(visible.into_iter().map(|(_, number)| number)) {
             if seen.insert(number) {
                 requests.push(Request { key: number, is_optional: false });
             }

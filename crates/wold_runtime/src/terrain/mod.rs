@@ -5,6 +5,8 @@ mod store;
 
 pub use hot_reload::TileReload;
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +16,7 @@ use wold_format::Manifest;
 use wold_stream::{Cost, Limits, Pool, Request, Residency, Streamer};
 use wold_terrain::lod::{LodStamps, LodTolerance, LodView, Patch, PatchSelection, wanted_tiles};
 use wold_terrain::primitives::PrimitiveSource;
-use wold_terrain::{PATCH_CELLS, Terrain, Tile, TileSource, sector_height};
+use wold_terrain::{Area, PATCH_CELLS, Terrain, Tile, TileSource, sector_height};
 
 use self::store::{TileBackend, TileStore};
 use crate::stamps::StampStream;
@@ -46,6 +48,8 @@ pub struct TerrainStream {
     capacity: u32,
     /// How many tiles the latest request wanted, whether they fit or not.
     wanted_count: u32,
+    /// The tiles that load before all others, each after its parent.
+    required: Vec<TileKey>,
 }
 
 impl TerrainStream {
@@ -68,6 +72,7 @@ impl TerrainStream {
             may_be_stale: false,
             capacity,
             wanted_count: 0,
+            required: Vec::new(),
             store: TileStore::new(manifest, capacity),
         }
     }
@@ -80,6 +85,27 @@ impl TerrainStream {
     /// How many tiles the latest request wanted. The wish for a tile's children shows only once that tile is in.
     pub fn wanted_count(&self) -> u32 {
         self.wanted_count
+    }
+
+    /// Has the exact ground of some areas, with its stamps, load before anything that only views want.
+    pub fn require(&mut self, areas: &[Area]) {
+        let mut required = BTreeSet::new();
+        for area in areas {
+            let cells = area.samples_in(&self.grid).intersection(&self.grid.cells());
+            for [x, z] in cells.into_iter().flat_map(|cells| cells.sectors().points()) {
+                let sector = TileKey { level: 0, x, z };
+                required.extend((0..=self.grid.top_level()).map(|level| sector.ancestor(level)));
+            }
+        }
+        self.required = required.into_iter().collect();
+        self.required.sort_by_key(|key| Reverse(key.level));
+        self.stamps.require(areas);
+    }
+
+    /// The capacity that the [required](Self::require) tiles need, beside the roots.
+    pub fn required_capacity(&self) -> u32 {
+        let beneath_roots = self.required.iter().filter(|key| key.level < self.grid.top_level());
+        Self::MIN_CAPACITY + beneath_roots.count() as u32
     }
 
     /// Raises the capacity. Each tile keeps its slot.
@@ -107,11 +133,13 @@ impl TerrainStream {
         views: &[LodView],
         detail: LodTolerance,
     ) -> Vec<TileLoad> {
-        let wanted: Vec<Request<TileKey>> = wanted_tiles(&self.grid, views, detail, &self.store)
-            .into_iter()
-            .filter(|&key| self.store.file_of(key).is_some())
-            .map(|key| Request { key, is_optional: false })
-            .collect();
+        let mut listed = BTreeSet::new();
+        let wanted: Vec<Request<TileKey>> =
+            (self.grid.roots().chain(self.required.iter().copied()))
+                .chain(wanted_tiles(&self.grid, views, detail, &self.store))
+                .filter(|&key| self.store.file_of(key).is_some() && listed.insert(key))
+                .map(|key| Request { key, is_optional: false })
+                .collect();
         self.wanted_count = wanted.len() as u32;
         let top_level = self.grid.top_level();
         self.streamer.want(wanted, |key| {

@@ -140,6 +140,16 @@ impl VegetationStream {
         stream
     }
 
+    /// Whether the budget has left out any instances that the eyes want.
+    pub fn is_thinned(&self) -> bool {
+        self.density_share < 1.0 || self.distance_share < 1.0
+    }
+
+    /// Another stream of the same trees, bushes and rocks, which has no budget and draws nothing.
+    pub fn without_budget(&self, manifest: &Manifest) -> Self {
+        Self::new(manifest, self.index.clone(), Limits { soft: 0, hard: u64::MAX / 2 }, false)
+    }
+
     /// Unloads what is not needed, and returns the loads to start, the most urgent first.
     pub fn request(
         &mut self,

@@ -12,7 +12,8 @@ use crate::layers::tables::{ObjectTable, number};
 /// The keys of a prefab that say what each copy's own entity shows.
 const ROOT_KEYS: [&str; 3] = ["model", "prefab", "materials"];
 /// The keys with which an object is more than the place of a prefab.
-const PURPOSE_KEYS: [&str; 7] = ["model", "prefab", "properties", "name", "tags", "volume", "navigation"];
+const PURPOSE_KEYS: [&str; 7] =
+    ["model", "prefab", "properties", "name", "tags", "volume", "navigation"];
 
 /// An object, and the prefab that it is a copy of.
 struct PrefabCopy {

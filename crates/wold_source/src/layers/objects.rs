@@ -264,8 +264,21 @@ fn components(table: &ObjectTable, errors: &mut KeyErrors) -> Properties {
     }
     if let Some(mark) = &table.navigation {
         let has_place = mark.link.is_some() || table.volume.is_some();
-        errors.require(has_place, "navigation", "`closed` and `cost` need the object to have a `volume`");
-        properties.insert(NavigationMark::COMPONENT.to_owned(), serde_json::json!(mark).to_string());
+        errors.require(
+            has_place,
+            "navigation",
+            "`closed` and `cost` need the object to have a `volume`",
+        );
+        let length =
+            mark.link_end().map_or(0.0, |end| (end * table.scale.factors().as_vec3()).length());
+        let limit = NavigationMark::MAX_LINK_LENGTH;
+        errors.require(
+            length <= limit || errors.has("navigation.link"),
+            "navigation",
+            format!("with the object's scale, its link is over {limit} m long"),
+        );
+        properties
+            .insert(NavigationMark::COMPONENT.to_owned(), serde_json::json!(mark).to_string());
     }
     with_label(properties, &label(table.name.as_deref(), &table.tags, errors))
 }

@@ -5,3 +5,4 @@ mod manual;
 mod playing;
 mod shaders;
 mod soak;
+mod together;

@@ -46,6 +46,43 @@ mod snippets {
         }
     }
 
+    fn send_to_market(mut commands: Commands) {
+        let market = Spot::Ground(DVec2::new(4509.0, 6242.0));
+        commands.spawn((NavAgent::going_to(market), Transform::from_xyz(2842.0, 0.0, 6442.0)));
+    }
+
+    fn route() -> Result {
+        let mut navigator = wold_navigation::Navigator::new(wold_baked::BakedWorld::open("island/baked")?)?;
+        let from = navigator.on_ground(DVec2::new(2842.0, 6442.0));
+        let to = navigator.on_ground(DVec2::new(4509.0, 6242.0));
+        let metres = navigator.route(navigator.agent("villager")?, from, to)?.length();
+        Ok(())
+    }
+
+    use bevy_wold::online::{PlayerRequest, ServerAppExt, SharedWorld, Verdict, WorldServer, udp};
+
+    fn join(world: &mut World) -> Result {
+        let island = world.load_asset("island/world.wold");
+        world.spawn((WoldWorld(island), SharedWorld::default()));
+        Ok(udp::connect(world, "127.0.0.1:7878".parse()?)?)
+    }
+
+    fn serve(world: &mut World) -> Result {
+        let mut server = WorldServer::open("assets/island", "island.sqlite")?;
+        server.rules().components.insert("Door".into());
+        let island = world.load_asset("island/world.wold");
+        world.spawn((WoldWorld(island), server));
+        udp::listen(world, "127.0.0.1:7878".parse()?, 64)?;
+        Ok(())
+    }
+
+    fn protect_the_castle(app: &mut App) {
+        app.decide_requests(|In(request): In<PlayerRequest>| {
+            let is_to_castle = request.changes.iter().any(|change| change.id() == ObjectId::new("keep"));
+            if is_to_castle { Verdict::Refuse("That is the king's".into()) } else { Verdict::Accept }
+        });
+    }
+
     use bevy_wold::sky::{Clock, Weather};
 
     fn start_day(mut commands: Commands) {
