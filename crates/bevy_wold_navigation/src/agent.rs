@@ -87,7 +87,9 @@ pub struct AgentStatus {
     pub(crate) radius: Option<f32>,
     /// Whether it wants a new route.
     pub(crate) needs_route: bool,
-    /// When its last route was asked for.
+    /// Whether the worker is finding one for it now.
+    pub(crate) awaits_route: bool,
+    /// When it last had an answer.
     pub(crate) asked_at: Option<Duration>,
 }
 
@@ -126,6 +128,7 @@ impl AgentStatus {
 
     /// Takes the answer to its request for a route.
     pub(crate) fn take_route(&mut self, answer: Result<Route, RouteError>) {
+        self.awaits_route = false;
         if self.errand.is_none() {
             return;
         }

@@ -154,6 +154,7 @@ impl StreamedNavigation {
         for &(entity, _) in &questions {
             if let Ok((_, mut status)) = param.agents.get_mut(entity) {
                 status.needs_route = false;
+                status.awaits_route = true;
             } else {
                 self.settled_queries.insert(entity);
             }

@@ -99,7 +99,9 @@ fn notice_position(status: &mut AgentStatus, translation: Vec3, origin: WorldOri
 
 /// The velocity at which an agent would go if it were alone. It notes how far it has come, and whether it needs more of its route.
 fn velocity_along_route(agent: &NavAgent, status: &mut AgentStatus, seconds: f32) -> Vec3 {
-    let AgentStatus { walker: Some(walker), position, state, needs_route, .. } = status else {
+    let AgentStatus { walker: Some(walker), position, state, needs_route, awaits_route, .. } =
+        status
+    else {
         return Vec3::ZERO;
     };
     if *state == AgentState::Arrived {
@@ -117,11 +119,14 @@ fn velocity_along_route(agent: &NavAgent, status: &mut AgentStatus, seconds: f32
     let is_running_out = !is_last_part && walker.exact_metres_left(*position) < margin;
     // After a long push aside, its route's tiles no longer cover it.
     let is_lost = next.is_some() && walker.link().is_none() && !walker.is_on_floor(*position);
-    *needs_route |= is_running_out || is_lost;
+    *needs_route |= (is_running_out || is_lost) && !*awaits_route;
 
     let Some(next) = next else {
-        *state =
-            if is_last_part && !*needs_route { AgentState::Arrived } else { AgentState::Planning };
+        *state = if is_last_part && !*needs_route && !*awaits_route {
+            AgentState::Arrived
+        } else {
+            AgentState::Planning
+        };
         return Vec3::ZERO;
     };
     *state = walker.link().map_or(AgentState::Walking, AgentState::OnLink);

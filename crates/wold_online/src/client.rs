@@ -109,7 +109,9 @@ impl Client {
         let is_alike = |(old, new): (&DVec2, &DVec2)| old.distance(*new) < VIEW_STEP;
         let has_moved =
             self.views.len() != views.len() || !self.views.iter().zip(views).all(is_alike);
-        if self.is_connected() && has_moved && views.iter().all(|view| view.is_finite()) {
+        // Even a client with no view needs the switches.
+        let is_news = has_moved || self.views_sent == 0;
+        if self.is_connected() && is_news && views.iter().all(|view| view.is_finite()) {
             self.views = views.to_vec();
             self.views_sent += 1;
             self.send(&ClientMessage::Views(self.views.clone()));

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use bevy_wold::online::replicon::prelude::*;
 use bevy_wold::online::{
     ClientStatus, PlayerPlace, PlayerRequest, PlayerViewer, Refusal, RequestAnswered, ServerAppExt,
-    Verdict, udp,
+    Verdict, WorldServer, udp,
 };
 use bevy_wold::prelude::*;
 use wold_testkit::prelude::*;
@@ -134,4 +134,21 @@ fn a_client_with_another_bake_is_told_so() {
     let mut apps = [server, join(&world.path("patched"), address)];
     run_until(&mut apps, |[_, client]| shared(client).status() == ClientStatus::OtherBake);
     assert_eq!(apps[0].count::<With<PlayerViewer>>(), 0);
+}
+
+#[test]
+fn a_server_with_nobody_on_it_keeps_its_switches_and_the_save_that_it_started_with() {
+    let world = village();
+    let (mut server, _) = serve(&world.baked(), &world.path("changes.sqlite"));
+    let mut save = Save::default();
+    save.apply(&Change::Destroy { id: ObjectId::new("hut") });
+    save.apply(&Change::Switch { name: "winter".into(), is_on: true });
+    server.with_objects(|objects| objects.load(&save));
+    let apps = &mut [server];
+    run_until(apps, |[server]| shared(server).is_up_to_date());
+
+    let [server] = apps;
+    assert!(server.save().is_on("winter"));
+    let entity = server.entity_with::<WorldServer>();
+    assert_eq!(server.get_mut::<WorldServer>(entity).store().export().unwrap(), save);
 }
