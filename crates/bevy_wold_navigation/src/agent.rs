@@ -109,6 +109,11 @@ impl AgentStatus {
         self.walker.as_ref().map(Walker::route)
     }
 
+    /// Whether a new route is being found for it. It follows the one that it has meanwhile.
+    pub fn is_replanning(&self) -> bool {
+        self.needs_route || self.awaits_route
+    }
+
     /// Starts afresh if the agent has another destination or kind than before.
     pub(crate) fn follow_orders(&mut self, agent: &NavAgent) {
         let errand = agent.destination.map(|spot| (agent.kind.clone(), spot));
@@ -134,7 +139,7 @@ impl AgentStatus {
         }
         match answer {
             Ok(route) => {
-                self.walker = Some(Walker::new(route));
+                self.walker = Some(Walker::joining(route, self.position));
                 self.state = AgentState::Walking;
             }
             Err(error) => {

@@ -1,12 +1,13 @@
 //! The ground of a baked world: its tiles and stamps, read as queries need them.
 
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::hash::Hash;
 use std::sync::Arc;
 
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{DefaultHashBuilder, OptionsBuilder, UnitWeighter};
-use wold_core::{ContentId, Error, Raster, Rect, Result, SECTOR_CELLS, TileKey};
+use wold_core::{ContentId, Error, ObjectId, Raster, Rect, Result, SECTOR_CELLS, TileKey};
 use wold_format::{FileKind, REBAKE, StampChunkFile, TileFile};
 use wold_runtime::stamps::StampChunk;
 use wold_terrain::primitives::{PrimitiveSource, StampLattice, StampPrimitive};
@@ -65,6 +66,18 @@ impl BakedWorld {
             heights.paste(&tile.heights().reframed(Tile::SAMPLES).shifted(corner));
         }
         Ok(heights)
+    }
+
+    /// The areas that each object's baked stamps cover, whatever the game has done. It reads every file of stamps.
+    pub fn baked_stamp_areas(&self) -> Result<BTreeMap<ObjectId, Vec<Area>>> {
+        let mut areas: BTreeMap<ObjectId, Vec<Area>> = BTreeMap::new();
+        for entry in &self.overlay.index().chunks {
+            let chunk = StampChunk::from(self.read::<StampChunkFile>(entry.id)?);
+            for (id, area) in chunk.stamped_areas() {
+                areas.entry(id).or_default().push(area);
+            }
+        }
+        Ok(areas)
     }
 
     /// The chunk of stamps with an index, unless it cannot be read.

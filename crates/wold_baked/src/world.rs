@@ -122,7 +122,9 @@ impl BakedWorld {
         self.apply_and_list_stamped_areas(change);
     }
 
-    /// Does what [`Self::apply`] does, and returns the areas in which stamps have come or gone.
+    /// Does what [`Self::apply`] does, and returns the areas in which the game's own stamps have come or gone.
+    ///
+    /// [`Self::baked_stamp_areas`] has those of the baked ones.
     pub fn apply_and_list_stamped_areas(&mut self, change: &Change) -> Vec<Area> {
         self.save.apply(change);
         let ids: Vec<ObjectId> = self.save.switched_by(change.id()).chain([change.id()]).collect();

@@ -94,6 +94,7 @@ impl Plugin for EditorPlugin {
         let preview_drags = viewport::drag_preview::move_objects.after(WoldSystems::Stream);
         app.add_plugins((
             document::plugin,
+            tools::route::plugin,
             PlantLabPlugin,
             ResourcePanelPlugin,
             TransformGizmoPlugin,
@@ -106,7 +107,6 @@ impl Plugin for EditorPlugin {
         .add_systems(PreUpdate, feed_input)
         .add_systems(Update, (camera::place, camera::match_gizmo_camera).chain())
         .add_systems(PostUpdate, preview_drags)
-        .add_systems(Last, tools::route::drop_unused_queries)
         .add_systems(EguiPrimaryContextPass, shell::show);
 
         // The editor has its own camera for egui, and shows these two windows as panes.

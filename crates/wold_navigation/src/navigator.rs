@@ -1,11 +1,11 @@
 //! Finds routes, and keeps the mesh and the graph in step with the game's changes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use wold_baked::BakedWorld;
 use wold_core::{AgentKind, ObjectId, Result};
-use wold_save::{Change, Record};
+use wold_save::{Change, Origin, Record};
 use wold_stream::Pool;
 use wold_terrain::Area;
 
@@ -38,6 +38,8 @@ pub struct Navigator {
     chunks: ChunkCache,
     /// The chunks in which the game has built or dug, whose baked files are out of date.
     changed_chunks: BTreeSet<[i32; 2]>,
+    /// The areas of each baked object's stamps. They are read when the game first changes a baked object.
+    baked_stamp_areas: Option<BTreeMap<ObjectId, Vec<Area>>>,
     budget: u64,
     tiles_built: u64,
 }
@@ -90,6 +92,7 @@ impl Navigator {
             tiles: TileCache::default(),
             chunks: ChunkCache::default(),
             changed_chunks: BTreeSet::new(),
+            baked_stamp_areas: None,
             budget: Pool::NAVIGATION.default_limits().soft,
             tiles_built: 0,
         };
@@ -178,14 +181,19 @@ impl Navigator {
     pub fn apply(&mut self, change: &Change) -> Result<Disturbance> {
         let id = change.id();
         let before = self.world.save().record(id).cloned();
-        let stamped = self.world.apply_and_list_stamped_areas(change);
+        let mut stamped = self.world.apply_and_list_stamped_areas(change);
         let mut objects: Vec<ObjectId> = self.world.save().switched_by(id).collect();
         let is_switch = !objects.is_empty();
         let after = self.world.save().record(id);
         if !is_switch && stamped.is_empty() && footprint(before.as_ref()) == footprint(after) {
             return Ok(Disturbance::default());
         }
+        let is_placed = |record: &Record| matches!(record.origin, Origin::Placed(_));
+        let is_games_own = before.iter().chain(after).any(is_placed);
         objects.push(id);
+        if !is_games_own {
+            stamped.extend(self.areas_of_baked_stamps(&objects)?);
+        }
 
         // Tiles know which objects they hold, so only where something has arrived must be worked out.
         let mut built_on: Vec<Area> =
@@ -221,6 +229,15 @@ impl Navigator {
     pub fn set_record(&mut self, id: ObjectId, record: &Record) -> Vec<Result<Disturbance>> {
         let changes = self.world.save().stored_record(id).changes_to(record, id);
         changes.iter().map(|change| self.apply(change)).collect()
+    }
+
+    /// Where the bake has stamps of any of some objects.
+    fn areas_of_baked_stamps(&mut self, objects: &[ObjectId]) -> Result<Vec<Area>> {
+        let areas = match &mut self.baked_stamp_areas {
+            Some(areas) => areas,
+            unread => unread.insert(self.world.baked_stamp_areas()?),
+        };
+        Ok(objects.iter().filter_map(|id| areas.get(id)).flatten().copied().collect())
     }
 
     /// The area that an object affects, if the game has placed it, moved it, or given it a mark.

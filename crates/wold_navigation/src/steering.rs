@@ -40,6 +40,27 @@ impl Walker {
         Self { route, next: 0 }
     }
 
+    /// Joins a route at its point nearest to `position`, for an agent that walked on while the route was found.
+    ///
+    /// It starts at the first point if there is no clear floor between the agent and the nearest one.
+    pub fn joining(route: Route, position: DVec3) -> Self {
+        let mut walker = Self::new(route);
+        let points = walker.route.exact_points();
+        let before_links = walker.route.links().first().map_or(points.len(), |link| link.point + 1);
+        let nearest_on =
+            |index: usize| nearest_on_segment(points[index - 1], points[index], position);
+        let distance_to = |index: &usize| nearest_on(*index).distance(position);
+        let nearest = (1..before_links).min_by(|a, b| distance_to(a).total_cmp(&distance_to(b)));
+        if let Some(index) = nearest
+            && walker.is_on_floor(position)
+            && walker.is_floor_clear(position, nearest_on(index), f64::INFINITY)
+            && walker.is_floor_clear(position, points[index], 2.0 * LOOK_AHEAD)
+        {
+            walker.next = index;
+        }
+        walker
+    }
+
     /// The route that it follows.
     pub fn route(&self) -> &Route {
         &self.route
@@ -94,11 +115,15 @@ impl Walker {
         if points[self.next].distance(position) > LOOK_AHEAD {
             return false;
         }
-        let (direction, distance) = (after - position).normalize_and_length();
-        let probes = (distance.min(2.0 * LOOK_AHEAD) / PROBE_SPACING) as u32;
-        (1..=probes).all(|probe| {
-            self.is_on_floor(position + direction * (f64::from(probe) * PROBE_SPACING))
-        })
+        self.is_floor_clear(position, after, 2.0 * LOOK_AHEAD)
+    }
+
+    /// Whether there is floor along the straight line between two points, for at most its first `metres`.
+    fn is_floor_clear(&self, from: DVec3, to: DVec3, metres: f64) -> bool {
+        let (direction, distance) = (to - from).normalize_and_length();
+        let probes = (distance.min(metres) / PROBE_SPACING) as u32;
+        (1..=probes)
+            .all(|probe| self.is_on_floor(from + direction * (f64::from(probe) * PROBE_SPACING)))
     }
 
     /// Whether the agent can stand at a position beside its route.
@@ -107,6 +132,11 @@ impl Walker {
             .floor_height(position)
             .is_some_and(|floor| (floor - position.y).abs() < STOREY / 2.0)
     }
+}
+
+fn nearest_on_segment(start: DVec3, end: DVec3, position: DVec3) -> DVec3 {
+    let (direction, length) = (end - start).normalize_and_length();
+    start + direction * (position - start).dot(direction).clamp(0.0, length)
 }
 
 /// An agent, or anything else that agents keep clear of, for [`avoid_each_other`].

@@ -62,9 +62,16 @@ fn wait_for_route(app: &mut App, agent: Entity, is_right: impl Fn(&[DVec3]) -> b
 }
 
 /// Runs until an agent has arrived, and returns where it was in each frame after it set out.
+///
+/// The test's frames come far faster than a game's, so the clock waits for the worker.
 fn walk(app: &mut App, agent: Entity) -> Vec<Vec3> {
     let mut trail = Vec::new();
     run_until(app, |app| {
+        if app.get::<AgentStatus>(agent).is_replanning() {
+            app.resource_mut::<Time<Virtual>>().pause();
+        } else {
+            app.resource_mut::<Time<Virtual>>().unpause();
+        }
         if app.get::<AgentStatus>(agent).velocity() != Vec3::ZERO {
             trail.push(app.resource::<WorldOrigin>().to_world(app.position(agent)).as_vec3());
         }

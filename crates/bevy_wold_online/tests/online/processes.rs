@@ -145,12 +145,12 @@ fn act_at_random(objects: &mut Objects, seed: u32, step: i32, trees: &[ObjectId]
     ids.extend(trees.iter().chain(&[ObjectId::new("hut")]));
     let id = ids[draw(0, ids.len())];
     let place = Transform::from_xyz(draw(1, 400) as f32, 0.0, draw(2, 400) as f32);
-    match draw(3, 8) {
-        0 => _ = objects.place(HUT, place),
-        1 => _ = objects.place_stamp(&Stamp::circle(4.0).depth(1.0), place),
-        2 | 3 => objects.move_to(id, place),
-        4 => objects.insert(id, &Door { key: seed }),
-        5 | 6 => objects.destroy(id),
+    match draw(3, 10) {
+        0..=2 => _ = objects.place(HUT, place),
+        3 => _ = objects.place_stamp(&Stamp::circle(4.0).depth(1.0), place),
+        4 | 5 => objects.move_to(id, place),
+        6 => objects.insert(id, &Door { key: seed }),
+        7 | 8 => objects.destroy(id),
         _ => objects.change(Change::Reset { id }),
     }
 }

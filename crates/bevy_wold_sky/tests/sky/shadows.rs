@@ -91,10 +91,11 @@ fn a_ridges_shadow_runs_on_past_the_cascades_with_no_jump() {
     meter.app.look(pose([1520.0, 350.0, 1000.0], [1520.0, 0.0, 0.0]));
     let shade = Shade::of(&mut meter, "ridge");
 
-    // The ground's own grain is averaged out.
+    // The ground's own grain is averaged out over a band, which is as wide as a step of the loop below.
     let light_across = |z: f32| {
-        let places = (0..40).map(|step| vec3(1220.0 + 5.0 * step as f32, 0.0, z));
-        places.map(|place| shade.light_at(&meter, place)).sum::<f32>() / 40.0
+        let band = Rect::sized([0, -10], 40, 20).points();
+        let places = band.map(|[x, row]| vec3(1220.0 + 5.0 * x as f32, 0.0, z + 5.0 * row as f32));
+        places.map(|place| shade.light_at(&meter, place)).sum::<f32>() / 800.0
     };
     let mut nearer = light_across(400.0);
     for metres in (700..4000).step_by(100) {

@@ -3,7 +3,7 @@
 use bevy::light::{CascadeShadowConfig, CascadeShadowConfigBuilder};
 use bevy::prelude::*;
 use bevy_wold::prelude::*;
-use bevy_wold::sky::{Sky, Sun};
+use bevy_wold::sky::{Sky, Sun, Sunlight};
 use wold_testkit::prelude::*;
 use wold_testkit::{crop, difference, mean_color, spawn_world};
 
@@ -88,6 +88,9 @@ fn what_a_game_gives_its_camera_and_the_sun_stays_and_the_rest_follows_the_sky()
 
     assert!(app.get::<DirectionalLight>(sun).shadow_maps_enabled);
     set_elevation(&mut app, -10.0);
+    assert!(app.get::<Transform>(sun).forward().y < 0.0, "the moon takes over from above");
+    app.resource_mut::<Sunlight>().moon_illuminance = 0.0;
+    app.frames(2);
     assert!(
         !app.get::<DirectionalLight>(sun).shadow_maps_enabled,
         "a sun that has set casts no shadow"

@@ -100,6 +100,7 @@ impl User {
             ..default()
         };
         app.add_plugins((MinimalPlugins, TransformPlugin, assets, WoldPlugins, document::plugin))
+            .add_plugins(crate::tools::route::plugin)
             .init_resource::<TransformGizmoSettings>()
             .init_resource::<TransformGizmoState>()
             .init_resource::<SkySettings>()

@@ -41,11 +41,12 @@ pub(crate) type RouteAnswer<'a> = (Entity, &'a RouteQuery, Option<&'a FoundRoute
 /// The tool's query for the mesh, with its latest answer.
 pub(crate) type MeshAnswer<'a> = (Entity, &'a MeshQuery, Option<&'a FoundMesh>);
 
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(Last, drop_unused_queries);
+}
+
 /// Despawns the queries that the tool no longer renews, so that edits build no tiles while it is put away.
-pub(crate) fn drop_unused_queries(
-    mut commands: Commands,
-    queries: Query<(Entity, Ref<RouteToolQuery>)>,
-) {
+fn drop_unused_queries(mut commands: Commands, queries: Query<(Entity, Ref<RouteToolQuery>)>) {
     for (entity, _) in queries.iter().filter(|(_, marker)| !marker.is_changed()) {
         commands.entity(entity).despawn();
     }

@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use glam::{DVec3, Vec3, Vec3A};
 use rerecast::{
-    Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, HeightfieldBuilder, PolygonNavmesh,
-    RegionId,
+    Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, ContourSet, HeightfieldBuilder,
+    PolygonNavmesh, RegionId, RegionVertexId,
 };
 use wold_baked::BakedWorld;
 use wold_core::{AgentKind, Error, Result};
@@ -95,9 +95,9 @@ fn build(
         .ok_or_else(|| failed(&"its floors are in too many pieces"))?;
     let max_wall = (MAX_WALL_LENGTH / voxels.size) as u16;
     let triangulate = |max_error: f32| {
-        field
-            .build_contours(max_error, max_wall, BuildContoursFlags::DEFAULT)
-            .into_polygon_mesh(MAX_CORNERS)
+        let mut contours = field.build_contours(max_error, max_wall, BuildContoursFlags::DEFAULT);
+        keep_border_vertices(&mut contours);
+        contours.into_polygon_mesh(MAX_CORNERS)
     };
     // Straightening the walls of a thin region can make them cross. Those that follow the voxels never do.
     let mesh = triangulate(MAX_WALL_ERROR)
@@ -111,6 +111,18 @@ fn build(
         floors: Floors::of(&field),
         ..Tile::default()
     })
+}
+
+/// Stops Recast from removing the vertices where two regions meet on a tile's border.
+///
+/// Tiles are joined wherever their edges overlap, so such vertices do no harm, and rerecast 0.4 can
+/// loop forever while it removes one.
+fn keep_border_vertices(contours: &mut ContourSet) {
+    for contour in &mut contours.contours {
+        for (_, flags) in &mut contour.vertices {
+            *flags &= !RegionVertexId::BORDER_VERTEX.bits();
+        }
+    }
 }
 
 /// The spans of open space above all that is level enough, and has room enough, for an agent.

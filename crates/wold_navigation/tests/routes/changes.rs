@@ -115,3 +115,26 @@ fn a_felled_tree_is_walked_through_and_one_that_is_restored_is_not() {
         assert_eq!(nearest_approach(&past, foot.into()) > 0.3, is_standing);
     }
 }
+
+#[test]
+fn a_baked_gorge_is_crossed_while_it_is_switched_off_or_destroyed() {
+    let level = Level::flat(200).with_tables(AGENT);
+    level.write(
+        "layers/b.toml",
+        "when = '!open'\n[[stamp]]\nid = 'gorge'\nat = [0, 0]\nsize = [12, 500]\nhole = true",
+    );
+    let mut navigator = level.bake("");
+    let switch = |is_on| Change::Switch { name: "open".into(), is_on };
+    let id = ObjectId::new("gorge");
+    assert_eq!(route(&mut navigator, [-70.0, 0.0], [70.0, 0.0]).unwrap_err(), RouteError::NoWay);
+    for (change, is_open) in [
+        (switch(true), true),
+        (switch(false), false),
+        (Change::Destroy { id }, true),
+        (Change::Reset { id }, false),
+    ] {
+        navigator.apply(&change).unwrap();
+        let found = route(&mut navigator, [-70.0, 0.0], [70.0, 0.0]);
+        assert_eq!(found.is_ok_and(|found| found.length() < 141.0), is_open, "{change:?}");
+    }
+}

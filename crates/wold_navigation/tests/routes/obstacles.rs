@@ -97,3 +97,17 @@ fn walkers_in_a_wood_keep_clear_of_every_trunk_and_arrive() {
 fn fractal_hill(x: f32, z: f32) -> f32 {
     wold_core::noise::fractal(1, x / 90.0, z / 90.0, 3)
 }
+
+#[test]
+fn a_walker_joins_a_route_where_it_has_got_to_unless_a_wall_is_between() {
+    let level = Level::flat(64);
+    let mut navigator = level.bake(&block("wall", &[0.0, 0.0], [1.0, 3.0, 20.0]));
+    let found = route(&mut navigator, [-10.0, 2.0], [10.0, 2.0]).unwrap();
+    let start = found.points()[0];
+    let end = *found.points().last().unwrap();
+
+    let nearly_there = end + DVec3::new(-2.0, 0.0, 2.5);
+    assert_eq!(Walker::joining(found.clone(), nearly_there).advance(nearly_there), Some(end));
+    let in_wall = start.with_x(0.0);
+    assert_eq!(Walker::joining(found, in_wall).advance(in_wall), Some(start));
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use wold_core::ObjectId;
 use wold_format::StampChunkFile;
+use wold_terrain::Area;
 use wold_terrain::primitives::{DirtyRegion, PrimitiveShape, SpatialIndex, StampPrimitive};
 use wold_terrain::stamps::Owner;
 
@@ -21,6 +22,14 @@ impl StampChunk {
     /// Whether the chunk holds the stamps of this object, as a copy of a prefab.
     pub fn has_copy(&self, id: ObjectId) -> bool {
         self.prefabs.contains_key(&id)
+    }
+
+    /// Each object that has stamps in the chunk, with the area that those cover.
+    pub fn stamped_areas(&self) -> impl Iterator<Item = (ObjectId, Area)> {
+        self.regions.iter().filter_map(|(owner, region)| match *owner {
+            Owner::Object(id) => Some((id, region.area)),
+            Owner::Other(_) => None,
+        })
     }
 }
 

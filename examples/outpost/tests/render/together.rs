@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
 use bevy_wold::navigation::{FoundRoute, RouteQuery};
@@ -85,7 +86,9 @@ fn two_players_see_each_other_and_the_travellers_and_only_one_gets_a_site() {
     run_until(&mut games, |a, b| has_joined(a) && has_joined(b) && a.save() == b.save());
     let save = games[0].save();
     assert_eq!(houses.iter().filter(|&&id| save.record(id).is_some()).count(), 1);
-    assert!(games.iter().any(|game| game.notice() == "Taken back: Something is in the way"));
+    let loser = &mut games[houses.iter().position(|&id| save.record(id).is_none()).unwrap()];
+    loser.frames(1);
+    assert_eq!(loser.notice(), "Taken back: Something is in the way");
     games[0].act(Action::Save, "The server keeps all that is done");
 
     let is_on_the_way =
@@ -107,9 +110,11 @@ fn the_villages_are_joined_by_routes_that_keep_to_the_roads() {
             from: Spot::Ground(PLACES[0].at),
             to: Spot::Ground(to.at),
         });
+        let start = Instant::now();
         while !app.has::<FoundRoute>(query) {
+            assert!(start.elapsed() < Duration::from_secs(120), "no answer for {}", to.name);
             app.update();
-            std::thread::sleep(std::time::Duration::from_millis(10));
+            std::thread::sleep(Duration::from_millis(10));
         }
         let route = app.get::<FoundRoute>(query).0.as_ref().unwrap();
         let is_track = |at| {

@@ -27,7 +27,7 @@ const VIEW_MARGIN: f32 = 1.04;
 // Leaves fall from about this many clumps across each view.
 const CLUMPS_ACROSS: f32 = 14.0;
 // Bare wood is lit with the normals of the leafy crown, more of which face the light than its own do.
-const BARE_SHADE: f32 = 0.92;
+const BARE_SHADE: f32 = 0.85;
 
 // The two views of the atlas that are nearest to some direction, each by its column and row.
 struct AtlasViews {
