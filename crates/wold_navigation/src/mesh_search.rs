@@ -109,7 +109,12 @@ impl Mesh<'_> {
                 points.push(MeshPoint { polygon: PolygonId { tile: at, index }, position: floor });
             }
         }
-        let distance = |point: &MeshPoint| point.position.distance_squared(position);
+        // Sideways counts for more than up or down, so that a position far below a slope snaps to
+        // the floor above it, and not to one further down the slope.
+        let distance = |point: &MeshPoint| {
+            let offset = point.position - position;
+            1.5 * offset.xz().length() + offset.y.abs()
+        };
         Ok(points.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))))
     }
 

@@ -92,11 +92,15 @@ fn a_ridges_shadow_runs_on_past_the_cascades_with_no_jump() {
     let shade = Shade::of(&mut meter, "ridge");
 
     // The ground's own grain is averaged out over a band, which is as wide as a step of the loop below.
-    let light_across = |z: f32| {
+    let red_across = |picture: &Rgb32FImage, z: f32| {
         let band = Rect::sized([0, -10], 40, 20).points();
         let places = band.map(|[x, row]| vec3(1220.0 + 5.0 * x as f32, 0.0, z + 5.0 * row as f32));
-        places.map(|place| shade.light_at(&meter, place)).sum::<f32>() / 800.0
+        places.map(|place| meter.color_at(picture, place).x).sum::<f32>() / 800.0
     };
+    // Under so low a sun, lit ground varies from band to band, so all are held against one mean.
+    let sunlit_bands = (0..10).map(|band| red_across(&shade.without, 400.0 - 300.0 * band as f32));
+    let sunlit = sunlit_bands.sum::<f32>() / 10.0;
+    let light_across = |z: f32| red_across(&shade.with, z) / sunlit;
     let mut nearer = light_across(400.0);
     for metres in (700..4000).step_by(100) {
         let from = vec3(1320.0, 0.0, 1000.0 - metres as f32);
