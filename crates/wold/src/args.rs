@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    baking, convert_save, drivers, export, importing, list_objects, lsystem, material, new,
+    baking, convert_save, drivers, export, features, importing, list_objects, locate, lsystem, material, new,
     objects, plants, queries, rename, rivers, route, sculpt, team, vegetation,
 };
 use crate::switches::SwitchArgs;
@@ -13,7 +13,7 @@ use crate::switches::SwitchArgs;
 /// Import or generate a landscape, bake it, and fly over it.
 ///
 /// Positions are metres, with x east, y up and z south. Commands that only read take a source,
-/// baked or packed folder, and bake a stale source first.
+/// baked or packed folder, and bake what they need of a stale source first.
 #[derive(Parser)]
 #[command(
     name = "wold",
@@ -38,6 +38,7 @@ pub(crate) enum Command {
     /// Make or extend a world from elevation files
     #[command(after_help = "Reads GeoTIFF, .hgt, .asc, .png, .exr and RAW.\n\nExamples:
   wold import alps N46E007.hgt N46E008.hgt
+  wold import andorra N42E001.hgt.zip --detail 2 --region 1.41E,42.42N,1.79E,42.66N
   wold import hills land_x*_y*.r16 --spacing 2 --range 0,800")]
     Import(importing::Import),
     /// Lay splat, colour, hole or density maps over a world
@@ -48,6 +49,11 @@ pub(crate) enum Command {
   wold import-map island albedo.jpg trees.png --as color,oaks"
     )]
     ImportMap(importing::ImportMap),
+    /// Turn OpenStreetMap, GeoJSON or a land-cover map into roads, rivers, woods and buildings
+    #[command(after_help = "Examples:
+  wold import-features andorra andorra.osm.pbf
+  wold import-features zion nlcd.tif --credit 'Land cover: NLCD'")]
+    ImportFeatures(features::ImportFeatures),
     /// Read a world's imported files again, and keep every edit on top
     #[command(after_help = "Examples:\n  wold reimport island --dry-run\n  wold reimport island")]
     Reimport(importing::Reimport),
@@ -140,7 +146,7 @@ Examples:
     },
     /// Turn a source world into what a game streams
     #[command(
-        after_help = "Examples:\n  wold bake island -o my_game/assets/island\n  wold bake island --watch"
+        after_help = "Examples:\n  wold bake island -o my_game/assets/island\n  wold bake island --watch\n  wold bake island --cache s3://our-bucket/wold --shard 3/8"
     )]
     Bake(baking::Bake),
     /// Write what a shipped game needs, in few files
@@ -178,6 +184,9 @@ Examples:
     /// Print the water's surface, depth and flow along x and z at each position, or `dry`
     #[command(after_help = "Example:\n  wold water island 4000,3500 -20,12.5")]
     Water(queries::Positions),
+    /// Print the longitude and latitude of each position, or the reverse
+    #[command(after_help = "Examples:\n  wold locate andorra 9000,17000\n  wold locate andorra --lon-lat 1.5218,42.5075")]
+    Locate(locate::Locate),
     /// Derive rivers and lakes from the ground, into layers/rivers.toml
     #[command(after_help = "Example:\n  wold rivers island --catchment 0.2")]
     Rivers(rivers::Rivers),

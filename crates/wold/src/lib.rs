@@ -26,6 +26,7 @@ mod command_line;
 mod commands;
 #[cfg(feature = "gui")]
 pub mod gui;
+mod on_demand;
 mod open;
 mod output;
 mod progress;

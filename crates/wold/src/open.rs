@@ -59,9 +59,13 @@ pub(crate) fn baked(world: &Path) -> Result<BakedWorld> {
         return Ok(baked);
     }
     warn_if_not_set_up(folder);
-    let source = SourceWorld::open(folder)?;
+    whole_bake(&SourceWorld::open(folder)?)
+}
+
+/// Brings all of a source world's bake up to date, and opens it. Errors get warnings and placeholders.
+pub(crate) fn whole_bake(source: &SourceWorld) -> Result<BakedWorld> {
     let (output, report) = with_bar(|progress| {
-        wold_bake::bake_for_reading(&source, &bake_folder(folder), &bake_steps(), progress)
+        wold_bake::bake_for_reading(source, &bake_folder(source.folder()), &bake_steps(), progress)
     })?;
     warn(&report.errors);
     announce(&report);

@@ -2,11 +2,13 @@
 
 use std::ffi::OsString;
 
+use wold_elevation::Region;
+
 /// A value, or what is wrong with its text, for clap to show.
 type Parsed<T> = Result<T, String>;
 
 /// The commands that take any number of positions, which no flag introduces.
-const COMMANDS_WITH_POSITIONS: [&str; 2] = ["height", "water"];
+const COMMANDS_WITH_POSITIONS: [&str; 3] = ["height", "locate", "water"];
 
 /// A command line in which no bare position starts with a minus sign, since a space is put before that.
 ///
@@ -60,6 +62,29 @@ pub(crate) fn not_negative(text: &str) -> Parsed<f64> {
 pub(crate) fn share(text: &str) -> Parsed<f32> {
     let value = number(text)? as f32;
     if (0.0..=1.0).contains(&value) { Ok(value) } else { Err("it must be from 0 to 1".into()) }
+}
+
+/// Parses two opposite corners: `X,Z,X,Z` in metres, or degrees such as `1.4E,42.4N,1.8E,42.7N`.
+pub(crate) fn region(text: &str) -> Parsed<Region> {
+    let text = text.to_uppercase().replace('°', "");
+    let words: Vec<&str> = text.split(',').map(str::trim).collect();
+    if !words.iter().any(|word| word.ends_with(['N', 'S', 'E', 'W'])) {
+        return numbers(&text).map(Region::Metres);
+    }
+    let along = |[positive, negative]: [char; 2], limit: f64| -> Parsed<[f64; 2]> {
+        let mut degrees = Vec::new();
+        for word in &words {
+            if let Some(digits) = word.strip_suffix([positive, negative]) {
+                degrees.push(if word.ends_with(negative) { -number(digits)? } else { number(digits)? });
+            }
+        }
+        let is_valid = words.len() == 4 && degrees.iter().all(|degrees| degrees.abs() <= limit);
+        let pair = degrees.try_into().ok().filter(|_| is_valid);
+        pair.ok_or_else(|| "degrees are two longitudes and two latitudes, like 1.4E,42.4N,1.8E,42.7N".to_owned())
+    };
+    let [longitude, other_longitude] = along(['E', 'W'], 360.0)?;
+    let [latitude, other_latitude] = along(['N', 'S'], 90.0)?;
+    Ok(Region::Degrees([longitude, latitude, other_longitude, other_latitude]))
 }
 
 /// Parses `N` numbers, with commas or spaces between them.

@@ -6,7 +6,7 @@ use glam::DVec2;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 use wold_baked::BakedWorld;
-use wold_core::{Condition, ContentId, Error, Grid, Raster, Rect, Result, SECTOR_CELLS, TileKey};
+use wold_core::{Condition, ContentId, Error, Grid, Rect, Result, SECTOR_CELLS, TileKey};
 use wold_source::SourceWorld;
 use wold_terrain::primitives::{PrimitiveSource, SpatialIndex, StampLattice, StampPrimitive};
 use wold_terrain::stamps::Owner;
@@ -43,10 +43,7 @@ impl<'a> SourceTiles<'a> {
 
     fn read(&self, key: TileKey) -> Result<Arc<Tile>> {
         let samples = key.samples(SECTOR_CELLS).grown(1).intersection(&self.world.grid().samples);
-        let mut heights = Raster::filled(samples.expect("the tile exists"), 0);
-        for sector in heights.rect().sectors().points() {
-            heights.paste(&self.world.sector(sector)?);
-        }
+        let heights = self.world.heights(samples.expect("the tile exists"))?;
         Ok(Arc::new(Tile::sector(key, &heights, None)))
     }
 }
@@ -64,6 +61,25 @@ impl TileSource for SourceTiles<'_> {
 impl GroundTiles for SourceTiles<'_> {
     fn take_error(&self) -> Option<Error> {
         self.error.lock().take()
+    }
+}
+
+/// The exact ground of a world that is partly baked: the sectors that are baked, and the source's for the rest.
+pub(crate) struct MixedTiles<'a> {
+    pub(crate) baked: &'a BakedWorld,
+    pub(crate) entries: &'a TileEntries,
+    pub(crate) source: SourceTiles<'a>,
+}
+
+impl TileSource for MixedTiles<'_> {
+    fn tile(&self, key: TileKey) -> Option<Arc<Tile>> {
+        if key.level == 0 && self.entries.contains_key(&key) { self.baked.tile(key) } else { self.source.tile(key) }
+    }
+}
+
+impl GroundTiles for MixedTiles<'_> {
+    fn take_error(&self) -> Option<Error> {
+        self.baked.take_error().or_else(|| self.source.take_error())
     }
 }
 
@@ -133,13 +149,27 @@ impl<'a> Ground<'a> {
         self.tiles.get(&TileKey { level: 0, x, z })
     }
 
+    /// A value that changes whenever a sector's untouched heights do: its tile's id, or if it has none, a hash of its source.
+    fn heights_id(&self, sector: [i32; 2]) -> Option<ContentId> {
+        if let Some(tile) = self.sector(sector) {
+            return Some(tile.file.id);
+        }
+        // A check reuses nothing.
+        if self.tiles.is_empty() {
+            return None;
+        }
+        // A tile also has the first samples of the next sectors.
+        let sources = Rect::sized(sector, 2, 2).points().map(|at| self.world.fingerprint(at).ok());
+        Some(ContentId::of_value(&(sector, sources.collect::<Vec<_>>())))
+    }
+
     /// A hash that changes whenever any height in a sector does, with the stamps that are there while all switches are off.
     pub(crate) fn sector_hash(&self, [x, z]: [i32; 2]) -> ContentId {
         let grid = self.grid();
         let samples = TileKey { level: 0, x, z }.samples(SECTOR_CELLS);
         let area =
             Area::new(grid.position(samples.first).into(), grid.position(samples.last).into());
-        let tile = self.sector([x, z]).map(|tile| tile.file.id);
+        let tile = self.heights_id([x, z]);
         let relief = self.when(None).primitives_hash(area, StampPrimitive::has_relief);
         ContentId::of_value(&(grid, tile, relief))
     }
@@ -168,8 +198,7 @@ impl GroundState<'_> {
     pub(crate) fn heights_hash(&self, area: Area) -> ContentId {
         let ground = self.ground;
         let cells = Rect { first: ground.cell_near(area.low), last: ground.cell_near(area.high) };
-        let sectors = cells.sectors().points().filter_map(|sector| ground.sector(sector));
-        let tiles: Vec<ContentId> = sectors.map(|tile| tile.file.id).collect();
+        let tiles: Vec<ContentId> = cells.sectors().points().filter_map(|sector| ground.heights_id(sector)).collect();
 
         let [low, high] =
             [area.low, area.high].map(|corner| ground.untouched().nearest_inside(corner));

@@ -5,7 +5,9 @@ use wold_format::BakedFile;
 use wold_source::layers::Layers;
 use wold_source::{AssetError, Fingerprints, SourceWorld};
 
+use crate::cache::Shareable;
 use crate::index::Index;
+use crate::scope::Scope;
 use crate::store::{Store, StoredFile};
 
 /// What every stage of a bake or a check reads.
@@ -18,6 +20,8 @@ pub(crate) struct BakeInputs<'a> {
     pub(crate) store: Option<&'a Store>,
     /// What the last bake made.
     pub(crate) old: &'a Index,
+    /// The part of the level to bake, unless that is all of it.
+    pub(crate) scope: Option<&'a Scope>,
     pub(crate) progress: Progress<'a>,
 }
 
@@ -37,6 +41,11 @@ impl BakeInputs<'_> {
             (Some(store), encoded) => store.put_as(extension, encoded),
             (None, (_, id)) => Ok(StoredFile { id, bytes: 0 }),
         }
+    }
+
+    /// The entry of the result with these inputs, if there is a shared cache that has it.
+    pub(crate) fn fetch<T: Shareable>(&self, input_hash: ContentId) -> Option<T> {
+        self.store?.fetch(input_hash)
     }
 
     /// Whether a file of the last bake is still whole. In a check, none is.

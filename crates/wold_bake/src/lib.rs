@@ -8,6 +8,8 @@
 //! | list what a path or an area places | [`generated_by`] |
 //! | gather a bake into bundles, to ship it | [`pack`] |
 //! | keep a bake of unsaved edits, as the editor does | [`Preview`] |
+//! | bake only what a query or a view needs of a large world | [`Preview::bake_for`] |
+//! | share results with a team, or spread a bake over machines | [`bake_with_cache`], [`bake_shard`] |
 //! | bake a game's own kind of content | [`ChunkStep`], or a [`BakeStep`] of your own, in [`BakeSteps`] |
 //! | write a bake out for other tools | [`export_glb`], [`export_map`] |
 //!
@@ -21,8 +23,10 @@
 //! New files are written beside the old under names made from their content. The manifest is
 //! swapped last, and only then are unused files removed, so the last good bake always works.
 
+mod cache;
 mod check;
 mod export;
+mod focus;
 mod ground;
 mod index;
 mod inputs;
@@ -35,6 +39,8 @@ mod pack;
 mod pipeline;
 mod preview;
 mod reading;
+mod scope;
+mod shard;
 mod stamps;
 mod steps;
 mod store;
@@ -44,18 +50,23 @@ mod vegetation;
 mod water;
 
 use std::path::Path;
+use std::sync::Arc;
 
+pub use wold_cache::SharedCache;
 use wold_core::{Error, Progress, Result};
 use wold_source::SourceWorld;
 
+use crate::cache::ResultCache;
 pub use crate::check::{check, generated_by, warnings};
 pub use crate::export::{export_glb, export_map};
+pub use crate::focus::{Focus, View};
 use crate::index::Index;
 pub use crate::objects::ModelShape;
 pub use crate::pack::{PackReport, pack};
 use crate::pipeline::Pipeline;
 pub use crate::preview::{Preview, PreviewUpdate};
 pub use crate::reading::bake_for_reading;
+pub use crate::shard::{Shard, bake_shard};
 pub use crate::steps::{BakeContext, BakeJob, BakeStep, BakeSteps, ChunkStep, ItemContext};
 use crate::store::Store;
 
@@ -89,6 +100,10 @@ pub struct BakeReport {
     pub zones_baked: u64,
     /// How many zones were up to date.
     pub zones_reused: u64,
+    /// How many results came from a shared cache.
+    pub results_fetched: u64,
+    /// How many results were sent to a shared cache.
+    pub results_shared: u64,
     /// The errors that [`BakeOptions::keep_going`] passed over.
     pub errors: Vec<Error>,
 }
@@ -102,10 +117,28 @@ pub fn bake(
     options: BakeOptions,
     progress: Progress,
 ) -> Result<BakeReport> {
-    let _no_saves = world.lock_for_reading();
+    bake_with_cache(world, folder, options, None, progress)
+}
+
+/// Does what [`bake`] does, but takes each result that a shared `cache` has, and gives it those that it lacks.
+///
+/// The bake has the same bytes, whatever the cache holds or does. With [`BakeOptions::force`] it takes none.
+pub fn bake_with_cache(
+    world: &SourceWorld,
+    folder: &Path,
+    options: BakeOptions,
+    cache: Option<Arc<SharedCache>>,
+    progress: Progress,
+) -> Result<BakeReport> {
+    let no_saves = world.lock_for_reading();
     let pipeline = Pipeline::new(world, &options)?;
-    let store = Store::open(folder)?;
+    let mut store = Store::open(folder)?;
+    store.cache = cache.map(|cache| ResultCache::new(cache, options.force));
     let old = if options.force { Index::default() } else { Index::of_last_bake(&store) };
-    let (_, report) = pipeline.bake_and_publish(&store, &old, progress)?;
+    let (baked, mut report) = pipeline.bake_and_publish(&store, &old, progress)?;
+    drop(no_saves);
+    if let Some(cache) = &store.cache {
+        cache.share_bake(&store, &baked.index, &old, &mut report, progress);
+    }
     Ok(report)
 }

@@ -10,6 +10,7 @@ use wold_source::{GeneratedTexture, Material, SourceWorld};
 use wold_stream::Pool;
 use wold_terrain::SlopeRule;
 
+use crate::cache::Shareable;
 use crate::BAKE_VERSION;
 use crate::index::Index;
 use crate::store::{Store, StoredFile};
@@ -29,6 +30,14 @@ pub(crate) struct MaterialSource<'a> {
 pub(crate) struct TextureEntry {
     pub(crate) file: StoredFile,
     means: TextureMeans,
+}
+
+impl Shareable for TextureEntry {
+    const KIND: &str = "textures";
+
+    fn shared_files(&self) -> Vec<(&str, StoredFile)> {
+        vec![(FileKind::Texture.extension(), self.file)]
+    }
 }
 
 pub(crate) struct BakedMaterials {
@@ -181,6 +190,9 @@ impl MaterialSource<'_> {
             && store.has(FileKind::Texture, old.file)
         {
             return Ok((input_hash, *old));
+        }
+        if let Some(shared) = store.fetch(input_hash) {
+            return Ok((input_hash, shared));
         }
         let (texture, means) = texture::make(recipe, &self.images)?;
         let file = store.put(FileKind::Texture, texture.encode())?;

@@ -5,18 +5,19 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use parking_lot::Mutex;
 use wold_baked::BakedWorld;
-use wold_core::{Error, ErrorKind, Progress, Result};
+use wold_core::{Error, ErrorKind, Progress, Result, TileKey};
 use wold_format::{FileKind, Manifest};
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld};
 
-use crate::ground::Ground;
+use crate::ground::{Ground, GroundTiles, MixedTiles, SourceTiles};
 use crate::index::Index;
 use crate::inputs::BakeInputs;
 use crate::level::{Generated, LandmarkStep, Level, switched_content};
 use crate::materials::{self, BakedMaterials, MaterialSource};
 use crate::navigation::NavigationStep;
 use crate::objects::{Library, ObjectStep};
+use crate::scope::Scope;
 use crate::store::Store;
 use crate::tiles::{self, GrowthOverlay, TileEntries, TileSettings};
 use crate::vegetation::VegetationStep;
@@ -28,11 +29,11 @@ const MAX_RECORDED_ERRORS: usize = 20;
 
 /// One run of the bake, with all that is read before anything is written.
 pub(crate) struct Pipeline<'a> {
-    world: &'a SourceWorld,
+    pub(crate) world: &'a SourceWorld,
     options: &'a BakeOptions,
     materials: Vec<MaterialSource<'a>>,
     fingerprints: Fingerprints,
-    layers: Layers,
+    pub(crate) layers: Layers,
 }
 
 /// What the first stage makes: all that does not depend on the ground.
@@ -42,6 +43,18 @@ pub(crate) struct BakedAssets {
     materials: BakedMaterials,
 }
 
+impl BakedAssets {
+    /// An index that has the assets alone.
+    pub(crate) fn index(&self) -> Index {
+        Index {
+            textures: self.materials.entries.clone(),
+            objects: self.library.entries.clone(),
+            vegetation: self.vegetation.species_entries(),
+            ..Index::default()
+        }
+    }
+}
+
 /// The ground that the second stage has made.
 pub(crate) struct BakedTiles<'a> {
     pub(crate) entries: TileEntries,
@@ -49,6 +62,8 @@ pub(crate) struct BakedTiles<'a> {
     pub(crate) waiting_sectors: &'a BTreeSet<[i32; 2]>,
     /// Whether they are of unsaved edits, and will not be published.
     pub(crate) is_preview: bool,
+    /// The part of the level to bake, if the tiles cover only a part of the world.
+    pub(crate) scope: Option<&'a Scope>,
 }
 
 /// A whole bake, whose files are in the store.
@@ -97,7 +112,7 @@ impl<'a> Pipeline<'a> {
         let (assets, settings) = self.bake_assets(store, old, progress)?;
         let (entries, mut report) =
             tiles::bake(self.world, &settings, None, store, &old.tiles, progress)?;
-        let tiles = BakedTiles { entries, waiting_sectors: &BTreeSet::new(), is_preview: false };
+        let tiles = BakedTiles { entries, waiting_sectors: &BTreeSet::new(), is_preview: false, scope: None };
         let mut baked = self.bake_sections(assets, tiles, store, old, &mut report, progress)?;
 
         report.errors.extend(orphaned_paint);
@@ -126,6 +141,7 @@ impl<'a> Pipeline<'a> {
             fingerprints: &self.fingerprints,
             store: Some(store),
             old,
+            scope: None,
             progress,
         }
     }
@@ -165,14 +181,16 @@ impl<'a> Pipeline<'a> {
         progress: Progress,
     ) -> Result<FinishedBake> {
         let BakedAssets { mut library, vegetation, materials } = assets;
-        let inputs = self.inputs(store, old, progress);
+        let inputs = BakeInputs { scope: tiles.scope, ..self.inputs(store, old, progress) };
         let mut manifest = self.manifest_of_ground(&tiles.entries, &materials);
         report.errors.extend(self.options.steps.missing_step_errors(self.world));
         report.errors.append(&mut library.errors);
 
         // Stamps shape the ground that every step sees.
         let tile_reader = BakedWorld::new(store.folder(), manifest.clone());
-        let mut ground = Ground::new(self.world, &tile_reader, &tiles.entries);
+        let mixed = MixedTiles { baked: &tile_reader, entries: &tiles.entries, source: SourceTiles::new(self.world) };
+        let heights: &dyn GroundTiles = if tiles.scope.is_some() { &mixed } else { &tile_reader };
+        let mut ground = Ground::new(self.world, heights, &tiles.entries);
         let level = Level::place(&inputs, &library, &mut ground, &mut report.errors)?;
         let generated = Generated::new(&inputs, &library, &level, &ground, &mut report.errors)?;
         let objects = ObjectStep { library: &library };
@@ -215,8 +233,44 @@ impl<'a> Pipeline<'a> {
         index.textures = materials.entries;
         index.generators = generated.into_entries();
         drop(ground);
+        drop(mixed);
         index.tiles = tiles.entries;
         Ok(FinishedBake { manifest, index })
+    }
+
+    /// Bakes the assets, the tiles under some `tops`, and the vegetation cells that those tiles decide.
+    pub(crate) fn bake_blocks(&self, tops: &[TileKey], store: &Store, progress: Progress) -> Result<(Index, BakeReport)> {
+        self.stop_at(&self.world.orphaned_paint())?;
+        let old = Index::default();
+        let (assets, settings) = self.bake_assets(store, &old, progress)?;
+        let BakedAssets { library, vegetation, .. } = &assets;
+        let (tiles, mut report) = tiles::bake_subtrees(self.world, &settings, tops, store, &old.tiles, progress)?;
+
+        // A cell that a path or an area places things in gets other inputs here than in a whole
+        // bake, which therefore bakes it again.
+        let scope = Scope::of_plain_areas(&self.layers);
+        let inputs = BakeInputs { scope: Some(&scope), ..self.inputs(store, &old, progress) };
+        let heights = SourceTiles::new(self.world);
+        let mut ground = Ground::new(self.world, &heights, &tiles);
+        let level = Level::place(&inputs, library, &mut ground, &mut report.errors)?;
+        let generated = Generated::new(&inputs, library, &level, &ground, &mut report.errors)?;
+        self.stop_at(&report.errors)?;
+        let mut context = BakeContext {
+            inputs,
+            store,
+            tile_reader: &BakedWorld::new(store.folder(), Manifest::new(*self.world.grid(), Vec::new())),
+            ground: &ground,
+            generated: &generated,
+            waiting_sectors: &BTreeSet::new(),
+            section: String::new(),
+            index: Index::default(),
+            report: &mut report,
+            jobs: Mutex::default(),
+        };
+        vegetation.bake(&mut context)?;
+
+        let index = Index { tiles: tiles.clone(), vegetation: context.index.vegetation, ..assets.index() };
+        Ok((index, report))
     }
 
     /// A manifest with the world's settings and its ground, and no sections yet.
@@ -232,6 +286,8 @@ impl<'a> Pipeline<'a> {
         }
         manifest.budgets = world.budgets();
         manifest.max_depth = world.max_depth();
+        manifest.credits.clone_from(&world.manifest().credits);
+        manifest.projection = world.projection();
         let sectors = tiles.iter().filter(|(key, _)| key.level == 0);
         manifest.height_bytes = sectors.map(|(_, entry)| u64::from(entry.height_bytes)).sum();
         manifest

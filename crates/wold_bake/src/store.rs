@@ -13,9 +13,12 @@ use walkdir::WalkDir;
 use wold_core::{ContentId, Error, IoContext, Result, replace_file};
 use wold_format::{BakedFile, DATA_FOLDER, FileKind, MANIFEST_FILE, Manifest, data_path, verify};
 
+use crate::cache::{ResultCache, Shareable};
 use crate::leftovers::{is_baked_file, is_partial_write, parse_data_path};
 
 const LOCK_FILE: &str = ".lock";
+/// The index of what has been baked on demand since the last whole bake.
+const PARTIAL_INDEX_FILE: &str = ".partial";
 
 /// A file in the store.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -39,6 +42,8 @@ pub(crate) struct Store {
     pub(crate) is_trusted: bool,
     /// Once this is set, nothing more can be stored.
     pub(crate) is_cancelled: Arc<AtomicBool>,
+    /// The shared cache that results may come from.
+    pub(crate) cache: Option<ResultCache>,
 
     folder: PathBuf,
     /// If not, a failed bake removes the folder again.
@@ -64,6 +69,7 @@ impl Store {
         Ok(Self {
             is_trusted: false,
             is_cancelled: Arc::default(),
+            cache: None,
             folder: folder.to_owned(),
             folder_existed,
             manifest_modified,
@@ -125,6 +131,16 @@ impl Store {
         file.len() == u64::from(stored.bytes) && (is_untouched || is_whole())
     }
 
+    /// The entry of the result with these inputs, if there is a shared cache that has it. Its files are then here.
+    pub(crate) fn fetch<T: Shareable>(&self, input_hash: ContentId) -> Option<T> {
+        self.cache.as_ref()?.fetch(self, input_hash)
+    }
+
+    /// The file that holds the index of what has been baked on demand since the last whole bake.
+    pub(crate) fn partial_index_file(&self) -> PathBuf {
+        self.folder.join(PARTIAL_INDEX_FILE)
+    }
+
     pub(crate) fn folder(&self) -> &Path {
         &self.folder
     }
@@ -177,6 +193,7 @@ impl Store {
         if fs::read(&file).ok().as_ref() != Some(&bytes) {
             replace_file(&file, &bytes)?;
         }
+        fs::remove_file(self.partial_index_file()).ok();
         let has_removed = self.remove_unused(kept);
         if has_removed && let Some(lock) = &self.lock {
             lock.set_modified(SystemTime::now()).ok();

@@ -3,6 +3,9 @@
 use glam::{DMat2, DVec2};
 use serde::{Deserialize, Serialize};
 
+use wold_core::Grid;
+use wold_geography::MapProjection;
+
 use crate::crs::CoordinateSystem;
 use crate::lattice::Lattice;
 
@@ -35,6 +38,22 @@ impl Georeference {
         self.coordinate_system().is_on_earth()
     }
 
+    /// Where on the Earth the world with `grid` lies, if that is known.
+    pub fn projection(&self, grid: &Grid) -> Option<MapProjection> {
+        let system = self.coordinate_system();
+        let projection = system.projection().filter(|_| system.is_on_earth())?;
+        let lattice = self.lattice();
+        let per_metre = DVec2::from(lattice.step) / grid.spacing;
+        let origin = DVec2::from(lattice.first) - DVec2::from(grid.origin) * per_metre;
+        Some(projection.for_world(origin, per_metre))
+    }
+
+    /// The georeference of the same ground, with samples that lie `factor` times as far apart.
+    #[must_use]
+    pub fn scaled(&self, factor: f64) -> Self {
+        Self { step: self.step.map(|step| step * factor), ..self.clone() }
+    }
+
     pub(crate) fn coordinate_system(&self) -> CoordinateSystem {
         CoordinateSystem::from_name(&self.system)
     }
@@ -44,6 +63,14 @@ impl Georeference {
         let [easting, northing] = self.first;
         Lattice { first: [easting, -northing], step: self.step }
     }
+}
+
+/// The projection whose x and z are the easting and the northing of a coordinate `system` on the Earth.
+///
+/// The system is `EPSG:` and a code, or well-known text.
+pub fn projection_of_system(system: &str) -> Option<MapProjection> {
+    let system = CoordinateSystem::from_text(system).filter(CoordinateSystem::is_on_earth)?;
+    Some(system.projection()?.for_world(DVec2::ZERO, DVec2::new(1.0, -1.0)))
 }
 
 /// The affine transform from a file's pixels to a map. Each vector is an easting and a northing.

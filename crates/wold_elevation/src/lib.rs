@@ -36,7 +36,7 @@ mod warp;
 
 pub use canvas::Canvas;
 pub use export::{HeightExport, export, export_png};
-pub use georeference::Georeference;
+pub use georeference::{Georeference, projection_of_system};
 pub use map::{MapImage, MapPlacement};
 pub use mosaic::{Mosaic, MosaicPlacement};
-pub use options::{ColorEncoding, RawSampleType, ReadOptions, TileOrder, TileOrigin};
+pub use options::{ColorEncoding, RawSampleType, ReadOptions, Region, TileOrder, TileOrigin};

@@ -1,12 +1,13 @@
 //! Images that hold anything but heights: weights, masks and colours.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use glam::DVec2;
 use parking_lot::Mutex;
 use wold_core::{Error, Raster, Rect, Result};
 
-use crate::formats::RasterFile;
+use crate::formats::{RasterFile, ValueType};
 use crate::lattice::Lattice;
 use crate::layout::{Content, FilePlacement, TileName, place_files};
 use crate::registration::{LocatedFile, Registration, Target};
@@ -16,6 +17,9 @@ use crate::{Canvas, Georeference, ReadOptions};
 
 /// An image that spans this many times the pixels of its tiles is taken for a mistake.
 const MAX_SPAN_PER_PIXEL: usize = 64;
+
+/// The most different numbers in an image of classes.
+const MAX_CLASSES: usize = 256;
 
 /// An image of weights, masks or colours, in one file or in tiles, whose headers have been read.
 pub struct MapImage {
@@ -89,6 +93,11 @@ impl MapImage {
     /// The image's first file, for errors about the whole image to name.
     pub fn path(&self) -> &Path {
         &self.tiles[0].file.path
+    }
+
+    /// The file of each of the image's tiles.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.tiles.iter().map(|tile| tile.file.path.as_path())
     }
 
     /// What was assumed in opening the image, for the user to read.
@@ -189,6 +198,69 @@ impl MapImage {
             self.read_shares(channel, true, &|shares| joined.paint(&shares.map(mark)))?;
         }
         placement.resample(&joined, canvas)
+    }
+
+    /// Each number that an image of classes has, such as a land-cover map. It fails if there are more than 256.
+    pub fn classes(&self) -> Result<BTreeSet<u32>> {
+        let found = Mutex::new(BTreeSet::new());
+        self.read_classes(&|block| {
+            let mut found = found.lock();
+            for run in block.values().chunk_by(|a, b| a.to_bits() == b.to_bits()) {
+                let value = run[0];
+                if value.is_nan() {
+                    continue;
+                }
+                found.insert(value as u32);
+                if value.fract() != 0.0 || value < 0.0 || found.len() > MAX_CLASSES {
+                    return Err(self.not_classes_error());
+                }
+            }
+            Ok(())
+        })?;
+        Ok(found.into_inner())
+    }
+
+    /// Paints 1 onto `canvas` where an image of classes has one of the `wanted`, and 0 where it has another.
+    ///
+    /// Where it has no data, or class 0 if that is not wanted, the canvas stays as it was.
+    pub fn paint_classes(&self, wanted: &[u32], placement: &MapPlacement, canvas: &Canvas) -> Result<()> {
+        let share = |value: f32| {
+            if value.is_nan() {
+                f32::NAN
+            } else if wanted.contains(&(value as u32)) {
+                1.0
+            } else if value == 0.0 {
+                f32::NAN
+            } else {
+                0.0
+            }
+        };
+        let joined = canvas.sibling(self.pixels)?;
+        self.read_classes(&|block| joined.paint(&block.map(share)))?;
+        placement.resample(&joined, canvas)
+    }
+
+    /// Hands the stored numbers to `sink`, in blocks of the image's pixels. They are NaN where there is no data.
+    fn read_classes(&self, sink: &(dyn Fn(Raster<f32>) -> Result<()> + Sync)) -> Result<()> {
+        for tile in &self.tiles {
+            // Heights are read as they are stored, where a map would have its palette's colours.
+            for file in RasterFile::open_heights(&tile.file.path, &self.options)? {
+                if file.value_type == ValueType::Rgb {
+                    return Err(self.not_classes_error());
+                }
+                let nodata = file.metadata.nodata.map(|value| value as f32);
+                file.read(&|block| {
+                    let block = block.map(|value| if Some(value) == nodata { f32::NAN } else { value });
+                    sink(tile.placement.north_up(block, file.rect).shifted(tile.offset))
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn not_classes_error(&self) -> Error {
+        let cause = format!("this is no map of classes, which has one band of up to {MAX_CLASSES} whole numbers");
+        Error::new(self.path(), cause, "import heights with `wold import`, and weights or colours with `wold import-map`")
     }
 
     /// The lowest and the highest share in one channel.

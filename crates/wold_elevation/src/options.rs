@@ -50,6 +50,17 @@ pub enum TileOrigin {
     SouthWest,
 }
 
+/// The part of some files to import, by two opposite corners.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Region {
+    /// An x, a z, an x and a z, in the metres that the world would have with all of the files.
+    Metres([f64; 4]),
+    /// A longitude, a latitude, a longitude and a latitude, in degrees on WGS 84.
+    Degrees([f64; 4]),
+}
+
 /// How to read elevation files. Whatever is `None` comes from the files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -85,4 +96,6 @@ pub struct ReadOptions {
     pub resample: Option<f64>,
     /// Where the north-west sample lands, as `[x, z]` in metres.
     pub origin: Option<[f64; 2]>,
+    /// The part of the files to import.
+    pub region: Option<Region>,
 }

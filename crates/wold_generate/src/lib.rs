@@ -1,4 +1,4 @@
-//! Generates procedural ground: an eroded island.
+//! Generates procedural ground: an eroded [`Island`], and [`Detail`] for coarse imported heights.
 //!
 //! Rivers need to know their basins, so a coarse *plan* of bounded size is eroded as a whole. Any
 //! rectangle is then refined from the plan alone, one doubling of resolution at a time. So the cost
@@ -16,6 +16,7 @@
 //! Worlds store no procedural heights, so the output of a released [`VERSION`] must never change.
 //! That includes the order of its floating-point operations.
 
+mod detail;
 mod drainage;
 mod erosion;
 mod land;
@@ -24,6 +25,7 @@ mod refine;
 use wold_core::noise::hash;
 use wold_core::{Raster, Rect};
 
+pub use crate::detail::Detail;
 use crate::land::Land;
 
 /// The version of the generator that new worlds pin.
@@ -80,7 +82,7 @@ impl Island {
         self.heights_at_level(rect, 0)
     }
 
-    /// The greatest level that [`Self::heights_at_level`] takes.
+    /// The level of the plan. [`Self::heights_at_level`] gives some of its samples at any coarser one.
     pub fn coarsest_level(&self) -> u32 {
         self.plan_level
     }
@@ -89,6 +91,10 @@ impl Island {
     pub fn heights_at_level(&self, rect: Rect, level: u32) -> Raster<f32> {
         if level == self.plan_level {
             return self.plan.reframed(rect);
+        }
+        if level > self.plan_level {
+            let in_plan = |point: [i32; 2]| point.map(|index| index << (level - self.plan_level));
+            return Raster::from_fn(rect, |point| self.plan[self.plan.rect().clamp(in_plan(point))]);
         }
         let padded = rect.grown(refine::APRON);
         let coarse = self.heights_at_level(refine::coarse_rect(padded), level + 1);

@@ -18,6 +18,7 @@ pub fn fill_missing_ground(folder: &Path) -> Result<usize> {
     if !world.has_imported_base() {
         return Ok(0);
     }
+    let world = world.without_detail();
     let grid = world.grid();
 
     // Lay out all that is stored, and note the sectors that fall short.

@@ -4,13 +4,22 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use wold_core::{Grid, Progress, Raster, Rect, Result};
+use wold_core::{Error, Grid, Progress, Raster, Rect, Result};
 use wold_elevation::{Canvas, Mosaic, ReadOptions};
 use wold_source::editing::SaveGuard;
 use wold_source::imports::{self, HeightImport, ImportRecord, UnscaledExtent};
-use wold_source::{MANIFEST_FILE, Save, SourceWorld, stage_imported_world};
+use wold_source::{MANIFEST_FILE, NewImportedWorld, Save, SourceWorld, stage_imported_world};
 
 use crate::ground::{extended_base, paint_base, sectors_of};
+
+/// What the world is like, if an import makes one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WorldOptions {
+    /// Whether it starts with no vegetation.
+    pub is_bare: bool,
+    /// The metres between samples to which coarse ground is refined. The files' own samples are all that is stored.
+    pub detail: Option<f64>,
+}
 
 /// Imports `files` into the world in `folder`, making it if need be. Returns notes for the user.
 ///
@@ -22,7 +31,7 @@ pub fn import(
     options: &ReadOptions,
     progress: Progress,
 ) -> Result<Vec<String>> {
-    import_through(&|_| Ok(()), false, folder, files, options, progress)
+    import_through(&|_| Ok(()), WorldOptions::default(), folder, files, options, progress)
 }
 
 /// Imports elevation files as [`import`] does, but a new world starts with no vegetation.
@@ -32,15 +41,14 @@ pub fn import_bare(
     options: &ReadOptions,
     progress: Progress,
 ) -> Result<Vec<String>> {
-    import_through(&|_| Ok(()), true, folder, files, options, progress)
+    let bare = WorldOptions { is_bare: true, ..WorldOptions::default() };
+    import_through(&|_| Ok(()), bare, folder, files, options, progress)
 }
 
 /// Imports elevation files as [`import`] does, unless `gate` refuses the files that would change.
-///
-/// With `is_bare`, a new world starts with no vegetation.
 pub fn import_through(
     gate: SaveGuard,
-    is_bare: bool,
+    new: WorldOptions,
     folder: &Path,
     files: &[PathBuf],
     options: &ReadOptions,
@@ -49,7 +57,13 @@ pub fn import_through(
     let mosaic = Mosaic::open(files, options)?;
     let save = Save::begin(folder)?;
     let has_world = folder.join(MANIFEST_FILE).exists();
-    let old = if has_world { Some(SourceWorld::open(folder)?) } else { None };
+    let world = if has_world { Some(SourceWorld::open(folder)?) } else { None };
+    if let Some(world) = &world
+        && let Some(detail) = new.detail
+    {
+        check_has_detail(world, detail)?;
+    }
+    let old = world.as_ref().map(SourceWorld::without_detail);
     let record = ImportRecord::open(folder)?;
     let frame = mosaic.place(old.as_ref().map(|old| (old.grid(), old.georeference())))?;
 
@@ -78,19 +92,37 @@ pub fn import_through(
         seen: mosaic.unscaled_size().map(|samples| UnscaledExtent { samples, spacing }),
     };
     save.write(Path::new(imports::FILE), &record.with_heights(&import)?)?;
-    match old {
-        Some(old) if *old.grid() == frame.grid => {}
-        Some(mut old) => old.set_extent(&save, frame.grid.samples)?,
+    match world {
+        Some(world) if world.base_grid() == frame.grid => {}
+        Some(mut world) => world.set_extent(&save, frame.grid.samples)?,
         None => {
-            let metres = [range.low, range.high].map(|steps| steps as f32 * frame.grid.step());
-            let georeference = frame.georeference.as_ref();
-            stage_imported_world(&save, folder, &frame.grid, georeference, metres, is_bare)?;
+            let world = NewImportedWorld {
+                grid: &frame.grid,
+                georeference: frame.georeference.as_ref(),
+                height_range: [range.low, range.high].map(|steps| steps as f32 * frame.grid.step()),
+                detail: new.detail,
+                is_bare: new.is_bare,
+            };
+            stage_imported_world(&save, folder, world)?;
         }
     }
 
     gate(&save.paths()?)?;
     save.commit()?;
     Ok(notes)
+}
+
+/// Fails unless a world that is there already refines its ground to `detail` metres between samples.
+fn check_has_detail(world: &SourceWorld, detail: f64) -> Result<()> {
+    let spacing = world.grid().spacing;
+    let cause = if world.base_grid() == *world.grid() {
+        "this world was made without --detail, so it cannot get any".to_owned()
+    } else if spacing != detail {
+        format!("this world's detail is {spacing} m, so this cannot have another")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(world.folder(), cause, "leave out --detail, or import into a new world"))
 }
 
 /// The lowest and the highest of some heights, in steps.

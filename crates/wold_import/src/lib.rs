@@ -17,6 +17,6 @@ mod maps;
 mod reimport;
 
 pub use gaps::fill_missing_ground;
-pub use heights::{import, import_bare, import_through};
+pub use heights::{WorldOptions, import, import_bare, import_through};
 pub use maps::{describe_map, import_map, import_map_into, remove_maps};
 pub use reimport::{Forecast, reimport};

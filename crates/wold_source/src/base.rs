@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use toml_edit::{Array, Value};
-use wold_core::{Grid, Raster, Rect, Result};
+use wold_core::{Error, Grid, Raster, Rect, Result};
 
+use crate::detail::refined_grid;
 use crate::manifest::BaseKind;
 use crate::{MANIFEST_FILE, Save, SourceWorld, sector};
 
@@ -15,6 +16,11 @@ impl SourceWorld {
         self.manifest.base.kind == BaseKind::Imported
     }
 
+    /// Whether the base is worked out as it is read, so that a part of a sector costs less than all of it.
+    pub fn has_generated_base(&self) -> bool {
+        !self.has_imported_base() || self.detail().is_some()
+    }
+
     /// The heights in a sector's base file, in steps. They may cover less than the world needs.
     pub fn read_base_file(&self, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
         let path = sector::BASE.path(sector);
@@ -23,8 +29,11 @@ impl SourceWorld {
         sector::decode(&sector::BASE.format, self.grid(), sector, &bytes, &file).map(Some)
     }
 
-    /// Changes which samples the world has, and stages a `world.toml` that says so.
-    pub fn set_extent(&mut self, save: &Save, samples: Rect) -> Result<()> {
+    /// Changes which samples of its [base's grid](Self::base_grid) the world has, and stages a `world.toml` that says so.
+    pub fn set_extent(&mut self, save: &Save, base_samples: Rect) -> Result<()> {
+        let grid = refined_grid(&Grid { samples: base_samples, ..self.base_grid() }, self.grid.spacing);
+        grid.validate().map_err(|(_, cause)| Error::new(self.folder(), cause, "import a smaller area"))?;
+        let samples = grid.samples;
         let text = self.toml.edited(|document| {
             for (key, corner) in [("first", samples.first), ("last", samples.last)] {
                 let item = &mut document["grid"][key];

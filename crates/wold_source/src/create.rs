@@ -5,6 +5,7 @@ use std::path::Path;
 use wold_core::{Error, Grid, Rect, Result, TextFile};
 use wold_elevation::Georeference;
 
+use crate::detail::refined_grid;
 use crate::save::Save;
 use crate::template::{self, Climate};
 use crate::{MANIFEST_FILE, RIVERS_FILE, SourceWorld, rivers};
@@ -103,22 +104,43 @@ pub fn create(folder: &Path, new: &NewWorld) -> Result<SourceWorld> {
     Ok(world)
 }
 
+/// What a new world of imported ground is like.
+#[derive(Clone, Copy, Debug)]
+pub struct NewImportedWorld<'a> {
+    /// The grid of the heights that are stored.
+    pub grid: &'a Grid,
+    /// Where that grid lies on a map.
+    pub georeference: Option<&'a Georeference>,
+    /// The lowest and highest ground, in metres.
+    pub height_range: [f32; 2],
+    /// The metres between samples to which the ground is refined, if it gets detail.
+    pub detail: Option<f64>,
+    /// Whether the world starts with no vegetation.
+    pub is_bare: bool,
+}
+
 /// Stages the `world.toml` of a new world of imported ground, with a sky and materials that suit it.
-///
-/// `height_range` has the lowest and highest ground, in metres. A bare world has no vegetation.
-pub fn stage_imported_world(
-    save: &Save,
-    folder: &Path,
-    grid: &Grid,
-    georeference: Option<&Georeference>,
-    height_range: [f32; 2],
-    is_bare: bool,
-) -> Result<()> {
+pub fn stage_imported_world(save: &Save, folder: &Path, new: NewImportedWorld) -> Result<()> {
     const SEED: u32 = 1;
+    let mut grid = *new.grid;
+    let mut base = "kind = \"imported\"".to_owned();
+    if let Some(spacing) = new.detail {
+        let coarse_spacing = grid.spacing;
+        if spacing >= coarse_spacing {
+            let cause = format!("the files have a sample every {coarse_spacing} m, so --detail {spacing} adds none");
+            return Err(Error::new(folder, cause, "leave out --detail, or give --resample"));
+        }
+        grid = refined_grid(&grid, spacing);
+        grid.validate().map_err(|(_, cause)| Error::new(folder, cause, "give a larger --detail, or a --region"))?;
+        base += &format!(
+            "\nspacing = {coarse_spacing:?} # metres between the stored samples\ngenerator = {} # the version of the detail",
+            wold_generate::Detail::VERSION
+        );
+    }
+    let georeference = new.georeference.map(|map| map.scaled(grid.spacing / new.grid.spacing));
     let [width, depth] = grid.size();
-    let climate = Climate::imported(height_range, width.max(depth), georeference);
-    let base = "kind = \"imported\"";
-    let text = template::manifest(SEED, grid, base, georeference, &climate, is_bare);
+    let climate = Climate::imported(new.height_range, width.max(depth), georeference.as_ref());
+    let text = template::manifest(SEED, &grid, &base, georeference.as_ref(), &climate, new.is_bare);
     template::stage(save, folder, &text)
 }
 

@@ -42,6 +42,8 @@ schema! {
         pub(crate) avoid_objects: bool = false,
         /// The names of the game's own kinds of table, which layer files may then have.
         pub(crate) content: Vec<String> = Vec::new(),
+        /// The lines of attribution that the world's data asks for. The bake keeps them, for a game to show.
+        pub credits: Vec<String> = Vec::new(),
         /// Where the samples lie.
         grid: GridTable,
         /// The ground wherever no sector file says otherwise.
@@ -109,10 +111,13 @@ schema! {
         /// The height of flat ground.
         #[key(range(-MAX_HEIGHT..=MAX_HEIGHT), unit(" m"), implied(0.0))]
         pub(crate) height: Option<f32>,
-        /// The version of the generator. Procedural ground needs it.
+        /// The version of the generator. Procedural ground needs it, and so does imported ground that gets detail.
         pub(crate) generator: Option<u32>,
         /// Metres across the generated island and its sea. Procedural ground needs it.
         pub(crate) size: Option<f64>,
+        /// Metres between the stored samples of imported ground that gets detail. They are refined to the grid's spacing.
+        #[key(range(0.01..=100_000.0), unit(" m"))]
+        pub(crate) spacing: Option<f64>,
     }
 }
 
@@ -264,11 +269,25 @@ impl Manifest {
         if self.base.kind == BaseKind::Procedural {
             self.check_generator(errors);
         }
+        if let Some(coarse_spacing) = self.base.spacing {
+            self.check_detail(coarse_spacing, errors);
+        }
         if let Some(map) = &self.georeference.0 {
             let has_steps = map.step.iter().all(|step| (1e-12..1e9).contains(step));
             let has_place = map.first.iter().all(|coordinate| coordinate.is_finite());
             let cause = "the georeference needs finite numbers, and steps above 0";
             errors.require(has_steps && has_place, "georeference.step", cause);
+        }
+    }
+
+    fn check_detail(&self, coarse_spacing: f64, errors: &mut KeyErrors) {
+        let newest = wold_generate::Detail::VERSION;
+        let is_imported = self.base.kind == BaseKind::Imported;
+        errors.require(is_imported, "base.spacing", "only imported ground has a `spacing` of its own");
+        let cause = "the base's `spacing` must be wider than the grid's";
+        errors.require(coarse_spacing > self.grid.spacing, "base.spacing", cause);
+        if !self.base.generator.is_some_and(|version| (1..=newest).contains(&version)) {
+            errors.add("base.generator", format!("detail needs a `generator` that this Wold has: {newest}"));
         }
     }
 

@@ -7,18 +7,19 @@ use std::sync::{Arc, OnceLock};
 use quick_cache::sync::Cache;
 use rayon::prelude::*;
 use wold_core::{
-    ContentId, Error, ErrorKind, Grid, Raster, Rect, Result, Sky, TextFile, Viewpoint, WorldPath,
+    Error, ErrorKind, Grid, Raster, Result, Sky, TextFile, Viewpoint, WorldPath,
 };
 use wold_elevation::Georeference;
 use wold_generate::Island;
+use wold_geography::MapProjection;
 use wold_mesh::Collision;
 use wold_schema::Schema;
 use wold_stream::Limits;
 use wold_terrain::stamps::Stamp;
 
-use crate::edit_grid::EditGrid;
+use crate::detail::{self, CoarseCache};
 use crate::files::Files;
-use crate::manifest::{BaseKind, Manifest};
+use crate::manifest::Manifest;
 use crate::{
     AssetError, MANIFEST_FILE, Material, ReadLock, ZoneGrid, assets, diagnostics, names, save,
     sector,
@@ -40,9 +41,11 @@ pub struct SourceWorld {
     /// The layers whose contents are left out.
     pub(crate) hidden: BTreeSet<String>,
     /// The generator's plan, which is made when procedural ground is first needed.
-    island: Arc<OnceLock<Island>>,
+    pub(crate) island: Arc<OnceLock<Island>>,
     /// The base of the sectors that were used last, while the world is being edited.
-    bases: Option<Arc<BaseCache>>,
+    pub(crate) bases: Option<Arc<BaseCache>>,
+    /// The coarse heights that were read last, if imported ground gets detail.
+    pub(crate) coarse_sectors: Arc<CoarseCache>,
 }
 
 /// The heights beneath all sculpting, by sector.
@@ -78,6 +81,7 @@ impl SourceWorld {
         let sectors: Vec<[i32; 2]> = world.grid.samples.sectors().points().collect();
         let mut errors: Vec<Error> =
             sectors.into_par_iter().flat_map_iter(|sector| world.sector_errors(sector)).collect();
+        errors.extend(world.base_errors());
         errors.extend(rollback_error);
         errors.extend(world.orphaned_paint());
         errors.extend(names::unportable_names(folder));
@@ -85,10 +89,16 @@ impl SourceWorld {
         errors
     }
 
-    /// An error for each of a sector's files that cannot be read.
+    /// An error for each file of the base that is missing or cannot be read.
+    fn base_errors(&self) -> Vec<Error> {
+        let stored = self.without_detail();
+        let sectors: Vec<[i32; 2]> = stored.grid.samples.sectors().points().collect();
+        sectors.into_par_iter().filter_map(|sector| stored.stored(sector).err()).collect()
+    }
+
+    /// An error for each of a sector's files of edits that cannot be read.
     fn sector_errors(&self, sector: [i32; 2]) -> impl Iterator<Item = Error> + use<> {
         let errors = [
-            self.stored(sector).err(),
             self.sculpted(sector).err(),
             self.sector_paint(sector).err(),
             self.sector_holes(sector).err(),
@@ -124,6 +134,7 @@ impl SourceWorld {
             hidden: BTreeSet::new(),
             island: Arc::default(),
             bases: None,
+            coarse_sectors: detail::new_cache(),
         })
     }
 
@@ -151,6 +162,7 @@ impl SourceWorld {
 
     /// Empties the cache of bases, if there is one. Earlier snapshots of the world keep theirs.
     pub(crate) fn forget_bases(&mut self) {
+        self.coarse_sectors = detail::new_cache();
         if self.bases.is_some() {
             self.cache_bases();
         }
@@ -218,6 +230,11 @@ impl SourceWorld {
     /// Where the world lies on a map, if it was imported from files that say.
     pub fn georeference(&self) -> Option<&Georeference> {
         self.manifest.georeference.0.as_ref()
+    }
+
+    /// Where on the Earth the world lies, if it was imported from files that say.
+    pub fn projection(&self) -> Option<MapProjection> {
+        self.georeference()?.projection(&self.grid)
     }
 
     /// Keeps other processes from saving while the result lives.
@@ -299,133 +316,5 @@ impl SourceWorld {
     /// The memory limits that the world sets, by the name of their pool.
     pub fn budgets(&self) -> BTreeMap<String, Limits> {
         self.manifest.budgets()
-    }
-
-    /// The heights over `rect`, which lies inside the world, in steps.
-    pub fn heights(&self, rect: Rect) -> Result<Raster<i32>> {
-        let mut heights = Raster::filled(rect, 0);
-        for sector in rect.sectors().points() {
-            heights.paste(&self.sector(sector)?);
-        }
-        Ok(heights)
-    }
-
-    /// The heights that one of the world's sectors owns, in steps.
-    pub fn sector(&self, sector: [i32; 2]) -> Result<Raster<i32>> {
-        let mut heights = match &self.bases {
-            Some(bases) => {
-                let base =
-                    bases.get_or_insert_with(&sector, || self.base_sector(sector).map(Arc::new))?;
-                Raster::clone(&base)
-            }
-            None => self.base_sector(sector)?,
-        };
-        if let Some(rises) = self.sculpted(sector)? {
-            let most = self.grid.to_steps(Grid::MAX_HEIGHT);
-            heights.merge(&rises, |steps, rise| {
-                *steps = steps.saturating_add(rise).clamp(-most, most)
-            });
-        }
-        Ok(heights)
-    }
-
-    /// The heights that one of the world's sectors owns, in steps, beneath what has been sculpted.
-    pub fn base_sector(&self, sector: [i32; 2]) -> Result<Raster<i32>> {
-        let rect = self.samples_of(sector)?;
-        Ok(match self.stored(sector)? {
-            Some(stored) if stored.rect() == rect => stored,
-            Some(stored) if stored.rect().intersection(&rect) == Some(rect) => {
-                stored.reframed(rect)
-            }
-            stored => {
-                let mut heights = self.base_heights(rect);
-                if let Some(stored) = &stored {
-                    heights.paste(stored);
-                }
-                heights
-            }
-        })
-    }
-
-    /// The steps that sculpting has added to a sector's base, if any.
-    pub(crate) fn sculpted(&self, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
-        self.read_sector(&sector::SCULPTED, sector)
-    }
-
-    /// The steps in a sector's file of one `kind`, if it has such a file.
-    fn read_sector(
-        &self,
-        kind: &sector::SectorFolder,
-        sector: [i32; 2],
-    ) -> Result<Option<Raster<i32>>> {
-        let path = kind.path(sector);
-        let Some(bytes) = self.files.read(&path)? else { return Ok(None) };
-        sector::decode(&kind.format, &self.grid, sector, &bytes, &self.folder().join(path))
-            .map(Some)
-    }
-
-    /// A value that changes whenever flat or generated ground does.
-    pub fn base_id(&self) -> ContentId {
-        ContentId::of_value(&(self.manifest.base, self.seed()))
-    }
-
-    /// A value that changes whenever a sector's heights or paint may have, without reading them.
-    pub fn fingerprint(&self, sector: [i32; 2]) -> Result<ContentId> {
-        let stated = |kind: sector::SectorFolder| {
-            self.files.header_id_and_length(&kind.path(sector), &kind.format)
-        };
-        let files = [
-            stated(sector::BASE)?,
-            stated(sector::SCULPTED)?,
-            stated(sector::PAINT)?,
-            stated(sector::MAPS)?,
-        ];
-        let grid = (EditGrid::of(&self.grid), self.grid.steps_per_metre);
-        Ok(ContentId::of_value(&(files, self.manifest.base, self.seed(), grid)))
-    }
-
-    /// The flat or generated ground over `rect`, in steps, whatever sector files there are.
-    pub fn base_heights(&self, rect: Rect) -> Raster<i32> {
-        match self.island() {
-            Some(island) => island.heights(rect).map(|metres| self.grid.to_steps(metres)),
-            None => {
-                Raster::filled(rect, self.grid.to_steps(self.manifest.base.height.unwrap_or(0.0)))
-            }
-        }
-    }
-
-    /// The generator of the ground, if that is procedural. The first call erodes the island.
-    pub(crate) fn island(&self) -> Option<&Island> {
-        let base = self.manifest.base;
-        let size = base.size.filter(|_| base.kind == BaseKind::Procedural)?;
-        Some(self.island.get_or_init(|| Island::new(self.seed(), size, self.grid.spacing)))
-    }
-
-    /// The samples of a sector that lie inside the world. It fails if there are none.
-    fn samples_of(&self, sector: [i32; 2]) -> Result<Rect> {
-        Rect::of_sector(sector).intersection(&self.grid.samples).ok_or_else(|| {
-            let [x, z] = sector;
-            let cause = format!("sector {x},{z} is outside the world");
-            Error::new(self.folder(), cause, "ask for a place inside it")
-        })
-    }
-
-    /// What a sector's file of imported ground holds. An imported world must have all of its ground in files.
-    fn stored(&self, sector: [i32; 2]) -> Result<Option<Raster<i32>>> {
-        let stored = self.read_sector(&sector::BASE, sector)?;
-        let rect = self.samples_of(sector)?;
-        let covered = stored.as_ref().and_then(|stored| stored.rect().intersection(&rect));
-        if self.manifest.base.kind != BaseKind::Imported || covered == Some(rect) {
-            return Ok(stored);
-        }
-        let file = self.folder().join(sector::BASE.path(sector));
-        let help = format!(
-            "{}, or correct `first` and `last` in {MANIFEST_FILE}",
-            sector::BASE.format.help
-        );
-        Err(match stored {
-            Some(_) => Error::new(file, "the world reaches past this sector's ground", help),
-            None => Error::new(file, "this sector is missing", help).with_kind(ErrorKind::NotFound),
-        })
     }
 }

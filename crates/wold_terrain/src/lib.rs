@@ -30,6 +30,7 @@ mod heightfield;
 pub mod lod;
 mod patch;
 pub mod primitives;
+mod provisional;
 mod pyramid;
 mod query;
 mod ray;

@@ -19,17 +19,17 @@ const QUADRANT_CELLS: Rect = Rect { first: [0; 2], last: [QUADRANT_SIDE - 1; 2] 
 /// A tile at half its resolution: what it gives to its parent, in the parent's coordinates.
 #[derive(Debug)]
 pub struct Quadrant {
-    heights: Raster<i32>,
-    patches: Raster<PatchBounds>,
-    maps: Option<FilteredMaps>,
-    canopy: Option<Raster<[u8; 3]>>,
+    pub(crate) heights: Raster<i32>,
+    pub(crate) patches: Raster<PatchBounds>,
+    pub(crate) maps: Option<FilteredMaps>,
+    pub(crate) canopy: Option<Raster<[u8; 3]>>,
 }
 
 /// A quadrant's share of the maps of [`Surface::Filtered`].
 #[derive(Debug)]
-struct FilteredMaps {
-    normals: Raster<[u8; 2]>,
-    colors: Raster<[u8; 3]>,
+pub(crate) struct FilteredMaps {
+    pub(crate) normals: Raster<[u8; 2]>,
+    pub(crate) colors: Raster<[u8; 3]>,
 }
 
 impl Quadrant {
@@ -159,7 +159,7 @@ fn assemble<'a, T: Copy + 'a>(
 
 /// How far the odd samples of two by two patches lie from the triangles of the even ones.
 #[multiversion(targets("x86_64+avx2"))]
-fn halving_error(heights: &Raster<i32>, corner: [i32; 2]) -> u32 {
+pub(crate) fn halving_error(heights: &Raster<i32>, corner: [i32; 2]) -> u32 {
     let row = |z: i32| heights.run([corner[0], corner[1] + z], 2 * PATCH_CELLS as usize + 1);
     // Twice the distance from `middle` to the line between `a` and `b`, which is a whole number.
     let miss = |a: i32, middle: i32, b: i32| (a + b - 2 * middle).unsigned_abs();

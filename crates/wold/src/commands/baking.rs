@@ -2,13 +2,14 @@
 
 use std::io::{self, Write, stdout};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::HumanBytes;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::json;
-use wold_bake::{BakeOptions, PackReport};
+use wold_bake::{BakeOptions, PackReport, Shard, SharedCache};
 use wold_core::Error;
 use wold_source::{SourceWorld, Watcher};
 
@@ -42,6 +43,12 @@ pub(crate) struct Bake {
     /// Bake again whenever a file changes, until stopped
     #[arg(long)]
     watch: bool,
+    /// Share results with others through file://FOLDER or s3://BUCKET/PREFIX. A bucket takes the AWS_ variables
+    #[arg(long, value_name = "URL")]
+    cache: Option<String>,
+    /// Bake only the Ith of N shares, into the cache. A plain bake with that cache then gathers them
+    #[arg(long, value_name = "I/N", requires = "cache", conflicts_with_all = ["output", "watch"])]
+    shard: Option<Shard>,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -94,21 +101,38 @@ impl Bake {
             keep_going: self.keep_going,
             steps: bake_steps(),
         };
-        target::check(folder, output)?;
-        let report = with_bar(|progress| wold_bake::bake(&world, output, options, progress))?;
-        target::note(folder, output);
+        // A cache that has failed is given up, so each bake opens it afresh.
+        let cache = self.cache.as_deref().map(SharedCache::open).transpose()?.map(Arc::new);
+        let report = if let Some((shard, cache)) = self.shard.zip(cache.clone()) {
+            with_bar(|progress| wold_bake::bake_shard(&world, shard, options, cache, progress))?
+        } else {
+            target::check(folder, output)?;
+            let report = with_bar(|progress| wold_bake::bake_with_cache(&world, output, options, cache.clone(), progress))?;
+            target::note(folder, output);
+            report
+        };
         open::warn(&report.errors);
+        open::warn(&cache.as_deref().map(SharedCache::warnings).unwrap_or_default());
 
         if !self.json {
-            eprintln!("{} into {}", open::summary(&report), output.display());
+            match self.shard {
+                Some(shard) => eprintln!("{} of share {shard}", open::summary(&report)),
+                None => eprintln!("{} into {}", open::summary(&report), output.display()),
+            }
+            if cache.is_some() {
+                eprintln!("took {} results from the cache, and gave it {}", report.results_fetched, report.results_shared);
+            }
             return Ok(());
         }
-        let document = json!({
+        let mut document = json!({
             "sectors_baked": report.sectors_baked,
             "sectors_reused": report.sectors_reused,
             "zones_baked": report.zones_baked,
             "zones_reused": report.zones_reused,
         });
+        if cache.is_some() {
+            document["cache"] = json!({"fetched": report.results_fetched, "shared": report.results_shared});
+        }
         // While watching, each bake is one line.
         if self.watch { Ok(writeln!(stdout(), "{document}")?) } else { print_json(&document) }
     }

@@ -6,6 +6,7 @@ use std::io::{Write, stdout};
 use std::path::Path;
 
 use anyhow::Result;
+use wold_bake::Focus;
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 use wold_baked::BakedWorld;
@@ -13,7 +14,7 @@ use wold_core::{ContentId, Error, closest_word};
 use wold_format::{Catalogue, ZoneFile, ZoneInfo};
 
 use super::print_json;
-use crate::open;
+use crate::on_demand::{OnError, WorldToRead};
 
 /// How many digits of an id the table shows.
 const SHORT_ID_LENGTH: usize = 8;
@@ -27,7 +28,8 @@ struct Dependency {
 
 /// Lists what the zone with a name needs, or with `None` what all zones do.
 pub(super) fn run(folder: &Path, zone: Option<&str>, as_json: bool) -> Result<()> {
-    let world = open::baked_without_errors(folder)?;
+    let mut source = WorldToRead::open(folder, OnError::Fail)?;
+    let world = source.read(&Focus { has_whole_level: true, ..Focus::default() })?;
     let catalogue = world.catalogue()?;
     let zones = match zone {
         Some(name) => std::slice::from_ref(find_zone(folder, &catalogue, name)?),

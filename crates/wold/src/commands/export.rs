@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use wold_baked::BakedWorld;
+use wold_bake::Focus;
+use wold_baked::{Area, BakedWorld};
 use wold_core::{Error, Grid, Raster, Rect};
 use wold_elevation::Georeference;
 use wold_source::SourceWorld;
 
 use super::{has_extension, print_path};
+use crate::on_demand::{OnError, WorldToRead};
 use crate::open;
 use crate::output::Output;
 use crate::switches::SwitchArgs;
@@ -52,11 +54,11 @@ impl Export {
         let folder = open::folder(&self.world);
         let output = Output::new(&self.output, self.force).reading_world(folder).check()?;
         if !self.names.is_empty() {
-            let world = self.switches.apply(open::baked_without_errors(folder)?)?;
+            let (world, _source) = self.baked_region(folder)?;
             let samples = self.samples(&world.manifest().grid)?;
             wold_bake::export_map(&world, samples, &self.names, &output)?;
         } else if has_extension(&self.output, "glb") {
-            let world = self.switches.apply(open::baked_without_errors(folder)?)?;
+            let (world, _source) = self.baked_region(folder)?;
             wold_bake::export_glb(&world, self.samples(&world.manifest().grid)?, &output)?;
         } else if !self.switches.is_empty() {
             anyhow::bail!(
@@ -73,6 +75,16 @@ impl Export {
             self.write_heights(&output, *world.grid(), world.georeference(), &heights)?;
         }
         print_path(&self.output)
+    }
+
+    /// A bake that has all of the region, and what keeps its files.
+    fn baked_region<'a>(&self, folder: &'a Path) -> Result<(BakedWorld, WorldToRead<'a>)> {
+        let (mut source, area) = match self.region {
+            Some([x, z, other_x, other_z]) => (WorldToRead::open(folder, OnError::Fail)?, Some(Area::new([x, z].into(), [other_x, other_z].into()))),
+            None => (WorldToRead::Whole(folder, OnError::Fail), None),
+        };
+        let world = source.read(&Focus { has_vegetation: true, ..Focus::on(area) })?;
+        Ok((self.switches.apply(world)?, source))
     }
 
     /// Writes the region's heights. If the file does not state its scale, it says how to import it.

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use wold_elevation::ReadOptions;
-use wold_import::Forecast;
+use wold_elevation::{ReadOptions, Region};
+use wold_import::{Forecast, WorldOptions};
 use wold_source::SourceWorld;
 use wold_source::imports::MapImport;
 
 use super::info::extent;
-use super::{has_extension, team};
+use super::{features, has_extension, team};
 use crate::open::source_folder;
 use crate::progress::with_bar;
 use crate::values::{self, numbers, positive};
@@ -33,6 +33,12 @@ pub(crate) struct Import {
     /// Resample to this many metres between samples
     #[arg(long, value_name = "M", value_parser = positive)]
     resample: Option<f64>,
+    /// Refine coarse ground to this many metres between samples, with gullies and outcrops. Only the coarse ground is stored
+    #[arg(long, value_name = "M", value_parser = positive)]
+    detail: Option<f64>,
+    /// Two opposite corners of the part to import: X,Z,X,Z in metres, or degrees like 1.4E,42.4N,1.8E,42.7N
+    #[arg(long, value_name = "CORNERS", value_parser = values::region, allow_hyphen_values = true)]
+    region: Option<Region>,
     /// Ground alone, with no vegetation
     #[arg(long)]
     bare: bool,
@@ -164,8 +170,9 @@ impl Import {
         let folder = source_folder(&self.world)?;
         let options = self.read_options();
         let gate = |paths: &[String]| team::admit(folder, paths);
+        let new = WorldOptions { is_bare: self.bare, detail: self.detail };
         let notes = with_bar(|progress| {
-            wold_import::import_through(&gate, self.bare, folder, &self.files, &options, progress)
+            wold_import::import_through(&gate, new, folder, &self.files, &options, progress)
         })?;
         print_warnings(&notes);
         let world = SourceWorld::open(folder)?;
@@ -178,6 +185,7 @@ impl Import {
         let mut options = ReadOptions {
             origin: self.origin,
             resample: self.resample,
+            region: self.region,
             spacing: given.spacing,
             range: given.range,
             height_unit: given.height_unit,
@@ -246,6 +254,7 @@ impl ImportMap {
         let mut import = MapImport {
             files: self.files,
             names: self.names,
+            classes: Vec::new(),
             region: self.region,
             partial: self.partial,
             options: self.place_options.read_options(),
@@ -290,6 +299,7 @@ impl Reimport {
             !self.dry_run
         };
         with_bar(|progress| wold_import::reimport(&gate, folder, &decide, progress))?;
+        features::reimport(folder, self.dry_run)?;
 
         if self.json
             && let Some(forecast) = shown.get()
@@ -306,7 +316,7 @@ impl Reimport {
 
 /// Prints each note once. The tiles of a set often have the same to say, so of notes that differ
 /// only in their file the first is printed, with the number of the others.
-fn print_warnings(notes: &[String]) {
+pub(super) fn print_warnings(notes: &[String]) {
     let mut kinds: Vec<(&str, &String, usize)> = Vec::new();
     for note in notes {
         let text = note.split_once(": ").map_or(note.as_str(), |(_, text)| text);

@@ -4,17 +4,21 @@ use std::io::{Write, stdout};
 use std::path::Path;
 
 use anyhow::Result;
+use wold_bake::Focus;
 use indicatif::HumanBytes;
 use serde_json::json;
 use wold_core::Grid;
 
 use super::print_json;
-use crate::open;
+use crate::on_demand::{OnError, WorldToRead};
 use crate::switches::SwitchArgs;
 
 /// Prints a world's size, heights, contents and baked bytes.
 pub(super) fn run(world: &Path, as_json: bool, switches: &SwitchArgs) -> Result<()> {
-    let world = switches.apply(open::baked(world)?)?;
+    let mut source = WorldToRead::open(world, OnError::Warn)?;
+    let focus = Focus { has_distant_ground: true, has_whole_level: true, ..Focus::default() };
+    let world = switches.apply(source.read(&focus)?)?;
+    let is_baked = !source.is_on_demand();
     let manifest = world.manifest();
     let grid = &manifest.grid;
     let [low, high] = manifest.height_range;
@@ -36,25 +40,36 @@ pub(super) fn run(world: &Path, as_json: bool, switches: &SwitchArgs) -> Result<
             "zones": manifest.zone_count(),
             "materials": materials,
             "vegetation": layers,
-            "instances": manifest.instance_count(),
+            "instances": is_baked.then(|| manifest.instance_count()),
             "switches": manifest.switches(),
-            "bytes": {"heights": manifest.height_bytes, "total": total_bytes},
+            "bytes": is_baked.then(|| json!({"heights": manifest.height_bytes, "total": total_bytes})),
+            "credits": manifest.credits,
         }));
     }
 
     let mut out = stdout().lock();
     writeln!(out, "size        {}", extent(grid))?;
     writeln!(out, "north-west  {x},{z}")?;
-    writeln!(out, "heights     {low:.3} to {high:.3} m")?;
+    if is_baked {
+        writeln!(out, "heights     {low:.3} to {high:.3} m")?;
+    } else {
+        writeln!(out, "heights     about {low:.0} to {high:.0} m")?;
+    }
     writeln!(out, "sectors     {sectors}")?;
     writeln!(out, "objects     {} in {} zones", manifest.object_count(), manifest.zone_count())?;
     writeln!(out, "materials   {}", materials.join(", "))?;
     if !layers.is_empty() {
-        let instances = manifest.instance_count();
-        writeln!(out, "vegetation  {}, with {instances} instances stored", layers.join(", "))?;
+        let instances = is_baked.then(|| format!(", with {} instances stored", manifest.instance_count()));
+        writeln!(out, "vegetation  {}{}", layers.join(", "), instances.unwrap_or_default())?;
     }
     if !manifest.switched.is_empty() {
         writeln!(out, "switches    {}", Vec::from_iter(manifest.switches()).join(", "))?;
+    }
+    for credit in &manifest.credits {
+        writeln!(out, "credit      {credit}")?;
+    }
+    if !is_baked {
+        return Ok(writeln!(out, "baked       not yet: `wold bake` makes all of it")?);
     }
     let total = HumanBytes(total_bytes);
     let heights = HumanBytes(manifest.height_bytes);

@@ -4,12 +4,13 @@ use std::io::{BufWriter, Write, stdout};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use wold_bake::Focus;
 use serde_json::{Value, json};
 use wold_baked::glam::{DVec2, EulerRot};
 use wold_baked::{Area, ListedObject};
 
 use super::print_json;
-use crate::open;
+use crate::on_demand::{OnError, WorldToRead};
 use crate::switches::SwitchArgs;
 
 #[derive(clap::Args)]
@@ -26,7 +27,8 @@ pub(crate) struct ListObjects {
 impl ListObjects {
     /// Prints every baked object, in the order of their ids.
     pub(super) fn run(&self) -> Result<()> {
-        let world = self.switches.apply(open::baked(&self.world)?)?;
+        let mut source = WorldToRead::open(&self.world, OnError::Warn)?;
+        let world = self.switches.apply(source.read(&Focus { has_whole_level: true, ..Focus::default() })?)?;
         let mut objects =
             world.listed_objects(&world.catalogue()?, Area::around(DVec2::ZERO, f64::INFINITY))?;
         objects.sort_by_key(|object| object.id);

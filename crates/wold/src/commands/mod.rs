@@ -6,9 +6,11 @@ pub(crate) mod convert_save;
 mod deps;
 pub(crate) mod drivers;
 pub(crate) mod export;
+pub(crate) mod features;
 pub(crate) mod importing;
 mod info;
 pub(crate) mod list_objects;
+pub(crate) mod locate;
 pub(crate) mod lsystem;
 pub(crate) mod material;
 pub(crate) mod new;
@@ -51,6 +53,8 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::New(args) => args.run(),
         Command::Import(args) => args.run(),
         Command::ImportMap(args) => args.run(),
+        Command::ImportFeatures(args) => args.run(),
+        Command::Locate(args) => args.run(),
         Command::Reimport(args) => args.run(),
         Command::Place(args) => args.run(),
         Command::Stamp(args) => args.run(),

@@ -4,12 +4,14 @@ use std::io::{BufRead, Write, stdin, stdout};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use wold_baked::BakedWorld;
+use wold_bake::Focus;
+use wold_baked::{Area, BakedWorld};
 use wold_baked::glam::DVec2;
 use wold_core::Error;
 
+use crate::on_demand::{OnError, WorldToRead};
 use crate::switches::SwitchArgs;
-use crate::{open, values};
+use crate::values;
 
 /// The arguments of a command that answers a question about each of some positions.
 #[derive(clap::Args)]
@@ -23,20 +25,73 @@ pub(crate) struct Positions {
     switches: SwitchArgs,
 }
 
+/// A world that is baked wherever it is asked about.
+struct PositionReader<'a> {
+    args: &'a Positions,
+    baked: BakedWorld,
+    source: WorldToRead<'a>,
+    /// The areas in which `baked` is exact, unless that is all of it.
+    exact_areas: Option<Vec<Area>>,
+    /// How many times more of the world has been baked.
+    bakes: usize,
+}
+
+impl<'a> PositionReader<'a> {
+    /// Baking for one position takes about as long as this many sectors of a whole bake.
+    const SECTORS_PER_BAKE: usize = 8;
+    /// A line of standard input gets this many metres around it, since the next is often near.
+    const REACH: f64 = 48.0;
+
+    fn open(args: &'a Positions) -> Result<Self> {
+        let mut source = WorldToRead::open(&args.world, OnError::Warn)?;
+        let focus = Focus::on(args.positions.iter().map(|&position| Area::around(position.into(), 0.0)));
+        let baked = args.switches.apply(source.read(&focus)?)?;
+        // Positions on the command line are all baked for at once.
+        let exact_areas = (source.is_on_demand() && args.positions.is_empty()).then(Vec::new);
+        Ok(Self { args, baked, source, exact_areas, bakes: 0 })
+    }
+
+    /// The baked world, which is then exact at `position`.
+    fn world_at(&mut self, position: DVec2) -> Result<&BakedWorld> {
+        let Some(areas) = &mut self.exact_areas else { return Ok(&self.baked) };
+        if areas.iter().any(|area| area.distance(position) == 0.0) {
+            return Ok(&self.baked);
+        }
+        self.bakes += 1;
+        let baked = if self.bakes * Self::SECTORS_PER_BAKE > self.baked.manifest().grid.tiles(0).area() {
+            // So many places are asked about that baking them all is quicker.
+            self.exact_areas = None;
+            self.source = WorldToRead::Whole(&self.args.world, OnError::Warn);
+            self.source.read(&Focus::default())?
+        } else {
+            *areas = vec![Area::around(position, Self::REACH)];
+            self.source.read(&Focus::on(areas.clone()))?
+        };
+        self.baked = self.args.switches.apply(baked)?;
+        Ok(&self.baked)
+    }
+}
+
 /// Prints the `answer` for each position, or with none for each line of standard input.
 pub(super) fn run(args: &Positions, answer: fn(&BakedWorld, DVec2) -> String) -> Result<()> {
-    let world = args.switches.apply(open::baked(&args.world)?)?;
+    let mut reader = PositionReader::open(args)?;
     let mut out = stdout().lock();
     let mut print = |position: [f64; 2]| -> Result<()> {
-        let words = answer(&world, position.into());
+        let world = reader.world_at(position.into())?;
+        let words = answer(world, position.into());
         // Where a tile cannot be read, a coarser one answers, which would pass for the truth.
         if let Some(error) = world.take_faults().pop() {
             return Err(error.into());
         }
         Ok(writeln!(out, "{words}")?)
     };
-    if !args.positions.is_empty() {
-        return args.positions.iter().copied().try_for_each(print);
+    for_each_position(&args.positions, "X,Z", &mut print)
+}
+
+/// Gives `print` each of some positions, or with none each line of standard input, which has the `form` of one.
+pub(super) fn for_each_position(positions: &[[f64; 2]], form: &str, print: &mut dyn FnMut([f64; 2]) -> Result<()>) -> Result<()> {
+    if !positions.is_empty() {
+        return positions.iter().copied().try_for_each(print);
     }
 
     // Each line is answered as it arrives, so that a program can ask and wait in turn.
@@ -48,7 +103,7 @@ pub(super) fn run(args: &Positions, answer: fn(&BakedWorld, DVec2) -> String) ->
             continue;
         }
         let position = values::numbers(line).map_err(|cause| {
-            Error::new("standard input", cause, "write one X,Z on each line").at_line(number)
+            Error::new("standard input", cause, format!("write one {form} on each line")).at_line(number)
         })?;
         print(position)?;
     }
@@ -72,7 +127,7 @@ pub(super) fn water(world: &BakedWorld, position: DVec2) -> String {
         .join(" ")
 }
 
-fn three_decimals(number: f64) -> String {
+pub(super) fn three_decimals(number: f64) -> String {
     let text = format!("{number:.3}");
     if text == "-0.000" { "0.000".to_owned() } else { text }
 }

@@ -5,14 +5,22 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use wold_baked::glam::DVec3;
+use wold_bake::Focus;
+use wold_baked::glam::{DVec3, Vec3Swizzles};
+use wold_baked::{Area, BakedWorld};
 use wold_core::Error;
-use wold_navigation::{Navigator, RouteError};
+use wold_navigation::{Navigator, Route, RouteError};
 
 use super::print_json;
+use crate::on_demand::{OnError, WorldToRead};
 use crate::switches::SwitchArgs;
 use crate::values::Position;
-use crate::{open, values};
+use crate::values;
+
+/// The least metres around a route's ends that are baked for it at first.
+const MIN_MARGIN: f64 = 256.0;
+/// The most metres from a route at which the ground bears on it.
+const EDGE_REACH: f64 = 128.0;
 
 #[derive(clap::Args)]
 pub(crate) struct FindRoute {
@@ -37,17 +45,7 @@ pub(crate) struct FindRoute {
 impl FindRoute {
     /// Prints the points of the cheapest route, and fails where there is none.
     pub(super) fn run(&self) -> Result<()> {
-        let mut navigator = Navigator::new(self.switches.apply(open::baked(&self.world)?)?)?;
-        let agent = match &self.agent {
-            Some(name) => navigator.agent(name).map_err(|error| self.explain(error, &navigator))?,
-            None => 0,
-        };
-        let [from, to] = [self.from, self.to].map(|position| {
-            let ground = navigator.on_ground(position.ground.into());
-            ground.with_y(position.height.unwrap_or(ground.y))
-        });
-        let route =
-            navigator.route(agent, from, to).map_err(|error| self.explain(error, &navigator))?;
+        let route = self.find()?;
 
         // Adding zero turns −0 into 0.
         let to_millimetres = |point: &DVec3| ((point * 1e3).round() / 1e3 + 0.0).to_array();
@@ -68,6 +66,38 @@ impl FindRoute {
         }
         eprintln!("{:.1} m", route.length());
         Ok(())
+    }
+
+    /// Finds the route. A large world with no bake is baked around the two places, and more widely if the route leaves that.
+    fn find(&self) -> Result<Route> {
+        let mut source = WorldToRead::open(&self.world, OnError::Warn)?;
+        let between = Area::new(self.from.ground.into(), self.to.ground.into());
+        let mut margin = MIN_MARGIN.max(between.size().length() / 2.0);
+        loop {
+            let exact = between.grown(margin + EDGE_REACH);
+            let focus = Focus { has_vegetation: true, has_distant_ground: true, ..Focus::on([exact]) };
+            let route = self.find_in(self.switches.apply(source.read(&focus)?)?)?;
+            let is_inside = route.points().iter().all(|point| between.distance(point.xz()) <= margin);
+            if is_inside || !source.is_on_demand() {
+                return Ok(route);
+            }
+            margin *= 2.0;
+        }
+    }
+
+    fn find_in(&self, world: BakedWorld) -> Result<Route> {
+        let mut navigator = Navigator::new(world)?;
+        let agent = match &self.agent {
+            Some(name) => navigator.agent(name).map_err(|error| self.explain(error, &navigator))?,
+            None => 0,
+        };
+        let [from, to] = [self.from, self.to].map(|position| {
+            let ground = navigator.on_ground(position.ground.into());
+            ground.with_y(position.height.unwrap_or(ground.y))
+        });
+        let route =
+            navigator.route(agent, from, to).map_err(|error| self.explain(error, &navigator))?;
+        Ok(route)
     }
 
     fn explain(&self, error: RouteError, navigator: &Navigator) -> Error {

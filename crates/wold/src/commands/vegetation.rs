@@ -4,6 +4,7 @@ use std::io::{Write, stdout};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use wold_bake::Focus;
 use serde_json::{Value, json};
 use wold_baked::glam::{DVec2, Vec3Swizzles};
 use wold_baked::{Area, Standing};
@@ -12,6 +13,7 @@ use wold_source::layers::NewClearing;
 
 use super::objects::add_to_layer;
 use super::{print_json, team};
+use crate::on_demand::{OnError, WorldToRead};
 use crate::open;
 use crate::switches::SwitchArgs;
 use crate::values::{number, numbers, positive};
@@ -93,7 +95,9 @@ impl Near {
     pub(super) fn run(&self) -> Result<()> {
         let centre = DVec2::from(self.at);
         let distance = |instance: &Standing| instance.placement.position.xz().distance(centre);
-        let world = self.switches.apply(open::baked(&self.world)?)?;
+        let focus = Focus { has_vegetation: true, ..Focus::on([Area::around(centre, self.radius)]) };
+        let mut source = WorldToRead::open(&self.world, OnError::Warn)?;
+        let world = self.switches.apply(source.read(&focus)?)?;
         let mut instances = world.vegetation(Area::around(centre, self.radius))?;
         instances.retain(|instance| distance(instance) <= self.radius);
         instances.sort_by(|one, other| distance(one).total_cmp(&distance(other)));

@@ -50,15 +50,14 @@ pub(super) fn run(args: &Args) -> Result<()> {
     }
     let default_pose = PoseArgs::default().resolve(&world)?;
     if window::has_display() {
-        return view::open_window(
-            &world,
-            default_pose,
-            args.size,
-            Budgets::default(),
-            Default::default(),
-            args.day,
-            false,
-        );
+        let settings = view::ViewerSettings {
+            size: args.size,
+            budgets: Budgets::default(),
+            quality: Default::default(),
+            day: args.day,
+            starts_walking: false,
+        };
+        return view::open_window(&world, default_pose, settings, None);
     }
     eprintln!("there is no display, so here are pictures");
     write_pictures(&world, default_pose, args)

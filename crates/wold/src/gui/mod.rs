@@ -1,5 +1,6 @@
 //! The commands that draw: `edit`, `view`, `shot`, `preview`, `fly`, `benchmark`, `demo` and `plant lab`.
 
+mod background_bake;
 mod benchmark;
 mod budget;
 mod controls;
@@ -24,10 +25,11 @@ pub use flight::Flight;
 pub use flight_report::{FlightReport, fly};
 
 use anyhow::Result;
-use bevy::prelude::{App, AssetServer, Commands, Res, Startup};
+use bevy::prelude::{App, AssetServer, Assets, Commands, Res, Startup};
 use bevy_wold::objects::{Save, WorldObjects};
-use bevy_wold::{FloatingOrigin, WoldPlugins, WoldWorld};
+use bevy_wold::{BakedWorldAsset, FloatingOrigin, WoldPlugins, WoldWorld};
 use clap::Subcommand;
+use wold_baked::BakedWorld;
 use wold_format::MANIFEST_FILE;
 use wold_headless::engine;
 
@@ -80,6 +82,17 @@ impl Command {
 /// Adds Wold's plugins and a floating origin, and spawns the baked world that is the app's asset folder.
 pub fn show_world(app: &mut App) {
     show_world_as(app, &Save::default());
+}
+
+/// Does what [`show_world`] does with the manifest that `world` has, which need not be in a file, and with its changes.
+fn show_baked_world(app: &mut App, world: &BakedWorld) {
+    app.add_plugins(WoldPlugins).init_resource::<FloatingOrigin>();
+    let asset = BakedWorldAsset::new(world.manifest().clone(), MANIFEST_FILE.into());
+    let handle = app.world_mut().resource_mut::<Assets<BakedWorldAsset>>().add(asset);
+    let save = world.save().clone();
+    app.add_systems(Startup, move |mut commands: Commands| {
+        commands.spawn((WoldWorld(handle.clone()), WorldObjects::from_save(&save)));
+    });
 }
 
 /// Does what [`show_world`] does, and starts the world with the changes in `save`.

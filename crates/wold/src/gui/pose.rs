@@ -1,11 +1,14 @@
 //! The options that place the camera: `--from`, `--to` and `--camera`.
 
 use anyhow::{Result, ensure};
+use bevy::camera::PerspectiveProjection;
 use bevy::math::DVec3;
+use wold_bake::{Focus, View};
 use wold_baked::BakedWorld;
 use wold_core::{Error, closest_word};
 use wold_headless::Pose;
 
+use crate::on_demand::WorldToRead;
 use crate::values::numbers;
 
 /// The most metres from the origin, along any axis, at which a camera or its target may be.
@@ -28,6 +31,18 @@ impl PoseArgs {
     /// Whether any option places the camera.
     pub(super) fn is_given(&self) -> bool {
         self.from.is_some() || self.camera.is_some()
+    }
+
+    /// The pose, and a bake of `source` that has all that a picture of `size` pixels shows from there.
+    pub(super) fn read_view(&self, source: &mut WorldToRead, [_, height]: [u32; 2]) -> Result<(BakedWorld, Pose)> {
+        let coarse = source.read(&Focus { has_distant_ground: true, ..Focus::default() })?;
+        let pose = self.resolve(&coarse)?;
+        if !source.is_on_demand() {
+            return Ok((coarse, pose));
+        }
+        let focal_pixels = height as f32 / 2.0 / (PerspectiveProjection::default().fov / 2.0).tan();
+        let view = View { position: pose.from, focal_pixels };
+        Ok((source.read(&Focus { view: Some(view), ..Focus::default() })?, pose))
     }
 
     /// The pose that the options give, or else that of the world's first camera, or else an overview.

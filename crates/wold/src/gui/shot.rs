@@ -13,10 +13,11 @@ use wold_headless::{Backend, HeadlessApp, Pose};
 use super::day::DayArgs;
 use super::pose::PoseArgs;
 use super::quality::QualityArgs;
-use super::{budget, picture, show_world_as};
+use super::{budget, picture, show_baked_world};
+use crate::on_demand::{OnError, WorldToRead};
 use crate::output::Output;
 use crate::switches::SwitchArgs;
-use crate::{open, values};
+use crate::values;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -78,8 +79,9 @@ impl From<Show> for DebugView {
 pub(super) fn run(args: &Args) -> Result<()> {
     picture::check_path(&args.output)?;
     Output::new(&args.output, args.force).reading_world(&args.world).check()?;
-    let world = args.switches.apply(open::baked(&args.world)?)?;
-    let pose = args.pose.resolve(&world)?;
+    let mut source = WorldToRead::open(&args.world, OnError::Warn)?;
+    let (world, pose) = args.pose.read_view(&mut source, args.size)?;
+    let world = args.switches.apply(world)?;
     let budgets = budget::share_among_pools(&world, args.budget)?;
     let mut app = still_app(&world, args.size, budgets, args.show.into(), args.time)?;
     args.quality.apply(app.app.world_mut(), app.camera);
@@ -104,7 +106,7 @@ pub(super) fn still_app(
             ..default()
         };
         app.insert_resource(terrain).insert_resource(objects).insert_resource(budgets);
-        show_world_as(app, world.save());
+        show_baked_world(app, world);
         picture::freeze_time(app.world_mut(), seconds);
     })?;
 

@@ -10,18 +10,22 @@ use bevy_wold::prelude::*;
 use wold_baked::BakedWorld;
 use wold_headless::Pose;
 
+use super::background_bake::BackgroundBake;
 use super::controls::{self, FlyCamera};
 use super::day::DayArgs;
 use super::pose::PoseArgs;
 use super::quality::QualityArgs;
 use super::walking::{Walker, WalkingPlugin};
 use super::window::{self, WindowedApp};
-use super::{budget, show_world_as};
+use super::{budget, show_baked_world, show_world_as};
+use crate::on_demand::{OnError, WorldToRead};
 use crate::switches::SwitchArgs;
-use crate::{open, values};
+use crate::values;
 
 /// The floating origin starts at the multiple of this many metres that is nearest to the camera.
 const ORIGIN_STEP: f64 = 256.0;
+/// A large world with no bake opens with the detail of a picture this small, and the rest follows.
+const FIRST_VIEW_SIZE: [u32; 2] = [256, 144];
 /// The seconds between updates of the line of statistics.
 const STATISTICS_PERIOD: f32 = 0.25;
 
@@ -50,33 +54,46 @@ pub(crate) struct Args {
 
 /// Bakes the world if it needs that, and shows it until the window closes.
 pub(super) fn run(args: &Args) -> Result<()> {
-    let world = args.switches.apply(open::baked(&args.world)?)?;
-    let budgets = budget::share_among_pools(&world, args.budget)?;
-    open_window(
-        &world,
-        args.pose.resolve(&world)?,
-        args.size,
-        budgets,
-        args.quality,
-        args.day,
-        args.walk,
-    )
+    let mut source = WorldToRead::open(&args.world, OnError::Warn)?;
+    let (world, pose) = args.pose.read_view(&mut source, FIRST_VIEW_SIZE)?;
+    let world = args.switches.apply(world)?;
+    let settings = ViewerSettings {
+        size: args.size,
+        budgets: budget::share_among_pools(&world, args.budget)?,
+        quality: args.quality,
+        day: args.day,
+        starts_walking: args.walk,
+    };
+    let background = match source {
+        WorldToRead::OnDemand(large) => Some(BackgroundBake::start(*large, pose.from.xz())),
+        WorldToRead::Whole(..) => None,
+    };
+    open_window(&world, pose, settings, background.as_ref())
 }
 
-/// Shows `world` from a fly camera that starts at `pose`, until the window closes.
-pub(super) fn open_window(
-    world: &BakedWorld,
-    pose: Pose,
-    size: [u32; 2],
-    budgets: Budgets,
-    quality: QualityArgs,
-    day: DayArgs,
-    starts_walking: bool,
-) -> Result<()> {
+/// What the viewer's window is like.
+pub(super) struct ViewerSettings {
+    /// In pixels.
+    pub(super) size: [u32; 2],
+    pub(super) budgets: Budgets,
+    pub(super) quality: QualityArgs,
+    pub(super) day: DayArgs,
+    pub(super) starts_walking: bool,
+}
+
+/// Shows `world` from a fly camera that starts at `pose`, until the window closes. It follows a `background` bake, or else the disk.
+pub(super) fn open_window(world: &BakedWorld, pose: Pose, settings: ViewerSettings, background: Option<&BackgroundBake>) -> Result<()> {
+    let ViewerSettings { size, budgets, quality, day, starts_walking } = settings;
     let WindowedApp { mut app, is_software } = window::open(world.folder(), size, default())?;
     let origin = WorldOrigin((pose.from.xz() / ORIGIN_STEP).round() * ORIGIN_STEP);
-    app.init_resource::<LiveReload>().insert_resource(budgets).insert_resource(origin);
-    show_world_as(&mut app, world.save());
+    app.insert_resource(budgets).insert_resource(origin);
+    if let Some(background) = background {
+        show_baked_world(&mut app, world);
+        background.follow_in(&mut app);
+    } else {
+        app.init_resource::<LiveReload>();
+        show_world_as(&mut app, world.save());
+    }
     let msaa = window::choose_quality(&mut app, is_software);
 
     let controls = (

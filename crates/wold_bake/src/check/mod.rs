@@ -131,6 +131,7 @@ fn with_level<R>(
         fingerprints,
         store: None,
         old: &Index::default(),
+        scope: None,
         progress: &|_, _, _| (),
     };
     let mut library = Library::bake(&inputs)?;

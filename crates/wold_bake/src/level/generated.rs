@@ -88,7 +88,7 @@ impl<'a> Generated<'a> {
             let entry = GeneratorEntry::of(&output, &source, &placer, input_hash);
             Ok(GeneratorRun { source, entry, output: OnceLock::from(Ok(output)) })
         };
-        let sources: Vec<GeneratorSource> = GeneratorSource::all(inputs.layers)
+        let sources: Vec<GeneratorSource> = GeneratorSource::in_scope(inputs)
             .filter(|source| !source.generator.is_water())
             .collect();
         let outcomes: Vec<Result<GeneratorRun>> = sources.into_par_iter().map(start).collect();

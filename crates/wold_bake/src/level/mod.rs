@@ -64,6 +64,12 @@ impl<'a> GeneratorSource<'a> {
         })
     }
 
+    /// Every generator that a bake works on, in the order of its files.
+    pub(crate) fn in_scope(inputs: &BakeInputs<'a>) -> impl Iterator<Item = Self> + use<'a> {
+        let scope = inputs.scope;
+        Self::all(inputs.layers).filter(move |source| scope.is_none_or(|scope| scope.has_generator(source.generator.id)))
+    }
+
     /// What must hold for it to be there. A zone is there in every state.
     pub(crate) fn condition(&self) -> Option<&'a Condition> {
         self.file.condition().filter(|_| !matches!(self.generator.shape, GeneratorShape::Zone(_)))
@@ -100,14 +106,14 @@ impl<'a> Level<'a> {
         errors: &mut Vec<Error>,
     ) -> Result<Self> {
         let mut water = WaterStep::lay_out(inputs, &ground.untouched(), errors);
-        let mut roads = Roads::lay_out(inputs.layers, &ground.untouched());
+        let mut roads = Roads::lay_out(inputs, &ground.untouched());
         roads.cross(&mut water.network);
         let footprints = Footprints::new(inputs.layers, library);
         let mut stamps = StampStep::new(inputs, &library.stamps);
         stamps.carve(&water, ground);
         stamps.place_layer_stamps(inputs, &roads, ground, errors)?;
 
-        let sources: Vec<GeneratorSource> = GeneratorSource::all(inputs.layers)
+        let sources: Vec<GeneratorSource> = GeneratorSource::in_scope(inputs)
             .filter(|source| {
                 source.generator.sources().any(|source| library.stamps.of(source).is_some())
             })

@@ -17,6 +17,7 @@ use wold_format::{FALLBACK_TEXTURE_SIZE, FileKind};
 use wold_mesh::tools::{AlphaUse, decode_image, texture_mipmaps};
 use wold_mesh::{Bitmap, TextureSlot};
 
+use crate::cache::Shareable;
 use crate::BAKE_VERSION;
 use crate::inputs::BakeInputs;
 use crate::store::StoredFile;
@@ -38,6 +39,14 @@ pub(super) struct ImageEntry {
     pub(super) bytes: u64,
     /// The RGBA texels of its low-resolution fallback.
     pub(super) fallback: Vec<u8>,
+}
+
+impl Shareable for ImageEntry {
+    const KIND: &str = "images";
+
+    fn shared_files(&self) -> Vec<(&str, StoredFile)> {
+        vec![(FileKind::Image.extension(), self.file)]
+    }
 }
 
 /// An image file, and what it is used for.
@@ -84,6 +93,9 @@ impl<'a> ImageBaker<'a> {
     }
 
     fn bake_anew(&self, image: &ImageUse, input_hash: ContentId) -> Result<ImageEntry> {
+        if let Some(shared) = self.inputs.fetch(input_hash) {
+            return Ok(shared);
+        }
         let decoded = self.decode(image.bytes, image.file)?;
         let texels = &prepared(&decoded, image.alpha);
         let file = match self.inputs.store {

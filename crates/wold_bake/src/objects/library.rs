@@ -32,7 +32,7 @@ pub(crate) struct Library {
     /// A catalogue with no zones yet.
     pub(super) catalogue: Catalogue,
     /// The entries for the next bake's index, with no zones yet.
-    pub(super) entries: ObjectEntries,
+    pub(crate) entries: ObjectEntries,
     /// For each mesh, the file of its proxy meshes.
     pub(super) proxy_files: BTreeMap<ContentId, ContentId>,
     /// For each mesh that has triangles, the least and the greatest corner of the box around it.

@@ -23,6 +23,7 @@ use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, Error, Result};
 use wold_format::{Catalogue, Landmark, Section, sections};
 
+use crate::cache::Offer;
 use crate::inputs::BakeInputs;
 use crate::level::Generated;
 use crate::store::StoredFile;
@@ -54,6 +55,24 @@ impl ObjectEntries {
             .chain(self.media.values().map(|media| media.file))
             .chain(self.zones.values().map(|zone| zone.file))
             .chain(stand_ins)
+    }
+
+    /// Takes over some `newer` entries, in place of any for the same things.
+    pub(crate) fn absorb(&mut self, newer: Self) {
+        self.models.extend(newer.models);
+        self.images.extend(newer.images);
+        self.assets.extend(newer.assets);
+        self.media.extend(newer.media);
+        self.zones.extend(newer.zones);
+    }
+
+    /// Each entry that is worth sharing with other machines.
+    pub(crate) fn offers(&self) -> impl Iterator<Item = Offer> {
+        let models = self.models.values().map(|model| Offer::new(model.input_hash(), model));
+        models
+            .chain(self.images.iter().map(|(&hash, image)| Offer::new(hash, image)))
+            .chain(self.media.iter().map(|(&hash, media)| Offer::new(hash, media)))
+            .chain(self.zones.values().map(|zone| Offer::new(zone.input_hash, zone)))
     }
 
     /// Each `[[object]]` that has a name or a tag.

@@ -17,6 +17,7 @@ use wold_mesh::{Alpha, Collision, Material, Sampler, TextureMap, TextureSlot};
 
 use super::images::{ImageBaker, ImageEntry, ImageUse};
 use super::proxies::proxies_of;
+use crate::cache::Shareable;
 use crate::BAKE_VERSION;
 use crate::inputs::BakeInputs;
 use crate::store::StoredFile;
@@ -50,6 +51,25 @@ pub(super) struct ModelEntry {
     pub(super) slots: Vec<String>,
 }
 
+impl ModelEntry {
+    /// The hash of all that the model is made from.
+    pub(super) fn input_hash(&self) -> ContentId {
+        input_hash(&self.sources, self.collision, self.is_mirrored)
+    }
+}
+
+fn input_hash(sources: &[(String, Option<ContentId>)], collision: [Option<Collision>; 2], is_mirrored: bool) -> ContentId {
+    ContentId::of_value(&(BAKE_VERSION, sources, collision, is_mirrored))
+}
+
+impl Shareable for ModelEntry {
+    const KIND: &str = "models";
+
+    fn shared_files(&self) -> Vec<(&str, StoredFile)> {
+        self.files.iter().map(|(extension, file)| (extension.as_str(), *file)).collect()
+    }
+}
+
 /// A model's entry, with those of its images.
 pub(super) struct BakedModel {
     pub(super) entry: ModelEntry,
@@ -78,6 +98,10 @@ pub(super) fn bake(
         let content = source_hash(inputs, &dependency);
         sources.push((dependency.into(), content));
     }
+    let collision = inputs.world.collision(path);
+    if let Some(shared) = fetch(inputs, input_hash(&sources, collision, is_mirrored)) {
+        return Ok(shared);
+    }
     let scene = gltf.read()?;
 
     let mut baker = ModelBaker {
@@ -91,7 +115,6 @@ pub(super) fn bake(
     };
     let mesh = baker.bake_mesh(is_mirrored)?;
     let (radius, proxy_file) = baker.bake_proxies()?;
-    let collision = inputs.world.collision(path);
     let collider = baker.bake_collider(collision, file)?;
 
     let ModelBaker { files, resources, images, .. } = baker;
@@ -123,6 +146,13 @@ fn source_hash(inputs: &BakeInputs, path: &str) -> Option<ContentId> {
         return None;
     }
     inputs.fingerprints.of(path).ok()
+}
+
+/// The model with these inputs, if a shared cache has it and all of its images.
+fn fetch(inputs: &BakeInputs, input_hash: ContentId) -> Option<BakedModel> {
+    let entry: ModelEntry = inputs.fetch(input_hash)?;
+    let images = entry.images.iter().map(|&hash| Some((hash, inputs.fetch(hash)?))).collect::<Option<_>>()?;
+    Some(BakedModel { entry, images })
 }
 
 /// The last bake's model, if its sources are the same and its files are still whole.

@@ -33,6 +33,13 @@ impl ZonePlan<'_> {
         self.written?.outline.as_ref()
     }
 
+    /// Rectangles that together hold the zone's outline and the origins of its objects.
+    fn areas(&self) -> impl Iterator<Item = Area> {
+        let written = self.shares.iter().map(|(_, share)| share.bounds);
+        let written = written.chain(self.drawn_outline().map(Outline::bounds)).map(|[low, high]| Area { low, high });
+        written.chain(self.generated.iter().map(|(_, share)| share.area))
+    }
+
     pub(super) fn object_count(&self) -> usize {
         let written: usize = self.shares.iter().map(|(_, share)| share.objects.len()).sum();
         let generated: usize = self.generated.iter().map(|(_, share)| share.count as usize).sum();
@@ -115,6 +122,9 @@ pub(super) fn plan<'a>(
         if zone.outline.is_some() || plans.contains_key(zone.name.as_str()) {
             plans.entry(&zone.name).or_default().written = Some(zone);
         }
+    }
+    if let Some(scope) = inputs.scope {
+        plans.retain(|_, plan| plan.areas().any(|area| scope.reaches(area)));
     }
     plans
 }

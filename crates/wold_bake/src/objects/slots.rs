@@ -20,6 +20,7 @@ use wold_terrain::codec::compress;
 use super::library::errors_at_first_users;
 use super::models::RECORD_BYTES;
 use super::{Library, images};
+use crate::cache::Shareable;
 use crate::BAKE_VERSION;
 use crate::inputs::{BakeInputs, UnplacedError};
 use crate::store::StoredFile;
@@ -37,6 +38,15 @@ type SlotsByMesh<'a> = BTreeMap<ContentId, BTreeSet<&'a str>>;
 pub(super) struct MediaEntry {
     pub(super) file: StoredFile,
     memory_bytes: u64,
+    is_film: bool,
+}
+
+impl Shareable for MediaEntry {
+    const KIND: &str = "media";
+
+    fn shared_files(&self) -> Vec<(&str, StoredFile)> {
+        vec![(if self.is_film { FILM_EXTENSION } else { BakedTexture::EXTENSION }, self.file)]
+    }
 }
 
 /// The extension of the baked file for a use.
@@ -54,7 +64,7 @@ fn bake_film(inputs: &BakeInputs, file: &Path) -> Result<MediaEntry> {
     // A picture in 4:2:0 takes a byte and a half for each pixel.
     let memory_bytes = bytes.len() as u64 + FILM_PICTURES * width * height * 3 / 2;
     let id = Film::FORMAT.stated_id(&bytes, file)?;
-    Ok(MediaEntry { file: inputs.put_as(FILM_EXTENSION, (bytes, id))?, memory_bytes })
+    Ok(MediaEntry { is_film: true, file: inputs.put_as(FILM_EXTENSION, (bytes, id))?, memory_bytes })
 }
 
 /// Stores an image: block-compressed if it is an albedo or a normal map, and otherwise exactly.
@@ -70,11 +80,11 @@ fn bake_texture(inputs: &BakeInputs, usage: FileUsage, file: &Path) -> Result<Me
         let slot = if is_color { TextureSlot::BaseColor } else { TextureSlot::Normal };
         let ktx2 = images::compress(&image, slot, alpha, file)?;
         let file = write(BakedTexture::Ktx2 { is_color, bytes: &ktx2 })?;
-        Ok(MediaEntry { file, memory_bytes: images::compressed_bytes(&image) })
+        Ok(MediaEntry { is_film: false, file, memory_bytes: images::compressed_bytes(&image) })
     } else {
         let Texture { size, levels, texels, .. } = Texture::new(usage, &image);
         let file = write(BakedTexture::Exact { size, levels, packed: &compress(&texels) })?;
-        Ok(MediaEntry { file, memory_bytes: texels.len() as u64 })
+        Ok(MediaEntry { is_film: false, file, memory_bytes: texels.len() as u64 })
     }
 }
 
@@ -128,8 +138,9 @@ impl Library {
         let from_last_bake = || {
             inputs.old.objects.media.get(&input_hash).filter(|old| inputs.has(extension, old.file))
         };
-        let entry = match self.entries.media.get(&input_hash).or_else(from_last_bake) {
-            Some(&known) => known,
+        let known = self.entries.media.get(&input_hash).or_else(from_last_bake).copied();
+        let entry = match known.or_else(|| inputs.fetch(input_hash)) {
+            Some(known) => known,
             None if usage == FileUsage::Film => bake_film(inputs, file)?,
             None => bake_texture(inputs, usage, file)?,
         };

@@ -17,6 +17,7 @@ use wold_terrain::stamps::Owner;
 use super::Library;
 use super::plans::ZonePlan;
 use super::stand_in::StandInBaker;
+use crate::cache::Shareable;
 use crate::ground::Ground;
 use crate::level::Generated;
 use crate::store::{Store, StoredFile};
@@ -33,7 +34,7 @@ const SMALL_VOLUME_REACH: f32 = 16.0;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct ZoneEntry {
     /// The hash of all that went into the zone.
-    input_hash: ContentId,
+    pub(super) input_hash: ContentId,
     pub(super) info: ZoneInfo,
     pub(super) file: StoredFile,
     pub(super) stand_ins: Vec<StoredFile>,
@@ -47,6 +48,15 @@ impl ZoneEntry {
         self.input_hash == input_hash
             && store.has(FileKind::Zone, self.file)
             && self.stand_ins.iter().all(|&file| store.has(FileKind::StandIn, file))
+    }
+}
+
+impl Shareable for ZoneEntry {
+    const KIND: &str = "zones";
+
+    fn shared_files(&self) -> Vec<(&str, StoredFile)> {
+        let stand_ins = self.stand_ins.iter().map(|&file| (FileKind::StandIn.extension(), file));
+        stand_ins.chain([(FileKind::Zone.extension(), self.file)]).collect()
     }
 }
 
@@ -108,20 +118,29 @@ impl PlacedObject<'_> {
 }
 
 /// Bakes each planned zone that the last bake lacks, in parallel, and counts them in the report.
-pub(super) fn bake(
+pub(super) fn bake<'a>(
     context: &mut BakeContext,
     library: &Library,
-    plans: &BTreeMap<&str, ZonePlan>,
+    plans: &'a BTreeMap<&'a str, ZonePlan<'a>>,
 ) -> Result<BTreeMap<String, ZoneEntry>> {
     let inputs = context.inputs;
     let baker = ZoneBaker::new(context.store, library, context.ground, context.generated);
     let seen = AtomicU64::new(0);
     let baked = AtomicU64::new(0);
-    let entries = plans.par_iter().map(|(&name, plan)| {
-        let input_hash = baker.input_hash(plan);
-        let entry = match inputs.old.objects.zones.get(name) {
-            Some(old) if old.is_current(input_hash, baker.store) => old.clone(),
-            _ => {
+    let look_up = |(&name, plan): (&&'a str, &'a ZonePlan<'a>)| {
+        let input_hash = baker.input_hash(name, plan);
+        let old = inputs.old.objects.zones.get(name).filter(|old| old.is_current(input_hash, baker.store));
+        (name, plan, input_hash, old)
+    };
+    let zones: Vec<_> = plans.par_iter().map(look_up).collect();
+    if let Some(cache) = &baker.store.cache {
+        let lacking: Vec<ContentId> = zones.iter().filter(|(.., old)| old.is_none()).map(|&(_, _, hash, _)| hash).collect();
+        cache.prefetch::<ZoneEntry>(baker.store, &lacking, inputs.progress);
+    }
+    let entries = zones.into_par_iter().map(|(name, plan, input_hash, old)| {
+        let entry = match old.cloned().or_else(|| baker.store.fetch(input_hash)) {
+            Some(known) => known,
+            None => {
                 baked.fetch_add(1, Relaxed);
                 baker.bake_zone(name, plan, input_hash)?
             }
@@ -174,7 +193,7 @@ impl<'a> ZoneBaker<'a> {
     }
 
     /// The hash of all that goes into a zone.
-    fn input_hash(&self, plan: &ZonePlan) -> ContentId {
+    fn input_hash(&self, name: &str, plan: &ZonePlan) -> ContentId {
         let mut heights = Vec::new();
         for (state, areas) in plan.resting_areas() {
             heights
@@ -193,6 +212,7 @@ impl<'a> ZoneBaker<'a> {
         let blueprints = ContentId::of_all(plan.blueprints.iter().map(hash_of));
         ContentId::of_value(&(
             BAKE_VERSION,
+            name,
             plan.written,
             self.library.catalogue.reach,
             heights,

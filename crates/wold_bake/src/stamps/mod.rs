@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use wold_core::{Condition, Error, Grid, ObjectId, Placement, Result, SECTOR_CELLS};
 use wold_format::{Section, StampChunkFile, StampIndex, sections};
 use wold_source::layers::{LayerFile, LayerStamp, Object};
-use wold_terrain::Terrain;
+use wold_terrain::{Area, Terrain};
 use wold_terrain::primitives::StampPrimitive;
 use wold_terrain::stamps::{Owner, Shape, Stamp, StampError};
 
@@ -68,6 +68,12 @@ impl<'a> StampStep<'a> {
         errors: &mut Vec<Error>,
     ) -> Result<()> {
         let mut designs: Vec<&LayerDesign> = self.designs.of_layers.iter().collect();
+        if let Some(scope) = inputs.scope {
+            designs.retain(|LayerDesign { written, .. }| match written.kind() {
+                "road" => scope.has_generator(written.id),
+                _ => scope.is_near(Area::around(written.placement.position.xz(), Stamp::MAX_SIZE.into())),
+            });
+        }
         designs.sort_by_cached_key(|design| sector_of(ground.grid(), &design.written.placement));
         let to_primitives = |LayerDesign { written, .. }: &LayerDesign| {
             if let Some(primitives) = roads.primitives(written.id, &written.stamp, &self.materials)
@@ -132,6 +138,9 @@ impl<'a> StampStep<'a> {
     ) -> Result<Vec<PlacedCopy<'a>>> {
         let copies_in = |file: &'a LayerFile| {
             let mut objects: Vec<_> = file.objects()?.iter().enumerate().collect();
+            if let Some(scope) = inputs.scope {
+                objects.retain(|(_, object)| scope.is_near(Area::around(object.placement.position.xz(), 0.0)));
+            }
             objects.sort_by_cached_key(|(_, object)| sector_of(ground.grid(), &object.placement));
             let copies = objects.into_iter().filter_map(|(index, object)| {
                 self.copy(object, file.condition(), ground, |cause, help| {

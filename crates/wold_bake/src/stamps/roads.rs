@@ -5,13 +5,14 @@ use std::ops::Range;
 
 use glam::{DVec2, Vec3Swizzles};
 use wold_core::ObjectId;
-use wold_source::layers::{GeneratorShape, Layers, RoadDetails, Route};
+use wold_source::layers::{GeneratorShape, RoadDetails, Route};
 use wold_terrain::primitives::StampPrimitive;
 use wold_terrain::roads::{Precedence, RoadProfile, join};
 use wold_terrain::stamps::{Owner, Stamp};
 use wold_terrain::{Curve, Terrain};
 use wold_water::{Crossing, Network};
 
+use crate::inputs::BakeInputs;
 use crate::level::GeneratorSource;
 
 /// The metres from a road's middle to each wheel track, unless the road is too narrow for that.
@@ -44,14 +45,14 @@ struct Road<'a> {
 
 impl<'a> Roads<'a> {
     /// Lays every road over the `untouched` ground.
-    pub(crate) fn lay_out(layers: &'a Layers, untouched: &Terrain) -> Self {
-        let stamps = layers.files().iter().flat_map(|file| file.stamps());
+    pub(crate) fn lay_out(inputs: &BakeInputs<'a>, untouched: &Terrain) -> Self {
+        let stamps = inputs.layers.files().iter().flat_map(|file| file.stamps());
         let levels: BTreeMap<ObjectId, bool> = stamps
             .filter(|written| written.kind() == "road")
             .map(|road| (road.id, road.stamp.level.is_some()))
             .collect();
         let mut roads = Vec::new();
-        for source in GeneratorSource::all(layers) {
+        for source in GeneratorSource::in_scope(inputs) {
             if let GeneratorShape::Road(route, details) = &source.generator.shape {
                 let is_level = levels[&source.generator.id];
                 roads.push(Road { source, route, details, is_level, junctions: Vec::new() });

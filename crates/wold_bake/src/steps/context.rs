@@ -12,6 +12,7 @@ use wold_format::{CustomFile, FileKind};
 use wold_source::SourceWorld;
 use wold_source::layers::Layers;
 
+use crate::cache::Shareable;
 use crate::ground::Ground;
 use crate::index::Index;
 use crate::inputs::BakeInputs;
@@ -54,6 +55,14 @@ impl JobEntry {
     }
 }
 
+impl Shareable for JobEntry {
+    const KIND: &str = "jobs";
+
+    fn shared_files(&self) -> Vec<(&str, StoredFile)> {
+        self.files().map(|file| (FileKind::Custom.extension(), file)).collect()
+    }
+}
+
 impl<'a> BakeContext<'a> {
     /// The source world.
     pub fn world(&self) -> &'a SourceWorld {
@@ -79,11 +88,11 @@ impl<'a> BakeContext<'a> {
             .map_err(|error| self.unserialisable("inputs", &error))?;
         let key = ContentId::of(&named_inputs);
 
-        if let Some(old) = self.inputs.old.jobs.get(&key)
-            && self.is_current(old)
-            && let Ok(result) = postcard::from_bytes(&old.result)
+        let old = self.inputs.old.jobs.get(&key).filter(|old| self.is_current(old)).cloned();
+        if let Some(known) = old.or_else(|| self.store.fetch(key).filter(|shared| self.is_current(shared)))
+            && let Ok(result) = postcard::from_bytes(&known.result)
         {
-            self.jobs.lock().insert(key, old.clone());
+            self.jobs.lock().insert(key, known);
             return Ok(result);
         }
 

@@ -8,6 +8,7 @@ use wold_source::SourceWorld;
 use wold_terrain::{RULE_APRON, Rule};
 use wold_vegetation::{Crowns, Habitat};
 
+use super::baker::sectors_to_read;
 use super::{GrowthOverlay, TileEntries, TileEntry, sector_and_ancestors};
 use crate::BAKE_VERSION;
 use crate::store::Store;
@@ -150,4 +151,21 @@ pub(crate) fn stale_sectors(
     let is_stale =
         |&sector: &[i32; 2]| sector_and_ancestors(grid, sector).any(|key| !current.contains(&key));
     Ok(grid.tiles(0).points().filter(is_stale).collect())
+}
+
+/// The share of the sectors that `old` lacks or has out of date, going by a sample of them.
+pub(crate) fn stale_share(world: &SourceWorld, settings: &TileSettings, old: &TileEntries) -> Result<f64> {
+    const SAMPLE_SIZE: usize = 64;
+
+    let grid = world.grid();
+    // An odd stride does not stay in one column of a world that is a power of two wide.
+    let stride = (grid.tiles(0).area() / SAMPLE_SIZE) | 1;
+    let sample: Vec<[i32; 2]> = grid.tiles(0).points().step_by(stride).collect();
+    let hashes = hash_sectors(world, sectors_to_read(grid, &sample))?;
+    let is_stale = |&&[x, z]: &&[i32; 2]| {
+        let key = TileKey { level: 0, x, z };
+        old.get(&key).is_none_or(|old| old.input_hash != settings.sector_input_hash(grid, key, &hashes))
+    };
+    // One stale sector in the sample is as likely a single edit as a share of the world.
+    Ok(sample.iter().filter(is_stale).count().saturating_sub(1) as f64 / sample.len() as f64)
 }

@@ -1,38 +1,32 @@
 //! Bakes the sectors and the pyramid above them, depth first, so that memory stays small.
 
+mod baker;
 mod colors;
 mod growth;
 mod inputs;
+mod provisional;
+mod sparse;
 
 pub(crate) use growth::GrowthOverlay;
-pub(crate) use inputs::{TileSettings, stale_sectors};
+pub(crate) use inputs::{TileSettings, stale_sectors, stale_share};
+pub(crate) use sparse::{SparseTiles, WantedTiles};
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use glam::Vec2;
-use parking_lot::Mutex;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{DefaultHashBuilder, OptionsBuilder, UnitWeighter};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wold_core::{
-    ContentId, Grid, IoContext, Progress, Raster, Rect, Result, SECTOR_CELLS, TileKey,
-};
-use wold_format::{FileKind, TileFile};
+use wold_core::{ContentId, Grid, Progress, Rect, Result, SECTOR_CELLS, TileKey};
+use wold_format::FileKind;
 use wold_source::SourceWorld;
-use wold_terrain::{Quadrant, RuleGround, Tile, apply_rules};
-use wold_vegetation::{PackedMaps, SectorGround, SectorMaps};
+use wold_terrain::{Area, Quadrant};
 
-use self::colors::color_map;
-use self::inputs::SectorHashes;
+use self::baker::TileBaker;
 use crate::BakeReport;
+use crate::cache::Shareable;
 use crate::store::{Store, StoredFile};
-
-/// A quarter of a mebibyte each. Most of a sector's neighbours are baked within this many.
-const CACHED_SECTORS: usize = 384;
 
 pub(crate) type TileEntries = BTreeMap<TileKey, TileEntry>;
 /// What tiles give their parents, by the hash of all that went into that.
@@ -42,7 +36,7 @@ pub(crate) type QuadrantCache = Cache<ContentId, Arc<Quadrant>>;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct TileEntry {
     /// The hash of all that went into the tile.
-    input_hash: ContentId,
+    pub(crate) input_hash: ContentId,
     pub(crate) file: StoredFile,
     /// The bytes of the file that its heights take.
     pub(crate) height_bytes: u32,
@@ -70,6 +64,15 @@ impl TileEntry {
     }
 }
 
+impl Shareable for TileEntry {
+    const KIND: &str = "tiles";
+
+    fn shared_files(&self) -> Vec<(&str, StoredFile)> {
+        let maps = self.maps.map(|maps| (FileKind::Maps.extension(), maps.file));
+        maps.into_iter().chain([(FileKind::Tile.extension(), self.file)]).collect()
+    }
+}
+
 /// Some sectors to bake, in a world whose other tiles stay as they are.
 #[derive(Clone, Copy)]
 pub(crate) struct PartialBake<'a> {
@@ -94,6 +97,12 @@ pub(crate) fn recency_cache<K: Eq + Hash, V: Clone>(capacity: usize) -> Cache<K,
     Cache::with_options(options, UnitWeighter, hasher, DefaultLifecycle::default())
 }
 
+/// The ground that a tile covers, which may reach past the world.
+pub(crate) fn area_of_tile(grid: &Grid, key: TileKey) -> Area {
+    let samples = key.samples(SECTOR_CELLS);
+    Area::new(grid.position(samples.first).into(), grid.position(samples.last).into())
+}
+
 /// The key of a sector's tile, and of each one above it.
 fn sector_and_ancestors(grid: &Grid, [x, z]: [i32; 2]) -> impl Iterator<Item = TileKey> + use<> {
     (0..=grid.top_level()).map(move |level| TileKey { level: 0, x, z }.ancestor(level))
@@ -112,228 +121,33 @@ pub(crate) fn bake(
     let tiles_to_visit = partial.map(|partial| {
         partial.sectors.iter().flat_map(|&sector| sector_and_ancestors(grid, sector)).collect()
     });
-    let baker = TileBaker {
-        world,
-        grid,
-        settings,
-        tiles_to_visit,
-        quadrants: partial.map(|partial| partial.quadrants),
-        sector_hashes: inputs::hash_sectors(world, sectors_to_read(grid, partial))?,
-        sector_heights: recency_cache(CACHED_SECTORS),
-        store,
-        old,
-        entries: Mutex::default(),
-        sectors_seen: AtomicU64::new(0),
-        sectors_baked: AtomicU64::new(0),
-        progress,
-    };
-    for root in grid.roots() {
-        baker.visit(root)?;
-    }
-    let sectors_baked = baker.sectors_baked.into_inner();
-    let sectors_reused = baker.sectors_seen.into_inner() - sectors_baked;
-    let report = BakeReport { sectors_baked, sectors_reused, ..BakeReport::default() };
-    Ok((baker.entries.into_inner(), report))
+    let sectors = partial.map_or_else(|| grid.tiles(0).points().collect(), |partial| partial.sectors.to_vec());
+    let mut baker = TileBaker::new(world, settings, &sectors, store, old, progress)?;
+    baker.tiles_to_visit = tiles_to_visit;
+    baker.quadrants = partial.map(|partial| partial.quadrants);
+    let roots: Vec<TileKey> = grid.roots().collect();
+    baker.visit_all(&roots)?;
+    Ok(baker.finish())
 }
 
-/// The sectors of the source that a bake reads: all, or those of a part with their neighbours.
-fn sectors_to_read(grid: &Grid, partial: Option<PartialBake>) -> BTreeSet<[i32; 2]> {
-    let all = grid.samples.sectors();
-    let Some(partial) = partial else { return all.points().collect() };
-    let neighbourhood = |&at: &[i32; 2]| Rect { first: at, last: at }.grown(1).intersection(&all);
-    partial.sectors.iter().filter_map(neighbourhood).flat_map(Rect::points).collect()
+/// Bakes the tiles that `old` lacks of those under some `tops`, those included. Returns the entries of them all.
+pub(crate) fn bake_subtrees(
+    world: &SourceWorld,
+    settings: &TileSettings,
+    tops: &[TileKey],
+    store: &Store,
+    old: &TileEntries,
+    progress: Progress,
+) -> Result<(TileEntries, BakeReport)> {
+    let sectors: Vec<[i32; 2]> = tops.iter().flat_map(|&top| sectors_under(world.grid(), top)).collect();
+    let baker = TileBaker::new(world, settings, &sectors, store, old, progress)?;
+    baker.visit_all(tops)?;
+    Ok(baker.finish())
 }
 
-/// One walk over the quadtree of tiles.
-struct TileBaker<'a> {
-    world: &'a SourceWorld,
-    grid: &'a Grid,
-    settings: &'a TileSettings,
-    /// The tiles to look at, unless that is all of them.
-    tiles_to_visit: Option<BTreeSet<TileKey>>,
-    quadrants: Option<&'a QuadrantCache>,
-    sector_hashes: SectorHashes,
-    sector_heights: Cache<[i32; 2], Arc<Raster<i32>>>,
-    store: &'a Store,
-    old: &'a TileEntries,
-    /// The entry of each tile that has been looked at.
-    entries: Mutex<TileEntries>,
-    sectors_seen: AtomicU64,
-    sectors_baked: AtomicU64,
-    progress: Progress<'a>,
-}
-
-/// A tile that is up to date.
-struct VisitedTile {
-    key: TileKey,
-    entry: TileEntry,
-    /// If the tile was just made, what it gives its parent.
-    quadrant: Option<Quadrant>,
-}
-
-impl TileBaker<'_> {
-    /// Brings a tile and all beneath it up to date.
-    fn visit(&self, key: TileKey) -> Result<VisitedTile> {
-        let is_skipped = self.tiles_to_visit.as_ref().is_some_and(|keys| !keys.contains(&key));
-        if is_skipped && let Some(&entry) = self.old.get(&key) {
-            return Ok(VisitedTile { key, entry, quadrant: None });
-        }
-        let tile = if key.level == 0 { self.visit_sector(key)? } else { self.visit_parent(key)? };
-        self.entries.lock().insert(key, tile.entry);
-        Ok(tile)
-    }
-
-    fn visit_sector(&self, key: TileKey) -> Result<VisitedTile> {
-        let input_hash = self.settings.sector_input_hash(self.grid, key, &self.sector_hashes);
-        let visited = match self.reuse(key, input_hash) {
-            Some(reused) => reused,
-            None => {
-                let (tile, maps) = self.make_sector(key)?;
-                self.sectors_baked.fetch_add(1, Relaxed);
-                self.write(key, input_hash, &tile, [None; 4], maps.as_ref())?
-            }
-        };
-        let seen = self.sectors_seen.fetch_add(1, Relaxed) + 1;
-        (self.progress)("baking", seen, self.grid.tiles(0).area() as u64);
-        Ok(visited)
-    }
-
-    /// Makes a sector's tile, and its probability maps if anything grows in it.
-    fn make_sector(&self, key: TileKey) -> Result<(Tile, Option<SectorMaps>)> {
-        let TileSettings { rules, habitats, palette, overlay, shores, .. } = self.settings;
-        let heights = self.read_heights(self.settings.samples_read_by(self.grid, key))?;
-        if rules.is_empty() {
-            return Ok((Tile::sector(key, &heights, None), None));
-        }
-        let samples = key.samples(SECTOR_CELLS);
-        let inside = |rect: Rect| rect.intersection(&self.grid.samples).expect("the tile exists");
-        let seed = self.world.seed();
-
-        // Rules give the materials, and paint is laid over them.
-        let paint = self.world.paint(inside(samples))?;
-        let water = shores.distances(self.grid, &heights);
-        let for_rules = RuleGround { heights: &heights, water: water.as_ref() };
-        let mut weights = apply_rules(self.grid, seed, rules, for_rules, inside(samples));
-        paint.lay_materials(self.world, &mut weights);
-
-        // Vegetation grows by those materials, and then lays its own floor among them.
-        let painted = |layer: usize| paint.of_vegetation(&self.world.vegetation()[layer].name);
-        let mut maps = None;
-        if !habitats.is_empty() {
-            let stamped = overlay.stamped_materials(self.grid, &weights);
-            let of_areas = overlay.area_paint(self.grid, weights.rect(), painted);
-            let paint_of = |layer: usize| of_areas.get(&layer).or_else(|| painted(layer));
-            let flooded = shores.flooded(self.grid, &heights);
-            let ground =
-                SectorGround { for_rules, flooded: flooded.as_ref(), stamped: stamped.as_ref() };
-            maps = Some(SectorMaps::new(self.grid, seed, habitats, ground, &mut weights, paint_of));
-        }
-
-        let kept_weights = if palette.is_empty() { None } else { Some(&weights) };
-        let mut tile = Tile::sector(key, &heights, kept_weights);
-        if paint.has_colors() {
-            let wider_paint = self.world.paint(inside(samples.grown(1)))?;
-            tile.set_colors(Some(color_map(&wider_paint, samples, &self.grid.samples)));
-        }
-
-        Ok((tile, maps.filter(|maps| !maps.is_bare())))
-    }
-
-    /// The source's heights over some samples, in steps.
-    fn read_heights(&self, samples: Rect) -> Result<Raster<i32>> {
-        let mut heights = Raster::filled(samples, 0);
-        for sector in samples.sectors().points() {
-            let read = || self.world.sector(sector).map(Arc::new);
-            heights.paste(&*self.sector_heights.get_or_insert_with(&sector, read)?);
-        }
-        Ok(heights)
-    }
-
-    /// Visits a coarser tile's children in parallel, and joins them if any has changed.
-    fn visit_parent(&self, key: TileKey) -> Result<VisitedTile> {
-        let children: Vec<VisitedTile> = key
-            .children()
-            .into_par_iter()
-            .filter(|&child| self.grid.has_tile(child))
-            .map(|child| self.visit(child))
-            .collect::<Result<_>>()?;
-        let entries = children.iter().map(|child| (child.key, child.entry));
-        let (child_files, input_hash) = self.settings.parent_inputs(self.grid, key, entries);
-        if let Some(reused) = self.reuse(key, input_hash) {
-            return Ok(reused);
-        }
-        let quadrants: Vec<_> =
-            children.into_iter().map(|child| self.quadrant_of(child)).collect::<Result<_>>()?;
-        let tile = Quadrant::join(&quadrants);
-        drop(quadrants);
-        self.write(key, input_hash, &tile, child_files, None)
-    }
-
-    /// What a tile gives its parent: as it was just made, or from the cache, or from its file.
-    fn quadrant_of(&self, tile: VisitedTile) -> Result<Arc<Quadrant>> {
-        let VisitedTile { key, entry, quadrant } = tile;
-        if let Some(quadrant) = quadrant {
-            return Ok(Arc::new(quadrant));
-        }
-        let Some(cache) = self.quadrants else { return self.read_quadrant(key, entry) };
-        let hash = ContentId::of_value(&(self.settings.hash, key, entry.input_hash));
-        cache.get_or_insert_with(&hash, || self.read_quadrant(key, entry))
-    }
-
-    fn read_quadrant(&self, key: TileKey, entry: TileEntry) -> Result<Arc<Quadrant>> {
-        let (file, bytes) = self.store.read(FileKind::Tile, entry.file.id)?;
-        let (tile, _) = TileFile::decode(&bytes, &file, entry.file.id, key.level)?;
-        let mut maps = None;
-        if let Some(MapsEntry { file, .. }) = entry.maps {
-            let packed: PackedMaps = self.store.get(file.id)?;
-            maps = Some(packed.unpack().in_file(self.store.folder())?);
-        }
-        Ok(Arc::new(self.make_quadrant(key, &tile, maps.as_ref())))
-    }
-
-    /// Works out what a tile gives its parent. From there up, the ground has the colour of its canopy.
-    fn make_quadrant(&self, key: TileKey, tile: &Tile, maps: Option<&SectorMaps>) -> Quadrant {
-        let canopies = &self.settings.canopies;
-        let mut quadrant = Quadrant::of(self.grid, key, tile, &self.settings.palette);
-        if let Some(maps) = maps
-            && canopies.iter().any(|crowns| maps.has(crowns.layer))
-        {
-            let uv = |[x, z]: [i32; 2]| Vec2::new(x as f32, z as f32) / SECTOR_CELLS as f32;
-            quadrant.overlay(|at| maps.canopy_color(canopies, uv(at)).into());
-            quadrant.set_canopy(key, |at| maps.canopy(canopies, uv(at)));
-        }
-        quadrant
-    }
-
-    /// The last bake's tile, if it was made from the same inputs and is still whole.
-    fn reuse(&self, key: TileKey, input_hash: ContentId) -> Option<VisitedTile> {
-        let entry = *self.old.get(&key).filter(|old| old.is_current(input_hash, self.store))?;
-        Some(VisitedTile { key, entry, quadrant: None })
-    }
-
-    /// Stores a tile that was just made, and its maps.
-    fn write(
-        &self,
-        key: TileKey,
-        input_hash: ContentId,
-        tile: &Tile,
-        children: [Option<ContentId>; 4],
-        maps: Option<&SectorMaps>,
-    ) -> Result<VisitedTile> {
-        let file = TileFile::new(tile, children);
-        let bounds = tile.bounds();
-        let mut entry = TileEntry {
-            input_hash,
-            file: self.store.put(FileKind::Tile, file.encode())?,
-            height_bytes: file.packed.height_bytes() as u32,
-            low: bounds.low,
-            high: bounds.high,
-            maps: None,
-        };
-        if let Some(maps) = maps {
-            let file = self.store.write(&maps.pack())?;
-            entry.maps = Some(MapsEntry { file, memory_bytes: maps.bytes() as u32 });
-        }
-        Ok(VisitedTile { key, entry, quadrant: Some(self.make_quadrant(key, tile, maps)) })
-    }
+/// The world's sectors that a tile covers.
+pub(crate) fn sectors_under(grid: &Grid, key: TileKey) -> impl Iterator<Item = [i32; 2]> + use<> {
+    let side = 1 << key.level;
+    let covered = Rect::sized([key.x * side, key.z * side], side as usize, side as usize);
+    covered.intersection(&grid.tiles(0)).into_iter().flat_map(Rect::points)
 }

@@ -5,14 +5,16 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wold_core::{Condition, ContentId, Grid, ObjectId, Result};
+use wold_core::{Condition, ContentId, Grid, ObjectId, Rect, Result};
 use wold_format::{FileKind, VegetationCellFile};
 use wold_terrain::Area;
 use wold_vegetation::{CellEdits, InstanceAddress, ProbabilityField, Scatter, VegetationLayer};
 
-use super::level_edits::LevelEdits;
+use super::level_edits::{CellContributions, LevelEdits};
 use super::plantings::{self, EditsByCell, LayerPlanting, SwitchedEdits};
+use crate::cache::Shareable;
 use crate::store::StoredFile;
+use crate::tiles::area_of_tile;
 use crate::{BAKE_VERSION, BakeContext};
 
 pub(super) type CellEntries = BTreeMap<CellPlace, CellEntry>;
@@ -35,13 +37,21 @@ impl CellPlace {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct CellEntry {
     /// The hash of all that went into the cells.
-    input_hash: ContentId,
+    pub(super) input_hash: ContentId,
     /// The hash of those inputs that all places share.
     pub(super) settings_hash: ContentId,
     /// The cell of each layer that has anything to store.
     pub(super) layers: Vec<StoredCell>,
     /// Each condition that some of the instances depend on, with their ids.
     pub(super) switched: Vec<(Condition, Vec<ObjectId>)>,
+}
+
+impl Shareable for CellEntry {
+    const KIND: &str = "cells";
+
+    fn shared_files(&self) -> Vec<(&str, StoredFile)> {
+        self.layers.iter().map(|cell| (FileKind::Cell.extension(), cell.file)).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -87,7 +97,11 @@ pub(super) fn bake(
     // Stored layers cover the world. Any other has a file only where it has been edited.
     let mut places = BTreeSet::new();
     if let Some(layer) = layers.iter().find(|layer| layer.is_stored) {
-        places.extend(layer.cells_in(terrain.area()).points().map(|at| CellPlace::new(layer, at)));
+        let in_world = layer.cells_in(terrain.area());
+        for area in baked_areas(context) {
+            let cells = layer.cells_in(area).intersection(&in_world);
+            places.extend(cells.into_iter().flat_map(Rect::points).map(|at| CellPlace::new(layer, at)));
+        }
     }
     places.extend(edits.keys().map(|&(layer, at)| CellPlace::new(&layers[layer], at)));
     let level = LevelEdits::new(context, layers);
@@ -104,12 +118,32 @@ pub(super) fn bake(
 
     let settings_hash = settings_hash(layers, context.ground.grid());
     let baker = CellBaker { context, layers, edits, level, settings_hash };
+    if context.inputs.scope.is_some() {
+        places.retain(|&place| baker.sectors_of(place).points().all(|sector| context.ground.sector(sector).is_some()));
+    }
+    if let Some(cache) = &context.store.cache {
+        let hash_if_lacking = |&place: &CellPlace| {
+            let input_hash = baker.input_hash(place, &baker.contributions(place));
+            baker.reusable(place, input_hash).is_none().then_some(input_hash)
+        };
+        let lacking: Vec<ContentId> = places.par_iter().filter_map(hash_if_lacking).collect();
+        cache.prefetch::<CellEntry>(context.store, &lacking, context.inputs.progress);
+    }
     let done = AtomicU64::new(0);
     let entries = places.par_iter().map(|&place| {
         (context.inputs.progress)("planting", done.fetch_add(1, Relaxed) + 1, places.len() as u64);
         Ok((place, baker.bake_place(place)?))
     });
     entries.collect()
+}
+
+/// Rectangles that together hold all ground whose sectors are baked.
+fn baked_areas(context: &BakeContext) -> Vec<Area> {
+    if context.inputs.scope.is_none() {
+        return vec![context.ground.untouched().area()];
+    }
+    let sectors = context.ground.tiles.keys().filter(|key| key.level == 0);
+    sectors.map(|&key| area_of_tile(context.ground.grid(), key)).collect()
 }
 
 struct CellBaker<'a> {
@@ -122,28 +156,51 @@ struct CellBaker<'a> {
 }
 
 impl CellBaker<'_> {
-    /// Reuses or bakes the cells of all layers at one place.
+    /// The indices of the layers whose cells have the size of a place. There is at least one.
+    fn layers_at(&self, place: CellPlace) -> Vec<usize> {
+        (0..self.layers.len()).filter(|&index| CellPlace::new(&self.layers[index], place.at) == place).collect()
+    }
+
+    /// The ground that the cells of a place depend on.
+    fn area_of(&self, place: CellPlace) -> Area {
+        Scatter::area(self.layers, self.layers_at(place)[0], place.at)
+    }
+
+    fn sectors_of(&self, place: CellPlace) -> Rect {
+        ProbabilityField::sectors(self.context.ground.grid(), self.area_of(place))
+    }
+
+    fn contributions(&self, place: CellPlace) -> CellContributions<'_> {
+        self.level.at(&self.layers_at(place), place.at)
+    }
+
+    /// The hash of all that goes into the cells of a place.
+    fn input_hash(&self, place: CellPlace, contributions: &CellContributions) -> ContentId {
+        let maps: Vec<_> = self.sectors_of(place).points().map(|sector| self.maps_file(sector)).collect();
+        let edits: Vec<_> = self.layers_at(place).into_iter().map(|layer| self.edits.get(&(layer, place.at))).collect();
+        ContentId::of_value(&(self.settings_hash, place, maps, edits, contributions.hash))
+    }
+
+    /// The last bake's cells at a place, if they were made from the same inputs and are still whole.
+    fn reusable(&self, place: CellPlace, input_hash: ContentId) -> Option<&CellEntry> {
+        let old = self.context.inputs.old.vegetation.cells.get(&place)?;
+        let is_whole = || old.layers.iter().all(|cell| self.context.store.has(FileKind::Cell, cell.file));
+        (old.input_hash == input_hash && is_whole()).then_some(old)
+    }
+
+    /// Reuses, fetches or bakes the cells of all layers at one place.
     fn bake_place(&self, place: CellPlace) -> Result<CellEntry> {
         let context = self.context;
         let settings_hash = self.settings_hash;
-        let layers: Vec<usize> = (0..self.layers.len())
-            .filter(|&index| CellPlace::new(&self.layers[index], place.at) == place)
-            .collect();
-        let area = Scatter::area(self.layers, layers[0], place.at);
-        let sectors = ProbabilityField::sectors(context.ground.grid(), area);
-
-        let maps: Vec<_> = sectors.points().map(|sector| self.maps_file(sector)).collect();
-        let edits: Vec<_> =
-            layers.iter().map(|&layer| self.edits.get(&(layer, place.at))).collect();
-        let contributions = self.level.at(&layers, place.at);
-        let input_hash = ContentId::of_value(&(settings_hash, maps, edits, contributions.hash));
-        let old = context.inputs.old.vegetation.cells.get(&place);
-        if let Some(old) = old
-            && old.input_hash == input_hash
-            && old.layers.iter().all(|cell| context.store.has(FileKind::Cell, cell.file))
-        {
-            return Ok(old.clone());
+        let contributions = self.contributions(place);
+        let input_hash = self.input_hash(place, &contributions);
+        if let Some(known) = self.reusable(place, input_hash).cloned().or_else(|| context.store.fetch(input_hash)) {
+            return Ok(known);
         }
+        let layers = self.layers_at(place);
+        let area = self.area_of(place);
+        let sectors = self.sectors_of(place);
+        let old = context.inputs.old.vegetation.cells.get(&place);
 
         // Until a preview has baked the ground here, it shows the old cells or none.
         if sectors.points().any(|sector| context.waiting_sectors.contains(&sector)) {

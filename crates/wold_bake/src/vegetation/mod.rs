@@ -21,12 +21,12 @@ use wold_format::{
 use wold_mesh::from_srgb;
 use wold_source::layers::Layers;
 use wold_source::{Fingerprints, SourceWorld, Vegetation};
-use wold_vegetation::Crowns;
-use wold_vegetation::VegetationLayer;
+use wold_vegetation::{Crowns, LodRanges, VegetationLayer};
 
 use self::cells::CellEntries;
 use self::plantings::LayerPlanting;
 use self::species::{SpeciesEntry, SpeciesSource};
+use crate::cache::Offer;
 use crate::inputs::BakeInputs;
 use crate::store::{Store, StoredFile};
 use crate::tiles::TileEntries;
@@ -40,7 +40,7 @@ const DRY_LEAF_GAIN: Vec3 = Vec3::new(1.55, 1.15, 0.9);
 const WEATHERED_ROCK_GAIN: Vec3 = Vec3::new(1.3, 1.1, 0.85);
 
 /// The index's entries for vegetation: what a bake made of it, and from what.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct VegetationEntries {
     /// The species, by the hash of their inputs.
     species: BTreeMap<ContentId, SpeciesEntry>,
@@ -52,6 +52,18 @@ impl VegetationEntries {
     pub(crate) fn files(&self) -> impl Iterator<Item = StoredFile> {
         let cells = self.cells.values().flat_map(|entry| &entry.layers).map(|cell| cell.file);
         self.species.values().map(|species| species.file).chain(cells)
+    }
+
+    /// Takes over some `newer` entries, in place of any for the same things.
+    pub(crate) fn absorb(&mut self, newer: Self) {
+        self.species.extend(newer.species);
+        self.cells.extend(newer.cells);
+    }
+
+    /// Each entry that is worth sharing with other machines.
+    pub(crate) fn offers(&self) -> impl Iterator<Item = Offer> {
+        let species = self.species.iter().map(|(&hash, species)| Offer::new(hash, species));
+        species.chain(self.cells.values().map(|cells| Offer::new(cells.input_hash, cells)))
     }
 
     /// Each condition that some instances of a cell depend on, with their ids.
@@ -100,6 +112,17 @@ impl VegetationStep {
     pub(crate) fn canopies(&self) -> Vec<Crowns> {
         let layers = self.layers.iter().enumerate();
         layers.filter_map(|(index, layer)| Crowns::of(index, layer)).collect()
+    }
+
+    /// The index's entries for the species, with no cells.
+    pub(crate) fn species_entries(&self) -> VegetationEntries {
+        VegetationEntries { species: self.species.clone(), cells: CellEntries::new() }
+    }
+
+    /// The metres within which a lens with `focal_pixels` needs the cells or the maps of any layer.
+    pub(crate) fn loading_distance(&self, focal_pixels: f32) -> f64 {
+        let distances = self.layers.iter().map(|layer| LodRanges::loading_distance(layer, focal_pixels));
+        distances.fold(0.0, f32::max).into()
     }
 
     /// The hash of the layers' settings that decide where instances stand.

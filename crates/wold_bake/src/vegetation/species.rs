@@ -13,6 +13,7 @@ use wold_vegetation::species::{
 };
 
 use super::model;
+use crate::cache::Shareable;
 use crate::BAKE_VERSION;
 use crate::store::{Store, StoredFile};
 
@@ -26,6 +27,14 @@ const MIN_METRES: f32 = MAX_METRES / 1e5;
 pub(super) struct SpeciesEntry {
     pub(super) file: StoredFile,
     pub(super) summary: SpeciesSummary,
+}
+
+impl Shareable for SpeciesEntry {
+    const KIND: &str = "species";
+
+    fn shared_files(&self) -> Vec<(&str, StoredFile)> {
+        vec![(FileKind::Species.extension(), self.file)]
+    }
 }
 
 /// What a species' shapes are made from.
@@ -125,6 +134,9 @@ impl<'a> SpeciesSource<'a> {
             && store.has(FileKind::Species, old.file)
         {
             return Ok(old.clone());
+        }
+        if let Some(shared) = store.fetch(self.input_hash) {
+            return Ok(shared);
         }
         let (form, textures) = self.make_shapes()?;
         let (summary, species) = form.finish(textures, self.layer().collider());

@@ -37,7 +37,7 @@ impl<'a> WaterStep<'a> {
         untouched: &Terrain,
         errors: &mut Vec<Error>,
     ) -> Self {
-        let mut sources: Vec<_> = GeneratorSource::all(inputs.layers)
+        let mut sources: Vec<_> = GeneratorSource::in_scope(inputs)
             .filter(|source| source.generator.is_water())
             .collect();
         // They then come out the same, whichever files they are in.

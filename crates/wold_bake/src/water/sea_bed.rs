@@ -40,7 +40,11 @@ pub(super) fn bake(context: &BakeContext) -> Result<Option<SeaBed>> {
         })?;
         Ok(Raster::new(squares, heights).map(|steps| steps as f32 * grid.step()))
     };
-    let sectors: Vec<[i32; 2]> = grid.tiles(0).points().collect();
+    if context.inputs.scope.is_some() {
+        lowest = lowest_of_provisional_ground(context, lowest.rect(), square_samples);
+    }
+    let baked = context.ground.tiles.keys().filter(|key| key.level == 0);
+    let sectors: Vec<[i32; 2]> = baked.map(|key| [key.x, key.z]).collect();
     for part in sectors.into_par_iter().map(of_sector).collect::<Result<Vec<_>>>()? {
         lowest.merge(&part, |lowest, height| *lowest = lowest.min(height));
     }
@@ -60,6 +64,24 @@ pub(super) fn bake(context: &BakeContext) -> Result<Option<SeaBed>> {
         }
     });
     Ok(Some(SeaBed::new(corner, square_size, &lowest)))
+}
+
+/// About the lowest height in each of some `squares`, from the tiles of a world that is partly baked.
+fn lowest_of_provisional_ground(context: &BakeContext, squares: Rect, square_samples: i32) -> Raster<f32> {
+    let terrain = context.tile_reader.terrain();
+    let corners = Rect { first: squares.first, last: squares.last.map(|index| index + 1) };
+    let heights = Raster::from_fn(corners, |corner| {
+        let position = terrain.grid().position(corner.map(|index| index * square_samples));
+        terrain.untouched_height(terrain.nearest_inside(position.into())).unwrap_or_default() as f32
+    });
+    Raster::from_fn(squares, |square| {
+        // Where a square's sectors are baked, those alone count.
+        let own = Rect::sized(square.map(|index| index * square_samples), square_samples as usize, square_samples as usize);
+        if own.sectors().points().all(|sector| context.ground.sector(sector).is_some()) {
+            return f32::INFINITY;
+        }
+        Rect::sized(square, 2, 2).points().map(|corner| heights[corner]).fold(f32::INFINITY, f32::min)
+    })
 }
 
 /// The lowest height in each square of a sector that has some `cells`, in steps and row by row.

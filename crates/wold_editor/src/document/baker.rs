@@ -47,6 +47,8 @@ pub(super) struct Snapshot {
 pub(super) enum Request {
     /// Brings the preview up to date with a snapshot.
     Show(Box<Snapshot>),
+    /// Says where the camera looks, since a large world is baked around that.
+    Focus(DVec2),
     /// Sets whether only the ground is to follow edits, as during a stroke.
     GroundOnly(bool),
     /// Makes a real bake of a saved world.
@@ -98,7 +100,7 @@ pub(super) struct Baker {
 impl Baker {
     /// Starts to bake a `world` into `folder`.
     ///
-    /// A world that `is_saved` and has no bake gets a real one, so that it opens at once next time.
+    /// A small world that `is_saved` and has no bake gets a real one, so that it opens at once next time.
     pub(super) fn start(
         world: SourceWorld,
         folder: PathBuf,
@@ -212,7 +214,7 @@ impl Worker {
     /// Takes in every request that is waiting, then bakes a little, and so on until it is told to quit.
     fn run(mut self, inbox: &Receiver<Request>, is_saved: bool) {
         self.send_manifest();
-        if is_saved && self.preview.manifest().is_none() {
+        if is_saved && self.preview.manifest().is_none() && !Preview::is_large(self.world.grid()) {
             // If it fails, the update that follows says why.
             self.publish(&self.world.clone()).ok();
         }
@@ -226,6 +228,10 @@ impl Worker {
             match request {
                 Ok(Request::Quit) | Err(TryRecvError::Disconnected) => return,
                 Ok(Request::GroundOnly(is_ground_only)) => self.is_ground_only = is_ground_only,
+                Ok(Request::Focus(focus)) => {
+                    self.focus = focus;
+                    self.needs_update |= self.preview.is_partial();
+                }
                 Ok(Request::Show(snapshot)) => self.take_snapshot(*snapshot),
                 // At once, since the preview then takes all that it has noticed for baked.
                 Ok(Request::Publish(world)) => {

@@ -14,7 +14,7 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 use bevy_wold::{BakedWorldAsset, WoldWorld};
 use wold_bake::{BakeReport, BakeSteps};
-use wold_core::{Error, IoContext, Result};
+use wold_core::{Error, IoContext, Result, SECTOR_CELLS};
 use wold_format::{MANIFEST_FILE, Manifest};
 use wold_source::Watcher;
 use wold_source::editing::Session;
@@ -40,6 +40,8 @@ pub struct Document {
     pub is_sculpting: bool,
     /// The ground nearest to this x and z is baked first.
     pub focus: DVec2,
+    /// The focus that the bake was last told of.
+    sent_focus: DVec2,
     /// How the latest real bake went, until that is taken.
     pub baked: Option<Result<BakeReport>>,
     /// The world's locks and syncing, if it is a team's.
@@ -107,6 +109,7 @@ impl Document {
             session,
             is_sculpting: false,
             focus: DVec2::ZERO,
+            sent_focus: DVec2::ZERO,
             baked: None,
             team: Agent::start(&folder),
             team_news: Vec::new(),
@@ -150,6 +153,11 @@ impl Document {
         if self.is_sculpting != self.was_sculpting {
             self.was_sculpting = self.is_sculpting;
             self.baker.send(Request::GroundOnly(self.is_sculpting));
+        }
+        let sector_metres = self.session.world().grid().spacing * f64::from(SECTOR_CELLS);
+        if self.focus.distance(self.sent_focus) > sector_metres {
+            self.sent_focus = self.focus;
+            self.baker.send(Request::Focus(self.focus));
         }
         if let Some((world, changed_samples)) = self.session.take_changes() {
             self.revision += 1;

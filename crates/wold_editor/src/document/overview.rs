@@ -1,6 +1,5 @@
 //! A small shaded picture of a whole world, from above.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
@@ -64,21 +63,7 @@ impl Overview {
         let grid = world.grid();
         let longer_side = grid.cells().width().max(grid.cells().height());
         let level = longer_side.div_ceil(MAX_SOURCE_SIDE).next_power_of_two().ilog2();
-        let sample_of = |pixel: [i32; 2]| grid.samples.clamp(pixel.map(|index| index << level));
-
-        // Pixels are grouped by sector, so that each sector is read once and only one is held.
-        let mut heights = Raster::filled(pixels_at(grid, level), 0.0);
-        let mut by_sector: BTreeMap<[i32; 2], Vec<[i32; 2]>> = BTreeMap::new();
-        for pixel in heights.rect().points() {
-            let sector = sample_of(pixel).map(|index| index.div_euclid(SECTOR_CELLS));
-            by_sector.entry(sector).or_default().push(pixel);
-        }
-        for (sector, pixels) in by_sector {
-            let steps = world.sector(sector)?;
-            for pixel in pixels {
-                heights[pixel] = steps[sample_of(pixel)] as f32 * grid.step();
-            }
-        }
+        let heights = world.heights_at_level(pixels_at(grid, level), level)?.map(|steps| steps as f32 * grid.step());
 
         let [low, high] = range_of(heights.values().iter().copied());
         let texels = heights.map(|height| {

@@ -6,6 +6,8 @@ use glam::{DVec2, DVec3};
 use proj4rs::Proj;
 use proj4rs::adaptors::transform_xy;
 
+use wold_geography::MapProjection;
+
 use super::datum;
 use super::wkt::WktNode;
 
@@ -68,6 +70,8 @@ impl Ellipsoid {
 #[derive(Debug)]
 pub(crate) struct Projection {
     proj: Proj,
+    /// The PROJ string that `proj` was made from.
+    proj_string: String,
     /// Longitude and latitude on the same datum.
     unprojected: Proj,
     /// Degrees in one unit of a geographic system. It is `None` for a projected one.
@@ -110,6 +114,7 @@ impl Projection {
             period: None,
             datum_wkt: system.find(&["DATUM"]).map(WktNode::to_string),
             proj,
+            proj_string,
         };
         projection.period = projection.measure_period();
         Some(projection)
@@ -165,6 +170,15 @@ impl Projection {
     /// What a place is multiplied by for `proj4rs`, which takes northings, and angles in radians.
     fn proj_units(&self) -> DVec2 {
         DVec2::new(1.0, -1.0) * self.degrees_per_unit.map_or(1.0, f64::to_radians)
+    }
+
+    /// The projection of a world whose 0,0 lies at the place `origin`, and whose metres are `per_metre` of this system's units.
+    pub(crate) fn for_world(&self, origin: DVec2, per_metre: DVec2) -> MapProjection {
+        let units = self.proj_units();
+        MapProjection {
+            period: self.period.map(|period| period * units.x),
+            ..MapProjection::new(&self.proj_string, (origin * units).into(), (per_metre * units).into())
+        }
     }
 
     /// Where a place in this system lies in another, if both maps have it.

@@ -1,5 +1,6 @@
 //! Several elevation files as one piece of ground.
 
+mod crop;
 mod native;
 mod paint;
 mod place;

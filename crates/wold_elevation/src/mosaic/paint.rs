@@ -33,9 +33,17 @@ impl Mosaic {
             samples_with_data: AtomicU64::new(0),
             extremes: Mutex::new([f32::MAX, f32::MIN]),
         };
+        // What a region leaves out must not replace the ground around it.
+        let is_cropped = self.options.region.is_some() && canvas.rect() != placement.covered;
+        let cropped = is_cropped.then(|| canvas.sibling(placement.covered)).transpose()?;
         let mut next_file = 0;
         while next_file < self.files.len() {
-            next_file += painter.paint_run(next_file, canvas)?;
+            next_file += painter.paint_run(next_file, cropped.as_ref().unwrap_or(canvas))?;
+        }
+        if let Some(cropped) = cropped {
+            for part in cropped.parts() {
+                canvas.paint(&cropped.read(part.rect)?)?;
+            }
         }
         painter.report(&mut notes)?;
         Ok(notes)

@@ -4,7 +4,7 @@ use wold_core::{Grid, Rect, Result};
 
 use super::Mosaic;
 use super::native::{NativeGrid, Registered};
-use crate::Georeference;
+use crate::{Georeference, Region};
 use crate::lattice::Lattice;
 use crate::registration::Registration;
 
@@ -48,7 +48,7 @@ impl Mosaic {
         let own_metres = old_grid.and_then(|grid| self.world_coordinates(grid, old_georeference));
         let is_on_a_map = self.placements[0].axes.is_some() && self.options.origin.is_none();
         let map = own_metres.as_ref().or(old_georeference).filter(|_| is_on_a_map);
-        let (registered, mut grid, lattice, cell_size) =
+        let (registered, mut grid, mut lattice, cell_size) =
             if let Some((grid, map)) = old_grid.zip(map) {
                 let registered = self.register_in_world(map, &mut notes)?;
                 let native = self.native_grid(&registered, old_grid, &mut notes).ok();
@@ -62,7 +62,17 @@ impl Mosaic {
             };
         self.check_resample(&grid)?;
 
-        let covered = self.extent_on(&registered.registrations, lattice);
+        let mut covered = self.extent_on(&registered.registrations, lattice);
+        if let Some(region) = self.options.region {
+            let own_map = registered.system.as_ref().map(|system| Georeference::new(system, lattice));
+            let cropped = self.crop(region, &grid, own_map.as_ref(), covered)?;
+            // A region in metres stays where it is. One in degrees moves to where the files would have started.
+            let is_moved = map.is_none() && matches!(region, Region::Degrees(_));
+            let start = if is_moved { covered.first } else { cropped.first };
+            let offset = [0, 1].map(|axis| cropped.first[axis] - start[axis]);
+            lattice.first = lattice.place_of(offset);
+            covered = cropped.shifted(offset.map(|samples| -samples));
+        }
         grid.samples = old_grid.map_or(covered, |old| old.samples.union(&covered));
         let old_samples = old_grid.map_or(0, |old| old.samples.area());
         self.check_size(&grid, &registered.registrations, lattice, old_samples)?;

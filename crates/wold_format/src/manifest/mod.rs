@@ -8,11 +8,12 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, FileFormat, Grid, Result, Sky, SwitchedContent, Viewpoint};
+use wold_geography::MapProjection;
 use wold_stream::{Limits, Pool};
 use wold_terrain::stamps::Stamp;
 use wold_terrain::{MAX_MATERIALS, SlopeRule};
 
-use self::old_versions::{ManifestV1, ManifestV2, ManifestV3};
+use self::old_versions::{ManifestV1, ManifestV2, ManifestV3, ManifestV4};
 use crate::sections::{self, Section};
 use crate::{BundleLinks, GroundTexture, REBAKE, REPACK, TexelEncoding};
 
@@ -20,10 +21,10 @@ use crate::{BundleLinks, GroundTexture, REBAKE, REPACK, TexelEncoding};
 pub const MANIFEST_FILE: &str = "world.wold";
 
 const BAKED: FileFormat =
-    FileFormat { magic: *b"WOLDMANI", version: 4, name: "baked world", help: REBAKE };
+    FileFormat { magic: *b"WOLDMANI", version: 5, name: "baked world", help: REBAKE };
 /// The manifest of a packed world is followed by its bundle links.
 const PACKED: FileFormat =
-    FileFormat { magic: *b"WOLDPACK", version: 4, name: "packed world", help: REPACK };
+    FileFormat { magic: *b"WOLDPACK", version: 5, name: "packed world", help: REPACK };
 
 /// All that is known of a baked world before any other file loads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,6 +64,10 @@ pub struct Manifest {
     pub error_count: u64,
     /// The messages of the first few errors that the bake passed over, with paths that count from the source's folder.
     pub errors: Vec<String>,
+    /// The lines of attribution that the world's data asks for, for a game to show.
+    pub credits: Vec<String>,
+    /// Where on the Earth the world lies, if it was imported from files that say.
+    pub projection: Option<MapProjection>,
     /// In a packed world, the bundles that hold the files which the manifest names.
     #[serde(skip)]
     pub links: Option<BundleLinks>,
@@ -124,6 +129,8 @@ impl Manifest {
             data_bytes: 0,
             error_count: 0,
             errors: Vec::new(),
+            credits: Vec::new(),
+            projection: None,
             links: None,
         }
     }
@@ -180,6 +187,7 @@ impl Manifest {
             1 => Self::decode_as::<ManifestV1>(1, bytes, file)?,
             2 => Self::decode_as::<ManifestV2>(2, bytes, file)?,
             3 => Self::decode_as::<ManifestV3>(3, bytes, file)?,
+            4 => Self::decode_as::<ManifestV4>(4, bytes, file)?,
             newest => Self::decode_as::<Self>(newest, bytes, file)?,
         };
         manifest.grid.validate().map_err(|(_, cause)| BAKED.damaged(file, cause))?;

@@ -1,10 +1,11 @@
-//! The manifest as format versions 1 to 3 stored it. These layouts are frozen.
+//! The manifest as format versions 1 to 4 stored it. These layouts are frozen.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use wold_core::{ContentId, Grid, Sky, Viewpoint};
+use wold_core::{ContentId, Grid, Sky, SwitchedContent, Viewpoint};
 use wold_stream::Limits;
+use wold_terrain::SlopeRule;
 
 use super::{BakedMaterial, Manifest};
 use crate::TexelEncoding;
@@ -84,6 +85,28 @@ pub(super) struct ManifestV3 {
     errors: Vec<String>,
 }
 
+/// Version 4 has no credits and no projection.
+#[derive(Deserialize)]
+pub(super) struct ManifestV4 {
+    grid: Grid,
+    height_range: [f32; 2],
+    sky: Sky,
+    cameras: Vec<Viewpoint>,
+    materials: Vec<BakedMaterial>,
+    texture_encoding: TexelEncoding,
+    slope_rules: Vec<SlopeRule>,
+    roots: Vec<ContentId>,
+    sections: BTreeMap<String, Section>,
+    switched: Vec<SwitchedContent>,
+    max_depth: f32,
+    budgets: BTreeMap<String, Limits>,
+    index: Option<ContentId>,
+    height_bytes: u64,
+    data_bytes: u64,
+    error_count: u64,
+    errors: Vec<String>,
+}
+
 impl From<ManifestV1> for Manifest {
     fn from(old: ManifestV1) -> Self {
         let mut sections = BTreeMap::new();
@@ -132,6 +155,29 @@ impl From<ManifestV3> for Manifest {
             materials: with_texture_size(old.materials, old.texture_size),
             texture_encoding: TexelEncoding::Plain,
             sections: old.sections,
+            max_depth: old.max_depth,
+            budgets: old.budgets,
+            index: old.index,
+            height_bytes: old.height_bytes,
+            data_bytes: old.data_bytes,
+            error_count: old.error_count,
+            errors: old.errors,
+            ..Self::new(old.grid, old.roots)
+        }
+    }
+}
+
+impl From<ManifestV4> for Manifest {
+    fn from(old: ManifestV4) -> Self {
+        Self {
+            height_range: old.height_range,
+            sky: old.sky,
+            cameras: old.cameras,
+            materials: old.materials,
+            texture_encoding: old.texture_encoding,
+            slope_rules: old.slope_rules,
+            sections: old.sections,
+            switched: old.switched,
             max_depth: old.max_depth,
             budgets: old.budgets,
             index: old.index,

@@ -5,7 +5,7 @@ use std::path::Path;
 use wold_core::{Error, Grid, Progress, Rect, Result};
 use wold_elevation::{Canvas, MapImage, MapPlacement};
 use wold_source::SourceWorld;
-use wold_source::imports::{Channel, MapImport};
+use wold_source::imports::{self, Channel, MapImport};
 
 use super::parse_channels;
 
@@ -41,6 +41,8 @@ struct ChannelSource<'a> {
     start: usize,
     /// Whether it has the image to itself, so that the image's alpha is its opacity.
     is_alone: bool,
+    /// In an image of classes, those that it lies on.
+    classes: Option<&'a [u32]>,
 }
 
 impl ResampledMaps {
@@ -79,7 +81,12 @@ impl ResampledMaps {
             return Err(Error::new(world.folder(), "there is no file to import", "name one"));
         };
 
-        let sources = assign_sources(&channels, &maps, &placements)?;
+        let has_classes = !import.classes.is_empty();
+        let sources = if has_classes {
+            class_sources(world, import, &maps[0], &placements[0], maps.len())?
+        } else {
+            assign_sources(&channels, &maps, &placements)?
+        };
         let mut resampled = Vec::new();
         for (index, (&channel, source)) in channels.iter().zip(&sources).enumerate() {
             if channel == Channel::Unused {
@@ -158,6 +165,11 @@ impl ChannelSource<'_> {
         samples: Rect,
         scratch: &Path,
     ) -> Result<ResampledChannel> {
+        if let Some(classes) = self.classes {
+            let canvas = Canvas::new(samples, scratch)?;
+            self.map.paint_classes(classes, self.placement, &canvas)?;
+            return Ok(ResampledChannel { channel, values: vec![canvas], opacities: Vec::new(), is_linear: false });
+        }
         let read = |index: usize| {
             let canvas = Canvas::new(samples, scratch)?;
             self.map.paint(index, self.placement, &canvas)?;
@@ -195,6 +207,22 @@ fn region_in_samples(grid: &Grid, [x, z, other_x, other_z]: [f64; 4]) -> Rect {
     }
 }
 
+/// Gives each name its classes of one image. The import has `image_count` images.
+fn class_sources<'a>(
+    world: &SourceWorld,
+    import: &'a MapImport,
+    map: &'a MapImage,
+    placement: &'a MapPlacement,
+    image_count: usize,
+) -> Result<Vec<ChannelSource<'a>>> {
+    if image_count > 1 || import.classes.len() != import.names.len() {
+        let cause = "a map of classes is one image, with a list of `classes` for each name in `as`";
+        return Err(Error::new(world.folder().join(imports::FILE), cause, "correct it"));
+    }
+    let source = |classes: &'a Vec<u32>| ChannelSource { map, placement, start: 0, is_alone: true, classes: Some(classes) };
+    Ok(import.classes.iter().map(source).collect())
+}
+
 /// Gives each name an image of its own if there are as many, or else the images' channels in turn.
 fn assign_sources<'a>(
     channels: &[Channel],
@@ -205,7 +233,7 @@ fn assign_sources<'a>(
         return Ok(maps
             .iter()
             .zip(placements)
-            .map(|(map, placement)| ChannelSource { map, placement, start: 0, is_alone: true })
+            .map(|(map, placement)| ChannelSource { map, placement, start: 0, is_alone: true, classes: None })
             .collect());
     }
     let mut sources = Vec::new();
@@ -213,7 +241,7 @@ fn assign_sources<'a>(
     for (map, placement) in maps.iter().zip(placements) {
         let mut start = 0;
         while let Some(channel) = waiting.next_if(|next| start + next.width() <= map.channels()) {
-            sources.push(ChannelSource { map, placement, start, is_alone: false });
+            sources.push(ChannelSource { map, placement, start, is_alone: false, classes: None });
             start += channel.width();
         }
         if start == 0 {

@@ -42,13 +42,21 @@ pub struct Forecast {
 }
 
 impl Forecast {
-    /// Counts the changes to the base. `grid` is the world's grid afterwards.
+    /// Counts the changes to the base. `grid` is the base's grid afterwards.
     pub(super) fn add_sectors(
         &mut self,
         world: &SourceWorld,
         grid: &Grid,
         changes: &[SectorChange],
-    ) {
+    ) -> Result<()> {
+        let sculpted = world.sectors_in(&SCULPTED)?;
+        let has_sculpting = |sector: [i32; 2]| {
+            if world.base_grid() == *world.grid() {
+                return world.has_sector_file(&SCULPTED, sector);
+            }
+            let fine_sectors = world.samples_over_base_file(sector).sectors();
+            sculpted.iter().any(|&own| fine_sectors.contains(own))
+        };
         self.sectors = grid.tiles(0).area();
         let areas = changes.iter().filter_map(|change| change.changed_area);
         self.changed_region_m = areas.reduce(|all, one| all.union(&one)).map(|area| {
@@ -61,7 +69,7 @@ impl Forecast {
             if grid.tiles(0).contains(change.sector) {
                 self.sectors_changed += 1;
             }
-            if world.has_sector_file(&SCULPTED, change.sector) {
+            if has_sculpting(change.sector) {
                 self.sculpted_sectors_changed += 1;
             }
             self.square_metres += change.changed_samples as f64 * grid.spacing.powi(2);
@@ -69,6 +77,7 @@ impl Forecast {
             *fall = fall.min(change.greatest_fall as f32 * grid.step());
             *rise = rise.max(change.greatest_rise as f32 * grid.step());
         }
+        Ok(())
     }
 
     /// Counts the objects beneath which the base moves to `new_heights`.

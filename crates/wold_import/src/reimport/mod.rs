@@ -30,11 +30,12 @@ pub fn reimport(
 
     // Stage the heights.
     let mut forecast = Forecast::default();
+    let stored = world.without_detail();
     let base =
-        NewBase::replay(&world, &record.heights, &save.scratch(), &mut forecast.notes, progress)?;
-    forecast.add_sectors(&world, &base.grid, &base.stage(&world, &save)?);
-    forecast.add_objects(&world, &base.heights)?;
-    if base.grid != *world.grid() {
+        NewBase::replay(&stored, &record.heights, &save.scratch(), &mut forecast.notes, progress)?;
+    forecast.add_sectors(&world, &base.grid, &base.stage(&stored, &save)?)?;
+    forecast.add_objects(&stored, &base.heights)?;
+    if base.grid != *stored.grid() {
         forecast.grows_to_m = Some(base.grid.size());
         world.set_extent(&save, base.grid.samples)?;
     }
@@ -58,7 +59,7 @@ pub fn reimport(
 
 /// Fails if the record of the world in `folder` is empty, or names a file that is not there.
 fn check_files_exist(folder: &Path, record: &ImportRecord) -> Result<()> {
-    if record.heights.is_empty() && record.maps.is_empty() {
+    if record.files().next().is_none() {
         let help = "run `wold import` or `wold import-map` first";
         return Err(Error::new(folder, "this world remembers no import", help));
     }

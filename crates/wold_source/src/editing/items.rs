@@ -2,6 +2,7 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use toml::{Table, Value};
@@ -199,6 +200,15 @@ impl Draft {
         self.insert(layer, kind, table)
     }
 
+    /// The cause of the first error that a table of a layer file would have by itself, if it has any.
+    pub fn error_in_table(kind: TableKind, table: &Table) -> Option<String> {
+        let mut document = DocumentMut::new();
+        document["format"] = toml_edit::value(FORMAT);
+        tables::append(&mut document, kind.key(), tables::written(table), true);
+        let text = TextFile { file: PathBuf::new(), text: document.to_string() };
+        layers::read(&text, CustomKinds::Any).err().map(|errors| diagnostics::first(errors).cause)
+    }
+
     /// Adds `name` to the `content` of `world.toml`, unless it is there.
     fn declare_content_kind(&mut self, name: &str) -> Result<()> {
         if self.world.content_kinds().iter().any(|kind| kind == name) {
@@ -238,7 +248,7 @@ impl Draft {
     }
 
     /// Adds tables that have ids to a layer, as they are. Each file is rewritten once, however many there are.
-    pub(super) fn insert_all(
+    pub fn insert_all(
         &mut self,
         layer: &str,
         tables: impl IntoIterator<Item = (TableKind, Table)>,

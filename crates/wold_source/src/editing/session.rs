@@ -320,12 +320,11 @@ impl Session {
     pub(super) fn invalidate(&mut self, path: &str) -> Result<()> {
         self.draft.forget_tables(path);
         let changes = self.changes.get_or_insert_default();
-        if let Some(sector) =
-            [BASE, SCULPTED, PAINT, MAPS].iter().find_map(|kind| kind.sector(path))
-        {
+        if let Some(sector) = [SCULPTED, PAINT, MAPS].iter().find_map(|kind| kind.sector(path)) {
             changes.push(Rect::of_sector(sector));
         }
-        if BASE.sector(path).is_some() {
+        if let Some(sector) = BASE.sector(path) {
+            changes.push(self.draft.world.samples_over_base_file(sector));
             self.draft.world.forget_bases();
         }
         if path == MANIFEST_FILE { self.draft.world.reload() } else { Ok(()) }

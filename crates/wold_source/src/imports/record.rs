@@ -21,6 +21,8 @@ const HEADING: &str =
 const HEIGHTS_KEY: &str = "heights";
 /// The key of the list of [`MapImport`]s.
 const MAP_KEY: &str = "map";
+/// The key of the list of [`FeatureImport`]s.
+const FEATURES_KEY: &str = "features";
 
 /// One import of elevation files: a `[[heights]]` table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +68,9 @@ pub struct MapImport {
     /// A name for each image, or else for each channel in turn. See [`Channel`](super::Channel).
     #[serde(rename = "as")]
     pub names: Vec<String>,
+    /// For an image of classes, such as a land-cover map, the classes that each name lies on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub classes: Vec<Vec<u32>>,
     /// Two opposite corners of what the images cover, as x, z, x, z.
     ///
     /// With `None` they are placed by their georeference, or else cover the whole world.
@@ -76,6 +81,18 @@ pub struct MapImport {
     /// How the files are read. What concerns heights does not count.
     #[serde(default, skip_serializing_if = "is_default")]
     pub options: ReadOptions,
+}
+
+/// One import of OpenStreetMap or GeoJSON files: a `[[features]]` table.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FeatureImport {
+    /// What the names of its layers start with. It replaces an earlier import of this name.
+    pub name: String,
+    /// The files, which are read as one map.
+    pub files: Vec<PathBuf>,
+    /// The file of rules, unless that is the world's own.
+    pub rules: Option<PathBuf>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -91,6 +108,8 @@ struct RecordFile {
     heights: Vec<HeightImport>,
     #[serde(default)]
     map: Vec<MapImport>,
+    #[serde(default)]
+    features: Vec<FeatureImport>,
 }
 
 /// A world's `imports.toml`, with paths that can be opened. It is empty if there is no such file.
@@ -103,6 +122,8 @@ pub struct ImportRecord {
     pub heights: Vec<HeightImport>,
     /// The imports of maps, the earliest first.
     pub maps: Vec<MapImport>,
+    /// The imports of features, the earliest first.
+    pub features: Vec<FeatureImport>,
 }
 
 impl SourceWorld {
@@ -126,7 +147,7 @@ impl ImportRecord {
             let text = format!("{HEADING}\nformat = {FORMAT}\n");
             TextFile { file: files.folder.join(FILE), text }
         };
-        let RecordFile { heights, map, .. } =
+        let RecordFile { heights, map, features, .. } =
             text.parse(FORMAT, |file: &RecordFile| file.format)?;
         if let Some(index) = heights.iter().position(|import| !import.is_valid()) {
             let cause = "a spacing is not above 0, a range does not rise, or a unit is 0";
@@ -134,10 +155,11 @@ impl ImportRecord {
             return Err(text.at_keys(&format!("{HEIGHTS_KEY}.{index}.options"), error));
         }
 
-        let mut record = Self { folder: files.folder.clone(), text, heights, maps: map };
+        let mut record = Self { folder: files.folder.clone(), text, heights, maps: map, features };
         let height_files = record.heights.iter_mut().flat_map(|import| &mut import.files);
         let map_files = record.maps.iter_mut().flat_map(|import| &mut import.files);
-        for file in height_files.chain(map_files) {
+        let feature_files = record.features.iter_mut().flat_map(|import| import.files.iter_mut().chain(&mut import.rules));
+        for file in height_files.chain(map_files).chain(feature_files) {
             *file = paths::from_written(&files.folder, file);
         }
         Ok(record)
@@ -146,7 +168,9 @@ impl ImportRecord {
     /// Every file that the imports read.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         let height_files = self.heights.iter().flat_map(|import| &import.files);
-        height_files.chain(self.maps.iter().flat_map(|import| &import.files))
+        let map_files = self.maps.iter().flat_map(|import| &import.files);
+        let feature_files = self.features.iter().flat_map(|import| import.files.iter().chain(&import.rules));
+        height_files.chain(map_files).chain(feature_files)
     }
 
     /// The file's bytes with `new` as the latest import of heights.
@@ -155,7 +179,7 @@ impl ImportRecord {
     pub fn with_heights(&self, new: &HeightImport) -> Result<Vec<u8>> {
         let files: Vec<PathBuf> = new.files.iter().map(|file| paths::resolved(file)).collect();
         let replaced = indices_where(&self.heights, |old| {
-            old.files == files && old.options.origin == new.options.origin
+            old.files == files && old.options.origin == new.options.origin && old.options.region == new.options.region
         });
         self.edited(HEIGHTS_KEY, &replaced, Some(self.to_table(new, &files)?))
     }
@@ -172,6 +196,17 @@ impl ImportRecord {
             old.names == new.names && is_same_place
         });
         self.edited(MAP_KEY, &replaced, Some(self.to_table(new, &files)?))
+    }
+
+    /// The file's bytes with `new` as the latest import of features. It replaces one of the same name.
+    pub fn with_features(&self, new: &FeatureImport) -> Result<Vec<u8>> {
+        let files: Vec<PathBuf> = new.files.iter().map(|file| paths::resolved(file)).collect();
+        let mut table = self.to_table(new, &files)?;
+        if let Some(rules) = &new.rules {
+            table.insert("rules".into(), paths::to_written(&self.folder, &paths::resolved(rules)).into());
+        }
+        let replaced = indices_where(&self.features, |old| old.name == new.name);
+        self.edited(FEATURES_KEY, &replaced, Some(table))
     }
 
     /// The file's bytes without the maps at these indices, which are in rising order.

@@ -56,6 +56,11 @@ impl SectorPath {
             .find_map(|content| Some(Self { content, sector: content.folder().sector(path)? }))
     }
 
+    /// The world on the grid that the file's samples lie on.
+    pub(super) fn on_its_grid(self, world: &SourceWorld) -> SourceWorld {
+        if self.content == SectorContent::Base { world.without_detail() } else { world.clone() }
+    }
+
     /// Decodes one version of the file. A missing base file stands for flat or generated ground.
     pub(super) fn decode(self, world: &SourceWorld, version: Version) -> Result<Channels> {
         let folder = self.content.folder();

@@ -39,7 +39,7 @@ pub fn describe(
 ) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     if let Some(file) = SectorPath::parse(path) {
-        changes = describe_sector(world, file, old, new)?;
+        changes = describe_sector(&file.on_its_grid(world), file, old, new)?;
     } else if is_toml(path) {
         changes.extend(diff_tables(old, new).into_iter().flatten().map(Change::from));
     }

@@ -55,7 +55,7 @@ pub fn merge(
         return Ok(Merged { bytes: bytes.map(Vec::from), overlaps: Vec::new() });
     }
     let merged = if let Some(file) = SectorPath::parse(path) {
-        sectors::merge(world, file, versions, choices)?
+        sectors::merge(&file.on_its_grid(world), file, versions, choices)?
     } else if is_toml(path) {
         merge_toml(&WorldToml { world, path }, versions, choices)
     } else {

@@ -3,6 +3,8 @@
 //! It shares the data folder of the real bake, so that it starts from there and a real bake reuses its
 //! work. Its manifest is never written, and it removes its own files once it has no use for them.
 
+mod on_demand;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,10 +19,11 @@ use wold_source::SourceWorld;
 use wold_source::layers::Layers;
 use wold_terrain::RULE_APRON;
 
+use self::on_demand::OnDemand;
 use crate::index::Index;
 use crate::pipeline::{BakedAssets, BakedTiles, Pipeline, set_roots};
 use crate::store::{Store, StoreVersion};
-use crate::tiles::{self, PartialBake, QuadrantCache, TileSettings};
+use crate::tiles::{self, PartialBake, QuadrantCache, SparseTiles, TileSettings};
 use crate::{BakeOptions, BakeReport, BakeSteps};
 
 /// Waiting sectors are baked this many at a time, until an update has taken its time.
@@ -54,6 +57,8 @@ pub struct Preview {
     /// The files that the preview has added to the data folder.
     own_files: BTreeMap<ContentId, OwnFile>,
     last_clean_up: Instant,
+    /// The state of a large world that is baked only where it is looked at.
+    on_demand: Option<OnDemand>,
 }
 
 /// What all of a preview's ground depends on.
@@ -61,6 +66,14 @@ struct GroundSettings {
     tiles: TileSettings,
     /// If this changes, every sector must be looked at again.
     hash: ContentId,
+}
+
+impl GroundSettings {
+    fn new(world: &SourceWorld, assets: &BakedAssets, tiles: TileSettings) -> Self {
+        let scattering = assets.vegetation.scattering_hash();
+        let hash = ContentId::of_value(&(tiles.hash, scattering, world.grid(), world.base_id()));
+        Self { tiles, hash }
+    }
 }
 
 struct OwnFile {
@@ -82,9 +95,8 @@ pub struct PreviewUpdate {
 /// one whose index is lost, so those give no manifest.
 fn read_last_bake(store: &Store) -> (Index, Option<Manifest>) {
     let index = Index::of_last_bake(store);
-    let manifest = store
-        .manifest()
-        .filter(|manifest| !index.tiles.is_empty() && !manifest.materials.is_empty());
+    let has_roots = |manifest: &Manifest| manifest.grid.roots().all(|root| index.tiles.contains_key(&root));
+    let manifest = store.manifest().filter(|manifest| has_roots(manifest) && !manifest.materials.is_empty());
     (index, manifest)
 }
 
@@ -108,6 +120,7 @@ impl Preview {
             waiting_sectors: BTreeSet::new(),
             own_files: BTreeMap::new(),
             last_clean_up: Instant::now(),
+            on_demand: None,
         })
     }
 
@@ -118,7 +131,8 @@ impl Preview {
 
     /// How many sectors have yet to be looked at.
     pub fn waiting_sectors(&self) -> usize {
-        self.waiting_sectors.len() + self.edited_sectors.len()
+        let unbaked = self.on_demand.as_ref().map_or(0, |on_demand| on_demand.waiting_tiles);
+        self.waiting_sectors.len() + self.edited_sectors.len() + unbaked
     }
 
     /// Notes that some samples of the ground have changed.
@@ -137,26 +151,49 @@ impl Preview {
         let store = self.open_store()?;
         let Some(ground) = self.ground.take() else { return Ok(false) };
         let sectors: Vec<_> = self.edited_sectors.iter().copied().collect();
-        let outcome = self.bake_sectors(world, &ground.tiles, &store, &sectors);
+        let outcome = if self.is_partial() {
+            self.bake_edits_on_demand(world, &ground.tiles, &store)
+        } else {
+            self.bake_sectors(world, &ground.tiles, &store, &sectors)
+        };
         self.ground = Some(ground);
         if let Some(manifest) = &mut self.manifest {
-            set_roots(manifest, &self.index.tiles);
+            let partial_tiles = self.on_demand.as_ref().and_then(|on_demand| on_demand.tiles.as_ref());
+            set_roots(manifest, partial_tiles.map_or(&self.index.tiles, |tiles| &tiles.entries));
         }
         self.remove_unused_files(&store);
         outcome.map(|_| true)
     }
 
     /// Brings all up to date but for the waiting sectors, of which it takes some of those nearest to `focus`.
+    ///
+    /// In a [large](Self::is_large) world that has no bake, the ground is provisional at first, and is filled in around `focus`.
     pub fn update(
         &mut self,
         world: &SourceWorld,
         focus: DVec2,
         progress: Progress,
     ) -> Result<PreviewUpdate> {
+        self.with_pipeline(world, |preview, pipeline, store| {
+            let has_bake = preview.manifest.as_ref().is_some_and(|manifest| manifest.grid == *world.grid());
+            if preview.is_partial() || (!has_bake && Self::is_large(world.grid())) {
+                preview.fill_in_around(world, pipeline, store, focus, progress)
+            } else {
+                preview.run_stages(world, pipeline, store, focus, progress)
+            }
+        })
+    }
+
+    /// Reads the world's layers and locks the baked folder, for as long as some `work` takes.
+    fn with_pipeline(
+        &mut self,
+        world: &SourceWorld,
+        work: impl FnOnce(&mut Self, &Pipeline, &Store) -> Result<BakeReport>,
+    ) -> Result<PreviewUpdate> {
         let options = self.options.clone();
         let pipeline = Pipeline::new(world, &options)?;
         let store = self.open_store()?;
-        let report = self.run_stages(world, &pipeline, &store, focus, progress);
+        let report = work(self, &pipeline, &store);
         self.remove_unused_files(&store);
         let layers = pipeline.close();
         Ok(PreviewUpdate { report: report?, layers })
@@ -178,6 +215,7 @@ impl Preview {
         self.edited_sectors.clear();
         self.waiting_sectors.clear();
         self.own_files.clear();
+        self.on_demand = None;
         Ok(report)
     }
 
@@ -189,6 +227,7 @@ impl Preview {
             self.store_version = version;
             self.is_trusted = false;
             self.ground = None;
+            self.on_demand = None;
             // Any of the preview's files that are left belong to that bake.
             self.own_files.clear();
             (self.index, self.manifest) = read_last_bake(&store);
@@ -208,9 +247,7 @@ impl Preview {
         progress: Progress,
     ) -> Result<BakeReport> {
         let (assets, settings) = pipeline.bake_assets(store, &self.index, progress)?;
-        let scattering = assets.vegetation.scattering_hash();
-        let hash = ContentId::of_value(&(settings.hash, scattering, world.grid(), world.base_id()));
-        let ground = GroundSettings { tiles: settings, hash };
+        let ground = GroundSettings::new(world, &assets, settings);
 
         let mut report = BakeReport::default();
         if self.manifest.as_ref().is_some_and(|manifest| manifest.grid == *world.grid()) {
@@ -240,6 +277,7 @@ impl Preview {
             entries: self.index.tiles.clone(),
             waiting_sectors: &self.waiting_sectors,
             is_preview: true,
+            scope: None,
         };
         let baked =
             pipeline.bake_sections(assets, tiles, store, &self.index, &mut report, progress)?;
@@ -317,7 +355,14 @@ impl Preview {
         self.last_clean_up = now;
         // If what is in use cannot be told, all stays until it can or the preview ends.
         let Some(manifest) = &self.manifest else { return };
-        let Ok(in_use) = self.index.files_in_use(manifest, store) else { return };
+        let Ok(mut in_use) = self.index.files_in_use(manifest, store) else { return };
+        if let Some(on_demand) = &self.on_demand {
+            if !on_demand.is_alone() {
+                return;
+            }
+            let provisional = on_demand.tiles.iter().flat_map(SparseTiles::provisional_files);
+            in_use.extend(provisional.map(|file| (file.id, file.bytes)));
+        }
 
         self.own_files.retain(|id, file| {
             if in_use.contains_key(id) {
@@ -334,7 +379,8 @@ impl Preview {
 impl Drop for Preview {
     fn drop(&mut self) {
         // Opening the store first forgets the files that a real bake has taken over.
-        let Ok(_lock) = self.open_store() else { return };
+        let Ok(store) = self.open_store() else { return };
+        self.keep_work_done_on_demand(&store);
         for file in self.own_files.values() {
             fs::remove_file(&file.path).ok();
         }
