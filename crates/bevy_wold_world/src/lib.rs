@@ -29,7 +29,7 @@ mod world;
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::prelude::*;
 pub use wold_core::{Error, ErrorKind, ObjectId, Placement};
-pub use wold_format::Manifest;
+pub use wold_format::{LonLat, LonLatConverter, Manifest, MapProjection};
 pub use wold_stream::{Limits, Pool};
 
 pub use crate::anchor::WorldAnchor;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    baking, convert_save, drivers, export, features, importing, list_objects, locate, lsystem, material, new,
-    objects, plants, queries, rename, rivers, route, sculpt, team, vegetation,
+    baking, convert_save, drivers, export, features, importing, list_objects, locate, lsystem,
+    material, new, objects, plants, queries, rename, rivers, route, sculpt, team, vegetation,
 };
 use crate::switches::SwitchArgs;
 
@@ -185,7 +185,9 @@ Examples:
     #[command(after_help = "Example:\n  wold water island 4000,3500 -20,12.5")]
     Water(queries::Positions),
     /// Print the longitude and latitude of each position, or the reverse
-    #[command(after_help = "Examples:\n  wold locate andorra 9000,17000\n  wold locate andorra --lon-lat 1.5218,42.5075")]
+    #[command(
+        after_help = "Examples:\n  wold locate andorra 9000,17000\n  wold locate andorra --lon-lat 1.5218,42.5075"
+    )]
     Locate(locate::Locate),
     /// Derive rivers and lakes from the ground, into layers/rivers.toml
     #[command(after_help = "Example:\n  wold rivers island --catchment 0.2")]

@@ -51,7 +51,12 @@ impl<'a> WorldToRead<'a> {
             return Ok(Self::Whole(world, on_error));
         }
         warn_if_not_set_up(folder);
-        Ok(Self::OnDemand(Box::new(LargeWorld { source, preview, on_error, warned_of: Vec::new() })))
+        Ok(Self::OnDemand(Box::new(LargeWorld {
+            source,
+            preview,
+            on_error,
+            warned_of: Vec::new(),
+        })))
     }
 
     /// Whether only what each focus needs is baked.
@@ -71,7 +76,8 @@ impl<'a> WorldToRead<'a> {
 
 impl LargeWorld {
     fn read(&mut self, focus: &Focus) -> Result<BakedWorld> {
-        let mut report = with_bar(|progress| self.preview.bake_for(&self.source, focus, progress))?.report;
+        let mut report =
+            with_bar(|progress| self.preview.bake_for(&self.source, focus, progress))?.report;
         if self.on_error == OnError::Fail && !report.errors.is_empty() {
             return Err(report.errors.swap_remove(0));
         }
@@ -80,7 +86,10 @@ impl LargeWorld {
         self.warned_of.append(&mut report.errors);
         if report.sectors_baked > 0 {
             let sectors = self.source.grid().tiles(0).area();
-            eprintln!("baked {} of {sectors} sectors; `wold bake` makes the rest", report.sectors_baked);
+            eprintln!(
+                "baked {} of {sectors} sectors; `wold bake` makes the rest",
+                report.sectors_baked
+            );
         }
 
         let manifest = self.preview.manifest().expect("a bake on demand makes a manifest").clone();

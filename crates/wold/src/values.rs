@@ -75,12 +75,18 @@ pub(crate) fn region(text: &str) -> Parsed<Region> {
         let mut degrees = Vec::new();
         for word in &words {
             if let Some(digits) = word.strip_suffix([positive, negative]) {
-                degrees.push(if word.ends_with(negative) { -number(digits)? } else { number(digits)? });
+                degrees.push(if word.ends_with(negative) {
+                    -number(digits)?
+                } else {
+                    number(digits)?
+                });
             }
         }
         let is_valid = words.len() == 4 && degrees.iter().all(|degrees| degrees.abs() <= limit);
         let pair = degrees.try_into().ok().filter(|_| is_valid);
-        pair.ok_or_else(|| "degrees are two longitudes and two latitudes, like 1.4E,42.4N,1.8E,42.7N".to_owned())
+        pair.ok_or_else(|| {
+            "degrees are two longitudes and two latitudes, like 1.4E,42.4N,1.8E,42.7N".to_owned()
+        })
     };
     let [longitude, other_longitude] = along(['E', 'W'], 360.0)?;
     let [latitude, other_latitude] = along(['N', 'S'], 90.0)?;

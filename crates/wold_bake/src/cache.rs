@@ -19,7 +19,8 @@ use crate::index::{INDEX, Index};
 use crate::store::{Store, StoredFile};
 use crate::{BAKE_VERSION, BakeReport};
 
-const RESULT: FileFormat = FileFormat { magic: *b"WOLDRSLT", version: 1, name: "cached result", help: "delete it" };
+const RESULT: FileFormat =
+    FileFormat { magic: *b"WOLDRSLT", version: 1, name: "cached result", help: "delete it" };
 
 /// One of the index's entries, which can be shared through a cache.
 pub(crate) trait Shareable: Serialize + DeserializeOwned {
@@ -42,7 +43,8 @@ pub(crate) struct Offer {
 
 impl Offer {
     pub(crate) fn new<T: Shareable>(input_hash: ContentId, entry: &T) -> Self {
-        let files = entry.shared_files().into_iter().map(|(extension, file)| (extension.to_owned(), file));
+        let files =
+            entry.shared_files().into_iter().map(|(extension, file)| (extension.to_owned(), file));
         Self {
             key: (T::KIND, input_hash),
             entry: postcard::to_stdvec(entry).expect("an entry is plain data"),
@@ -58,7 +60,8 @@ impl Offer {
         }
         let (_, input_hash) = self.key;
         let files = contents.iter().map(|bytes| Bytes(bytes)).collect();
-        let (bytes, _id) = RESULT.encode(&StoredResult { input_hash, entry: Bytes(&self.entry), files });
+        let (bytes, _id) =
+            RESULT.encode(&StoredResult { input_hash, entry: Bytes(&self.entry), files });
         Some(bytes)
     }
 }
@@ -109,11 +112,17 @@ impl ResultCache {
     }
 
     /// Asks for many results at once, so that [`Self::fetch`] need not wait for each in turn.
-    pub(crate) fn prefetch<T: Shareable>(&self, store: &Store, input_hashes: &[ContentId], progress: Progress) {
+    pub(crate) fn prefetch<T: Shareable>(
+        &self,
+        store: &Store,
+        input_hashes: &[ContentId],
+        progress: Progress,
+    ) {
         if self.is_write_only {
             return;
         }
-        let names: Vec<String> = input_hashes.iter().map(|&hash| name_of((T::KIND, hash))).collect();
+        let names: Vec<String> =
+            input_hashes.iter().map(|&hash| name_of((T::KIND, hash))).collect();
         let mut done = 0;
         self.shared.get_all(&names, |index, bytes| {
             self.take_answer::<T>(store, input_hashes[index], bytes);
@@ -131,18 +140,30 @@ impl ResultCache {
         postcard::from_bytes(self.answers.lock().get(&key)?.as_ref()?).ok()
     }
 
-    fn take_answer<T: Shareable>(&self, store: &Store, input_hash: ContentId, bytes: Option<Vec<u8>>) {
+    fn take_answer<T: Shareable>(
+        &self,
+        store: &Store,
+        input_hash: ContentId,
+        bytes: Option<Vec<u8>>,
+    ) {
         let entry = bytes.and_then(|bytes| self.unpack::<T>(store, input_hash, &bytes));
         self.answers.lock().insert((T::KIND, input_hash), entry);
     }
 
     /// Puts a result's files into `store`, and returns its entry's bytes.
-    fn unpack<T: Shareable>(&self, store: &Store, input_hash: ContentId, bytes: &[u8]) -> Option<Vec<u8>> {
+    fn unpack<T: Shareable>(
+        &self,
+        store: &Store,
+        input_hash: ContentId,
+        bytes: &[u8],
+    ) -> Option<Vec<u8>> {
         let Some((result, entry)) = decode::<T>(input_hash, bytes) else {
             self.shared.report_damage();
             return None;
         };
-        for ((extension, file), Bytes(content)) in entry.shared_files().into_iter().zip(result.files) {
+        for ((extension, file), Bytes(content)) in
+            entry.shared_files().into_iter().zip(result.files)
+        {
             // If the disk fails here, it fails again when the result is baked, and that stops the bake.
             store.put_as(extension, (content.to_vec(), file.id)).ok()?;
         }
@@ -150,23 +171,42 @@ impl ResultCache {
     }
 
     /// Sends the results of a whole bake that the cache may lack. `old` is the index that the bake started from.
-    pub(crate) fn share_bake(&self, store: &Store, index: &Index, old: &Index, report: &mut BakeReport, progress: Progress) {
+    pub(crate) fn share_bake(
+        &self,
+        store: &Store,
+        index: &Index,
+        old: &Index,
+        report: &mut BakeReport,
+        progress: Progress,
+    ) {
         let mut offers = index.offers();
         // Asking after every result would make the smallest edit slow.
         if !self.is_write_only && self.shared.get(&marker_of(old)).is_some() {
-            let shared_before: BTreeSet<(ResultKey, Vec<u8>)> = old.offers().into_iter().map(|offer| (offer.key, offer.entry)).collect();
+            let shared_before: BTreeSet<(ResultKey, Vec<u8>)> =
+                old.offers().into_iter().map(|offer| (offer.key, offer.entry)).collect();
             offers.retain(|offer| !shared_before.contains(&(offer.key, offer.entry.clone())));
         }
         self.share(store, offers, report, progress);
-        self.shared.put_all([Upload { name: marker_of(index), may_exist: false, bytes: || Some(Vec::new()) }]);
+        self.shared.put_all([Upload {
+            name: marker_of(index),
+            may_exist: false,
+            bytes: || Some(Vec::new()),
+        }]);
     }
 
     /// Sends those of some results that did not come from the cache, and counts both kinds in `report`.
-    pub(crate) fn share(&self, store: &Store, mut offers: Vec<Offer>, report: &mut BakeReport, progress: Progress) {
+    pub(crate) fn share(
+        &self,
+        store: &Store,
+        mut offers: Vec<Offer>,
+        report: &mut BakeReport,
+        progress: Progress,
+    ) {
         let answers = self.answers.lock();
         offers.sort_by_key(|offer| offer.key);
         offers.dedup_by_key(|offer| offer.key);
-        offers.retain(|offer| answers.get(&offer.key).and_then(Option::as_ref) != Some(&offer.entry));
+        offers
+            .retain(|offer| answers.get(&offer.key).and_then(Option::as_ref) != Some(&offer.entry));
         let uploads = (1..).zip(&offers).map(|(number, offer)| {
             progress("sharing", number, offers.len() as u64);
             let may_exist = !self.is_write_only && !answers.contains_key(&offer.key);
@@ -185,7 +225,9 @@ fn decode<T: Shareable>(input_hash: ContentId, bytes: &[u8]) -> Option<(StoredRe
     let is_whole = |((extension, file), Bytes(content)): (&(&str, StoredFile), &Bytes)| {
         // An extension becomes a part of a path.
         let is_plain = extension.chars().all(|letter| letter.is_ascii_alphanumeric());
-        is_plain && content.len() == file.bytes as usize && verify(content, Path::new(""), file.id).is_ok()
+        is_plain
+            && content.len() == file.bytes as usize
+            && verify(content, Path::new(""), file.id).is_ok()
     };
     let is_sound = result.input_hash == input_hash
         && files.len() == result.files.len()

@@ -54,31 +54,50 @@ impl Focus {
 
     /// The areas whose stamps, water and objects are needed.
     pub(crate) fn level_areas(&self, grid: &Grid) -> Vec<Area> {
+        if self.has_whole_level {
+            let corners =
+                [grid.samples.first, grid.samples.last].map(|sample| grid.position(sample).into());
+            // Objects may stand outside the world.
+            return vec![Area::new(corners[0], corners[1]).grown(1e8)];
+        }
         let mut areas = self.exact_areas();
         if let Some(view) = self.view {
-            areas.push(Area::around((view.position.xz() / LEVEL_STEP).round() * LEVEL_STEP, LEVEL_DISTANCE));
-        }
-        if self.has_whole_level {
-            let corners = [grid.samples.first, grid.samples.last].map(|sample| grid.position(sample).into());
-            // Objects may stand outside the world.
-            areas.push(Area::new(corners[0], corners[1]).grown(1e8));
+            areas.push(Area::around(
+                (view.position.xz() / LEVEL_STEP).round() * LEVEL_STEP,
+                LEVEL_DISTANCE,
+            ));
         }
         areas
     }
 
     /// The areas whose sectors are needed.
     fn exact_areas(&self) -> Vec<Area> {
-        self.areas.iter().map(|&area| if self.has_vegetation { with_its_cells(area) } else { area }).collect()
+        self.areas
+            .iter()
+            .map(|&area| if self.has_vegetation { with_its_cells(area) } else { area })
+            .collect()
     }
 
     /// The tiles that are needed. `height_range` holds all the ground, and a view draws plants to `plant_distance` metres.
-    pub(crate) fn tiles(&self, grid: &Grid, height_range: [f32; 2], plant_distance: f64) -> BTreeSet<TileKey> {
+    pub(crate) fn tiles(
+        &self,
+        grid: &Grid,
+        height_range: [f32; 2],
+        plant_distance: f64,
+    ) -> BTreeSet<TileKey> {
         let mut keys = BTreeSet::new();
         for area in self.exact_areas() {
             // A sample more all round gives the normals and the cells at the area's edge.
-            let [first, last] = [area.low, area.high].map(|corner| grid.to_samples(corner.into()).map(|index| index.floor().clamp(-1e9, 1e9) as i32));
+            let [first, last] = [area.low, area.high].map(|corner| {
+                grid.to_samples(corner.into()).map(|index| index.floor().clamp(-1e9, 1e9) as i32)
+            });
             let cells = Rect { first, last }.grown(1).intersection(&grid.cells());
-            keys.extend(cells.into_iter().flat_map(|cells| cells.sectors().points()).map(|[x, z]| TileKey { level: 0, x, z }));
+            keys.extend(
+                cells
+                    .into_iter()
+                    .flat_map(|cells| cells.sectors().points())
+                    .map(|[x, z]| TileKey { level: 0, x, z }),
+            );
         }
         let Some(view) = self.view else { return keys };
 
@@ -88,12 +107,19 @@ impl Focus {
         while let Some(key) = unvisited.pop() {
             let area = area_of_tile(grid, key);
             let coarser_texel = grid.spacing * f64::from(2 << key.level);
-            let is_made_out = area.distance(view.position.xz()).hypot(altitude) * TEXEL_PIXELS < coarser_texel * f64::from(view.focal_pixels);
-            let has_plants = plant_distance > 0.0 && with_its_cells(area.grown(CELL_APRON)).grown(-CELL_APRON).distance(view.position.xz()).hypot(altitude) < plant_distance;
+            let is_made_out = area.distance(view.position.xz()).hypot(altitude) * TEXEL_PIXELS
+                < coarser_texel * f64::from(view.focal_pixels);
+            let has_plants = plant_distance > 0.0
+                && with_its_cells(area.grown(CELL_APRON))
+                    .grown(-CELL_APRON)
+                    .distance(view.position.xz())
+                    .hypot(altitude)
+                    < plant_distance;
             if is_made_out || has_plants {
                 keys.insert(key);
                 if key.level > 0 {
-                    unvisited.extend(key.children().into_iter().filter(|&child| grid.has_tile(child)));
+                    unvisited
+                        .extend(key.children().into_iter().filter(|&child| grid.has_tile(child)));
                 }
             }
         }
@@ -104,5 +130,6 @@ impl Focus {
 /// The ground that the vegetation cells of an area depend on.
 fn with_its_cells(area: Area) -> Area {
     let side = VegetationLayer::CELL_METRES;
-    Area { low: (area.low / side).floor() * side, high: (area.high / side).floor() * side + side }.grown(CELL_APRON)
+    Area { low: (area.low / side).floor() * side, high: (area.high / side).floor() * side + side }
+        .grown(CELL_APRON)
 }

@@ -73,7 +73,11 @@ pub(crate) struct MixedTiles<'a> {
 
 impl TileSource for MixedTiles<'_> {
     fn tile(&self, key: TileKey) -> Option<Arc<Tile>> {
-        if key.level == 0 && self.entries.contains_key(&key) { self.baked.tile(key) } else { self.source.tile(key) }
+        if key.level == 0 && self.entries.contains_key(&key) {
+            self.baked.tile(key)
+        } else {
+            self.source.tile(key)
+        }
     }
 }
 
@@ -198,7 +202,8 @@ impl GroundState<'_> {
     pub(crate) fn heights_hash(&self, area: Area) -> ContentId {
         let ground = self.ground;
         let cells = Rect { first: ground.cell_near(area.low), last: ground.cell_near(area.high) };
-        let tiles: Vec<ContentId> = cells.sectors().points().filter_map(|sector| ground.heights_id(sector)).collect();
+        let tiles: Vec<ContentId> =
+            cells.sectors().points().filter_map(|sector| ground.heights_id(sector)).collect();
 
         let [low, high] =
             [area.low, area.high].map(|corner| ground.untouched().nearest_inside(corner));

@@ -66,7 +66,8 @@ impl Index {
 
     /// Each entry that is worth sharing with other machines.
     pub(crate) fn offers(&self) -> Vec<Offer> {
-        let mut offers: Vec<Offer> = self.tiles.values().map(|tile| Offer::new(tile.input_hash, tile)).collect();
+        let mut offers: Vec<Offer> =
+            self.tiles.values().map(|tile| Offer::new(tile.input_hash, tile)).collect();
         offers.extend(self.textures.iter().map(|(&hash, texture)| Offer::new(hash, texture)));
         offers.extend(self.jobs.iter().map(|(&hash, job)| Offer::new(hash, job)));
         offers.extend(self.objects.offers());

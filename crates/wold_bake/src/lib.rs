@@ -71,7 +71,7 @@ pub use crate::steps::{BakeContext, BakeJob, BakeStep, BakeSteps, ChunkStep, Ite
 use crate::store::Store;
 
 /// Raise this whenever the same source would bake to other bytes, so that old bakes are redone.
-const BAKE_VERSION: u32 = 12;
+const BAKE_VERSION: u32 = 13;
 
 /// How to bake.
 #[derive(Clone, Debug, Default)]

@@ -10,8 +10,8 @@ use wold_source::{GeneratedTexture, Material, SourceWorld};
 use wold_stream::Pool;
 use wold_terrain::SlopeRule;
 
-use crate::cache::Shareable;
 use crate::BAKE_VERSION;
+use crate::cache::Shareable;
 use crate::index::Index;
 use crate::store::{Store, StoredFile};
 use crate::texture::{self, ImageFile, MaterialImages, Recipe, TextureMeans};

@@ -112,7 +112,12 @@ impl<'a> Pipeline<'a> {
         let (assets, settings) = self.bake_assets(store, old, progress)?;
         let (entries, mut report) =
             tiles::bake(self.world, &settings, None, store, &old.tiles, progress)?;
-        let tiles = BakedTiles { entries, waiting_sectors: &BTreeSet::new(), is_preview: false, scope: None };
+        let tiles = BakedTiles {
+            entries,
+            waiting_sectors: &BTreeSet::new(),
+            is_preview: false,
+            scope: None,
+        };
         let mut baked = self.bake_sections(assets, tiles, store, old, &mut report, progress)?;
 
         report.errors.extend(orphaned_paint);
@@ -188,7 +193,11 @@ impl<'a> Pipeline<'a> {
 
         // Stamps shape the ground that every step sees.
         let tile_reader = BakedWorld::new(store.folder(), manifest.clone());
-        let mixed = MixedTiles { baked: &tile_reader, entries: &tiles.entries, source: SourceTiles::new(self.world) };
+        let mixed = MixedTiles {
+            baked: &tile_reader,
+            entries: &tiles.entries,
+            source: SourceTiles::new(self.world),
+        };
         let heights: &dyn GroundTiles = if tiles.scope.is_some() { &mixed } else { &tile_reader };
         let mut ground = Ground::new(self.world, heights, &tiles.entries);
         let level = Level::place(&inputs, &library, &mut ground, &mut report.errors)?;
@@ -239,12 +248,18 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Bakes the assets, the tiles under some `tops`, and the vegetation cells that those tiles decide.
-    pub(crate) fn bake_blocks(&self, tops: &[TileKey], store: &Store, progress: Progress) -> Result<(Index, BakeReport)> {
+    pub(crate) fn bake_blocks(
+        &self,
+        tops: &[TileKey],
+        store: &Store,
+        progress: Progress,
+    ) -> Result<(Index, BakeReport)> {
         self.stop_at(&self.world.orphaned_paint())?;
         let old = Index::default();
         let (assets, settings) = self.bake_assets(store, &old, progress)?;
         let BakedAssets { library, vegetation, .. } = &assets;
-        let (tiles, mut report) = tiles::bake_subtrees(self.world, &settings, tops, store, &old.tiles, progress)?;
+        let (tiles, mut report) =
+            tiles::bake_subtrees(self.world, &settings, tops, store, &old.tiles, progress)?;
 
         // A cell that a path or an area places things in gets other inputs here than in a whole
         // bake, which therefore bakes it again.
@@ -258,7 +273,10 @@ impl<'a> Pipeline<'a> {
         let mut context = BakeContext {
             inputs,
             store,
-            tile_reader: &BakedWorld::new(store.folder(), Manifest::new(*self.world.grid(), Vec::new())),
+            tile_reader: &BakedWorld::new(
+                store.folder(),
+                Manifest::new(*self.world.grid(), Vec::new()),
+            ),
             ground: &ground,
             generated: &generated,
             waiting_sectors: &BTreeSet::new(),
@@ -269,7 +287,8 @@ impl<'a> Pipeline<'a> {
         };
         vegetation.bake(&mut context)?;
 
-        let index = Index { tiles: tiles.clone(), vegetation: context.index.vegetation, ..assets.index() };
+        let index =
+            Index { tiles: tiles.clone(), vegetation: context.index.vegetation, ..assets.index() };
         Ok((index, report))
     }
 

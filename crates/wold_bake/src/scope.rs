@@ -43,12 +43,16 @@ impl Scope {
     /// What some `areas` need. A view `shows_far_lakes`, since those can be seen from anywhere.
     pub(crate) fn new(layers: &Layers, areas: &[Area], shows_far_lakes: bool) -> Self {
         let areas = index_of(areas.iter().copied());
-        let generators: Vec<_> = GeneratorSource::all(layers).map(|source| (source.generator, source.generator.area())).collect();
+        let generators: Vec<_> = GeneratorSource::all(layers)
+            .map(|source| (source.generator, source.generator.area()))
+            .collect();
         let mut ids = BTreeSet::new();
 
         // A road's heights follow from the roads that it meets, and from the rivers that it crosses.
         let is_near = |area: Area| overlaps_any(&areas, area.grown(BANK_REACH));
-        let near_roads = generators.iter().filter(|(generator, area)| generator.kind() == "road" && is_near(*area));
+        let near_roads = generators
+            .iter()
+            .filter(|(generator, area)| generator.kind() == "road" && is_near(*area));
         let near_roads = index_of(near_roads.map(|(_, area)| area.grown(MEETING_DISTANCE)));
         let mut water = SpatialIndex::default();
         let mut unfollowed = Vec::new();
@@ -70,7 +74,8 @@ impl Scope {
         while let Some((generator, area)) = unfollowed.pop() {
             let GeneratorShape::River(design, _) = &generator.shape else { continue };
             let Some(mouth) = design.points.last() else { continue };
-            let around_mouth = Area::around(mouth.position.xz(), MEETING_DISTANCE + f64::from(mouth.width));
+            let around_mouth =
+                Area::around(mouth.position.xz(), MEETING_DISTANCE + f64::from(mouth.width));
             water.visit(area.grown(MEETING_DISTANCE), 0.0, |&(other, other_area)| {
                 let matters = other.kind() == "lake" || other_area.overlaps(&around_mouth);
                 if matters && ids.insert(other.id) {
@@ -84,8 +89,12 @@ impl Scope {
     /// What vegetation needs that no path or area places anything among: the areas that only grow or clear it.
     pub(crate) fn of_plain_areas(layers: &Layers) -> Self {
         let generators = GeneratorSource::all(layers).map(|source| source.generator);
-        let plain = generators.filter(|generator| generator.kind() == "area" && generator.prototypes.is_empty());
-        Self { areas: SpatialIndex::default(), generators: plain.map(|generator| generator.id).collect() }
+        let plain = generators
+            .filter(|generator| generator.kind() == "area" && generator.prototypes.is_empty());
+        Self {
+            areas: SpatialIndex::default(),
+            generators: plain.map(|generator| generator.id).collect(),
+        }
     }
 
     pub(crate) fn has_generator(&self, id: ObjectId) -> bool {

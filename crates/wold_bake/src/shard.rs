@@ -32,7 +32,9 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let numbers = text.split_once('/').and_then(|(number, count)| Some((number.trim().parse().ok()?, count.trim().parse().ok()?)));
+        let numbers = text.split_once('/').and_then(|(number, count)| {
+            Some((number.trim().parse().ok()?, count.trim().parse().ok()?))
+        });
         match numbers {
             Some((number, count)) if (1..=count).contains(&number) => Ok(Self { number, count }),
             _ => Err("write I/N, such as 3/8, with I from 1 to N".to_owned()),
@@ -56,8 +58,11 @@ impl Shard {
         // Blocks at the world's edge are smaller, so blocks are dealt by their size. Shuffling those
         // of one size spreads sea and woods, which differ in cost.
         let sectors_in = |key: TileKey| crate::tiles::sectors_under(grid, key).count();
-        let mut blocks: Vec<TileKey> = grid.tiles(level).points().map(|[x, z]| TileKey { level, x, z }).collect();
-        blocks.sort_by_cached_key(|&key| (usize::MAX - sectors_in(key), noise::hash(0, key.x, key.z), key));
+        let mut blocks: Vec<TileKey> =
+            grid.tiles(level).points().map(|[x, z]| TileKey { level, x, z }).collect();
+        blocks.sort_by_cached_key(|&key| {
+            (usize::MAX - sectors_in(key), noise::hash(0, key.x, key.z), key)
+        });
         blocks.into_iter().skip(self.number as usize - 1).step_by(count).collect()
     }
 }
@@ -78,7 +83,8 @@ pub fn bake_shard(
     let mut store = Store::open(folder.path())?;
     store.cache = Some(ResultCache::new(cache, options.force));
 
-    let (index, mut report) = pipeline.bake_blocks(&shard.blocks(world.grid()), &store, progress)?;
+    let (index, mut report) =
+        pipeline.bake_blocks(&shard.blocks(world.grid()), &store, progress)?;
     if let Some(cache) = &store.cache {
         cache.share(&store, index.offers(), &mut report, progress);
     }
@@ -100,8 +106,14 @@ mod tests {
             let mut all = Vec::new();
             for number in 1..=count {
                 let blocks = Shard { number, count }.blocks(&grid);
-                let own: Vec<_> = blocks.into_iter().flat_map(|key| crate::tiles::sectors_under(&grid, key)).collect();
-                assert!(own.len() as f64 <= 1.2 * grid.tiles(0).area() as f64 / f64::from(count), "{number}/{count}");
+                let own: Vec<_> = blocks
+                    .into_iter()
+                    .flat_map(|key| crate::tiles::sectors_under(&grid, key))
+                    .collect();
+                assert!(
+                    own.len() as f64 <= 1.2 * grid.tiles(0).area() as f64 / f64::from(count),
+                    "{number}/{count}"
+                );
                 all.extend(own);
             }
             all.sort_by_key(|&[x, z]| [z, x]);

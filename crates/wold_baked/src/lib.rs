@@ -37,7 +37,8 @@ pub use wold_core::{
     ContentId, Error, ErrorKind, Label, ObjectId, Placement, Properties, Raster, Rect, Result,
 };
 pub use wold_format::{
-    BakedFile, BakedMaterial, Catalogue, FileSource, Landmark, LonLat, LonLatConverter, Manifest, MapProjection, ObjectOrigin, WorldReader,
+    BakedFile, BakedMaterial, Catalogue, FileSource, Landmark, LonLat, LonLatConverter, Manifest,
+    MapProjection, ObjectOrigin, WorldReader,
 };
 pub use wold_mesh::Solid;
 pub use wold_runtime::vegetation::Standing;

@@ -54,7 +54,11 @@ impl SharedCache {
     /// A bucket's endpoint, region and credentials come from the `AWS_` environment variables.
     pub fn open(url: &str) -> Result<Self> {
         let store = location::open(url)?;
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().in_file(url)?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .in_file(url)?;
         Ok(Self {
             url: url.to_owned(),
             store,
@@ -72,8 +76,10 @@ impl SharedCache {
 
     /// Asks for many names at once, and gives `take` the index and the answer of each as it comes.
     pub fn get_all(&self, names: &[String], mut take: impl FnMut(usize, Option<Vec<u8>>)) {
-        let requests = names.iter().enumerate().map(async |(index, name)| (index, self.download(name).await));
-        let mut answers = futures_util::stream::iter(requests).buffer_unordered(CONCURRENT_REQUESTS);
+        let requests =
+            names.iter().enumerate().map(async |(index, name)| (index, self.download(name).await));
+        let mut answers =
+            futures_util::stream::iter(requests).buffer_unordered(CONCURRENT_REQUESTS);
         self.runtime.block_on(async {
             while let Some((index, bytes)) = answers.next().await {
                 take(index, bytes);
@@ -82,7 +88,10 @@ impl SharedCache {
     }
 
     /// Stores many things at once, and returns how many it has sent.
-    pub fn put_all<F: FnOnce() -> Option<Vec<u8>>>(&self, uploads: impl IntoIterator<Item = Upload<F>>) -> u64 {
+    pub fn put_all<F: FnOnce() -> Option<Vec<u8>>>(
+        &self,
+        uploads: impl IntoIterator<Item = Upload<F>>,
+    ) -> u64 {
         let requests = futures_util::stream::iter(uploads).map(|upload| self.upload(upload));
         let outcomes = requests.buffer_unordered(CONCURRENT_REQUESTS);
         self.runtime.block_on(outcomes.fold(0, async |count, is_sent| count + u64::from(is_sent)))
@@ -95,12 +104,19 @@ impl SharedCache {
 
     /// Notes that some bytes from the cache were not what their name promised.
     pub fn report_damage(&self) {
-        self.report("some of this cache's results are damaged, and were baked again", "none is needed unless it recurs");
+        self.report(
+            "some of this cache's results are damaged, and were baked again",
+            "none is needed unless it recurs",
+        );
     }
 
     /// Each thing that has gone wrong so far, once.
     pub fn warnings(&self) -> Vec<Error> {
-        self.problems.lock().iter().map(|(cause, help)| Error::new(&self.url, cause, help)).collect()
+        self.problems
+            .lock()
+            .iter()
+            .map(|(cause, help)| Error::new(&self.url, cause, help))
+            .collect()
     }
 
     async fn download(&self, name: &str) -> Option<Vec<u8>> {
@@ -113,7 +129,10 @@ impl SharedCache {
             Err(object_store::Error::NotFound { .. }) => {}
             // S3 answers so for a missing name too, to those who may not list the bucket.
             Err(error) if is_refusal(&error) => {
-                self.report("this cache refused some reads", "check AWS_ACCESS_KEY_ID, and that it may read and list the bucket");
+                self.report(
+                    "this cache refused some reads",
+                    "check AWS_ACCESS_KEY_ID, and that it may read and list the bucket",
+                );
             }
             Err(_) => self.give_up(),
         }
@@ -152,5 +171,8 @@ impl SharedCache {
 }
 
 fn is_refusal(error: &object_store::Error) -> bool {
-    matches!(error, object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. })
+    matches!(
+        error,
+        object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. }
+    )
 }

@@ -59,18 +59,25 @@ fn open_folder(folder: PathBuf) -> Result<Arc<dyn ObjectStore>> {
         let real = existing.canonicalize().ok()?.join(absolute.strip_prefix(existing).ok()?);
         object_store::path::Path::from_absolute_path(real).ok()
     });
-    let prefix = prefix.ok_or_else(|| Error::new(&folder, "this path cannot name a cache", "give another folder"))?;
+    let prefix = prefix.ok_or_else(|| {
+        Error::new(&folder, "this path cannot name a cache", "give another folder")
+    })?;
     Ok(Arc::new(PrefixStore::new(LocalFileSystem::new(), prefix)))
 }
 
 /// The bucket and the prefix in `BUCKET/PREFIX`.
 fn open_bucket(place: &str) -> Result<Arc<dyn ObjectStore>> {
     let (bucket, prefix) = place.split_once('/').unwrap_or((place, ""));
-    let is_name = !bucket.is_empty() && bucket.chars().all(|letter| letter.is_ascii_alphanumeric() || "-._".contains(letter));
+    let is_name = !bucket.is_empty()
+        && bucket.chars().all(|letter| letter.is_ascii_alphanumeric() || "-._".contains(letter));
     if !is_name {
         return Err(Error::new(FLAG, "this URL names no bucket", "write s3://BUCKET/PREFIX"));
     }
-    let retry = RetryConfig { max_retries: 3, retry_timeout: Duration::from_secs(10), ..RetryConfig::default() };
+    let retry = RetryConfig {
+        max_retries: 3,
+        retry_timeout: Duration::from_secs(10),
+        ..RetryConfig::default()
+    };
     let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket).with_retry(retry);
     for (key, limit) in TIMEOUTS {
         if std::env::var_os(format!("AWS_{}", key.as_ref().to_uppercase())).is_none() {
@@ -81,7 +88,11 @@ fn open_bucket(place: &str) -> Result<Arc<dyn ObjectStore>> {
     let endpoints = [AmazonS3ConfigKey::S3Endpoint, AmazonS3ConfigKey::Endpoint];
     if let Some(endpoint) = endpoints.iter().find_map(|key| builder.get_config_value(key)) {
         if !endpoint.starts_with("http://") && !endpoint.starts_with("https://") {
-            return Err(Error::new("AWS_ENDPOINT", "this is not a URL", "start it with https:// or http://"));
+            return Err(Error::new(
+                "AWS_ENDPOINT",
+                "this is not a URL",
+                "start it with https:// or http://",
+            ));
         }
         builder = builder.with_allow_http(endpoint.starts_with("http://"));
     }

@@ -223,7 +223,12 @@ impl MapImage {
     /// Paints 1 onto `canvas` where an image of classes has one of the `wanted`, and 0 where it has another.
     ///
     /// Where it has no data, or class 0 if that is not wanted, the canvas stays as it was.
-    pub fn paint_classes(&self, wanted: &[u32], placement: &MapPlacement, canvas: &Canvas) -> Result<()> {
+    pub fn paint_classes(
+        &self,
+        wanted: &[u32],
+        placement: &MapPlacement,
+        canvas: &Canvas,
+    ) -> Result<()> {
         let share = |value: f32| {
             if value.is_nan() {
                 f32::NAN
@@ -250,7 +255,8 @@ impl MapImage {
                 }
                 let nodata = file.metadata.nodata.map(|value| value as f32);
                 file.read(&|block| {
-                    let block = block.map(|value| if Some(value) == nodata { f32::NAN } else { value });
+                    let block =
+                        block.map(|value| if Some(value) == nodata { f32::NAN } else { value });
                     sink(tile.placement.north_up(block, file.rect).shifted(tile.offset))
                 })?;
             }
@@ -259,8 +265,14 @@ impl MapImage {
     }
 
     fn not_classes_error(&self) -> Error {
-        let cause = format!("this is no map of classes, which has one band of up to {MAX_CLASSES} whole numbers");
-        Error::new(self.path(), cause, "import heights with `wold import`, and weights or colours with `wold import-map`")
+        let cause = format!(
+            "this is no map of classes, which has one band of up to {MAX_CLASSES} whole numbers"
+        );
+        Error::new(
+            self.path(),
+            cause,
+            "import heights with `wold import`, and weights or colours with `wold import-map`",
+        )
     }
 
     /// The lowest and the highest share in one channel.

@@ -66,7 +66,7 @@ pub use texture::{
     GroundTexture, TexelEncoding, TextureLayout, TextureLevel, TexturePlace, TextureSetSize,
 };
 pub use tile::TileFile;
-pub use wold_geography::{LonLat, LonLatConverter, MapProjection};
 pub use vegetation::{
     DirectoryEntry, DirectoryKind, VegetationCellFile, VegetationDirectory, VegetationIndex,
 };
+pub use wold_geography::{LonLat, LonLatConverter, MapProjection};

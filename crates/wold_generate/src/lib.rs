@@ -94,7 +94,9 @@ impl Island {
         }
         if level > self.plan_level {
             let in_plan = |point: [i32; 2]| point.map(|index| index << (level - self.plan_level));
-            return Raster::from_fn(rect, |point| self.plan[self.plan.rect().clamp(in_plan(point))]);
+            return Raster::from_fn(rect, |point| {
+                self.plan[self.plan.rect().clamp(in_plan(point))]
+            });
         }
         let padded = rect.grown(refine::APRON);
         let coarse = self.heights_at_level(refine::coarse_rect(padded), level + 1);

@@ -80,7 +80,8 @@ impl LonLatConverter {
     /// The place on the Earth of an x and z in world metres, unless that lies off the projection's map.
     pub fn to_lon_lat(&self, position: DVec2) -> Option<LonLat> {
         let on_map = self.origin + position * self.per_metre;
-        let (longitude, latitude) = transform_xy(&self.map, &self.wgs_84, on_map.x, on_map.y).ok()?;
+        let (longitude, latitude) =
+            transform_xy(&self.map, &self.wgs_84, on_map.x, on_map.y).ok()?;
         let longitude = (longitude.to_degrees() + 180.0).rem_euclid(360.0) - 180.0;
         let latitude = latitude.to_degrees();
         (longitude.is_finite() && latitude.abs() <= 90.0).then_some(LonLat { longitude, latitude })
@@ -113,7 +114,10 @@ mod tests {
     #[test]
     fn a_world_reaches_across_the_antimeridian() {
         let origin = [179.9_f64.to_radians(), 0.0];
-        let projection = MapProjection { period: Some(TAU), ..MapProjection::new(WGS_84, origin, [1e-7, -1e-7]) };
+        let projection = MapProjection {
+            period: Some(TAU),
+            ..MapProjection::new(WGS_84, origin, [1e-7, -1e-7])
+        };
         let converter = projection.converter().unwrap();
         let position = converter.to_world(LonLat { longitude: -179.9, latitude: 0.0 }).unwrap();
         assert!((position.x - 0.2_f64.to_radians() / 1e-7).abs() < 1e-3, "{position}");

@@ -16,15 +16,29 @@ use crate::rules::{Content, CoverRule, Rules};
 type Legend<'a> = BTreeMap<u32, &'a CoverRule>;
 
 /// Lays the raster in `files`, which may be its tiles, over a draft. With no `legend`, it takes the one that fits.
-pub(crate) fn import(draft: &mut Draft, files: &[PathBuf], rules: &Rules, legend: Option<&str>, report: &mut FeatureReport) -> Result<()> {
+pub(crate) fn import(
+    draft: &mut Draft,
+    files: &[PathBuf],
+    rules: &Rules,
+    legend: Option<&str>,
+    report: &mut FeatureReport,
+) -> Result<()> {
     for image in MapImage::open_all(files, &ReadOptions::default())? {
         let mut classes = image.classes()?;
         // Class 0 means no data in every common legend.
         classes.remove(&0);
         let (name, legend) = choose_legend(rules, legend, &classes, &image)?;
-        let unknown: Vec<String> = classes.iter().filter(|class| !legend.contains_key(class)).map(u32::to_string).collect();
+        let unknown: Vec<String> = classes
+            .iter()
+            .filter(|class| !legend.contains_key(class))
+            .map(u32::to_string)
+            .collect();
         if !unknown.is_empty() {
-            report.notes.push(format!("{}: no rule of `{name}` has its classes {}", image.path().display(), unknown.join(", ")));
+            report.notes.push(format!(
+                "{}: no rule of `{name}` has its classes {}",
+                image.path().display(),
+                unknown.join(", ")
+            ));
         }
 
         // Every name of the legend gets a channel, so that trees keep out of where their classes are not.
@@ -59,7 +73,12 @@ pub(crate) fn import(draft: &mut Draft, files: &[PathBuf], rules: &Rules, legend
 }
 
 /// The legend that is `named`, or else the only one that has all of an image's classes.
-fn choose_legend<'a>(rules: &'a Rules, named: Option<&str>, classes: &BTreeSet<u32>, image: &MapImage) -> Result<(&'a str, Legend<'a>)> {
+fn choose_legend<'a>(
+    rules: &'a Rules,
+    named: Option<&str>,
+    classes: &BTreeSet<u32>,
+    image: &MapImage,
+) -> Result<(&'a str, Legend<'a>)> {
     let mut legends: BTreeMap<&str, Legend> = BTreeMap::new();
     for rule in &rules.rules {
         let Content::Cover(cover) = rule.content() else { continue };
@@ -69,7 +88,10 @@ fn choose_legend<'a>(rules: &'a Rules, named: Option<&str>, classes: &BTreeSet<u
             }
         }
     }
-    let help = format!("give --legend with one of: {}; or add rules of your own", Vec::from_iter(legends.keys().copied()).join(", "));
+    let help = format!(
+        "give --legend with one of: {}; or add rules of your own",
+        Vec::from_iter(legends.keys().copied()).join(", ")
+    );
     legends.retain(|&name, legend| match named {
         Some(named) => name == named,
         None => classes.iter().all(|class| legend.contains_key(class)),

@@ -71,7 +71,9 @@ impl Shape {
         match self {
             Self::Points(points) | Self::Ring(points) => points.clone(),
             Self::Lines(lines) => lines.concat(),
-            Self::Polygons(polygons) => polygons.iter().flat_map(crate::geometry::corners_of).collect(),
+            Self::Polygons(polygons) => {
+                polygons.iter().flat_map(crate::geometry::corners_of).collect()
+            }
         }
     }
 }
@@ -118,7 +120,9 @@ mod tests {
 
     #[test]
     fn lengths_are_read_as_mappers_write_them() {
-        for (text, metres) in [("7", 7.0), ("3,5", 3.5), ("4.5 m", 4.5), ("10 ft", 3.048), ("8'6\"", 2.5908)] {
+        for (text, metres) in
+            [("7", 7.0), ("3,5", 3.5), ("4.5 m", 4.5), ("10 ft", 3.048), ("8'6\"", 2.5908)]
+        {
             assert!((parse_length(text).unwrap() - metres).abs() < 1e-9, "{text}");
         }
         assert_eq!(parse_length("narrow"), None);

@@ -1,6 +1,8 @@
 //! Cuts lines and polygons to what a world and its layer files can hold.
 
-use geo::{Area as _, BooleanOps, BoundingRect, Coord, LineString, MultiPolygon, Polygon, Simplify};
+use geo::{
+    Area as _, BooleanOps, BoundingRect, Coord, LineString, MultiPolygon, Polygon, Simplify,
+};
 use glam::DVec2;
 use wold_core::Outline;
 use wold_terrain::Area;
@@ -34,12 +36,16 @@ pub(crate) fn corners_of(polygon: &Polygon) -> Vec<DVec2> {
 
 /// The rectangle around some points, of which there is at least one.
 pub(crate) fn bounds_of(points: &[DVec2]) -> Area {
-    points.iter().fold(Area::around(points[0], 0.0), |all, &point| all.union(&Area::around(point, 0.0)))
+    points
+        .iter()
+        .fold(Area::around(points[0], 0.0), |all, &point| all.union(&Area::around(point, 0.0)))
 }
 
 /// What lies within an odd number of some rings, which may cross themselves and each other.
 pub(crate) fn enclosed_by(rings: &[Vec<DVec2>]) -> MultiPolygon {
-    let as_polygon = |ring: &Vec<DVec2>| Polygon::new(LineString::from_iter(ring.iter().copied().map(to_coord)), Vec::new());
+    let as_polygon = |ring: &Vec<DVec2>| {
+        Polygon::new(LineString::from_iter(ring.iter().copied().map(to_coord)), Vec::new())
+    };
     let all = MultiPolygon::from_iter(rings.iter().filter(|ring| ring.len() >= 3).map(as_polygon));
     // An overlay fills by the even-odd rule, and gives valid polygons.
     all.union(&MultiPolygon::new(Vec::new()))
@@ -48,7 +54,9 @@ pub(crate) fn enclosed_by(rings: &[Vec<DVec2>]) -> MultiPolygon {
 /// The parts of some polygons that lie in an area.
 pub(crate) fn clipped(polygons: &MultiPolygon, area: Area) -> Vec<Polygon> {
     let Some(bounds) = polygons.bounding_rect() else { return Vec::new() };
-    let is_inside = [bounds.min(), bounds.max()].iter().all(|corner| area.distance(DVec2::new(corner.x, corner.y)) == 0.0);
+    let is_inside = [bounds.min(), bounds.max()]
+        .iter()
+        .all(|corner| area.distance(DVec2::new(corner.x, corner.y)) == 0.0);
     let window = geo::Rect::new(to_coord(area.low), to_coord(area.high)).to_polygon();
     let mut parts = if is_inside { polygons.0.clone() } else { polygons.intersection(&window).0 };
     parts.retain(|part| part.unsigned_area() >= MIN_AREA);
@@ -56,16 +64,24 @@ pub(crate) fn clipped(polygons: &MultiPolygon, area: Area) -> Vec<Polygon> {
 }
 
 /// A polygon's outer outline with at most `max_corners`, as a layer file can hold it. It is `None` if that would cross itself.
-pub(crate) fn simple_outline(polygon: &Polygon, max_corners: usize, tolerance: f64) -> Option<Vec<DVec2>> {
+pub(crate) fn simple_outline(
+    polygon: &Polygon,
+    max_corners: usize,
+    tolerance: f64,
+) -> Option<Vec<DVec2>> {
     let outer = Polygon::new(polygon.exterior().clone(), Vec::new());
     [tolerance, 0.0].into_iter().find_map(|tolerance| {
-        let mut corners: Vec<DVec2> = corners_of(&outer.simplify(tolerance)).into_iter().map(|corner| corner.map(rounded)).collect();
+        let mut corners: Vec<DVec2> = corners_of(&outer.simplify(tolerance))
+            .into_iter()
+            .map(|corner| corner.map(rounded))
+            .collect();
         corners.dedup();
         if corners.len() > 1 && corners.first() == corners.last() {
             corners.pop();
         }
         let outline = Outline(corners);
-        ((3..=max_corners).contains(&outline.0.len()) && outline.first_crossing().is_none()).then_some(outline.0)
+        ((3..=max_corners).contains(&outline.0.len()) && outline.first_crossing().is_none())
+            .then_some(outline.0)
     })
 }
 
@@ -89,7 +105,8 @@ pub(crate) fn stamp_outlines(polygon: &Polygon) -> Vec<Vec<DVec2>> {
 
         // Cut across the longer side, through the middle hole if there are any.
         let axis = usize::from(bounds.size().y > bounds.size().x);
-        let middle_of = |hole: &LineString| Some(hole.bounding_rect()?.center()).map(|at| [at.x, at.y][axis]);
+        let middle_of =
+            |hole: &LineString| Some(hole.bounding_rect()?.center()).map(|at| [at.x, at.y][axis]);
         let mut holes: Vec<f64> = polygon.interiors().iter().filter_map(middle_of).collect();
         holes.sort_by(f64::total_cmp);
         // A cut that misses the world's samples leaves none of them out of both halves.
@@ -142,7 +159,8 @@ fn shares_within(from: DVec2, to: DVec2, area: Area) -> Option<[f64; 2]> {
             }
             continue;
         }
-        let [at_low, at_high] = [area.low[axis], area.high[axis]].map(|edge| (edge - from[axis]) / run);
+        let [at_low, at_high] =
+            [area.low[axis], area.high[axis]].map(|edge| (edge - from[axis]) / run);
         enters = enters.max(at_low.min(at_high));
         leaves = leaves.min(at_low.max(at_high));
     }
@@ -170,7 +188,8 @@ pub(crate) fn densified(line: &[DVec2], max_step: f64, tolerance: f64) -> Vec<DV
         };
         let [start, end] = [guard(index), length - guard(index + 1)];
         let count = ((end - start) / max_step).ceil() as u32;
-        let stops = (0..=count).map(|step| start + (end - start) * f64::from(step) / f64::from(count));
+        let stops =
+            (0..=count).map(|step| start + (end - start) * f64::from(step) / f64::from(count));
         let inner = stops.filter(|&metres| metres >= MIN_STEP && length - metres >= MIN_STEP);
         points.extend(inner.map(|metres| from.lerp(to, metres / length)));
         points.push(to);
@@ -206,7 +225,10 @@ mod tests {
 
     #[test]
     fn a_large_polygon_with_holes_is_cut_into_stamps_that_cover_it_and_no_hole() {
-        let wobbly = (0..900).map(|step| DVec2::from_angle(f64::from(step) / 900.0 * std::f64::consts::TAU) * f64::from(3000.0 + 40.0 * unit(1, step, 0)));
+        let wobbly = (0..900).map(|step| {
+            DVec2::from_angle(f64::from(step) / 900.0 * std::f64::consts::TAU)
+                * f64::from(3000.0 + 40.0 * unit(1, step, 0))
+        });
         let holes = [DVec2::ZERO, DVec2::new(700.0, -900.0), DVec2::new(700.0, 900.0)];
         let mut rings = vec![wobbly.collect()];
         rings.extend(holes.map(|centre| square(centre, 100.0)));
@@ -214,7 +236,10 @@ mod tests {
         assert_eq!(whole.interiors().len(), 3);
 
         let outlines = stamp_outlines(&whole);
-        let area: f64 = outlines.iter().map(|outline| enclosed_by(std::slice::from_ref(outline)).unsigned_area()).sum();
+        let area: f64 = outlines
+            .iter()
+            .map(|outline| enclosed_by(std::slice::from_ref(outline)).unsigned_area())
+            .sum();
         assert!((area / whole.unsigned_area() - 1.0).abs() < 1e-4);
         for outline in outlines {
             assert!(outline.len() <= Stamp::MAX_CORNERS);
@@ -226,17 +251,25 @@ mod tests {
     fn a_line_that_leaves_an_area_and_returns_gives_two_runs() {
         let line = [[-5.0, 1.0], [5.0, 1.0], [20.0, 1.0], [20.0, 3.0], [5.0, 3.0]].map(DVec2::from);
         let runs = clipped_line(&line, Area::new(DVec2::ZERO, DVec2::splat(10.0)));
-        let xs: Vec<Vec<f64>> = runs.iter().map(|run| run.iter().map(|point| point.x.round()).collect()).collect();
+        let xs: Vec<Vec<f64>> =
+            runs.iter().map(|run| run.iter().map(|point| point.x.round()).collect()).collect();
         assert_eq!(xs, [vec![0.0, 5.0, 10.0], vec![10.0, 5.0]]);
     }
 
     #[test]
     fn a_curve_through_a_densified_line_keeps_to_it() {
         let curve_of = |points: &[DVec2]| -> Vec<CurvePoint> {
-            points.iter().map(|at| CurvePoint { position: [at.x, 0.0, at.y].into(), width: 1.0 }).collect()
+            points
+                .iter()
+                .map(|at| CurvePoint { position: [at.x, 0.0, at.y].into(), width: 1.0 })
+                .collect()
         };
         for seed in 0..20 {
-            let line: Vec<DVec2> = (0..8).map(|index| DVec2::new(unit(seed, index, 0).into(), unit(seed, index, 1).into()) * 200.0).collect();
+            let line: Vec<DVec2> = (0..8)
+                .map(|index| {
+                    DVec2::new(unit(seed, index, 0).into(), unit(seed, index, 1).into()) * 200.0
+                })
+                .collect();
             let straight = Curve::straight(&curve_of(&line));
             for point in Curve::smooth(&curve_of(&densified(&line, 16.0, 0.5)), 0.5).points() {
                 let at = DVec2::new(point.position.x, point.position.z);

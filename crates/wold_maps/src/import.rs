@@ -59,7 +59,11 @@ pub fn import(draft: &mut Draft, new: &NewFeatures, progress: Progress) -> Resul
 }
 
 /// Does an earlier import again, with its files, its rules and the ground as they are now.
-pub fn reimport(draft: &mut Draft, import: &FeatureImport, progress: Progress) -> Result<FeatureReport> {
+pub fn reimport(
+    draft: &mut Draft,
+    import: &FeatureImport,
+    progress: Progress,
+) -> Result<FeatureReport> {
     let rules = rules_of(draft, import.rules.as_deref())?;
     let mut report = FeatureReport::default();
     lay(draft, import, &rules, &mut report, progress)?;
@@ -80,7 +84,10 @@ fn rules_of(draft: &mut Draft, file: Option<&Path>) -> Result<Rules> {
 fn name_after(file: &Path) -> String {
     let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let stem = name.split('.').find(|part| !part.is_empty()).unwrap_or("map");
-    stem.chars().map(|letter| if is_allowed_in_names(letter) { letter } else { '_' }).take(MAX_NAME_LENGTH).collect()
+    stem.chars()
+        .map(|letter| if is_allowed_in_names(letter) { letter } else { '_' })
+        .take(MAX_NAME_LENGTH)
+        .collect()
 }
 
 fn is_allowed_in_names(letter: char) -> bool {
@@ -88,15 +95,24 @@ fn is_allowed_in_names(letter: char) -> bool {
 }
 
 /// Reads an import's files, and merges what they become into a draft.
-fn lay(draft: &mut Draft, import: &FeatureImport, rules: &Rules, report: &mut FeatureReport, progress: Progress) -> Result<()> {
+fn lay(
+    draft: &mut Draft,
+    import: &FeatureImport,
+    rules: &Rules,
+    report: &mut FeatureReport,
+    progress: Progress,
+) -> Result<()> {
     let FeatureImport { name, files, .. } = import;
     let world = draft.world().clone();
-    if !name.chars().all(is_allowed_in_names) || !(1..=MAX_NAME_LENGTH).contains(&name.chars().count()) {
+    if !name.chars().all(is_allowed_in_names)
+        || !(1..=MAX_NAME_LENGTH).contains(&name.chars().count())
+    {
         let help = format!("use up to {MAX_NAME_LENGTH} letters, digits, `_` and `-`");
         return Err(Error::new(world.folder(), format!("{name:?} cannot name an import"), help));
     }
     let Some(converter) = world.projection().and_then(|projection| projection.converter()) else {
-        let cause = "this world does not say where on the Earth it lies, so a map cannot be placed on it";
+        let cause =
+            "this world does not say where on the Earth it lies, so a map cannot be placed on it";
         let help = "import its ground from files that have a coordinate system, or give them one with --crs";
         return Err(Error::new(world.folder(), cause, help));
     };
@@ -114,16 +130,20 @@ fn lay(draft: &mut Draft, import: &FeatureImport, rules: &Rules, report: &mut Fe
     report.outside += count - data.features.len();
     report.unmatched += data.unmatched;
     if count > 0 && data.features.is_empty() {
-        let help = "check that the map is of the same place; `wold locate` says where the world lies";
+        let help =
+            "check that the map is of the same place; `wold locate` says where the world lies";
         return Err(Error::new(&files[0], "none of its features lies in the world", help));
     }
 
     progress("fitting", 1, 3);
-    let middles: Vec<_> = data.features.iter().map(|feature| bounds_of(&feature.shape.points()).centre()).collect();
+    let middles: Vec<_> =
+        data.features.iter().map(|feature| bounds_of(&feature.shape.points()).centre()).collect();
     let mut matched = Vec::new();
     for (feature, height) in data.features.iter().zip(heights_at(&world, &middles)?) {
         match rules.rule_for(&feature.tags, feature.shape.kinds(), height) {
-            Some(rule) if !matches!(rule.content(), Content::Nothing) => matched.push(Matched { feature, rule }),
+            Some(rule) if !matches!(rule.content(), Content::Nothing) => {
+                matched.push(Matched { feature, rule })
+            }
             _ => report.unmatched += 1,
         }
     }
@@ -134,6 +154,7 @@ fn lay(draft: &mut Draft, import: &FeatureImport, rules: &Rules, report: &mut Fe
         names.provide_for(draft, &mut made.table)?;
     }
     output.drop_invalid_tables();
+    names.check_placed(draft, &output.tables)?;
 
     progress("merging", 2, 3);
     for made in &output.tables {

@@ -37,7 +37,9 @@ struct Ledger {
 
 impl Ledger {
     fn to_text(&self) -> String {
-        let mut text = format!("# What an import of features last wrote. It tells hand edits from the map's own changes.\nformat = {FORMAT}\nfiles = [\n");
+        let mut text = format!(
+            "# What an import of features last wrote. It tells hand edits from the map's own changes.\nformat = {FORMAT}\nfiles = [\n"
+        );
         for path in &self.files {
             _ = writeln!(text, "    {},", Value::from(path.as_str()));
         }
@@ -56,14 +58,21 @@ fn normalized(value: &Value) -> Value {
     match value {
         Value::Integer(number) => Value::Float(*number as f64),
         Value::Array(values) => Value::Array(values.iter().map(normalized).collect()),
-        Value::Table(table) => Value::Table(table.iter().map(|(key, value)| (key.clone(), normalized(value))).collect()),
+        Value::Table(table) => Value::Table(
+            table.iter().map(|(key, value)| (key.clone(), normalized(value))).collect(),
+        ),
         other => other.clone(),
     }
 }
 
 fn hashes_of(table: &Table) -> Hashes {
-    let hash_of = |value: &Value| format!("{:.8}", ContentId::of_value(&normalized(value)).to_string());
-    table.iter().filter(|(key, _)| *key != "id").map(|(key, value)| (key.clone(), hash_of(value))).collect()
+    let hash_of =
+        |value: &Value| format!("{:.8}", ContentId::of_value(&normalized(value)).to_string());
+    table
+        .iter()
+        .filter(|(key, _)| *key != "id")
+        .map(|(key, value)| (key.clone(), hash_of(value)))
+        .collect()
 }
 
 /// The `current` table with each value of the `new` one that has not been edited since it had the hashes in `last`.
@@ -74,7 +83,8 @@ fn merged(current: &Table, last: &Hashes, new: &Table) -> (Table, bool) {
     let mut table = current.clone();
     let mut has_conflict = false;
     for key in last.keys().chain(new_hashes.keys()) {
-        let [current_hash, last_hash, new_hash] = [&current_hashes, last, &new_hashes].map(|hashes| hashes.get(key));
+        let [current_hash, last_hash, new_hash] =
+            [&current_hashes, last, &new_hashes].map(|hashes| hashes.get(key));
         if current_hash == new_hash || last_hash == new_hash {
             continue;
         }
@@ -92,7 +102,9 @@ fn merged(current: &Table, last: &Hashes, new: &Table) -> (Table, bool) {
 /// Every ledger of a world, by its path.
 fn read_ledgers(draft: &Draft) -> Result<BTreeMap<String, Ledger>> {
     let mut ledgers = BTreeMap::new();
-    for path in draft.files_in(LEDGERS_FOLDER)?.into_iter().filter(|path| path.ends_with(".ledger.toml")) {
+    for path in
+        draft.files_in(LEDGERS_FOLDER)?.into_iter().filter(|path| path.ends_with(".ledger.toml"))
+    {
         let ledger = draft.world().text(&path)?.parse(FORMAT, |ledger: &Ledger| ledger.format)?;
         ledgers.insert(path, ledger);
     }
@@ -102,9 +114,16 @@ fn read_ledgers(draft: &Draft) -> Result<BTreeMap<String, Ledger>> {
 /// Every table of a world's layers that has an id, by that id. The user may have moved it to any layer.
 fn tables_by_id(draft: &Draft) -> Result<BTreeMap<String, TableEntry>> {
     let mut tables = BTreeMap::new();
-    for path in draft.files_in("layers")?.iter().filter(|path| path.to_lowercase().ends_with(".toml")) {
+    for path in
+        draft.files_in("layers")?.iter().filter(|path| path.to_lowercase().ends_with(".toml"))
+    {
         let entries = draft.entries(path)?;
-        tables.extend(entries.iter().filter(|entry| entry.item.kind.has_id()).map(|entry| (entry.item.name.clone(), entry.clone())));
+        tables.extend(
+            entries
+                .iter()
+                .filter(|entry| entry.item.kind.has_id())
+                .map(|entry| (entry.item.name.clone(), entry.clone())),
+        );
     }
     Ok(tables)
 }
@@ -134,9 +153,13 @@ pub(crate) fn merge(draft: &mut Draft, name: &str, output: &mut Output) -> Resul
             (Some(entry), Some(hashes)) if entry.item.kind == kind => {
                 let (table, has_conflict) = merged(&entry.table, &hashes, &table);
                 // An edit may not fit with what the map has now, as a width for each point does not with other points.
-                let is_valid = table == entry.table || Draft::error_in_table(kind, &table).is_none();
+                let is_valid =
+                    table == entry.table || Draft::error_in_table(kind, &table).is_none();
                 if has_conflict || !is_valid {
-                    output.remarks.add("the map has changed some things that you have edited, and your edits stay", &id);
+                    output.remarks.add(
+                        "the map has changed some things that you have edited, and your edits stay",
+                        &id,
+                    );
                 }
                 if is_valid && table != entry.table {
                     replaced.push(TableEntry { table, ..entry });
@@ -148,14 +171,22 @@ pub(crate) fn merge(draft: &mut Draft, name: &str, output: &mut Output) -> Resul
             }
             (Some(entry), _) if hashes_of(&entry.table) == ledger.tables[&id] => {}
             (Some(entry), _) => {
-                output.remarks.add(format!("layer `{}` has other tables with these ids, which stay", layer_of(&entry.item.file)), &id);
+                output.remarks.add(
+                    format!(
+                        "layer `{}` has other tables with these ids, which stay",
+                        layer_of(&entry.item.file)
+                    ),
+                    &id,
+                );
             }
         }
     }
     for (id, hashes) in last.tables {
         match current.remove(&id) {
             Some(entry) if hashes_of(&entry.table) == hashes => removed.push(entry.item),
-            Some(_) => output.remarks.add("the map no longer has some things that you have edited, and they stay", &id),
+            Some(_) => output
+                .remarks
+                .add("the map no longer has some things that you have edited, and they stay", &id),
             None => {}
         }
     }
@@ -164,7 +195,10 @@ pub(crate) fn merge(draft: &mut Draft, name: &str, output: &mut Output) -> Resul
     draft.remove(&removed)?;
     for (layer, tables) in added {
         if tables.len() > MAX_TABLES_IN_ONE_FILE && draft.files_of(&layer)?.is_empty() {
-            draft.write(&format!("layers/{layer}/0_0.toml"), Some(format!("format = {FORMAT}\n").into_bytes()));
+            draft.write(
+                &format!("layers/{layer}/0_0.toml"),
+                Some(format!("format = {FORMAT}\n").into_bytes()),
+            );
         }
         draft.insert_all(&layer, tables)?;
     }
@@ -179,9 +213,15 @@ pub(crate) fn merge(draft: &mut Draft, name: &str, output: &mut Output) -> Resul
 /// Writes the generated files that the layers use, and removes those of `last` that they no longer do. Returns the paths in use.
 ///
 /// A file that is there already stays as it is, since the user may have put their own work in its place.
-fn merge_files(draft: &mut Draft, last: BTreeSet<String>, new: BTreeMap<String, Vec<u8>>) -> Result<BTreeSet<String>> {
+fn merge_files(
+    draft: &mut Draft,
+    last: BTreeSet<String>,
+    new: BTreeMap<String, Vec<u8>>,
+) -> Result<BTreeSet<String>> {
     let mut named = BTreeSet::new();
-    for path in draft.files_in("layers")?.iter().filter(|path| path.to_lowercase().ends_with(".toml")) {
+    for path in
+        draft.files_in("layers")?.iter().filter(|path| path.to_lowercase().ends_with(".toml"))
+    {
         for entry in draft.entries(path)?.iter() {
             for value in entry.table.values() {
                 add_models_named_in(value, &mut named);

@@ -22,7 +22,8 @@ pub struct FeatureReport {
 
 impl Display for FeatureReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let counts: Vec<String> = self.counts.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
+        let counts: Vec<String> =
+            self.counts.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
         write!(f, "{}", if counts.is_empty() { "nothing".to_owned() } else { counts.join(", ") })?;
         if self.unmatched > 0 {
             write!(f, "; no rule matches {}", self.unmatched)?;
@@ -47,7 +48,12 @@ impl Remarks {
     /// One line for each remark, which names the first few of its features.
     pub(crate) fn into_notes(self) -> impl Iterator<Item = String> {
         self.0.into_iter().map(|(remark, ids)| {
-            let named = ids.iter().take(NAMED_FEATURES).map(|id| id.escape_debug().to_string()).collect::<Vec<_>>().join(", ");
+            let named = ids
+                .iter()
+                .take(NAMED_FEATURES)
+                .map(|id| id.escape_debug().to_string())
+                .collect::<Vec<_>>()
+                .join(", ");
             match ids.len().saturating_sub(NAMED_FEATURES) {
                 0 => format!("{remark} ({named})"),
                 others => format!("{remark} ({named} and {others} more)"),

@@ -1,7 +1,7 @@
 //! The rules file, which says what each feature of a map becomes.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::{Table, Value};
@@ -22,6 +22,9 @@ const FORMAT: i64 = 1;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Rules {
     format: i64,
+    /// Where it was read from.
+    #[serde(skip)]
+    pub(crate) file: PathBuf,
     /// The materials that are added to a world once a rule lays them.
     #[serde(default, rename = "material")]
     pub(crate) materials: Vec<Table>,
@@ -115,7 +118,9 @@ impl TryFrom<Value> for Values {
 
 impl Values {
     fn has(&self, value: Option<&String>) -> bool {
-        value.is_some_and(|value| self.0.iter().any(|own| own == value || (own == "*" && is_yes(value))))
+        value.is_some_and(|value| {
+            self.0.iter().any(|own| own == value || (own == "*" && is_yes(value)))
+        })
     }
 }
 
@@ -130,7 +135,9 @@ impl Rule {
             (TableKind::Area, &self.area),
             (TableKind::Object, &self.object),
         ];
-        let tables = tables.into_iter().filter_map(|(kind, keys)| Some(Content::Table(kind, keys.as_ref()?)));
+        let tables = tables
+            .into_iter()
+            .filter_map(|(kind, keys)| Some(Content::Table(kind, keys.as_ref()?)));
         tables
             .chain(self.building.iter().map(Content::Building))
             .chain(self.cover.iter().map(Content::Cover))
@@ -144,7 +151,9 @@ impl Rule {
     /// Whether the rule is for a feature with these tags, which can stand for these kinds of shape. Its height is left aside.
     pub(crate) fn matches(&self, tags: &Tags, shapes: &[ShapeKind]) -> bool {
         let suits_shape = match self.content() {
-            Content::Table(TableKind::Road | TableKind::Path | TableKind::River, _) => shapes.contains(&ShapeKind::Line),
+            Content::Table(TableKind::Road | TableKind::Path | TableKind::River, _) => {
+                shapes.contains(&ShapeKind::Line)
+            }
             Content::Table(TableKind::Object, _) => shapes.contains(&ShapeKind::Point),
             Content::Table(..) | Content::Building(_) => shapes.contains(&ShapeKind::Polygon),
             Content::Cover(_) => false,
@@ -165,14 +174,22 @@ impl Rule {
             return Some(("smoothing", "`smoothing` is from 0 to 500 m".to_owned()));
         }
         match self.content() {
-            Content::Table(kind, keys) => error_in_keys(kind, keys).map(|cause| (kind.key(), cause)),
+            Content::Table(kind, keys) => {
+                error_in_keys(kind, keys).map(|cause| (kind.key(), cause))
+            }
             Content::Building(BuildingRule { levels, prefabs }) => {
                 let sizes = prefabs.iter().flat_map(|prefab| prefab.size);
                 let is_valid = sizes.chain(*levels).all(|number| (0.1..=1000.0).contains(&number));
-                (!is_valid).then(|| ("building", "`levels` and each `size` are from 0.1 to 1000".to_owned()))
+                (!is_valid).then(|| {
+                    ("building", "`levels` and each `size` are from 0.1 to 1000".to_owned())
+                })
             }
             Content::Cover(_) => {
-                let has_classes = self.when.values().flat_map(|values| &values.0).all(|value| value.parse::<u32>().is_ok());
+                let has_classes = self
+                    .when
+                    .values()
+                    .flat_map(|values| &values.0)
+                    .all(|value| value.parse::<u32>().is_ok());
                 let cause = "a rule with `cover` names one legend and its classes, like `when = { nlcd = [41, 43] }`";
                 (self.when.len() != 1 || !has_classes).then(|| ("when", cause.to_owned()))
             }
@@ -206,20 +223,26 @@ impl Rules {
         let rules: Self = text.parse(FORMAT, |rules: &Self| rules.format)?;
         for (index, rule) in rules.rules.iter().enumerate() {
             if let Some((key, cause)) = rule.error() {
-                return Err(text.at_keys(&format!("rule.{index}.{key}"), Error::new(&text.file, cause, "correct it")));
+                return Err(text.at_keys(
+                    &format!("rule.{index}.{key}"),
+                    Error::new(&text.file, cause, "correct it"),
+                ));
             }
         }
-        Ok(rules)
+        Ok(Self { file: text.file.clone(), ..rules })
     }
 
     /// Whether some rule makes anything of a feature with these tags and kinds of shape, at some height.
     pub(crate) fn may_match(&self, tags: &Tags, shapes: &[ShapeKind]) -> bool {
-        let mut matching = self.rules.iter().filter(|rule| !tags.is_empty() && rule.matches(tags, shapes));
+        let mut matching =
+            self.rules.iter().filter(|rule| !tags.is_empty() && rule.matches(tags, shapes));
         matching.find(|rule| !rule.skip || rule.above.is_none()).is_some_and(|rule| !rule.skip)
     }
 
     /// The first rule that matches a feature whose ground is at a `height`.
     pub(crate) fn rule_for(&self, tags: &Tags, shapes: &[ShapeKind], height: f64) -> Option<&Rule> {
-        self.rules.iter().find(|rule| rule.matches(tags, shapes) && rule.above.is_none_or(|least| height >= least))
+        self.rules.iter().find(|rule| {
+            rule.matches(tags, shapes) && rule.above.is_none_or(|least| height >= least)
+        })
     }
 }

@@ -33,6 +33,7 @@ mod navigator;
 mod roads;
 mod route;
 mod search;
+mod shortcuts;
 mod steering;
 mod tile;
 

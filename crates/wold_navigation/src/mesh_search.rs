@@ -119,7 +119,7 @@ impl Mesh<'_> {
     }
 
     /// Each polygon that is next to one, or linked with it.
-    fn neighbours(&mut self, polygon: PolygonId) -> Result<Vec<(PolygonId, Entrance)>> {
+    pub(crate) fn neighbours(&mut self, polygon: PolygonId) -> Result<Vec<(PolygonId, Entrance)>> {
         let tile = self.tile(polygon.tile)?;
         let mut neighbours = Vec::new();
         for (edge, &beyond) in tile.polygons[usize::from(polygon.index)].edges.iter().enumerate() {

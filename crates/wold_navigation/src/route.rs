@@ -10,6 +10,7 @@ use wold_terrain::Area;
 use crate::funnel;
 use crate::legs::Corridor;
 use crate::mesh_search::{Entrance, Mesh, PolygonId, Step, best_crossing};
+use crate::shortcuts::{Crossing, Line, cut_corners};
 use crate::tile::{Tile, tile_at};
 
 /// The floor beneath a route is looked at every this many metres.
@@ -86,12 +87,6 @@ impl Route {
     pub(crate) fn along(corridor: Corridor, mesh: &mut Mesh) -> Result<Self> {
         let mut route = Self::default();
         let steps = without_loops(corridor.steps);
-        for step in &steps {
-            // A step on a seam lies in both tiles.
-            route.tiles.extend(mesh.tiles_in(Area::around(step.at.position.xz(), 0.0))?);
-            route.tiles.insert(step.at.polygon.tile, mesh.tile(step.at.polygon.tile)?);
-        }
-
         let mut stretches =
             steps.chunk_by(|_, next| !matches!(next.entrance, Entrance::Link { .. })).peekable();
         while let Some(stretch) = stretches.next() {
@@ -99,7 +94,14 @@ impl Route {
                 Some(Entrance::Link { object, from, .. }) => (from, Some(object)),
                 _ => (corridor.end, None),
             };
-            let points = route.on_floor(&crossings(stretch, end.xz()), mesh);
+            let end = Crossing { place: end.xz(), polygon: stretch[stretch.len() - 1].at.polygon };
+            let crossings = cut_corners(mesh, &taut_lines(stretch, end.place), end)?;
+            for crossing in &crossings {
+                // A place on a seam lies in both tiles.
+                route.tiles.extend(mesh.tiles_in(Area::around(crossing.place, 0.0))?);
+                route.tiles.insert(crossing.polygon.tile, mesh.tile(crossing.polygon.tile)?);
+            }
+            let points = route.on_floor(&crossings, mesh);
             route.points.extend(thinned(&points));
             route
                 .links
@@ -110,8 +112,8 @@ impl Route {
         Ok(route)
     }
 
-    /// Points on the floor along some `crossings`, each of which has the polygon that the way goes on in.
-    fn on_floor(&self, crossings: &[(DVec2, PolygonId)], mesh: &Mesh) -> Vec<DVec3> {
+    /// Points on the floor along some `crossings`.
+    fn on_floor(&self, crossings: &[Crossing], mesh: &Mesh) -> Vec<DVec3> {
         let terrain = mesh.world.terrain();
         let floor = |place: DVec2, polygon: PolygonId| {
             let floor = self.tiles[&polygon.tile].floor(polygon.index, place);
@@ -120,12 +122,14 @@ impl Route {
             floor.with_y(ground.unwrap_or(floor.y))
         };
         let mut points = Vec::new();
-        for &[(start, polygon), (end, _)] in crossings.array_windows() {
+        for &[Crossing { place: start, polygon }, Crossing { place: end, .. }] in
+            crossings.array_windows()
+        {
             let count = (start.distance(end) / HEIGHT_SPACING).ceil() as u32;
             let shares = (0..count).map(|index| f64::from(index) / f64::from(count));
             points.extend(shares.map(|share| floor(start.lerp(end, share), polygon)));
         }
-        points.extend(crossings.last().map(|&(end, polygon)| floor(end, polygon)));
+        points.extend(crossings.last().map(|end| floor(end.place, end.polygon)));
         points
     }
 }
@@ -143,8 +147,8 @@ fn without_loops(steps: Vec<Step>) -> Vec<Step> {
     kept
 }
 
-/// Where the shortest way through a stretch with no links enters each polygon, and then its `end`.
-fn crossings(stretch: &[Step], end: DVec2) -> Vec<(DVec2, PolygonId)> {
+/// The straight lines of the shortest way to `end` through a stretch with no links.
+fn taut_lines(stretch: &[Step], end: DVec2) -> Vec<Line> {
     let portal_of = |step: &Step| match step.entrance {
         Entrance::Portal(portal) => portal,
         Entrance::Start | Entrance::Link { .. } => [step.at.position; 2],
@@ -153,15 +157,16 @@ fn crossings(stretch: &[Step], end: DVec2) -> Vec<(DVec2, PolygonId)> {
         stretch.iter().map(|step| portal_of(step).map(DVec3::xz)).collect();
     portals.push([end; 2]);
 
-    let mut crossings = Vec::new();
+    let mut lines = Vec::new();
     for &[(first, from), (last, to)] in funnel::corners(&portals).array_windows() {
-        crossings.push((from, stretch[first].at.polygon));
+        let mut line = vec![Crossing { place: from, polygon: stretch[first].at.polygon }];
         for step in &stretch[first + 1..last] {
-            crossings.push((best_crossing(portal_of(step), from, to), step.at.polygon));
+            let place = best_crossing(portal_of(step), from, to);
+            line.push(Crossing { place, polygon: step.at.polygon });
         }
+        lines.push(line);
     }
-    crossings.extend(stretch.last().map(|step| (end, step.at.polygon)));
-    crossings
+    lines
 }
 
 /// Those of some points that a line through all of them cannot do without.

@@ -31,8 +31,10 @@ impl SourceWorld {
 
     /// Changes which samples of its [base's grid](Self::base_grid) the world has, and stages a `world.toml` that says so.
     pub fn set_extent(&mut self, save: &Save, base_samples: Rect) -> Result<()> {
-        let grid = refined_grid(&Grid { samples: base_samples, ..self.base_grid() }, self.grid.spacing);
-        grid.validate().map_err(|(_, cause)| Error::new(self.folder(), cause, "import a smaller area"))?;
+        let grid =
+            refined_grid(&Grid { samples: base_samples, ..self.base_grid() }, self.grid.spacing);
+        grid.validate()
+            .map_err(|(_, cause)| Error::new(self.folder(), cause, "import a smaller area"))?;
         let samples = grid.samples;
         let text = self.toml.edited(|document| {
             for (key, corner) in [("first", samples.first), ("last", samples.last)] {

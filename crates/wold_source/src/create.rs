@@ -127,11 +127,15 @@ pub fn stage_imported_world(save: &Save, folder: &Path, new: NewImportedWorld) -
     if let Some(spacing) = new.detail {
         let coarse_spacing = grid.spacing;
         if spacing >= coarse_spacing {
-            let cause = format!("the files have a sample every {coarse_spacing} m, so --detail {spacing} adds none");
+            let cause = format!(
+                "the files have a sample every {coarse_spacing} m, so --detail {spacing} adds none"
+            );
             return Err(Error::new(folder, cause, "leave out --detail, or give --resample"));
         }
         grid = refined_grid(&grid, spacing);
-        grid.validate().map_err(|(_, cause)| Error::new(folder, cause, "give a larger --detail, or a --region"))?;
+        grid.validate().map_err(|(_, cause)| {
+            Error::new(folder, cause, "give a larger --detail, or a --region")
+        })?;
         base += &format!(
             "\nspacing = {coarse_spacing:?} # metres between the stored samples\ngenerator = {} # the version of the detail",
             wold_generate::Detail::VERSION

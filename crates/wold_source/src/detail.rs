@@ -46,8 +46,16 @@ impl SourceWorld {
         let Some(spacing) = self.manifest.base.spacing else { return self.grid };
         let coarse_index = |index: i32| f64::from(index) * self.grid.spacing / spacing;
         let samples = Rect {
-            first: self.grid.samples.first.map(|index| (coarse_index(index) + SAME_PLACE).floor() as i32),
-            last: self.grid.samples.last.map(|index| (coarse_index(index) - SAME_PLACE).ceil() as i32),
+            first: self
+                .grid
+                .samples
+                .first
+                .map(|index| (coarse_index(index) + SAME_PLACE).floor() as i32),
+            last: self
+                .grid
+                .samples
+                .last
+                .map(|index| (coarse_index(index) - SAME_PLACE).ceil() as i32),
         };
         Grid { spacing, samples, ..self.grid }
     }
@@ -65,7 +73,8 @@ impl SourceWorld {
         stored.bases = None;
         let manifest = Arc::make_mut(&mut stored.manifest);
         manifest.base.spacing = None;
-        manifest.georeference.0 = self.georeference().map(|map| map.scaled(stored.grid.spacing / self.grid.spacing));
+        manifest.georeference.0 =
+            self.georeference().map(|map| map.scaled(stored.grid.spacing / self.grid.spacing));
         stored
     }
 
@@ -80,7 +89,9 @@ impl SourceWorld {
     /// The sectors of the base's files that one of the world's sectors depends on.
     pub(crate) fn base_sectors_of(&self, sector: [i32; 2]) -> Rect {
         match self.detail() {
-            Some(detail) => self.within_base(detail.coarse_samples(Rect::of_sector(sector), 0)).sectors(),
+            Some(detail) => {
+                self.within_base(detail.coarse_samples(Rect::of_sector(sector), 0)).sectors()
+            }
             None => Rect { first: sector, last: sector },
         }
     }
@@ -115,7 +126,10 @@ impl SourceWorld {
         };
         let mirror_corners = [wanted.first, wanted.last].map(mirrored);
         let as_rect = |point: [i32; 2]| Rect { first: point, last: point };
-        let read = mirror_corners.into_iter().map(as_rect).fold(self.within_base(wanted), |all, one| all.union(&one));
+        let read = mirror_corners
+            .into_iter()
+            .map(as_rect)
+            .fold(self.within_base(wanted), |all, one| all.union(&one));
 
         let mut heights = Raster::filled(read, 0.0);
         for sector in read.sectors().points() {
@@ -126,7 +140,11 @@ impl SourceWorld {
             heights.paste(&*self.coarse_sectors.get_or_insert_with(&sector, decode)?);
         }
         Ok(Raster::from_fn(wanted, |point| {
-            if stored.contains(point) { heights[point] } else { 2.0 * heights[stored.clamp(point)] - heights[mirrored(point)] }
+            if stored.contains(point) {
+                heights[point]
+            } else {
+                2.0 * heights[stored.clamp(point)] - heights[mirrored(point)]
+            }
         }))
     }
 }

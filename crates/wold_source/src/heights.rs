@@ -77,24 +77,35 @@ impl SourceWorld {
     /// level. Past the world's edge, that edge repeats.
     pub fn heights_at_level(&self, rect: Rect, level: u32) -> Result<Raster<i32>> {
         let world = self.grid.samples;
-        let at_level = Rect { first: world.first.map(|v| v >> level), last: world.last.map(|v| -(-v >> level)) };
+        let at_level = Rect {
+            first: world.first.map(|v| v >> level),
+            last: world.last.map(|v| -(-v >> level)),
+        };
         let inside = Rect { first: at_level.clamp(rect.first), last: at_level.clamp(rect.last) };
         if level == 0 {
             return Ok(self.heights(inside)?.reframed(rect));
         }
         let mut heights = match (self.detail(), self.island()) {
-            (Some(detail), _) => self.refined(detail, inside, level)?.map(|metres| self.grid.to_steps(metres)),
-            (None, Some(island)) => island.heights_at_level(inside, level).map(|metres| self.grid.to_steps(metres)),
+            (Some(detail), _) => {
+                self.refined(detail, inside, level)?.map(|metres| self.grid.to_steps(metres))
+            }
+            (None, Some(island)) => {
+                island.heights_at_level(inside, level).map(|metres| self.grid.to_steps(metres))
+            }
             (None, None) => self.base_heights(inside),
         };
 
         // Ground that is stored or sculpted is read in full, and every few samples are kept.
         let sample_of = |point: [i32; 2]| world.clamp(point.map(|index| index << level));
-        let sectors = Rect { first: sample_of(inside.first), last: sample_of(inside.last) }.sectors();
+        let sectors =
+            Rect { first: sample_of(inside.first), last: sample_of(inside.last) }.sectors();
         for sector in self.sectors_with_stored_heights(sectors)? {
-            let near = Rect::of_sector(sector).in_blocks_of(1 << level).grown(1).intersection(&inside);
+            let near =
+                Rect::of_sector(sector).in_blocks_of(1 << level).grown(1).intersection(&inside);
             let mut points: Vec<[i32; 2]> = near.into_iter().flat_map(Rect::points).collect();
-            points.retain(|&point| sample_of(point).map(|index| index.div_euclid(SECTOR_CELLS)) == sector);
+            points.retain(|&point| {
+                sample_of(point).map(|index| index.div_euclid(SECTOR_CELLS)) == sector
+            });
             if !points.is_empty() {
                 let exact = self.sector(sector)?;
                 for point in points {

@@ -283,11 +283,18 @@ impl Manifest {
     fn check_detail(&self, coarse_spacing: f64, errors: &mut KeyErrors) {
         let newest = wold_generate::Detail::VERSION;
         let is_imported = self.base.kind == BaseKind::Imported;
-        errors.require(is_imported, "base.spacing", "only imported ground has a `spacing` of its own");
+        errors.require(
+            is_imported,
+            "base.spacing",
+            "only imported ground has a `spacing` of its own",
+        );
         let cause = "the base's `spacing` must be wider than the grid's";
         errors.require(coarse_spacing > self.grid.spacing, "base.spacing", cause);
         if !self.base.generator.is_some_and(|version| (1..=newest).contains(&version)) {
-            errors.add("base.generator", format!("detail needs a `generator` that this Wold has: {newest}"));
+            errors.add(
+                "base.generator",
+                format!("detail needs a `generator` that this Wold has: {newest}"),
+            );
         }
     }
 

@@ -133,8 +133,11 @@ fn plan_of(world: &SourceWorld) -> Result<Plan> {
         });
     } else if world.detail().is_some() && half_cell_level > 0 {
         let points = grid.samples.in_blocks_of(1 << half_cell_level);
-        let blocks: Vec<Rect> =
-            points.sectors().points().filter_map(|block| Rect::of_sector(block).intersection(&points)).collect();
+        let blocks: Vec<Rect> = points
+            .sectors()
+            .points()
+            .filter_map(|block| Rect::of_sector(block).intersection(&points))
+            .collect();
         blocks.into_par_iter().try_for_each(|block| -> Result<()> {
             let heights = world.heights_at_level(block, half_cell_level)?;
             plan.lock().add(&heights.map(|steps| steps as f32 * grid.step()), 1 << half_cell_level);

@@ -6,9 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use quick_cache::sync::Cache;
 use rayon::prelude::*;
-use wold_core::{
-    Error, ErrorKind, Grid, Raster, Result, Sky, TextFile, Viewpoint, WorldPath,
-};
+use wold_core::{Error, ErrorKind, Grid, Raster, Result, Sky, TextFile, Viewpoint, WorldPath};
 use wold_elevation::Georeference;
 use wold_generate::Island;
 use wold_geography::MapProjection;

@@ -26,29 +26,42 @@ impl Tile {
     ) -> Self {
         // Finer ground strays from a tile by about half as much as that tile does from the next coarser.
         let patches = Raster::from_fn(PATCHES, |at| {
-            let error = halving_error(&self.heights, at.map(|index| (index & !1) * PATCH_CELLS)) / 2;
+            let error =
+                halving_error(&self.heights, at.map(|index| (index & !1) * PATCH_CELLS)) / 2;
             PatchBounds { error, ..self.patches[at] }
         });
-        let mut tile = Self { heights: self.heights.reframed(Self::SAMPLES), patches, surface: Surface::Bare, colors: None, canopy: None };
+        let mut tile = Self {
+            heights: self.heights.reframed(Self::SAMPLES),
+            patches,
+            surface: Surface::Bare,
+            colors: None,
+            canopy: None,
+        };
         let Surface::Materials(weights) = &self.surface else { return tile };
 
         let corner_normals = self.sector_normals(coarse_grid, key);
         let normals = Raster::from_fn(Self::CELLS, |[x, z]| {
-            let corners = [[x, z], [x + 1, z], [x, z + 1], [x + 1, z + 1]].map(|corner| corner_normals[corner]);
-            [0, 1].map(|axis| ((corners.iter().map(|normal| u16::from(normal[axis])).sum::<u16>() + 2) / 4) as u8)
+            let corners = [[x, z], [x + 1, z], [x, z + 1], [x + 1, z + 1]]
+                .map(|corner| corner_normals[corner]);
+            [0, 1].map(|axis| {
+                ((corners.iter().map(|normal| u16::from(normal[axis])).sum::<u16>() + 2) / 4) as u8
+            })
         });
         let colors = Raster::from_fn(Self::CELLS, |[x, z]| {
             let [color @ .., alpha] = over(Vec2::new(x as f32, z as f32) + 0.5);
             let shares = weights[[x, z]].shares();
             std::array::from_fn(|channel| {
-                let of_material = |&(material, share): &(usize, f32)| share * palette.get(material).map_or(0.0, |own| own[channel]);
+                let of_material = |&(material, share): &(usize, f32)| {
+                    share * palette.get(material).map_or(0.0, |own| own[channel])
+                };
                 let ground: f32 = shares.iter().map(of_material).sum();
                 round_small((ground * (1.0 - alpha) + color[channel]).min(1.0).sqrt() * 255.0) as u8
             })
         });
         tile.surface = Surface::Filtered { normals, colors };
         tile.canopy = canopy_at.map(|canopy_at| {
-            let centre = |[x, z]: [i32; 2]| (Vec2::new(x as f32, z as f32) + 0.5) * CANOPY_STRIDE as f32;
+            let centre =
+                |[x, z]: [i32; 2]| (Vec2::new(x as f32, z as f32) + 0.5) * CANOPY_STRIDE as f32;
             CanopyMap(Raster::from_fn(CANOPY_TEXELS, |texel| canopy_at(centre(texel)).to_bytes()))
         });
         tile
@@ -76,11 +89,15 @@ impl Tile {
             return;
         }
         self.patches.paste(&quadrant.patches);
-        if let (Surface::Filtered { normals, colors }, Some(maps)) = (&mut self.surface, &quadrant.maps) {
+        if let (Surface::Filtered { normals, colors }, Some(maps)) =
+            (&mut self.surface, &quadrant.maps)
+        {
             normals.paste(&maps.normals);
             colors.paste(&maps.colors);
             if let Some(part) = &quadrant.canopy {
-                let CanopyMap(canopy) = self.canopy.get_or_insert_with(|| CanopyMap(Raster::filled(CANOPY_TEXELS, [0; 3])));
+                let CanopyMap(canopy) = self
+                    .canopy
+                    .get_or_insert_with(|| CanopyMap(Raster::filled(CANOPY_TEXELS, [0; 3])));
                 canopy.paste(part);
             }
         }
@@ -92,7 +109,8 @@ impl Tile {
             let [x, z] = patch.map(|index| index * PATCH_CELLS);
             for row in z..=z + PATCH_CELLS {
                 let (low, high) = extremes(self.heights.run([x, row], PATCH_CELLS as usize + 1));
-                self.patches[patch] = self.patches[patch].union(PatchBounds { low, high, error: 0 });
+                self.patches[patch] =
+                    self.patches[patch].union(PatchBounds { low, high, error: 0 });
             }
         }
     }

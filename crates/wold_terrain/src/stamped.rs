@@ -64,7 +64,7 @@ impl<'a> Terrain<'a> {
     pub fn tint(&self, position: DVec2) -> f32 {
         let mut sum = 0_u32;
         self.visit_primitives(Area::around(position, 0.0), |primitive| {
-            let tint = primitive.tint * primitive.influence(position).weight;
+            let tint = primitive.tint * primitive.influence(position).weight.max(0.0);
             sum = sum.saturating_add((tint * FIXED_ONE as f32) as u32);
         });
         sum.min(FIXED_ONE) as f32 / FIXED_ONE as f32

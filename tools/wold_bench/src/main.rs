@@ -17,6 +17,7 @@ mod materials;
 mod navigation;
 mod online;
 mod pipeline;
+mod places;
 mod plants;
 mod process;
 mod queries;
@@ -104,6 +105,10 @@ enum Part {
     Navigation,
     /// A server's tick with 200 clients, and a million stored changes against a thousand
     Online,
+    /// The first picture of Andorra, and of a 262 km world against a 4 km one; needs WOLD_SAMPLES
+    Places,
+    /// Baking Andorra from a warm cache and in eight shards, against a plain bake; needs WOLD_SAMPLES
+    Cache,
     /// Height queries, against Avian's rays
     Queries,
     /// Growing plants and deriving words, against ez-tree and two crates
@@ -143,6 +148,7 @@ impl Part {
                 Some("compares two sizes of world, and `island` has its figures for the island")
             }
             Self::Plants | Self::Forest2d | Self::Materials | Self::Faces => Some("uses no world"),
+            Self::Places | Self::Cache => Some("starts from a real place's files"),
             Self::Levels => Some("compares two worlds that hold only paths and areas"),
             Self::Forest | Self::Water | Self::Sky | Self::Navigation | Self::Online => {
                 Some("stands at a known place in a world of its own")
@@ -169,6 +175,8 @@ impl Part {
             Self::Sky => sky::run(scratch),
             Self::Navigation => navigation::run(scratch),
             Self::Online => online::run(scratch),
+            Self::Places => places::first_pictures(scratch),
+            Self::Cache => places::shared_bakes(scratch),
             Self::Queries => queries::run(scratch),
             Self::Plants => plants::run(scratch),
             Self::Forest2d => forest_2d::run(scratch),

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use crate::timing::median;
@@ -12,6 +12,8 @@ use crate::timing::median;
 /// What one run of a program took, and what it printed.
 pub(crate) struct Run {
     pub(crate) seconds: f64,
+    /// The CPU time of all its threads, in the program and in the kernel.
+    pub(crate) cpu_seconds: f64,
     pub(crate) peak_mebibytes: f64,
     pub(crate) output: String,
 }
@@ -25,7 +27,11 @@ pub(crate) fn execute(folder: &Path, line: &str) -> Result<Run> {
         program.into()
     };
     let mut command = Command::new("time");
-    command.args(["-f", "%M"]).arg(program).args(arguments.split_whitespace()).current_dir(folder);
+    command
+        .args(["-f", "%U %S %M"])
+        .arg(program)
+        .args(arguments.split_whitespace())
+        .current_dir(folder);
     // As many threads as GDAL is given.
     command.env("RAYON_NUM_THREADS", "2");
 
@@ -35,9 +41,17 @@ pub(crate) fn execute(folder: &Path, line: &str) -> Result<Run> {
 
     let log = String::from_utf8_lossy(&done.stderr);
     ensure!(done.status.success(), "`{line}` failed:\n{log}");
-    // GNU time prints the peak memory last.
-    let kibibytes: f64 = log.lines().last().unwrap_or_default().parse()?;
-    Ok(Run { seconds, peak_mebibytes: kibibytes / 1024.0, output: String::from_utf8(done.stdout)? })
+    // GNU time prints its figures last.
+    let figures = log.lines().last().unwrap_or_default().split(' ').map(str::parse);
+    let [user, system, kibibytes] = figures.collect::<Result<Vec<f64>, _>>()?[..] else {
+        bail!("this is not GNU time");
+    };
+    Ok(Run {
+        seconds,
+        cpu_seconds: user + system,
+        peak_mebibytes: kibibytes / 1024.0,
+        output: String::from_utf8(done.stdout)?,
+    })
 }
 
 impl Run {

@@ -107,7 +107,9 @@ impl Bake {
             with_bar(|progress| wold_bake::bake_shard(&world, shard, options, cache, progress))?
         } else {
             target::check(folder, output)?;
-            let report = with_bar(|progress| wold_bake::bake_with_cache(&world, output, options, cache.clone(), progress))?;
+            let report = with_bar(|progress| {
+                wold_bake::bake_with_cache(&world, output, options, cache.clone(), progress)
+            })?;
             target::note(folder, output);
             report
         };
@@ -120,7 +122,10 @@ impl Bake {
                 None => eprintln!("{} into {}", open::summary(&report), output.display()),
             }
             if cache.is_some() {
-                eprintln!("took {} results from the cache, and gave it {}", report.results_fetched, report.results_shared);
+                eprintln!(
+                    "took {} results from the cache, and gave it {}",
+                    report.results_fetched, report.results_shared
+                );
             }
             return Ok(());
         }
@@ -131,7 +136,8 @@ impl Bake {
             "zones_reused": report.zones_reused,
         });
         if cache.is_some() {
-            document["cache"] = json!({"fetched": report.results_fetched, "shared": report.results_shared});
+            document["cache"] =
+                json!({"fetched": report.results_fetched, "shared": report.results_shared});
         }
         // While watching, each bake is one line.
         if self.watch { Ok(writeln!(stdout(), "{document}")?) } else { print_json(&document) }

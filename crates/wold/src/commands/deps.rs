@@ -6,9 +6,9 @@ use std::io::{Write, stdout};
 use std::path::Path;
 
 use anyhow::Result;
-use wold_bake::Focus;
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
+use wold_bake::Focus;
 use wold_baked::BakedWorld;
 use wold_core::{ContentId, Error, closest_word};
 use wold_format::{Catalogue, ZoneFile, ZoneInfo};

@@ -80,7 +80,10 @@ impl Export {
     /// A bake that has all of the region, and what keeps its files.
     fn baked_region<'a>(&self, folder: &'a Path) -> Result<(BakedWorld, WorldToRead<'a>)> {
         let (mut source, area) = match self.region {
-            Some([x, z, other_x, other_z]) => (WorldToRead::open(folder, OnError::Fail)?, Some(Area::new([x, z].into(), [other_x, other_z].into()))),
+            Some([x, z, other_x, other_z]) => (
+                WorldToRead::open(folder, OnError::Fail)?,
+                Some(Area::new([x, z].into(), [other_x, other_z].into())),
+            ),
             None => (WorldToRead::Whole(folder, OnError::Fail), None),
         };
         let world = source.read(&Focus { has_vegetation: true, ..Focus::on(area) })?;

@@ -34,8 +34,16 @@ pub(crate) struct ImportFeatures {
 
 impl ImportFeatures {
     pub(super) fn run(self) -> Result<()> {
-        let new = NewFeatures { files: self.files, name: self.name, rules: self.rules, legend: self.legend, credits: self.credits };
-        let report = with_bar(|progress| team::change(&self.world, |draft| wold_maps::import(draft, &new, progress)))?;
+        let new = NewFeatures {
+            files: self.files,
+            name: self.name,
+            rules: self.rules,
+            legend: self.legend,
+            credits: self.credits,
+        };
+        let report = with_bar(|progress| {
+            team::change(&self.world, |draft| wold_maps::import(draft, &new, progress))
+        })?;
         print_warnings(&report.notes);
         eprintln!("imported into {}: {report}", source_folder(&self.world)?.display());
         Ok(())
@@ -51,7 +59,9 @@ pub(super) fn reimport(folder: &Path, is_dry_run: bool) -> Result<()> {
         }
     } else if !imports.is_empty() {
         let reports: Vec<FeatureReport> = with_bar(|progress| {
-            team::change(folder, |draft| imports.iter().map(|import| wold_maps::reimport(draft, import, progress)).collect())
+            team::change(folder, |draft| {
+                imports.iter().map(|import| wold_maps::reimport(draft, import, progress)).collect()
+            })
         })?;
         for (import, report) in imports.iter().zip(reports) {
             print_warnings(&report.notes);

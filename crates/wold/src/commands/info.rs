@@ -4,9 +4,9 @@ use std::io::{Write, stdout};
 use std::path::Path;
 
 use anyhow::Result;
-use wold_bake::Focus;
 use indicatif::HumanBytes;
 use serde_json::json;
+use wold_bake::Focus;
 use wold_core::Grid;
 
 use super::print_json;
@@ -59,7 +59,8 @@ pub(super) fn run(world: &Path, as_json: bool, switches: &SwitchArgs) -> Result<
     writeln!(out, "objects     {} in {} zones", manifest.object_count(), manifest.zone_count())?;
     writeln!(out, "materials   {}", materials.join(", "))?;
     if !layers.is_empty() {
-        let instances = is_baked.then(|| format!(", with {} instances stored", manifest.instance_count()));
+        let instances =
+            is_baked.then(|| format!(", with {} instances stored", manifest.instance_count()));
         writeln!(out, "vegetation  {}{}", layers.join(", "), instances.unwrap_or_default())?;
     }
     if !manifest.switched.is_empty() {

@@ -1,12 +1,13 @@
 //! `wold objects`.
 
+use std::collections::BTreeSet;
 use std::io::{BufWriter, Write, stdout};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use wold_bake::Focus;
 use serde_json::{Value, json};
-use wold_baked::glam::{DVec2, EulerRot};
+use wold_bake::Focus;
+use wold_baked::glam::{DVec2, EulerRot, Vec3Swizzles};
 use wold_baked::{Area, ListedObject};
 
 use super::print_json;
@@ -28,9 +29,13 @@ impl ListObjects {
     /// Prints every baked object, in the order of their ids.
     pub(super) fn run(&self) -> Result<()> {
         let mut source = WorldToRead::open(&self.world, OnError::Warn)?;
-        let world = self.switches.apply(source.read(&Focus { has_whole_level: true, ..Focus::default() })?)?;
-        let mut objects =
-            world.listed_objects(&world.catalogue()?, Area::around(DVec2::ZERO, f64::INFINITY))?;
+        let mut focus = Focus { has_whole_level: true, ..Focus::default() };
+        let mut objects = self.list(&mut source, &focus)?;
+        if source.is_on_demand() {
+            // Only now is it known which ground they rest on.
+            focus.areas = squares_beneath(&objects);
+            objects = self.list(&mut source, &focus)?;
+        }
         objects.sort_by_key(|object| object.id);
         if self.json {
             let objects: Value = objects.iter().map(to_json).collect();
@@ -50,6 +55,23 @@ impl ListObjects {
         }
         Ok(out.flush()?)
     }
+
+    fn list(&self, source: &mut WorldToRead, focus: &Focus) -> Result<Vec<ListedObject>> {
+        let world = self.switches.apply(source.read(focus)?)?;
+        let everywhere = Area::around(DVec2::ZERO, f64::INFINITY);
+        Ok(world.listed_objects(&world.catalogue()?, everywhere)?)
+    }
+}
+
+/// The squares of a lattice in which some objects stand.
+fn squares_beneath(objects: &[ListedObject]) -> Vec<Area> {
+    const SIDE: f64 = 64.0;
+    let square_of = |object: &ListedObject| {
+        (object.placement.position.xz() / SIDE).floor().as_ivec2().to_array()
+    };
+    let squares: BTreeSet<[i32; 2]> = objects.iter().map(square_of).collect();
+    let corners = squares.into_iter().map(|square| DVec2::from(square.map(f64::from)) * SIDE);
+    corners.map(|corner| Area::new(corner, corner + SIDE)).collect()
 }
 
 /// The degrees by which an object is turned anticlockwise, from −180 to 180, to a thousandth.

@@ -33,8 +33,14 @@ impl Locate {
             SourceWorld::open(folder)?.projection()
         };
         let Some(converter) = projection.and_then(|projection| projection.converter()) else {
-            let help = "import it from files that have a coordinate system, or give them one with --crs";
-            return Err(Error::new(folder, "this world does not say where on the Earth it lies", help).into());
+            let help =
+                "import it from files that have a coordinate system, or give them one with --crs";
+            return Err(Error::new(
+                folder,
+                "this world does not say where on the Earth it lies",
+                help,
+            )
+            .into());
         };
 
         let convert = |[first, second]: [f64; 2]| {
@@ -42,7 +48,8 @@ impl Locate {
                 let position = converter.to_world(LonLat { longitude: first, latitude: second })?;
                 Some(position.to_array().map(three_decimals).join(","))
             } else {
-                let LonLat { longitude, latitude } = converter.to_lon_lat([first, second].into())?;
+                let LonLat { longitude, latitude } =
+                    converter.to_lon_lat([first, second].into())?;
                 Some(format!("{longitude:.8},{latitude:.8}"))
             }
         };

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use wold_bake::Focus;
-use wold_baked::{Area, BakedWorld};
 use wold_baked::glam::DVec2;
+use wold_baked::{Area, BakedWorld};
 use wold_core::Error;
 
 use crate::on_demand::{OnError, WorldToRead};
@@ -44,7 +44,8 @@ impl<'a> PositionReader<'a> {
 
     fn open(args: &'a Positions) -> Result<Self> {
         let mut source = WorldToRead::open(&args.world, OnError::Warn)?;
-        let focus = Focus::on(args.positions.iter().map(|&position| Area::around(position.into(), 0.0)));
+        let focus =
+            Focus::on(args.positions.iter().map(|&position| Area::around(position.into(), 0.0)));
         let baked = args.switches.apply(source.read(&focus)?)?;
         // Positions on the command line are all baked for at once.
         let exact_areas = (source.is_on_demand() && args.positions.is_empty()).then(Vec::new);
@@ -58,15 +59,16 @@ impl<'a> PositionReader<'a> {
             return Ok(&self.baked);
         }
         self.bakes += 1;
-        let baked = if self.bakes * Self::SECTORS_PER_BAKE > self.baked.manifest().grid.tiles(0).area() {
-            // So many places are asked about that baking them all is quicker.
-            self.exact_areas = None;
-            self.source = WorldToRead::Whole(&self.args.world, OnError::Warn);
-            self.source.read(&Focus::default())?
-        } else {
-            *areas = vec![Area::around(position, Self::REACH)];
-            self.source.read(&Focus::on(areas.clone()))?
-        };
+        let baked =
+            if self.bakes * Self::SECTORS_PER_BAKE > self.baked.manifest().grid.tiles(0).area() {
+                // So many places are asked about that baking them all is quicker.
+                self.exact_areas = None;
+                self.source = WorldToRead::Whole(&self.args.world, OnError::Warn);
+                self.source.read(&Focus::default())?
+            } else {
+                *areas = vec![Area::around(position, Self::REACH)];
+                self.source.read(&Focus::on(areas.clone()))?
+            };
         self.baked = self.args.switches.apply(baked)?;
         Ok(&self.baked)
     }
@@ -89,7 +91,11 @@ pub(super) fn run(args: &Positions, answer: fn(&BakedWorld, DVec2) -> String) ->
 }
 
 /// Gives `print` each of some positions, or with none each line of standard input, which has the `form` of one.
-pub(super) fn for_each_position(positions: &[[f64; 2]], form: &str, print: &mut dyn FnMut([f64; 2]) -> Result<()>) -> Result<()> {
+pub(super) fn for_each_position(
+    positions: &[[f64; 2]],
+    form: &str,
+    print: &mut dyn FnMut([f64; 2]) -> Result<()>,
+) -> Result<()> {
     if !positions.is_empty() {
         return positions.iter().copied().try_for_each(print);
     }
@@ -103,7 +109,8 @@ pub(super) fn for_each_position(positions: &[[f64; 2]], form: &str, print: &mut 
             continue;
         }
         let position = values::numbers(line).map_err(|cause| {
-            Error::new("standard input", cause, format!("write one {form} on each line")).at_line(number)
+            Error::new("standard input", cause, format!("write one {form} on each line"))
+                .at_line(number)
         })?;
         print(position)?;
     }

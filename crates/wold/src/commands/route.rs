@@ -14,11 +14,13 @@ use wold_navigation::{Navigator, Route, RouteError};
 use super::print_json;
 use crate::on_demand::{OnError, WorldToRead};
 use crate::switches::SwitchArgs;
-use crate::values::Position;
 use crate::values;
+use crate::values::Position;
 
 /// The least metres around a route's ends that are baked for it at first.
 const MIN_MARGIN: f64 = 256.0;
+/// A search that finds no way is widened to about this many metres.
+const MAX_MARGIN_WITH_NO_WAY: f64 = 2048.0;
 /// The most metres from a route at which the ground bears on it.
 const EDGE_REACH: f64 = 128.0;
 
@@ -75,29 +77,40 @@ impl FindRoute {
         let mut margin = MIN_MARGIN.max(between.size().length() / 2.0);
         loop {
             let exact = between.grown(margin + EDGE_REACH);
-            let focus = Focus { has_vegetation: true, has_distant_ground: true, ..Focus::on([exact]) };
-            let route = self.find_in(self.switches.apply(source.read(&focus)?)?)?;
-            let is_inside = route.points().iter().all(|point| between.distance(point.xz()) <= margin);
-            if is_inside || !source.is_on_demand() {
-                return Ok(route);
+            let focus =
+                Focus { has_vegetation: true, has_distant_ground: true, ..Focus::on([exact]) };
+            let mut navigator = Navigator::new(self.switches.apply(source.read(&focus)?)?)?;
+            let outcome = self.find_in(&mut navigator);
+            let is_inside = |point: &DVec3| between.distance(point.xz()) <= margin;
+            let is_all_exact = !source.is_on_demand() || {
+                let world = navigator.world().terrain().area();
+                exact.distance(world.low) == 0.0 && exact.distance(world.high) == 0.0
+            };
+            match outcome {
+                Ok(route) if is_all_exact || route.points().iter().all(is_inside) => {
+                    return Ok(route);
+                }
+                Ok(_) => {}
+                // A road or a bridge that is not baked yet may be the way.
+                Err(RouteError::NoWay) if !is_all_exact && margin < MAX_MARGIN_WITH_NO_WAY => {}
+                Err(RouteError::NoWay) if !is_all_exact => {
+                    let cause = format!("there is no way within {margin:.0} m of these places");
+                    let help = "run `wold bake` first to search the whole world";
+                    return Err(Error::new(&self.world, cause, help).into());
+                }
+                Err(error) => return Err(self.explain(error, &navigator).into()),
             }
             margin *= 2.0;
         }
     }
 
-    fn find_in(&self, world: BakedWorld) -> Result<Route> {
-        let mut navigator = Navigator::new(world)?;
-        let agent = match &self.agent {
-            Some(name) => navigator.agent(name).map_err(|error| self.explain(error, &navigator))?,
-            None => 0,
-        };
+    fn find_in(&self, navigator: &mut Navigator) -> Result<Route, RouteError> {
+        let agent = self.agent.as_ref().map_or(Ok(0), |name| navigator.agent(name))?;
         let [from, to] = [self.from, self.to].map(|position| {
             let ground = navigator.on_ground(position.ground.into());
             ground.with_y(position.height.unwrap_or(ground.y))
         });
-        let route =
-            navigator.route(agent, from, to).map_err(|error| self.explain(error, &navigator))?;
-        Ok(route)
+        navigator.route(agent, from, to)
     }
 
     fn explain(&self, error: RouteError, navigator: &Navigator) -> Error {

@@ -4,8 +4,8 @@ use std::io::{Write, stdout};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use wold_bake::Focus;
 use serde_json::{Value, json};
+use wold_bake::Focus;
 use wold_baked::glam::{DVec2, Vec3Swizzles};
 use wold_baked::{Area, Standing};
 use wold_source::Stroke;
@@ -14,7 +14,6 @@ use wold_source::layers::NewClearing;
 use super::objects::add_to_layer;
 use super::{print_json, team};
 use crate::on_demand::{OnError, WorldToRead};
-use crate::open;
 use crate::switches::SwitchArgs;
 use crate::values::{number, numbers, positive};
 
@@ -95,7 +94,8 @@ impl Near {
     pub(super) fn run(&self) -> Result<()> {
         let centre = DVec2::from(self.at);
         let distance = |instance: &Standing| instance.placement.position.xz().distance(centre);
-        let focus = Focus { has_vegetation: true, ..Focus::on([Area::around(centre, self.radius)]) };
+        let focus =
+            Focus { has_vegetation: true, ..Focus::on([Area::around(centre, self.radius)]) };
         let mut source = WorldToRead::open(&self.world, OnError::Warn)?;
         let world = self.switches.apply(source.read(&focus)?)?;
         let mut instances = world.vegetation(Area::around(centre, self.radius))?;

@@ -1,14 +1,14 @@
 //! Bakes the rest of a large world around the viewer's camera, while the viewer shows what there is.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use bevy::math::DVec2;
 use bevy::prelude::*;
-use bevy_wold::prelude::*;
 use bevy_wold::BakedWorldAsset;
+use bevy_wold::prelude::*;
 use parking_lot::Mutex;
 use wold_core::SECTOR_CELLS;
 use wold_format::{MANIFEST_FILE, Manifest};

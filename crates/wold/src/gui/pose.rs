@@ -34,7 +34,11 @@ impl PoseArgs {
     }
 
     /// The pose, and a bake of `source` that has all that a picture of `size` pixels shows from there.
-    pub(super) fn read_view(&self, source: &mut WorldToRead, [_, height]: [u32; 2]) -> Result<(BakedWorld, Pose)> {
+    pub(super) fn read_view(
+        &self,
+        source: &mut WorldToRead,
+        [_, height]: [u32; 2],
+    ) -> Result<(BakedWorld, Pose)> {
         let coarse = source.read(&Focus { has_distant_ground: true, ..Focus::default() })?;
         let pose = self.resolve(&coarse)?;
         if !source.is_on_demand() {

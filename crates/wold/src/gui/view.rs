@@ -82,7 +82,12 @@ pub(super) struct ViewerSettings {
 }
 
 /// Shows `world` from a fly camera that starts at `pose`, until the window closes. It follows a `background` bake, or else the disk.
-pub(super) fn open_window(world: &BakedWorld, pose: Pose, settings: ViewerSettings, background: Option<&BackgroundBake>) -> Result<()> {
+pub(super) fn open_window(
+    world: &BakedWorld,
+    pose: Pose,
+    settings: ViewerSettings,
+    background: Option<&BackgroundBake>,
+) -> Result<()> {
     let ViewerSettings { size, budgets, quality, day, starts_walking } = settings;
     let WindowedApp { mut app, is_software } = window::open(world.folder(), size, default())?;
     let origin = WorldOrigin((pose.from.xz() / ORIGIN_STEP).round() * ORIGIN_STEP);

@@ -67,7 +67,9 @@ impl<'a> GeneratorSource<'a> {
     /// Every generator that a bake works on, in the order of its files.
     pub(crate) fn in_scope(inputs: &BakeInputs<'a>) -> impl Iterator<Item = Self> + use<'a> {
         let scope = inputs.scope;
-        Self::all(inputs.layers).filter(move |source| scope.is_none_or(|scope| scope.has_generator(source.generator.id)))
+        Self::all(inputs.layers).filter(move |source| {
+            scope.is_none_or(|scope| scope.has_generator(source.generator.id))
+        })
     }
 
     /// What must hold for it to be there. A zone is there in every state.

@@ -17,8 +17,8 @@ use wold_format::{FALLBACK_TEXTURE_SIZE, FileKind};
 use wold_mesh::tools::{AlphaUse, decode_image, texture_mipmaps};
 use wold_mesh::{Bitmap, TextureSlot};
 
-use crate::cache::Shareable;
 use crate::BAKE_VERSION;
+use crate::cache::Shareable;
 use crate::inputs::BakeInputs;
 use crate::store::StoredFile;
 

@@ -17,8 +17,8 @@ use wold_mesh::{Alpha, Collision, Material, Sampler, TextureMap, TextureSlot};
 
 use super::images::{ImageBaker, ImageEntry, ImageUse};
 use super::proxies::proxies_of;
-use crate::cache::Shareable;
 use crate::BAKE_VERSION;
+use crate::cache::Shareable;
 use crate::inputs::BakeInputs;
 use crate::store::StoredFile;
 
@@ -58,7 +58,11 @@ impl ModelEntry {
     }
 }
 
-fn input_hash(sources: &[(String, Option<ContentId>)], collision: [Option<Collision>; 2], is_mirrored: bool) -> ContentId {
+fn input_hash(
+    sources: &[(String, Option<ContentId>)],
+    collision: [Option<Collision>; 2],
+    is_mirrored: bool,
+) -> ContentId {
     ContentId::of_value(&(BAKE_VERSION, sources, collision, is_mirrored))
 }
 
@@ -151,7 +155,11 @@ fn source_hash(inputs: &BakeInputs, path: &str) -> Option<ContentId> {
 /// The model with these inputs, if a shared cache has it and all of its images.
 fn fetch(inputs: &BakeInputs, input_hash: ContentId) -> Option<BakedModel> {
     let entry: ModelEntry = inputs.fetch(input_hash)?;
-    let images = entry.images.iter().map(|&hash| Some((hash, inputs.fetch(hash)?))).collect::<Option<_>>()?;
+    let images = entry
+        .images
+        .iter()
+        .map(|&hash| Some((hash, inputs.fetch(hash)?)))
+        .collect::<Option<_>>()?;
     Some(BakedModel { entry, images })
 }
 

@@ -36,7 +36,9 @@ impl ZonePlan<'_> {
     /// Rectangles that together hold the zone's outline and the origins of its objects.
     fn areas(&self) -> impl Iterator<Item = Area> {
         let written = self.shares.iter().map(|(_, share)| share.bounds);
-        let written = written.chain(self.drawn_outline().map(Outline::bounds)).map(|[low, high]| Area { low, high });
+        let written = written
+            .chain(self.drawn_outline().map(Outline::bounds))
+            .map(|[low, high]| Area { low, high });
         written.chain(self.generated.iter().map(|(_, share)| share.area))
     }
 

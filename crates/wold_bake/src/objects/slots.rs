@@ -20,8 +20,8 @@ use wold_terrain::codec::compress;
 use super::library::errors_at_first_users;
 use super::models::RECORD_BYTES;
 use super::{Library, images};
-use crate::cache::Shareable;
 use crate::BAKE_VERSION;
+use crate::cache::Shareable;
 use crate::inputs::{BakeInputs, UnplacedError};
 use crate::store::StoredFile;
 
@@ -64,7 +64,11 @@ fn bake_film(inputs: &BakeInputs, file: &Path) -> Result<MediaEntry> {
     // A picture in 4:2:0 takes a byte and a half for each pixel.
     let memory_bytes = bytes.len() as u64 + FILM_PICTURES * width * height * 3 / 2;
     let id = Film::FORMAT.stated_id(&bytes, file)?;
-    Ok(MediaEntry { is_film: true, file: inputs.put_as(FILM_EXTENSION, (bytes, id))?, memory_bytes })
+    Ok(MediaEntry {
+        is_film: true,
+        file: inputs.put_as(FILM_EXTENSION, (bytes, id))?,
+        memory_bytes,
+    })
 }
 
 /// Stores an image: block-compressed if it is an albedo or a normal map, and otherwise exactly.

@@ -129,12 +129,18 @@ pub(super) fn bake<'a>(
     let baked = AtomicU64::new(0);
     let look_up = |(&name, plan): (&&'a str, &'a ZonePlan<'a>)| {
         let input_hash = baker.input_hash(name, plan);
-        let old = inputs.old.objects.zones.get(name).filter(|old| old.is_current(input_hash, baker.store));
+        let old = inputs
+            .old
+            .objects
+            .zones
+            .get(name)
+            .filter(|old| old.is_current(input_hash, baker.store));
         (name, plan, input_hash, old)
     };
     let zones: Vec<_> = plans.par_iter().map(look_up).collect();
     if let Some(cache) = &baker.store.cache {
-        let lacking: Vec<ContentId> = zones.iter().filter(|(.., old)| old.is_none()).map(|&(_, _, hash, _)| hash).collect();
+        let lacking: Vec<ContentId> =
+            zones.iter().filter(|(.., old)| old.is_none()).map(|&(_, _, hash, _)| hash).collect();
         cache.prefetch::<ZoneEntry>(baker.store, &lacking, inputs.progress);
     }
     let entries = zones.into_par_iter().map(|(name, plan, input_hash, old)| {

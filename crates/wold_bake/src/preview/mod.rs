@@ -95,8 +95,10 @@ pub struct PreviewUpdate {
 /// one whose index is lost, so those give no manifest.
 fn read_last_bake(store: &Store) -> (Index, Option<Manifest>) {
     let index = Index::of_last_bake(store);
-    let has_roots = |manifest: &Manifest| manifest.grid.roots().all(|root| index.tiles.contains_key(&root));
-    let manifest = store.manifest().filter(|manifest| has_roots(manifest) && !manifest.materials.is_empty());
+    let has_roots =
+        |manifest: &Manifest| manifest.grid.roots().all(|root| index.tiles.contains_key(&root));
+    let manifest =
+        store.manifest().filter(|manifest| has_roots(manifest) && !manifest.materials.is_empty());
     (index, manifest)
 }
 
@@ -158,7 +160,8 @@ impl Preview {
         };
         self.ground = Some(ground);
         if let Some(manifest) = &mut self.manifest {
-            let partial_tiles = self.on_demand.as_ref().and_then(|on_demand| on_demand.tiles.as_ref());
+            let partial_tiles =
+                self.on_demand.as_ref().and_then(|on_demand| on_demand.tiles.as_ref());
             set_roots(manifest, partial_tiles.map_or(&self.index.tiles, |tiles| &tiles.entries));
         }
         self.remove_unused_files(&store);
@@ -175,7 +178,8 @@ impl Preview {
         progress: Progress,
     ) -> Result<PreviewUpdate> {
         self.with_pipeline(world, |preview, pipeline, store| {
-            let has_bake = preview.manifest.as_ref().is_some_and(|manifest| manifest.grid == *world.grid());
+            let has_bake =
+                preview.manifest.as_ref().is_some_and(|manifest| manifest.grid == *world.grid());
             if preview.is_partial() || (!has_bake && Self::is_large(world.grid())) {
                 preview.fill_in_around(world, pipeline, store, focus, progress)
             } else {

@@ -97,7 +97,12 @@ impl Preview {
     /// Bakes all that a `focus` needs, and nothing else. The [manifest](Self::manifest) then has that.
     ///
     /// What earlier calls have baked of the ground stays. The level is that of this focus alone.
-    pub fn bake_for(&mut self, world: &SourceWorld, focus: &Focus, progress: Progress) -> Result<PreviewUpdate> {
+    pub fn bake_for(
+        &mut self,
+        world: &SourceWorld,
+        focus: &Focus,
+        progress: Progress,
+    ) -> Result<PreviewUpdate> {
         let _no_saves = world.lock_for_reading();
         self.with_pipeline(world, |preview, pipeline, store| {
             let (assets, ground) = preview.prepare(world, pipeline, store, progress)?;
@@ -107,9 +112,18 @@ impl Preview {
                 let roots = WantedTiles { keys: BTreeSet::new(), has_distant_ground };
                 preview.bake_tiles(world, &ground.tiles, store, &roots, progress)?;
             }
-            let plant_distance = focus.view.map_or(0.0, |view| assets.vegetation.loading_distance(view.focal_pixels));
-            let keys = focus.tiles(world.grid(), preview.height_range(world.grid()), plant_distance);
-            let mut report = preview.bake_tiles(world, &ground.tiles, store, &WantedTiles { keys, has_distant_ground }, progress)?;
+            let plant_distance = focus
+                .view
+                .map_or(0.0, |view| assets.vegetation.loading_distance(view.focal_pixels));
+            let keys =
+                focus.tiles(world.grid(), preview.height_range(world.grid()), plant_distance);
+            let mut report = preview.bake_tiles(
+                world,
+                &ground.tiles,
+                store,
+                &WantedTiles { keys, has_distant_ground },
+                progress,
+            )?;
             preview.ground = Some(ground);
             preview.bake_level(pipeline, assets, store, focus, &mut report, progress)?;
             Ok(report)
@@ -127,7 +141,10 @@ impl Preview {
     ) -> Result<BakeReport> {
         let (assets, ground) = self.prepare(world, pipeline, store, progress)?;
         let grid = world.grid();
-        let place = place.clamp(grid.position(grid.samples.first).into(), grid.position(grid.samples.last).into());
+        let place = place.clamp(
+            grid.position(grid.samples.first).into(),
+            grid.position(grid.samples.last).into(),
+        );
         let focus_at = |focal_pixels: f32| Focus {
             view: Some(View { position: DVec3::new(place.x, 0.0, place.y), focal_pixels }),
             ..Focus::default()
@@ -137,20 +154,27 @@ impl Preview {
         let mut report = BakeReport::default();
         let is_first = self.sparse_tiles().entries.is_empty();
         if is_first {
-            let coarse = WantedTiles { keys: tiles_for(FIRST_FOCAL_PIXELS), has_distant_ground: true };
+            let coarse =
+                WantedTiles { keys: tiles_for(FIRST_FOCAL_PIXELS), has_distant_ground: true };
             report = self.bake_tiles(world, &ground.tiles, store, &coarse, progress)?;
         }
         report.sectors_baked += self.bake_edits_on_demand(world, &ground.tiles, store)?;
 
         let missing = self.missing_tiles(grid, tiles_for(FOCAL_PIXELS), place);
         // Baking the level again is the cost of each update, so tiles get a few times as long.
-        let sections_time = self.on_demand.as_ref().map_or(Duration::ZERO, |on_demand| on_demand.sections_time);
+        let sections_time =
+            self.on_demand.as_ref().map_or(Duration::ZERO, |on_demand| on_demand.sections_time);
         let fill_time = (3 * sections_time).clamp(UPDATE_TIME, MAX_FILL_TIME);
         let started = Instant::now();
         let mut waiting_tiles = missing.len();
-        for batch in missing.chunks(TILES_PER_BATCH).take_while(|_| !is_first && started.elapsed() < fill_time) {
-            let wanted = WantedTiles { keys: batch.iter().copied().collect(), has_distant_ground: true };
-            report.sectors_baked += self.bake_tiles(world, &ground.tiles, store, &wanted, &|_, _, _| ())?.sectors_baked;
+        for batch in missing
+            .chunks(TILES_PER_BATCH)
+            .take_while(|_| !is_first && started.elapsed() < fill_time)
+        {
+            let wanted =
+                WantedTiles { keys: batch.iter().copied().collect(), has_distant_ground: true };
+            report.sectors_baked +=
+                self.bake_tiles(world, &ground.tiles, store, &wanted, &|_, _, _| ())?.sectors_baked;
             waiting_tiles -= batch.len();
         }
         self.ground = Some(ground);
@@ -168,14 +192,26 @@ impl Preview {
     }
 
     /// The tiles that are not there yet: first those that are `in_view`, by their size on screen, and then the sectors around `place`.
-    fn missing_tiles(&mut self, grid: &Grid, in_view: BTreeSet<TileKey>, place: DVec2) -> Vec<TileKey> {
-        let [x, z] = grid.to_samples(place.into()).map(|index| (index as i32).div_euclid(SECTOR_CELLS));
+    fn missing_tiles(
+        &mut self,
+        grid: &Grid,
+        in_view: BTreeSet<TileKey>,
+        place: DVec2,
+    ) -> Vec<TileKey> {
+        let [x, z] =
+            grid.to_samples(place.into()).map(|index| (index as i32).div_euclid(SECTOR_CELLS));
         let around = Rect::sized([x, z], 1, 1).grown(FILL_SECTORS).intersection(&grid.tiles(0));
-        let sectors = around.into_iter().flat_map(Rect::points).map(|[x, z]| TileKey { level: 0, x, z });
+        let sectors =
+            around.into_iter().flat_map(Rect::points).map(|[x, z]| TileKey { level: 0, x, z });
         let beyond_view = sectors.filter(|key| !in_view.contains(key));
 
         let tiles = self.sparse_tiles();
-        let mut missing: Vec<TileKey> = in_view.iter().copied().chain(beyond_view).filter(|key| !tiles.entries.contains_key(key)).collect();
+        let mut missing: Vec<TileKey> = in_view
+            .iter()
+            .copied()
+            .chain(beyond_view)
+            .filter(|key| !tiles.entries.contains_key(key))
+            .collect();
         missing.sort_by_cached_key(|&key| {
             // Beyond the view, neighbours come in blocks, which share their ancestors and their cells.
             let is_beyond_view = !in_view.contains(&key);
@@ -187,14 +223,23 @@ impl Preview {
     }
 
     /// Bakes the assets. If they change what all ground looks like, the tiles start afresh.
-    fn prepare(&mut self, world: &SourceWorld, pipeline: &Pipeline, store: &Store, progress: Progress) -> Result<(BakedAssets, GroundSettings)> {
+    fn prepare(
+        &mut self,
+        world: &SourceWorld,
+        pipeline: &Pipeline,
+        store: &Store,
+        progress: Progress,
+    ) -> Result<(BakedAssets, GroundSettings)> {
         let (assets, settings) = pipeline.bake_assets(store, &self.index, progress)?;
         let new = GroundSettings::new(world, &assets, settings);
         let on_demand = self.on_demand.get_or_insert_with(|| OnDemand::new(world));
         match (&self.ground, &on_demand.tiles) {
-            (Some(old), Some(tiles)) if old.hash == new.hash && self.edited_sectors.len() <= SECTORS_BAKED_AT_ONCE => {
+            (Some(old), Some(tiles))
+                if old.hash == new.hash && self.edited_sectors.len() <= SECTORS_BAKED_AT_ONCE =>
+            {
                 let changed = new.tiles.changed_sectors(&old.tiles);
-                self.edited_sectors.extend(changed.into_iter().filter(|&sector| tiles.has_sector(sector)));
+                self.edited_sectors
+                    .extend(changed.into_iter().filter(|&sector| tiles.has_sector(sector)));
             }
             _ => {
                 on_demand.tiles = Some(SparseTiles::new());
@@ -207,7 +252,10 @@ impl Preview {
     }
 
     fn sparse_tiles(&self) -> &SparseTiles {
-        self.on_demand.as_ref().and_then(|on_demand| on_demand.tiles.as_ref()).expect("`prepare` has made them")
+        self.on_demand
+            .as_ref()
+            .and_then(|on_demand| on_demand.tiles.as_ref())
+            .expect("`prepare` has made them")
     }
 
     /// The lowest and highest ground that the roots have so far, in metres.
@@ -218,15 +266,37 @@ impl Preview {
     }
 
     /// Bakes the sectors that have been edited, and returns how many had changed.
-    pub(super) fn bake_edits_on_demand(&mut self, world: &SourceWorld, settings: &TileSettings, store: &Store) -> Result<u64> {
+    pub(super) fn bake_edits_on_demand(
+        &mut self,
+        world: &SourceWorld,
+        settings: &TileSettings,
+        store: &Store,
+    ) -> Result<u64> {
         let keys = self.edited_sectors.iter().map(|&[x, z]| TileKey { level: 0, x, z }).collect();
-        let report = self.bake_tiles(world, settings, store, &WantedTiles { keys, has_distant_ground: true }, &|_, _, _| ())?;
+        let report = self.bake_tiles(
+            world,
+            settings,
+            store,
+            &WantedTiles { keys, has_distant_ground: true },
+            &|_, _, _| (),
+        )?;
         self.edited_sectors.clear();
         Ok(report.sectors_baked)
     }
 
-    fn bake_tiles(&mut self, world: &SourceWorld, settings: &TileSettings, store: &Store, wanted: &WantedTiles, progress: Progress) -> Result<BakeReport> {
-        let tiles = self.on_demand.as_mut().and_then(|on_demand| on_demand.tiles.as_mut()).expect("`prepare` has made them");
+    fn bake_tiles(
+        &mut self,
+        world: &SourceWorld,
+        settings: &TileSettings,
+        store: &Store,
+        wanted: &WantedTiles,
+        progress: Progress,
+    ) -> Result<BakeReport> {
+        let tiles = self
+            .on_demand
+            .as_mut()
+            .and_then(|on_demand| on_demand.tiles.as_mut())
+            .expect("`prepare` has made them");
         tiles.update(world, settings, wanted, store, &mut self.index.tiles, progress)
     }
 
@@ -241,14 +311,19 @@ impl Preview {
         progress: Progress,
     ) -> Result<()> {
         let started = Instant::now();
-        let scope = Scope::new(&pipeline.layers, &focus.level_areas(pipeline.world.grid()), focus.view.is_some());
+        let scope = Scope::new(
+            &pipeline.layers,
+            &focus.level_areas(pipeline.world.grid()),
+            focus.view.is_some(),
+        );
         let tiles = BakedTiles {
             entries: self.sparse_tiles().entries.clone(),
             waiting_sectors: &BTreeSet::new(),
             is_preview: true,
             scope: Some(&scope),
         };
-        let mut baked = pipeline.bake_sections(assets, tiles, store, &self.index, report, progress)?;
+        let mut baked =
+            pipeline.bake_sections(assets, tiles, store, &self.index, report, progress)?;
         // The index has the exact tiles already, and must get no provisional one.
         baked.index.tiles.clear();
         self.index.absorb(baked.index);

@@ -13,9 +13,9 @@ use rayon::prelude::*;
 use wold_core::{Condition, Error, Grid, ObjectId, Placement, Result, SECTOR_CELLS};
 use wold_format::{Section, StampChunkFile, StampIndex, sections};
 use wold_source::layers::{LayerFile, LayerStamp, Object};
-use wold_terrain::{Area, Terrain};
 use wold_terrain::primitives::StampPrimitive;
 use wold_terrain::stamps::{Owner, Shape, Stamp, StampError};
+use wold_terrain::{Area, Terrain};
 
 use self::designs::LayerDesign;
 use crate::ground::Ground;
@@ -71,7 +71,8 @@ impl<'a> StampStep<'a> {
         if let Some(scope) = inputs.scope {
             designs.retain(|LayerDesign { written, .. }| match written.kind() {
                 "road" => scope.has_generator(written.id),
-                _ => scope.is_near(Area::around(written.placement.position.xz(), Stamp::MAX_SIZE.into())),
+                _ => scope
+                    .is_near(Area::around(written.placement.position.xz(), Stamp::MAX_SIZE.into())),
             });
         }
         designs.sort_by_cached_key(|design| sector_of(ground.grid(), &design.written.placement));
@@ -139,7 +140,9 @@ impl<'a> StampStep<'a> {
         let copies_in = |file: &'a LayerFile| {
             let mut objects: Vec<_> = file.objects()?.iter().enumerate().collect();
             if let Some(scope) = inputs.scope {
-                objects.retain(|(_, object)| scope.is_near(Area::around(object.placement.position.xz(), 0.0)));
+                objects.retain(|(_, object)| {
+                    scope.is_near(Area::around(object.placement.position.xz(), 0.0))
+                });
             }
             objects.sort_by_cached_key(|(_, object)| sector_of(ground.grid(), &object.placement));
             let copies = objects.into_iter().filter_map(|(index, object)| {

@@ -89,7 +89,8 @@ impl<'a> BakeContext<'a> {
         let key = ContentId::of(&named_inputs);
 
         let old = self.inputs.old.jobs.get(&key).filter(|old| self.is_current(old)).cloned();
-        if let Some(known) = old.or_else(|| self.store.fetch(key).filter(|shared| self.is_current(shared)))
+        if let Some(known) =
+            old.or_else(|| self.store.fetch(key).filter(|shared| self.is_current(shared)))
             && let Ok(result) = postcard::from_bytes(&known.result)
         {
             self.jobs.lock().insert(key, known);

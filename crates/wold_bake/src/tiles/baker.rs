@@ -8,7 +8,9 @@ use glam::Vec2;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 use rayon::prelude::*;
-use wold_core::{ContentId, Grid, IoContext, Progress, Raster, Rect, Result, SECTOR_CELLS, TileKey};
+use wold_core::{
+    ContentId, Grid, IoContext, Progress, Raster, Rect, Result, SECTOR_CELLS, TileKey,
+};
 use wold_format::{FileKind, TileFile};
 use wold_source::SourceWorld;
 use wold_terrain::{Quadrant, RuleGround, Tile, apply_rules};
@@ -85,7 +87,10 @@ impl<'a> TileBaker<'a> {
     pub(super) fn finish(self) -> (TileEntries, BakeReport) {
         let sectors_baked = self.sectors_baked.into_inner();
         let sectors_reused = self.sectors_seen.into_inner() - sectors_baked;
-        (self.entries.into_inner(), BakeReport { sectors_baked, sectors_reused, ..BakeReport::default() })
+        (
+            self.entries.into_inner(),
+            BakeReport { sectors_baked, sectors_reused, ..BakeReport::default() },
+        )
     }
 
     /// Brings some tiles and all beneath them up to date.
@@ -101,10 +106,14 @@ impl<'a> TileBaker<'a> {
             let key = TileKey { level: 0, x, z };
             (key, self.settings.sector_input_hash(self.grid, key, &self.sector_hashes))
         };
-        let mut hashes: Vec<(TileKey, ContentId)> = self.sectors.iter().map(hash_of_sector).collect();
+        let mut hashes: Vec<(TileKey, ContentId)> =
+            self.sectors.iter().map(hash_of_sector).collect();
         for _ in 0..=top_level {
-            let is_old = |&(key, hash): &(TileKey, ContentId)| self.old.get(&key).is_some_and(|old| old.input_hash == hash);
-            let lacking: Vec<ContentId> = hashes.iter().filter(|tile| !is_old(tile)).map(|&(_, hash)| hash).collect();
+            let is_old = |&(key, hash): &(TileKey, ContentId)| {
+                self.old.get(&key).is_some_and(|old| old.input_hash == hash)
+            };
+            let lacking: Vec<ContentId> =
+                hashes.iter().filter(|tile| !is_old(tile)).map(|&(_, hash)| hash).collect();
             cache.prefetch::<TileEntry>(self.store, &lacking, self.progress);
 
             // A parent's inputs are known once the files of all its children are.
@@ -114,8 +123,11 @@ impl<'a> TileBaker<'a> {
             let known: TileEntries = hashes.iter().filter_map(entry_of).collect();
             let parents: BTreeSet<TileKey> = known.keys().map(|key| key.parent()).collect();
             let hash_of_parent = |key: TileKey| {
-                let children = key.children().into_iter().filter(|&child| self.grid.has_tile(child));
-                let children: Vec<_> = children.map(|child| Some((child, *known.get(&child)?))).collect::<Option<_>>()?;
+                let children =
+                    key.children().into_iter().filter(|&child| self.grid.has_tile(child));
+                let children: Vec<_> = children
+                    .map(|child| Some((child, *known.get(&child)?)))
+                    .collect::<Option<_>>()?;
                 let (_, hash) = self.settings.parent_inputs(self.grid, key, children.into_iter());
                 Some((key, hash))
             };
@@ -196,7 +208,9 @@ impl<'a> TileBaker<'a> {
         for sector in samples.sectors().points() {
             // Of generated ground that is not being baked, only the apron is worth making.
             let part = Rect::of_sector(sector).intersection(&samples);
-            if let Some(part) = part.filter(|_| self.world.has_generated_base() && !self.sectors.contains(&sector)) {
+            if let Some(part) =
+                part.filter(|_| self.world.has_generated_base() && !self.sectors.contains(&sector))
+            {
                 heights.paste(&self.world.heights(part)?);
                 continue;
             }

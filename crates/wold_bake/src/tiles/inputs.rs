@@ -154,7 +154,11 @@ pub(crate) fn stale_sectors(
 }
 
 /// The share of the sectors that `old` lacks or has out of date, going by a sample of them.
-pub(crate) fn stale_share(world: &SourceWorld, settings: &TileSettings, old: &TileEntries) -> Result<f64> {
+pub(crate) fn stale_share(
+    world: &SourceWorld,
+    settings: &TileSettings,
+    old: &TileEntries,
+) -> Result<f64> {
     const SAMPLE_SIZE: usize = 64;
 
     let grid = world.grid();
@@ -164,7 +168,8 @@ pub(crate) fn stale_share(world: &SourceWorld, settings: &TileSettings, old: &Ti
     let hashes = hash_sectors(world, sectors_to_read(grid, &sample))?;
     let is_stale = |&&[x, z]: &&[i32; 2]| {
         let key = TileKey { level: 0, x, z };
-        old.get(&key).is_none_or(|old| old.input_hash != settings.sector_input_hash(grid, key, &hashes))
+        old.get(&key)
+            .is_none_or(|old| old.input_hash != settings.sector_input_hash(grid, key, &hashes))
     };
     // One stale sector in the sample is as likely a single edit as a share of the world.
     Ok(sample.iter().filter(is_stale).count().saturating_sub(1) as f64 / sample.len() as f64)

@@ -121,7 +121,8 @@ pub(crate) fn bake(
     let tiles_to_visit = partial.map(|partial| {
         partial.sectors.iter().flat_map(|&sector| sector_and_ancestors(grid, sector)).collect()
     });
-    let sectors = partial.map_or_else(|| grid.tiles(0).points().collect(), |partial| partial.sectors.to_vec());
+    let sectors = partial
+        .map_or_else(|| grid.tiles(0).points().collect(), |partial| partial.sectors.to_vec());
     let mut baker = TileBaker::new(world, settings, &sectors, store, old, progress)?;
     baker.tiles_to_visit = tiles_to_visit;
     baker.quadrants = partial.map(|partial| partial.quadrants);
@@ -139,7 +140,8 @@ pub(crate) fn bake_subtrees(
     old: &TileEntries,
     progress: Progress,
 ) -> Result<(TileEntries, BakeReport)> {
-    let sectors: Vec<[i32; 2]> = tops.iter().flat_map(|&top| sectors_under(world.grid(), top)).collect();
+    let sectors: Vec<[i32; 2]> =
+        tops.iter().flat_map(|&top| sectors_under(world.grid(), top)).collect();
     let baker = TileBaker::new(world, settings, &sectors, store, old, progress)?;
     baker.visit_all(tops)?;
     Ok(baker.finish())

@@ -15,8 +15,10 @@ pub(super) fn estimate(world: &SourceWorld, settings: &TileSettings, key: TileKe
     let TileSettings { rules, habitats, palette, canopies, overlay, .. } = settings;
     let grid = coarsened(world.grid(), key.level);
     let sector = TileKey { level: 0, ..key };
-    let heights = world.heights_at_level(settings.samples_read_by(&grid, sector), key.level.into())?;
-    let samples = sector.samples(SECTOR_CELLS).intersection(&grid.samples).expect("the tile exists");
+    let heights =
+        world.heights_at_level(settings.samples_read_by(&grid, sector), key.level.into())?;
+    let samples =
+        sector.samples(SECTOR_CELLS).intersection(&grid.samples).expect("the tile exists");
 
     let mut weights = None;
     let mut maps = None;
@@ -28,15 +30,30 @@ pub(super) fn estimate(world: &SourceWorld, settings: &TileSettings, key: TileKe
             let of_areas = overlay.area_paint(&grid, samples, |_| None);
             let ground = SectorGround { for_rules, flooded: None, stamped: None };
             let paint_of = |layer: usize| of_areas.get(&layer);
-            maps = Some(SectorMaps::new(&grid, world.seed(), &habitats[..=last_layer], ground, weights, paint_of));
+            maps = Some(SectorMaps::new(
+                &grid,
+                world.seed(),
+                &habitats[..=last_layer],
+                ground,
+                weights,
+                paint_of,
+            ));
         }
     }
 
     let uv = |cells: Vec2| cells / SECTOR_CELLS as f32;
     let maps = maps.filter(|maps| !maps.is_bare());
-    let canopy_color = |cells| maps.as_ref().map_or([0.0; 4], |maps| maps.canopy_color(canopies, uv(cells)).into());
+    let canopy_color = |cells| {
+        maps.as_ref().map_or([0.0; 4], |maps| maps.canopy_color(canopies, uv(cells)).into())
+    };
     let canopy_at = maps.as_ref().map(|maps| move |cells| maps.canopy(canopies, uv(cells)));
-    Ok(Tile::sector(sector, &heights, weights.as_ref()).to_provisional(&grid, sector, palette, canopy_color, canopy_at))
+    Ok(Tile::sector(sector, &heights, weights.as_ref()).to_provisional(
+        &grid,
+        sector,
+        palette,
+        canopy_color,
+        canopy_at,
+    ))
 }
 
 /// The grid whose cells are `2^level` of those of `grid` wide, and which covers that.

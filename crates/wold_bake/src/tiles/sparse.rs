@@ -48,7 +48,11 @@ struct NewTile {
 
 impl SparseTiles {
     pub(crate) fn new() -> Self {
-        Self { entries: TileEntries::new(), provisional: BTreeMap::new(), quadrants: recency_cache(CACHED_QUADRANTS) }
+        Self {
+            entries: TileEntries::new(),
+            provisional: BTreeMap::new(),
+            quadrants: recency_cache(CACHED_QUADRANTS),
+        }
     }
 
     /// Whether every sector of the world is baked.
@@ -62,7 +66,9 @@ impl SparseTiles {
 
     /// The files of the provisional tiles and their estimates.
     pub(crate) fn provisional_files(&self) -> impl Iterator<Item = StoredFile> {
-        self.provisional.iter().flat_map(|(key, estimate)| estimate.iter().copied().chain([self.entries[key].file]))
+        self.provisional
+            .iter()
+            .flat_map(|(key, estimate)| estimate.iter().copied().chain([self.entries[key].file]))
     }
 
     /// Bakes or reuses the `wanted` tiles and the roots, and brings all above them up to date.
@@ -80,7 +86,8 @@ impl SparseTiles {
         let grid = world.grid();
         let mut keys = wanted.keys.clone();
         keys.extend(grid.roots());
-        let mut sector_keys: Vec<TileKey> = keys.iter().copied().filter(|key| key.level == 0).collect();
+        let mut sector_keys: Vec<TileKey> =
+            keys.iter().copied().filter(|key| key.level == 0).collect();
         // Neighbours then come together, and share the heights that they read.
         sector_keys.sort_by_key(|key| (key.ancestor(3), *key));
         let sectors: Vec<[i32; 2]> = sector_keys.iter().map(|key| [key.x, key.z]).collect();
@@ -90,7 +97,9 @@ impl SparseTiles {
         // All is gathered apart, so that a failure leaves these tiles as they were.
         let mut entries = self.entries.clone();
         let mut provisional = self.provisional.clone();
-        let visit = |&key: &TileKey| Ok(NewTile { key, entry: baker.visit(key)?.entry, is_exact: true, estimate: None });
+        let visit = |&key: &TileKey| {
+            Ok(NewTile { key, entry: baker.visit(key)?.entry, is_exact: true, estimate: None })
+        };
         let mut made: Vec<NewTile> = sector_keys.par_iter().map(visit).collect::<Result<_>>()?;
         let mut exact = TileEntries::new();
         for level in 0..=grid.top_level() {
@@ -110,7 +119,14 @@ impl SparseTiles {
                 break;
             }
 
-            let parents = ParentBaker { world, settings, store, baker: &baker, entries: &entries, provisional: &provisional };
+            let parents = ParentBaker {
+                world,
+                settings,
+                store,
+                baker: &baker,
+                entries: &entries,
+                provisional: &provisional,
+            };
             let outdated = parents.outdated(level + 1, &changed, &keys, wanted.has_distant_ground);
             let done = AtomicU64::new(0);
             let bake = |&key: &TileKey| {
@@ -147,16 +163,27 @@ fn touching_children(grid: &Grid, key: TileKey) -> impl Iterator<Item = TileKey>
 
 impl ParentBaker<'_> {
     /// The tiles of a `level` to make, now that some of the level beneath have `changed`.
-    fn outdated(&self, level: u8, changed: &[TileKey], wanted: &BTreeSet<TileKey>, needs_estimates: bool) -> Vec<TileKey> {
+    fn outdated(
+        &self,
+        level: u8,
+        changed: &[TileKey],
+        wanted: &BTreeSet<TileKey>,
+        needs_estimates: bool,
+    ) -> Vec<TileKey> {
         let mut keys: BTreeSet<TileKey> = changed.iter().map(|child| child.parent()).collect();
         for child in changed {
             let beside = Rect::sized([child.x, child.z], 1, 1).grown(1).points();
             let parents = beside.map(|[x, z]| TileKey { x, z, ..*child }.parent());
             keys.extend(parents.filter(|parent| self.provisional.contains_key(parent)));
         }
-        keys.extend(wanted.iter().filter(|key| key.level == level && !self.entries.contains_key(key)));
+        keys.extend(
+            wanted.iter().filter(|key| key.level == level && !self.entries.contains_key(key)),
+        );
         if needs_estimates {
-            let blank = self.provisional.iter().filter(|(key, estimate)| key.level == level && estimate.is_none());
+            let blank = self
+                .provisional
+                .iter()
+                .filter(|(key, estimate)| key.level == level && estimate.is_none());
             keys.extend(blank.map(|(key, _)| key));
         }
         keys.into_iter().collect()
@@ -169,7 +196,8 @@ impl ParentBaker<'_> {
     fn bake(&self, key: TileKey, needs_estimate: bool) -> Result<NewTile> {
         let grid = self.world.grid();
         let children = key.children().into_iter().filter(|&child| grid.has_tile(child));
-        let exact_child = |child: TileKey| self.visited(child).filter(|_| !self.provisional.contains_key(&child));
+        let exact_child =
+            |child: TileKey| self.visited(child).filter(|_| !self.provisional.contains_key(&child));
         if let Some(children) = children.map(exact_child).collect() {
             let entry = self.baker.join(key, children)?.entry;
             return Ok(NewTile { key, entry, is_exact: true, estimate: None });
@@ -182,7 +210,8 @@ impl ParentBaker<'_> {
             None => Tile::blank(),
         };
         if estimate.is_none() && needs_estimate {
-            estimate = Some(self.store.put(FileKind::Tile, TileFile::new(&tile, [None; 4]).encode())?);
+            estimate =
+                Some(self.store.put(FileKind::Tile, TileFile::new(&tile, [None; 4]).encode())?);
         }
 
         let mut child_files = [None; 4];
@@ -197,12 +226,20 @@ impl ParentBaker<'_> {
                 tile.lay_quadrant(key, child_key, &*self.baker.quadrant_of(child)?);
             }
         }
-        let input_hash = ContentId::of_value(&(self.settings.hash, key, estimate.map(|file| file.id), &laid));
+        let input_hash =
+            ContentId::of_value(&(self.settings.hash, key, estimate.map(|file| file.id), &laid));
         tile.refit_bounds();
         let entry = match estimate.filter(|_| laid.is_empty()) {
             Some(file) => {
                 let bounds = tile.bounds();
-                TileEntry { input_hash, file, height_bytes: 0, low: bounds.low, high: bounds.high, maps: None }
+                TileEntry {
+                    input_hash,
+                    file,
+                    height_bytes: 0,
+                    low: bounds.low,
+                    high: bounds.high,
+                    maps: None,
+                }
             }
             None => self.baker.store_tile(input_hash, &tile, child_files, None)?,
         };

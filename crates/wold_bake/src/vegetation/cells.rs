@@ -100,7 +100,9 @@ pub(super) fn bake(
         let in_world = layer.cells_in(terrain.area());
         for area in baked_areas(context) {
             let cells = layer.cells_in(area).intersection(&in_world);
-            places.extend(cells.into_iter().flat_map(Rect::points).map(|at| CellPlace::new(layer, at)));
+            places.extend(
+                cells.into_iter().flat_map(Rect::points).map(|at| CellPlace::new(layer, at)),
+            );
         }
     }
     places.extend(edits.keys().map(|&(layer, at)| CellPlace::new(&layers[layer], at)));
@@ -119,7 +121,9 @@ pub(super) fn bake(
     let settings_hash = settings_hash(layers, context.ground.grid());
     let baker = CellBaker { context, layers, edits, level, settings_hash };
     if context.inputs.scope.is_some() {
-        places.retain(|&place| baker.sectors_of(place).points().all(|sector| context.ground.sector(sector).is_some()));
+        places.retain(|&place| {
+            baker.sectors_of(place).points().all(|sector| context.ground.sector(sector).is_some())
+        });
     }
     if let Some(cache) = &context.store.cache {
         let hash_if_lacking = |&place: &CellPlace| {
@@ -158,7 +162,9 @@ struct CellBaker<'a> {
 impl CellBaker<'_> {
     /// The indices of the layers whose cells have the size of a place. There is at least one.
     fn layers_at(&self, place: CellPlace) -> Vec<usize> {
-        (0..self.layers.len()).filter(|&index| CellPlace::new(&self.layers[index], place.at) == place).collect()
+        (0..self.layers.len())
+            .filter(|&index| CellPlace::new(&self.layers[index], place.at) == place)
+            .collect()
     }
 
     /// The ground that the cells of a place depend on.
@@ -176,15 +182,21 @@ impl CellBaker<'_> {
 
     /// The hash of all that goes into the cells of a place.
     fn input_hash(&self, place: CellPlace, contributions: &CellContributions) -> ContentId {
-        let maps: Vec<_> = self.sectors_of(place).points().map(|sector| self.maps_file(sector)).collect();
-        let edits: Vec<_> = self.layers_at(place).into_iter().map(|layer| self.edits.get(&(layer, place.at))).collect();
+        let maps: Vec<_> =
+            self.sectors_of(place).points().map(|sector| self.maps_file(sector)).collect();
+        let edits: Vec<_> = self
+            .layers_at(place)
+            .into_iter()
+            .map(|layer| self.edits.get(&(layer, place.at)))
+            .collect();
         ContentId::of_value(&(self.settings_hash, place, maps, edits, contributions.hash))
     }
 
     /// The last bake's cells at a place, if they were made from the same inputs and are still whole.
     fn reusable(&self, place: CellPlace, input_hash: ContentId) -> Option<&CellEntry> {
         let old = self.context.inputs.old.vegetation.cells.get(&place)?;
-        let is_whole = || old.layers.iter().all(|cell| self.context.store.has(FileKind::Cell, cell.file));
+        let is_whole =
+            || old.layers.iter().all(|cell| self.context.store.has(FileKind::Cell, cell.file));
         (old.input_hash == input_hash && is_whole()).then_some(old)
     }
 
@@ -194,7 +206,9 @@ impl CellBaker<'_> {
         let settings_hash = self.settings_hash;
         let contributions = self.contributions(place);
         let input_hash = self.input_hash(place, &contributions);
-        if let Some(known) = self.reusable(place, input_hash).cloned().or_else(|| context.store.fetch(input_hash)) {
+        if let Some(known) =
+            self.reusable(place, input_hash).cloned().or_else(|| context.store.fetch(input_hash))
+        {
             return Ok(known);
         }
         let layers = self.layers_at(place);

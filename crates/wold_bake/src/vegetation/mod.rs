@@ -121,7 +121,8 @@ impl VegetationStep {
 
     /// The metres within which a lens with `focal_pixels` needs the cells or the maps of any layer.
     pub(crate) fn loading_distance(&self, focal_pixels: f32) -> f64 {
-        let distances = self.layers.iter().map(|layer| LodRanges::loading_distance(layer, focal_pixels));
+        let distances =
+            self.layers.iter().map(|layer| LodRanges::loading_distance(layer, focal_pixels));
         distances.fold(0.0, f32::max).into()
     }
 

@@ -13,8 +13,8 @@ use wold_vegetation::species::{
 };
 
 use super::model;
-use crate::cache::Shareable;
 use crate::BAKE_VERSION;
+use crate::cache::Shareable;
 use crate::store::{Store, StoredFile};
 
 /// No plant or rock reaches farther than this many metres from its foot.

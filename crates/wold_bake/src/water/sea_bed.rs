@@ -67,7 +67,11 @@ pub(super) fn bake(context: &BakeContext) -> Result<Option<SeaBed>> {
 }
 
 /// About the lowest height in each of some `squares`, from the tiles of a world that is partly baked.
-fn lowest_of_provisional_ground(context: &BakeContext, squares: Rect, square_samples: i32) -> Raster<f32> {
+fn lowest_of_provisional_ground(
+    context: &BakeContext,
+    squares: Rect,
+    square_samples: i32,
+) -> Raster<f32> {
     let terrain = context.tile_reader.terrain();
     let corners = Rect { first: squares.first, last: squares.last.map(|index| index + 1) };
     let heights = Raster::from_fn(corners, |corner| {
@@ -76,11 +80,18 @@ fn lowest_of_provisional_ground(context: &BakeContext, squares: Rect, square_sam
     });
     Raster::from_fn(squares, |square| {
         // Where a square's sectors are baked, those alone count.
-        let own = Rect::sized(square.map(|index| index * square_samples), square_samples as usize, square_samples as usize);
+        let own = Rect::sized(
+            square.map(|index| index * square_samples),
+            square_samples as usize,
+            square_samples as usize,
+        );
         if own.sectors().points().all(|sector| context.ground.sector(sector).is_some()) {
             return f32::INFINITY;
         }
-        Rect::sized(square, 2, 2).points().map(|corner| heights[corner]).fold(f32::INFINITY, f32::min)
+        Rect::sized(square, 2, 2)
+            .points()
+            .map(|corner| heights[corner])
+            .fold(f32::INFINITY, f32::min)
     })
 }
 

@@ -63,7 +63,9 @@ impl Overview {
         let grid = world.grid();
         let longer_side = grid.cells().width().max(grid.cells().height());
         let level = longer_side.div_ceil(MAX_SOURCE_SIDE).next_power_of_two().ilog2();
-        let heights = world.heights_at_level(pixels_at(grid, level), level)?.map(|steps| steps as f32 * grid.step());
+        let heights = world
+            .heights_at_level(pixels_at(grid, level), level)?
+            .map(|steps| steps as f32 * grid.step());
 
         let [low, high] = range_of(heights.values().iter().copied());
         let texels = heights.map(|height| {

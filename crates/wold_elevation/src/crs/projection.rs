@@ -177,7 +177,11 @@ impl Projection {
         let units = self.proj_units();
         MapProjection {
             period: self.period.map(|period| period * units.x),
-            ..MapProjection::new(&self.proj_string, (origin * units).into(), (per_metre * units).into())
+            ..MapProjection::new(
+                &self.proj_string,
+                (origin * units).into(),
+                (per_metre * units).into(),
+            )
         }
     }
 

@@ -22,7 +22,9 @@ impl Mosaic {
         covered: Rect,
     ) -> Result<Rect> {
         let outline = match region {
-            Region::Metres([x, z, other_x, other_z]) => vec![DVec2::new(x, z), DVec2::new(other_x, other_z)],
+            Region::Metres([x, z, other_x, other_z]) => {
+                vec![DVec2::new(x, z), DVec2::new(other_x, other_z)]
+            }
             Region::Degrees(corners) => self.outline_in_metres(corners, grid, map)?,
         };
         let low = outline.iter().copied().fold(DVec2::INFINITY, DVec2::min);
@@ -37,14 +39,23 @@ impl Mosaic {
             let help = "give a larger one; for degrees, write it like 1.41E,42.42N,1.82E,42.69N";
             return Err(self.error("the region is smaller than one cell of the files", help));
         }
-        let cropped = wanted.intersection(&covered).filter(|part| part.width() > 1 && part.height() > 1);
-        cropped.ok_or_else(|| self.error("the region lies outside the files", &extent_in_words(grid, map, covered)))
+        let cropped =
+            wanted.intersection(&covered).filter(|part| part.width() > 1 && part.height() > 1);
+        cropped.ok_or_else(|| {
+            self.error("the region lies outside the files", &extent_in_words(grid, map, covered))
+        })
     }
 
     /// Points around a region in degrees, in the metres of the world with `grid`.
-    fn outline_in_metres(&self, corners: [f64; 4], grid: &Grid, map: Option<&Georeference>) -> Result<Vec<DVec2>> {
+    fn outline_in_metres(
+        &self,
+        corners: [f64; 4],
+        grid: &Grid,
+        map: Option<&Georeference>,
+    ) -> Result<Vec<DVec2>> {
         let Some(converter) = map.and_then(|map| map.projection(grid)?.converter()) else {
-            let cause = "the files do not say where on the Earth they lie, so degrees cannot crop them";
+            let cause =
+                "the files do not say where on the Earth they lie, so degrees cannot crop them";
             return Err(self.error(cause, "give the region in metres, or give --crs"));
         };
         let [longitude, latitude, other_longitude, other_latitude] = corners;
@@ -53,12 +64,15 @@ impl Mosaic {
         let position = |[column, row]: [i32; 2]| {
             converter.to_world(LonLat {
                 longitude: longitude + eastwards * f64::from(column) / f64::from(EDGE_POINTS),
-                latitude: latitude + (other_latitude - latitude) * f64::from(row) / f64::from(EDGE_POINTS),
+                latitude: latitude
+                    + (other_latitude - latitude) * f64::from(row) / f64::from(EDGE_POINTS),
             })
         };
         let points = Rect { first: [0; 2], last: [EDGE_POINTS; 2] }.points();
         let outline: Option<Vec<DVec2>> = points.map(position).collect();
-        outline.ok_or_else(|| self.error("the region lies off the files' map", "check it: longitudes come first"))
+        outline.ok_or_else(|| {
+            self.error("the region lies off the files' map", "check it: longitudes come first")
+        })
     }
 }
 

@@ -4,9 +4,9 @@ use wold_core::{Grid, Rect, Result};
 
 use super::Mosaic;
 use super::native::{NativeGrid, Registered};
-use crate::{Georeference, Region};
 use crate::lattice::Lattice;
 use crate::registration::Registration;
+use crate::{Georeference, Region};
 
 /// The most samples in an imported world: a square of 92,681.
 const MAX_SAMPLES: usize = 1 << 33;
@@ -64,7 +64,8 @@ impl Mosaic {
 
         let mut covered = self.extent_on(&registered.registrations, lattice);
         if let Some(region) = self.options.region {
-            let own_map = registered.system.as_ref().map(|system| Georeference::new(system, lattice));
+            let own_map =
+                registered.system.as_ref().map(|system| Georeference::new(system, lattice));
             let cropped = self.crop(region, &grid, own_map.as_ref(), covered)?;
             // A region in metres stays where it is. One in degrees moves to where the files would have started.
             let is_moved = map.is_none() && matches!(region, Region::Degrees(_));

@@ -82,7 +82,8 @@ impl Detail {
 
     /// The octave that a level adds, unless its samples are too far apart for any.
     fn octave(&self, level: u32) -> Option<Octave> {
-        let index = self.first_level().checked_sub(level).filter(|_| self.can_hold_first_octave(level))?;
+        let index =
+            self.first_level().checked_sub(level).filter(|_| self.can_hold_first_octave(level))?;
         Some(Octave {
             seed: hash(self.seed, index as i32, SALT),
             wavelength: FIRST_WAVELENGTH * self.coarse_spacing / f64::from(1_u32 << index),
@@ -125,7 +126,8 @@ mod tests {
         }
 
         let slope = refined(|[x, _]| 40.0 * x as f32, Rect::sized([0; 2], 1, 400));
-        let along_contour = slope.values().iter().map(|height| height * height).sum::<f32>() / 400.0;
+        let along_contour =
+            slope.values().iter().map(|height| height * height).sum::<f32>() / 400.0;
         assert!(along_contour.sqrt() > 1.0, "{along_contour}");
     }
 
@@ -133,7 +135,9 @@ mod tests {
     fn gullies_run_down_the_slope() {
         let fine = refined(|[x, z]| 24.0 * (x + z) as f32, Rect::sized([0; 2], 500, 500));
         let bend_along = |[dx, dz]: [i32; 2]| -> f32 {
-            let bend = |[x, z]: [i32; 2]| fine[[x - dx, z - dz]] + fine[[x + dx, z + dz]] - 2.0 * fine[[x, z]];
+            let bend = |[x, z]: [i32; 2]| {
+                fine[[x - dx, z - dz]] + fine[[x + dx, z + dz]] - 2.0 * fine[[x, z]]
+            };
             fine.rect().grown(-8).points().map(|at| bend(at).abs()).sum()
         };
         assert!(bend_along([5, -5]) > 1.8 * bend_along([5, 5]));

@@ -37,17 +37,21 @@ impl Octave {
         let lattice_per_sample = self.spacing / (self.wavelength * LATTICE_WAVES);
         let [cos, sin] = TURN;
         // Soil creeps, and fills the narrowest gullies.
-        let gully_amplitude = (GULLY_AMPLITUDE * wavelength * mix(0.35, 1.0, smoothstep(6.0, 40.0, wavelength)))
-            .min(MAX_GULLY_AMPLITUDE * self.coarse_spacing);
+        let gully_amplitude =
+            (GULLY_AMPLITUDE * wavelength * mix(0.35, 1.0, smoothstep(6.0, 40.0, wavelength)))
+                .min(MAX_GULLY_AMPLITUDE * self.coarse_spacing);
         // Rock breaks through in small pieces.
-        let outcrop_amplitude = OUTCROP_AMPLITUDE * wavelength * mix(1.0, 0.25, smoothstep(0.3, 1.0, wavelength / self.coarse_spacing));
+        let outcrop_amplitude = OUTCROP_AMPLITUDE
+            * wavelength
+            * mix(1.0, 0.25, smoothstep(0.3, 1.0, wavelength / self.coarse_spacing));
 
         Raster::from_fn(rect, |[x, z]| {
             let height = smooth[[x, z]];
             let [west, east] = [smooth[[x - APRON, z]], smooth[[x + APRON, z]]];
             let [north, south] = [smooth[[x, z - APRON]], smooth[[x, z + APRON]]];
             // The gentler side counts, so that level ground at the foot of a slope stays level.
-            let gentler = |behind: f32, ahead: f32| (height - behind).abs().min((ahead - height).abs());
+            let gentler =
+                |behind: f32, ahead: f32| (height - behind).abs().min((ahead - height).abs());
             let least_slope = 2.0 * (gentler(west, east) + gentler(north, south)) / run;
             if least_slope < 0.02 {
                 return height;
@@ -72,7 +76,8 @@ impl Octave {
             let mut relief = gullies * gully_profile(self.seed, [u, v], along_contour);
             if slope > 0.55 {
                 let noise = gradient(!self.seed, 1.3 * u as f32, 1.3 * v as f32);
-                let outcrops = outcrop_amplitude * smoothstep(0.55, 1.1, slope) * mix(1.0, 0.5, in_hollow);
+                let outcrops =
+                    outcrop_amplitude * smoothstep(0.55, 1.1, slope) * mix(1.0, 0.5, in_hollow);
                 relief += outcrops * 2.0 * (MEAN_NOISE - noise.abs());
             }
             height + relief * presence

@@ -53,7 +53,8 @@ impl<'a> Surface<'a> {
     /// The coarse samples that the surface over `rect` depends on.
     pub(super) fn samples_read(rect: Rect, cells_per_sample: f64) -> Rect {
         let cell_of = |index: i32| Position::of(index, cells_per_sample).cell;
-        Rect { first: rect.first.map(cell_of), last: rect.last.map(cell_of) }.grown(SPLINE_REACH + PREFILTER_REACH)
+        Rect { first: rect.first.map(cell_of), last: rect.last.map(cell_of) }
+            .grown(SPLINE_REACH + PREFILTER_REACH)
     }
 
     pub(super) fn through(coarse: &'a Raster<f32>) -> Self {
@@ -62,10 +63,15 @@ impl<'a> Surface<'a> {
             first: [inner.first[0], coarse.rect().first[1]],
             last: [inner.last[0], coarse.rect().last[1]],
         };
-        let rows = Raster::from_fn(all_rows, |[x, z]| prefiltered(|offset| coarse[[x + offset, z]]));
-        let coefficients = Raster::from_fn(inner, |[x, z]| prefiltered(|offset| rows[[x, z + offset]]));
+        let rows =
+            Raster::from_fn(all_rows, |[x, z]| prefiltered(|offset| coarse[[x + offset, z]]));
+        let coefficients =
+            Raster::from_fn(inner, |[x, z]| prefiltered(|offset| rows[[x, z + offset]]));
         let is_level = Raster::from_fn(inner, |at| {
-            Rect { first: at, last: at }.grown(1).points().all(|beside| coarse[beside] == coarse[at])
+            Rect { first: at, last: at }
+                .grown(1)
+                .points()
+                .all(|beside| coarse[beside] == coarse[at])
         });
         Self { coarse, coefficients, is_level }
     }
@@ -77,7 +83,9 @@ impl<'a> Surface<'a> {
             first: [rect.first[0], self.coefficients.rect().first[1]],
             last: [rect.last[0], self.coefficients.rect().last[1]],
         };
-        let rows = Raster::from_fn(coarse_rows, |[x, z]| position(x).spline(|column| self.coefficients[[column, z]]));
+        let rows = Raster::from_fn(coarse_rows, |[x, z]| {
+            position(x).spline(|column| self.coefficients[[column, z]])
+        });
         Raster::from_fn(rect, |[x, z]| {
             let height = position(z).spline(|row| rows[[x, row]]);
             self.levelled(height, position(x), position(z))
@@ -91,7 +99,8 @@ impl<'a> Surface<'a> {
         for [east, south] in Rect::sized([0; 2], 2, 2).points() {
             let corner = [across.cell + east, down.cell + south];
             if self.is_level[corner] {
-                let nearness = |side: i32, fraction: f32| smoothstep(1.0, 0.0, (side as f32 - fraction).abs());
+                let nearness =
+                    |side: i32, fraction: f32| smoothstep(1.0, 0.0, (side as f32 - fraction).abs());
                 weight += nearness(east, across.fraction) * nearness(south, down.fraction);
                 // Level samples that are neighbours have one height.
                 level = self.coarse[corner];
@@ -104,6 +113,7 @@ impl<'a> Surface<'a> {
 /// One coefficient, given the value at each offset from its own sample.
 fn prefiltered(value: impl Fn(i32) -> f32) -> f32 {
     let own = value(0);
-    let tap = |offset: i32| PREFILTER[offset as usize] * ((value(-offset) - own) + (value(offset) - own));
+    let tap =
+        |offset: i32| PREFILTER[offset as usize] * ((value(-offset) - own) + (value(offset) - own));
     own + (1..=PREFILTER_REACH).map(tap).sum::<f32>()
 }

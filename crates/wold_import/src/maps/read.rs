@@ -168,7 +168,12 @@ impl ChannelSource<'_> {
         if let Some(classes) = self.classes {
             let canvas = Canvas::new(samples, scratch)?;
             self.map.paint_classes(classes, self.placement, &canvas)?;
-            return Ok(ResampledChannel { channel, values: vec![canvas], opacities: Vec::new(), is_linear: false });
+            return Ok(ResampledChannel {
+                channel,
+                values: vec![canvas],
+                opacities: Vec::new(),
+                is_linear: false,
+            });
         }
         let read = |index: usize| {
             let canvas = Canvas::new(samples, scratch)?;
@@ -219,7 +224,13 @@ fn class_sources<'a>(
         let cause = "a map of classes is one image, with a list of `classes` for each name in `as`";
         return Err(Error::new(world.folder().join(imports::FILE), cause, "correct it"));
     }
-    let source = |classes: &'a Vec<u32>| ChannelSource { map, placement, start: 0, is_alone: true, classes: Some(classes) };
+    let source = |classes: &'a Vec<u32>| ChannelSource {
+        map,
+        placement,
+        start: 0,
+        is_alone: true,
+        classes: Some(classes),
+    };
     Ok(import.classes.iter().map(source).collect())
 }
 
@@ -233,7 +244,13 @@ fn assign_sources<'a>(
         return Ok(maps
             .iter()
             .zip(placements)
-            .map(|(map, placement)| ChannelSource { map, placement, start: 0, is_alone: true, classes: None })
+            .map(|(map, placement)| ChannelSource {
+                map,
+                placement,
+                start: 0,
+                is_alone: true,
+                classes: None,
+            })
             .collect());
     }
     let mut sources = Vec::new();

@@ -35,7 +35,9 @@ struct Plot {
 
 impl Plot {
     fn around(footprint: &Polygon) -> Option<Self> {
-        let [first, second, third, ..] = corners_of(&footprint.minimum_rotated_rect()?)[..] else { return None };
+        let [first, second, third, ..] = corners_of(&footprint.minimum_rotated_rect()?)[..] else {
+            return None;
+        };
         let mut sides = [second - first, third - second];
         sides.sort_by(|a, b| b.length().total_cmp(&a.length()));
         let size = DVec2::from(sides.map(DVec2::length));
@@ -67,21 +69,38 @@ pub(super) fn make(world: &SourceWorld, matched: &[Matched], output: &mut Output
             output.remarks.add("some buildings cover no ground, and were left out", &feature.id);
         }
         for (index, footprint) in footprints.iter().enumerate() {
-            if let Some(plot) = Plot::around(footprint).filter(|plot| area.distance(plot.centre) == 0.0) {
-                buildings.push((feature.id_of_part(index, footprints.len()), feature, rule, footprint.simplify(WALL_TOLERANCE), plot));
+            if let Some(plot) =
+                Plot::around(footprint).filter(|plot| area.distance(plot.centre) == 0.0)
+            {
+                buildings.push((
+                    feature.id_of_part(index, footprints.len()),
+                    feature,
+                    rule,
+                    footprint.simplify(WALL_TOLERANCE),
+                    plot,
+                ));
             }
         }
     }
 
-    let probes: Vec<Vec<DVec2>> = buildings.iter().map(|(.., footprint, plot)| [vec![plot.centre], corners_of(footprint)].concat()).collect();
-    for ((id, feature, rule, footprint, plot), ground) in buildings.into_iter().zip(heights_of_groups(world, &probes)?) {
-        let is_rectangle = footprint.interiors().is_empty() && footprint.unsigned_area() > RECTANGULAR * plot.size.x * plot.size.y;
+    let probes: Vec<Vec<DVec2>> = buildings
+        .iter()
+        .map(|(.., footprint, plot)| [vec![plot.centre], corners_of(footprint)].concat())
+        .collect();
+    for ((id, feature, rule, footprint, plot), ground) in
+        buildings.into_iter().zip(heights_of_groups(world, &probes)?)
+    {
+        let is_rectangle = footprint.interiors().is_empty()
+            && footprint.unsigned_area() > RECTANGULAR * plot.size.x * plot.size.y;
         let mut table = match best_prefab(&rule.prefabs, plot).filter(|_| is_rectangle) {
             Some(table) => table,
             None => {
                 let shell = shell_of(feature, rule, &footprint, plot, is_rectangle, &ground);
                 let model = models::add_shell(&shell, &mut output.files);
-                Table::from_iter([("model".to_owned(), model.into()), ("yaw".to_owned(), plot.yaw().into())])
+                Table::from_iter([
+                    ("model".to_owned(), model.into()),
+                    ("yaw".to_owned(), plot.yaw().into()),
+                ])
             }
         };
         table.insert("at".into(), on_ground(plot.centre));
@@ -95,18 +114,37 @@ fn best_prefab(prefabs: &[FittedPrefab], plot: Plot) -> Option<Table> {
     let fits = prefabs.iter().map(|prefab| {
         let [x, z] = prefab.size;
         // A prefab that is longer along its own z takes a quarter turn.
-        let (scale, turn) = if x >= z { (plot.size / DVec2::new(x, z), 0.0) } else { (DVec2::new(plot.size.y / x, plot.size.x / z), 90.0) };
+        let (scale, turn) = if x >= z {
+            (plot.size / DVec2::new(x, z), 0.0)
+        } else {
+            (DVec2::new(plot.size.y / x, plot.size.x / z), 90.0)
+        };
         (scale.max(scale.recip()).max_element(), prefab, scale, turn)
     });
-    let (_, prefab, scale, turn) = fits.filter(|&(stretch, ..)| stretch <= MAX_STRETCH).min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let (_, prefab, scale, turn) =
+        fits.filter(|&(stretch, ..)| stretch <= MAX_STRETCH).min_by(|a, b| a.0.total_cmp(&b.0))?;
     let scale = Vec::from([scale.x, (scale.x * scale.y).sqrt(), scale.y].map(rounded));
-    let keys: [(&str, Value); 3] = [("prefab", prefab.prefab.as_str().into()), ("scale", scale.into()), ("yaw", rounded(plot.yaw() + turn).into())];
+    let keys: [(&str, Value); 3] = [
+        ("prefab", prefab.prefab.as_str().into()),
+        ("scale", scale.into()),
+        ("yaw", rounded(plot.yaw() + turn).into()),
+    ];
     Some(keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
 }
 
 /// The shell of a building. `ground` has the height at its plot's centre, and then at each of its corners.
-fn shell_of(feature: &Feature, rule: &BuildingRule, footprint: &Polygon, plot: Plot, is_rectangle: bool, ground: &[f64]) -> Shell {
-    let seed = ContentId::of(feature.id.as_bytes()).to_string().bytes().fold(0_usize, |seed, digit| (seed * 31 + usize::from(digit)) % 65_521);
+fn shell_of(
+    feature: &Feature,
+    rule: &BuildingRule,
+    footprint: &Polygon,
+    plot: Plot,
+    is_rectangle: bool,
+    ground: &[f64],
+) -> Shell {
+    let seed = ContentId::of(feature.id.as_bytes())
+        .to_string()
+        .bytes()
+        .fold(0_usize, |seed, digit| (seed * 31 + usize::from(digit)) % 65_521);
     let usual_levels = match footprint.unsigned_area() {
         ..30.0 => 1,
         ..160.0 => 2,
@@ -114,17 +152,25 @@ fn shell_of(feature: &Feature, rule: &BuildingRule, footprint: &Polygon, plot: P
         _ => 3 + seed % 2,
     };
     let is_flat = feature.tags.get("roof:shape").is_some_and(|shape| shape == "flat");
-    let gabled = (is_rectangle && !is_flat && plot.size.y <= MAX_GABLE_SPAN).then(|| plot.size.map(rounded).as_vec2());
+    let gabled = (is_rectangle && !is_flat && plot.size.y <= MAX_GABLE_SPAN)
+        .then(|| plot.size.map(rounded).as_vec2());
     let levels = feature.number("building:levels").or(rule.levels).unwrap_or(usual_levels as f64);
     let roof_height = gabled.map_or(0.0, |size| models::ridge_height(size.y).into());
-    let stated_height = feature.number("height").map(|height| (height - roof_height).max(height / 2.0));
+    let stated_height =
+        feature.number("height").map(|height| (height - roof_height).max(height / 2.0));
     let height = stated_height.unwrap_or(levels * f64::from(STOREY)).min(MAX_HEIGHT);
 
     // On a slope, the eaves stay a storey above the highest corner, and the walls reach down past the lowest.
     let rise = ground.iter().fold(0.0, |rise, height| (height - ground[0]).max(rise));
     let fall = ground.iter().fold(0.0, |fall, height| (ground[0] - height).max(fall));
     let least_height = ((rise + 2.0) / f64::from(STOREY)).ceil() * f64::from(STOREY);
-    let ring = |ring: &geo::LineString| ring.0.iter().skip(1).map(|corner| plot.to_local(DVec2::new(corner.x, corner.y)).as_vec2()).collect();
+    let ring = |ring: &geo::LineString| {
+        ring.0
+            .iter()
+            .skip(1)
+            .map(|corner| plot.to_local(DVec2::new(corner.x, corner.y)).as_vec2())
+            .collect()
+    };
     Shell {
         outline: ring(footprint.exterior()),
         courtyards: footprint.interiors().iter().map(ring).collect(),

@@ -10,7 +10,9 @@ use wold_terrain::stamps::Stamp;
 use wold_water::{FREEBOARD, LakeDesign};
 
 use super::{Matched, Output, all_on_ground, area_of, on_ground};
-use crate::geometry::{bounds_of, clipped, corners_of, densified, rounded, simple_outline, stamp_outlines};
+use crate::geometry::{
+    bounds_of, clipped, corners_of, densified, rounded, simple_outline, stamp_outlines,
+};
 use crate::ground::heights_of_groups;
 
 /// The ground is looked at every this many metres around a lake.
@@ -25,12 +27,21 @@ const FINE_TOLERANCES: usize = 3;
 const ISLAND_HEIGHT: f64 = 0.8;
 
 /// Writes a `[[lake]]` for each polygon in the world, and returns their designs.
-pub(super) fn make(world: &SourceWorld, lakes: &[Matched], output: &mut Output) -> Result<Vec<LakeDesign>> {
+pub(super) fn make(
+    world: &SourceWorld,
+    lakes: &[Matched],
+    output: &mut Output,
+) -> Result<Vec<LakeDesign>> {
     let mut parts = Vec::new();
     for &lake in lakes {
         let polygons = clipped(&lake.feature.shape.polygons(), area_of(world.grid()));
         let count = polygons.len();
-        parts.extend(polygons.into_iter().enumerate().map(|(index, polygon)| (lake.feature.id_of_part(index, count), lake, polygon)));
+        parts.extend(
+            polygons
+                .into_iter()
+                .enumerate()
+                .map(|(index, polygon)| (lake.feature.id_of_part(index, count), lake, polygon)),
+        );
     }
     let rim_of = |polygon: &Polygon| {
         let mut ring = corners_of(polygon);
@@ -43,12 +54,22 @@ pub(super) fn make(world: &SourceWorld, lakes: &[Matched], output: &mut Output) 
     for ((id, lake, polygon), mut rim) in parts.into_iter().zip(heights_of_groups(world, &rims)?) {
         rim.sort_by(f64::total_cmp);
         let level = rounded(rim[(rim.len() as f64 * LOW_RIM_SHARE) as usize] - FREEBOARD);
-        let depth = lake.number("depth").unwrap_or(3.0).min(f64::from(world.max_depth()) - FREEBOARD);
-        let outline_within = |tolerances: &[f64], corners: usize| tolerances.iter().find_map(|&metres| simple_outline(&polygon, corners, metres));
-        let is_one_stamp = polygon.interiors().is_empty() && bounds_of(&corners_of(&polygon)).size().max_element() < f64::from(Stamp::MAX_SIZE) - 1.0;
-        let dug_outline = outline_within(&TOLERANCES[..FINE_TOLERANCES], Stamp::MAX_CORNERS).filter(|_| is_one_stamp);
-        let Some(outline) = dug_outline.clone().or_else(|| outline_within(&TOLERANCES, LakeDesign::MAX_CORNERS)) else {
-            output.remarks.add("some lakes have an outline that is too intricate, and were left out", &id);
+        let depth =
+            lake.number("depth").unwrap_or(3.0).min(f64::from(world.max_depth()) - FREEBOARD);
+        let outline_within = |tolerances: &[f64], corners: usize| {
+            tolerances.iter().find_map(|&metres| simple_outline(&polygon, corners, metres))
+        };
+        let is_one_stamp = polygon.interiors().is_empty()
+            && bounds_of(&corners_of(&polygon)).size().max_element()
+                < f64::from(Stamp::MAX_SIZE) - 1.0;
+        let dug_outline = outline_within(&TOLERANCES[..FINE_TOLERANCES], Stamp::MAX_CORNERS)
+            .filter(|_| is_one_stamp);
+        let Some(outline) =
+            dug_outline.clone().or_else(|| outline_within(&TOLERANCES, LakeDesign::MAX_CORNERS))
+        else {
+            output
+                .remarks
+                .add("some lakes have an outline that is too intricate, and were left out", &id);
             continue;
         };
 
@@ -64,15 +85,43 @@ pub(super) fn make(world: &SourceWorld, lakes: &[Matched], output: &mut Output) 
             // Stamps dig the bed in pieces, around its islands.
             table.remove("depth");
             table.remove("material");
-            add_stamps(&format!("{id}_bed"), lake, &[polygon.clone()], level - depth, output);
-            let islands: Vec<Polygon> = polygon.interiors().iter().map(|ring| Polygon::new(ring.clone(), Vec::new())).collect();
-            let middles: Vec<Vec<DVec2>> = islands.iter().map(|island| vec![bounds_of(&corners_of(island)).centre()]).collect();
+            add_stamps(
+                &format!("{id}_bed"),
+                lake,
+                std::slice::from_ref(&polygon),
+                level - depth,
+                output,
+            );
+            let islands: Vec<Polygon> = polygon
+                .interiors()
+                .iter()
+                .map(|ring| Polygon::new(ring.clone(), Vec::new()))
+                .collect();
+            let middles: Vec<Vec<DVec2>> = islands
+                .iter()
+                .map(|island| vec![bounds_of(&corners_of(island)).centre()])
+                .collect();
             let heights = heights_of_groups(world, &middles)?;
-            let sunken = islands.into_iter().zip(heights).filter(|(_, height)| height[0] < level + ISLAND_HEIGHT);
-            add_stamps(&format!("{id}_island"), lake, &Vec::from_iter(sunken.map(|(island, _)| island)), level + ISLAND_HEIGHT, output);
+            let sunken = islands
+                .into_iter()
+                .zip(heights)
+                .filter(|(_, height)| height[0] < level + ISLAND_HEIGHT);
+            add_stamps(
+                &format!("{id}_island"),
+                lake,
+                &Vec::from_iter(sunken.map(|(island, _)| island)),
+                level + ISLAND_HEIGHT,
+                output,
+            );
         }
         let design_depth = dug_outline.is_some().then_some(depth as f32);
-        designs.push(LakeDesign { outline: Outline(outline), level, depth: design_depth, banks: 4.0, is_dammed: true });
+        designs.push(LakeDesign {
+            outline: Outline(outline),
+            level,
+            depth: design_depth,
+            banks: 4.0,
+            is_dammed: true,
+        });
         output.add(id, TableKind::Lake, lake.feature, table);
     }
     Ok(designs)
@@ -83,7 +132,12 @@ fn add_stamps(id: &str, lake: Matched, polygons: &[Polygon], height: f64, output
     for (number, outline) in (1..).zip(polygons.iter().flat_map(stamp_outlines)) {
         let middle = bounds_of(&outline).centre().map(rounded);
         let corners: Vec<DVec2> = outline.iter().map(|corner| corner - middle).collect();
-        let keys = [("at", on_ground(middle)), ("polygon", all_on_ground(&corners)), ("level", rounded(height).into()), ("soft", 0.into())];
+        let keys = [
+            ("at", on_ground(middle)),
+            ("polygon", all_on_ground(&corners)),
+            ("level", rounded(height).into()),
+            ("soft", 0.into()),
+        ];
         let table = Table::from_iter(keys.map(|(key, value)| (key.to_owned(), value)));
         output.add(format!("{id}_{number}"), TableKind::Stamp, lake.feature, table);
     }

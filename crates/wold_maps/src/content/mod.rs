@@ -81,9 +81,12 @@ impl Output {
         table.insert("id".into(), id.clone().into());
         if let Some(name) = feature.tags.get("name").filter(|_| kind != TableKind::Stamp) {
             if name.chars().count() > MAX_NAME_LENGTH {
-                self.remarks.add(format!("some names were cut to {MAX_NAME_LENGTH} characters"), &id);
+                self.remarks
+                    .add(format!("some names were cut to {MAX_NAME_LENGTH} characters"), &id);
             }
-            table.entry("name").or_insert(String::from_iter(name.chars().take(MAX_NAME_LENGTH)).into());
+            table
+                .entry("name")
+                .or_insert(String::from_iter(name.chars().take(MAX_NAME_LENGTH)).into());
         }
         self.tables.push(MadeTable { id, kind, table, layer, counted_as });
     }
@@ -99,7 +102,11 @@ impl Output {
 
     /// Takes out each table that a layer file would refuse, with a remark on why.
     pub(crate) fn drop_invalid_tables(&mut self) {
-        let errors: Vec<Option<String>> = self.tables.par_iter().map(|made| Draft::error_in_table(made.kind, &made.table)).collect();
+        let errors: Vec<Option<String>> = self
+            .tables
+            .par_iter()
+            .map(|made| Draft::error_in_table(made.kind, &made.table))
+            .collect();
         let mut errors = errors.into_iter();
         self.tables.retain(|made| {
             let Some(cause) = errors.next().flatten() else { return true };
@@ -128,9 +135,14 @@ impl<'a> Matched<'a> {
     /// The stretches of the feature's lines that lie in an area.
     fn lines_in(self, area: Area) -> Vec<Line<'a>> {
         let runs = self.feature.shape.lines().iter().flat_map(|line| clipped_line(line, area));
-        let stretches: Vec<Vec<DVec2>> = runs.flat_map(|run| in_stretches(&run, MAX_LINE_LENGTH)).collect();
+        let stretches: Vec<Vec<DVec2>> =
+            runs.flat_map(|run| in_stretches(&run, MAX_LINE_LENGTH)).collect();
         let count = stretches.len();
-        let to_line = |(index, points)| Line { id: self.feature.id_of_part(index, count), matched: self, points };
+        let to_line = |(index, points)| Line {
+            id: self.feature.id_of_part(index, count),
+            matched: self,
+            points,
+        };
         stretches.into_iter().enumerate().map(to_line).collect()
     }
 }
@@ -151,7 +163,9 @@ fn all_on_ground(positions: &[DVec2]) -> Value {
 
 /// Positions with heights as a layer file has them: each `[x, y, z]`.
 fn at_heights(positions: &[DVec2], heights: &[f64]) -> Value {
-    let point = |(position, &height): (&DVec2, &f64)| Vec::from([position.x, height, position.y].map(rounded)).into();
+    let point = |(position, &height): (&DVec2, &f64)| {
+        Vec::from([position.x, height, position.y].map(rounded)).into()
+    };
     Value::Array(positions.iter().zip(heights).map(point).collect())
 }
 
@@ -159,9 +173,15 @@ fn at_heights(positions: &[DVec2], heights: &[f64]) -> Value {
 pub(crate) fn make(world: &SourceWorld, matched: &[Matched], output: &mut Output) -> Result<()> {
     let area = area_of(world.grid());
     let of_kind = |kind: TableKind| -> Vec<Matched> {
-        matched.iter().copied().filter(|one| matches!(one.rule.content(), Content::Table(own, _) if own == kind)).collect()
+        matched
+            .iter()
+            .copied()
+            .filter(|one| matches!(one.rule.content(), Content::Table(own, _) if own == kind))
+            .collect()
     };
-    let lines_of = |kind: TableKind| of_kind(kind).into_iter().flat_map(|one| one.lines_in(area)).collect::<Vec<_>>();
+    let lines_of = |kind: TableKind| {
+        of_kind(kind).into_iter().flat_map(|one| one.lines_in(area)).collect::<Vec<_>>()
+    };
 
     let bridges = roads::make(world, lines_of(TableKind::Road), output)?;
     let lakes = lakes::make(world, &of_kind(TableKind::Lake), output)?;
@@ -176,10 +196,17 @@ pub(crate) fn make(world: &SourceWorld, matched: &[Matched], output: &mut Output
     }
     for one in of_kind(TableKind::Object) {
         let points = one.feature.shape.points();
-        for (index, &point) in points.iter().enumerate().filter(|&(_, &point)| area.distance(point) == 0.0) {
+        for (index, &point) in
+            points.iter().enumerate().filter(|&(_, &point)| area.distance(point) == 0.0)
+        {
             let mut table = one.keys();
             table.insert("at".into(), on_ground(point));
-            output.add(one.feature.id_of_part(index, points.len()), TableKind::Object, one.feature, table);
+            output.add(
+                one.feature.id_of_part(index, points.len()),
+                TableKind::Object,
+                one.feature,
+                table,
+            );
         }
     }
     Ok(())

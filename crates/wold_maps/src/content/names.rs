@@ -1,11 +1,13 @@
-//! Squares the materials and vegetation layers that rules name with those that a world has.
+//! Squares the materials, vegetation layers and prefabs that rules name with those that a world has.
 
 use std::collections::BTreeSet;
 
 use toml::{Table, Value};
-use wold_core::Result;
+use wold_core::{Error, Result};
 use wold_source::editing::{Draft, TableKind};
 
+use super::MadeTable;
+use crate::models::MODELS_FOLDER;
 use crate::rules::Rules;
 
 /// The keys of a table that name a material.
@@ -27,7 +29,11 @@ impl<'a> Names<'a> {
         if draft.world().materials().iter().any(|material| material.name == name) {
             return Ok(true);
         }
-        let defined = self.rules.materials.iter().find(|table| table.get("name").and_then(Value::as_str) == Some(name));
+        let defined = self
+            .rules
+            .materials
+            .iter()
+            .find(|table| table.get("name").and_then(Value::as_str) == Some(name));
         match defined {
             Some(table) => draft.add("", TableKind::Material, table.clone()).map(|_| true),
             None => {
@@ -65,9 +71,48 @@ impl<'a> Names<'a> {
         Ok(())
     }
 
+    /// Fails if any of some tables places a prefab or a model that the world lacks.
+    pub(crate) fn check_placed(&self, draft: &Draft, tables: &[MadeTable]) -> Result<()> {
+        let mut prefabs = BTreeSet::new();
+        let mut models = BTreeSet::new();
+        for made in tables {
+            add_values_of_key(&made.table, "prefab", &mut prefabs);
+            add_values_of_key(&made.table, "model", &mut models);
+        }
+        let refuse = |cause: String, help: &str| Err(Error::new(&self.rules.file, cause, help));
+        for name in prefabs {
+            if !draft.items_named(name)?.iter().any(|item| item.kind == TableKind::Prefab) {
+                let cause = format!("a rule places the prefab `{name}`, which the world lacks");
+                return refuse(
+                    cause,
+                    "add a [[prefab]] of that name to a layer, or correct the rule",
+                );
+            }
+        }
+        for path in models {
+            if !path.starts_with(MODELS_FOLDER) && !draft.world().folder().join(path).is_file() {
+                let cause = format!("a rule places the model `{path}`, which the world lacks");
+                return refuse(cause, "copy it into the world, or correct the rule");
+            }
+        }
+        Ok(())
+    }
+
     /// A note on the names that were left out, if there are any.
     pub(crate) fn into_notes(self) -> impl Iterator<Item = String> {
         let names = Vec::from_iter(self.missing).join(", ");
         (!names.is_empty()).then(|| format!("the rules name materials or vegetation that the world lacks, and those were left out: {names}")).into_iter()
+    }
+}
+
+/// Adds the text that `key` has in a table, and in each table within that.
+fn add_values_of_key<'a>(table: &'a Table, key: &str, values: &mut BTreeSet<&'a str>) {
+    values.extend(table.get(key).and_then(Value::as_str));
+    // Properties hold the game's own data, where the key may mean anything.
+    for (_, value) in table.iter().filter(|(own_key, _)| *own_key != "properties") {
+        let inner = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        for table in inner.iter().filter_map(Value::as_table) {
+            add_values_of_key(table, key, values);
+        }
     }
 }

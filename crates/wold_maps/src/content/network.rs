@@ -33,10 +33,13 @@ impl Network {
     pub(super) fn add_line(&mut self, points: &[DVec2]) {
         let mut line = Vec::new();
         for &point in points {
-            let node = *self.nodes.entry((point * 100.0).round().as_i64vec2().into()).or_insert_with(|| {
-                self.positions.push(point);
-                self.positions.len() - 1
-            });
+            let node = *self
+                .nodes
+                .entry((point * 100.0).round().as_i64vec2().into())
+                .or_insert_with(|| {
+                    self.positions.push(point);
+                    self.positions.len() - 1
+                });
             line.push(node);
         }
         self.lines.push(line);
@@ -58,7 +61,8 @@ impl Network {
                 let metres = self.positions[from].distance(self.positions[to]).max(0.5);
                 springs.push((from, to, smoothing.length.powi(2) / metres));
                 for end in [from, to] {
-                    pulls[end] += metres / 2.0 * if smoothing.follows_ground { 1.0 } else { LEAST_PULL };
+                    pulls[end] +=
+                        metres / 2.0 * if smoothing.follows_ground { 1.0 } else { LEAST_PULL };
                 }
             }
         }
@@ -68,7 +72,8 @@ impl Network {
             diagonal[to] += stiffness;
         }
         let forces = |heights: &[f64]| {
-            let mut forces: Vec<f64> = heights.iter().zip(&pulls).map(|(height, pull)| height * pull).collect();
+            let mut forces: Vec<f64> =
+                heights.iter().zip(&pulls).map(|(height, pull)| height * pull).collect();
             for &(from, to, stiffness) in &springs {
                 let force = stiffness * (heights[from] - heights[to]);
                 forces[from] += force;
@@ -77,7 +82,9 @@ impl Network {
             forces
         };
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-        let preconditioned = |residual: &[f64]| -> Vec<f64> { residual.iter().zip(&diagonal).map(|(value, own)| value / own).collect() };
+        let preconditioned = |residual: &[f64]| -> Vec<f64> {
+            residual.iter().zip(&diagonal).map(|(value, own)| value / own).collect()
+        };
 
         let mut heights = ground.to_vec();
         let mut residual = forces(&heights);
@@ -114,13 +121,20 @@ mod tests {
 
     #[test]
     fn a_tunnel_of_two_ways_runs_straight_under_a_hill_between_its_portals() {
-        let stretch = |from: i32, to: i32| Vec::from_iter((from..=to).map(|step| DVec2::new(f64::from(step) * 10.0, 0.0)));
+        let stretch = |from: i32, to: i32| {
+            Vec::from_iter((from..=to).map(|step| DVec2::new(f64::from(step) * 10.0, 0.0)))
+        };
         let mut network = Network::default();
         for [from, to] in [[0, 40], [40, 60], [60, 80], [80, 120]] {
             network.add_line(&stretch(from, to));
         }
-        let ground: Vec<f64> = network.positions.iter().map(|at| at.x / 100.0 + (190.0 - (at.x - 600.0).abs()).max(0.0)).collect();
-        let smoothing = [true, false, false, true].map(|follows_ground| Smoothing { length: 40.0, follows_ground });
+        let ground: Vec<f64> = network
+            .positions
+            .iter()
+            .map(|at| at.x / 100.0 + (190.0 - (at.x - 600.0).abs()).max(0.0))
+            .collect();
+        let smoothing = [true, false, false, true]
+            .map(|follows_ground| Smoothing { length: 40.0, follows_ground });
         let heights = network.smooth_heights(&ground, &smoothing);
         assert!((heights[60] - 6.0).abs() < 0.3, "{}", heights[60]);
     }

@@ -44,7 +44,13 @@ impl TileSource for NoTiles {
 }
 
 /// Writes a `[[river]]` for each line that is above the ground.
-pub(super) fn make(world: &SourceWorld, mut rivers: Vec<Line>, lakes: &[LakeDesign], bridges: &[Bridge], output: &mut Output) -> Result<()> {
+pub(super) fn make(
+    world: &SourceWorld,
+    mut rivers: Vec<Line>,
+    lakes: &[LakeDesign],
+    bridges: &[Bridge],
+    output: &mut Output,
+) -> Result<()> {
     turn_downhill(world, &mut rivers, output)?;
     let mut network = Network::default();
     let mut smoothing = Vec::new();
@@ -69,7 +75,8 @@ pub(super) fn make(world: &SourceWorld, mut rivers: Vec<Line>, lakes: &[LakeDesi
         if river.matched.feature.has("tunnel") {
             continue;
         }
-        let stated = river.matched.feature.number("width").filter(|width| (0.5..=256.0).contains(width));
+        let stated =
+            river.matched.feature.number("width").filter(|width| (0.5..=256.0).contains(width));
         let width = rounded(stated.or(river.matched.number("width")).unwrap_or(4.0));
         let point = |(at, height): (&DVec2, f64)| RiverPoint {
             position: DVec3::new(at.x, height, at.y).map(rounded),
@@ -77,22 +84,37 @@ pub(super) fn make(world: &SourceWorld, mut rivers: Vec<Line>, lakes: &[LakeDesi
             depth: RiverPoint::usual_depth(width as f32),
             speed: None,
         };
-        designs.push(RiverDesign { points: river.points.iter().zip(network.along(index, &heights)).map(point).collect(), rests: false, banks: None });
+        designs.push(RiverDesign {
+            points: river.points.iter().zip(network.along(index, &heights)).map(point).collect(),
+            rests: false,
+            banks: None,
+        });
         open_rivers.push((river, width, network.along(index, &ground)));
     }
     let unrepaired = raise_to_meet(world, &mut designs, lakes);
 
-    for (index, ((Line { id, matched, points }, width, ground), design)) in open_rivers.into_iter().zip(designs).enumerate() {
+    for (index, ((Line { id, matched, points }, width, ground), design)) in
+        open_rivers.into_iter().zip(designs).enumerate()
+    {
         if unrepaired.contains(&index) {
-            output.remarks.add("some rivers cannot be made to run downhill, and were left out", &id);
+            output
+                .remarks
+                .add("some rivers cannot be made to run downhill, and were left out", &id);
             continue;
         }
         let heights: Vec<f64> = design.points.iter().map(|point| point.position.y).collect();
-        let mean_cut = ground.iter().zip(&heights).map(|(ground, height)| (ground - height).abs()).sum::<f64>() / heights.len() as f64;
+        let mean_cut = ground
+            .iter()
+            .zip(&heights)
+            .map(|(ground, height)| (ground - height).abs())
+            .sum::<f64>()
+            / heights.len() as f64;
         let mut table = matched.keys();
         table.insert("points".into(), at_heights(&points, &heights));
         table.insert("width".into(), width.into());
-        table.entry("banks").or_insert((width.min(12.0) + 2.0 * mean_cut).clamp(5.0, 24.0).round().into());
+        table
+            .entry("banks")
+            .or_insert((width.min(12.0) + 2.0 * mean_cut).clamp(5.0, 24.0).round().into());
         output.add(id, TableKind::River, matched.feature, table);
     }
     Ok(())
@@ -109,12 +131,21 @@ fn turn_downhill(world: &SourceWorld, rivers: &mut [Line], output: &mut Output) 
     for &node in network.lines.iter().flat_map(|line| &line[..line.len() - 1]) {
         flows_on[node] = true;
     }
-    let ends: Vec<Vec<DVec2>> = rivers.iter().map(|river| vec![river.points[0], river.points[river.points.len() - 1]]).collect();
-    for ((river, line), heights) in rivers.iter_mut().zip(&network.lines).zip(heights_of_groups(world, &ends)?) {
+    let ends: Vec<Vec<DVec2>> = rivers
+        .iter()
+        .map(|river| vec![river.points[0], river.points[river.points.len() - 1]])
+        .collect();
+    for ((river, line), heights) in
+        rivers.iter_mut().zip(&network.lines).zip(heights_of_groups(world, &ends)?)
+    {
         let rise = heights[1] - heights[0];
         let length: f64 = river.points.array_windows().map(|[from, to]| from.distance(*to)).sum();
         let [sure_rise, sure_grade] = SURELY_BACKWARDS;
-        let is_backwards = if flows_on[line[line.len() - 1]] { rise > sure_rise.max(sure_grade * length) } else { rise > BACKWARDS_RISE };
+        let is_backwards = if flows_on[line[line.len() - 1]] {
+            rise > sure_rise.max(sure_grade * length)
+        } else {
+            rise > BACKWARDS_RISE
+        };
         if is_backwards {
             river.points.reverse();
             output.remarks.add("some rivers are drawn uphill, and were reversed", &river.id);
@@ -127,7 +158,9 @@ fn turn_downhill(world: &SourceWorld, rivers: &mut [Line], output: &mut Output) 
 fn pass_beneath(bridges: &[Bridge], network: &Network, heights: &mut [f64]) {
     let mut decks = SpatialIndex::default();
     for bridge in bridges {
-        for (&ends, &[from, to]) in bridge.points.array_windows::<2>().zip(bridge.heights.array_windows()) {
+        for (&ends, &[from, to]) in
+            bridge.points.array_windows::<2>().zip(bridge.heights.array_windows())
+        {
             let area = Area::new(ends[0], ends[1]);
             decks.insert(area, area.size().max_element() as f32, (ends, from.min(to)));
         }
@@ -183,12 +216,21 @@ fn cut_downstream(network: &Network, lakes: &[LakeDesign], heights: &mut [f64]) 
 }
 
 /// Raises each river that runs into a lake or a river above its own source. Returns the indices of any that still do.
-fn raise_to_meet(world: &SourceWorld, designs: &mut [RiverDesign], lakes: &[LakeDesign]) -> Vec<usize> {
+fn raise_to_meet(
+    world: &SourceWorld,
+    designs: &mut [RiverDesign],
+    lakes: &[LakeDesign],
+) -> Vec<usize> {
     let terrain = Terrain::new(world.grid(), &NoTiles);
     let lakes: Vec<&LakeDesign> = lakes.iter().collect();
     let mut uphill = Vec::new();
     for _ in 0..MAX_REPAIRS {
-        let laid_out = wold_water::Network::lay_out(&Vec::from_iter(&*designs), &lakes, world.sky().sea_level.map(f64::from), &terrain);
+        let laid_out = wold_water::Network::lay_out(
+            &Vec::from_iter(&*designs),
+            &lakes,
+            world.sky().sea_level.map(f64::from),
+            &terrain,
+        );
         uphill.clear();
         for &problem in laid_out.problems() {
             let Problem::Uphill(river, rise) = problem else { continue };

@@ -47,25 +47,40 @@ impl Matched<'_> {
 
     fn road_width(&self, output: &mut Output) -> f64 {
         let of_lanes = self.feature.number("lanes").map(|lanes| (lanes * LANE_WIDTH).max(3.5));
-        let stated = self.feature.number("width").or(of_lanes).filter(|width| PLAUSIBLE_WIDTHS.contains(width));
+        let stated = self
+            .feature
+            .number("width")
+            .or(of_lanes)
+            .filter(|width| PLAUSIBLE_WIDTHS.contains(width));
         if stated.is_none() && self.feature.tags.contains_key("width") {
-            output.remarks.add("some roads have a `width` that makes no sense, and got that of their rule", &self.feature.id);
+            output.remarks.add(
+                "some roads have a `width` that makes no sense, and got that of their rule",
+                &self.feature.id,
+            );
         }
         stated.or(self.number("width")).unwrap_or(LANE_WIDTH)
     }
 }
 
 /// Writes a `[[road]]` for each line, and returns those that are bridges.
-pub(super) fn make(world: &SourceWorld, mut roads: Vec<Line>, output: &mut Output) -> Result<Vec<Bridge>> {
+pub(super) fn make(
+    world: &SourceWorld,
+    mut roads: Vec<Line>,
+    output: &mut Output,
+) -> Result<Vec<Bridge>> {
     let tolerance = (0.4 * world.grid().spacing).clamp(0.2, 1.0);
     let mut network = Network::default();
     let mut smoothing = Vec::new();
     for Line { matched, points, .. } in &mut roads {
-        *points = densified(points, if matched.is_graded() { MAX_STEP } else { f64::MAX }, tolerance);
+        *points =
+            densified(points, if matched.is_graded() { MAX_STEP } else { f64::MAX }, tolerance);
         if matched.is_graded() {
             network.add_line(points);
             let length = matched.rule.smoothing.unwrap_or(USUAL_SMOOTHING).max(0.1);
-            smoothing.push(Smoothing { length, follows_ground: !matched.is_bridge() && !matched.is_tunnel() });
+            smoothing.push(Smoothing {
+                length,
+                follows_ground: !matched.is_bridge() && !matched.is_tunnel(),
+            });
         }
     }
     let lowest = world.sky().sea_level.map_or(f64::MIN, |level| f64::from(level) + FREEBOARD);
@@ -106,7 +121,10 @@ fn spans(points: &[DVec2], deck: Option<String>) -> Value {
     // The two ends of a loop are one place, which cannot say where a span ends.
     let stops = if points[0] == points[last] { vec![0, last / 2, last - 1] } else { vec![0, last] };
     let span = |&[from, to]: &[usize; 2]| {
-        let mut span = Table::from_iter([("from".to_owned(), on_ground(points[from])), ("to".to_owned(), on_ground(points[to]))]);
+        let mut span = Table::from_iter([
+            ("from".to_owned(), on_ground(points[from])),
+            ("to".to_owned(), on_ground(points[to])),
+        ]);
         span.extend(deck.iter().map(|path| ("model".to_owned(), path.as_str().into())));
         Value::Table(span)
     };

@@ -34,7 +34,10 @@ impl ModelBuilder {
             geometry.uvs[0].push(uv.into());
             geometry.colors.push(paint.color.extend(1.0).into());
         }
-        geometry.indices.extend((2..corners.len() as u32).flat_map(|corner| [start, start + corner - 1, start + corner]));
+        geometry.indices.extend(
+            (2..corners.len() as u32)
+                .flat_map(|corner| [start, start + corner - 1, start + corner]),
+        );
     }
 
     /// Adds a convex face, over which the texture lies at its own size, with its top away from the first edge.
@@ -42,13 +45,18 @@ impl ModelBuilder {
         let [first, second, third, ..] = *corners else { return };
         let along = (second - first).normalize_or_zero();
         let up = (third - first).reject_from_normalized(along).normalize_or_zero();
-        let with_uv = |&corner: &Vec3| (corner, Vec2::new(corner.dot(along), -corner.dot(up)) / paint.texture.metres());
+        let with_uv = |&corner: &Vec3| {
+            (corner, Vec2::new(corner.dot(along), -corner.dot(up)) / paint.texture.metres())
+        };
         self.add_face(paint, &Vec::from_iter(corners.iter().map(with_uv)));
     }
 
     /// Adds the box between two opposite corners.
     pub(super) fn add_box(&mut self, paint: Paint, low: Vec3, high: Vec3) {
-        let ring = |y: f32| [[low.x, high.z], [high.x, high.z], [high.x, low.z], [low.x, low.z]].map(|[x, z]| Vec3::new(x, y, z));
+        let ring = |y: f32| {
+            [[low.x, high.z], [high.x, high.z], [high.x, low.z], [low.x, low.z]]
+                .map(|[x, z]| Vec3::new(x, y, z))
+        };
         let [mut bottom, top] = [ring(low.y), ring(high.y)];
         for side in 0..4 {
             let next = (side + 1) % 4;
@@ -71,7 +79,11 @@ impl ModelBuilder {
             let maps = vec![TextureMap::new(TextureSlot::BaseColor, index)];
             let material = Material { metallic: 0.0, roughness: 0.85, maps, ..Material::default() };
             scene.materials.push((texture.name().to_owned(), material));
-            scene.images.push(EncodedImage { uri: Some(texture.file_name()), name: texture.name().to_owned(), bytes: Vec::new() });
+            scene.images.push(EncodedImage {
+                uri: Some(texture.file_name()),
+                name: texture.name().to_owned(),
+                bytes: Vec::new(),
+            });
             scene.geometries.push(geometry);
             node.parts.push(MeshPrimitive { geometry: index, material: index });
         }

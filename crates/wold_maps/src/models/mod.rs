@@ -36,9 +36,17 @@ pub(crate) fn add_bridge(width: f64, files: &mut Files) -> String {
     let stone = Paint { texture: Texture::Stone, color: Vec3::ONE };
     let mut model = ModelBuilder::default();
     let mut add = |paint: Paint, [near, far]: [f32; 2], [bottom, top]: [f32; 2]| {
-        model.add_box(paint, Vec3::new(-half_length, bottom, near), Vec3::new(half_length, top, far));
+        model.add_box(
+            paint,
+            Vec3::new(-half_length, bottom, near),
+            Vec3::new(half_length, top, far),
+        );
     };
-    add(Paint { texture: Texture::Plain, color: Vec3::splat(0.09) }, [-half_width, half_width], [-thickness, 0.02]);
+    add(
+        Paint { texture: Texture::Plain, color: Vec3::splat(0.09) },
+        [-half_width, half_width],
+        [-thickness, 0.02],
+    );
     add(stone, [half_width, half_width + PARAPET.x], [-thickness, PARAPET.y]);
     add(stone, [-half_width - PARAPET.x, -half_width], [-thickness, PARAPET.y]);
     add_model("bridge", model, files)
@@ -46,7 +54,9 @@ pub(crate) fn add_bridge(width: f64, files: &mut Files) -> String {
 
 fn add_model(kind: &str, model: ModelBuilder, files: &mut Files) -> String {
     for texture in model.textures() {
-        files.entry(format!("{MODELS_FOLDER}/{}", texture.file_name())).or_insert_with(|| texture.to_png());
+        files
+            .entry(format!("{MODELS_FOLDER}/{}", texture.file_name()))
+            .or_insert_with(|| texture.to_png());
     }
     let bytes = model.into_glb(kind);
     let path = format!("{MODELS_FOLDER}/{kind}{}", ending_of(&bytes));

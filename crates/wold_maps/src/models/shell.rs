@@ -18,9 +18,18 @@ const ROOF_THICKNESS: f32 = 0.2;
 /// The metres of wall above a flat roof's top storey.
 const PARAPET: f32 = 0.5;
 /// The linear colours of plaster.
-const WALL_COLORS: [[f32; 3]; 5] = [[0.86, 0.83, 0.76], [0.82, 0.72, 0.55], [0.62, 0.56, 0.48], [0.8, 0.64, 0.52], [0.72, 0.7, 0.66]];
+const WALL_COLORS: [[f32; 3]; 7] = [
+    [0.56, 0.52, 0.44],
+    [0.5, 0.38, 0.22],
+    [0.27, 0.23, 0.18],
+    [0.46, 0.31, 0.21],
+    [0.36, 0.34, 0.3],
+    [0.42, 0.34, 0.24],
+    [0.21, 0.18, 0.15],
+];
 /// The linear colours of slates and tiles.
-const ROOF_COLORS: [[f32; 3]; 4] = [[0.1, 0.11, 0.13], [0.15, 0.14, 0.14], [0.4, 0.17, 0.1], [0.26, 0.16, 0.11]];
+const ROOF_COLORS: [[f32; 3]; 4] =
+    [[0.06, 0.065, 0.08], [0.1, 0.095, 0.095], [0.24, 0.09, 0.05], [0.15, 0.09, 0.06]];
 
 /// A building in its own frame, whose origin is on the ground.
 pub(crate) struct Shell {
@@ -47,7 +56,8 @@ impl Shell {
     pub(super) fn build(&self) -> ModelBuilder {
         let mut model = ModelBuilder::default();
         if let Some(size) = self.gabled {
-            let corners = [[-1.0, 1.0], [1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]].map(|signs| Vec2::from(signs) * size / 2.0);
+            let corners = [[-1.0, 1.0], [1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]]
+                .map(|signs| Vec2::from(signs) * size / 2.0);
             self.add_walls(&mut model, &corners, false);
             self.add_pitched_roof(&mut model, size);
         } else {
@@ -65,7 +75,10 @@ impl Shell {
     }
 
     fn roofing(&self) -> Paint {
-        Paint { texture: Texture::Roof, color: ROOF_COLORS[self.style / WALL_COLORS.len() % ROOF_COLORS.len()].into() }
+        Paint {
+            texture: Texture::Roof,
+            color: ROOF_COLORS[self.style / WALL_COLORS.len() % ROOF_COLORS.len()].into(),
+        }
     }
 
     /// Adds the walls along a ring, which face outwards unless it `is_courtyard`.
@@ -75,9 +88,11 @@ impl Shell {
         let is_anticlockwise = edges().map(|(from, to)| from.perp_dot(to)).sum::<f32>() < 0.0;
         let storeys = ((self.height + self.basement) / STOREY).round().max(1.0);
         for (from, to) in edges() {
-            let [left, right] = if is_anticlockwise == is_courtyard { [to, from] } else { [from, to] };
+            let [left, right] =
+                if is_anticlockwise == is_courtyard { [to, from] } else { [from, to] };
             let band = |bottom: f32, top: f32| {
-                [(left, bottom), (right, bottom), (right, top), (left, top)].map(|(at, y)| Vec3::new(at.x, y, at.y))
+                [(left, bottom), (right, bottom), (right, top), (left, top)]
+                    .map(|(at, y)| Vec3::new(at.x, y, at.y))
             };
             let stone = Paint { texture: Texture::Stone, color: Vec3::ONE };
             model.add_tiled_face(stone, &band(-self.basement - FOUNDATION, -self.basement));
@@ -89,25 +104,41 @@ impl Shell {
             } else {
                 // The texture has two windows each way, and a wall has a whole number of them.
                 let bays = (length / STOREY).round().max(1.0);
-                let uvs = [[0.0, storeys], [bays, storeys], [bays, 0.0], [0.0, 0.0]].map(|windows| Vec2::from(windows) / 2.0);
-                model.add_face(self.plaster(Texture::Windows), &Vec::from_iter(wall.into_iter().zip(uvs)));
+                let uvs = [[0.0, storeys], [bays, storeys], [bays, 0.0], [0.0, 0.0]]
+                    .map(|windows| Vec2::from(windows) / 2.0);
+                model.add_face(
+                    self.plaster(Texture::Windows),
+                    &Vec::from_iter(wall.into_iter().zip(uvs)),
+                );
             }
             if self.gabled.is_none() {
-                model.add_tiled_face(self.plaster(Texture::Plain), &band(self.height, self.height + PARAPET));
+                model.add_tiled_face(
+                    self.plaster(Texture::Plain),
+                    &band(self.height, self.height + PARAPET),
+                );
             }
         }
     }
 
     fn add_flat_roof(&self, model: &mut ModelBuilder) {
-        let to_ring = |ring: &Vec<Vec2>| LineString::from_iter(ring.iter().map(|corner| Coord { x: corner.x, y: corner.y }));
-        let roof = Polygon::new(to_ring(&self.outline), self.courtyards.iter().map(to_ring).collect());
+        let to_ring = |ring: &Vec<Vec2>| {
+            LineString::from_iter(ring.iter().map(|corner| Coord { x: corner.x, y: corner.y }))
+        };
+        let roof =
+            Polygon::new(to_ring(&self.outline), self.courtyards.iter().map(to_ring).collect());
         for triangle in roof.earcut_triangles() {
-            let mut corners = triangle.to_array().map(|corner| Vec3::new(corner.x, self.height + PARAPET, corner.y));
+            let mut corners = triangle
+                .to_array()
+                .map(|corner| Vec3::new(corner.x, self.height + PARAPET, corner.y));
             if (corners[1] - corners[0]).cross(corners[2] - corners[0]).y < 0.0 {
                 corners.reverse();
             }
             let paint = self.roofing();
-            model.add_face(paint, &corners.map(|corner| (corner, Vec2::new(corner.x, corner.z) / paint.texture.metres())));
+            model.add_face(
+                paint,
+                &corners
+                    .map(|corner| (corner, Vec2::new(corner.x, corner.z) / paint.texture.metres())),
+            );
         }
     }
 
@@ -119,11 +150,19 @@ impl Shell {
         for side in [1.0, -1.0] {
             // A half turn about y gives the second slope and the second gable.
             let at = |x: f32, y: f32, z: f32| Vec3::new(side * x, self.height + y, side * z);
-            model.add_tiled_face(self.plaster(Texture::Plain), &[at(half.x, 0.0, half.y), at(half.x, 0.0, -half.y), at(half.x, rise, 0.0)]);
+            model.add_tiled_face(
+                self.plaster(Texture::Plain),
+                &[at(half.x, 0.0, half.y), at(half.x, 0.0, -half.y), at(half.x, rise, 0.0)],
+            );
 
             let [end, edge] = [half.x + EAVES, half.y + EAVES];
             let drop = -rise * EAVES / half.y;
-            let mut underside = [at(-end, drop, edge), at(end, drop, edge), at(end, rise, 0.0), at(-end, rise, 0.0)];
+            let mut underside = [
+                at(-end, drop, edge),
+                at(end, drop, edge),
+                at(end, rise, 0.0),
+                at(-end, rise, 0.0),
+            ];
             let top = underside.map(|corner| corner + Vec3::Y * ROOF_THICKNESS);
             model.add_tiled_face(self.roofing(), &top);
             for [from, to] in [[3, 0], [0, 1], [1, 2]] {

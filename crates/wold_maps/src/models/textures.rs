@@ -59,19 +59,24 @@ impl Texture {
 
     /// The linear colour at a place, from 0 to 1 across and down.
     fn color_at(self, uv: Vec2) -> Vec3 {
-        let stains = 0.92 + 0.05 * gradient_repeating(1, uv.x * 8.0, uv.y * 4.0, 3) + 0.03 * gradient_repeating(2, uv.x * 64.0, uv.y * 64.0, 63);
+        let stains = 0.92
+            + 0.05 * gradient_repeating(1, uv.x * 8.0, uv.y * 4.0, 3)
+            + 0.03 * gradient_repeating(2, uv.x * 64.0, uv.y * 64.0, 63);
         match self {
             Self::Plain => Vec3::splat(stains),
             Self::Windows => window(uv * 2.0).unwrap_or(Vec3::splat(stains)),
             Self::Roof => {
                 let (within, shade) = in_courses(uv, [10, 12]);
-                let shadow = if within.y < 0.16 || within.x < 0.06 { 0.45 } else { 0.75 + 0.25 * within.y };
+                let shadow =
+                    if within.y < 0.16 || within.x < 0.06 { 0.45 } else { 0.75 + 0.25 * within.y };
                 Vec3::splat(stains * shadow * (0.75 + 0.35 * shade))
             }
             Self::Stone => {
                 let (within, shade) = in_courses(uv, [6, 12]);
                 let is_joint = within.y < 0.1 || within.x < 0.05;
-                Vec3::new(0.3, 0.275, 0.235) * stains * if is_joint { 0.5 } else { 0.65 + 0.6 * shade }
+                Vec3::new(0.3, 0.275, 0.235)
+                    * stains
+                    * if is_joint { 0.5 } else { 0.65 + 0.6 * shade }
             }
         }
     }
@@ -80,7 +85,8 @@ impl Texture {
 /// The place within its block of a place on a wall of staggered blocks, and a shade of that block's own from 0 to 1.
 fn in_courses(uv: Vec2, [columns, rows]: [i32; 2]) -> (Vec2, f32) {
     let down = uv.y * rows as f32;
-    let across = uv.x * columns as f32 + 0.5 * (down as i32 % 2) as f32 + 0.3 * unit(4, 0, down as i32);
+    let across =
+        uv.x * columns as f32 + 0.5 * (down as i32 % 2) as f32 + 0.3 * unit(4, 0, down as i32);
     (Vec2::new(across, down).fract(), unit(3, across as i32 % columns, down as i32))
 }
 

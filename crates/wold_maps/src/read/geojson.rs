@@ -23,23 +23,43 @@ const ID_PROPERTIES: [&str; 6] = ["@id", "id", "osm_id", "osm_way_id", "fid", "O
 const CREDIT_MEMBERS: [&str; 2] = ["attribution", "copyright"];
 
 /// Adds a file's features to `data`.
-pub(super) fn read(file: &Path, reading: Reading, data: &mut MapData, remarks: &mut Remarks) -> Result<()> {
+pub(super) fn read(
+    file: &Path,
+    reading: Reading,
+    data: &mut MapData,
+    remarks: &mut Remarks,
+) -> Result<()> {
     let mut text = String::new();
-    open_text(file)?.take(MAX_BYTES + 1).read_to_string(&mut text).map_err(|error| damaged(file, error))?;
+    open_text(file)?
+        .take(MAX_BYTES + 1)
+        .read_to_string(&mut text)
+        .map_err(|error| damaged(file, error))?;
     if text.len() as u64 > MAX_BYTES {
-        return Err(Error::new(file, "this GeoJSON is larger than 512 MiB", "cut it to the world with `ogr2ogr -spat`"));
+        return Err(Error::new(
+            file,
+            "this GeoJSON is larger than 512 MiB",
+            "cut it to the world with `ogr2ogr -spat`",
+        ));
     }
-    let parsed = serde_json::from_str(&text).map_err(|error| damaged(file, &error).at_line(error.line().max(1)))?;
+    let parsed = serde_json::from_str(&text)
+        .map_err(|error| damaged(file, &error).at_line(error.line().max(1)))?;
     let (features, members) = match parsed {
         GeoJson::FeatureCollection(all) => (all.features, all.foreign_members),
         GeoJson::Feature(one) => (vec![one.clone()], one.foreign_members),
         GeoJson::Geometry(_) => {
-            return Err(Error::new(file, "this is a shape with no properties, so no rule can match it", "make it a Feature"));
+            return Err(Error::new(
+                file,
+                "this is a shape with no properties, so no rule can match it",
+                "make it a Feature",
+            ));
         }
     };
     let members = members.unwrap_or_default();
-    data.credits.extend(CREDIT_MEMBERS.iter().filter_map(|key| Some(members.get(*key)?.as_str()?.to_owned())));
-    let locator = Locator { file, own_system: own_system(file, &members)?, world: reading.converter };
+    data.credits.extend(
+        CREDIT_MEMBERS.iter().filter_map(|key| Some(members.get(*key)?.as_str()?.to_owned())),
+    );
+    let locator =
+        Locator { file, own_system: own_system(file, &members)?, world: reading.converter };
 
     for feature in features {
         let properties = feature.properties.unwrap_or_default();
@@ -54,7 +74,9 @@ pub(super) fn read(file: &Path, reading: Reading, data: &mut MapData, remarks: &
             None => ID_PROPERTIES.iter().find_map(|key| tags.get(*key).cloned()),
         };
         // With no id, a feature is known by its shape, and so counts as a new one when that changes.
-        let own_id = stated_id.unwrap_or_else(|| format!("{:.12}", ContentId::of(geometry.to_string().as_bytes()).to_string()));
+        let own_id = stated_id.unwrap_or_else(|| {
+            format!("{:.12}", ContentId::of(geometry.to_string().as_bytes()).to_string())
+        });
         let id = format!("{}_{own_id}", reading.name);
 
         let mut shapes = Vec::new();
@@ -94,9 +116,12 @@ fn own_system(file: &Path, members: &JsonObject) -> Result<Option<LonLatConverte
     if ["CRS84", "4326"].contains(&code) {
         return Ok(None);
     }
-    let converter = wold_elevation::projection_of_system(&format!("EPSG:{code}")).and_then(|system| system.converter());
+    let converter = wold_elevation::projection_of_system(&format!("EPSG:{code}"))
+        .and_then(|system| system.converter());
     let cause = format!("Wold does not know its coordinate system, {name:?}");
-    converter.map(Some).ok_or_else(|| Error::new(file, cause, "convert it with `ogr2ogr -t_srs EPSG:4326`"))
+    converter
+        .map(Some)
+        .ok_or_else(|| Error::new(file, cause, "convert it with `ogr2ogr -t_srs EPSG:4326`"))
 }
 
 /// Brings a file's coordinates into the world.
@@ -111,13 +136,23 @@ impl Locator<'_> {
     fn locate(&self, positions: &[Position]) -> Result<Option<Vec<DVec2>>> {
         let mut points = Vec::new();
         for position in positions {
-            let [first, second, ..] = *position.as_slice() else { return Err(damaged(self.file, "a position has fewer than two numbers")) };
+            let [first, second, ..] = *position.as_slice() else {
+                return Err(damaged(self.file, "a position has fewer than two numbers"));
+            };
             let place = match &self.own_system {
                 Some(system) => system.to_lon_lat(DVec2::new(first, second)),
-                None if first.abs() <= 360.0 && second.abs() <= 90.0 => Some(LonLat { longitude: first, latitude: second }),
+                None if first.abs() <= 360.0 && second.abs() <= 90.0 => {
+                    Some(LonLat { longitude: first, latitude: second })
+                }
                 None => {
-                    let cause = format!("{first},{second} is no longitude and latitude, and the file names no other system");
-                    return Err(Error::new(self.file, cause, "convert it with `ogr2ogr -s_srs EPSG:CODE -t_srs EPSG:4326`"));
+                    let cause = format!(
+                        "{first},{second} is no longitude and latitude, and the file names no other system"
+                    );
+                    return Err(Error::new(
+                        self.file,
+                        cause,
+                        "convert it with `ogr2ogr -s_srs EPSG:CODE -t_srs EPSG:4326`",
+                    ));
                 }
             };
             points.push(place.and_then(|place| self.world.to_world(place)));
@@ -132,17 +167,37 @@ impl Locator<'_> {
     /// Adds the shapes of a geometry. It gives `None` if that lies off the world's map.
     fn add_shapes(&self, geometry: &GeometryValue, shapes: &mut Vec<Shape>) -> Result<Option<()>> {
         let shape = match geometry {
-            GeometryValue::Point { coordinates } => self.locate(std::slice::from_ref(coordinates))?.map(Shape::Points),
-            GeometryValue::MultiPoint { coordinates } => self.locate(coordinates)?.map(Shape::Points),
-            GeometryValue::LineString { coordinates } => self.locate(coordinates)?.map(|line| to_lines(vec![line])),
-            GeometryValue::MultiLineString { coordinates } => self.locate_all(coordinates)?.map(to_lines),
-            GeometryValue::Polygon { coordinates } => self.locate_all(coordinates)?.map(|rings| Shape::Polygons(enclosed_by(&rings))),
+            GeometryValue::Point { coordinates } => {
+                self.locate(std::slice::from_ref(coordinates))?.map(Shape::Points)
+            }
+            GeometryValue::MultiPoint { coordinates } => {
+                self.locate(coordinates)?.map(Shape::Points)
+            }
+            GeometryValue::LineString { coordinates } => {
+                self.locate(coordinates)?.map(|line| to_lines(vec![line]))
+            }
+            GeometryValue::MultiLineString { coordinates } => {
+                self.locate_all(coordinates)?.map(to_lines)
+            }
+            GeometryValue::Polygon { coordinates } => {
+                self.locate_all(coordinates)?.map(|rings| Shape::Polygons(enclosed_by(&rings)))
+            }
             GeometryValue::MultiPolygon { coordinates } => {
-                let polygons: Option<Vec<_>> = coordinates.iter().map(|rings| self.locate_all(rings)).collect::<Result<_>>()?;
-                polygons.map(|polygons| Shape::Polygons(MultiPolygon::from_iter(polygons.iter().flat_map(|rings| enclosed_by(rings)))))
+                let polygons: Option<Vec<_>> = coordinates
+                    .iter()
+                    .map(|rings| self.locate_all(rings))
+                    .collect::<Result<_>>()?;
+                polygons.map(|polygons| {
+                    Shape::Polygons(MultiPolygon::from_iter(
+                        polygons.iter().flat_map(|rings| enclosed_by(rings)),
+                    ))
+                })
             }
             GeometryValue::GeometryCollection { geometries } => {
-                return geometries.iter().map(|member| self.add_shapes(&member.value, shapes)).collect();
+                return geometries
+                    .iter()
+                    .map(|member| self.add_shapes(&member.value, shapes))
+                    .collect();
             }
         };
         Ok(shape.map(|shape| shapes.push(shape)))

@@ -33,14 +33,19 @@ impl FileKind {
     /// The kind that a file's name says.
     pub(crate) fn of(file: &Path) -> Result<Self> {
         let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let extension = name.strip_suffix(".gz").unwrap_or(&name).rsplit('.').next().unwrap_or_default();
-        let refuse = |help: &str| Err(Error::new(file, "this is not a format that Wold reads features in", help));
+        let extension =
+            name.strip_suffix(".gz").unwrap_or(&name).rsplit('.').next().unwrap_or_default();
+        let refuse = |help: &str| {
+            Err(Error::new(file, "this is not a format that Wold reads features in", help))
+        };
         match extension {
             "pbf" => Ok(Self::OsmPbf),
             "osm" | "xml" => Ok(Self::OsmXml),
             "geojson" | "json" => Ok(Self::GeoJson),
             "tif" | "tiff" | "asc" | "bil" | "png" => Ok(Self::Raster),
-            "shp" | "gpkg" | "kml" | "gpx" => refuse("convert it first: ogr2ogr -f GeoJSON out.geojson FILE"),
+            "shp" | "gpkg" | "kml" | "gpx" => {
+                refuse("convert it first: ogr2ogr -f GeoJSON out.geojson FILE")
+            }
             "bz2" | "zip" => refuse("unpack it first"),
             _ => refuse("give a .osm.pbf, .osm, .osm.gz or .geojson file, or a land-cover GeoTIFF"),
         }
@@ -86,7 +91,8 @@ pub(crate) fn read(files: &[PathBuf], reading: Reading, remarks: &mut Remarks) -
     data.features.sort_by(|a, b| a.id.cmp(&b.id));
     for same_id in data.features.chunk_by_mut(|a, b| a.id == b.id) {
         for (number, feature) in (2..).zip(&mut same_id[1..]) {
-            remarks.add("some features have the id of an earlier one, and were numbered", &feature.id);
+            remarks
+                .add("some features have the id of an earlier one, and were numbered", &feature.id);
             feature.id = format!("{}~{number}", feature.id);
         }
     }
@@ -107,10 +113,14 @@ fn check_start(file: &Path) -> Result<()> {
 fn open_text(file: &Path) -> Result<BufReader<impl Read + use<>>> {
     let opened = File::open(file).in_file(file)?;
     let is_packed = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-    let bytes: Box<dyn Read> = if is_packed { Box::new(MultiGzDecoder::new(opened)) } else { Box::new(opened) };
-    Ok(BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
+    let bytes: Box<dyn Read> =
+        if is_packed { Box::new(MultiGzDecoder::new(opened)) } else { Box::new(opened) };
+    Ok(BufReader::new(
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),
+    ))
 }
 
 fn damaged(file: &Path, why: impl std::fmt::Display) -> Error {
-    Error::new(file, format!("this map cannot be read: {why}"), "download or export it again").with_kind(ErrorKind::Corrupt)
+    Error::new(file, format!("this map cannot be read: {why}"), "download or export it again")
+        .with_kind(ErrorKind::Corrupt)
 }

@@ -18,7 +18,8 @@ use crate::report::Remarks;
 /// What OpenStreetMap's licence asks a work that uses its data to show.
 const CREDIT: &str = "© OpenStreetMap contributors, under the ODbL: openstreetmap.org/copyright";
 /// The remark on a polygon that an extract has only a part of.
-const CLOSED_AT_EDGE: &str = "some outlines are cut by the extract's edge, and were closed with a straight line";
+const CLOSED_AT_EDGE: &str =
+    "some outlines are cut by the extract's edge, and were closed with a straight line";
 
 /// The kinds of element that a file has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +41,12 @@ pub(super) struct Element {
 }
 
 /// Reads some files as one map. An element that several have is taken from the last.
-pub(super) fn read(files: &[(&Path, FileKind)], reading: Reading, data: &mut MapData, remarks: &mut Remarks) -> Result<()> {
+pub(super) fn read(
+    files: &[(&Path, FileKind)],
+    reading: Reading,
+    data: &mut MapData,
+    remarks: &mut Remarks,
+) -> Result<()> {
     let for_each = |kind: ElementKind, take: &mut dyn FnMut(Element)| {
         files.iter().try_for_each(|&(file, format)| match format {
             FileKind::OsmPbf => osm_pbf::for_each(file, kind, take),
@@ -59,7 +65,8 @@ pub(super) fn read(files: &[(&Path, FileKind)], reading: Reading, data: &mut Map
             relations.insert(relation.id, relation);
         }
     })?;
-    let members: BTreeSet<i64> = relations.values().flat_map(|relation| &relation.members).copied().collect();
+    let members: BTreeSet<i64> =
+        relations.values().flat_map(|relation| &relation.members).copied().collect();
 
     let mut ways: BTreeMap<i64, Element> = BTreeMap::new();
     let mut wanted_ways = BTreeSet::new();
@@ -86,7 +93,10 @@ pub(super) fn read(files: &[(&Path, FileKind)], reading: Reading, data: &mut Map
         }
         if is_wanted(&node, &[ShapeKind::Point]) {
             let shape = Shape::Points(locate().into_iter().collect());
-            points.insert(node.id, Feature { id: id_of("n", node.id, reading), tags: node.tags, shape });
+            points.insert(
+                node.id,
+                Feature { id: id_of("n", node.id, reading), tags: node.tags, shape },
+            );
         }
     })?;
 
@@ -100,7 +110,11 @@ pub(super) fn read(files: &[(&Path, FileKind)], reading: Reading, data: &mut Map
         if !is_whole {
             remarks.add(CLOSED_AT_EDGE, &id);
         }
-        data.features.push(Feature { id, tags: relation.tags, shape: Shape::Polygons(enclosed_by(&rings)) });
+        data.features.push(Feature {
+            id,
+            tags: relation.tags,
+            shape: Shape::Polygons(enclosed_by(&rings)),
+        });
     }
     data.credits.insert(CREDIT.to_owned());
     Ok(())
@@ -113,10 +127,18 @@ fn id_of(letter: &str, number: i64, reading: Reading) -> String {
 }
 
 /// Gives a multipolygon the tags of its outer way, where older maps have them. That way is then no feature of its own.
-fn adopt_tags_of_outer_way(relation: &mut Element, ways: &BTreeMap<i64, Element>, wanted_ways: &mut BTreeSet<i64>, reading: Reading) {
+fn adopt_tags_of_outer_way(
+    relation: &mut Element,
+    ways: &BTreeMap<i64, Element>,
+    wanted_ways: &mut BTreeSet<i64>,
+    reading: Reading,
+) {
     let Some(outer) = relation.members.first().and_then(|id| ways.get(id)) else { return };
     let may_match = |tags: &Tags, shape: ShapeKind| reading.rules.may_match(tags, &[shape]);
-    let has_own_tags = relation.tags.keys().any(|key| !["type", "name", "source", "created_by"].contains(&key.as_str()));
+    let has_own_tags = relation
+        .tags
+        .keys()
+        .any(|key| !["type", "name", "source", "created_by"].contains(&key.as_str()));
     if !has_own_tags && may_match(&outer.tags, ShapeKind::Polygon) {
         relation.tags.extend(outer.tags.clone());
     }
@@ -130,7 +152,12 @@ fn adopt_tags_of_outer_way(relation: &mut Element, ways: &BTreeMap<i64, Element>
 }
 
 /// A way as a feature. Where the extract lacks some of its nodes, a line has gaps, and an outline is closed across them.
-fn way_feature(way: &Element, positions: &HashMap<i64, Option<DVec2>>, reading: Reading, remarks: &mut Remarks) -> Feature {
+fn way_feature(
+    way: &Element,
+    positions: &HashMap<i64, Option<DVec2>>,
+    reading: Reading,
+    remarks: &mut Remarks,
+) -> Feature {
     let id = id_of("w", way.id, reading);
     let points: Vec<Option<DVec2>> = way.members.iter().map(|node| positions[node]).collect();
     let present = || points.iter().flatten().copied().collect::<Vec<_>>();
@@ -148,9 +175,18 @@ fn way_feature(way: &Element, positions: &HashMap<i64, Option<DVec2>>, reading: 
 }
 
 /// The rings that a multipolygon's ways join into, and whether the extract has all of them.
-fn rings_of(relation: &Element, ways: &BTreeMap<i64, Element>, positions: &HashMap<i64, Option<DVec2>>) -> (Vec<Vec<DVec2>>, bool) {
+fn rings_of(
+    relation: &Element,
+    ways: &BTreeMap<i64, Element>,
+    positions: &HashMap<i64, Option<DVec2>>,
+) -> (Vec<Vec<DVec2>>, bool) {
     let ids: BTreeSet<i64> = relation.members.iter().copied().collect();
-    let parts: Vec<&[i64]> = ids.iter().filter_map(|id| ways.get(id)).map(|way| &way.members[..]).filter(|nodes| nodes.len() >= 2).collect();
+    let parts: Vec<&[i64]> = ids
+        .iter()
+        .filter_map(|id| ways.get(id))
+        .map(|way| &way.members[..])
+        .filter(|nodes| nodes.len() >= 2)
+        .collect();
     let mut is_whole = parts.len() == ids.len();
     let mut parts_by_end: HashMap<i64, Vec<usize>> = HashMap::new();
     for (index, nodes) in parts.iter().enumerate() {

@@ -15,7 +15,11 @@ use super::{damaged, open_text};
 type Parsed<T> = std::result::Result<T, String>;
 
 /// Gives `take` each element of one kind. A relation's outer ways come before its others.
-pub(super) fn for_each(file: &Path, kind: ElementKind, take: &mut dyn FnMut(Element)) -> Result<()> {
+pub(super) fn for_each(
+    file: &Path,
+    kind: ElementKind,
+    take: &mut dyn FnMut(Element),
+) -> Result<()> {
     let mut reader = Reader::from_reader(open_text(file)?);
     reader.config_mut().expand_empty_elements = true;
     let wanted = match kind {
@@ -32,18 +36,28 @@ pub(super) fn for_each(file: &Path, kind: ElementKind, take: &mut dyn FnMut(Elem
     loop {
         buffer.clear();
         let event = reader.read_event_into(&mut buffer);
-        let at_byte = |why: String| damaged(file, format!("{why}, near byte {}", reader.buffer_position()));
+        let at_byte =
+            |why: String| damaged(file, format!("{why}, near byte {}", reader.buffer_position()));
         match event.map_err(|error| at_byte(error.to_string()))? {
             Event::Start(tag) => {
                 depth += 1;
                 match (depth, &mut open) {
                     (1, _) if tag.name().0 != "osm" => {
-                        let help = "give a whole map; a file of changes must be applied to one first";
-                        return Err(Error::new(file, "this XML is not an OpenStreetMap file", help));
+                        let help =
+                            "give a whole map; a file of changes must be applied to one first";
+                        return Err(Error::new(
+                            file,
+                            "this XML is not an OpenStreetMap file",
+                            help,
+                        ));
                     }
                     (1, _) => has_root = true,
-                    (2, _) if tag.name().0 == wanted => open = start_element(&tag, kind).map_err(at_byte)?,
-                    (3, Some(element)) => add_child(&tag, element, &mut inner_ways).map_err(at_byte)?,
+                    (2, _) if tag.name().0 == wanted => {
+                        open = start_element(&tag, kind).map_err(at_byte)?
+                    }
+                    (3, Some(element)) => {
+                        add_child(&tag, element, &mut inner_ways).map_err(at_byte)?
+                    }
                     _ => {}
                 }
             }
@@ -63,13 +77,16 @@ pub(super) fn for_each(file: &Path, kind: ElementKind, take: &mut dyn FnMut(Elem
 
 /// An element with no tags yet, unless an editor has marked it as deleted.
 fn start_element(tag: &BytesStart, kind: ElementKind) -> Parsed<Option<Element>> {
-    let has = |name: &str, value: &str| Ok::<_, String>(attribute(tag, name)?.is_some_and(|own| own == value));
+    let has = |name: &str, value: &str| {
+        Ok::<_, String>(attribute(tag, name)?.is_some_and(|own| own == value))
+    };
     if has("action", "delete")? || has("visible", "false")? {
         return Ok(None);
     }
     let mut element = Element { id: required(tag, "id")?, ..Element::default() };
     if kind == ElementKind::Node {
-        element.place = Some(LonLat { longitude: required(tag, "lon")?, latitude: required(tag, "lat")? });
+        element.place =
+            Some(LonLat { longitude: required(tag, "lon")?, latitude: required(tag, "lat")? });
     }
     Ok(Some(element))
 }
@@ -92,8 +109,11 @@ fn add_child(tag: &BytesStart, element: &mut Element, inner_ways: &mut Vec<i64>)
 }
 
 fn attribute(tag: &BytesStart, name: &str) -> Parsed<Option<String>> {
-    let Some(found) = tag.try_get_attribute(name).map_err(|error| error.to_string())? else { return Ok(None) };
-    let value = found.normalized_value(XmlVersion::Implicit1_0).map_err(|error| error.to_string())?;
+    let Some(found) = tag.try_get_attribute(name).map_err(|error| error.to_string())? else {
+        return Ok(None);
+    };
+    let value =
+        found.normalized_value(XmlVersion::Implicit1_0).map_err(|error| error.to_string())?;
     Ok(Some(value.into_owned()))
 }
 

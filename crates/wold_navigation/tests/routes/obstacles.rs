@@ -111,3 +111,29 @@ fn a_walker_joins_a_route_where_it_has_got_to_unless_a_wall_is_between() {
     let in_wall = start.with_x(0.0);
     assert_eq!(Walker::joining(found, in_wall).advance(in_wall), Some(start));
 }
+
+#[test]
+fn a_route_to_a_road_does_not_bend_at_a_post_that_is_not_in_its_way() {
+    let road = "[[road]]\nid = 'road'\npoints = [[0, -120], [0, 120]]\nwidth = 5\n";
+    let posts = [[24.0, 52.0], [45.0, 20.0], [-40.0, 70.0], [-21.0, 35.0]];
+    let blocks = posts.map(|at| block(&format!("{at:?}"), &at, [1.0, 3.0, 1.0]));
+    let level = Level::flat(128);
+    let mut navigator = level.bake(&(blocks.concat() + road));
+    let mut clear_ways = 0;
+    for seed in 0..60 {
+        let from =
+            [110.0 * f64::from(unit(seed, 0, 0)) - 55.0, 20.0 + 50.0 * f64::from(unit(seed, 1, 0))];
+        let found = route(&mut navigator, from, [0.0, -100.0]).unwrap();
+        let start = found.points()[0].xz();
+        let at_road = trace(&found).find(|point| point.x.abs() < 3.0).unwrap().xz();
+        let on_grass = trace(&found).take_while(|point| point.x.abs() >= 3.0);
+        let direction = (at_road - start).normalize_or_zero();
+        let aside = |place: DVec2| direction.perp_dot(place - start).abs();
+        if posts.iter().all(|&post| aside(post.into()) > 1.5) {
+            let detour = on_grass.map(|point| aside(point.xz())).fold(0.0, f64::max);
+            assert!(detour < 1.0, "from {from:?} it strays {detour} m from the straight way");
+            clear_ways += 1;
+        }
+    }
+    assert!(clear_ways > 30, "{clear_ways}");
+}

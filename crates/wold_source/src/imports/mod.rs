@@ -7,4 +7,6 @@ mod paths;
 mod record;
 
 pub use self::channel::Channel;
-pub use self::record::{FILE, FeatureImport, HeightImport, ImportRecord, MapImport, UnscaledExtent, move_world};
+pub use self::record::{
+    FILE, FeatureImport, HeightImport, ImportRecord, MapImport, UnscaledExtent, move_world,
+};

@@ -158,7 +158,10 @@ impl ImportRecord {
         let mut record = Self { folder: files.folder.clone(), text, heights, maps: map, features };
         let height_files = record.heights.iter_mut().flat_map(|import| &mut import.files);
         let map_files = record.maps.iter_mut().flat_map(|import| &mut import.files);
-        let feature_files = record.features.iter_mut().flat_map(|import| import.files.iter_mut().chain(&mut import.rules));
+        let feature_files = record
+            .features
+            .iter_mut()
+            .flat_map(|import| import.files.iter_mut().chain(&mut import.rules));
         for file in height_files.chain(map_files).chain(feature_files) {
             *file = paths::from_written(&files.folder, file);
         }
@@ -169,7 +172,8 @@ impl ImportRecord {
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         let height_files = self.heights.iter().flat_map(|import| &import.files);
         let map_files = self.maps.iter().flat_map(|import| &import.files);
-        let feature_files = self.features.iter().flat_map(|import| import.files.iter().chain(&import.rules));
+        let feature_files =
+            self.features.iter().flat_map(|import| import.files.iter().chain(&import.rules));
         height_files.chain(map_files).chain(feature_files)
     }
 
@@ -179,7 +183,9 @@ impl ImportRecord {
     pub fn with_heights(&self, new: &HeightImport) -> Result<Vec<u8>> {
         let files: Vec<PathBuf> = new.files.iter().map(|file| paths::resolved(file)).collect();
         let replaced = indices_where(&self.heights, |old| {
-            old.files == files && old.options.origin == new.options.origin && old.options.region == new.options.region
+            old.files == files
+                && old.options.origin == new.options.origin
+                && old.options.region == new.options.region
         });
         self.edited(HEIGHTS_KEY, &replaced, Some(self.to_table(new, &files)?))
     }
@@ -203,7 +209,10 @@ impl ImportRecord {
         let files: Vec<PathBuf> = new.files.iter().map(|file| paths::resolved(file)).collect();
         let mut table = self.to_table(new, &files)?;
         if let Some(rules) = &new.rules {
-            table.insert("rules".into(), paths::to_written(&self.folder, &paths::resolved(rules)).into());
+            table.insert(
+                "rules".into(),
+                paths::to_written(&self.folder, &paths::resolved(rules)).into(),
+            );
         }
         let replaced = indices_where(&self.features, |old| old.name == new.name);
         self.edited(FEATURES_KEY, &replaced, Some(table))

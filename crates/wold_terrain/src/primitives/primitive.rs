@@ -95,7 +95,7 @@ pub enum PrimitiveShape {
 /// How strongly a primitive acts at one place.
 #[derive(Clone, Copy)]
 pub(crate) struct Influence {
-    /// What its effects are multiplied by, from 0 to 1.
+    /// What its effects are multiplied by, from 0 to 1. A road segment's is down to −1 inside a tight bend.
     pub(crate) weight: f32,
     /// How far along a road segment the place is, from 0 at its start to 1 at its end. It runs on
     /// past a joint, and is 0 in other shapes.
@@ -149,7 +149,7 @@ impl StampPrimitive {
         self.level.into_iter().flatten().map(|steps| f64::from(steps) / LEVEL_STEPS_PER_METRE)
     }
 
-    /// The strength of its depth, level and tint at `position`.
+    /// The strength of its depth, level and tint at `position`. Only levelling counts a negative one.
     pub(crate) fn influence(&self, position: DVec2) -> Influence {
         let at = self.to_local(position);
         // A hard edge has its falloff outside the outline, so that the outline has full strength.
@@ -184,7 +184,9 @@ impl StampPrimitive {
         let opacity = self.material.map_or(0.0, |(_, opacity)| opacity);
         let (inset, falloff) = self.paint_edge();
         let inside = -self.signed_distance(at, self.soft) - inset;
-        opacity * self.interior(at).weight * smoothstep(inside / falloff.max(MIN_FALLOFF) + 0.5)
+        opacity
+            * self.interior(at).weight.max(0.0)
+            * smoothstep(inside / falloff.max(MIN_FALLOFF) + 0.5)
     }
 
     fn to_local(&self, position: DVec2) -> Vec2 {
@@ -226,6 +228,8 @@ impl StampPrimitive {
 /// The influence at `at` of the road segment from `-end` to `end`.
 ///
 /// Two segments cross-fade over a plane through their joint, so that their weights add up to one.
+/// Inside a tight bend a segment's two planes cross. Beyond that both of its neighbours count in full,
+/// and its own weight is negative to make up for them.
 #[inline]
 fn segment_influence(
     at: Vec2,
@@ -243,8 +247,10 @@ fn segment_influence(
     // The slope carries on through a joint, and stops at an open end.
     let min_along = if start_joint.is_some() { -0.5 } else { 0.0 };
     let max_along = if end_joint.is_some() { 1.5 } else { 1.0 };
-    let along = past_start / (past_start - past_end).max(0.01);
-    Influence { weight: (faded_in - faded_out).max(0.0), along: along.clamp(min_along, max_along) }
+    let weight = faded_in - faded_out;
+    let between = past_start - past_end;
+    let along = past_start / if weight < 0.0 { between.min(-0.01) } else { between.max(0.01) };
+    Influence { weight, along: along.clamp(min_along, max_along) }
 }
 
 /// Hermite easing from 0 to 1, flat beyond both.
@@ -261,8 +267,13 @@ fn unrotate(at: Vec2, axis: Vec2) -> Vec2 {
 
 /// The distance from `at` to the line segment from the origin to `end`.
 fn distance_to_segment(at: Vec2, end: Vec2) -> f32 {
+    offset_from_segment(at, end).length()
+}
+
+/// The way to `at` from the nearest point of the line segment from the origin to `end`.
+fn offset_from_segment(at: Vec2, end: Vec2) -> Vec2 {
     let nearest = (at.dot(end) / end.length_squared().max(1e-12)).clamp(0.0, 1.0);
-    (at - end * nearest).length()
+    at - end * nearest
 }
 
 /// The signed distance from `at` to a rectangle around the origin, with corners of radius `round`.
@@ -275,14 +286,17 @@ fn distance_to_box(at: Vec2, axis: Vec2, half: Vec2, round: f32) -> f32 {
 #[inline]
 fn distance_to_polygon(at: Vec2, corners: &[Vec2]) -> f32 {
     let mut is_inside = false;
-    let mut nearest = f32::INFINITY;
-    for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+    let mut nearest_squared = f32::INFINITY;
+    let mut from = corners.last().copied().unwrap_or_default();
+    for &to in corners {
         let edge = to - from;
         let offset = at - from;
         // Count the edges that a ray from `at` towards +x crosses.
         let straddles = (from.y > at.y) != (to.y > at.y);
         is_inside ^= straddles && offset.x < edge.x * offset.y / edge.y;
-        nearest = nearest.min(distance_to_segment(offset, edge));
+        nearest_squared = nearest_squared.min(offset_from_segment(offset, edge).length_squared());
+        from = to;
     }
+    let nearest = nearest_squared.sqrt();
     if is_inside { -nearest } else { nearest }
 }

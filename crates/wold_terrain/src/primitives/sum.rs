@@ -37,9 +37,9 @@ impl HeightSum {
     #[inline]
     pub(crate) fn add(&mut self, primitive: &StampPrimitive, position: DVec2, max_depth: f32) {
         let Influence { weight, along } = primitive.influence(position);
-        self.depth += i64::from(to_fixed(weight * (primitive.depth / max_depth)));
+        self.depth += i64::from(to_fixed(weight.max(0.0) * (primitive.depth / max_depth)));
         if let Some([start, end]) = primitive.level {
-            let pull = i64::from(to_fixed(weight));
+            let pull = i64::from(to_fixed(weight.abs())) * if weight < 0.0 { -1 } else { 1 };
             let level = i64::from(start) + (along * (end - start) as f32) as i64;
             self.pull += pull;
             self.weighted_levels += pull * level;
@@ -48,7 +48,7 @@ impl HeightSum {
 
     /// How far the ground is pulled towards the primitives' mean level, from 0 to 1.
     pub(crate) fn pull(&self) -> f64 {
-        (self.pull as f64 / f64::from(FIXED_ONE)).min(1.0)
+        (self.pull as f64 / f64::from(FIXED_ONE)).clamp(0.0, 1.0)
     }
 
     /// The metres that the primitives add to untouched ground at `height`.

@@ -46,6 +46,15 @@ mod snippets {
         }
     }
 
+    fn describe(world: Single<&bevy_wold::OpenWorld>) {
+        let manifest = world.manifest();
+        info!("{}", manifest.credits.join("\n"));
+        if let Some(converter) = manifest.projection.as_ref().and_then(|map| map.converter()) {
+            let town = bevy_wold::LonLat { longitude: 1.583, latitude: 42.536 };
+            info!("Encamp is at {:?}", converter.to_world(town));
+        }
+    }
+
     fn send_to_market(mut commands: Commands) {
         let market = Spot::Ground(DVec2::new(4509.0, 6242.0));
         commands.spawn((NavAgent::going_to(market), Transform::from_xyz(2842.0, 0.0, 6442.0)));

@@ -64,7 +64,7 @@ struct Primitive {
 
 // How strongly a primitive acts at one place inside it.
 struct Influence {
-    // What its effects are multiplied by, from 0 to 1.
+    // What its effects are multiplied by, from 0 to 1. A segment's is down to -1 inside a tight bend.
     weight: f32,
     // How far along a segment the place is, from 0 to 1. It runs on past a joint, and is 0 in other shapes.
     along: f32,
@@ -72,7 +72,7 @@ struct Influence {
 
 // What the primitives at one texel add up to, in fixed point.
 struct Sums {
-    levelling: u32,
+    levelling: i32,
     depth: u32,
     tint: u32,
     hole: u32,
@@ -80,7 +80,7 @@ struct Sums {
     // The sum of each levelling weight times its height over the block's lowest. It needs more than
     // 64 bits, so x sums the heights' upper bits and y their lower 15, and each counts its overflows.
     weighted_heights: vec2<u32>,
-    overflows: vec2<u32>,
+    overflows: vec2<i32>,
     // The four heaviest materials, each as `cover << 5 | material`, the heaviest first.
     ranked_materials: vec4<u32>,
     // The direction of the road segment that lays the most material, and how much that is. It is 0 with none.
@@ -173,7 +173,7 @@ fn sample_painting(primitive: Primitive, at: vec2<f32>) -> f32 {
 }
 
 // A segment fades in across the joint at its start and out across that at its end, so that the
-// weights of a road's segments add up to 1.
+// weights of a road's segments add up to 1. Inside a tight bend, that makes some of them negative.
 fn segment_influence(primitive: Primitive, at: vec2<f32>) -> Influence {
     let has_start_joint = any(primitive.start_joint != vec2(0.0));
     let has_end_joint = any(primitive.end_joint != vec2(0.0));
@@ -183,9 +183,11 @@ fn segment_influence(primitive: Primitive, at: vec2<f32>) -> Influence {
 
     let faded_in = select(1.0, saturate(past_start / JOINT_WIDTH + 0.5), has_start_joint);
     let faded_out = select(0.0, saturate(past_end / JOINT_WIDTH + 0.5), has_end_joint);
-    let along = past_start / max(past_start - past_end, 0.01);
+    let weight = faded_in - faded_out;
+    let between = past_start - past_end;
+    let along = past_start / select(max(between, 0.01), min(between, -0.01), weight < 0.0);
     return Influence(
-        max(faded_in - faded_out, 0.0),
+        weight,
         clamp(along, -0.5 * f32(has_start_joint), 1.0 + 0.5 * f32(has_end_joint)),
     );
 }
@@ -258,18 +260,24 @@ fn sum_primitives(block: Block, texel: vec2<i32>) -> Sums {
         let interior = interior_influence(primitive, at);
         let hard_edge_margin = max(MIN_FALLOFF - primitive.falloff, 0.0);
         let weight = interior.weight * ease((hard_edge_margin - outside) / max(primitive.falloff, MIN_FALLOFF));
-        sums.depth = saturating_add(sums.depth, to_fixed(weight * primitive.depth));
-        sums.tint = saturating_add(sums.tint, to_fixed(weight * primitive.tint));
+        sums.depth = saturating_add(sums.depth, to_fixed(max(weight, 0.0) * primitive.depth));
+        sums.tint = saturating_add(sums.tint, to_fixed(max(weight, 0.0) * primitive.tint));
 
         // Levelling, towards the weighted mean of all primitives' heights.
         if (primitive.flags & FLAG_LEVELS) != 0u {
-            let fixed_weight = to_fixed(weight);
+            let fixed_weight = to_fixed(abs(weight));
             let climb = i32(interior.along * f32(primitive.end_height - primitive.start_height));
             let height = u32(primitive.start_height + climb - block.lowest_height);
             let added = fixed_weight * vec2(height >> 15u, height & 32767u);
-            sums.levelling += fixed_weight;
-            sums.weighted_heights += added;
-            sums.overflows += vec2<u32>(sums.weighted_heights < added);
+            if weight < 0.0 {
+                sums.levelling -= i32(fixed_weight);
+                sums.overflows -= vec2<i32>(sums.weighted_heights < added);
+                sums.weighted_heights -= added;
+            } else {
+                sums.levelling += i32(fixed_weight);
+                sums.weighted_heights += added;
+                sums.overflows += vec2<i32>(sums.weighted_heights < added);
+            }
         }
 
         // Materials.
@@ -279,7 +287,7 @@ fn sum_primitives(block: Block, texel: vec2<i32>) -> Sums {
                 material = primitive.material;
                 cover = 0u;
             }
-            let own_cover = interior.weight * material_cover(primitive, outside, texel_metres);
+            let own_cover = max(interior.weight, 0.0) * material_cover(primitive, outside, texel_metres);
             cover = saturating_add(cover, to_fixed(own_cover));
             if primitive.shape == SHAPE_SEGMENT && own_cover > sums.road_cover {
                 sums.road_direction = primitive.axis;
@@ -302,12 +310,15 @@ fn road_heading(sums: Sums) -> u32 {
 
 // Packs sums into the four words of a texel.
 fn pack_texel(sums: Sums, lowest_height: i32) -> vec4<u32> {
-    let height_sums = vec2<f32>(sums.overflows) * 4294967296.0 + vec2<f32>(sums.weighted_heights);
-    let height_means = height_sums / f32(max(sums.levelling, 1u));
+    // The low words count as signed, so that a small negative sum keeps its precision.
+    let low_words = bitcast<vec2<i32>>(sums.weighted_heights);
+    let high_words = sums.overflows + vec2<i32>(low_words < vec2(0));
+    let height_sums = vec2<f32>(high_words) * 4294967296.0 + vec2<f32>(low_words);
+    let height_means = height_sums / f32(max(sums.levelling, 1));
     let mean_height = lowest_height + i32(height_means.x * 32768.0 + height_means.y + 0.5);
-    let height = select(0, mean_height, sums.levelling > 0u);
+    let height = select(0, mean_height, sums.levelling > 0);
 
-    let relief = min(sums.levelling, FIXED_ONE) | (sums.depth << 16u);
+    let relief = min(u32(max(sums.levelling, 0)), FIXED_ONE) | (sums.depth << 16u);
 
     let ids = (sums.ranked_materials & vec4(31u)) << vec4(0u, 5u, 10u, 15u);
     let tint = (sums.tint >> 8u) << 20u;

@@ -148,13 +148,13 @@ impl Draft {
         Ok(())
     }
 
-    /// Rewrites the `files` of each import in `imports.toml`.
+    /// Rewrites the `files` and the `rules` of each import in `imports.toml`.
     fn follow_in_imports(&mut self, file_move: &FileMove) -> Result<()> {
         if !self.world.files.has(IMPORTS_FILE) {
             return Ok(());
         }
         self.edit_text(IMPORTS_FILE, |document| {
-            for kind in ["heights", "map"] {
+            for kind in ["heights", "map", "features"] {
                 for_each_import_list(document, kind, "files", |files| {
                     for file in files.iter_mut() {
                         if let Some(new) = file.as_str().and_then(|old| file_move.destination(old))
@@ -163,6 +163,15 @@ impl Draft {
                         }
                     }
                 });
+            }
+            let features =
+                document.get_mut("features").and_then(toml_edit::Item::as_array_of_tables_mut);
+            for import in features.into_iter().flat_map(|imports| imports.iter_mut()) {
+                if let Some(rules) = import.get_mut("rules").and_then(toml_edit::Item::as_value_mut)
+                    && let Some(new) = rules.as_str().and_then(|old| file_move.destination(old))
+                {
+                    set_value(rules, new);
+                }
             }
         })
     }
