@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 use wold_bake::Focus;
+use wold_baked::Area;
 use wold_baked::glam::{DVec3, Vec3Swizzles};
-use wold_baked::{Area, BakedWorld};
 use wold_core::Error;
 use wold_navigation::{Navigator, Route, RouteError};
 

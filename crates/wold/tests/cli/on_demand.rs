@@ -59,7 +59,6 @@ fn answers_on_demand_are_those_of_a_whole_bake_which_reuses_their_work_and_has_t
         assert_eq!(answer, desk.stdout(&question.replace("WORLD", "twin/baked")), "{question}");
     }
     assert!(!desk.path("w/baked/world.wold").exists(), "a part is not a world to ship");
-    assert!(!desk.stderr("height w 640.5,590.25").contains("baked"));
 
     let report = desk.json("bake w --json");
     let reused = report["sectors_reused"].as_u64().unwrap();
@@ -85,6 +84,7 @@ fn one_height_of_a_vast_world_bakes_one_sector_and_follows_an_edit() {
     let (height, log) = desk.ok("height w 150100,70100");
     assert_eq!(height, "20.000\n");
     assert_says(&log, &["baked 1 of 611524 sectors"]);
+    assert!(!desk.stderr("height w 150101,70101").contains("baked"));
     desk.ok("sculpt w raise --at 150100,70100 --radius 20 --amount 3");
     assert_eq!(desk.heights_at("150100,70100"), "23.000");
     assert!(desk.files("w/baked").len() < 100);

@@ -83,7 +83,8 @@ fn verges_run_beside_a_road_of_changing_width_and_stop_at_a_junction() {
 fn the_inside_of_a_tight_bend_has_no_ridge() {
     let points = "[[-90, 14, 0], [-4, 14, 0], [0, 14, 1], [4, 14, 4], [60, 14, 60]]";
     let road = format!("road = [{{ id = 'r', points = {points}, width = 4, shoulders = 24 }}]");
-    let world = level(flat, &road).bake();
+    let desk = level(flat, &road);
+    let world = desk.bake();
     for z in 8..26 {
         assert!(steepest_along_x(&world, z.into()) < 0.3, "at z = {z}");
     }

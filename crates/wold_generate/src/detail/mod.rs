@@ -5,14 +5,15 @@
 //! few samples. They are too short to move a cell's mean, and they fade out on level ground.
 
 mod relief;
+mod subdivide;
 mod surface;
 
 use wold_core::noise::hash;
 use wold_core::{Raster, Rect};
 
 use self::relief::Octave;
+use self::subdivide::{coarse_rect, subdivide};
 use self::surface::Surface;
-use crate::refine;
 
 /// The wavelength of the broadest octave, in coarse cells.
 const FIRST_WAVELENGTH: f64 = 0.95;
@@ -41,7 +42,7 @@ impl Detail {
     /// The coarse samples that [`Self::heights_at_level`] reads.
     pub fn coarse_samples(&self, rect: Rect, level: u32) -> Rect {
         if level < self.first_level() {
-            return self.coarse_samples(refine::coarse_rect(rect.grown(relief::APRON)), level + 1);
+            return self.coarse_samples(coarse_rect(rect.grown(relief::APRON)), level + 1);
         }
         Surface::samples_read(rect.grown(relief::APRON), self.coarse_cells_per_sample(level))
     }
@@ -52,8 +53,8 @@ impl Detail {
     pub fn heights_at_level(&self, coarse: &Raster<f32>, rect: Rect, level: u32) -> Raster<f32> {
         let padded = rect.grown(relief::APRON);
         let smooth = if level < self.first_level() {
-            let coarser = self.heights_at_level(coarse, refine::coarse_rect(padded), level + 1);
-            refine::upsample(&coarser, padded)
+            let coarser = self.heights_at_level(coarse, coarse_rect(padded), level + 1);
+            subdivide(&coarser, padded)
         } else {
             Surface::through(coarse).sample(padded, self.coarse_cells_per_sample(level))
         };
@@ -125,10 +126,11 @@ mod tests {
             assert!((mean - f64::from(mountains(cell))).abs() < 0.03 * 62.0, "{mean} at {cell:?}");
         }
 
-        let slope = refined(|[x, _]| 40.0 * x as f32, Rect::sized([0; 2], 1, 400));
-        let along_contour =
-            slope.values().iter().map(|height| height * height).sum::<f32>() / 400.0;
-        assert!(along_contour.sqrt() > 1.0, "{along_contour}");
+        // Gullies come in patches, so a wide slope is measured.
+        let slope = refined(|[x, _]| 40.0 * x as f32, Rect::sized([0; 2], 600, 600));
+        let relief = |at: [i32; 2]| slope[at] - 40.0 * at[0] as f32 / 31.0;
+        let squares: f32 = slope.rect().points().map(|at| relief(at).powi(2)).sum();
+        assert!(squares.sqrt() / 600.0 > 1.0, "{}", squares.sqrt() / 600.0);
     }
 
     #[test]
@@ -174,7 +176,7 @@ mod tests {
         let heights = refined(mountains, Rect::sized([400, 400], 200, 200));
         assert_eq!(
             ContentId::of_value(&heights.values()).to_string(),
-            "PINNED",
+            "e257ab69752a0c8db3fadfa4b3945b72",
             "stored worlds depend on these heights: add a new version instead"
         );
     }

@@ -10,11 +10,15 @@ const TURN: [f64; 2] = [0.891, 0.454];
 /// Wavelengths between the lattice points of the gullies.
 const LATTICE_WAVES: f64 = 1.6;
 /// Half the depth of a gully on a steep slope, as a share of its wavelength.
-const GULLY_AMPLITUDE: f32 = 0.05;
+const GULLY_AMPLITUDE: f32 = 0.155;
+/// Patches of gullies for each lattice point.
+const PATCH_SCALE: f32 = 0.45;
+/// The height of the lumps on any slope, as a share of their wavelength.
+const LUMP_AMPLITUDE: f32 = 0.022;
 /// The height of an outcrop on a cliff, as a share of its wavelength.
 const OUTCROP_AMPLITUDE: f32 = 0.075;
 /// No octave's gullies are deeper than this share of a coarse cell, since they must not move its mean.
-const MAX_GULLY_AMPLITUDE: f32 = 0.04;
+const MAX_GULLY_AMPLITUDE: f32 = 0.071;
 /// The mean of the absolute value of gradient noise.
 const MEAN_NOISE: f32 = 0.27;
 
@@ -38,12 +42,10 @@ impl Octave {
         let [cos, sin] = TURN;
         // Soil creeps, and fills the narrowest gullies.
         let gully_amplitude =
-            (GULLY_AMPLITUDE * wavelength * mix(0.35, 1.0, smoothstep(6.0, 40.0, wavelength)))
+            (GULLY_AMPLITUDE * wavelength * mix(0.18, 1.0, smoothstep(8.0, 44.0, wavelength)))
                 .min(MAX_GULLY_AMPLITUDE * self.coarse_spacing);
-        // Rock breaks through in small pieces.
-        let outcrop_amplitude = OUTCROP_AMPLITUDE
-            * wavelength
-            * mix(1.0, 0.25, smoothstep(0.3, 1.0, wavelength / self.coarse_spacing));
+        // Noise as broad as a coarse cell would move that cell's mean.
+        let noise_size = wavelength * smoothstep(0.9, 0.2, wavelength / self.coarse_spacing);
 
         Raster::from_fn(rect, |[x, z]| {
             let height = smooth[[x, z]];
@@ -73,11 +75,20 @@ impl Octave {
             let bulge = (4.0 * height - west - east - north - south) / run;
             let in_hollow = smoothstep(0.15, -0.15, bulge);
             let gullies = gully_amplitude * smoothstep(0.06, 0.7, slope) * mix(0.6, 1.0, in_hollow);
-            let mut relief = gullies * gully_profile(self.seed, [u, v], along_contour);
+            // Gullies come in patches, and the ground between those is only lumpy.
+            let patch = gradient(self.seed ^ 1, PATCH_SCALE * u as f32, PATCH_SCALE * v as f32);
+            let in_patch = smoothstep(-0.4, 0.15, patch);
+            let noise = gradient(!self.seed, 1.3 * u as f32, 1.3 * v as f32);
+            let lumps = LUMP_AMPLITUDE * noise_size * smoothstep(0.06, 0.5, slope);
+            let mut relief = lumps * noise;
+            if in_patch > 0.0 {
+                relief += gullies * in_patch * gully_profile(self.seed, [u, v], along_contour);
+            }
             if slope > 0.55 {
-                let noise = gradient(!self.seed, 1.3 * u as f32, 1.3 * v as f32);
-                let outcrops =
-                    outcrop_amplitude * smoothstep(0.55, 1.1, slope) * mix(1.0, 0.5, in_hollow);
+                let outcrops = OUTCROP_AMPLITUDE
+                    * noise_size
+                    * smoothstep(0.55, 1.1, slope)
+                    * mix(1.0, 0.5, in_hollow);
                 relief += outcrops * 2.0 * (MEAN_NOISE - noise.abs());
             }
             height + relief * presence
