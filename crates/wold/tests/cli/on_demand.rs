@@ -1,29 +1,7 @@
 //! Commands that read a large world bake only what they need of it.
 
+use crate::shared_cache::add_level;
 use crate::support::{Desk, assert_says};
-
-const LEVEL: &str = "
-[[object]]
-id = 'hut'
-model = 'assets/hut.glb'
-at = [600, 620]
-
-[[object]]
-id = 'far hut'
-model = 'assets/hut.glb'
-at = [4000, 4100]
-
-[[road]]
-id = 'lane'
-points = [[400, 560], [700, 600], [1400, 900]]
-width = 5
-
-[[lake]]
-id = 'pond'
-polygon = [[700, 200], [790, 210], [780, 300], [690, 280]]
-level = 19.5
-depth = 2
-";
 
 const QUESTIONS: [&str; 5] = [
     "height WORLD 640.5,590.25 4300,70 -1,0",
@@ -37,10 +15,9 @@ const QUESTIONS: [&str; 5] = [
 fn write_large_world(desk: &Desk, name: &str) {
     desk.ok(&format!("new {name} --bare --size 4352 --flat 20"));
     desk.ok(&format!("sculpt {name} raise --at 500,520 --radius 200 --amount 20"));
-    desk.write(&format!("{name}/assets/hut.glb"), wold_sample::hut(0));
-    desk.write(&format!("{name}/layers/level.toml"), LEVEL);
-    let huts = "\n[[vegetation]]\nname = 'huts'\nmodel = 'assets/hut.glb'\ndensity = 0.0002\n";
-    desk.append(&format!("{name}/world.toml"), huts);
+    add_level(desk, name);
+    let far_hut = "[[object]]\nid = 'far'\nmodel = 'assets/hut.glb'\nat = [4000, 4100]\n";
+    desk.write(&format!("{name}/layers/far.toml"), far_hut);
 }
 
 #[test]

@@ -13,11 +13,11 @@ const LEVEL: &str = "
 [[object]]
 id = 'hut'
 model = 'assets/hut.glb'
-at = [300, 310]
+at = [600, 620]
 
 [[road]]
 id = 'lane'
-points = [[40, 60], [520, 500], [1000, 560]]
+points = [[400, 560], [700, 600], [1080, 900]]
 width = 5
 
 [[lake]]
@@ -27,16 +27,20 @@ level = 19.5
 depth = 2
 ";
 
-const ROCKS: &str = "\n[[vegetation]]\nname = 'huts'\nmodel = 'assets/hut.glb'\ndensity = 0.0005\n";
+/// Gives a world an object, a road, a lake and a vegetation layer.
+pub fn add_level(desk: &Desk, world: &str) {
+    desk.write(&format!("{world}/assets/hut.glb"), wold_sample::hut(0));
+    desk.write(&format!("{world}/layers/level.toml"), LEVEL);
+    let huts = "\n[[vegetation]]\nname = 'huts'\nmodel = 'assets/hut.glb'\ndensity = 0.0002\n";
+    desk.append(&format!("{world}/world.toml"), huts);
+}
 
 /// A desk with the source world `w`, of 25 sectors, and its plain bake in `plain`.
 fn desk_with_world() -> Desk {
     let desk = Desk::new();
     desk.ok("new w --bare --size 1100 --flat 20");
     desk.ok("sculpt w raise --at 500,520 --radius 200 --amount 30");
-    desk.write("w/assets/hut.glb", wold_sample::hut(0));
-    desk.write("w/layers/level.toml", LEVEL);
-    desk.append("w/world.toml", ROCKS);
+    add_level(&desk, "w");
     desk.ok("bake w -o plain");
     desk
 }

@@ -20,19 +20,20 @@ fn versions() -> Vec<Desk> {
     versions
 }
 
+/// Checks that a world is sound, and answers each question in a file as that has it.
+fn assert_answers(desk: &Desk, file: &str, world: &str) {
+    desk.ok(&format!("check {world}"));
+    for exchange in desk.text(file).split("$ wold ").skip(1) {
+        let (question, answer) = exchange.split_once('\n').unwrap();
+        assert_eq!(desk.stdout(&question.replace("WORLD", world)), answer, "{question} of {world}");
+    }
+}
+
 #[test]
 fn source_bake_and_pack_give_the_answers_that_they_gave() {
     for desk in versions() {
         for world in ["source", "baked", "packed"] {
-            desk.ok(&format!("check {world}"));
-            for exchange in desk.text("answers.txt").split("$ wold ").skip(1) {
-                let (question, answer) = exchange.split_once('\n').unwrap();
-                assert_eq!(
-                    desk.stdout(&question.replace("WORLD", world)),
-                    answer,
-                    "{question} of {world}"
-                );
-            }
+            assert_answers(&desk, "answers.txt", world);
         }
     }
 }
@@ -84,4 +85,20 @@ fn dna_keeps_every_gene() {
         assert!(then.len() > 40);
         assert!(then.iter().all(|(gene, value)| gene == "format" || now[gene] == *value));
     }
+}
+
+#[test]
+fn a_refined_place_keeps_its_ground_its_credits_and_its_hand_edits() {
+    let mut places = 0;
+    for desk in versions().into_iter().filter(|desk| desk.path("place").exists()) {
+        desk.ok("reimport place/source");
+        assert!(desk.text("place/source/layers/map_roads.toml").contains("Renamed by hand"));
+        for world in ["place/source", "place/packed"] {
+            assert_answers(&desk, "place/answers.txt", world);
+            let info = desk.json(&format!("info {world} --json"));
+            assert!(info["credits"][0].as_str().unwrap().contains("Wold"), "{info}");
+        }
+        places += 1;
+    }
+    assert!(places > 0);
 }

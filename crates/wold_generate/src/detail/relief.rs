@@ -18,7 +18,7 @@ const LUMP_AMPLITUDE: f32 = 0.022;
 /// The height of an outcrop on a cliff, as a share of its wavelength.
 const OUTCROP_AMPLITUDE: f32 = 0.075;
 /// No octave's gullies are deeper than this share of a coarse cell, since they must not move its mean.
-const MAX_GULLY_AMPLITUDE: f32 = 0.071;
+const MAX_GULLY_AMPLITUDE: f32 = 0.073;
 /// The mean of the absolute value of gradient noise.
 const MEAN_NOISE: f32 = 0.27;
 

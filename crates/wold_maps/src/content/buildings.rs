@@ -68,6 +68,14 @@ pub(super) fn make(world: &SourceWorld, matched: &[Matched], output: &mut Output
         if footprints.is_empty() {
             output.remarks.add("some buildings cover no ground, and were left out", &feature.id);
         }
+        for key in ["height", "building:levels"] {
+            if feature.tags.contains_key(key) && feature.number(key).is_none() {
+                let remark = format!(
+                    "some buildings have a `{key}` that makes no sense, and it was left aside"
+                );
+                output.remarks.add(remark, &feature.id);
+            }
+        }
         for (index, footprint) in footprints.iter().enumerate() {
             if let Some(plot) =
                 Plot::around(footprint).filter(|plot| area.distance(plot.centre) == 0.0)

@@ -79,7 +79,9 @@ impl Output {
             _ => ("objects", "objects"),
         };
         table.insert("id".into(), id.clone().into());
-        if let Some(name) = feature.tags.get("name").filter(|_| kind != TableKind::Stamp) {
+        if let Some(name) =
+            feature.tags.get("name").filter(|name| !name.is_empty() && kind != TableKind::Stamp)
+        {
             if name.chars().count() > MAX_NAME_LENGTH {
                 self.remarks
                     .add(format!("some names were cut to {MAX_NAME_LENGTH} characters"), &id);

@@ -70,7 +70,7 @@ pub(super) fn read(
         };
         let stated_id = match feature.id {
             Some(Id::String(text)) => Some(text),
-            Some(Id::Number(number)) => Some(number.to_string()),
+            Some(Id::Number(number)) => Some(number_as_text(&number)),
             None => ID_PROPERTIES.iter().find_map(|key| tags.get(*key).cloned()),
         };
         // With no id, a feature is known by its shape, and so counts as a new one when that changes.
@@ -99,13 +99,21 @@ fn to_tags(properties: &JsonObject) -> Tags {
     let to_text = |(key, value): (&String, &JsonValue)| {
         let text = match value {
             JsonValue::String(text) => text.clone(),
-            JsonValue::Number(number) => number.as_f64()?.to_string(),
+            JsonValue::Number(number) => number_as_text(number),
             JsonValue::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
             _ => return None,
         };
         Some((key.clone(), text))
     };
     properties.iter().chain(nested).filter_map(to_text).collect()
+}
+
+/// A number as text, in which 2.0 is the same as 2. A large whole number keeps all its digits.
+fn number_as_text(number: &serde_json::Number) -> String {
+    match number.as_f64() {
+        Some(value) if number.is_f64() => value.to_string(),
+        _ => number.to_string(),
+    }
 }
 
 /// What converts the file's coordinates to longitude and latitude, if its `crs` names another system.
