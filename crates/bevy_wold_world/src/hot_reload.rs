@@ -1,4 +1,4 @@
-//! Loads a world's manifest again: when a new bake has replaced it, or a web server failed to give it.
+//! Loads a world's manifest again when a new bake has replaced it.
 
 use std::time::Duration;
 
@@ -7,11 +7,8 @@ use bevy::tasks::futures::check_ready;
 use bevy::tasks::{IoTaskPool, Task};
 use wold_format::Manifest;
 
-use crate::files::{is_on_the_web, read_asset};
-use crate::{BakedWorldAsset, WoldWorld};
-
-/// The pause between requests for a manifest that a web server has failed to give.
-const WEB_RETRY_PERIOD: Duration = Duration::from_secs(1);
+use crate::read::read_asset;
+use crate::{BakedWorldAsset, WebSettings, WoldWorld};
 
 /// While this resource is there, worlds follow new bakes, such as those of `wold bake --watch`.
 ///
@@ -41,6 +38,7 @@ pub(crate) fn poll_manifests(
     mut assets: ResMut<Assets<BakedWorldAsset>>,
     server: Res<AssetServer>,
     settings: Res<LiveReload>,
+    web: Res<WebSettings>,
     time: Res<Time<Real>>,
     mut polling: Local<Polling>,
 ) {
@@ -62,33 +60,12 @@ pub(crate) fn poll_manifests(
     for WoldWorld(handle) in &worlds {
         let Some(path) = handle.path().cloned() else { continue };
         let server = server.clone();
+        let timeout = web.timeout;
         // A manifest that cannot be read now is passed over, and the last good one stays.
         let read = async move {
-            let bytes = read_asset(&server, &path).await.ok()?;
+            let bytes = read_asset(&server, &path, timeout).await.ok()?;
             Manifest::decode(&bytes, path.path()).ok()
         };
         polling.reads.push((handle.id(), IoTaskPool::get().spawn(read)));
-    }
-}
-
-/// Asks web servers again for the manifests that they have failed to give.
-pub(crate) fn retry_web_manifests(
-    worlds: Query<&WoldWorld>,
-    server: Res<AssetServer>,
-    time: Res<Time<Real>>,
-    mut next_retry: Local<Duration>,
-) {
-    if time.elapsed() < *next_retry {
-        return;
-    }
-    for WoldWorld(handle) in &worlds {
-        if let Some(path) = handle.path()
-            && is_on_the_web(path)
-            && server.load_state(handle).is_failed()
-        {
-            *next_retry = time.elapsed() + WEB_RETRY_PERIOD;
-            // This loads into the handle that the world holds.
-            drop(server.load::<BakedWorldAsset>(path));
-        }
     }
 }

@@ -19,10 +19,12 @@ mod members;
 mod open;
 mod origin;
 mod quality;
+mod read;
 mod season;
 mod status;
 mod stream;
 mod visibility;
+mod web_manifests;
 mod wind;
 mod world;
 
@@ -43,6 +45,7 @@ pub use crate::members::{InWorld, WorldMembers};
 pub use crate::open::OpenWorld;
 pub use crate::origin::{FloatingOrigin, IgnoreOrigin, OriginShifted, WorldOrigin};
 pub use crate::quality::Quality;
+pub use crate::read::WebSettings;
 pub use crate::season::{LitAtNight, Season, SnowCover};
 pub use crate::status::{StreamProgress, WorldReady, WorldStatus};
 pub use crate::stream::{ContentStream, ContentStreamAppExt, StreamContext, StreamSystems};
@@ -72,6 +75,7 @@ impl Plugin for WorldPlugin {
             .init_resource::<Season>()
             .init_resource::<SnowCover>()
             .register_type::<LitAtNight>()
+            .init_resource::<WebSettings>()
             .init_resource::<WorldOrigin>()
             .init_resource::<origin::SettledOrigin>()
             .init_resource::<anchor::AnchoredOrigin>()
@@ -88,7 +92,7 @@ impl Plugin for WorldPlugin {
                 First,
                 (
                     hot_reload::poll_manifests.run_if(resource_exists::<LiveReload>),
-                    hot_reload::retry_web_manifests,
+                    web_manifests::fetch_manifests,
                 ),
             )
             .add_systems(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy::prelude::*;
 use wold_format::Manifest;
 
-use crate::{BakedWorldAsset, WoldWorld, WorldFiles, WorldStatus};
+use crate::{BakedWorldAsset, WebSettings, WoldWorld, WorldFiles, WorldStatus};
 
 /// A [`WoldWorld`] has this from when its manifest has loaded until it is replaced or removed.
 #[derive(Component)]
@@ -65,6 +65,7 @@ pub(crate) fn open_worlds(
     mut worlds: Query<(Entity, &WoldWorld, Option<&mut OpenWorld>)>,
     assets: Res<Assets<BakedWorldAsset>>,
     server: Res<AssetServer>,
+    web: Res<WebSettings>,
     mut latest_generation: Local<u64>,
 ) {
     for (entity, world, open) in &mut worlds {
@@ -75,7 +76,7 @@ pub(crate) fn open_worlds(
                 commands.entity(entity).try_insert(OpenWorld {
                     asset: world.0.id(),
                     manifest: Arc::clone(&asset.manifest),
-                    files: WorldFiles::new(&server, asset),
+                    files: WorldFiles::new(&server, asset, *web),
                     generation: *latest_generation,
                     sweeps: 0,
                     has_sweep_detector: false,
@@ -86,7 +87,7 @@ pub(crate) fn open_worlds(
                 if !open.can_hot_reload(asset) {
                     *latest_generation += 1;
                     open.generation = *latest_generation;
-                    open.files = WorldFiles::new(&server, asset);
+                    open.files = WorldFiles::new(&server, asset, *web);
                 }
                 open.manifest = Arc::clone(&asset.manifest);
             }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
+use wold_core::Error;
 use wold_stream::Pool;
 
 use crate::OpenWorld;
@@ -51,6 +52,7 @@ pub struct WorldStatus {
     /// Frames in a row in which nothing was missing, up to [`QUIET_FRAMES`].
     quiet_frames: u32,
     is_ready: bool,
+    open_error: Option<Error>,
 }
 
 impl WorldStatus {
@@ -73,6 +75,15 @@ impl WorldStatus {
     /// How many files could not be read or used. The log names each.
     pub fn errors(&self) -> usize {
         self.streams.values().map(|(_, errors)| errors).sum()
+    }
+
+    /// Why a web server has not given the world's manifest, for a loading screen to show. It is being asked again.
+    pub fn open_error(&self) -> Option<&Error> {
+        self.open_error.as_ref()
+    }
+
+    pub(crate) fn set_open_error(&mut self, error: Option<Error>) {
+        self.open_error = error;
     }
 
     /// The bytes that are resident or loading, for each pool that the world uses.

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    baking, convert_save, drivers, export, features, importing, list_objects, locate, lsystem,
-    material, new, objects, plants, queries, rename, rivers, route, sculpt, team, vegetation,
+    baking, convert_save, drivers, export, features, importing, init, list_objects, locate,
+    lsystem, material, new, objects, plants, queries, rename, rivers, route, sculpt, team,
+    vegetation,
 };
 use crate::switches::SwitchArgs;
 
@@ -35,6 +36,9 @@ pub(crate) enum Command {
         after_help = "Examples:\n  wold new island --size 8192 --seed 7\n  wold new yard --size 512 --flat 10"
     )]
     New(new::New),
+    /// Start a Bevy game, with a world that it flies over
+    #[command(after_help = "Examples:\n  wold init my_game\n  wold init my_game --world fuji")]
+    Init(init::Init),
     /// Make or extend a world from elevation files
     #[command(after_help = "Reads GeoTIFF, .hgt, .asc, .png, .exr and RAW.\n\nExamples:
   wold import alps N46E007.hgt N46E008.hgt

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -177,7 +178,32 @@ pub(crate) fn measure_fetching(scratch: &Path, world: &str) -> Result<Fetched> {
         app.settle()?;
         until_full_detail.push(megabytes(server.bytes_sent() as f64));
     }
+    measure_first_view_over_a_link(&folder)?;
     Ok(Fetched { until_ground: median(until_ground), until_full_detail: median(until_full_detail) })
+}
+
+/// Starts a game on a pack from a server that sends one file at a time, at 100 Mbit/s.
+fn measure_first_view_over_a_link(pack: &Path) -> Result<()> {
+    const BYTES_PER_SECOND: f64 = 100e6 / 8.0;
+
+    let link = Mutex::new(pack.to_owned());
+    let server = WebServer::start(pack, move |path| {
+        let folder = link.lock().unwrap_or_else(PoisonError::into_inner);
+        let bytes = fs::metadata(folder.join(path)).map_or(0, |metadata| metadata.len());
+        std::thread::sleep(Duration::from_secs_f64(bytes as f64 / BYTES_PER_SECOND));
+        Reply::Whole
+    })?;
+    let mut app = game(pack, server.manifest_url(), Flight::new(pack, 100.0, 1.0)?.pose(0.0))?;
+    let start = Instant::now();
+    app.run_until(|app| app.status().covers_world && app.status().draws > 0)?;
+    let fetched = megabytes(server.bytes_sent() as f64);
+    let first_view = start.elapsed();
+    app.settle()?;
+    report(
+        "Over 100 Mbit/s: until there is ground everywhere, and until full detail",
+        &format!("{fetched:.1} MB in {first_view:.2?}, and {:.1?}", start.elapsed()),
+    );
+    Ok(())
 }
 
 /// Compares what a game fetches of a world of 32 km and of one of 4 km.

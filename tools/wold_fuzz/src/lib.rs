@@ -7,6 +7,7 @@
 mod binary;
 mod files;
 mod input;
+mod maps;
 mod models;
 mod rasters;
 mod text;
@@ -23,7 +24,7 @@ pub struct Parser {
 }
 
 impl Parser {
-    const ALL: [Self; 13] = [
+    const ALL: [Self; 15] = [
         Self { name: "sectors", seeds: binary::sector_seeds, read: binary::read_sector },
         Self { name: "baked", seeds: binary::baked_seeds, read: binary::read_baked },
         Self { name: "saves", seeds: binary::save_seeds, read: binary::read_save },
@@ -34,6 +35,8 @@ impl Parser {
         Self { name: "hdr", seeds: rasters::hdr_seeds, read: rasters::read_hdr },
         Self { name: "prj", seeds: rasters::prj_seeds, read: rasters::read_prj },
         Self { name: "aux_xml", seeds: rasters::aux_seeds, read: rasters::read_aux },
+        Self { name: "osm", seeds: maps::osm_seeds, read: maps::read_osm },
+        Self { name: "geojson", seeds: maps::geojson_seeds, read: maps::read_geojson },
         Self { name: "gltf", seeds: models::gltf_seeds, read: models::read_gltf },
         Self { name: "grammars", seeds: text::grammar_seeds, read: text::read_grammar },
         Self { name: "cues", seeds: text::cue_seeds, read: text::read_cues },

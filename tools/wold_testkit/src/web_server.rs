@@ -20,6 +20,14 @@ pub enum Reply {
     Missing,
     /// With the first half of the file, though it promises all.
     CutOff,
+    /// With status 403, as S3 answers for a missing file.
+    Forbidden,
+    /// With status 200 and a web page, as hosts of single-page sites answer for a missing file.
+    IndexPage,
+    /// With nothing, for as long as the process runs.
+    Silent,
+    /// With the first half of the file, and then with nothing for as long as the process runs.
+    Stalled,
 }
 
 /// Serves a folder until the process ends.
@@ -76,6 +84,9 @@ impl Site {
         let reply = (self.choose_reply)(&path);
         let (status, body) = match (reply, std::fs::read(self.folder.join(path))) {
             (Reply::Failing, _) => ("503 Service Unavailable", Vec::new()),
+            (Reply::Forbidden, _) => ("403 Forbidden", Vec::new()),
+            (Reply::IndexPage, _) => ("200 OK", b"<!doctype html>\n<title>A game</title>".to_vec()),
+            (Reply::Silent, _) => wait_for_ever(),
             (Reply::Missing, _) | (_, Err(_)) => ("404 Not Found", Vec::new()),
             (_, Ok(bytes)) => ("200 OK", bytes),
         };
@@ -89,8 +100,18 @@ impl Site {
             stream,
             "HTTP/1.1 {status}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n"
         )?;
-        let sent_length = if reply == Reply::CutOff { length / 2 } else { length };
-        stream.write_all(&body[..sent_length])
+        let is_partial = matches!(reply, Reply::CutOff | Reply::Stalled);
+        stream.write_all(&body[..if is_partial { length / 2 } else { length }])?;
+        if reply == Reply::Stalled {
+            wait_for_ever();
+        }
+        Ok(())
+    }
+}
+
+fn wait_for_ever() -> ! {
+    loop {
+        std::thread::park();
     }
 }
 

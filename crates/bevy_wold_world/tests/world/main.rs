@@ -1,3 +1,4 @@
 //! Worlds from packs and web servers, and live reload.
 
 mod shipping;
+mod static_hosts;

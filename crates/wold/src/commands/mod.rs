@@ -9,6 +9,7 @@ pub(crate) mod export;
 pub(crate) mod features;
 pub(crate) mod importing;
 mod info;
+pub(crate) mod init;
 pub(crate) mod list_objects;
 pub(crate) mod locate;
 pub(crate) mod lsystem;
@@ -50,6 +51,7 @@ pub(crate) fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
+        Command::Init(args) => args.run(),
         Command::New(args) => args.run(),
         Command::Import(args) => args.run(),
         Command::ImportMap(args) => args.run(),

@@ -249,7 +249,8 @@ fn genes_as_json() -> String {
 
 /// The genes as Markdown, with a table for each group. `docs/genes.md` is this text.
 fn genes_as_table() -> String {
-    let mut lines = vec!["# Genes".to_owned()];
+    let purpose = "A plant's [DNA](plants.md) sets any of these. `wold plant new oak -o oak.toml` writes them all.";
+    let mut lines = vec![format!("# Genes\n\n{purpose}")];
     for group in GENES.chunk_by(|one, next| one.group == next.group) {
         lines.push(format!("\n## {}\n", group[0].group));
         lines.push("| Gene | Range | Default | What it does |".into());

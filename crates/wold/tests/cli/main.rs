@@ -11,6 +11,7 @@ mod formats;
 mod gdal_agreement;
 mod ground_textures;
 mod import_pitfalls;
+mod init;
 mod layers;
 mod level_checks;
 mod levels;

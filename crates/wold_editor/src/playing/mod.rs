@@ -1,6 +1,7 @@
 //! Starts the game at the camera, once a bake is done and the user has agreed to the command.
 
 mod approvals;
+mod words;
 
 use std::process::Command;
 
@@ -80,7 +81,7 @@ impl Editor<'_, '_, '_> {
     fn start(&self, command: Option<&str>) -> Result<String> {
         match command {
             Some(line) => {
-                let words = shlex::split(line)
+                let words = words::split(line, cfg!(windows))
                     .ok_or_else(|| self.play_error("a quote in the play command is not closed"))?;
                 self.start_words(&words)
             }
@@ -100,8 +101,11 @@ impl Editor<'_, '_, '_> {
         let program = words
             .next()
             .ok_or_else(|| self.play_error("there is no command that starts the game"))?;
-        let file =
-            if program.contains('/') { folder.join(&program) } else { program.clone().into() };
+        let file = if program.contains(std::path::is_separator) {
+            folder.join(&program)
+        } else {
+            program.clone().into()
+        };
         let mut game =
             Command::new(file).args(words).current_dir(folder).spawn().map_err(|cause| {
                 self.play_error(&format!("`{program}` does not start: {cause}"))

@@ -145,6 +145,17 @@ mod snippets {
         objects.set_switch("burnt", true);
     }
 
+    fn drop_ball(mut commands: Commands) {
+        use avian3d::prelude::*;
+
+        commands.spawn((RigidBody::Dynamic, Collider::sphere(0.5), Transform::from_xyz(4500.0, 60.0, 6200.0)));
+    }
+
+    fn stream_around_the_camera(mut commands: Commands) {
+        commands.spawn((Camera3d::default(), Viewer::default()));
+        commands.insert_resource(FloatingOrigin::default());
+    }
+
     fn save_battery(mut quality: ResMut<Quality>) {
         *quality = Quality::Low;
     }
@@ -202,11 +213,12 @@ mod snippets {
     }
 }
 
-/// The README, and each file in `docs/`.
+/// The README, and each page in `docs/`.
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|path| path.is_file()).chain([root.join("README.md")]).collect()
+    let is_page = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "md");
+    docs.filter(is_page).chain([root.join("README.md")]).collect()
 }
 
 fn without_whitespace(text: &str) -> String {
@@ -254,5 +266,16 @@ fn all_its_links_lead_somewhere() {
             assert!(target.exists(), "{link} in {page:?}");
             assert!(anchor.is_empty() || has_heading(&target, anchor), "{link} in {page:?}");
         }
+    }
+}
+
+#[test]
+fn the_books_contents_list_every_page() {
+    let pages = pages();
+    let summary = pages.iter().find(|page| page.ends_with("SUMMARY.md")).unwrap();
+    let links = local_links(summary);
+    for page in pages.iter().filter(|page| *page != summary) {
+        let name = page.file_name().unwrap();
+        assert!(links.iter().any(|link| Path::new(link).ends_with(name)), "{page:?}");
     }
 }
