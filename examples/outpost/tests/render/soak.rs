@@ -8,6 +8,7 @@ use std::time::Instant;
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_wold::prelude::*;
+use bevy_wold::sky::{Clock, Weather, WeatherKind};
 use outpost::{Action, Design, Notice, OutpostPlugin, Walk};
 use wold_baked::BakedWorld;
 use wold_core::noise;
@@ -15,7 +16,7 @@ use wold_testkit::ScratchFolder;
 use wold_testkit::prelude::*;
 use wold_testkit::web_server::{Reply, WebServer};
 
-use crate::playing::{Game, island, prefab};
+use crate::playing::{Game, bake_island, prefab};
 
 const MEBIBYTE: u64 = 1 << 20;
 /// Each pool's hard limit. Its soft limit is half of that.
@@ -28,6 +29,32 @@ const HARD_LIMITS: [(Pool, u64); 6] = [
     (Pool::GAME, 8 * MEBIBYTE),
 ];
 const SECONDS_PER_TURN: f32 = 0.5;
+/// A camp beside Eastmere, which comes and goes with a switch.
+const CAMP_LAYER: &str = r#"when = "camp"
+
+[[object]]
+id = "camp_house"
+prefab = "cottage"
+at = [4590, 6300]
+
+[[area]]
+id = "camp_ground"
+polygon = [[4560, 6270], [4620, 6270], [4620, 6330], [4560, 6330]]
+clear_all = true
+"#;
+
+/// Packs the sample island with the [`CAMP_LAYER`] added.
+fn pack_island_with_camp() -> ScratchFolder {
+    let scratch = ScratchFolder::default();
+    let source = scratch.path("island");
+    let baked = bake_island(&source, false);
+    scratch.write("island/layers/camp.toml", CAMP_LAYER);
+    wold_testkit::bake(&source, &baked);
+
+    let pack = ScratchFolder::default();
+    wold_bake::pack(&BakedWorld::open(baked).unwrap(), pack.root(), &|_, _, _| ()).unwrap();
+    pack
+}
 
 /// Serves a folder. Of every twenty requests, about three fail and three are slow.
 fn unreliable_server(folder: &Path) -> WebServer {
@@ -63,14 +90,33 @@ fn choose_action(game: &mut Game, turn: i32) -> Option<Action> {
             game.steer(Walk { velocity: 80.0 * heading, climb: 12.0, jumps: false });
             Some(Action::Fly)
         }
-        _ => match (8.0 * choice) as u32 {
+        _ => match (11.0 * choice) as u32 {
             0 => Some(Action::Build(prefab("cottage"), site)),
             1 => Some(Action::Build(prefab("pool"), site)),
             2 => Some(Action::Build(Design::Road(40.0), site)),
             3 => game.standing(feet, 90.0).first().map(|tree| Action::Fell(tree.id)),
             4 if turn % 3 == 0 => Some(Action::Sow(["oak", "birch"], site.at)),
+            5 => Some(Action::Build(prefab("pond"), site)),
+            6 => Some(Action::Throw),
             _ => Some(Action::Undo),
         },
+    }
+}
+
+/// Moves the clock on, and now and then changes the weather, the season or the camp's switch.
+fn change_surroundings(game: &mut Game, turn: usize) {
+    let mut clock = game.world_mut().resource_mut::<Clock>();
+    clock.hour += 0.25;
+    if turn.is_multiple_of(30) {
+        clock.day += 91;
+    }
+    let hours = clock.hours();
+    if turn.is_multiple_of(13) {
+        let kind = WeatherKind::ALL[turn / 13 % WeatherKind::ALL.len()];
+        game.world_mut().resource_mut::<Weather>().change_to(kind, hours);
+    }
+    if turn.is_multiple_of(7) {
+        game.with_objects(|objects| objects.set_switch("camp", turn.is_multiple_of(14)));
     }
 }
 
@@ -119,7 +165,9 @@ impl Record {
 
     /// Does the player's next action, and runs its frame.
     fn run_turn(&mut self, game: &mut Game) {
-        let action = choose_action(game, self.memory.len() as i32);
+        let turn = self.memory.len();
+        change_surroundings(game, turn);
+        let action = choose_action(game, turn as i32);
         game.app.insert_resource(Notice::default());
         game.world_mut().write_message_batch(action);
         self.memory.push(memory_stats::memory_stats().unwrap().physical_mem >> 20);
@@ -132,8 +180,7 @@ impl Record {
 #[ignore = "it takes ten minutes"]
 fn no_gap_no_budget_passed_and_no_growth() {
     let seconds = std::env::var("WOLD_SOAK_SECONDS").map_or(600.0, |text| text.parse().unwrap());
-    let pack = ScratchFolder::default();
-    wold_bake::pack(&BakedWorld::open(island()).unwrap(), pack.root(), &|_, _, _| ()).unwrap();
+    let pack = pack_island_with_camp();
     let server = unreliable_server(pack.root());
     let plugin = OutpostPlugin { world: server.manifest_url(), save_file: "unused".into() };
     let mut game = Game::start_with(Backend::NoOp, [1280, 720], plugin, |app| {
@@ -160,7 +207,7 @@ fn no_gap_no_budget_passed_and_no_growth() {
     println!("each pool's peak in %: {:?}", record.pool_peaks);
     println!("the process's peak in each fifth, in MiB: {peaks:?}");
     println!("{:#?}", record.notices);
-    for notice in ["Built", "Felled", "Undone", "Flying"] {
+    for notice in ["Built", "Felled", "Thrown", "Undone", "Flying"] {
         assert!(record.notices.contains_key(notice), "nothing was `{notice}`");
     }
     // The first fifths see each place, and compile each shader, for the first time.
