@@ -70,6 +70,7 @@ pub use crate::messages::{
 pub use crate::models::{BakedCollider, MaterialSlot, ModelAnimations, Placeholder, StandIn};
 pub use crate::planted::Planted;
 pub use crate::preload::{Preload, Preloaded};
+pub use crate::saved_stamps::update_stamps;
 pub use crate::settings::ObjectSettings;
 pub use crate::standalone::StandaloneModel;
 pub use crate::status::ObjectStatus;
@@ -146,7 +147,9 @@ impl Plugin for ObjectPlugin {
                 PostUpdate,
                 (
                     saved_stamps::mark_saved_stamps.in_set(TerrainSystems::Prepare),
-                    saved_stamps::publish_changes.in_set(TerrainSystems::Gather),
+                    (saved_stamps::update_stamps, saved_stamps::publish_changes)
+                        .chain()
+                        .in_set(TerrainSystems::Gather),
                     triggers::watch_volumes.after(TransformSystems::Propagate),
                 ),
             )

@@ -5,7 +5,7 @@ use bevy_wold_terrain::StreamedTerrain;
 use bevy_wold_terrain::stamps::{SavedStamp, Stamp};
 use bevy_wold_world::InWorld;
 
-use crate::{WorldObject, WorldObjects};
+use crate::{ObjectId, WorldObject, WorldObjects};
 
 type TouchedStamp = (With<Stamp>, Or<(Changed<Stamp>, Changed<GlobalTransform>)>);
 
@@ -26,14 +26,23 @@ pub(crate) fn mark_saved_stamps(
     }
 }
 
-/// Lists the objects that have changed since the last frame, and has the ground follow them.
-pub(crate) fn publish_changes(
-    mut worlds: Query<(&mut WorldObjects, Option<&mut StreamedTerrain>)>,
-) {
+/// A system that has the ground follow the changes made so far, which it otherwise does once a frame.
+///
+/// Run it between two changes if the second depends on what `Ground` says of the first.
+pub fn update_stamps(mut worlds: Query<(&mut WorldObjects, Option<&mut StreamedTerrain>)>) {
     for (mut objects, terrain) in &mut worlds {
-        objects.recently_changed = objects.stream.take_changed().into_iter().collect();
+        let changed: Vec<ObjectId> = objects.stream.take_changed().into_iter().collect();
         if let Some(mut terrain) = terrain {
-            terrain.apply_save(objects.save(), objects.recently_changed());
+            terrain.apply_save(objects.save(), &changed);
         }
+        objects.already_stamped.extend(changed);
+    }
+}
+
+/// Lists the objects that have changed since the last frame. It runs after [`update_stamps`].
+pub(crate) fn publish_changes(mut worlds: Query<&mut WorldObjects>) {
+    for mut objects in &mut worlds {
+        let changed = std::mem::take(&mut objects.already_stamped);
+        objects.recently_changed = changed.into_iter().collect();
     }
 }

@@ -49,6 +49,8 @@ pub struct WorldObjects {
     /// Changes that spawned entities have yet to show.
     pub(crate) unshown_changes: Vec<Change>,
     pub(crate) recently_changed: Vec<ObjectId>,
+    /// The objects that have changed in this frame, and whose stamps the ground has already.
+    pub(crate) already_stamped: BTreeSet<ObjectId>,
     pub(crate) recent_moves: BTreeMap<ObjectId, RecentMove>,
     saves_loaded: u64,
     /// The warnings about properties that have been logged.
@@ -90,6 +92,7 @@ impl Default for WorldObjects {
             orders: BTreeMap::new(),
             unshown_changes: Vec::new(),
             recently_changed: Vec::new(),
+            already_stamped: BTreeSet::new(),
             recent_moves: BTreeMap::new(),
             saves_loaded: 0,
             warnings: BTreeSet::new(),

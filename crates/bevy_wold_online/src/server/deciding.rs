@@ -2,7 +2,7 @@
 
 use bevy::ecs::system::SystemId;
 use bevy::prelude::*;
-use bevy_wold_objects::{Change, WorldObjects};
+use bevy_wold_objects::{Change, WorldObjects, update_stamps};
 use wold_online::{Refusal, Request};
 
 use super::{WorldServer, client_of};
@@ -32,7 +32,7 @@ pub enum Verdict {
 pub trait ServerAppExt {
     /// Has a system accept or refuse each request, in place of any that was given before. With none, all that keep to the rules are accepted.
     ///
-    /// The save has every earlier request by then, and one that is accepted cannot fail. So this is the place to take a player's wood or gold.
+    /// The save and the ground have every earlier request by then, and one that is accepted cannot fail. So this is the place to take a player's wood or gold.
     ///
     /// ```no_run
     /// # use bevy::prelude::*;
@@ -110,6 +110,8 @@ fn check_components(
 
 fn ask_game(request: &Request, world: &mut World) -> Result<(), Refusal> {
     let Some(hook) = world.resource::<Hooks>().decide else { return Ok(()) };
+    // An earlier request of this frame may have built where this one would.
+    world.run_system_cached(update_stamps).map_err(|_| Refusal::ServerError)?;
     let request =
         PlayerRequest { client: client_of(request.player()), changes: request.changes().to_vec() };
     match world.run_system_with(hook, request) {

@@ -98,6 +98,33 @@ fn a_refused_act_shows_at_once_and_is_then_taken_back() {
 }
 
 #[test]
+fn the_game_sees_the_ground_of_an_earlier_request_of_the_same_frame() {
+    fn one_pit_to_a_place(In(request): In<PlayerRequest>, ground: Ground) -> Verdict {
+        let is_placing = matches!(request.changes[0], Change::Place { .. });
+        if is_placing && !ground.stamps_under(&Stamp::circle(3.0), SITE).is_empty() {
+            return Verdict::Refuse("it is taken".into());
+        }
+        Verdict::Accept
+    }
+    const SITE: Transform = Transform::from_xyz(130.0, 0.0, 130.0);
+    let world = village();
+    let (mut apps, _) = three_games(&world);
+    apps[0].decide_requests(one_pit_to_a_place);
+
+    // Both requests are on their way before the server's next frame.
+    let pits = [1, 2].map(|client| {
+        let pit = Stamp::circle(3.0).depth(1.0);
+        let id = apps[client].with_objects(|objects| objects.place_stamp(&pit, SITE));
+        apps[client].update();
+        apps[client].update();
+        id
+    });
+    run_until(&mut apps, |apps| apps.iter_mut().all(|app| shared(app).is_up_to_date()));
+    let save = apps[0].save();
+    assert_eq!(pits.iter().filter(|&&id| save.record(id).is_some()).count(), 1);
+}
+
+#[test]
 fn a_client_that_reconnects_catches_up_and_a_loaded_save_is_taken_back() {
     let world = village();
     let (mut apps, address) = three_games(&world);

@@ -39,11 +39,11 @@ fn it_takes_an_existing_world_and_a_git_url_and_a_failure_leaves_nothing() {
     assert_eq!(source, Some("https://example.invalid/wold.git"));
 
     desk.write("w/layers/a.toml", "[[object]]\nid = 'a'\nmodel = 'assets/gone.glb'\nat = [5, 5]\n");
-    let before = desk.source_files(".");
+    let before = [desk.source_files("w"), desk.files("empty")];
     desk.refuses("init empty", &["empty", "not empty"]);
     desk.refuses("init game --world nowhere", &["nowhere"]);
     desk.refuses("init game --world w", &["gone.glb"]);
     desk.refuses("init game --wold w", &["not a checkout"]);
-    assert!(desk.source_files(".") == before);
-    assert!(!desk.path("game").exists());
+    assert!([desk.source_files("w"), desk.files("empty")] == before);
+    assert_eq!(std::fs::read_dir(desk.path(".")).unwrap().count(), 2, "only `w` and `empty`");
 }

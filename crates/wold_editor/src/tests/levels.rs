@@ -9,7 +9,7 @@ use wold_source::layers::tables::{
 };
 
 use super::{LAYER, User, in_layer};
-use crate::camera::View;
+use crate::camera::{CameraPose, View};
 use crate::editor::EditorState;
 use crate::panes;
 
@@ -96,9 +96,12 @@ fn a_wall_is_drawn_as_a_loop_given_a_gate_and_converted() {
 fn an_area_is_drawn_and_a_corner_that_would_cross_it_is_refused() {
     let mut user = User::new("", "");
     user.look_at_middle();
+    user.state().camera =
+        CameraPose::looking(DVec3::new(32.0, 90.0, 60.0), DVec3::new(32.0, 0.0, 32.0));
     user.click("Area");
     user.click("Add an item");
-    for [x, z] in [[24.0, 18.0], [39.0, 18.0], [39.0, 36.0], [24.0, 36.0], [41.0, 28.0]] {
+    // The area's id is random, and seeds its scatter. One of this size holds about twenty items.
+    for [x, z] in [[16.0, 14.0], [46.0, 14.0], [46.0, 48.0], [16.0, 48.0], [50.0, 30.0]] {
         user.click_ground(x, z);
     }
     assert!(user.refusal().contains("cross"));
