@@ -138,7 +138,7 @@ fn client(baked: &Path, address: SocketAddr, place: Vec3, phase: f32) -> Result<
     app.add_systems(Update, play).finish();
     // The clients keep to one core, and leave the other to the server.
     for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
-        schedule.set_executor(SingleThreadedExecutor::default());
+        schedule.set_executor(SingleThreadedExecutor::new());
     }
     let world = spawn_world(app.world_mut(), "world.wold");
     app.insert(world, SharedWorld::default());
