@@ -13,6 +13,8 @@ use crate::tiles::area_of_tile;
 const TEXEL_PIXELS: f64 = 2.25;
 /// A view gets the roads, rivers, stamps and objects within this many metres.
 const LEVEL_DISTANCE: f64 = 6000.0;
+/// It gets the lakes within this many. Each costs the exact ground along its shore.
+const LAKE_DISTANCE: f64 = 20_000.0;
 /// A view's part of the level moves in steps of this many metres, so that a moving camera seldom changes it.
 const LEVEL_STEP: f64 = 512.0;
 /// The most metres around a vegetation cell whose ground decides what grows in it.
@@ -61,13 +63,19 @@ impl Focus {
             return vec![Area::new(corners[0], corners[1]).grown(1e8)];
         }
         let mut areas = self.exact_areas();
-        if let Some(view) = self.view {
-            areas.push(Area::around(
-                (view.position.xz() / LEVEL_STEP).round() * LEVEL_STEP,
-                LEVEL_DISTANCE,
-            ));
-        }
+        areas.extend(self.around_view(LEVEL_DISTANCE));
         areas
+    }
+
+    /// The area whose lakes a view shows. They can be made out from farther away than the rest of the level.
+    pub(crate) fn lake_area(&self) -> Option<Area> {
+        self.around_view(LAKE_DISTANCE)
+    }
+
+    /// The square that reaches about `distance` metres from the view, if there is one.
+    fn around_view(&self, distance: f64) -> Option<Area> {
+        let steps = (self.view?.position.xz() / LEVEL_STEP).round();
+        Some(Area::around(steps * LEVEL_STEP, distance))
     }
 
     /// The areas whose sectors are needed.

@@ -40,8 +40,8 @@ fn overlaps_any(index: &SpatialIndex<Area>, area: Area) -> bool {
 }
 
 impl Scope {
-    /// What some `areas` need. A view `shows_far_lakes`, since those can be seen from anywhere.
-    pub(crate) fn new(layers: &Layers, areas: &[Area], shows_far_lakes: bool) -> Self {
+    /// What some `areas` need, and every lake that overlaps the `lake_area`.
+    pub(crate) fn new(layers: &Layers, areas: &[Area], lake_area: Option<Area>) -> Self {
         let areas = index_of(areas.iter().copied());
         let generators: Vec<_> = GeneratorSource::all(layers)
             .map(|source| (source.generator, source.generator.area()))
@@ -58,9 +58,10 @@ impl Scope {
         let mut unfollowed = Vec::new();
         for &(generator, area) in &generators {
             let may_meet = generator.is_water() || generator.kind() == "road";
-            let is_wanted = is_near(area)
-                || (may_meet && overlaps_any(&near_roads, area))
-                || (shows_far_lakes && generator.kind() == "lake");
+            let is_far_lake =
+                generator.kind() == "lake" && lake_area.is_some_and(|far| far.overlaps(&area));
+            let is_wanted =
+                is_near(area) || (may_meet && overlaps_any(&near_roads, area)) || is_far_lake;
             if is_wanted {
                 ids.insert(generator.id);
                 unfollowed.push((generator, area));

@@ -314,7 +314,7 @@ impl Preview {
         let scope = Scope::new(
             &pipeline.layers,
             &focus.level_areas(pipeline.world.grid()),
-            focus.view.is_some(),
+            focus.lake_area(),
         );
         let tiles = BakedTiles {
             entries: self.sparse_tiles().entries.clone(),

@@ -13,6 +13,8 @@ use crate::tiles::TileEntry;
 const MAX_SQUARES: usize = 512;
 /// A square is at least this many samples wide.
 const MIN_SQUARE_SAMPLES: usize = 4;
+/// Provisional ground is read in blocks this many squares wide. Whole rows would cross more tiles than are cached.
+const BLOCK_SQUARES: i32 = 16;
 
 /// The map of a world that has a sea.
 pub(super) fn bake(context: &BakeContext) -> Result<Option<SeaBed>> {
@@ -72,12 +74,22 @@ fn lowest_of_provisional_ground(
     squares: Rect,
     square_samples: i32,
 ) -> Raster<f32> {
-    let terrain = context.tile_reader.terrain();
     let corners = Rect { first: squares.first, last: squares.last.map(|index| index + 1) };
-    let heights = Raster::from_fn(corners, |corner| {
-        let position = terrain.grid().position(corner.map(|index| index * square_samples));
-        terrain.untouched_height(terrain.nearest_inside(position.into())).unwrap_or_default() as f32
-    });
+    let heights_in = |block: [i32; 2]| {
+        let terrain = context.tile_reader.terrain();
+        let side = BLOCK_SQUARES as usize;
+        let own = Rect::sized(block.map(|index| index * BLOCK_SQUARES), side, side);
+        Raster::from_fn(own, |corner| {
+            let position = terrain.grid().position(corner.map(|index| index * square_samples));
+            let inside = terrain.nearest_inside(position.into());
+            terrain.untouched_height(inside).unwrap_or_default() as f32
+        })
+    };
+    let blocks: Vec<[i32; 2]> = corners.in_blocks_of(BLOCK_SQUARES).points().collect();
+    let mut heights = Raster::filled(corners, 0.0);
+    for part in blocks.into_par_iter().map(heights_in).collect::<Vec<_>>() {
+        heights.paste(&part);
+    }
     Raster::from_fn(squares, |square| {
         // Where a square's sectors are baked, those alone count.
         let own = Rect::sized(
