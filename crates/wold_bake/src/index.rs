@@ -30,7 +30,7 @@ pub(crate) struct Index {
     pub(crate) generators: GeneratorEntries,
     pub(crate) objects: ObjectEntries,
     pub(crate) vegetation: VegetationEntries,
-    /// The jobs of a game's own steps, by the hash of their inputs.
+    /// The jobs of Wold's steps and of a game's own, by the hash of their inputs.
     pub(crate) jobs: BTreeMap<ContentId, JobEntry>,
 }
 

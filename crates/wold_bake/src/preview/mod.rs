@@ -210,6 +210,10 @@ impl Preview {
         let pipeline = Pipeline::new(world, &options)?;
         let mut store = self.open_store()?;
         store.is_trusted = false;
+        // A preview leaves out some jobs, such as those of the navigation graph. The last whole bake has them.
+        for (key, job) in Index::published(&store).jobs {
+            self.index.jobs.entry(key).or_insert(job);
+        }
         let (baked, report) = pipeline.bake_and_publish(&store, &self.index, progress)?;
 
         self.store_version = store.version();

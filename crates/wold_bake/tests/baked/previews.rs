@@ -2,12 +2,13 @@
 
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use glam::DVec2;
 use toml::toml;
-use wold_bake::{BakeOptions, BakeSteps, Preview, bake};
+use wold_bake::{BakeContext, BakeOptions, BakeStep, BakeSteps, Preview, bake};
 use wold_baked::BakedWorld;
-use wold_format::{Manifest, ZoneFile, sections};
+use wold_format::{Manifest, Section, ZoneFile, sections};
 use wold_source::editing::{Brush, Draft, SculptTool, Session, TableKind, TableRef};
 use wold_source::{NewWorld, SourceWorld};
 
@@ -146,6 +147,35 @@ fn a_preview_is_the_very_bake_that_a_game_gets() {
     let published = BakedWorld::open(editor.folder.path().join("baked")).unwrap();
     assert_eq!(published.manifest(), &real);
     assert_eq!(published.check(), []);
+}
+
+#[test]
+fn publishing_reuses_the_jobs_that_previews_have_left_out() {
+    static IS_WANTED: AtomicBool = AtomicBool::new(true);
+    static RUNS: AtomicU32 = AtomicU32::new(0);
+    struct Costly;
+    impl BakeStep for Costly {
+        fn section(&self) -> &str {
+            "costly"
+        }
+
+        fn bake(&self, context: &mut BakeContext) -> wold_core::Result<Option<Section>> {
+            if IS_WANTED.load(Relaxed) {
+                context.job(&1, |_| Ok(RUNS.fetch_add(1, Relaxed)))?;
+            }
+            Ok(None)
+        }
+    }
+
+    let mut editor = Editor::new();
+    let baked = editor.folder.path().join("baked");
+    editor.preview = Preview::open(&baked, BakeSteps::default().with(Costly)).unwrap();
+    editor.preview.publish(editor.session.world(), &no_progress).unwrap();
+    IS_WANTED.store(false, Relaxed);
+    editor.preview.update(editor.session.world(), DVec2::ZERO, &no_progress).unwrap();
+    IS_WANTED.store(true, Relaxed);
+    editor.preview.publish(editor.session.world(), &no_progress).unwrap();
+    assert_eq!(RUNS.load(Relaxed), 1);
 }
 
 #[test]
