@@ -9,14 +9,14 @@ use bevy::prelude::*;
 use bevy_wold_objects::{WorldObject, WorldObjects};
 use bevy_wold_terrain::stamps::Stamp;
 use bevy_wold_world::{
-    ContentStream, InWorld, Job, LoadOutcome, Pool, ResourceRow, StreamContext, StreamProgress,
+    ContentStream, InWorld, LoadOutcome, Pool, ResourceRow, StreamContext, StreamProgress,
     WoldWorld, WorldOrder, WorldOrigin,
 };
 use wold_format::Manifest;
 use wold_navigation::{Disturbance, Navigator, Route, RouteError};
 
 use crate::changes::PendingChanges;
-use crate::worker::{Batch, FinishedBatch, Question, Reply, open_navigator};
+use crate::worker::{Batch, FinishedBatch, Question, Reply, blocking_job, open_navigator};
 use crate::{AgentState, AgentStatus, FoundMesh, FoundRoute, MeshQuery, RouteQuery, Spot};
 
 /// An agent's route is exact for at least this many metres.
@@ -147,8 +147,8 @@ impl StreamedNavigation {
             let files = context.files().clone();
             let manifest = Manifest::clone(&self.manifest);
             let open =
-                move |()| open_navigator(files, manifest).map(Box::new).map(FinishedBatch::empty);
-            return context.start_load((), Job::spawn(async { Ok(()) }, open));
+                move || open_navigator(files, manifest).map(Box::new).map(FinishedBatch::empty);
+            return context.start_load((), blocking_job(open));
         };
         navigator.set_budget(context.limits(Pool::NAVIGATION).soft);
         for &(entity, _) in &questions {
@@ -161,7 +161,7 @@ impl StreamedNavigation {
         }
         let records = self.changes.as_mut().map(|changes| std::mem::take(&mut changes.records));
         let batch = Batch { navigator, records: records.unwrap_or_default(), questions };
-        context.start_load((), Job::spawn(async { Ok(()) }, move |()| Ok(batch.run())));
+        context.start_load((), blocking_job(move || Ok(batch.run())));
     }
 
     /// Has all ask again whose answers some changes have outdated.

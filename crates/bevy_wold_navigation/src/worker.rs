@@ -8,7 +8,7 @@ use std::time::Duration;
 use bevy::math::DVec3;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
-use bevy_wold_world::WorldFiles;
+use bevy_wold_world::{Job, WorldFiles};
 use wold_baked::{Area, BakedWorld, FileSource, Manifest, WorldReader};
 use wold_core::{Error, ObjectId};
 use wold_navigation::{Disturbance, MeshPolygon, Navigator, Route, RouteError};
@@ -34,6 +34,15 @@ impl FileSource for AssetFiles {
     fn bytes(&self, path: &Path) -> wold_core::Result<(PathBuf, Vec<u8>)> {
         bevy::tasks::block_on(self.0.read(path.to_owned()))
     }
+}
+
+/// Runs `work` that waits for files, on a thread that is in none of Bevy's task pools.
+///
+/// A pool may have one thread. Work that waited there would stall the loads that hold the locks it needs.
+pub(crate) fn blocking_job<T: Send + 'static>(
+    work: impl FnOnce() -> wold_core::Result<T> + Send + 'static,
+) -> Job<T> {
+    Job::from_future(blocking::unblock(work))
 }
 
 /// Opens a world for navigation, with none of the game's changes.

@@ -7,6 +7,7 @@ use bevy::prelude::*;
 use bevy_wold::navigation::{FoundMesh, FoundRoute, MeshQuery, RouteError, RouteQuery};
 use bevy_wold::prelude::*;
 use wold_testkit::prelude::*;
+use wold_testkit::web_server::{Reply, WebServer};
 use wold_testkit::{server_app, settle_server, spawn_world};
 
 const FRAME: Duration = Duration::from_millis(50);
@@ -192,4 +193,22 @@ fn queries_are_answered_again_after_a_new_bake() {
     let _world = world.with_layer(FAR_BLOCK);
     app.resource::<AssetServer>().reload("world.wold");
     run_until(&mut app, |app| length(app).unwrap() > 40.5 && has_walls(app) == Some(true));
+}
+
+#[test]
+fn a_route_is_found_while_a_viewer_streams_the_same_pack_from_a_slow_server() {
+    let world = hills("");
+    let pack = world.path("pack");
+    wold_bake::pack(&world.open_baked(), &pack, &|_, _, _| ()).unwrap();
+    let server = WebServer::start(&pack, |_: &str| Reply::Slow).unwrap();
+    let mut app = App::new();
+    app.add_plugins(bevy::asset::io::web::WebAssetPlugin { silence_startup_warning: true });
+    app.add_plugins((MinimalPlugins, TransformPlugin, AssetPlugin::default(), WoldPlugins));
+    spawn_world(app.world_mut(), &server.manifest_url());
+    app.spawn((Viewer::default(), Transform::from_xyz(0.0, 25.0, 0.0)));
+
+    let [from, to] = [-20.0, 20.0].map(|z| Spot::Ground(DVec2::new(0.0, z)));
+    let query = app.spawn(RouteQuery { kind: None, from, to });
+    run_until(&mut app, |app| app.has::<FoundRoute>(query));
+    assert!(app.get::<FoundRoute>(query).0.as_ref().unwrap().length() < 40.1);
 }
