@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_wold::prelude::*;
 use bevy_wold::sky::{Clock, Weather, WeatherKind};
-use outpost::{Action, Design, Notice, OutpostPlugin, Walk};
+use outpost::{Action, Barrel, Design, Notice, OutpostPlugin, Walk};
 use wold_baked::BakedWorld;
 use wold_core::noise;
 use wold_testkit::ScratchFolder;
@@ -87,6 +87,10 @@ fn choose_action(game: &mut Game, turn: i32) -> Option<Action> {
             None
         }
         20 => {
+            // Bodies keep their ground whatever the budget, so none is left behind.
+            for barrel in game.entities_with::<Barrel>() {
+                game.world_mut().despawn(barrel);
+            }
             game.steer(Walk { velocity: 80.0 * heading, climb: 12.0, jumps: false });
             Some(Action::Fly)
         }
@@ -97,7 +101,7 @@ fn choose_action(game: &mut Game, turn: i32) -> Option<Action> {
             3 => game.standing(feet, 90.0).first().map(|tree| Action::Fell(tree.id)),
             4 if turn % 3 == 0 => Some(Action::Sow(["oak", "birch"], site.at)),
             5 => Some(Action::Build(prefab("pond"), site)),
-            6 => Some(Action::Throw),
+            6 if turn % 40 < 20 => Some(Action::Throw),
             _ => Some(Action::Undo),
         },
     }
