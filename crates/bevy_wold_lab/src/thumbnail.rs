@@ -1,8 +1,9 @@
 //! A small picture of a plant, which the CPU draws on a background task.
 
+use bevy::tasks::Task;
 use bevy::tasks::futures::check_ready;
-use bevy::tasks::{AsyncComputeTaskPool, Task};
 use bevy_egui::egui::{self, Color32};
+use bevy_wold_world::spawn_task;
 use wold_flora::{Dna, Result, Space, Sprite};
 
 use crate::BACKGROUND;
@@ -58,7 +59,7 @@ impl Thumbnail {
             let dna = self.dna.clone();
             let seed = self.seed;
             let work = async move { draw_picture(&dna, seed, space) };
-            self.task = Some(AsyncComputeTaskPool::get().spawn(work));
+            self.task = Some(spawn_task(work));
         }
         let Some(result) = self.task.as_mut().and_then(check_ready) else { return };
         self.task = None;

@@ -31,6 +31,8 @@ impl MaterialFile {
 
 /// Loads a [`MaterialFile`], with the textures and the film that it names.
 #[derive(TypePath)]
+// The `.meta` files of packs name it.
+#[type_path = "bevy_wold"]
 pub(crate) struct MaterialLoader {
     /// Whether the app has the video plugin.
     pub(crate) can_play_films: bool,

@@ -34,11 +34,13 @@ pub use wold_material::{
 };
 
 use bevy::asset::{AssetEventSystems, ReflectHandle};
+use bevy::image::{CompressedImageFormatSupport, CompressedImageFormats};
 use bevy::prelude::*;
 use bevy::shader::load_shader_library;
 use bevy_wold_render::back_faces::BackFacesSystems;
 
 use self::file::MaterialLoader;
+use self::textures::BakedTextureLoader;
 
 /// Adds [`CookTorranceMaterial`], [`GlassMaterial`] and [`SlotMaterials`].
 ///
@@ -64,12 +66,12 @@ impl Plugin for ShadingPlugin {
         app.add_plugins((cook_torrance::plugin, glass::plugin))
             .init_asset::<MaterialFile>()
             .preregister_asset_loader::<MaterialLoader>(MaterialLoader::EXTENSIONS)
-            .register_asset_loader(textures::BakedTextureLoader)
+            .preregister_asset_loader::<BakedTextureLoader>(BakedTextureLoader::EXTENSIONS)
             .add_observer(slots::clear_on_mesh_removal)
             .add_systems(PostUpdate, assign_materials);
     }
 
-    /// Registers the loader of material files, which must know whether the video plugin was added.
+    /// Registers the loaders, which must know whether the video plugin was added, and what the GPU can sample.
     fn finish(&self, app: &mut App) {
         #[cfg(feature = "video")]
         let can_play_films = app.is_plugin_added::<bevy_wold_video::VideoPlugin>();
@@ -77,7 +79,10 @@ impl Plugin for ShadingPlugin {
         let can_play_films = false;
         let has_materials = app.is_plugin_added::<MaterialPlugin<GlassMaterial>>();
         if has_materials {
-            app.register_asset_loader(MaterialLoader { can_play_films });
+            let support = app.world().get_resource::<CompressedImageFormatSupport>();
+            let formats = support.map_or(CompressedImageFormats::NONE, |support| support.0);
+            app.register_asset_loader(MaterialLoader { can_play_films })
+                .register_asset_loader(BakedTextureLoader { formats });
         }
     }
 }

@@ -2,11 +2,10 @@
 
 use bevy::asset::io::Reader;
 use bevy::asset::{AssetLoader, LoadContext, RenderAssetUsages};
-use bevy::image::{
-    CompressedImageFormats, ImageAddressMode, ImageSampler, ImageSamplerDescriptor, ImageType,
-};
+use bevy::image::{CompressedImageFormats, ImageAddressMode, ImageSampler, ImageSamplerDescriptor};
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
+use bevy_wold_render::baked_ktx2_to_image;
 use wold_material::{BakedTexture, Texture};
 
 /// The most texels along a side of a baked texture.
@@ -36,7 +35,16 @@ fn repeating_sampler() -> ImageSampler {
 
 /// Loads the textures that a bake makes for material files.
 #[derive(TypePath)]
-pub(crate) struct BakedTextureLoader;
+// The `.meta` files of packs name it.
+#[type_path = "bevy_wold"]
+pub(crate) struct BakedTextureLoader {
+    /// The kinds of compression that the GPU can sample.
+    pub(crate) formats: CompressedImageFormats,
+}
+
+impl BakedTextureLoader {
+    pub(crate) const EXTENSIONS: &[&str] = &[BakedTexture::EXTENSION];
+}
 
 impl AssetLoader for BakedTextureLoader {
     type Asset = Image;
@@ -52,14 +60,9 @@ impl AssetLoader for BakedTextureLoader {
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes).await?;
         match BakedTexture::FORMAT.decode(&bytes, context.path().path())? {
-            BakedTexture::Ktx2 { is_color, bytes } => Ok(Image::from_buffer(
-                bytes,
-                ImageType::Extension("ktx2"),
-                CompressedImageFormats::BC,
-                is_color,
-                repeating_sampler(),
-                RenderAssetUsages::RENDER_WORLD,
-            )?),
+            BakedTexture::Ktx2 { is_color, bytes } => {
+                Ok(baked_ktx2_to_image(bytes, is_color, repeating_sampler(), self.formats)?)
+            }
             BakedTexture::Exact { size, levels, packed } => {
                 let texels =
                     wold_terrain::codec::decompress(packed, mip_chain_bytes(size, levels))?;
@@ -69,7 +72,7 @@ impl AssetLoader for BakedTextureLoader {
     }
 
     fn extensions(&self) -> &[&str] {
-        &[BakedTexture::EXTENSION]
+        Self::EXTENSIONS
     }
 }
 

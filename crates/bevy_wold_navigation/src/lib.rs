@@ -16,7 +16,9 @@
 
 mod agent;
 mod changes;
+mod files;
 mod queries;
+mod questions;
 mod stream;
 mod walking;
 mod worker;
@@ -32,6 +34,10 @@ pub use crate::queries::{FoundMesh, FoundRoute, MeshQuery, RouteQuery};
 /// Finds routes for [`NavAgent`]s and [`RouteQuery`]s off the main thread, and moves the agents.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NavigationPlugin;
+
+/// Has navigation work in short steps with no thread of its own, as it always does in a browser. Insert it before anything asks for a route.
+#[derive(Resource, Clone, Copy, Debug, Default)]
+pub struct NavigationInSteps;
 
 /// Steers and moves each [`NavAgent`], in `Update`. A game that moves them itself does so after this.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]

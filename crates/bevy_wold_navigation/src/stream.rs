@@ -9,15 +9,18 @@ use bevy::prelude::*;
 use bevy_wold_objects::{WorldObject, WorldObjects};
 use bevy_wold_terrain::stamps::Stamp;
 use bevy_wold_world::{
-    ContentStream, InWorld, LoadOutcome, Pool, ResourceRow, StreamContext, StreamProgress,
-    WoldWorld, WorldOrder, WorldOrigin,
+    ContentStream, IS_IN_BROWSER, InWorld, LoadOutcome, Pool, ResourceRow, StreamContext,
+    StreamProgress, WoldWorld, WorldOrder, WorldOrigin,
 };
 use wold_format::Manifest;
-use wold_navigation::{Disturbance, Navigator, Route, RouteError};
+use wold_navigation::{Route, RouteError};
 
 use crate::changes::PendingChanges;
-use crate::worker::{Batch, FinishedBatch, Question, Reply, blocking_job, open_navigator};
-use crate::{AgentState, AgentStatus, FoundMesh, FoundRoute, MeshQuery, RouteQuery, Spot};
+use crate::questions::{Question, Reply};
+use crate::worker::{Batch, ChangeEffects, FinishedBatch, Worker, Workplace};
+use crate::{
+    AgentState, AgentStatus, FoundMesh, FoundRoute, MeshQuery, NavigationInSteps, RouteQuery, Spot,
+};
 
 /// An agent's route is exact for at least this many metres.
 const EXACT_METRES: f64 = 100.0;
@@ -30,8 +33,8 @@ const REOPENING_INTERVAL: Duration = Duration::from_secs(2);
 #[derive(Component)]
 pub(crate) struct StreamedNavigation {
     manifest: Arc<Manifest>,
-    /// It is `None` until something asks a question, and while the worker has it.
-    navigator: Option<Box<Navigator>>,
+    /// It is `None` until something asks a question, and while a job has it.
+    worker: Option<Box<Worker>>,
     /// It is `None` until something asks a question.
     changes: Option<PendingChanges>,
     /// The entities whose route or mesh queries have been answered, or are being answered, as the world is now.
@@ -53,6 +56,7 @@ pub(crate) struct NavigationParam<'w, 's> {
     mesh_queries: Query<'w, 's, (Entity, Ref<'static, MeshQuery>)>,
     stamps: Query<'w, 's, OwnStamp<'static>, Without<WorldObject>>,
     origin: Res<'w, WorldOrigin>,
+    in_steps: Option<Res<'w, NavigationInSteps>>,
 }
 
 impl NavigationParam<'_, '_> {
@@ -143,14 +147,12 @@ impl StreamedNavigation {
         context: &mut StreamContext<Self>,
         param: &mut NavigationParam,
     ) {
-        let Some(mut navigator) = self.navigator.take() else {
-            let files = context.files().clone();
+        let Some(worker) = self.worker.take() else {
+            let works_in_steps = IS_IN_BROWSER || param.in_steps.is_some();
             let manifest = Manifest::clone(&self.manifest);
-            let open =
-                move || open_navigator(files, manifest).map(Box::new).map(FinishedBatch::empty);
-            return context.start_load((), blocking_job(open));
+            let workplace = Workplace::new(context.files().clone(), manifest, works_in_steps);
+            return context.start_load((), Worker::open(workplace));
         };
-        navigator.set_budget(context.limits(Pool::NAVIGATION).soft);
         for &(entity, _) in &questions {
             if let Ok((_, mut status)) = param.agents.get_mut(entity) {
                 status.needs_route = false;
@@ -160,19 +162,20 @@ impl StreamedNavigation {
             }
         }
         let records = self.changes.as_mut().map(|changes| std::mem::take(&mut changes.records));
-        let batch = Batch { navigator, records: records.unwrap_or_default(), questions };
-        context.start_load((), blocking_job(move || Ok(batch.run())));
+        let batch = Batch {
+            records: records.unwrap_or_default(),
+            questions,
+            budget: context.limits(Pool::NAVIGATION).soft,
+        };
+        context.start_load((), worker.start(batch));
     }
 
     /// Has all ask again whose answers some changes have outdated.
-    fn react_to(
-        &mut self,
-        disturbances: &[Disturbance],
-        world: Entity,
-        param: &mut NavigationParam,
-    ) {
-        let is_outdated =
-            |route: &Route| disturbances.iter().any(|disturbance| disturbance.affects(route));
+    fn react_to(&mut self, effects: &ChangeEffects, world: Entity, param: &mut NavigationParam) {
+        let is_outdated = |route: &Route| {
+            effects.outdates_all
+                || effects.disturbances.iter().any(|disturbance| disturbance.affects(route))
+        };
         param.replan_agents(world, is_outdated);
         self.settled_queries.retain(|&entity| {
             matches!(param.route_queries.get(entity), Ok((_, _, Some(FoundRoute(Ok(route))))) if !is_outdated(route))
@@ -217,7 +220,7 @@ impl ContentStream for StreamedNavigation {
         param.replan_agents(context.entity(), |_| true);
         Some(Self {
             manifest: Arc::clone(context.manifest()),
-            navigator: None,
+            worker: None,
             changes: None,
             settled_queries: EntityHashSet::default(),
             may_open_at: Duration::ZERO,
@@ -244,13 +247,13 @@ impl ContentStream for StreamedNavigation {
                 return context.report_failed_load(&error);
             }
         };
-        self.held_bytes = batch.navigator.held_bytes();
-        self.navigator = Some(batch.navigator);
-        for error in batch.errors.iter().filter(|error| context.count_error(error)) {
+        self.held_bytes = batch.worker.held_bytes();
+        self.worker = Some(batch.worker);
+        for error in batch.effects.errors.iter().filter(|error| context.count_error(error)) {
             warn!("navigation: {error}");
         }
-        if !batch.disturbances.is_empty() {
-            self.react_to(&batch.disturbances, context.entity(), param);
+        if batch.effects.outdates_all || !batch.effects.disturbances.is_empty() {
+            self.react_to(&batch.effects, context.entity(), param);
         }
         for (entity, reply) in batch.replies {
             if let Reply::Route(Err(RouteError::World(error)), _)

@@ -1,157 +1,208 @@
-//! The work that is done off the main thread: applying changes, building tiles and searching.
+//! The work that is done in the background: applying changes, building tiles and searching.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use bevy::math::DVec3;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
+use bevy::tasks::ConditionalSend;
+use bevy::tasks::futures_lite::future::yield_now;
 use bevy_wold_world::{Job, WorldFiles};
-use wold_baked::{Area, BakedWorld, FileSource, Manifest, WorldReader};
-use wold_core::{Error, ObjectId};
-use wold_navigation::{Disturbance, MeshPolygon, Navigator, Route, RouteError};
+use wold_baked::{BakedWorld, Manifest, WorldReader};
+use wold_core::{Error, ObjectId, Result};
+use wold_navigation::{Disturbance, Navigator};
 use wold_save::Record;
 
-use crate::{MeshQuery, Spot};
+use crate::files::{FetchingSource, WaitingSource};
+use crate::questions::{Question, Reply};
 
 /// A batch takes up no further question after this long, so that its answers and the next changes do not wait.
 const BATCH_TIME: Duration = Duration::from_millis(40);
-/// The most metres that a [`MeshQuery`] reaches.
-const MAX_MESH_REACH: f64 = 256.0;
 
-/// Reads a world's files through Bevy's asset sources, and waits for them.
-struct AssetFiles(WorldFiles);
-
-impl fmt::Debug for AssetFiles {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.manifest_path().fmt(f)
-    }
-}
-
-impl FileSource for AssetFiles {
-    fn bytes(&self, path: &Path) -> wold_core::Result<(PathBuf, Vec<u8>)> {
-        bevy::tasks::block_on(self.0.read(path.to_owned()))
-    }
-}
-
-/// Runs `work` that waits for files, on a thread that is in none of Bevy's task pools.
-///
-/// A pool may have one thread. Work that waited there would stall the loads that hold the locks it needs.
-pub(crate) fn blocking_job<T: Send + 'static>(
-    work: impl FnOnce() -> wold_core::Result<T> + Send + 'static,
-) -> Job<T> {
-    Job::from_future(blocking::unblock(work))
-}
-
-/// Opens a world for navigation, with none of the game's changes.
-pub(crate) fn open_navigator(
+/// Where a world's navigator gets its files, and whether it has a thread of its own.
+#[derive(Clone)]
+pub(crate) struct Workplace {
     files: WorldFiles,
     manifest: Manifest,
-) -> wold_core::Result<Navigator> {
-    let folder = files.manifest_path().path().with_file_name("");
-    let reader = WorldReader::new(&folder, &manifest).with_source(AssetFiles(files));
-    Navigator::new(BakedWorld::with_reader(reader, manifest))
+    /// It is `Some` where the navigator has no thread, and so works in short steps that never wait.
+    fetching: Option<FetchingSource>,
 }
 
-/// What one entity wants to know.
-pub(crate) enum Question {
-    /// A route that is exact for at least its first `metres`.
-    Route {
-        kind: Option<String>,
-        from: Spot,
-        to: Spot,
-        metres: f64,
-    },
-    Mesh(MeshQuery),
+impl Workplace {
+    pub(crate) fn new(files: WorldFiles, manifest: Manifest, works_in_steps: bool) -> Self {
+        let fetching = works_in_steps.then(|| FetchingSource::new(files.clone()));
+        Self { files, manifest, fetching }
+    }
+
+    /// Opens the world for navigation, with none of the game's changes.
+    async fn open_navigator(&self) -> Result<Navigator> {
+        loop {
+            let folder = self.files.manifest_path().path().with_file_name("");
+            let reader = WorldReader::new(&folder, &self.manifest);
+            let reader = match &self.fetching {
+                Some(source) => reader.with_source(source.clone()),
+                None => reader.with_source(WaitingSource(self.files.clone())),
+            };
+            let opened = Navigator::new(BakedWorld::with_reader(reader, self.manifest.clone()));
+            if !self.fetch_missing().await {
+                return opened;
+            }
+        }
+    }
+
+    /// Fetches the files that the navigator has lacked, and returns whether there were any.
+    async fn fetch_missing(&self) -> bool {
+        match &self.fetching {
+            Some(source) => source.fetch_missing().await,
+            None => false,
+        }
+    }
 }
 
-/// The answer to a [`Question`].
-pub(crate) enum Reply {
-    /// With it, the radius of the agent's kind.
-    Route(Result<Route, RouteError>, Option<f32>),
-    Mesh(Result<Vec<MeshPolygon>, RouteError>),
-    /// The batch ran out of time first.
-    Postponed,
+/// A world's navigator, which a job takes while it runs a [`Batch`].
+pub(crate) struct Worker {
+    navigator: Navigator,
+    workplace: Workplace,
 }
 
-/// One turn of the worker's, which has the navigator meanwhile.
+/// The work for one turn of a [`Worker`].
 pub(crate) struct Batch {
-    pub(crate) navigator: Box<Navigator>,
     /// The latest record of each object that has changed.
     pub(crate) records: BTreeMap<ObjectId, Record>,
     pub(crate) questions: Vec<(Entity, Question)>,
+    /// The bytes of tiles and chunks that may be kept afterwards.
+    pub(crate) budget: u64,
 }
 
 /// What came of a [`Batch`].
 pub struct FinishedBatch {
-    pub(crate) navigator: Box<Navigator>,
-    pub(crate) disturbances: Vec<Disturbance>,
-    pub(crate) errors: Vec<Error>,
+    pub(crate) worker: Box<Worker>,
+    pub(crate) effects: ChangeEffects,
     /// These follow all of the batch's changes.
     pub(crate) replies: Vec<(Entity, Reply)>,
 }
 
-impl FinishedBatch {
-    /// What opening a navigator gives.
-    pub(crate) fn empty(navigator: Box<Navigator>) -> Self {
-        Self { navigator, disturbances: Vec::new(), errors: Vec::new(), replies: Vec::new() }
-    }
+/// What came of applying some of the game's changes.
+#[derive(Default)]
+pub(crate) struct ChangeEffects {
+    pub(crate) disturbances: Vec<Disturbance>,
+    /// Whether any route may be out of date, whatever `disturbances` says.
+    pub(crate) outdates_all: bool,
+    pub(crate) errors: Vec<Error>,
 }
 
-impl Batch {
-    pub(crate) fn run(self) -> FinishedBatch {
-        let mut finished = FinishedBatch::empty(self.navigator);
-        for (id, record) in &self.records {
-            for outcome in finished.navigator.set_record(*id, record) {
-                match outcome {
-                    Ok(disturbance) => finished
-                        .disturbances
-                        .extend(Some(disturbance).filter(|made| !made.is_empty())),
-                    Err(error) => finished.errors.push(error),
+impl Worker {
+    /// Starts a job that opens a world for navigation.
+    pub(crate) fn open(workplace: Workplace) -> Job<FinishedBatch> {
+        let works_in_steps = workplace.fetching.is_some();
+        start_job(works_in_steps, async move {
+            let worker = Box::new(Self { navigator: workplace.open_navigator().await?, workplace });
+            Ok(FinishedBatch { worker, effects: default(), replies: Vec::new() })
+        })
+    }
+
+    /// Starts a job that runs a batch, and gives the worker back.
+    pub(crate) fn start(mut self: Box<Self>, batch: Batch) -> Job<FinishedBatch> {
+        start_job(self.workplace.fetching.is_some(), async move {
+            let effects = self.apply(&batch.records).await;
+            let replies = self.answer_all(batch.questions, batch.budget).await;
+            if let Some(source) = &self.workplace.fetching {
+                source.clear();
+            }
+            Ok(FinishedBatch { worker: self, effects, replies })
+        })
+    }
+
+    /// The bytes of the tiles and chunks that are kept.
+    pub(crate) fn held_bytes(&self) -> u64 {
+        self.navigator.held_bytes()
+    }
+
+    async fn apply(&mut self, records: &BTreeMap<ObjectId, Record>) -> ChangeEffects {
+        let mut effects = set_records(&mut self.navigator, records);
+        // A change that lacked a file has not outdated all that it should, so all are applied to a new navigator.
+        while self.workplace.fetch_missing().await {
+            let save = self.navigator.world().save();
+            let all_records = save.ids().map(|id| (id, save.stored_record(id))).collect();
+            match self.workplace.open_navigator().await {
+                Ok(navigator) => self.navigator = navigator,
+                Err(error) => {
+                    effects.errors = vec![error];
+                    break;
                 }
             }
+            effects = set_records(&mut self.navigator, &all_records);
+            effects.outdates_all = true;
         }
+        effects
+    }
+
+    async fn answer_all(
+        &mut self,
+        questions: Vec<(Entity, Question)>,
+        budget: u64,
+    ) -> Vec<(Entity, Reply)> {
+        self.navigator.set_budget(budget);
         let start = Instant::now();
-        for (entity, question) in self.questions {
-            let has_time = finished.replies.is_empty() || start.elapsed() < BATCH_TIME;
-            let reply =
-                if has_time { answer(&mut finished.navigator, question) } else { Reply::Postponed };
-            finished.replies.push((entity, reply));
+        let mut replies = Vec::new();
+        for (entity, question) in questions {
+            let reply = if !replies.is_empty() && start.elapsed() >= BATCH_TIME {
+                Reply::Postponed
+            } else if self.workplace.fetching.is_some() {
+                self.answer_in_steps(&question, budget).await
+            } else {
+                question.answer(&mut self.navigator)
+            };
+            replies.push((entity, reply));
         }
-        finished
+        replies
+    }
+
+    /// Asks a question again and again, until it has all its files and tiles. Each step builds at most one tile.
+    async fn answer_in_steps(&mut self, question: &Question, budget: u64) -> Reply {
+        // No step may evict what an earlier one has built.
+        self.navigator.set_budget(u64::MAX);
+        loop {
+            let tiles_built = self.navigator.tiles_built();
+            self.navigator.stop_at_tile(tiles_built + 1);
+            let reply = question.answer(&mut self.navigator);
+            let has_fetched = self.workplace.fetch_missing().await;
+            // Errors from files that are here now must not fail the next step.
+            self.navigator.world().take_faults();
+            if !has_fetched && self.navigator.tiles_built() == tiles_built {
+                self.navigator.set_budget(budget);
+                return reply;
+            }
+            yield_now().await;
+        }
     }
 }
 
-fn answer(navigator: &mut Navigator, question: Question) -> Reply {
-    match question {
-        Question::Route { kind, from, to, metres } => {
-            let agent = agent_index(navigator, kind.as_deref());
-            let radius = agent.as_ref().ok().map(|&index| navigator.agents()[index].radius);
-            let [from, to] = [from, to].map(|spot| position_of(navigator, spot));
-            Reply::Route(
-                agent.and_then(|agent| navigator.start_route(agent, from, to, metres)),
-                radius,
-            )
-        }
-        Question::Mesh(MeshQuery { kind, centre, reach }) => {
-            let area = Area::around(centre, reach.min(MAX_MESH_REACH));
-            Reply::Mesh(
-                agent_index(navigator, kind.as_deref())
-                    .and_then(|agent| navigator.polygons(agent, area)),
-            )
+fn set_records(navigator: &mut Navigator, records: &BTreeMap<ObjectId, Record>) -> ChangeEffects {
+    let mut effects = ChangeEffects::default();
+    for (&id, record) in records {
+        for outcome in navigator.set_record(id, record) {
+            match outcome {
+                Ok(disturbance) if disturbance.is_empty() => {}
+                Ok(disturbance) => effects.disturbances.push(disturbance),
+                Err(error) => effects.errors.push(error),
+            }
         }
     }
+    effects
 }
 
-fn agent_index(navigator: &Navigator, kind: Option<&str>) -> Result<usize, RouteError> {
-    kind.map_or(Ok(0), |name| navigator.agent(name))
-}
-
-fn position_of(navigator: &Navigator, spot: Spot) -> DVec3 {
-    match spot {
-        Spot::Ground(place) => navigator.on_ground(place),
-        Spot::Floor(position) => position,
+/// Runs `work` as any other job if it is in steps. Otherwise it gets a thread that is in none of Bevy's task pools.
+///
+/// A pool may have one thread. Work that waited there would stall the loads that hold the locks it needs.
+fn start_job(
+    works_in_steps: bool,
+    work: impl Future<Output = Result<FinishedBatch>> + ConditionalSend + 'static,
+) -> Job<FinishedBatch> {
+    #[cfg(not(target_arch = "wasm32"))]
+    if !works_in_steps {
+        return Job::from_future(blocking::unblock(|| bevy::tasks::block_on(work)));
     }
+    debug_assert!(works_in_steps, "a browser has no threads");
+    Job::from_future(work)
 }

@@ -11,8 +11,8 @@ use bevy::prelude::*;
 use bevy_wold_world::{Job, WorldFiles};
 use wold_core::{ContentId, Error};
 use wold_format::{
-    Catalogue, CustomFile, GeometryFile, MaterialFile, ModelFile, ResourceKind, StandInFile,
-    ZoneFile, verify,
+    Catalogue, CustomFile, GeometryFile, MaterialFile, ModelFile, REBAKE, ResourceKind,
+    StandInFile, ZoneFile, verify,
 };
 use wold_mesh::LodLevel;
 use wold_runtime::Landmarks;
@@ -130,10 +130,8 @@ fn catalogue_resource(
             let (content, path) = resource.file(id)?;
             Job::spawn(files.read(path), move |(file, bytes)| {
                 verify(&bytes, &file, content)?;
-                let image =
-                    convert::texture(&bytes, sampler, is_color, support).map_err(|error| {
-                        Error::new(&file, error, "use a GPU that has BC texture compression")
-                    })?;
+                let image = convert::texture(&bytes, sampler, is_color, support)
+                    .map_err(|error| Error::new(&file, error, REBAKE))?;
                 Ok(Loaded::Texture(image))
             })
         }

@@ -22,6 +22,7 @@ mod client;
 mod messages;
 #[cfg(feature = "server")]
 mod server;
+#[cfg(not(target_arch = "wasm32"))]
 pub mod udp;
 
 use bevy::prelude::*;
@@ -38,6 +39,7 @@ use crate::messages::{ToPlayer, ToServer};
 pub use crate::server::{
     PlayerPlace, PlayerRequest, PlayerViewer, ServerAppExt, Verdict, WorldServer,
 };
+#[cfg(not(target_arch = "wasm32"))]
 pub use crate::udp::UdpPlugins;
 
 /// Keeps the [`SharedWorld`] the same as its server's. Add it after Replicon's plugins, on the server and on each client.

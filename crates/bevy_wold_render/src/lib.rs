@@ -13,6 +13,7 @@
 
 #[cfg(feature = "back_faces")]
 pub mod back_faces;
+mod block_textures;
 #[cfg(feature = "terrain")]
 mod culling;
 #[cfg(feature = "terrain")]
@@ -44,5 +45,6 @@ pub mod terrain;
 pub mod vegetation;
 pub mod wind;
 
+pub use block_textures::baked_ktx2_to_image;
 pub use outdoor_shaders::OutdoorShadersPlugin;
 pub use renderer::{ForceBlockCompression, Renderer, has_renderer};

@@ -9,10 +9,10 @@ use bevy::math::{DVec2, DVec3};
 use bevy::mesh::{Indices, PrimitiveTopology};
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
+use bevy::tasks::Task;
 use bevy::tasks::futures::check_ready;
-use bevy::tasks::{AsyncComputeTaskPool, Task};
 use bevy_wold_terrain::StreamedTerrain;
-use bevy_wold_world::{InWorld, Manifest, Placement, Season, WorldAnchor, WorldOrigin};
+use bevy_wold_world::{InWorld, Manifest, Placement, Season, WorldAnchor, WorldOrigin, spawn_task};
 use wold_core::{Grid, TileKey};
 use wold_sky::{DistantLand, WorldOverview};
 use wold_terrain::{Terrain, Tile, TileSource};
@@ -167,7 +167,7 @@ pub(crate) fn update_distant_land(
 
     if state.source.as_ref().is_none_or(|source| !source.is_same_as(&wanted)) {
         let source = wanted.clone();
-        state.task = Some(AsyncComputeTaskPool::get().spawn(async move { source.build() }));
+        state.task = Some(spawn_task(async move { source.build() }));
         state.source = Some(wanted.clone());
     }
     if let Some(built) = state.task.as_mut().and_then(check_ready) {

@@ -56,6 +56,8 @@ fn plane_image(size: [u32; 2], texels: Vec<u8>) -> Image {
 
 /// Loads a [`Film`], with its planes as labelled images.
 #[derive(TypePath)]
+// The `.meta` files of packs name it.
+#[type_path = "bevy_wold"]
 pub(crate) struct FilmLoader;
 
 impl AssetLoader for FilmLoader {

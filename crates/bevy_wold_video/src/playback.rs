@@ -6,7 +6,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy_wold_render::image_uploads::ImageUploads;
-use bevy_wold_world::IgnoreOrigin;
+use bevy_wold_world::{IS_IN_BROWSER, IgnoreOrigin};
 use wold_film::{Player, VideoFrame};
 
 use crate::Film;
@@ -166,7 +166,11 @@ pub(crate) fn play_films(
         if !playback.has_logged_error
             && let Some(error) = player.error()
         {
-            error!("{error}");
+            if IS_IN_BROWSER {
+                warn_once!("{error}");
+            } else {
+                error!("{error}");
+            }
             playback.has_logged_error = true;
         }
     }

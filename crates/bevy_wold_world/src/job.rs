@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bevy::tasks::futures::check_ready;
-use bevy::tasks::{AsyncComputeTaskPool, Task};
+use bevy::tasks::{ConditionalSend, Task};
 use wold_core::{Error, Result};
+
+use crate::spawn_task;
 
 /// How a [`Job`] ended.
 #[derive(Debug)]
@@ -18,7 +20,7 @@ pub enum LoadOutcome<T> {
     Cancelled,
 }
 
-/// A read and then a conversion, on Bevy's `AsyncComputeTaskPool`. Dropping it abandons the work.
+/// A read and then a conversion, [in the background](spawn_task). Dropping it abandons the work.
 pub struct Job<T> {
     task: Task<LoadOutcome<T>>,
     is_cancelled: Arc<AtomicBool>,
@@ -27,12 +29,12 @@ pub struct Job<T> {
 impl<T: Send + 'static> Job<T> {
     /// Awaits `read`, and then runs `convert` on its result, unless the job is cancelled before that.
     pub fn spawn<R>(
-        read: impl Future<Output = Result<R>> + Send + 'static,
-        convert: impl FnOnce(R) -> Result<T> + Send + 'static,
+        read: impl Future<Output = Result<R>> + ConditionalSend + 'static,
+        convert: impl FnOnce(R) -> Result<T> + ConditionalSend + 'static,
     ) -> Self {
         let is_cancelled = Arc::new(AtomicBool::new(false));
         let flag = Arc::clone(&is_cancelled);
-        let task = AsyncComputeTaskPool::get().spawn(async move {
+        let task = spawn_task(async move {
             if flag.load(Ordering::Relaxed) {
                 return LoadOutcome::Cancelled;
             }
@@ -49,7 +51,7 @@ impl<T: Send + 'static> Job<T> {
     }
 
     /// Runs a future that does its own conversion.
-    pub fn from_future(load: impl Future<Output = Result<T>> + Send + 'static) -> Self {
+    pub fn from_future(load: impl Future<Output = Result<T>> + ConditionalSend + 'static) -> Self {
         Self::spawn(load, Ok)
     }
 

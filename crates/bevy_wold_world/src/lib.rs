@@ -23,6 +23,7 @@ mod read;
 mod season;
 mod status;
 mod stream;
+mod tasks;
 mod visibility;
 mod web_manifests;
 mod wind;
@@ -49,6 +50,7 @@ pub use crate::read::WebSettings;
 pub use crate::season::{LitAtNight, Season, SnowCover};
 pub use crate::status::{StreamProgress, WorldReady, WorldStatus};
 pub use crate::stream::{ContentStream, ContentStreamAppExt, StreamContext, StreamSystems};
+pub use crate::tasks::{IS_IN_BROWSER, spawn_task};
 pub use crate::wind::Wind;
 pub use crate::world::{BakedWorldAsset, Viewer, WoldWorld, WorldOrder};
 

@@ -1,15 +1,14 @@
 //! Reads one file from an asset source, with a time limit and clear errors where that is a web server.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use async_lock::OnceCell;
 use bevy::asset::AssetPath;
 use bevy::asset::io::AssetReaderError;
 use bevy::prelude::*;
-use bevy::tasks::block_on;
 use bevy::tasks::futures_lite::FutureExt;
 use wold_core::{Error, ErrorKind, Result};
+
+use crate::IS_IN_BROWSER;
 
 /// How worlds are read from web servers. A world takes these when it opens.
 #[derive(Resource, Clone, Copy, Debug)]
@@ -31,9 +30,9 @@ impl WebSettings {
     }
 }
 
-/// Whether a path is served by Bevy's `http` or `https` asset source.
+/// Whether a path is served by Bevy's `http` or `https` asset source, or by the server of a browser's page.
 pub(crate) fn is_on_the_web(path: &AssetPath) -> bool {
-    matches!(path.source().as_str(), Some("http" | "https"))
+    path.source().as_str().map_or(IS_IN_BROWSER, |source| matches!(source, "http" | "https"))
 }
 
 /// Reads all bytes of a baked file. A web server gets `timeout` to send them.
@@ -45,31 +44,43 @@ pub(crate) async fn read_asset(
     if !is_on_the_web(path) {
         return read_from_source(server, path).await;
     }
-    // Bevy's web reader blocks its thread until a reply ends, so no timer on that thread could fire.
-    let reply = Arc::new(OnceCell::new());
-    let request = {
-        let reply = Arc::clone(&reply);
-        let server = server.clone();
-        let path = path.clone();
-        move || drop(reply.set_blocking(block_on(read_from_source(&server, &path))))
-    };
-    std::thread::Builder::new()
-        .spawn(request)
-        .map_err(|cause| Error::new(path.path(), cause, "close other programs"))?;
-
     let time_is_up = async {
         futures_timer::Delay::new(timeout).await;
         let cause = format!("the server has not sent this file within {timeout:.0?}");
         let help = "check the connection and the server, or raise `WebSettings::timeout`";
         Err(Error::new(path.path(), cause, help).with_kind(ErrorKind::Io))
     };
-    let bytes = async { reply.wait().await.clone() }.or(time_is_up).await?;
+    let bytes = request(server, path).or(time_is_up).await?;
     if is_web_page(&bytes) {
         let cause =
             "the server sent a web page in place of this file, as some do for a missing one";
         return Err(Error::new(path.path(), cause, UPLOAD_HELP).with_kind(ErrorKind::NotFound));
     }
     Ok(bytes)
+}
+
+/// Asks a web server for a file, on a thread of its own.
+///
+/// Bevy's web reader blocks its thread until a reply ends, so no timer on that thread could fire.
+#[cfg(not(target_arch = "wasm32"))]
+async fn request(server: &AssetServer, path: &AssetPath<'static>) -> Result<Vec<u8>> {
+    let reply = std::sync::Arc::new(async_lock::OnceCell::new());
+    let wait_for_server = {
+        let reply = reply.clone();
+        let server = server.clone();
+        let path = path.clone();
+        move || drop(reply.set_blocking(bevy::tasks::block_on(read_from_source(&server, &path))))
+    };
+    std::thread::Builder::new()
+        .spawn(wait_for_server)
+        .map_err(|cause| Error::new(path.path(), cause, "close other programs"))?;
+    reply.wait().await.clone()
+}
+
+/// Has the browser ask a web server for a file.
+#[cfg(target_arch = "wasm32")]
+async fn request(server: &AssetServer, path: &AssetPath<'static>) -> Result<Vec<u8>> {
+    read_from_source(server, path).await
 }
 
 const UPLOAD_HELP: &str =

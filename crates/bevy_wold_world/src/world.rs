@@ -81,6 +81,8 @@ impl Default for Viewer {
 
 /// Loads `.wold` files as [`BakedWorldAsset`]s.
 #[derive(TypePath)]
+// The `.meta` files of packs name it.
+#[type_path = "bevy_wold"]
 pub(crate) struct ManifestLoader;
 
 impl AssetLoader for ManifestLoader {

@@ -11,6 +11,8 @@ use wold_core::{ContentId, FileFormat};
 use wold_format::{FileKind, data_path};
 use wold_material::{BakedMaterial, BakedTexture, FILM_EXTENSION};
 
+use crate::meta_files::is_meta_file;
+
 /// The id and the extension in a file's name, if a baked file could lie at this path.
 pub(crate) fn parse_data_path(file: &Path) -> Option<(ContentId, &str)> {
     let (digits, extension) = file.file_name()?.to_str()?.split_once('.')?;
@@ -31,6 +33,9 @@ pub(crate) fn is_partial_write(extension: &str) -> bool {
 pub(crate) fn is_baked_file(file: &Path, id: ContentId, extension: &str) -> io::Result<bool> {
     if !file.symlink_metadata()?.is_file() {
         return Ok(false);
+    }
+    if is_meta_file(file) {
+        return Ok(true);
     }
     let mut opened = File::open(file)?;
 

@@ -13,8 +13,20 @@ pub struct FrameDecoder {
     next: u32,
 }
 
+impl Film {
+    /// The first frame, decoded on this thread.
+    pub fn poster(&self) -> Result<VideoFrame> {
+        self.decode_frames().next().expect("a film has a frame")
+    }
+
+    /// Every frame in order, decoded on the thread that asks for it.
+    pub fn decode_frames(&self) -> FrameDecoder {
+        FrameDecoder::new(self.clone())
+    }
+}
+
 impl FrameDecoder {
-    pub(crate) fn new(film: Film) -> Self {
+    fn new(film: Film) -> Self {
         let [width, height] = coded_size(film.size());
         let mut settings = Settings::new();
         // With one thread and no delay, each packet gives its picture at once.
@@ -36,7 +48,9 @@ impl FrameDecoder {
         let index = self.next;
         let Some(picture) = self.decode(index) else {
             self.next = self.film.frames();
-            return Err(self.film.damaged(format!("frame {index} cannot be decoded")));
+            return Err(
+                Film::FORMAT.damaged(self.film.file(), format!("frame {index} cannot be decoded"))
+            );
         };
         self.next += 1;
         Ok((index == goal).then(|| crop(&picture, index, self.film.size())))

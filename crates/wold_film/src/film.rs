@@ -1,6 +1,6 @@
 //! The film file, and a film in memory.
 
-use std::fmt::{self, Display};
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use wold_core::FileFormat;
 
 use crate::ratio::Ratio;
 use crate::soundtrack::Soundtrack;
-use crate::{Error, FrameDecoder, MAX_SIDE, Result, SAMPLE_RATE, VideoFrame};
+use crate::{MAX_SIDE, Result, SAMPLE_RATE};
 
 /// The fewest frames in a second that a film may have.
 pub(crate) const MIN_FRAME_RATE: u32 = 1;
@@ -152,16 +152,6 @@ impl Film {
         self.0.soundtrack.is_some()
     }
 
-    /// The first frame, decoded on this thread.
-    pub fn poster(&self) -> Result<VideoFrame> {
-        self.decode_frames().next().expect("a film has a frame")
-    }
-
-    /// Every frame in order, decoded on the thread that asks for it.
-    pub fn decode_frames(&self) -> FrameDecoder {
-        FrameDecoder::new(self.clone())
-    }
-
     /// How many players' threads are still running for this film and its clones.
     pub fn live_workers(&self) -> usize {
         Arc::strong_count(&self.0.worker_token) - 1
@@ -210,9 +200,9 @@ impl Film {
         self.0.worker_token.clone()
     }
 
-    /// The error for this film's file being damaged.
-    pub(crate) fn damaged(&self, why: impl Display) -> Error {
-        Self::FORMAT.damaged(&self.0.file, why)
+    /// The path that errors name.
+    pub(crate) fn file(&self) -> &Path {
+        &self.0.file
     }
 }
 

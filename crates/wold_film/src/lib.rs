@@ -31,8 +31,11 @@
 //! Conversion drops alpha, and neither tone-maps HDR nor deinterlaces. A checksum keeps damaged
 //! files from the decoders, but is no defence against a file forged to crash them.
 
+#![cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a browser decodes no pictures"))]
+
 #[cfg(feature = "convert")]
 mod convert;
+#[cfg(not(target_arch = "wasm32"))]
 mod decoder;
 mod film;
 mod frame;
@@ -42,6 +45,7 @@ mod soundtrack;
 
 #[cfg(feature = "convert")]
 pub use convert::{convert, convert_with};
+#[cfg(not(target_arch = "wasm32"))]
 pub use decoder::FrameDecoder;
 pub use film::Film;
 pub use frame::VideoFrame;

@@ -63,7 +63,8 @@ pub use reader::{FileSource, WorldReader};
 pub use sections::Section;
 pub use stamps::{StampChunkFile, StampChunkInfo, StampIndex};
 pub use texture::{
-    GroundTexture, TexelEncoding, TextureLayout, TextureLevel, TexturePlace, TextureSetSize,
+    BlockFormat, GroundTexture, TexelEncoding, TextureLayout, TextureLevel, TexturePlace,
+    TextureSetSize,
 };
 pub use tile::TileFile;
 pub use vegetation::{

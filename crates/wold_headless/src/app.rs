@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use bevy::app::TerminalCtrlCHandlerPlugin;
-use bevy::asset::RenderAssetUsages;
+use bevy::asset::{AssetMetaCheck, RenderAssetUsages};
 use bevy::camera::RenderTarget;
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
@@ -30,6 +30,10 @@ use crate::{Pose, engine};
 
 /// Loading that makes no progress for this long has hung.
 const STALL_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// In the app that [`HeadlessApp::on`] is given, has Bevy ask for `.meta` files, as it does by default in a game.
+#[derive(Resource, Clone, Copy, Debug, Default)]
+pub struct ReadMetaFiles;
 
 /// What a [`HeadlessApp`] draws with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +84,10 @@ impl HeadlessApp {
             exit_condition: ExitCondition::DontExit,
             ..default()
         };
-        let mut plugins = engine::plugins(folder)?
+        let reads_meta_files = app.world().contains_resource::<ReadMetaFiles>();
+        let meta_check =
+            if reads_meta_files { AssetMetaCheck::Always } else { AssetMetaCheck::Never };
+        let mut plugins = engine::plugins(folder, meta_check)?
             .set(no_window)
             .set(RenderPlugin {
                 render_creation,

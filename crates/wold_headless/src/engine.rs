@@ -4,20 +4,21 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use bevy::app::PluginGroupBuilder;
+use bevy::asset::AssetMetaCheck;
 use bevy::log::{Level, LogPlugin};
 use bevy::platform::future::block_on;
 use bevy::prelude::*;
 use bevy::render::settings::WgpuSettings;
 
 /// Bevy's plugins, reading assets from `folder` and logging only what a user can act on.
-pub fn plugins(folder: &Path) -> Result<PluginGroupBuilder> {
+pub fn plugins(folder: &Path, meta_check: AssetMetaCheck) -> Result<PluginGroupBuilder> {
     let file_path = std::path::absolute(folder)?.to_string_lossy().into_owned();
     // Properties are for a game's own types, which this program cannot know.
     let filter = "bevy_wold=warn,bevy_wold::properties=off".into();
     let plugins = DefaultPlugins
         .set(AssetPlugin {
             file_path,
-            meta_check: bevy::asset::AssetMetaCheck::Never,
+            meta_check,
             watch_for_changes_override: Some(false),
             // The editor opens worlds anywhere.
             unapproved_path_mode: bevy::asset::UnapprovedPathMode::Allow,

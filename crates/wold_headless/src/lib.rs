@@ -6,6 +6,6 @@ mod app;
 mod camera;
 pub mod engine;
 
-pub use app::{Backend, HeadlessApp};
+pub use app::{Backend, HeadlessApp, ReadMetaFiles};
 pub use bevy_wold_render::pass_timer::{PassTimer, PassTimes, TimedPass};
 pub use camera::{Pose, camera};

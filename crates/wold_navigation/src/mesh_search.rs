@@ -82,6 +82,8 @@ pub(crate) struct Mesh<'a> {
     pub(crate) cache: &'a mut TileCache,
     /// Counts the tiles that are built.
     pub(crate) tiles_built: &'a mut u64,
+    /// No tile is built once `tiles_built` is this.
+    pub(crate) max_tiles_built: u64,
 }
 
 impl Mesh<'_> {
@@ -89,6 +91,14 @@ impl Mesh<'_> {
         let key = (self.agent_index, at);
         if let Some(tile) = self.cache.get(key) {
             return Ok(tile);
+        }
+        if *self.tiles_built >= self.max_tiles_built {
+            let cause = "the search has built as many tiles as it may";
+            return Err(wold_core::Error::new(
+                self.world.folder(),
+                cause,
+                "raise the limit, and ask again",
+            ));
         }
         let tile = Tile::build(self.world, self.agent, at)?;
         let bytes = tile.bytes();

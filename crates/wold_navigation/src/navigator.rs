@@ -42,6 +42,7 @@ pub struct Navigator {
     baked_stamp_areas: Option<BTreeMap<ObjectId, Vec<Area>>>,
     budget: u64,
     tiles_built: u64,
+    max_tiles_built: u64,
 }
 
 /// What a change has made out of date.
@@ -95,6 +96,7 @@ impl Navigator {
             baked_stamp_areas: None,
             budget: Pool::NAVIGATION.default_limits().soft,
             tiles_built: 0,
+            max_tiles_built: u64::MAX,
         };
         // Only applying a change tells where its stamps are.
         let save = navigator.world.save().clone();
@@ -121,6 +123,14 @@ impl Navigator {
     /// How many tiles have been built so far, counting each time that one was built again.
     pub fn tiles_built(&self) -> u64 {
         self.tiles_built
+    }
+
+    /// Has a search fail where it would take [`Self::tiles_built`] above `count`.
+    ///
+    /// The tiles stay, within the budget. So a program with no thread to spare can find a route in short
+    /// steps, by raising the count and asking again.
+    pub fn stop_at_tile(&mut self, count: u64) {
+        self.max_tiles_built = count;
     }
 
     /// The world, with the changes that have been [applied](Self::apply).
@@ -321,6 +331,7 @@ impl Navigator {
             agent_index,
             cache: &mut self.tiles,
             tiles_built: &mut self.tiles_built,
+            max_tiles_built: self.max_tiles_built,
         })
     }
 

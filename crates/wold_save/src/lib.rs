@@ -25,6 +25,7 @@ pub mod fields;
 mod planted;
 mod record;
 mod save;
+mod storage;
 mod switched;
 mod version_1;
 

@@ -1,20 +1,16 @@
 //! The save that a game's changes add up to, and its file.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use wold_core::{
-    Error, ErrorKind, FileFormat, IoContext, ObjectId, Result, SwitchedContent, retry_while_in_use,
-};
+use wold_core::{Error, ErrorKind, FileFormat, ObjectId, Result, SwitchedContent};
 use wold_vegetation::InstanceAddress;
 
 use crate::change::switch_id;
 use crate::switched::Switched;
-use crate::{Change, Origin, Record, version_1};
+use crate::{Change, Origin, Record, storage, version_1};
 
 const SAVE: FileFormat =
     FileFormat { magic: *b"WOLDSAVE", version: 2, name: "save", help: "load an earlier save" };
@@ -154,46 +150,33 @@ impl Save {
         Ok(save)
     }
 
-    /// Reads a save from a file.
+    /// Reads a save from a file. In a browser, `file` names an entry in the page's local storage.
     ///
     /// The error's [kind](ErrorKind) tells a file that does not exist yet (`NotFound`) from one that
     /// is damaged (`Corrupt`) or from a later release (`NewerVersion`).
     pub fn read(file: impl AsRef<Path>) -> Result<Self> {
-        Self::from_bytes(&fs::read(&file).in_file(&file)?, file)
+        Self::from_bytes(&storage::read(file.as_ref())?, file)
     }
 
-    /// Writes the save to a file, whole or not at all, even if the power fails.
+    /// Writes the save to a file, whole or not at all, even if the power fails. In a browser, it goes to local storage.
     ///
     /// It will not replace a file that it cannot read as a save, since that may yet be rescued.
     pub fn write(&self, file: impl AsRef<Path>) -> Result<()> {
         let file = file.as_ref();
         check_replaceable(file)?;
-        let temporary = file.with_extension(format!("{}.part", ObjectId::random()));
-        let outcome = write_and_flush(&temporary, &self.to_bytes())
-            .and_then(|()| retry_while_in_use(|| fs::rename(&temporary, file)));
-        if outcome.is_err() {
-            fs::remove_file(&temporary).ok();
-        }
-        outcome.in_file(file)
+        storage::replace(file, &self.to_bytes())
     }
 }
 
 /// Fails if `file` exists and is not a save that can be read.
 fn check_replaceable(file: &Path) -> Result<()> {
-    let bytes = match fs::read(file).in_file(file) {
+    let bytes = match storage::read(file) {
         Err(error) if error.kind == ErrorKind::NotFound => return Ok(()),
         outcome => outcome?,
     };
     let Err(error) = Save::from_bytes(&bytes, file) else { return Ok(()) };
     let cause = format!("it was not overwritten, since {}", error.cause);
     Err(Error::new(file, cause, "move it away, or save under another name").with_kind(error.kind))
-}
-
-/// Writes a new file, and waits until its bytes are on the disk.
-fn write_and_flush(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut opened = File::create(file)?;
-    opened.write_all(bytes)?;
-    opened.sync_all()
 }
 
 impl Serialize for Save {
@@ -211,6 +194,8 @@ impl<'de> Deserialize<'de> for Save {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use glam::DVec3;
     use wold_core::{Placement, Properties};
 

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_wold::sky::{Clock, SkySystems, Weather, WeatherKind};
 
-use crate::together::is_in_charge;
+use crate::role::is_in_charge;
 use crate::{Notice, Role};
 
 /// Its weather is clear for the first day.

@@ -6,7 +6,7 @@ use bevy_wold::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::player::RADIUS;
-use crate::together::OwnToken;
+use crate::role::OwnToken;
 
 /// How quickly a figure catches up with its latest place: the logarithm of what is left after a second.
 const CATCH_UP_RATE: f32 = 12.0;

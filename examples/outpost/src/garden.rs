@@ -7,7 +7,7 @@ use bevy::time::common_conditions::on_timer;
 use bevy_wold::prelude::*;
 use bevy_wold::vegetation::Planted;
 
-use crate::together::is_in_charge;
+use crate::role::is_in_charge;
 
 /// The pairs of species that the player can cross.
 pub(crate) const PARENT_PAIRS: [[&str; 2]; 3] =

@@ -31,6 +31,7 @@ fn spawn_texts(mut commands: Commands) {
     let at_left = Node {
         position_type: PositionType::Absolute,
         left: px(10),
+        max_width: vw(96),
         padding: UiRect::all(px(6)),
         ..default()
     };

@@ -11,11 +11,15 @@ mod figures;
 mod garden;
 mod history;
 mod hud;
+mod loading;
 mod overlay;
 mod picking;
 mod plans;
 mod player;
 mod preview;
+mod role;
+// A browser has no UDP.
+#[cfg(not(target_arch = "wasm32"))]
 mod together;
 mod tools;
 mod travellers;
@@ -25,9 +29,12 @@ pub use actions::{Action, Notice};
 pub use barrels::Barrel;
 pub use camera::{Orbit, camera};
 pub use figures::Figure;
+pub use loading::LoadingStage;
 pub use plans::{Design, Site};
 pub use player::{PLACES, Place, Player, Walk};
-pub use together::{DedicatedServerPlugin, Role, TogetherPlugin};
+pub use role::Role;
+#[cfg(not(target_arch = "wasm32"))]
+pub use together::{DedicatedServerPlugin, TogetherPlugin};
 pub use tools::{Cursor, Tool};
 pub use travellers::Traveller;
 
@@ -64,6 +71,7 @@ impl Plugin for OutpostPlugin {
                 villager::plugin,
                 overlay::plugin,
                 hud::plugin,
+                loading::plugin,
             ));
         let world = self.world.clone();
         app.add_systems(Startup, move |mut commands: Commands, assets: Res<AssetServer>| {

@@ -6,7 +6,7 @@ use bevy_wold::navigation::NavigationSystems;
 use bevy_wold::online::replicon::prelude::*;
 use bevy_wold::prelude::*;
 
-use crate::together::is_in_charge;
+use crate::role::is_in_charge;
 use crate::{Figure, PLACES};
 
 /// The first this many of the [`PLACES`] are villages.

@@ -178,8 +178,19 @@ pub(crate) fn measure_fetching(scratch: &Path, world: &str) -> Result<Fetched> {
         app.settle()?;
         until_full_detail.push(megabytes(server.bytes_sent() as f64));
     }
+    measure_bytes_needed_for_first_view(&folder)?;
     measure_first_view_over_a_link(&folder)?;
     Ok(Fetched { until_ground: median(until_ground), until_full_detail: median(until_full_detail) })
+}
+
+/// Starts a game on a pack from a server that withholds all but the coarsest ground.
+fn measure_bytes_needed_for_first_view(pack: &Path) -> Result<()> {
+    let server = WebServer::with_only_coarsest_ground(pack)?;
+    let mut app = game(pack, server.manifest_url(), Flight::new(pack, 100.0, 1.0)?.pose(0.0))?;
+    app.run_until(|app| app.status().covers_world && app.status().draws > 0)?;
+    let needed = megabytes(server.bytes_sent() as f64);
+    compare("What must be fetched before there is ground everywhere", "MB", [needed, 9.0], 1.0);
+    Ok(())
 }
 
 /// Starts a game on a pack from a server that sends one file at a time, at 100 Mbit/s.

@@ -35,7 +35,7 @@ pub use scratch_world::{ScratchWorld, bake};
 pub use viewing::{OVER_THE_SHOULDER, Viewing, pose};
 pub use virtual_screen::{Running, VirtualScreen};
 pub use wold_headless::{Backend, HeadlessApp, Pose, camera};
-pub use world_app::{PHYSICS_STEP, add_plugins_without_sky};
+pub use world_app::{PHYSICS_STEP, add_plugins_without_sky, web_game};
 
 /// What nearly every test needs.
 pub mod prelude {

@@ -66,6 +66,21 @@ impl WebServer {
         Ok(server)
     }
 
+    /// Starts to serve a pack's manifest and the bundles of its coarsest tiles, and never answers for its other data.
+    pub fn with_only_coarsest_ground(pack: &Path) -> io::Result<Self> {
+        let world = wold_baked::BakedWorld::open(pack).map_err(io::Error::other)?;
+        let manifest = world.manifest();
+        let mut served = vec!["world.wold".to_owned()];
+        for (bundle, files) in manifest.links.iter().flatten() {
+            if files.iter().any(|file| manifest.roots.contains(file)) {
+                served.push(bundle.to_string());
+            }
+        }
+        Self::start(pack, move |path| {
+            if served.iter().any(|name| path.contains(name)) { Reply::Whole } else { Reply::Silent }
+        })
+    }
+
     /// The web address of the `world.wold` in its folder.
     pub fn manifest_url(&self) -> String {
         format!("{}/world.wold", self.address)

@@ -3,9 +3,12 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
+use bevy::time::TimeUpdateStrategy;
+use bevy_wold::WebSettings;
 use bevy_wold::prelude::*;
-use wold_headless::{Backend, HeadlessApp};
+use wold_headless::{Backend, HeadlessApp, ReadMetaFiles};
 
+use crate::web_server::WebServer;
 use crate::{ScratchWorld, Viewing, WorldAccess, plain_camera, spawn_world};
 
 /// One step of Bevy's fixed clock, and so of physics.
@@ -44,4 +47,25 @@ impl ScratchWorld {
         spawn_world(app.world_mut(), "world.wold");
         app
     }
+}
+
+/// An app with no sky on the no-op GPU, which streams a world from a web server with Bevy's default asset settings.
+///
+/// Its clock is the real one, which time limits go by.
+pub fn web_game(server: &WebServer, settings: WebSettings) -> (HeadlessApp, Entity) {
+    let mut app = App::new();
+    app.init_resource::<ReadMetaFiles>();
+    let app = HeadlessApp::on(
+        app,
+        "no assets".as_ref(),
+        [64, 64],
+        Backend::NoOp,
+        add_plugins_without_sky,
+    );
+    let mut app = app.expect("the no-op GPU is always there");
+    let world = app.app.world_mut();
+    world.insert_resource(TimeUpdateStrategy::Automatic);
+    world.insert_resource(settings);
+    let entity = spawn_world(world, &server.manifest_url());
+    (app, entity)
 }

@@ -6,8 +6,9 @@ use bevy::ecs::query::QueryData;
 use bevy::image::ImageSamplerDescriptor;
 use bevy::prelude::*;
 use bevy::render::render_resource::TextureFormat;
+use bevy::tasks::Task;
 use bevy::tasks::futures::check_ready;
-use bevy::tasks::{AsyncComputeTaskPool, Task};
+use bevy_wold_world::spawn_task;
 use wold_flora::{FlatMesh, Planting};
 
 use super::material::{self, SharedMaterial};
@@ -127,7 +128,7 @@ pub(super) fn start_growing(
         if state.task.is_none() {
             let plantings = components.plantings(&dna_assets);
             let work = async move { grow(&plantings, inputs.as_sprite) };
-            state.task = Some(AsyncComputeTaskPool::get().spawn(work));
+            state.task = Some(spawn_task(work));
             state.task_inputs = Some(inputs);
         }
     }

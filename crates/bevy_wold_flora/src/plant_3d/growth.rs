@@ -5,8 +5,9 @@ use std::sync::Arc;
 use bevy::camera::visibility::NoAutoAabb;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
+use bevy::tasks::Task;
 use bevy::tasks::futures::check_ready;
-use bevy::tasks::{AsyncComputeTaskPool, Task};
+use bevy_wold_world::spawn_task;
 use wold_flora::Dna;
 
 use super::Plant;
@@ -60,8 +61,7 @@ impl MeshCache {
         }
         let dna = dna.clone();
         let age = f32::from_bits(key.age_bits);
-        let task = AsyncComputeTaskPool::get()
-            .spawn(async move { LodChain::grow(&dna, key.seed, age, key.triangles) });
+        let task = spawn_task(async move { LodChain::grow(&dna, key.seed, age, key.triangles) });
         self.growing.insert(key, task);
     }
 }

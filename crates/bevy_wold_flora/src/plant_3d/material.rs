@@ -6,10 +6,11 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::{AsBindGroup, ShaderType};
 use bevy::shader::ShaderRef;
+use bevy::tasks::Task;
 use bevy::tasks::futures::check_ready;
-use bevy::tasks::{AsyncComputeTaskPool, Task};
 use bevy_wold_render::Renderer;
 use bevy_wold_render::wind::WindUniform;
+use bevy_wold_world::spawn_task;
 use wold_flora::Dna;
 
 use super::textures::PlantTextures;
@@ -106,7 +107,7 @@ impl CacheEntry {
         self.textured_dna = Some(dna.clone());
         let dna = dna.clone();
         let generate = async move { PlantTextures::generate(&dna, anisotropy) };
-        self.texture_task = Some(AsyncComputeTaskPool::get().spawn(generate));
+        self.texture_task = Some(spawn_task(generate));
     }
 
     /// Makes both materials from new textures, in place of any older ones.

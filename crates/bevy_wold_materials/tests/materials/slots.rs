@@ -8,7 +8,8 @@ use bevy_wold::video::Film;
 use image::{Rgb, RgbImage};
 use wold_material::pack;
 use wold_testkit::prelude::*;
-use wold_testkit::{OVER_THE_SHOULDER, pixel_share, write_clip};
+use wold_testkit::web_server::{Reply, WebServer};
+use wold_testkit::{OVER_THE_SHOULDER, pixel_share, web_game, write_clip};
 
 /// Three screens: a prefab's with a frame of its own, a prefab's as it is, and one with no material files.
 const LAYER: &str = r#"
@@ -71,5 +72,26 @@ fn materials_stream_with_their_zone_and_unloading_it_ends_its_threads() {
         app.wait_until(|app| {
             film.live_workers() == 0 && app.resource::<Assets<VideoMaterial>>().is_empty()
         });
+    }
+}
+
+#[test]
+fn a_packs_materials_load_from_hosts_that_refuse_a_missing_file_or_send_their_index_page() {
+    let world = cinema();
+    let pack = world.path("pack");
+    wold_bake::pack(&world.open_baked(), &pack, &|_, _, _| ()).unwrap();
+
+    for for_missing in [Reply::Forbidden, Reply::IndexPage] {
+        let folder = pack.clone();
+        let host =
+            move |path: &str| if folder.join(path).exists() { Reply::Whole } else { for_missing };
+        let server = WebServer::start(&pack, host).unwrap();
+        let (mut app, entity) = web_game(&server, default());
+        app.settle_at(pose([100.0, 2.0, 105.0], [100.0, 1.8, 100.0]));
+        assert_eq!(app.get::<WorldStatus>(entity).errors(), 0);
+        assert_eq!(app.count::<With<MeshMaterial3d<VideoMaterial>>>(), 2);
+        assert_eq!(app.count::<With<MeshMaterial3d<CookTorranceMaterial>>>(), 1);
+        let manifest = app.get::<WoldWorld>(entity).0.id();
+        assert!(app.resource::<AssetServer>().is_loaded(manifest));
     }
 }

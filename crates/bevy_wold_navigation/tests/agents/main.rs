@@ -212,3 +212,39 @@ fn a_route_is_found_while_a_viewer_streams_the_same_pack_from_a_slow_server() {
     run_until(&mut app, |app| app.has::<FoundRoute>(query));
     assert!(app.get::<FoundRoute>(query).0.as_ref().unwrap().length() < 40.1);
 }
+
+#[test]
+fn work_in_steps_as_in_a_browser_finds_the_same_routes_before_and_after_changes() {
+    let world = hills("[[object]]\nid = 'near'\nmodel = 'assets/block.glb'\nat = [-60, 0]\n");
+    let pack = world.path("pack");
+    wold_bake::pack(&world.open_baked(), &pack, &|_, _, _| ()).unwrap();
+
+    let [on_a_thread, in_steps] = [false, true].map(|works_in_steps| {
+        let mut app = game(&pack);
+        if works_in_steps {
+            app.insert_resource(bevy_wold::navigation::NavigationInSteps);
+        }
+        // It is made before anything has been read, so applying it lacks files.
+        app.with_objects(|objects| {
+            objects.move_to(ObjectId::new("far"), Transform::from_xyz(60.0, 21.0, 0.0))
+        });
+        let [from, to] = [-150.0, 150.0].map(|x| Spot::Ground(DVec2::new(x, 0.0)));
+        let query = app.spawn(RouteQuery { kind: None, from, to });
+        let points = |app: &App| {
+            let found = app.world().get::<FoundRoute>(query)?;
+            Some(found.0.as_ref().unwrap().points().to_vec())
+        };
+        let turns_aside_at = |app: &App, x: f64| {
+            points(app).is_some_and(|points| {
+                points.iter().any(|at| (at.x - x).abs() < 7.0 && at.z.abs() > 5.0)
+            })
+        };
+        run_until(&mut app, |app| turns_aside_at(app, -60.0) && turns_aside_at(app, 60.0));
+        let first = points(&app);
+
+        app.with_objects(|objects| objects.destroy(ObjectId::new("near")));
+        run_until(&mut app, |app| !turns_aside_at(app, -60.0));
+        [first, points(&app)]
+    });
+    assert_eq!(in_steps, on_a_thread);
+}

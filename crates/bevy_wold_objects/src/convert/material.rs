@@ -2,8 +2,7 @@
 
 use bevy::asset::RenderAssetUsages;
 use bevy::image::{
-    ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor, ImageType,
-    TextureError,
+    ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor, TextureError,
 };
 use bevy::math::Affine2;
 use bevy::mesh::UvChannel;
@@ -70,21 +69,14 @@ pub(crate) fn material(
     material
 }
 
-/// The image of a baked KTX2 file. It fails if the GPU lacks the file's compression.
+/// The image of a baked KTX2 file.
 pub(crate) fn texture(
     ktx2: &[u8],
     baked: Sampler,
     is_color: bool,
     TextureSupport { formats, anisotropy }: TextureSupport,
 ) -> Result<Image, TextureError> {
-    Image::from_buffer(
-        ktx2,
-        ImageType::Extension("ktx2"),
-        formats,
-        is_color,
-        sampler(baked, anisotropy),
-        RenderAssetUsages::RENDER_WORLD,
-    )
+    bevy_wold_render::baked_ktx2_to_image(ktx2, is_color, sampler(baked, anisotropy), formats)
 }
 
 /// The low-resolution image, from RGBA `texels`, that shows while a texture is loading or has no room.

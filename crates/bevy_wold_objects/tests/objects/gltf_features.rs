@@ -3,7 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
+use bevy::image::{CompressedImageFormatSupport, CompressedImageFormats};
 use bevy::prelude::*;
+use bevy::render::RenderApp;
+use bevy::render::render_asset::RenderAssets;
+use bevy::render::texture::GpuImage;
 use bevy::render::view::ColorGrading;
 use bevy_wold::prelude::*;
 use image::RgbImage;
@@ -80,6 +84,22 @@ fn an_opaque_material_shows_the_colour_of_clear_texels() {
             "{red} {green} {blue}"
         );
     }
+}
+
+#[test]
+fn a_gpu_without_block_compression_shows_detail_that_the_fallback_lacks() {
+    // The fallback has 16 texels a side, so these squares would be an even grey in it.
+    let chequer = |x: usize, y: usize| {
+        if (x / 8 + y / 8).is_multiple_of(2) { [255; 4] } else { [0, 0, 0, 255] }
+    };
+    let (_world, mut app) = app_showing_model(&textured_square(Alpha::Opaque, chequer));
+    app.world_mut().insert_resource(CompressedImageFormatSupport(CompressedImageFormats::NONE));
+    let picture = middle_from(&mut app, 1.0);
+    assert!(pixel_share(&picture, |[red, ..]| red > 220) > 0.25);
+    assert!(pixel_share(&picture, |[red, ..]| red < 80) > 0.15);
+
+    let gpu_images = app.app.sub_app(RenderApp).world().resource::<RenderAssets<GpuImage>>();
+    assert!(gpu_images.iter().all(|(_, image)| !image.texture.format().is_compressed()));
 }
 
 #[test]

@@ -1,17 +1,15 @@
 //! Web servers that answer a missing file with 403 or an index page, or that do not answer.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use bevy::prelude::*;
-use bevy::time::TimeUpdateStrategy;
 use bevy_wold::WebSettings;
 use bevy_wold::prelude::*;
 use wold_testkit::prelude::*;
 use wold_testkit::web_server::{Reply, WebServer};
-use wold_testkit::{add_plugins_without_sky, hills, spawn_world};
+use wold_testkit::{hills, web_game};
 
 const SHORT: Duration = Duration::from_millis(300);
 
@@ -26,12 +24,7 @@ fn status_once(
     wold_bake::pack(&world.open_baked(), &folder, &|_, _, _| ()).unwrap();
     let server = WebServer::start(&folder, choose_reply).unwrap();
 
-    let nowhere = world.path("nowhere");
-    let mut app =
-        HeadlessApp::new(&nowhere, [64, 64], Backend::NoOp, add_plugins_without_sky).unwrap();
-    app.world_mut().insert_resource(TimeUpdateStrategy::Automatic);
-    app.world_mut().insert_resource(WebSettings { timeout });
-    let entity = spawn_world(app.world_mut(), &server.manifest_url());
+    let (mut app, entity) = web_game(&server, WebSettings { timeout });
     let deadline = Instant::now() + Duration::from_secs(240);
     loop {
         app.frame().unwrap();
@@ -46,9 +39,16 @@ fn status_once(
 #[test]
 fn a_world_loads_whatever_a_server_answers_for_the_meta_file_that_it_lacks() {
     for reply in [Reply::Forbidden, Reply::IndexPage, Reply::Silent] {
-        let for_meta = move |path: &str| if path.ends_with(".meta") { reply } else { Reply::Whole };
+        let was_asked = Arc::new(AtomicBool::new(false));
+        let notes_request = Arc::clone(&was_asked);
+        let for_meta = move |path: &str| {
+            let is_meta = path.ends_with(".meta");
+            notes_request.fetch_or(is_meta, Ordering::SeqCst);
+            if is_meta { reply } else { Reply::Whole }
+        };
         let status = status_once(SHORT, for_meta, WorldStatus::is_ready);
         assert_eq!((status.errors(), status.open_error()), (0, None), "{reply:?}");
+        assert!(was_asked.load(Ordering::SeqCst));
     }
 }
 
@@ -100,4 +100,16 @@ fn the_coarsest_ground_is_fetched_alone_and_then_a_few_files_at_a_time() {
     let counts = counts.lock().unwrap();
     assert_eq!(counts[..2], [0, 0]);
     assert!((1..6).contains(counts.iter().max().unwrap()), "{counts:?}");
+}
+
+#[test]
+fn the_coarsest_ground_is_drawn_though_no_other_file_ever_comes() {
+    let world = ScratchWorld::from_heights(1.0, 300, "", hills);
+    let folder = world.path("pack");
+    wold_bake::pack(&world.open_baked(), &folder, &|_, _, _| ()).unwrap();
+    let server = WebServer::with_only_coarsest_ground(&folder).unwrap();
+    let (mut app, _) = web_game(&server, WebSettings::default());
+    app.look(pose([0.0, 60.0, 0.0], [50.0, 0.0, 50.0]));
+    app.run_until(|app| app.status().covers_world && app.status().draws > 0).unwrap();
+    assert!(app.status().loading > 0);
 }

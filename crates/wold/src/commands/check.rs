@@ -52,6 +52,7 @@ fn check_bake(folder: &Path, source_has_errors: bool) -> Vec<Error> {
         Err(error) => return vec![error],
     };
     let mut errors = world.check();
+    errors.extend(wold_bake::check_meta_files(world.folder()));
     // The errors that the bake has recorded would only repeat the source's.
     if source_has_errors {
         let recorded = world.recorded_errors();

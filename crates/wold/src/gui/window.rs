@@ -33,8 +33,8 @@ pub(super) fn open(folder: &Path, size: [u32; 2], settings: WindowPlugin) -> Res
     ensure!(has_display(), "there is no display\n  {HELP}");
     let is_software = engine::find_adapter()?.device_type == wgpu::DeviceType::Cpu;
     let window = Window { title: "Wold".into(), resolution: UVec2::from(size).into(), ..default() };
-    let plugins =
-        engine::plugins(folder)?.set(WindowPlugin { primary_window: Some(window), ..settings });
+    let plugins = engine::plugins(folder, bevy::asset::AssetMetaCheck::Never)?
+        .set(WindowPlugin { primary_window: Some(window), ..settings });
 
     // The windowing library panics when the display or one of its own libraries is missing.
     let mut app = App::new();

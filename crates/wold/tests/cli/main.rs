@@ -7,6 +7,7 @@ mod colliders;
 mod coordinate_systems;
 mod detail;
 mod features;
+mod file_names;
 mod formats;
 mod gdal_agreement;
 mod ground_textures;

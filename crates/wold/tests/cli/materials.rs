@@ -118,3 +118,20 @@ fn pack_takes_images_numbers_and_a_models_own_material() {
     desk.refuses("material pack --tint gone.png -o out.png", &["gone.png"]);
     desk.refuses("material pack -o out.jpg", &[".png"]);
 }
+
+#[test]
+fn a_packs_meta_files_come_and_go_with_its_material_files_and_one_that_is_cut_short_is_mended() {
+    let desk = world("kind = 'glass'");
+    desk.ok("pack w -o pack");
+    desk.write("w/assets/m.toml", "kind = 'cook-torrance'");
+    desk.ok("pack w -o pack");
+    desk.ok("pack w -o fresh");
+    assert!(desk.files("pack") == desk.files("fresh"));
+
+    let (material, _) = desk.files_of_kind("pack", "wslot").pop_first().unwrap();
+    let meta_file = format!("pack/{}.meta", material.display());
+    desk.write(&meta_file, &desk.read(&meta_file)[..20]);
+    desk.refuses("check pack", &["wslot.meta", "cut short"]);
+    desk.ok("pack w -o pack");
+    assert!(desk.files("pack") == desk.files("fresh"));
+}

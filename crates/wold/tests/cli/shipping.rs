@@ -75,7 +75,7 @@ fn a_pack_answers_as_its_source_did_in_fewer_files_and_an_edit_changes_few() {
     assert!(3 * pack.len() < baked.len(), "{report} {}", baked.len());
     for path in pack.keys() {
         let extension = path.extension().unwrap().to_str().unwrap();
-        assert!(["wold", "wpak", "ogg"].contains(&extension), "{}", path.display());
+        assert!(["wold", "meta", "wpak", "ogg"].contains(&extension), "{}", path.display());
     }
     let questions = [
         "height {} 510,520 300.5,3000 9000,0",

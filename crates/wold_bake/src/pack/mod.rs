@@ -11,10 +11,11 @@ use std::path::Path;
 
 use wold_baked::BakedWorld;
 use wold_core::{ContentId, Error, Progress, Result};
-use wold_format::{Bundle, BundleLinks, FileKind, WorldReader, verify};
+use wold_format::{Bundle, BundleLinks, FileKind, MANIFEST_FILE, WorldReader, verify};
 use wold_source::SourceWorld;
 
 use self::listing::{BundledFile, Listing};
+use crate::meta_files::write_meta_file;
 use crate::store::Store;
 
 /// What a pack holds, and how much of that is new to its folder.
@@ -46,8 +47,22 @@ pub fn pack(world: &BakedWorld, folder: &Path, progress: Progress) -> Result<Pac
     let listing = Listing::new(world.reader(), &world.manifest().references())?;
     let store = Store::open(folder)?;
     let report = write_pack(world, &listing, &store, progress).inspect_err(|_| store.roll_back());
+    let report = report.and_then(|report| add_meta_files(&listing, folder, report));
     store.close();
     report
+}
+
+/// Writes the `.meta` files of the manifest and of the loose files, and counts them into `report`.
+fn add_meta_files(listing: &Listing, folder: &Path, mut report: PackReport) -> Result<PackReport> {
+    for path in listing.loose.iter().map(|file| file.path()).chain([MANIFEST_FILE.into()]) {
+        let Some(meta_file) = write_meta_file(&folder.join(path))? else { continue };
+        report.files += 1;
+        report.bytes += meta_file.bytes;
+        if meta_file.is_new {
+            report.new_bytes += meta_file.bytes;
+        }
+    }
+    Ok(report)
 }
 
 /// Writes the bundles and the loose files, and then swaps the manifest in.

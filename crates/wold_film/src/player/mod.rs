@@ -1,6 +1,7 @@
 //! Plays a film: one clock, one thread for the pictures, and any number of listeners.
 
 mod clock;
+#[cfg_attr(target_arch = "wasm32", path = "no_pictures.rs")]
 mod decode_thread;
 mod sound;
 

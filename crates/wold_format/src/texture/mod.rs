@@ -1,5 +1,6 @@
 //! A ground material's texture, ready for the GPU.
 
+mod blocks;
 mod layout;
 
 use std::path::Path;
@@ -8,15 +9,13 @@ use serde::{Deserialize, Serialize};
 use wold_core::{ContentId, FileFormat, Result};
 use wold_terrain::codec::{compress, decompress};
 
+pub use self::blocks::BlockFormat;
+use self::blocks::{BLOCK_BYTES, BLOCK_SIDE};
 pub use self::layout::{TextureLayout, TexturePlace, TextureSetSize};
 use crate::file::{REBAKE, decode_named};
 
 const TEXTURE: FileFormat =
     FileFormat { magic: *b"WOLDTEXT", version: 2, name: "texture", help: REBAKE };
-
-/// Texels along the side of a BC5 or BC7 block.
-const BLOCK_SIDE: usize = 4;
-const BLOCK_BYTES: usize = 16;
 
 /// How the images of a [`GroundTexture`] hold their texels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,19 +128,15 @@ impl GroundTexture {
         if self.encoding == TexelEncoding::Plain {
             return self;
         }
-        let bc5 = |block: &[u8], texels: &mut [u8], pitch: usize| {
-            bcdec_rs::bc5(block, texels, pitch, false)
-        };
-        let levels = self.levels.iter().map(|level| TextureLevel {
-            size: level.size,
-            color_and_height: decode_blocks(&level.color_and_height, level.size, 4, bcdec_rs::bc7),
-            normals: decode_blocks(&level.normals, level.size, 2, bc5),
-            occlusion_and_roughness: decode_blocks(
-                &level.occlusion_and_roughness,
-                level.size,
-                2,
-                bc5,
-            ),
+        let levels = self.levels.iter().map(|level| {
+            let size = [level.size as usize; 2];
+            TextureLevel {
+                size: level.size,
+                color_and_height: BlockFormat::Bc7.decode(&level.color_and_height, size),
+                normals: BlockFormat::Bc5.decode(&level.normals, size),
+                occlusion_and_roughness: BlockFormat::Bc5
+                    .decode(&level.occlusion_and_roughness, size),
+            }
         });
         Self { encoding: TexelEncoding::Plain, levels: levels.collect() }
     }
@@ -175,28 +170,4 @@ impl TextureLevel {
                 .collect(),
         }
     }
-}
-
-/// Decodes an image of `size` texels a side, with `channels` bytes for each.
-///
-/// `decode` takes a block, the texels that start at its top left corner, and the bytes in a row of those.
-fn decode_blocks(
-    blocks: &[u8],
-    size: u32,
-    channels: usize,
-    decode: impl Fn(&[u8], &mut [u8], usize),
-) -> Vec<u8> {
-    let size = size as usize;
-    let blocks_across = size.div_ceil(BLOCK_SIDE);
-    let pitch = blocks_across * BLOCK_SIDE * channels;
-    let mut texels = vec![0; pitch * blocks_across * BLOCK_SIDE];
-    for (index, block) in blocks.chunks_exact(BLOCK_BYTES).enumerate() {
-        let top = index / blocks_across * BLOCK_SIDE;
-        let left = index % blocks_across * BLOCK_SIDE;
-        decode(block, &mut texels[top * pitch + left * channels..], pitch);
-    }
-    if size >= BLOCK_SIDE {
-        return texels;
-    }
-    texels.chunks(pitch).take(size).flat_map(|row| &row[..size * channels]).copied().collect()
 }

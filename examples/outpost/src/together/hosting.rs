@@ -11,9 +11,9 @@ use bevy_wold::online::{PlayerRequest, ServerAppExt, Verdict, WorldServer, udp};
 use bevy_wold::prelude::*;
 use bevy_wold::sky::Clock;
 
-use super::{PlayerMoved, Role, TimeOfDay};
+use super::{PlayerMoved, TimeOfDay};
 use crate::player::RADIUS;
-use crate::{Design, Figure, Site};
+use crate::{Design, Figure, Role, Site};
 
 const MAX_PLAYERS: usize = 64;
 /// No player is more than this many metres from the island's corner.

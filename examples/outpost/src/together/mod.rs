@@ -3,9 +3,6 @@
 mod hosting;
 mod playing;
 
-use std::net::SocketAddr;
-use std::path::PathBuf;
-
 use bevy::math::DVec3;
 use bevy::prelude::*;
 use bevy::state::app::StatesPlugin;
@@ -14,23 +11,7 @@ use bevy_wold::online::{OnlinePlugin, UdpPlugins};
 use bevy_wold::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Figure, day, garden, travellers};
-
-/// What this program is to the others. Without this resource, the player is alone.
-#[derive(Resource, Clone, Debug)]
-pub enum Role {
-    /// It is the server.
-    Host {
-        /// The folder of the baked or packed island.
-        folder: PathBuf,
-        /// The database that keeps what players do.
-        database: PathBuf,
-        /// Where it listens.
-        address: SocketAddr,
-    },
-    /// It joins the server at this address, and joins it again whenever the connection breaks.
-    Guest(SocketAddr),
-}
+use crate::{Figure, Role, day, garden, travellers};
 
 /// Makes the game one for several players. Add it after the [`OutpostPlugin`](crate::OutpostPlugin).
 #[derive(Clone, Debug)]
@@ -64,10 +45,6 @@ impl Plugin for DedicatedServerPlugin {
     }
 }
 
-/// What this game knows its player's [`Figure`] by.
-#[derive(Resource, Clone, Copy)]
-pub(crate) struct OwnToken(pub(crate) u64);
-
 /// A player tells the server where they are.
 #[derive(Message, Clone, Copy, Serialize, Deserialize)]
 struct PlayerMoved {
@@ -92,9 +69,4 @@ fn add_protocol(app: &mut App, role: &Role) {
     if matches!(role, Role::Host { .. }) {
         app.add_plugins(hosting::plugin);
     }
-}
-
-/// Whether this program decides what happens by itself: it is alone, or it is the server.
-pub(crate) fn is_in_charge(role: Option<Res<Role>>) -> bool {
-    !matches!(role.as_deref(), Some(Role::Guest(_)))
 }

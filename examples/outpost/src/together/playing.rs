@@ -9,8 +9,9 @@ use bevy_wold::online::{ClientStatus, RequestAnswered, SharedWorld, udp};
 use bevy_wold::prelude::*;
 use bevy_wold::sky::Clock;
 
-use super::{OwnToken, PlayerMoved, Role, TimeOfDay};
-use crate::{Notice, Player};
+use super::{PlayerMoved, TimeOfDay};
+use crate::role::OwnToken;
+use crate::{Notice, Player, Role};
 
 /// The server hears where the player is this often.
 const REPORT_INTERVAL: Duration = Duration::from_millis(33);

@@ -178,19 +178,33 @@ fn validate(module: &naga::Module) -> Result<ModuleInfo, String> {
     validator.validate(module).map_err(|error| format!("{error:?}"))
 }
 
-fn translate(module: &naga::Module) -> Result<(), String> {
+fn translate(module: &naga::Module, shader_path: &str) -> Result<(), String> {
     let info = validate(module)?;
-    translate_to_hlsl(module, &info).map_err(|error| format!("HLSL: {error}"))?;
+    translate_to_hlsl(module, &info, shader_path).map_err(|error| format!("HLSL: {error}"))?;
     translate_to_msl(module, &info).map_err(|error| format!("MSL: {error}"))
 }
 
-fn translate_to_hlsl(module: &naga::Module, info: &ModuleInfo) -> Result<(), Box<dyn Error>> {
+/// Translates each entry point. Where `WOLD_HLSL` names a folder, the texts go there for `wold_hlsl_check`.
+fn translate_to_hlsl(
+    module: &naga::Module,
+    info: &ModuleInfo,
+    shader_path: &str,
+) -> Result<(), Box<dyn Error>> {
     let options = hlsl::Options { shader_model: hlsl::ShaderModel::V5_1, ..default() };
-    let all_entry_points = hlsl::PipelineOptions::default();
-    let mut text = String::new();
-    let mut writer = hlsl::Writer::new(&mut text, &options, &all_entry_points);
-    for entry_point in writer.write(module, info, None)?.entry_point_names {
-        entry_point?;
+    for entry in &module.entry_points {
+        let only_this =
+            hlsl::PipelineOptions { entry_point: Some((entry.stage, entry.name.clone())) };
+        let mut text = String::new();
+        let mut writer = hlsl::Writer::new(&mut text, &options, &only_this);
+        let name_in_hlsl = writer.write(module, info, None)?.entry_point_names.remove(0)?;
+
+        if let Some(folder) = std::env::var_os("WOLD_HLSL") {
+            let name = shader_path.replace(|letter: char| !letter.is_alphanumeric(), "_");
+            let id = wold_core::ContentId::of(text.as_bytes());
+            let stage = entry.stage.to_hlsl_str();
+            let file = format!("{name}_{id}.{stage}_6_0.{name_in_hlsl}.hlsl");
+            std::fs::write(std::path::Path::new(&folder).join(file), text)?;
+        }
     }
     Ok(())
 }
@@ -287,8 +301,9 @@ fn each_translates_to_hlsl_and_msl() {
     }
 
     for variant in &variants {
-        if let Err(error) = composer.compose(variant).and_then(|module| translate(&module)) {
-            errors.insert(format!("{}: {error}", ours[&variant.shader].path));
+        let path = &ours[&variant.shader].path;
+        if let Err(error) = composer.compose(variant).and_then(|module| translate(&module, path)) {
+            errors.insert(format!("{path}: {error}"));
         }
     }
     assert!(errors.is_empty(), "{errors:#?}");
