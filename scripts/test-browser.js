@@ -44,28 +44,25 @@ const SQUARE = 20;
 /** The most that those squares may differ on average, in levels of 255. */
 const MAX_DIFFERENCE = 6;
 
-/** The lines that a game has logged, with their times. */
+/** The lines that a game has logged, with their times. An error among them ends the test. */
 class Log {
   start = performance.now();
   /** @type {{ text: string, seconds: number }[]} */
   lines = [];
-  /** @type {string[]} */
-  errors = [];
 
   /** @param {string} text */
   add(text) {
     this.lines.push({ text, seconds: (performance.now() - this.start) / 1000 });
-    if (/ERROR|panicked/.test(text)) this.errors.push(text);
+    assert.doesNotMatch(text, /ERROR|panicked/);
   }
 
   /**
-   * Waits for a line, and fails at the first error.
+   * Waits for a line.
    * @param {string} words
    * @returns {Promise<number>} The seconds from the start until that line.
    */
   async waitFor(words) {
     for (;;) {
-      assert.deepEqual(this.errors, []);
       const line = this.lines.find(({ text }) => text.includes(words));
       if (line) return line.seconds;
       assert(performance.now() - this.start < PATIENCE_MS, `the game never logged "${words}"`);
@@ -122,12 +119,12 @@ async function playNatively(picture) {
  */
 async function openGame(page) {
   const log = new Log();
-  page.on("pageerror", (error) => log.errors.push(error.message));
+  page.on("pageerror", (error) => assert.fail(error));
   page.on("console", (message) => {
     log.add(message.text());
     // Chromium gives WebGPU's validation errors as warnings.
     const isFromWebGpu = message.type() === "warning" && !message.text().includes("AudioContext");
-    if (message.type() === "error" || isFromWebGpu) log.errors.push(message.text());
+    assert(message.type() !== "error" && !isFromWebGpu, message.text());
   });
   await page.goto(site);
   return log;
@@ -239,9 +236,21 @@ try {
   // The fair has glass, faces and a film.
   await press(page, "t", "Eastmere");
   await secondLog.waitFor("only its sound plays");
-  await waitForFrames(page, 20);
+  await waitForFrames(page, 12);
   await page.screenshot({ path: join(pictureFolder, "browser_fair.png") });
-  assert.deepEqual(secondLog.errors, []);
+
+  // Water, rain and night have shaders of their own.
+  await press(page, "t", "Farleigh");
+  await press(page, "t", "Highfold");
+  await press(page, "t", "The mere");
+  for (const weather of ["Overcast", "Fog", "Rain"]) {
+    await press(page, "v", weather);
+  }
+  for (let skip = 0; skip < 4; skip++) {
+    await page.keyboard.press("n");
+    await waitForFrames(page, 2);
+  }
+  await page.screenshot({ path: join(pictureFolder, "browser_night.png") });
 } finally {
   await browser.close();
 }

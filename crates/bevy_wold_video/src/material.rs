@@ -1,10 +1,16 @@
 //! The material of a screen.
 
 use bevy::material::OpaqueRendererMethod;
-use bevy::pbr::{ExtendedMaterial, MaterialExtension};
+use bevy::mesh::MeshVertexBufferLayoutRef;
+use bevy::pbr::{
+    ExtendedMaterial, MaterialExtension, MaterialExtensionKey, MaterialExtensionPipeline,
+};
 use bevy::prelude::*;
-use bevy::render::render_resource::{AsBindGroup, ShaderType};
+use bevy::render::render_resource::{
+    AsBindGroup, RenderPipelineDescriptor, ShaderType, SpecializedMeshPipelineError,
+};
 use bevy::shader::ShaderRef;
+use bevy_wold_world::IS_IN_BROWSER;
 
 use crate::{Film, Fit, VideoSettings};
 
@@ -48,10 +54,11 @@ pub struct Video {
     #[sampler(102)]
     pub luma: Option<Handle<Image>>,
     /// The film's Cb plane. The plugin sets it.
-    #[texture(103)]
+    // A browser decodes no pictures, and may allow too few textures in a shader for these two.
+    #[cfg_attr(not(target_arch = "wasm32"), texture(103))]
     pub chroma_blue: Option<Handle<Image>>,
     /// The film's Cr plane. The plugin sets it.
-    #[texture(104)]
+    #[cfg_attr(not(target_arch = "wasm32"), texture(104))]
     pub chroma_red: Option<Handle<Image>>,
 }
 
@@ -136,6 +143,18 @@ impl From<&Video> for VideoUniform {
 impl MaterialExtension for Video {
     fn fragment_shader() -> ShaderRef {
         "embedded://bevy_wold_video/video.wgsl".into()
+    }
+
+    fn specialize(
+        _pipeline: &MaterialExtensionPipeline,
+        descriptor: &mut RenderPipelineDescriptor,
+        _layout: &MeshVertexBufferLayoutRef,
+        _key: MaterialExtensionKey<Self>,
+    ) -> Result<(), SpecializedMeshPipelineError> {
+        if IS_IN_BROWSER && let Some(fragment) = &mut descriptor.fragment {
+            fragment.shader_defs.push("NO_CHROMA".into());
+        }
+        Ok(())
     }
 }
 

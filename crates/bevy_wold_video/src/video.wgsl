@@ -27,8 +27,10 @@ struct VideoUniform {
 @group(#{MATERIAL_BIND_GROUP}) @binding(100) var<uniform> video: VideoUniform;
 @group(#{MATERIAL_BIND_GROUP}) @binding(101) var luma_texture: texture_2d<f32>;
 @group(#{MATERIAL_BIND_GROUP}) @binding(102) var plane_sampler: sampler;
+#ifndef NO_CHROMA
 @group(#{MATERIAL_BIND_GROUP}) @binding(103) var chroma_blue_texture: texture_2d<f32>;
 @group(#{MATERIAL_BIND_GROUP}) @binding(104) var chroma_red_texture: texture_2d<f32>;
+#endif
 
 // The frame's linear colour at `uv`, whose screen-space derivatives are `uv_dx` and `uv_dy`.
 fn sample_frame(uv: vec2<f32>, uv_dx: vec2<f32>, uv_dy: vec2<f32>) -> vec3<f32> {
@@ -44,10 +46,15 @@ fn sample_frame(uv: vec2<f32>, uv_dx: vec2<f32>, uv_dy: vec2<f32>) -> vec3<f32> 
         luma += 0.25 * textureSampleLevel(luma_texture, plane_sampler, uv + offset, 0.0).r;
     }
 
+#ifdef NO_CHROMA
+    let chroma_blue = 128.0 / 255.0;
+    let chroma_red = 128.0 / 255.0;
+#else
     // The chroma planes have half the size, rounded up, so with an odd size they reach a little farther.
     let chroma_uv = uv * size / vec2<f32>(2u * textureDimensions(chroma_blue_texture));
     let chroma_blue = textureSampleLevel(chroma_blue_texture, plane_sampler, chroma_uv, 0.0).r;
     let chroma_red = textureSampleLevel(chroma_red_texture, plane_sampler, chroma_uv, 0.0).r;
+#endif
 
     // Expand the limited range, convert to RGB by BT.709's matrix, and decode that as sRGB.
     let y = (luma * 255.0 - 16.0) / 219.0;

@@ -53,7 +53,7 @@ pub(crate) struct Store {
     /// The files that were not there when the store was opened.
     added: Mutex<Vec<(ContentId, PathBuf)>>,
     /// `None` in a folder that cannot be written, which is fine while it is up to date.
-    lock: Option<File>,
+    lock_file: Mutex<Option<File>>,
 }
 
 impl Store {
@@ -74,7 +74,7 @@ impl Store {
             folder_existed,
             manifest_modified,
             added: Mutex::default(),
-            lock,
+            lock_file: Mutex::new(lock),
         })
     }
 
@@ -87,7 +87,7 @@ impl Store {
     /// The state of the folder, by which a preview notices other bakes.
     pub(crate) fn version(&self) -> StoreVersion {
         let last_removal =
-            self.lock.as_ref().and_then(|lock| lock.metadata().ok()?.modified().ok());
+            self.lock_file.lock().as_ref().and_then(|lock| lock.metadata().ok()?.modified().ok());
         StoreVersion { manifest: self.manifest(), last_removal }
     }
 
@@ -195,7 +195,7 @@ impl Store {
         }
         fs::remove_file(self.partial_index_file()).ok();
         let has_removed = self.remove_unused(kept);
-        if has_removed && let Some(lock) = &self.lock {
+        if has_removed && let Some(lock) = &*self.lock_file.lock() {
             lock.set_modified(SystemTime::now()).ok();
         }
         // A bake that was killed may have left half of a manifest.
@@ -236,6 +236,8 @@ impl Store {
         }
         if !self.folder_existed {
             fs::remove_file(self.folder.join(LOCK_FILE)).ok();
+            // Windows may keep a file in its folder for as long as it is open.
+            drop(self.lock_file.lock().take());
             fs::remove_dir(self.folder.join(DATA_FOLDER)).ok();
             fs::remove_dir(&self.folder).ok();
         }
@@ -243,7 +245,7 @@ impl Store {
 
     /// Leaves nothing in the folder but what was stored.
     pub(crate) fn close(self) {
-        drop(self.lock);
+        drop(self.lock_file);
         // Wold never writes into its lock file, so one with content is someone else's.
         let lock_file = self.folder.join(LOCK_FILE);
         if fs::metadata(&lock_file).is_ok_and(|file| file.len() == 0) {

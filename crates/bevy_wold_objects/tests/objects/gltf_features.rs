@@ -96,7 +96,7 @@ fn a_gpu_without_block_compression_shows_detail_that_the_fallback_lacks() {
     app.world_mut().insert_resource(CompressedImageFormatSupport(CompressedImageFormats::NONE));
     let picture = middle_from(&mut app, 1.0);
     assert!(pixel_share(&picture, |[red, ..]| red > 220) > 0.25);
-    assert!(pixel_share(&picture, |[red, ..]| red < 80) > 0.15);
+    assert!(pixel_share(&picture, |[red, ..]| red < 128) > 0.2);
 
     let gpu_images = app.app.sub_app(RenderApp).world().resource::<RenderAssets<GpuImage>>();
     assert!(gpu_images.iter().all(|(_, image)| !image.texture.format().is_compressed()));

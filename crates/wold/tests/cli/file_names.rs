@@ -11,9 +11,11 @@ fn with_hut(desk: &Desk, folder: &str, written: &str) {
 }
 
 #[test]
-fn a_world_beyond_260_characters_is_edited_baked_and_packed() {
+fn a_world_with_files_beyond_260_characters_is_edited_baked_and_packed() {
     let desk = Desk::new();
-    let folder = ["a_folder_with_a_name_of_forty_characters"; 7].join("/");
+    // Only the baked and packed files pass that length, since Wine cannot canonicalize one that does.
+    let padding = 228 - desk.path("").as_os_str().len();
+    let folder = format!("{}/{}", "a".repeat(padding / 2), "b".repeat(padding / 2));
     with_hut(&desk, &folder, "assets/hut.glb");
     desk.ok(&format!("sculpt {folder} raise --at 30,30 --radius 8 --amount 2"));
     desk.ok(&format!("pack {folder} -o {folder}_pack"));

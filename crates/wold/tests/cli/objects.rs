@@ -242,7 +242,11 @@ fn each_error_names_object_file_and_cause_and_leaves_the_last_bake() {
         assert!(desk.files("w/baked") == before);
     }
     desk.write("w/layers/a.toml", layer("model = 'assets/lost.glb'", ""));
-    assert!(desk.stderr("bake w --keep-going").contains("warning: w/layers/a.toml:5"));
+    assert!(
+        desk.stderr("bake w --keep-going")
+            .replace('\\', "/")
+            .contains("warning: w/layers/a.toml:5")
+    );
     desk.refuses("bake w", &["lost.glb"]);
 
     desk.write("w/layers/a.toml", layer("model = 'assets/hut1.glb'", ""));

@@ -22,7 +22,7 @@ fn yard() -> Desk {
 /// A copy of what was stored with format version 1.
 fn version_1() -> Desk {
     let desk = Desk::new();
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/1");
+    let stored = std::path::absolute("tests/stored/1").unwrap();
     desk.copy(stored, ".");
     desk
 }

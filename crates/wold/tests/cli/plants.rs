@@ -141,7 +141,7 @@ fn dna_is_made_varied_and_bred_the_same_for_a_seed() {
     let paths = desk.stdout("plant vary oak.toml --count 10 -o oaks --seed 2");
     let texts: BTreeSet<String> = paths.lines().map(|path| desk.text(path)).collect();
     assert!(texts.len() == 10);
-    assert!(paths.starts_with("oaks/oak_01.toml\n"));
+    assert!(paths.replace('\\', "/").starts_with("oaks/oak_01.toml\n"));
     for (name, seed) in [("a", 1), ("b", 1), ("c", 2)] {
         desk.ok(&format!("plant breed oaks/oak_01.toml fern -o {name}.toml --seed {seed}"));
     }

@@ -1,7 +1,6 @@
 //! What users stored with each format version. A new version adds a folder to `tests/stored`, and changes none.
 
 use std::fs;
-use std::path::Path;
 
 use wold_baked::{Area, Save};
 
@@ -9,7 +8,7 @@ use crate::support::Desk;
 
 /// A copy of each version's folder.
 fn versions() -> Vec<Desk> {
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored");
+    let stored = std::path::absolute("tests/stored").unwrap();
     let mut versions = Vec::new();
     for entry in fs::read_dir(stored).unwrap() {
         let desk = Desk::new();
