@@ -53,13 +53,17 @@ pub(crate) fn find(world: &Path, written: &str) -> std::result::Result<PathBuf, 
     let name = baked_name(written);
     let path = Path::new(&name);
     let file = world.join(path);
-    let Ok(real_file) = file.canonicalize() else {
-        if !is_plain(path) {
-            return Err(outside());
+    let real_file = file.canonicalize().map_err(|cause| match cause.kind() {
+        _ if !is_plain(path) => outside(),
+        std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory => {
+            let help = "correct the path, which counts from the world's folder";
+            error(ErrorKind::NotFound, "does not exist", help)
         }
-        let help = "correct the path, which counts from the world's folder";
-        return Err(error(ErrorKind::NotFound, "does not exist", help));
-    };
+        _ => {
+            let help = "check the file's name, and the permissions of its folders";
+            error(ErrorKind::NotFound, &format!("cannot be opened: {cause}"), help)
+        }
+    })?;
     let real_world = world.join(".").canonicalize().map_err(|_| outside())?;
     let on_disk = WorldPath::within(&real_world, &real_file).ok_or_else(outside)?;
     if !path.is_relative() {
