@@ -12,7 +12,6 @@ use wold::gui::Flight;
 use wold_baked::BakedWorld;
 use wold_headless::{Backend, HeadlessApp};
 
-use crate::island::{self, Setting};
 use crate::process::execute;
 use crate::table::{compare, mebibytes, report};
 
@@ -47,9 +46,9 @@ fn measure(scratch: &Path, world: &str, contestant: &str) -> Result<Cost> {
     })
 }
 
-pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
+pub(crate) fn run(scratch: &Path) -> Result<()> {
     // No peer draws objects or vegetation.
-    setting.make_bare(scratch, "bare", "--size 4096")?;
+    execute(scratch, "wold new bare --bare --size 4096")?;
     execute(scratch, "wold bake bare")?;
     let ours = measure(scratch, "bare", "wold")?;
     let chunks = measure(scratch, "bare", "chunks")?;
@@ -83,13 +82,6 @@ pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
         report("jackdaw_terrain", "not built: it needs `--features peers`");
     }
 
-    if setting == Setting::Island {
-        island::make(&scratch.join("whole"))?;
-        execute(scratch, "wold bake whole")?;
-        let Cost { median_frame_ms, peak_mebibytes } = measure(scratch, "whole", "wold")?;
-        let figures = format!("{median_frame_ms:.0} ms and {peak_mebibytes:.0} MiB");
-        report("With villages and woods too", &figures);
-    }
     Ok(())
 }
 

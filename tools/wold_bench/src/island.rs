@@ -7,46 +7,11 @@ use wold_baked::BakedWorld;
 use wold_headless::Pose;
 
 use crate::process::execute;
-use crate::shipping::{self, Fetched};
+use crate::shipping;
 use crate::table::{compare, mebibytes, report};
 
 /// The flight's speed, in metres a second.
 const SPEED: f64 = 100.0;
-
-/// The world in which a part is measured.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Setting {
-    /// The one for which its targets are set.
-    Own,
-    /// The whole sample island.
-    Island,
-}
-
-impl Setting {
-    /// Makes the source world `name`: the island, or else what `wold new` makes of `own_flags`.
-    pub(crate) fn make(self, scratch: &Path, name: &str, own_flags: &str) -> Result<()> {
-        match self {
-            Self::Own => execute(scratch, &format!("wold new {name} {own_flags}")).map(drop),
-            Self::Island => make(&scratch.join(name)),
-        }
-    }
-
-    /// Makes the source world `name` as [`Self::make`] does, but with no vegetation.
-    pub(crate) fn make_bare(self, scratch: &Path, name: &str, own_flags: &str) -> Result<()> {
-        match self {
-            Self::Own => self.make(scratch, name, &format!("--bare {own_flags}")),
-            Self::Island => wold::gui::make_island(&scratch.join(name), true),
-        }
-    }
-
-    /// The flag that gives another process of this program the same setting.
-    pub(crate) fn flag(self) -> &'static str {
-        match self {
-            Self::Own => "",
-            Self::Island => "--island",
-        }
-    }
-}
 
 /// Makes the sample island's source world in `folder`.
 pub(crate) fn make(folder: &Path) -> Result<()> {
@@ -69,12 +34,7 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
     execute(scratch, "sync")?;
 
     fly_a_lap(scratch)?;
-    let Fetched { until_ground, until_full_detail } =
-        shipping::measure_fetching(scratch, "island")?;
-    report(
-        "Fetched until there is ground everywhere, and until full detail",
-        &format!("{until_ground:.0} MB and {until_full_detail:.0} MB"),
-    );
+    shipping::measure_fetching(scratch, "island")?;
     edit(scratch)
 }
 

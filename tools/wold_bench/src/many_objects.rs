@@ -8,7 +8,6 @@ use anyhow::{Result, ensure};
 use bevy::math::{IVec2, Vec2, ivec2};
 
 use crate::huts::{huts, populate};
-use crate::island;
 use crate::process::{Rivals, execute};
 use crate::table::{compare, mebibytes, megabytes, report};
 use crate::timing::median;
@@ -40,12 +39,6 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
     let [many, few] = flights.medians("/peak_objects")?;
     report("Most objects spawned at once in those flights", &format!("{many} against {few}"));
     Ok(())
-}
-
-/// The island has too little room for a million at this spacing, so one of its own objects moves.
-pub(crate) fn on_island(scratch: &Path) -> Result<()> {
-    island::make(&scratch.join("island"))?;
-    measure_rebake(scratch, "island", "eastmere.toml", ivec2(4520, 6260))
 }
 
 /// Bakes a world in full. Then moves a layer file's first object to `to` and on eastwards, and bakes after each move.

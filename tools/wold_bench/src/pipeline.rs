@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::island::{self, Setting};
 use crate::process::execute;
 use crate::table::compare;
 use crate::timing::{greatest, median};
@@ -18,16 +17,11 @@ const ROUNDS: usize = 3;
 /// Warps by cubic on two threads, to cells of 3 m.
 const GDAL_WARP: &str = "gdalwarp -q -multi -wo NUM_THREADS=2 -r cubic -tr 3 3 -ot Float32";
 
-/// Writes `land.tif`, with 8192² floats: Mount Fuji at 3 m in UTM zone 54, or else the sample island.
-fn write_input(scratch: &Path, setting: Setting) -> Result<()> {
-    if setting == Setting::Island {
-        island::make(&scratch.join("source"))?;
-        execute(scratch, "wold export source -o land.tif --region 0,0,8191,8191")?;
-    } else {
-        fs::copy(sample_file("elevation/fuji_srtm.tif")?, scratch.join("fuji.tif"))?;
-        let around_summit = "-t_srs EPSG:32654 -te 281212 3903112 305788 3927688";
-        execute(scratch, &format!("{GDAL_WARP} {around_summit} fuji.tif land.tif"))?;
-    }
+/// Writes `land.tif`, with 8192² floats: Mount Fuji at 3 m in UTM zone 54.
+fn write_input(scratch: &Path) -> Result<()> {
+    fs::copy(sample_file("elevation/fuji_srtm.tif")?, scratch.join("fuji.tif"))?;
+    let around_summit = "-t_srs EPSG:32654 -te 281212 3903112 305788 3927688";
+    execute(scratch, &format!("{GDAL_WARP} {around_summit} fuji.tif land.tif"))?;
     Ok(())
 }
 
@@ -39,8 +33,8 @@ fn sample_file(name: &str) -> Result<PathBuf> {
 }
 
 /// Times importing and baking 8192² heights.
-pub(crate) fn import(scratch: &Path, setting: Setting) -> Result<()> {
-    write_input(scratch, setting)?;
+pub(crate) fn import(scratch: &Path) -> Result<()> {
+    write_input(scratch)?;
     let mut gdal_seconds = Vec::new();
     let mut heights_seconds = Vec::new();
     let mut full_seconds = Vec::new();
@@ -62,7 +56,7 @@ pub(crate) fn import(scratch: &Path, setting: Setting) -> Result<()> {
     compare("Import and bake 8192², heights alone, against GDAL", "s", [heights, gdal], 1.0);
     compare("The same with normals, materials and colour", "s", [full, gdal], 1.0);
     compare("Their peak memory, against the limit", "MiB", [greatest(peaks), 512.0], 1.0);
-    if setting == Setting::Own { reproject(scratch) } else { Ok(()) }
+    reproject(scratch)
 }
 
 /// Times importing `land.tif` into a world in the next UTM zone, against warping it to that zone.
@@ -93,13 +87,8 @@ fn reproject(scratch: &Path) -> Result<()> {
 }
 
 /// Compares the bytes that the finest heights take.
-pub(crate) fn bytes(scratch: &Path, setting: Setting) -> Result<()> {
-    if setting == Setting::Island {
-        island::make(&scratch.join("island"))?;
-        execute(scratch, "wold export island -o land.tif")?;
-    } else {
-        fs::copy(sample_file("elevation/greenriver_lidar_1m.tif")?, scratch.join("land.tif"))?;
-    }
+pub(crate) fn bytes(scratch: &Path) -> Result<()> {
+    fs::copy(sample_file("elevation/greenriver_lidar_1m.tif")?, scratch.join("land.tif"))?;
     execute(scratch, &format!("{GDAL} -co OVERVIEWS=NONE land.tif cog.tif"))?;
     execute(scratch, "wold import land land.tif --bare")?;
     let ours = execute(scratch, "wold info land --json")?.figure("/bytes/heights")?;

@@ -150,16 +150,8 @@ fn time_live_reload(scratch: &Path) -> Result<f64> {
     Ok(median(times))
 }
 
-/// The megabytes that a game fetches from a web server as it starts.
-pub(crate) struct Fetched {
-    /// Until there is ground everywhere.
-    pub(crate) until_ground: f64,
-    /// Until all is at full detail.
-    pub(crate) until_full_detail: f64,
-}
-
 /// Packs a world, and starts three games on it from a web server.
-pub(crate) fn measure_fetching(scratch: &Path, world: &str) -> Result<Fetched> {
+pub(crate) fn measure_fetching(scratch: &Path, world: &str) -> Result<()> {
     let pack = execute(scratch, &format!("wold pack {world} -o {world}_pack --json"))?;
     report(
         &format!("The pack of `{world}`"),
@@ -178,9 +170,12 @@ pub(crate) fn measure_fetching(scratch: &Path, world: &str) -> Result<Fetched> {
         app.settle()?;
         until_full_detail.push(megabytes(server.bytes_sent() as f64));
     }
+    report(
+        "On an unlimited line: fetched until there is ground everywhere, and until full detail",
+        &format!("{:.0} MB and {:.0} MB", median(until_ground), median(until_full_detail)),
+    );
     measure_bytes_needed_for_first_view(&folder)?;
-    measure_first_view_over_a_link(&folder)?;
-    Ok(Fetched { until_ground: median(until_ground), until_full_detail: median(until_full_detail) })
+    measure_first_view_over_a_link(&folder)
 }
 
 /// Starts a game on a pack from a server that withholds all but the coarsest ground.
@@ -214,18 +209,5 @@ fn measure_first_view_over_a_link(pack: &Path) -> Result<()> {
         "Over 100 Mbit/s: until there is ground everywhere, and until full detail",
         &format!("{fetched:.1} MB in {first_view:.2?}, and {:.1?}", start.elapsed()),
     );
-    Ok(())
-}
-
-/// Compares what a game fetches of a world of 32 km and of one of 4 km.
-pub(crate) fn compare_fetching(scratch: &Path) -> Result<()> {
-    execute(scratch, "wold new small --size 4096")?;
-    execute(scratch, "wold new large --size 32768")?;
-    let small = measure_fetching(scratch, "small")?;
-    let large = measure_fetching(scratch, "large")?;
-    let what = "Fetched before the first frame with ground everywhere, 32 km against 4 km";
-    compare(what, "MB", [large.until_ground, small.until_ground], 1.5);
-    let what = "Fetched until all is at full detail";
-    compare(what, "MB", [large.until_full_detail, small.until_full_detail], 1.5);
     Ok(())
 }

@@ -12,7 +12,6 @@ use wold_baked::BakedWorld;
 use wold_core::noise;
 use wold_headless::{Backend, HeadlessApp, Pose};
 
-use crate::island::Setting;
 use crate::process::execute;
 use crate::rebuilding::Rebuilder;
 use crate::table::{compare, mebibytes, report};
@@ -158,8 +157,8 @@ fn race<const N: usize>(
     Ok(times.map(median))
 }
 
-pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
-    setting.make(scratch, "island", &format!("--bare --size {SIZE}"))?;
+pub(crate) fn run(scratch: &Path) -> Result<()> {
+    execute(scratch, &format!("wold new island --bare --size {SIZE}"))?;
     let bare = bake_with_pits(scratch, 0)?;
     let few = bake_with_pits(scratch, 1000)?;
     let many = bake_with_pits(scratch, 100_000)?;
@@ -193,10 +192,8 @@ pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
         &format!("{moving:.0} ms, {still:.0} ms and {none:.0} ms"),
     );
 
-    if setting == Setting::Own {
-        let memory = [mask_mebibytes(scratch, 32_768)?, mask_mebibytes(scratch, 4096)?];
-        compare("Mask memory in a 32 km world, against 4 km", "MiB", memory, 1.0);
-    }
+    let memory = [mask_mebibytes(scratch, 32_768)?, mask_mebibytes(scratch, 4096)?];
+    compare("Mask memory in a 32 km world, against 4 km", "MiB", memory, 1.0);
     Ok(())
 }
 

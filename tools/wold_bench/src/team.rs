@@ -4,16 +4,19 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::island::Setting;
 use crate::process::execute;
 use crate::table::{compare, megabytes};
 
 const STROKES: usize = 100;
+/// The x and z of a square kilometre of land, in metres.
+const SQUARE: std::ops::Range<u32> = 1500..2500;
+/// These 1,024 m hold all of the world's heights.
+const HEIGHT_RANGE: &str = "-200,824";
 const TOOLS: [&str; 5] = ["raise", "noise", "lower", "smooth", "erode"];
 
 /// Commits the world to the repository `world`, and a PNG of its heights to the repository `picture`.
-fn commit_both(scratch: &Path, height_range: &str) -> Result<()> {
-    execute(scratch, &format!("wold export world -o picture/heights.png --range {height_range}"))?;
+fn commit_both(scratch: &Path) -> Result<()> {
+    execute(scratch, &format!("wold export world -o picture/heights.png --range {HEIGHT_RANGE}"))?;
     let git = "git -c user.name=Bench -c user.email=bench@example.invalid -c gc.auto=0";
     for repository in ["world", "picture"] {
         execute(&scratch.join(repository), "git add --all")?;
@@ -32,17 +35,12 @@ fn repository_size(scratch: &Path, repository: &str) -> Result<f64> {
     Ok(megabytes(bytes))
 }
 
-pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
-    setting.make(scratch, "world", "--bare --size 4096")?;
-    // A square kilometre of land, and 1,024 m that hold all of the world's heights.
-    let (square, height_range) = match setting {
-        Setting::Own => (1500..2500, "-200,824"),
-        Setting::Island => (4000..5000, "-80,944"),
-    };
+pub(crate) fn run(scratch: &Path) -> Result<()> {
+    execute(scratch, "wold new world --bare --size 4096")?;
     execute(scratch, "git init -q world")?;
     execute(scratch, "git init -q picture")?;
     execute(scratch, "wold git-setup world")?;
-    commit_both(scratch, height_range)?;
+    commit_both(scratch)?;
     let world_before = repository_size(scratch, "world")?;
     let picture_before = repository_size(scratch, "picture")?;
 
@@ -50,10 +48,10 @@ pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     for stroke in 1..=STROKES {
         let tool = TOOLS[stroke % TOOLS.len()];
-        let x = random.u32(square.clone());
-        let z = random.u32(square.clone());
+        let x = random.u32(SQUARE);
+        let z = random.u32(SQUARE);
         execute(scratch, &format!("wold sculpt world {tool} --at {x},{z} --radius 64 --amount 4"))?;
-        commit_both(scratch, height_range)?;
+        commit_both(scratch)?;
     }
 
     let ours = repository_size(scratch, "world")? - world_before;

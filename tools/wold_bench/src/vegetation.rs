@@ -14,8 +14,7 @@ use wold::gui::show_world;
 use wold_baked::BakedWorld;
 use wold_headless::{Backend, HeadlessApp, Pose};
 
-use crate::island::{self, Setting};
-use crate::process::{Rivals, Run, execute, median_figure};
+use crate::process::{Run, execute, median_figure};
 use crate::table::{compare, report};
 use crate::timing::{median, median_frame, milliseconds_since};
 
@@ -94,22 +93,6 @@ pub(crate) fn run(scratch: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The island's own plants. Wold loads those that can show, and the peer spawns all that are stored.
-pub(crate) fn on_island(scratch: &Path) -> Result<()> {
-    island::make(&scratch.join("island"))?;
-    execute(scratch, "wold bake island")?;
-    let hold = |holder: &str| format!("wold_bench --island --world island/baked --hold {holder}");
-    let runs = Rivals::take_turns(scratch, ROUNDS, &hold("wold"), &hold("entities"))?;
-
-    let added = runs.medians("/added_ms")?;
-    compare("Time that its plants add to a frame, against entities", "ms", added, 0.05);
-    compare("Time to load them", "ms", runs.medians("/load_ms")?, 0.02);
-    let [loaded, spawned] = runs.medians("/count")?;
-    let drawn = median_figure(&runs.ours, "/drawn")?;
-    report("Instances loaded and drawn; entities", &format!("{loaded} and {drawn}; {spawned}"));
-    Ok(())
-}
-
 /// What loading the trees took.
 struct Load {
     milliseconds: f64,
@@ -119,30 +102,29 @@ struct Load {
 }
 
 /// Prints as JSON what a world's trees cost, beyond its ground.
-pub(crate) fn hold(holder: Holder, baked: &Path, setting: Setting) -> Result<()> {
-    let view = if setting == Setting::Island { island::camera(baked, "valley")? } else { VIEW };
+pub(crate) fn hold(holder: Holder, baked: &Path) -> Result<()> {
     let mut app = HeadlessApp::new(baked, [1280, 720], Backend::NoOp, show_world)?;
     // Shadows would take entities minutes to load.
     app.app.world_mut().resource_mut::<SkySettings>().shadows = false;
     set_budget(&mut app, 0.0)?;
-    app.look(view);
+    app.look(VIEW);
     app.settle()?;
-    let bare_ms = median_frame(&mut app, 60, |_| view)?;
+    let bare_ms = median_frame(&mut app, 60, |_| VIEW)?;
 
     let load = match holder {
-        Holder::Wold => load_instances(&mut app, view)?,
+        Holder::Wold => load_instances(&mut app)?,
         Holder::Entities => spawn_entities(&mut app, baked)?,
     };
     let added_ms = match holder {
-        Holder::Wold => time_added_by_instances(&mut app, view)?,
-        Holder::Entities => median_frame(&mut app, 40, |_| view)? - bare_ms,
+        Holder::Wold => time_added_by_instances(&mut app)?,
+        Holder::Entities => median_frame(&mut app, 40, |_| VIEW)? - bare_ms,
     };
     let bytes = resident_bytes();
     let drawn: u64 = app.vegetation().instances.iter().sum();
 
     app.app.world_mut().resource_mut::<SkySettings>().shadows = true;
     let shadowed_ms = match holder {
-        Holder::Wold => time_added_by_instances(&mut app, view)?,
+        Holder::Wold => time_added_by_instances(&mut app)?,
         Holder::Entities => 0.0,
     };
     let figures = json!({
@@ -167,16 +149,16 @@ fn set_budget(app: &mut HeadlessApp, mebibytes: f64) -> Result<()> {
     Ok(app.app.world_mut().resource_mut::<Budgets>().set(Pool::VEGETATION, limits)?)
 }
 
-/// Gives Wold's vegetation a budget, and runs until it is drawn from `view`.
-fn load_instances(app: &mut HeadlessApp, view: Pose) -> Result<Load> {
+/// Gives Wold's vegetation a budget, and runs until it is drawn from [`VIEW`].
+fn load_instances(app: &mut HeadlessApp) -> Result<Load> {
     // They load behind the camera, so that their own memory is told from the lists of what is drawn.
-    app.look(Pose { to: view.from + DVec3::new(0.0, 9.0, 1.0), ..view });
+    app.look(Pose { to: VIEW.from + DVec3::new(0.0, 9.0, 1.0), ..VIEW });
     let start = Instant::now();
     set_budget(app, 128.0)?;
     app.run_until(|app| app.vegetation().is_settled && app.vegetation().resident_instances > 0)?;
     let held_bytes = resident_bytes();
 
-    app.look(view);
+    app.look(VIEW);
     app.run_until(|app| app.vegetation().draws > 0 && app.is_compiled())?;
     let count = app.vegetation().resident_instances;
     Ok(Load { milliseconds: milliseconds_since(start), count, held_bytes })
@@ -215,10 +197,10 @@ fn spawn_entities(app: &mut HeadlessApp, baked: &Path) -> Result<Load> {
 /// The milliseconds that instances add to a frame.
 ///
 /// That is small beside the machine's drift, so frames with them and without take turns.
-fn time_added_by_instances(app: &mut HeadlessApp, view: Pose) -> Result<f64> {
+fn time_added_by_instances(app: &mut HeadlessApp) -> Result<f64> {
     let mut frame_ms = |visible: bool| {
         app.app.world_mut().resource_mut::<VegetationSettings>().visible = visible;
-        median_frame(app, 20, |_| view)
+        median_frame(app, 20, |_| VIEW)
     };
     let mut differences = Vec::new();
     for _ in 0..7 {

@@ -1,27 +1,23 @@
-//! What vegetation costs in whole worlds, and what each level of detail saves.
+//! What vegetation costs in whole worlds.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use bevy::math::{DVec2, DVec3, Vec3Swizzles};
-use bevy_wold::prelude::*;
 use wold::gui::show_world;
 use wold_baked::BakedWorld;
 use wold_headless::{Backend, HeadlessApp, Pose};
 
-use crate::island::{self, Setting};
 use crate::process::execute;
-use crate::table::{compare, report};
+use crate::table::compare;
 use crate::timing::{greatest, median, median_frame};
 use crate::vegetation::make_spruce_wood;
 
 /// Metres in a frame, which is a run at 60 frames a second.
 const STRIDE: f64 = 0.1;
-/// The finest and the coarsest of all levels of detail: meshes 0 to 3, and impostors.
-const ALL_LEVELS: [usize; 2] = [0, 4];
 
-fn open(scratch: &Path, world: &str, backend: Backend) -> Result<HeadlessApp> {
-    HeadlessApp::new(&scratch.join(world).join("baked"), [1280, 720], backend, show_world)
+fn open(scratch: &Path, world: &str) -> Result<HeadlessApp> {
+    HeadlessApp::new(&scratch.join(world).join("baked"), [1280, 720], Backend::NoOp, show_world)
 }
 
 /// What a walk cost in one world.
@@ -55,14 +51,11 @@ fn walk_both(apps: &mut [HeadlessApp; 2], ground: &BakedWorld, start: DVec2) -> 
     Ok(std::array::from_fn(|app| Walk { median_frame_ms: medians[app], draws: draws[app].into() }))
 }
 
-pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
-    setting.make(scratch, "wooded", "")?;
-    setting.make_bare(scratch, "bare", "")?;
+pub(crate) fn run(scratch: &Path) -> Result<()> {
+    execute(scratch, "wold new wooded")?;
+    execute(scratch, "wold new bare --bare")?;
     compare_wooded_and_bare(scratch)?;
-    if setting == Setting::Own {
-        compare_ten_million_and_one(scratch)?;
-    }
-    Ok(())
+    compare_ten_million_and_one(scratch)
 }
 
 fn compare_wooded_and_bare(scratch: &Path) -> Result<()> {
@@ -70,7 +63,7 @@ fn compare_wooded_and_bare(scratch: &Path) -> Result<()> {
     execute(scratch, "wold bake bare")?;
     let ground = BakedWorld::open(scratch.join("wooded/baked"))?;
     let trees = ground.vegetation(ground.terrain().area())?;
-    let mut apps = [open(scratch, "wooded", Backend::NoOp)?, open(scratch, "bare", Backend::NoOp)?];
+    let mut apps = [open(scratch, "wooded")?, open(scratch, "bare")?];
 
     // The walks start beside eight instances from all over the island, which is where it has the most.
     let mut walks = Vec::new();
@@ -99,7 +92,7 @@ fn compare_ten_million_and_one(scratch: &Path) -> Result<()> {
     let ten = BakedWorld::open(scratch.join("ten/baked"))?;
     let one = BakedWorld::open(scratch.join("one/baked"))?;
 
-    let mut apps = [open(scratch, "ten", Backend::NoOp)?, open(scratch, "one", Backend::NoOp)?];
+    let mut apps = [open(scratch, "ten")?, open(scratch, "one")?];
     let [many, few] = walk_both(&mut apps, &ten, DVec2::splat(7000.0))?;
     let what = format!(
         "A frame with {} instances in the world, against {}",
@@ -108,73 +101,5 @@ fn compare_ten_million_and_one(scratch: &Path) -> Result<()> {
     );
     compare(&what, "ms", [many.median_frame_ms, few.median_frame_ms], 1.1);
     compare("Their draws", "", [many.draws, few.draws], 1.0);
-    Ok(())
-}
-
-/// A forest that is really rendered, from one place.
-struct RenderedForest {
-    app: HeadlessApp,
-    pose: Pose,
-    tree_count: u64,
-}
-
-impl RenderedForest {
-    /// Makes, bakes and loads it, with all levels of detail.
-    fn new(scratch: &Path, setting: Setting) -> Result<Self> {
-        let baked = scratch.join("forest/baked");
-        let pose = if setting == Setting::Island {
-            island::make(&scratch.join("forest"))?;
-            execute(scratch, "wold bake forest")?;
-            island::camera(&baked, "forest")?
-        } else {
-            make_spruce_wood(scratch, "forest", 448, "density = 0.01\n")?;
-            Pose { from: DVec3::new(224.0, 30.0, 460.0), to: DVec3::new(224.0, 0.0, 300.0) }
-        };
-        let tree_count = BakedWorld::open(baked)?.manifest().instance_count();
-        let mut app = open(scratch, "forest", Backend::Gpu)?;
-        app.look(pose);
-        app.settle()?;
-        Ok(Self { app, pose, tree_count })
-    }
-
-    /// Reports and returns the milliseconds of a frame with some levels of detail, or with no trees.
-    fn measure(&mut self, name: &str, levels: Option<[usize; 2]>) -> Result<f64> {
-        let mut settings = self.app.app.world_mut().resource_mut::<VegetationSettings>();
-        settings.visible = levels.is_some();
-        settings.levels = levels.unwrap_or(ALL_LEVELS);
-        // The status tells of the frame before, so there must be two.
-        let milliseconds = median_frame(&mut self.app, 2, |_| self.pose)?;
-        let VegetationStatus { triangles, instances, .. } = self.app.vegetation();
-        report(
-            &format!("{} trees rendered with {name}", self.tree_count),
-            &format!(
-                "{milliseconds:.0} ms, {triangles} triangles, instances by level {instances:?}"
-            ),
-        );
-        Ok(milliseconds)
-    }
-}
-
-/// Renders a forest with all levels of detail, against its finer meshes alone.
-pub(crate) fn compare_levels(scratch: &Path, setting: Setting) -> Result<()> {
-    let mesh_choices = [
-        ("full meshes", [0, 0]),
-        ("meshes 0 and 1", [0, 1]),
-        ("meshes 0 to 2", [0, 2]),
-        ("meshes 0 to 3", [0, 3]),
-    ];
-    // On the island the first three would be billions of triangles. Beating the cheapest meshes is the harder test.
-    let skipped = if setting == Setting::Island { 3 } else { 0 };
-
-    let mut forest = RenderedForest::new(scratch, setting)?;
-    let ours = forest.measure("all levels and impostors", Some(ALL_LEVELS))?;
-    for (index, (name, levels)) in mesh_choices.into_iter().skip(skipped).enumerate() {
-        let theirs = forest.measure(name, Some(levels))?;
-        if index == 0 {
-            let what = format!("With levels and impostors, against {name}");
-            compare(&what, "ms", [ours, theirs], 0.2);
-        }
-    }
-    forest.measure("no trees", None)?;
     Ok(())
 }

@@ -14,7 +14,6 @@ use wold_baked::BakedWorld;
 use wold_headless::{Backend, HeadlessApp, Pose};
 
 use crate::huts::{MODELS, huts, populate};
-use crate::island::Setting;
 use crate::process::{Rivals, Run, execute};
 use crate::table::{compare, report};
 use crate::timing::{greatest, median, milliseconds_since};
@@ -38,25 +37,15 @@ pub(crate) enum Loader {
     Bevy,
 }
 
-/// The zone's north-west corner. On the island it lies in woods between two villages.
-fn zone_corner(setting: Setting) -> Vec2 {
-    match setting {
-        Setting::Own => Vec2::ZERO,
-        Setting::Island => vec2(4650.0, 5300.0),
-    }
-}
-
-pub(crate) fn run(scratch: &Path, setting: Setting) -> Result<()> {
-    setting.make(scratch, "town", "--bare --flat 0 --size 1000 --spacing 4")?;
-    let corner = zone_corner(setting);
-    populate(&scratch.join("town"), huts(SIDE, corner + VERGE, SPACING))?;
-    let bounds = [corner.x, corner.y, corner.x + WIDTH, corner.y + WIDTH];
+pub(crate) fn run(scratch: &Path) -> Result<()> {
+    execute(scratch, "wold new town --bare --flat 0 --size 1000 --spacing 4")?;
+    populate(&scratch.join("town"), huts(SIDE, Vec2::splat(VERGE), SPACING))?;
+    let bounds = [0.0, 0.0, WIDTH, WIDTH];
     let zone = format!("[[zone]]\nname = \"town\"\nbox = {bounds:?}\n");
     fs::write(scratch.join("town/layers/zones.toml"), zone)?;
     execute(scratch, "wold bake town")?;
 
-    let enter =
-        |loader: &str| format!("wold_bench --world town --enter {loader} {}", setting.flag());
+    let enter = |loader: &str| format!("wold_bench --world town --enter {loader}");
     let runs = Rivals::take_turns(scratch, ROUNDS, &enter("wold"), &enter("bevy"))?;
     let what = "Worst frame on entering 10,000 objects, against Bevy's asset server";
     compare(what, "ms", runs.medians("/worst_ms")?, 0.2);
@@ -81,16 +70,16 @@ struct PlacedHut {
 }
 
 /// A view into the town from its north edge, and all of its huts.
-fn survey(town: &Path, corner: Vec2) -> Result<(Pose, Vec<PlacedHut>)> {
+fn survey(town: &Path) -> Result<(Pose, Vec<PlacedHut>)> {
     let baked = BakedWorld::open(town.join("baked"))?;
     let above_ground = |at: Vec2, metres: f32| -> Result<Vec3> {
         let height = baked.terrain().height(at.into()).context("there is no ground")?;
         Ok(vec3(at.x, height as f32 + metres, at.y))
     };
-    let from = above_ground(corner + vec2(WIDTH / 2.0, 95.0), 12.0)?.as_dvec3();
-    let to = above_ground(corner + vec2(WIDTH / 2.0, 200.0), 0.0)?.as_dvec3();
+    let from = above_ground(vec2(WIDTH / 2.0, 95.0), 12.0)?.as_dvec3();
+    let to = above_ground(vec2(WIDTH / 2.0, 200.0), 0.0)?.as_dvec3();
     let mut placed = Vec::new();
-    for hut in huts(SIDE, corner + VERGE, SPACING) {
+    for hut in huts(SIDE, Vec2::splat(VERGE), SPACING) {
         placed.push(PlacedHut {
             model: hut.model,
             position: above_ground(hut.at, 0.0)?,
@@ -142,8 +131,8 @@ impl LapTimer {
 }
 
 /// Stands in the town while it is kept away, asks for it, and prints the frames' times as JSON.
-pub(crate) fn enter(loader: Loader, town: &Path, setting: Setting) -> Result<()> {
-    let (view, huts) = survey(town, zone_corner(setting))?;
+pub(crate) fn enter(loader: Loader, town: &Path) -> Result<()> {
+    let (view, huts) = survey(town)?;
     let mut app = HeadlessApp::new(town, [1280, 720], Backend::NoOp, |app| {
         app.add_plugins(WoldPlugins).add_systems(Startup, spawn_world_without_town);
     })?;

@@ -144,9 +144,25 @@ struct Cover {
     texel_metres: f32,
 }
 
+// A wall gets the light of the open under eaves that are at least this many metres above it, and at most this wide.
+const MIN_EAVES_HEIGHT: f32 = 0.5;
+const MAX_EAVES_WIDTH: f32 = 2.0;
+
 // What stands over a surface with some normal. A wall gets the cover of the ground before it.
 fn cover_at(position: vec3<f32>, normal: vec3<f32>) -> Cover {
-    let land = sample_land(FIRST_COVER_LAYER, position.xz, 1.2 * normal.xz * (1.0 - smoothstep(0.3, 0.6, normal.y)));
+    let outwards = normal.xz * (1.0 - smoothstep(0.3, 0.6, normal.y));
+    var land: LandSample;
+    var metres_out = 0.0;
+    // Eaves that are high above a wall hide little of its sky, so under a roof it looks again from farther out.
+    // It is a loop so that the sampling is compiled once.
+    for (var look = 0; look < 2; look++) {
+        land = sample_land(FIRST_COVER_LAYER, position.xz + metres_out * outwards, 1.2 * outwards);
+        let below_top = land.texel.x + land.texel.y - position.y;
+        if below_top < MIN_EAVES_HEIGHT || dot(outwards, outwards) < 0.25 {
+            break;
+        }
+        metres_out = min(0.8 * (below_top - MIN_EAVES_HEIGHT), MAX_EAVES_WIDTH);
+    }
     if land.texel_metres == 0.0 {
         return Cover(false, 1e3, 1e3, 1.0, 0.0, 0.0, 1e3);
     }

@@ -105,6 +105,11 @@ pub(super) struct OccluderPlanner<'w> {
 }
 
 impl OccluderPlanner<'_> {
+    /// Whether an occluder's mesh has reached the GPU.
+    pub(super) fn can_draw(&self, occluder: &Occluder) -> bool {
+        self.meshes.get(occluder.mesh).is_some()
+    }
+
     /// The draws of the occluders that show in a level, and whether all their pipelines have been compiled.
     pub(super) fn plan(
         &mut self,

@@ -252,7 +252,9 @@ impl MadeFrom {
             return None;
         }
         self.occluders = Some(Arc::clone(&frame.occluders));
-        let shows = |occluder: &&Occluder| occluder.shows_in(level.area(), level.texel_metres);
+        let shows = |occluder: &&Occluder| {
+            occluder.shows_in(level.area(), level.texel_metres) && planner.can_draw(occluder)
+        };
         let shown: Vec<Occluder> = frame.occluders.iter().filter(shows).copied().collect();
         if was_drawn && shown == self.drawn {
             return None;

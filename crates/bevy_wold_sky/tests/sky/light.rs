@@ -119,3 +119,24 @@ fn the_foot_of_a_wall_a_valley_and_a_room_are_dimmer_than_open_shade_and_not_bla
     let in_gorge = dimming(vec3(150.0, -30.0, 20.0), &[vec3(150.0, -50.0, 0.0)])[0];
     assert!((0.25..0.75).contains(&in_gorge), "{in_gorge}");
 }
+
+#[test]
+fn a_wall_has_the_light_of_the_open_under_high_eaves_and_that_of_a_room_under_a_deep_roof() {
+    let world = ScratchWorld::from_heights(1.0, 100, "", level);
+    let mut meter = Meter::new(&world, uvec2(192, 108));
+    meter.app.resource_mut::<Sunlight>().elevation = Some(-2.0);
+    let walls = [(-12.0, 0.0), (0.0, 1.5), (12.0, 7.0)].map(|(x, overhang)| {
+        meter.add_box(vec3(8.0, 10.0, 1.0), vec3(x, 5.0, -0.5));
+        meter.add_box(vec3(8.0, 0.3, 1.0 + overhang), vec3(x, 10.0, (overhang - 1.0) / 2.0));
+        vec3(x, 4.0, 0.0)
+    });
+    meter.app.look(pose([0.0, 4.0, 28.0], [0.0, 4.0, 0.0]));
+    let picture = meter.picture("eaves");
+    // A room's light is warmer than the sky's.
+    let [bare, under_eaves, under_roof] = walls.map(|place| {
+        let color = meter.color_at(&picture, place);
+        color.x / color.z
+    });
+    assert!(under_eaves < 1.15 * bare, "{under_eaves} against {bare}");
+    assert!(under_roof > 1.4 * bare, "{under_roof} against {bare}");
+}
