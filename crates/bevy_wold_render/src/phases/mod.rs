@@ -23,7 +23,9 @@ pub(crate) use self::pipelines::PipelineBuilder;
 use self::pipelines::PipelineVariants;
 pub(crate) use self::queue::GeometryPhase;
 use self::queue::{DrawInMainPass, DrawInShadowMap, GeometryItem};
-pub(crate) use self::views::{GeometryView, GeometryViews, ViewKind, WorldVisibility};
+#[cfg(feature = "vegetation")]
+pub(crate) use self::views::ViewKind;
+pub(crate) use self::views::{GeometryView, GeometryViews, WorldVisibility};
 
 /// A kind of pass, which has pipelines of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
