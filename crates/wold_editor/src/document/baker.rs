@@ -62,8 +62,6 @@ pub(super) enum Reply {
     Manifest(Box<Manifest>),
     /// The map has a new picture.
     Overview(Overview),
-    /// The ground of this revision is baked.
-    GroundBaked { revision: u64 },
     /// All of this revision is baked, but for some sectors that are still waiting.
     Updated { revision: u64, waiting_sectors: usize, outcome: Result<PreviewUpdate> },
     /// A real bake has ended.
@@ -296,7 +294,6 @@ impl Worker {
         };
         if is_done {
             self.send_manifest();
-            self.reply(Reply::GroundBaked { revision: self.revision });
         }
         is_done
     }

@@ -67,8 +67,6 @@ pub struct Document {
     pub(crate) waiting_sectors: usize,
     /// Whether a real bake is under way.
     pub(crate) is_baking: bool,
-    /// The latest revision whose ground has been baked.
-    ground_revision: Option<u64>,
     /// The latest revision of which all has been baked.
     baked_revision: Option<u64>,
     /// What `is_sculpting` was when the baker was last told.
@@ -123,7 +121,6 @@ impl Document {
             unreadable,
             waiting_sectors: 0,
             is_baking: false,
-            ground_revision: None,
             baked_revision: None,
             was_sculpting: false,
             frame_time: Duration::ZERO,
@@ -135,11 +132,6 @@ impl Document {
     /// The folder that the world is baked into.
     pub fn baked_folder(&self) -> PathBuf {
         self.session.world().folder().join("baked")
-    }
-
-    /// Whether the renderer has been given the ground of every edit that was sent.
-    pub fn shows_ground(&self) -> bool {
-        self.ground_revision == Some(self.revision)
     }
 
     /// Whether the renderer has been given all of every edit that was sent, and no bake is under way.
@@ -248,9 +240,7 @@ impl Document {
         match reply {
             Reply::Manifest(manifest) => self.manifest = Some(*manifest),
             Reply::Overview(overview) => self.overview = Some(Arc::new(overview)),
-            Reply::GroundBaked { revision } => self.ground_revision = Some(revision),
             Reply::Updated { revision, waiting_sectors, outcome } => {
-                self.ground_revision = Some(revision);
                 self.baked_revision = Some(revision);
                 self.waiting_sectors = waiting_sectors;
                 match outcome {
