@@ -17,7 +17,7 @@ use wold_navigation::{Route, RouteError};
 
 use crate::changes::PendingChanges;
 use crate::questions::{Question, Reply};
-use crate::worker::{Batch, ChangeEffects, FinishedBatch, Worker, Workplace};
+use crate::worker::{Batch, ChangeEffects, FinishedBatch, Worker, WorkerSetup};
 use crate::{
     AgentState, AgentStatus, FoundMesh, FoundRoute, MeshQuery, NavigationInSteps, RouteQuery, Spot,
 };
@@ -150,8 +150,8 @@ impl StreamedNavigation {
         let Some(worker) = self.worker.take() else {
             let works_in_steps = IS_IN_BROWSER || param.in_steps.is_some();
             let manifest = Manifest::clone(&self.manifest);
-            let workplace = Workplace::new(context.files().clone(), manifest, works_in_steps);
-            return context.start_load((), Worker::open(workplace));
+            let setup = WorkerSetup::new(context.files().clone(), manifest, works_in_steps);
+            return context.start_load((), Worker::open(setup));
         };
         for &(entity, _) in &questions {
             if let Ok((_, mut status)) = param.agents.get_mut(entity) {

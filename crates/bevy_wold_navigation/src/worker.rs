@@ -21,14 +21,14 @@ const BATCH_TIME: Duration = Duration::from_millis(40);
 
 /// Where a world's navigator gets its files, and whether it has a thread of its own.
 #[derive(Clone)]
-pub(crate) struct Workplace {
+pub(crate) struct WorkerSetup {
     files: WorldFiles,
     manifest: Manifest,
     /// It is `Some` where the navigator has no thread, and so works in short steps that never wait.
     fetching: Option<FetchingSource>,
 }
 
-impl Workplace {
+impl WorkerSetup {
     pub(crate) fn new(files: WorldFiles, manifest: Manifest, works_in_steps: bool) -> Self {
         let fetching = works_in_steps.then(|| FetchingSource::new(files.clone()));
         Self { files, manifest, fetching }
@@ -62,7 +62,7 @@ impl Workplace {
 /// A world's navigator, which a job takes while it runs a [`Batch`].
 pub(crate) struct Worker {
     navigator: Navigator,
-    workplace: Workplace,
+    setup: WorkerSetup,
 }
 
 /// The work for one turn of a [`Worker`].
@@ -93,20 +93,20 @@ pub(crate) struct ChangeEffects {
 
 impl Worker {
     /// Starts a job that opens a world for navigation.
-    pub(crate) fn open(workplace: Workplace) -> Job<FinishedBatch> {
-        let works_in_steps = workplace.fetching.is_some();
+    pub(crate) fn open(setup: WorkerSetup) -> Job<FinishedBatch> {
+        let works_in_steps = setup.fetching.is_some();
         start_job(works_in_steps, async move {
-            let worker = Box::new(Self { navigator: workplace.open_navigator().await?, workplace });
+            let worker = Box::new(Self { navigator: setup.open_navigator().await?, setup });
             Ok(FinishedBatch { worker, effects: default(), replies: Vec::new() })
         })
     }
 
     /// Starts a job that runs a batch, and gives the worker back.
     pub(crate) fn start(mut self: Box<Self>, batch: Batch) -> Job<FinishedBatch> {
-        start_job(self.workplace.fetching.is_some(), async move {
+        start_job(self.setup.fetching.is_some(), async move {
             let effects = self.apply(&batch.records).await;
             let replies = self.answer_all(batch.questions, batch.budget).await;
-            if let Some(source) = &self.workplace.fetching {
+            if let Some(source) = &self.setup.fetching {
                 source.clear();
             }
             Ok(FinishedBatch { worker: self, effects, replies })
@@ -121,10 +121,10 @@ impl Worker {
     async fn apply(&mut self, records: &BTreeMap<ObjectId, Record>) -> ChangeEffects {
         let mut effects = set_records(&mut self.navigator, records);
         // A change that lacked a file has not outdated all that it should, so all are applied to a new navigator.
-        while self.workplace.fetch_missing().await {
+        while self.setup.fetch_missing().await {
             let save = self.navigator.world().save();
             let all_records = save.ids().map(|id| (id, save.stored_record(id))).collect();
-            match self.workplace.open_navigator().await {
+            match self.setup.open_navigator().await {
                 Ok(navigator) => self.navigator = navigator,
                 Err(error) => {
                     effects.errors = vec![error];
@@ -148,7 +148,7 @@ impl Worker {
         for (entity, question) in questions {
             let reply = if !replies.is_empty() && start.elapsed() >= BATCH_TIME {
                 Reply::Postponed
-            } else if self.workplace.fetching.is_some() {
+            } else if self.setup.fetching.is_some() {
                 self.answer_in_steps(&question, budget).await
             } else {
                 question.answer(&mut self.navigator)
@@ -166,7 +166,7 @@ impl Worker {
             let tiles_built = self.navigator.tiles_built();
             self.navigator.stop_at_tile(tiles_built + 1);
             let reply = question.answer(&mut self.navigator);
-            let has_fetched = self.workplace.fetch_missing().await;
+            let has_fetched = self.setup.fetch_missing().await;
             // Errors from files that are here now must not fail the next step.
             self.navigator.world().take_faults();
             if !has_fetched && self.navigator.tiles_built() == tiles_built {
