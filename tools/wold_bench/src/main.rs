@@ -33,8 +33,9 @@ mod woods;
 mod zone;
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 
 #[derive(Parser)]
@@ -183,12 +184,27 @@ fn main() -> Result<()> {
     }
 
     let parts = if args.parts.is_empty() { Part::value_variants() } else { &args.parts };
+    run_parts(parts)
+}
+
+/// Measures each of `parts`. A whole run is long, so a part that fails does not stop the others.
+fn run_parts(parts: &[Part]) -> Result<()> {
     table::print_header();
+    let mut failed = Vec::new();
     for part in parts {
-        let name = part.to_possible_value().expect("no part is hidden");
-        println!("| **`{}`** | | | | |", name.get_name());
+        let value = part.to_possible_value().expect("no part is hidden");
+        let name = value.get_name();
+        table::print_part(name);
         let scratch = tempfile::tempdir()?;
-        part.run(scratch.path())?;
+        let start = Instant::now();
+        match part.run(scratch.path()) {
+            Ok(()) => eprintln!("`{name}` took {:.0?}", start.elapsed()),
+            Err(error) => {
+                eprintln!("`{name}` failed: {error:?}");
+                failed.push(name.to_owned());
+            }
+        }
     }
+    ensure!(failed.is_empty(), "these parts failed: {}", failed.join(", "));
     Ok(())
 }

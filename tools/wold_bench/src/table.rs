@@ -4,6 +4,11 @@ pub(crate) fn print_header() {
     println!("| What | Wold | Against | Ratio | Target |\n|---|---|---|---|---|");
 }
 
+/// Prints the row that names a part of the benchmarks, above that part's rows.
+pub(crate) fn print_part(name: &str) {
+    println!("| **`{name}`** | | | | |");
+}
+
 /// Prints a row whose ratio of our figure to theirs should be at most `target`.
 pub(crate) fn compare(what: &str, unit: &str, [ours, theirs]: [f64; 2], target: f64) {
     let ratio = ours / theirs;
