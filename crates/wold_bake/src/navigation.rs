@@ -46,12 +46,21 @@ impl NavigationStep {
         let agents = context.world().agents();
         let prefabs = ContentId::of_value(&world.cached_catalogue()?.blueprints);
         let switched = ContentId::of_value(&self.manifest.switched);
-        let for_all = (GraphChunk::VERSION, agents, prefabs, switched, self.manifest.sky.sea_level);
+        let for_all = (GraphChunk::VERSION, agents, switched, self.manifest.sky.sea_level);
 
         let places: Vec<[i32; 2]> = GraphChunk::covering(world.terrain().area()).points().collect();
         let chunks = places.into_par_iter().map(|at| {
             context.store.check_cancelled()?;
-            let inputs = (&for_all, at, inputs_in(GraphChunk::area(at), &world, context)?);
+            let area = GraphChunk::area(at);
+            let zones = zone_files_near(area, &world)?;
+            // After an edit to a model, a prefab or a zone, only this quick job runs for most chunks.
+            let objects = if zones.is_empty() {
+                None
+            } else {
+                let inputs = ("objects", &for_all, at, prefabs, zones);
+                Some(context.job(&inputs, |_| GraphChunk::hash_objects(&world, agents, at))?)
+            };
+            let inputs = (&for_all, at, objects, hash_ground_in(area, &world, context));
             let file = context.job(&inputs, |job| {
                 job.write(&CustomFile::new(&GraphChunk::build(&world, agents, at)?, Vec::new())?)
             })?;
@@ -61,12 +70,14 @@ impl NavigationStep {
     }
 }
 
-/// Hashes of all that lies in an area and that its chunk is built from: ground, stamps, water and objects.
-fn inputs_in(
-    area: Area,
-    world: &BakedWorld,
-    context: &BakeContext,
-) -> Result<impl Serialize + use<>> {
+/// The files of the zones whose objects may change the chunk that covers `area`.
+fn zone_files_near(area: Area, world: &BakedWorld) -> Result<Vec<ContentId>> {
+    let zones = world.zones_near(area.grown(NavigationMark::MAX_LINK_LENGTH.into()))?;
+    Ok(zones.map(|zone| zone.file.0).collect())
+}
+
+/// Hashes of the heights, stamps and water that the chunk covering `area` is built from.
+fn hash_ground_in(area: Area, world: &BakedWorld, context: &BakeContext) -> impl Serialize + use<> {
     /// Beyond its own square, a chunk looks this many metres for a river's bed.
     const STAMP_REACH: f64 = 72.0;
 
@@ -74,7 +85,5 @@ fn inputs_in(
     let near = area.grown(STAMP_REACH);
     let sheets: Vec<ContentId> =
         world.water_sheets(area).map(|sheet| ContentId::of_value(&*sheet)).collect();
-    let zones = world.zones_near(area.grown(NavigationMark::MAX_LINK_LENGTH.into()))?;
-    let zones: Vec<ContentId> = zones.map(|zone| zone.file.0).collect();
-    Ok((ground.heights_hash(near), ground.primitives_hash(near, |_| true), sheets, zones))
+    (ground.heights_hash(near), ground.primitives_hash(near, |_| true), sheets)
 }

@@ -9,7 +9,7 @@ use wold_save::Record;
 use wold_terrain::Area;
 
 /// The marks that reach into an area, for one agent.
-#[derive(Default)]
+#[derive(Default, Serialize)]
 pub(crate) struct Marks {
     /// The cheapest comes first, so that where several overlap the dearest counts.
     pub(crate) areas: Vec<MarkedArea>,
@@ -19,6 +19,7 @@ pub(crate) struct Marks {
 }
 
 /// A volume with a cost.
+#[derive(Serialize)]
 pub(crate) struct MarkedArea {
     volume: Volume,
     object_from_world: DAffine3,

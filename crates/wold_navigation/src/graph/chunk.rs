@@ -3,12 +3,13 @@
 use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 use wold_baked::BakedWorld;
-use wold_core::{AgentKind, ObjectId, Raster, Rect, Result};
+use wold_core::{AgentKind, ContentId, ObjectId, Raster, Rect, Result};
 use wold_save::Save;
 use wold_terrain::Area;
 
+use super::objects::ChunkObjects;
 use super::sampling::{SPACING, Samples, centre_of};
-use crate::marks::{Link, Marks};
+use crate::marks::Link;
 use crate::tile::SIDES;
 
 /// Samples along the side of a block, which is as many as a `u16` has bits.
@@ -121,16 +122,26 @@ impl GraphChunk {
     pub fn build(world: &BakedWorld, agents: &[AgentKind], at: [i32; 2]) -> Result<Vec<Self>> {
         let side = BLOCK_SAMPLES * CHUNK_BLOCKS;
         let rect = Rect::sized(at.map(|index| index * side), side as usize, side as usize);
-        let samples = Samples::take(world, rect)?;
+        let objects = ChunkObjects::find(world, agents, Self::area(at))?;
+        let samples = Samples::take(world, rect, &objects.footprints);
         let mut chunks = Vec::new();
-        for agent in agents {
-            let marks = Marks::find(world, &agent.name, Self::area(at))?;
+        for (agent, marks) in agents.iter().zip(objects.marks) {
             let costs = samples.costs(agent, &marks);
             let blocks = rect.in_blocks_of(BLOCK_SAMPLES).points();
             let blocks = blocks.map(|block| nodes_of(block, &costs, &samples)).collect();
             chunks.push(Self { blocks, links: marks.links, marked_objects: marks.objects });
         }
         world.take_faults().pop().map_or(Ok(chunks), Err)
+    }
+
+    /// A hash of all that the chunk at a place takes from objects. It is far quicker than [`Self::build`].
+    pub fn hash_objects(
+        world: &BakedWorld,
+        agents: &[AgentKind],
+        at: [i32; 2],
+    ) -> Result<ContentId> {
+        let objects = ChunkObjects::find(world, agents, Self::area(at))?;
+        world.take_faults().pop().map_or(Ok(ContentId::of_value(&objects)), Err)
     }
 
     /// The nodes of a block, which must be in this chunk.

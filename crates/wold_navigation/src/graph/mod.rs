@@ -1,6 +1,7 @@
 //! The coarse graph, on which routes of any length are planned without building a tile.
 
 mod chunk;
+mod objects;
 mod planning;
 mod sampling;
 

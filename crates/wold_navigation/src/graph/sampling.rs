@@ -1,13 +1,14 @@
 //! Samples a chunk of the world for the coarse graph.
 
-use glam::{DVec2, DVec3, Vec3Swizzles};
+use glam::{DVec2, DVec3};
 use wold_baked::BakedWorld;
-use wold_core::{AgentKind, Raster, Rect, Result};
+use wold_core::{AgentKind, Raster, Rect};
 use wold_terrain::Area;
 
+use super::objects::Footprint;
 use crate::marks::Marks;
 use crate::roads::road_segments;
-use crate::tile::{may_collide_in, natural_cost};
+use crate::tile::natural_cost;
 
 /// Metres between samples. A ledge that is narrower may be missed, and so may a stream.
 pub(super) const SPACING: f64 = 2.0;
@@ -43,7 +44,7 @@ fn samples_in(area: Area, among: Rect) -> impl Iterator<Item = [i32; 2]> {
 }
 
 impl Samples {
-    pub(super) fn take(world: &BakedWorld, rect: Rect) -> Result<Self> {
+    pub(super) fn take(world: &BakedWorld, rect: Rect, footprints: &[Footprint]) -> Self {
         let mut samples = ground_samples(world, rect);
         let area = Area::new(centre_of(rect.first), centre_of(rect.last)).grown(SPACING);
         for segment in road_segments(world, area) {
@@ -52,21 +53,12 @@ impl Samples {
                 samples[at].is_road |= segment.distance(centre_of(at)) <= 0.6 * SPACING;
             }
         }
-        // One that is not there counts too, so that no switch or repair makes a chunk out of date.
-        world.visit_objects_near(
-            area,
-            |object| may_collide_in(object, area),
-            |object| {
-                let centre = object.placement.position.xz();
-                let radius =
-                    f64::from(object.blueprint.radius * object.placement.max_scale()) + SPACING;
-                for at in samples_in(Area::around(centre, radius), rect) {
-                    samples[at].is_covered |= centre_of(at).distance(centre) <= radius;
-                }
-                Ok(())
-            },
-        )?;
-        Ok(Self(samples))
+        for &Footprint { centre, radius } in footprints {
+            for at in samples_in(Area::around(centre, radius), rect) {
+                samples[at].is_covered |= centre_of(at).distance(centre) <= radius;
+            }
+        }
+        Self(samples)
     }
 
     pub(super) fn height(&self, at: [i32; 2]) -> f32 {

@@ -4,6 +4,7 @@ mod changes;
 mod ground;
 mod marks;
 mod obstacles;
+mod rebaking;
 
 use std::fs;
 
