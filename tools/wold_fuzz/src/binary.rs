@@ -28,7 +28,7 @@ fn stored_versions() -> PathBuf {
 }
 
 /// A path within the first version's stored world.
-fn stored(path: &str) -> PathBuf {
+pub(crate) fn stored(path: &str) -> PathBuf {
     stored_versions().join("1").join(path)
 }
 
@@ -139,10 +139,14 @@ pub(crate) fn read_baked(input: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// Applies an input to the stored world as a save, and queries its heights, colliders and vegetation.
+/// Reads an input as a save, and queries the stored world with it.
 pub(crate) fn read_save(input: &[u8]) -> Result<()> {
     let (bytes, _) = to_file(input);
-    let save = Save::from_bytes(&bytes, "fuzzed")?;
+    query_changed_world(&Save::from_bytes(&bytes, "fuzzed")?)
+}
+
+/// Applies a save to the stored world, and queries its heights, colliders and vegetation.
+pub(crate) fn query_changed_world(save: &Save) -> Result<()> {
     let mut world = BakedWorld::open(stored("baked"))?;
     for change in save.changes() {
         world.apply(&change);

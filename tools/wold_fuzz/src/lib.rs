@@ -7,9 +7,11 @@
 mod binary;
 mod files;
 mod input;
+mod layers;
 mod maps;
 mod models;
 mod rasters;
+mod requests;
 mod text;
 
 /// One parser, with the first things that are done with what it reads.
@@ -24,7 +26,7 @@ pub struct Parser {
 }
 
 impl Parser {
-    const ALL: [Self; 15] = [
+    const ALL: [Self; 18] = [
         Self { name: "sectors", seeds: binary::sector_seeds, read: binary::read_sector },
         Self { name: "baked", seeds: binary::baked_seeds, read: binary::read_baked },
         Self { name: "saves", seeds: binary::save_seeds, read: binary::read_save },
@@ -40,6 +42,9 @@ impl Parser {
         Self { name: "gltf", seeds: models::gltf_seeds, read: models::read_gltf },
         Self { name: "grammars", seeds: text::grammar_seeds, read: text::read_grammar },
         Self { name: "cues", seeds: text::cue_seeds, read: text::read_cues },
+        Self { name: "layers", seeds: layers::layer_seeds, read: layers::read_layer },
+        Self { name: "merges", seeds: layers::merge_seeds, read: layers::read_merge },
+        Self { name: "requests", seeds: requests::request_seeds, read: requests::read_request },
     ];
 
     /// The parser that is called `name`.
