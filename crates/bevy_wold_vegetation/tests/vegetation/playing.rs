@@ -137,7 +137,14 @@ fn fly_east_within(app: &mut HeadlessApp, limits: Limits) -> VegetationStatus {
         assert!(app.vegetation().resident_bytes <= limits.hard);
     }
     app.settle().unwrap();
-    app.frames(2);
+
+    // The counts of what is drawn are read back from the GPU, so they come some frames late.
+    let mut last_drawn = app.vegetation().instances;
+    app.wait_until_steady(5, |app| {
+        let status = app.vegetation();
+        let drawn_before = std::mem::replace(&mut last_drawn, status.instances);
+        status.is_settled && status.instances == drawn_before
+    });
     app.vegetation()
 }
 
